@@ -1,0 +1,14 @@
+summary: A test that shows the bug, then the fix, reviewed, checked and merged
+stages:
+  - name: tests
+    kind: tests
+    role: implementer
+    prompt: Reproduce the bug in a test that fails for the reason reported. Do not fix it yet.
+    outcomes: {cannot-reproduce: cancelled}
+  - name: build
+    kind: build
+    role: implementer
+    prompt: Fix the cause, not the symptom, so that the new test passes.
+    outcomes: {wrong-tests: tests}
+  - {name: review, kind: review, role: reviewer}
+  - {name: land, kind: land}

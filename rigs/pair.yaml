@@ -1,0 +1,13 @@
+summary: A builder and a reviewer
+witness: true  # A newcomer uses each wave of a mission once it has landed.
+land:
+  # These need a blast-radius note and your approval.
+  risky: [auth/, authentication/, auth.*, payments/, billing/, migrations/, .github/workflows/, .gitlab-ci.yml, .circleci/,
+    .ci/, Jenkinsfile, /rig.yaml, /.rig/, /CULTURE.md]
+pods:
+  - id: impl
+    members:
+      - {id: builder, role: implementer}
+  - id: review
+    members:
+      - {id: reviewer, role: reviewer}

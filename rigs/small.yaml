@@ -1,0 +1,27 @@
+summary: "Tests first: a lead, an architect, a test author, three builders, QA, two reviewers and an integrator"
+flow: feature
+contract: full
+witness: true  # A newcomer uses each wave of a mission once it has landed.
+supervise:
+  sleep_after: 10m
+land:
+  # These need a blast-radius note and your approval.
+  risky: [auth/, authentication/, auth.*, payments/, billing/, migrations/, .github/workflows/, .gitlab-ci.yml, .circleci/,
+    .ci/, Jenkinsfile, /rig.yaml, /.rig/, /CULTURE.md]
+# With more than one reviewer, `auto` spreads each role over the families that are logged in.
+pods:
+  - id: plan
+    members:
+      - {id: lead, role: lead}
+      - {id: architect, role: architect}
+  - id: test
+    members:
+      - {id: author, role: test-author}
+      - {id: qa, role: qa}
+  - id: impl
+    members:
+      - {id: builder, role: implementer, count: 3}
+      - {id: integrator, role: integrator}
+  - id: review
+    members:
+      - {id: reviewer, role: reviewer, count: 2}

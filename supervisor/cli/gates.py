@@ -1,0 +1,103 @@
+"""`rig gate`, `rig approvals` and `rig revert`."""
+
+import sys
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call
+from supervisor.cli.queue import brief, numbered
+from supervisor.ops import gates
+
+
+@click.command()
+@numbered
+@click.option(
+    "--override", metavar="GATE", help="Ask the human to waive one gate for this commit. Yours is granted at once."
+)
+@options.text("reason", "Why, for the record.")
+@options.rig
+@options.as_json
+def gate(number: int, override: str | None, reason: str | None, rig: str | None, as_json: bool) -> None:
+    """Show what stands between a row and the trunk.
+
+    Exits 0 only if every gate passes. Example: rig gate 7
+    """
+    if (override is None) != (reason is None):
+        raise click.UsageError("--override and --reason go together.")
+    if override is not None:
+        ask = call(gates.override, number, override, reason or "")
+        asked = f"Ask {ask['id']} is with the user. End your turn; the answer will come as a message."
+        output.report(
+            ask,
+            as_json,
+            asked if ask["state"] == "open" else f"The {ask['gate']} gate is overridden for {ask['commit'][:12]}.",
+        )
+        return
+    found = call(gates.show, number)
+    output.table(found, ("gate", "verdict", "reason"), as_json, "")
+    sys.exit(any(one["verdict"] in ("fail", "missing") for one in found))
+
+
+@click.group()
+def approvals() -> None:
+    """Approve changes in advance."""
+
+
+@approvals.command()
+@click.option(
+    "--path", "paths", metavar="GLOB", multiple=True, help="Repeatable. Without it: every file that is not risky."
+)
+@click.option("--mission", metavar="M", help="Only this mission's rows.")
+@click.option("--until", metavar="TIME", help="An ISO time, or a duration from now.")
+@options.text("reason", "Why, for the record.", required=True)
+@options.rig
+@options.as_json
+def add(
+    paths: tuple[str, ...], mission: str | None, until: str | None, reason: str, rig: str | None, as_json: bool
+) -> None:
+    """Record a standing approval.
+
+    Example: rig approvals add --path db/migrations/ --until 12h --reason "the schema rework"
+    """
+    made = call(gates.stand, rig, paths, mission, until, reason)
+    output.report(made, as_json, f"Recorded standing approval {made['id']}.")
+
+
+@approvals.command("list")
+@options.rig
+@options.as_json
+def list_approvals(rig: str | None, as_json: bool) -> None:
+    """List those in force.
+
+    Example: rig approvals list
+    """
+    output.table(
+        call(gates.standing, rig), ("id", "paths", "mission", "until", "reason"), as_json, "No standing approvals."
+    )
+
+
+@approvals.command()
+@click.argument("number", type=options.NUMBER, metavar="ID")
+@options.rig
+@options.as_json
+def remove(number: int, rig: str | None, as_json: bool) -> None:
+    """End one.
+
+    Example: rig approvals remove 1
+    """
+    output.report(call(gates.withdraw, rig, number), as_json, f"Removed standing approval {number}.")
+
+
+@click.command()
+@numbered
+@options.text("reason", "Why, for its reviewer.")
+@options.rig
+@options.as_json
+def revert(number: int, reason: str | None, rig: str | None, as_json: bool) -> None:
+    """Take a landed row back out, by a new row that passes the same gates.
+
+    Example: rig revert 7 --reason "it broke sign-in"
+    """
+    row = call(gates.revert, number, reason)
+    output.report(row, as_json, brief(row))

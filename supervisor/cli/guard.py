@@ -1,0 +1,69 @@
+"""`rig guard`."""
+
+import os
+import sys
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call, working_folder
+from supervisor.model.errors import RigError
+from supervisor.model.text import listed
+from supervisor.ops import guard as operations
+
+
+@click.group()
+def guard() -> None:
+    """What seats may read, write and run.
+
+    Example: rig guard check --command "cat .env"
+    """
+
+
+@guard.command()
+@options.text("command", "A shell command. It is judged, not run.")
+@click.option("--read", metavar="PATH", help="A file to read.")
+@click.option("--write", metavar="PATH", help="A file to write.")
+@click.option("--seat", metavar="SEAT", help="By that seat's rules. Default: mine, or a builder's in this checkout.")
+@options.rig
+@options.as_json
+def check(seat: str | None, rig: str | None, as_json: bool, **kinds: str | None) -> None:
+    """Exit 1, with the reason, if the guard would refuse it.
+
+    Example: rig guard check --write ../other/file.py --seat builder
+    """
+    if len(given := [(kind, subject) for kind, subject in kinds.items() if subject is not None]) != 1:
+        raise click.UsageError("Give one of --command, --read and --write.")
+    verdict = call(operations.check, *given[0], str(working_folder() or "/"), seat, rig)
+    if not (as_json or verdict["allowed"]):
+        raise RigError(verdict["reason"])
+    output.report(verdict, as_json, "Allowed.")
+    sys.exit(not verdict["allowed"])
+
+
+@guard.command()
+@click.argument("folder")
+@options.text("reason", "Why my work needs it.", required=True)
+@options.as_json
+def ask(folder: str, reason: str, as_json: bool) -> None:
+    """Ask the human to let me write in one more folder.
+
+    Example: rig guard ask ~/.config/shop --reason "The installer test writes there"
+    """
+    raised = call(operations.ask, os.path.abspath(os.path.expanduser(folder)), reason)
+    output.report(
+        raised, as_json, f"Ask {raised['id']} is with the user. End your turn; the answer will come as a message."
+    )
+
+
+@guard.command()
+@click.argument("seat")
+@options.rig
+@options.as_json
+def revoke(seat: str, rig: str | None, as_json: bool) -> None:
+    """Take back the folders that a seat was granted.
+
+    Example: rig guard revoke builder
+    """
+    done = call(operations.revoke, seat, rig)
+    output.report(done, as_json, f"Took back {listed(done['revoked']) or 'nothing'} from {done['seat']}.")

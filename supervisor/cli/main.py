@@ -1,0 +1,103 @@
+"""The entry point. A command's module is imported only when that command runs."""
+
+import atexit
+import gc
+import os
+import sys
+
+import click
+
+from supervisor.cli.lazy import Lazy
+from supervisor.model.errors import RigError, explain
+from supervisor.model.text import clean
+
+# Each command and its module, under the heading that it has in the help.
+SECTIONS = {
+    "Get started": {"demo": "demo", "init": "setup", "doctor": "setup", "templates": "templates", "onboard": "onboard"},
+    "Run a team": {"up": "up", "ps": "rigs", "down": "rigs", "pause": "rigs", "resume": "rigs", "remove": "rigs"},
+    "Give it work": {
+        "plan": "plan",
+        "send": "messages",
+        "room": "rooms",
+        "queue": "queue",
+        "asks": "asks",
+        "answer": "asks",
+        "delegate": "onboard",
+        "wait": "events",
+        "mission": "missions",
+        "schedule": "schedules",
+        "spawn": "solo",
+        "end": "solo",
+    },
+    "Look closer": {
+        "summary": "usage",
+        "attach": "seats",
+        "capture": "seats",
+        "transcript": "seats",
+        "prompt": "seats",
+        "inbox": "messages",
+        "events": "events",
+        "salvage": "salvage",
+    },
+    "Guard the trunk": {"gate": "gates", "proof": "proofs", "approvals": "gates", "revert": "gates"},
+    "Equip and fence the seats": {"skills": "skills", "secret": "secrets", "guard": "guard"},
+    "Keep it going": {
+        "seat": "seat",
+        "launch": "seats",
+        "usage": "usage",
+        "cron": "upkeep",
+        "tick": "upkeep",
+        "gc": "upkeep",
+        "supervisor": "daemon",
+    },
+    "For agents": {
+        "next": "stages",
+        "done": "stages",
+        "approve": "stages",
+        "reject": "stages",
+        "block": "stages",
+        "ask": "asks",
+        "heavy": "heavy",
+        "hook": "seats",
+    },
+}
+MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+
+
+class Commands(Lazy):
+    modules = MODULES
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{name:10}", self.get_command(ctx, name).get_short_help_str(90)) for name in names]
+                )
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="rig", message="rig %(version)s")
+@click.option("--rig", metavar="NAME", help="The rig meant, if it is not the one on this repository.")
+def rig(rig: str | None) -> None:
+    """Run a team of coding agents on a git repository. Only reviewed and tested work is merged."""
+
+
+def main() -> None:
+    # Imports make thousands of objects and no garbage. Searching them, during and at exit, is a tenth of a command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    try:
+        rig(prog_name="rig")
+    except RigError as error:
+        fail(str(error), error.status)
+    except OSError as error:
+        fail(explain(error), 1)
+
+
+def fail(message: str, status: int) -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:  # It is standard output that is full or closed, and the interpreter would try again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    print(f"rig: {clean(message)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,86 @@
+"""Options that many commands share."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from supervisor.model.errors import BadInput
+from supervisor.model.text import MAX_TEXT, decode, duration
+
+Command = Callable[..., Any]
+NUMBER = click.IntRange(0, 1 << 62)
+
+
+def inherit_rig(context: click.Context, _: click.Parameter, value: str | None) -> str | None:
+    """`--rig` may come before the command or after it."""
+    return value or context.find_root().params.get("rig")
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+rig = click.option("--rig", metavar="NAME", callback=inherit_rig, help="The rig meant.")
+
+
+def seconds(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
+    return None if value is None else duration(value)
+
+
+def read_file(path: str, limit: int = MAX_TEXT) -> bytes:
+    """One byte more than the limit, so that the caller can tell."""
+    if path == "-":
+        return sys.stdin.buffer.read(limit + 1)
+    try:
+        with open(path, "rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_text(path: str) -> str:
+    return decode(read_file(path), "standard input" if path == "-" else path)
+
+
+def text(name: str, help: str, *, required: bool = False) -> Callable[[Command], Command]:
+    """`--name TEXT` and `--name-file F`, which reach the command as one argument."""
+    key = name.replace("-", "_")
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def merged(**given: Any) -> Any:
+            if (path := given.pop(f"{key}_file")) is not None:
+                if given[key] is not None:
+                    raise click.UsageError(f"Give --{name} or --{name}-file, not both.")
+                given[key] = read_text(path)
+            if required and given[key] is None:
+                raise click.UsageError(f"--{name} is required.")
+            return command(**given)
+
+        with_file = click.option(
+            f"--{name}-file", metavar="F", help="The same, from a file or from - (standard input)."
+        )
+        return click.option(f"--{name}", metavar="TEXT", help=help)(with_file(merged))
+
+    return decorate
+
+
+def words_or_file(words: tuple[str, ...], path: str | None) -> str:
+    if bool(words) == (path is not None):
+        raise click.UsageError("Give the text, or --text-file F (- is standard input), but not both.")
+    return " ".join(words) if path is None else read_text(path)
+
+
+text_file = click.option("--text-file", metavar="F", help="Read the text from a file or from - (standard input).")
+trust = click.option("--trust", is_flag=True, help="Mark this repository as trusted for a CLI that requires it.")
+
+
+def pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if bad := [pair for pair in given if "=" not in pair[1:]]:
+        raise BadInput(f"--var {bad[0]} has no value. Write it as NAME=VALUE.")
+    return dict(pair.split("=", 1) for pair in given)
+
+
+variables = click.option(
+    "--var", "variables", metavar="K=V", multiple=True, callback=pairs, help="Set vars.K for the prompts."
+)

@@ -1,0 +1,181 @@
+"""`rig plan`."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call, changes, session
+from supervisor.cli.rooms import describe
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.text import decode
+
+TROUBLED = ("needs_input", "limited", "stuck", "unknown")
+
+
+@click.group(invoke_without_command=True)
+@click.option(
+    "--resume", metavar="[SESSION]", is_flag=False, flag_value="", help="Open a saved session. Default: the latest."
+)
+@click.option("--research", is_flag=True, help="Have the planners study the code and its history before they answer.")
+@click.option(
+    "--runtime", "runtimes", metavar="R[:MODEL]", multiple=True, help="A planner. Default: one of each family."
+)
+@click.option("--repo", metavar="DIR", help="The repository. Default: the current one.")
+@options.trust
+@click.pass_context
+def plan(
+    context: click.Context, resume: str | None, research: bool, runtimes: tuple[str, ...], repo: str | None, trust: bool
+) -> None:
+    """Argue a plan out with a model of each family, then approve it.
+
+    From a pipe, each line is a message or a /command. Example: rig plan --research
+    """
+    if context.invoked_subcommand:
+        return
+    from supervisor.ops import council
+
+    name: str | None = call(council.open_session, resume, repo, runtimes, trust, research)
+    assert name
+    refused = False
+    if sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
+        from supervisor.console.council import CouncilApp
+
+        app = CouncilApp(session().home, session().folder, name)
+        app.run()
+        name = app.session_name
+    else:
+        name, refused = converse(name)
+    busy = " The planners are finishing their turn." * call(council.leave, name)
+    output.note(f"Saved.{busy} To go on: rig plan --resume {name}")
+    sys.exit(refused)
+
+
+def converse(name: str) -> tuple[str, bool]:
+    """Returns the session that it ended in, and whether any line was refused."""
+    from supervisor.ops import council
+
+    refused, cursor = False, listen(name, None)
+    for raw in sys.stdin.buffer:
+        try:
+            if not (line := decode(raw, "standard input").strip()):
+                continue
+            result = call(council.enter, name, line)
+        except RigError as error:
+            output.note(f"rig: {error}")
+            refused = True
+            continue
+        if result["notice"]:
+            output.say(result["notice"])
+        if not result["session"]:
+            break
+        name, cursor = result["session"], listen(result["session"], cursor if result["session"] == name else None)
+    return name, refused
+
+
+def listen(name: str, cursor: int | None) -> int:
+    """Print what is said until the floor is the user's again. Ctrl-C interrupts the planners."""
+    from supervisor.ops import council, rooms
+
+    told = set()
+    try:
+        for _ in changes():
+            now = call(council.state, name)
+            for post in call(rooms.log, name, cursor, 20 if cursor is None else 10_000)["posts"]:
+                output.say(describe(post))
+                cursor = post["id"]
+            cursor = cursor or 0
+            if not now["busy"]:
+                break
+            for one in now["planners"]:
+                if one["state"] in TROUBLED and (one["name"], one["state"]) not in told:
+                    told.add((one["name"], one["state"]))
+                    output.note(f"{one['short']} is {one['state']}: {one['reason']}. See: rig attach {one['name']}")
+    except KeyboardInterrupt:
+        call(council.interrupt, name)
+        call(council.leave, name)
+        raise
+    return cursor or 0
+
+
+@plan.command()
+@click.argument("path", required=False, metavar="[FILE]")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@click.option("--dry-run", is_flag=True, help="Only show it.")
+@options.rig
+@options.as_json
+def approve(path: str | None, yes: bool, dry_run: bool, rig: str | None, as_json: bool) -> None:
+    """Show a plan's rows, waves and gaps, and on a yes make it a mission.
+
+    The default is the council's latest. From a seat, it becomes an ask. Example: rig plan approve docs/PLAN.md
+    """
+    from supervisor.ops import plans
+
+    path = path or call(plans.latest, rig)
+    text, name = options.read_text(path), "standard input" if path == "-" else path
+    shown = call(plans.preview, text, name, rig)
+    (output.note if as_json else output.say)(f"{name}\n{shown['text']}\n")
+    if dry_run or not shown["rows"]:
+        output.report(shown | {"ask": None, "added": []}, as_json, "Nothing was changed.")
+        return
+    if not (yes or os.environ.get("RIG_LAUNCH_ID")):
+        click.echo("Start it? [y/N] ", nl=False, err=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise RigError("Not approved, so nothing was changed. To approve without being asked, add --yes.")
+    done = call(plans.approve, text, name, rig)
+    told = (
+        f"Ask {done['ask']['id']} is with the user. End your turn."
+        if done["ask"]
+        else f'Approved. Follow it: rig mission show "{done["mission"]}"'
+    )
+    output.report(done, as_json, told)
+
+
+@plan.command()
+@click.argument("path", required=False, metavar="[FILE]")
+@options.rig
+@options.as_json
+def sync(path: str | None, rig: str | None, as_json: bool) -> None:
+    """Bring a plan's checkboxes up to date from the board.
+
+    Example: rig plan sync docs/PLAN.md
+    """
+    from supervisor.host import files
+    from supervisor.ops import plans
+
+    if (path := path or call(plans.latest, rig)) == "-":
+        raise BadInput("Name the plan's file, which is changed in place.")
+    data = options.read_file(path)
+    tasks = call(plans.progress, decode(data, path), path, rig)
+    # Nothing but the boxes changes: not its encoding, nor its line ends.
+    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+    lines, changed = re.split(r"(\r\n|\r|\n)", data.decode(encoding)), 0
+    for task in tasks:
+        old = lines[place := 2 * task["line"] - 2]
+        if (box := re.search(r"\[\s*([xX✓✔]?)\s*\]", old)) and bool(box[1]) != task["done"]:
+            lines[place] = f"{old[: box.start()]}[{'x' if task['done'] else ' '}]{old[box.end() :]}"
+            changed += 1
+    if changed:
+        files.write(Path(path).resolve(), "".join(lines).encode(encoding), os.stat(path).st_mode & 0o777)
+    counts = {"path": path, "tasks": len(tasks), "done": sum(task["done"] for task in tasks), "changed": changed}
+    output.report(
+        counts,
+        as_json,
+        "{path}: {done} of the {tasks} tasks on the board are done; {changed} changed.".format(**counts),
+    )
+
+
+@plan.command("list")
+@options.as_json
+def page(as_json: bool) -> None:
+    """List the saved sessions. `rig remove NAME` deletes one, and keeps its plan.
+
+    Example: rig plan list
+    """
+    from supervisor.ops import council
+
+    found = [one | {"repo": project["repo"]} for project in call(council.page) for one in project["sessions"]]
+    output.table(found, ("name", "title", "updated_at", "repo"), as_json, "There are none. Start one: rig plan")

@@ -1,0 +1,64 @@
+"""Showing seats or rows as they change: a live table on a terminal, and a line for each change otherwise."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from supervisor.cli import output
+from supervisor.cli.calling import call, changes
+from supervisor.ops import seats
+from supervisor.ops.session import Data
+
+READY = ("idle", "working", "asleep", "stuck", "limited")
+
+
+@contextmanager
+def live(columns: Sequence[str], *, quiet: bool = False) -> Iterator[Callable[[Sequence[Data]], None]]:
+    """The first column tells the entries apart."""
+    if output.fancy() and not quiet:
+        from rich.live import Live
+
+        with Live(auto_refresh=False) as display:
+            yield lambda entries: display.update(output.rich_table(entries, columns), refresh=True)
+        return
+    shown: dict[str, str] = {}
+
+    def show(entries: Sequence[Data]) -> None:
+        for entry in entries:
+            line = "  ".join(output.first_line(entry[key]) for key in columns if entry[key])
+            if shown.get(entry[columns[0]]) != line:
+                shown[entry[columns[0]]] = line
+                (output.note if quiet else output.say)(f"  {line}")
+
+    yield show
+
+
+def without_ages(nodes: Sequence[Data]) -> list[Data]:
+    return [node | {"reason": re.sub(r" \(\w+\)$", "", node["reason"].split("\n")[0])} for node in nodes]
+
+
+def settle(rig: str, only: str | None = None, *, quiet: bool = False) -> list[Data]:
+    """Wait until the supervisor has done what was asked of the seats."""
+    with live(("name", "runtime", "state", "reason"), quiet=quiet) as show:
+        for _ in changes():
+            nodes = [node for node in call(seats.progress, rig) if only in (None, node["name"])]
+            show(without_ages(nodes))
+            if not any(node["pending"] for node in nodes):
+                break
+    return nodes
+
+
+def failures(nodes: Sequence[Data]) -> str:
+    """Each seat that is not ready, with its last output. Seats that failed alike are named together."""
+    alike: dict[str, list[str]] = {}
+    for node in nodes:
+        if node["state"] not in READY:
+            reason = re.sub(r" \(\w+\)(?=\n|$)", "", node["reason"], count=1)
+            if node["state"] != "failed" and node["pid"]:
+                screen = [line for line in call(seats.capture, node["name"])["text"].split("\n") if line.strip()]
+                reason = "\n".join([f"{reason}. Its screen:", *screen[-12:], f"See to it: rig attach {node['name']}"])
+            alike.setdefault(reason.replace(node["name"], "SEAT"), []).append(node["name"])
+    return "\n\n".join(
+        f"{', '.join(names)} did not start: {reason.replace('SEAT', names[0]) if len(names) == 1 else reason}"
+        for reason, names in alike.items()
+    )

@@ -1,0 +1,80 @@
+"""`rig proof`."""
+
+import os
+import sys
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call
+from supervisor.cli.queue import numbered
+from supervisor.ops import proofs
+from supervisor.ops.session import Data
+
+
+def recorded(proof: Data) -> str:
+    heading = (
+        f"Proof {proof['id']}: {proof['kind']} {proof['verdict']}, for {proof['commit'][:12]} of row {proof['row']}."
+    )
+    return "\n".join([heading, proof["summary"], *proof["files"]])
+
+
+@click.group()
+def proof() -> None:
+    """Record and list verdicts on a row's commit."""
+
+
+@proof.command()
+@numbered
+@click.option("--kind", required=True, metavar="K", help="One word, like benchmark or security.")
+@click.option("--verdict", required=True, type=click.Choice(["pass", "fail"], case_sensitive=False))
+@options.text("summary", "What was done, and what it showed.", required=True)
+@click.option("--file", "files", metavar="F", multiple=True, help="A file to copy in. Repeatable.")
+@options.rig
+@options.as_json
+def add(
+    number: int, kind: str, verdict: str, summary: str, files: tuple[str, ...], rig: str | None, as_json: bool
+) -> None:
+    """Record a verdict, which cannot be edited. A failure keeps that commit from the trunk.
+
+    Example: rig proof add 7 --kind benchmark --verdict pass --summary "12 ms, was 40" --file bench.txt
+    """
+    made = call(proofs.add, number, kind, verdict == "pass", summary, list(map(os.path.abspath, files)))
+    output.report(made, as_json, recorded(made))
+
+
+@proof.command("list")
+@click.argument("number", type=options.NUMBER, required=False, metavar="[ROW]")
+@options.rig
+@options.as_json
+def list_proofs(number: int | None, rig: str | None, as_json: bool) -> None:
+    """List a row's proofs. One on an earlier commit is void.
+
+    Example: rig proof list 7
+    """
+    found = call(proofs.page, number, rig)
+    shown = [
+        one | {"commit": one["commit"][:8] + " (void)" * (not one["current"]), "files": len(one["files"]) or None}
+        for one in found
+    ]
+    output.table(
+        found if as_json else shown,
+        ("id", "row", "kind", "verdict", "commit", "by", "files", "summary"),
+        as_json,
+        "No proofs.",
+    )
+
+
+@proof.command()
+@numbered
+@click.argument("target", metavar="PAGE|URL")
+@options.rig
+@options.as_json
+def visual(number: int, target: str, rig: str | None, as_json: bool) -> None:
+    """Render a page at three widths, and record whether its layout is sound.
+
+    PAGE is a path from the repository's root. Exits 1 on a failure. Example: rig proof visual 7 site/index.html
+    """
+    made = call(proofs.visual, number, target)
+    output.report(made, as_json, recorded(made))
+    sys.exit(made["verdict"] == "fail")

@@ -1,0 +1,93 @@
+"""`rig room`."""
+
+import json
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call, changes
+from supervisor.model.errors import TimedOut
+from supervisor.model.text import listed
+from supervisor.ops import rooms as operations
+from supervisor.ops.session import Data
+
+
+@click.group()
+def room() -> None:
+    """The team's chat.
+
+    Example: rig room say "@reviewer is row 4 safe?"
+    """
+
+
+def describe(post: Data) -> str:
+    name = post["sender"].partition("@")[0].removeprefix("council-")
+    return f"{name}{' (caucus)' * (post['channel'] == 'caucus')}: " + str(post["text"]).replace("\n", "\n  ")
+
+
+@room.command()
+@click.argument("words", nargs=-1, metavar="TEXT")
+@options.text_file
+@click.option("--wait", "--reply", "wait", is_flag=True, help="Print the replies, until nobody has the floor.")
+@click.option("--timeout", metavar="D", callback=options.seconds, help="How long to wait.")
+@options.rig
+@options.as_json
+def say(
+    words: tuple[str, ...], text_file: str | None, wait: bool, timeout: float | None, rig: str | None, as_json: bool
+) -> None:
+    """Say something. Only a @seat, a @pod or @all costs anybody a turn.
+
+    Example: rig room say "@impl who touched the cart?" --wait
+    """
+    post = call(operations.say, options.words_or_file(words, text_file), rig)
+    if post["unknown"]:
+        output.note(f"Nobody here is called {listed(post['unknown'])}.")
+    if post["not_running"]:
+        output.note(f"Not running: {listed(post['not_running'])}. See: rig ps --nodes")
+    if not (wait and post["to"]):
+        output.report(post, as_json, f"Said, to {listed(post['to']) or 'nobody in particular'}.")
+        return
+    replies: list[Data] = []
+    for _ in changes(timeout):
+        heard = call(operations.log, post["rig"], (replies[-1] if replies else post)["id"], 1000)
+        replies += heard["posts"]
+        for reply in [] if as_json else heard["posts"]:
+            output.say(describe(reply))
+        if not heard["waiting_for"]:
+            break
+    if as_json:
+        output.print_json(post | {"replies": replies})
+    if heard["waiting_for"]:
+        raise TimedOut(f"{listed(heard['waiting_for'])} has not answered yet. Read it later: rig room log")
+
+
+@room.command()
+@click.option("--limit", type=options.NUMBER, default=50, metavar="N", help="How many of the latest.")
+@click.option("--since", type=options.NUMBER, metavar="ID", help="Those after this post instead.")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing as more is said.")
+@options.rig
+@options.as_json
+def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: bool) -> None:
+    """Print what has been said.
+
+    Example: rig room log -f
+    """
+    if not follow:
+        posts = call(operations.log, rig, since, limit)["posts"]
+        output.report(posts, as_json, "\n".join(map(describe, posts)) or "Nothing has been said.")
+        return
+    for _ in changes():
+        for post in call(operations.log, rig, since, limit if since is None else 1000)["posts"]:
+            output.say(json.dumps(post) if as_json else describe(post))
+            since = post["id"]
+        since = since or 0
+
+
+@room.command("list")
+@options.as_json
+def page(as_json: bool) -> None:
+    """List every rig's room, and the council's sessions.
+
+    Example: rig room list
+    """
+    output.table(call(operations.page), ("rig", "kind", "posts", "at", "text"), as_json, "There is no rig yet.")

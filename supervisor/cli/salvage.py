@@ -1,0 +1,37 @@
+"""`rig salvage`."""
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call
+from supervisor.ops import salvage as operations
+
+
+@click.group()
+def salvage() -> None:
+    """Find work that was put aside when a worktree was switched."""
+
+
+@salvage.command("list")
+@options.rig
+@options.as_json
+def list_salvage(rig: str | None, as_json: bool) -> None:
+    """List what was put aside.
+
+    Example: rig salvage list
+    """
+    output.table(call(operations.page, rig), ("id", "at", "summary"), as_json, "Nothing has been put aside.")
+
+
+@salvage.command()
+@click.argument("name", metavar="ID")
+@click.option("--branch", metavar="NAME", help="The branch to make. Default: salvage/ID.")
+@options.rig
+@options.as_json
+def restore(name: str, branch: str | None, rig: str | None, as_json: bool) -> None:
+    """Make a branch of it. No checkout is touched.
+
+    Example: rig salvage restore shop/impl-builder/20300131-090000-1a2b3c4
+    """
+    entry = call(operations.restore, name, rig, branch)
+    output.report(entry, as_json, f"Restored as the branch {entry['branch']}. See it: git show {entry['branch']}")

@@ -1,0 +1,59 @@
+"""`rig schedule`."""
+
+from typing import Any
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call
+from supervisor.cli.queue import given, row_options
+from supervisor.ops import schedules
+
+
+@click.group()
+def schedule() -> None:
+    """Send a message or queue a row later, regularly or on an event."""
+
+
+@schedule.command()
+@click.option("--at", metavar="TIME", help="Once: an ISO time, or a duration from now.")
+@click.option("--every", metavar="D", help="At this interval.")
+@click.option("--cron", metavar="EXPR", help="By a cron expression, in local time.")
+@click.option("--on", metavar="TYPE", help="On each event of this type. * stands for anything.")
+@click.option("--send", "seat", metavar="SEAT", help="Send --text to this seat, rather than queue a row.")
+@options.text("text", "The message.")
+@row_options
+def add(seat: str | None, text: str | None, rig: str | None, as_json: bool, **fields: Any) -> None:
+    """Add a schedule.
+
+    Example: rig schedule add --cron "0 6 * * 1" --summary "Update the dependencies"
+    """
+    when = {key: value for key in ("at", "every", "cron", "on") if (value := fields.pop(key)) is not None}
+    added = call(schedules.add, when, seat, text, given(fields), rig)
+    first = f", first at {added['next_at']}" * bool(added["next_at"])
+    output.report(added, as_json, f"Schedule {added['id']} runs {added['when']}{first}.")
+
+
+@schedule.command("list")
+@options.rig
+@options.as_json
+def list_schedules(rig: str | None, as_json: bool) -> None:
+    """List the schedules.
+
+    Example: rig schedule list
+    """
+    found = call(schedules.page, rig)
+    shown = found if as_json else [one | {"text": one["text"] or one["row"]["summary"]} for one in found]
+    output.table(shown, ("id", "when", "next_at", "seat", "text", "reason"), as_json, "No schedules.")
+
+
+@schedule.command()
+@click.argument("number", type=options.NUMBER, metavar="ID")
+@options.rig
+@options.as_json
+def remove(number: int, rig: str | None, as_json: bool) -> None:
+    """Remove a schedule.
+
+    Example: rig schedule remove 2
+    """
+    output.report(call(schedules.remove, number), as_json, f"Removed schedule {number}.")

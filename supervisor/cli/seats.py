@@ -1,0 +1,139 @@
+"""Launching a seat, and looking at it."""
+
+import os
+import sys
+import time
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call
+from supervisor.model.errors import RigError
+from supervisor.model.text import moment
+from supervisor.ops import seats
+
+MAX_REPORT = 4 << 20
+named = click.argument("name", metavar="SEAT")
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True, metavar="[RIG] SEAT")
+@click.option("--fresh", is_flag=True, help="Start a new conversation.")
+@options.rig
+@options.as_json
+def launch(words: tuple[str, ...], fresh: bool, rig: str | None, as_json: bool) -> None:
+    """Start a stopped or failed seat, or relaunch an idle one.
+
+    Example: rig launch builder
+    """
+    from supervisor.cli import progress
+
+    if len(words) > 2:
+        raise click.UsageError("Name one seat.")
+    before = call(seats.launch, words[-1], words[0] if len(words) == 2 else rig, fresh)
+    (node,) = progress.settle(before["rig"], before["name"], quiet=as_json)
+    if node["pid"] and node["pid"] == before["pid"]:
+        raise RigError(f"{node['name']} is busy: {node['reason']}. Wait for it, or look: rig attach {node['name']}")
+    if failure := progress.failures([node]):
+        raise RigError(failure)
+    output.report(node, as_json, f"{node['name']} is ready.")
+
+
+@click.command()
+@named
+@options.rig
+def attach(name: str, rig: str | None) -> None:
+    """Watch or type into a seat, in tmux.
+
+    Example: rig attach builder
+    """
+    if (node := call(seats.status, name, rig))["state"] == "asleep" and sys.stdin.isatty():
+        from supervisor.cli import progress
+
+        progress.settle(call(seats.launch, name, rig)["rig"], node["name"], quiet=True)
+    command = call(seats.attach, name, rig, os.environ.get("TMUX"))
+    if "switch-client" not in command:
+        if not sys.stdin.isatty():
+            raise RigError(f"Attaching needs a terminal. To print the screen: rig capture {name}")
+        os.environ.pop("TMUX", None)  # It names another server, so this is not the nesting that tmux refuses.
+    os.execv(command[0], command)
+
+
+@click.command()
+@named
+@options.rig
+@options.as_json
+def capture(name: str, rig: str | None, as_json: bool) -> None:
+    """Print a seat's screen.
+
+    Example: rig capture builder
+    """
+    screen = call(seats.capture, name, rig)
+    output.report(screen, as_json, screen["text"])
+
+
+@click.command()
+@named
+@click.option("--tail", type=options.NUMBER, metavar="N", help="Only the last N lines.")
+@click.option("--grep", metavar="RE", help="Only the lines that match.")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing as more arrives.")
+@options.rig
+@options.as_json
+def transcript(name: str, tail: int | None, grep: str | None, follow: bool, rig: str | None, as_json: bool) -> None:
+    """Print what a seat's pane has shown, as plain text.
+
+    Example: rig transcript builder --tail 50
+    """
+    if not follow:
+        lines = call(seats.transcript, name, rig, tail, grep)
+        output.report(lines, as_json, "\n".join(lines))
+        return
+    import json
+
+    from supervisor.host.home import Home
+
+    for line in seats.follow_transcript(
+        Home.find(), call(seats.status, name, rig)["name"], 20 if tail is None else tail, grep
+    ):
+        output.say(json.dumps(line) if as_json else line)
+
+
+@click.command()
+@named
+@options.rig
+@options.as_json
+def prompt(name: str, rig: str | None, as_json: bool) -> None:
+    """Print a seat's role prompt, and its brief if it holds a row.
+
+    Example: rig prompt reviewer
+    """
+    told = call(seats.prompt, name, rig)
+    output.report(told, as_json, told["role"] + (f"\n\n--- Its brief ---\n\n{told['brief']}" if told["brief"] else ""))
+
+
+@click.command()
+@click.argument(
+    "state", type=click.Choice(["idle", "working", "needs_input", "limited"], case_sensitive=False), metavar="STATE"
+)
+@click.option("--conversation", metavar="ID", help="The conversation to resume next time.")
+@click.option("--prompt-file", metavar="F", help="The text just submitted, which is the receipt. - is standard input.")
+@click.option("--answer-file", metavar="F", help="With idle: the agent's answer, for `rig send --reply`.")
+@click.option("--until", metavar="TIME", help="With limited: when the limit resets.")
+@click.option("--context", type=click.FloatRange(0, 100), metavar="PERCENT", help="How full the context is.")
+def hook(
+    state: str,
+    conversation: str | None,
+    prompt_file: str | None,
+    answer_file: str | None,
+    until: str | None,
+    context: float | None,
+) -> None:
+    """Report a custom runtime's state: idle, working, needs_input or limited.
+
+    Example: rig hook working --prompt-file -
+    """
+    texts = [
+        path and options.read_file(path, MAX_REPORT).decode(errors="replace") for path in (prompt_file, answer_file)
+    ]
+    report = {"state": state, "conversation": conversation, "prompt": texts[0], "answer": texts[1], "context": context}
+    call(seats.hook, report | {"until": until and moment(until, time.time())})

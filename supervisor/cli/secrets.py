@@ -1,0 +1,62 @@
+"""`rig secret`."""
+
+import sys
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call
+from supervisor.model.errors import BadInput
+from supervisor.model.text import listed
+from supervisor.ops import secrets as operations
+
+
+@click.group()
+def secret() -> None:
+    """Store keys that seats may use but never show.
+
+    Example: rig secret set STRIPE_KEY
+    """
+
+
+@secret.command("set")
+@click.argument("name")
+@click.argument("stray", nargs=-1, metavar="")
+@click.option("--value-file", metavar="F", default="-", help="Read the value from a file. Default: standard input.")
+@options.as_json
+def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> None:
+    """Store one. It is asked for, or read from a pipe.
+
+    Example: rig secret set STRIPE_KEY --value-file key.txt
+    """
+    if stray or "=" in name:
+        raise BadInput("A value on the command line stays in your shell's history. Give only the name, or pipe it in.")
+    asked = value_file == "-" and sys.stdin.isatty()
+    stored = call(operations.put, name, click.prompt(name, hide_input=True) if asked else options.read_text(value_file))
+    advice = f"No seat has it yet. In the team file, give a member or a role `secrets: [{name}]`, then: rig up"
+    output.report(
+        stored,
+        as_json,
+        f"Stored {name}. " + (f"{listed(stored['seats'])} will have it." if stored["seats"] else advice),
+    )
+
+
+@secret.command("list")
+@options.as_json
+def page(as_json: bool) -> None:
+    """List their names, and who has each.
+
+    Example: rig secret list
+    """
+    output.table(call(operations.page), ("name", "seats", "set_at"), as_json, "There are none. See: rig secret set -h")
+
+
+@secret.command()
+@click.argument("name")
+@options.as_json
+def remove(name: str, as_json: bool) -> None:
+    """Delete one. Seats that have it are relaunched between turns.
+
+    Example: rig secret remove STRIPE_KEY
+    """
+    output.report(call(operations.remove, name), as_json, f"Removed {name}.")

@@ -1,0 +1,43 @@
+"""`rig skills`."""
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call
+from supervisor.model.text import listed
+from supervisor.ops import skills as operations
+
+
+@click.group()
+def skills() -> None:
+    """Choose which roles have which skills.
+
+    Example: rig skills list
+    """
+
+
+@skills.command("list")
+@options.rig
+@options.as_json
+def page(rig: str | None, as_json: bool) -> None:
+    """List the skills of rig, your packs, your home and this repository.
+
+    Example: rig skills list
+    """
+    output.table(call(operations.page, rig), ("name", "source", "roles", "summary"), as_json, "There are none.")
+
+
+def switch(verb: str, help: str) -> None:
+    @skills.command(verb, help=f"{help}\n\nExample: rig skills {verb} blast-radius --role reviewer")
+    @click.argument("name", metavar="SKILL|PACK")
+    @click.option("--role", "roles", metavar="ROLE", multiple=True, help="Only this role. Repeatable.")
+    @options.rig
+    @options.as_json
+    def choose(name: str, roles: tuple[str, ...], rig: str | None, as_json: bool) -> None:
+        done = call(operations.choose, name, roles, verb == "enable", rig)
+        seats = f" {listed(done['seats'])} will be relaunched between turns." * bool(done["seats"])
+        output.report(done, as_json, f"{done['name']} is {verb}d for {listed(roles) or 'every role'}.{seats}")
+
+
+switch("enable", "Give a skill to every role, or to some.")
+switch("disable", "Take a skill from every role, or from some.")

@@ -1,0 +1,58 @@
+"""`rig queue import` and `export`."""
+
+import json
+from collections import Counter
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call
+from supervisor.model.text import decode
+from supervisor.ops import transfer
+
+MAX_FILE = 64 << 20
+
+
+@click.command("import")
+@click.argument("path", metavar="FILE")
+@click.option("--mission", metavar="M", help="Put every row in this mission.")
+@click.option("--dry-run", is_flag=True, help="Show what would be added, and add nothing.")
+@options.rig
+@options.as_json
+def load(path: str, mission: str | None, dry_run: bool, rig: str | None, as_json: bool) -> None:
+    """Add rows from a Beads export, a Markdown plan or our own JSON Lines.
+
+    All or nothing, and safe to repeat. Example: rig queue import implementation-plan.md --dry-run
+    """
+    name = "standard input" if path == "-" else path
+    result = call(transfer.load, decode(options.read_file(path, MAX_FILE), name, MAX_FILE), name, rig, dry_run, mission)
+    for note in result["notes"]:
+        output.note(note)
+    if dry_run and not as_json and result["rows"]:
+        output.table(result["rows"], ("id", "state", "flow", "after", "summary"), False, "")
+    states = f" ({output.cell(dict(Counter(row['state'] for row in result['rows'])))})" * bool(result["rows"])
+    known = f" {result['existing']} were there already." * bool(result["existing"])
+    output.report(result, as_json, f"{'Would add' if dry_run else 'Added'} {result['added']} rows{states}.{known}")
+
+
+@click.command()
+@click.argument("path", required=False, metavar="[FILE]")
+@options.rig
+@click.option("--json", "as_json", is_flag=True, help="One array, rather than one object to a line.")
+def export(path: str | None, rig: str | None, as_json: bool) -> None:
+    """Write every row as JSON Lines, which `rig queue import` reads.
+
+    Example: rig queue export > rows.jsonl
+    """
+    from pathlib import Path
+
+    from supervisor.host import files
+
+    rows = call(transfer.export, rig, 0)
+    while rows and (more := call(transfer.export, rig, rows[-1]["id"])):
+        rows += more
+    text = json.dumps(rows, indent=2) + "\n" if as_json else "".join(f"{json.dumps(row)}\n" for row in rows)
+    if path in (None, "-"):
+        click.echo(text, nl=False)
+    else:
+        files.write(Path(path), text, 0o644)

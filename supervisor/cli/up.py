@@ -1,0 +1,107 @@
+"""`rig up`."""
+
+import click
+
+from supervisor.cli import options, output, progress
+from supervisor.cli.calling import call
+from supervisor.model.errors import RigError
+from supervisor.model.text import listed
+from supervisor.ops import up as operations
+from supervisor.ops.session import Data
+
+
+@click.command()
+@click.argument("word", required=False, metavar="[FILE|RIG|TEMPLATE]")
+@click.option("--name", metavar="NAME", help="Name the rig. Default: the file's name key, or the repository's folder.")
+@click.option("--repo", metavar="DIR", help="The repository. Default: the current one.")
+@click.option("--runtime", metavar="R", help="Put every agent on one runtime. `scripted` rehearses with no model.")
+@options.variables
+@options.trust
+@click.option("--prune", is_flag=True, help="Remove seats that are no longer in the file. Their work is kept.")
+@click.option("--dry-run", is_flag=True, help="Show what would start, and change nothing.")
+@options.as_json
+def up(
+    word: str | None,
+    name: str | None,
+    repo: str | None,
+    runtime: str | None,
+    variables: dict[str, str],
+    trust: bool,
+    prune: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Start a team, or bring a running one in line with its file.
+
+    The default is the repository's rig.yaml. `rig templates` lists the templates.
+
+    Example: rig up pair
+    """
+    team = call(operations.up, word, name, repo, runtime, variables, dry_run=dry_run, prune=prune, trust=trust)
+    if not as_json:
+        output.say(f"{introduction(team)}\n")
+    for warning in team["warnings"]:
+        output.note(f"Warning: {warning}")
+    if dry_run:
+        if as_json:
+            output.print_json(team)
+        else:
+            output.table(team["seats"], ("name", "role", "runtime", "family"), False, "")
+        return
+    nodes = progress.settle(team["name"], quiet=as_json)
+    planned = {seat["name"]: seat for seat in team["seats"]}
+    if as_json:
+        output.print_json(team | {"seats": [planned.get(node["name"], {}) | node for node in nodes]})
+    if failures := progress.failures(nodes):
+        raise RigError(failures)
+    if not as_json:
+        output.say(f"\n{what_next(team)}")
+
+
+def introduction(team: Data) -> str:
+    shown = {
+        key: output.cell(team[key]) + " (detected)" * (key in team["detected"])
+        for key in ("trunk", "check", "setup", "copy")
+        if team[key]
+    }
+    shown["review"] = team["review"]
+    shown["landing"] = (
+        "squashed" if team["strategy"] == "squash" else "merge commits"
+    ) + f", pushed to {team['push']}" * bool(team["push"])
+    shown["approval"] = (
+        "yours, for every row"
+        if team["approval"]
+        else f"yours, for changes to {' '.join(team['risky'])}" * bool(team["risky"])
+    )
+    shown["budget"] = ", ".join(f"{amount} {per.replace('_', ' ')}" for per, amount in team["budget"].items() if amount)
+    shown["trusted_in"] = ", ".join(team["trusted"])
+    alike: dict[str, list[str]] = {}
+    for seat in team["seats"]:
+        bills = f" Bills {seat['billing']}." if seat["billing"] else ""
+        alike.setdefault(f"({seat['runtime']}) {seat['allowed']}.{bills}", []).append(seat["name"].partition("@")[0])
+    seats = [f"{listed(names, 4)} {text}" for text, names in alike.items()]
+    if team["kind"] != "team":
+        return "\n".join([output.fields(shown, ["budget", "trusted_in"]), *seats]).strip()
+    return "\n".join([f"{team['name']}, on {team['repo']}", output.fields(shown, list(shown)), "", *seats])
+
+
+def what_next(team: Data) -> str:
+    by_role = {seat["role"]: seat["name"] for seat in reversed(team["seats"])}
+    first = by_role.get("lead") or by_role.get("implementer") or team["seats"][0]["name"]
+    steps = {
+        f'rig send {first} "fix ..."': "tell an agent what you want",
+        'rig queue create --summary "..."': "or queue it for the next free builder",
+        f"rig attach {first}": "watch it (Ctrl-b d to leave)",
+        "rig ps --nodes": "see what everyone is doing",
+        f"rig down {team['name']}": "stop; the work is kept",
+    }
+    if team["kind"] == "operator":
+        steps = {
+            f"rig attach {first}": "talk to it (Ctrl-b d to leave)",
+            'rig send operator "..." --reply': "or from here",
+        }
+    width = max(map(len, steps))
+    paused = f" It is still paused: rig resume {team['name']}" * team["paused"]
+    return "\n".join(
+        [f"{team['name']} is up.{paused} Next:", *(f"  {step:{width}}  # {why}" for step, why in steps.items())]
+    )

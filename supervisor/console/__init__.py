@@ -1,0 +1,1 @@
+"""The full-screen faces, on Textual."""

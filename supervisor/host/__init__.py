@@ -1,0 +1,1 @@
+"""The machine: files, tmux, git, shells and processes."""

@@ -1,0 +1,60 @@
+"""Wake-ups without polling: each listener has a FIFO in one folder, and a writer rings them all."""
+
+import errno
+import os
+import select
+from contextlib import suppress
+from pathlib import Path
+
+SUPERVISOR_BELL = "supervisor"
+
+
+def poke(fifo: str | Path) -> bool:
+    """Whether anyone is listening."""
+    try:
+        descriptor = os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError as error:
+        return error.errno not in (errno.ENXIO, errno.ENOENT)
+    with suppress(OSError):  # A full pipe will wake its reader just as well.
+        os.write(descriptor, b"\n")
+    os.close(descriptor)
+    return True
+
+
+def ring(folder: Path) -> None:
+    with suppress(OSError):  # The write is already safe, and every listener also has a slow timer.
+        for name in os.listdir(folder):
+            if not name.startswith(".") and not poke(folder / name) and name != SUPERVISOR_BELL:
+                (folder / name).unlink(missing_ok=True)
+
+
+def supervisor_bell(folder: Path) -> Path:
+    """It is never replaced, because seats' spools hold hard links to it."""
+    with suppress(FileExistsError):
+        os.mkfifo(folder / SUPERVISOR_BELL, 0o600)
+    return folder / SUPERVISOR_BELL
+
+
+class Listener:
+    def __init__(self, folder: Path, *, supervisor: bool = False) -> None:
+        self.own = None if supervisor else folder / os.urandom(8).hex()
+        if self.own:
+            # Hidden until it is open, or a ringer would clear it away as abandoned.
+            os.mkfifo(path := folder / f".{self.own.name}", 0o600)
+        else:
+            path = supervisor_bell(folder)
+        self.descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+        if self.own:
+            path.rename(self.own)
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it rang."""
+        if not select.select([self.descriptor], [], [], max(0, seconds))[0]:
+            return False
+        os.read(self.descriptor, 1 << 16)
+        return True
+
+    def close(self) -> None:
+        if self.own:
+            self.own.unlink(missing_ok=True)
+        os.close(self.descriptor)

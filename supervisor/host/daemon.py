@@ -1,0 +1,133 @@
+"""Finding, starting and stopping the one supervisor of a RIG_HOME."""
+
+import fcntl
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from supervisor.host import bell, files
+from supervisor.host.home import Home
+from supervisor.model.errors import RigError
+from supervisor.model.text import tail
+
+# -E and -P: neither the project's PYTHONPATH nor a `supervisor` folder in a worktree may shadow our modules.
+PYTHON = (sys.executable, "-EP")
+RIG = (*PYTHON, "-m", "supervisor")
+PATIENCE = 20
+HEARTBEAT, HUNG = 5, 300
+
+
+class Machine(NamedTuple):
+    """What the latest `rig up` saw, so that RIG_HOME alone is enough for cron."""
+
+    tmux: str
+    socket: str
+    env: dict[str, str]
+
+    @classmethod
+    def load(cls, home: Home) -> "Machine | None":
+        try:
+            return cls(**json.loads(home.machine.read_bytes()))
+        except FileNotFoundError:
+            return None
+
+    def save(self, home: Home) -> None:
+        files.write(home.machine, json.dumps(self._asdict()))
+
+
+def pid(home: Home) -> int | None:
+    """The lock says whether it lives; a remembered id alone could be a stranger's by now."""
+    try:
+        lock = home.lock.open("rb")
+    except FileNotFoundError:
+        return None
+    with lock:
+        for _ in range(200):
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if text := os.pread(lock.fileno(), 32, 0).strip():
+                    return int(text)
+                time.sleep(0.005)  # It holds the lock and is about to sign it.
+            else:
+                return None
+    return None
+
+
+def claim(home: Home) -> int | None:
+    """Become the supervisor: the lock's descriptor, or None if another process is."""
+    descriptor = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600)
+    for _ in range(20):  # Whoever asks for the pid holds the lock for an instant.
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.01)
+        else:
+            os.pwrite(descriptor, f"{os.getpid():<16}".encode(), 0)
+            return descriptor
+    os.close(descriptor)
+    return None
+
+
+def start(home: Home, fallback_env: Callable[[], dict[str, str]]) -> int:
+    if running := pid(home):
+        return running
+    import subprocess
+
+    # Commands that find it down together start one between them.
+    with files.locked(home.root / "start.lock"), home.log.open("ab") as log:
+        if running := pid(home):
+            return running
+        machine = Machine.load(home)
+        env = (machine.env if machine else fallback_env()) | {"RIG_HOME": str(home.root)}
+        # Through a shell that exits at once, so that it is nobody's child.
+        command = ["/bin/sh", "-c", '"$@" &', "sh", *RIG, "supervisor", "run"]
+        subprocess.run(
+            command, cwd=home.root, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+        if until(lambda: pid(home) is not None) and (running := pid(home)):
+            return running
+    output = tail(files.last_bytes(home.log, 4096).decode(errors="replace"), 3)
+    raise RigError(f"The supervisor did not start. The end of {home.log}:\n{output}")
+
+
+def stop(home: Home) -> bool:
+    """Whether there was one."""
+    import signal
+
+    if not (running := pid(home)):
+        return False
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        try:
+            os.kill(running, number)
+        except ProcessLookupError:
+            break
+        if until(lambda: pid(home) != running):
+            break
+    return True
+
+
+def end_if_hung(home: Home) -> int | None:
+    """A supervisor touches its lock as it sweeps. If the machine has only slept, it does so when it is rung."""
+    import signal
+
+    if not (running := pid(home)) or time.time() - (beat := home.lock.stat().st_mtime) < HUNG:
+        return None
+    bell.poke(home.bells / bell.SUPERVISOR_BELL)
+    if until(lambda: home.lock.stat().st_mtime != beat) or pid(home) != running:
+        return None
+    os.kill(running, signal.SIGKILL)
+    until(lambda: pid(home) != running)
+    return running
+
+
+def until(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True

@@ -1,0 +1,299 @@
+"""git: refs, commits and merges. A failed command is an error, never an empty answer."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from supervisor.host import files, repos
+from supervisor.model.errors import RigError
+from supervisor.model.text import listed, tail
+
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # A missing git is reported when it is needed.
+import git
+
+TIMEOUT = 600
+# The user's hooks and recorded resolutions are for the user's own commands.
+SETTINGS = ("core.hooksPath=/dev/null", "rerere.enabled=false", "gc.auto=0", "maintenance.auto=false")
+IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "rig"), ("EMAIL", "rig@localhost"))
+}
+# Set when rig is run from inside a git hook, where they would aim every command at the wrong place.
+for variable in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"):
+    os.environ.pop(variable, None)
+
+
+class GitError(RigError):
+    pass
+
+
+class InTheWay(GitError):
+    """Something of the user's, which they may clear at any moment."""
+
+
+class Git:
+    """Commands in one checkout. It keeps no process open, so any thread may use it."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+
+    @classmethod
+    def init(cls, path: Path, branch: str) -> "Git":
+        (path / ".git").mkdir()
+        (made := cls(path)).run("init", "--quiet", f"--initial-branch={branch}")
+        return made
+
+    @classmethod
+    def begin(cls, path: Path) -> "Git":
+        """A repository with a first commit, which takes in none of the files that are there."""
+        path.mkdir(parents=True, exist_ok=True)
+        made = cls(path) if (path / ".git").exists() else cls.init(path, "main")
+        if not made.commit("HEAD"):
+            made.run("commit", "--quiet", "--allow-empty", "--only", "-m", "Start", env=made.identity())
+        return made
+
+    @classmethod
+    def clone(cls, url: str, path: Path) -> None:
+        try:
+            words = ["git", "clone", "--quiet", "--", url, str(path)]
+            git.Git().execute(words, env={"GIT_TERMINAL_PROMPT": "0"}, kill_after_timeout=TIMEOUT)
+        except git.CommandError as error:
+            said = tail(str(error.stderr).strip().removeprefix("stderr: ").strip("'"), 3)
+            raise GitError(f"The clone failed: {said}\nCheck the address, and that git is logged in to it.") from None
+
+    def call(self, *words: str, env: Mapping[str, str] | None = None) -> tuple[int, str, str]:
+        if not (self.path / ".git").exists():  # Or git would carry on in whatever repository encloses the folder.
+            raise GitError(f"{self.path} is no longer a git checkout")
+        options = [word for setting in SETTINGS for word in ("-c", setting)]
+        quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+        try:
+            running = git.Git(self.path).execute(
+                ["git", *options, *words],
+                as_process=True,
+                env={**quiet, "GIT_CEILING_DIRECTORIES": str(self.path.parent), **(env or {})},
+            )
+        except git.GitCommandNotFound as error:
+            raise GitError(
+                "git is not on the PATH. Install it (sudo apt-get install git, or brew install git)."
+            ) from error
+        assert running.proc
+        try:
+            output, errors = running.proc.communicate(timeout=TIMEOUT)
+        except subprocess.TimeoutExpired:
+            running.proc.terminate()  # Not a kill, so that it removes its lock files.
+            raise GitError(f"`git {words[0]}` in {self.path} took over {TIMEOUT} seconds") from None
+        return running.proc.returncode, os.fsdecode(output).removesuffix("\n"), os.fsdecode(errors)
+
+    def run(self, *words: str, env: Mapping[str, str] | None = None) -> str:
+        status, output, errors = self.call(*words, env=env)
+        if status:
+            raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(errors or output, 8)}")
+        return output
+
+    def maybe(self, *words: str) -> str | None:
+        """For commands that answer no with status 1."""
+        status, output, errors = self.call(*words)
+        if status not in (0, 1):
+            raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(errors, 8)}")
+        return None if status else output
+
+    def paths(self, *words: str) -> list[str]:
+        return [path for path in self.run(words[0], "-z", *words[1:]).split("\0") if path]
+
+    def commit(self, name: str) -> str | None:
+        return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+    def tip(self, branch: str) -> str:
+        """Of a branch, by its name or by its whole ref."""
+        if not (found := self.commit(branch if branch.startswith("refs/") else f"refs/heads/{branch}")):
+            raise GitError(f"{self.path} has no branch {branch.removeprefix('refs/heads/')}")
+        return found
+
+    def has_branch(self, branch: str) -> bool:
+        return self.maybe("show-ref", "-q", "--verify", f"refs/heads/{branch}") is not None
+
+    def branch(self) -> str | None:
+        name = self.maybe("symbolic-ref", "-q", "HEAD")
+        return name and name.removeprefix("refs/heads/")
+
+    def refs(self, prefix: str, *fields: str) -> list[list[str]]:
+        form = "%00".join(f"%({field})" for field in ("refname", *fields))
+        return [row.split("\0") for row in self.run("for-each-ref", f"--format={form}", prefix).split("\n") if row]
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self.maybe("merge-base", "--is-ancestor", commit, of) is not None
+
+    def changed(self, base: str, head: str) -> list[str]:
+        """The files that `head` changes since it left `base`. A rename counts at both ends."""
+        return self.paths("diff", "--name-only", "--no-renames", f"{base}...{head}", "--")
+
+    def try_merge(self, one: str, other: str) -> tuple[str | None, list[str]]:
+        """The tree and the files in conflict, without touching any checkout. Before 2.38 git can give neither."""
+        status, output, _ = self.call("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", one, other)
+        tree, *paths = output.split("\0") if status in (0, 1) else [""]
+        return tree or None, [path for path in paths if path]
+
+    def branches_sharing(self, base: str, head: str) -> set[str]:
+        """Those with any commit that `head` adds to `base`. Each such commit descends from one of the first."""
+        added = {
+            words[0]: words[1:]
+            for line in self.run("rev-list", "--parents", f"{base}..{head}", "--").splitlines()
+            if (words := line.split())
+        }
+        first = [f"--contains={commit}" for commit, parents in added.items() if not added.keys() & set(parents)]
+        return (
+            set(self.run("for-each-ref", "--format=%(refname:lstrip=2)", *first, "refs/heads").split())
+            if first
+            else set()
+        )
+
+    def fork_point(self, one: str, other: str) -> str:
+        return self.run("merge-base", one, other)
+
+    def differing(self, one: str, other: str) -> list[str]:
+        return self.paths("diff", "--name-only", "--no-renames", one, other, "--")
+
+    def patch(self, span: str, paths: Sequence[str], limit: int) -> str:
+        text = self.run("diff", "--no-color", "--no-ext-diff", span, "--", *paths).encode(errors="replace").decode()
+        return text if len(text) <= limit else f"{text[:limit]}\n... (cut short)"
+
+    def export(self, commit: str, needed: str, folder: Path) -> bool:
+        """Write a commit's files into a new folder, if it has the one that is needed."""
+        if not self.run("ls-tree", commit, "--", needed):
+            return False
+        env = {"GIT_INDEX_FILE": f"{folder}.index"}
+        self.run("read-tree", commit, env=env)
+        self.run("checkout-index", "--all", f"--prefix={folder}/", env=env)
+        return True
+
+    def fetch(self, remote: str, branch: str) -> None:
+        with files.locked(repos.common_folder(self.path) / "rig-fetch.lock"):  # Two at once trip over the ref.
+            refs = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
+            self.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", remote, refs)
+
+    def push(self, remote: str, branch: str, old: str, new: str) -> None:
+        """Only if the remote is still at `old`. `new` descends from that, so nothing is forced."""
+        lease = f"--force-with-lease=refs/heads/{branch}:{old}"
+        self.run("push", "--quiet", "--no-follow-tags", lease, remote, f"{new}:refs/heads/{branch}")
+
+    def mentions(self, tip: str, line: str) -> bool:
+        return bool(self.run("rev-list", "-1", "--basic-regexp", f"--grep=^{line}$", tip, "--"))
+
+    def subjects(self, base: str, head: str) -> list[str]:
+        return self.run("log", "--reverse", "--no-show-signature", "--format=%s", f"{base}..{head}", "--").splitlines()
+
+    def default_trunk(self) -> str | None:
+        remote = self.maybe("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
+        names = (remote.removeprefix("refs/remotes/origin/"), "main", "master", self.branch())
+        return next((name for name in names if name and self.has_branch(name)), None)
+
+    def configured(self, key: str) -> str | None:
+        """As the user has it, rather than as we set it for our own commands."""
+        found = [
+            row.split("\t", 1) for row in (self.maybe("config", "--show-scope", "--get-all", key) or "").splitlines()
+        ]
+        return next((value for scope, value in reversed(found) if scope != "command"), None)
+
+    def identity(self) -> Mapping[str, str]:
+        """A stand-in for the environment, only where git would refuse to commit."""
+        return IDENTITY if self.call("var", "GIT_COMMITTER_IDENT")[0] else {}
+
+    def ignores(self, path: str) -> bool:
+        return self.call("check-ignore", "-q", "--", path, env={"GIT_LITERAL_PATHSPECS": "0"})[0] == 0
+
+    def status(self) -> list[tuple[str, str]]:
+        """Each changed path with its two letters. A submodule's own files are left out: no switch touches them."""
+        options = ("--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+        return [(entry[:2], entry[3:]) for entry in self.paths("status", *options)]
+
+    def uncommitted(self) -> list[str]:
+        return [path for _, path in self.status()]
+
+    def in_the_way(self, old: str, new: str) -> list[str]:
+        """Files that git does not track, ignored ones too, at paths that `new` adds."""
+        tracked = set(self.paths("diff", "--name-only", "--no-renames", "--diff-filter=D", old, new, "--"))
+        found = set()
+        for added in map(Path, self.paths("diff", "--name-only", "--no-renames", "--diff-filter=A", old, new, "--")):
+            for path in (added, *added.parents[:-1]):
+                here = self.path / path
+                if (here.is_symlink() or here.is_file()) and str(path) not in tracked:
+                    found.add(str(path))
+        return sorted(found)
+
+    def holder(self, branch: str) -> Path | None:
+        """The checkout that has a branch."""
+        folder = None
+        for row in self.run("worktree", "list", "--porcelain").split("\n"):
+            if row.startswith("worktree "):
+                folder = Path(row.removeprefix("worktree "))
+            elif row == f"branch refs/heads/{branch}":
+                return folder
+        return None
+
+    def drop_if_merged(self, branch: str, into: str) -> bool:
+        """Whether the branch is now gone."""
+        if not (tip := self.commit(f"refs/heads/{branch}")):
+            return True
+        if not self.commit(into) or not self.is_ancestor(tip, self.tip(into)) or self.holder(branch):
+            return False
+        self.drop_ref(f"refs/heads/{branch}", tip)
+        return True
+
+    def drop_ref(self, ref: str, commit: str) -> None:
+        """Fails if it has moved."""
+        self.run("update-ref", "-d", ref, commit)
+
+    def merge(self, head: str, message: str, *, squash: bool = False) -> Sequence[str]:
+        """Merge into the current commit. Returns the files in conflict."""
+        before = self.run("rev-parse", "HEAD")
+        if (conflicts := self.apply("merge", "--no-ff", "--no-commit", "--no-squash", head)) or not squash:
+            return conflicts or self.conclude(message)
+        self.run("merge", "--quit")
+        author = self.run(
+            "log", "-1", "--no-merges", "--no-show-signature", "--format=%an <%ae>", f"{before}..{head}", "--"
+        )
+        return self.conclude(message, *([f"--author={author}"] if author else []))
+
+    def revert(self, commit: str, message: str) -> Sequence[str]:
+        merge = ["--mainline", "1"] if self.commit(f"{commit}^2") else []
+        return self.apply("revert", "--no-commit", *merge, commit) or self.conclude(message)
+
+    def apply(self, *words: str) -> list[str]:
+        status, output, errors = self.call(*words, env=self.identity())
+        if status and not (conflicts := self.paths("diff", "--name-only", "--diff-filter=U")):
+            raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(errors or output, 8)}")
+        return conflicts if status else []
+
+    def conclude(self, message: str, *options: str) -> list[str]:
+        self.run(
+            "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", *options, "-m", message, env=self.identity()
+        )
+        return []
+
+    def clear_way(self, branch: str, old: str, new: str) -> "Git | None":
+        """Raises InTheWay unless the branch could move. Returns the checkout that has it, if any does."""
+        common = repos.common_folder(self.path)
+        for pattern in ("rebase-*/head-name", "worktrees/*/rebase-*/head-name"):
+            if any(path.read_text().strip() == f"refs/heads/{branch}" for path in common.glob(pattern)):
+                raise InTheWay(f"{branch} is being rebased. Finish or abort the rebase")
+        if (folder := self.holder(branch)) is None:
+            return None
+        checkout = Git(folder)
+        touched = set(checkout.paths("diff", "--name-only", "--no-renames", old, new, "--"))
+        if blocking := {*touched.intersection(checkout.uncommitted()), *checkout.in_the_way(old, new)}:
+            raise InTheWay(f"files in {folder} are in the way: {listed(sorted(blocking))}. Commit or move them")
+        return checkout
+
+    def advance(self, branch: str, old: str, new: str) -> bool:
+        """Move a branch forward, unless it is no longer at `old`. Whoever has it checked out loses nothing."""
+        with files.locked(repos.common_folder(self.path)):
+            if self.tip(branch) != old:
+                return False
+            if checkout := self.clear_way(branch, old, new):
+                # Moving the ref under a checkout would make the user's next commit undo the merge.
+                checkout.run("merge", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", new)
+            else:
+                self.run("update-ref", "-m", "rig: land", f"refs/heads/{branch}", new, old)
+            return self.is_ancestor(new, self.tip(branch))

@@ -1,0 +1,76 @@
+"""git hooks that keep seats off the trunk. For anybody else they only run the hook that was there before."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from supervisor.host import files, repos
+from supervisor.host.git import Git
+
+MARK = "# Written by `rig init --hooks`."
+ON_TRUNK = '[ "$(git symbolic-ref -q HEAD)" != "$trunk" ] || refuse\n'
+TESTS = {
+    "pre-commit": ON_TRUNK,
+    "pre-merge-commit": ON_TRUNK,
+    "pre-push": """while read -r _ _ ref _; do [ "$ref" != "$trunk" ] || refuse; done <<END\n$refs\nEND\n""",
+}
+OTHERS = """applypatch-msg pre-applypatch post-applypatch prepare-commit-msg commit-msg post-commit pre-rebase
+post-checkout post-merge post-rewrite pre-auto-gc reference-transaction sendemail-validate post-index-change"""
+SCRIPT = """#!/bin/sh
+{mark}
+{read}refuse() {{
+    echo "rig: a seat may not commit to or push ${{trunk#refs/heads/}}. Use your own branch, then: rig done" >&2
+    exit 1
+}}
+if [ -n "${{RIG_LAUNCH_ID:-}}" ]; then
+trunk=refs/heads/${{RIG_TRUNK:-}}
+{test}fi
+before={before}
+[ -x "$before" ] || exit 0
+{feed}{chain} "$@"
+"""
+
+
+def script(name: str, before: str, chain: str = 'exec "$before"') -> str:
+    pushes = name == "pre-push"
+    return SCRIPT.format(
+        mark=MARK,
+        read="refs=$(cat)\n" * pushes,
+        test=TESTS.get(name, ":\n"),
+        before=before,
+        feed='{ [ -z "$refs" ] || printf \'%s\\n\' "$refs"; } | ' * pushes,
+        chain=chain,
+    )
+
+
+def ours(path: Path) -> bool:
+    return path.is_file() and MARK.encode() in path.read_bytes()[:200]
+
+
+def install(git: Git) -> list[Path]:
+    common = repos.common_folder(git.path)
+    if elsewhere := git.configured("core.hooksPath"):
+        return forward(git, common / "rig-hooks", elsewhere)
+    for name in TESTS:
+        path, before = common / "hooks" / name, common / "hooks" / f"{name}.before-rig"
+        if os.path.lexists(path) and not ours(path):
+            if os.path.lexists(before):  # A tool has written its hook again, over ours.
+                before.rename(before.with_name(f"{before.name}.{os.urandom(3).hex()}"))
+            path.rename(before)
+        # Hooks find their jobs by their own file's name, which a sourced script keeps.
+        shell = before.is_file() and re.match(rb"#! *(\S*/(?:env +)?(?:ba)?sh)\s*\n", before.read_bytes()[:100])
+        chain = f'exec {shell[1].decode()} -c \'. "$0.before-rig"\' "$0"' if shell else 'exec "$before"'
+        files.write(path, script(name, '"$0.before-rig"', chain), 0o755)
+    return [common / "hooks" / name for name in TESTS]
+
+
+def forward(git: Git, folder: Path, elsewhere: str) -> list[Path]:
+    """That folder is tracked, or serves other repositories too, so ours stands in front of it."""
+    if elsewhere != str(folder):
+        for name in (*TESTS, *OTHERS.split()):
+            files.write(
+                folder / name, script(name, shlex.quote(os.path.join(os.path.expanduser(elsewhere), name))), 0o755
+            )
+        git.run("config", "--local", "core.hooksPath", str(folder))
+    return [folder / name for name in TESTS]

@@ -1,0 +1,71 @@
+"""Where things live under RIG_HOME."""
+
+import os
+from pathlib import Path
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.store = root / "store.db"
+        self.bells = root / "bells"
+        self.bin = root / "bin"
+        self.machine = root / "machine.json"
+        self.lock = root / "supervisor.lock"
+        self.log = root / "supervisor.log"
+        self.secrets = root / "secrets"
+        self.skills = root / "skills.json"
+        self.desk = root / "operator"  # The repository that the operator's seat needs.
+        self.packs = root / "packs"
+
+    @classmethod
+    def find(cls) -> "Home":
+        if not (root := os.environ.get("RIG_HOME")):
+            from platformdirs import user_state_dir
+
+            root = user_state_dir("rig")
+        return cls(Path(root).expanduser().resolve())
+
+    def create(self) -> None:
+        if not self.bells.is_dir():
+            self.bells.mkdir(parents=True, exist_ok=True)
+            self.root.chmod(0o700)
+
+    def rig(self, rig: str) -> Path:
+        return self.root / "rigs" / rig
+
+    def plan(self, rig: str) -> Path:
+        """Outside the rig's own folder, so that it outlasts the session."""
+        return self.root / "plans" / rig
+
+    def proofs(self, rig: str) -> Path:
+        return self.rig(rig) / "proofs"
+
+    def environment(self, rig: str) -> Path:
+        return self.rig(rig) / "environment.json"
+
+    def seat(self, seat: str) -> Path:
+        name, _, rig = seat.partition("@")
+        return self.rig(rig) / "seats" / name
+
+    def spool(self, seat: str) -> Path:
+        return self.seat(seat) / "spool"
+
+    def scratch(self, seat: str) -> Path:
+        return self.seat(seat) / "scratch"
+
+    def canary(self, seat: str) -> Path:
+        return self.seat(seat) / "canary"
+
+    def transcript(self, seat: str) -> Path:
+        return self.seat(seat) / "transcript"
+
+    def worktree(self, seat: str) -> Path:
+        name, _, rig = seat.partition("@")
+        return self.root / "worktrees" / rig / name
+
+    def by_hand(self, rig: str, row: int | str) -> Path:
+        return self.root / "worktrees" / rig / f"row_{row}"
+
+    def landing(self, rig: str) -> Path:
+        return self.root / "worktrees" / rig / "landing"  # A seat's name always has a hyphen.

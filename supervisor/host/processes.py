@@ -1,0 +1,151 @@
+"""The process table. A process is ours only if it carries our tag in its environment, or descends from one that does.
+
+psutil is imported late, because every `rig send` asks who its ancestors are.
+"""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+
+def ancestors() -> Iterator[int]:
+    if not os.path.exists("/proc/self/stat"):
+        import psutil
+
+        yield from (parent.pid for parent in psutil.Process().parents())
+        return
+    pid = os.getppid()
+    with suppress(OSError):
+        while pid > 1:
+            yield pid
+            with open(f"/proc/{pid}/stat", "rb") as stat:
+                pid = int(stat.read().rpartition(b")")[2].split()[1])
+
+
+def carries(pid: int, tag: str, value: str) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).environ().get(tag) == value
+    except (psutil.Error, OSError):
+        return False
+
+
+def exists(pid: int) -> bool:
+    import psutil
+
+    try:
+        return alive(psutil.Process(pid))
+    except psutil.Error:
+        return False
+
+
+def parent(pid: int) -> tuple[int, str] | None:
+    """Its id and name."""
+    import psutil
+
+    with suppress(psutil.Error):
+        if found := psutil.Process(pid).parent():
+            return found.pid, found.name()
+    return None
+
+
+def family(tag: str, value: str, root: int | None = None) -> "set[Process]":
+    """The tagged processes and their descendants. `root` is one known to be ours that may have hidden its tag."""
+    import psutil
+
+    found = set()
+    for pid in psutil.pids():
+        if pid != os.getpid() and (pid == root or carries(pid, tag, value)):
+            with suppress(psutil.Error):
+                if (process := psutil.Process(pid)) not in found:
+                    found |= {process, *process.children(recursive=True)}
+    return {process for process in found if process.pid != os.getpid()}
+
+
+def alive(process: "Process") -> bool:
+    import psutil
+
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def outlast(processes: "set[Process]", seconds: float) -> "set[Process]":
+    """Wait for them to end, and return those that have not."""
+    deadline = time.monotonic() + seconds
+    while (processes := set(filter(alive, processes))) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return processes
+
+
+def end(processes: "set[Process]", grace: float = 3) -> None:
+    """psutil checks each one's start time first, so a reused id is never signalled."""
+    import psutil
+
+    for signal in (psutil.Process.terminate, psutil.Process.kill):
+        for process in processes:
+            with suppress(psutil.Error):
+                signal(process)
+        processes = outlast(processes, grace)
+
+
+def work_done(tag: str, value: str, root: int | None, ready_at: float) -> dict[int, float]:
+    """Seconds of processor time, by process, used by what an agent has started.
+
+    Those that were there when it became ready are the CLI itself, whose spinner burns some even in a hang. Of their
+    time only that of the children that they have reaped counts.
+    """
+    import psutil
+
+    found = {}
+    for process in family(tag, value, root if root and exists(root) else None):
+        with suppress(psutil.Error):
+            times = process.cpu_times()
+            own = process.pid != root and started_at(process) > ready_at
+            found[process.pid] = times.children_user + times.children_system + (times.user + times.system) * own
+    return found
+
+
+def started_at(process: "Process") -> float:
+    """On Linux psutil adds the boot time in whole seconds, which can put the start up to a second early."""
+    import psutil
+
+    if not hasattr(time, "CLOCK_BOOTTIME"):
+        return process.create_time()
+    return process.create_time() - psutil.boot_time() + time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
+def inside(folder: Path, name: str = "") -> list[int]:
+    """Processes whose working folder is under this one, and whose name starts so."""
+    import psutil
+
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            found += [process.pid] * (Path(process.cwd()).is_relative_to(folder) and process.name().startswith(name))
+    return found
+
+
+def run_limited(command: Sequence[str], tag: str, value: str, seconds: float, keep_open: int) -> int | None:
+    """In the foreground, on our own terminal. Returns its status, or None if it was ended for taking too long."""
+    import signal
+    import subprocess
+    import sys
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    with subprocess.Popen(command, env={**os.environ, tag: value}, pass_fds=[keep_open]) as child:
+        try:
+            return child.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            if child.poll() is None:
+                end(family(tag, value, child.pid))

@@ -1,0 +1,67 @@
+"""Secrets by name: one 0600 file each, and the mask that keeps their values out of whatever we show or store."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+MIN_LENGTH = 6  # A shorter value would be masked wherever it happened to occur.
+MAX_BYTES = 64 << 10
+LONG_LINE = 16  # Of a value of several lines, each one this long is masked by itself too.
+WRAP = r"(?:[ \t│┃]*\n[ \t│┃⎿└]*)?"  # Where a screen may break a line.
+
+
+def read(folder: Path) -> dict[str, str]:
+    found: dict[str, str] = {}
+    with suppress(FileNotFoundError):
+        for name in sorted(os.listdir(folder)):
+            with suppress(FileNotFoundError):
+                found |= {} if name.startswith(".") else {name: (folder / name).read_text(encoding="utf-8")}
+    return found
+
+
+def granted(folder: Path, env: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
+    """An environment with these secrets, and with no other, even one that it inherited."""
+    stored = read(folder)
+    kept = {name: value for name, value in env.items() if name not in stored}
+    return kept | {name: stored[name] for name in names if name in stored}
+
+
+def pieces(value: str) -> list[str]:
+    lines = [line.strip() for line in value.split("\n")]
+    return [value, *(line for line in lines if len(line) >= LONG_LINE and line != value)]
+
+
+@lru_cache(maxsize=4)
+def patterns(folder: Path, _: object) -> list[tuple[str, re.Pattern[str]]]:
+    """The longest first, in case one value holds another."""
+    found = [(name, piece) for name, value in read(folder).items() for piece in pieces(value)]
+    return [
+        (name, re.compile(WRAP.join(map(re.escape, piece[:1000])) + re.escape(piece[1000:])))
+        for name, piece in sorted(found, key=lambda pair: -len(pair[1]))
+    ]
+
+
+def mask(folder: Path, text: str) -> str:
+    """Lines keep their numbers."""
+    try:
+        status = os.stat(folder)
+    except FileNotFoundError:
+        return text
+    for name, pattern in patterns(folder, (status.st_mtime_ns, tuple(entry.inode() for entry in os.scandir(folder)))):
+        first, *rest = pattern.split(text)
+        breaks = (found.count("\n") for found in pattern.findall(text)) if rest else ()
+        text = first + "".join(f"[secret {name}]" + "\n" * n + after for n, after in zip(breaks, rest, strict=True))
+    return text
+
+
+def scrub(path: Path, value: str) -> None:
+    """In place and at the same length, because tmux is appending to the file."""
+    with suppress(FileNotFoundError), path.open("r+b") as file:
+        data = file.read()
+        for piece in pieces(value):
+            for found in re.finditer(re.escape(piece.encode()), data):
+                file.seek(found.start())
+                file.write(b"*" * len(found[0]))

@@ -1,0 +1,99 @@
+"""A seat's own folder, through which its hooks and its sandboxed commands reach the supervisor.
+
+One file an item, renamed into place: appends from several writers to one file would tear. The agent can write here,
+so whatever is read is treated as untrusted.
+"""
+
+import json
+import os
+import stat
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from supervisor.host import bell, files
+from supervisor.model.errors import RigError, TimedOut
+
+MAX_ITEM = 16 << 20
+CALL_SECONDS = 120
+BELL = "bell"
+
+
+class Item(NamedTuple):
+    at: int  # Nanoseconds.
+    path: Path
+    launch: str
+    kind: str  # `hook` from a CLI, `signal` from `rig hook`, `guard` for a refusal, or `call`.
+
+    def read(self) -> dict[str, Any] | None:
+        try:
+            with open(os.open(self.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                content = json.loads(file.read(MAX_ITEM) or b"")
+        except (OSError, ValueError, RecursionError):
+            return None
+        return content if isinstance(content, dict) else None
+
+
+def create(folder: Path, bells: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder / BELL).unlink(missing_ok=True)
+    os.link(bell.supervisor_bell(bells), folder / BELL)
+
+
+def put(folder: Path, launch: str, kind: str, content: dict[str, Any]) -> Path:
+    path = folder / f"{launch}.{os.urandom(6).hex()}.{kind}"
+    files.write(path, json.dumps(content), durable=kind != "call")
+    bell.poke(folder / BELL)
+    return path
+
+
+def items(folder: Path) -> list[Item]:
+    """Oldest first."""
+    found = []
+    with suppress(FileNotFoundError):
+        for name in os.listdir(folder):
+            if name.endswith((".hook", ".signal", ".guard", ".call")):
+                with suppress(FileNotFoundError):
+                    status = os.lstat(folder / name)
+                    if stat.S_ISREG(status.st_mode):
+                        found.append(Item(status.st_mtime_ns, folder / name, name.split(".")[0], name.split(".")[-1]))
+    return sorted(found)
+
+
+def call(folder: Path, launch: str, request: dict[str, Any]) -> dict[str, Any]:
+    """Have the supervisor run an operation, and return its reply."""
+    path = put(folder, launch, "call", request)
+    reply = path.with_suffix(".reply")
+    deadline = time.monotonic() + CALL_SECONDS
+    pause = 0.002
+    while not reply.exists():
+        listening = bell.poke(folder / BELL) if pause > 0.05 else True
+        if (not listening or time.monotonic() > deadline) and not reply.exists():
+            try:
+                path.unlink()  # The supervisor takes a call by renaming it, so exactly one of us succeeds.
+            except FileNotFoundError:
+                raise TimedOut(
+                    "The supervisor took this command but gave no reply. See what stands: rig next"
+                ) from None
+            raise RigError("The supervisor is not answering, so nothing was done. Wait a minute, then try again.")
+        time.sleep(pause := min(pause * 1.5, 0.1))
+    content: dict[str, Any] = json.loads(reply.read_bytes())
+    reply.unlink()
+    return content
+
+
+def take(item: Item) -> dict[str, Any] | None:
+    """Claim a call, unless its caller has withdrawn it. It runs at most once."""
+    taken = item._replace(path=item.path.with_suffix(".taken"))
+    try:
+        item.path.rename(taken.path)
+    except FileNotFoundError:
+        return None
+    request = taken.read()
+    taken.path.unlink(missing_ok=True)
+    return request
+
+
+def answer(item: Item, reply: dict[str, Any]) -> None:
+    files.write(item.path.with_suffix(".reply"), json.dumps(reply), durable=False)

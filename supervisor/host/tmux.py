@@ -1,0 +1,222 @@
+"""tmux. A pane is ours only if it carries the tags that were put on it at launch, whatever it is called."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor.model import screen
+from supervisor.model.errors import RigError
+from supervisor.model.screen import Screen
+
+SIZE = ("-x", "160", "-y", "50")
+TIMEOUT = 10
+MAX_SOCKET_PATH = 100
+NO_SERVER = ("no server running", "No such file or directory", "Connection refused", "server exited")
+FIELDS = (
+    "pane_id pid pane_pid pane_dead pane_dead_status pane_in_mode session_attached session_activity window_activity"
+)
+LISTING = "\t".join(f"#{{{name}}}" for name in (*FIELDS.split(), "@rig_owner", "@rig_seat", "@rig_launch"))
+
+
+class TmuxError(RigError):
+    pass
+
+
+class Pane(NamedTuple):
+    id: str
+    server: int
+    pid: int
+    dead: bool
+    status: str  # Once dead; it can be empty for a moment.
+    in_mode: bool
+    attached: bool
+    touched_at: int  # By a human. This and the next are whole seconds.
+    output_at: int
+    seat: str
+    launch: str  # Empty for a pane that the user added to a seat's session.
+
+
+class Keys(NamedTuple):
+    """Something to type, provided that the pane is still as it was seen."""
+
+    pane: Pane
+    seen: Screen
+    keys: tuple[str, ...] = ()  # Arguments of send-keys.
+    paste: Path | None = None
+
+
+def locate(env: Mapping[str, str]) -> tuple[str, str]:
+    """The program, and the socket that RIG_TMUX_SOCKET names or else plain `tmux` would reach."""
+    if not (program := shutil.which("tmux", path=env.get("PATH"))):
+        raise TmuxError("tmux is not on the PATH. Install it (sudo apt-get install tmux, or brew install tmux).")
+    name = env.get("RIG_TMUX_SOCKET") or env.get("TMUX", "").split(",")[0] or "default"
+    folder = Path(env.get("TMUX_TMPDIR") or "/tmp").resolve() / f"tmux-{os.getuid()}"
+    socket = os.path.abspath(name) if "/" in name else str(folder / name)
+    if len(os.fsencode(socket)) > MAX_SOCKET_PATH:
+        raise TmuxError(f"The tmux socket's path is too long: {socket}. Set RIG_TMUX_SOCKET to a shorter one.")
+    return os.path.abspath(program), socket
+
+
+def line(*words: str) -> str:
+    """One command for tmux's own parser, which reads single quotes as a shell does."""
+    return " ".join("'" + word.replace("'", "'\"'\"'") + "'" for word in words)
+
+
+def unexpanded(text: str) -> str:
+    return text.replace("#", "##")
+
+
+class Tmux:
+    def __init__(self, program: str, socket: str, owner: str) -> None:
+        self.program, self.socket = program, socket
+        self.owner = hashlib.sha256(os.fsencode(owner)).hexdigest()[:16]  # tmux would mangle some paths.
+        self.prefix = [program, "-u", "-S", socket]  # Without -u, a bare locale mangles the output.
+
+    def run(self, *words: str, script: str = "") -> subprocess.CompletedProcess[str]:
+        try:
+            return subprocess.run(
+                [*self.prefix, *words],
+                input=script,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=TIMEOUT,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise TmuxError(f"tmux did not answer: {error}") from error
+
+    def batch(self, lines: Sequence[str]) -> str:
+        """Any number of commands in one call: they go on standard input, as a command line holds only 16 KB."""
+        return self.run("source-file", "-", script="\n".join(lines) + "\n").stdout if lines else ""
+
+    def panes(self) -> list[Pane]:
+        """Every pane in our sessions. No server means no panes; any other failure is not knowing."""
+        done = self.run("list-panes", "-a", "-F", LISTING)
+        if done.returncode and not any(phrase in done.stderr for phrase in (*NO_SERVER, "no current target")):
+            raise TmuxError(f"tmux did not answer: {done.stderr.strip()}")
+        found = []
+        for fields in (row.split("\t") for row in done.stdout.split("\n") if row.count("\t") == LISTING.count("\t")):
+            pane, server, pid, dead, status, mode, attached, touched, output, owner, seat, launch = fields
+            if owner == self.owner:
+                flags = (dead == "1", status, mode != "0", attached != "0")
+                found.append(Pane(pane, int(server), int(pid), *flags, int(touched), int(output), seat, launch))
+        return found
+
+    def screens(self, panes: Sequence[Pane]) -> dict[str, Screen]:
+        """By launch id. A pane that has just vanished is left out."""
+        mark = os.urandom(8).hex()
+        header = f"{mark}#{{@rig_launch}} #{{cursor_x}} #{{cursor_y}} #{{pane_title}}"
+        commands = [
+            line("display", "-p", "-t", pane.id, header) + " ; " + line("capture-pane", "-pe", "-t", pane.id)
+            for pane in panes
+        ]
+        found = {}
+        for block in self.batch(commands).split(mark)[1:]:
+            first, *lines = block.removesuffix("\n").split("\n")
+            launch, x, y, title = first.split(" ", 3)
+            if launch and lines:
+                found[launch] = screen.parse(lines, int(x), int(y), title)
+        return found
+
+    def history(self, pane: Pane, lines: int = 0) -> str:
+        text = self.run("capture-pane", "-pJ", "-S", str(-lines), "-t", pane.id).stdout
+        return "\n".join(row.rstrip(" ") for row in text.split("\n"))
+
+    def type(self, batch: Sequence[Keys]) -> set[str]:
+        """Returns the launches whose pane refused the keys.
+
+        The test runs inside tmux, with no gap before the keys: pasting into a dead pane kills a 3.3 server, and a
+        cursor that has moved means that a human or a dialog got there first.
+        """
+        commands = []
+        for pane, seen, keys, paste in batch:
+            target = ("-t", pane.id)
+            unchanged = (
+                f"#{{==:#{{@rig_launch}} #{{pane_dead}} #{{cursor_x}} #{{cursor_y}},{pane.launch} 0 {seen.x} {seen.y}}}"
+            )
+            steps = [line("copy-mode", "-q", *target)]  # In copy mode a paste loses its brackets and Enter is eaten.
+            if paste:
+                commands.append(line("load-buffer", "-b", pane.launch, unexpanded(str(paste))))
+                steps.append(line("paste-buffer", "-p", "-b", pane.launch, *target))
+            if keys:
+                steps.append(line("send-keys", *target, *keys))
+            commands.append(line("if", "-F", *target, unchanged, " ; ".join(steps), f"display -p {pane.launch}"))
+            if paste:
+                commands.append(line("delete-buffer", "-b", pane.launch))
+        return set(self.batch(commands).split())
+
+    def command(self, *words: str) -> list[str]:
+        import libtmux
+
+        done = libtmux.Server(socket_path=self.socket, tmux_bin=self.program).cmd("-u", *words)
+        if done.returncode:
+            raise TmuxError(f"tmux failed: {' '.join(done.stderr)}")
+        return done.stdout
+
+    def start(self, seat: str, launch: str, script: Path, transcript: Path) -> int:
+        """Run a script as the pane's own process, in the seat's session if it still has one. Returns its pid."""
+        own = [pane for pane in self.panes() if pane.seat == seat]
+        # The server's environment belongs to whoever started it. Only what describes the pane is kept.
+        keep = 'TERM="$TERM" TMUX="$TMUX" TMUX_PANE="$TMUX_PANE"'
+        run = ("-c", "/", "/bin/sh", "-c", f'exec /usr/bin/env -i {keep} /bin/sh "$0"', str(script))
+        create: tuple[str, ...]
+        if previous := next((pane for pane in own if pane.launch), None):
+            target, create = previous.id, ("respawn-pane", "-k", "-t", previous.id, *run)
+        elif own:
+            target, create = f"={seat}:", ("new-window", "-t", f"={seat}:", *run)
+        else:
+            target, create = f"={seat}:", ("new-session", "-d", "-s", seat, *SIZE, *run)
+        # One call, so that nothing the agent prints is missed and an instant exit still leaves a tagged pane.
+        words = list(create)
+        for name, *arguments in (
+            ("set-option", "@rig_owner", self.owner),
+            ("set-option", "@rig_seat", seat),
+            ("set-option", "destroy-unattached", "off"),
+            ("set-option", "-p", "@rig_launch", launch),
+            ("set-option", "-p", "remain-on-exit", "on"),
+            ("select-pane", "-T", seat),
+            ("pipe-pane", pipe_to(transcript)),
+            ("display", "-p", "#{pane_pid}"),
+        ):
+            words += [";", name, "-t", target, *arguments]
+        Path(self.socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for tries_left in range(10, -1, -1):
+            try:
+                return int(self.command(*words)[-1])
+            except TmuxError as error:
+                if "duplicate session" in str(error):
+                    advice = f"Rename or end it, then: rig launch {seat}"
+                    raise TmuxError(f"tmux already has a session named {seat} that is not ours. {advice}") from None
+                if not tries_left or not any(phrase in str(error) for phrase in NO_SERVER):
+                    raise
+                time.sleep(0.1)  # A server on its way out still answers the socket.
+        raise AssertionError("unreachable")
+
+    def pipe(self, pane: Pane, transcript: Path) -> None:
+        """Reopen a pane's transcript, after the file was moved."""
+        ours = f"#{{==:#{{@rig_launch}} #{{pane_dead}},{pane.launch} 0}}"
+        self.batch([line("if", "-F", "-t", pane.id, ours, line("pipe-pane", "-t", pane.id, pipe_to(transcript)))])
+
+    def close(self, pane: Pane) -> None:
+        """Its session ends with it, unless the user has opened more panes there."""
+        try:
+            self.command(
+                "if", "-F", "-t", pane.id, f"#{{==:#{{@rig_launch}},{pane.launch}}}", f"kill-pane -t {pane.id}"
+            )
+        except TmuxError:
+            if any(other.launch == pane.launch for other in self.panes()):
+                raise
+
+    def attach_command(self, seat: str, inside: str | None) -> list[str]:
+        verb = "switch-client" if (inside or "").split(",")[0] == self.socket else "attach-session"
+        return [*self.prefix, verb, "-t", f"={seat}"]
+
+
+def pipe_to(transcript: Path) -> str:
+    return unexpanded(f"exec /bin/cat >>{shlex.quote(str(transcript))}").replace("%", "%%")

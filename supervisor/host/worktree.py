@@ -1,0 +1,240 @@
+"""A worktree of ours. Whatever would be lost by switching or removing it goes to a salvage ref first."""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from supervisor.host import files, processes, repos
+from supervisor.host.git import IDENTITY, Git, GitError
+
+SALVAGE = "refs/rig/salvage"
+STALE_LOCK = 10
+UNFINISHED = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "sequencer": "cherry-pick",
+}
+
+
+class Worktree(Git):
+    def __init__(self, repo: str | Path, path: str | Path, label: str) -> None:
+        super().__init__(path)
+        self.repo = Git(repo)
+        self.label = label  # Its folder under the salvage refs.
+
+    def exists(self) -> bool:
+        return (self.path / ".git").is_file() and repos.git_folder(self.path).is_dir()
+
+    def create(self, start: str, branch: str | None = None) -> None:
+        """On `branch`, which is cut from `start` if it is new; or detached at `start`."""
+        if self.path.is_dir() and any(self.path.iterdir()):
+            # git has forgotten it, but the files may be somebody's work.
+            self.path.rename(self.path.with_name(f"{self.path.name}.orphaned-{int(time.time())}"))
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Worktrees that are added at once trip over each other's half-written files.
+        with files.locked(repos.common_folder(self.repo.path)):
+            if branch and not self.repo.has_branch(branch):
+                self.repo.run("branch", "--no-track", branch, start)
+            where = (str(self.path), branch) if branch else ("--detach", str(self.path), start)
+            self.repo.run("worktree", "add", "--quiet", "--force", *where)
+
+    def notes(self) -> dict[str, Any]:
+        """What we remember about it, kept with git's own data so that it goes when the worktree does."""
+        path = repos.git_folder(self.path) / "rig.json"
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def note(self, **changes: Any) -> None:
+        files.write(repos.git_folder(self.path) / "rig.json", json.dumps(self.notes() | changes))
+
+    def head(self) -> str:
+        return self.run("rev-parse", "--verify", "HEAD")
+
+    def last_commit_on(self, branch: str) -> str | None:
+        """Where it stood on a branch that has been deleted under it."""
+        log = repos.git_folder(self.path) / "logs/HEAD" if self.exists() and self.branch() == branch else None
+        entries = log.read_bytes().splitlines() if log and log.exists() else []
+        return next(filter(None, (self.commit(entry.split()[1].decode()) for entry in reversed(entries[-2:]))), None)
+
+    def dirty(self) -> list[str]:
+        """Uncommitted files, less those that set-up made or that no switch can clear away."""
+        entries = self.status()
+        fixtures = self.notes().get("fixtures", {}) if entries else {}
+        return [path for code, path in entries if code != "??" or fixtures.get(path, ()) != self.signature(path)]
+
+    def signature(self, path: str) -> list[int]:
+        """A fixture that anybody has saved since is work again."""
+        with suppress(OSError):
+            status = (self.path / path).lstat()
+            return [] if path.endswith("/") else [status.st_size, status.st_mtime_ns]
+        return [-1]
+
+    def changed_at(self) -> float:
+        """When a file was last saved or deleted, or HEAD last moved."""
+        times = [0.0]
+        for path in (*(self.path / name for name in self.dirty()), repos.git_folder(self.path) / "logs/HEAD"):
+            for there in (path, *path.parents) if path.is_relative_to(self.path) else (path,):
+                with suppress(OSError):
+                    times.append(there.lstat().st_mtime)
+                    break
+        return max(times)
+
+    def adopt(self, paths: Sequence[str]) -> None:
+        """Stop counting untracked files as work."""
+        if paths:
+            self.note(fixtures=self.notes().get("fixtures", {}) | {path: self.signature(path) for path in paths})
+
+    def disown(self, before: set[str]) -> None:
+        """What a set-up command left is nobody's work: new files become fixtures, and its edits are undone."""
+        if left := [path for path in self.dirty() if path not in before]:
+            tracked = set(self.paths("ls-files"))
+            self.adopt([path for path in left if path not in tracked])
+            if edited := [path for path in left if path in tracked]:
+                self.keep(self.snapshot(self.head(), edited, "changed during set-up"), "changed during set-up")
+                self.run("checkout", "--quiet", "--", *edited)
+
+    def salvage(self, why: str, also: Sequence[str] = (), *, leaving: str | None = None) -> str | None:
+        """Keep uncommitted files, and commits that only HEAD or the branch that we are `leaving` reaches."""
+        head = self.head()
+        # A path that ends in a slash is a repository of its own. It cannot be added, and is never deleted.
+        paths = [path for path in (*self.dirty(), *also) if not path.endswith("/")]
+        if paths:
+            head = self.snapshot(head, paths, why)
+        elif self.reached(head, leaving):
+            return None
+        return self.keep(head, why)
+
+    def reached(self, commit: str, apart_from: str | None) -> bool:
+        excluded = [f"--exclude={apart_from}"] if apart_from else []
+        return not self.run("rev-list", "-1", commit, "--not", *excluded, "--branches", f"--glob={SALVAGE}", "--")
+
+    def keep(self, commit: str, why: str) -> str:
+        """A switch that fails after this is tried again, and finds the same thing already kept."""
+        content = self.run("log", "-1", "--no-show-signature", "--format=%T %P", commit, "--").split()
+        for ref, tree, parents in self.refs(f"{SALVAGE}/{self.label}", "tree", "parent")[-1:]:
+            if [tree, *parents.split()] == content and len(content) == 2:
+                return ref
+        ref = f"{SALVAGE}/{self.label}/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{commit[:7]}"
+        self.run("update-ref", "--create-reflog", "-m", why, ref, commit)
+        return ref
+
+    def snapshot(self, head: str, paths: Sequence[str], why: str) -> str:
+        """A commit of the files as they are, made with an index of its own. A staged version is a second parent."""
+        folder = repos.git_folder(self.path)
+        index, listing = folder / "rig-index", folder / "rig-paths"
+        env = {"GIT_INDEX_FILE": str(index), **IDENTITY}
+        try:
+            self.run("read-tree", head, env=env)
+            known = set(self.paths("ls-tree", "-r", "--name-only", head))
+            listing.write_bytes(
+                b"\0".join(os.fsencode(p) for p in paths if p in known or os.path.lexists(self.path / p))
+            )
+            if listing.stat().st_size:
+                self.run("add", "--all", "--force", f"--pathspec-from-file={listing}", "--pathspec-file-nul", env=env)
+            tree = self.run("write-tree", env=env)
+        finally:
+            index.unlink(missing_ok=True)
+            listing.unlink(missing_ok=True)
+        parents = ["-p", head]
+        unmerged, staged, _ = self.call("write-tree")
+        if not unmerged and staged not in (tree, self.run("rev-parse", f"{head}^{{tree}}")):
+            parents += ["-p", self.run("commit-tree", staged, "-p", head, "-m", "Staged files", env=IDENTITY)]
+        return self.run("commit-tree", tree, *parents, "-m", f"Uncommitted work: {why}", env=IDENTITY)
+
+    def switch(self, commit: str, branch: str | None, why: str) -> list[str]:
+        """Check out `commit`, moving `branch` there if one is given. Returns the salvage refs that this took."""
+        holder = branch and self.holder(branch)
+        if holder and holder != self.path:
+            raise GitError(f"the branch {branch} is checked out in {holder}. Switch that checkout to another branch")
+        self.clear_stale_lock()
+        head, dirty = self.head(), self.dirty()
+        in_the_way = self.in_the_way(head, commit)
+        old_tip = branch and self.commit(f"refs/heads/{branch}")
+        leaving = branch if old_tip and old_tip != commit and not self.is_ancestor(old_tip, commit) else None
+        kept = [self.salvage(why, in_the_way, leaving=leaving)]
+        if leaving and old_tip and not self.reached(old_tip, leaving):
+            kept.append(self.keep(old_tip, why))
+        self.abandon_unfinished()
+        if dirty:
+            self.discard([*dirty, *in_the_way])
+        # Unforced where it can be, so that a file saved since the salvage stops the switch instead of being lost.
+        force = ["--force"] if in_the_way else []
+        self.run("checkout", "--quiet", *force, *(["-B", branch] if branch else ["--detach"]), commit, "--")
+        return [ref for ref in kept if ref]
+
+    def clear_stale_lock(self) -> None:
+        """A git that was killed with its agent leaves one behind."""
+        lock = repos.git_folder(self.path) / "index.lock"
+        with suppress(FileNotFoundError):
+            if time.time() - lock.stat().st_mtime > STALE_LOCK and not processes.inside(self.path, "git"):
+                lock.unlink()
+
+    def abandon_unfinished(self) -> None:
+        folder = repos.git_folder(self.path)
+        for marker, command in UNFINISHED.items():
+            if (folder / marker).exists():
+                self.run(command, "--quit")
+
+    def discard(self, salvaged: Sequence[str]) -> None:
+        self.run("reset", "--quiet", "--hard")
+        remaining = self.dirty()
+        for path in set(remaining).intersection(salvaged):
+            if not path.endswith("/"):
+                (self.path / path).unlink(missing_ok=True)
+        self.adopt([path for path in remaining if path.endswith("/")])
+        if self.notes().get("fixtures", {}).keys() & {path for path in remaining if not path.endswith("/")}:
+            self.note(set_up=None)  # So that it makes them again.
+
+    def reset(self, commit: str) -> None:
+        """For the landing worktree, where nobody works. Ignored files stay, so that set-up need not run again."""
+        (repos.git_folder(self.path) / "index.lock").unlink(missing_ok=True)
+        self.run("checkout", "--quiet", "--force", "--detach", commit, "--")
+        self.discard(self.dirty())
+
+    def ignored(self) -> list[str]:
+        return self.paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+
+    def delete(self, paths: Sequence[str]) -> None:
+        for path in (self.path / name for name in paths):
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+
+    def lay_over(self, commit: str, paths: Sequence[str]) -> None:
+        """Make these files as they are in another commit."""
+        there = set(self.paths("ls-tree", "-r", "--name-only", commit))
+        for path in set(paths) - there:
+            (self.path / path).unlink(missing_ok=True)
+        if present := sorted(there.intersection(paths)):
+            self.run("checkout", "--quiet", commit, "--", *present)
+
+    def restore(self, ref: str) -> bool:
+        """Put salvaged files back as uncommitted ones, if the worktree is still at the commit that they came from."""
+        if self.commit(f"{ref}^") != self.head():
+            return False
+        self.run("read-tree", "-m", "-u", "HEAD", ref)
+        self.run("reset", "--quiet")
+        return True
+
+    def fingerprint(self, paths: Sequence[str]) -> str:
+        return self.run("ls-tree", "HEAD", "--", *paths) if paths else ""
+
+    def holds_repositories(self) -> bool:
+        """Nested repositories and submodules keep their commits inside it, where no salvage ref can reach."""
+        nested = any(path.endswith("/") for path in self.uncommitted())
+        return nested or (repos.git_folder(self.path) / "modules").exists()
+
+    def set_aside(self) -> "Worktree":
+        """Free its path at once, where removing it would be slow."""
+        aside = self.path.with_name(f"{self.path.name}.removing-{os.urandom(3).hex()}")
+        self.repo.run("worktree", "move", "--force", str(self.path), str(aside))
+        return Worktree(self.repo.path, aside, self.label)
+
+    def remove(self) -> None:
+        with files.locked(repos.common_folder(self.repo.path)):
+            folder = repos.git_folder(self.path)
+            shutil.rmtree(self.path)
+            shutil.rmtree(folder)

@@ -1,0 +1,1 @@
+"""Merging, checking and moving the trunk."""

@@ -1,0 +1,44 @@
+"""Gathering what the gate judges."""
+
+import time
+
+from supervisor.host import browser
+from supervisor.host.git import Git
+from supervisor.model.gate import Evidence
+from supervisor.model.records import Rig, Row, RowState
+from supervisor.seats.site import Site
+from supervisor.work.hand_in import tampered
+
+
+def gather(site: Site, rig: Rig, row: Row) -> Evidence:
+    git = Git(rig.repo)
+    changed: list[str] = []
+    touched: list[str] = []
+    included: list[Row] = []
+    if row.head:
+        base = f"{row.merged}^" if row.state == RowState.DONE and row.merged else git.tip(rig.rules.tip_of(row.base))
+        changed, touched = git.changed(base, row.head), tampered(git, row, base, row.head)
+        sharing = git.branches_sharing(base, row.head) - {row.branch}
+        others = [other for other in site.store.rows.locked(rig.name) if other.branch in sharing] if sharing else []
+        included = [other for other in others if other.head and git.is_ancestor(other.head, row.head)]
+    has_browser = bool(rig.rules.visual) and browser.available(site.env(rig.name))
+    return refreshed(
+        site, Evidence(row, rig.rules, (), (), changed, touched, (), has_browser, [(other, ()) for other in included])
+    )
+
+
+def refreshed(site: Site, evidence: Evidence) -> Evidence:
+    """With all that the store says now. What git says of a commit does not change."""
+    store, rig = site.store, site.rig(evidence.row.rig)
+    return evidence._replace(
+        row=store.rows.get(evidence.row.id) or evidence.row,
+        rules=rig.rules,
+        seats=store.seats.all(rig.name),
+        proofs=store.proofs.of(evidence.row.id),
+        included=[
+            (now, store.proofs.of(now.id))
+            for other, _ in evidence.included
+            if (now := store.rows.get(other.id)) and now.head == other.head
+        ],
+        standing=[one for one in rig.approvals if one.until is None or one.until > time.time()],
+    )

@@ -1,0 +1,269 @@
+"""The merge train: ready rows are merged one upon another and checked once, and only then does the trunk move.
+
+If it fails, the first car that breaks it is found by bisection. Each step looks at git before it acts, so that a
+supervisor killed at any point carries on without losing a row or landing one twice.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from supervisor.host.git import GitError
+from supervisor.host.shell import Result
+from supervisor.landing import clearance, health
+from supervisor.landing import evidence as gathering
+from supervisor.landing.checker import Checker
+from supervisor.landing.trunk import Trunk
+from supervisor.model import gate
+from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.gate import Evidence
+from supervisor.model.records import SUPERVISOR, Red, RigState, Row, RowState, StageKind
+from supervisor.model.text import listed
+from supervisor.model.transitions import Move
+from supervisor.seats.site import Site
+from supervisor.work import proofs
+from supervisor.work.hand_in import rewritten
+from supervisor.work.moves import find, move, send_back
+
+
+class Car(NamedTuple):
+    row: Row
+    commit: str  # Its merge, on top of the cars before it.
+    evidence: Evidence
+
+
+class Train:
+    """One trip, for the rows of one base. Those that it does not settle are left for the next."""
+
+    def __init__(self, site: Site, rig: str, base: str, running: Callable[[], bool]) -> None:
+        self.site, self.store, self.running = site, site.store, running
+        self.rig = site.rig(rig)
+        self.trunk = Trunk(self.rig, base)
+        self.git, self.checker = self.trunk.git, Checker(site, self.rig, self.wanted)
+        self.cars: list[Car] = []
+        self.troubles: dict[int, RigError] = {}  # Rows that could not join, through nobody's fault.
+        self.tip, self.flaky = "", False
+
+    def wanted(self) -> bool:
+        rig = self.site.rig(self.rig.name)
+        if not self.running() or rig.state != RigState.UP or rig.rules != self.rig.rules:
+            return False
+        rows = ((car.row, find(self.store, car.row.id)) for car in self.cars)
+        return all(now.moved_at == then.moved_at and not now.hold for then, now in rows)
+
+    def run(self, numbers: Sequence[int]) -> None:
+        """A failure of git or the machine is raised, and the rows wait with that reason."""
+        self.tip = self.trunk.tip()
+        rows = [row for number in numbers if not self.already_landed(row := find(self.store, number))]
+        red = self.rig.red.get(self.trunk.base)
+        if red and (red.commit != self.tip or abs(time.time() - red.at) > health.RECHECK):
+            red = self.examine_trunk()
+        for row in rows:
+            # On a red trunk each goes alone, since one that mends it must not be hidden by one that does not.
+            if len(self.cars) < (1 if red else self.rig.rules.batch) and row.step.role is None:
+                self.couple(row)
+        if self.cars:
+            self.test(red)
+        self.trunk.follow()
+
+    def already_landed(self, row: Row) -> bool:
+        """Also true of one that has been cancelled or sent back meanwhile, which needs nothing more."""
+        if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.step.role or not row.head:
+            return True
+        ours = row.merged and self.git.commit(row.merged) and self.git.is_ancestor(row.merged, self.tip)
+        if ours or self.git.is_ancestor(row.head, self.tip):
+            self.finish(row, row.merged if ours else None)
+            return True
+        if row.sealed:
+            self.store.rows.update(row, sealed=False)
+        return False
+
+    def couple(self, row: Row) -> None:
+        onto = self.cars[-1].commit if self.cars else self.tip
+        try:
+            evidence = clearance.clear(self.site, self.rig, row, self.checker)
+            if not evidence or not (commit := self.merge(row := evidence.row, onto)):
+                return
+            self.trunk.clear_way(onto, commit)
+        except Interrupted:
+            raise
+        except RigError as error:
+            self.troubles[row.id] = error
+            return
+        with self.store.transaction():
+            if (now := find(self.store, row.id)).moved_at == row.moved_at:
+                reason = f"running {self.rig.rules.check or 'no check'}"
+                now = (
+                    move(self.store, now, Move.START, SUPERVISOR, trouble=now.trouble)
+                    if now.state == RowState.QUEUED
+                    else now
+                )
+                self.cars.append(Car(self.store.rows.update(now, reason=reason), commit, evidence))
+
+    def merge(self, row: Row, onto: str) -> str | None:
+        """A merge from an earlier trip is used again, and with it any check that it has passed."""
+        assert row.head
+        head = row.head
+        if advice := rewritten(self.git, row.fork, self.tip, head, self.trunk.name):
+            self.refuse(row, head, advice, "rewritten")
+            return None
+        if row.merged and self.git.commit(f"{row.merged}^") == onto:
+            return row.merged
+        tree = self.checker.go_to(onto)
+        if conflicts := tree.merge(head, self.message(row), squash=self.rig.rules.strategy == "squash"):
+            # Behind other cars it may be only they that it conflicts with, and they may yet fail.
+            if not self.cars:
+                self.refuse(row, head, f"It conflicts with {self.trunk.name} in: {listed(conflicts, 40)}")
+            return None
+        merged = tree.head()
+        with self.store.transaction():
+            proofs.add(self.store, row, "merge", True, head, f"merges cleanly into {onto[:12]}")
+            self.store.rows.update(row, merged=merged, checked=None)
+        return merged
+
+    def refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
+        with self.store.transaction():
+            if (now := find(self.store, row.id)).moved_at == row.moved_at:
+                proofs.add(self.store, now, "merge", False, head, findings, code=code)
+                send_back(self.store, now, SUPERVISOR, findings, self.rig.rules)
+
+    def message(self, row: Row) -> str:
+        on_head = [proof for proof in self.store.proofs.of(row.id) if proof.commit == row.head and proof.passed]
+        stages = {stage.name for stage in row.stages if stage.kind == StageKind.REVIEW}
+        trailers = [f"Rig-Row: {row.id}", *(f"Rig-Author: {name}" for name in row.authors)]
+        trailers += [f"Rig-Reviewer: {proof.by}" for proof in on_head if proof.kind in stages]
+        trailers += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == "approval"]
+        trailers += [f"Rig-Override: {proof.code}" for proof in on_head if proof.kind == gate.OVERRIDE]
+        subject = row.summary if self.rig.rules.strategy == "squash" else f"Merge row {row.id}: {row.summary}"
+        return f"{subject}\n\n" + "\n".join(dict.fromkeys(trailers))
+
+    def check(self, count: int) -> Result:
+        """On the first so many cars."""
+        cars, command = self.cars[:count], self.rig.rules.check
+        commit = cars[-1].commit
+        if any(
+            (one.kind, one.commit, one.code, one.passed) == ("check", commit, command, True)
+            for one in self.store.proofs.of(cars[-1].row.id)
+        ):
+            return Result(True, "")
+        result = self.checker.run(commit, [car.row for car in cars])
+        if result.passed and command:
+            with self.store.transaction():
+                for car in cars:
+                    proofs.add(self.store, car.row, "check", True, commit, result.output, code=command)
+        return result
+
+    def test(self, red: Red | None) -> None:
+        good, bad = 0, len(self.cars)
+        if (failure := self.check(bad)).passed:
+            self.land(bad)
+            return
+        while bad - good > 1:
+            if (result := self.check(middle := (good + bad) // 2)).passed:
+                good = middle
+            else:
+                bad, failure = middle, result
+        culprit = self.cars[bad - 1]
+        if (failure := self.again(bad, failure)).passed:
+            self.land(bad)
+            return
+        log = self.checker.keep_log(culprit.row)
+        if good:
+            if not self.land(good):
+                return  # The trunk has moved, so what was found no longer says anything.
+        else:
+            red = red or self.examine_trunk()
+            if self.flaky:
+                return
+        with self.store.transaction():
+            if (row := find(self.store, culprit.row.id)).moved_at != culprit.row.moved_at:
+                return
+            if red and red.row != row.id:
+                health.wait_for_fix(self.store, self.rig, row, red)
+                return
+            attached = (
+                proofs.copy_in(self.site.home, self.rig.name, [log]) if log.stat().st_size <= proofs.MAX_FILE else []
+            )
+            proofs.add(
+                self.store,
+                row,
+                "check",
+                False,
+                culprit.commit,
+                failure.output,
+                code=self.rig.rules.check,
+                attached=attached,
+            )
+            where = f"\n(The whole output is in {log})"
+            row = send_back(
+                self.store,
+                row,
+                SUPERVISOR,
+                f"Merged with {self.trunk.name}, it fails the check. {failure.output}{where}",
+                self.rig.rules,
+            )
+            self.store.rows.update(row, checked=culprit.commit)
+
+    def again(self, count: int, failure: Result) -> Result:
+        """Nobody is blamed for one failure."""
+        if (result := self.check(count)).passed:
+            health.flaked(self.store, self.rig, self.cars[count - 1].commit, failure.output)
+        return result
+
+    def examine_trunk(self) -> Red | None:
+        """Whether it fails by itself, twice."""
+        first = self.checker.run(self.tip)
+        result = first if first.passed else self.checker.run(self.tip)
+        if not result.passed:
+            return health.turned_red(self.store, self.rig, self.trunk.base, self.tip, result.output)
+        health.turned_green(self.store, self.rig, self.trunk.base, self.tip)
+        if not first.passed:
+            self.flaky = True  # So the failures of this trip prove nothing.
+            health.flaked(self.store, self.rig, self.tip, first.output)
+        return None
+
+    def land(self, count: int) -> bool:
+        """The gate is asked again inside the transaction that seals the rows, after which nothing can change them."""
+        cars = self.cars[:count]
+        commit = cars[-1].commit
+        self.trunk.clear_way(self.tip, commit)
+        with self.store.transaction():
+            if not self.wanted():
+                raise Interrupted("a row or its rig changed")
+            for car in cars:
+                self.store.rows.update(car.row, checked=commit, sealed=True)
+                if not all(one.open for one in gate.evaluate(gathering.refreshed(self.site, car.evidence))):
+                    raise Interrupted(f"a gate of row {car.row.id} has shut")
+        try:
+            moved = self.trunk.advance(self.tip, commit)
+        except GitError:
+            self.unseal_unless_landed(cars)
+            raise
+        if not moved:
+            self.unseal_unless_landed(cars)
+            return False
+        with self.store.transaction():
+            for car in cars:
+                self.finish(find(self.store, car.row.id), car.commit)
+            health.turned_green(self.store, self.rig, self.trunk.base, commit, [car.row for car in cars])
+            self.store.log(
+                "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[car.row.id for car in cars]
+            )
+        return True
+
+    def unseal_unless_landed(self, cars: Sequence[Car]) -> None:
+        """If the remote cannot be asked, this raises, and they stay sealed until it can."""
+        if not self.git.is_ancestor(cars[-1].commit, self.trunk.tip()):
+            with self.store.transaction():
+                for car in cars:
+                    self.store.rows.update(car.row, sealed=False)
+
+    def finish(self, row: Row, merged: str | None) -> None:
+        with self.store.transaction():
+            if row.state == RowState.QUEUED:
+                row = move(self.store, self.store.rows.update(row, sealed=False), Move.START, SUPERVISOR)
+            reason = f"landed on {self.trunk.name} as {merged[:12]}" if merged else f"was already on {self.trunk.name}"
+            unwitnessed = bool(self.rig.rules.witness.on and row.mission)
+            move(
+                self.store, row, Move.ADVANCE, SUPERVISOR, reason, reason=reason, merged=merged, unwitnessed=unwitnessed
+            )

@@ -1,0 +1,42 @@
+"""The branch that rows land on: here, or with `land.push` on a remote. It moves only by compare-and-swap."""
+
+from contextlib import suppress
+
+from supervisor.host.git import Git, GitError
+from supervisor.model.records import Rig
+from supervisor.seats import workspace
+
+
+class Trunk:
+    def __init__(self, rig: Rig, base: str) -> None:
+        self.rig, self.base, self.remote = rig, base, rig.rules.push
+        self.git, self.name = Git(rig.repo), rig.rules.onto(base)
+
+    def tip(self) -> str:
+        return workspace.fresh_tip(self.rig, self.base)
+
+    def clear_way(self, old: str, new: str) -> None:
+        """With a remote, the user's checkout need not follow, so nothing of theirs can be in the way."""
+        if not self.remote:
+            self.git.clear_way(self.base, old, new)
+
+    def advance(self, old: str, new: str) -> bool:
+        """False if it is no longer at `old`."""
+        if not self.remote:
+            return self.git.advance(self.base, old, new)
+        try:
+            self.git.push(self.remote, self.base, old, new)
+        except GitError:
+            # It may have arrived though the answer did not, or have lost a race.
+            if (tip := self.tip()) == old:
+                raise
+            return self.git.is_ancestor(new, tip)
+        return self.git.is_ancestor(new, self.tip())
+
+    def follow(self) -> None:
+        """Bring the local branch up to the remote's, where that loses nothing. Otherwise it is the user's to pull."""
+        with suppress(GitError):
+            if self.remote:
+                here, there = self.git.tip(self.base), self.git.tip(self.rig.rules.tip_of(self.base))
+                if here != there and self.git.is_ancestor(here, there):
+                    self.git.advance(self.base, here, there)

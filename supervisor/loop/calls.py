@@ -1,0 +1,37 @@
+"""Running the commands that sandboxed seats leave in their spools."""
+
+import importlib
+import pkgutil
+from functools import cache
+
+from supervisor import ops
+from supervisor.host import spool
+from supervisor.model.errors import BadInput, RigError, explain
+from supervisor.ops.session import OPERATIONS, Session, seat_of
+from supervisor.seats.site import Site
+
+
+@cache
+def load_operations() -> None:
+    for module in pkgutil.iter_modules(ops.__path__):
+        importlib.import_module(f"{ops.__name__}.{module.name}")
+
+
+def serve(site: Site, seat: str, item: spool.Item) -> None:
+    """The caller is the seat whose folder it is, whatever the request says."""
+    if (request := spool.take(item)) is None:
+        return
+    load_operations()
+    reply: dict[str, object] = {"error": "The supervisor could not run that command. Tell the user.", "status": 1}
+    try:
+        if (caller := seat_of(site, item.launch)).name != seat:
+            raise RigError("That launch id belongs to another seat. Do not change RIG_LAUNCH_ID.")
+        if not (operation := OPERATIONS.get(str(request.get("operation")))):
+            raise BadInput("The supervisor does not know that command. Ask the user to restart it.")
+        reply = {"result": operation(Session(site, caller), *request.get("args", ()), **request.get("options", {}))}
+    except RigError as error:
+        reply = {"error": str(error), "status": error.status}
+    except OSError as error:
+        reply = {"error": explain(error), "status": 1}
+    finally:
+        spool.answer(item, reply)

@@ -1,0 +1,258 @@
+"""The part of a sweep that keeps seats going: noticing those that have stopped, and what is done about it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from supervisor.loop.workers import Workers
+from supervisor.model import ladder, limits, rest, staffing, stuck
+from supervisor.model.keystrokes import DRAFT
+from supervisor.model.ladder import Step
+from supervisor.model.records import (
+    HUMAN,
+    Ladder,
+    Message,
+    MessageState,
+    Relay,
+    RelayStage,
+    Rig,
+    RigState,
+    Row,
+    Seat,
+    SeatState,
+    Wanted,
+)
+from supervisor.model.screen import Box
+from supervisor.model.stuck import Verdict
+from supervisor.seats import mail, refusals, relay
+from supervisor.seats.pulse import Tracker
+from supervisor.seats.site import Site
+from supervisor.seats.watch import View, last_lines
+from supervisor.work import judgement, recovery
+
+JUMP = 60  # Sweeps are a second apart. A longer gap is a machine that slept or a clock that was set.
+
+
+class Facts(NamedTuple):
+    """What the store said at the start of this sweep."""
+
+    rigs: Mapping[str, Rig]
+    rows: Mapping[str, Row]  # By holder.
+    mail: Mapping[str, Sequence[Message]]
+    asking: frozenset[str]  # Seats with a question open about what they are doing now.
+    halted: Mapping[str, float]  # Rigs whose budget for the day is used up, and since when.
+    queueing: frozenset[str]  # Seats that wait for a slot for a heavy job.
+
+    def free(self, seat: Seat) -> bool:
+        """For an errand."""
+        busy = (
+            seat.name in self.rows
+            or seat.name in self.mail
+            or seat.name in self.asking
+            or seat.relay.stage
+            or seat.limit.kind
+        )
+        return (
+            seat.state in (SeatState.IDLE, SeatState.ASLEEP)
+            and seat.reason != DRAFT
+            and seat.wanted == Wanted.UP
+            and not busy
+        )
+
+    def held_up(self, seat: Seat, message: Message) -> str | None:
+        if message.state == MessageState.TYPED:
+            return None
+        if seat.rig in self.halted and message.sender != HUMAN and message.notice != "answered":
+            return "the day's budget is used up"
+        passes = message.id == seat.relay.message or (message.now and seat.state == SeatState.WORKING)
+        return "it waits for the seat's fresh conversation" if seat.relay.stage and not passes else None
+
+    def sendable(self, seat: Seat) -> list[Message]:
+        return [message for message in self.mail.get(seat.name, ()) if not self.held_up(seat, message)]
+
+
+class Care:
+    def __init__(self, workers: Workers) -> None:
+        self.workers, self.guard = workers, workers.guard
+        self.trackers: dict[str, Tracker] = {}  # By launch.
+        self.verdicts: dict[str, Verdict] = {}  # This sweep's, for the seats that are expected to be making progress.
+        self.upheld: dict[str, object] = {}  # For each seat, the step that the decider last agreed to.
+        self.offered: set[tuple[int, float]] = set()  # Rows of limited seats that have been looked at.
+        self.swept_at = self.woke_at = time.time()
+
+    def begin(self, site: Site, seats: Sequence[Seat]) -> None:
+        now, live = time.time(), {seat.launch for seat in seats}
+        self.trackers = {launch: tracker for launch, tracker in self.trackers.items() if launch in live}
+        self.verdicts = {}
+        if not -1 < (gap := now - self.swept_at) < JUMP:
+            self.woke_at = now
+            for tracker in self.trackers.values():
+                tracker.excuse(now)
+            for launch in site.store.launches.live():
+                if launch.turn_at:
+                    site.store.launches.update(launch, turn_at=launch.turn_at + gap)
+        self.swept_at = now
+
+    def assess(self, facts: Facts, view: View) -> Verdict:
+        seat, now = view.seat, time.time()
+        if not seat.is_agent:
+            return Verdict()
+        if not -1 < now - self.swept_at < JUMP:  # In the middle of this very sweep. The next one allows for it.
+            return Verdict(seat.state, seat.reason)
+        rig, row = facts.rigs[seat.rig], facts.rows.get(seat.name)
+        tracker = self.trackers.get(view.launch.id) or self.trackers.setdefault(view.launch.id, Tracker(view, now))
+        pulse = tracker.update(view, rig, row, facts.mail.get(seat.name, ()), now)
+        if (excuse := excused(facts, view, now)) is not None:
+            tracker.excuse(now)
+            return Verdict(None, excuse)
+        if tracker.wants_probe(view, rig, now):
+            tracker.tried_at = now
+            self.workers.start([f"probe {seat.name}"], lambda _: tracker.probe(rig, seat, view.launch))
+        verdict = stuck.judge(pulse, view.launch, seat.since if seat.state == SeatState.STUCK else None, rig.rules, now)
+        if (
+            view.doing == SeatState.IDLE and view.sight.box == Box.TEXT
+        ):  # The reminder waits, and raises the draft's ask.
+            verdict = Verdict(quiet=verdict.quiet)
+        self.verdicts[seat.name] = verdict
+        return verdict
+
+    def act(self, site: Site, facts: Facts, seats: Sequence[Seat], views: Mapping[str, View], held: set[str]) -> None:
+        """For one rig's seats. One that something is done to is added to `held`, and left alone for this sweep."""
+        for seat in seats:
+            if seat.is_agent and seat.wanted == Wanted.UP and seat.name not in held:
+                with self.guard(seat.name):
+                    view = views.get(seat.name)
+                    steps = (self.halt, self.wait_out_limit, self.relay, self.nudge)
+                    if any(step(site, facts, seat, view, seats) for step in steps):
+                        held.add(seat.name)
+
+    def halt(self, site: Site, facts: Facts, seat: Seat, view: View | None, _: Sequence[Seat]) -> bool:
+        """A turn that the human has asked for since the budget ran out is theirs to pay for."""
+        if seat.rig not in facts.halted or not view or not (turn_at := view.launch.turn_at):
+            return False
+        if view.launch.interrupt or view.launch.interrupted_at >= turn_at or seat.human_at > facts.halted[seat.rig]:
+            return False
+        with site.store.transaction():
+            site.store.launches.update(view.launch, interrupt=True)
+            mail.withdraw_reminders(site.store, seat.name)
+            mail.carry_on(site.store, facts.rigs[seat.rig], seat, "budget", facts.rows.get(seat.name))
+        return True
+
+    def wait_out_limit(self, site: Site, facts: Facts, seat: Seat, view: View | None, seats: Sequence[Seat]) -> bool:
+        if not seat.limit.until or seat.state != SeatState.LIMITED:
+            return False
+        rig, row = facts.rigs[seat.rig], facts.rows.get(seat.name)
+        if time.time() >= limits.resumes_at(seat.limit, seat.gauge.quota):
+            # A limit may have left a dialog of its own, which we never answer.
+            blocked = view is not None and (view.sight.dialog or view.sight.box == Box.HIDDEN) and not view.attended
+            refusals.resume(site.store, rig, seat, relaunch=blocked)
+            return True
+        if not row or (mark := (row.id, seat.limit.at)) in self.offered or rig.state != RigState.UP:
+            return False
+        if not staffing.has_stand_in(row, seats, rig.rules):
+            return False
+        self.offered = {*(old for old in self.offered if old[0] != row.id), mark}
+        self.workers.start([seat.name], partial(recovery.release_unstarted, seat=seat, row=row))
+        return True
+
+    def relay(self, site: Site, facts: Facts, seat: Seat, view: View | None, seats: Sequence[Seat]) -> bool:
+        rig = facts.rigs[seat.rig]
+        if seat.relay.stage == RelayStage.READY or (seat.rig in facts.halted and not seat.relay.stage):
+            return False
+        if seat.rig in facts.halted:  # A note would cost a turn, and the human's mail must not wait for one.
+            relay.withdraw_request(site.store, seat.relay)
+            relay.reach(site.store, seat, Relay(RelayStage.READY, seat.relay.why))
+            return True
+        typing = any(message.state == MessageState.TYPED for message in facts.mail.get(seat.name, ()))
+        between_turns = view.at_rest and not (view.attended or typing) if view else seat.state == SeatState.ASLEEP
+        if seat.relay.stage:
+            peers = [other for other in seats if other.is_agent and other is not seat and facts.free(other)]
+            return relay.advance(site.store, rig, seat, between_turns, peers)
+        if view and between_turns and rest.crowded(seat, rig.rules):
+            row = facts.rows.get(seat.name)
+            launches = [*site.store.launches.ended_since(seat.name, row.moved_at), view.launch] if row else []
+            if row and rest.relayed_enough([launch for launch in launches if launch.started_at > row.moved_at]):
+                return False
+            relay.reach(site.store, seat, Relay(RelayStage.WANTED, f"its context was {seat.gauge.context:.0f}% full"))
+            return True
+        return False
+
+    def confirmed(self, site: Site, rig: Rig, seat: Seat, view: View) -> bool:
+        """Whether the decider lets the next step be taken. Sparing a seat counts as a step, and so is bounded."""
+        mark, job = (view.launch.id, seat.ladder), f"judgement of {seat.name}"
+
+        def ask(site: Site) -> None:
+            if not judgement.spares(site, rig, seat, last_lines(view.screen, 40)):
+                self.upheld[seat.name] = mark
+            elif (now := site.seat(seat.name)).ladder == seat.ladder:
+                site.store.seats.update(now, ladder=seat.ladder._replace(steps=seat.ladder.steps + 1, at=time.time()))
+
+        if self.upheld.get(seat.name) != mark and job not in self.workers.held():
+            self.workers.start([job], ask)
+        return self.upheld.get(seat.name) == mark
+
+    def nudge(self, site: Site, facts: Facts, seat: Seat, view: View | None, seats: Sequence[Seat]) -> bool:
+        if not view or view.launch.id not in self.trackers or seat.relaunch:
+            return False
+        store, rig, row, now = site.store, facts.rigs[seat.rig], facts.rows.get(seat.name), time.time()
+        resting = view.doing == SeatState.IDLE and not row and seat.name not in facts.mail
+        climbed = ladder.current(
+            seat.ladder, recovery.work_of(seat, row), self.trackers[view.launch.id].pulse.tree * bool(row)
+        )
+        if resting and not seat.loose:
+            climbed = Ladder()
+        if climbed != seat.ladder:
+            seat = store.seats.update(seat, ladder=climbed)
+        if view.attended or seat.relay.stage or seat.rig in facts.halted:
+            return False
+        if resting:
+            forgotten = (
+                seat.loose and seat.role == "implementer" and not (view.pane.attached or seat.name in facts.asking)
+            )
+            step = Step.REMIND if forgotten and not climbed.steps and now - seat.since >= ladder.REMIND_AFTER else None
+        elif verdict := self.verdicts.get(seat.name):
+            is_stuck = verdict.state == SeatState.STUCK
+            step = ladder.due(
+                climbed,
+                stuck=is_stuck,
+                idle_for=verdict.quiet if view.doing == SeatState.IDLE else 0,
+                stand_in=is_stuck
+                and rig.state == RigState.UP
+                and row is not None
+                and staffing.has_stand_in(row, seats, rig.rules),
+                rules=rig.rules,
+                waited=now - max(climbed.at, self.woke_at) if climbed.at <= now else now - self.woke_at,
+            )
+        else:
+            step = None
+        typing = any(message.state == MessageState.TYPED for message in facts.mail.get(seat.name, ()))
+        if step not in (None, Step.REMIND) and view.sight.box == Box.TEXT and not typing:
+            step = Step.ASK  # A human's draft would be lost.
+        if (
+            step not in (None, Step.REMIND, Step.ASK)
+            and "stuck" in rig.rules.decider.questions
+            and not self.confirmed(site, rig, seat, view)
+        ):
+            return False
+        if step:
+            recovery.climb(store, rig, seat, view.launch, row, step)
+        return step is not None
+
+
+def excused(facts: Facts, view: View, now: float) -> str | None:
+    """Why the seat is not expected to be making progress, or None if it is. The reason may go without saying."""
+    seat = view.seat
+    if seat.name in facts.queueing:
+        return "it waits for a slot for a heavy job"
+    if view.doing == SeatState.WORKING:
+        return None
+    reminded = any(message.notice == mail.REMINDER for message in facts.mail.get(seat.name, ()))
+    if view.doing != SeatState.IDLE or not (seat.name in facts.rows or reminded):
+        return ""
+    if seat.name in facts.asking:
+        return "it waits for the human's answer"
+    if seat.rig in facts.halted:
+        return "the day's budget is used up"
+    talked_at = max(seat.human_at, view.pane.touched_at if view.pane.attached else 0)
+    return "a human is talking to it" if 0 <= now - talked_at < facts.rigs[seat.rig].rules.stuck_after else None

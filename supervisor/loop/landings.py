@@ -1,0 +1,103 @@
+"""The landing part of a sweep: one train at a time for each repository."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from supervisor.host import repos
+from supervisor.host.git import InTheWay
+from supervisor.landing import health
+from supervisor.landing.checker import Checker
+from supervisor.landing.train import Train
+from supervisor.loop.routing import key, record_trouble
+from supervisor.loop.workers import Workers
+from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.records import PRIORITIES, SUPERVISOR, Rig, RigState, Row, RowState, StageKind
+from supervisor.model.transitions import Move
+from supervisor.seats.site import Site
+from supervisor.work import errands
+from supervisor.work.moves import find, move
+
+SOON, LATER = 2, 30  # Before a row that could not land is tried again.
+
+
+class Landings:
+    def __init__(self, workers: Workers) -> None:
+        self.workers = workers
+        self.red_stamps: dict[tuple[str, str], object] = {}  # Each red trunk, as it was when it was last checked.
+
+    def sweep(self, site: Site, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
+        landing = [
+            row for row in rows if row.step.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
+        ]
+        waiting = [row for row in landing if not row.hold and not errands.under_way(site.store, row)]
+        ready = [row for row in waiting if key(row) not in held]
+        ready.sort(key=lambda row: (not row.sealed, -PRIORITIES.index(row.priority), row.id))
+        unproven = next(
+            (row for row in rows if row.unproven and row.state == RowState.QUEUED and key(row) not in held), None
+        )
+        if rig.repo not in held and rig.state == RigState.UP:
+            base = ready[0].base if ready else self.to_check_again(rig)
+            # Tests go first: their builder waits, and there is only one run of the check for each.
+            if unproven:
+                self.start(rig, held, partial(self.prove_red, rig=rig, row=unproven))
+            elif base:
+                self.start(
+                    rig, held, partial(self.trip, rig=rig, base=base, rows=[row for row in ready if row.base == base])
+                )
+        for row in waiting:
+            if row.state == RowState.QUEUED and not row.reason:
+                site.store.rows.explain(row, "waits for its turn to land")
+
+    def start(self, rig: Rig, held: set[str], job: partial[None]) -> None:
+        held.add(rig.repo)
+        self.workers.start([rig.repo], job)
+
+    def to_check_again(self, rig: Rig) -> str | None:
+        for base, red in rig.red.items():
+            mark = (repos.stamp(Path(rig.repo), rig.rules.tip_of(base)), red.commit)
+            overdue = abs(time.time() - red.at) > health.RECHECK
+            if self.red_stamps.get((rig.name, base)) != mark or overdue:
+                self.red_stamps[rig.name, base] = mark
+                return base
+        return None
+
+    def prove_red(self, site: Site, rig: Rig, row: Row) -> None:
+        def wanted() -> bool:
+            return (
+                self.workers.running()
+                and site.rig(rig.name).state == RigState.UP
+                and not find(site.store, row.id).finished
+            )
+
+        try:
+            Checker(site, rig, wanted).prove_red(row)
+        except (RigError, OSError) as error:
+            self.set_aside(site, row, error)
+
+    def trip(self, site: Site, rig: Rig, base: str, rows: Sequence[Row]) -> None:
+        troubles: dict[int, RigError | OSError] = {}
+        train = None
+        try:
+            (train := Train(site, rig.name, base, self.workers.running)).run([row.id for row in rows])
+        except (RigError, OSError) as error:
+            if not rows:
+                raise
+            troubles = dict.fromkeys(
+                [car.row.id for car in train.cars] if train and train.cars else [row.id for row in rows], error
+            )
+        troubles |= train.troubles if train else {}
+        for row in rows:
+            if row.id in troubles:
+                self.set_aside(site, row, troubles[row.id])
+                continue
+            with site.store.transaction():  # Those behind a culprit go with the next train.
+                now = find(site.store, row.id)
+                if (now.stage, now.state) == (row.stage, RowState.ACTIVE) and not now.sealed:
+                    move(site.store, now, Move.RELEASE, SUPERVISOR)
+
+    def set_aside(self, site: Site, row: Row, error: RigError | OSError) -> None:
+        """Only the row rests: the repository is free for the next one."""
+        record_trouble(site, row, error)
+        self.workers.rest(key(row), seconds=SOON if isinstance(error, InTheWay | Interrupted) else LATER)

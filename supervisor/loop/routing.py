@@ -1,0 +1,211 @@
+"""The rows' part of a sweep: dispatch, witnesses, the audit and tidying worktrees."""
+
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from supervisor.host import repos
+from supervisor.loop.workers import Workers
+from supervisor.model import dispatch
+from supervisor.model.errors import Interrupted, RigError, explain
+from supervisor.model.keystrokes import HAS_DRAFT
+from supervisor.model.records import (
+    SUPERVISOR,
+    WITNESS,
+    Message,
+    Rig,
+    RigState,
+    Row,
+    RowState,
+    Seat,
+    SeatState,
+    Wanted,
+)
+from supervisor.model.transitions import Move
+from supervisor.ops import roster
+from supervisor.ops.session import Session
+from supervisor.seats import workspace
+from supervisor.seats.site import Site
+from supervisor.seats.watch import View
+from supervisor.work import assign, audit, board, errands, judgement, upkeep, witness
+from supervisor.work.moves import find, move
+
+SEAT_RESTS = 20.0  # After a failed hand-over, so that another seat gets the next try.
+AUDIT_EVERY, MENDED_SOON, COMPARE_EVERY = 30, 2, 5
+
+
+def key(row: Row) -> str:
+    return f"row {row.id}"
+
+
+class Routing:
+    def __init__(self, workers: Workers) -> None:
+        self.workers, self.guard = workers, workers.guard
+        self.handing: dict[int, str] = {}  # Rows on their way to a seat.
+        self.audited_at: dict[str, float] = {}
+        self.compared: dict[str, object] = {}  # For each rig, its rows' branches when they were last tried together.
+        self.failed_at: dict[str, float] = {}
+        self.untidy_at: dict[str, float] = {}
+        self.tidied: dict[str, object] = {}  # For each seat, the turn and the trunk that it was last tidied for.
+
+    def upkeep(self, site: Site, rig: Rig, seats: Sequence[Seat]) -> list[Row]:
+        rows = []
+        for row in site.store.rows.open(rig.name):
+            with self.guard(key(row)):
+                row = upkeep.reclaim(site.store, rig, upkeep.wake(site.store, row, time.time()), seats)
+            rows.append(row)
+        return rows
+
+    def dispatch(
+        self,
+        site: Site,
+        rig: Rig,
+        rows: Sequence[Row],
+        seats: Sequence[Seat],
+        views: Mapping[str, View],
+        mail: Mapping[str, Sequence[Message]],
+        held: set[str],
+    ) -> list[dispatch.Decision]:
+        if not any(row.state == RowState.QUEUED for row in rows):
+            return []
+        engaged = {seat.name: why for seat in seats if (why := self.engaged(seat, views.get(seat.name), mail, held))}
+        decisions = dispatch.plan(
+            board.read(site.store, rig, [self.as_handed(row, held) for row in rows], seats, engaged)
+        )
+        for row, seat, *_, others in decisions:
+            if seat and key(row) not in held:
+                held |= {seat.name, key(row)}
+                self.handing[row.id] = seat.name
+                self.workers.start([key(row), seat.name], self.hand_over(row, seat, others))
+        if unexplained := [one for one in decisions if not one.seat and one.row.reason != one.reason]:
+            with site.store.transaction():
+                for decision in unexplained:
+                    site.store.rows.explain(decision.row, decision.reason)
+        return decisions
+
+    def witness(self, site: Site, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], held: set[str]) -> None:
+        """A witness's seat lasts as long as its row, and the turn that ends it."""
+        wanted = {witness.seat_name(row): row for row in rows if row.flow == WITNESS}
+        for seat in seats:
+            ours = (seat.pod, seat.role) == (WITNESS, WITNESS) and seat.member.isdecimal()
+            if ours and seat.name not in wanted and seat.state != SeatState.WORKING and seat.wanted != Wanted.GONE:
+                roster.stop(Session(site, None, actor=SUPERVISOR), seat.name, None, remove=True)
+        if rig.rules.witness.on:
+            witness.call(site.store, rig, rows)
+        for name, row in wanted.items():
+            if row.assignee == name and key(row) not in held and all(seat.name != name for seat in seats):
+                self.workers.start([key(row)], partial(self.seat_witness, rig=rig, row=row))
+
+    def seat_witness(self, site: Site, rig: Rig, row: Row) -> None:
+        session, settings = Session(site, None, actor=SUPERVISOR), {"role": WITNESS, **rig.rules.witness.member}
+        try:
+            if not site.store.seats.get(witness.seat_name(row)):
+                plan = roster.prepare(session, rig, WITNESS, str(row.id), settings, {}, trust=False)
+                with site.store.transaction():
+                    if site.rig(rig.name).state != RigState.DOWN:
+                        roster.enlist(session, plan)
+        except (RigError, OSError) as error:
+            record_trouble(site, row, error)
+            self.workers.rest(key(row), seconds=SEAT_RESTS)
+
+    def look_over(self, site: Site, rig: Rig, rows: Sequence[Row]) -> None:
+        """The audit now and then, and at once when a seat may have mended a row; conflicts when a branch has moved."""
+        now, mending = time.monotonic(), [row for row in rows if row.fault and not row.blocked_ask]
+        wait = MENDED_SOON if any(not errands.under_way(site.store, row) for row in mending) else AUDIT_EVERY
+        if now - self.audited_at.get(rig.name, -wait) >= wait:
+            self.audited_at[rig.name] = now
+            self.workers.start([f"audit of {rig.name}"], partial(audit.run, rig=rig))
+        flying, job = errands.in_flight(rows), f"conflicts in {rig.name}"
+        if len(flying) > 1 and not all(row.scope for row in flying) and job not in self.workers.held():
+            stamps = [repos.stamp(Path(rig.repo), f"refs/heads/{row.branch}") for row in flying]
+            if stamps != self.compared.get(rig.name):
+                self.compared[rig.name] = stamps
+                self.workers.start([job], partial(errands.warn_of_conflicts, rig=rig))
+                self.workers.rest(job, seconds=COMPARE_EVERY)
+
+    def engaged(
+        self, seat: Seat, view: View | None, mail: Mapping[str, Sequence[Message]], held: set[str]
+    ) -> str | None:
+        if seat.name in held or not (view or seat.state == SeatState.ASLEEP):
+            return "is being prepared"
+        if view and not view.at_rest:
+            return HAS_DRAFT if view.doing == SeatState.IDLE else "is redrawing its screen"
+        if seat.name in mail:
+            return "has messages to read first"
+        return "could not take the last row" if time.time() - self.failed_at.get(seat.name, 0) < SEAT_RESTS else None
+
+    def as_handed(self, row: Row, held: set[str]) -> Row:
+        """A row whose seat is being prepared already counts as that seat's, with its scope taken."""
+        if key(row) not in held:
+            self.handing.pop(row.id, None)
+        elif row.id in self.handing and row.state == RowState.QUEUED:
+            return row._replace(
+                state=RowState.ACTIVE, owner=self.handing[row.id], branch=row.branch or "uncut", lock=sys.maxsize
+            )
+        return row
+
+    def hand_over(self, row: Row, seat: Seat, others: Sequence[Seat]) -> Callable[[Site], None]:
+        def job(site: Site) -> None:
+            try:
+                chosen = judgement.choose_seat(site, site.rig(row.rig), row, [seat, *others]) if others else seat
+                if chosen is seat:
+                    assign.hand_over(site, row, seat, self.workers.running)
+                else:  # This job holds only the one seat, so the next sweep hands it over.
+                    with site.store.transaction():
+                        if (now := find(site.store, row.id)).moved_at == row.moved_at and not now.assignee:
+                            site.store.rows.update(now, assignee=chosen.name)
+            except (RigError, OSError) as error:
+                self.failed_at[seat.name] = time.time()
+                record_trouble(site, row, error)
+                raise
+
+        return job
+
+    def tidy(
+        self, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], views: Mapping[str, View], held: set[str]
+    ) -> None:
+        """Start on each seat that holds no row, if it has had a turn or the trunk has moved since the last time."""
+        owners = {row.owner for row in rows}
+        stamp = repos.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk))
+        for seat in seats:
+            view = views.get(seat.name)
+            if view:
+                resting = view.doing in (SeatState.IDLE, SeatState.LIMITED) and not view.sight.working
+            else:
+                resting = not seat.launch and (seat.checkout is not None or seat.state == SeatState.ASLEEP)
+            if resting and seat.name not in owners and seat.name not in held:
+                mark = (seat.since, seat.checkout, stamp)
+                if self.tidied.get(seat.name) != mark and time.time() - self.untidy_at.get(seat.name, 0) > SEAT_RESTS:
+                    held.add(seat.name)
+                    self.workers.start([seat.name], self.tidying(seat, mark))
+
+    def tidying(self, seat: Seat, mark: tuple[object, ...]) -> Callable[[Site], None]:
+        def job(site: Site) -> None:
+            try:
+                workspace.tidy(site, seat.name, self.workers.running)
+                self.tidied[seat.name] = (mark[0], None, mark[2])
+            except (RigError, OSError) as error:
+                self.untidy_at[seat.name] = time.time()  # Its mail must not wait on a worktree that cannot be mended.
+                if (
+                    not seat.detached
+                    and (row := site.store.rows.get(seat.checkout))
+                    and not row.owner
+                    and row.step.role
+                ):
+                    record_trouble(site, row, RigError(f"{seat.local_name} cannot leave its branch. {error}"))
+                raise
+
+        return job
+
+
+def record_trouble(site: Site, row: Row, error: RigError | OSError) -> None:
+    """The row waits where it is, with the reason, and is tried again."""
+    trouble = "" if isinstance(error, Interrupted) else explain(error) if isinstance(error, OSError) else str(error)
+    with site.store.transaction():
+        now = find(site.store, row.id)
+        if now.stage == row.stage and now.state == RowState.ACTIVE and not now.owner:
+            now = move(site.store, now, Move.RELEASE, SUPERVISOR, trouble, trouble=trouble, sealed=now.sealed)
+        if now.stage == row.stage and now.state == RowState.QUEUED and now.trouble != trouble:
+            site.store.rows.update(now, trouble=trouble)

@@ -1,0 +1,1 @@
+"""Records, errors and the pure rules. No I/O."""

@@ -1,0 +1,27 @@
+"""Errors that users and agents read. Each message names the cause and the one safe next step."""
+
+
+class RigError(Exception):
+    """Refused or failed."""
+
+    status = 1
+
+
+class BadInput(RigError):
+    """Bad usage or a bad file."""
+
+    status = 2
+
+
+class TimedOut(RigError):
+    status = 3
+
+
+class Interrupted(RigError):
+    """The supervisor gave up a job because its reason had gone. Nobody is to blame."""
+
+
+def explain(error: OSError) -> str:
+    where = f" ({error.filename})" if error.filename else ""
+    advice = "Free some space" if error.strerror and "space" in error.strerror else "Fix that"
+    return f"{error.strerror or error}{where}. {advice}, then try again."

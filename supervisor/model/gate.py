@@ -1,0 +1,262 @@
+"""Whether a row may land: one function for `rig gate` and for the moment the trunk moves.
+
+A proof counts only for the commit that it names, so a new head voids them all. Nobody can declare a gate not
+applicable: that follows from the diff, the row's flow and the rig's rules.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from enum import StrEnum
+from functools import partial
+from typing import NamedTuple
+
+from supervisor.model import scope
+from supervisor.model.records import Proof, Row, Rules, Seat, Stage, StageKind, Standing
+from supervisor.model.text import listed
+
+FAMILY_WAIVER = "family"
+OVERRIDE, RED, INCONCLUSIVE = "override", "red", "inconclusive"
+OWN_KINDS = ("merge", "check", RED, "approval", "visual", "decider", "witness", OVERRIDE)  # Not for `rig proof add`.
+FROM_MERGING = ("conflict", "check")  # Landing itself supplies their proofs.
+FINAL = (*FROM_MERGING, "hold")  # No override; a hold is released instead.
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    MISSING = "missing"
+    NOT_APPLICABLE = "not_applicable"
+
+
+class Gate(NamedTuple):
+    name: str
+    verdict: Verdict
+    reason: str
+
+    @property
+    def open(self) -> bool:
+        return self.verdict in (Verdict.PASS, Verdict.NOT_APPLICABLE)
+
+
+class Evidence(NamedTuple):
+    row: Row
+    rules: Rules
+    seats: Sequence[Seat]
+    proofs: Sequence[Proof]  # Oldest first.
+    changed: Sequence[str]
+    tampered: Sequence[str] = ()  # Locked tests that differ from their author's.
+    standing: Sequence[Standing] = ()  # The human's approvals that are in force.
+    browser: bool = False
+    included: Sequence[tuple[Row, Sequence[Proof]]] = ()  # Other open rows whose heads are part of its own.
+
+    def latest(self, kind: str, commit: str | None) -> Proof | None:
+        return next((proof for proof in reversed(self.proofs) if (proof.kind, proof.commit) == (kind, commit)), None)
+
+
+def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules: Rules) -> bool:
+    if rules.independence != "family" or FAMILY_WAIVER in row.waived:
+        return False
+    return any(
+        seat.is_agent and seat.role == role and seat.family != row.family and seat.name not in row.authors
+        for seat in seats
+    )
+
+
+def gate_of(stage: Stage) -> str:
+    return "qa" if stage.role == "qa" else "review"
+
+
+def judged_at(row: Row, name: str) -> list[Stage]:
+    """The stages behind a gate. One that comes before the last build has judged something else than what lands."""
+    built = max((n for n, stage in enumerate(row.stages) if stage.kind == StageKind.BUILD), default=0)
+    return [stage for stage in row.stages[built:] if stage.kind == StageKind.REVIEW and gate_of(stage) == name]
+
+
+def verdicts(name: str, evidence: Evidence) -> tuple[Verdict, str]:
+    row, passed = evidence.row, []
+    for stage in judged_at(row, name):
+        proof = evidence.latest(stage.name, row.head)
+        if proof is None:
+            return Verdict.MISSING, f"no {stage.name} verdict on this commit"
+        if not proof.passed:
+            return Verdict.FAIL, f"{proof.by} rejected this commit ({proof.code})"
+        if proof.by in row.authors:
+            return Verdict.MISSING, f"{proof.by} is one of its authors"
+        if proof.family == row.family and needs_other_family(row, stage.role, evidence.seats, evidence.rules):
+            return Verdict.MISSING, f"{proof.by} is of its author's family, {row.family}"
+        passed.append(f"{proof.by} ({proof.family})")
+    if passed:
+        return Verdict.PASS, f"approved by {listed(passed)}"
+    unjudged = not (judged_at(row, "qa") or judged_at(row, "review"))
+    return Verdict.MISSING if unjudged else Verdict.NOT_APPLICABLE, f"its flow has no {name} stage"
+
+
+def within_scope(evidence: Evidence) -> tuple[Verdict, str]:
+    if not evidence.row.scope:
+        return Verdict.NOT_APPLICABLE, "the row has no scope"
+    if strays := scope.outside(evidence.row.scope, evidence.changed):
+        return Verdict.FAIL, f"outside the scope: {listed(strays)}"
+    return Verdict.PASS, "every changed file is inside the scope"
+
+
+def locked_tests(evidence: Evidence) -> tuple[Verdict, str]:
+    row = evidence.row
+    if not row.tests:
+        wanted = any(stage.kind == StageKind.TESTS for stage in row.stages)
+        return (
+            (Verdict.MISSING, "no tests have been handed in")
+            if wanted
+            else (Verdict.NOT_APPLICABLE, "it has no locked tests")
+        )
+    if evidence.tampered:
+        return Verdict.FAIL, f"locked tests were changed: {listed(evidence.tampered)}"
+    if not evidence.rules.check:
+        return Verdict.PASS, "they are as their author left them; with no check, they were never run"
+    if (proof := evidence.latest(RED, row.tests)) is None:
+        return Verdict.MISSING, "not yet seen to fail without the change"
+    if proof.code == INCONCLUSIVE:
+        return Verdict.PASS, "they are unchanged; the check failed before the build, but it failed without them too"
+    return (
+        (Verdict.PASS, "they failed before the build, and are unchanged")
+        if proof.passed
+        else (Verdict.FAIL, proof.summary)
+    )
+
+
+def objections(row: Row, proofs: Sequence[Proof], apart_from: Collection[str]) -> dict[tuple[str, str], Proof]:
+    """Each one's latest word of each kind on the row's head."""
+    return {
+        (proof.kind, proof.by): proof for proof in proofs if proof.commit == row.head and proof.kind not in apart_from
+    }
+
+
+def other_proofs(evidence: Evidence) -> tuple[Verdict, str]:
+    """Anyone can stop a commit with one, and only they can take that back. Nor can it ride in on another row."""
+    for other, proofs in evidence.included:
+        if other.hold or not all(proof.passed for proof in objections(other, proofs, ("merge", "check")).values()):
+            advice = f"Take those commits out, or wait with: rig block --on {other.id}"
+            return Verdict.FAIL, f"it includes the commit of row {other.id}, which is held or was rejected. {advice}"
+    row = evidence.row
+    latest = objections(
+        row, evidence.proofs, {*OWN_KINDS, *(one.name for one in row.stages if one.kind == StageKind.REVIEW)}
+    )
+    if failed := [
+        f"{proof.kind} by {proof.by}: {proof.summary[:500]}" for proof in latest.values() if not proof.passed
+    ]:
+        return Verdict.FAIL, "; ".join(failed)
+    return (
+        (Verdict.PASS, listed(sorted({kind for kind, _ in latest})))
+        if latest
+        else (Verdict.NOT_APPLICABLE, "there are no others")
+    )
+
+
+def visual(evidence: Evidence) -> tuple[Verdict, str]:
+    """Each page counts, by its latest proof. The human's own look has no page, and settles those before it."""
+    pages: dict[str | None, Proof] = {}
+    for proof in evidence.proofs:
+        if (proof.kind, proof.commit) == ("visual", evidence.row.head):
+            pages = {**(pages if proof.code else {}), proof.code: proof}
+    if failed := [proof.summary for proof in pages.values() if not proof.passed]:
+        return Verdict.FAIL, "\n".join(failed)
+    if pages:
+        return Verdict.PASS, listed(proof.code or f"{proof.by} looked" for proof in pages.values())
+    if not (rendered := scope.matching(evidence.rules.visual, evidence.changed)):
+        return Verdict.NOT_APPLICABLE, "no changed file is under land.visual"
+    how = (
+        f"run: rig proof visual {evidence.row.id} PAGE"
+        if evidence.browser
+        else "with no browser here, the human must look"
+    )
+    return Verdict.MISSING, f"it changes {listed(rendered, 5)}; {how}"
+
+
+def unapproved(evidence: Evidence) -> list[str]:
+    """The files that need the human, less those under a standing approval. One with no paths covers nothing risky."""
+    risky = scope.matching(evidence.rules.risky, evidence.changed)
+    files = list(evidence.changed) if evidence.rules.approval else risky
+    for standing in evidence.standing:
+        if standing.mission in (None, evidence.row.mission):
+            covered = set(scope.matching(standing.paths, files)) if standing.paths else set(files) - set(risky)
+            files = [path for path in files if path not in covered]
+    return files
+
+
+def approval(evidence: Evidence) -> tuple[Verdict, str]:
+    row, risky = evidence.row, scope.matching(evidence.rules.risky, evidence.changed)
+    if not (risky or evidence.rules.approval):
+        return Verdict.NOT_APPLICABLE, "no changed file is under land.risky"
+    if risky and not row.notes.get("blast_radius"):
+        return Verdict.FAIL, f"it changes {listed(risky, 5)}, and needs a note: rig done --blast-radius TEXT"
+    if proof := evidence.latest("approval", row.head):
+        return Verdict.PASS if proof.passed else Verdict.FAIL, f"{proof.by} said: {proof.summary}"
+    if files := unapproved(evidence):
+        return Verdict.MISSING, f"the human has not approved its change to {listed(files, 5)}"
+    return Verdict.PASS, "under a standing approval"
+
+
+def decider(evidence: Evidence) -> tuple[Verdict, str]:
+    if "merge" not in evidence.rules.decider.questions:
+        return Verdict.NOT_APPLICABLE, "the rig has no decider for merges"
+    if (proof := evidence.latest("decider", evidence.row.head)) is None:
+        return Verdict.MISSING, "the decider has not answered"
+    verdict = Verdict.PASS if proof.passed else Verdict.MISSING if proof.code else Verdict.FAIL
+    return verdict, f"{proof.by}: {proof.summary}"
+
+
+def no_hold(evidence: Evidence) -> tuple[Verdict, str]:
+    row = evidence.row
+    return (Verdict.FAIL, f"{row.held_by} holds it: {row.hold}") if row.hold else (Verdict.PASS, "nobody holds it")
+
+
+def no_conflict(evidence: Evidence) -> tuple[Verdict, str]:
+    proof = evidence.latest("merge", evidence.row.head)
+    if proof is None:
+        return Verdict.MISSING, "not merged yet"
+    return Verdict.PASS if proof.passed else Verdict.FAIL, proof.summary
+
+
+def check(evidence: Evidence) -> tuple[Verdict, str]:
+    if evidence.rules.check is None:
+        return Verdict.NOT_APPLICABLE, "the rig has no check"
+    proof = evidence.latest("check", evidence.row.checked)
+    if proof is None or proof.code != evidence.rules.check:
+        return Verdict.MISSING, "not run on the merged result yet"
+    return (
+        (Verdict.PASS, f"passed on the merged result, {proof.commit[:12]}")
+        if proof.passed
+        else (Verdict.FAIL, proof.summary)
+    )
+
+
+GATES: dict[str, Callable[[Evidence], tuple[Verdict, str]]] = {
+    "review": partial(verdicts, "review"),
+    "qa": partial(verdicts, "qa"),
+    "scope": within_scope,
+    "tests": locked_tests,
+    "proofs": other_proofs,
+    "visual": visual,
+    "decider": decider,
+    "approval": approval,
+    "hold": no_hold,
+    "conflict": no_conflict,
+    "check": check,
+}
+
+
+def overridden(proofs: Sequence[Proof], name: str, commit: str | None) -> Proof | None:
+    granted = (proof for proof in proofs if (proof.kind, proof.code, proof.commit) == (OVERRIDE, name, commit))
+    return None if name in FINAL else next(granted, None)
+
+
+def judge(name: str, evidence: Evidence) -> Gate:
+    if evidence.row.head is None:
+        return Gate(name, Verdict.MISSING, "nothing has been handed in")
+    gate = Gate(name, *GATES[name](evidence))
+    if not gate.open and (proof := overridden(evidence.proofs, name, evidence.row.head)):
+        return Gate(name, Verdict.PASS, f"overridden by {proof.by}: {proof.summary}")
+    return gate
+
+
+def evaluate(evidence: Evidence) -> list[Gate]:
+    """Every gate, in the flow's order. A row keeps its own copy of its flow, which may predate a gate."""
+    return [judge(name, evidence) for name in dict.fromkeys([*evidence.row.stages[-1].gates, *GATES])]

@@ -1,0 +1,46 @@
+"""What is done about a seat that has stopped: each step once, mildest first, with time to work in between."""
+
+from enum import StrEnum
+
+from supervisor.model.records import Ladder, Rules
+
+REMIND_AFTER = 120
+MAX_STEPS = 20  # On one piece of work. Editing a file takes a seat back to the first step, but not for ever.
+
+
+class Step(StrEnum):
+    REMIND = "remind"
+    INTERRUPT = "interrupt"
+    RELAUNCH = "relaunch"
+    HAND_OVER = "hand_over"
+    ASK = "ask"
+
+
+STEPS = list(Step)
+
+
+def current(ladder: Ladder, work: float, tree_changed_at: float) -> Ladder:
+    """`work` is when the seat's row last moved or the human last spoke to it; either one starts things afresh."""
+    if ladder.steps and ladder.work != work:
+        return Ladder()
+    if ladder.rung and tree_changed_at > ladder.at and ladder.steps <= MAX_STEPS:
+        return ladder._replace(rung=0)
+    return ladder
+
+
+def due(ladder: Ladder, *, stuck: bool, idle_for: float, stand_in: bool, rules: Rules, waited: float) -> Step | None:
+    """`idle_for` is how long it has sat between turns with nothing moving; `waited`, how long since the last step."""
+    if ladder.rung == len(STEPS) or (ladder.rung and waited < rules.stuck_after):
+        return None
+    if not stuck and (ladder.rung or idle_for < min(REMIND_AFTER, rules.stuck_after / 2)):
+        return None
+    step = Step.ASK if ladder.steps >= MAX_STEPS else STEPS[ladder.rung]
+    return Step.ASK if step == Step.HAND_OVER and not stand_in else step
+
+
+def climbed(ladder: Ladder, step: Step, work: float, now: float) -> Ladder:
+    return Ladder(STEPS.index(step) + 1, ladder.steps + 1, now, work)
+
+
+def at_top(ladder: Ladder) -> bool:
+    return ladder.rung == len(STEPS)

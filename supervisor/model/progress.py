@@ -1,0 +1,28 @@
+"""Telling progress from motion."""
+
+import re
+
+from supervisor.model.records import Calls
+
+REMEMBERED = 12
+CIRCLE = 4  # This many tool calls in a row with nothing new.
+
+
+def mask(line: str) -> str:
+    """A line's words, without the spinners, clocks and counters that change while nothing happens."""
+    return " ".join(word for word in re.findall(r"\w+", line) if not re.search(r"\d", word))
+
+
+def after_call(calls: Calls, digest: str, what: str, at: float) -> Calls:
+    """A tool call is new unless the same one gave the same result lately, so a circle of several is seen too."""
+    if digest in calls.recent:
+        return calls._replace(repeats=calls.repeats + 1, repeated_at=at, what=what)
+    return Calls((*calls.recent[1 - REMEMBERED :], digest), 0, at)
+
+
+def circling(calls: Calls, now: float) -> bool:
+    """Only while the repeats keep coming at about their usual pace: after them may come one long, useful command."""
+    return (
+        calls.repeats >= CIRCLE
+        and now - calls.repeated_at <= 3 * (calls.repeated_at - calls.novel_at) / calls.repeats + 2
+    )

@@ -1,0 +1,715 @@
+"""What the store holds. Named tuples, because dataclasses would cost every command a millisecond each to define."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+HUMAN = "human"
+SUPERVISOR = "rig"
+WITNESS = "witness"  # The name of its flow, its role and its pod.
+MAIN, CAUCUS = "main", "caucus"  # A room's channels.
+
+
+class RigState(StrEnum):
+    UP = "up"
+    PAUSED = "paused"  # The seats run; nothing is dispatched or landed.
+    DOWN = "down"
+
+
+class RigKind(StrEnum):
+    TEAM = "team"
+    COUNCIL = "council"  # One session of `rig plan`. Like the next, it has no rows.
+    OPERATOR = "operator"
+
+
+class Wanted(StrEnum):
+    """What the user wants of a seat."""
+
+    UP = "up"
+    DOWN = "down"
+    GONE = "gone"  # To be stopped, salvaged and forgotten.
+
+
+class SeatState(StrEnum):
+    STARTING = "starting"
+    IDLE = "idle"
+    WORKING = "working"
+    NEEDS_INPUT = "needs_input"  # A dialog waits for the human.
+    LIMITED = "limited"  # A rate or usage limit, or an expired login.
+    STUCK = "stuck"
+    ASLEEP = "asleep"  # No process; a message or a row wakes it.
+    STOPPED = "stopped"
+    FAILED = "failed"  # Given up on until the human launches it.
+    UNKNOWN = "unknown"  # Never typed into, killed or deleted.
+
+
+class Ending(StrEnum):
+    """How a launch ended."""
+
+    STOPPED = "stopped"  # By us.
+    CRASHED = "crashed"  # The agent exited by itself.
+    LOST = "lost"  # Its pane vanished: tmux or the machine went down.
+
+
+class Cause(StrEnum):
+    """Why a seat is launched."""
+
+    ASKED = "asked"  # By the human, who is waiting.
+    CHANGED = "changed"  # Its settings did.
+    RESTART = "restart"  # It died.
+    STUCK = "stuck"
+    LIMIT = "limit"  # A limit is over, but has left it unable to take a prompt.
+    IDLE = "idle"
+    WOKEN = "woken"
+    RELAY = "relay"
+
+
+class LimitKind(StrEnum):
+    USAGE = "usage"
+    LOGIN = "login"
+    OUTAGE = "outage"
+
+
+class RelayStage(StrEnum):
+    WANTED = "wanted"  # At the end of this turn.
+    SELF = "self"  # The seat has been asked for a note.
+    PEER = "peer"  # Another has.
+    READY = "ready"  # The next launch starts a new conversation, from the note.
+
+
+class MessageState(StrEnum):
+    QUEUED = "queued"
+    TYPED = "typed"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+class RowState(StrEnum):
+    DRAFT = "draft"
+    QUEUED = "queued"
+    ACTIVE = "active"
+    BLOCKED = "blocked"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+class StageKind(StrEnum):
+    WORK = "work"  # Ends with `rig done`; nothing is handed in.
+    TESTS = "tests"  # Like a build, of tests that must fail until a later build.
+    BUILD = "build"  # Ends with `rig done`, which fixes the row's head.
+    REVIEW = "review"  # Ends with a verdict on the head.
+    LAND = "land"  # The supervisor's own.
+
+
+class AskState(StrEnum):
+    OPEN = "open"
+    ANSWERED = "answered"
+    WITHDRAWN = "withdrawn"  # Its cause went away first.
+
+
+UNANSWERABLE = ("row", "circle", "drafts", "dialog", "draft", "unknown")  # Asks that only removing the cause settles.
+DELEGABLE = ("question", "plan", "pause", "rounds")  # Asks that the operator can be given leave to answer.
+PRIORITIES = ("routine", "urgent", "critical")
+REJECT_CODES = (
+    "spec-mismatch",
+    "regression-risk",
+    "missing-verification",
+    "security-risk",
+    "integration-breakage",
+    "defect",
+    "other",
+)
+
+
+class Stage(NamedTuple):
+    name: str
+    kind: StageKind
+    role: str | None = None
+    gates: tuple[str, ...] = ()
+    on_reject: str | None = None
+    outcomes: dict[str, str] = {}  # Where each named ending leads.
+    limit: int = 0  # On rows in progress here.
+    prompt: str = ""  # Added to the brief.
+
+
+class Amount(NamedTuple):
+    """As a budget, 0 is no limit."""
+
+    dollars: float = 0
+    tokens: int = 0
+
+
+class Heavy(NamedTuple):
+    slots: int = 0  # 0 is by the number of cores.
+    timeout: float = 3600
+    classes: dict[str, int] = {}
+
+
+class Witness(NamedTuple):
+    on: bool = False
+    url: str | None = None
+    member: dict[str, str] = {}  # How its seat differs from the reviewers'.
+
+
+class Decider(NamedTuple):
+    runtime: str | None = None
+    model: str | None = None
+    url: str | None = None
+    command: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    bands: dict[str, tuple[float, ...]] = {}
+
+
+class Guard(NamedTuple):
+    on: bool = True
+    protect: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+
+
+class Rules(NamedTuple):
+    """A team file's settings as they stood at `rig up`, so that no branch can change the rules that judge it."""
+
+    trunk: str
+    check: str | None = None
+    check_timeout: float = 3600
+    flow: str = "change"
+    flows: dict[str, tuple[Stage, ...]] = {}
+    contract: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    wip: dict[str, int] = {}
+    age_after: float = 3600
+    copy: tuple[str, ...] = ()
+    setup: str | None = None
+    setup_on: tuple[str, ...] = ()
+    stuck_after: float = 900
+    max_restarts: int = 3
+    restart_window: float = 1800
+    max_turn: float = 4 * 3600
+    retry_after: float = 60
+    relaunch_idle_after: float = 0  # For this and the next two, 0 is never.
+    sleep_after: float = 0
+    relay_at: float = 80
+    per_row: Amount = Amount()
+    per_day: Amount = Amount()
+    independence: str = "family"
+    fallback_after: float = 1800
+    max_rounds: int = 5
+    prompts: dict[str, str] = {}  # The repository's own templates, by name.
+    vars: dict[str, str] = {}
+    strategy: str = "merge"
+    push: str | None = None  # A remote, whose branches are then the ones that count.
+    batch: int = 8
+    approval: bool = False
+    risky: tuple[str, ...] = ()
+    visual: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    heavy: Heavy = Heavy()
+    witness: Witness = Witness()
+    decider: Decider = Decider()
+    guard: Guard = Guard()
+    culture: str = ""
+    room_turns: int = 8
+
+    def onto(self, base: str) -> str:
+        """What a row is cut from and lands on, as one would type it."""
+        return f"{self.push}/{base}" if self.push else base
+
+    def tip_of(self, base: str) -> str:
+        return f"refs/remotes/{self.push}/{base}" if self.push else f"refs/heads/{base}"
+
+
+class Red(NamedTuple):
+    """A trunk that fails the check by itself."""
+
+    commit: str
+    row: int  # Filed to fix it.
+    at: float
+
+
+class Standing(NamedTuple):
+    """An approval that the human has given in advance."""
+
+    id: int
+    paths: tuple[str, ...]
+    mission: str | None
+    until: float | None
+    reason: str
+
+
+class Delegation(NamedTuple):
+    kinds: tuple[str, ...] = ()
+    until: float | None = None
+
+
+class Source(NamedTuple):
+    """How a rig was last brought up, for `rig up RIG` to repeat."""
+
+    word: str
+    runtime: str | None = None
+    vars: dict[str, str] = {}
+
+
+class Rig(NamedTuple):
+    name: str
+    repo: str
+    state: RigState
+    rules: Rules
+    source: Source
+    port: int  # The first of the landing worktree's ten.
+    created_at: float
+    served: dict[str, float] = {}  # When a row of each stage and priority was last started.
+    red: dict[str, Red] = {}  # By branch.
+    approvals: tuple[Standing, ...] = ()
+    kind: RigKind = RigKind.TEAM
+    delegated: Delegation = Delegation()
+
+
+class Server(NamedTuple):
+    """An MCP server: a command, or else an address."""
+
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    url: str | None = None
+
+
+class Greeting(NamedTuple):
+    """A message that a seat is sent when it starts."""
+
+    text: str
+    on: tuple[str, ...] = ("fresh", "resume")
+
+
+class SeatSpec(NamedTuple):
+    """Everything that a launch is made from. When it changes, the seat is relaunched."""
+
+    prompt: str = ""
+    model: str | None = None
+    effort: str | None = None
+    args: tuple[str, ...] = ()
+    permissions: str = "workspace"
+    headless: bool = False
+    command: tuple[str, ...] = ()  # This and the next four: custom runtimes and terminals.
+    resume: tuple[str, ...] = ()
+    quit: str | None = None
+    interrupt: str = "Escape"
+    hooks: bool = False
+    screen: dict[str, str] = {}
+    env_digest: str = ""  # The values stay out of the store.
+    sandbox: bool = False
+    wrap: tuple[str, ...] = ()
+    write_roots: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()
+    own_skills: tuple[str, ...] = ()  # As the team file lists them.
+    skills: dict[str, str] = {}  # All that it has: the folder of each, by name.
+    instructions: str = ""
+    mcp: dict[str, Server] = {}
+    after: tuple[str, ...] = ()  # Seats that start first.
+    forgets: bool = False  # Every launch starts a new conversation.
+    startup: tuple[Greeting, ...] = ()
+
+
+class Ladder(NamedTuple):
+    """What has been tried on a seat that stopped."""
+
+    rung: int = 0
+    steps: int = 0  # In all, on this work.
+    at: float = 0
+    work: float = 0
+
+
+class Limit(NamedTuple):
+    kind: LimitKind | None = None  # Until a request succeeds.
+    detail: str = ""
+    at: float = 0
+    until: float = 0  # 0 once it is being tried again.
+    tries: int = 0
+    tried_at: float = 0
+    cut: bool = False  # A turn was cut short, and is to be taken up again.
+
+
+class Relay(NamedTuple):
+    stage: RelayStage | None = None
+    why: str = ""
+    at: float = 0
+    message: int = 0  # The request for the note.
+    by: str = ""
+    text: str = ""
+
+
+class Quota(NamedTuple):
+    used: float  # Percent.
+    resets_at: float
+
+
+class Cursor(NamedTuple):
+    """How far one of a CLI's logs has been counted. A response can be written several times as it grows."""
+
+    offset: int = 0
+    response: str = ""
+    output: int = 0
+
+
+class Gauge(NamedTuple):
+    """What the CLI has reported about the conversation."""
+
+    context: float | None = None  # Percent used.
+    occupied: int = 0  # Tokens, for a CLI that gives no percentage, and
+    window: int = 0  # how many would fit.
+    quota: dict[str, Quota] = {}
+    cost: float | None = 0  # Its running total as last counted, or None if it began without us.
+    since: float = 0  # Entries before this were not spent by this seat.
+    cursors: dict[str, Cursor] = {}
+
+
+class Calls(NamedTuple):
+    """The latest tool calls, as digests of what was run and what came back."""
+
+    recent: tuple[str, ...] = ()
+    repeats: int = 0
+    novel_at: float = 0
+    repeated_at: float = 0
+    what: str = ""
+
+
+class Seat(NamedTuple):
+    name: str
+    rig: str
+    pod: str
+    member: str
+    role: str
+    runtime: str
+    family: str
+    spec: SeatSpec
+    host: str = ""
+    port: int = 0
+    worktree: str = ""
+    wanted: Wanted = Wanted.UP
+    state: SeatState = SeatState.STARTING
+    reason: str = "waiting for the supervisor"
+    since: float = 0
+    checked: bool = False  # The supervisor has looked at it since it was last asked for.
+    conversation: str | None = None
+    launch: str | None = None  # The live one.
+    relaunch: Cause | None = None  # Why the next launch was asked for, until it starts.
+    fresh: bool = False  # The next launch starts a new conversation.
+    not_before: float = 0  # Backoff after a crash.
+    forgiven_at: float = 0  # Earlier crashes no longer count.
+    checkout: int | None = None  # The row that the worktree was last set for.
+    detached: bool = False  # On that row's commit, rather than its branch.
+    loose: bool = False  # The worktree holds work that belongs to no row.
+    human_at: float = 0  # The human's latest prompt.
+    rested_at: float = 0  # The start of its idle spell, which only a turn ends.
+    refreshed_at: float = 0  # Its latest relaunch for being idle.
+    note: str = ""  # The hand-over note that its conversation began with.
+    ladder: Ladder = Ladder()
+    limit: Limit = Limit()
+    relay: Relay = Relay()
+    gauge: Gauge = Gauge()
+    granted: tuple[str, ...] = ()  # Folders that the human has let it write.
+
+    @property
+    def local_name(self) -> str:
+        return self.name.partition("@")[0]
+
+    @property
+    def is_agent(self) -> bool:
+        return self.runtime != "terminal"
+
+
+class Launch(NamedTuple):
+    """One start of a seat's process."""
+
+    id: str
+    seat: str
+    host: str
+    cause: Cause
+    started_at: float
+    resumed: str | None = None
+    pid: int | None = None
+    ready_at: float | None = None
+    hook: SeatState | None = None  # What the agent last reported, and when.
+    hook_at: float = 0
+    prompt_at: float = 0
+    turn_at: float | None = None  # The start of the turn that it is in.
+    calls: Calls = Calls()
+    confirmed: bool = False  # The CLI has said which conversation it resumed.
+    interrupt: bool = False  # Wanted, and not yet typed.
+    interrupted_at: float = 0
+    log: str | None = None  # The CLI's own record of the conversation.
+    ended_at: float | None = None
+    ending: Ending | None = None
+    output: str = ""
+    guarded: bool = False  # A canary has shown that its CLI obeys the guard.
+
+
+class Message(NamedTuple):
+    rig: str
+    seat: str
+    sender: str
+    text: str
+    created_at: float
+    id: int = 0
+    row_id: int | None = None  # Set when it only makes sense while the seat holds that row.
+    notice: str = ""  # The template, for one of the supervisor's.
+    now: bool = False
+    state: MessageState = MessageState.QUEUED
+    reason: str = ""
+    pending: bool = True  # The supervisor still has something to do for it.
+    pastes: int = 0
+    enters: int = 0
+    typed_at: float | None = None  # The latest keystroke.
+    delivered_at: float | None = None
+    answered_at: float | None = None  # The end of the turn that it started.
+    answer: str | None = None
+
+
+class Row(NamedTuple):
+    rig: str
+    summary: str
+    flow: str
+    stages: tuple[Stage, ...]  # Its own copy, so that editing a flow strands no row.
+    stage: str
+    state: RowState
+    created_by: str
+    created_at: float
+    moved_at: float
+    base: str  # The branch that it is cut from and lands on.
+    id: int = 0
+    body: str = ""
+    contract: dict[str, str] = {}  # Fields given as options; the body's sections supply the rest.
+    reason: str = ""
+    owner: str | None = None
+    authors: tuple[str, ...] = ()  # The latest is last.
+    family: str | None = None  # The latest author's.
+    holders: dict[str, str] = {}  # Who last held each stage.
+    destination: str | None = None
+    assignee: str | None = None  # Who is to hold this stage next.
+    priority: str = "routine"
+    scope: tuple[str, ...] = ()
+    lock: int = 0  # Its claim on that scope; see waits.py.
+    after: tuple[int, ...] = ()
+    children: tuple[int, ...] = ()  # An epic's. It needs no seat, and is done when they are.
+    mission: str | None = None
+    slice: str | None = None
+    key: str | None = None
+    branch: str | None = None
+    head: str | None = None
+    fork: str | None = None  # The latest commit of the trunk that it is known to be built on.
+    tests: str | None = None  # The commit at which its tests were locked,
+    locked: tuple[str, ...] = ()  # and their files.
+    unproven: bool = False  # They have yet to be seen to fail.
+    fresh: bool = False  # It has come back so often that a new conversation is to have it.
+    afresh: bool = False  # Each seat that takes it up begins a new conversation.
+    unwitnessed: bool = False
+    carried: str | None = None  # A salvage ref with uncommitted work for the next holder.
+    rounds: int = 0  # Returns to its author since the human last had a say.
+    findings: str = ""  # For the next brief.
+    notes: dict[str, str] = {}  # The author's, for the reviewer.
+    warned: tuple[int, ...] = ()  # Rows that it has been told it conflicts with.
+    avoid: tuple[str, ...] = ()  # Seats that got stuck on this stage.
+    waived: tuple[str, ...] = ()
+    blocked_on: int | None = None
+    blocked_until: float | None = None
+    blocked_ask: int | None = None
+    hold: str = ""  # Why it is to go no further until it is released.
+    held_by: str | None = None
+    pause: str = ""  # What the human must be asked about before it starts.
+    errand: int | None = None  # The message that asked a seat to ground or to mend it.
+    fault: str = ""  # The code of what the audit found.
+    faults: int = 0
+    depth: int = 0  # How many schedules, one upon another, led to it.
+    trouble: str = ""  # Why the supervisor's last try to move it failed.
+    merged: str | None = None  # The merge of `head` that is on its way, or that landed.
+    checked: str | None = None  # That, or a later merge of the same train, on which the check ran.
+    sealed: bool = False  # The trunk is being moved to `merged`: too late to change the row.
+
+    @property
+    def step(self) -> Stage:
+        return next(stage for stage in self.stages if stage.name == self.stage)
+
+    @property
+    def finished(self) -> bool:
+        return self.state in (RowState.DONE, RowState.CANCELLED)
+
+    @property
+    def lands(self) -> bool:
+        return self.stages[-1].kind == StageKind.LAND
+
+
+class Assignment(NamedTuple):
+    """One time that a seat held a stage."""
+
+    row_id: int
+    seat: str
+    family: str
+    stage: str
+    commit: str  # What the worktree was put on.
+    brief: str
+    started_at: float
+    id: int = 0
+    ended_at: float | None = None
+    outcome: str | None = None
+    summary: str = ""
+
+
+class Proof(NamedTuple):
+    """A verdict about one exact commit."""
+
+    row_id: int
+    kind: str
+    passed: bool
+    commit: str
+    by: str
+    family: str | None
+    summary: str
+    created_at: float
+    id: int = 0
+    code: str | None = None  # A reason for rejecting, a gate, a page or a command, as its kind has it.
+    files: tuple[str, ...] = ()
+
+
+class Ask(NamedTuple):
+    """A question that only the human can answer."""
+
+    rig: str
+    kind: str
+    text: str
+    created_at: float = 0
+    id: int = 0
+    cause: str | None = None  # Set while the condition that raised it stands, so that it is asked once.
+    seat: str | None = None
+    row_id: int | None = None
+    options: tuple[str, ...] = ()
+    gate: str | None = None  # With the next: exactly what an approval or an override is for.
+    commit: str | None = None
+    subject: str | None = None  # The folder or the plan that a yes is for.
+    state: AskState = AskState.OPEN
+    answer: str | None = None
+    closed_at: float | None = None
+
+
+class Schedule(NamedTuple):
+    """A message to send or a row to make: at a time, at an interval, by a cron expression or on an event."""
+
+    rig: str
+    created_by: str
+    seat: str | None = None
+    text: str = ""
+    fields: dict[str, Any] = {}  # Of the row, when there is no seat.
+    every: float | None = None
+    cron: str | None = None
+    on: str | None = None
+    next_at: float | None = None
+    cursor: int = 0
+    fired_at: float | None = None
+    made: int | None = None  # The latest message or row.
+    unattended: int = 0
+    trouble: str = ""
+    id: int = 0
+
+
+class Job(NamedTuple):
+    """A heavy command that runs, or waits for a slot."""
+
+    kind: str
+    priority: str
+    command: str
+    seconds: float
+    lock: str = ""
+    seat: str | None = None
+    host: str = ""
+    slots: int = 0  # The limits under which it was queued: in all,
+    kind_slots: int = 0  # and of its kind.
+    queued_at: float = 0
+    started_at: float | None = None
+    id: int = 0
+
+
+class Item(NamedTuple):
+    """One piece of work in a file that is being imported."""
+
+    line: int
+    name: str  # What the file's other items call it.
+    key: str
+    fields: dict[str, Any]
+    after: tuple[str, ...] = ()
+    state: RowState = RowState.QUEUED
+    reason: str = ""  # Why it is a draft, or on hold.
+    pause: str = ""
+    role: str = ""
+    children: tuple[str, ...] = ()
+
+
+class Post(NamedTuple):
+    """Something said in a rig's room."""
+
+    rig: str
+    channel: str
+    sender: str
+    text: str
+    to: tuple[str, ...]  # The seats that it gave a turn.
+    at: float
+    id: int = 0
+
+
+class Call(NamedTuple):
+    """A seat's turn in a room."""
+
+    seat: str
+    message: int
+    purpose: str
+    since: int  # The last post that the seat had seen before.
+    tries: int = 1
+
+
+class Step(NamedTuple):
+    """Where a council stands in a caucus, a draft or finalizing."""
+
+    kind: str = ""
+    phase: str = ""
+    topic: str = ""  # Or, in finalizing, the lead's account.
+    round: int = 0
+    rounds: int = 0
+    mends: int = 0
+    answers: dict[str, str] = {}  # This round's.
+
+
+class Room(NamedTuple):
+    rig: str
+    updated_at: float
+    seen: dict[str, int] = {}  # The last post that each seat was given.
+    calls: tuple[Call, ...] = ()
+    busy: bool = False
+    turns: int = 0  # That agents have asked of each other since the human last spoke.
+    title: str = ""  # From here to `outcomes`: a council's.
+    addressed: tuple[str, ...] = ()
+    lead: str | None = None
+    appointed: bool = False  # By the human, whose choice no vote replaces.
+    research: bool = False  # The next message goes with the research brief.
+    step: Step = Step()
+    outcomes: tuple[str, ...] = ()
+    told: int = 0  # These two are the operator's: the last ask that it was told of,
+    summed_at: float = 0  # and its last daily summary.
+
+
+class Usage(NamedTuple):
+    at: float
+    rig: str
+    seat: str
+    row_id: int | None
+    input: int = 0  # Apart from what was read from the cache.
+    cached: int = 0
+    output: int = 0
+    cost: float | None = None
+    id: int = 0
+
+
+class Event(NamedTuple):
+    at: float
+    type: str
+    actor: str
+    rig: str | None
+    seat: str | None
+    row_id: int | None
+    data: dict[str, Any]
+    id: int = 0

@@ -1,0 +1,103 @@
+"""Durations, times and making text safe to show."""
+
+import re
+import time
+from collections.abc import Iterable
+
+from supervisor.model.errors import BadInput
+
+UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+MAX_TEXT = 1 << 20
+MAX_DURATION = 3650 * UNITS["d"]
+CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - {ord("\n"), ord("\t")})
+
+
+def duration(text: str) -> float:
+    """Seconds from `90s`, `15m`, `2h`, `7d` or a sum such as `1h30m`."""
+    compact = "".join(text.split()).lower()
+    if not re.fullmatch(r"(\d+(\.\d+)?[dhms])+", compact):
+        raise BadInput(f"{text!r} is not a duration. Write it like 90s, 15m, 2h or 7d.")
+    seconds = sum(float(number) * UNITS[unit] for number, unit in re.findall(r"([\d.]+)(\w)", compact))
+    if seconds > MAX_DURATION:
+        raise BadInput(f"{text!r} is longer than ten years. Give a shorter duration.")
+    return seconds
+
+
+def age(seconds: float) -> str:
+    for unit, size in UNITS.items():
+        if seconds >= 2 * size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{max(0, int(seconds))}s"
+
+
+def iso(moment: float | None) -> str | None:
+    return None if moment is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+
+
+def moment(text: str, now: float) -> float:
+    """A time from an ISO date and time (local unless it has a zone), Unix seconds, or a duration after `now`."""
+    from datetime import datetime
+
+    if re.fullmatch(r"\d{10}(\.\d+)?", text.strip()):
+        return float(text)
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError):
+        if re.fullmatch(r"[\d.\sdhms]+[dhms]", text.strip().lower()):
+            return now + duration(text)
+        raise BadInput(f"{text!r} is not a time. Write it like 2030-01-31T09:00:00Z, or as a duration: 2h.") from None
+
+
+def clean(text: str) -> str:
+    """Text with plain newlines, and nothing that a terminal would act on."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\x1b" in text:
+        text = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]", "", text)
+    return text.translate(CONTROLS).encode("utf-8", "replace").decode()
+
+
+def accept(text: str, what: str, *, required: bool = True, limit: int = MAX_TEXT) -> str:
+    """A caller's text, cleaned, or the reason that it cannot be stored."""
+    if len(text.encode("utf-8", "replace")) > limit:
+        raise BadInput(f"The {what} is over the limit of {limit:,} bytes. Put it in a file and give the path instead.")
+    text = clean(text).lstrip("\ufeff").strip("\n").rstrip()
+    if required and not text:
+        raise BadInput(f"The {what} is empty. Give some text.")
+    return text
+
+
+def tail(text: str, lines: int = 40, width: int = 400) -> str:
+    """The end of a command's output."""
+    return "\n".join([line.rstrip()[:width] for line in clean(text).split("\n") if line.strip()][-lines:])
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    words = [str(name) for name in names]
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or all of them."""
+    from difflib import get_close_matches
+
+    options = sorted(known)
+    if close := get_close_matches(word[:100].lower(), options, n=1):
+        return f"Did you mean {close[0]}?"
+    return f"Known: {listed(options, 24) or 'none'}."
+
+
+def decode(data: bytes, name: str, limit: int = MAX_TEXT) -> str:
+    """A file's text, whichever way an editor saved it."""
+    if len(data) > limit:
+        raise BadInput(f"{name} is over the limit of {limit >> 20} MiB ({limit:,} bytes). Make it smaller.")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{name}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unfenced(text: str) -> str:
+    """Without the code fence that it was copied with. Lines keep their numbers."""
+    return re.sub(r"(?s)\A(\s*)```\w*(\n.*\n)```\s*\Z", r"\1\2", text)

@@ -1,0 +1,1 @@
+"""What a caller can do. Every face goes through these."""

@@ -1,0 +1,313 @@
+"""From a word on the command line to the rig and seats that it describes. Changes nothing."""
+
+import hashlib
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from supervisor import runtimes
+from supervisor.host.git import Git
+from supervisor.model import scope
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import (
+    WITNESS,
+    Decider,
+    Greeting,
+    Guard,
+    Heavy,
+    Rig,
+    RigState,
+    Rules,
+    Seat,
+    SeatSpec,
+    Server,
+    Source,
+    Witness,
+)
+from supervisor.model.text import accept, listed, suggest
+from supervisor.runtimes import deciders
+from supervisor.spec import detect, prompts, shipped
+from supervisor.spec import team as teams
+from supervisor.spec.document import read_text
+from supervisor.spec.schema import MAX_NAME, MAX_SEATS, NAME, Member, Team
+
+ALIASES = {"claude-code": "claude"}
+JUDGES = ("reviewer", "qa", "test-author")
+
+
+Pick = Callable[[Seat, Mapping[str, str], Counter[str]], Seat]  # Casts it, given variables and families to avoid.
+
+
+class Blueprint(NamedTuple):
+    rig: Rig
+    seats: list[Seat]
+    env: dict[str, dict[str, str]]  # What the file gives each seat.
+    detected: dict[str, Any]
+    stored: Rig | None = None  # The rig to keep, where `rig` has values that are only for these seats' prompts.
+    warnings: Sequence[str] = ()
+
+
+def usable_repo(repo: Path | None, folder: Path | None) -> Git:
+    if repo is None:
+        raise RigError(f"{folder} is not in a git repository. Go to one, or give --repo DIR.")
+    git = Git(repo)
+    if not git.commit("HEAD") and not git.refs("refs/heads"):
+        raise RigError(f"{repo} has no commits, and worktrees need one. Run: git commit --allow-empty -m Start")
+    return git
+
+
+def load(source: Source, repo: Path) -> Team:
+    """A template takes what concerns the repository from its rig.yaml."""
+    if source.word not in shipped.teams():
+        return teams.load(Path(source.word), repo=repo)
+    team = teams.load(shipped.teams()[source.word])
+    if not (repo / "rig.yaml").is_file():
+        return team
+    own = teams.load(repo / "rig.yaml")
+    return team.model_copy(
+        update={
+            key: getattr(own, key) for key in ("trunk", "check", "check_timeout", "worktree", "guard", "culture_file")
+        }
+    )
+
+
+def load_if_there(source: Source, repo: Path) -> Team:
+    return load(source, repo) if source.word in shipped.teams() or Path(source.word).is_file() else Team()
+
+
+def rig_name(given: str | None, repo: Path) -> str:
+    if given is None:
+        return re.sub(r"[^A-Za-z0-9_]+", "-", repo.name).strip("-")[:MAX_NAME] or "rig"
+    if not re.fullmatch(NAME, given):
+        raise BadInput(f"{given!r} is not a name. Use up to {MAX_NAME} letters, digits, _ and -.")
+    return given
+
+
+def guess(git: Git) -> dict[str, Any]:
+    """What a team file can leave unset, as far as the repository shows it."""
+    found = detect.commands(git.path, set(git.paths("ls-files")))
+    return {"trunk": git.default_trunk(), **found._asdict(), "copy": detect.local_settings(git.path, git.ignores)}
+
+
+def rules(team: Team, git: Git, source: Source) -> tuple[Rules, dict[str, Any]]:
+    """Also returns the settings that were detected rather than given."""
+    worktree = team.worktree
+    given: dict[str, Any] = {
+        "trunk": team.trunk,
+        "check": team.check,
+        "setup": worktree.setup,
+        "setup_on": worktree.setup_on,
+    }
+    given |= {
+        "copy": worktree.copied,
+        "check_timeout": team.check_timeout,
+        "flow": team.flow,
+        "contract": team.contract,
+        "room_turns": team.room.max_turns,
+    }
+    given |= {**dict(team.supervise), **dict(team.review), **dict(team.budget), **dict(team.queue)}
+    settings: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in given.items() if value is not None
+    }
+    detected = {key: value for key, value in guess(git).items() if value and key not in settings}
+    if worktree.setup is not None:
+        detected.pop("setup_on", None)
+    settings |= detected
+    for key in ("check", "setup"):
+        if settings.get(key, "").strip().lower() in ("none", ""):
+            settings[key] = None
+    if not settings.get("trunk") or not git.has_branch(settings["trunk"]):
+        raise RigError(f"{git.path} has no branch {settings.get('trunk', 'to land on')}. Set trunk in the team file.")
+    if git.has_branch("rig"):
+        raise RigError(
+            "Seats' branches are named rig/..., which git forbids beside a branch named rig. Rename that one."
+        )
+    settings |= landing(team, git, source)
+    settings["guard"] = Guard(True, *map(tuple, dict(team.guard).values())) if team.guard else Guard(False)
+    culture = Path(team.culture_file or git.path / "CULTURE.md")
+    settings["culture"] = read_text(culture).strip() if team.culture_file or culture.is_file() else ""
+    own = prompts.overrides(git.path)
+    roles, flows = prompts.roles(own), teams.all_flows(team)
+    for name in team.flows:
+        for role in {stage.role for stage in flows[name] if stage.role} - set(roles):
+            raise BadInput(f"flow {name}: {unknown_role(role, roles)}")
+    return Rules(**settings, flows=flows, prompts=own, vars={**team.vars, **source.vars}), detected
+
+
+def landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
+    land, risky = team.land, list(team.land.risky)
+    if risky and source.word and Path(source.word).is_absolute() and Path(source.word).is_relative_to(git.path):
+        risky.append(scope.literal(Path(source.word).relative_to(git.path).as_posix()))  # Whatever it is called.
+    if land.push and land.push not in git.run("remote").split():
+        raise BadInput(
+            f"land.push: {git.path} has no remote {land.push}. Add it with `git remote add`, or leave the key out."
+        )
+    found: dict[str, Any] = {
+        **dict(land),
+        "risky": tuple(dict.fromkeys(risky)),
+        "visual": tuple(land.visual),
+        "push": land.push or None,
+    }
+    found["keep"] = tuple(detect.caches(git.path) if land.keep is None else land.keep)
+    found["heavy"] = Heavy(**team.heavy.model_dump())
+    if witness := team.witness:
+        member = witness.model_dump(include={"runtime", "model", "family"}, exclude_none=True)
+        found["witness"] = Witness(True, witness.url, member)
+    if (given := team.decider) and source.runtime != "scripted":  # A rehearsal calls no model.
+        runtime, known = ALIASES.get(given.runtime, given.runtime), [deciders.JEV, *runtimes.AGENTS, *team.runtimes]
+        if runtime not in known:
+            raise BadInput(f"decider: there is no {runtime}. {suggest(runtime, known)}")
+        command = tuple(team.runtimes[runtime].command) if runtime in team.runtimes else ()
+        found["decider"] = Decider(
+            runtime, given.model, given.url, command, tuple(given.questions), given.model_dump()["bands"]
+        )
+    return found
+
+
+def unknown_role(role: str, roles: list[str]) -> str:
+    return f"there is no role {role}. {suggest(role, roles)} Or write .rig/roles/{role}.md"
+
+
+def draw(source: Source, name: str | None, git: Git, pick: Pick) -> Blueprint:
+    team = load(source, git.path)
+    settings, detected = rules(team, git, source)
+    rig = Rig(rig_name(name or team.name, git.path), str(git.path), RigState.UP, settings, source, 0, time.time())
+    roles = prompts.roles(settings.prompts)
+    drafts = [
+        (draft(rig, team, roles, pod, local, member), member) for pod, local, member in teams.members(team, roles)
+    ]
+    if not drafts:
+        advice = f"Add pods to it, or add `extends:` and one of {listed(shipped.teams())}"
+        raise BadInput(f"{source.word} has no seats. {advice}.")
+    for role in set(team.roles) - set(roles):
+        raise BadInput(f"{source.word}: roles: {unknown_role(role, roles)}")
+    return cast_seats(rig, in_order(drafts), (), pick)._replace(detected=detected, warnings=team._warnings)
+
+
+def in_order(drafts: list[tuple[Seat, Member]]) -> list[tuple[Seat, Member]]:
+    """With each `after` as whole names. A member with a count stands for all its seats."""
+    names: dict[str, list[str]] = {}
+    for seat, member in drafts:
+        for word in {seat.local_name, seat.member, member.id, f"{seat.pod}-{member.id}"}:
+            names.setdefault(word, []).append(seat.name)
+    ordered = []
+    for seat, member in drafts:
+        words = [word.replace(".", "-", 1) for word in member.after]
+        for word in set(words) - set(names):
+            raise BadInput(f"{member._where}: after: there is no seat {word}. {suggest(word, names)}")
+        after = tuple(name for word in words for name in names[word])
+        ordered.append((seat._replace(spec=seat.spec._replace(after=after)), member))
+    try:
+        TopologicalSorter({seat.name: seat.spec.after for seat, _ in ordered}).prepare()
+    except CycleError as error:
+        raise BadInput(f"These seats each start after the next: {listed(error.args[1])}. Remove one `after`.") from None
+    return ordered
+
+
+def cast_seats(rig: Rig, drafts: list[tuple[Seat, Member]], present: Sequence[Seat], pick: Pick) -> Blueprint:
+    """Give each its runtime and family. Judges go last, so as to differ from the builders.
+
+    With several reviewers, every family can be reviewed by another, so each role is spread over the families.
+    """
+    env = {seat.name: member.env for seat, member in drafts}
+    spread = sum(seat.role == "reviewer" for seat in (*present, *(seat for seat, _ in drafts))) > 1
+    cast = list(present)
+    for seat, _ in sorted(drafts, key=lambda pair: pair[0].role in JUDGES):
+        alike = spread and seat.role in ("implementer", *JUDGES)
+        avoid = Counter(other.family for other in cast if alike and other.role == seat.role)
+        if seat.role in JUDGES and len(builders := {one.family for one in cast if one.role == "implementer"}) == 1:
+            avoid[builders.pop()] += MAX_SEATS
+        cast.append(pick(seat, env[seat.name], avoid))
+    chosen = {seat.name: seat for seat in cast}
+    return Blueprint(rig, [chosen[seat.name] for seat, _ in drafts], env, {})
+
+
+def one_more(
+    rig: Rig, team: Team, seats: Sequence[Seat], pod: str, name: str, given: Mapping[str, Any], pick: Pick
+) -> Blueprint:
+    if len(seats) >= MAX_SEATS:
+        raise RigError(f"{rig.name} already has {MAX_SEATS:,} seats, which is the limit. Remove one first.")
+    roles = prompts.roles(rig.rules.prompts)
+    in_pod = next((seat.role for seat in seats if seat.pod == pod and seat.is_agent), None)
+    member = teams.given_member(
+        team, {"id": rig_name(name, Path()), "role": None if name in roles else in_pod, **given}, roles
+    )
+    role = draft(rig, team, roles, rig_name(pod, Path()), name, member).role
+    for other_pod, other_name, other in teams.members(team, roles):
+        alike = draft(rig, team, roles, other_pod, other_name, other).role == ("reviewer" if role == WITNESS else role)
+        if alike and given.get("runtime", other.runtime).lower() == other.runtime:
+            # Another model may be of another family.
+            other = other.model_copy(update={"family": None}) if "model" in given else other
+            member = other.model_copy(update={key: getattr(member, key) for key in given} | {"role": role})
+            break
+    rig = (
+        rig._replace(source=rig.source._replace(runtime=None))
+        if "runtime" in given and rig.source.runtime != "scripted"
+        else rig
+    )
+    return cast_seats(rig, [(draft(rig, team, roles, pod, name, member), member)], seats, pick)
+
+
+def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: Member) -> Seat:
+    known = [*runtimes.BUILT_IN, *team.runtimes, "auto"]
+    if taken := set(team.runtimes) & {*runtimes.BUILT_IN, *ALIASES, "auto"}:
+        raise BadInput(f"{rig.source.word}: the runtime {listed(taken)} is built in. Give yours another name.")
+    runtime = ALIASES.get(member.runtime, member.runtime)
+    if runtime not in known:
+        raise BadInput(f"{member._where}: there is no runtime {runtime}. {suggest(runtime, known)}")
+    if (member.command is not None) and runtime != "terminal":
+        raise BadInput(f"{member._where}: command is for `runtime: terminal`. For an agent, use args or runtimes.")
+    forced = rig.source.runtime and ALIASES.get(rig.source.runtime, rig.source.runtime)
+    if forced and forced not in known:
+        raise BadInput(f"There is no runtime {forced}. {suggest(forced, known)}")
+    if forced and runtime not in (forced, "terminal"):
+        # These were written for another CLI. A rehearsal keeps the families, so that reviews go the same way.
+        family = member.family or (runtime != "auto" and runtimes.family(runtime, member.model)) or None
+        dropped: dict[str, Any] = {
+            "model": None,
+            "effort": None,
+            "args": [],
+            "screen": {},
+            "family": family if forced == "scripted" else None,
+        }
+        runtime, member = forced, member.model_copy(update=dropped)
+    role = member.role or ""
+    if role not in roles and runtime != "terminal":
+        raise BadInput(f"{member._where}: {unknown_role(role, roles)}")
+    spec = SeatSpec(
+        model=member.model,
+        effort=member.effort,
+        args=tuple(member.args),
+        permissions=member.permissions or team.permissions,
+        headless=member.mode == "headless" and runtime not in ("terminal", "scripted"),
+        command=("/bin/sh", "-c", member.command) if isinstance(member.command, str) else tuple(member.command or ()),
+        screen=member.screen,
+        env_digest=hashlib.sha256(repr(sorted(member.env.items())).encode()).hexdigest()[:12] if member.env else "",
+        sandbox=member.sandbox,
+        wrap=tuple(member.wrap),
+        write_roots=tuple(member.write_roots),
+        secrets=tuple(member.secrets),
+        own_skills=tuple(member.skills or ()),
+        instructions="\n\n".join(read_text(Path(name)).strip() for name in member.instructions),
+        mcp={name: Server((*one.command, *one.args), one.env, one.url) for name, one in member.mcp.items()},
+        after=tuple(member.after),
+        forgets=member.restore == "fresh",
+        startup=tuple(Greeting(accept(one.send, "start-up message"), tuple(one.on)) for one in member.startup),
+    )
+    if custom := team.runtimes.get(runtime):
+        own: dict[str, Any] = {
+            "command": tuple(custom.command),
+            "resume": tuple(custom.resume),
+            "screen": custom.screen | member.screen,
+        }
+        spec = spec._replace(quit=custom.quit, interrupt=custom.interrupt, hooks=custom.hooks, **own)
+        if not (spec.hooks or spec.headless or "ready" in spec.screen):
+            advice = f"Give runtimes.{runtime} screen.ready, or hooks: true"
+            raise BadInput(f"{member._where}: nothing would show when it is safe to type into {runtime}. {advice}.")
+    if spec.headless and spec.permissions == "ask":
+        raise BadInput(f"{member._where}: a headless seat has no dialogs to ask in. Change its mode or permissions.")
+    return Seat(f"{pod}-{local}@{rig.name}", rig.name, pod, local, role, runtime, member.family or "", spec)

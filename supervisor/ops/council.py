@@ -1,0 +1,245 @@
+"""A session of the council, line by line. The screen and the pipe both come through here."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from supervisor.host import repos
+from supervisor.model import talk
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import HUMAN, Cause, Rig, RigKind, RigState
+from supervisor.model.text import accept, iso, listed, suggest
+from supervisor.ops import convening, rigs, seats
+from supervisor.ops import rooms as room_operations
+from supervisor.ops.session import Data, Session, operation
+from supervisor.planning import rooms
+from supervisor.planning.council import PLAN, Council
+from supervisor.planning.rooms import speaker
+
+MOST_REVIEWS = 5
+PERMISSIONS = ("ask", "workspace", "unrestricted")
+COMMANDS = {
+    "/caucus TOPIC": "debate it in private, and recommend",
+    "/lead [NAME]": "choose who writes the plan",
+    "/draft [ROUNDS]": "write the plan; the others review it, twice by default",
+    "/finalize": "answer the comments, and write checkpoint.md",
+    "/relay [NAME]": "go on in a fresh conversation, from a note",
+    "/new": "start another session",
+    "/resume [SESSION]": "open a saved one",
+    "/rename TITLE": "name this one",
+    "/project PATH|NAME": "go to another repository",
+    "/permissions [MODE]": "show or set: ask, workspace or unrestricted",
+    "/status": "the planners, the lead and the files",
+    "/help": "this list",
+    "/quit": "leave; the session is saved",
+}
+HELP = "\n".join(f"{usage:21}{what}" for usage, what in COMMANDS.items()) + (
+    "\n\n@NAME or @all chooses who is addressed, until you choose again."
+)
+
+
+@operation
+def open_session(
+    session: Session,
+    resume: str | None = None,
+    repo: str | None = None,
+    runtimes: Sequence[str] = (),
+    trust: bool = False,
+    research: bool = False,
+) -> str:
+    """An empty `resume` is the latest."""
+    session.require_human("open the council")
+    folder = Path(repo).expanduser().resolve() if repo else session.folder
+    main = repos.main_checkout(folder) if folder and folder.is_dir() else None
+    saved = None if resume is None else convening.saved(session, resume, main)
+    rig = convening.convene(session, folder, saved, runtimes, trust)
+    if research:
+        rooms.save(session.store, rooms.room_of(session.store, rig.name), research=True)
+    return rig.name
+
+
+@operation
+def state(session: Session, name: str) -> Data:
+    rig = session.rig(name)
+    room, planners = rooms.room_of(session.store, name), seats.nodes(session, name)
+    step = room.step
+    of = f" of {step.rounds}" * bool(step.rounds)
+    return {
+        "name": name,
+        "title": room.title,
+        "repo": rig.repo,
+        "folder": str(session.home.plan(name)),
+        "busy": room.busy,
+        "step": step.kind + f", round {step.round}{of}" * bool(step.round),
+        "lead": room.lead and speaker(room.lead),
+        "addressed": [speaker(one) for one in room.addressed] if 0 < len(room.addressed) < len(planners) else ["all"],
+        "planners": [node | {"short": speaker(node["name"])} for node in planners],
+    }
+
+
+@operation
+def page(session: Session) -> list[Data]:
+    """Every project, with its sessions."""
+    found: dict[str, list[Data]] = {}
+    for rig, title in convening.sessions(session):
+        at = iso(rooms.room_of(session.store, rig.name).updated_at)
+        found.setdefault(rig.repo, []).append({"name": rig.name, "title": title, "updated_at": at})
+    found |= {rig.repo: [] for rig in session.store.rigs.all(RigKind.TEAM) if rig.repo not in found}
+    return [{"project": Path(repo).name, "repo": repo, "sessions": found[repo]} for repo in sorted(found)]
+
+
+@operation
+def interrupt(session: Session, name: str) -> bool:
+    session.require_human("interrupt the council")
+    return rooms.interrupt(session.store, session.rig(name), session.actor)
+
+
+@operation
+def leave(session: Session, name: str) -> bool:
+    """Returns whether the planners are still at work, in which case they are left to finish."""
+    with session.store.transaction():
+        if not (busy := rooms.room_of(session.store, name).busy):
+            rigs.down(session, name)
+    return busy
+
+
+@operation
+def enter(session: Session, name: str, line: str) -> Data:
+    """Returns a `notice` for the user alone, and the `session` to go on with, which is none after /quit."""
+    session.require_human("speak in the council")
+    rig, line = session.rig(name), accept(line, "message", limit=room_operations.MAX_POST).strip()
+    word, rest = (*line.split(None, 1), "")[:2]
+    known = [usage.split()[0] for usage in COMMANDS]
+    command = word.lower() if word.startswith("/") and word[1:].isalpha() else None  # Not a path.
+    if command and command not in (*known, "/exit"):
+        raise BadInput(f"There is no command {word}. {suggest(command, known)}")
+    if command in ("/quit", "/exit"):
+        return {"notice": None, "session": None}
+    if command in ("/new", "/resume", "/project"):
+        return {"notice": None, "session": switch(session, rig, command, rest)}
+    if rig.state == RigState.DOWN and command not in ("/help", "/status", "/rename"):
+        rig = convening.convene(session, None, rig, (), False)
+    with session.store.transaction():
+        council = Council(session.site, rig)
+        notice = order(session, council, command, rest) if command else None
+        if not command:
+            speak(council, line)
+    session.wake()
+    return {"notice": notice, "session": name}
+
+
+def switch(session: Session, rig: Rig, command: str, word: str) -> str:
+    cast = [f"{seat.runtime}:{seat.spec.model or ''}" for seat in session.store.seats.all(rig.name)]
+    if command == "/resume":
+        saved = convening.saved(session, word, Path(rig.repo), but=rig.name)
+        opened = convening.convene(session, None, saved, (), False).name
+    elif command == "/project":
+        projects = {one["project"]: one["repo"] for one in page(session)}
+        folder = Path(session.folder or "/", Path(projects.get(word, word)).expanduser())
+        if not word or not folder.is_dir():
+            raise BadInput(f"Give a project's name or a repository's path. {suggest(word, projects)}")
+        opened = open_session(session, None, str(folder), cast)
+    else:
+        opened = open_session(session, None, rig.repo, cast)
+    if opened != rig.name:
+        leave(session, rig.name)
+    return opened
+
+
+def refuse_if_in_step(council: Council) -> None:
+    if council.step.kind:
+        raise RigError(f"The {council.step.kind} is still going on. Wait for it, or interrupt it with Esc.")
+
+
+def speak(council: Council, text: str) -> None:
+    refuse_if_in_step(council)
+    store, rig, room = council.store, council.rig, council.room
+    named = room_operations.addressees(text, council.seats)[0] or [
+        one for one in room.addressed if one in council.names
+    ]
+    named, title = named or council.names, room.title or " ".join(text.split())[:40].strip()
+    room = rooms.save(store, room, addressed=tuple(named), title=title, research=False)
+    if not council.room.research:
+        rooms.say(store, rig, HUMAN, text, named)
+        return
+    rooms.post(store, rig, HUMAN, text, to=named)
+    for name in named:
+        room = rooms.call(store, rig, room, name, "research", HUMAN)
+
+
+def planner(council: Council, word: str) -> str:
+    found = talk.mentions(f"@{word.lstrip('@')}", council.seats)[0]
+    if len(found) != 1:
+        raise BadInput(f"Name one of {listed(map(speaker, council.names))}.")
+    return found[0]
+
+
+def order(session: Session, council: Council, command: str, rest: str) -> str | None:
+    store, room = session.store, council.room
+    if command in ("/caucus", "/draft", "/finalize"):
+        refuse_if_in_step(council)
+    match command:
+        case "/caucus" if not rest:
+            raise BadInput("Say what to debate: /caucus TOPIC")
+        case "/caucus" if len(council.names) < 2:
+            raise RigError("A caucus needs two planners. Log in to a CLI of another family, then: /new")
+        case "/caucus":
+            council.room = rooms.save(store, room, title=room.title or " ".join(rest.split())[:40])
+            council.caucus(rest)
+        case "/draft" if rest not in ("", *map(str, range(MOST_REVIEWS + 1))):
+            raise BadInput(f"Give the rounds of review as a number from 0 to {MOST_REVIEWS}.")
+        case "/draft" if not store.posts.count(room.rig):
+            raise RigError("There is nothing to plan yet. Say what you want first.")
+        case "/draft":
+            council.draft(int(rest or 2))
+        case "/finalize" if not (council.folder / PLAN).exists():
+            raise RigError("There is no draft yet. Run: /draft")
+        case "/finalize":
+            council.finalize()
+        case "/lead" if rest:
+            refuse_if_in_step(council)
+            rooms.save(store, room, lead=(lead := planner(council, rest)), appointed=True)
+            council.tell(f"The user has made {speaker(lead)} the lead.")
+        case "/lead":
+            return f"The lead is {speaker(room.lead)}." if room.lead else "There is no lead yet. Choose one: /lead NAME"
+        case "/rename":
+            title = " ".join(accept(rest, "title", limit=200).split())
+            return f"This session is now called {rooms.save(store, room, title=title).title}."
+        case "/relay":
+            names = [planner(council, rest)] if rest else council.names
+            for name in names:
+                seats.relay(Session(session.site, None, actor=session.actor), name)
+            return f"{listed(map(speaker, names))} will write a note, and go on from it in a fresh conversation."
+        case "/permissions":
+            return permissions(council, rest.lower())
+        case "/status":
+            return status(state(session, room.rig))
+        case _:
+            return HELP
+    return None
+
+
+def permissions(council: Council, mode: str) -> str:
+    if mode and mode not in PERMISSIONS:
+        raise BadInput(f"There is no mode {mode}. {suggest(mode, PERMISSIONS)}")
+    for seat in (seat for seat in council.seats if mode and seat.spec.permissions != mode):
+        if seat.spec.headless and mode == "ask":
+            raise RigError(f"{speaker(seat.name)} is headless, and has no dialogs to ask in.")
+        relaunch = seat.relaunch or (Cause.CHANGED if seat.launch else None)
+        council.store.seats.update(seat, spec=seat.spec._replace(permissions=mode), relaunch=relaunch)
+    modes = listed(f"{speaker(seat.name)}: {mode or seat.spec.permissions}" for seat in council.seats)
+    guarded = f"The guard lets them read the repository, and write only {council.folder} and temporary files."
+    return f"{modes}. " + (guarded if council.rig.rules.guard.on else "The team file has switched the guard off.")
+
+
+def status(now: Data) -> str:
+    lines = [
+        f"{now['name']}: {now['title'] or 'untitled'}",
+        f"Project: {now['repo']}",
+        f"Plan's folder: {now['folder']}",
+    ]
+    lines += [f"  {path.name}" for path in sorted(Path(now["folder"]).glob("*.md"))]
+    lines.append(f"Lead: {now['lead'] or 'not chosen'}" + f". Under way: {now['step']}" * bool(now["step"]))
+    for one in now["planners"]:
+        context = "" if one["context"] is None else f", context {one['context']:.0f}%"
+        lines.append(f"{one['short']} ({one['model'] or one['family']}): {one['state']}{context}; {one['reason']}")
+    return "\n".join(lines)

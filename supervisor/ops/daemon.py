@@ -1,0 +1,31 @@
+"""The supervisor process. Stopping it and asking after it need no store, so they work when that is broken."""
+
+import os
+
+from supervisor.host import daemon
+from supervisor.host.home import Home
+from supervisor.model.errors import RigError
+from supervisor.ops.session import Data, Session, operation
+
+
+def status(home: Home) -> Data:
+    return {"pid": daemon.pid(home), "log": str(home.log)}
+
+
+@operation
+def may_run(session: Session) -> None:
+    session.require_human("start the supervisor")
+
+
+@operation
+def start(session: Session) -> Data:
+    may_run(session)
+    session.wake()
+    return status(session.home)
+
+
+def stop(home: Home) -> Data:
+    if os.environ.get("RIG_LAUNCH_ID"):
+        raise RigError('Only the user may stop the supervisor. If it is needed, run: rig ask "WHAT AND WHY"')
+    daemon.stop(home)
+    return status(home)

@@ -1,0 +1,116 @@
+"""`rig doctor`. It needs no session, because the store may be what is broken."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor import runtimes
+from supervisor.host import daemon, repos, tmux
+from supervisor.host.home import Home
+from supervisor.model.errors import RigError, explain
+from supervisor.model.records import RigState, Seat, SeatSpec
+from supervisor.ops import canary
+from supervisor.ops.session import calling_seat
+from supervisor.runtimes.base import Health
+from supervisor.seats import environment
+from supervisor.seats.site import Site
+
+OLDEST = {"tmux": (3, 2), "git": (2, 30)}
+LOW_DISK = 1 << 30
+
+
+class Finding(NamedTuple):
+    check: str
+    status: str  # ok, warning or problem.
+    detail: str
+    fix: str | None = None
+
+
+def examine(home: Home, folder: Path | None, *, canaries: bool) -> list[Finding]:
+    repo = repos.main_checkout(folder) if folder else None
+    found = [program("tmux", "-V"), program("git", "--version"), *agents(repo), *store(home), *installation()]
+    if not any(finding[:2] == ("store", "problem") for finding in found):
+        with Site(home) as site:
+            proofs = canary.prove(site, send=canaries and not calling_seat(site))
+            found += [Finding("guard", *proof) for proof in proofs]
+    return found
+
+
+def program(name: str, flag: str) -> Finding:
+    fix = "Install {0} {1}.{2} or newer: sudo apt-get install {0}, or brew install {0}".format(name, *OLDEST[name])
+    try:
+        shown = subprocess.run([name, flag], capture_output=True, text=True, timeout=30).stdout.strip()
+    except (OSError, subprocess.TimeoutExpired):
+        return Finding(name, "problem", "not on the PATH", fix)
+    version = re.search(r"(\d+)\.(\d+)", shown)
+    if not version or (int(version[1]), int(version[2])) < OLDEST[name]:
+        return Finding(name, "problem", shown or "does not say its version", fix)
+    return Finding(name, "ok", shown)
+
+
+def agents(repo: Path | None) -> Iterator[Finding]:
+    env = environment.inherited()
+    installed = [name for name in runtimes.AGENTS if shutil.which(name)]
+    for name in dict.fromkeys([*runtimes.AGENTS[:2], *installed]):  # The others need not be missed.
+        runtime = runtimes.of(Seat("", "", "", "", "", name, "", SeatSpec()))
+        try:
+            health = runtime.inspect(env, repo)
+        except RigError as error:
+            health = Health(problems=[str(error)])
+        for problem in health.problems:
+            detail, _, fix = problem.rpartition(". ")
+            # One working CLI is enough for a team.
+            yield Finding(name, "warning" if installed and name not in installed else "problem", detail, fix)
+        if not health.problems:
+            tested = f" (rig is tested with {runtime.tested_with})" * (health.version != runtime.tested_with)
+            yield Finding(name, "ok", f"{health.version}{tested}, billing {health.billing}")
+        if health.untrusted:
+            yield Finding(name, "warning", f"has not been told to trust {repo}", "If you do: rig up --trust")
+
+
+def store(home: Home) -> Iterator[Finding]:
+    try:
+        with Site(home) as site:
+            damage, rigs = site.store.database.damage(), site.store.rigs.all()
+            version = site.store.database.version()
+    except (RigError, OSError) as error:
+        detail, _, fix = (explain(error) if isinstance(error, OSError) else str(error)).rpartition(". ")
+        yield Finding("store", "problem", detail, fix)
+        return
+    if damage:
+        yield Finding("store", "problem", f"{home.store} is damaged: {damage[0]}", "Restore a backup of it")
+    else:
+        yield Finding("store", "ok", f"{home.store}, version {version}")
+    if home.root.stat().st_mode & 0o077:
+        yield Finding("store", "warning", f"other users can read {home.root}", f"chmod 700 {home.root}")
+    if (free := shutil.disk_usage(home.root).free) < LOW_DISK:
+        yield Finding("disk", "warning", f"{free >> 20} MB free under {home.root}", "Free some space")
+    for rig in rigs:
+        if not os.path.exists(os.path.join(rig.repo, ".git")):
+            yield Finding(
+                rig.name,
+                "problem",
+                f"its repository, {rig.repo}, is gone",
+                f"rig down {rig.name} && rig remove {rig.name}",
+            )
+    if pid := daemon.pid(home):
+        yield Finding("supervisor", "ok", f"running as process {pid}")
+    elif any(rig.state != RigState.DOWN for rig in rigs):
+        yield Finding("supervisor", "problem", "down, though a rig is up", "rig supervisor start")
+
+
+def installation() -> Iterator[Finding]:
+    try:
+        tmux.locate(os.environ)
+    except RigError as error:
+        if shutil.which("tmux"):
+            detail, _, fix = str(error).rpartition(". ")
+            yield Finding("tmux", "problem", detail, fix)
+    if any(distribution.name == "supervisor" for distribution in metadata.distributions()):
+        detail = "supervisord is installed in the same environment, and both use the package name `supervisor`"
+        yield Finding("install", "problem", detail, "Give rig an environment of its own, with uv tool or pipx")

@@ -1,0 +1,115 @@
+"""The log: reading it, adding to it and waiting on it."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from supervisor.model.errors import BadInput
+from supervisor.model.text import accept
+from supervisor.ops import views
+from supervisor.ops.session import Data, Session, operation
+from supervisor.work.moves import find
+
+PAGE = 1000
+MAX_DATA = 64 << 10
+MAX_NESTING = 32
+OURS = ("ask", "decider", "message", "mission", "proof", "relay", "rig", "row", "schedule", "seat", "trunk", "work")
+
+
+def pattern(text: str) -> str:
+    if not re.fullmatch(r"[\w*][\w.:*-]{0,99}", word := text.strip().lower(), re.A):
+        raise BadInput(
+            f"{text[:100]!r} is not a type of event. Write it like deploy.finished, or with a wildcard: row.*"
+        )
+    return word
+
+
+def narrowed(session: Session, rig: str | None, filters: Mapping[str, Any]) -> dict[str, Any]:
+    """With several rigs and none meant, every rig's events."""
+    seat = session.seat(filters["seat"], rig) if filters.get("seat") else None
+    likely = [session.rig(rig)] if rig else [] if seat or filters.get("row") else session.likely_rigs()
+    return {
+        "rig": likely[0].name if len(likely) == 1 else None,
+        "seat": seat and seat.name,
+        "row_id": filters.get("row"),
+        "actor": filters.get("actor"),
+        "types": list(map(pattern, filters.get("types", ())))[:100],
+    }
+
+
+@operation
+def read(
+    session: Session,
+    since: int,
+    rig: str | None = None,
+    last: int | None = None,
+    filters: Mapping[str, Any] | None = None,
+) -> list[Data]:
+    """One page after `since`; or the `last` few."""
+    events, only = session.store.events, narrowed(session, rig, filters or {})
+    found = events.latest(last, **only) if last is not None else events.since(since, PAGE, **only)
+    return [views.event(event) for event in found if event.id > since]
+
+
+@operation
+def newest(session: Session) -> int:
+    return session.store.events.newest_id()
+
+
+@operation
+def publish(session: Session, type: str, text: str | None, rig: str | None, row: int | None = None) -> Data:
+    if "*" in (type := pattern(type)) or type.split(".")[0] in OURS:
+        raise BadInput(
+            f"{type} has a wildcard, or a prefix that only rig itself uses. Choose a name like deploy.finished."
+        )
+    try:
+        data = json.loads(accept(text or "{}", "event's data", limit=MAX_DATA), parse_constant=str)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"The event's data is not JSON: {error}. Write it like '{{\"version\": 3}}'.") from None
+    if depth(data) > MAX_NESTING:
+        raise BadInput(f"The event's data is nested more than {MAX_NESTING} deep. Flatten it.")
+    found = session.rig(find(session.store, row).rig if row else rig)
+    event = session.store.publish(
+        type,
+        session.actor,
+        found.name,
+        session.caller and session.caller.name,
+        row,
+        data if isinstance(data, dict) else {"value": data},
+    )
+    if session.store.schedules.of(found.name):
+        from supervisor.ops.rows import wake_for
+
+        wake_for(session, found)
+    return views.event(event)
+
+
+def depth(data: Any) -> int:
+    level, levels = [data], 0
+    while level := [
+        item
+        for one in level
+        if isinstance(one, dict | list)
+        for item in (one.values() if isinstance(one, dict) else one)
+    ]:
+        levels += 1
+    return levels
+
+
+@operation
+def visits(session: Session, target: str, since: int | None, rig: str | None) -> Data:
+    """A row or a seat, with each state that it has been in since the cursor: one may be over before anybody looks."""
+    from supervisor.ops.seats import status
+
+    events = session.store.events
+    cursor = events.newest_id()
+    if target.isdecimal():
+        now = views.row(find(session.store, int(target[:30])))
+        passed = [] if since is None else events.since(since, PAGE, row_id=now["id"], types=["row.*"])
+        states = [event.data.get("state") for event in passed]
+    else:
+        now = status(session, target, rig)
+        passed = [] if since is None else events.since(since, PAGE, seat=now["name"], types=["seat.*"])
+        states = [event.type.removeprefix("seat.") for event in passed]
+    return {"now": now, "states": [*states, now["state"]], "cursor": passed[-1].id if len(passed) == PAGE else cursor}

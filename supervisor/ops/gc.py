@@ -1,0 +1,125 @@
+"""`rig gc`: what is provably finished. Whatever cannot be proved so is kept, with the reason."""
+
+import filecmp
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor.host import processes
+from supervisor.host.git import Git
+from supervisor.host.worktree import SALVAGE, Worktree
+from supervisor.model.errors import RigError
+from supervisor.model.records import Rig, RigState, RowState, Wanted
+from supervisor.model.text import listed
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import workspace
+
+
+class Candidate(NamedTuple):
+    kind: str
+    name: str
+    objection: Callable[[], str | None]
+    remove: Callable[[], object]
+
+
+@operation
+def collect(session: Session, rig: str | None, apply: bool) -> list[Data]:
+    """Worktrees come first, because removing one can free its branch."""
+    session.require_human("collect finished work")
+    found: list[Data] = []
+    for one in [session.rig(rig)] if rig else session.store.rigs.all():
+        for source in (worktrees, branches, logs):
+            try:
+                candidates = list(source(session, one))
+            except (RigError, OSError) as error:
+                found.append(
+                    {
+                        "rig": one.name,
+                        "kind": source.__name__,
+                        "name": one.repo,
+                        "action": "keep",
+                        "reason": f"cannot tell: {error}",
+                    }
+                )
+                continue
+            for kind, name, objection, remove in candidates:
+                try:
+                    if not (reason := objection()) and apply:
+                        remove()
+                except (RigError, OSError) as error:
+                    reason = f"cannot tell: {error}"
+                action = "keep" if reason else "removed" if apply else "remove"
+                found.append({"rig": one.name, "kind": kind, "name": name, "action": action, "reason": reason})
+    return found
+
+
+def in_use(session: Session, rig: Rig, path: Path) -> bool:
+    """A stopped seat's worktree is made again when it is launched, and the landing one when it is needed."""
+    if path == session.home.landing(rig.name):
+        return session.site.rig(rig.name).state != RigState.DOWN
+    if any(path == session.home.by_hand(row.rig, row.id) for row in session.store.rows.by_hand()):
+        return True
+    seat = session.store.seats.get(f"{path.name}@{rig.name}")
+    return bool(seat and (seat.wanted != Wanted.DOWN or seat.launch or session.store.rows.held_by(seat.name)))
+
+
+def worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
+    def remove(tree: Worktree) -> None:
+        with session.store.transaction():  # So that no `rig up` comes in between.
+            if in_use(session, rig, tree.path):
+                raise RigError("it has just come back into use")
+            aside = tree.set_aside()
+        aside.remove()
+
+    for path in sorted(session.home.landing(rig.name).parent.glob("*")):
+        if not in_use(session, rig, path):
+            tree = Worktree(rig.repo, path, f"{rig.name}/{path.name}")
+            yield Candidate("worktree", str(path), partial(unfinished, rig, tree), partial(remove, tree))
+
+
+def unfinished(rig: Rig, tree: Worktree) -> str | None:
+    if not tree.exists():
+        return "cannot tell: git no longer knows it as a worktree"
+    if dirty := tree.dirty():
+        return f"not committed: {listed(dirty, 5)}"
+    if workspace.has_own_work(rig, tree):
+        return f"its commits are not on {rig.rules.trunk}"
+    if tree.holds_repositories():
+        return "it holds a submodule or another repository"
+    for name in tree.notes().get("copied", ()):
+        copy, original = tree.path / name, Path(rig.repo, name)
+        if copy.exists() and not (original.exists() and filecmp.cmp(copy, original, shallow=False)):
+            return f"its copy of {name} differs from yours"
+    return f"processes run inside it: {listed(pids)}" if (pids := processes.inside(tree.path)) else None
+
+
+def branches(session: Session, rig: Rig) -> Iterator[Candidate]:
+    git, store = Git(rig.repo), session.store
+    needed = {row.branch for row in store.rows.open(rig.name)} | set(
+        map(workspace.own_branch, store.seats.all(rig.name))
+    )
+
+    def objection(ref: str, commit: str) -> str | None:
+        row = store.rows.with_branch(rig.name, branch := ref.removeprefix("refs/heads/"))
+        base = row.base if row else rig.rules.trunk
+        squashed = row and row.state == RowState.DONE and commit == row.head and row.merged
+        if not git.is_ancestor(squashed or commit, git.tip(rig.rules.tip_of(base))):
+            return f"its commits are not on {base}"
+        return f"it is checked out in {holder}" if (holder := git.holder(branch)) else None
+
+    for kind, prefix in (
+        ("branch", f"refs/heads/rig/{rig.name}"),
+        ("salvage", f"{SALVAGE}/{rig.name}"),
+        ("head", f"refs/rig/heads/{rig.name}"),
+    ):
+        for ref, commit in git.refs(prefix, "objectname"):
+            if (name := ref.removeprefix("refs/heads/")) not in needed:
+                yield Candidate(kind, name, partial(objection, ref, commit), partial(git.drop_ref, ref, commit))
+
+
+def logs(session: Session, rig: Rig) -> Iterator[Candidate]:
+    for path in sorted((session.home.rig(rig.name) / "checks").glob("row-*.log")):
+        number = path.stem.removeprefix("row-")
+        if number.isdecimal() and (row := session.store.rows.get(int(number))) and row.finished:
+            yield Candidate("log", str(path), lambda: None, path.unlink)

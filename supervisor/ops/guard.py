@@ -1,0 +1,104 @@
+"""Asking the guard by hand, and asking the human for a folder."""
+
+import os
+from pathlib import Path
+
+from supervisor.guard import judge
+from supervisor.guard.policy import Policy
+from supervisor.model.errors import RigError
+from supervisor.model.records import Ask, Cause, Rig
+from supervisor.model.text import accept
+from supervisor.ops import asks as questions
+from supervisor.ops import views
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import asks, fence, mail
+
+CHECKS = {"command": judge.command, "read": judge.read, "write": judge.write}
+
+
+def for_anyone(session: Session, folder: Path) -> Policy:
+    """What a builder would be held to, if the checkout that the caller stands in were its worktree."""
+    from supervisor.ops import up
+
+    repo, home = session.repo(), session.home
+    rules = next((rig.rules for rig in session.store.rigs.all() if rig.repo == str(repo)), None)
+    rules = rules or (up.teamless(session).rules if repo else None)
+    root = str(next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder))
+    guard = {key: list(getattr(rules.guard, key)) for key in ("protect", "allow", "commands")} if rules else {}
+    return Policy(
+        root,
+        home=str(Path.home().resolve()),
+        writable=[root, os.path.realpath("/tmp")],
+        fenced=[str(home.root), str(Path.home().resolve()), f"{root}/.git"],
+        trunks=[rules.trunk] if rules else [],
+        vaults=[str(home.secrets), str(home.machine)],
+        secrets=sorted(os.listdir(home.secrets)) if home.secrets.is_dir() else [],
+        variables={"HOME": str(Path.home()), "RIG_HOME": str(home.root)},
+        protect=guard.get("protect"),
+        allow=guard.get("allow"),
+        commands=guard.get("commands"),
+    )
+
+
+@operation
+def check(session: Session, kind: str, subject: str, folder: str, seat: str | None, rig: str | None) -> Data:
+    """`folder` is the caller's own. The human's question about a seat is put from that seat's worktree."""
+    if found := session.seat(seat, rig) if seat else session.caller:
+        policy = Policy(**fence.policy(session.site, session.site.rig(found.rig), found))
+        folder = (
+            folder if found.name == session.actor or Path(folder).is_relative_to(found.worktree) else found.worktree
+        )
+    else:
+        policy = for_anyone(session, Path(folder))
+    reason = CHECKS[kind](policy, subject, folder)
+    return {"allowed": reason is None, "reason": reason, "seat": found and found.name}
+
+
+@operation
+def ask(session: Session, folder: str, reason: str) -> Data:
+    store, seat, path = session.store, session.require_seat("guard ask"), Path(folder).resolve()
+    rig, reason = session.site.rig(seat.rig), accept(reason, "reason", limit=2000)
+    path = path.parent if path.is_file() else path
+    user = Path(session.site.env(rig.name).get("HOME", "/")).resolve()
+    own = path.is_relative_to(seat.worktree)
+    if any(whole.is_relative_to(path) for whole in (user, Path(rig.repo), session.home.root)):
+        raise RigError(f"{path} is too wide. Ask for the narrowest folder that holds what you must write.")
+    if path.is_relative_to(session.home.root) and not own:
+        raise RigError(f"{path} belongs to rig or to another seat, and is never granted. Use $RIG_SCRATCH instead.")
+    if not judge.write(Policy(**fence.policy(session.site, rig, seat)), str(path / "any"), seat.worktree):
+        raise RigError(f"You may already write in {path}. Carry on.")
+    with store.transaction():
+        mine = [one for one in store.asks.open(rig.name) if one.seat == seat.name]
+        if same := [one for one in mine if one.subject == str(path)]:
+            return views.ask(same[0])
+        if len(mine) >= questions.MAX_OPEN:
+            raise RigError(f"You already have {len(mine)} asks open. End your turn and wait for the answers.")
+        row, text = store.rows.held_by(seat.name), f"{seat.name} asks to write in {path}, because: {reason}"
+        question = Ask(rig.name, "folder", text, seat=seat.name, row_id=row.id if row else None, subject=str(path))
+        return views.ask(asks.raise_ask(store, question._replace(options=("grant", "deny")), seat.name))
+
+
+def settle(session: Session, rig: Rig, ask: Ask) -> None:
+    if not (seat := session.store.seats.get(ask.seat)):
+        return
+    if (ask.answer or "").startswith("grant"):
+        regrant(session, rig, seat.name, (*seat.granted, ask.subject or ""))
+    mail.notify(session.store, rig, seat, "answered", {"question": ask.text, "answer": ask.answer, "asker": seat.name})
+
+
+def regrant(session: Session, rig: Rig, name: str, folders: tuple[str, ...]) -> None:
+    """The guard knows at once. A sandbox or a CLI's own list learns at the relaunch, before the next message."""
+    seat = session.site.seat(name)
+    relaunch = seat.relaunch or (Cause.CHANGED if seat.launch else None)
+    seat = session.store.seats.update(seat, granted=folders, relaunch=relaunch)
+    session.store.log("guard.granted", seat, session.actor, folders=folders)
+    fence.raise_fence(session.site, rig, seat)
+
+
+@operation
+def revoke(session: Session, seat: str, rig: str | None) -> Data:
+    session.require_human("take back a folder")
+    with session.store.transaction():
+        if (found := session.seat(seat, rig)).granted:
+            regrant(session, session.site.rig(found.rig), found.name, ())
+    return {"seat": found.name, "revoked": found.granted}

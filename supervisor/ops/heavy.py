@@ -1,0 +1,51 @@
+"""A caller's place in the queue for heavy jobs. The command itself runs in the caller's own process."""
+
+import re
+
+from supervisor.model import slots
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import PRIORITIES, Heavy, Job
+from supervisor.model.text import clean, iso
+from supervisor.ops.rows import choice
+from supervisor.ops.session import Data, Session, operation
+from supervisor.work import heavy
+
+
+@operation
+def join(session: Session, lock: str, command: str, kind: str, priority: str, seconds: float | None) -> Data:
+    if not re.fullmatch(r"[\w-]{1,48}", kind := kind.strip().lower()):
+        raise BadInput(f"{kind[:80]!r} is not a class. Use one word, like build or browser.")
+    # With several rigs and none meant, the strictest speaks for the machine.
+    settings = min(
+        (rig.rules.heavy for rig in session.likely_rigs()), key=lambda one: one.slots or 1000, default=Heavy()
+    )
+    job = Job(kind, choice(priority, "priority", PRIORITIES), clean(command)[:200], seconds or settings.timeout, lock)
+    job = heavy.join(session.store, settings, job._replace(seat=session.caller and session.caller.name))
+    return {"id": job.id, "seconds": job.seconds}
+
+
+@operation
+def ahead(session: Session, number: int) -> int | None:
+    """How many run or wait before it; None once it may start."""
+    jobs = heavy.living(session.store)
+    if not (job := next((job for job in jobs if job.id == number), None)):
+        raise RigError("This job has lost its place in the queue. Run it again.")
+    waiting = slots.in_line(jobs)
+    return None if job.started_at else len(jobs) - len(waiting) + waiting.index(job)
+
+
+@operation
+def leave(session: Session, number: int) -> None:
+    job = session.store.jobs.get(number)
+    if job and job.seat == (session.caller and session.caller.name):
+        session.store.jobs.delete(job)
+
+
+@operation
+def page(session: Session) -> list[Data]:
+    jobs = heavy.living(session.store)
+    return [
+        {"id": job.id, "state": "active" if job.started_at else "queued", "class": job.kind, "priority": job.priority}
+        | {"seat": job.seat, "command": job.command, "queued_at": iso(job.queued_at), "started_at": iso(job.started_at)}
+        for job in (*(job for job in jobs if job.started_at), *slots.in_line(jobs))
+    ]

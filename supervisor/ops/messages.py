@@ -1,0 +1,75 @@
+"""Sending and reading messages."""
+
+from supervisor.model.errors import RigError
+from supervisor.model.records import RigState, Seat, SeatState, Wanted
+from supervisor.model.text import accept, suggest
+from supervisor.ops import views
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import mail
+
+MAX_WAITING = 1000  # For one seat. More than this is a loop, and each one costs a turn.
+
+
+@operation
+def send(
+    session: Session,
+    text: str,
+    seat: str | None = None,
+    pod: str | None = None,
+    rig: str | None = None,
+    now: bool = False,
+) -> list[Data]:
+    """To one seat, to a pod, or with neither to the whole rig."""
+    store, text = session.store, accept(text, "message")
+    with store.transaction():
+        seats = [session.seat(seat, rig)] if seat else group(session, rig, pod)
+        sent = []
+        for one in seats:
+            if not one.is_agent:
+                raise RigError(
+                    f"{one.name} is a terminal, where text could run as a command. Use: rig attach {one.name}"
+                )
+            if store.messages.count_pending(one.name) >= MAX_WAITING:
+                raise RigError(
+                    f"{one.name} already has {MAX_WAITING} messages waiting. See why: rig seat status {one.name}"
+                )
+            message = mail.post(store, one, text, session.actor, now=now)
+            sent.append(views.message(message) | {"reason": held_up(session, one)})
+    if any(one.wanted == Wanted.UP for one in seats):
+        session.wake()
+    return sent
+
+
+def group(session: Session, rig: str | None, pod: str | None) -> list[Seat]:
+    everyone = session.store.seats.all(session.rig(rig).name)
+    seats = [seat for seat in everyone if seat.is_agent and pod in (None, seat.pod) and seat.name != session.actor]
+    if not seats:
+        advice = suggest(pod, {seat.pod for seat in everyone}) if pod else "See: rig ps --nodes"
+        raise RigError(f"There is no agent to send to{f' in the pod {pod}' if pod else ''}. {advice}")
+    return seats
+
+
+def held_up(session: Session, seat: Seat) -> str | None:
+    if seat.wanted == Wanted.UP and seat.state != SeatState.FAILED:
+        return None
+    down = session.site.rig(seat.rig).state == RigState.DOWN
+    command = f"rig up {seat.rig}" if down else f"rig launch {seat.name}"
+    return f"the seat is {seat.state}; it will be typed after `{command}`"
+
+
+@operation
+def show(session: Session, numbers: list[int]) -> list[Data]:
+    found = []
+    for number in numbers:
+        if not (message := session.store.messages.get(number)):
+            raise RigError(f"There is no message {number}. See: rig inbox")
+        found.append(views.message(message))
+    return found
+
+
+@operation
+def inbox(session: Session, seat: str | None, rig: str | None, limit: int) -> list[Data]:
+    """A seat sees its own by default, and the human the whole rig's."""
+    one = session.seat(seat, rig) if seat else session.caller
+    messages = session.store.messages.latest(limit, None if one else session.rig(rig).name, one and one.name)
+    return [views.message(message) for message in messages]

@@ -1,0 +1,119 @@
+"""`rig onboard`: from a folder or an address to a team that has been briefed."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from supervisor.host import files, repos
+from supervisor.host.git import Git
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import RigKind
+from supervisor.model.text import listed, suggest
+from supervisor.ops import blueprint, scaffold, up
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import mail
+from supervisor.spec import prompts, shipped
+from supervisor.spec import team as teams
+
+ADDRESS = r"(?i)(https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+"
+
+
+def destination(source: str, into: str | None, folder: str, new: bool) -> tuple[Path, str | None]:
+    """The checkout, and the address to clone it from if it is not there yet."""
+    url = source if re.fullmatch(ADDRESS, source) else None
+    if (url and new) or (into and not url):
+        raise BadInput("--new is for a path, and --into for an address.")
+    name = re.split(r"[/:]", source.rstrip("/"))[-1].removesuffix(".git")
+    path = Path(folder, Path(into or (name if url else source)).expanduser()).resolve()
+    if (path / ".git").exists():
+        if url and Git(path).configured("remote.origin.url") != url:
+            raise RigError(f"{path} is already another repository. Choose a folder with --into.")
+        return repos.main_checkout(path) or path, None
+    if path.is_file() or (url and path.is_dir() and any(path.iterdir())):
+        raise RigError(f"{path} is in the way. Choose another folder.")
+    if not url and not new:
+        inside = path.is_dir() and repos.main_checkout(path)
+        raise RigError(
+            f"{path} is not a git repository. "
+            + (f"Did you mean {inside}?" if inside else "To make it one, add --new.")
+        )
+    return path, url
+
+
+@operation
+def onboard(
+    session: Session, source: str, folder: str, given: Mapping[str, str | None], new: bool, apply: bool, trust: bool
+) -> Data:
+    """`given` has team, name, runtime, into, and the plan's text. What is already there is never replaced."""
+    if not session.above_all:
+        session.require_human("onboard a project")
+    template = (given.get("team") or "core").lower()
+    known = [name for name in shipped.teams() if name != RigKind.OPERATOR]
+    if template not in known:
+        raise BadInput(f"There is no team {template}. {suggest(template, known)}")
+    path, url = destination(source, given.get("into"), folder, new)
+    if session.caller and path.is_relative_to(session.home.root):
+        raise RigError(f"{path} is inside rig's own state. Give an absolute path, or --into, under the user's home.")
+    name, steps = blueprint.rig_name(given.get("name"), path), []
+    if (taken := session.store.rigs.get(name)) and taken.repo != str(path):
+        raise RigError(f"There is already a rig {name}, on {taken.repo}. Give this one another name with --name.")
+    if url:
+        steps.append(f"Clone {re.sub(r'//[^/@]*@', '//', url)} into {path}")
+        if apply:
+            Git.clone(url, path)
+    elif created := not (path / ".git").exists():
+        steps.append(f"Create a repository in {path}, with an empty first commit on main")
+        if apply and created:
+            Git.begin(path)
+    git = Git(path) if (path / ".git").exists() else None
+    if git and not git.commit("HEAD") and not git.refs("refs/heads"):
+        steps.append("Make an empty first commit, which worktrees need")
+        git = Git.begin(path) if apply else None
+    found = blueprint.guess(git) if git else {}
+    own = teams.load(path / "rig.yaml", repo=path) if (path / "rig.yaml").is_file() else None
+    if own:
+        steps.append("Keep its rig.yaml" + f", rather than the team {template}" * bool(given.get("team")))
+    else:
+        detected = f": trunk {found['trunk']}, check {found['check'] or 'none found'}" if found else ""
+        steps.append(f"Write rig.yaml for the team {template}{detected}")
+        if found:
+            steps.append(f"Copy into each worktree only these ignored files: {listed(found['copy']) or 'none'}")
+    steps.append(
+        "Keep its CULTURE.md" if (path / "CULTURE.md").exists() else "Write CULTURE.md, for your standing decisions"
+    )
+    members = list(teams.members(own or teams.load(shipped.teams()[template]), prompts.roles({})))
+    led = any(member.role == "lead" for _, _, member in members)
+    if given.get("plan") and not led:
+        raise BadInput(
+            "That team has no lead to take a plan. Choose another, or leave out --plan and use: rig plan approve"
+        )
+    steps.append(f"Start the team: {len(members)} seats")
+    steps += ["Brief the lead" + ", who brings the plan back for your approval" * bool(given.get("plan"))] * led
+    result: Data = {
+        "repo": str(path),
+        "rig": (own and not given.get("name") and own.name) or name,
+        "applied": apply,
+        "steps": steps,
+        "warnings": [],
+    }
+    if not apply:
+        return result
+    if not own:
+        files.write(path / "rig.yaml", scaffold.team_file(found | {"name": name, "extends": template}), 0o644)
+    if not (path / "CULTURE.md").exists():
+        files.write(path / "CULTURE.md", prompts.fill({}, "culture", {}) + "\n", 0o644)
+    return result | start(session, path, result["rig"], given, trust)
+
+
+def start(session: Session, path: Path, name: str, given: Mapping[str, str | None], trust: bool) -> Data:
+    store = session.store
+    team = up.up(session, str(path / "rig.yaml"), name, str(path), given.get("runtime"), trust=trust)
+    rig, lead = session.site.rig(name), next((seat for seat in store.seats.all(name) if seat.role == "lead"), None)
+    with store.transaction():
+        briefed = store.events.latest(1, rig=name, type="rig.onboarded")
+        store.log("rig.onboarded", rig, session.actor)
+        if lead and (given.get("plan") or not briefed):
+            mail.post(
+                store, lead, prompts.render("notices/onboarded", rig, lead, plan=given.get("plan")), session.actor
+            )
+    return {"warnings": team["warnings"], "lead": lead and lead.name}

@@ -1,0 +1,155 @@
+"""Adding and listing proofs."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import quote
+
+from supervisor.model import gate
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import HUMAN, Proof, Row, StageKind
+from supervisor.model.text import accept, iso
+from supervisor.ops import stages
+from supervisor.ops.rows import wake_for
+from supervisor.ops.session import Data, Session, operation
+from supervisor.work import proofs
+from supervisor.work.moves import find
+
+
+def view(session: Session, row: Row, proof: Proof) -> Data:
+    return {
+        **{key: getattr(proof, key) for key in ("id", "kind", "commit", "by", "family", "code", "summary")},
+        "row": row.id,
+        "verdict": "pass" if proof.passed else "fail",
+        "current": proof.commit in (row.head, row.checked, row.tests) or not row.head,
+        "files": [str(session.home.proofs(row.rig) / name) for name in proof.files],
+        "created_at": iso(proof.created_at),
+    }
+
+
+@operation
+def page(session: Session, number: int | None, rig: str | None) -> list[Data]:
+    """One row's, which for a seat is by default its own; else those of every open row."""
+    store = session.store
+    held = store.rows.held_by(session.actor) if session.caller and number is None else None
+    rows = [find(store, number)] if number is not None else [held] if held else store.rows.locked(session.rig(rig).name)
+    return [view(session, row, proof) for row in rows for proof in store.proofs.of(row.id)]
+
+
+def subject(session: Session, number: int) -> tuple[Row, str]:
+    """The row, and the commit that the caller can speak of: the one in front of its holder, else its head."""
+    from supervisor.seats import workspace
+
+    row = find(session.store, number)
+    if session.caller and session.caller.rig != row.rig:
+        raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
+    if row.owner == session.actor and row.step.kind != StageKind.REVIEW:
+        tree = workspace.of(session.site.rig(row.rig), stages.held(session, "proof", number)[0])
+        if tree.dirty():
+            raise RigError("A proof is about one exact commit, and you have uncommitted files. Commit them first.")
+        return row, tree.head()
+    if not row.head:
+        raise RigError(f"Nothing has been handed in for row {number}, so there is no commit to speak of.")
+    return row, row.head
+
+
+def record(
+    session: Session,
+    row: Row,
+    kind: str,
+    passed: bool,
+    commit: str,
+    summary: str,
+    files: Sequence[str | Path],
+    code: str | None = None,
+) -> Data:
+    attached, family = proofs.copy_in(session.home, row.rig, files), session.caller.family if session.caller else HUMAN
+    with session.store.transaction():
+        if (row := find(session.store, row.id)).sealed:
+            raise RigError(
+                f"Row {row.id} is reaching the trunk at this moment. To undo it afterwards: rig revert {row.id}"
+            )
+        proof = proofs.add(
+            session.store,
+            row,
+            kind,
+            passed,
+            commit,
+            summary,
+            by=session.actor,
+            family=family,
+            code=code,
+            attached=attached,
+        )
+    wake_for(session, session.site.rig(row.rig))
+    return view(session, row, proof)
+
+
+@operation
+def add(session: Session, number: int, kind: str, passed: bool, summary: str, files: Sequence[str] = ()) -> Data:
+    """A stage's own verdict can only come from its holder, and ends the stage as `rig approve` or `rig reject` does."""
+    store, summary = session.store, accept(summary, "summary", limit=stages.MAX_SUMMARY)
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,47}", kind := kind.strip().lower()):
+        raise BadInput(f"{kind[:80]!r} is not a kind. Use one word, like benchmark or security.")
+    session.within_reach(files)
+    row, commit = subject(session, number)
+    if kind in (stage.name for stage in row.stages if stage.kind == StageKind.REVIEW):
+        if (row.owner, row.stage) != (session.actor, kind):
+            raise RigError(f"Only whoever holds row {number} at {kind} gives that verdict. Use another kind.")
+        stages.give_verdict(
+            session, number, summary, None if passed else "other", proofs.copy_in(session.home, row.rig, files)
+        )
+        return view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
+    asked = store.messages.get(row.errand) if row.errand else None
+    referred = (
+        kind == "decider" and asked and (asked.seat, asked.notice, asked.answered_at) == (session.actor, "merge", None)
+    )
+    if kind in gate.OWN_KINDS and not referred:
+        raise RigError(f"A proof of the kind {kind} is only ever recorded by rig itself. Use another kind.")
+    return record(session, row, kind, passed, commit, summary, files)
+
+
+@operation
+def visual(session: Session, number: int, target: str) -> Data:
+    """A page is taken from the commit itself. One that a build makes is taken from the holder's worktree."""
+    from supervisor.host import browser
+    from supervisor.host.git import Git
+
+    row, commit = subject(session, number)
+    rig = session.site.rig(row.rig)
+    with ExitStack() as stack:
+        folder, url = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rig-visual-"))), target
+        if not re.match(r"(?i)https?://", target):
+            root = own_worktree(session, row)
+            page = Path(target).relative_to(root) if root and Path(target).is_relative_to(root) else Path(target)
+            if page.is_absolute() or ".." in page.parts:
+                raise BadInput(f"{target} is not in the repository. Give a path from its root, or an http URL.")
+            if Git(rig.repo).export(commit, page.as_posix(), folder / "commit"):
+                root = folder / "commit"
+            elif not (root and (root / page).is_file()):
+                raise RigError(
+                    f"There is no {page} in {commit[:12]}. Give a page's path from the root, or the URL that serves it."
+                )
+            target = page.as_posix()
+            url = f"{stack.enter_context(browser.serving(root))}/{quote(target)}"
+        shots = browser.render(url, folder, session.site.env(rig.name))
+        faults = [f"{target}, {shot.size}: {fault}" for shot in shots for fault in shot.faults]
+        summary = (
+            "\n".join(faults) or f"{target}: no overflow, clipped or overlapping text or console error at three widths"
+        )
+        return record(
+            session,
+            row,
+            "visual",
+            not faults,
+            commit,
+            accept(summary, "summary"),
+            [shot.picture for shot in shots],
+            target[:500],
+        )
+
+
+def own_worktree(session: Session, row: Row) -> Path | None:
+    return Path(stages.held(session, "proof", row.id)[0].worktree) if row.owner == session.actor else None

@@ -1,0 +1,100 @@
+"""Whole rigs: listing, stopping, pausing and forgetting them."""
+
+from collections import Counter
+
+from supervisor.host import daemon
+from supervisor.model.errors import RigError
+from supervisor.model.records import Rig, RigKind, RigState, Wanted
+from supervisor.ops import views
+from supervisor.ops.session import Data, Session, operation
+
+
+def in_view(rig: Rig) -> bool:
+    """The council's saved sessions would crowd the teams out, and have `rig plan list`."""
+    return (rig.kind, rig.state) != (RigKind.COUNCIL, RigState.DOWN)
+
+
+@operation
+def ps(session: Session, rig: str | None = None) -> list[Data]:
+    store, watched = session.store, daemon.pid(session.home) is not None
+    asks = Counter(ask.rig for ask in store.asks.open())
+    found = []
+    for one in [session.rig(rig)] if rig else filter(in_view, store.rigs.all()):
+        states = Counter(views.seat_state(seat, watched)[0] for seat in store.seats.all(one.name))
+        rows = store.rows.counts(one.name)
+        found.append(
+            {"name": one.name, "rigId": one.name, "repo": one.repo, "state": one.state, "trunk": one.rules.trunk}
+            | {"seats": states.total(), "seat_states": dict(states), "rows": sum(rows.values()), "row_states": rows}
+            | {"asks": asks[one.name], "kind": one.kind}
+        )
+    return found
+
+
+@operation
+def down(session: Session, rig: str | None = None) -> Data:
+    session.require_human("stop a team")
+    store = session.store
+    with store.transaction():
+        found = session.rig(rig)
+        if found.state != RigState.DOWN:
+            store.rigs.update(found, state=RigState.DOWN)
+            store.log("rig.down", found, session.actor)
+        for seat in store.seats.all(found.name):
+            if seat.wanted == Wanted.UP:
+                store.seats.update(seat, wanted=Wanted.DOWN, checked=False)
+    return {"name": found.name, "state": RigState.DOWN}
+
+
+@operation
+def pause(session: Session, rig: str | None, paused: bool) -> Data:
+    session.require_human("pause or resume a team")
+    state = RigState.PAUSED if paused else RigState.UP
+    with session.store.transaction():
+        found = session.rig(rig)
+        if found.state == RigState.DOWN:
+            raise RigError(f"{found.name} is down. Start it: rig up {found.name}")
+        if found.state != state:
+            session.store.rigs.update(found, state=state)
+            session.store.log("rig.paused" if paused else "rig.resumed", found, session.actor)
+    if not paused:
+        session.wake()
+    return {"name": found.name, "state": state}
+
+
+@operation
+def remove(session: Session, rig: str) -> Data:
+    import shutil
+    from contextlib import suppress
+
+    from supervisor.host import shell
+    from supervisor.landing.checker import worktree
+    from supervisor.seats import ending, workspace
+
+    session.require_human("remove a team")
+    store, found = session.store, session.rig(rig)
+    seats = store.seats.all(found.name)
+    if found.state != RigState.DOWN or any(seat.launch or not seat.checked for seat in seats):
+        raise RigError(f"{found.name} is not down. First: rig down {found.name}")
+    kept = [item for seat in seats for item in ending.forget(session.site, seat.name)]
+    for path in session.home.landing(found.name).parent.glob("row_*"):
+        if (number := path.name.removeprefix("row_")).isdecimal() and (row := store.rows.get(int(number))):
+            kept += workspace.dismantle(session.site, found, workspace.by_hand(session.site, found, row))
+    landing = worktree(session.site, found)
+    shell.end_leftovers(landing.path)
+    if landing.exists():
+        landing.remove()
+    if (landing.repo.path / ".git").exists():
+        branches = [ref.removeprefix("refs/heads/") for (ref,) in landing.repo.refs(f"refs/heads/rig/{found.name}/row")]
+        kept += [
+            branch
+            for branch in branches
+            if not landing.repo.drop_if_merged(branch, found.rules.tip_of(found.rules.trunk))
+        ]
+    with store.transaction():
+        store.rigs.delete(found)
+        store.events.forget(found.name)
+        store.log("rig.removed", found, session.actor, kept=kept)
+    shutil.rmtree(session.home.rig(found.name), ignore_errors=True)
+    with suppress(OSError):
+        landing.path.parent.rmdir()
+    return {"name": found.name, "kept": kept}

@@ -1,0 +1,68 @@
+"""Speaking in a rig's room, and reading it."""
+
+from supervisor.model import talk
+from supervisor.model.errors import RigError
+from supervisor.model.records import Post, Seat
+from supervisor.model.text import accept, iso, suggest
+from supervisor.ops import messages
+from supervisor.ops.rows import wake_for
+from supervisor.ops.session import Data, Session, operation
+from supervisor.planning import rooms
+
+MAX_POST = 256 << 10
+
+
+def view(post: Post) -> Data:
+    return {key: getattr(post, key) for key in ("id", "rig", "channel", "sender", "to", "text")} | {"at": iso(post.at)}
+
+
+def addressees(text: str, seats: list[Seat]) -> tuple[list[str], list[str]]:
+    """A line that opens with a name was meant for somebody. Elsewhere `@word` may be only a word."""
+    named, unknown = talk.mentions(text, seats)
+    if unknown and text.lstrip().startswith(f"@{unknown[0]}"):
+        known = {"all", *(name for seat in seats if seat.is_agent for name in talk.names(seat))}
+        raise RigError(f"There is nobody called {unknown[0]} here, so nothing was said. {suggest(unknown[0], known)}")
+    return named, unknown
+
+
+@operation
+def say(session: Session, text: str, rig: str | None) -> Data:
+    store, found, text = session.store, session.rig(rig), accept(text, "message", limit=MAX_POST)
+    with store.transaction():
+        named, unknown = addressees(text, store.seats.all(found.name))
+        post = rooms.say(store, found, session.actor, text, named)
+    wake_for(session, found)
+    held = {name: why for name in post.to if (why := messages.held_up(session, session.site.seat(name)))}
+    return view(post) | {"unknown": unknown, "not_running": list(held)}
+
+
+@operation
+def log(session: Session, rig: str | None, since: int | None, limit: int) -> Data:
+    """The latest; or with `since`, the first ones after that post."""
+    found, store = session.rig(rig).name, session.store
+    room = store.rooms.get(found)  # First, so that an answer which it no longer waits for is among the posts.
+    if since is None:
+        posts = store.posts.latest(found, limit)
+    else:
+        posts = store.posts.following(found, since, limit)
+    return {
+        "rig": found,
+        "posts": list(map(view, posts)),
+        "waiting_for": [call.seat for call in room.calls] if room else [],
+    }
+
+
+@operation
+def page(session: Session) -> list[Data]:
+    store, found = session.store, []
+    for rig in store.rigs.all():
+        room, last = store.rooms.get(rig.name), store.posts.latest(rig.name, 1)
+        found.append(
+            {"rig": rig.name, "kind": rig.kind, "title": room.title or None if room else None}
+            | {"posts": store.posts.count(rig.name), "at": iso(last[0].at) if last else None}
+            | {
+                "text": last[0].text if last else None,
+                "waiting_for": [call.seat for call in room.calls] if room else [],
+            }
+        )
+    return found

@@ -1,0 +1,106 @@
+"""Changing a live team, one seat at a time."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import Rig, RigState, Seat, Wanted
+from supervisor.ops.session import Data, Session, operation
+
+if TYPE_CHECKING:
+    from supervisor.ops.blueprint import Blueprint
+
+
+@operation
+def stop(session: Session, seat: str, rig: str | None, remove: bool = False) -> Data:
+    """Its row goes to another seat if one can take it. Its work is kept either way."""
+    session.require_human("stop or remove a seat")
+    store = session.store
+    with store.transaction():
+        found, cursor = session.seat(seat, rig), store.events.newest_id()
+        if found.wanted != Wanted.GONE:
+            store.seats.update(found, wanted=Wanted.GONE if remove else Wanted.DOWN, checked=False)
+            store.log("seat.removing" if remove else "seat.stopping", found, session.actor)
+    unsent = [message.id for message in store.messages.pending(found.name) if not message.notice and not message.row_id]
+    return {"name": found.name, "rig": found.rig, "cursor": cursor, "unsent": unsent}
+
+
+@operation
+def kept(session: Session, seat: str, cursor: int) -> list[str]:
+    removals = session.store.events.since(cursor, 1, type="seat.removed", seat=seat)
+    if not removals:
+        raise RigError(f"{seat} is still there: {session.site.seat(seat).reason}")
+    return list(removals[0].data["kept"])
+
+
+@operation
+def add(session: Session, name: str, rig: str | None, settings: Mapping[str, Any], trust: bool = False) -> Data:
+    session.require_human("add a seat")
+    local, _, named = name.partition("@")
+    found = session.rig(named or rig)
+    if found.state == RigState.DOWN:
+        raise RigError(f"{found.name} is down. Start it: rig up {found.name}")
+    pod, _, member = local.replace(".", "-", 1).partition("-")
+    if not member:
+        raise BadInput(f"{name!r} is not a seat's name. Give a pod and a member, like impl-second.")
+    seat = enlist(session, prepare(session, found, pod, member, settings, {}, trust))
+    session.wake()
+    return {"name": seat.name, "rig": found.name}
+
+
+def prepare(
+    session: Session,
+    rig: Rig,
+    pod: str,
+    member: str,
+    settings: Mapping[str, Any],
+    variables: Mapping[str, str],
+    trust: bool,
+) -> "Blueprint":
+    """What is not given comes from the team file's first member of the same role. The rig's rules stay as they are."""
+    from supervisor import runtimes
+    from supervisor.ops import blueprint, preflight, up
+    from supervisor.seats import environment, workspace
+
+    seats, repo = session.store.seats.all(rig.name), Path(rig.repo)
+    if any(seat.local_name.lower() == f"{pod}-{member}".lower() for seat in seats):
+        raise RigError(f"There is already a seat {pod}-{member}. Choose another name, or: rig launch {pod}-{member}")
+    known = session.store.rigs.get(rig.name)
+    base = session.site.env(rig.name) if known and known.state != RigState.DOWN else environment.inherited()
+    inspector = preflight.Inspector(base, repo, seats, session.home.secrets)
+    prompted = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))
+    plan = blueprint.one_more(
+        prompted, blueprint.load_if_there(rig.source, repo), seats, pod, member, settings, inspector.pick
+    )
+    (seat,) = (plan := up.place(session, plan)).seats
+    health, machine = inspector.health(seat, plan.env[seat.name]), up.choose_machine(session, base)
+    if health.problems or (health.untrusted and not trust):
+        raise RigError(f"{health.problems[0]}." if health.problems else preflight.distrust(seat, repo))
+    if health.untrusted:
+        runtimes.of(seat).trust(base | plan.env[seat.name], repo)
+    if not known:
+        workspace.fresh_tip(rig, rig.rules.trunk)
+    machine.save(session.home)
+    environment.save(
+        session.home, rig.name, base, {other.name: session.site.own_variables(other) for other in seats} | plan.env
+    )
+    return plan._replace(stored=rig)
+
+
+def enlist(session: Session, plan: "Blueprint") -> Seat:
+    from supervisor.ops import up
+
+    store = session.store
+    with store.transaction():
+        placed = up.place(session, plan)
+        old = store.rigs.get(plan.rig.name)
+        if not old or old.state == RigState.DOWN:
+            rig = (
+                store.rigs.update(old, state=RigState.UP)
+                if old
+                else store.rigs.add((plan.stored or plan.rig)._replace(port=placed.rig.port))
+            )
+            store.log("rig.up", rig, session.actor)
+        up.save_seats(session, placed)
+    return placed.seats[0]

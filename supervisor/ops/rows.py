@@ -1,0 +1,240 @@
+"""The queue: creating, reading, editing and cancelling rows."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from supervisor.model import budget, contract, scope
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import HUMAN, PRIORITIES, WITNESS, Rig, RigState, Row, RowState, StageKind
+from supervisor.model.text import accept, iso, listed, suggest
+from supervisor.model.transitions import Move
+from supervisor.ops import views
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import mail
+from supervisor.work.moves import find, lacking, move
+
+MAX_SUMMARY = 1000
+MAX_LABEL = 200
+FIELDS = (*contract.FIELDS, *contract.OPTIONAL)
+FIXED_ONCE_STARTED = ("flow", "base", "destination", "after")
+
+
+def one_line(text: str, what: str, limit: int) -> str:
+    return " ".join(accept(text, what, limit=limit).split())
+
+
+def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> Row:
+    """The row with the caller's fields on it, each validated."""
+    changes: dict[str, Any] = {"contract": dict(row.contract)}
+    for name, value in given.items():
+        match name:
+            case "summary":
+                changes[name] = one_line(value, name, MAX_SUMMARY)
+            case "body":
+                changes[name] = accept(value, name, required=False)
+            case "mission" | "slice" | "key":
+                changes[name] = one_line(value, name, MAX_LABEL) if value else None
+            case "scope":
+                changes[name] = scope.accept(pattern for pattern in value if pattern.strip())
+            case "afresh":
+                changes[name] = bool(value)
+            case "priority":
+                changes[name] = choice(value, name, PRIORITIES)
+            case "flow":
+                stages = rig.rules.flows[
+                    flow := choice(value, name, tuple(one for one in rig.rules.flows if one != WITNESS))
+                ]
+                changes |= {"flow": flow, "stages": stages, "stage": stages[0].name}
+            case "destination":
+                changes[name] = destination(session, rig, value) if value else None
+            case "after":
+                changes[name] = earlier_rows(session, row, value)
+            case "base":
+                changes[name] = branch(rig, value)
+            case "budget":
+                budget.parse(budget.amounts(value) if value.strip() else ())
+                changes["contract"][name] = value.strip()
+            case _:
+                changes["contract"][choice(name, "field", FIELDS)] = accept(value, name, required=False)
+    # A scope that the body gave follows the body.
+    if "body" in given and "scope" not in given and row.scope == scope.accept(contract.scope_patterns(row.body)):
+        changes["scope"] = scope.accept(contract.scope_patterns(changes["body"]))
+    return row._replace(**changes)
+
+
+def choice(value: str, what: str, known: tuple[str, ...]) -> str:
+    if (word := value.strip().lower()) not in known:
+        raise BadInput(f"There is no {what} {value[:80]}. {suggest(word, known)}")
+    return word
+
+
+def destination(session: Session, rig: Rig, word: str) -> str:
+    seat = session.seat(word, rig.name)
+    if seat.rig != rig.name or not seat.is_agent:
+        raise RigError(f"{seat.name} is not an agent of {rig.name}, so it cannot hold this row. See: rig ps --nodes")
+    return seat.name
+
+
+def earlier_rows(session: Session, row: Row, numbers: list[int]) -> tuple[int, ...]:
+    for number in numbers:
+        refuse_circle(session, row, find(session.store, number))
+    return tuple(dict.fromkeys(numbers))
+
+
+def refuse_circle(session: Session, row: Row, other: Row) -> None:
+    if other.rig != row.rig:
+        raise RigError(f"Row {other.id} belongs to {other.rig}, not {row.rig}. Name a row of the same rig.")
+    if other.state == RowState.CANCELLED:
+        raise RigError(f"Row {other.id} was cancelled, so it will never be done. Name another row.")
+    if row.id:
+        from supervisor.model.waits import Waits
+
+        if row.id == other.id or row.id in Waits(session.store.rows.open(row.rig)).awaited(other, scopes=False):
+            raise RigError(f"Row {other.id} already waits for row {row.id}, so they would wait for ever. Leave it out.")
+
+
+def branch(rig: Rig, name: str) -> str:
+    from supervisor.host.git import Git
+
+    if name.startswith("-") or not Git(rig.repo).commit(rig.rules.tip_of(name)):
+        raise RigError(f"{rig.repo} has no branch {rig.rules.onto(name)}. Create it first, or leave out --base.")
+    return name
+
+
+def blank(session: Session, rig: Rig, flow: str) -> Row:
+    stages, now = rig.rules.flows[flow], time.time()
+    return Row(rig.name, "", flow, stages, stages[0].name, RowState.QUEUED, session.actor, now, now, rig.rules.trunk)
+
+
+def wake_for(session: Session, rig: Rig) -> None:
+    if rig.state != RigState.DOWN:
+        session.wake()
+
+
+def changed(session: Session, rig: Rig, row: Row) -> Data:
+    wake_for(session, rig)
+    return views.row(row, rig.state)
+
+
+@operation
+def create(session: Session, fields: Mapping[str, Any], rig: str | None = None) -> Data:
+    store = session.store
+    if rig is None and "@" in fields.get("destination", ""):
+        rig = session.seat(fields["destination"]).rig
+    with store.transaction():
+        found = session.team(rig)
+        row = checked(session, found, blank(session, found, found.rules.flow), {"summary": "", **fields})
+        if not (row.key and (existing := store.rows.keyed(found.name, row.key))):
+            if session.caller and (held := store.rows.held_by(session.actor)) and held.flow == WITNESS:
+                from supervisor.work.witness import of_finding
+
+                row = row._replace(**of_finding(held))
+            if reason := lacking(row, found.rules):
+                row = row._replace(state=RowState.DRAFT, reason=reason)
+            existing = store.rows.add(row)
+            store.log("row.created", existing, session.actor, state=row.state, summary=row.summary)
+    return changed(session, found, existing)
+
+
+@operation
+def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
+    store = session.store
+    with store.transaction():
+        old = steerable(session, number)
+        rig = session.site.rig(old.rig)
+        if old.finished or old.sealed:
+            raise RigError(
+                f"Row {number} is {'landing' if old.sealed else old.state}. Make a new row: rig queue create"
+            )
+        new = checked(
+            session, rig, old, {name: value for name, value in fields.items() if (name, value) != ("flow", old.flow)}
+        )
+        changes = {name: getattr(new, name) for name in Row._fields if getattr(new, name) != getattr(old, name)}
+        if old.branch and (fixed := [name for name in FIXED_ONCE_STARTED if name in changes]):
+            raise RigError(
+                f"Row {number} has started, so its {listed(fixed)} cannot change. Cancel it and make a new one."
+            )
+        if new.key != old.key and new.key and store.rows.keyed(rig.name, new.key):
+            raise RigError(f"Another row has the key {new.key}. Choose another.")
+        if "scope" in changes and old.lock:
+            refuse_overlap(session, old, new)
+        row = store.rows.update(old, **changes)
+        if changes:
+            store.log("row.edited", row, session.actor, fields=sorted(changes))
+        reason = "" if row.branch else lacking(row, rig.rules)
+        if row.state == RowState.DRAFT:
+            row = store.rows.update(row, reason=reason) if reason else move(store, row, Move.READY, session.actor)
+        elif reason and row.state == RowState.QUEUED:
+            row = move(store, row, Move.DRAFT, session.actor, reason=reason)
+        if row.owner not in (None, HUMAN) and changes.keys() & {"summary", "body", "contract", "scope"}:
+            tell_owner(session, rig, row)
+    return changed(session, rig, row)
+
+
+def refuse_overlap(session: Session, old: Row, new: Row) -> None:
+    for other in session.store.rows.locked(old.rig):
+        if other.id != old.id and scope.overlap(new.scope, other.scope) and not scope.overlap(old.scope, other.scope):
+            advice = f"Wait for that row, or narrow its scope with: rig queue edit {other.id} --scope"
+            raise RigError(f"That scope overlaps the one that row {other.id} holds ({listed(other.scope)}). {advice}")
+
+
+def tell_owner(session: Session, rig: Rig, row: Row) -> None:
+    assert row.owner
+    values = {"row": row, "contract": row.contract}
+    notice = mail.notify(session.store, rig, session.site.seat(row.owner), "edited", values, row_id=row.id, now=True)
+    if assignment := session.store.assignments.current(row.id):
+        session.store.assignments.update(assignment, brief=f"{assignment.brief}\n\n{notice.text}")
+
+
+def steerable(session: Session, number: int) -> Row:
+    """A seat may not change the terms that it is judged by, or another's rows, unless it leads the team."""
+    row, seat = find(session.store, number), session.caller
+    built = {row.holders.get(stage.name) for stage in row.stages if stage.kind != StageKind.WORK}
+    judged = seat and seat.name in row.authors and (seat.role != "lead" or seat.name in built)
+    if seat and (seat.rig != row.rig or judged or (seat.role != "lead" and row.created_by != seat.name)):
+        raise RigError(
+            f'Row {number} is not yours to change. If it is wrong, run: rig ask "WHAT SHOULD CHANGE AND WHY"'
+        )
+    return row
+
+
+@operation
+def cancel(session: Session, number: int) -> Data:
+    store = session.store
+    with store.transaction():
+        row = before = steerable(session, number)
+        rig = session.site.rig(row.rig)
+        if row.state != RowState.CANCELLED:
+            unread = any(
+                message.row_id == row.id and not message.pastes for message in store.messages.pending(row.owner)
+            )
+            row = move(store, row, Move.CANCEL, session.actor, reason=f"cancelled by {session.actor}")
+            if before.owner not in (None, HUMAN) and before.owner and not unread:
+                mail.notify(store, rig, session.site.seat(before.owner), "cancelled", {"row": row}, now=True)
+    return changed(session, rig, row)
+
+
+@operation
+def page(
+    session: Session, rig: str | None, destination: str | None, state: str | None, everything: bool, limit: int
+) -> Data:
+    seat = session.seat(destination, rig) if destination else None
+    found = session.rig(seat.rig if seat else rig)
+    finished_too = everything or state in (RowState.DONE, RowState.CANCELLED)
+    rows = session.store.rows.page(found.name, state, seat and seat.name, finished_too, limit + 1)
+    return {
+        "rows": [views.row(row, found.state) for row in sorted(rows[:limit], key=lambda row: row.id)],
+        "more": len(rows) > limit,
+    }
+
+
+@operation
+def show(session: Session, number: int) -> Data:
+    store, row = session.store, find(session.store, number)
+    history = [
+        {"stage": past.stage, "seat": past.seat, "outcome": past.outcome, "summary": past.summary}
+        | {"started_at": iso(past.started_at), "ended_at": iso(past.ended_at)}
+        for past in store.assignments.of(row.id)
+    ]
+    return views.row(row, session.site.rig(row.rig).state) | {"history": history}

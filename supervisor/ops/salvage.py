@@ -1,0 +1,52 @@
+"""Finding work that was put aside."""
+
+from supervisor.host.git import Git
+from supervisor.host.worktree import SALVAGE
+from supervisor.model.errors import RigError
+from supervisor.model.text import clean, suggest
+from supervisor.ops.session import Data, Session, operation
+
+
+def repository(session: Session, rig: str | None) -> Git:
+    """The refs are the record, so they can still be found after `rig remove`."""
+    here = session.repo()
+    return Git(here if here and not rig and not session.caller else session.rig(rig).repo)
+
+
+@operation
+def page(session: Session, rig: str | None = None) -> list[Data]:
+    found = []
+    for ref, commit, subject in repository(session, rig).refs(
+        f"{SALVAGE}/{rig}" if rig else SALVAGE, "objectname", "subject"
+    ):
+        name = ref.removeprefix(f"{SALVAGE}/")
+        if len(parts := name.split("/")) == 3:
+            owner, seat, stamp = parts
+            at = f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}T{stamp[9:11]}:{stamp[11:13]}:{stamp[13:15]}Z"
+            found.append(
+                {
+                    "id": name,
+                    "ref": ref,
+                    "rig": owner,
+                    "seat": f"{seat}@{owner}",
+                    "commit": commit,
+                    "at": at,
+                    "summary": clean(subject),
+                }
+            )
+    return sorted(found, key=lambda entry: entry["at"])
+
+
+@operation
+def restore(session: Session, name: str, rig: str | None = None, branch: str | None = None) -> Data:
+    """As a new branch, so that no checkout is touched."""
+    entries = page(session, rig)
+    entry = next(
+        (e for e in entries if name in (e["id"], e["ref"], e["id"].split("/")[-1], e["commit"], e["commit"][:7])), None
+    )
+    if not entry:
+        raise RigError(f"Nothing was salvaged as {name}. {suggest(name, (entry['id'] for entry in entries))}")
+    git, branch = repository(session, rig), branch or f"salvage/{entry['id']}"
+    if git.commit(f"refs/heads/{branch}") != entry["commit"]:
+        git.run("branch", "--no-track", "--", branch, entry["commit"])
+    return entry | {"branch": branch}

@@ -1,0 +1,184 @@
+"""Single seats: their state, their screens, and launching them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from supervisor.host import daemon, secrets
+from supervisor.host.home import Home
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import HUMAN, Cause, Ladder, Relay, RelayStage, RigState, Seat, SeatState, Wanted
+from supervisor.model.text import accept, clean
+from supervisor.ops import views
+from supervisor.ops.rigs import in_view
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats.state import ask_for
+
+if TYPE_CHECKING:
+    from supervisor.host.tmux import Pane
+
+
+MAX_NOTE = 12_000
+
+
+def describe(session: Session, seats: Sequence[Seat]) -> list[Data]:
+    rows, watched = session.store.rows.holders(), daemon.pid(session.home) is not None
+    pids = {launch.seat: launch.pid for launch in session.store.launches.live()}
+    return [
+        views.seat(seat, rows[seat.name].id if seat.name in rows else None, pids.get(seat.name), watched)
+        | {"scratch": str(session.home.scratch(seat.name))}
+        for seat in seats
+    ]
+
+
+@operation
+def nodes(session: Session, rig: str | None = None) -> list[Data]:
+    shown = {one.name for one in ([session.rig(rig)] if rig else filter(in_view, session.store.rigs.all()))}
+    return describe(session, [seat for seat in session.store.seats.all(rig or None) if seat.rig in shown])
+
+
+@operation
+def status(session: Session, seat: str, rig: str | None = None) -> Data:
+    return describe(session, [session.seat(seat, rig)])[0]
+
+
+@operation
+def progress(session: Session, rig: str) -> list[Data]:
+    """The seats, each marked `pending` until the supervisor has done what was last asked for it."""
+    seats = session.store.seats.all(rig)
+    if any(map(pending, seats)):
+        session.wake()
+    return [node | {"pending": pending(seat)} for seat, node in zip(seats, describe(session, seats), strict=True)]
+
+
+def pending(seat: Seat) -> bool:
+    if not seat.checked or seat.wanted == Wanted.GONE:
+        return True
+    if seat.wanted == Wanted.DOWN:
+        return seat.state != SeatState.STOPPED
+    at_once = seat.relaunch in (Cause.ASKED, Cause.IDLE)
+    relaunching = seat.launch is not None and (at_once or (seat.relaunch is not None and seat.reason == "ready"))
+    return relaunching or seat.state in (SeatState.STARTING, SeatState.STOPPED)
+
+
+@operation
+def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = False) -> Data:
+    """The supervisor, which sees the seat as it is now, drops the request if the seat is busy."""
+    from supervisor.seats import refusals
+
+    session.require_human("launch a seat")
+    with session.store.transaction():
+        found = session.seat(seat, rig)
+        if session.site.rig(found.rig).state == RigState.DOWN:
+            raise RigError(f"{found.rig} is down. Start it: rig up {found.rig}")
+        before = describe(session, [found])[0]
+        if found.limit.until:
+            found = refusals.resume(session.store, session.site.rig(found.rig), found, relaunch=False)
+        ask_for(session.store, found, session.actor, relaunch=Cause.ASKED, fresh=fresh or found.fresh, ladder=Ladder())
+    session.wake()
+    return before
+
+
+@operation
+def relay(session: Session, seat: str, rig: str | None = None) -> Data:
+    from supervisor.seats.relay import reach
+
+    with session.store.transaction():
+        found = session.seat(seat, rig)
+        if found.name != session.actor:
+            session.require_human("relay another seat")
+        if not found.is_agent or found.wanted != Wanted.UP:
+            raise RigError(
+                f"{found.name} is {'stopped' if found.is_agent else 'a terminal'}, so there is nothing to relay."
+            )
+        if not found.relay.stage:
+            found = reach(
+                session.store, found, Relay(RelayStage.WANTED, f"{session.actor} asked for it"), session.actor
+            )
+    session.wake()
+    return describe(session, [found])[0]
+
+
+@operation
+def note(session: Session, seat: str, rig: str | None, text: str) -> Data:
+    from supervisor.seats import relay
+
+    text = accept(text, "note", limit=MAX_NOTE)
+    with session.store.transaction():
+        found = session.seat(seat, rig)
+        if not found.relay.stage or session.actor not in (HUMAN, found.name, found.relay.by):
+            raise RigError(f"No note for {found.name} is wanted from you now. End your turn.")
+        relay.withdraw_request(session.store, found.relay)
+        written = Relay(RelayStage.READY, found.relay.why, by=session.actor, text=text)
+        return describe(session, [relay.reach(session.store, found, written, session.actor)])[0]
+
+
+def pane_of(session: Session, seat: Seat) -> "Pane":
+    for pane in session.site.tmux.panes():
+        if pane.seat == seat.name and pane.launch:
+            return pane
+    raise RigError(f"{seat.name} has no pane: it is {seat.state}. To read its history: rig transcript {seat.name}")
+
+
+@operation
+def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> list[str]:
+    """The command that does it. `inside` is the caller's TMUX variable."""
+    session.require_human("attach to a seat")
+    return session.site.tmux.attach_command(pane_of(session, session.seat(seat, rig)).seat, inside)
+
+
+@operation
+def capture(session: Session, seat: str, rig: str | None = None) -> Data:
+    found = session.seat(seat, rig)
+    shown = clean(session.site.tmux.history(pane_of(session, found))).rstrip()
+    return {"seat": found.name, "text": session.store.mask(shown)}
+
+
+def matcher(pattern: str | None) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern or "")
+    except (re.error, RecursionError, OverflowError) as error:
+        raise BadInput(f"{pattern!r} is not a regular expression: {error}.") from None
+
+
+@operation
+def transcript(
+    session: Session, seat: str, rig: str | None = None, tail: int | None = None, grep: str | None = None
+) -> list[str]:
+    from supervisor.seats.transcript import read
+
+    wanted = matcher(grep)
+    lines = read(session.home.transcript(session.seat(seat, rig).name), None if grep else tail, session.store.mask)
+    lines = [line for line in lines if wanted.search(line)]
+    return lines if tail is None else lines[max(0, len(lines) - tail) :]
+
+
+def follow_transcript(home: Home, seat: str, tail: int, grep: str | None) -> Iterator[str]:
+    """It never ends, so it cannot travel; but it only reads a file, which a sandbox allows."""
+    from supervisor.seats.transcript import follow
+
+    return filter(matcher(grep).search, follow(home.transcript(seat), tail, partial(secrets.mask, home.secrets)))
+
+
+@operation
+def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
+    found = session.seat(seat, rig)
+    if not found.is_agent:
+        raise RigError(f"{found.name} is a terminal, and is never prompted.")
+    row = session.store.rows.held_by(found.name)
+    assignment = session.store.assignments.current(row.id) if row else None
+    return {
+        "seat": found.name,
+        "role": f"{found.spec.prompt}\n\n{found.note}".strip(),
+        "brief": assignment and assignment.brief,
+    }
+
+
+@operation
+def hook(session: Session, report: Data) -> None:
+    """Filed with the CLIs' own hook events, so that one reader applies them all in order."""
+    from supervisor.host import spool
+
+    seat = session.require_seat("hook")
+    spool.put(session.home.spool(seat.name), seat.launch or "", "signal", report)

@@ -1,0 +1,70 @@
+"""Storing and removing secrets. No operation returns a value."""
+
+import re
+
+from supervisor.host import files, secrets
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import Cause, Seat
+from supervisor.model.text import iso, suggest
+from supervisor.ops.session import Data, Session, operation
+
+RESERVED = r"RIG_\w+|PATH|HOME|PORT|TMPDIR|SHELL|LANG|TERM"
+
+
+def holders(session: Session, name: str) -> list[Seat]:
+    return [seat for seat in session.store.seats.all() if name in seat.spec.secrets]
+
+
+def changed(session: Session, name: str, what: str) -> Data:
+    with session.store.transaction():
+        for seat in (seats := holders(session, name)):
+            session.store.log(f"secret.{what}", seat, session.actor, name=name)
+            if seat.launch:
+                session.store.seats.update(seat, relaunch=seat.relaunch or Cause.CHANGED)
+    return {"name": name, "seats": [seat.name for seat in seats]}
+
+
+def retire(session: Session, value: str) -> None:
+    """Once it is forgotten it can no longer be masked, so it goes from the raw transcripts now."""
+    for seat in session.store.seats.all():
+        for path in (raw := session.home.transcript(seat.name), raw.with_suffix(".1")):
+            secrets.scrub(path, value)
+
+
+@operation
+def put(session: Session, name: str, value: str) -> Data:
+    session.require_human("store a secret")
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name) or re.fullmatch(RESERVED, name):
+        raise BadInput("That cannot be a secret's name. Name it as a variable of your own, like STRIPE_KEY.")
+    value = value.strip()
+    if "\0" in value or not secrets.MIN_LENGTH <= len(value.encode()) <= secrets.MAX_BYTES:
+        limits = f"{secrets.MIN_LENGTH} to {secrets.MAX_BYTES:,} bytes"
+        raise BadInput(f"A secret is text of {limits}; a shorter one could not be masked. Nothing was stored.")
+    if (old := secrets.read(session.home.secrets).get(name)) == value:
+        return {"name": name, "seats": [seat.name for seat in holders(session, name)]}
+    if old:
+        retire(session, old)
+    files.write(session.home.secrets / name, value)
+    return changed(session, name, "set")
+
+
+@operation
+def page(session: Session) -> list[Data]:
+    return [
+        {
+            "name": name,
+            "seats": [seat.name for seat in holders(session, name)],
+            "set_at": iso((session.home.secrets / name).stat().st_mtime),
+        }
+        for name in secrets.read(session.home.secrets)
+    ]
+
+
+@operation
+def remove(session: Session, name: str) -> Data:
+    session.require_human("remove a secret")
+    if name not in (stored := secrets.read(session.home.secrets)):
+        raise RigError(f"There is no secret {name}. {suggest(name, stored)}")
+    retire(session, stored[name])
+    (session.home.secrets / name).unlink()
+    return changed(session, name, "removed")

@@ -1,0 +1,131 @@
+"""Who is calling, and which rig or seat they mean."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from supervisor.host import daemon, processes, repos
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import HUMAN, Rig, RigKind, Seat
+from supervisor.model.text import listed, suggest
+from supervisor.seats.site import Site
+
+Data = dict[str, Any]
+Operation = TypeVar("Operation", bound=Callable[..., Any])
+OPERATIONS: dict[str, Callable[..., Any]] = {}
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+
+
+def operation(function: Operation) -> Operation:
+    """It takes a session and plain data and returns plain data, so that the call can travel."""
+    OPERATIONS[name_of(function)] = function
+    return function
+
+
+def seat_of(site: Site, launch: str) -> Seat:
+    if not (seat := site.store.seats.launched_as(launch)):
+        raise RigError(
+            "This process belongs to a launch that has ended (RIG_LAUNCH_ID is stale), so it may not act. "
+            "If you are an agent, stop here. If you are the user, use another shell."
+        )
+    return seat
+
+
+def calling_seat(site: Site) -> Seat | None:
+    if launch := os.environ.get("RIG_LAUNCH_ID"):
+        return seat_of(site, launch)
+    if agents := {live.pid: live.id for live in site.store.launches.live()}:
+        for pid in processes.ancestors():
+            if pid in agents and processes.carries(pid, "RIG_LAUNCH_ID", agents[pid]):
+                return seat_of(site, agents[pid])
+    return None
+
+
+class Session:
+    def __init__(self, site: Site, caller: Seat | None, folder: Path | None = None, *, actor: str = "") -> None:
+        """With an `actor`, it acts inside another's transaction, which is the one to wake the supervisor."""
+        self.site, self.store, self.home = site, site.store, site.home
+        self.caller, self.folder = caller, folder
+        self.actor, self.wakes = actor or (caller.name if caller else HUMAN), not (caller or actor)
+
+    def require_human(self, action: str) -> None:
+        if self.caller:
+            raise RigError(f'Only the user may {action}. If it is needed, run: rig ask "WHAT AND WHY"')
+
+    @property
+    def above_all(self) -> bool:
+        """Whether the caller is the operator."""
+        return self.caller is not None and self.site.rig(self.caller.rig).kind == RigKind.OPERATOR
+
+    def require_seat(self, command: str) -> Seat:
+        if not self.caller:
+            raise RigError(f"`rig {command}` is for a seat to run. To see the rows: rig queue list")
+        return self.site.seat(self.caller.name)
+
+    def within_reach(self, paths: Iterable[str]) -> None:
+        """The supervisor runs a sandboxed seat's commands, and must not read for it what the sandbox hides."""
+        if (seat := self.caller) and seat.spec.sandbox:
+            for path in (Path(name).resolve() for name in paths):
+                if not (path.is_relative_to(seat.worktree) or path.is_relative_to(self.home.scratch(seat.name))):
+                    raise RigError(f"{path} is outside your worktree. Copy it to $RIG_SCRATCH, and name the copy.")
+
+    def wake(self) -> None:
+        """Make sure that there is a supervisor for the work just stored. A seat never starts one."""
+        if self.wakes:
+            daemon.start(self.home, inherited)
+
+    def repo(self) -> Path | None:
+        try:
+            return repos.main_checkout(self.folder) if self.folder else None
+        except OSError:
+            return None
+
+    def likely_rigs(self) -> list[Rig]:
+        if self.caller and not self.above_all:
+            return [self.site.rig(self.caller.rig)]
+        rigs = self.store.rigs.all(RigKind.TEAM) or self.store.rigs.all(RigKind.OPERATOR)
+        repo = str(self.repo()) if len(rigs) > 1 else None
+        return [rig for rig in rigs if rig.repo == repo] or rigs
+
+    def rig(self, name: str | None) -> Rig:
+        if name:
+            if not (rig := self.store.rigs.get(name)):
+                raise RigError(f"There is no rig {name}. {suggest(name, (rig.name for rig in self.store.rigs.all()))}")
+            return rig
+        if not (rigs := self.likely_rigs()):
+            raise RigError("There is no rig yet. Start one in your repository: rig up pair")
+        if len(rigs) > 1:
+            raise BadInput(f"Which rig? Name one of {listed(rig.name for rig in rigs)}, with --rig.")
+        return rigs[0]
+
+    def team(self, name: str | None) -> Rig:
+        """A rig that can have rows."""
+        if (rig := self.rig(name)).kind != RigKind.TEAM:
+            advice = "Leave that to the user" if self.caller and not self.above_all else "Start a team: rig up core"
+            raise RigError(f"{rig.name} is the {rig.kind}, which builds nothing. {advice}")
+        return rig
+
+    def seat(self, word: str, rig: str | None = None) -> Seat:
+        local, _, rig_named = word.partition("@")
+        rig = rig_named or (rig and self.rig(rig).name)
+        found = [seat for seat in self.store.seats.called(local) if rig in (None, seat.rig)]
+        if len(found) > 1:
+            likely = {rig.name for rig in self.likely_rigs()}
+            found = [seat for seat in found if seat.rig in likely] or found
+            found = [seat for seat in found if seat.local_name == local] or found
+        if len(found) > 1:
+            raise BadInput(f"{word} fits several seats. Name one of: {listed(seat.name for seat in found)}")
+        if not found:
+            known = [seat.name if rig_named else seat.local_name for seat in self.store.seats.all()]
+            raise RigError(f"There is no seat {word}. {suggest(word, set(known))} See: rig ps --nodes")
+        return found[0]
+
+
+def inherited() -> dict[str, str]:
+    from supervisor.seats import environment
+
+    return environment.inherited()

@@ -1,0 +1,69 @@
+"""Listing skills, and choosing who has them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import Cause
+from supervisor.model.text import suggest
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import kit
+from supervisor.spec import prompts, skills
+
+
+def repository(session: Session, rig: str | None) -> Path | None:
+    if rig or session.caller or (not session.repo() and session.store.rigs.all()):
+        return Path(session.rig(rig).repo)
+    return session.repo()
+
+
+@operation
+def page(session: Session, rig: str | None) -> list[Data]:
+    repo = repository(session, rig)
+    choices, roles = (
+        kit.choices(session.home).get(str(repo), {}),
+        prompts.roles(prompts.overrides(repo) if repo else {}),
+    )
+    here = {one.name for one in session.store.rigs.all() if one.repo == str(repo)}
+    seats = [seat for seat in session.store.seats.all() if seat.rig in here]
+    found = []
+    for name, skill in sorted(kit.known(session.home, repo).items()):
+        given = [role for role in roles if skills.has(skill, role, choices)]
+        found.append(
+            {
+                "name": name,
+                "source": skill.source,
+                "enabled": bool(given),
+                "roles": ["all"] if given == roles else given,
+                "seats": [seat.name for seat in seats if name in seat.spec.skills],
+                "summary": skill.description,
+                "path": str(skill.folder),
+            }
+        )
+    return found
+
+
+@operation
+def choose(session: Session, name: str, roles: Sequence[str], wanted: bool, rig: str | None) -> Data:
+    """Seats whose skills change are relaunched between turns."""
+    session.require_human("choose skills")
+    if not (repo := repository(session, rig)):
+        raise RigError("Skills are chosen for a repository. Go to one, or give --rig NAME.")
+    known, name, store = kit.known(session.home, repo), name.strip().lower(), session.store
+    packs = {skill.source[5:].lower(): skill.source for skill in known.values() if skill.source.startswith("pack ")}
+    if name not in known and name not in packs:
+        raise BadInput(f"There is no skill or pack {name}. {suggest(name, [*known, *packs])} See: rig skills list")
+    for role in {role.lower() for role in roles} - set(possible := prompts.roles(prompts.overrides(repo))):
+        raise BadInput(f"There is no role {role}. {suggest(role, possible)}")
+    who = [role.lower() for role in roles] or [skills.EVERYONE]
+    kit.choose(session.home, repo, name if name in known else packs[name], dict.fromkeys(who, wanted))
+    choices, changed = kit.choices(session.home)[str(repo)], []
+    with store.transaction():
+        for seat in (seat for one in store.rigs.all() if one.repo == str(repo) for seat in store.seats.all(one.name)):
+            has = skills.for_seat(known, choices, seat.role, seat.spec.own_skills) if seat.is_agent else {}
+            if has != seat.spec.skills:
+                relaunch = seat.relaunch or (Cause.CHANGED if seat.launch else None)
+                store.seats.update(seat, spec=seat.spec._replace(skills=has), relaunch=relaunch)
+                store.log("seat.skills", seat, session.actor, skills=list(has))
+                changed.append(seat.name)
+    return {"name": name, "enabled": wanted, "roles": list(roles) or ["all"], "seats": changed}

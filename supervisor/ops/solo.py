@@ -1,0 +1,66 @@
+"""One seat for one job, with or without a team."""
+
+from collections.abc import Mapping
+
+from supervisor.model.errors import RigError
+from supervisor.model.records import RigState, SeatState, StageKind
+from supervisor.model.text import accept
+from supervisor.ops import messages, roster, steering, up, views
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import workspace
+from supervisor.work import hand_in
+from supervisor.work.moves import find
+
+POD = "solo"
+
+
+@operation
+def spawn(
+    session: Session,
+    runtime: str,
+    name: str,
+    role: str | None,
+    row: int | None,
+    prompt: str | None,
+    variables: Mapping[str, str],
+    rig: str | None,
+    trust: bool,
+) -> Data:
+    """Either all of it is done, or none."""
+    session.require_human("spawn a seat")
+    prompt = None if prompt is None else accept(prompt, "prompt")
+    wanted = None if row is None else find(session.store, row)
+    here = [one for one in session.likely_rigs() if one.repo == str(session.repo()) or not session.repo()]
+    found = session.rig(wanted.rig if wanted else rig) if wanted or rig or here else None
+    settings = {"runtime": runtime, "role": role or (wanted and wanted.step.role) or "implementer"}
+    plan = roster.prepare(session, found or up.teamless(session), POD, name, settings, variables, trust)
+    with session.store.transaction():
+        seat = roster.enlist(session, plan)
+        quiet = Session(session.site, None, session.folder, actor=session.actor)
+        if wanted:
+            steering.reassign(quiet, wanted.id, seat.name)
+        sent = messages.send(quiet, prompt, seat.name)[0] if prompt else None
+    session.wake()
+    return {"name": seat.name, "rig": seat.rig, "message": sent, "row": row}
+
+
+@operation
+def end(session: Session, name: str, rig: str | None, summary: str | None, notes: Mapping[str, str]) -> Data:
+    """Nothing is removed unless its work could be handed in, or there is none."""
+    session.require_human("end a seat")
+    store, site, seat = session.store, session.site, session.seat(name, rig)
+    if seat.state == SeatState.WORKING and seat.launch:
+        raise RigError(f"{seat.name} is in a turn. Wait for it to end: rig wait {seat.name}")
+    found, row, handed = site.rig(seat.rig), store.rows.held_by(seat.name), None
+    text = accept(summary or f"Handed in by the user, who ended {seat.name}.", "summary")
+    with workspace.turn(site, seat):
+        tree = workspace.of(found, seat := site.seat(seat.name))
+        if tree.exists() and (row.step.kind in (StageKind.BUILD, StageKind.TESTS) if row else seat.checkout is None):
+            if dirty := tree.dirty():
+                advice = f"Have it commit them, or salvage them with: rig seat remove {seat.name}"
+                raise RigError(f"{seat.name} has {len(dirty)} uncommitted files, such as {dirty[0]}. {advice}")
+            if tree.changed(tree.tip(found.rules.tip_of(row.base if row else found.rules.trunk)), tree.head()):
+                handed = (
+                    hand_in.stage(site, seat, row, text, notes) if row else hand_in.without_row(site, seat, text, notes)
+                )
+    return roster.stop(session, seat.name, None, remove=True) | {"row": handed and views.row(handed, RigState.UP)}

@@ -1,0 +1,164 @@
+"""What a seat does with the row that it holds."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from supervisor.model.contract import ALL_NOTES
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import REJECT_CODES, Ask, Row, RowState, Seat, StageKind
+from supervisor.model.text import accept, iso, listed, moment
+from supervisor.model.transitions import Move
+from supervisor.ops import views
+from supervisor.ops.rows import changed, choice, refuse_circle
+from supervisor.ops.session import Data, Session, operation
+from supervisor.work import proofs
+from supervisor.work.moves import find, move, park_on_ask, send_back
+
+DONE = 'rig done --summary "what changed, and how you verified it"'
+BLOCK = 'rig block --ask "QUESTION" | --on ROW | --until TIME'
+VERDICTS = ('rig approve --summary "what you checked"', 'rig reject --reason CODE --summary "each finding"')
+MAX_SUMMARY = 64 << 10
+
+
+@operation
+def whoami(session: Session) -> Data:
+    seat = session.require_seat("next")
+    row = session.store.rows.held_by(seat.name)
+    assignment = session.store.assignments.current(row.id) if row else None
+    if row:
+        commands = [*VERDICTS, BLOCK] if row.step.kind == StageKind.REVIEW else [DONE, BLOCK]
+    else:
+        commands = [DONE] * (seat.role != "reviewer" and not seat.checkout) + [
+            'rig queue create --summary "TITLE" --body "DETAILS"',
+            "rig queue list",
+            "rig queue claim",
+        ]
+    return {
+        "seat": seat.name,
+        "role": seat.role,
+        "worktree": seat.worktree,
+        "row": row and views.row(row),
+        "brief": assignment and assignment.brief,
+        "note": seat.note or None,
+        "commands": commands,
+    }
+
+
+def held(session: Session, command: str, number: int | None) -> tuple[Seat, Row]:
+    """The caller's row, and the caller as a seat. The human holds a row only by claiming it."""
+    store = session.store
+    if not session.caller:
+        from supervisor.seats import workspace
+
+        mine = [row for row in store.rows.by_hand() if number in (None, row.id)]
+        here = [
+            row
+            for row in mine
+            if session.folder and session.folder.is_relative_to(session.home.by_hand(row.rig, row.id))
+        ]
+        if not mine:
+            raise RigError(f"`rig {command}` is for a seat, or for a row that you have taken with: rig queue claim")
+        if len(here or mine) > 1:
+            raise BadInput(f"You hold rows {listed(row.id for row in mine)}. Say which: rig {command} ROW")
+        return workspace.by_hand(session.site, session.site.rig((row := (here or mine)[0]).rig), row), row
+    seat = session.require_seat(command)
+    found = store.rows.held_by(seat.name) if number is None else find(store, number)
+    if found is None:
+        raise RigError("You hold no row, so there is nothing to do. End your turn.")
+    if found.owner != seat.name:
+        raise RigError(
+            f"Row {found.id} is not yours: it is {found.state} at {found.stage}. Leave it, and see: rig next"
+        )
+    return seat, found
+
+
+@operation
+def done(
+    session: Session,
+    number: int | None,
+    summary: str,
+    notes: Mapping[str, str] | None = None,
+    outcome: str | None = None,
+) -> Data:
+    from supervisor.work import hand_in
+
+    summary = accept(summary, "summary", limit=MAX_SUMMARY)
+    notes = {name: accept(text, name, limit=MAX_SUMMARY) for name, text in (notes or {}).items() if name in ALL_NOTES}
+    if session.caller and number is None and not session.store.rows.held_by(session.actor):
+        return views.row(hand_in.without_row(session.site, session.require_seat("done"), summary, notes))
+    seat, row = held(session, "done", number)
+    if row.step.kind == StageKind.REVIEW:
+        raise RigError(f"Row {row.id} needs a verdict, not `done`. Run one of:\n  " + "\n  ".join(VERDICTS))
+    return moved(session, hand_in.stage(session.site, seat, row, summary, notes, outcome))
+
+
+def moved(session: Session, row: Row) -> Data:
+    return changed(session, session.site.rig(row.rig), row)
+
+
+@operation
+def judge(session: Session, number: int | None, summary: str, rejection: str | None = None) -> Data:
+    return give_verdict(session, number, summary, rejection, ())
+
+
+def give_verdict(
+    session: Session, number: int | None, summary: str, rejection: str | None, attached: Sequence[str]
+) -> Data:
+    """A proof on the commit that the seat was given, whatever its worktree holds by now."""
+    store, summary = session.store, accept(summary, "summary", limit=MAX_SUMMARY)
+    code = rejection and choice(rejection, "reason", REJECT_CODES)
+    with store.transaction():
+        seat, row = held(session, "reject" if rejection else "approve", number)
+        if row.step.kind != StageKind.REVIEW or not (given := store.assignments.current(row.id)):
+            raise RigError(f"You hold row {row.id} at {row.stage}, which takes no verdict. When it is finished: {DONE}")
+        if not code and row.lands and row.step == row.stages[-2] and session.site.rig(row.rig).rules.visual:
+            require_visual(session, row)
+        proofs.add(
+            store,
+            row,
+            row.stage,
+            not code,
+            given.commit,
+            summary,
+            by=seat.name,
+            family=given.family,
+            code=code,
+            attached=attached,
+        )
+        if code:
+            findings, rules = f"{seat.name} rejected it ({code}): {summary}", session.site.rig(row.rig).rules
+            row = send_back(store, row, seat.name, findings, rules, row.step.outcomes.get(code))
+        else:
+            row = move(store, row, Move.ADVANCE, seat.name, summary, findings="")
+    return moved(session, row)
+
+
+def require_visual(session: Session, row: Row) -> None:
+    """The last reviewer is the last who can give it. Without a browser, the human is asked at landing."""
+    from supervisor.landing import evidence
+    from supervisor.model import gate
+
+    found = evidence.gather(session.site, session.site.rig(row.rig), row)
+    if found.browser and session.caller and not (visual := gate.judge("visual", found)).open:
+        raise RigError(f"The visual gate is not passed: {visual.reason}\nIf it cannot pass, reject the row.")
+
+
+@operation
+def block(session: Session, number: int | None, on: int | None, until: str | None, ask: str | None) -> Data:
+    store = session.store
+    if [on, until, ask].count(None) != 2:
+        raise BadInput("Say what it waits for, with exactly one of --on ROW, --until TIME and --ask TEXT.")
+    with store.transaction():
+        seat, row = held(session, "block", number)
+        if ask is not None:
+            text = accept(ask, "question", limit=MAX_SUMMARY)
+            row = park_on_ask(store, row, Ask(row.rig, "question", text, seat=seat.name, row_id=row.id), seat.name)
+        elif until is not None:
+            at = moment(until, time.time())
+            row = move(store, row, Move.BLOCK, seat.name, blocked_until=at, reason=f"parked until {iso(at)}")
+        else:
+            refuse_circle(session, row, other := find(store, on or 0))
+            if other.state == RowState.DONE:
+                raise RigError(f"Row {other.id} is already done. Merge the trunk, and carry on.")
+            row = move(store, row, Move.BLOCK, seat.name, blocked_on=other.id, reason=f"waits for row {other.id}")
+    return moved(session, row)

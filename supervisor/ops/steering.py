@@ -1,0 +1,206 @@
+"""Steering rows by hand: asking why one waits, taking one, moving one, and holding one."""
+
+from supervisor.model import dispatch, staffing
+from supervisor.model.errors import RigError
+from supervisor.model.keystrokes import DRAFT, HAS_DRAFT
+from supervisor.model.records import HUMAN, Rig, RigState, Row, RowState, Seat, StageKind
+from supervisor.model.text import listed
+from supervisor.model.transitions import Move
+from supervisor.ops import views
+from supervisor.ops.rows import MAX_SUMMARY, changed, destination, one_line, steerable
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import mail
+from supervisor.work import board, upkeep
+from supervisor.work.moves import find, lacking, move
+
+MAX_CHAIN = 50
+
+
+@operation
+def why(session: Session, number: int) -> Data:
+    """From the rules that dispatch uses, and onwards through every row that it waits for."""
+    from supervisor.host import daemon
+    from supervisor.work import budgets
+
+    store, row = session.store, find(session.store, number)
+    rig = session.site.rig(row.rig)
+    seats = store.seats.all(rig.name)
+    engaged = {message.seat: "has messages to read first" for message in store.messages.pending()}
+    engaged |= {seat.name: HAS_DRAFT for seat in seats if seat.reason.startswith(DRAFT)}
+    planner = dispatch.Planner(current := board.read(store, rig, seats=seats, engaged=engaged))
+    decisions = {decision.row.id: decision for decision in planner.plan()}
+    stopped = (
+        f"the rig is {rig.state}" if rig.state != RigState.UP else budgets.for_the_day(store, rig) and budgets.HALTED
+    )
+    stopped = stopped or ("" if daemon.pid(session.home) else "the supervisor is down: rig supervisor start")
+
+    def link(one: Row) -> Data:
+        decision, holder = decisions.get(one.id), store.seats.get(one.owner)
+        reason = one.trouble or (decision.reason if decision else views.row(one)["reason"]) or one.state
+        if one.owner:
+            reason = f"{one.owner} holds it" + (f", and is {holder.state}: {holder.reason}" if holder else "")
+        elif stopped and one.state == RowState.QUEUED:
+            reason = stopped + ("" if not decision or decision.seat else f"; besides, it {reason.removeprefix('it ')}")
+        waits_for = list(decision.waits_for if decision else filter(None, [one.blocked_on]))
+        asks = [ask.id for ask in store.asks.open(rig.name) if ask.row_id == one.id or ask.id == one.blocked_ask]
+        return {
+            "id": one.id,
+            "summary": one.summary,
+            "state": one.state,
+            "stage": one.stage,
+            "reason": reason,
+            "waits_for": waits_for,
+            "asks": asks,
+        }
+
+    chain = {number: link(row)}
+    queue = list(chain[number]["waits_for"])
+    while queue and len(chain) < MAX_CHAIN:
+        if (other := queue.pop(0)) not in chain:
+            chain[other] = link(find(store, other))
+            queue += chain[other]["waits_for"]
+    able = {seat.name for seat in staffing.eligible(row, seats, rig.rules, same_family=current.same_family)[0]}
+    chosen = decisions[number].seat if number in decisions else None
+
+    def verdict(seat: Seat) -> str:
+        if seat.name not in able:
+            unfit = f"is the {seat.role}" if seat.role != row.step.role else "is not the seat that it is for"
+            return staffing.objection(row, seat, seats, rig.rules) or unfit
+        return "is taking it" if seat == chosen else planner.unavailable(seat, row) or "is free"
+
+    asked = [seat for seat in seats if seat.is_agent and number in decisions]
+    return chain.pop(number) | {
+        "chain": list(chain.values()),
+        "seats": [{"seat": seat.name, "reason": verdict(seat)} for seat in asked],
+    }
+
+
+def refusal(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, named: bool) -> str | None:
+    """Why the caller may not take a row."""
+    seats, seat = planner.board.seats, session.caller
+    if row.state != RowState.QUEUED or row.step.kind == StageKind.LAND:
+        return f"it is {row.state} at {row.stage}" + f", with {row.owner}" * bool(row.owner)
+    if waiting := planner.held_back(row):
+        return waiting.reason
+    if other := dispatch.on_its_branch(row, session.actor, seats):
+        return f"{other.local_name} is on its branch"
+    if seat is None:
+        if row.step.kind == StageKind.REVIEW and HUMAN in row.authors:
+            return "you are one of its authors"
+        return None if named or not staffing.named_seat(row) else "it is for a seat"
+    if seat.name in {
+        one.name for one in staffing.eligible(row, seats, rig.rules, same_family=planner.board.same_family)[0]
+    }:
+        return None
+    return f"your seat {staffing.objection(row, seat, seats, rig.rules) or 'is not the one that this stage is for'}"
+
+
+@operation
+def claim(session: Session, number: int | None, rig: str | None) -> Data:
+    """The first row that the caller may take. Losing a race for one only moves on to the next."""
+    from supervisor.seats import workspace
+    from supervisor.work import assign, budgets
+
+    store, site, seat = session.store, session.site, session.caller
+    found = site.rig(find(store, number).rig) if number is not None and not seat else session.rig(None if seat else rig)
+    if seat and (held := store.rows.held_by(seat.name)):
+        raise RigError(f"You already hold row {held.id}. Finish it first: rig next")
+    if seat and (found.state != RigState.UP or budgets.for_the_day(store, found)):
+        raise RigError("The team's work is paused. End your turn.")
+    planner = dispatch.Planner(current := board.read(store, found))
+    if number is not None and (row := find(store, number)).rig != found.name:
+        raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
+    for row in [find(store, number)] if number is not None else dispatch.in_turn(current):
+        if why_not := refusal(session, found, row, planner, named=number is not None):
+            if number is not None:
+                raise RigError(f"Row {number} cannot be claimed: {why_not}. See: rig queue why {number}")
+            continue
+        taken = (
+            assign.hand_over(site, row, seat, lambda: True, pulled=True) if seat else assign.hand_to_human(site, row)
+        )
+        if taken and (assignment := store.assignments.current(taken.id)):
+            worktree = (seat or workspace.by_hand(site, found, taken)).worktree
+            return views.row(taken) | {"brief": assignment.brief, "worktree": worktree}
+        if seat and site.seat(seat.name).loose:
+            raise RigError('You have work that is not handed in. First: rig done --summary "what changed"')
+    nothing = "There is no row for you to claim" if number is None else f"Row {number} has just been taken"
+    raise RigError(f"{nothing}. {'End your turn.' if seat else 'See: rig queue list'}")
+
+
+@operation
+def reassign(session: Session, number: int, to: str | None) -> Data:
+    """The old holder is fenced out at once, and its files follow when its turn has ended."""
+    store = session.store
+    with store.transaction():
+        row = before = steerable(session, number)
+        rig = session.site.rig(row.rig)
+        if row.finished or row.step.kind == StageKind.LAND:
+            raise RigError(
+                f"Row {number} is {row.state} at {row.stage}, and needs no seat. See: rig queue show {number}"
+            )
+        seat = session.site.seat(destination(session, rig, to)) if to else None
+        if seat and (objection := staffing.objection(row, seat, store.seats.all(rig.name), rig.rules)):
+            raise RigError(f"{seat.name} cannot review row {number}: it {objection}. Choose another seat.")
+        if seat and seat.name == row.owner:
+            return views.row(row)
+        if row.owner:
+            unread = any(one.row_id == row.id and not one.pastes for one in store.messages.pending(row.owner))
+            avoid = row.avoid if seat else (*row.avoid, row.owner)
+            row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
+            if (old := store.seats.get(before.owner)) and not unread:
+                mail.notify(store, rig, old, "moved", {"row": row})
+                if launch := store.launches.get(old.launch):
+                    store.launches.update(launch, interrupt=True)
+        row = store.rows.update(row, assignee=seat and seat.name, destination=None)
+        store.log("row.moved", row, session.actor, seat=row.assignee)
+    return changed(session, rig, row)
+
+
+@operation
+def hold(session: Session, number: int, reason: str) -> Data:
+    """Whoever has it finishes their stage. Any seat may hold a row, as that can let nothing through."""
+    store, reason = session.store, one_line(reason, "reason", MAX_SUMMARY)
+    with store.transaction():
+        row = find(store, number)
+        if session.caller and session.caller.rig != row.rig:
+            raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
+        if row.finished or row.sealed:
+            raise RigError(
+                f"Row {number} is {'reaching the trunk' if row.sealed else row.state}, so it is too late to hold it."
+            )
+        if row.held_by == HUMAN and session.caller:
+            return views.row(row)
+        row = store.rows.update(row, hold=reason, held_by=session.actor)
+        store.log("row.held", row, session.actor, reason=reason)
+    return changed(session, session.site.rig(row.rig), row)
+
+
+@operation
+def release(session: Session, number: int) -> Data:
+    """Lift a hold, wake a row that is parked until a time or on another row, or queue a draft that is whole."""
+    store = session.store
+    with store.transaction():
+        row = find(store, number)
+        rig = session.site.rig(row.rig)
+        if row.hold and row.held_by != session.actor:
+            session.require_human("release another's hold")
+        if row.hold:
+            row = store.rows.update(row, hold="", held_by=None, reason=row.reason * (row.state != RowState.QUEUED))
+            store.log("row.unheld", row, session.actor)
+            if upkeep.stranded(store, row):
+                row = move(store, row, Move.UNBLOCK, session.actor)
+        elif steerable(session, number).state == RowState.DRAFT:
+            if reason := lacking(row, rig.rules):
+                raise RigError(f"Row {number} stays a draft: {reason}")
+            row = move(store, row, Move.READY, session.actor)
+        elif row.blocked_on or row.blocked_until is not None:
+            row = move(
+                store, row, Move.UNBLOCK, session.actor, findings=upkeep.add(row, f"{session.actor} woke it early.")
+            )
+        else:
+            asks = listed(filter(None, [row.blocked_ask]))
+            raise RigError(
+                f"Row {number} is not on hold. "
+                + (f"It waits for: rig answer {asks}" if asks else f"See: rig queue why {number}")
+            )
+    return changed(session, rig, row)

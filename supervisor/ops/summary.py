@@ -1,0 +1,43 @@
+"""What has happened lately, and what needs the human."""
+
+import time
+
+from supervisor.model.records import Rig, RigKind, RigState, SeatState
+from supervisor.model.text import iso
+from supervisor.ops import missions, seats, views
+from supervisor.ops.session import Data, Session, operation
+from supervisor.spec import prompts
+
+DAY = 86400
+TROUBLED = (SeatState.STUCK, SeatState.FAILED, SeatState.LIMITED, SeatState.NEEDS_INPUT, SeatState.UNKNOWN)
+MOST = 1000
+
+
+def of_rig(session: Session, rig: Rig, since: float) -> Data:
+    store, nodes = session.store, seats.nodes(session, rig.name)
+    spent = store.usage.totals(rig.name, "rig", since).get(rig.name)
+    landed = [row for row in store.rows.landed(rig.name, MOST) if row.moved_at >= since]
+    return {
+        "rig": rig.name,
+        "state": rig.state,
+        "since": iso(since),
+        "asks": [views.ask(ask) for ask in store.asks.open(rig.name)],
+        "landed": [{"id": row.id, "summary": row.summary} for row in landed],
+        "row_states": store.rows.counts(rig.name),
+        "missions": [one for one in missions.page(session, rig.name) if one["done"] < one["total"]],
+        "working": sum(node["state"] == SeatState.WORKING for node in nodes),
+        "troubled": [node for node in nodes if node["state"] in TROUBLED],
+        "tokens": spent and spent.input + spent.output,
+        "cost": spent and spent.cost,
+    }
+
+
+@operation
+def summary(session: Session, rig: str | None, seconds: float | None = None) -> list[Data]:
+    """Of one rig, or of every team that is up or has anything to tell."""
+    since = time.time() - (DAY if seconds is None else seconds)
+    found = [
+        of_rig(session, one, since) for one in ([session.rig(rig)] if rig else session.store.rigs.all(RigKind.TEAM))
+    ]
+    found = [one for one in found if rig or one["state"] != RigState.DOWN or one["asks"] or one["landed"]]
+    return [one | {"text": prompts.fill({}, "summary", one)} for one in found]

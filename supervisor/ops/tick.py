@@ -1,0 +1,79 @@
+"""`rig tick`. It only asks: the one supervisor acts, so runs that overlap cannot do anything twice."""
+
+import time
+
+from supervisor.host import daemon
+from supervisor.model import rest
+from supervisor.model.records import Cause, Event, RigState, SeatState
+from supervisor.ops import seats
+from supervisor.ops.session import Data, Session, operation
+
+MAX_EVENTS = 100_000
+CONFIRMS = 4
+
+
+@operation
+def revive(session: Session) -> Data:
+    """Have a supervisor look at every running seat afresh."""
+    session.require_human("run tick")
+    store, cursor = session.store, session.store.events.newest_id()
+    if all(rig.state == RigState.DOWN for rig in store.rigs.all()) and not store.launches.live():
+        return {"cursor": cursor, "did": []}
+    hung, was = daemon.end_if_hung(session.home), daemon.pid(session.home)
+    with store.transaction():
+        for seat in store.seats.all():
+            if seat.launch:
+                store.seats.update(seat, checked=False)
+    session.wake()
+    did = [f"ended the supervisor (process {hung}), which had hung"] * bool(hung) + ["started the supervisor"] * (
+        not was
+    )
+    return {"cursor": cursor, "did": did}
+
+
+@operation
+def settled(session: Session) -> bool:
+    """A CLI may say which conversation it has resumed only a moment after it is ready."""
+    store = session.store
+    unconfirmed = [live for live in store.launches.live() if live.resumed and not live.confirmed]
+    return not any(map(seats.pending, store.seats.all())) and all(
+        not 0 <= time.time() - (live.ready_at or 0) < CONFIRMS for live in unconfirmed
+    )
+
+
+@operation
+def relaunch_idle(session: Session, after: float) -> None:
+    """The supervisor, which sees the panes, passes over any that is busy, has a draft or is attached to."""
+    session.require_human("relaunch seats")
+    with session.store.transaction():
+        for seat in session.store.seats.all():
+            if rest.stale(seat, after, time.time()):
+                session.store.seats.update(seat, relaunch=Cause.IDLE)
+
+
+@operation
+def outcome(session: Session, cursor: int) -> list[str]:
+    """What became of each seat that has been launched since the cursor, as far as was seen."""
+    stories: dict[str, list[Event]] = {}
+    for event in session.store.events.since(cursor, MAX_EVENTS):
+        if event.seat and (event.type == "seat.launched" or event.seat in stories):
+            stories.setdefault(event.seat, []).append(event)
+    return [told for name, story in stories.items() if (told := tell(session, name, story))]
+
+
+def tell(session: Session, name: str, story: list[Event]) -> str | None:
+    launched, types, seat = story[0].data, {event.type for event in story}, session.store.seats.get(name)
+    if not seat or launched["cause"] not in (Cause.IDLE, Cause.RESTART):
+        return None
+    did = f"relaunched {name}, which was idle" if launched["cause"] == Cause.IDLE else f"restored {name}"
+    if seat.state in (SeatState.FAILED, SeatState.STARTING, SeatState.UNKNOWN):
+        return f"{did}, but it is {seat.state}: {seat.reason}"
+    if "seat.conversation_lost" in types:
+        return f"{did}; its conversation did not come back, so it starts from a hand-over note"
+    if not launched["resumed"]:
+        return did
+    return (
+        f"{did}, in its own conversation"
+        if "seat.resumed" in types
+        else f"{did}; its CLI has not yet said which conversation it resumed"
+    )

@@ -1,0 +1,166 @@
+"""Importing and exporting rows."""
+
+from supervisor.model import waits
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import WITNESS, Item, Rig, Row, RowState, StageKind
+from supervisor.model.text import clean, iso, listed
+from supervisor.ops import rows
+from supervisor.ops.session import Data, Session, operation
+from supervisor.spec import imports
+from supervisor.work.moves import find, lacking
+
+PAGE = 1000
+BUILDERS = ("", "coder", "builder", "developer", "dev", "implementer", "engineer")
+EXPORTED = "id summary body contract flow state priority scope after children mission slice hold pause afresh"
+
+
+class DryRun(Exception):
+    """Rolls the import back."""
+
+
+def key_of(row: Row) -> str:
+    """By which a row that was given no key is known again, when its export comes back."""
+    return row.key or f"row:{row.id}:{row.created_at:.6f}"
+
+
+def existing(session: Session, rig: Rig, key: str) -> Row | None:
+    number = key.split(":")[1] if key.startswith("row:") else ""
+    own = session.store.rows.get(int(number)) if number.isdecimal() and len(number) < 19 else None
+    return own if own and own.rig == rig.name and key_of(own) == key else session.store.rows.keyed(rig.name, key)
+
+
+@operation
+def export(session: Session, rig: str | None, after: int) -> list[Data]:
+    """One page."""
+    found = session.rig(rig)
+    return [
+        {key: getattr(row, key) for key in EXPORTED.split()}
+        | {
+            "key": key_of(row),
+            "base": None if row.base == found.rules.trunk else row.base,
+            "created_at": iso(row.created_at),
+        }
+        for row in session.store.rows.following(found.name, after, PAGE)
+    ]
+
+
+@operation
+def load(
+    session: Session, text: str, name: str, rig: str | None, dry_run: bool = False, mission: str | None = None
+) -> Data:
+    """All or nothing. A dry run is the same work, rolled back."""
+    found = session.team(rig)
+    items, notes = imports.read(text, name, mission)
+    ordered, strangers = in_order(items, name)
+    notes += [f"Dependencies on items that are not in the file were left out: {listed(strangers, 5)}."] * bool(
+        strangers
+    )
+    added: list[Row] = []
+    try:
+        with session.store.transaction():
+            numbers: dict[str, int] = {}
+            for item in ordered:
+                try:
+                    item = item._replace(key=rows.one_line(item.key, "key", rows.MAX_LABEL))
+                    if not (row := existing(session, found, item.key)):
+                        after = tuple(numbers[other] for other in item.after if other in numbers)
+                        added.append(row := add(session, found, item, after, mission))
+                except RigError as error:
+                    raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
+                numbers[item.name] = row.id
+            notes += link(session, ordered, numbers, {row.id for row in added})
+            if dry_run:
+                raise DryRun
+    except DryRun:
+        pass
+    else:
+        rows.wake_for(session, found)
+    shown = [{key: getattr(row, key) for key in ("id", "key", "state", "summary", "flow", "after")} for row in added]
+    return {"added": len(added), "existing": len(items) - len(added), "dry_run": dry_run, "notes": notes, "rows": shown}
+
+
+def link(session: Session, items: list[Item], numbers: dict[str, int], new: set[int]) -> list[str]:
+    """Give epics their children, and make rows from an earlier import wait for what has been put before them."""
+    store, late = session.store, []
+    for item in items:
+        after, children = (
+            [numbers[name] for name in names if numbers.get(name) in new] for names in (item.after, item.children)
+        )
+        if not (after or children) or (row := find(store, numbers[item.name])).finished:
+            continue
+        if children and not row.branch:
+            row = store.rows.update(row, children=(*row.children, *children))
+        if after and row.id not in new:
+            late += [row.id] if row.branch else []
+            if not row.branch:
+                store.rows.update(row, after=(*row.after, *after), pause=row.pause or clean(item.pause)[:500])
+                store.log("row.edited", row, session.actor, fields=["after"])
+    return [f"Rows that have started do not wait for what is now before them: {listed(late)}."] * bool(late)
+
+
+def in_order(items: list[Item], name: str) -> tuple[list[Item], list[str]]:
+    """As in the file, except that each comes after what it depends on. Also returns the names that it does not hold."""
+    places: dict[str, int] = {}
+    for place, item in enumerate(items):
+        if (first := places.setdefault(item.name, place)) != place:
+            raise BadInput(
+                f"{name}:{item.line}: {item.name} is also on line {items[first].line}. Remove or rename one."
+            )
+    edges = {place: [places[other] for other in item.after if other in places] for place, item in enumerate(items)}
+    if waits.in_order(edges)[1]:  # Among finished items a circle is only history.
+        edges = {
+            place: [] if items[place].state in (RowState.DONE, RowState.CANCELLED) else others
+            for place, others in edges.items()
+        }
+    if circle := waits.in_order(edges)[1]:
+        names = listed(items[place].name for place in sorted(circle))
+        raise BadInput(
+            f"{name}:{items[min(circle)].line}: {names} wait for each other in a circle. Remove one dependency."
+        )
+    ordered: dict[int, Item] = {}
+    stack = list(reversed(edges))
+    while stack:
+        if needed := [other for other in edges[stack[-1]] if other not in ordered]:
+            stack += needed
+        else:
+            place = stack.pop()
+            ordered[place] = items[place]
+    return list(ordered.values()), sorted({other for item in items for other in item.after} - places.keys())
+
+
+def add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission: str | None) -> Row:
+    fields = item.fields | ({"mission": mission} if mission else {})
+    if item.state in (RowState.DONE, RowState.CANCELLED):  # Their flows and branches may be long gone.
+        fields = {
+            key: value
+            for key, value in fields.items()
+            if key != "base" and (key != "flow" or (value in rig.rules.flows and value != WITNESS))
+        }
+    row = for_role(
+        session, rig, rows.checked(session, rig, rows.blank(session, rig, rig.rules.flow), fields), item.role
+    )
+    reason = clean(item.reason)[:500]
+    row = row._replace(key=item.key, after=after, state=item.state, pause=clean(item.pause)[:500])
+    if row.finished:
+        row = row._replace(reason=f"was {row.state} before it was imported")
+    elif row.state == RowState.BLOCKED:
+        row = row._replace(hold=reason, held_by=session.actor)
+    elif missing := (not item.children and lacking(row, rig.rules)) or (
+        reason and f"{reason}. To queue it: rig queue release ROW"
+    ):
+        row = row._replace(state=RowState.DRAFT, reason=missing)
+    row = session.store.rows.add(row)
+    session.store.log("row.imported", row, session.actor, state=row.state, summary=row.summary)
+    return row
+
+
+def for_role(session: Session, rig: Rig, row: Row, role: str) -> Row:
+    """A plan's role picks who starts the row, if the team has such a seat. What a reviewer does never lands."""
+    if role in BUILDERS:
+        return row
+    if not any(seat.role == role for seat in session.store.seats.all(rig.name)):
+        return row._replace(body=f"{row.body}\n\nThe plan gives this to: {role}".strip())
+    judges = {stage.role for flow in rig.rules.flows.values() for stage in flow if stage.kind == StageKind.REVIEW}
+    flow = "task" if role in judges else row.flow
+    first, *rest = rig.rules.flows[flow]
+    return row._replace(flow=flow, stages=(first._replace(role=role), *rest), stage=first.name)

@@ -1,0 +1,106 @@
+"""Records as the JSON that users rely on."""
+
+import time
+
+from supervisor.model import contract
+from supervisor.model.records import (
+    UNANSWERABLE,
+    Ask,
+    AskState,
+    Event,
+    Message,
+    RigState,
+    Row,
+    RowState,
+    Seat,
+    SeatState,
+)
+from supervisor.model.text import age, iso
+from supervisor.ops.session import Data
+
+UNWATCHED = "the supervisor is down, so this was not checked. Start it: rig supervisor start"
+
+
+def seat_state(seat: Seat, watched: bool) -> tuple[SeatState, str]:
+    """With no supervisor watching, what the store remembers of a running seat may no longer be true."""
+    if not watched and seat.launch:
+        return SeatState.UNKNOWN, f"last seen {seat.state}; {UNWATCHED}"
+    first, newline, rest = seat.reason.partition("\n")
+    notes = ", with work that is not handed in" * seat.loose + ", and is moving to a fresh conversation" * bool(
+        seat.relay.stage
+    )
+    return seat.state, f"{first}{notes} ({age(time.time() - seat.since)}){newline}{rest}"
+
+
+def seat(seat: Seat, row: int | None, pid: int | None, watched: bool) -> Data:
+    state, reason = seat_state(seat, watched)
+    return {
+        **{key: getattr(seat, key) for key in ("name", "rig", "role", "runtime", "family")},
+        "model": seat.spec.model,
+        "state": state,
+        "reason": reason,
+        "since": iso(seat.since),
+        "row": row,
+        "worktree": seat.worktree,
+        "port": seat.port,
+        "granted": seat.granted,
+        "pid": pid,
+        "conversation": seat.conversation,
+        **gauges(seat),
+    }
+
+
+def gauges(seat: Seat) -> Data:
+    """A window that has reset since it was reported says nothing any more."""
+    windows = [(name, one) for name, one in seat.gauge.quota.items() if one.resets_at > time.time()]
+    quota = [{"window": name, "used": one.used, "resets_at": iso(one.resets_at)} for name, one in windows]
+    return {"context": seat.gauge.context, "quota": quota}
+
+
+def row(row: Row, rig_state: RigState = RigState.UP) -> Data:
+    keys = "id rig summary body flow stage state owner created_by authors priority scope after mission slice"
+    keys += " destination assignee base branch head merged locked key notes afresh"
+    halted = rig_state != RigState.UP and row.state == RowState.QUEUED
+    held = row.hold and not row.finished and f"is on hold: {row.hold}. To go on: rig queue release {row.id}"
+    return {
+        **{key: getattr(row, key) for key in keys.split()},
+        "reason": held or (f"the rig is {rig_state}" if halted else row.trouble or row.reason or None),
+        "hold": row.hold or None,
+        "fault": row.fault or None,
+        "findings": row.findings or None,
+        "outcomes": row.step.outcomes,
+        "stage_kind": row.step.kind,
+        "contract": contract.fields(row),
+        "created_at": iso(row.created_at),
+        "moved_at": iso(row.moved_at),
+    }
+
+
+def message(message: Message) -> Data:
+    return {
+        **{key: getattr(message, key) for key in ("id", "seat", "sender", "state", "text", "answer")},
+        "reason": message.reason or None,
+        "settled": not message.pending,
+        **{key: iso(getattr(message, key)) for key in ("created_at", "delivered_at", "answered_at")},
+    }
+
+
+def ask(ask: Ask) -> Data:
+    return {
+        **{
+            key: getattr(ask, key)
+            for key in ("id", "rig", "kind", "state", "seat", "text", "options", "gate", "commit", "subject", "answer")
+        },
+        "row": ask.row_id,
+        "answerable": ask.state == AskState.OPEN and ask.kind not in UNANSWERABLE,
+        "created_at": iso(ask.created_at),
+        "closed_at": iso(ask.closed_at),
+    }
+
+
+def event(event: Event) -> Data:
+    return {
+        **{key: getattr(event, key) for key in ("id", "type", "actor", "rig", "seat", "data")},
+        "row": event.row_id,
+        "at": iso(event.at),
+    }

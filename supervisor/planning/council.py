@@ -1,0 +1,185 @@
+"""The council's long steps: a caucus, a draft with its reviews, and finalizing.
+
+A step gives some planners a turn, and goes on when all have answered. All that it knows is in the room's record, so the
+screen, the supervisor or a planner can be killed at any point.
+"""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from supervisor.host import files
+from supervisor.model import talk
+from supervisor.model.errors import BadInput
+from supervisor.model.records import CAUCUS, MAIN, SUPERVISOR, Call, Rig, Step
+from supervisor.planning import rooms
+from supervisor.planning.rooms import speaker
+from supervisor.seats.site import Site
+from supervisor.spec import plans, prompts
+from supervisor.spec.document import read_text
+
+PLAN, CHECKPOINT = "implementation-plan.md", "checkpoint.md"
+DRAFT, FINALIZE = "draft", "finalizing"
+MAX_MENDS = 2
+
+
+class Council:
+    """Used inside one transaction."""
+
+    def __init__(self, site: Site, rig: Rig) -> None:
+        self.store, self.rig = site.store, rig
+        self.room = rooms.room_of(site.store, rig.name)
+        self.seats = [seat for seat in site.store.seats.all(rig.name) if seat.is_agent]
+        self.names = [seat.name for seat in self.seats]
+        self.folder = site.home.plan(rig.name)
+
+    @property
+    def step(self) -> Step:
+        return self.room.step
+
+    @property
+    def lead(self) -> str:
+        return self.room.lead if self.room.lead in self.names else self.names[0]
+
+    def tell(self, text: str, channel: str = MAIN) -> None:
+        rooms.post(self.store, self.rig, SUPERVISOR, text, channel)
+
+    def ask(self, names: Sequence[str], purpose: str, step: Step, **values: Any) -> None:
+        self.room = rooms.save(self.store, self.room, step=step._replace(phase=purpose))
+        values |= {"step": step, "plan": self.folder / PLAN, "planners": list(map(speaker, self.names))}
+        for name in names:
+            self.room = rooms.call(self.store, self.rig, self.room, name, purpose, **values)
+
+    def finish(self, text: str, **changes: Any) -> None:
+        self.tell(text)
+        self.room = rooms.save(self.store, self.room, step=Step(), **changes)
+
+    def hear(self, call: Call, answer: str | None) -> None:
+        if answer and answer.strip():
+            rooms.post(self.store, self.rig, call.seat, answer.strip(), CAUCUS if self.step.kind == CAUCUS else MAIN)
+            answers = self.step.answers | {call.seat: answer.strip()}
+            self.room = rooms.save(self.store, self.room, step=self.step._replace(answers=answers))
+
+    def go_on(self) -> None:
+        if self.step.kind and not self.room.calls:
+            {CAUCUS: self.debate, DRAFT: self.drafting, FINALIZE: self.finalizing}[self.step.kind]()
+
+    def caucus(self, topic: str) -> None:
+        """The first round is blind, so that nobody is anchored by another's view."""
+        self.tell(f"The planners go into caucus on: {topic}")
+        self.tell(f"Round 1: {topic}", CAUCUS)
+        self.ask(self.names, "opening", Step(CAUCUS, topic=topic, round=1))
+
+    def debate(self) -> None:
+        """In each later round one planner, in turn, words a recommendation, and all give a verdict on those words."""
+        step = self.step
+        proposer = self.names[step.round % len(self.names)]
+        if step.phase == "propose" and proposer in step.answers:
+            self.ask([name for name in self.names if name != proposer], "respond", step, proposer=speaker(proposer))
+            return
+        positions = {name: talk.position(step.answers.get(name), self.seats) for name in self.names}
+        if not step.answers:
+            self.finish("The caucus has ended with no recommendation, because a planner did not answer.")
+        elif not talk.settled(positions, step.round):
+            self.tell(f"Round {step.round + 1}", CAUCUS)
+            following = step._replace(round=step.round + 1, answers={})
+            self.ask([self.names[following.round % len(self.names)]], "propose", following)
+        else:
+            lead = None if self.room.appointed else talk.elected(positions)
+            values = {
+                "step": step,
+                "proposer": speaker(proposer),
+                "recommendation": talk.recommendation(step.answers[proposer]),
+                "agreed": [speaker(name) for name, one in positions.items() if one.agrees],
+                "dissents": {speaker(name): one.why for name, one in positions.items() if not one.agrees},
+                "votes": {speaker(name): speaker(one.lead or "nobody") for name, one in positions.items()},
+                "elected": lead and speaker(lead),
+                "lead": self.room.lead and speaker(self.room.lead),
+            }
+            summary = prompts.fill(self.rig.rules.prompts, "rooms/outcome", values)
+            self.finish(summary, lead=lead or self.room.lead, outcomes=(*self.room.outcomes, summary)[-20:])
+
+    def draft(self, rounds: int) -> None:
+        rounds *= len(self.names) > 1
+        self.tell(f"{speaker(self.lead)} drafts the plan. Rounds of review: {rounds}.")
+        self.room = rooms.save(self.store, self.room, lead=self.lead)
+        self.ask([self.lead], "draft", Step(DRAFT, rounds=rounds), exists=(self.folder / PLAN).exists())
+
+    def tasks(self) -> int | None:
+        """How many the plan has. If it cannot be read, the lead is asked to mend it or the step ends."""
+        try:
+            if self.lead not in self.step.answers and not (self.folder / PLAN).exists():
+                raise BadInput(f"{speaker(self.lead)} did not write it")
+            return len(plans.read(read_text(self.folder / PLAN), PLAN))
+        except BadInput as error:
+            if self.step.mends < MAX_MENDS:
+                self.ask([self.lead], "mend", self.step._replace(mends=self.step.mends + 1), problem=str(error))
+            else:
+                self.finish(f"There is still no plan that can be read: {error}")
+            return None
+
+    def drafting(self) -> None:
+        step, others = self.step, [name for name in self.names if name != self.lead]
+        if step.phase == "review":
+            for name, comments in step.answers.items():
+                files.write(self.free_name(speaker(name)), f"{comments}\n", 0o644)
+            if step.round < step.rounds and step.answers:
+                self.ask([self.lead], "revise", step._replace(answers={}, mends=0), reviews=self.reviews())
+            else:
+                silent = [speaker(name) for name in others if name not in step.answers]
+                gap = f" {', '.join(silent)} gave no review." * bool(silent)
+                self.finish(f"The draft and its comments are in {self.folder}.{gap} Next: /finalize")
+        elif (count := self.tasks()) and step.round < step.rounds:
+            self.tell(f"Review {step.round + 1} of {step.rounds}, of {count} tasks.")
+            self.ask(others, "review", step._replace(round=step.round + 1, answers={}))
+        elif count:
+            self.finish(f"The draft has {count} tasks, and is in {self.folder / PLAN}. Next: /finalize")
+
+    def reviews(self) -> list[Path]:
+        return sorted(self.folder.glob("review-*.md"))
+
+    def free_name(self, by: str) -> Path:
+        """A second /draft adds to the comments that are there."""
+        return self.folder / f"review-{len(list(self.folder.glob(f'review-*-{by}.md'))) + 1}-{by}.md"
+
+    def finalize(self) -> None:
+        self.tell(f"{speaker(self.lead)} answers the comments and settles the plan.")
+        self.ask([self.lead], "finalize", Step(FINALIZE), reviews=self.reviews())
+
+    def finalizing(self) -> None:
+        if self.step.phase == "finalize":
+            if self.lead not in self.step.answers:
+                self.finish("The plan was not finalized, because the lead did not answer. Its comments stay.")
+                return
+            self.room = rooms.save(self.store, self.room, step=self.step._replace(topic=self.step.answers[self.lead]))
+        if not (count := self.tasks()):
+            return
+        archive = self.folder / "archive" / time.strftime("%Y%m%d-%H%M%S")
+        values = {
+            "room": self.room,
+            "plan": PLAN,
+            "tasks": count,
+            "lead": speaker(self.lead),
+            "answer": self.step.topic,
+        }
+        values["archive"] = archive.relative_to(self.folder) if self.reviews() else None
+        files.write(
+            self.folder / CHECKPOINT, prompts.fill(self.rig.rules.prompts, "rooms/checkpoint", values) + "\n", 0o644
+        )
+        for path in self.reviews():
+            files.write(archive / "answers.md", f"{self.step.topic}\n", 0o644)
+            path.rename(archive / path.name)
+        self.finish(f"The plan has {count} tasks: {self.folder / PLAN}\nTo see its rows and start: rig plan approve")
+
+
+def advance(site: Site, rig: Rig) -> None:
+    """Bring back the answers that have come to any busy room, and take the council's next step."""
+    store = site.store
+    with store.transaction():
+        for call, answer in rooms.collect(store, rig, rooms.room_of(store, rig.name)):
+            if call.purpose in (rooms.CHAT, "research", "news") and answer is not None:
+                rooms.hear(store, rig, call, answer)
+            elif answer is not None:
+                Council(site, rig).hear(call, answer)
+        Council(site, rig).go_on()

@@ -1,0 +1,38 @@
+"""Keeping the operator informed: of asks as they come, and of the day once a day."""
+
+import time
+
+from supervisor.model import budget
+from supervisor.model.records import DELEGABLE, Ask, Rig, RigKind, Seat
+from supervisor.planning import rooms
+from supervisor.store.tables import Store
+
+SUMMARY_AT = 9 * 3600  # After local midnight.
+TOLD_AT_ONCE = 10
+
+
+def may_answer(rig: Rig, ask: Ask) -> bool:
+    leave = rig.delegated
+    return ask.kind in leave.kinds and (leave.until is None or time.time() < leave.until)
+
+
+def stirred(store: Store, rig: str, since: float) -> bool:
+    return any(event.at > since for event in store.events.latest(1, rig=rig, types=["row.*", "ask.*"]))
+
+
+def inform(store: Store, rig: Rig, seat: Seat) -> None:
+    """For an operator that is free. With no news it is told nothing, and so costs nothing."""
+    room, now = rooms.room_of(store, rig.name), time.time()
+    teams = {one.name: one for one in store.rigs.all(RigKind.TEAM)}
+    news = [ask for ask in store.asks.open() if ask.id > room.told and ask.rig in teams and ask.kind in DELEGABLE]
+    morning, last = budget.start_of_day(now) + SUMMARY_AT, room.summed_at or rig.created_at
+    due = last < morning <= now
+    if not (news or due) or room.busy:
+        return
+    with store.transaction():
+        eventful = due and any(stirred(store, name, last) for name in teams)
+        news = news[:TOLD_AT_ONCE]
+        room = rooms.save(store, room, told=max([room.told, *(ask.id for ask in news)]), summed_at=now if due else last)
+        if news or eventful:
+            asks = [{"ask": ask, "mine": may_answer(teams[ask.rig], ask)} for ask in news]
+            rooms.call(store, rig, room, seat.name, "news", asks=asks, summary=eventful)

@@ -1,0 +1,43 @@
+"""One module for each agent CLI. Nothing outside this folder knows how a vendor's program behaves."""
+
+import re
+
+from supervisor.model.records import Seat
+from supervisor.runtimes.base import Runtime
+from supervisor.runtimes.claude import Claude
+from supervisor.runtimes.codex import Codex
+from supervisor.runtimes.custom import Custom, Scripted, Terminal
+from supervisor.runtimes.gemini import Gemini
+from supervisor.runtimes.opencode import Opencode
+from supervisor.runtimes.pi import Pi
+
+BUILT_IN: dict[str, type[Runtime]] = {
+    "claude": Claude,
+    "codex": Codex,
+    "gemini": Gemini,
+    "pi": Pi,
+    "opencode": Opencode,
+    "scripted": Scripted,
+    "terminal": Terminal,
+}
+AGENTS = ("claude", "codex", "gemini", "pi", "opencode")  # What `auto` picks from, in order.
+FAMILIES = {
+    "anthropic": r"claude|opus|sonnet|haiku|fable",
+    "openai": r"gpt|codex|\bo\d",
+    "google": r"gemini|gemma",
+    **{name: name for name in ("deepseek", "glm", "grok", "kimi", "llama", "mistral", "qwen")},
+}
+
+
+def of(seat: Seat) -> Runtime:
+    return BUILT_IN.get(seat.runtime, Custom)(seat)
+
+
+def family(runtime: str, model: str | None) -> str:
+    by_model = (name for name, pattern in FAMILIES.items() if re.search(pattern, (model or "").lower()))
+    return next(by_model, BUILT_IN.get(runtime, Custom).family or runtime)
+
+
+def is_marker(variable: str) -> bool:
+    """Whether an agent CLI sets this for its own children. An agent that inherits one takes itself for a child."""
+    return any(runtime.markers and re.fullmatch(runtime.markers, variable) for runtime in BUILT_IN.values())

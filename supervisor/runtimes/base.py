@@ -1,0 +1,265 @@
+"""What the supervisor needs to know about an agent CLI."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from supervisor.model.errors import RigError
+from supervisor.model.progress import mask
+from supervisor.model.records import Launch, Quota, Seat, SeatState, Server
+from supervisor.model.screen import Screen
+from supervisor.model.status import Signal
+from supervisor.runtimes import input_box
+
+PROBE_SECONDS = 30
+CONVERSATION = "RIG-CONVERSATION"  # Stands for its id in a headless seat's command.
+
+
+class Plan(NamedTuple):
+    """The surroundings of one launch."""
+
+    repo: Path
+    folder: Path  # The seat's own, outside its worktree.
+    role: str
+    role_file: Path
+    hook: str  # A shell command that files a hook event. With the argument `start`, it may print a reminder.
+    conversation: str | None  # To resume.
+    shared: Sequence[Path]  # What a sandbox must let the agent write, to commit and to call `rig`.
+    state: Path  # What it must not.
+    env: Mapping[str, str]
+    render: Callable[[str, str], str]  # A command's word, given the conversation.
+    guard: str | None  # A shell command for the pre-tool hook; see `Runtime.tools`.
+    own: Path  # For what the CLI itself writes. Unlike the rest of `folder`, it is writable inside our sandbox.
+    writable: Sequence[Path]  # Beside the worktree: the scratch folder, `write_roots` and what the human has granted.
+    skills: Path  # Holds NAME/SKILL.md for each of `spec.skills`. It is `skills`, alone in its parent.
+    servers: Mapping[str, Server]
+    passed: Sequence[str]  # Variables of the seat's that its MCP servers need too.
+
+
+class Command(NamedTuple):
+    words: Sequence[str]
+    files: Mapping[Path, str] = {}
+    env: Mapping[str, str] = {}
+    conversation: str | None = None  # When we chose its id.
+
+
+class Footprint(NamedTuple):
+    """What a CLI needs of the user's home inside our sandbox. Paths that do not exist are passed over."""
+
+    shared: Sequence[Path] = ()  # Its login, which it must be able to refresh.
+    fixed: Sequence[Path] = ()  # Read-only, even inside those: settings that would run code outside the sandbox.
+    private: Sequence[Path] = ()  # Folders inside those of which each seat gets its own, such as conversations.
+    variables: str = r"\w+_API_KEY|(ANTHROPIC|OPENAI|GEMINI|GOOGLE)_\w+"  # Credentials that it keeps.
+
+
+class Health(NamedTuple):
+    version: str = ""
+    billing: str = ""
+    problems: Sequence[str] = ()  # Each with its fix.
+    untrusted: bool = False
+    model: str = ""  # The one that its own settings choose, where that decides its family.
+
+
+class Reading(NamedTuple):
+    """One response of the model, from the CLI's own log."""
+
+    at: float
+    response: str
+    input: int
+    cached: int
+    output: int
+    occupied: int | None = None  # Tokens of the context, where the log is the place to learn that.
+    window: int = 0
+    quota: dict[str, Quota] | None = None
+
+
+class Narration(NamedTuple):
+    """What one line of a headless call's output comes to."""
+
+    text: str | None = None
+    conversation: str | None = None
+    figures: dict[str, Any] | None = None  # To be filed as a hook event.
+
+
+class Runtime:
+    program: ClassVar[str] = ""
+    family: ClassVar[str] = ""
+    install: ClassVar[str] = "Install it, or correct the team file"
+    tested_with: ClassVar[str] = ""
+    markers: ClassVar[str] = ""
+    default_patterns: ClassVar[Mapping[str, str]] = {}
+    reports: ClassVar[tuple[str, ...]] = ()  # Which of `tokens` and `dollars` a budget can see.
+    keeps_old_role: ClassVar[bool] = False  # A resumed conversation ignores a changed role prompt.
+    clear_key: ClassVar[str] = "C-u"  # Empties an input box that holds text.
+    interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)  # Sent together, they stop a turn.
+    settle: ClassVar[float] = 0.05  # Between a paste and its Enter.
+    lacks: ClassVar[
+        tuple[str, ...]
+    ] = ()  # Of `mcp`, `ask`, `effort`, `headless`, and `skills`, which its role then lists.
+    # The guard reads {"tool_name", "tool_input", "cwd"} on standard input, and refuses with status 2 and a reason on
+    # standard error. This says what each tool's arguments are: a `command`, the `folder` that it runs in, a path to
+    # `read` or `write`, a folder or file to `search`, the `glob` that narrows that, or a `patch` in Codex's format.
+    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {}
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat, self.spec = seat, seat.spec
+        self.patterns = {**self.default_patterns, **seat.spec.screen}
+        if seat.spec.headless:
+            own = {name: self.patterns[name] for name in ("lost", "limited") if name in self.patterns}
+            self.patterns = own | input_box.patterns("headless")
+        self.own_hooks = True
+        self.receipts = True
+        self.resumes = True
+        self.sandboxed = False
+        self.quit: str | None = "/quit"
+
+    def command(self, plan: Plan) -> Command:
+        raise NotImplementedError
+
+    def launch(self, plan: Plan) -> Command:
+        """What runs in the pane."""
+        if not self.spec.headless:
+            return self.command(plan)
+        first = self.command(plan._replace(conversation=None))
+        calls = {
+            "runtime": self.seat.runtime,
+            "first": first.words,
+            "again": self.command(plan._replace(conversation=CONVERSATION)).words if self.resumes else None,
+            "conversation": plan.conversation,
+            "chosen": first.conversation,
+            "hook": plan.hook,
+            "hooks": self.own_hooks,
+        }
+        path = plan.folder / "headless.json"
+        return first._replace(
+            words=[*own_program("headless"), str(path)], files={**first.files, path: json.dumps(calls)}
+        )
+
+    @staticmethod
+    def one_question(model: str | None) -> list[str]:
+        """A command that answers a prompt on standard input, and can change nothing."""
+        raise NotImplementedError
+
+    @staticmethod
+    def narrate(line: str) -> Narration:
+        return Narration(line)
+
+    def footprint(self, env: Mapping[str, str]) -> Footprint:
+        return Footprint()
+
+    def allows(self) -> str:
+        """What a seat may do, in words for the user."""
+        raise NotImplementedError
+
+    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        """Whether it could start. Changes nothing."""
+        raise NotImplementedError
+
+    def trust(self, env: Mapping[str, str], repo: Path) -> Path:
+        """Mark one repository as trusted in the CLI's settings. Returns the file changed."""
+        raise NotImplementedError
+
+    def signal(self, event: Mapping[str, Any]) -> Signal:
+        """From a hook event in the shape that Claude Code and Codex share."""
+
+        def text(key: str) -> str | None:
+            return value if isinstance(value := event.get(key), str) else None
+
+        match event.get("hook_event_name"):
+            case "SessionStart" if event.get("source") == "resume":
+                return Signal(conversation=text("session_id"), log=text("transcript_path"), resumed=True)
+            case "SessionStart":
+                return Signal(restarted=event.get("source") == "clear")
+            case "UserPromptSubmit":
+                conversation, log = text("session_id"), text("transcript_path")
+                return Signal(SeatState.WORKING, conversation=conversation, prompt=text("prompt"), log=log)
+            case "PermissionRequest":
+                return Signal(SeatState.NEEDS_INPUT)
+            case "PostToolUse" | "PostToolUseFailure":
+                given = event.get("tool_input")
+                command = given.get("command") if isinstance(given, dict) else None
+                # The model's own label for a command changes from one try to the next, and so do timings in a result.
+                call = repr(command or given) + mask(str(event.get("tool_response") or event.get("error"))[-4000:])
+                digest = hashlib.sha256(call.encode(errors="replace")).hexdigest()[:8]
+                return Signal(served=True, call=digest, command=str(command or text("tool_name"))[:80])
+            case "Stop" | "StopFailure" | "Interrupt" as name:
+                return Signal(SeatState.IDLE, answer=text("last_assistant_message"), served=name == "Stop")
+        return Signal()
+
+    def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
+        """What the CLI's own files say, for the turns that end without a hook."""
+        return None
+
+    def shows(self, screen: Screen, conversation: str) -> bool:
+        """Whether the screen proves that this conversation is open, for a CLI whose hooks do not say so at once."""
+        return False
+
+    def refusal(self, screen: Screen) -> Signal | None:
+        """The limit that the open dialog is about, for a CLI that reports one in no other way."""
+        return None
+
+    def logs(self, log: Path) -> list[Path]:
+        """The files that hold a conversation's usage, as JSON lines."""
+        return [log]
+
+    def reading(self, entry: Any) -> Reading | None:
+        """May raise on an entry of a shape that it does not expect."""
+        return None
+
+    def escape(self, text: str, env: Mapping[str, str]) -> str:
+        """Text that the CLI will pass to its model without acting on it."""
+        return text
+
+    def folded(self, text: str) -> str | None:
+        """A pattern for the cursor's line when the box shows a label in place of this paste."""
+        return None
+
+    def missing(self, program: str, env: Mapping[str, str]) -> Health | None:
+        if shutil.which(program, path=env.get("PATH", "")):
+            return None
+        return Health(problems=[f"{program} is not on the PATH. {self.install}"])
+
+    def probe(self, env: Mapping[str, str], *words: str) -> str:
+        try:
+            done = subprocess.run(
+                [self.program, *words],
+                env=env,
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=PROBE_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise RigError(f"{self.program} does not run: {error}. {self.install}") from error
+        if not done.stdout.strip():
+            raise RigError(f"`{self.program} {' '.join(words)}` failed: {done.stderr.strip()[-300:]}. {self.install}")
+        return done.stdout.strip()
+
+
+def option(flag: str, value: str | None) -> list[str]:
+    return [flag, value] if value else []
+
+
+def own_program(module: str) -> list[str]:
+    return [sys.executable, "-EP", "-m", f"supervisor.runtimes.{module}"]
+
+
+def json_object(line: str) -> dict[str, Any] | None:
+    try:
+        return found if isinstance(found := json.loads(line), dict) else None
+    except ValueError:
+        return None
+
+
+def number(source: Any, *path: str) -> float | None:
+    """A figure from a CLI's own JSON, whose shape may change with any release."""
+    for key in path:
+        source = source.get(key) if isinstance(source, dict) else None
+    return source if isinstance(source, int | float) and 0 <= source < 1e15 else None

@@ -1,0 +1,309 @@
+"""Claude Code."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from supervisor.model.errors import RigError
+from supervisor.model.records import Launch, LimitKind, Quota, SeatState
+from supervisor.model.status import Signal
+from supervisor.runtimes.base import (
+    Command,
+    Footprint,
+    Health,
+    Narration,
+    Plan,
+    Reading,
+    Runtime,
+    json_object,
+    number,
+    option,
+)
+
+EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PermissionRequest",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "Stop",
+    "StopFailure",
+)
+TOOLS = ("Bash", "Read", "WebFetch", "WebSearch", "Skill")
+STATES = {"idle": SeatState.IDLE, "busy": SeatState.WORKING, "waiting": SeatState.NEEDS_INPUT}
+REFUSALS = {
+    "rate_limit": LimitKind.USAGE,
+    "billing_error": LimitKind.USAGE,
+    "authentication_failed": LimitKind.LOGIN,
+    "server_error": LimitKind.OUTAGE,
+    "overloaded": LimitKind.OUTAGE,
+}
+WINDOWS = {"five_hour": "5h", "seven_day": "7d"}
+MENTION = r"""(?<![^\s。、？！])@(?=("[^"\n]+"|\S+))"""
+
+
+class Claude(Runtime):
+    program = "claude"
+    family = "anthropic"
+    install = "Install it: npm install -g @anthropic-ai/claude-code"
+    tested_with = "2.1.358"
+    markers = (
+        r"CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)"
+        r"|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(CHILD|SESSION|MESSAGING|STARTER|PERSONS)_\w+)"
+    )
+    reports = ("tokens", "dollars")
+    clear_key = "C-c"  # C-u takes only one line.
+    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
+        "Bash": {"command": "command"},
+        "Monitor": {"command": "command"},
+        "Read": {"file_path": "read"},
+        "Grep": {"path": "search", "glob": "glob"},
+        "NotebookEdit": {"notebook_path": "write"},
+        **{name: {"file_path": "write"} for name in ("Write", "Edit", "MultiEdit")},
+    }
+    # The conversation is indented or follows a bullet, so words in it cannot pass for these.
+    default_patterns: ClassVar[Mapping[str, str]] = {
+        "ready": r"^❯\xa0\s*\n─",
+        "draft": r"^─+.*\n❯\xa0.*(\n(?!─).*)*\Z",
+        "working": r"^─+\n(?:[^─].*\n)*[^─\n]*esc to interrupt[^─]*\Z",
+        "needs_input": r"^ \S.*\b[Ee]sc to (cancel|exit|go back)|^ ❯ \d\. ",
+        "limited": r"^[·✢✳✶✻✽*] (429|Rate limit).* · retrying in ",
+        "spinner": r"^[·✢✳✶✻✽*] |^ +⎿\s+Tip:|^ {30}|shift\+tab",
+        "lost": r"No conversation found",
+    }
+
+    def mode(self) -> str:
+        # Claude Code refuses to bypass permissions as root, and that refusal is its own to make.
+        if self.spec.permissions == "unrestricted" and os.geteuid() != 0:
+            return "bypassPermissions"
+        return "manual" if self.spec.permissions == "ask" else "dontAsk"
+
+    def allows(self) -> str:
+        if self.mode() == "bypassPermissions":
+            return "may do anything that you can, without asking"
+        return {
+            "ask": "asks in its pane before it edits or runs anything but `rig`",
+            "workspace": "edits its worktree and runs any command as you, without asking and without a sandbox",
+            "unrestricted": "edits any file and runs any command as you, without asking",
+        }[self.spec.permissions]
+
+    def command(self, plan: Plan) -> Command:
+        folders = [re.sub(r"([*?\[\]\\])", r"\\\1", str(folder)) for folder in (self.seat.worktree, *plan.writable)]
+        tools = [*TOOLS, *(f"mcp__{name}" for name in plan.servers)]
+        allowed = {"ask": ["Bash(rig *)"], "workspace": [*tools, *(f"Edit(/{folder}/**)" for folder in folders)]}
+        settings: dict[str, Any] = {
+            "permissions": {"allow": allowed.get(self.spec.permissions, [*tools, "Edit"])},
+            "hooks": {
+                event: [{"hooks": [{"type": "command", "command": plan.hook + " start" * (event == "SessionStart")}]}]
+                for event in EVENTS
+            },
+            "statusLine": status_line(plan),
+            **({"skipDangerousModePermissionPrompt": True} if self.mode() == "bypassPermissions" else {}),
+        }
+        if plan.guard:
+            handler = {"type": "command", "command": plan.guard}
+            settings["hooks"]["PreToolUse"] = [{"matcher": "|".join(self.tools), "hooks": [handler]}]
+        servers = {
+            name: {"type": "http", "url": url} if url else {"command": command[0], "args": command[1:], "env": env}
+            for name, (command, env, url) in plan.servers.items()
+        }
+        path, mcp = plan.folder / "claude-settings.json", plan.folder / "claude-mcp.json"
+        words = [self.program, *option("--mcp-config", str(mcp) * bool(servers))]
+        words += option("--plugin-dir", str(plan.skills.parent) * bool(self.spec.skills))
+        words += ["--settings", str(path), "--append-system-prompt-file", str(plan.role_file)]
+        words += ["--name", self.seat.name, "--permission-mode", self.mode()]
+        words += option("--model", self.spec.model) + option("--effort", self.spec.effort)
+        if self.spec.headless:
+            words += ["-p", "--output-format", "stream-json", "--verbose"]
+        if plan.conversation:  # With the snapshot on, it would keep the role prompt that the conversation began with.
+            words += ["--resume", plan.conversation, "--system-prompt-snapshot", "off"]
+        return Command(
+            [*words, *self.spec.args], {path: json.dumps(settings, indent=1), mcp: json.dumps({"mcpServers": servers})}
+        )
+
+    def footprint(self, env: Mapping[str, str]) -> Footprint:
+        folder = own_folder(env)
+        fixed = [
+            folder / name for name in ("settings.json", "CLAUDE.md", "plugins", "skills", "agents", "commands", "hooks")
+        ]
+        private = [folder / name for name in ("projects", "sessions", "shell-snapshots", "session-env", "file-history")]
+        cloud = r"|AWS_\w+" * ("CLAUDE_CODE_USE_BEDROCK" in env)
+        return Footprint([folder], [*fixed, config_path(env)], private, rf"(ANTHROPIC|CLAUDE)_\w+{cloud}")
+
+    def signal(self, event: Mapping[str, Any]) -> Signal:
+        window = int(number(event, "context_window", "context_window_size") or 0)
+        if "hook_event_name" not in event:  # The status line, or the result of a headless call.
+            windows = reported if isinstance(reported := event.get("rate_limits"), dict) else {}
+            quota = {
+                WINDOWS.get(name) or str(name): Quota(used, number(one, "resets_at") or 0)
+                for name, one in windows.items()
+                if (used := number(one, "used_percentage")) is not None
+            }
+            context = number(event, "context_window", "used_percentage")
+            return Signal(passive=True, context=context, cost=number(event, "cost", "total_cost_usd"), quota=quota)
+        signal = super().signal(event)._replace(window=window)
+        if event["hook_event_name"] == "StopFailure" and (limit := REFUSALS.get(str(event.get("error")))):
+            return signal._replace(state=SeatState.LIMITED, limit=limit)
+        return signal
+
+    def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
+        """No hook fires on Esc. The file is Claude Code's own, so anything unexpected in it is no answer."""
+        wrapped = Path(launch.log) if launch.log and (self.spec.sandbox or self.spec.wrap) else None
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            # Under a wrapper it is not the pane's own process, and is known by its conversation.
+            folder = (wrapped.parents[2] if wrapped else own_folder(env)) / "sessions"
+            for path in sorted(folder.glob(f"{'*' if wrapped else launch.pid}.json"), key=os.path.getmtime)[::-1]:
+                if (session := json.loads(path.read_bytes())) and (not wrapped or session["sessionId"] == wrapped.stem):
+                    return Signal(STATES[session["status"]], session["statusUpdatedAt"] / 1000)
+        return None
+
+    def logs(self, log: Path) -> list[Path]:
+        return [log, *log.with_suffix("").glob("subagents/**/*.jsonl")]
+
+    def reading(self, entry: Any) -> Reading | None:
+        if entry["type"] != "assistant" or entry.get("isApiErrorMessage"):
+            return None
+        names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+        fresh, written, cached, output = (int(number(entry, "message", "usage", name) or 0) for name in names)
+        # With a screen there is the status line, whose percentage allows for the room that Claude Code keeps back.
+        occupied = fresh + written + cached + output if self.spec.headless and not entry.get("isSidechain") else None
+        at = datetime.fromisoformat(entry["timestamp"]).timestamp()
+        return Reading(at, str(entry["message"]["id"]), fresh + written, cached, output, occupied)
+
+    @staticmethod
+    def one_question(model: str | None) -> list[str]:
+        return [
+            "claude",
+            "-p",
+            "--no-session-persistence",
+            "--strict-mcp-config",
+            *option("--model", model),
+            "--tools",
+            "",
+        ]
+
+    @staticmethod
+    def narrate(line: str) -> Narration:
+        if (event := json_object(line)) is None:
+            return Narration(line)
+        if event.get("type") == "result":
+            errors = "\n".join(map(str, event.get("errors") or ()))
+            return Narration(errors or None, figures={"cost": {"total_cost_usd": event.get("total_cost_usd")}})
+        blocks = event.get("message", {}).get("content", ()) if event.get("type") == "assistant" else ()
+        said = [
+            f"$ {str(block['input'].get('command') or block['name'])[:200]}"
+            if "input" in block
+            else f"● {block['text']}"
+            for block in blocks
+            if block.get("type") in ("text", "tool_use")
+        ]
+        return Narration("\n".join(said) or None, event.get("session_id") if blocks else None)
+
+    def escape(self, text: str, env: Mapping[str, str]) -> str:
+        """`@path` would inline that file. Only names that exist get a backslash, so `@decorator` stays as written."""
+
+        def guard(mention: re.Match[str]) -> str:
+            word = re.sub(r"^~(?=/|$)", lambda _: env.get("HOME", "~"), mention[1].strip('"'))[:1000]
+            names = (word[: end.start()] for end in re.finditer(r"[^A-Za-z0-9_]|$", word) if end.start())
+            return "\\@" if any(os.path.lexists(os.path.join(self.seat.worktree, name)) for name in names) else "@"
+
+        return re.sub(MENTION, guard, text)
+
+    def folded(self, text: str) -> str:
+        newlines = text.count("\n")
+        return rf"❯\xa0\[Pasted text #\d+ \+{newlines} lines\]\s*"
+
+    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        if missing := self.missing(self.program, env):
+            return missing
+        version = self.probe(env, "--version").split()[0]
+        config = read_config(env)
+        try:
+            login = json.loads(self.probe(env, "auth", "status"))
+        except ValueError:
+            return Health(version, problems=[f"claude {version} is too old to report its login. {self.install}"])
+        if not login.get("loggedIn"):
+            return Health(version, problems=["claude is not logged in. Run: claude auth login"])
+        if not config.get("hasCompletedOnboarding"):
+            return Health(version, problems=["claude has not been set up. Run `claude` once and answer its questions"])
+        trusted = config.get("projects", {}).get(str(repo), {}).get("hasTrustDialogAccepted")
+        return Health(version, billing(login, env), untrusted=bool(repo and not trusted))
+
+    def trust(self, env: Mapping[str, str], repo: Path) -> Path:
+        path = config_path(env).resolve()
+        with config_lock(config_path(env)):
+            config = read_config(env)
+            config.setdefault("projects", {}).setdefault(str(repo), {})["hasTrustDialogAccepted"] = True
+            draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+            try:
+                draft.touch(path.stat().st_mode & 0o777)
+                with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                    json.dump(config, file, indent=2, ensure_ascii=False)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+        return path
+
+
+def own_folder(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", "/"), ".claude"))
+
+
+def status_line(plan: Plan) -> dict[str, Any]:
+    """The only place where it reports cost and quota. The user's own status line still gets its input, and is shown."""
+    try:
+        theirs = dict(json.loads((own_folder(plan.env) / "settings.json").read_bytes())["statusLine"])
+        both = f'given=$(cat); printf %s "$given" | {plan.hook}; printf %s "$given" | (\n{theirs["command"]}\n)'
+    except (OSError, ValueError, KeyError, TypeError):
+        return {"type": "command", "command": plan.hook}
+    return theirs | {"command": both}
+
+
+def billing(login: Mapping[str, Any], env: Mapping[str, str]) -> str:
+    if login.get("apiProvider", "firstParty") != "firstParty":
+        return f"your {login['apiProvider']} account"
+    if env.get("ANTHROPIC_AUTH_TOKEN"):
+        return "the key in ANTHROPIC_AUTH_TOKEN"
+    if login.get("apiKeySource") or "api_key" in str(login.get("authMethod")):
+        return "an API key"
+    if login.get("authMethod") == "claude.ai" or env.get("CLAUDE_CODE_OAUTH_TOKEN"):
+        return "your Claude subscription"
+    return f"its login ({login.get('authMethod')})"
+
+
+def config_path(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", "/"), ".claude.json")
+
+
+def read_config(env: Mapping[str, str]) -> dict[str, Any]:
+    try:
+        return dict(json.loads(config_path(env).read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError) as error:
+        raise RigError(f"{config_path(env)} is damaged ({error}). Run `claude` once to repair it") from error
+
+
+@contextmanager
+def config_lock(path: Path) -> Iterator[None]:
+    """The folder that running copies of Claude Code make while they rewrite the file."""
+    lock = path.with_name(f"{path.name}.lock")
+    for _ in range(100):
+        with suppress(FileExistsError):
+            lock.mkdir()
+            break
+        time.sleep(0.05)
+    else:
+        raise RigError(f"{lock} stays locked. Quit Claude Code, or remove that folder if none is running")
+    try:
+        yield
+    finally:
+        lock.rmdir()

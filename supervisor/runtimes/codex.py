@@ -1,0 +1,278 @@
+"""Codex."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from supervisor.model.records import Launch, LimitKind, Quota, Seat, SeatState
+from supervisor.model.screen import Screen
+from supervisor.model.status import Signal
+from supervisor.model.text import age
+from supervisor.runtimes.base import (
+    PROBE_SECONDS,
+    Command,
+    Footprint,
+    Health,
+    Narration,
+    Plan,
+    Reading,
+    Runtime,
+    json_object,
+    number,
+    option,
+)
+
+EVENTS = ("SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "Interrupt")
+CACHES = (".cache", ".npm")  # Package managers fail without these, so they are made if missing.
+MORE_CACHES = (".cargo/registry", ".cargo/git", "go/pkg", ".local/share/pnpm/store", ".yarn/berry", "Library/Caches")
+REFUSALS = {  # Searched for in an error's code, then in its message.
+    LimitKind.LOGIN: r"\b401\b|unauthorized",
+    LimitKind.USAGE: r"\b429\b|usage.limit|rate.limit|quota",
+    LimitKind.OUTAGE: r"\b5\d\d\b|overloaded|server.error|high demand|disconnected|error sending request",
+}
+TURNS = {"task_started": SeatState.WORKING, "task_complete": SeatState.IDLE, "turn_aborted": SeatState.IDLE}
+
+
+class Codex(Runtime):
+    program = "codex"
+    family = "openai"
+    install = "Install it: npm install -g @openai/codex"
+    tested_with = "0.177.3"
+    markers = r"CODEX_(CI|VERSION|THREAD_ID|SESSION_ID|TOOL_CALL_ID|SANDBOX\w*|MANAGED_\w+|APPLY_PATCH_\w+)"
+    reports = ("tokens",)
+    keeps_old_role = True
+    lacks = ("skills",)  # It takes them only from the repository and the user's home.
+    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
+        "Bash": {"command": "command", "workdir": "folder"},
+        "apply_patch": {"command": "patch"},
+        "view_image": {"path": "read"},
+    }
+    clear_key = "C-c"  # C-u takes only one line.
+    default_patterns: ClassVar[Mapping[str, str]] = {
+        "ready": r"^›\s*\n─",
+        "draft": r"^─+\n›.*(\n(?!─).*)*\Z",
+        "booted": r"\Atitle: Ready",  # The box is drawn before start-up is over.
+        "working": r"\Atitle: [⠀-⣿] (?!Starting)",
+        "needs_input": r"\Atitle: .*Action Required|^› \d\. .*\n(?:  .*\n)*  .*\b(?:confirm|continue)\b.*\Z",
+        "spinner": r"esc to interrupt|Tip:|Reconnecting",
+        "lost": r"No saved session found|no rollout found",
+    }
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.sandboxed = seat.spec.permissions != "unrestricted" and not seat.spec.sandbox  # Ours replaces its own.
+
+    def allows(self) -> str:
+        return {
+            "ask": "edits its worktree in a sandbox, and asks in its pane for anything else, commits included",
+            "workspace": "runs commands without asking, in a sandbox that has the network and can write only "
+            "its worktree, the repository's git data, package caches and temporary files",
+            "unrestricted": "may do anything that you can, without asking",
+        }[self.spec.permissions]
+
+    def command(self, plan: Plan) -> Command:
+        settings: dict[str, Any] = {
+            "developer_instructions": plan.role,
+            "projects": {str(plan.repo): {"trust_level": "trusted"}},
+            "check_for_update_on_startup": False,  # The offer to update is a dialog.
+            "allow_login_shell": False,  # A login shell would drop `rig` from the PATH.
+            "tui.terminal_title": ["spinner", "status", "session-id"],
+            **({"model_reasoning_effort": self.spec.effort} if self.spec.effort else {}),
+            **hooks(plan),
+        }
+        for name, (command, own, url) in plan.servers.items():
+            local = {
+                "command": "".join(command[:1]),
+                "args": list(command[1:]),
+                "env": own,
+                "env_vars": list(plan.passed),
+            }
+            approval = {"default_tools_approval_mode": "prompt" if self.spec.permissions == "ask" else "approve"}
+            settings[f"mcp_servers.{name}"] = ({"url": url} if url else local) | approval
+        # A shared daemon would run every seat's tools in the first seat's environment.
+        words = ["--no-daemon"] * (not self.spec.headless) + option("-m", self.spec.model)
+        words += ["--disable", "instant_interrupt"]
+        settings["approval_policy"] = "on-request" if self.spec.permissions == "ask" else "never"
+        words += ["-s", "workspace-write" if self.sandboxed else "danger-full-access"]
+        env = {}
+        if self.sandboxed:
+            folders = list(plan.shared[:1] if self.spec.permissions == "ask" else [*plan.shared, *caches(plan.env)])
+            settings["sandbox_workspace_write.network_access"] = self.spec.permissions != "ask"
+            if any(
+                plan.state.is_relative_to(Path(tmp).resolve()) for tmp in ("/tmp", plan.env.get("TMPDIR") or "/tmp")
+            ):
+                # The temporary folder is writable by default, and here that would hand over the store.
+                settings["sandbox_workspace_write.exclude_slash_tmp"] = True
+                env["TMPDIR"] = str(plan.writable[0] / "tmp")
+            for folder in [*folders, *plan.writable]:
+                if not plan.state.is_relative_to(folder):
+                    words += ["--add-dir", str(folder)]
+        for key, value in settings.items():
+            words += ["-c", f"{key}={toml(value)}"]
+        words, resume = [*words, *self.spec.args], option("resume", plan.conversation)
+        if self.spec.headless:
+            return Command([self.program, "exec", "--json", *words, *resume, "-"], env=env)
+        return Command([self.program, *resume, *words], env=env)
+
+    def footprint(self, env: Mapping[str, str]) -> Footprint:
+        folder = Path(env.get("CODEX_HOME") or Path(env.get("HOME", "/"), ".codex"))
+        keys = []
+        with suppress(OSError):
+            keys = re.findall(r"""env_key\s*=\s*["'](\w+)""", (folder / "config.toml").read_text(errors="replace"))
+        fixed = [folder / name for name in ("config.toml", "hooks.json", "AGENTS.md", "rules")]
+        private = [folder / name for name in ("sessions", "shell_snapshots")]
+        return Footprint([folder], fixed, private, "|".join([r"(OPENAI|CODEX)_\w+", *keys]))
+
+    def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
+        """No hook fires when a request to the model fails, but the rollout file says so."""
+        with suppress(OSError), open(launch.log or "", "rb") as rollout:
+            rollout.seek(max(0, rollout.seek(0, os.SEEK_END) - (64 << 10)))
+            for line in reversed(rollout.read().split(b"\n")):
+                with suppress(ValueError, KeyError, TypeError):
+                    entry = json.loads(line)
+                    at = datetime.fromisoformat(entry["timestamp"]).timestamp()
+                    error = entry["payload"].get("error") or {}
+                    signal = Signal(TURNS[entry["payload"]["type"]], at, answer=error.get("message"))
+                    for text in (str(error.get("codex_error_info")), signal.answer or ""):
+                        for limit, pattern in REFUSALS.items():
+                            if re.search(pattern, text, re.I):
+                                return signal._replace(state=SeatState.LIMITED, limit=limit)
+                    return signal
+        return None
+
+    def shows(self, screen: Screen, conversation: str) -> bool:
+        return conversation[:24] in screen.title  # The title cuts the id short.
+
+    def reading(self, entry: Any) -> Reading | None:
+        if (payload := entry["payload"])["type"] != "token_count":
+            return None
+        names = ("input_tokens", "cached_input_tokens", "output_tokens", "total_tokens")
+        given, cached, output, total = (int(number(payload, "info", "last_token_usage", name) or 0) for name in names)
+        windows = [(payload.get("rate_limits") or {}).get(name) for name in ("primary", "secondary")]
+        quota = {
+            age(60 * (number(one, "window_minutes") or 0)): Quota(used, number(one, "resets_at") or 0)
+            for one in windows
+            if (used := number(one, "used_percent")) is not None
+        }
+        at = datetime.fromisoformat(entry["timestamp"]).timestamp()
+        # The entry is repeated when only the limits change, and the running total tells repeats apart.
+        response = str(number(payload, "info", "total_token_usage", "total_tokens"))
+        window = int(number(payload, "info", "model_context_window") or 0)
+        return Reading(at, response, max(0, given - cached), cached, output, total or None, window, quota)
+
+    @staticmethod
+    def one_question(model: str | None) -> list[str]:
+        return ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", *option("-m", model), "-"]
+
+    @staticmethod
+    def narrate(line: str) -> Narration:
+        if (event := json_object(line)) is None:
+            return Narration(line)
+        match event.get("type"), event.get("item", {}):
+            case "item.started", {"command": command}:
+                return Narration(f"$ {str(command)[:200]}")
+            case "item.completed", {"type": "agent_message", "text": text}:
+                return Narration(f"● {text}")
+            case "error", _:
+                return Narration(str(event.get("message")))
+        return Narration(conversation=event.get("thread_id"))
+
+    def folded(self, text: str) -> str:
+        return rf"› \[Pasted Content {len(text)} chars\]( #\d+)?\s*"
+
+    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        if missing := self.missing(self.program, env):
+            return missing
+        version = self.probe(env, "--version").split()[-1]
+        if {"-p", "--profile", "--oss"} & set(self.spec.args):
+            return Health(version, "the provider that its arguments choose (not checked)")
+        account, config = self.ask_server(env, {"account/read": {}, "config/read": {}})
+        if "requiresOpenaiAuth" not in account:
+            return Health(version, "its login (which could not be checked)")
+        config = config.get("config", {})
+        if (config.get("projects") or {}).get(str(repo), {}).get("trust_level") == "untrusted":
+            return Health(version, problems=[f"Codex's config.toml marks {repo} as untrusted. Remove that entry"])
+        if not account["requiresOpenaiAuth"]:
+            provider = config.get("model_provider")
+            key = (config.get("model_providers") or {}).get(provider, {}).get("env_key")
+            if key and not env.get(key):
+                return Health(version, problems=[f"codex's provider {provider} has no key. Set {key}"])
+            return Health(version, f"the key in {key}" if key else f"the provider {provider}")
+        if not account.get("account"):
+            return Health(version, problems=["codex is not logged in. Run: codex login"])
+        return Health(version, "your ChatGPT subscription" if account["account"]["type"] == "chatgpt" else "an API key")
+
+    def ask_server(self, env: Mapping[str, str], calls: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """`codex login status` knows nothing of other providers. The app server applies every layer of settings."""
+        pairs = zip(self.spec.args, self.spec.args[1:], strict=False)
+        overrides = [word for pair in pairs if pair[0] in ("-c", "--config") for word in pair]
+        requests = {"initialize": {"clientInfo": {"name": "rig", "version": "0"}}, **calls}
+        replies = {}
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with (
+            suppress(OSError, ValueError),
+            subprocess.Popen([self.program, "app-server", *overrides], env=env, cwd="/", **pipes) as server,
+        ):
+            assert server.stdin
+            assert server.stdout
+            (timer := threading.Timer(PROBE_SECONDS, server.terminate)).start()
+            try:
+                for method, parameters in requests.items():
+                    server.stdin.write(
+                        json.dumps({"id": method, "method": method, "params": parameters}).encode() + b"\n"
+                    )
+                    server.stdin.flush()
+                    reply: dict[str, Any] = next(
+                        (reply for reply in map(json.loads, server.stdout) if reply.get("id") == method), {}
+                    )
+                    replies[method] = reply.get("result", {})
+            finally:
+                timer.cancel()
+                server.terminate()
+        return [replies.get(method, {}) for method in calls]
+
+
+def hooks(plan: Plan) -> dict[str, Any]:
+    """Our hooks, and trust in exactly those. The flag that skips the review would trust the repository's too."""
+    settings: dict[str, Any] = {"hooks.state": {}}
+    commands = {event: plan.hook + " start" * (event == "SessionStart") for event in EVENTS}
+    for event, command in (commands | ({"PreToolUse": plan.guard} if plan.guard else {})).items():
+        handler = {
+            "type": "command",
+            "command": command,
+            "timeout": 3 if event == "Interrupt" else 30,
+        }
+        settings[f"hooks.{event}"] = [{"hooks": [handler]}]
+        name = re.sub(r"(?<=.)([A-Z])", r"_\1", event).lower()
+        identity = {"event_name": name, "hooks": [{**handler, "async": False}]}
+        digest = hashlib.sha256(
+            json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+        )
+        trusted = {"trusted_hash": f"sha256:{digest.hexdigest()}"}
+        settings["hooks.state"][f"/<session-flags>/config.toml:{name}:0:0"] = trusted
+    return settings
+
+
+def caches(env: Mapping[str, str]) -> list[Path]:
+    home = Path(env.get("HOME", "/nonexistent"))
+    for name in CACHES:
+        with suppress(OSError):
+            (home / name).mkdir(exist_ok=True)
+    folders = [home / name for name in (*CACHES, *MORE_CACHES)] + [Path(env.get("XDG_CACHE_HOME") or home / ".cache")]
+    return [folder.resolve() for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+
+def toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{toml(key)}={toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)

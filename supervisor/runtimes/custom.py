@@ -1,0 +1,69 @@
+"""Runtimes that are only a command: the team file's own, the scripted agent and the plain terminal."""
+
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from supervisor.model.records import Seat
+from supervisor.runtimes import input_box
+from supervisor.runtimes.base import Command, Health, Plan, Runtime, option, own_program
+
+
+class Custom(Runtime):
+    settle = 0.15
+    lacks = ("skills", "mcp")
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.own_hooks, self.resumes = seat.spec.hooks, bool(seat.spec.resume)
+        if not seat.spec.headless:
+            self.receipts, self.quit = seat.spec.hooks, seat.spec.quit
+
+    def allows(self) -> str:
+        return "may do whatever its command allows"
+
+    def command(self, plan: Plan) -> Command:
+        conversation = plan.conversation or str(uuid.uuid4())
+        template = self.spec.resume if plan.conversation else self.spec.command
+        words = [plan.render(word, conversation) for word in template]
+        chosen = any(conversation in word for word in words)
+        return Command([*words, *self.spec.args], conversation=conversation if chosen else None)
+
+    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        program = self.spec.command[0]
+        # A templated or relative program can only be found once the worktree exists.
+        unknowable = "{" in program or ("/" in program and not program.startswith("/"))
+        return (None if unknowable else self.missing(program, env)) or Health()
+
+
+class Scripted(Runtime):
+    family = "scripted"
+    settle = 0
+    default_patterns = input_box.patterns("scripted")
+
+    def allows(self) -> str:
+        return "calls no model; it makes real placeholder commits, which land on the trunk"
+
+    def command(self, plan: Plan) -> Command:
+        return Command([*own_program("scripted_agent"), *option("--resume", plan.conversation)])
+
+    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        return Health(billing="nothing")
+
+
+class Terminal(Runtime):
+    """Never typed into: whatever it is, it may be a shell."""
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.receipts = self.resumes = False
+        self.quit = None
+
+    def allows(self) -> str:
+        return "runs its command and is never typed into"
+
+    def command(self, plan: Plan) -> Command:
+        return Command([*(self.spec.command or [plan.env.get("SHELL", "/bin/sh")]), *self.spec.args])
+
+    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        return Health()

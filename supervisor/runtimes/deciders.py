@@ -1,0 +1,103 @@
+"""Putting one typed question to a model: TypeSafe's Jev, or one call of an agent CLI that can change nothing."""
+
+import importlib.util
+import json
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from supervisor import runtimes
+from supervisor.model.bands import NO, YES, Judgement
+from supervisor.model.errors import RigError
+from supervisor.model.records import Decider
+from supervisor.model.text import tail
+from supervisor.runtimes.base import number
+
+JEV = "jev"
+SECONDS = 180
+
+
+class Question(NamedTuple):
+    instructions: str
+    state: dict[str, Any]
+    options: dict[str, str]  # Each with what it means.
+    prompt: str  # All of that in words, for a CLI.
+
+
+def problem(decider: Decider, env: Mapping[str, str]) -> str | None:
+    """Why it could not be reached, as far as can be told without asking it."""
+    import shutil
+
+    if decider.runtime != JEV:
+        program = words(decider)[0]
+        return None if shutil.which(program, path=env.get("PATH")) else f"{program} is not on the PATH"
+    if not importlib.util.find_spec("typesafe_sdk"):
+        return "typesafe-sdk is not installed. Install rig with the extra `decider`"
+    return None if env.get("TYPESAFE_API_KEY") else "TYPESAFE_API_KEY is not set. Set it, then run rig up"
+
+
+def ask(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
+    if trouble := problem(decider, env):
+        raise RigError(f"the decider cannot be reached: {trouble}")
+    judgement = (ask_jev if decider.runtime == JEV else ask_cli)(decider, question, env)
+    if judgement.choice not in question.options or not 0 <= judgement.confidence <= 1:
+        raise RigError(
+            f"the decider gave an answer that was not offered: {judgement.choice[:80]!r}, {judgement.confidence}"
+        )
+    return judgement
+
+
+def ask_jev(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
+    from typesafe_sdk import Choice, Noul, TypeSafeClient, TypeSafeError
+
+    binary, url = set(question.options) == {YES, NO}, decider.url or env.get("TYPESAFE_BASE_URL") or None
+    typed = (
+        Noul(instructions=question.instructions)
+        if binary
+        else Choice(instructions=question.instructions, criteria=question.options)
+    )
+    try:
+        with TypeSafeClient(api_key=env["TYPESAFE_API_KEY"], base_url=url, model=decider.model) as client:
+            response = client.system_one(state=question.state, questions={"answer": typed})
+        by = f"{JEV} ({response.model})"
+        if not binary:
+            return Judgement(response.choices["answer"].choice, response.choices["answer"].confidence, by)
+        yes = response.nouls["answer"].noul
+    except (TypeSafeError, KeyError) as error:
+        raise RigError(f"the decider cannot be reached: {error}") from error
+    return Judgement(YES, yes, by) if yes >= 0.5 else Judgement(NO, 1 - yes, by)
+
+
+def words(decider: Decider) -> list[str]:
+    built_in = runtimes.BUILT_IN.get(decider.runtime or "")
+    return built_in.one_question(decider.model) if built_in else list(decider.command)
+
+
+def ask_cli(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
+    """In an empty folder, so that no repository's instructions or hooks take part."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="rig-decider-") as folder:
+            done = subprocess.run(
+                words(decider),
+                input=question.prompt,
+                cwd=folder,
+                env=env,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=SECONDS,
+            )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise RigError(f"the decider cannot be reached: {error}") from error
+    for text in reversed(re.findall(r"\{[^{}]*\}", done.stdout) if not done.returncode else []):
+        try:
+            answer = json.loads(text)
+        except ValueError:
+            continue
+        if (confidence := number(answer, "confidence")) is not None:
+            return Judgement(
+                str(answer.get("choice")), confidence, " ".join(filter(None, (decider.runtime, decider.model)))
+            )
+    raise RigError(f"the decider gave no answer: {tail(done.stderr + done.stdout, 3)}")

@@ -1,0 +1,186 @@
+"""The home that a seat's Gemini CLI runs in.
+
+No flag adds settings, and the system-wide file must belong to root. So each seat gets a home of its own, with links to
+the user's login, instructions and extensions, and the user's settings under ours.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from supervisor.model.errors import RigError
+from supervisor.runtimes.base import Plan
+
+EVENTS = ("SessionStart", "Notification", "AfterTool", "AfterAgent")
+UNSHARED = r"tmp|history|skills|installation_id|(settings|projects|state)\.json.*"
+ROLE = "RIG-ROLE.md"
+REMIND = "remind"  # While this file is not empty, the next prompt carries the reminder.
+PASSED = "GEMINI_CLI_RIG_"  # It hides whatever looks secret from an MCP server, unless the name starts like this.
+AS_CONTEXT = "import json; print(json.dumps({'hookSpecificOutput': {'additionalContext': open(0).read()}}))"
+ADVICE = (
+    "In the messages that you are sent, `\\@` stands for a plain at sign. "
+    "Your file tools reach only your workspace folders; for a file elsewhere, use the shell."
+)
+FIXED = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "vimMode": False},
+    "ui": {
+        "hideWindowTitle": False,
+        "hideContextSummary": False,
+        "dynamicWindowTitle": True,
+        "useBackgroundColor": False,
+        "escapePastedAtSymbols": False,
+        "errorVerbosity": "full",  # Otherwise it retries a refused request for ever.
+        "accessibility": {"screenReader": False},
+    },
+    "ide": {"enabled": False, "hasSeenNudge": True},
+    "model": {"disableLoopDetection": True},  # It ends in a dialog, and the supervisor watches for circles.
+    "advanced": {"ignoreLocalEnv": True},  # The project's .env would become the environment of every command.
+    "hooksConfig": {"enabled": True, "notifications": False},
+    "tools": {"shell": {"enableInteractiveShell": False}},
+}
+POLICY = """
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "rig"
+decision = "allow"
+priority = 1
+allowRedirection = true
+
+[[rule]]
+toolName = "activate_skill"
+decision = "allow"
+priority = 1
+
+# Nobody is there to answer.
+[[rule]]
+toolName = "ask_user"
+decision = "deny"
+priority = 1
+modes = ["yolo"]
+"""
+
+
+def users_home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("RIG_GEMINI_HOME") or env.get("GEMINI_CLI_HOME") or env.get("HOME", "/"))
+
+
+def borrowed(env: Mapping[str, str]) -> list[Path]:
+    home = users_home(env)
+    shared = [path for path in home.glob(".gemini/*") if not re.fullmatch(UNSHARED, path.name)]
+    return [*shared, home / ".agents", home / ".env"]
+
+
+def read(path: Path) -> dict[str, Any]:
+    """Its JSON may have comments."""
+    try:
+        text = path.read_text("utf-8-sig")
+        return dict(json.loads(re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", text)))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (ValueError, TypeError) as error:
+        raise RigError(f"{path} is damaged ({error}). Correct it") from error
+
+
+def merged(theirs: Any, ours: Any) -> Any:
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return theirs | {key: merged(theirs.get(key), value) for key, value in ours.items()}
+    return theirs + ours if isinstance(theirs, list) and isinstance(ours, list) else ours
+
+
+def users_settings(env: Mapping[str, str]) -> dict[str, Any]:
+    """With a key and no chosen login, it would ask whether to use the key."""
+    login = {"security": {"auth": {"selectedType": "gemini-api-key"}}} if env.get("GEMINI_API_KEY") else {}
+    return dict(merged(login, read(users_home(env) / ".gemini/settings.json")))
+
+
+def with_imports(path: Path, folder: Path, depth: int = 5) -> str:
+    """It imports only from inside the folder of the instructions, which a link leads out of."""
+
+    def expand(mention: re.Match[str]) -> str:
+        other = Path(os.path.realpath(path.parent / mention[1]))
+        found = depth and os.path.isfile(other) and other.is_relative_to(folder.resolve())
+        return with_imports(other, folder, depth - 1) if found else mention[0]
+
+    return re.sub(r"(?<!\S)@(\S+)", expand, path.read_text("utf-8", "replace"))
+
+
+def hooks(plan: Plan) -> dict[str, Any]:
+    def run(command: str, **when: str) -> list[dict[str, Any]]:
+        return [{**when, "hooks": [{"name": "rig", "type": "command", "command": command}]}]
+
+    # What a SessionStart hook adds is dropped after /clear, and after a resume it can come later than the prompt.
+    due, wrap = shlex.quote(str(plan.own / REMIND)), shlex.join([sys.executable, "-ISXutf8", "-c", AS_CONTEXT])
+    events = {event: run(plan.hook) for event in EVENTS}
+    events["BeforeAgent"] = run(f"if [ -s {due} ]; then : >{due}; {plan.hook} start | {wrap}; else {plan.hook}; fi")
+    events["SessionStart"] += run(f"echo >{due}", matcher="clear")
+    events["PreCompress"] = run(f"echo >{due}", matcher="manual")  # With `auto` it fires before every request.
+    return events | ({"BeforeTool": run(plan.guard)} if plan.guard else {})
+
+
+def furnish(plan: Plan) -> dict[Path, str]:
+    """Makes the links, and returns the files to write. Those lie where a sandboxed seat cannot change them."""
+    home, theirs = users_home(plan.env), users_settings(plan.env)
+    files, servers = {}, dict[str, Any]()
+    for number, (name, server) in enumerate(plan.servers.items()):
+        if server.url:
+            servers[name] = {"httpUrl": server.url}
+            continue
+        # Through a script, because `$` is expanded in settings.
+        lines = [f'export {variable}="${PASSED}{variable}"' for variable in plan.passed]
+        lines += [f"export {shlex.quote(f'{variable}={value}')}" for variable, value in server.env.items()]
+        files[script := plan.folder / f"gemini-mcp-{number}.sh"] = "\n".join(
+            [*lines, f"exec {shlex.join(server.command)}\n"]
+        )
+        servers[name] = {"command": "/bin/sh", "args": [str(script)]}
+    names = theirs.get("context", {}).get("fileName") or "GEMINI.md"
+    names = [names] if isinstance(names, str) else names
+    ours = {
+        "hooks": hooks(plan),
+        "context": {"includeDirectories": [str(folder) for folder in plan.writable if folder.is_dir()]},
+        "security": {
+            "folderTrust": {"enabled": False},  # It would ask about the worktree, and about each of those folders.
+            "environmentVariableRedaction": {"allowed": ["PORT", *filter(re.compile("RIG_").match, plan.env)]},
+        },
+    }
+    settings = merged(merged(theirs, FIXED), ours)
+    settings["context"]["fileName"] = [*names, ROLE]
+    files[policy := plan.folder / "gemini-policy.toml"] = POLICY
+    settings["policyPaths"] = [*(theirs.get("policyPaths") or [str(home / ".gemini/policies")]), str(policy)]
+    settings["mcpServers"] = theirs.get("mcpServers", {}) | servers
+    files[plan.folder / "gemini-settings.json"] = json.dumps(settings, indent=1)
+    # In this file ` @word` is an import.
+    role = re.sub(r"(?<!\S)@", r"\\@", plan.role)
+    files[plan.folder / ROLE] = f"{role}\n\n{ADVICE}\n"
+
+    links = {path.relative_to(home): path for path in borrowed(plan.env) if path.exists()}
+    for skill in (*home.glob(".gemini/skills/*"), *plan.skills.glob("*")):
+        links[Path(".gemini/skills", skill.name)] = skill
+    links |= {
+        Path(".gemini/settings.json"): plan.folder / "gemini-settings.json",
+        Path(".gemini", ROLE): plan.folder / ROLE,
+    }
+    for number, name in enumerate(Path(".gemini", name) for name in names):
+        if name in links and links[name].is_file():
+            files[copy := plan.folder / f"gemini-rules-{number}.md"] = with_imports(links[name], home / ".gemini")
+            links[name] = copy
+    link(plan.own, links)
+    return files
+
+
+def link(own: Path, links: Mapping[Path, Path]) -> None:
+    """Old links go first, so that none left by a sandboxed seat is followed."""
+    for folder in (own, own / ".gemini", own / ".gemini/skills"):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        for old in filter(Path.is_symlink, list(folder.iterdir())):
+            old.unlink()
+    for name, target in links.items():
+        if (path := own / name).is_dir():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)  # Refreshing a login replaces the link with a copy.
+        path.symlink_to(target)

@@ -1,0 +1,105 @@
+"""The process in a headless seat's pane: an input box that makes one non-interactive call of the CLI for each prompt.
+
+It reports through the seat's hook script whatever the CLI's own hooks do not. When a call fails it exits, so that the
+supervisor judges the failure as it would an interactive agent's: a limit, a lost conversation or a crash.
+"""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from supervisor import runtimes
+from supervisor.model.text import clean
+from supervisor.runtimes.base import CONVERSATION
+from supervisor.runtimes.custom import Custom
+from supervisor.runtimes.input_box import prompts, say
+
+
+class Runner:
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.plan = plan
+        self.runtime = runtimes.BUILT_IN.get(plan["runtime"], Custom)
+        self.conversation: str | None = plan["conversation"]
+        self.env = dict(os.environ)
+        self.interrupted = False
+
+    def report(self, event: dict[str, Any]) -> None:
+        subprocess.run(self.plan["hook"], shell=True, input=json.dumps(event).encode())
+
+    def turn(self, prompt: str) -> None:
+        again, continuing = self.plan["again"], "RIG_CONTINUING" in self.env
+        if again and continuing and not self.conversation and self.runtime is Custom:
+            status = subprocess.run(["rig", "seat", "status", self.env["RIG_SEAT"], "--json"], stdout=subprocess.PIPE)
+            self.conversation = json.loads(status.stdout or "{}").get("conversation")  # From its own `rig hook`.
+        resumes = again and (self.conversation or (continuing and CONVERSATION not in " ".join(again)))
+        words = [
+            word.replace(CONVERSATION, self.conversation or "") for word in self.plan["again" if resumes else "first"]
+        ]
+        self.conversation = self.conversation or self.plan["chosen"]
+        self.interrupted, said = False, []
+        with tempfile.TemporaryFile() as given:
+            given.write(prompt.encode())
+            given.seek(0)
+            pipes: dict[str, Any] = {"stdin": given, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            with subprocess.Popen(words, env=self.env, start_new_session=True, **pipes) as call:
+                if not self.plan["hooks"]:
+                    self.report({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
+                for line in self.lines(call):
+                    text, conversation, figures = self.runtime.narrate(line)
+                    self.conversation = conversation or self.conversation
+                    if text is not None:
+                        said.append(text)
+                        say(clean(text))
+                    if figures:
+                        self.report(figures)
+        self.env["RIG_CONTINUING"] = "1"
+        if self.interrupted:
+            say("Interrupted.")
+            self.report({"hook_event_name": "Interrupt"})
+        elif call.returncode:
+            sys.exit(f"\r\x1b[K{words[0]} exited with status {call.returncode}")
+        elif not self.plan["hooks"]:
+            self.report({"hook_event_name": "Stop", "last_assistant_message": "\n".join(said).strip()})
+
+    def lines(self, call: "subprocess.Popen[bytes]") -> Iterator[str]:
+        """Its output, until it exits: a server that it leaves behind may hold the pipe open for ever."""
+        assert call.stdout
+        output, pending = call.stdout.fileno(), b""
+        while True:
+            over = call.poll() is not None
+            ready = select.select([0, output], [], [], 0 if over else 0.2)[0]
+            if 0 in ready and os.read(0, 1 << 16) in (b"\x1b", b"\x03", b"") and not over:
+                with suppress(ProcessLookupError):
+                    os.killpg(call.pid, signal.SIGKILL if self.interrupted else signal.SIGINT)
+                self.interrupted = True
+            data = os.read(output, 1 << 20) if output in ready else None
+            if data == b"" or (over and not data):
+                break
+            *whole, pending = (pending + (data or b"")).split(b"\n")
+            yield from (line.decode(errors="replace") for line in whole)
+        if pending:
+            yield pending.decode(errors="replace")
+
+
+def main() -> None:
+    runner = Runner(json.loads(Path(sys.argv[1]).read_bytes()))
+    greeting = (
+        f"{os.environ['RIG_SEAT']} is headless: each prompt is one call of {runner.plan['runtime']}. Esc interrupts."
+    )
+    for prompt in prompts("headless", greeting):
+        try:
+            runner.turn(prompt)
+        except OSError as error:
+            sys.exit(f"\r\x1b[K{error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""The scripted agent: a program with an input box that edits, commits, reviews and calls `rig`, but has no model.
+
+A row's body can direct it with fenced shell scripts named `scripted-` and `tests`, `build`, `rework` or `review`.
+A review script that fails is a rejection. Without them it commits a placeholder file, and approves.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from typing import Any
+
+from supervisor.runtimes.input_box import prompts, say
+
+
+def run(*words: str, given: str = "") -> tuple[bool, str]:
+    done = subprocess.run(
+        words, input=given, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    )
+    return done.returncode == 0, done.stdout.strip()
+
+
+def tool(*words: str) -> tuple[bool, str]:
+    say("$ " + " ".join(words).split("\n")[0][:120])
+    passed, output = run(*words)
+    if output:
+        say("\n".join(f"  {line}" for line in output.split("\n")[-12:]))
+    return passed, output
+
+
+def script(row: dict[str, Any], name: str) -> str | None:
+    found = re.search(rf"^```scripted-{name}\n(.*?)^```", row["body"], re.S | re.M)
+    return found[1] if found else None
+
+
+def placeholder(row: dict[str, Any]) -> None:
+    """A change inside the row's scope."""
+    name = f"scripted-row-{row['id']}" + "-test" * (row["stage_kind"] == "tests")
+    path = next((pattern for pattern in row["scope"] if not pattern.startswith("!")), "scripted/").lstrip("/")
+    if path.endswith(("/", "**")) or os.path.isdir(path):
+        path = os.path.join(path, f"{name}.txt")
+    path = path.replace("**/", "").replace("*", name).replace("?", "x")
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    with open(path, "a", encoding="utf-8") as file:
+        # A blank line is the one change that breaks no existing file.
+        file.write("\n" if file.tell() or not path.endswith(".txt") else f"Scripted work for row {row['id']}.\n")
+    say(f"Wrote {path}")
+
+
+def build(row: dict[str, Any]) -> str:
+    reworking = bool(row["head"] and row["findings"])
+    if reworking and not tool("git", "merge", "--no-edit", "-X", "ours", row["base"])[0]:
+        tool("git", "merge", "--abort")
+    own = script(row, "tests") if row["stage_kind"] == "tests" else script(row, "build")
+    if steps := (script(row, "rework") if reworking else None) or own:
+        tool("sh", "-ec", steps)
+    else:
+        placeholder(row)
+    tool("git", "add", "--all")
+    tool("git", "commit", "--quiet", "-m", ("Rework: " if reworking else "") + row["summary"])
+    notes = [f"--{name}=Scripted." for name in ("verified", "why", "gaps", "look-at", "blast-radius")]
+    return tool("rig", "done", "--summary", "Scripted: made the change and committed it.", *notes)[1]
+
+
+def review(row: dict[str, Any]) -> str:
+    tool("git", "--no-pager", "diff", "--stat", f"{row['base']}...HEAD")
+    steps = script(row, "review")
+    passed, output = tool("sh", "-ec", steps) if steps else (True, "")
+    if passed:
+        did = "the review script passed" if steps else "approved without reading"
+        return tool("rig", "approve", "--summary", f"Scripted: {did}.")[1]
+    finding = output.split("\n")[-1] or "the review script failed"
+    return tool("rig", "reject", "--reason", "defect", "--summary", f"Scripted: {finding}")[1]
+
+
+def deliberate(request: str) -> str | None:
+    """Its turn in a room or a council."""
+    if path := re.search(r"^You are the lead\..* as the file (.+)", request):
+        with open(path[1], "w", encoding="utf-8") as file:
+            file.write("# Rehearsal\n\n- [ ] 1. Make a placeholder change\n")
+        return "Scripted: wrote a plan of one placeholder task."
+    if vote := re.search(r"LEAD: NAME .*?: ([\w-]+)", request):
+        return f"RECOMMENDATION: Scripted, so none.\n\nVERDICT: AGREE\nLEAD: {vote[1]}"
+    asked = re.match(r"You are addressed|Caucus|Review \d|Revise|Finalize|Before you answer|Your answer", request)
+    return "I am scripted, and have no opinion." if asked else None
+
+
+def respond(prompt: str) -> str:
+    if asked := re.search(r"^\[rig message \d+ from rig\]\n.*?^ *rig seat note (\S+)", prompt, re.S | re.M):
+        return tool("rig", "seat", "note", asked[1], "Scripted: there is nothing to remember.")[1]
+    if answer := deliberate(prompt.rpartition("\n--- ")[2]):
+        return answer
+    passed, output = run("rig", "next", "--json")
+    if not passed or not (row := json.loads(output)["row"]):
+        return "I am scripted and hold no row, so there is nothing that I can do. Try: rig queue create"
+    if row["stage_kind"] == "work":
+        tool("sh", "-ec", script(row, "build") or "true")
+        outcome = [f"--outcome={name}" for name in row["outcomes"]][:1]
+        return tool("rig", "done", "--summary", "Scripted: no real work was done.", *outcome)[1]
+    return review(row) if row["stage_kind"] == "review" else build(row)
+
+
+def main() -> None:
+    conversation = os.urandom(8).hex()
+    if sys.argv[1:2] == ["--resume"]:
+        run("rig", "hook", "idle", "--conversation", conversation := sys.argv[2])
+    for prompt in prompts("scripted", f"{os.environ['RIG_SEAT']} is a scripted agent: real commands, no model."):
+        run("rig", "hook", "working", "--conversation", conversation, "--prompt-file", "-", given=prompt)
+        say(f"● {(answer := respond(prompt))}\n")
+        run("rig", "hook", "idle", "--answer-file", "-", given=answer)
+
+
+if __name__ == "__main__":
+    main()

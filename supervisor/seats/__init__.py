@@ -1,0 +1,1 @@
+"""Launching, observing and typing into seats."""

@@ -1,0 +1,133 @@
+"""Typing messages into seats: write the intent, type, and let the agent's own hook confirm it."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from supervisor.host import files
+from supervisor.host.tmux import Keys
+from supervisor.model import envelope
+from supervisor.model.keystrokes import Key, Keyboard, next_key
+from supervisor.model.records import HUMAN, Message, MessageState, SeatState
+from supervisor.model.screen import Box, box_ends_with
+from supervisor.seats import mail
+from supervisor.seats.site import Site
+from supervisor.seats.watch import View
+
+CLEAR_AGAIN = 3.0
+
+
+class Stroke(NamedTuple):
+    keys: Keys
+    undo: Callable[[], object] | None = None  # For when tmux refuses, because the pane changed after we looked.
+
+
+def front(view: View, queue: Sequence[Message]) -> Message:
+    """The one being typed, else the oldest. During a turn, only one sent with --now can go."""
+    busy = view.doing != SeatState.IDLE
+    return min(queue, key=lambda m: (m.state != MessageState.TYPED, not (busy and m.now and not m.pastes), m.id))
+
+
+def typed_text(site: Site, view: View, message: Message) -> str:
+    return view.runtime.escape(envelope.wrap(message), site.env(view.seat.rig, view.seat.name))
+
+
+def holds(site: Site, view: View, message: Message) -> bool:
+    shown = view.screen
+    for _ in range(message.enters if view.sight.box == Box.TEXT else 0):
+        if shown.y and not shown.cursor_line.strip():  # A busy CLI can take our Enter for a line of the paste.
+            shown = shown._replace(y=shown.y - 1)
+    line = shown.cursor_line
+    if view.sight.box == Box.EMPTY or not line.strip():
+        return False
+    if box_ends_with(shown, envelope.ending(message)):
+        return True
+    label = view.runtime.folded(typed_text(site, view, message))
+    return bool(label and re.fullmatch(label, line))
+
+
+def advance(site: Site, view: View, queue: Sequence[Message]) -> Stroke | None:
+    """Take one step with a seat's mail."""
+    store, runtime, now = site.store, view.runtime, time.time()
+    message = front(view, queue)
+    typed = message.state == MessageState.TYPED
+    keyboard = Keyboard(
+        view.doing,
+        view.sight,
+        typed and holds(site, view, message),
+        view.attended,
+        runtime.receipts,
+        runtime.settle,
+        now - view.seat.rested_at,
+    )
+    key, reason = next_key(message, keyboard, now)
+    if key == Key.PASTE and view.pane.in_mode and view.attended:
+        key, reason = Key.WAIT, "a human is scrolling its pane"
+    match key:
+        case Key.PASTE:
+            paste = site.home.seat(view.seat.name) / "paste"
+            files.write(paste, typed_text(site, view, message), durable=False)
+            with store.transaction():
+                if store.messages.get(message.id) != message:
+                    return None  # Withdrawn a moment ago.
+                mail.become(store, message, MessageState.TYPED, typed_at=now, pastes=message.pastes + 1, enters=0)
+            return Stroke(
+                Keys(view.pane, view.screen, paste=paste),
+                lambda: mail.become(store, message, MessageState.QUEUED, pastes=message.pastes),
+            )
+        case Key.ENTER:
+            store.messages.update(message, typed_at=now, enters=message.enters + 1, reason="")
+            return Stroke(
+                Keys(view.pane, view.screen, ("Enter",)), lambda: store.messages.update(message, enters=message.enters)
+            )
+        case Key.AGAIN:
+            mail.become(store, message, MessageState.QUEUED)
+        case Key.FINISH:
+            store.messages.update(message, pending=False, reason="")
+            if message.sender == HUMAN:
+                store.seats.update(view.seat, human_at=now)
+        case Key.FAIL:
+            with store.transaction():
+                mail.drop(store, message, reason)
+                mail.report_loss(store, message, f"failed: {reason}")
+        case Key.WAIT if reason != message.reason:
+            store.messages.update(message, reason=reason)
+    return None
+
+
+def clear_leftover(site: Site, view: View) -> Stroke | None:
+    """Esc can put a prompt of ours back in the box, where it would pass for a draft and hold up all mail."""
+    if view.sight.box != Box.TEXT or view.doing != SeatState.IDLE or view.attended:
+        return None
+    typed = site.store.messages.lately_typed(view.seat.name)
+    # Never twice in a row: before the screen shows the first press, a second could quit the CLI.
+    if any(
+        (message.state == MessageState.TYPED and message.pending)
+        or abs(time.time() - (message.typed_at or 0)) < CLEAR_AGAIN
+        for message in typed[:1]
+    ):
+        return None
+    if not any(holds(site, view, message) for message in typed):
+        return None
+    site.store.messages.update(typed[0], typed_at=time.time())
+    return Stroke(Keys(view.pane, view.screen, (view.runtime.clear_key,)))
+
+
+def interrupt(site: Site, view: View) -> Stroke | None:
+    """Once, and only into a turn: at a dialog the key would answer it, and twice at rest it opens a menu."""
+    launches = site.store.launches
+    launches.update(view.launch, interrupt=False, interrupted_at=time.time())
+    if view.sight.dialog or not (view.sight.working or view.doing == SeatState.WORKING):
+        return None
+    spec = view.seat.spec
+    own = view.runtime.interrupt_keys if spec.interrupt == "Escape" else (spec.interrupt,)
+    keys = Keys(view.pane, view.screen, ("Escape",) if spec.headless else own)
+    return Stroke(keys, lambda: launches.update(view.launch, interrupt=True))
+
+
+def strike(site: Site, strokes: Sequence[Stroke]) -> None:
+    refused = site.tmux.type([stroke.keys for stroke in strokes])
+    for keys, undo in strokes:
+        if undo and keys.pane.launch in refused:
+            undo()

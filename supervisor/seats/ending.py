@@ -1,0 +1,163 @@
+"""How a launch ends: stopped by us, or found dead."""
+
+import re
+import shutil
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from supervisor import runtimes
+from supervisor.host import files, processes, spool
+from supervisor.host.tmux import Keys, Pane
+from supervisor.model import limits, restarts, screen
+from supervisor.model.errors import RigError
+from supervisor.model.records import Cause, Ending, Launch, Message, Seat, SeatState, Wanted
+from supervisor.model.screen import Box
+from supervisor.model.status import Signal
+from supervisor.seats import hooks, mail, meter, refusals, workspace
+from supervisor.seats.site import Site
+from supervisor.seats.state import lose_conversation, set_state
+from supervisor.seats.watch import View, last_lines
+
+TAG = "RIG_LAUNCH_ID"
+QUIT_SECONDS = 5
+
+
+def stop(
+    site: Site, name: str, pane: Pane | None, view: View | None, cause: Cause | None = None, *, sleep: bool = False
+) -> None:
+    """End the agent and everything that it started. With a `cause`, it is to be launched again in the same pane."""
+    store, seat = site.store, site.seat(name)
+    if launch := store.launches.get(seat.launch):
+        # Collected first: once the agent is gone, its children no longer descend from anything of ours.
+        root = pane.pid if pane and not pane.dead and pane.launch == launch.id else None
+        family = processes.family(TAG, launch.id, root)
+        if view and view.at_rest and not quit_politely(site, view) and (cause or sleep):
+            return  # Someone got there first, so it is no longer idle.
+        processes.end(family | processes.family(TAG, launch.id))
+        launch = last_words(site, seat, launch)
+    if pane and not (cause or sleep):
+        site.tmux.close(pane)
+    with store.transaction():
+        cut = close(site, seat, launch, Ending.STOPPED) if launch else []
+        if cut and launch and launch.turn_at and site.seat(name).wanted == Wanted.DOWN and not store.rows.held_by(name):
+            mail.report_loss(
+                store, cut[-1], "was being worked on when the seat was stopped, and it will not go on unless told"
+            )
+        if (seat := site.seat(name)).wanted != Wanted.UP:
+            set_state(store, seat, SeatState.STOPPED, "stopped by the user")
+        elif sleep and not seat.relaunch:
+            set_state(store, seat, SeatState.ASLEEP, "a message or a row will wake it")
+        else:
+            refreshed_at = time.time() if cause == Cause.IDLE else seat.refreshed_at
+            changes: dict[str, Any] = {"relaunch": seat.relaunch or cause, "refreshed_at": refreshed_at}
+            set_state(store, seat, SeatState.STARTING, "relaunching", **changes)
+
+
+def last_words(site: Site, seat: Seat, launch: Launch) -> Launch:
+    """Apply what the agent reported or wrote down just before it ended."""
+    store = site.store
+    hooks.drain(store, seat, [item for item in spool.items(site.home.spool(seat.name)) if item.kind != "call"])
+    hooks.correct(site, seat, store.launches.get(launch.id) or launch, patience=0)
+    meter.read(store, site.seat(seat.name), launch := store.launches.get(launch.id) or launch)
+    return launch
+
+
+def quit_politely(site: Site, view: View) -> bool:
+    """Lets the CLI save its conversation. False if the input box is not as we left it."""
+    if not (word := view.runtime.quit):
+        return True
+    if site.tmux.type([Keys(view.pane, view.screen, ("-l", "--", word))]):
+        return False
+    deadline = time.monotonic() + QUIT_SECONDS
+    while time.monotonic() < deadline:
+        time.sleep(max(0.2, view.runtime.settle))  # Enter hard on the heels of typed text is taken as part of it.
+        if not processes.exists(view.pane.pid) or not (shown := site.tmux.screens([view.pane]).get(view.launch.id)):
+            break
+        sight = screen.read(shown, view.runtime.patterns)
+        if not (sight.dialog or sight.working or sight.box == Box.EMPTY) and shown.cursor_line.endswith(word):
+            site.tmux.type([Keys(view.pane, shown, ("Enter",))])
+    return True
+
+
+def close(site: Site, seat: Seat, launch: Launch, ending: Ending, output: str = "") -> list[Message]:
+    """Returns the messages whose turn was cut short."""
+    site.store.launches.update(launch, ended_at=time.time(), ending=ending, output=output)
+    site.store.seats.update(seat, launch=None)
+    site.store.log("seat.exited", seat, ending=ending)
+    return mail.launch_ended(site.store, seat.name)
+
+
+def out_of_reach(launch: Launch, panes: Sequence[Pane]) -> bool:
+    """Whether an agent whose pane we cannot find still runs under tmux, as when the server's socket was deleted."""
+    parent = processes.parent(launch.pid) if launch.pid and processes.carries(launch.pid, TAG, launch.id) else None
+    return bool(parent and "tmux" in parent[1] and all(pane.server != parent[0] for pane in panes))
+
+
+def bury(site: Site, name: str, pane: Pane | None) -> None:
+    """Clear up after an agent that ended by itself, and decide whether it is started again."""
+    store, seat = site.store, site.seat(name)
+    if not (launch := store.launches.get(seat.launch)):
+        return
+    rules = site.rig(seat.rig).rules
+    processes.end(processes.family(TAG, launch.id))
+    launch, output, runtime = last_words(site, seat, launch), last_output(site, seat, pane), runtimes.of(seat)
+    now = time.time()
+
+    def said(pattern: str) -> bool:
+        return pattern in runtime.patterns and re.search(runtime.patterns[pattern], output, re.M) is not None
+
+    with store.transaction():
+        seat = site.seat(name)
+        if launch.resumed and not launch.confirmed and not launch.prompt_at and said("lost"):
+            close(site, lose_conversation(store, seat, launch), launch, Ending.STOPPED, output)
+            reason = "its conversation could not be resumed, so it starts a new one from a hand-over note"
+            set_state(store, seat, SeatState.STARTING, reason, relaunch=launch.cause)
+            return
+        if said("limited") and not seat.limit.until:
+            seat = refusals.enter(store, seat, Signal(answer=output), cut=launch.hook == SeatState.WORKING)
+        if seat.limit.until:
+            close(site, seat, launch, Ending.STOPPED, output)
+            set_state(store, seat, SeatState.LIMITED, limits.reason(seat.limit, seat.gauge.quota))
+            return
+        cut = close(site, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
+        if cut and not store.rows.held_by(name) and launch.hook == SeatState.WORKING:
+            mail.report_loss(store, cut[-1], "was being worked on when the agent died, and it was not told to go on")
+        if pane and pane.status == "0" and not seat.is_agent:
+            set_state(store, seat, SeatState.STOPPED, "its command finished", wanted=Wanted.DOWN)
+            return
+        recent = store.launches.ended_since(name, max(seat.forgiven_at, now - rules.restart_window))
+        delay, verdict = restarts.after_death(recent, rules)
+        if delay is None:
+            reason = f"{verdict}. Its last output:\n{output or '(none)'}\nFix the cause, then: rig launch {name}"
+            set_state(store, seat, SeatState.FAILED, reason)
+        else:
+            set_state(store, seat, SeatState.STARTING, verdict, not_before=now + delay)
+
+
+def last_output(site: Site, seat: Seat, pane: Pane | None) -> str:
+    # With history, as tmux's own notice can scroll a one-line error out of sight.
+    text = site.tmux.history(pane, 50) if pane else ""
+    text = re.sub(r"(?m)^Pane is dead.*", "", text).strip()
+    return last_lines(text or files.last_bytes(site.home.transcript(seat.name), 1024).decode(errors="replace"))
+
+
+def remove(site: Site, name: str) -> None:
+    """If its work cannot be put aside, the seat stays, and says why."""
+    try:
+        forget(site, name)
+    except (RigError, OSError) as error:
+        reason = f"it could not be removed: {error}"
+        set_state(site.store, site.seat(name), SeatState.STOPPED, reason, wanted=Wanted.DOWN)
+
+
+def forget(site: Site, name: str) -> list[str]:
+    """Remove a stopped seat. Returns what was kept of its work."""
+    store, seat = site.store, site.seat(name)
+    kept = workspace.dismantle(site, site.rig(seat.rig), seat)
+    with store.transaction():
+        mail.withdraw(store, name, "the seat was removed")
+        store.log("seat.removed", seat, kept=kept)
+        store.seats.delete(seat)
+    shutil.rmtree(site.home.seat(name), ignore_errors=True)
+    return kept

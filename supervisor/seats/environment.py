@@ -1,0 +1,45 @@
+"""The environment that seats, set-up commands and checks run in."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+
+from supervisor import runtimes
+from supervisor.host import files
+from supervisor.host.daemon import RIG
+from supervisor.host.home import Home
+
+# Those that describe the caller's terminal, shell, seat or git command, and those that a shell will not assign.
+NOT_INHERITED = (
+    r"TMUX|TMUX_PANE|STY|TERM|TERM_PROGRAM\w*|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|PORT|RIG_(SEAT|TRUNK|SCRATCH|LAUNCH_ID|PORT|SPOOL|JOB|HOME|CONTINUING|HEAVY)"
+    r"|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|PYTHON_REFRESH)|SHELLOPTS|BASHOPTS|BASH_VERSINFO|E?UID|PPID"
+)
+
+
+def inherited() -> dict[str, str]:
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)
+        and not (re.fullmatch(NOT_INHERITED, name) or runtimes.is_marker(name))
+    }
+    env.setdefault("PATH", os.defpath)
+    env.setdefault("LANG", "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8")
+    return env
+
+
+def save(home: Home, rig: str, base: Mapping[str, str], seats: Mapping[str, Mapping[str, str]]) -> None:
+    files.write(home.environment(rig), json.dumps({"base": base, "seats": seats}))
+    # A folder with nothing else in it, so that our Python does not become the seats' `python`.
+    files.write(home.bin / "rig", f'#!/bin/sh\nexec {shlex.join(RIG)} "$@"\n', 0o700)
+
+
+def with_ports(env: Mapping[str, str], port: int) -> dict[str, str]:
+    return {"PORT": str(port), **env, "RIG_PORT": str(port)}
+
+
+def exports(env: Mapping[str, str]) -> str:
+    return "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())

@@ -1,0 +1,158 @@
+"""What agents report: the script that their hooks run, and applying what it files."""
+
+import shlex
+import time
+from pathlib import Path
+from typing import Any
+
+from supervisor import runtimes
+from supervisor.host import spool
+from supervisor.host.home import Home
+from supervisor.model import envelope, progress
+from supervisor.model.records import HUMAN, Cause, Launch, MessageState, Seat, SeatState
+from supervisor.model.status import Signal
+from supervisor.model.text import MAX_TEXT, clean
+from supervisor.runtimes.base import number
+from supervisor.seats import mail, meter, refusals, sandbox
+from supervisor.seats.site import Site
+from supervisor.seats.state import lose_conversation
+from supervisor.store.tables import Store
+
+# Shell rather than Python, because it runs after every tool call. It never fails the agent's own work.
+SCRIPT = """#!/bin/sh
+spool={spool}
+bell={bell}
+file=$(mktemp "$spool/.XXXXXXXXXX") && cat >"$file" || exit 0
+# A conversation that was resumed, cleared or compacted is reminded who it is and what it holds. A headless one is
+# resumed for every turn, and needs that only for the first.
+if [ "${{1:-}}" = start ] && ! grep -qE "\\"source\\": *\\"(startup${{RIG_CONTINUING:+|resume}})" "$file"; then
+    {remind}
+    {direct}{rig} next
+fi 2>/dev/null
+mv "$file" "$spool/$RIG_LAUNCH_ID.${{file##*.}}.hook"
+[ -p "$bell" ] && echo 1<>"$bell"
+exit 0
+"""
+
+
+def script(home: Home, seat: Seat, repeat_role: Path | None) -> str:
+    paths = {"spool": home.spool(seat.name), "bell": home.spool(seat.name) / spool.BELL, "rig": home.bin / "rig"}
+    remind = f"cat {shlex.quote(str(repeat_role))}" if repeat_role else ":"
+    direct = "" if seat.spec.sandbox or seat.spec.wrap else "RIG_SPOOL= "  # A CLI's own sandbox leaves its hooks out.
+    return SCRIPT.format(remind=remind, direct=direct, **{name: shlex.quote(str(path)) for name, path in paths.items()})
+
+
+def drain(store: Store, seat: Seat, items: list[spool.Item]) -> None:
+    """Each file goes only once it is applied, and applying one twice does no harm."""
+    for item in items:
+        if (content := item.read()) and item.kind == "guard":
+            told = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
+            store.log("guard.refused", seat, seat.name, **told)
+        elif content:
+            signal = runtimes.of(seat).signal(content) if item.kind == "hook" else reported(content)
+            if signal.log and seat.spec.sandbox:
+                signal = signal._replace(log=sandbox.outside(item.path.parents[1], signal.log))
+            with store.transaction():
+                launch = store.launches.get(item.launch)
+                if launch and launch.seat == seat.name and item.path.exists():  # A worker may have been first.
+                    apply(store, launch, signal._replace(at=item.at / 1e9))
+        item.path.unlink(missing_ok=True)
+
+
+def reported(content: dict[str, object]) -> Signal:
+    """From `rig hook`."""
+    texts = {key: value for key, value in content.items() if isinstance(value, str)}
+    state = next((state for state in SeatState if state == texts.get("state")), None)
+    return Signal(
+        state,
+        conversation=texts.get("conversation"),
+        prompt=texts.get("prompt"),
+        answer=texts.get("answer"),
+        served=state == SeatState.IDLE,
+        until=number(content, "until"),
+        context=number(content, "context"),
+    )
+
+
+def apply(store: Store, launch: Launch, signal: Signal) -> None:
+    from_human = take_receipts(store, launch, signal)
+    if launch.ended_at or not (seat := store.seats.get(launch.seat)):
+        return
+    seat = meter.apply(store, follow_conversation(store, seat, launch, signal), launch, signal)
+    if signal.passive:
+        return
+    # Any event after a dialog, such as a tool that finished, means that it was answered.
+    state = signal.state or (SeatState.WORKING if launch.hook == SeatState.NEEDS_INPUT else launch.hook)
+    in_turn = launch.hook in (SeatState.WORKING, SeatState.NEEDS_INPUT)
+    changes: dict[str, Any] = {"hook": state, "hook_at": signal.at, "log": signal.log or launch.log}
+    if signal.call:
+        changes["calls"] = progress.after_call(launch.calls, signal.call, clean(signal.command), signal.at)
+    if signal.state == SeatState.WORKING and (signal.prompt is not None or not in_turn):
+        changes |= {"prompt_at": signal.at, "calls": launch.calls._replace(repeats=0)}
+        seat = refusals.retrying(store, seat) if seat.limit.until else seat
+    if from_human:
+        seat = store.seats.update(seat, human_at=signal.at)
+    if signal.state == SeatState.LIMITED:
+        changes["hook"] = SeatState.IDLE  # The limit is the seat's, and outlasts this launch.
+        seat = refusals.enter(store, seat, signal, cut=in_turn)
+    elif signal.served and seat.limit.kind and launch.hook is not None:  # A first `idle` only says that it started.
+        seat = refusals.over(store, seat)
+    store.launches.update(launch, **changes)
+    if in_turn and changes["hook"] == SeatState.IDLE:
+        end_turn(store, seat, launch, signal)
+
+
+def take_receipts(store: Store, launch: Launch, signal: Signal) -> bool:
+    """Returns whether the prompt was the human's. One that starts with a tag is the CLI's own."""
+    numbers = envelope.receipts(signal.prompt or "")
+    from_human = bool(signal.prompt and not numbers and not signal.prompt.startswith("<task-"))
+    for message in map(store.messages.get, numbers):
+        if message and message.seat == launch.seat and message.typed_at and message.state != MessageState.DELIVERED:
+            mail.become(store, message, MessageState.DELIVERED, delivered_at=signal.at, answered_at=None)
+            from_human |= message.sender == HUMAN
+    return from_human
+
+
+def follow_conversation(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
+    conversation = signal.conversation and clean(signal.conversation)
+    if launch.resumed and not launch.confirmed and (conversation or signal.restarted):
+        store.launches.update(launch, confirmed=True)
+        if conversation == launch.resumed:
+            store.log("seat.resumed", seat, conversation=conversation)
+        elif conversation:
+            seat = lose_conversation(store, seat, launch)
+    if not signal.restarted and conversation in (None, seat.conversation):
+        return seat
+    gauge = seat.gauge
+    if seat.conversation or signal.resumed:
+        gauge = meter.restarted(gauge, signal.at - 1, known=not signal.resumed)
+    return store.seats.update(seat, conversation=conversation, gauge=gauge)
+
+
+def end_turn(store: Store, seat: Seat, launch: Launch, signal: Signal) -> None:
+    """A turn can be over before any sweep has seen it."""
+    now = time.time()
+    store.launches.update(launch, turn_at=None, interrupt=False)
+    relaunch = None if seat.relaunch == Cause.IDLE else seat.relaunch
+    since = seat.since if seat.state == SeatState.STUCK else now
+    store.seats.update(seat, since=since, rested_at=now, relaunch=relaunch)
+    if signal.state == SeatState.LIMITED:
+        mail.cut_turn(store, seat.name, "its provider turned the seat away; the turn will be taken up again")
+    else:
+        mail.end_turn(store, seat.name, signal.answer and clean(signal.answer[:MAX_TEXT]), signal.at)
+
+
+def correct(site: Site, seat: Seat, launch: Launch, *, patience: float = 0.5) -> bool:
+    """Ask the CLI's own records about a turn that no hook has ended. Returns whether they did.
+
+    The hook for an ordinary end of turn carries the answer, so it is given a moment to arrive first.
+    """
+    if launch.hook not in (SeatState.WORKING, SeatState.NEEDS_INPUT):
+        return False
+    signal = runtimes.of(seat).record(launch, site.env(seat.rig, seat.name))
+    ended = signal and signal.state in (SeatState.IDLE, SeatState.LIMITED)
+    if not signal or not ended or not launch.hook_at < signal.at < time.time() - patience:
+        return False
+    with site.store.transaction():
+        apply(site.store, launch, signal)
+    return True

@@ -1,0 +1,114 @@
+"""Starting a seat's process."""
+
+import os
+import time
+from typing import Any
+
+from supervisor import runtimes
+from supervisor.model.errors import Interrupted, RigError, explain
+from supervisor.model.records import SUPERVISOR, Cause, Ending, Launch, Relay, RelayStage, Rig, Seat, SeatState, Wanted
+from supervisor.seats import mail, meter, relay, script, transcript, workspace
+from supervisor.seats.site import Site
+from supervisor.seats.state import set_state
+
+
+def start(site: Site, name: str, wanted: workspace.Wanted) -> None:
+    store, seat = site.store, site.seat(name)
+    rig = site.rig(seat.rig)
+    try:
+        set_state(store, seat, SeatState.STARTING, "preparing its worktree")
+        workspace.ensure(site, rig, seat)
+        try:
+            workspace.furnish_seat(
+                site,
+                rig,
+                seat,
+                wanted,
+                lambda: set_state(store, seat, SeatState.STARTING, f"running {rig.rules.setup}"),
+            )
+        except workspace.SetupFailed as failure:
+            # With work in the worktree, the agent may have broken set-up itself, and is the one who can mend it.
+            if not (seat.checkout or seat.loose):
+                advice = f"Correct worktree.setup, then: rig up {rig.name}"
+                raise RigError(f"set-up failed. {failure}\n{advice}") from None
+        spawn(site, rig, site.seat(name))
+    except Interrupted:
+        raise
+    except (RigError, OSError) as error:
+        reason = explain(error) if isinstance(error, OSError) else str(error)
+        with store.transaction():
+            if launch := store.launches.get(site.seat(name).launch):
+                store.launches.update(launch, ended_at=time.time(), ending=Ending.STOPPED, output=reason)
+            set_state(store, seat, SeatState.FAILED, reason, launch=None)
+
+
+def spawn(site: Site, rig: Rig, seat: Seat) -> None:
+    store = site.store
+    runtime, cause = runtimes.of(seat), seat.relaunch or Cause.RESTART
+    resumes = runtime.resumes and not seat.spec.forgets
+    if seat.is_agent and not (resumes or seat.fresh or seat.relay.stage) and store.messages.lately_typed(seat.name):
+        seat = store.seats.update(
+            seat,
+            relay=Relay(
+                RelayStage.READY, "it is set to start afresh" if runtime.resumes else "its runtime cannot resume"
+            ),
+        )
+    relayed = seat.relay.stage == RelayStage.READY and not seat.fresh
+    if relayed:
+        seat = relay.compose(site, rig, seat)
+    elif seat.fresh:
+        seat = seat._replace(note="")
+    resumed = seat.conversation if resumes and not (seat.fresh or relayed) else None
+    launch = Launch(os.urandom(8).hex(), seat.name, seat.host, cause, time.time(), resumed)
+    command = script.write(site, rig, seat, launch)
+    with store.transaction():
+        now = site.seat(seat.name)
+        if (now.wanted, now.runtime, now.spec, now.fresh) != (Wanted.UP, seat.runtime, seat.spec, seat.fresh):
+            return  # Changed while the files were written. The next sweep starts again.
+        store.launches.add(launch)
+        store.log("seat.launched", seat, cause=launch.cause, resumed=resumed)
+        changes: dict[str, Any] = {
+            "launch": launch.id,
+            "relaunch": None,
+            "fresh": False,
+            "conversation": resumed or command.conversation,
+        }
+        if not resumed:
+            changes |= {"note": seat.note, "gauge": meter.restarted(seat.gauge, launch.started_at)}
+        if relayed or seat.fresh:
+            relay.withdraw_request(store, now.relay)
+            changes["relay"] = Relay()
+        if relayed:
+            store.log("relay.done", seat, reason=seat.relay.why, by=seat.relay.by or SUPERVISOR)
+        set_state(store, seat, SeatState.STARTING, "waiting for its input box", **changes)
+        greet(site, seat, launch)
+        remind(site, rig, seat, launch)
+    transcript.mark_launch(site.home.transcript(seat.name), launch)
+    pid = site.tmux.start(
+        seat.name, launch.id, site.home.seat(seat.name) / "launch.sh", site.home.transcript(seat.name)
+    )
+    store.launches.update(launch, pid=pid)
+
+
+def remind(site: Site, rig: Rig, seat: Seat, launch: Launch) -> None:
+    """A seat that holds a row is set going again. One that holds none is told nothing, and so costs nothing."""
+    store = site.store
+    row = store.rows.held_by(seat.name)
+    if not row or not (assignment := store.assignments.current(row.id)):
+        return
+    waiting = [message.text for message in store.messages.pending(seat.name) if message.row_id == row.id]
+    if launch.resumed and not waiting and launch.cause != Cause.IDLE:
+        mail.notify(store, rig, seat, "resumed", {"row": row}, row_id=row.id)
+    elif not launch.resumed and assignment.brief not in waiting:
+        mail.withdraw(store, seat.name, "the conversation was replaced", row.id)
+        mail.post(store, seat, f"{assignment.brief}\n\n{seat.note}".strip(), row_id=row.id)
+
+
+def greet(site: Site, seat: Seat, launch: Launch) -> None:
+    """A relaunch of the supervisor's own, such as waking, goes unnoticed in a conversation that it resumes."""
+    if launch.resumed and launch.cause not in (Cause.ASKED, Cause.RESTART):
+        return
+    waiting = [message.text for message in site.store.messages.pending(seat.name)]
+    for text, on in seat.spec.startup if seat.is_agent else ():
+        if ("resume" if launch.resumed else "fresh") in on and text not in waiting:
+            mail.post(site.store, seat, text)

@@ -1,0 +1,97 @@
+"""The files of one launch. All of them lie outside the worktree, and the environment is on no command line."""
+
+import os
+import shlex
+from pathlib import Path
+
+from supervisor import runtimes
+from supervisor.host import files, repos, secrets, spool
+from supervisor.model.records import Launch, Rig, Seat, Server
+from supervisor.runtimes.base import Command, Plan, Runtime
+from supervisor.seats import environment, fence, hooks, kit, sandbox, workspace
+from supervisor.seats.site import Site
+from supervisor.spec import prompts
+
+
+def variables(site: Site, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> dict[str, str]:
+    home, env = site.home, site.env(rig.name, seat.name)
+    if seat.spec.sandbox:
+        env = sandbox.without_credentials(env, runtime.footprint(env), site.own_variables(seat))
+        # The supervisor can reach what is put there, such as a proof's file.
+        env["TMPDIR"] = str(home.scratch(seat.name) / "tmp")
+    env = secrets.granted(home.secrets, {**workspace.of(rig, seat).identity(), **env}, seat.spec.secrets)
+    env = environment.with_ports(env, seat.port) | {"PATH": f"{home.bin}:{env['PATH']}", "RIG_HOME": str(home.root)}
+    env |= {"RIG_SEAT": seat.name, "RIG_LAUNCH_ID": launch.id, "RIG_TRUNK": rig.rules.trunk}
+    env["RIG_SCRATCH"] = str(home.scratch(seat.name))
+    if runtime.sandboxed or seat.spec.sandbox or seat.spec.wrap:
+        env["RIG_SPOOL"] = str(home.spool(seat.name))
+    return env
+
+
+def plan(site: Site, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> Plan:
+    home, worktree = site.home, Path(seat.worktree)
+    folder, env = home.seat(seat.name), variables(site, rig, seat, launch, runtime)
+    spool.create(home.spool(seat.name), home.bells)
+    writable = fence.roots(site, seat, env)
+    for made in (folder / "own", home.scratch(seat.name) / "tmp", *writable):
+        if not os.path.lexists(made) and not made.is_relative_to(worktree):  # A sandbox can only be given what exists.
+            made.mkdir(parents=True)
+    skills = kit.unpack(seat, folder / "rig" / "skills")
+    listing = (
+        prompts.render("skills", rig, seat, skills=skills.values()) if skills and "skills" in runtime.lacks else ""
+    )
+
+    def render(word: str, conversation: str = "") -> str:
+        return prompts.word(word, rig, seat, str(folder / "role.md"), conversation, env["RIG_SCRATCH"])
+
+    return Plan(
+        repo=Path(rig.repo),
+        folder=folder,
+        # Here a note costs no turn, and outlasts compaction.
+        role="\n\n".join(filter(None, (seat.spec.prompt, listing, seat.note))),
+        role_file=folder / "role.md",
+        hook=shlex.join(["/bin/sh", str(folder / "hook.sh")]),
+        conversation=launch.resumed,
+        shared=[home.spool(seat.name), repos.common_folder(worktree), repos.git_folder(worktree)],
+        state=home.root,
+        env=env,
+        render=render,
+        guard=fence.raise_fence(site, rig, seat),
+        own=folder / "own",
+        writable=writable,
+        skills=folder / "rig" / "skills",
+        servers={
+            name: Server(
+                tuple(map(render, command)), {key: render(text) for key, text in own.items()}, url and render(url)
+            )
+            for name, (command, own, url) in seat.spec.mcp.items()
+        },
+        passed=[
+            name for name in env if name.startswith("RIG_") or name in (*seat.spec.secrets, *site.own_variables(seat))
+        ],
+    )
+
+
+def write(site: Site, rig: Rig, seat: Seat, launch: Launch) -> Command:
+    runtime, home = runtimes.of(seat), site.home
+    command = runtime.launch(made := plan(site, rig, seat, launch, runtime))
+    if seat.spec.sandbox:
+        command = sandbox.enclose(site, seat, made, command, runtime.footprint(made.env), runtime.program)
+    words = [*(made.render(word, "") for word in seat.spec.wrap), *command.words]
+    # A secret is read from its own file, so that removing it leaves no copy.
+    held = [name for name in seat.spec.secrets if name in made.env]
+    lines = [
+        f"cd {shlex.quote(seat.worktree)} || exit\n",
+        environment.exports({name: value for name, value in {**made.env, **command.env}.items() if name not in held}),
+        *(f'export {name}="$(cat {shlex.quote(str(home.secrets / name))})"\n' for name in held),
+        f"exec {shlex.join(words)}\n",
+    ]
+    contents = {
+        made.role_file: made.role + "\n",
+        made.folder / "hook.sh": hooks.script(home, seat, made.role_file if runtime.keeps_old_role else None),
+        made.folder / "launch.sh": "".join(lines),
+        **command.files,
+    }
+    for path, text in contents.items():
+        files.write(path, text, durable=False)
+    return command

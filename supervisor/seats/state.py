@@ -1,0 +1,31 @@
+"""The one place where a seat's state is written."""
+
+import time
+from typing import Any
+
+from supervisor.model.records import SUPERVISOR, Cause, Launch, RelayStage, Seat, SeatState, Wanted
+from supervisor.store.tables import Store
+
+
+def set_state(store: Store, seat: Seat, state: SeatState, reason: str, actor: str = SUPERVISOR, **changes: Any) -> Seat:
+    with store.transaction():
+        seat = store.seats.get(seat.name) or seat
+        if state != seat.state:
+            changes.setdefault("since", time.time())
+            store.log(f"seat.{state}", seat, actor, reason=reason)
+        return store.seats.update(seat, state=state, reason=reason, **({"checked": True} | changes))
+
+
+def ask_for(store: Store, seat: Seat, actor: str, **changes: Any) -> Seat:
+    """A human wants this seat running, whatever became of it before."""
+    changes |= {"wanted": Wanted.UP, "checked": False}
+    if seat.launch:
+        return store.seats.update(seat, **changes)
+    changes |= {"relaunch": Cause.ASKED, "not_before": 0, "forgiven_at": time.time()}
+    return set_state(store, seat, SeatState.STARTING, "waiting for the supervisor", actor, **changes)
+
+
+def lose_conversation(store: Store, seat: Seat, launch: Launch) -> Seat:
+    store.log("seat.conversation_lost", seat, conversation=launch.resumed)
+    relay = seat.relay._replace(stage=RelayStage.READY, why="it could not be resumed", at=time.time())
+    return store.seats.update(seat, relay=relay)

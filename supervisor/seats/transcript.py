@@ -1,0 +1,183 @@
+"""Everything that a seat's pane has printed, across all its launches.
+
+tmux appends raw output to one file. Most of that is spinners, so when the file has grown it is moved aside, replayed,
+and added to an archive as plain lines.
+"""
+
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from supervisor.host import files, secrets
+from supervisor.host.daemon import PYTHON
+from supervisor.model.errors import RigError
+from supervisor.model.progress import mask
+from supervisor.model.records import Launch
+from supervisor.model.text import clean, iso, tail
+
+if TYPE_CHECKING:
+    from supervisor.host.replay import Reader
+
+FILE_BYTES = 1 << 20
+MAX_REPLAYED = 4 << 20  # Of a flood, only the end is kept.
+ARCHIVE_BYTES = 8 << 20
+LAUNCH = re.compile(rb"\x1b\]rig;([ -~]*)\x07")
+Hide = Callable[[str], str]
+
+
+def hidden(lines: list[str], hide: Hide) -> list[str]:
+    """Together, because a secret may have been wrapped."""
+    return hide("\n".join(lines)).split("\n") if lines else []
+
+
+def previous(path: Path) -> Path:
+    return path.with_suffix(".1")
+
+
+def archive(path: Path) -> dict[str, Any]:
+    """Its `lines`, the `screen` that they left, and which raw file they last took in."""
+    try:
+        return dict(json.loads(path.with_suffix(".json").read_bytes()))
+    except FileNotFoundError:
+        return {"lines": [], "screen": "", "took": None}
+
+
+def identity(path: Path) -> list[int] | None:
+    try:
+        return [(status := path.stat()).st_ino, status.st_mtime_ns]
+    except FileNotFoundError:
+        return None
+
+
+def needs_rotating(path: Path) -> bool:
+    return size_of(path) > FILE_BYTES or previous(path).exists()
+
+
+def rotate(path: Path, vault: Path, reopen: Callable[[], None]) -> None:
+    """Each step can be repeated after a crash. Replaying takes seconds, so it has a process of its own."""
+    import subprocess
+
+    if not previous(path).exists():
+        path.rename(previous(path))
+    reopen()
+    done = subprocess.run([*PYTHON, "-m", __name__, path, vault], capture_output=True, timeout=600)
+    if done.returncode:
+        raise RigError(f"{path} could not be archived: {tail(done.stderr.decode(errors='replace'), 1)}")
+
+
+def digest(path: Path, hide: Hide = str) -> None:
+    from supervisor.host.replay import Reader
+
+    old, took = archive(path), identity(previous(path))
+    if old["took"] != took:
+        reader, skipped = Reader(), size_of(previous(path)) - MAX_REPLAYED
+        reader.feed(old["screen"].encode())
+        if skipped > 0:
+            reader.start_over(f"--- {skipped:,} bytes came too fast to keep ---")
+        feed(reader, files.last_bytes(previous(path), MAX_REPLAYED))
+        lines = hidden([*old["lines"], *reader.terminal.kept], hide)
+        sizes = accumulate(len(line) + 4 for line in reversed(lines))
+        fit = sum(size <= ARCHIVE_BYTES for size in sizes)
+        new = {"lines": lines[len(lines) - fit :], "screen": reader.redraw(), "took": took}
+        files.write(path.with_suffix(".json"), json.dumps(new, ensure_ascii=False))
+    previous(path).unlink(missing_ok=True)
+
+
+def mark_launch(path: Path, launch: Launch) -> None:
+    how = "resumed" if launch.resumed else "started"
+    with path.open("ab") as file:
+        file.write(f"\x1b]rig;--- {how} {iso(launch.started_at)} ({launch.cause}) ---\x07".encode())
+
+
+def last_bytes(path: Path, size: int) -> bytes:
+    data = files.last_bytes(path, size)
+    return files.last_bytes(previous(path), size - len(data)) + data
+
+
+def feed(reader: "Reader", data: bytes) -> None:
+    first, *rest = LAUNCH.split(data)
+    reader.feed(first)
+    for heading, output in zip(rest[::2], rest[1::2], strict=True):
+        reader.start_over(heading.decode())
+        reader.feed(output)
+
+
+def replay(path: Path, tail: int | None) -> "Reader":
+    """Replaying is slow, so for the last lines it starts near the end and goes back only as far as it must."""
+    from supervisor.host.replay import Reader
+
+    size = 1 << 17 if tail is not None else 2 * MAX_REPLAYED
+    while True:
+        reader, data = Reader(), last_bytes(path, size)
+        if len(data) < size or size >= 2 * MAX_REPLAYED:
+            old = archive(path)
+            if (old["took"] and old["took"] == identity(previous(path))) or not previous(path).exists():
+                data = files.last_bytes(path, size)  # It may have been archived a moment ago.
+            reader.terminal.kept = old["lines"]
+            feed(reader, old["screen"].encode() + data)
+            return reader
+        feed(reader, data)
+        # Lines from the first screenful may be missing whatever was drawn before the starting point.
+        if tail is not None and len(reader.lines()) > tail + 60:
+            return reader
+        size *= 4
+
+
+def read(path: Path, tail: int | None = None, hide: Hide = str) -> list[str]:
+    lines = hidden([clean(line) for line in replay(path, tail).lines()], hide)
+    return lines if tail is None else lines[max(0, len(lines) - tail) :]
+
+
+def follow(path: Path, tail: int, hide: Hide = str) -> Iterator[str]:
+    arriving = appended(path)
+    next(arriving)
+    reader = replay(path, tail)
+    lines = hidden(reader.lines(), hide)
+    yield from lines[max(0, len(lines) - tail) :]
+    for data in filter(None, arriving):
+        del reader.terminal.kept[:-100]
+        before = hidden(reader.lines(), hide)
+        feed(reader, data)
+        lines = hidden(reader.lines(), hide)
+        for change, start, end, new_start, new_end in SequenceMatcher(None, before, lines, False).get_opcodes():
+            redrawn = {mask(line) for line in before[start:end]}
+            if change != "equal":
+                yield from (clean(line) for line in lines[new_start:new_end] if mask(line) not in redrawn)
+
+
+def appended(path: Path) -> Iterator[bytes]:
+    """What is added from now on. The open file is read to its end even when it has been moved aside."""
+    start = os.SEEK_END
+    while True:
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            file.seek(0, start)
+            moved = False
+            while not moved:
+                moved = (identity(path) or [0])[0] != os.fstat(file.fileno()).st_ino
+                yield b""
+                time.sleep(0.2)
+                yield file.read()
+        start = os.SEEK_SET
+        yield b""
+        time.sleep(0.2)
+
+
+def size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    digest(Path(sys.argv[1]), partial(secrets.mask, Path(sys.argv[2])))

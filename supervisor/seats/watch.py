@@ -1,0 +1,150 @@
+"""Looking at every running seat at once."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from supervisor import runtimes
+from supervisor.host.tmux import Pane
+from supervisor.model import screen, status
+from supervisor.model.records import Launch, Seat, SeatState
+from supervisor.model.screen import Box, Screen, Sight
+from supervisor.model.status import Signal
+from supervisor.model.stuck import Verdict
+from supervisor.model.text import tail
+from supervisor.runtimes.base import Runtime
+from supervisor.seats import hooks, refusals
+from supervisor.seats.site import Site
+from supervisor.seats.state import set_state
+
+REDRAW = 3.0  # A screen caught between two frames is not yet an unknown one.
+TERMINAL_STARTS = 0.5
+HUMAN_PAUSE = 60
+
+
+class View(NamedTuple):
+    seat: Seat
+    launch: Launch
+    pane: Pane
+    runtime: Runtime
+    screen: Screen
+    sight: Sight
+    doing: SeatState = SeatState.UNKNOWN  # Its state, leaving aside whether it is stuck.
+
+    @property
+    def attended(self) -> bool:
+        """A human has typed here lately."""
+        return self.pane.attached and time.time() - self.pane.touched_at < HUMAN_PAUSE
+
+    @property
+    def at_rest(self) -> bool:
+        """Between turns, with nothing typed."""
+        return self.doing == SeatState.IDLE and self.sight.box in (Box.EMPTY, Box.UNREAD)
+
+
+class Capture(NamedTuple):
+    output_at: int
+    first_at: float  # When that was first seen. It is in whole seconds, so for one more the screen may change under it.
+    final: bool
+    screen: Screen
+    sight: Sight
+
+
+class Watcher:
+    """Captures only the panes that have printed something since it last looked."""
+
+    def __init__(self) -> None:
+        self.captures: dict[str, Capture] = {}
+        self.recognised_at: dict[str, float] = {}
+
+    def look(self, site: Site, running: Sequence[tuple[Seat, Launch, Pane]]) -> list[View]:
+        now = time.time()
+        old, self.captures = self.captures, {}
+        same = {
+            p.launch: old[p.launch] for _, _, p in running if p.launch in old and old[p.launch].output_at == p.output_at
+        }
+        changed = [pane for _, _, pane in running if not (pane.launch in same and same[pane.launch].final)]
+        tick = time.monotonic()
+        screens = site.tmux.screens(changed)
+        views = []
+        for seat, launch, pane in running:
+            runtime = runtimes.of(seat)
+            if launch.id in screens:
+                shown, first_at = screens[launch.id], same[launch.id].first_at if launch.id in same else tick
+                capture = Capture(
+                    pane.output_at, first_at, tick - first_at > 1, shown, screen.read(shown, runtime.patterns)
+                )
+            elif pane not in changed:
+                capture = old[launch.id]
+            else:
+                continue
+            self.captures[launch.id] = capture
+            views.append(View(seat, launch, pane, runtime, capture.screen, capture.sight))
+        self.recognised_at = {launch: self.recognised_at.get(launch, now) for launch in self.captures}
+        return views
+
+    def judge(self, site: Site, view: View, assess: Callable[[View], Verdict]) -> View:
+        """Record the state that the view shows, or that `assess` puts in its place, and return the view with it."""
+        now, view = time.time(), corrected(site, view)
+        seat, launch = view.seat, view.launch
+        if seat.is_agent:
+            doing, reason = status.derive(seat, launch, view.sight, now)
+        else:
+            doing = SeatState.IDLE if now - launch.started_at > TERMINAL_STARTS else SeatState.STARTING
+            reason = "runs its command"
+        if doing != SeatState.UNKNOWN:
+            self.recognised_at[launch.id] = now
+        elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
+            return view
+        view = mark_turns(site, view._replace(doing=doing), now)
+        verdict, seat = assess(view), view.seat
+        state = verdict.state or doing
+        reason = verdict.reason if verdict.state else "; ".join(filter(None, (reason, verdict.reason)))
+        if (state, reason, True) != (seat.state, seat.reason, seat.checked):
+            seat = set_state(site.store, seat, state, reason)
+        return view._replace(seat=seat)
+
+
+def reread(site: Site, view: View) -> View:
+    return view._replace(seat=site.seat(view.seat.name), launch=site.store.launches.get(view.launch.id) or view.launch)
+
+
+def corrected(site: Site, view: View) -> View:
+    """After applying what no hook has said."""
+    seat, launch, sight = view.seat, view.launch, view.sight
+    if not (sight.working or sight.dialog) and hooks.correct(site, seat, launch):
+        return reread(site, view)
+    if sight.dialog and launch.hook == SeatState.WORKING and (refusal := view.runtime.refusal(view.screen)):
+        with site.store.transaction():
+            hooks.apply(site.store, launch, refusal._replace(at=time.time()))
+        return reread(site, view)
+    if launch.resumed and not launch.confirmed and view.runtime.shows(view.screen, launch.resumed):
+        with site.store.transaction():
+            hooks.apply(site.store, launch, Signal(conversation=launch.resumed, passive=True))
+        return reread(site, view)
+    # Only words that a turn has just left count, or they would be read again after every retry.
+    fresh = not seat.limit.until and seat.limit.at < seat.rested_at
+    if sight.limited and not sight.working and fresh and not launch.turn_at and seat.rested_at > (launch.ready_at or 0):
+        return view._replace(seat=refusals.enter(site.store, seat, Signal(), cut=True))
+    return view
+
+
+def mark_turns(site: Site, view: View, now: float) -> View:
+    """Note when a launch became ready, and when its turns begin and end."""
+    store, seat, launch = site.store, view.seat, view.launch
+    becomes_ready = launch.ready_at is None and view.doing in (SeatState.IDLE, SeatState.WORKING)
+    if not becomes_ready and (launch.turn_at is not None) == (view.doing == SeatState.WORKING):
+        return view
+    with store.transaction():
+        if becomes_ready:
+            store.launches.update(launch, ready_at=now)
+            store.seats.update(seat, rested_at=seat.rested_at or now)
+        store.launches.update(launch, turn_at=(launch.turn_at or now) if view.doing == SeatState.WORKING else None)
+        if launch.turn_at and view.doing == SeatState.IDLE:
+            # With hooks, only they can say which prompt the turn answered.
+            hooks.end_turn(store, seat, launch, Signal(at=0 if view.runtime.receipts else now))
+    return reread(site, view)
+
+
+def last_lines(shown: Screen | str, lines: int = 12) -> str:
+    return tail(shown if isinstance(shown, str) else shown.text, lines, 200)

@@ -1,0 +1,203 @@
+"""What a worktree holds: its copied files, its set-up, and which branch it is on."""
+
+import glob
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from supervisor.host import files, secrets, shell
+from supervisor.host.git import Git
+from supervisor.host.worktree import Worktree
+from supervisor.model.errors import RigError
+from supervisor.model.records import HUMAN, Rig, Row, Seat, SeatSpec, StageKind
+from supervisor.seats import environment, fence
+from supervisor.seats.site import Site
+
+SETUP_SECONDS = 3600
+Wanted = Callable[[], bool]
+
+
+class SetupFailed(RigError):
+    pass
+
+
+def own_branch(seat: Seat) -> str:
+    return f"rig/{seat.rig}/seat/{seat.local_name}"
+
+
+def of(rig: Rig, seat: Seat) -> Worktree:
+    return Worktree(rig.repo, seat.worktree, f"{rig.name}/{seat.local_name}")
+
+
+def fresh_tip(rig: Rig, base: str) -> str:
+    """Where a row is cut from or lands."""
+    git = Git(rig.repo)
+    if rig.rules.push:
+        git.fetch(rig.rules.push, base)
+    return git.tip(rig.rules.tip_of(base))
+
+
+def trunk_tip(rig: Rig) -> str:
+    """As last fetched."""
+    return Git(rig.repo).tip(rig.rules.tip_of(rig.rules.trunk))
+
+
+def by_hand(site: Site, rig: Rig, row: Row) -> Seat:
+    """The human, as the holder of one row, with a worktree for it."""
+    path = site.home.by_hand(rig.name, row.id)
+    return Seat(HUMAN, rig.name, "", "", row.step.role or "", "", HUMAN, SeatSpec(), port=rig.port, worktree=str(path))
+
+
+def take_from_human(site: Site, rig: Rig, row: Row) -> None:
+    """Free the row's branch, which the human's worktree may still be on."""
+    tree = of(rig, seat := by_hand(site, rig, row))
+    if tree.exists() and tree.branch():
+        switch(site, rig, seat, tree.head(), None, f"row {row.id} went on to a seat")
+
+
+def turn(site: Site, seat: Seat) -> AbstractContextManager[None]:
+    """A seat can claim a row for itself, so the supervisor is not the only one that switches its worktree."""
+    (folder := site.home.seat(f"{seat.local_name}@{seat.rig}")).mkdir(mode=0o700, parents=True, exist_ok=True)
+    return files.locked(folder)
+
+
+def ensure(site: Site, rig: Rig, seat: Seat) -> Worktree:
+    """A worktree that has vanished comes back on the branch that the seat was working on."""
+    tree = of(rig, seat)
+    if not tree.exists():
+        row = site.store.rows.held_by(seat.name)
+        if row and row.head and row.step.kind == StageKind.REVIEW:
+            tree.create(row.head)
+        else:
+            tree.create(trunk := trunk_tip(rig), (row and row.branch) or own_branch(seat))
+            tree.note(home=trunk)
+    return tree
+
+
+def furnish(
+    rig: Rig, tree: Worktree, env: dict[str, str], log: Path, wanted: Wanted, starts: Callable[[], object] = tuple
+) -> None:
+    """Copy the local files, and run set-up unless it has already passed for these lock files."""
+    copy_in(rig, tree)
+    if not (command := rig.rules.setup):
+        return
+    fingerprint = [command, tree.fingerprint(rig.rules.setup_on)]
+    if tree.notes().get("set_up") == fingerprint:
+        return
+    starts()
+    before = set(tree.dirty())
+    tree.note(set_up=None)
+    try:
+        result = shell.run(command, tree.path, env, log, SETUP_SECONDS, wanted)
+    finally:
+        tree.disown(before)
+    if not result.passed:
+        raise SetupFailed(result.output)
+    tree.note(set_up=fingerprint)
+
+
+def furnish_seat(site: Site, rig: Rig, seat: Seat, wanted: Wanted, starts: Callable[[], object] = tuple) -> None:
+    env = secrets.granted(site.home.secrets, site.env(rig.name, seat.name), seat.spec.secrets)
+    env = environment.with_ports(env, seat.port) | {"RIG_SEAT": seat.name}
+    furnish(rig, of(rig, seat), env, site.home.seat(f"{seat.local_name}@{rig.name}") / "setup.log", wanted, starts)
+
+
+def copy_in(rig: Rig, tree: Worktree) -> None:
+    """A copy is replaced only when its original has changed."""
+    copied = tree.notes().get("copied", {})
+    before = dict(copied)
+    for name in copied_files(rig):
+        source, target = Path(rig.repo, name), tree.path / name
+        if not target.resolve().is_relative_to(tree.path):
+            continue  # The branch has put a link there that leads out of the worktree.
+        if (not target.exists() or copied.get(name) != source.stat().st_mtime_ns) and tree.ignores(name):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.unlink(missing_ok=True)
+            shutil.copy2(source, target)
+            copied[name] = source.stat().st_mtime_ns
+    if copied != before:
+        tree.note(copied=copied)
+
+
+def copied_files(rig: Rig) -> list[str]:
+    found = []
+    for pattern in rig.rules.copy:
+        literal = os.path.lexists(os.path.join(rig.repo, pattern))
+        for name in [pattern] if literal else glob.glob(pattern, root_dir=rig.repo, include_hidden=True):
+            path = Path(rig.repo, name)
+            found += [str(file.relative_to(rig.repo)) for file in (path, *path.rglob("*")) if file.is_file()]
+    return found
+
+
+def switch(site: Site, rig: Rig, seat: Seat, commit: str, branch: str | None, why: str) -> list[str]:
+    """Switch a seat's worktree. Files left on a row that nobody finished go on with that row."""
+    store, tree = site.store, of(rig, seat)
+    leaving, had_files = tree.branch(), bool(tree.dirty())
+    kept = tree.switch(commit, branch, why)
+    with store.transaction():
+        for ref in kept:
+            store.log("work.salvaged", seat, ref=ref, reason=why)
+        row = store.rows.on_branch(rig.name, leaving) if had_files and kept else None
+        if row and row.step.kind not in (StageKind.REVIEW, StageKind.LAND):
+            store.rows.update(row, carried=kept.pop(0))
+    return kept
+
+
+def has_own_work(rig: Rig, tree: Worktree) -> bool:
+    """The commit that we put it on is not its own, even if the trunk has since been rewritten."""
+    head = tree.head()
+    return bool(tree.dirty()) or not (head == tree.notes().get("home") or tree.is_ancestor(head, trunk_tip(rig)))
+
+
+def go_home(site: Site, rig: Rig, seat: Seat, why: str) -> list[str]:
+    """Back to the seat's own branch, at the trunk."""
+    tree = of(rig, seat)
+    trunk = trunk_tip(rig)
+    at_home = seat.checkout is None and not seat.loose and (tree.head(), tree.branch()) == (trunk, own_branch(seat))
+    kept = [] if at_home else switch(site, rig, seat, trunk, own_branch(seat), why)
+    if tree.notes().get("home") != trunk:
+        tree.note(home=trunk)
+    if seat.checkout or seat.loose:
+        site.store.seats.update(seat, checkout=None, loose=False)
+    return kept
+
+
+def tidy(site: Site, name: str, wanted: Wanted) -> None:
+    """Between turns, for a seat that holds no row: leave the last row's branch, or follow the trunk."""
+    with turn(site, site.seat(name)):
+        seat = site.seat(name)
+        rig = site.rig(seat.rig)
+        if site.store.rows.held_by(name):
+            return
+        tree = ensure(site, rig, seat)
+        if seat.checkout:
+            fence.raise_fence(site, rig, seat)
+        if seat.checkout is None and has_own_work(rig, tree):
+            if not seat.loose:
+                site.store.seats.update(seat, loose=True)
+            return
+        go_home(site, rig, seat, f"left over from row {seat.checkout}" if seat.checkout else "following the trunk")
+    if seat.launch:
+        try:
+            furnish_seat(site, rig, seat, wanted)
+        except SetupFailed as failure:  # It is tried again for the next row, whose brief will say so.
+            site.store.log("seat.setup_failed", seat, output=str(failure))
+
+
+def dismantle(site: Site, rig: Rig, seat: Seat) -> list[str]:
+    """Remove a stopped seat's worktree. Returns what had to be kept: refs, branches, or the folder itself."""
+    tree, branch = of(rig, seat), own_branch(seat)
+    kept = []
+    if tree.exists():
+        kept += switch(site, rig, seat, tree.head(), None, "the seat was removed")
+        if tree.holds_repositories():
+            kept.append(seat.worktree)
+        else:
+            tree.remove()
+    elif tree.path.exists():
+        kept.append(seat.worktree)
+    if (tree.repo.path / ".git").exists() and not tree.repo.drop_if_merged(branch, rig.rules.tip_of(rig.rules.trunk)):
+        kept.append(branch)
+    return kept

@@ -1,0 +1,1 @@
+"""Team files, flows and prompts."""

@@ -1,0 +1,50 @@
+"""Flows, from the shipped files and from a team file."""
+
+from collections.abc import Callable, Collection
+
+from supervisor.model import flows, records
+from supervisor.model.errors import BadInput
+from supervisor.model.records import StageKind
+from supervisor.spec import shipped
+from supervisor.spec.document import Document
+from supervisor.spec.schema import Flow, Stage, validate
+
+Stages = tuple[records.Stage, ...]
+JUDGES = ("reviewer", "qa")
+
+
+def built_in() -> dict[str, Stages]:
+    documents = {name: Document(path) for name, path in shipped.flows().items()}
+    return {name: stages(validate(Flow, document)) for name, document in documents.items()}
+
+
+def stages(flow: Flow) -> Stages:
+    lands = any(kind(stage, False) == StageKind.LAND for stage in flow.stages)
+    return tuple(
+        records.Stage(
+            stage.name,
+            kind(stage, lands),
+            stage.role,
+            tuple(stage.gates),
+            stage.on_reject,
+            stage.outcomes,
+            stage.limit,
+            stage.prompt,
+        )
+        for stage in flow.stages
+    )
+
+
+def kind(stage: Stage, lands: bool) -> StageKind:
+    if stage.kind:
+        return stage.kind
+    if stage.name == "land":
+        return StageKind.LAND
+    if stage.role in JUDGES:
+        return StageKind.REVIEW
+    return StageKind.WORK if not lands else StageKind.TESTS if stage.role == "test-author" else StageKind.BUILD
+
+
+def check(name: str, flow: Flow, known: Collection[str], where: Callable[[int], str]) -> None:
+    if found := flows.fault(stages(flow), known):
+        raise BadInput(f"{where(found[0])}: flow {name}: {found[1]}{'' if found[1][-1] in '.?' else '.'}")

@@ -1,0 +1,135 @@
+"""Reading another tool's YAML. Whatever key is never asked for is reported, so none can be dropped in silence."""
+
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from supervisor.model.errors import BadInput
+from supervisor.model.text import clean
+from supervisor.spec.document import Document, fold
+from supervisor.spec.schema import OFF, ON
+
+
+def shown(text: str, most: int = 80) -> str:
+    return " ".join(clean(text[:most]).split())
+
+
+def is_empty(value: Any) -> bool:
+    return all(map(is_empty, value.values())) if isinstance(value, dict) else not value
+
+
+class Reading:
+    """The files of one team, each read once, and the warnings about them."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, Keys] = {}
+        self.warnings: dict[str, str] = {}
+
+    def open(self, path: Path) -> "Keys":
+        return self.files.get(os.path.realpath(path)) or self.add(Document(path))
+
+    def add(self, document: Document) -> "Keys":
+        keys = self.files[os.path.realpath(document.path)] = Keys(self, document, (), document.data)
+        return keys
+
+    def report(self, reasons: Mapping[str, str], harmless_if_empty: Collection[str]) -> tuple[str, ...]:
+        """The warnings so far, then one for each key that nobody asked for, however often it occurs."""
+        found: dict[str, list[Keys]] = {}
+        for file in self.files.values():
+            for keys, key in file.unread():
+                if key not in harmless_if_empty or not is_empty(keys.data[key]):
+                    found.setdefault(key, []).append(keys)
+        warnings = [f"{where}: {text}." for text, where in self.warnings.items()]
+        for key, places in found.items():
+            spelt = shown(places[0].spelling[key])
+            more = f" ({len(places)} places)" if places[1:] else ""
+            reason = f": {reasons[key]}" if key in reasons else ""
+            warnings.append(f"{places[0].where(key)}: {spelt} is not acted on{more}{reason}.")
+        return tuple(warnings)
+
+
+class Keys:
+    """One mapping in a file."""
+
+    def __init__(self, reading: Reading, document: Document, place: tuple[str, ...], data: Any) -> None:
+        self.reading, self.document, self.place = reading, document, place
+        self.folder = Path(os.path.abspath(document.path)).parent
+        if not isinstance(data, dict | None):
+            raise self.error("expected keys and values here")
+        self.given: dict[str, Any] = data or {}
+        self.spelling: dict[str, str] = {}
+        for key in self.given:
+            if self.spelling.setdefault(fold(key), key) != key:
+                raise self.error(f"{shown(key)} is given twice. Remove one", key)
+        self.data = {key: self.given[spelt] for key, spelt in self.spelling.items()}
+        self.asked: set[str] = set()
+        self.inner: dict[tuple[str, ...], Keys] = {}
+
+    def where(self, *key: str) -> str:
+        return self.document.where([*self.place, *key])
+
+    def error(self, problem: str, *key: str) -> BadInput:
+        return BadInput(f"{self.where(*key)}: {problem}{'' if problem[-1] in '.?' else '.'}")
+
+    def warn(self, text: str, *key: str) -> None:
+        """The same words are said only once."""
+        self.reading.warnings.setdefault(shown(text, 1000), self.where(*key))
+
+    def take(self, key: str) -> Any:
+        self.asked.add(key)
+        return self.data.get(key)
+
+    def skip(self) -> None:
+        """For what has had a warning as a whole, or is not in use."""
+        self.asked.update(self.data)
+
+    def raw(self, key: str) -> str:
+        if not isinstance(value := self.take(key), str | None):
+            raise self.error(f"{key}: expected text here. Quote it if it starts with [ or {{", key)
+        return value or ""
+
+    def text(self, key: str, *, required: bool = False) -> str:
+        if not (value := self.raw(key).strip()) and required:
+            raise self.error(f"{key} is required")
+        return value
+
+    def word(self, key: str) -> str:
+        return fold(self.text(key))
+
+    def flag(self, key: str) -> bool:
+        """True unless it is turned off."""
+        if (value := self.word(key)) not in ("", *ON, *OFF):
+            raise self.error(f"{key} should be true or false", key)
+        return value not in OFF
+
+    def texts(self, key: str) -> list[str]:
+        values = value if isinstance(value := self.take(key) or [], list) else [value]
+        if not all(isinstance(value, str | None) for value in values):
+            raise self.error(f"{key}: expected a list of words here, like [a, b]", key)
+        return [value for value in values if value is not None]
+
+    def child(self, data: Any, *place: str) -> "Keys":
+        if place not in self.inner:
+            self.inner[place] = Keys(self.reading, self.document, (*self.place, *place), data)
+        return self.inner[place]
+
+    def section(self, key: str) -> "Keys":
+        return self.child(self.take(key), key)
+
+    def sections(self, key: str, most: int = 1000) -> list["Keys"]:
+        if not isinstance(items := self.take(key) or [], list):
+            raise self.error(f"{key}: expected a list here, with a - before each entry", key)
+        if len(items) > most:
+            raise self.error(f"{key} has {len(items):,} entries, over the limit of {most:,}. Use fewer", key)
+        return [self.child(item, key, str(number)) for number, item in enumerate(items) if item is not None]
+
+    def variables(self, key: str) -> dict[str, Any]:
+        """A mapping whose keys are the user's own, and keep their case."""
+        if not isinstance(found := self.take(key) or {}, dict):
+            raise self.error(f"{key}: expected keys and values here", key)
+        return found
+
+    def unread(self) -> list[tuple["Keys", str]]:
+        own = [(self, key) for key in self.data if key not in self.asked]
+        return own + [found for inner in self.inner.values() for found in inner.unread()]

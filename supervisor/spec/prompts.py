@@ -1,0 +1,119 @@
+"""Rendering prompts. Users' text only ever enters as a variable, never as a template."""
+
+import logging
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from supervisor.model.errors import BadInput
+from supervisor.model.records import Rig, Seat
+from supervisor.model.text import clean
+from supervisor.spec import shipped
+from supervisor.spec.document import read_text
+
+SUFFIXES = (".md", ".j2", ".jinja", ".txt")
+FOLDERS = ("", "roles/", "briefs/", "notices/", "rows/", "judgements/", "rooms/")
+MAX_ROLE = 100_000  # Codex takes it as one argument, and Linux allows 128 KiB.
+FAILURES = (TemplateError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError)
+
+
+def gather(folder: Path) -> dict[str, str]:
+    """Templates by name: `roles/lead` is roles/lead.md."""
+    return {
+        prefix + path.name.split(".")[0].lower(): read_text(path)
+        for prefix in FOLDERS
+        for path in sorted((folder / prefix).glob("[!.]*"))
+        if path.suffix in SUFFIXES and path.is_file()
+    }
+
+
+@lru_cache(maxsize=16)
+def environment(overrides: tuple[tuple[str, str], ...] = ()) -> ImmutableSandboxedEnvironment:
+    ours = gather(shipped.TEMPLATES)
+    templates = ours | {f"shipped/{name}": text for name, text in ours.items()} | dict(overrides)
+    return ImmutableSandboxedEnvironment(
+        loader=DictLoader(templates),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def overrides(repo: Path) -> dict[str, str]:
+    """The repository's own templates. They are read once, at `rig up`."""
+    found = gather(repo / ".rig")
+    found.pop("readme", None)
+    for name, text in found.items():
+        try:
+            environment().parse(text)
+        except TemplateSyntaxError as error:
+            raise BadInput(f"{repo}/.rig/{name}, line {error.lineno}: {error.message}. Correct the template.") from None
+    return found
+
+
+def roles(own: Mapping[str, str]) -> list[str]:
+    names = environment(tuple(own.items())).list_templates()
+    return [name.removeprefix("roles/") for name in names if name.startswith("roles/")]
+
+
+def context(rig: Rig, seat: Seat) -> dict[str, Any]:
+    return {
+        "rig": rig.name,
+        "seat": seat.name,
+        "role": seat.role,
+        "worktree": seat.worktree,
+        "port": seat.port,
+        "trunk": rig.rules.trunk,
+        "check": rig.rules.check,
+        "required": rig.rules.contract,
+        "vars": rig.rules.vars,
+    }
+
+
+def fill(own: Mapping[str, str], name: str, values: Mapping[str, Any]) -> str:
+    return clean(environment(tuple(own.items())).get_template(name).render(values)).strip()
+
+
+def role(rig: Rig, seat: Seat) -> str:
+    try:
+        text = fill(
+            rig.rules.prompts,
+            "seat",
+            context(rig, seat) | {"culture": rig.rules.culture, "instructions": seat.spec.instructions},
+        )
+    except FAILURES as error:
+        advice = f"Correct the template in {rig.repo}/.rig, or set the value with --var"
+        raise BadInput(f"The prompt for the role {seat.role} fails: {error}. {advice}.") from None
+    if len(text.encode()) > MAX_ROLE:
+        raise BadInput(f"The prompt for the role {seat.role} is over {MAX_ROLE:,} bytes. Have it name a file instead.")
+    return text
+
+
+def render(name: str, rig: Rig, seat: Seat, **values: Any) -> str:
+    """A brief or a notice. If the repository's version fails on these values, ours is sent rather than nothing."""
+    values = context(rig, seat) | values
+    try:
+        return fill(rig.rules.prompts, name, values)
+    except FAILURES as error:
+        logging.getLogger(__name__).warning("%s/.rig/%s fails (%s); using the shipped one", rig.repo, name, error)
+        return fill({}, name, values)
+
+
+def word(template: str, rig: Rig, seat: Seat, role_file: str, conversation: str, scratch: str = "") -> str:
+    """One word of a command in the team file: a custom runtime's, a wrapper's or an MCP server's."""
+    values = {
+        "scratch": scratch,
+        "role_file": role_file,
+        "conversation": conversation,
+        "model": seat.spec.model or "",
+        "effort": seat.spec.effort or "",
+    }
+    try:
+        return environment().from_string(template).render(context(rig, seat) | values) if "{" in template else template
+    except FAILURES as error:
+        raise BadInput(f"{seat.local_name}: {template!r} fails: {error}. Correct the team file.") from None

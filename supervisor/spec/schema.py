@@ -1,0 +1,427 @@
+"""The keys of a team file and of a flow."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from supervisor.model import budget, contract, gate, scope, screen
+from supervisor.model.errors import BadInput
+from supervisor.model.records import Amount, StageKind
+from supervisor.model.text import duration, suggest
+from supervisor.spec.document import Document, fold
+
+MAX_SEATS = 1000
+MAX_NAME = 48
+MAX_STAGES = 32
+ON, OFF = ("true", "yes", "on"), ("false", "no", "off", "none")
+NEVER = ("never", "none", "off")
+NAME = rf"[A-Za-z0-9_][A-Za-z0-9_-]{{0,{MAX_NAME - 1}}}"
+
+
+def keyword(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def name(value: str) -> str:
+    if not re.fullmatch(NAME, value := value.strip()):
+        raise ValueError(
+            f"{value[:80]!r} is not a name. Use up to {MAX_NAME} letters, digits, _ and -, not starting with -"
+        )
+    return value
+
+
+def text(value: str) -> str:
+    if "\0" in value:
+        raise ValueError("it holds a NUL character. Remove it")
+    return value
+
+
+def converted(convert: Callable[[Any], Any], value: Any) -> Any:
+    try:
+        return convert(value)
+    except BadInput as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+
+
+def seconds(value: Any) -> Any:
+    return converted(duration, str(value))
+
+
+def seconds_or_never(value: Any) -> Any:
+    return 0 if keyword(value) in NEVER else seconds(value)
+
+
+def percent(value: Any) -> float:
+    """`80`, `80%` and `0.8` are the same."""
+    if keyword(value) in NEVER:
+        return 0
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) *(%?)", str(value).strip())) or not 0 < float(found[1]) <= 100:
+        raise ValueError(f"{value!r} is not a percentage. Write it like 80%, or never")
+    return float(found[1]) * (100 if float(found[1]) < 1 and not found[2] else 1)
+
+
+def amount(value: Any) -> Any:
+    return converted(budget.parse, map(str, value if isinstance(value, list) else [value]))
+
+
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def as_words(value: Any) -> Any:
+    import shlex
+
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+def inside(path: str) -> str:
+    if path.startswith(("/", "~")) or {"..", ".git"} & set(path.split("/")) or not path.strip("./ "):
+        raise ValueError(f"{path!r} is not a path inside the repository. Give it from the root, without ..")
+    return path.removeprefix("./")
+
+
+def variable(key: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key):
+        raise ValueError(f"{key!r} is not a variable's name. Use letters, digits and _")
+    return key
+
+
+def variables(env: dict[str, str]) -> dict[str, str]:
+    return {variable(key): value for key, value in env.items()}
+
+
+def server(given: Any) -> Any:
+    """Its command or its address alone will do."""
+    if isinstance(given, str) and given.startswith(("http://", "https://")):
+        return {"url": given}
+    return {"command": given} if isinstance(given, str | list) else given
+
+
+def patterns(given: dict[str, str]) -> dict[str, str]:
+    for key, pattern in given.items():
+        if fold(key) not in screen.PATTERNS:
+            raise unknown(key, screen.PATTERNS)
+        try:
+            re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise ValueError(f"{key} is not a regular expression: {error}") from None
+    return {fold(key): pattern for key, pattern in given.items()}
+
+
+def contract_fields(given: list[str]) -> list[str]:
+    names = [fold(field) for field in given if fold(field) != "none"]
+    for field in names:
+        if field not in (*contract.FIELDS, *contract.OPTIONAL, "full"):
+            raise ValueError(f"{field} is not a field. {suggest(field, contract.FIELDS)}")
+    return list(contract.FIELDS) if "full" in names else names
+
+
+def required_notes(given: Any) -> Any:
+    if keyword(given) in ("true", "yes", "required", "full", "all", "false", "no", "none", "optional"):
+        return list(contract.NOTES) if keyword(given) in ("true", "yes", "required", "full", "all") else []
+    names = [fold(note) for note in as_list(given)] if isinstance(given, str | list) else given
+    for note in names:
+        if note not in contract.NOTES:
+            raise ValueError(f"{note} is not a note. {suggest(note, contract.NOTES)}")
+    return names
+
+
+def target(value: Any) -> Any:
+    """`flow bug`, `flow:bug` and `{flow: bug}` are the same."""
+    if isinstance(value, dict) and list(map(fold, value)) == ["flow"]:
+        value = f"flow {next(iter(value.values()))}"
+    return re.sub(r"^flow[\s:]+", "flow ", keyword(value)) if isinstance(value, str) else value
+
+
+def remote(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith("-"):
+        raise ValueError(f"{value!r} is not a remote's name")
+    return "origin" if keyword(value) in ON else "" if keyword(value) in OFF else value
+
+
+def switch(key: str) -> Callable[[Any], Any]:
+    """For a section that can also be just on, off, or the value of its main key."""
+    return lambda given: (
+        None
+        if keyword(given) in OFF
+        else {}
+        if keyword(given) in ON
+        else {key: given}
+        if isinstance(given, str)
+        else given
+    )
+
+
+def descending(bands: tuple[float, float]) -> tuple[float, float]:
+    if bands[0] < bands[1]:
+        raise ValueError("give the confidence to act at, then the lower one to review at, like [0.6, 0.4]")
+    return bands
+
+
+def globs(patterns: list[str]) -> list[str]:
+    try:
+        scope.matching(patterns, [])
+    except ValueError as error:
+        raise ValueError(f"{error}. Write patterns as in .gitignore") from None
+    return [pattern.strip().removeprefix("./") for pattern in patterns]
+
+
+def known_gate(value: str) -> str:
+    if value not in gate.GATES:
+        raise ValueError(f"{value} is not a gate. {suggest(value, gate.GATES)}")
+    return value
+
+
+def unknown(key: str, known: Any) -> PydanticCustomError:
+    return PydanticCustomError(
+        "unknown_key", "unknown key {key}. {advice}", {"key": key, "advice": suggest(key, known)}
+    )
+
+
+Folded = BeforeValidator(keyword)
+Text = Annotated[str, AfterValidator(text)]
+Name = Annotated[str, AfterValidator(name)]
+Keyword = Annotated[Name, Folded]
+Duration = Annotated[float, BeforeValidator(seconds)]
+Words = Annotated[list[Text], BeforeValidator(as_words)]
+Texts = Annotated[list[Text], BeforeValidator(as_list), Field(max_length=1000)]
+Paths = Annotated[list[Annotated[Text, AfterValidator(inside)]], BeforeValidator(as_list)]
+Variables = Annotated[dict[str, Annotated[Text, BeforeValidator(lambda value: value or "")]], AfterValidator(variables)]
+Patterns = Annotated[dict[str, str], AfterValidator(patterns)]
+Globs = Annotated[list[Text], BeforeValidator(as_list), Field(max_length=1000), AfterValidator(globs)]
+Question = Annotated[Literal["seat", "stuck", "merge"], Folded]
+Share = Annotated[float, Field(ge=0, le=1)]
+Permissions = Annotated[Literal["ask", "workspace", "unrestricted"], Folded]
+
+
+class Section(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def fold_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        keys = [field.alias or key for key, field in cls.model_fields.items()]
+        folded = {}
+        for key, value in given.items():
+            if fold(key) not in keys:
+                raise unknown(key, keys)
+            if fold(key) in folded:
+                raise ValueError(f"{key} is given twice. Remove one")
+            folded[fold(key)] = value
+        return {key: value for key, value in folded.items() if value is not None}
+
+
+class Worktree(Section):
+    copied: Paths | None = Field(default=None, alias="copy")
+    setup: Text | None = None
+    setup_on: Paths | None = None
+
+
+class Supervise(Section):
+    stuck_after: Duration | None = Field(default=None, gt=0)
+    max_restarts: int | None = Field(default=None, ge=0, le=1000)
+    restart_window: Duration | None = None
+    max_turn: Duration | None = Field(default=None, gt=0)
+    retry_after: Duration | None = Field(default=None, ge=1)
+    relaunch_idle_after: Annotated[float, BeforeValidator(seconds_or_never)] | None = None
+    sleep_after: Annotated[float, BeforeValidator(seconds_or_never)] | None = None
+    relay_at: Annotated[float, BeforeValidator(percent)] | None = None
+
+
+class Budget(Section):
+    per_row: Annotated[Amount, BeforeValidator(amount)] | None = None
+    per_day: Annotated[Amount, BeforeValidator(amount)] | None = None
+
+
+class Review(Section):
+    independence: Annotated[Literal["family", "seat"], Folded] | None = None
+    fallback_after: Duration | None = None
+    notes: Annotated[list[str], BeforeValidator(required_notes)] | None = None
+    max_rounds: int | None = Field(default=None, ge=1, le=1000)
+
+
+class Server(Section):
+    command: Words = []
+    args: Words = []
+    env: Variables = {}
+    url: Text | None = None
+
+    @model_validator(mode="after")
+    def one_way(self) -> "Server":
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give an MCP server a command or a url, but not both")
+        return self
+
+
+class Greeting(Section):
+    send: Annotated[Text, Field(min_length=1)]
+    on: Annotated[list[Annotated[Literal["fresh", "resume"], Folded]], BeforeValidator(as_list)] = ["fresh", "resume"]
+
+
+class Guard(Section):
+    protect: Globs = []
+    allow: Globs = []
+    commands: Texts = []
+
+
+class Defaults(Section):
+    runtime: Keyword = "auto"
+    model: Text | None = None
+    effort: Annotated[Text, Folded] | None = None
+    family: Annotated[Text, Folded] | None = None
+    permissions: Permissions | None = None
+    mode: Annotated[Literal["interactive", "headless"], Folded] = "interactive"
+    args: Words = []
+    env: Variables = {}
+    screen: Patterns = {}
+    sandbox: Annotated[bool, Folded] = False
+    wrap: Words = []
+    write_roots: Texts = []
+    secrets: Annotated[list[Annotated[str, AfterValidator(variable)]], BeforeValidator(as_list)] = []
+    skills: Texts | None = None
+    mcp: dict[Name, Annotated[Server, BeforeValidator(server)]] = {}
+    instructions: Texts = []
+    startup: Annotated[list[Annotated[Greeting, BeforeValidator(switch("send"))]], BeforeValidator(as_list)] = []
+    restore: Annotated[Literal["resume", "fresh"], Folded] = "resume"
+
+
+class Member(Defaults):
+    id: Name
+    count: int | None = Field(default=None, ge=1)
+    role: Keyword | None = None
+    command: Text | list[Text] | None = None
+    after: Texts = []
+    _where: str = PrivateAttr("")
+
+
+class Pod(Section):
+    id: Name
+    members: list[Member]
+
+
+class CustomRuntime(Section):
+    command: Annotated[list[Text], Field(min_length=1)]
+    resume: list[Text] = []
+    quit: Text | None = None
+    interrupt: Literal["Escape", "C-c"] = "Escape"
+    hooks: Annotated[bool, Folded] = False
+    screen: Patterns = {}
+
+
+class Stage(Section):
+    name: Keyword
+    kind: Annotated[StageKind, Folded] | None = None
+    role: Keyword | None = None
+    gates: Annotated[list[Annotated[Keyword, AfterValidator(known_gate)]], BeforeValidator(as_list)] = []
+    on_reject: Keyword | None = None
+    outcomes: dict[Keyword, Annotated[Text, BeforeValidator(target)]] = {}
+    limit: int = Field(default=0, ge=0)
+    prompt: Text = ""
+
+
+class Flow(Section):
+    summary: Text | None = None
+    stages: Annotated[list[Stage], Field(min_length=1, max_length=MAX_STAGES)]
+
+
+class Land(Section):
+    strategy: Annotated[Literal["merge", "squash"], Folded] = "merge"
+    push: Annotated[Text, BeforeValidator(remote)] = ""
+    approval: Annotated[bool, Folded] = False
+    risky: Globs = []
+    visual: Globs = []
+    keep: Globs | None = None
+    batch: int = Field(default=8, ge=1, le=256)
+
+
+class Heavy(Section):
+    slots: int = Field(default=0, ge=1, le=1000)
+    timeout: Duration = Field(default=3600, gt=0)
+    classes: dict[Keyword, Annotated[int, Field(ge=1)]] = {}
+
+
+class Witness(Section):
+    url: Text | None = None
+    runtime: Keyword | None = None
+    model: Text | None = None
+    family: Annotated[Text, Folded] | None = None
+
+
+class Decider(Section):
+    runtime: Keyword
+    model: Text | None = None
+    url: Text | None = None
+    questions: Annotated[list[Question], BeforeValidator(as_list)] = ["seat", "stuck", "merge"]
+    bands: dict[Question, Annotated[tuple[Share, Share], AfterValidator(descending)]] = {}
+
+
+class Queue(Section):
+    age_after: Duration | None = Field(default=None, gt=0)
+    wip: dict[Keyword, Annotated[int, Field(ge=0)]] | None = None
+
+
+class Room(Section):
+    max_turns: int | None = Field(default=None, ge=0, le=1000)
+
+
+class Team(Section):
+    name: Name | None = None
+    summary: Text | None = None
+    extends: Text | None = None
+    trunk: Text | None = None
+    check: Text | None = None
+    check_timeout: Duration | None = Field(default=None, gt=0)
+    flow: Keyword | None = None
+    flows: dict[
+        Keyword, Annotated[Flow, BeforeValidator(lambda given: {"stages": given} if isinstance(given, list) else given)]
+    ] = {}
+    queue: Queue = Queue()
+    room: Room = Room()
+    land: Land = Land()
+    heavy: Annotated[Heavy, BeforeValidator(lambda given: {"slots": given} if isinstance(given, str) else given)] = (
+        Heavy()
+    )
+    witness: Annotated[Witness | None, BeforeValidator(switch("url"))] = None
+    decider: Annotated[Decider | None, BeforeValidator(switch("runtime"))] = None
+    contract: Annotated[list[str], BeforeValidator(as_list), AfterValidator(contract_fields)] | None = None
+    permissions: Permissions = "workspace"
+    vars: Variables = {}
+    worktree: Worktree = Worktree()
+    supervise: Supervise = Supervise()
+    review: Review = Review()
+    budget: Budget = Budget()
+    guard: Annotated[Guard | None, BeforeValidator(switch("protect"))] = Guard()
+    culture_file: Text | None = None
+    defaults: Defaults = Defaults()
+    roles: dict[Keyword, Defaults] = {}
+    pods: list[Pod] = []
+    runtimes: dict[Keyword, CustomRuntime] = {}
+    _warnings: tuple[str, ...] = PrivateAttr(())
+
+
+Schema = TypeVar("Schema", bound=Section)
+PLAIN_WORDS = {
+    "missing": "this key is required",
+    "model_type": "expected keys and values here",
+    "dict_type": "expected keys and values here",
+    "list_type": "expected a list here, like [a, b]",
+    "string_type": "expected text here. Quote it if it starts with [ or {",
+}
+
+
+def validate(schema: type[Schema], document: Document) -> Schema:
+    try:
+        return schema.model_validate({} if document.data is None else document.data)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    place = [*error["loc"], *([error["ctx"]["key"]] if error["type"] == "unknown_key" else [])]
+    path = ".".join(key for key in error["loc"] if isinstance(key, str) and "[" not in key)
+    problem = PLAIN_WORDS.get(
+        error["type"], error["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    )
+    raise BadInput(
+        f"{document.where(place)}: {path + ': ' if path else ''}{problem}{'' if problem[-1] in '.?' else '.'}"
+    )

@@ -1,0 +1,134 @@
+"""Records to and from a table. A record's annotations say how each column is kept."""
+
+import json
+from collections.abc import Callable
+from enum import Enum
+from functools import cache, lru_cache
+from types import UnionType
+from typing import Any, ClassVar, Generic, TypeVar, get_args, get_origin
+
+from supervisor.store.database import Database
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
+# The columns that hold what people and agents wrote. No secret's value is stored in one.
+PROSE = {"text", "answer", "summary", "body", "contract", "findings", "notes", "brief", "reason", "trouble", "hold"}
+PROSE |= {"note", "output", "data", "command", "relay", "limit", "calls", "fields", "subject", "title", "step"}
+
+
+def plain(value: Any) -> Any:
+    """Nested records become objects, so that a field added later reads as its default."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def masked(value: Any, mask: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: masked(item, mask) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked(item, mask) for item in value]
+    return mask(value) if isinstance(value, str) else value
+
+
+@cache
+def reviver(kind: Any) -> Callable[[Any], Any]:
+    """The inverse of `plain` for one annotation."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        inner = reviver(arguments[0])
+        return inner if inner is same else lambda value: None if value is None else inner(value)
+    if origin is tuple:
+        item = reviver(arguments[0])
+        return lambda value: tuple(map(item, value))
+    if origin is dict:
+        entry = reviver(arguments[1])
+        return lambda value: {key: entry(item) for key, item in value.items()}
+    if hasattr(kind, "_fields"):
+        fields = {name: reviver(annotation) for name, annotation in kind.__annotations__.items()}
+        return lambda value: kind(**{name: fields[name](item) for name, item in value.items() if name in fields})
+    return kind if kind is bool or (isinstance(kind, type) and issubclass(kind, Enum)) else same
+
+
+def same(value: Any) -> Any:
+    return value
+
+
+@cache
+def decoders(record: Any) -> list[tuple[int, Callable[[Any], Any]]]:
+    """For the columns that need one, by position."""
+    found = []
+    for position, kind in enumerate(record.__annotations__.values()):
+        revive = reviver(kind)
+        if get_origin(kind) in (tuple, dict) or hasattr(kind, "_fields"):
+            found.append((position, from_json(revive)))
+        elif revive is not same:
+            found.append((position, revive))
+    return found
+
+
+def from_json(revive: Callable[[Any], Any]) -> Callable[[str], Any]:
+    """Every sweep reads the same few values again, and records are never changed in place."""
+    remembered = lru_cache(maxsize=1024)(lambda text: revive(json.loads(text)))
+    return lambda text: remembered(text) if len(text) < 1 << 14 else revive(json.loads(text))
+
+
+class Table(Generic[Record]):
+    name: ClassVar[str]
+    record: ClassVar[Any]
+    key: ClassVar[str] = "id"
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.columns = ", ".join(f'"{field}"' for field in self.record._fields)
+
+    def encode(self, name: str, value: Any) -> Any:
+        value = masked(plain(value), self.database.mask) if name in PROSE else plain(value)
+        return json.dumps(value) if isinstance(value, list | dict) else value
+
+    def decode(self, found: list[Any]) -> list[Record]:
+        records = []
+        for values in map(list, found):
+            for position, decode in decoders(self.record):
+                values[position] = decode(values[position])
+            records.append(self.record(*values))
+        return records
+
+    def where(self, clause: str, *values: Any) -> list[Record]:
+        return self.decode(self.database.query(f'SELECT {self.columns} FROM "{self.name}" WHERE {clause}', values))
+
+    def first(self, clause: str, *values: Any) -> Record | None:
+        return next(iter(self.where(f"{clause} LIMIT 1", *values)), None)
+
+    def get(self, key: str | int | None) -> Record | None:
+        if isinstance(key, int) and key.bit_length() > 63:
+            return None
+        return self.first(f"{self.key} = ?", key)
+
+    def newest_id(self) -> int:
+        return int(self.database.query(f'SELECT max(id) FROM "{self.name}"')[0][0] or 0)
+
+    def add(self, record: Record) -> Record:
+        """An id of 0 is replaced by the next one."""
+        values = {name: self.encode(name, value) for name, value in zip(self.record._fields, record, strict=True)}
+        if values.get("id") == 0:
+            del values["id"]
+        names = ", ".join(f'"{name}"' for name in values)
+        sql = f'INSERT INTO "{self.name}" ({names}) VALUES ({", ".join("?" * len(values))}) RETURNING {self.columns}'
+        with self.database.transaction():
+            return self.decode(self.database.query(sql, list(values.values())))[0]
+
+    def update(self, record: Record, **changes: Any) -> Record:
+        """Writes only the named columns, and returns the record as it now stands."""
+        if not changes:
+            return record
+        settings = ", ".join(f'"{name}" = ?' for name in changes)
+        sql = f'UPDATE "{self.name}" SET {settings} WHERE {self.key} = ? RETURNING {self.columns}'
+        with self.database.transaction():
+            found = self.database.query(sql, [*map(self.encode, changes, changes.values()), getattr(record, self.key)])
+        return self.decode(found)[0] if found else record
+
+    def delete(self, record: Record) -> None:
+        with self.database.transaction():
+            self.database.query(f'DELETE FROM "{self.name}" WHERE {self.key} = ?', [getattr(record, self.key)])

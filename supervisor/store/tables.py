@@ -1,0 +1,321 @@
+"""Every question that is asked of the store."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from supervisor.model.records import (
+    HUMAN,
+    SUPERVISOR,
+    Amount,
+    Ask,
+    Assignment,
+    Event,
+    Job,
+    Launch,
+    Message,
+    Post,
+    Proof,
+    Rig,
+    Room,
+    Row,
+    Schedule,
+    Seat,
+    Usage,
+)
+from supervisor.store.database import Database
+from supervisor.store.table import Table
+
+OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
+
+
+def matching(**columns: Any) -> tuple[str, list[Any]]:
+    """A clause for the filters that were given."""
+    given = {name: value for name, value in columns.items() if value is not None}
+    return " AND ".join(f'"{name}" = ?' for name in given) or "TRUE", list(given.values())
+
+
+class Rigs(Table[Rig]):
+    name, record, key = "rigs", Rig, "name"
+
+    def all(self, kind: str | None = None) -> list[Rig]:
+        clause, values = matching(kind=kind)
+        return self.where(f"{clause} ORDER BY name", *values)
+
+
+class Seats(Table[Seat]):
+    name, record, key = "seats", Seat, "name"
+
+    def all(self, rig: str | None = None) -> list[Seat]:
+        clause, values = matching(rig=rig)
+        return self.where(f"{clause} ORDER BY rig, port", *values)
+
+    def called(self, word: str) -> list[Seat]:
+        return self.where("? IN (pod || '-' || member, pod || '.' || member, member) ORDER BY name", word)
+
+    def launched_as(self, launch: str) -> Seat | None:
+        return self.first("launch = ?", launch)
+
+
+class Launches(Table[Launch]):
+    name, record = "launches", Launch
+
+    def live(self) -> list[Launch]:
+        return self.where("id IN (SELECT launch FROM seats)")
+
+    def ended_since(self, seat: str, since: float) -> list[Launch]:
+        return self.where("seat = ? AND ended_at >= ? ORDER BY ended_at", seat, since)
+
+
+class Messages(Table[Message]):
+    name, record = "messages", Message
+
+    def pending(self, seat: str | None = None) -> list[Message]:
+        return [message for message in self.where("pending ORDER BY id") if seat in (None, message.seat)]
+
+    def count_pending(self, seat: str) -> int:
+        return int(self.database.query("SELECT count(*) FROM messages WHERE pending AND seat = ?", [seat])[0][0])
+
+    def unanswered(self, seat: str) -> list[Message]:
+        return self.where("seat = ? AND answered_at IS NULL AND NOT pending", seat)
+
+    def lately_typed(self, seat: str) -> list[Message]:
+        return self.where("seat = ? AND typed_at IS NOT NULL ORDER BY id DESC LIMIT 4", seat)
+
+    def last_request(self, seat: str) -> Message | None:
+        return self.first("seat = ? AND typed_at IS NOT NULL AND sender != ? ORDER BY id DESC", seat, SUPERVISOR)
+
+    def latest(self, limit: int, rig: str | None, seat: str | None) -> list[Message]:
+        clause, values = matching(rig=rig, seat=seat)
+        return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+
+
+class Rows(Table[Row]):
+    name, record = "rows", Row
+
+    def open(self, rig: str) -> list[Row]:
+        return self.where(f"rig = ? AND {OPEN} ORDER BY id", rig)
+
+    def held_by(self, seat: str) -> Row | None:
+        return self.first("owner = ?", seat)
+
+    def by_hand(self) -> list[Row]:
+        return self.where("owner = ? ORDER BY id", HUMAN)
+
+    def parked_on(self, ask: Ask) -> list[Row]:
+        return self.where("rig = ? AND state = 'blocked' AND blocked_ask = ?", ask.rig, ask.id)
+
+    def holders(self) -> dict[str, Row]:
+        return {row.owner: row for row in self.where("owner IS NOT NULL") if row.owner}
+
+    def on_branch(self, rig: str, branch: str | None) -> Row | None:
+        return self.first(f"rig = ? AND {OPEN} AND branch = ?", rig, branch)
+
+    def with_branch(self, rig: str, branch: str) -> Row | None:
+        return self.first("rig = ? AND branch = ?", rig, branch)
+
+    def cancelled(self, numbers: set[int]) -> list[int]:
+        found, ordered = [], sorted(numbers)
+        for some in (ordered[start : start + 500] for start in range(0, len(ordered), 500)):
+            sql = f'SELECT id, state FROM "rows" WHERE id IN ({", ".join("?" * len(some))})'
+            found += [number for number, state in self.database.query(sql, some) if state == "cancelled"]
+        return found
+
+    def locked(self, rig: str) -> list[Row]:
+        return self.where('rig = ? AND "lock" > 0', rig)
+
+    def highest_lock(self, rig: str) -> int:
+        sql = 'SELECT max("lock") FROM "rows" WHERE rig = ? AND "lock" > 0'
+        return int(self.database.query(sql, [rig])[0][0] or 0)
+
+    def landed(self, rig: str, limit: int) -> list[Row]:
+        return self.where(
+            "rig = ? AND state = 'done' AND merged IS NOT NULL ORDER BY moved_at DESC LIMIT ?", rig, limit
+        )
+
+    def unwitnessed(self, rig: str) -> list[Row]:
+        return [row for row in self.where("unwitnessed") if row.rig == rig]
+
+    def of_mission(self, rig: str, mission: str) -> list[Row]:
+        return sorted(self.where("rig = ? AND mission = ?", rig, mission), key=lambda row: row.id)
+
+    def missions(self, rig: str) -> list[tuple[str, str, int]]:
+        """Each one's count of rows in each state."""
+        sql = 'SELECT mission, state, count(*) FROM "rows" WHERE rig = ? AND mission IS NOT NULL GROUP BY 1, 2'
+        return self.database.query(sql, [rig])
+
+    def following(self, rig: str, number: int, limit: int) -> list[Row]:
+        return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, number, limit)
+
+    def explain(self, row: Row, reason: str) -> None:
+        """Say what a row waits for, unless it has moved since it was read."""
+        with self.database.transaction():
+            self.database.query(
+                'UPDATE "rows" SET reason = ? WHERE id = ? AND moved_at = ?', [reason, row.id, row.moved_at]
+            )
+
+    def keyed(self, rig: str, key: str) -> Row | None:
+        return self.first('rig = ? AND "key" = ?', rig, key)
+
+    def page(self, rig: str, state: str | None, seat: str | None, finished_too: bool, limit: int) -> list[Row]:
+        """The oldest open rows; or the newest, when finished ones are included."""
+        clause, values = matching(rig=rig, state=state)
+        if seat:
+            clause, values = f"{clause} AND ? IN (destination, owner)", [*values, seat]
+        if finished_too:
+            return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)
+        return self.where(f"{clause} AND {OPEN} ORDER BY id LIMIT ?", *values, limit)
+
+    def counts(self, rig: str) -> dict[str, int]:
+        """Of the open ones. The states are named, or SQLite would walk the finished ones too."""
+        states = "state IN ('draft', 'queued', 'active', 'blocked')"
+        return dict(
+            self.database.query(f'SELECT state, count(*) FROM "rows" WHERE rig = ? AND {states} GROUP BY 1', [rig])
+        )
+
+
+class Assignments(Table[Assignment]):
+    name, record = "assignments", Assignment
+
+    def current(self, row: int) -> Assignment | None:
+        return self.first("row_id = ? AND ended_at IS NULL", row)
+
+    def latest(self, seat: str) -> Assignment | None:
+        held = self.first("seat = ? AND ended_at IS NULL", seat)
+        return held or self.first("seat = ? ORDER BY ended_at DESC", seat)
+
+    def of(self, row: int) -> list[Assignment]:
+        return self.where("row_id = ? ORDER BY id", row)
+
+
+class Proofs(Table[Proof]):
+    name, record = "proofs", Proof
+
+    def of(self, row: int) -> list[Proof]:
+        return self.where("row_id = ? ORDER BY id", row)
+
+
+class Asks(Table[Ask]):
+    name, record = "asks", Ask
+
+    def open(self, rig: str | None = None) -> list[Ask]:
+        return [ask for ask in self.where("state = 'open' ORDER BY id") if rig in (None, ask.rig)]
+
+    def last_answered(self, rig: str, kind: str, row: int | None = None) -> float:
+        clause, values = matching(rig=rig, kind=kind, row_id=row, state="answered")
+        return float(self.database.query(f"SELECT max(closed_at) FROM asks WHERE {clause}", values)[0][0] or 0)
+
+    def standing(self, rig: str) -> list[Ask]:
+        return [ask for ask in self.where("cause IS NOT NULL") if ask.rig == rig]
+
+    def latest(self, limit: int, rig: str | None) -> list[Ask]:
+        clause, values = matching(rig=rig)
+        return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+
+
+class Rooms(Table[Room]):
+    name, record, key = "rooms", Room, "rig"
+
+
+class Posts(Table[Post]):
+    name, record = "posts", Post
+
+    def latest(self, rig: str, limit: int, since: int = 0) -> list[Post]:
+        return self.where("rig = ? AND id > ? ORDER BY id DESC LIMIT ?", rig, since, limit)[::-1]
+
+    def following(self, rig: str, since: int, limit: int) -> list[Post]:
+        return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, since, limit)
+
+    def count(self, rig: str) -> int:
+        return int(self.database.query("SELECT count(*) FROM posts WHERE rig = ?", [rig])[0][0])
+
+
+class Usages(Table[Usage]):
+    name, record = "usage", Usage
+
+    def spent(self, rig: str, since: float, row: int | None = None) -> Amount:
+        clause, values = matching(row_id=row) if row else matching(rig=rig)
+        sql = f"SELECT coalesce(sum(cost), 0), coalesce(sum(input + output), 0) FROM usage WHERE {clause} AND at >= ?"
+        return Amount(*self.database.query(sql, [*values, since])[0])
+
+    def totals(self, rig: str, by: Literal["rig", "seat", "row_id"], since: float) -> dict[Any, Usage]:
+        sums = "sum(input), sum(cached), sum(output), sum(cost)"
+        found = self.database.query(
+            f"SELECT {by}, {sums} FROM usage WHERE rig = ? AND at >= ? GROUP BY 1", [rig, since]
+        )
+        return {key: Usage(since, rig, "", None, *figures) for key, *figures in found}
+
+    def charge(self, row: Row, seat: str, since: float) -> None:
+        """Work that began without a row is counted against the one that it became."""
+        with self.database.transaction():
+            self.database.query(
+                "UPDATE usage SET row_id = ? WHERE rig = ? AND at >= ? AND seat = ? AND row_id IS NULL",
+                [row.id, row.rig, since, seat],
+            )
+
+
+class Schedules(Table[Schedule]):
+    name, record = "schedules", Schedule
+
+    def of(self, rig: str) -> list[Schedule]:
+        return self.where("rig = ? ORDER BY id", rig)
+
+
+class Jobs(Table[Job]):
+    name, record = "jobs", Job
+
+    def on(self, host: str) -> list[Job]:
+        return self.where("host = ? ORDER BY id", host)
+
+
+class Events(Table[Event]):
+    name, record = "events", Event
+
+    def since(self, cursor: int, limit: int, **filters: Any) -> list[Event]:
+        """SQLite commits ids in order. This is the one place that relies on it."""
+        clause, values = self.filtered(**filters)
+        return self.where(f"id > ? AND {clause} ORDER BY id LIMIT ?", cursor, *values, limit)
+
+    def latest(self, limit: int, **filters: Any) -> list[Event]:
+        clause, values = self.filtered(**filters)
+        return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+
+    def filtered(self, types: Sequence[str] = (), **filters: Any) -> tuple[str, list[Any]]:
+        """In a type, `*` stands for anything."""
+        clause, values = matching(**filters)
+        patterns = [re.sub(r"[!%_]", r"!\g<0>", pattern).replace("*", "%") for pattern in types]
+        alike = " OR ".join(["type LIKE ? ESCAPE '!'"] * len(patterns)) or "TRUE"
+        return f"{clause} AND ({alike})", [*values, *patterns]
+
+    def forget(self, rig: str) -> None:
+        with self.database.transaction():
+            self.database.query("DELETE FROM events WHERE rig = ?", [rig])
+
+
+class Store:
+    """One connection, for one thread."""
+
+    def __init__(self, path: str, on_commit: Callable[[], None], mask: Callable[[str], str] = str) -> None:
+        self.database = database = Database(path, on_commit, mask)
+        self.mask = mask
+        self.transaction = database.transaction
+        self.rigs, self.seats, self.launches = Rigs(database), Seats(database), Launches(database)
+        self.rows, self.assignments, self.proofs = Rows(database), Assignments(database), Proofs(database)
+        self.messages, self.asks, self.events = Messages(database), Asks(database), Events(database)
+        self.usage, self.schedules, self.jobs = Usages(database), Schedules(database), Jobs(database)
+        self.rooms, self.posts = Rooms(database), Posts(database)
+
+    def log(
+        self, type: str, about: Rig | Seat | Row | Message | Ask | Schedule, actor: str = SUPERVISOR, **data: Any
+    ) -> None:
+        """Append the event for a change, inside the change's own transaction."""
+        rig = about.name if isinstance(about, Rig) else about.rig
+        seat = about.name if isinstance(about, Seat) else getattr(about, "seat", None)
+        row = about.id if isinstance(about, Row) else getattr(about, "row_id", None)
+        self.publish(type, actor, rig, data.pop("seat", seat), data.pop("row", row), data)
+
+    def publish(
+        self, type: str, actor: str, rig: str, seat: str | None, row: int | None, data: dict[str, Any]
+    ) -> Event:
+        return self.events.add(Event(time.time(), type, actor, rig, seat, row, data))

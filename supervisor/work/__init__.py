@@ -1,0 +1,1 @@
+"""Moving rows and handing them to seats."""

@@ -1,0 +1,215 @@
+"""Handing a row to a seat, or to the human: reserve it, set the worktree, then record it with its brief."""
+
+import itertools
+import time
+from contextlib import suppress
+from typing import Any
+
+from supervisor.host.git import GitError
+from supervisor.host.worktree import Worktree
+from supervisor.model import contract, dispatch, scope
+from supervisor.model.gate import FAMILY_WAIVER, needs_other_family
+from supervisor.model.records import (
+    HUMAN,
+    REJECT_CODES,
+    SUPERVISOR,
+    Assignment,
+    Cause,
+    Rig,
+    RigState,
+    Row,
+    RowState,
+    Seat,
+    StageKind,
+    Wanted,
+)
+from supervisor.model.text import listed
+from supervisor.model.transitions import Move
+from supervisor.model.waits import Waits
+from supervisor.seats import fence, mail, workspace
+from supervisor.seats.site import Site
+from supervisor.spec import prompts
+from supervisor.store.tables import Store
+from supervisor.work.moves import find, move
+
+MAX_PATCH = 6000
+
+
+def free_branch(tree: Worktree, row: Row) -> str:
+    """An earlier rig of the same name may have left a branch behind, with work on it."""
+    names = (f"rig/{row.rig}/row/{row.id}" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
+    return next(name for name in names if not tree.repo.has_branch(name))
+
+
+def hand_over(site: Site, planned: Row, seat: Seat, wanted: workspace.Wanted, *, pulled: bool = False) -> Row | None:
+    """None if the world has moved since it was planned. A seat that `pulled` it is in a turn, and is sent nothing."""
+    store, rig = site.store, site.rig(seat.rig)
+    with workspace.turn(site, seat):
+        seat = site.seat(seat.name)
+        if store.rows.held_by(seat.name):
+            return None
+        tree, put_aside = workspace.ensure(site, rig, seat), []
+        if seat.checkout is None and workspace.has_own_work(rig, tree):
+            if not seat.loose or pulled:  # It gets its time to hand that in.
+                store.seats.update(seat, loose=True)
+                return None
+            put_aside = workspace.go_home(
+                site, rig, seat, f"not handed in, and the seat was needed for row {planned.id}"
+            )
+        with store.transaction():
+            if not (row := reserve(site, planned, seat, tree)):
+                return None
+            store.seats.update(seat, checkout=row.id, detached=row.step.kind == StageKind.REVIEW, loose=False)
+        values = prepare(site, rig, seat, tree, row, wanted) | {"put_aside": put_aside}
+        commit = tree.head()
+        with store.transaction():
+            if not still_wanted(site, row, seat):
+                return None
+            brief = render_brief(rig, seat, row := find(store, row.id), values)
+            row = begin(store, rig, row, seat, commit, brief, seat.name if pulled else SUPERVISOR)
+            fence.raise_fence(site, rig, seat)
+            if not pulled:
+                mail.post(store, seat, brief, row_id=row.id)
+            anew = row.afresh and seat.conversation and seat.name not in planned.holders.values()
+            if row.fresh and row.step.kind != StageKind.REVIEW:
+                row = store.rows.update(row, fresh=False)
+                anew = anew or seat.name in planned.authors  # There was no other seat, so it starts again itself.
+            if anew and not pulled:
+                store.seats.update(seat, fresh=True, relaunch=Cause.CHANGED if seat.launch else None)
+            return row
+
+
+def hand_to_human(site: Site, planned: Row) -> Row | None:
+    """The human has no seat to mark, so the row is theirs before the worktree is made, and given back if that fails."""
+    store, rig = site.store, site.rig(planned.rig)
+    seat = workspace.by_hand(site, rig, planned)
+    tree = workspace.of(rig, seat)
+    with store.transaction():
+        if not (row := reserve(site, planned, seat, tree)):
+            return None
+        held = begin(store, rig, row, seat, row.head or "", "", HUMAN)
+    try:
+        if not tree.exists():
+            tree.create(workspace.trunk_tip(rig))
+        brief = render_brief(rig, seat, row, prepare(site, rig, seat, tree, row, lambda: True) | {"put_aside": ()})
+        if assignment := store.assignments.current(row.id):
+            store.assignments.update(assignment, brief=brief, commit=tree.head())
+    except BaseException:
+        move(store, held, Move.RELEASE, HUMAN, "its worktree could not be made", authors=row.authors, family=row.family)
+        raise
+    return held
+
+
+def reserve(site: Site, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
+    """In a transaction: give the row its branch and its scope, if both can still be had."""
+    store = site.store
+    if not still_wanted(site, planned, seat):
+        return None
+    row = find(store, planned.id)
+    if dispatch.on_its_branch(row, seat.name, store.seats.all(row.rig)):
+        return None
+    return store.rows.update(
+        row, branch=row.branch or free_branch(tree, row), lock=store.rows.highest_lock(row.rig) + 1
+    )
+
+
+def still_wanted(site: Site, planned: Row, seat: Seat) -> bool:
+    store, row = site.store, find(site.store, planned.id)
+    keys = ("moved_at", "stage", "scope", "after", "base", "destination", "assignee", "hold")
+    if row.state != RowState.QUEUED or any(getattr(row, key) != getattr(planned, key) for key in keys):
+        return False
+    if (
+        row.scope
+        and Waits(store.rows.locked(row.rig)).rivals(row)
+        and Waits(store.rows.open(row.rig)).scope_holders(row)
+    ):
+        return False
+    if seat.name == HUMAN:
+        return True
+    running = site.rig(row.rig).state == RigState.UP and site.seat(seat.name).wanted == Wanted.UP
+    return running and not store.rows.held_by(seat.name)
+
+
+def prepare(site: Site, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: workspace.Wanted) -> dict[str, Any]:
+    """Set the worktree for the row. Returns what the brief must say about it."""
+    carried, setup_failure = check_out(site, rig, seat, tree, row), None
+    try:
+        workspace.furnish_seat(site, rig, seat, wanted)
+    except workspace.SetupFailed as failure:
+        setup_failure = str(failure)
+    history = site.store.assignments.of(row.id)
+    proofs, base = site.store.proofs.of(row.id), tree.tip(rig.rules.tip_of(row.base))
+    changed = tree.changed(base, row.head) if row.head else []
+    merge = [proof for proof in proofs if (proof.kind, proof.commit) == ("merge", row.head)]
+    made = {stage.name for stage in row.stages if stage.kind != StageKind.REVIEW}
+    handed = [past for past in history if past.outcome in (Move.ADVANCE, Move.DIVERT)]
+    return {
+        "carried": carried,
+        "setup_failure": setup_failure,
+        "resumed": any(past.stage == row.stage and past.ended_at for past in history),
+        "conflict": bool(merge and not merge[-1].passed and not merge[-1].code),
+        "hand_off": next(
+            (past for past in reversed(handed) if past.stage in made or past.outcome == Move.DIVERT), None
+        ),
+        "changed": listed(changed, 200),
+        "rendered": listed(scope.matching(rig.rules.visual, changed), 5),
+        "since": since_last_verdict(site.store, tree, row, base, changed)
+        if row.step.kind == StageKind.REVIEW
+        else None,
+        "setbacks": [proof for proof in proofs if not proof.passed][-8:] if row.fresh else [],
+    }
+
+
+def since_last_verdict(store: Store, tree: Worktree, row: Row, base: str, changed: list[str]) -> dict[str, str] | None:
+    """Only in the row's own files, so that a merge of the trunk does not drown it."""
+    judged = [proof.commit for proof in store.proofs.of(row.id) if proof.kind == row.stage]
+    if not judged or not row.head or not tree.commit(judged[-1]):
+        return None
+    files = sorted({*changed, *tree.changed(base, judged[-1])}.intersection(tree.differing(judged[-1], row.head)))
+    patch = tree.patch(f"{judged[-1]}..{row.head}", files[:200], MAX_PATCH) if files else ""
+    return {"commit": judged[-1], "files": listed(files, 40), "patch": patch}
+
+
+def render_brief(rig: Rig, seat: Seat, row: Row, values: dict[str, Any]) -> str:
+    required = rig.rules.notes if row.step.kind == StageKind.BUILD else ()
+    given = {name: text for name, text in row.contract.items() if contract.says_something(text)}
+    fixed = {"row": row, "stage": row.step, "contract": given, "codes": REJECT_CODES, "notes": required}
+    fixed["onto"] = rig.rules.onto(row.base)
+    return prompts.render(f"briefs/{row.step.kind}", rig, seat, **fixed, **values)
+
+
+def check_out(site: Site, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
+    """Returns the ref of the row's uncommitted files, if they could not be put back."""
+    why = f"left over before row {row.id}"
+    if row.step.kind == StageKind.REVIEW:
+        assert row.head
+        workspace.switch(site, rig, seat, row.head, None, why)
+        return None
+    tip = workspace.fresh_tip(rig, row.base)
+    if tree.branch() == row.branch:
+        return row.carried
+    if seat.name != HUMAN:
+        workspace.take_from_human(site, rig, row)
+    start = tree.commit(f"refs/heads/{row.branch}") or row.head or tip
+    if not row.fork:
+        site.store.rows.update(row, fork=tree.fork_point(tip, start))
+    workspace.switch(site, rig, seat, start, row.branch, why)
+    carried = find(site.store, row.id).carried or row.carried
+    with suppress(GitError):  # The brief then names the ref.
+        if carried and tree.restore(carried):
+            return None
+    return carried
+
+
+def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str, actor: str) -> Row:
+    changes: dict[str, Any] = {"owner": seat.name, "assignee": None, "holders": row.holders | {row.stage: seat.name}}
+    if row.step.kind != StageKind.REVIEW:
+        authors = (*(name for name in row.authors if name != seat.name), seat.name)
+        changes |= {"authors": authors, "family": seat.family, "carried": None}
+    elif seat.family == row.family and needs_other_family(row, seat.role, store.seats.all(rig.name), rig.rules):
+        changes["waived"] = (*row.waived, FAMILY_WAIVER)  # Dispatch does this only with the human's leave.
+    row, now = move(store, row, Move.START, actor, **changes), time.time()
+    store.assignments.add(Assignment(row.id, seat.name, seat.family, row.stage, commit, brief, now))
+    rig = store.rigs.get(rig.name) or rig
+    store.rigs.update(rig, served=rig.served | {dispatch.lane(row): now})
+    return row

@@ -1,0 +1,106 @@
+"""Checking the board against git, and mending what can be mended without guessing.
+
+Anything else parks the row with a code. Its last owner is asked to mend it, and the second time the human is.
+"""
+
+from supervisor.host.git import Git
+from supervisor.model import staffing
+from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState, StageKind
+from supervisor.model.transitions import Move
+from supervisor.seats import asks, mail, workspace
+from supervisor.seats.site import Site
+from supervisor.store.tables import Store
+from supervisor.work import errands
+from supervisor.work.moves import find, move, park_on_ask
+from supervisor.work.upkeep import stranded
+
+LANDED_CHECKED = 20
+
+
+def run(site: Site, rig: Rig) -> None:
+    store, git = site.store, Git(rig.repo)
+    for row in store.rows.open(rig.name):
+        if stranded(store, row):
+            with store.transaction():
+                if stranded(store, row := find(store, row.id)):
+                    store.log("row.mended", row, code="no-wake-up")
+                    move(store, row, Move.UNBLOCK, SUPERVISOR)
+        elif row.holders and not row.sealed and not row.blocked_ask:
+            found = examine(site, rig, git, row)
+            with store.transaction():
+                if find(store, row.id).moved_at == row.moved_at:
+                    settle(store, rig, row, found)
+    for row in store.rows.landed(rig.name, LANDED_CHECKED):
+        if not row.fault and (tip := git.commit(rig.rules.tip_of(row.base))) and not on_base(git, row, tip):
+            text = (
+                f"Row {row.id} ({row.summary}) landed as {row.merged}, but {row.base} no longer has it. If that was "
+                f"not meant, restore it: git merge {row.merged}"
+            )
+            with store.transaction():
+                store.log("row.faulted", store.rows.update(row, fault="off-trunk"), code="off-trunk")
+                asks.raise_ask(store, Ask(rig.name, "fault", text))
+
+
+def on_base(git: Git, row: Row, tip: str) -> bool:
+    """A rebase or a squash of the trunk changes commits, and keeps the trailer."""
+    return bool(row.merged and git.commit(row.merged) and git.is_ancestor(row.merged, tip)) or git.mentions(
+        tip, f"Rig-Row: {row.id}"
+    )
+
+
+def examine(site: Site, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
+    """The code and the description of what is wrong and could not be mended."""
+    if not git.commit(rig.rules.tip_of(row.base)):
+        return "base-missing", f"the branch {row.base}, which it is to land on, is gone"
+    head = row.head and git.commit(row.head)
+    if row.head and not head:
+        return "head-missing", f"the commit that was handed in, {row.head}, is gone from the repository"
+    if not row.branch:
+        return None
+    if not (tip := git.commit(f"refs/heads/{row.branch}")):
+        building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
+        owner = site.store.seats.get(row.owner)
+        # While it is being built, only its holder's worktree knows the latest commit.
+        known = (
+            (owner and workspace.of(rig, owner).last_commit_on(row.branch))
+            if building and row.stage in row.holders
+            else head
+        )
+        if not known:
+            return "branch-missing", f"its branch, {row.branch}, is gone, and the last commit on it is not known"
+        git.run("branch", "--no-track", row.branch, known)
+        site.store.log("row.mended", row, code="branch-missing", commit=known)
+    elif head and row.step.kind in (StageKind.REVIEW, StageKind.LAND) and not git.is_ancestor(head, tip):
+        # What lands is the head, so it only needs keeping from git's garbage collection.
+        ref = f"refs/rig/heads/{rig.name}/{head}"
+        if not git.commit(ref):
+            git.run("update-ref", ref, head)
+            site.store.log("row.mended", row, code="head-unreferenced", ref=ref)
+    return None
+
+
+def settle(store: Store, rig: Rig, row: Row, found: tuple[str, str] | None) -> None:
+    parked = row.state == RowState.BLOCKED and bool(row.fault)
+    if not found:
+        if parked:
+            store.log("row.mended", row, code=row.fault)
+            move(store, row, Move.UNBLOCK, SUPERVISOR)
+        return
+    if (parked and errands.under_way(store, row)) or (row.state == RowState.BLOCKED and not parked):
+        return
+    code, problem = found
+    last = store.assignments.of(row.id)[-1:]
+    owner = store.seats.get(last[0].seat) if last else None
+    store.log("row.faulted", row, code=code)
+    if parked:
+        row = move(store, row, Move.UNBLOCK, SUPERVISOR)
+    if owner and not staffing.away(owner) and not row.faults:
+        notice = mail.notify(store, rig, owner, "fault", {"row": row, "code": code, "problem": problem})
+        reason = f"{code}: {problem}. {owner.local_name} has been asked to mend it"
+        move(store, row, Move.BLOCK, SUPERVISOR, code, reason=reason, fault=code, faults=1, errand=notice.id)
+        return
+    text = f"Row {row.id} ({row.summary}) is broken ({code}): {problem}. "
+    text += "Mend it and answer `retry`, or answer `restart` to begin it again."
+    ask = Ask(rig.name, "fault", text, row_id=row.id, options=("retry", "restart"))
+    row = park_on_ask(store, row, ask, SUPERVISOR)
+    store.rows.update(row, fault=code, faults=row.faults + 1, reason=f"{code}: {problem}. It {row.reason}")

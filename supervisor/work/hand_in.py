@@ -1,0 +1,202 @@
+"""`rig done`: checking a seat's work and fixing the commit that goes on."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from supervisor.host.git import Git
+from supervisor.host.worktree import Worktree
+from supervisor.model import contract, flows, gate, scope
+from supervisor.model.errors import RigError
+from supervisor.model.records import SUPERVISOR, WITNESS, Rig, Row, Rules, Seat, StageKind
+from supervisor.model.text import listed
+from supervisor.model.transitions import Move
+from supervisor.seats import workspace
+from supervisor.seats.site import Site
+from supervisor.work import witness
+from supervisor.work.assign import begin, free_branch
+from supervisor.work.moves import file_row, move, send_back
+
+REQUESTS_QUOTED = 3
+
+
+def rewritten(git: Git, fork: str | None, tip: str, head: str, onto: str) -> str | None:
+    """What to do, if the trunk has dropped a commit that the head is built on. Merging would bring that back."""
+    if not fork or not git.commit(fork) or git.is_ancestor(fork, tip) or not git.is_ancestor(fork, head):
+        return None
+    return f"{onto} was rewritten without {fork[:12]}. Move your commits: git rebase --onto {onto} {fork[:12]}"
+
+
+def committed_change(rig: Rig, tree: Worktree, base: str, fork: str | None) -> tuple[str, list[str]]:
+    """The head, and the files that it changes."""
+    if dirty := tree.dirty():
+        raise RigError(
+            f"These files are not committed: {listed(dirty, 30)}. Commit or delete them, then run rig done again."
+        )
+    head = tree.head()
+    if advice := rewritten(tree, fork, tip := tree.tip(rig.rules.tip_of(base)), head, rig.rules.onto(base)):
+        raise RigError(advice)
+    if not (changed := tree.changed(tip, head)):
+        advice = 'Commit your change first. If none is needed, say why with: rig ask "WHY"'
+        raise RigError(f"Your commits change nothing from {base}, so there is nothing to hand in. {advice}")
+    return head, changed
+
+
+def accepted(rules: Rules, notes: Mapping[str, str], changed: Sequence[str]) -> dict[str, str]:
+    risky = scope.matching(rules.risky, changed)
+    required = [*rules.notes, *["blast_radius"] * bool(risky)]
+    if missing := [name for name in required if not contract.says_something(notes.get(name, ""))]:
+        why = f" It changes {listed(risky, 5)}, so say what could break, for whom, and how to undo it." * (
+            "blast_radius" in missing
+        )
+        options = " ".join(f"--{name.replace('_', '-')} TEXT" for name in missing)
+        raise RigError(f"Its reviewers need more from you.{why} Run rig done again, adding: {options}")
+    return dict(notes)
+
+
+def tampered(git: Git, row: Row, base: str, head: str) -> list[str]:
+    """The locked tests that are not as their author left them, allowing for merges from the trunk."""
+    differing = set(git.differing(row.tests, head)).intersection(row.locked) if row.tests else set()
+    if differing and row.tests and (tree := git.try_merge(row.tests, git.fork_point(base, head))[0]):
+        differing &= set(git.differing(tree, head))
+    return sorted(differing)
+
+
+def borrowed_authors(site: Site, rig: Rig, tree: Worktree, number: int, base: str, head: str) -> list[str]:
+    """Whoever wrote commits that this head has taken in from elsewhere. They must not review them here either."""
+    store, holding = site.store, tree.branches_sharing(tree.tip(rig.rules.tip_of(base)), head)
+    others = [
+        row for branch in sorted(holding) if (row := store.rows.with_branch(rig.name, branch)) and row.id != number
+    ]
+    loose = [seat.name for seat in store.seats.all(rig.name) if seat.loose and workspace.own_branch(seat) in holding]
+    return [*(name for row in others if not (row.finished and row.merged) for name in row.authors), *loose]
+
+
+def refuse_shut(site: Site, row: Row, head: str, name: str, problem: str) -> None:
+    if not gate.overridden(site.store.proofs.of(row.id), name, head):
+        raise RigError(
+            f"{problem} Undo that and commit; or, if it is needed: rig gate {row.id} --override {name} --reason WHY"
+        )
+
+
+def target_of(row: Row, outcome: str | None) -> str | None:
+    outcomes = row.step.outcomes
+    if outcome is None and not (outcomes and row.step == row.stages[-1]):
+        return None
+    if (outcome or "").lower() not in outcomes:
+        advice = f"Give --outcome one of: {listed(outcomes)}" if outcomes else "Leave out --outcome"
+        raise RigError(
+            f"{f'There is no outcome {outcome}' if outcome else 'An outcome is needed'} at {row.stage}. {advice}."
+        )
+    return outcomes[(outcome or "").lower()]
+
+
+def stage(site: Site, seat: Seat, row: Row, summary: str, notes: Mapping[str, str], outcome: str | None = None) -> Row:
+    rig, to = site.rig(row.rig), target_of(row, outcome)
+    if not flows.goes_on(row.stages, row.step, to):
+        return send_back(site.store, row, seat.name, f"{seat.name} found it {outcome}: {summary}", rig.rules, to)
+    changes: dict[str, Any] = {"notes": {**row.notes, **notes}}
+    tree = workspace.of(rig, seat)
+    if row.step.kind == StageKind.WORK:
+        # A later review needs a commit to be given and to name in its verdict, though there may be no change.
+        changes |= (
+            {"head": row.head if row.lands and row.head else tree.head()}
+            if any(one.kind == StageKind.REVIEW for one in row.stages)
+            else {}
+        )
+        reason = summary.split("\n")[0][:200]
+        with site.store.transaction():
+            if row.flow == WITNESS and (held := site.store.assignments.current(row.id)):
+                witness.conclude(site.store, rig, seat, row, held.commit, (outcome or "").lower() == "pass", summary)
+            return move(site.store, row, Move.ADVANCE, seat.name, summary, to=to, findings="", reason=reason, **changes)
+    if tree.branch() != row.branch:
+        fix = f"git checkout {row.branch} && git merge {tree.head()[:12]}"
+        raise RigError(f"You are not on the row's branch. Finish any rebase; if you are still not on it, run: {fix}")
+    head, changed = committed_change(rig, tree, row.base, row.fork)
+    changes["fork"] = fork = tree.fork_point(tree.tip(rig.rules.tip_of(row.base)), head)
+    if strays := scope.outside(row.scope, changed):
+        refuse_shut(
+            site,
+            row,
+            head,
+            "scope",
+            f"These files are outside the row's scope ({listed(row.scope)}): {listed(strays, 30)}.",
+        )
+    if row.step.kind == StageKind.TESTS:
+        # After a build, only what this stage has changed is a test.
+        held, built = (
+            site.store.assignments.current(row.id),
+            any(one.kind == StageKind.BUILD and one.name in row.holders for one in row.stages),
+        )
+        own = (
+            set(changed) & set(tree.differing(tree.try_merge(held.commit, fork)[0] or held.commit, head))
+            if held and built
+            else set(changed)
+        )
+        changes |= {
+            "tests": head,
+            "locked": tuple(sorted({*own, *row.locked} & set(changed))),
+            "unproven": bool(rig.rules.check),
+        }
+    else:
+        if touched := tampered(tree, row, tree.tip(rig.rules.tip_of(row.base)), head):
+            refuse_shut(site, row, head, "tests", f"These tests are locked: {listed(touched, 30)}.")
+        if row.tests and not set(changed) - set(row.locked):
+            raise RigError(
+                "Nothing but the locked tests has changed, so there is nothing to hand in. Commit your change first."
+            )
+        changes["notes"] = accepted(rig.rules, notes, changed)
+    changes["authors"] = tuple(
+        dict.fromkeys(
+            [
+                *(
+                    name
+                    for name in borrowed_authors(site, rig, tree, row.id, row.base, head)
+                    if name not in row.authors
+                ),
+                *row.authors,
+            ]
+        )
+    )
+    return move(
+        site.store, row, Move.ADVANCE, seat.name, summary, to=to, head=head, merged=None, checked=None, **changes
+    )
+
+
+def without_row(site: Site, seat: Seat, summary: str, notes: Mapping[str, str]) -> Row:
+    """Make a row of the seat's own commits, which starts at review."""
+    store, rig = site.store, site.rig(seat.rig)
+    if seat.checkout:
+        raise RigError(f"You no longer hold row {seat.checkout}, so there is nothing to hand in. End your turn.")
+    tree, trunk, now = workspace.of(rig, seat), rig.rules.trunk, time.time()
+    head, changed = committed_change(rig, tree, trunk, tree.notes().get("home"))
+    subjects, notes = tree.subjects(workspace.trunk_tip(rig), head), accepted(rig.rules, notes, changed)
+    borrowed = tuple(dict.fromkeys(borrowed_authors(site, rig, tree, 0, trunk, head)))
+    fork = tree.fork_point(workspace.trunk_tip(rig), head)
+    # The reviewer must know what was asked, not only what the author says was done.
+    last = store.assignments.latest(seat.name)
+    since = (last.ended_at or 0) if last else 0
+    asked = [
+        m for m in store.messages.latest(20, None, seat.name) if m.sender != SUPERVISOR and (m.typed_at or 0) > since
+    ]
+    body = [f"{message.sender} asked: {message.text[:4000]}" for message in asked[-REQUESTS_QUOTED:]]
+    body.append("Commits:\n" + "\n".join(f"- {subject}" for subject in subjects[:50]))
+    title = " ".join((subjects[0] if len(subjects) == 1 and subjects[0] else summary.split("\n")[0]).split())[:200]
+    with store.transaction():
+        if site.seat(seat.name).checkout:
+            raise RigError("That work has just been handed in. End your turn.")
+        row = file_row(store, rig, title, "\n\n".join(body), actor=seat.name, authors=borrowed, fork=fork)
+        store.usage.charge(row, seat.name, asked[-REQUESTS_QUOTED:][0].created_at if asked else seat.human_at or now)
+        lock = store.rows.highest_lock(rig.name) + 1
+        row = store.rows.update(row, branch=(branch := free_branch(tree, row)), lock=lock)
+        tree.run("branch", "--no-track", branch, head)
+        store.seats.update(seat, checkout=row.id, detached=True, loose=False)
+        return move(
+            store,
+            begin(store, rig, row, seat, head, "", seat.name),
+            Move.ADVANCE,
+            seat.name,
+            summary,
+            head=head,
+            notes=notes,
+        )

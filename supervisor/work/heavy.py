@@ -1,0 +1,58 @@
+"""The machine's queue for heavy jobs. A job lives for as long as its lock file is held, however its holder ends."""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from supervisor.host import bell, files
+from supervisor.model import slots
+from supervisor.model.errors import Interrupted
+from supervisor.model.records import Heavy, Job
+from supervisor.seats.site import Site
+from supervisor.store.tables import Store
+
+INSIDE = "RIG_HEAVY"  # Set for a job's command, which must not queue behind itself.
+GRACE = 30  # Past its time limit, for a holder that has been suspended and cannot end its own command.
+LOOK_AGAIN = 0.5  # A holder that is killed rings no bell.
+
+
+def join(store: Store, settings: Heavy, job: Job) -> Job:
+    usual = max(2, (os.cpu_count() or 1) // 4)
+    job = job._replace(slots=settings.slots or usual, kind_slots=settings.classes.get(job.kind, 0))
+    return store.jobs.add(job._replace(host=socket.gethostname(), queued_at=time.time()))
+
+
+def living(store: Store) -> list[Job]:
+    """This machine's, after clearing away the dead and starting those whose turn it is."""
+    jobs, now = store.jobs.on(socket.gethostname()), time.time()
+    dead = [
+        job
+        for job in jobs
+        if not files.is_locked(Path(job.lock)) or now > (job.started_at or now) + job.seconds + GRACE
+    ]
+    if not dead and not slots.admitted(jobs):
+        return jobs
+    with store.transaction():
+        for job in dead:
+            store.jobs.delete(job)
+        for job in slots.admitted(store.jobs.on(socket.gethostname())):
+            store.jobs.update(job, started_at=now)
+        return store.jobs.on(socket.gethostname())
+
+
+@contextmanager
+def slot(site: Site, settings: Heavy, job: Job, wanted: Callable[[], bool]) -> Iterator[None]:
+    """For the supervisor's own checks."""
+    with files.held(site.home.root / "heavy") as (lock, _), closing(bell.Listener(site.home.bells)) as listener:
+        job = join(site.store, settings, job._replace(lock=str(lock)))
+        try:
+            while not any(other.id == job.id and other.started_at for other in living(site.store)):
+                if not wanted():
+                    raise Interrupted("the check is no longer wanted")
+                listener.wait(LOOK_AGAIN)
+            yield
+        finally:
+            site.store.jobs.delete(job)

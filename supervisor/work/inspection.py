@@ -1,0 +1,122 @@
+"""After each turn: looking for what the guard's hook cannot see, such as what a script did."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from supervisor.guard.hook import NAMED_CHECKOUT
+from supervisor.host import files, repos, secrets
+from supervisor.host.git import Git
+from supervisor.host.worktree import Worktree
+from supervisor.model.records import Ask, Launch, Rig, Row, Seat, StageKind
+from supervisor.model.text import listed
+from supervisor.seats import asks, fence, mail, sandbox, workspace
+from supervisor.seats.site import Site
+from supervisor.work.hand_in import tampered
+
+SETTING = re.compile(r"""(?m)^(?:export +)?(\w+) *= *["']?([^\s"']{8,500})""")
+RECENT = 1 << 20
+
+
+def run(site: Site, seat: Seat, launch: Launch) -> None:
+    """It undoes nothing. Each finding is told once."""
+    store, rig = site.store, site.rig(seat.rig)
+    if not (tree := workspace.of(rig, seat)).exists():
+        return
+    row = store.rows.held_by(seat.name)
+    findings = [
+        *edits(site, seat, tree, row),
+        *stashes(tree),
+        *trunk_moves(site, rig, seat, tree),
+        *trespass(site, rig, seat, launch),
+        *leaks(site, rig, seat, launch, tree),
+    ]
+    locked = tampering(rig, tree, row)
+    if not (findings or locked):
+        return
+    with store.transaction():
+        told = {event.data["finding"] for event in store.events.latest(200, type="guard.breach", seat=seat.name)}
+        for finding in (one for one in (*findings, locked) if one and store.mask(one) not in told):
+            store.log("guard.breach", seat, finding=finding, row=row and row.id)
+            if row and finding == locked:  # The gate keeps it from the trunk, and the seat can mend it.
+                mail.notify(store, rig, seat, "locked", {"row": row, "finding": finding}, row_id=row.id)
+            else:
+                asks.raise_ask(store, Ask(rig.name, "breach", f"{seat.name} {finding}", options=("seen",)))
+
+
+def tampering(rig: Rig, tree: Worktree, row: Row | None) -> str | None:
+    if not row or not row.tests or not row.locked or row.step.kind != StageKind.BUILD:
+        return None
+    own = {*tree.dirty(), *tampered(tree, row, tree.tip(rig.rules.tip_of(row.base)), tree.head())}
+    return (
+        f"changed the locked tests of row {row.id}: {listed(sorted(both))}" if (both := own & set(row.locked)) else None
+    )
+
+
+def edits(site: Site, seat: Seat, tree: Worktree, row: Row | None) -> Iterator[str]:
+    """New files are let pass, as running the tests makes some."""
+    last = site.store.rows.get(seat.checkout) if not row and seat.checkout else None
+    if not (seat.detached if last else fence.read_only(seat, row)):
+        return
+    roots = fence.roots(site, seat, site.env(seat.rig, seat.name))
+    changed = [name for code, name in tree.status() if code != "??"]
+    if changed := [name for name in changed if not any((tree.path / name).is_relative_to(root) for root in roots)]:
+        yield f"is read-only, but changed {listed(changed)} in its worktree. Weigh its verdict with that in mind."
+
+
+def stashes(tree: Worktree) -> Iterator[str]:
+    if (repos.common_folder(tree.path) / "logs/refs/stash").exists() and (branch := tree.branch()):
+        for entry in tree.run("stash", "list", "--format=%h %gs").splitlines():
+            if re.match(rf"\w+ (WIP on|On) {re.escape(branch)}:", entry):
+                yield f"put work in the stash, which all worktrees share ({entry[:120]}). See: git stash list"
+
+
+def trunk_moves(site: Site, rig: Rig, seat: Seat, tree: Worktree) -> Iterator[str]:
+    """A commit of its own that is on the trunk, though no row has brought it there."""
+    log = files.last_bytes(repos.git_folder(tree.path) / "logs/HEAD", 4096).decode(errors="replace")
+    if not (made := re.search(r"^\w+ (\w+) [^\t]*\tcommit.*\n\Z", log, re.M)):
+        return
+    last = site.store.rows.get(seat.checkout)
+    if (last and last.head == made[1]) or any(row.head == made[1] for row in site.store.rows.landed(rig.name, 20)):
+        return
+    for ref in (f"refs/heads/{rig.rules.trunk}", f"refs/remotes/{rig.rules.push or 'origin'}/{rig.rules.trunk}"):
+        if tree.commit(ref) and tree.is_ancestor(made[1], ref):
+            branch = ref.split("/", 2)[2]
+            yield f"has its commit {made[1][:12]} on {branch}, unreviewed. If you did not put it there, revert it."
+
+
+def trespass(site: Site, rig: Rig, seat: Seat, launch: Launch) -> Iterator[str]:
+    """The user edits their checkout too, so it is only looked at after a turn whose commands named it."""
+    if not (mark := site.home.spool(seat.name) / NAMED_CHECKOUT).exists():
+        return
+    mark.unlink()
+    roots, changed = fence.roots(site, seat, site.env(seat.rig, seat.name)), []
+    for path in (Path(rig.repo, name) for name in Git(rig.repo).uncommitted()):
+        with suppress(OSError):
+            since = (path if path.exists() else path.parent).lstat().st_mtime >= launch.prompt_at
+            changed += [path.relative_to(rig.repo)] * (since and not any(map(path.is_relative_to, roots)))
+    if changed:
+        yield f"named your checkout in a turn during which these changed there: {listed(changed)}. Was that you?"
+
+
+def leaks(site: Site, rig: Rig, seat: Seat, launch: Launch, tree: Worktree) -> Iterator[str]:
+    values = {value: f"the secret {name}" for name, value in secrets.read(site.home.secrets).items()}
+    for name in workspace.copied_files(rig)[:50]:
+        for key, value in SETTING.findall(files.last_bytes(Path(rig.repo, name), 1 << 16).decode(errors="replace")):
+            if re.search(sandbox.CREDENTIAL, key):
+                values.setdefault(value, f"{key} from {name}")
+    logs = [site.home.transcript(seat.name), *([Path(launch.log)] if launch.log else [])] if values else []
+    shown = b"".join(files.last_bytes(log, RECENT) for log in logs)
+    for value, what in values.items():
+        if value.encode() in shown and not committed(tree, value):
+            yield f"printed {what}, so its provider has seen the value. Replace it if it matters."
+
+
+def committed(tree: Worktree, value: str) -> bool:
+    """Such a value is a default for development. It goes in a file, to keep it off the command line."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as pattern:
+        pattern.write(max(value.split("\n"), key=len))
+        pattern.flush()
+        return tree.maybe("grep", "-qF", "-f", pattern.name, tree.notes().get("home") or "HEAD", "--") is not None

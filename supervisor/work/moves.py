@@ -1,0 +1,153 @@
+"""The one function that moves a row."""
+
+import time
+from typing import Any
+
+from supervisor.model import contract, flows, staffing, transitions
+from supervisor.model.errors import RigError
+from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState, Rules, Stage, StageKind
+from supervisor.model.text import listed
+from supervisor.model.transitions import Move
+from supervisor.seats import asks, mail
+from supervisor.store.tables import Store
+
+AUTHORS_TRIES = 2  # At the second conflict or failed check, a row goes to the integrator.
+
+
+def find(store: Store, number: int) -> Row:
+    if not (row := store.rows.get(number)):
+        raise RigError(f"There is no row {number}. See: rig queue list --all")
+    return row
+
+
+def file_row(
+    store: Store, rig: Rig, summary: str, body: str, flow: str | None = None, *, actor: str = SUPERVISOR, **fields: Any
+) -> Row:
+    """One that the supervisor words itself, with no contract. By default it has every review of the rig's flow."""
+    usual = rig.rules.flow if rig.rules.flows[rig.rules.flow][-1].kind == StageKind.LAND else "change"
+    stages = fields.pop("stages", None) or (rig.rules.flows[flow] if flow else flows.from_build(rig.rules.flows[usual]))
+    flow, now = flow or usual, time.time()
+    row = Row(
+        rig.name, summary, flow, stages, stages[0].name, RowState.QUEUED, actor, now, now, rig.rules.trunk, body=body
+    )
+    with store.transaction():
+        row = store.rows.add(row._replace(**fields))
+        store.log("row.created", row, actor, state=row.state, summary=summary)
+    return row
+
+
+def move(
+    store: Store, row: Row, how: Move, actor: str, note: str = "", *, to: str | None = None, **changes: Any
+) -> Row:
+    """Whoever held the row is freed, and `note` is kept as the outcome of their assignment."""
+    now = time.time()
+    with store.transaction():
+        before = find(store, row.id)
+        if (before.state, before.stage, before.owner) != (row.state, row.stage, row.owner):
+            raise RigError(f"Row {row.id} has just moved on: it is {before.state} at {before.stage}. See: rig next")
+        state, stage = transitions.destination(before, how, to)
+        if assignment := store.assignments.current(row.id):
+            store.assignments.update(assignment, ended_at=now, outcome=how, summary=note)
+            mail.withdraw(store, assignment.seat, f"row {row.id} was {how} first", row.id)
+        cleared = {
+            "owner": None,
+            "reason": "",
+            "trouble": "",
+            "sealed": False,
+            "blocked_on": None,
+            "blocked_until": None,
+            "blocked_ask": None,
+            "fault": "",
+        }
+        if stage != before.stage:
+            changes = {"avoid": (), "assignee": None} | changes
+        if state in (RowState.DONE, RowState.CANCELLED):
+            changes["lock"] = 0
+        row = store.rows.update(before, state=state, stage=stage, moved_at=now, **(cleared | changes))
+        details = {
+            "state": state,
+            "stage": stage,
+            "seat": row.owner or before.owner,
+            **({"note": note[:300]} if note else {}),
+        }
+        store.log(f"row.{state}" if row.finished else f"row.{how}", row, actor, **details)
+        if row.finished:
+            for ask in store.asks.open(row.rig):
+                if ask.row_id == row.id:
+                    asks.close(store, ask, None)
+    return row
+
+
+def send_back(store: Store, row: Row, actor: str, findings: str, rules: Rules, to: str | None = None) -> Row:
+    """Return a row to its author or divert it, unless it has been round so often that the human should look."""
+    changes: dict[str, Any] = {"findings": findings, "rounds": row.rounds + 1, "merged": None, "checked": None}
+    if to and to.startswith(flows.FLOW):
+        changes |= restarted(flow := to.removeprefix(flows.FLOW), rules.flows.get(flow, row.stages))
+        to = changes["stages"][0].name
+    landing = row.step.kind == StageKind.LAND
+    rejected = row.step.kind in (StageKind.REVIEW, StageKind.LAND) or row.state == RowState.QUEUED
+    with store.transaction():
+        row = move(store, row, Move.RETURN if rejected else Move.DIVERT, actor, findings, to=to, **changes)
+        if row.finished:
+            return store.rows.update(row, reason=findings.split("\n")[0][:200])
+        if not row.holders and (reason := lacking(row, rules)):
+            return move(store, row, Move.DRAFT, actor, reason=reason)
+        setbacks = [proof for proof in store.proofs.of(row.id) if not proof.passed and proof.by == SUPERVISOR]
+        unsettled = landing and sum(proof.kind in ("merge", "check") for proof in setbacks) >= AUTHORS_TRIES
+        if (
+            unsettled
+            and row.rounds <= rules.max_rounds
+            and row.step.kind == StageKind.BUILD
+            and (seat := integrator(store, row.rig))
+        ):
+            return store.rows.update(row, assignee=seat)
+        if row.rounds == rules.max_rounds > 1 and (author := row.holders.get(row.stage)):
+            return store.rows.update(row, fresh=True, avoid=(*row.avoid, author))  # The last try is a fresh seat's.
+        if row.rounds <= rules.max_rounds:
+            return row
+        text = (
+            f"Row {row.id} ({row.summary}) has come back {row.rounds} times. The latest:\n{findings}\n"
+            f"Answer with guidance for its author, or: rig queue cancel {row.id}"
+        )
+        return park_on_ask(store, row, Ask(row.rig, "rounds", text, row_id=row.id), actor)
+
+
+def integrator(store: Store, rig: str) -> str | None:
+    seats = [seat for seat in store.seats.all(rig) if seat.role == "integrator" and not staffing.away(seat)]
+    return min(seats, key=lambda seat: store.rows.held_by(seat.name) is not None).name if seats else None
+
+
+def restarted(flow: str, stages: tuple[Stage, ...]) -> dict[str, Any]:
+    """The changes that make a row one that nobody has begun. Its old branch stays, for `rig gc` to judge."""
+    unset = (
+        "authors",
+        "family",
+        "holders",
+        "destination",
+        "branch",
+        "head",
+        "merged",
+        "carried",
+        "lock",
+        "notes",
+        "errand",
+        "fork",
+        "tests",
+        "locked",
+        "unproven",
+    )
+    return {name: Row._field_defaults[name] for name in unset} | {"flow": flow, "stages": stages}
+
+
+def lacking(row: Row, rules: Rules) -> str:
+    """A flow that sorts rows into other flows takes them as they come."""
+    sorts = any(to.startswith(flows.FLOW) for to in row.stages[0].outcomes.values())
+    names = [] if sorts else contract.missing(row, rules.contract)
+    return f"its contract lacks {listed(names)}. Add with: rig queue edit ROW --{names[0]} TEXT" if names else ""
+
+
+def park_on_ask(store: Store, row: Row, ask: Ask, actor: str) -> Row:
+    with store.transaction():
+        ask = ask if ask.id else asks.raise_ask(store, ask, actor)
+        reason = f"waits for the human: rig answer {ask.id} {ask.options[0] if ask.options else 'TEXT'}"
+        return move(store, row, Move.BLOCK, actor, reason=reason, blocked_ask=ask.id)

@@ -1,0 +1,22 @@
+"""Prints each benchmark's figures, and exits 1 if any misses its target."""
+
+import sys
+
+from tests.bench import board, commands, guard, train
+
+BENCHMARKS = {"commands": commands.measure, "guard": guard.measure, "board": board.measure, "train": train.measure}
+
+
+def main(names):
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"There is no benchmark {unknown.pop()}. Known: {', '.join(BENCHMARKS)}")
+    missed = False
+    print(f"{'measure':52}{'figure':>8}{'target':>8}")
+    for name in names or BENCHMARKS:
+        for label, figure, target, detail in BENCHMARKS[name]():
+            missed |= figure > target
+            print(f"{label:52}{figure:8.1f}{target:8}  {'MISSED' if figure > target else 'ok':8}{detail}", flush=True)
+    sys.exit(missed)
+
+
+main(sys.argv[1:])

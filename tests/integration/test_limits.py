@@ -1,0 +1,70 @@
+import time
+
+from tests.support.world import BUILDER, DIALOG, kill, until
+
+SECOND = BUILDER | {"id": "second"}
+
+
+def test_a_limited_seat_is_neither_stuck_nor_typed_into_and_resumes_at_the_reset(world):
+    (seat,) = world.up(BUILDER, supervise={"stuck_after": "3s"})
+    seat.act(hang=True)
+    seat.holds(row := world.create(), "build")
+    seat.hook("limited", "--until", int(reset := time.time() + 8))
+    assert "tried again at" in seat.becomes("limited")["reason"]
+    stuck = world.events("seat.stuck")
+    world.message_waits(seat.send("meanwhile"), "limited")
+    assert world.events("seat.stuck") == stuck
+    seat.act()
+    assert f"row {row}" in seat.hears("cut short")
+    assert time.time() > reset - 1
+    seat.hears("meanwhile")
+
+
+def test_an_agent_that_exits_at_a_limit_has_not_crashed(world):
+    supervise = {"max_restarts": 0, "retry_after": "2s"}
+    (seat,) = world.up(BUILDER | {"screen": {"limited": "^quota used up"}}, supervise=supervise)
+    seat.send("hello", "--reply")
+    seat.hook("limited")
+    kill(seat.status()["pid"])
+    seat.starts(2)
+    seat.act(die="quota used up")
+    assert seat.becomes("limited", "quota used up")["pid"] is None
+    seat.act()
+    seat.becomes("idle")
+    assert world.events("seat.failed") == []
+    assert len(seat.prompts()) == 1
+
+
+def test_a_dialog_that_a_limit_leaves_is_never_answered_but_relaunched_away(world):
+    (seat,) = world.up(BUILDER)
+    seat.act(hang=True)
+    seat.send("a long job", "--wait")
+    seat.act(banner=DIALOG)
+    seat.hook("limited", "--until", "2s")
+    seat.starts(2)
+    seat.act()
+    seat.hears("rig inbox 1")
+    assert seat.heard("stray") == []
+
+
+def test_only_a_row_that_a_limited_seat_has_not_started_goes_to_another(world):
+    builder, second, third = world.up(BUILDER, SECOND, BUILDER | {"id": "third"})
+    begun, untouched = (world.create("Row", "--destination", name) for name in ("builder", "second"))
+    builder.holds(begun, "build")
+    builder.sh("echo half >half")
+    second.holds(untouched, "build")
+    for seat in (builder, second):
+        seat.hook("limited", "--until", "1h")
+    assert third.holds(untouched, "build")["authors"] == [third.name]
+    assert world.row(begun)["owner"] == builder.name
+    world.rig("launch", "builder")
+    builder.hears("cut short")
+
+
+def test_a_far_reset_is_an_ask_and_another_account_ends_the_wait(world):
+    (seat,) = world.up(BUILDER)
+    seat.hook("limited", "--until", "6d")
+    world.ask("limit")
+    world.up(BUILDER | {"env": {"KEY": "another"}})
+    assert seat.starts(2)["env"]["KEY"] == "another"
+    until(lambda: world.json("asks") == [])

@@ -1,0 +1,188 @@
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.support.world import BUILDER, DIALOG, REVIEWER, ROOT, SPINNER, until
+
+QUICK = {"stuck_after": "4s"}
+SECOND = BUILDER | {"id": "second"}
+
+
+def in_a_turn(world, **supervise):
+    (seat,) = world.up(BUILDER, supervise=QUICK | supervise)
+    seat.act(hang=True)
+    seat.holds(world.create(), "build")
+    seat.act(hang=True, banner=SPINNER, listens=True)
+    return seat
+
+
+def outlasts_the_limit(seat, witness):
+    """Wait until `stuck_after` has been passed twice over with only this witness to speak for the seat."""
+    started = time.monotonic()
+    until(lambda: "quiet, not stuck" in seat.status()["reason"] and time.monotonic() - started > 9)
+    assert f"no {witness}" not in seat.status()["reason"]
+    assert seat.world.events("seat.stuck") == []
+
+
+def test_the_ladder_is_climbed_step_by_step_and_the_row_moves_on_with_its_work(world):
+    builder, second = world.up(BUILDER, SECOND, supervise={"stuck_after": "3s"})
+    for seat in (builder, second):
+        seat.act(hang=True, heeds=True)
+    row = world.create("Hard", "--destination", "builder")
+    builder.holds(row, "build")
+    (builder.worktree / "half").write_text("done\n")
+    assert all(word in builder.becomes("stuck")["reason"] for word in ("hook", "output", "worktree", "child"))
+    builder.hears("You seem to have stalled")
+    builder.hears("You were interrupted")
+    assert builder.heard("escape") == [True]
+    assert builder.starts(2)["resumed"] == builder.starts(1)["conversation"]
+    builder.hears("You were restarted because")
+    second.holds(row, "build")
+    assert builder.nudges() == ["remind", "interrupt", "relaunch", "hand_over"]
+    assert "got stuck on it" in second.hears("Build row")
+    assert (second.worktree / "half").read_text() == "done\n"
+    ask = world.ask("stuck")
+    assert (ask["seat"], second.nudges()) == (second.name, ["remind", "interrupt", "relaunch", "ask"])
+    second.act()
+    world.rig("answer", ask["id"], "Skip the hard part")
+    assert "from human" in second.hears("Skip the hard part")
+
+
+def test_a_spinner_is_no_progress_but_new_output_ends_being_stuck(world):
+    seat = in_a_turn(world)
+    seat.becomes("stuck")
+    words = (f"now at {'x' * n}" for n in range(1, 1000))
+    until(lambda: seat.act(hang=True, banner=SPINNER, print=next(words)) or seat.status()["state"] == "working")
+
+
+@pytest.mark.parametrize(
+    ("script", "witness"),
+    [("while :; do :; done", "busy child"), ("while :; do date +%N >notes; sleep 1; done", "worktree change")],
+)
+def test_a_quiet_seat_that_is_getting_on_is_not_stuck(world, script, witness):
+    seat = in_a_turn(world)
+    with subprocess.Popen(["sh", "-c", script], env=seat.env, cwd=seat.worktree) as child:
+        try:
+            outlasts_the_limit(seat, witness)
+        finally:
+            child.kill()
+
+
+@pytest.mark.parametrize(
+    ("script", "limit", "reason"),
+    [("exec sleep 600", "1h", "no busy child"), ("while :; do :; done", "6s", "max_turn")],
+)
+def test_an_idle_child_or_one_that_never_ends_does_not_save_a_seat(world, script, limit, reason):
+    seat = in_a_turn(world, max_turn=limit)
+    with subprocess.Popen(["sh", "-c", script], env=seat.env) as child:
+        try:
+            seat.becomes("stuck", reason)
+        finally:
+            child.kill()
+
+
+def test_a_seat_that_cannot_be_checked_is_unknown_and_left_alone(world):
+    seat = in_a_turn(world)
+    (seat.worktree / ".git").unlink()
+    seat.becomes("unknown", "could not be checked")
+    assert "thinking for" in world.ask("unknown")["text"]
+    assert seat.nudges() == []
+
+
+def test_a_seat_that_ends_its_turn_holding_a_row_is_reminded_unless_it_waits_for_the_human(world):
+    builder, second = world.up(BUILDER, SECOND, supervise={"stuck_after": "8s"})
+    second.holds(world.create("Asks", "--destination", "second"), "build")
+    world.run("rig", "ask", "Which colour?", "--option", "red", "--option", "blue", env=second.env)
+    builder.holds(row := world.create("Forgets"), "build")
+    builder.hears(f"You still hold row {row}")
+    builder.becomes("stuck")
+    assert "waits for the human" in second.status()["reason"]
+    assert second.nudges() == []
+    world.rig("answer", world.ask("question")["id"], "BLUE")
+    second.hears("Answer: blue")
+
+
+def test_a_seat_is_not_reminded_while_a_human_is_talking_to_it(world):
+    (builder,) = world.up(BUILDER, supervise={"stuck_after": "6s"})
+    builder.holds(world.create(), "build")
+    started = time.monotonic()
+    until(lambda: builder.send("and another thing", "--wait") and time.monotonic() - started > 7)
+    builder.becomes("idle", "a human is talking to it")
+    assert builder.nudges() == []
+    builder.hears("You still hold row")
+
+
+def test_a_dialog_left_waiting_becomes_an_ask_that_shows_the_screen(world):
+    seat = in_a_turn(world)
+    seat.act(banner=DIALOG)
+    assert DIALOG in world.ask("dialog")["text"]
+    seat.act(hang=True)
+    until(lambda: world.json("asks") == [])
+    assert seat.heard("stray") == []
+
+
+def test_a_request_that_dies_with_its_agent_is_not_lost_in_silence(world):
+    (seat,) = world.up(BUILDER)
+    seat.act(hang=True)
+    seat.send("a long job", "--wait")
+    world.run("kill", "-9", seat.status()["pid"])
+    world.rig("answer", world.ask("message")["id"], "Go on with it")
+    seat.hears("Go on with it")
+    assert len(seat.prompts()) == 2
+
+
+@pytest.fixture
+def move_clock(world):
+    """Replaces the supervisor with one whose clock this moves."""
+    orders, running = world.root / "clock", []
+
+    def move(ahead, step):
+        orders.with_suffix(".reached").unlink(missing_ok=True)
+        orders.with_suffix(".new").write_text(f"{ahead} {step}")
+        orders.with_suffix(".new").replace(orders)
+        if not running:
+            world.rig("supervisor", "stop")
+            running.append(subprocess.Popen([sys.executable, ROOT / "tests/support/clock.py", orders], env=world.env))
+        until(orders.with_suffix(".reached").exists, 180)
+
+    yield move
+    for process in running:
+        process.kill()
+        process.wait()
+
+
+def test_an_idle_day_sends_no_prompt_to_any_seat(world, move_clock):
+    seats = world.up(supervise={"relaunch_idle_after": "8h"})
+    seats[0].build(row := world.create())
+    seats[1].approve(row)
+    world.row_becomes(row, state="done")
+    world.rests(seats[1])
+    before = world.json("inbox")
+    # The clock stops for the relaunch, which takes real time.
+    for ahead in (8 * 3600 + 10, 86400):
+        move_clock(ahead, 55)
+        until(lambda: all(seat.starts(2) and seat.status()["state"] == "idle" for seat in seats))
+    for seat in seats:
+        assert (len(seat.prompts()), len(seat.heard("start")), seat.heard("stray")) == (1, 2, [])
+    assert (world.json("inbox"), world.json("asks")) == (before, [])
+
+
+def test_a_clock_that_jumps_marks_nobody_stuck_but_time_that_passes_does(world, move_clock):
+    builder, reviewer = world.up(BUILDER, REVIEWER)
+    builder.act(hang=True)
+    builder.holds(world.create(), "build")
+    reviewer.holds(world.create("Idle with it", "--flow", "task", "--destination", "reviewer"), "work")
+    for ahead in (0, 9 * 3600, 3600):
+        move_clock(ahead, 10**6)
+    assert world.events("seat.stuck") == world.events("seat.nudged") == []
+    move_clock(3600 + 1200, 5)
+    assert builder.name in [event["seat"] for event in world.events("seat.stuck")]
+
+
+def test_a_draft_in_a_stuck_seat_is_asked_about_rather_than_lost(world):
+    seat = in_a_turn(world, stuck_after="3s")
+    seat.keys("-l", "my own words")
+    assert "my own words" in world.ask("stuck")["text"]
+    assert (seat.heard("escape"), len(seat.heard("start"))) == ([], 1)

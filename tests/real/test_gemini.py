@@ -1,0 +1,73 @@
+"""What is peculiar to Gemini CLI."""
+
+import json
+
+import pytest
+
+from tests.real.test_conformance import returned, turn
+from tests.support.clis import gemini
+from tests.support.world import until
+
+
+@pytest.fixture
+def runtime():
+    return "gemini"
+
+
+def test_the_users_home_is_used_but_not_changed_and_a_cleared_seat_is_reminded(world, model, start):
+    folder = world.home / ".gemini"
+    (folder / "skills/dusting").mkdir(parents=True)
+    (folder / "skills/dusting/SKILL.md").write_text("---\nname: dusting\ndescription: Dust the shelf.\n---\nDust.\n")
+    (folder / "GEMINI.md").write_text("@./more.md\n")
+    (folder / "more.md").write_text("Imported rule.\n")
+    before = {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    world.commit({".gemini/settings.json": "{}", "shop.txt": "the-contents\n"})
+    assert "does not trust" in world.refusal("up", "pair")
+    (trust := world.root / "trust.json").write_text(json.dumps({str(world.repo): "TRUST_FOLDER"}))
+    world.env["GEMINI_CLI_TRUSTED_FOLDERS_PATH"] = str(trust)
+    seat = start()
+    seat.send("write to me@shop", "--reply")
+    assert "the-contents" not in model.requests[-1].text
+    system = json.dumps(model.requests[-1].body["systemInstruction"])
+    for text in ("You are an interactive CLI agent", "You are dev-builder@shop", "Dust the shelf.", "Imported rule."):
+        assert text in system
+    world.rig("launch", "builder")
+    assert "write to me" in turn(model, seat).text
+    until(lambda: world.json("usage")[0]["tokens"] == 220)  # After a resume its hooks name the wrong log.
+    world.create("Paint the shed")
+    until(lambda: model.heard("Paint the shed"))
+    world.rests(seat)
+    seat.keys("-l", "/clear")
+    until(lambda: "/clear" in seat.screen())
+    until(lambda: seat.keys("Enter") or seat.status()["conversation"] is None)
+    assert "Open to you now" in turn(model, seat).prompt
+    assert "Open to you now" not in turn(model, seat).prompt
+    assert {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")} == before
+
+
+def test_its_dialogs_are_told_apart_and_a_refused_login_is_no_answer(world, model, start):
+    seat = start({"permissions": "ask", "role": "reviewer"}, supervise={"retry_after": "1h"})
+    assert seat.name in returned(model, seat, run="rig ps --nodes")
+    turn(model, seat, tool=gemini.write(seat.worktree / "new.txt", "new\n"))
+    assert [event["data"]["tool"] for event in world.events("guard.refused")] == ["write_file"]
+    model.on("do it", run="node -p 6*7", times=1)
+    seat.send("do it")
+    seat.becomes("needs_input")
+    seat.keys("Escape")
+    seat.becomes("idle")
+    model.on("hello", status=401, times=1)
+    assert "turned the seat away" in world.refusal("send", "builder", "hello", "--reply")
+    model.on("cut short", status=503)
+    world.rig("answer", world.ask("login")["id"], "Done")
+    seat.becomes("limited", "not answering")
+    assert len(world.events("seat.needs_input")) == 1
+
+
+def test_as_a_decider_it_has_no_tools(world, model):
+    world.use_agents(model, "gemini")
+    model.on("May this change be merged", say='{"choice": "no", "confidence": 0.9}')
+    builder, reviewer = world.up(decider={"runtime": "gemini", "questions": "merge"})
+    builder.build(row := world.create())
+    reviewer.approve(row)
+    assert "Gemini: 0.10 in favour" in world.ask("approval")["text"]
+    assert not any(tool.get("functionDeclarations") for tool in model.requests[-1].body["tools"])

@@ -1,0 +1,30 @@
+import json
+
+API = "anthropic"
+MODEL = ("claude-sonnet-4-5", "claude-sonnet-4-5")
+RULES = ("CLAUDE.md", ".claude/CLAUDE.md")
+
+
+def log_in(world, model, trusted=True):
+    world.env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_AUTH_TOKEN": "dummy"}
+    world.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+    projects = {str(world.repo): {"hasTrustDialogAccepted": True}} if trusted else {}
+    (world.home / ".claude.json").write_text(json.dumps({"hasCompletedOnboarding": True, "projects": projects}))
+
+
+def read(path):
+    return "Read", {"file_path": str(path)}
+
+
+def write(path, text):
+    return "Write", {"file_path": str(path), "content": text}
+
+
+def mcp(server, tool):
+    return f"mcp__{server}__{tool}", {}
+
+
+def forget(world):
+    """Delete its conversations."""
+    for log in world.home.glob(".claude/projects/*/*.jsonl"):
+        log.unlink()

@@ -1,0 +1,30 @@
+API = "responses"
+MODEL = ("gpt-other", "gpt-other")
+RULES = ("AGENTS.md", ".codex/AGENTS.md")
+
+
+def log_in(world, model):
+    world.env["MODEL_KEY"] = "dummy"
+    (world.home / ".codex").mkdir()
+    (world.home / ".codex/config.toml").write_text(
+        'model_provider = "local"\n[analytics]\nenabled = false\n[features]\nplugins = false\n'
+        '[model_providers.local]\nname = "local"\n'
+        f'base_url = "{model.url}/v1"\nenv_key = "MODEL_KEY"\nwire_api = "responses"\n'
+    )
+
+
+def read(path):
+    return "view_image", {"path": str(path)}
+
+
+def write(path, text):
+    return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{text.strip()}\n*** End Patch"
+
+
+def mcp(server, tool):
+    return f"mcp__{server}__{tool}", {}
+
+
+def forget(world):
+    for path in [*world.home.glob(".codex/sessions/**/*.jsonl"), *world.home.glob(".codex/*.sqlite*")]:
+        path.unlink()

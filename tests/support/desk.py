@@ -1,0 +1,123 @@
+"""The real operations, store, git and routing in this process, with no panes: the test itself acts for each seat."""
+
+import os
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from unittest import mock
+
+from supervisor.host.home import Home
+from supervisor.loop.sweep import Sweep
+from supervisor.loop.workers import Workers
+from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.records import MessageState, SeatState
+from supervisor.ops import rows, stages, up
+from supervisor.ops.session import Session
+from supervisor.seats import mail, workspace
+from supervisor.seats.site import Site
+from tests.support.world import BUILDER, REVIEWER
+
+
+class Inline(Workers):
+    """Runs each job after the pass that started it, lets no bug hide in a log, and never rests."""
+
+    def __init__(self, home):
+        super().__init__(home)
+        self.queued = []
+        self.guard = lambda subject: suppress(RigError)
+
+    def start(self, keys, job, gate=None):
+        self.queued.append(job)
+
+    def rest(self, *keys, seconds=0):
+        pass
+
+
+class Desk(ExitStack):
+    def __init__(self, world, *members, **settings):
+        super().__init__()
+        self.world = world
+        self.enter_context(mock.patch.dict(os.environ, world.env, clear=True))
+        self.open()
+        up.up(self.human, str(world.team_file(*(members or (BUILDER, REVIEWER)), **settings)))
+        for seat in self.store.seats.all():
+            workspace.ensure(self.site, self.rig, seat)
+            self.store.seats.update(seat, state=SeatState.ASLEEP, checked=True)
+
+    def open(self):
+        self.site = self.enter_context(Site(Home(self.world.state)))
+        self.store = self.site.store
+        self.human = Session(self.site, None, self.world.repo, actor="human")
+        self.workers = Inline(self.site.home)
+        self.sweeper = Sweep(self.workers)
+
+    @property
+    def rig(self):
+        return self.site.rig("shop")
+
+    def acting(self, seat):
+        return self.human if seat == "human" else Session(self.site, self.site.seat(seat))
+
+    def sweep(self, times=1):
+        for _ in range(times):
+            self.sweeper.route(self.site, self.rig, self.store.seats.all(), {}, self.sweeper.gather(self.site), set())
+            while self.workers.queued:
+                with suppress(Interrupted):
+                    self.workers.queued.pop(0)(self.site)
+            for message in self.store.messages.pending():
+                mail.become(self.store, message, MessageState.DELIVERED, answered_at=1)
+
+    def row(self, number):
+        return self.store.rows.get(number)
+
+    def sweep_until(self, condition, most=40):
+        for _ in range(most):
+            if condition():
+                return
+            self.sweep()
+        raise AssertionError(
+            [(row.id, row.state, row.stage, row.trouble or row.reason) for row in self.store.rows.open("shop")]
+        )
+
+    def settle(self):
+        """Sweep until no row is on its way to the trunk."""
+        self.sweep_until(
+            lambda: (
+                not any(
+                    row.stage == "land" and row.state != "blocked" and not row.hold
+                    for row in self.store.rows.open("shop")
+                )
+            )
+        )
+
+    def held(self, number):
+        self.sweep_until(lambda: self.row(number).owner)
+        return self.acting(self.row(number).owner)
+
+    def commit(self, session, files, number=None):
+        self.world.commit(files, Path(stages.held(session, "done", number)[0].worktree))
+
+    def create(self, summary="A change", **fields):
+        return rows.create(self.human, {"summary": summary, **fields})["id"]
+
+    def build(self, number, files, **notes):
+        self.commit(builder := self.held(number), files)
+        stages.done(builder, None, "Built", notes)
+
+    def approve(self, number):
+        stages.judge(self.held(number), None, "Read")
+
+    def ready(self, changes):
+        """Rows that all reach `land` before any train leaves."""
+        numbers = []
+        with mock.patch.object(self.sweeper.landings, "sweep"):
+            for files in changes:
+                numbers.append(number := self.create())
+                self.build(number, files)
+                self.approve(number)
+        return numbers
+
+    def events(self, type):
+        return self.store.events.since(0, 10**6, types=[type])
+
+    def asks(self):
+        return self.store.asks.open()

@@ -1,0 +1,111 @@
+"""An agent CLI whose strings a test pulls. It records what it is given, and misbehaves on request.
+
+In FOLDER/$RIG_SEAT it appends to `heard` (JSON lines) and obeys `acts` (JSON), which it rereads all the time:
+  banner   a line above the box, such as a spinner or a dialog; {n} counts up. Keys typed under it are recorded as stray
+  print    a line to print once
+  die      a message to exit with; die_resuming does so only for a resumed conversation
+  mute     call no hooks
+  hang     never report the end of a turn, unless it is interrupted and `heeds` Esc
+  forget   start a new conversation when asked to resume one
+  answers  what to answer a prompt with, by a pattern that it matches
+  swallow  how many presses of Enter to ignore after each paste
+usage: puppet.py FOLDER [CONVERSATION]
+"""
+
+import json
+import os
+import re
+import select
+import subprocess
+import sys
+import time
+import tty
+from pathlib import Path
+
+folder = Path(sys.argv[1], os.environ["RIG_SEAT"])
+resumed = sys.argv[2] if len(sys.argv) > 2 else None
+
+
+def acts():
+    try:
+        return json.loads((folder / "acts").read_text())
+    except FileNotFoundError:
+        return {}
+
+
+conversation = resumed if resumed and not acts().get("forget") else os.urandom(4).hex()
+
+
+def record(**entry):
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "heard").open("a") as heard:
+        heard.write(json.dumps(entry) + "\n")
+
+
+def hook(*words, text=""):
+    if not acts().get("mute"):
+        subprocess.run(["rig", "hook", *words, "--conversation", conversation], input=text.encode(), check=False)
+
+
+def draw(above, banner, box):
+    shown = re.sub(r"[\x00-\x1f]", " ", box[-70:])
+    os.write(1, f"\r\x1b[1A\x1b[0J{above}{banner}\r\nask: {shown}".encode())
+
+
+def submit(text):
+    if text == "bye":
+        record(quit=True)
+        sys.exit()
+    record(prompt=text)
+    hook("working", "--prompt-file", "-", text=text)
+    draw(f"heard {len(text)} characters\r\n", "", "")
+    if not acts().get("hang"):
+        answer = next((said for cue, said in acts().get("answers", {}).items() if re.search(cue, text)), None)
+        hook("idle", *["--answer-file", "-"] * (answer is not None), text=answer or "")
+
+
+def main():
+    record(start={"pid": os.getpid(), "env": dict(os.environ), "resumed": resumed, "conversation": conversation})
+    tty.setraw(0)
+    if resumed and not acts().get("die_resuming"):
+        hook("idle")
+    os.write(1, b"\x1b[?2004h\r\n")
+    box, unread, deaf, printed, frame = "", b"", 0, None, None
+    while True:
+        now = acts()
+        if message := now.get("die") or (resumed and now.get("die_resuming")):
+            sys.exit(f"\r\n{message}")
+        banner = now.get("banner", "").format(n=int(time.time() * 10))
+        if frame != (frame := (now.get("print"), banner, box)):
+            draw(f"{frame[0]}\r\n" if frame[0] not in (None, printed) else "", banner, box)
+            printed = frame[0]
+        if not select.select([0], [], [], 0.03)[0]:
+            continue
+        unread += os.read(0, 1 << 16) or sys.exit()
+        if banner and not now.get("listens"):
+            record(stray=unread.decode(errors="replace"))
+            unread = b""
+        while unread:
+            if unread.startswith(b"\x1b[200~"):
+                pasted, ended, rest = unread[6:].partition(b"\x1b[201~")
+                if not ended:
+                    break
+                box, unread, deaf = box + pasted.decode().replace("\r", "\n"), rest, now.get("swallow", 0)
+                continue
+            key, unread = chr(unread[0]), unread[1:]
+            if key == "\r" and deaf:
+                deaf -= 1
+            elif key == "\r" and box:
+                submit(box)
+                box = ""
+            elif key == "\x15":
+                box = ""
+            elif key == "\x1b":
+                record(escape=True)
+                if now.get("heeds"):
+                    hook("idle")
+            elif key.isprintable():
+                box += key
+
+
+main()

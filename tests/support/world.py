@@ -1,0 +1,330 @@
+"""A throwaway user: a home, a repository and a private tmux server, in an environment built from nothing."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import yaml
+
+from supervisor import runtimes
+from supervisor.host.home import Home
+from supervisor.model.errors import RigError
+from supervisor.ops import asks, events, messages, rows, seats
+from supervisor.ops.session import Session
+from supervisor.seats.site import Site
+from tests.support import clis
+
+ROOT = Path(__file__).parents[2]
+RIG = str(Path(sys.executable).with_name("rig"))
+AGENTS = ROOT / "tests/agents/node_modules/.bin"
+PATIENCE = 60
+BUILDER = {"id": "builder", "role": "implementer", "family": "north"}
+REVIEWER = {"id": "reviewer", "role": "reviewer", "family": "south"}
+SPINNER = "thinking for {n}s"
+DIALOG = "Proceed? [y/n]"
+
+
+def until(condition, seconds=PATIENCE):
+    """The first true value of `condition`."""
+    deadline, pause = time.monotonic() + seconds, 0.02
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(pause := min(pause * 1.3, 0.25))
+    return value
+
+
+def running(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def kill(pid):
+    psutil.Process(pid).kill()
+    until(lambda: not running(pid))
+
+
+class Seat:
+    def __init__(self, world, name):
+        self.world, self.name = world, name
+
+    def status(self):
+        return self.world.look(seats.status, self.name)
+
+    def becomes(self, state, reason=""):
+        return until(lambda: (now := self.status())["state"] == state and reason in now["reason"] and now)
+
+    def screen(self):
+        return self.world.rig("capture", self.name).stdout
+
+    def keys(self, *keys):
+        self.world.tmux("send-keys", "-t", f"={self.name}:", *keys)
+
+    def send(self, text, *options, **how):
+        return self.world.json("send", self.name, "--text-file", "-", *options, input=text, **how)
+
+    @property
+    def worktree(self):
+        return Path(self.status()["worktree"])
+
+
+class Puppet(Seat):
+    def __init__(self, world, name):
+        super().__init__(world, name)
+        self.folder = world.root / "puppets" / name
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def act(self, **acts):
+        (self.folder / "acts.new").write_text(json.dumps(acts))
+        (self.folder / "acts.new").replace(self.folder / "acts")
+
+    def heard(self, kind):
+        text = (self.folder / "heard").read_text() if (self.folder / "heard").exists() else ""
+        return [entry[kind] for entry in map(json.loads, text.split("\n")[:-1]) if kind in entry]
+
+    def prompts(self, containing=""):
+        return [prompt for prompt in self.heard("prompt") if containing in prompt]
+
+    def hears(self, text):
+        return until(lambda: self.prompts(text))[-1]
+
+    def starts(self, count):
+        return until(lambda: self.heard("start")[count - 1 :])[0]
+
+    @property
+    def env(self):
+        return self.heard("start")[-1]["env"]
+
+    def sh(self, script, status=0):
+        """Run a script as this agent's tool call, inside a turn of its own."""
+        self.world.rests(self)
+        script = f"rig hook working; (set -e\n{script}\n); status=$?; rig hook idle; exit $status"
+        done = self.world.run("sh", "-c", script, cwd=self.env["PWD"], env=self.env, status=status)
+        return done.stdout + done.stderr
+
+    def hook(self, *words):
+        self.world.run("rig", "hook", *words, env=self.env)
+
+    def nudges(self):
+        return [event["data"]["step"] for event in self.world.events("seat.nudged") if event["seat"] == self.name]
+
+    def commit(self, path, text, then=""):
+        write = f"mkdir -p $(dirname {path}); echo {shlex.quote(text)} >{path}"
+        return self.sh(f"{write}; git add -f {path}; git commit -qm 'Write {path}'\n{then}")
+
+    def holds(self, row, stage):
+        shown = self.world.row_becomes(row, state="active", stage=stage, owner=self.name)
+        self.hears(f"row {row}")
+        return shown
+
+    def build(self, row, path="change.txt", text="change"):
+        self.holds(row, "build")
+        self.commit(path, text, then="rig done --summary 'Built and tried it'")
+
+    def approve(self, row):
+        self.holds(row, "review")
+        self.sh("rig approve --summary 'Read and tried it'")
+
+
+class World:
+    def __init__(self):
+        # Not under /tmp, which Codex treats specially; and short, because a socket's path is limited.
+        self.root = Path(tempfile.mkdtemp(prefix="rig-", dir="/var/tmp")).resolve()
+        self.home, self.state, self.bin = self.root / "home", self.root / "state", self.root / "bin"
+        for folder in (self.home, self.bin, self.root / "tmp"):
+            folder.mkdir()
+        # Only these, so that neither an agent CLI of the machine's own nor its crontab can be found.
+        for program in ("git", "tmux", "node", "npm"):
+            assert shutil.which(program), f"{program} is missing; run scripts/test"
+        for folder in ("/bin", "/usr/bin"):
+            for program in Path(folder).iterdir():
+                if program.name not in (*runtimes.AGENTS, "crontab") and not (self.bin / program.name).is_symlink():
+                    (self.bin / program.name).symlink_to(program)
+        for program in ("git", "tmux", "node", "npm"):
+            self.install(program, shutil.which(program))
+        self.env = {
+            "PATH": str(self.bin),
+            "HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "TMPDIR": str(self.root / "tmp"),
+            "XDG_RUNTIME_DIR": str(self.root / "tmp"),
+            "TMUX_TMPDIR": str(self.root / "tmp"),
+            "RIG_HOME": str(self.state),
+            "RIG_TMUX_SOCKET": str(self.root / "tmux"),
+        }
+        self.rig_program = RIG
+        (self.home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.invalid\n")
+        self.repo = self.make_repo("shop")
+
+    def install(self, name, program):
+        (self.bin / name).unlink(missing_ok=True)
+        if program:
+            (self.bin / name).symlink_to(program)
+
+    def make_repo(self, name, files=None):
+        repo = self.root / name
+        repo.mkdir()
+        self.git("init", "-qb", "main", cwd=repo)
+        self.commit(files or {"README": "A shop\n", ".gitignore": ".env\n"}, repo)
+        return repo
+
+    def commit(self, files, repo=None):
+        repo = repo or self.repo
+        for name, text in files.items():
+            (repo / name).parent.mkdir(parents=True, exist_ok=True)
+            (repo / name).write_text(text)
+        self.git("add", "-f", *files, cwd=repo)
+        self.git("commit", "-qm", f"Write {', '.join(files)}", cwd=repo)
+
+    def run(self, *words, status=0, cwd=None, env=None, input=""):
+        done = subprocess.run(
+            list(map(str, words)),
+            cwd=cwd or self.repo,
+            env=env or self.env,
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=180,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert status in (None, done.returncode), f"{words} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
+        return done
+
+    def spawn(self, *args):
+        words = [self.rig_program, *map(str, args)]
+        return subprocess.Popen(
+            words, cwd=self.repo, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+
+    def git(self, *args, **how):
+        return self.run("git", *args, **how).stdout.strip()
+
+    def tmux(self, *args, **how):
+        return self.run("tmux", "-u", "-S", self.root / "tmux", *args, **how).stdout
+
+    def rig(self, *args, **how):
+        return self.run(self.rig_program, *args, **how)
+
+    def refusal(self, *args, status=1, **how):
+        return self.rig(*args, status=status, **how).stderr
+
+    def json(self, *args, **how):
+        return json.loads(self.rig(*args, "--json", **how).stdout)
+
+    def look(self, operation, *args):
+        """What the command would print as JSON, without a process for each time that a test looks."""
+        with Site(Home(Path(self.env["RIG_HOME"]).resolve())) as site:
+            return json.loads(json.dumps(operation(Session(site, None, self.repo, actor="human"), *args)))
+
+    def team_file(self, *members, runtime=None, **settings):
+        command = [sys.executable, "-IS", str(Path(__file__).with_name("puppet.py")), str(self.root / "puppets")]
+        screen = {
+            "ready": r"^ask:\s*$",
+            "working": r"^thinking for",
+            "needs_input": r"Proceed\?",
+            "lost": "no such chat",
+        }
+        puppet = {
+            "command": command,
+            "resume": [*command, "{{ conversation }}"],
+            "quit": "bye",
+            "hooks": True,
+            "screen": screen,
+        }
+        pods = [
+            {"id": "dev", "members": [{"runtime": "puppet", **member} for member in members or (BUILDER, REVIEWER)]}
+        ]
+        path = self.root / f"{settings.get('name', 'team')}.yaml"
+        path.write_text(yaml.safe_dump({"runtimes": {"puppet": puppet | (runtime or {})}, "pods": pods, **settings}))
+        return path
+
+    def up(self, *members, **settings):
+        return [Puppet(self, seat["name"]) for seat in self.json("up", self.team_file(*members, **settings))["seats"]]
+
+    def rests(self, seat):
+        """Wait until a seat is between turns with no mail."""
+        until(lambda: all(message["settled"] for message in self.look(messages.inbox, seat.name, None, 20)))
+        until(lambda: not list((self.state / "rigs").glob(f"*/seats/{seat.name.split('@')[0]}/spool/*.signal")))
+        seat.becomes("idle")
+
+    def create(self, summary="Make a change", *options):
+        return self.json("queue", "create", "--summary", summary, *options)["id"]
+
+    def row(self, number):
+        return self.look(rows.show, number)
+
+    def row_becomes(self, number, reason="", **fields):
+        def fitting():
+            with suppress(RigError):  # The supervisor may have yet to make it.
+                row = self.row(number)
+                return fields.items() <= row.items() and reason in (row["reason"] or "") and row
+
+        return until(fitting)
+
+    def message_waits(self, message, reason):
+        until(lambda: reason in (self.look(messages.show, [message["id"]])[0]["reason"] or ""))
+
+    def ask(self, kind):
+        return until(lambda: [ask for ask in self.look(asks.page, None, False) if ask["kind"] == kind])[0]
+
+    def events(self, type):
+        return self.look(events.read, 0, None, None, {"types": [type]})
+
+    def shut(self, row):
+        gates = self.json("gate", row, status=None)
+        return {gate["gate"]: gate["verdict"] for gate in gates if gate["verdict"] in ("fail", "missing")}
+
+    def on_trunk(self, path):
+        shown = self.run("git", "show", f"main:{path}", status=None)
+        return None if shown.returncode else shown.stdout.strip()
+
+    def supervisor(self):
+        return self.json("supervisor", "status")["pid"]
+
+    def processes(self):
+        """Those started in this world: each has its home."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if process.environ().get("HOME") == str(self.home) and running(process.pid):
+                    found.append(process)
+        return found
+
+    def log(self):
+        return "".join(path.read_text() for path in self.state.glob("supervisor.log"))
+
+    def story(self):
+        """For a failed test."""
+        screens = [
+            f"--- {name}\n{self.tmux('capture-pane', '-p', '-t', f'={name}:').strip()}"
+            for name in self.tmux("ls", "-F", "#S", status=None).split()
+        ]
+        reports = [
+            self.rig(*words.split(), status=None).stdout[-6000:]
+            for words in ("ps --nodes", "queue list --all", "asks", "events")
+        ]
+        return "\n".join([*screens, *reports, self.log()])
+
+    def close(self):
+        while processes := self.processes():
+            for process in processes:
+                with suppress(psutil.Error):
+                    process.kill()
+            until(lambda: not any(running(process.pid) for process in processes))
+        shutil.rmtree(self.root, ignore_errors=True)
+
+    def use_agents(self, model, *names, **how):
+        """Put the pinned CLIs on the PATH, logged in to the scripted model."""
+        for name in names:
+            assert os.path.exists(AGENTS / name), "the agent CLIs are missing; run scripts/test"
+            self.install(name, AGENTS / name)
+            clis.of(name).log_in(self, model, **how)

@@ -1,0 +1,27 @@
+import pytest
+
+from supervisor.spec import detect
+
+NODE = {"package.json": '{"scripts": {"test": "jest"}}'}
+
+
+@pytest.mark.parametrize(
+    ("files", "check", "setup"),
+    [
+        (NODE | {"package-lock.json": ""}, "npm test", "npm ci"),
+        (NODE | {"pnpm-lock.yaml": ""}, "pnpm test", "pnpm install --frozen-lockfile"),
+        ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, None, None),
+        ({"package.json": "[not json"}, None, None),
+        ({"uv.lock": "", "tests/test_a.py": ""}, "uv run --with pytest pytest -q", "uv sync --frozen"),
+        ({"test_a.py": ""}, "python3 -m pytest -q", None),
+        ({"go.mod": ""}, "go test ./...", "go mod download"),
+        ({"Cargo.toml": ""}, "cargo test", "cargo fetch"),
+        ({"go.mod": "", "Makefile": "test: build\n"}, "make test", "go mod download"),
+        ({"Makefile": "test := 1\n"}, None, None),
+    ],
+)
+def test_the_commands_of_a_repository(tmp_path, files, check, setup):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert detect.commands(tmp_path, set(files))[:2] == (check, setup)
