@@ -41,10 +41,7 @@ def log(session: Session, rig: str | None, since: int | None, limit: int) -> Dat
     """The latest; or with `since`, the first ones after that post."""
     found, store = session.rig(rig).name, session.store
     room = store.rooms.get(found)  # First, so that an answer which it no longer waits for is among the posts.
-    if since is None:
-        posts = store.posts.latest(found, limit)
-    else:
-        posts = store.posts.following(found, since, limit)
+    posts = store.posts.latest(found, limit) if since is None else store.posts.following(found, since, limit)
     return {
         "rig": found,
         "posts": list(map(view, posts)),

@@ -165,10 +165,10 @@ def furnish(plan: Plan) -> dict[Path, str]:
         Path(".gemini/settings.json"): plan.folder / "gemini-settings.json",
         Path(".gemini", ROLE): plan.folder / ROLE,
     }
-    for number, name in enumerate(Path(".gemini", name) for name in names):
-        if name in links and links[name].is_file():
-            files[copy := plan.folder / f"gemini-rules-{number}.md"] = with_imports(links[name], home / ".gemini")
-            links[name] = copy
+    for number, rules in enumerate(Path(".gemini", name) for name in names):
+        if rules in links and links[rules].is_file():
+            files[copy := plan.folder / f"gemini-rules-{number}.md"] = with_imports(links[rules], home / ".gemini")
+            links[rules] = copy
     link(plan.own, links)
     return files
 

@@ -1,9 +1,11 @@
 """Plans, the shipped teams, the operator and onboarding."""
 
+import re
 import time
 
 import pytest
 
+from supervisor.ops import up
 from supervisor.planning import operator, rooms
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
 
@@ -98,8 +100,6 @@ def test_the_operator_sees_every_rig_and_answers_only_by_leave(world):
 
 
 def test_the_operator_is_asked_for_a_summary_once_a_day_and_only_if_there_is_news(desk, world, mocker):
-    from supervisor.ops import up
-
     team, now = desk(), time.time()
     up.up(team.human, "operator", runtime="scripted")
     rig, (seat,) = team.site.rig("operator"), team.store.seats.all("operator")
@@ -147,8 +147,6 @@ def test_onboarding_changes_nothing_until_told_and_keeps_what_is_there(world):
 
 
 def test_the_users_own_agent_gets_a_skill_whose_commands_exist(world):
-    import re
-
     (path, _) = world.json("init", "--agent-commands")["agent_commands"]
     listed = world.rig("--help").stdout
     with open(path) as skill:

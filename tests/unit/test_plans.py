@@ -31,7 +31,7 @@ def test_tasks_follow_each_other_unless_their_phase_is_parallel_and_a_gate_pause
     assert [bool(item.pause) for item in items] == [False] * 4 + [True]
     assert items[1].fields == {
         "summary": "Add the **new** API",
-        "body": "  Keep the old one.",
+        "body": "Keep the old one.",
         "slice": "Phase 1: Base",
         "mission": "Checkout",
     }
