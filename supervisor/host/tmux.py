@@ -21,7 +21,8 @@ NO_SERVER = ("no server running", "No such file or directory", "Connection refus
 FIELDS = (
     "pane_id pid pane_pid pane_dead pane_dead_status pane_in_mode session_attached session_activity window_activity"
 )
-LISTING = "\t".join(f"#{{{name}}}" for name in (*FIELDS.split(), "@rig_owner", "@rig_seat", "@rig_launch"))
+TAGS = ("@rig_owner", "@rig_seat", "@rig_launch", "@rig_status")
+LISTING = "\t".join(f"#{{{name}}}" for name in (*FIELDS.split(), *TAGS))
 
 
 class TmuxError(RigError):
@@ -40,6 +41,7 @@ class Pane(NamedTuple):
     output_at: int
     seat: str
     launch: str  # Empty for a pane that the user added to a seat's session.
+    label: str = ""  # What its status line says.
 
 
 class Keys(NamedTuple):
@@ -102,10 +104,10 @@ class Tmux:
             raise TmuxError(f"tmux did not answer: {done.stderr.strip()}")
         found = []
         for fields in (row.split("\t") for row in done.stdout.split("\n") if row.count("\t") == LISTING.count("\t")):
-            pane, server, pid, dead, status, mode, attached, touched, output, owner, seat, launch = fields
+            pane, server, pid, dead, status, mode, attached, touched, output, owner, *tags = fields
             if owner == self.owner:
                 flags = (dead == "1", status, mode != "0", attached != "0")
-                found.append(Pane(pane, int(server), int(pid), *flags, int(touched), int(output), seat, launch))
+                found.append(Pane(pane, int(server), int(pid), *flags, int(touched), int(output), *tags))
         return found
 
     def screens(self, panes: Sequence[Pane]) -> dict[str, Screen]:
@@ -178,6 +180,10 @@ class Tmux:
             ("set-option", "@rig_owner", self.owner),
             ("set-option", "@rig_seat", seat),
             ("set-option", "destroy-unattached", "off"),
+            ("set-option", "status-left", " #S "),
+            ("set-option", "status-left-length", "100"),
+            ("set-option", "status-right", " #{@rig_status} "),
+            ("set-option", "status-right-length", "100"),
             ("set-option", "-p", "@rig_launch", launch),
             ("set-option", "-p", "remain-on-exit", "on"),
             ("select-pane", "-T", seat),
@@ -202,6 +208,15 @@ class Tmux:
         """Reopen a pane's transcript, after the file was moved."""
         ours = f"#{{==:#{{@rig_launch}} #{{pane_dead}},{pane.launch} 0}}"
         self.batch([line("if", "-F", "-t", pane.id, ours, line("pipe-pane", "-t", pane.id, pipe_to(transcript)))])
+
+    def label(self, texts: Mapping[Pane, str]) -> None:
+        """For the status lines of the panes' sessions."""
+        ours = "#{{==:#{{@rig_launch}},{}}}".format
+        commands = [
+            line("if", "-F", "-t", pane.id, ours(pane.launch), line("set-option", "-t", pane.id, "@rig_status", text))
+            for pane, text in texts.items()
+        ]
+        self.batch(commands)
 
     def close(self, pane: Pane) -> None:
         """Its session ends with it, unless the user has opened more panes there."""

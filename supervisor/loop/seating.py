@@ -26,6 +26,7 @@ class Seating:
     def __init__(self, workers: Workers) -> None:
         self.workers, self.guard = workers, workers.guard
         self.watcher = Watcher()
+        self.panes: dict[str, Pane] = {}  # By seat, as last listed.
         self.busy_until: dict[str, float] = {}
         # Set-up commands all at once would starve each other.
         self.starts = threading.Semaphore(max(4, 2 * (os.cpu_count() or 1)))
@@ -39,12 +40,13 @@ class Seating:
         """Returns the seats that are running, as just seen. Adds to `held` those that it gives to a worker."""
         starting = {seat.name for seat in seats if (seat.state, seat.wanted) == (SeatState.STARTING, Wanted.UP)}
         seats = [seat for seat in seats if seat.name not in held and not settled(seat)]
+        self.panes = {}
         if not seats:
             return {}
         launches = {live.id: live for live in site.store.launches.live()}
         try:
             panes = site.tmux.panes()
-            own = {pane.seat: pane for pane in panes if pane.launch}
+            own = self.panes = {pane.seat: pane for pane in panes if pane.launch}
             running = [
                 (seat, launches[pane.launch], pane)
                 for seat in seats
@@ -149,6 +151,17 @@ class Seating:
         if time.time() >= seat.not_before and not (seat.state == SeatState.LIMITED and seat.limit.until):
             return lambda site: launch.start(site, name, self.still_up(site, name))
         return None
+
+    def label(self, site: Site, facts: Facts, seats: Sequence[Seat]) -> None:
+        """Each seat's status line. It holds only names that were validated, as tmux would read styles in others."""
+        changed = {}
+        for seat in (seat for seat in seats if seat.name in self.panes):
+            row, pane = facts.rows.get(seat.name), self.panes[seat.name]
+            text = f"{seat.role} | {f'row {row.id}, {row.stage}' if row else 'no row'} | {seat.state}"
+            if text != pane.label:
+                changed[pane] = text
+        if changed:
+            site.tmux.label(changed)
 
     def unknown(self, site: Site, seat: Seat, reason: str) -> None:
         if (seat.state, seat.reason, seat.checked) != (SeatState.UNKNOWN, reason, True):

@@ -67,6 +67,8 @@ class Sweep:
         for view in views.values():
             with self.guard(view.seat.name):
                 self.read_logs(site, view)
+        with self.guard("status lines"):
+            self.seating.label(site, facts, [seat for team in teams.values() for seat in team])
         now = time.time()
         if any(abs(now - (message.typed_at or 0)) < BRISK for message in store.messages.pending()):
             return TYPING

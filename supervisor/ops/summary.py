@@ -16,7 +16,7 @@ MOST = 1000
 def of_rig(session: Session, rig: Rig, since: float) -> Data:
     store, nodes = session.store, seats.nodes(session, rig.name)
     spent = store.usage.totals(rig.name, "rig", since).get(rig.name)
-    landed = [row for row in store.rows.landed(rig.name, MOST) if row.moved_at >= since]
+    landed = store.rows.landed(rig.name, MOST, since)
     return {
         "rig": rig.name,
         "state": rig.state,

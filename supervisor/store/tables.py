@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -28,6 +29,7 @@ from supervisor.store.database import Database
 from supervisor.store.table import Table
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
+LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ?"
 
 
 def matching(**columns: Any) -> tuple[str, list[Any]]:
@@ -129,10 +131,11 @@ class Rows(Table[Row]):
         sql = 'SELECT max("lock") FROM "rows" WHERE rig = ? AND "lock" > 0'
         return int(self.database.query(sql, [rig])[0][0] or 0)
 
-    def landed(self, rig: str, limit: int) -> list[Row]:
-        return self.where(
-            "rig = ? AND state = 'done' AND merged IS NOT NULL ORDER BY moved_at DESC LIMIT ?", rig, limit
-        )
+    def landed(self, rig: str, limit: int, since: float = 0) -> list[Row]:
+        return self.where(f"{LANDED} ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
+
+    def landing_times(self, rig: str, since: float) -> list[float]:
+        return [at for (at,) in self.database.query(f'SELECT moved_at FROM "rows" WHERE {LANDED}', [rig, since])]
 
     def unwitnessed(self, rig: str) -> list[Row]:
         return [row for row in self.where("unwitnessed") if row.rig == rig]
@@ -144,6 +147,10 @@ class Rows(Table[Row]):
         """Each one's count of rows in each state."""
         sql = 'SELECT mission, state, count(*) FROM "rows" WHERE rig = ? AND mission IS NOT NULL GROUP BY 1, 2'
         return self.database.query(sql, [rig])
+
+    def mission_counts(self, rig: str, mission: str) -> dict[str, int]:
+        sql = 'SELECT state FROM "rows" WHERE rig = ? AND mission = ?'  # Grouped, it would walk the index of states.
+        return Counter(state for (state,) in self.database.query(sql, [rig, mission]))
 
     def following(self, rig: str, number: int, limit: int) -> list[Row]:
         return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, number, limit)
@@ -246,6 +253,11 @@ class Usages(Table[Usage]):
         )
         return {key: Usage(since, rig, "", None, *figures) for key, *figures in found}
 
+    def series(self, rig: str, since: float, step: int) -> list[tuple[int, int, float | None]]:
+        """For each step of time in which anything was used: its number, the tokens and the cost."""
+        sql = "SELECT CAST(at - ? AS BIGINT) / ?, sum(input + output), sum(cost) FROM usage WHERE rig = ? AND at >= ?"
+        return self.database.query(f"{sql} GROUP BY 1", [since, step, rig, since])
+
     def charge(self, row: Row, seat: str, since: float) -> None:
         """Work that began without a row is counted against the one that it became."""
         with self.database.transaction():
@@ -280,6 +292,16 @@ class Events(Table[Event]):
     def latest(self, limit: int, **filters: Any) -> list[Event]:
         clause, values = self.filtered(**filters)
         return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+
+    def cursor_at(self, moment: float) -> int:
+        """From which to read what has happened since then."""
+        found = self.database.query("SELECT id FROM events WHERE at >= ? ORDER BY at LIMIT 1", [moment])
+        return int(found[0][0]) - 1 if found else self.newest_id()
+
+    def lately(self, cursor: int, limit: int, **filters: Any) -> list[Event]:
+        """As `latest`, but it looks no further back than the cursor, however few it finds."""
+        clause, values = self.filtered(**filters)
+        return self.where(f"id > ? AND {clause} ORDER BY id DESC LIMIT ?", cursor, *values, limit)[::-1]
 
     def filtered(self, types: Sequence[str] = (), **filters: Any) -> tuple[str, list[Any]]:
         """In a type, `*` stands for anything."""

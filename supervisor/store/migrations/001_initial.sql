@@ -317,3 +317,5 @@ CREATE TABLE events (
     data TEXT NOT NULL
 );
 CREATE INDEX events_of_a_row ON events (row_id) WHERE row_id IS NOT NULL;
+CREATE INDEX events_of_a_seat ON events (seat) WHERE seat IS NOT NULL;
+CREATE INDEX events_by_time ON events (at);
