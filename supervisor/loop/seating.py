@@ -1,6 +1,7 @@
 """The seats' part of a sweep: compare what is wanted with what runs, and close the difference."""
 
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -153,12 +154,12 @@ class Seating:
         return None
 
     def label(self, site: Site, facts: Facts, seats: Sequence[Seat]) -> None:
-        """Each seat's status line. It holds only names that were validated, as tmux would read styles in others."""
+        """Each seat's status line."""
         changed = {}
         for seat in (seat for seat in seats if seat.name in self.panes):
             row, pane = facts.rows.get(seat.name), self.panes[seat.name]
             text = f"{seat.role} | {f'row {row.id}, {row.stage}' if row else 'no row'} | {seat.state}"
-            if text != pane.label:
+            if (text := re.sub(r"[^\w |,.-]", "_", text)) != pane.label:  # tmux would read a style in #[...].
                 changed[pane] = text
         if changed:
             site.tmux.label(changed)
