@@ -18,7 +18,15 @@ class Lazy(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name in self.commands:
             return self.commands[cmd_name]
+        if cmd_name not in self.modules and ctx.resilient_parsing:
+            return click.Command(cmd_name)
         if cmd_name not in self.modules:
             raise click.UsageError(f"There is no command {cmd_name}. {suggest(cmd_name, self.list_commands(ctx))}", ctx)
         module = importlib.import_module(f"supervisor.cli.{self.modules[cmd_name]}")
-        return next(one for one in vars(module).values() if isinstance(one, click.Command) and one.name == cmd_name)
+        command = next(one for one in vars(module).values() if isinstance(one, click.Command) and one.name == cmd_name)
+        if ctx.resilient_parsing:  # The shell is asking.
+            from supervisor.cli.completion import equip
+
+            equip(ctx.find_root().command)
+            equip(command)
+        return command

@@ -13,7 +13,14 @@ from supervisor.model.text import clean
 
 # Each command and its module, under the heading that it has in the help.
 SECTIONS = {
-    "Get started": {"demo": "demo", "init": "setup", "doctor": "setup", "templates": "templates", "onboard": "onboard"},
+    "Get started": {
+        "demo": "demo",
+        "init": "setup",
+        "doctor": "setup",
+        "templates": "templates",
+        "onboard": "onboard",
+        "completion": "completion",
+    },
     "Run a team": {"up": "up", "ps": "rigs", "down": "rigs", "pause": "rigs", "resume": "rigs", "remove": "rigs"},
     "Give it work": {
         "plan": "plan",
@@ -30,6 +37,7 @@ SECTIONS = {
         "end": "solo",
     },
     "Look closer": {
+        "console": "console",
         "summary": "usage",
         "attach": "seats",
         "capture": "seats",

@@ -41,7 +41,7 @@ def plan(
     name: str | None = call(council.open_session, resume, repo, runtimes, trust, research)
     assert name
     refused = False
-    if sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
+    if output.interactive():
         from supervisor.console.council import CouncilApp
 
         app = CouncilApp(session().home, session().folder, name)

@@ -5,30 +5,60 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
 from supervisor.ops import rigs
+from supervisor.ops.session import Data
 
+EMPTY = "No rigs. Start one in your repository: rig up pair"
 named = click.argument("name", required=False, metavar="[RIG]")
 
 
 @click.command()
 @click.option("--nodes", is_flag=True, help="List seats instead.")
+@click.option("-w", "--watch", is_flag=True, help="Keep it up to date. With --json, one array to a line.")
+@click.option("--statusline", is_flag=True, help="One line, for tmux's status bar.")
 @options.rig
 @options.as_json
-def ps(nodes: bool, rig: str | None, as_json: bool) -> None:
+def ps(nodes: bool, watch: bool, statusline: bool, rig: str | None, as_json: bool) -> None:
     """List rigs, or with --nodes their seats.
 
-    Example: rig ps --nodes
+    Example: rig ps --nodes --watch
     """
-    empty = "No rigs. Start one in your repository: rig up pair"
+    if statusline and (nodes or watch or as_json):
+        raise click.UsageError("--statusline goes only with --rig.")
+    if statusline:
+        output.say(one_line(call(rigs.ps, rig)))
+    elif watch:
+        from supervisor.cli.watching import watch_table
+
+        watch_table(lambda: listing(nodes, rig, as_json), as_json, EMPTY)
+    else:
+        found, columns = listing(nodes, rig, as_json)
+        output.table(found, columns, as_json, EMPTY)
+        if not as_json and any(one.get("asks") for one in found):
+            output.note("Something needs you: rig asks")
+
+
+def listing(nodes: bool, rig: str | None, as_json: bool) -> tuple[list[Data], tuple[str, ...]]:
     if nodes:
         from supervisor.ops import seats
 
-        output.table(call(seats.nodes, rig), ("name", "role", "runtime", "state", "row", "reason"), as_json, empty)
-        return
+        return call(seats.nodes, rig), ("name", "role", "runtime", "state", "row", "reason")
     found = call(rigs.ps, rig)
     shown = found if as_json else [one | {"seats": one["seat_states"], "rows": one["row_states"]} for one in found]
-    output.table(shown, ("name", "state", "seats", "rows", "asks", "repo"), as_json, empty)
-    if not as_json and any(one["asks"] for one in found):
-        output.note("Something needs you: rig asks")
+    return shown, ("name", "state", "seats", "rows", "asks", "repo")
+
+
+def one_line(found: list[Data]) -> str:
+    """What matters most comes first, as tmux cuts the end off. It holds no text that tmux could take for a style."""
+    live = [one for one in found if one["state"] != "down"]
+    states = ("failed", "stuck", "needs_input", "unknown", "limited", "working", "idle", "starting", "asleep")
+    asks, rows = sum(one["asks"] for one in found), sum(one["rows"] for one in live)
+    counts = [
+        (asks, "ask" + "s" * (asks != 1)),
+        *((sum(one["seat_states"].get(state, 0) for one in live), state.replace("_", " ")) for state in states),
+        (rows, "row" + "s" * (rows != 1)),
+        (sum(one["state"] == "paused" for one in live), "paused"),
+    ]
+    return "rig: " + (", ".join(f"{number} {what}" for number, what in counts if number) or "down")
 
 
 @click.command()

@@ -13,7 +13,8 @@ from textual.message import Message
 from textual.widgets import OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
-from supervisor.console.live import STATES, LiveApp
+from supervisor.console.ink import STATES
+from supervisor.console.live import LiveApp
 from supervisor.host.home import Home
 from supervisor.model.records import CAUCUS, HUMAN, SUPERVISOR
 from supervisor.model.text import clean
@@ -23,7 +24,7 @@ from supervisor.planning.rooms import speaker
 
 KEPT = 200  # Posts on the screen. `rig room log` has the rest.
 WIDE = 110
-VOICES = ("$primary", "$accent", "$success", "$secondary")
+VOICES = ("$primary", "$accent", "$success", "$warning")
 WELCOME = """Say what you want to build. Every planner answers; @NAME turns to one.
 
 /caucus TOPIC  they debate it in private
@@ -103,7 +104,7 @@ class CouncilApp(LiveApp):
     def on_mount(self) -> None:
         self.query_one("#sessions").border_title = "Projects"
         self.query_one("#caucus").border_title = "Caucus"
-        self.run_worker(self.follow())
+        self.start_following()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.arrange)

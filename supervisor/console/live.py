@@ -1,33 +1,26 @@
 """What the screens share: a session on the store, waking when it changes, and actions that do not freeze the screen."""
 
 import asyncio
+import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 from textual.app import App
+from textual.pilot import Pilot
+from textual.strip import Strip
 
+from supervisor.console.themes import THEMES
+from supervisor.host import files
 from supervisor.host.bell import Listener
 from supervisor.host.home import Home
-from supervisor.model.errors import RigError, explain
-from supervisor.model.text import clean
+from supervisor.model.errors import BadInput, RigError, explain
+from supervisor.model.text import clean, suggest
 from supervisor.ops.session import Session, calling_seat
 from supervisor.seats.site import Site
 
-# A sign and a style for each state, so that none is shown by colour alone.
-STATES = {
-    "starting": ("◌", "$text-muted"),
-    "idle": ("○", "$success"),
-    "working": ("●", "$primary"),
-    "needs_input": ("?", "$warning"),
-    "limited": ("◔", "$warning"),
-    "stuck": ("!", "$error"),
-    "asleep": ("z", "$text-muted"),
-    "stopped": ("-", "$text-muted"),
-    "failed": ("✗", "$error"),
-    "unknown": ("~", "$warning"),
-}
+FOREVER = "forever"  # The group of the worker that follows the store.
 
 
 class LiveApp(App[None]):
@@ -36,9 +29,43 @@ class LiveApp(App[None]):
     SLOWEST: ClassVar[float] = 5.0
 
     def __init__(self, home: Home, folder: Path | None) -> None:
-        super().__init__()
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # Or Textual would turn colours into greys.
         self.site = Site(home)
         self.reader = Session(self.site, calling_seat(self.site), folder)
+        for theme in THEMES.values():
+            self.register_theme(theme)
+        chosen = files.last_bytes(home.theme, 100).decode(errors="replace").strip()
+        self.theme = chosen if chosen in THEMES else next(iter(THEMES))
+
+    def choose_theme(self, name: str, *, remember: bool = True) -> None:
+        if (name := name.lower()) not in THEMES:
+            raise BadInput(f"There is no theme {name}. {suggest(name, THEMES)}")
+        self.theme = name
+        if remember:
+            with suppress(OSError):
+                files.write(self.site.home.theme, name)
+
+    def frame(self, size: tuple[int, int], coloured: bool = False) -> str:
+        """Runs with no terminal, until everything has been drawn once."""
+        lines: list[str] = []
+
+        async def look(pilot: Pilot[object]) -> None:
+            await self.settled(pilot)
+            lines.extend(strip.render(self.console) if coloured else strip.text.rstrip() for strip in self.strips())
+            self.exit()
+
+        self.run(headless=True, size=size, auto_pilot=look)
+        return "\n".join(lines)
+
+    async def settled(self, pilot: Pilot[Any]) -> None:
+        await pilot.pause()
+        while busy := [worker for worker in self.workers if worker.group != FOREVER and not worker.is_finished]:
+            await self.workers.wait_for_complete(busy)
+            await pilot.pause()
+
+    def strips(self) -> list[Strip]:
+        """Textual exports a screen only as SVG."""
+        return self.screen._compositor.render_strips()
 
     def reread(self) -> None:
         raise NotImplementedError
@@ -46,8 +73,10 @@ class LiveApp(App[None]):
     def complain(self, text: str) -> None:
         self.notify(clean(text), severity="error", markup=False)
 
+    def start_following(self) -> None:
+        self.run_worker(self.follow(), group=FOREVER)
+
     async def follow(self) -> None:
-        """For a worker."""
         loop, rung = asyncio.get_running_loop(), asyncio.Event()
         with closing(Listener(self.site.home.bells)) as listener:
             while True:

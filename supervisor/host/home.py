@@ -15,6 +15,7 @@ class Home:
         self.log = root / "supervisor.log"
         self.secrets = root / "secrets"
         self.skills = root / "skills.json"
+        self.theme = root / "theme"
         self.desk = root / "operator"  # The repository that the operator's seat needs.
         self.packs = root / "packs"
 

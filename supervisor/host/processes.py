@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -149,3 +149,17 @@ def run_limited(command: Sequence[str], tag: str, value: str, seconds: float, ke
         finally:
             if child.poll() is None:
                 end(family(tag, value, child.pid))
+
+
+def load(folder: Path) -> dict[str, Any]:
+    """The machine's, with the disk that holds the folder."""
+    import psutil
+
+    memory, disk = psutil.virtual_memory(), psutil.disk_usage(str(folder))
+    return {
+        "cores": os.cpu_count() or 1,
+        "load": [round(average, 1) for average in os.getloadavg()],
+        "memory_percent": round(memory.percent),
+        "disk_percent": round(disk.percent),
+        "disk_free_gb": round(disk.free / (1 << 30), 1),
+    }

@@ -148,7 +148,8 @@ def collect(store: Store, rig: Rig, room: Room) -> list[tuple[Call, str | None]]
 
 def hear(store: Store, rig: Rig, one: Call, answer: str) -> None:
     """A seat that has just said the same with `rig room say` is not heard twice."""
-    said = [each.text for each in store.posts.latest(rig.name, 20, since=one.since) if each.sender == one.seat]
+    asked_at = message.created_at if (message := store.messages.get(one.message)) else 0
+    said = [each.text for each in store.posts.latest(rig.name, 20) if each.sender == one.seat and each.at > asked_at]
     if answer.strip() and answer.strip() not in said:
         say(store, rig, one.seat, answer.strip())
     elif not said:

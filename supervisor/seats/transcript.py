@@ -154,6 +154,31 @@ def follow(path: Path, tail: int, hide: Hide = str) -> Iterator[str]:
                 yield from (clean(line) for line in lines[new_start:new_end] if mask(line) not in redrawn)
 
 
+class Monitor:
+    """The pane as it stands, from the file alone. Each look replays only what has been added."""
+
+    def __init__(self, path: Path, hide: Hide = str) -> None:
+        self.path, self.hide = path, hide
+        self.reader: Reader | None = None
+        self.read = (0, 0)  # Which file, and how far.
+
+    def stale(self) -> bool:
+        return self.reader is None or ((identity(self.path) or [0])[0], size_of(self.path)) != self.read
+
+    def look(self, most: int) -> list[str]:
+        now = ((identity(self.path) or [0])[0], size_of(self.path))
+        if self.reader and now[0] == self.read[0] and 0 <= now[1] - self.read[1] < FILE_BYTES // 8:
+            with suppress(FileNotFoundError), self.path.open("rb") as file:
+                file.seek(self.read[1])
+                feed(self.reader, file.read(now[1] - self.read[1]))
+        else:
+            self.reader = replay(self.path, most)
+            now = (now[0], size_of(self.path))
+        self.read, terminal = now, self.reader.terminal
+        del terminal.kept[:-most]
+        return hidden([clean(line) for line in (*terminal.kept, *terminal.shown)], self.hide)[-most:]
+
+
 def appended(path: Path) -> Iterator[bytes]:
     """What is added from now on. The open file is read to its end even when it has been moved aside."""
     start = os.SEEK_END

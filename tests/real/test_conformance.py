@@ -73,10 +73,11 @@ def test_the_guard_secrets_skills_and_mcp(world, model, start, runtime, cli):
     seat = start(member, worktree={"copy": [".env"]})
     assert "credentials" in returned(model, seat, run="cat .env")
     assert "Sweep the porch." in model.requests[0].text
-    assert "credentials" in returned(model, seat, tool=cli.read(seat.worktree / ".env"))
+    own_fence = getattr(cli, "OWN_FENCE", None)
+    assert (own_fence or "credentials") in returned(model, seat, tool=cli.read(seat.worktree / ".env"))
     assert "never-to-be-seen" not in model.requests[-1].text
-    assert "rig guard ask" in returned(model, seat, tool=cli.write(world.repo / "stray.txt", "stray\n"))
-    assert len(world.events("guard.refused")) == 3
+    assert (own_fence or "rig guard ask") in returned(model, seat, tool=cli.write(world.repo / "stray.txt", "stray\n"))
+    assert len(world.events("guard.refused")) == (1 if own_fence else 3)
     turn(model, seat, tool=cli.write(seat.worktree / "new.txt", "new\n"))
     assert ((seat.worktree / "new.txt").read_text(), (world.repo / "stray.txt").exists()) == ("new\n", False)
     assert f"length-{len(KEY)}" in returned(model, seat, run="node -p \"'length-' + process.env.SHOP_KEY.length\"")
@@ -143,7 +144,9 @@ def test_a_mixed_team_lands_a_row(world, model, runtime):
     world.use_agents(model, "gemini", "pi", "opencode")
     model.on("Build row", run=BUILD)
     model.on("Review row", run="grep hello hello.txt && rig approve --summary 'It greets'")
-    stages = [{"name": "build"}, {"name": "qa", "kind": "review", "role": "qa"}, {"name": "review"}, {"name": "land"}]
+    stages = [
+        {"name": name, "role": role} for name, role in (("build", "implementer"), ("qa", "qa"), ("review", "reviewer"))
+    ] + [{"name": "land"}]
     members = [
         {"id": "builder", "runtime": "opencode", "sandbox": True},
         {"id": "qa", "runtime": "pi"},

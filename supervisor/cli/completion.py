@@ -1,0 +1,87 @@
+"""`rig completion`, and the names that the shell is offered."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+import click
+from click.shell_completion import CompletionItem, get_completion_class
+
+from supervisor.host.home import Home
+from supervisor.model.errors import RigError
+from supervisor.model.text import clean
+
+# What a parameter takes is read from how the help shows it, or else from its name.
+BY_METAVAR = {
+    "SEAT": "seat",
+    "ROW": "row",
+    "RIG": "rig",
+    "TEMPLATE": "template",
+    "FILE": "file",
+    "F": "file",
+    "PATH": "file",
+    "DIR": "file",
+}
+BY_NAME = {"rig": "rig", "team": "template"}
+
+
+def names(kind: str, rig: str | None) -> Iterable[tuple[str, str]]:
+    """Each with a few words about it."""
+    from supervisor.ops.rigs import in_view
+    from supervisor.seats.site import Site
+    from supervisor.spec import shipped
+
+    if kind == "template":
+        return [(name, "template") for name in shipped.teams()]
+    if not (home := Home.find()).store.exists():
+        return []
+    with Site(home) as site:
+        store, rigs = site.store, [one for one in site.store.rigs.all() if in_view(one)]
+        if kind == "rig":
+            return [(one.name, one.state) for one in rigs]
+        rigs = [one for one in rigs if rig in (None, one.name)]
+        if kind == "row":
+            return [
+                (str(row.id), row.summary) for one in rigs for row in store.rows.page(one.name, None, None, False, 200)
+            ]
+        return [
+            (seat.name if len(rigs) > 1 else seat.local_name, seat.role)
+            for one in rigs
+            for seat in store.seats.all(one.name)
+        ]
+
+
+def offer(parameter: click.Parameter, context: click.Context, typed: str) -> list[CompletionItem]:
+    kinds, found = kinds_of(parameter), []
+    rig = context.params.get("rig") or context.find_root().params.get("rig")
+    with suppress(RigError, OSError):  # An error would land in the middle of the user's command line.
+        pairs = [pair for kind in kinds if kind != "file" for pair in names(kind, rig) if pair[0].startswith(typed)]
+        found = [CompletionItem(name, help=" ".join(clean(about).split())[:60]) for name, about in pairs]
+    return found or [CompletionItem(typed, type="file")] * ("file" in kinds)
+
+
+def kinds_of(parameter: click.Parameter) -> list[str]:
+    shown = [BY_METAVAR[word] for word in re.findall(r"\w+", parameter.metavar or "") if word in BY_METAVAR]
+    return [BY_NAME[parameter.name]] if parameter.name in BY_NAME else list(dict.fromkeys(shown))
+
+
+def equip(command: click.Command) -> click.Command:
+    for parameter in command.params:
+        if kinds_of(parameter):
+            parameter.shell_complete = partial(offer, parameter)  # type: ignore[method-assign]
+    for inner in getattr(command, "commands", {}).values():
+        equip(inner)
+    return command
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
+def completion(shell: str) -> None:
+    """Print the script that completes commands, seats, rigs, rows and templates.
+
+    Example: eval "$(rig completion bash)"
+    """
+    script = get_completion_class(shell)
+    assert script
+    click.echo(script(click.get_current_context().find_root().command, {}, "rig", "_RIG_COMPLETE").source())

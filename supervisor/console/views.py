@@ -1,0 +1,112 @@
+"""What each view reads, and how its panes are laid out. console.tcss gives their sizes."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+
+from supervisor.console import closeup, commands, flow, ink, overview
+from supervisor.console.ink import MUTED, Line, line
+from supervisor.console.pane import Pane
+from supervisor.ops import fleet, timeline
+from supervisor.ops.session import Data, Session
+
+KEYS = {
+    "1 to 5": "focus, control, matrix, river, pool",
+    "Tab": "the next pane",
+    "↑ ↓ PgUp PgDn": "move, or scroll",
+    "Enter": "answer the ask; open the seat or the row",
+    "d": "the journey and whole diff of the ask's or the seat's row",
+    "m, a": "message the seat; attach to it",
+    "t": "the next theme",
+    "Esc, q": "back; quit",
+}
+
+
+class View(NamedTuple):
+    read: Callable[[Session, Any], Data]  # Given the rig, or the seat or row that it is about.
+    lay_out: Callable[[Any], Widget]
+    hints: str
+
+
+def focus(_: object) -> Widget:
+    return Vertical(
+        Vertical(Pane("asks", "Needs you", overview.asks), Pane("ask", "", overview.chosen_ask), id="first"),
+        Vertical(
+            Vertical(Pane("pulse", "Pulse", overview.pulse), Pane("today", "Today", overview.today), id="figures"),
+            Pane("timeline", "Timeline", overview.timeline),
+            id="second",
+        ),
+        id="focus",
+    )
+
+
+def control(_: object) -> Widget:
+    return Vertical(
+        Pane("cards", "Rigs", overview.cards),
+        Horizontal(
+            Pane("counts", "By state", overview.counts),
+            Pane("roles", "In flight", overview.roles, headings=1),
+            Pane("gates", "Gates today", overview.gates, headings=1),
+            id="tallies",
+        ),
+        Horizontal(Pane("log", "Events", overview.log), Pane("health", "Health", overview.health), id="below"),
+    )
+
+
+def pool(_: object) -> Widget:
+    return Horizontal(
+        Vertical(
+            Pane("tokens", "Tokens, 24 hours", flow.chart("tokens", "$primary", ink.count)),
+            Pane("cost", "Cost", flow.chart("cost", "$accent", "${:,.2f}".format)),
+            Pane("landed", "Rows landed", flow.chart("landed", "$success", ink.count)),
+            id="charts",
+        ),
+        Vertical(
+            Pane("quota", "Quota", flow.quota),
+            Pane("jobs", "Heavy jobs", flow.jobs),
+            Pane("machine", "Machine", flow.machine),
+        ),
+    )
+
+
+def seat(name: str) -> Widget:
+    return Vertical(
+        Horizontal(Pane("seat", name, closeup.seat), Pane("history", "History", closeup.history), id="about"),
+        Pane("terminal", "Terminal", closeup.terminal),
+    )
+
+
+def row(number: int) -> Widget:
+    return Vertical(
+        Pane("row", f"Row {number}", closeup.row),
+        Horizontal(
+            Pane("legs", "Journey", closeup.legs, headings=1), Pane("proofs", "Proofs", closeup.proofs), id="way"
+        ),
+        Pane("diff", "Diff", closeup.diff),
+    )
+
+
+def help(data: Data, width: int, height: int) -> list[Line]:
+    lines = [line((f"{key:22}", "bold $accent"), what) for key, what in KEYS.items()]
+    lines += [
+        line((f":{name} {usage}".ljust(22), "bold $accent"), what) for name, (usage, what) in commands.USAGE.items()
+    ]
+    return [*lines, line(("Signs", MUTED)), *overview.flowed(list(map(ink.state, ink.STATES)), width)]
+
+
+MAIN = {
+    "focus": View(fleet.progress, focus, "Enter answer  d diff  Tab pane"),
+    "control": View(fleet.decisions, control, "Tab pane"),
+    "matrix": View(
+        fleet.activity, lambda _: Pane("matrix", "Seats", flow.matrix, headings=1), "Enter open  m message  a attach"
+    ),
+    "river": View(fleet.river, lambda _: Pane("river", "Open rows", flow.river, headings=5), "Enter journey"),
+    "pool": View(fleet.pool, pool, "Tab pane"),
+}
+VIEWS = MAIN | {
+    "seat": View(timeline.of_seat, seat, "m message  a attach  d its row  Esc back"),
+    "row": View(timeline.of_row, row, "Tab pane  Esc back"),
+    "help": View(lambda *_: {}, lambda _: Pane("help", "Help", help), "Esc back"),
+}

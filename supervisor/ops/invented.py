@@ -1,0 +1,183 @@
+"""An invented fleet in a scratch store, for `rig console --demo` and the manual's pictures. Nothing runs."""
+
+import math
+import random
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from supervisor.host import daemon, files
+from supervisor.host.git import IDENTITY, Git
+from supervisor.host.home import Home
+from supervisor.model import records as r
+from supervisor.model.records import RowState, SeatState, StageKind
+from supervisor.seats.site import Site
+from supervisor.spec import flows, shipped
+from supervisor.spec.document import Document
+from supervisor.work import heavy
+
+MINUTE, HOUR = 60, 3600
+FAMILIES = {"claude": "anthropic", "codex": "openai", "gemini": "google"}
+
+
+@contextmanager
+def fleet() -> Iterator[Home]:
+    with tempfile.TemporaryDirectory(prefix="rig-demo-") as folder, ExitStack() as stack:
+        home = Home(Path(folder).resolve() / "state")
+        with Site(home) as site, site.store.transaction():
+            story = Story(site, Document(shipped.RIGS / "demo/fleet.yaml").data)
+            story.tell(stack.enter_context(files.held(home.root / "heavy"))[0])
+        lock = daemon.claim(home)  # In the supervisor's place, so that none is started on it.
+        assert lock
+        stack.enter_context(open(lock, "rb"))
+        yield home
+
+
+class Story:
+    def __init__(self, site: Site, script: Any) -> None:
+        self.site, self.store, self.script = site, site.store, script
+        self.dice, self.now, self.ports = random.Random(7), time.time(), count(20000, 10)
+        self.events: list[r.Event] = []
+        self.git = Git.begin(site.home.root.parent / "project")
+        self.head = ""
+
+    def log(self, at: float, type: str, rig: str, seat: str | None = None, row: int | None = None, **data: Any) -> None:
+        self.events.append(r.Event(at, type, r.SUPERVISOR, rig, seat, row, data))
+
+    def tell(self, lock: Path) -> None:
+        for branch, texts in (("main", self.script["before"]), ("change", self.script["after"])):
+            self.git.run("checkout", "--quiet", "-B", branch)
+            for name, text in texts.items():
+                files.write(self.git.path / name, text)
+            self.git.run("add", "--all")
+            self.git.run("-c", "commit.gpgsign=false", "commit", "--quiet", "-m", branch, env=IDENTITY)
+        self.head = self.git.tip("change")
+        known = flows.built_in()
+        for name, team in self.script["rigs"].items():
+            rules = r.Rules("main", flow=team["flow"], flows=known, per_day=r.Amount(float(team.get("budget", 0))))
+            rig = self.store.rigs.add(
+                r.Rig(name, str(self.git.path), r.RigState.UP, rules, r.Source(name), 0, self.now)
+            )
+            seats = [self.seat(rig, local, *how) for local, how in team["seats"].items()]
+            for n, summary in enumerate(team["done"]):
+                ended = self.now - 9 * MINUTE - 22 * HOUR * (1 - (n + 1) / len(team["done"])) ** 2
+                self.row(
+                    rig,
+                    seats,
+                    {"summary": summary, "mission": team["mission"] if n % 2 else None},
+                    ended - self.dice.uniform(0, 900),
+                )
+            for given in team["open"]:
+                self.row(rig, seats, {"mission": team["mission"]} | given, self.now - self.dice.uniform(2, 19) * MINUTE)
+        for seat, command in self.script["jobs"].items():
+            heavy.join(self.store, r.Heavy(2), r.Job("build", "routine", command, 1000 * HOUR, str(lock), seat))
+        for event in sorted(self.events, key=lambda event: event.at):
+            self.store.events.add(event)
+
+    def seat(self, rig: r.Rig, local: str, role: str, runtime: str, state: str, reason: str) -> r.Seat:
+        dice, name, awake = self.dice, f"{local}@{rig.name}", state != SeatState.ASLEEP
+        quota = {
+            window: r.Quota(float(used), self.now + float(hours) * HOUR)
+            for window, (used, hours) in self.script["quota"].get(runtime, {}).items()
+        }
+        since = self.now - dice.uniform(2, 16) * MINUTE
+        seat = r.Seat(name, rig.name, *local.split("-", 1), role, runtime, FAMILIES[runtime], r.SeatSpec())._replace(
+            port=next(self.ports),
+            state=SeatState(state),
+            reason=reason,
+            since=since,
+            gauge=r.Gauge(dice.randint(9, 84) if awake else None, quota=quota),
+        )
+        at, working = self.now - 1.5 * HOUR, False
+        while (at := at + dice.uniform(1, 14 if working else 7) * MINUTE) < since and awake:
+            self.log(at, "seat.working" if (working := not working) else "seat.idle", rig.name, name)
+        self.log(since, f"seat.{state}", rig.name, name, reason=reason)
+        for step in range(144):
+            busy = (0.25 + math.sin(step / 21) ** 2) * (0.4 + step / 144) * dice.uniform(0.2, 1)
+            tokens = int(busy * 9000)
+            self.store.usage.add(
+                r.Usage(self.now - (143 - step) * 600, rig.name, name, None, tokens, 0, tokens // 8, busy / 22)
+            )
+        files.write(self.site.home.transcript(name), self.script["screen"].replace("\n", "\r\n"))
+        return self.store.seats.add(seat)
+
+    def row(self, rig: r.Rig, seats: list[r.Seat], given: dict[str, Any], moved: float) -> None:
+        """Its past is drawn backwards from its latest move."""
+        stages, store = rig.rules.flows[rig.rules.flow], self.store
+        state = RowState(given.get("state", "active" if "owner" in given else "done"))
+        here = next((n for n, stage in enumerate(stages) if stage.name == given.get("stage")), len(stages) - 1)
+        owner = f"{given['owner']}@{rig.name}" if "owner" in given else None
+        passed = stages if state == RowState.DONE else stages[:here]
+        spells = [
+            (
+                self.dice.expovariate(1 / (420 if stage.kind == StageKind.REVIEW else 150)),
+                self.dice.uniform(0.5, 1.6) * int(self.script["minutes"][stage.name]) * MINUTE,
+            )
+            for stage in passed
+        ]
+        at = moved - sum(map(sum, spells)) - 95 * bool(owner)
+        row = r.Row(
+            rig.name, given["summary"], rig.rules.flow, stages, stages[here].name, state, r.HUMAN, at, moved, "main"
+        )
+        row = row._replace(
+            owner=owner,
+            mission=given["mission"],
+            reason=given.get("reason", ""),
+            priority=given.get("priority", "routine"),
+        )
+        row = store.rows.add(
+            row._replace(head=self.head if here else None, merged=self.head if state == RowState.DONE else None)
+        )
+        self.log(at, "row.created", rig.name, None, row.id, state="queued", summary=row.summary)
+        for n, (stage, (waited, worked)) in enumerate(zip(passed, spells, strict=True)):
+            seat = self.dice.choice([one.name for one in seats if one.role == stage.role] or [""]) or None
+            self.log(at := at + waited, "row.started", rig.name, seat, row.id, state="active", stage=stage.name)
+            at += worked
+            if stage.kind in (StageKind.REVIEW, StageKind.LAND):
+                kind = stage.name if seat else "check"
+                for passes in [False] * (self.dice.random() < 0.15) + [True]:
+                    words = self.script["verdicts"][kind][not passes]
+                    store.proofs.add(
+                        r.Proof(
+                            row.id,
+                            kind,
+                            passes,
+                            self.head if passes else "0" * 40,
+                            seat or r.SUPERVISOR,
+                            None,
+                            words,
+                            at,
+                        )
+                    )
+                    self.log(at, "proof.added", rig.name, None, row.id, kind=kind, passed=passes)
+            last = n == len(stages) - 1
+            self.log(
+                at,
+                "row.done" if last else "row.advanced",
+                rig.name,
+                seat,
+                row.id,
+                state="done" if last else "queued",
+                stage=stages[n + (not last)].name,
+            )
+        if owner or state == RowState.BLOCKED:
+            self.log(
+                moved, "row.started" if owner else "row.blocked", rig.name, owner, row.id, state=state, stage=row.stage
+            )
+        if text := given.get("ask"):
+            ask = r.Ask(
+                rig.name,
+                "question",
+                text.format(row=row.id).strip(),
+                moved + 60,
+                seat=owner,
+                row_id=row.id,
+                options=tuple(given["options"]),
+            )
+            ask = store.asks.add(ask if owner else ask._replace(kind="approval", gate="approval", commit=self.head))
+            store.rows.update(row, blocked_ask=None if owner else ask.id)
+            self.log(ask.created_at, "ask.raised", rig.name, owner, row.id, ask=ask.id, text=ask.text[:200])

@@ -1,0 +1,103 @@
+"""Events in words, a row's journey and a seat's history."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+
+from supervisor.model import journey
+from supervisor.model.records import Event, RowState, SeatState
+from supervisor.model.text import iso
+from supervisor.ops import proofs, rows, seats, views
+from supervisor.ops.session import Data, Session, operation
+from supervisor.work.moves import find
+
+KEPT = 100
+LOOK_BACK = 5000  # Events.
+MAX_DIFF = 400_000
+# What is worth a line in the news, with its tone.
+NOTABLE = {
+    "ask.raised": ("warning", "{who} asks: {text}"),
+    "ask.answered": ("plain", "ask {ask} was answered"),
+    "row.created": ("plain", "{row} is new: {summary}"),
+    "row.started": ("busy", "{who} took {row} at {stage}"),
+    "row.advanced": ("plain", "{row} went on to {stage}"),
+    "row.returned": ("warning", "{row} went back: {note}"),
+    "row.blocked": ("warning", "{row} is parked"),
+    "row.held": ("warning", "{row} is on hold: {reason}"),
+    "row.done": ("good", "{row} is done: {summary}"),
+    "row.cancelled": ("plain", "{row} was cancelled"),
+    "mission.wave_landed": ("good", "a wave of {mission} has landed"),
+    "seat.stuck": ("bad", "{who} is stuck: {reason}"),
+    "seat.failed": ("bad", "{who} failed: {reason}"),
+    "seat.limited": ("warning", "{who} is limited: {reason}"),
+    "seat.needs_input": ("warning", "{who} waits at a dialog"),
+    "seat.nudged": ("warning", "{who} was nudged: {step}"),
+    "guard.refused": ("warning", "the guard refused {who}: {what}"),
+    "trunk.red": ("bad", "{base} of {rig} fails its check"),
+    "trunk.green": ("good", "{base} of {rig} passes again"),
+    "rig.up": ("plain", "{rig} is up"),
+    "rig.down": ("plain", "{rig} is down"),
+    "rig.paused": ("plain", "{rig} is paused"),
+    "rig.resumed": ("plain", "{rig} runs again"),
+}
+
+
+def told(session: Session, events: Sequence[Event]) -> list[Data]:
+    """The latest first."""
+    found = []
+    for event in reversed(events):
+        who, row = (event.seat or event.actor).partition("@")[0], f"row {event.row_id}"
+        values = defaultdict(str, event.data, who=who, row=row, rig=event.rig)
+        if event.type == "row.done" and (done := session.store.rows.get(event.row_id)):
+            values["summary"] = done.summary
+        state = event.type.removeprefix("seat.")
+        details = " ".join(f"{key}={value}" for key, value in event.data.items() if value not in (None, "", []))
+        usual = "{who} is " + state if state in set(SeatState) else "{who} " + "{row} " * bool(event.row_id) + "{rest}"
+        tone, words = NOTABLE.get(event.type, ("plain", usual))
+        values["rest"] = details[:300]
+        found.append(views.event(event) | {"tone": tone, "text": words.format_map(values)})
+    return found
+
+
+def latest(session: Session, rig: str | None, *, notable: bool) -> list[Data]:
+    events = session.store.events
+    return told(session, events.lately(events.newest_id() - LOOK_BACK, KEPT, rig=rig, types=list(NOTABLE) * notable))
+
+
+@operation
+def of_seat(session: Session, seat: str, rig: str | None = None) -> Data:
+    node = seats.status(session, seat, rig)
+    row = node["row"] and rows.show(session, node["row"])
+    return {"seat": node, "row": row, "history": told(session, session.store.events.latest(KEPT, seat=node["name"]))}
+
+
+@operation
+def of_row(session: Session, number: int) -> Data:
+    row = rows.show(session, number)
+    way = journey.legs(session.store.events.latest(1000, row_id=number), time.time())
+    legs = [
+        {"stage": leg.stage or row["stage"], "state": leg.state, "seat": leg.seat}
+        | {"started_at": iso(leg.start), "seconds": round(leg.seconds)}
+        for leg in way
+    ]
+    return {
+        "row": row,
+        "legs": legs,
+        "worked_seconds": round(sum(leg.seconds for leg in way if leg.worked)),
+        "waited_seconds": round(sum(leg.seconds for leg in way if not leg.worked)),
+        "proofs": proofs.page(session, number, None),
+    }
+
+
+@operation
+def diff(session: Session, number: int, commit: str | None = None) -> str:
+    """What the row would land, or landed; or that of the commit which an ask is about."""
+    from supervisor.host.git import Git
+
+    row = find(session.store, number)
+    git, rig = Git(session.site.rig(row.rig).repo), session.site.rig(row.rig)
+    head = commit or row.head or (row.branch and f"refs/heads/{row.branch}")
+    if not head or not (head := git.commit(head)):
+        return ""
+    base = f"{row.merged}^" if row.state == RowState.DONE and row.merged else rig.rules.tip_of(row.base)
+    return session.store.mask(git.patch(f"{base}...{head}", (), MAX_DIFF))
