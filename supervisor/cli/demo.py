@@ -19,6 +19,7 @@ from supervisor.ops import daemon, events, rigs, rows, seats, up
 from supervisor.ops import demo as operations
 
 LIMIT = 120
+GREETING = "1 to 5 change the view. Press q when you have seen enough."
 INTRODUCTION = """A team of scripted agents is about to build a small library.
 No model is called. The rest is real: tmux panes, git worktrees, reviews, tests and merges.
 """
@@ -26,24 +27,32 @@ No model is called. The rest is real: tmux panes, git worktrees, reviews, tests 
 
 @click.command()
 @click.option("--keep", is_flag=True, help="Leave the team up afterwards, to explore.")
-def demo(keep: bool) -> None:
+@click.option("--watch/--no-watch", "watched", default=None, help="Watch it in the console. A terminal is asked.")
+def demo(keep: bool, watched: bool | None) -> None:
     """Watch a scripted team build, review and merge. Needs no account.
 
     Example: rig demo --keep
     """
-    started = time.monotonic()
+    if watched and not output.interactive():
+        raise RigError("--watch needs a terminal. Leave it out.")
     output.say(INTRODUCTION)
+    if watched is None and output.interactive():
+        watched = click.confirm("Watch it in the console?", default=True)
+    started = time.monotonic()
     with scratch(keep) as project:
         name = operations.free_name(session())
         call(up.up, str(project / "rig.yaml"), name, str(project))
         if failures := progress.failures(progress.settle(name)):
             raise RigError(failures)
         output.say()
-        landed = watch(name, len(operations.queue_rows(session(), name)))
+        count = len(operations.queue_rows(session(), name))
+        if watched:
+            from supervisor.console.fleet import FleetApp
+
+            FleetApp(session().home, project, rig=name, greeting=GREETING).run()
+        landed, took = watch(name, count), f" in {time.monotonic() - started:.0f} seconds" * (not watched)
         output.say(f"\n$ git log --oneline\n{operations.history(project)}\n")
-        output.say(
-            f"{landed} rows were built, reviewed, tested and merged in {time.monotonic() - started:.0f} seconds."
-        )
+        output.say(f"{landed} rows were built, reviewed, tested and merged{took}.")
     if keep:
         output.say(f"The team is still up, on {project}. Try:\n  rig ps --nodes\n  rig attach review-reviewer@{name}")
         output.say(f"  rig queue list --all --rig {name}")

@@ -35,15 +35,16 @@ def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
 
 @click.command()
 @click.option("--no-canary", is_flag=True, help="Do not test the guard, which costs each idle seat one short turn.")
+@click.option("--notify", is_flag=True, help="Send a test notification to each destination.")
 @options.as_json
-def doctor(no_canary: bool, as_json: bool) -> None:
+def doctor(no_canary: bool, notify: bool, as_json: bool) -> None:
     """Check tmux, git, the agent CLIs, the store and each seat's guard.
 
     Exits 1 if there is a problem. Example: rig doctor
     """
     from supervisor.ops.doctor import examine
 
-    findings = examine(Home.find(), working_folder(), canaries=not no_canary)
+    findings = examine(Home.find(), working_folder(), canaries=not no_canary, notify=notify)
     lines = [
         f"{status:8} {check:11} {detail}" + f"\n{'':20} Fix: {fix}" * bool(fix)
         for check, status, detail, fix in findings

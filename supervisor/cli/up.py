@@ -74,6 +74,7 @@ def introduction(team: Data) -> str:
         else f"yours, for changes to {' '.join(team['risky'])}" * bool(team["risky"])
     )
     shown["budget"] = ", ".join(f"{amount} {per.replace('_', ' ')}" for per, amount in team["budget"].items() if amount)
+    shown["notify"] = ", ".join(team["notify"])
     shown["trusted_in"] = ", ".join(team["trusted"])
     alike: dict[str, list[str]] = {}
     for seat in team["seats"]:

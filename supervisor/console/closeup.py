@@ -49,7 +49,7 @@ def row(data: Data, width: int, height: int) -> list[Line]:
 
 def legs(data: Data, width: int, height: int) -> list[Line]:
     longest, size = max((leg["seconds"] for leg in data["legs"]), default=0) or 1, (width - 48) * (width > 55)
-    rows = [
+    rows: ink.Cells = [
         (
             None,
             [

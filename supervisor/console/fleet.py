@@ -34,17 +34,22 @@ class FleetApp(LiveApp):
     CSS_PATH = "fleet.tcss"
     AUTO_FOCUS = None
     FASTEST = 0.25
+    # With priority, each takes effect before the next key is read. Otherwise fast typing would miss the bar.
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(str(number), f"open('{name}')") for number, name in enumerate(MAIN, 1)),
-        Binding("question_mark", "open('help')"),
-        Binding("colon", "prompt"),
-        Binding("escape", "back"),
-        Binding("d", "open_row"),
-        Binding("m", "for_seat('send')"),
-        Binding("a", "for_seat('attach')"),
-        Binding("t", "next_theme"),
-        Binding("q", "quit"),
-        Binding("ctrl+c", "quit", priority=True),
+        Binding(key, action, priority=True)
+        for key, action in {
+            **{str(number): f"open('{name}')" for number, name in enumerate(MAIN, 1)},
+            "question_mark": "open('help')",
+            "colon": "prompt",
+            "escape": "back",
+            "enter": "choose",
+            "d": "open_row",
+            "m": "for_seat('send')",
+            "a": "for_seat('attach')",
+            "t": "next_theme",
+            "q": "leave",
+            "ctrl+c": "quit",
+        }.items()
     ]
 
     def __init__(
@@ -56,9 +61,11 @@ class FleetApp(LiveApp):
         *,
         read_only: bool = False,
         demo: bool = False,
+        greeting: str = "",
     ) -> None:
         super().__init__(home, folder)
         self.view, self.only, self.read_only, self.demo = view, rig and self.reader.rig(rig).name, read_only, demo
+        self.greeting = greeting
         self.subject: Any = None  # The seat or the row that the view is about.
         self.trail: list[tuple[str, Any, Key | None]] = []  # Where Esc goes back to.
         self.data: Data = {}
@@ -79,6 +86,14 @@ class FleetApp(LiveApp):
         self.arrange()
         await self.show(self.view, None)
         self.start_following()
+        if self.greeting:
+            self.notify(self.greeting, timeout=8)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action in ("back", "quit") or not self.screen.has_class("typing")
+
+    def action_leave(self) -> None:
+        self.exit()
 
     def on_resize(self) -> None:
         self.call_later(self.arrange)
@@ -137,7 +152,7 @@ class FleetApp(LiveApp):
             pane.show(data)
         if self.view == "focus":
             title = f"Ask {ask['id']} from {ask['seat'] or ask['rig']}" if ask else "Now"
-            if (pane := self.query_one("#ask")).border_title != title:
+            if (pane := self.query_one("#ask", Pane)).border_title != title:
                 pane.border_title = Content(title)
         hints = f"{'read-only' if self.read_only and self.view in ('focus', 'matrix') else VIEWS[self.view].hints}"
         for name, content in (("top", self.heading()), ("keys", Content(f"{hints}  : command  ? help  q quit"))):
@@ -188,12 +203,15 @@ class FleetApp(LiveApp):
     def cursor(self) -> Key | None:
         return self.focused.cursor if isinstance(self.focused, Pane) else None
 
-    async def on_pane_chosen(self, event: Pane.Chosen) -> None:
-        kind, name = event.key
-        if kind == "ask":
-            self.action_prompt(f"answer {name} ")
-        else:
-            await self.obey(f"{kind} {name}")
+    async def on_pane_chosen(self) -> None:
+        await self.action_choose()
+
+    async def action_choose(self) -> None:
+        match self.cursor:
+            case "ask", number:
+                self.action_prompt(f"answer {number} ")
+            case kind, name:
+                await self.obey(f"{kind} {name}")
 
     async def action_open(self, view: str, subject: Any = None) -> None:
         if (view, subject) != (self.view, self.subject):
@@ -224,6 +242,8 @@ class FleetApp(LiveApp):
     async def action_open_row(self) -> None:
         if row := self.chosen("row"):
             await self.obey(f"row {row}")
+        elif self.view != "row":
+            self.notify("There is no row here.", timeout=3)
 
     async def action_for_seat(self, command: str) -> None:
         if seat := self.chosen("seat"):

@@ -30,7 +30,7 @@ def matrix(data: Data, width: int, height: int) -> list[Line]:
     ]
     lines = ink.table(width, columns, [])
     for rig in data["rigs"]:
-        rows = [
+        rows: ink.Cells = [
             (
                 ("seat", seat["name"]),
                 [
@@ -71,8 +71,9 @@ def river(data: Data, width: int, height: int) -> list[Line]:
     stages, wide = data["stages"], width >= WIDE
     names = [stage["name"] for stage in stages]
     size = max(3, min(13 if wide else 8, (width - 28) // max(1, len(names))))
-    label = min(52, width - size * len(names) - 1)
-    rest = width - label - size * len(names) - 1
+    room = width - size * len(names) - 1
+    label = min(52, room, max(35, room - 16))
+    rest = room - label
 
     def figures(title: str, cell: Callable[[Data], ink.Part]) -> Line:
         cells = (ink.fit(cell(stage), size - 1) + " " for stage in stages)
@@ -127,14 +128,10 @@ def quota(data: Data, width: int, height: int) -> list[Line]:
     """Seats on one CLI share its subscription, so the fullest reading of each window speaks for them."""
     readings = [(seat["runtime"], window) for seat in data["seats"] for window in seat["quota"]]
     fullest = {(runtime, one["window"]): one for runtime, one in sorted(readings, key=lambda pair: pair[1]["used"])}
-    lines = [
-        line(
-            ink.fit(text(f"{runtime} {window}"), min(18, width // 3 + 2)),
-            ink.percent(one["used"], width - min(18, width // 3 + 2) - 7),
-            (f" ↻ {age(ink.moment(one['resets_at']) - time.time())}", MUTED),
-        )
-        for (runtime, window), one in sorted(fullest.items())
-    ]
+    lines = []
+    for (runtime, window), one in sorted(fullest.items()):
+        resets = (f"↻ {age(ink.moment(one['resets_at']) - time.time())}", MUTED)
+        lines += [line(ink.spread(text(f"{runtime} {window}"), resets, width)), line(ink.percent(one["used"], width))]
     return lines or ink.paragraphs("No seat has reported a quota.", width, MUTED)
 
 

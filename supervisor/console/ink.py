@@ -50,6 +50,9 @@ Key = tuple[str, str | int]  # What a line stands for: an ask, a seat, a row or 
 Part = Content | str | tuple[str, str]
 
 
+Cells = list[tuple[Key | None, list[Part]]]  # A table's rows.
+
+
 class Line(NamedTuple):
     content: Content
     key: Key | None = None

@@ -176,7 +176,7 @@ def counts(data: Data, width: int, height: int) -> list[Line]:
 def roles(data: Data, width: int, height: int) -> list[Line]:
     seats = Counter(seat["role"] for seat in data["seats"])
     busy = Counter(seat["role"] for seat in data["seats"] if seat["row"])
-    rows = [
+    rows: ink.Cells = [
         (
             None,
             [
@@ -194,7 +194,7 @@ def roles(data: Data, width: int, height: int) -> list[Line]:
 
 
 def gates(data: Data, width: int, height: int) -> list[Line]:
-    rows = [
+    rows: ink.Cells = [
         (
             None,
             [

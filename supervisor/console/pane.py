@@ -27,16 +27,13 @@ class Pane(ScrollView, can_focus=True):
         Binding("pagedown,space", "turn(1)"),
         Binding("home,g", "turn(-10000)"),
         Binding("end,G", "turn(10000)"),
-        Binding("enter", "choose"),
     ]
 
     class Moved(Message):
         pass
 
     class Chosen(Message):
-        def __init__(self, key: Key) -> None:
-            super().__init__()
-            self.key = key
+        pass
 
     def __init__(self, id: str, title: str, draw: Draw, *, headings: int = 0) -> None:
         """`headings` is how many lines stay at the top."""
@@ -50,7 +47,7 @@ class Pane(ScrollView, can_focus=True):
         self.data = data
         if not self.size.width:
             return
-        old, self.lines = self.lines, self.draw(data, self.size.width - 2, self.size.height)
+        old, self.lines = self.lines, self.draw(data, self.size.width - 2, self.size.height)  # A cursor, a scroll bar.
         if len(old) == len(self.lines) and all(
             a.key == b.key and a.content.is_same(b.content) for a, b in zip(old, self.lines, strict=True)
         ):
@@ -86,21 +83,19 @@ class Pane(ScrollView, can_focus=True):
     def action_turn(self, pages: int) -> None:
         self.action_step(pages * max(1, self.size.height - 1 - self.headings))
 
-    def action_choose(self) -> None:
-        if self.cursor:
-            self.post_message(self.Chosen(self.cursor))
-
     def at(self, y: int) -> Line | None:
         number = y if y < self.headings else y + self.scroll_offset.y
         return self.lines[number] if number < len(self.lines) else None
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) and (line := self.at(offset.y)) and line.key:
-            self.action_choose() if event.chain > 1 else self.move(line.key)
+            self.move(line.key)
+            if event.chain > 1:
+                self.post_message(self.Chosen())
 
     def render_line(self, y: int) -> Strip:
         line, width = self.at(y) or ink.line(), self.size.width
         chosen = line.key is not None and line.key == self.cursor and self.has_focus
-        content = ink.fit(Content.assemble(("▸", "$primary") if chosen else " ", line.content), width)
+        content = Content.assemble(("▸", "$primary") if chosen else " ", ink.fit(line.content, width - 2), " ")
         content = content.stylize_before("on $primary 18%") if chosen else content
         return Visual.to_strips(self, content, width, 1, self.visual_style, apply_selection=False)[0]

@@ -1,4 +1,4 @@
-"""What each view reads, and how its panes are laid out. console.tcss gives their sizes."""
+"""What each view reads, and how its panes are laid out. fleet.tcss gives their sizes."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ KEYS = {
     "Tab": "the next pane",
     "↑ ↓ PgUp PgDn": "move, or scroll",
     "Enter": "answer the ask; open the seat or the row",
-    "d": "the journey and whole diff of the ask's or the seat's row",
+    "d": "the row of the ask or the seat, with its whole diff",
     "m, a": "message the seat; attach to it",
     "t": "the next theme",
     "Esc, q": "back; quit",

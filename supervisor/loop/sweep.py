@@ -9,6 +9,7 @@ from supervisor.host import spool
 from supervisor.loop import calls
 from supervisor.loop.care import Care, Facts
 from supervisor.loop.landings import Landings
+from supervisor.loop.notifying import Notifying
 from supervisor.loop.routing import Routing
 from supervisor.loop.seating import Seating
 from supervisor.loop.workers import Workers
@@ -41,7 +42,7 @@ class Sweep:
     def __init__(self, workers: Workers) -> None:
         self.workers, self.guard = workers, workers.guard
         self.seating, self.routing, self.care = Seating(workers), Routing(workers), Care(workers)
-        self.landings = Landings(workers)
+        self.landings, self.notifying = Landings(workers), Notifying(workers)
         self.inspected: dict[str, float] = {}  # For each seat, the prompt whose turn was last looked into.
         self.overspent: dict[str, Ask] = {}  # By rig, as of
         self.counted: object = None  # this usage, event and day.
@@ -67,6 +68,8 @@ class Sweep:
         for view in views.values():
             with self.guard(view.seat.name):
                 self.read_logs(site, view)
+        with self.guard("notifications"):
+            self.notifying.sweep(site, facts.rigs, teams, held)
         with self.guard("status lines"):
             self.seating.label(site, facts, [seat for team in teams.values() for seat in team])
         now = time.time()

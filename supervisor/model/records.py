@@ -166,6 +166,12 @@ class Guard(NamedTuple):
     commands: tuple[str, ...] = ()
 
 
+class Notify(NamedTuple):
+    to: tuple[str, ...] = ()  # Names of addresses; an address itself only until the rig is stored.
+    on: tuple[str, ...] = ()
+    summary_at: int = 0  # Minutes after local midnight.
+
+
 class Rules(NamedTuple):
     """A team file's settings as they stood at `rig up`, so that no branch can change the rules that judge it."""
 
@@ -209,6 +215,7 @@ class Rules(NamedTuple):
     guard: Guard = Guard()
     culture: str = ""
     room_turns: int = 8
+    notify: Notify = Notify()
 
     def onto(self, base: str) -> str:
         """What a row is cut from and lands on, as one would type it."""
@@ -690,6 +697,20 @@ class Room(NamedTuple):
     outcomes: tuple[str, ...] = ()
     told: int = 0  # These two are the operator's: the last ask that it was told of,
     summed_at: float = 0  # and its last daily summary.
+
+
+class Notification(NamedTuple):
+    rig: str
+    cause: str
+    title: str
+    text: str
+    destination: str = ""
+    ask_id: int | None = None
+    until: float = 0  # When it is stale and its cause can come again; 0 is never.
+    next_at: float | None = None  # None once it is sent, stale or given up on.
+    tries: int = 0
+    trouble: str = ""
+    id: int = 0
 
 
 class Usage(NamedTuple):

@@ -19,6 +19,7 @@ from supervisor.model.records import (
     Greeting,
     Guard,
     Heavy,
+    Notify,
     Rig,
     RigState,
     Rules,
@@ -36,6 +37,7 @@ from supervisor.spec.document import read_text
 from supervisor.spec.schema import MAX_NAME, MAX_SEATS, NAME, Member, Team
 
 ALIASES = {"claude-code": "claude"}
+OF_THE_REPOSITORY = ("trunk", "check", "check_timeout", "worktree", "guard", "culture_file", "notify")
 JUDGES = ("reviewer", "qa", "test-author")
 
 
@@ -68,11 +70,7 @@ def load(source: Source, repo: Path) -> Team:
     if not (repo / "rig.yaml").is_file():
         return team
     own = teams.load(repo / "rig.yaml")
-    return team.model_copy(
-        update={
-            key: getattr(own, key) for key in ("trunk", "check", "check_timeout", "worktree", "guard", "culture_file")
-        }
-    )
+    return team.model_copy(update={key: getattr(own, key) for key in OF_THE_REPOSITORY})
 
 
 def load_if_there(source: Source, repo: Path) -> Team:
@@ -128,6 +126,8 @@ def rules(team: Team, git: Git, source: Source) -> tuple[Rules, dict[str, Any]]:
         )
     settings |= landing(team, git, source)
     settings["guard"] = Guard(True, *map(tuple, dict(team.guard).values())) if team.guard else Guard(False)
+    if notify := team.notify:
+        settings["notify"] = Notify(tuple(dict.fromkeys(notify.to)), tuple(notify.on), notify.summary_at)
     culture = Path(team.culture_file or git.path / "CULTURE.md")
     settings["culture"] = read_text(culture).strip() if team.culture_file or culture.is_file() else ""
     own = prompts.overrides(git.path)

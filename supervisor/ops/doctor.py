@@ -15,7 +15,7 @@ from supervisor.host.home import Home
 from supervisor.model.errors import RigError, explain
 from supervisor.model.records import RigState, Seat, SeatSpec
 from supervisor.ops import canary
-from supervisor.ops.session import calling_seat
+from supervisor.ops.session import Session, calling_seat
 from supervisor.runtimes.base import Health
 from supervisor.seats import environment
 from supervisor.seats.site import Site
@@ -31,13 +31,14 @@ class Finding(NamedTuple):
     fix: str | None = None
 
 
-def examine(home: Home, folder: Path | None, *, canaries: bool) -> list[Finding]:
+def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) -> list[Finding]:
     repo = repos.main_checkout(folder) if folder else None
     found = [program("tmux", "-V"), program("git", "--version"), *agents(repo), *store(home), *installation()]
     if not any(finding[:2] == ("store", "problem") for finding in found):
         with Site(home) as site:
             proofs = canary.prove(site, send=canaries and not calling_seat(site))
             found += [Finding("guard", *proof) for proof in proofs]
+            found += trials(Session(site, calling_seat(site), folder)) if notify else delays(site)
     return found
 
 
@@ -102,6 +103,33 @@ def store(home: Home) -> Iterator[Finding]:
         yield Finding("supervisor", "ok", f"running as process {pid}")
     elif any(rig.state != RigState.DOWN for rig in rigs):
         yield Finding("supervisor", "problem", "down, though a rig is up", "rig supervisor start")
+
+
+def delays(site: Site) -> Iterator[Finding]:
+    for word, trouble in {one.destination: one.trouble for one in site.store.notifications.waiting()}.items():
+        if trouble:
+            yield Finding("notify", "warning", f"{word} is being tried again: {trouble}", "rig doctor --notify")
+
+
+def trials(session: Session) -> Iterator[Finding]:
+    """To each rig's destinations; or, before there is a rig on this repository, to those of its rig.yaml."""
+    from supervisor.spec import team
+    from supervisor.work import notifications
+
+    session.require_human("send a test notification")
+    rigs, repo = session.store.rigs.all(), session.repo()
+    places = {word: session.site.env(rig.name) for rig in rigs for word in rig.rules.notify.to}
+    if repo and (repo / "rig.yaml").is_file() and not any(rig.repo == str(repo) for rig in rigs):
+        given = team.load(repo / "rig.yaml").notify
+        places |= dict.fromkeys(given.to if given else (), environment.inherited())
+    if not places:
+        yield Finding("notify", "problem", "no rig has a destination", "Set notify in the team file, then: rig up")
+    for word, env in places.items():
+        name = word.partition("://")[0]
+        if trouble := notifications.send(session.home, env, word, "rig: a test", "Notifications from rig reach you."):
+            yield Finding("notify", "problem", f"{name}: {trouble}", "Check the address and the service")
+        else:
+            yield Finding("notify", "ok", f"{name} took a test notification")
 
 
 def installation() -> Iterator[Finding]:

@@ -75,6 +75,9 @@ class Story:
                 self.row(rig, seats, {"mission": team["mission"]} | given, self.now - self.dice.uniform(2, 19) * MINUTE)
         for seat, command in self.script["jobs"].items():
             heavy.join(self.store, r.Heavy(2), r.Job("build", "routine", command, 1000 * HOUR, str(lock), seat))
+        for job in heavy.living(self.store):
+            at = self.now - self.dice.uniform(1, 6) * MINUTE
+            self.store.jobs.update(job, queued_at=at, started_at=job.started_at and at)
         for event in sorted(self.events, key=lambda event: event.at):
             self.store.events.add(event)
 
@@ -85,7 +88,8 @@ class Story:
             for window, (used, hours) in self.script["quota"].get(runtime, {}).items()
         }
         since = self.now - dice.uniform(2, 16) * MINUTE
-        seat = r.Seat(name, rig.name, *local.split("-", 1), role, runtime, FAMILIES[runtime], r.SeatSpec())._replace(
+        pod, member = local.split("-", 1)
+        seat = r.Seat(name, rig.name, pod, member, role, runtime, FAMILIES[runtime], r.SeatSpec())._replace(
             port=next(self.ports),
             state=SeatState(state),
             reason=reason,

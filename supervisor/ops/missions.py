@@ -5,7 +5,7 @@ from collections import Counter
 
 from supervisor.model import missions
 from supervisor.model.errors import RigError
-from supervisor.model.records import RowState
+from supervisor.model.records import WITNESS, RowState
 from supervisor.model.text import suggest
 from supervisor.ops import views
 from supervisor.ops.session import Data, Session, operation
@@ -29,7 +29,7 @@ def show(session: Session, name: str, rig: str | None) -> Data:
     store, found, now = session.store, session.rig(rig), time.time()
     if not (rows := store.rows.of_mission(found.name, name)):
         raise RigError(f"There is no mission {name}. {suggest(name, (one['name'] for one in page(session, rig)))}")
-    before = missions.predecessors(rows)
+    before = missions.predecessors([row for row in rows if row.flow != WITNESS])
     waves = missions.waves(before)
     wave_of = {number: wave for wave, numbers in enumerate(waves, 1) for number in numbers}
     worked = {row.id: missions.worked(store.assignments.of(row.id), now) for row in rows}

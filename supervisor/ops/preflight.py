@@ -6,13 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from supervisor import runtimes
-from supervisor.host import bubblewrap, secrets
+from supervisor.host import bubblewrap, notifier, secrets
 from supervisor.host.git import Git
+from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
+from supervisor.model.notifications import DESKTOP
 from supervisor.model.records import Amount, Rig, Seat, StageKind
 from supervisor.model.text import listed
 from supervisor.runtimes.base import Health
 from supervisor.seats import workspace
+from supervisor.work import notifications
 
 
 class Inspector:
@@ -124,6 +127,16 @@ def warnings(rig: Rig, seats: Sequence[Seat]) -> list[str]:
     if Git(rig.repo).identity():
         found.append("git does not know who you are, so commits will be by `rig`. Set user.name and user.email.")
     return found
+
+
+def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
+    """Warnings, since a team can work without them."""
+    for word in rig.rules.notify.to:
+        try:
+            if (address := notifications.address(home, env, word)) != DESKTOP and not notifier.understood(address):
+                raise RigError("apprise does not understand its address. Correct it")
+        except RigError as error:
+            yield f"Nothing can be sent to {word.partition('://')[0]}: {error}"
 
 
 def independence(rig: Rig, seats: Sequence[Seat]) -> str:

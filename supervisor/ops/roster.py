@@ -90,6 +90,7 @@ def prepare(
 
 def enlist(session: Session, plan: "Blueprint") -> Seat:
     from supervisor.ops import up
+    from supervisor.work import notifications
 
     store = session.store
     with store.transaction():
@@ -99,7 +100,9 @@ def enlist(session: Session, plan: "Blueprint") -> Seat:
             rig = (
                 store.rigs.update(old, state=RigState.UP)
                 if old
-                else store.rigs.add((plan.stored or plan.rig)._replace(port=placed.rig.port))
+                else store.rigs.add(
+                    notifications.sealed(session.home, plan.stored or plan.rig)._replace(port=placed.rig.port)
+                )
             )
             store.log("rig.up", rig, session.actor)
         up.save_seats(session, placed)

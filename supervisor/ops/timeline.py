@@ -33,6 +33,7 @@ NOTABLE = {
     "seat.needs_input": ("warning", "{who} waits at a dialog"),
     "seat.nudged": ("warning", "{who} was nudged: {step}"),
     "guard.refused": ("warning", "the guard refused {who}: {what}"),
+    "notification.delayed": ("warning", "{to} could not be notified: {reason}"),
     "trunk.red": ("bad", "{base} of {rig} fails its check"),
     "trunk.green": ("good", "{base} of {rig} passes again"),
     "rig.up": ("plain", "{rig} is up"),

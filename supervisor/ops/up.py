@@ -22,6 +22,7 @@ from supervisor.seats import environment, fence, kit, refusals, workspace
 from supervisor.seats.state import ask_for
 from supervisor.spec import prompts, shipped, skills
 from supervisor.spec import team as teams
+from supervisor.work import notifications
 
 SANDBOXED = "runs in a sandbox that has the network, and of your files only its worktree, git's data and its login"
 PORTS = range(20000, 32760, 10)  # Below the range from which the kernel hands out its own.
@@ -63,6 +64,7 @@ def up(
     warnings = [*plan.warnings, *(preflight.warnings(plan.rig, team) if plan.rig.kind == RigKind.TEAM else ())]
     if plan.rig.rules.decider.runtime and (trouble := deciders.problem(plan.rig.rules.decider, env)):
         warnings.append(f"The decider cannot be reached, and merges will hold until it can: {trouble}.")
+    warnings += preflight.destinations(session.home, env, plan.rig)
     if extra and not prune:
         warnings.append(f"Not in the team file: {listed(seat.local_name for seat in extra)}. --prune removes them.")
     health = {seat.name: inspector.health(seat, plan.env[seat.name]) for seat in plan.seats}
@@ -81,6 +83,7 @@ def up(
         "detected": list(plan.detected),
         "review": preflight.independence(plan.rig, team),
         "budget": {key: budget.words(getattr(rules, key)) or None for key in ("per_row", "per_day")},
+        "notify": [word.partition("://")[0] for word in rules.notify.to],
         "trusted": sorted(trusted),
         "warnings": warnings + problems,
         "seats": [
@@ -122,7 +125,7 @@ def start(
 def is_operator(source: Source) -> bool:
     """The template, or a file that extends it."""
     path = shipped.teams().get(source.word) or Path(source.word)
-    return {member.role for _, _, member in teams.members(teams.load(path))} == {RigKind.OPERATOR}
+    return {member.role for _, _, member in teams.members(teams.load(path), [RigKind.OPERATOR])} == {RigKind.OPERATOR}
 
 
 def find_source(session: Session, word: str | None, repo: str | None) -> tuple[Source, Rig | None]:
@@ -221,7 +224,7 @@ def save(session: Session, plan: Blueprint, extra: Sequence[Seat], prune: bool) 
     store, rig = session.store, plan.rig
     with store.transaction():
         plan = place(session, plan)  # Again, in case another `rig up` took the same ports.
-        rig = plan.rig
+        rig = notifications.sealed(session.home, plan.rig)
         if old := store.rigs.get(rig.name):
             store.rigs.update(old, state=rig.state, rules=rig.rules, source=rig.source)
         else:

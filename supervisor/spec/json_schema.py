@@ -31,6 +31,7 @@ DESCRIPTIONS = {
     "Team.vars": "Values for your prompts",
     "Team.witness": "A temporary seat that uses each landed wave",
     "Team.decider": "A model that can hold a merge",
+    "Team.notify": "Where to tell you of asks, failures, budgets, quotas and the day",
     "Team.heavy": "Slots for heavy jobs",
     "Team.culture_file": "A file that every agent is given",
     "Team.defaults": "Member keys for every member",
@@ -86,6 +87,8 @@ TAKES: dict[Callable[..., Any], Json] = {
     schema.amount: one_or_list(either(AMOUNT | {"description": "Such as $20 or 5M tokens"}, POSITIVE)),
     schema.name: either(matching(NAME), {"type": "integer", "minimum": 0}, {"type": "boolean"}),
     schema.variable: {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"},
+    schema.time_of_day: either(matching(r"\d\d?(?::[0-5]\d)? *(?:[apAP][mM])?"), {"type": "integer", "maximum": 23}),
+    schema.topic: words(word + ending for word in get_args(get_args(schema.Topic)[0]) for ending in ("", "s")),
     schema.known_gate: words(gate.GATES),
     schema.contract_fields: one_or_list(words((*contract.FIELDS, *contract.OPTIONAL, "full", "none"), folded=True)),
     schema.required_notes: either(

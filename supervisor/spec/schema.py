@@ -155,6 +155,32 @@ def switch(key: str) -> Callable[[Any], Any]:
     )
 
 
+def destination(value: str) -> str:
+    """The value stays out of the error, as it may hold a token."""
+    if not re.fullmatch(
+        r"[A-Za-z][A-Za-z0-9]{1,31}://\S.{0,4000}|\$?[A-Za-z_]\w{0,99}", value := value.strip(), re.ASCII
+    ):
+        raise ValueError("give an apprise URL, the name of a secret or a variable that holds one, or desktop")
+    return "desktop" if keyword(value) == "desktop" else value.removeprefix("$")
+
+
+def destinations(given: Any) -> Any:
+    return None if keyword(given) in OFF else {"to": given} if isinstance(given, str | list) else given
+
+
+def topic(value: Any) -> Any:
+    return keyword(value).removesuffix("s") if isinstance(value, str) else value
+
+
+def time_of_day(value: Any) -> int:
+    """Minutes after midnight, from `9`, `09:30` or `6pm`."""
+    found = re.fullmatch(r"(\d\d?)(?::([0-5]\d))? *([ap]m)?", keyword(str(value)))
+    if not found or int(found[1]) > (12 if found[3] else 23):
+        raise ValueError(f"{value!r} is not a time of day. Write it like 09:00")
+    hour = int(found[1]) % 12 + 12 * (found[3] == "pm") if found[3] else int(found[1])
+    return hour * 60 + int(found[2] or 0)
+
+
 def descending(bands: tuple[float, float]) -> tuple[float, float]:
     if bands[0] < bands[1]:
         raise ValueError("give the confidence to act at, then the lower one to review at, like [0.6, 0.4]")
@@ -193,6 +219,7 @@ Variables = Annotated[dict[str, Annotated[Text, BeforeValidator(lambda value: va
 Patterns = Annotated[dict[str, str], AfterValidator(patterns)]
 Globs = Annotated[list[Text], BeforeValidator(as_list), Field(max_length=1000), AfterValidator(globs)]
 Question = Annotated[Literal["seat", "stuck", "merge"], Folded]
+Topic = Annotated[Literal["ask", "failed", "budget", "quota", "summary"], Folded, BeforeValidator(topic)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Permissions = Annotated[Literal["ask", "workspace", "unrestricted"], Folded]
 
@@ -367,6 +394,12 @@ class Room(Section):
     max_turns: int | None = Field(default=None, ge=0, le=1000)
 
 
+class Notify(Section):
+    to: Annotated[list[Annotated[Text, AfterValidator(destination)]], BeforeValidator(as_list), Field(max_length=20)]
+    on: Annotated[list[Topic], BeforeValidator(as_list)] = ["ask", "failed", "budget", "quota", "summary"]
+    summary_at: Annotated[int, BeforeValidator(time_of_day)] = 9 * 60
+
+
 class Team(Section):
     name: Name | None = None
     summary: Text | None = None
@@ -386,6 +419,7 @@ class Team(Section):
     )
     witness: Annotated[Witness | None, BeforeValidator(switch("url"))] = None
     decider: Annotated[Decider | None, BeforeValidator(switch("runtime"))] = None
+    notify: Annotated[Notify | None, BeforeValidator(destinations)] = None
     contract: Annotated[list[str], BeforeValidator(as_list), AfterValidator(contract_fields)] | None = None
     permissions: Permissions = "workspace"
     vars: Variables = {}

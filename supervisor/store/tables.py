@@ -16,6 +16,7 @@ from supervisor.model.records import (
     Job,
     Launch,
     Message,
+    Notification,
     Post,
     Proof,
     Rig,
@@ -281,6 +282,16 @@ class Jobs(Table[Job]):
         return self.where("host = ? ORDER BY id", host)
 
 
+class Notifications(Table[Notification]):
+    name, record = "notifications", Notification
+
+    def waiting(self) -> list[Notification]:
+        return self.where("next_at IS NOT NULL ORDER BY id")
+
+    def find(self, rig: str, destination: str, cause: str) -> Notification | None:
+        return self.first("rig = ? AND destination = ? AND cause = ?", rig, destination, cause)
+
+
 class Events(Table[Event]):
     name, record = "events", Event
 
@@ -326,7 +337,7 @@ class Store:
         self.rows, self.assignments, self.proofs = Rows(database), Assignments(database), Proofs(database)
         self.messages, self.asks, self.events = Messages(database), Asks(database), Events(database)
         self.usage, self.schedules, self.jobs = Usages(database), Schedules(database), Jobs(database)
-        self.rooms, self.posts = Rooms(database), Posts(database)
+        self.rooms, self.posts, self.notifications = Rooms(database), Posts(database), Notifications(database)
 
     def log(
         self, type: str, about: Rig | Seat | Row | Message | Ask | Schedule, actor: str = SUPERVISOR, **data: Any

@@ -2,9 +2,15 @@
 
 import sys
 
-from tests.bench import board, commands, guard, train
+from tests.bench import board, commands, console, guard, train
 
-BENCHMARKS = {"commands": commands.measure, "guard": guard.measure, "board": board.measure, "train": train.measure}
+BENCHMARKS = {
+    "commands": commands.measure,
+    "guard": guard.measure,
+    "board": board.measure,
+    "train": train.measure,
+    "console": console.measure,
+}
 
 
 def main(names):

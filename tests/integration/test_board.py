@@ -160,7 +160,8 @@ def test_feedback_is_triaged_into_another_flow_or_closed(world):
 def test_a_plan_runs_in_waves_and_pauses_between_phases(world):
     plan = "# Shop\n## Phase 1 (parallel)\n- [ ] 1. A\n- [ ] 2. B\n"
     plan += "## Phase 2 (parallel)\n- [ ] 3. C\n- [ ] 4. D\n- [ ] 5. E (depends: 4)\n"
-    world.rig("up", "core", "--runtime", "scripted")
+    (world.root / "team.yaml").write_text("{extends: core, witness: off}")
+    world.rig("up", world.root / "team.yaml", "--runtime", "scripted")
     world.rig("queue", "import", "-", input=plan)
     ask = world.ask("pause")
     world.row_becomes(4, state="blocked")

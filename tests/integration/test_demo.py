@@ -1,7 +1,7 @@
 import re
 import signal
 
-from tests.support.world import until
+from tests.support.world import RIG, until
 
 
 def test_the_demo_runs_rows_in_parallel_reworks_one_and_leaves_nothing(world):
@@ -29,3 +29,12 @@ def test_a_kept_demo_can_be_explored(world):
     assert [row["state"] for row in world.json("queue", "list", "--all")] == ["done"] * 4
     assert "punctuation survives" in world.rig("transcript", "reviewer").stdout
     world.rig("wait", world.create("One more"), "--timeout", "60s")
+
+
+def test_on_a_terminal_it_offers_the_console(world):
+    screen = world.terminal("demo", f"{RIG} demo")
+    until(lambda: "Watch it in the console?" in screen())
+    world.tmux("send-keys", "-t", "=demo:", "Enter")
+    until(lambda: "4 landed" in screen())
+    world.tmux("send-keys", "-t", "=demo:", "q")
+    until(lambda: "It has all been cleared away" in screen())

@@ -32,7 +32,7 @@ def test_each_shipped_team_lands_a_mission_of_two_waves_with_its_witness(world, 
     rows = world.json("queue", "list", "--all")
     assert [row["flow"] for row in rows] == ["change" if seats < 10 else "feature"] * 2 + ["witness"] * 2
     assert None not in (world.on_trunk("a/scripted-row-1.txt"), world.on_trunk("b/scripted-row-2.txt"))
-    assert world.json("asks") == []
+    assert (world.json("mission", "show", "Till")["waves"], world.json("asks")) == ([[1], [2]], [])
 
 
 def test_a_lead_brings_a_plan_back_as_an_ask_and_a_yes_is_for_what_was_shown(world):

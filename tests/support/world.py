@@ -211,6 +211,11 @@ class World:
     def tmux(self, *args, **how):
         return self.run("tmux", "-u", "-S", self.root / "tmux", *args, **how).stdout
 
+    def terminal(self, name, command, size=(100, 30)):
+        """Runs a command in a session of its own, and returns a function that reads the screen."""
+        self.tmux("new-session", "-d", "-s", name, "-x", size[0], "-y", size[1], "-c", self.repo, f"{command}; cat")
+        return lambda *options: self.tmux("capture-pane", "-p", *options, "-t", f"={name}:")
+
     def rig(self, *args, **how):
         return self.run(self.rig_program, *args, **how)
 

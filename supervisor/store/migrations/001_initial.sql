@@ -306,6 +306,22 @@ CREATE TABLE jobs (
     started_at DOUBLE PRECISION
 );
 
+CREATE TABLE notifications (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    rig TEXT NOT NULL REFERENCES rigs ON DELETE CASCADE,
+    cause TEXT NOT NULL,
+    title TEXT NOT NULL,
+    text TEXT NOT NULL,
+    destination TEXT NOT NULL,
+    ask_id BIGINT,
+    until DOUBLE PRECISION NOT NULL,
+    next_at DOUBLE PRECISION,
+    tries INTEGER NOT NULL,
+    trouble TEXT NOT NULL,
+    UNIQUE (rig, destination, cause)
+);
+CREATE INDEX waiting_notifications ON notifications (id) WHERE next_at IS NOT NULL;
+
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     at DOUBLE PRECISION NOT NULL,

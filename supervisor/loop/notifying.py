@@ -1,0 +1,42 @@
+"""The sweep's part in notifications: see what is new and what is due, and leave the rest to workers."""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from supervisor.loop.workers import Workers
+from supervisor.model import notifications as rules
+from supervisor.model.records import SUPERVISOR, Notification, Rig, RigState, Seat
+from supervisor.ops import summary
+from supervisor.ops.session import Session
+from supervisor.seats.site import Site
+from supervisor.work import notifications
+
+
+class Notifying:
+    def __init__(self, workers: Workers) -> None:
+        self.workers = workers
+        self.queued: dict[str, set[object]] = {}  # By rig. It only saves asking the store, which has the last word.
+
+    def sweep(self, site: Site, rigs: Mapping[str, Rig], teams: Mapping[str, Sequence[Seat]], held: set[str]) -> None:
+        now = time.time()
+        for rig in rigs.values():
+            key = f"news of {rig.name}"
+            if rig.rules.notify.to and rig.state != RigState.DOWN and key not in held:
+                due = rules.due(rig, site.store.asks.open(rig.name), teams[rig.name], now)
+                # With the hour, so that a quota that is still high after its reset is looked at again.
+                marked = {(one.cause, now // 3600, rig.rules.notify, rig.created_at): one for one in due}
+                if news := [one for mark, one in marked.items() if mark not in self.queued.get(rig.name, ())]:
+                    self.workers.start([key], partial(self.queue, rig=rig, news=news, marks=set(marked)))
+        ripe = {(one.rig, one.destination) for one in site.store.notifications.waiting() if (one.next_at or 0) <= now}
+        for name, word in ripe:
+            if (key := f"notifications of {name} to {word}") not in held and name in rigs:
+                self.workers.start([key], partial(notifications.deliver, rig=rigs[name], word=word))
+
+    def queue(self, site: Site, rig: Rig, news: Sequence[Notification], marks: set[object]) -> None:
+        session = Session(site, None, actor=SUPERVISOR)
+        news = [one._replace(text=one.text or summary.summary(session, rig.name)[0]["text"]) for one in news]
+        with site.store.transaction():
+            for one in news:
+                notifications.queue(site, rig, one)
+        self.queued[rig.name] = marks

@@ -1,0 +1,105 @@
+"""The queue of notifications: one for each cause and destination, tried until it is sent or given up on."""
+
+import hashlib
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from supervisor.host import files, notifier, secrets
+from supervisor.host.home import Home
+from supervisor.model import notifications as rules
+from supervisor.model.errors import RigError
+from supervisor.model.records import Ask, AskState, Notification, Rig
+from supervisor.model.text import clean
+from supervisor.seats import asks
+from supervisor.seats.site import Site
+
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+MOST_PICTURES = 4
+SEALED = "#"
+
+
+def sealed(home: Home, rig: Rig) -> Rig:
+    """As it may be stored. An address often holds a token, so it goes among the secrets and leaves only a name."""
+    names = []
+    for word in rig.rules.notify.to:
+        if "://" in word:
+            address, word = word, word.partition("://")[0] + SEALED + hashlib.sha256(word.encode()).hexdigest()[:8]
+            files.write(home.secrets / f".{word}", address)
+        names.append(word)
+    return rig._replace(rules=rig.rules._replace(notify=rig.rules.notify._replace(to=tuple(names))))
+
+
+def address(home: Home, env: Mapping[str, str], word: str) -> str:
+    if word == rules.DESKTOP or "://" in word:
+        return word
+    if SEALED in word and not (found := files.last_bytes(home.secrets / f".{word}", 1 << 16).decode()):
+        raise RigError("its address is no longer stored. Run: rig up")
+    if SEALED not in word and not (found := secrets.read(home.secrets).get(word) or env.get(word, "").strip()):
+        raise RigError(f"there is no secret or variable {word}. Store the address: rig secret set {word}")
+    return found
+
+
+def send(home: Home, env: Mapping[str, str], word: str, title: str, text: str, *pictures: str) -> str | None:
+    try:
+        return notifier.send(address(home, env, word), title, text, pictures, env)
+    except RigError as error:
+        return str(error)
+
+
+def queue(site: Site, rig: Rig, new: Notification) -> None:
+    store, now = site.store, time.time()
+    with store.transaction():
+        for word in rig.rules.notify.to:
+            if (old := store.notifications.find(rig.name, word, new.cause)) and 0 < old.until < now:
+                store.notifications.delete(old)
+            elif old:
+                continue
+            store.notifications.add(new._replace(destination=word, next_at=now))
+
+
+def pictures(site: Site, ask: Ask | None) -> list[str]:
+    """Of the latest proof that has any, on the commit that is in question."""
+    if not ask or not (row := site.store.rows.get(ask.row_id)):
+        return []
+    for proof in reversed(site.store.proofs.of(row.id)):
+        paths = [site.home.proofs(row.rig) / name for name in proof.files if name.lower().endswith(PICTURES)]
+        if proof.commit == row.head and (found := list(map(str, filter(Path.is_file, paths)))):
+            return found[:MOST_PICTURES]
+    return []
+
+
+def deliver(site: Site, rig: Rig, word: str) -> None:
+    """All that waits for one destination, in order. One failure puts off the rest too."""
+    store, waiting = site.store, []
+    for one in store.notifications.waiting():
+        if (one.rig, one.destination) == (rig.name, word):
+            settled = (ask := store.asks.get(one.ask_id)) and ask.state != AskState.OPEN
+            if settled or 0 < one.until < time.time() or word not in rig.rules.notify.to:
+                store.notifications.update(one, next_at=None)
+            else:
+                waiting.append(one)
+    for group in rules.together(waiting):
+        attached = pictures(site, None if group[1:] else store.asks.get(group[0].ask_id))
+        title, text = (clean(store.mask(part)) for part in rules.words(group))
+        if trouble := send(site.home, site.env(rig.name), word, title, text, *attached):
+            put_off(site, rig, waiting[waiting.index(group[0]) :], trouble)
+            return
+        with store.transaction():
+            for one in group:
+                store.notifications.update(one, next_at=None, trouble="")
+                store.log("notification.sent", rig, to=word, cause=one.cause)
+
+
+def put_off(site: Site, rig: Rig, unsent: list[Notification], trouble: str) -> None:
+    store, word = site.store, unsent[0].destination
+    again = time.time() + rules.wait_after(min(one.tries for one in unsent) + 1)
+    with store.transaction():
+        for one in unsent:
+            last = one.tries + 1 >= rules.MOST_TRIES
+            store.notifications.update(one, tries=one.tries + 1, next_at=None if last else again, trouble=trouble)
+            if not one.tries:
+                store.log("notification.delayed", rig, to=word, cause=one.cause, reason=trouble)
+            if last and not any(ask.kind == "notify" for ask in store.asks.open(rig.name)):
+                text = f"A notification to {word} was given up on: {trouble}. Test it: rig doctor --notify"
+                asks.raise_ask(store, Ask(rig.name, "notify", text))

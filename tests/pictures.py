@@ -1,0 +1,37 @@
+"""The manual's pictures of the console, as SVG."""
+
+import asyncio
+import io
+import re
+from pathlib import Path
+
+from rich.console import Console
+from rich.segment import Segments
+
+from supervisor.console.fleet import FleetApp
+from supervisor.ops import invented
+
+FOLDER = Path(__file__).parents[1] / "docs/pictures"
+PICTURES = {"focus": (132, 34), "control": (120, 36), "matrix": (140, 24), "river": (140, 26), "pool": (120, 34)}
+FONTS = "Menlo, Consolas, DejaVu Sans Mono, monospace"
+
+
+async def draw(home, view, size):
+    app = FleetApp(home, None, view, demo=True)
+    async with app.run_test(size=size) as pilot:
+        await app.settled(pilot)
+        paper = Console(width=size[0], file=io.StringIO(), record=True, force_terminal=True, color_system="truecolor")
+        for strip in app.strips():
+            paper.print(Segments(strip.simplify(), new_lines=False))
+            paper.line()
+    svg = paper.export_svg(title=f"rig console --demo --view {view}", unique_id="t")
+    # With the reader's own fonts, so that looking at it fetches nothing.
+    svg = re.sub(r"(?s)@font-face.*?}|<!--.*?-->", "", svg).replace("Fira Code, monospace", FONTS)
+    (FOLDER / f"{view}.svg").write_text(re.sub(r"\n\s+", "\n", svg))
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    with invented.fleet() as home:
+        for view, size in PICTURES.items():
+            asyncio.run(draw(home, view, size))
