@@ -106,12 +106,9 @@ def chart(name: str, style: str, words: Callable[[float], str]) -> Draw:
         values = data["series"][name]
         hourly = [sum(values[start : start + 6]) for start in range(0, len(values), 6)]
         head = ink.spread((words(sum(values)), "bold"), (f"peak {words(max(hourly))}/h", MUTED), width)
-        # Whole columns for each step, or the bars would be of uneven widths.
-        group = next(size for size in (1, 2, 3, 6, 12, 24, 48, 144) if len(values) // size <= max(1, width))
-        group = max(group, 6) if name == "landed" else group
-        sums = [sum(values[start : start + group]) for start in range(0, len(values), group)]
-        each = max(1, width // len(sums))
-        columns = [value for value in sums for _ in range(each)]
+        # Rows are few, and show as bars, which must be of one width.
+        bars = [value for value in hourly for _ in range(width // len(hourly))] if name == "landed" else []
+        columns = bars or ink.resampled(values, max(1, width))
         quarter, since = len(columns) // 4, ink.moment(data["since"])
         hours = [time.strftime("%H:%M", time.localtime(since + n * 6 * 3600)) for n in range(4)]
         axis = ink.spread(
