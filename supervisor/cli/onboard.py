@@ -50,7 +50,7 @@ def onboard(
 def delegate(kinds: tuple[str, ...], seconds: float | None, revoke: bool, rig: str | None, as_json: bool) -> None:
     """Let the operator answer some of a rig's asks for you.
 
-    The kinds are question, plan, pause and rounds. With none, it shows what stands.
+    The kinds are question, plan, pause and rounds. They replace earlier leave. With none, it shows what stands.
 
     Example: rig delegate question --for 12h
     """
@@ -58,6 +58,8 @@ def delegate(kinds: tuple[str, ...], seconds: float | None, revoke: bool, rig: s
 
     if revoke and kinds:
         raise click.UsageError("Give kinds or --revoke, not both.")
+    if seconds is not None and not kinds:
+        raise click.UsageError(f"--for needs a kind: {listed(DELEGABLE)}.")
     leave = call(asks.delegate, kinds if kinds or revoke else None, seconds, rig)
     what = f"asks of the kinds {listed(leave['kinds'])}" if leave["kinds"] else "no asks"
     output.report(

@@ -122,6 +122,8 @@ def approve(path: str | None, yes: bool, dry_run: bool, rig: str | None, as_json
         output.report(shown | {"ask": None, "added": []}, as_json, "Nothing was changed.")
         return
     if not (yes or os.environ.get("RIG_LAUNCH_ID")):
+        if path == "-":
+            raise RigError("The plan took standard input, so you cannot be asked. To approve it, add --yes.")
         click.echo("Start it? [y/N] ", nl=False, err=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise RigError("Not approved, so nothing was changed. To approve without being asked, add --yes.")

@@ -1,6 +1,7 @@
 """`rig init` and `rig doctor`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -12,7 +13,9 @@ from supervisor.host.home import Home
 @click.command()
 @click.option("--force", is_flag=True, help="Replace an existing rig.yaml.")
 @click.option("--hooks", is_flag=True, help="Also install git hooks that keep seats from committing to the trunk.")
-@click.option("--agent-commands", is_flag=True, help="Also install a skill with which your own agent can drive rig.")
+@click.option(
+    "--agent-commands", is_flag=True, help="Instead, install a skill with which your own agent can drive rig."
+)
 @options.as_json
 def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
     """Write a rig.yaml for this repository.
@@ -21,7 +24,9 @@ def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
     """
     from supervisor.ops import scaffold
 
-    found, lines = call(scaffold.init, force, keep=hooks or agent_commands), []
+    alone = agent_commands and not (force or hooks)
+    found: dict[str, Any] = {"path": None} if alone else call(scaffold.init, force, keep=hooks)
+    lines = []
     for wanted, install in ((hooks, scaffold.hooks), (agent_commands, scaffold.agent_commands)):
         if wanted:
             found[install.__name__] = call(install)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import ClassVar
 
+from markdown_it import MarkdownIt
 from rich.markdown import Markdown
 from textual import events
 from textual.app import ComposeResult
@@ -30,7 +31,9 @@ WELCOME = """Say what you want to build. Every planner answers; @NAME turns to o
 /caucus TOPIC  they debate it in private
 /draft         one writes the plan, the others review it
 /finalize      settle it; then run: rig plan approve
-/help          the rest"""
+/help          the rest
+
+They read the trunk as it is committed."""
 
 
 class Composer(TextArea):
@@ -145,10 +148,7 @@ class CouncilApp(LiveApp):
         name = Content.assemble(
             ("you" if by == HUMAN else speaker(by), voice), (f" to {to}" * bool(to), "not bold dim")
         )
-        # Line breaks are kept, as the planners' last lines are a form.
-        body = (
-            Content(text) if by == HUMAN else Markdown(text.replace("\n", "  \n").replace("<", "\\<"), hyperlinks=False)
-        )
+        body = Content(text) if by == HUMAN else prose(text)
         self.add(pane, Static(name, classes="by"), Static(body, classes="said"))
 
     def reread(self) -> None:
@@ -197,6 +197,8 @@ class CouncilApp(LiveApp):
         result = await self.act(council.enter, self.session_name, line)
         self.sending = False
         if result is None:
+            if typed and line.startswith("/"):  # So that typing the next command replaces it.
+                box.select_all()
             return
         if typed and box.text.startswith(line):
             box.delete((0, 0), box.document.get_location_from_index(len(line)))  # type: ignore[attr-defined]
@@ -210,6 +212,18 @@ class CouncilApp(LiveApp):
 
     async def action_interrupt(self) -> None:
         await self.act(council.interrupt, self.session_name)
+
+
+def prose(text: str) -> Markdown:
+    """Markdown that loses nothing of code: tags, line breaks, and the marks in `a*b*c` and `__init__.py` all stay."""
+    shown = Markdown("", hyperlinks=False)
+    shown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").parse(text)
+    for token in (child for block in shown.parsed for child in block.children or ()):
+        if token.type == "softbreak":
+            token.type = "hardbreak"
+        elif token.markup in ("*", "_", "__"):
+            token.type, token.tag, token.nesting, token.content = "text", "", 0, token.markup
+    return shown
 
 
 def status_line(now: Data) -> Content:

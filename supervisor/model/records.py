@@ -674,7 +674,7 @@ class Step(NamedTuple):
 
     kind: str = ""
     phase: str = ""
-    topic: str = ""  # Or, in finalizing, the lead's account.
+    topic: str = ""  # Or a digest of the plan as it was before a draft; or, in finalizing, the lead's account.
     round: int = 0
     rounds: int = 0
     mends: int = 0

@@ -45,9 +45,16 @@ def recommendation(text: str) -> str:
     return re.sub(r"(?im)^[ \t*_#-]*(verdict|lead)[*_ ]*:.*$", "", stated).strip()
 
 
+def verdict_in(text: str) -> str | None:
+    """The last one, with all that follows it but the vote: a reason or a condition may have lines of its own."""
+    _, *found = re.split(r"(?im)^[ \t*_#-]*verdict[*_ ]*:", re.sub(QUOTED, "", text))
+    stated = found and re.split(r"(?im)^[ \t*_#-]*recommendation[*_ ]*:", found[-1])[0]
+    return re.sub(r"(?im)^[ \t*_#-]*lead[*_ ]*:.*$", "", stated or "").strip("*_ \t\n") if found else None
+
+
 def position(text: str | None, seats: Sequence[Seat]) -> Position:
     """Only a plain yes is agreement. Silence, a missing verdict and a yes with conditions are not."""
-    verdict, vote = field("verdict", text or ""), re.search(r"[\w-]+", field("lead", text or "") or "")
+    verdict, vote = verdict_in(text or ""), re.search(r"[\w-]+", field("lead", text or "") or "")
     lead = [seat.name for seat in seats if vote and vote[0].lower() in (seat.member.lower(), seat.local_name.lower())]
     agrees = re.fullmatch(r"(?i)agreed?\W*", verdict or "") is not None
     if text is None:

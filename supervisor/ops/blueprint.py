@@ -55,7 +55,7 @@ class Blueprint(NamedTuple):
 
 def usable_repo(repo: Path | None, folder: Path | None) -> Git:
     if repo is None:
-        raise RigError(f"{folder} is not in a git repository. Go to one, or give --repo DIR.")
+        raise RigError(f"{folder} is not in a git repository. Go to one, or make one with: git init")
     git = Git(repo)
     if not git.commit("HEAD") and not git.refs("refs/heads"):
         raise RigError(f"{repo} has no commits, and worktrees need one. Run: git commit --allow-empty -m Start")

@@ -1,5 +1,6 @@
 """A session of the council, line by line. The screen and the pipe both come through here."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,17 +19,17 @@ from supervisor.planning.rooms import speaker
 MOST_REVIEWS = 5
 PERMISSIONS = ("ask", "workspace", "unrestricted")
 COMMANDS = {
-    "/caucus TOPIC": "debate it in private, and recommend",
+    "/caucus TOPIC": "debate it in private",
     "/lead [NAME]": "choose who writes the plan",
-    "/draft [ROUNDS]": "write the plan; the others review it, twice by default",
-    "/finalize": "answer the comments, and write checkpoint.md",
-    "/relay [NAME]": "go on in a fresh conversation, from a note",
+    "/draft [ROUNDS]": "write the plan, and review it",
+    "/finalize": "answer the comments; settle it",
+    "/relay [NAME]": "go on in a fresh conversation",
     "/new": "start another session",
     "/resume [SESSION]": "open a saved one",
     "/rename TITLE": "name this one",
     "/project PATH|NAME": "go to another repository",
-    "/permissions [MODE]": "show or set: ask, workspace or unrestricted",
-    "/status": "the planners, the lead and the files",
+    "/permissions [MODE]": "ask, workspace or unrestricted",
+    "/status": "the planners, lead and files",
     "/help": "this list",
     "/quit": "leave; the session is saved",
 }
@@ -48,6 +49,8 @@ def open_session(
 ) -> str:
     """An empty `resume` is the latest."""
     session.require_human("open the council")
+    if runtimes and resume is not None:
+        raise BadInput("A saved session keeps its planners. Leave out --runtime, or --resume.")
     folder = Path(repo).expanduser().resolve() if repo else session.folder
     main = repos.main_checkout(folder) if folder and folder.is_dir() else None
     saved = None if resume is None else convening.saved(session, resume, main)
@@ -109,7 +112,7 @@ def enter(session: Session, name: str, line: str) -> Data:
     rig, line = session.rig(name), accept(line, "message", limit=room_operations.MAX_POST).strip()
     word, rest = (*line.split(None, 1), "")[:2]
     known = [usage.split()[0] for usage in COMMANDS]
-    command = word.lower() if word.startswith("/") and word[1:].isalpha() else None  # Not a path.
+    command = word.lower().rstrip(":") if re.fullmatch(r"/\w+:?", word) else None  # Not a path.
     if command and command not in (*known, "/exit"):
         raise BadInput(f"There is no command {word}. {suggest(command, known)}")
     if command in ("/quit", "/exit"):
@@ -137,7 +140,10 @@ def switch(session: Session, rig: Rig, command: str, word: str) -> str:
         folder = Path(session.folder or "/", Path(projects.get(word, word)).expanduser())
         if not word or not folder.is_dir():
             raise BadInput(f"Give a project's name or a repository's path. {suggest(word, projects)}")
-        opened = open_session(session, None, str(folder), cast)
+        try:
+            opened = open_session(session, None, str(folder), cast)
+        except RigError as error:
+            raise RigError(f"{error}\nOptions go on the command line: rig plan --repo {folder}") from None
     else:
         opened = open_session(session, None, rig.repo, cast)
     if opened != rig.name:

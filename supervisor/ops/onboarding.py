@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from supervisor import runtimes
 from supervisor.host import files, repos
 from supervisor.host.git import Git
 from supervisor.model.errors import BadInput, RigError
@@ -16,11 +17,14 @@ from supervisor.spec import prompts, shipped
 from supervisor.spec import team as teams
 
 ADDRESS = r"(?i)(https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+"
+NO_LEAD = "That team has no lead to take a plan. Choose another, or leave out --plan and use: rig plan approve"
 
 
 def destination(source: str, into: str | None, folder: str, new: bool) -> tuple[Path, str | None]:
     """The checkout, and the address to clone it from if it is not there yet."""
     url = source if re.fullmatch(ADDRESS, source) else None
+    if not url and not source.rstrip("/").endswith("/.git") and (bare := Path(folder, source).resolve()).is_dir():
+        url = str(bare) if (bare / "HEAD").is_file() and (bare / "objects").is_dir() else None
     if (url and new) or (into and not url):
         raise BadInput("--new is for a path, and --into for an address.")
     name = re.split(r"[/:]", source.rstrip("/"))[-1].removesuffix(".git")
@@ -31,13 +35,24 @@ def destination(source: str, into: str | None, folder: str, new: bool) -> tuple[
         return repos.main_checkout(path) or path, None
     if path.is_file() or (url and path.is_dir() and any(path.iterdir())):
         raise RigError(f"{path} is in the way. Choose another folder.")
+    if not url and (inside := repos.main_checkout(next(filter(Path.is_dir, (path, *path.parents))))):
+        raise RigError(f"{path} is not a git repository, but is inside one. Did you mean {inside}?")
     if not url and not new:
-        inside = path.is_dir() and repos.main_checkout(path)
-        raise RigError(
-            f"{path} is not a git repository. "
-            + (f"Did you mean {inside}?" if inside else "To make it one, add --new.")
-        )
+        raise RigError(f"{path} is not a git repository. To make it one, add --new.")
+    if not url and path.is_dir() and any(path.iterdir()):
+        advice = "Commit those that the team should see (git init; git add; git commit), and leave out --new"
+        raise RigError(f"{path} has files, which a new repository would hide from the seats. {advice}.")
     return path, url
+
+
+def refuse_early(template: str, given: Mapping[str, str | None]) -> None:
+    """Before anything is cloned or created."""
+    known = [*runtimes.BUILT_IN, *blueprint.ALIASES, "auto"]
+    if (runtime := (given.get("runtime") or "auto").lower()) not in known:
+        raise BadInput(f"There is no runtime {runtime}. {suggest(runtime, known)}")
+    members = teams.members(teams.load(shipped.teams()[template]), prompts.roles({}))
+    if given.get("plan") and not any(member.role == "lead" for _, _, member in members):
+        raise BadInput(NO_LEAD)
 
 
 @operation
@@ -57,6 +72,8 @@ def onboard(
     name, steps = blueprint.rig_name(given.get("name"), path), []
     if (taken := session.store.rigs.get(name)) and taken.repo != str(path):
         raise RigError(f"There is already a rig {name}, on {taken.repo}. Give this one another name with --name.")
+    if not (path / "rig.yaml").is_file():
+        refuse_early(template, given)
     if url:
         steps.append(f"Clone {re.sub(r'//[^/@]*@', '//', url)} into {path}")
         if apply:
@@ -84,9 +101,7 @@ def onboard(
     members = list(teams.members(own or teams.load(shipped.teams()[template]), prompts.roles({})))
     led = any(member.role == "lead" for _, _, member in members)
     if given.get("plan") and not led:
-        raise BadInput(
-            "That team has no lead to take a plan. Choose another, or leave out --plan and use: rig plan approve"
-        )
+        raise BadInput(NO_LEAD)
     steps.append(f"Start the team: {len(members)} seats")
     steps += ["Brief the lead" + ", who brings the plan back for your approval" * bool(given.get("plan"))] * led
     result: Data = {

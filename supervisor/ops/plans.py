@@ -1,6 +1,8 @@
 """From a plan to a mission, on the human's yes, and back to its checkboxes."""
 
+import os
 from contextlib import suppress
+from pathlib import Path
 
 from supervisor.model import missions
 from supervisor.model.errors import RigError
@@ -19,9 +21,8 @@ def latest(session: Session, rig: str | None) -> str:
     """The council's latest plan for this repository, or else one in the repository's root."""
     repo = session.rig(rig).repo if rig or not session.repo() else str(session.repo())
     paths = [session.home.plan(one.name) / PLAN for one, _ in convening.sessions(session) if one.repo == repo]
-    if not (
-        found := [path for path in (*paths, *([session.folder / PLAN] if session.folder else [])) if path.is_file()]
-    ):
+    paths = sorted(filter(Path.is_file, paths), key=os.path.getmtime, reverse=True)
+    if not (found := paths or list(filter(Path.is_file, [session.folder / PLAN] if session.folder else []))):
         raise RigError(f"There is no plan for {repo}. Name its file, or make one with: rig plan")
     return str(found[0])
 
@@ -64,6 +65,10 @@ def preview(session: Session, text: str, name: str, rig: str | None) -> Data:
         gaps.append(f"The plan names the role {role}, which the team lacks, so a builder gets those tasks.")
     if loose := [label[row.id] for row in rows if not row.scope and row.lands and len(waves[wave_of[row.id] - 1]) > 1]:
         gaps.append(f"These run beside others with no scope, and may conflict: {listed(loose)}.")
+    if Path(name).name == PLAN and any(Path(name).parent.glob("review-*.md")):
+        gaps.append("The plan has comments that have not been answered. In rig plan, run: /finalize")
+    if result["existing"]:
+        gaps.append("Tasks that are already on the board keep what they were given. To change one: rig queue edit ROW")
     gaps += ["The rig has no check, so rows will land untested."] * (not found.rules.check)
     gaps += [f"{found.name} is {found.state}, so nothing starts yet."] * (found.state != "up")
     shown = {
@@ -95,13 +100,12 @@ def approve(session: Session, text: str, name: str, rig: str | None) -> Data:
         return shown | {"ask": None, "added": enact(session, found, text, name)}
     if not shown["rows"]:
         raise RigError("Every task of that plan is done or already on the board. See: rig mission list")
-    text = f"**Thread:** {shown['mission']}\n{text}"  # It may have been named after its file.
+    heading = f"**Thread:** {shown['mission']}\n"  # It may have been named after its file.
+    text = heading + text
     ask = Ask(found.name, "plan", f"{seat.name} proposes this plan.\n{shown['text']}", seat=seat.name, subject=text)
     with store.transaction():
         for old in store.asks.open(found.name):
-            if (old.kind, old.seat) == ("plan", seat.name) and (old.subject or "").split("\n")[0] == text.split("\n")[
-                0
-            ]:
+            if (old.kind, old.seat) == ("plan", seat.name) and (old.subject or "").startswith(heading):
                 asks.close(store, old, None, seat.name)
         ask = asks.raise_ask(store, ask._replace(options=("approve", "reject")), seat.name)
     return shown | {"ask": views.ask(ask), "added": []}

@@ -4,6 +4,7 @@ A step gives some planners a turn, and goes on when all have answered. All that 
 screen, the supervisor or a planner can be killed at any point.
 """
 
+import hashlib
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -104,7 +105,12 @@ class Council:
         rounds *= len(self.names) > 1
         self.tell(f"{speaker(self.lead)} drafts the plan. Rounds of review: {rounds}.")
         self.room = rooms.save(self.store, self.room, lead=self.lead)
-        self.ask([self.lead], "draft", Step(DRAFT, rounds=rounds), exists=(self.folder / PLAN).exists())
+        self.ask(
+            [self.lead], "draft", Step(DRAFT, topic=self.digest(), rounds=rounds), exists=(self.folder / PLAN).exists()
+        )
+
+    def digest(self) -> str:
+        return hashlib.sha256(files.last_bytes(self.folder / PLAN, 1 << 20)).hexdigest()
 
     def tasks(self) -> int | None:
         """How many the plan has. If it cannot be read, the lead is asked to mend it or the step ends."""
@@ -121,6 +127,8 @@ class Council:
 
     def drafting(self) -> None:
         step, others = self.step, [name for name in self.names if name != self.lead]
+        if step.phase == "draft" and step.topic == self.digest() and (self.folder / PLAN).exists():
+            self.tell(f"{speaker(self.lead)} has left the plan as it was.")
         if step.phase == "review":
             for name, comments in step.answers.items():
                 files.write(self.free_name(speaker(name)), f"{comments}\n", 0o644)

@@ -16,7 +16,7 @@ from supervisor.model.screen import Screen
 from supervisor.model.status import Signal
 from supervisor.runtimes import input_box
 
-PROBE_SECONDS = 30
+PROBE_SECONDS = 120  # A CLI's first start on a busy machine can take over half a minute.
 CONVERSATION = "RIG-CONVERSATION"  # Stands for its id in a headless seat's command.
 
 
@@ -236,7 +236,9 @@ class Runtime:
                 errors="replace",
                 timeout=PROBE_SECONDS,
             )
-        except (OSError, subprocess.TimeoutExpired) as error:
+        except subprocess.TimeoutExpired:
+            raise RigError(f"`{self.program} {' '.join(words)}` gave no answer in time. Run it to see why") from None
+        except OSError as error:
             raise RigError(f"{self.program} does not run: {error}. {self.install}") from error
         if not done.stdout.strip():
             raise RigError(f"`{self.program} {' '.join(words)}` failed: {done.stderr.strip()[-300:]}. {self.install}")

@@ -11,7 +11,7 @@ from supervisor.host import files, secrets, shell
 from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
 from supervisor.model.errors import RigError
-from supervisor.model.records import HUMAN, Rig, Row, Seat, SeatSpec, StageKind
+from supervisor.model.records import HUMAN, Rig, RigKind, Row, Seat, SeatSpec, StageKind
 from supervisor.seats import environment, fence
 from supervisor.seats.site import Site
 
@@ -174,7 +174,8 @@ def tidy(site: Site, name: str, wanted: Wanted) -> None:
         tree = ensure(site, rig, seat)
         if seat.checkout:
             fence.raise_fence(site, rig, seat)
-        if seat.checkout is None and has_own_work(rig, tree):
+        # A planner hands nothing in, so whatever it changed is salvaged at once.
+        if seat.checkout is None and rig.kind != RigKind.COUNCIL and has_own_work(rig, tree):
             if not seat.loose:
                 site.store.seats.update(seat, loose=True)
             return

@@ -1,11 +1,14 @@
 """The console under Textual's pilot, on a real store; and its smaller relatives in real terminals."""
 
 import asyncio
+import io
 import re
 import time
 
 import pytest
+from rich.console import Console
 
+from supervisor.console.council import prose
 from supervisor.console.fleet import FleetApp
 from supervisor.console.themes import THEMES
 from supervisor.console.views import MAIN
@@ -166,3 +169,10 @@ def test_the_shell_is_offered_seats_rigs_rows_and_templates(world, desk):
     assert offered("ps", "--rig", "") == ["shop"]
     assert offered("up", "s") == ["shop", "small"]
     assert offered("cons") == ["console"]
+
+
+def test_the_council_shows_code_as_it_was_written():
+    said = "`List<Card>` in __init__.py, <b>a*b*c</b>\n**next** line\n```\nif a < b:\n```"
+    (paper := Console(width=80, record=True, file=io.StringIO())).print(prose(said))
+    lines = [line.strip() for line in paper.export_text().split("\n") if line.strip()]
+    assert lines == ["List<Card> in __init__.py, <b>a*b*c</b>", "next line", "if a < b:"]

@@ -143,6 +143,13 @@ def test_onboarding_changes_nothing_until_told_and_keeps_what_is_there(world):
         (origin / name).write_text("A=1\n")
     assert "ignored files: .env.local\n" in world.rig("onboard", origin).stdout
     assert "add --new" in world.refusal("onboard", world.root / "nowhere")
+    world.git("clone", "-q", "--bare", origin, bare := world.root / "far.git")
+    assert "Clone" in world.rig("onboard", bare, cwd=world.home).stdout
+    assert "inside one" in world.refusal("onboard", "sub", "--new")
+    assert "has files" in world.refusal("onboard", world.home, "--new")
+    for options in (("--runtime", "cluade"), ("--team", "pair", "--plan", plan)):
+        world.refusal("onboard", world.root / "new", "--new", "--apply", *options, status=2)
+    assert not (world.root / "new").exists()
     assert "clone failed" in world.refusal("onboard", f"file://{world.root}/none", "--apply")
 
 

@@ -143,7 +143,7 @@ def test_a_headless_seat_in_the_sandbox_hands_in_a_row_and_remembers(world, mode
 def test_a_mixed_team_lands_a_row(world, model, runtime):
     world.use_agents(model, "gemini", "pi", "opencode")
     model.on("Build row", run=BUILD)
-    model.on("Review row", run="grep hello hello.txt && rig approve --summary 'It greets'")
+    model.on("(Review|verdict on) row", run="grep hello hello.txt && rig approve --summary 'It greets'")
     stages = [
         {"name": name, "role": role} for name, role in (("build", "implementer"), ("qa", "qa"), ("review", "reviewer"))
     ] + [{"name": "land"}]

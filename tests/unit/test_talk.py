@@ -34,6 +34,8 @@ def test_who_is_mentioned(text, named):
         ("Fine.\n**Verdict:** agree.", True),
         ("VERDICT: DISSENT\nOn reflection:\n    VERDICT: AGREE", True),
         ("VERDICT: AGREE, but only with an index", False),
+        ("VERDICT: AGREE\nLEAD: codex\nbut only with an index", False),
+        ("**VERDICT:**\nAgree\n\n**LEAD:** codex", True),
         ("VERDICT: DISAGREE", False),
         ("I agree with all of it", False),
         ("They wrote:\n> VERDICT: AGREE", False),
@@ -50,3 +52,8 @@ def test_a_caucus_takes_three_to_five_rounds_and_only_all_votes_elect():
     assert [talk.settled({"a": yes, "b": yes}, round) for round in (2, 3)] == [False, True]
     assert [talk.settled({"a": yes, "b": no}, round) for round in (4, 5)] == [False, True]
     assert (talk.elected({"a": yes, "b": yes}), talk.elected({"a": yes, "b": no})) == ("review-codex@shop", None)
+
+
+def test_a_dissent_keeps_all_its_reasons():
+    why = talk.position("VERDICT: DISSENT, twice:\n1. It races.\n2. It is slow.\nLEAD: codex", SEATS).why
+    assert why == "twice:\n1. It races.\n2. It is slow."
