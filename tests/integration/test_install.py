@@ -18,7 +18,7 @@ def run(*words, cwd=None):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_the_demo_and_a_shipped_team_work_from_an_install(world, source):
     copy = world.root / "source"
     for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
@@ -39,6 +39,7 @@ def test_the_demo_and_a_shipped_team_work_from_an_install(world, source):
         "--python",
         venv / "bin/python",
         "install",
+        "--no-compile",
         "-c",
         ROOT / "requirements/run.txt",
         wanted,
@@ -48,3 +49,6 @@ def test_the_demo_and_a_shipped_team_work_from_an_install(world, source):
     assert "4 rows were built" in world.rig("demo").stdout
     world.rig("up", "core", "--runtime", "scripted")
     world.rig("wait", world.create(), "--timeout", "60s")
+    assert "1 landed" in world.rig("console", "--once").stdout
+    shipped = {path.name for path in venv.glob("lib/*/site-packages/supervisor/runtimes/*.*")}
+    assert shipped == {path.name for path in (ROOT / "supervisor/runtimes").glob("*.*")}

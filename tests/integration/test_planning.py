@@ -18,7 +18,13 @@ def task(line, folder):
 
 
 @pytest.mark.parametrize(
-    ("team", "seats"), [("pair", 2), ("core", 4), ("small", 10), ("build", 14), ("full-stack", 27)]
+    ("team", "seats"),
+    [
+        ("pair", 2),
+        ("core", 4),
+        ("small", 10),
+        *(pytest.param(*one, marks=pytest.mark.slow) for one in (("build", 14), ("full-stack", 27))),
+    ],
 )
 def test_each_shipped_team_lands_a_mission_of_two_waves_with_its_witness(world, team, seats):
     world.commit({"CULTURE.md": "We write {{ plain }} code.\n"})

@@ -12,7 +12,9 @@ from tests.support.world import ROOT, kill, until
 KEY = "k3y-of-the-shop-0451"
 
 
-@pytest.fixture(params=runtimes.AGENTS)
+@pytest.fixture(
+    params=[*runtimes.AGENTS[:2], *(pytest.param(name, marks=pytest.mark.slow) for name in runtimes.AGENTS[2:])]
+)
 def runtime(request):
     return request.param
 

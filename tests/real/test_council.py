@@ -62,6 +62,7 @@ def test_a_dissent_survives_to_the_summary(world, model):
     assert "drift" not in opening + model.heard("round 1", "responses")[0].prompt
 
 
+@pytest.mark.slow
 def test_a_session_goes_on_after_everything_is_killed_in_a_caucus(world, model):
     model.on("Caucus, round 2", hang=True, times=1)
     words = [world.rig_program, "plan"]
@@ -86,6 +87,7 @@ def test_a_session_goes_on_after_everything_is_killed_in_a_caucus(world, model):
     assert world.json("asks") == []
 
 
+@pytest.mark.slow
 def test_a_larger_team_has_reviewers_and_builders_of_both_families(world):
     seats = world.json("up", "small", "--dry-run")["seats"]
     for role in ("reviewer", "implementer"):

@@ -8,6 +8,8 @@ from tests.real.test_conformance import returned, turn
 from tests.support.clis import gemini
 from tests.support.world import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def runtime():

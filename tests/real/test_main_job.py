@@ -27,6 +27,7 @@ def test_one_cli_builds_a_row_the_other_reviews_it_and_it_lands(world, model, bu
         assert world.git("status", "--porcelain", "--ignored", cwd=node["worktree"]) == ""
 
 
+@pytest.mark.slow
 def test_with_one_provider_a_plain_request_to_the_shipped_pair_ends_on_the_trunk(world, model, runtime):
     world.use_agents(model, runtime)
     model.on("greet the world", run=BUILD)
@@ -36,6 +37,7 @@ def test_with_one_provider_a_plain_request_to_the_shipped_pair_ends_on_the_trunk
     until(lambda: world.on_trunk("hello.txt"))
 
 
+@pytest.mark.slow
 def test_with_both_providers_core_reviews_across_families(world, model):
     world.use_agents(model, "claude", "codex")
     planned = world.json("up", "core", "--dry-run")
@@ -44,6 +46,7 @@ def test_with_both_providers_core_reviews_across_families(world, model):
     assert {seat["runtime"] for seat in world.json("up", "core", "--dry-run")["seats"]} == {"claude"}
 
 
+@pytest.mark.slow
 def test_editing_installing_testing_and_committing_raise_no_dialog(world, model, start, runtime):
     world.commit(
         {
@@ -88,6 +91,7 @@ def test_a_sandboxed_seat_hands_in_a_row_reads_no_canary_and_is_idle_after_esc(w
     until(lambda: world.json("usage")[0]["tokens"] == 330)
 
 
+@pytest.mark.slow
 def test_a_seat_that_is_resumed_or_compacted_is_reminded_of_its_row(world, model, start):
     seat = start()
     row = world.create("Paint the shed")
@@ -117,6 +121,7 @@ def test_a_logged_out_cli_is_refused_before_anything_starts(world, model, runtim
     assert world.json("ps") == []
 
 
+@pytest.mark.slow
 def test_trust_is_asked_for_and_changes_one_entry(world, model):
     world.use_agents(model, "claude", trusted=False)
     path = world.home / ".claude.json"
@@ -132,6 +137,7 @@ def test_trust_is_asked_for_and_changes_one_entry(world, model):
     world.rig("up", "pair", "--prune")
 
 
+@pytest.mark.slow
 def test_unrestricted_starts_for_any_user(world, model, start):
     seat = start({"permissions": "unrestricted"}, guard="off")
     model.on("write outside", run=f"touch {world.root}/outside")
@@ -141,6 +147,7 @@ def test_unrestricted_starts_for_any_user(world, model, start):
 
 @pytest.mark.parametrize("runtime", ["codex"])
 @pytest.mark.parametrize("under_tmp", [False, True])
+@pytest.mark.slow
 def test_the_codex_sandbox_reaches_rig_but_not_the_state_folder(world, model, start, under_tmp, request):
     if under_tmp:
         world.env["RIG_HOME"] = os.path.realpath(tempfile.mkdtemp(dir="/tmp"))
@@ -162,6 +169,7 @@ def test_codex_is_not_told_to_trust_the_repositorys_hooks(world, start):
     assert not (world.root / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_cli_can_be_the_decider(world, model, runtime):
     world.use_agents(model, runtime)
     model.side_answer = 'I think {"choice": "no", "confidence": 0.9}'
@@ -173,6 +181,7 @@ def test_a_cli_can_be_the_decider(world, model, runtime):
 
 
 @pytest.mark.parametrize("runtime", ["codex"])
+@pytest.mark.slow
 def test_a_heavy_job_inside_the_sandbox_holds_a_slot(world, model, start):
     seat = start()
     model.on("test it", run="rig heavy --class suite -- sh -c 'rig heavy --json; echo ran-$((1+1))'")

@@ -5,6 +5,8 @@ import pytest
 from tests.support.clis import opencode
 from tests.support.world import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def runtime():

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.world import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def runtime():

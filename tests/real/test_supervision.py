@@ -28,6 +28,7 @@ def test_a_hang_is_stuck_and_an_interruption_gets_the_row_done(world, model, sta
     assert remembers(model, seat, "Build row")
 
 
+@pytest.mark.slow
 def test_the_same_command_and_failure_again_and_again_is_stuck(world, model, start):
     seat = start(supervise={"stuck_after": "6s"})
     model.on("try it", run="sleep 0.3; echo failed at $(date +%s); exit 1", again=True)
@@ -35,6 +36,7 @@ def test_the_same_command_and_failure_again_and_again_is_stuck(world, model, sta
     assert "echo failed at" in seat.becomes("stuck", "circles")["reason"]
 
 
+@pytest.mark.slow
 def test_a_long_quiet_command_is_not_stuck(world, model, start):
     seat = start(supervise={"stuck_after": "5s"})
     model.on("test it", run="timeout 12 sh -c 'while :; do :; done'")
@@ -45,6 +47,7 @@ def test_a_long_quiet_command_is_not_stuck(world, model, start):
 
 
 @pytest.mark.parametrize("mode", ["interactive", "headless"])
+@pytest.mark.slow
 def test_a_429_is_a_limit_and_the_turn_is_taken_up_again(world, model, start, mode):
     member = {"mode": mode, "env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}
     seat = start(member, supervise={"retry_after": "4s", "max_restarts": 0})
@@ -59,6 +62,7 @@ def test_a_429_is_a_limit_and_the_turn_is_taken_up_again(world, model, start, mo
 
 
 @pytest.mark.parametrize("runtime", ["claude"])
+@pytest.mark.slow
 def test_retries_that_fire_no_hook_show_as_a_limit(model, start):
     seat = start()
     refusal = model.on("hello", status=429)
@@ -90,6 +94,7 @@ def test_a_subscriptions_limit_is_waited_out_until_its_reset(world, model, start
     assert [(window["window"], window["used"]) for window in status["quota"]] == [("5h", 100)]
 
 
+@pytest.mark.slow
 def test_an_expired_login_raises_one_ask_and_is_no_crash(world, model, start):
     seat = start({"env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}, supervise={"max_restarts": 0})
     refusal = model.on("", status=401)
@@ -128,6 +133,7 @@ def test_an_idle_relaunch_and_a_sleep_keep_the_conversation_and_cost_nothing(wor
 
 
 @pytest.mark.parametrize("mode", ["interactive", "headless"])
+@pytest.mark.slow
 def test_a_full_context_is_relayed_through_the_seats_own_note(world, model, start, mode):
     seat = start({"mode": mode}, supervise={"relay_at": "10%"})
     assert seat.status()["context"] is None
@@ -142,6 +148,7 @@ def test_a_full_context_is_relayed_through_the_seats_own_note(world, model, star
     assert seat.status()["context"] < 10
 
 
+@pytest.mark.slow
 def test_a_headless_conversation_that_is_gone_starts_afresh_from_a_note(world, model, start, runtime):
     seat = start({"mode": "headless"})
     seat.send("the first", "--reply")
@@ -154,6 +161,7 @@ def test_a_headless_conversation_that_is_gone_starts_afresh_from_a_note(world, m
 
 
 @pytest.mark.parametrize("mode", ["interactive", "headless"])
+@pytest.mark.slow
 def test_usage_is_counted_once_by_seat_and_row_across_a_relaunch(world, model, start, runtime, mode):
     seat = start({"mode": mode})
     assert world.json("usage")[0]["tokens"] is None
@@ -173,6 +181,7 @@ def test_usage_is_counted_once_by_seat_and_row_across_a_relaunch(world, model, s
 
 
 @pytest.mark.parametrize(("key", "kind"), [("per_row", "row_budget"), ("per_day", "day_budget")])
+@pytest.mark.slow
 def test_a_budget_stops_the_turn_and_asks(world, model, start, key, kind):
     seat = start(budget={key: "5k tokens"})
     spending = model.on("Build row", run="echo half >>half; sleep 0.5", tokens=2000, again=True, times=1)
