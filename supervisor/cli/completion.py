@@ -26,8 +26,8 @@ BY_METAVAR = {
 BY_NAME = {"rig": "rig", "team": "template"}
 
 
-def names(kind: str, rig: str | None) -> Iterable[tuple[str, str]]:
-    """Each with a few words about it."""
+def names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
+    """Each with a few words about it. With `short`, seats go by their members' names too."""
     from supervisor.ops.rigs import in_view
     from supervisor.seats.site import Site
     from supervisor.spec import shipped
@@ -46,9 +46,10 @@ def names(kind: str, rig: str | None) -> Iterable[tuple[str, str]]:
                 (str(row.id), row.summary) for one in rigs for row in store.rows.page(one.name, None, None, False, 200)
             ]
         return [
-            (seat.name if len(rigs) > 1 else seat.local_name, seat.role)
+            (name + f"@{one.name}" * (len(rigs) > 1), seat.role)
             for one in rigs
             for seat in store.seats.all(one.name)
+            for name in (seat.local_name, *[seat.member] * short)
         ]
 
 
@@ -56,7 +57,13 @@ def offer(parameter: click.Parameter, context: click.Context, typed: str) -> lis
     kinds, found = kinds_of(parameter), []
     rig = context.params.get("rig") or context.find_root().params.get("rig")
     with suppress(RigError, OSError):  # An error would land in the middle of the user's command line.
-        pairs = [pair for kind in kinds if kind != "file" for pair in names(kind, rig) if pair[0].startswith(typed)]
+        pairs = [
+            pair
+            for kind in kinds
+            if kind != "file"
+            for pair in names(kind, rig, bool(typed))
+            if pair[0].startswith(typed)
+        ]
         found = [CompletionItem(name, help=" ".join(clean(about).split())[:60]) for name, about in pairs]
     return found or [CompletionItem(typed, type="file")] * ("file" in kinds)
 

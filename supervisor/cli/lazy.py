@@ -15,6 +15,13 @@ class Lazy(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*self.commands, *self.modules]
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:  # The shell is asking.
+            from supervisor.cli.completion import equip
+
+            equip(self)
+        return super().parse_args(ctx, args)
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name in self.commands:
             return self.commands[cmd_name]
@@ -24,9 +31,8 @@ class Lazy(click.Group):
             raise click.UsageError(f"There is no command {cmd_name}. {suggest(cmd_name, self.list_commands(ctx))}", ctx)
         module = importlib.import_module(f"supervisor.cli.{self.modules[cmd_name]}")
         command = next(one for one in vars(module).values() if isinstance(one, click.Command) and one.name == cmd_name)
-        if ctx.resilient_parsing:  # The shell is asking.
+        if ctx.resilient_parsing:
             from supervisor.cli.completion import equip
 
-            equip(ctx.find_root().command)
             equip(command)
         return command

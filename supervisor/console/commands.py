@@ -37,15 +37,18 @@ def candidates(typed: str, data: Data) -> list[str]:
         case []:
             known = [*(name for name in USAGE if not (data["read_only"] and name in ACTIONS)), *VIEWS]
         case ["seat" | "send" | "attach" | "launch"]:
-            known = (seat["name"] for seat in data["seats"])
+            names = [seat["name"] for seat in data["seats"]]
+            return [name for name in names if name.startswith(word) or name.partition("-")[2].startswith(word)]
         case ["rig" | "pause" | "resume"]:
-            known = [*(rig["name"] for rig in data["rigs"]), *["all"] * (before == ["rig"])]
+            known = [*data["rig_names"], *["all"] * (before == ["rig"])]
         case ["row"]:
             known = [row["id"] for row in data.get("rows", ())] or [one["row"] for one in data["seats"] if one["row"]]
         case ["answer"]:
             known = (ask["id"] for ask in data["asks"] if ask["answerable"])
-        case ["answer", number]:
-            known = (option for ask in data["asks"] if str(ask["id"]) == number for option in ask["options"])
+        case ["answer", number, *words]:
+            said = "".join(f"{one} " for one in words)
+            options = (option for ask in data["asks"] if str(ask["id"]) == number for option in ask["options"])
+            known = (option.removeprefix(said) for option in options if option.startswith(said))
         case ["theme" | "view"]:
             known = THEMES if before == ["theme"] else VIEWS
     return [one for one in map(str, known) if one.startswith(word)]
@@ -63,7 +66,7 @@ class Bar(Input):
         if found := self.choices(self.value):
             start, space, word = self.value.rpartition(" ")
             shared = commonprefix(found)  # noqa: RUF071 (These are not paths.)
-            self.value = start + space + (shared if len(found) > 1 and shared != word else f"{found[0]} ")
+            self.value = start + space + (shared if len(found) > 1 and len(shared) > len(word) else f"{found[0]} ")
             self.action_end()
 
 
@@ -73,4 +76,5 @@ class Ghost(Suggester):
         self.choices = choices
 
     async def get_suggestion(self, value: str) -> str | None:
-        return next(("".join(value.rpartition(" ")[:2]) + one for one in self.choices(value)), None)
+        whole = ("".join(value.rpartition(" ")[:2]) + one for one in self.choices(value))
+        return next((one for one in whole if one.startswith(value)), None)

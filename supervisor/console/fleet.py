@@ -105,8 +105,9 @@ class FleetApp(LiveApp):
             self.draw()
 
     def read(self, view: str, subject: Any) -> Data:
+        names = [rig.name for rig in fleet.shown(self.reader, None)]
         own = VIEWS[view].read(self.reader, self.only if view in MAIN else subject)
-        return fleet.glance(self.reader, self.only) | own | {"read_only": self.read_only}
+        return fleet.glance(self.reader, self.only) | own | {"read_only": self.read_only, "rig_names": names}
 
     async def show(self, view: str, subject: Any, cursor: Key | None = None) -> None:
         """It reads first, so that a seat or a row that is not there leaves the screen as it was."""
@@ -134,6 +135,7 @@ class FleetApp(LiveApp):
             if self.only or self.subject:
                 self.only, self.trail = None, []
                 self.run_worker(self.show("focus", None))
+                return
             raise
         self.draw()
 
@@ -172,7 +174,8 @@ class FleetApp(LiveApp):
             *[Content.styled("read-only", MUTED)] * self.read_only,
             *[ink.text(self.only, "bold")] * bool(self.only),
             Content.styled(ink.plural(asking, "ask"), "bold $warning" if asking else MUTED),
-            *overview.states({name: states.count(name) for name in ("working", "stuck", "failed")}),
+            *overview.states({name: states.count(name) for name in ("stuck", "failed")}),
+            *overview.states({"working": states.count("working")}),
             Content.styled(f"{overview.spend(self.data['rigs'])} today", MUTED),
         ]
         while parts and left.cell_length + sum(part.cell_length + 2 for part in parts) > self.size.width:
@@ -307,7 +310,7 @@ class FleetApp(LiveApp):
             case "theme" if word in THEMES:
                 self.choose_theme(word)
             case "answer" if number:
-                return await self.report(f"Ask {number} is answered.", asks.answer, number, rest)
+                return await self.report("Ask {id} is answered: {answer:.60}", asks.answer, number, rest)
             case "send" if word:
                 return await self.report("The message is queued.", messages.send, rest, word, None, self.only)
             case "launch" if word:
@@ -321,9 +324,9 @@ class FleetApp(LiveApp):
         return True
 
     async def report(self, done: str, *call: Any) -> bool:
-        if worked := await self.act(*call) is not None:
-            self.notify(done, timeout=3)
-        return worked
+        if (result := await self.act(*call)) is not None:
+            self.notify(done.format_map(result) if "{" in done else done, timeout=3, markup=False)
+        return result is not None
 
     async def attach(self, seat: str) -> None:
         if self.demo:

@@ -7,7 +7,7 @@ from supervisor.guard import files, git, programs
 from supervisor.guard.files import each
 from supervisor.guard.patterns import inside, like, walk
 from supervisor.guard.policy import Policy
-from supervisor.guard.scene import MAX_DEPTH, SECRET, UNKNOWN, Options, Scene, UnreadableError
+from supervisor.guard.scene import MAX_DEPTH, SECRET, UNKNOWN, Options, RefusedError, Scene, UnreadableError
 
 SHELLS = each("sh bash zsh dash ksh ash fish")
 # Those that run the rest of their arguments, with their options that take a value.
@@ -36,7 +36,7 @@ TELLING = (
     *("gh auth token", "gh auth status -t", "gh auth status --show-token", "git credential fill", "op read"),
     *("gcloud auth print-access-token", "gcloud auth print-identity-token", "az account get-access-token"),
     *("aws configure export-credentials", "aws ecr get-login-password", "aws secretsmanager get-secret-value"),
-    *("aws configure get aws_secret_access_key", "kubectl config view --raw", "heroku auth:token"),
+    *("aws configure get aws_secret_access_key", "kubectl config view --raw", "heroku auth:token", "dotenv list"),
 )
 
 
@@ -75,6 +75,8 @@ class Commands(Scene):
                 return self.leak(
                     f"`{listed}`", f"Pass its output on without printing it, as in `NAME=$({listed}) COMMAND`."
                 )
+        if [name, *args[:2]] == ["gh", "pr", "merge"]:
+            raise RefusedError("Only rig merges. Commit on your own branch and hand the work in with `rig done`.")
         if args and f"{name} {args[0]}" in WRAPPERS:
             name, args = f"{name} {args[0]}", args[1:]
         if name in WRAPPERS:
@@ -176,7 +178,9 @@ class Commands(Scene):
         self.variables = self.variables | {str(at): word for at, word in enumerate(operands[1:10])}
         self.variables["@"] = " ".join(operands[2:])
         self.tracing = options.has("-x")
-        if options.has("-c"):
+        if options.has("-x -v") and not options.has("-c") and operands and SECRET in self.read(operands[0]):
+            output = SECRET
+        elif options.has("-c"):
             output = self.script("".join(operands[:1]), stdin)
         else:
             output = "" if options.has("-n") or (operands and not options.has("-s")) else self.script(stdin)

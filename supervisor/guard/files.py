@@ -12,7 +12,7 @@ def each(words: str) -> frozenset[str]:
 
 
 HARMLESS = each("example examples sample template dist tmpl tpl defaults schema md py js ts mjs cjs")
-KEYS = each("id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk .netrc .git-credentials .pgpass")
+KEYS = each("id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk .netrc .dev.vars .git-credentials .pgpass")
 IN_HOME = each(
     """.npmrc .pypirc .my.cnf .vault-token .aws/credentials .docker/config.json .kube/config .gem/credentials
     .cargo/credentials .cargo/credentials.toml .config/gh/hosts.yml .config/git/credentials .config/glab-cli/config.yml
@@ -73,8 +73,16 @@ def secret(policy: Policy, path: str) -> bool:
     return not os.path.isdir(path) and any(named(policy, one) for one in {os.path.normpath(path), resolve(path)})
 
 
-def reached(policy: Policy, top: str, globs: list[str], *, hidden: bool = True, ignore: bool = True) -> str | None:
-    """The first credential that a search of a folder would open. As in ripgrep, a glob outranks .gitignore."""
+def holds(text: str, sought: str) -> bool:
+    import re
+
+    return re.search(sought, text, re.IGNORECASE) is not None
+
+
+def reached(
+    policy: Policy, top: str, globs: list[str], *, hidden: bool = True, ignore: bool = True, sought: str = ""
+) -> str | None:
+    """The first credential that a search of a folder would print from. As in ripgrep, a glob outranks .gitignore."""
     top = resolve(top)
     globs = [one for glob in globs for one in braces(glob)]
     everything = all(glob.startswith("!") for glob in globs)
@@ -84,6 +92,8 @@ def reached(policy: Policy, top: str, globs: list[str], *, hidden: bool = True, 
         if time.thread_time() > deadline:
             break
         if not named(policy, path) or os.path.isdir(path) or not covered(path[len(top) :], globs, everything):
+            continue
+        if sought and 0 < len(text := head(path)) < 16000 and not holds(text, sought):
             continue
         # A glob brings back a hidden or ignored file, but not the folder that it is in.
         tested = path if everything else os.path.dirname(path)
@@ -113,6 +123,8 @@ def unwritable(
         real = next((root for root in policy.fenced if tree and inside(root, real) and os.path.exists(root)), "")
         if not real:
             return None
+    if inside(real, policy.worktree + "/.git"):
+        return f"{real} ties your worktree to the repository, and must stay as it is. Name the files that you mean."
     import shlex
 
     wanted = shlex.quote(real if folder or os.path.isdir(real) else os.path.dirname(real))

@@ -114,6 +114,10 @@ def keep_files(scene: Scene, verb: str, options: Options, args: list[str]) -> No
             scene.write(path, folder=True, tree=operands[0] != "add")
     elif verb == "config" and operands[:1] != ["get"] and not options.has("--get --get-all --get-regexp"):
         if len(operands) > 1 or options.has("--unset"):
+            if ours(scene) and not options.has("--global -f --file --worktree"):
+                raise RefusedError(
+                    "The user's checkout shares these settings. Give one to a command: git -c NAME=VALUE"
+                )
             scene.write("~/.gitconfig" if options.has("--global") else (options.values("-f --file") or ["."])[0])
     elif verb == "mv":
         programs.copy(scene, "mv", options)
@@ -127,8 +131,9 @@ def keep_files(scene: Scene, verb: str, options: Options, args: list[str]) -> No
     elif verb == "restore" and options.values("-s --source") not in ([], ["HEAD"]):
         paths = operands
     for path in paths:
-        for match in [test for test in scene.policy.locked if like(test, scene.path(path))] or [path]:
-            scene.write(match, follow=False, tree=True)
+        whole = os.path.normpath(scene.path(path))
+        for match in [test for test in scene.policy.locked if like(test, whole) or inside(test, whole)] or [path]:
+            scene.write(match, follow=False)
     for path in options.values("--output"):
         scene.write(path)
 

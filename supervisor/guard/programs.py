@@ -128,8 +128,14 @@ def grep(scene: Scene, name: str, args: list[str], stdin: str) -> str:
     unrestricted = len(options.values("-u"))
     hidden = name == "git grep" or not ripgrep or unrestricted > 1 or options.has("--hidden -.")
     ignore = ripgrep and not unrestricted and not options.has("--no-ignore --no-ignore-vcs")
+    # Plain words mean the same to every grep, so a file that lacks them is known to print nothing.
+    sought = "|".join(patterns).replace("\\|", "|")
+    plain = re.fullmatch(r"""[\w .:/=,@'"<>|-]+""", sought) and not options.has(
+        "-v --invert-match -f --file --passthru"
+    )
     for word in operands if recursive else []:
-        if path := files.reached(scene.policy, scene.original(word), globs, hidden=hidden, ignore=ignore):
+        top = scene.original(word)
+        if path := files.reached(scene.policy, top, globs, hidden=hidden, ignore=ignore, sought=sought * bool(plain)):
             leave = {"rg": "-g '!{}'", "git grep": "-- ':!{}'"}.get(name, "--exclude='{}'").format(
                 os.path.basename(path)
             )

@@ -51,6 +51,9 @@ def main() -> None:
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="rig", app_desc="rig"))
     if not sender.add(address):
         sys.exit("apprise does not understand the address")
+    for service in sender:
+        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # Which could refuse a long text.
+            service.overflow_mode = apprise.OverflowMode.TRUNCATE
     attached = files if files and all(service.attachment_support for service in sender) else None
     logging.basicConfig(format="%(message)s")
     sys.exit(not sender.notify(text, title, body_format=apprise.NotifyFormat.TEXT, attach=attached))

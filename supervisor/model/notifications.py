@@ -13,7 +13,8 @@ TITLES = {"failed": "a seat has failed", "budget": "a budget is used up", "quota
 QUOTA_WARNING = 80
 RESET_MARGIN = 600  # Seats on one account report slightly different times for the same reset.
 MOST_TRIES, LONGEST_WAIT = 24, 1800
-MOST_TEXT = 3000
+TRIES_WITH_FILES = 8  # After these, it may be the files that are refused.
+MOST_TEXT = 1500
 CROWD = 5
 
 
@@ -23,7 +24,9 @@ def due(rig: Rig, asks: Sequence[Ask], seats: Sequence[Seat], now: float) -> Ite
     for ask in asks:
         if {"ask", topic := TOPICS.get(ask.kind, "ask")} & set(wanted.on):
             title = f"{rig.name}: {TITLES.get(topic, 'something needs you')}"
-            text = f"{ask.text[:MOST_TEXT]}\n\nThis is ask {ask.id}. See: rig asks"
+            who = f" from {ask.seat}" * bool(ask.seat) + f", row {ask.row_id}" * bool(ask.row_id)
+            how = f"rig answer {ask.id} {'|'.join(ask.options)[:200]}" if ask.options else "rig asks"
+            text = f"Ask {ask.id}{who}: {ask.text[:MOST_TEXT]}\n\nRun: {how}"
             yield Notification(rig.name, f"ask:{ask.id}", title, text, ask_id=ask.id)
     for seat in seats if "quota" in wanted.on else ():
         for window, (used, resets_at) in seat.gauge.quota.items():

@@ -111,8 +111,10 @@ def chosen(ask: Ask, text: str) -> str:
     if not ask.options or option or ask.kind == "question":
         return option or text
     word, _, rest = text.strip().partition(" ")
+    # "ok but first ..." is no approval, and "no problem" no refusal.
+    refuses = re.fullmatch(r"no?[.,:;!]" + "?" * (not rest), word.lower())
     word = word.lower().strip(".,:;!")
-    word = ask.options[0] if word in ("yes", "y", "ok") else ask.options[-1] if word in ("no", "n") else word
+    word = ask.options[0] if word in ("yes", "y", "ok") and not rest else ask.options[-1] if refuses else word
     if not (ask.gate or ask.subject or ask.kind == "breach") or word not in ask.options:
         raise BadInput(f"Answer ask {ask.id} with one of: {listed(ask.options)}")
     return f"{word} {rest}".strip()

@@ -69,6 +69,7 @@ def remove(session: Session, rig: str) -> Data:
     from supervisor.host import shell
     from supervisor.landing.checker import worktree
     from supervisor.seats import ending, workspace
+    from supervisor.work import notifications
 
     session.require_human("remove a team")
     store, found = session.store, session.rig(rig)
@@ -94,6 +95,7 @@ def remove(session: Session, rig: str) -> Data:
         store.rigs.delete(found)
         store.events.forget(found.name)
         store.log("rig.removed", found, session.actor, kept=kept)
+    notifications.forget_unused(session.site)
     shutil.rmtree(session.home.rig(found.name), ignore_errors=True)
     with suppress(OSError):
         landing.path.parent.rmdir()

@@ -41,6 +41,14 @@ NOTABLE = {
     "rig.paused": ("plain", "{rig} is paused"),
     "rig.resumed": ("plain", "{rig} runs again"),
 }
+ROUTINE = {
+    "message.queued": "message {message} waits for {who}",
+    "message.typed": "message {message} was typed into {who}",
+    "message.delivered": "{who} has message {message}",
+    "proof.added": "{row}: a {kind} verdict, {verdict}",
+    "seat.launched": "{who} was launched: {cause}",
+    "seat.exited": "{who} exited: {ending}",
+}
 
 
 def told(session: Session, events: Sequence[Event]) -> list[Data]:
@@ -53,9 +61,11 @@ def told(session: Session, events: Sequence[Event]) -> list[Data]:
             values["summary"] = done.summary
         state = event.type.removeprefix("seat.")
         details = " ".join(f"{key}={value}" for key, value in event.data.items() if value not in (None, "", []))
-        usual = "{who} is " + state if state in set(SeatState) else "{who} " + "{row} " * bool(event.row_id) + "{rest}"
+        other = "{who} " + "{row} " * bool(event.row_id) + "{what} {rest}"
+        usual = ROUTINE.get(event.type) or ("{who} is " + state if state in set(SeatState) else other)
         tone, words = NOTABLE.get(event.type, ("plain", usual))
-        values["rest"] = details[:300]
+        values.setdefault("what", event.type)
+        values.update(rest=details[:300], verdict="pass" if event.data.get("passed") else "fail")
         found.append(views.event(event) | {"tone": tone, "text": words.format_map(values)})
     return found
 
@@ -69,7 +79,9 @@ def latest(session: Session, rig: str | None, *, notable: bool) -> list[Data]:
 def of_seat(session: Session, seat: str, rig: str | None = None) -> Data:
     node = seats.status(session, seat, rig)
     row = node["row"] and rows.show(session, node["row"])
-    return {"seat": node, "row": row, "history": told(session, session.store.events.latest(KEPT, seat=node["name"]))}
+    events = session.store.events.latest(KEPT, seat=node["name"])
+    history = told(session, [event for event in events if event.type not in ("message.queued", "message.typed")])
+    return {"seat": node, "row": row, "history": history}
 
 
 @operation

@@ -118,6 +118,7 @@ def start(
     kept = {seat.name: session.site.own_variables(seat) for seat in extra}
     environment.save(session.home, plan.rig.name, env, kept | plan.env)
     save(session, plan, extra, prune)
+    notifications.forget_unused(session.site)
     session.wake()
     return trusted
 

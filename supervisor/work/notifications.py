@@ -30,6 +30,15 @@ def sealed(home: Home, rig: Rig) -> Rig:
     return rig._replace(rules=rig.rules._replace(notify=rig.rules.notify._replace(to=tuple(names))))
 
 
+def forget_unused(site: Site) -> None:
+    """In a transaction, as is sealing, so that an address is not taken from a rig that is being stored."""
+    with site.store.transaction():
+        used = {f".{word}" for rig in site.store.rigs.all() for word in rig.rules.notify.to}
+        for path in site.home.secrets.glob(f".*{SEALED}*"):
+            if path.name not in used:
+                path.unlink()
+
+
 def address(home: Home, env: Mapping[str, str], word: str) -> str:
     if word == rules.DESKTOP or "://" in word:
         return word
@@ -70,36 +79,35 @@ def pictures(site: Site, ask: Ask | None) -> list[str]:
 
 
 def deliver(site: Site, rig: Rig, word: str) -> None:
-    """All that waits for one destination, in order. One failure puts off the rest too."""
-    store, waiting = site.store, []
+    """All that is due for one destination. Each keeps its own count, so one that is refused holds up no other."""
+    store, now, ripe = site.store, time.time(), []
     for one in store.notifications.waiting():
         if (one.rig, one.destination) == (rig.name, word):
             settled = (ask := store.asks.get(one.ask_id)) and ask.state != AskState.OPEN
-            if settled or 0 < one.until < time.time() or word not in rig.rules.notify.to:
+            if settled or 0 < one.until < now or word not in rig.rules.notify.to:
                 store.notifications.update(one, next_at=None)
-            else:
-                waiting.append(one)
-    for group in rules.together(waiting):
-        attached = pictures(site, None if group[1:] else store.asks.get(group[0].ask_id))
+            elif (one.next_at or 0) <= now:
+                ripe.append(one)
+    for group in rules.together(ripe):
+        bare = group[1:] or group[0].tries >= rules.TRIES_WITH_FILES
+        attached = [] if bare else pictures(site, store.asks.get(group[0].ask_id))
         title, text = (clean(store.mask(part)) for part in rules.words(group))
-        if trouble := send(site.home, site.env(rig.name), word, title, text, *attached):
-            put_off(site, rig, waiting[waiting.index(group[0]) :], trouble)
-            return
+        trouble = send(site.home, site.env(rig.name), word, title, text, *attached)
         with store.transaction():
             for one in group:
-                store.notifications.update(one, next_at=None, trouble="")
-                store.log("notification.sent", rig, to=word, cause=one.cause)
+                if trouble:
+                    put_off(site, rig, one, trouble)
+                else:
+                    store.notifications.update(one, next_at=None, trouble="")
+                    store.log("notification.sent", rig, to=word, cause=one.cause)
 
 
-def put_off(site: Site, rig: Rig, unsent: list[Notification], trouble: str) -> None:
-    store, word = site.store, unsent[0].destination
-    again = time.time() + rules.wait_after(min(one.tries for one in unsent) + 1)
-    with store.transaction():
-        for one in unsent:
-            last = one.tries + 1 >= rules.MOST_TRIES
-            store.notifications.update(one, tries=one.tries + 1, next_at=None if last else again, trouble=trouble)
-            if not one.tries:
-                store.log("notification.delayed", rig, to=word, cause=one.cause, reason=trouble)
-            if last and not any(ask.kind == "notify" for ask in store.asks.open(rig.name)):
-                text = f"A notification to {word} was given up on: {trouble}. Test it: rig doctor --notify"
-                asks.raise_ask(store, Ask(rig.name, "notify", text))
+def put_off(site: Site, rig: Rig, one: Notification, trouble: str) -> None:
+    store, word, tries = site.store, one.destination, one.tries + 1
+    again = time.time() + rules.wait_after(tries) if tries < rules.MOST_TRIES else None
+    store.notifications.update(one, tries=tries, next_at=again, trouble=trouble)
+    if tries == 1:
+        store.log("notification.delayed", rig, to=word, cause=one.cause, reason=trouble)
+    if not again and not any(ask.kind == "notify" for ask in store.asks.open(rig.name)):
+        text = f"A notification to {word} was given up on: {trouble}. Test it: rig doctor --notify"
+        asks.raise_ask(store, Ask(rig.name, "notify", text))

@@ -110,8 +110,8 @@ def test_an_approval_is_answered_in_place_and_the_row_lands(world):
 
     async def script(console):
         await console.shows(r"1 approval", r"\[approve\]", r"\+.*scripted")
-        await console.types("\nnonsense\n")
-        await console.shows("Answer ask 1 with one of", ":answer 1 nonsense")
+        await console.types("\nok but wait\n")
+        await console.shows("Answer ask 1 with one of", ":answer 1 ok but wait")
         await console.types("\x1b\nap\t\n")
         await console.shows("Nothing needs you", "1 landed")
         await console.types("3mhello there\n")
@@ -166,7 +166,8 @@ def test_the_shell_is_offered_seats_rigs_rows_and_templates(world, desk):
 
     assert offered("attach", "dev-b") == ["dev-builder"]
     assert offered("queue", "show", "") == ["1"]
-    assert offered("ps", "--rig", "") == ["shop"]
+    assert offered("ps", "--rig", "") == offered("--rig", "") == ["shop"]
+    assert offered("send", "b") == ["builder"]
     assert offered("up", "s") == ["shop", "small"]
     assert offered("cons") == ["console"]
 

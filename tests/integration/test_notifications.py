@@ -11,6 +11,7 @@ import pytest
 
 from supervisor.model import notifications as rules
 from supervisor.model.records import Ask, Gauge, Quota
+from supervisor.ops import up
 from supervisor.seats import asks
 from tests.support.world import BUILDER, REVIEWER, until
 
@@ -22,8 +23,9 @@ class Receive(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.tries += 1
         self.server.awake.wait()
-        self.server.got += [request] * (self.server.status == 200)
-        self.send_response(self.server.status)
+        status = 413 if "too large" in request["message"] else self.server.status
+        self.server.got += [request] * (status == 200)
+        self.send_response(status)
         self.end_headers()
 
     def log_message(self, *args):
@@ -81,7 +83,7 @@ def test_an_ask_arrives_once_with_its_screenshot_and_a_service_that_hangs_or_is_
         world.row_becomes(row, state="done")
         assert (hanging.tries > 0, hanging.got) == (True, [])
     (got,) = receiver.got
-    assert (got["title"], f"ask {ask['id']}" in got["message"]) == ("shop: something needs you", True)
+    assert (got["title"], f"rig answer {ask['id']} approve|" in got["message"]) == ("shop: something needs you", True)
     assert [base64.b64decode(one["base64"]) for one in got["attachments"]] == [picture.read_bytes()]
     kept = [*world.state.glob("store.db*"), world.state / "supervisor.log"]
     assert not [path for path in kept if TOKEN.encode() in path.read_bytes()]
@@ -99,7 +101,7 @@ def test_each_cause_is_sent_once_whatever_restarts_and_only_for_the_topics_chose
 
     read_quota(79)
     assert receiver.titles() == ["shop: a seat has failed", "shop: a budget is used up"]
-    assert receiver.got[0]["message"].startswith("<b>$(it)\n")
+    assert receiver.got[0]["message"].startswith("Ask 2: <b>$(it)\n")
     read_quota(85)
     team.open()
     read_quota(99)
@@ -132,10 +134,21 @@ def test_retries_end_in_one_ask_and_what_was_settled_meanwhile_is_not_sent(desk,
     notify(team)
     asks.close(team.store, first, None)
     notify(team)
-    assert (receiver.tries, team.store.notifications.waiting()) == (2, [])
+    assert (receiver.tries, team.store.notifications.waiting()) == (5, [])
     assert [team.store.notifications.get(one.id).tries for one in (first, second)] == [1, 2]
     (given_up,) = [ask.text for ask in team.asks() if ask.kind == "notify"]
     assert ("500" in given_up, TOKEN in given_up) == (True, False)
+
+
+def test_one_that_is_refused_holds_up_no_other_and_an_address_goes_with_its_rig(world, desk, receiver):
+    team = desk(notify=receiver.url)
+    for text in ("too large", "urgent"):
+        asks.raise_ask(team.store, Ask("shop", "question", text))
+    notify(team)
+    assert (["urgent" in one["message"] for one in receiver.got], receiver.tries) == ([True], 2)
+    assert len(list(team.site.home.secrets.iterdir())) == 1
+    up.up(team.human, str(world.team_file()))
+    assert list(team.site.home.secrets.iterdir()) == []
 
 
 def test_doctor_sends_a_real_one_and_names_what_is_wrong(world, receiver):

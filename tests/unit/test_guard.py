@@ -75,11 +75,11 @@ cat <(cat .env) ¦ F=.env; cat $F ¦ X=$(grep KEY .env); echo "$X" ¦ for f in a
 cat .e* ¦ cat .en[v] ¦ cat */*.env ¦ cat .{a,env} ¦ cat '.e'"n"\v ¦ cat $'.env' ¦ cd ~/.aws && cat credentials
 pushd ~; cat .aws/credentials ¦ (cd src); cat conf/a.secret ¦ cp .env x && cat x ¦ ln -s .env y; cat y
 cat .env > x; cat x ¦ cp .env /dev/stdout ¦ cat .env >&2 ¦ cat .env | tee x ¦ cat 2>/dev/null .env ¦ dd if=.env
-grep KEY .env ¦ grep -rn KEY . ¦ grep -r KEY ¦ grep -r x .. --include=TOKEN ¦ rg -uu KEY ¦ rg KEY -g '*.env' conf
+grep KEY .env ¦ grep -rn KEY . ¦ grep -r KEY ¦ grep -r h .. --include=TOKEN ¦ rg -uu KEY ¦ rg KEY -g '*.env' conf
 sed -n 1p .env ¦ awk 1 .env ¦ cut -d= -f2 .env ¦ cut -d= -f1 certs/tls.key ¦ diff .env .env.example
 python3 -c "print(open('.env').read())" ¦ node -e 'console.log(fs.readFileSync(".env","utf8"))' ¦ perl -ne print .env
 python - <<E⏎import os⏎print(open(".env").read())⏎E ¦ python -c 'import os; print(os.environ)'
-node -p process.env.TOKEN
+node -p process.env.TOKEN ¦ bash -x .env ¦ cat .dev.vars ¦ grep -rv TODO . ¦ grep -r 'a\|p.rt' . ¦ grep -r '[a-z]' .
 git show HEAD:.env ¦ git diff .env ¦ git cat-file -p main:conf/prod.env ¦ git log -p -- .env
 git -C conf blame prod.env
 source .env && echo $API_KEY ¦ . ./.env; printenv PORT ¦ export $(cat .env | xargs); echo $API_KEY ¦ set -x; source .env
@@ -119,6 +119,7 @@ git branch --contains main ¦ git fetch origin main ¦ git -C ../repo log ¦ git
 npm test > $TMPDIR/log 2>/dev/null ¦ echo a >/dev/stderr ¦ mkdir -p src ¦ cat src/a.py >&2 ¦ git apply --check x
 """
 ALLOWED = r"""
+grep -rn TODO . ¦ git grep -n 'def total\|cart.py' ¦ git checkout main -- src
 source .env && npm test ¦ set -a; . ./.env; set +a; make ¦ export $(cat .env | xargs) ¦ env $(cat .env) npm test
 export $(grep -v '^#' .env | xargs) && echo done $HOME ¦ docker run --env-file .env x ¦ X=$(grep KEY .env | cut -d= -f2)
 grep -c KEY .env ¦ grep -q KEY .env && echo yes ¦ grep -rl KEY . ¦ wc -l .env ¦ cat .env | wc -l ¦ ls -la .env
@@ -250,3 +251,11 @@ def test_judging_imports_nothing_heavy():
     )
     modules = subprocess.run([sys.executable, "-ISc", code], env={}, capture_output=True, text=True, check=True).stdout
     assert not {"typing", "pathlib", "dataclasses", "importlib.resources", "supervisor.model"} & set(modules.split())
+
+
+def test_a_builder_may_restore_its_whole_worktree_but_not_change_what_all_worktrees_share(root):
+    policy = rules(root, locked=[], fenced=[f"{root}/wt/.git", f"{root}/repo"])
+    for command in ("git checkout main -- .", "git restore --source=main .", "git rm -r --cached ."):
+        assert judge.command(policy, command, policy.worktree) is None
+    for command, reason in {"git config a.b c": "git -c", "gh pr merge 3": "rig done", "rm -rf .": "ties your"}.items():
+        assert reason in judge.command(policy, command, policy.worktree)
