@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
 
 from textual.content import Content
 
@@ -12,44 +14,48 @@ from supervisor.model.text import age
 from supervisor.ops.session import Data
 
 WIDE = 130
+SHOWN = ("name", "role", "model", "runtime", "state", "context", "row", "reason", "summary")
 
 
 def matrix(data: Data, width: int, height: int) -> list[Line]:
     wide = width >= WIDE
-    context, recent = (16, 24) if wide else (9, 6)
     longest = max((len(ink.local(seat["name"])) for seat in data["seats"]), default=4)
-    columns = [
+    columns = (
         ("seat", min(longest, 28 if wide else 17)),
         ("role", 12 * wide),
         ("runs on", 18 * wide),
         ("state", 13),
-        ("context", context),
-        ("last hour" if wide else "1 hour", recent),
+        ("context", 16 if wide else 9),
+        ("last hour", 24) if wide else ("1 hour", 6),
         ("row", 5),
         ("why", -1),
-    ]
+    )
     lines = ink.table(width, columns, [])
     for rig in data["rigs"]:
-        rows: ink.Cells = [
-            (
-                ("seat", seat["name"]),
-                [
-                    ink.local(seat["name"]),
-                    text(seat["role"], MUTED),
-                    text(seat["model"] or seat["runtime"], MUTED),
-                    ink.state(seat["state"]),
-                    ink.percent(seat["context"], context),
-                    ink.graph(ink.resampled(data["activity"].get(seat["name"], [0]), recent), 1, "$primary", 1)[0],
-                    (str(seat["row"] or "-"), "" if seat["row"] else FAINT),
-                    Content.assemble(text(seat["reason"]), "  ", text(seat["summary"], MUTED)),
-                ],
-            )
+        lines += [line((f"{rig['name']} ", "bold $accent"), ("─" * (width - len(rig["name"]) - 1), FAINT))]
+        lines += [
+            seat_line(width, columns, tuple(data["activity"].get(seat["name"], [0])), *(seat[key] for key in SHOWN))
             for seat in data["seats"]
             if seat["rig"] == rig["name"]
         ]
-        lines += [line((f"{rig['name']} ", "bold $accent"), ("─" * (width - len(rig["name"]) - 1), FAINT))]
-        lines += ink.table(width, columns, rows)[1:]
     return lines
+
+
+@lru_cache(maxsize=2048)
+def seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple[float, ...], *values: Any) -> Line:
+    """Remembered, because drawing is most of what an open console costs, and few seats change between readings."""
+    seat = dict(zip(SHOWN, values, strict=True))
+    cells: list[ink.Part] = [
+        ink.local(seat["name"]),
+        text(seat["role"], MUTED),
+        text(seat["model"] or seat["runtime"], MUTED),
+        ink.state(seat["state"]),
+        ink.percent(seat["context"], columns[4][1]),
+        ink.graph(ink.resampled(activity, columns[5][1]), 1, "$primary", 1)[0],
+        (str(seat["row"] or "-"), "" if seat["row"] else FAINT),
+        Content.assemble(text(seat["reason"]), "  ", text(seat["summary"], MUTED)),
+    ]
+    return ink.table(width, columns, [(("seat", seat["name"]), cells)])[1]
 
 
 def lane(row: Data, stages: list[str], size: int) -> Content:

@@ -52,6 +52,7 @@ def test_a_crontab_that_cannot_be_read_is_not_overwritten(world):
     assert (world.root / "calls").read_text() == "-l\n"
 
 
+@pytest.mark.slow
 def test_a_real_cron_relaunches_an_idle_seat_at_boot_and_then_by_the_minute(world, cron):
     world.env["RIG_HOME"] = str(state := world.root / "it's 100% state")
     (seat,) = world.up(BUILDER)

@@ -1,6 +1,8 @@
 import re
 import signal
 
+import pytest
+
 from tests.support.world import RIG, until
 
 
@@ -24,6 +26,7 @@ def test_an_interrupted_demo_leaves_nothing_either(world):
     assert list((world.root / "tmp").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_kept_demo_can_be_explored(world):
     world.rig("demo", "--keep", cwd=world.home)
     assert [row["state"] for row in world.json("queue", "list", "--all")] == ["done"] * 4
@@ -31,6 +34,7 @@ def test_a_kept_demo_can_be_explored(world):
     world.rig("wait", world.create("One more"), "--timeout", "60s")
 
 
+@pytest.mark.slow
 def test_on_a_terminal_it_offers_the_console(world):
     screen = world.terminal("demo", f"{RIG} demo")
     until(lambda: "Watch it in the console?" in screen())

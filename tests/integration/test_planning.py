@@ -21,9 +21,8 @@ def task(line, folder):
     ("team", "seats"),
     [
         ("pair", 2),
-        ("core", 4),
         ("small", 10),
-        *(pytest.param(*one, marks=pytest.mark.slow) for one in (("build", 14), ("full-stack", 27))),
+        *(pytest.param(*one, marks=pytest.mark.slow) for one in (("core", 4), ("build", 14), ("full-stack", 27))),
     ],
 )
 def test_each_shipped_team_lands_a_mission_of_two_waves_with_its_witness(world, team, seats):

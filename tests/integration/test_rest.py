@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from tests.support.world import BUILDER, REVIEWER, SPINNER, Seat, kill, running, until
 
 SECOND = BUILDER | {"id": "second"}
@@ -25,6 +27,7 @@ def test_tick_brings_everything_back_once_however_many_run_and_is_then_silent(wo
     assert world.rig("tick").stdout == ""
 
 
+@pytest.mark.slow
 def test_tick_replaces_a_supervisor_that_has_hung(world):
     world.up(BUILDER)
     os.kill(hung := world.supervisor(), signal.SIGSTOP)

@@ -3,6 +3,8 @@ import os
 import shutil
 import time
 
+import pytest
+
 from tests.support.world import BUILDER, REVIEWER, until
 
 SECOND = BUILDER | {"id": "second"}
@@ -226,6 +228,7 @@ def test_an_answer_wakes_only_the_row_that_is_parked_on_it_and_reaches_whoever_a
     assert "Aside" in builder.hears("The user says: No")
 
 
+@pytest.mark.slow
 def test_a_worktree_that_cannot_be_switched_is_an_ask_until_it_can_be(world):
     builder, second = world.up(BUILDER, SECOND)
     builder.holds(row := world.create("Row", "--destination", "builder"), "build")

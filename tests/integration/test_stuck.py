@@ -104,6 +104,7 @@ def test_a_seat_that_ends_its_turn_holding_a_row_is_reminded_unless_it_waits_for
     second.hears("Answer: blue")
 
 
+@pytest.mark.slow
 def test_a_seat_is_not_reminded_while_a_human_is_talking_to_it(world):
     (builder,) = world.up(BUILDER, supervise={"stuck_after": "6s"})
     builder.holds(world.create(), "build")
@@ -153,6 +154,7 @@ def move_clock(world):
         process.wait()
 
 
+@pytest.mark.slow
 def test_an_idle_day_sends_no_prompt_to_any_seat(world, move_clock):
     seats = world.up(supervise={"relaunch_idle_after": "8h"})
     seats[0].build(row := world.create())
@@ -169,6 +171,7 @@ def test_an_idle_day_sends_no_prompt_to_any_seat(world, move_clock):
     assert (world.json("inbox"), world.json("asks")) == (before, [])
 
 
+@pytest.mark.slow
 def test_a_clock_that_jumps_marks_nobody_stuck_but_time_that_passes_does(world, move_clock):
     builder, reviewer = world.up(BUILDER, REVIEWER)
     builder.act(hang=True)

@@ -44,6 +44,7 @@ def test_each_kind_of_fault_is_found_and_a_sound_page_has_none(world, chromium):
     assert "desktop: the page is" not in found
 
 
+@pytest.mark.slow
 def test_a_rig_can_require_it_and_the_pictures_are_of_the_commit(world, chromium):
     builder, reviewer = world.up(land={"visual": ["*.html"]})
     builder.build(row := world.create(), "site/a-page.html", FAULTY["phone: the page is"])
