@@ -34,7 +34,8 @@ from supervisor.runtimes import deciders
 from supervisor.spec import detect, prompts, shipped
 from supervisor.spec import team as teams
 from supervisor.spec.document import read_text
-from supervisor.spec.schema import MAX_NAME, MAX_SEATS, NAME, Member, Team
+from supervisor.spec.schema import MAX_SEATS, Member, Team
+from supervisor.spec.values import MAX_NAME, NAME
 
 ALIASES = {"claude-code": "claude"}
 OF_THE_REPOSITORY = ("trunk", "check", "check_timeout", "worktree", "guard", "culture_file", "notify")

@@ -13,8 +13,9 @@ from pydantic import AfterValidator, BeforeValidator
 from pydantic.fields import FieldInfo
 
 from supervisor.model import contract, gate, screen
-from supervisor.spec import schema
-from supervisor.spec.schema import NAME, NEVER, OFF, ON, Section, Team
+from supervisor.spec import values as kinds
+from supervisor.spec.schema import Section, Team
+from supervisor.spec.values import NAME, NEVER, OFF, ON
 
 Json = dict[str, Any]
 
@@ -81,24 +82,24 @@ AMOUNT = matching(rf"\$?\s*\d[\d_, ]*(?:\.\d+)?\s*[kmbKMB]?\s*(?:{UNIT})?|{any_c
 PERCENT = matching(r"0*(?:100(?:\.0+)?|\d?\d(?:\.\d+)?) *%?") | {"description": "A percentage, such as 80%"}
 # What a converter takes, where the type that it makes does not say.
 TAKES: dict[Callable[..., Any], Json] = {
-    schema.seconds: DURATION,
-    schema.seconds_or_never: either(DURATION, words(NEVER)),
-    schema.percent: either(PERCENT, POSITIVE | {"maximum": 100}, words(NEVER)),
-    schema.amount: one_or_list(either(AMOUNT | {"description": "Such as $20 or 5M tokens"}, POSITIVE)),
-    schema.name: either(matching(NAME), {"type": "integer", "minimum": 0}, {"type": "boolean"}),
-    schema.variable: {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"},
-    schema.time_of_day: either(matching(r"\d\d?(?::[0-5]\d)? *(?:[apAP][mM])?"), {"type": "integer", "maximum": 23}),
-    schema.topic: words(word + ending for word in get_args(get_args(schema.Topic)[0]) for ending in ("", "s")),
-    schema.known_gate: words(gate.GATES),
-    schema.contract_fields: one_or_list(words((*contract.FIELDS, *contract.OPTIONAL, "full", "none"), folded=True)),
-    schema.required_notes: either(
+    kinds.seconds: DURATION,
+    kinds.seconds_or_never: either(DURATION, words(NEVER)),
+    kinds.percent: either(PERCENT, POSITIVE | {"maximum": 100}, words(NEVER)),
+    kinds.amount: one_or_list(either(AMOUNT | {"description": "Such as $20 or 5M tokens"}, POSITIVE)),
+    kinds.name: either(matching(NAME), {"type": "integer", "minimum": 0}, {"type": "boolean"}),
+    kinds.variable: {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"},
+    kinds.time_of_day: either(matching(r"\d\d?(?::[0-5]\d)? *(?:[apAP][mM])?"), {"type": "integer", "maximum": 23}),
+    kinds.topic: words(word + ending for word in get_args(get_args(kinds.Topic)[0]) for ending in ("", "s")),
+    kinds.known_gate: words(gate.GATES),
+    kinds.contract_fields: one_or_list(words((*contract.FIELDS, *contract.OPTIONAL, "full", "none"), folded=True)),
+    kinds.required_notes: either(
         {"type": "boolean"},
         words(("true", "yes", "required", "full", "all", "false", "no", "none", "optional")),
         one_or_list(words(contract.NOTES, folded=True)),
     ),
-    schema.target: either(SCALAR, {"type": "object", "propertyNames": words(["flow"]), "minProperties": 1}),
+    kinds.target: either(SCALAR, {"type": "object", "propertyNames": words(["flow"]), "minProperties": 1}),
 }
-KEYS = {schema.variables: TAKES[schema.variable], schema.patterns: words(screen.PATTERNS, folded=True)}
+KEYS = {kinds.variables: TAKES[kinds.variable], kinds.patterns: words(screen.PATTERNS, folded=True)}
 
 
 def team_schema() -> Json:
@@ -153,7 +154,7 @@ def describe(kind: Any, notes: Sequence[Any], definitions: Json) -> Json:
     if origin is list:
         item = describe(parts[0], [], definitions)
         found = {"type": "array", "items": item} | limits(notes, {"min_length": "minItems", "max_length": "maxItems"})
-        if schema.as_list in functions or schema.as_words in functions:
+        if kinds.as_list in functions or kinds.as_words in functions:
             return either(found, {"allOf": [SCALAR, item]} if item != SCALAR else item)
         return found
     if origin is tuple:
@@ -162,9 +163,9 @@ def describe(kind: Any, notes: Sequence[Any], definitions: Json) -> Json:
     if origin is dict:
         keys = next((KEYS[one] for one in functions if one in KEYS), None) or describe(parts[0], [], definitions)
         values = describe(parts[1], [], definitions)
-        values = either(values, {"type": "null"}) if schema.variables in functions else values
+        values = either(values, {"type": "null"}) if kinds.variables in functions else values
         return {"type": "object", "propertyNames": keys, "additionalProperties": values}
-    return scalar(kind, notes, folded=schema.keyword in functions)
+    return scalar(kind, notes, folded=kinds.keyword in functions)
 
 
 def scalar(kind: Any, notes: Sequence[Any], *, folded: bool) -> Json:

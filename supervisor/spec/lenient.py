@@ -8,7 +8,7 @@ from typing import Any
 from supervisor.model.errors import BadInput
 from supervisor.model.text import clean
 from supervisor.spec.document import Document, fold
-from supervisor.spec.schema import OFF, ON
+from supervisor.spec.values import OFF, ON
 
 
 def shown(text: str, most: int = 80) -> str:

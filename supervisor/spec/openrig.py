@@ -15,7 +15,8 @@ from supervisor.model.records import WITNESS
 from supervisor.spec import openrig_agents as agents
 from supervisor.spec.document import Document, fold
 from supervisor.spec.lenient import Keys, Reading, shown
-from supervisor.spec.schema import MAX_NAME, MAX_SEATS, NAME, Member, Pod, Team
+from supervisor.spec.schema import MAX_SEATS, Member, Pod, Team
+from supervisor.spec.values import MAX_NAME, NAME
 
 RUNTIMES = ("claude-code", "claude", "codex", "gemini", "pi", "opencode", "terminal", "scripted", "auto")
 GENERAL = "member"

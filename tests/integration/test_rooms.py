@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import subprocess
+from pathlib import Path
 from unittest import mock
 
 from supervisor.console.council import Composer, CouncilApp
@@ -64,6 +66,32 @@ def test_the_councils_commands_from_a_pipe(world):
     assert world.json("ps") == []
     assert "builds nothing" in world.refusal("queue", "create", "--summary", "Early", "--rig", "shop-plan-1")
     assert "no team on" in world.refusal("plan", "approve", "--yes")
+
+
+def test_approving_takes_the_plan_written_last_and_says_what_is_unsettled(world):
+    planners = ["--runtime", "scripted"] * 2
+    world.rig("plan", *planners, input="A till\n/draft 0\n")
+    world.rig("plan", *planners, input="A cart\n/draft 1\n")
+    assert "left the plan as it was" in world.rig("plan", "--resume", "shop-plan-2", input="/draft 0\n").stdout
+    world.rig("plan", "--resume", "shop-plan-1")
+    world.rig("up", "pair", "--runtime", "scripted")
+    world.rig("pause")
+    shown = world.rig("plan", "approve", "--yes").stdout
+    assert all(text in shown for text in ("shop-plan-2/implementation-plan.md", "have not been answered"))
+    assert "keep what they were given" in world.rig("plan", "approve", "--dry-run").stdout
+
+
+def test_a_planners_stray_change_is_salvaged_so_that_it_reads_the_latest_trunk(world):
+    world.rig("plan", "--runtime", "scripted", input="A till\n")
+    worktree = Path(world.json("ps", "--nodes", "--rig", "shop-plan-1")[0]["worktree"])
+    (worktree / "README").write_text("meddled\n")
+    world.commit({"new.txt": "new\n"})
+    with world.spawn("plan", "--resume", stdin=subprocess.PIPE) as council:
+        try:
+            until((worktree / "new.txt").exists)
+        finally:
+            council.communicate()
+    assert len(world.json("salvage", "list", "--rig", "shop-plan-1")) == 1
 
 
 def test_the_screen_takes_several_lines_shows_text_as_text_and_interrupts(world):

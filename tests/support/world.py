@@ -199,10 +199,10 @@ class World:
         assert status in (None, done.returncode), f"{words} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
         return done
 
-    def spawn(self, *args):
+    def spawn(self, *args, **how):
         words = [self.rig_program, *map(str, args)]
         return subprocess.Popen(
-            words, cwd=self.repo, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            words, cwd=self.repo, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **how
         )
 
     def git(self, *args, **how):

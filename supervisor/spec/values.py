@@ -1,0 +1,221 @@
+"""The kinds of value in a team file, and the ways in which people write each."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic_core import PydanticCustomError
+
+from supervisor.model import budget, contract, gate, scope, screen
+from supervisor.model.errors import BadInput
+from supervisor.model.text import duration, suggest
+from supervisor.spec.document import fold
+
+MAX_NAME = 48
+ON, OFF = ("true", "yes", "on"), ("false", "no", "off", "none")
+NEVER = ("never", "none", "off")
+NAME = rf"[A-Za-z0-9_][A-Za-z0-9_-]{{0,{MAX_NAME - 1}}}"
+
+
+def keyword(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def name(value: str) -> str:
+    if not re.fullmatch(NAME, value := value.strip()):
+        raise ValueError(
+            f"{value[:80]!r} is not a name. Use up to {MAX_NAME} letters, digits, _ and -, not starting with -"
+        )
+    return value
+
+
+def text(value: str) -> str:
+    if "\0" in value:
+        raise ValueError("it holds a NUL character. Remove it")
+    return value
+
+
+def converted(convert: Callable[[Any], Any], value: Any) -> Any:
+    try:
+        return convert(value)
+    except BadInput as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+
+
+def seconds(value: Any) -> Any:
+    return converted(duration, str(value))
+
+
+def seconds_or_never(value: Any) -> Any:
+    return 0 if keyword(value) in NEVER else seconds(value)
+
+
+def percent(value: Any) -> float:
+    """`80`, `80%` and `0.8` are the same."""
+    if keyword(value) in NEVER:
+        return 0
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) *(%?)", str(value).strip())) or not 0 < float(found[1]) <= 100:
+        raise ValueError(f"{value!r} is not a percentage. Write it like 80%, or never")
+    return float(found[1]) * (100 if float(found[1]) < 1 and not found[2] else 1)
+
+
+def amount(value: Any) -> Any:
+    return converted(budget.parse, map(str, value if isinstance(value, list) else [value]))
+
+
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def as_words(value: Any) -> Any:
+    import shlex
+
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+def inside(path: str) -> str:
+    if path.startswith(("/", "~")) or {"..", ".git"} & set(path.split("/")) or not path.strip("./ "):
+        raise ValueError(f"{path!r} is not a path inside the repository. Give it from the root, without ..")
+    return path.removeprefix("./")
+
+
+def variable(key: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key):
+        raise ValueError(f"{key!r} is not a variable's name. Use letters, digits and _")
+    return key
+
+
+def variables(env: dict[str, str]) -> dict[str, str]:
+    return {variable(key): value for key, value in env.items()}
+
+
+def server(given: Any) -> Any:
+    """Its command or its address alone will do."""
+    if isinstance(given, str) and given.startswith(("http://", "https://")):
+        return {"url": given}
+    return {"command": given} if isinstance(given, str | list) else given
+
+
+def patterns(given: dict[str, str]) -> dict[str, str]:
+    for key, pattern in given.items():
+        if fold(key) not in screen.PATTERNS:
+            raise unknown(key, screen.PATTERNS)
+        try:
+            re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise ValueError(f"{key} is not a regular expression: {error}") from None
+    return {fold(key): pattern for key, pattern in given.items()}
+
+
+def contract_fields(given: list[str]) -> list[str]:
+    names = [fold(field) for field in given if fold(field) != "none"]
+    for field in names:
+        if field not in (*contract.FIELDS, *contract.OPTIONAL, "full"):
+            raise ValueError(f"{field} is not a field. {suggest(field, contract.FIELDS)}")
+    return list(contract.FIELDS) if "full" in names else names
+
+
+def required_notes(given: Any) -> Any:
+    if keyword(given) in ("true", "yes", "required", "full", "all", "false", "no", "none", "optional"):
+        return list(contract.NOTES) if keyword(given) in ("true", "yes", "required", "full", "all") else []
+    names = [fold(note) for note in as_list(given)] if isinstance(given, str | list) else given
+    for note in names:
+        if note not in contract.NOTES:
+            raise ValueError(f"{note} is not a note. {suggest(note, contract.NOTES)}")
+    return names
+
+
+def target(value: Any) -> Any:
+    """`flow bug`, `flow:bug` and `{flow: bug}` are the same."""
+    if isinstance(value, dict) and list(map(fold, value)) == ["flow"]:
+        value = f"flow {next(iter(value.values()))}"
+    return re.sub(r"^flow[\s:]+", "flow ", keyword(value)) if isinstance(value, str) else value
+
+
+def remote(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith("-"):
+        raise ValueError(f"{value!r} is not a remote's name")
+    return "origin" if keyword(value) in ON else "" if keyword(value) in OFF else value
+
+
+def switch(key: str) -> Callable[[Any], Any]:
+    """For a section that can also be just on, off, or the value of its main key."""
+    return lambda given: (
+        None
+        if keyword(given) in OFF
+        else {}
+        if keyword(given) in ON
+        else {key: given}
+        if isinstance(given, str)
+        else given
+    )
+
+
+def destination(value: str) -> str:
+    """The value stays out of the error, as it may hold a token."""
+    if not re.fullmatch(
+        r"[A-Za-z][A-Za-z0-9]{1,31}://\S.{0,4000}|\$?[A-Za-z_]\w{0,99}", value := value.strip(), re.ASCII
+    ):
+        raise ValueError("give an apprise URL, the name of a secret or a variable that holds one, or desktop")
+    return "desktop" if keyword(value) == "desktop" else value.removeprefix("$")
+
+
+def destinations(given: Any) -> Any:
+    return None if keyword(given) in OFF else {"to": given} if isinstance(given, str | list) else given
+
+
+def topic(value: Any) -> Any:
+    return keyword(value).removesuffix("s") if isinstance(value, str) else value
+
+
+def time_of_day(value: Any) -> int:
+    """Minutes after midnight, from `9`, `09:30` or `6pm`."""
+    found = re.fullmatch(r"(\d\d?)(?::([0-5]\d))? *([ap]m)?", keyword(str(value)))
+    if not found or int(found[1]) > (12 if found[3] else 23):
+        raise ValueError(f"{value!r} is not a time of day. Write it like 09:00")
+    hour = int(found[1]) % 12 + 12 * (found[3] == "pm") if found[3] else int(found[1])
+    return hour * 60 + int(found[2] or 0)
+
+
+def descending(bands: tuple[float, float]) -> tuple[float, float]:
+    if bands[0] < bands[1]:
+        raise ValueError("give the confidence to act at, then the lower one to review at, like [0.6, 0.4]")
+    return bands
+
+
+def globs(patterns: list[str]) -> list[str]:
+    try:
+        scope.matching(patterns, [])
+    except ValueError as error:
+        raise ValueError(f"{error}. Write patterns as in .gitignore") from None
+    return [pattern.strip().removeprefix("./") for pattern in patterns]
+
+
+def known_gate(value: str) -> str:
+    if value not in gate.GATES:
+        raise ValueError(f"{value} is not a gate. {suggest(value, gate.GATES)}")
+    return value
+
+
+def unknown(key: str, known: Any) -> PydanticCustomError:
+    return PydanticCustomError(
+        "unknown_key", "unknown key {key}. {advice}", {"key": key, "advice": suggest(key, known)}
+    )
+
+
+Folded = BeforeValidator(keyword)
+Text = Annotated[str, AfterValidator(text)]
+Name = Annotated[str, AfterValidator(name)]
+Keyword = Annotated[Name, Folded]
+Duration = Annotated[float, BeforeValidator(seconds)]
+Words = Annotated[list[Text], BeforeValidator(as_words)]
+Texts = Annotated[list[Text], BeforeValidator(as_list), Field(max_length=1000)]
+Paths = Annotated[list[Annotated[Text, AfterValidator(inside)]], BeforeValidator(as_list)]
+Variables = Annotated[dict[str, Annotated[Text, BeforeValidator(lambda value: value or "")]], AfterValidator(variables)]
+Patterns = Annotated[dict[str, str], AfterValidator(patterns)]
+Globs = Annotated[list[Text], BeforeValidator(as_list), Field(max_length=1000), AfterValidator(globs)]
+Question = Annotated[Literal["seat", "stuck", "merge"], Folded]
+Topic = Annotated[Literal["ask", "failed", "budget", "quota", "summary"], Folded, BeforeValidator(topic)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Permissions = Annotated[Literal["ask", "workspace", "unrestricted"], Folded]
