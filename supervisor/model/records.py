@@ -713,6 +713,15 @@ class Notification(NamedTuple):
     id: int = 0
 
 
+class Receipt(NamedTuple):
+    """An HTTP request that has been served, and must not act again if it is repeated."""
+
+    key: str
+    at: float
+    digest: str = ""  # Of the request, to tell a repeat from another use of the key.
+    reply: str = ""
+
+
 class Usage(NamedTuple):
     at: float
     rig: str

@@ -14,7 +14,22 @@ from supervisor.work.moves import find
 PAGE = 1000
 MAX_DATA = 64 << 10
 MAX_NESTING = 32
-OURS = ("ask", "decider", "message", "mission", "proof", "relay", "rig", "row", "schedule", "seat", "trunk", "work")
+OURS = (
+    "ask",
+    "decider",
+    "github",
+    "message",
+    "mission",
+    "pr",
+    "proof",
+    "relay",
+    "rig",
+    "row",
+    "schedule",
+    "seat",
+    "trunk",
+    "work",
+)
 
 
 def pattern(text: str) -> str:

@@ -19,6 +19,7 @@ from supervisor.model.records import (
     Notification,
     Post,
     Proof,
+    Receipt,
     Rig,
     Room,
     Row,
@@ -292,6 +293,14 @@ class Notifications(Table[Notification]):
         return self.first("rig = ? AND destination = ? AND cause = ?", rig, destination, cause)
 
 
+class Receipts(Table[Receipt]):
+    name, record, key = "receipts", Receipt, "key"
+
+    def expire(self, before: float) -> None:
+        with self.database.transaction():
+            self.database.query("DELETE FROM receipts WHERE at < ?", [before])
+
+
 class Events(Table[Event]):
     name, record = "events", Event
 
@@ -338,6 +347,7 @@ class Store:
         self.messages, self.asks, self.events = Messages(database), Asks(database), Events(database)
         self.usage, self.schedules, self.jobs = Usages(database), Schedules(database), Jobs(database)
         self.rooms, self.posts, self.notifications = Rooms(database), Posts(database), Notifications(database)
+        self.receipts = Receipts(database)
 
     def log(
         self, type: str, about: Rig | Seat | Row | Message | Ask | Schedule, actor: str = SUPERVISOR, **data: Any

@@ -322,6 +322,14 @@ CREATE TABLE notifications (
 );
 CREATE INDEX waiting_notifications ON notifications (id) WHERE next_at IS NOT NULL;
 
+CREATE TABLE receipts (
+    "key" TEXT PRIMARY KEY,
+    at DOUBLE PRECISION NOT NULL,
+    digest TEXT NOT NULL,
+    reply TEXT NOT NULL
+);
+CREATE INDEX receipts_by_time ON receipts (at);
+
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     at DOUBLE PRECISION NOT NULL,

@@ -1,0 +1,1 @@
+"""The MCP face: the same operations as tools."""

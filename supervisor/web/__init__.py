@@ -1,0 +1,1 @@
+"""The HTTP face: the board, the REST API and the webhook."""
