@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from supervisor.host import bell, files
@@ -39,9 +40,13 @@ class Machine(NamedTuple):
 
 
 def pid(home: Home) -> int | None:
+    return holder(home.lock)
+
+
+def holder(path: Path) -> int | None:
     """The lock says whether it lives; a remembered id alone could be a stranger's by now."""
     try:
-        lock = home.lock.open("rb")
+        lock = path.open("rb")
     except FileNotFoundError:
         return None
     with lock:
@@ -59,7 +64,11 @@ def pid(home: Home) -> int | None:
 
 def claim(home: Home) -> int | None:
     """Become the supervisor: the lock's descriptor, or None if another process is."""
-    descriptor = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600)
+    return take(home.lock)
+
+
+def take(path: Path) -> int | None:
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     for _ in range(20):  # Whoever asks for the pid holds the lock for an instant.
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -96,16 +105,20 @@ def start(home: Home, fallback_env: Callable[[], dict[str, str]]) -> int:
 
 def stop(home: Home) -> bool:
     """Whether there was one."""
+    return end_holder(home.lock)
+
+
+def end_holder(path: Path) -> bool:
     import signal
 
-    if not (running := pid(home)):
+    if not (running := holder(path)):
         return False
     for number in (signal.SIGTERM, signal.SIGKILL):
         try:
             os.kill(running, number)
         except ProcessLookupError:
             break
-        if until(lambda: pid(home) != running):
+        if until(lambda: holder(path) != running):
             break
     return True
 

@@ -14,6 +14,10 @@ class Home:
         self.lock = root / "supervisor.lock"
         self.log = root / "supervisor.log"
         self.secrets = root / "secrets"
+        self.token = self.secrets / ".api-token"  # The guard keeps seats out of that folder; a dot file is no secret.
+        self.web = root / "web.json"
+        self.web_lock = root / "web.lock"
+        self.web_log = root / "web.log"
         self.skills = root / "skills.json"
         self.theme = root / "theme"
         self.desk = root / "operator"  # The repository that the operator's seat needs.

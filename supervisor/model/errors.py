@@ -13,6 +13,10 @@ class BadInput(RigError):
     status = 2
 
 
+class NotFound(RigError):
+    """There is no such rig, seat, row, message or ask."""
+
+
 class TimedOut(RigError):
     status = 3
 

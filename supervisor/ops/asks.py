@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from supervisor.model import concerns
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.records import (
     DELEGABLE,
     UNANSWERABLE,
@@ -68,7 +68,7 @@ def answer(session: Session, number: int, text: str) -> Data:
     store, text = session.store, accept(text, "answer", limit=MAX_TEXT)
     with store.transaction():
         if not (found := store.asks.get(number)):
-            raise RigError(f"There is no ask {number}. See: rig asks")
+            raise NotFound(f"There is no ask {number}. See: rig asks")
         if found.state != AskState.OPEN:
             raise RigError(f"Ask {number} is already {found.state}. See: rig asks")
         if found.kind in UNANSWERABLE:

@@ -1,6 +1,6 @@
 """Sending and reading messages."""
 
-from supervisor.model.errors import RigError
+from supervisor.model.errors import NotFound, RigError
 from supervisor.model.records import RigState, Seat, SeatState, Wanted
 from supervisor.model.text import accept, suggest
 from supervisor.ops import views
@@ -62,7 +62,7 @@ def show(session: Session, numbers: list[int]) -> list[Data]:
     found = []
     for number in numbers:
         if not (message := session.store.messages.get(number)):
-            raise RigError(f"There is no message {number}. See: rig inbox")
+            raise NotFound(f"There is no message {number}. See: rig inbox")
         found.append(views.message(message))
     return found
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from supervisor.host import daemon, processes, repos
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.records import HUMAN, Rig, RigKind, Seat
 from supervisor.model.text import listed, suggest
 from supervisor.seats.site import Site
@@ -94,7 +94,7 @@ class Session:
     def rig(self, name: str | None) -> Rig:
         if name:
             if not (rig := self.store.rigs.get(name)):
-                raise RigError(f"There is no rig {name}. {suggest(name, (rig.name for rig in self.store.rigs.all()))}")
+                raise NotFound(f"There is no rig {name}. {suggest(name, (rig.name for rig in self.store.rigs.all()))}")
             return rig
         if not (rigs := self.likely_rigs()):
             raise RigError("There is no rig yet. Start one in your repository: rig up pair")
@@ -121,7 +121,7 @@ class Session:
             raise BadInput(f"{word} fits several seats. Name one of: {listed(seat.name for seat in found)}")
         if not found:
             known = [seat.name if rig_named else seat.local_name for seat in self.store.seats.all()]
-            raise RigError(f"There is no seat {word}. {suggest(word, set(known))} See: rig ps --nodes")
+            raise NotFound(f"There is no seat {word}. {suggest(word, set(known))} See: rig ps --nodes")
         return found[0]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from supervisor.host import bell, secrets
 from supervisor.host.daemon import Machine
 from supervisor.host.home import Home
-from supervisor.model.errors import RigError
+from supervisor.model.errors import NotFound, RigError
 from supervisor.model.records import Rig, Seat
 from supervisor.store.tables import Store
 
@@ -51,10 +51,10 @@ class Site:
 
     def rig(self, name: str) -> Rig:
         if not (rig := self.store.rigs.get(name)):
-            raise RigError(f"There is no rig {name}. See: rig ps")
+            raise NotFound(f"There is no rig {name}. See: rig ps")
         return rig
 
     def seat(self, name: str) -> Seat:
         if not (seat := self.store.seats.get(name)):
-            raise RigError(f"There is no seat {name}. See: rig ps --nodes")
+            raise NotFound(f"There is no seat {name}. See: rig ps --nodes")
         return seat

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from supervisor.model import contract, flows, staffing, transitions
-from supervisor.model.errors import RigError
+from supervisor.model.errors import NotFound, RigError
 from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState, Rules, Stage, StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
@@ -16,7 +16,7 @@ AUTHORS_TRIES = 2  # At the second conflict or failed check, a row goes to the i
 
 def find(store: Store, number: int) -> Row:
     if not (row := store.rows.get(number)):
-        raise RigError(f"There is no row {number}. See: rig queue list --all")
+        raise NotFound(f"There is no row {number}. See: rig queue list --all")
     return row
 
 

@@ -1,0 +1,56 @@
+"""The web server's process, its token, and the codes by which a browser signs in."""
+
+import hashlib
+import os
+import secrets
+import time
+
+from supervisor.host import daemon, web
+from supervisor.model.errors import RigError
+from supervisor.ops import receipts
+from supervisor.ops.session import Data, Session
+
+CODE_SECONDS = 300
+
+
+def status(session: Session) -> Data:
+    found = web.running(session.home)
+    return (found._asdict() if found else dict.fromkeys(web.Running._fields)) | {"log": str(session.home.web_log)}
+
+
+def stop(session: Session) -> Data:
+    daemon.end_holder(session.home.web_lock)
+    return status(session)
+
+
+def token(session: Session, rotate: bool) -> str:
+    """The one that the server takes, or would take if it were started from here."""
+    found, given = web.running(session.home), os.environ.get("RIG_API_TOKEN", "").strip()
+    if not (found.token_from_environment if found else given):
+        return web.new_token(session.home) if rotate else web.token(session.home)
+    if rotate or found:
+        raise RigError(
+            "The web server's token is the RIG_API_TOKEN that it is started with. "
+            "To use a stored one, unset that variable, then: rig web stop; rig web start"
+        )
+    return given
+
+
+def receipt_for(code: str) -> str:
+    return f"sign-in:{hashlib.sha256(code.encode(errors='replace')).hexdigest()}"
+
+
+def new_code(session: Session) -> str:
+    receipts.keep(session, receipt_for(code := secrets.token_urlsafe(24)))
+    return code
+
+
+def redeem(session: Session, code: str) -> bool:
+    """A code works once. A wrong one takes no write lock, as anybody may send it."""
+    store, key = session.store, receipt_for(code)
+    if not store.receipts.get(key):
+        return False
+    with store.transaction():
+        if receipt := store.receipts.get(key):
+            store.receipts.delete(receipt)
+    return receipt is not None and time.time() - receipt.at < CODE_SECONDS

@@ -1,0 +1,105 @@
+"""Who gets in. Whoever does can run code on this machine, so every route is closed unless it is named here."""
+
+import ipaddress
+import re
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from supervisor.web import sign_in
+from supervisor.web.errors import failure
+from supervisor.web.settings import Settings
+
+WEBHOOK = "/webhook"
+OPEN = ("/api/health", WEBHOOK)  # Under any host name, so that a tunnel can be for the webhook alone.
+JSON = "application/json"
+MAX_BODY = 8 << 20  # The longest text, with every character escaped.
+MAX_DELIVERY = 25 << 20  # GitHub's own limit.
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def known_host(settings: Settings, host: str) -> bool:
+    """A stranger's page can point its own name at this machine, but it cannot take an address for its name."""
+    name = re.sub(r":\d*$", "", host)
+    try:
+        ipaddress.ip_address(name.removeprefix("[").removesuffix("]"))
+    except ValueError:
+        return name in ("localhost", *settings.allowed_hosts)
+    return True
+
+
+def own_origin(settings: Settings, origin: str, host: str) -> bool:
+    """The port counts: another one may be a seat's dev server. A proxy may have put our address in Host."""
+    scheme, _, place = origin.lower().partition("://")
+    return (scheme in ("http", "https") and place == host) or (scheme == "https" and place in settings.allowed_hosts)
+
+
+def refusal(settings: Settings, request: Request) -> Response | None:
+    path, headers = request.scope["path"], request.headers
+    host, origin = headers.get("host", "").lower(), headers.get("origin")
+    if path in OPEN:
+        return None
+    if not known_host(settings, host):
+        return failure(403, "This server does not answer to that host name. Allow it: rig web start --allow-host NAME")
+    if origin is not None and not own_origin(settings, origin, host):
+        return failure(403, "A page from another origin may not call this server.")
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    if path == sign_in.PATH or path.startswith("/static/"):
+        return None
+    if scheme.lower() == "bearer" and sign_in.same(token.strip(), settings.token()):
+        MutableHeaders(scope=request.scope)["content-type"] = JSON  # `curl -d` calls everything a form.
+        return None
+    if not sign_in.signed_in(settings, request):
+        if "text/html" in headers.get("accept", ""):
+            return sign_in.page()
+        advice = "Send `Authorization: Bearer TOKEN`, with what `rig web token` prints, or sign in with: rig web open"
+        return failure(401, f"The token is missing or wrong. {advice}", {"WWW-Authenticate": "Bearer"})
+    is_json = headers.get("content-type", "").partition(";")[0].strip().lower() == JSON
+    if request.method not in ("GET", "HEAD") and not (origin and is_json):
+        return failure(403, f"With the cookie, a change needs this server's Origin and the content type {JSON}.")
+    return None
+
+
+def capped(request: Request) -> Receive:
+    """Refuses a body that is too large: before reading it, if it says so itself."""
+    limit, size = MAX_DELIVERY if request.scope["path"] == WEBHOOK else MAX_BODY, 0
+    declared = int(request.headers.get("content-length", 0))
+
+    async def receive() -> Message:
+        nonlocal size
+        if declared <= limit:
+            size += len((message := await request.receive()).get("body", b""))
+            if size <= limit:
+                return message
+        raise HTTPException(413, f"The body is over the limit of {limit >> 20} MiB. Send less.")
+
+    return receive
+
+
+class Access:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self.app, self.settings = app, settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        if scope["type"] == "http":
+            request = Request(scope, receive)
+            await (refusal(self.settings, request) or self.app)(scope, capped(request), with_headers)

@@ -1,0 +1,5 @@
+"""The board."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

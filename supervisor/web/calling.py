@@ -1,0 +1,53 @@
+"""Reaching an operation for a request, as the human."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Concatenate, ParamSpec, TypeVar
+
+from starlette.requests import Request
+
+from supervisor.host.bell import Listener
+from supervisor.ops.session import Session
+from supervisor.seats.site import Site
+from supervisor.web.settings import settings_of
+
+P = ParamSpec("P")
+R = TypeVar("R")
+FALLBACK = 5.0  # In case a ring is lost.
+FASTEST = 0.05
+
+
+@contextmanager
+def session(request: Request) -> Iterator[Session]:
+    """For one thread, so use it inside one plain `def` and never as a dependency. It has no working folder."""
+    with Site(settings_of(request).home) as site:
+        yield Session(site, None)
+
+
+def call(request: Request, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R:
+    """It blocks: an `async def` goes through `run_in_threadpool`."""
+    with session(request) as human:
+        return operation(human, *args, **options)
+
+
+async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncIterator[None]:
+    """Yields at once, then whenever the store may have changed, until the server stops or the caller's token is void."""
+    settings, loop, rung = settings_of(request), asyncio.get_running_loop(), asyncio.Event()
+    token = settings.token()
+
+    def hear() -> None:
+        listener.wait(0)
+        rung.set()
+
+    with closing(Listener(settings.home.bells)) as listener:
+        loop.add_reader(listener.descriptor, hear)
+        try:
+            while not settings.stopping.is_set() and settings.token() == token:
+                rung.clear()
+                yield
+                await asyncio.sleep(FASTEST)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(rung.wait(), at_least_every)
+        finally:
+            loop.remove_reader(listener.descriptor)
