@@ -66,6 +66,7 @@ SECTIONS = {
         "block": "stages",
         "ask": "asks",
         "heavy": "heavy",
+        "mcp": "mcp",
         "hook": "seats",
     },
 }

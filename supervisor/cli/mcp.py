@@ -1,0 +1,51 @@
+"""`rig mcp`."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call, changes
+from supervisor.host import ancestry
+from supervisor.model.errors import RigError
+
+if TYPE_CHECKING:
+    from mcp.server import Server
+
+
+@click.command()
+@options.rig
+def mcp(rig: str | None) -> None:
+    """Serve the commands as MCP tools, on standard input and output.
+
+    A seat gets the tools for its row, and the user's assistant those for the team.
+
+    Example: claude mcp add rig -- rig mcp
+    """
+    # Codex starts its servers with almost no variables. Holding on to the launch id also means that a server which
+    # outlives its agent is refused, where by ancestry alone it would become the human.
+    if not os.environ.get("RIG_LAUNCH_ID"):
+        os.environ.update(ancestry.seat_variables())
+    try:
+        from supervisor.mcp.server import serve
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] not in ("mcp", "anyio"):
+            raise
+        raise RigError(
+            "`rig mcp` needs version 2 of the MCP SDK. Install rig with the extra `mcp`: in its source folder, "
+            f"run uv tool install --force '.[mcp]' or {sys.executable} -m pip install '.[mcp]'"
+        ) from None
+    if sys.stdin.isatty():
+        output.note("This is for an MCP client to run; see `rig mcp --help`. Ctrl-D ends it.")
+    serve(server(rig))
+
+
+def server(rig: str | None) -> "Server[Any]":
+    from supervisor.mcp.server import build
+    from supervisor.mcp.tool import Door
+
+    # A session lives as long as its context, so each call has its own connection and is identified anew.
+    door = Door(call, changes, lambda: click.Context(mcp))
+    return build(door, seat=bool(os.environ.get("RIG_LAUNCH_ID")), rig=rig)

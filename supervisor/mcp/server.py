@@ -1,0 +1,97 @@
+"""The server: describing the tools, and running one."""
+
+import json
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from pydantic import ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+
+from supervisor.mcp.menus import FOR_SEAT, FOR_USER, TO_SEAT, TO_USER
+from supervisor.mcp.tool import Door, Tool, Visit
+from supervisor.model.errors import BadInput, RigError, explain
+from supervisor.model.text import clean, listed, suggest
+
+MAX_CALLS = 64
+
+
+class Plain(GenerateJsonSchema):
+    """Fewer tokens, and one type for each argument, which is all that some models' APIs take."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def nullable_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        found = super().default_schema(schema)
+        return {key: value for key, value in found.items() if key != "default" or value}
+
+
+def describe(tool: type[Tool]) -> types.Tool:
+    schema = tool.model_json_schema(schema_generator=Plain)
+    del schema["title"]
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.effect == "reads", destructive_hint=tool.effect == "destroys", open_world_hint=False
+    )
+    text = " ".join(schema.pop("description").split())
+    return types.Tool(name=tool.called(), description=text, input_schema=schema, annotations=hints)
+
+
+def parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> Tool:
+    if rig and "rig" in tool.model_fields and not arguments.get("rig"):
+        arguments = {**arguments, "rig": rig}
+    try:
+        return tool.model_validate({name: value for name, value in arguments.items() if value is not None})
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, one['loc']))[:80]}: {one['msg']}" for one in error.errors()[:10])
+        raise BadInput(f"{faults}. {tool.called()} takes: {listed(tool.model_fields) or 'nothing'}") from None
+
+
+def run(door: Door, tool: Tool) -> list[str]:
+    visit = Visit(door, tool.patience())
+    with door.enter():
+        return [json.dumps(tool.run(visit), ensure_ascii=False), *visit.notes]
+
+
+def build(door: Door, *, seat: bool, rig: str | None = None) -> Server[Any]:
+    """`seat` only chooses what is offered. What the caller may do is for each operation to say."""
+    tools = {tool.called(): tool for tool in (FOR_SEAT if seat else FOR_USER)}
+    # Not anyio's default pool, which also reads and writes the pipes: waits that filled it would stop the server.
+    threads = anyio.CapacityLimiter(MAX_CALLS)
+
+    async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list(map(describe, tools.values())))
+
+    async def call_tool(_: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            if call.name not in tools:
+                raise BadInput(f"You have no tool {call.name[:80]}. {suggest(call.name[:80], tools)}")
+            if not threads.available_tokens:
+                raise RigError(f"{MAX_CALLS} calls are already running. Let some of them end, then try again.")
+            tool = parse(tools[call.name], call.arguments or {}, rig)
+            texts, failed = await anyio.to_thread.run_sync(run, door, tool, limiter=threads), False
+        except (RigError, OSError) as error:
+            texts, failed = [clean(explain(error) if isinstance(error, OSError) else str(error))], True
+        return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=failed)
+
+    instructions = TO_SEAT if seat else TO_USER
+    return Server(
+        "rig", version=version("rig"), instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+
+
+def serve(server: Server[Any]) -> None:
+    """The SDK moves the pipes off descriptors 0 and 1, so no stray print and no child can reach them."""
+
+    async def main() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(main)

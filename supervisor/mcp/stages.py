@@ -1,0 +1,100 @@
+"""The tools that a seat uses on its row."""
+
+import os
+from typing import Annotated
+
+from supervisor.mcp.tool import Number, OneOf, OnRow, Tool, Visit, about
+from supervisor.model.contract import ALL_NOTES
+from supervisor.model.errors import BadInput
+from supervisor.model.records import REJECT_CODES
+from supervisor.ops import proofs, stages, steering
+from supervisor.ops.session import Data
+
+
+class OnHeld(Tool):
+    row: Number | None = about("Default: the row that you hold.")
+
+
+class WithNotes(Tool):
+    verified: str | None = about("What was run, and what it showed.")
+    why: str | None = about("Why it was done this way.")
+    gaps: str | None = about("What is left undone or untested.")
+    look_at: str | None = about("Where the reviewer should look hardest.")
+    blast_radius: str | None = about("For risky files: what could break, for whom, and how to undo it.")
+
+    def notes(self) -> dict[str, str]:
+        return {name: text for name in ALL_NOTES if (text := getattr(self, name))}
+
+
+class Next(Tool):
+    """Show who you are, the row that you hold with its brief, and what you can do now."""
+
+    effect = "reads"
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(stages.whoami)
+
+
+class Done(WithNotes, OnHeld):
+    """Hand in your work, then end your turn. Commit first: the worktree must be clean. If you hold no row, your commits
+    become one. A review ends with approve or reject instead."""
+
+    summary: str = about("What changed, and how it was verified.", ...)
+    outcome: str | None = about("One of the stage's named endings, if your brief lists any.")
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(stages.done, self.row, self.summary, self.notes(), self.outcome)
+
+
+class Approve(OnHeld):
+    """Pass the commit that you were given to review, then end your turn."""
+
+    summary: str = about("What you checked.", ...)
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(stages.judge, self.row, self.summary)
+
+
+class Reject(OnHeld):
+    """Return the row that you are reviewing to its author, then end your turn."""
+
+    reason: Annotated[str, OneOf("reason", REJECT_CODES)] = about("The kind of fault.", ...)
+    summary: str = about("Each finding.", ...)
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(stages.judge, self.row, self.summary, self.reason)
+
+
+class Block(OnHeld):
+    """Park your row with its work, then end your turn. Give exactly one of on, until and ask."""
+
+    on: Number | None = about("Until this other row is finished.")
+    until: str | None = about("Until an ISO time, or for a duration like 2h.")
+    ask: str | None = about("Until the user answers this question.")
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(stages.block, self.row, self.on, self.until, self.ask)
+
+
+class ProofAdd(OnRow):
+    """Record a verdict on a row's commit. It cannot be edited, and a failure keeps that commit from the trunk."""
+
+    kind: str = about("One word, like benchmark or security.", ...)
+    verdict: Annotated[str, OneOf("verdict", ("pass", "fail"))]
+    summary: str = about("What was done, and what it showed.", ...)
+    files: list[str] = about("Paths of files to copy in.", [])
+
+    def run(self, visit: Visit) -> Data:
+        if any("\0" in path for path in self.files):
+            raise BadInput("A path in files holds a NUL character. Take it out.")
+        files = list(map(os.path.abspath, self.files))
+        return visit.call(proofs.add, self.row, self.kind, self.verdict == "pass", self.summary, files)
+
+
+class QueueClaim(Tool):
+    """Take a queued row and get its brief. Rows are also brought to you without this."""
+
+    row: Number | None = about("Default: the next one that you may take.")
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(steering.claim, self.row, None)

@@ -1,0 +1,134 @@
+"""The tools for messages, asks and the room."""
+
+from supervisor.mcp.tool import Count, Number, OnRig, Tool, Visit, Waiting, about
+from supervisor.model.errors import BadInput, RigError, TimedOut
+from supervisor.model.text import listed
+from supervisor.ops import asks, messages, rooms, seats
+from supervisor.ops.session import Data
+
+
+def follow(visit: Visit, sent: list[Data], *, reply: bool) -> list[Data]:
+    """Wait for the receipts, or with `reply` for the answers."""
+    for _ in visit.changes():
+        sent = visit.call(messages.show, [message["id"] for message in sent])
+        if all(message["answered_at" if reply else "settled"] or message["state"] == "failed" for message in sent):
+            break
+    if faults := [fault for message in sent if (fault := trouble(message, reply))]:
+        ids = f"\nThe messages sent are {listed(message['id'] for message in sent)}." * (len(sent) > 1)
+        raise RigError("\n".join(faults) + ids)
+    return [with_answer(visit, message) for message in sent] if reply else sent
+
+
+def trouble(message: Data, reply: bool) -> str | None:
+    name, later = f"Message {message['id']} to {message['seat']}", f"rig inbox {message['id']}"
+    if message["state"] == "failed" or (reply and message["answered_at"] and message["reason"]):
+        outcome = "failed" if message["state"] == "failed" else "got no answer"
+        return f"{name} {outcome}: {message['reason']}. Look: rig capture {message['seat']}"
+    if not message["settled"]:
+        return f"{name} has no receipt yet and stays queued; do not send it again. Follow it: {later}"
+    if reply and not message["answered_at"]:
+        return f"{name} was delivered, but the turn has not ended. Read the answer later: {later}"
+    return None
+
+
+def with_answer(visit: Visit, message: Data) -> Data:
+    """Where the runtime does not hand over its answer, the screen stands in for it."""
+    if message["answer"] is not None:
+        return message
+    screen = visit.call(seats.capture, message["seat"])["text"]
+    return message | {"answer": screen.rpartition(f"message {message['id']}]")[2].strip()}
+
+
+class Send(Waiting):
+    """Send text to a seat, where it is typed as a prompt once the seat is between turns. Give exactly one of seat, pod
+    and all. If a wait times out the message stays on its way: do not send it again."""
+
+    text: str
+    seat: str | None = about("A seat's name, like impl-codex-1.")
+    pod: str | None = about("Every agent in this pod.")
+    all: bool = about("Every agent in the rig.", False)
+    now: bool = about("Type it even during a turn.", False)
+    wait: bool = about("Wait for the receipt.", False)
+    reply: bool = about("Wait for the seat's turn to end, and return its answer.", False)
+
+    def run(self, visit: Visit) -> Data | list[Data]:
+        if sum(map(bool, (self.seat, self.pod, self.all))) != 1:
+            raise BadInput("Say who it is for, with exactly one of seat, pod and all.")
+        sent = visit.call(messages.send, self.text, self.seat, self.pod or None, self.rig, self.now)
+        if self.wait or self.reply:
+            sent = follow(visit, sent, reply=self.reply)
+        return sent[0] if self.seat else sent
+
+
+class Inbox(OnRig):
+    """Read one message whole, with its answer, or list the latest messages."""
+
+    effect = "reads"
+    id: Number | None = about("The message to read.")
+    seat: str | None = about("Only those to this seat. A seat sees its own by default.")
+    limit: Count = 20
+
+    def run(self, visit: Visit) -> Data | list[Data]:
+        if self.id is None:
+            return visit.call(messages.inbox, self.seat, self.rig, self.limit)
+        return visit.call(messages.show, [self.id])[0]
+
+
+class Ask(Tool):
+    """Ask what only the user can decide, then end your turn. You keep your row, and the answer comes as a message."""
+
+    text: str
+    options: list[str] = about("Possible answers.", [])
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(asks.ask, self.text, self.options)
+
+
+class Asks(OnRig):
+    """List the questions and approvals that are waiting for the user."""
+
+    effect = "reads"
+    all: bool = about("Closed ones too.", False)
+
+    def run(self, visit: Visit) -> list[Data]:
+        return visit.call(asks.page, self.rig, self.all)
+
+
+class Answer(Tool):
+    """Pass on the user's answer to an ask. It can approve a merge or grant access, so never decide it yourself."""
+
+    effect = "destroys"
+    id: Number = about("The ask.", ...)
+    text: str = about("The answer: one of the ask's options, if it has any.", ...)
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(asks.answer, self.id, self.text)
+
+
+class RoomSay(Waiting):
+    """Say something in the team's chat. Only those named with @seat, @pod or @all are woken to answer."""
+
+    text: str
+    wait: bool = about("Wait for those named, and return their replies.", False)
+
+    def run(self, visit: Visit) -> Data:
+        post = visit.call(rooms.say, self.text, self.rig)
+        if not (self.wait and post["to"]):
+            return post
+        for _ in visit.changes():
+            heard = visit.call(rooms.log, post["rig"], post["id"], 1000)
+            if not heard["waiting_for"]:
+                return post | {"replies": heard["posts"]}
+        later = f"rig room log --since {post['id']}"
+        raise TimedOut(f"It was said, but {listed(heard['waiting_for'])} has not answered yet. Read it later: {later}")
+
+
+class RoomLog(OnRig):
+    """Read the latest of the team's chat."""
+
+    effect = "reads"
+    since: Number | None = about("The posts after this one instead.")
+    limit: Count = 50
+
+    def run(self, visit: Visit) -> list[Data]:
+        return list(visit.call(rooms.log, self.rig, self.since, self.limit)["posts"])

@@ -1,0 +1,110 @@
+"""What a tool is: a class whose name, docstring and fields are the tool's name, description and arguments."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Annotated, Any, ClassVar, Concatenate, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
+
+from anyio import from_thread
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
+from pydantic_core import CoreSchema, core_schema
+
+from supervisor.model.errors import BadInput
+from supervisor.model.text import duration
+from supervisor.ops.rows import choice
+from supervisor.ops.session import Session
+
+P = ParamSpec("P")
+R = TypeVar("R")
+USUAL_WAIT = "50s"  # Many clients give up on a call after a minute.
+LONGEST_WAIT = "10m"
+
+
+class Call(Protocol):
+    def __call__(self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R: ...
+
+
+class Changes(Protocol):
+    def __call__(self, seconds: float, *, at_least_every: float) -> Iterator[None]: ...
+
+
+class Door(NamedTuple):
+    """How the commands reach an operation. `call` and `changes` work inside `enter`, on that thread."""
+
+    call: Call
+    changes: Changes
+    enter: Callable[[], AbstractContextManager[object]]
+
+
+class Visit:
+    """One call of one tool."""
+
+    def __init__(self, door: Door, seconds: float) -> None:
+        self.door, self.call = door, door.call
+        self.deadline = time.monotonic() + seconds
+        self.notes: list[str] = []  # What a command would put on standard error.
+
+    def changes(self) -> Iterator[None]:
+        """Yields at once, then whenever the store may have changed, until the time is up or the client has left."""
+        for _ in self.door.changes(max(0, self.deadline - time.monotonic()), at_least_every=1):
+            from_thread.check_cancelled()
+            yield
+
+
+def about(description: str, default: Any = None) -> Any:
+    """An argument, which is required if its default is `...`."""
+    return Field(default, description=description)
+
+
+class OneOf:
+    """Marks a string as an enum, which is checked as the commands check it: in any case, and with a suggestion."""
+
+    def __init__(self, what: str, words: Iterable[str]) -> None:
+        self.what, self.words = what, tuple(map(str, words))
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(
+            lambda word: choice(word, self.what, self.words), handler(source)
+        )
+
+    def __get_pydantic_json_schema__(self, *_: object) -> dict[str, Any]:
+        return {"type": "string", "enum": list(self.words)}
+
+
+Number = Annotated[int, Field(ge=0, lt=1 << 53)]
+Count = Annotated[int, Field(ge=1, le=1000)]
+
+
+class Tool(BaseModel):
+    # A misspelt argument must not be dropped in silence. A server builds only the half of the tools that it offers.
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+    effect: ClassVar[Literal["reads", "adds", "destroys"]] = "adds"
+
+    @classmethod
+    def called(cls) -> str:
+        return re.sub(r"\B([A-Z])", r"_\1", cls.__name__).lower()
+
+    def patience(self) -> float:
+        return duration(USUAL_WAIT)
+
+    def run(self, visit: Visit) -> Any:
+        """Returns what the command prints with `--json`."""
+        raise NotImplementedError
+
+
+class OnRig(Tool):
+    rig: str | None = about("Only needed when several rigs fit.")
+
+
+class OnRow(Tool):
+    row: Number
+
+
+class Waiting(OnRig):
+    timeout: str = about(f"How long to wait, like 90s. At most {LONGEST_WAIT}.", USUAL_WAIT)
+
+    def patience(self) -> float:
+        if (seconds := duration(self.timeout)) > duration(LONGEST_WAIT):
+            raise BadInput(f"One call waits at most {LONGEST_WAIT}. Give a shorter timeout, and then wait again.")
+        return seconds
