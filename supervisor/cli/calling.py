@@ -1,4 +1,4 @@
-"""Reaching an operation: in this process, or through the seat's spool when a sandbox keeps it from the store."""
+"""Reaching an operation: in this process, through a sandboxed seat's spool, or over HTTP on another machine."""
 
 import os
 import time
@@ -18,7 +18,7 @@ from supervisor.seats.site import Site
 P = ParamSpec("P")
 R = TypeVar("R")
 FALLBACK = 5.0  # In case a ring is lost.
-SANDBOX_PAUSE = 0.5
+POLL = 0.5
 
 
 def working_folder() -> Path | None:
@@ -28,7 +28,18 @@ def working_folder() -> Path | None:
         return None
 
 
+def remote_url() -> str:
+    """Never for a seat, whose shell may have read it from the user's profile."""
+    return "" if os.environ.get("RIG_LAUNCH_ID") else os.environ.get("RIG_URL", "").strip()
+
+
 def session() -> Session:
+    if remote_url():
+        raise RigError("This works only on the machine where the team is, and RIG_URL is set. Unset it.")
+    return local_session()
+
+
+def local_session() -> Session:
     context = click.get_current_context().find_root()
     if context.obj is None:
         site = context.with_resource(Site(Home.find()))
@@ -37,11 +48,15 @@ def session() -> Session:
 
 
 def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R:
+    request: dict[str, Any] = {"operation": name_of(operation), "args": args, "options": options}
+    if url := remote_url():
+        from supervisor.host import remote
+
+        return cast(R, remote.call(url, os.environ.get("RIG_API_TOKEN", ""), request))
     if not (folder := os.environ.get("RIG_SPOOL")):
         return operation(session(), *args, **options)
     from supervisor.host import spool
 
-    request: dict[str, Any] = {"operation": name_of(operation), "args": args, "options": options}
     reply = spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)
     if "error" in reply:
         error = RigError(reply["error"])
@@ -53,10 +68,10 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
 def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -> Iterator[None]:
     """Yields at once, then whenever the store may have changed, until the time is up."""
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
-    if os.environ.get("RIG_SPOOL"):  # A sandbox cannot listen for the bell.
+    if os.environ.get("RIG_SPOOL") or remote_url():  # The bell cannot be heard from there.
         yield
         while time.monotonic() < deadline:
-            time.sleep(SANDBOX_PAUSE)
+            time.sleep(POLL)
             yield
         return
     with closing(Listener(session().home.bells)) as listener:

@@ -38,6 +38,7 @@ SECTIONS = {
     },
     "Look closer": {
         "console": "console",
+        "web": "web",
         "summary": "usage",
         "attach": "seats",
         "capture": "seats",
@@ -89,6 +90,10 @@ class Commands(Lazy):
 @click.option("--rig", metavar="NAME", help="The rig meant, if it is not the one on this repository.")
 def rig(rig: str | None) -> None:
     """Run a team of coding agents on a git repository. Only reviewed and tested work is merged."""
+    if os.environ.get("RIG_URL") and sys.argv[-1] not in ("-h", "--help"):
+        from supervisor.cli import remote
+
+        remote.admit(click.get_current_context().invoked_subcommand)
 
 
 def main() -> None:

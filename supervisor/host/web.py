@@ -1,5 +1,6 @@
 """Finding and starting the one web server of a RIG_HOME, and keeping its token."""
 
+import ipaddress
 import json
 import os
 import secrets
@@ -26,6 +27,15 @@ class Running(NamedTuple):
 
     def save(self, home: Home) -> None:
         files.write(home.web, json.dumps(self._asdict()), durable=False)
+
+
+def always_known(name: str) -> bool:
+    """A stranger's page can point its own name at this machine, but it cannot take an address for its name."""
+    try:
+        ipaddress.ip_address(name.removeprefix("[").removesuffix("]"))
+    except ValueError:
+        return name == "localhost"
+    return True
 
 
 def running(home: Home) -> Running | None:

@@ -31,7 +31,7 @@ def keep(session: Session, key: str, digest: str = "", reply: str = "") -> None:
 
 
 def once(session: Session, key: str, digest: str, act: Callable[[Session], R], *, slow: bool = False) -> R:
-    """The receipt is stored with the change, unless that is too slow to do in one transaction. A refusal leaves none."""
+    """The receipt is stored with the change, unless that is too slow for one transaction. A refusal leaves none."""
     store, patient = session.store, Patient(session.site, session.caller, session.folder)
     with nullcontext() if slow else store.transaction():
         if receipt := store.receipts.get(key):

@@ -28,7 +28,7 @@ from supervisor.model.records import (
     Usage,
 )
 from supervisor.store.database import Database
-from supervisor.store.table import Table
+from supervisor.store.table import Record, Table
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ?"
@@ -38,6 +38,14 @@ def matching(**columns: Any) -> tuple[str, list[Any]]:
     """A clause for the filters that were given."""
     given = {name: value for name, value in columns.items() if value is not None}
     return " AND ".join(f'"{name}" = ?' for name in given) or "TRUE", list(given.values())
+
+
+class Paged(Table[Record]):
+    def after(self, cursor: int, limit: int, states: Sequence[str] = (), **columns: Any) -> list[Record]:
+        """The next ones by id, in any of these states."""
+        clause, values = matching(**columns)
+        among = f"state IN ({', '.join('?' * len(states))})" if states else "TRUE"
+        return self.where(f"id > ? AND {clause} AND {among} ORDER BY id LIMIT ?", cursor, *values, *states, limit)
 
 
 class Rigs(Table[Rig]):
@@ -72,7 +80,7 @@ class Launches(Table[Launch]):
         return self.where("seat = ? AND ended_at >= ? ORDER BY ended_at", seat, since)
 
 
-class Messages(Table[Message]):
+class Messages(Paged[Message]):
     name, record = "messages", Message
 
     def pending(self, seat: str | None = None) -> list[Message]:
@@ -95,7 +103,7 @@ class Messages(Table[Message]):
         return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
 
 
-class Rows(Table[Row]):
+class Rows(Paged[Row]):
     name, record = "rows", Row
 
     def open(self, rig: str) -> list[Row]:
@@ -205,7 +213,7 @@ class Proofs(Table[Proof]):
         return self.where("row_id = ? ORDER BY id", row)
 
 
-class Asks(Table[Ask]):
+class Asks(Paged[Ask]):
     name, record = "asks", Ask
 
     def open(self, rig: str | None = None) -> list[Ask]:
@@ -359,6 +367,6 @@ class Store:
         self.publish(type, actor, rig, data.pop("seat", seat), data.pop("row", row), data)
 
     def publish(
-        self, type: str, actor: str, rig: str, seat: str | None, row: int | None, data: dict[str, Any]
+        self, type: str, actor: str, rig: str | None, seat: str | None, row: int | None, data: dict[str, Any]
     ) -> Event:
         return self.events.add(Event(time.time(), type, actor, rig, seat, row, data))

@@ -1,6 +1,5 @@
 """Who gets in. Whoever does can run code on this machine, so every route is closed unless it is named here."""
 
-import ipaddress
 import re
 
 from starlette.datastructures import MutableHeaders
@@ -9,6 +8,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from supervisor.host.remote import MAX_BODY
+from supervisor.host.web import always_known
 from supervisor.web import sign_in
 from supervisor.web.errors import failure
 from supervisor.web.settings import Settings
@@ -16,7 +17,6 @@ from supervisor.web.settings import Settings
 WEBHOOK = "/webhook"
 OPEN = ("/api/health", WEBHOOK)  # Under any host name, so that a tunnel can be for the webhook alone.
 JSON = "application/json"
-MAX_BODY = 8 << 20  # The longest text, with every character escaped.
 MAX_DELIVERY = 25 << 20  # GitHub's own limit.
 HEADERS = {
     "Content-Security-Policy": (
@@ -31,13 +31,8 @@ HEADERS = {
 
 
 def known_host(settings: Settings, host: str) -> bool:
-    """A stranger's page can point its own name at this machine, but it cannot take an address for its name."""
     name = re.sub(r":\d*$", "", host)
-    try:
-        ipaddress.ip_address(name.removeprefix("[").removesuffix("]"))
-    except ValueError:
-        return name in ("localhost", *settings.allowed_hosts)
-    return True
+    return always_known(name) or name in settings.allowed_hosts
 
 
 def own_origin(settings: Settings, origin: str, host: str) -> bool:

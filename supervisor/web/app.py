@@ -1,12 +1,11 @@
 """The web application: the API, the webhook and the board behind one door."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
 
-from supervisor.web import board, errors, sign_in
+from supervisor.web import api, board, errors, events, remote, sign_in, webhook
 from supervisor.web.access import Access
 from supervisor.web.settings import Settings
 
@@ -15,7 +14,7 @@ def make(settings: Settings) -> FastAPI:
     # FastAPI's own pages of docs load their scripts from another host.
     app = FastAPI(
         title="rig",
-        version=version("rig"),
+        version=api.VERSION,
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
@@ -26,7 +25,7 @@ def make(settings: Settings) -> FastAPI:
     app.add_middleware(Access, settings)
     for kind in errors.HANDLED:
         app.add_exception_handler(kind, errors.respond)
-    for router in (sign_in.router,):
+    for router in (api.open_router, api.router, events.router, remote.router, webhook.router, sign_in.router):
         app.include_router(router)
     app.include_router(board.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static"), check_dir=False), "static")

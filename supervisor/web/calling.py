@@ -1,7 +1,7 @@
 """Reaching an operation for a request, as the human."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -31,8 +31,8 @@ def call(request: Request, operation: Callable[Concatenate[Session, P], R], /, *
         return operation(human, *args, **options)
 
 
-async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncIterator[None]:
-    """Yields at once, then whenever the store may have changed, until the server stops or the caller's token is void."""
+async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncGenerator[None]:
+    """Yields at once, then whenever the store may have changed, until the server stops or the token is rotated."""
     settings, loop, rung = settings_of(request), asyncio.get_running_loop(), asyncio.Event()
     token = settings.token()
 

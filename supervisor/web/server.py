@@ -68,7 +68,8 @@ def run(settings: Settings, host: str, port: int, ready: Callable[[], None]) -> 
         Running(
             os.getpid(),
             url_of(listener),
-            *listener.getsockname()[:2],
+            host,
+            listener.getsockname()[1],
             allowed_hosts=list(settings.allowed_hosts),
             webhook=bool(settings.webhook_secret),
             token_from_environment=bool(settings.given_token),

@@ -31,7 +31,7 @@ class Served(ExitStack):
         super().__init__()
         self.world, self.settings = world, Settings(Home(world.state), **settings)
         self.settings.home.create()
-        self.enter_context(mock.patch("supervisor.seats.environment.inherited", lambda: dict(world.env)))
+        self.enter_context(mock.patch("supervisor.seats.environment.inherited", world.env.copy))
         self.woken = None if wakes else self.enter_context(mock.patch("supervisor.host.daemon.start"))
         listener = self.enter_context(server.listen("127.0.0.1", 0))
         self.url, self.port, self.token = server.url_of(listener), listener.getsockname()[1], self.settings.token()

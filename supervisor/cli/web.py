@@ -1,0 +1,171 @@
+"""`rig web`."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from urllib.parse import urlsplit
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import local_session
+from supervisor.host import web as process
+from supervisor.model.errors import BadInput, RigError
+from supervisor.ops import web as operations
+from supervisor.ops.session import Data, Session
+
+LOOPBACK, PORT = "127.0.0.1", 7447
+MIN_TOKEN = 16
+
+
+def human() -> Session:
+    """A sandboxed seat has no store to be looked up in."""
+    if os.environ.get("RIG_LAUNCH_ID") or local_session().caller:
+        raise RigError('Only the user may use `rig web`. If it is needed, run: rig ask "WHAT AND WHY"')
+    return local_session()
+
+
+def require_extra() -> None:
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise RigError("The web server needs the extra `web`. In rig's checkout, run: pip install '.[web]'")
+
+
+def host_name(given: str) -> str:
+    """People paste the whole address."""
+    with suppress(ValueError):
+        name = urlsplit(given.strip() if "//" in given else f"//{given.strip()}").hostname or ""
+        if re.fullmatch(r"[a-z0-9_.-]{1,253}", name):
+            return name
+    raise BadInput(f"{given!r} is not a host name. Write it like box.example.net.")
+
+
+def server_options(command: options.Command) -> options.Command:
+    port = click.option(
+        "--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {PORT}. 0 is any free one."
+    )
+    host = click.option("--host", metavar="ADDRESS", help=f"Where to listen. Default: {LOOPBACK}, this machine only.")
+    allow = click.option(
+        "--allow-host",
+        "names",
+        metavar="NAME",
+        multiple=True,
+        callback=lambda _, __, given: tuple(map(host_name, given)),
+        help="A name that a tunnel or a proxy reaches it by. Repeatable.",
+    )
+    return port(host(allow(command)))
+
+
+def show(state: Data, as_json: bool) -> None:
+    running = f"The web server is at {state['url']}, as process {state['pid']}. To sign in: rig web open"
+    output.report(state, as_json, running if state["pid"] else "The web server is down.")
+    if state["pid"] and not re.fullmatch(r"localhost|127[.\d]+|::1", state["host"]):
+        output.note(f"It listens on {state['host']} without TLS, so the token crosses the network in the clear.")
+
+
+def ensure(port: int | None, host: str | None, names: tuple[str, ...]) -> process.Running:
+    session = human()
+    require_extra()
+    words = [f"--port={PORT if port is None else port}", f"--host={host or LOOPBACK}"]
+    found = process.start(session.home, [*words, *(f"--allow-host={name}" for name in names)])
+    if port not in (None, 0, found.port) or host not in (None, found.host) or set(names) - set(found.allowed_hosts):
+        raise RigError(f"The web server is already at {found.url}, with other options. First: rig web stop")
+    return found
+
+
+@click.group()
+def web() -> None:
+    """Serve the board, the REST API and GitHub's webhook."""
+
+
+@web.command()
+@server_options
+def run(port: int | None, host: str | None, names: tuple[str, ...]) -> None:
+    """Run the server in the foreground.
+
+    Example: rig web run --port 8080
+    """
+    session = human()
+    require_extra()
+    from supervisor.web import server
+    from supervisor.web.settings import Settings
+
+    # Taken out, so that nothing which the server starts inherits them.
+    token, secret = (os.environ.pop(name, "").strip() for name in ("RIG_API_TOKEN", "RIG_WEBHOOK_SECRET"))
+    if token and not re.fullmatch(rf"[!-~]{{{MIN_TOKEN},}}", token):
+        raise BadInput(
+            f"RIG_API_TOKEN needs {MIN_TOKEN} or more ASCII characters and no space. Unset it to get one made."
+        )
+    settings, port = Settings(session.home, names, token, secret), PORT if port is None else port
+    with suppress(KeyboardInterrupt):
+        server.run(settings, host or LOOPBACK, port, lambda: show(operations.status(session), False))
+
+
+@web.command()
+@server_options
+@options.as_json
+def start(port: int | None, host: str | None, names: tuple[str, ...], as_json: bool) -> None:
+    """Start it in the background, unless it is running.
+
+    Example: rig web start --allow-host box.example.net
+    """
+    ensure(port, host, names)
+    show(operations.status(human()), as_json)
+
+
+@web.command()
+@options.as_json
+def stop(as_json: bool) -> None:
+    """Stop it. The teams keep running.
+
+    Example: rig web stop
+    """
+    show(operations.stop(human()), as_json)
+
+
+@web.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Say whether it is running, and where.
+
+    Example: rig web status --json
+    """
+    show(operations.status(human()), as_json)
+
+
+@web.command("open")
+@server_options
+@click.option("--at", metavar="URL", help="Only print a link, for a device that reaches the server at this address.")
+@options.as_json
+def sign_in(port: int | None, host: str | None, names: tuple[str, ...], at: str | None, as_json: bool) -> None:
+    """Open the board in a browser, signed in. It starts the server if need be.
+
+    Example: rig web open --at https://box.example.net
+    """
+    if at and not re.fullmatch(r"https?://[^/\s]+/?", at):
+        raise BadInput(f"--at {at} is not a server's address. Write it like https://box.example.net.")
+    if at and not process.always_known(name := host_name(at)):
+        names += (name,)
+    server = ensure(port, host, names)
+    link = f"{(at or server.url).rstrip('/')}/sign-in?code={operations.new_code(human())}"
+    output.report({"url": link}, as_json, link)
+    output.note(f"The link signs one browser in, within {operations.CODE_SECONDS // 60} minutes.")
+    # With no display, Python would run a text browser in this terminal.
+    has_browser = sys.platform == "darwin" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
+    if has_browser and not (at or as_json):
+        import webbrowser
+
+        webbrowser.open(link)
+
+
+@web.command()
+@click.option("--rotate", is_flag=True, help="Make a new one. The old one stops working, and browsers are signed out.")
+@options.as_json
+def token(rotate: bool, as_json: bool) -> None:
+    """Print the API's token. Whoever has it can run code on this machine.
+
+    Example: curl -H "Authorization: Bearer $(rig web token)" http://127.0.0.1:7447/api/status
+    """
+    found = operations.token(human(), rotate)
+    output.report({"token": found}, as_json, found)

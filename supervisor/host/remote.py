@@ -1,0 +1,62 @@
+"""Calling an operation on another machine. It follows no redirect and uses no proxy: either would get the token."""
+
+import http.client
+import json
+import re
+from contextlib import closing, suppress
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import urlsplit
+
+from supervisor.model.errors import BadInput, RigError
+
+PATH = "/api/call"
+CONNECT_SECONDS, REPLY_SECONDS = 15, 300
+MAX_BODY = 8 << 20  # The longest text, with every character escaped.
+
+
+def connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
+    """And the path that a proxy serves it under."""
+    kinds = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
+    with suppress(ValueError, KeyError, http.client.InvalidURL):
+        if (parts := urlsplit(url)).hostname and re.fullmatch(r"[!-~]+", url) and "@" not in parts.netloc:
+            port = parts.port or (443 if parts.scheme == "https" else 80)
+            connection = kinds[parts.scheme](parts.hostname.encode("idna").decode(), port, timeout=CONNECT_SECONDS)
+            return connection, parts.path.rstrip("/").removesuffix("/api")
+    raise BadInput("RIG_URL is not a server's address. Write it like http://127.0.0.1:7447 or https://box.example.")
+
+
+def exchange(url: str, token: str, body: bytes) -> tuple[int, bytes]:
+    connection, prefix = connection_to(url)
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    with closing(connection):
+        try:
+            connection.connect()
+        except OSError as error:
+            raise RigError(f"Cannot reach {url}: {error.strerror or error}. There, run: rig web status") from None
+        try:
+            connection.sock.settimeout(REPLY_SECONDS)
+            connection.request("POST", prefix + PATH, body, headers)
+            with connection.getresponse() as response:
+                return response.status, response.read()
+        except (OSError, http.client.HTTPException) as error:
+            raise RigError(f"{url} did not answer: {error}. It may have acted, so look before you repeat.") from None
+
+
+def call(url: str, token: str, request: dict[str, Any]) -> Any:
+    if not re.fullmatch(r"[!-~]+", token := token.strip()):
+        raise BadInput("RIG_URL is set, so RIG_API_TOKEN must hold what `rig web token` prints on that machine.")
+    if len(body := json.dumps(request | {"version": version("rig")}).encode()) > MAX_BODY:
+        raise BadInput(f"That is over the limit of {MAX_BODY >> 20} MiB for another machine. Run the command there.")
+    status, text = exchange(url, token, body)
+    if status == 401:
+        raise RigError(f"{url} refused RIG_API_TOKEN. Set it to what `rig web token` prints on that machine.")
+    if 300 <= status < 400:
+        raise RigError(f"{url} redirects elsewhere, and the token is not sent on. Set RIG_URL to the final address.")
+    with suppress(ValueError, KeyError, TypeError):
+        if status == 200:
+            return json.loads(text)["result"]
+        raise (BadInput if status == 422 else RigError)(str(json.loads(text)["error"]))
+    raise RigError(
+        f"{url} answered with status {status}, and not as rig does. Check RIG_URL, and there: rig web status"
+    )

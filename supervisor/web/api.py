@@ -1,0 +1,147 @@
+"""The REST API's rigs, seats, rows, messages and asks. Each docstring goes into the OpenAPI document."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from supervisor.model.records import RowState
+from supervisor.ops import asks, daemon, events, messages, pages, rigs, rooms, roster, rows, seats, solo
+from supervisor.ops.session import Data
+from supervisor.web import replies
+from supervisor.web.calling import call, session
+from supervisor.web.requests import Name, NewMessage, NewRow, NewSeat, Number, RowChanges, Start, Text
+from supervisor.web.routing import PAGE, Change, Limit, Page, api_router, gives
+
+router, open_router = api_router(), APIRouter(prefix="/api")
+Everything = Annotated[bool, Query(alias="all", description="Finished ones too.")]
+VERSION = version("rig")
+
+
+@open_router.get("/health", **gives(replies.Health))
+async def health() -> Data:
+    """Needs no token."""
+    return {"ok": True}
+
+
+@router.get("/status", **gives(replies.Status))
+def status(request: Request) -> Data:
+    """To miss no change after this, follow the events since `last_event`."""
+    with session(request) as human:
+        last = events.newest(human)
+        return {"version": VERSION, "supervisor": daemon.status(human.home), "rigs": rigs.ps(human), "last_event": last}
+
+
+@router.get("/rigs", **gives(list[replies.Rig]))
+def list_rigs(request: Request) -> list[Data]:
+    return call(request, rigs.ps)
+
+
+@router.get("/rigs/{name}", **gives(replies.Rig))
+def show_rig(request: Request, name: Name) -> Data:
+    return call(request, rigs.ps, name)[0]
+
+
+@router.get("/rigs/{name}/room", **gives(replies.Room))
+def read_room(request: Request, name: Name, since: Number | None = None, limit: Limit = PAGE) -> Data:
+    """The latest posts; or with `since`, the first ones after that post."""
+    return call(request, rooms.log, name, since, limit)
+
+
+@router.post("/rigs/{name}/room", **gives(replies.Post, 201))
+def say_in_room(change: Change, name: Name, body: Text) -> Data:
+    return change(rooms.say, body.text, name)
+
+
+@router.get("/seats", **gives(list[replies.Seat]))
+def list_seats(request: Request, rig: Name | None = None) -> list[Data]:
+    return call(request, seats.nodes, rig)
+
+
+@router.post("/seats", **gives(replies.Spawned, 202))
+def spawn_seat(change: Change, body: NewSeat) -> Data:
+    """Adds one seat to a rig. It does not wait for the seat to be ready."""
+    return change(
+        solo.spawn, body.runtime, body.name, body.role, body.row, body.prompt, body.vars, body.rig, body.trust
+    )
+
+
+@router.get("/seats/{name}", **gives(replies.Seat))
+def show_seat(request: Request, name: Name) -> Data:
+    return call(request, seats.status, name)
+
+
+@router.post("/seats/{name}/start", **gives(replies.Seat, 202))
+def start_seat(change: Change, name: Name, body: Start | None = None) -> Data:
+    """Starts a stopped or failed seat, or relaunches an idle one. A busy one is left alone."""
+    return change(seats.launch, name, None, bool(body and body.fresh))
+
+
+@router.post("/seats/{name}/stop", **gives(replies.Seat, 202))
+def stop_seat(change: Change, name: Name) -> Data:
+    """Its row goes to another seat if one can take it. Its work is kept."""
+    return change(lambda human: seats.status(human, roster.stop(human, name, None)["name"]))
+
+
+@router.get("/rows", **gives(list[replies.Row]))
+def list_rows(
+    page: Page,
+    rig: Name | None = None,
+    state: RowState | None = None,
+    mission: Name | None = None,
+    everything: Everything = False,
+) -> list[Data]:
+    """The open ones, unless `state` or `all` says otherwise."""
+    return page.read(pages.rows, rig, state, mission, everything)
+
+
+@router.post("/rows", **gives(replies.Row, 201))
+def create_row(change: Change, body: NewRow) -> Data:
+    return change(rows.create, body.given(), body.rig)
+
+
+@router.get("/rows/{id}", **gives(replies.Row))
+def show_row(request: Request, id: Number) -> Data:
+    """With the `history` of who has held it."""
+    return call(request, rows.show, id)
+
+
+@router.patch("/rows/{id}", **gives(replies.Row))
+def edit_row(change: Change, id: Number, body: RowChanges) -> Data:
+    return change(rows.edit, id, body.given())
+
+
+@router.post("/rows/{id}/cancel", **gives(replies.Row))
+def cancel_row(change: Change, id: Number) -> Data:
+    return change(rows.cancel, id)
+
+
+@router.get("/messages", **gives(list[replies.Message]))
+def list_messages(page: Page, rig: Name | None = None, seat: Name | None = None) -> list[Data]:
+    return page.read(pages.messages, rig, seat)
+
+
+@router.post("/messages", **gives(replies.Message, 201))
+def send_message(change: Change, body: NewMessage) -> Data:
+    """It is stored now, and typed as soon as that is safe."""
+    return change(messages.send, body.text, body.seat, None, body.rig, body.now)[0]
+
+
+@router.get("/messages/{id}", **gives(replies.Message))
+def show_message(request: Request, id: Number) -> Data:
+    return call(request, messages.show, [id])[0]
+
+
+@router.get("/asks", **gives(list[replies.Ask]))
+def list_asks(page: Page, rig: Name | None = None, everything: Everything = False) -> list[Data]:
+    return page.read(pages.asks, rig, everything)
+
+
+@router.get("/asks/{id}", **gives(replies.Ask))
+def show_ask(request: Request, id: Number) -> Data:
+    return call(request, pages.ask, id)
+
+
+@router.post("/asks/{id}/answer", **gives(replies.Ask))
+def answer_ask(change: Change, id: Number, body: Text) -> Data:
+    return change(asks.answer, id, body.text)

@@ -1,0 +1,72 @@
+"""The API's events: reading the log, adding to it and following it."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from typing import Annotated
+
+from fastapi import Depends, Header, Query, Request
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import StreamingResponse
+
+from supervisor.model.errors import RigError
+from supervisor.ops import events, pages
+from supervisor.ops.session import Data
+from supervisor.web import replies
+from supervisor.web.calling import call, changes
+from supervisor.web.requests import Name, NewEvent, Number
+from supervisor.web.routing import Change, Page, api_router, gives
+
+router = api_router()
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+async def filters(
+    types: Annotated[list[Name] | None, Query(alias="type", description="`*` stands for anything.")] = None,
+    row: Number | None = None,
+    seat: Name | None = None,
+    actor: Name | None = None,
+) -> Data:
+    return {"types": types or [], "row": row, "seat": seat, "actor": actor}
+
+
+Filters = Annotated[Data, Depends(filters)]
+
+
+@router.get("/events", **gives(list[replies.Event]))
+def list_events(page: Page, only: Filters, rig: Name | None = None) -> list[Data]:
+    return page.read(pages.events, rig, only)
+
+
+@router.post("/events", **gives(replies.Event, 201))
+def publish_event(change: Change, body: NewEvent) -> Data:
+    """An event of your own, for `rig wait` and schedules."""
+    return change(events.publish, body.type, json.dumps(body.data), body.rig, body.row)
+
+
+@router.get("/events/stream", response_class=EventStream, status_code=200)
+def follow_events(
+    request: Request,
+    only: Filters,
+    rig: Name | None = None,
+    since: Annotated[Number | None, Query(description="Start after this event. Default: from now.")] = None,
+    last: Annotated[Number | None, Header(alias="Last-Event-ID", description="Outranks `since`.")] = None,
+) -> EventStream:
+    """Server-sent events, each with its `id`, and the event as JSON in `data`."""
+    cursor = last if last is not None else since if since is not None else call(request, events.newest)
+    call(request, pages.events, cursor, 0, rig, only)  # A bad filter is refused while there can still be a status.
+    return EventStream(frames(request, cursor, rig, only), headers={"X-Accel-Buffering": "no"})
+
+
+async def frames(request: Request, cursor: int, rig: str | None, only: Data) -> AsyncIterator[str]:
+    yield f"retry: 2000\nid: {cursor}\n\n"  # A client that is cut off before the first event resumes from here.
+    with suppress(RigError):  # Its rig or seat was removed. A client that comes back is told so.
+        async with aclosing(changes(request)) as rings:
+            async for _ in rings:
+                while page := await run_in_threadpool(call, request, pages.events, cursor, events.PAGE, rig, only):
+                    yield "".join(f"id: {event['id']}\ndata: {json.dumps(event)}\n\n" for event in page)
+                    cursor = page[-1]["id"]
+                yield ":\n\n"  # Or a proxy would take a quiet stream for a dead one.

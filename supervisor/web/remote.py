@@ -1,0 +1,79 @@
+"""The route that carries the commands of another machine's `rig`. It is private: both must be of one version."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from supervisor.host.remote import PATH
+from supervisor.model.errors import BadInput, RigError
+from supervisor.ops import asks, events, messages, rigs, roster, rows, seats, solo, steering, transfer
+from supervisor.ops.session import Data, name_of
+from supervisor.web.api import VERSION
+from supervisor.web.calling import call
+from supervisor.web.errors import invalid
+from supervisor.web.requests import MAX_NUMBER, EventFilters, RowChanges
+
+# None of these takes the name of a file or a folder, or needs the caller's terminal.
+CARRIED: tuple[Callable[..., Any], ...] = (
+    *(rigs.ps, seats.nodes, seats.status, seats.progress, seats.capture, solo.spawn, solo.end, roster.kept),
+    *(messages.send, messages.show, messages.inbox, asks.page, asks.answer),
+    *(rows.create, rows.edit, rows.cancel, rows.page, rows.show, transfer.load, transfer.export),
+    *(steering.why, steering.reassign, steering.hold, steering.release),
+    *(events.read, events.newest, events.publish, events.visits),
+)
+OPERATIONS = {name_of(operation): operation for operation in CARRIED}
+SHAPES = {"fields": RowChanges, "filters": EventFilters | None}  # Where an annotation says only Mapping[str, Any].
+
+router = APIRouter(include_in_schema=False)
+
+
+class Call(BaseModel):
+    version: str
+    operation: str = ""
+    args: list[Any] = []
+    options: dict[str, Any] = {}
+
+
+def storable(value: Any) -> Any:
+    """As no annotation says: numbers that fit the store, and text without a NUL or half a surrogate pair."""
+    if isinstance(value, int) and not 0 <= value <= MAX_NUMBER:
+        raise BadInput("A number is out of range.")
+    if isinstance(value, BaseModel):
+        value = value.model_dump(exclude_none=True)
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(storable, value))
+    return value.replace("\0", "").encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+@cache
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def arguments(operation: Callable[..., Any], body: Call) -> dict[str, Any]:
+    signature = inspect.signature(operation)
+    try:
+        _, *given = signature.bind(None, *body.args, **body.options).arguments.items()
+        kinds = {name: SHAPES.get(name, signature.parameters[name].annotation) for name, _ in given}
+        return {name: storable(adapter(kinds[name]).validate_python(value)) for name, value in given}
+    except ValidationError as error:
+        raise BadInput(invalid(error.errors())) from None
+    except TypeError as error:
+        raise BadInput(
+            f"{body.operation} was called wrongly: {error}. Install the same rig on both machines."
+        ) from None
+
+
+@router.post(PATH, response_model=None)
+def carry(request: Request, body: Call) -> Data:
+    if body.version != VERSION:
+        raise RigError(f"The server runs rig {VERSION}, and this is {body.version[:50]}. Install the same on both.")
+    if not (operation := OPERATIONS.get(body.operation)):
+        raise RigError("That cannot work on another machine, and RIG_URL is set. Run it where the team is.")
+    return {"result": call(request, operation, **arguments(operation, body))}

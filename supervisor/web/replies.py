@@ -1,0 +1,146 @@
+"""What the API returns, for the OpenAPI document. The objects themselves are made by the operations."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from supervisor.model.records import AskState, MessageState, RigKind, RigState, RowState, SeatState
+
+
+class Error(BaseModel):
+    error: str
+
+
+class Health(BaseModel):
+    ok: bool
+
+
+class Rig(BaseModel):
+    name: str
+    kind: RigKind
+    state: RigState
+    repo: str
+    trunk: str
+    seats: int
+    seat_states: dict[str, int]
+    rows: int
+    row_states: dict[str, int]
+    asks: int
+
+
+class Supervisor(BaseModel):
+    pid: int | None
+    log: str
+
+
+class Status(BaseModel):
+    version: str
+    supervisor: Supervisor
+    rigs: list[Rig]
+    last_event: int
+
+
+class Seat(BaseModel):
+    name: str
+    rig: str
+    role: str
+    runtime: str
+    model: str | None
+    family: str | None
+    state: SeatState
+    reason: str
+    since: str
+    row: int | None
+    worktree: str
+    port: int
+    pid: int | None
+    conversation: str | None
+
+
+class Row(BaseModel):
+    id: int
+    rig: str
+    summary: str
+    body: str
+    flow: str
+    stage: str
+    state: RowState
+    reason: str | None
+    owner: str | None
+    created_by: str
+    authors: list[str]
+    priority: str
+    scope: list[str]
+    after: list[int]
+    mission: str | None
+    slice: str | None
+    key: str | None
+    contract: dict[str, str]
+    base: str
+    branch: str | None
+    head: str | None
+    merged: str | None
+    created_at: str
+    moved_at: str
+
+
+class Message(BaseModel):
+    id: int
+    seat: str
+    sender: str
+    state: MessageState
+    reason: str | None
+    settled: bool
+    text: str
+    answer: str | None
+    created_at: str
+    delivered_at: str | None
+    answered_at: str | None
+
+
+class Spawned(BaseModel):
+    name: str
+    rig: str
+    message: Message | None
+    row: int | None
+
+
+class Ask(BaseModel):
+    id: int
+    rig: str
+    kind: str
+    state: AskState
+    seat: str | None
+    row: int | None
+    text: str
+    options: list[str]
+    answerable: bool
+    answer: str | None
+    created_at: str
+    closed_at: str | None
+
+
+class Post(BaseModel):
+    id: int
+    rig: str
+    sender: str
+    to: list[str]
+    text: str
+    at: str
+
+
+class Room(BaseModel):
+    rig: str
+    posts: list[Post]
+    waiting_for: list[str]
+
+
+class Event(BaseModel):
+    id: int
+    at: str
+    type: str
+    actor: str
+    rig: str | None
+    seat: str | None
+    row: int | None
+    data: dict[str, Any]
