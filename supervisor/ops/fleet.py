@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from supervisor.host import daemon, processes
 from supervisor.model import journey
 from supervisor.model.budget import start_of_day
-from supervisor.model.records import Rig, Row, SeatState
+from supervisor.model.records import WITNESS, Rig, Row, SeatState
 from supervisor.model.text import iso
 from supervisor.ops import asks, heavy, missions, rigs, seats, timeline, views
 from supervisor.ops.session import Data, Session, operation
 
 HOUR, DAY = 3600, 86400
 MOST_ROWS = 500  # Of each rig's open ones.
+MOST_DONE = 3
 MOST_EVENTS = 5000
 ACTIVITY_STEPS = 24
 STEP = 600  # Of the 24-hour series.
@@ -135,6 +136,25 @@ def river(session: Session, rig: str | None = None) -> Data:
         for view in [views.row(row._replace(body=""), one.state)]
     ]
     return {"stages": stages, "rows": cards}
+
+
+@operation
+def columns(session: Session, rig: str) -> Data:
+    """One rig's open rows by stage, with those that are begun first, and the last few that were done."""
+    rows, one = session.store.rows, session.rig(rig)
+    found = sorted(open_rows(session, one), key=lambda row: (row.state != "active", row.state != "blocked", row.id))
+    usual = one.rules.flows.get(one.rules.flow, ())
+    names = in_order([stage.name for stage in flow] for flow in [usual, *(row.stages for row in found)])
+    # A landed row may be an old one, and a row that lands nothing is not among the landed.
+    done = {row.id: row for row in (*rows.landed(rig, MOST_DONE), *rows.page(rig, "done", None, True, MOST_DONE))}
+    cards = [views.row(row._replace(body=""), one.state) for row in found]
+    latest = sorted(done.values(), key=lambda row: -row.moved_at)[:MOST_DONE]
+    return {
+        "columns": [{"name": name, "rows": [card for card in cards if card["stage"] == name]} for name in names],
+        "done": [views.row(row._replace(body="")) for row in latest],
+        "left_out": max(0, sum(rows.counts(rig).values()) - len(found)),
+        "flows": [flow for flow in dict.fromkeys([one.rules.flow, *one.rules.flows]) if flow != WITNESS],
+    }
 
 
 @operation

@@ -95,6 +95,7 @@ def of_row(session: Session, number: int) -> Data:
     ]
     return {
         "row": row,
+        "stages": [stage.name for stage in find(session.store, number).stages],
         "legs": legs,
         "worked_seconds": round(sum(leg.seconds for leg in way if leg.worked)),
         "waited_seconds": round(sum(leg.seconds for leg in way if not leg.worked)),

@@ -1,5 +1,111 @@
-"""The board."""
+"""The board's routes. They only read: its script acts through the API."""
 
-from fastapi import APIRouter
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
+
+from supervisor.host import secrets
+from supervisor.model.errors import NotFound, RigError
+from supervisor.ops import attachments, timeline
+from supervisor.ops.session import Data
+from supervisor.seats.transcript import Monitor
+from supervisor.web import pages
+from supervisor.web.calling import call, session
+from supervisor.web.pages_text import files_of, render
+from supervisor.web.requests import Name, Number
 
 router = APIRouter()
+TERMINAL_LINES = 300
+
+
+def hidden(request: Request) -> list[str]:
+    """In a cookie, so that each browser has its own choice, and the first paint already follows it."""
+    return request.cookies.get("rig_hidden", "").split(".")
+
+
+def page(request: Request, template: str, gather: Callable[..., Data] | None = None, *args: Any) -> HTMLResponse:
+    with session(request) as human:
+        around = pages.frame(human, hidden(request))
+        try:
+            return HTMLResponse(render(template, around | (gather(human, around, *args) if gather else {})))
+        except RigError as error:
+            status = 404 if isinstance(error, NotFound) else 409
+            return HTMLResponse(render("missing.html", around | {"trouble": str(error)}), status)
+
+
+@router.get("/")
+def board(request: Request) -> HTMLResponse:
+    return page(request, "board.html", pages.board)
+
+
+@router.get("/rows/{number}")
+def row(request: Request, number: Number) -> HTMLResponse:
+    return page(request, "row.html", pages.row, number)
+
+
+@router.get("/rows/{number}/diff")
+def diff(
+    request: Request, number: Number, commit: Annotated[str | None, Query(pattern="^[0-9a-f]{7,64}$")] = None
+) -> HTMLResponse:
+    try:
+        patch, trouble = call(request, timeline.diff, number, commit), ""
+    except (RigError, OSError) as error:
+        patch, trouble = "", f"The diff could not be read. {error}"
+    shown = {"files": files_of(patch), "trouble": trouble, "cut": patch.endswith("\n... (cut short)")}
+    return HTMLResponse(render("diff.html", shown))
+
+
+@router.get("/rows/{number}/proofs/{proof}/{file}")
+def attachment(request: Request, number: Number, proof: int, file: int) -> FileResponse:
+    path, media_type = call(request, attachments.find, number, proof, file)
+    return FileResponse(
+        path,
+        # The styles are those with which a browser centres a picture.
+        headers={"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"},
+        media_type=media_type,
+        filename=path.name,
+        content_disposition_type="attachment" if media_type == attachments.BYTES else "inline",
+    )
+
+
+@router.get("/seats")
+def seats(request: Request) -> HTMLResponse:
+    return page(request, "seats.html")
+
+
+@router.get("/seats/{name}")
+def seat(request: Request, name: Name) -> HTMLResponse:
+    return page(request, "seat.html", pages.seat, name)
+
+
+@lru_cache(16)
+def monitor_of(transcript: Path, vault: Path) -> tuple[Monitor, Lock]:
+    """Kept between requests, so that each replays only what the pane has printed since the last."""
+    return Monitor(transcript, lambda text: secrets.mask(vault, text)), Lock()
+
+
+@router.get("/seats/{name}/terminal")
+def terminal(request: Request, name: Name) -> PlainTextResponse:
+    with session(request) as human:
+        monitor, turn = monitor_of(human.home.transcript(human.seat(name).name), human.home.secrets)
+    with turn:
+        return PlainTextResponse("\n".join(line.rstrip() for line in monitor.look(TERMINAL_LINES)).strip("\n"))
+
+
+@router.get("/rooms")
+def first_room(request: Request) -> Response:
+    """It leads on, or a new rig could take the page from under someone who is typing."""
+    around = call(request, pages.frame, hidden(request))
+    if rigs := around["rigs"] or around["hidden"]:
+        return RedirectResponse(f"/rooms/{rigs[0]['name']}")
+    return HTMLResponse(render("room.html", around | {"rig": None}))
+
+
+@router.get("/rooms/{rig}")
+def room(request: Request, rig: Name) -> HTMLResponse:
+    return page(request, "room.html", pages.room, rig)
