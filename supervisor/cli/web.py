@@ -12,24 +12,32 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.calling import local_session
 from supervisor.host import web as process
+from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.ops import web as operations
-from supervisor.ops.session import Data, Session
+from supervisor.ops.session import Data
+from supervisor.store.database import StoreError
 
 LOOPBACK, PORT = "127.0.0.1", 7447
 MIN_TOKEN = 16
 
 
-def human() -> Session:
-    """A sandboxed seat has no store to be looked up in."""
-    if os.environ.get("RIG_LAUNCH_ID") or local_session().caller:
+def own_home() -> Home:
+    """Refuses a seat. The server can be stopped even when the store is broken."""
+    seat = bool(os.environ.get("RIG_LAUNCH_ID"))
+    with suppress(StoreError):
+        seat = seat or bool(local_session().caller)
+    if seat:
         raise RigError('Only the user may use `rig web`. If it is needed, run: rig ask "WHAT AND WHY"')
-    return local_session()
+    return Home.find()
 
 
 def require_extra() -> None:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise RigError("The web server needs the extra `web`. In rig's checkout, run: pip install '.[web]'")
+        raise RigError(
+            "The web server needs rig installed with the extra `web`: in its source folder, "
+            f"run uv tool install --force '.[web]' or {sys.executable} -m pip install '.[web]'"
+        )
 
 
 def host_name(given: str) -> str:
@@ -58,17 +66,18 @@ def server_options(command: options.Command) -> options.Command:
 
 
 def show(state: Data, as_json: bool) -> None:
-    running = f"The web server is at {state['url']}, as process {state['pid']}. To sign in: rig web open"
-    output.report(state, as_json, running if state["pid"] else "The web server is down.")
+    webhook = "on" if state["webhook"] else "off"
+    running = f"The web server is at {state['url']}, as process {state['pid']}. Its webhook is {webhook}."
+    output.report(state, as_json, f"{running} To sign in: rig web open" if state["pid"] else "The web server is down.")
     if state["pid"] and not re.fullmatch(r"localhost|127[.\d]+|::1", state["host"]):
         output.note(f"It listens on {state['host']} without TLS, so the token crosses the network in the clear.")
 
 
 def ensure(port: int | None, host: str | None, names: tuple[str, ...]) -> process.Running:
-    session = human()
+    home = own_home()
     require_extra()
     words = [f"--port={PORT if port is None else port}", f"--host={host or LOOPBACK}"]
-    found = process.start(session.home, [*words, *(f"--allow-host={name}" for name in names)])
+    found = process.start(home, [*words, *(f"--allow-host={name}" for name in names)])
     if port not in (None, 0, found.port) or host not in (None, found.host) or set(names) - set(found.allowed_hosts):
         raise RigError(f"The web server is already at {found.url}, with other options. First: rig web stop")
     return found
@@ -86,7 +95,7 @@ def run(port: int | None, host: str | None, names: tuple[str, ...]) -> None:
 
     Example: rig web run --port 8080
     """
-    session = human()
+    home = own_home()
     require_extra()
     from supervisor.web import server
     from supervisor.web.settings import Settings
@@ -97,9 +106,9 @@ def run(port: int | None, host: str | None, names: tuple[str, ...]) -> None:
         raise BadInput(
             f"RIG_API_TOKEN needs {MIN_TOKEN} or more ASCII characters and no space. Unset it to get one made."
         )
-    settings, port = Settings(session.home, names, token, secret), PORT if port is None else port
+    settings, port = Settings(home, names, token, secret), PORT if port is None else port
     with suppress(KeyboardInterrupt):
-        server.run(settings, host or LOOPBACK, port, lambda: show(operations.status(session), False))
+        server.run(settings, host or LOOPBACK, port, lambda: show(operations.status(home), False))
 
 
 @web.command()
@@ -110,8 +119,9 @@ def start(port: int | None, host: str | None, names: tuple[str, ...], as_json: b
 
     Example: rig web start --allow-host box.example.net
     """
-    ensure(port, host, names)
-    show(operations.status(human()), as_json)
+    if not ensure(port, host, names).webhook and os.environ.get("RIG_WEBHOOK_SECRET", "").strip():
+        raise RigError("The web server is already running, without RIG_WEBHOOK_SECRET. First: rig web stop")
+    show(operations.status(own_home()), as_json)
 
 
 @web.command()
@@ -121,7 +131,7 @@ def stop(as_json: bool) -> None:
 
     Example: rig web stop
     """
-    show(operations.stop(human()), as_json)
+    show(operations.stop(own_home()), as_json)
 
 
 @web.command()
@@ -131,7 +141,7 @@ def status(as_json: bool) -> None:
 
     Example: rig web status --json
     """
-    show(operations.status(human()), as_json)
+    show(operations.status(own_home()), as_json)
 
 
 @web.command("open")
@@ -148,7 +158,7 @@ def sign_in(port: int | None, host: str | None, names: tuple[str, ...], at: str 
     if at and not process.always_known(name := host_name(at)):
         names += (name,)
     server = ensure(port, host, names)
-    link = f"{(at or server.url).rstrip('/')}/sign-in?code={operations.new_code(human())}"
+    link = f"{(at or server.url).rstrip('/')}/sign-in?code={operations.new_code(local_session())}"
     output.report({"url": link}, as_json, link)
     output.note(f"The link signs one browser in, within {operations.CODE_SECONDS // 60} minutes.")
     # With no display, Python would run a text browser in this terminal.
@@ -167,5 +177,5 @@ def token(rotate: bool, as_json: bool) -> None:
 
     Example: curl -H "Authorization: Bearer $(rig web token)" http://127.0.0.1:7447/api/status
     """
-    found = operations.token(human(), rotate)
+    found = operations.token(own_home(), rotate)
     output.report({"token": found}, as_json, found)

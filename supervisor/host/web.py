@@ -34,7 +34,7 @@ def always_known(name: str) -> bool:
     try:
         ipaddress.ip_address(name.removeprefix("[").removesuffix("]"))
     except ValueError:
-        return name == "localhost"
+        return name.rpartition(".")[2] == "localhost"
     return True
 
 

@@ -6,6 +6,7 @@ import secrets
 import time
 
 from supervisor.host import daemon, web
+from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.ops import receipts
 from supervisor.ops.session import Data, Session
@@ -13,22 +14,22 @@ from supervisor.ops.session import Data, Session
 CODE_SECONDS = 300
 
 
-def status(session: Session) -> Data:
-    found = web.running(session.home)
-    return (found._asdict() if found else dict.fromkeys(web.Running._fields)) | {"log": str(session.home.web_log)}
+def status(home: Home) -> Data:
+    found = web.running(home)
+    return (found._asdict() if found else dict.fromkeys(web.Running._fields)) | {"log": str(home.web_log)}
 
 
-def stop(session: Session) -> Data:
-    daemon.end_holder(session.home.web_lock)
-    return status(session)
+def stop(home: Home) -> Data:
+    daemon.end_holder(home.web_lock)
+    return status(home)
 
 
-def token(session: Session, rotate: bool) -> str:
+def token(home: Home, rotate: bool) -> str:
     """The one that the server takes, or would take if it were started from here."""
-    found, given = web.running(session.home), os.environ.get("RIG_API_TOKEN", "").strip()
+    found, given = web.running(home), os.environ.get("RIG_API_TOKEN", "").strip()
     if not (found.token_from_environment if found else given):
-        return web.new_token(session.home) if rotate else web.token(session.home)
-    if rotate or found:
+        return web.new_token(home) if rotate else web.token(home)
+    if rotate or not given:
         raise RigError(
             "The web server's token is the RIG_API_TOKEN that it is started with. "
             "To use a stored one, unset that variable, then: rig web stop; rig web start"

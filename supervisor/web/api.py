@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query, Request
 
 from supervisor.model.records import RowState
 from supervisor.ops import asks, daemon, events, messages, pages, rigs, rooms, roster, rows, seats, solo
-from supervisor.ops.session import Data
+from supervisor.ops.session import Data, Session
 from supervisor.web import replies
 from supervisor.web.calling import call, session
 from supervisor.web.requests import Name, NewMessage, NewRow, NewSeat, Number, RowChanges, Start, Text
-from supervisor.web.routing import PAGE, Change, Limit, Page, api_router, gives
+from supervisor.web.routing import PAGE, Change, Limit, Page, Verbatim, api_router, gives
 
 router, open_router = api_router(), APIRouter(prefix="/api")
 Everything = Annotated[bool, Query(alias="all", description="Finished ones too.")]
@@ -26,7 +26,7 @@ async def health() -> Data:
 
 @router.get("/status", **gives(replies.Status))
 def status(request: Request) -> Data:
-    """To miss no change after this, follow the events since `last_event`."""
+    """To miss no later change, follow the events since `last_event`."""
     with session(request) as human:
         last = events.newest(human)
         return {"version": VERSION, "supervisor": daemon.status(human.home), "rigs": rigs.ps(human), "last_event": last}
@@ -80,7 +80,13 @@ def start_seat(change: Change, name: Name, body: Start | None = None) -> Data:
 @router.post("/seats/{name}/stop", **gives(replies.Seat, 202))
 def stop_seat(change: Change, name: Name) -> Data:
     """Its row goes to another seat if one can take it. Its work is kept."""
-    return change(lambda human: seats.status(human, roster.stop(human, name, None)["name"]))
+
+    def stop(human: Session) -> Data:
+        stopping = roster.stop(human, name, None)
+        rows.wake_for(human, human.rig(stopping["rig"]))
+        return seats.status(human, stopping["name"])
+
+    return change(stop)
 
 
 @router.get("/rows", **gives(list[replies.Row]))
@@ -90,7 +96,7 @@ def list_rows(
     state: RowState | None = None,
     mission: Name | None = None,
     everything: Everything = False,
-) -> list[Data]:
+) -> Verbatim:
     """The open ones, unless `state` or `all` says otherwise."""
     return page.read(pages.rows, rig, state, mission, everything)
 
@@ -117,7 +123,7 @@ def cancel_row(change: Change, id: Number) -> Data:
 
 
 @router.get("/messages", **gives(list[replies.Message]))
-def list_messages(page: Page, rig: Name | None = None, seat: Name | None = None) -> list[Data]:
+def list_messages(page: Page, rig: Name | None = None, seat: Name | None = None) -> Verbatim:
     return page.read(pages.messages, rig, seat)
 
 
@@ -133,7 +139,7 @@ def show_message(request: Request, id: Number) -> Data:
 
 
 @router.get("/asks", **gives(list[replies.Ask]))
-def list_asks(page: Page, rig: Name | None = None, everything: Everything = False) -> list[Data]:
+def list_asks(page: Page, rig: Name | None = None, everything: Everything = False) -> Verbatim:
     return page.read(pages.asks, rig, everything)
 
 

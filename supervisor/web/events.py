@@ -15,7 +15,7 @@ from supervisor.ops.session import Data
 from supervisor.web import replies
 from supervisor.web.calling import call, changes
 from supervisor.web.requests import Name, NewEvent, Number
-from supervisor.web.routing import Change, Page, api_router, gives
+from supervisor.web.routing import Change, Page, Verbatim, api_router, as_json, gives
 
 router = api_router()
 
@@ -37,14 +37,14 @@ Filters = Annotated[Data, Depends(filters)]
 
 
 @router.get("/events", **gives(list[replies.Event]))
-def list_events(page: Page, only: Filters, rig: Name | None = None) -> list[Data]:
+def list_events(page: Page, only: Filters, rig: Name | None = None) -> Verbatim:
     return page.read(pages.events, rig, only)
 
 
 @router.post("/events", **gives(replies.Event, 201))
-def publish_event(change: Change, body: NewEvent) -> Data:
+def publish_event(change: Change, body: NewEvent) -> Verbatim:
     """An event of your own, for `rig wait` and schedules."""
-    return change(events.publish, body.type, json.dumps(body.data), body.rig, body.row)
+    return Verbatim(change(events.publish, body.type, json.dumps(body.data), body.rig, body.row), 201)
 
 
 @router.get("/events/stream", response_class=EventStream, status_code=200)
@@ -67,6 +67,6 @@ async def frames(request: Request, cursor: int, rig: str | None, only: Data) -> 
         async with aclosing(changes(request)) as rings:
             async for _ in rings:
                 while page := await run_in_threadpool(call, request, pages.events, cursor, events.PAGE, rig, only):
-                    yield "".join(f"id: {event['id']}\ndata: {json.dumps(event)}\n\n" for event in page)
+                    yield "".join(f"id: {event['id']}\ndata: {as_json(event)}\n\n" for event in page)
                     cursor = page[-1]["id"]
                 yield ":\n\n"  # Or a proxy would take a quiet stream for a dead one.

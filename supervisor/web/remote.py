@@ -11,11 +11,12 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from supervisor.host.remote import PATH
 from supervisor.model.errors import BadInput, RigError
 from supervisor.ops import asks, events, messages, rigs, roster, rows, seats, solo, steering, transfer
-from supervisor.ops.session import Data, name_of
+from supervisor.ops.session import name_of
 from supervisor.web.api import VERSION
 from supervisor.web.calling import call
 from supervisor.web.errors import invalid
 from supervisor.web.requests import MAX_NUMBER, EventFilters, RowChanges
+from supervisor.web.routing import Verbatim
 
 # None of these takes the name of a file or a folder, or needs the caller's terminal.
 CARRIED: tuple[Callable[..., Any], ...] = (
@@ -70,10 +71,10 @@ def arguments(operation: Callable[..., Any], body: Call) -> dict[str, Any]:
         ) from None
 
 
-@router.post(PATH, response_model=None)
-def carry(request: Request, body: Call) -> Data:
+@router.post(PATH)
+def carry(request: Request, body: Call) -> Verbatim:
     if body.version != VERSION:
         raise RigError(f"The server runs rig {VERSION}, and this is {body.version[:50]}. Install the same on both.")
     if not (operation := OPERATIONS.get(body.operation)):
         raise RigError("That cannot work on another machine, and RIG_URL is set. Run it where the team is.")
-    return {"result": call(request, operation, **arguments(operation, body))}
+    return Verbatim({"result": call(request, operation, **arguments(operation, body))})

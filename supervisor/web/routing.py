@@ -5,8 +5,10 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from supervisor.ops import receipts
@@ -23,10 +25,26 @@ SLOW = ("solo.spawn",)  # It runs the agent's CLI. If it is repeated before its 
 KEY_HELP = "A repeat with the same key does nothing, and gets the first reply."
 
 
+def as_json(data: Any) -> str:
+    """An event's data may hold half a surrogate pair or an infinite number, and must not spoil every list."""
+    try:
+        return json.dumps(data, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.loads(json.dumps(data), parse_constant=str))
+
+
+class Verbatim(JSONResponse):
+    """Returned from a route, it also bypasses FastAPI's encoder, which drops keys such as `_sample`."""
+
+    def render(self, content: Any) -> bytes:
+        return as_json(content).encode()
+
+
 def api_router() -> APIRouter:
     """The bearer scheme is here for the document. It is `access` that checks."""
     return APIRouter(
         prefix="/api",
+        default_response_class=Verbatim,
         dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token"))],
         responses={"4XX": {"model": replies.Error, "description": "Refused. `error` says why."}},
     )
@@ -40,18 +58,19 @@ def gives(model: Any, status: int = 200) -> dict[str, Any]:
 @dataclass
 class Pager:
     request: Request
-    response: Response
     since: Annotated[Number, Query(description="Only those after this id.")] = 0
     limit: Limit = PAGE
 
     def read(
         self, operation: Callable[Concatenate[Session, int, int, P], list[Data]], *args: P.args, **options: P.kwargs
-    ) -> list[Data]:
+    ) -> Verbatim:
         found = call(self.request, operation, self.since, self.limit + 1, *args, **options)
+        reply = Verbatim(found[: self.limit])
         if len(found) > self.limit:
-            following = self.request.url.include_query_params(since=found[self.limit - 1]["id"])
-            self.response.headers["Link"] = f'<{following.path}?{following.query}>; rel="next"'
-        return found[: self.limit]
+            query = [pair for pair in self.request.query_params.multi_items() if pair[0] != "since"]
+            following = urlencode([*query, ("since", found[self.limit - 1]["id"])])
+            reply.headers["Link"] = f'<{self.request.scope["path"]}?{following}>; rel="next"'
+        return reply
 
 
 @dataclass
@@ -65,7 +84,9 @@ class Changer:
 
         if not self.key:
             return call(self.request, act)
-        digest = hashlib.sha256(json.dumps([self.request.url.path, args, options], sort_keys=True).encode()).hexdigest()
+        digest = hashlib.sha256(
+            json.dumps([self.request.scope["path"], args, options], sort_keys=True).encode()
+        ).hexdigest()
         return call(self.request, receipts.once, f"key:{self.key}", digest, act, slow=name_of(operation) in SLOW)
 
 

@@ -1,0 +1,249 @@
+"""The web server: its door, its routes and its process."""
+
+import json
+import re
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import strategies as st
+from schemathesis.specs.openapi.checks import response_schema_conformance
+
+from supervisor.guard import files as guard
+from supervisor.guard.policy import Policy
+from supervisor.host import web
+from supervisor.host.home import Home
+from supervisor.host.remote import MAX_BODY
+from supervisor.ops import asks, events, rows, seats
+from supervisor.ops.web import receipt_for
+from supervisor.seats import fence
+from tests.support.web import Served
+from tests.support.world import kill, running, until
+
+BUILDER = "dev-builder@shop"
+
+
+@pytest.fixture
+def team(desk):
+    return desk()
+
+
+@pytest.fixture
+def api(team):
+    with Served(team.world, allowed_hosts=("box.example",)) as served:
+        yield served
+
+
+def sign_in(api):
+    return api.get(api.link(), token=False).headers["set-cookie"].partition(";")[0]
+
+
+def test_only_the_token_or_the_cookie_opens_the_door(api, team):
+    assert api.get("/api/health", token=False, headers={"Host": "tunnel.example"}).json == {"ok": True}
+    document = api.get("/api/openapi.json").json
+    routes = [
+        (method.upper(), re.sub(r"{\w+}", "1", path)) for path, one in document["paths"].items() for method in one
+    ]
+    for method, path in [*routes, ("POST", "/api/call"), ("GET", "/"), ("GET", "/api/openapi.json"), ("GET", "/x")]:
+        assert api.request(method, path, token=False).status == (200 if path == "/api/health" else 401), path
+    for wrong in ("Bearer", "Bearer x", "Bearer é", f"Basic {api.token}", f"Bearer {api.token}x"):
+        assert api.get("/api/status", headers={"Authorization": wrong}).status == 401
+    page = api.get("/", token=False, headers={"Accept": "text/html"})
+    assert (page.status, "rig web open" in page.text) == (401, True)
+    assert page.headers["content-security-policy"].startswith("default-src 'self';")
+    assert page.headers["x-content-type-options"] == "nosniff"
+    hosts = {"localhost:1": 200, "[::1]:1": 200, "Box.Example": 200, "other.example": 403, "localhost.example": 403}
+    assert {host: api.get("/api/status", headers={"Host": host}).status for host in hosts} == hosts
+
+    link = api.link()
+    cookie, _, attributes = api.get(link, token=False).headers["set-cookie"].partition(";")
+    assert ("HttpOnly" in attributes, "SameSite" in attributes, api.token in link + cookie) == (True, True, False)
+    assert api.get(link, token=False).status == 401
+    old = team.store.receipts.get(receipt_for((link := api.link()).partition("=")[2]))
+    team.store.receipts.update(old, at=time.time() - 301)
+    assert api.get(link, token=False).status == 401
+    assert "Secure" in api.get(api.link(), token=False, headers={"X-Forwarded-Proto": "https"}).headers["set-cookie"]
+
+    def create(**headers):
+        return api.post("/api/rows", {"summary": "A"}, token=False, headers={"Cookie": cookie, **headers}).status
+
+    for origin in ("https://other.example", "null", f"http://127.0.0.1:{api.port + 1}", "http://box.example:20010"):
+        assert create(Origin=origin) == 403
+    assert (create(), create(Origin=api.url, **{"Content-Type": "text/plain"})) == (403, 403)
+    assert not team.store.rows.open("shop")
+    assert (create(Origin=api.url), create(Origin="https://box.example")) == (201, 201)
+    assert api.get("/api/status", token=False, headers={"Cookie": cookie.replace("=", "=9")}).status == 401
+
+    web.new_token(team.site.home)
+    assert (
+        api.get("/api/status").status == api.get("/api/status", token=False, headers={"Cookie": cookie}).status == 401
+    )
+    policy = Policy(**fence.policy(team.site, team.rig, team.site.seat(BUILDER)))
+    assert guard.secret(policy, str(team.site.home.token))
+
+
+def test_a_cookie_expires(api, mocker):
+    mocker.patch("supervisor.web.sign_in.COOKIE_SECONDS", -1)
+    assert api.get("/api/status", token=False, headers={"Cookie": sign_in(api)}).status == 401
+
+
+def test_the_routes_do_what_the_commands_do(api, team):
+    made = api.post("/api/rows", {"rig": "shop", "summary": "Add <b>tax</b>", "scope": ["src/"], "success": "Adds up"})
+    assert (made.status, made.json | {"history": []}) == (201, team.world.look(rows.show, 1))
+    assert api.woken.call_count == 1
+    assert api.post("/api/rows", '\ufeff{"summary": "As curl -d sends it"}'.encode()).status == 201
+    assert (
+        api.request("PATCH", "/api/rows/1", {"priority": "urgent"}).json["priority"] == team.row(1).priority == "urgent"
+    )
+    assert api.post("/api/rows/2/cancel").json["state"] == team.row(2).state == "cancelled"
+    assert api.get("/api/status").json["rigs"] == api.get("/api/rigs").json == [api.get("/api/rigs/shop").json]
+
+    sent = api.post("/api/messages", {"seat": "builder", "text": "Hello"}).json
+    assert api.get("/api/messages?seat=builder").json == [api.get(f"/api/messages/{sent['id']}").json] == [sent]
+    assert api.post("/api/rigs/shop/room", {"text": "Morning"}).status == 201
+    assert [post["text"] for post in api.get("/api/rigs/shop/room").json["posts"]] == ["Morning"]
+    number = asks.ask(team.acting(BUILDER), "Which one?")["id"]
+    assert [ask["id"] for ask in api.get("/api/asks").json] == [number]
+    assert api.post(f"/api/asks/{number}/answer", {"text": "That"}).json["answer"] == "That"
+    assert (api.get("/api/asks").json, len(api.get("/api/asks?all=true").json)) == ([], 1)
+
+    api.woken.reset_mock()
+    assert (api.post("/api/seats/builder/stop").status, team.site.seat(BUILDER).wanted) == (202, "down")
+    assert api.woken.called
+    assert (api.post(f"/api/seats/{BUILDER}/start").status, team.site.seat(BUILDER).wanted) == (202, "up")
+    spawned = api.post("/api/seats", {"runtime": "puppet", "name": "fixer", "prompt": "Fix it"})
+    assert (spawned.status, spawned.json["message"]["text"]) == (202, "Fix it")
+    assert api.get("/api/seats/fixer").json.keys() == seats.status(team.human, "solo-fixer@shop").keys()
+    assert len(api.get("/api/seats?rig=shop").json) == 3
+
+    for path, body, status, said in [
+        ("/api/rows/9", None, 404, "no row 9"),
+        ("/api/seats/bilder", None, 404, "Did you mean dev-builder?"),
+        ("/api/rows?rig=shoq", None, 404, "no rig shoq"),
+        ("/api/events/stream?seat=nobody", None, 404, "no seat nobody"),
+        (f"/api/asks/{number}/answer", {"text": "Again"}, 409, "already answered"),
+        ("/api/rows", {"summary": " "}, 422, "summary is empty"),
+        ("/api/rows", {"summary": "A", "bdy": "B"}, 422, "bdy"),
+        ("/api/rows", {"summary": "A", "base": "a\0"}, 422, "base"),
+        ("/api/rows", "summary=A", 422, "not JSON"),
+        ("/api/rows", "[" * 100_000, 400, "parsing"),
+        ("/api/messages", {"seat": "", "text": "Not for everyone"}, 422, "seat"),
+        ("/api/seats", {"runtime": "puppet", "name": "a", "role": "../../README"}, 422, "not a name"),
+    ]:
+        refused = api.request("POST" if body else "GET", path, body)
+        assert (refused.status, said in refused.json["error"]) == (status, True), refused
+    assert api.post("/api/rows", headers={"Content-Length": str(MAX_BODY + 1)}).status == 413
+    assert api.post("/api/rows", iter([b" " * (MAX_BODY + 1)])).status == 413
+
+
+def test_pages_and_idempotency_keys(api, team):
+    def create(key, summary="Once"):
+        return api.post("/api/rows", {"summary": summary}, headers={"Idempotency-Key": key})
+
+    with ThreadPoolExecutor(4) as pool:
+        assert {(reply.status, reply.json["id"]) for reply in pool.map(create, "aaaa")} == {(201, 1)}
+    assert (len(team.events("row.created")), api.woken.call_count) == (1, 1)
+    assert (create("a", "Another").status, create("b", "").status, create("b").json["id"]) == (422, 422, 2)
+    team.store.receipts.update(team.store.receipts.get("key:a"), at=0)
+    assert (create("c").json["id"], create("a", "Another").json["id"]) == (3, 4)
+
+    rows.cancel(team.human, 2)
+    path, found = "/api/rows?limit=2&all=true", []
+    while path:
+        page = api.get(path)
+        found.append([row["id"] for row in page.json])
+        path = page.headers.get("link", "").partition(">")[0][1:]
+    assert found == [[1, 2], [3, 4]]
+    assert [row["id"] for row in api.get("/api/rows").json] == [1, 3, 4]
+    assert [row["id"] for row in api.get("/api/rows?state=cancelled").json] == [2]
+
+
+def test_the_stream_resumes_and_ends_with_its_token(api, team, request):
+    def follow(query, **headers):
+        connection = api.open("GET", f"/api/events/stream?type=deploy.*{query}", headers=headers)
+        request.addfinalizer(connection.close)
+        request.addfinalizer((response := connection.getresponse()).close)
+        return (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
+
+    one, two = (api.post("/api/events", {"type": "deploy.done", "data": {"_sample": n}}).json for n in (1, 2))
+    assert one["data"] == {"_sample": 1}
+    from_start, from_now = follow("&since=0"), follow("")
+    resumed = follow("&since=0", **{"Last-Event-ID": str(one["id"])})
+    assert [next(from_start), next(from_start), next(resumed)] == [one, two, two]
+    team.create()
+    events.publish(team.human, "deploy.odd", r'{"a": 1e999, "b": "\ud800"}', None)
+    odd = api.get(f"/api/events?type=deploy.*&since={two['id']}").json
+    assert [next(from_start)] == [next(from_now)] == [next(resumed)] == odd
+    web.new_token(team.site.home)
+    team.create()
+    assert list(from_now) == []
+
+
+@pytest.mark.parametrize("examples", [8, pytest.param(300, marks=pytest.mark.slow)])
+def test_schemathesis_finds_no_server_error(api, team, examples):
+    """Half of the cases get names that exist, or few would pass the look-up. No supervisor runs, so no agent does."""
+    team.create()
+    asks.ask(team.acting(BUILDER), "Which one?")
+    api.post("/api/messages", {"seat": BUILDER, "text": "Hello"})
+    schema = schemathesis.openapi.from_dict(api.get("/api/openapi.json").json)
+    real, statuses = {"rig": "shop", "seat": BUILDER, "id": 1, "row": 1, "runtime": "puppet", "type": "a.b"}, set()
+
+    def try_out(operation, mode):
+        @seed(1)
+        @settings(max_examples=examples, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        @given(operation.as_strategy(generation_mode=mode), st.booleans())
+        def run(case, realistic):
+            names = real | {"name": "shop" if "/rigs/" in operation.path else "builder"}
+            for part in (case.path_parameters, case.query, case.body) if realistic else ():
+                for key in names.keys() & part.keys() if isinstance(part, dict) else ():
+                    part[key] = names[key]
+            case.headers["Authorization"] = f"Bearer {api.token}"
+            response = case.call(base_url=api.url)
+            case.validate_response(
+                response, checks=[schemathesis.checks.not_a_server_error, response_schema_conformance]
+            )
+            statuses.add(response.status_code)
+
+        run()
+
+    for operation in (result.ok() for result in schema.exclude(path="/api/events/stream").get_all_operations()):
+        takes_input = operation.body or operation.query or operation.path_parameters
+        for mode in schemathesis.GenerationMode if takes_input else [schemathesis.GenerationMode.POSITIVE]:
+            try_out(operation, mode)
+    assert statuses >= {200, 201, 202, 404, 422}
+
+
+def test_the_server_starts_says_where_and_stops(world):
+    with closing(socket.create_server(("127.0.0.1", 0))) as taken:
+        assert "Choose another with --port" in world.refusal("web", "start", "--port", taken.getsockname()[1])
+    link = world.rig("web", "open", "--port", "0").stdout.strip()
+    state, token = world.json("web", "status"), world.rig("web", "token").stdout.strip()
+    assert (state["host"], Home(world.state).token.stat().st_mode & 0o777) == ("127.0.0.1", 0o600)
+    jar = world.root / "cookies"
+    for how in (["-c", jar, link], ["-H", f"Authorization: Bearer {token}", f"{state['url']}/api/rigs"]):
+        world.run("curl", "-fsS", *how)
+    assert world.run("curl", "-fsS", "-b", jar, f"{state['url']}/api/rigs").stdout == "[]"
+    assert "First: rig web stop" in world.refusal("web", "start", "--allow-host", "https://box.example/")
+    assert "Only the user" in world.refusal("web", "token", env=world.env | {"RIG_LAUNCH_ID": "a"})
+    assert world.json("web", "stop")["pid"] is None
+    until(lambda: not running(state["pid"]))
+    log = Home(world.state).web_log.read_text()
+    assert not any(word in log for word in (token, link.partition("=")[2], "Traceback"))
+
+
+@pytest.mark.slow
+def test_a_token_from_the_environment_replaces_the_stored_one(world):
+    stored, env = world.rig("web", "token").stdout.strip(), world.env | {"RIG_API_TOKEN": "a-token-of-my-very-own"}
+    assert "16 or more" in world.refusal("web", "start", "--port", "0", env=env | {"RIG_API_TOKEN": "short"})
+    state = world.json("web", "start", "--port", "0", env=env)
+    for token, status in ((env["RIG_API_TOKEN"], 0), (stored, 22)):
+        world.run("curl", "-fs", "-H", f"Authorization: Bearer {token}", f"{state['url']}/api/rigs", status=status)
+    assert world.rig("web", "token", env=env).stdout.strip() == env["RIG_API_TOKEN"]
+    assert "RIG_API_TOKEN" in world.refusal("web", "token")
+    kill(state["pid"])
+    assert world.json("web", "status")["pid"] is None
+    assert world.rig("web", "token", "--rotate").stdout.strip() != stored
