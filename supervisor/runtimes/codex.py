@@ -88,6 +88,8 @@ class Codex(Runtime):
             **({"model_reasoning_effort": self.spec.effort} if self.spec.effort else {}),
             **hooks(plan),
         }
+        if plan.servers:  # Otherwise a turn starts without the tools of a server that takes over a second to start.
+            settings["mcp_optional_startup_grace_ms"] = 0
         for name, (command, own, url) in plan.servers.items():
             local = {
                 "command": "".join(command[:1]),
