@@ -72,7 +72,7 @@ class OneOf:
         return {"type": "string", "enum": list(self.words)}
 
 
-Number = Annotated[int, Field(ge=0, lt=1 << 53)]
+Number = Annotated[int, Field(ge=0, le=10**15)]
 Count = Annotated[int, Field(ge=1, le=1000)]
 
 
