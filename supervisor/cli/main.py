@@ -48,7 +48,7 @@ SECTIONS = {
         "events": "events",
         "salvage": "salvage",
     },
-    "Guard the trunk": {"gate": "gates", "proof": "proofs", "approvals": "gates", "revert": "gates"},
+    "Guard the trunk": {"gate": "gates", "proof": "proofs", "approvals": "gates", "revert": "gates", "pr": "pulls"},
     "Equip and fence the seats": {"skills": "skills", "secret": "secrets", "guard": "guard"},
     "Keep it going": {
         "seat": "seat",

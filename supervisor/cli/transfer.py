@@ -1,31 +1,50 @@
 """`rig queue import` and `export`."""
 
 import json
+import re
 from collections import Counter
 
 import click
 
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
+from supervisor.model.errors import BadInput
 from supervisor.model.text import decode
 from supervisor.ops import transfer
 
 MAX_FILE = 64 << 20
 
 
+def github_number(word: str) -> int:
+    if not (found := re.fullmatch(r"#?0*([1-9]\d{0,9}),?", word.strip())):
+        raise BadInput(f"{word[:80]!r} is not the number of an issue or a pull request. Write it like 42.")
+    return int(found[1])
+
+
 @click.command("import")
-@click.argument("path", metavar="FILE")
+@click.argument("words", metavar="FILE | --github NUMBER...", nargs=-1, required=True)
+@click.option("--github", is_flag=True, help="Make a draft of each of these issues of the repository.")
 @click.option("--mission", metavar="M", help="Put every row in this mission.")
 @click.option("--dry-run", is_flag=True, help="Show what would be added, and add nothing.")
 @options.rig
 @options.as_json
-def load(path: str, mission: str | None, dry_run: bool, rig: str | None, as_json: bool) -> None:
-    """Add rows from a Beads export, a Markdown plan or our own JSON Lines.
+def load(
+    words: tuple[str, ...], github: bool, mission: str | None, dry_run: bool, rig: str | None, as_json: bool
+) -> None:
+    """Add rows from a Beads export, a Markdown plan, our own JSON Lines or GitHub's issues.
 
     All or nothing, and safe to repeat. Example: rig queue import implementation-plan.md --dry-run
     """
-    name = "standard input" if path == "-" else path
-    result = call(transfer.load, decode(options.read_file(path, MAX_FILE), name, MAX_FILE), name, rig, dry_run, mission)
+    if github:
+        from supervisor.ops import pulls
+
+        result = call(pulls.load, list(map(github_number, words)), rig, dry_run, mission)
+    elif len(words) > 1:
+        raise click.UsageError("Give one file, or --github and the numbers of issues.")
+    else:
+        name = "standard input" if words[0] == "-" else words[0]
+        text = decode(options.read_file(words[0], MAX_FILE), name, MAX_FILE)
+        result = call(transfer.load, text, name, rig, dry_run, mission)
     for note in result["notes"]:
         output.note(note)
     if dry_run and not as_json and result["rows"]:

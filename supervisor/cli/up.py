@@ -68,6 +68,8 @@ def introduction(team: Data) -> str:
     shown["landing"] = (
         "squashed" if team["strategy"] == "squash" else "merge commits"
     ) + f", pushed to {team['push']}" * bool(team["push"])
+    if team["via"] == "github":
+        shown["landing"] = f"pull requests on {team['push']}, merged by {'rig' if team['auto_merge'] else 'you'}"
     shown["approval"] = (
         "yours, for every row"
         if team["approval"]

@@ -169,14 +169,25 @@ class Git:
         return True
 
     def fetch(self, remote: str, branch: str) -> None:
+        self.fetch_ref(remote, f"refs/heads/{branch}", f"refs/remotes/{remote}/{branch}")
+
+    def fetch_ref(self, remote: str, there: str, here: str) -> None:
         with files.locked(repos.common_folder(self.path) / "rig-fetch.lock"):  # Two at once trip over the ref.
-            refs = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
-            self.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", remote, refs)
+            options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+            self.run("fetch", *options, remote, f"+{there}:{here}")
+
+    def remote_tip(self, remote: str, branch: str) -> str | None:
+        ref = f"refs/heads/{branch}"
+        found = (line.split("\t") for line in self.run("ls-remote", remote, ref).splitlines())
+        return next((commit for commit, name in found if name == ref), None)
 
     def push(self, remote: str, branch: str, old: str, new: str) -> None:
-        """Only if the remote is still at `old`. `new` descends from that, so nothing is forced."""
+        """Only if the remote is still at `old`; if that is empty, only if it has no such branch."""
         lease = f"--force-with-lease=refs/heads/{branch}:{old}"
         self.run("push", "--quiet", "--no-follow-tags", lease, remote, f"{new}:refs/heads/{branch}")
+
+    def messages(self, head: str, *apart_from: str) -> str:
+        return self.run("log", "--no-show-signature", "--format=%B", head, "--not", *apart_from, "--")
 
     def mentions(self, tip: str, line: str) -> bool:
         return bool(self.run("rev-list", "-1", "--basic-regexp", f"--grep=^{line}$", tip, "--"))

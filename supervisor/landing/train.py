@@ -228,12 +228,9 @@ class Train:
         commit = cars[-1].commit
         self.trunk.clear_way(self.tip, commit)
         with self.store.transaction():
-            if not self.wanted():
-                raise Interrupted("a row or its rig changed")
             for car in cars:
                 self.store.rows.update(car.row, checked=commit, sealed=True)
-                if not all(one.open for one in gate.evaluate(gathering.refreshed(self.site, car.evidence))):
-                    raise Interrupted(f"a gate of row {car.row.id} has shut")
+                self.still_open(car)
         try:
             moved = self.trunk.advance(self.tip, commit)
         except GitError:
@@ -250,6 +247,14 @@ class Train:
                 "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[car.row.id for car in cars]
             )
         return True
+
+    def still_open(self, car: Car, apart_from: str = "") -> list[gate.Gate]:
+        if not self.wanted():
+            raise Interrupted("a row or its rig changed")
+        gates = gate.evaluate(gathering.refreshed(self.site, car.evidence))
+        if not all(one.open or one.name == apart_from for one in gates):
+            raise Interrupted(f"a gate of row {car.row.id} has shut")
+        return gates
 
     def unseal_unless_landed(self, cars: Sequence[Car]) -> None:
         """If the remote cannot be asked, this raises, and they stay sealed until it can."""

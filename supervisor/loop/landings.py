@@ -6,13 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from supervisor.host import repos
+from supervisor.host.gh import Limited
 from supervisor.host.git import InTheWay
 from supervisor.landing import health
 from supervisor.landing.checker import Checker
+from supervisor.landing.courier import Courier
 from supervisor.landing.train import Train
+from supervisor.loop import pulls
 from supervisor.loop.routing import key, record_trouble
 from supervisor.loop.workers import Workers
 from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.pulls import on_github
 from supervisor.model.records import PRIORITIES, SUPERVISOR, Rig, RigState, Row, RowState, StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats.site import Site
@@ -24,7 +28,7 @@ SOON, LATER = 2, 30  # Before a row that could not land is tried again.
 
 class Landings:
     def __init__(self, workers: Workers) -> None:
-        self.workers = workers
+        self.workers, self.pulls = workers, pulls.Pulls(workers)
         self.red_stamps: dict[tuple[str, str], object] = {}  # Each red trunk, as it was when it was last checked.
 
     def sweep(self, site: Site, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
@@ -32,7 +36,10 @@ class Landings:
             row for row in rows if row.step.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
         ]
         waiting = [row for row in landing if not row.hold and not errands.under_way(site.store, row)]
-        ready = [row for row in waiting if key(row) not in held]
+        github = rig.rules.via == "github"
+        waiting = [row for row in waiting if not (github and on_github(row))]
+        pause = self.pulls.account.pause * github
+        ready = [row for row in waiting if not pause and not {key(row), pulls.key(row)} & held]
         ready.sort(key=lambda row: (not row.sealed, -PRIORITIES.index(row.priority), row.id))
         unproven = next(
             (row for row in rows if row.unproven and row.state == RowState.QUEUED and key(row) not in held), None
@@ -43,16 +50,18 @@ class Landings:
             if unproven:
                 self.start(rig, held, partial(self.prove_red, rig=rig, row=unproven))
             elif base:
-                self.start(
-                    rig, held, partial(self.trip, rig=rig, base=base, rows=[row for row in ready if row.base == base])
-                )
+                going = ready[:1] if github else [row for row in ready if row.base == base]
+                self.start(rig, held, partial(self.trip, rig=rig, base=base, rows=going), *map(pulls.key, going))
+        if github and rig.state == RigState.UP:
+            self.pulls.sweep(site, rig, rows, held)
         for row in waiting:
-            if row.state == RowState.QUEUED and not row.reason:
-                site.store.rows.explain(row, "waits for its turn to land")
+            reason = pause or (not github and row.reason) or "waits for its turn to land"
+            if row.state == RowState.QUEUED and row.reason != reason:
+                site.store.rows.explain(row, reason)
 
-    def start(self, rig: Rig, held: set[str], job: partial[None]) -> None:
-        held.add(rig.repo)
-        self.workers.start([rig.repo], job)
+    def start(self, rig: Rig, held: set[str], job: partial[None], *keys: str) -> None:
+        held |= {rig.repo, *keys}
+        self.workers.start([rig.repo, *keys], job)
 
     def to_check_again(self, rig: Rig) -> str | None:
         for base, red in rig.red.items():
@@ -79,8 +88,9 @@ class Landings:
     def trip(self, site: Site, rig: Rig, base: str, rows: Sequence[Row]) -> None:
         troubles: dict[int, RigError | OSError] = {}
         train = None
+        kind = partial(Courier, account=self.pulls.account) if rig.rules.via == "github" else Train
         try:
-            (train := Train(site, rig.name, base, self.workers.running)).run([row.id for row in rows])
+            (train := kind(site, rig.name, base, self.workers.running)).run([row.id for row in rows])
         except (RigError, OSError) as error:
             if not rows:
                 raise
@@ -99,5 +109,6 @@ class Landings:
 
     def set_aside(self, site: Site, row: Row, error: RigError | OSError) -> None:
         """Only the row rests: the repository is free for the next one."""
+        error = Interrupted() if isinstance(error, Limited) else error  # That passes without the human.
         record_trouble(site, row, error)
         self.workers.rest(key(row), seconds=SOON if isinstance(error, InTheWay | Interrupted) else LATER)

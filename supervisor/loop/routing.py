@@ -13,23 +13,18 @@ from supervisor.model.errors import Interrupted, RigError, explain
 from supervisor.model.keystrokes import HAS_DRAFT
 from supervisor.model.records import (
     SUPERVISOR,
-    WITNESS,
     Message,
     Rig,
-    RigState,
     Row,
     RowState,
     Seat,
     SeatState,
-    Wanted,
 )
 from supervisor.model.transitions import Move
-from supervisor.ops import roster
-from supervisor.ops.session import Session
 from supervisor.seats import workspace
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
-from supervisor.work import assign, audit, board, errands, judgement, upkeep, witness
+from supervisor.work import assign, audit, board, errands, judgement, upkeep
 from supervisor.work.moves import find, move
 
 SEAT_RESTS = 20.0  # After a failed hand-over, so that another seat gets the next try.
@@ -84,31 +79,6 @@ class Routing:
                 for decision in unexplained:
                     site.store.rows.explain(decision.row, decision.reason)
         return decisions
-
-    def witness(self, site: Site, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], held: set[str]) -> None:
-        """A witness's seat lasts as long as its row, and the turn that ends it."""
-        wanted = {witness.seat_name(row): row for row in rows if row.flow == WITNESS}
-        for seat in seats:
-            ours = (seat.pod, seat.role) == (WITNESS, WITNESS) and seat.member.isdecimal()
-            if ours and seat.name not in wanted and seat.state != SeatState.WORKING and seat.wanted != Wanted.GONE:
-                roster.stop(Session(site, None, actor=SUPERVISOR), seat.name, None, remove=True)
-        if rig.rules.witness.on:
-            witness.call(site.store, rig, rows)
-        for name, row in wanted.items():
-            if row.assignee == name and key(row) not in held and all(seat.name != name for seat in seats):
-                self.workers.start([key(row)], partial(self.seat_witness, rig=rig, row=row))
-
-    def seat_witness(self, site: Site, rig: Rig, row: Row) -> None:
-        session, settings = Session(site, None, actor=SUPERVISOR), {"role": WITNESS, **rig.rules.witness.member}
-        try:
-            if not site.store.seats.get(witness.seat_name(row)):
-                plan = roster.prepare(session, rig, WITNESS, str(row.id), settings, {}, trust=False)
-                with site.store.transaction():
-                    if site.rig(rig.name).state != RigState.DOWN:
-                        roster.enlist(session, plan)
-        except (RigError, OSError) as error:
-            record_trouble(site, row, error)
-            self.workers.rest(key(row), seconds=SEAT_RESTS)
 
     def look_over(self, site: Site, rig: Rig, rows: Sequence[Row]) -> None:
         """The audit now and then, and at once when a seat may have mended a row; conflicts when a branch has moved."""

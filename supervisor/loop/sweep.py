@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from supervisor.host import spool
-from supervisor.loop import calls
+from supervisor.loop import calls, visitors
 from supervisor.loop.care import Care, Facts
 from supervisor.loop.landings import Landings
 from supervisor.loop.notifying import Notifying
@@ -31,7 +31,7 @@ from supervisor.planning import council, operator, rooms
 from supervisor.seats import asks, delivery, hooks, meter, transcript
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
-from supervisor.work import budgets, errands, heavy, inspection, timetable
+from supervisor.work import budgets, errands, heavy, inspection, timetable, witness
 
 IDLE, CHANGING, TYPING = 1.0, 0.1, 0.02  # Seconds between passes, when nothing rings.
 BRISK = 2.0  # A screen lags behind hooks and keys, so for this long after one it is watched closely.
@@ -170,12 +170,15 @@ class Sweep:
         self.routing.look_over(site, rig, rows)
         self.landings.sweep(site, rig, rows, held)
         if working:
-            self.routing.witness(site, rig, rows, seats, held)
+            if rig.rules.witness.on:
+                witness.call(store, rig, rows)
+            visitors.sweep(site, self.workers, rig, rows, seats, held)
         typing = {name for name, queue in mail.items() if any(m.state == MessageState.TYPED for m in queue)}
         self.routing.tidy(rig, rows, [seat for seat in seats if seat.name not in typing], views, held)
         reviewers_away = staffing.reviewers_away(rig.rules, seats)
         wanted = [
             *concerns.about_rows(rig, rows, decisions),
+            *concerns.about_pulls(rig, rows, now),
             *concerns.about_seats(
                 rig, seats, mail, decisions, lambda name: last_lines(views[name].screen if name in views else ""), now
             ),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from supervisor.model import ladder, limits, waits
+from supervisor.model import ladder, limits, pulls, waits
 from supervisor.model.dispatch import Decision
 from supervisor.model.keystrokes import DRAFT, HAS_DRAFT
 from supervisor.model.records import HUMAN, Ask, AskState, LimitKind, Message, Rig, Row, Seat, SeatState, Wanted
@@ -32,6 +32,14 @@ def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision]) -> 
     if circle := waits.in_order(edges | {one.row.id: one.waits_for for one in decisions if one.waits_for})[1]:
         text = f"Rows {listed(circle)} wait for each other in a circle. Edit or cancel one: rig queue why {min(circle)}"
         yield Ask(rig.name, "circle", text, cause=f"circle:{min(circle)}")
+
+
+def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
+    for row in rows:
+        pull, long = row.pull, now - row.pull.changed_at > pulls.PATIENCE
+        if rig.rules.via == "github" and pulls.on_github(row) and not (row.hold or row.trouble) and (pull.call or long):
+            text = f"Row {row.id} ({row.summary}): {pulls.reason(row)}\n{pull.url}"
+            yield Ask(rig.name, "pull", text, cause=f"pull:{row.id}:{pull.call[:20]}", row_id=row.id)
 
 
 def about_drafts(rig: Rig, drafts: Sequence[Row]) -> Iterator[Ask]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from supervisor.model import staffing
 from supervisor.model.records import (
     PRIORITIES,
-    WITNESS,
     Row,
     RowState,
     Rules,
@@ -148,7 +147,7 @@ class Planner:
     def find_seat(self, row: Row) -> Decision:
         board = self.board
         seats, only_other_family = staffing.eligible(row, board.seats, board.rules, same_family=board.same_family)
-        if not seats and row.flow == WITNESS and row.assignee:
+        if not seats and (name := staffing.visitor(row)) and name == staffing.named_seat(row):
             return Decision(row, reason="its seat is being started")
         if not seats:
             return Decision(row, reason=staffing.nobody(row, board.seats), needs_human=True)

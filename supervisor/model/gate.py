@@ -9,14 +9,15 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
-from supervisor.model import scope
+from supervisor.model import pulls, scope
 from supervisor.model.records import Proof, Row, Rules, Seat, Stage, StageKind, Standing
 from supervisor.model.text import listed
 
 FAMILY_WAIVER = "family"
 OVERRIDE, RED, INCONCLUSIVE = "override", "red", "inconclusive"
-OWN_KINDS = ("merge", "check", RED, "approval", "visual", "decider", "witness", OVERRIDE)  # Not for `rig proof add`.
-FROM_MERGING = ("conflict", "check")  # Landing itself supplies their proofs.
+# Not for `rig proof add`.
+OWN_KINDS = ("merge", "check", RED, "approval", "visual", "decider", "witness", OVERRIDE, *pulls.KINDS)
+FROM_MERGING = ("conflict", "check", "github")  # Landing itself supplies their proofs.
 FINAL = (*FROM_MERGING, "hold")  # No override; a hold is released instead.
 
 
@@ -228,6 +229,22 @@ def check(evidence: Evidence) -> tuple[Verdict, str]:
     )
 
 
+def github(evidence: Evidence) -> tuple[Verdict, str]:
+    row = evidence.row
+    if evidence.rules.via != "github":
+        return Verdict.NOT_APPLICABLE, "the rig lands by itself"
+    counted = [one for one in evidence.proofs if one.id in row.pull.counted and one.commit == row.head]
+    if failed := [proof.summary.partition("\n")[0] for proof in counted if not proof.passed]:
+        return Verdict.FAIL, " ".join(failed)
+    if row.pull.head != row.head or not row.checked:
+        return Verdict.MISSING, "it has not been offered to GitHub yet"
+    if row.pull.unknown or row.pull.awaited:
+        return Verdict.MISSING, pulls.reason(row)
+    return Verdict.PASS, " ".join(
+        one.summary.partition("\n")[0] for one in counted
+    ) or "no checks or reviews were given"
+
+
 GATES: dict[str, Callable[[Evidence], tuple[Verdict, str]]] = {
     "review": partial(verdicts, "review"),
     "qa": partial(verdicts, "qa"),
@@ -240,6 +257,7 @@ GATES: dict[str, Callable[[Evidence], tuple[Verdict, str]]] = {
     "hold": no_hold,
     "conflict": no_conflict,
     "check": check,
+    "github": github,
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 HUMAN = "human"
 SUPERVISOR = "rig"
 WITNESS = "witness"  # The name of its flow, its role and its pod.
+SHEPHERD = "shepherd"  # The role and the pod of a seat that looks after one pull request.
 MAIN, CAUCUS = "main", "caucus"  # A room's channels.
 
 
@@ -106,7 +107,15 @@ class AskState(StrEnum):
     WITHDRAWN = "withdrawn"  # Its cause went away first.
 
 
-UNANSWERABLE = ("row", "circle", "drafts", "dialog", "draft", "unknown")  # Asks that only removing the cause settles.
+UNANSWERABLE = (
+    "row",
+    "circle",
+    "drafts",
+    "dialog",
+    "draft",
+    "unknown",
+    "pull",
+)  # Only removing the cause settles them.
 DELEGABLE = ("question", "plan", "pause", "rounds")  # Asks that the operator can be given leave to answer.
 PRIORITIES = ("routine", "urgent", "critical")
 REJECT_CODES = (
@@ -204,6 +213,9 @@ class Rules(NamedTuple):
     vars: dict[str, str] = {}
     strategy: str = "merge"
     push: str | None = None  # A remote, whose branches are then the ones that count.
+    via: str = "local"
+    auto_merge: bool = False
+    required_bots: tuple[str, ...] = ()
     batch: int = 8
     approval: bool = False
     risky: tuple[str, ...] = ()
@@ -470,6 +482,28 @@ class Message(NamedTuple):
     answer: str | None = None
 
 
+class Pull(NamedTuple):
+    """A row's pull request, as of the last look."""
+
+    number: int = 0  # The store finds it by this being first.
+    url: str = ""
+    branch: str = ""
+    head: str = ""
+    before: str = ""  # The head that we pushed over, which GitHub may go on showing for a while.
+    pushed_at: float = 0
+    watched: bool = False  # Somebody else opened it.
+    shared: bool = False  # It has had commits that are not ours.
+    offered: str | None = None  # The row's `checked`, while the next move is GitHub's.
+    told_at: float = 0  # Work that is begun after this is answered in a comment.
+    counted: tuple[int, ...] = ()  # The proofs that GitHub still stands by.
+    awaited: tuple[str, ...] = ("a first look",)
+    call: str = ""  # What it needs a person for.
+    unknown: str = ""  # Why the last look failed.
+    seen: tuple[str, ...] = ()  # The failures and comments that have started work.
+    chases: int = 0  # How often the trunk has been merged into it to keep up.
+    changed_at: float = 0
+
+
 class Row(NamedTuple):
     rig: str
     summary: str
@@ -529,6 +563,7 @@ class Row(NamedTuple):
     merged: str | None = None  # The merge of `head` that is on its way, or that landed.
     checked: str | None = None  # That, or a later merge of the same train, on which the check ran.
     sealed: bool = False  # The trunk is being moved to `merged`: too late to change the row.
+    pull: Pull = Pull()
 
     @property
     def step(self) -> Stage:

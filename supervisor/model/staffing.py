@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from supervisor.model.gate import needs_other_family
-from supervisor.model.records import Row, Rules, Seat, SeatState, StageKind, Wanted
+from supervisor.model.records import SHEPHERD, WITNESS, Row, Rules, Seat, SeatState, StageKind, Wanted
 
 AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
 
@@ -17,8 +17,17 @@ def reviewers_away(rules: Rules, seats: Sequence[Seat]) -> bool:
     return any(away(seat) for seat in seats if seat.role in roles)
 
 
+def visitor(row: Row) -> str | None:
+    """The seat that exists only for this row."""
+    if row.flow == WITNESS:
+        return f"{WITNESS}-{row.id}@{row.rig}"
+    return f"{SHEPHERD}-{row.pull.number}@{row.rig}" if row.pull.watched else None
+
+
 def named_seat(row: Row) -> str | None:
     """The one that somebody has asked for."""
+    if row.step.role == SHEPHERD:
+        return row.assignee or visitor(row)
     return row.assignee or (row.destination if not row.holders and row.step == row.stages[0] else None)
 
 
@@ -43,7 +52,7 @@ def qualified(row: Row, agents: Sequence[Seat], rules: Rules, same_family: bool)
         strangers = [seat for seat in others if not objection(row, seat, agents, rules)]
         narrowed = len(strangers) < len(others)
         return (others, False) if narrowed and same_family and all(map(away, strangers)) else (strangers, narrowed)
-    in_role = unlike_partner(row, in_role, agents)
+    in_role = [] if row.step.role == SHEPHERD and visitor(row) else unlike_partner(row, in_role, agents)
     latest = [seat for seat in agents if seat.name == row.holders.get(row.stage)]
     gives_way = not latest or away(latest[0]) or latest[0].name in row.avoid
     return (in_role if gives_way and in_role else latest), False

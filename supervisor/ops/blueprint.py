@@ -14,6 +14,7 @@ from supervisor.host.git import Git
 from supervisor.model import scope
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import (
+    SHEPHERD,
     WITNESS,
     Decider,
     Greeting,
@@ -39,6 +40,8 @@ from supervisor.spec.values import MAX_NAME, NAME
 
 ALIASES = {"claude-code": "claude"}
 OF_THE_REPOSITORY = ("trunk", "check", "check_timeout", "worktree", "guard", "culture_file", "notify")
+WHERE_IT_LANDS = ("via", "push", "strategy", "auto_merge", "required_bots")
+SET_UP_LIKE = {WITNESS: "reviewer", SHEPHERD: "implementer"}
 JUDGES = ("reviewer", "qa", "test-author")
 
 
@@ -71,7 +74,8 @@ def load(source: Source, repo: Path) -> Team:
     if not (repo / "rig.yaml").is_file():
         return team
     own = teams.load(repo / "rig.yaml")
-    return team.model_copy(update={key: getattr(own, key) for key in OF_THE_REPOSITORY})
+    land = team.land.model_copy(update={key: getattr(own.land, key) for key in WHERE_IT_LANDS})
+    return team.model_copy(update={"land": land, **{key: getattr(own, key) for key in OF_THE_REPOSITORY}})
 
 
 def load_if_there(source: Source, repo: Path) -> Team:
@@ -143,15 +147,20 @@ def landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
     land, risky = team.land, list(team.land.risky)
     if risky and source.word and Path(source.word).is_absolute() and Path(source.word).is_relative_to(git.path):
         risky.append(scope.literal(Path(source.word).relative_to(git.path).as_posix()))  # Whatever it is called.
-    if land.push and land.push not in git.run("remote").split():
+    remote = land.push or ("origin" if land.via == "github" else None)
+    if remote and remote not in git.run("remote").split():
+        key = "push" if land.push else "via"
         raise BadInput(
-            f"land.push: {git.path} has no remote {land.push}. Add it with `git remote add`, or leave the key out."
+            f"land.{key}: {git.path} has no remote {remote}. Add it with `git remote add`, or leave the key out."
         )
+    if land.via != "github" and (land.auto_merge or land.required_bots):
+        raise BadInput("land.auto_merge and land.required_bots are for pull requests. Add `via: github` under land.")
     found: dict[str, Any] = {
         **dict(land),
         "risky": tuple(dict.fromkeys(risky)),
         "visual": tuple(land.visual),
-        "push": land.push or None,
+        "push": remote,
+        "required_bots": tuple(land.required_bots),
     }
     found["keep"] = tuple(detect.caches(git.path) if land.keep is None else land.keep)
     found["heavy"] = Heavy(**team.heavy.model_dump())
@@ -239,7 +248,7 @@ def one_more(
     )
     role = draft(rig, team, roles, rig_name(pod, Path()), name, member).role
     for other_pod, other_name, other in teams.members(team, roles):
-        alike = draft(rig, team, roles, other_pod, other_name, other).role == ("reviewer" if role == WITNESS else role)
+        alike = draft(rig, team, roles, other_pod, other_name, other).role == SET_UP_LIKE.get(role, role)
         if alike and given.get("runtime", other.runtime).lower() == other.runtime:
             # Another model may be of another family.
             other = other.model_copy(update={"family": None}) if "model" in given else other

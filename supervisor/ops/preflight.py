@@ -139,6 +139,20 @@ def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
             yield f"Nothing can be sent to {word.partition('://')[0]}: {error}"
 
 
+def github(env: Mapping[str, str], rig: Rig) -> Iterator[str]:
+    """A remote that is not on GitHub is an error. Anything else may pass, and a team can build meanwhile."""
+    if rig.rules.via == "github" and rig.rules.push:
+        from supervisor.host.gh import GitHubError
+        from supervisor.host.github import Repository
+
+        hub = Repository(Git(rig.repo), rig.rules.push, env)
+        try:
+            if not hub.may_push():
+                yield f"gh's login may not write to {hub.name}, so rows will wait at land. See: gh auth status"
+        except GitHubError as error:
+            yield f"Rows will wait at land until this is mended: {error}"
+
+
 def independence(rig: Rig, seats: Sequence[Seat]) -> str:
     builders, reviewers = ({seat.family for seat in seats if seat.role == role} for role in ("implementer", "reviewer"))
     if rig.rules.independence == "family" and builders and all(reviewers - {family} for family in builders):

@@ -209,7 +209,8 @@ def cancel(session: Session, number: int) -> Data:
             unread = any(
                 message.row_id == row.id and not message.pastes for message in store.messages.pending(row.owner)
             )
-            row = move(store, row, Move.CANCEL, session.actor, reason=f"cancelled by {session.actor}")
+            left = f"; pull request #{row.pull.number} is left open" * bool(row.pull.number)
+            row = move(store, row, Move.CANCEL, session.actor, reason=f"cancelled by {session.actor}{left}")
             if before.owner not in (None, HUMAN) and before.owner and not unread:
                 mail.notify(store, rig, session.site.seat(before.owner), "cancelled", {"row": row}, now=True)
     return changed(session, rig, row)

@@ -48,9 +48,13 @@ def export(session: Session, rig: str | None, after: int) -> list[Data]:
 def load(
     session: Session, text: str, name: str, rig: str | None, dry_run: bool = False, mission: str | None = None
 ) -> Data:
+    return add_all(session, session.team(rig), *imports.read(text, name, mission), name, dry_run, mission)
+
+
+def add_all(
+    session: Session, found: Rig, items: list[Item], notes: list[str], name: str, dry_run: bool, mission: str | None
+) -> Data:
     """All or nothing. A dry run is the same work, rolled back."""
-    found = session.team(rig)
-    items, notes = imports.read(text, name, mission)
     ordered, strangers = in_order(items, name)
     notes += [f"Dependencies on items that are not in the file were left out: {listed(strangers, 5)}."] * bool(
         strangers

@@ -64,7 +64,7 @@ def up(
     warnings = [*plan.warnings, *(preflight.warnings(plan.rig, team) if plan.rig.kind == RigKind.TEAM else ())]
     if plan.rig.rules.decider.runtime and (trouble := deciders.problem(plan.rig.rules.decider, env)):
         warnings.append(f"The decider cannot be reached, and merges will hold until it can: {trouble}.")
-    warnings += preflight.destinations(session.home, env, plan.rig)
+    warnings += [*preflight.destinations(session.home, env, plan.rig), *preflight.github(env, plan.rig)]
     if extra and not prune:
         warnings.append(f"Not in the team file: {listed(seat.local_name for seat in extra)}. --prune removes them.")
     health = {seat.name: inspector.health(seat, plan.env[seat.name]) for seat in plan.seats}
@@ -78,7 +78,7 @@ def up(
         "paused": plan.rig.state == RigState.PAUSED,
         **{
             key: getattr(rules, key)
-            for key in ("trunk", "check", "setup", "copy", "strategy", "push", "approval", "risky")
+            for key in ("trunk", "check", "setup", "copy", "strategy", "push", "via", "auto_merge", "approval", "risky")
         },
         "detected": list(plan.detected),
         "review": preflight.independence(plan.rig, team),

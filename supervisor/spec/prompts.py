@@ -16,7 +16,7 @@ from supervisor.spec import shipped
 from supervisor.spec.document import read_text
 
 SUFFIXES = (".md", ".j2", ".jinja", ".txt")
-FOLDERS = ("", "roles/", "briefs/", "notices/", "rows/", "judgements/", "rooms/")
+FOLDERS = ("", "roles/", "briefs/", "notices/", "rows/", "judgements/", "rooms/", "github/")
 MAX_ROLE = 100_000  # Codex takes it as one argument, and Linux allows 128 KiB.
 FAILURES = (TemplateError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError)
 

@@ -166,6 +166,9 @@ class Flow(Section):
 
 
 class Land(Section):
+    via: Annotated[Literal["local", "github"], Folded] = "local"
+    auto_merge: Annotated[bool, Folded] = False
+    required_bots: Annotated[list[Annotated[Text, AfterValidator(values.login)]], BeforeValidator(values.as_list)] = []
     strategy: Annotated[Literal["merge", "squash"], Folded] = "merge"
     push: Annotated[Text, BeforeValidator(values.remote)] = ""
     approval: Annotated[bool, Folded] = False

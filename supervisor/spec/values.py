@@ -139,6 +139,12 @@ def remote(value: Any) -> Any:
     return "origin" if keyword(value) in ON else "" if keyword(value) in OFF else value
 
 
+def login(value: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,100}(\[bot\])?", name := value.strip().removeprefix("@")):
+        raise ValueError(f"{value!r} is not a name on GitHub. Write it like review-bot or review-bot[bot]")
+    return name
+
+
 def switch(key: str) -> Callable[[Any], Any]:
     """For a section that can also be just on, off, or the value of its main key."""
     return lambda given: (

@@ -31,6 +31,7 @@ from supervisor.store.database import Database
 from supervisor.store.table import Record, Table
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
+PULLED = """rig = ? AND pull NOT LIKE '{"number": 0,%'"""
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ?"
 
 
@@ -126,6 +127,12 @@ class Rows(Paged[Row]):
 
     def with_branch(self, rig: str, branch: str) -> Row | None:
         return self.first("rig = ? AND branch = ?", rig, branch)
+
+    def with_pull(self, rig: str, number: int) -> Row | None:
+        return self.first(f"{PULLED} AND pull LIKE ? ORDER BY id DESC", rig, f'{{"number": {number},%')
+
+    def with_pulls(self, rig: str, finished_too: bool, limit: int) -> list[Row]:
+        return self.where(f"{PULLED} AND {'TRUE' if finished_too else OPEN} ORDER BY id DESC LIMIT ?", rig, limit)[::-1]
 
     def cancelled(self, numbers: set[int]) -> list[int]:
         found, ordered = [], sorted(numbers)

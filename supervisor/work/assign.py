@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from supervisor.host.git import GitError
+from supervisor.host.git import Git, GitError
 from supervisor.host.worktree import Worktree
 from supervisor.model import contract, dispatch, scope
 from supervisor.model.gate import FAMILY_WAIVER, needs_other_family
@@ -35,10 +35,10 @@ from supervisor.work.moves import find, move
 MAX_PATCH = 6000
 
 
-def free_branch(tree: Worktree, row: Row) -> str:
+def free_branch(git: Git, row: Row) -> str:
     """An earlier rig of the same name may have left a branch behind, with work on it."""
     names = (f"rig/{row.rig}/row/{row.id}" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
-    return next(name for name in names if not tree.repo.has_branch(name))
+    return next(name for name in names if not git.has_branch(name))
 
 
 def hand_over(site: Site, planned: Row, seat: Seat, wanted: workspace.Wanted, *, pulled: bool = False) -> Row | None:
@@ -109,7 +109,7 @@ def reserve(site: Site, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
     if dispatch.on_its_branch(row, seat.name, store.seats.all(row.rig)):
         return None
     return store.rows.update(
-        row, branch=row.branch or free_branch(tree, row), lock=store.rows.highest_lock(row.rig) + 1
+        row, branch=row.branch or free_branch(tree.repo, row), lock=store.rows.highest_lock(row.rig) + 1
     )
 
 

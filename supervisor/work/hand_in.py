@@ -1,12 +1,13 @@
 """`rig done`: checking a seat's work and fixing the commit that goes on."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
-from supervisor.model import contract, flows, gate, scope
+from supervisor.model import contract, flows, gate, pulls, scope
 from supervisor.model.errors import RigError
 from supervisor.model.records import SUPERVISOR, WITNESS, Rig, Row, Rules, Seat, StageKind
 from supervisor.model.text import listed
@@ -27,7 +28,7 @@ def rewritten(git: Git, fork: str | None, tip: str, head: str, onto: str) -> str
     return f"{onto} was rewritten without {fork[:12]}. Move your commits: git rebase --onto {onto} {fork[:12]}"
 
 
-def committed_change(rig: Rig, tree: Worktree, base: str, fork: str | None) -> tuple[str, list[str]]:
+def committed_change(rig: Rig, tree: Worktree, base: str, fork: str | None, pushed: str = "") -> tuple[str, list[str]]:
     """The head, and the files that it changes."""
     if dirty := tree.dirty():
         raise RigError(
@@ -39,6 +40,9 @@ def committed_change(rig: Rig, tree: Worktree, base: str, fork: str | None) -> t
     if not (changed := tree.changed(tip, head)):
         advice = 'Commit your change first. If none is needed, say why with: rig ask "WHY"'
         raise RigError(f"Your commits change nothing from {base}, so there is nothing to hand in. {advice}")
+    own = tree.messages(head, tip, *filter(None, [pushed])) if rig.rules.via == "github" else ""
+    if closing := re.search(rf"{pulls.CLOSING}\S+", own):
+        raise RigError(f"A commit says `{closing[0]}`, and closing an issue is the user's to do. Reword it to `Refs`.")
     return head, changed
 
 
@@ -112,7 +116,7 @@ def stage(site: Site, seat: Seat, row: Row, summary: str, notes: Mapping[str, st
     if tree.branch() != row.branch:
         fix = f"git checkout {row.branch} && git merge {tree.head()[:12]}"
         raise RigError(f"You are not on the row's branch. Finish any rebase; if you are still not on it, run: {fix}")
-    head, changed = committed_change(rig, tree, row.base, row.fork)
+    head, changed = committed_change(rig, tree, row.base, row.fork, row.pull.head)
     changes["fork"] = fork = tree.fork_point(tree.tip(rig.rules.tip_of(row.base)), head)
     if strays := scope.outside(row.scope, changed):
         refuse_shut(
@@ -188,7 +192,7 @@ def without_row(site: Site, seat: Seat, summary: str, notes: Mapping[str, str]) 
         row = file_row(store, rig, title, "\n\n".join(body), actor=seat.name, authors=borrowed, fork=fork)
         store.usage.charge(row, seat.name, asked[-REQUESTS_QUOTED:][0].created_at if asked else seat.human_at or now)
         lock = store.rows.highest_lock(rig.name) + 1
-        row = store.rows.update(row, branch=(branch := free_branch(tree, row)), lock=lock)
+        row = store.rows.update(row, branch=(branch := free_branch(tree.repo, row)), lock=lock)
         tree.run("branch", "--no-track", branch, head)
         store.seats.update(seat, checkout=row.id, detached=True, loose=False)
         return move(

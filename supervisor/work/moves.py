@@ -20,11 +20,15 @@ def find(store: Store, number: int) -> Row:
     return row
 
 
+def usual_flow(rules: Rules) -> str:
+    return rules.flow if rules.flows[rules.flow][-1].kind == StageKind.LAND else "change"
+
+
 def file_row(
     store: Store, rig: Rig, summary: str, body: str, flow: str | None = None, *, actor: str = SUPERVISOR, **fields: Any
 ) -> Row:
     """One that the supervisor words itself, with no contract. By default it has every review of the rig's flow."""
-    usual = rig.rules.flow if rig.rules.flows[rig.rules.flow][-1].kind == StageKind.LAND else "change"
+    usual = usual_flow(rig.rules)
     stages = fields.pop("stages", None) or (rig.rules.flows[flow] if flow else flows.from_build(rig.rules.flows[usual]))
     flow, now = flow or usual, time.time()
     row = Row(

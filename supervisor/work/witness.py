@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from supervisor.model import missions
+from supervisor.model import missions, staffing
 from supervisor.model.records import WITNESS, Rig, Row, Seat
 from supervisor.spec import prompts
 from supervisor.store.tables import Store
@@ -11,10 +11,6 @@ from supervisor.work import proofs
 from supervisor.work.moves import file_row
 
 MAX_DEPTH = 3  # Findings about the fixes for findings.
-
-
-def seat_name(row: Row) -> str:
-    return f"{WITNESS}-{row.id}@{row.rig}"
 
 
 def call(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
@@ -32,7 +28,7 @@ def call(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
                 base=wave[0].base,
                 depth=max(row.depth for row in wave),
             )
-            store.rows.update(made, assignee=seat_name(made))
+            store.rows.update(made, assignee=staffing.visitor(made))
             for row in wave:
                 store.rows.update(row, unwitnessed=False)
             store.log("mission.wave_landed", made, mission=mission, rows=[row.id for row in wave])

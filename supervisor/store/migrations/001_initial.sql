@@ -135,8 +135,10 @@ CREATE TABLE "rows" (
     trouble TEXT NOT NULL,
     merged TEXT,
     checked TEXT,
-    sealed BOOLEAN NOT NULL
+    sealed BOOLEAN NOT NULL,
+    pull TEXT NOT NULL
 );
+CREATE INDEX rows_with_pulls ON "rows" (rig, id) WHERE pull NOT LIKE '{"number": 0,%';
 CREATE UNIQUE INDEX one_row_a_seat ON "rows" (owner) WHERE owner != 'human';
 CREATE INDEX held_rows ON "rows" (owner) WHERE owner IS NOT NULL;
 CREATE INDEX locked_rows ON "rows" (rig, "lock") WHERE "lock" > 0;

@@ -1,0 +1,189 @@
+"""Following a row's pull request: what GitHub says becomes proofs, rework, a new head or the row's end."""
+
+import time
+from typing import Any
+
+from supervisor.host.gh import Account
+from supervisor.host.git import Git
+from supervisor.host.github import Repository
+from supervisor.host.worktree import Worktree
+from supervisor.landing.trunk import Trunk
+from supervisor.model import flows, pulls
+from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.pulls import Check, Evidence, Remark, Sight, Verdict
+from supervisor.model.records import SUPERVISOR, Proof, Pull, Rig, Row, RowState
+from supervisor.model.transitions import Move
+from supervisor.seats import mail
+from supervisor.seats.site import Site
+from supervisor.spec import prompts
+from supervisor.work import proofs
+from supervisor.work.moves import find, move, send_back
+
+STRANGER = "somebody who is no collaborator has pushed to its pull request. Read that before its code is run"
+
+
+def repository(site: Site, rig: Rig, account: Account | None = None) -> Repository:
+    return Repository(Git(rig.repo), rig.rules.push or "origin", site.env(rig.name), account)
+
+
+def fetch(rig: Rig, sight: Sight) -> str:
+    git, ref = Git(rig.repo), f"refs/rig/pulls/{rig.name}/{sight.number}"
+    git.fetch_ref(rig.rules.push or "origin", f"refs/pull/{sight.number}/head", ref)
+    if git.tip(ref) != sight.head:
+        raise RigError(f"Pull request #{sight.number} is being pushed to. Try again")
+    return sight.head
+
+
+class Shepherd:
+    """For one look at one row, which nothing else takes to GitHub meanwhile. A seat or the human may still move it."""
+
+    def __init__(self, site: Site, rig: Rig, row: Row, account: Account | None = None) -> None:
+        self.site, self.store, self.rig, self.row = site, site.store, rig, row
+        self.trunk, self.hub = Trunk(rig, row.base), repository(site, rig, account)
+        self.git = self.trunk.git
+
+    def unmoved(self) -> Row:
+        """In a transaction."""
+        if (now := find(self.store, self.row.id)).moved_at != self.row.moved_at:
+            raise Interrupted(f"row {now.id} moved on")
+        return now
+
+    def note(self, **changes: Any) -> None:
+        with self.store.transaction():
+            old = find(self.store, self.row.id).pull
+            if changes.get("head", old.head) != old.head:
+                changes |= {"pushed_at": time.time(), "counted": (), "awaited": Pull().awaited, "call": ""}
+            if (new := old._replace(**changes)) != old:
+                news = new._replace(offered=None) != old._replace(offered=None)
+                new = new._replace(changed_at=time.time()) if news else new
+                self.store.rows.update(self.row, pull=new)
+        self.row = self.row._replace(pull=new)
+
+    def follow(self) -> Sight | None:
+        """None if the pull request is over, and with it the row."""
+        sight = self.hub.pull(self.row.pull.number)
+        if sight.state == "merged":
+            self.merged(sight)
+        elif sight.state == "closed":
+            self.end(RowState.CANCELLED, f"pull request #{sight.number} was closed without being merged")
+        elif sight.base != self.row.base:
+            raise RigError(f"it now asks to be merged into {sight.base}. Change that back, or cancel the row")
+        elif self.row.sealed:
+            self.row = self.store.rows.update(self.row, sealed=False)
+        return sight if sight.state == "open" else None
+
+    def merged(self, sight: Sight) -> None:
+        trunk, row, commit = Trunk(self.rig, sight.base), self.row, sight.merged_as or ""
+        tip = trunk.tip()
+        if not (self.git.commit(commit) and self.git.is_ancestor(commit, tip)):
+            raise RigError(f"GitHub says that it was merged as {commit[:12]}, which {trunk.name} does not have")
+        reason = f"pull request #{sight.number} was merged by {sight.merged_by} as {commit[:12]}"
+        if sight.head != row.head or not row.checked:
+            reason += ", before rig had passed it"
+        elif self.rig.rules.check and (not self.git.commit(row.checked) or self.git.differing(row.checked, commit)):
+            reason += ", onto a newer trunk than rig had checked it with"
+        with self.store.transaction():
+            unwitnessed = bool(self.rig.rules.witness.on and row.mission)
+            self.end(RowState.DONE, reason, merged=commit, base=sight.base, unwitnessed=unwitnessed)
+            self.store.log("trunk.moved", self.rig, base=sight.base, commit=commit, rows=[row.id])
+        trunk.follow()
+
+    def end(self, state: RowState, reason: str, **changes: Any) -> None:
+        with self.store.transaction():
+            if (row := find(self.store, self.row.id)).finished:
+                raise Interrupted(f"row {row.id} is over")
+            row = self.store.rows.update(row, sealed=False)
+            self.row = move(self.store, row, Move.DIVERT, SUPERVISOR, reason, to=state, reason=reason, **changes)
+            if holder := self.store.seats.get(row.owner):
+                mail.notify(self.store, self.rig, holder, "ended", {"row": self.row}, now=True)
+
+    def look(self) -> bool:
+        """Whether the next move is ours again: to merge it, or to see to a conflict or a trunk that it lags behind."""
+        if not (sight := self.follow()):
+            return False
+        if not pulls.on_github(self.row) or self.row.hold:
+            self.note(unknown="")
+        elif sight.head == self.row.head:
+            return self.judge(sight)
+        elif sight.head == self.row.pull.before:
+            self.note(unknown="", call="", counted=(), awaited=("GitHub to show the latest push",))
+        else:
+            head = fetch(self.rig, sight)
+            stranger = sight.fork is not None and not self.hub.is_collaborator(sight.author)
+            with self.store.transaction():
+                self.take_on(head, f"Somebody pushed {head[:12]} to its pull request.")
+                self.note(head=head, before="", shared=True, unknown="")
+                if stranger:
+                    self.store.rows.update(self.row, hold=STRANGER, held_by=SUPERVISOR)
+        return False
+
+    def take_on(self, head: str, why: str) -> None:
+        """In a transaction. Nobody has judged this commit, so the row is reviewed again."""
+        row, branch = self.unmoved(), f"refs/heads/{self.row.branch}"
+        if holder := self.git.holder(row.branch or ""):
+            raise RigError(f"its branch is checked out in {holder}. Switch that to another branch")
+        if (old := self.git.commit(branch)) and not self.git.is_ancestor(old, head):
+            ref = Worktree(self.rig.repo, self.rig.repo, f"{self.rig.name}/row-{row.id}").keep(old, why)
+            self.store.log("work.salvaged", row, ref=ref, reason=why)
+        self.git.run("update-ref", branch, head, old or "")
+        fork = self.git.fork_point(self.git.tip(self.rig.rules.tip_of(row.base)), head)
+        changes: dict[str, Any] = {"head": head, "fork": fork, "merged": None, "checked": None, "findings": why}
+        self.row = move(
+            self.store, row, Move.DIVERT, SUPERVISOR, why, to=flows.from_build(row.stages)[1].name, **changes
+        )
+
+    def gather(self, sight: Sight) -> Evidence:
+        hub, head = self.hub, self.row.head or ""
+        remarks = hub.remarks(sight.number)
+        people = {one.by for one in remarks if not one.by.endswith("[bot]") and not one.text.startswith(pulls.OUR_MARK)}
+        collaborators = set(filter(hub.is_collaborator, sorted(people)))
+        age = time.time() - self.row.pull.pushed_at
+        required, bots = hub.required(sight.base), self.rig.rules.required_bots
+        return Evidence(head, hub.checks(head), required, remarks, collaborators, bots, age)
+
+    def judge(self, sight: Sight) -> bool:
+        """Each failure and each comment starts work once. One that outlasts that is for a person to settle."""
+        evidence, seen = self.gather(sight), self.row.pull.seen
+        verdicts, awaited = pulls.assess(evidence)
+        counted = {verdict.source.id: self.prove(verdict) for verdict in verdicts}
+        failed = {name: proof for name, proof in counted.items() if not proof.passed}
+        news = {
+            one.id: self.tell(one)
+            for one in evidence.remarks
+            if one.id not in seen and pulls.asks_for_work(one, evidence)
+        }
+        news |= {name: proof.summary for name, proof in failed.items() if name not in seen}
+        stand = pulls.Stand(awaited=tuple(awaited))
+        if failed and not news:
+            what = " ".join(proof.summary.partition("\n")[0] for proof in list(failed.values())[:3])
+            stand = stand._replace(call=f"needs a person, since its author has changed nothing: {what}")
+        elif sight.mergeable == "dirty" or not (awaited or news):
+            stand = pulls.stand(stand, sight.mergeable, self.rig.rules.auto_merge, self.row.pull.chases)
+        with self.store.transaction():
+            row = self.unmoved()
+            ids = tuple(proof.id for proof in counted.values())
+            self.note(counted=ids, awaited=stand.awaited, call=stand.call, before="", unknown="", seen=(*seen, *news))
+            if news:
+                findings = prompts.fill(
+                    self.rig.rules.prompts, "github/feedback", {"pull": sight, "news": news.values()}
+                )
+                self.row = send_back(self.store, row, SUPERVISOR, findings, self.rig.rules)
+                return False
+            if row.trouble and not stand.ours:
+                self.store.rows.update(row, trouble="")
+        return stand.ours
+
+    def tell(self, source: Check | Remark, log: str = "") -> str:
+        check = isinstance(source, Check)
+        text = "\n".join(filter(None, [source.text[:2000], log[-4000:]])) if isinstance(source, Check) else source.words
+        values = {"source": source, "quotation": pulls.quoted(text)}
+        return prompts.fill(self.rig.rules.prompts, "github/check" if check else "github/remark", values)
+
+    def prove(self, verdict: Verdict) -> Proof:
+        (kind, passed, source), head = verdict, self.row.head or ""
+        for proof in self.store.proofs.of(self.row.id):
+            if (proof.kind, proof.commit, proof.code, proof.passed) == (kind, head, source.id, passed):
+                return proof
+        log = self.hub.log(source.job) if isinstance(source, Check) and source.job and not passed else ""
+        summary, by = self.tell(source, log), f"github:{source.by}"
+        return proofs.add(self.store, self.row, kind, passed, head, summary, by=by, code=source.id)

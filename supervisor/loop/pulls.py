@@ -1,0 +1,66 @@
+"""When each pull request is looked at: less often the longer it is quiet, and at once after a webhook."""
+
+import threading
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from supervisor.host.gh import Account
+from supervisor.landing.shepherd import Shepherd
+from supervisor.loop.workers import Workers
+from supervisor.model import pulls
+from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.records import Rig, Row, RowState
+from supervisor.seats.site import Site
+from supervisor.work.moves import find
+
+
+def key(row: Row) -> str:
+    return f"the pull request of row {row.id}"
+
+
+class Pulls:
+    def __init__(self, workers: Workers) -> None:
+        self.workers, self.account = workers, Account()
+        self.one_at_a_time = threading.Lock()  # As GitHub asks.
+        self.due: dict[str, dict[int, float]] = {}  # By rig and row.
+        self.heard: dict[str, int] = {}
+
+    def sweep(self, site: Site, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
+        following, now = [row for row in rows if row.pull.number and not row.finished], time.time()
+        old = self.due.get(rig.name, {})
+        due = self.due[rig.name] = {
+            row.id: min(old.get(row.id, row.pull.changed_at + pulls.SOONEST), now + pulls.next_look(row, now))
+            for row in following
+        }
+        for row in self.woken(site, rig, following):
+            due[row.id] = 0
+        for row in following:
+            if due[row.id] <= now and key(row) not in held and not self.account.pause:
+                due[row.id] = now + pulls.next_look(row, now)
+                held.add(key(row))
+                self.workers.start([key(row)], partial(self.look, rig=rig, number=row.id), self.one_at_a_time)
+            if pulls.on_github(row) and row.state == RowState.QUEUED:
+                reason = "; ".join(filter(None, [pulls.reason(row), self.account.pause * (not row.pull.unknown)]))
+                if reason != row.reason:
+                    site.store.rows.explain(row, reason)
+
+    def woken(self, site: Site, rig: Rig, rows: Sequence[Row]) -> list[Row]:
+        """An event only says where to look. Nothing in it is believed."""
+        events, cursor = site.store.events, self.heard.get(rig.name)
+        self.heard[rig.name] = events.newest_id() if rows else 0
+        heard = events.since(cursor, 1000, types=["github.*"]) if cursor and rows else []
+        numbers = [event.data.get("numbers") for event in heard if event.rig in (rig.name, None)]
+        return [row for row in rows if any(not some or row.pull.number in some for some in numbers)]
+
+    def look(self, site: Site, rig: Rig, number: int) -> None:
+        if (row := find(site.store, number)).finished:
+            return
+        shepherd = Shepherd(site, rig, row, self.account)
+        try:
+            if shepherd.look():
+                shepherd.note(offered=None)
+        except Interrupted:
+            raise
+        except RigError as error:
+            shepherd.note(unknown=str(error))

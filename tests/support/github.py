@@ -1,0 +1,339 @@
+"""A stateful stand-in for GitHub, backed by a bare repository, which the real `gh` reaches through a socket.
+
+Every request and reply is checked against GitHub's OpenAPI description. What that leaves unsaid, such as the words of
+`mergeable_state` and the form of a rate limit, follows GitHub's documentation.
+"""
+
+import hashlib
+import itertools
+import json
+import re
+import shutil
+import socketserver
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import pytest
+
+from tests.support import github_description
+
+NAME, FORK, ME = "acme/shop", "outsider/shop", "operator"
+WEB = "http://github.localhost"
+ROUTES = {}
+
+
+class Refusal(Exception):
+    def __init__(self, status, message, **headers):
+        self.reply = status, {"message": message}, {name.replace("_", "-"): value for name, value in headers.items()}
+
+
+def route(method, path):
+    return lambda function: ROUTES.setdefault((method, f"/repos/{{owner}}/{{repo}}{path}"), function)
+
+
+def user(login):
+    return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
+
+
+class GitHub:
+    def __init__(self, world):
+        if not (shutil.which("gh") and github_description.PATH.exists()):
+            pytest.skip("gh or GitHub's API description is missing; run scripts/test")
+        self.world, self.ids, self.lock = world, itertools.count(1000), threading.RLock()
+        self.bare, self.fork, self.clone = (world.root / name for name in (f"{NAME}.git", f"{FORK}.git", "elsewhere"))
+        self.pulls, self.issues, self.runs, self.statuses, self.logs = {}, {}, [], [], {}
+        self.permissions = {ME: "admin", "maintainer": "write"}
+        self.required, self.rulesets, self.needs_review, self.strict = [], [], False, False
+        self.requests, self.faults, self.left = [], [], 5000
+        self.before = lambda method, path: None  # May change the state, or raise a Refusal.
+        world.install("gh", shutil.which("gh"))
+        world.env |= {"GH_HOST": "github.localhost", "GH_TOKEN": "dummy"}
+        (settings := world.home / ".config/gh/config.yml").parent.mkdir(parents=True)
+        settings.write_text(f"version: 1\nhttp_unix_socket: {world.root}/github\n")
+        world.git("config", "--global", f"url.{world.root}/.insteadOf", f"{WEB}/")
+        world.git("clone", "-q", "--bare", world.repo, self.bare)
+        world.git("remote", "add", "origin", f"{WEB}/{NAME}.git")
+        self.server = socketserver.ThreadingUnixStreamServer(str(world.root / "github"), self.handler())
+        threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()
+        assert self.faults == []
+
+    def git(self, *words, **how):
+        return self.world.git(*words, cwd=self.bare, **how)
+
+    def handler(self):
+        hub = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def serve(self):
+                sent = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+                while self.headers.get("Transfer-Encoding") == "chunked":
+                    size = int(self.rfile.readline(), 16)
+                    sent += self.rfile.read(size + 2)[:size]
+                    if not size:
+                        break
+                with hub.lock, suppress(ConnectionError):
+                    status, data, headers = hub.serve(self.command, self.path, self.headers, json.loads(sent or "null"))
+                    self.send_response(status)
+                    for name, value in (headers | {"Content-Length": len(data)}).items():
+                        self.send_header(name, str(value))
+                    self.end_headers()
+                    self.wfile.write(data)
+
+            do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
+
+            def log_message(self, *words):
+                pass
+
+        return Handler
+
+    def serve(self, method, target, headers, body):
+        path, query = urlsplit(target).path, dict(parse_qsl(urlsplit(target).query))
+        if path.startswith("/storage/"):
+            return 200, self.logs[int(path.rpartition("/")[2])].encode(), {"Content-Type": "text/plain"}
+        try:
+            self.before(method, path)
+            if headers.get("Authorization") != "token dummy":
+                raise Refusal(401, "Bad credentials")
+            status, reply, extra = self.answer(method, path, query, body)
+        except Refusal as refusal:
+            status, reply, extra = refusal.reply
+        data = json.dumps(reply).encode() * (reply is not None)
+        tag = f'W/"{hashlib.sha1(data).hexdigest()}"'
+        if (method, status, headers.get("If-None-Match")) == ("GET", 200, tag):
+            status, data = 304, b""
+        self.left -= status != 304
+        self.requests.append((method, path, status))
+        limits = {"limit": 5000, "remaining": max(self.left, 0), "reset": int(time.time()) + 1800}
+        usual = {f"x-ratelimit-{name}": value for name, value in limits.items()}
+        return status, data, usual | {"ETag": tag, "Content-Type": "application/json; charset=utf-8"} | extra
+
+    def answer(self, method, path, query, body):
+        if self.left <= 0:
+            raise Refusal(403, "API rate limit exceeded for user ID 1.")
+        for (wanted, template), function in ROUTES.items():
+            if method == wanted and (found := re.fullmatch(re.sub(r"\{\w+\}", "([^/]+)", template), path)):
+                owner, repo, *words = map(unquote, found.groups())
+                if f"{owner}/{repo}" != NAME:
+                    break
+                reply = function(self, *words, **({"body": body} if body else {"query": query} if query else {}))
+                status, reply, extra = reply if isinstance(reply, tuple) else (200 + (method == "POST"), reply, {})
+                self.faults += github_description.faults(method, template, query, body, status, reply)
+                return status, reply, extra
+        self.faults.append(f"{method} {path} is nothing that rig should ask for")
+        raise Refusal(404, "Not Found")
+
+    def writes(self):
+        return [(method, path.removeprefix(f"/repos/{NAME}/")) for method, path, _ in self.requests if method != "GET"]
+
+    # What people and their tools do there.
+
+    def head(self, number):
+        pull = self.pulls[number]
+        if pull["state"] == "open" and not pull.get("lags"):
+            ref = f"refs/pull/{number}/head"
+            self.git("fetch", "-q", self.fork if pull["fork"] else self.bare, f"+refs/heads/{pull['branch']}:{ref}")
+            pull["head"] = self.git("rev-parse", ref)
+        return pull["head"]
+
+    def push(self, branch, files, *, fork=False, start=None):
+        remote = self.fork if fork else self.bare
+        for path, how in ((self.clone, ()), *[(self.fork, ("--bare",))] * fork):
+            if not path.exists():
+                self.world.git("clone", "-q", *how, self.bare, path)
+        self.world.git("fetch", "-q", remote, start or branch, cwd=self.clone)
+        self.world.git("checkout", "-q", "--detach", "FETCH_HEAD", cwd=self.clone)
+        self.world.commit(files, self.clone)
+        self.world.git("push", "-qf", remote, f"HEAD:refs/heads/{branch}", cwd=self.clone)
+        return self.world.git("rev-parse", "HEAD", cwd=self.clone)
+
+    def open(self, branch, title, body="", author=ME, base="main", fork=False):
+        number = len(self.pulls) + len(self.issues) + 1
+        self.pulls[number] = {"branch": branch, "base": base, "title": title, "body": body, "author": author}
+        self.pulls[number] |= {"fork": fork, "state": "open", "draft": False, "merged_as": None, "requested": []}
+        self.pulls[number] |= {"reviews": [], "lines": [], "comments": []}
+        self.head(number)
+        return number
+
+    def file_issue(self, title, body, author="outsider"):
+        number = len(self.pulls) + len(self.issues) + 1
+        self.issues[number] = {"number": number, "title": title, "body": body, "user": user(author), "state": "open"}
+        return number
+
+    def run(self, number, name, conclusion, log=None, app="github-actions", commit=None):
+        run = {"id": next(self.ids), "name": name, "head_sha": commit or self.head(number), "app": {"slug": app}}
+        run |= {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion, "html_url": WEB}
+        self.runs.append(run | {"output": {"title": None, "summary": None, "text": None}})
+        if log:
+            self.logs[run["id"]] = log
+        return self.runs[-1]
+
+    def review(self, number, by, state, text="", lines=(), reply=False):
+        pull, review = self.pulls[number], {"id": next(self.ids), "user": user(by), "html_url": WEB}
+        pull["reviews"].append(review | {"state": state, "body": text, "commit_id": self.head(number)})
+        pull["requested"] = [login for login in pull["requested"] if login != by]
+        for words in lines:
+            note = {"id": next(self.ids), "pull_request_review_id": review["id"], "path": "a", "original_line": 1}
+            pull["lines"].append(note | {"body": words, "user": user(by)} | ({"in_reply_to_id": 1} if reply else {}))
+
+    def comment(self, number, by, text):
+        self.pulls[number]["comments"].append({"id": next(self.ids), "user": user(by), "body": text, "html_url": WEB})
+        return self.pulls[number]["comments"][-1]
+
+    def merge(self, number, method="merge", message="Merge", by="maintainer"):
+        pull, head = self.pulls[number], self.head(number)
+        tree = self.git("merge-tree", "--write-tree", pull["base"], head)
+        commit = self.git("commit-tree", tree, "-p", pull["base"], *["-p", head] * (method == "merge"), "-m", message)
+        self.git("update-ref", f"refs/heads/{pull['base']}", commit)
+        pull |= {"state": "closed", "merged_as": commit, "merged_by": by}
+        return commit
+
+    def mergeable(self, number):
+        pull, head = self.pulls[number], self.head(number)
+        states = {run["name"]: run["conclusion"] for run in self.runs if run["head_sha"] == head}
+        states |= {status["context"]: status["state"] for commit, status in self.statuses if commit == head}
+        # As on GitHub by default, an approval outlives the commit that it was for.
+        verdicts = {one["user"]["login"]: one["state"] for one in pull["reviews"] if one["state"] != "COMMENTED"}
+        if self.world.run(
+            "git", "merge-tree", "--write-tree", pull["base"], head, cwd=self.bare, status=None
+        ).returncode:
+            return "dirty"
+        if self.strict and self.git("rev-list", f"{head}..{pull['base']}"):
+            return "behind"
+        if any(states.get(name) != "success" for name in (*self.required, *self.rulesets)):
+            return "blocked"
+        if self.needs_review and set(verdicts.values()) != {"APPROVED"}:
+            return "blocked"
+        return "clean" if set(states.values()) <= {"success"} else "unstable"
+
+    # The API.
+
+    def paged(self, items, query):
+        size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+        return items[size * (page - 1) : size * page]
+
+    @route("GET", "")
+    def repository(self):
+        return {"full_name": NAME, "permissions": {"push": self.permissions[ME] != "read"}}
+
+    @route("GET", "/pulls/{pull_number}")
+    def shown(self, number):
+        if not (pull := self.pulls.get(number := int(number))):
+            raise Refusal(404, "Not Found")
+        return {
+            **{key: pull[key] for key in ("title", "body", "state", "draft")},
+            "number": number,
+            "html_url": f"{WEB}/{NAME}/pull/{number}",
+            "user": user(pull["author"]),
+            "head": {
+                "sha": self.head(number),
+                "ref": pull["branch"],
+                "repo": {"full_name": FORK if pull["fork"] else NAME},
+            },
+            "base": {"ref": pull["base"], "repo": {"full_name": NAME}},
+            "mergeable_state": self.mergeable(number) if pull["state"] == "open" else "unknown",
+            "requested_reviewers": list(map(user, pull["requested"])),
+            "merged_at": pull["merged_as"] and "2030-01-01T00:00:00Z",
+            "merged_by": pull["merged_as"] and user(pull["merged_by"]),
+            "merge_commit_sha": pull["merged_as"],
+        }
+
+    @route("GET", "/pulls")
+    def find(self, query):
+        return [{"number": number} for number, pull in self.pulls.items() if f"acme:{pull['branch']}" == query["head"]]
+
+    @route("POST", "/pulls")
+    def create(self, body):
+        if any((pull["branch"], pull["state"]) == (body["head"], "open") for pull in self.pulls.values()):
+            raise Refusal(422, "Validation Failed")
+        return self.shown(self.open(body["head"], body["title"], body["body"], base=body["base"]))
+
+    @route("PATCH", "/pulls/{pull_number}")
+    def edit(self, number, body):
+        self.pulls[int(number)] |= body
+        return self.shown(number)
+
+    @route("PUT", "/pulls/{pull_number}/merge")
+    def merge_it(self, number, body):
+        """The login is an admin's, so protection does not stop it."""
+        if body.get("sha", head := self.head(int(number))) != head:
+            raise Refusal(409, "Head branch was modified. Review and try the merge again.")
+        message = f"{body['commit_title']}\n\n{body['commit_message']}"
+        return {"sha": self.merge(int(number), body["merge_method"], message, ME), "merged": True, "message": "Merged"}
+
+    @route("GET", "/pulls/{pull_number}/reviews")
+    def reviews(self, number, query):
+        return self.paged(self.pulls[int(number)]["reviews"], query)
+
+    @route("GET", "/pulls/{pull_number}/comments")
+    def lines(self, number, query):
+        return self.paged(self.pulls[int(number)]["lines"], query)
+
+    @route("POST", "/pulls/{pull_number}/requested_reviewers")
+    def request(self, number, body):
+        if not set(body["reviewers"]) <= self.permissions.keys():
+            raise Refusal(422, "Reviews may only be requested from collaborators.")
+        self.pulls[int(number)]["requested"] += body["reviewers"]
+        return {"number": int(number)}
+
+    @route("GET", "/issues/{issue_number}")
+    def issue(self, number):
+        if (number := int(number)) in self.pulls:
+            return {key: self.shown(number)[key] for key in ("title", "html_url", "user", "state")} | {
+                "pull_request": {}
+            }
+        if number not in self.issues:
+            raise Refusal(404, "Not Found")
+        return self.issues[number] | {"html_url": f"{WEB}/{NAME}/issues/{number}"}
+
+    @route("GET", "/issues/{issue_number}/comments")
+    def comments(self, number, query):
+        return self.paged(self.pulls[int(number)]["comments"], query)
+
+    @route("POST", "/issues/{issue_number}/comments")
+    def add_comment(self, number, body):
+        return self.comment(int(number), ME, body["body"])
+
+    @route("GET", "/commits/{ref}/check-runs")
+    def check_runs(self, commit, query):
+        runs = [run for run in reversed(self.runs) if run["head_sha"] == commit]
+        return {"total_count": len(runs), "check_runs": self.paged(runs, query)}
+
+    @route("GET", "/commits/{ref}/statuses")
+    def list_statuses(self, commit, query):
+        return self.paged([status for on, status in reversed(self.statuses) if on == commit], query)
+
+    @route("POST", "/statuses/{sha}")
+    def add_status(self, commit, body, by=ME):
+        if len(body.get("description", "")) > 140:
+            raise Refusal(422, "Validation Failed")
+        self.statuses.append(
+            (commit, {"id": next(self.ids), "creator": user(by), "description": None, "target_url": None} | body)
+        )
+        return self.statuses[-1][1]
+
+    @route("GET", "/actions/jobs/{job_id}/logs")
+    def log(self, job):
+        if int(job) not in self.logs:
+            raise Refusal(410, "Gone")
+        return 302, None, {"Location": f"http://storage.localhost/storage/{job}"}
+
+    @route("GET", "/branches/{branch}")
+    def branch(self, name):
+        checks = {"enforcement_level": "non_admins" if self.required else "off", "contexts": self.required}
+        return {"name": name, "protection": {"required_status_checks": checks}}
+
+    @route("GET", "/rules/branches/{branch}")
+    def rules(self, name, query):
+        parameters = {"required_status_checks": [{"context": name} for name in self.rulesets]}
+        return self.paged([{"type": "required_status_checks", "parameters": parameters}] * bool(self.rulesets), query)
+
+    @route("GET", "/collaborators/{username}/permission")
+    def permission(self, login):
+        return {"permission": self.permissions.get(login, "read")}
