@@ -1,15 +1,21 @@
-"""The manual's pictures of the console, as SVG."""
+"""The manual's pictures: the console as SVG, and the web board as PNG."""
 
 import asyncio
 import io
+import os
 import re
+from contextlib import closing
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
 from rich.console import Console
 from rich.segment import Segments
 
 from supervisor.console.fleet import FleetApp
+from supervisor.host import browser
 from supervisor.ops import invented
+from tests.support.web import Served
+from tests.support.world import World
 
 FOLDER = Path(__file__).parents[1] / "docs/pictures"
 PICTURES = {"focus": (132, 34), "control": (120, 36), "matrix": (140, 24), "river": (140, 26), "pool": (120, 34)}
@@ -30,8 +36,20 @@ async def draw(home, view, size):
     (FOLDER / f"{view}.svg").write_text(re.sub(r"\n\s+", "\n", svg))
 
 
+def draw_board(home):
+    with closing(World()) as world, sync_playwright() as playwright:
+        world.state, world.env["RIG_HOME"] = home.root, str(home.root)
+        chromium = playwright.chromium.launch(executable_path=browser.program(os.environ))
+        with Served(world) as served, chromium.new_page(viewport={"width": 1200, "height": 954}) as page:
+            page.context.add_cookies([{"name": "rig_hidden", "value": "docs", "url": served.url}])
+            page.goto(served.link())
+            page.wait_for_selector("[data-link=live] .file")
+            page.screenshot(path=FOLDER / "board.png")
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     with invented.fleet() as home:
         for view, size in PICTURES.items():
             asyncio.run(draw(home, view, size))
+        draw_board(home)

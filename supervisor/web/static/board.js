@@ -8,7 +8,7 @@ const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const atEnd = (box) => box.scrollHeight - box.scrollTop - box.clientHeight < 24;
 const toEnd = (box) => (box.scrollTop = box.scrollHeight);
 const FIELDS = "textarea, input:not([type=hidden])";
-const LOST = "Connection lost. This may be out of date. Trying again…";
+const LOST = "Connection lost. Trying again…";
 const SIGNED_OUT = "You are signed out, so this may be out of date. Run: rig web open";
 
 // Updating in place
@@ -186,7 +186,7 @@ document.addEventListener("submit", async (event) => {
 
 function toggleHidden(rig) {
   const hidden = new Set(document.cookie.match(/(?:^|; )rig_hidden=([^;]+)/)?.[1].split("."));
-  if (!hidden.delete(rig)) hidden.add(rig);
+  if (!hidden.delete(rig)) hidden.add(rig), toast(`${rig} is hidden. Show it again at the foot of the page.`);
   document.cookie = `rig_hidden=${[...hidden].join(".")}; path=/; max-age=31536000; samesite=strict`;
   changed();
 }
