@@ -47,7 +47,7 @@ def test_a_job_keeps_its_status_can_nest_and_is_ended_at_its_limit(world):
 
 
 def test_a_landing_check_and_a_seat_wait_in_the_same_queue_and_the_seat_is_not_stuck(world):
-    builder, reviewer = world.up(check="true", heavy=1, supervise={"stuck_after": "3s"})
+    builder, reviewer = world.up(check="true", heavy=1)
     hog = queue(world, "hog")
     builder.build(row := world.create())
     reviewer.approve(row)
@@ -56,7 +56,9 @@ def test_a_landing_check_and_a_seat_wait_in_the_same_queue_and_the_seat_is_not_s
     waiter, world.env = queue(world, "mine"), own
     builder.act(banner=SPINNER)
     builder.becomes("working", "waits for a slot")
-    world.refusal("wait", "builder", "--state", "stuck", "--timeout", "5s", status=3)
+    world.limit(stuck_after=1)
+    world.refusal("wait", "builder", "--state", "stuck", "--timeout", "3s", status=3)
+    world.limit(stuck_after=900)
     assert world.on_trunk("change.txt") is None
     for name, job in (("hog", hog), ("mine", waiter)):
         (world.home / name).touch()

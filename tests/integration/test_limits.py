@@ -6,16 +6,19 @@ SECOND = BUILDER | {"id": "second"}
 
 
 def test_a_limited_seat_is_neither_stuck_nor_typed_into_and_resumes_at_the_reset(world):
-    (seat,) = world.up(BUILDER, supervise={"stuck_after": "3s"})
+    (seat,) = world.up(BUILDER)
     seat.act(hang=True)
     seat.holds(row := world.create(), "build")
-    seat.hook("limited", "--until", int(reset := time.time() + 8))
+    seat.hook("limited", "--until", "1h")
     assert "tried again at" in seat.becomes("limited")["reason"]
-    stuck = world.events("seat.stuck")
+    world.limit(stuck_after=1)
     world.message_waits(seat.send("meanwhile"), "limited")
-    assert world.events("seat.stuck") == stuck
+    world.refusal("wait", "builder", "--state", "stuck", "--timeout", "3s", status=3)
+    world.limit(stuck_after=900)
     seat.act()
+    seat.hook("limited", "--until", int(reset := time.time() + 4))
     assert f"row {row}" in seat.hears("cut short")
+    assert world.events("seat.stuck") == []
     assert time.time() > reset - 1
     seat.hears("meanwhile")
 

@@ -114,8 +114,9 @@ def test_work_without_a_row_carries_the_request_to_its_reviewer(world):
 
 
 def test_work_that_is_never_handed_in_is_salvaged_before_the_seat_takes_a_row(world):
-    builder, _ = world.up(supervise={"stuck_after": "2s"})
+    builder, _ = world.up()
     builder.commit("kept", "committed", then="echo staged >both; git add both; echo saved >both; echo new >'a b'")
+    world.limit(stuck_after=2)
     builder.holds(world.create(), "build")
     (entry,) = world.json("salvage", "list")
     assert entry["ref"] in builder.hears("Build row")

@@ -6,12 +6,11 @@ import pytest
 
 from tests.support.world import BUILDER, DIALOG, REVIEWER, ROOT, SPINNER, until
 
-QUICK = {"stuck_after": "4s"}
 SECOND = BUILDER | {"id": "second"}
 
 
-def in_a_turn(world, **supervise):
-    (seat,) = world.up(BUILDER, supervise=QUICK | supervise)
+def in_a_turn(world):
+    (seat,) = world.up(BUILDER)
     seat.act(hang=True)
     seat.holds(world.create(), "build")
     seat.act(hang=True, banner=SPINNER, listens=True)
@@ -20,19 +19,21 @@ def in_a_turn(world, **supervise):
 
 def outlasts_the_limit(seat, witness):
     """Wait until `stuck_after` has been passed twice over with only this witness to speak for the seat."""
+    seat.world.limit(stuck_after=6)
     started = time.monotonic()
-    until(lambda: "quiet, not stuck" in seat.status()["reason"] and time.monotonic() - started > 9)
+    until(lambda: "quiet, not stuck" in seat.status()["reason"] and time.monotonic() - started > 13)
     assert f"no {witness}" not in seat.status()["reason"]
     assert seat.world.events("seat.stuck") == []
 
 
 def test_the_ladder_is_climbed_step_by_step_and_the_row_moves_on_with_its_work(world):
-    builder, second = world.up(BUILDER, SECOND, supervise={"stuck_after": "3s"})
+    builder, second = world.up(BUILDER, SECOND)
     for seat in (builder, second):
         seat.act(hang=True, heeds=True)
     row = world.create("Hard", "--destination", "builder")
     builder.holds(row, "build")
     (builder.worktree / "half").write_text("done\n")
+    world.limit(stuck_after=4)
     assert all(word in builder.becomes("stuck")["reason"] for word in ("hook", "output", "worktree", "child"))
     builder.hears("You seem to have stalled")
     builder.hears("You were interrupted")
@@ -44,6 +45,7 @@ def test_the_ladder_is_climbed_step_by_step_and_the_row_moves_on_with_its_work(w
     assert "got stuck on it" in second.hears("Build row")
     assert (second.worktree / "half").read_text() == "done\n"
     ask = world.ask("stuck")
+    world.limit(stuck_after=900)
     assert (ask["seat"], second.nudges()) == (second.name, ["remind", "interrupt", "relaunch", "ask"])
     second.act()
     world.rig("answer", ask["id"], "Skip the hard part")
@@ -52,6 +54,7 @@ def test_the_ladder_is_climbed_step_by_step_and_the_row_moves_on_with_its_work(w
 
 def test_a_spinner_is_no_progress_but_new_output_ends_being_stuck(world):
     seat = in_a_turn(world)
+    world.limit(stuck_after=4)
     seat.becomes("stuck")
     words = (f"now at {'x' * n}" for n in range(1, 1000))
     until(lambda: seat.act(hang=True, banner=SPINNER, print=next(words)) or seat.status()["state"] == "working")
@@ -72,12 +75,13 @@ def test_a_quiet_seat_that_is_getting_on_is_not_stuck(world, script, witness):
 
 @pytest.mark.parametrize(
     ("script", "limit", "reason"),
-    [("exec sleep 600", "1h", "no busy child"), ("while :; do :; done", "6s", "max_turn")],
+    [("exec sleep 600", 3600, "no busy child"), ("while :; do :; done", 6, "max_turn")],
 )
 def test_an_idle_child_or_one_that_never_ends_does_not_save_a_seat(world, script, limit, reason):
-    seat = in_a_turn(world, max_turn=limit)
+    seat = in_a_turn(world)
     with subprocess.Popen(["sh", "-c", script], env=seat.env) as child:
         try:
+            world.limit(stuck_after=4, max_turn=limit)
             seat.becomes("stuck", reason)
         finally:
             child.kill()
@@ -86,16 +90,18 @@ def test_an_idle_child_or_one_that_never_ends_does_not_save_a_seat(world, script
 def test_a_seat_that_cannot_be_checked_is_unknown_and_left_alone(world):
     seat = in_a_turn(world)
     (seat.worktree / ".git").unlink()
+    world.limit(stuck_after=3)
     seat.becomes("unknown", "could not be checked")
     assert "thinking for" in world.ask("unknown")["text"]
     assert seat.nudges() == []
 
 
 def test_a_seat_that_ends_its_turn_holding_a_row_is_reminded_unless_it_waits_for_the_human(world):
-    builder, second = world.up(BUILDER, SECOND, supervise={"stuck_after": "8s"})
+    builder, second = world.up(BUILDER, SECOND)
     second.holds(world.create("Asks", "--destination", "second"), "build")
     world.run("rig", "ask", "Which colour?", "--option", "red", "--option", "blue", env=second.env)
     builder.holds(row := world.create("Forgets"), "build")
+    world.limit(stuck_after=4)
     builder.hears(f"You still hold row {row}")
     builder.becomes("stuck")
     assert "waits for the human" in second.status()["reason"]
@@ -118,7 +124,10 @@ def test_a_seat_is_not_reminded_while_a_human_is_talking_to_it(world):
 def test_a_dialog_left_waiting_becomes_an_ask_that_shows_the_screen(world):
     seat = in_a_turn(world)
     seat.act(banner=DIALOG)
+    seat.becomes("needs_input")
+    world.limit(stuck_after=1)
     assert DIALOG in world.ask("dialog")["text"]
+    world.limit(stuck_after=900)
     seat.act(hang=True)
     until(lambda: world.json("asks") == [])
     assert seat.heard("stray") == []
@@ -185,7 +194,9 @@ def test_a_clock_that_jumps_marks_nobody_stuck_but_time_that_passes_does(world, 
 
 
 def test_a_draft_in_a_stuck_seat_is_asked_about_rather_than_lost(world):
-    seat = in_a_turn(world, stuck_after="3s")
+    seat = in_a_turn(world)
     seat.keys("-l", "my own words")
+    until(lambda: "my own words" in seat.screen())
+    world.limit(stuck_after=2)
     assert "my own words" in world.ask("stuck")["text"]
     assert (seat.heard("escape"), len(seat.heard("start"))) == ([], 1)

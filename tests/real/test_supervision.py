@@ -16,11 +16,15 @@ def remembers(model, seat, text):
 
 
 def test_a_hang_is_stuck_and_an_interruption_gets_the_row_done(world, model, start):
-    seat = start(supervise={"stuck_after": "6s"})
+    seat = start()
     model.on("Build row", hang=True, times=1)
     model.on("stalled", run=BUILD, times=1)
     row = world.create()
+    until(lambda: model.heard("Build row"))
+    world.limit(stuck_after=6)
     assert "no busy child" in seat.becomes("stuck")["reason"]
+    until(lambda: len(world.events("seat.nudged")) > 1)
+    world.limit(stuck_after=900)
     world.row_becomes(row, stage="review")
     assert len(world.events("seat.stuck")) == 1
     assert [event["data"]["step"] for event in world.events("seat.nudged")] == ["remind", "interrupt"]
@@ -107,15 +111,17 @@ def test_an_expired_login_raises_one_ask_and_is_no_crash(world, model, start):
 
 
 def test_a_permission_dialog_is_shown_in_an_ask_and_never_answered(world, model, start, runtime):
-    seat = start({"permissions": "ask"}, guard="off", supervise={"stuck_after": "5s"})
+    seat = start({"permissions": "ask"}, guard="off")
     command = f"touch {world.root}/allowed"
     escalated = {"cmd": command, "sandbox_permissions": "require_escalated", "justification": "To try"}
     model.on("do it", **{"claude": {"run": command}, "codex": {"tool": ("exec_command", escalated)}}[runtime], times=1)
     seat.send("do it")
     seat.becomes("needs_input")
     seat.send("yes 1 y", "--now")
+    world.limit(stuck_after=2)
     assert "/allowed" in world.ask("dialog")["text"]
     assert (model.heard("yes 1 y"), world.events("seat.stuck")) == ([], [])
+    world.limit(stuck_after=900)
     seat.keys("Escape")
     until(lambda: model.heard("yes 1 y"))
     assert (world.json("asks"), (world.root / "allowed").exists()) == ([], False)

@@ -194,6 +194,8 @@ class World:
             encoding="utf-8",
             errors="replace",
             timeout=180,
+            # Linux shares the cores out by session, and in ours it would queue behind every other test.
+            start_new_session=True,
         )
         assert "Traceback" not in done.stderr, done.stderr
         assert status in (None, done.returncode), f"{words} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
@@ -254,6 +256,12 @@ class World:
 
     def up(self, *members, **settings):
         return [Puppet(self, seat["name"]) for seat in self.json("up", self.team_file(*members, **settings))["seats"]]
+
+    def limit(self, **seconds):
+        """Change the rig's time limits. A test that began with short ones would race them while it set the scene."""
+        self.look(
+            lambda session: session.store.rigs.update(rig := session.rig(None), rules=rig.rules._replace(**seconds))
+        )
 
     def rests(self, seat):
         """Wait until a seat is between turns with no mail."""
