@@ -5,14 +5,14 @@ from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 
 from supervisor.model.errors import BadInput, NotFound, RigError, explain
 from supervisor.model.text import clean
 from supervisor.store.database import StoreError
 
-HANDLED = (RigError, OSError, HTTPException, RequestValidationError)
+HANDLED = (RigError, OSError, HTTPException, RequestValidationError, ClientDisconnect)
 STATUSES = {NotFound: 404, BadInput: 422, StoreError: 503, RigError: 409}
 MAX_TEXT = 4000  # An error may quote what it was given.
 
@@ -34,6 +34,8 @@ async def respond(_: Request, error: Exception) -> JSONResponse:
             return failure(error.status_code, error.detail, error.headers)
         case RequestValidationError():
             return failure(422, invalid(error.errors()))
+        case ClientDisconnect():
+            return failure(400, "The body was cut short.")
         case OSError():
             return failure(503, explain(error))
     return failure(next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))

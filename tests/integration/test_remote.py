@@ -106,6 +106,6 @@ def test_a_seat_is_spawned_followed_and_ended_from_afar(world):
     assert world.json("wait", "fixer", env=env)["state"] == "idle"
     world.rig("end", "fixer", env=env)
     assert json.loads(following.stdout.readline())["seat"] == "solo-fixer@shop"
-    world.rig("web", "stop", env=env)
+    world.rig("web", "stop")
     assert env["RIG_URL"] in following.communicate()[0]
     assert following.returncode == 1
