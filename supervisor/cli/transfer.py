@@ -50,8 +50,12 @@ def load(
     if dry_run and not as_json and result["rows"]:
         output.table(result["rows"], ("id", "state", "flow", "after", "summary"), False, "")
     states = f" ({output.cell(dict(Counter(row['state'] for row in result['rows'])))})" * bool(result["rows"])
-    known = f" {result['existing']} were there already." * bool(result["existing"])
-    output.report(result, as_json, f"{'Would add' if dry_run else 'Added'} {result['added']} rows{states}.{known}")
+    known = f" Already there: {result['existing']}." * bool(result["existing"])
+    output.report(
+        result,
+        as_json,
+        f"{'Would add' if dry_run else 'Added'} {result['added']} row{'s' * (result['added'] != 1)}{states}.{known}",
+    )
 
 
 @click.command()

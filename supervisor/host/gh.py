@@ -19,6 +19,7 @@ RESERVE = 0.05  # Of the hour's requests, which the user's own tools share.
 LEAST_PAUSE = 60  # GitHub's advice for a limit that names no time.
 NOISY = ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG")
 QUIET = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_PAGER": "cat", "NO_COLOR": "1"}
+VERSION = "X-GitHub-Api-Version: 2022-11-28"  # A later one has no merge_commit_sha.
 ESCAPES = "--allow-escape-sequences"
 
 
@@ -31,7 +32,8 @@ class GitHubError(RigError):
 
 
 class Limited(GitHubError):
-    pass
+    def __init__(self, text: str) -> None:
+        super().__init__(text, 429)
 
 
 class Reply(NamedTuple):
@@ -92,7 +94,7 @@ class Gh:
         words = [*words, *["--hostname", self.host or ""] * bool(self.host), *["--input", "-"] * (body is not None)]
         try:
             done = sh.Command(program(self.env))(
-                *("api", "--include", *words),
+                *("api", "--include", "--header", VERSION, *words),
                 _in=json.dumps(body),
                 _cwd="/",
                 _env=self.env,

@@ -186,6 +186,9 @@ class Git:
         lease = f"--force-with-lease=refs/heads/{branch}:{old}"
         self.run("push", "--quiet", "--no-follow-tags", lease, remote, f"{new}:refs/heads/{branch}")
 
+    def committed_at(self, commit: str) -> int:
+        return int(self.run("log", "-1", "--no-show-signature", "--format=%ct", commit, "--"))
+
     def messages(self, head: str, *apart_from: str) -> str:
         return self.run("log", "--no-show-signature", "--format=%B", head, "--not", *apart_from, "--")
 

@@ -25,7 +25,7 @@ def locate(git: Git, remote: str) -> tuple[str, str | None, str]:
     for url in (git.configured(f"remote.{remote}.url") or "", git.call("remote", "get-url", "--", remote)[1]):
         if found := re.fullmatch(ADDRESS, url):
             host = (found[1] or found[2]).lower()
-            host = "github.com" if re.match(r"(ssh\.|www\.)?github\.com(?!\.)", host) else host
+            host = "github.com" if re.match(r"(ssh\.|www\.)?github\.com([-_][^.]*)?$", host) else host
             return url, host if "." in host else None, found[3]
     raise BadInput(f"{git.path} has no remote {remote} on GitHub. Add one with `git remote add`, or set land.push.")
 
@@ -92,8 +92,9 @@ class Repository:
     def open(self, branch: str, base: str, title: str, body: str) -> Sight:
         """Or find the one that an earlier try opened, whatever has become of it."""
         head = quote(f"{self.name.partition('/')[0]}:{branch}", safe="")
-        if found := self.gh.json("GET", f"{self.root}/pulls?state=all&head={head}"):
-            return self.pull(found[0]["number"])
+        for found in self.gh.json("GET", f"{self.root}/pulls?state=all&head={head}"):
+            if found["head"]["ref"] == branch:
+                return self.pull(found["number"])
         fields = {"head": branch, "base": base, "title": title, "body": body}
         return sight(self.gh.json("POST", f"{self.root}/pulls", fields))
 
@@ -110,8 +111,9 @@ class Repository:
             if error.code != 422:  # Most bots cannot be asked, and review each push by themselves.
                 raise
 
-    def mark(self, commit: str, context: str, description: str) -> None:
-        fields = {"state": "success", "context": context, "description": description}
+    def mark(self, commit: str, context: str, description: str, state: str = "success") -> None:
+        """GitHub takes 140 characters, and none of four bytes."""
+        fields = {"state": state, "context": context, "description": re.sub(r"[^ -\uffff]", " ", description)[:140]}
         self.gh.request("POST", f"{self.root}/statuses/{commit}", fields)
 
     def merge(self, number: int, head: str, method: str, message: str) -> None:
@@ -162,6 +164,10 @@ class Repository:
         return tail(before + (after.partition("\n")[0] if error_mark else after), 80)
 
     @understood()
+    def is_protected(self, branch: str) -> bool:
+        return bool(self.gh.json("GET", f"{self.root}/branches/{quote(branch)}")["protected"])
+
+    @understood()
     def required(self, base: str) -> set[str]:
         """By the branch's protection and by rulesets. Both can be read without an admin's rights."""
         branch = quote(base)
@@ -203,7 +209,8 @@ class Repository:
             )
         conversation = self.gh.pages(f"{self.root}/issues/{number}/comments")
         return found + [
-            Remark(f"comment:{one['id']}", login(one), one.get("body") or "", one["html_url"]) for one in conversation
+            Remark(f"comment:{one['id']}", login(one), one.get("body") or "", one["html_url"], at=one["created_at"])
+            for one in conversation
         ]
 
     @understood()

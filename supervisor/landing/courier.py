@@ -1,6 +1,5 @@
 """Landing through GitHub: a train of one, whose checked row is pushed as a pull request and merged there."""
 
-import re
 import time
 from collections.abc import Callable
 
@@ -16,8 +15,8 @@ from supervisor.spec import prompts
 from supervisor.work.moves import find, send_back
 
 OPENING, ENDING = f"{pulls.OUR_MARK} -->", "<!-- end of rig -->"
-MARKED = ("review", "qa", "check")
-MOST_BODY, MOST_TITLE, MOST_STATUS = 40_000, 250, 140  # GitHub takes 65,536, 256 and 140 characters.
+MARKED = ("review", "qa")
+MOST_BODY, MOST_TITLE = 40_000, 250  # GitHub takes 65,536 and 256 characters.
 
 
 class Courier(Train):
@@ -38,55 +37,55 @@ class Courier(Train):
             row = self.store.rows.update(car.row, checked=car.commit)
             gates = self.still_open(car, apart_from="github")
         shepherd = Shepherd(self.site, self.rig, row, self.account)
-        if not (sight := self.deliver(shepherd, gates)):
+        if not row.pull.number:
+            self.open(shepherd, gates)
+        if not (sight := self.deliver(shepherd)):
             return False
         if sight.head == row.head or shepherd.row.pull.before == sight.head:
             self.announce(shepherd, sight, gates)
         shepherd.note(offered=car.commit)
         if not shepherd.look() or not (sight := shepherd.follow()):
             return False
-        if self.trunk.tip() != self.tip:  # GitHub pins only the head, so the trunk is compared here.
-            shepherd.note(offered=None)
-        elif sight.mergeable == "behind" and self.rig.rules.auto_merge:
-            self.catch_up(shepherd)
+        moved = self.trunk.tip() != self.tip  # GitHub pins only the head, so the trunk is compared here.
+        if moved or sight.mergeable in ("behind", "dirty"):
+            shepherd.note(chases=shepherd.row.pull.chases + 1, offered=None if moved else car.commit)
+            if not moved and not self.git.is_ancestor(self.tip, row.head or ""):
+                self.catch_up(shepherd)
         elif sight.mergeable in pulls.MERGEABLE and self.rig.rules.auto_merge:
             self.merge_there(shepherd, car)
         return shepherd.row.finished
 
-    def deliver(self, shepherd: Shepherd, gates: list[gate.Gate]) -> Sight | None:
-        """Push the head, and open the pull request. None if the row has ended or gone back instead."""
+    def open(self, shepherd: Shepherd, gates: list[gate.Gate]) -> None:
         row, head, remote = shepherd.row, shepherd.row.head or "", self.rig.rules.push or "origin"
-        if not row.pull.number:
-            if not row.pull.branch:  # Another clone's rig of the same name has a row of the same number.
-                shepherd.note(branch=f"{row.branch}-{head[:7]}")
-            branch = shepherd.row.pull.branch
-            if (there := self.git.remote_tip(remote, branch)) != head:
-                self.git.push(remote, branch, there or "", head)
-            title = pulls.harmless(row.summary)[:MOST_TITLE]
-            sight = shepherd.hub.open(branch, row.base, title, self.description(row, gates))
-            with self.store.transaction():
-                shepherd.note(number=sight.number, url=sight.url, head=head, before=there or "")
-                self.store.log("pr.opened", row, number=sight.number, url=sight.url)
-            return sight if sight.state == "open" else shepherd.follow()
+        # With the commit, because another clone's rig of the same name has a row of the same number.
+        shepherd.note(branch=(branch := row.pull.branch or f"{row.branch}-{head[:7]}"))
+        if not self.git.remote_tip(remote, branch):
+            shepherd.note(head=head)
+            self.git.push(remote, branch, "", head)
+        title = pulls.harmless(row.summary)[:MOST_TITLE]
+        sight = shepherd.hub.open(branch, row.base, title, self.description(row, gates))
+        with self.store.transaction():
+            shepherd.note(number=sight.number, url=sight.url)
+            self.store.log("pr.opened", row, number=sight.number, url=sight.url)
+
+    def deliver(self, shepherd: Shepherd) -> Sight | None:
+        """Push the head. None if the row has ended or gone back instead."""
+        row, head = shepherd.row, shepherd.row.head or ""
         if not (found := shepherd.follow()) or head == row.pull.head:
             return found
+        shared = row.pull.shared or found.head not in (row.pull.head, head)
+        if shared and not self.git.is_ancestor(fetch(self.rig, found), head):  # Only our own are ever pushed over.
+            findings = f"Its pull request has commits that yours lack. Keep them: git merge {found.head}"
+            hold = shepherd.caution(found) if found.head != row.pull.head else {}
+            with self.store.transaction():
+                back = send_back(self.store, shepherd.unmoved(), SUPERVISOR, findings, self.rig.rules)
+                self.store.rows.update(back, **hold)
+            return None
         if found.head != head:
-            # Only commits of our own are ever pushed over.
-            rewritable = found.head == row.pull.head and not row.pull.shared
-            if not rewritable and not self.git.is_ancestor(fetch(self.rig, found), head):
-                with self.store.transaction():
-                    findings = f"Its pull request has commits that yours lack. Keep them: git merge {found.head}"
-                    send_back(self.store, shepherd.unmoved(), SUPERVISOR, findings, self.rig.rules)
-                return None
-            self.git.push(
-                remote if found.fork is None else shepherd.hub.url_of(found.fork), found.branch, found.head, head
-            )
+            remote = shepherd.hub.url_of(found.fork) if found.fork is not None else self.rig.rules.push or "origin"
+            self.git.push(remote, found.branch, found.head, head)
         with self.store.transaction():
-            shared, before = (
-                row.pull.shared or found.head not in (row.pull.head, head),
-                found.head * (found.head != head),
-            )
-            shepherd.note(head=head, before=before, shared=shared)
+            shepherd.note(head=head, before=found.head * (found.head != head), shared=shared)
             self.store.log("pr.pushed", row, number=found.number, commit=head)
         shepherd.hub.gh.read.clear()
         return found
@@ -116,8 +115,10 @@ class Courier(Train):
         for one in gates:
             context = pulls.OUR_CONTEXT + one.name
             if one.name in MARKED and one.verdict == gate.Verdict.PASS and context not in marked:
-                # GitHub refuses a description with a character of four bytes.
-                hub.mark(evidence.head, context, re.sub(r"[^ -\uffff]", " ", one.reason)[:MOST_STATUS])
+                hub.mark(evidence.head, context, one.reason)
+        if pulls.OUR_GATE not in marked:
+            hub.mark(evidence.head, pulls.OUR_GATE, "It has passed every gate of rig's own")
+        shepherd.note(vouched=evidence.head)
         start, found, rest = sight.body.replace("\r\n", "\n").partition(OPENING)
         old, ended, end = rest.partition(ENDING)
         if found and ended and (new := self.description(row, gates)) != found + old + ended:
@@ -137,16 +138,11 @@ class Courier(Train):
             shepherd.note(told_at=time.time())
 
     def catch_up(self, shepherd: Shepherd) -> None:
-        """Protection wants the trunk merged into the branch. That is known to be clean, so it needs no builder."""
-        head = shepherd.row.head or ""
-        if not self.git.is_ancestor(self.tip, head):
-            tree = self.checker.go_to(head)
-            tree.merge(self.tip, f"Merge {self.trunk.base} into {shepherd.row.pull.branch}")
-            with self.store.transaction():
-                shepherd.take_on(
-                    tree.head(), f"rig merged {self.trunk.name} into it, as the branch's protection demands."
-                )
-                shepherd.note(chases=shepherd.row.pull.chases + 1)
+        """GitHub wants the trunk merged into the branch. Here that is known to be clean, so it needs no builder."""
+        tree = self.checker.go_to(shepherd.row.head or "")
+        tree.merge(self.tip, f"Merge {self.trunk.base} into {shepherd.row.pull.branch}")
+        with self.store.transaction():
+            shepherd.take_on(tree.head(), f"rig merged {self.trunk.name} into it, as GitHub demands.")
 
     def merge_there(self, shepherd: Shepherd, car: Car) -> None:
         row = shepherd.row

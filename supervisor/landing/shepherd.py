@@ -7,6 +7,8 @@ from supervisor.host.gh import Account
 from supervisor.host.git import Git
 from supervisor.host.github import Repository
 from supervisor.host.worktree import Worktree
+from supervisor.landing import clearance
+from supervisor.landing import evidence as gathering
 from supervisor.landing.trunk import Trunk
 from supervisor.model import flows, pulls
 from supervisor.model.errors import Interrupted, RigError
@@ -54,7 +56,7 @@ class Shepherd:
             if changes.get("head", old.head) != old.head:
                 changes |= {"pushed_at": time.time(), "counted": (), "awaited": Pull().awaited, "call": ""}
             if (new := old._replace(**changes)) != old:
-                news = new._replace(offered=None) != old._replace(offered=None)
+                news = new._replace(offered=None, unknown="") != old._replace(offered=None, unknown="")
                 new = new._replace(changed_at=time.time()) if news else new
                 self.store.rows.update(self.row, pull=new)
         self.row = self.row._replace(pull=new)
@@ -78,7 +80,7 @@ class Shepherd:
         if not (self.git.commit(commit) and self.git.is_ancestor(commit, tip)):
             raise RigError(f"GitHub says that it was merged as {commit[:12]}, which {trunk.name} does not have")
         reason = f"pull request #{sight.number} was merged by {sight.merged_by} as {commit[:12]}"
-        if sight.head != row.head or not row.checked:
+        if sight.head != row.head or not row.checked or row.pull.awaited:
             reason += ", before rig had passed it"
         elif self.rig.rules.check and (not self.git.commit(row.checked) or self.git.differing(row.checked, commit)):
             reason += ", onto a newer trunk than rig had checked it with"
@@ -101,21 +103,30 @@ class Shepherd:
         """Whether the next move is ours again: to merge it, or to see to a conflict or a trunk that it lags behind."""
         if not (sight := self.follow()):
             return False
-        if not pulls.on_github(self.row) or self.row.hold:
-            self.note(unknown="")
-        elif sight.head == self.row.head:
-            return self.judge(sight)
-        elif sight.head == self.row.pull.before:
+        offered = pulls.on_github(self.row) and not self.row.hold
+        shut = offered and bool(clearance.shut_gates(gathering.gather(self.site, self.rig, self.row)))
+        if self.row.pull.vouched and (shut or self.row.hold or not self.row.checked):
+            self.hub.mark(self.row.pull.vouched, pulls.OUR_GATE, "rig has taken it back", "pending")
+            self.note(vouched="")
+        if shut or not offered:
+            self.note(unknown="", call="")
+            return shut
+        if sight.head == self.row.head:
+            return not self.row.pull.vouched or self.judge(sight)
+        if sight.head == self.row.pull.before:
             self.note(unknown="", call="", counted=(), awaited=("GitHub to show the latest push",))
         else:
-            head = fetch(self.rig, sight)
-            stranger = sight.fork is not None and not self.hub.is_collaborator(sight.author)
+            head, hold = fetch(self.rig, sight), self.caution(sight)
             with self.store.transaction():
                 self.take_on(head, f"Somebody pushed {head[:12]} to its pull request.")
                 self.note(head=head, before="", shared=True, unknown="")
-                if stranger:
-                    self.store.rows.update(self.row, hold=STRANGER, held_by=SUPERVISOR)
+                self.store.rows.update(self.row, **hold)
         return False
+
+    def caution(self, sight: Sight) -> dict[str, Any]:
+        """The hold for a row whose pull request has new commits that anybody could have written."""
+        stranger = sight.fork is not None and not self.hub.is_collaborator(sight.author)
+        return {"hold": STRANGER, "held_by": SUPERVISOR} if stranger else {}
 
     def take_on(self, head: str, why: str) -> None:
         """In a transaction. Nobody has judged this commit, so the row is reviewed again."""
@@ -158,7 +169,7 @@ class Shepherd:
             what = " ".join(proof.summary.partition("\n")[0] for proof in list(failed.values())[:3])
             stand = stand._replace(call=f"needs a person, since its author has changed nothing: {what}")
         elif sight.mergeable == "dirty" or not (awaited or news):
-            stand = pulls.stand(stand, sight.mergeable, self.rig.rules.auto_merge, self.row.pull.chases)
+            stand = pulls.stand(sight.mergeable, evidence, self.rig.rules.auto_merge, self.row.pull.chases)
         with self.store.transaction():
             row = self.unmoved()
             ids = tuple(proof.id for proof in counted.values())
@@ -174,10 +185,12 @@ class Shepherd:
         return stand.ours
 
     def tell(self, source: Check | Remark, log: str = "") -> str:
-        check = isinstance(source, Check)
-        text = "\n".join(filter(None, [source.text[:2000], log[-4000:]])) if isinstance(source, Check) else source.words
-        values = {"source": source, "quotation": pulls.quoted(text)}
-        return prompts.fill(self.rig.rules.prompts, "github/check" if check else "github/remark", values)
+        if isinstance(source, Remark):
+            name, values = "remark", {"quotation": pulls.quotation(source)}
+        else:
+            text = "\n".join(filter(None, [pulls.visible(source.text)[:2000], log[-5000:]]))
+            name, values = "check", {"quotation": pulls.quoted(text), "name": pulls.named(source.name)}
+        return prompts.fill(self.rig.rules.prompts, f"github/{name}", {"source": source, **values})
 
     def prove(self, verdict: Verdict) -> Proof:
         (kind, passed, source), head = verdict, self.row.head or ""

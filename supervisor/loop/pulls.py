@@ -10,9 +10,10 @@ from supervisor.landing.shepherd import Shepherd
 from supervisor.loop.workers import Workers
 from supervisor.model import pulls
 from supervisor.model.errors import Interrupted, RigError
-from supervisor.model.records import Rig, Row, RowState
+from supervisor.model.records import SUPERVISOR, Rig, Row, RowState
+from supervisor.model.transitions import Move
 from supervisor.seats.site import Site
-from supervisor.work.moves import find
+from supervisor.work.moves import find, move
 
 
 def key(row: Row) -> str:
@@ -36,6 +37,8 @@ class Pulls:
         for row in self.woken(site, rig, following):
             due[row.id] = 0
         for row in following:
+            if pulls.on_github(row) and row.state == RowState.ACTIVE and key(row) not in held and not row.sealed:
+                move(site.store, row, Move.RELEASE, SUPERVISOR)  # Its trip was cut short.
             if due[row.id] <= now and key(row) not in held and not self.account.pause:
                 due[row.id] = now + pulls.next_look(row, now)
                 held.add(key(row))

@@ -9,6 +9,7 @@ from supervisor.model.text import clean, listed
 
 CHECK, REVIEW, BOT = KINDS = ("github-check", "github-review", "github-bot")
 OUR_CONTEXT, OUR_MARK = "rig/", "<!-- rig"
+OUR_GATE = "rig/gate"
 APPROVED, CHANGES, COMMENTED, DISMISSED = "APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"
 MERGEABLE = ("clean", "unstable", "has_hooks")  # Protection is satisfied. An admin's merge would succeed in any case.
 CALLS = {
@@ -18,9 +19,13 @@ CALLS = {
 MOST_CHASES = 10
 CHECKS_APPEAR = 120  # After a push. Where none is required, only time can tell that no more will come.
 SOONEST, LATEST = 10, 300
-MOST_QUOTED, MOST_BODY = 12_000, 66_000  # The second is above what GitHub allows.
+MOST_QUOTED, MOST_LINES = 8000, 100
+MOST_BODY = 66_000  # Above what GitHub allows.
 PATIENCE = 3600  # With a pull request on which nothing happens, before the human is told.
-ASSENT = r"(?i)(\W|lgtm|thanks?|thx|you|looks?|good|great|nice|work|to me|ok|okay|done|fixed|ship it|approved?|\+1)*"
+ASSENT = (
+    r"(?i)([\s.,!:)👍🎉🚀✅🙏❤\ufe0f]|lgtm|thanks?|thx|you|looks?|good|great|nice|work|to me|ok|okay|done|fixed"
+    r"|ship it|approved?|\+1)*"
+)
 CLOSING = (
     r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+)(?=(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/issues/\d)"
 )
@@ -73,10 +78,7 @@ class Remark(NamedTuple):
     state: str = ""
     commit: str | None = None
     lines: tuple[tuple[str, str], ...] = ()  # Each comment on a line, after its place.
-
-    @property
-    def words(self) -> str:
-        return "\n\n".join(filter(None, [self.text, *(f"{place}: {text}" for place, text in self.lines)]))
+    at: str = ""  # When a comment was made.
 
 
 class Verdict(NamedTuple):
@@ -104,18 +106,23 @@ class Stand(NamedTuple):
 Finding = Verdict | str  # Or what is still awaited.
 
 
+def named(text: str, limit: int = 100) -> str:
+    """A name or a title, which cannot get out of the quotes or the line that it is put in."""
+    return " ".join(clean(text).replace('"', "'").split())[:limit]
+
+
 def is_bot(login: str, bots: Sequence[str]) -> bool:
     return login.lower() in {name for bot in bots for name in (bot.lower(), f"{bot.lower()}[bot]")}
 
 
 def of_checks(kind: str, checks: Sequence[Check]) -> Iterator[Finding]:
-    """Several runs can share a name, and all count, apart from a cancelled one that has been followed by another."""
-    last = {check.name: check for check in checks}
-    for check in checks:
-        if check.passed is not None:
-            yield Verdict(kind, check.passed, check)
-        elif check is last[check.name] or check.state not in ("cancelled", "stale"):
-            yield f"{check.name} ({check.state.replace('_', ' ')})"
+    """A run is replaced by a later one of its name."""
+    for check in {(check.by, check.name): check for check in checks}.values():
+        yield (
+            f"{named(check.name)} ({check.state.replace('_', ' ')})"
+            if check.passed is None
+            else Verdict(kind, check.passed, check)
+        )
 
 
 def ci(evidence: Evidence) -> Iterator[Finding]:
@@ -162,15 +169,18 @@ def assess(evidence: Evidence) -> tuple[list[Verdict], list[str]]:
     return list(verdicts.values()), list(dict.fromkeys(one for one in found if isinstance(one, str)))
 
 
-def stand(so_far: Stand, mergeable: str, auto_merge: bool, chases: int) -> Stand:
+def stand(mergeable: str, evidence: Evidence, auto_merge: bool, chases: int) -> Stand:
     """Whose move it is, by GitHub's own word on whether it can be merged."""
-    keeps_up = mergeable == "behind" and chases < MOST_CHASES
-    if mergeable == "dirty":
-        return so_far._replace(awaited=("a conflict to be seen to",), ours=True)
-    if auto_merge and (mergeable in MERGEABLE or keeps_up):
-        return so_far._replace(ours=True)
+    if mergeable == "unstable" and all(name.startswith(OUR_CONTEXT) for name in evidence.required):
+        return Stand(("a workflow that has not passed, or has yet to be allowed to run",))
+    if mergeable == "dirty" or (auto_merge and mergeable in (*MERGEABLE, "behind")):
+        if chases >= MOST_CHASES:
+            return Stand(
+                ("a person",), f"needs you to merge it: rig has tried {chases} times to keep up with the trunk"
+            )
+        return Stand(("a conflict to be seen to",) * (mergeable == "dirty"), ours=True)
     if mergeable in MERGEABLE:
-        return so_far._replace(call="is ready for you to merge")
+        return Stand(call="is ready for you to merge")
     if mergeable in CALLS:
         return Stand(("the branch's protection",), CALLS[mergeable])
     return Stand(("its author to mark it as ready" if mergeable == "draft" else "GitHub to say that it can be merged",))
@@ -178,6 +188,9 @@ def stand(so_far: Stand, mergeable: str, auto_merge: bool, chases: int) -> Stand
 
 def asks_for_work(remark: Remark, evidence: Evidence) -> bool:
     if remark.state in (APPROVED, DISMISSED) or remark.text.startswith(OUR_MARK):
+        return False
+    later = evidence.remarks[evidence.remarks.index(remark) :] if remark.state else ()
+    if any((one.by, one.state) == (remark.by, APPROVED) for one in later):
         return False
     if is_bot(remark.by, evidence.bots):  # Its summaries and its replies are chatter.
         return remark.state == CHANGES or (remark.state == COMMENTED and bool(remark.lines))
@@ -197,11 +210,23 @@ def to_ask_again(evidence: Evidence, sight: Sight, seen: Collection[str]) -> lis
     return [name for name in dict.fromkeys([*people, *bots]) if name not in (sight.author, *sight.requested)]
 
 
+def visible(markdown: str) -> str:
+    """Without the comments that GitHub hides from the people who read it. In code they are shown."""
+    code_or_comment = r"(?sm)(^```.*?^```|`[^`\n]+`)|<!--.*?-->|^ {0,3}<!--.*"
+    return re.sub(code_or_comment, r"\1", clean(markdown))
+
+
 def quoted(text: str, limit: int = MOST_QUOTED) -> str:
-    """Every line marked, and without the comments that GitHub hides from the people who read it."""
-    text = re.sub(r"(?s)<!--.*?(-->|\Z)", "", clean(text)).strip()
+    text = clean(text).strip()
     cut = text[:limit] + " ... (cut short)" * (len(text) > limit)
     return "\n".join(f"> {line}".rstrip() for line in cut.splitlines())
+
+
+def quotation(remark: Remark) -> str:
+    """Each part is cut by itself, so that a long summary pushes out no finding."""
+    parts = [visible(remark.text), *(f"{place}: {visible(text)}" for place, text in remark.lines[:MOST_LINES])]
+    parts += [f"... and {len(remark.lines) - MOST_LINES} more"] * (len(remark.lines) > MOST_LINES)
+    return "\n>\n".join(filter(None, map(quoted, parts)))
 
 
 def closing_nothing(text: str) -> str:

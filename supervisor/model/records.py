@@ -494,13 +494,14 @@ class Pull(NamedTuple):
     watched: bool = False  # Somebody else opened it.
     shared: bool = False  # It has had commits that are not ours.
     offered: str | None = None  # The row's `checked`, while the next move is GitHub's.
+    vouched: str = ""  # The commit whose status says that our gates are open.
     told_at: float = 0  # Work that is begun after this is answered in a comment.
     counted: tuple[int, ...] = ()  # The proofs that GitHub still stands by.
     awaited: tuple[str, ...] = ("a first look",)
     call: str = ""  # What it needs a person for.
     unknown: str = ""  # Why the last look failed.
     seen: tuple[str, ...] = ()  # The failures and comments that have started work.
-    chases: int = 0  # How often the trunk has been merged into it to keep up.
+    chases: int = 0  # How often the trunk has moved from under its merge.
     changed_at: float = 0
 
 

@@ -79,7 +79,7 @@ def publish(session: Session, type: str, text: str | None, rig: str | None, row:
             f"{type} has a wildcard, or a prefix that only rig itself uses. Choose a name like deploy.finished."
         )
     try:
-        data = json.loads(accept(text or "{}", "event's data", limit=MAX_DATA), parse_constant=str)
+        data = json.loads(accept(text or "{}", "event's data", limit=MAX_DATA), parse_constant=str, parse_float=finite)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"The event's data is not JSON: {error}. Write it like '{{\"version\": 3}}'.") from None
     if depth(data) > MAX_NESTING:
@@ -98,6 +98,11 @@ def publish(session: Session, type: str, text: str | None, rig: str | None, row:
 
         wake_for(session, found)
     return views.event(event)
+
+
+def finite(text: str) -> float | str:
+    """JSON has no infinity."""
+    return number if abs(number := float(text)) != float("inf") else text
 
 
 def depth(data: Any) -> int:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from supervisor.guard import judge
 from supervisor.guard.policy import Policy
+from supervisor.host import secrets
 from supervisor.model.errors import RigError
 from supervisor.model.records import Ask, Cause, Rig
 from supervisor.model.text import accept
@@ -32,7 +33,7 @@ def for_anyone(session: Session, folder: Path) -> Policy:
         fenced=[str(home.root), str(Path.home().resolve()), f"{root}/.git"],
         trunks=[rules.trunk] if rules else [],
         vaults=[str(home.secrets), str(home.machine)],
-        secrets=sorted(os.listdir(home.secrets)) if home.secrets.is_dir() else [],
+        secrets=sorted(secrets.read(home.secrets)),
         variables={"HOME": str(Path.home()), "RIG_HOME": str(home.root)},
         protect=guard.get("protect"),
         allow=guard.get("allow"),

@@ -140,7 +140,7 @@ def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
 
 
 def github(env: Mapping[str, str], rig: Rig) -> Iterator[str]:
-    """A remote that is not on GitHub is an error. Anything else may pass, and a team can build meanwhile."""
+    """A remote that is on no server is an error. Anything else may pass, and a team can build meanwhile."""
     if rig.rules.via == "github" and rig.rules.push:
         from supervisor.host.gh import GitHubError
         from supervisor.host.github import Repository

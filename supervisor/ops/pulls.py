@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from supervisor.host.gh import GitHubError
 from supervisor.host.git import Git
+from supervisor.host.github import Repository
 from supervisor.landing import shepherd
 from supervisor.model import flows, pulls
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.pulls import Issue, Sight
 from supervisor.model.records import SHEPHERD, Item, Pull, Rig, Row, RowState
-from supervisor.model.text import clean, iso
+from supervisor.model.text import iso
 from supervisor.ops import rows, transfer, views
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import workspace
@@ -30,7 +31,8 @@ def view(session: Session, row: Row) -> Data:
         "number": pull.number,
         "url": pull.url,
         "row": row.id,
-        **{key: shown[key] for key in ("rig", "summary", "state", "stage", "reason", "head")},
+        **{key: shown[key] for key in ("rig", "summary", "state", "stage", "head")},
+        "reason": shown["reason"] or row.findings.partition("\n")[0] or None,
         "watched": pull.watched,
         "rounds": row.rounds,
         "proofs": [
@@ -43,12 +45,27 @@ def view(session: Session, row: Row) -> Data:
 
 
 def summary_of(what: str, source: Issue | Sight) -> str:
-    return f'{what.capitalize()} #{source.number}: "{" ".join(clean(source.title).split())[:200]}"'
+    return f'{what.capitalize()} #{source.number}: "{pulls.named(source.title, 200)}"'
 
 
 def body_of(rig: Rig, what: str, source: Issue | Sight) -> str:
-    quotation = pulls.quoted(f"{source.title}\n\n{source.body}", pulls.MOST_BODY)
+    quotation = pulls.quoted(f"{source.title}\n\n{pulls.visible(source.body)}", pulls.MOST_BODY)
     return prompts.fill(rig.rules.prompts, "github/source", {"what": what, "source": source, "quotation": quotation})
+
+
+def watchable(hub: Repository, rig: Rig, number: int) -> Sight:
+    try:
+        sight = hub.pull(number)
+    except GitHubError as error:
+        advice = f"If it is an issue: rig queue import --github {number}"
+        raise NotFound(f"{hub.name} has no pull request #{number}. {advice}") if error.code == 404 else error from None
+    if sight.state != "open":
+        raise RigError(f"Pull request #{number} is {sight.state}, so there is nothing to watch.")
+    if sight.fork is None and (sight.branch == rig.rules.trunk or hub.is_protected(sight.branch)):
+        raise RigError(
+            f"Fixes would be pushed straight to {sight.branch}, which is the trunk or is protected. Use rows."
+        )
+    return sight
 
 
 @operation
@@ -63,11 +80,11 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
     if (known := store.rows.with_pull(found.name, number)) and not known.finished:
         return view(session, known)
     hub, git = shepherd.repository(session.site, found), Git(found.repo)
-    if (sight := hub.pull(number)).state != "open":
-        raise RigError(f"Pull request #{number} is {sight.state}, so there is nothing to watch.")
-    # What was said before its latest commit has been seen to, or its author would have left it.
-    seen = tuple(remark.id for remark in hub.remarks(number) if remark.commit != sight.head)
+    sight = watchable(hub, found, number)
     tip, head, now = workspace.fresh_tip(found, sight.base), shepherd.fetch(found, sight), time.time()
+    # What was said before its latest commit is taken to have been seen to.
+    made = iso(git.committed_at(head)) or ""
+    seen = tuple(one.id for one in hub.remarks(number) if (one.commit != head if one.state else one.at < made))
     build, *rest = flows.from_build(found.rules.flows[usual_flow(found.rules)])
     pull = Pull(number, sight.url, sight.branch, head, watched=True, shared=True, seen=seen)
     with store.transaction():

@@ -182,8 +182,9 @@ class GitHub:
             note = {"id": next(self.ids), "pull_request_review_id": review["id"], "path": "a", "original_line": 1}
             pull["lines"].append(note | {"body": words, "user": user(by)} | ({"in_reply_to_id": 1} if reply else {}))
 
-    def comment(self, number, by, text):
-        self.pulls[number]["comments"].append({"id": next(self.ids), "user": user(by), "body": text, "html_url": WEB})
+    def comment(self, number, by, text, at="2100-01-01T00:00:00Z"):
+        made = {"id": next(self.ids), "user": user(by), "body": text, "html_url": WEB, "created_at": at}
+        self.pulls[number]["comments"].append(made)
         return self.pulls[number]["comments"][-1]
 
     def merge(self, number, method="merge", message="Merge", by="maintainer"):
@@ -246,7 +247,11 @@ class GitHub:
 
     @route("GET", "/pulls")
     def find(self, query):
-        return [{"number": number} for number, pull in self.pulls.items() if f"acme:{pull['branch']}" == query["head"]]
+        return [
+            {"number": number, "head": {"ref": pull["branch"]}}
+            for number, pull in self.pulls.items()
+            if f"acme:{pull['branch']}" == query["head"]
+        ]
 
     @route("POST", "/pulls")
     def create(self, body):
@@ -327,7 +332,7 @@ class GitHub:
     @route("GET", "/branches/{branch}")
     def branch(self, name):
         checks = {"enforcement_level": "non_admins" if self.required else "off", "contexts": self.required}
-        return {"name": name, "protection": {"required_status_checks": checks}}
+        return {"name": name, "protected": name == "release", "protection": {"required_status_checks": checks}}
 
     @route("GET", "/rules/branches/{branch}")
     def rules(self, name, query):

@@ -29,8 +29,8 @@ def outcome(*given, **more):
         (["skipped"], ([True], [])),
         (["cancelled"], ([], ["ci (cancelled)"])),
         (["cancelled", "success"], ([True], [])),
-        (["failure", "success"], ([False, True], [])),
-        (["queued", "success"], ([True], ["ci (queued)"])),
+        (["failure", "success"], ([True], [])),
+        (["success", "queued"], ([], ["ci (queued)"])),
         (["something new"], ([], ["ci (something new)"])),
     ],
 )
@@ -69,14 +69,27 @@ def test_a_bot_speaks_by_review_or_by_check_and_a_later_summary_undoes_no_findin
 
 @pytest.mark.parametrize(
     ("text", "work"),
-    [("Thanks, looks good to me 👍", False), ("/rerun", False), ("@two see this", False), ("Not good", True)],
+    [("Thanks, looks good to me 👍", False), ("/rerun", False), ("@two see this", False), ("👎", True)],
 )
 def test_which_comments_ask_for_work(text, work):
     assert pulls.asks_for_work(Remark("1", "one", text), evidence()) == work
 
 
 def test_quoted_text_has_no_unmarked_line():
-    assert pulls.quoted("a\rb\u2028c<!-- d -->\x1b[2J<!-- e") == "> a\n> b\n> c"
+    said = review(
+        "one", "COMMENTED", "new", "x" * 9000, "`<!--` is missed", text="a\rb\u2028c<!-- d -->\x1b[2J\n<!-- e"
+    )
+    assert pulls.quotation(said).startswith("> a\n> b\n> c\n>\n> a:1: xxx")
+    assert pulls.quotation(said).endswith("x ... (cut short)\n>\n> a:1: `<!--` is missed")
+
+
+def test_a_request_that_was_withdrawn_starts_no_work():
+    said = [review("one", "CHANGES_REQUESTED"), review("two", "CHANGES_REQUESTED"), review("one", "APPROVED")]
+    assert [pulls.asks_for_work(one, evidence([], said)) for one in said] == [False, True, False]
+
+
+def test_a_workflow_that_never_ran_stops_a_merge_where_nothing_is_required():
+    assert [pulls.stand("unstable", evidence(required=names), True, 0).ours for names in (["ci"], [])] == [True, False]
 
 
 @pytest.mark.parametrize("words", ["Fixes #1", "closed: a/b#1", "RESOLVE https://example.invalid/a/b/issues/1"])
@@ -90,7 +103,7 @@ def test_closing_words_are_defused(words):
         ("https://user:word@GitHub.com/a/b.js.git/", "github.com"),
         ("git@github.com-work:a/b.js", "github.com"),
         ("ssh://git@ssh.github.com:443/a/b.js.git", "github.com"),
-        ("git@code.example.invalid:a/b.js.git", "code.example.invalid"),
+        ("git@github.company.invalid:a/b.js.git", "github.company.invalid"),
         ("work:a/b.js", None),
     ],
 )
