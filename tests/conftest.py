@@ -1,8 +1,12 @@
+from contextlib import closing
+
 import pytest
 from hypothesis import settings
 
+from supervisor.store.postgres import close_spare
 from tests.support.desk import Desk
 from tests.support.model_server import Model
+from tests.support.postgres import Postgres
 from tests.support.world import World
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
@@ -17,12 +21,36 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Give every test's world a store on PostgreSQL.")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_engines"):
+        metafunc.parametrize("engine", ["sqlite", "postgres"])
+
+
 @pytest.fixture
-def world():
+def engine(request):
+    return "postgres" if request.config.getoption("--postgres") else "sqlite"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Postgres()) as server:
+        yield server
+        close_spare()
+
+
+@pytest.fixture
+def world(engine, request):
     world = World()
+    if engine == "postgres":
+        world.env["RIG_STORE"] = request.getfixturevalue("postgres").database()
     yield world
     log = world.log()
     world.close()
+    close_spare()
     assert "Traceback" not in log, log
 
 

@@ -9,11 +9,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import click
 
-from supervisor.host.bell import Listener
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.ops.session import Session, calling_seat, name_of
-from supervisor.seats.site import Site
+from supervisor.seats.site import Site, listen
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -74,7 +73,7 @@ def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -
             time.sleep(POLL)
             yield
         return
-    with closing(Listener(session().home.bells)) as listener:
+    with closing(listen(session().home)) as listener:
         yield
         while (left := deadline - time.monotonic()) > 0:
             listener.wait(min(left, at_least_every))

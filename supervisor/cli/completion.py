@@ -34,7 +34,7 @@ def names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
 
     if kind == "template":
         return [(name, "template") for name in shipped.teams()]
-    if not (home := Home.find()).store.exists():
+    if not ((home := Home.find()).store.exists() or home.address.exists()):
         return []
     with Site(home) as site:
         store, rigs = site.store, [one for one in site.store.rigs.all() if in_view(one)]

@@ -58,6 +58,8 @@ SECTIONS = {
         "tick": "upkeep",
         "gc": "upkeep",
         "supervisor": "daemon",
+        "host": "hosts",
+        "store": "hosts",
     },
     "For agents": {
         "next": "stages",

@@ -41,7 +41,16 @@ def listing(nodes: bool, rig: str | None, as_json: bool) -> tuple[list[Data], tu
     if nodes:
         from supervisor.ops import seats
 
-        return call(seats.nodes, rig), ("name", "role", "runtime", "state", "row", "reason")
+        found = call(seats.nodes, rig)
+        return found, (
+            "name",
+            "role",
+            "runtime",
+            *["host"] * any(node["host"] for node in found),
+            "state",
+            "row",
+            "reason",
+        )
     found = call(rigs.ps, rig)
     shown = found if as_json else [one | {"seats": one["seat_states"], "rows": one["row_states"]} for one in found]
     return shown, ("name", "state", "seats", "rows", "asks", "repo")
@@ -73,7 +82,9 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
     from supervisor.cli.progress import settle
 
     result = call(rigs.down, name or rig)
-    settle(result["name"], quiet=as_json)
+    nodes = settle(result["name"], quiet=as_json)
+    if far := sorted({node["host"] for node in nodes if node["state"] == "unknown" and node["host"]}):
+        output.note(f"Not answering: {', '.join(far)}. The agents there are ended when their host is back.")
     output.report(result, as_json, f"{result['name']} is down. To carry on where it stopped: rig up {result['name']}")
 
 

@@ -8,6 +8,7 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
+from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.text import moment
 from supervisor.ops import seats
@@ -90,8 +91,6 @@ def transcript(name: str, tail: int | None, grep: str | None, follow: bool, rig:
         return
     import json
 
-    from supervisor.host.home import Home
-
     for line in seats.follow_transcript(
         Home.find(), call(seats.status, name, rig)["name"], 20 if tail is None else tail, grep
     ):
@@ -136,4 +135,9 @@ def hook(
         path and options.read_file(path, MAX_REPORT).decode(errors="replace") for path in (prompt_file, answer_file)
     ]
     report = {"state": state, "conversation": conversation, "prompt": texts[0], "answer": texts[1], "context": context}
-    call(seats.hook, report | {"until": until and moment(until, time.time())})
+    report["until"] = until and moment(until, time.time())
+    seat, launch = os.environ.get("RIG_SEAT"), os.environ.get("RIG_LAUNCH_ID")
+    if seat and launch and not os.environ.get("RIG_SPOOL") and (home := Home.find()).address.exists():
+        seats.report(home, seat, launch, report)  # A shared store may be out of reach, and the report must keep.
+    else:
+        call(seats.hook, report)

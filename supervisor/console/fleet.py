@@ -24,7 +24,7 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import suggest
 from supervisor.ops import asks, fleet, messages, rigs, seats, timeline
 from supervisor.ops.session import Data
-from supervisor.seats.transcript import Monitor
+from supervisor.seats.glimpses import Monitor
 
 WIDE, WIDEST, TALL = 120, 170, 34
 
@@ -120,9 +120,7 @@ class FleetApp(LiveApp):
                 self.view, self.subject, self.data, self.terminal = view, subject, data, []
                 first = self.query_one("#diff", Pane) if view == "row" else self.query(Pane).first()
                 first.focus().cursor = cursor
-                self.monitor = (
-                    Monitor(self.site.home.transcript(subject), self.site.store.mask) if view == "seat" else None
-                )
+                self.monitor = Monitor(self.site.home, subject) if view == "seat" else None
                 self.draw()
         self.looking.resume() if self.monitor else self.looking.pause()
 

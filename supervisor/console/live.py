@@ -13,12 +13,11 @@ from textual.strip import Strip
 
 from supervisor.console.themes import THEMES
 from supervisor.host import files
-from supervisor.host.bell import Listener
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError, explain
 from supervisor.model.text import clean, suggest
 from supervisor.ops.session import Session, calling_seat
-from supervisor.seats.site import Site
+from supervisor.seats.site import Site, listen
 
 FOREVER = "forever"  # The group of the worker that follows the store.
 
@@ -78,7 +77,7 @@ class LiveApp(App[None]):
 
     async def follow(self) -> None:
         loop, rung = asyncio.get_running_loop(), asyncio.Event()
-        with closing(Listener(self.site.home.bells)) as listener:
+        with closing(listen(self.site.home)) as listener:
             while True:
                 listener.wait(0)
                 rung.clear()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 SUPERVISOR_BELL = "supervisor"
+own: set[Path] = set()  # Where this process listens.
 
 
 def poke(fifo: str | Path) -> bool:
@@ -28,6 +29,11 @@ def ring(folder: Path) -> None:
                 (folder / name).unlink(missing_ok=True)
 
 
+def ring_own() -> None:
+    for fifo in own.copy():
+        poke(fifo)
+
+
 def supervisor_bell(folder: Path) -> Path:
     """It is never replaced, because seats' spools hold hard links to it."""
     with suppress(FileExistsError):
@@ -45,7 +51,9 @@ class Listener:
             path = supervisor_bell(folder)
         self.descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
         if self.own:
-            path.rename(self.own)
+            path = path.rename(self.own)
+        self.path = path
+        own.add(path)
 
     def wait(self, seconds: float) -> bool:
         """Whether it rang."""
@@ -55,6 +63,7 @@ class Listener:
         return True
 
     def close(self) -> None:
+        own.discard(self.path)
         if self.own:
             self.own.unlink(missing_ok=True)
         os.close(self.descriptor)

@@ -1,6 +1,7 @@
 """git: refs, commits and merges. A failed command is an error, never an empty answer."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -55,9 +56,10 @@ class Git:
         return made
 
     @classmethod
-    def clone(cls, url: str, path: Path) -> None:
+    def clone(cls, url: str, path: Path, remote: str = "origin", branch: str | None = None) -> None:
         try:
-            words = ["git", "clone", "--quiet", "--", url, str(path)]
+            options = [f"--origin={remote}", *([f"--branch={branch}"] if branch else [])]
+            words = ["git", "clone", "--quiet", *options, "--", url, str(path)]
             git.Git().execute(words, env={"GIT_TERMINAL_PROMPT": "0"}, kill_after_timeout=TIMEOUT)
         except git.CommandError as error:
             said = tail(str(error.stderr).strip().removeprefix("stderr: ").strip("'"), 3)
@@ -185,6 +187,27 @@ class Git:
         """Only if the remote is still at `old`; if that is empty, only if it has no such branch."""
         lease = f"--force-with-lease=refs/heads/{branch}:{old}"
         self.run("push", "--quiet", "--no-follow-tags", lease, remote, f"{new}:refs/heads/{branch}")
+
+    def push_each(self, remote: str, *words: str) -> tuple[set[str], str]:
+        """The refs that are now as asked, and what was said. One that is refused does not stop the others."""
+        _, output, errors = self.call("push", "--porcelain", "--no-follow-tags", remote, *words)
+        lines = (line.split("\t") for line in output.splitlines() if "\t" in line and not line.startswith("!"))
+        return {fields[1].rpartition(":")[2] for fields in lines}, errors or output
+
+    def address(self, remote: str) -> str:
+        """As it may be shown to other machines."""
+        url = re.sub(
+            r"^(https?://)[^/]*@|^(\w+://[^/:@]*):[^/]*(@)", r"\1\2\3", self.configured(f"remote.{remote}.url") or ""
+        )
+        return os.path.normpath(self.path / url) if url and ":" not in url.partition("/")[0] else url
+
+    def same_remote(self, remote: str, url: str) -> bool:
+        """Over ssh or https, it is one repository."""
+        plain = (
+            re.sub(r"^(\w+://)?([^/@]*@)?|(\.git)?/*$", "", one).replace(":", "/")
+            for one in (url, self.address(remote))
+        )
+        return len({one.lower() for one in plain}) == 1
 
     def committed_at(self, commit: str) -> int:
         return int(self.run("log", "-1", "--no-show-signature", "--format=%ct", commit, "--"))

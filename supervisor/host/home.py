@@ -5,8 +5,8 @@ from pathlib import Path
 
 
 class Home:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, offered: str = "") -> None:
+        self.root, self.offered = root, offered  # The store that the environment names.
         self.store = root / "store.db"
         self.bells = root / "bells"
         self.bin = root / "bin"
@@ -15,6 +15,8 @@ class Home:
         self.log = root / "supervisor.log"
         self.secrets = root / "secrets"
         self.token = self.secrets / ".api-token"  # The guard keeps seats out of that folder; a dot file is no secret.
+        self.address = self.secrets / ".store"  # Of a shared store.
+        self.member = root / "host.json"
         self.web = root / "web.json"
         self.web_lock = root / "web.lock"
         self.web_log = root / "web.log"
@@ -29,7 +31,7 @@ class Home:
             from platformdirs import user_state_dir
 
             root = user_state_dir("rig")
-        return cls(Path(root).expanduser().resolve())
+        return cls(Path(root).expanduser().resolve(), os.environ.get("RIG_STORE", "").strip())
 
     def create(self) -> None:
         if not self.bells.is_dir():
@@ -38,6 +40,9 @@ class Home:
 
     def rig(self, rig: str) -> Path:
         return self.root / "rigs" / rig
+
+    def clone(self, rig: str) -> Path:
+        return self.root / "clones" / rig
 
     def plan(self, rig: str) -> Path:
         """Outside the rig's own folder, so that it outlasts the session."""

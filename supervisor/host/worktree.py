@@ -123,7 +123,7 @@ class Worktree(Git):
         self.run("update-ref", "--create-reflog", "-m", why, ref, commit)
         return ref
 
-    def snapshot(self, head: str, paths: Sequence[str], why: str) -> str:
+    def snapshot(self, head: str, paths: Sequence[str], why: str, *, staged: bool = True) -> str:
         """A commit of the files as they are, made with an index of its own. A staged version is a second parent."""
         folder = repos.git_folder(self.path)
         index, listing = folder / "rig-index", folder / "rig-paths"
@@ -141,9 +141,9 @@ class Worktree(Git):
             index.unlink(missing_ok=True)
             listing.unlink(missing_ok=True)
         parents = ["-p", head]
-        unmerged, staged, _ = self.call("write-tree")
-        if not unmerged and staged not in (tree, self.run("rev-parse", f"{head}^{{tree}}")):
-            parents += ["-p", self.run("commit-tree", staged, "-p", head, "-m", "Staged files", env=IDENTITY)]
+        unmerged, indexed, _ = self.call("write-tree") if staged else (1, "", "")
+        if not unmerged and indexed not in (tree, self.run("rev-parse", f"{head}^{{tree}}")):
+            parents += ["-p", self.run("commit-tree", indexed, "-p", head, "-m", "Staged files", env=IDENTITY)]
         return self.run("commit-tree", tree, *parents, "-m", f"Uncommitted work: {why}", env=IDENTITY)
 
     def switch(self, commit: str, branch: str | None, why: str) -> list[str]:
@@ -166,6 +166,15 @@ class Worktree(Git):
         force = ["--force"] if in_the_way else []
         self.run("checkout", "--quiet", *force, *(["-B", branch] if branch else ["--detach"]), commit, "--")
         return [ref for ref in kept if ref]
+
+    def follow(self, old: str, new: str) -> None:
+        """Move a clean branch. Nothing is put aside: if its agent has just begun something, this fails instead."""
+        self.clear_stale_lock()
+        self.call("update-index", "-q", "--refresh")
+        if self.head() != old:
+            raise GitError(f"{self.path} has a new commit")
+        self.run("read-tree", "-m", "-u", old, new)
+        self.run("update-ref", "-m", "follow the trunk", "HEAD", new, old)
 
     def clear_stale_lock(self) -> None:
         """A git that was killed with its agent leaves one behind."""

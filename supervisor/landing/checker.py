@@ -9,7 +9,7 @@ from supervisor.host import shell
 from supervisor.host.worktree import Worktree
 from supervisor.model import gate, scope
 from supervisor.model.records import SUPERVISOR, Job, Rig, Row, RowState, StageKind
-from supervisor.seats import environment, workspace
+from supervisor.seats import environment, travel, workspace
 from supervisor.seats.site import Site
 from supervisor.work import heavy, proofs
 from supervisor.work.moves import find, send_back
@@ -91,6 +91,7 @@ class Checker:
     def prove_red(self, row: Row) -> None:
         """Locked tests must fail without the build, so they are run on the trunk that the row was cut from."""
         assert row.tests
+        travel.receive(self.site, self.rig, row)
         store, git = self.site.store, self.tree.repo
         start = git.fork_point(git.tip(self.rig.rules.tip_of(row.base)), row.tests)
         result = self.run(start, [row], (row.tests, row.locked))

@@ -10,6 +10,7 @@ from supervisor.model import contract, gate, pulls
 from supervisor.model.pulls import Sight
 from supervisor.model.records import SUPERVISOR, Row, StageKind
 from supervisor.model.transitions import Move
+from supervisor.seats import travel
 from supervisor.seats.site import Site
 from supervisor.spec import prompts
 from supervisor.work.moves import find, send_back
@@ -143,6 +144,7 @@ class Courier(Train):
         tree.merge(self.tip, f"Merge {self.trunk.base} into {shepherd.row.pull.branch}")
         with self.store.transaction():
             shepherd.take_on(tree.head(), f"rig merged {self.trunk.name} into it, as GitHub demands.")
+        travel.publish(self.site, self.rig, shepherd.row)
 
     def merge_there(self, shepherd: Shepherd, car: Car) -> None:
         row = shepherd.row

@@ -6,16 +6,18 @@ from supervisor.host import browser
 from supervisor.host.git import Git
 from supervisor.model.gate import Evidence
 from supervisor.model.records import Rig, Row, RowState
+from supervisor.seats import travel
 from supervisor.seats.site import Site
 from supervisor.work.hand_in import tampered
 
 
 def gather(site: Site, rig: Rig, row: Row) -> Evidence:
+    travel.receive(site, rig, row)
     git = Git(rig.repo)
     changed: list[str] = []
     touched: list[str] = []
     included: list[Row] = []
-    if row.head:
+    if row.head and (row.state != RowState.DONE or git.commit(row.head)):  # Once squashed, only its own host has it.
         base = f"{row.merged}^" if row.state == RowState.DONE and row.merged else git.tip(rig.rules.tip_of(row.base))
         changed, touched = git.changed(base, row.head), tampered(git, row, base, row.head)
         sharing = git.branches_sharing(base, row.head) - {row.branch}

@@ -15,7 +15,7 @@ from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.pulls import Check, Evidence, Remark, Sight, Verdict
 from supervisor.model.records import SUPERVISOR, Proof, Pull, Rig, Row, RowState
 from supervisor.model.transitions import Move
-from supervisor.seats import mail
+from supervisor.seats import mail, travel
 from supervisor.seats.site import Site
 from supervisor.spec import prompts
 from supervisor.work import proofs
@@ -121,6 +121,7 @@ class Shepherd:
                 self.take_on(head, f"Somebody pushed {head[:12]} to its pull request.")
                 self.note(head=head, before="", shared=True, unknown="")
                 self.store.rows.update(self.row, **hold)
+            travel.publish(self.site, self.rig, self.row)
         return False
 
     def caution(self, sight: Sight) -> dict[str, Any]:

@@ -6,6 +6,7 @@ supervisor killed at any point carries on without losing a row or landing one tw
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from supervisor.host.git import GitError
@@ -20,6 +21,7 @@ from supervisor.model.gate import Evidence
 from supervisor.model.records import SUPERVISOR, Red, RigState, Row, RowState, StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
+from supervisor.seats import travel
 from supervisor.seats.site import Site
 from supervisor.work import proofs
 from supervisor.work.hand_in import rewritten
@@ -46,7 +48,7 @@ class Train:
 
     def wanted(self) -> bool:
         rig = self.site.rig(self.rig.name)
-        if not self.running() or rig.state != RigState.UP or rig.rules != self.rig.rules:
+        if not (self.running() and self.site.leads(rig)) or rig.state != RigState.UP or rig.rules != self.rig.rules:
             return False
         rows = ((car.row, find(self.store, car.row.id)) for car in self.cars)
         return all(now.moved_at == then.moved_at and not now.hold for then, now in rows)
@@ -70,13 +72,22 @@ class Train:
         """Also true of one that has been cancelled or sent back meanwhile, which needs nothing more."""
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.step.role or not row.head:
             return True
-        ours = row.merged and self.git.commit(row.merged) and self.git.is_ancestor(row.merged, self.tip)
-        if ours or self.git.is_ancestor(row.head, self.tip):
-            self.finish(row, row.merged if ours else None)
+        with suppress(GitError):  # It is tried again, and reported, as the row joins the train.
+            travel.receive(self.site, self.rig, row)
+        # Any merge that was ever made of it, since a leader that has been replaced may still have got one through.
+        made = [
+            one.code for one in self.store.proofs.of(row.id) if one.kind == "merge" and one.passed and self.site.url
+        ]
+        ours = next(filter(self.is_landed, dict.fromkeys([row.merged, *made])), None)
+        if ours or self.is_landed(row.head):
+            self.finish(row, ours)
             return True
         if row.sealed:
             self.store.rows.update(row, sealed=False)
         return False
+
+    def is_landed(self, commit: str | None) -> bool:
+        return bool(commit and self.git.commit(commit) and self.git.is_ancestor(commit, self.tip))
 
     def couple(self, row: Row) -> None:
         onto = self.cars[-1].commit if self.cars else self.tip
@@ -117,7 +128,7 @@ class Train:
             return None
         merged = tree.head()
         with self.store.transaction():
-            proofs.add(self.store, row, "merge", True, head, f"merges cleanly into {onto[:12]}")
+            proofs.add(self.store, row, "merge", True, head, f"merges cleanly into {onto[:12]}", code=merged)
             self.store.rows.update(row, merged=merged, checked=None)
         return merged
 
@@ -181,9 +192,7 @@ class Train:
             if red and red.row != row.id:
                 health.wait_for_fix(self.store, self.rig, row, red)
                 return
-            attached = (
-                proofs.copy_in(self.site.home, self.rig.name, [log]) if log.stat().st_size <= proofs.MAX_FILE else []
-            )
+            attached = proofs.copy_in(self.site, self.rig.name, [log]) if log.stat().st_size <= proofs.MAX_FILE else []
             proofs.add(
                 self.store,
                 row,
@@ -194,7 +203,7 @@ class Train:
                 code=self.rig.rules.check,
                 attached=attached,
             )
-            where = f"\n(The whole output is in {log})"
+            where = f"\n(The whole output is in {f'a file of: rig proof list {row.id}' if self.site.url else log})"
             row = send_back(
                 self.store,
                 row,
@@ -265,6 +274,8 @@ class Train:
 
     def finish(self, row: Row, merged: str | None) -> None:
         with self.store.transaction():
+            if (row := find(self.store, row.id)).finished:
+                return
             if row.state == RowState.QUEUED:
                 row = move(self.store, self.store.rows.update(row, sealed=False), Move.START, SUPERVISOR)
             reason = f"landed on {self.trunk.name} as {merged[:12]}" if merged else f"was already on {self.trunk.name}"

@@ -89,7 +89,7 @@ class Care:
             self.woke_at = now
             for tracker in self.trackers.values():
                 tracker.excuse(now)
-            for launch in site.store.launches.live():
+            for launch in site.store.launches.here():
                 if launch.turn_at:
                     site.store.launches.update(launch, turn_at=launch.turn_at + gap)
         self.swept_at = now
@@ -120,7 +120,7 @@ class Care:
     def act(self, site: Site, facts: Facts, seats: Sequence[Seat], views: Mapping[str, View], held: set[str]) -> None:
         """For one rig's seats. One that something is done to is added to `held`, and left alone for this sweep."""
         for seat in seats:
-            if seat.is_agent and seat.wanted == Wanted.UP and seat.name not in held:
+            if seat.is_agent and seat.wanted == Wanted.UP and seat.name not in held and site.has(seat):
                 with self.guard(seat.name):
                     view = views.get(seat.name)
                     steps = (self.halt, self.wait_out_limit, self.relay, self.nudge)

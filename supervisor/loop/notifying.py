@@ -6,6 +6,7 @@ from functools import partial
 
 from supervisor.loop.workers import Workers
 from supervisor.model import notifications as rules
+from supervisor.model.hosts import Cluster
 from supervisor.model.records import SUPERVISOR, Notification, Rig, RigState, Seat
 from supervisor.ops import summary
 from supervisor.ops.session import Session
@@ -18,11 +19,13 @@ class Notifying:
         self.workers = workers
         self.queued: dict[str, set[object]] = {}  # By rig. It only saves asking the store, which has the last word.
 
-    def sweep(self, site: Site, rigs: Mapping[str, Rig], teams: Mapping[str, Sequence[Seat]], held: set[str]) -> None:
+    def sweep(
+        self, site: Site, rigs: Mapping[str, Rig], teams: Mapping[str, Sequence[Seat]], cluster: Cluster, held: set[str]
+    ) -> None:
         now = time.time()
         for rig in rigs.values():
             key = f"news of {rig.name}"
-            if rig.rules.notify.to and rig.state != RigState.DOWN and key not in held:
+            if rig.rules.notify.to and rig.state != RigState.DOWN and key not in held and site.leads(rig):
                 due = rules.due(rig, site.store.asks.open(rig.name), teams[rig.name], now)
                 # With the hour, so that a quota that is still high after its reset is looked at again.
                 marked = {(one.cause, now // 3600, rig.rules.notify, rig.created_at): one for one in due}
@@ -30,7 +33,11 @@ class Notifying:
                     self.workers.start([key], partial(self.queue, rig=rig, news=news, marks=set(marked)))
         ripe = {(one.rig, one.destination) for one in site.store.notifications.waiting() if (one.next_at or 0) <= now}
         for name, word in ripe:
-            if (key := f"notifications of {name} to {word}") not in held and name in rigs:
+            # The host of `rig up` is the one that is sure to have the address.
+            ours = name in rigs and (
+                rigs[name].origin == site.host if cluster.alive(rigs[name].origin) else site.leads(rigs[name])
+            )
+            if (key := f"notifications of {name} to {word}") not in held and ours:
                 self.workers.start([key], partial(notifications.deliver, rig=rigs[name], word=word))
 
     def queue(self, site: Site, rig: Rig, news: Sequence[Notification], marks: set[object]) -> None:

@@ -5,52 +5,71 @@ import os
 import signal
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from logging.handlers import RotatingFileHandler
 
 from supervisor.host import bell, daemon
 from supervisor.host.home import Home
+from supervisor.host.membership import store_url
 from supervisor.loop.sweep import IDLE, Sweep
 from supervisor.loop.workers import Workers
 from supervisor.model.errors import RigError
-from supervisor.seats.site import Site
+from supervisor.seats.site import Site, listen
+from supervisor.store.database import Unreachable
 
 log = logging.getLogger(__name__)
 LOG_BYTES = 2 << 20
 
 
 def run(home: Home) -> None:
-    with Site(home) as site, closing(bell.Listener(home.bells, supervisor=True)) as listener:
-        if (lock := daemon.claim(home)) is None:
-            raise RigError(f"The supervisor is already running, as process {daemon.pid(home)}. Nothing needs doing.")
-        handlers: list[logging.Handler] = [RotatingFileHandler(home.log, maxBytes=LOG_BYTES, backupCount=1)]
-        handlers += [logging.StreamHandler()] if sys.stderr.isatty() else []
-        logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
-        logging.getLogger("supervisor").setLevel(logging.INFO)
-        logging.raiseExceptions = False  # A full disk must not take the supervisor down with its log.
-        workers = Workers(home)
+    Site(home).store.database.close()  # So that a store that will not open is reported to whoever starts it.
+    if (lock := daemon.claim(home)) is None:
+        raise RigError(f"The supervisor is already running, as process {daemon.pid(home)}. Nothing needs doing.")
+    handlers: list[logging.Handler] = [RotatingFileHandler(home.log, maxBytes=LOG_BYTES, backupCount=1)]
+    handlers += [logging.StreamHandler()] if sys.stderr.isatty() else []
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
+    logging.getLogger("supervisor").setLevel(logging.INFO)
+    logging.raiseExceptions = False  # A full disk must not take the supervisor down with its log.
+    workers = Workers(home := Home(home.root))  # From here on, the store is the one that is remembered.
 
-        def stop(*_: object) -> None:
-            workers.stopping.set()
-            bell.poke(home.bells / bell.SUPERVISOR_BELL)
+    def stop(*_: object) -> None:
+        workers.stopping.set()
+        bell.poke(home.bells / bell.SUPERVISOR_BELL)
 
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, stop)
-        log.info("started as process %d", os.getpid())
-        try:
-            supervise(site, workers, listener, lock)
-        finally:
-            workers.stop(8)
-            log.info("stopped")
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, stop)
+    log.info("started as process %d", os.getpid())
+    try:
+        sweep = Sweep(workers)
+        while workers.running() and os.fstat(lock).st_nlink:  # With its home deleted, nothing is left to supervise.
+            supervise(home, sweep, lock)
+    finally:
+        workers.stop(8)
+        log.info("stopped")
 
 
-def supervise(site: Site, workers: Workers, listener: bell.Listener, lock: int) -> None:
-    sweep = Sweep(workers)
-    while workers.running() and os.fstat(lock).st_nlink:  # With its home deleted, it has nothing left to supervise.
-        site.store.database.version()  # A newer rig may have migrated the store under us.
-        if abs(time.time() - os.fstat(lock).st_mtime) > daemon.HEARTBEAT:
-            os.utime(lock)
-        pause = IDLE
-        with workers.guard("sweep"):
-            pause = sweep.run(site)
-        listener.wait(pause)
+def supervise(home: Home, sweep: Sweep, lock: int) -> None:
+    """Until it is to stop, or the store is another. While that is out of reach nothing is done, and agents run on."""
+    workers, url = sweep.workers, store_url(home)
+    site: Site | None = None
+    with ExitStack() as stack:
+        listener = stack.enter_context(closing(listen(home, sweep.hosting.wakes_for)))
+        while workers.running() and os.fstat(lock).st_nlink and store_url(home) == url:
+            if abs(time.time() - os.fstat(lock).st_mtime) > daemon.HEARTBEAT:
+                os.utime(lock)
+            try:
+                site = site or stack.enter_context(Site(home))
+                site.store.database.version()  # A newer rig may have migrated the store under us.
+            except Unreachable as error:
+                workers.guard.report("store", error)
+                time.sleep(IDLE)
+                continue
+            if url and not site.member and home.member.exists():
+                return  # It has joined since.
+            pause = IDLE
+            with workers.guard("sweep"):
+                pause = sweep.run(site)
+            listener.wait(pause)
+        with suppress(Unreachable):
+            if site and not workers.running():
+                sweep.hosting.resign(site)

@@ -10,7 +10,8 @@ from supervisor.host import repos
 from supervisor.loop.workers import Workers
 from supervisor.model import dispatch
 from supervisor.model.errors import Interrupted, RigError, explain
-from supervisor.model.keystrokes import HAS_DRAFT
+from supervisor.model.hosts import Cluster
+from supervisor.model.keystrokes import DRAFT, HAS_DRAFT
 from supervisor.model.records import (
     SUPERVISOR,
     Message,
@@ -19,11 +20,13 @@ from supervisor.model.records import (
     RowState,
     Seat,
     SeatState,
+    Wanted,
 )
 from supervisor.model.transitions import Move
-from supervisor.seats import workspace
+from supervisor.seats import travel, workspace
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
+from supervisor.store.database import Unreachable
 from supervisor.work import assign, audit, board, errands, judgement, upkeep
 from supervisor.work.moves import find, move
 
@@ -39,6 +42,7 @@ class Routing:
     def __init__(self, workers: Workers) -> None:
         self.workers, self.guard = workers, workers.guard
         self.handing: dict[int, str] = {}  # Rows on their way to a seat.
+        self.offered: dict[int, str] = {}  # The same, on other hosts.
         self.audited_at: dict[str, float] = {}
         self.compared: dict[str, object] = {}  # For each rig, its rows' branches when they were last tried together.
         self.failed_at: dict[str, float] = {}
@@ -62,10 +66,17 @@ class Routing:
         views: Mapping[str, View],
         mail: Mapping[str, Sequence[Message]],
         held: set[str],
+        cluster: Cluster,
     ) -> list[dispatch.Decision]:
         if not any(row.state == RowState.QUEUED for row in rows):
             return []
-        engaged = {seat.name: why for seat in seats if (why := self.engaged(seat, views.get(seat.name), mail, held))}
+        engaged = {
+            seat.name: why for seat in seats if (why := self.engaged(site, seat, views.get(seat.name), mail, held))
+        }
+        if travel.travels(site, rig):
+            barred = {seat.name: why for seat in seats if (why := cluster.objection(rig, seat))}
+            engaged |= barred
+            rows = self.follow_offers(site, rows, {seat.name: seat for seat in seats if seat.name not in barred})
         decisions = dispatch.plan(
             board.read(site.store, rig, [self.as_handed(row, held) for row in rows], seats, engaged)
         )
@@ -95,13 +106,54 @@ class Routing:
                 self.workers.start([job], partial(errands.warn_of_conflicts, rig=rig))
                 self.workers.rest(job, seconds=COMPARE_EVERY)
 
+    def follow_offers(self, site: Site, rows: Sequence[Row], seats: Mapping[str, Seat]) -> list[Row]:
+        """An offer stands for as long as its seat could take it up. One whose host failed at that is passed over."""
+        found = []
+        for row in rows:
+            if (name := self.offered.pop(row.id, None)) and not row.offer and row.trouble:
+                self.failed_at[name] = time.time()
+            if row.offer and (seat := seats.get(row.offer)) and free(seat):
+                self.offered[row.id] = seat.name
+            elif row.offer:
+                row = withdraw(site, row)
+            found.append(row)
+        return found
+
+    def take_offers(
+        self,
+        site: Site,
+        seats: Sequence[Seat],
+        views: Mapping[str, View],
+        mail: Mapping[str, Sequence[Message]],
+        held: set[str],
+    ) -> None:
+        def take(site: Site, row: Row, seat: Seat) -> None:
+            try:
+                self.hand_over(row, seat, ())(site)
+            finally:
+                withdraw(site, row)
+
+        by_name = {seat.name: seat for seat in seats}
+        for row in site.store.rows.offered_here():
+            seat = by_name.get(row.offer or "")
+            if (
+                seat
+                and free(seat)
+                and key(row) not in held
+                and not self.engaged(site, seat, views.get(seat.name), mail, held)
+            ):
+                held |= {seat.name, key(row)}
+                self.workers.start([key(row), seat.name], partial(take, row=row, seat=seat))
+
     def engaged(
-        self, seat: Seat, view: View | None, mail: Mapping[str, Sequence[Message]], held: set[str]
+        self, site: Site, seat: Seat, view: View | None, mail: Mapping[str, Sequence[Message]], held: set[str]
     ) -> str | None:
-        if seat.name in held or not (view or seat.state == SeatState.ASLEEP):
+        if seat.name in held or seat.adrift or not (view or seat.state == SeatState.ASLEEP or not site.has(seat)):
             return "is being prepared"
         if view and not view.at_rest:
             return HAS_DRAFT if view.doing == SeatState.IDLE else "is redrawing its screen"
+        if not view and seat.reason.startswith(DRAFT):
+            return HAS_DRAFT
         if seat.name in mail:
             return "has messages to read first"
         return "could not take the last row" if time.time() - self.failed_at.get(seat.name, 0) < SEAT_RESTS else None
@@ -110,34 +162,32 @@ class Routing:
         """A row whose seat is being prepared already counts as that seat's, with its scope taken."""
         if key(row) not in held:
             self.handing.pop(row.id, None)
-        elif row.id in self.handing and row.state == RowState.QUEUED:
-            return row._replace(
-                state=RowState.ACTIVE, owner=self.handing[row.id], branch=row.branch or "uncut", lock=sys.maxsize
-            )
+        if (seat := row.offer or self.handing.get(row.id)) and row.state == RowState.QUEUED:
+            return row._replace(state=RowState.ACTIVE, owner=seat, branch=row.branch or "uncut", lock=sys.maxsize)
         return row
 
     def hand_over(self, row: Row, seat: Seat, others: Sequence[Seat]) -> Callable[[Site], None]:
         def job(site: Site) -> None:
             try:
                 chosen = judgement.choose_seat(site, site.rig(row.rig), row, [seat, *others]) if others else seat
-                if chosen is seat:
+                if chosen is seat and site.has(seat):
                     assign.hand_over(site, row, seat, self.workers.running)
+                elif chosen is seat:
+                    assign.offer(site, row, seat)
                 else:  # This job holds only the one seat, so the next sweep hands it over.
                     with site.store.transaction():
                         if (now := find(site.store, row.id)).moved_at == row.moved_at and not now.assignee:
                             site.store.rows.update(now, assignee=chosen.name)
             except (RigError, OSError) as error:
-                self.failed_at[seat.name] = time.time()
+                if not isinstance(error, Unreachable):
+                    self.failed_at[seat.name] = time.time()
                 record_trouble(site, row, error)
                 raise
 
         return job
 
-    def tidy(
-        self, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], views: Mapping[str, View], held: set[str]
-    ) -> None:
-        """Start on each seat that holds no row, if it has had a turn or the trunk has moved since the last time."""
-        owners = {row.owner for row in rows}
+    def tidy(self, rig: Rig, seats: Sequence[Seat], views: Mapping[str, View], held: set[str]) -> None:
+        """These seats hold no row. Start on each that has had a turn, or whose trunk has moved, since the last time."""
         stamp = repos.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk))
         for seat in seats:
             view = views.get(seat.name)
@@ -145,7 +195,7 @@ class Routing:
                 resting = view.doing in (SeatState.IDLE, SeatState.LIMITED) and not view.sight.working
             else:
                 resting = not seat.launch and (seat.checkout is not None or seat.state == SeatState.ASLEEP)
-            if resting and seat.name not in owners and seat.name not in held:
+            if resting and seat.name not in held:
                 mark = (seat.since, seat.checkout, stamp)
                 if self.tidied.get(seat.name) != mark and time.time() - self.untidy_at.get(seat.name, 0) > SEAT_RESTS:
                     held.add(seat.name)
@@ -168,6 +218,17 @@ class Routing:
                 raise
 
         return job
+
+
+def free(seat: Seat) -> bool:
+    resting = seat.state in (SeatState.IDLE, SeatState.ASLEEP) and not seat.reason.startswith(DRAFT)
+    return resting and seat.wanted == Wanted.UP and not seat.relay.stage
+
+
+def withdraw(site: Site, row: Row) -> Row:
+    with site.store.transaction():
+        now = find(site.store, row.id)
+        return site.store.rows.update(now, offer=None) if now.offer == row.offer else now
 
 
 def record_trouble(site: Site, row: Row, error: RigError | OSError) -> None:

@@ -14,6 +14,7 @@ from supervisor.model import rest
 from supervisor.model.records import Cause, Launch, RelayStage, Seat, SeatState, Wanted
 from supervisor.model.stuck import Verdict
 from supervisor.model.text import listed
+from supervisor.ops import outpost
 from supervisor.seats import ending, launch, pulse, relay
 from supervisor.seats.site import Site
 from supervisor.seats.state import set_state
@@ -44,7 +45,7 @@ class Seating:
         self.panes = {}
         if not seats:
             return {}
-        launches = {live.id: live for live in site.store.launches.live()}
+        launches = {live.id: live for live in site.store.launches.here()}
         try:
             panes = site.tmux.panes()
             own = self.panes = {pane.seat: pane for pane in panes if pane.launch}
@@ -150,7 +151,9 @@ class Seating:
                 return None
             site.store.seats.update(seat, relaunch=Cause.WOKEN)
         if time.time() >= seat.not_before and not (seat.state == SeatState.LIMITED and seat.limit.until):
-            return lambda site: launch.start(site, name, self.still_up(site, name))
+            return lambda site: launch.start(
+                site, name, self.still_up(site, name), outpost.prepare if site.url else None
+            )
         return None
 
     def label(self, site: Site, facts: Facts, seats: Sequence[Seat]) -> None:

@@ -1,19 +1,19 @@
 """One pass over everything. It keeps nothing in memory that the next supervisor could not rebuild."""
 
 import time
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from supervisor.host import spool
 from supervisor.loop import calls, visitors
 from supervisor.loop.care import Care, Facts
+from supervisor.loop.hosting import Hosting
 from supervisor.loop.landings import Landings
 from supervisor.loop.notifying import Notifying
 from supervisor.loop.routing import Routing
 from supervisor.loop.seating import Seating
 from supervisor.loop.workers import Workers
-from supervisor.model import budget, concerns, staffing
+from supervisor.model import budget, concerns, hosts, staffing
 from supervisor.model.records import (
     Ask,
     Message,
@@ -28,10 +28,10 @@ from supervisor.model.records import (
 )
 from supervisor.ops import schedules
 from supervisor.planning import council, operator, rooms
-from supervisor.seats import asks, delivery, hooks, meter, transcript
+from supervisor.seats import asks, delivery, hooks, meter, transcript, travel
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
-from supervisor.work import budgets, errands, heavy, inspection, timetable, witness
+from supervisor.work import budgets, errands, heavy, inspection, moving, timetable, witness
 
 IDLE, CHANGING, TYPING = 1.0, 0.1, 0.02  # Seconds between passes, when nothing rings.
 BRISK = 2.0  # A screen lags behind hooks and keys, so for this long after one it is watched closely.
@@ -43,6 +43,7 @@ class Sweep:
         self.workers, self.guard = workers, workers.guard
         self.seating, self.routing, self.care = Seating(workers), Routing(workers), Care(workers)
         self.landings, self.notifying = Landings(workers), Notifying(workers)
+        self.hosting = Hosting(workers)
         self.inspected: dict[str, float] = {}  # For each seat, the prompt whose turn was last looked into.
         self.overspent: dict[str, Ask] = {}  # By rig, as of
         self.counted: object = None  # this usage, event and day.
@@ -51,32 +52,47 @@ class Sweep:
         """Returns the seconds until the next pass."""
         store = site.store
         held = set(self.workers.held())
-        seats = store.seats.all()
-        if [seat for seat in seats if self.read_spool(site, seat)]:
-            seats = store.seats.all()
+        rigs, seats = self.hosting.begin(site), store.seats.here()
+        if [seat for seat in seats if self.read_spool(site, seat)] or {seat.rig for seat in seats} - {
+            rig.name for rig in rigs
+        }:
+            seats, rigs = store.seats.here(), store.rigs.all()
         self.care.begin(site, seats)
-        facts = self.gather(site)
+        facts = self.gather(site, rigs)
+        if site.url:
+            self.hosting.sweep(site, rigs, seats, held)
         views = self.seating.sweep(site, facts, seats, held, partial(self.care.assess, facts))
         self.inspect(facts, views, held)
-        teams: dict[str, list[Seat]] = defaultdict(list)
-        for seat in seats:
-            teams[seat.rig].append(views[seat.name].seat if seat.name in views else seat)
-        for rig in facts.rigs.values():
+        here = [views[seat.name].seat if seat.name in views else seat for seat in seats]
+        teams = {rig.name: self.team(site, rig, here) for rig in rigs}
+        for rig in rigs:
             with self.guard(rig.name):
-                self.route(site, rig, teams[rig.name], views, facts, held)
+                if site.leads(rig):
+                    self.route(site, rig, teams[rig.name], views, facts, held)
+                elif teams[rig.name] and site.has_clone(rig):
+                    self.attend(site, rig, teams[rig.name], views, facts, held)
+        if site.url:
+            self.hosting.show(site, views)
         self.type(site, [view for name, view in views.items() if name not in held], facts)
         for view in views.values():
             with self.guard(view.seat.name):
                 self.read_logs(site, view)
         with self.guard("notifications"):
-            self.notifying.sweep(site, facts.rigs, teams, held)
+            self.notifying.sweep(site, facts.rigs, teams, self.hosting.cluster, held)
         with self.guard("status lines"):
-            self.seating.label(site, facts, [seat for team in teams.values() for seat in team])
+            self.seating.label(site, facts, here)
         now = time.time()
-        if any(abs(now - (message.typed_at or 0)) < BRISK for message in store.messages.pending()):
+        if any(abs(now - (one.typed_at or 0)) < BRISK for one in store.messages.pending() if one.seat in views):
             return TYPING
         starting = any(seat.state == SeatState.STARTING for seat in seats)
         return CHANGING if starting or any(abs(now - view.launch.hook_at) < BRISK for view in views.values()) else IDLE
+
+    def team(self, site: Site, rig: Rig, here: Sequence[Seat]) -> list[Seat]:
+        """Other hosts' seats matter to the leader, and to a host that may have to find one of its own a stand-in."""
+        own = {seat.name: seat for seat in here if seat.rig == rig.name}
+        troubled = any(seat.state in (SeatState.STUCK, SeatState.LIMITED) for seat in own.values())
+        everyone = site.store.seats.all(rig.name) if site.url and (site.leads(rig) or troubled) else own.values()
+        return [own.get(seat.name, seat) for seat in everyone]
 
     def read_spool(self, site: Site, seat: Seat) -> bool:
         """Whether the agent had reported anything."""
@@ -109,15 +125,14 @@ class Sweep:
                 [key], lambda site: transcript.rotate(path, site.home.secrets, partial(site.tmux.pipe, view.pane, path))
             )
 
-    def gather(self, site: Site) -> Facts:
-        store = site.store
-        rigs = {rig.name: rig for rig in store.rigs.all()}
+    def gather(self, site: Site, known: Sequence[Rig]) -> Facts:
+        store, rigs = site.store, {rig.name: rig for rig in known}
         self.count_spend(site, [rig for rig in rigs.values() if rig.state != RigState.DOWN])
         mail: dict[str, list[Message]] = {}
         for message in store.messages.pending():
             mail.setdefault(message.seat, []).append(message)
         open_asks = store.asks.open()
-        holders = store.rows.holders()
+        holders = store.rows.holders(None if any(map(site.leads, known)) or not site.url else site.host)
         questions = {
             (ask.seat, ask.row_id) for ask in open_asks if ask.kind in ("question", "override", "folder", "plan")
         }
@@ -135,15 +150,36 @@ class Sweep:
         if mark != self.counted:
             self.counted = mark
             self.overspent = {rig.name: ask for rig in rigs if (ask := budgets.for_the_day(store, rig))}
-            for rig in rigs:
+            for rig in filter(site.leads, rigs):
                 with self.guard(rig.name):
                     budgets.park_overspent(store, rig)
+
+    def attend(
+        self, site: Site, rig: Rig, seats: Sequence[Seat], views: Mapping[str, View], facts: Facts, held: set[str]
+    ) -> None:
+        """What a host that does not lead a rig does for its own seats in it."""
+        if rig.state != RigState.DOWN:
+            self.care.act(site, facts, seats, views, held)
+            self.routing.take_offers(site, seats, views, facts.mail, held)
+            self.tidy(site, rig, seats, views, facts, held)
+
+    def tidy(
+        self, site: Site, rig: Rig, seats: Sequence[Seat], views: Mapping[str, View], facts: Facts, held: set[str]
+    ) -> None:
+        typing = {name for name, queue in facts.mail.items() if any(m.state == MessageState.TYPED for m in queue)}
+        free = [seat for seat in seats if site.has(seat) and seat.name not in typing and seat.name not in facts.rows]
+        self.routing.tidy(rig, free, views, held)
+
+    def screen(self, site: Site, views: Mapping[str, View], name: str) -> str:
+        far = site.store.glimpses.get(name) if site.url and name not in views else None
+        return last_lines(views[name].screen if name in views else far.screen if far else "")
 
     def route(
         self, site: Site, rig: Rig, seats: Sequence[Seat], views: Mapping[str, View], facts: Facts, held: set[str]
     ) -> None:
         store, mail, now = site.store, facts.mail, time.time()
-        standing = store.asks.standing(rig.name)
+        standing, cluster = store.asks.standing(rig.name), self.hosting.cluster
+        stranded = moving.run(store, rig, seats, cluster, {*held, *mail}) if travel.travels(site, rig) else []
         if rig.state == RigState.DOWN:
             if any(seat.wanted == Wanted.GONE for seat in seats):
                 self.routing.upkeep(site, rig, seats)
@@ -162,7 +198,9 @@ class Sweep:
                 if row.state == RowState.QUEUED and row.step.role and row.reason != budgets.HALTED:
                     store.rows.explain(row, budgets.HALTED)
         elif rig.state == RigState.UP:
-            decisions = self.routing.dispatch(site, rig, rows, seats, views, mail, held)
+            if site.url:
+                self.routing.take_offers(site, seats, views, mail, held)  # Those that an earlier leader made.
+            decisions = self.routing.dispatch(site, rig, rows, seats, views, mail, held, cluster)
         leads = [seat for seat in seats if seat.role == "lead" and seat.is_agent and not staffing.away(seat)]
         working = rig.state == RigState.UP and rig.name not in facts.halted
         free = [seat for seat in leads if working and seat.name not in held and facts.free(seat)]
@@ -173,15 +211,13 @@ class Sweep:
             if rig.rules.witness.on:
                 witness.call(store, rig, rows)
             visitors.sweep(site, self.workers, rig, rows, seats, held)
-        typing = {name for name, queue in mail.items() if any(m.state == MessageState.TYPED for m in queue)}
-        self.routing.tidy(rig, rows, [seat for seat in seats if seat.name not in typing], views, held)
+        self.tidy(site, rig, seats, views, facts, held)
         reviewers_away = staffing.reviewers_away(rig.rules, seats)
         wanted = [
             *concerns.about_rows(rig, rows, decisions),
             *concerns.about_pulls(rig, rows, now),
-            *concerns.about_seats(
-                rig, seats, mail, decisions, lambda name: last_lines(views[name].screen if name in views else ""), now
-            ),
+            *hosts.concerns(rig, stranded),
+            *concerns.about_seats(rig, seats, mail, decisions, partial(self.screen, site, views), now),
             *concerns.about_drafts(rig, [] if any(lead.name in facts.asking for lead in leads) else drafts),
             *timetable.run(store, rig, now, partial(schedules.act, site)),
             *concerns.about_limits(rig, seats, standing),

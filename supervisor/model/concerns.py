@@ -72,7 +72,7 @@ def about_seats(
 
 def trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[str, str] | None:
     name, lasted, look = seat.name, now - seat.since, f"rig attach {seat.name}"
-    if seat.wanted != Wanted.UP:
+    if seat.wanted != Wanted.UP or seat.adrift:
         return None
     if seat.state == SeatState.FAILED:
         return "failed", f"{name} failed: {seat.reason}"

@@ -107,15 +107,8 @@ class AskState(StrEnum):
     WITHDRAWN = "withdrawn"  # Its cause went away first.
 
 
-UNANSWERABLE = (
-    "row",
-    "circle",
-    "drafts",
-    "dialog",
-    "draft",
-    "unknown",
-    "pull",
-)  # Only removing the cause settles them.
+# Asks that only removing the cause settles.
+UNANSWERABLE = ("row", "circle", "drafts", "dialog", "draft", "unknown", "pull", "host")
 DELEGABLE = ("question", "plan", "pause", "rounds")  # Asks that the operator can be given leave to answer.
 PRIORITIES = ("routine", "urgent", "critical")
 REJECT_CODES = (
@@ -213,6 +206,9 @@ class Rules(NamedTuple):
     vars: dict[str, str] = {}
     strategy: str = "merge"
     push: str | None = None  # A remote, whose branches are then the ones that count.
+    url: str = ""  # That remote's, without credentials, for other hosts to clone.
+    lost_after: float = 300
+    checkpoint_every: float = 120
     via: str = "local"
     auto_merge: bool = False
     required_bots: tuple[str, ...] = ()
@@ -270,7 +266,7 @@ class Source(NamedTuple):
 
 class Rig(NamedTuple):
     name: str
-    repo: str
+    repo: str  # This host's clone; on a host that has none, HOST:PATH of another.
     state: RigState
     rules: Rules
     source: Source
@@ -281,6 +277,21 @@ class Rig(NamedTuple):
     approvals: tuple[Standing, ...] = ()
     kind: RigKind = RigKind.TEAM
     delegated: Delegation = Delegation()
+    origin: str = ""  # These three are for a shared store: the host of the latest `rig up`,
+    leader: str = ""  # the one that dispatches and lands,
+    clones: dict[str, str] = {}  # and each one's repository.
+
+
+class Host(NamedTuple):
+    name: str
+    token: str
+    home: str
+    ssh: str
+    capacity: int
+    labels: tuple[str, ...] = ()
+    draining: bool = False
+    seen_at: float = 0  # By the database's clock, like the next:
+    up_since: float = 0  # since when it has beaten without a break.
 
 
 class Server(NamedTuple):
@@ -325,6 +336,7 @@ class SeatSpec(NamedTuple):
     after: tuple[str, ...] = ()  # Seats that start first.
     forgets: bool = False  # Every launch starts a new conversation.
     startup: tuple[Greeting, ...] = ()
+    host: str | None = None  # A host's name or label.
 
 
 class Ladder(NamedTuple):
@@ -425,6 +437,7 @@ class Seat(NamedTuple):
     relay: Relay = Relay()
     gauge: Gauge = Gauge()
     granted: tuple[str, ...] = ()  # Folders that the human has let it write.
+    adrift: bool = False  # It was given up or moved, and its host has yet to see to that.
 
     @property
     def local_name(self) -> str:
@@ -505,6 +518,15 @@ class Pull(NamedTuple):
     changed_at: float = 0
 
 
+class Saved(NamedTuple):
+    """What the remote has of a row's work, for the other hosts."""
+
+    host: str = ""  # Where it was last worked on.
+    tip: str | None = None
+    files: str | None = None  # A commit of what was uncommitted, on top of that.
+    pushed: tuple[str, ...] = ()
+
+
 class Row(NamedTuple):
     rig: str
     summary: str
@@ -565,6 +587,8 @@ class Row(NamedTuple):
     checked: str | None = None  # That, or a later merge of the same train, on which the check ran.
     sealed: bool = False  # The trunk is being moved to `merged`: too late to change the row.
     pull: Pull = Pull()
+    saved: Saved = Saved()
+    offer: str | None = None  # A seat on another host than the leader's, which is to set its worktree and take it.
 
     @property
     def step(self) -> Stage:
@@ -746,6 +770,27 @@ class Notification(NamedTuple):
     next_at: float | None = None  # None once it is sent, stale or given up on.
     tries: int = 0
     trouble: str = ""
+    id: int = 0
+
+
+class Glimpse(NamedTuple):
+    """A seat's screen and transcript, for other hosts."""
+
+    seat: str
+    asked: int = 0  # It is wanted anew while this is above the next.
+    served: int = 0
+    lines: int = 0  # Of the transcript.
+    screen: str = ""
+    transcript: str = ""
+    at: float = 0
+
+
+class File(NamedTuple):
+    """A proof's, for other hosts."""
+
+    rig: str
+    name: str
+    content: bytes
     id: int = 0
 
 

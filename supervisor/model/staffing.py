@@ -9,7 +9,7 @@ AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
 
 
 def away(seat: Seat) -> bool:
-    return seat.state in AWAY or seat.wanted != Wanted.UP
+    return seat.state in AWAY or seat.wanted != Wanted.UP or (seat.adrift and seat.state == SeatState.UNKNOWN)
 
 
 def reviewers_away(rules: Rules, seats: Sequence[Seat]) -> bool:

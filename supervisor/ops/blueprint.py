@@ -160,6 +160,7 @@ def landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
         "risky": tuple(dict.fromkeys(risky)),
         "visual": tuple(land.visual),
         "push": remote,
+        "url": git.address(remote) if remote else "",
         "required_bots": tuple(land.required_bots),
     }
     found["keep"] = tuple(detect.caches(git.path) if land.keep is None else land.keep)
@@ -262,6 +263,20 @@ def one_more(
     return cast_seats(rig, [(draft(rig, team, roles, pod, name, member), member)], seats, pick)
 
 
+def digest(env: Mapping[str, str]) -> str:
+    return hashlib.sha256(repr(sorted(env.items())).encode()).hexdigest()[:12] if env else ""
+
+
+def variables(rig: Rig, seat: Seat) -> dict[str, str]:
+    """A seat's `env` from this host's copy of the team file, since the values never pass through the store."""
+    team, roles = load_if_there(rig.source, Path(rig.repo)), prompts.roles(rig.rules.prompts)
+    drafts = [(draft(rig, team, roles, pod, local, one), one.env) for pod, local, one in teams.members(team, roles)]
+    alike = [pair for pair in drafts if pair[0].role == SET_UP_LIKE.get(seat.role, seat.role)]
+    for _, env in [pair for pair in drafts if pair[0].name == seat.name] or alike:
+        return env
+    raise RigError(f"its `env` is in the team file, and {seat.host} has none at {rig.source.word}. Push or copy it")
+
+
 def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: Member) -> Seat:
     known = [*runtimes.BUILT_IN, *team.runtimes, "auto"]
     if taken := set(team.runtimes) & {*runtimes.BUILT_IN, *ALIASES, "auto"}:
@@ -296,7 +311,8 @@ def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: 
         headless=member.mode == "headless" and runtime not in ("terminal", "scripted"),
         command=("/bin/sh", "-c", member.command) if isinstance(member.command, str) else tuple(member.command or ()),
         screen=member.screen,
-        env_digest=hashlib.sha256(repr(sorted(member.env.items())).encode()).hexdigest()[:12] if member.env else "",
+        env_digest=digest(member.env),
+        host=member.host,
         sandbox=member.sandbox,
         wrap=tuple(member.wrap),
         write_roots=tuple(member.write_roots),

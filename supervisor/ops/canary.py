@@ -41,7 +41,7 @@ def outcome(site: Site, seat: Seat, sent: Message, token: str, cursor: int) -> F
 def prove(site: Site, *, send: bool) -> Iterator[Finding]:
     """It costs a seat one short turn, once a launch."""
     store, flying, cursor = site.store, [], site.store.events.newest_id()
-    for seat in store.seats.all():
+    for seat in store.seats.here():
         if not (launch := store.launches.get(seat.launch)) or not seat.is_agent or seat.runtime == "scripted":
             continue
         if not site.rig(seat.rig).rules.guard.on:

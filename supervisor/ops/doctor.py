@@ -77,8 +77,8 @@ def agents(repo: Path | None) -> Iterator[Finding]:
 def store(home: Home) -> Iterator[Finding]:
     try:
         with Site(home) as site:
-            damage, rigs = site.store.database.damage(), site.store.rigs.all()
-            version = site.store.database.version()
+            damage, rigs = site.store.database.damage(), list(filter(site.has_clone, site.store.rigs.all()))
+            version, where = site.store.database.version(), site.store.database.name
     except (RigError, OSError) as error:
         detail, _, fix = (explain(error) if isinstance(error, OSError) else str(error)).rpartition(". ")
         yield Finding("store", "problem", detail, fix)
@@ -86,7 +86,7 @@ def store(home: Home) -> Iterator[Finding]:
     if damage:
         yield Finding("store", "problem", f"{home.store} is damaged: {damage[0]}", "Restore a backup of it")
     else:
-        yield Finding("store", "ok", f"{home.store}, version {version}")
+        yield Finding("store", "ok", f"{where}, version {version}")
     if home.root.stat().st_mode & 0o077:
         yield Finding("store", "warning", f"other users can read {home.root}", f"chmod 700 {home.root}")
     if (free := shutil.disk_usage(home.root).free) < LOW_DISK:

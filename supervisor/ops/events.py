@@ -18,6 +18,7 @@ OURS = (
     "ask",
     "decider",
     "github",
+    "host",
     "message",
     "mission",
     "pr",

@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from supervisor.host import daemon, processes
+from supervisor.host import processes
 from supervisor.model import journey
 from supervisor.model.budget import start_of_day
 from supervisor.model.records import WITNESS, Rig, Row, SeatState
@@ -44,7 +44,7 @@ def glance(session: Session, rig: str | None = None) -> Data:
             "cost_today": spent and spent.cost,
             "budget": one.rules.per_day._asdict(),
             "red": list(one.red),
-            "stale": not os.path.exists(os.path.join(one.repo, ".git")),
+            "stale": session.site.has_clone(one) and not os.path.exists(os.path.join(one.repo, ".git")),
         }
         teams.append(rigs.ps(session, one.name)[0] | today)
     nodes = [
@@ -52,7 +52,7 @@ def glance(session: Session, rig: str | None = None) -> Data:
         for node in seats.nodes(session, rig)
     ]
     return {
-        "watched": daemon.pid(session.home) is not None,
+        "watched": any(map(session.watching(), [session.site.host, *store.hosts.cluster().hosts])),
         "rigs": teams,
         "seats": nodes,
         "asks": asks.page(session, rig, False),

@@ -13,7 +13,7 @@ from supervisor.model.transitions import Move
 from supervisor.ops import views
 from supervisor.ops.rows import MAX_LABEL, changed, choice, one_line, wake_for
 from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import asks, mail, workspace
+from supervisor.seats import asks, mail, travel, workspace
 from supervisor.work import proofs
 from supervisor.work.moves import file_row, find, move
 
@@ -42,6 +42,7 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
     if (name := choice(name, "gate", tuple(gate.GATES))) in gate.FINAL:
         instead = f"Release it: rig queue release {number}" if name == "hold" else "Make it pass"
         raise RigError(f"The {name} gate cannot be overridden. {instead}.")
+    travel.receive(session.site, rig, row)
     building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
     commit = Git(rig.repo).commit(f"refs/heads/{row.branch}") if building and row.branch else row.head
     if not commit or row.finished or (session.caller and session.caller.rig != rig.name):
@@ -227,4 +228,5 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                     lock=store.rows.highest_lock(rig.name) + 1,
                 )
                 made = move(store, made, Move.ADVANCE, SUPERVISOR, head=head, notes=notes)
+    travel.publish(session.site, rig, made)
     return changed(session, rig, made)

@@ -24,7 +24,7 @@ def view(session: Session, row: Row, proof: Proof) -> Data:
         "row": row.id,
         "verdict": "pass" if proof.passed else "fail",
         "current": proof.commit in (row.head, row.checked, row.tests) or not row.head,
-        "files": [str(session.home.proofs(row.rig) / name) for name in proof.files],
+        "files": list(map(str, proofs.paths(session.site, row.rig, proof))),
         "created_at": iso(proof.created_at),
     }
 
@@ -65,7 +65,7 @@ def record(
     files: Sequence[str | Path],
     code: str | None = None,
 ) -> Data:
-    attached, family = proofs.copy_in(session.home, row.rig, files), session.caller.family if session.caller else HUMAN
+    attached, family = proofs.copy_in(session.site, row.rig, files), session.caller.family if session.caller else HUMAN
     with session.store.transaction():
         if (row := find(session.store, row.id)).sealed:
             raise RigError(
@@ -99,7 +99,7 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
         if (row.owner, row.stage) != (session.actor, kind):
             raise RigError(f"Only whoever holds row {number} at {kind} gives that verdict. Use another kind.")
         stages.give_verdict(
-            session, number, summary, None if passed else "other", proofs.copy_in(session.home, row.rig, files)
+            session, number, summary, None if passed else "other", proofs.copy_in(session.site, row.rig, files)
         )
         return view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
     asked = store.messages.get(row.errand) if row.errand else None
@@ -116,9 +116,10 @@ def visual(session: Session, number: int, target: str) -> Data:
     """A page is taken from the commit itself. One that a build makes is taken from the holder's worktree."""
     from supervisor.host import browser
     from supervisor.host.git import Git
+    from supervisor.seats import travel
 
     row, commit = subject(session, number)
-    rig = session.site.rig(row.rig)
+    travel.receive(session.site, rig := session.site.rig(row.rig), row)
     with ExitStack() as stack:
         folder, url = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rig-visual-"))), target
         if not re.match(r"(?i)https?://", target):

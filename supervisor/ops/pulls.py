@@ -14,7 +14,7 @@ from supervisor.model.records import SHEPHERD, Item, Pull, Rig, Row, RowState
 from supervisor.model.text import iso
 from supervisor.ops import rows, transfer, views
 from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import workspace
+from supervisor.seats import travel, workspace
 from supervisor.spec import prompts
 from supervisor.work.moves import file_row, usual_flow
 
@@ -106,6 +106,7 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
             git.run("branch", "--no-track", branch := free_branch(git, row), head)
             row = store.rows.update(row, branch=branch, lock=store.rows.highest_lock(found.name) + 1)
             store.log("pr.watched", row, session.actor, number=number, url=sight.url)
+    travel.publish(session.site, found, row)
     rows.wake_for(session, found)
     return view(session, row)
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from supervisor.host import daemon
 from supervisor.model.errors import RigError
 from supervisor.model.records import Rig, RigKind, RigState, Wanted
 from supervisor.ops import views
@@ -16,16 +15,16 @@ def in_view(rig: Rig) -> bool:
 
 @operation
 def ps(session: Session, rig: str | None = None) -> list[Data]:
-    store, watched = session.store, daemon.pid(session.home) is not None
+    store, watched = session.store, session.watching()
     asks = Counter(ask.rig for ask in store.asks.open())
     found = []
     for one in [session.rig(rig)] if rig else filter(in_view, store.rigs.all()):
-        states = Counter(views.seat_state(seat, watched)[0] for seat in store.seats.all(one.name))
+        states = Counter(views.seat_state(seat, watched(seat.host))[0] for seat in store.seats.all(one.name))
         rows = store.rows.counts(one.name)
         found.append(
             {"name": one.name, "rigId": one.name, "repo": one.repo, "state": one.state, "trunk": one.rules.trunk}
             | {"seats": states.total(), "seat_states": dict(states), "rows": sum(rows.values()), "row_states": rows}
-            | {"asks": asks[one.name], "kind": one.kind}
+            | {"asks": asks[one.name], "kind": one.kind, "leader": one.leader or None}
         )
     return found
 

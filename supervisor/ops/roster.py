@@ -61,12 +61,14 @@ def prepare(
     """What is not given comes from the team file's first member of the same role. The rig's rules stay as they are."""
     from supervisor import runtimes
     from supervisor.ops import blueprint, preflight, up
+    from supervisor.runtimes.base import Health
     from supervisor.seats import environment, workspace
 
     seats, repo = session.store.seats.all(rig.name), Path(rig.repo)
     if any(seat.local_name.lower() == f"{pod}-{member}".lower() for seat in seats):
         raise RigError(f"There is already a seat {pod}-{member}. Choose another name, or: rig launch {pod}-{member}")
-    known = session.store.rigs.get(rig.name)
+    if (known := session.store.rigs.get(rig.name)) and not session.site.has_clone(known):
+        raise RigError(f"This machine has no clone of {rig.name}. Run that on {known.origin}, or first: rig host join")
     base = session.site.env(rig.name) if known and known.state != RigState.DOWN else environment.inherited()
     inspector = preflight.Inspector(base, repo, seats, session.home.secrets)
     prompted = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))
@@ -74,7 +76,8 @@ def prepare(
         prompted, blueprint.load_if_there(rig.source, repo), seats, pod, member, settings, inspector.pick
     )
     (seat,) = (plan := up.place(session, plan)).seats
-    health, machine = inspector.health(seat, plan.env[seat.name]), up.choose_machine(session, base)
+    machine = up.choose_machine(session, base)
+    health = inspector.health(seat, plan.env[seat.name]) if up.local(session, [seat]) else Health()
     if health.problems or (health.untrusted and not trust):
         raise RigError(f"{health.problems[0]}." if health.problems else preflight.distrust(seat, repo))
     if health.untrusted:
@@ -89,11 +92,13 @@ def prepare(
 
 
 def enlist(session: Session, plan: "Blueprint") -> Seat:
-    from supervisor.ops import up
+    from supervisor.ops import hosts, up
     from supervisor.work import notifications
 
     store = session.store
     with store.transaction():
+        if session.site.url:
+            hosts.enrol(session.site, actor=session.actor)
         placed = up.place(session, plan)
         old = store.rigs.get(plan.rig.name)
         if not old or old.state == RigState.DOWN:

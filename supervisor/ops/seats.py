@@ -1,11 +1,13 @@
 """Single seats: their state, their screens, and launching them."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from supervisor.host import daemon, secrets
+from supervisor.host import secrets
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import HUMAN, Cause, Ladder, Relay, RelayStage, RigState, Seat, SeatState, Wanted
@@ -13,6 +15,7 @@ from supervisor.model.text import accept, clean
 from supervisor.ops import views
 from supervisor.ops.rigs import in_view
 from supervisor.ops.session import Data, Session, operation
+from supervisor.seats.site import Site
 from supervisor.seats.state import ask_for
 
 if TYPE_CHECKING:
@@ -23,11 +26,11 @@ MAX_NOTE = 12_000
 
 
 def describe(session: Session, seats: Sequence[Seat]) -> list[Data]:
-    rows, watched = session.store.rows.holders(), daemon.pid(session.home) is not None
+    rows, watched = session.store.rows.holders(), session.watching()
     pids = {launch.seat: launch.pid for launch in session.store.launches.live()}
     return [
-        views.seat(seat, rows[seat.name].id if seat.name in rows else None, pids.get(seat.name), watched)
-        | {"scratch": str(session.home.scratch(seat.name))}
+        views.seat(seat, rows[seat.name].id if seat.name in rows else None, pids.get(seat.name), watched(seat.host))
+        | {"scratch": str(session.home.scratch(seat.name)) if session.site.has(seat) else None}
         for seat in seats
     ]
 
@@ -49,7 +52,11 @@ def progress(session: Session, rig: str) -> list[Data]:
     seats = session.store.seats.all(rig)
     if any(map(pending, seats)):
         session.wake()
-    return [node | {"pending": pending(seat)} for seat, node in zip(seats, describe(session, seats), strict=True)]
+    watched = session.watching()
+    return [
+        node | {"pending": pending(seat) and (session.site.has(seat) or watched(seat.host))}
+        for seat, node in zip(seats, describe(session, seats), strict=True)
+    ]
 
 
 def pending(seat: Seat) -> bool:
@@ -125,13 +132,28 @@ def pane_of(session: Session, seat: Seat) -> "Pane":
 def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> list[str]:
     """The command that does it. `inside` is the caller's TMUX variable."""
     session.require_human("attach to a seat")
-    return session.site.tmux.attach_command(pane_of(session, session.seat(seat, rig)).seat, inside)
+    if session.site.has(found := session.seat(seat, rig)):
+        return session.site.tmux.attach_command(pane_of(session, found).seat, inside)
+    import shlex
+    import shutil
+
+    host, ssh = session.store.hosts.get(found.host), shutil.which("ssh")
+    if not (host and ssh):
+        why = "ssh is not on the PATH" if host else "that host has been removed"
+        raise RigError(f"{found.name} is on {found.host}, and {why}. To print its screen: rig capture {found.name}")
+    there = ["env", f"RIG_HOME={host.home}", str(Home(Path(host.home)).bin / "rig"), "attach", found.name]
+    return [ssh, "-t", "--", host.ssh, shlex.join(there)]
 
 
 @operation
 def capture(session: Session, seat: str, rig: str | None = None) -> Data:
     found = session.seat(seat, rig)
-    shown = clean(session.site.tmux.history(pane_of(session, found))).rstrip()
+    if session.site.has(found):
+        shown = clean(session.site.tmux.history(pane_of(session, found))).rstrip()
+    else:
+        from supervisor.seats import glimpses
+
+        shown = glimpses.fetch(session.site, found).screen
     return {"seat": found.name, "text": session.store.mask(shown)}
 
 
@@ -146,19 +168,25 @@ def matcher(pattern: str | None) -> re.Pattern[str]:
 def transcript(
     session: Session, seat: str, rig: str | None = None, tail: int | None = None, grep: str | None = None
 ) -> list[str]:
-    from supervisor.seats.transcript import read
+    from supervisor.seats.glimpses import read
 
     wanted = matcher(grep)
-    lines = read(session.home.transcript(session.seat(seat, rig).name), None if grep else tail, session.store.mask)
+    lines = read(session.site, session.seat(seat, rig), None if grep else tail)
     lines = [line for line in lines if wanted.search(line)]
     return lines if tail is None else lines[max(0, len(lines) - tail) :]
 
 
 def follow_transcript(home: Home, seat: str, tail: int, grep: str | None) -> Iterator[str]:
-    """It never ends, so it cannot travel; but it only reads a file, which a sandbox allows."""
+    """It never ends, so it cannot travel; but on one machine it only reads a file, which a sandbox allows."""
+    from supervisor.seats import glimpses
     from supervisor.seats.transcript import follow
 
-    return filter(matcher(grep).search, follow(home.transcript(seat), tail, partial(secrets.mask, home.secrets)))
+    wanted = matcher(grep).search
+    if home.address.exists() and not os.environ.get("RIG_SPOOL"):
+        with Site(home) as site:
+            if not site.has(found := site.seat(seat)):
+                yield from filter(wanted, glimpses.follow(site, found, tail))
+    yield from filter(wanted, follow(home.transcript(seat), tail, partial(secrets.mask, home.secrets)))
 
 
 @operation
@@ -176,9 +204,13 @@ def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
 
 
 @operation
-def hook(session: Session, report: Data) -> None:
+def hook(session: Session, said: Data) -> None:
+    seat = session.require_seat("hook")
+    report(session.home, seat.name, seat.launch or "", said)
+
+
+def report(home: Home, seat: str, launch: str, said: Data) -> None:
     """Filed with the CLIs' own hook events, so that one reader applies them all in order."""
     from supervisor.host import spool
 
-    seat = session.require_seat("hook")
-    spool.put(session.home.spool(seat.name), seat.launch or "", "signal", report)
+    spool.put(home.spool(seat), launch, "signal", said)

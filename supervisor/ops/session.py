@@ -75,8 +75,13 @@ class Session:
 
     def wake(self) -> None:
         """Make sure that there is a supervisor for the work just stored. A seat never starts one."""
-        if self.wakes:
+        if self.wakes and (self.site.member or not self.site.url):
             daemon.start(self.home, inherited)
+
+    def watching(self) -> Callable[[str], bool]:
+        """Whether a host's supervisor is running."""
+        here, cluster = daemon.pid(self.home) is not None, self.store.hosts.cluster()
+        return lambda host: here if not self.site.url or host == self.site.host else cluster.alive(host)
 
     def repo(self) -> Path | None:
         try:

@@ -33,6 +33,7 @@ def spawn(
     here = [one for one in session.likely_rigs() if one.repo == str(session.repo()) or not session.repo()]
     found = session.rig(wanted.rig if wanted else rig) if wanted or rig or here else None
     settings = {"runtime": runtime, "role": role or (wanted and wanted.step.role) or "implementer"}
+    settings |= {"host": session.site.host} if session.site.host else {}  # `rig end` needs its worktree.
     plan = roster.prepare(session, found or up.teamless(session), POD, name, settings, variables, trust)
     with session.store.transaction():
         seat = roster.enlist(session, plan)
@@ -49,6 +50,8 @@ def end(session: Session, name: str, rig: str | None, summary: str | None, notes
     """Nothing is removed unless its work could be handed in, or there is none."""
     session.require_human("end a seat")
     store, site, seat = session.store, session.site, session.seat(name, rig)
+    if not site.has(seat):
+        raise RigError(f"{seat.name} has its worktree on {seat.host}. Run that there, or: rig seat remove {seat.name}")
     if seat.state == SeatState.WORKING and seat.launch:
         raise RigError(f"{seat.name} is in a turn. Wait for it to end: rig wait {seat.name}")
     found, row, handed = site.rig(seat.rig), store.rows.held_by(seat.name), None

@@ -19,7 +19,6 @@ MAX_CHAIN = 50
 @operation
 def why(session: Session, number: int) -> Data:
     """From the rules that dispatch uses, and onwards through every row that it waits for."""
-    from supervisor.host import daemon
     from supervisor.work import budgets
 
     store, row = session.store, find(session.store, number)
@@ -32,7 +31,7 @@ def why(session: Session, number: int) -> Data:
     stopped = (
         f"the rig is {rig.state}" if rig.state != RigState.UP else budgets.for_the_day(store, rig) and budgets.HALTED
     )
-    stopped = stopped or ("" if daemon.pid(session.home) else "the supervisor is down: rig supervisor start")
+    stopped = stopped or ("" if session.watching()(rig.leader) else "the supervisor is down: rig supervisor start")
 
     def link(one: Row) -> Data:
         decision, holder = decisions.get(one.id), store.seats.get(one.owner)

@@ -17,11 +17,12 @@ def revive(session: Session) -> Data:
     """Have a supervisor look at every running seat afresh."""
     session.require_human("run tick")
     store, cursor = session.store, session.store.events.newest_id()
-    if all(rig.state == RigState.DOWN for rig in store.rigs.all()) and not store.launches.live():
+    idle = all(rig.state == RigState.DOWN for rig in store.rigs.all()) and not store.launches.here()
+    if not session.site.member if session.site.url else idle:  # A host must be there to be given seats.
         return {"cursor": cursor, "did": []}
     hung, was = daemon.end_if_hung(session.home), daemon.pid(session.home)
     with store.transaction():
-        for seat in store.seats.all():
+        for seat in store.seats.here():
             if seat.launch:
                 store.seats.update(seat, checked=False)
     session.wake()
@@ -35,8 +36,8 @@ def revive(session: Session) -> Data:
 def settled(session: Session) -> bool:
     """A CLI may say which conversation it has resumed only a moment after it is ready."""
     store = session.store
-    unconfirmed = [live for live in store.launches.live() if live.resumed and not live.confirmed]
-    return not any(map(seats.pending, store.seats.all())) and all(
+    unconfirmed = [live for live in store.launches.here() if live.resumed and not live.confirmed]
+    return not any(map(seats.pending, store.seats.here())) and all(
         not 0 <= time.time() - (live.ready_at or 0) < CONFIRMS for live in unconfirmed
     )
 
@@ -46,7 +47,7 @@ def relaunch_idle(session: Session, after: float) -> None:
     """The supervisor, which sees the panes, passes over any that is busy, has a draft or is attached to."""
     session.require_human("relaunch seats")
     with session.store.transaction():
-        for seat in session.store.seats.all():
+        for seat in session.store.seats.here():
             if rest.stale(seat, after, time.time()):
                 session.store.seats.update(seat, relaunch=Cause.IDLE)
 
@@ -63,7 +64,7 @@ def outcome(session: Session, cursor: int) -> list[str]:
 
 def tell(session: Session, name: str, story: list[Event]) -> str | None:
     launched, types, seat = story[0].data, {event.type for event in story}, session.store.seats.get(name)
-    if not seat or launched["cause"] not in (Cause.IDLE, Cause.RESTART):
+    if not seat or not session.site.has(seat) or launched["cause"] not in (Cause.IDLE, Cause.RESTART):
         return None
     did = f"relaunched {name}, which was idle" if launched["cause"] == Cause.IDLE else f"restored {name}"
     if seat.state in (SeatState.FAILED, SeatState.STARTING, SeatState.UNKNOWN):

@@ -3,8 +3,10 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from supervisor.model import journey
+from supervisor.model.errors import RigError
 from supervisor.model.records import Event, RowState, SeatState
 from supervisor.model.text import iso
 from supervisor.ops import proofs, rows, seats, views
@@ -107,11 +109,16 @@ def of_row(session: Session, number: int) -> Data:
 def diff(session: Session, number: int, commit: str | None = None) -> str:
     """What the row would land, or landed; or that of the commit which an ask is about."""
     from supervisor.host.git import Git
+    from supervisor.seats import travel
 
     row = find(session.store, number)
     git, rig = Git(session.site.rig(row.rig).repo), session.site.rig(row.rig)
+    if not session.site.has_clone(rig):
+        return ""
+    with suppress(RigError):
+        travel.receive(session.site, rig, row)
     head = commit or row.head or (row.branch and f"refs/heads/{row.branch}")
-    if not head or not (head := git.commit(head)):
+    if not head or not (head := git.commit(head) or (row.merged and git.commit(row.merged))):
         return ""
     base = f"{row.merged}^" if row.state == RowState.DONE and row.merged else rig.rules.tip_of(row.base)
     return session.store.mask(git.patch(f"{base}...{head}", (), MAX_DIFF))

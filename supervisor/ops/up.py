@@ -1,9 +1,8 @@
 """`rig up`: check everything first, then write what should be. The supervisor does the rest."""
 
 import os
-import socket
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from supervisor import runtimes
@@ -14,7 +13,7 @@ from supervisor.model import budget
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import Cause, Limit, Rig, RigKind, RigState, Seat, Source, Wanted
 from supervisor.model.text import listed, suggest
-from supervisor.ops import blueprint, preflight
+from supervisor.ops import blueprint, hosts, placing, preflight
 from supervisor.ops.blueprint import Blueprint
 from supervisor.ops.session import Data, Session, operation
 from supervisor.runtimes import deciders
@@ -25,7 +24,6 @@ from supervisor.spec import team as teams
 from supervisor.work import notifications
 
 SANDBOXED = "runs in a sandbox that has the network, and of your files only its worktree, git's data and its login"
-PORTS = range(20000, 32760, 10)  # Below the range from which the kernel hands out its own.
 
 
 @operation
@@ -67,8 +65,9 @@ def up(
     warnings += [*preflight.destinations(session.home, env, plan.rig), *preflight.github(env, plan.rig)]
     if extra and not prune:
         warnings.append(f"Not in the team file: {listed(seat.local_name for seat in extra)}. --prune removes them.")
-    health = {seat.name: inspector.health(seat, plan.env[seat.name]) for seat in plan.seats}
-    problems = inspector.problems(plan.seats, plan.env, trust=trust) if dry_run else []
+    here = local(session, plan.seats)
+    billing = {seat.name: inspector.health(seat, plan.env[seat.name]).billing for seat in here}
+    problems = inspector.problems(here, plan.env, trust=trust) if dry_run else []
     trusted = set() if dry_run else start(session, plan, inspector, extra, trust=trust, prune=prune)
     rules = plan.rig.rules
     return {
@@ -90,7 +89,8 @@ def up(
             {key: getattr(seat, key) for key in ("name", "role", "runtime", "family")}
             | {
                 "allowed": SANDBOXED if seat.spec.sandbox else runtimes.of(seat).allows(),
-                "billing": health[seat.name].billing or None,
+                "billing": billing.get(seat.name) or None,
+                "host": seat.host or None,
             }
             for seat in plan.seats
         ],
@@ -109,9 +109,9 @@ def start(
     """Returns the files in which a CLI was told to trust the repository."""
     env = dict(inspector.env)
     machine = choose_machine(session, env)
-    if problems := inspector.problems(plan.seats, plan.env, trust=trust):
+    if problems := inspector.problems(here := local(session, plan.seats), plan.env, trust=trust):
         raise RigError("\n".join(problems))
-    untrusting = [seat for seat in plan.seats if inspector.health(seat, plan.env[seat.name]).untrusted]
+    untrusting = [seat for seat in here if inspector.health(seat, plan.env[seat.name]).untrusted]
     trusted = {str(runtimes.of(seat).trust(env | plan.env[seat.name], inspector.repo)) for seat in untrusting}
     workspace.fresh_tip(plan.rig, plan.rig.rules.trunk)
     machine.save(session.home)
@@ -121,6 +121,11 @@ def start(
     notifications.forget_unused(session.site)
     session.wake()
     return trusted
+
+
+def local(session: Session, seats: Sequence[Seat]) -> list[Seat]:
+    """Each other host looks into its own CLIs and logins, as it starts a seat."""
+    return [seat for seat in seats if not session.site.url or seat.host == placing.own_name(session.site)]
 
 
 def is_operator(source: Source) -> bool:
@@ -170,9 +175,14 @@ def place(session: Session, plan: Blueprint) -> Blueprint:
     """Give the seats their ports, worktrees and prompts. What an earlier `rig up` gave them stays."""
     store, rig = session.store, plan.rig
     others = {seat.name: seat for seat in store.seats.all()}
-    ports = free_ports({seat.port for seat in others.values()} | {known.port for known in store.rigs.all()})
+    placer = placing.Placer(session.site, list(others.values()))
     if old := store.rigs.get(rig.name):
-        if (old.repo, old.kind) != (rig.repo, rig.kind):
+        joining = (
+            not session.site.has_clone(old)
+            and old.rules.url
+            and Git(rig.repo).same_remote(old.rules.push or "", old.rules.url)
+        )
+        if old.kind != rig.kind or (old.repo != rig.repo and not joining):
             raise RigError(f"There is already a rig {rig.name}, on {old.repo}. Give this one another name with --name.")
         real = any(seat.rig == rig.name and seat.runtime != "scripted" and seat.is_agent for seat in others.values())
         if rig.source.runtime == "scripted" and real and store.rows.open(rig.name):
@@ -180,12 +190,11 @@ def place(session: Session, plan: Blueprint) -> Blueprint:
                 f"{rig.name} has open rows, which scripted seats would approve unread. Rehearse under another --name."
             )
     paused = old is not None and old.state == RigState.PAUSED
-    rig = rig._replace(port=old.port if old else next(ports), state=RigState.PAUSED if paused else RigState.UP)
+    rig = rig._replace(port=old.port if old else placer.rig_port(), state=RigState.PAUSED if paused else RigState.UP)
     seats, offered = [], kit.known(session.home, Path(rig.repo))
     choices = kit.choices(session.home).get(rig.repo, {})
     for seat in plan.seats:
-        port = others[seat.name].port if seat.name in others else next(ports)
-        seat = seat._replace(host=socket.gethostname(), port=port, worktree=str(session.home.worktree(seat.name)))
+        seat = placer.place(rig, seat, others.get(seat.name))
         if (spec := seat.spec) and seat.is_agent:
             served = (word for one in spec.mcp.values() for word in (*one.command, *one.env.values(), one.url or ""))
             for word in (*spec.command, *spec.resume, *spec.wrap, *served):
@@ -196,23 +205,11 @@ def place(session: Session, plan: Blueprint) -> Blueprint:
     return plan._replace(rig=rig, seats=seats)
 
 
-def free_ports(taken: set[int]) -> Iterator[int]:
-    for port in PORTS:
-        if port not in taken:
-            with socket.socket() as probe:
-                try:
-                    probe.bind(("127.0.0.1", port))
-                except OSError:
-                    continue
-            yield port
-    raise RigError("No ports are left for more seats on this machine. Free some with: rig remove RIG")
-
-
 def choose_machine(session: Session, env: dict[str, str]) -> Machine:
     """All the rigs of one RIG_HOME share a tmux server, which can change only while no seat runs."""
     program, path = tmux.locate(os.environ)
     old = Machine.load(session.home)
-    if old and os.access(old.tmux, os.X_OK) and any(seat.launch for seat in session.store.seats.all()):
+    if old and os.access(old.tmux, os.X_OK) and any(seat.launch for seat in session.store.seats.here()):
         if os.environ.get("RIG_TMUX_SOCKET") and path != old.socket:
             raise RigError(
                 f"Seats already run on the tmux server at {old.socket}. Unset RIG_TMUX_SOCKET, or use another RIG_HOME."
@@ -224,10 +221,14 @@ def choose_machine(session: Session, env: dict[str, str]) -> Machine:
 def save(session: Session, plan: Blueprint, extra: Sequence[Seat], prune: bool) -> None:
     store, rig = session.store, plan.rig
     with store.transaction():
+        if session.site.url:
+            hosts.enrol(session.site, actor=session.actor)
         plan = place(session, plan)  # Again, in case another `rig up` took the same ports.
         rig = notifications.sealed(session.home, plan.rig)
         if old := store.rigs.get(rig.name):
-            store.rigs.update(old, state=rig.state, rules=rig.rules, source=rig.source)
+            host = session.site.host
+            where: Data = {"origin": host, "clones": old.clones | {host: rig.repo}} if host else {}
+            store.rigs.update(old, state=rig.state, rules=rig.rules, source=rig.source, **where)
         else:
             store.rigs.add(rig)
         store.log("rig.up", rig, session.actor)
@@ -252,10 +253,11 @@ def save_seats(session: Session, plan: Blueprint) -> None:
             if was.limit.until:
                 was = refusals.resume(store, plan.rig, was, relaunch=False)
             changes |= {"limit": Limit(), "gauge": was.gauge._replace(quota={})}  # They were another account's.
-        # Patterns are only how we read the screen, so changing them restarts nothing.
-        if was.launch and (was.runtime != seat.runtime or was.spec._replace(screen=seat.spec.screen) != seat.spec):
+        # Patterns are only how we read the screen, and the leader sees to a new host, so these restart nothing.
+        alike = was.spec._replace(screen=seat.spec.screen, host=seat.spec.host) == seat.spec
+        if was.launch and (was.runtime != seat.runtime or not alike):
             changes["relaunch"] = Cause.CHANGED
-        if (now := ask_for(store, was, session.actor, **changes)).launch:
+        if (now := ask_for(store, was, session.actor, **changes)).launch and session.site.has(now):
             unguarded = not (session.home.seat(seat.name) / "guard.json").exists()
             if fence.raise_fence(session.site, plan.rig, now) and unguarded:
                 store.seats.update(now, relaunch=now.relaunch or Cause.CHANGED)

@@ -23,8 +23,9 @@ UNWATCHED = "the supervisor is down, so this was not checked. Start it: rig supe
 
 def seat_state(seat: Seat, watched: bool) -> tuple[SeatState, str]:
     """With no supervisor watching, what the store remembers of a running seat may no longer be true."""
-    if not watched and seat.launch:
-        return SeatState.UNKNOWN, f"last seen {seat.state}; {UNWATCHED}"
+    if not watched and seat.launch and not seat.adrift:
+        where = f"on {seat.host}, " * bool(seat.host)
+        return SeatState.UNKNOWN, f"last seen {seat.state}; {where}{UNWATCHED}"
     first, newline, rest = seat.reason.partition("\n")
     notes = ", with work that is not handed in" * seat.loose + ", and is moving to a fresh conversation" * bool(
         seat.relay.stage
@@ -37,6 +38,7 @@ def seat(seat: Seat, row: int | None, pid: int | None, watched: bool) -> Data:
     return {
         **{key: getattr(seat, key) for key in ("name", "rig", "role", "runtime", "family")},
         "model": seat.spec.model,
+        "host": seat.host or None,
         "state": state,
         "reason": reason,
         "since": iso(seat.since),

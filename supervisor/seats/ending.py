@@ -18,6 +18,7 @@ from supervisor.seats import hooks, mail, meter, refusals, workspace
 from supervisor.seats.site import Site
 from supervisor.seats.state import lose_conversation, set_state
 from supervisor.seats.watch import View, last_lines
+from supervisor.store.tables import Store
 
 TAG = "RIG_LAUNCH_ID"
 QUIT_SECONDS = 5
@@ -39,7 +40,9 @@ def stop(
     if pane and not (cause or sleep):
         site.tmux.close(pane)
     with store.transaction():
-        cut = close(site, seat, launch, Ending.STOPPED) if launch else []
+        if moved_on(site, seat):
+            return
+        cut = close(store, seat, launch, Ending.STOPPED) if launch else []
         if cut and launch and launch.turn_at and site.seat(name).wanted == Wanted.DOWN and not store.rows.held_by(name):
             mail.report_loss(
                 store, cut[-1], "was being worked on when the seat was stopped, and it will not go on unless told"
@@ -52,6 +55,11 @@ def stop(
             refreshed_at = time.time() if cause == Cause.IDLE else seat.refreshed_at
             changes: dict[str, Any] = {"relaunch": seat.relaunch or cause, "refreshed_at": refreshed_at}
             set_state(store, seat, SeatState.STARTING, "relaunching", **changes)
+
+
+def moved_on(site: Site, seat: Seat) -> bool:
+    """Whether the rig's leader has fenced this launch off meanwhile, so that the seat is no longer ours to change."""
+    return not site.has(now := site.seat(seat.name)) or now.launch != seat.launch
 
 
 def last_words(site: Site, seat: Seat, launch: Launch) -> Launch:
@@ -80,12 +88,12 @@ def quit_politely(site: Site, view: View) -> bool:
     return True
 
 
-def close(site: Site, seat: Seat, launch: Launch, ending: Ending, output: str = "") -> list[Message]:
+def close(store: Store, seat: Seat, launch: Launch, ending: Ending, output: str = "") -> list[Message]:
     """Returns the messages whose turn was cut short."""
-    site.store.launches.update(launch, ended_at=time.time(), ending=ending, output=output)
-    site.store.seats.update(seat, launch=None)
-    site.store.log("seat.exited", seat, ending=ending)
-    return mail.launch_ended(site.store, seat.name)
+    store.launches.update(launch, ended_at=time.time(), ending=ending, output=output)
+    store.seats.update(seat, launch=None)
+    store.log("seat.exited", seat, ending=ending)
+    return mail.launch_ended(store, seat.name)
 
 
 def out_of_reach(launch: Launch, panes: Sequence[Pane]) -> bool:
@@ -108,19 +116,21 @@ def bury(site: Site, name: str, pane: Pane | None) -> None:
         return pattern in runtime.patterns and re.search(runtime.patterns[pattern], output, re.M) is not None
 
     with store.transaction():
+        if moved_on(site, seat):
+            return
         seat = site.seat(name)
         if launch.resumed and not launch.confirmed and not launch.prompt_at and said("lost"):
-            close(site, lose_conversation(store, seat, launch), launch, Ending.STOPPED, output)
+            close(store, lose_conversation(store, seat, launch), launch, Ending.STOPPED, output)
             reason = "its conversation could not be resumed, so it starts a new one from a hand-over note"
             set_state(store, seat, SeatState.STARTING, reason, relaunch=launch.cause)
             return
         if said("limited") and not seat.limit.until:
             seat = refusals.enter(store, seat, Signal(answer=output), cut=launch.hook == SeatState.WORKING)
         if seat.limit.until:
-            close(site, seat, launch, Ending.STOPPED, output)
+            close(store, seat, launch, Ending.STOPPED, output)
             set_state(store, seat, SeatState.LIMITED, limits.reason(seat.limit, seat.gauge.quota))
             return
-        cut = close(site, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
+        cut = close(store, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
         if cut and not store.rows.held_by(name) and launch.hook == SeatState.WORKING:
             mail.report_loss(store, cut[-1], "was being worked on when the agent died, and it was not told to go on")
         if pane and pane.status == "0" and not seat.is_agent:
@@ -154,7 +164,7 @@ def remove(site: Site, name: str) -> None:
 def forget(site: Site, name: str) -> list[str]:
     """Remove a stopped seat. Returns what was kept of its work."""
     store, seat = site.store, site.seat(name)
-    kept = workspace.dismantle(site, site.rig(seat.rig), seat)
+    kept = workspace.dismantle(site, site.rig(seat.rig), seat) if site.has(seat) else []  # Its host sees to that.
     with store.transaction():
         mail.withdraw(store, name, "the seat was removed")
         store.log("seat.removed", seat, kept=kept)

@@ -16,7 +16,7 @@ from supervisor.host.home import Home
 NOT_INHERITED = (
     r"TMUX|TMUX_PANE|STY|TERM|TERM_PROGRAM\w*|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|PORT|RIG_(SEAT|TRUNK|SCRATCH|LAUNCH_ID|PORT|SPOOL|JOB|HOME|CONTINUING|HEAVY)"
     r"|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|PYTHON_REFRESH)|SHELLOPTS|BASHOPTS|BASH_VERSINFO|E?UID|PPID"
-    r"|RIG_(URL|API_TOKEN|WEBHOOK_SECRET)"  # With these a seat would act as the user, or on another machine.
+    r"|RIG_(URL|API_TOKEN|WEBHOOK_SECRET|STORE)"  # With these a seat would act as the user, or on another machine.
 )
 
 
@@ -34,7 +34,11 @@ def inherited() -> dict[str, str]:
 
 def save(home: Home, rig: str, base: Mapping[str, str], seats: Mapping[str, Mapping[str, str]]) -> None:
     files.write(home.environment(rig), json.dumps({"base": base, "seats": seats}))
-    # A folder with nothing else in it, so that our Python does not become the seats' `python`.
+    install(home)
+
+
+def install(home: Home) -> None:
+    """A folder with nothing else in it, so that our Python does not become the seats' `python`."""
     files.write(home.bin / "rig", f'#!/bin/sh\nexec {shlex.join(RIG)} "$@"\n', 0o700)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from typing import Any
 
 from supervisor import runtimes
@@ -12,11 +13,15 @@ from supervisor.seats.site import Site
 from supervisor.seats.state import set_state
 
 
-def start(site: Site, name: str, wanted: workspace.Wanted) -> None:
+def start(site: Site, name: str, wanted: workspace.Wanted, prepare: Callable[[Site, Seat], None] | None) -> None:
     store, seat = site.store, site.seat(name)
-    rig = site.rig(seat.rig)
+    if not site.has(seat):
+        return
     try:
         set_state(store, seat, SeatState.STARTING, "preparing its worktree")
+        if prepare:
+            prepare(site, seat)
+        rig = site.rig(seat.rig)
         workspace.ensure(site, rig, seat)
         try:
             workspace.furnish_seat(
@@ -37,6 +42,8 @@ def start(site: Site, name: str, wanted: workspace.Wanted) -> None:
     except (RigError, OSError) as error:
         reason = explain(error) if isinstance(error, OSError) else str(error)
         with store.transaction():
+            if not site.has(site.seat(name)):
+                return
             if launch := store.launches.get(site.seat(name).launch):
                 store.launches.update(launch, ended_at=time.time(), ending=Ending.STOPPED, output=reason)
             set_state(store, seat, SeatState.FAILED, reason, launch=None)
@@ -63,7 +70,8 @@ def spawn(site: Site, rig: Rig, seat: Seat) -> None:
     command = script.write(site, rig, seat, launch)
     with store.transaction():
         now = site.seat(seat.name)
-        if (now.wanted, now.runtime, now.spec, now.fresh) != (Wanted.UP, seat.runtime, seat.spec, seat.fresh):
+        changed = (now.wanted, now.runtime, now.spec, now.fresh) != (Wanted.UP, seat.runtime, seat.spec, seat.fresh)
+        if changed or now.adrift or not site.has(now):
             return  # Changed while the files were written. The next sweep starts again.
         store.launches.add(launch)
         store.log("seat.launched", seat, cause=launch.cause, resumed=resumed)

@@ -36,7 +36,7 @@ def plan(site: Site, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> 
     for made in (folder / "own", home.scratch(seat.name) / "tmp", *writable):
         if not os.path.lexists(made) and not made.is_relative_to(worktree):  # A sandbox can only be given what exists.
             made.mkdir(parents=True)
-    skills = kit.unpack(seat, folder / "rig" / "skills")
+    skills = kit.unpack(kit.folders(home, rig, seat), folder / "rig" / "skills")
     listing = (
         prompts.render("skills", rig, seat, skills=skills.values()) if skills and "skills" in runtime.lacks else ""
     )

@@ -1,18 +1,52 @@
 """One RIG_HOME, opened."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from supervisor.host import bell, secrets
+from supervisor.host import bell, files, secrets
 from supervisor.host.daemon import Machine
 from supervisor.host.home import Home
+from supervisor.host.membership import Member, store_url
 from supervisor.model.errors import NotFound, RigError
 from supervisor.model.records import Rig, Seat
+from supervisor.store.database import Database
 from supervisor.store.tables import Store
 
 if TYPE_CHECKING:
     from supervisor.host.tmux import Tmux
+
+relays: dict[str, Callable[[list[str]], bool]] = {}  # By URL: which of other hosts' commits this process wakes for.
+
+
+def connect(home: Home, url: str) -> Database:
+    ring, mask = partial(bell.ring, home.bells), partial(secrets.mask, home.secrets)
+    if url:
+        from supervisor.store.postgres import Postgres
+
+        return Postgres(url, ring, mask)
+    from supervisor.store.sqlite import SQLite
+
+    return SQLite(str(home.store), ring, mask, home.address.exists)
+
+
+def listen(home: Home, wanted: Callable[[list[str]], bool] | None = None) -> bell.Listener:
+    """It rings for commits on every host. The supervisor says which seats' news it `wanted`."""
+    if url := store_url(home):
+        import threading
+
+        from supervisor.store.postgres import notices
+
+        def relay() -> None:
+            for seats in notices(url):
+                if relays[url](seats):
+                    bell.ring_own()
+
+        if url not in relays:
+            relays[url] = wanted or (lambda seats: True)
+            threading.Thread(target=relay, name="notices", daemon=True).start()
+    return bell.Listener(home.bells, supervisor=wanted is not None)
 
 
 class Site:
@@ -20,14 +54,39 @@ class Site:
 
     def __init__(self, home: Home) -> None:
         home.create()
-        self.home = home
-        self.store = Store(str(home.store), lambda: bell.ring(home.bells), partial(secrets.mask, home.secrets))
+        self.home, remembered = home, store_url(home)
+        self.url = home.offered or remembered
+        self.member = Member.load(home) if self.url else None
+        self.host = self.member.name if self.member else ""  # Empty on a machine's own store, and until it joins one.
+        self.store = Store(connect(home, self.url))
+        self.store.database.host = self.host
+        if self.url != remembered:
+            self.take_up_offer()
+
+    def take_up_offer(self) -> None:
+        """A store that knows nothing of this machine's rigs would leave their agents running unwatched."""
+        known = {rig.name for rig in self.store.rigs.all()}
+        if strange := sorted({path.parent.name for path in self.home.root.glob("rigs/*/environment.json")} - known):
+            self.store.database.close()
+            advice = "Unset it, or use another RIG_HOME"
+            advice = advice if store_url(self.home) else "To move it there, unset RIG_STORE and run: rig store move URL"
+            raise RigError(f"RIG_STORE names a store that does not have this machine's rig {strange[0]}. {advice}.")
+        files.write(self.home.address, self.url)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *details: object) -> None:
         self.store.database.close()
+
+    def has(self, seat: Seat) -> bool:
+        return not self.url or seat.host == self.host
+
+    def has_clone(self, rig: Rig) -> bool:
+        return not self.url or self.host in rig.clones
+
+    def leads(self, rig: Rig) -> bool:
+        return not self.url or rig.leader == self.host
 
     @property
     def tmux(self) -> "Tmux":

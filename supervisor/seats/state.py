@@ -9,7 +9,9 @@ from supervisor.store.tables import Store
 
 def set_state(store: Store, seat: Seat, state: SeatState, reason: str, actor: str = SUPERVISOR, **changes: Any) -> Seat:
     with store.transaction():
-        seat = store.seats.get(seat.name) or seat
+        if (now := store.seats.get(seat.name) or seat).host != seat.host:
+            return now  # It has moved to another host, which is the one that knows its state.
+        seat = now
         if state != seat.state:
             changes.setdefault("since", time.time())
             store.log(f"seat.{state}", seat, actor, reason=reason)

@@ -147,11 +147,14 @@ def follow(path: Path, tail: int, hide: Hide = str) -> Iterator[str]:
         del reader.terminal.kept[:-100]
         before = hidden(reader.lines(), hide)
         feed(reader, data)
-        lines = hidden(reader.lines(), hide)
-        for change, start, end, new_start, new_end in SequenceMatcher(None, before, lines, False).get_opcodes():
-            redrawn = {mask(line) for line in before[start:end]}
-            if change != "equal":
-                yield from (clean(line) for line in lines[new_start:new_end] if mask(line) not in redrawn)
+        yield from added(before, hidden(reader.lines(), hide))
+
+
+def added(before: list[str], lines: list[str]) -> Iterator[str]:
+    for change, start, end, new_start, new_end in SequenceMatcher(None, before, lines, False).get_opcodes():
+        redrawn = {mask(line) for line in before[start:end]}
+        if change != "equal":
+            yield from (clean(line) for line in lines[new_start:new_end] if mask(line) not in redrawn)
 
 
 class Monitor:

@@ -12,7 +12,7 @@ from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
 from supervisor.model.errors import RigError
 from supervisor.model.records import HUMAN, Rig, RigKind, Row, Seat, SeatSpec, StageKind
-from supervisor.seats import environment, fence
+from supervisor.seats import environment, fence, travel
 from supervisor.seats.site import Site
 
 SETUP_SECONDS = 3600
@@ -47,7 +47,7 @@ def trunk_tip(rig: Rig) -> str:
 def by_hand(site: Site, rig: Rig, row: Row) -> Seat:
     """The human, as the holder of one row, with a worktree for it."""
     path = site.home.by_hand(rig.name, row.id)
-    return Seat(HUMAN, rig.name, "", "", row.step.role or "", "", HUMAN, SeatSpec(), port=rig.port, worktree=str(path))
+    return Seat(HUMAN, rig.name, "", "", row.step.role or "", "", HUMAN, SeatSpec(), site.host, rig.port, str(path))
 
 
 def take_from_human(site: Site, rig: Rig, row: Row) -> None:
@@ -135,6 +135,8 @@ def switch(site: Site, rig: Rig, seat: Seat, commit: str, branch: str | None, wh
     """Switch a seat's worktree. Files left on a row that nobody finished go on with that row."""
     store, tree = site.store, of(rig, seat)
     leaving, had_files = tree.branch(), bool(tree.dirty())
+    if site.url and (left := store.rows.on_branch(rig.name, leaving)):
+        travel.checkpoint(site, rig, tree, left)  # First, since another host may be the one to go on with it.
     kept = tree.switch(commit, branch, why)
     with store.transaction():
         for ref in kept:
@@ -155,13 +157,17 @@ def go_home(site: Site, rig: Rig, seat: Seat, why: str) -> list[str]:
     """Back to the seat's own branch, at the trunk."""
     tree = of(rig, seat)
     trunk = trunk_tip(rig)
-    at_home = seat.checkout is None and not seat.loose and (tree.head(), tree.branch()) == (trunk, own_branch(seat))
-    kept = [] if at_home else switch(site, rig, seat, trunk, own_branch(seat), why)
+    there = seat.checkout is None and not seat.loose and (tree.head(), tree.branch()) == (trunk, own_branch(seat))
+    kept = [] if there else switch(site, rig, seat, trunk, own_branch(seat), why)
+    at_home(site, seat, tree, trunk)
+    return kept
+
+
+def at_home(site: Site, seat: Seat, tree: Worktree, trunk: str) -> None:
     if tree.notes().get("home") != trunk:
         tree.note(home=trunk)
     if seat.checkout or seat.loose:
         site.store.seats.update(seat, checkout=None, loose=False)
-    return kept
 
 
 def tidy(site: Site, name: str, wanted: Wanted) -> None:
@@ -172,6 +178,7 @@ def tidy(site: Site, name: str, wanted: Wanted) -> None:
         if site.store.rows.held_by(name):
             return
         tree = ensure(site, rig, seat)
+        head = tree.head()  # Before it is found to have no work, since a turn may begin at any moment.
         if seat.checkout:
             fence.raise_fence(site, rig, seat)
         # A planner hands nothing in, so whatever it changed is salvaged at once.
@@ -179,7 +186,14 @@ def tidy(site: Site, name: str, wanted: Wanted) -> None:
             if not seat.loose:
                 site.store.seats.update(seat, loose=True)
             return
-        go_home(site, rig, seat, f"left over from row {seat.checkout}" if seat.checkout else "following the trunk")
+        trunk = trunk_tip(rig)
+        astray = seat.checkout or rig.kind == RigKind.COUNCIL or tree.branch() != own_branch(seat)
+        if astray or (head != trunk and tree.in_the_way(head, trunk)):
+            go_home(site, rig, seat, f"left over from row {seat.checkout}" if seat.checkout else "following the trunk")
+        else:
+            if head != trunk:
+                tree.follow(head, trunk)
+            at_home(site, seat, tree, trunk)
     if seat.launch:
         try:
             furnish_seat(site, rig, seat, wanted)

@@ -48,6 +48,7 @@ DESCRIPTIONS = {
     "Member.after": "Seats that must be ready first",
     "Defaults.runtime": "The agent CLI, or terminal, scripted or auto",
     "Defaults.family": "Who counts as independent of whom",
+    "Defaults.host": "The name or a label of the host that it must run on",
     "Defaults.args": "Appended to the CLI's command line",
     "Defaults.instructions": "Files whose text is added to the role's prompt",
     "Defaults.startup": "Messages that the seat is sent when it starts",

@@ -58,6 +58,8 @@ class Supervise(Section):
     max_restarts: int | None = Field(default=None, ge=0, le=1000)
     restart_window: Duration | None = None
     max_turn: Duration | None = Field(default=None, gt=0)
+    lost_after: Duration | None = Field(default=None, ge=10)
+    checkpoint_every: Duration | None = Field(default=None, ge=1)
     retry_after: Duration | None = Field(default=None, ge=1)
     relaunch_idle_after: Annotated[float, BeforeValidator(values.seconds_or_never)] | None = None
     sleep_after: Annotated[float, BeforeValidator(values.seconds_or_never)] | None = None
@@ -124,6 +126,7 @@ class Defaults(Section):
         list[Annotated[Greeting, BeforeValidator(values.switch("send"))]], BeforeValidator(values.as_list)
     ] = []
     restore: Annotated[Literal["resume", "fresh"], Folded] = "resume"
+    host: Keyword | None = None
 
 
 class Member(Defaults):

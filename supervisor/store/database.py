@@ -1,20 +1,23 @@
-"""The connection: transactions, durability and migrations."""
+"""What the two engines share: transactions in which writers take turns, and numbered migrations."""
 
-import fcntl
 import os
-import sqlite3
-import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, ClassVar
 
-from supervisor.model.errors import RigError
+from supervisor.model.errors import Interrupted, RigError
 
 MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 BUSY_SECONDS = 30
+EVERYONE = "*"
 
 
 class StoreError(RigError):
+    pass
+
+
+class Unreachable(StoreError, Interrupted):
     pass
 
 
@@ -23,89 +26,81 @@ def migrations() -> list[str]:
     return sorted(name for name in os.listdir(MIGRATIONS) if name.endswith(".sql"))
 
 
-class Database:
-    def __init__(self, path: str, on_commit: Callable[[], None], mask: Callable[[str], str] = str) -> None:
-        self.path, self.on_commit, self.mask = path, on_commit, mask
+class Database(ABC):
+    shared: ClassVar[bool] = False  # Other hosts may use it too.
+    NOW: ClassVar[str]  # The engine's own clock, in Unix seconds.
+
+    def __init__(self, name: str, on_commit: Callable[[], None], mask: Callable[[str], str]) -> None:
+        self.name, self.on_commit, self.mask = name, on_commit, mask
         self.known = migrations()
-        try:
-            self.connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
-        except sqlite3.Error as error:
-            raise self.failure(error) from error
-        try:
-            self.query("PRAGMA synchronous = FULL")
-            self.query("PRAGMA fullfsync = ON")  # On macOS a plain fsync stops at the drive's cache.
-            self.query("PRAGMA foreign_keys = ON")
-            if self.version() < len(self.known):
-                self.migrate()
-        except (RigError, OSError):
-            self.close()
-            raise
+        self.host = ""  # On a shared store: the one that has opened it.
+        self.open_transaction = self.changed = False
+        self.touched: set[str] = set()  # The seats that the open transaction concerns.
 
-    def close(self) -> None:
-        self.connection.close()
-
-    def failure(self, error: sqlite3.Error) -> StoreError:
-        advice = "Free some disk space, then try again" if "disk" in str(error) else "Run: rig doctor"
-        if "malformed" in str(error) or "not a database" in str(error):
-            advice = "Move the damaged file aside or restore a backup of it"
-        return StoreError(f"The store at {self.path} failed: {error}. Nothing was changed. {advice}.")
-
+    @abstractmethod
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        """Read to the end, because an unfinished cursor keeps the write-ahead log from being recycled."""
-        try:
-            return self.connection.execute(sql, values).fetchall()
-        except sqlite3.Error as error:
-            raise self.failure(error) from error
+        """Sets `changed` if it wrote anything."""
+
+    @abstractmethod
+    def begin(self) -> None: ...
+
+    @abstractmethod
+    def rollback(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def stored_version(self) -> int: ...
+
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
+    def last_id(self, table: str, set_to: int | None = None) -> int:
+        """The highest that has been given out, whether or not its record is still there."""
+
+    def commit(self) -> None:
+        self.query("COMMIT")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """To read it all as of one moment."""
+        with self.transaction():
+            yield
+
+    def damage(self) -> list[str]:
+        return []
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Writers take turns from the start, so what is read inside still holds at the commit. Nests."""
-        if self.connection.in_transaction:
+        if self.open_transaction:
             yield
             return
-        changes = self.connection.total_changes
-        self.query("BEGIN IMMEDIATE")
+        self.changed, self.touched = False, set()
         try:
+            self.begin()
+            self.open_transaction = True
             yield
-            self.query("COMMIT")
+            self.commit()
         finally:
-            if self.connection.in_transaction:
-                self.connection.rollback()
-        if self.connection.total_changes != changes:
+            self.open_transaction = False
+            self.rollback()
+        if self.changed:
             self.on_commit()
 
     def version(self) -> int:
         """The schema's version, which must not be newer than this program."""
-        ((version,),) = self.query("PRAGMA user_version")
-        if version > len(self.known):
+        if (version := self.stored_version()) > len(self.known):
             raise StoreError(
-                f"The store at {self.path} is at version {version}, newer than this rig ({len(self.known)}). "
+                f"The store at {self.name} is at version {version}, newer than this rig ({len(self.known)}). "
                 "Upgrade rig."
             )
-        return int(version)
+        return version
 
-    def migrate(self) -> None:
-        # Changing the journal mode does not wait for other writers, so first openers queue here.
-        with open(f"{self.path}.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if (version := self.version()) == len(self.known):
-                return
-            if version:
-                self.backup(f"{self.path}.v{version}-{int(time.time())}.backup")
-            self.query("PRAGMA journal_mode = WAL")
-            with self.transaction():
-                for name in self.known[version:]:
-                    with open(os.path.join(MIGRATIONS, name), encoding="utf-8") as script:
-                        for statement in script.read().split(";\n"):
-                            self.query(statement)
-                self.query(f"PRAGMA user_version = {len(self.known)}")
-
-    def backup(self, target: str) -> None:
-        try:
-            with closing(sqlite3.connect(target)) as copy:
-                self.connection.backup(copy)
-        except sqlite3.Error as error:
-            raise self.failure(error) from error
-
-    def damage(self) -> list[str]:
-        return [line for (line,) in self.query("PRAGMA quick_check") if line != "ok"]
+    def statements(self, version: int) -> Iterator[str]:
+        """Those that bring a schema up to date, as SQLite takes them."""
+        for name in self.known[version:]:
+            with open(os.path.join(MIGRATIONS, name), encoding="utf-8") as script:
+                yield from filter(str.strip, script.read().split(";\n"))

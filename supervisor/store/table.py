@@ -1,7 +1,7 @@
 """Records to and from a table. A record's annotations say how each column is kept."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cache, lru_cache
 from types import UnionType
@@ -78,6 +78,7 @@ class Table(Generic[Record]):
     name: ClassVar[str]
     record: ClassVar[Any]
     key: ClassVar[str] = "id"
+    concerns: ClassVar[tuple[str, ...]] = ()  # The fields that name a seat whose host must hear of a change.
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -117,7 +118,24 @@ class Table(Generic[Record]):
         names = ", ".join(f'"{name}"' for name in values)
         sql = f'INSERT INTO "{self.name}" ({names}) VALUES ({", ".join("?" * len(values))}) RETURNING {self.columns}'
         with self.database.transaction():
+            self.touch(record)
             return self.decode(self.database.query(sql, list(values.values())))[0]
+
+    def add_all(self, records: Sequence[Record]) -> None:
+        """As they are, ids and all."""
+        names = self.record._fields
+        values = [self.encode(name, value) for record in records for name, value in zip(names, record, strict=True)]
+        marks = ", ".join([f"({', '.join('?' * len(names))})"] * len(records))
+        self.database.query(f'INSERT INTO "{self.name}" ({self.columns}) VALUES {marks}', values)
+
+    def touch(self, *records: Record) -> None:
+        """So that only the hosts that it concerns are woken."""
+        if self.database.shared:
+            seats = (getattr(record, field) for record in records for field in self.concerns)
+            self.database.touched.update(filter(None, seats))
+
+    def count_all(self) -> int:
+        return int(self.database.query(f'SELECT count(*) FROM "{self.name}"')[0][0])
 
     def update(self, record: Record, **changes: Any) -> Record:
         """Writes only the named columns, and returns the record as it now stands."""
@@ -127,7 +145,9 @@ class Table(Generic[Record]):
         sql = f'UPDATE "{self.name}" SET {settings} WHERE {self.key} = ? RETURNING {self.columns}'
         with self.database.transaction():
             found = self.database.query(sql, [*map(self.encode, changes, changes.values()), getattr(record, self.key)])
-        return self.decode(found)[0] if found else record
+            now = self.decode(found)[0] if found else record
+            self.touch(record, now)
+        return now
 
     def delete(self, record: Record) -> None:
         with self.database.transaction():

@@ -1,11 +1,13 @@
 """Every question that is asked of the store."""
 
+import json
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
+from supervisor.model.hosts import BROKEN_AFTER, Cluster, as_seen_from
 from supervisor.model.records import (
     HUMAN,
     SUPERVISOR,
@@ -13,6 +15,9 @@ from supervisor.model.records import (
     Ask,
     Assignment,
     Event,
+    File,
+    Glimpse,
+    Host,
     Job,
     Launch,
     Message,
@@ -27,10 +32,11 @@ from supervisor.model.records import (
     Seat,
     Usage,
 )
-from supervisor.store.database import Database
+from supervisor.store.database import EVERYONE, Database
 from supervisor.store.table import Record, Table
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
+DECIDING = {"moved_at", "stage", "scope", "after", "base", "destination", "assignee", "hold"}
 PULLED = """rig = ? AND pull NOT LIKE '{"number": 0,%'"""
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ?"
 
@@ -52,13 +58,51 @@ class Paged(Table[Record]):
 class Rigs(Table[Rig]):
     name, record, key = "rigs", Rig, "name"
 
+    def decode(self, found: list[Any]) -> list[Rig]:
+        return [as_seen_from(rig, self.database.host) if self.database.shared else rig for rig in super().decode(found)]
+
+    def add(self, record: Rig) -> Rig:
+        host = self.database.host
+        return super().add(record._replace(origin=host, leader=host, clones={host: record.repo}) if host else record)
+
+    def touch(self, *records: Rig) -> None:
+        self.database.touched.update([EVERYONE] * (len({rig.state for rig in records}) > 1))
+
     def all(self, kind: str | None = None) -> list[Rig]:
         clause, values = matching(kind=kind)
         return self.where(f"{clause} ORDER BY name", *values)
 
 
+class Hosts(Table[Host]):
+    name, record, key = "hosts", Host, "name"
+
+    def cluster(self) -> Cluster:
+        if not self.database.shared:
+            return Cluster()
+        found = self.database.query(f"SELECT {self.columns}, {self.database.NOW} FROM hosts ORDER BY name")
+        known = self.decode([values[:-1] for values in found])
+        return Cluster({host.name: host for host in known}, self.database.host, found[0][-1] if found else 0)
+
+    def beat(self, name: str, token: str, ago: float = 0) -> None:
+        """One statement, which waits for no writer and wakes nobody."""
+        now = self.database.NOW
+        since = f"CASE WHEN {now} - seen_at < ? THEN up_since ELSE {now} END"
+        self.database.query(
+            f"UPDATE hosts SET seen_at = {now} - ?, up_since = {since} WHERE name = ? AND token = ?",
+            [ago, BROKEN_AFTER, name, token],
+        )
+
+
 class Seats(Table[Seat]):
-    name, record, key = "seats", Seat, "name"
+    name, record, key, concerns = "seats", Seat, "name", ("name",)
+
+    def here(self) -> list[Seat]:
+        return self.where("host = ? ORDER BY rig, port", self.database.host) if self.database.shared else self.all()
+
+    def touch(self, *records: Seat) -> None:
+        """A host listens only for the seats that it knows it has."""
+        super().touch(*records)
+        self.database.touched.update([EVERYONE] * (len(records) == 1 or records[0].host != records[1].host))
 
     def all(self, rig: str | None = None) -> list[Seat]:
         clause, values = matching(rig=rig)
@@ -67,12 +111,20 @@ class Seats(Table[Seat]):
     def called(self, word: str) -> list[Seat]:
         return self.where("? IN (pod || '-' || member, pod || '.' || member, member) ORDER BY name", word)
 
+    def at_row(self, number: int) -> list[Seat]:
+        return self.where("checkout = ?", number)
+
     def launched_as(self, launch: str) -> Seat | None:
         return self.first("launch = ?", launch)
 
 
 class Launches(Table[Launch]):
-    name, record = "launches", Launch
+    name, record, concerns = "launches", Launch, ("seat",)
+
+    def here(self) -> list[Launch]:
+        if not self.database.shared:
+            return self.live()
+        return self.where("id IN (SELECT launch FROM seats WHERE host = ?)", self.database.host)
 
     def live(self) -> list[Launch]:
         return self.where("id IN (SELECT launch FROM seats)")
@@ -82,7 +134,7 @@ class Launches(Table[Launch]):
 
 
 class Messages(Paged[Message]):
-    name, record = "messages", Message
+    name, record, concerns = "messages", Message, ("seat",)
 
     def pending(self, seat: str | None = None) -> list[Message]:
         return [message for message in self.where("pending ORDER BY id") if seat in (None, message.seat)]
@@ -105,7 +157,18 @@ class Messages(Paged[Message]):
 
 
 class Rows(Paged[Row]):
-    name, record = "rows", Row
+    name, record, concerns = "rows", Row, ("owner", "offer")
+
+    def update(self, record: Row, **changes: Any) -> Row:
+        """An offer lapses when anything changes by which it was decided."""
+        return super().update(record, **({"offer": None} if changes.keys() & DECIDING else {}) | changes)
+
+    def offered_here(self) -> list[Row]:
+        return self.where("offer IN (SELECT name FROM seats WHERE host = ?) AND offer IS NOT NULL", self.database.host)
+
+    def left_on_remote(self, rig: str) -> list[Row]:
+        pushed = """saved NOT LIKE '%"pushed": []%'"""
+        return self.where(f"rig = ? AND {pushed} AND state IN ('done', 'cancelled') LIMIT 100", rig)
 
     def open(self, rig: str) -> list[Row]:
         return self.where(f"rig = ? AND {OPEN} ORDER BY id", rig)
@@ -119,8 +182,11 @@ class Rows(Paged[Row]):
     def parked_on(self, ask: Ask) -> list[Row]:
         return self.where("rig = ? AND state = 'blocked' AND blocked_ask = ?", ask.rig, ask.id)
 
-    def holders(self) -> dict[str, Row]:
-        return {row.owner: row for row in self.where("owner IS NOT NULL") if row.owner}
+    def holders(self, host: str | None = None) -> dict[str, Row]:
+        clause, values = (
+            ("owner IN (SELECT name FROM seats WHERE host = ?)", [host]) if host is not None else ("TRUE", [])
+        )
+        return {row.owner: row for row in self.where(f"owner IS NOT NULL AND {clause}", *values) if row.owner}
 
     def on_branch(self, rig: str, branch: str | None) -> Row | None:
         return self.first(f"rig = ? AND {OPEN} AND branch = ?", rig, branch)
@@ -308,6 +374,25 @@ class Notifications(Table[Notification]):
         return self.first("rig = ? AND destination = ? AND cause = ?", rig, destination, cause)
 
 
+class Glimpses(Table[Glimpse]):
+    name, record, key, concerns = "glimpses", Glimpse, "seat", ("seat",)
+
+    def wanted(self) -> list[Glimpse]:
+        return self.where("asked > served AND seat IN (SELECT name FROM seats WHERE host = ?)", self.database.host)
+
+
+class Files(Table[File]):
+    name, record = "files", File
+
+    def find(self, rig: str, name: str) -> File | None:
+        return self.first("rig = ? AND name = ?", rig, name)
+
+    def keep(self, rig: str, name: str, content: bytes) -> None:
+        """Nothing else depends on it yet, so a large one need not hold up the writers."""
+        sql = "INSERT INTO files (rig, name, content) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+        self.database.query(sql, [rig, name, content])
+
+
 class Receipts(Table[Receipt]):
     name, record, key = "receipts", Receipt, "key"
 
@@ -320,7 +405,7 @@ class Events(Table[Event]):
     name, record = "events", Event
 
     def since(self, cursor: int, limit: int, **filters: Any) -> list[Event]:
-        """SQLite commits ids in order. This is the one place that relies on it."""
+        """It relies on writers taking turns, so that ids commit in order."""
         clause, values = self.filtered(**filters)
         return self.where(f"id > ? AND {clause} ORDER BY id LIMIT ?", cursor, *values, limit)
 
@@ -353,16 +438,31 @@ class Events(Table[Event]):
 class Store:
     """One connection, for one thread."""
 
-    def __init__(self, path: str, on_commit: Callable[[], None], mask: Callable[[str], str] = str) -> None:
-        self.database = database = Database(path, on_commit, mask)
-        self.mask = mask
+    def __init__(self, database: Database) -> None:
+        self.database, self.mask = database, database.mask
         self.transaction = database.transaction
         self.rigs, self.seats, self.launches = Rigs(database), Seats(database), Launches(database)
         self.rows, self.assignments, self.proofs = Rows(database), Assignments(database), Proofs(database)
         self.messages, self.asks, self.events = Messages(database), Asks(database), Events(database)
         self.usage, self.schedules, self.jobs = Usages(database), Schedules(database), Jobs(database)
         self.rooms, self.posts, self.notifications = Rooms(database), Posts(database), Notifications(database)
-        self.receipts = Receipts(database)
+        self.receipts, self.hosts = Receipts(database), Hosts(database)
+        self.glimpses, self.files = Glimpses(database), Files(database)
+
+    @property
+    def tables(self) -> list[Table[Any]]:
+        """Each after those that it refers to."""
+        return [table for table in vars(self).values() if isinstance(table, Table)]
+
+    def settle_on(self, host: str) -> None:
+        """Make all that a machine's own store held that host's."""
+        for table in (self.seats, self.launches, self.jobs):
+            self.database.query(f"UPDATE {table.name} SET host = ?", [host])
+        for name, repo in self.database.query("SELECT name, repo FROM rigs"):
+            self.database.query(
+                "UPDATE rigs SET origin = ?, leader = ?, clones = ? WHERE name = ?",
+                [host, host, json.dumps({host: repo}), name],
+            )
 
     def log(
         self, type: str, about: Rig | Seat | Row | Message | Ask | Schedule, actor: str = SUPERVISOR, **data: Any

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
 
-from supervisor.host import secrets
+from supervisor.host.home import Home
 from supervisor.model.errors import NotFound, RigError
 from supervisor.ops import attachments, timeline
 from supervisor.ops.session import Data
-from supervisor.seats.transcript import Monitor
+from supervisor.seats.glimpses import Monitor
 from supervisor.web import pages
 from supervisor.web.calling import call, session
 from supervisor.web.pages_text import files_of, render
@@ -84,15 +84,15 @@ def seat(request: Request, name: Name) -> HTMLResponse:
 
 
 @lru_cache(16)
-def monitor_of(transcript: Path, vault: Path) -> tuple[Monitor, Lock]:
+def monitor_of(root: Path, seat: str) -> tuple[Monitor, Lock]:
     """Kept between requests, so that each replays only what the pane has printed since the last."""
-    return Monitor(transcript, lambda text: secrets.mask(vault, text)), Lock()
+    return Monitor(Home(root), seat), Lock()
 
 
 @router.get("/seats/{name}/terminal")
 def terminal(request: Request, name: Name) -> PlainTextResponse:
     with session(request) as human:
-        monitor, turn = monitor_of(human.home.transcript(human.seat(name).name), human.home.secrets)
+        monitor, turn = monitor_of(human.home.root, human.seat(name).name)
     with turn:
         return PlainTextResponse("\n".join(line.rstrip() for line in monitor.look(TERMINAL_LINES)).strip("\n"))
 

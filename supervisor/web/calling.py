@@ -7,9 +7,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from starlette.requests import Request
 
-from supervisor.host.bell import Listener
 from supervisor.ops.session import Session
-from supervisor.seats.site import Site
+from supervisor.seats.site import Site, listen
 from supervisor.web.settings import settings_of
 
 P = ParamSpec("P")
@@ -40,7 +39,7 @@ async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncGe
         listener.wait(0)
         rung.set()
 
-    with closing(Listener(settings.home.bells)) as listener:
+    with closing(listen(settings.home)) as listener:
         loop.add_reader(listener.descriptor, hear)
         try:
             while not settings.stopping.is_set() and settings.token() == token:

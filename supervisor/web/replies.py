@@ -46,6 +46,7 @@ class Seat(BaseModel):
     role: str
     runtime: str
     model: str | None
+    host: str | None
     family: str | None
     state: SeatState
     reason: str

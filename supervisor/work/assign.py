@@ -26,10 +26,10 @@ from supervisor.model.records import (
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.model.waits import Waits
-from supervisor.seats import fence, mail, workspace
+from supervisor.seats import fence, mail, travel, workspace
 from supervisor.seats.site import Site
 from supervisor.spec import prompts
-from supervisor.store.tables import Store
+from supervisor.store.tables import DECIDING, Store
 from supervisor.work.moves import find, move
 
 MAX_PATCH = 6000
@@ -46,7 +46,7 @@ def hand_over(site: Site, planned: Row, seat: Seat, wanted: workspace.Wanted, *,
     store, rig = site.store, site.rig(seat.rig)
     with workspace.turn(site, seat):
         seat = site.seat(seat.name)
-        if store.rows.held_by(seat.name):
+        if store.rows.held_by(seat.name) or not site.has(seat):
             return None
         tree, put_aside = workspace.ensure(site, rig, seat), []
         if seat.checkout is None and workspace.has_own_work(rig, tree):
@@ -79,6 +79,14 @@ def hand_over(site: Site, planned: Row, seat: Seat, wanted: workspace.Wanted, *,
             return row
 
 
+def offer(site: Site, planned: Row, seat: Seat) -> None:
+    """To a seat on another host, which hands it over there."""
+    travel.publish(site, site.rig(planned.rig), planned)
+    with site.store.transaction():
+        if site.leads(site.rig(planned.rig)) and still_wanted(site, planned, seat):
+            site.store.rows.update(planned, offer=seat.name, reason=f"going to {seat.local_name}, on {seat.host}")
+
+
 def hand_to_human(site: Site, planned: Row) -> Row | None:
     """The human has no seat to mark, so the row is theirs before the worktree is made, and given back if that fails."""
     store, rig = site.store, site.rig(planned.rig)
@@ -106,7 +114,7 @@ def reserve(site: Site, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
     if not still_wanted(site, planned, seat):
         return None
     row = find(store, planned.id)
-    if dispatch.on_its_branch(row, seat.name, store.seats.all(row.rig)):
+    if dispatch.on_its_branch(row, seat.name, store.seats.at_row(row.id)):
         return None
     return store.rows.update(
         row, branch=row.branch or free_branch(tree.repo, row), lock=store.rows.highest_lock(row.rig) + 1
@@ -115,7 +123,7 @@ def reserve(site: Site, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
 
 def still_wanted(site: Site, planned: Row, seat: Seat) -> bool:
     store, row = site.store, find(site.store, planned.id)
-    keys = ("moved_at", "stage", "scope", "after", "base", "destination", "assignee", "hold")
+    keys = (*DECIDING, "offer")
     if row.state != RowState.QUEUED or any(getattr(row, key) != getattr(planned, key) for key in keys):
         return False
     if (
@@ -126,7 +134,12 @@ def still_wanted(site: Site, planned: Row, seat: Seat) -> bool:
         return False
     if seat.name == HUMAN:
         return True
-    running = site.rig(row.rig).state == RigState.UP and site.seat(seat.name).wanted == Wanted.UP
+    now = site.seat(seat.name)
+    running = site.rig(row.rig).state == RigState.UP and (now.wanted, now.host, now.adrift) == (
+        Wanted.UP,
+        seat.host,
+        False,
+    )
     return running and not store.rows.held_by(seat.name)
 
 
@@ -180,21 +193,25 @@ def render_brief(rig: Rig, seat: Seat, row: Row, values: dict[str, Any]) -> str:
 
 def check_out(site: Site, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
     """Returns the ref of the row's uncommitted files, if they could not be put back."""
-    why = f"left over before row {row.id}"
+    why, foreign = f"left over before row {row.id}", travel.elsewhere(site, rig, row) and row.saved.tip
+    travel.receive(site, rig, row)
     if row.step.kind == StageKind.REVIEW:
         assert row.head
+        if travel.travels(site, rig):
+            workspace.fresh_tip(rig, row.base)
         workspace.switch(site, rig, seat, row.head, None, why)
         return None
     tip = workspace.fresh_tip(rig, row.base)
-    if tree.branch() == row.branch:
+    if tree.branch() == row.branch and not foreign:
         return row.carried
     if seat.name != HUMAN:
         workspace.take_from_human(site, rig, row)
-    start = tree.commit(f"refs/heads/{row.branch}") or row.head or tip
+    start = foreign or tree.commit(f"refs/heads/{row.branch}") or row.head or tip
     if not row.fork:
         site.store.rows.update(row, fork=tree.fork_point(tip, start))
     workspace.switch(site, rig, seat, start, row.branch, why)
-    carried = find(site.store, row.id).carried or row.carried
+    carried = None if foreign else find(site.store, row.id).carried or row.carried
+    carried = carried or row.saved.files
     with suppress(GitError):  # The brief then names the ref.
         if carried and tree.restore(carried):
             return None
@@ -206,6 +223,7 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
     if row.step.kind != StageKind.REVIEW:
         authors = (*(name for name in row.authors if name != seat.name), seat.name)
         changes |= {"authors": authors, "family": seat.family, "carried": None}
+        changes["saved"] = row.saved._replace(host=store.database.host)
     elif seat.family == row.family and needs_other_family(row, seat.role, store.seats.all(rig.name), rig.rules):
         changes["waived"] = (*row.waived, FAMILY_WAIVER)  # Dispatch does this only with the human's leave.
     row, now = move(store, row, Move.START, actor, **changes), time.time()

@@ -3,11 +3,11 @@
 Anything else parks the row with a code. Its last owner is asked to mend it, and the second time the human is.
 """
 
-from supervisor.host.git import Git
+from supervisor.host.git import Git, GitError
 from supervisor.model import staffing
 from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState, StageKind
 from supervisor.model.transitions import Move
-from supervisor.seats import asks, mail, workspace
+from supervisor.seats import asks, mail, travel, workspace
 from supervisor.seats.site import Site
 from supervisor.store.tables import Store
 from supervisor.work import errands
@@ -26,11 +26,16 @@ def run(site: Site, rig: Rig) -> None:
                     store.log("row.mended", row, code="no-wake-up")
                     move(store, row, Move.UNBLOCK, SUPERVISOR)
         elif row.holders and not row.sealed and not row.blocked_ask:
-            found = examine(site, rig, git, row)
+            try:
+                found = examine(site, rig, git, row)
+            except GitError:
+                continue  # Such as a remote that is out of reach, which is no fault of the row's.
             with store.transaction():
                 if find(store, row.id).moved_at == row.moved_at:
                     settle(store, rig, row, found)
     for row in store.rows.landed(rig.name, LANDED_CHECKED):
+        if not row.fault:
+            travel.receive(site, rig, row)
         if not row.fault and (tip := git.commit(rig.rules.tip_of(row.base))) and not on_base(git, row, tip):
             text = (
                 f"Row {row.id} ({row.summary}) landed as {row.merged}, but {row.base} no longer has it. If that was "
@@ -50,12 +55,13 @@ def on_base(git: Git, row: Row, tip: str) -> bool:
 
 def examine(site: Site, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
     """The code and the description of what is wrong and could not be mended."""
+    travel.receive(site, rig, row)
     if not git.commit(rig.rules.tip_of(row.base)):
         return "base-missing", f"the branch {row.base}, which it is to land on, is gone"
     head = row.head and git.commit(row.head)
     if row.head and not head:
         return "head-missing", f"the commit that was handed in, {row.head}, is gone from the repository"
-    if not row.branch:
+    if not row.branch or travel.elsewhere(site, rig, row):
         return None
     if not (tip := git.commit(f"refs/heads/{row.branch}")):
         building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)

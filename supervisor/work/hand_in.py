@@ -9,10 +9,10 @@ from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
 from supervisor.model import contract, flows, gate, pulls, scope
 from supervisor.model.errors import RigError
-from supervisor.model.records import SUPERVISOR, WITNESS, Rig, Row, Rules, Seat, StageKind
+from supervisor.model.records import SUPERVISOR, WITNESS, Rig, Row, Rules, Saved, Seat, StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
-from supervisor.seats import workspace
+from supervisor.seats import travel, workspace
 from supervisor.seats.site import Site
 from supervisor.work import witness
 from supervisor.work.assign import begin, free_branch
@@ -108,6 +108,8 @@ def stage(site: Site, seat: Seat, row: Row, summary: str, notes: Mapping[str, st
             if any(one.kind == StageKind.REVIEW for one in row.stages)
             else {}
         )
+        if changes.get("head", row.head) != row.head:
+            changes["saved"] = travel.send(site, rig, row.saved, row.branch, changes["head"])
         reason = summary.split("\n")[0][:200]
         with site.store.transaction():
             if row.flow == WITNESS and (held := site.store.assignments.current(row.id)):
@@ -162,6 +164,7 @@ def stage(site: Site, seat: Seat, row: Row, summary: str, notes: Mapping[str, st
             ]
         )
     )
+    changes["saved"] = travel.send(site, rig, row.saved, row.branch, head)
     return move(
         site.store, row, Move.ADVANCE, seat.name, summary, to=to, head=head, merged=None, checked=None, **changes
     )
@@ -186,10 +189,11 @@ def without_row(site: Site, seat: Seat, summary: str, notes: Mapping[str, str]) 
     body = [f"{message.sender} asked: {message.text[:4000]}" for message in asked[-REQUESTS_QUOTED:]]
     body.append("Commits:\n" + "\n".join(f"- {subject}" for subject in subjects[:50]))
     title = " ".join((subjects[0] if len(subjects) == 1 and subjects[0] else summary.split("\n")[0]).split())[:200]
+    saved = travel.send(site, rig, Saved(), None, head)  # The row has no number yet, and so no branch.
     with store.transaction():
         if site.seat(seat.name).checkout:
             raise RigError("That work has just been handed in. End your turn.")
-        row = file_row(store, rig, title, "\n\n".join(body), actor=seat.name, authors=borrowed, fork=fork)
+        row = file_row(store, rig, title, "\n\n".join(body), actor=seat.name, authors=borrowed, fork=fork, saved=saved)
         store.usage.charge(row, seat.name, asked[-REQUESTS_QUOTED:][0].created_at if asked else seat.human_at or now)
         lock = store.rows.highest_lock(rig.name) + 1
         row = store.rows.update(row, branch=(branch := free_branch(tree.repo, row)), lock=lock)

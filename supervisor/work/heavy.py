@@ -1,7 +1,6 @@
 """The machine's queue for heavy jobs. A job lives for as long as its lock file is held, however its holder ends."""
 
 import os
-import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -22,12 +21,12 @@ LOOK_AGAIN = 0.5  # A holder that is killed rings no bell.
 def join(store: Store, settings: Heavy, job: Job) -> Job:
     usual = max(2, (os.cpu_count() or 1) // 4)
     job = job._replace(slots=settings.slots or usual, kind_slots=settings.classes.get(job.kind, 0))
-    return store.jobs.add(job._replace(host=socket.gethostname(), queued_at=time.time()))
+    return store.jobs.add(job._replace(host=store.database.host, queued_at=time.time()))
 
 
 def living(store: Store) -> list[Job]:
     """This machine's, after clearing away the dead and starting those whose turn it is."""
-    jobs, now = store.jobs.on(socket.gethostname()), time.time()
+    jobs, now = store.jobs.on(store.database.host), time.time()
     dead = [
         job
         for job in jobs
@@ -38,9 +37,9 @@ def living(store: Store) -> list[Job]:
     with store.transaction():
         for job in dead:
             store.jobs.delete(job)
-        for job in slots.admitted(store.jobs.on(socket.gethostname())):
+        for job in slots.admitted(store.jobs.on(store.database.host)):
             store.jobs.update(job, started_at=now)
-        return store.jobs.on(socket.gethostname())
+        return store.jobs.on(store.database.host)
 
 
 @contextmanager

@@ -139,6 +139,7 @@ def restarted(flow: str, stages: tuple[Stage, ...]) -> dict[str, Any]:
         "tests",
         "locked",
         "unproven",
+        "saved",
     )
     return {name: Row._field_defaults[name] for name in unset} | {"flow": flow, "stages": stages}
 

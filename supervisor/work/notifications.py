@@ -13,6 +13,7 @@ from supervisor.model.records import Ask, AskState, Notification, Rig
 from supervisor.model.text import clean
 from supervisor.seats import asks
 from supervisor.seats.site import Site
+from supervisor.work import proofs
 
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 MOST_PICTURES = 4
@@ -72,7 +73,7 @@ def pictures(site: Site, ask: Ask | None) -> list[str]:
     if not ask or not (row := site.store.rows.get(ask.row_id)):
         return []
     for proof in reversed(site.store.proofs.of(row.id)):
-        paths = [site.home.proofs(row.rig) / name for name in proof.files if name.lower().endswith(PICTURES)]
+        paths = [path for path in proofs.paths(site, row.rig, proof) if path.name.lower().endswith(PICTURES)]
         if proof.commit == row.head and (found := list(map(str, filter(Path.is_file, paths)))):
             return found[:MOST_PICTURES]
     return []

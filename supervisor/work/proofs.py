@@ -7,10 +7,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from supervisor.host import files, secrets
-from supervisor.host.home import Home
+from supervisor.host import files
 from supervisor.model.errors import BadInput
 from supervisor.model.records import SUPERVISOR, Proof, Row
+from supervisor.seats.site import Site
 from supervisor.store.tables import Store
 
 MAX_FILES = 20
@@ -38,18 +38,29 @@ def add(
     return proof
 
 
-def copy_in(home: Home, rig: str, paths: Sequence[str | Path]) -> list[str]:
+def copy_in(site: Site, rig: str, paths: Sequence[str | Path]) -> list[str]:
     """Returns their names under the rig's proofs folder. A folder is named for its content, so none is overwritten."""
     if len(paths) > MAX_FILES:
         raise BadInput(f"A proof takes at most {MAX_FILES} files.")
     texts = [read(Path(path)).decode(errors="surrogateescape") for path in paths]
-    contents = [secrets.mask(home.secrets, text).encode(errors="surrogateescape") for text in texts]
+    contents = [site.store.mask(text).encode(errors="surrogateescape") for text in texts]
     names = [
         f"{hashlib.sha256(data).hexdigest()[:20]}/{Path(path).name}" for path, data in zip(paths, contents, strict=True)
     ]
     for name, data in zip(names, contents, strict=True):
-        files.write(home.proofs(rig) / name, data, 0o400)
+        files.write(site.home.proofs(rig) / name, data, 0o400)
+        if site.url:
+            site.store.files.keep(rig, name, data)
     return names
+
+
+def paths(site: Site, rig: str, proof: Proof) -> list[Path]:
+    """Those that were attached on another host, or that came with a backup, are taken from the store."""
+    found = [site.home.proofs(rig) / name for name in proof.files]
+    for name, path in zip(proof.files, found, strict=True):
+        if not path.exists() and ".." not in Path(name).parts and (kept := site.store.files.find(rig, name)):
+            files.write(path, kept.content, 0o400)
+    return found
 
 
 def read(path: Path) -> bytes:

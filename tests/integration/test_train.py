@@ -182,7 +182,7 @@ def land_but_die_at(desk, step):
     """In a child process, which ends as under SIGKILL just after so many commits or git commands that write."""
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    steps, call, query = itertools.count(), Git.call, Database.query
+    steps, call, commit = itertools.count(), Git.call, Database.commit
 
     def counted(result, writes):
         if writes and next(steps) == step:
@@ -191,7 +191,7 @@ def land_but_die_at(desk, step):
 
     writing = ("merge", "commit", "update-ref", "push", "worktree")
     Git.call = lambda git, *words, **how: counted(call(git, *words, **how), words[0] in writing and words[1] != "list")
-    Database.query = lambda database, sql, *values: counted(query(database, sql, *values), sql == "COMMIT")
+    Database.commit = lambda database: counted(commit(database), True)
     try:
         desk.open()
         desk.sweeper.landings.trip(desk.site, desk.rig, "main", desk.store.rows.open("shop"))

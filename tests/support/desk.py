@@ -44,7 +44,7 @@ class Desk(ExitStack):
             self.store.seats.update(seat, state=SeatState.ASLEEP, checked=True)
 
     def open(self):
-        self.site = self.enter_context(Site(Home(self.world.state)))
+        self.site = self.enter_context(Site(Home.find()))
         self.store = self.site.store
         self.human = Session(self.site, None, self.world.repo, actor="human")
         self.workers = Inline(self.site.home)
@@ -59,7 +59,14 @@ class Desk(ExitStack):
 
     def sweep(self, times=1):
         for _ in range(times):
-            self.sweeper.route(self.site, self.rig, self.store.seats.all(), {}, self.sweeper.gather(self.site), set())
+            self.sweeper.route(
+                self.site,
+                self.rig,
+                self.store.seats.all(),
+                {},
+                self.sweeper.gather(self.site, self.store.rigs.all()),
+                set(),
+            )
             while self.workers.queued:
                 with suppress(Interrupted):
                     self.workers.queued.pop(0)(self.site)

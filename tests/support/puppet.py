@@ -56,9 +56,10 @@ def submit(text):
     if text == "bye":
         record(quit=True)
         sys.exit()
-    record(prompt=text)
+    draw(f"heard {len(text)} characters\r\n", "", "")  # First, or a slow hook would look like a lost Enter.
+    record(prompt=text, reporting=True)
     hook("working", "--prompt-file", "-", text=text)
-    draw(f"heard {len(text)} characters\r\n", "", "")
+    record(reporting=False)
     if not acts().get("hang"):
         answer = next((said for cue, said in acts().get("answers", {}).items() if re.search(cue, text)), None)
         hook("idle", *["--answer-file", "-"] * (answer is not None), text=answer or "")
@@ -66,6 +67,7 @@ def submit(text):
 
 def main():
     record(start={"pid": os.getpid(), "env": dict(os.environ), "resumed": resumed, "conversation": conversation})
+    record(reporting=False)
     tty.setraw(0)
     if resumed and not acts().get("die_resuming"):
         hook("idle")

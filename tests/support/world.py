@@ -94,7 +94,8 @@ class Puppet(Seat):
         return [prompt for prompt in self.heard("prompt") if containing in prompt]
 
     def hears(self, text):
-        return until(lambda: self.prompts(text))[-1]
+        """Once it has also reported the prompt, so that no hook of the test's overtakes that."""
+        return until(lambda: (found := self.prompts(text)) and not self.heard("reporting")[-1] and found)[-1]
 
     def starts(self, count):
         return until(lambda: self.heard("start")[count - 1 :])[0]
@@ -229,7 +230,7 @@ class World:
 
     def look(self, operation, *args):
         """What the command would print as JSON, without a process for each time that a test looks."""
-        with Site(Home(Path(self.env["RIG_HOME"]).resolve())) as site:
+        with Site(Home(Path(self.env["RIG_HOME"]).resolve(), self.env.get("RIG_STORE", ""))) as site:
             return json.loads(json.dumps(operation(Session(site, None, self.repo, actor="human"), *args)))
 
     def team_file(self, *members, runtime=None, **settings):

@@ -1,22 +1,32 @@
+import json
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from supervisor.model.records import Rig, RigState, RowState, Source
+from supervisor.model.records import Proof, Rig, RigState, RowState, Source, Usage
 from supervisor.store import database
 from supervisor.store.database import StoreError
+from supervisor.store.postgres import Postgres, close_spare
+from supervisor.store.sqlite import SQLite
 from supervisor.store.tables import Store
 from tests.support.records import RULES, row
 
 RIG = Rig("shop", "/shop", RigState.UP, RULES, Source("pair"), 20000, 0)
 
 
+pytestmark = pytest.mark.both_engines
+
+
 @pytest.fixture
-def open_store(tmp_path, mocker, request):
+def open_store(tmp_path, mocker, request, engine):
+    url = engine == "postgres" and request.getfixturevalue("postgres").database()
+    request.addfinalizer(close_spare)
+
     def open_store():
-        store = Store(str(tmp_path / "store.db"), mocker.stub())
+        store = Store(Postgres(url, mocker.stub()) if url else SQLite(str(tmp_path / "store.db"), mocker.stub()))
         request.addfinalizer(store.database.close)
         return store
 
@@ -45,17 +55,19 @@ def test_a_failed_transaction_leaves_nothing_and_wakes_nobody(open_store):
             for number in (1, 2):
                 store.rows.add(row(number, state=RowState.ACTIVE, owner="ann"))
 
-    with pytest.raises(StoreError, match="UNIQUE"):
+    with pytest.raises(StoreError, match="(?i)unique"):
         give_a_seat_two_rows()
     assert store.rows.open("shop") == []
     store.database.on_commit.assert_not_called()
 
 
-def test_a_migration_is_applied_on_open_after_a_backup(open_store, add_migration, tmp_path):
+def test_a_migration_is_applied_on_open_after_a_backup(open_store, add_migration, tmp_path, engine):
     before = open_store().database.version()
     add_migration("ALTER TABLE rigs ADD COLUMN later TEXT;\n")
     store = open_store()
     assert (store.database.version(), store.rigs.all()) == (before + 1, [RIG])
+    if engine == "postgres":
+        return  # There a migration is one transaction, and backing up is the server's.
     (backup,) = tmp_path.glob("*backup*")
     with closing(sqlite3.connect(backup)) as copy:
         assert copy.execute("SELECT name, user_version FROM rigs, pragma_user_version").fetchall() == [("shop", before)]
@@ -68,3 +80,33 @@ def test_a_migration_that_fails_changes_nothing(open_store, add_migration):
     with pytest.raises(StoreError):
         open_store()
     assert (store.database.version(), store.rigs.all()) == (before, [RIG])
+
+
+def test_no_write_is_lost_and_a_follower_misses_no_event(open_store):
+    def count_up():
+        store = Store(type(first)(getattr(first, "url", first.name), lambda: None))
+        with closing(store.database):
+            for _ in range(25):
+                with store.transaction():
+                    rig = store.rigs.get("shop")
+                    store.log("counted", store.rigs.update(rig, port=rig.port + 1), port=rig.port)
+
+    follower, seen = open_store(), []
+    first = follower.database
+    with ThreadPoolExecutor() as pool:
+        writers = [pool.submit(count_up) for _ in range(4)]
+        while not all(writer.done() for writer in writers) or len(seen) < follower.events.count_all():
+            seen += follower.events.since(seen[-1].id if seen else 0, 100)
+    assert [event.data["port"] for event in seen] == list(range(RIG.port, RIG.port + 100))
+
+
+def test_a_proof_cannot_be_edited_and_sums_are_plain_numbers(open_store):
+    store = open_store()
+    store.rows.add(row())
+    proof = store.proofs.add(Proof(1, "review", False, "abc", "ann", None, "No", 0))
+    with pytest.raises(StoreError, match="cannot be edited"):
+        store.proofs.update(proof, passed=True)
+    store.usage.add(Usage(5, "shop", "ann", 1, 2**40, 0, 1, 0.5))
+    assert json.dumps([store.usage.spent("shop", 0), store.usage.series("shop", 0, 10)]) == json.dumps(
+        [[0.5, 2**40 + 1], [[0, 2**40 + 1, 0.5]]]
+    )

@@ -10,7 +10,22 @@ CREATE TABLE rigs (
     red TEXT NOT NULL,
     approvals TEXT NOT NULL,
     kind TEXT NOT NULL,
-    delegated TEXT NOT NULL
+    delegated TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    leader TEXT NOT NULL,
+    clones TEXT NOT NULL
+);
+
+CREATE TABLE hosts (
+    name TEXT PRIMARY KEY,
+    token TEXT NOT NULL,
+    home TEXT NOT NULL,
+    ssh TEXT NOT NULL,
+    capacity INTEGER NOT NULL,
+    labels TEXT NOT NULL,
+    draining BOOLEAN NOT NULL,
+    seen_at DOUBLE PRECISION NOT NULL,
+    up_since DOUBLE PRECISION NOT NULL
 );
 
 CREATE TABLE seats (
@@ -48,6 +63,7 @@ CREATE TABLE seats (
     relay TEXT NOT NULL,
     gauge TEXT NOT NULL,
     granted TEXT NOT NULL,
+    adrift BOOLEAN NOT NULL,
     UNIQUE (host, port)
 );
 
@@ -136,8 +152,12 @@ CREATE TABLE "rows" (
     merged TEXT,
     checked TEXT,
     sealed BOOLEAN NOT NULL,
-    pull TEXT NOT NULL
+    pull TEXT NOT NULL,
+    saved TEXT NOT NULL,
+    offer TEXT
 );
+CREATE INDEX offered_rows ON "rows" (offer) WHERE offer IS NOT NULL;
+CREATE INDEX rows_on_the_remote ON "rows" (rig) WHERE saved NOT LIKE '%"pushed": []%';
 CREATE INDEX rows_with_pulls ON "rows" (rig, id) WHERE pull NOT LIKE '{"number": 0,%';
 CREATE UNIQUE INDEX one_row_a_seat ON "rows" (owner) WHERE owner != 'human';
 CREATE INDEX held_rows ON "rows" (owner) WHERE owner IS NOT NULL;
@@ -323,6 +343,24 @@ CREATE TABLE notifications (
     UNIQUE (rig, destination, cause)
 );
 CREATE INDEX waiting_notifications ON notifications (id) WHERE next_at IS NOT NULL;
+
+CREATE TABLE glimpses (
+    seat TEXT PRIMARY KEY REFERENCES seats ON DELETE CASCADE,
+    asked BIGINT NOT NULL,
+    served BIGINT NOT NULL,
+    lines BIGINT NOT NULL,
+    screen TEXT NOT NULL,
+    transcript TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL
+);
+
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    rig TEXT NOT NULL REFERENCES rigs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    content BLOB NOT NULL,
+    UNIQUE (rig, name)
+);
 
 CREATE TABLE receipts (
     "key" TEXT PRIMARY KEY,

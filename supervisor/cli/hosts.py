@@ -1,0 +1,118 @@
+"""`rig host` and `rig store`."""
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.calling import call, session
+from supervisor.model.hosts import CAPACITY
+from supervisor.model.text import listed
+from supervisor.ops import hosts, storage
+
+naming = click.option("--name", metavar="NAME", help="What this machine is called. Default: its host name.")
+
+
+@click.group()
+def host() -> None:
+    """Run seats on several machines."""
+
+
+@host.command()
+@naming
+@click.option("--label", "labels", metavar="L", multiple=True, help="For `host:` in a team file. Repeatable.")
+@click.option(
+    "--capacity", type=click.IntRange(0, 1000), metavar="N", help=f"Seats that it may run. Default: {CAPACITY}."
+)
+@click.option("--ssh", metavar="DESTINATION", help="How `rig attach` reaches it. Default: your user at its host name.")
+@click.option("--trust", is_flag=True, help="Mark each rig's clone as trusted for a CLI that requires it.")
+@options.as_json
+def join(
+    name: str | None, labels: tuple[str, ...], capacity: int | None, ssh: str | None, trust: bool, as_json: bool
+) -> None:
+    """Offer this machine, with this shell's environment and logins. Run it again to change that, or to end a drain.
+
+    Example: RIG_STORE=postgresql://rig@db/rig rig host join --capacity 12 --label gpu
+    """
+    found = call(hosts.join, name, labels or None, capacity, ssh, trust)
+    said = f"{found['name']} has joined, with a capacity of {found['capacity']}. To outlast a reboot: rig cron install"
+    output.report(found, as_json, said)
+
+
+@host.command("list")
+@options.as_json
+def list_hosts(as_json: bool) -> None:
+    """List the hosts, and the rigs that each leads.
+
+    Example: rig host list
+    """
+    columns = ("name", "state", "seats", "capacity", "labels", "leads", "seen_at")
+    output.table(call(hosts.page), columns, as_json, "No host has joined. On each, run: rig host join")
+
+
+@host.command()
+@click.argument("name", required=False)
+@options.as_json
+def drain(name: str | None, as_json: bool) -> None:
+    """Move a host's seats away, each when it has finished its row. Default: this one.
+
+    Example: rig host drain spare
+    """
+    found = call(hosts.drain, name)
+    fixed = f" Without land.push, {listed(found['fixed'])} cannot move." * bool(found["fixed"])
+    output.report(found, as_json, f"{found['name']} is {found['state']}.{fixed} See: rig host list")
+
+
+@host.command()
+@click.argument("name")
+@options.as_json
+def remove(name: str, as_json: bool) -> None:
+    """Forget a host that is drained, or down for good.
+
+    Example: rig host remove spare
+    """
+    found = call(hosts.remove, name)
+    output.report(found, as_json, f"Removed {found['name']}." + " Its seats will move." * bool(found["seats"]))
+
+
+@click.group()
+def store() -> None:
+    """Look at the store, back it up, or move it to PostgreSQL."""
+
+
+@store.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Show where the store is, and how much it holds.
+
+    Example: rig store status
+    """
+    found = call(storage.status)
+    shown = found | {"size": f"{found['bytes'] / 1e6:,.1f} MB", "holds": found["counts"]}
+    output.report(found, as_json, output.fields(shown, ("engine", "location", "version", "host", "size", "holds")))
+
+
+@store.command()
+@click.argument("path", required=False, metavar="[FILE]")
+@options.as_json
+def backup(path: str | None, as_json: bool) -> None:
+    """Write a checked copy, as a SQLite file, while everything runs on. Default: under RIG_HOME/backups.
+
+    Example: rig store backup ~/rig.db
+    """
+    made = storage.backup(session(), path)
+    output.report(made, as_json, f"Wrote {made['path']}, with {sum(made['counts'].values()):,} records.")
+
+
+@store.command()
+@click.argument("url")
+@naming
+@options.as_json
+def move(url: str, name: str | None, as_json: bool) -> None:
+    """Copy the store to an empty PostgreSQL database, verify it, and use that from now on.
+
+    With - for the URL, it is read from standard input. Example: rig store move postgresql://rig@db/rig
+    """
+    moved = storage.move(session(), options.read_text(url) if url == "-" else url, name)
+    said = f"Copied and verified {sum(moved['counts'].values()):,} records. The store is now {moved['location']}"
+    output.report(
+        moved, as_json, f"{said}, and this host is {moved['host']}.\nThe original stays at {moved['original']}."
+    )

@@ -1,0 +1,161 @@
+"""The machines that share a store."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from supervisor.host import daemon
+from supervisor.host.membership import Member
+from supervisor.model import hosts
+from supervisor.model.errors import BadInput, NotFound, RigError
+from supervisor.model.records import SUPERVISOR, Host, RigState
+from supervisor.model.text import iso, listed, suggest
+from supervisor.ops import placing
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats.site import Site
+
+NAME = r"[a-z0-9_][a-z0-9_-]{0,47}"
+MOST_LABELS = 50
+
+
+def word(text: str, what: str) -> str:
+    if not re.fullmatch(NAME, name := text.strip().lower()):
+        raise BadInput(f"{text[:80]!r} cannot be a {what}. Use up to 48 letters, digits, _ and -.")
+    return name
+
+
+def enrol(site: Site, name: str | None = None, actor: str = SUPERVISOR) -> Host:
+    """This machine's record, made if need be. It counts as running for one lease, in which its supervisor starts."""
+    store, member = site.store, site.member or Member(name or placing.machine_name(), os.urandom(8).hex())
+    with store.transaction():
+        if name not in (None, member.name):
+            if store.hosts.get(member.name):
+                raise RigError(f"This machine has joined as {member.name}. First: rig host remove {member.name}")
+            member = member._replace(name=name or "")
+        if (host := store.hosts.get(member.name)) and host.token != member.token:
+            raise RigError(f"Another machine has joined as {member.name}. Choose a name: rig host join --name NAME")
+        member.save(site.home)
+        site.member, site.host = member, member.name
+        store.database.host = member.name
+        if not host:
+            ssh = f"{os.environ.get('USER', '')}@{os.uname().nodename}".lstrip("@")
+            host = store.hosts.add(Host(member.name, member.token, str(site.home.root), ssh, hosts.CAPACITY))
+            store.publish("host.joined", actor, None, None, None, {"host": host.name})
+        store.hosts.beat(member.name, member.token)
+    return host
+
+
+def require_shared(session: Session) -> None:
+    if not session.site.url:
+        raise RigError("Hosts share a store on PostgreSQL, and this one is SQLite. First: rig store move URL")
+
+
+@operation
+def join(
+    session: Session,
+    name: str | None,
+    labels: Sequence[str] | None,
+    capacity: int | None,
+    ssh: str | None,
+    trust: bool,
+) -> Data:
+    """Again, it changes only what is given, takes this shell's environment anew, and ends a drain."""
+    from supervisor.ops import up
+    from supervisor.seats import environment
+
+    session.require_human("join a host")
+    require_shared(session)
+    site, store, env = session.site, session.store, environment.inherited()
+    if len(labels or ()) > MOST_LABELS:
+        raise BadInput(f"A host takes at most {MOST_LABELS} labels.")
+    if ssh is not None and not re.fullmatch(r"\w[\w.@:/\[\]%-]{0,300}", ssh):
+        raise BadInput(f"{ssh[:80]!r} is not a destination for ssh. Write it like user@host, or ssh://user@host:port.")
+    tags = labels and tuple(
+        dict.fromkeys(word(one, "label") for text in labels for one in text.split(",") if one.strip())
+    )
+    given = {"labels": tags, "capacity": capacity, "ssh": ssh, "draining": False, "home": str(site.home.root)}
+    machine, repo = up.choose_machine(session, env), session.repo()
+    with store.transaction():
+        host = enrol(site, name and word(name, "host's name"), session.actor)
+        store.hosts.update(host, **{key: value for key, value in given.items() if value is not None})
+        assert site.member
+        clones = tuple(dict.fromkeys([*[str(repo)] * bool(repo), *site.member.clones]))
+        site.member._replace(trust=trust or site.member.trust, clones=clones).save(site.home)
+        machine.save(site.home)
+    environment.install(site.home)
+    for rig in store.rigs.all():
+        if site.has_clone(rig) and rig.origin != site.host:
+            own = {seat.name: site.own_variables(seat) for seat in store.seats.all(rig.name)}
+            environment.save(site.home, rig.name, env, own)
+    daemon.stop(site.home)  # So that its own git and gh have that environment too.
+    session.wake()
+    return find(session, host.name)
+
+
+@operation
+def page(session: Session) -> list[Data]:
+    require_shared(session)
+    store, cluster = session.store, session.store.hosts.cluster()
+    load, rigs = hosts.load_of(store.seats.all()), store.rigs.all()
+    return [
+        {key: getattr(host, key) for key in ("name", "capacity", "labels", "ssh")}
+        | {
+            "state": "down"
+            if not cluster.alive(name)
+            else "up"
+            if not host.draining
+            else "draining"
+            if load[name]
+            else "drained",
+            "seats": load[name],
+            "leads": [rig.name for rig in rigs if rig.leader == name and rig.state != RigState.DOWN],
+            "here": name == session.site.host,
+            "seen_at": iso(host.seen_at),
+        }
+        for name, host in cluster.hosts.items()
+    ]
+
+
+def find(session: Session, name: str | None) -> Data:
+    known, name = {one["name"]: one for one in page(session)}, (name or session.site.host).lower()
+    if name not in known:
+        problem = f"There is no host {name[:80]}." if name else "This machine has not joined."
+        raise NotFound(f"{problem} {suggest(name, known)}")
+    return known[name]
+
+
+@operation
+def drain(session: Session, name: str | None) -> Data:
+    """Its seats finish the rows that they hold, are given no more, and move."""
+    session.require_human("drain a host")
+    store, name = session.store, find(session, name)["name"]
+    with store.transaction():
+        if (host := store.hosts.get(name)) and not host.draining:
+            store.hosts.update(host, draining=True)
+            store.publish("host.draining", session.actor, None, None, None, {"host": name})
+    return find(session, name) | {"fixed": fixed_on(session, str(name))}
+
+
+def fixed_on(session: Session, name: str) -> list[str]:
+    """The rigs that no other host could take up."""
+    return [rig.name for rig in session.store.rigs.all() if list(rig.clones) == [name] and not rig.rules.url]
+
+
+@operation
+def remove(session: Session, name: str) -> Data:
+    """One that is down is given up at once, and each rig's leader moves its seats."""
+    session.require_human("remove a host")
+    store = session.store
+    with store.transaction():
+        name = (found := find(session, name))["name"]
+        if found["state"] != "down" and (rigs := fixed_on(session, name)):
+            raise RigError(f"{listed(rigs)} can run only on {name}. Remove that first, or set land.push for it.")
+        if found["state"] != "down" and found["seats"]:
+            raise RigError(f"{name} still runs {found['seats']} of the seats. First: rig host drain {name}")
+        if host := store.hosts.get(name):
+            store.hosts.delete(host)
+        for rig in store.rigs.all():
+            if name in rig.clones and rig.rules.url:
+                store.rigs.update(rig, clones={key: path for key, path in rig.clones.items() if key != name})
+        store.publish("host.removed", session.actor, None, None, None, {"host": name})
+    return found

@@ -1,0 +1,74 @@
+"""Giving new seats a host, ports and a worktree."""
+
+import os
+import re
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+
+from supervisor.host.home import Home
+from supervisor.model import hosts
+from supervisor.model.errors import RigError
+from supervisor.model.records import Host, Rig, RigKind, Seat, Wanted
+from supervisor.seats.site import Site
+
+
+def own_name(site: Site) -> str:
+    """Or the one that this machine would get by joining."""
+    return site.host or (site.url and machine_name())
+
+
+def machine_name() -> str:
+    return re.sub(r"[^a-z0-9_-]", "-", os.uname().nodename.lower().partition(".")[0]).strip("-")[:48] or "host"
+
+
+def is_free(port: int) -> bool:
+    with socket.socket() as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True
+
+
+class Placer:
+    def __init__(self, site: Site, seats: Sequence[Seat]) -> None:
+        self.site, self.me, self.load = site, own_name(site), hosts.load_of(seats)
+        self.taken = {(seat.host if site.url else "", seat.port) for seat in seats}
+        self.landing_ports = {rig.port for rig in site.store.rigs.all()}  # Any host may come to land.
+        cluster = site.store.hosts.cluster()
+        # This machine's supervisor is about to be started, so it counts as running.
+        own = cluster.hosts.get(self.me) or Host(self.me, "", "", "", hosts.CAPACITY)
+        own = own._replace(seen_at=cluster.now, home=str(site.home.root))
+        self.cluster = cluster._replace(hosts={**cluster.hosts, self.me: own}, me=self.me)
+
+    def port(self, host: str, taken: set[int]) -> int:
+        for port in hosts.PORTS:
+            if port not in taken and (host, port) not in self.taken and (host != self.me or is_free(port)):
+                return port
+        raise RigError("No ports are left for more seats on this machine. Free some with: rig remove RIG")
+
+    def rig_port(self) -> int:
+        self.landing_ports.add(port := self.port(self.me, self.landing_ports | {port for _, port in self.taken}))
+        return port
+
+    def place(self, rig: Rig, seat: Seat, was: Seat | None) -> Seat:
+        """One that is already somewhere stays. If it should not, the rig's leader moves it between turns."""
+        travels = bool(self.site.url and rig.rules.url and rig.kind == RigKind.TEAM)
+        if not travels and not hosts.fits(self.cluster.hosts[self.me], seat):
+            needs = "land.push" if self.site.url else "a store on PostgreSQL and land.push"
+            raise RigError(
+                f"{seat.local_name} is for the host {seat.spec.host}. A team on several hosts needs {needs}."
+            )
+        if was and not travels and not self.site.has(was):
+            raise RigError(
+                f"{seat.local_name} is on {was.host}, so {rig.name} needs land.push. Or remove that seat first."
+            )
+        if was:
+            self.load[was.host] += was.wanted != Wanted.UP
+            return seat._replace(host=was.host, port=was.port, worktree=was.worktree)
+        if not (host := self.cluster.choose(rig, seat, self.load) if travels else self.cluster.hosts[self.me]):
+            raise RigError(f"There is {hosts.no_room(seat)}. See `rig host list`, and: rig host join --capacity N")
+        self.load[host.name] += 1
+        self.taken.add((host.name, port := self.port(host.name, self.landing_ports)))
+        return seat._replace(host=host.name, port=port, worktree=str(Home(Path(host.home)).worktree(seat.name)))

@@ -1,0 +1,88 @@
+"""The store itself: where it is, backing it up, and moving it to PostgreSQL."""
+
+import os
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from supervisor.host import daemon, files
+from supervisor.model.errors import RigError
+from supervisor.ops import hosts
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats.site import Site, connect
+from supervisor.store import copying
+from supervisor.store.sqlite import SQLite
+from supervisor.store.tables import Store
+
+
+@operation
+def status(session: Session) -> Data:
+    store, database = session.store, session.store.database
+    return {
+        "engine": "postgresql" if database.shared else "sqlite",
+        "location": database.name,
+        "version": database.version(),
+        "bytes": database.size(),
+        "host": session.site.host or None,
+        "counts": {table.name: table.count_all() for table in (store.rigs, store.seats, store.rows, store.events)},
+    }
+
+
+def backup(session: Session, path: str | None) -> Data:
+    """A SQLite file, from either engine. It is whole and checked before it gets its name."""
+    session.require_human("back up the store")
+    name = f"store-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
+    target = Path(path).absolute() if path else session.home.root / "backups" / name
+    if (target := target / name if target.is_dir() else target).exists():
+        raise RigError(f"{target} is already there. Choose another name.")
+    files.write(draft := target.with_name(f".{os.urandom(6).hex()}.tmp"), "")
+    try:
+        source = session.store.database
+        if isinstance(source, SQLite):
+            source.backup(str(draft))
+        with closing(SQLite(str(draft), lambda: None)) as copy:
+            if source.shared:
+                with source.snapshot(), copy.transaction():
+                    copying.copy(Store(source), Store(copy))
+            if damage := copy.damage():
+                raise RigError(f"The backup would be damaged: {damage[0]}. Run: rig doctor")
+            counts = {table.name: table.count_all() for table in Store(copy).tables}
+        draft.rename(target)
+    finally:
+        for ending in ("", ".lock", "-wal", "-shm"):
+            Path(f"{draft}{ending}").unlink(missing_ok=True)
+    return {"path": str(target), "bytes": target.stat().st_size, "counts": counts}
+
+
+def move(session: Session, url: str, name: str | None) -> Data:
+    """Agents go on running. A command that writes meanwhile waits, and is then told to try again."""
+    session.require_human("move the store")
+    home, name = session.home, name and hosts.word(name, "host's name")
+    if session.site.url:
+        raise RigError(f"The store is already at {session.store.database.name}. To move it on, use PostgreSQL's tools.")
+    with closing(connect(home, url := url.strip())) as database:
+        target, stopped = Store(database), daemon.stop(home)
+        database.mask = str  # What was stored is copied as it stands.
+        try:
+            with session.store.transaction():
+                with target.transaction():
+                    counts = copying.copy(session.store, target)
+                    share(session.site, target, name)
+                files.write(home.address, url)
+        finally:
+            with suppress(RigError):
+                if stopped:
+                    session.wake()
+    return {"location": database.name, "original": str(home.store), "host": database.host, "counts": counts}
+
+
+def share(site: Site, target: Store, name: str | None) -> None:
+    """All that a machine's own store leaves unsaid: which host everything is on, and the proofs' files."""
+    own, site.store = site.store, target
+    try:
+        target.settle_on(hosts.enrol(site, name).name)
+    finally:
+        site.store = own
+    for rig in target.rigs.all():
+        for path in site.home.proofs(rig.name).glob("*/*"):
+            target.files.keep(rig.name, f"{path.parent.name}/{path.name}", path.read_bytes())

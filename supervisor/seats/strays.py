@@ -1,0 +1,60 @@
+"""Clearing up after seats that were fenced off or moved away, most likely while this host was out of touch."""
+
+from pathlib import Path
+
+from supervisor.host import processes, repos
+from supervisor.host.tmux import Pane
+from supervisor.host.worktree import Worktree
+from supervisor.model.records import SUPERVISOR
+from supervisor.seats import ending, workspace
+from supervisor.seats.site import Site
+
+WHY = "its seat went on without this host"
+
+
+def clear(site: Site) -> None:
+    """The machine is looked at before the store, so that nothing made meanwhile is taken for a stray."""
+    store = site.store
+    panes = [pane for pane in site.tmux.panes() if pane.launch]
+    paths = [path for path in site.home.root.glob("worktrees/*/*-*") if "." not in path.name]
+    mine = {seat.name: seat for seat in store.seats.here()}
+    fenced = {name for name, seat in mine.items() if seat.adrift and not seat.launch}
+    running = {pane.seat for pane in panes if (pane.seat in fenced or pane.seat not in mine) and not end(site, pane)}
+    for path in paths:
+        name = f"{path.name}@{path.parent.name}"
+        if name not in running and (name in fenced or name not in mine) and (tree := put_aside(site, path, name)):
+            if name in mine:
+                workspace.go_home(site, site.rig(mine[name].rig), mine[name], WHY)
+            elif not tree.holds_repositories():
+                tree.remove()
+    with store.transaction():
+        for seat in mine.values():
+            if (
+                seat.adrift
+                and (now := store.seats.get(seat.name))
+                and (now.host, now.launch) == (seat.host, seat.launch)
+            ):
+                store.seats.update(now, adrift=False)
+
+
+def end(site: Site, pane: Pane) -> bool:
+    """An agent is ended only if the store says that its launch is over."""
+    launch = site.store.launches.get(pane.launch)
+    if not (pane.dead or (launch and launch.ended_at)):
+        return False
+    processes.end(processes.family(ending.TAG, pane.launch, None if pane.dead else pane.pid))
+    site.tmux.close(pane)
+    return True
+
+
+def put_aside(site: Site, path: Path, seat: str) -> Worktree | None:
+    """Its rig may be gone from the store, so everything is taken from the worktree itself."""
+    repo, rig = repos.main_checkout(path) if (path / ".git").is_file() else None, path.parent.name
+    if not repo or not (tree := Worktree(repo, path, f"{rig}/{path.name}")).exists():
+        return None
+    kept = tree.switch(head := tree.head(), None, WHY)
+    if not kept and tree.run("rev-list", "-1", head, "--not", "--remotes", "--glob=refs/rig", "--"):
+        kept = [tree.keep(head, WHY)]
+    for ref in kept:
+        site.store.publish("work.salvaged", SUPERVISOR, rig, seat, None, {"ref": ref, "reason": WHY, "host": site.host})
+    return tree

@@ -1,0 +1,107 @@
+"""A row's work on its way between hosts, through the rig's remote.
+
+Each commit is pushed under a ref named for itself, and counts only once the store names it. So a host that has been
+fenced off can push what it likes and change nothing. The row's branch on the remote is a copy, for people to look at.
+"""
+
+from contextlib import suppress
+
+from supervisor.host.git import Git, GitError
+from supervisor.host.worktree import Worktree
+from supervisor.model.records import Rig, Row, RowState, Saved, StageKind
+from supervisor.model.text import tail
+from supervisor.seats.site import Site
+
+
+def travels(site: Site, rig: Rig) -> bool:
+    return bool(site.url and rig.rules.url)
+
+
+def prefix(rig: Rig) -> str:
+    return f"refs/rig/work/{rig.name}"
+
+
+def ref(rig: Rig, commit: str) -> str:
+    return f"{prefix(rig)}/{commit}"
+
+
+def elsewhere(site: Site, rig: Rig, row: Row) -> bool:
+    """Whether it was last worked on by another host, so that its branch here is no guide."""
+    return travels(site, rig) and row.saved.host not in ("", site.host)
+
+
+def send(site: Site, rig: Rig, old: Saved, branch: str | None, tip: str, files: str | None = None) -> Saved:
+    if not travels(site, rig):
+        return old
+    git, commits = Git(rig.repo), [commit for commit in (tip, files) if commit]
+    words = [f"{commit}:{ref(rig, commit)}" for commit in commits]
+    if branch:  # It is rewritten only from where we left it, in case somebody has pushed to it.
+        rewritten = old.tip and git.commit(old.tip) and not git.is_ancestor(old.tip, tip)
+        words += [f"--force-with-lease=refs/heads/{branch}:{old.tip}"] * bool(rewritten) + [
+            f"{tip}:refs/heads/{branch}"
+        ]
+    arrived, said = git.push_each(rig.rules.push or "", *words)
+    if not {ref(rig, commit) for commit in commits} <= arrived:
+        raise GitError(
+            f"The work could not be pushed to {rig.rules.push} for the other hosts: {tail(said, 3)}\nTry again."
+        )
+    return Saved(site.host, tip, files, tuple(dict.fromkeys([*old.pushed, *commits])))
+
+
+def record(site: Site, row: Row, saved: Saved) -> None:
+    with site.store.transaction():
+        if (now := site.store.rows.get(row.id)) and now.saved == row.saved:
+            site.store.rows.update(now, saved=saved)
+
+
+def checkpoint(site: Site, rig: Rig, tree: Worktree, row: Row) -> None:
+    """Its commits and its uncommitted files, without touching the worktree or its index."""
+    old = row.saved
+    if not travels(site, rig) or elsewhere(site, rig, row) or row.step.kind in (StageKind.REVIEW, StageKind.LAND):
+        return
+    if not tree.exists() or tree.branch() != row.branch:
+        return
+    tip, paths = tree.head(), [path for path in tree.dirty() if not path.endswith("/")]
+    files = tree.snapshot(tip, paths, f"checkpoint of row {row.id}", staged=False) if paths else None
+    same = files and old.files and tree.commit(old.files) and not tree.differing(files, old.files)
+    if tip != old.tip or not (same or files == old.files):
+        record(site, row, send(site, rig, old, row.branch, tip, files))
+        site.store.log("row.checkpointed", row, commit=tip, files=len(paths), host=site.host)
+
+
+def publish(site: Site, rig: Rig, row: Row) -> None:
+    """For a head that rig itself has made or fetched, and for work from before the store was shared."""
+    if travels(site, rig) and (row.head not in row.saved.pushed if row.head else row.branch and not row.saved.host):
+        git = Git(rig.repo)
+        if tip := git.commit(row.head or f"refs/heads/{row.branch}"):
+            record(site, row, send(site, rig, row.saved, row.branch, tip))
+
+
+def receive(site: Site, rig: Rig, row: Row) -> None:
+    """Fetch what this clone lacks of a row. And the trunk, or what the row has merged from it would seem its own."""
+    if not travels(site, rig):
+        return
+    git, saved, remote = Git(rig.repo), row.saved, rig.rules.push or ""
+    needed = (row.merged,) if row.state == RowState.DONE else (row.head, row.tests, saved.tip, saved.files)
+    missing = [name for name in dict.fromkeys([rig.rules.tip_of(row.base), *needed]) if name and not git.commit(name)]
+    if missing:
+        git.fetch(remote, row.base)
+    for commit in missing:
+        if commit in saved.pushed and not git.commit(commit):
+            git.fetch_ref(remote, ref(rig, commit), ref(rig, commit))
+    if row.branch and saved.tip and elsewhere(site, rig, row) and not row.finished:
+        old = git.commit(branch := f"refs/heads/{row.branch}")
+        if old != saved.tip and not (old and (git.holder(row.branch) or not git.is_ancestor(old, saved.tip))):
+            with suppress(GitError):  # Another job has just done the same.
+                git.run("update-ref", branch, saved.tip, old or "")
+
+
+def clear(site: Site, rig: Rig, row: Row) -> None:
+    """Take a finished row's refs off the remote. Of one that did not land, the last of its work stays."""
+    saved, landed = row.saved, row.state == RowState.DONE and row.lands
+    words = [f":{ref(rig, commit)}" for commit in saved.pushed if landed or commit not in (saved.tip, saved.files)]
+    if landed and saved.tip == row.head:
+        words += [f"--force-with-lease=refs/heads/{row.branch}:{saved.tip}", f":refs/heads/{row.branch}"]
+    if words and not (answer := Git(rig.repo).push_each(rig.rules.push or "", *words))[0]:
+        raise GitError(f"The refs of row {row.id} could not be taken off {rig.rules.push}: {tail(answer[1], 3)}")
+    record(site, row, saved._replace(pushed=()))

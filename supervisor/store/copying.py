@@ -1,0 +1,35 @@
+"""Copying a whole store into an empty one, of either engine, and proving that the two are the same."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from supervisor.store.database import StoreError
+from supervisor.store.table import Table
+from supervisor.store.tables import Store
+
+PAGE = 500  # Times a table's columns, within what one statement may bind.
+
+
+def pages(table: Table[Any]) -> Iterator[list[Any]]:
+    size, order = 4 if table.name == "files" else PAGE, f'ORDER BY "{table.key}" LIMIT ?'
+    page = table.where(f"TRUE {order}", size)
+    while page:
+        yield page
+        page = table.where(f'"{table.key}" > ? {order}', getattr(page[-1], table.key), size)
+
+
+def copy(source: Store, target: Store) -> dict[str, int]:
+    """Each table's count. It runs in the caller's transactions: one that holds the source still, and the target's."""
+    if used := [table.name for table in target.tables if table.first("TRUE")]:
+        raise StoreError(f"{target.database.name} already has {used[0]}. Nothing was changed. Use an empty database.")
+    counts = {}
+    for ours, theirs in zip(source.tables, target.tables, strict=True):
+        for page in pages(ours):
+            theirs.add_all(page)
+        if "id" in ours.record._fields and ours.record.__annotations__["id"] is int:
+            target.database.last_id(ours.name, source.database.last_id(ours.name))
+        copied = pages(theirs)
+        if any(page != next(copied, None) for page in pages(ours)) or next(copied, None):
+            raise StoreError(f"The copy of {ours.name} differs from the original. Nothing was changed.")
+        counts[ours.name] = ours.count_all()
+    return counts

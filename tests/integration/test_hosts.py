@@ -1,0 +1,139 @@
+import os
+import signal
+import stat
+from pathlib import Path
+
+import pytest
+
+from supervisor.ops import timeline
+from tests.support.hosts import Hosts
+from tests.support.postgres import PASSWORD
+from tests.support.world import BUILDER, REVIEWER, running, until
+
+
+@pytest.fixture
+def hosts(world, postgres):
+    with Hosts(world, postgres.database(), "two") as made:
+        yield made
+
+
+def test_a_row_is_built_on_one_host_and_reviewed_on_another_and_each_sees_all(world, hosts):
+    hosts.join("one", "--capacity", 1)
+    two = hosts.worlds["two"]
+    two.env["OWN"] = "the second host's"
+    hosts.join("two", "--label", "gpu", "--capacity", 1)
+    third = world.env | {"RIG_HOME": str(world.root / "third")}
+    assert "Another machine has joined as two" in world.refusal("host", "join", "--name", "two", env=third)
+    assert "no running host with room" in world.refusal(
+        "up", world.team_file(BUILDER | {"count": 3}, land={"push": True})
+    )
+    two.rig("secret", "set", "KEY", input="only-on-two")
+    hosts.up(BUILDER | {"host": "gpu", "secrets": ["KEY"], "env": {"COLOUR": "a-private-blue"}}, REVIEWER)
+    builder, reviewer = hosts.seat("builder", "two"), hosts.seat("reviewer", "one")
+    assert [builder.env[name] for name in ("OWN", "KEY", "COLOUR")] == [two.env["OWN"], "only-on-two", "a-private-blue"]
+    assert "RIG_STORE" not in builder.env
+    assert stat.S_IMODE((two.state / "secrets/.store").stat().st_mode) == 0o600
+
+    builder.holds(row := world.create(), "build")
+    builder.act(print="it said only-on-two")
+    until(lambda: "it said [secret KEY]" in world.rig("capture", "builder").stdout)
+    assert "it said [secret KEY]" in world.rig("transcript", "builder", "--tail", 5).stdout
+    (log := two.root / "log").write_text("shown\n")
+    proof = f"rig proof add 1 --kind bench --verdict pass --summary x --file {log}"
+    builder.commit("a", "one", then=f"{proof}; rig done --summary x")
+    head = reviewer.holds(row, "review")["head"]
+    assert world.git("rev-parse", "HEAD", cwd=reviewer.worktree) == hosts.git("rev-parse", "rig/shop/row/1") == head
+    (path,) = world.json("proof", "list", row)[0]["files"]
+    assert (Path(path).is_relative_to(world.state), Path(path).read_text()) == (True, "shown\n")
+    reviewer.sh("rig approve --summary x")
+    two.rig("wait", row, "--timeout", "60s")
+    assert hosts.git("show", "main:a") == "one"
+    assert "+one" in two.look(timeline.diff, row)
+
+    dump = world.json("store", "backup")["path"]
+    assert not any(word.encode() in Path(dump).read_bytes() for word in ("only-on-two", "a-private-blue", PASSWORD))
+    world.install("ssh", "/bin/echo")
+    screen = world.terminal("outer", f"env RIG_HOME={world.state} {world.rig_program} attach builder", (300, 10))
+    until(lambda: f"env RIG_HOME={two.state} {two.state}/bin/rig attach dev-builder@shop" in screen())
+    world.rig("down")
+    assert not running(builder.heard("start")[-1]["pid"])
+
+
+def test_a_silent_host_loses_its_lead_and_its_seat_and_what_it_did_meanwhile_is_salvaged(world, hosts):
+    hosts.join("one", "--capacity", 1)
+    hosts.up(BUILDER, supervise={"checkpoint_every": "1s"})
+    hosts.join("two")
+    two, old = hosts.worlds["two"], hosts.seat("builder", "one")
+    old.holds(row := world.create(), "build")
+    old.commit("a", "committed", then="echo saved >b")
+    until(lambda: any(event["data"]["files"] for event in world.events("row.checkpointed")))
+    env, worktree, pid = old.env, old.worktree, old.status()["pid"]
+    os.kill(supervisor := world.supervisor(), signal.SIGSTOP)
+    (worktree / "late").write_text("after the last checkpoint\n")
+    world.limit(lost_after=10)
+
+    new = hosts.seat("builder", "two")
+    world.limit(lost_after=300)
+    until(lambda: new.prompts("went out of reach"))
+    assert [(new.worktree / name).read_text() for name in "ab"] == ["committed\n", "saved\n"]
+    assert two.json("ps")[0]["leader"] == "two"
+    assert "stale" in world.run("rig", "done", "--summary", "x", env=env, cwd=worktree, status=1).stderr
+    assert running(pid)
+
+    os.kill(supervisor, signal.SIGCONT)
+    (event,) = until(lambda: world.events("work.salvaged"))
+    assert world.git("show", f"{event['data']['ref']}:late") == "after the last checkpoint"
+    until(lambda: not worktree.exists())
+    assert not running(pid)
+    assert world.row(row)["owner"] == new.name
+
+
+@pytest.mark.slow
+def test_a_drained_host_finishes_its_row_and_can_then_be_removed(world, hosts):
+    hosts.join("one")
+    hosts.up(BUILDER, REVIEWER | {"host": "one"}, supervise={"checkpoint_every": "1s"})
+    hosts.join("two")
+    builder, reviewer = hosts.seat("builder"), hosts.seat("reviewer")
+    builder.holds(row := world.create(), "build")
+    assert "rig host drain one" in world.refusal("host", "remove", "one")
+    world.rig("host", "drain")
+    assert "named or labelled one" in world.ask("host")["text"]
+    assert builder.status()["host"] == "one"
+    builder.build(row)
+    hosts.seat("builder", "two")
+    world.row_becomes(row, "is to leave one")
+
+    hosts.up(BUILDER, REVIEWER, supervise={"checkpoint_every": "1s"})
+    (reviewer := hosts.seat("reviewer", "two")).approve(row)
+    world.row_becomes(row, state="done")
+    assert [(host["state"], host["leads"]) for host in world.json("host", "list")] == [
+        ("drained", []),
+        ("up", ["shop"]),
+    ]
+    until(lambda: hosts.git("for-each-ref", "--format=%(refname)") == "refs/heads/main")
+    world.rig("host", "remove", "one")
+    assert (world.json("asks"), reviewer.status()["host"]) == ([], "two")
+    until(lambda: world.tmux("ls", status=None) == "")
+
+
+def test_a_running_team_moves_to_postgresql_whole_and_a_backup_opens_as_sqlite(world, postgres):
+    builder, reviewer = world.up()
+    builder.build(row := world.create("Ünïcode 100% ?"))
+    reviewer.holds(row, "review")
+    url, pid, before = postgres.database(), reviewer.status()["pid"], world.json("events")
+    assert "rig store move" in world.refusal("ps", env=world.env | {"RIG_STORE": url})
+    refused = world.refusal("store", "move", url.replace(PASSWORD, "a-wrong-password"))
+    assert ("password authentication failed" in refused, "a-wrong" in refused) == (True, False)
+    moved = world.rig("store", "move", "-", input=f"{url}\r\n").stdout
+    assert PASSWORD not in moved + world.rig("store", "status").stdout
+    assert world.json("events")[: len(before)] == before
+    reviewer.sh("rig approve --summary x")
+    world.row_becomes(row, state="done")
+    assert (reviewer.status()["pid"], world.create()) == (pid, row + 1)
+    assert world.json("store", "status")["engine"] == "postgresql"
+
+    (restored := world.root / "restored").mkdir()
+    world.rig("store", "backup", restored / "store.db")
+    elsewhere = world.env | {"RIG_HOME": str(restored)}
+    assert world.json("queue", "show", row, env=elsewhere)["summary"] == "Ünïcode 100% ?"
+    assert "already has rigs" in world.refusal("store", "move", url, env=elsewhere)
