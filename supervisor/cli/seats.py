@@ -8,12 +8,12 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
+from supervisor.cli.hook import MAX_REPORT, STATES
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.text import moment
 from supervisor.ops import seats
 
-MAX_REPORT = 4 << 20
 named = click.argument("name", metavar="SEAT")
 
 
@@ -111,9 +111,7 @@ def prompt(name: str, rig: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument(
-    "state", type=click.Choice(["idle", "working", "needs_input", "limited"], case_sensitive=False), metavar="STATE"
-)
+@click.argument("state", type=click.Choice(STATES, case_sensitive=False), metavar="STATE")
 @click.option("--conversation", metavar="ID", help="The conversation to resume next time.")
 @click.option("--prompt-file", metavar="F", help="The text just submitted, which is the receipt. - is standard input.")
 @click.option("--answer-file", metavar="F", help="With idle: the agent's answer, for `rig send --reply`.")
@@ -135,9 +133,4 @@ def hook(
         path and options.read_file(path, MAX_REPORT).decode(errors="replace") for path in (prompt_file, answer_file)
     ]
     report = {"state": state, "conversation": conversation, "prompt": texts[0], "answer": texts[1], "context": context}
-    report["until"] = until and moment(until, time.time())
-    seat, launch = os.environ.get("RIG_SEAT"), os.environ.get("RIG_LAUNCH_ID")
-    if seat and launch and not os.environ.get("RIG_SPOOL") and (home := Home.find()).address.exists():
-        seats.report(home, seat, launch, report)  # A shared store may be out of reach, and the report must keep.
-    else:
-        call(seats.hook, report)
+    call(seats.hook, report | {"until": until and moment(until, time.time())})

@@ -17,7 +17,7 @@ from supervisor.model.errors import RigError, TimedOut
 
 MAX_ITEM = 16 << 20
 CALL_SECONDS = 120
-BELL = "bell"
+BELL, LAUNCH = "bell", "launch"
 
 
 class Item(NamedTuple):
@@ -35,8 +35,8 @@ class Item(NamedTuple):
         return content if isinstance(content, dict) else None
 
 
-def create(folder: Path, bells: Path) -> None:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+def create(folder: Path, bells: Path, launch: str) -> None:
+    files.write(folder / LAUNCH, launch, durable=False)
     (folder / BELL).unlink(missing_ok=True)
     os.link(bell.supervisor_bell(bells), folder / BELL)
 

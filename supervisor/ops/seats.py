@@ -204,13 +204,9 @@ def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
 
 
 @operation
-def hook(session: Session, said: Data) -> None:
-    seat = session.require_seat("hook")
-    report(session.home, seat.name, seat.launch or "", said)
-
-
-def report(home: Home, seat: str, launch: str, said: Data) -> None:
+def hook(session: Session, report: Data) -> None:
     """Filed with the CLIs' own hook events, so that one reader applies them all in order."""
     from supervisor.host import spool
 
-    spool.put(home.spool(seat), launch, "signal", said)
+    seat = session.require_seat("hook")
+    spool.put(session.home.spool(seat.name), seat.launch or "", "signal", report)

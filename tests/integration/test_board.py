@@ -1,8 +1,12 @@
 import json
 
+import pytest
+
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
 
 SECOND, LEAD = BUILDER | {"id": "second"}, {"id": "lead", "role": "lead"}
+
+pytestmark = pytest.mark.both_engines
 
 
 def test_a_draft_goes_to_the_lead_once_and_then_to_the_human(world):
@@ -145,6 +149,7 @@ def test_a_team_files_own_flow_with_outcomes_and_required_notes(world):
     assert "No table will do" in until(lambda: lead.prompts()[1:])[0]
 
 
+@pytest.mark.slow
 def test_feedback_is_triaged_into_another_flow_or_closed(world):
     builder, lead = world.up(BUILDER, LEAD, contract=["success"])
     lead.holds(row := world.create("It crashes", "--flow", "feedback"), "triage")
@@ -157,6 +162,7 @@ def test_feedback_is_triaged_into_another_flow_or_closed(world):
     assert world.row(again)["state"] == "cancelled"
 
 
+@pytest.mark.slow
 def test_a_plan_runs_in_waves_and_pauses_between_phases(world):
     plan = "# Shop\n## Phase 1 (parallel)\n- [ ] 1. A\n- [ ] 2. B\n"
     plan += "## Phase 2 (parallel)\n- [ ] 3. C\n- [ ] 4. D\n- [ ] 5. E (depends: 4)\n"
@@ -173,6 +179,7 @@ def test_a_plan_runs_in_waves_and_pauses_between_phases(world):
     assert "5 of 5 done" in world.rig("mission", "show", "Shop").stdout
 
 
+@pytest.mark.slow
 def test_the_audit_mends_what_it_can_then_asks_the_owner_then_the_human(world):
     builder, reviewer = world.up()
     builder.build(reviewed := world.create())
@@ -215,6 +222,7 @@ def test_a_spawned_seat_needs_no_team_and_its_work_is_handed_in_when_it_ends(wor
     assert (world.on_trunk("fix"), world.json("end", "judge")["row"]) == ("fix", None)
 
 
+@pytest.mark.slow
 def test_a_seat_is_spawned_into_a_team_with_values_of_its_own(world):
     world.commit({".rig/roles/poet.md": "Write {{ vars.form }}."})
     world.up(BUILDER)

@@ -66,6 +66,7 @@ def test_it_can_hold_a_merge_but_not_pass_one_and_holds_it_when_unreachable(desk
     assert desk.row(number).stage == "build"
 
 
+@pytest.mark.slow
 def test_the_review_band_goes_to_the_lead_and_then_to_the_human(world, jev):
     jev.confidence = 0.5
     builder, reviewer, lead = world.up(BUILDER, REVIEWER, {"id": "lead"}, decider=asking("merge"))
@@ -91,6 +92,7 @@ def test_it_picks_among_eligible_seats_only_when_it_is_sure(desk, jev, confidenc
     assert len(jev.requests[0]["questions"]["answer"]["criteria"]) == 2
 
 
+@pytest.mark.slow
 def test_it_can_give_a_stuck_seat_more_time(world, jev):
     jev.confidence = 0.05
     (seat,) = world.up(BUILDER, decider=asking("stuck"), supervise={"stuck_after": "2s"})

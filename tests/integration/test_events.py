@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.support.world import BUILDER, until
 
 
@@ -21,6 +23,7 @@ def test_an_event_is_published_filtered_and_waited_for_without_a_gap(world):
         world.refusal("events", "publish", *words, status=2)
 
 
+@pytest.mark.slow
 def test_runs_that_were_missed_fire_once(world):
     (seat,) = world.up(BUILDER)
     world.rig("down")

@@ -193,6 +193,7 @@ def test_without_auto_merge_the_human_merges_or_closes_and_a_conflict_comes_back
     assert (team.asks(), [write for write in hub.writes() if write[0] != "POST"]) == ([], [])
 
 
+@pytest.mark.slow
 def test_rework_is_bounded_and_never_pushes_over_a_persons_commit(desk, hub):
     team = Team(desk, hub, {"review": {"max_rounds": 2}}, auto_merge=True)
     team.opened()
@@ -251,6 +252,7 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
     assert team.look(1).reason.endswith("waits for shard 0 (in progress)")
 
 
+@pytest.mark.slow
 def test_a_write_whose_answer_is_lost_is_not_repeated(desk, hub):
     team, answer = Team(desk, hub, auto_merge=True), hub.answer
 

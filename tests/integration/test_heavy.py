@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.world import BUILDER, SPINNER, kill, running, until
 
 
@@ -46,6 +48,7 @@ def test_a_job_keeps_its_status_can_nest_and_is_ended_at_its_limit(world):
     assert world.json("heavy") == []
 
 
+@pytest.mark.slow
 def test_a_landing_check_and_a_seat_wait_in_the_same_queue_and_the_seat_is_not_stuck(world):
     builder, reviewer = world.up(check="true", heavy=1)
     hog = queue(world, "hog")

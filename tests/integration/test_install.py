@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 
@@ -18,14 +19,16 @@ def run(*words, cwd=None):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "source", ["bare wheel", *(pytest.param(one, marks=pytest.mark.slow) for one in ("wheel", "git"))]
+)
 def test_the_demo_and_a_shipped_team_work_from_an_install(world, source):
     copy = world.root / "source"
     for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
         if (ROOT / name).exists():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, copy / name)
-    if source == "wheel":
+    if source != "git":
         run(sys.executable, "-m", "build", "--wheel", "--outdir", world.root, copy)
         wanted = f"{next(world.root.glob('*.whl'))}[all]"
     else:
@@ -40,13 +43,16 @@ def test_the_demo_and_a_shipped_team_work_from_an_install(world, source):
         venv / "bin/python",
         "install",
         "--no-compile",
+        *["--no-deps"] * (source == "bare wheel"),
         "-c",
         ROOT / "requirements/run.txt",
         wanted,
     )
     shutil.rmtree(copy)
+    if source == "bare wheel":  # It borrows the libraries of the tests, and not their copy of rig.
+        (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     world.rig_program = venv / "bin/rig"
-    assert "4 rows were built" in world.rig("demo").stdout
+    assert source == "bare wheel" or "4 rows were built" in world.rig("demo").stdout
     world.rig("up", "core", "--runtime", "scripted")
     world.rig("wait", world.create(), "--timeout", "60s")
     assert "1 landed" in world.rig("console", "--once").stdout

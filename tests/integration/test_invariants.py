@@ -173,7 +173,8 @@ class Play:
         return len(landed)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.both_engines
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_the_boards_rules_and_the_trunks_promise_hold_under_random_commands(desk, seed):
     play = Play(desk(*TEAM, check=CHECK, land={"risky": ["auth/"], "batch": 3}, review={"max_rounds": 3}), seed)
     for _ in range(220):

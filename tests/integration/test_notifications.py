@@ -127,6 +127,7 @@ def test_the_summary_comes_once_a_day_and_a_crowd_comes_as_one(desk, receiver, m
     assert (receiver.titles()[1:], receiver.got[1]["message"].count("failed")) == (["shop: 8 things to know"], 8)
 
 
+@pytest.mark.slow
 def test_retries_end_in_one_ask_and_what_was_settled_meanwhile_is_not_sent(desk, receiver, mocker):
     mocker.patch.multiple(rules, MOST_TRIES=2, LONGEST_WAIT=0)
     team, receiver.status = desk(notify={"to": receiver.url, "on": "failed"}), 500

@@ -21,8 +21,10 @@ def task(line, folder):
     ("team", "seats"),
     [
         ("pair", 2),
-        ("small", 10),
-        *(pytest.param(*one, marks=pytest.mark.slow) for one in (("core", 4), ("build", 14), ("full-stack", 27))),
+        *(
+            pytest.param(*one, marks=pytest.mark.slow)
+            for one in (("small", 10), ("core", 4), ("build", 14), ("full-stack", 27))
+        ),
     ],
 )
 def test_each_shipped_team_lands_a_mission_of_two_waves_with_its_witness(world, team, seats):
@@ -81,6 +83,7 @@ def test_the_second_failure_to_land_goes_to_the_integrator(desk):
     assert team.held(number).actor == "dev-integrator@shop"
 
 
+@pytest.mark.slow
 def test_the_operator_sees_every_rig_and_answers_only_by_leave(world):
     (builder,) = world.up(BUILDER)
     team = world.team_file({"id": "operator"}, name="operator")
@@ -122,6 +125,7 @@ def test_the_operator_is_asked_for_a_summary_once_a_day_and_only_if_there_is_new
     assert [asked_on(1), asked_on(2), asked_on(2), asked_on(3)] == [0, 1, 0, 0]
 
 
+@pytest.mark.slow
 def test_onboarding_changes_nothing_until_told_and_keeps_what_is_there(world):
     origin = world.make_repo(
         "origin", {"CULTURE.md": "Ours.\n", "Makefile": "test:\n\ttrue\n", ".gitignore": ".env*\n"}

@@ -129,6 +129,7 @@ def test_a_full_context_is_relayed_at_the_end_of_the_turn_once_the_note_exists(w
     assert (world.row(row)["owner"], seat.status()["context"]) == (seat.name, None)
 
 
+@pytest.mark.slow
 def test_a_peer_writes_the_note_that_a_seat_does_not_and_failing_that_the_facts_do(world):
     builder, reviewer = world.up()
     reviewer.act(hang=True)

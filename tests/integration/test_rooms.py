@@ -6,6 +6,8 @@ import subprocess
 from pathlib import Path
 from unittest import mock
 
+import pytest
+
 from supervisor.console.council import Composer, CouncilApp
 from supervisor.host.home import Home
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
@@ -68,6 +70,7 @@ def test_the_councils_commands_from_a_pipe(world):
     assert "no team on" in world.refusal("plan", "approve", "--yes")
 
 
+@pytest.mark.slow
 def test_approving_takes_the_plan_written_last_and_says_what_is_unsettled(world):
     planners = ["--runtime", "scripted"] * 2
     world.rig("plan", *planners, input="A till\n/draft 0\n")

@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from tests.support.world import BUILDER, REVIEWER, Puppet, Seat, until
 
 
@@ -25,6 +27,7 @@ def test_a_seat_is_added_like_its_kind_takes_a_stopped_seats_row_and_is_removed(
     assert len(world.json("ps", "--nodes")) == 2
 
 
+@pytest.mark.slow
 def test_gc_removes_only_what_is_provably_finished(world):
     (world.repo / ".env").write_text("mine\n")
     names = ("dirty", "ahead", "inhabited", "edited", "forgotten")

@@ -26,6 +26,7 @@ def outlasts_the_limit(seat, witness):
     assert seat.world.events("seat.stuck") == []
 
 
+@pytest.mark.slow
 def test_the_ladder_is_climbed_step_by_step_and_the_row_moves_on_with_its_work(world):
     builder, second = world.up(BUILDER, SECOND)
     for seat in (builder, second):
@@ -87,6 +88,7 @@ def test_an_idle_child_or_one_that_never_ends_does_not_save_a_seat(world, script
             child.kill()
 
 
+@pytest.mark.slow
 def test_a_seat_that_cannot_be_checked_is_unknown_and_left_alone(world):
     seat = in_a_turn(world)
     (seat.worktree / ".git").unlink()

@@ -210,6 +210,7 @@ def test_pause_holds_rows_until_resume(world):
     builder.holds(row, "build")
 
 
+@pytest.mark.slow
 def test_remove_keeps_what_is_not_merged_and_a_new_rig_does_not_overwrite_it(world):
     builder, _ = world.up()
     row = world.create()

@@ -201,7 +201,11 @@ def land_but_die_at(desk, step):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("land", [{}, {"strategy": "squash", "push": True}], ids=["merge", "squash and push"])
+@pytest.mark.parametrize(
+    "land",
+    [pytest.param({}, marks=pytest.mark.slow), {"strategy": "squash", "push": True}],
+    ids=["merge", "squash and push"],
+)
 def test_a_supervisor_killed_between_any_two_steps_lands_each_row_exactly_once(world, desk, origin, land):
     desk = desk(check="true", land=land)
     trunk = origin if land else world.repo

@@ -63,6 +63,7 @@ def test_a_rig_can_require_it_and_the_pictures_are_of_the_commit(world, chromium
     world.row_becomes(row, state="done")
 
 
+@pytest.mark.slow
 def test_without_a_browser_the_human_must_look(world):
     for name in browser.PROGRAMS:
         world.install(name, None)

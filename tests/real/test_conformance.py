@@ -129,6 +129,7 @@ def test_esc_a_limit_a_kill_and_a_lost_conversation(world, model, start, runtime
     assert len(world.events("seat.conversation_lost")) == 1
 
 
+@pytest.mark.slow
 def test_a_headless_seat_in_the_sandbox_hands_in_a_row_and_remembers(world, model, start):
     (world.home / "diary").write_text("dear-diary\n")
     seat = start({"mode": "headless", "sandbox": True})

@@ -51,6 +51,7 @@ def test_from_a_first_message_to_rows_on_the_trunk(world, model):
     assert (folder / "implementation-plan.md").read_text() == PLAN.replace("[ ]", "[x]")
 
 
+@pytest.mark.slow
 def test_a_dissent_survives_to_the_summary(world, model):
     dissent = "RECOMMENDATION: We all agree on one file.\nVERDICT: DISSENT: two files will drift apart\nLEAD: claude"
     model.on("Caucus, round", say=dissent, api="anthropic")

@@ -127,6 +127,7 @@ def test_a_permission_dialog_is_shown_in_an_ask_and_never_answered(world, model,
     assert (world.json("asks"), (world.root / "allowed").exists()) == ([], False)
 
 
+@pytest.mark.slow
 def test_an_idle_relaunch_and_a_sleep_keep_the_conversation_and_cost_nothing(world, model, start):
     seat = start()
     seat.send("the first", "--reply")

@@ -9,7 +9,7 @@ import pytest
 from supervisor.model.records import Proof, Rig, RigState, RowState, Source, Usage
 from supervisor.store import database
 from supervisor.store.database import StoreError
-from supervisor.store.postgres import Postgres, close_spare
+from supervisor.store.postgres import Postgres
 from supervisor.store.sqlite import SQLite
 from supervisor.store.tables import Store
 from tests.support.records import RULES, row
@@ -23,7 +23,6 @@ pytestmark = pytest.mark.both_engines
 @pytest.fixture
 def open_store(tmp_path, mocker, request, engine):
     url = engine == "postgres" and request.getfixturevalue("postgres").database()
-    request.addfinalizer(close_spare)
 
     def open_store():
         store = Store(Postgres(url, mocker.stub()) if url else SQLite(str(tmp_path / "store.db"), mocker.stub()))
@@ -55,7 +54,7 @@ def test_a_failed_transaction_leaves_nothing_and_wakes_nobody(open_store):
             for number in (1, 2):
                 store.rows.add(row(number, state=RowState.ACTIVE, owner="ann"))
 
-    with pytest.raises(StoreError, match="(?i)unique"):
+    with pytest.raises(StoreError, match=r"(?i)unique"):
         give_a_seat_two_rows()
     assert store.rows.open("shop") == []
     store.database.on_commit.assert_not_called()
