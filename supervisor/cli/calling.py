@@ -3,16 +3,18 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import click
 
+from supervisor.cli import output
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.ops.session import Session, calling_seat, name_of
 from supervisor.seats.site import Site, listen
+from supervisor.store.database import Unreachable
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -78,3 +80,24 @@ def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -
         while (left := deadline - time.monotonic()) > 0:
             listener.wait(min(left, at_least_every))
             yield
+
+
+class Patience:
+    """For a command that is waiting: an outage of the store costs it a look, and one note."""
+
+    def __init__(self, *, begun: bool = False) -> None:
+        """Until it has `begun`, with a look or a change of its own, it fails as any other command does."""
+        self.begun, self.noted = begun, False
+
+    @contextmanager
+    def look(self) -> Iterator[None]:
+        try:
+            yield
+        except Unreachable:
+            if not self.begun:
+                raise
+            if not self.noted:
+                output.note("The store cannot be reached. Waiting for it to come back.")
+            self.noted = True
+        else:
+            self.begun, self.noted = True, False

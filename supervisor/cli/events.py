@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, changes
+from supervisor.cli.calling import Patience, call, changes
 from supervisor.model.errors import RigError, TimedOut
 from supervisor.model.records import RowState, SeatState
 from supervisor.model.text import listed
@@ -24,10 +24,12 @@ def describe(event: Data) -> str:
 
 
 def stream(since: int, rig: str | None, last: int | None, seconds: float | None, filters: Data) -> Iterator[Data]:
+    patience = Patience()
     for _ in changes(seconds):
-        while page := call(operations.read, since, rig, last, filters):
-            yield from page
-            since, last = page[-1]["id"], None
+        with patience.look():
+            while page := call(operations.read, since, rig, last, filters):
+                yield from page
+                since, last = page[-1]["id"], None
         last = None
 
 
@@ -112,8 +114,10 @@ def wait_for_state(
     if state not in known:
         raise click.UsageError(f"--state is one of: {listed(known)}")
     name = f"Row {target}" if is_row else target
+    patience = Patience()
     for _ in changes(timeout):
-        seen = call(operations.visits, target, cursor, rig)
+        with patience.look():
+            seen = call(operations.visits, target, cursor, rig)
         now, cursor = seen["now"], seen["cursor"]
         if state in seen["states"]:
             output.report(now, as_json, f"{name} {'is' if now['state'] == state else 'has been'} {state}.")

@@ -3,7 +3,7 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, changes
+from supervisor.cli.calling import Patience, call, changes
 from supervisor.model.errors import RigError, TimedOut
 from supervisor.ops import messages
 from supervisor.ops.session import Data
@@ -61,8 +61,10 @@ def send(
 
 
 def follow(sent: list[Data], until: str, seconds: float | None) -> list[Data]:
+    patience = Patience(begun=True)
     for _ in changes(seconds):
-        sent = call(messages.show, [message["id"] for message in sent])
+        with patience.look():
+            sent = call(messages.show, [message["id"] for message in sent])
         if all(message[until] for message in sent):
             break
     return sent
