@@ -8,12 +8,12 @@ from tests.support.world import Puppet, World, until
 class Hosts(ExitStack):
     """The first is the given world, and the only one that has a clone to begin with."""
 
-    def __init__(self, first, url, *names):
+    def __init__(self, first, url, *names, make=lambda name: World()):
         super().__init__()
         self.first, self.remote = first, first.root / "remote.git"
         first.git("clone", "-q", "--bare", first.repo, self.remote)
         first.git("remote", "add", "origin", self.remote)
-        self.worlds = {"one": first} | {name: self.enter_context(closing(World())) for name in names}
+        self.worlds = {"one": first} | {name: self.enter_context(closing(make(name))) for name in names}
         for world in self.worlds.values():
             world.env["RIG_STORE"] = url
 
