@@ -6,8 +6,8 @@ from functools import partial
 
 from supervisor.host.git import Git
 from supervisor.landing.trunk import Trunk
+from supervisor.loop.lease import Lease
 from supervisor.loop.workers import Workers
-from supervisor.model import hosts
 from supervisor.model.hosts import Cluster
 from supervisor.model.records import Rig, RigKind, RigState, Seat, SeatState
 from supervisor.ops import outpost
@@ -22,7 +22,7 @@ TROUBLED = (SeatState.STUCK, SeatState.NEEDS_INPUT, SeatState.UNKNOWN)
 
 class Hosting:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.cluster = workers, Cluster()
+        self.workers, self.cluster, self.lease = workers, Cluster(), Lease()
         self.done_at: dict[str, float] = {}
         self.cleared: object = None  # This host's seats, as they were when strays were last looked for.
         self.concerning: frozenset[str] | None = None  # The seats whose news wakes us; None is all.
@@ -40,8 +40,7 @@ class Hosting:
         store = site.store
         if not site.url:
             return store.rigs.all()
-        if site.member and self.due("beat", hosts.BEAT):
-            store.hosts.beat(site.member.name, site.member.token)
+        self.lease.renew(site)
         self.cluster, rigs = store.hosts.cluster(), store.rigs.all()
         if not any(map(self.cluster.takes_over, rigs)):
             return rigs
@@ -49,10 +48,6 @@ class Hosting:
             for rig in filter(store.hosts.cluster().takes_over, store.rigs.all()):
                 store.log("host.leading", store.rigs.update(rig, leader=site.host), host=site.host, after=rig.leader)
         return store.rigs.all()
-
-    def resign(self, site: Site) -> None:
-        if site.member:
-            site.store.hosts.beat(site.member.name, site.member.token, ago=hosts.LEASE)
 
     def sweep(self, site: Site, rigs: Sequence[Rig], seats: Sequence[Seat], held: set[str]) -> None:
         """A seat that is adrift is left alone until whatever it left here has been cleared up."""

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 import time
 from contextlib import ExitStack, closing, suppress
 from logging.handlers import RotatingFileHandler
@@ -41,6 +42,7 @@ def run(home: Home) -> None:
     log.info("started as process %d", os.getpid())
     try:
         sweep = Sweep(workers)
+        threading.Thread(target=sweep.hosting.lease.cover, args=[workers], name="lease", daemon=True).start()
         while workers.running() and os.fstat(lock).st_nlink:  # With its home deleted, nothing is left to supervise.
             supervise(home, sweep, lock)
     finally:
@@ -62,6 +64,7 @@ def supervise(home: Home, sweep: Sweep, lock: int) -> None:
                 site.store.database.version()  # A newer rig may have migrated the store under us.
             except Unreachable as error:
                 workers.guard.report("store", error)
+                sweep.hosting.lease.broken = True
                 time.sleep(IDLE)
                 continue
             if url and not site.member and home.member.exists():
@@ -72,4 +75,4 @@ def supervise(home: Home, sweep: Sweep, lock: int) -> None:
             listener.wait(pause)
         with suppress(Unreachable):
             if site and not workers.running():
-                sweep.hosting.resign(site)
+                sweep.hosting.lease.resign(site)

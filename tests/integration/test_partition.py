@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from supervisor.ops import asks, messages, seats
-from supervisor.store.postgres import close_spare
+from supervisor.store.postgres import SILENT, close_spare
 from tests.support.hosts import Hosts
 from tests.support.network import HUB, Machine, Network
 from tests.support.postgres import Postgres
@@ -271,3 +271,40 @@ def test_a_long_outage_of_the_database_moves_no_seat_and_ends_no_wait(lab):
     assert (asked.process.wait(60), asked.lines(), asked.notes()) == (0, ["Yes"], [WAITING])
     assert [(seat["host"], seat["pid"], seat["row"]) for seat in lab.seats()] == before
     assert three.events("seat.moved") + three.events("row.released") == []
+
+
+@pytest.mark.slow
+def test_a_short_outage_of_the_database_is_not_counted_as_a_hosts_silence(lab):
+    lab.up(BUILDER | {"count": 2})
+    lab.hosts.seat("builder-1", "one")
+    away = lab.hosts.seat("builder-2").status()["host"]
+    lab.three.limit(lost_after=LOST_AFTER)
+    until(lambda: lab.silences()["one"] < 0.5)
+    lab.database.stop()
+    lab.network.cut(away)
+    until(lambda: "ERROR store" in lab.one.log())
+    time.sleep(2)  # The outage itself.
+    back = time.monotonic()
+    lab.database.start()
+    until(lambda: lab.three.events("seat.moved"))
+    assert time.monotonic() - back > LOST_AFTER
+
+
+@pytest.mark.slow
+def test_a_host_that_waits_for_its_turn_to_write_is_not_lost(lab):
+    """As all do when another is cut off in the middle of a transaction."""
+    lab.up(BUILDER | {"count": 2})
+    lab.hosts.seat("builder-1", "one")
+    seat = lab.hosts.seat("builder-2")
+    seat.becomes("idle")
+    lab.three.limit(lost_after=LOST_AFTER)
+
+    def hold_up(session):
+        with session.store.transaction():
+            seat.world.run("rig", "hook", "working", env=seat.env)
+            began = session.store.hosts.cluster().now
+            until(lambda: session.store.hosts.cluster().now - began > SILENT)
+
+    lab.three.look(hold_up)
+    until(lambda: lab.three.events("seat.working") or lab.three.events("seat.moved"))
+    assert lab.three.events("seat.moved") == []
