@@ -70,7 +70,8 @@ def remove(name: str, as_json: bool) -> None:
     Example: rig host remove spare
     """
     found = call(hosts.remove, name)
-    output.report(found, as_json, f"Removed {found['name']}." + " Its seats will move." * bool(found["seats"]))
+    stopped = f" {listed(found['stopped'])} could run only there, and is down." * bool(found["stopped"])
+    output.report(found, as_json, f"Removed {found['name']}.{' Its seats will move.' * bool(found['moving'])}{stopped}")
 
 
 @click.group()

@@ -24,7 +24,7 @@ class Hosting:
     def __init__(self, workers: Workers) -> None:
         self.workers, self.cluster, self.lease = workers, Cluster(), Lease()
         self.done_at: dict[str, float] = {}
-        self.cleared: object = None  # This host's seats, as they were when strays were last looked for.
+        self.cleared: object = None  # This host's seats and the rigs, as they were when strays were last looked for.
         self.concerning: frozenset[str] | None = None  # The seats whose news wakes us; None is all.
 
     def wakes_for(self, seats: list[str]) -> bool:
@@ -54,8 +54,9 @@ class Hosting:
         names = frozenset(seat.name for seat in seats)
         self.concerning = None if any(map(site.leads, rigs)) else names | {EVERYONE}
         held |= (adrift := {seat.name for seat in seats if seat.adrift})
-        if (adrift or names != self.cleared) and site.member and "strays" not in held:
-            self.workers.start(["strays", *adrift], partial(self.clear_strays, names=names))
+        mark = names | {rig.name for rig in rigs}
+        if (adrift or mark != self.cleared) and site.member and "strays" not in held:
+            self.workers.start(["strays", *adrift], partial(self.clear_strays, names=mark))
         for wanted in site.store.glimpses.wanted():
             if wanted.seat in names and (key := f"glimpse of {wanted.seat}") not in held:
                 self.workers.start([key], partial(glimpses.serve, wanted=wanted))
@@ -63,7 +64,7 @@ class Hosting:
             if rig.kind != RigKind.TEAM or not travel.travels(site, rig) or rig.state == RigState.DOWN:
                 continue
             if not site.has_clone(rig):
-                if self.due(key := f"clone of {rig.name}", CLONE_AGAIN):
+                if self.cluster.hosts[site.host].capacity and self.due(key := f"clone of {rig.name}", CLONE_AGAIN):
                     self.workers.start([key], partial(outpost.settle, name=rig.name))
             elif self.due(key := f"checkpoints of {rig.name}", rig.rules.checkpoint_every):
                 self.workers.start([key], partial(self.keep_up, rig=rig))

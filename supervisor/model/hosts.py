@@ -32,6 +32,8 @@ class Cluster(NamedTuple):
     def takes_over(self, rig: Rig) -> bool:
         if rig.leader == self.me or self.me not in rig.clones or self.me not in self.hosts:
             return False
+        if not self.hosts[self.me].capacity and rig.origin != self.me:
+            return False
         lease = rig.rules.lost_after
         return not self.alive(rig.leader, lease) or (self.open(self.me) and not self.open(rig.leader, lease))
 
@@ -46,13 +48,13 @@ class Cluster(NamedTuple):
         return f"is to leave {seat.host}" if self.misplaced(seat) else None
 
     def choose(self, rig: Rig, seat: Seat, load: Counter[str]) -> Host | None:
-        """The one with the most room, so that the work is spread."""
+        """The one with the most room, so that the work is spread. One that is asked for by name need have none."""
         room = {
             host: free
             for host in self.hosts.values()
             if self.open(host.name, rig.rules.lost_after)
             and fits(host, seat)
-            and (free := host.capacity - load[host.name]) > 0
+            and ((free := host.capacity - load[host.name]) > 0 or host.name == seat.spec.host)
         }
         return min(room, key=lambda host: (-room[host], host.name != self.me, host.name), default=None)
 

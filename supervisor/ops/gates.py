@@ -25,7 +25,7 @@ MAX_STANDING = 200
 def landing_row(session: Session, number: int) -> tuple[Rig, Row]:
     if not (row := find(session.store, number)).lands:
         raise RigError(f"Row {number} is a {row.flow}, which lands nothing and has no gates.")
-    return session.site.rig(row.rig), row
+    return session.require_clone(session.site.rig(row.rig)), row
 
 
 @operation
@@ -44,6 +44,8 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
         raise RigError(f"The {name} gate cannot be overridden. {instead}.")
     travel.receive(session.site, rig, row)
     building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
+    if building and travel.elsewhere(session.site, rig, row):
+        raise RigError(f"Row {number} is being built on {row.saved.host}, which has its latest commit. Run that there.")
     commit = Git(rig.repo).commit(f"refs/heads/{row.branch}") if building and row.branch else row.head
     if not commit or row.finished or (session.caller and session.caller.rig != rig.name):
         raise RigError(f"Row {number} has no commit that an override could be for. See: rig queue show {number}")

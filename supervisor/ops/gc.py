@@ -28,7 +28,9 @@ def collect(session: Session, rig: str | None, apply: bool) -> list[Data]:
     """Worktrees come first, because removing one can free its branch."""
     session.require_human("collect finished work")
     found: list[Data] = []
-    for one in [session.rig(rig)] if rig else session.store.rigs.all():
+    for one in (
+        [session.require_clone(session.rig(rig))] if rig else filter(session.site.has_clone, session.store.rigs.all())
+    ):
         for source in (worktrees, branches, logs):
             try:
                 candidates = list(source(session, one))

@@ -39,7 +39,9 @@ def enrol(site: Site, name: str | None = None, actor: str = SUPERVISOR) -> Host:
         store.database.host = member.name
         if not host:
             ssh = f"{os.environ.get('USER', '')}@{os.uname().nodename}".lstrip("@")
-            host = store.hosts.add(Host(member.name, member.token, str(site.home.root), ssh, hosts.CAPACITY))
+            host = store.hosts.add(
+                Host(member.name, member.token, str(site.home.root), ssh, placing.first_capacity(site))
+            )
             store.publish("host.joined", actor, None, None, None, {"host": host.name})
         store.hosts.beat(member.name, member.token)
     return host
@@ -76,7 +78,9 @@ def join(
     given = {"labels": tags, "capacity": capacity, "ssh": ssh, "draining": False, "home": str(site.home.root)}
     machine, repo = up.choose_machine(session, env), session.repo()
     with store.transaction():
+        new = not store.hosts.get(site.host)
         host = enrol(site, name and word(name, "host's name"), session.actor)
+        given["capacity"] = hosts.CAPACITY if new and capacity is None else capacity
         store.hosts.update(host, **{key: value for key, value in given.items() if value is not None})
         assert site.member
         clones = tuple(dict.fromkeys([*[str(repo)] * bool(repo), *site.member.clones]))
@@ -144,18 +148,25 @@ def fixed_on(session: Session, name: str) -> list[str]:
 @operation
 def remove(session: Session, name: str) -> Data:
     """One that is down is given up at once, and each rig's leader moves its seats."""
+    from supervisor.work import moving
+
     session.require_human("remove a host")
     store = session.store
     with store.transaction():
         name = (found := find(session, name))["name"]
-        if found["state"] != "down" and (rigs := fixed_on(session, name)):
+        if (rigs := fixed_on(session, name)) and found["state"] != "down":
             raise RigError(f"{listed(rigs)} can run only on {name}. Remove that first, or set land.push for it.")
         if found["state"] != "down" and found["seats"]:
             raise RigError(f"{name} still runs {found['seats']} of the seats. First: rig host drain {name}")
         if host := store.hosts.get(name):
             store.hosts.delete(host)
         for rig in store.rigs.all():
-            if name in rig.clones and rig.rules.url:
+            if rig.name in rigs:
+                moving.abandon(store, rig, name, session.actor)
+            elif name in rig.clones:
                 store.rigs.update(rig, clones={key: path for key, path in rig.clones.items() if key != name})
         store.publish("host.removed", session.actor, None, None, None, {"host": name})
-    return found
+    return found | {
+        "stopped": rigs,
+        "moving": sum(seat.host == name and seat.rig not in rigs for seat in store.seats.all()),
+    }

@@ -47,6 +47,9 @@ def prepare(site: Site, seat: Seat) -> None:
         (trunk := Trunk(rig, rig.rules.trunk)).tip()
         trunk.follow()
         own = blueprint.variables(rig, seat) if seat.spec.env_digest else {}
+        if blueprint.digest(own) != seat.spec.env_digest:
+            advice = f"Push the team file, or correct that copy. Then: rig launch {seat.name}"
+            raise RigError(f"its `env` in {seat.host}:{rig.source.word} differs from that of `rig up`. {advice}")
         with files.locked(site.home.root / "clones.lock"):
             others = {other.name: site.own_variables(other) for other in site.store.seats.all(rig.name)}
             environment.save(site.home, rig.name, site.env(rig.name), others | {seat.name: own})

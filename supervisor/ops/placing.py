@@ -22,6 +22,11 @@ def machine_name() -> str:
     return re.sub(r"[^a-z0-9_-]", "-", os.uname().nodename.lower().partition(".")[0]).strip("-")[:48] or "host"
 
 
+def first_capacity(site: Site) -> int:
+    """Of a machine that joins only by starting something. Beside other hosts it may be a laptop, so it gets none."""
+    return 0 if site.url and site.store.hosts.count_all() else hosts.CAPACITY
+
+
 def is_free(port: int) -> bool:
     with socket.socket() as probe:
         try:
@@ -38,7 +43,7 @@ class Placer:
         self.landing_ports = {rig.port for rig in site.store.rigs.all()}  # Any host may come to land.
         cluster = site.store.hosts.cluster()
         # This machine's supervisor is about to be started, so it counts as running.
-        own = cluster.hosts.get(self.me) or Host(self.me, "", "", "", hosts.CAPACITY)
+        own = cluster.hosts.get(self.me) or Host(self.me, "", "", "", first_capacity(site))
         own = own._replace(seen_at=cluster.now, home=str(site.home.root))
         self.cluster = cluster._replace(hosts={**cluster.hosts, self.me: own}, me=self.me)
 

@@ -90,6 +90,7 @@ def remove(session: Session, rig: str) -> Data:
             for branch in branches
             if not landing.repo.drop_if_merged(branch, found.rules.tip_of(found.rules.trunk))
         ]
+    kept += [f"whatever is in {host}:{path}" for host, path in found.clones.items() if host != session.site.host]
     with store.transaction():
         store.rigs.delete(found)
         store.events.forget(found.name)

@@ -67,8 +67,8 @@ def prepare(
     seats, repo = session.store.seats.all(rig.name), Path(rig.repo)
     if any(seat.local_name.lower() == f"{pod}-{member}".lower() for seat in seats):
         raise RigError(f"There is already a seat {pod}-{member}. Choose another name, or: rig launch {pod}-{member}")
-    if (known := session.store.rigs.get(rig.name)) and not session.site.has_clone(known):
-        raise RigError(f"This machine has no clone of {rig.name}. Run that on {known.origin}, or first: rig host join")
+    if known := session.store.rigs.get(rig.name):
+        session.require_clone(known)
     base = session.site.env(rig.name) if known and known.state != RigState.DOWN else environment.inherited()
     inspector = preflight.Inspector(base, repo, seats, session.home.secrets)
     prompted = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))

@@ -51,7 +51,7 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
             case "after":
                 changes[name] = earlier_rows(session, row, value)
             case "base":
-                changes[name] = branch(rig, value)
+                changes[name] = branch(session.require_clone(rig), value)
             case "budget":
                 budget.parse(budget.amounts(value) if value.strip() else ())
                 changes["contract"][name] = value.strip()

@@ -10,7 +10,9 @@ from supervisor.ops.session import Data, Session, operation
 def repository(session: Session, rig: str | None) -> Git:
     """The refs are the record, so they can still be found after `rig remove`."""
     here = session.repo()
-    return Git(here if here and not rig and not session.caller else session.rig(rig).repo)
+    if rig and not session.store.rigs.get(rig) and session.home.clone(rig).is_dir():
+        return Git(session.home.clone(rig))
+    return Git(here if here and not rig and not session.caller else session.require_clone(session.rig(rig)).repo)
 
 
 @operation

@@ -12,7 +12,7 @@ RESERVED = r"RIG_\w+|PATH|HOME|PORT|TMPDIR|SHELL|LANG|TERM"
 
 
 def holders(session: Session, name: str) -> list[Seat]:
-    return [seat for seat in session.store.seats.all() if name in seat.spec.secrets]
+    return [seat for seat in session.store.seats.here() if name in seat.spec.secrets]
 
 
 def changed(session: Session, name: str, what: str) -> Data:
@@ -21,7 +21,14 @@ def changed(session: Session, name: str, what: str) -> Data:
             session.store.log(f"secret.{what}", seat, session.actor, name=name)
             if seat.launch:
                 session.store.seats.update(seat, relaunch=seat.relaunch or Cause.CHANGED)
-    return {"name": name, "seats": [seat.name for seat in seats]}
+    return {"name": name, "seats": [seat.name for seat in seats], "other_hosts": other_hosts(session, name)}
+
+
+def other_hosts(session: Session, name: str) -> list[str]:
+    """Each has secrets of its own."""
+    return sorted(
+        {seat.host for seat in session.store.seats.all() if name in seat.spec.secrets and not session.site.has(seat)}
+    )
 
 
 def retire(session: Session, value: str) -> None:
@@ -41,7 +48,11 @@ def put(session: Session, name: str, value: str) -> Data:
         limits = f"{secrets.MIN_LENGTH} to {secrets.MAX_BYTES:,} bytes"
         raise BadInput(f"A secret is text of {limits}; a shorter one could not be masked. Nothing was stored.")
     if (old := secrets.read(session.home.secrets).get(name)) == value:
-        return {"name": name, "seats": [seat.name for seat in holders(session, name)]}
+        return {
+            "name": name,
+            "seats": [seat.name for seat in holders(session, name)],
+            "other_hosts": other_hosts(session, name),
+        }
     if old:
         retire(session, old)
     files.write(session.home.secrets / name, value)

@@ -61,6 +61,13 @@ class Session:
         """Whether the caller is the operator."""
         return self.caller is not None and self.site.rig(self.caller.rig).kind == RigKind.OPERATOR
 
+    def require_clone(self, rig: Rig) -> Rig:
+        if not self.site.has_clone(rig):
+            raise RigError(
+                f"This machine has no clone of {rig.name}. Run that on {rig.leader}, or first: rig host join"
+            )
+        return rig
+
     def require_seat(self, command: str) -> Seat:
         if not self.caller:
             raise RigError(f"`rig {command}` is for a seat to run. To see the rows: rig queue list")

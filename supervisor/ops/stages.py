@@ -148,6 +148,10 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
     store = session.store
     if [on, until, ask].count(None) != 2:
         raise BadInput("Say what it waits for, with exactly one of --on ROW, --until TIME and --ask TEXT.")
+    if not session.caller:
+        from supervisor.seats import workspace
+
+        workspace.save_by_hand(session.site, held(session, "block", number)[1])
     with store.transaction():
         seat, row = held(session, "block", number)
         if ask is not None:

@@ -102,6 +102,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
 
     store, site, seat = session.store, session.site, session.caller
     found = site.rig(find(store, number).rig) if number is not None and not seat else session.rig(None if seat else rig)
+    session.require_clone(found)
     if seat and (held := store.rows.held_by(seat.name)):
         raise RigError(f"You already hold row {held.id}. Finish it first: rig next")
     if seat and (found.state != RigState.UP or budgets.for_the_day(store, found)):
@@ -129,7 +130,10 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
 @operation
 def reassign(session: Session, number: int, to: str | None) -> Data:
     """The old holder is fenced out at once, and its files follow when its turn has ended."""
+    from supervisor.seats import workspace
+
     store = session.store
+    workspace.save_by_hand(session.site, steerable(session, number))
     with store.transaction():
         row = before = steerable(session, number)
         rig = session.site.rig(row.rig)

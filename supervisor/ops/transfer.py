@@ -63,6 +63,7 @@ def add_all(
     try:
         with session.store.transaction():
             numbers: dict[str, int] = {}
+            last = session.store.database.last_id("rows")
             for item in ordered:
                 try:
                     item = item._replace(key=rows.one_line(item.key, "key", rows.MAX_LABEL))
@@ -74,6 +75,7 @@ def add_all(
                 numbers[item.name] = row.id
             notes += link(session, ordered, numbers, {row.id for row in added})
             if dry_run:
+                session.store.database.last_id("rows", last)  # PostgreSQL would not roll the numbers back.
                 raise DryRun
     except DryRun:
         pass

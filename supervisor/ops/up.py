@@ -49,7 +49,7 @@ def up(
     if operates := (known.kind == RigKind.OPERATOR if known else is_operator(source)):
         # Its repository is an empty one of our own, so there is nothing in it to distrust.
         repo, trust = str(Git.begin(session.home.desk).path), True
-    folder = Path(repo).resolve() if repo else Path(known.repo) if known else session.folder
+    folder = Path(repo).resolve() if repo else Path(session.require_clone(known).repo) if known else session.folder
     git = blueprint.usable_repo(repos.main_checkout(folder) if folder and folder.is_dir() else None, folder)
     inspector = preflight.Inspector(env, git.path, session.store.seats.all(), session.home.secrets)
     if known and source.word not in shipped.teams() and not os.path.isfile(source.word):
@@ -63,6 +63,11 @@ def up(
     if plan.rig.rules.decider.runtime and (trouble := deciders.problem(plan.rig.rules.decider, env)):
         warnings.append(f"The decider cannot be reached, and merges will hold until it can: {trouble}.")
     warnings += [*preflight.destinations(session.home, env, plan.rig), *preflight.github(env, plan.rig)]
+    far = sorted({seat.host for seat in plan.seats} - {placing.own_name(session.site)}) if session.site.url else []
+    if far and plan.rig.rules.copy:
+        warnings.append(f"worktree.copy is taken from each host's own clone, so put those files on {listed(far)} too.")
+    if session.site.url and not session.site.member and placing.first_capacity(session.site) == 0:
+        warnings.append("This machine joins with no capacity. To give it seats: rig host join --capacity N")
     if extra and not prune:
         warnings.append(f"Not in the team file: {listed(seat.local_name for seat in extra)}. --prune removes them.")
     here = local(session, plan.seats)

@@ -1,5 +1,6 @@
 """Clearing up after seats that were fenced off or moved away, most likely while this host was out of touch."""
 
+import shutil
 from pathlib import Path
 
 from supervisor.host import processes, repos
@@ -27,6 +28,12 @@ def clear(site: Site) -> None:
                 workspace.go_home(site, site.rig(mine[name].rig), mine[name], WHY)
             elif not tree.holds_repositories():
                 tree.remove()
+    for path in site.home.root.glob("rigs/*/environment.json"):
+        removals = (
+            [] if store.rigs.get(path.parent.name) else store.events.latest(1, type="rig.removed", rig=path.parent.name)
+        )
+        if removals and removals[0].at > path.stat().st_mtime:  # Else a new rig of that name is being started.
+            shutil.rmtree(path.parent, ignore_errors=True)
     with store.transaction():
         for seat in mine.values():
             if (

@@ -6,11 +6,16 @@ fenced off can push what it likes and change nothing. The row's branch on the re
 
 from contextlib import suppress
 
+from supervisor.guard.files import named
+from supervisor.guard.policy import Policy
+from supervisor.host.files import last_bytes
 from supervisor.host.git import Git, GitError
 from supervisor.host.worktree import Worktree
 from supervisor.model.records import Rig, Row, RowState, Saved, StageKind
 from supervisor.model.text import tail
 from supervisor.seats.site import Site
+
+MAX_FILE = 10 << 20
 
 
 def travels(site: Site, rig: Rig) -> bool:
@@ -54,6 +59,17 @@ def record(site: Site, row: Row, saved: Saved) -> None:
             site.store.rows.update(now, saved=saved)
 
 
+def may_leave(site: Site, rig: Rig, tree: Worktree, name: str) -> bool:
+    """Nobody has reviewed it, so a file that looks like a credential or holds a secret stays on this host."""
+    path, guard = tree.path / name, rig.rules.guard
+    if name.endswith("/") or path.is_symlink() or not path.is_file():
+        return not name.endswith("/")
+    policy = Policy(worktree=str(tree.path), repo=rig.repo, protect=list(guard.protect), allow=list(guard.allow))
+    data = last_bytes(path, MAX_FILE + 1)
+    text = data.decode(errors="replace")
+    return len(data) <= MAX_FILE and not named(policy, str(path)) and site.store.mask(text) == text
+
+
 def checkpoint(site: Site, rig: Rig, tree: Worktree, row: Row) -> None:
     """Its commits and its uncommitted files, without touching the worktree or its index."""
     old = row.saved
@@ -61,20 +77,43 @@ def checkpoint(site: Site, rig: Rig, tree: Worktree, row: Row) -> None:
         return
     if not tree.exists() or tree.branch() != row.branch:
         return
-    tip, paths = tree.head(), [path for path in tree.dirty() if not path.endswith("/")]
+    tip, dirty = tree.head(), tree.dirty()
+    paths = [path for path in dirty if may_leave(site, rig, tree, path)]
     files = tree.snapshot(tip, paths, f"checkpoint of row {row.id}", staged=False) if paths else None
     same = files and old.files and tree.commit(old.files) and not tree.differing(files, old.files)
     if tip != old.tip or not (same or files == old.files):
         record(site, row, send(site, rig, old, row.branch, tip, files))
-        site.store.log("row.checkpointed", row, commit=tip, files=len(paths), host=site.host)
+        site.store.log(
+            "row.checkpointed", row, commit=tip, files=len(paths), left=sorted({*dirty} - {*paths})[:20], host=site.host
+        )
 
 
 def publish(site: Site, rig: Rig, row: Row) -> None:
     """For a head that rig itself has made or fetched, and for work from before the store was shared."""
-    if travels(site, rig) and (row.head not in row.saved.pushed if row.head else row.branch and not row.saved.host):
-        git = Git(rig.repo)
-        if tip := git.commit(row.head or f"refs/heads/{row.branch}"):
-            record(site, row, send(site, rig, row.saved, row.branch, tip))
+    if not travels(site, rig):
+        return
+    git, building = Git(rig.repo), row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
+    if row.head and row.head not in row.saved.pushed and git.commit(row.head):
+        saved = send(site, rig, row.saved, row.branch, row.head)
+    else:
+        saved = row.saved
+    if building and row.branch and not row.saved.host and (tip := git.commit(f"refs/heads/{row.branch}")):
+        saved = send(site, rig, saved, row.branch, tip, screened(site, rig, row.carried, tip))
+    if saved != row.saved:
+        record(site, row, saved)
+
+
+def screened(site: Site, rig: Rig, carried: str | None, tip: str) -> str | None:
+    """The commit of files that were put aside, if every one of them may leave."""
+    git = Git(rig.repo)
+    if not carried or not (commit := git.commit(carried)) or git.commit(f"{commit}^") != tip:
+        return None
+    policy, text = (
+        Policy(worktree=rig.repo, protect=list(rig.rules.guard.protect)),
+        git.patch(f"{tip}..{commit}", (), MAX_FILE),
+    )
+    guarded = any(named(policy, f"{rig.repo}/{name}") for name in git.differing(tip, commit))
+    return None if guarded or len(text) > MAX_FILE or "PRIVATE KEY" in text or site.store.mask(text) != text else commit
 
 
 def receive(site: Site, rig: Rig, row: Row) -> None:

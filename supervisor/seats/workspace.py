@@ -10,7 +10,7 @@ from pathlib import Path
 from supervisor.host import files, secrets, shell
 from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
-from supervisor.model.errors import RigError
+from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.records import HUMAN, Rig, RigKind, Row, Seat, SeatSpec, StageKind
 from supervisor.seats import environment, fence, travel
 from supervisor.seats.site import Site
@@ -57,6 +57,15 @@ def take_from_human(site: Site, rig: Rig, row: Row) -> None:
         switch(site, rig, seat, tree.head(), None, f"row {row.id} went on to a seat")
 
 
+def save_by_hand(site: Site, row: Row) -> None:
+    """Before the human lets go of a row, which a seat on another host may take."""
+    if row.owner == HUMAN and travel.elsewhere(site, rig := site.rig(row.rig), row):
+        if site.store.hosts.cluster().alive(row.saved.host):
+            raise RigError(f"Your worktree for row {row.id} is on {row.saved.host}. Run that there.")
+    elif row.owner == HUMAN and site.has_clone(rig):
+        travel.checkpoint(site, rig, of(rig, by_hand(site, rig, row)), row)
+
+
 def turn(site: Site, seat: Seat) -> AbstractContextManager[None]:
     """A seat can claim a row for itself, so the supervisor is not the only one that switches its worktree."""
     (folder := site.home.seat(f"{seat.local_name}@{seat.rig}")).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -65,6 +74,8 @@ def turn(site: Site, seat: Seat) -> AbstractContextManager[None]:
 
 def ensure(site: Site, rig: Rig, seat: Seat) -> Worktree:
     """A worktree that has vanished comes back on the branch that the seat was working on."""
+    if not site.has(seat):
+        raise Interrupted(f"{seat.name} has moved to {seat.host}")
     tree = of(rig, seat)
     if not tree.exists():
         row = site.store.rows.held_by(seat.name)
@@ -175,7 +186,7 @@ def tidy(site: Site, name: str, wanted: Wanted) -> None:
     with turn(site, site.seat(name)):
         seat = site.seat(name)
         rig = site.rig(seat.rig)
-        if site.store.rows.held_by(name):
+        if site.store.rows.held_by(name) or seat.adrift or not site.has(seat):
             return
         tree = ensure(site, rig, seat)
         head = tree.head()  # Before it is found to have no work, since a turn may begin at any moment.

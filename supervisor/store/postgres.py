@@ -61,17 +61,19 @@ class Numeric(FloatLoader):
 
 def parameters(url: str) -> dict[str, Any]:
     try:
-        if re.match(r"postgres(ql)?://", url):
+        # An @ or a / in the password would leave the rest of it to be read, and shown, as the host or the database.
+        if re.fullmatch(r"postgres(ql)?://([^@/]*@)?[^@]*", url):
             return conninfo_to_dict(url)
     except psycopg.Error:
         pass  # Its words would hold the password.
-    raise BadInput("That is not a PostgreSQL URL. Write it like postgresql://USER:PASSWORD@HOST:5432/DATABASE.")
+    form = "postgresql://USER:PASSWORD@HOST:5432/DATABASE, with %40 for @, %2F for / and %25 for % in the password"
+    raise BadInput(f"That is not a PostgreSQL URL. Write it like {form}.")
 
 
 def without_password(url: str) -> str:
     given = parameters(url)
     user, port = (f"{given['user']}@" if "user" in given else ""), (f":{given['port']}" if "port" in given else "")
-    return f"postgresql://{user}{str(given.get('host', '')).rpartition('@')[2]}{port}/{given.get('dbname', '')}"
+    return f"postgresql://{user}{given.get('host', '')}{port}/{given.get('dbname', '')}"
 
 
 def connect(url: str) -> Connection:
@@ -219,6 +221,6 @@ class Postgres(Database):
 
     def last_id(self, table: str, set_to: int | None = None) -> int:
         sequence = f"pg_get_serial_sequence('\"{table}\"', 'id')"
-        if set_to:
-            self.query(f"SELECT setval({sequence}, ?)", [set_to])
+        if set_to is not None:
+            self.query(f"SELECT setval({sequence}, ?, ?)", [max(set_to, 1), set_to > 0])
         return int(self.query(f"SELECT pg_sequence_last_value({sequence})")[0][0] or 0)

@@ -103,7 +103,16 @@ def hand_to_human(site: Site, planned: Row) -> Row | None:
         if assignment := store.assignments.current(row.id):
             store.assignments.update(assignment, brief=brief, commit=tree.head())
     except BaseException:
-        move(store, held, Move.RELEASE, HUMAN, "its worktree could not be made", authors=row.authors, family=row.family)
+        move(
+            store,
+            held,
+            Move.RELEASE,
+            HUMAN,
+            "its worktree could not be made",
+            authors=row.authors,
+            family=row.family,
+            saved=row.saved,
+        )
         raise
     return held
 

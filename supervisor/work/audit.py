@@ -5,7 +5,7 @@ Anything else parks the row with a code. Its last owner is asked to mend it, and
 
 from supervisor.host.git import Git, GitError
 from supervisor.model import staffing
-from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState, StageKind
+from supervisor.model.records import HUMAN, SUPERVISOR, Ask, Rig, Row, RowState, StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats import asks, mail, travel, workspace
 from supervisor.seats.site import Site
@@ -25,7 +25,7 @@ def run(site: Site, rig: Rig) -> None:
                 if stranded(store, row := find(store, row.id)):
                     store.log("row.mended", row, code="no-wake-up")
                     move(store, row, Move.UNBLOCK, SUPERVISOR)
-        elif row.holders and not row.sealed and not row.blocked_ask:
+        elif row.holders and not row.sealed and not row.blocked_ask and not being_claimed(store, row):
             try:
                 found = examine(site, rig, git, row)
             except GitError:
@@ -44,6 +44,12 @@ def run(site: Site, rig: Rig) -> None:
             with store.transaction():
                 store.log("row.faulted", store.rows.update(row, fault="off-trunk"), code="off-trunk")
                 asks.raise_ask(store, Ask(rig.name, "fault", text))
+
+
+def being_claimed(store: Store, row: Row) -> bool:
+    """A row is the human's before its branch is cut, and gets its brief after."""
+    held = store.assignments.current(row.id) if row.owner == HUMAN else None
+    return held is not None and not held.brief
 
 
 def on_base(git: Git, row: Row, tip: str) -> bool:

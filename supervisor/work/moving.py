@@ -19,6 +19,7 @@ from supervisor.model.records import (
     Relay,
     RelayStage,
     Rig,
+    RigState,
     Seat,
     SeatState,
     Wanted,
@@ -87,6 +88,14 @@ def give_up(store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat], target: H
     else:
         state = SeatState.UNKNOWN if seat.wanted == Wanted.UP else SeatState.STOPPED
         set_state(store, seat, state, f"{reason}; if its agent runs, it is ended when the host is back")
+
+
+def abandon(store: Store, rig: Rig, host: str, actor: str) -> None:
+    """A rig whose only host is gone for good has no leader left to stop it."""
+    store.log("rig.down", store.rigs.update(rig, state=RigState.DOWN), actor)
+    for seat in store.seats.all(rig.name):
+        reason = f"its host, {host}, was removed"
+        set_state(store, fence(store, seat, Ending.LOST), SeatState.STOPPED, reason, actor, wanted=Wanted.DOWN)
 
 
 def fence(store: Store, seat: Seat, how: Ending) -> Seat:

@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.bench import board, commands, console, guard, train
+from tests.bench import board, commands, console, guard, hosts, train
 
 BENCHMARKS = {
     "commands": commands.measure,
@@ -10,6 +10,7 @@ BENCHMARKS = {
     "board": board.measure,
     "train": train.measure,
     "console": console.measure,
+    "hosts": hosts.measure,
 }
 
 

@@ -5,6 +5,8 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import pytest
+
 from tests.support.world import BUILDER
 
 
@@ -55,6 +57,7 @@ def test_a_file_to_copy_that_git_would_commit(world):
     assert_nothing_made(world)
 
 
+@pytest.mark.parametrize("engine", ["sqlite"])
 def test_a_store_from_a_newer_release_is_refused_untouched(world):
     world.rig("ps")
     with closing(sqlite3.connect(world.state / "store.db")) as store:
@@ -65,6 +68,7 @@ def test_a_store_from_a_newer_release_is_refused_untouched(world):
     assert (world.state / "store.db").read_bytes() == before
 
 
+@pytest.mark.parametrize("engine", ["sqlite"])
 def test_a_write_that_the_disk_refuses_is_not_acknowledged(world):
     world.up(BUILDER)
     world.rig("down")

@@ -61,12 +61,14 @@ def test_a_row_is_built_on_one_host_and_reviewed_on_another_and_each_sees_all(wo
 
 def test_a_silent_host_loses_its_lead_and_its_seat_and_what_it_did_meanwhile_is_salvaged(world, hosts):
     hosts.join("one", "--capacity", 1)
+    world.rig("secret", "set", "KEY", input="kept-at-home")
     hosts.up(BUILDER, supervise={"checkpoint_every": "1s"})
     hosts.join("two")
     two, old = hosts.worlds["two"], hosts.seat("builder", "one")
     old.holds(row := world.create(), "build")
-    old.commit("a", "committed", then="echo saved >b")
-    until(lambda: any(event["data"]["files"] for event in world.events("row.checkpointed")))
+    old.commit("a", "committed", then="echo saved >b; echo kept-at-home >c; echo A=b >.env.local")
+    (old.worktree / "last").touch()
+    until(lambda: any(event["data"]["files"] == 2 for event in world.events("row.checkpointed")))
     env, worktree, pid = old.env, old.worktree, old.status()["pid"]
     os.kill(supervisor := world.supervisor(), signal.SIGSTOP)
     (worktree / "late").write_text("after the last checkpoint\n")
@@ -76,6 +78,7 @@ def test_a_silent_host_loses_its_lead_and_its_seat_and_what_it_did_meanwhile_is_
     world.limit(lost_after=300)
     until(lambda: new.prompts("went out of reach"))
     assert [(new.worktree / name).read_text() for name in "ab"] == ["committed\n", "saved\n"]
+    assert {"c", ".env.local"}.isdisjoint(path.name for path in new.worktree.iterdir())
     assert two.json("ps")[0]["leader"] == "two"
     assert "stale" in world.run("rig", "done", "--summary", "x", env=env, cwd=worktree, status=1).stderr
     assert running(pid)
@@ -100,7 +103,7 @@ def test_a_drained_host_finishes_its_row_and_can_then_be_removed(world, hosts):
     assert "named or labelled one" in world.ask("host")["text"]
     assert builder.status()["host"] == "one"
     builder.build(row)
-    hosts.seat("builder", "two")
+    assert str(hosts.worlds["two"].state / "clones") in (hosts.seat("builder", "two").worktree / ".git").read_text()
     world.row_becomes(row, "is to leave one")
 
     hosts.up(BUILDER, REVIEWER, supervise={"checkpoint_every": "1s"})
@@ -137,3 +140,55 @@ def test_a_running_team_moves_to_postgresql_whole_and_a_backup_opens_as_sqlite(w
     elsewhere = world.env | {"RIG_HOME": str(restored)}
     assert world.json("queue", "show", row, env=elsewhere)["summary"] == "Ünïcode 100% ?"
     assert "already has rigs" in world.refusal("store", "move", url, env=elsewhere)
+
+
+@pytest.mark.slow
+def test_the_humans_work_follows_a_row_and_a_machine_that_has_not_joined_says_so(world, hosts):
+    hosts.join("one", "--capacity", 0)
+    hosts.join("two")
+    hosts.up(BUILDER)
+    world.rig("pause")
+    mine = Path(world.json("queue", "claim", row := world.create())["worktree"])
+    world.commit({"a": "mine"}, mine)
+    (mine / "draft").write_text("unsaved")
+    laptop = world.env | {"RIG_HOME": str(world.root / "laptop")}
+    assert "is on one" in world.refusal("queue", "move", row, "--to", "builder", env=laptop)
+    assert "has no clone of shop" in world.refusal("gate", row, env=laptop)
+    world.rig("queue", "move", row, "--to", "builder")
+    world.rig("resume")
+    (builder := hosts.seat("builder", "two")).holds(row, "build")
+    assert [(builder.worktree / name).read_text() for name in ("a", "draft")] == ["mine", "unsaved"]
+
+    world.rig("down")
+    two = hosts.worlds["two"]
+    assert f"two:{two.state}/clones/shop" in world.rig("remove", "shop").stdout
+    until(lambda: not (two.state / "rigs/shop").exists())
+    assert two.json("salvage", "list", "--rig", "shop")
+
+
+@pytest.mark.slow
+def test_work_from_before_a_move_travels_and_a_host_that_is_gone_frees_its_rigs(world, postgres):
+    with Hosts(world, url := postgres.database(), "two") as hosts:
+        del world.env["RIG_STORE"]
+        (builder,) = hosts.up(BUILDER)
+        builder.holds(row := world.create(), "build")
+        builder.commit("a", "one", then="echo unsaved >draft; rig block --until 1h")
+        until(lambda: world.events("work.salvaged"))
+        world.rig("store", "move", url, "--name", "one")
+        hosts.join("two")
+        hosts.up(BUILDER | {"host": "two"})
+        builder = hosts.seat("builder", "two")
+        world.rig("queue", "release", row)
+        until(lambda: len(builder.prompts("Build row")) == 2)
+        assert [(builder.worktree / name).read_text() for name in ("a", "draft")] == ["one\n", "unsaved\n"]
+
+        world.up(BUILDER, name="alone")
+        world.rig("supervisor", "stop")
+        assert "alone could run only there" in builder.world.rig("host", "remove", "one").stdout
+        builder.world.rig("remove", "alone")
+
+
+@pytest.mark.parametrize("password", ["se/cret", "se@cret", "se%cret"])
+def test_a_password_that_breaks_the_url_is_not_shown(world, password):
+    said = world.refusal("store", "move", f"postgresql://rig:{password}@127.0.0.1:1/rig", status=2)
+    assert ("%2F" in said, "cret" in said) == (True, False)

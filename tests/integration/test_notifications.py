@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from supervisor.model import notifications as rules
+from supervisor.model.hosts import Cluster
 from supervisor.model.records import Ask, Gauge, Quota
 from supervisor.ops import up
 from supervisor.seats import asks
@@ -58,7 +59,7 @@ def receiver():
 def notify(team):
     """Queue what is new, then send what is due."""
     for _ in range(2):
-        team.sweeper.notifying.sweep(team.site, {"shop": team.rig}, {"shop": team.store.seats.all()}, set())
+        team.sweeper.notifying.sweep(team.site, {"shop": team.rig}, {"shop": team.store.seats.all()}, Cluster(), set())
         while team.workers.queued:
             team.workers.queued.pop(0)(team.site)
 

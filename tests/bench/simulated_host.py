@@ -1,0 +1,58 @@
+"""A host for the benchmark: the real supervisor and store, with no tmux, no git and agents that only make the writes.
+
+usage: python -m tests.bench.simulated_host, with RIG_HOME set
+"""
+
+import random
+import threading
+import time
+from unittest import mock
+
+from supervisor.host.home import Home
+from supervisor.loop import process
+from supervisor.model.records import MessageState
+from supervisor.model.transitions import Move
+from supervisor.seats import mail
+from supervisor.seats.site import Site
+from supervisor.work.moves import move
+
+TOOL_CALL = 10  # Seconds between a working agent's hooks, each of which is one transaction.
+TICK = 0.5
+TREE = mock.Mock(**{"head.return_value": "0" * 40, "repo.has_branch.return_value": False})
+BRIEF = {"carried": None, "setup_failure": None, "resumed": False, "hand_off": None, "conflict": False}
+ABSENT = {
+    "loop.seating.Seating.sweep": {},
+    "loop.routing.Routing.tidy": None,
+    "loop.routing.Routing.look_over": None,
+    "loop.hosting.Hosting.keep_up": None,
+    "seats.strays.clear": None,
+    "seats.fence.raise_fence": None,
+    "seats.workspace.ensure": TREE,
+    "seats.workspace.has_own_work": False,
+    "work.assign.prepare": BRIEF,
+}
+
+
+def agents(home):
+    """Each takes its brief and calls tools. One that holds a measured row finishes it at once."""
+    with Site(home) as site:
+        store, chance = site.store, random.Random(site.host)
+        while True:
+            time.sleep(TICK)
+            for seat in store.seats.where("host = ? AND checkout IS NOT NULL", site.host):
+                if seat.note == "busy":
+                    if chance.random() < TICK / TOOL_CALL:
+                        with store.transaction():
+                            store.seats.update(site.seat(seat.name), rested_at=time.time())
+                elif row := store.rows.held_by(seat.name):
+                    for message in store.messages.pending(seat.name):
+                        mail.become(store, message, MessageState.DELIVERED, answered_at=time.time())
+                    with store.transaction():
+                        move(store, row, Move.ADVANCE, seat.name)
+                        store.seats.update(seat, checkout=None, since=time.time())
+
+
+for name, value in ABSENT.items():
+    mock.patch(f"supervisor.{name}", lambda *_, value=value, **__: value).start()
+threading.Thread(target=agents, args=(Home.find(),), daemon=True).start()
+process.run(Home.find())
