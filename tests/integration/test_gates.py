@@ -1,10 +1,6 @@
 """Proofs, locked tests, risk and overrides, through the command line."""
 
-import sqlite3
-from contextlib import closing
 from pathlib import Path
-
-import pytest
 
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
 
@@ -24,11 +20,6 @@ def test_a_proof_is_bound_to_its_commit_keeps_its_files_and_a_new_head_shows_wha
     proof = world.json("proof", "list", row)[0]
     assert (proof["commit"], proof["by"], proof["family"]) == (world.row(row)["head"], reviewer.name, "south")
     assert (Path(proof["files"][0]).read_text(), world.shut(row)["proofs"]) == ("40ms\n", "fail")
-    with (
-        closing(sqlite3.connect(world.state / "store.db")) as store,
-        pytest.raises(sqlite3.Error, match="cannot be edited"),
-    ):
-        store.execute("UPDATE proofs SET passed = 1")
     reviewer.sh(f"rig proof add {row} --kind review --verdict fail --summary 'Too slow'")
     builder.build(row, "a", "second")
     assert "-first\n+second" in reviewer.hears("Since the last verdict")

@@ -59,6 +59,7 @@ class Desk(ExitStack):
 
     def sweep(self, times=1):
         for _ in range(times):
+            self.sweeper.hosting.begin(self.site)
             self.sweeper.route(
                 self.site,
                 self.rig,
