@@ -5,7 +5,7 @@ import json
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, changes
+from supervisor.cli.calling import Patience, call, changes
 from supervisor.model.errors import TimedOut
 from supervisor.model.text import listed
 from supervisor.ops import rooms as operations
@@ -76,10 +76,12 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
         posts = call(operations.log, rig, since, limit)["posts"]
         output.report(posts, as_json, "\n".join(map(describe, posts)) or "Nothing has been said.")
         return
+    patience = Patience()
     for _ in changes():
-        for post in call(operations.log, rig, since, limit if since is None else 1000)["posts"]:
-            output.say(json.dumps(post) if as_json else describe(post))
-            since = post["id"]
+        with patience.look():
+            for post in call(operations.log, rig, since, limit if since is None else 1000)["posts"]:
+                output.say(json.dumps(post) if as_json else describe(post))
+                since = post["id"]
         since = since or 0
 
 

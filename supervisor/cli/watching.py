@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 
 from supervisor.cli import output
-from supervisor.cli.calling import changes
+from supervisor.cli.calling import Patience, changes
 from supervisor.model.progress import mask
 from supervisor.ops.session import Data
 
@@ -17,8 +17,10 @@ FASTEST = 0.25
 
 
 def listings(read: Callable[[], Listing]) -> Iterator[Listing]:
+    patience = Patience()
     for _ in changes(at_least_every=2):
-        yield read()
+        with patience.look():
+            yield read()
         time.sleep(FASTEST)
 
 

@@ -97,7 +97,9 @@ class Seats(Table[Seat]):
     name, record, key, concerns = "seats", Seat, "name", ("name",)
 
     def here(self) -> list[Seat]:
-        return self.where("host = ? ORDER BY rig, port", self.database.host) if self.database.shared else self.all()
+        return (
+            self.where("host = ? ORDER BY rig, port, name", self.database.host) if self.database.shared else self.all()
+        )
 
     def touch(self, *records: Seat) -> None:
         """A host listens only for the seats that it knows it has."""
@@ -106,7 +108,7 @@ class Seats(Table[Seat]):
 
     def all(self, rig: str | None = None) -> list[Seat]:
         clause, values = matching(rig=rig)
-        return self.where(f"{clause} ORDER BY rig, port", *values)
+        return self.where(f"{clause} ORDER BY rig, port, name", *values)
 
     def called(self, word: str) -> list[Seat]:
         return self.where("? IN (pod || '-' || member, pod || '.' || member, member) ORDER BY name", word)

@@ -63,7 +63,7 @@ def dispatch(server, seats, count):
         human, processes = team(stack, server.database(), seats, count)
 
         def run(many):
-            numbers, every = [], EVERY if seats > 10 else 1  # One free seat takes a tick to finish each.
+            numbers, every = [], EVERY if seats > 10 else 0.7  # Its one free seat must have finished.
             for _ in range(many):
                 numbers.append(rows.create(human, {"summary": "Measured"})["id"])
                 time.sleep(every)

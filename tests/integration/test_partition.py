@@ -15,6 +15,7 @@ from tests.support.network import HUB, Machine, Network
 from tests.support.postgres import Postgres
 from tests.support.world import BUILDER, REVIEWER, kill, running, until
 
+pytestmark = pytest.mark.slow
 NAMES = ("one", "two", "three")
 by_name = attrgetter("name")
 LOST_AFTER, NEVER = 10, 3600
@@ -214,7 +215,6 @@ def test_three_hosts_land_a_mission_through_a_partition_a_dead_leader_and_a_rest
     assert (follower.notes(), waiter.notes(), waiter.process.wait(60)) == ([WAITING], [WAITING], 0)
 
 
-@pytest.mark.slow
 def test_a_host_that_is_cut_off_starts_nothing_and_catches_up(lab):
     two, three = lab.two, lab.three
     lab.up(*({"id": name, "role": "implementer", "host": "two"} for name in ("talker", "crasher")))
@@ -242,7 +242,6 @@ def test_a_host_that_is_cut_off_starts_nothing_and_catches_up(lab):
     assert (talker.status()["pid"], two.supervisor()) == (pid, supervisor)
 
 
-@pytest.mark.slow
 def test_a_long_outage_of_the_database_moves_no_seat_and_ends_no_wait(lab):
     three = lab.three
     lab.up(BUILDER | {"count": 3})
@@ -273,7 +272,6 @@ def test_a_long_outage_of_the_database_moves_no_seat_and_ends_no_wait(lab):
     assert three.events("seat.moved") + three.events("row.released") == []
 
 
-@pytest.mark.slow
 def test_a_short_outage_of_the_database_is_not_counted_as_a_hosts_silence(lab):
     lab.up(BUILDER | {"count": 2})
     lab.hosts.seat("builder-1", "one")
@@ -290,7 +288,6 @@ def test_a_short_outage_of_the_database_is_not_counted_as_a_hosts_silence(lab):
     assert time.monotonic() - back > LOST_AFTER
 
 
-@pytest.mark.slow
 def test_a_host_that_waits_for_its_turn_to_write_is_not_lost(lab):
     """As all do when another is cut off in the middle of a transaction."""
     lab.up(BUILDER | {"count": 2})
