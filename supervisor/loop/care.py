@@ -38,7 +38,7 @@ class Facts(NamedTuple):
     """What the store said at the start of this sweep."""
 
     rigs: Mapping[str, Rig]
-    rows: Mapping[str, Row]  # By holder.
+    rows: Mapping[str, Row]  # By holder, on this host.
     mail: Mapping[str, Sequence[Message]]
     asking: frozenset[str]  # Seats with a question open about what they are doing now.
     halted: Mapping[str, float]  # Rigs whose budget for the day is used up, and since when.

@@ -50,10 +50,10 @@ class Routing:
         self.tidied: dict[str, object] = {}  # For each seat, the turn and the trunk that it was last tidied for.
 
     def upkeep(self, site: Site, rig: Rig, seats: Sequence[Seat]) -> list[Row]:
-        rows = []
+        rows, by_name = [], {seat.name: seat for seat in seats}
         for row in site.store.rows.open(rig.name):
             with self.guard(key(row)):
-                row = upkeep.reclaim(site.store, rig, upkeep.wake(site.store, row, time.time()), seats)
+                row = upkeep.reclaim(site.store, rig, upkeep.wake(site.store, row, time.time()), by_name)
             rows.append(row)
         return rows
 

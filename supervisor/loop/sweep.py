@@ -53,9 +53,8 @@ class Sweep:
         store = site.store
         held = set(self.workers.held())
         rigs, seats = self.hosting.begin(site), store.seats.here()
-        if [seat for seat in seats if self.read_spool(site, seat)] or {seat.rig for seat in seats} - {
-            rig.name for rig in rigs
-        }:
+        newer = {seat.rig for seat in seats} - {rig.name for rig in rigs}
+        if [seat for seat in seats if self.read_spool(site, seat)] or newer:
             seats, rigs = store.seats.here(), store.rigs.all()
         self.care.begin(site, seats)
         facts = self.gather(site, rigs)
@@ -132,7 +131,7 @@ class Sweep:
         for message in store.messages.pending():
             mail.setdefault(message.seat, []).append(message)
         open_asks = store.asks.open()
-        holders = store.rows.holders(None if any(map(site.leads, known)) or not site.url else site.host)
+        holders = store.rows.holders(site.host if site.url else None)
         questions = {
             (ask.seat, ask.row_id) for ask in open_asks if ask.kind in ("question", "override", "folder", "plan")
         }
@@ -203,7 +202,8 @@ class Sweep:
             decisions = self.routing.dispatch(site, rig, rows, seats, views, mail, held, cluster)
         leads = [seat for seat in seats if seat.role == "lead" and seat.is_agent and not staffing.away(seat)]
         working = rig.state == RigState.UP and rig.name not in facts.halted
-        free = [seat for seat in leads if working and seat.name not in held and facts.free(seat)]
+        engaged = {*held, *(row.owner for row in rows)}
+        free = [seat for seat in leads if working and seat.name not in engaged and facts.free(seat)]
         drafts = errands.ground(store, rig, rows, leads, free)
         self.routing.look_over(site, rig, rows)
         self.landings.sweep(site, rig, rows, held)

@@ -1,6 +1,6 @@
 """The moves that nobody asks for: waking parked rows, and taking rows back from seats that are gone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from supervisor.model import staffing
 from supervisor.model.records import HUMAN, SUPERVISOR, Ask, AskState, Rig, Row, RowState, Seat, SeatState, Wanted
@@ -49,16 +49,16 @@ def ask_to_go_on(store: Store, row: Row) -> Row:
         return store.rows.update(park_on_ask(store, row, ask, SUPERVISOR), pause="")
 
 
-def reclaim(store: Store, rig: Rig, row: Row, seats: Sequence[Seat]) -> Row:
+def reclaim(store: Store, rig: Rig, row: Row, seats: Mapping[str, Seat]) -> Row:
     """A failed or stopped seat keeps its row unless another could take it, so that launching it again carries on."""
-    if row.owner in (None, HUMAN):
+    if not row.owner or row.owner == HUMAN:
         return row
-    owner = next((seat for seat in seats if seat.name == row.owner), None)
+    owner = seats.get(row.owner)
     if owner is None or (owner.wanted == Wanted.GONE and not owner.launch):
         return move(store, row, Move.RELEASE, SUPERVISOR, "its seat was removed")
     stopped = (owner.wanted, owner.state) == (Wanted.DOWN, SeatState.STOPPED)
     if stopped or owner.state == SeatState.FAILED:
-        if staffing.has_stand_in(row, seats, rig.rules):
+        if staffing.has_stand_in(row, list(seats.values()), rig.rules):
             return move(store, row, Move.RELEASE, SUPERVISOR, f"{owner.local_name} {owner.state}")
         reason = f"its seat is {owner.state}, and no other can take it: rig launch {owner.name}"
     else:

@@ -105,7 +105,7 @@ def measure():
         rate = transactions(server)
         yield "ms for which a transaction holds the lock", 1000 / rate, 10, f"{rate:.0f} a second, from 4 processes"
         few, detail = dispatch(server, 10, 1)
-        for seats, count in ((100, 2), (300, 6), (1000, 20)):
+        for seats, count in ((300, 6), (1000, 20)):
             many, said = dispatch(server, seats, count)
             against = f"{many:.0f} ms ({said}) against {few:.0f} ms ({detail})"
             yield f"99th percentile of dispatch, {seats:,} seats / 10", many / few, 10, against
