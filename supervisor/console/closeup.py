@@ -10,7 +10,7 @@ from supervisor.ops.session import Data
 
 def seat(data: Data, width: int, height: int) -> list[Line]:
     node, row = data["seat"], data["row"]
-    what = " · ".join(filter(None, (node["role"], node["runtime"], node["model"])))
+    what = " · ".join(filter(None, (node["role"], node["runtime"], node["model"], node["host"])))
     held = (
         line((f"row {row['id']} at {row['stage']} ", "$accent"), text(row["summary"]), key=("row", row["id"]))
         if row

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from supervisor.host.home import Home
 from supervisor.ops import timeline
+from supervisor.seats.glimpses import Monitor
 from tests.support.hosts import Hosts
 from tests.support.postgres import PASSWORD
 from tests.support.world import BUILDER, REVIEWER, running, until
@@ -192,3 +194,22 @@ def test_work_from_before_a_move_travels_and_a_host_that_is_gone_frees_its_rigs(
 def test_a_password_that_breaks_the_url_is_not_shown(world, password):
     said = world.refusal("store", "move", f"postgresql://rig:{password}@127.0.0.1:1/rig", status=2)
     assert ("%2F" in said, "cret" in said) == (True, False)
+
+
+@pytest.mark.slow
+def test_locked_tests_a_witness_a_revert_and_the_live_views_work_across_hosts(world, hosts):
+    for name in hosts.worlds:
+        hosts.join(name)
+    two, roles = hosts.worlds["two"], {"test-author": "two", "implementer": "one", "qa": "two", "reviewer": "two"}
+    members = [{"id": role, "role": role, "host": host, "runtime": "scripted"} for role, host in roles.items()]
+    check = "test ! -e scripted/scripted-row-1-test.txt || test -e scripted/scripted-row-1.txt"
+    hosts.up(*members, flow="feature", witness=True, check=check, land={"strategy": "squash"})
+    following = world.terminal("following", f"{world.rig_program} transcript -f qa")
+    world.create("Across", "--mission", "m")
+    until(lambda: two.json("mission", "show", "m")["done"] == 2, 180)
+    assert (world.events("row.returned"), two.shut(1)) == ([], {})
+    until(lambda: "rig approve" in following())
+    assert "rig approve" in "\n".join(Monitor(Home(world.state), "dev-qa@shop").look(100))
+
+    two.rig("wait", two.json("revert", 1)["id"], "--timeout", "120s")
+    assert hosts.git("ls-tree", "--name-only", "main").split() == [".gitignore", "README"]
