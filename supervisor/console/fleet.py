@@ -224,7 +224,10 @@ class FleetApp(LiveApp):
     async def action_back(self) -> None:
         if self.screen.has_class("typing"):
             self.screen.remove_class("typing")
-            (self.came_from if self.came_from and self.came_from.is_attached else self.query(Pane).first()).focus()
+            # At once, unlike `focus`, or the next key would find no line under the cursor.
+            self.set_focus(
+                self.came_from if self.came_from and self.came_from.is_attached else self.query(Pane).first()
+            )
         elif self.trail:
             try:
                 await self.show(*self.trail.pop())

@@ -192,7 +192,7 @@ def test_a_seat_that_drops_its_launch_id_is_still_not_the_human(world):
 def test_seats_outlive_the_supervisor_and_their_state_is_not_claimed_meanwhile(world):
     (builder,) = world.up(BUILDER)
     kill(world.supervisor())
-    assert builder.status()["state"] == "unknown"
+    builder.becomes("unknown", "the supervisor is down")
     world.run("rig", "queue", "create", "--summary", "From a seat", env=builder.env)
     assert world.supervisor() is None
     builder.send("hello", "--wait")

@@ -43,7 +43,8 @@ def until(condition, seconds=PATIENCE):
 
 def running(pid):
     with suppress(psutil.NoSuchProcess):
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        # It shows as a zombie once its main thread is gone, while the others still hold its files and locks.
+        return (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     return False
 
 
