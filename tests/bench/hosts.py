@@ -7,16 +7,20 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from unittest import mock
 
 import psutil
 
 from supervisor.host import files
 from supervisor.host.home import Home
+from supervisor.loop.sweep import Sweep
 from supervisor.model.records import RowState, SeatState
 from supervisor.ops import hosts, rows, up
 from supervisor.ops.session import Session
 from supervisor.seats.site import Site
+from tests.bench.board import quickest
+from tests.support.desk import Inline
 from tests.support.hosts import Hosts
 from tests.support.postgres import Postgres
 from tests.support.world import BUILDER, ROOT, World, until
@@ -48,19 +52,24 @@ def team(stack, url, seats, count):
                     state=RowState.ACTIVE, owner=seat.name, body="Words. " * 100
                 )
                 store.seats.update(seat, checkout=store.rows.add(held).id, note="busy")
+    return world, human, homes
+
+
+def start(stack, world, homes):
     command = [sys.executable, "-m", "tests.bench.simulated_host"]
     started = [subprocess.Popen(command, cwd=ROOT, env=world.env | {"RIG_HOME": str(home.root)}) for home in homes]
     for process in started:
         stack.callback(process.wait)
         stack.callback(process.kill)
     until(lambda: all(home.log.exists() for home in homes), 300)
-    return human, [psutil.Process(process.pid) for process in started]
+    return [psutil.Process(process.pid) for process in started]
 
 
 def dispatch(server, seats, count):
     """The milliseconds from each row's creation until its seat holds it, and what the leader and the others used."""
     with ExitStack() as stack:
-        human, processes = team(stack, server.database(), seats, count)
+        world, human, homes = team(stack, server.database(), seats, count)
+        processes = start(stack, world, homes)
 
         def run(many):
             numbers, every = [], EVERY if seats > 10 else 0.7  # Its one free seat must have finished.
@@ -81,6 +90,14 @@ def dispatch(server, seats, count):
         waits = [(started.at - created.at) * 1000 for created, started in events]
         shares = f"leader {leader / seconds:.0%} of a core, each other host {statistics.mean(others) / seconds:.1%}"
         return statistics.quantiles(waits, n=100)[98], f"median {statistics.median(waits):.0f} ms; {shares}"
+
+
+def sweep(server, seats, count):
+    """The milliseconds of CPU that the leader takes to read the team and decide on one row."""
+    with ExitStack() as stack:
+        _, human, _ = team(stack, server.database(), seats, count)
+        rows.create(human, {"summary": "Waiting"})
+        return quickest([partial(Sweep(Inline(human.home)).run, human.site)], 10)[0]
 
 
 def write(root):
@@ -104,6 +121,13 @@ def measure():
     with closing(Postgres(durable=True)) as server:
         rate = transactions(server)
         yield "ms for which a transaction holds the lock", 1000 / rate, 10, f"{rate:.0f} a second, from 4 processes"
+        small, large = sweep(server, 100, 2), sweep(server, 1000, 20)
+        yield (
+            "leader's sweep for each of 1,000 seats / of 100",
+            large / small / 10,
+            1.5,
+            f"{large:.0f} ms; {small:.0f} ms",
+        )
         few, detail = dispatch(server, 10, 1)
         for seats, count in ((300, 6), (1000, 20)):
             many, said = dispatch(server, seats, count)
