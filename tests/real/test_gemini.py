@@ -33,6 +33,7 @@ def test_the_users_home_is_used_but_not_changed_and_a_cleared_seat_is_reminded(w
     system = json.dumps(model.requests[-1].body["systemInstruction"])
     for text in ("You are an interactive CLI agent", "You are dev-builder@shop", "Dust the shelf.", "Imported rule."):
         assert text in system
+    world.rests(seat)  # Its hook ends the turn before its screen does.
     world.rig("launch", "builder")
     assert "write to me" in turn(model, seat).text
     until(lambda: world.json("usage")[0]["tokens"] == 220)  # After a resume its hooks name the wrong log.
