@@ -1,7 +1,6 @@
 """From a plan to a mission, on the human's yes, and back to its checkboxes."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from supervisor.model import missions
@@ -44,10 +43,9 @@ def preview(session: Session, text: str, name: str, rig: str | None) -> Data:
     """What approving would do: the same work, rolled back."""
     store, found, items = session.store, team_for(session, rig), plans.read(text, name)
     mission, quiet = items[0].fields["mission"], Session(session.site, session.caller, actor=session.actor)
-    with suppress(transfer.DryRun), store.transaction():
+    with transfer.rehearsal(store):
         result = transfer.load(quiet, text, name, found.name)
         rows = [row for row in (find(store, one["id"]) for one in result["rows"]) if not row.finished]
-        raise transfer.DryRun
     roles = {seat.role for seat in store.seats.all(found.name) if seat.is_agent}
     # The rows have no numbers until they are made, so they go by the plan's.
     labels = {item.key: item.name for item in items}

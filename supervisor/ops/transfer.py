@@ -1,5 +1,8 @@
 """Importing and exporting rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from supervisor.model import waits
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import WITNESS, Item, Rig, Row, RowState, StageKind
@@ -7,6 +10,7 @@ from supervisor.model.text import clean, iso, listed
 from supervisor.ops import rows
 from supervisor.ops.session import Data, Session, operation
 from supervisor.spec import imports
+from supervisor.store.tables import Store
 from supervisor.work.moves import find, lacking
 
 PAGE = 1000
@@ -16,6 +20,16 @@ EXPORTED = "id summary body contract flow state priority scope after children mi
 
 class DryRun(Exception):
     """Rolls the import back."""
+
+
+@contextmanager
+def rehearsal(store: Store) -> Iterator[None]:
+    """A transaction that is rolled back, with the rows' numbers, which PostgreSQL would not give back by itself."""
+    with suppress(DryRun), store.transaction():
+        last = store.database.last_id("rows")
+        yield
+        store.database.last_id("rows", last)
+        raise DryRun
 
 
 def key_of(row: Row) -> str:
@@ -60,26 +74,19 @@ def add_all(
         strangers
     )
     added: list[Row] = []
-    try:
-        with session.store.transaction():
-            numbers: dict[str, int] = {}
-            last = session.store.database.last_id("rows")
-            for item in ordered:
-                try:
-                    item = item._replace(key=rows.one_line(item.key, "key", rows.MAX_LABEL))
-                    if not (row := existing(session, found, item.key)):
-                        after = tuple(numbers[other] for other in item.after if other in numbers)
-                        added.append(row := add(session, found, item, after, mission))
-                except RigError as error:
-                    raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
-                numbers[item.name] = row.id
-            notes += link(session, ordered, numbers, {row.id for row in added})
-            if dry_run:
-                session.store.database.last_id("rows", last)  # PostgreSQL would not roll the numbers back.
-                raise DryRun
-    except DryRun:
-        pass
-    else:
+    with rehearsal(session.store) if dry_run else session.store.transaction():
+        numbers: dict[str, int] = {}
+        for item in ordered:
+            try:
+                item = item._replace(key=rows.one_line(item.key, "key", rows.MAX_LABEL))
+                if not (row := existing(session, found, item.key)):
+                    after = tuple(numbers[other] for other in item.after if other in numbers)
+                    added.append(row := add(session, found, item, after, mission))
+            except RigError as error:
+                raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
+            numbers[item.name] = row.id
+        notes += link(session, ordered, numbers, {row.id for row in added})
+    if not dry_run:
         rows.wake_for(session, found)
     shown = [{key: getattr(row, key) for key in ("id", "key", "state", "summary", "flow", "after")} for row in added]
     return {"added": len(added), "existing": len(items) - len(added), "dry_run": dry_run, "notes": notes, "rows": shown}

@@ -8,7 +8,6 @@ from supervisor.host.git import Git
 from supervisor.landing.checker import Checker
 from supervisor.model.errors import RigError
 from supervisor.ops import gates, gc, proofs, rows, stages, steering
-from supervisor.store.database import Database
 from tests.support.world import BUILDER, REVIEWER
 
 NO_BAD = "test ! -e bad"
@@ -126,6 +125,7 @@ def test_with_push_rows_are_cut_from_and_land_on_the_remote_and_local_commits_st
     assert world.on_trunk("private") == "mine"
 
 
+@pytest.mark.parametrize("engine", ["sqlite"])  # On a shared store, such a remote refuses the hand-in itself.
 def test_a_rejected_push_leaves_the_row_unlanded_and_its_branch_whole(world, desk, origin):
     desk = desk(check="true", land={"push": "origin"})
     (hook := origin / "hooks/pre-receive").write_text("#!/bin/sh\necho protected branch; exit 1\n")
@@ -182,7 +182,8 @@ def land_but_die_at(desk, step):
     """In a child process, which ends as under SIGKILL just after so many commits or git commands that write."""
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    steps, call, commit = itertools.count(), Git.call, Database.commit
+    engine = type(desk.store.database)
+    steps, call, commit = itertools.count(), Git.call, engine.commit
 
     def counted(result, writes):
         if writes and next(steps) == step:
@@ -191,7 +192,7 @@ def land_but_die_at(desk, step):
 
     writing = ("merge", "commit", "update-ref", "push", "worktree")
     Git.call = lambda git, *words, **how: counted(call(git, *words, **how), words[0] in writing and words[1] != "list")
-    Database.commit = lambda database: counted(commit(database), True)
+    engine.commit = lambda database: counted(commit(database), True)
     try:
         desk.open()
         desk.sweeper.landings.trip(desk.site, desk.rig, "main", desk.store.rows.open("shop"))
