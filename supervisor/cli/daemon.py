@@ -18,7 +18,10 @@ def show(state: Data, as_json: bool) -> None:
 
 @click.group()
 def supervisor() -> None:
-    """Start, stop or inspect the supervisor process."""
+    """Start, stop or inspect the supervisor process.
+
+    Example: rig supervisor status
+    """
 
 
 @supervisor.command()

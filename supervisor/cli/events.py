@@ -35,7 +35,7 @@ def stream(since: int, rig: str | None, last: int | None, seconds: float | None,
 
 @click.group(invoke_without_command=True)
 @click.option("--since", type=options.NUMBER, default=0, metavar="ID", help="Only events after this one.")
-@click.option("--tail", "last", type=click.IntRange(1, 1 << 62), metavar="N", help="Start with the last N.")
+@click.option("--tail", "last", type=options.at_least(1), metavar="N", help="Start with the last N.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing. With --json, one object to a line.")
 @click.option("--type", "types", metavar="TYPE", multiple=True, help="Only these. * stands for anything. Repeatable.")
 @click.option("--row", type=options.NUMBER, metavar="ROW", help="Only this row's.")

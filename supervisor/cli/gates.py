@@ -21,7 +21,9 @@ from supervisor.ops import gates
 def gate(number: int, override: str | None, reason: str | None, rig: str | None, as_json: bool) -> None:
     """Show what stands between a row and the trunk.
 
-    Exits 0 only if every gate passes. Example: rig gate 7
+    Exits 0 only if every gate passes.
+
+    Example: rig gate 7
     """
     if (override is None) != (reason is None):
         raise click.UsageError("--override and --reason go together.")
@@ -41,7 +43,10 @@ def gate(number: int, override: str | None, reason: str | None, rig: str | None,
 
 @click.group()
 def approvals() -> None:
-    """Approve changes in advance."""
+    """Approve changes in advance.
+
+    Example: rig approvals add --path db/ --until 12h --reason "planned"
+    """
 
 
 @approvals.command()
@@ -58,6 +63,7 @@ def add(
 ) -> None:
     """Record a standing approval.
 
+    \b
     Example: rig approvals add --path db/migrations/ --until 12h --reason "the schema rework"
     """
     made = call(gates.stand, rig, paths, mission, until, reason)

@@ -48,6 +48,7 @@ def check(seat: str | None, rig: str | None, as_json: bool, **kinds: str | None)
 def ask(folder: str, reason: str, as_json: bool) -> None:
     """Ask the human to let me write in one more folder.
 
+    \b
     Example: rig guard ask ~/.config/shop --reason "The installer test writes there"
     """
     raised = call(operations.ask, os.path.abspath(os.path.expanduser(folder)), reason)

@@ -27,7 +27,9 @@ from supervisor.work.heavy import INSIDE, LOOK_AGAIN
 def heavy(command: tuple[str, ...], kind: str, priority: str, timeout: float | None, as_json: bool) -> None:
     """Run a command when the machine has a slot for it, or list the queue.
 
-    Exits as the command does. Example: rig heavy --class build -- cargo test
+    Exits as the command does.
+
+    Example: rig heavy --class build -- cargo test
     """
     if not command:
         output.table(call(jobs.page), ("state", "class", "priority", "seat", "command"), as_json, "No heavy jobs.")

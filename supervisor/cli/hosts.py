@@ -13,7 +13,10 @@ naming = click.option("--name", metavar="NAME", help="What this machine is calle
 
 @click.group()
 def host() -> None:
-    """Run seats on several machines."""
+    """Run seats on several machines.
+
+    Example: rig host list
+    """
 
 
 @host.command()
@@ -30,6 +33,7 @@ def join(
 ) -> None:
     """Offer this machine, with this shell's environment and logins. Run it again to change that, or to end a drain.
 
+    \b
     Example: RIG_STORE=postgresql://rig@db/rig rig host join --capacity 12 --label gpu
     """
     found = call(hosts.join, name, labels or None, capacity, ssh, trust)
@@ -76,7 +80,10 @@ def remove(name: str, as_json: bool) -> None:
 
 @click.group()
 def store() -> None:
-    """Look at the store, back it up, or move it to PostgreSQL."""
+    """Look at the store, back it up, or move it to PostgreSQL.
+
+    Example: rig store backup
+    """
 
 
 @store.command()
@@ -110,7 +117,9 @@ def backup(path: str | None, as_json: bool) -> None:
 def move(url: str, name: str | None, as_json: bool) -> None:
     """Copy the store to an empty PostgreSQL database, verify it, and use that from now on.
 
-    With - for the URL, it is read from standard input. Example: rig store move postgresql://rig@db/rig
+    With - for the URL, it is read from standard input.
+
+    Example: rig store move postgresql://rig@db/rig
     """
     moved = storage.move(session(), options.read_text(url) if url == "-" else url, name)
     said = f"Copied and verified {sum(moved['counts'].values()):,} records. The store is now {moved['location']}"

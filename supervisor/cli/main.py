@@ -13,7 +13,7 @@ from supervisor.model.text import clean
 
 # Each command and its module, under the heading that it has in the help.
 SECTIONS = {
-    "Get started": {
+    "Set up": {
         "demo": "demo",
         "init": "setup",
         "doctor": "setup",
@@ -49,7 +49,7 @@ SECTIONS = {
         "salvage": "salvage",
     },
     "Guard the trunk": {"gate": "gates", "proof": "proofs", "approvals": "gates", "revert": "gates", "pr": "pulls"},
-    "Equip and fence the seats": {"skills": "skills", "secret": "secrets", "guard": "guard"},
+    "Equip the seats": {"skills": "skills", "secret": "secrets", "guard": "guard"},
     "Keep it going": {
         "seat": "seat",
         "launch": "seats",
@@ -80,18 +80,16 @@ class Commands(Lazy):
     modules = MODULES
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in SECTIONS.items():
-            with formatter.section(heading):
-                formatter.write_dl(
-                    [(f"{name:10}", self.get_command(ctx, name).get_short_help_str(90)) for name in names]
-                )
+        from supervisor.cli import overview
+
+        overview.write(formatter, SECTIONS)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="rig", message="rig %(version)s")
-@click.option("--rig", metavar="NAME", help="The rig meant, if it is not the one on this repository.")
+@click.option("--rig", metavar="NAME", help="The rig (team) meant, if not the one on this repository.")
 def rig(rig: str | None) -> None:
-    """Run a team of coding agents on a git repository. Only reviewed and tested work is merged."""
+    """Run coding agents as a team. Only reviewed and tested work is merged."""
     if os.environ.get("RIG_URL") and sys.argv[-1] not in ("-h", "--help"):
         from supervisor.cli import remote
 

@@ -10,7 +10,10 @@ from supervisor.ops import missions
 
 @click.group()
 def mission() -> None:
-    """Follow groups of rows. A row joins one with --mission."""
+    """Follow groups of rows. A row joins one with --mission.
+
+    Example: rig mission show checkout
+    """
 
 
 @mission.command("list")

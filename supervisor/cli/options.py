@@ -11,7 +11,18 @@ from supervisor.model.errors import BadInput
 from supervisor.model.text import MAX_TEXT, decode, duration
 
 Command = Callable[..., Any]
-NUMBER = click.IntRange(0, 1 << 62)
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    """A number that the store can hold. As an `IntRange`, its nineteen digits would be all over the help."""
+
+    def integer(given: str) -> int:
+        return int(click.IntRange(least, 1 << 62)(click.INT(given)))
+
+    return integer
+
+
+NUMBER = at_least(0)
 
 
 def inherit_rig(context: click.Context, _: click.Parameter, value: str | None) -> str | None:

@@ -32,7 +32,9 @@ def plan(
 ) -> None:
     """Argue a plan out with a model of each family, then approve it.
 
-    From a pipe, each line is a message or a /command. Example: rig plan --research
+    From a pipe, each line is a message or a /command.
+
+    Example: rig plan --research
     """
     if context.invoked_subcommand:
         return
@@ -110,7 +112,9 @@ def listen(name: str, cursor: int | None) -> int:
 def approve(path: str | None, yes: bool, dry_run: bool, rig: str | None, as_json: bool) -> None:
     """Show a plan's rows, waves and gaps, and on a yes make it a mission.
 
-    The default is the council's latest. From a seat, it becomes an ask. Example: rig plan approve docs/PLAN.md
+    The default is the council's latest. From a seat, it becomes an ask.
+
+    Example: rig plan approve docs/PLAN.md
     """
     from supervisor.ops import plans
 

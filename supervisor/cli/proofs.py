@@ -21,7 +21,10 @@ def recorded(proof: Data) -> str:
 
 @click.group()
 def proof() -> None:
-    """Record and list verdicts on a row's commit."""
+    """Record and list verdicts on a row's commit.
+
+    Example: rig proof list 7
+    """
 
 
 @proof.command()
@@ -37,7 +40,8 @@ def add(
 ) -> None:
     """Record a verdict, which cannot be edited. A failure keeps that commit from the trunk.
 
-    Example: rig proof add 7 --kind benchmark --verdict pass --summary "12 ms, was 40" --file bench.txt
+    \b
+    Example: rig proof add 7 --kind benchmark --verdict pass --summary "12 ms"
     """
     made = call(proofs.add, number, kind, verdict == "pass", summary, list(map(os.path.abspath, files)))
     output.report(made, as_json, recorded(made))
@@ -73,7 +77,9 @@ def list_proofs(number: int | None, rig: str | None, as_json: bool) -> None:
 def visual(number: int, target: str, rig: str | None, as_json: bool) -> None:
     """Render a page at three widths, and record whether its layout is sound.
 
-    PAGE is a path from the repository's root. Exits 1 on a failure. Example: rig proof visual 7 site/index.html
+    PAGE is a path from the repository's root. Exits 1 on a failure.
+
+    Example: rig proof visual 7 site/index.html
     """
     made = call(proofs.visual, number, target)
     output.report(made, as_json, recorded(made))

@@ -12,7 +12,10 @@ numbered = click.argument("number", type=github_number, metavar="NUMBER")
 
 @click.group()
 def pr() -> None:
-    """Follow pull requests on GitHub."""
+    """Follow pull requests on GitHub.
+
+    Example: rig pr watch 42
+    """
 
 
 @pr.command()
@@ -22,7 +25,9 @@ def pr() -> None:
 def watch(number: int, rig: str | None, as_json: bool) -> None:
     """Take on a pull request: review it, and fix what its checks and reviewers find.
 
-    Its code will run on this machine. Example: rig pr watch 42
+    Its code will run on this machine.
+
+    Example: rig pr watch 42
     """
     found = call(pulls.watch, number, rig)
     output.report(found, as_json, f"Row {found['row']} follows {found['url']}. See: rig pr status {number}")

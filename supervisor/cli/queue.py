@@ -69,7 +69,10 @@ class Queue(Lazy):
 
 @click.group(cls=Queue)
 def queue() -> None:
-    """Create, list, steer and import rows of work."""
+    """Create, list, steer and import rows of work.
+
+    Example: rig queue create --summary "Add a --quiet flag"
+    """
 
 
 @queue.command()

@@ -9,7 +9,10 @@ from supervisor.ops import salvage as operations
 
 @click.group()
 def salvage() -> None:
-    """Find work that was put aside when a worktree was switched."""
+    """Find work that was put aside when a worktree was switched.
+
+    Example: rig salvage list
+    """
 
 
 @salvage.command("list")

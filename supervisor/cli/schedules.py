@@ -12,7 +12,10 @@ from supervisor.ops import schedules
 
 @click.group()
 def schedule() -> None:
-    """Send a message or queue a row later, regularly or on an event."""
+    """Send a message or queue a row later, regularly or on an event.
+
+    Example: rig schedule add --every 1h --send lead --text "Any news?"
+    """
 
 
 @schedule.command()
@@ -26,6 +29,7 @@ def schedule() -> None:
 def add(seat: str | None, text: str | None, rig: str | None, as_json: bool, **fields: Any) -> None:
     """Add a schedule.
 
+    \b
     Example: rig schedule add --cron "0 6 * * 1" --summary "Update the dependencies"
     """
     when = {key: value for key in ("at", "every", "cron", "on") if (value := fields.pop(key)) is not None}

@@ -18,7 +18,10 @@ named = click.argument("name", metavar="SEAT")
 
 @click.group()
 def seat() -> None:
-    """Inspect, stop, add, remove or relay one seat."""
+    """Inspect, stop, add, remove or relay one seat.
+
+    Example: rig seat status builder
+    """
 
 
 @seat.command()

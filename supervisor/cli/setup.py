@@ -45,7 +45,9 @@ def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
 def doctor(no_canary: bool, notify: bool, as_json: bool) -> None:
     """Check tmux, git, the agent CLIs, the store and each seat's guard.
 
-    Exits 1 if there is a problem. Example: rig doctor
+    Exits 1 if there is a problem.
+
+    Example: rig doctor
     """
     from supervisor.ops.doctor import examine
 

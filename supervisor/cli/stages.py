@@ -89,6 +89,7 @@ def approve(number: int | None, summary: str, as_json: bool) -> None:
 def reject(number: int | None, reason: str, summary: str, as_json: bool) -> None:
     """Return the row to its author, with my findings.
 
+    \b
     Example: rig reject --reason defect --summary "total() fails on an empty cart"
     """
     freed(call(stages.judge, number, summary, reason), as_json)

@@ -31,9 +31,11 @@ def github_number(word: str) -> int:
 def load(
     words: tuple[str, ...], github: bool, mission: str | None, dry_run: bool, rig: str | None, as_json: bool
 ) -> None:
-    """Add rows from a Beads export, a Markdown plan, our own JSON Lines or GitHub's issues.
+    """Add rows from a file, or from GitHub's issues.
 
-    All or nothing, and safe to repeat. Example: rig queue import implementation-plan.md --dry-run
+    It reads a Beads export, a Markdown plan and our own JSON Lines. All or nothing, and safe to repeat.
+
+    Example: rig queue import implementation-plan.md --dry-run
     """
     if github:
         from supervisor.ops import pulls

@@ -25,7 +25,9 @@ def settle() -> bool:
 def tick(relaunch_idle: float | None, as_json: bool) -> None:
     """For cron: bring back the supervisor and missing seats.
 
-    Silent when there is nothing to do. Example: rig tick --relaunch-idle 8h
+    Silent when there is nothing to do.
+
+    Example: rig tick --relaunch-idle 8h
     """
     revived = call(ticks.revive)
     settled = settle()
@@ -41,7 +43,10 @@ def tick(relaunch_idle: float | None, as_json: bool) -> None:
 
 @click.group()
 def cron() -> None:
-    """Have cron run `rig tick`, often and after a reboot."""
+    """Have cron run `rig tick`, often and after a reboot.
+
+    Example: rig cron install
+    """
 
 
 @cron.command()

@@ -85,7 +85,10 @@ def ensure(port: int | None, host: str | None, names: tuple[str, ...]) -> proces
 
 @click.group()
 def web() -> None:
-    """Serve the board, the REST API and GitHub's webhook."""
+    """Serve the board, the REST API and GitHub's webhook.
+
+    Example: rig web open
+    """
 
 
 @web.command()
@@ -175,6 +178,7 @@ def sign_in(port: int | None, host: str | None, names: tuple[str, ...], at: str 
 def token(rotate: bool, as_json: bool) -> None:
     """Print the API's token. Whoever has it can run code on this machine.
 
+    \b
     Example: curl -H "Authorization: Bearer $(rig web token)" http://127.0.0.1:7447/api/status
     """
     found = operations.token(own_home(), rotate)
