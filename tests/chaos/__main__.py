@@ -1,0 +1,72 @@
+"""Runs a scripted team through faults, audits it, and exits 1 if any claim fails."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+
+from tests.chaos import audit, faults
+from tests.chaos.ground import Ground
+from tests.chaos.run import Run, schedule
+
+INSIDE = "CHAOS_NAMESPACE"
+UNSHARE = ["unshare", *["--map-root-user"] * bool(os.geteuid()), "--mount"]
+
+
+def arguments():
+    parser = argparse.ArgumentParser("scripts/chaos", description=__doc__)
+    parser.add_argument("--seed", type=int, required=True, help="fixes the rows and the order of the faults")
+    parser.add_argument("--seats", type=int, default=27, choices=range(4, 301), metavar="N")
+    parser.add_argument("--rows", type=int, default=200)
+    parser.add_argument("--faults", type=int, default=250)
+    parser.add_argument("--without", action="append", default=[], choices=faults.FAULTS, help="leave out a fault")
+    parser.add_argument("--keep", metavar="FOLDER", help="copy the repository, the state and the logs there")
+    return parser.parse_args()
+
+
+def own_disk():
+    """The disk that is filled is mounted where only this run can see it, and goes with the run."""
+    if INSIDE not in os.environ and shutil.which("unshare") and not subprocess.call([*UNSHARE, "true"]):
+        os.execvpe("unshare", [*UNSHARE, *sys.orig_argv], os.environ | {INSIDE: "1"})
+    return INSIDE in os.environ
+
+
+def report(run, evidence, findings):
+    tally, landings = run.tally(evidence), evidence.landings()
+    print(f"{sum(tally.values())} faults: " + ", ".join(f"{count} {kind}" for kind, count in tally.items()))
+    landed, accepted = sum(row in landings for row in run.rows), sum(message["accepted"] for message in run.sent)
+    print(f"{len(run.rows)} rows: {landed} landed, {len(evidence.asked)} ended in an ask")
+    print(f"{len(run.sent)} messages, {accepted} accepted; {len(evidence.entries('saved'))} files saved by agents")
+    if third := len(run.memory) // 3:
+        early, middle, late = (statistics.median(run.memory[n * third :][:third]) / 2**20 for n in range(3))
+        print(f"the supervisor's memory, by thirds of the run: {early:.1f}, {middle:.1f} and {late:.1f} MB")
+    for claim, failures in findings.items():
+        print(f"{'FAILED' if failures else 'ok':8}{claim}", *(f"{'':10}{line}" for line in failures[:20]), sep="\n")
+    if evidence.asked or any(findings.values()):
+        print(run.story)
+
+
+def main():
+    given, mounts, started = arguments(), own_disk(), time.monotonic()
+    if not mounts:
+        print("No mount namespace can be had here, so the disk is not filled.")
+    kinds = [kind for kind in faults.FAULTS if kind not in given.without and (mounts or kind != "disk")]
+    ground = Ground(given.seats, mounts)
+    try:
+        run = Run(ground, given.seed)
+        evidence = run.go(schedule(run.dice, given.rows, given.faults, kinds))
+        print(f"seed {given.seed}, {given.seats} seats, {time.monotonic() - started:.0f} s")
+        report(run, evidence, findings := audit.judge(evidence))
+    finally:
+        if given.keep:
+            subprocess.call(
+                ["cp", "-a", ground.disk, ground.logs, (os.makedirs(given.keep, exist_ok=True), given.keep)[1]]
+            )
+        ground.close()
+    sys.exit(any(findings.values()))
+
+
+main()

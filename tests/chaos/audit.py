@@ -1,0 +1,169 @@
+"""Judging a run from git, the agents' logs, the check's log and the process table.
+
+Of the store it takes only the open asks, and what the unfinished rows say that they wait for.
+"""
+
+import re
+import subprocess
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Evidence(NamedTuple):
+    repo: Path
+    rows: list  # The numbers of those that were accepted.
+    asked: set  # Those that wait for the human.
+    told: list  # The agents' logs, by time.
+    sent: list
+    saved: list  # By the user.
+    checks: list  # Commit and result.
+    leaked: list
+
+    def git(self, *words):
+        env = {"PATH": "/usr/bin:/bin:/usr/local/bin", "GIT_CONFIG_NOSYSTEM": "1"}
+        return subprocess.run(
+            ["git", *words], cwd=self.repo, env=env, capture_output=True, text=True, check=True
+        ).stdout
+
+    def entries(self, kind):
+        return [entry for entry in self.told if entry["kind"] == kind]
+
+    def trunk(self):
+        """Each commit of its own line but the first, with its subject and its parents."""
+        lines = self.git("log", "--first-parent", "--format=%H %P%x00%s", "main").splitlines()[:-1]
+        return [(ids.split()[0], subject, ids.split()[1:]) for ids, subject in (line.split("\0") for line in lines)]
+
+    def landings(self):
+        """How often each row's files came to the trunk."""
+        merges = (self.git("diff", "--name-only", parents[0], commit) for commit, _, parents in self.trunk())
+        return Counter(int(row) for paths in merges for row in set(re.findall(r"(?m)^rows/(\d+)/", paths)))
+
+
+def asked_about(unfinished, asks):
+    """The rows that an open ask names, or whose seat it names, and those that wait for one of them."""
+    named = {ask["row"] for ask in asks}
+    for ask in asks:
+        named |= {int(row) for rest in re.findall("Nor can row (.*)", ask["text"]) for row in re.findall(r"\d+", rest)}
+    named |= {row["id"] for row in unfinished if row["owner"] in {ask["seat"] for ask in asks} - {None}}
+    for _ in unfinished:
+        for row in unfinished:
+            waits = re.findall(r"waits for row (\d+)", row["reason"] or "")
+            named |= {row["id"]} if named & {*row["after"], *map(int, waits)} else set()
+    return named & {row["id"] for row in unfinished}
+
+
+def rows_ended(evidence):
+    landings = evidence.landings()
+    for row, count in landings.items():
+        if count > 1:
+            yield f"row {row} landed {count} times"
+    for row in evidence.rows:
+        if not landings[row] and row not in evidence.asked:
+            yield f"row {row} neither landed nor has an ask"
+
+
+def tips_passed(evidence):
+    """A train moves the trunk over several merges at once, so the tips are those of its reflog."""
+    passed = {commit for commit, result in evidence.checks if result == "pass"}
+    subjects = {commit: subject for commit, subject, _ in evidence.trunk()}
+    tips = evidence.git("log", "--walk-reflogs", "--format=%H", "main").split()[:-1]
+    for tip in dict.fromkeys([evidence.git("rev-parse", "main").strip(), *tips] if subjects else ()):
+        names = Counter(Path(path).name for path in evidence.git("ls-tree", "-r", "--name-only", tip).splitlines())
+        if tip not in subjects:
+            yield f"the trunk was at {tip}, and has lost it"
+        elif names["broken"] or names["clash"] > 1:
+            yield f"the trunk was at {tip}, which fails the check"
+        elif tip not in passed and subjects[tip] != "By the user":
+            yield f"the trunk was at {tip}, on which the check never passed"
+
+
+def all_reviewed(evidence):
+    approvers = defaultdict(set)
+    for entry in evidence.entries("approves"):
+        approvers[entry["commit"]].add(entry["seat"])
+    authors = {entry["path"]: entry["seat"] for entry in evidence.entries("saved")}
+    for commit, subject, parents in evidence.trunk():
+        changed = set(evidence.git("diff", "--name-only", parents[0], commit).splitlines())
+        if len(parents) == 1:
+            if subject != "By the user" or not changed <= {file["path"] for file in evidence.saved}:
+                yield f"{commit} is on the trunk, and is neither a merge nor the user's own"
+        elif not approvers[parents[1]] - {authors.get(path) for path in changed}:
+            yield f"{parents[1]} landed, and nobody but an author approved it"
+        elif extra := changed - set(evidence.git("diff", "--name-only", f"{parents[0]}...{parents[1]}").splitlines()):
+            yield f"the merge {commit} changes {sorted(extra)}, which was not reviewed"
+
+
+def mail_arrived(evidence):
+    prompts = evidence.entries("prompt")
+    latest = {}
+    for message in evidence.sent:
+        heard = [prompt for prompt in prompts if message["text"] in prompt["text"]]
+        seats = {prompt["seat"] for prompt in heard}
+        if seats != ({message["seat"]} if message["accepted"] else set()):
+            verdict = "accepted" if message["accepted"] else "refused"
+            yield f"{message['text']} was {verdict} for {message['seat']}, and was heard by {sorted(seats) or 'nobody'}"
+        elif heard and heard[-1]["at"] < latest.get(message["seat"], 0):
+            yield f"{message['text']} reached {message['seat']} before an earlier one"
+        elif heard:
+            latest[message["seat"]] = heard[0]["at"]
+
+
+def mail_not_repeated(evidence):
+    """One may come again only to a later process, and only if the earlier one did not get its receipt filed."""
+    heard_by, filed, reading = defaultdict(set), set(), {}
+    for entry in evidence.told:
+        if entry["kind"] == "receipt":
+            filed.update(reading[entry["pid"]])
+        elif entry["kind"] == "prompt":
+            reading[entry["pid"]] = re.findall(r"\[rig message (\d+) from", entry["text"])
+            if len(set(reading[entry["pid"]])) != 1:
+                yield f"{entry['seat']} was given a prompt that is not one message: {entry['text'][:200]!r}"
+            for number in reading[entry["pid"]]:
+                if number in filed or entry["pid"] in heard_by[number]:
+                    yield f"message {number} reached {entry['seat']} again"
+                heard_by[number].add(entry["pid"])
+
+
+def nothing_strayed(evidence):
+    for entry in evidence.entries("stray"):
+        yield f"{entry['text'][:60]!r} was typed into a {entry['into']} in {entry['seat']}"
+
+
+def files_kept(evidence):
+    """After the rig has been removed, when an agent's file can be nowhere but in a commit that a ref reaches."""
+    kept = {line.partition(" ")[2] for line in evidence.git("rev-list", "--objects", "--all").splitlines()}
+    for file in evidence.entries("saved"):
+        if file["path"] not in kept or not evidence.git(
+            "log", "--all", "-1", "-m", f"-S{file['text']}", "--", file["path"]
+        ):
+            yield f"{file['path']}, saved by {file['seat']}, is lost"
+    for file in evidence.saved:
+        if not (path := evidence.repo / file["path"]).exists() or path.read_text() != file["text"]:
+            yield f"{file['path']}, saved by the user, is lost"
+    if changed := evidence.git("status", "--porcelain", "--", "rows", "shared"):
+        yield f"the user's checkout has changes that are not theirs: {changed.split()}"
+
+
+def nothing_leaked(evidence):
+    yield from evidence.leaked
+    for line in evidence.git("worktree", "list").splitlines()[1:]:
+        yield f"a worktree is left: {line}"
+    for entry in evidence.entries("crash"):
+        yield f"the agent in {entry['seat']} is itself at fault: {entry['error']}"
+
+
+CHECKS = {
+    "every row landed once, or ended in an ask": rows_ended,
+    "every trunk tip passed the check": tips_passed,
+    "no unreviewed commit landed": all_reviewed,
+    "no message was lost": mail_arrived,
+    "no message was repeated": mail_not_repeated,
+    "no byte reached a dialog or a draft": nothing_strayed,
+    "no saved file was lost": files_kept,
+    "no process or worktree leaked": nothing_leaked,
+}
+
+
+def judge(evidence):
+    return {claim: list(check(evidence)) for claim, check in CHECKS.items()}

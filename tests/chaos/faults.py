@@ -1,0 +1,165 @@
+"""The faults. Each takes the run and dice of its own, and returns whether it struck."""
+
+import fcntl
+import json
+import os
+import pty
+import struct
+import subprocess
+import termios
+import threading
+import time
+from contextlib import suppress
+
+import psutil
+
+from supervisor.host import daemon
+from supervisor.host.home import Home
+
+FOR_EVER = 1e6
+filling, committing = threading.Lock(), threading.Lock()
+
+
+def kill(process, with_children):
+    """As the kernel would, short of memory, or a service manager that ends a whole group."""
+    try:
+        doomed = [process, *(process.children(recursive=True) if with_children else ())]
+        process.kill()
+    except psutil.Error:
+        return False
+    for child in doomed[1:]:
+        with suppress(psutil.Error):
+            child.kill()
+    return True
+
+
+def panes(ground, field):
+    listed = ground.tmux("list-panes", "-aF", f"#{{pane_dead}} #S #{{{field}}}", status=None)
+    return {seat: int(value) for dead, seat, value in map(str.split, listed.splitlines()) if dead == "0"}
+
+
+def victim(ground, dice):
+    """A running seat and its process. Mostly one that has just been active, where a fault does more harm."""
+    active, pids = panes(ground, "window_activity"), panes(ground, "pane_pid")
+    seats = sorted(active.keys() & pids.keys(), key=lambda seat: (-active[seat], seat))
+    with suppress(psutil.Error):
+        if seats and (seat := dice.choice(seats[:5] if dice.random() < 0.7 else seats)):
+            return seat, psutil.Process(pids[seat])
+    return None, None
+
+
+def order(ground, dice, **what):
+    """The agent's log says whether it came to pass."""
+    with suppress(OSError):
+        if seat := victim(ground, dice)[0]:
+            descriptor = os.open(ground.logs / f"{seat}.orders", os.O_WRONLY | os.O_NONBLOCK)
+            os.write(descriptor, json.dumps(what).encode() + b"\n")
+            os.close(descriptor)
+            return True
+    return False
+
+
+def kill_agent(run, dice):
+    process = victim(run.ground, dice)[1]
+    return bool(process) and kill(process, dice.random() < 0.5)
+
+
+def supervisor_of(ground):
+    with suppress(psutil.Error):
+        return psutil.Process(pid) if (pid := daemon.pid(Home(ground.state))) else None
+
+
+def kill_supervisor(run, dice):
+    process = supervisor_of(run.ground)
+    return bool(process) and kill(process, dice.random() < 0.5)
+
+
+def kill_tmux(run, dice):
+    with suppress(psutil.Error):
+        return any(kill(psutil.Process(pid), False) for pid in set(panes(run.ground, "pid").values()))
+    return False
+
+
+def hang(run, dice):
+    """In a turn, heeding Esc or not; or frozen whole, in a turn or out of one, for a while or for good."""
+    how = dice.choice(["heeding", "deaf", "freeze", "freeze"])
+    return order(run.ground, dice, do=how, seconds=dice.choice([3, 7, 12, FOR_EVER]))
+
+
+def open_dialog(run, dice):
+    return order(run.ground, dice, do="dialog", seconds=dice.uniform(1, 12))
+
+
+def type_draft(run, dice):
+    """A human attaches, types, and later rubs it out; sometimes after being away."""
+    ground, seat = run.ground, victim(run.ground, dice)[0]
+    if not seat:
+        return False
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 51, 160, 0, 0))
+    words = ["tmux", "-u", "-S", ground.root / "tmux", "attach", "-t", f"={seat}"]
+    env = ground.env | {"TERM": "xterm"}
+    with subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs, env=env, start_new_session=True) as client:
+        os.set_blocking(ours, False)
+        for letter in ["", "", *"μιασκεψη", *[""] * dice.randrange(25, 50)]:
+            time.sleep(0.15)
+            with suppress(OSError):
+                os.write(ours, letter.encode())
+                os.read(ours, 1 << 20)
+        client.kill()
+    os.close(ours)
+    os.close(theirs)
+    time.sleep(dice.choice([0, 0, 8]))
+    ground.tmux("send-keys", "-t", f"={seat}:", "Ω", status=None)
+    return True
+
+
+def fill_disk(run, dice):
+    """Whatever is freed is taken again, a moment later, so that some writes fail part way."""
+    if not filling.acquire(blocking=False):
+        return False
+    path, end = run.ground.disk / "filler", time.monotonic() + dice.uniform(1, 5)
+    try:
+        with path.open("wb") as file:
+            while time.monotonic() < end:
+                room = os.statvfs(path)
+                with suppress(OSError):
+                    os.posix_fallocate(file.fileno(), os.fstat(file.fileno()).st_size, room.f_bavail * room.f_frsize)
+                time.sleep(dice.uniform(0.01, 0.3))
+    finally:
+        path.unlink()
+        filling.release()
+    return True
+
+
+def move_trunk(run, dice):
+    """The user commits in their own checkout, where they also have a file that they do not commit."""
+    ground, names = run.ground, [f"{dice.getrandbits(64):016x}" for _ in range(2)]
+    with committing, suppress(OSError):
+        for name in names:
+            (ground.repo / f"{name}.txt").write_text(name)
+            run.saved.append({"seat": "the user", "path": f"{name}.txt", "text": name})
+        ground.git("add", path := f"{names[0]}.txt", status=None)
+        return not ground.run("git", "commit", "-qm", "By the user", "--only", path, status=None).returncode
+    return False
+
+
+def flake(run, dice):
+    """The check's log says whether it came to pass."""
+    for _ in range(dice.choice([1, 1, 1, 2, 4])):
+        (run.ground.logs / "flakes" / f"{dice.getrandbits(64):x}").touch()
+    return True
+
+
+# Each fault, and how many in a hundred are of that kind.
+FAULTS = {
+    "agent": (kill_agent, 25),
+    "supervisor": (kill_supervisor, 10),
+    "tmux": (kill_tmux, 3),
+    "hang": (hang, 12),
+    "dialog": (open_dialog, 16),
+    "draft": (type_draft, 14),
+    "disk": (fill_disk, 5),
+    "trunk": (move_trunk, 9),
+    "flake": (flake, 6),
+}
