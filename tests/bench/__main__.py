@@ -2,10 +2,16 @@
 
 import sys
 
-from tests.bench import board, commands, console, guard, hosts, train
+from tests.bench import board, commands, console, delivery, growth, guard, hosts, idle, train, up
 
 BENCHMARKS = {
     "commands": commands.measure,
+    "up": up.measure,
+    "idle": idle.measure,
+    "send": delivery.send,
+    "done": delivery.done,
+    "all": delivery.send_all,
+    "growth": growth.measure,
     "guard": guard.measure,
     "board": board.measure,
     "train": train.measure,
@@ -22,7 +28,7 @@ def main(names):
     for name in names or BENCHMARKS:
         for label, figure, target, detail in BENCHMARKS[name]():
             missed |= figure > target
-            print(f"{label:52}{figure:8.1f}{target:8}  {'MISSED' if figure > target else 'ok':8}{detail}", flush=True)
+            print(f"{label:52}{figure:8.2f}{target:8}  {'MISSED' if figure > target else 'ok':8}{detail}", flush=True)
     sys.exit(missed)
 
 

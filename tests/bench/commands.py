@@ -8,10 +8,11 @@ from contextlib import closing
 from tests.support.world import RIG, World
 
 ROUNDS = 30
-TARGET = 7
+TARGET = 6
 COMMANDS = {
     "ps": ["ps"],
     "send": ["send", "builder", "hello"],
+    "next": ["next"],
     "queue create": ["queue", "create", "--summary", "A row"],
     "queue list": ["queue", "list"],
 }
@@ -26,12 +27,16 @@ def cpu(world, words, **how):
 
 def measure():
     with closing(World()) as world:
-        for seat in world.up():
-            seat.act(hang=True)  # So that no agent competes for the processor.
+        builder, _ = world.up()
+        builder.act(hang=True)  # So that no agent competes for the processor.
+        builder.holds(world.create(), "build")
         world.rig("pause")
         runs = {"bare": [sys.executable, "-c", "pass"]} | {name: [RIG, *words] for name, words in COMMANDS.items()}
+        # As a seat runs it, through the `rig` on its own PATH.
+        runs["next"], env = ["rig", *COMMANDS["next"]], {"next": builder.env}
+        assert "Make a change" in world.run(*runs["next"], env=builder.env).stdout
         # In turn, so that a change in the machine's speed falls on all alike.
-        rounds = [{name: cpu(world, words) for name, words in runs.items()} for _ in range(ROUNDS)]
+        rounds = [{name: cpu(world, words, env=env.get(name)) for name, words in runs.items()} for _ in range(ROUNDS)]
     median = {name: statistics.median(one[name] for one in rounds) * 1000 for name in runs}
     for name in COMMANDS:
         detail = f"{median[name]:.0f} ms against {median['bare']:.0f} ms"
