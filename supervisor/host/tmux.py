@@ -1,10 +1,12 @@
 """tmux. A pane is ours only if it carries the tags that were put on it at launch, whatever it is called."""
 
+import fcntl
 import hashlib
 import os
 import shlex
 import shutil
 import subprocess
+import termios
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,7 +24,7 @@ FIELDS = (
     "pane_id pid pane_pid pane_dead pane_dead_status pane_in_mode session_attached session_activity window_activity"
 )
 TAGS = ("@rig_owner", "@rig_seat", "@rig_launch", "@rig_status")
-LISTING = "\t".join(f"#{{{name}}}" for name in (*FIELDS.split(), *TAGS))
+LISTING = "\t".join(f"#{{{name}}}" for name in (*FIELDS.split(), *TAGS, "pane_tty"))
 
 
 class TmuxError(RigError):
@@ -42,6 +44,18 @@ class Pane(NamedTuple):
     seat: str
     launch: str  # Empty for a pane that the user added to a seat's session.
     label: str = ""  # What its status line says.
+    tty: str = ""
+
+    def has_unread_keys(self) -> bool:
+        """Keys wait in the terminal for as long as its program is frozen, and all arrive when it thaws."""
+        try:
+            descriptor = os.open(self.tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+            try:
+                return any(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))
+            finally:
+                os.close(descriptor)
+        except OSError:
+            return False
 
 
 class Keys(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from supervisor.loop.workers import Workers
 from supervisor.model import ladder, limits, rest, staffing, stuck
-from supervisor.model.keystrokes import DRAFT
+from supervisor.model.keystrokes import DEAF, DRAFT
 from supervisor.model.ladder import Step
 from supervisor.model.records import (
     HUMAN,
@@ -60,6 +60,9 @@ class Facts(NamedTuple):
             and not busy
         )
 
+    def deaf(self, seat: Seat) -> bool:
+        return any(message.reason == DEAF for message in self.mail.get(seat.name, ()))
+
     def held_up(self, seat: Seat, message: Message) -> str | None:
         if message.state == MessageState.TYPED:
             return None
@@ -110,10 +113,8 @@ class Care:
             tracker.tried_at = now
             self.workers.start([f"probe {seat.name}"], lambda _: tracker.probe(rig, seat, view.launch))
         verdict = stuck.judge(pulse, view.launch, seat.since if seat.state == SeatState.STUCK else None, rig.rules, now)
-        if (
-            view.doing == SeatState.IDLE and view.sight.box == Box.TEXT
-        ):  # The reminder waits, and raises the draft's ask.
-            verdict = Verdict(quiet=verdict.quiet)
+        if view.doing == SeatState.IDLE and view.sight.box == Box.TEXT and not facts.deaf(seat):
+            verdict = Verdict(quiet=verdict.quiet)  # The reminder waits, and raises the draft's ask.
         self.verdicts[seat.name] = verdict
         return verdict
 
@@ -223,6 +224,7 @@ class Care:
                 and staffing.has_stand_in(row, seats, rig.rules),
                 rules=rig.rules,
                 waited=now - max(climbed.at, self.woke_at) if climbed.at <= now else now - self.woke_at,
+                deaf=facts.deaf(seat),
             )
         else:
             step = None
@@ -248,7 +250,7 @@ def excused(facts: Facts, view: View, now: float) -> str | None:
     if view.doing == SeatState.WORKING:
         return None
     reminded = any(message.notice == mail.REMINDER for message in facts.mail.get(seat.name, ()))
-    if view.doing != SeatState.IDLE or not (seat.name in facts.rows or reminded):
+    if view.doing != SeatState.IDLE or not (seat.name in facts.rows or reminded or facts.deaf(seat)):
         return ""
     if seat.name in facts.asking:
         return "it waits for the human's answer"

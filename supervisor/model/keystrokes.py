@@ -12,6 +12,7 @@ ENTER_AGAIN = 0.5  # Some CLIs swallow Enter for over a second after a paste.
 PASTE_SHOWS = 5.0
 RECEIPT_COMES = 30.0
 DRAFT = "the input box holds a draft"
+DEAF = "the agent has not read the keys that were typed before"
 HAS_DRAFT = "has a draft in its input box"
 
 
@@ -34,10 +35,17 @@ class Keyboard(NamedTuple):
     receipts: bool
     settle: float
     idle_for: float = float("inf")
+    unread: bool = False  # Earlier keys have yet to reach the agent.
 
 
 def next_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:
     """The step, and why when it is to wait or to fail."""
+    key, reason = due_key(message, keyboard, now)
+    # The screen says nothing of where more keys would go, once those before them have been acted on.
+    return (Key.WAIT, DEAF) if keyboard.unread and key != Key.WAIT else (key, reason)
+
+
+def due_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:
     state, sight = keyboard.state, keyboard.sight
     if sight.dialog or state == SeatState.NEEDS_INPUT:
         return Key.WAIT, "a dialog is open"

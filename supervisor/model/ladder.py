@@ -28,13 +28,18 @@ def current(ladder: Ladder, work: float, tree_changed_at: float) -> Ladder:
     return ladder
 
 
-def due(ladder: Ladder, *, stuck: bool, idle_for: float, stand_in: bool, rules: Rules, waited: float) -> Step | None:
-    """`idle_for` is how long it has sat between turns with nothing moving; `waited`, how long since the last step."""
+def due(
+    ladder: Ladder, *, stuck: bool, idle_for: float, stand_in: bool, rules: Rules, waited: float, deaf: bool = False
+) -> Step | None:
+    """`idle_for` is how long it has sat between turns with nothing moving; `waited`, how long since the last step.
+
+    The first two steps are typed, and so are of no use to a seat that is `deaf` to its keyboard.
+    """
     if ladder.rung == len(STEPS) or (ladder.rung and waited < rules.stuck_after):
         return None
-    if not stuck and (ladder.rung or idle_for < min(REMIND_AFTER, rules.stuck_after / 2)):
+    if not stuck and (ladder.rung or deaf or idle_for < min(REMIND_AFTER, rules.stuck_after / 2)):
         return None
-    step = Step.ASK if ladder.steps >= MAX_STEPS else STEPS[ladder.rung]
+    step = Step.ASK if ladder.steps >= MAX_STEPS else STEPS[max(ladder.rung, STEPS.index(Step.RELAUNCH) * deaf)]
     return Step.ASK if step == Step.HAND_OVER and not stand_in else step
 
 

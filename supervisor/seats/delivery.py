@@ -60,6 +60,7 @@ def advance(site: Site, view: View, queue: Sequence[Message]) -> Stroke | None:
         runtime.receipts,
         runtime.settle,
         now - view.seat.rested_at,
+        view.pane.has_unread_keys(),
     )
     key, reason = next_key(message, keyboard, now)
     if key == Key.PASTE and view.pane.in_mode and view.attended:
@@ -118,7 +119,8 @@ def interrupt(site: Site, view: View) -> Stroke | None:
     """Once, and only into a turn: at a dialog the key would answer it, and twice at rest it opens a menu."""
     launches = site.store.launches
     launches.update(view.launch, interrupt=False, interrupted_at=time.time())
-    if view.sight.dialog or not (view.sight.working or view.doing == SeatState.WORKING):
+    in_turn = view.sight.working or view.doing == SeatState.WORKING
+    if view.sight.dialog or not in_turn or view.pane.has_unread_keys():
         return None
     spec = view.seat.spec
     own = view.runtime.interrupt_keys if spec.interrupt == "Escape" else (spec.interrupt,)

@@ -202,3 +202,15 @@ def test_a_draft_in_a_stuck_seat_is_asked_about_rather_than_lost(world):
     world.limit(stuck_after=2)
     assert "my own words" in world.ask("stuck")["text"]
     assert (seat.heard("escape"), len(seat.heard("start"))) == ([], 1)
+
+
+@pytest.mark.parametrize("thaws", [True, False])
+def test_mail_for_a_frozen_agent_arrives_once_when_it_thaws_or_is_relaunched(world, thaws):
+    (seat,) = world.up(BUILDER)
+    seat.act(freeze=seat.status()["pid"])
+    until(lambda: seat.heard("frozen"))
+    world.message_waits(seat.send("Are you there?"), "has not read the keys")
+    seat.act() if thaws else world.limit(stuck_after=4)
+    seat.hears("Are you there?")
+    assert "".join(seat.prompts()).count("Are you there?") == 1
+    assert seat.nudges() == ([] if thaws else ["relaunch"])

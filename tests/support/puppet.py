@@ -6,6 +6,7 @@ In FOLDER/$RIG_SEAT it appends to `heard` (JSON lines) and obeys `acts` (JSON), 
   die      a message to exit with; die_resuming does so only for a resumed conversation
   mute     call no hooks
   hang     never report the end of a turn, unless it is interrupted and `heeds` Esc
+  freeze   read no keys and draw nothing, if it is the process of that id
   forget   start a new conversation when asked to resume one
   answers  what to answer a prompt with, by a pattern that it matches
   swallow  how many presses of Enter to ignore after each paste
@@ -77,6 +78,10 @@ def main():
         now = acts()
         if message := now.get("die") or (resumed and now.get("die_resuming")):
             sys.exit(f"\r\n{message}")
+        if now.get("freeze") == os.getpid():
+            record(frozen=True)
+            while acts().get("freeze"):
+                time.sleep(0.03)
         banner = now.get("banner", "").format(n=int(time.time() * 10))
         if frame != (frame := (now.get("print"), banner, box)):
             draw(f"{frame[0]}\r\n" if frame[0] not in (None, printed) else "", banner, box)

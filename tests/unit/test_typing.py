@@ -16,7 +16,7 @@ QUEUED = Message("shop", "ann", "human", "hello", 0, id=7)
 TYPED = QUEUED._replace(state=MessageState.TYPED, typed_at=0, pastes=1)
 flags = st.booleans()
 sights = st.builds(Sight, flags, flags, flags, st.sampled_from(Box))
-keyboards = st.builds(Keyboard, st.sampled_from(SeatState), sights, flags, flags, flags, st.just(0.1))
+keyboards = st.builds(Keyboard, st.sampled_from(SeatState), sights, flags, flags, flags, st.just(0.1), unread=flags)
 messages = st.builds(
     lambda message, now, enters: message._replace(now=now, enters=enters),
     st.sampled_from([QUEUED, TYPED]),
@@ -34,6 +34,7 @@ def test_no_key_reaches_a_dialog_a_draft_or_an_unasked_turn(message, keyboard, n
     key, _ = next_key(message, keyboard, now)
     if key in (Key.PASTE, Key.ENTER):
         assert not keyboard.sight.dialog
+        assert not keyboard.unread
         assert keyboard.state != SeatState.NEEDS_INPUT
         assert message.now or (keyboard.state == SeatState.IDLE and not keyboard.sight.working)
     assert key != Key.PASTE or keyboard.sight.box in (Box.EMPTY, Box.UNREAD)
@@ -47,6 +48,7 @@ def test_no_key_reaches_a_dialog_a_draft_or_an_unasked_turn(message, keyboard, n
         ({}, keyboard(Box.TEXT, ours=True), 0.1, Key.ENTER),
         ({"enters": MAX_ENTERS}, keyboard(Box.TEXT, ours=True), 60, Key.FAIL),
         ({}, keyboard(Box.EMPTY), 6, Key.AGAIN),
+        ({}, keyboard(Box.EMPTY)._replace(unread=True), 6, Key.WAIT),
         ({"pastes": MAX_PASTES}, keyboard(Box.EMPTY), 6, Key.FAIL),
         ({"enters": 1}, keyboard(Box.EMPTY), 6, Key.WAIT),
         ({"enters": 1}, keyboard(Box.EMPTY), 60, Key.FAIL),
