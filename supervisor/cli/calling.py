@@ -3,22 +3,24 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
 import click
 
 from supervisor.cli import output
+from supervisor.host.bell import FALLBACK
 from supervisor.host.home import Home
-from supervisor.model.errors import RigError
+from supervisor.model.errors import RigError, Unreachable
 from supervisor.ops.session import Session, calling_seat, name_of
 from supervisor.seats.site import Site, listen
-from supervisor.store.database import Unreachable
+
+if TYPE_CHECKING:
+    from supervisor.ops.waiting import Waiter
 
 P = ParamSpec("P")
 R = TypeVar("R")
-FALLBACK = 5.0  # In case a ring is lost.
 POLL = 0.5
 
 
@@ -60,7 +62,7 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
 
     reply = spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)
     if "error" in reply:
-        error = RigError(reply["error"])
+        error = (Unreachable if reply.get("outage") else RigError)(reply["error"])
         error.status = reply["status"]
         raise error
     return cast(R, reply["result"])
@@ -82,22 +84,7 @@ def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -
             yield
 
 
-class Patience:
-    """For a command that is waiting: an outage of the store costs it a look, and one note."""
+def waiter(seconds: float | None = None, at_least_every: float = FALLBACK) -> "Waiter":
+    from supervisor.ops.waiting import Door, Waiter
 
-    def __init__(self, *, begun: bool = False) -> None:
-        """Until it has `begun`, with a look or a change of its own, it fails as any other command does."""
-        self.begun, self.noted = begun, False
-
-    @contextmanager
-    def look(self) -> Iterator[None]:
-        try:
-            yield
-        except Unreachable:
-            if not self.begun:
-                raise
-            if not self.noted:
-                output.note("The store cannot be reached. Waiting for it to come back.")
-            self.noted = True
-        else:
-            self.begun, self.noted = True, False
+    return Waiter(Door(call, changes, output.note), seconds, at_least_every)

@@ -7,15 +7,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
 
 from supervisor.cli import output, progress
-from supervisor.cli.calling import call, changes, session
-from supervisor.model.errors import RigError
-from supervisor.ops import daemon, events, rigs, rows, seats, up
+from supervisor.cli.calling import call, changes, session, waiter
+from supervisor.model.errors import RigError, TimedOut
+from supervisor.ops import daemon, events, rigs, rows, up
 from supervisor.ops import demo as operations
 
 LIMIT = 120
@@ -80,9 +80,8 @@ def scratch(keep: bool) -> Iterator[Path]:
             try:
                 for rig in call(rigs.ps):
                     call(rigs.down, rig["name"])
-                    for _ in changes(20):
-                        if not any(node["pending"] for node in call(seats.progress, rig["name"])):
-                            break
+                    with suppress(TimedOut):
+                        waiter(20).settled(rig["name"])
             finally:
                 daemon.stop(session().home)
                 shutil.rmtree(folder, ignore_errors=True)

@@ -1,14 +1,12 @@
 """`rig events` and `rig wait`."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import Patience, call, changes
-from supervisor.model.errors import RigError, TimedOut
+from supervisor.cli.calling import call, waiter
 from supervisor.model.records import RowState, SeatState
 from supervisor.model.text import listed
 from supervisor.ops import events as operations
@@ -21,16 +19,6 @@ def describe(event: Data) -> str:
     ]
     about = [event["row"] and f"row {event['row']}", event["seat"] or event["rig"], f"by {event['actor']}"]
     return "  ".join([f"{event['id']:>5}", event["at"], f"{event['type']:<17}", *filter(None, about), *details])
-
-
-def stream(since: int, rig: str | None, last: int | None, seconds: float | None, filters: Data) -> Iterator[Data]:
-    patience = Patience()
-    for _ in changes(seconds):
-        with patience.look():
-            while page := call(operations.read, since, rig, last, filters):
-                yield from page
-                since, last = page[-1]["id"], None
-        last = None
 
 
 @click.group(invoke_without_command=True)
@@ -50,7 +38,7 @@ def events(since: int, last: int | None, follow: bool, rig: str | None, as_json:
     """
     if click.get_current_context().invoked_subcommand:
         return
-    found = stream(since, rig, last, None if follow else 0, filters)
+    found = waiter(None if follow else 0).events(since, rig, filters, last)
     if as_json and not follow:
         output.print_json(list(found))
         return
@@ -96,36 +84,14 @@ def wait(
     """
     if not (target or types) or (types and state):
         raise click.UsageError("Give a ROW or a SEAT with --state, or --event TYPE.")
-    if target and not types:
-        wait_for_state(target, state and state.lower(), since, timeout, rig, as_json)
+    is_row = bool(target and target.isdecimal())
+    if types or not target:
+        about = {"row": int(target[:18])} if target and is_row else {"seat": target}
+        event = waiter(timeout).event(since, rig, {"types": types, **about})
+        output.report(event, as_json, describe(event))
         return
-    since = call(operations.newest) if since is None else since
-    about = {"row": int(target[:18])} if target and target.isdecimal() else {"seat": target}
-    if not (event := next(stream(since, rig, None, timeout, {"types": types, **about}), None)):
-        raise TimedOut(f"There has been no {listed(types)}. To go on without missing one, add: --since {since}")
-    output.report(event, as_json, describe(event))
-
-
-def wait_for_state(
-    target: str, state: str | None, cursor: int | None, timeout: float | None, rig: str | None, as_json: bool
-) -> None:
-    is_row = target.isdecimal()
-    state, known = state or ("done" if is_row else "idle"), list(RowState if is_row else SeatState)
+    state, known = (state or ("done" if is_row else "idle")).lower(), list(RowState if is_row else SeatState)
     if state not in known:
         raise click.UsageError(f"--state is one of: {listed(known)}")
-    name = f"Row {target}" if is_row else target
-    patience = Patience()
-    for _ in changes(timeout):
-        with patience.look():
-            seen = call(operations.visits, target, cursor, rig)
-        now, cursor = seen["now"], seen["cursor"]
-        if state in seen["states"]:
-            output.report(now, as_json, f"{name} {'is' if now['state'] == state else 'has been'} {state}.")
-            return
-        if now["state"] in ("done", "cancelled") or (
-            state == "draft" and now["authors"] and now["stage_kind"] != "work"
-        ):
-            raise RigError(f"{name} is {now['state']}, so it will never be {state}. See: rig queue show {target}")
-        if now["state"] == "failed":
-            raise RigError(f"{name} has failed. See: rig seat status {target}")
-    raise TimedOut(f"{name} is still {now['state']}. To go on without missing a change, add: --since {cursor}")
+    now = waiter(timeout).state(target, state, since, rig)
+    output.report(now, as_json, f"{'Row ' * is_row}{target} {'is' if now['state'] == state else 'has been'} {state}.")

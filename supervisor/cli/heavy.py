@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, changes
+from supervisor.cli.calling import call, waiter
 from supervisor.host import files, processes
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError, TimedOut
@@ -53,8 +53,8 @@ def heavy(command: tuple[str, ...], kind: str, priority: str, timeout: float | N
 
 def wait_for_slot(number: int) -> None:
     said = None
-    for _ in changes(at_least_every=LOOK_AGAIN):
-        if (ahead := call(jobs.ahead, number)) is None:
+    for ahead in waiter(at_least_every=LOOK_AGAIN).looks(lambda: call(jobs.ahead, number)):
+        if ahead is None:
             return
         if said != (said := ahead):
             output.note(f"rig heavy: waiting for a slot, behind {ahead}.")

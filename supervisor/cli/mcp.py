@@ -44,8 +44,8 @@ def mcp(rig: str | None) -> None:
 
 def server(rig: str | None) -> "Server[Any]":
     from supervisor.mcp.server import build
-    from supervisor.mcp.tool import Door
+    from supervisor.ops.waiting import Door
 
     # A session lives as long as its context, so each call has its own connection and is identified anew.
-    door = Door(call, changes, lambda: click.Context(mcp))
-    return build(door, seat=bool(os.environ.get("RIG_LAUNCH_ID")), rig=rig)
+    door, seat = Door(call, changes, output.note), bool(os.environ.get("RIG_LAUNCH_ID"))
+    return build(door, lambda: click.Context(mcp), seat=seat, rig=rig)

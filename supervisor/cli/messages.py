@@ -3,8 +3,7 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import Patience, call, changes
-from supervisor.model.errors import RigError, TimedOut
+from supervisor.cli.calling import call, waiter
 from supervisor.ops import messages
 from supervisor.ops.session import Data
 
@@ -44,41 +43,21 @@ def send(
     text = options.words_or_file(words if several else words[1:], text_file)
     sent = call(messages.send, text, None if several else words[0], pod, rig, now)
     if wait or reply:
-        sent = follow(sent, "settled", RECEIPT_SECONDS if timeout is None else timeout)
-    if reply and all(message["settled"] for message in sent):
-        sent = [with_answer(message) for message in follow(sent, "answered_at", timeout)]
+        sent = follow(sent, reply, timeout)
     lines = [describe(message, several, reply) for message in sent]
     output.report(sent if several else sent[0], as_json, "\n".join(lines))
-    for message in sent:
-        about, inbox_it = f"Message {message['id']} to {message['seat']}", f"rig inbox {message['id']}"
-        if message["state"] == "failed" or (reply and message["answered_at"] and message["reason"]):
-            outcome = "failed" if message["state"] == "failed" else "got no answer"
-            raise RigError(f"{about} {outcome}: {message['reason']}. Look: rig capture {message['seat']}")
-        if (wait or reply) and not message["settled"]:
-            raise TimedOut(f"{about} has no receipt yet and stays queued; do not send it again. Follow it: {inbox_it}")
-        if reply and not message["answered_at"]:
-            raise TimedOut(f"{about} was delivered, but the turn has not ended. Read the answer later: {inbox_it}")
+    if wait or reply:
+        from supervisor.ops.waiting import trouble
+
+        for error in filter(None, (trouble(message, reply=reply) for message in sent)):
+            raise error
 
 
-def follow(sent: list[Data], until: str, seconds: float | None) -> list[Data]:
-    patience = Patience(begun=True)
-    for _ in changes(seconds):
-        with patience.look():
-            sent = call(messages.show, [message["id"] for message in sent])
-        if all(message[until] for message in sent):
-            break
-    return sent
-
-
-def with_answer(message: Data) -> Data:
-    """Where the runtime does not hand over its answer, the screen stands in for it."""
-    if message["answer"] is None and message["answered_at"] and not message["reason"]:
-        from supervisor.ops import seats
-
-        return message | {
-            "answer": call(seats.capture, message["seat"])["text"].rpartition(f"message {message['id']}]")[2].strip()
-        }
-    return message
+def follow(sent: list[Data], reply: bool, timeout: float | None) -> list[Data]:
+    """Only the receipt has a time limit of its own."""
+    whole = waiter(timeout)
+    sent = (waiter(RECEIPT_SECONDS) if timeout is None else whole).receipts(sent)
+    return whole.answers(sent) if reply and all(message["settled"] for message in sent) else sent
 
 
 def describe(message: Data, several: bool, reply: bool) -> str:

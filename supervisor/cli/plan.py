@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, changes, session
+from supervisor.cli.calling import call, session, waiter
 from supervisor.cli.rooms import describe
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import decode
+from supervisor.ops.session import Data
 
 TROUBLED = ("needs_input", "limited", "stuck", "unknown")
 
@@ -82,11 +83,13 @@ def listen(name: str, cursor: int | None) -> int:
     """Print what is said until the floor is the user's again. Ctrl-C interrupts the planners."""
     from supervisor.ops import council, rooms
 
+    def look() -> tuple[Data, list[Data]]:
+        return call(council.state, name), call(rooms.log, name, cursor, 20 if cursor is None else 10_000)["posts"]
+
     told = set()
     try:
-        for _ in changes():
-            now = call(council.state, name)
-            for post in call(rooms.log, name, cursor, 20 if cursor is None else 10_000)["posts"]:
+        for now, posts in waiter().looks(look):
+            for post in posts:
                 output.say(describe(post))
                 cursor = post["id"]
             cursor = cursor or 0

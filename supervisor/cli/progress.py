@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from supervisor.cli import output
-from supervisor.cli.calling import call, changes
+from supervisor.cli.calling import call, waiter
 from supervisor.ops import seats
 from supervisor.ops.session import Data
-
-READY = ("idle", "working", "asleep", "stuck", "limited")
+from supervisor.ops.waiting import READY
 
 
 @contextmanager
@@ -40,12 +39,7 @@ def without_ages(nodes: Sequence[Data]) -> list[Data]:
 def settle(rig: str, only: str | None = None, *, quiet: bool = False) -> list[Data]:
     """Wait until the supervisor has done what was asked of the seats."""
     with live(("name", "runtime", "state", "reason"), quiet=quiet) as show:
-        for _ in changes():
-            nodes = [node for node in call(seats.progress, rig) if only in (None, node["name"])]
-            show(without_ages(nodes))
-            if not any(node["pending"] for node in nodes):
-                break
-    return nodes
+        return waiter().settled(rig, only, lambda nodes: show(without_ages(nodes)))
 
 
 def failures(nodes: Sequence[Data]) -> str:

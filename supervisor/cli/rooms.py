@@ -5,8 +5,7 @@ import json
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import Patience, call, changes
-from supervisor.model.errors import TimedOut
+from supervisor.cli.calling import call, waiter
 from supervisor.model.text import listed
 from supervisor.ops import rooms as operations
 from supervisor.ops.session import Data
@@ -48,17 +47,14 @@ def say(
         output.report(post, as_json, f"Said, to {listed(post['to']) or 'nobody in particular'}.")
         return
     replies: list[Data] = []
-    for _ in changes(timeout):
-        heard = call(operations.log, post["rig"], (replies[-1] if replies else post)["id"], 1000)
-        replies += heard["posts"]
-        for reply in [] if as_json else heard["posts"]:
-            output.say(describe(reply))
-        if not heard["waiting_for"]:
-            break
-    if as_json:
-        output.print_json(post | {"replies": replies})
-    if heard["waiting_for"]:
-        raise TimedOut(f"{listed(heard['waiting_for'])} has not answered yet. Read it later: rig room log")
+    try:
+        for reply in waiter(timeout).replies(post):
+            replies.append(reply)
+            if not as_json:
+                output.say(describe(reply))
+    finally:  # What has come is printed after a timeout too.
+        if as_json:
+            output.print_json(post | {"replies": replies})
 
 
 @room.command()
@@ -72,17 +68,17 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
 
     Example: rig room log -f
     """
+
+    def read() -> list[Data]:
+        return list(call(operations.log, rig, since, limit)["posts"])
+
     if not follow:
-        posts = call(operations.log, rig, since, limit)["posts"]
-        output.report(posts, as_json, "\n".join(map(describe, posts)) or "Nothing has been said.")
+        output.report(posts := read(), as_json, "\n".join(map(describe, posts)) or "Nothing has been said.")
         return
-    patience = Patience()
-    for _ in changes():
-        with patience.look():
-            for post in call(operations.log, rig, since, limit if since is None else 1000)["posts"]:
-                output.say(json.dumps(post) if as_json else describe(post))
-                since = post["id"]
-        since = since or 0
+    for posts in waiter().looks(read, begun=False, more=bool):
+        for post in posts:
+            output.say(json.dumps(post) if as_json else describe(post))
+        since, limit = posts[-1]["id"] if posts else since or 0, 1000
 
 
 @room.command("list")

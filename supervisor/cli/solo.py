@@ -3,12 +3,10 @@
 import click
 
 from supervisor.cli import options, output, progress
-from supervisor.cli.calling import call, changes
-from supervisor.cli.messages import follow, with_answer
+from supervisor.cli.calling import call, waiter
 from supervisor.cli.stages import hand_off_notes
-from supervisor.model.errors import RigError, TimedOut
-from supervisor.ops import roster, rows, seats, solo
-from supervisor.ops.session import Data
+from supervisor.model.errors import RigError
+from supervisor.ops import roster, seats, solo
 
 
 @click.command()
@@ -43,23 +41,11 @@ def spawn(
     made = call(solo.spawn, runtime, name, role, row, prompt, variables, rig, trust)
     if failure := progress.failures(progress.settle(made["rig"], made["name"], quiet=as_json)):
         raise RigError(failure)
-    answer = finish(made, timeout) if wait else None
+    answer = waiter(timeout).finished(made) if wait else None
     ready = f"{made['name']} is up. To hand its work in and remove it: rig end {name}"
     output.report(
         call(seats.status, made["name"]) | {"answer": answer}, as_json, f"{answer}\n\n" * bool(answer) + ready
     )
-
-
-def finish(made: Data, timeout: float | None) -> str | None:
-    """Returns its answer to the prompt."""
-    message = made["message"] and with_answer(follow([made["message"]], "answered_at", timeout)[0])
-    if message and message["answered_at"] and message["reason"]:
-        raise RigError(f"{made['name']} did not answer: {message['reason']}. Look: rig capture {made['name']}")
-    for _ in changes(timeout) if not message or message["answered_at"] else ():
-        row = made["row"] and call(rows.show, made["row"])
-        if not row or row["state"] == "cancelled" or made["name"] not in (row["owner"], row["assignee"]):
-            return str(message["answer"]) if message else None
-    raise TimedOut(f"{made['name']} has not finished, and carries on. See: rig seat status {made['name']}")
 
 
 @click.command()

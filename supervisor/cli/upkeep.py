@@ -5,7 +5,7 @@ import time
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, changes
+from supervisor.cli.calling import call, waiter
 from supervisor.model.errors import TimedOut
 from supervisor.model.text import duration, iso
 from supervisor.ops import cron as entries
@@ -16,7 +16,7 @@ IDLE_HELP = "Relaunch seats that have been idle this long, once for each idle sp
 
 
 def settle() -> bool:
-    return any(call(ticks.settled) for _ in changes(SETTLE_SECONDS))
+    return any(waiter(SETTLE_SECONDS).looks(lambda: call(ticks.settled)))
 
 
 @click.command()

@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 
 from supervisor.cli import output
-from supervisor.cli.calling import Patience, changes
+from supervisor.cli.calling import waiter
 from supervisor.model.progress import mask
 from supervisor.ops.session import Data
 
@@ -17,10 +17,8 @@ FASTEST = 0.25
 
 
 def listings(read: Callable[[], Listing]) -> Iterator[Listing]:
-    patience = Patience()
-    for _ in changes(at_least_every=2):
-        with patience.look():
-            yield read()
+    for listing in waiter(at_least_every=2).looks(read, begun=False):
+        yield listing
         time.sleep(FASTEST)
 
 

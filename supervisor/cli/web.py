@@ -13,10 +13,9 @@ from supervisor.cli import options, output
 from supervisor.cli.calling import local_session
 from supervisor.host import web as process
 from supervisor.host.home import Home
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, RigError, StoreError
 from supervisor.ops import web as operations
 from supervisor.ops.session import Data
-from supervisor.store.database import StoreError
 
 LOOPBACK, PORT = "127.0.0.1", 7447
 MIN_TOKEN = 16

@@ -6,6 +6,7 @@ import select
 from contextlib import suppress
 from pathlib import Path
 
+FALLBACK = 5.0  # After which a listener looks anyway, in case a ring is lost.
 SUPERVISOR_BELL = "supervisor"
 own: set[Path] = set()  # Where this process listens.
 

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import urlsplit
 
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, RigError, Unreachable
 
 PATH = "/api/call"
 CONNECT_SECONDS, REPLY_SECONDS = 15, 300
@@ -26,7 +26,8 @@ def connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
     raise BadInput("RIG_URL is not a server's address. Write it like http://127.0.0.1:7447 or https://box.example.")
 
 
-def exchange(url: str, token: str, body: bytes) -> tuple[int, bytes]:
+def exchange(url: str, token: str, body: bytes) -> tuple[int, bytes, bool]:
+    """The status, the body, and whether it is an outage that will pass."""
     connection, prefix = connection_to(url)
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     with closing(connection):
@@ -38,7 +39,7 @@ def exchange(url: str, token: str, body: bytes) -> tuple[int, bytes]:
             connection.sock.settimeout(REPLY_SECONDS)
             connection.request("POST", prefix + PATH, body, headers)
             with connection.getresponse() as response:
-                return response.status, response.read()
+                return response.status, response.read(), "Retry-After" in response.headers
         except (OSError, http.client.HTTPException) as error:
             raise RigError(f"{url} did not answer: {error}. It may have acted, so look before you repeat.") from None
 
@@ -48,7 +49,7 @@ def call(url: str, token: str, request: dict[str, Any]) -> Any:
         raise BadInput("RIG_URL is set, so RIG_API_TOKEN must hold what `rig web token` prints on that machine.")
     if len(body := json.dumps(request | {"version": version("rig")}).encode()) > MAX_BODY:
         raise BadInput(f"That is over the limit of {MAX_BODY >> 20} MiB for another machine. Run the command there.")
-    status, text = exchange(url, token, body)
+    status, text, outage = exchange(url, token, body)
     if status == 401:
         raise RigError(f"{url} refused RIG_API_TOKEN. Set it to what `rig web token` prints on that machine.")
     if 300 <= status < 400:
@@ -56,7 +57,7 @@ def call(url: str, token: str, request: dict[str, Any]) -> Any:
     with suppress(ValueError, KeyError, TypeError):
         if status == 200:
             return json.loads(text)["result"]
-        raise (BadInput if status == 422 else RigError)(str(json.loads(text)["error"]))
+        raise (Unreachable if outage else BadInput if status == 422 else RigError)(str(json.loads(text)["error"]))
     raise RigError(
         f"{url} answered with status {status}, and not as rig does. Check RIG_URL, and there: rig web status"
     )

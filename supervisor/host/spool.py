@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from supervisor.host import bell, files
-from supervisor.model.errors import RigError, TimedOut
+from supervisor.model.errors import TimedOut, Unreachable
 
 MAX_ITEM = 16 << 20
 CALL_SECONDS = 120
@@ -76,7 +76,7 @@ def call(folder: Path, launch: str, request: dict[str, Any]) -> dict[str, Any]:
                 raise TimedOut(
                     "The supervisor took this command but gave no reply. See what stands: rig next"
                 ) from None
-            raise RigError("The supervisor is not answering, so nothing was done. Wait a minute, then try again.")
+            raise Unreachable("The supervisor is not answering, so nothing was done. Wait a minute, then try again.")
         time.sleep(pause := min(pause * 1.5, 0.1))
     content: dict[str, Any] = json.loads(reply.read_bytes())
     reply.unlink()

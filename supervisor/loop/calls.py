@@ -6,7 +6,7 @@ from functools import cache
 
 from supervisor import ops
 from supervisor.host import spool
-from supervisor.model.errors import BadInput, RigError, explain
+from supervisor.model.errors import BadInput, RigError, Unreachable, explain
 from supervisor.ops.session import OPERATIONS, Session, seat_of
 from supervisor.seats.site import Site
 
@@ -30,7 +30,7 @@ def serve(site: Site, seat: str, item: spool.Item) -> None:
             raise BadInput("The supervisor does not know that command. Ask the user to restart it.")
         reply = {"result": operation(Session(site, caller), *request.get("args", ()), **request.get("options", {}))}
     except RigError as error:
-        reply = {"error": str(error), "status": error.status}
+        reply = {"error": str(error), "status": error.status, "outage": isinstance(error, Unreachable)}
     except OSError as error:
         reply = {"error": explain(error), "status": 1}
     finally:

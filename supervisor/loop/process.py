@@ -14,9 +14,8 @@ from supervisor.host.home import Home
 from supervisor.host.membership import store_url
 from supervisor.loop.sweep import IDLE, Sweep
 from supervisor.loop.workers import Workers
-from supervisor.model.errors import RigError
+from supervisor.model.errors import RigError, Unreachable
 from supervisor.seats.site import Site, listen
-from supervisor.store.database import Unreachable
 
 log = logging.getLogger(__name__)
 LOG_BYTES = 2 << 20

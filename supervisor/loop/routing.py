@@ -9,7 +9,7 @@ from pathlib import Path
 from supervisor.host import repos
 from supervisor.loop.workers import Workers
 from supervisor.model import dispatch
-from supervisor.model.errors import Interrupted, RigError, explain
+from supervisor.model.errors import Interrupted, RigError, Unreachable, explain
 from supervisor.model.hosts import Cluster
 from supervisor.model.keystrokes import DRAFT, HAS_DRAFT
 from supervisor.model.records import (
@@ -26,7 +26,6 @@ from supervisor.model.transitions import Move
 from supervisor.seats import travel, workspace
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
-from supervisor.store.database import Unreachable
 from supervisor.work import assign, audit, board, errands, judgement, upkeep
 from supervisor.work.moves import find, move
 

@@ -1,7 +1,8 @@
 """The server: describing the tools, and running one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from typing import Any
 
@@ -13,11 +14,13 @@ from pydantic import ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
 from supervisor.mcp.menus import FOR_SEAT, FOR_USER, TO_SEAT, TO_USER
-from supervisor.mcp.tool import Door, Tool, Visit
+from supervisor.mcp.tool import Tool, Visit
 from supervisor.model.errors import BadInput, RigError, explain
 from supervisor.model.text import clean, listed, suggest
+from supervisor.ops.waiting import Door
 
 MAX_CALLS = 64
+Enter = Callable[[], AbstractContextManager[object]]  # The door works inside this, on that thread.
 
 
 class Plain(GenerateJsonSchema):
@@ -54,13 +57,13 @@ def parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> To
         raise BadInput(f"{faults}. {tool.called()} takes: {listed(tool.model_fields) or 'nothing'}") from None
 
 
-def run(door: Door, tool: Tool) -> list[str]:
+def run(door: Door, enter: Enter, tool: Tool) -> list[str]:
     visit = Visit(door, tool.patience())
-    with door.enter():
+    with enter():
         return [json.dumps(tool.run(visit), ensure_ascii=False), *visit.notes]
 
 
-def build(door: Door, *, seat: bool, rig: str | None = None) -> Server[Any]:
+def build(door: Door, enter: Enter, *, seat: bool, rig: str | None = None) -> Server[Any]:
     """`seat` only chooses what is offered. What the caller may do is for each operation to say."""
     tools = {tool.called(): tool for tool in (FOR_SEAT if seat else FOR_USER)}
     # Not anyio's default pool, which also reads and writes the pipes: waits that filled it would stop the server.
@@ -76,7 +79,7 @@ def build(door: Door, *, seat: bool, rig: str | None = None) -> Server[Any]:
             if not threads.available_tokens:
                 raise RigError(f"{MAX_CALLS} calls are already running. Let some of them end, then try again.")
             tool = parse(tools[call.name], call.arguments or {}, rig)
-            texts, failed = await anyio.to_thread.run_sync(run, door, tool, limiter=threads), False
+            texts, failed = await anyio.to_thread.run_sync(run, door, enter, tool, limiter=threads), False
         except (RigError, OSError) as error:
             texts, failed = [clean(explain(error) if isinstance(error, OSError) else str(error))], True
         return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=failed)

@@ -1,42 +1,20 @@
 """The tools for messages, asks and the room."""
 
 from supervisor.mcp.tool import Count, Number, OnRig, Tool, Visit, Waiting, about
-from supervisor.model.errors import BadInput, RigError, TimedOut
+from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import listed
-from supervisor.ops import asks, messages, rooms, seats
+from supervisor.ops import asks, messages, rooms
 from supervisor.ops.session import Data
+from supervisor.ops.waiting import trouble
 
 
 def follow(visit: Visit, sent: list[Data], *, reply: bool) -> list[Data]:
-    """Wait for the receipts, or with `reply` for the answers."""
-    for _ in visit.changes():
-        sent = visit.call(messages.show, [message["id"] for message in sent])
-        if all(message["answered_at" if reply else "settled"] or message["state"] == "failed" for message in sent):
-            break
-    if faults := [fault for message in sent if (fault := trouble(message, reply))]:
+    """An error is all that the client gets, so it names every message."""
+    sent = visit.answers(sent) if reply else visit.receipts(sent)
+    if faults := [str(fault) for message in sent if (fault := trouble(message, reply=reply))]:
         ids = f"\nThe messages sent are {listed(message['id'] for message in sent)}." * (len(sent) > 1)
         raise RigError("\n".join(faults) + ids)
-    return [with_answer(visit, message) for message in sent] if reply else sent
-
-
-def trouble(message: Data, reply: bool) -> str | None:
-    name, later = f"Message {message['id']} to {message['seat']}", f"rig inbox {message['id']}"
-    if message["state"] == "failed" or (reply and message["answered_at"] and message["reason"]):
-        outcome = "failed" if message["state"] == "failed" else "got no answer"
-        return f"{name} {outcome}: {message['reason']}. Look: rig capture {message['seat']}"
-    if not message["settled"]:
-        return f"{name} has no receipt yet and stays queued; do not send it again. Follow it: {later}"
-    if reply and not message["answered_at"]:
-        return f"{name} was delivered, but the turn has not ended. Read the answer later: {later}"
-    return None
-
-
-def with_answer(visit: Visit, message: Data) -> Data:
-    """Where the runtime does not hand over its answer, the screen stands in for it."""
-    if message["answer"] is not None:
-        return message
-    screen = visit.call(seats.capture, message["seat"])["text"]
-    return message | {"answer": screen.rpartition(f"message {message['id']}]")[2].strip()}
+    return sent
 
 
 class Send(Waiting):
@@ -113,14 +91,7 @@ class RoomSay(Waiting):
 
     def run(self, visit: Visit) -> Data:
         post = visit.call(rooms.say, self.text, self.rig)
-        if not (self.wait and post["to"]):
-            return post
-        for _ in visit.changes():
-            heard = visit.call(rooms.log, post["rig"], post["id"], 1000)
-            if not heard["waiting_for"]:
-                return post | {"replies": heard["posts"]}
-        later = f"rig room log --since {post['id']}"
-        raise TimedOut(f"It was said, but {listed(heard['waiting_for'])} has not answered yet. Read it later: {later}")
+        return post | {"replies": list(visit.replies(post))} if self.wait and post["to"] else post
 
 
 class RoomLog(OnRig):

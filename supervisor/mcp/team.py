@@ -1,23 +1,12 @@
 """The tools that look at the team, and that add and end a seat."""
 
 from supervisor.mcp.stages import WithNotes
-from supervisor.mcp.talk import follow
 from supervisor.mcp.tool import Number, OnRig, Visit, Waiting, about
-from supervisor.model.errors import RigError, TimedOut
+from supervisor.model.errors import RigError
 from supervisor.model.text import duration
-from supervisor.ops import rigs, roster, rows, seats, solo, summary
+from supervisor.ops import rigs, roster, seats, solo, summary
 from supervisor.ops.session import Data
-
-READY = ("idle", "working", "asleep", "stuck", "limited")
-
-
-def settle(visit: Visit, seat: Data) -> list[Data]:
-    """Wait until the supervisor has done what was asked of a seat. Returns it, unless it is gone."""
-    for _ in visit.changes():
-        found = [node for node in visit.call(seats.progress, seat["rig"]) if node["name"] == seat["name"]]
-        if not any(node["pending"] for node in found):
-            return found
-    raise TimedOut(f"The supervisor is still seeing to {seat['name']}; do not ask again. Follow it with: seats")
+from supervisor.ops.waiting import READY
 
 
 class Summary(OnRig):
@@ -73,20 +62,11 @@ class Spawn(Waiting):
         made = visit.call(
             solo.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
         )
-        for node in settle(visit, made):
+        for node in visit.settled(made["rig"], made["name"]):
             if node["state"] not in READY:
                 raise RigError(f"{node['name']} did not start: {node['reason']}\nLook: rig capture {node['name']}")
-        answer = self.finish(visit, made) if self.wait else None
+        answer = visit.finished(made) if self.wait else None
         return visit.call(seats.status, made["name"]) | {"answer": answer}
-
-    def finish(self, visit: Visit, made: Data) -> str | None:
-        """Returns its answer to the prompt."""
-        answer = follow(visit, [made["message"]], reply=True)[0]["answer"] if made["message"] else None
-        for _ in visit.changes():
-            row = made["row"] and visit.call(rows.show, made["row"])
-            if not row or row["state"] == "cancelled" or made["name"] not in (row["owner"], row["assignee"]):
-                return answer
-        raise TimedOut(f"{made['name']} has not finished, and carries on. See: rig queue show {made['row']}")
 
 
 class End(Waiting, WithNotes):
@@ -98,6 +78,6 @@ class End(Waiting, WithNotes):
 
     def run(self, visit: Visit) -> Data:
         ended = visit.call(solo.end, self.seat, self.rig, self.summary, self.notes())
-        settle(visit, ended)
+        visit.settled(ended["rig"], ended["name"])
         kept = visit.call(roster.kept, ended["name"], ended["cursor"])
         return {"name": ended["name"], "row": ended["row"], "kept": kept}

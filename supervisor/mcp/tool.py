@@ -1,10 +1,8 @@
 """What a tool is: a class whose name, docstring and fields are the tool's name, description and arguments."""
 
 import re
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
-from typing import Annotated, Any, ClassVar, Concatenate, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, ClassVar, Literal
 
 from anyio import from_thread
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
@@ -13,41 +11,24 @@ from pydantic_core import CoreSchema, core_schema
 from supervisor.model.errors import BadInput
 from supervisor.model.text import duration
 from supervisor.ops.rows import choice
-from supervisor.ops.session import Session
+from supervisor.ops.waiting import Door, Waiter
 
-P = ParamSpec("P")
-R = TypeVar("R")
 USUAL_WAIT = "50s"  # Many clients give up on a call after a minute.
 LONGEST_WAIT = "10m"
 
 
-class Call(Protocol):
-    def __call__(self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R: ...
-
-
-class Changes(Protocol):
-    def __call__(self, seconds: float, *, at_least_every: float) -> Iterator[None]: ...
-
-
-class Door(NamedTuple):
-    """How the commands reach an operation. `call` and `changes` work inside `enter`, on that thread."""
-
-    call: Call
-    changes: Changes
-    enter: Callable[[], AbstractContextManager[object]]
-
-
-class Visit:
+class Visit(Waiter):
     """One call of one tool."""
 
+    SINCE = "since: {}"
+
     def __init__(self, door: Door, seconds: float) -> None:
-        self.door, self.call = door, door.call
-        self.deadline = time.monotonic() + seconds
         self.notes: list[str] = []  # What a command would put on standard error.
+        super().__init__(door._replace(note=self.notes.append), seconds, at_least_every=1)
 
     def changes(self) -> Iterator[None]:
-        """Yields at once, then whenever the store may have changed, until the time is up or the client has left."""
-        for _ in self.door.changes(max(0, self.deadline - time.monotonic()), at_least_every=1):
+        """They also end when the client has left."""
+        for _ in super().changes():
             from_thread.check_cancelled()
             yield
 

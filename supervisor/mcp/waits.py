@@ -3,9 +3,8 @@
 from typing import Annotated
 
 from supervisor.mcp.tool import Count, Number, OneOf, OnRig, Visit, Waiting, about
-from supervisor.model.errors import BadInput, RigError, TimedOut
+from supervisor.model.errors import BadInput
 from supervisor.model.records import RowState, SeatState
-from supervisor.model.text import listed
 from supervisor.ops import events
 from supervisor.ops.rows import choice
 from supervisor.ops.session import Data
@@ -45,31 +44,11 @@ class Wait(Waiting):
 
     def run(self, visit: Visit) -> Data:
         if self.events and not self.state:
-            return self.for_event(visit)
+            return visit.event(self.since, self.rig, {"types": self.events, "row": self.row, "seat": self.seat})
         if self.events or (self.row is None) == (not self.seat):
             raise BadInput("Give a row or a seat with a state, or else events.")
         if self.seat:
-            return self.for_state(visit, self.seat, choice(self.state or "idle", "seat state", tuple(SeatState)))
-        return self.for_state(visit, str(self.row), choice(self.state or "done", "row state", tuple(RowState)))
-
-    def for_event(self, visit: Visit) -> Data:
-        since = visit.call(events.newest) if self.since is None else self.since
-        only = {"types": self.events, "row": self.row, "seat": self.seat}
-        for _ in visit.changes():
-            if found := visit.call(events.read, since, self.rig, None, only):
-                return found[0]
-        raise TimedOut(f"There has been no {listed(self.events)}. To go on without missing one, add since: {since}")
-
-    def for_state(self, visit: Visit, target: str, state: str) -> Data:
-        name, cursor = self.seat or f"Row {target}", self.since
-        for _ in visit.changes():
-            seen = visit.call(events.visits, target, cursor, self.rig)
-            now, cursor = dict(seen["now"]), seen["cursor"]
-            if state in seen["states"]:
-                return now
-            begun = state == "draft" and now["authors"] and now["stage_kind"] != "work"
-            if begun or now["state"] in ("done", "cancelled"):
-                raise RigError(f"{name} is {now['state']}, so it will never be {state}. See: rig queue show {target}")
-            if now["state"] == "failed":
-                raise RigError(f"{name} has failed: {now['reason']}")
-        raise TimedOut(f"{name} is still {now['state']}. To go on without missing a change, add since: {cursor}")
+            state = choice(self.state or "idle", "seat state", tuple(SeatState))
+        else:
+            state = choice(self.state or "done", "row state", tuple(RowState))
+        return visit.state(self.seat or str(self.row), state, self.since, self.rig)

@@ -25,6 +25,14 @@ class Interrupted(RigError):
     """The supervisor gave up a job because its reason had gone. Nobody is to blame."""
 
 
+class StoreError(RigError):
+    pass
+
+
+class Unreachable(StoreError, Interrupted):
+    """An outage, which whoever is waiting sits out."""
+
+
 def explain(error: OSError) -> str:
     where = f" ({error.filename})" if error.filename else ""
     advice = "Free some space" if error.strerror and "space" in error.strerror else "Fix that"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from supervisor.store.database import StoreError
+from supervisor.model.errors import StoreError
 from supervisor.store.table import Table
 from supervisor.store.tables import Store
 

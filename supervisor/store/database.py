@@ -6,19 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.errors import StoreError
 
 MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 BUSY_SECONDS = 30
 EVERYONE = "*"
-
-
-class StoreError(RigError):
-    pass
-
-
-class Unreachable(StoreError, Interrupted):
-    pass
 
 
 def migrations() -> list[str]:

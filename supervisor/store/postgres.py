@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
-from supervisor.model.errors import BadInput, RigError
-from supervisor.store.database import BUSY_SECONDS, EVERYONE, Database, StoreError, Unreachable
+from supervisor.model.errors import BadInput, RigError, StoreError, Unreachable
+from supervisor.store.database import BUSY_SECONDS, EVERYONE, Database
 
 try:
     import psycopg

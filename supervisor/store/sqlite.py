@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
-from supervisor.model.errors import RigError
-from supervisor.store.database import BUSY_SECONDS, Database, StoreError
+from supervisor.model.errors import RigError, StoreError
+from supervisor.store.database import BUSY_SECONDS, Database
 
 
 class SQLite(Database):

@@ -7,13 +7,13 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from starlette.requests import Request
 
+from supervisor.host.bell import FALLBACK
 from supervisor.ops.session import Session
 from supervisor.seats.site import Site, listen
 from supervisor.web.settings import settings_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
-FALLBACK = 5.0  # In case a ring is lost.
 FASTEST = 0.05
 
 

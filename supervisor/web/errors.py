@@ -8,9 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 
-from supervisor.model.errors import BadInput, NotFound, RigError, explain
+from supervisor.model.errors import BadInput, NotFound, RigError, StoreError, Unreachable, explain
 from supervisor.model.text import clean
-from supervisor.store.database import StoreError
 
 HANDLED = (RigError, OSError, HTTPException, RequestValidationError, ClientDisconnect)
 STATUSES = {NotFound: 404, BadInput: 422, StoreError: 503, RigError: 409}
@@ -36,6 +35,8 @@ async def respond(_: Request, error: Exception) -> JSONResponse:
             return failure(422, invalid(error.errors()))
         case ClientDisconnect():
             return failure(400, "The body was cut short.")
+        case Unreachable():
+            return failure(503, str(error), {"Retry-After": "1"})
         case OSError():
             return failure(503, explain(error))
     return failure(next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from supervisor.model.errors import StoreError
 from supervisor.model.records import Proof, Rig, RigState, RowState, Source, Usage
 from supervisor.store import database
-from supervisor.store.database import StoreError
 from supervisor.store.postgres import Postgres
 from supervisor.store.sqlite import SQLite
 from supervisor.store.tables import Store
