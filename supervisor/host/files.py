@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+LEAST_ROOM = 20 << 20
+
 
 def write(path: Path, text: str | bytes, mode: int = 0o600, *, durable: bool = True) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -64,3 +66,13 @@ def is_locked(path: Path) -> bool:
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False
+
+
+def full(*paths: str | Path) -> Path | None:
+    """The first of these whose disk has next to no room left."""
+    for path in paths:
+        with suppress(OSError):
+            disk = os.statvfs(path)
+            if disk.f_blocks and disk.f_bavail * disk.f_frsize < LEAST_ROOM:
+                return Path(path)
+    return None

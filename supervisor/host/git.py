@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from supervisor.host import files, repos
+from supervisor.host import files, halfway, repos
 from supervisor.model.errors import RigError
 from supervisor.model.text import listed, tail
 
@@ -188,11 +188,23 @@ class Git:
         lease = f"--force-with-lease=refs/heads/{branch}:{old}"
         self.run("push", "--quiet", "--no-follow-tags", lease, remote, f"{new}:refs/heads/{branch}")
 
-    def push_each(self, remote: str, *words: str) -> tuple[set[str], str]:
-        """The refs that are now as asked, and what was said. One that is refused does not stop the others."""
-        _, output, errors = self.call("push", "--porcelain", "--no-follow-tags", remote, *words)
+    def push_each(self, remote: str, refs: Mapping[str, str], leases: Mapping[str, str]) -> tuple[set[str], str]:
+        """Sets each ref to its commit, or with an empty one deletes it. One with a lease is rewritten only from there.
+
+        Returns the refs that are now as asked, and what was said. One that is refused does not stop the others.
+        """
+        words = [f"--force-with-lease={ref}:{old}" for ref, old in leases.items()]
+        words += [remote, *(f"{commit}:{ref}" for ref, commit in refs.items())]
+        _, output, errors = self.call("push", "--porcelain", "--no-follow-tags", *words)
         lines = (line.split("\t") for line in output.splitlines() if "\t" in line and not line.startswith("!"))
         return {fields[1].rpartition(":")[2] for fields in lines}, errors or output
+
+    def remotes(self) -> list[str]:
+        return self.run("remote").split()
+
+    def remote_urls(self) -> list[str]:
+        settings = self.maybe("config", "--get-regexp", r"^remote\..*\.(push)?url$") or ""
+        return [line.partition(" ")[2] for line in settings.splitlines()]
 
     def address(self, remote: str) -> str:
         """As it may be shown to other machines."""
@@ -221,6 +233,9 @@ class Git:
     def subjects(self, base: str, head: str) -> list[str]:
         return self.run("log", "--reverse", "--no-show-signature", "--format=%s", f"{base}..{head}", "--").splitlines()
 
+    def history(self, branch: str) -> str:
+        return self.run("log", "--topo-order", "--no-color", "--no-show-signature", "--format=%h %s", branch, "--")
+
     def default_trunk(self) -> str | None:
         remote = self.maybe("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
         names = (remote.removeprefix("refs/remotes/origin/"), "main", "master", self.branch())
@@ -233,9 +248,15 @@ class Git:
         ]
         return next((value for scope, value in reversed(found) if scope != "command"), None)
 
+    def configure(self, key: str, value: str) -> None:
+        self.run("config", key, value)
+
     def identity(self) -> Mapping[str, str]:
         """A stand-in for the environment, only where git would refuse to commit."""
         return IDENTITY if self.call("var", "GIT_COMMITTER_IDENT")[0] else {}
+
+    def tracked(self) -> set[str]:
+        return set(self.paths("ls-files"))
 
     def ignores(self, path: str) -> bool:
         return self.call("check-ignore", "-q", "--", path, env={"GIT_LITERAL_PATHSPECS": "0"})[0] == 0
@@ -278,6 +299,13 @@ class Git:
         self.drop_ref(f"refs/heads/{branch}", tip)
         return True
 
+    def make_branch(self, name: str, commit: str) -> None:
+        self.run("branch", "--no-track", "--", name, commit)
+
+    def move_ref(self, ref: str, new: str, old: str | None) -> None:
+        """Fails unless it is at `old`; with none, unless there is no such ref."""
+        self.run("update-ref", ref, new, old or "")
+
     def drop_ref(self, ref: str, commit: str) -> None:
         """Fails if it has moved."""
         self.run("update-ref", "-d", ref, commit)
@@ -303,6 +331,12 @@ class Git:
             raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(errors or output, 8)}")
         return conflicts if status else []
 
+    def commit_all(self, message: str, branch: str) -> None:
+        """For a scratch repository: on a branch that is cut from here, in our own name and unsigned."""
+        self.run("checkout", "--quiet", "-B", branch)
+        self.run("add", "--all")
+        self.run("-c", "commit.gpgsign=false", "commit", "--quiet", "-m", message, env=IDENTITY)
+
     def conclude(self, message: str, *options: str) -> list[str]:
         self.run(
             "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", *options, "-m", message, env=self.identity()
@@ -317,7 +351,7 @@ class Git:
                 raise InTheWay(f"{branch} is being rebased. Finish or abort the rebase")
         if (folder := self.holder(branch)) is None:
             return None
-        checkout = Git(folder)
+        halfway.mend(checkout := Git(folder))
         touched = set(checkout.paths("diff", "--name-only", "--no-renames", old, new, "--"))
         if blocking := {*touched.intersection(checkout.uncommitted()), *checkout.in_the_way(old, new)}:
             raise InTheWay(f"files in {folder} are in the way: {listed(sorted(blocking))}. Commit or move them")
@@ -330,7 +364,8 @@ class Git:
                 return False
             if checkout := self.clear_way(branch, old, new):
                 # Moving the ref under a checkout would make the user's next commit undo the merge.
-                checkout.run("merge", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", new)
+                with halfway.moving(checkout, old, new):
+                    checkout.run("merge", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", new)
             else:
                 self.run("update-ref", "-m", "rig: land", f"refs/heads/{branch}", new, old)
             return self.is_ancestor(new, self.tip(branch))

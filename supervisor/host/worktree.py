@@ -3,17 +3,18 @@
 import json
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from supervisor.host import files, processes, repos
+from supervisor.host import files, halfway, processes, repos
 from supervisor.host.git import IDENTITY, Git, GitError
+from supervisor.model.errors import Interrupted
 
 SALVAGE = "refs/rig/salvage"
-STALE_LOCK = 10
 UNFINISHED = {
     "rebase-merge": "rebase",
     "rebase-apply/applying": "am",
@@ -29,10 +30,19 @@ class Worktree(Git):
         self.label = label  # Its folder under the salvage refs.
 
     def exists(self) -> bool:
-        return (self.path / ".git").is_file() and repos.git_folder(self.path).is_dir()
+        return (self.path / ".git").is_file() and repos.git_folder(self.path).is_dir() and not self.half_made()
+
+    def half_made(self) -> bool:
+        """git keeps a new worktree locked until it has written its files, and then its index."""
+        folder = repos.git_folder(self.path) if (self.path / ".git").is_file() else None
+        return bool(folder and (folder / "locked").exists() and not (folder / "index").exists())
 
     def create(self, start: str, branch: str | None = None) -> None:
         """On `branch`, which is cut from `start` if it is new; or detached at `start`."""
+        if self.half_made():
+            if processes.inside(self.path, "git"):
+                raise Interrupted(f"git is still at work in {self.path}")
+            self.remove()
         if self.path.is_dir() and any(self.path.iterdir()):
             # git has forgotten it, but the files may be somebody's work.
             self.path.rename(self.path.with_name(f"{self.path.name}.orphaned-{int(time.time())}"))
@@ -40,7 +50,7 @@ class Worktree(Git):
         # Worktrees that are added at once trip over each other's half-written files.
         with files.locked(repos.common_folder(self.repo.path)):
             if branch and not self.repo.has_branch(branch):
-                self.repo.run("branch", "--no-track", branch, start)
+                self.repo.make_branch(branch, start)
             where = (str(self.path), branch) if branch else ("--detach", str(self.path), start)
             self.repo.run("worktree", "add", "--quiet", "--force", *where)
 
@@ -92,7 +102,7 @@ class Worktree(Git):
     def disown(self, before: set[str]) -> None:
         """What a set-up command left is nobody's work: new files become fixtures, and its edits are undone."""
         if left := [path for path in self.dirty() if path not in before]:
-            tracked = set(self.paths("ls-files"))
+            tracked = self.tracked()
             self.adopt([path for path in left if path not in tracked])
             if edited := [path for path in left if path in tracked]:
                 self.keep(self.snapshot(self.head(), edited, "changed during set-up"), "changed during set-up")
@@ -112,6 +122,20 @@ class Worktree(Git):
     def reached(self, commit: str, apart_from: str | None) -> bool:
         excluded = [f"--exclude={apart_from}"] if apart_from else []
         return not self.run("rev-list", "-1", commit, "--not", *excluded, "--branches", f"--glob={SALVAGE}", "--")
+
+    def only_here(self, commit: str) -> bool:
+        """Whether neither a remote nor a ref of ours reaches it."""
+        return bool(self.run("rev-list", "-1", commit, "--not", "--remotes", "--glob=refs/rig", "--"))
+
+    def stashes(self) -> list[str]:
+        return self.run("stash", "list", "--format=%h %gs").splitlines()
+
+    def holds_line(self, commit: str, line: str) -> bool:
+        """The line goes in a file, to keep it off the command line."""
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as pattern:
+            pattern.write(line)
+            pattern.flush()
+            return self.maybe("grep", "-qF", "-f", pattern.name, commit, "--") is not None
 
     def keep(self, commit: str, why: str) -> str:
         """A switch that fails after this is tried again, and finds the same thing already kept."""
@@ -151,7 +175,8 @@ class Worktree(Git):
         holder = branch and self.holder(branch)
         if holder and holder != self.path:
             raise GitError(f"the branch {branch} is checked out in {holder}. Switch that checkout to another branch")
-        self.clear_stale_lock()
+        halfway.mend(self)
+        halfway.clear_locks(self, self.branch(), branch)
         head, dirty = self.head(), self.dirty()
         in_the_way = self.in_the_way(head, commit)
         old_tip = branch and self.commit(f"refs/heads/{branch}")
@@ -164,24 +189,19 @@ class Worktree(Git):
             self.discard([*dirty, *in_the_way])
         # Unforced where it can be, so that a file saved since the salvage stops the switch instead of being lost.
         force = ["--force"] if in_the_way else []
-        self.run("checkout", "--quiet", *force, *(["-B", branch] if branch else ["--detach"]), commit, "--")
+        with halfway.moving(self, head, commit):
+            self.run("checkout", "--quiet", *force, *(["-B", branch] if branch else ["--detach"]), commit, "--")
         return [ref for ref in kept if ref]
 
     def follow(self, old: str, new: str) -> None:
         """Move a clean branch. Nothing is put aside: if its agent has just begun something, this fails instead."""
-        self.clear_stale_lock()
+        halfway.clear_locks(self, self.branch())
         self.call("update-index", "-q", "--refresh")
         if self.head() != old:
             raise GitError(f"{self.path} has a new commit")
-        self.run("read-tree", "-m", "-u", old, new)
-        self.run("update-ref", "-m", "follow the trunk", "HEAD", new, old)
-
-    def clear_stale_lock(self) -> None:
-        """A git that was killed with its agent leaves one behind."""
-        lock = repos.git_folder(self.path) / "index.lock"
-        with suppress(FileNotFoundError):
-            if time.time() - lock.stat().st_mtime > STALE_LOCK and not processes.inside(self.path, "git"):
-                lock.unlink()
+        with halfway.moving(self, old, new):
+            self.run("read-tree", "-m", "-u", old, new)
+            self.run("update-ref", "-m", "follow the trunk", "HEAD", new, old)
 
     def abandon_unfinished(self) -> None:
         folder = repos.git_folder(self.path)
@@ -201,7 +221,8 @@ class Worktree(Git):
 
     def reset(self, commit: str) -> None:
         """For the landing worktree, where nobody works. Ignored files stay, so that set-up need not run again."""
-        (repos.git_folder(self.path) / "index.lock").unlink(missing_ok=True)
+        for name in halfway.LOCKED:
+            (repos.git_folder(self.path) / f"{name}.lock").unlink(missing_ok=True)
         self.run("checkout", "--quiet", "--force", "--detach", commit, "--")
         self.discard(self.dirty())
 

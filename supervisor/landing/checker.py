@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from supervisor.host import shell
+from supervisor.host import files, shell
 from supervisor.host.worktree import Worktree
 from supervisor.model import gate, scope
+from supervisor.model.errors import RigError
 from supervisor.model.records import SUPERVISOR, Job, Rig, Row, RowState, StageKind
 from supervisor.seats import environment, travel, workspace
 from supervisor.seats.site import Site
@@ -56,6 +57,8 @@ class Checker:
                 if overlay:
                     raise  # It says nothing about the tests.
                 result = shell.Result(False, str(failure))
+        if not result.passed and (where := files.full(self.tree.path, self.rig.repo)):
+            raise RigError(f"the disk of {where} is full, so a failed check proves nothing. Free some space")
         seconds = round(time.monotonic() - started, 1)
         site.store.log(
             "trunk.checked",

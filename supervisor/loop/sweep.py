@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from supervisor.host import spool
+from supervisor.host import files, spool
 from supervisor.loop import calls, visitors
 from supervisor.loop.care import Care, Facts
 from supervisor.loop.hosting import Hosting
@@ -215,6 +215,7 @@ class Sweep:
         reviewers_away = staffing.reviewers_away(rig.rules, seats)
         wanted = [
             *concerns.about_rows(rig, rows, decisions),
+            *concerns.about_disk(rig, files.full(site.home.root, rig.repo)),
             *concerns.about_pulls(rig, rows, now),
             *hosts.concerns(rig, stranded),
             *concerns.about_seats(rig, seats, mail, decisions, partial(self.screen, site, views), now),

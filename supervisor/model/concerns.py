@@ -49,6 +49,12 @@ def about_drafts(rig: Rig, drafts: Sequence[Row]) -> Iterator[Ask]:
         yield Ask(rig.name, "drafts", text, cause=f"drafts:{rig.name}")
 
 
+def about_disk(rig: Rig, full: object) -> Iterator[Ask]:
+    if full:
+        text = f"The disk of {full} is full, or nearly. Work goes on by itself once there is room. See: rig gc"
+        yield Ask(rig.name, "disk", text, cause=f"disk:{rig.name}")
+
+
 def about_seats(
     rig: Rig,
     seats: Sequence[Seat],

@@ -108,7 +108,7 @@ class AskState(StrEnum):
 
 
 # Asks that only removing the cause settles.
-UNANSWERABLE = ("row", "circle", "drafts", "dialog", "draft", "unknown", "pull", "host")
+UNANSWERABLE = ("row", "circle", "drafts", "dialog", "draft", "unknown", "pull", "host", "disk")
 DELEGABLE = ("question", "plan", "pause", "rounds")  # Asks that the operator can be given leave to answer.
 PRIORITIES = ("routine", "urgent", "critical")
 REJECT_CODES = (

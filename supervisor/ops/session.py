@@ -83,7 +83,10 @@ class Session:
     def wake(self) -> None:
         """Make sure that there is a supervisor for the work just stored. A seat never starts one."""
         if self.wakes and (self.site.member or not self.site.url):
-            daemon.start(self.home, inherited)
+            try:
+                daemon.start(self.home, inherited)
+            except (RigError, OSError) as error:
+                raise RigError(f"{error}\nWhat you asked for is stored: do not repeat it. Run: rig tick") from None
 
     def watching(self) -> Callable[[str], bool]:
         """Whether a host's supervisor is running."""

@@ -1,12 +1,14 @@
 """Starting a seat's process."""
 
+import errno
 import os
 import time
 from collections.abc import Callable
 from typing import Any
 
 from supervisor import runtimes
-from supervisor.model.errors import Interrupted, RigError, explain
+from supervisor.host import files
+from supervisor.model.errors import Interrupted, RigError, StoreError, explain
 from supervisor.model.records import SUPERVISOR, Cause, Ending, Launch, Relay, RelayStage, Rig, Seat, SeatState, Wanted
 from supervisor.seats import mail, meter, relay, script, transcript, workspace
 from supervisor.seats.site import Site
@@ -40,6 +42,8 @@ def start(site: Site, name: str, wanted: workspace.Wanted, prepare: Callable[[Si
     except Interrupted:
         raise
     except (RigError, OSError) as error:
+        if seat.relaunch != Cause.ASKED and (files.full(site.home.root, site.rig(seat.rig).repo) or passing(error)):
+            raise  # It is tried again, and the disk has an ask of its own.
         reason = explain(error) if isinstance(error, OSError) else str(error)
         with store.transaction():
             if not site.has(site.seat(name)):
@@ -47,6 +51,11 @@ def start(site: Site, name: str, wanted: workspace.Wanted, prepare: Callable[[Si
             if launch := store.launches.get(site.seat(name).launch):
                 store.launches.update(launch, ended_at=time.time(), ending=Ending.STOPPED, output=reason)
             set_state(store, seat, SeatState.FAILED, reason, launch=None)
+
+
+def passing(error: Exception) -> bool:
+    """Room may have been made by the time that the disk is looked at."""
+    return isinstance(error, StoreError) or getattr(error, "errno", None) == errno.ENOSPC
 
 
 def spawn(site: Site, rig: Rig, seat: Seat) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from supervisor.host import files, secrets, shell
+from supervisor.host import files, halfway, secrets, shell
 from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
 from supervisor.model.errors import Interrupted, RigError
@@ -84,6 +84,7 @@ def ensure(site: Site, rig: Rig, seat: Seat) -> Worktree:
         else:
             tree.create(trunk := trunk_tip(rig), (row and row.branch) or own_branch(seat))
             tree.note(home=trunk)
+    halfway.mend(tree)
     return tree
 
 

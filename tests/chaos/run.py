@@ -84,7 +84,7 @@ class Run:
     def message(self, dice):
         seat, text = dice.choice(self.ground.seats), f"note-{len(self.sent)}-{dice.getrandbits(32):x}."
         done = self.ground.rig("send", seat, text + "\nMore. " * dice.choice([0, 0, 3, 400]), status=None)
-        self.sent.append({"seat": seat, "text": text, "accepted": not done.returncode})
+        self.sent.append({"seat": seat, "text": text, "accepted": not done.returncode or "is stored" in done.stderr})
         return True
 
     def cron(self):

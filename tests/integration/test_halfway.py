@@ -1,0 +1,81 @@
+"""git is killed part way through a file, by a limit on the size of what it may write."""
+
+import shutil
+
+import pytest
+
+from supervisor.host import files, halfway
+from supervisor.host.git import GitError
+from supervisor.host.worktree import Worktree
+from supervisor.seats import workspace
+from tests.support.desk import Desk
+
+CHANGE = {"README": "Rewritten\n", "a-new": "New\n", "big": "0123456789\n" * 20_000}
+
+
+@pytest.fixture
+def die_in(world, monkeypatch):
+    monkeypatch.setattr(halfway, "STALE_LOCK", 1000)
+    order, real = world.root / "die-in", shutil.which("git")
+    (wrapper := world.root / "git").write_text(
+        f'#!/bin/sh\n[ -e {order} ] && case "$*" in *"$(cat {order})"*) rm {order}; ulimit -c 0; ulimit -f 100;; esac\n'
+        f'exec {real} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    world.install("git", wrapper)
+    return order.write_text
+
+
+def test_a_landing_that_was_cut_short_is_taken_back_and_finished_but_the_users_edit_stays(world, die_in, monkeypatch):
+    with Desk(world) as desk:
+        (row,) = desk.ready([CHANGE])
+        die_in("--ff-only")
+        desk.sweep_until(lambda: (world.repo / "big").exists())
+        assert 0 < (world.repo / "big").stat().st_size < len(CHANGE["big"])
+        (world.repo / "a-new").write_text("Mine\n")
+        monkeypatch.setattr(halfway, "STALE_LOCK", 0)
+        desk.sweep_until(lambda: "in the way: a-new." in desk.row(row).trouble)
+        assert world.git("status", "--porcelain") == "?? a-new"
+        (world.repo / "a-new").unlink()
+        desk.settle()
+        assert (world.repo / "big").read_text() == CHANGE["big"]
+
+
+@pytest.mark.parametrize("command", ["read-tree -m", "checkout --quiet"])
+def test_half_a_move_is_not_taken_for_a_seats_own_work(world, die_in, monkeypatch, command):
+    with Desk(world) as desk:
+        seat = desk.store.seats.all()[0]
+        tree = workspace.of(desk.rig, seat)
+        world.commit(CHANGE)
+        die_in(command)
+        desk.store.seats.update(seat, checkout=desk.create() if "checkout" in command else None)
+        with pytest.raises(GitError):
+            workspace.tidy(desk.site, seat.name, bool)
+        assert tree.dirty()
+        monkeypatch.setattr(halfway, "STALE_LOCK", 0)
+        workspace.tidy(desk.site, seat.name, bool)
+        assert (tree.head(), tree.dirty()) == (world.git("rev-parse", "main"), [])
+        assert not desk.site.seat(seat.name).loose
+        assert world.git("for-each-ref", "refs/rig/salvage") == ""
+
+
+def test_a_worktree_that_git_never_finished_is_made_again(world):
+    world.git("worktree", "add", "--lock", "--no-checkout", "--detach", path := world.root / "half")
+    tree = Worktree(world.repo, path, "half")
+    assert not tree.exists()
+    tree.create("main")
+    assert (tree.exists(), tree.dirty(), list(world.root.glob("half.*"))) == (True, [], [])
+
+
+def test_on_a_full_disk_the_human_is_told_and_no_author_is_blamed_for_the_check(world, monkeypatch):
+    with Desk(world, check=f"test -e {world.root}/room") as desk:
+        (row,) = desk.ready([{"file": "text"}])
+        monkeypatch.setattr(files, "LEAST_ROOM", 1 << 60)
+        desk.sweep_until(lambda: "proves nothing" in desk.row(row).trouble)
+        assert (desk.row(row).rounds, desk.rig.red) == (0, {})
+        assert "disk" in [ask.kind for ask in desk.asks()]
+        monkeypatch.undo()
+        (world.root / "room").touch()
+        desk.settle()
+        desk.sweep()
+        assert (desk.row(row).state, desk.asks()) == ("done", [])
