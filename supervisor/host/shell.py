@@ -1,5 +1,6 @@
 """The user's own commands: set-up and the check."""
 
+import subprocess
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -60,3 +61,11 @@ def run(
         return Result(True, text)
     ending = f"was stopped after {age(seconds)}" if late else f"exited with status {process.exit_code}"
     return Result(False, f"`{command}` {ending}" + (f":\n{text}" if text else ""), late)
+
+
+def version(program: str, flag: str) -> str | None:
+    """What it says of itself, or None if it cannot be run."""
+    try:
+        return subprocess.run([program, flag], capture_output=True, text=True, timeout=30).stdout.strip()
+    except (OSError, subprocess.TimeoutExpired):
+        return None

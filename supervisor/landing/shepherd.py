@@ -137,7 +137,7 @@ class Shepherd:
         if (old := self.git.commit(branch)) and not self.git.is_ancestor(old, head):
             ref = Worktree(self.rig.repo, self.rig.repo, f"{self.rig.name}/row-{row.id}").keep(old, why)
             self.store.log("work.salvaged", row, ref=ref, reason=why)
-        self.git.run("update-ref", branch, head, old or "")
+        self.git.move_ref(branch, head, old)
         fork = self.git.fork_point(self.git.tip(self.rig.rules.tip_of(row.base)), head)
         changes: dict[str, Any] = {"head": head, "fork": fork, "merged": None, "checked": None, "findings": why}
         self.row = move(

@@ -692,21 +692,6 @@ class Job(NamedTuple):
     id: int = 0
 
 
-class Item(NamedTuple):
-    """One piece of work in a file that is being imported."""
-
-    line: int
-    name: str  # What the file's other items call it.
-    key: str
-    fields: dict[str, Any]
-    after: tuple[str, ...] = ()
-    state: RowState = RowState.QUEUED
-    reason: str = ""  # Why it is a draft, or on hold.
-    pause: str = ""
-    role: str = ""
-    children: tuple[str, ...] = ()
-
-
 class Post(NamedTuple):
     """Something said in a rig's room."""
 

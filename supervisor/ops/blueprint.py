@@ -11,34 +11,26 @@ from typing import Any, NamedTuple
 
 from supervisor import runtimes
 from supervisor.host.git import Git
-from supervisor.model import scope
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import (
     SHEPHERD,
     WITNESS,
-    Decider,
     Greeting,
-    Guard,
-    Heavy,
-    Notify,
     Rig,
     RigState,
-    Rules,
     Seat,
     SeatSpec,
     Server,
     Source,
-    Witness,
 )
 from supervisor.model.text import accept, listed, suggest
-from supervisor.runtimes import deciders
-from supervisor.spec import detect, prompts, shipped
+from supervisor.ops import rulebook
+from supervisor.spec import prompts, shipped
 from supervisor.spec import team as teams
 from supervisor.spec.document import read_text
 from supervisor.spec.schema import MAX_SEATS, Member, Team
 from supervisor.spec.values import MAX_NAME, NAME
 
-ALIASES = {"claude-code": "claude"}
 OF_THE_REPOSITORY = ("trunk", "check", "check_timeout", "worktree", "guard", "culture_file", "notify")
 WHERE_IT_LANDS = ("via", "push", "strategy", "auto_merge", "required_bots")
 SET_UP_LIKE = {WITNESS: "reviewer", SHEPHERD: "implementer"}
@@ -90,102 +82,9 @@ def rig_name(given: str | None, repo: Path) -> str:
     return given
 
 
-def guess(git: Git) -> dict[str, Any]:
-    """What a team file can leave unset, as far as the repository shows it."""
-    found = detect.commands(git.path, set(git.paths("ls-files")))
-    return {"trunk": git.default_trunk(), **found._asdict(), "copy": detect.local_settings(git.path, git.ignores)}
-
-
-def rules(team: Team, git: Git, source: Source) -> tuple[Rules, dict[str, Any]]:
-    """Also returns the settings that were detected rather than given."""
-    worktree = team.worktree
-    given: dict[str, Any] = {
-        "trunk": team.trunk,
-        "check": team.check,
-        "setup": worktree.setup,
-        "setup_on": worktree.setup_on,
-    }
-    given |= {
-        "copy": worktree.copied,
-        "check_timeout": team.check_timeout,
-        "flow": team.flow,
-        "contract": team.contract,
-        "room_turns": team.room.max_turns,
-    }
-    given |= {**dict(team.supervise), **dict(team.review), **dict(team.budget), **dict(team.queue)}
-    settings: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in given.items() if value is not None
-    }
-    detected = {key: value for key, value in guess(git).items() if value and key not in settings}
-    if worktree.setup is not None:
-        detected.pop("setup_on", None)
-    settings |= detected
-    for key in ("check", "setup"):
-        if settings.get(key, "").strip().lower() in ("none", ""):
-            settings[key] = None
-    if not settings.get("trunk") or not git.has_branch(settings["trunk"]):
-        raise RigError(f"{git.path} has no branch {settings.get('trunk', 'to land on')}. Set trunk in the team file.")
-    if git.has_branch("rig"):
-        raise RigError(
-            "Seats' branches are named rig/..., which git forbids beside a branch named rig. Rename that one."
-        )
-    settings |= landing(team, git, source)
-    settings["guard"] = Guard(True, *map(tuple, dict(team.guard).values())) if team.guard else Guard(False)
-    if notify := team.notify:
-        settings["notify"] = Notify(tuple(dict.fromkeys(notify.to)), tuple(notify.on), notify.summary_at)
-    culture = Path(team.culture_file or git.path / "CULTURE.md")
-    settings["culture"] = read_text(culture).strip() if team.culture_file or culture.is_file() else ""
-    own = prompts.overrides(git.path)
-    roles, flows = prompts.roles(own), teams.all_flows(team)
-    for name in team.flows:
-        for role in {stage.role for stage in flows[name] if stage.role} - set(roles):
-            raise BadInput(f"flow {name}: {unknown_role(role, roles)}")
-    return Rules(**settings, flows=flows, prompts=own, vars={**team.vars, **source.vars}), detected
-
-
-def landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
-    land, risky = team.land, list(team.land.risky)
-    if risky and source.word and Path(source.word).is_absolute() and Path(source.word).is_relative_to(git.path):
-        risky.append(scope.literal(Path(source.word).relative_to(git.path).as_posix()))  # Whatever it is called.
-    remote = land.push or ("origin" if land.via == "github" else None)
-    if remote and remote not in git.run("remote").split():
-        key = "push" if land.push else "via"
-        raise BadInput(
-            f"land.{key}: {git.path} has no remote {remote}. Add it with `git remote add`, or leave the key out."
-        )
-    if land.via != "github" and (land.auto_merge or land.required_bots):
-        raise BadInput("land.auto_merge and land.required_bots are for pull requests. Add `via: github` under land.")
-    found: dict[str, Any] = {
-        **dict(land),
-        "risky": tuple(dict.fromkeys(risky)),
-        "visual": tuple(land.visual),
-        "push": remote,
-        "url": git.address(remote) if remote else "",
-        "required_bots": tuple(land.required_bots),
-    }
-    found["keep"] = tuple(detect.caches(git.path) if land.keep is None else land.keep)
-    found["heavy"] = Heavy(**team.heavy.model_dump())
-    if witness := team.witness:
-        member = witness.model_dump(include={"runtime", "model", "family"}, exclude_none=True)
-        found["witness"] = Witness(True, witness.url, member)
-    if (given := team.decider) and source.runtime != "scripted":  # A rehearsal calls no model.
-        runtime, known = ALIASES.get(given.runtime, given.runtime), [deciders.JEV, *runtimes.AGENTS, *team.runtimes]
-        if runtime not in known:
-            raise BadInput(f"decider: there is no {runtime}. {suggest(runtime, known)}")
-        command = tuple(team.runtimes[runtime].command) if runtime in team.runtimes else ()
-        found["decider"] = Decider(
-            runtime, given.model, given.url, command, tuple(given.questions), given.model_dump()["bands"]
-        )
-    return found
-
-
-def unknown_role(role: str, roles: list[str]) -> str:
-    return f"there is no role {role}. {suggest(role, roles)} Or write .rig/roles/{role}.md"
-
-
 def draw(source: Source, name: str | None, git: Git, pick: Pick) -> Blueprint:
     team = load(source, git.path)
-    settings, detected = rules(team, git, source)
+    settings, detected = rulebook.rules(team, git, source)
     rig = Rig(rig_name(name or team.name, git.path), str(git.path), RigState.UP, settings, source, 0, time.time())
     roles = prompts.roles(settings.prompts)
     drafts = [
@@ -195,7 +94,7 @@ def draw(source: Source, name: str | None, git: Git, pick: Pick) -> Blueprint:
         advice = f"Add pods to it, or add `extends:` and one of {listed(shipped.teams())}"
         raise BadInput(f"{source.word} has no seats. {advice}.")
     for role in set(team.roles) - set(roles):
-        raise BadInput(f"{source.word}: roles: {unknown_role(role, roles)}")
+        raise BadInput(f"{source.word}: roles: {prompts.unknown_role(role, roles)}")
     return cast_seats(rig, in_order(drafts), (), pick)._replace(detected=detected, warnings=team._warnings)
 
 
@@ -279,14 +178,14 @@ def variables(rig: Rig, seat: Seat) -> dict[str, str]:
 
 def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: Member) -> Seat:
     known = [*runtimes.BUILT_IN, *team.runtimes, "auto"]
-    if taken := set(team.runtimes) & {*runtimes.BUILT_IN, *ALIASES, "auto"}:
+    if taken := set(team.runtimes) & {*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"}:
         raise BadInput(f"{rig.source.word}: the runtime {listed(taken)} is built in. Give yours another name.")
-    runtime = ALIASES.get(member.runtime, member.runtime)
+    runtime = runtimes.ALIASES.get(member.runtime, member.runtime)
     if runtime not in known:
         raise BadInput(f"{member._where}: there is no runtime {runtime}. {suggest(runtime, known)}")
     if (member.command is not None) and runtime != "terminal":
         raise BadInput(f"{member._where}: command is for `runtime: terminal`. For an agent, use args or runtimes.")
-    forced = rig.source.runtime and ALIASES.get(rig.source.runtime, rig.source.runtime)
+    forced = rig.source.runtime and runtimes.ALIASES.get(rig.source.runtime, rig.source.runtime)
     if forced and forced not in known:
         raise BadInput(f"There is no runtime {forced}. {suggest(forced, known)}")
     if forced and runtime not in (forced, "terminal"):
@@ -302,7 +201,7 @@ def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: 
         runtime, member = forced, member.model_copy(update=dropped)
     role = member.role or ""
     if role not in roles and runtime != "terminal":
-        raise BadInput(f"{member._where}: {unknown_role(role, roles)}")
+        raise BadInput(f"{member._where}: {prompts.unknown_role(role, roles)}")
     spec = SeatSpec(
         model=member.model,
         effort=member.effort,

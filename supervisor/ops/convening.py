@@ -12,7 +12,7 @@ from supervisor.host.git import Git
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import Rig, RigKind, RigState, Rules, Seat, SeatSpec, Source
 from supervisor.model.text import listed, suggest
-from supervisor.ops import blueprint, preflight, up
+from supervisor.ops import blueprint, preflight, rulebook, up
 from supervisor.ops.session import Session
 from supervisor.planning import rooms
 from supervisor.seats import environment
@@ -65,7 +65,7 @@ def draw(session: Session, git: Git, wanted: Sequence[str], inspector: preflight
     """The repository's team file supplies the trunk, the culture, the guard and any settings for the role planner."""
     source = Source(str(path) if (path := git.path / "rig.yaml").is_file() else "")
     given = blueprint.load_if_there(source, git.path)
-    full, _ = blueprint.rules(given, git, source)
+    full, _ = rulebook.rules(given, git, source)
     kept = {
         key: getattr(full, key)
         for key in ("trunk", "flows", "flow", "contract", "check", "prompts", "vars", "guard", "culture")

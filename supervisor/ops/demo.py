@@ -24,9 +24,8 @@ def make_project(folder: Path) -> None:
         "core.hooksPath": ".git/hooks",
     }
     for key, value in settings.items():
-        git.run("config", key, value)
-    git.run("add", "--all")
-    git.run("commit", "--quiet", "-m", "Start textkit")
+        git.configure(key, value)
+    git.commit_all("Start textkit", "main")
 
 
 def free_name(session: Session) -> str:
@@ -46,4 +45,4 @@ def queue_rows(session: Session, rig: str) -> list[Data]:
 
 
 def history(folder: Path) -> str:
-    return Git(folder).run("log", "--topo-order", "--no-color", "--no-show-signature", "--format=%h %s", "main", "--")
+    return Git(folder).history("main")

@@ -3,14 +3,13 @@
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
 from supervisor import runtimes
-from supervisor.host import daemon, repos, tmux
+from supervisor.host import daemon, repos, shell, tmux
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError, explain
 from supervisor.model.records import RigState, Seat, SeatSpec
@@ -44,9 +43,7 @@ def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) ->
 
 def program(name: str, flag: str) -> Finding:
     fix = "Install {0} {1}.{2} or newer: sudo apt-get install {0}, or brew install {0}".format(name, *OLDEST[name])
-    try:
-        shown = subprocess.run([name, flag], capture_output=True, text=True, timeout=30).stdout.strip()
-    except (OSError, subprocess.TimeoutExpired):
+    if (shown := shell.version(name, flag)) is None:
         return Finding(name, "problem", "not on the PATH", fix)
     version = re.search(r"(\d+)\.(\d+)", shown)
     if not version or (int(version[1]), int(version[2])) < OLDEST[name]:

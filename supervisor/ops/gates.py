@@ -218,7 +218,7 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                 base=row.base,
             )
             if not conflicts:
-                tree.repo.run("branch", "--no-track", branch := free_branch(tree.repo, made), head)
+                tree.repo.make_branch(branch := free_branch(tree.repo, made), head)
                 notes = {"blast_radius": f"Undoes row {number} exactly. {row.notes.get('blast_radius', '')}".strip()}
                 made = move(
                     store,

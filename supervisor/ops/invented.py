@@ -10,8 +10,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from supervisor import runtimes
 from supervisor.host import daemon, files
-from supervisor.host.git import IDENTITY, Git
+from supervisor.host.git import Git
 from supervisor.host.home import Home
 from supervisor.model import records as r
 from supervisor.model.records import RowState, SeatState, StageKind
@@ -21,7 +22,6 @@ from supervisor.spec.document import Document
 from supervisor.work import heavy
 
 MINUTE, HOUR = 60, 3600
-FAMILIES = {"claude": "anthropic", "codex": "openai", "gemini": "google"}
 
 
 @contextmanager
@@ -50,11 +50,9 @@ class Story:
 
     def tell(self, lock: Path) -> None:
         for branch, texts in (("main", self.script["before"]), ("change", self.script["after"])):
-            self.git.run("checkout", "--quiet", "-B", branch)
             for name, text in texts.items():
                 files.write(self.git.path / name, text)
-            self.git.run("add", "--all")
-            self.git.run("-c", "commit.gpgsign=false", "commit", "--quiet", "-m", branch, env=IDENTITY)
+            self.git.commit_all(branch, branch)
         self.head = self.git.tip("change")
         known = flows.built_in()
         for name, team in self.script["rigs"].items():
@@ -89,7 +87,9 @@ class Story:
         }
         since = self.now - dice.uniform(2, 16) * MINUTE
         pod, member = local.split("-", 1)
-        seat = r.Seat(name, rig.name, pod, member, role, runtime, FAMILIES[runtime], r.SeatSpec())._replace(
+        seat = r.Seat(
+            name, rig.name, pod, member, role, runtime, runtimes.family(runtime, None), r.SeatSpec()
+        )._replace(
             port=next(self.ports),
             state=SeatState(state),
             reason=reason,

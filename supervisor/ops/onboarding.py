@@ -10,7 +10,7 @@ from supervisor.host.git import Git
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import RigKind
 from supervisor.model.text import listed, suggest
-from supervisor.ops import blueprint, scaffold, up
+from supervisor.ops import blueprint, rulebook, scaffold, up
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import mail
 from supervisor.spec import prompts, shipped
@@ -47,7 +47,7 @@ def destination(source: str, into: str | None, folder: str, new: bool) -> tuple[
 
 def refuse_early(template: str, given: Mapping[str, str | None]) -> None:
     """Before anything is cloned or created."""
-    known = [*runtimes.BUILT_IN, *blueprint.ALIASES, "auto"]
+    known = [*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"]
     if (runtime := (given.get("runtime") or "auto").lower()) not in known:
         raise BadInput(f"There is no runtime {runtime}. {suggest(runtime, known)}")
     members = teams.members(teams.load(shipped.teams()[template]), prompts.roles({}))
@@ -86,7 +86,7 @@ def onboard(
     if git and not git.commit("HEAD") and not git.refs("refs/heads"):
         steps.append("Make an empty first commit, which worktrees need")
         git = Git.begin(path) if apply else None
-    found = blueprint.guess(git) if git else {}
+    found = rulebook.guess(git) if git else {}
     own = teams.load(path / "rig.yaml", repo=path) if (path / "rig.yaml").is_file() else None
     if own:
         steps.append("Keep its rig.yaml" + f", rather than the team {template}" * bool(given.get("team")))

@@ -9,8 +9,9 @@ from supervisor.host.github import Repository
 from supervisor.landing import shepherd
 from supervisor.model import flows, pulls
 from supervisor.model.errors import BadInput, NotFound, RigError
+from supervisor.model.items import Item
 from supervisor.model.pulls import Issue, Sight
-from supervisor.model.records import SHEPHERD, Item, Pull, Rig, Row, RowState
+from supervisor.model.records import SHEPHERD, Pull, Rig, Row, RowState
 from supervisor.model.text import iso
 from supervisor.ops import rows, transfer, views
 from supervisor.ops.session import Data, Session, operation
@@ -103,7 +104,7 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
                 authors=(f"github:{sight.author}",),
                 pull=pull._replace(pushed_at=now, changed_at=now, told_at=now),
             )
-            git.run("branch", "--no-track", branch := free_branch(git, row), head)
+            git.make_branch(branch := free_branch(git, row), head)
             row = store.rows.update(row, branch=branch, lock=store.rows.highest_lock(found.name) + 1)
             store.log("pr.watched", row, session.actor, number=number, url=sight.url)
     travel.publish(session.site, found, row)

@@ -50,5 +50,5 @@ def restore(session: Session, name: str, rig: str | None = None, branch: str | N
         raise RigError(f"Nothing was salvaged as {name}. {suggest(name, (entry['id'] for entry in entries))}")
     git, branch = repository(session, rig), branch or f"salvage/{entry['id']}"
     if git.commit(f"refs/heads/{branch}") != entry["commit"]:
-        git.run("branch", "--no-track", "--", branch, entry["commit"])
+        git.make_branch(branch, entry["commit"])
     return entry | {"branch": branch}

@@ -7,7 +7,7 @@ import shutil
 from supervisor import runtimes
 from supervisor.host import files, git_hooks
 from supervisor.model.errors import RigError
-from supervisor.ops import blueprint
+from supervisor.ops import blueprint, rulebook
 from supervisor.ops.session import Data, Session, operation
 from supervisor.spec import prompts, shipped, team
 
@@ -33,7 +33,7 @@ def init(session: Session, force: bool = False, keep: bool = False) -> Data:
         if keep:
             return {"path": None}
         raise RigError(f"{path} already exists. Edit it, or replace it with: rig init --force")
-    found = blueprint.guess(git) | {"installed": [name for name in runtimes.AGENTS if shutil.which(name)]}
+    found = rulebook.guess(git) | {"installed": [name for name in runtimes.AGENTS if shutil.which(name)]}
     files.write(path, team_file(found | {"name": blueprint.rig_name(None, git.path)}), 0o644)
     return {"path": str(path), **found}
 

@@ -13,7 +13,7 @@ from supervisor.model import budget
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import Cause, Limit, Rig, RigKind, RigState, Seat, Source, Wanted
 from supervisor.model.text import listed, suggest
-from supervisor.ops import blueprint, hosts, placing, preflight
+from supervisor.ops import blueprint, hosts, placing, preflight, rulebook
 from supervisor.ops.blueprint import Blueprint
 from supervisor.ops.session import Data, Session, operation
 from supervisor.runtimes import deciders
@@ -166,7 +166,7 @@ def teamless(session: Session) -> Rig:
     git = blueprint.usable_repo(session.repo(), session.folder)
     source = Source(str(path) if (path := git.path / "rig.yaml").is_file() else "")
     team = blueprint.load_if_there(source, git.path)
-    rules, _ = blueprint.rules(team, git, source)
+    rules, _ = rulebook.rules(team, git, source)
     return Rig(blueprint.rig_name(team.name, git.path), str(git.path), RigState.UP, rules, source, 0, time.time())
 
 

@@ -61,10 +61,10 @@ def essentials(kind: str, payload: Data) -> Data:
 
 def has_remote(rig: Rig, repository: str) -> bool:
     try:
-        settings = Git(rig.repo).maybe("config", "--get-regexp", r"^remote\..*\.(push)?url$") or ""
+        urls = Git(rig.repo).remote_urls()
     except RigError:  # One rig's lost checkout must not cost the others their event.
         return False
-    return re.search(rf"(?im)[/:]{re.escape(repository)}(\.git)?/?$", settings) is not None
+    return any(re.search(rf"(?i)[/:]{re.escape(repository)}(\.git)?/?$", url) for url in urls)
 
 
 def receive(session: Session, kind: str, delivery: str, payload: Data) -> Data:

@@ -20,6 +20,7 @@ BUILT_IN: dict[str, type[Runtime]] = {
     "scripted": Scripted,
     "terminal": Terminal,
 }
+ALIASES = {"claude-code": "claude"}
 AGENTS = ("claude", "codex", "gemini", "pi", "opencode")  # What `auto` picks from, in order.
 FAMILIES = {
     "anthropic": r"claude|opus|sonnet|haiku|fable",

@@ -70,7 +70,7 @@ def enclose(site: Site, seat: Seat, plan: Plan, command: Command, footprint: Foo
     author = {
         f"GIT_{who}_{what.upper()}": value
         for what in ("name", "email")
-        if (value := repo.maybe("config", f"user.{what}"))
+        if (value := repo.configured(f"user.{what}"))
         for who in ("AUTHOR", "COMMITTER")
     }
     words = [*bubblewrap.command(mounts, worktree), *command.words]

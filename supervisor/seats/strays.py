@@ -60,7 +60,7 @@ def put_aside(site: Site, path: Path, seat: str) -> Worktree | None:
     if not repo or not (tree := Worktree(repo, path, f"{rig}/{path.name}")).exists():
         return None
     kept = tree.switch(head := tree.head(), None, WHY)
-    if not kept and tree.run("rev-list", "-1", head, "--not", "--remotes", "--glob=refs/rig", "--"):
+    if not kept and tree.only_here(head):
         kept = [tree.keep(head, WHY)]
     for ref in kept:
         site.store.publish("work.salvaged", SUPERVISOR, rig, seat, None, {"ref": ref, "reason": WHY, "host": site.host})

@@ -39,13 +39,13 @@ def send(site: Site, rig: Rig, old: Saved, branch: str | None, tip: str, files: 
     if not travels(site, rig):
         return old
     git, commits = Git(rig.repo), [commit for commit in (tip, files) if commit]
-    words = [f"{commit}:{ref(rig, commit)}" for commit in commits]
-    if branch:  # It is rewritten only from where we left it, in case somebody has pushed to it.
-        rewritten = old.tip and git.commit(old.tip) and not git.is_ancestor(old.tip, tip)
-        words += [f"--force-with-lease=refs/heads/{branch}:{old.tip}"] * bool(rewritten) + [
-            f"{tip}:refs/heads/{branch}"
-        ]
-    arrived, said = git.push_each(rig.rules.push or "", *words)
+    refs, leases = {ref(rig, commit): commit for commit in commits}, {}
+    if branch:
+        refs[f"refs/heads/{branch}"] = tip
+        # It is rewritten only from where we left it, in case somebody has pushed to it.
+        if old.tip and git.commit(old.tip) and not git.is_ancestor(old.tip, tip):
+            leases[f"refs/heads/{branch}"] = old.tip
+    arrived, said = git.push_each(rig.rules.push or "", refs, leases)
     if not {ref(rig, commit) for commit in commits} <= arrived:
         raise GitError(
             f"The work could not be pushed to {rig.rules.push} for the other hosts: {tail(said, 3)}\nTry again."
@@ -132,15 +132,14 @@ def receive(site: Site, rig: Rig, row: Row) -> None:
         old = git.commit(branch := f"refs/heads/{row.branch}")
         if old != saved.tip and not (old and (git.holder(row.branch) or not git.is_ancestor(old, saved.tip))):
             with suppress(GitError):  # Another job has just done the same.
-                git.run("update-ref", branch, saved.tip, old or "")
+                git.move_ref(branch, saved.tip, old)
 
 
 def clear(site: Site, rig: Rig, row: Row) -> None:
     """Take a finished row's refs off the remote. Of one that did not land, the last of its work stays."""
     saved, landed = row.saved, row.state == RowState.DONE and row.lands
-    words = [f":{ref(rig, commit)}" for commit in saved.pushed if landed or commit not in (saved.tip, saved.files)]
-    if landed and saved.tip == row.head:
-        words += [f"--force-with-lease=refs/heads/{row.branch}:{saved.tip}", f":refs/heads/{row.branch}"]
-    if words and not (answer := Git(rig.repo).push_each(rig.rules.push or "", *words))[0]:
+    leases = {f"refs/heads/{row.branch}": saved.tip} if landed and saved.tip and saved.tip == row.head else {}
+    gone = [*(ref(rig, commit) for commit in saved.pushed if landed or commit not in (saved.tip, saved.files)), *leases]
+    if gone and not (answer := Git(rig.repo).push_each(rig.rules.push or "", dict.fromkeys(gone, ""), leases))[0]:
         raise GitError(f"The refs of row {row.id} could not be taken off {rig.rules.push}: {tail(answer[1], 3)}")
     record(site, row, saved._replace(pushed=()))

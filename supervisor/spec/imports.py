@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from supervisor.model.errors import BadInput
-from supervisor.model.records import Item, RowState
+from supervisor.model.items import Item
+from supervisor.model.records import RowState
 from supervisor.model.text import unfenced
 from supervisor.spec import plans
 

@@ -7,7 +7,8 @@ from pathlib import PurePath
 from textwrap import dedent
 
 from supervisor.model.errors import BadInput
-from supervisor.model.records import Item, RowState
+from supervisor.model.items import Item
+from supervisor.model.records import RowState
 from supervisor.model.text import suggest
 
 AUTONOMY = ("autopilot", "stage-gates", "step-by-step")

@@ -11,7 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from supervisor.model.errors import BadInput
 from supervisor.model.records import Rig, Seat
-from supervisor.model.text import clean
+from supervisor.model.text import clean, suggest
 from supervisor.spec import shipped
 from supervisor.spec.document import read_text
 
@@ -59,6 +59,10 @@ def overrides(repo: Path) -> dict[str, str]:
 def roles(own: Mapping[str, str]) -> list[str]:
     names = environment(tuple(own.items())).list_templates()
     return [name.removeprefix("roles/") for name in names if name.startswith("roles/")]
+
+
+def unknown_role(role: str, roles: list[str]) -> str:
+    return f"there is no role {role}. {suggest(role, roles)} Or write .rig/roles/{role}.md"
 
 
 def context(rig: Rig, seat: Seat) -> dict[str, Any]:

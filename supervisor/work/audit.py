@@ -80,13 +80,13 @@ def examine(site: Site, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
         )
         if not known:
             return "branch-missing", f"its branch, {row.branch}, is gone, and the last commit on it is not known"
-        git.run("branch", "--no-track", row.branch, known)
+        git.make_branch(row.branch, known)
         site.store.log("row.mended", row, code="branch-missing", commit=known)
     elif head and row.step.kind in (StageKind.REVIEW, StageKind.LAND) and not git.is_ancestor(head, tip):
         # What lands is the head, so it only needs keeping from git's garbage collection.
         ref = f"refs/rig/heads/{rig.name}/{head}"
         if not git.commit(ref):
-            git.run("update-ref", ref, head)
+            git.move_ref(ref, head, None)
             site.store.log("row.mended", row, code="head-unreferenced", ref=ref)
     return None
 

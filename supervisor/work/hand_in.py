@@ -197,7 +197,7 @@ def without_row(site: Site, seat: Seat, summary: str, notes: Mapping[str, str]) 
         store.usage.charge(row, seat.name, asked[-REQUESTS_QUOTED:][0].created_at if asked else seat.human_at or now)
         lock = store.rows.highest_lock(rig.name) + 1
         row = store.rows.update(row, branch=(branch := free_branch(tree.repo, row)), lock=lock)
-        tree.run("branch", "--no-track", branch, head)
+        tree.make_branch(branch, head)
         store.seats.update(seat, checkout=row.id, detached=True, loose=False)
         return move(
             store,

@@ -1,7 +1,6 @@
 """After each turn: looking for what the guard's hook cannot see, such as what a script did."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -68,7 +67,7 @@ def edits(site: Site, seat: Seat, tree: Worktree, row: Row | None) -> Iterator[s
 
 def stashes(tree: Worktree) -> Iterator[str]:
     if (repos.common_folder(tree.path) / "logs/refs/stash").exists() and (branch := tree.branch()):
-        for entry in tree.run("stash", "list", "--format=%h %gs").splitlines():
+        for entry in tree.stashes():
             if re.match(rf"\w+ (WIP on|On) {re.escape(branch)}:", entry):
                 yield f"put work in the stash, which all worktrees share ({entry[:120]}). See: git stash list"
 
@@ -115,8 +114,5 @@ def leaks(site: Site, rig: Rig, seat: Seat, launch: Launch, tree: Worktree) -> I
 
 
 def committed(tree: Worktree, value: str) -> bool:
-    """Such a value is a default for development. It goes in a file, to keep it off the command line."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as pattern:
-        pattern.write(max(value.split("\n"), key=len))
-        pattern.flush()
-        return tree.maybe("grep", "-qF", "-f", pattern.name, tree.notes().get("home") or "HEAD", "--") is not None
+    """Such a value is a default for development."""
+    return tree.holds_line(tree.notes().get("home") or "HEAD", max(value.split("\n"), key=len))

@@ -1,0 +1,116 @@
+"""A rig's rules, from its team file and from what the repository shows. Changes nothing."""
+
+from pathlib import Path
+from typing import Any
+
+from supervisor import runtimes
+from supervisor.host.git import Git
+from supervisor.model import scope
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import (
+    Decider,
+    Guard,
+    Heavy,
+    Notify,
+    Rules,
+    Source,
+    Witness,
+)
+from supervisor.model.text import suggest
+from supervisor.runtimes import deciders
+from supervisor.spec import detect, prompts
+from supervisor.spec import team as teams
+from supervisor.spec.document import read_text
+from supervisor.spec.schema import Team
+
+
+def guess(git: Git) -> dict[str, Any]:
+    """What a team file can leave unset, as far as the repository shows it."""
+    found = detect.commands(git.path, git.tracked())
+    return {"trunk": git.default_trunk(), **found._asdict(), "copy": detect.local_settings(git.path, git.ignores)}
+
+
+def rules(team: Team, git: Git, source: Source) -> tuple[Rules, dict[str, Any]]:
+    """Also returns the settings that were detected rather than given."""
+    worktree = team.worktree
+    given: dict[str, Any] = {
+        "trunk": team.trunk,
+        "check": team.check,
+        "setup": worktree.setup,
+        "setup_on": worktree.setup_on,
+    }
+    given |= {
+        "copy": worktree.copied,
+        "check_timeout": team.check_timeout,
+        "flow": team.flow,
+        "contract": team.contract,
+        "room_turns": team.room.max_turns,
+    }
+    given |= {**dict(team.supervise), **dict(team.review), **dict(team.budget), **dict(team.queue)}
+    settings: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in given.items() if value is not None
+    }
+    detected = {key: value for key, value in guess(git).items() if value and key not in settings}
+    if worktree.setup is not None:
+        detected.pop("setup_on", None)
+    settings |= detected
+    for key in ("check", "setup"):
+        if settings.get(key, "").strip().lower() in ("none", ""):
+            settings[key] = None
+    if not settings.get("trunk") or not git.has_branch(settings["trunk"]):
+        raise RigError(f"{git.path} has no branch {settings.get('trunk', 'to land on')}. Set trunk in the team file.")
+    if git.has_branch("rig"):
+        raise RigError(
+            "Seats' branches are named rig/..., which git forbids beside a branch named rig. Rename that one."
+        )
+    settings |= landing(team, git, source)
+    settings["guard"] = Guard(True, *map(tuple, dict(team.guard).values())) if team.guard else Guard(False)
+    if notify := team.notify:
+        settings["notify"] = Notify(tuple(dict.fromkeys(notify.to)), tuple(notify.on), notify.summary_at)
+    culture = Path(team.culture_file or git.path / "CULTURE.md")
+    settings["culture"] = read_text(culture).strip() if team.culture_file or culture.is_file() else ""
+    own = prompts.overrides(git.path)
+    roles, flows = prompts.roles(own), teams.all_flows(team)
+    for name in team.flows:
+        for role in {stage.role for stage in flows[name] if stage.role} - set(roles):
+            raise BadInput(f"flow {name}: {prompts.unknown_role(role, roles)}")
+    return Rules(**settings, flows=flows, prompts=own, vars={**team.vars, **source.vars}), detected
+
+
+def landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
+    land, risky = team.land, list(team.land.risky)
+    if risky and source.word and Path(source.word).is_absolute() and Path(source.word).is_relative_to(git.path):
+        risky.append(scope.literal(Path(source.word).relative_to(git.path).as_posix()))  # Whatever it is called.
+    remote = land.push or ("origin" if land.via == "github" else None)
+    if remote and remote not in git.remotes():
+        key = "push" if land.push else "via"
+        raise BadInput(
+            f"land.{key}: {git.path} has no remote {remote}. Add it with `git remote add`, or leave the key out."
+        )
+    if land.via != "github" and (land.auto_merge or land.required_bots):
+        raise BadInput("land.auto_merge and land.required_bots are for pull requests. Add `via: github` under land.")
+    found: dict[str, Any] = {
+        **dict(land),
+        "risky": tuple(dict.fromkeys(risky)),
+        "visual": tuple(land.visual),
+        "push": remote,
+        "url": git.address(remote) if remote else "",
+        "required_bots": tuple(land.required_bots),
+    }
+    found["keep"] = tuple(detect.caches(git.path) if land.keep is None else land.keep)
+    found["heavy"] = Heavy(**team.heavy.model_dump())
+    if witness := team.witness:
+        member = witness.model_dump(include={"runtime", "model", "family"}, exclude_none=True)
+        found["witness"] = Witness(True, witness.url, member)
+    if (given := team.decider) and source.runtime != "scripted":  # A rehearsal calls no model.
+        runtime, known = (
+            runtimes.ALIASES.get(given.runtime, given.runtime),
+            [deciders.JEV, *runtimes.AGENTS, *team.runtimes],
+        )
+        if runtime not in known:
+            raise BadInput(f"decider: there is no {runtime}. {suggest(runtime, known)}")
+        command = tuple(team.runtimes[runtime].command) if runtime in team.runtimes else ()
+        found["decider"] = Decider(
+            runtime, given.model, given.url, command, tuple(given.questions), given.model_dump()["bands"]
+        )
+    return found
