@@ -34,6 +34,8 @@ class Unreachable(StoreError, Interrupted):
 
 
 def explain(error: OSError) -> str:
+    if error.args and isinstance(error.args[0], list):  # Copying a folder gathers an error for each file.
+        error = OSError(0, error.args[0][0][-1])
     where = f" ({error.filename})" if error.filename else ""
     advice = "Free some space" if error.strerror and "space" in error.strerror else "Fix that"
     return f"{error.strerror or error}{where}. {advice}, then try again."

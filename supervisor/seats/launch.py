@@ -1,6 +1,5 @@
 """Starting a seat's process."""
 
-import errno
 import os
 import time
 from collections.abc import Callable
@@ -8,11 +7,14 @@ from typing import Any
 
 from supervisor import runtimes
 from supervisor.host import files
-from supervisor.model.errors import Interrupted, RigError, StoreError, explain
+from supervisor.model import restarts
+from supervisor.model.errors import Interrupted, RigError, explain
 from supervisor.model.records import SUPERVISOR, Cause, Ending, Launch, Relay, RelayStage, Rig, Seat, SeatState, Wanted
 from supervisor.seats import mail, meter, relay, script, transcript, workspace
 from supervisor.seats.site import Site
 from supervisor.seats.state import set_state
+
+RETRY_AFTER = 5
 
 
 def start(site: Site, name: str, wanted: workspace.Wanted, prepare: Callable[[Site, Seat], None] | None) -> None:
@@ -42,20 +44,29 @@ def start(site: Site, name: str, wanted: workspace.Wanted, prepare: Callable[[Si
     except Interrupted:
         raise
     except (RigError, OSError) as error:
-        if seat.relaunch != Cause.ASKED and (files.full(site.home.root, site.rig(seat.rig).repo) or passing(error)):
-            raise  # It is tried again, and the disk has an ask of its own.
-        reason = explain(error) if isinstance(error, OSError) else str(error)
-        with store.transaction():
-            if not site.has(site.seat(name)):
-                return
-            if launch := store.launches.get(site.seat(name).launch):
-                store.launches.update(launch, ended_at=time.time(), ending=Ending.STOPPED, output=reason)
+        fail(site, seat, explain(error) if isinstance(error, OSError) else str(error))
+
+
+def fail(site: Site, seat: Seat, reason: str) -> None:
+    """Whoever asked for the launch hears at once. With nobody waiting it counts as a death, since trouble may pass."""
+    store, rig, now, cause = site.store, site.rig(seat.rig), time.time(), seat.relaunch or Cause.RESTART
+    awaited = cause in (Cause.ASKED, Cause.CHANGED)
+    counts = not awaited and not files.full(site.home.root, rig.repo)  # A full disk has an ask of its own.
+    with store.transaction():
+        if not site.has(site.seat(seat.name)):
+            return
+        if not (launch := store.launches.get(site.seat(seat.name).launch)) and counts:
+            store.launches.add(launch := Launch(os.urandom(8).hex(), seat.name, seat.host, cause, now))
+        if launch:
+            store.launches.update(
+                launch, ended_at=now, ending=Ending.CRASHED if counts else Ending.STOPPED, output=reason
+            )
+        recent = store.launches.ended_since(seat.name, max(seat.forgiven_at, now - rig.rules.restart_window))
+        delay = restarts.after_death(recent, rig.rules)[0] if counts else 0
+        if awaited or delay is None:
             set_state(store, seat, SeatState.FAILED, reason, launch=None)
-
-
-def passing(error: Exception) -> bool:
-    """Room may have been made by the time that the disk is looked at."""
-    return isinstance(error, StoreError) or getattr(error, "errno", None) == errno.ENOSPC
+        else:
+            set_state(store, seat, SeatState.STARTING, reason, launch=None, not_before=now + max(RETRY_AFTER, delay))
 
 
 def spawn(site: Site, rig: Rig, seat: Seat) -> None:

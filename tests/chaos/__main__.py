@@ -39,13 +39,14 @@ def report(run, evidence, findings):
     print(f"{sum(tally.values())} faults: " + ", ".join(f"{count} {kind}" for kind, count in tally.items()))
     landed, accepted = sum(row in landings for row in run.rows), sum(message["accepted"] for message in run.sent)
     print(f"{len(run.rows)} rows: {landed} landed, {len(evidence.asked)} ended in an ask")
-    print(f"{len(run.sent)} messages, {accepted} accepted; {len(evidence.entries('saved'))} files saved by agents")
+    print(f"{len(run.sent)} messages, {accepted} accepted, {len(evidence.held_up)} still queued behind an ask")
+    print(f"{len(evidence.entries('saved')) + len(run.saved)} files saved, {len(evidence.checks)} runs of the check")
     if third := len(run.memory) // 3:
         early, middle, late = (statistics.median(run.memory[n * third :][:third]) / 2**20 for n in range(3))
         print(f"the supervisor's memory, by thirds of the run: {early:.1f}, {middle:.1f} and {late:.1f} MB")
     for claim, failures in findings.items():
         print(f"{'FAILED' if failures else 'ok':8}{claim}", *(f"{'':10}{line}" for line in failures[:20]), sep="\n")
-    if evidence.asked or any(findings.values()):
+    if evidence.asked or evidence.held_up or any(findings.values()):
         print(run.story)
 
 
@@ -62,9 +63,8 @@ def main():
         report(run, evidence, findings := audit.judge(evidence))
     finally:
         if given.keep:
-            subprocess.call(
-                ["cp", "-a", ground.disk, ground.logs, (os.makedirs(given.keep, exist_ok=True), given.keep)[1]]
-            )
+            os.makedirs(given.keep, exist_ok=True)
+            subprocess.call(["cp", "-a", ground.disk, ground.logs, given.keep])
         ground.close()
     sys.exit(any(findings.values()))
 

@@ -16,6 +16,7 @@ class Evidence(NamedTuple):
     asked: set  # Those that wait for the human.
     told: list  # The agents' logs, by time.
     sent: list
+    held_up: list  # The texts of those that are still queued for a seat about which the human has been asked.
     saved: list  # By the user.
     checks: list  # Commit and result.
     leaked: list
@@ -100,6 +101,8 @@ def mail_arrived(evidence):
     for message in evidence.sent:
         heard = [prompt for prompt in prompts if message["text"] in prompt["text"]]
         seats = {prompt["seat"] for prompt in heard}
+        if not heard and any(message["text"] in text for text in evidence.held_up):
+            continue
         if seats != ({message["seat"]} if message["accepted"] else set()):
             verdict = "accepted" if message["accepted"] else "refused"
             yield f"{message['text']} was {verdict} for {message['seat']}, and was heard by {sorted(seats) or 'nobody'}"

@@ -115,7 +115,7 @@ class Run:
         return audit.asked_about(self.unfinished(), self.ground.look(asks.page, None, False))
 
     def mail(self):
-        return self.ground.look(lambda session: session.store.messages.pending())
+        return self.ground.look(lambda session: [(one.seat, one.text) for one in session.store.messages.pending()])
 
     def wait(self, count, most):
         """False if the count has stopped falling."""
@@ -132,6 +132,8 @@ class Run:
     def wind_up(self):
         """The user stops the team and removes it, after which nothing of it may be left but commits."""
         ground, asked = self.ground, self.asked()
+        troubled = {ask["seat"] for ask in ground.look(asks.page, None, False) if ask["kind"] != "message"}
+        held_up = [text for seat, text in self.mail() if seat in troubled]
         self.story = "".join(ground.rig(*words.split()).stdout for words in ("ps --nodes", "queue list", "asks"))
         (ground.logs / "story").write_text(ground.story())
         ground.rig("store", "backup", ground.logs / "store")
@@ -149,7 +151,9 @@ class Run:
         leaked += [f"a process is left: {process.cmdline()}" for process in ground.processes()]
         leaked += [f"a folder is left: {path}" for path in ground.state.glob("worktrees/*/*")]
         checks = [line.split() for line in (ground.logs / "checks").read_text().splitlines()]
-        return audit.Evidence(ground.repo, self.rows, asked, ground.told(), self.sent, self.saved, checks, leaked)
+        return audit.Evidence(
+            ground.repo, self.rows, asked, ground.told(), self.sent, held_up, self.saved, checks, leaked
+        )
 
     def tally(self, evidence):
         """Where a witness can say whether a fault came to pass, that is what counts."""

@@ -7,7 +7,7 @@ import pytest
 from supervisor.host import files, halfway
 from supervisor.host.git import GitError
 from supervisor.host.worktree import Worktree
-from supervisor.seats import workspace
+from supervisor.seats import launch, workspace
 from tests.support.desk import Desk
 
 CHANGE = {"README": "Rewritten\n", "a-new": "New\n", "big": "0123456789\n" * 20_000}
@@ -79,3 +79,15 @@ def test_on_a_full_disk_the_human_is_told_and_no_author_is_blamed_for_the_check(
         desk.settle()
         desk.sweep()
         assert (desk.row(row).state, desk.asks()) == ("done", [])
+
+
+def test_a_restart_that_fails_with_nobody_waiting_is_tried_again_and_bounded(world, monkeypatch):
+    with Desk(world, supervise={"max_restarts": 1}) as desk:
+        seat = desk.store.seats.update(desk.store.seats.all()[0], relaunch=None)
+        with monkeypatch.context() as full:
+            full.setattr(files, "LEAST_ROOM", 1 << 60)
+            for _ in range(3):
+                launch.fail(desk.site, seat, "No space left on device")
+        for state in ("starting", "failed"):
+            launch.fail(desk.site, seat, "tmux failed")
+            assert (desk.site.seat(seat.name).state, desk.site.seat(seat.name).reason) == (state, "tmux failed")

@@ -186,7 +186,7 @@ class World:
         self.git("add", "-f", *files, cwd=repo)
         self.git("commit", "-qm", f"Write {', '.join(files)}", cwd=repo)
 
-    def run(self, *words, status=0, cwd=None, env=None, input=""):
+    def run(self, *words, status=0, cwd=None, env=None, input="", seconds=180):
         done = subprocess.run(
             list(map(str, words)),
             cwd=cwd or self.repo,
@@ -195,7 +195,7 @@ class World:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=180,
+            timeout=seconds,
             # Linux shares the cores out by session, and in ours it would queue behind every other test.
             start_new_session=True,
         )
