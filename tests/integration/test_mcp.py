@@ -170,7 +170,7 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
 def test_the_tools_are_described_and_documented(world, connect):
     from supervisor.cli.main import MODULES
 
-    manual = (ROOT / "docs/mcp.md").read_text()
+    manual = (ROOT / "docs/reference/mcp.md").read_text()
     user, seat = connect(world.env).tools(), connect(world.env | {"RIG_LAUNCH_ID": "any"}).tools()
     assert ("spawn" in user, "spawn" in seat, "done" in user, "done" in seat) == (True, False, False, True)
     for name, tool in (user | seat).items():

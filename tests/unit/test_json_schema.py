@@ -49,7 +49,7 @@ def test_it_is_a_schema_and_describes_only_keys_that_exist():
 
 def test_the_shipped_teams_and_the_examples_in_the_docs_are_valid(verdicts):
     teams = [path.read_text() for path in (*shipped.teams().values(), shipped.RIGS / "demo/project/rig.yaml")]
-    pages = [path.read_text() for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))]
+    pages = [path.read_text() for path in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md"))]
     examples = [text for page in pages for text in re.findall(r"(?ms)^```yaml\n(.*?)^```", page)]
     examples = [text for text in examples if set(yaml.safe_load(text)) & set(SCHEMA["properties"])]
     assert len(examples) >= 7
