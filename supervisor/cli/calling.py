@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 POLL = 0.5
+REST = 4  # After a look, times the CPU that it took.
 
 
 def working_folder() -> Path | None:
@@ -78,10 +79,14 @@ def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -
             yield
         return
     with closing(listen(session().home)) as listener:
-        yield
-        while (left := deadline - time.monotonic()) > 0:
-            listener.wait(min(left, at_least_every))
+        while True:
+            began = time.thread_time()
             yield
+            # A large team rings without a break, and looking after every ring would take a core from it.
+            time.sleep(min(POLL, REST * (time.thread_time() - began)))
+            if (left := deadline - time.monotonic()) <= 0:
+                return
+            listener.wait(min(left, at_least_every))
 
 
 def waiter(seconds: float | None = None, at_least_every: float = FALLBACK) -> "Waiter":

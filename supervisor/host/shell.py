@@ -7,8 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import sh
-
 from supervisor.host import files, processes
 from supervisor.model.errors import Interrupted
 from supervisor.model.text import age, tail
@@ -31,6 +29,8 @@ def run(
     command: str, folder: Path, env: Mapping[str, str], log: Path, seconds: float, wanted: Callable[[], bool]
 ) -> Result:
     """Gives up, raising Interrupted, as soon as the result is no longer `wanted`."""
+    import sh  # Late, as `rig up` and `rig done` come through this module.
+
     end_leftovers(folder)
     log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     deadline = time.monotonic() + seconds

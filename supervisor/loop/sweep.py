@@ -35,7 +35,19 @@ from supervisor.work import budgets, errands, heavy, inspection, moving, timetab
 
 IDLE, CHANGING, TYPING = 1.0, 0.1, 0.02  # Seconds between passes, when nothing rings.
 BRISK = 2.0  # A screen lags behind hooks and keys, so for this long after one it is watched closely.
+GIVE_WAY = 4  # While seats start, the rest after a pass, as a multiple of the CPU that it took.
 LOG_LAG = 30  # A CLI may write a turn's usage some time after its last hook.
+
+
+def pause(mail: Sequence[Message], views: Mapping[str, View]) -> float:
+    """Until the next pass. A paste that is settling needs none before its Enter is due."""
+    now = time.time()
+    pauses = [CHANGING if any(abs(now - view.launch.hook_at) < BRISK for view in views.values()) else IDLE]
+    for message in mail:
+        if message.seat in views and (waited := abs(now - (message.typed_at or 0))) < BRISK:
+            left = views[message.seat].runtime.settle - waited
+            pauses.append(left if left > 0 and not message.enters else TYPING)
+    return min(pauses)
 
 
 class Sweep:
@@ -50,7 +62,7 @@ class Sweep:
 
     def run(self, site: Site) -> float:
         """Returns the seconds until the next pass."""
-        store = site.store
+        store, began = site.store, time.thread_time()
         held = set(self.workers.held())
         rigs, seats = self.hosting.begin(site), store.seats.here()
         newer = {seat.rig for seat in seats} - {rig.name for rig in rigs}
@@ -80,11 +92,10 @@ class Sweep:
             self.notifying.sweep(site, facts.rigs, teams, self.hosting.cluster, held)
         with self.guard("status lines"):
             self.seating.label(site, facts, here)
-        now = time.time()
-        if any(abs(now - (one.typed_at or 0)) < BRISK for one in store.messages.pending() if one.seat in views):
-            return TYPING
         starting = any(seat.state == SeatState.STARTING for seat in seats)
-        return CHANGING if starting or any(abs(now - view.launch.hook_at) < BRISK for view in views.values()) else IDLE
+        if starting:  # Each step of each start rings, and a pass for every ring would take a core from them.
+            time.sleep(min(CHANGING, GIVE_WAY * (time.thread_time() - began)))
+        return min(pause(store.messages.pending() if facts.mail else (), views), CHANGING if starting else IDLE)
 
     def team(self, site: Site, rig: Rig, here: Sequence[Seat]) -> list[Seat]:
         """Other hosts' seats matter to the leader, and to a host that may have to find one of its own a stand-in."""

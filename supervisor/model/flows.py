@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-from supervisor.model.gate import OWN_KINDS
 from supervisor.model.records import REJECT_CODES, Stage, StageKind
 from supervisor.model.text import listed, suggest
 
@@ -15,6 +14,8 @@ def fault(stages: Sequence[Stage], flows: Collection[str]) -> tuple[int, str] | 
 
 
 def of_stage(stages: Sequence[Stage], position: int, flows: Collection[str]) -> str | None:
+    from supervisor.model.gate import OWN_KINDS  # Late, as every queue command comes through this module.
+
     stage, earlier = stages[position], stages[:position]
     makers = [one.name for one in earlier if one.kind != StageKind.REVIEW]
     if stage.name in (NEXT, DONE, CANCELLED, *(one.name for one in earlier)):

@@ -63,9 +63,9 @@ class Watcher:
         same = {
             p.launch: old[p.launch] for _, _, p in running if p.launch in old and old[p.launch].output_at == p.output_at
         }
-        changed = [pane for _, _, pane in running if not (pane.launch in same and same[pane.launch].final)]
+        changed = {p.launch: p for _, _, p in running if not (p.launch in same and same[p.launch].final)}
         tick = time.monotonic()
-        screens = site.tmux.screens(changed)
+        screens = site.tmux.screens(list(changed.values()))
         views = []
         for seat, launch, pane in running:
             runtime = runtimes.of(seat)
@@ -74,7 +74,7 @@ class Watcher:
                 capture = Capture(
                     pane.output_at, first_at, tick - first_at > 1, shown, screen.read(shown, runtime.patterns)
                 )
-            elif pane not in changed:
+            elif pane.launch not in changed:
                 capture = old[launch.id]
             else:
                 continue

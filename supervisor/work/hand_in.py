@@ -14,8 +14,6 @@ from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.seats import travel, workspace
 from supervisor.seats.site import Site
-from supervisor.work import witness
-from supervisor.work.assign import begin, free_branch
 from supervisor.work.moves import file_row, move, send_back
 
 REQUESTS_QUOTED = 3
@@ -113,6 +111,8 @@ def stage(site: Site, seat: Seat, row: Row, summary: str, notes: Mapping[str, st
         reason = summary.split("\n")[0][:200]
         with site.store.transaction():
             if row.flow == WITNESS and (held := site.store.assignments.current(row.id)):
+                from supervisor.work import witness  # Late, as it loads Jinja.
+
                 witness.conclude(site.store, rig, seat, row, held.commit, (outcome or "").lower() == "pass", summary)
             return move(site.store, row, Move.ADVANCE, seat.name, summary, to=to, findings="", reason=reason, **changes)
     if tree.branch() != row.branch:
@@ -172,6 +172,8 @@ def stage(site: Site, seat: Seat, row: Row, summary: str, notes: Mapping[str, st
 
 def without_row(site: Site, seat: Seat, summary: str, notes: Mapping[str, str]) -> Row:
     """Make a row of the seat's own commits, which starts at review."""
+    from supervisor.work.assign import begin, free_branch  # Late, as it loads Jinja.
+
     store, rig = site.store, site.rig(seat.rig)
     if seat.checkout:
         raise RigError(f"You no longer hold row {seat.checkout}, so there is nothing to hand in. End your turn.")

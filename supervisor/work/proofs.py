@@ -1,6 +1,5 @@
 """Recording verdicts, with copies of their files."""
 
-import hashlib
 import os
 import stat
 import time
@@ -40,6 +39,8 @@ def add(
 
 def copy_in(site: Site, rig: str, paths: Sequence[str | Path]) -> list[str]:
     """Returns their names under the rig's proofs folder. A folder is named for its content, so none is overwritten."""
+    import hashlib  # Late, as `rig next` comes through this module.
+
     if len(paths) > MAX_FILES:
         raise BadInput(f"A proof takes at most {MAX_FILES} files.")
     texts = [read(Path(path)).decode(errors="surrogateescape") for path in paths]
