@@ -59,7 +59,9 @@ def why(session: Session, number: int) -> Data:
             chain[other] = link(find(store, other))
             queue += chain[other]["waits_for"]
     able = {seat.name for seat in staffing.eligible(row, seats, rig.rules, same_family=current.same_family)[0]}
-    chosen = decisions[number].seat if number in decisions else None
+    chosen = decisions[number].seat if number in decisions and not stopped else None
+    if stopped:  # Nothing of the plan is being carried out.
+        planner = dispatch.Planner(current)
 
     def verdict(seat: Seat) -> str:
         if seat.name not in able:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from supervisor.ops import rigs, steering
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
 
 SECOND, LEAD = BUILDER | {"id": "second"}, {"id": "lead", "role": "lead"}
@@ -36,6 +37,13 @@ def test_why_follows_the_chain_and_names_each_seats_reason(world):
         f"holds row {first}",
         "is the reviewer",
     ]
+
+
+def test_why_has_no_seat_taking_a_row_of_a_paused_rig(desk):
+    team = desk()
+    rigs.pause(team.human, None, True)
+    why = steering.why(team.human, team.create())
+    assert (why["reason"], why["seats"][0]["reason"]) == ("the rig is paused", "is free")
 
 
 def test_a_scope_is_lent_taken_back_and_cannot_grow_into_another(world):
