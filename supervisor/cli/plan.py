@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +14,9 @@ from supervisor.cli.rooms import describe
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import decode
 from supervisor.ops.session import Data
+
+if TYPE_CHECKING:
+    from supervisor.ops.council import Attendance
 
 TROUBLED = ("needs_input", "limited", "stuck", "unknown")
 
@@ -41,32 +45,27 @@ def plan(
         return
     from supervisor.ops import council
 
-    name: str | None = call(council.open_session, resume, repo, runtimes, trust, research)
-    assert name
-    refused = False
+    name = call(council.open_session, resume, repo, runtimes, trust, research)
+    here, refused = council.Attendance(session().home, name), False
     if output.interactive():
         from supervisor.console.council import CouncilApp
 
-        app = CouncilApp(session().home, session().folder, name)
-        app.run()
-        name = app.session_name
+        CouncilApp(session().home, session().folder, here).run()
     else:
-        name, refused = converse(name)
-    busy = " The planners are finishing their turn." * call(council.leave, name)
-    output.note(f"Saved.{busy} To go on: rig plan --resume {name}")
+        refused = converse(here)
+    busy = " The planners are finishing their turn." * here.leave(session())
+    output.note(f"Saved.{busy} To go on: rig plan --resume {here.name}")
     sys.exit(refused)
 
 
-def converse(name: str) -> tuple[str, bool]:
-    """Returns the session that it ended in, and whether any line was refused."""
-    from supervisor.ops import council
-
-    refused, cursor = False, listen(name, None)
+def converse(here: "Attendance") -> bool:
+    """Returns whether any line was refused."""
+    refused, cursor = False, listen(here, None)
     for raw in sys.stdin.buffer:
         try:
             if not (line := decode(raw, "standard input").strip()):
                 continue
-            result = call(council.enter, name, line)
+            before, result = here.name, here.enter(session(), line)
         except RigError as error:
             output.note(f"rig: {error}")
             refused = True
@@ -75,18 +74,18 @@ def converse(name: str) -> tuple[str, bool]:
             output.say(result["notice"])
         if not result["session"]:
             break
-        name, cursor = result["session"], listen(result["session"], cursor if result["session"] == name else None)
-    return name, refused
+        cursor = listen(here, cursor if here.name == before else None)
+    return refused
 
 
-def listen(name: str, cursor: int | None) -> int:
+def listen(here: "Attendance", cursor: int | None) -> int:
     """Print what is said until the floor is the user's again. Ctrl-C interrupts the planners."""
     from supervisor.ops import council, rooms
 
     def look() -> tuple[Data, list[Data]]:
         return call(council.state, name), call(rooms.log, name, cursor, 20 if cursor is None else 10_000)["posts"]
 
-    told = set()
+    name, told = here.name, set()
     try:
         for now, posts in waiter().looks(look):
             for post in posts:
@@ -101,7 +100,7 @@ def listen(name: str, cursor: int | None) -> int:
                     output.note(f"{one['short']} is {one['state']}: {one['reason']}. See: rig attach {one['name']}")
     except KeyboardInterrupt:
         call(council.interrupt, name)
-        call(council.leave, name)
+        here.leave(session())
         raise
     return cursor or 0
 

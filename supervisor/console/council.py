@@ -86,9 +86,9 @@ class CouncilApp(LiveApp):
         Binding("pagedown", "turn_page(1)", priority=True),
     ]
 
-    def __init__(self, home: Home, folder: Path | None, name: str) -> None:
+    def __init__(self, home: Home, folder: Path | None, here: council.Attendance) -> None:
         super().__init__(home, folder)
-        self.session_name = name
+        self.here, self.session_name = here, here.name
         self.cursor: int | None = None
         self.listed: object = None
         self.chosen: dict[str, bool] = {}  # Panes that the user has shown or hidden.
@@ -194,7 +194,7 @@ class CouncilApp(LiveApp):
             return
         self.sending, box = True, self.query_one(Composer)
         self.query_one("#council", VerticalScroll).anchor()
-        result = await self.act(council.enter, self.session_name, line)
+        result = await self.act(self.here.enter, line)
         self.sending = False
         if result is None:
             if typed and line.startswith("/"):  # So that typing the next command replaces it.

@@ -44,6 +44,8 @@ def main(folder: str) -> None:
     given = given if isinstance(given, dict) else {"command": given}
     refused = verdict(policy, rules["tools"].get(tool, {}), given, event.get("cwd") or policy.worktree)
     try:
+        for what, reason in policy.slips:
+            report(f"{folder}/spool", {"tool": tool, "what": what[:4000], "reason": reason, "slip": True})
         if refused:
             report(f"{folder}/spool", {"tool": tool, "what": refused[0][:4000], "reason": refused[1]})
         elif policy.repo and policy.repo in str(given).replace(os.path.dirname(policy.worktree), ""):

@@ -36,7 +36,7 @@ def patch(policy: Policy, text: str, cwd: str) -> str | None:
 
 
 def command(policy: Policy, text: str, cwd: str) -> str | None:
-    from supervisor.guard.scene import RefusedError, Scene
+    from supervisor.guard.scene import RefusedError, Scene, UnreadableError
     from supervisor.guard.shell import Shell
 
     shell = Shell(policy, cwd)
@@ -45,8 +45,18 @@ def command(policy: Policy, text: str, cwd: str) -> str | None:
             shell.show(shell.script(text))
         except (RefusedError, ImportError):  # A broken installation must not pass for a working guard.
             raise
-        except Exception:  # noqa: BLE001 - Past a limit or a slip of ours, the text is simply not understood.
+        except Exception as error:  # noqa: BLE001 - Past a limit or a slip of ours, the text is simply not understood.
+            if not isinstance(error, UnreadableError | RecursionError):
+                policy.slips.append((text, located(error)))
             Scene(policy, cwd).doubt(text)
     except RefusedError as refusal:
         return str(refusal)
     return None
+
+
+def located(error: Exception) -> str:
+    """Without its words, which could quote a file of credentials."""
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"

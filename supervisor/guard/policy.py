@@ -33,3 +33,4 @@ class Policy:
         self.commands = commands or []  # Those that print secrets, each as its first words.
         self.secrets = secrets or []  # Names of variables that hold one.
         self.variables = variables or {}  # Those that a path may be built from, such as TMPDIR.
+        self.slips: list[tuple[str, str]] = []  # Each command on which the guard itself failed, and how.

@@ -48,6 +48,9 @@ class Home:
         """Outside the rig's own folder, so that it outlasts the session."""
         return self.root / "plans" / rig
 
+    def screens(self, rig: str) -> Path:
+        return self.rig(rig) / "screens"
+
     def proofs(self, rig: str) -> Path:
         return self.rig(rig) / "proofs"
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from supervisor.host import repos
+from supervisor.host import files, repos
+from supervisor.host.home import Home
 from supervisor.model import talk
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import HUMAN, Cause, Rig, RigKind, RigState
@@ -98,11 +100,35 @@ def interrupt(session: Session, name: str) -> bool:
 
 @operation
 def leave(session: Session, name: str) -> bool:
-    """Returns whether the planners are still at work, in which case they are left to finish."""
+    """Returns whether the planners are still at work. They are left to finish, or to another `rig plan`."""
     with session.store.transaction():
-        if not (busy := rooms.room_of(session.store, name).busy):
+        busy = rooms.room_of(session.store, name).busy
+        if not (busy or any(map(files.is_locked, session.home.screens(name).glob("*")))):
             rigs.down(session, name)
     return busy
+
+
+class Attendance:
+    """One `rig plan`. It holds a lock in the session that it shows, which goes with it however it ends."""
+
+    def __init__(self, home: Home, name: str) -> None:
+        self.lock = ExitStack()
+        self.join(home, name)
+
+    def join(self, home: Home, name: str) -> None:
+        self.name = name
+        self.lock.enter_context(files.held(home.screens(name)))
+
+    def enter(self, session: Session, line: str) -> Data:
+        result = enter(session, self.name, line)
+        if result["session"] not in (None, self.name):
+            self.leave(session)
+            self.join(session.home, result["session"])
+        return result
+
+    def leave(self, session: Session) -> bool:
+        self.lock.close()
+        return leave(session, self.name)
 
 
 @operation
@@ -146,8 +172,6 @@ def switch(session: Session, rig: Rig, command: str, word: str) -> str:
             raise RigError(f"{error}\nOptions go on the command line: rig plan --repo {folder}") from None
     else:
         opened = open_session(session, None, rig.repo, cast)
-    if opened != rig.name:
-        leave(session, rig.name)
     return opened
 
 

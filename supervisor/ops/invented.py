@@ -87,9 +87,8 @@ class Story:
         }
         since = self.now - dice.uniform(2, 16) * MINUTE
         pod, member = local.split("-", 1)
-        seat = r.Seat(
-            name, rig.name, pod, member, role, runtime, runtimes.family(runtime, None), r.SeatSpec()
-        )._replace(
+        family = runtimes.family(runtime, None)
+        seat = r.Seat(name, rig.name, pod, member, role, runtime, family, r.SeatSpec())._replace(
             port=next(self.ports),
             state=SeatState(state),
             reason=reason,
@@ -136,28 +135,17 @@ class Story:
         row = store.rows.add(
             row._replace(head=self.head if here else None, merged=self.head if state == RowState.DONE else None)
         )
+        family_of: dict[str | None, str] = {seat.name: seat.family for seat in seats}
         self.log(at, "row.created", rig.name, None, row.id, state="queued", summary=row.summary)
         for n, (stage, (waited, worked)) in enumerate(zip(passed, spells, strict=True)):
-            seat = self.dice.choice([one.name for one in seats if one.role == stage.role] or [""]) or None
+            holder = self.holder(seats, stage, row.family or (family_of.get(owner) if n == here - 1 else None))
+            seat = holder and holder.name
             self.log(at := at + waited, "row.started", rig.name, seat, row.id, state="active", stage=stage.name)
             at += worked
             if stage.kind in (StageKind.REVIEW, StageKind.LAND):
-                kind = stage.name if seat else "check"
-                for passes in [False] * (self.dice.random() < 0.15) + [True]:
-                    words = self.script["verdicts"][kind][not passes]
-                    store.proofs.add(
-                        r.Proof(
-                            row.id,
-                            kind,
-                            passes,
-                            self.head if passes else "0" * 40,
-                            seat or r.SUPERVISOR,
-                            None,
-                            words,
-                            at,
-                        )
-                    )
-                    self.log(at, "proof.added", rig.name, None, row.id, kind=kind, passed=passes)
+                self.verdicts(row, stage, holder, at)
+            elif holder:
+                row = store.rows.update(row, authors=(*row.authors, holder.name), family=holder.family)
             last = n == len(stages) - 1
             self.log(
                 at,
@@ -172,16 +160,25 @@ class Story:
             self.log(
                 moved, "row.started" if owner else "row.blocked", rig.name, owner, row.id, state=state, stage=row.stage
             )
-        if text := given.get("ask"):
-            ask = r.Ask(
-                rig.name,
-                "question",
-                text.format(row=row.id).strip(),
-                moved + 60,
-                seat=owner,
-                row_id=row.id,
-                options=tuple(given["options"]),
-            )
-            ask = store.asks.add(ask if owner else ask._replace(kind="approval", gate="approval", commit=self.head))
-            store.rows.update(row, blocked_ask=None if owner else ask.id)
-            self.log(ask.created_at, "ask.raised", rig.name, owner, row.id, ask=ask.id, text=ask.text[:200])
+        if "ask" in given:
+            self.ask(row, given["ask"].format(row=row.id).strip(), tuple(given["options"]))
+
+    def holder(self, seats: list[r.Seat], stage: r.Stage, avoid: str | None) -> r.Seat | None:
+        """Of another family than the one to avoid, as a review needs, wherever the team has one."""
+        able = [seat for seat in seats if seat.role == stage.role]
+        return self.dice.choice([seat for seat in able if seat.family != avoid] or able) if able else None
+
+    def verdicts(self, row: r.Row, stage: r.Stage, judge: r.Seat | None, at: float) -> None:
+        kind, by, family = (stage.name, judge.name, judge.family) if judge else ("check", r.SUPERVISOR, None)
+        for passes in [False] * (self.dice.random() < 0.15) + [True]:
+            commit, words = self.head if passes else "0" * 40, self.script["verdicts"][kind][not passes]
+            self.store.proofs.add(r.Proof(row.id, kind, passes, commit, by, family, words, at))
+            self.log(at, "proof.added", row.rig, None, row.id, kind=kind, passed=passes)
+
+    def ask(self, row: r.Row, text: str, options: tuple[str, ...]) -> None:
+        ask = r.Ask(row.rig, "question", text, row.moved_at + 60, seat=row.owner, row_id=row.id, options=options)
+        ask = self.store.asks.add(
+            ask if row.owner else ask._replace(kind="approval", gate="approval", commit=self.head)
+        )
+        self.store.rows.update(row, blocked_ask=None if row.owner else ask.id)
+        self.log(ask.created_at, "ask.raised", row.rig, row.owner, row.id, ask=ask.id, text=text[:200])

@@ -110,6 +110,7 @@ def onboard(
         "applied": apply,
         "steps": steps,
         "warnings": [],
+        "lead": None,
     }
     if not apply:
         return result

@@ -76,8 +76,9 @@ def preview(session: Session, text: str, name: str, rig: str | None) -> Data:
         "waves": [[label[number] for number in wave] for wave in waves],
         "gaps": [*gaps, *result["notes"]],
         "rows": [
-            {key: getattr(row, key) for key in ("summary", "state", "flow", "scope", "afresh")}
+            {key: getattr(row, key) for key in ("summary", "state", "flow", "scope")}
             | {
+                "fresh": row.afresh,
                 "task": label[row.id],
                 "wave": wave_of.get(row.id),
                 "role": row.stages[0].role,

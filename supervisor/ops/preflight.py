@@ -15,6 +15,8 @@ from supervisor.model.records import Amount, Rig, Seat, StageKind
 from supervisor.model.text import listed
 from supervisor.runtimes.base import Health
 from supervisor.seats import workspace
+from supervisor.spec import openrig, shipped
+from supervisor.spec.document import Document
 from supervisor.work import notifications
 
 
@@ -108,11 +110,22 @@ def check_copies(rig: Rig) -> list[str]:
     return [f"worktree.copy has {listed(absent)}, which is not in {rig.repo}."] if absent else []
 
 
+def where_to_set_check(rig: Rig) -> str:
+    """A template takes it from the repository's rig.yaml."""
+    template = rig.source.word in shipped.teams()
+    if not (path := Path(rig.repo, "rig.yaml") if template else Path(rig.source.word)).is_file():
+        return "Set `check:` in rig.yaml (rig init writes one)."
+    if openrig.recognises(Document(path)):
+        keys = f"`name: {rig.name}`, `extends: {path}` and `check: COMMAND`"
+        return f"OpenRig's files have no key for one. Write a file with {keys}, and start that."
+    return f"Set `check:` in {path}."
+
+
 def warnings(rig: Rig, seats: Sequence[Seat]) -> list[str]:
     found = check_copies(rig)
     stages = rig.rules.flows[rig.rules.flow]
     if not rig.rules.check and stages[-1].kind == StageKind.LAND:
-        found.append("There is no check, so rows will land untested. Set `check:` in rig.yaml (rig init writes one).")
+        found.append(f"There is no check, so rows will land untested. {where_to_set_check(rig)}")
     roles = {seat.role for seat in seats if seat.is_agent}
     for stage in stages:
         if stage.role and stage.role not in roles:

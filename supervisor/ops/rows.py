@@ -37,8 +37,8 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
                 changes[name] = one_line(value, name, MAX_LABEL) if value else None
             case "scope":
                 changes[name] = scope.accept(pattern for pattern in value if pattern.strip())
-            case "afresh":
-                changes[name] = bool(value)
+            case "fresh":
+                changes["afresh"] = bool(value)
             case "priority":
                 changes[name] = choice(value, name, PRIORITIES)
             case "flow":
@@ -161,7 +161,9 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
             refuse_overlap(session, old, new)
         row = store.rows.update(old, **changes)
         if changes:
-            store.log("row.edited", row, session.actor, fields=sorted(changes))
+            store.log(
+                "row.edited", row, session.actor, fields=sorted(name.replace("afresh", "fresh") for name in changes)
+            )
         reason = "" if row.branch else lacking(row, rig.rules)
         if row.state == RowState.DRAFT:
             row = store.rows.update(row, reason=reason) if reason else move(store, row, Move.READY, session.actor)

@@ -35,6 +35,7 @@ NOTABLE = {
     "seat.needs_input": ("warning", "{who} waits at a dialog"),
     "seat.nudged": ("warning", "{who} was nudged: {step}"),
     "guard.refused": ("warning", "the guard refused {who}: {what}"),
+    "guard.failed": ("warning", "the guard could not follow a command of {who}: {reason}"),
     "notification.delayed": ("warning", "{to} could not be notified: {reason}"),
     "trunk.red": ("bad", "{base} of {rig} fails its check"),
     "trunk.green": ("good", "{base} of {rig} passes again"),

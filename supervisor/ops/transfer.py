@@ -16,7 +16,7 @@ from supervisor.work.moves import find, lacking
 
 PAGE = 1000
 BUILDERS = ("", "coder", "builder", "developer", "dev", "implementer", "engineer")
-EXPORTED = "id summary body contract flow state priority scope after children mission slice hold pause afresh"
+EXPORTED = "id summary body contract flow state priority scope after children mission slice hold pause"
 
 
 class DryRun(Exception):
@@ -51,6 +51,7 @@ def export(session: Session, rig: str | None, after: int) -> list[Data]:
     return [
         {key: getattr(row, key) for key in EXPORTED.split()}
         | {
+            "fresh": row.afresh,
             "key": key_of(row),
             "base": None if row.base == found.rules.trunk else row.base,
             "created_at": iso(row.created_at),

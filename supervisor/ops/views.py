@@ -61,12 +61,13 @@ def gauges(seat: Seat) -> Data:
 
 def row(row: Row, rig_state: RigState = RigState.UP) -> Data:
     keys = "id rig summary body flow stage state owner created_by authors priority scope after mission slice"
-    keys += " destination assignee base branch head merged locked key notes afresh"
+    keys += " destination assignee base branch head merged locked key notes"
     halted = rig_state != RigState.UP and row.state == RowState.QUEUED
     held = row.hold and not row.finished and f"is on hold: {row.hold}. To go on: rig queue release {row.id}"
     return {
         **{key: getattr(row, key) for key in keys.split()},
         "reason": held or (f"the rig is {rig_state}" if halted else row.trouble or row.reason or None),
+        "fresh": row.afresh,
         "hold": row.hold or None,
         "pull": row.pull.url or None,
         "fault": row.fault or None,

@@ -47,7 +47,7 @@ def drain(store: Store, seat: Seat, items: list[spool.Item]) -> None:
     for item in items:
         if (content := item.read()) and item.kind == "guard":
             told = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
-            store.log("guard.refused", seat, seat.name, **told)
+            store.log("guard.failed" if content.get("slip") else "guard.refused", seat, seat.name, **told)
         elif content:
             signal = runtimes.of(seat).signal(content) if item.kind == "hook" else reported(content)
             if signal.log and seat.spec.sandbox:

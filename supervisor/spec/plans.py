@@ -81,7 +81,7 @@ class Plan:
 
     def task(self, number: int, done: bool, label: str | None, text: str) -> None:
         named = [word for found in re.findall(DEPENDS, text) for word in self.dependencies(number, found)]
-        text, afresh = re.subn(FRESH, "", re.sub(DEPENDS, "", text))
+        text, fresh = re.subn(FRESH, "", re.sub(DEPENDS, "", text))
         role = re.search(ROLE, text)
         summary = " ".join((text[: role.start()] if role else text).split())
         if self.items and self.fields["autonomy"] == "step-by-step":
@@ -92,7 +92,7 @@ class Plan:
         # Only the first tasks behind a gate ask: the rest come after one of those.
         pause = "" if set(named) & set(self.latest) or done else self.pause
         fields = {"summary": summary[:250], "body": f"{summary}\n" * (len(summary) > 250), "slice": self.phase[:50]}
-        fields |= {"afresh": "yes"} if afresh else {}
+        fields |= {"fresh": "yes"} if fresh else {}
         state, after = RowState.DONE if done else RowState.QUEUED, tuple(dict.fromkeys([*named, *self.before]))
         self.items.append(
             Item(number, name, "", fields, after, state, "", pause, role[2].strip().lower() if role else "")

@@ -36,7 +36,7 @@ class RowChanges(Body):
     mission: Name | None = None
     slice: Name | None = None
     base: Name | None = Field(None, description="A branch to cut from and land on, instead of the trunk.")
-    afresh: bool | None = Field(None, description="Have each seat begin it in a new conversation.")
+    fresh: bool | None = Field(None, description="Have each seat begin it in a new conversation.")
     key: Name | None = Field(None, description="Creating with the same key again returns the same row.")
     problem: str | None = None
     success: str | None = None

@@ -15,7 +15,10 @@ from supervisor.console.views import MAIN
 from supervisor.host import files
 from supervisor.host.home import Home
 from supervisor.model.records import Ask, Gauge, Quota, SeatState, Usage
+from supervisor.ops import gates, invented
+from supervisor.ops.session import Session
 from supervisor.seats import asks
+from supervisor.seats.site import Site
 from tests.support.world import BUILDER, PATIENCE, RIG, until
 
 NASTY = "[bold red]x[/] \x1b]0;title\x07\x1b[2J{y} $z"
@@ -177,3 +180,13 @@ def test_the_council_shows_code_as_it_was_written():
     (paper := Console(width=80, record=True, file=io.StringIO())).print(prose(said))
     lines = [line.strip() for line in paper.export_text().split("\n") if line.strip()]
     assert lines == ["List<Card> in __init__.py, <b>a*b*c</b>", "next line", "if a < b:"]
+
+
+def test_the_demo_fleets_reviews_would_pass_the_gate():
+    with invented.fleet() as home, Site(home) as site:
+        landing = [
+            row for rig in site.store.rigs.all() for row in site.store.rows.open(rig.name) if row.stage == "land"
+        ]
+        shown = [gates.show(Session(site, None), row.id) for row in landing]
+    assert all(row.family and row.authors for row in landing)
+    assert {gate["verdict"] for one in shown for gate in one if gate["gate"] == "review"} == {"pass"}

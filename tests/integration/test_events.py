@@ -19,7 +19,7 @@ def test_an_event_is_published_filtered_and_waited_for_without_a_gap(world):
     seat.hook("idle")
     world.rig("wait", "builder")
     world.rig("wait", "builder", "--state", "working", "--since", cursor)
-    for words in (["row.done"], ["a b"], ["a", "{"], ["a", "[" * 40 + "]" * 40]):
+    for words in (["row.done"], ["guard.refused"], ["a b"], ["a", "{"], ["a", "[" * 40 + "]" * 40]):
         world.refusal("events", "publish", *words, status=2)
 
 

@@ -1,3 +1,5 @@
+import re
+
 from tests.support.world import Seat, until
 
 TEAM = """\
@@ -66,6 +68,10 @@ def test_a_dry_run_lists_seats_and_warnings_with_no_cli_installed(world):
     for word in (": cwd ", ": label ", "slash_command", "agents/gone", "abacus"):
         assert sum(word in warning for warning in plan["warnings"]) == 1, word
     assert world.json("ps") == []
+    (advice,) = (warning for warning in plan["warnings"] if "no check" in warning)
+    (world.repo / "checked.yaml").write_text("\n".join(re.findall(r"`(.*?)`", advice)))
+    followed = world.json("up", "checked.yaml", "--dry-run")
+    assert (followed["name"], followed["check"], followed["seats"]) == ("bakery", "COMMAND", plan["seats"])
 
 
 def test_a_team_starts_in_order_with_its_culture_messages_and_terminal(world):

@@ -10,6 +10,7 @@ import pytest
 
 from supervisor.console.council import Composer, CouncilApp
 from supervisor.host.home import Home
+from supervisor.ops.council import Attendance, open_session
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
 
 
@@ -103,8 +104,10 @@ def test_the_screen_takes_several_lines_shows_text_as_text_and_interrupts(world)
     planner = Puppet(world, "council-puppet@shop-plan-1")
     planner.act(answers={"": "[red]markup[/] <b>tag</b> \x1b[2J"})
 
+    here = Attendance(Home(world.state), "shop-plan-1")
+
     async def drive():
-        app = CouncilApp(Home(world.state), world.repo, "shop-plan-1")
+        app = CouncilApp(Home(world.state), world.repo, here)
         async with app.run_test(size=(80, 24)) as pilot:
 
             async def shows(text):
@@ -131,3 +134,15 @@ def test_the_screen_takes_several_lines_shows_text_as_text_and_interrupts(world)
     with mock.patch.dict(os.environ, world.env, clear=True):
         asyncio.run(drive())
     until(lambda: planner.heard("escape"))
+    world.look(here.leave)
+
+
+def test_the_planners_stop_only_when_the_last_screen_leaves(desk):
+    human = desk().human
+    name = open_session(human, runtimes=["scripted"])
+    first, second = Attendance(human.home, name), Attendance(human.home, name)
+    second.enter(human, "/new")
+    second.leave(human)
+    assert (human.rig(name).state, human.rig(second.name).state) == ("up", "down")
+    first.leave(human)
+    assert human.rig(name).state == "down"

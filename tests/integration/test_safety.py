@@ -1,11 +1,15 @@
 """The guard by hand, its audit, secrets, the sandbox and the git hooks."""
 
+import io
 import json
 import stat
 
 import pytest
 
-from supervisor.host import secrets
+from supervisor.guard import hook
+from supervisor.guard.scene import UnreadableError
+from supervisor.host import secrets, spool
+from supervisor.seats import fence, hooks
 from tests.support.world import BUILDER, REVIEWER, Seat, until
 
 KEY = "sk-test-0123456789abcdefghij"
@@ -157,3 +161,23 @@ def test_git_hooks_stop_a_seat_and_chain_to_those_already_there(world, folder):
     assert (world.root / "ran").read_text() == "pre-push refs/heads/other\npre-commit\ncommit-msg\n"
     (world.root / "veto").touch()
     world.run(*commit, status=1)
+
+
+def test_a_slip_of_the_guards_own_lets_the_command_through_and_is_recorded(desk, mocker):
+    team = desk()
+    folder, seat = team.site.home.seat("dev-builder@shop"), team.site.seat("dev-builder@shop")
+    rules = {"tools": {"sh": {"command": "command"}}, "policy": fence.policy(team.site, team.rig, seat)}
+    (folder / "spool").mkdir(parents=True, exist_ok=True)
+    (folder / "guard.json").write_text(json.dumps(rules))
+    for error in (IndexError(KEY), UnreadableError()):
+        mocker.patch("supervisor.guard.shell.Shell.script", side_effect=error)
+        mocker.patch("sys.stdin", buffer=io.BytesIO(b'{"tool_name": "sh", "tool_input": "ls"}'))
+        hook.main(str(folder))
+    hooks.drain(team.store, seat, spool.items(folder / "spool"))
+    ((kind, data),) = [(event.type, event.data) for event in team.events("guard.*")]
+    assert (kind, data["what"], data["reason"].split()[0], KEY in str(data)) == (
+        "guard.failed",
+        "ls",
+        "IndexError",
+        False,
+    )
