@@ -106,7 +106,7 @@ def clear_leftover(site: Site, view: View) -> Stroke | None:
     if any(
         (message.state == MessageState.TYPED and message.pending)
         or abs(time.time() - (message.typed_at or 0)) < CLEAR_AGAIN
-        for message in typed[:1]
+        for message in typed
     ):
         return None
     if not any(holds(site, view, message) for message in typed):

@@ -148,7 +148,7 @@ class Messages(Paged[Message]):
         return self.where("seat = ? AND answered_at IS NULL AND NOT pending", seat)
 
     def lately_typed(self, seat: str) -> list[Message]:
-        return self.where("seat = ? AND typed_at IS NOT NULL ORDER BY id DESC LIMIT 4", seat)
+        return self.where("seat = ? AND typed_at IS NOT NULL ORDER BY typed_at DESC LIMIT 4", seat)
 
     def last_request(self, seat: str) -> Message | None:
         return self.first("seat = ? AND typed_at IS NOT NULL AND sender != ? ORDER BY id DESC", seat, SUPERVISOR)

@@ -54,6 +54,17 @@ def test_now_types_into_a_turn_but_not_into_a_dialog(world, seat):
     assert seat.heard("stray") == []
 
 
+def test_a_message_that_was_overtaken_is_not_taken_for_a_leftover(world, seat):
+    seat.act(banner=SPINNER, listens=True)
+    seat.becomes("working")
+    seat.send("patient")
+    urgent = seat.send("urgent", "--now", "--wait")["id"]
+    world.look(lambda session: session.store.messages.update(session.store.messages.get(urgent), typed_at=1))
+    seat.act()
+    seat.hears("patient")
+    assert len(world.events("message.typed")) == 2
+
+
 def test_a_draft_is_left_alone(world, seat):
     seat.keys("-l", "my own words")
     seat.becomes("idle", "draft")
