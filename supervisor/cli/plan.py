@@ -125,7 +125,7 @@ def approve(path: str | None, yes: bool, dry_run: bool, rig: str | None, as_json
     shown = call(plans.preview, text, name, rig)
     (output.note if as_json else output.say)(f"{name}\n{shown['text']}\n")
     if dry_run or not shown["rows"]:
-        output.report(shown | {"ask": None, "added": []}, as_json, "Nothing was changed.")
+        output.report(shown | {"ask": None, "added_rows": []}, as_json, "Nothing was changed.")
         return
     if not (yes or os.environ.get("RIG_LAUNCH_ID")):
         if path == "-":

@@ -57,8 +57,8 @@ def status(number: int, rig: str | None, as_json: bool) -> None:
     """
     found = call(pulls.status, number, rig)
     proofs = "\n".join(f"{one['verdict']}  {one['summary'].splitlines()[0]}" for one in found["proofs"])
-    keys = ("url", "row", "summary", "state", "stage", "reason", "head", "proofs", "awaited", "unknown", "changed_at")
-    output.report(found, as_json, output.fields(found | {"proofs": proofs}, keys))
+    keys = ("url", "row", "summary", "state", "stage", "reason", "head", "proofs", "waiting_for", "trouble")
+    output.report(found, as_json, output.fields(found | {"proofs": proofs}, (*keys, "changed_at")))
 
 
 @pr.command()

@@ -107,7 +107,9 @@ def prompt(name: str, rig: str | None, as_json: bool) -> None:
     Example: rig prompt reviewer
     """
     told = call(seats.prompt, name, rig)
-    output.report(told, as_json, told["role"] + (f"\n\n--- Its brief ---\n\n{told['brief']}" if told["brief"] else ""))
+    output.report(
+        told, as_json, told["prompt"] + (f"\n\n--- Its brief ---\n\n{told['brief']}" if told["brief"] else "")
+    )
 
 
 @click.command()

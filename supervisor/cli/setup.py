@@ -32,7 +32,7 @@ def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
             found[install.__name__] = call(install)
             lines += [f"Installed {path}" for path in found[install.__name__]]
     if found["path"]:
-        shown = found | {"check": found["check"] or "none found", "agents": found["installed"] or "none found"}
+        shown = found | {"check": found["check"] or "none found", "agents": found["agents"] or "none found"}
         summary = output.fields(shown, ("trunk", "check", "setup", "copy", "agents"))
         lines.append(f"Wrote {found['path']}\n{summary}\n\nRead it over, then: rig up")
     output.report(found, as_json, "\n".join(lines))

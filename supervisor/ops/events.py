@@ -14,8 +14,8 @@ from supervisor.work.moves import find
 PAGE = 1000
 MAX_DATA = 64 << 10
 MAX_NESTING = 32
-OURS = {"ask", "decider", "github", "guard", "host", "message", "mission", "notification", "pr", "proof", "relay"}
-OURS |= {"rig", "room", "row", "schedule", "seat", "secret", "trunk", "work"}
+OURS = {"ask", "decider", "github", "guard", "host", "message", "mission", "notification", "plan", "pr", "proof"}
+OURS |= {"relay", "rig", "room", "row", "schedule", "seat", "secret", "trunk", "work"}
 
 
 def pattern(text: str) -> str:

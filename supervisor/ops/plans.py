@@ -96,7 +96,7 @@ def approve(session: Session, text: str, name: str, rig: str | None) -> Data:
     store, found = session.store, team_for(session, rig)
     shown = preview(session, text, name, found.name)
     if not (seat := session.caller):
-        return shown | {"ask": None, "added": enact(session, found, text, name)}
+        return shown | {"ask": None, "added_rows": enact(session, found, text, name)}
     if not shown["rows"]:
         raise RigError("Every task of that plan is done or already on the board. See: rig mission list")
     heading = f"**Thread:** {shown['mission']}\n"  # It may have been named after its file.
@@ -107,7 +107,7 @@ def approve(session: Session, text: str, name: str, rig: str | None) -> Data:
             if (old.kind, old.seat) == ("plan", seat.name) and (old.subject or "").startswith(heading):
                 asks.close(store, old, None, seat.name)
         ask = asks.raise_ask(store, ask._replace(options=("approve", "reject")), seat.name)
-    return shown | {"ask": views.ask(ask), "added": []}
+    return shown | {"ask": views.ask(ask), "added_rows": []}
 
 
 def enact(session: Session, rig: Rig, text: str, name: str) -> list[int]:

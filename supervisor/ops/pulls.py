@@ -39,8 +39,8 @@ def view(session: Session, row: Row) -> Data:
         "proofs": [
             {"kind": one.kind, "verdict": "pass" if one.passed else "fail", "summary": one.summary} for one in proofs
         ],
-        "awaited": pull.awaited if pulls.on_github(row) else (),
-        "unknown": pull.unknown or None,
+        "waiting_for": pull.awaited if pulls.on_github(row) else (),
+        "trouble": pull.unknown or None,
         "changed_at": iso(pull.changed_at),
     }
 

@@ -33,7 +33,7 @@ def init(session: Session, force: bool = False, keep: bool = False) -> Data:
         if keep:
             return {"path": None}
         raise RigError(f"{path} already exists. Edit it, or replace it with: rig init --force")
-    found = rulebook.guess(git) | {"installed": [name for name in runtimes.AGENTS if shutil.which(name)]}
+    found = rulebook.guess(git) | {"agents": [name for name in runtimes.AGENTS if shutil.which(name)]}
     files.write(path, team_file(found | {"name": blueprint.rig_name(None, git.path)}), 0o644)
     return {"path": str(path), **found}
 

@@ -21,7 +21,8 @@ def view(schedule: Schedule) -> Data:
     every = schedule.every and f"every {age(schedule.every)}"
     when = every or (schedule.cron and f"cron {schedule.cron}") or (schedule.on and f"on {schedule.on}") or "once"
     return {
-        **{key: getattr(schedule, key) for key in ("id", "rig", "created_by", "every", "cron", "on", "seat")},
+        **{key: getattr(schedule, key) for key in ("id", "rig", "created_by", "cron", "on", "seat")},
+        "every_seconds": schedule.every,
         "when": when,
         "text": schedule.text or None,
         "row": schedule.fields or None,

@@ -198,7 +198,7 @@ def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
     assignment = session.store.assignments.current(row.id) if row else None
     return {
         "seat": found.name,
-        "role": f"{found.spec.prompt}\n\n{found.note}".strip(),
+        "prompt": f"{found.spec.prompt}\n\n{found.note}".strip(),
         "brief": assignment and assignment.brief,
     }
 

@@ -149,8 +149,10 @@ class Waiter:
         from supervisor.ops import seats
 
         for found in self.looks(lambda: self.call(seats.progress, rig)):
-            show(nodes := [node for node in found if only in (None, node["name"])])
-            if not any(node["pending"] for node in nodes):
+            nodes = [node for node in found if only in (None, node["name"])]
+            pending = [node.pop("pending") for node in nodes]
+            show(nodes)
+            if not any(pending):
                 return nodes
         raise TimedOut(f"The supervisor is still seeing to {only or rig}; do not ask again. See: rig ps --nodes")
 

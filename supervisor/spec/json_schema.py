@@ -84,6 +84,7 @@ POSITIVE: Json = {"type": "number", "exclusiveMinimum": 0}
 UNIT = rf"\$|{any_case('usd')}|(?:{any_case('dollar')}|{any_case('token')})[sS]?"
 AMOUNT = matching(rf"\$?\s*\d[\d_, ]*(?:\.\d+)?\s*[kmbKMB]?\s*(?:{UNIT})?|{any_case('none')}")
 PERCENT = matching(r"0*(?:100(?:\.0+)?|\d?\d(?:\.\d+)?) *%?") | {"description": "A percentage, such as 80%"}
+TOPICS = get_args(get_args(kinds.Topic)[0])
 # What a converter takes, where the type that it makes does not say.
 TAKES: dict[Callable[..., Any], Json] = {
     kinds.seconds: DURATION,
@@ -93,7 +94,7 @@ TAKES: dict[Callable[..., Any], Json] = {
     kinds.name: either(matching(NAME), {"type": "integer", "minimum": 0}, {"type": "boolean"}),
     kinds.variable: {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"},
     kinds.time_of_day: either(matching(r"\d\d?(?::[0-5]\d)? *(?:[apAP][mM])?"), {"type": "integer", "maximum": 23}),
-    kinds.topic: words(word + ending for word in get_args(get_args(kinds.Topic)[0]) for ending in ("", "s")),
+    kinds.topic: either(words(TOPICS), matching(f"(?:{'|'.join(map(any_case, TOPICS))})[sS]")),
     kinds.known_gate: words(gate.GATES),
     kinds.contract_fields: one_or_list(words((*contract.FIELDS, *contract.OPTIONAL, "full", "none"), folded=True)),
     kinds.required_notes: either(
