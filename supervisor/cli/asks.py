@@ -1,9 +1,11 @@
-"""`rig ask`, `rig asks` and `rig answer`."""
+"""`rig ask`, `rig asks`, `rig answer` and `rig delegate`."""
 
 import click
 
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
+from supervisor.model.records import DELEGABLE
+from supervisor.model.text import listed
 from supervisor.ops import asks as operations
 from supervisor.ops.session import Data
 
@@ -21,9 +23,7 @@ def ask(words: tuple[str, ...], text_file: str | None, choices: tuple[str, ...],
     Example: rig ask "Which database?" --option sqlite --option postgres
     """
     raised = call(operations.ask, options.words_or_file(words, text_file), choices)
-    output.report(
-        raised, as_json, f"Ask {raised['id']} is with the user. End your turn; the answer will come as a message."
-    )
+    output.asked(raised, as_json)
 
 
 def describe(ask: Data) -> str:
@@ -68,3 +68,29 @@ def answer(number: int, words: tuple[str, ...], text_file: str | None, as_json: 
     """
     ask = call(operations.answer, number, options.words_or_file(words, text_file))
     output.report(ask, as_json, f"Ask {number} is answered.")
+
+
+@click.command()
+@click.argument("kinds", nargs=-1, type=click.Choice(DELEGABLE, case_sensitive=False), metavar="[KIND]...")
+@click.option("--for", "seconds", metavar="D", callback=options.seconds, help="For how long. Default: until revoked.")
+@click.option("--revoke", is_flag=True, help="Take the leave back.")
+@options.rig
+@options.as_json
+def delegate(kinds: tuple[str, ...], seconds: float | None, revoke: bool, rig: str | None, as_json: bool) -> None:
+    """Let the operator answer some of a rig's asks for you.
+
+    The kinds are question, plan, pause and rounds. They replace earlier leave. With none, it shows what stands.
+
+    Example: rig delegate question --for 12h
+    """
+    if revoke and kinds:
+        raise click.UsageError("Give kinds or --revoke, not both.")
+    if seconds is not None and not kinds:
+        raise click.UsageError(f"--for needs a kind: {listed(DELEGABLE)}.")
+    leave = call(operations.delegate, kinds if kinds or revoke else None, seconds, rig)
+    what = f"asks of the kinds {listed(leave['kinds'])}" if leave["kinds"] else "no asks"
+    output.report(
+        leave,
+        as_json,
+        f"The operator may answer {what} of {leave['rig']}" + f" until {leave['until']}" * bool(leave["until"]) + ".",
+    )

@@ -42,8 +42,7 @@ def demo(keep: bool, watched: bool | None) -> None:
     with scratch(keep) as project:
         name = operations.free_name(session())
         call(up.up, str(project / "rig.yaml"), name, str(project))
-        if failures := progress.failures(progress.settle(name)):
-            raise RigError(failures)
+        progress.require_ready(progress.settle(name))
         output.say()
         count = len(operations.queue_rows(session(), name))
         if watched:

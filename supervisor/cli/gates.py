@@ -29,12 +29,10 @@ def gate(number: int, override: str | None, reason: str | None, rig: str | None,
         raise click.UsageError("--override and --reason go together.")
     if override is not None:
         ask = call(gates.override, number, override, reason or "")
-        asked = f"Ask {ask['id']} is with the user. End your turn; the answer will come as a message."
-        output.report(
-            ask,
-            as_json,
-            asked if ask["state"] == "open" else f"The {ask['gate']} gate is overridden for {ask['commit'][:12]}.",
-        )
+        if ask["state"] == "open":
+            output.asked(ask, as_json)
+        else:
+            output.report(ask, as_json, f"The {ask['gate']} gate is overridden for {ask['commit'][:12]}.")
         return
     found = call(gates.show, number)
     output.table(found, ("gate", "verdict", "reason"), as_json, "")

@@ -52,9 +52,7 @@ def ask(folder: str, reason: str, as_json: bool) -> None:
     Example: rig guard ask ~/.config/shop --reason "The installer test writes there"
     """
     raised = call(operations.ask, os.path.abspath(os.path.expanduser(folder)), reason)
-    output.report(
-        raised, as_json, f"Ask {raised['id']} is with the user. End your turn; the answer will come as a message."
-    )
+    output.asked(raised, as_json)
 
 
 @guard.command()

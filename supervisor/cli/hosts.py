@@ -1,12 +1,12 @@
-"""`rig host` and `rig store`."""
+"""`rig host`."""
 
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, session
+from supervisor.cli.calling import call
 from supervisor.model.hosts import CAPACITY
 from supervisor.model.text import listed
-from supervisor.ops import hosts, storage
+from supervisor.ops import hosts
 
 naming = click.option("--name", metavar="NAME", help="What this machine is called. Default: its host name.")
 
@@ -76,53 +76,3 @@ def remove(name: str, as_json: bool) -> None:
     found = call(hosts.remove, name)
     stopped = f" {listed(found['stopped'])} could run only there, and is down." * bool(found["stopped"])
     output.report(found, as_json, f"Removed {found['name']}.{' Its seats will move.' * bool(found['moving'])}{stopped}")
-
-
-@click.group()
-def store() -> None:
-    """Look at the store, back it up, or move it to PostgreSQL.
-
-    Example: rig store backup
-    """
-
-
-@store.command()
-@options.as_json
-def status(as_json: bool) -> None:
-    """Show where the store is, and how much it holds.
-
-    Example: rig store status
-    """
-    found = call(storage.status)
-    shown = found | {"size": f"{found['bytes'] / 1e6:,.1f} MB", "holds": found["counts"]}
-    output.report(found, as_json, output.fields(shown, ("engine", "location", "version", "host", "size", "holds")))
-
-
-@store.command()
-@click.argument("path", required=False, metavar="[FILE]")
-@options.as_json
-def backup(path: str | None, as_json: bool) -> None:
-    """Write a checked copy, as a SQLite file, while everything runs on. Default: under RIG_HOME/backups.
-
-    Example: rig store backup ~/rig.db
-    """
-    made = storage.backup(session(), path)
-    output.report(made, as_json, f"Wrote {made['path']}, with {sum(made['counts'].values()):,} records.")
-
-
-@store.command()
-@click.argument("url")
-@naming
-@options.as_json
-def move(url: str, name: str | None, as_json: bool) -> None:
-    """Copy the store to an empty PostgreSQL database, verify it, and use that from now on.
-
-    With - for the URL, it is read from standard input.
-
-    Example: rig store move postgresql://rig@db/rig
-    """
-    moved = storage.move(session(), options.read_text(url) if url == "-" else url, name)
-    said = f"Copied and verified {sum(moved['counts'].values()):,} records. The store is now {moved['location']}"
-    output.report(
-        moved, as_json, f"{said}, and this host is {moved['host']}.\nThe original stays at {moved['original']}."
-    )

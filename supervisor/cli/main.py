@@ -29,7 +29,7 @@ SECTIONS = {
         "queue": "queue",
         "asks": "asks",
         "answer": "asks",
-        "delegate": "onboard",
+        "delegate": "asks",
         "wait": "events",
         "mission": "missions",
         "schedule": "schedules",
@@ -59,7 +59,7 @@ SECTIONS = {
         "gc": "upkeep",
         "supervisor": "daemon",
         "host": "hosts",
-        "store": "hosts",
+        "store": "store",
     },
     "For agents": {
         "next": "stages",

@@ -1,12 +1,9 @@
-"""`rig onboard` and `rig delegate`."""
+"""`rig onboard`."""
 
 import click
 
 from supervisor.cli import options, output, progress
 from supervisor.cli.calling import call, working_folder
-from supervisor.model.errors import RigError
-from supervisor.model.records import DELEGABLE
-from supervisor.model.text import listed
 
 
 @click.command()
@@ -35,35 +32,7 @@ def onboard(
         output.say("\n".join([f"{done['rig']}, on {done['repo']}", *(f"  {step}" for step in done["steps"]), ""]))
     for warning in done["warnings"]:
         output.note(f"Warning: {warning}")
-    if apply and (failures := progress.failures(progress.settle(done["rig"], quiet=as_json))):
-        raise RigError(failures)
+    if apply:
+        progress.require_ready(progress.settle(done["rig"], quiet=as_json))
     last = f"\n{done['rig']} is up. Read rig.yaml and CULTURE.md over, and commit them. What needs you: rig asks"
     output.report(done, as_json, last if apply else "Nothing was changed. To do this, add --apply.")
-
-
-@click.command()
-@click.argument("kinds", nargs=-1, type=click.Choice(DELEGABLE, case_sensitive=False), metavar="[KIND]...")
-@click.option("--for", "seconds", metavar="D", callback=options.seconds, help="For how long. Default: until revoked.")
-@click.option("--revoke", is_flag=True, help="Take the leave back.")
-@options.rig
-@options.as_json
-def delegate(kinds: tuple[str, ...], seconds: float | None, revoke: bool, rig: str | None, as_json: bool) -> None:
-    """Let the operator answer some of a rig's asks for you.
-
-    The kinds are question, plan, pause and rounds. They replace earlier leave. With none, it shows what stands.
-
-    Example: rig delegate question --for 12h
-    """
-    from supervisor.ops import asks
-
-    if revoke and kinds:
-        raise click.UsageError("Give kinds or --revoke, not both.")
-    if seconds is not None and not kinds:
-        raise click.UsageError(f"--for needs a kind: {listed(DELEGABLE)}.")
-    leave = call(asks.delegate, kinds if kinds or revoke else None, seconds, rig)
-    what = f"asks of the kinds {listed(leave['kinds'])}" if leave["kinds"] else "no asks"
-    output.report(
-        leave,
-        as_json,
-        f"The operator may answer {what} of {leave['rig']}" + f" until {leave['until']}" * bool(leave["until"]) + ".",
-    )

@@ -109,6 +109,10 @@ def gauges(entry: Mapping[str, Any]) -> dict[str, Any]:
     return {"context": context, "quota": quota}
 
 
+def asked(ask: Mapping[str, Any], as_json: bool) -> None:
+    report(ask, as_json, f"Ask {ask['id']} is with the user. End your turn; the answer will come as a message.")
+
+
 def removed(name: str, kept: Sequence[str], as_json: bool) -> None:
     items = "".join(f"\n  {item}" for item in kept)
     report(

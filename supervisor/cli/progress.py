@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from supervisor.cli import output
 from supervisor.cli.calling import call, waiter
+from supervisor.model.errors import RigError
 from supervisor.ops import seats
 from supervisor.ops.session import Data
 from supervisor.ops.waiting import READY
@@ -42,8 +43,8 @@ def settle(rig: str, only: str | None = None, *, quiet: bool = False) -> list[Da
         return waiter().settled(rig, only, lambda nodes: show(without_ages(nodes)))
 
 
-def failures(nodes: Sequence[Data]) -> str:
-    """Each seat that is not ready, with its last output. Seats that failed alike are named together."""
+def require_ready(nodes: Sequence[Data]) -> None:
+    """The error has each seat that is not ready, with its last output. Those that failed alike go together."""
     alike: dict[str, list[str]] = {}
     for node in nodes:
         if node["state"] not in READY:
@@ -52,7 +53,9 @@ def failures(nodes: Sequence[Data]) -> str:
                 screen = [line for line in call(seats.capture, node["name"])["text"].split("\n") if line.strip()]
                 reason = "\n".join([f"{reason}. Its screen:", *screen[-12:], f"See to it: rig attach {node['name']}"])
             alike.setdefault(reason.replace(node["name"], "SEAT"), []).append(node["name"])
-    return "\n\n".join(
+    failures = [
         f"{', '.join(names)} did not start: {reason.replace('SEAT', names[0]) if len(names) == 1 else reason}"
         for reason, names in alike.items()
-    )
+    ]
+    if failures:
+        raise RigError("\n\n".join(failures))

@@ -6,7 +6,6 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
-from supervisor.model.errors import RigError
 from supervisor.ops import roster, seats
 
 STATUS = (
@@ -75,8 +74,7 @@ def add(name: str, trust: bool, rig: str | None, as_json: bool, **settings: Any)
 
     added = call(roster.add, name, rig, {key: value for key, value in settings.items() if value}, trust)
     (node,) = progress.settle(added["rig"], added["name"], quiet=as_json)
-    if failure := progress.failures([node]):
-        raise RigError(failure)
+    progress.require_ready([node])
     output.report(call(seats.status, added["name"]), as_json, f"{node['name']} is ready, as {node['role']}.")
 
 

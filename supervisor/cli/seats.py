@@ -35,8 +35,7 @@ def launch(words: tuple[str, ...], fresh: bool, rig: str | None, as_json: bool) 
     (node,) = progress.settle(before["rig"], before["name"], quiet=as_json)
     if node["pid"] and node["pid"] == before["pid"]:
         raise RigError(f"{node['name']} is busy: {node['reason']}. Wait for it, or look: rig attach {node['name']}")
-    if failure := progress.failures([node]):
-        raise RigError(failure)
+    progress.require_ready([node])
     output.report(node, as_json, f"{node['name']} is ready.")
 
 

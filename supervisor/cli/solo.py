@@ -5,7 +5,6 @@ import click
 from supervisor.cli import options, output, progress
 from supervisor.cli.calling import call, waiter
 from supervisor.cli.stages import hand_off_notes
-from supervisor.model.errors import RigError
 from supervisor.ops import roster, seats, solo
 
 
@@ -39,8 +38,7 @@ def spawn(
     Example: rig spawn claude fixer --prompt "fix the flaky date test" --wait
     """
     made = call(solo.spawn, runtime, name, role, row, prompt, variables, rig, trust)
-    if failure := progress.failures(progress.settle(made["rig"], made["name"], quiet=as_json)):
-        raise RigError(failure)
+    progress.require_ready(progress.settle(made["rig"], made["name"], quiet=as_json))
     answer = waiter(timeout).finished(made) if wait else None
     ready = f"{made['name']} is up. To hand its work in and remove it: rig end {name}"
     output.report(

@@ -9,7 +9,7 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
 from supervisor.model.errors import BadInput
-from supervisor.model.text import decode
+from supervisor.model.text import counted, decode
 from supervisor.ops import transfer
 
 MAX_FILE = 64 << 20
@@ -56,7 +56,7 @@ def load(
     output.report(
         result,
         as_json,
-        f"{'Would add' if dry_run else 'Added'} {result['added']} row{'s' * (result['added'] != 1)}{states}.{known}",
+        f"{'Would add' if dry_run else 'Added'} {counted(result['added'], 'row')}{states}.{known}",
     )
 
 

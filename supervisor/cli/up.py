@@ -4,7 +4,6 @@ import click
 
 from supervisor.cli import options, output, progress
 from supervisor.cli.calling import call
-from supervisor.model.errors import RigError
 from supervisor.model.text import listed
 from supervisor.ops import up as operations
 from supervisor.ops.session import Data
@@ -52,8 +51,7 @@ def up(
     planned = {seat["name"]: seat for seat in team["seats"]}
     if as_json:
         output.print_json(team | {"seats": [planned.get(node["name"], {}) | node for node in nodes]})
-    if failures := progress.failures(nodes):
-        raise RigError(failures)
+    progress.require_ready(nodes)
     if not as_json:
         output.say(f"\n{what_next(team)}")
 

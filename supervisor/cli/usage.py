@@ -1,4 +1,4 @@
-"""`rig usage`."""
+"""`rig usage` and `rig summary`."""
 
 import time
 

@@ -21,7 +21,7 @@ from supervisor.console.themes import THEMES
 from supervisor.console.views import MAIN, VIEWS
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.text import suggest
+from supervisor.model.text import counted, suggest
 from supervisor.ops import asks, fleet, messages, rigs, seats, timeline
 from supervisor.ops.session import Data
 from supervisor.seats.glimpses import Monitor
@@ -171,7 +171,7 @@ class FleetApp(LiveApp):
             *[Content.styled("demo", "bold $accent")] * self.demo,
             *[Content.styled("read-only", MUTED)] * self.read_only,
             *[ink.text(self.only, "bold")] * bool(self.only),
-            Content.styled(ink.plural(asking, "ask"), "bold $warning" if asking else MUTED),
+            Content.styled(counted(asking, "ask"), "bold $warning" if asking else MUTED),
             *overview.states({name: states.count(name) for name in ("stuck", "failed")}),
             *overview.states({"working": states.count("working")}),
             Content.styled(f"{overview.spend(self.data['rigs'])} today", MUTED),

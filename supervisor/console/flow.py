@@ -10,7 +10,7 @@ from textual.content import Content
 from supervisor.console import ink
 from supervisor.console.ink import FAINT, MUTED, Line, line, text
 from supervisor.console.pane import Draw
-from supervisor.model.text import age
+from supervisor.model.text import age, counted
 from supervisor.ops.session import Data
 
 WIDE = 130
@@ -160,5 +160,5 @@ def machine(data: Data, width: int, height: int) -> list[Line]:
     averages = " ".join(map(str, now["load"]))
     return [
         *(line(f"{name:7}", ink.percent(min(999, share), width - 7)) for name, share in shares.items()),
-        line((f"{averages} on {ink.plural(now['cores'], 'core')}", MUTED)),
+        line((f"{averages} on {counted(now['cores'], 'core')}", MUTED)),
     ]

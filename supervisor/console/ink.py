@@ -163,9 +163,5 @@ def count(number: float) -> str:
     return f"{number / size:.1f}{unit}" if unit else f"{number:.0f}"
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def local(seat: str | None) -> str:
     return (seat or "").partition("@")[0]

@@ -6,6 +6,7 @@ from textual.content import Content
 
 from supervisor.console import ink
 from supervisor.console.ink import FAINT, MUTED, Line, line, text
+from supervisor.model.text import counted
 from supervisor.ops.session import Data
 
 TROUBLED = ("failed", "stuck", "needs_input", "unknown", "limited")
@@ -124,10 +125,10 @@ def log(data: Data, width: int, height: int) -> list[Line]:
 
 
 def card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
-    asking = (f"{ink.plural(rig['asks'], 'ask')}  ", "bold $warning") if rig["asks"] else ""
+    asking = (f"{counted(rig['asks'], 'ask')}  ", "bold $warning") if rig["asks"] else ""
     head = ink.spread((rig["name"], "bold"), Content.assemble(asking, ink.state(rig["state"])), width)
     rows = Content(" ").join(states(rig["row_states"])) or Content.styled("no open rows", MUTED)
-    rows = rows if rows.cell_length <= width else Content(f"{ink.plural(rig['rows'], 'row')} open")
+    rows = rows if rows.cell_length <= width else Content(f"{counted(rig['rows'], 'row')} open")
     limits = [
         (rig[f"{used}_today"] or 0) / most
         for used, most in zip(("cost", "tokens"), rig["budget"].values(), strict=True)

@@ -9,8 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from supervisor.model.errors import BadInput
-from supervisor.model.text import duration
-from supervisor.ops.rows import choice
+from supervisor.model.text import choice, duration
 from supervisor.ops.waiting import Door, Waiter
 
 USUAL_WAIT = "50s"  # Many clients give up on a call after a minute.

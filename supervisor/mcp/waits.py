@@ -5,8 +5,8 @@ from typing import Annotated
 from supervisor.mcp.tool import Count, Number, OneOf, OnRig, Visit, Waiting, about
 from supervisor.model.errors import BadInput
 from supervisor.model.records import RowState, SeatState
+from supervisor.model.text import choice
 from supervisor.ops import events
-from supervisor.ops.rows import choice
 from supervisor.ops.session import Data
 
 

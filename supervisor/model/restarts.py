@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from supervisor.model.records import Cause, Ending, Launch, Rules
-from supervisor.model.text import age
+from supervisor.model.text import age, counted
 
 MAX_BACKOFF = 120
 MAX_LOSSES = 10  # A reboot is no fault of the agent's, but one that keeps killing tmux must still be stopped.
@@ -20,5 +20,5 @@ def after_death(recent: Sequence[Launch], rules: Rules) -> tuple[float | None, s
     if recent[-1].cause == Cause.ASKED and recent[-1].ready_at is None:
         return None, "it exited while starting"  # Someone is waiting to hear, and a second try would end the same way.
     if deaths > rules.max_restarts:
-        return None, f"it exited {deaths} time{'s' * (deaths > 1)} within {window}"
+        return None, f"it exited {counted(deaths, 'time')} within {window}"
     return min(2 ** (deaths - 1) - 1, MAX_BACKOFF), f"it exited; restart {deaths} of {rules.max_restarts}"

@@ -76,6 +76,10 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or all of them."""
     from difflib import get_close_matches
@@ -84,6 +88,12 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word[:100].lower(), options, n=1):
         return f"Did you mean {close[0]}?"
     return f"Known: {listed(options, 24) or 'none'}."
+
+
+def choice(value: str, what: str, known: tuple[str, ...]) -> str:
+    if (word := value.strip().lower()) not in known:
+        raise BadInput(f"There is no {what} {value[:80]}. {suggest(word, known)}")
+    return word
 
 
 def decode(data: bytes, name: str, limit: int = MAX_TEXT) -> str:

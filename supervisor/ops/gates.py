@@ -8,10 +8,10 @@ from supervisor.landing import clearance, evidence
 from supervisor.model import flows, gate, scope
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import HUMAN, SUPERVISOR, Ask, Rig, Row, RowState, StageKind, Standing
-from supervisor.model.text import accept, iso, listed, moment
+from supervisor.model.text import accept, choice, iso, listed, moment
 from supervisor.model.transitions import Move
 from supervisor.ops import views
-from supervisor.ops.rows import MAX_LABEL, changed, choice, one_line, wake_for
+from supervisor.ops.rows import MAX_LABEL, changed, one_line, wake_for
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import asks, mail, travel, workspace
 from supervisor.work import proofs

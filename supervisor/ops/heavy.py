@@ -5,8 +5,7 @@ import re
 from supervisor.model import slots
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import PRIORITIES, Heavy, Job
-from supervisor.model.text import clean, iso
-from supervisor.ops.rows import choice
+from supervisor.model.text import choice, clean, iso
 from supervisor.ops.session import Data, Session, operation
 from supervisor.work import heavy
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from supervisor.model import budget, contract, scope
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import RigError
 from supervisor.model.records import HUMAN, PRIORITIES, WITNESS, Rig, RigState, Row, RowState, StageKind
-from supervisor.model.text import accept, iso, listed, suggest
+from supervisor.model.text import accept, choice, iso, listed
 from supervisor.model.transitions import Move
 from supervisor.ops import views
 from supervisor.ops.session import Data, Session, operation
@@ -61,12 +61,6 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
     if "body" in given and "scope" not in given and row.scope == scope.accept(contract.scope_patterns(row.body)):
         changes["scope"] = scope.accept(contract.scope_patterns(changes["body"]))
     return row._replace(**changes)
-
-
-def choice(value: str, what: str, known: tuple[str, ...]) -> str:
-    if (word := value.strip().lower()) not in known:
-        raise BadInput(f"There is no {what} {value[:80]}. {suggest(word, known)}")
-    return word
 
 
 def destination(session: Session, rig: Rig, word: str) -> str:

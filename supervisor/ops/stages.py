@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from supervisor.model.contract import ALL_NOTES
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import REJECT_CODES, Ask, Row, RowState, Seat, StageKind
-from supervisor.model.text import accept, iso, listed, moment
+from supervisor.model.text import accept, choice, iso, listed, moment
 from supervisor.model.transitions import Move
 from supervisor.ops import views
-from supervisor.ops.rows import changed, choice, refuse_circle
+from supervisor.ops.rows import changed, refuse_circle
 from supervisor.ops.session import Data, Session, operation
 from supervisor.work import proofs
 from supervisor.work.moves import find, move, park_on_ask, send_back

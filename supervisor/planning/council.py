@@ -14,6 +14,7 @@ from supervisor.host import files
 from supervisor.model import talk
 from supervisor.model.errors import BadInput
 from supervisor.model.records import CAUCUS, MAIN, SUPERVISOR, Call, Rig, Step
+from supervisor.model.text import counted
 from supervisor.planning import rooms
 from supervisor.planning.rooms import speaker
 from supervisor.seats.site import Site
@@ -139,10 +140,10 @@ class Council:
                 gap = f" {', '.join(silent)} gave no review." * bool(silent)
                 self.finish(f"The draft and its comments are in {self.folder}.{gap} Next: /finalize")
         elif (count := self.tasks()) and step.round < step.rounds:
-            self.tell(f"Review {step.round + 1} of {step.rounds}, of {count} tasks.")
+            self.tell(f"Review {step.round + 1} of {step.rounds}, of {counted(count, 'task')}.")
             self.ask(others, "review", step._replace(round=step.round + 1, answers={}))
         elif count:
-            self.finish(f"The draft has {count} tasks, and is in {self.folder / PLAN}. Next: /finalize")
+            self.finish(f"The draft has {counted(count, 'task')}, and is in {self.folder / PLAN}. Next: /finalize")
 
     def reviews(self) -> list[Path]:
         return sorted(self.folder.glob("review-*.md"))
@@ -178,7 +179,9 @@ class Council:
         for path in self.reviews():
             files.write(archive / "answers.md", f"{self.step.topic}\n", 0o644)
             path.rename(archive / path.name)
-        self.finish(f"The plan has {count} tasks: {self.folder / PLAN}\nTo see its rows and start: rig plan approve")
+        self.finish(
+            f"The plan has {counted(count, 'task')}: {self.folder / PLAN}\nTo see its rows and start: rig plan approve"
+        )
 
 
 def advance(site: Site, rig: Rig) -> None:

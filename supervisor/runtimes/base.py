@@ -98,9 +98,8 @@ class Runtime:
     clear_key: ClassVar[str] = "C-u"  # Empties an input box that holds text.
     interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)  # Sent together, they stop a turn.
     settle: ClassVar[float] = 0.05  # Between a paste and its Enter.
-    lacks: ClassVar[
-        tuple[str, ...]
-    ] = ()  # Of `mcp`, `ask`, `effort`, `headless`, and `skills`, which its role then lists.
+    # Of `mcp`, `ask`, `effort`, `headless`, and `skills`, which its role then lists.
+    lacks: ClassVar[tuple[str, ...]] = ()
     # The guard reads {"tool_name", "tool_input", "cwd"} on standard input, and refuses with status 2 and a reason on
     # standard error. This says what each tool's arguments are: a `command`, the `folder` that it runs in, a path to
     # `read` or `write`, a folder or file to `search`, the `glob` that narrows that, or a `patch` in Codex's format.
@@ -154,7 +153,11 @@ class Runtime:
 
     def allows(self) -> str:
         """What a seat may do, in words for the user."""
-        raise NotImplementedError
+        return {
+            "ask": "asks in its pane before it edits or runs anything but `rig`",
+            "workspace": "edits its worktree and runs any command as you, without asking and without a sandbox",
+            "unrestricted": "edits any file and runs any command as you, without asking",
+        }[self.spec.permissions]
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
         """Whether it could start. Changes nothing."""
@@ -251,17 +254,3 @@ def option(flag: str, value: str | None) -> list[str]:
 
 def own_program(module: str) -> list[str]:
     return [sys.executable, "-EP", "-m", f"supervisor.runtimes.{module}"]
-
-
-def json_object(line: str) -> dict[str, Any] | None:
-    try:
-        return found if isinstance(found := json.loads(line), dict) else None
-    except ValueError:
-        return None
-
-
-def number(source: Any, *path: str) -> float | None:
-    """A figure from a CLI's own JSON, whose shape may change with any release."""
-    for key in path:
-        source = source.get(key) if isinstance(source, dict) else None
-    return source if isinstance(source, int | float) and 0 <= source < 1e15 else None

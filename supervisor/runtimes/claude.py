@@ -6,25 +6,14 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
 from supervisor.model.errors import RigError
 from supervisor.model.records import Launch, LimitKind, Quota, SeatState
 from supervisor.model.status import Signal
-from supervisor.runtimes.base import (
-    Command,
-    Footprint,
-    Health,
-    Narration,
-    Plan,
-    Reading,
-    Runtime,
-    json_object,
-    number,
-    option,
-)
+from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option
+from supervisor.runtimes.parsing import counts, json_object, number, time_of, tool_call
 
 EVENTS = (
     "SessionStart",
@@ -87,11 +76,7 @@ class Claude(Runtime):
     def allows(self) -> str:
         if self.mode() == "bypassPermissions":
             return "may do anything that you can, without asking"
-        return {
-            "ask": "asks in its pane before it edits or runs anything but `rig`",
-            "workspace": "edits its worktree and runs any command as you, without asking and without a sandbox",
-            "unrestricted": "edits any file and runs any command as you, without asking",
-        }[self.spec.permissions]
+        return super().allows()
 
     def command(self, plan: Plan) -> Command:
         folders = [re.sub(r"([*?\[\]\\])", r"\\\1", str(folder)) for folder in (self.seat.worktree, *plan.writable)]
@@ -169,24 +154,16 @@ class Claude(Runtime):
     def reading(self, entry: Any) -> Reading | None:
         if entry["type"] != "assistant" or entry.get("isApiErrorMessage"):
             return None
-        names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-        fresh, written, cached, output = (int(number(entry, "message", "usage", name) or 0) for name in names)
+        names = "input_tokens cache_creation_input_tokens cache_read_input_tokens output_tokens"
+        fresh, written, cached, output = counts(entry, "message.usage", names)
         # With a screen there is the status line, whose percentage allows for the room that Claude Code keeps back.
         occupied = fresh + written + cached + output if self.spec.headless and not entry.get("isSidechain") else None
-        at = datetime.fromisoformat(entry["timestamp"]).timestamp()
-        return Reading(at, str(entry["message"]["id"]), fresh + written, cached, output, occupied)
+        return Reading(time_of(entry), str(entry["message"]["id"]), fresh + written, cached, output, occupied)
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
-        return [
-            "claude",
-            "-p",
-            "--no-session-persistence",
-            "--strict-mcp-config",
-            *option("--model", model),
-            "--tools",
-            "",
-        ]
+        words = ["claude", "-p", "--no-session-persistence", "--strict-mcp-config"]
+        return [*words, *option("--model", model), "--tools", ""]
 
     @staticmethod
     def narrate(line: str) -> Narration:
@@ -197,9 +174,7 @@ class Claude(Runtime):
             return Narration(errors or None, figures={"cost": {"total_cost_usd": event.get("total_cost_usd")}})
         blocks = event.get("message", {}).get("content", ()) if event.get("type") == "assistant" else ()
         said = [
-            f"$ {str(block['input'].get('command') or block['name'])[:200]}"
-            if "input" in block
-            else f"● {block['text']}"
+            tool_call(block["name"], block["input"]) if "input" in block else f"● {block['text']}"
             for block in blocks
             if block.get("type") in ("text", "tool_use")
         ]

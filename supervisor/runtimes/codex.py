@@ -2,13 +2,11 @@
 
 import hashlib
 import json
-import os
 import re
 import subprocess
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,10 +23,9 @@ from supervisor.runtimes.base import (
     Plan,
     Reading,
     Runtime,
-    json_object,
-    number,
     option,
 )
+from supervisor.runtimes.parsing import counts, json_object, last_lines, limit_in, number, time_of, tool_call
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "Interrupt")
 CACHES = (".cache", ".npm")  # Package managers fail without these, so they are made if missing.
@@ -135,19 +132,14 @@ class Codex(Runtime):
 
     def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """No hook fires when a request to the model fails, but the rollout file says so."""
-        with suppress(OSError), open(launch.log or "", "rb") as rollout:
-            rollout.seek(max(0, rollout.seek(0, os.SEEK_END) - (64 << 10)))
-            for line in reversed(rollout.read().split(b"\n")):
+        with suppress(OSError):
+            for line in last_lines(launch.log or "", 64 << 10):
                 with suppress(ValueError, KeyError, TypeError):
                     entry = json.loads(line)
-                    at = datetime.fromisoformat(entry["timestamp"]).timestamp()
                     error = entry["payload"].get("error") or {}
-                    signal = Signal(TURNS[entry["payload"]["type"]], at, answer=error.get("message"))
-                    for text in (str(error.get("codex_error_info")), signal.answer or ""):
-                        for limit, pattern in REFUSALS.items():
-                            if re.search(pattern, text, re.I):
-                                return signal._replace(state=SeatState.LIMITED, limit=limit)
-                    return signal
+                    signal = Signal(TURNS[entry["payload"]["type"]], time_of(entry), answer=error.get("message"))
+                    limit = limit_in(REFUSALS, str(error.get("codex_error_info")), signal.answer or "")
+                    return signal._replace(state=SeatState.LIMITED, limit=limit) if limit else signal
         return None
 
     def shows(self, screen: Screen, conversation: str) -> bool:
@@ -156,19 +148,18 @@ class Codex(Runtime):
     def reading(self, entry: Any) -> Reading | None:
         if (payload := entry["payload"])["type"] != "token_count":
             return None
-        names = ("input_tokens", "cached_input_tokens", "output_tokens", "total_tokens")
-        given, cached, output, total = (int(number(payload, "info", "last_token_usage", name) or 0) for name in names)
+        names = "input_tokens cached_input_tokens output_tokens total_tokens"
+        given, cached, output, total = counts(payload, "info.last_token_usage", names)
         windows = [(payload.get("rate_limits") or {}).get(name) for name in ("primary", "secondary")]
         quota = {
             age(60 * (number(one, "window_minutes") or 0)): Quota(used, number(one, "resets_at") or 0)
             for one in windows
             if (used := number(one, "used_percent")) is not None
         }
-        at = datetime.fromisoformat(entry["timestamp"]).timestamp()
         # The entry is repeated when only the limits change, and the running total tells repeats apart.
         response = str(number(payload, "info", "total_token_usage", "total_tokens"))
         window = int(number(payload, "info", "model_context_window") or 0)
-        return Reading(at, response, max(0, given - cached), cached, output, total or None, window, quota)
+        return Reading(time_of(entry), response, max(0, given - cached), cached, output, total or None, window, quota)
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
@@ -180,7 +171,7 @@ class Codex(Runtime):
             return Narration(line)
         match event.get("type"), event.get("item", {}):
             case "item.started", {"command": command}:
-                return Narration(f"$ {str(command)[:200]}")
+                return Narration(tool_call(command, {}))
             case "item.completed", {"type": "agent_message", "text": text}:
                 return Narration(f"● {text}")
             case "error", _:

@@ -13,7 +13,7 @@ from supervisor.model.bands import NO, YES, Judgement
 from supervisor.model.errors import RigError
 from supervisor.model.records import Decider
 from supervisor.model.text import tail
-from supervisor.runtimes.base import number
+from supervisor.runtimes.parsing import number
 
 JEV = "jev"
 SECONDS = 180

@@ -6,7 +6,6 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,18 +13,8 @@ from supervisor.model.records import Launch, LimitKind, SeatState
 from supervisor.model.screen import Screen
 from supervisor.model.status import Signal
 from supervisor.runtimes import gemini_home
-from supervisor.runtimes.base import (
-    Command,
-    Footprint,
-    Health,
-    Narration,
-    Plan,
-    Reading,
-    Runtime,
-    json_object,
-    number,
-    option,
-)
+from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option
+from supervisor.runtimes.parsing import counts, json_object, last_lines, limit_in, time_of, tool_call
 
 REFUSALS = {
     LimitKind.LOGIN: r"\b401\b|UNAUTHENTICATED|API.key.(not.valid|invalid|expired)|invalid_grant",
@@ -159,12 +148,10 @@ class Gemini(Runtime):
     def reading(self, entry: Any) -> Reading | None:
         if entry["type"] != "gemini" or not entry["tokens"]:
             return None
-        names = ("input", "cached", "output", "thoughts", "tool")
-        given, cached, output, thoughts, tool = (int(number(entry, "tokens", name) or 0) for name in names)
-        at = datetime.fromisoformat(entry["timestamp"]).timestamp()
+        given, cached, output, thoughts, tool = counts(entry, "tokens", "input cached output thoughts tool")
         window = 256_000 if str(entry.get("model")).startswith("gemma-4") else 1 << 20
         fresh = max(0, given - cached) + tool
-        return Reading(at, str(entry["id"]), fresh, cached, output + thoughts, given + output, window)
+        return Reading(time_of(entry), str(entry["id"]), fresh, cached, output + thoughts, given + output, window)
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
@@ -185,7 +172,7 @@ class Gemini(Runtime):
             case {"type": "message", "role": "assistant", "content": text}:
                 return Narration(f"● {text}")
             case {"type": "tool_use", "tool_name": name, "parameters": dict(given)}:
-                return Narration(f"$ {str(given.get('command') or name)[:200]}")
+                return Narration(tool_call(name, given))
             case {"type": "error", "message": text}:
                 return Narration(str(text))
             case {"type": "result", "error": {"message": text}}:
@@ -243,9 +230,8 @@ def trusted(env: Mapping[str, str], repo: Path) -> bool:
 
 
 def failure(text: str) -> Signal:
-    for limit, pattern in REFUSALS.items():
-        if re.search(pattern, text, re.I):
-            return Signal(SeatState.LIMITED, answer=" ".join(text.split()), limit=limit)
+    if limit := limit_in(REFUSALS, text):
+        return Signal(SeatState.LIMITED, answer=" ".join(text.split()), limit=limit)
     return Signal(SeatState.IDLE, answer=text)
 
 
@@ -261,10 +247,9 @@ def latest(log: str) -> Iterator[dict[str, Any]]:
     """The messages at the end of a conversation's log, newest first, each with its time as `at`."""
     lines = []
     if os.path.isfile(log):
-        with suppress(OSError), open(log, "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - (256 << 10)))
-            lines = file.read().decode(errors="replace").split("\n")
-    for entry in map(json_object, reversed(lines)):
+        with suppress(OSError):
+            lines = last_lines(log, 256 << 10)
+    for entry in map(json_object, lines):
         with suppress(ValueError, KeyError, TypeError):
             if entry and "type" in entry:
-                yield entry | {"at": datetime.fromisoformat(entry["timestamp"]).timestamp()}
+                yield entry | {"at": time_of(entry)}

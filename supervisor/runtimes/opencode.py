@@ -11,18 +11,8 @@ from typing import Any, ClassVar
 from supervisor.model.errors import RigError
 from supervisor.model.records import LimitKind, Seat, SeatState
 from supervisor.model.status import Signal
-from supervisor.runtimes.base import (
-    Command,
-    Footprint,
-    Health,
-    Narration,
-    Plan,
-    Reading,
-    Runtime,
-    json_object,
-    number,
-    option,
-)
+from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option
+from supervisor.runtimes.parsing import counts, json_object, limit_in, number, tool_call
 
 PLUGIN = Path(__file__).with_suffix(".js")
 CONTENT = "OPENCODE_CONFIG_CONTENT"
@@ -73,13 +63,6 @@ class Opencode(Runtime):
         super().__init__(seat)
         if not seat.spec.headless:
             self.quit = "exit\r"  # With its own Enter, as the sidebar hides where the typed line ends.
-
-    def allows(self) -> str:
-        return {
-            "ask": "asks in its pane before it edits or runs anything but `rig`",
-            "workspace": "edits its worktree and runs any command as you, without asking and without a sandbox",
-            "unrestricted": "edits any file and runs any command as you, without asking",
-        }[self.spec.permissions]
 
     def permissions(self, plan: Plan) -> dict[str, Any]:
         """The user's own rules go between the `defaults` and the `limits`."""
@@ -140,16 +123,16 @@ class Opencode(Runtime):
         if event.get("hook_event_name") == "Spent":
             return Signal(passive=True, cost=number(event, "cost"))
         signal = super().signal(event)
-        if event.get("hook_event_name") == "StopFailure":
-            for limit, pattern in REFUSALS.items():
-                if re.search(pattern, f"{event.get('error')} {signal.answer}", re.I):
-                    return signal._replace(state=SeatState.LIMITED, limit=limit, until=number(event, "until"))
+        failed = event.get("hook_event_name") == "StopFailure"
+        if failed and (limit := limit_in(REFUSALS, f"{event.get('error')} {signal.answer}")):
+            return signal._replace(state=SeatState.LIMITED, limit=limit, until=number(event, "until"))
         return signal
 
     def reading(self, entry: Any) -> Reading | None:
         """From the plugin's log. A sub-agent's entry has no window, as its context is not the seat's."""
-        names = ("input", "cache.write", "cache.read", "output", "reasoning")
-        fresh, written, cached, said, thought = (int(number(entry["usage"], *name.split(".")) or 0) for name in names)
+        if "usage" not in entry:
+            return None
+        fresh, written, cached, said, thought = counts(entry, "usage", "input cache.write cache.read output reasoning")
         occupied = fresh + written + cached + said + thought if "window" in entry else None
         window = int(number(entry, "window") or 0)
         return Reading(entry["at"] / 1000, entry["response"], fresh + written, cached, said + thought, occupied, window)
@@ -169,7 +152,7 @@ class Opencode(Runtime):
             case {"type": "text", "part": {"text": text}}:
                 said = f"● {text}"
             case {"type": "tool_use", "part": {"tool": tool, "state": {"input": dict(given)}}}:
-                said = f"$ {str(given.get('command') or tool)[:200]}"
+                said = tool_call(tool, given)
             case {"type": "error", "error": {"data": {"message": message}}}:
                 said = str(message)
             case _:

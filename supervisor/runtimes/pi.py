@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,10 +22,9 @@ from supervisor.runtimes.base import (
     Plan,
     Reading,
     Runtime,
-    json_object,
-    number,
     option,
 )
+from supervisor.runtimes.parsing import counts, json_object, limit_in, number, time_of, tool_call
 
 EXTENSION, PROBE = (str(Path(__file__).with_name(f"pi_{name}.mjs")) for name in ("extension", "probe"))
 EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh")
@@ -72,7 +70,7 @@ class Pi(Runtime):
 
     def allows(self) -> str:
         if self.spec.permissions == "ask":
-            return "asks in its pane before it edits or runs anything but `rig`"
+            return super().allows()
         return "edits files and runs any command as you, without asking and with no sandbox of its own"
 
     def command(self, plan: Plan) -> Command:
@@ -116,10 +114,8 @@ class Pi(Runtime):
     def reading(self, entry: Any) -> Reading | None:
         if entry["message"]["role"] != "assistant":
             return None
-        names = ("input", "cacheWrite", "cacheRead", "output")
-        fresh, written, cached, output = (int(number(entry, "message", "usage", name) or 0) for name in names)
-        at = datetime.fromisoformat(entry["timestamp"]).timestamp()
-        return Reading(at, str(entry["id"]), fresh + written, cached, output)
+        fresh, written, cached, output = counts(entry, "message.usage", "input cacheWrite cacheRead output")
+        return Reading(time_of(entry), str(entry["id"]), fresh + written, cached, output)
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
@@ -133,7 +129,7 @@ class Pi(Runtime):
             case {"type": "session", "id": conversation}:
                 return Narration(conversation=conversation)
             case {"type": "tool_execution_start", "toolName": name, "args": dict(given)}:
-                return Narration(f"$ {str(given.get('command') or name)[:200]}")
+                return Narration(tool_call(name, given))
             case {"type": "message_end", "message": {"role": "assistant", "errorMessage": error}}:
                 return Narration(str(error))
             case {"type": "message_end", "message": {"role": "assistant", "content": blocks}}:
@@ -194,8 +190,7 @@ def read(path: Path) -> str:
 def refusal(error: str) -> LimitKind | None:
     """A status at the start decides, since the words after it may hold any number."""
     status = re.match(r"[45]\d\d\b", error)
-    texts = [status[0], re.sub(r"\d", "", error)] if status else [error]
-    return next((kind for text in texts for kind, words in REFUSALS.items() if re.search(words, text, re.I)), None)
+    return limit_in(REFUSALS, status[0], re.sub(r"\d", "", error)) if status else limit_in(REFUSALS, error)
 
 
 def billing(login: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ from supervisor.model import envelope, progress
 from supervisor.model.records import HUMAN, Cause, Launch, MessageState, Seat, SeatState
 from supervisor.model.status import Signal
 from supervisor.model.text import MAX_TEXT, clean
-from supervisor.runtimes.base import number
+from supervisor.runtimes.parsing import number
 from supervisor.seats import mail, meter, refusals, sandbox
 from supervisor.seats.site import Site
 from supervisor.seats.state import lose_conversation

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from supervisor.model.records import PRIORITIES
 from supervisor.model.talk import MENTION
-from supervisor.model.text import age
+from supervisor.model.text import age, counted
 from supervisor.ops.session import Data
 
 # An icon and a tone for each state, so that none is shown by colour alone.
@@ -95,7 +95,7 @@ TEMPLATES.filters |= {
     "local": lambda name: name.partition("@")[0],
     "spaced": lambda name: name.replace("_", " "),
     "titled": lambda name: {"qa": "QA", "non_goals": "Non-goals"}.get(name) or name.replace("_", " ").capitalize(),
-    "counted": lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}",
+    "counted": counted,
 }
 
 

@@ -161,7 +161,9 @@ class Tour:
             signature = f"sha256={hmac.new(b'a dummy secret', b'{}', 'sha256').hexdigest()}"
             request("POST /webhook", b"{}", {"X-GitHub-Event": "ping", "X-Hub-Signature-256": signature})
             self.replies["any route's error", ""].append(server.get("/api/rows/999").json)
-        self.each("web start --port 0", "web status", "web open", "web token", "web stop")
+        # From a process of its own, which does not stay to be the server's parent.
+        self.replies["rig web start", ""].append(self.world.json("web", "start", "--port", 0))
+        self.each("web status", "web open", "web token", "web stop")
 
     def follow_a_pull(self):
         with closing(GitHub(self.world)) as hub:
