@@ -147,12 +147,13 @@ def one_more(
         team, {"id": rig_name(name, Path()), "role": None if name in roles else in_pod, **given}, roles
     )
     role = draft(rig, team, roles, rig_name(pod, Path()), name, member).role
+    own = {*given, *(team.roles[role].model_fields_set if role in SET_UP_LIKE and role in team.roles else ())}
     for other_pod, other_name, other in teams.members(team, roles):
         alike = draft(rig, team, roles, other_pod, other_name, other).role == SET_UP_LIKE.get(role, role)
-        if alike and given.get("runtime", other.runtime).lower() == other.runtime:
+        if alike and ("runtime" not in own or member.runtime == other.runtime):
             # Another model may be of another family.
-            other = other.model_copy(update={"family": None}) if "model" in given else other
-            member = other.model_copy(update={key: getattr(member, key) for key in given} | {"role": role})
+            other = other.model_copy(update={"family": None}) if "model" in own else other
+            member = other.model_copy(update={key: getattr(member, key) for key in own} | {"role": role})
             break
     rig = (
         rig._replace(source=rig.source._replace(runtime=None))

@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from supervisor.ops import roster
+from tests.support.desk import Desk
 from tests.support.world import BUILDER, REVIEWER, Puppet, Seat, until
 
 
@@ -80,3 +82,11 @@ def test_a_transcript_is_rotated_into_plain_lines_and_survives_a_relaunch(world)
     assert world.json("transcript", "log", "--grep", "early|late") == expected
     world.rig("launch", "log")
     until(lambda: world.json("transcript", "log", "--grep", "early|late") == expected + expected[:-1])
+
+
+def test_a_shepherd_is_set_up_like_an_implementer_apart_from_its_roles_own_settings(world):
+    with Desk(world, BUILDER | {"model": "small", "effort": "low"}, roles={"shepherd": {"effort": "high"}}) as desk:
+        plan = roster.prepare(desk.human, desk.rig, "shepherd", "7", {"role": "shepherd"}, {}, trust=False)
+        assert [(seat.runtime, seat.spec.model, seat.spec.effort) for seat in plan.seats] == [
+            ("puppet", "small", "high")
+        ]
