@@ -11,15 +11,15 @@ from supervisor.web import app, board, sign_in, webhook
 from supervisor.web.settings import Settings
 from tests.surface.tour import Tour
 
-# Objects whose keys are data.
-OPEN = {"seat_states", "row_states", "contract", "notes", "outcomes", "data", "counts"}
+# Objects whose keys are data; and seats, as `rig ps --nodes` has them, that are there only by chance.
+OPEN = {"seat_states", "row_states", "contract", "notes", "outcomes", "data", "counts", "troubled[]"}
 # Commands and routes with JSON that the tour does not take, and why not.
 UNTOURED = {
     "rig proof visual": "it needs Chromium, and prints a proof as `rig proof add` does",
     "rig templates schema": "it prints the team file's schema, which is listed by itself",
     "GET /api/events/stream": "it never ends, and sends the objects of GET /api/events",
 }
-ENDINGS = ("ps", "queue show 999", "gate 3", "ps --no-such-option", "up no-such-file.yaml", "wait 2 --timeout 0s")
+ENDINGS = ("ps", "queue show 999", "gate 5", "ps --no-such-option", "up no-such-file.yaml", "wait 2 --timeout 0s")
 SHAPES = {list: "(array)", dict: "(object)"}
 REQUIRED = "!"
 

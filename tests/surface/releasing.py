@@ -5,8 +5,8 @@ import os
 import re
 import sqlite3
 import subprocess
+import tomllib
 from contextlib import closing
-from importlib.metadata import version
 
 import yaml
 
@@ -14,7 +14,7 @@ from supervisor.console.fleet import FleetApp
 from supervisor.host import files
 from supervisor.host.home import Home
 from tests.support.model_server import Model
-from tests.support.world import World, until
+from tests.support.world import ROOT, World, until
 from tests.surface.releases import FOLDER, Release, digests
 from tests.surface.tour import Tour
 
@@ -103,8 +103,9 @@ def share(tour, url):
 
 
 def make(postgres):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     with closing(World()) as world, closing(Model()) as model:
-        release, tour = Release(FOLDER / version("rig"), world), Tour(world)
+        release, tour = Release(FOLDER / version, world), Tour(world)
         use(tour, model)
         texts = {
             "sqlite.sql": sqlite_dump(world.state / "store.db"),

@@ -87,7 +87,8 @@ def postgres_schema(url):
 def test_a_released_migration_is_never_edited(folder):
     released = json.loads((folder / "migrations.json").read_text())
     assert list(digests().items())[: len(released)] == list(released.items()), (
-        "Users' stores have already run these, and would never get the change. Put it in a new numbered file."
+        "Users' stores have already run these, and would never get the change. Put it in a new numbered file. "
+        f"Only if {folder.name} has not been released: python -m tests.surface release"
     )
 
 

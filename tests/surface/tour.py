@@ -80,7 +80,7 @@ class Tour:
         self.rig(f"proof add 1 --kind benchmark --verdict pass --summary Quicker --file {figures}")
         self.rig("gate 1", status=1)
         self.rig("approve --summary 'Read and tried it'", seat=self.reviewer)
-        self.rig("wait 1", "ROW")
+        self.rig("wait 1 --timeout 3m", "ROW")
         self.each("proof list 1", "queue show 1")
 
     def park_a_row(self):
@@ -116,19 +116,20 @@ class Tour:
         self.rig("wait --event deploy.* --since 0", "--event")
 
     def talk(self):
-        sent = self.rig("send reviewer 'How is it going?' --reply")
+        sent = self.rig("send reviewer 'How is it going?' --reply --timeout 3m")
         self.rig(f"inbox {sent['id']}", "ID")
         self.rig("send --all 'Good morning'", "--all")
-        self.rig("room say '@reviewer is it safe?' --wait", "--wait")
+        self.rig("room say '@reviewer is it safe?' --wait --timeout 3m", "--wait")
         self.each("room say 'Thank you'", "room log", "room list", "inbox", "capture builder", "transcript builder")
         self.user.run("plan --runtime scripted")
         self.rig("plan list")
 
     def staff(self):
         self.each("seat add dev-extra --role qa --runtime puppet", "seat stop extra", "launch extra")
+        Puppet(self.world, "dev-extra@shop").act(hang=True)  # Or the relay could be over before the note is given.
         self.each("seat relay extra", "seat note extra 'Nothing is in hand'", "seat remove extra")
         self.each("spawn puppet fixer", "tick", "ps", "store status", "store backup")
-        self.rig("wait fixer", "SEAT")
+        self.rig("wait fixer --timeout 3m", "SEAT")
         self.world.commit({"fix.py": "fixed = True\n"}, Puppet(self.world, "solo-fixer@shop").worktree)
         self.rig("end fixer --summary 'Fixed it'")
 

@@ -29,13 +29,13 @@ files:
           needs_input: Proceed\?
           ready: ^ask:\s*$
           working: ^thinking for
-  shop/.git/worktrees/council-scripted/rig.json: '{"home": "aaff66351ae7fb6dc99d202fcf5f1aec68cbe75b"}'
-  shop/.git/worktrees/dev-builder/rig.json: '{"home": "aaff66351ae7fb6dc99d202fcf5f1aec68cbe75b"}'
-  shop/.git/worktrees/dev-reviewer/rig.json: '{"home": "aaff66351ae7fb6dc99d202fcf5f1aec68cbe75b"}'
-  shop/.git/worktrees/dev-shell/rig.json: '{"home": "aaff66351ae7fb6dc99d202fcf5f1aec68cbe75b"}'
+  shop/.git/worktrees/council-scripted/rig.json: '{"home": "d24be7a9b623d16113d21ad984118c659a55c806"}'
+  shop/.git/worktrees/dev-builder/rig.json: '{"home": "d24be7a9b623d16113d21ad984118c659a55c806"}'
+  shop/.git/worktrees/dev-reviewer/rig.json: '{"home": "d24be7a9b623d16113d21ad984118c659a55c806"}'
+  shop/.git/worktrees/dev-shell/rig.json: '{"home": "d24be7a9b623d16113d21ad984118c659a55c806"}'
   shop/.git/worktrees/landing/rig.json: '{"furnished": []}'
-  shop/.git/worktrees/solo-far/rig.json: '{"home": "aaff66351ae7fb6dc99d202fcf5f1aec68cbe75b"}'
-  shop/.git/worktrees/solo-helper/rig.json: '{"home": "aaff66351ae7fb6dc99d202fcf5f1aec68cbe75b"}'
+  shop/.git/worktrees/solo-far/rig.json: '{"home": "d24be7a9b623d16113d21ad984118c659a55c806"}'
+  shop/.git/worktrees/solo-helper/rig.json: '{"home": "d24be7a9b623d16113d21ad984118c659a55c806"}'
   shop/rig.yaml: |
     # The team for this repository. Start it with `rig up`, and run that again after any change here.
     name: shop
@@ -73,18 +73,18 @@ files:
       - id: review
         members:
           - {id: reviewer, role: reviewer, runtime: claude}
-  state/machine.json: '{"tmux": "@WORLD@/bin/tmux", "socket": "@WORLD@/tmux", "env": {"PATH": "@WORLD@/bin", "HOME": "@WORLD@/home", "LANG": "C.UTF-8", "TMPDIR": "@WORLD@/tmp", "XDG_RUNTIME_DIR": "@WORLD@/tmp", "TMUX_TMPDIR": "@WORLD@/tmp", "RIG_TMUX_SOCKET": "@WORLD@/tmux", "ANTHROPIC_BASE_URL": "http://127.0.0.1:40263", "ANTHROPIC_AUTH_TOKEN": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}}'
+  state/machine.json: '{"tmux": "@WORLD@/bin/tmux", "socket": "@WORLD@/tmux", "env": {"PATH": "@WORLD@/bin", "HOME": "@WORLD@/home", "LANG": "C.UTF-8", "TMPDIR": "@WORLD@/tmp", "XDG_RUNTIME_DIR": "@WORLD@/tmp", "TMUX_TMPDIR": "@WORLD@/tmp", "RIG_TMUX_SOCKET": "@WORLD@/tmux", "ANTHROPIC_BASE_URL": "http://127.0.0.1:45609", "ANTHROPIC_AUTH_TOKEN": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}}'
   state/plans/shop-plan-1/implementation-plan.md: |
     # Rehearsal
 
     - [ ] 1. Make a placeholder change
-  state/rigs/hub/environment.json: '{"base": {"PATH": "@WORLD@/bin", "HOME": "@WORLD@/home", "LANG": "C.UTF-8", "TMPDIR": "@WORLD@/tmp", "XDG_RUNTIME_DIR": "@WORLD@/tmp", "TMUX_TMPDIR": "@WORLD@/tmp", "RIG_TMUX_SOCKET": "@WORLD@/tmux", "ANTHROPIC_BASE_URL": "http://127.0.0.1:40263", "ANTHROPIC_AUTH_TOKEN": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "GH_HOST": "github.localhost", "GH_TOKEN": "dummy"}, "seats": {"dev-shell@hub": {}}}'
-  state/rigs/shop-plan-1/environment.json: '{"base": {"PATH": "@WORLD@/bin", "HOME": "@WORLD@/home", "LANG": "C.UTF-8", "TMPDIR": "@WORLD@/tmp", "XDG_RUNTIME_DIR": "@WORLD@/tmp", "TMUX_TMPDIR": "@WORLD@/tmp", "RIG_TMUX_SOCKET": "@WORLD@/tmux", "ANTHROPIC_BASE_URL": "http://127.0.0.1:40263", "ANTHROPIC_AUTH_TOKEN": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "GH_HOST": "github.localhost", "GH_TOKEN": "dummy"}, "seats": {"council-scripted@shop-plan-1": {}}}'
-  state/rigs/shop/environment.json: '{"base": {"PATH": "@WORLD@/bin", "HOME": "@WORLD@/home", "LANG": "C.UTF-8", "TMPDIR": "@WORLD@/tmp", "XDG_RUNTIME_DIR": "@WORLD@/tmp", "TMUX_TMPDIR": "@WORLD@/tmp", "RIG_TMUX_SOCKET": "@WORLD@/tmux", "ANTHROPIC_BASE_URL": "http://127.0.0.1:40263", "ANTHROPIC_AUTH_TOKEN": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}, "seats": {"dev-builder@shop": {"COLOUR": "blue"}, "dev-reviewer@shop": {}, "solo-far@shop": {"COLOUR": "blue"}, "solo-helper@shop": {}}}'
+  state/rigs/hub/environment.json: '{"base": {"PATH": "@WORLD@/bin", "HOME": "@WORLD@/home", "LANG": "C.UTF-8", "TMPDIR": "@WORLD@/tmp", "XDG_RUNTIME_DIR": "@WORLD@/tmp", "TMUX_TMPDIR": "@WORLD@/tmp", "RIG_TMUX_SOCKET": "@WORLD@/tmux", "ANTHROPIC_BASE_URL": "http://127.0.0.1:45609", "ANTHROPIC_AUTH_TOKEN": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "GH_HOST": "github.localhost", "GH_TOKEN": "dummy"}, "seats": {"dev-shell@hub": {}}}'
+  state/rigs/shop-plan-1/environment.json: '{"base": {"PATH": "@WORLD@/bin", "HOME": "@WORLD@/home", "LANG": "C.UTF-8", "TMPDIR": "@WORLD@/tmp", "XDG_RUNTIME_DIR": "@WORLD@/tmp", "TMUX_TMPDIR": "@WORLD@/tmp", "RIG_TMUX_SOCKET": "@WORLD@/tmux", "ANTHROPIC_BASE_URL": "http://127.0.0.1:45609", "ANTHROPIC_AUTH_TOKEN": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "GH_HOST": "github.localhost", "GH_TOKEN": "dummy"}, "seats": {"council-scripted@shop-plan-1": {}}}'
+  state/rigs/shop/environment.json: '{"base": {"PATH": "@WORLD@/bin", "HOME": "@WORLD@/home", "LANG": "C.UTF-8", "TMPDIR": "@WORLD@/tmp", "XDG_RUNTIME_DIR": "@WORLD@/tmp", "TMUX_TMPDIR": "@WORLD@/tmp", "RIG_TMUX_SOCKET": "@WORLD@/tmux", "ANTHROPIC_BASE_URL": "http://127.0.0.1:45609", "ANTHROPIC_AUTH_TOKEN": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}, "seats": {"dev-builder@shop": {"COLOUR": "blue"}, "dev-reviewer@shop": {}, "solo-far@shop": {"COLOUR": "blue"}, "solo-helper@shop": {}}}'
   state/rigs/shop/proofs/fd64a83e03b7a83f08ab/figures.txt: |
     12 ms
-  state/rigs/shop/seats/dev-builder/transcript: "\e]rig;--- started 2026-12-25T19:48:09Z (asked) ---\a\e[?2004h\r\n\r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask:  \"what changed, and how you verified it\" [end from rig, rig message 1]\r\e[1A\e[0Jheard 334 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask:  \"what changed, and how you verified it\" [end from rig, rig message 3]\r\e[1A\e[0Jheard 502 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask:  \"what changed, and how you verified it\" [end from rig, rig message 5]\r\e[1A\e[0Jheard 214 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: uestion. Question: Which way? Answer: up [end from rig, rig message 6]\r\e[1A\e[0Jheard 119 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: rig message 8 from human] Good morning [end from human, rig message 8]\r\e[1A\e[0Jheard 71 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: [rig message 12 from human] From afar [end from human, rig message 12]\r\e[1A\e[0Jheard 70 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: because: It installs there Answer: deny [end from rig, rig message 14]\r\e[1A\e[0Jheard 214 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: bye"
-  state/rigs/shop/seats/dev-reviewer/transcript: "\e]rig;--- started 2026-12-25T19:48:09Z (asked) ---\a\e[?2004h\r\n\r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: sk, integration-breakage, defect, other) [end from rig, rig message 2]\r\e[1A\e[0Jheard 580 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: sk, integration-breakage, defect, other) [end from rig, rig message 4]\r\e[1A\e[0Jheard 839 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: message 7 from human] How is it going? [end from human, rig message 7]\r\e[1A\e[0Jheard 75 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: rig message 9 from human] Good morning [end from human, rig message 9]\r\e[1A\e[0Jheard 71 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask:  @NAME only to give that seat a turn. [end from human, rig message 10]\r\e[1A\e[0Jheard 208 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: bye"
+  state/rigs/shop/seats/dev-builder/transcript: "\e]rig;--- started 2026-12-25T19:54:20Z (asked) ---\a\e[?2004h\r\n\r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask:  \"what changed, and how you verified it\" [end from rig, rig message 1]\r\e[1A\e[0Jheard 334 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask:  \"what changed, and how you verified it\" [end from rig, rig message 3]\r\e[1A\e[0Jheard 502 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask:  \"what changed, and how you verified it\" [end from rig, rig message 5]\r\e[1A\e[0Jheard 214 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: uestion. Question: Which way? Answer: up [end from rig, rig message 6]\r\e[1A\e[0Jheard 119 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: rig message 8 from human] Good morning [end from human, rig message 8]\r\e[1A\e[0Jheard 71 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: [rig message 11 from human] From afar [end from human, rig message 11]\r\e[1A\e[0Jheard 70 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: because: It installs there Answer: deny [end from rig, rig message 13]\r\e[1A\e[0Jheard 214 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: bye"
+  state/rigs/shop/seats/dev-reviewer/transcript: "\e]rig;--- started 2026-12-25T19:54:20Z (asked) ---\a\e[?2004h\r\n\r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: sk, integration-breakage, defect, other) [end from rig, rig message 2]\r\e[1A\e[0Jheard 580 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: sk, integration-breakage, defect, other) [end from rig, rig message 4]\r\e[1A\e[0Jheard 839 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: message 7 from human] How is it going? [end from human, rig message 7]\r\e[1A\e[0Jheard 75 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: rig message 9 from human] Good morning [end from human, rig message 9]\r\e[1A\e[0Jheard 71 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask:  @NAME only to give that seat a turn. [end from human, rig message 10]\r\e[1A\e[0Jheard 208 characters\r\n\r\nask: \r\e[1A\e[0J\r\nask: \r\e[1A\e[0J\r\nask: bye"
   state/secrets/.api-token: a-dummy-token-for-the-api
   state/secrets/.nowhere#aadeb30f: nowhere://a-dummy-token
   state/secrets/SHOP_KEY: the dummy value of SHOP_KEY
@@ -141,14 +141,14 @@ files:
           ready: ^ask:\s*$
           working: ^thinking for
 shared:
-  state/host.json: '{"name": "first", "token": "221f5e5677f26f6f", "trust": false, "clones": ["@WORLD@/shop"]}'
+  state/host.json: '{"name": "first", "token": "b4343cb15ad5faa2", "trust": false, "clones": ["@WORLD@/shop"]}'
   state/secrets/.store: '@STORE@'
 worktrees:
   state/worktrees/hub/dev-shell: rig/hub/seat/dev-shell
   state/worktrees/shop-plan-1/council-scripted: rig/shop-plan-1/seat/council-scripted
   state/worktrees/shop/dev-builder: rig/shop/seat/dev-builder
   state/worktrees/shop/dev-reviewer: rig/shop/seat/dev-reviewer
-  state/worktrees/shop/landing: aaff66351ae7fb6dc99d202fcf5f1aec68cbe75b
+  state/worktrees/shop/landing: d24be7a9b623d16113d21ad984118c659a55c806
   state/worktrees/shop/row_4: rig/shop/row/4
   state/worktrees/shop/solo-far: rig/shop/seat/solo-far
   state/worktrees/shop/solo-helper: rig/shop/seat/solo-helper
