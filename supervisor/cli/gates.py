@@ -7,7 +7,8 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
 from supervisor.cli.queue import brief, numbered
-from supervisor.ops import gates
+from supervisor.ops import approvals as standing
+from supervisor.ops import gates, reverts
 
 
 @click.command()
@@ -64,7 +65,7 @@ def add(
     \b
     Example: rig approvals add --path db/migrations/ --until 12h --reason "the schema rework"
     """
-    made = call(gates.stand, rig, paths, mission, until, reason)
+    made = call(standing.add, rig, paths, mission, until, reason)
     output.report(made, as_json, f"Recorded standing approval {made['id']}.")
 
 
@@ -77,7 +78,7 @@ def list_approvals(rig: str | None, as_json: bool) -> None:
     Example: rig approvals list
     """
     output.table(
-        call(gates.standing, rig), ("id", "paths", "mission", "until", "reason"), as_json, "No standing approvals."
+        call(standing.page, rig), ("id", "paths", "mission", "until", "reason"), as_json, "No standing approvals."
     )
 
 
@@ -90,7 +91,7 @@ def remove(number: int, rig: str | None, as_json: bool) -> None:
 
     Example: rig approvals remove 1
     """
-    output.report(call(gates.withdraw, rig, number), as_json, f"Removed standing approval {number}.")
+    output.report(call(standing.remove, rig, number), as_json, f"Removed standing approval {number}.")
 
 
 @click.command()
@@ -103,5 +104,5 @@ def revert(number: int, reason: str | None, rig: str | None, as_json: bool) -> N
 
     Example: rig revert 7 --reason "it broke sign-in"
     """
-    row = call(gates.revert, number, reason)
+    row = call(reverts.revert, number, reason)
     output.report(row, as_json, brief(row))

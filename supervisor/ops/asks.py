@@ -15,13 +15,13 @@ from supervisor.model.records import (
     Delegation,
     Ladder,
     Rig,
-    RigState,
     Row,
     Wanted,
 )
 from supervisor.model.text import accept, iso, listed
 from supervisor.model.transitions import Move
 from supervisor.ops import views
+from supervisor.ops.rows import wake_for
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import asks, mail, refusals
 from supervisor.seats.state import ask_for
@@ -84,8 +84,7 @@ def answer(session: Session, number: int, text: str) -> Data:
             text += " (the operator's answer, by the user's leave)" * (text not in found.options)
         found = asks.close(store, found, text, session.actor)
         pass_on(session, found)
-    if session.site.rig(found.rig).state != RigState.DOWN:
-        session.wake()
+    wake_for(session, session.site.rig(found.rig))
     return views.ask(found)
 
 

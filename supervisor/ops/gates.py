@@ -1,25 +1,20 @@
-"""The gate, and the human's say in it: overrides, approvals and reverts."""
-
-import time
-from collections.abc import Sequence
+"""The gate, and the human's say in it: overrides and approvals."""
 
 from supervisor.host.git import Git
 from supervisor.landing import clearance, evidence
-from supervisor.model import flows, gate, scope
-from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import HUMAN, SUPERVISOR, Ask, Rig, Row, RowState, StageKind, Standing
-from supervisor.model.text import accept, choice, iso, listed, moment
+from supervisor.model import gate, scope
+from supervisor.model.errors import RigError
+from supervisor.model.records import HUMAN, Ask, Rig, Row, RowState, StageKind
+from supervisor.model.text import accept, choice
 from supervisor.model.transitions import Move
-from supervisor.ops import views
-from supervisor.ops.rows import MAX_LABEL, changed, one_line, wake_for
+from supervisor.ops import approvals, views
+from supervisor.ops.rows import wake_for
 from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import asks, mail, travel, workspace
+from supervisor.seats import asks, mail, travel
 from supervisor.work import proofs
-from supervisor.work.moves import file_row, find, move
+from supervisor.work.moves import find, move
 
 GRANT, REFUSE = "grant", "refuse"
-MAX_REASON = 4000
-MAX_STANDING = 200
 
 
 def landing_row(session: Session, number: int) -> tuple[Rig, Row]:
@@ -38,7 +33,7 @@ def show(session: Session, number: int) -> list[Data]:
 def override(session: Session, number: int, name: str, reason: str) -> Data:
     """A seat's request is an ask. The human's own is recorded as one too, granted at once."""
     store, (rig, row) = session.store, landing_row(session, number)
-    reason = accept(reason, "reason", limit=MAX_REASON)
+    reason = accept(reason, "reason", limit=approvals.MAX_REASON)
     if (name := choice(name, "gate", tuple(gate.GATES))) in gate.FINAL:
         instead = f"Release it: rig queue release {number}" if name == "hold" else "Make it pass"
         raise RigError(f"The {name} gate cannot be overridden. {instead}.")
@@ -89,7 +84,7 @@ def settle(session: Session, rig: Rig, ask: Ask) -> None:
         proofs.add(store, row, ask.gate, word != clearance.REJECT, ask.commit, words or word, by=HUMAN, family=HUMAN)
         if word == clearance.ALWAYS:
             files = gate.unapproved(evidence.gather(session.site, rig, row))
-            stand(
+            approvals.add(
                 Session(session.site, None, actor=session.actor),
                 rig.name,
                 [scope.literal(path) for path in files],
@@ -122,113 +117,3 @@ def go_past(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     move(store, row, Move.DIVERT, session.actor, f"{ask.gate} was overridden", to=to.name, findings="")
     if holder := store.seats.get(row.owner):
         mail.notify(store, rig, holder, "overridden", {"row": row}, now=True)
-
-
-def standing_view(one: Standing) -> Data:
-    return {"id": one.id, "paths": one.paths, "mission": one.mission, "until": iso(one.until), "reason": one.reason}
-
-
-@operation
-def stand(
-    session: Session, rig: str | None, paths: Sequence[str], mission: str | None, until: str | None, reason: str
-) -> Data:
-    """Record a standing approval. Rows that already wait for one are looked at again."""
-    session.require_human("record an approval")
-    store, patterns = session.store, scope.accept(paths)
-    with store.transaction():
-        found = session.rig(rig)
-        if len(found.approvals) >= MAX_STANDING:
-            raise BadInput(f"There are already {MAX_STANDING} standing approvals. Remove one: rig approvals list")
-        ends = None if until is None else moment(until, time.time())
-        label, why = mission and one_line(mission, "mission", MAX_LABEL), accept(reason, "reason", limit=MAX_REASON)
-        made = Standing(1 + max((one.id for one in found.approvals), default=0), patterns, label, ends, why)
-        store.rigs.update(found, approvals=(*found.approvals, made))
-        store.log("rig.approval_added", found, session.actor, **standing_view(made))
-        for ask in store.asks.open(found.name):
-            for row in store.rows.parked_on(ask) if (ask.kind, ask.gate) == ("approval", "approval") else ():
-                if not gate.unapproved(evidence.gather(session.site, session.site.rig(found.name), row)):
-                    asks.close(store, ask, None)
-                    move(store, row, Move.UNBLOCK, session.actor)
-    wake_for(session, found)
-    return standing_view(made)
-
-
-@operation
-def standing(session: Session, rig: str | None) -> list[Data]:
-    return [standing_view(one) for one in session.rig(rig).approvals if one.until is None or one.until > time.time()]
-
-
-@operation
-def withdraw(session: Session, rig: str | None, number: int) -> Data:
-    session.require_human("remove an approval")
-    with session.store.transaction():
-        found = session.rig(rig)
-        if not (gone := next((one for one in found.approvals if one.id == number), None)):
-            raise RigError(f"There is no standing approval {number}. See: rig approvals list")
-        session.store.rigs.update(found, approvals=tuple(one for one in found.approvals if one != gone))
-        session.store.log("rig.approval_removed", found, session.actor, **standing_view(gone))
-    return standing_view(gone)
-
-
-@operation
-def revert(session: Session, number: int, reason: str | None) -> Data:
-    """A new row, through the same gates. git writes its commit, unless that conflicts and a builder has to."""
-    from supervisor.work.assign import free_branch
-
-    store, (rig, row) = session.store, landing_row(session, number)
-    if not (session.caller and (session.caller.role, session.caller.rig) == ("lead", rig.name)):
-        session.require_human("revert a row")
-    if row.state != RowState.DONE or not row.merged:
-        raise RigError(
-            f"rig has not landed row {number}, so there is nothing to revert. To stop it: rig queue cancel {number}"
-        )
-    why = accept(reason, "reason", limit=MAX_REASON) if reason else "no reason was given"
-    tree = workspace.of(rig, workspace.by_hand(session.site, rig, row._replace(id=0)))
-    with workspace.turn(session.site, workspace.by_hand(session.site, rig, row)):
-        earlier = store.rows.keyed(rig.name, key := f"revert:{number}")
-        if earlier and earlier.state != RowState.CANCELLED:
-            return views.row(earlier, rig.state)
-        tip = workspace.fresh_tip(rig, row.base)
-        tree.create(tip) if not tree.exists() else tree.reset(tip)
-        try:
-            conflicts = tree.revert(row.merged, f"Revert row {number}: {row.summary}\n\n{why}")
-            head = tree.head()
-        finally:
-            tree.remove()
-        if not conflicts and not tree.repo.changed(tip, head):
-            raise RigError(
-                f"{rig.rules.onto(row.base)} no longer has the change of row {number}, so there is nothing to revert."
-            )
-        body = f"Take row {number}, which landed as {row.merged}, back out. {session.actor} says: {why}"
-        body += f"\n\n`git revert` conflicts in {listed(conflicts)}. Keep what has landed since." * bool(conflicts)
-        with store.transaction():
-            if earlier:
-                store.rows.update(earlier, key=None)
-            made = file_row(
-                store,
-                rig,
-                f"Revert row {number}: {row.summary}"[:900],
-                body,
-                row.flow,
-                stages=flows.from_build(row.stages),
-                fork=tip,
-                actor=session.actor,
-                key=key,
-                priority="urgent",
-                base=row.base,
-            )
-            if not conflicts:
-                tree.repo.make_branch(branch := free_branch(tree.repo, made), head)
-                notes = {"blast_radius": f"Undoes row {number} exactly. {row.notes.get('blast_radius', '')}".strip()}
-                made = move(
-                    store,
-                    made,
-                    Move.START,
-                    SUPERVISOR,
-                    branch=branch,
-                    authors=(SUPERVISOR,),
-                    lock=store.rows.highest_lock(rig.name) + 1,
-                )
-                made = move(store, made, Move.ADVANCE, SUPERVISOR, head=head, notes=notes)
-    travel.publish(session.site, rig, made)
-    return changed(session, rig, made)

@@ -195,6 +195,11 @@ def steerable(session: Session, number: int) -> Row:
     return row
 
 
+def brief_is_unread(session: Session, row: Row) -> bool:
+    """Then its owner need not be told that it has lost the row."""
+    return any(one.row_id == row.id and not one.pastes for one in session.store.messages.pending(row.owner))
+
+
 @operation
 def cancel(session: Session, number: int) -> Data:
     store = session.store
@@ -202,9 +207,7 @@ def cancel(session: Session, number: int) -> Data:
         row = before = steerable(session, number)
         rig = session.site.rig(row.rig)
         if row.state != RowState.CANCELLED:
-            unread = any(
-                message.row_id == row.id and not message.pastes for message in store.messages.pending(row.owner)
-            )
+            unread = brief_is_unread(session, row)
             left = f"; pull request #{row.pull.number} is left open" * bool(row.pull.number)
             row = move(store, row, Move.CANCEL, session.actor, reason=f"cancelled by {session.actor}{left}")
             if before.owner not in (None, HUMAN) and before.owner and not unread:

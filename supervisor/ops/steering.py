@@ -7,7 +7,7 @@ from supervisor.model.records import HUMAN, Rig, RigState, Row, RowState, Seat, 
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.ops import views
-from supervisor.ops.rows import MAX_SUMMARY, changed, destination, one_line, steerable
+from supervisor.ops.rows import MAX_SUMMARY, brief_is_unread, changed, destination, one_line, steerable
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import mail
 from supervisor.work import board, upkeep
@@ -149,7 +149,7 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
         if seat and seat.name == row.owner:
             return views.row(row)
         if row.owner:
-            unread = any(one.row_id == row.id and not one.pastes for one in store.messages.pending(row.owner))
+            unread = brief_is_unread(session, row)
             avoid = row.avoid if seat else (*row.avoid, row.owner)
             row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
             if (old := store.seats.get(before.owner)) and not unread:

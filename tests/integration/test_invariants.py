@@ -9,7 +9,7 @@ import pytest
 
 from supervisor.model import scope
 from supervisor.model.errors import RigError
-from supervisor.ops import asks, gates, proofs, rows, stages, steering
+from supervisor.ops import asks, gates, proofs, reverts, rows, stages, steering
 from tests.support.world import BUILDER, REVIEWER
 
 TEAM = [BUILDER, BUILDER | {"id": "second", "family": "south"}, REVIEWER, REVIEWER | {"id": "kin", "family": "north"}]
@@ -114,7 +114,7 @@ class Play:
             lambda: gates.override(
                 who, row, pick(["check", "scope", "tests", "approval", *["review"] * bool(who.caller)]), "Please"
             ),
-            lambda: self.random.random() < 0.3 and gates.revert(who, row, None),
+            lambda: self.random.random() < 0.3 and reverts.revert(who, row, None),
             self.commit_on_the_trunk,
         ]
         with suppress(RigError):

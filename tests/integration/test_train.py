@@ -7,7 +7,7 @@ import pytest
 from supervisor.host.git import Git
 from supervisor.landing.checker import Checker
 from supervisor.model.errors import RigError
-from supervisor.ops import gates, gc, proofs, rows, stages, steering
+from supervisor.ops import gc, proofs, reverts, rows, stages, steering
 from tests.support.world import BUILDER, REVIEWER
 
 NO_BAD = "test ! -e bad"
@@ -89,7 +89,7 @@ def test_a_squash_keeps_the_author_and_names_the_row_and_its_reviewers(world, de
         == "Rig-Row: 1\nRig-Author: dev-builder@shop\nRig-Reviewer: dev-reviewer@shop"
     )
     assert [entry["action"] for entry in gc.collect(desk.human, None, False)] == ["remove"]
-    desk.approve(undo := gates.revert(desk.human, number, None)["id"])
+    desk.approve(undo := reverts.revert(desk.human, number, None)["id"])
     desk.settle()
     assert (desk.row(undo).state, world.on_trunk("a"), world.on_trunk("b")) == ("done", None, None)
 
@@ -99,9 +99,9 @@ def test_a_revert_goes_through_review_or_to_a_builder_if_it_conflicts(world, des
     first, second = desk.ready(files("a", "b"))
     desk.settle()
     world.commit({"b": "changed since"})
-    clean, conflicting = (gates.revert(desk.human, number, "It broke") for number in (first, second))
+    clean, conflicting = (reverts.revert(desk.human, number, "It broke") for number in (first, second))
     assert (clean["stage"], conflicting["stage"], world.on_trunk("a")) == ("review", "build", "a")
-    assert gates.revert(desk.human, first, None)["id"] == clean["id"]
+    assert reverts.revert(desk.human, first, None)["id"] == clean["id"]
     desk.approve(clean["id"])
     desk.settle()
     assert world.on_trunk("a") is None

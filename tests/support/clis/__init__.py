@@ -1,6 +1,6 @@
 """For each real agent CLI: how to log it in to the scripted model, and what its tools are called.
 
-A module has `API`, `MODEL` (for the team file, and as the request names it), `RULES` (the repository's and the user's
+A module has `MODEL` (for the team file, and as the request names it), `RULES` (the repository's and the user's
 file of instructions), `log_in`, `read`, `write`, `mcp` and `forget`.
 """
 

@@ -1,6 +1,5 @@
 import json
 
-API = "anthropic"
 MODEL = ("claude-sonnet-4-5", "claude-sonnet-4-5")
 RULES = ("CLAUDE.md", ".claude/CLAUDE.md")
 

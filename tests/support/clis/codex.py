@@ -1,4 +1,3 @@
-API = "responses"
 MODEL = ("gpt-other", "gpt-other")
 RULES = ("AGENTS.md", ".codex/AGENTS.md")
 

@@ -1,6 +1,5 @@
 import json
 
-API = "gemini"
 MODEL = ("gemini-other", "gemini-other")
 OWN_FENCE = "not in workspace"  # Its file tools refuse .env and paths outside before the guard is asked.
 RULES = ("GEMINI.md", ".gemini/GEMINI.md")

@@ -1,6 +1,5 @@
 import json
 
-API = "anthropic"
 MODEL = ("anthropic/claude-opus-4-5", "claude-opus-4-5")
 RULES = ("AGENTS.md", ".config/opencode/AGENTS.md")
 

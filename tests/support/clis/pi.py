@@ -1,6 +1,5 @@
 import json
 
-API = "anthropic"
 MODEL = ("local/claude-other", "claude-other")
 RULES = ("AGENTS.md", ".pi/agent/AGENTS.md")
 

@@ -1,0 +1,64 @@
+"""Standing approvals, which the human gives in advance."""
+
+import time
+from collections.abc import Sequence
+
+from supervisor.landing import evidence
+from supervisor.model import gate, scope
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.records import Standing
+from supervisor.model.text import accept, iso, moment
+from supervisor.model.transitions import Move
+from supervisor.ops.rows import MAX_LABEL, one_line, wake_for
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import asks
+from supervisor.work.moves import move
+
+MAX_REASON = 4000
+MAX_STANDING = 200
+
+
+def view(one: Standing) -> Data:
+    return {"id": one.id, "paths": one.paths, "mission": one.mission, "until": iso(one.until), "reason": one.reason}
+
+
+@operation
+def add(
+    session: Session, rig: str | None, paths: Sequence[str], mission: str | None, until: str | None, reason: str
+) -> Data:
+    """Rows that already wait for one are looked at again."""
+    session.require_human("record an approval")
+    store, patterns = session.store, scope.accept(paths)
+    with store.transaction():
+        found = session.rig(rig)
+        if len(found.approvals) >= MAX_STANDING:
+            raise BadInput(f"There are already {MAX_STANDING} standing approvals. Remove one: rig approvals list")
+        ends = None if until is None else moment(until, time.time())
+        label, why = mission and one_line(mission, "mission", MAX_LABEL), accept(reason, "reason", limit=MAX_REASON)
+        made = Standing(1 + max((one.id for one in found.approvals), default=0), patterns, label, ends, why)
+        store.rigs.update(found, approvals=(*found.approvals, made))
+        store.log("rig.approval_added", found, session.actor, **view(made))
+        for ask in store.asks.open(found.name):
+            for row in store.rows.parked_on(ask) if (ask.kind, ask.gate) == ("approval", "approval") else ():
+                if not gate.unapproved(evidence.gather(session.site, session.site.rig(found.name), row)):
+                    asks.close(store, ask, None)
+                    move(store, row, Move.UNBLOCK, session.actor)
+    wake_for(session, found)
+    return view(made)
+
+
+@operation
+def page(session: Session, rig: str | None) -> list[Data]:
+    return [view(one) for one in session.rig(rig).approvals if one.until is None or one.until > time.time()]
+
+
+@operation
+def remove(session: Session, rig: str | None, number: int) -> Data:
+    session.require_human("remove an approval")
+    with session.store.transaction():
+        found = session.rig(rig)
+        if not (gone := next((one for one in found.approvals if one.id == number), None)):
+            raise RigError(f"There is no standing approval {number}. See: rig approvals list")
+        session.store.rigs.update(found, approvals=tuple(one for one in found.approvals if one != gone))
+        session.store.log("rig.approval_removed", found, session.actor, **view(gone))
+    return view(gone)

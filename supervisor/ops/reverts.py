@@ -1,0 +1,78 @@
+"""Taking a landed row back out."""
+
+from supervisor.model import flows
+from supervisor.model.errors import RigError
+from supervisor.model.records import SUPERVISOR, RowState
+from supervisor.model.text import accept, listed
+from supervisor.model.transitions import Move
+from supervisor.ops import views
+from supervisor.ops.approvals import MAX_REASON
+from supervisor.ops.gates import landing_row
+from supervisor.ops.rows import changed
+from supervisor.ops.session import Data, Session, operation
+from supervisor.seats import travel, workspace
+from supervisor.work.moves import file_row, move
+
+
+@operation
+def revert(session: Session, number: int, reason: str | None) -> Data:
+    """A new row, through the same gates. git writes its commit, unless that conflicts and a builder has to."""
+    from supervisor.work.assign import free_branch
+
+    store, (rig, row) = session.store, landing_row(session, number)
+    if not (session.caller and (session.caller.role, session.caller.rig) == ("lead", rig.name)):
+        session.require_human("revert a row")
+    if row.state != RowState.DONE or not row.merged:
+        raise RigError(
+            f"rig has not landed row {number}, so there is nothing to revert. To stop it: rig queue cancel {number}"
+        )
+    why = accept(reason, "reason", limit=MAX_REASON) if reason else "no reason was given"
+    tree = workspace.of(rig, workspace.by_hand(session.site, rig, row._replace(id=0)))
+    with workspace.turn(session.site, workspace.by_hand(session.site, rig, row)):
+        earlier = store.rows.keyed(rig.name, key := f"revert:{number}")
+        if earlier and earlier.state != RowState.CANCELLED:
+            return views.row(earlier, rig.state)
+        tip = workspace.fresh_tip(rig, row.base)
+        tree.create(tip) if not tree.exists() else tree.reset(tip)
+        try:
+            conflicts = tree.revert(row.merged, f"Revert row {number}: {row.summary}\n\n{why}")
+            head = tree.head()
+        finally:
+            tree.remove()
+        if not conflicts and not tree.repo.changed(tip, head):
+            raise RigError(
+                f"{rig.rules.onto(row.base)} no longer has the change of row {number}, so there is nothing to revert."
+            )
+        body = f"Take row {number}, which landed as {row.merged}, back out. {session.actor} says: {why}"
+        body += f"\n\n`git revert` conflicts in {listed(conflicts)}. Keep what has landed since." * bool(conflicts)
+        with store.transaction():
+            if earlier:
+                store.rows.update(earlier, key=None)
+            made = file_row(
+                store,
+                rig,
+                f"Revert row {number}: {row.summary}"[:900],
+                body,
+                row.flow,
+                stages=flows.from_build(row.stages),
+                fork=tip,
+                actor=session.actor,
+                key=key,
+                priority="urgent",
+                base=row.base,
+            )
+            if not conflicts:
+                tree.repo.make_branch(branch := free_branch(tree.repo, made), head)
+                notes = {"blast_radius": f"Undoes row {number} exactly. {row.notes.get('blast_radius', '')}".strip()}
+                made = move(
+                    store,
+                    made,
+                    Move.START,
+                    SUPERVISOR,
+                    branch=branch,
+                    authors=(SUPERVISOR,),
+                    lock=store.rows.highest_lock(rig.name) + 1,
+                )
+                made = move(store, made, Move.ADVANCE, SUPERVISOR, head=head, notes=notes)
+    travel.publish(session.site, rig, made)
+    return changed(session, rig, made)
