@@ -4,6 +4,7 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.calling import call, waiter
+from supervisor.cli.send import standing
 from supervisor.ops import messages
 from supervisor.ops.session import Data
 
@@ -63,9 +64,7 @@ def follow(sent: list[Data], reply: bool, timeout: float | None) -> list[Data]:
 def describe(message: Data, several: bool, reply: bool) -> str:
     if reply and message["answer"] is not None:
         return f"{message['seat']}: " * several + str(message["answer"])
-    return f"Message {message['id']} to {message['seat']}: {message['state']}" + f" ({message['reason']})" * bool(
-        message["reason"]
-    )
+    return standing(message)
 
 
 @click.command()

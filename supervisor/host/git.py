@@ -109,7 +109,8 @@ class Git:
 
     def tip(self, branch: str) -> str:
         """Of a branch, by its name or by its whole ref."""
-        if not (found := self.commit(branch if branch.startswith("refs/") else f"refs/heads/{branch}")):
+        ref = branch if branch.startswith("refs/") else f"refs/heads/{branch}"
+        if not (found := repos.loose(self.path, ref) or self.commit(ref)):
             raise GitError(f"{self.path} has no branch {branch.removeprefix('refs/heads/')}")
         return found
 
@@ -117,8 +118,8 @@ class Git:
         return self.maybe("show-ref", "-q", "--verify", f"refs/heads/{branch}") is not None
 
     def branch(self) -> str | None:
-        name = self.maybe("symbolic-ref", "-q", "HEAD")
-        return name and name.removeprefix("refs/heads/")
+        name = repos.head_ref(self.path) or self.maybe("symbolic-ref", "-q", "HEAD")
+        return name.removeprefix("refs/heads/") if name and name != "HEAD" else None
 
     def refs(self, prefix: str, *fields: str) -> list[list[str]]:
         form = "%00".join(f"%({field})" for field in ("refname", *fields))

@@ -1,7 +1,15 @@
 """Where things live under RIG_HOME."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
+
+
+@lru_cache(maxsize=4096)
+def in_seat(root: Path, seat: str, *parts: str) -> Path:
+    """Remembered, because building them for each seat would be a third of a sweep."""
+    name, _, rig = seat.partition("@")
+    return root.joinpath("rigs", rig, "seats", name, *parts)
 
 
 class Home:
@@ -58,11 +66,10 @@ class Home:
         return self.rig(rig) / "environment.json"
 
     def seat(self, seat: str) -> Path:
-        name, _, rig = seat.partition("@")
-        return self.rig(rig) / "seats" / name
+        return in_seat(self.root, seat)
 
     def spool(self, seat: str) -> Path:
-        return self.seat(seat) / "spool"
+        return in_seat(self.root, seat, "spool")
 
     def scratch(self, seat: str) -> Path:
         return self.seat(seat) / "scratch"
@@ -71,7 +78,7 @@ class Home:
         return self.seat(seat) / "canary"
 
     def transcript(self, seat: str) -> Path:
-        return self.seat(seat) / "transcript"
+        return in_seat(self.root, seat, "transcript")
 
     def worktree(self, seat: str) -> Path:
         name, _, rig = seat.partition("@")

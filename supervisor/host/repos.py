@@ -1,7 +1,11 @@
 """What can be learnt about a repository from its files alone, cheaply enough for every command and every sweep."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
+
+COMMIT = r"([0-9a-f]{40}|[0-9a-f]{64})\n"
 
 
 def git_folder(checkout: Path) -> Path:
@@ -22,6 +26,27 @@ def main_checkout(inside: Path) -> Path | None:
         if (folder / ".git").exists():
             common = common_folder(folder)
             return common.parent if common.name == ".git" else folder
+    return None
+
+
+def head_ref(checkout: Path) -> str | None:
+    """The branch's whole ref, or HEAD when it is detached. Like the next, None means that git must be asked."""
+    with suppress(OSError, ValueError):
+        text = (git_folder(checkout) / "HEAD").read_text()
+        if re.fullmatch(COMMIT, text):
+            return "HEAD"
+        # It counts only with a file of its own, which rules out a reftable's placeholder and a chain of links.
+        if (found := re.fullmatch(r"ref: (refs/heads/\S+)\n", text)) and loose(checkout, found[1]):
+            return found[1]
+    return None
+
+
+def loose(checkout: Path, ref: str) -> str | None:
+    """The commit of a branch that has a file of its own, which git renames into place and prefers to a packed one."""
+    with suppress(OSError, ValueError):
+        text = ((git_folder if ref == "HEAD" else common_folder)(checkout) / ref).read_text()
+        if re.fullmatch(COMMIT, text) and re.match(r"HEAD|refs/(heads|remotes)/", ref) and ".." not in ref:
+            return text.strip()
     return None
 
 

@@ -47,11 +47,11 @@ class Worktree(Git):
             # git has forgotten it, but the files may be somebody's work.
             self.path.rename(self.path.with_name(f"{self.path.name}.orphaned-{int(time.time())}"))
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if branch and not self.repo.has_branch(branch):
+            self.repo.make_branch(branch, start)
+        where = (str(self.path), branch) if branch else ("--detach", str(self.path), start)
         # Worktrees that are added at once trip over each other's half-written files.
         with files.locked(repos.common_folder(self.repo.path)):
-            if branch and not self.repo.has_branch(branch):
-                self.repo.make_branch(branch, start)
-            where = (str(self.path), branch) if branch else ("--detach", str(self.path), start)
             self.repo.run("worktree", "add", "--quiet", "--force", *where)
 
     def notes(self) -> dict[str, Any]:
@@ -63,7 +63,8 @@ class Worktree(Git):
         files.write(repos.git_folder(self.path) / "rig.json", json.dumps(self.notes() | changes))
 
     def head(self) -> str:
-        return self.run("rev-parse", "--verify", "HEAD")
+        ref = repos.head_ref(self.path)
+        return (ref and repos.loose(self.path, ref)) or self.run("rev-parse", "--verify", "HEAD")
 
     def last_commit_on(self, branch: str) -> str | None:
         """Where it stood on a branch that has been deleted under it."""

@@ -12,7 +12,8 @@ from logging.handlers import RotatingFileHandler
 from supervisor.host import bell, daemon
 from supervisor.host.home import Home
 from supervisor.host.membership import store_url
-from supervisor.loop.sweep import IDLE, Sweep
+from supervisor.loop.pace import IDLE
+from supervisor.loop.sweep import Sweep
 from supervisor.loop.workers import Workers
 from supervisor.model.errors import RigError, Unreachable
 from supervisor.seats.site import Site, listen
@@ -71,7 +72,8 @@ def supervise(home: Home, sweep: Sweep, lock: int) -> None:
             pause = IDLE
             with workers.guard("sweep"):
                 pause = sweep.run(site)
-            listener.wait(pause)
+            if listener.wait(pause):
+                sweep.doze.end()
         with suppress(Unreachable):
             if site and not workers.running():
                 sweep.hosting.lease.resign(site)

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from supervisor.host import files, spool
-from supervisor.loop import calls, visitors
+from supervisor.loop import calls, pace, visitors
 from supervisor.loop.care import Care, Facts
 from supervisor.loop.hosting import Hosting
 from supervisor.loop.landings import Landings
 from supervisor.loop.notifying import Notifying
 from supervisor.loop.routing import Routing
 from supervisor.loop.seating import Seating
-from supervisor.loop.workers import Workers
+from supervisor.loop.workers import Workers, at_once
 from supervisor.model import budget, concerns, hosts, staffing
 from supervisor.model.records import (
     Ask,
@@ -33,21 +33,7 @@ from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
 from supervisor.work import budgets, errands, heavy, inspection, moving, timetable, witness
 
-IDLE, CHANGING, TYPING = 1.0, 0.1, 0.02  # Seconds between passes, when nothing rings.
-BRISK = 2.0  # A screen lags behind hooks and keys, so for this long after one it is watched closely.
-GIVE_WAY = 4  # While seats start, the rest after a pass, as a multiple of the CPU that it took.
 LOG_LAG = 30  # A CLI may write a turn's usage some time after its last hook.
-
-
-def pause(mail: Sequence[Message], views: Mapping[str, View]) -> float:
-    """Until the next pass. A paste that is settling needs none before its Enter is due."""
-    now = time.time()
-    pauses = [CHANGING if any(abs(now - view.launch.hook_at) < BRISK for view in views.values()) else IDLE]
-    for message in mail:
-        if message.seat in views and (waited := abs(now - (message.typed_at or 0))) < BRISK:
-            left = views[message.seat].runtime.settle - waited
-            pauses.append(left if left > 0 and not message.enters else TYPING)
-    return min(pauses)
 
 
 class Sweep:
@@ -55,18 +41,20 @@ class Sweep:
         self.workers, self.guard = workers, workers.guard
         self.seating, self.routing, self.care = Seating(workers), Routing(workers), Care(workers)
         self.landings, self.notifying = Landings(workers), Notifying(workers)
-        self.hosting = Hosting(workers)
+        self.hosting, self.doze = Hosting(workers), pace.Doze()
         self.inspected: dict[str, float] = {}  # For each seat, the prompt whose turn was last looked into.
         self.overspent: dict[str, Ask] = {}  # By rig, as of
         self.counted: object = None  # this usage, event and day.
 
     def run(self, site: Site) -> float:
         """Returns the seconds until the next pass."""
+        if self.doze.lasts(site):
+            return pace.IDLE
         store, began = site.store, time.thread_time()
         held = set(self.workers.held())
         rigs, seats = self.hosting.begin(site), store.seats.here()
         newer = {seat.rig for seat in seats} - {rig.name for rig in rigs}
-        if [seat for seat in seats if self.read_spool(site, seat)] or newer:
+        if self.read_spools(site, seats) or newer:
             seats, rigs = store.seats.here(), store.rigs.all()
         self.care.begin(site, seats)
         facts = self.gather(site, rigs)
@@ -92,10 +80,9 @@ class Sweep:
             self.notifying.sweep(site, facts.rigs, teams, self.hosting.cluster, held)
         with self.guard("status lines"):
             self.seating.label(site, facts, here)
-        starting = any(seat.state == SeatState.STARTING for seat in seats)
-        if starting:  # Each step of each start rings, and a pass for every ring would take a core from them.
-            time.sleep(min(CHANGING, GIVE_WAY * (time.thread_time() - began)))
-        return min(pause(store.messages.pending() if facts.mail else (), views), CHANGING if starting else IDLE)
+        if not (held or self.workers.held()):
+            self.doze.consider(site, here, self.seating.panes)
+        return pace.pause(site, seats, views, time.thread_time() - began)
 
     def team(self, site: Site, rig: Rig, here: Sequence[Seat]) -> list[Seat]:
         """Other hosts' seats matter to the leader, and to a host that may have to find one of its own a stand-in."""
@@ -104,16 +91,32 @@ class Sweep:
         everyone = site.store.seats.all(rig.name) if site.url and (site.leads(rig) or troubled) else own.values()
         return [own.get(seat.name, seat) for seat in everyone]
 
-    def read_spool(self, site: Site, seat: Seat) -> bool:
-        """Whether the agent had reported anything."""
-        reports = []
-        with self.guard(seat.name):
-            items = spool.items(site.home.spool(seat.name))
-            reports = [item for item in items if item.kind != "call"]
-            hooks.drain(site.store, seat, reports)
-            if call := next((item for item in items if item.kind == "call"), None):
-                self.workers.start([f"call from {seat.name}"], partial(calls.serve, seat=seat.name, item=call))
+    def read_spools(self, site: Site, seats: Sequence[Seat]) -> bool:
+        """Whether any agent had reported anything."""
+        reports, asked = [], {}
+        for seat in seats:
+            with self.guard(seat.name):
+                items = spool.items(site.home.spool(seat.name))
+                if told := [item for item in items if item.kind != "call"]:
+                    reports.append((seat, told))
+                if call := next((item for item in items if item.kind == "call"), None):
+                    asked[seat.name] = call
+        self.apply(site, reports)
+        for name, call in asked.items():
+            self.workers.start([f"call from {name}"], partial(calls.serve, seat=name, item=call))
         return bool(reports)
+
+    def apply(self, site: Site, reports: list[tuple[Seat, list[spool.Item]]]) -> None:
+        """One of each seat's to a commit, so that a crash leaves no more than one to be applied twice."""
+        while at_once(site.store, [partial(hooks.take_in, site.store, seat, items[0]) for seat, items in reports]):
+            applied, reports = reports, []
+            for seat, (first, *rest) in applied:
+                with self.guard(seat.name):
+                    first.path.unlink(missing_ok=True)
+                    reports += [(seat, rest)] if rest else []
+        for seat, items in reports:
+            with self.guard(seat.name):
+                hooks.drain(site.store, seat, items)
 
     def inspect(self, facts: Facts, views: Mapping[str, View], held: set[str]) -> None:
         """Once after each turn, and before the seat's worktree is switched."""
@@ -239,15 +242,22 @@ class Sweep:
         asks.stand(store, standing, wanted)
 
     def type(self, site: Site, views: Sequence[View], facts: Facts) -> None:
-        strokes = []
-        for view in (view for view in views if view.seat.is_agent):
-            with self.guard(view.seat.name):
-                for message in facts.mail.get(view.seat.name, ()):
-                    if (why := facts.held_up(view.seat, message)) and why != message.reason:
-                        site.store.messages.update(message, reason=why)
-                stroke = (delivery.interrupt if view.launch.interrupt else delivery.clear_leftover)(site, view)
-                if not stroke and (queue := facts.sendable(view.seat)):
-                    stroke = delivery.advance(site, view, queue)
-                strokes += [stroke] if stroke else []
-        if strokes:
-            delivery.strike(site, strokes)
+        agents = {view.seat.name: view for view in views if view.seat.is_agent}
+        ready = [view for name, view in agents.items() if name in facts.mail and view.doing == SeatState.IDLE]
+        strokes = at_once(site.store, [partial(self.stroke, site, view, facts) for view in ready]) or []
+        for view in ready if strokes else ():
+            del agents[view.seat.name]
+        for name, view in agents.items():
+            with self.guard(name):
+                strokes.append(self.stroke(site, view, facts))
+        if any(strokes):
+            delivery.strike(site, [stroke for stroke in strokes if stroke])
+
+    def stroke(self, site: Site, view: View, facts: Facts) -> delivery.Stroke | None:
+        for message in facts.mail.get(view.seat.name, ()):
+            if (why := facts.held_up(view.seat, message)) and why != message.reason:
+                site.store.messages.update(message, reason=why)
+        stroke = (delivery.interrupt if view.launch.interrupt else delivery.clear_leftover)(site, view)
+        if not stroke and (queue := facts.sendable(view.seat)):
+            return delivery.advance(site, view, queue)
+        return stroke

@@ -3,17 +3,21 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import TypeVar
 
 from supervisor.host import bell
 from supervisor.host.home import Home
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.seats.site import Site
+from supervisor.store.tables import Store
 
 log = logging.getLogger(__name__)
 REST = 2.0  # After a failure, so that a job that cannot work does not spin.
 REPEAT_LOG = 300
+MANY = 5
+R = TypeVar("R")
 
 
 class Guard:
@@ -35,6 +39,17 @@ class Guard:
             yield
         except Exception as error:  # noqa: BLE001
             self.report(subject, error)
+
+
+def at_once(store: Store, steps: Sequence[Callable[[], R]]) -> list[R] | None:
+    """Many seats' writes for the price of one commit.
+
+    None if they are few, or if one fails and so all are undone. They are then to be taken singly, each under the guard.
+    """
+    if len(steps) >= MANY:
+        with suppress(Exception), store.transaction():
+            return [step() for step in steps]
+    return None
 
 
 class Workers:

@@ -45,18 +45,22 @@ def script(home: Home, seat: Seat, repeat_role: Path | None) -> str:
 def drain(store: Store, seat: Seat, items: list[spool.Item]) -> None:
     """Each file goes only once it is applied, and applying one twice does no harm."""
     for item in items:
-        if (content := item.read()) and item.kind == "guard":
-            told = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
-            store.log("guard.failed" if content.get("slip") else "guard.refused", seat, seat.name, **told)
-        elif content:
-            signal = runtimes.of(seat).signal(content) if item.kind == "hook" else reported(content)
-            if signal.log and seat.spec.sandbox:
-                signal = signal._replace(log=sandbox.outside(item.path.parents[1], signal.log))
-            with store.transaction():
-                launch = store.launches.get(item.launch)
-                if launch and launch.seat == seat.name and item.path.exists():  # A worker may have been first.
-                    apply(store, launch, signal._replace(at=item.at / 1e9))
+        take_in(store, seat, item)
         item.path.unlink(missing_ok=True)
+
+
+def take_in(store: Store, seat: Seat, item: spool.Item) -> None:
+    if (content := item.read()) and item.kind == "guard":
+        told = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
+        store.log("guard.failed" if content.get("slip") else "guard.refused", seat, seat.name, **told)
+    elif content:
+        signal = runtimes.of(seat).signal(content) if item.kind == "hook" else reported(content)
+        if signal.log and seat.spec.sandbox:
+            signal = signal._replace(log=sandbox.outside(item.path.parents[1], signal.log))
+        with store.transaction():
+            launch = store.launches.get(item.launch)
+            if launch and launch.seat == seat.name and item.path.exists():  # A worker may have been first.
+                apply(store, launch, signal._replace(at=item.at / 1e9))
 
 
 def reported(content: dict[str, object]) -> Signal:

@@ -12,7 +12,7 @@ from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.records import HUMAN, Rig, RigKind, Row, Seat, SeatSpec, StageKind
-from supervisor.seats import environment, fence, travel
+from supervisor.seats import travel
 from supervisor.seats.site import Site
 
 SETUP_SECONDS = 3600
@@ -111,6 +111,8 @@ def furnish(
 
 
 def furnish_seat(site: Site, rig: Rig, seat: Seat, wanted: Wanted, starts: Callable[[], object] = tuple) -> None:
+    from supervisor.seats import environment  # Late, as it loads every runtime, which `rig done` does not need.
+
     env = secrets.granted(site.home.secrets, site.env(rig.name, seat.name), seat.spec.secrets)
     env = environment.with_ports(env, seat.port) | {"RIG_SEAT": seat.name}
     furnish(rig, of(rig, seat), env, site.home.seat(f"{seat.local_name}@{rig.name}") / "setup.log", wanted, starts)
@@ -184,6 +186,8 @@ def at_home(site: Site, seat: Seat, tree: Worktree, trunk: str) -> None:
 
 def tidy(site: Site, name: str, wanted: Wanted) -> None:
     """Between turns, for a seat that holds no row: leave the last row's branch, or follow the trunk."""
+    from supervisor.seats import fence
+
     with turn(site, site.seat(name)):
         seat = site.seat(name)
         rig = site.rig(seat.rig)

@@ -4,7 +4,7 @@ import threading
 import time
 from contextlib import contextmanager
 
-from supervisor.loop.sweep import BRISK
+from supervisor.loop.pace import BRISK
 from supervisor.ops import rows
 from supervisor.ops.session import Session
 from supervisor.runtimes.claude import Claude

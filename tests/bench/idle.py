@@ -7,7 +7,7 @@ from contextlib import closing
 
 import psutil
 
-from supervisor.loop.sweep import LOG_LAG
+from supervisor.loop.pace import SILENT
 from tests.bench.crew import megabytes, used
 from tests.support.world import BUILDER, World
 
@@ -41,7 +41,7 @@ def measure():
         with subprocess.Popen(words, env=world.env, stdout=subprocess.PIPE) as loop:
             try:
                 assert int(loop.stdout.readline()) == SEATS
-                theirs, _ = watch(psutil.Process(loop.pid), LOG_LAG)  # Meanwhile the team's start fades.
+                theirs, _ = watch(psutil.Process(loop.pid), SILENT)  # Meanwhile the team's start fades.
             finally:
                 loop.kill()
         ours, size = watch(supervisor, SECONDS)

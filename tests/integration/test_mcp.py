@@ -168,7 +168,7 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
 
 
 def test_the_tools_are_described_and_documented(world, connect):
-    from supervisor.cli.main import MODULES
+    from supervisor.cli.root import MODULES
 
     manual = (ROOT / "docs/reference/mcp.md").read_text()
     user, seat = connect(world.env).tools(), connect(world.env | {"RIG_LAUNCH_ID": "any"}).tools()

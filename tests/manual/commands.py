@@ -6,7 +6,7 @@ from functools import cache
 
 import click
 
-from supervisor.cli.main import rig
+from supervisor.cli.root import rig
 
 
 def below(parent, name):

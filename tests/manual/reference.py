@@ -4,7 +4,7 @@ import inspect
 
 import click
 
-from supervisor.cli.main import SECTIONS
+from supervisor.cli.root import SECTIONS
 from tests.manual.commands import example, tree
 from tests.support.world import ROOT
 

@@ -6,8 +6,8 @@ import re
 import click
 import pytest
 
-from supervisor.cli.main import MODULES
 from supervisor.cli.overview import FIRST_STEPS
+from supervisor.cli.root import MODULES
 from tests.manual import mentions, pages, reference
 from tests.manual.commands import calls, example, flags, parse, tree
 from tests.support.world import ROOT

@@ -2,7 +2,7 @@
 
 import click
 
-from supervisor.cli.main import rig
+from supervisor.cli.root import rig
 from supervisor.host.home import Home
 from supervisor.mcp import menus, server
 from supervisor.model.records import Gauge, Quota, Usage

@@ -9,7 +9,7 @@ from unittest import mock
 import click
 from click.testing import CliRunner
 
-from supervisor.cli.main import rig
+from supervisor.cli.root import rig
 
 
 def command_of(words):

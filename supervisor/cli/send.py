@@ -1,0 +1,29 @@
+"""`rig send SEAT TEXT` without click, whose import would be a fifth of the time until the agent has its prompt."""
+
+import os
+from pathlib import Path
+
+from supervisor.host.home import Home
+from supervisor.ops import messages
+from supervisor.ops.session import Data, Session, calling_seat
+from supervisor.seats.site import Site
+
+
+def standing(message: Data) -> str:
+    reason = f" ({message['reason']})" if message["reason"] else ""
+    return f"Message {message['id']} to {message['seat']}: {message['state']}{reason}"
+
+
+def sent(words: list[str]) -> bool:
+    """False, with nothing done, for any option or a store that is out of this process's reach."""
+    plain = len(words) > 1 and words[0] and not any(word.startswith("-") for word in words)
+    if not plain or os.environ.get("RIG_URL") or os.environ.get("RIG_SPOOL"):
+        return False
+    try:
+        folder = Path.cwd()
+    except FileNotFoundError:
+        return False
+    with Site(Home.find()) as site:
+        (message,) = messages.send(Session(site, calling_seat(site), folder), " ".join(words[1:]), words[0])
+    print(standing(message), flush=True)
+    return True
