@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,9 +29,10 @@ class Skill(NamedTuple):
     roles: tuple[str, ...]  # Those that have it unless the user says otherwise.
 
 
-def header(text: str) -> dict[str, object]:
+@lru_cache(maxsize=256)  # Each seat that starts reads the same ones.
+def header(text: str) -> Mapping[str, object]:
     """People write these by hand, and a colon in a description is not YAML."""
-    if not (found := re.match(r"\s*---[ \t]*\n(.*?)\n---", text[:MAX_HEAD], re.S)):
+    if not (found := re.match(r"\s*---[ \t]*\n(.*?)\n---", text, re.S)):
         return {}
     try:
         fields = yaml.load(found[1], yaml.BaseLoader)  # Only text, lists and mappings.
@@ -40,7 +42,7 @@ def header(text: str) -> dict[str, object]:
 
 
 def read(folder: Path, source: str, *, given: bool = False) -> Skill:
-    fields = header(read_text(folder / FILE))
+    fields = header(read_text(folder / FILE)[:MAX_HEAD])
     named = more.get("roles") if isinstance(more := fields.get("metadata"), dict) else None
     roles = tuple(re.findall(r"[\w*-]+", named.lower())) if isinstance(named, str) else (EVERYONE,)
     description = " ".join(text.split()) if isinstance(text := fields.get("description"), str) else ""
