@@ -4,12 +4,14 @@ import fcntl
 import json
 import os
 import pty
+import signal
 import struct
 import subprocess
 import termios
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -21,16 +23,26 @@ filling, committing = threading.Lock(), threading.Lock()
 
 
 def kill(process, with_children):
-    """As the kernel would, short of memory, or a service manager that ends a whole group."""
+    """As the kernel would, short of memory; or a service manager, which ends a whole group."""
     try:
-        doomed = [process, *(process.children(recursive=True) if with_children else ())]
-        process.kill()
-    except psutil.Error:
+        if with_children and process.is_running() and (group := os.getpgid(process.pid)) != os.getpgrp():
+            os.killpg(group, signal.SIGKILL)
+        else:
+            process.kill()
+    except (psutil.Error, OSError):
         return False
-    for child in doomed[1:]:
-        with suppress(psutil.Error):
-            child.kill()
     return True
+
+
+def kill_at_work(process, dice):
+    """Left to chance, few would fall in the instant when its git holds a lock."""
+    deadline = time.monotonic() + dice.choice([0, 3])
+    with suppress(psutil.Error, OSError, KeyError):  # An agent that is only starting has no variables yet.
+        git = Path(process.environ()["RIG_HOME"]).with_name("shop") / ".git"
+        own = "worktrees/" + process.environ().get("RIG_SEAT", "*").removesuffix("@shop")
+        while time.monotonic() < deadline and not any([*git.glob("index.lock"), *git.glob(f"{own}/*.lock")]):
+            time.sleep(0.002)
+    return kill(process, dice.random() < 0.6)
 
 
 def panes(ground, field):
@@ -61,7 +73,7 @@ def order(ground, dice, **what):
 
 def kill_agent(run, dice):
     process = victim(run.ground, dice)[1]
-    return bool(process) and kill(process, dice.random() < 0.5)
+    return bool(process) and kill_at_work(process, dice)
 
 
 def supervisor_of(ground):
@@ -71,7 +83,7 @@ def supervisor_of(ground):
 
 def kill_supervisor(run, dice):
     process = supervisor_of(run.ground)
-    return bool(process) and kill(process, dice.random() < 0.5)
+    return bool(process) and kill_at_work(process, dice)
 
 
 def kill_tmux(run, dice):

@@ -44,9 +44,9 @@ class Labour:
                 self.clear_lock(str(error))
 
     def clear_lock(self, error):
-        """As git's own message advises, for a lock in this worktree."""
+        """As git's own message advises."""
         for word in error.split("'"):
-            if word.endswith("/index.lock") and "File exists" in error:
+            if word.endswith(".lock") and "File exists" in error:
                 Path(word).unlink(missing_ok=True)
 
     def save(self, folder):
