@@ -21,6 +21,7 @@ def migrations() -> list[str]:
 class Database(ABC):
     shared: ClassVar[bool] = False  # Other hosts may use it too.
     NOW: ClassVar[str]  # The engine's own clock, in Unix seconds.
+    VERSION: ClassVar[str] = ""  # Differs between any two committed records of a table, if the engine has such a thing.
 
     def __init__(self, name: str, on_commit: Callable[[], None], mask: Callable[[str], str]) -> None:
         self.name, self.on_commit, self.mask = name, on_commit, mask

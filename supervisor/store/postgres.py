@@ -108,6 +108,7 @@ def storable(value: Any) -> Any:
 class Postgres(Database):
     shared = True
     NOW = "extract(epoch FROM clock_timestamp())"
+    VERSION = "xmin::text || ctid::text"
 
     def __init__(self, url: str, on_commit: Callable[[], None], mask: Callable[[str], str] = str) -> None:
         super().__init__(without_password(url), on_commit, mask)

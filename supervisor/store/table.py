@@ -13,6 +13,7 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 # The columns that hold what people and agents wrote. No secret's value is stored in one.
 PROSE = {"text", "answer", "summary", "body", "contract", "findings", "notes", "brief", "reason", "trouble", "hold"}
 PROSE |= {"note", "output", "data", "command", "relay", "limit", "calls", "fields", "subject", "title", "step"}
+MOST_CHANGED = 500
 
 
 def plain(value: Any) -> Any:
@@ -83,6 +84,7 @@ class Table(Generic[Record]):
     def __init__(self, database: Database) -> None:
         self.database = database
         self.columns = ", ".join(f'"{field}"' for field in self.record._fields)
+        self.recalled: dict[object, dict[str, Record]] = {}  # By question, then by version.
 
     def encode(self, name: str, value: Any) -> Any:
         value = masked(plain(value), self.database.mask) if name in PROSE else plain(value)
@@ -98,6 +100,25 @@ class Table(Generic[Record]):
 
     def where(self, clause: str, *values: Any) -> list[Record]:
         return self.decode(self.database.query(f'SELECT {self.columns} FROM "{self.name}" WHERE {clause}', values))
+
+    def recall(self, clause: str, *values: Any) -> list[Record]:
+        """As `where`, for what each sweep asks again. A server sends only the records that have changed since."""
+        query, version = self.database.query, self.database.VERSION
+        if not version or self.database.open_transaction:
+            return self.where(clause, *values)
+
+        def read(clause: str, values: Sequence[Any]) -> dict[str, Record]:
+            found = query(f'SELECT {version}, {self.columns} FROM "{self.name}" WHERE {clause}', values)
+            return dict(zip((one[0] for one in found), self.decode([one[1:] for one in found]), strict=True))
+
+        known, asked = self.recalled.get((clause, values), {}), f'SELECT {version}, {self.key} FROM "{self.name}"'
+        now = dict(query(f"{asked} WHERE {clause}", values)) if known else {}
+        if 0 < len(changed := [now[new] for new in now.keys() - known.keys()]) <= MOST_CHANGED:
+            known = known | read(f"{self.key} IN ({', '.join('?' * len(changed))})", changed)
+        # If one has changed again meanwhile, all are read afresh, so that they are as of one moment.
+        whole = now and now.keys() <= known.keys()
+        known = self.recalled[clause, values] = {one: known[one] for one in now} if whole else read(clause, values)
+        return list(known.values())
 
     def first(self, clause: str, *values: Any) -> Record | None:
         return next(iter(self.where(f"{clause} LIMIT 1", *values)), None)

@@ -108,7 +108,7 @@ class Seats(Table[Seat]):
 
     def all(self, rig: str | None = None) -> list[Seat]:
         clause, values = matching(rig=rig)
-        return self.where(f"{clause} ORDER BY rig, port, name", *values)
+        return self.recall(f"{clause} ORDER BY rig, port, name", *values)
 
     def called(self, word: str) -> list[Seat]:
         return self.where("? IN (pod || '-' || member, pod || '.' || member, member) ORDER BY name", word)
@@ -173,7 +173,7 @@ class Rows(Paged[Row]):
         return self.where(f"rig = ? AND {pushed} AND state IN ('done', 'cancelled') LIMIT 100", rig)
 
     def open(self, rig: str) -> list[Row]:
-        return self.where(f"rig = ? AND {OPEN} ORDER BY id", rig)
+        return self.recall(f"rig = ? AND {OPEN} ORDER BY id", rig)
 
     def held_by(self, seat: str) -> Row | None:
         return self.first("owner = ?", seat)

@@ -109,3 +109,17 @@ def test_a_proof_cannot_be_edited_and_sums_are_plain_numbers(open_store):
     assert json.dumps([store.usage.spent("shop", 0), store.usage.series("shop", 0, 10)]) == json.dumps(
         [[0.5, 2**40 + 1], [[0, 2**40 + 1, 0.5]]]
     )
+
+
+def test_what_is_asked_again_shows_every_change_since_by_any_writer(open_store):
+    reader, writer = open_store(), open_store()
+    first, second, third = (writer.rows.add(row(0)) for _ in range(3))
+    assert reader.rows.open("shop") == reader.rows.open("shop") == [first, second, third]
+    first = writer.rows.update(first, summary="Changed")
+    writer.rows.update(second, state=RowState.CANCELLED)
+    fourth = writer.rows.add(row(0))
+    assert reader.rows.open("shop") == [first, third, fourth]
+    with reader.transaction():
+        third = reader.rows.update(third, summary="Its own")
+        assert reader.rows.open("shop") == [first, third, fourth]
+    assert reader.rows.open("shop") == [first, third, fourth]
