@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 POLL = 0.5
-REST = 4  # After a look, times the CPU that it took.
+REST, LONGEST_REST = 15, 0.25  # After a look: as a multiple of the CPU that it took, and in seconds.
 
 
 def working_folder() -> Path | None:
@@ -83,7 +83,7 @@ def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -
             began = time.thread_time()
             yield
             # A large team rings without a break, and looking after every ring would take a core from it.
-            time.sleep(min(POLL, REST * (time.thread_time() - began)))
+            time.sleep(min(LONGEST_REST, REST * (time.thread_time() - began)))
             if (left := deadline - time.monotonic()) <= 0:
                 return
             listener.wait(min(left, at_least_every))

@@ -111,9 +111,9 @@ class Tmux:
         """Any number of commands in one call: they go on standard input, as a command line holds only 16 KB."""
         return self.run("source-file", "-", script="\n".join(lines) + "\n").stdout if lines else ""
 
-    def panes(self) -> list[Pane]:
-        """Every pane in our sessions. No server means no panes; any other failure is not knowing."""
-        done = self.run("list-panes", "-a", "-F", LISTING)
+    def panes(self, seat: str = "") -> list[Pane]:
+        """Every pane in our sessions, or in one seat's. No server means no panes; any other failure is not knowing."""
+        done = self.run("list-panes", "-a", "-F", LISTING, *(["-f", f"#{{==:#{{@rig_seat}},{seat}}}"] if seat else []))
         if done.returncode and not any(phrase in done.stderr for phrase in (*NO_SERVER, "no current target")):
             raise TmuxError(f"tmux did not answer: {done.stderr.strip()}")
         found = []
@@ -177,7 +177,7 @@ class Tmux:
 
     def start(self, seat: str, launch: str, script: Path, transcript: Path) -> int:
         """Run a script as the pane's own process, in the seat's session if it still has one. Returns its pid."""
-        own = [pane for pane in self.panes() if pane.seat == seat]
+        own = self.panes(seat)
         # The server's environment belongs to whoever started it. Only what describes the pane is kept.
         keep = 'TERM="$TERM" TMUX="$TMUX" TMUX_PANE="$TMUX_PANE"'
         run = ("-c", "/", "/bin/sh", "-c", f'exec /usr/bin/env -i {keep} /bin/sh "$0"', str(script))

@@ -47,8 +47,12 @@ class Worktree(Git):
             # git has forgotten it, but the files may be somebody's work.
             self.path.rename(self.path.with_name(f"{self.path.name}.orphaned-{int(time.time())}"))
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if branch and not self.repo.has_branch(branch):
-            self.repo.make_branch(branch, start)
+        if branch:
+            try:
+                self.repo.make_branch(branch, start)
+            except GitError:
+                if not self.repo.has_branch(branch):
+                    raise
         where = (str(self.path), branch) if branch else ("--detach", str(self.path), start)
         # Worktrees that are added at once trip over each other's half-written files.
         with files.locked(repos.common_folder(self.repo.path)):

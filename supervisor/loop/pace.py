@@ -4,20 +4,21 @@ import time
 from collections.abc import Mapping, Sequence
 
 from supervisor.host.tmux import Pane
+from supervisor.loop.workers import MANY
 from supervisor.model.records import Seat, SeatState
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
 
 IDLE, CHANGING, TYPING = 1.0, 0.1, 0.02  # Seconds between passes.
 BRISK = 2.0  # A screen lags behind hooks and keys, so for this long after one it is watched closely.
-GIVE_WAY = 4  # While seats start, the rest after a pass, as a multiple of the CPU that it took.
+REST, LONGEST_REST = 15, 0.3  # After a pass while many seats start: as a multiple of its CPU, and in seconds.
 SILENT, DOZE = 30, 5  # When no pane has printed for the first, a team with no work needs a whole pass at the second.
 
 
 def pause(site: Site, seats: Sequence[Seat], views: Mapping[str, View], cpu: float) -> float:
     """After a pass that took so much CPU. A paste that is settling needs none before its Enter is due."""
-    if starting := any(seat.state == SeatState.STARTING for seat in seats):
-        time.sleep(min(CHANGING, GIVE_WAY * cpu))  # Each step of each start rings, and they need the cores more.
+    if (starting := sum(seat.state == SeatState.STARTING for seat in seats)) >= MANY:
+        time.sleep(min(LONGEST_REST, REST * cpu))  # Each step of each start rings, and they need the cores more.
     now = time.time()
     pauses = [CHANGING if starting or any(abs(now - view.launch.hook_at) < BRISK for view in views.values()) else IDLE]
     for message in site.store.messages.pending():
