@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from supervisor.model.gate import needs_other_family
 from supervisor.model.records import SHEPHERD, WITNESS, Row, Rules, Seat, SeatState, StageKind, Wanted
 
 AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
@@ -76,6 +75,8 @@ def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: Rules) -> str 
         return None
     if seat.name in row.authors:
         return "is one of its authors"
+    from supervisor.model.gate import needs_other_family  # Late, as every queue command comes through this module.
+
     if seat.family == row.family and needs_other_family(row, row.step.role, seats, rules):
         return f"is of its author's family, {row.family}"
     return None
