@@ -64,6 +64,8 @@ def asks(everything: bool, rig: str | None, as_json: bool) -> None:
 def answer(number: int, words: tuple[str, ...], text_file: str | None, as_json: bool) -> None:
     """Answer an ask.
 
+    An option that grants something, such as `approve`, must be the whole answer. Words may follow a refusal.
+
     Example: rig answer 3 "Round down"
     """
     ask = call(operations.answer, number, options.words_or_file(words, text_file))

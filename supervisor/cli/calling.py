@@ -58,7 +58,10 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
 
         return cast(R, remote.call(url, os.environ.get("RIG_API_TOKEN", ""), request))
     if not (folder := os.environ.get("RIG_SPOOL")):
-        return operation(session(), *args, **options)
+        result = operation(here := session(), *args, **options)
+        if surprise := here.surprise():
+            click.get_current_context().meta.get("note", output.note)(surprise)
+        return result
     from supervisor.host import spool
 
     reply = spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)

@@ -28,7 +28,7 @@ def describe(event: Data) -> str:
 @click.option("--type", "types", metavar="TYPE", multiple=True, help="Only these. * stands for anything. Repeatable.")
 @click.option("--row", type=options.NUMBER, metavar="ROW", help="Only this row's.")
 @click.option("--seat", metavar="SEAT", help="Only this seat's.")
-@click.option("--actor", metavar="WHO", help="Only those by human, rig or a seat's full name.")
+@click.option("--actor", metavar="WHO", help="Only those by human, rig or a seat.")
 @options.rig
 @options.as_json
 def events(since: int, last: int | None, follow: bool, rig: str | None, as_json: bool, **filters: Any) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,6 +47,11 @@ def server(rig: str | None) -> "Server[Any]":
     from supervisor.mcp.server import build
     from supervisor.ops.waiting import Door
 
-    # A session lives as long as its context, so each call has its own connection and is identified anew.
+    def enter(note: Callable[[str], None]) -> click.Context:
+        """A session lives as long as its context, so each call has its own connection and is identified anew."""
+        context = click.Context(mcp)
+        context.meta["note"] = note
+        return context
+
     door, seat = Door(call, changes, output.note), bool(os.environ.get("RIG_LAUNCH_ID"))
-    return build(door, lambda: click.Context(mcp), seat=seat, rig=rig)
+    return build(door, enter, seat=seat, rig=rig)

@@ -14,12 +14,12 @@ from supervisor.ops import schedules
 def schedule() -> None:
     """Send a message or queue a row later, regularly or on an event.
 
-    Example: rig schedule add --every 1h --send lead --text "Any news?"
+    Example: rig schedule add --every 1h --send builder --text "Any news?"
     """
 
 
 @schedule.command()
-@click.option("--at", metavar="TIME", help="Once: an ISO time, or a duration from now.")
+@click.option("--at", metavar="TIME", help="Once: a time of day, an ISO time, or a duration from now.")
 @click.option("--every", metavar="D", help="At this interval.")
 @click.option("--cron", metavar="EXPR", help="By a cron expression, in local time.")
 @click.option("--on", metavar="TYPE", help="On each event of this type. * stands for anything.")

@@ -1,9 +1,11 @@
 """`rig send SEAT TEXT` without click, whose import would be a fifth of the time until the agent has its prompt."""
 
 import os
+import sys
 from pathlib import Path
 
 from supervisor.host.home import Home
+from supervisor.model.text import clean
 from supervisor.ops import messages
 from supervisor.ops.session import Data, Session, calling_seat
 from supervisor.seats.site import Site
@@ -24,6 +26,9 @@ def sent(words: list[str]) -> bool:
     except FileNotFoundError:
         return False
     with Site(Home.find()) as site:
-        (message,) = messages.send(Session(site, calling_seat(site), folder), " ".join(words[1:]), words[0])
+        session = Session(site, calling_seat(site), folder)
+        (message,) = messages.send(session, " ".join(words[1:]), words[0])
+        if surprise := session.surprise():
+            print(clean(surprise), file=sys.stderr)
     print(standing(message), flush=True)
     return True

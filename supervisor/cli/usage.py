@@ -6,8 +6,7 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.calling import call
-from supervisor.model.budget import start_of_day
-from supervisor.model.text import duration
+from supervisor.model.budget import looking_back
 from supervisor.ops import usage as operations
 from supervisor.ops.session import Data
 
@@ -44,8 +43,7 @@ def usage(by: str | None, since: str | None, rig: str | None, as_json: bool) -> 
 
     Example: rig usage --since today
     """
-    now = time.time()
-    start = 0 if since is None else start_of_day(now) if since.lower() == "today" else now - duration(since)
+    start = 0 if since is None else looking_back(since, time.time())
     if as_json:
         output.print_json(call(operations.totals, rig, by or "seat", start))
         return
@@ -57,10 +55,10 @@ def usage(by: str | None, since: str | None, rig: str | None, as_json: bool) -> 
 
 
 @click.command()
-@click.option("--since", metavar="D", callback=options.seconds, help="How far back to look. Default: 24h.")
+@click.option("--since", metavar="D", help="How far back to look, or `today`. Default: 24h.")
 @options.rig
 @options.as_json
-def summary(since: float | None, rig: str | None, as_json: bool) -> None:
+def summary(since: str | None, rig: str | None, as_json: bool) -> None:
     """Say what needs you, what has landed and what it cost.
 
     Example: rig summary --since 7d

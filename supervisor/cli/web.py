@@ -77,8 +77,13 @@ def ensure(port: int | None, host: str | None, names: tuple[str, ...]) -> proces
     require_extra()
     words = [f"--port={PORT if port is None else port}", f"--host={host or LOOPBACK}"]
     found = process.start(home, [*words, *(f"--allow-host={name}" for name in names)])
-    if port not in (None, 0, found.port) or host not in (None, found.host) or set(names) - set(found.allowed_hosts):
-        raise RigError(f"The web server is already at {found.url}, with other options. First: rig web stop")
+    lacks = [f"--port {port}"] * (port not in (None, 0, found.port))
+    lacks += [f"--host {host}"] * (host not in (None, found.host))
+    lacks += [f"--allow-host {name}" for name in dict.fromkeys(names) if name not in found.allowed_hosts]
+    if lacks:
+        raise RigError(
+            f"The web server is already at {found.url}, started without {' '.join(lacks)}. First: rig web stop"
+        )
     return found
 
 

@@ -16,11 +16,12 @@ from pydantic.json_schema import GenerateJsonSchema
 from supervisor.mcp.menus import FOR_SEAT, FOR_USER, TO_SEAT, TO_USER
 from supervisor.mcp.tool import Tool, Visit
 from supervisor.model.errors import BadInput, RigError, explain
-from supervisor.model.text import clean, listed, suggest
+from supervisor.model.text import as_fields, clean, suggest
 from supervisor.ops.waiting import Door
 
 MAX_CALLS = 64
-Enter = Callable[[], AbstractContextManager[object]]  # The door works inside this, on that thread.
+# The door works inside this, on that thread. It is given where the notes go.
+Enter = Callable[[Callable[[str], None]], AbstractContextManager[object]]
 
 
 class Plain(GenerateJsonSchema):
@@ -54,12 +55,12 @@ def parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> To
         return tool.model_validate({name: value for name, value in arguments.items() if value is not None})
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, one['loc']))[:80]}: {one['msg']}" for one in error.errors()[:10])
-        raise BadInput(f"{faults}. {tool.called()} takes: {listed(tool.model_fields) or 'nothing'}") from None
+        raise BadInput(f"{faults}. {tool.called()} takes: {', '.join(tool.model_fields) or 'nothing'}") from None
 
 
 def run(door: Door, enter: Enter, tool: Tool) -> list[str]:
     visit = Visit(door, tool.patience())
-    with enter():
+    with enter(visit.notes.append):
         return [json.dumps(tool.run(visit), ensure_ascii=False), *visit.notes]
 
 
@@ -81,7 +82,8 @@ def build(door: Door, enter: Enter, *, seat: bool, rig: str | None = None) -> Se
             tool = parse(tools[call.name], call.arguments or {}, rig)
             texts, failed = await anyio.to_thread.run_sync(run, door, enter, tool, limiter=threads), False
         except (RigError, OSError) as error:
-            texts, failed = [clean(explain(error) if isinstance(error, OSError) else str(error))], True
+            text = clean(explain(error) if isinstance(error, OSError) else str(error))
+            texts, failed = [as_fields(text, tools[call.name].model_fields if call.name in tools else ())], True
         return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=failed)
 
     instructions = TO_SEAT if seat else TO_USER

@@ -77,7 +77,7 @@ class Answer(Tool):
 
     effect = "destroys"
     id: Number = about("The ask.", ...)
-    text: str = about("The answer: one of the ask's options, if it has any.", ...)
+    text: str = about("The answer: one of the ask's options, if it has any. Words may follow only a refusal.", ...)
 
     def run(self, visit: Visit) -> Data:
         return visit.call(asks.answer, self.id, self.text)

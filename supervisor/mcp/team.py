@@ -3,7 +3,6 @@
 from supervisor.mcp.stages import WithNotes
 from supervisor.mcp.tool import Number, OnRig, Visit, Waiting, about
 from supervisor.model.errors import RigError
-from supervisor.model.text import duration
 from supervisor.ops import rigs, roster, seats, solo, summary
 from supervisor.ops.session import Data
 from supervisor.ops.waiting import READY
@@ -13,10 +12,10 @@ class Summary(OnRig):
     """Say what needs the user, what has landed, which seats are in trouble and what it has cost."""
 
     effect = "reads"
-    since: str = about("How far back to look, like 2h or 7d.", "24h")
+    since: str = about("How far back to look, like 2h, 7d or today.", "24h")
 
     def run(self, visit: Visit) -> list[Data]:
-        return visit.call(summary.summary, self.rig, duration(self.since))
+        return visit.call(summary.summary, self.rig, self.since)
 
 
 class Ps(OnRig):

@@ -17,7 +17,7 @@ class Events(OnRig):
     types: list[str] = about("Only these types, like row.* or seat.stuck.", [])
     row: Number | None = None
     seat: str | None = None
-    actor: str | None = about("Only those by human, rig or a seat's full name.")
+    actor: str | None = about("Only those by human, rig or a seat.")
     since: Number | None = about("The first events after this one instead.")
     limit: Count = 50
 

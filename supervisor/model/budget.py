@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from supervisor.model import contract
 from supervisor.model.errors import BadInput
 from supervisor.model.records import Amount, Row
+from supervisor.model.text import duration
 
 SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
 AMOUNT = r"(\$)?(\d{1,12}(?:\.\d+)?)([kmb]?)(\$|usd|dollars?|tokens?)?"
@@ -53,3 +54,8 @@ def used_up(budget: Amount, spent: Amount) -> bool:
 def start_of_day(now: float) -> float:
     """Local midnight."""
     return time.mktime((*time.localtime(now)[:3], 0, 0, 0, 0, 0, -1))
+
+
+def looking_back(text: str, now: float) -> float:
+    """The start of a report on `today`, or on the last so long."""
+    return start_of_day(now) if text.strip().lower() == "today" else now - duration(text)

@@ -82,6 +82,17 @@ def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: Rules) -> str 
     return None
 
 
+def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:
+    """The role that nobody would be left to review in, if this seat of another role wrote the row."""
+    if row.step.kind not in (StageKind.BUILD, StageKind.TESTS):
+        return None
+    for stage in row.stages:
+        able = [seat.name for seat in seats if seat.is_agent and seat.role == stage.role]
+        if stage.kind == StageKind.REVIEW and stage.role != row.step.role and set(able) - set(row.authors) == {name}:
+            return stage.role
+    return None
+
+
 def has_stand_in(row: Row, seats: Sequence[Seat], rules: Rules) -> bool:
     """Whether a seat other than its holder could take this stage."""
     released = row._replace(avoid=(*row.avoid, row.owner or ""))

@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from contextlib import suppress
 
 from supervisor.model.errors import BadInput
 
@@ -35,8 +36,8 @@ def iso(moment: float | None) -> str | None:
 
 
 def moment(text: str, now: float) -> float:
-    """A time from an ISO date and time (local unless it has a zone), Unix seconds, or a duration after `now`."""
-    from datetime import datetime
+    """From an ISO time (local unless it has a zone), Unix seconds, or a time of day or a duration after `now`."""
+    from datetime import datetime, timedelta
 
     if re.fullmatch(r"\d{10}(\.\d+)?", text.strip()):
         return float(text)
@@ -45,7 +46,11 @@ def moment(text: str, now: float) -> float:
     except (ValueError, OverflowError):
         if re.fullmatch(r"[\d.\sdhms]+[dhms]", text.strip().lower()):
             return now + duration(text)
-        raise BadInput(f"{text!r} is not a time. Write it like 2030-01-31T09:00:00Z, or as a duration: 2h.") from None
+    for form in ("%H:%M", "%I%p", "%I:%M%p"):
+        with suppress(ValueError):
+            at = datetime.combine(datetime.fromtimestamp(now), datetime.strptime(text.replace(" ", ""), form).time())
+            return (at if at.timestamp() > now else at + timedelta(days=1)).timestamp()
+    raise BadInput(f"{text!r} is not a time. Write it like 09:00 or 2030-01-31T09:00:00Z, or as a duration: 2h.")
 
 
 def clean(text: str) -> str:
@@ -92,8 +97,19 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def choice(value: str, what: str, known: tuple[str, ...]) -> str:
     if (word := value.strip().lower()) not in known:
-        raise BadInput(f"There is no {what} {value[:80]}. {suggest(word, known)}")
+        fault = f"There is no {what} {value[:80]}" if word else f"The {what} is empty"
+        raise BadInput(f"{fault}. {suggest(word, known)}")
     return word
+
+
+def as_fields(error: str, fields: Container[str]) -> str:
+    """For a caller who gives fields where a command takes options. A whole command stays as it is to be run."""
+
+    def field(found: re.Match[str]) -> str:
+        name = (found[1] or "").replace("-", "_")
+        return f"`{name}`" if name in fields else found[0]
+
+    return re.sub(r"(?:: |`)(?:rig|git) [^\n`]*|(?<!\S)--([a-z][a-z-]*)(?: [A-Z]+\b)?", field, error)
 
 
 def decode(data: bytes, name: str, limit: int = MAX_TEXT) -> str:

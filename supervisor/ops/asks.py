@@ -31,6 +31,8 @@ from supervisor.work.moves import move, restarted
 MAX_TEXT = 64 << 10
 MAX_OPTIONS = 20
 MAX_OPEN = 20  # For one seat. More than this is a loop.
+GRANT_NOTHING = ("reject", "refuse", "deny", "no", "seen")
+NOT_YET = r"(?i)\W*(no?|not|nope|don'?t|do not|stop|wait|hold|cancel|reject)\b"
 
 
 @operation
@@ -105,17 +107,25 @@ def delegate(session: Session, kinds: Sequence[str] | None, seconds: float | Non
 
 
 def chosen(ask: Ask, text: str) -> str:
-    """An agent can read any answer, but the supervisor's own questions take only their options."""
-    option = next((option for option in ask.options if option.lower() == text.strip().lower()), None)
-    if not ask.options or option or ask.kind == "question":
+    """An agent can read any answer. The supervisor cannot read a condition, so words may follow only a refusal."""
+    options = ("continue", "no") if ask.kind == "pause" else ask.options
+    option = next((option for option in options if option.lower() == text.strip().lower()), None)
+    if not options or option or ask.kind == "question" or (ask.kind == "pause" and re.match(NOT_YET, text)):
         return option or text
-    word, _, rest = text.strip().partition(" ")
-    # "ok but first ..." is no approval, and "no problem" no refusal.
-    refuses = re.fullmatch(r"no?[.,:;!]" + "?" * (not rest), word.lower())
-    word = word.lower().strip(".,:;!")
-    word = ask.options[0] if word in ("yes", "y", "ok") and not rest else ask.options[-1] if refuses else word
-    if not (ask.gate or ask.subject or ask.kind == "breach") or word not in ask.options:
-        raise BadInput(f"Answer ask {ask.id} with one of: {listed(ask.options)}")
+    word, gap, rest = re.split(r"([\s.,:;!]+|\Z)", text.strip(), maxsplit=1)
+    word, refusal = word.lower(), next((option for option in options if option in GRANT_NOTHING), None)
+    if refusal and word in ("yes", "y", "ok"):
+        word = options[0]
+    elif refusal and word in ("no", "n"):
+        word = "" if rest and not gap.strip(" ") else refusal  # "no problem" is no refusal.
+    if word not in options:
+        raise BadInput(f"Answer ask {ask.id} with one of: {listed(options)}")
+    if rest and word != refusal:
+        otherwise = f", or `{refusal}` and then your words" * bool(refusal)
+        raise BadInput(
+            f"Ask {ask.id} is still open: `{word}` takes effect at once, so no words may follow it. "
+            f"Answer `{word}` alone{otherwise}."
+        )
     return f"{word} {rest}".strip()
 
 
@@ -169,9 +179,7 @@ def unpark(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
             **base,
         )
         return
-    if ask.kind == "pause" and re.match(
-        r"(?i)\W*(no?|not|nope|don'?t|do not|stop|wait|hold|cancel|reject)\b", ask.answer or ""
-    ):
+    if ask.kind == "pause" and re.match(NOT_YET, ask.answer or ""):
         move(
             session.store,
             row,

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from supervisor.model.errors import BadInput
-from supervisor.model.text import accept
+from supervisor.model.errors import BadInput, NotFound
+from supervisor.model.records import HUMAN, SUPERVISOR
+from supervisor.model.text import accept, listed
 from supervisor.ops import views
 from supervisor.ops.session import Data, Session, operation
 from supervisor.work.moves import find
@@ -26,15 +28,38 @@ def pattern(text: str) -> str:
     return word
 
 
+def full_name(session: Session, word: str, rig: str | None) -> str:
+    """Of a seat, which may have been removed since."""
+    try:
+        return session.seat(word, rig).name
+    except NotFound:
+        local, _, named = word.replace(".", "-", 1).partition("@")
+        removals = session.store.events.latest(PAGE, type="seat.removed", rig=named or rig or None)
+        gone = {event.seat for event in removals if event.seat}
+        found = {name for name in gone if re.fullmatch(rf"([^-]+-)?{re.escape(local)}@.*", name)}
+        if len(found) > 1:
+            raise BadInput(f"{word} fits several seats that have ended. Name one of: {listed(sorted(found))}") from None
+        if not found:
+            raise
+        return found.pop()
+
+
+def actor_named(session: Session, word: str, rig: str | None) -> str:
+    """Not every actor is a seat."""
+    with suppress(NotFound):
+        return word if word in (HUMAN, SUPERVISOR, "github") else full_name(session, word, rig)
+    return word
+
+
 def narrowed(session: Session, rig: str | None, filters: Mapping[str, Any]) -> dict[str, Any]:
     """With several rigs and none meant, every rig's events."""
-    seat = session.seat(filters["seat"], rig) if filters.get("seat") else None
+    seat = full_name(session, filters["seat"], rig) if filters.get("seat") else None
     likely = [session.rig(rig)] if rig else [] if seat or filters.get("row") else session.likely_rigs()
     return {
         "rig": likely[0].name if len(likely) == 1 else None,
-        "seat": seat and seat.name,
+        "seat": seat,
         "row_id": filters.get("row"),
-        "actor": filters.get("actor"),
+        "actor": actor_named(session, filters["actor"], rig) if filters.get("actor") else None,
         "types": list(map(pattern, filters.get("types", ())))[:100],
     }
 

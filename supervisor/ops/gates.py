@@ -90,7 +90,7 @@ def settle(session: Session, rig: Rig, ask: Ask) -> None:
                 [scope.literal(path) for path in files],
                 None,
                 None,
-                words or f"from ask {ask.id}",
+                f"from ask {ask.id}",
             )
 
 

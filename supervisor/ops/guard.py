@@ -82,7 +82,7 @@ def ask(session: Session, folder: str, reason: str) -> Data:
 def settle(session: Session, rig: Rig, ask: Ask) -> None:
     if not (seat := session.store.seats.get(ask.seat)):
         return
-    if (ask.answer or "").startswith("grant"):
+    if ask.answer == "grant":
         regrant(session, rig, seat.name, (*seat.granted, ask.subject or ""))
     mail.notify(session.store, rig, seat, "answered", {"question": ask.text, "answer": ask.answer, "asker": seat.name})
 

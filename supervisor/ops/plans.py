@@ -128,9 +128,9 @@ def enact(session: Session, rig: Rig, text: str, name: str) -> list[int]:
 
 def settle(session: Session, rig: Rig, ask: Ask) -> None:
     """A plain yes costs the proposer no turn."""
-    if (ask.answer or "").startswith("approve"):
+    if ask.answer == "approve":
         enact(Session(session.site, None, actor=session.actor), rig, ask.subject or "", "the plan")
-    if ask.answer != "approve" and (seat := session.store.seats.get(ask.seat)):
+    elif seat := session.store.seats.get(ask.seat):
         values = {"question": ask.text.split("\n\n")[0], "answer": ask.answer, "asker": seat.name}
         mail.notify(session.store, session.site.rig(seat.rig), seat, "answered", values)
 

@@ -40,18 +40,18 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
             case "fresh":
                 changes["afresh"] = bool(value)
             case "priority":
-                changes[name] = choice(value, name, PRIORITIES)
+                changes[name] = choice(value or PRIORITIES[0], name, PRIORITIES)
             case "flow":
-                stages = rig.rules.flows[
-                    flow := choice(value, name, tuple(one for one in rig.rules.flows if one != WITNESS))
-                ]
-                changes |= {"flow": flow, "stages": stages, "stage": stages[0].name}
+                known = (row.flow, *(one for one in rig.rules.flows if one not in (WITNESS, row.flow)))
+                if (flow := choice(value or rig.rules.flow, name, known)) != row.flow:
+                    stages = rig.rules.flows[flow]
+                    changes |= {"flow": flow, "stages": stages, "stage": stages[0].name}
             case "destination":
                 changes[name] = destination(session, rig, value) if value else None
             case "after":
                 changes[name] = earlier_rows(session, row, value)
             case "base":
-                changes[name] = branch(session.require_clone(rig), value)
+                changes[name] = branch(session.require_clone(rig), value) if value else rig.rules.trunk
             case "budget":
                 budget.parse(budget.amounts(value) if value.strip() else ())
                 changes["contract"][name] = value.strip()
@@ -60,7 +60,20 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
     # A scope that the body gave follows the body.
     if "body" in given and "scope" not in given and row.scope == scope.accept(contract.scope_patterns(row.body)):
         changes["scope"] = scope.accept(contract.scope_patterns(changes["body"]))
-    return row._replace(**changes)
+    row = row._replace(**changes)
+    if row.destination and not row.branch and changes.keys() & {"destination", "flow"}:
+        refuse_last_reviewer(session, row, row.destination)
+    return row
+
+
+def refuse_last_reviewer(session: Session, row: Row, name: str) -> None:
+    from supervisor.model import staffing
+
+    if role := staffing.last_reviewer(row, name, session.store.seats.all(row.rig)):
+        raise RigError(
+            f"{name} is the only {role} for this row, and may not review its own work, so the row could not land. "
+            f"Choose another seat, or first: rig seat add POD-NAME --role {role}"
+        )
 
 
 def destination(session: Session, rig: Rig, word: str) -> str:
@@ -141,9 +154,7 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
             raise RigError(
                 f"Row {number} is {'landing' if old.sealed else old.state}. Make a new row: rig queue create"
             )
-        new = checked(
-            session, rig, old, {name: value for name, value in fields.items() if (name, value) != ("flow", old.flow)}
-        )
+        new = checked(session, rig, old, fields)
         changes = {name: getattr(new, name) for name in Row._fields if getattr(new, name) != getattr(old, name)}
         if old.branch and (fixed := [name for name in FIXED_ONCE_STARTED if name in changes]):
             raise RigError(

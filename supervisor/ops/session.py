@@ -51,6 +51,7 @@ class Session:
         self.site, self.store, self.home = site, site.store, site.home
         self.caller, self.folder = caller, folder
         self.actor, self.wakes = actor or (caller.name if caller else HUMAN), not (caller or actor)
+        self.assumed: tuple[Rig, int] | None = None  # A rig on another repository, and the newest event by then.
 
     def require_human(self, action: str) -> None:
         if self.caller:
@@ -115,7 +116,24 @@ class Session:
             raise RigError("There is no rig yet. Start one in your repository: rig up pair")
         if len(rigs) > 1:
             raise BadInput(f"Which rig? Name one of {listed(rig.name for rig in rigs)}, with --rig.")
+        self.assume(rigs[0].name)
         return rigs[0]
+
+    def assume(self, name: str) -> None:
+        """The user has named no rig, and this is the only one that fits."""
+        if not (self.caller or self.assumed) and (repo := self.repo()):
+            rig = self.site.rig(name)
+            if rig.kind == RigKind.TEAM and rig.repo != str(repo):
+                self.assumed = rig, self.store.events.newest_id()
+
+    def surprise(self) -> str | None:
+        """What to tell a user who has just changed a rig from inside another repository, without naming it."""
+        if not self.assumed:
+            return None
+        (rig, cursor), self.assumed = self.assumed, None
+        if not self.store.events.since(cursor, 1, rig=rig.name, actor=self.actor):
+            return None
+        return f"That went to the rig {rig.name}, which is on {rig.repo} and not on this repository."
 
     def team(self, name: str | None) -> Rig:
         """A rig that can have rows."""
@@ -137,6 +155,8 @@ class Session:
         if not found:
             known = [seat.name if rig_named else seat.local_name for seat in self.store.seats.all()]
             raise NotFound(f"There is no seat {word}. {suggest(word, set(known))} See: rig ps --nodes")
+        if not rig:
+            self.assume(found[0].rig)
         return found[0]
 
 

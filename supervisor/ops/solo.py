@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from supervisor.model.errors import RigError
-from supervisor.model.records import RigState, SeatState, StageKind
+from supervisor.model.records import RigState, Seat, SeatState, StageKind
 from supervisor.model.text import accept
 from supervisor.ops import messages, roster, steering, up, views
 from supervisor.ops.session import Data, Session, operation
@@ -45,6 +45,12 @@ def spawn(
     return {"name": seat.name, "rig": seat.rig, "message": sent, "row": row}
 
 
+def in_turn(session: Session, seat: Seat) -> bool:
+    """Its answer is known as soon as a hook ends its turn, but its state changes only with the next sweep."""
+    launch = session.store.launches.get(seat.launch) if seat.state == SeatState.WORKING else None
+    return launch is not None and not (launch.hook == SeatState.IDLE and seat.rested_at == seat.since)
+
+
 @operation
 def end(session: Session, name: str, rig: str | None, summary: str | None, notes: Mapping[str, str]) -> Data:
     """Nothing is removed unless its work could be handed in, or there is none."""
@@ -52,7 +58,7 @@ def end(session: Session, name: str, rig: str | None, summary: str | None, notes
     store, site, seat = session.store, session.site, session.seat(name, rig)
     if not site.has(seat):
         raise RigError(f"{seat.name} has its worktree on {seat.host}. Run that there, or: rig seat remove {seat.name}")
-    if seat.state == SeatState.WORKING and seat.launch:
+    if in_turn(session, seat):
         raise RigError(f"{seat.name} is in a turn. Wait for it to end: rig wait {seat.name}")
     found, row, handed = site.rig(seat.rig), store.rows.held_by(seat.name), None
     text = accept(summary or f"Handed in by the user, who ended {seat.name}.", "summary")

@@ -7,7 +7,15 @@ from supervisor.model.records import HUMAN, Rig, RigState, Row, RowState, Seat, 
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.ops import views
-from supervisor.ops.rows import MAX_SUMMARY, brief_is_unread, changed, destination, one_line, steerable
+from supervisor.ops.rows import (
+    MAX_SUMMARY,
+    brief_is_unread,
+    changed,
+    destination,
+    one_line,
+    refuse_last_reviewer,
+    steerable,
+)
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import mail
 from supervisor.work import board, upkeep
@@ -148,6 +156,8 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
             raise RigError(f"{seat.name} cannot review row {number}: it {objection}. Choose another seat.")
         if seat and seat.name == row.owner:
             return views.row(row)
+        if seat:
+            refuse_last_reviewer(session, row, seat.name)
         if row.owner:
             unread = brief_is_unread(session, row)
             avoid = row.avoid if seat else (*row.avoid, row.owner)

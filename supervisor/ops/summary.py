@@ -2,6 +2,7 @@
 
 import time
 
+from supervisor.model.budget import looking_back
 from supervisor.model.records import Rig, RigKind, RigState, SeatState
 from supervisor.model.text import iso
 from supervisor.ops import missions, seats, views
@@ -33,9 +34,9 @@ def of_rig(session: Session, rig: Rig, since: float) -> Data:
 
 
 @operation
-def summary(session: Session, rig: str | None, seconds: float | None = None) -> list[Data]:
+def summary(session: Session, rig: str | None, period: str | None = None) -> list[Data]:
     """Of one rig, or of every team that is up or has anything to tell."""
-    since = time.time() - (DAY if seconds is None else seconds)
+    since = time.time() - DAY if period is None else looking_back(period, time.time())
     found = [
         of_rig(session, one, since) for one in ([session.rig(rig)] if rig else session.store.rigs.all(RigKind.TEAM))
     ]

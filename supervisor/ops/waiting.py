@@ -167,8 +167,17 @@ class Waiter:
             answer = str(message["answer"])
         for row in self.looks(lambda: spawned["row"] and self.call(rows.show, spawned["row"])):
             if not row or row["state"] == "cancelled" or name not in (row["owner"], row["assignee"]):
+                self.rested(name, spawned["row"])
                 return answer
         raise TimedOut(f"{name} has not finished, and carries on. See: rig seat status {name}")
+
+    def rested(self, name: str, row: int | None) -> None:
+        """A seat hands its row in before its turn ends, and shows as working until the sweep after that."""
+        from supervisor.ops import seats
+
+        for seat in self.looks(lambda: self.call(seats.status, name)):
+            if seat["state"] != "working" or seat["row"] not in (None, row):
+                return
 
 
 def trouble(message: Data, *, reply: bool) -> RigError | None:

@@ -5,12 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from supervisor.model.records import RowState
 from supervisor.ops import asks, daemon, events, messages, pages, rigs, rooms, roster, rows, seats, solo
 from supervisor.ops.session import Data, Session
 from supervisor.web import replies
 from supervisor.web.calling import call, session
-from supervisor.web.requests import Name, NewMessage, NewRow, NewSeat, Number, RowChanges, Start, Text
+from supervisor.web.requests import Name, NewMessage, NewRow, NewSeat, Nothing, Number, RowChanges, Start, State, Text
 from supervisor.web.routing import PAGE, Change, Limit, Page, Verbatim, api_router, gives
 
 router, open_router = api_router(), APIRouter(prefix="/api")
@@ -18,6 +17,7 @@ Everything = Annotated[bool, Query(alias="all", description="Finished ones too."
 VERSION = version("rig")
 
 
+@open_router.head("/health", include_in_schema=False)
 @open_router.get("/health", **gives(replies.Health))
 async def health() -> Data:
     """Needs no token."""
@@ -67,33 +67,33 @@ def spawn_seat(change: Change, body: NewSeat) -> Data:
 
 
 @router.get("/seats/{name}", **gives(replies.Seat))
-def show_seat(request: Request, name: Name) -> Data:
-    return call(request, seats.status, name)
+def show_seat(request: Request, name: Name, rig: Name | None = None) -> Data:
+    return call(request, seats.status, name, rig)
 
 
 @router.post("/seats/{name}/start", **gives(replies.Seat, 202))
-def start_seat(change: Change, name: Name, body: Start | None = None) -> Data:
+def start_seat(change: Change, name: Name, rig: Name | None = None, body: Start | None = None) -> Data:
     """Starts a stopped or failed seat, or relaunches an idle one. A busy one is left alone."""
-    return change(seats.launch, name, None, bool(body and body.fresh))
+    return change(seats.launch, name, rig, bool(body and body.fresh))
 
 
 @router.post("/seats/{name}/stop", **gives(replies.Seat, 202))
-def stop_seat(change: Change, name: Name) -> Data:
+def stop_seat(change: Change, name: Name, rig: Name | None = None, body: Nothing | None = None) -> Data:
     """Its row goes to another seat if one can take it. Its work is kept."""
 
-    def stop(human: Session) -> Data:
-        stopping = roster.stop(human, name, None)
+    def stop(human: Session, rig: str | None) -> Data:
+        stopping = roster.stop(human, name, rig)
         rows.wake_for(human, human.rig(stopping["rig"]))
         return seats.status(human, stopping["name"])
 
-    return change(stop)
+    return change(stop, rig)
 
 
 @router.get("/rows", **gives(list[replies.Row]))
 def list_rows(
     page: Page,
     rig: Name | None = None,
-    state: RowState | None = None,
+    state: State | None = None,
     mission: Name | None = None,
     everything: Everything = False,
 ) -> Verbatim:
@@ -114,11 +114,11 @@ def show_row(request: Request, id: Number) -> Data:
 
 @router.patch("/rows/{id}", **gives(replies.Row))
 def edit_row(change: Change, id: Number, body: RowChanges) -> Data:
-    return change(rows.edit, id, body.given())
+    return change(rows.edit, id, body.changes())
 
 
 @router.post("/rows/{id}/cancel", **gives(replies.Row))
-def cancel_row(change: Change, id: Number) -> Data:
+def cancel_row(change: Change, id: Number, body: Nothing | None = None) -> Data:
     return change(rows.cancel, id)
 
 

@@ -38,6 +38,11 @@ def page(request: Request, template: str, gather: Callable[..., Data] | None = N
             return HTMLResponse(render("missing.html", around | {"trouble": str(error)}), status)
 
 
+def missing(request: Request, status: int, trouble: str) -> HTMLResponse:
+    around = call(request, pages.frame, hidden(request))
+    return HTMLResponse(render("missing.html", around | {"trouble": trouble}), status)
+
+
 @router.get("/")
 def board(request: Request) -> HTMLResponse:
     return page(request, "board.html", pages.board)

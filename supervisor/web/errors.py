@@ -1,18 +1,26 @@
-"""Errors as responses. Each is {"error": TEXT}."""
+"""Errors as responses. Each is {"error": TEXT}, or a page for a browser that has lost its way."""
 
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 
+from supervisor.host.remote import PATH
 from supervisor.model.errors import BadInput, NotFound, RigError, StoreError, Unreachable, explain
-from supervisor.model.text import clean
+from supervisor.model.text import as_fields, clean, suggest
+from supervisor.web import board
+from supervisor.web.requests import NewRow, NewSeat
+from supervisor.web.settings import settings_of
+from supervisor.web.sign_in import signed_in
 
 HANDLED = (RigError, OSError, HTTPException, RequestValidationError, ClientDisconnect)
 STATUSES = {NotFound: 404, BadInput: 422, StoreError: 503, RigError: 409}
+FIELDS = {*NewRow.model_fields, *NewSeat.model_fields}
 MAX_TEXT = 4000  # An error may quote what it was given.
 
 
@@ -27,16 +35,41 @@ def invalid(problems: Sequence[Any]) -> str:
     return " ".join(f"{'.'.join(map(str, one['loc']))[:100]}: {one['msg']}." for one in problems[:5])
 
 
-async def respond(_: Request, error: Exception) -> JSONResponse:
+def unrouted(request: Request) -> str:
+    path = request.scope["path"][:300]
+    if path.endswith(PATH) and (extra := path.removesuffix(PATH)):
+        return f"RIG_URL is to be the server's own address. Take {extra} off its end."
+    if not path.startswith("/api"):
+        return f"There is no page {path}."
+    nearest = suggest(re.sub(r"/\d+", "/{id}", path.rstrip("/")), request.app.openapi()["paths"])
+    return f"There is no route {path}. {nearest} See: /api/openapi.json"
+
+
+def reply(request: Request, status: int, text: str) -> Response:
+    """A browser that has signed in gets a page of the board. Another machine's `rig` does take options."""
+    path = request.scope["path"]
+    if status in (404, 422) and not path.startswith("/api") and signed_in(settings_of(request), request):
+        with suppress(RigError, OSError):
+            return board.missing(request, status, text if status == 404 else unrouted(request))
+    return failure(status, text if path == PATH else as_fields(text, FIELDS))
+
+
+def respond(request: Request, error: Exception) -> Response:
     match error:
+        case HTTPException(status_code=404):
+            return reply(request, 404, unrouted(request))
+        case HTTPException(status_code=405):
+            return failure(405, f"This route does not take {request.method}. See: /api/openapi.json", error.headers)
+        case HTTPException() if isinstance(error.__cause__, UnicodeDecodeError):
+            return failure(400, f"The body is not UTF-8, at byte {error.__cause__.start + 1}. Send it as UTF-8.")
         case HTTPException():
             return failure(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            return failure(422, invalid(error.errors()))
+            return reply(request, 422, invalid(error.errors()))
         case ClientDisconnect():
             return failure(400, "The body was cut short.")
         case Unreachable():
             return failure(503, str(error), {"Retry-After": "1"})
         case OSError():
             return failure(503, explain(error))
-    return failure(next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))
+    return reply(request, next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))

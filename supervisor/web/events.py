@@ -63,7 +63,7 @@ def follow_events(
 
 async def frames(request: Request, cursor: int, rig: str | None, only: Data) -> AsyncIterator[str]:
     yield f"retry: 2000\nid: {cursor}\n\n"  # A client that is cut off before the first event resumes from here.
-    with suppress(RigError):  # Its rig or seat was removed. A client that comes back is told so.
+    with suppress(RigError):  # Its rig was removed. A client that comes back is told so.
         async with aclosing(changes(request)) as rings:
             async for _ in rings:
                 while page := await run_in_threadpool(call, request, pages.events, cursor, events.PAGE, rig, only):

@@ -2,14 +2,16 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from supervisor.model.records import PRIORITIES
+from supervisor.model.records import PRIORITIES, RowState
 
 MAX_NUMBER = 1 << 62
 # Neither the store nor a command line can hold a NUL.
 Name = Annotated[str, Field(max_length=300, pattern=r"^[^\x00]*$")]
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
+State = Annotated[RowState, BeforeValidator(str.lower)]
+EMPTY = {"scope": (), "after": (), "fresh": False}
 
 
 class Body(BaseModel):
@@ -19,12 +21,16 @@ class Body(BaseModel):
         return self.model_dump(exclude_none=True, exclude={"rig"})
 
 
+class Nothing(Body):
+    """For a route that takes no fields."""
+
+
 class Text(Body):
     text: str
 
 
 class RowChanges(Body):
-    """The options of `rig queue create`. An empty value clears a field."""
+    """The options of `rig queue create`. In a change, null or an empty value clears a field."""
 
     summary: str | None = None
     body: str | None = Field(None, description="Sections such as `## Success` fill the contract.")
@@ -46,6 +52,10 @@ class RowChanges(Body):
     output: str | None = None
     scrutiny: str | None = None
     budget: Name | None = Field(None, examples=["$5", "2M tokens"])
+
+    def changes(self) -> dict[str, Any]:
+        given = self.model_dump(exclude_unset=True)
+        return {name: EMPTY.get(name, "") if value is None else value for name, value in given.items()}
 
 
 class NewRow(RowChanges):

@@ -1,16 +1,19 @@
-"""What the API's routes share: their description, paging and idempotency keys."""
+"""What the API's routes share: their description, their query, paging and idempotency keys."""
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Header, Query, Request
+from fastapi.dependencies.models import Dependant
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
+from supervisor.model.errors import BadInput
 from supervisor.ops import receipts
 from supervisor.ops.session import Data, Session, name_of
 from supervisor.web import replies
@@ -21,6 +24,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Limit = Annotated[int, Query(ge=1, le=1000)]
 PAGE = 100
+REPEATABLE = ("type",)
 SLOW = ("solo.spawn",)  # It runs the agent's CLI. If it is repeated before its receipt is stored, the name is taken.
 KEY_HELP = "A repeat with the same key does nothing, and gets the first reply."
 
@@ -40,12 +44,29 @@ class Verbatim(JSONResponse):
         return as_json(content).encode()
 
 
+def parameters(dependant: Dependant) -> list[str]:
+    own = [field.alias for field in dependant.query_params]
+    return own + [name for inner in dependant.dependencies for name in parameters(inner)]
+
+
+async def whole_query(request: Request) -> None:
+    """FastAPI drops a parameter that it does not know, and all but the last of one that is repeated."""
+    known = parameters(request.scope["route"].dependant)
+    for name, times in Counter(name for name, _ in request.query_params.multi_items()).items():
+        if name not in known:
+            takes = f"It takes: {', '.join(known)}." if known else "It takes none."
+            body = " Fields go in the JSON body." * (request.method != "GET")
+            raise BadInput(f"This route has no query parameter {name[:80]!r}. {takes}{body}")
+        if times > 1 and name not in REPEATABLE:
+            raise BadInput(f"The query parameter {name} is given {times} times. Give it once.")
+
+
 def api_router() -> APIRouter:
     """The bearer scheme is here for the document. It is `access` that checks."""
     return APIRouter(
         prefix="/api",
         default_response_class=Verbatim,
-        dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token"))],
+        dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token")), Depends(whole_query)],
         responses={"4XX": {"model": replies.Error, "description": "Refused. `error` says why."}},
     )
 

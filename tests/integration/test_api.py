@@ -99,8 +99,15 @@ def test_the_routes_do_what_the_commands_do(api, team):
     assert (
         api.request("PATCH", "/api/rows/1", {"priority": "urgent"}).json["priority"] == team.row(1).priority == "urgent"
     )
+    api.request("PATCH", "/api/rows/1", {"mission": "tax", "after": [2], "flow": "task"})
+    row = api.request("PATCH", "/api/rows/1", dict.fromkeys(("mission", "after", "flow", "priority", "base"))).json
+    assert [row[key] for key in ("mission", "after", "flow", "priority")] == [None, [], "change", "routine"]
+    assert (row["scope"], row["base"]) == (["src/"], "main")
     assert api.post("/api/rows/2/cancel").json["state"] == team.row(2).state == "cancelled"
     assert api.get("/api/status").json["rigs"] == api.get("/api/rigs").json == [api.get("/api/rigs/shop").json]
+
+    assert [row["id"] for row in api.get("/api/rows?state=Cancelled").json] == [2]
+    assert api.request("HEAD", "/api/health", token=False).status == 200
 
     sent = api.post("/api/messages", {"seat": "builder", "text": "Hello"}).json
     assert api.get("/api/messages?seat=builder").json == [api.get(f"/api/messages/{sent['id']}").json] == [sent]
@@ -108,6 +115,7 @@ def test_the_routes_do_what_the_commands_do(api, team):
     assert [post["text"] for post in api.get("/api/rigs/shop/room").json["posts"]] == ["Morning"]
     number = asks.ask(team.acting(BUILDER), "Which one?")["id"]
     assert [ask["id"] for ask in api.get("/api/asks").json] == [number]
+    assert [event["actor"] for event in api.get("/api/events?actor=builder&type=ask.*&type=a").json] == [BUILDER]
     assert api.post(f"/api/asks/{number}/answer", {"text": "That"}).json["answer"] == "That"
     assert (api.get("/api/asks").json, len(api.get("/api/asks?all=true").json)) == ([], 1)
 
@@ -129,6 +137,20 @@ def test_the_routes_do_what_the_commands_do(api, team):
         ("/api/rows", {"summary": " "}, 422, "summary is empty"),
         ("/api/rows", {"summary": "A", "bdy": "B"}, 422, "bdy"),
         ("/api/rows", {"summary": "A", "base": "a\0"}, 422, "base"),
+        ("/api/rows", {"summary": "A", "base": "gone"}, 409, "leave out `base`"),
+        ("/api/rows?status=done", None, 422, "'status'. It takes: rig, state, mission, all, since, limit"),
+        ("/api/rows?state=queued&state=done", None, 422, "state is given 2 times"),
+        ("/api/rows?rig=shop", {"summary": "A"}, 422, "JSON body"),
+        ("/api/rows/1/cancel", {"reason": "None"}, 422, "reason"),
+        ("/api/seats/builder/stop", {"force": True}, 422, "force"),
+        ("/api/seats/builder?rig=shoq", None, 404, "no rig shoq"),
+        ("/api/seats/builder/start?rig=shoq", {"fresh": True}, 404, "no rig shoq"),
+        ("/api/seats/builder/stop?rig=shoq", "{}", 404, "no rig shoq"),
+        ("/api/rows/", None, 404, "Did you mean /api/rows?"),
+        ("/api/row/1", None, 404, "Did you mean /api/rows/{id}?"),
+        ("/api/rows/1/cancel", None, 405, "does not take GET"),
+        ("/rows/1/api/call", "{}", 404, "Take /rows/1 off"),
+        ("/api/rows", '{"summary": "café"}'.encode("latin-1"), 400, "not UTF-8"),
         ("/api/rows", "summary=A", 422, "not JSON"),
         ("/api/rows", "[" * 100_000, 400, "parsing"),
         ("/api/messages", {"seat": "", "text": "Not for everyone"}, 422, "seat"),
@@ -136,6 +158,11 @@ def test_the_routes_do_what_the_commands_do(api, team):
     ]:
         refused = api.request("POST" if body else "GET", path, body)
         assert (refused.status, said in refused.json["error"]) == (status, True), refused
+    browser = {"token": False, "headers": {"Cookie": sign_in(api)}}
+    for path in ("/rows", "/rows/1/", "/rows/abc"):
+        lost = api.get(path, **browser).text
+        assert (f"There is no page {path}." in lost, "Back to the board" in lost) == (True, True)
+    assert api.get("/static/nothing", token=False).json == {"error": "There is no page /static/nothing."}
     assert api.post("/api/rows", headers={"Content-Length": str(MAX_BODY + 1)}).status == 413
     assert api.post("/api/rows", iter([b" " * (MAX_BODY + 1)])).status == 413
 
@@ -228,7 +255,8 @@ def test_the_server_starts_says_where_and_stops(world):
     for how in (["-c", jar, link], ["-H", f"Authorization: Bearer {token}", f"{state['url']}/api/rigs"]):
         world.run("curl", "-fsS", *how)
     assert world.run("curl", "-fsS", "-b", jar, f"{state['url']}/api/rigs").stdout == "[]"
-    assert "First: rig web stop" in world.refusal("web", "start", "--allow-host", "https://box.example/")
+    refusal = world.refusal("web", "open", "--at", "https://box.example/")
+    assert "without --allow-host box.example. First: rig web stop" in refusal
     assert "Only the user" in world.refusal("web", "token", env=world.env | {"RIG_LAUNCH_ID": "a"})
     assert world.json("web", "stop")["pid"] is None
     until(lambda: not running(state["pid"]))

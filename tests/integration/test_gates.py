@@ -117,7 +117,7 @@ def test_only_the_human_grants_an_override_for_one_gate_on_one_commit(world):
 
 def test_a_seat_whose_commits_another_row_has_taken_in_does_not_review_them(world):
     builder, reviewer = world.up()
-    reviewer.holds(world.create("Its own", "--destination", "reviewer"), "build")
+    reviewer.holds(world.create("Its own", "--flow", "task", "--destination", "reviewer"), "work")
     reviewer.commit("theirs", "x")
     world.rig("queue", "cancel", 1)
     builder.holds(row := world.create(), "build")

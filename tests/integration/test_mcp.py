@@ -13,6 +13,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 
 from supervisor.cli import mcp as command
+from supervisor.model.records import RigState, Wanted
 from supervisor.ops import asks, gates, rigs, rows, steering
 from tests.support.world import BUILDER, PATIENCE, RIG, ROOT, Puppet, until
 
@@ -124,7 +125,7 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
     assert user("queue_cancel", row=2)["state"] == "cancelled"
     assert (user("ps"), user("asks")) == (world.look(rigs.ps), world.look(asks.page, None, False))
     assert [seat["role"] for seat in user("seats")] == ["implementer", "reviewer"]
-    assert user("summary", since="1h")[0]["rig"] == "shop"
+    assert user("summary", since="today")[0]["rig"] == "shop"
     assert user("events", types=["row.created"], limit=1) == world.events("row.created")[1:]
     assert user("events", types=["row.created"], limit=1, since=0) == world.events("row.created")[:1]
     assert user("room_say", text="Morning", wait=True)["id"] == user("room_log")[0]["id"]
@@ -134,6 +135,11 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
     for words, tool, arguments in [
         ("There is no row 9", "queue_show", {"row": 9}),
         ("sumary: Extra inputs", "queue_create", {"sumary": "Third"}),
+        (", summary, key", "queue_create", {"sumary": "Third"}),
+        ("leave out `base`", "queue_create", {"summary": "Third", "base": "gone"}),
+        ("See: rig queue list --all", "queue_show", {"row": 9}),
+        ("only reviewer", "queue_move", {"row": 1, "to": "reviewer"}),
+        ("only reviewer", "queue_create", {"summary": "Third", "destination": "reviewer"}),
         ("row: Input should be a valid integer", "queue_cancel", {"row": True}),
         ("row: Input should be less than", "gate", {"row": 1 << 70}),
         ("over the limit", "queue_create", {"summary": "x", "body": "x" * (2 << 20)}),
@@ -165,6 +171,22 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
     assert json.loads(waits[0].result(180).content[0].text)["row"] == 1
     assert [proof["kind"] for proof in user("proof_list", row=1)] == ["review"]
     assert user("gate", row=1) == world.look(gates.show, 1)
+
+
+def test_a_change_from_another_repository_names_its_rig(world, desk, connect, monkeypatch):
+    team, user, said = desk(), connect(world.env), "went to the rig shop"
+    team.store.rigs.update(team.rig, state=RigState.DOWN)  # So that no command starts a supervisor.
+    for seat in team.store.seats.all():
+        team.store.seats.update(seat, wanted=Wanted.DOWN)
+    assert user.texts("queue_create", {"summary": "At home"})[1:] == []
+    world.run("git", "init", "--quiet", other := world.root / "other")
+    monkeypatch.chdir(other)
+    for tool, arguments in [("queue_create", {"summary": "A"}), ("room_say", {"text": "A"})]:
+        assert said in user.texts(tool, arguments)[1]
+        assert user.texts(tool, arguments | {"rig": "shop"})[1:] == []
+    assert user.texts("queue_list", {})[1:] == []
+    for words in (["send", "builder", "Hello"], ["queue", "create", "--summary", "B"]):
+        assert said in world.rig(*words, cwd=other).stderr
 
 
 def test_the_tools_are_described_and_documented(world, connect):
@@ -221,10 +243,10 @@ def test_spawning_rejecting_and_blocking(world, connect):
     (fixer := Puppet(world, "solo-fixer@shop")).act(answers={"look": "Looked.", "there": "Here."})
     made = user("spawn", runtime="puppet", name="fixer", prompt="look", wait=True, timeout="2m")
     assert (made["name"], made["answer"]) == (fixer.name, "Looked.")
+    assert made["state"] != "working"
     assert "ask:" in user("capture", seat="fixer")["text"]
     assert [post["text"] for post in user("room_say", text="@fixer there?", wait=True)["replies"]] == ["Here."]
     fixer.commit("fix.txt", "fix")
-    user("wait", seat="fixer")
     row = user("end", seat="fixer", summary="Fixed it")["row"]["id"]
     reviewed_by.holds(row, "review")
     assert reviewer("reject", reason="defect", summary="It is wrong")["stage"] == "build"

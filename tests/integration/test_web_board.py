@@ -87,12 +87,15 @@ def test_a_row_is_added_approved_and_landed_and_all_that_agents_write_stays_text
     button(page, "Add row to shop").press("Enter")
     page.keyboard.type(SCRIPT)
     page.get_by_label("Details").fill(f"Success: {SCRIPT}\nProblem: {'long' * 60}")
-    page.keyboard.press("Control+Enter")
+    page.get_by_label("Priority").select_option("urgent")
+    page.get_by_label("Summary").press("Control+Enter")
     card = page.locator("#open-1")
     expect(page.locator("#stage-shop-build #open-1")).to_have_text(SCRIPT)
+    expect(page.locator("select[name=priority]")).to_have_value("routine")
+    assert team.row(1).priority == "urgent"
 
     card.focus()
-    team.build(1, {"page.html": f"{SCRIPT}\n"})
+    team.build(1, {"café ü.html": f"{SCRIPT}\n"})
     expect(page.locator("#stage-shop-review #open-1")).to_be_focused()
     attached = {"shot.png": png(), "page.html": SCRIPT.encode(), "fake.png": f"<svg>{SCRIPT}</svg>".encode()}
     for name, data in attached.items():
@@ -126,10 +129,15 @@ def test_a_row_is_added_approved_and_landed_and_all_that_agents_write_stays_text
     assert served.get("/rows/1/diff?commit=--output").status == 422
 
     expect(page).to_have_title("(2) Board · rig")
-    page.get_by_label("A note to go with your answer").fill("Thanks")
+    expect(page.locator(".ask").first).to_contain_text("café ü.html")
+    assert "\\303" not in served.get("/rows/1/diff").text
+    page.get_by_label("Your reason, if you reject").fill("only after the tests")
+    button(page, "Approve").click()
+    expect(page.locator("#answer-1 .refusal")).to_contain_text("no words may follow")
+    page.get_by_label("Your reason, if you reject").clear()
     button(page, "Approve").click()
     expect(page.locator("h1")).to_have_text("1 thing needs you")
-    assert team.store.asks.get(1).answer == "approve Thanks"
+    assert team.store.asks.get(1).answer == "approve"
     team.settle()
     page.locator("#done-shop #open-1").click()
     page.locator(".shot").first.scroll_into_view_if_needed()

@@ -173,6 +173,7 @@ document.addEventListener("submit", async (event) => {
     toast(outcome(form, await post(form.getAttribute("action"), fields)));
     // Whatever was typed while it was on its way stays.
     for (const [field, text] of sent) if (field.value.startsWith(text)) field.value = field.value.slice(text.length);
+    for (const select of all("select", form)) select.selectedIndex = 0;
     form.closest("dialog")?.close();
     all(".posts").forEach(toEnd);
     offerMentions(form);
@@ -230,7 +231,7 @@ document.addEventListener("input", (event) => offerMentions(event.target.form));
 
 document.addEventListener("keydown", (event) => {
   const { target: field, key } = event;
-  if (!field.matches("textarea") || event.isComposing || event.shiftKey) return;
+  if (!field.matches("textarea, input, select") || event.isComposing || event.shiftKey) return;
   const offered = $("[data-mention]", field.form), send = $("[data-default]", field.form);
   // A phone's keyboard has no Shift+Enter, so there Enter makes a new line.
   const plain = field.hasAttribute("data-enter") && matchMedia("(pointer: fine)").matches;
