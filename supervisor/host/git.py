@@ -16,6 +16,7 @@ import git
 TIMEOUT = 600
 # The user's hooks and recorded resolutions are for the user's own commands.
 SETTINGS = ("core.hooksPath=/dev/null", "rerere.enabled=false", "gc.auto=0", "maintenance.auto=false")
+SETTINGS += ("core.quotepath=false",)  # Or a diff spells a name such as café in octal.
 IDENTITY = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")

@@ -58,10 +58,11 @@ def submit(text):
         record(quit=True)
         sys.exit()
     draw(f"heard {len(text)} characters\r\n", "", "")  # First, or a slow hook would look like a lost Enter.
+    hangs = acts().get("hang")  # Before the receipt, after which a test may give it other acts.
     record(prompt=text, reporting=True)
     hook("working", "--prompt-file", "-", text=text)
     record(reporting=False)
-    if not acts().get("hang"):
+    if not hangs:
         answer = next((said for cue, said in acts().get("answers", {}).items() if re.search(cue, text)), None)
         hook("idle", *["--answer-file", "-"] * (answer is not None), text=answer or "")
 
