@@ -4,15 +4,15 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from supervisor.host import files, spool
-from supervisor.loop import calls, pace, visitors
+from supervisor.host import files
+from supervisor.loop import keyboards, pace, spools, visitors
 from supervisor.loop.care import Care, Facts
 from supervisor.loop.hosting import Hosting
 from supervisor.loop.landings import Landings
 from supervisor.loop.notifying import Notifying
 from supervisor.loop.routing import Routing
 from supervisor.loop.seating import Seating
-from supervisor.loop.workers import Workers, at_once
+from supervisor.loop.workers import Workers
 from supervisor.model import budget, concerns, hosts, staffing
 from supervisor.model.records import (
     Ask,
@@ -28,7 +28,7 @@ from supervisor.model.records import (
 )
 from supervisor.ops import schedules
 from supervisor.planning import council, operator, rooms
-from supervisor.seats import asks, delivery, hooks, meter, transcript, travel
+from supervisor.seats import asks, meter, transcript, travel
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
 from supervisor.work import budgets, errands, heavy, inspection, moving, timetable, witness
@@ -54,7 +54,7 @@ class Sweep:
         held = set(self.workers.held())
         rigs, seats = self.hosting.begin(site), store.seats.here()
         newer = {seat.rig for seat in seats} - {rig.name for rig in rigs}
-        if self.read_spools(site, seats) or newer:
+        if spools.read(site, self.workers, seats) or newer:
             seats, rigs = store.seats.here(), store.rigs.all()
         self.care.begin(site, seats)
         facts = self.gather(site, rigs)
@@ -72,7 +72,7 @@ class Sweep:
                     self.attend(site, rig, teams[rig.name], views, facts, held)
         if site.url:
             self.hosting.show(site, views)
-        self.type(site, [view for name, view in views.items() if name not in held], facts)
+        keyboards.sweep(site, self.workers, [view for name, view in views.items() if name not in held], facts)
         for view in views.values():
             with self.guard(view.seat.name):
                 self.read_logs(site, view)
@@ -90,33 +90,6 @@ class Sweep:
         troubled = any(seat.state in (SeatState.STUCK, SeatState.LIMITED) for seat in own.values())
         everyone = site.store.seats.all(rig.name) if site.url and (site.leads(rig) or troubled) else own.values()
         return [own.get(seat.name, seat) for seat in everyone]
-
-    def read_spools(self, site: Site, seats: Sequence[Seat]) -> bool:
-        """Whether any agent had reported anything."""
-        reports, asked = [], {}
-        for seat in seats:
-            with self.guard(seat.name):
-                items = spool.items(site.home.spool(seat.name))
-                if told := [item for item in items if item.kind != "call"]:
-                    reports.append((seat, told))
-                if call := next((item for item in items if item.kind == "call"), None):
-                    asked[seat.name] = call
-        self.apply(site, reports)
-        for name, call in asked.items():
-            self.workers.start([f"call from {name}"], partial(calls.serve, seat=name, item=call))
-        return bool(reports)
-
-    def apply(self, site: Site, reports: list[tuple[Seat, list[spool.Item]]]) -> None:
-        """One of each seat's to a commit, so that a crash leaves no more than one to be applied twice."""
-        while at_once(site.store, [partial(hooks.take_in, site.store, seat, items[0]) for seat, items in reports]):
-            applied, reports = reports, []
-            for seat, (first, *rest) in applied:
-                with self.guard(seat.name):
-                    first.path.unlink(missing_ok=True)
-                    reports += [(seat, rest)] if rest else []
-        for seat, items in reports:
-            with self.guard(seat.name):
-                hooks.drain(site.store, seat, items)
 
     def inspect(self, facts: Facts, views: Mapping[str, View], held: set[str]) -> None:
         """Once after each turn, and before the seat's worktree is switched."""
@@ -240,24 +213,3 @@ class Sweep:
             *([self.overspent[rig.name]] if rig.name in self.overspent else []),
         ]
         asks.stand(store, standing, wanted)
-
-    def type(self, site: Site, views: Sequence[View], facts: Facts) -> None:
-        agents = {view.seat.name: view for view in views if view.seat.is_agent}
-        ready = [view for name, view in agents.items() if name in facts.mail and view.doing == SeatState.IDLE]
-        strokes = at_once(site.store, [partial(self.stroke, site, view, facts) for view in ready]) or []
-        for view in ready if strokes else ():
-            del agents[view.seat.name]
-        for name, view in agents.items():
-            with self.guard(name):
-                strokes.append(self.stroke(site, view, facts))
-        if any(strokes):
-            delivery.strike(site, [stroke for stroke in strokes if stroke])
-
-    def stroke(self, site: Site, view: View, facts: Facts) -> delivery.Stroke | None:
-        for message in facts.mail.get(view.seat.name, ()):
-            if (why := facts.held_up(view.seat, message)) and why != message.reason:
-                site.store.messages.update(message, reason=why)
-        stroke = (delivery.interrupt if view.launch.interrupt else delivery.clear_leftover)(site, view)
-        if not stroke and (queue := facts.sendable(view.seat)):
-            return delivery.advance(site, view, queue)
-        return stroke

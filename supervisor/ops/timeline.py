@@ -1,6 +1,5 @@
 """Events in words, a row's journey and a seat's history."""
 
-import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -123,17 +122,4 @@ def diff(session: Session, number: int, commit: str | None = None) -> str:
     if not head or not (head := git.commit(head) or (row.merged and git.commit(row.merged))):
         return ""
     base = f"{row.merged}^" if row.state == RowState.DONE and row.merged else rig.rules.tip_of(row.base)
-    return session.store.mask(legible(git.patch(f"{base}...{head}", (), MAX_DIFF)))
-
-
-def legible(patch: str) -> str:
-    """git writes a name that is not ASCII in octal. One that has a quote or a control character stays so."""
-
-    def name(quoted: re.Match[str]) -> str:
-        with suppress(UnicodeError):
-            if not re.search(r"\\[^23]|\\302\\2[0-3]", quoted[1]):
-                return quoted[1].encode().decode("unicode_escape").encode("latin-1").decode()
-        return quoted[0]
-
-    headers = r"(?m)^diff --git .*(?:\n(?!@@).*)*"
-    return re.sub(headers, lambda header: re.sub(r'"((?:[^"\\\n]|\\.)*)"', name, header[0]), patch)
+    return session.store.mask(git.patch(f"{base}...{head}", (), MAX_DIFF))
