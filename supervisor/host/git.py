@@ -14,9 +14,13 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # A missing git is reporte
 import git
 
 TIMEOUT = 600
-# The user's hooks and recorded resolutions are for the user's own commands.
-SETTINGS = ("core.hooksPath=/dev/null", "rerere.enabled=false", "gc.auto=0", "maintenance.auto=false")
-SETTINGS += ("core.quotepath=false",)  # Or a diff spells a name such as café in octal.
+SETTINGS = (
+    "core.hooksPath=/dev/null",  # The user's hooks and recorded resolutions are for the user's own commands.
+    "rerere.enabled=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "core.quotepath=false",  # Or a diff spells a name such as café in octal.
+)
 IDENTITY = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")

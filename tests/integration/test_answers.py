@@ -53,11 +53,10 @@ def test_a_time_of_day_is_the_next_one():
         moment("25:00", noon)
 
 
-def test_only_the_names_in_a_diff_are_decoded():
-    hunk = '@@ -1 +1 @@\n--- "a/\\303\\251"\n'
-    odd = 'diff --git "a/\\351" "b/new\\nline"\n'
-    patch = f'diff --git "a/\\303\\251" "b/\\303\\251"\n--- "a/\\303\\251"\n{hunk}{odd}'
-    assert timeline.legible(patch) == f"diff --git a/é b/é\n--- a/é\n{hunk}{odd}"
+def test_a_diff_spells_a_name_as_it_is(desk):
+    team = desk()
+    team.build(row := team.create(), {"café ü.txt": "text\n"})
+    assert "+++ b/café ü.txt" in timeline.diff(team.human, row)
 
 
 def test_a_seat_can_be_ended_as_soon_as_it_has_answered_and_its_events_stay_within_reach(desk):
