@@ -42,7 +42,7 @@ def test_a_dialog_that_a_limit_leaves_is_never_answered_but_relaunched_away(worl
     (seat,) = world.up(BUILDER)
     seat.act(hang=True)
     seat.send("a long job", "--wait")
-    seat.act(banner=DIALOG)
+    seat.act(hang=True, banner=DIALOG)
     seat.hook("limited", "--until", "2s")
     seat.starts(2)
     seat.act()
