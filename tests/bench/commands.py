@@ -5,6 +5,7 @@ import statistics
 import sys
 from contextlib import closing
 
+from tests.bench.crew import supervisor_stilled
 from tests.support.world import RIG, World
 
 ROUNDS = 30
@@ -36,7 +37,10 @@ def measure():
         runs["next"], env = ["rig", *COMMANDS["next"]], {"next": builder.env}
         assert "Make a change" in world.run(*runs["next"], env=builder.env).stdout
         # In turn, so that a change in the machine's speed falls on all alike.
-        rounds = [{name: cpu(world, words, env=env.get(name)) for name, words in runs.items()} for _ in range(ROUNDS)]
+        with supervisor_stilled(world):
+            rounds = [
+                {name: cpu(world, words, env=env.get(name)) for name, words in runs.items()} for _ in range(ROUNDS)
+            ]
     median = {name: statistics.median(one[name] for one in rounds) * 1000 for name in runs}
     for name in COMMANDS:
         detail = f"{median[name]:.0f} ms against {median['bare']:.0f} ms"

@@ -4,7 +4,7 @@ import os
 import select
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import psutil
 
@@ -33,6 +33,18 @@ def megabytes(process):
         except psutil.NoSuchProcess:
             continue
     return total / 1e6
+
+
+@contextmanager
+def supervisor_stilled(world):
+    """So that it takes nothing from what is being timed. It is stopped while it cannot hold the store's lock."""
+    with Site(home := Home(world.state)) as site, site.store.transaction():
+        (process := psutil.Process(daemon.pid(home))).suspend()
+        until(lambda: process.status() == psutil.STATUS_STOPPED)
+    try:
+        yield
+    finally:
+        process.resume()
 
 
 class Crew(ExitStack):

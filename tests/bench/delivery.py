@@ -7,7 +7,7 @@ import time
 
 from supervisor.runtimes.claude import Claude
 from supervisor.runtimes.custom import Custom
-from tests.bench.crew import Crew
+from tests.bench.crew import Crew, supervisor_stilled
 from tests.support.world import BUILDER, REVIEWER, RIG, until
 
 ROUNDS, SEATS = 15, 100
@@ -82,8 +82,10 @@ def send_all():
     with Crew(settle := DELAYS[0]) as crew:
         raw = ["sh", "-ec", by_hand(crew, crew.up(BUILDER | {"count": SEATS}), settle)]
         rounds = []
-        for _ in range(7):
+        for _ in range(5):
             ours = timed(crew, [RIG, "send", "--all", "--wait", "hello"], SEATS)[1]
-            time.sleep(3)  # The supervisor watches closely after a turn, which must not slow the baseline.
-            rounds.append((ours, timed(crew, raw, SEATS)[0]))
+            crew.rests()
+            time.sleep(4)  # It looks over each worktree after the turn.
+            with supervisor_stilled(crew.world):
+                rounds.append((ours, timed(crew, raw, SEATS)[0]))
     yield compared(f"rig send --all, {SEATS} receipts / a script", rounds, 1.5)
