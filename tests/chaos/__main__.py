@@ -21,7 +21,7 @@ def arguments():
     parser.add_argument("--seed", type=int, required=True, help="fixes the rows and the order of the faults")
     parser.add_argument("--seats", type=int, default=27, choices=range(4, 301), metavar="N")
     parser.add_argument("--rows", type=int, default=200)
-    parser.add_argument("--faults", type=int, default=250)
+    parser.add_argument("--faults", type=int, default=270)
     parser.add_argument("--without", action="append", default=[], choices=faults.FAULTS, help="leave out a fault")
     parser.add_argument("--keep", metavar="FOLDER", help="copy the repository, the state and the logs there")
     return parser.parse_args()
