@@ -42,13 +42,11 @@ def mend(checkout: "Git") -> None:
     note = repos.git_folder(checkout.path) / NOTE
     if not note.exists():
         return
-    began, (old, _, new) = note.stat().st_mtime, note.read_text().partition(" ")
+    began = note.stat().st_mtime
     busy = clear_locks(checkout, checkout.branch(), since=began) or processes.inside(checkout.path, "git")
     if files.is_locked(note) or (busy and abs(time.time() - began) < OUTLIVES):
         raise Interrupted(f"git is still at work in {checkout.path}")
-    if new and checkout.commit("HEAD") != new:
-        touched = set(checkout.differing(old, new)).intersection(checkout.uncommitted())
-        ours = [path for path in touched if begun(checkout, new, path)]
+    if ours := leftovers(checkout):
         tracked = set(checkout.paths("ls-tree", "-r", "--name-only", "HEAD"))
         for path in sorted(ours, key=tracked.__contains__):  # A new file may stand where an old one's folder was.
             checkout.run("reset", "--quiet", "HEAD", "--", path)
@@ -57,6 +55,15 @@ def mend(checkout: "Git") -> None:
             else:
                 (checkout.path / path).unlink(missing_ok=True)
     note.unlink()
+
+
+def leftovers(checkout: "Git") -> list[str]:
+    """The uncommitted files that are the doing of an unfinished move, and of nobody else."""
+    old, _, new = files.last_bytes(repos.git_folder(checkout.path) / NOTE, 200).decode().partition(" ")
+    if not new or checkout.commit("HEAD") == new:
+        return []
+    touched = set(checkout.differing(old, new)).intersection(checkout.uncommitted())
+    return [path for path in touched if begun(checkout, new, path)]
 
 
 def begun(checkout: "Git", commit: str, name: str) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from supervisor.guard.hook import NAMED_CHECKOUT
-from supervisor.host import files, repos, secrets
+from supervisor.host import files, halfway, repos, secrets
 from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
 from supervisor.model.records import Ask, Launch, Rig, Row, Seat, StageKind
@@ -60,7 +60,8 @@ def edits(site: Site, seat: Seat, tree: Worktree, row: Row | None) -> Iterator[s
     if not (seat.detached if last else fence.read_only(seat, row)):
         return
     roots = fence.roots(site, seat, site.env(seat.rig, seat.name))
-    changed = [name for code, name in tree.status() if code != "??"]
+    ours = set(halfway.leftovers(tree))
+    changed = [name for code, name in tree.status() if code != "??" and name not in ours]
     if changed := [name for name in changed if not any((tree.path / name).is_relative_to(root) for root in roots)]:
         yield f"is read-only, but changed {listed(changed)} in its worktree. Weigh its verdict with that in mind."
 

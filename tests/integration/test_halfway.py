@@ -8,6 +8,7 @@ from supervisor.host import files, halfway
 from supervisor.host.git import GitError
 from supervisor.host.worktree import Worktree
 from supervisor.seats import launch, workspace
+from supervisor.work import inspection
 from tests.support.desk import Desk
 
 CHANGE = {"README": "Rewritten\n", "a-new": "New\n", "big": "0123456789\n" * 20_000}
@@ -44,7 +45,7 @@ def test_a_landing_that_was_cut_short_is_taken_back_and_finished_but_the_users_e
 @pytest.mark.parametrize("command", ["read-tree -m", "checkout --quiet"])
 def test_half_a_move_is_not_taken_for_a_seats_own_work(world, die_in, monkeypatch, command):
     with Desk(world) as desk:
-        seat = desk.store.seats.all()[0]
+        seat = desk.site.seat("dev-reviewer@shop")
         tree = workspace.of(desk.rig, seat)
         world.commit(CHANGE)
         die_in(command)
@@ -52,6 +53,7 @@ def test_half_a_move_is_not_taken_for_a_seats_own_work(world, die_in, monkeypatc
         with pytest.raises(GitError):
             workspace.tidy(desk.site, seat.name, bool)
         assert tree.dirty()
+        assert list(inspection.edits(desk.site, seat, tree, None)) == []
         monkeypatch.setattr(halfway, "STALE_LOCK", 0)
         workspace.tidy(desk.site, seat.name, bool)
         assert (tree.head(), tree.dirty()) == (world.git("rev-parse", "main"), [])
