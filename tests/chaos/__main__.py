@@ -66,6 +66,8 @@ def main():
             os.makedirs(given.keep, exist_ok=True)
             subprocess.call(["cp", "-a", ground.disk, ground.logs, given.keep])
         ground.close()
+    if len(run.rows) < given.rows:
+        sys.exit(f"FAILED  the team came to a stand, and the run was cut short after {len(run.rows)} rows")
     sys.exit(any(findings.values()))
 
 

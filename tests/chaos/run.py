@@ -17,7 +17,7 @@ from tests.support.world import until
 
 QUIRKS = {"broken": 0.05, "clash": 0.03, "shared": 0.06, "poor": 0.1, "late": 0.15, "litter": 0.2, "daemon": 0.1}
 GAP, CRON = 0.4, 3  # Seconds between steps, on average, and between ticks.
-PATIENCE = 90  # With no row finishing and no message arriving.
+PATIENCE = 90  # With no row changing its stage and no message arriving.
 
 
 def schedule(dice, row_count, fault_count, kinds):
@@ -118,14 +118,18 @@ class Run:
         return self.ground.look(lambda session: [(one.seat, one.text) for one in session.store.messages.pending()])
 
     def wait(self, count, most):
-        """False if the count has stopped falling."""
-        least, deadline = float("inf"), time.monotonic() + PATIENCE
+        """False if the team has come to a stand first."""
+        seen, deadline = None, time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             with suppress(RigError, OSError):  # The disk is full.
-                if (now := count()) <= most:
+                if count() <= most:
                     return True
-                if now < least:
-                    least, deadline = now, time.monotonic() + PATIENCE
+                now = (
+                    [(row["id"], row["stage"]) for row in self.unfinished()],
+                    [m for m in self.mail() if "note-" in m[1]],
+                )
+                if now != seen:
+                    seen, deadline = now, time.monotonic() + PATIENCE
             time.sleep(0.5)
         return False
 
