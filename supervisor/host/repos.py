@@ -8,16 +8,21 @@ from pathlib import Path
 COMMIT = r"([0-9a-f]{40}|[0-9a-f]{64})\n"
 
 
+def way_to(checkout: Path, *, common: bool = False) -> Path:
+    """Either of the next two, good for reading a file in it. Resolving it costs more than that."""
+    dot = checkout / ".git"
+    own = dot if dot.is_dir() else checkout / dot.read_text().removeprefix("gitdir:").strip()
+    return own / link.read_text().strip() if common and (link := own / "commondir").exists() else own
+
+
 def git_folder(checkout: Path) -> Path:
     """A checkout's own folder of git data."""
-    dot = checkout / ".git"
-    return dot if dot.is_dir() else (checkout / dot.read_text().removeprefix("gitdir:").strip()).resolve()
+    return way if (way := way_to(checkout)) == checkout / ".git" else way.resolve()
 
 
 def common_folder(checkout: Path) -> Path:
     """The one that all of a repository's worktrees share."""
-    own = git_folder(checkout)
-    return (own / (own / "commondir").read_text().strip()).resolve() if (own / "commondir").exists() else own
+    return way if (way := way_to(checkout, common=True)) == checkout / ".git" else way.resolve()
 
 
 def main_checkout(inside: Path) -> Path | None:
@@ -32,7 +37,7 @@ def main_checkout(inside: Path) -> Path | None:
 def head_ref(checkout: Path) -> str | None:
     """The branch's whole ref, or HEAD when it is detached. Like the next, None means that git must be asked."""
     with suppress(OSError, ValueError):
-        text = (git_folder(checkout) / "HEAD").read_text()
+        text = (way_to(checkout) / "HEAD").read_text()
         if re.fullmatch(COMMIT, text):
             return "HEAD"
         # It counts only with a file of its own, which rules out a reftable's placeholder and a chain of links.
@@ -44,7 +49,7 @@ def head_ref(checkout: Path) -> str | None:
 def loose(checkout: Path, ref: str) -> str | None:
     """The commit of a branch that has a file of its own, which git renames into place and prefers to a packed one."""
     with suppress(OSError, ValueError):
-        text = ((git_folder if ref == "HEAD" else common_folder)(checkout) / ref).read_text()
+        text = (way_to(checkout, common=ref != "HEAD") / ref).read_text()
         if re.fullmatch(COMMIT, text) and re.match(r"HEAD|refs/(heads|remotes)/", ref) and ".." not in ref:
             return text.strip()
     return None
@@ -54,7 +59,7 @@ def stamp(repo: Path, ref: str) -> tuple[int, ...]:
     """Changes whenever the ref may have moved."""
     found: list[int] = []
     try:
-        common = common_folder(repo)
+        common = way_to(repo, common=True)
     except OSError:
         return ()
     for name in (ref, "packed-refs", "reftable/tables.list"):

@@ -1,5 +1,7 @@
 """The supervisor's life: take the lock, sweep whenever something rings, and leave the seats running when it ends."""
 
+import ctypes
+import gc
 import logging
 import os
 import signal
@@ -20,6 +22,15 @@ from supervisor.seats.site import Site, listen
 
 log = logging.getLogger(__name__)
 LOG_BYTES = 2 << 20
+M_ARENA_MAX = -8  # From glibc's malloc.h.
+
+
+def keep_small() -> None:
+    """A command puts off collecting garbage, and glibc gives threads heaps of their own. Neither suits a long life."""
+    gc.freeze()  # What the imports made need never be looked through again.
+    gc.set_threshold(700)
+    with suppress(AttributeError):  # Another C library.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def run(home: Home) -> None:
@@ -31,6 +42,7 @@ def run(home: Home) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
     logging.getLogger("supervisor").setLevel(logging.INFO)
     logging.raiseExceptions = False  # A full disk must not take the supervisor down with its log.
+    keep_small()
     workers = Workers(home := Home(home.root))  # From here on, the store is the one that is remembered.
 
     def stop(*_: object) -> None:

@@ -6,11 +6,12 @@ from supervisor.model.records import Calls
 
 REMEMBERED = 12
 CIRCLE = 4  # This many tool calls in a row with nothing new.
+WORD = re.compile(r"\b[^\W\d]+\b")  # With no digit in it.
 
 
 def mask(line: str) -> str:
     """A line's words, without the spinners, clocks and counters that change while nothing happens."""
-    return " ".join(word for word in re.findall(r"\w+", line) if not re.search(r"\d", word))
+    return " ".join(WORD.findall(line))
 
 
 def after_call(calls: Calls, digest: str, what: str, at: float) -> Calls:

@@ -592,7 +592,10 @@ class Row(NamedTuple):
 
     @property
     def step(self) -> Stage:
-        return next(stage for stage in self.stages if stage.name == self.stage)
+        for stage in self.stages:  # Asked of every open row in every sweep, where a generator costs thrice as much.
+            if stage.name == self.stage:
+                return stage
+        raise LookupError(self.stage)
 
     @property
     def finished(self) -> bool:

@@ -58,6 +58,9 @@ def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
     lines = []
     dim = False
     for number, line in enumerate(captured):
+        if number != y and "\x1b" not in line:  # As most are.
+            lines.append(clean(line).rstrip(" "))
+            continue
         parts = STYLE.split(LINK.sub("", line))
         runs = [(parts[0], dim)]
         for codes, text in zip(parts[1::2], parts[2::2], strict=True):

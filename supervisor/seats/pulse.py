@@ -80,7 +80,7 @@ class Tracker:
             return False
         self.screen, patterns = view.screen, view.runtime.patterns
         spinner = patterns.get("spinner") or patterns.get("working")
-        shown = {hash(mask(line)) for line in view.screen.lines if not (spinner and re.search(spinner, line))}
+        shown = {hash(mask(line)) for line in set(view.screen.lines) if not (spinner and re.search(spinner, line))}
         new = shown - self.seen.keys()
         if len(self.seen) > 2 * REMEMBERED_LINES:
             self.seen = dict.fromkeys(list(self.seen)[-REMEMBERED_LINES:])

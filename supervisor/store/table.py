@@ -84,7 +84,7 @@ class Table(Generic[Record]):
     def __init__(self, database: Database) -> None:
         self.database = database
         self.columns = ", ".join(f'"{field}"' for field in self.record._fields)
-        self.recalled: dict[object, dict[str, Record]] = {}  # By question, then by version.
+        self.recalled: dict[object, dict[object, Record]] = {}  # By question, then by version.
 
     def encode(self, name: str, value: Any) -> Any:
         value = masked(plain(value), self.database.mask) if name in PROSE else plain(value)
@@ -102,16 +102,21 @@ class Table(Generic[Record]):
         return self.decode(self.database.query(f'SELECT {self.columns} FROM "{self.name}" WHERE {clause}', values))
 
     def recall(self, clause: str, *values: Any) -> list[Record]:
-        """As `where`, for what each sweep asks again. A server sends only the records that have changed since."""
+        """As `where`, for what each sweep asks again. Only what has changed is decoded, or sent by a server."""
         query, version = self.database.query, self.database.VERSION
-        if not version or self.database.open_transaction:
+        if self.database.open_transaction:
             return self.where(clause, *values)
+        known = self.recalled.get((clause, values), {})
+        if not version:  # Then a record's columns are its version.
+            stored = query(f'SELECT {self.columns} FROM "{self.name}" WHERE {clause}', values)
+            self.recalled[clause, values] = {one: known.get(one) or self.decode([one])[0] for one in stored}
+            return list(self.recalled[clause, values].values())
 
-        def read(clause: str, values: Sequence[Any]) -> dict[str, Record]:
+        def read(clause: str, values: Sequence[Any]) -> dict[object, Record]:
             found = query(f'SELECT {version}, {self.columns} FROM "{self.name}" WHERE {clause}', values)
             return dict(zip((one[0] for one in found), self.decode([one[1:] for one in found]), strict=True))
 
-        known, asked = self.recalled.get((clause, values), {}), f'SELECT {version}, {self.key} FROM "{self.name}"'
+        asked = f'SELECT {version}, {self.key} FROM "{self.name}"'
         now = dict(query(f"{asked} WHERE {clause}", values)) if known else {}
         if 0 < len(changed := [now[new] for new in now.keys() - known.keys()]) <= MOST_CHANGED:
             known = known | read(f"{self.key} IN ({', '.join('?' * len(changed))})", changed)

@@ -25,11 +25,12 @@ def used(process):
 
 
 def megabytes(process):
-    """Resident now, with its children."""
+    """Resident now, with its children. One that has yet to run its own program has only its parent's memory."""
     total = 0
     for one in (process, *process.children(recursive=True)):
         try:
-            total += one.memory_info().rss
+            if one is process or one.cmdline() != process.cmdline():
+                total += one.memory_info().rss
         except psutil.NoSuchProcess:
             continue
     return total / 1e6
