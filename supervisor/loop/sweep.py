@@ -82,7 +82,7 @@ class Sweep:
             self.seating.label(site, facts, here)
         if not (held or self.workers.held()):
             self.doze.consider(site, here, self.seating.panes)
-        return pace.pause(site, seats, views, time.thread_time() - began)
+        return pace.pause(site, here, views, time.thread_time() - began)
 
     def team(self, site: Site, rig: Rig, here: Sequence[Seat]) -> list[Seat]:
         """Other hosts' seats matter to the leader, and to a host that may have to find one of its own a stand-in."""
