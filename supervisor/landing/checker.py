@@ -9,7 +9,8 @@ from supervisor.host import files, shell
 from supervisor.host.worktree import Worktree
 from supervisor.model import gate, scope
 from supervisor.model.errors import RigError
-from supervisor.model.records import SUPERVISOR, Job, Rig, Row, RowState, StageKind
+from supervisor.model.records import SUPERVISOR, Job, Rig, Row, RowState
+from supervisor.model.settings import StageKind
 from supervisor.seats import environment, travel, workspace
 from supervisor.seats.site import Site
 from supervisor.work import heavy, proofs

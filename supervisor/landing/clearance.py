@@ -5,7 +5,8 @@ from supervisor.landing.checker import Checker
 from supervisor.model import gate
 from supervisor.model.bands import Band
 from supervisor.model.gate import Evidence, Gate, Verdict
-from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState, StageKind
+from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState
+from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.seats import mail

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from supervisor.host.gh import Account, GitHubError
 from supervisor.landing.shepherd import Shepherd, fetch
 from supervisor.landing.train import Car, Train
-from supervisor.model import contract, gate, pulls
+from supervisor.model import contract, gate, pulls, quoting
 from supervisor.model.pulls import Sight
-from supervisor.model.records import SUPERVISOR, Row, StageKind
+from supervisor.model.records import SUPERVISOR, Row
+from supervisor.model.settings import StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats import travel
 from supervisor.seats.site import Site
@@ -63,7 +64,7 @@ class Courier(Train):
         if not self.git.remote_tip(remote, branch):
             shepherd.note(head=head)
             self.git.push(remote, branch, "", head)
-        title = pulls.harmless(row.summary)[:MOST_TITLE]
+        title = quoting.harmless(row.summary)[:MOST_TITLE]
         sight = shepherd.hub.open(branch, row.base, title, self.description(row, gates))
         with self.store.transaction():
             shepherd.note(number=sight.number, url=sight.url)
@@ -106,7 +107,7 @@ class Courier(Train):
         values["gates"] = [
             one for one in gates if one.verdict == gate.Verdict.PASS and one.name not in ("hold", "conflict", "github")
         ]
-        text = pulls.harmless(prompts.fill(self.rig.rules.prompts, "github/pull", values)).replace("<!--", "&lt;!--")
+        text = quoting.harmless(prompts.fill(self.rig.rules.prompts, "github/pull", values)).replace("<!--", "&lt;!--")
         return f"{OPENING}\n{text[:MOST_BODY]}\n{ENDING}"
 
     def announce(self, shepherd: Shepherd, sight: Sight, gates: list[gate.Gate]) -> None:
@@ -132,7 +133,7 @@ class Courier(Train):
             mark = f"{pulls.OUR_MARK} {row.id}.{handed[-1].id} -->"
             if not any(remark.text.startswith(mark) for remark in evidence.remarks):
                 said = prompts.fill(self.rig.rules.prompts, "github/reply", {"row": row, "hand_in": handed[-1]})
-                hub.comment(sight.number, f"{mark}\n{pulls.harmless(said)[:MOST_BODY]}")
+                hub.comment(sight.number, f"{mark}\n{quoting.harmless(said)[:MOST_BODY]}")
         for reviewer in pulls.to_ask_again(evidence, sight, row.pull.seen):
             hub.request_review(sight.number, reviewer)
         if not row.pull.told_at:
@@ -153,7 +154,7 @@ class Courier(Train):
             self.store.rows.update(row, sealed=True)
         try:
             shepherd.hub.merge(
-                row.pull.number, row.head or "", self.rig.rules.strategy, pulls.closing_nothing(self.message(row))
+                row.pull.number, row.head or "", self.rig.rules.strategy, quoting.closing_nothing(self.message(row))
             )
         except GitHubError as error:
             if 400 <= error.code < 500:  # Otherwise it may have gone through, and stays sealed until that is known.

@@ -10,7 +10,7 @@ from supervisor.host.worktree import Worktree
 from supervisor.landing import clearance
 from supervisor.landing import evidence as gathering
 from supervisor.landing.trunk import Trunk
-from supervisor.model import flows, pulls
+from supervisor.model import flows, pulls, quoting
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.pulls import Check, Evidence, Remark, Sight, Verdict
 from supervisor.model.records import SUPERVISOR, Proof, Pull, Rig, Row, RowState
@@ -189,8 +189,8 @@ class Shepherd:
         if isinstance(source, Remark):
             name, values = "remark", {"quotation": pulls.quotation(source)}
         else:
-            text = "\n".join(filter(None, [pulls.visible(source.text)[:2000], log[-5000:]]))
-            name, values = "check", {"quotation": pulls.quoted(text), "name": pulls.named(source.name)}
+            text = "\n".join(filter(None, [quoting.visible(source.text)[:2000], log[-5000:]]))
+            name, values = "check", {"quotation": quoting.quoted(text), "name": quoting.named(source.name)}
         return prompts.fill(self.rig.rules.prompts, f"github/{name}", {"source": source, **values})
 
     def prove(self, verdict: Verdict) -> Proof:

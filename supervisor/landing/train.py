@@ -18,7 +18,8 @@ from supervisor.landing.trunk import Trunk
 from supervisor.model import gate
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.gate import Evidence
-from supervisor.model.records import SUPERVISOR, Red, RigState, Row, RowState, StageKind
+from supervisor.model.records import SUPERVISOR, Red, RigState, Row, RowState
+from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.seats import travel

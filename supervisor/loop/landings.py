@@ -17,7 +17,8 @@ from supervisor.loop.routing import key, record_trouble
 from supervisor.loop.workers import Workers
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.pulls import on_github
-from supervisor.model.records import PRIORITIES, SUPERVISOR, Rig, RigState, Row, RowState, StageKind
+from supervisor.model.records import PRIORITIES, SUPERVISOR, Rig, RigState, Row, RowState
+from supervisor.model.settings import StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats.site import Site
 from supervisor.work import errands

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from supervisor.model.records import Decider
+from supervisor.model.settings import Decider
 
 YES, NO = "yes", "no"
 DEFAULTS = {"merge": (0.6, 0.4), "seat": (0.7, 0.4), "stuck": (0.8, 0.6)}

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from supervisor.model import contract
 from supervisor.model.errors import BadInput
-from supervisor.model.records import Amount, Row
+from supervisor.model.records import Row
+from supervisor.model.settings import Amount
 from supervisor.model.text import duration
 
 SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}

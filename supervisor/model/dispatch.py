@@ -5,17 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from supervisor.model import staffing
-from supervisor.model.records import (
-    PRIORITIES,
-    Row,
-    RowState,
-    Rules,
-    Seat,
-    SeatState,
-    Stage,
-    StageKind,
-    Wanted,
-)
+from supervisor.model.records import PRIORITIES, Row, RowState, Seat, SeatState, Wanted
+from supervisor.model.settings import Rules, Stage, StageKind
 from supervisor.model.staffing import away
 from supervisor.model.text import listed
 from supervisor.model.waits import Waits

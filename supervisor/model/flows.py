@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from supervisor.model.records import REJECT_CODES, Stage, StageKind
+from supervisor.model.records import REJECT_CODES
+from supervisor.model.settings import Stage, StageKind
 from supervisor.model.text import listed, suggest
 
 NEXT, DONE, CANCELLED, FLOW = "next", "done", "cancelled", "flow "

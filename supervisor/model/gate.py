@@ -10,7 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 from supervisor.model import pulls, scope
-from supervisor.model.records import Proof, Row, Rules, Seat, Stage, StageKind, Standing
+from supervisor.model.records import Proof, Row, Seat, Standing
+from supervisor.model.settings import Rules, Stage, StageKind
 from supervisor.model.text import listed
 
 FAMILY_WAIVER = "family"

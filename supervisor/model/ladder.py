@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-from supervisor.model.records import Ladder, Rules
+from supervisor.model.records import Ladder
+from supervisor.model.settings import Rules
 
 REMIND_AFTER = 120
 MAX_STEPS = 20  # On one piece of work. Editing a file takes a seat back to the first step, but not for ever.

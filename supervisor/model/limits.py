@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from supervisor.model.records import Limit, LimitKind, Quota, Rules
+from supervisor.model.records import Limit, LimitKind, Quota
+from supervisor.model.settings import Rules
 from supervisor.model.text import iso
 
 MAX_BACKOFF = 1800

@@ -4,8 +4,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from supervisor.model.records import Row, RowState, StageKind
-from supervisor.model.text import clean, listed
+from supervisor.model.quoting import named, quoted, visible
+from supervisor.model.records import Row, RowState
+from supervisor.model.settings import StageKind
+from supervisor.model.text import listed
 
 CHECK, REVIEW, BOT = KINDS = ("github-check", "github-review", "github-bot")
 OUR_CONTEXT, OUR_MARK = "rig/", "<!-- rig"
@@ -19,15 +21,11 @@ CALLS = {
 MOST_CHASES = 10
 CHECKS_APPEAR = 120  # After a push. Where none is required, only time can tell that no more will come.
 SOONEST, LATEST = 10, 300
-MOST_QUOTED, MOST_LINES = 8000, 100
-MOST_BODY = 66_000  # Above what GitHub allows.
+MOST_LINES = 100
 PATIENCE = 3600  # With a pull request on which nothing happens, before the human is told.
 ASSENT = (
     r"(?i)([\s.,!:)👍🎉🚀✅🙏❤\ufe0f]|lgtm|thanks?|thx|you|looks?|good|great|nice|work|to me|ok|okay|done|fixed"
     r"|ship it|approved?|\+1)*"
-)
-CLOSING = (
-    r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+)(?=(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/issues/\d)"
 )
 
 
@@ -104,11 +102,6 @@ class Stand(NamedTuple):
 
 
 Finding = Verdict | str  # Or what is still awaited.
-
-
-def named(text: str, limit: int = 100) -> str:
-    """A name or a title, which cannot get out of the quotes or the line that it is put in."""
-    return " ".join(clean(text).replace('"', "'").split())[:limit]
 
 
 def is_bot(login: str, bots: Sequence[str]) -> bool:
@@ -210,32 +203,11 @@ def to_ask_again(evidence: Evidence, sight: Sight, seen: Collection[str]) -> lis
     return [name for name in dict.fromkeys([*people, *bots]) if name not in (sight.author, *sight.requested)]
 
 
-def visible(markdown: str) -> str:
-    """Without the comments that GitHub hides from the people who read it. In code they are shown."""
-    code_or_comment = r"(?sm)(^```.*?^```|`[^`\n]+`)|<!--.*?-->|^ {0,3}<!--.*"
-    return re.sub(code_or_comment, r"\1", clean(markdown))
-
-
-def quoted(text: str, limit: int = MOST_QUOTED) -> str:
-    text = clean(text).strip()
-    cut = text[:limit] + " ... (cut short)" * (len(text) > limit)
-    return "\n".join(f"> {line}".rstrip() for line in cut.splitlines())
-
-
 def quotation(remark: Remark) -> str:
     """Each part is cut by itself, so that a long summary pushes out no finding."""
     parts = [visible(remark.text), *(f"{place}: {visible(text)}" for place, text in remark.lines[:MOST_LINES])]
     parts += [f"... and {len(remark.lines) - MOST_LINES} more"] * (len(remark.lines) > MOST_LINES)
     return "\n>\n".join(filter(None, map(quoted, parts)))
-
-
-def closing_nothing(text: str) -> str:
-    return re.sub(CLOSING, r"\1 issue ", text)
-
-
-def harmless(text: str) -> str:
-    """Text that closes no issue and calls nobody when GitHub reads it."""
-    return re.sub(r"(?<![\w`])@(?=\w)", "@\u200b", closing_nothing(text))
 
 
 def on_github(row: Row) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from supervisor.model.records import Cause, Launch, Rules, Seat, SeatState, Wanted
+from supervisor.model.records import Cause, Launch, Seat, SeatState, Wanted
+from supervisor.model.settings import Rules
 
 MAX_RELAYS = 3
 

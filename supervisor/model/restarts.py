@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from supervisor.model.records import Cause, Ending, Launch, Rules
+from supervisor.model.records import Cause, Ending, Launch
+from supervisor.model.settings import Rules
 from supervisor.model.text import age, counted
 
 MAX_BACKOFF = 120

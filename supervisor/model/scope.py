@@ -1,7 +1,7 @@
 """Scopes: gitignore-style patterns from the repository's root."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import lru_cache
 
 from supervisor.model.errors import BadInput
 
@@ -57,14 +57,14 @@ def overlap(one: Sequence[str], other: Sequence[str]) -> bool:
     return any(paths_meet(segments(a), segments(b)) for a in one if a[0] != "!" for b in other if b[0] != "!")
 
 
-@cache
+@lru_cache(maxsize=4096)
 def segments(pattern: str) -> tuple[str, ...]:
     parts = tuple(anchored(pattern).strip("/").split("/"))
     names_files = "." in parts[-1][1:] and WILD & set(parts[-1]) and not pattern.endswith("/")
     return parts if names_files else (*parts, "**")
 
 
-@cache
+@lru_cache(maxsize=1 << 16)  # Bounded, or a supervisor would remember every pair of rows that it ever had.
 def paths_meet(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
     if not a or not b:
         return all(part == "**" for part in a + b)

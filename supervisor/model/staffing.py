@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from supervisor.model.records import SHEPHERD, WITNESS, Row, Rules, Seat, SeatState, StageKind, Wanted
+from supervisor.model.records import SHEPHERD, WITNESS, Row, Seat, SeatState, Wanted
+from supervisor.model.settings import Rules, StageKind
 
 AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
 

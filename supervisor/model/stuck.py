@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from supervisor.model.progress import circling
-from supervisor.model.records import Launch, Rules, SeatState
+from supervisor.model.records import Launch, SeatState
+from supervisor.model.settings import Rules
 from supervisor.model.text import age
 
 WITNESSES = {"hook": "hook", "output": "new output", "row": "row move", "tree": "worktree change", "cpu": "busy child"}

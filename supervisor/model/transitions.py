@@ -4,7 +4,8 @@ from enum import StrEnum
 
 from supervisor.model import flows
 from supervisor.model.errors import RigError
-from supervisor.model.records import Row, RowState, StageKind
+from supervisor.model.records import Row, RowState
+from supervisor.model.settings import StageKind
 
 DRAFT, QUEUED, ACTIVE, BLOCKED, DONE, CANCELLED = RowState
 

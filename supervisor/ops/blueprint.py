@@ -12,17 +12,8 @@ from typing import Any, NamedTuple
 from supervisor import runtimes
 from supervisor.host.git import Git
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import (
-    SHEPHERD,
-    WITNESS,
-    Greeting,
-    Rig,
-    RigState,
-    Seat,
-    SeatSpec,
-    Server,
-    Source,
-)
+from supervisor.model.records import SHEPHERD, WITNESS, Rig, RigState, Seat, Source
+from supervisor.model.settings import Greeting, SeatSpec, Server
 from supervisor.model.text import accept, listed, suggest
 from supervisor.ops import rulebook
 from supervisor.spec import prompts, shipped

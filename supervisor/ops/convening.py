@@ -10,7 +10,8 @@ from supervisor import runtimes
 from supervisor.host import repos
 from supervisor.host.git import Git
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import Rig, RigKind, RigState, Rules, Seat, SeatSpec, Source
+from supervisor.model.records import Rig, RigKind, RigState, Seat, Source
+from supervisor.model.settings import Rules, SeatSpec
 from supervisor.model.text import listed, suggest
 from supervisor.ops import blueprint, preflight, rulebook, up
 from supervisor.ops.session import Session

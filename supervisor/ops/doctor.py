@@ -12,7 +12,8 @@ from supervisor import runtimes
 from supervisor.host import daemon, repos, shell, tmux
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError, explain
-from supervisor.model.records import RigState, Seat, SeatSpec
+from supervisor.model.records import RigState, Seat
+from supervisor.model.settings import SeatSpec
 from supervisor.ops import canary
 from supervisor.ops.session import Session, calling_seat
 from supervisor.runtimes.base import Health

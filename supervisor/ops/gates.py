@@ -4,7 +4,8 @@ from supervisor.host.git import Git
 from supervisor.landing import clearance, evidence
 from supervisor.model import gate, scope
 from supervisor.model.errors import RigError
-from supervisor.model.records import HUMAN, Ask, Rig, Row, RowState, StageKind
+from supervisor.model.records import HUMAN, Ask, Rig, Row, RowState
+from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice
 from supervisor.model.transitions import Move
 from supervisor.ops import approvals, views

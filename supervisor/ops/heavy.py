@@ -4,7 +4,8 @@ import re
 
 from supervisor.model import slots
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import PRIORITIES, Heavy, Job
+from supervisor.model.records import PRIORITIES, Job
+from supervisor.model.settings import Heavy
 from supervisor.model.text import choice, clean, iso
 from supervisor.ops.session import Data, Session, operation
 from supervisor.work import heavy

@@ -15,7 +15,8 @@ from supervisor.host import daemon, files
 from supervisor.host.git import Git
 from supervisor.host.home import Home
 from supervisor.model import records as r
-from supervisor.model.records import RowState, SeatState, StageKind
+from supervisor.model.records import RowState, SeatState
+from supervisor.model.settings import Amount, Heavy, Rules, SeatSpec, Stage, StageKind
 from supervisor.seats.site import Site
 from supervisor.spec import flows, shipped
 from supervisor.spec.document import Document
@@ -56,7 +57,7 @@ class Story:
         self.head = self.git.tip("change")
         known = flows.built_in()
         for name, team in self.script["rigs"].items():
-            rules = r.Rules("main", flow=team["flow"], flows=known, per_day=r.Amount(float(team.get("budget", 0))))
+            rules = Rules("main", flow=team["flow"], flows=known, per_day=Amount(float(team.get("budget", 0))))
             rig = self.store.rigs.add(
                 r.Rig(name, str(self.git.path), r.RigState.UP, rules, r.Source(name), 0, self.now)
             )
@@ -72,7 +73,7 @@ class Story:
             for given in team["open"]:
                 self.row(rig, seats, {"mission": team["mission"]} | given, self.now - self.dice.uniform(2, 19) * MINUTE)
         for seat, command in self.script["jobs"].items():
-            heavy.join(self.store, r.Heavy(2), r.Job("build", "routine", command, 1000 * HOUR, str(lock), seat))
+            heavy.join(self.store, Heavy(2), r.Job("build", "routine", command, 1000 * HOUR, str(lock), seat))
         for job in heavy.living(self.store):
             at = self.now - self.dice.uniform(1, 6) * MINUTE
             self.store.jobs.update(job, queued_at=at, started_at=job.started_at and at)
@@ -88,7 +89,7 @@ class Story:
         since = self.now - dice.uniform(2, 16) * MINUTE
         pod, member = local.split("-", 1)
         family = runtimes.family(runtime, None)
-        seat = r.Seat(name, rig.name, pod, member, role, runtime, family, r.SeatSpec())._replace(
+        seat = r.Seat(name, rig.name, pod, member, role, runtime, family, SeatSpec())._replace(
             port=next(self.ports),
             state=SeatState(state),
             reason=reason,
@@ -163,12 +164,12 @@ class Story:
         if "ask" in given:
             self.ask(row, given["ask"].format(row=row.id).strip(), tuple(given["options"]))
 
-    def holder(self, seats: list[r.Seat], stage: r.Stage, avoid: str | None) -> r.Seat | None:
+    def holder(self, seats: list[r.Seat], stage: Stage, avoid: str | None) -> r.Seat | None:
         """Of another family than the one to avoid, as a review needs, wherever the team has one."""
         able = [seat for seat in seats if seat.role == stage.role]
         return self.dice.choice([seat for seat in able if seat.family != avoid] or able) if able else None
 
-    def verdicts(self, row: r.Row, stage: r.Stage, judge: r.Seat | None, at: float) -> None:
+    def verdicts(self, row: r.Row, stage: Stage, judge: r.Seat | None, at: float) -> None:
         kind, by, family = (stage.name, judge.name, judge.family) if judge else ("check", r.SUPERVISOR, None)
         for passes in [False] * (self.dice.random() < 0.15) + [True]:
             commit, words = self.head if passes else "0" * 40, self.script["verdicts"][kind][not passes]

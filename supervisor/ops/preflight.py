@@ -11,7 +11,8 @@ from supervisor.host.git import Git
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.notifications import DESKTOP
-from supervisor.model.records import Amount, Rig, Seat, StageKind
+from supervisor.model.records import Rig, Seat
+from supervisor.model.settings import Amount, StageKind
 from supervisor.model.text import listed
 from supervisor.runtimes.base import Health
 from supervisor.seats import workspace

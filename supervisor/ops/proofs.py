@@ -9,7 +9,8 @@ from urllib.parse import quote
 
 from supervisor.model import gate
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import HUMAN, Proof, Row, StageKind
+from supervisor.model.records import HUMAN, Proof, Row
+from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, iso
 from supervisor.ops import stages
 from supervisor.ops.rows import wake_for

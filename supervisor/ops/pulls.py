@@ -7,7 +7,7 @@ from supervisor.host.gh import GitHubError
 from supervisor.host.git import Git
 from supervisor.host.github import Repository
 from supervisor.landing import shepherd
-from supervisor.model import flows, pulls
+from supervisor.model import flows, pulls, quoting
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.items import Item
 from supervisor.model.pulls import Issue, Sight
@@ -46,11 +46,11 @@ def view(session: Session, row: Row) -> Data:
 
 
 def summary_of(what: str, source: Issue | Sight) -> str:
-    return f'{what.capitalize()} #{source.number}: "{pulls.named(source.title, 200)}"'
+    return f'{what.capitalize()} #{source.number}: "{quoting.named(source.title, 200)}"'
 
 
 def body_of(rig: Rig, what: str, source: Issue | Sight) -> str:
-    quotation = pulls.quoted(f"{source.title}\n\n{pulls.visible(source.body)}", pulls.MOST_BODY)
+    quotation = quoting.quoted(f"{source.title}\n\n{quoting.visible(source.body)}", quoting.MOST_BODY)
     return prompts.fill(rig.rules.prompts, "github/source", {"what": what, "source": source, "quotation": quotation})
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from supervisor.model import budget, contract, scope
 from supervisor.model.errors import RigError
-from supervisor.model.records import HUMAN, PRIORITIES, WITNESS, Rig, RigState, Row, RowState, StageKind
+from supervisor.model.records import HUMAN, PRIORITIES, WITNESS, Rig, RigState, Row, RowState
+from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice, iso, listed
 from supervisor.model.transitions import Move
 from supervisor.ops import views

@@ -7,15 +7,8 @@ from supervisor import runtimes
 from supervisor.host.git import Git
 from supervisor.model import scope
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import (
-    Decider,
-    Guard,
-    Heavy,
-    Notify,
-    Rules,
-    Source,
-    Witness,
-)
+from supervisor.model.records import Source
+from supervisor.model.settings import Decider, Guard, Heavy, Notify, Rules, Witness
 from supervisor.model.text import suggest
 from supervisor.runtimes import deciders
 from supervisor.spec import detect, prompts

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from supervisor.model.errors import RigError
-from supervisor.model.records import RigState, Seat, SeatState, StageKind
+from supervisor.model.records import RigState, Seat, SeatState
+from supervisor.model.settings import StageKind
 from supervisor.model.text import accept
 from supervisor.ops import messages, roster, steering, up, views
 from supervisor.ops.session import Data, Session, operation

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from supervisor.model.contract import ALL_NOTES
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import REJECT_CODES, Ask, Row, RowState, Seat, StageKind
+from supervisor.model.records import REJECT_CODES, Ask, Row, RowState, Seat
+from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice, iso, listed, moment
 from supervisor.model.transitions import Move
 from supervisor.ops import views

@@ -3,7 +3,8 @@
 from supervisor.model import dispatch, staffing
 from supervisor.model.errors import RigError
 from supervisor.model.keystrokes import DRAFT, HAS_DRAFT
-from supervisor.model.records import HUMAN, Rig, RigState, Row, RowState, Seat, StageKind
+from supervisor.model.records import HUMAN, Rig, RigState, Row, RowState, Seat
+from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.ops import views

@@ -6,7 +6,8 @@ from contextlib import contextmanager, suppress
 from supervisor.model import waits
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.items import Item
-from supervisor.model.records import WITNESS, Rig, Row, RowState, StageKind
+from supervisor.model.records import WITNESS, Rig, Row, RowState
+from supervisor.model.settings import StageKind
 from supervisor.model.text import clean, iso, listed
 from supervisor.ops import rows
 from supervisor.ops.session import Data, Session, operation

@@ -11,8 +11,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from supervisor.model.errors import RigError
 from supervisor.model.progress import mask
-from supervisor.model.records import Launch, Quota, Seat, SeatState, Server
+from supervisor.model.records import Launch, Quota, Seat, SeatState
 from supervisor.model.screen import Screen
+from supervisor.model.settings import Server
 from supervisor.model.status import Signal
 from supervisor.runtimes import input_box
 

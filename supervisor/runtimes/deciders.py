@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from supervisor import runtimes
 from supervisor.model.bands import NO, YES, Judgement
 from supervisor.model.errors import RigError
-from supervisor.model.records import Decider
+from supervisor.model.settings import Decider
 from supervisor.model.text import tail
 from supervisor.runtimes.parsing import number
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from supervisor import runtimes
 from supervisor.host import files, secrets
-from supervisor.model.records import WITNESS, Rig, Row, Seat, StageKind
+from supervisor.model.records import WITNESS, Rig, Row, Seat
+from supervisor.model.settings import StageKind
 from supervisor.seats.site import Site
 
 READERS = ("reviewer", "qa", "lead", "architect", "planner", "operator", WITNESS)

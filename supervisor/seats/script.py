@@ -6,7 +6,8 @@ from pathlib import Path
 
 from supervisor import runtimes
 from supervisor.host import files, repos, secrets, spool
-from supervisor.model.records import Launch, Rig, Seat, Server
+from supervisor.model.records import Launch, Rig, Seat
+from supervisor.model.settings import Server
 from supervisor.runtimes.base import Command, Plan, Runtime
 from supervisor.seats import environment, fence, hooks, kit, sandbox, workspace
 from supervisor.seats.site import Site

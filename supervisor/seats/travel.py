@@ -11,7 +11,8 @@ from supervisor.guard.policy import Policy
 from supervisor.host.files import last_bytes
 from supervisor.host.git import Git, GitError
 from supervisor.host.worktree import Worktree
-from supervisor.model.records import Rig, Row, RowState, Saved, StageKind
+from supervisor.model.records import Rig, Row, RowState, Saved
+from supervisor.model.settings import StageKind
 from supervisor.model.text import tail
 from supervisor.seats.site import Site
 

@@ -11,7 +11,8 @@ from supervisor.host import files, halfway, secrets, shell
 from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
 from supervisor.model.errors import Interrupted, RigError
-from supervisor.model.records import HUMAN, Rig, RigKind, Row, Seat, SeatSpec, StageKind
+from supervisor.model.records import HUMAN, Rig, RigKind, Row, Seat
+from supervisor.model.settings import SeatSpec, StageKind
 from supervisor.seats import travel
 from supervisor.seats.site import Site
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection
 
-from supervisor.model import flows, records
+from supervisor.model import flows, settings
 from supervisor.model.errors import BadInput
-from supervisor.model.records import StageKind
+from supervisor.model.settings import StageKind
 from supervisor.spec import shipped
 from supervisor.spec.document import Document
 from supervisor.spec.schema import Flow, Stage, validate
 
-Stages = tuple[records.Stage, ...]
+Stages = tuple[settings.Stage, ...]
 JUDGES = ("reviewer", "qa")
 
 
@@ -21,7 +21,7 @@ def built_in() -> dict[str, Stages]:
 def stages(flow: Flow) -> Stages:
     lands = any(kind(stage, False) == StageKind.LAND for stage in flow.stages)
     return tuple(
-        records.Stage(
+        settings.Stage(
             stage.name,
             kind(stage, lands),
             stage.role,

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
 
 from supervisor.model.errors import BadInput
-from supervisor.model.records import Amount, StageKind
+from supervisor.model.settings import Amount, StageKind
 from supervisor.spec import values
 from supervisor.spec.document import Document, fold
 from supervisor.spec.values import (

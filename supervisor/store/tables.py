@@ -11,7 +11,6 @@ from supervisor.model.hosts import BROKEN_AFTER, Cluster, as_seen_from
 from supervisor.model.records import (
     HUMAN,
     SUPERVISOR,
-    Amount,
     Ask,
     Assignment,
     Event,
@@ -32,6 +31,7 @@ from supervisor.model.records import (
     Seat,
     Usage,
 )
+from supervisor.model.settings import Amount
 from supervisor.store.database import EVERYONE, Database
 from supervisor.store.table import Record, Table
 

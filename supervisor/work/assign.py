@@ -20,9 +20,9 @@ from supervisor.model.records import (
     Row,
     RowState,
     Seat,
-    StageKind,
     Wanted,
 )
+from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.model.waits import Waits

@@ -5,7 +5,8 @@ Anything else parks the row with a code. Its last owner is asked to mend it, and
 
 from supervisor.host.git import Git, GitError
 from supervisor.model import staffing
-from supervisor.model.records import HUMAN, SUPERVISOR, Ask, Rig, Row, RowState, StageKind
+from supervisor.model.records import HUMAN, SUPERVISOR, Ask, Rig, Row, RowState
+from supervisor.model.settings import StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats import asks, mail, travel, workspace
 from supervisor.seats.site import Site

@@ -3,7 +3,8 @@
 import time
 
 from supervisor.model import budget
-from supervisor.model.records import SUPERVISOR, Ask, Rig, RowState, StageKind
+from supervisor.model.records import SUPERVISOR, Ask, Rig, RowState
+from supervisor.model.settings import StageKind
 from supervisor.store.tables import Store
 from supervisor.work.moves import park_on_ask
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from supervisor.host.git import Git
 from supervisor.model import staffing
-from supervisor.model.records import Rig, Row, RowState, Seat, StageKind
+from supervisor.model.records import Rig, Row, RowState, Seat
+from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.seats import mail
 from supervisor.seats.site import Site

@@ -7,9 +7,10 @@ from typing import Any
 
 from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
-from supervisor.model import contract, flows, gate, pulls, scope
+from supervisor.model import contract, flows, gate, quoting, scope
 from supervisor.model.errors import RigError
-from supervisor.model.records import SUPERVISOR, WITNESS, Rig, Row, Rules, Saved, Seat, StageKind
+from supervisor.model.records import SUPERVISOR, WITNESS, Rig, Row, Saved, Seat
+from supervisor.model.settings import Rules, StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.seats import travel, workspace
@@ -39,7 +40,7 @@ def committed_change(rig: Rig, tree: Worktree, base: str, fork: str | None, push
         advice = 'Commit your change first. If none is needed, say why with: rig ask "WHY"'
         raise RigError(f"Your commits change nothing from {base}, so there is nothing to hand in. {advice}")
     own = tree.messages(head, tip, *filter(None, [pushed])) if rig.rules.via == "github" else ""
-    if closing := re.search(rf"{pulls.CLOSING}\S+", own):
+    if closing := re.search(rf"{quoting.CLOSING}\S+", own):
         raise RigError(f"A commit says `{closing[0]}`, and closing an issue is the user's to do. Reword it to `Refs`.")
     return head, changed
 

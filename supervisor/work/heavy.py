@@ -9,7 +9,8 @@ from pathlib import Path
 from supervisor.host import bell, files
 from supervisor.model import slots
 from supervisor.model.errors import Interrupted
-from supervisor.model.records import Heavy, Job
+from supervisor.model.records import Job
+from supervisor.model.settings import Heavy
 from supervisor.seats.site import Site
 from supervisor.store.tables import Store
 

@@ -9,7 +9,8 @@ from supervisor.guard.hook import NAMED_CHECKOUT
 from supervisor.host import files, halfway, repos, secrets
 from supervisor.host.git import Git
 from supervisor.host.worktree import Worktree
-from supervisor.model.records import Ask, Launch, Rig, Row, Seat, StageKind
+from supervisor.model.records import Ask, Launch, Rig, Row, Seat
+from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.seats import asks, fence, mail, sandbox, workspace
 from supervisor.seats.site import Site

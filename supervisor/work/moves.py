@@ -5,7 +5,8 @@ from typing import Any
 
 from supervisor.model import contract, flows, staffing, transitions
 from supervisor.model.errors import NotFound, RigError
-from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState, Rules, Stage, StageKind
+from supervisor.model.records import SUPERVISOR, Ask, Rig, Row, RowState
+from supervisor.model.settings import Rules, Stage, StageKind
 from supervisor.model.text import listed
 from supervisor.model.transitions import Move
 from supervisor.seats import asks, mail

@@ -5,7 +5,8 @@ import time
 from supervisor import runtimes
 from supervisor.model import ladder
 from supervisor.model.ladder import Step
-from supervisor.model.records import SUPERVISOR, Cause, Launch, Rig, Row, Seat, SeatState, StageKind
+from supervisor.model.records import SUPERVISOR, Cause, Launch, Rig, Row, Seat, SeatState
+from supervisor.model.settings import StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats import mail, workspace
 from supervisor.seats.site import Site

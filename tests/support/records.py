@@ -1,6 +1,7 @@
 """Records with ordinary values, for tests of the pure rules."""
 
-from supervisor.model.records import Row, RowState, Rules, Seat, SeatSpec, SeatState
+from supervisor.model.records import Row, RowState, Seat, SeatState
+from supervisor.model.settings import Rules, SeatSpec
 from supervisor.spec.flows import built_in
 
 RULES = Rules("main", check="make test", flows=built_in())

@@ -1,7 +1,8 @@
 from collections import Counter
 
 from supervisor.model.hosts import LEASE, Cluster, as_seen_from
-from supervisor.model.records import Host, Rig, RigState, Seat, SeatSpec, Source
+from supervisor.model.records import Host, Rig, RigState, Seat, Source
+from supervisor.model.settings import SeatSpec
 from tests.support.records import RULES
 
 NOW = 10_000

@@ -1,7 +1,7 @@
 import pytest
 
 from supervisor.host import github
-from supervisor.model import pulls
+from supervisor.model import pulls, quoting
 from supervisor.model.errors import BadInput
 from supervisor.model.pulls import Check, Evidence, Remark
 
@@ -94,7 +94,7 @@ def test_a_workflow_that_never_ran_stops_a_merge_where_nothing_is_required():
 
 @pytest.mark.parametrize("words", ["Fixes #1", "closed: a/b#1", "RESOLVE https://example.invalid/a/b/issues/1"])
 def test_closing_words_are_defused(words):
-    assert " issue " in pulls.closing_nothing(words)
+    assert " issue " in quoting.closing_nothing(words)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from supervisor.model import budget, ladder, limits, progress, rest, stuck
 from supervisor.model.errors import BadInput
 from supervisor.model.ladder import Step
-from supervisor.model.records import Amount, Calls, Cause, Gauge, Ladder, Launch, Limit, LimitKind, Quota
+from supervisor.model.records import Calls, Cause, Gauge, Ladder, Launch, Limit, LimitKind, Quota
+from supervisor.model.settings import Amount
 from supervisor.model.stuck import Pulse
 from tests.support.records import RULES, seat
 

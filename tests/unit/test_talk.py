@@ -1,7 +1,8 @@
 import pytest
 
 from supervisor.model import talk
-from supervisor.model.records import Seat, SeatSpec
+from supervisor.model.records import Seat
+from supervisor.model.settings import SeatSpec
 
 SEATS = [
     Seat(f"{pod}-{member}@shop", "shop", pod, member, "implementer", runtime, "", SeatSpec())

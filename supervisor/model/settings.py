@@ -1,0 +1,168 @@
+"""What a team file comes to, once it is read and checked. Rigs, seats and rows each store their own copy."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class StageKind(StrEnum):
+    WORK = "work"  # Ends with `rig done`; nothing is handed in.
+    TESTS = "tests"  # Like a build, of tests that must fail until a later build.
+    BUILD = "build"  # Ends with `rig done`, which fixes the row's head.
+    REVIEW = "review"  # Ends with a verdict on the head.
+    LAND = "land"  # The supervisor's own.
+
+
+class Stage(NamedTuple):
+    name: str
+    kind: StageKind
+    role: str | None = None
+    gates: tuple[str, ...] = ()
+    on_reject: str | None = None
+    outcomes: dict[str, str] = {}  # Where each named ending leads.
+    limit: int = 0  # On rows in progress here.
+    prompt: str = ""  # Added to the brief.
+
+
+class Amount(NamedTuple):
+    """As a budget, 0 is no limit."""
+
+    dollars: float = 0
+    tokens: int = 0
+
+
+class Heavy(NamedTuple):
+    slots: int = 0  # 0 is by the number of cores.
+    timeout: float = 3600
+    classes: dict[str, int] = {}
+
+
+class Witness(NamedTuple):
+    on: bool = False
+    url: str | None = None
+    member: dict[str, str] = {}  # How its seat differs from the reviewers'.
+
+
+class Decider(NamedTuple):
+    runtime: str | None = None
+    model: str | None = None
+    url: str | None = None
+    command: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    bands: dict[str, tuple[float, ...]] = {}
+
+
+class Guard(NamedTuple):
+    on: bool = True
+    protect: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+
+
+class Notify(NamedTuple):
+    to: tuple[str, ...] = ()  # Names of addresses; an address itself only until the rig is stored.
+    on: tuple[str, ...] = ()
+    summary_at: int = 0  # Minutes after local midnight.
+
+
+class Rules(NamedTuple):
+    """A team file's settings as they stood at `rig up`, so that no branch can change the rules that judge it."""
+
+    trunk: str
+    check: str | None = None
+    check_timeout: float = 3600
+    flow: str = "change"
+    flows: dict[str, tuple[Stage, ...]] = {}
+    contract: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    wip: dict[str, int] = {}
+    age_after: float = 3600
+    copy: tuple[str, ...] = ()
+    setup: str | None = None
+    setup_on: tuple[str, ...] = ()
+    stuck_after: float = 900
+    max_restarts: int = 3
+    restart_window: float = 1800
+    max_turn: float = 4 * 3600
+    retry_after: float = 60
+    relaunch_idle_after: float = 0  # For this and the next two, 0 is never.
+    sleep_after: float = 0
+    relay_at: float = 80
+    per_row: Amount = Amount()
+    per_day: Amount = Amount()
+    independence: str = "family"
+    fallback_after: float = 1800
+    max_rounds: int = 5
+    prompts: dict[str, str] = {}  # The repository's own templates, by name.
+    vars: dict[str, str] = {}
+    strategy: str = "merge"
+    push: str | None = None  # A remote, whose branches are then the ones that count.
+    url: str = ""  # That remote's, without credentials, for other hosts to clone.
+    lost_after: float = 300
+    checkpoint_every: float = 120
+    via: str = "local"
+    auto_merge: bool = False
+    required_bots: tuple[str, ...] = ()
+    batch: int = 8
+    approval: bool = False
+    risky: tuple[str, ...] = ()
+    visual: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    heavy: Heavy = Heavy()
+    witness: Witness = Witness()
+    decider: Decider = Decider()
+    guard: Guard = Guard()
+    culture: str = ""
+    room_turns: int = 8
+    notify: Notify = Notify()
+
+    def onto(self, base: str) -> str:
+        """What a row is cut from and lands on, as one would type it."""
+        return f"{self.push}/{base}" if self.push else base
+
+    def tip_of(self, base: str) -> str:
+        return f"refs/remotes/{self.push}/{base}" if self.push else f"refs/heads/{base}"
+
+
+class Server(NamedTuple):
+    """An MCP server: a command, or else an address."""
+
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    url: str | None = None
+
+
+class Greeting(NamedTuple):
+    """A message that a seat is sent when it starts."""
+
+    text: str
+    on: tuple[str, ...] = ("fresh", "resume")
+
+
+class SeatSpec(NamedTuple):
+    """Everything that a launch is made from. When it changes, the seat is relaunched."""
+
+    prompt: str = ""
+    model: str | None = None
+    effort: str | None = None
+    args: tuple[str, ...] = ()
+    permissions: str = "workspace"
+    headless: bool = False
+    command: tuple[str, ...] = ()  # This and the next four: custom runtimes and terminals.
+    resume: tuple[str, ...] = ()
+    quit: str | None = None
+    interrupt: str = "Escape"
+    hooks: bool = False
+    screen: dict[str, str] = {}
+    env_digest: str = ""  # The values stay out of the store.
+    sandbox: bool = False
+    wrap: tuple[str, ...] = ()
+    write_roots: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()
+    own_skills: tuple[str, ...] = ()  # As the team file lists them.
+    skills: dict[str, str] = {}  # All that it has: the folder of each, by name.
+    instructions: str = ""
+    mcp: dict[str, Server] = {}
+    after: tuple[str, ...] = ()  # Seats that start first.
+    forgets: bool = False  # Every launch starts a new conversation.
+    startup: tuple[Greeting, ...] = ()
+    host: str | None = None  # A host's name or label.
