@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from types import UnionType
 from typing import Any, ClassVar, Generic, TypeVar, get_args, get_origin
 
+from supervisor.model.errors import StoreError
 from supervisor.store.database import Database
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
@@ -94,7 +95,11 @@ class Table(Generic[Record]):
         records = []
         for values in map(list, found):
             for position, decode in decoders(self.record):
-                values[position] = decode(values[position])
+                try:
+                    values[position] = decode(values[position])
+                except (ValueError, TypeError, AttributeError):
+                    where = f"{self.database.name} has a value in {self.name}.{self.record._fields[position]}"
+                    raise StoreError(f"{where} that rig did not write. Correct it, or restore a backup.") from None
             records.append(self.record(*values))
         return records
 

@@ -46,6 +46,25 @@ def test_records_come_back_as_they_went_in(open_store):
     assert (open_store().rows.get(1), open_store().rigs.get("shop")) == (made, RIG)
 
 
+@pytest.mark.parametrize("value", ["not JSON", "[1]", "{}"])
+def test_a_value_that_was_edited_into_nonsense_is_named(open_store, value):
+    store = open_store()
+    store.database.query("UPDATE rigs SET rules = ?", [value])
+    with pytest.raises(StoreError, match=r"a value in rigs\.rules that rig did not write"):
+        store.rigs.all()
+
+
+def test_what_is_asked_again_shows_each_change_since(open_store):
+    reader, writer = open_store(), open_store()
+    first, second, third = (writer.rows.add(row(number)) for number in (1, 2, 3))
+    before = reader.rows.open("shop")
+    writer.rows.update(second, state=RowState.CANCELLED)
+    third = writer.rows.update(third, scope=("docs/",))
+    after = reader.rows.open("shop")
+    assert after == [first, third]
+    assert after[0] is before[0]
+
+
 def test_a_failed_transaction_leaves_nothing_and_wakes_nobody(open_store):
     store = open_store()
 
