@@ -3,7 +3,6 @@
 import argparse
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import time
@@ -41,9 +40,8 @@ def report(run, evidence, findings):
     print(f"{len(run.rows)} rows: {landed} landed, {len(evidence.asked)} ended in an ask")
     print(f"{len(run.sent)} messages, {accepted} accepted, {len(evidence.held_up)} still queued behind an ask")
     print(f"{len(evidence.entries('saved')) + len(run.saved)} files saved, {len(evidence.checks)} runs of the check")
-    if third := len(run.memory) // 3:
-        early, middle, late = (statistics.median(run.memory[n * third :][:third]) / 2**20 for n in range(3))
-        print(f"the supervisor's memory, by thirds of the run: {early:.1f}, {middle:.1f} and {late:.1f} MB")
+    if thirds := audit.thirds(run.memory):
+        print("the supervisor's memory, by thirds of the run: {:.1f}, {:.1f} and {:.1f} MB".format(*thirds))
     for claim, failures in findings.items():
         print(f"{'FAILED' if failures else 'ok':8}{claim}", *(f"{'':10}{line}" for line in failures[:20]), sep="\n")
     if evidence.asked or evidence.held_up or any(findings.values()):
@@ -60,7 +58,10 @@ def main():
         run = Run(ground, given.seed)
         evidence = run.go(schedule(run.dice, given.rows, given.faults, kinds))
         print(f"seed {given.seed}, {given.seats} seats, {time.monotonic() - started:.0f} s")
-        report(run, evidence, findings := audit.judge(evidence))
+        findings = audit.judge(evidence)
+        if "supervisor" not in kinds:  # Or none lives long enough to grow.
+            findings["the supervisor's memory stayed flat"] = list(audit.memory_flat(run.memory))
+        report(run, evidence, findings)
     finally:
         if given.keep:
             os.makedirs(given.keep, exist_ok=True)

@@ -4,10 +4,13 @@ Of the store it takes only the open asks, and what the unfinished rows say that 
 """
 
 import re
+import statistics
 import subprocess
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
+
+FLAT = 1.15  # A supervisor's bounded caches fill during the first third of a run.
 
 
 class Evidence(NamedTuple):
@@ -154,6 +157,19 @@ def nothing_leaked(evidence):
         yield f"a worktree is left: {line}"
     for entry in evidence.entries("crash"):
         yield f"the agent in {entry['seat']} is itself at fault: {entry['error']}"
+
+
+def thirds(samples):
+    """The median of each third of these sizes, in MB."""
+    third = len(samples) // 3
+    return [statistics.median(samples[n * third :][:third]) / 2**20 for n in range(3)] if third else []
+
+
+def memory_flat(samples):
+    if not (sizes := thirds(samples)):
+        yield "it was never measured"
+    elif sizes[-1] > FLAT * sizes[0]:
+        yield f"it grew from {sizes[0]:.1f} to {sizes[-1]:.1f} MB"
 
 
 CHECKS = {

@@ -77,3 +77,12 @@ def test_the_audit_finds_each_thing_that_git_can_show(world, sound):
     found = complaints(sound)
     for complaint in ("landed 2 times", "fails the check", "has lost it", "neither a merge", "a worktree is left"):
         assert complaint in found
+
+
+def test_the_audit_tells_memory_that_grows_from_memory_that_settles_or_leaps_once():
+    def verdict(*megabytes):
+        return list(audit.memory_flat([size * 2**20 for size in megabytes]))
+
+    assert verdict(50, 55, 56, 58, 58, 59, 59, 120, 59) == []
+    assert verdict(60, 69, 75, 78, 81, 84, 85, 87, 89) == ["it grew from 69.0 to 87.0 MB"]
+    assert verdict() == ["it was never measured"]
