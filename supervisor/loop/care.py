@@ -117,7 +117,7 @@ class Care:
         if view.doing == SeatState.IDLE and view.sight.box == Box.TEXT and not facts.deaf(seat):
             verdict = Verdict(quiet=verdict.quiet)  # The reminder waits, and raises the draft's ask.
         self.verdicts[seat.name] = verdict
-        return verdict
+        return Verdict() if view.is_blocked else verdict  # Its own state says more than `stuck` would.
 
     def act(self, site: Site, facts: Facts, seats: Sequence[Seat], views: Mapping[str, View], held: set[str]) -> None:
         """For one rig's seats. One that something is done to is added to `held`, and left alone for this sweep."""
@@ -244,7 +244,7 @@ class Care:
                 and staffing.has_stand_in(row, seats, rig.rules),
                 rules=rig.rules,
                 waited=now - max(climbed.at, self.woke_at) if climbed.at <= now else now - self.woke_at,
-                deaf=facts.deaf(seat),
+                deaf=facts.deaf(seat) or view.is_blocked,
             )
         else:
             step = None
@@ -258,7 +258,7 @@ class Care:
         ):
             return False
         if step:
-            recovery.climb(store, rig, seat, view.launch, row, step)
+            recovery.climb(store, rig, seat, view.launch, row, step, blocked=view.is_blocked)
         return step is not None
 
 
@@ -269,6 +269,9 @@ def excused(facts: Facts, view: View, now: float) -> str | None:
         return "it waits for a slot for a heavy job"
     if view.doing == SeatState.WORKING:
         return None
+    if view.is_blocked:
+        is_looked_at = view.pane.attached and now - view.pane.touched_at < facts.rigs[seat.rig].rules.stuck_after
+        return "" if is_looked_at else None
     reminded = any(message.notice == mail.REMINDER for message in facts.mail.get(seat.name, ()))
     if view.doing != SeatState.IDLE or not (seat.name in facts.rows or reminded or facts.deaf(seat)):
         return ""

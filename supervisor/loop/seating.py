@@ -15,7 +15,7 @@ from supervisor.model.records import Cause, Launch, RelayStage, Seat, SeatState,
 from supervisor.model.stuck import Verdict
 from supervisor.model.text import listed
 from supervisor.ops import outpost
-from supervisor.seats import conversations, ending, launch, leftovers, pulse, relay
+from supervisor.seats import conversations, ending, hookless, launch, leftovers, pulse, relay
 from supervisor.seats.site import Site
 from supervisor.seats.state import set_state
 from supervisor.seats.watch import View, Watcher
@@ -28,6 +28,7 @@ class Seating:
     def __init__(self, workers: Workers) -> None:
         self.workers, self.guard = workers, workers.guard
         self.watcher = Watcher()
+        self.lookout = hookless.Lookout()
         self.panes: dict[str, Pane] = {}  # By seat, as last listed.
         self.busy_until: dict[str, float] = {}
         # Set-up commands all at once would starve each other.
@@ -89,11 +90,14 @@ class Seating:
         stop = partial(ending.stop, name=seat.name, pane=view.pane, view=view)
         if seat.wanted != Wanted.UP:
             return stop
+        if self.lookout.has_found(view, facts.mail.get(seat.name, ())):
+            return partial(hookless.give_up, view=view)
         free = view.at_rest or not seat.is_agent
         handed_on = seat.relaunch == Cause.STUCK and seat.fresh  # Its row waits for it to let go.
         if view.at_rest and seat.name not in facts.rows:
             seat = conversations.leave_row(site.store, seat, facts.mail.get(seat.name, ()), attended=view.attended)
         stalled = seat.state in (SeatState.STUCK, SeatState.LIMITED) or handed_on
+        stalled = stalled or (seat.relaunch == Cause.STUCK and view.is_blocked)
         undisturbed = view.at_rest and not view.pane.attached and seat.name not in facts.mail
         undisturbed = undisturbed and time.monotonic() > self.busy_until.get(seat.name, 0)
         if seat.relaunch in (Cause.ASKED, Cause.STUCK, Cause.LIMIT):

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from supervisor.host import files
-from supervisor.loop import keyboards, pace, spools, visitors
+from supervisor.loop import pace, spools, visitors
 from supervisor.loop.care import Care, Facts
 from supervisor.loop.hosting import Hosting
+from supervisor.loop.keyboards import Keyboards
 from supervisor.loop.landings import Landings
 from supervisor.loop.missions import Missions
 from supervisor.loop.notifying import Notifying
@@ -46,6 +47,7 @@ class Sweep:
         self.missions = Missions(workers)
         self.hosting, self.doze = Hosting(workers), pace.Doze()
         self.recording = Recording(workers)
+        self.keyboards = Keyboards(workers)
         self.inspected: dict[str, float] = {}  # For each seat, the prompt whose turn was last looked into.
         self.overspent: dict[str, Ask] = {}  # By rig, as of
         self.counted: object = None  # this usage, event and day.
@@ -76,7 +78,7 @@ class Sweep:
                     self.attend(site, rig, teams[rig.name], views, facts, held)
         if site.url:
             self.hosting.show(site, views)
-        keyboards.sweep(site, self.workers, [view for name, view in views.items() if name not in held], facts)
+        self.keyboards.sweep(site, [view for name, view in views.items() if name not in held], facts)
         for view in views.values():
             with self.guard(view.seat.name):
                 self.read_logs(site, view)

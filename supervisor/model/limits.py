@@ -9,12 +9,20 @@ from supervisor.model.text import iso
 MAX_BACKOFF = 1800
 SAME_SPELL = 600  # A limit this soon after the last try is the same one, so the backoff goes on growing.
 RESET_MARGIN = 60  # Clocks differ, and Claude Code carries on by itself at the reset.
-ASK_AFTER_TRIES = 8
+ASK_AFTER_TRIES = {  # Only the first two can be expected to pass by themselves.
+    LimitKind.USAGE: 8,
+    LimitKind.OUTAGE: 8,
+    LimitKind.CONTEXT: 3,
+    LimitKind.REFUSED: 1,
+    LimitKind.LOGIN: 1,
+}
 ASK_IF_LONGER = 6 * 3600
 CAUSES = {
     LimitKind.USAGE: "a rate or usage limit",
     LimitKind.LOGIN: "its login was refused",
     LimitKind.OUTAGE: "its provider is not answering",
+    LimitKind.CONTEXT: "its conversation is too long for the model",
+    LimitKind.REFUSED: "its provider refused the request",
 }
 
 
@@ -34,8 +42,9 @@ def resumes_at(limit: Limit, quota: Mapping[str, Quota]) -> float:
 
 
 def needs_human(limit: Limit, quota: Mapping[str, Quota]) -> bool:
+    assert limit.kind
     far_off = bool(limit.until) and resumes_at(limit, quota) - limit.at > ASK_IF_LONGER
-    return limit.kind == LimitKind.LOGIN or limit.tries >= ASK_AFTER_TRIES or far_off
+    return limit.tries >= ASK_AFTER_TRIES[limit.kind] or far_off
 
 
 def reason(limit: Limit, quota: Mapping[str, Quota]) -> str:

@@ -84,6 +84,8 @@ class LimitKind(StrEnum):
     USAGE = "usage"
     LOGIN = "login"
     OUTAGE = "outage"
+    CONTEXT = "context"  # The conversation is too long for the model, so only a new one can go on.
+    REFUSED = "refused"  # Any other error, such as a spend limit, a barred account or a model that is gone.
 
 
 class RelayStage(StrEnum):

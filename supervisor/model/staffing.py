@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from supervisor.model import ladder
 from supervisor.model.records import SHEPHERD, WITNESS, Row, Seat, SeatState, Wanted
 from supervisor.model.settings import Rules, StageKind
 
@@ -9,6 +10,8 @@ AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
 
 
 def away(seat: Seat) -> bool:
+    if ladder.at_top(seat.ladder) and seat.state in (SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
+        return True
     return seat.state in AWAY or seat.wanted != Wanted.UP or (seat.adrift and seat.state == SeatState.UNKNOWN)
 
 

@@ -8,6 +8,7 @@ from supervisor.model.records import Launch, LimitKind, Quota, Seat, SeatState
 from supervisor.model.screen import Box, Sight
 
 START_LIMIT = 90.0
+AWAITS_HOOKS = "waiting for its hooks to fire"
 
 
 class Signal(NamedTuple):
@@ -24,6 +25,7 @@ class Signal(NamedTuple):
     served: bool = False  # The provider has answered, so any limit is over.
     call: str | None = None  # A digest of a tool call and its result,
     command: str = ""  # and what to call it.
+    denied: str = ""  # A tool call that the CLI itself has refused, in words.
     limit: LimitKind = LimitKind.USAGE  # With the state `limited`, as is the next.
     until: float | None = None
     passive: bool = False  # Only the figures below, which show no activity.
@@ -33,8 +35,8 @@ class Signal(NamedTuple):
     quota: dict[str, Quota] | None = None
 
 
-def derive(seat: Seat, launch: Launch, sight: Sight, now: float) -> tuple[SeatState, str]:
-    """Idle needs both witnesses; either one can say that the seat is not."""
+def derive(seat: Seat, launch: Launch, sight: Sight, now: float, *, hook_due: bool = False) -> tuple[SeatState, str]:
+    """Idle needs both witnesses; either one can say that the seat is not. `hook_due`: one should have fired by now."""
     if seat.limit.until and not sight.working:
         return SeatState.LIMITED, limits.reason(seat.limit, seat.gauge.quota)
     if sight.dialog:
@@ -52,6 +54,8 @@ def derive(seat: Seat, launch: Launch, sight: Sight, now: float) -> tuple[SeatSt
         if now - launch.started_at < START_LIMIT:
             return SeatState.STARTING, "waiting for its input box"
         return SeatState.UNKNOWN, "its input box has not appeared"
+    if hook_due and not launch.hook_at:
+        return SeatState.STARTING, AWAITS_HOOKS
     if sight.box == Box.HIDDEN:
         return SeatState.UNKNOWN, "its screen is not recognised"
     return SeatState.IDLE, DRAFT if sight.box == Box.TEXT else "ready"

@@ -4,10 +4,13 @@ import json
 
 from supervisor import runtimes
 from supervisor.model import envelope
+from supervisor.model.errors import RigError
 from supervisor.model.records import SeatState
 from supervisor.model.text import MAX_TEXT, clean
+from supervisor.ops import asks
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import hooks, leftovers, news
+from supervisor.spec import prompts
 from supervisor.work import unfinished
 
 
@@ -20,6 +23,20 @@ def stop(session: Session, event: Data) -> str | None:
         return None
     reason = unfinished.at_stop_hook(session.site, seat, signal.answer and clean(signal.answer[:MAX_TEXT]))
     return json.dumps({"decision": "block", "reason": reason}) if reason else None
+
+
+@operation
+def question(session: Session, event: Data) -> str | None:
+    """Turn a call of the CLI's own tool for questions into asks. Returns what the model is told in its place."""
+    seat, given = session.require_seat("hook"), event.get("tool_input")
+    questions = runtimes.of(seat).questions(given if isinstance(given, dict) else {})
+    try:
+        raised = [asks.ask(session, one.text, one.options)["id"] for one in questions]
+    except RigError as error:
+        return str(error)
+    if not raised:
+        return None
+    return prompts.render("notices/asked", session.site.rig(seat.rig), seat, asks=raised)
 
 
 @operation

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from supervisor.model.errors import RigError
+from supervisor.model.menus import Dialog
 from supervisor.model.progress import mask
 from supervisor.model.records import Launch, Quota, Seat, SeatState
 from supervisor.model.screen import Screen
 from supervisor.model.settings import Server
 from supervisor.model.status import Signal
 from supervisor.runtimes import input_box
+from supervisor.runtimes.parsing import objects
 
 PROBE_SECONDS = 120  # A CLI's first start on a busy machine can take over half a minute.
 CONVERSATION = "RIG-CONVERSATION"  # Stands for its id in a headless seat's command.
@@ -93,6 +95,13 @@ class Narration(NamedTuple):
     figures: dict[str, Any] | None = None  # To be filed as a hook event.
 
 
+class Question(NamedTuple):
+    """What a model wants to ask the user through its CLI's own tool."""
+
+    text: str
+    options: tuple[str, ...] = ()
+
+
 class Runtime:
     program: ClassVar[str] = ""
     family: ClassVar[str] = ""
@@ -111,6 +120,11 @@ class Runtime:
     # standard error. This says what each tool's arguments are: a `command`, the `folder` that it runs in, a path to
     # `read` or `write`, a folder or file to `search`, the `glob` that narrows that, or a `patch` in Codex's format.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {}
+    # Their calls go to `Plan.hook` with the argument `question`, which reads and refuses them as the guard does.
+    question_tools: ClassVar[tuple[str, ...]] = ()
+    dialogs: ClassVar[tuple[Dialog, ...]] = ()
+    hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
+    reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.
 
     def __init__(self, seat: Seat) -> None:
         self.seat, self.spec = seat, seat.spec
@@ -158,6 +172,22 @@ class Runtime:
     @staticmethod
     def narrate(line: str) -> Narration:
         return Narration(line)
+
+    @staticmethod
+    def rehearse(home: Path, url: str) -> dict[str, str]:
+        """Log the CLI in to a scripted model, in a throwaway home. Returns the variables to set."""
+        raise NotImplementedError
+
+    def questions(self, given: Mapping[str, Any]) -> list[Question]:
+        """Read the arguments of one of `question_tools`, in the shape that the CLIs share."""
+        found = []
+        for asked in objects(given.get("questions")):
+            options = objects(asked.get("options"))
+            lines = [str(asked.get("question") or asked.get("title") or asked.get("header") or "")]
+            lines += [f"- {one.get('label')}: {one['description']}" for one in options if one.get("description")]
+            labels = tuple(str(one["label"]) for one in options if one.get("label"))
+            found.append(Question("\n".join(lines), labels))
+        return found
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
         return Footprint()

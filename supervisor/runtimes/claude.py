@@ -47,6 +47,7 @@ class Claude(Runtime):
         r"|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(CHILD|SESSION|MESSAGING|STARTER|PERSONS)_\w+)"
     )
     reports = ("tokens", "dollars")
+    reports_start = True
     clear_key = "C-c"  # C-u takes only one line.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "Bash": {"command": "command"},

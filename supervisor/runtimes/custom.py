@@ -11,6 +11,7 @@ from supervisor.runtimes.base import Command, Health, Plan, Runtime, option, own
 
 class Custom(Runtime):
     settle = 0.15
+    hooks_advice = "Have it call `rig hook`, or take `hooks: true` out of the team file"
     lacks = ("skills", "mcp")
 
     def __init__(self, seat: Seat) -> None:

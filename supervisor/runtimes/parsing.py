@@ -9,12 +9,27 @@ from typing import Any
 
 from supervisor.model.records import LimitKind
 
+ERRORS = {  # In this order, since an error about money or length may come with any status.
+    LimitKind.CONTEXT: r"\b413\b|prompt is too long|context.?(window|length)|request.too.large"
+    r"|maximum number of tokens",
+    LimitKind.REFUSED: r"\b402\b|billing|credit balance|spend(ing)?.limit|insufficient.(quota|credit|funds)",
+    LimitKind.LOGIN: r"\b401\b|unauthori[sz]ed|authentication|invalid.{0,6}api.key",
+    LimitKind.USAGE: r"\b429\b|usage.limit|rate.limit|quota|resource.exhausted",
+    LimitKind.OUTAGE: r"\b5\d\d\b|overloaded|server.error|high demand|disconnected|error sending request"
+    r"|connection|timed? ?out|fetch failed",
+}
+
 
 def json_object(line: str) -> dict[str, Any] | None:
     try:
         return found if isinstance(found := json.loads(line), dict) else None
     except ValueError:
         return None
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    """The objects in what should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def number(source: Any, *path: str) -> float | None:
@@ -42,6 +57,11 @@ def last_lines(path: str, size: int) -> list[str]:
 def limit_in(refusals: Mapping[LimitKind, str], *texts: str) -> LimitKind | None:
     """By the first text that any of the patterns is found in."""
     return next((kind for text in texts for kind, words in refusals.items() if re.search(words, text, re.I)), None)
+
+
+def provider_error(*texts: str) -> LimitKind:
+    """Say what kind of error a turn ended on, from the CLI's code for it and then the provider's words."""
+    return limit_in(ERRORS, *texts) or LimitKind.REFUSED
 
 
 def tool_call(name: object, given: Mapping[str, Any]) -> str:

@@ -140,7 +140,7 @@ def interrupt(site: Site, view: View) -> Stroke | None:
     """Once, and only into a turn: at a dialog the key would answer it, and twice at rest it opens a menu."""
     launches = site.store.launches
     launches.update(view.launch, interrupt=False, interrupted_at=time.time())
-    in_turn = view.sight.working or view.doing == SeatState.WORKING
+    in_turn = view.sight.working or (view.doing == SeatState.WORKING and view.sight.box != Box.HIDDEN)
     if view.sight.dialog or not in_turn or view.pane.has_unread_keys():
         return None
     spec = view.seat.spec

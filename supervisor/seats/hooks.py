@@ -14,7 +14,7 @@ from supervisor.model.records import HUMAN, Cause, Launch, Message, MessageState
 from supervisor.model.status import Signal
 from supervisor.model.text import MAX_TEXT, clean
 from supervisor.runtimes.parsing import number
-from supervisor.seats import conversations, mail, meter, overhearing, refusals, sandbox
+from supervisor.seats import conversations, denials, mail, meter, overhearing, refusals, sandbox
 from supervisor.seats.site import Site
 from supervisor.seats.state import lose_conversation
 from supervisor.store.tables import Store
@@ -27,6 +27,12 @@ spool={spool}
 bell={bell}
 said=
 file=$(mktemp "$spool/.XXXXXXXXXX") && cat >"$file" || exit 0
+# With `question`, it is a call of the CLI's own tool for asking the user. That becomes an ask, and is refused.
+if [ "${{1:-}}" = question ]; then
+    {consult} question <"$file" >&2 || echo 'Nobody is at this terminal. Ask with: rig ask' >&2
+    rm "$file"
+    exit 2
+fi
 # With `stop`, the supervisor may have the turn go on. Then it has not ended, and there is nothing to report.
 if [ "${{1:-}}" = stop ] && {consult} stop <"$file" 2>/dev/null; then
     rm "$file"
@@ -103,6 +109,8 @@ def apply(store: Store, launch: Launch, signal: Signal) -> None:
     if launch.ended_at or not (seat := store.seats.get(launch.seat)):
         return
     seat = meter.apply(store, follow_conversation(store, seat, launch, signal), launch, signal)
+    if signal.denied:
+        denials.record(store, seat, signal.denied)
     if signal.passive:
         return
     # Any event after a dialog, such as a tool that finished, means that it was answered.

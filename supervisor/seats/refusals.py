@@ -3,7 +3,7 @@
 import time
 
 from supervisor.model import limits
-from supervisor.model.records import Cause, Limit, Rig, Seat
+from supervisor.model.records import Cause, Limit, LimitKind, Relay, RelayStage, Rig, Seat
 from supervisor.model.status import Signal
 from supervisor.model.text import tail
 from supervisor.seats import mail
@@ -16,6 +16,9 @@ def enter(store: Store, seat: Seat, signal: Signal, *, cut: bool) -> Seat:
     limit = limits.entered(
         seat.limit, signal.limit, tail(signal.answer or "", 1, 200), signal.until, rig.rules, time.time()
     )
+    if limit.kind == LimitKind.CONTEXT and not seat.relay.stage:
+        # The conversation can take no request for a note, so the note is made from the records.
+        seat = store.seats.update(seat, relay=Relay(RelayStage.READY, limits.CAUSES[limit.kind], time.time()))
     return store.seats.update(seat, limit=limit._replace(cut=cut or limit.cut))
 
 

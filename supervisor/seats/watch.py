@@ -37,6 +37,17 @@ class View(NamedTuple):
         return self.pane.attached and time.time() - self.pane.touched_at < HUMAN_PAUSE
 
     @property
+    def reports_start(self) -> bool:
+        return self.runtime.reports_start and not self.seat.spec.headless
+
+    @property
+    def is_blocked(self) -> bool:
+        """It shows a screen that nothing may be typed into, and that the team file has not left to the user."""
+        if self.doing == SeatState.NEEDS_INPUT:
+            return self.seat.spec.permissions != "ask"
+        return self.doing == SeatState.UNKNOWN
+
+    @property
     def at_rest(self) -> bool:
         """Between turns, with nothing typed."""
         return self.doing == SeatState.IDLE and self.sight.box in (Box.EMPTY, Box.UNREAD)
@@ -88,7 +99,7 @@ class Watcher:
         now, view = time.time(), corrected(site, view)
         seat, launch = view.seat, view.launch
         if seat.is_agent:
-            doing, reason = status.derive(seat, launch, view.sight, now)
+            doing, reason = status.derive(seat, launch, view.sight, now, hook_due=view.reports_start)
         else:
             doing = SeatState.IDLE if now - launch.started_at > TERMINAL_STARTS else SeatState.STARTING
             reason = "runs its command"

@@ -18,13 +18,19 @@ def work_of(seat: Seat, row: Row | None) -> float:
     return max(seat.human_at, row.moved_at if row else 0)
 
 
-def climb(store: Store, rig: Rig, seat: Seat, launch: Launch, row: Row | None, step: Step) -> None:
-    """The last step only marks the seat: the ask stands for as long as the mark does."""
+def climb(store: Store, rig: Rig, seat: Seat, launch: Launch, row: Row | None, step: Step, *, blocked: bool) -> None:
+    """The last step only marks the seat: the ask stands for as long as the mark does.
+
+    A seat that is `blocked` by a screen is told to go on only if it had something to do.
+    """
     with store.transaction():
         store.log("seat.nudged", seat, step=step, reason=seat.reason, row=row and row.id)
         store.seats.update(seat, ladder=ladder.climbed(seat.ladder, step, work_of(seat, row), time.time()))
         mail.withdraw_reminders(store, seat.name)
-        if step in (Step.REMIND, Step.INTERRUPT, Step.RELAUNCH):
+        if step == Step.RELAUNCH and blocked:
+            if row or launch.hook in (SeatState.WORKING, SeatState.NEEDS_INPUT):
+                mail.carry_on(store, rig, seat, "screen", row)
+        elif step in (Step.REMIND, Step.INTERRUPT, Step.RELAUNCH):
             why = step if launch.turn_at or step == Step.RELAUNCH else "unfinished"
             mail.carry_on(store, rig, seat, why, row, now=step == Step.REMIND)
         if step == Step.INTERRUPT:

@@ -1,0 +1,28 @@
+"""Tool calls that a CLI has refused by its own rules, where the guard would have let them through."""
+
+import time
+
+from supervisor.model.records import Ask, Seat
+from supervisor.model.text import clean
+from supervisor.seats import asks
+from supervisor.store.tables import Store
+
+KIND = "denied"
+REPEATED = 3  # So many,
+WITHIN = 3600  # within so long, are more than a model's one wrong try.
+
+
+def record(store: Store, seat: Seat, what: str) -> None:
+    store.log("seat.denied", seat, what=clean(what)[:500])
+    if any((ask.kind, ask.seat) == (KIND, seat.name) for ask in store.asks.open(seat.rig)):
+        return
+    since = max(time.time() - WITHIN, store.asks.last_answered(seat.rig, KIND))
+    recent = store.events.lately(store.events.cursor_at(since), REPEATED, type="seat.denied", seat=seat.name)
+    if len(recent) < REPEATED:
+        return
+    lines = [
+        f"{seat.runtime} keeps refusing what {seat.name} tries, by its own settings and not by rig's guard:",
+        *(f"- {event.data['what']}" for event in recent),
+        "If that is wrong, change those settings or the seat's `permissions`. Your answer goes to the seat.",
+    ]
+    asks.raise_ask(store, Ask(seat.rig, KIND, "\n".join(lines), seat=seat.name))
