@@ -110,6 +110,16 @@ class Claude(Runtime):
             [*words, *self.spec.args], {path: json.dumps(settings, indent=1), mcp: json.dumps({"mcpServers": servers})}
         )
 
+    @staticmethod
+    def rehearse(home: Path, url: str) -> dict[str, str]:
+        (home / ".claude.json").write_text(json.dumps({"hasCompletedOnboarding": True}))
+        return {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_AUTH_TOKEN": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+
     def footprint(self, env: Mapping[str, str]) -> Footprint:
         folder = own_folder(env)
         fixed = [

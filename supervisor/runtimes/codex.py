@@ -121,6 +121,19 @@ class Codex(Runtime):
             return Command([self.program, "exec", "--json", *words, *resume, "-"], env=env)
         return Command([self.program, *resume, *words], env=env)
 
+    @staticmethod
+    def rehearse(home: Path, url: str) -> dict[str, str]:
+        provider = {"name": "local", "base_url": f"{url}/v1", "env_key": "MODEL_KEY", "wire_api": "responses"}
+        settings = {
+            "model_provider": "local",
+            "model_providers.local": provider,
+            "analytics.enabled": False,
+            "features.plugins": False,  # It would fetch their catalogue.
+        }
+        (home / ".codex").mkdir()
+        (home / ".codex/config.toml").write_text("".join(f"{key} = {toml(one)}\n" for key, one in settings.items()))
+        return {"MODEL_KEY": "dummy"}
+
     def footprint(self, env: Mapping[str, str]) -> Footprint:
         folder = Path(env.get("CODEX_HOME") or Path(env.get("HOME", "/"), ".codex"))
         keys = []

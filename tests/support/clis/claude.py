@@ -1,12 +1,13 @@
 import json
 
+from supervisor.runtimes.claude import Claude
+
 MODEL = ("claude-sonnet-4-5", "claude-sonnet-4-5")
 RULES = ("CLAUDE.md", ".claude/CLAUDE.md")
 
 
 def log_in(world, model, trusted=True):
-    world.env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_AUTH_TOKEN": "dummy"}
-    world.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+    world.env |= Claude.rehearse(world.home, model.url)
     projects = {str(world.repo): {"hasTrustDialogAccepted": True}} if trusted else {}
     (world.home / ".claude.json").write_text(json.dumps({"hasCompletedOnboarding": True, "projects": projects}))
 

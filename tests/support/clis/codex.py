@@ -1,15 +1,11 @@
+from supervisor.runtimes.codex import Codex
+
 MODEL = ("gpt-other", "gpt-other")
 RULES = ("AGENTS.md", ".codex/AGENTS.md")
 
 
 def log_in(world, model):
-    world.env["MODEL_KEY"] = "dummy"
-    (world.home / ".codex").mkdir()
-    (world.home / ".codex/config.toml").write_text(
-        'model_provider = "local"\n[analytics]\nenabled = false\n[features]\nplugins = false\n'
-        '[model_providers.local]\nname = "local"\n'
-        f'base_url = "{model.url}/v1"\nenv_key = "MODEL_KEY"\nwire_api = "responses"\n'
-    )
+    world.env |= Codex.rehearse(world.home, model.url)
 
 
 def read(path):

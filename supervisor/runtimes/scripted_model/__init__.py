@@ -1,0 +1,55 @@
+"""A model on loopback that says what it is told to. It speaks enough of three APIs for the real agent CLIs."""
+
+import json
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from supervisor.runtimes.scripted_model import anthropic, gemini, responses
+from supervisor.runtimes.scripted_model.exchange import Reply, Request, Response
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: "Server"
+
+    def do_POST(self) -> None:
+        body = json.loads(self.read_body())
+        if "/models/" in self.path:
+            read, respond = gemini.read, gemini.respond
+        elif self.path.endswith("/responses"):
+            read, respond = responses.read, responses.respond
+        else:
+            read, respond = anthropic.read, anthropic.respond
+        request = read(body, self.path)
+        if reply := self.server.script(request):
+            self.send(respond(request, reply), reply.headers)
+
+    def read_body(self) -> bytes:
+        return self.rfile.read(int(self.headers["Content-Length"]))
+
+    def send(self, response: Response, headers: dict[str, str]) -> None:
+        with suppress(ConnectionError):  # The CLI was interrupted or has ended.
+            self.send_response(response.status)
+            for name, value in {"Content-Type": response.content_type, **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(response.text.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    """`script` is called on a thread for each request. If it gives no reply, the connection is dropped."""
+
+    def __init__(self, script: Callable[[Request], Reply | None], handler: type[Handler] = Handler) -> None:
+        super().__init__(("127.0.0.1", 0), handler)
+        self.script = script
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
