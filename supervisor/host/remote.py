@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import time
 from contextlib import closing, suppress
 from importlib.metadata import version
 from typing import Any
@@ -12,6 +13,7 @@ from supervisor.model.errors import BadInput, RigError, Unreachable
 
 PATH = "/api/call"
 CONNECT_SECONDS, REPLY_SECONDS = 15, 300
+PATIENCE = 10  # Seconds, when the server says to slow down.
 MAX_BODY = 8 << 20  # The longest text, with every character escaped.
 
 
@@ -50,6 +52,11 @@ def call(url: str, token: str, request: dict[str, Any]) -> Any:
     if len(body := json.dumps(request | {"version": version("rig")}).encode()) > MAX_BODY:
         raise BadInput(f"That is over the limit of {MAX_BODY >> 20} MiB for another machine. Run the command there.")
     status, text, outage = exchange(url, token, body)
+    for _ in range(PATIENCE):
+        if status != http.client.TOO_MANY_REQUESTS:
+            break
+        time.sleep(1)
+        status, text, outage = exchange(url, token, body)
     if status == 401:
         raise RigError(f"{url} refused RIG_API_TOKEN. Set it to what `rig web token` prints on that machine.")
     if 300 <= status < 400:

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from supervisor.host.remote import MAX_BODY
 from supervisor.host.web import always_known
-from supervisor.web import sign_in
+from supervisor.web import rates, sign_in
 from supervisor.web.errors import failure
 from supervisor.web.settings import Settings
 
@@ -41,30 +41,39 @@ def own_origin(settings: Settings, origin: str, host: str) -> bool:
     return (scheme in ("http", "https") and place == host) or (scheme == "https" and place in settings.allowed_hosts)
 
 
-def refusal(settings: Settings, request: Request) -> Response | None:
+def credential(settings: Settings, request: Request) -> str | None:
+    """Name the one that the request has, if it is right."""
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and sign_in.same(token.strip(), settings.token()):
+        return "token"
+    if sign_in.signed_in(settings, request) or sign_in.follows_link(settings, request):
+        return sign_in.BROWSER
+    return None
+
+
+def refusal(settings: Settings, allowances: rates.Rates, request: Request) -> Response | None:
     path, headers = request.scope["path"], request.headers
     host, origin = headers.get("host", "").lower(), headers.get("origin")
+    known = credential(settings, request)
+    # Strangers are counted apart, so that they cannot use up the user's allowance.
+    if not allowances.allows(known or f"from {request.client.host if request.client else ''}"):
+        limit = f"{rates.BURST:,} requests at once, and then {rates.PER_SECOND} a second"
+        return failure(429, f"That is over the limit of {limit}. Nothing was done. Slow down.", {"Retry-After": "1"})
     if path in OPEN:
         return None
     if not known_host(settings, host):
         return failure(403, "This server does not answer to that host name. Allow it: rig web start --allow-host NAME")
     if origin is not None and not own_origin(settings, origin, host):
         return failure(403, "A page from another origin may not call this server.")
-    scheme, _, token = headers.get("authorization", "").partition(" ")
-    if path == sign_in.PATH or path.startswith("/static/"):
-        return None
-    if scheme.lower() == "bearer" and sign_in.same(token.strip(), settings.token()):
+    if known:
         MutableHeaders(scope=request.scope)["content-type"] = JSON  # `curl -d` calls everything a form.
         return None
-    if not sign_in.signed_in(settings, request):
-        if "text/html" in headers.get("accept", ""):
-            return sign_in.page()
-        advice = "Send `Authorization: Bearer TOKEN`, with what `rig web token` prints, or sign in with: rig web open"
-        return failure(401, f"The token is missing or wrong. {advice}", {"WWW-Authenticate": "Bearer"})
-    is_json = headers.get("content-type", "").partition(";")[0].strip().lower() == JSON
-    if request.method not in ("GET", "HEAD") and not (origin and is_json):
-        return failure(403, f"With the cookie, a change needs this server's Origin and the content type {JSON}.")
-    return None
+    if path == sign_in.PATH or path.startswith("/static/"):
+        return None
+    if "text/html" in headers.get("accept", ""):
+        return sign_in.empty_page(401)
+    advice = "Send `Authorization: Bearer TOKEN`, with what `rig web token` prints, or sign in with: rig web open"
+    return failure(401, f"The token is missing or wrong. {advice}", {"WWW-Authenticate": "Bearer"})
 
 
 def capped(request: Request) -> Receive:
@@ -86,6 +95,7 @@ def capped(request: Request) -> Receive:
 class Access:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app, self.settings = app, settings
+        self.allowances = rates.Rates()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -97,4 +107,5 @@ class Access:
 
         if scope["type"] == "http":
             request = Request(scope, receive)
-            await (refusal(self.settings, request) or self.app)(scope, capped(request), with_headers)
+            answer = refusal(self.settings, self.allowances, request) or self.app
+            await answer(scope, capped(request), with_headers)

@@ -1,7 +1,7 @@
 """The board's routes. They only read: its script acts through the API."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any
@@ -14,10 +14,11 @@ from supervisor.model.errors import NotFound, RigError
 from supervisor.ops import attachments, timeline
 from supervisor.ops.session import Data
 from supervisor.seats.glimpses import Monitor
-from supervisor.web import pages
+from supervisor.web import pages, sign_in
 from supervisor.web.calling import call, session
 from supervisor.web.pages_text import files_of, render
 from supervisor.web.requests import Name, Number
+from supervisor.web.settings import settings_of
 
 router = APIRouter()
 TERMINAL_LINES = 300
@@ -30,7 +31,7 @@ def hidden(request: Request) -> list[str]:
 
 def page(request: Request, template: str, gather: Callable[..., Data] | None = None, *args: Any) -> HTMLResponse:
     with session(request) as human:
-        around = pages.frame(human, hidden(request))
+        around = pages.frame(human, hidden(request)) | {"link_to": partial(sign_in.link_to, settings_of(request))}
         try:
             return HTMLResponse(render(template, around | (gather(human, around, *args) if gather else {})))
         except RigError as error:

@@ -21,6 +21,7 @@ from supervisor.host.remote import MAX_BODY
 from supervisor.ops import asks, events, rows, seats
 from supervisor.ops.web import receipt_for
 from supervisor.seats import fence
+from supervisor.web.sign_in import link_to
 from tests.support.web import Served
 from tests.support.world import kill, running, until
 
@@ -38,11 +39,19 @@ def api(team):
         yield served
 
 
+def redeem(api, link):
+    return api.post("/sign-in", {"code": link.partition("=")[2]}, token=False)
+
+
+def browser(key, **headers):
+    return {"token": False, "headers": {"X-Rig-Browser": key, **headers}}
+
+
 def sign_in(api):
-    return api.get(api.link(), token=False).headers["set-cookie"].partition(";")[0]
+    return browser(redeem(api, api.link()).json["key"])
 
 
-def test_only_the_token_or_the_cookie_opens_the_door(api, team):
+def test_only_the_token_or_a_browsers_key_opens_the_door(api, team):
     assert api.get("/api/health", token=False, headers={"Host": "tunnel.example"}).json == {"ok": True}
     document = api.get("/api/openapi.json").json
     routes = [
@@ -60,35 +69,49 @@ def test_only_the_token_or_the_cookie_opens_the_door(api, team):
     assert {host: api.get("/api/status", headers={"Host": host}).status for host in hosts} == hosts
 
     link = api.link()
-    cookie, _, attributes = api.get(link, token=False).headers["set-cookie"].partition(";")
-    assert ("HttpOnly" in attributes, "SameSite" in attributes, api.token in link + cookie) == (True, True, False)
-    assert api.get(link, token=False).status == 401
+    assert api.get(link, token=False).status == 200  # A preview of the link, which does not use it up.
+    key = redeem(api, link).json["key"]
+    assert api.token not in link + key
+    assert redeem(api, link).status == 401
     old = team.store.receipts.get(receipt_for((link := api.link()).partition("=")[2]))
     team.store.receipts.update(old, at=time.time() - 301)
-    assert api.get(link, token=False).status == 401
-    assert "Secure" in api.get(api.link(), token=False, headers={"X-Forwarded-Proto": "https"}).headers["set-cookie"]
+    assert redeem(api, link).status == 401
 
-    def create(**headers):
-        return api.post("/api/rows", {"summary": "A"}, token=False, headers={"Cookie": cookie, **headers}).status
+    def create(origin):
+        return api.post("/api/rows", {"summary": "A"}, **browser(key, Origin=origin)).status
 
     for origin in ("https://other.example", "null", f"http://127.0.0.1:{api.port + 1}", "http://box.example:20010"):
-        assert create(Origin=origin) == 403
-    assert (create(), create(Origin=api.url, **{"Content-Type": "text/plain"})) == (403, 403)
+        assert create(origin) == 403
     assert not team.store.rows.open("shop")
-    assert (create(Origin=api.url), create(Origin="https://box.example")) == (201, 201)
-    assert api.get("/api/status", token=False, headers={"Cookie": cookie.replace("=", "=9")}).status == 401
+    assert (create(api.url), create("https://box.example")) == (201, 201)
+    assert api.get("/api/status", **browser(f"9{key}")).status == 401
+
+    picture = link_to(api.settings, "/rows/1/proofs/1/1")
+    assert api.get(picture, token=False).status == 404
+    assert api.get(picture.replace("/1?", "/2?"), token=False).status == 401
+    assert api.get("/api/status", **browser(picture.partition("=")[2])).status == 401
 
     web.new_token(team.site.home)
-    assert (
-        api.get("/api/status").status == api.get("/api/status", token=False, headers={"Cookie": cookie}).status == 401
-    )
+    assert api.get("/api/status").status == api.get("/api/status", **browser(key)).status == 401
     policy = Policy(**fence.policy(team.site, team.rig, team.site.seat(BUILDER)))
     assert guard.secret(policy, str(team.site.home.token))
 
 
-def test_a_cookie_expires(api, mocker):
-    mocker.patch("supervisor.web.sign_in.COOKIE_SECONDS", -1)
-    assert api.get("/api/status", token=False, headers={"Cookie": sign_in(api)}).status == 401
+def test_a_browsers_key_expires(api, mocker):
+    mocker.patch("supervisor.web.sign_in.KEY_SECONDS", -1)
+    assert api.get("/api/status", **sign_in(api)).status == 401
+
+
+def test_a_flood_is_refused_and_a_strangers_does_not_stop_the_user(api, team, mocker):
+    clock = mocker.patch("supervisor.web.rates.time").monotonic
+    clock.return_value = 0
+    mocker.patch("supervisor.web.rates.BURST", 3)
+    assert [api.get("/api/status", token=False).status for _ in range(4)] == [401, 401, 401, 429]
+    replies = [api.post("/api/rows", {"summary": f"Row {n}"}) for n in range(4)]
+    assert [reply.status for reply in replies] == [201, 201, 201, 429]
+    assert (replies[-1].headers["retry-after"], len(team.store.rows.open("shop"))) == ("1", 3)
+    clock.return_value = 1
+    assert api.get("/api/status").status == 200
 
 
 def test_the_routes_do_what_the_commands_do(api, team):
@@ -158,9 +181,9 @@ def test_the_routes_do_what_the_commands_do(api, team):
     ]:
         refused = api.request("POST" if body else "GET", path, body)
         assert (refused.status, said in refused.json["error"]) == (status, True), refused
-    browser = {"token": False, "headers": {"Cookie": sign_in(api)}}
+    signed_in = sign_in(api)
     for path in ("/rows", "/rows/1/", "/rows/abc"):
-        lost = api.get(path, **browser).text
+        lost = api.get(path, **signed_in).text
         assert (f"There is no page {path}." in lost, "Back to the board" in lost) == (True, True)
     assert api.get("/static/nothing", token=False).json == {"error": "There is no page /static/nothing."}
     assert api.post("/api/rows", headers={"Content-Length": str(MAX_BODY + 1)}).status == 413
@@ -251,10 +274,8 @@ def test_the_server_starts_says_where_and_stops(world):
     link = world.rig("web", "open", "--port", "0").stdout.strip()
     state, token = world.json("web", "status"), world.rig("web", "token").stdout.strip()
     assert (state["host"], Home(world.state).token.stat().st_mode & 0o777) == ("127.0.0.1", 0o600)
-    jar = world.root / "cookies"
-    for how in (["-c", jar, link], ["-H", f"Authorization: Bearer {token}", f"{state['url']}/api/rigs"]):
-        world.run("curl", "-fsS", *how)
-    assert world.run("curl", "-fsS", "-b", jar, f"{state['url']}/api/rigs").stdout == "[]"
+    assert "Sign in" in world.run("curl", "-fsS", link).stdout
+    assert world.run("curl", "-fsS", "-H", f"Authorization: Bearer {token}", f"{state['url']}/api/rigs").stdout == "[]"
     refusal = world.refusal("web", "open", "--at", "https://box.example/")
     assert "without --allow-host box.example. First: rig web stop" in refusal
     assert "Only the user" in world.refusal("web", "token", env=world.env | {"RIG_LAUNCH_ID": "a"})

@@ -3,7 +3,9 @@
 import os
 import shutil
 import struct
+import threading
 import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -62,6 +64,7 @@ def page(window, served):
     window.set_offline(False)
     page.set_viewport_size(DESKTOP)
     page.goto(served.link())
+    page.wait_for_selector("[data-link=live]")
     yield page
     page.goto("about:blank")
     for event, listener in listeners.items():
@@ -180,9 +183,33 @@ def test_an_update_keeps_typing_focus_and_scroll_and_a_lost_connection_shows(pag
     page.context.set_offline(False)
     expect(page.get_by_text("Meanwhile")).to_be_visible()
     expect(page.locator("#lost")).to_be_hidden()
-    page.context.clear_cookies()
+    page.evaluate("localStorage.clear()")
     team.create("Unseen")
     expect(page.get_by_role("alert")).to_contain_text("rig web open")
+
+
+def test_a_dev_server_on_another_port_gets_nothing_that_works(page, desk, served):
+    desk().create("Private plans")
+    received = []
+
+    class DevServer(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append({name: value for name, value in self.headers.items() if name not in ("Host", "Accept")})
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), DevServer) as server, page.context.new_page() as other:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        other.goto(f"http://127.0.0.1:{server.server_port}/")
+        server.shutdown()
+        assert other.evaluate("[document.cookie, localStorage.length, sessionStorage.length]") == ["", 0, 0]
+        assert {served.get("/api/rows", token=False, headers=headers).status for headers in received} == {401}
+        other.goto(f"{served.url}/rows/1")  # As a link from elsewhere does.
+        expect(other.get_by_role("heading", name="Private plans")).to_be_visible()
+        other.evaluate("localStorage.clear()")
+        other.goto(f"{served.url}/sign-in?code=old")
+        expect(other.get_by_text("has been used, or has expired")).to_be_visible()
 
 
 def test_a_seat_is_watched_messaged_mentioned_stopped_and_started(page, desk, served):

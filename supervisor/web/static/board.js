@@ -3,7 +3,10 @@
 const $ = (selector, root = document) => root.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const get = (url) => fetch(url, { cache: "no-store", signal: AbortSignal.timeout(20_000) });
+const KEY = "rig-key"; // Unlike a cookie, what is stored here reaches no other port.
+const signed = (url, request) =>
+  fetch(url, { ...request, headers: { ...request.headers, "X-Rig-Browser": localStorage.getItem(KEY) ?? "" } });
+const get = (url) => signed(url, { cache: "no-store", signal: AbortSignal.timeout(20_000) });
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const atEnd = (box) => box.scrollHeight - box.scrollTop - box.clientHeight < 24;
 const toEnd = (box) => (box.scrollTop = box.scrollHeight);
@@ -52,13 +55,24 @@ function morph(node, next) {
 }
 
 function show(page) {
-  const focused = document.activeElement, tails = all("[data-tail]").filter(atEnd);
+  const first = $("#signed-out"), focused = document.activeElement, tails = all("[data-tail]").filter(atEnd);
   document.title = page.title;
   for (const part of ["#nav", "#main"]) morphChildren($(part), $(part, page));
   // A card that has moved to another column is a new element.
   if (focused !== document.activeElement) document.getElementById(focused.id)?.focus({ preventScroll: true });
   tails.forEach(toEnd);
-  all("[data-load]").forEach(load);
+  const loaded = Promise.all(all("[data-load]").map(load));
+  if (first) arrive(loaded);
+}
+
+// What a browser does by itself for a page that comes whole.
+function arrive(loaded) {
+  all("[data-tail]").forEach(toEnd);
+  all("#terminal").forEach(watch);
+  const returned = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  const was = returned && Number(sessionStorage.getItem(location.pathname));
+  if (was) loaded.then(() => scrollTo(0, was));
+  else document.getElementById(location.hash.slice(1))?.scrollIntoView();
 }
 
 // A diff costs a git process, so it is fetched only when its address changes.
@@ -75,6 +89,12 @@ function link(trouble) {
   if ($("#lost").textContent !== trouble) $("#lost").textContent = trouble;
 }
 
+// An address that is no page, such as the API's description.
+function showText(text) {
+  document.title = location.pathname;
+  $("#main").replaceChildren(Object.assign(document.createElement("pre"), { className: "text", textContent: text }));
+}
+
 let refreshing = false, again = false;
 async function refresh() {
   again = true;
@@ -83,9 +103,12 @@ async function refresh() {
     again = false;
     const started = performance.now();
     try {
-      const reply = await get(location.pathname), page = parse(await reply.text());
+      const reply = await get(location.pathname + location.search), text = await reply.text(), page = parse(text);
+      const isHtml = reply.headers.get("Content-Type")?.startsWith("text/html");
       if (reply.redirected) history.replaceState(null, "", reply.url);
-      if ($("#main", page) && reply.status < 500) show(page), link("");
+      if (isHtml && $("#main", page) && reply.status < 500) show(page), link("");
+      else if (reply.status === 401 && $("#signed-out")) $("#signed-out").hidden = false;
+      else if (!isHtml && reply.status < 429 && reply.status !== 401) showText(text);
       else link(reply.status === 401 ? SIGNED_OUT : LOST);
     } catch {
       link(LOST);
@@ -105,7 +128,7 @@ tabs.onmessage = refresh;
 async function listen(signal) {
   while (!signal.aborted) {
     try {
-      const reply = await fetch("/api/events/stream", { signal }), reader = reply.body.getReader();
+      const reply = await signed("/api/events/stream", { signal }), reader = reply.body.getReader();
       do changed(); // For a heartbeat too: ages grow, and a repository that vanishes logs no event.
       while (reply.ok && !(await reader.read()).done);
     } catch {
@@ -146,7 +169,7 @@ function toast(text) {
 
 async function post(url, fields) {
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields) };
-  const reply = await fetch(url, { ...request, signal: AbortSignal.timeout(60_000) }).catch(() => {
+  const reply = await signed(url, { ...request, signal: AbortSignal.timeout(60_000) }).catch(() => {
     throw new Error("rig did not answer, so this may not have been done. Look again once it is back.");
   });
   const body = await reply.json().catch(() => ({}));
@@ -242,10 +265,20 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+// Starting. The page has come empty, since a browser sends no key when it follows a link.
+
+async function signIn() {
+  try {
+    localStorage.setItem(KEY, (await post("/sign-in", { code: new URLSearchParams(location.search).get("code") ?? "" })).key);
+  } catch (error) {
+    $("#why").textContent = error.message;
+  }
+  history.replaceState(null, "", "/");
+}
+
+if (location.pathname === "/sign-in") await signIn();
 document.addEventListener("visibilitychange", follow);
 addEventListener("offline", refresh);
+addEventListener("pagehide", () => sessionStorage.setItem(location.pathname, scrollY));
 setInterval(refresh, 10_000); // A connection can die without closing.
-all("[data-tail]").forEach(toEnd);
-all("[data-load]").forEach(load);
-all("#terminal").forEach(watch);
 follow();
