@@ -62,10 +62,11 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
 
         return cast(R, remote.call(url, os.environ.get("RIG_API_TOKEN", ""), request))
     if not (folder := os.environ.get("RIG_SPOOL")):
-        result = operation(here := session(), *args, **options)
-        if surprise := here.surprise():
-            click.get_current_context().meta.get("note", output.note)(surprise)
-        return result
+        here = session()
+        try:
+            return operation(here, *args, **options)
+        finally:
+            here.store.database.refusal = ""
     from supervisor.host import spool
 
     reply = spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -47,11 +46,9 @@ def server(rig: str | None) -> "Server[Any]":
     from supervisor.mcp.server import build
     from supervisor.ops.waiting import Door
 
-    def enter(note: Callable[[str], None]) -> click.Context:
+    def enter() -> click.Context:
         """A session lives as long as its context, so each call has its own connection and is identified anew."""
-        context = click.Context(mcp)
-        context.meta["note"] = note
-        return context
+        return click.Context(mcp)
 
     door, seat = Door(call, changes, output.note), bool(os.environ.get("RIG_LAUNCH_ID"))
     return build(door, enter, seat=seat, rig=rig)

@@ -1,11 +1,9 @@
 """`rig send SEAT TEXT` without click, whose import would be a fifth of the time until the agent has its prompt."""
 
 import os
-import sys
 from pathlib import Path
 
 from supervisor.host.home import Home
-from supervisor.model.text import clean
 from supervisor.ops import messages
 from supervisor.ops.session import Data, Session, calling_seat
 from supervisor.seats.site import Site
@@ -29,7 +27,5 @@ def sent(words: list[str]) -> bool:
     with Site(Home.find()) as site:
         session = Session(site, calling_seat(site), folder)
         (message,) = messages.send(session, " ".join(words[1:]), words[0])
-        if surprise := session.surprise():
-            print(clean(surprise), file=sys.stderr)
     print(standing(message), flush=True)
     return True

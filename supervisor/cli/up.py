@@ -88,6 +88,7 @@ def introduction(team: Data) -> str:
     )
     shown["budget"] = ", ".join(f"{amount} {per.replace('_', ' ')}" for per, amount in team["budget"].items() if amount)
     shown["notify"] = ", ".join(team["notify"])
+    shown["subscribe_to"] = team["subscribe"] or ""
     shown["trusted_in"] = ", ".join(team["trusted"])
     alike: dict[str, list[str]] = {}
     for seat in team["seats"]:

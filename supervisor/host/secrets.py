@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 MIN_LENGTH = 6  # A shorter value would be masked wherever it happened to occur.
 MAX_BYTES = 64 << 10
 LONG_LINE = 16  # Of a value of several lines, each one this long is masked by itself too.
+WORD = r"[a-z]{,12}"
 WRAP = r"(?:[ \t│┃]*\n[ \t│┃⎿└]*)?"  # Where a screen may break a line.
 
 
@@ -34,27 +35,37 @@ def pieces(value: str) -> list[str]:
     return [value, *(line for line in lines if len(line) >= LONG_LINE and line != value)]
 
 
-@lru_cache(maxsize=4)
-def patterns(folder: Path, _: object) -> list[tuple[str, re.Pattern[str]]]:
+@lru_cache(maxsize=8)
+def patterns(folder: Path, words: bool, _: object) -> list[tuple[str, re.Pattern[str]]]:
     """The longest first, in case one value holds another."""
-    found = [(name, piece) for name, value in read(folder).items() for piece in pieces(value)]
+    values = {name: value for name, value in read(folder).items() if words or not re.fullmatch(WORD, value)}
+    found = [(name, piece) for name, value in values.items() for piece in pieces(value)]
     return [
         (name, re.compile(WRAP.join(map(re.escape, piece[:1000])) + re.escape(piece[1000:])))
         for name, piece in sorted(found, key=lambda pair: -len(pair[1]))
     ]
 
 
-def mask(folder: Path, text: str) -> str:
-    """Lines keep their numbers."""
+def masker(folder: Path, *, words: bool = True) -> Callable[[str], str]:
+    """Without `words`, it passes over a value that is an ordinary word, such as `postgres`."""
     try:
-        status = os.stat(folder)
+        state = (os.stat(folder).st_mtime_ns, tuple(entry.inode() for entry in os.scandir(folder)))
     except FileNotFoundError:
-        return text
-    for name, pattern in patterns(folder, (status.st_mtime_ns, tuple(entry.inode() for entry in os.scandir(folder)))):
+        return str
+    return partial(_replace, patterns(folder, words, state))
+
+
+def _replace(found: list[tuple[str, re.Pattern[str]]], text: str) -> str:
+    """Lines keep their numbers."""
+    for name, pattern in found:
         first, *rest = pattern.split(text)
-        breaks = (found.count("\n") for found in pattern.findall(text)) if rest else ()
+        breaks = (one.count("\n") for one in pattern.findall(text)) if rest else ()
         text = first + "".join(f"[secret {name}]" + "\n" * n + after for n, after in zip(breaks, rest, strict=True))
     return text
+
+
+def mask(folder: Path, text: str) -> str:
+    return masker(folder)(text)
 
 
 def scrub(path: Path, value: str) -> None:

@@ -11,6 +11,7 @@ from supervisor.landing.memory import Memory
 from supervisor.model.checks import Extras, Run
 from supervisor.model.errors import RigError
 from supervisor.model.records import Job, Rig, Row
+from supervisor.model.text import SEALED
 from supervisor.seats import detection, furnishing
 from supervisor.seats.site import Site
 from supervisor.work import heavy, proofs
@@ -85,6 +86,8 @@ class Checker:
         commands = [command for command in (recipe.check, *extras.verify, extras.hidden_check) if command]
         if not commands:
             return Run(None, recipe.setup, True)
+        if any(SEALED in command for command in (*commands, recipe.setup or "")):
+            raise RigError("The check needs a credential from the team file, which this host lacks. Push or copy it.")
         priority = "urgent" if any(row.priority != "routine" for row in rows) else "routine"
         seconds = rules.check_timeout * max(len(commands), len(recipe.steps)) + furnishing.SETUP_SECONDS
         place = self.memory.place(commit, recipe)

@@ -13,7 +13,8 @@ from supervisor.model.records import Rig
 from supervisor.seats import local_files
 from supervisor.seats.detection import Recipe
 from supervisor.seats.site import Site
-from supervisor.store.table import masked, plain, reviver
+from supervisor.store.hiding import each_text
+from supervisor.store.table import plain, reviver
 
 MOST = 200
 
@@ -46,6 +47,6 @@ class Memory:
         if not run.judged or run.late:
             place.unlink(missing_ok=True)
             return
-        files.write(place, json.dumps(masked(plain(run), self.site.store.mask)), durable=False)
+        files.write(place, json.dumps(each_text(plain(run), self.site.store.mask)), durable=False)
         for old in sorted(self.folder.glob("*.json"), key=os.path.getmtime)[:-MOST]:
             old.unlink()

@@ -10,7 +10,7 @@ from supervisor.loop.lease import Lease
 from supervisor.loop.workers import Workers
 from supervisor.model.hosts import Cluster
 from supervisor.model.records import Rig, RigKind, RigState, Seat, SeatState
-from supervisor.ops import outpost
+from supervisor.ops import outpost, withholding
 from supervisor.seats import glimpses, strays, travel, workspace
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
@@ -63,6 +63,9 @@ class Hosting:
         for rig in rigs if site.host in self.cluster.hosts else ():
             if rig.kind != RigKind.TEAM or not travel.travels(site, rig) or rig.state == RigState.DOWN:
                 continue
+            key = f"credentials of {rig.name}"
+            if site.has_clone(rig) and self.due(key, CLONE_AGAIN) and not withholding.is_whole(rig):
+                self.workers.start([key], partial(outpost.settle, name=rig.name))
             if not site.has_clone(rig):
                 if self.cluster.hosts[site.host].capacity and self.due(key := f"clone of {rig.name}", CLONE_AGAIN):
                     self.workers.start([key], partial(outpost.settle, name=rig.name))

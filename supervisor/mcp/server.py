@@ -21,8 +21,8 @@ from supervisor.ops import meant
 from supervisor.ops.waiting import Door
 
 MAX_CALLS = 64
-# The door works inside this, on that thread. It is given where the notes go.
-Enter = Callable[[Callable[[str], None]], AbstractContextManager[object]]
+# The door works inside this, on that thread.
+Enter = Callable[[], AbstractContextManager[object]]
 
 
 class Plain(GenerateJsonSchema):
@@ -61,7 +61,7 @@ def parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> To
 
 def run(door: Door, enter: Enter, tool: Tool, rig: str | None) -> list[str]:
     visit = Visit(door, tool.patience())
-    with enter(visit.notes.append):
+    with enter():
         if (named := getattr(tool, "rig", rig)) and (numbers := tool.numbers()):
             visit.call(meant.confirm, named, numbers)
         return [json.dumps(tool.run(visit), ensure_ascii=False), *visit.notes]

@@ -12,11 +12,15 @@ from supervisor.model.text import duration
 
 SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
 AMOUNT = r"(\$)?(\d{1,12}(?:\.\d+)?)([kmb]?)(\$|usd|dollars?|tokens?)?"
-BARE_TOKENS = 1000  # Read as dollars, a count of tokens would be no limit at all; the other mistake only asks early.
+STORED_TOKENS = 1000  # In a row that was stored with no unit, a number from here up is tokens, and a lower one dollars.
 
 
-def parse(texts: Iterable[str]) -> Amount:
-    amount = Amount()
+class NoUnit(BadInput):
+    pass
+
+
+def parse(texts: Iterable[str], *, stored: bool = False) -> Amount:
+    amount, bare = Amount(), None
     for text in texts:
         compact = re.sub(r"[\s_]|(?<=\d),(?=\d{3}(?!\d))", "", text.lower())
         if compact == "none":
@@ -24,11 +28,25 @@ def parse(texts: Iterable[str]) -> Amount:
         if not (found := re.fullmatch(AMOUNT, compact)) or not float(found[2]):
             raise BadInput(f"{text!r} is not a budget. Write it like $20 or 5M tokens.")
         number, unit = float(found[2]) * SCALES[found[3]], found[1] or found[4]
-        if unit.startswith("t") if unit else number >= BARE_TOKENS:
+        if not unit:
+            bare, unit = text.strip(), "tokens" if number >= STORED_TOKENS else "$"
+        if unit.startswith("t"):
             amount = amount._replace(tokens=max(1, int(number)))
         else:
             amount = amount._replace(dollars=number)
+    if bare and not stored:
+        raise NoUnit(f"The budget {bare} has no unit. Write '${bare}' or '{bare} tokens'.")
     return amount
+
+
+def require_unit(body: str) -> None:
+    """Refuse a Budget section that is only a number."""
+    try:
+        parse(amounts(contract.sections(body).get("budget", "")))
+    except NoUnit:
+        raise
+    except BadInput:
+        return
 
 
 def amounts(text: str) -> list[str]:
@@ -38,7 +56,7 @@ def amounts(text: str) -> list[str]:
 def of(row: Row) -> Amount | None:
     """The one in its contract. A Budget section in other words, such as a time, is only for the agent to read."""
     try:
-        return parse(amounts(contract.fields(row)["budget"]))
+        return parse(amounts(contract.fields(row)["budget"]), stored=True)
     except (KeyError, BadInput):
         return None
 

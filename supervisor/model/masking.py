@@ -18,7 +18,7 @@ def by_position(text: str) -> str:
     text = WEB_TOKEN.sub("*", HEADER.sub(r"\1*", LOGIN.sub(r"\1*", text)))
     pieces, done = [], 0
     for name in NAME.finditer(text):
-        if name.start() >= done and _names_credential(name[1] or name[2]):
+        if name.start() >= done and names_credential(name[1] or name[2]):
             value = VALUE.match(text, name.end())
             if value and _is_literal(value[0]):
                 pieces += [text[done : value.start()], "*"]
@@ -26,7 +26,7 @@ def by_position(text: str) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def _names_credential(name: str) -> bool:
+def names_credential(name: str) -> bool:
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.lstrip("-"))
     return (
         bool(re.search(contents.CREDENTIAL, name)) and not re.search(contents.NOT_A_CREDENTIAL, name) and name != "PWD"

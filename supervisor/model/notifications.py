@@ -8,6 +8,8 @@ from supervisor.model.records import Ask, Notification, Rig, Seat
 from supervisor.model.text import age
 
 DESKTOP = "desktop"
+NTFY = "ntfy"  # A topic of our own making.
+SHORTEST_TOPIC = 20
 TOPICS = {"failed": "failed", "row_budget": "budget", "day_budget": "budget", "limit": "quota", "login": "quota"}
 TITLES = {"failed": "a seat has failed", "budget": "a budget is used up", "quota": "requests are refused"}
 QUOTA_WARNING = 80
@@ -64,3 +66,9 @@ def without(address: str, text: str) -> str:
     for word in sorted(re.findall(r"[\w%-]{6,}", address.partition("://")[2]), key=len, reverse=True):
         text = text.replace(word, "***")
     return text
+
+
+def public_topic(address: str) -> str:
+    """Find the topic, if it is one on ntfy.sh that needs no login."""
+    found = re.fullmatch(r"(?i)ntfys?://(?:ntfy\.sh/)?([\w-]+)/?", address.strip())
+    return found[1] if found else ""

@@ -9,6 +9,7 @@ from supervisor.model.errors import BadInput
 
 UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 MAX_TEXT = 1 << 20
+SEALED = "[withheld "  # How the marker begins that the store has in place of a credential from the team file.
 MAX_DURATION = 3650 * UNITS["d"]
 CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - {ord("\n"), ord("\t")})
 

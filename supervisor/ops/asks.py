@@ -120,7 +120,7 @@ def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Dat
             raise RigError(f"Ask {number} is already {found.state}. See: rig asks")
         if found.kind in UNANSWERABLE:
             raise RigError(f"Ask {number} takes no answer. It closes once you have done what it says:\n{found.text}")
-        text = chosen(found, text)
+        text = chosen(found, store.mask(text))
         if session.caller and not is_referred:
             from supervisor.planning.operator import may_answer
 

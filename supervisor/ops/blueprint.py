@@ -13,7 +13,7 @@ from supervisor import runtimes
 from supervisor.host.git import Git
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import SHEPHERD, WITNESS, Rig, RigState, Seat, Source
-from supervisor.model.settings import Greeting, SeatSpec, Server
+from supervisor.model.settings import Decider, Greeting, SeatSpec, Server, Witness
 from supervisor.model.text import accept, listed, suggest
 from supervisor.ops import rulebook
 from supervisor.spec import prompts, shipped
@@ -166,6 +166,26 @@ def variables(rig: Rig, seat: Seat) -> dict[str, str]:
     for _, env in [pair for pair in drafts if pair[0].name == seat.name] or alike:
         return env
     raise RigError(f"its `env` is in the team file, and {seat.host} has none at {rig.source.word}. Push or copy it")
+
+
+def as_written(rig: Rig, repo: Path) -> tuple[Rig, list[Seat]]:
+    """The rig and its seats with the settings of this host's copy of the team file, as far as credentials go."""
+    team, roles = load_if_there(rig.source, repo), prompts.roles(rig.rules.prompts)
+    decider = team.runtimes.get(team.decider.runtime) if team.decider else None
+    rules = rig.rules._replace(
+        vars=team.vars,
+        check=team.check,
+        hidden_check=team.hidden_check,
+        setup=team.worktree.setup,
+        teardown=team.worktree.teardown,
+        witness=Witness(url=team.witness.url if team.witness else None),
+        decider=Decider(
+            url=team.decider.url if team.decider else None, command=tuple(decider.command if decider else ())
+        ),
+    )
+    members = list(teams.members(team, roles))
+    members += [(role, role, teams.given_member(team, {"id": role, "role": role}, roles)) for role in team.roles]
+    return rig._replace(rules=rules), [draft(rig, team, roles, *member) for member in members]
 
 
 def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: Member) -> Seat:

@@ -131,7 +131,7 @@ def trials(session: Session) -> Iterator[Finding]:
     if not places:
         yield Finding("notify", "problem", "no rig has a destination", "Set notify in the team file, then: rig up")
     for word, env in places.items():
-        name = word.partition("://")[0]
+        name = notifications.make_topic(session.home, env, [word]) or word.partition("://")[0]
         if trouble := notifications.send(session.home, env, word, "rig: a test", "Notifications from rig reach you."):
             yield Finding("notify", "problem", f"{name}: {trouble}", "Check the address and the service")
         else:

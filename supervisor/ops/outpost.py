@@ -9,6 +9,7 @@ from supervisor.host.git import Git
 from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import RigError
 from supervisor.model.records import Rig, Seat
+from supervisor.ops import withholding
 from supervisor.seats import environment, workspace
 from supervisor.seats.site import Site
 
@@ -34,7 +35,15 @@ def settle(site: Site, name: str) -> Rig:
             with site.store.transaction():
                 site.store.rigs.update(rig, clones=site.rig(name).clones | {site.host: path})
                 site.store.log("host.cloned", rig, host=site.host, path=path)
+        _recover(site, site.rig(name), None)
         return site.rig(name)
+
+
+def _recover(site: Site, rig: Rig, seat: Seat | None) -> None:
+    if not withholding.is_whole(rig, seat):
+        (trunk := Trunk(site, rig, rig.rules.trunk)).tip()
+        trunk.follow()
+        withholding.recover(site, rig, seat)
 
 
 def prepare(site: Site, seat: Seat) -> None:
@@ -42,6 +51,8 @@ def prepare(site: Site, seat: Seat) -> None:
     from supervisor.ops import blueprint, preflight
 
     rig = settle(site, seat.rig)
+    _recover(site, rig, site.seat(seat.name))
+    seat = site.seat(seat.name)
     own = site.own_variables(seat)
     if blueprint.digest(own) != seat.spec.env_digest:
         (trunk := Trunk(site, rig, rig.rules.trunk)).tip()

@@ -10,7 +10,7 @@ from supervisor.host import bubblewrap, notifier, secrets
 from supervisor.host.git import Git
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.notifications import DESKTOP
+from supervisor.model.notifications import DESKTOP, SHORTEST_TOPIC, public_topic
 from supervisor.model.records import Rig, Seat
 from supervisor.model.settings import Amount, StageKind
 from supervisor.model.text import listed
@@ -152,6 +152,8 @@ def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
         try:
             if (address := notifications.address(home, env, word)) != DESKTOP and not notifier.understood(address):
                 raise RigError("apprise does not understand its address. Correct it")
+            if 0 < len(public_topic(address)) < SHORTEST_TOPIC:
+                yield "Whoever guesses your ntfy topic can read it. With `notify: ntfy`, rig makes one that is safe."
         except RigError as error:
             yield f"Nothing can be sent to {word.partition('://')[0]}: {error}"
 

@@ -93,7 +93,7 @@ def prepare(
 
 
 def enlist(session: Session, plan: "Blueprint") -> Seat:
-    from supervisor.ops import hosts, up
+    from supervisor.ops import hosts, up, withholding
     from supervisor.work import notifications
 
     store = session.store
@@ -101,6 +101,7 @@ def enlist(session: Session, plan: "Blueprint") -> Seat:
         if session.site.url:
             hosts.enrol(session.site, actor=session.actor)
         placed = up.place(session, plan)
+        withholding.keep(session.site, placed.rig, placed.seats)
         old = store.rigs.get(plan.rig.name)
         if not old or old.state == RigState.DOWN:
             rig = (

@@ -36,8 +36,10 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
                 changes[name] = one_line(value, name, MAX_SUMMARY)
             case "body":
                 changes[name] = accept(value, name, required=False)
+                if contract.sections(changes[name]).get("budget") != contract.sections(row.body).get("budget"):
+                    budget.require_unit(changes[name])
             case "mission" | "slice" | "key":
-                changes[name] = one_line(value, name, MAX_LABEL) if value else None
+                changes[name] = session.store.mask_label(one_line(value, name, MAX_LABEL)) if value else None
             case "scope":
                 changes[name] = scope.accept(pattern for one in value if one.strip() for pattern in patterns_in(one))
             case "fresh":

@@ -1,11 +1,13 @@
 """Storing and removing secrets. No operation returns a value."""
 
+import json
 import re
 
 from supervisor.host import files, secrets
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import Cause, Seat
 from supervisor.model.text import iso, suggest
+from supervisor.ops import withholding
 from supervisor.ops.session import Data, Session, operation
 
 RESERVED = r"RIG_\w+|PATH|HOME|PORT|TMPDIR|SHELL|LANG|TERM"
@@ -56,6 +58,11 @@ def put(session: Session, name: str, value: str) -> Data:
     if old:
         retire(session, old)
     files.write(session.home.secrets / name, value)
+    for rig in session.store.rigs.all():
+        if json.dumps(value)[1:-1] in json.dumps(
+            [rig.rules, [seat.spec for seat in session.store.seats.all(rig.name)]]
+        ):
+            withholding.take_out(session.site, rig)
     return changed(session, name, "set")
 
 

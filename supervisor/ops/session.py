@@ -52,7 +52,6 @@ class Session:
         self.caller, self.folder = caller, folder
         self.actor, self.wakes = actor or (caller.name if caller else HUMAN), not (caller or actor)
         self.has_users_word = self.actor == HUMAN  # Whether a command that it gives may be run.
-        self.assumed: tuple[Rig, int] | None = None  # A rig on another repository, and the newest event by then.
 
     def quietly(self) -> "Session":
         """Make a session of the same caller, for work inside this one's transaction."""
@@ -132,20 +131,14 @@ class Session:
         return rigs[0]
 
     def assume(self, name: str) -> None:
-        """The user has named no rig, and this is the only one that fits."""
-        if not (self.caller or self.assumed) and (repo := self.repo()):
+        """The user has named no rig, and this is the only one that fits. From another repository they may only look."""
+        if not self.caller and (repo := self.repo()):
             rig = self.site.rig(name)
             if rig.kind == RigKind.TEAM and rig.repo != str(repo):
-                self.assumed = rig, self.store.events.newest_id()
-
-    def surprise(self) -> str | None:
-        """What to tell a user who has just changed a rig from inside another repository, without naming it."""
-        if not self.assumed:
-            return None
-        (rig, cursor), self.assumed = self.assumed, None
-        if not self.store.events.since(cursor, 1, rig=rig.name, actor=self.actor):
-            return None
-        return f"That went to the rig {rig.name}, which is on {rig.repo} and not on this repository."
+                self.store.database.refusal = (
+                    f"The rig {rig.name} is on {rig.repo}, and this is another repository, so nothing was done. "
+                    f"If you mean it, add --rig {rig.name}. To start a team here: rig up pair"
+                )
 
     def team(self, name: str | None) -> Rig:
         """A rig that can have rows."""

@@ -113,6 +113,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
     found = site.rig(find(store, number).rig) if number is not None and not seat else session.rig(None if seat else rig)
     session.require_of(rig, "Your seat" if seat else f"Row {number}", found.name)
     session.require_clone(found)
+    store.database.require_writable()  # Before a worktree is made.
     if seat and (held := store.rows.held_by(seat.name)):
         raise RigError(f"You already hold row {held.id}. Finish it first: rig next")
     if seat and (found.state != RigState.UP or budgets.for_the_day(store, found)):

@@ -46,7 +46,6 @@ def move(session: Session, url: str, name: str | None) -> Data:
         raise RigError(f"The store is already at {session.store.database.name}. To move it on, use PostgreSQL's tools.")
     with closing(connect(home, url := url.strip())) as database:
         target, stopped = Store(database), daemon.stop(home)
-        database.mask = str  # What was stored is copied as it stands.
         try:
             with session.store.transaction():
                 with target.transaction():

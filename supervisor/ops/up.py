@@ -13,7 +13,7 @@ from supervisor.model import budget
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.records import Cause, Limit, Rig, RigKind, RigState, Seat, Source, Wanted
 from supervisor.model.text import listed, suggest
-from supervisor.ops import blueprint, hosts, placing, preflight, relocation, rulebook
+from supervisor.ops import blueprint, hosts, placing, preflight, relocation, rulebook, withholding
 from supervisor.ops.blueprint import Blueprint
 from supervisor.ops.session import Data, Session, operation
 from supervisor.runtimes import deciders
@@ -61,11 +61,16 @@ def up(
     else:
         plan = _draw(session, source, name or (known.name if known else None), git, inspector)
     plan = place(session, plan._replace(rig=plan.rig._replace(kind=RigKind.OPERATOR)) if operates else plan)
+    if not (session.site.url or all(withholding.is_whole(plan.rig, seat) for seat in plan.seats)):
+        raise RigError(
+            "A credential in the team's settings is not in this RIG_HOME. Give the team file and --var again."
+        )
     extra = [seat for seat in session.store.seats.all(plan.rig.name) if seat.name not in plan.env]
     team = plan.seats if prune else [*plan.seats, *extra]
     warnings += [*plan.warnings, *(preflight.warnings(plan.rig, team) if plan.rig.kind == RigKind.TEAM else ())]
     if plan.rig.rules.decider.runtime and (trouble := deciders.problem(plan.rig.rules.decider, env)):
         warnings.append(f"The decider cannot be reached, and merges will hold until it can: {trouble}.")
+    subscribe = notifications.make_topic(session.home, env, plan.rig.rules.notify.to)
     warnings += [*preflight.destinations(session.home, env, plan.rig), *preflight.github(env, plan.rig)]
     far = sorted({seat.host for seat in plan.seats} - {placing.own_name(session.site)}) if session.site.url else []
     if far and plan.rig.rules.copy:
@@ -96,6 +101,7 @@ def up(
         "review": preflight.independence(plan.rig, team),
         "budget": {key: budget.words(getattr(rules, key)) or None for key in ("per_row", "per_day")},
         "notify": [word.partition("://")[0] for word in rules.notify.to],
+        "subscribe": None if session.caller else subscribe,
         "trusted": sorted(trusted),
         "warnings": warnings + problems,
         "seats": [
@@ -284,6 +290,7 @@ def save(session: Session, plan: Blueprint, extra: Sequence[Seat], prune: bool) 
             hosts.enrol(session.site, actor=session.actor)
         plan = place(session, plan)  # Again, in case another `rig up` took the same ports.
         rig = notifications.sealed(session.home, plan.rig)
+        withholding.keep(session.site, rig, plan.seats)
         if old := store.rigs.get(rig.name):
             host = session.site.host
             where: Data = {"origin": host, "clones": old.clones | {host: rig.repo}} if host else {}
@@ -299,6 +306,7 @@ def save(session: Session, plan: Blueprint, extra: Sequence[Seat], prune: bool) 
                 store.seats.update(seat, wanted=Wanted.GONE, checked=False)
             elif seat.wanted != Wanted.GONE:
                 ask_for(store, seat, session.actor)
+        withholding.take_out(session.site, rig)
 
 
 def save_seats(session: Session, plan: Blueprint) -> None:

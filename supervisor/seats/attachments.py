@@ -43,7 +43,7 @@ def keep(site: Site, rig: str, name: str, data: bytes) -> str:
     import hashlib  # Late, as `rig send` comes through this module.
 
     data = site.store.mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-    stored = f"{hashlib.sha256(data).hexdigest()[:20]}/{name}"
+    stored = f"{hashlib.sha256(data).hexdigest()[:20]}/{site.store.mask_label(name)}"
     files.write(site.home.proofs(rig) / stored, data, 0o400)
     if site.url:
         site.store.files.keep(rig, stored, data)

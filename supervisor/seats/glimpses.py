@@ -24,7 +24,7 @@ FOLLOWED = 300
 
 
 def ask(store: Store, seat: str, lines: int = 0) -> Glimpse:
-    with store.transaction():
+    with store.database.only_looking(), store.transaction():
         old = store.glimpses.get(seat) or store.glimpses.add(Glimpse(seat))
         return store.glimpses.update(old, asked=old.asked + 1, lines=max(lines, old.lines * (old.asked > old.served)))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from supervisor.host import backups, bell, daemon, files, secrets
+from supervisor.host import backups, bell, daemon, files, secrets, withheld
 from supervisor.host.daemon import Machine
 from supervisor.host.home import Home
 from supervisor.host.membership import Member, store_url
@@ -22,6 +22,12 @@ relays: dict[str, Callable[[list[str]], bool]] = {}  # By URL: which of other ho
 
 
 def connect(home: Home, url: str) -> Database:
+    database = _open(home, url)
+    database.keeper = withheld.Keeper(home.secrets)
+    return database
+
+
+def _open(home: Home, url: str) -> Database:
     ring, mask = partial(bell.ring, home.bells), partial(secrets.mask, home.secrets)
     if url:
         from supervisor.store.postgres import Postgres

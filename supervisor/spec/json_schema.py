@@ -82,7 +82,8 @@ SWITCH = either({"type": "boolean"}, words((*ON, *OFF)))
 DURATION = matching(r"(?:\d+(?:\.\d+)?\s*[dhmsDHMS]\s*)+") | {"description": "A duration, such as 90s, 15m or 1h30m"}
 POSITIVE: Json = {"type": "number", "exclusiveMinimum": 0}
 UNIT = rf"\$|{any_case('usd')}|(?:{any_case('dollar')}|{any_case('token')})[sS]?"
-AMOUNT = matching(rf"\$?\s*\d[\d_, ]*(?:\.\d+)?\s*[kmbKMB]?\s*(?:{UNIT})?|{any_case('none')}")
+FIGURE = r"\d[\d_, ]*(?:\.\d+)?\s*[kmbKMB]?"
+AMOUNT = matching(rf"\$\s*{FIGURE}\s*(?:{UNIT})?|{FIGURE}\s*(?:{UNIT})|{any_case('none')}")
 PERCENT = matching(r"0*(?:100(?:\.0+)?|\d?\d(?:\.\d+)?) *%?") | {"description": "A percentage, such as 80%"}
 TOPICS = get_args(get_args(kinds.Topic)[0])
 # What a converter takes, where the type that it makes does not say.
@@ -90,7 +91,7 @@ TAKES: dict[Callable[..., Any], Json] = {
     kinds.seconds: DURATION,
     kinds.seconds_or_never: either(DURATION, words(NEVER)),
     kinds.percent: either(PERCENT, POSITIVE | {"maximum": 100}, words(NEVER)),
-    kinds.amount: one_or_list(either(AMOUNT | {"description": "Such as $20 or 5M tokens"}, POSITIVE)),
+    kinds.amount: one_or_list(AMOUNT | {"description": "Such as $20 or 5M tokens"}),
     kinds.name: either(matching(NAME), {"type": "integer", "minimum": 0}, {"type": "boolean"}),
     kinds.variable: {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"},
     kinds.time_of_day: either(matching(r"\d\d?(?::[0-5]\d)? *(?:[apAP][mM])?"), {"type": "integer", "maximum": 23}),

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_core import PydanticCustomError
 
-from supervisor.model import budget, contract, gate, scope, screen
+from supervisor.model import budget, contract, gate, notifications, scope, screen
 from supervisor.model.errors import BadInput
 from supervisor.model.text import duration, suggest
 from supervisor.spec.document import fold
@@ -160,10 +160,14 @@ def switch(key: str) -> Callable[[Any], Any]:
 
 def destination(value: str) -> str:
     """The value stays out of the error, as it may hold a token."""
+    if re.fullmatch(r"ntfys?(://)?", keyword(value)) and value.strip() != "NTFY":
+        return notifications.NTFY
+    if notifications.public_topic(value) == "my-topic":
+        raise ValueError("anyone can read that topic. Write just ntfy, and rig makes one that nobody can guess")
     if not re.fullmatch(
         r"[A-Za-z][A-Za-z0-9]{1,31}://\S.{0,4000}|\$?[A-Za-z_]\w{0,99}", value := value.strip(), re.ASCII
     ):
-        raise ValueError("give an apprise URL, the name of a secret or a variable that holds one, or desktop")
+        raise ValueError("give an apprise URL, the name of a secret or a variable that holds one, ntfy or desktop")
     return "desktop" if keyword(value) == "desktop" else value.removeprefix("$")
 
 

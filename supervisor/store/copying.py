@@ -22,6 +22,15 @@ def copy(source: Store, target: Store) -> dict[str, int]:
     """Each table's count. It runs in the caller's transactions: one that holds the source still, and the target's."""
     if used := [table.name for table in target.tables if table.first("TRUE")]:
         raise StoreError(f"{target.database.name} already has {used[0]}. Nothing was changed. Use an empty database.")
+    keepers = source.database.keeper, target.database.keeper
+    source.database.keeper = target.database.keeper = None  # What was stored is copied as it stands.
+    try:
+        return _copy_tables(source, target)
+    finally:
+        source.database.keeper, target.database.keeper = keepers
+
+
+def _copy_tables(source: Store, target: Store) -> dict[str, int]:
     counts = {}
     for ours, theirs in zip(source.tables, target.tables, strict=True):
         for page in pages(ours):

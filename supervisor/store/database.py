@@ -4,9 +4,9 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
-from supervisor.model.errors import StoreError
+from supervisor.model.errors import RigError, StoreError
 
 MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 BUSY_SECONDS = 30
@@ -22,6 +22,16 @@ def migrations() -> list[str]:
     return sorted(name for name in os.listdir(MIGRATIONS) if name.endswith(".sql"))
 
 
+class Keeper(Protocol):
+    """Keeps credentials out of the store. What is masked is gone, and what is sealed comes back when it is read."""
+
+    def masker(self, *, words: bool) -> Callable[[str], str]: ...
+
+    def sealer(self) -> Callable[[str], str]: ...
+
+    def unseal(self, text: str, *, is_json: bool) -> str: ...
+
+
 class Database(ABC):
     shared: ClassVar[bool] = False  # Other hosts may use it too.
     NOW: ClassVar[str]  # The engine's own clock, in Unix seconds.
@@ -29,10 +39,12 @@ class Database(ABC):
 
     def __init__(self, name: str, on_commit: Callable[[], None], mask: Callable[[str], str]) -> None:
         self.name, self.on_commit, self.mask = name, on_commit, mask
+        self.keeper: Keeper | None = None
         self.known = migrations()
         self.host = ""  # On a shared store: the one that has opened it.
         self.open_transaction = self.changed = False
         self.touched: set[str] = set()  # The seats that the open transaction concerns.
+        self.refusal = ""  # Why no change may be committed, for a caller who may only look.
 
     @abstractmethod
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
@@ -83,12 +95,27 @@ class Database(ABC):
             self.begin()
             self.open_transaction = True
             yield
+            if self.changed:
+                self.require_writable()
             self.commit()
         finally:
             self.open_transaction = False
             self.rollback()
         if self.changed:
             self.on_commit()
+
+    def require_writable(self) -> None:
+        if self.refusal:
+            raise RigError(self.refusal)
+
+    @contextmanager
+    def only_looking(self) -> Iterator[None]:
+        """For a write that is merely the way to read something."""
+        refusal, self.refusal = self.refusal, ""
+        try:
+            yield
+        finally:
+            self.refusal = refusal
 
     def version(self) -> int:
         """The schema's version, which must not be newer than this program."""

@@ -1,21 +1,18 @@
 """Records to and from a table. A record's annotations say how each column is kept."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from functools import cache, lru_cache
 from types import UnionType
 from typing import Any, ClassVar, Generic, TypeVar, get_args, get_origin
 
 from supervisor.model.errors import StoreError
+from supervisor.model.text import SEALED
 from supervisor.store.database import Database
+from supervisor.store.hiding import NAMES, SETTINGS, Hider
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
-# The columns that hold what people and agents wrote. No secret's value is stored in one.
-PROSE = {"text", "answer", "summary", "body", "contract", "findings", "notes", "brief", "reason", "trouble", "holds"}
-PROSE |= {"note", "output", "data", "command", "relay", "limit", "calls", "fields", "subject", "title", "step"}
-PROSE |= {"question", "standing_rules"}
-PROSE |= {"news", "preface", "focus", "examination"}
 MOST_CHANGED = 500
 
 
@@ -26,14 +23,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, tuple | list) else value
-
-
-def masked(value: Any, mask: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: masked(item, mask) for key, item in value.items()}
-    if isinstance(value, list):
-        return [masked(item, mask) for item in value]
-    return mask(value) if isinstance(value, str) else value
 
 
 @cache
@@ -72,6 +61,17 @@ def decoders(record: Any) -> list[tuple[int, Callable[[Any], Any]]]:
     return found
 
 
+@cache
+def sealable(record: Any) -> list[tuple[int, bool]]:
+    """The positions of the columns that can hold something sealed, and whether each is JSON."""
+    found = []
+    for position, (name, kind) in enumerate(record.__annotations__.items()):
+        is_json = get_origin(kind) in (tuple, dict) or hasattr(kind, "_fields")
+        if (name in SETTINGS or name not in NAMES) and (is_json or kind in (str, str | None)):
+            found.append((position, is_json))
+    return found
+
+
 def from_json(revive: Callable[[Any], Any]) -> Callable[[str], Any]:
     """Every sweep reads the same few values again, and records are never changed in place."""
     remembered = lru_cache(maxsize=1024)(lambda text: revive(json.loads(text)))
@@ -89,13 +89,18 @@ class Table(Generic[Record]):
         self.columns = ", ".join(f'"{field}"' for field in self.record._fields)
         self.recalled: dict[object, dict[object, Record]] = {}  # By question, then by version.
 
-    def encode(self, name: str, value: Any) -> Any:
-        value = masked(plain(value), self.database.mask) if name in PROSE else plain(value)
-        return json.dumps(value) if isinstance(value, list | dict) else value
+    def encode(self, names: Iterable[str], values: Iterable[Any]) -> list[Any]:
+        hider = Hider(self.database.keeper) if self.database.keeper else None
+        pairs = zip(names, map(plain, values), strict=True)
+        hidden = (hider.hide(name, value) if hider else value for name, value in pairs)
+        return [json.dumps(value) if isinstance(value, list | dict) else value for value in hidden]
 
     def decode(self, found: list[Any]) -> list[Record]:
-        records = []
+        records, keeper = [], self.database.keeper
         for values in map(list, found):
+            for position, is_json in sealable(self.record):
+                if keeper and type(text := values[position]) is str and SEALED in text:
+                    values[position] = keeper.unseal(text, is_json=is_json)
             for position, decode in decoders(self.record):
                 try:
                     values[position] = decode(values[position])
@@ -145,7 +150,7 @@ class Table(Generic[Record]):
 
     def add(self, record: Record) -> Record:
         """An id of 0 is replaced by the next one."""
-        values = {name: self.encode(name, value) for name, value in zip(self.record._fields, record, strict=True)}
+        values = dict(zip(self.record._fields, self.encode(self.record._fields, record), strict=True))
         if values.get("id") == 0:
             del values["id"]
         names = ", ".join(f'"{name}"' for name in values)
@@ -157,7 +162,7 @@ class Table(Generic[Record]):
     def add_all(self, records: Sequence[Record]) -> None:
         """As they are, ids and all."""
         names = self.record._fields
-        values = [self.encode(name, value) for record in records for name, value in zip(names, record, strict=True)]
+        values = [value for record in records for value in self.encode(names, record)]
         marks = ", ".join([f"({', '.join('?' * len(names))})"] * len(records))
         self.database.query(f'INSERT INTO "{self.name}" ({self.columns}) VALUES {marks}', values)
 
@@ -177,7 +182,7 @@ class Table(Generic[Record]):
         settings = ", ".join(f'"{name}" = ?' for name in changes)
         sql = f'UPDATE "{self.name}" SET {settings} WHERE {self.key} = ? RETURNING {self.columns}'
         with self.database.transaction():
-            found = self.database.query(sql, [*map(self.encode, changes, changes.values()), getattr(record, self.key)])
+            found = self.database.query(sql, [*self.encode(changes, changes.values()), getattr(record, self.key)])
             now = self.decode(found)[0] if found else record
             self.touch(record, now)
         return now

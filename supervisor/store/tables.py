@@ -285,13 +285,14 @@ class Rows(Paged[Row]):
 
     def explain(self, row: Row, reason: str) -> None:
         """Say what a row waits for, unless it has moved since it was read."""
+        (reason,) = self.encode(["reason"], [reason])
         with self.database.transaction():
             self.database.query(
                 'UPDATE "rows" SET reason = ? WHERE id = ? AND moved_at = ?', [reason, row.id, row.moved_at]
             )
 
     def keyed(self, rig: str, key: str) -> Row | None:
-        return self.first('rig = ? AND "key" = ?', rig, key)
+        return self.first('rig = ? AND "key" IN (?, ?)', rig, key, *self.encode(["key"], [key]))
 
     def page(self, rig: str, state: str | None, seat: str | None, finished_too: bool, limit: int) -> list[Row]:
         """The oldest open rows; or the newest, when finished ones are included."""
@@ -596,6 +597,10 @@ class Store:
     def tables(self) -> list[Table[Any]]:
         """Each after those that it refers to."""
         return [table for table in vars(self).values() if isinstance(table, Table)]
+
+    def mask_label(self, text: str) -> str:
+        """As a mission, a slice or a key is stored."""
+        return str(self.rows.encode(["key"], [text])[0])
 
     def settle_on(self, host: str) -> None:
         """Make all that a machine's own store held that host's."""

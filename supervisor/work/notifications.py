@@ -1,8 +1,9 @@
 """The queue of notifications: one for each cause and destination, tried until it is sent or given up on."""
 
 import hashlib
+import os
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from supervisor.host import files, notifier, secrets
@@ -18,6 +19,7 @@ from supervisor.work import proofs
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 MOST_PICTURES = 4
 SEALED = "#"
+OWN_TOPIC = ".ntfy"
 
 
 def sealed(home: Home, rig: Rig) -> Rig:
@@ -29,6 +31,17 @@ def sealed(home: Home, rig: Rig) -> Rig:
             files.write(home.secrets / f".{word}", address)
         names.append(word)
     return rig._replace(rules=rig.rules._replace(notify=rig.rules.notify._replace(to=tuple(names))))
+
+
+def make_topic(home: Home, env: Mapping[str, str], words: Collection[str]) -> str | None:
+    """Give the address to subscribe to, if `ntfy` is among the destinations. Its name is all that protects a topic."""
+    if rules.NTFY not in words:
+        return None
+    with files.locked(home.root / "token.lock"):
+        if not (home.secrets / OWN_TOPIC).exists():
+            files.write(home.secrets / OWN_TOPIC, f"rig-{os.urandom(16).hex()}")
+    topic = rules.public_topic(address(home, env, rules.NTFY))
+    return f"https://ntfy.sh/{topic}" if topic else None
 
 
 def forget_unused(site: Site) -> None:
@@ -43,6 +56,10 @@ def forget_unused(site: Site) -> None:
 def address(home: Home, env: Mapping[str, str], word: str) -> str:
     if word == rules.DESKTOP or "://" in word:
         return word
+    if word == rules.NTFY and not (word in secrets.read(home.secrets) or env.get(word)):
+        if not (topic := files.last_bytes(home.secrets / OWN_TOPIC, 100).decode()):
+            raise RigError("this host has no topic. Run: rig up")
+        return f"ntfys://{topic}"
     if SEALED in word and not (found := files.last_bytes(home.secrets / f".{word}", 1 << 16).decode()):
         raise RigError("its address is no longer stored. Run: rig up")
     if SEALED not in word and not (found := secrets.read(home.secrets).get(word) or env.get(word, "").strip()):

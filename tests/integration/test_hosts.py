@@ -30,10 +30,11 @@ def test_a_row_is_built_on_one_host_and_reviewed_on_another_and_each_sees_all(wo
         "up", world.team_file(BUILDER | {"count": 3}, land={"push": True})
     )
     two.rig("secret", "set", "KEY", input="only-on-two")
-    hosts.up(BUILDER | {"host": "gpu", "secrets": ["KEY"], "env": {"COLOUR": "a-private-blue"}}, REVIEWER)
+    own = {"secrets": ["KEY"], "env": {"COLOUR": "a-private-blue"}, "wrap": "env TOKEN=a-private-token"}
+    hosts.up(BUILDER | {"host": "gpu"} | own, REVIEWER)
     builder, reviewer = hosts.seat("builder", "two"), hosts.seat("reviewer", "one")
     assert [builder.env[name] for name in ("OWN", "KEY", "COLOUR")] == [two.env["OWN"], "only-on-two", "a-private-blue"]
-    assert "RIG_STORE" not in builder.env
+    assert (builder.env["TOKEN"], builder.env.get("RIG_STORE")) == ("a-private-token", None)
     assert stat.S_IMODE((two.state / "secrets/.store").stat().st_mode) == 0o600
 
     builder.holds(row := world.create(), "build")
@@ -54,12 +55,23 @@ def test_a_row_is_built_on_one_host_and_reviewed_on_another_and_each_sees_all(wo
     assert "+one" in two.look(timeline.diff, row)
 
     dump = world.json("store", "backup")["path"]
-    assert not any(word.encode() in Path(dump).read_bytes() for word in ("only-on-two", "a-private-blue", PASSWORD))
+    assert not any(word.encode() in Path(dump).read_bytes() for word in ("only-on-two", "a-private-", PASSWORD))
     world.install("ssh", "/bin/echo")
     screen = world.terminal("outer", f"env RIG_HOME={world.state} {world.rig_program} attach builder", (300, 10))
     until(lambda: f"env RIG_HOME={two.state} {two.state}/bin/rig attach dev-builder@shop" in screen())
     world.rig("down")
     assert not running(builder.heard("start")[-1]["pid"])
+
+
+@pytest.mark.slow
+def test_a_host_that_lacks_a_credential_says_so_and_takes_it_from_a_secret(world, hosts):
+    hosts.join("one", "--capacity", 0)
+    hosts.join("two")
+    team = world.team_file(BUILDER | {"wrap": "env TOKEN={{vars.token}}"}, land={"push": True})
+    assert "rig secret set" in world.refusal("up", team, "--var", "token=given-by-option")
+    hosts.worlds["two"].rig("secret", "set", "ANY", input="given-by-option")
+    world.rig("launch", "builder")
+    assert hosts.seat("builder", "two").env["TOKEN"] == "given-by-option"
 
 
 @pytest.mark.slow

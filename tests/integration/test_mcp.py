@@ -174,20 +174,23 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
     assert user("gate", row=1) == world.look(gates.show, 1)
 
 
-def test_a_change_from_another_repository_names_its_rig(world, desk, connect, monkeypatch):
-    team, user, said = desk(), connect(world.env), "went to the rig shop"
+def test_a_change_from_another_repository_is_refused_unless_it_names_its_rig(world, desk, connect, monkeypatch):
+    team, user, said = desk(), connect(world.env), "nothing was done"
     team.store.rigs.update(team.rig, state=RigState.DOWN)  # So that no command starts a supervisor.
     for seat in team.store.seats.all():
         team.store.seats.update(seat, wanted=Wanted.DOWN)
     assert user.texts("queue_create", {"summary": "At home"})[1:] == []
     world.run("git", "init", "--quiet", other := world.root / "other")
     monkeypatch.chdir(other)
+    newest = team.store.events.newest_id()
     for tool, arguments in [("queue_create", {"summary": "A"}), ("room_say", {"text": "A"})]:
-        assert said in user.texts(tool, arguments)[1]
-        assert user.texts(tool, arguments | {"rig": "shop"})[1:] == []
-    assert user.texts("queue_list", {})[1:] == []
-    for words in (["send", "builder", "Hello"], ["queue", "create", "--summary", "B"]):
-        assert said in world.rig(*words, cwd=other).stderr
+        assert said in user.refusal(tool, **arguments)
+    for words in ("send builder Hello", "queue create --summary B", "rule add Hush", "seat remove builder"):
+        assert said in world.refusal(*words.split(), cwd=other)
+    assert team.store.events.newest_id() == newest
+    assert len(user("queue_list")) == 1
+    user("queue_create", summary="A", rig="shop")
+    world.rig("send", "builder@shop", "Hello", cwd=other)
 
 
 def test_the_tools_are_described_and_documented(world, connect):

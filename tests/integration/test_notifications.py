@@ -2,18 +2,22 @@
 
 import base64
 import json
+import re
 import threading
 import time
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import apprise
 import pytest
 
+from supervisor.host.home import Home
 from supervisor.model import notifications as rules
 from supervisor.model.hosts import Cluster
 from supervisor.model.records import Ask, Gauge, Quota
 from supervisor.ops import up
 from supervisor.seats import asks
+from supervisor.work import notifications
 from tests.support.world import BUILDER, REVIEWER, until
 
 TOKEN = "tok-5ecret-77"
@@ -175,3 +179,15 @@ def test_doctor_sends_a_real_one_and_names_what_is_wrong(world, receiver):
     assert sum("Nothing can be sent" in warning for warning in planned["warnings"]) == 2
     world.commit({"rig.yaml": f"notify: hooks.example/{TOKEN}"})
     assert ("rig.yaml:1" in (error := world.refusal("up", "pair", status=2)), TOKEN in error) == (True, False)
+
+
+def test_rig_makes_a_topic_that_nobody_can_guess_and_keeps_to_it(world):
+    def plan(notify):
+        return world.json("up", world.team_file(notify=notify), "--dry-run")
+
+    link = plan("ntfy")["subscribe"]
+    assert re.fullmatch(r"https://ntfy\.sh/rig-[0-9a-f]{32}", link)
+    assert (plan("ntfy://")["subscribe"], plan("ntfy")["warnings"]) == (link, plan("desktop")["warnings"])
+    address = notifications.address(Home(world.state), {}, "ntfy")
+    assert apprise.Apprise.instantiate(address).topics == [link.rpartition("/")[2]]
+    assert "Whoever guesses" in str(plan("ntfy://shop")["warnings"])

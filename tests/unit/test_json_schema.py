@@ -63,7 +63,7 @@ GOOD = """\
 pods: [{id: a, members: [{id: b, count: 2, args: --fast, after: a-c, sandbox: yes}, {id: c, count: "2"}]}]
 supervise: {stuck_after: 15m, sleep_after: never, relay_at: 80%, max_restarts: 0}
 supervise: {relay_at: 0.8}
-budget: {per_row: 5, per_day: [$50, 20M tokens, "1,000,000"]}
+budget: {per_row: 5 USD, per_day: [$50, 20M tokens, "1,000,000 tokens"]}
 {notify: [desktop, HOOK]}
 {notify: {to: "ntfy://rig", on: [asks, Quota], summary_at: 6pm}}
 {witness: true, decider: false, heavy: 3, guard: off}

@@ -1,0 +1,63 @@
+"""Credentials from the team file. The store has a marker in place of each, and this host has the value in a file."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from supervisor.host import files, secrets
+from supervisor.model.text import SEALED
+
+FOLDER = ".withheld"
+MARKER = re.compile(r"\[withheld ([0-9a-f]{16})\]")
+ROUNDS = 50_000  # So that a weak password is slow to guess from its marker.
+
+
+def name_of(value: str) -> str:
+    """The same on every host."""
+    return hashlib.pbkdf2_hmac("sha256", value.encode(errors="replace"), b"rig withheld", ROUNDS).hex()[:16]
+
+
+def keep(vault: Path, values: Iterable[str]) -> None:
+    for value in set(values) - set(_read(vault).values()):
+        files.write(vault / FOLDER / name_of(value), value)
+
+
+def _read(vault: Path) -> dict[str, str]:
+    try:
+        names = os.listdir(vault / FOLDER)
+    except FileNotFoundError:
+        return {}
+    return _values(vault / FOLDER, frozenset(name for name in names if "." not in name))
+
+
+@lru_cache(maxsize=4)
+def _values(folder: Path, names: frozenset[str]) -> dict[str, str]:
+    return {name: (folder / name).read_bytes().decode() for name in names}
+
+
+class Keeper:
+    """What the store does to text on its way in and out."""
+
+    def __init__(self, vault: Path) -> None:
+        self.vault = vault
+
+    def masker(self, *, words: bool) -> Callable[[str], str]:
+        return secrets.masker(self.vault, words=words)
+
+    def sealer(self) -> Callable[[str], str]:
+        markers = {value: f"{SEALED}{name}]" for name, value in _read(self.vault).items()}
+        if not markers:
+            return str
+        pattern = re.compile("|".join([MARKER.pattern, *map(re.escape, sorted(markers, key=len, reverse=True))]))
+        return lambda text: pattern.sub(lambda found: markers.get(found[0], found[0]), text)
+
+    def unseal(self, text: str, *, is_json: bool) -> str:
+        """A marker whose value this host lacks stays as it is."""
+        if SEALED not in text:
+            return text
+        values = {name: json.dumps(value)[1:-1] if is_json else value for name, value in _read(self.vault).items()}
+        return MARKER.sub(lambda found: values.get(found[1], found[0]), text)
