@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from supervisor.host import checkouts, entries, files, halfway, line_endings, repos
+from supervisor.host import checkouts, entries, files, halfway, line_endings, repos, spelling
 from supervisor.host.git import Git, GitError
 from supervisor.host.worktree import Worktree
 from supervisor.model.text import listed, tail
@@ -92,12 +92,12 @@ def _require_no_edits(checkout: Git, old: str, new: str) -> None:
     blocking = set(changes).intersection(checkout.uncommitted())
     blocking.update(path for path, staged in index.items() if staged.unmerged)
     blocking.update(_hidden_edits(checkout, {path: index[path] for path in changes if path in index}))
-    deleted = [path for path, change in changes.items() if change.after is None]
+    deleted = spelling.Paths(checkout.path, (path for path, change in changes.items() if change.after is None))
     for path, (before, after) in changes.items():
         here = checkout.path / path
         if after is None or (after.mode == entries.SUBMODULE and entries.is_folder(here)):
             continue
-        others = [name for name in entries.displaced_by(checkout.path, path) if name not in changes]
+        others = [name for name in entries.displaced_by(checkout.path, path) if name not in deleted]
         if others:
             blocking.add(f"{path}/" if entries.is_folder(here) else others[0])
         elif before is None and _is_untracked(checkout.path, path, deleted):
@@ -123,16 +123,11 @@ def _require_nothing_ignored(checkout: Git, old: str, new: str) -> None:
         raise InTheWay(f"ignored files in {checkout.path} are in the way: {listed(sorted(blocking))}. Move them")
 
 
-def _is_untracked(root: Path, path: str, deleted: list[str]) -> bool:
+def _is_untracked(root: Path, path: str, deleted: spelling.Paths) -> bool:
     """Whether a file stands at a new path. Behind a link, or on a disk that ignores case, it may be an old path's."""
-    if not os.path.lexists(root / path) or entries.is_folder(root / path):
+    if not os.path.lexists(root / path) or entries.is_folder(root / path) or path in deleted:
         return False
-    for old in deleted:
-        if path.startswith(f"{old}/") and (root / old).is_symlink():
-            return False
-        if old.casefold() == path.casefold() and (root / old).exists() and (root / old).samefile(root / path):
-            return False
-    return True
+    return not any(str(above) in deleted and (root / above).is_symlink() for above in Path(path).parents)
 
 
 def _hidden_edits(checkout: Git, touched: dict[str, entries.Staged]) -> list[str]:

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from supervisor.host import files, line_endings, repos
+from supervisor.host import files, line_endings, repos, spelling
 from supervisor.model.errors import RigError
 from supervisor.model.text import tail
 
@@ -306,7 +306,8 @@ class Git:
 
     def in_the_way(self, old: str, new: str) -> list[str]:
         """Files that git does not track, ignored ones too, at paths that `new` adds."""
-        tracked = set(self.paths("diff", "--name-only", "--no-renames", "--diff-filter=D", old, new, "--"))
+        deleted = self.paths("diff", "--name-only", "--no-renames", "--diff-filter=D", old, new, "--")
+        tracked = spelling.Paths(self.path, deleted)
         found = set()
         for added in map(Path, self.paths("diff", "--name-only", "--no-renames", "--diff-filter=A", old, new, "--")):
             for path in (added, *added.parents[:-1]):
@@ -348,7 +349,9 @@ class Git:
     def merge(self, head: str, message: str, *, squash: bool = False) -> Sequence[str]:
         """Merge into the current commit. Returns the files in conflict."""
         before = self.run("rev-parse", "HEAD")
-        if (conflicts := self.apply("merge", "--no-ff", "--no-commit", "--no-squash", head)) or not squash:
+        with spelling.old_names_gone(self, before, head):
+            conflicts = self.apply("merge", "--no-ff", "--no-commit", "--no-squash", head)
+        if conflicts or not squash:
             return conflicts or self.conclude(message)
         self.run("merge", "--quit")
         author = self.run(
@@ -358,7 +361,9 @@ class Git:
 
     def revert(self, commit: str, message: str) -> Sequence[str]:
         merge = ["--mainline", "1"] if self.commit(f"{commit}^2") else []
-        return self.apply("revert", "--no-commit", *merge, commit) or self.conclude(message)
+        with spelling.old_names_gone(self, commit, f"{commit}^"):
+            conflicts = self.apply("revert", "--no-commit", *merge, commit)
+        return conflicts or self.conclude(message)
 
     def apply(self, *words: str) -> list[str]:
         status, output, errors = self.call(*words, env=self.identity())

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from supervisor.host import entries, files, processes, repos
+from supervisor.host import entries, files, processes, repos, spelling
 from supervisor.host.git import Git
 from supervisor.model.errors import Interrupted, RigError
 
@@ -57,7 +57,7 @@ def moving(checkout: "Worktree", old: str, new: str) -> Iterator[None]:
     note.with_name(DEATH).unlink(missing_ok=True)
     files.write(note, f"{old} {new}".ljust(NOTE_BYTES), durable=False)
     try:
-        with files.locked(note), _witness(note.with_name(DEATH)):
+        with files.locked(note), _witness(note.with_name(DEATH)), spelling.old_names_gone(checkout, old, new):
             yield
     except RigError as error:
         with suppress(RigError, OSError):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from supervisor.host import files, halfway, line_endings, processes, repos, submodules
+from supervisor.host import files, halfway, line_endings, processes, repos, spelling, submodules
 from supervisor.host.git import IDENTITY, Git, GitError
 from supervisor.model.errors import Interrupted
 
@@ -353,7 +353,8 @@ class Worktree(Git):
         for name in halfway.LOCKED:
             (repos.git_folder(self.path) / f"{name}.lock").unlink(missing_ok=True)
         self.mend_index()
-        self.run("checkout", "--quiet", "--force", "--detach", commit, "--")
+        with spelling.old_names_gone(self, "HEAD", commit):
+            self.run("checkout", "--quiet", "--force", "--detach", commit, "--")
         self.run("clean", "--quiet", "-ffdx")
         self.widen()
         line_endings.settle(self)
