@@ -82,7 +82,7 @@ class Database(ABC):
         return []
 
     def require_sound(self) -> None:  # noqa: B027
-        """Read it all, and raise Damaged if any part is. A server sees to that itself."""
+        """Read it all, and raise Damaged if any part is."""
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
