@@ -3,12 +3,14 @@
 import errno
 import os
 import select
+import stat
 from contextlib import suppress
 from pathlib import Path
 
 FALLBACK = 5.0  # After which a listener looks anyway, in case a ring is lost.
 SUPERVISOR_BELL = "supervisor"
 own: set[Path] = set()  # Where this process listens.
+extensions: dict[Path, int] = {}  # More FIFOs that wake the supervisor, which holds them open for as long as it lives.
 
 
 def poke(fifo: str | Path) -> bool:
@@ -36,10 +38,33 @@ def ring_own() -> None:
 
 
 def supervisor_bell(folder: Path) -> Path:
-    """It is never replaced, because seats' spools hold hard links to it."""
     with suppress(FileExistsError):
         os.mkfifo(folder / SUPERVISOR_BELL, 0o600)
     return folder / SUPERVISOR_BELL
+
+
+def extend(fifo: Path) -> None:
+    """Listen at a FIFO in a seat's spool too. Anything else that the seat has put in its place is passed over."""
+    with suppress(OSError):
+        status, known = os.lstat(fifo), extensions.get(fifo)
+        if not stat.S_ISFIFO(status.st_mode) or (known and os.path.samestat(status, os.fstat(known))):
+            return
+        descriptor = os.open(fifo, os.O_RDWR | os.O_NONBLOCK | os.O_NOFOLLOW)
+        if not stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+            os.close(descriptor)
+        elif known:
+            os.dup2(descriptor, known, inheritable=False)  # Not closed, since another thread may be waiting on it.
+            os.close(descriptor)
+        else:
+            extensions[fifo] = descriptor
+        ring_own()
+
+
+def drop_deleted() -> None:
+    """Close those of seats that have been removed. Only the thread that waits may."""
+    for fifo, descriptor in extensions.copy().items():
+        if not fifo.parent.exists():
+            os.close(extensions.pop(fifo, descriptor))
 
 
 class Listener:
@@ -58,10 +83,12 @@ class Listener:
 
     def wait(self, seconds: float) -> bool:
         """Whether it rang."""
-        if not select.select([self.descriptor], [], [], max(0, seconds))[0]:
-            return False
-        os.read(self.descriptor, 1 << 16)
-        return True
+        others = [] if self.own else list(extensions.copy().values())
+        rung = select.select([self.descriptor, *others], [], [], max(0, seconds))[0]
+        for descriptor in rung:
+            with suppress(BlockingIOError):  # A seat can read its own.
+                os.read(descriptor, 1 << 16)
+        return bool(rung)
 
     def close(self) -> None:
         own.discard(self.path)

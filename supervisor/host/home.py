@@ -1,6 +1,7 @@
 """Where things live under RIG_HOME."""
 
 import os
+import sys
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +11,22 @@ def in_seat(root: Path, seat: str, *parts: str) -> Path:
     """Remembered, because building them for each seat would be a third of a sweep."""
     name, _, rig = seat.partition("@")
     return root.joinpath("rigs", rig, "seats", name, *parts)
+
+
+def default_root() -> Path:
+    """The same on macOS as on Linux. Its own folder for this has a space in its name, which breaks many a build."""
+    from platformdirs.unix import Unix
+
+    root = Path(Unix("rig").user_state_dir)
+    if sys.platform != "darwin" or (os.environ.get("XDG_STATE_HOME") and _is_in_use(root)):
+        return root
+    earlier = Path.home() / "Library/Application Support/rig"  # Where a release kept it.
+    return earlier if _is_in_use(earlier) else root
+
+
+def _is_in_use(root: Path) -> bool:
+    home = Home(root)
+    return home.store.exists() or home.address.exists() or home.machine.exists()
 
 
 class Home:
@@ -35,10 +52,7 @@ class Home:
 
     @classmethod
     def find(cls) -> "Home":
-        if not (root := os.environ.get("RIG_HOME")):
-            from platformdirs import user_state_dir
-
-            root = user_state_dir("rig")
+        root = os.environ.get("RIG_HOME") or default_root()
         return cls(Path(root).expanduser().resolve(), os.environ.get("RIG_STORE", "").strip())
 
     def create(self) -> None:

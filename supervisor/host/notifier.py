@@ -12,7 +12,8 @@ from supervisor.model.notifications import DESKTOP, without
 from supervisor.model.text import tail
 
 SECONDS = 60
-APPLESCRIPT = ("on run words", "display notification (item 2 of words) with title (item 1 of words)", "end run")
+# The texts are arguments, and never part of the script. Most plain words are reserved there, and `argv` is not.
+APPLESCRIPT = ("on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run")
 
 
 def understood(address: str) -> bool:

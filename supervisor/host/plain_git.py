@@ -5,6 +5,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +37,8 @@ def run(folder: Path, env: Mapping[str, str], *words: str, seconds: float = TIME
         try:
             process.wait(seconds)
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGTERM)  # Not a kill, so that it removes its lock files.
+            with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group that has just ended.
+                os.killpg(process.pid, signal.SIGTERM)  # Not a kill, so that it removes its lock files.
             process.wait()
             ending = f"\nIt was stopped after {seconds:.0f} seconds."
         log.seek(max(0, os.fstat(log.fileno()).st_size - MOST_OUTPUT))

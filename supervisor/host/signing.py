@@ -49,7 +49,7 @@ def _try(git: Git, commit: str, env: Mapping[str, str]) -> str | None:
             if not trial.wait(PATIENCE):
                 return None
         except subprocess.TimeoutExpired:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group that has just ended.
                 os.killpg(trial.pid, signal.SIGKILL)
             trial.wait()
             return f"the signer gave no answer in {PATIENCE} seconds, as when it waits for a passphrase or a touch"

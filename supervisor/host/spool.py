@@ -35,10 +35,21 @@ class Item(NamedTuple):
         return content if isinstance(content, dict) else None
 
 
-def create(folder: Path, bells: Path, launch: str) -> None:
+def create(folder: Path, bells: Path, launch: str, *, confined: bool) -> None:
+    """A seat that is `confined` to a sandbox cannot reach the supervisor's bell, and gets one of its own."""
     files.write(folder / LAUNCH, launch, durable=False)
     (folder / BELL).unlink(missing_ok=True)
-    os.link(bell.supervisor_bell(bells), folder / BELL)
+    if confined:
+        os.mkfifo(folder / BELL, 0o600)
+        bell.extend(folder / BELL)
+    else:
+        (folder / BELL).symlink_to(bell.supervisor_bell(bells))
+
+
+def listen_to_all(root: Path) -> None:
+    """For a new supervisor, whose seats were launched by an earlier one."""
+    for fifo in root.glob(f"rigs/*/seats/*/spool/{BELL}"):
+        bell.extend(fifo)
 
 
 def put(folder: Path, launch: str, kind: str, content: dict[str, Any]) -> Path:

@@ -4,6 +4,7 @@ import ctypes
 import gc
 import logging
 import os
+import resource
 import signal
 import sys
 import threading
@@ -11,7 +12,7 @@ import time
 from contextlib import ExitStack, closing, suppress
 from logging.handlers import RotatingFileHandler
 
-from supervisor.host import bell, daemon
+from supervisor.host import bell, daemon, spool
 from supervisor.host.home import Home
 from supervisor.host.membership import store_url
 from supervisor.loop.keeping import Keeper
@@ -24,6 +25,7 @@ from supervisor.work import catching_up
 
 log = logging.getLogger(__name__)
 LOG_BYTES = 2 << 20
+OPEN_FILES = 1024  # As many as `select` can watch.
 M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
@@ -33,6 +35,14 @@ def keep_small() -> None:
     gc.set_threshold(700)
     with suppress(AttributeError):  # Another C library.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
+def allow_open_files() -> None:
+    """macOS starts a process with 256, and a tmux server that we start needs several for each seat."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES, hard))
 
 
 def run(home: Home) -> None:
@@ -45,6 +55,8 @@ def run(home: Home) -> None:
     logging.getLogger("supervisor").setLevel(logging.INFO)
     logging.raiseExceptions = False  # A full disk must not take the supervisor down with its log.
     keep_small()
+    allow_open_files()
+    spool.listen_to_all(home.root)
     workers = Workers(home := Home(home.root))  # From here on, the store is the one that is remembered.
 
     def stop(*_: object) -> None:
@@ -77,6 +89,7 @@ def supervise(home: Home, sweep: Sweep, lock: int) -> None:
         while workers.running() and os.fstat(lock).st_nlink and store_url(home) == url and keeper.has_store():
             if abs(time.time() - os.fstat(lock).st_mtime) > daemon.HEARTBEAT:
                 os.utime(lock)
+                bell.drop_deleted()
             try:
                 if not site:
                     site = stack.enter_context(Site(home))

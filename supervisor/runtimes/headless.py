@@ -77,7 +77,7 @@ class Runner:
             over = call.poll() is not None
             ready = select.select([0, output], [], [], 0 if over else 0.2)[0]
             if 0 in ready and os.read(0, 1 << 16) in (b"\x1b", b"\x03", b"") and not over:
-                with suppress(ProcessLookupError):
+                with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group that has just ended.
                     os.killpg(call.pid, signal.SIGKILL if self.interrupted else signal.SIGINT)
                 self.interrupted = True
             data = os.read(output, 1 << 20) if output in ready else None

@@ -41,7 +41,7 @@ def _locate(site: Site, seat: Seat, program: str) -> str:
 def plan(site: Site, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> Plan:
     home, worktree = site.home, Path(seat.worktree)
     folder, env = home.seat(seat.name), variables(site, rig, seat, launch, runtime)
-    spool.create(home.spool(seat.name), home.bells, launch.id)
+    spool.create(home.spool(seat.name), home.bells, launch.id, confined="RIG_SPOOL" in env)
     writable = fence.roots(site, seat, env)
     for made in (folder / "own", home.scratch(seat.name) / "tmp", *writable):
         if not os.path.lexists(made) and not made.is_relative_to(worktree):  # A sandbox can only be given what exists.
