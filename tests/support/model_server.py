@@ -25,8 +25,12 @@ class Model:
         self.rules, self.requests, self.last = [], [], {}
         self.side_answer = '{"title": "Title"}'
         self.released = threading.Event()
-        self.server = scripted_model.Server(self.reply)
-        self.url = self.server.url
+        self.servers = []
+        self.url = self.another_server().url
+
+    def another_server(self):
+        self.servers.append(scripted_model.Server(self.reply))
+        return self.servers[-1]
 
     def on(self, pattern, **behaviour):
         """Add a rule. Later rules win."""
@@ -59,4 +63,5 @@ class Model:
 
     def close(self):
         self.released.set()
-        self.server.close()
+        for server in self.servers:
+            server.close()

@@ -15,7 +15,7 @@ class Handler(BaseHTTPRequestHandler):
     server: "Server"
 
     def do_POST(self) -> None:
-        body = json.loads(self.read_body())
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if "/models/" in self.path:
             read, respond = gemini.read, gemini.respond
         elif self.path.endswith("/responses"):
@@ -26,16 +26,15 @@ class Handler(BaseHTTPRequestHandler):
         if reply := self.server.script(request):
             self.send(respond(request, reply), reply.headers)
 
-    def read_body(self) -> bytes:
-        return self.rfile.read(int(self.headers["Content-Length"]))
-
     def send(self, response: Response, headers: dict[str, str]) -> None:
-        with suppress(ConnectionError):  # The CLI was interrupted or has ended.
+        content = response.text.encode()
+        headers = {"Content-Type": response.content_type, "Content-Length": str(len(content)), **headers}
+        with suppress(OSError):  # The CLI was interrupted or has ended.
             self.send_response(response.status)
-            for name, value in {"Content-Type": response.content_type, **headers}.items():
+            for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(response.text.encode())
+            self.wfile.write(content)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -44,8 +43,8 @@ class Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     """`script` is called on a thread for each request. If it gives no reply, the connection is dropped."""
 
-    def __init__(self, script: Callable[[Request], Reply | None], handler: type[Handler] = Handler) -> None:
-        super().__init__(("127.0.0.1", 0), handler)
+    def __init__(self, script: Callable[[Request], Reply | None]) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
         self.script = script
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
