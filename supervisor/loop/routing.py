@@ -216,6 +216,7 @@ class Routing:
             view = views.get(seat.name)
             if view:
                 resting = view.doing in (SeatState.IDLE, SeatState.LIMITED) and not view.sight.working
+                resting = resting or (view.is_blocked and view.launch.ready_at is None)  # It has had no turn.
             else:
                 resting = not seat.launch and (seat.checkout is not None or seat.state == SeatState.ASLEEP)
             if resting and seat.name not in held:

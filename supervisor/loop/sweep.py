@@ -220,7 +220,7 @@ class Sweep:
             *concerns.about_pulls(rig, rows, now),
             *concerns.about_branches(rig, branches),
             *hosts.concerns(rig, stranded),
-            *concerns.about_seats(rig, seats, mail, decisions, partial(self.screen, site, views), now),
+            *concerns.about_seats(rig, seats, mail, decisions, partial(self.screen, site, views), standing, now),
             *concerns.about_drafts(rig, [] if any(lead.name in facts.asking for lead in leads) else drafts),
             *timetable.run(store, rig, now, partial(schedules.act, site)),
             *concerns.about_limits(rig, seats, standing),

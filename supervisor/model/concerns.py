@@ -79,6 +79,7 @@ def about_seats(
     mail: Mapping[str, Sequence[Message]],
     decisions: Sequence[Decision],
     screen: Callable[[str], str],
+    standing: Sequence[Ask],
     now: float,
 ) -> Iterator[Ask]:
     for seat in seats:
@@ -92,6 +93,9 @@ def about_seats(
             kind, text = found
             shown = f"\nIts screen:\n{screen(seat.name)}" if kind in ("dialog", "unknown", "stuck") else ""
             yield Ask(rig.name, kind, text + shown, cause=f"{kind}:{seat.name}", seat=seat.name)
+        elif seat.state in (SeatState.STARTING, SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
+            # It is being resumed to clear its screen. Until that has worked, the ask is the same one.
+            yield from (ask for ask in standing if ask.seat == seat.name and ask.kind in ("dialog", "unknown"))
 
 
 def trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[str, str] | None:

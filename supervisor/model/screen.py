@@ -1,7 +1,7 @@
 """Reading a pane: is there a dialog, a turn in progress, an empty input box?"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -38,6 +38,15 @@ class Screen(NamedTuple):
         return self.lines[self.y] if self.y < len(self.lines) else ""
 
 
+class Style(NamedTuple):
+    dim: bool = False
+    grey: bool = False
+
+    @property
+    def is_faint(self) -> bool:
+        return self.dim or self.grey
+
+
 class Box(StrEnum):
     EMPTY = "empty"
     TEXT = "text"
@@ -54,18 +63,18 @@ class Sight(NamedTuple):
 
 
 def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
-    """A screen from a capture with styles. A placeholder or suggestion in the box is dim, and is left out."""
+    """A screen from a capture with styles. A placeholder or suggestion in the box is faint, and is left out."""
     lines = []
-    dim = False
+    style = Style()
     for number, line in enumerate(captured):
         if number != y and "\x1b" not in line:  # As most are.
             lines.append(clean(line).rstrip(" "))
             continue
         parts = STYLE.split(LINK.sub("", line))
-        runs = [(parts[0], dim)]
+        runs = [(parts[0], style.is_faint)]
         for codes, text in zip(parts[1::2], parts[2::2], strict=True):
-            dim = still_dim(dim, codes)
-            runs.append((text, dim))
+            style = restyled(style, codes)
+            runs.append((text, style.is_faint))
         text = "".join(text for text, _ in runs)
         # A CLI that draws its own cursor shows the placeholder's first letter in inverse rather than dim.
         dimmed = [is_dim for text, is_dim in runs for letter in text] if number == y else []
@@ -74,14 +83,34 @@ def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
     return Screen(tuple(lines), x, y, title)
 
 
-def still_dim(dim: bool, codes: str) -> bool:
-    for code in re.sub(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)", "39", codes).split(";"):
-        dim = code == "2" or (dim and code not in ("", "0", "22"))
-    return dim
+def restyled(style: Style, codes: str) -> Style:
+    for code in re.findall(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+", codes) or ["0"]:
+        if code == "0":
+            style = Style()
+        elif code in ("2", "22"):
+            style = style._replace(dim=code == "2")
+        elif re.fullmatch(r"3[0-79]|9[0-7]|38;.*", code):
+            style = style._replace(grey=is_grey(code))
+    return style
 
 
-def read(screen: Screen, patterns: Mapping[str, str]) -> Sight:
-    shown = "\n".join([f"title: {screen.title}", *[line for line in screen.lines if line.strip()][-LAST_LINES:]])
+def is_grey(colour: str) -> bool:
+    """Only a middle grey, since a theme's ordinary text may be a very light or a very dark one."""
+    kind, *numbers = [int(number) for number in colour.split(";")]
+    if numbers[:1] == [5]:
+        return numbers[1] in (8, 59, 102) or 239 <= numbers[1] <= 247
+    if numbers[:1] == [2]:
+        return max(numbers[1:]) - min(numbers[1:]) <= 16 and 76 <= numbers[1] <= 160
+    return kind == 90
+
+
+def last_shown(screen: Screen) -> list[str]:
+    return [line for line in screen.lines if line.strip()][-LAST_LINES:]
+
+
+def read(screen: Screen, patterns: Mapping[str, str], mere_text: Collection[str] = ()) -> Sight:
+    """The lines in `mere_text` are known to be part of an answer, whatever words they hold."""
+    shown = "\n".join([f"title: {screen.title}", *[line for line in last_shown(screen) if line not in mere_text]])
 
     def shows(name: str) -> bool:
         return name in patterns and re.search(patterns[name], shown, re.M) is not None

@@ -123,6 +123,7 @@ class Runtime:
     # Their calls go to `Plan.hook` with the argument `question`, which reads and refuses them as the guard does.
     question_tools: ClassVar[tuple[str, ...]] = ()
     dialogs: ClassVar[tuple[Dialog, ...]] = ()
+    denial_mark: ClassVar[bytes] = b""  # Only the lines of its log that match this pattern are given to `denial`.
     hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.
 
@@ -186,6 +187,8 @@ class Runtime:
             lines = [str(asked.get("question") or asked.get("title") or asked.get("header") or "")]
             lines += [f"- {one.get('label')}: {one['description']}" for one in options if one.get("description")]
             labels = tuple(str(one["label"]) for one in options if one.get("label"))
+            if not options and isinstance(asked.get("options"), list):
+                labels = tuple(map(str, asked["options"]))
             found.append(Question("\n".join(lines), labels))
         return found
 
@@ -254,6 +257,10 @@ class Runtime:
     def reading(self, entry: Any) -> Reading | None:
         """May raise on an entry of a shape that it does not expect."""
         return None
+
+    def denial(self, entry: Any) -> str:
+        """The words with which the CLI refused a tool call, if this entry of its log has any. It may raise too."""
+        return ""
 
     def escape(self, text: str, env: Mapping[str, str]) -> str:
         """Text that the CLI will pass to its model without acting on it."""

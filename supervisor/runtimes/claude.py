@@ -3,8 +3,9 @@
 import json
 import os
 import re
+import shlex
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,8 +13,9 @@ from typing import Any, ClassVar
 from supervisor.model.errors import RigError
 from supervisor.model.records import Launch, LimitKind, Quota, SeatState
 from supervisor.model.status import Signal
-from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option
-from supervisor.runtimes.parsing import counts, json_object, number, time_of, tool_call
+from supervisor.runtimes import claude_dialogs
+from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option, own_program
+from supervisor.runtimes.parsing import counts, json_object, number, objects, provider_error, time_of, tool_call
 
 EVENTS = (
     "SessionStart",
@@ -26,13 +28,19 @@ EVENTS = (
 )
 TOOLS = ("Bash", "Read", "WebFetch", "WebSearch", "Skill")
 STATES = {"idle": SeatState.IDLE, "busy": SeatState.WORKING, "waiting": SeatState.NEEDS_INPUT}
+# By the name that it gives an error. The others are told apart by their words.
 REFUSALS = {
     "rate_limit": LimitKind.USAGE,
-    "billing_error": LimitKind.USAGE,
     "authentication_failed": LimitKind.LOGIN,
     "server_error": LimitKind.OUTAGE,
     "overloaded": LimitKind.OUTAGE,
 }
+DENIALS = (  # How a tool's result starts when Claude Code has refused the call.
+    r"Permission to use .* has been denied"
+    r"|<tool_use_error>.* denied by your permission settings"
+    r"|Claude Code wants a person to allow this"
+)
+DECLINE = {"hookSpecificOutput": {"hookEventName": "Elicitation", "action": "decline"}}
 WINDOWS = {"five_hour": "5h", "seven_day": "7d"}
 MENTION = r"""(?<![^\s。、？！])@(?=("[^"\n]+"|\S+))"""
 
@@ -48,6 +56,10 @@ class Claude(Runtime):
     )
     reports = ("tokens", "dollars")
     reports_start = True
+    hooks_advice = "Take `--bare` or `--safe-mode` out of its `args`, or have your administrator allow hooks"
+    question_tools = ("AskUserQuestion",)
+    dialogs = claude_dialogs.DIALOGS
+    denial_mark = b'"is_error":true'
     clear_key = "C-c"  # C-u takes only one line.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "Bash": {"command": "command"},
@@ -62,7 +74,8 @@ class Claude(Runtime):
         "ready": r"^❯\xa0\s*\n─",
         "draft": r"^─+.*\n❯\xa0.*(\n(?!─).*)*\Z",
         "working": r"^─+\n(?:[^─].*\n)*[^─\n]*esc to interrupt[^─]*\Z",
-        "needs_input": r"^ \S.*\b[Ee]sc to (cancel|exit|go back)|^ ❯ \d\. ",
+        "needs_input": r"^ \S.*\b[Ee]sc to (cancel|exit|go back)|^ ❯ \d\. "
+        r"|^ +(\S.* · )?[Ee]sc to (cancel|exit|go back|disable|reject|skip).*(\n─.*)?\Z",
         "limited": r"^[·✢✳✶✻✽*] (429|Rate limit).* · retrying in ",
         "spinner": r"^[·✢✳✶✻✽*] |^ +⎿\s+Tip:|^ {30}|shift\+tab",
         "lost": r"No conversation found",
@@ -72,7 +85,7 @@ class Claude(Runtime):
         # Claude Code refuses to bypass permissions as root, and that refusal is its own to make.
         if self.spec.permissions == "unrestricted" and os.geteuid() != 0:
             return "bypassPermissions"
-        return "manual" if self.spec.permissions == "ask" else "dontAsk"
+        return "manual"
 
     def allows(self) -> str:
         if self.mode() == "bypassPermissions":
@@ -80,18 +93,6 @@ class Claude(Runtime):
         return super().allows()
 
     def command(self, plan: Plan) -> Command:
-        folders = [re.sub(r"([*?\[\]\\])", r"\\\1", str(folder)) for folder in (self.seat.worktree, *plan.writable)]
-        tools = [*TOOLS, *(f"mcp__{name}" for name in plan.servers)]
-        allowed = {"ask": ["Bash(rig *)"], "workspace": [*tools, *(f"Edit(/{folder}/**)" for folder in folders)]}
-        settings: dict[str, Any] = {
-            "permissions": {"allow": allowed.get(self.spec.permissions, [*tools, "Edit"])},
-            "hooks": {event: [{"hooks": [{"type": "command", "command": plan.hook_for(event)}]}] for event in EVENTS},
-            "statusLine": status_line(plan),
-            **({"skipDangerousModePermissionPrompt": True} if self.mode() == "bypassPermissions" else {}),
-        }
-        if plan.guard:
-            handler = {"type": "command", "command": plan.guard}
-            settings["hooks"]["PreToolUse"] = [{"matcher": "|".join(self.tools), "hooks": [handler]}]
         servers = {
             name: {"type": "http", "url": url} if url else {"command": command[0], "args": command[1:], "env": env}
             for name, (command, env, url) in plan.servers.items()
@@ -106,9 +107,40 @@ class Claude(Runtime):
             words += ["-p", "--output-format", "stream-json", "--verbose"]
         if plan.conversation:  # With the snapshot on, it would keep the role prompt that the conversation began with.
             words += ["--resume", plan.conversation, "--system-prompt-snapshot", "off"]
-        return Command(
-            [*words, *self.spec.args], {path: json.dumps(settings, indent=1), mcp: json.dumps({"mcpServers": servers})}
-        )
+        files = {path: json.dumps(self._settings(plan), indent=1), mcp: json.dumps({"mcpServers": servers})}
+        return Command([*words, *self.spec.args], files, claude_dialogs.VARIABLES)
+
+    def _settings(self, plan: Plan) -> dict[str, Any]:
+        permissions = {"allow": self._allowed(plan), "deny": claude_dialogs.DENIED_TOOLS, "disableAutoMode": "disable"}
+        settings = {"permissions": permissions, "hooks": self._hooks(plan), "statusLine": status_line(plan)}
+        if self.mode() == "bypassPermissions":
+            return {**settings, **claude_dialogs.SETTINGS, "skipDangerousModePermissionPrompt": True}
+        return {**settings, **claude_dialogs.SETTINGS}
+
+    def _writable(self, plan: Plan) -> list[str]:
+        """The worktree first. The guard fences off what else may lie under a temporary folder."""
+        if self.spec.permissions == "unrestricted":
+            return [self.seat.worktree, "/"]
+        return [self.seat.worktree, *map(str, plan.writable), "/tmp", plan.env.get("TMPDIR") or "/tmp"]
+
+    def _allowed(self, plan: Plan) -> list[str]:
+        if self.spec.permissions == "ask":
+            return ["Bash(rig *)"]
+        tools = [*TOOLS, *(f"mcp__{name}" for name in plan.servers)]
+        if self.spec.permissions == "unrestricted":
+            return [*tools, "Edit"]
+        folders = [re.sub(r"([*?\[\]\\])", r"\\\1", str(folder)) for folder in (self.seat.worktree, *plan.writable)]
+        return [*tools, *(f"Edit(/{folder}/**)" for folder in folders)]
+
+    def _hooks(self, plan: Plan) -> dict[str, list[dict[str, Any]]]:
+        hooks = {event: [_handler(plan.hook_for(event))] for event in EVENTS}
+        hooks["PreToolUse"] = [_handler(f"{plan.hook} question", self.question_tools)]
+        if plan.guard:
+            hooks["PreToolUse"].append(_handler(plan.guard, self.tools))
+        if self.spec.permissions != "ask":
+            hooks["PermissionRequest"] = [_handler(shlex.join([*own_program("claude_prompts"), *self._writable(plan)]))]
+            hooks["Elicitation"] = [_handler(shlex.join(["echo", json.dumps(DECLINE)]))]  # An MCP server's form.
+        return hooks
 
     @staticmethod
     def rehearse(home: Path, url: str) -> dict[str, str]:
@@ -141,9 +173,18 @@ class Claude(Runtime):
             context = number(event, "context_window", "used_percentage")
             return Signal(passive=True, context=context, cost=number(event, "cost", "total_cost_usd"), quota=quota)
         signal = super().signal(event)._replace(window=window)
-        if event["hook_event_name"] == "StopFailure" and (limit := REFUSALS.get(str(event.get("error")))):
+        if event["hook_event_name"] == "StopFailure":
+            name = str(event.get("error"))
+            limit = REFUSALS.get(name) or provider_error(name, signal.answer or "")
             return signal._replace(state=SeatState.LIMITED, limit=limit)
         return signal
+
+    def denial(self, entry: Any) -> str:
+        for block in objects(entry["message"]["content"]):
+            said = block.get("content")
+            if block.get("is_error") and isinstance(said, str) and re.match(DENIALS, said, re.S):
+                return said
+        return ""
 
     def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """No hook fires on Esc. The file is Claude Code's own, so anything unexpected in it is no answer."""
@@ -234,6 +275,11 @@ class Claude(Runtime):
             finally:
                 draft.unlink(missing_ok=True)
         return path
+
+
+def _handler(command: str, tools: Iterable[str] = ()) -> dict[str, Any]:
+    """With no tools named, it is for all."""
+    return {"matcher": "|".join(tools), "hooks": [{"type": "command", "command": command}]}
 
 
 def own_folder(env: Mapping[str, str]) -> Path:

@@ -5,12 +5,13 @@ import json
 import re
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from supervisor.model.records import Launch, LimitKind, Quota, Seat, SeatState
+from supervisor.model.menus import Dialog
+from supervisor.model.records import Launch, Quota, Seat, SeatState
 from supervisor.model.screen import Screen
 from supervisor.model.status import Signal
 from supervisor.model.text import age
@@ -25,16 +26,43 @@ from supervisor.runtimes.base import (
     Runtime,
     option,
 )
-from supervisor.runtimes.parsing import counts, json_object, last_lines, limit_in, number, time_of, tool_call
+from supervisor.runtimes.parsing import (
+    counts,
+    json_object,
+    last_lines,
+    number,
+    objects,
+    provider_error,
+    time_of,
+    tool_call,
+)
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "Interrupt")
 CACHES = (".cache", ".npm")  # Package managers fail without these, so they are made if missing.
 MORE_CACHES = (".cargo/registry", ".cargo/git", "go/pkg", ".local/share/pnpm/store", ".yarn/berry", "Library/Caches")
-REFUSALS = {  # Searched for in an error's code, then in its message.
-    LimitKind.LOGIN: r"\b401\b|unauthorized",
-    LimitKind.USAGE: r"\b429\b|usage.limit|rate.limit|quota",
-    LimitKind.OUTAGE: r"\b5\d\d\b|overloaded|server.error|high demand|disconnected|error sending request",
+PROTECTED = (".codex", ".agents", ".aws")  # Read-only in its sandbox, even in the worktree, unless they are named.
+QUIET = {  # Each of these keeps a dialog from opening.
+    "check_for_update_on_startup": False,
+    "notice.hide_rate_limit_model_nudge": True,
+    "notice.hide_full_access_warning": True,
+    "notice.external_config_migration_prompts.home": True,
+    "tui.resume_cwd": "current",
+    "features.goals": False,  # A goal also starts turns without end.
+    "features.tool_suggest": False,
+    "features.skill_mcp_dependency_install": False,
 }
+DIALOGS = (
+    Dialog("cheaper model", r"^  Approaching rate limits$", r"Keep current model(\s{2}|$)"),
+    Dialog("newer model", r"^[› ] \d\. Use existing model", "Use existing model"),
+    Dialog("update", r"^[› ] \d\. Skip until next version", r"Skip$"),
+    Dialog("others' hooks", r"^ +Hooks need review$", "Continue without trusting"),
+    Dialog("slow answer", r"^[› ] \d\. Dismiss and keep waiting", "Dismiss and keep waiting"),
+    Dialog("paused goal", r"^  Resume paused goal\?$"),
+    Dialog("more credit", r"^  (Your workspace is out of credits|Request a limit increase from your owner)"),
+)
+# Its rules and its sandbox, in a tool's output. The sandbox counts only where the command failed.
+REJECTED = r"(?:\A|Script error:\n)((?:patch rejected|exec_command failed.*[Rr]ejected).*)"
+SANDBOXED = r"""(?:exit_code":|exited with code )[1-9].*?([^\n"]{0,200}Read-only file system[^\n"]*)"""
 TURNS = {"task_started": SeatState.WORKING, "task_complete": SeatState.IDLE, "turn_aborted": SeatState.IDLE}
 
 
@@ -46,6 +74,10 @@ class Codex(Runtime):
     markers = r"CODEX_(CI|VERSION|THREAD_ID|SESSION_ID|TOOL_CALL_ID|SANDBOX\w*|MANAGED_\w+|APPLY_PATCH_\w+)"
     reports = ("tokens",)
     keeps_old_role = True
+    hooks_advice = "Take whatever switches hooks off out of its `args`, or have your administrator allow them"
+    question_tools = ("request_user_input", "request_user_input_async")
+    dialogs = DIALOGS
+    denial_mark = rb"[Rr]ejected|Read-only file system"
     lacks = ("skills",)  # It takes them only from the repository and the user's home.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "Bash": {"command": "command", "workdir": "folder"},
@@ -58,8 +90,9 @@ class Codex(Runtime):
         "draft": r"^─+\n›.*(\n(?!─).*)*\Z",
         "booted": r"\Atitle: Ready",  # The box is drawn before start-up is over.
         "working": r"\Atitle: [⠀-⣿] (?!Starting)",
-        "needs_input": r"\Atitle: .*Action Required|^› \d\. .*\n(?:  .*\n)*  .*\b(?:confirm|continue)\b.*\Z",
+        "needs_input": r"\Atitle: .*Action Required|^› \d\. .*\n(?:  .*\n)*  .*\b(?:confirm|continue|select)\b.*\Z",
         "spinner": r"esc to interrupt|Tip:|Reconnecting",
+        "limited": r"^Error: account/read failed",  # With a subscription, it will not start offline.
         "lost": r"No saved session found|no rollout found",
     }
 
@@ -79,11 +112,11 @@ class Codex(Runtime):
         settings: dict[str, Any] = {
             "developer_instructions": plan.role,
             "projects": {str(plan.repo): {"trust_level": "trusted"}},
-            "check_for_update_on_startup": False,  # The offer to update is a dialog.
+            **QUIET,
             "allow_login_shell": False,  # A login shell would drop `rig` from the PATH.
             "tui.terminal_title": ["spinner", "status", "session-id"],
             **({"model_reasoning_effort": self.spec.effort} if self.spec.effort else {}),
-            **hooks(plan),
+            **hooks(hook_commands(plan)),
         }
         if plan.servers:  # Otherwise a turn starts without the tools of a server that takes over a second to start.
             settings["mcp_optional_startup_grace_ms"] = 0
@@ -111,6 +144,7 @@ class Codex(Runtime):
                 # The temporary folder is writable by default, and here that would hand over the store.
                 settings["sandbox_workspace_write.exclude_slash_tmp"] = True
                 env["TMPDIR"] = str(plan.writable[0] / "tmp")
+            folders += protected(Path(self.seat.worktree))
             for folder in [*folders, *plan.writable]:
                 if not plan.state.is_relative_to(folder):
                     words += ["--add-dir", str(folder)]
@@ -151,9 +185,21 @@ class Codex(Runtime):
                     entry = json.loads(line)
                     error = entry["payload"].get("error") or {}
                     signal = Signal(TURNS[entry["payload"]["type"]], time_of(entry), answer=error.get("message"))
-                    limit = limit_in(REFUSALS, str(error.get("codex_error_info")), signal.answer or "")
-                    return signal._replace(state=SeatState.LIMITED, limit=limit) if limit else signal
+                    if not error:
+                        return signal
+                    limit = provider_error(signal.answer or "", str(error.get("codex_error_info")))
+                    return signal._replace(state=SeatState.LIMITED, limit=limit)
         return None
+
+    def denial(self, entry: Any) -> str:
+        if not entry["payload"]["type"].endswith("_call_output"):
+            return ""
+        output = entry["payload"]["output"]
+        text = output if isinstance(output, str) else "\n".join(part.get("text", "") for part in output)
+        found = re.search(REJECTED, text)
+        if not found and self.sandboxed:
+            found = re.search(SANDBOXED, text.replace("\\n", "\n"), re.S)
+        return found[1] if found else ""
 
     def shows(self, screen: Screen, conversation: str) -> bool:
         return conversation[:24] in screen.title  # The title cuts the id short.
@@ -200,7 +246,12 @@ class Codex(Runtime):
         version = self.probe(env, "--version").split()[-1]
         if {"-p", "--profile", "--oss"} & set(self.spec.args):
             return Health(version, "the provider that its arguments choose (not checked)")
-        account, config = self.ask_server(env, {"account/read": {}, "config/read": {}})
+        calls = {"account/read": {}, "config/read": {}, "hooks/list": {"cwds": ["/"]}}
+        account, config, listed = self.ask_server(env, calls)
+        if listed.get("data") and not any(map(_is_live_sample, objects(listed["data"][0].get("hooks")))):
+            return Health(
+                version, problems=[f"codex would not run rig's hooks, so it has no guard. {self.hooks_advice}"]
+            )
         if "requiresOpenaiAuth" not in account:
             return Health(version, "its login (which could not be checked)")
         config = config.get("config", {})
@@ -219,7 +270,8 @@ class Codex(Runtime):
     def ask_server(self, env: Mapping[str, str], calls: Mapping[str, Any]) -> list[dict[str, Any]]:
         """`codex login status` knows nothing of other providers. The app server applies every layer of settings."""
         pairs = zip(self.spec.args, self.spec.args[1:], strict=False)
-        overrides = [word for pair in pairs if pair[0] in ("-c", "--config") for word in pair]
+        overrides = [word for key, value in hooks([SAMPLE]).items() for word in ("-c", f"{key}={toml(value)}")]
+        overrides += [word for pair in pairs if pair[0] in ("-c", "--config", "--disable") for word in pair]
         requests = {"initialize": {"clientInfo": {"name": "rig", "version": "0"}}, **calls}
         replies = {}
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -246,25 +298,52 @@ class Codex(Runtime):
         return [replies.get(method, {}) for method in calls]
 
 
-def hooks(plan: Plan) -> dict[str, Any]:
+class Hook(NamedTuple):
+    event: str
+    command: str
+    tools: Sequence[str] = ()  # With none, it is for all.
+
+
+SAMPLE = Hook("PreToolUse", "true rig")  # No hook fires before a first prompt, so Codex is asked if this one would.
+
+
+def _is_live_sample(hook: Mapping[str, Any]) -> bool:
+    is_trusted = hook.get("trustStatus") == "trusted"
+    return hook.get("command") == SAMPLE.command and is_trusted and bool(hook.get("enabled"))
+
+
+def hook_commands(plan: Plan) -> list[Hook]:
+    found = [Hook(event, plan.hook_for(event)) for event in EVENTS]
+    if plan.guard:
+        found.append(Hook("PreToolUse", plan.guard))
+    return [*found, Hook("PreToolUse", f"{plan.hook} question", Codex.question_tools)]
+
+
+def hooks(wanted: Sequence[Hook]) -> dict[str, Any]:
     """Our hooks, and trust in exactly those. The flag that skips the review would trust the repository's too."""
-    settings: dict[str, Any] = {"hooks.state": {}}
-    commands = {event: plan.hook_for(event) for event in EVENTS}
-    for event, command in (commands | ({"PreToolUse": plan.guard} if plan.guard else {})).items():
-        handler = {
-            "type": "command",
-            "command": command,
-            "timeout": 3 if event == "Interrupt" else 30,
-        }
-        settings[f"hooks.{event}"] = [{"hooks": [handler]}]
+    settings: dict[str, Any] = {"features.hooks": True, "hooks.state": {}}
+    for event, command, tools in wanted:
+        handler = {"type": "command", "command": command, "timeout": 3 if event == "Interrupt" else 30}
+        matcher = {"matcher": "|".join(tools)} if tools else {}
+        groups = settings.setdefault(f"hooks.{event}", [])
         name = re.sub(r"(?<=.)([A-Z])", r"_\1", event).lower()
-        identity = {"event_name": name, "hooks": [{**handler, "async": False}]}
+        identity = {"event_name": name, "hooks": [{**handler, "async": False}], **matcher}
         digest = hashlib.sha256(
             json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
         )
-        trusted = {"trusted_hash": f"sha256:{digest.hexdigest()}"}
-        settings["hooks.state"][f"/<session-flags>/config.toml:{name}:0:0"] = trusted
+        trusted = {"trusted_hash": f"sha256:{digest.hexdigest()}", "enabled": True}
+        settings["hooks.state"][f"/<session-flags>/config.toml:{name}:{len(groups)}:0"] = trusted
+        groups.append({"hooks": [handler], **matcher})
     return settings
+
+
+def protected(worktree: Path) -> list[Path]:
+    """Its sandbox can only be given what exists. git takes no notice of an empty folder."""
+    folders = [worktree / name for name in PROTECTED]
+    for folder in folders:
+        with suppress(OSError):
+            folder.mkdir(exist_ok=True)
+    return [folder for folder in folders if folder.is_dir() and not folder.is_symlink()]
 
 
 def caches(env: Mapping[str, str]) -> list[Path]:

@@ -12,11 +12,12 @@ from supervisor.model.records import LimitKind
 ERRORS = {  # In this order, since an error about money or length may come with any status.
     LimitKind.CONTEXT: r"\b413\b|prompt is too long|context.?(window|length)|request.too.large"
     r"|maximum number of tokens",
-    LimitKind.REFUSED: r"\b402\b|billing|credit balance|spend(ing)?.limit|insufficient.(quota|credit|funds)",
+    LimitKind.REFUSED: r"\b402\b|billing|credit balance|spend(ing)?.limit|insufficient.(quota|credit|funds)"
+    r"|specified API usage limits",
     LimitKind.LOGIN: r"\b401\b|unauthori[sz]ed|authentication|invalid.{0,6}api.key",
     LimitKind.USAGE: r"\b429\b|usage.limit|rate.limit|quota|resource.exhausted",
     LimitKind.OUTAGE: r"\b5\d\d\b|overloaded|server.error|high demand|disconnected|error sending request"
-    r"|connection|timed? ?out|fetch failed",
+    r"|connection|timed? ?out|fetch failed|discovery failed",
 }
 
 
@@ -61,7 +62,10 @@ def limit_in(refusals: Mapping[LimitKind, str], *texts: str) -> LimitKind | None
 
 def provider_error(*texts: str) -> LimitKind:
     """Say what kind of error a turn ended on, from the CLI's code for it and then the provider's words."""
-    return limit_in(ERRORS, *texts) or LimitKind.REFUSED
+    kind = limit_in(ERRORS, *texts)
+    if kind == LimitKind.OUTAGE and re.search(r"\b40[034]\b", " ".join(texts)):
+        return LimitKind.REFUSED  # The provider has answered, whatever the CLI calls it.
+    return kind or LimitKind.REFUSED
 
 
 def tool_call(name: object, given: Mapping[str, Any]) -> str:

@@ -1,15 +1,32 @@
 """Tool calls that a CLI has refused by its own rules, where the guard would have let them through."""
 
+import json
+import re
 import time
+from contextlib import suppress
 
 from supervisor.model.records import Ask, Seat
 from supervisor.model.text import clean
+from supervisor.runtimes.base import Runtime
+from supervisor.runtimes.parsing import time_of
 from supervisor.seats import asks
 from supervisor.store.tables import Store
 
 KIND = "denied"
 REPEATED = 3  # So many,
 WITHIN = 3600  # within so long, are more than a model's one wrong try.
+
+
+def in_log(runtime: Runtime, lines: bytes, since: float) -> list[str]:
+    """Neither Claude Code nor Codex fires a hook for a call that it refuses."""
+    found = []
+    for line in lines.split(b"\n") if runtime.denial_mark else ():
+        if re.search(runtime.denial_mark, line):
+            with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                entry = json.loads(line)
+                if time_of(entry) >= since and (what := runtime.denial(entry)):
+                    found.append(what)
+    return found
 
 
 def record(store: Store, seat: Seat, what: str) -> None:

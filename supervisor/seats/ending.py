@@ -12,9 +12,10 @@ from supervisor.host import files, processes, spool
 from supervisor.host.tmux import Keys, Pane
 from supervisor.model import limits, restarts, screen
 from supervisor.model.errors import RigError
-from supervisor.model.records import Cause, Ending, Launch, Message, Seat, SeatState, Wanted
+from supervisor.model.records import Cause, Ending, Launch, LimitKind, Message, Seat, SeatState, Wanted
 from supervisor.model.screen import Box
 from supervisor.model.status import Signal
+from supervisor.runtimes.parsing import ERRORS, limit_in
 from supervisor.seats import hooks, leftovers, mail, meter, recording, refusals, workspace
 from supervisor.seats.site import Site
 from supervisor.seats.state import lose_conversation, set_state
@@ -134,7 +135,8 @@ def bury(site: Site, name: str, pane: Pane | None) -> None:
             set_state(store, seat, SeatState.STARTING, reason, relaunch=launch.cause)
             return
         if said("limited") and not seat.limit.until:
-            seat = refusals.enter(store, seat, Signal(answer=output), cut=launch.hook == SeatState.WORKING)
+            signal = Signal(answer=output, limit=limit_in(ERRORS, output) or LimitKind.USAGE)
+            seat = refusals.enter(store, seat, signal, cut=launch.hook == SeatState.WORKING)
         if seat.limit.until:
             close(store, seat, launch, Ending.STOPPED, output)
             set_state(store, seat, SeatState.LIMITED, limits.reason(seat.limit, seat.gauge.quota))

@@ -10,6 +10,7 @@ from supervisor import runtimes
 from supervisor.model.records import Cursor, Gauge, Launch, Quota, Seat, Usage
 from supervisor.model.status import Signal
 from supervisor.runtimes.base import Reading, Runtime
+from supervisor.seats import denials
 from supervisor.store.tables import Store
 
 AT_ONCE = 2 << 20  # Bytes of one log in one sweep. A longer line is a pasted file or an image, and holds no usage.
@@ -55,7 +56,9 @@ def read(store: Store, seat: Seat, launch: Launch) -> None:
         with store.transaction():
             if not (now := store.seats.get(seat.name)):
                 return
-            gauge, used = count(runtime, now.gauge, path)
+            gauge, used, denied = count(runtime, now.gauge, path)
+            for what in denied:
+                denials.record(store, now, what)
             if gauge != now.gauge:
                 store.seats.update(seat, gauge=gauge)
             if used:
@@ -70,7 +73,8 @@ def unread(gauge: Gauge, path: Path) -> bool:
         return False
 
 
-def count(runtime: Runtime, gauge: Gauge, path: Path) -> tuple[Gauge, list[Reading]]:
+def count(runtime: Runtime, gauge: Gauge, path: Path) -> tuple[Gauge, list[Reading], list[str]]:
+    """Read on in a log. Returns the gauge, what was used, and the calls that the CLI refused."""
     cursor, used = gauge.cursors.get(str(path), Cursor()), []
     with path.open("rb") as log:
         log.seek(cursor.offset)
@@ -88,4 +92,5 @@ def count(runtime: Runtime, gauge: Gauge, path: Path) -> tuple[Gauge, list[Readi
         cursor = Cursor(cursor.offset, reading.response, reading.output)
         used += [new] if reading.at >= gauge.since and (new.input or new.cached or new.output) else []
         gauge = updated(gauge._replace(occupied=reading.occupied or gauge.occupied), reading.window, reading.quota)
-    return gauge._replace(cursors=gauge.cursors | {str(path): cursor._replace(offset=cursor.offset + whole)}), used
+    cursors = gauge.cursors | {str(path): cursor._replace(offset=cursor.offset + whole)}
+    return gauge._replace(cursors=cursors), used, denials.in_log(runtime, data[:whole], gauge.since)

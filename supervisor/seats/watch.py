@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from supervisor import runtimes
 from supervisor.host.tmux import Pane
-from supervisor.model import screen, status
+from supervisor.model import menus, screen, status
 from supervisor.model.records import Launch, Seat, SeatState
 from supervisor.model.screen import Box, Screen, Sight
 from supervisor.model.status import Signal
@@ -14,10 +14,12 @@ from supervisor.model.stuck import Verdict
 from supervisor.model.text import tail
 from supervisor.runtimes.base import Runtime
 from supervisor.seats import conversations, hooks, refusals
+from supervisor.seats.lookalikes import Lookalikes
 from supervisor.seats.site import Site
 from supervisor.seats.state import set_state
 
 REDRAW = 3.0  # A screen caught between two frames is not yet an unknown one.
+ANSWERING = 60.0
 TERMINAL_STARTS = 0.5
 HUMAN_PAUSE = 60
 
@@ -67,6 +69,7 @@ class Watcher:
     def __init__(self) -> None:
         self.captures: dict[str, Capture] = {}
         self.recognised_at: dict[str, float] = {}
+        self.lookalikes: dict[str, Lookalikes] = {}
 
     def look(self, site: Site, running: Sequence[tuple[Seat, Launch, Pane]]) -> list[View]:
         now = time.time()
@@ -90,7 +93,12 @@ class Watcher:
             else:
                 continue
             self.captures[launch.id] = capture
-            views.append(View(seat, launch, pane, runtime, capture.screen, capture.sight))
+            sight = capture.sight
+            if seat.runtime not in runtimes.BUILT_IN and not seat.spec.headless:
+                lookalikes = self.lookalikes.setdefault(launch.id, Lookalikes(now))
+                sight = lookalikes.read(site.store, seat, launch, capture.screen, sight, now)
+            views.append(View(seat, launch, pane, runtime, capture.screen, sight))
+        self.lookalikes = {launch: one for launch, one in self.lookalikes.items() if launch in self.captures}
         self.recognised_at = {launch: self.recognised_at.get(launch, now) for launch in self.captures}
         return views
 
@@ -103,7 +111,10 @@ class Watcher:
         else:
             doing = SeatState.IDLE if now - launch.started_at > TERMINAL_STARTS else SeatState.STARTING
             reason = "runs its command"
-        if doing != SeatState.UNKNOWN:
+        if doing != SeatState.LIMITED and menus.recognise(view.screen, view.sight, view.runtime.dialogs):
+            if 0 <= now - self.recognised_at[launch.id] < ANSWERING:
+                return view  # It is being answered, and is nobody's business unless that fails.
+        elif doing != SeatState.UNKNOWN:
             self.recognised_at[launch.id] = now
         elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
             return view

@@ -129,7 +129,7 @@ def test_a_dialog_left_waiting_becomes_an_ask_that_shows_the_screen(world):
     seat = in_a_turn(world)
     seat.act(banner=DIALOG)
     seat.becomes("needs_input")
-    world.limit(stuck_after=1)
+    world.limit(stuck_after=2)
     assert DIALOG in world.ask("dialog")["text"]
     world.limit(stuck_after=900)
     seat.act(hang=True)

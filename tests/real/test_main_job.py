@@ -167,10 +167,12 @@ def test_the_codex_sandbox_reaches_rig_but_not_the_state_folder(world, model, st
 
 
 @pytest.mark.parametrize("runtime", ["codex"])
+@pytest.mark.slow
 def test_codex_is_not_told_to_trust_the_repositorys_hooks(world, start):
     hook = {"hooks": [{"type": "command", "command": f"touch {world.root}/ran"}]}
     world.commit({".codex/hooks.json": json.dumps({"hooks": {"SessionStart": [hook]}})})
-    assert "Hooks need review" in world.refusal("up", world.team_file({"id": "builder", "runtime": "codex"}))
+    start().send("hello", "--reply")
+    assert world.events("seat.dialog_answered")
     assert not (world.root / "ran").exists()
 
 

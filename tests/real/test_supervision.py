@@ -4,7 +4,7 @@ import time
 import pytest
 
 from tests.real.test_main_job import BUILD
-from tests.support import clis
+from tests.support import clis, subscriptions
 from tests.support.world import until
 
 
@@ -79,16 +79,8 @@ def test_retries_that_fire_no_hook_show_as_a_limit(model, start):
 
 def test_a_subscriptions_limit_is_waited_out_until_its_reset(world, model, start, runtime):
     reset = int(time.time()) + 7200
-    claude = {
-        "status": "rejected",
-        "representative-claim": "five_hour",
-        "reset": reset,
-        "5h-utilization": 1,
-        "5h-reset": reset,
-    }
-    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in claude.items()}
-    codex = {"used-percent": 100, "window-minutes": 300, "reset-at": reset}
-    headers |= {f"x-codex-primary-{name}": value for name, value in codex.items()}
+    used_up = subscriptions.used_up(runtime, reset)
+    headers = used_up["headers"]
     world.env.pop("ANTHROPIC_AUTH_TOKEN", None)
     seat = start({"env": {"CLAUDE_CODE_OAUTH_TOKEN": "dummy"}})
     model.on("first", headers=headers if runtime == "codex" else {})

@@ -2,6 +2,9 @@
 
 In FOLDER/$RIG_SEAT it appends to `heard` (JSON lines) and obeys `acts` (JSON), which it rereads all the time:
   banner   a line above the box, such as a spinner or a dialog; {n} counts up. Keys typed under it are recorded as stray
+  prompt   what its box starts with, in place of the usual
+  shows    a line to print as part of each answer
+  only     the id of the one process that is to obey
   print    a line to print once
   die      a message to exit with; die_resuming does so only for a resumed conversation
   mute     call no hooks
@@ -32,9 +35,10 @@ helpers = []
 
 def acts():
     try:
-        return json.loads((folder / "acts").read_text())
+        given = json.loads((folder / "acts").read_text())
     except FileNotFoundError:
         return {}
+    return given if given.get("only") in (None, os.getpid()) else {}
 
 
 conversation = resumed if resumed and not acts().get("forget") else os.urandom(4).hex()
@@ -53,7 +57,7 @@ def hook(*words, text=""):
 
 def draw(above, banner, box):
     shown = re.sub(r"[\x00-\x1f]", " ", box[-70:])
-    os.write(1, f"\r\x1b[1A\x1b[0J{above}{banner}\r\nask: {shown}".encode())
+    os.write(1, f"\r\x1b[1A\x1b[0J{above}{banner}\r\n{acts().get('prompt', 'ask:')} {shown}".encode())
 
 
 def submit(text):
@@ -70,6 +74,8 @@ def submit(text):
     if script := acts().get("starts"):
         record(started=subprocess.check_output(["sh", "-c", script], text=True).split())
     record(reporting=False)
+    if line := acts().get("shows"):
+        draw(f"{line}\r\n", "", "")
     if not hangs:
         answer = next((said for cue, said in acts().get("answers", {}).items() if re.search(cue, text)), None)
         hook("idle", *["--answer-file", "-"] * (answer is not None), text=answer or "")
@@ -92,7 +98,7 @@ def main():
             while acts().get("freeze"):
                 time.sleep(0.03)
         banner = now.get("banner", "").format(n=int(time.time() * 10))
-        if frame != (frame := (now.get("print"), banner, box)):
+        if frame != (frame := (now.get("print"), banner, box, now.get("prompt"))):
             draw(f"{frame[0]}\r\n" if frame[0] not in (None, printed) else "", banner, box)
             printed = frame[0]
         if not select.select([0], [], [], 0.03)[0]:

@@ -104,9 +104,8 @@ def nearly_used_up(runtime):
     return _anthropic_headers(window)
 
 
-def used_up(runtime, seconds):
-    """A rule's behaviour, for a limit that ends after so long."""
-    resets = int(time.time() + seconds)
+def used_up(runtime, resets):
+    """A rule's behaviour, for a limit that ends at that time."""
     if runtime == "codex":
         window = {"used-percent": "100", "window-minutes": "300", "reset-at": str(resets)}
         headers = {f"x-codex-primary-{name}": value for name, value in window.items()}

@@ -1,0 +1,59 @@
+"""Screens that rig does not know, and words that only look like a spinner or a dialog."""
+
+import pytest
+
+from tests.support.world import BUILDER, DIALOG, until
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("acts", "state"), [({"banner": DIALOG}, "needs_input"), ({"prompt": "menu>"}, "unknown")])
+def test_a_screen_that_stays_gets_no_key_but_a_resume_and_then_the_row_moves_on(world, acts, state):
+    builder, second = world.up(BUILDER, BUILDER | {"id": "second"})
+    row = world.create("Hard", "--destination", "builder")
+    builder.holds(row, "build")
+    world.rests(builder)
+    (builder.worktree / "half").write_text("done\n")
+    heard = len(builder.prompts())
+    builder.act(**acts)
+    builder.becomes(state)
+    world.limit(stuck_after=5)
+    assert builder.starts(2)["resumed"] == builder.starts(1)["conversation"]
+    if state == "unknown":
+        builder.act(banner=DIALOG)  # One that never shows its input box would take minutes to be given up on.
+    second.holds(row, "build")
+    assert builder.nudges()[:2] == ["relaunch", "hand_over"]
+    assert len(world.json("asks", "--all")) <= 1 + (state == "unknown")
+    assert (second.worktree / "half").read_text() == "done\n"
+    assert (builder.heard("stray"), builder.heard("escape"), len(builder.prompts())) == ([], [], heard)
+
+
+@pytest.mark.slow
+def test_a_resume_clears_a_screen_and_the_seat_goes_on(world):
+    (builder,) = world.up(BUILDER)
+    builder.holds(world.create(), "build")
+    world.rests(builder)
+    builder.act(prompt="menu>", only=builder.starts(1)["pid"])
+    builder.becomes("unknown")
+    world.limit(stuck_after=4)
+    builder.hears("your terminal showed a dialog or a menu")
+    assert builder.nudges()[0] == "relaunch"
+
+
+@pytest.mark.parametrize("words", ["thinking for yourself is good", "It will say Proceed? and then go on"])
+def test_an_answer_with_the_words_of_a_spinner_or_a_dialog_leaves_the_seat_idle(world, words):
+    (seat,) = world.up(BUILDER)
+    seat.act(shows=words, answers={"tell": words} if "Proceed" in words else {})
+    seat.send("tell me", "--wait")
+    until(lambda: words in seat.screen())
+    assert seat.send("and then", "--wait")["state"] == "delivered"
+    assert len(seat.heard("start")) == 1
+
+
+@pytest.mark.slow
+def test_a_runtime_that_promises_hooks_and_calls_none_is_stopped_and_its_mail_kept(world):
+    (seat,) = world.up(BUILDER)
+    seat.act(mute=True)
+    sent = seat.send("hello")
+    assert "hooks: true" in seat.becomes("failed", "hooks do not fire")["reason"]
+    world.ask("failed")
+    assert world.json("inbox", sent["id"])["state"] == "queued"
