@@ -12,10 +12,11 @@ from supervisor.history.case import Case
 from supervisor.history.holdings import Holdings
 from supervisor.history.lineage import Lineage
 from supervisor.host import lfs, scanner
-from supervisor.host.history import Change, History
+from supervisor.host.history import LINK, Change, History
 from supervisor.model import contents
 from supervisor.model.findings import MAX_FILE, Finding, Kind
 
+PIECE, OVERLAP = 16 << 20, 1 << 17
 MOST_FINDINGS = 200  # Past this the branch needs mending anyway, and each one costs a look at the trunk's history.
 
 
@@ -40,8 +41,12 @@ class Files:
             findings += self._judge_file(change, sizes[change.new.id])
             if len(findings) > MOST_FINDINGS:
                 break
+        for change in changes:
+            if change.new and not change.new.is_file:
+                target = self.history.read(change.new.id) if change.new.mode == LINK else b""
+                self._look_for_secrets(target, change.commit, change)
         for commit in self.lineage.own:
-            self._look_for_secrets(self.history.message(commit).encode(), commit, None)
+            self._look_for_secrets(self.history.words(commit), commit, None)
         return findings + list(self._secrets())
 
     def _judge_file(self, change: Change, size: int) -> Iterator[Finding]:
@@ -56,9 +61,11 @@ class Files:
         if protected and data.strip() and not self.trunk.at(path) and not self._is_trunks(change):
             yield Finding(Kind.PROTECTED, commit, path)
             return
-        self._look_for_secrets(data, commit, change)
+        text = contents.searchable(data)
+        # A file can begin as UTF-16 does, and have had a line of plain text added to it.
+        self._look_for_secrets(data if text is data else data + b"\n" + text, commit, change)
         if protected and guarded.dotenv(path):
-            for name, value in contents.secret_settings(data.decode(errors="replace")):
+            for name, value in contents.secret_settings(text.decode(errors="replace")):
                 self._suspect(value, f"what looks like a secret, in {name}", commit, change)
         markers = contents.conflict_markers(data)
         if markers and not self._had_markers(path, markers) and not self.trunk.has_had(path, change.new):
@@ -84,7 +91,20 @@ class Files:
             self.pointers.append((change, oid))
         elif stored.stat().st_size <= MAX_FILE:
             return stored.read_bytes()
+        else:
+            self._look_through(stored, change)
         return data
+
+    def _look_through(self, stored: Path, change: Change) -> None:
+        """Search a large LFS object piece by piece, if it is text, such as a database's dump."""
+        with stored.open("rb") as file:
+            piece = file.read(PIECE)
+            if not contents.is_text(contents.searchable(piece[:8000])):
+                return
+            overlap = b""
+            while piece:
+                self._look_for_secrets((overlap + piece).replace(b"\0", b""), change.commit, change)
+                overlap, piece = piece[-OVERLAP:], file.read(PIECE)
 
     @cached_property
     def _lfs_objects(self) -> Path:
@@ -95,7 +115,8 @@ class Files:
 
     def _read_from_trunk(self, path: str) -> bytes:
         ids = {entry.id for entry in self.trunk.at(path) if entry.is_file}
-        return b"\n".join(self.history.read(id) for id, size in self.history.sizes(ids).items() if size <= MAX_FILE)
+        small = (id for id, size in self.history.sizes(ids).items() if size <= MAX_FILE)
+        return b"\n".join(contents.searchable(self.history.read(id)) for id in small)
 
     @cached_property
     def _moved_markers(self) -> set[bytes]:
@@ -111,8 +132,9 @@ class Files:
                 self._suspect(value, self.case.secrets[value], commit, change)
         if change and covered(change.path, self._policy.allow):
             return
-        for name_of_format, key in scanner.keys_in(data, self.case.home and self.case.home / "scanner"):
-            self._suspect(key, f"a key ({name_of_format})", commit, change)
+        for text in (data, name if change and not change.old else b""):
+            for name_of_format, key in scanner.keys_in(text, self.case.home and self.case.home / "scanner"):
+                self._suspect(key, f"a key ({name_of_format})", commit, change)
 
     def _suspect(self, value: str, what: str, commit: str, change: Change | None) -> None:
         path = change.path if change else ""

@@ -50,6 +50,12 @@ def serving(folder: Path) -> Iterator[str]:
         def log_message(self, format: str, *args: object) -> None:
             pass
 
+        def translate_path(self, path: str) -> str:
+            """A link that leads out of the folder would put one of the user's files in a picture."""
+            found = super().translate_path(path)
+            places = (Path(found), Path(found, "index.html"), Path(found, "index.htm"))
+            return found if all(place.resolve().is_relative_to(folder.resolve()) for place in places) else ""
+
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=str(folder))) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from supervisor.host import files, line_endings, repos, submodules
 from supervisor.host.git import Git
+from supervisor.host.walls import Wall
 from supervisor.model import scope
 
 # How the user reaches their remotes and filters their files. They would have to set these up in any clone.
@@ -27,6 +28,7 @@ class Clone(Git):
         """Built by hand, since `git clone --shared` copies all of a shallow repository, and only its branches."""
         source = repos.common_folder(self.repo.path)
         own = self.path / ".git"
+        self._wall = None
         own.mkdir(parents=True)
         hashes = "sha1" if len(commit) == 40 else "sha256"
         self.run("init", "--quiet", "--template=", f"--object-format={hashes}")
@@ -61,6 +63,16 @@ class Clone(Git):
         """Returns what went wrong with any."""
         return submodules.update(self, repos.common_folder(self.repo.path))
 
+    def confine(self, wall: Wall) -> None:
+        """From here on agents' code can write its settings."""
+        self.call("config", "--unset", "lfs.storage")  # It then reads the user's objects by way of the borrowed ones.
+        self._wall = wall
+
+    def put(self, name: str, content: bytes) -> None:
+        """Replace a tracked file's content, whatever set-up has left in its place."""
+        if files.is_inside(self.path, name):
+            files.write(self.path / name, content, (self.path / name).stat().st_mode & 0o777, durable=False)
+
     def lay_over(self, commit: str, paths: Sequence[str]) -> None:
         """Make these files as they are in another commit."""
         there = set(self.paths("ls-tree", "-r", "--name-only", commit))
@@ -74,11 +86,15 @@ class Clone(Git):
         options = [f"--exclude={pattern}" for pattern in patterns]
         listing = self.run("ls-files", "-z", "--others", "--ignored", "--directory", *options, env=self.index)
         names = scope.matching(patterns, sorted(filter(None, listing.split("\0"))))
+        names = [name for name in names if files.is_inside(self.path, name)]
         folders = [name for name in names if name.endswith("/")]
         return [name for name in names if not any(name != folder and name.startswith(folder) for folder in folders)]
 
     def remember_files(self) -> None:
-        shutil.copy2(self.path / ".git/index", self.index["GIT_INDEX_FILE"])
+        if self.wall:
+            self.wall.run(self.path, "/bin/cp", "-p", ".git/index", self.index["GIT_INDEX_FILE"])
+        else:
+            shutil.copy2(self.path / ".git/index", self.index["GIT_INDEX_FILE"])
 
     def rewritten(self) -> list[str]:
         """List the tracked files that differ from when they were remembered."""

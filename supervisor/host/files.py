@@ -68,6 +68,11 @@ def is_locked(path: Path) -> bool:
     return False
 
 
+def is_inside(folder: Path, name: str | Path) -> bool:
+    """Say whether a name leads to a place in a folder, where somebody may have put a link on the way."""
+    return (folder / name).parent.resolve().is_relative_to(folder.resolve())
+
+
 def full(*paths: str | Path) -> Path | None:
     """The first of these whose disk has next to no room left."""
     for path in paths:

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
 
 from supervisor.host import files, line_endings, repos, spelling
 from supervisor.model.errors import RigError
@@ -13,6 +14,9 @@ from supervisor.model.text import tail
 
 os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # A missing git is reported when it is needed.
 import git
+
+if TYPE_CHECKING:
+    from supervisor.host.walls import Wall
 
 TIMEOUT = 600
 BAD_USAGE = 129
@@ -41,8 +45,18 @@ class GitError(RigError):
 class Git:
     """Commands in one checkout. It keeps no process open, so any thread may use it."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, wall: "Wall | None" = None) -> None:
         self.path = Path(path)
+        self._wall = wall
+
+    @property
+    def wall(self) -> "Wall | None":
+        """The sandbox that its commands run in. git runs what its settings name, and there agents write those."""
+        return self._wall
+
+    def within(self, path: str | Path) -> "Git":
+        """A repository inside this checkout."""
+        return Git(self.path / path, self.wall)
 
     @classmethod
     def init(cls, path: Path, branch: str) -> "Git":
@@ -69,31 +83,52 @@ class Git:
             said = tail(str(error.stderr).strip().removeprefix("stderr: ").strip("'"), 3)
             raise GitError(f"The clone failed: {said}\nCheck the address, and that git is logged in to it.") from None
 
-    def call(
-        self, *words: str, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
-    ) -> tuple[int, str, str]:
+    def _command(
+        self, words: Sequence[str], env: Mapping[str, str] | None, settings: Mapping[str, str] | None
+    ) -> tuple[list[str], dict[str, str]]:
+        """The whole command, and the variables to add for it."""
         if not (self.path / ".git").exists():  # Or git would carry on in whatever repository encloses the folder.
             raise GitError(f"{self.path} is no longer a git checkout")
         given = [f"{key}={value}" for key, value in (settings or {}).items()]
         options = [word for setting in (*SETTINGS, *given) for word in ("-c", setting)]
         quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+        variables = {**quiet, "GIT_CEILING_DIRECTORIES": str(self.path.parent), **(env or {})}
+        before = wall.before_own(self.path, variables) if (wall := self.wall) else []
+        return [*before, "git", *options, *words], variables
+
+    def call(
+        self,
+        *words: str,
+        env: Mapping[str, str] | None = None,
+        settings: Mapping[str, str] | None = None,
+        feed: bytes | None = None,
+    ) -> tuple[int, str, str]:
+        command, variables = self._command(words, env, settings)
+        how: dict[str, Any] = {} if feed is None else {"istream": subprocess.PIPE}
         try:
-            running = git.Git(self.path).execute(
-                ["git", *options, *words],
-                as_process=True,
-                env={**quiet, "GIT_CEILING_DIRECTORIES": str(self.path.parent), **(env or {})},
-            )
+            running = git.Git(self.path).execute(command, as_process=True, env=variables, **how)
         except git.GitCommandNotFound as error:
             raise GitError(
                 "git is not on the PATH. Install it (sudo apt-get install git, or brew install git)."
             ) from error
         assert running.proc
         try:
-            output, errors = running.proc.communicate(timeout=TIMEOUT)
+            output, errors = running.proc.communicate(feed, timeout=TIMEOUT)
         except subprocess.TimeoutExpired:
             running.proc.terminate()  # Not a kill, so that it removes its lock files.
             raise GitError(f"`git {words[0]}` in {self.path} took over {TIMEOUT} seconds") from None
         return running.proc.returncode, os.fsdecode(output).removesuffix("\n"), os.fsdecode(errors)
+
+    def pipe(self, source: IO[bytes], target: IO[bytes] | None, *words: str) -> None:
+        """For a command that reads or writes more than memory may hold."""
+        command, variables = self._command(words, None, None)
+        streams: dict[str, Any] = {"stdin": source, "stdout": target or subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        try:
+            done = subprocess.run(command, cwd=self.path, env=os.environ | variables, timeout=TIMEOUT, **streams)
+        except subprocess.TimeoutExpired:
+            raise GitError(f"`git {words[0]}` in {self.path} took over {TIMEOUT} seconds") from None
+        if done.returncode:
+            raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(os.fsdecode(done.stderr), 8)}")
 
     def run(self, *words: str, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None) -> str:
         status, output, errors = self.call(*words, env=env, settings=settings)
@@ -289,7 +324,7 @@ class Git:
             if (self.path / folder).is_symlink():
                 return self.ignores(str(folder))
             if (self.path / folder / ".git").is_file():
-                return Git(self.path / folder).ignores(str(Path(path).relative_to(folder)))
+                return self.within(folder).ignores(str(Path(path).relative_to(folder)))
         return self.call("check-ignore", "-q", "--", path, env={"GIT_LITERAL_PATHSPECS": "0"})[0] == 0
 
     def status(self) -> list[tuple[str, str]]:

@@ -138,7 +138,7 @@ def _take_back(checkout: "Worktree", paths: list[str]) -> None:
     for some in entries.batches(paths):
         checkout.run("reset", "--quiet", head, "--", *some)
     for path in set(paths) - tracked:  # First, as a new file may stand where an old one's folder was.
-        if not entries.is_folder(checkout.path / path):
+        if not entries.is_folder(checkout.path / path) and files.is_inside(checkout.path, path):
             with suppress(FileNotFoundError, NotADirectoryError):
                 (checkout.path / path).unlink()
     for some in entries.batches(sorted(tracked.intersection(paths))):
@@ -184,7 +184,7 @@ def _is_begun(checkout: Git, move: _Move, name: str) -> bool:
 
 
 def _locks(checkout: Git, *branches: str | None) -> list[Path]:
-    own, common = repos.git_folder(checkout.path), repos.common_folder(checkout.path)
+    own, common = repos.git_folder(checkout.path), repos.refs_folder(checkout.path)
     paths = [own / f"{name}.lock" for name in LOCKED]
     paths += [common / f"refs/heads/{name}.lock" for name in branches if name]
     return [path for path in paths if os.path.lexists(path)]

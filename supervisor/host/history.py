@@ -130,6 +130,12 @@ class History(ExitStack):
     def message(self, commit: str) -> str:
         return self.read(commit).partition(b"\n\n")[2].decode(errors="replace")
 
+    def words(self, commit: str) -> bytes:
+        """All that somebody wrote in a commit itself: its message, and who made it."""
+        headers, _, message = self.read(commit).partition(b"\n\n")
+        people = [line for line in headers.split(b"\n") if line.startswith((b"author ", b"committer "))]
+        return b"\n".join([*people, message])
+
     def ever_held(self, commit: str, path: str, id: str) -> bool:
         """Whether this content was at this path in a commit or in any before it."""
         return bool(

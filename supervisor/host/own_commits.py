@@ -34,6 +34,23 @@ def during(git: Git, spans: Collection[tuple[float, float]], apart_from: Collect
     return changes
 
 
+def stashed(git: Git, spans: Collection[tuple[float, float]], apart_from: Collection[str] = ()) -> list[Change]:
+    """List this worktree's stashes, oldest first. Others share the list, so each is known by where it was made."""
+    entries = git.run("stash", "list", "--no-show-signature", "--format=%H %ct %P%x00%gs").splitlines()
+    if not entries:
+        return []
+    visited = set(git.run("log", "--walk-reflogs", f"-{MOST_ENTRIES}", "--format=%H", "HEAD", "--").split())
+    places = tuple(f"{word} {name}:" for word in ("WIP on", "On") for name in ("(no branch)", git.branch()))
+    changes = []
+    for entry in reversed(entries):
+        details, _, subject = entry.partition("\0")
+        commit, at, base, *_ = details.split()
+        is_within = any(int(start) <= int(at) <= end for start, end in spans)
+        if is_within and base in visited and subject.startswith(places) and commit not in apart_from:
+            changes.append(Change(base, commit))
+    return changes
+
+
 def joined(changes: Collection[Change]) -> list[Change]:
     runs: list[Change] = []
     for change in changes:
@@ -55,6 +72,6 @@ def trees(git: Git, fork: str, head: str) -> set[str]:
 
 def as_commit(git: Git, change: Change, message: str) -> str:
     """Find or make the one commit that `git cherry-pick` can take the change from."""
-    if git.commit(f"{change.new}^") == change.old:
+    if git.commit(f"{change.new}^") == change.old and not git.commit(f"{change.new}^2"):
         return change.new
     return git.run("commit-tree", tree_of(git, change.new), "-p", change.old, "-m", message, env=IDENTITY)

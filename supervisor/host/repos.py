@@ -6,13 +6,31 @@ from contextlib import suppress
 from pathlib import Path
 
 COMMIT = r"([0-9a-f]{40}|[0-9a-f]{64})\n"
+ENCLOSURE = "rig-sandbox"  # In a sandboxed worktree's entry: the git data that it has in place of the user's.
+
+
+def _entry(checkout: Path) -> Path:
+    dot = checkout / ".git"
+    return dot if dot.is_dir() else checkout / dot.read_text().removeprefix("gitdir:").strip()
 
 
 def way_to(checkout: Path, *, common: bool = False) -> Path:
-    """Either of the next two, good for reading a file in it. Resolving it costs more than that."""
-    dot = checkout / ".git"
-    own = dot if dot.is_dir() else checkout / dot.read_text().removeprefix("gitdir:").strip()
-    return own / link.read_text().strip() if common and (link := own / "commondir").exists() else own
+    """`git_folder` or `common_folder`, good for reading a file in it. Resolving it costs more than that."""
+    own = _entry(checkout)
+    if common:
+        return own / link.read_text().strip() if (link := own / "commondir").exists() else own
+    return enclosed if own.name != ".git" and (enclosed := own / ENCLOSURE / "own").is_dir() else own
+
+
+def entry_folder(checkout: Path) -> Path:
+    """The one that a checkout's `.git` names. Unless it is sandboxed, that is its `git_folder`."""
+    return way if (way := _entry(checkout)) == checkout / ".git" else way.resolve()
+
+
+def refs_folder(checkout: Path) -> Path:
+    """The one with the branches that git sees in a checkout."""
+    own = git_folder(checkout)
+    return own.with_name("git") if own.parent.name == ENCLOSURE else common_folder(checkout)
 
 
 def git_folder(checkout: Path) -> Path:

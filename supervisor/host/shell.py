@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from supervisor.host import files, processes
 from supervisor.host.capped_log import CappedLog
+from supervisor.host.walls import Wall
 from supervisor.model.errors import Interrupted
 from supervisor.model.text import age, tail
 
@@ -50,6 +51,7 @@ def run(
     *,
     services: bool = False,
     listener: Callable[[bytes], None] | None = None,
+    wall: Wall | None = None,
 ) -> Result:
     """Run a command and then end all that it started, unless those are `services` and it finished by itself.
 
@@ -59,12 +61,14 @@ def run(
 
     tag = _tag(folder, services)
     log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    before = wall.before(folder, lasting=services) if wall else []
+    env = {**env, **wall.own_variables()} if wall else env
     reading, writing = os.pipe()
     with open(reading, "rb", buffering=0) as pipe, closing(CappedLog(log, listener)) as kept:
         # A pipe of our own: through sh's, a daemon that the command left behind would keep us waiting.
         with open(writing, "wb") as output:
             process = sh.Command("/bin/sh")(
-                *("-c", 'exec /bin/sh -c "$1" 2>&1 </dev/null', "sh", command),
+                *("-c", 'exec "$@" 2>&1 </dev/null', "sh", *before, "/bin/sh", "-c", command),
                 _cwd=str(folder),
                 _env={**env, TAG: tag},
                 _out=output,

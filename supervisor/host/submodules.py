@@ -10,6 +10,8 @@ from supervisor.host.git import Git, GitError
 
 GIVEN = "refs/rig/given"  # In a submodule: the commit that we put it on, which no branch need reach.
 NOT_OWN = ("--remotes", "--tags", "--glob=refs/rig")
+# To read the user's copy of one. git would first go to that copy's files, which a sandbox hides.
+FROM_COPY = "--upload-pack=GIT_WORK_TREE=/ git-upload-pack"
 
 
 class Submodule(NamedTuple):
@@ -33,6 +35,7 @@ def declared(git: Git) -> list[Submodule]:
         Submodule(name, given["path"], given.get("url", ""))
         for name, given in settings.items()
         if given.get("path") in links and given.get("update") != "none" and _is_plain(name)
+        if (git.path / given["path"]).resolve().is_relative_to(git.path.resolve())
     ]
 
 
@@ -44,7 +47,7 @@ def _is_plain(name: str) -> bool:
 def checked_out(git: Git) -> Iterator[Git]:
     """Yield each submodule that has files, the innermost first."""
     for module in declared(git):
-        inner = Git(git.path / module.path)
+        inner = git.within(module.path)
         if _has_files(inner):
             yield from checked_out(inner)
             yield inner
@@ -62,7 +65,7 @@ def update(git: Git, users: Path, *, only_missing: bool = False) -> dict[Path, s
     """
     troubles: dict[Path, str] = {}
     for module in declared(git):
-        inner = Git(git.path / module.path)
+        inner = git.within(module.path)
         if only_missing and _has_files(inner):
             continue
         copy = users / "modules" / module.name
@@ -75,18 +78,30 @@ def update(git: Git, users: Path, *, only_missing: bool = False) -> dict[Path, s
 
 
 def _check_out(git: Git, module: Submodule, copy: Path) -> None:
-    url = fetchable.resolve(Git(repos.main_checkout(git.path) or git.path), "origin", module.url)
-    folder = repos.git_folder(git.path) / "modules" / module.name
+    main = repos.main_checkout(git.path) or git.path
+    url = fetchable.resolve(git if main == git.path else Git(main), "origin", module.url)
+    folder = repos.entry_folder(git.path) / "modules" / module.name
     if not folder.exists() and (copy / "HEAD").is_file() and not (copy / "shallow").exists():
         _seed(git, folder, copy)
     try:
         _update_from(git, module, folder, url)
     except GitError:
         own_url = git.configured(f"submodule.{module.name}.url")  # Such as ssh in place of https.
-        if own_url in (None, url):
+        if git.wall and (copy / "HEAD").is_file():
+            _fetch_through_users(git, folder, copy)
+        elif own_url in (None, url):
             raise
-        _update_from(git, module, folder, str(own_url))
-    Git(git.path / module.path).run("update-ref", GIVEN, "HEAD")
+        _update_from(git, module, folder, own_url or url)
+    git.within(module.path).run("update-ref", GIVEN, "HEAD")
+
+
+def _fetch_through_users(git: Git, folder: Path, copy: Path) -> None:
+    """A sandbox has none of the user's logins, so their own copy of the submodule fetches for it."""
+    if users := repos.main_checkout(copy):
+        Git(users).call("fetch", "--quiet", "--no-recurse-submodules", env={"GIT_DIR": str(copy)})
+    local = {"protocol.file.allow": "always"}
+    refs = ("+refs/remotes/*:refs/remotes/*", "HEAD")
+    git.run("fetch", "--quiet", FROM_COPY, str(copy), *refs, env={"GIT_DIR": str(folder)}, settings=local)
 
 
 def _update_from(git: Git, module: Submodule, folder: Path, url: str) -> None:
@@ -102,9 +117,9 @@ def _seed(git: Git, folder: Path, copy: Path) -> None:
     draft = folder.with_name(f"{folder.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     local = {"protocol.file.allow": "always"}
-    git.run("clone", "--quiet", "--bare", "--", str(copy), str(draft), settings=local)
+    git.run("clone", "--quiet", "--bare", FROM_COPY, "--", str(copy), str(draft), settings=local)
     env = {"GIT_DIR": str(draft)}
-    git.run("fetch", "--quiet", str(copy), "+refs/remotes/*:refs/remotes/*", env=env, settings=local)
+    git.run("fetch", "--quiet", FROM_COPY, str(copy), "+refs/remotes/*:refs/remotes/*", env=env, settings=local)
     for branch in git.run("for-each-ref", "--format=%(refname)", "refs/heads", env=env).split():
         git.run("update-ref", "-d", branch, env=env)
     git.run("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*", env=env)
@@ -129,7 +144,7 @@ def hold_work(git: Git) -> bool:
     """Say whether removing the checkout would lose anything in a submodule, even one that it no longer has."""
     if any(inner.status() or has_own_commit(inner) for inner in checked_out(git)):
         return True
-    for head in (repos.git_folder(git.path) / "modules").rglob("HEAD"):
+    for head in (repos.entry_folder(git.path) / "modules").rglob("HEAD"):
         if (head.parent / "objects").is_dir():
             env = {"GIT_DIR": str(head.parent), "GIT_WORK_TREE": str(git.path)}
             if git.run("rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", *NOT_OWN, "--", env=env):

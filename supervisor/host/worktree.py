@@ -6,13 +6,15 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from supervisor.host import files, halfway, line_endings, processes, repos, spelling, submodules
+from supervisor.host import files, halfway, lfs, line_endings, processes, repos, spelling, submodules, walls
+from supervisor.host.enclosure import Enclosure
 from supervisor.host.git import IDENTITY, Git, GitError
+from supervisor.host.walls import Wall
 from supervisor.model.errors import Interrupted
 
 SALVAGE = "refs/rig/salvage"
@@ -28,17 +30,79 @@ FETCH_BY_NAME = {"protocol.file.allow": "always", "protocol.version": "2"}
 
 
 class Worktree(Git):
-    def __init__(self, repo: str | Path, path: str | Path, label: str) -> None:
-        super().__init__(path)
+    def __init__(self, repo: str | Path, path: str | Path, label: str, wall: Wall | None = None) -> None:
+        super().__init__(path, wall)
         self.repo = Git(repo)
         self.label = label  # Its folder under the salvage refs.
+
+    @property
+    def enclosure(self) -> Enclosure | None:
+        if self.path == self.repo.path or not (self.path / ".git").is_file():
+            return None
+        return found if (found := Enclosure(self.repo, self.path)).exists() else None
+
+    @property
+    def wall(self) -> Wall | None:
+        return box.wall() if (box := self.enclosure) else self._wall
+
+    def has_own_refs(self) -> bool:
+        return walls.CAN_MOUNT and self.enclosure is not None
+
+    def enclose(self, wall: Wall) -> None:
+        if not self.enclosure:
+            self.update_submodules(only_missing=True)  # While the user's logins can still be used to fetch them.
+        Enclosure(self.repo, self.path).build(wall)
+
+    def open_up(self) -> list[str]:
+        """Take it out of its sandbox. Returns the salvage refs of what would have been lost with that."""
+        if not (box := self.enclosure):
+            return []
+        kept = [self.keep(tip, "left in a sandbox") for tip in box.own_tips() if not self.reached(tip, None)]
+        box.remove()
+        return kept
+
+    def call(
+        self,
+        *words: str,
+        env: Mapping[str, str] | None = None,
+        settings: Mapping[str, str] | None = None,
+        feed: bytes | None = None,
+    ) -> tuple[int, str, str]:
+        """In a sandbox, a command meets the user's refs as they are now, and what it commits is brought out."""
+        if not (box := self.enclosure):
+            return super().call(*words, env=env, settings=settings, feed=feed)
+        box.exchange()
+        env = {name: box.inside(value) for name, value in (env or {}).items()}
+        answer = super().call(*map(box.inside, words), env=env, settings=settings, feed=feed)
+        box.exchange()
+        return answer
+
+    def _bring_out(self, commit: str) -> str:
+        if box := self.enclosure:
+            box.bring_out(commit)
+        return commit
+
+    def _give(self, branch: str | None) -> None:
+        if box := self.enclosure:
+            box.give(branch)
+
+    # The repository answers these, since a sandbox neither knows the other worktrees nor sees our temporary files.
+
+    def holder(self, branch: str) -> Path | None:
+        return self.repo.holder(branch)
+
+    def try_merge(self, one: str, other: str, *, unrelated: bool = False) -> tuple[str | None, list[str]]:
+        return self.repo.try_merge(one, other, unrelated=unrelated)
+
+    def make_branch(self, name: str, commit: str) -> None:
+        self.repo.make_branch(name, self._bring_out(commit))
 
     def exists(self) -> bool:
         return (self.path / ".git").is_file() and repos.git_folder(self.path).is_dir() and not self.half_made()
 
     def half_made(self) -> bool:
         """git keeps a new worktree locked until it has written its files, and then its index."""
-        folder = repos.git_folder(self.path) if (self.path / ".git").is_file() else None
+        folder = repos.entry_folder(self.path) if (self.path / ".git").is_file() else None
         return bool(folder and (folder / "locked").exists() and not (folder / "index").exists())
 
     def create(self, start: str, branch: str | None = None) -> None:
@@ -66,7 +130,7 @@ class Worktree(Git):
     def widen(self) -> None:
         """Undo a sparse checkout, which would hide files from the next row."""
         patterns = repos.git_folder(self.path) / "info/sparse-checkout"
-        if patterns.exists():
+        if patterns.exists() and files.is_inside(repos.git_folder(self.path), patterns):
             files.write(patterns, "/*\n", durable=False)
             self.run("read-tree", "-m", "-u", "HEAD", settings=NOT_SPARSE | {"core.sparseCheckout": "true"})
             patterns.unlink()
@@ -77,13 +141,15 @@ class Worktree(Git):
 
     def notes(self) -> dict[str, Any]:
         """What we remember about it, kept with git's own data so that it goes when the worktree does."""
-        path = repos.git_folder(self.path) / "rig.json"
+        path = repos.entry_folder(self.path) / "rig.json"
         return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
     def note(self, **changes: Any) -> None:
-        files.write(repos.git_folder(self.path) / "rig.json", json.dumps(self.notes() | changes))
+        files.write(repos.entry_folder(self.path) / "rig.json", json.dumps(self.notes() | changes))
 
     def head(self) -> str:
+        if self.enclosure:
+            return self._bring_out(self.run("rev-parse", "--verify", "HEAD"))
         ref = repos.head_ref(self.path)
         return (ref and repos.loose(self.path, ref)) or self.run("rev-parse", "--verify", "HEAD")
 
@@ -134,7 +200,7 @@ class Worktree(Git):
     def signature(self, path: str) -> list[int]:
         """A fixture that anybody has saved since is work again."""
         if path.endswith("/") and (self.path / path / ".git").is_file():  # A submodule, which set-up may patch.
-            inner = Git(self.path / path)
+            inner = self.within(path)
             state = [inner.commit("HEAD"), inner.uncommitted(), inner.run("diff", "--no-ext-diff", "HEAD", "--")]
             return [zlib.crc32(ascii(state).encode())]
         with suppress(OSError):
@@ -184,7 +250,7 @@ class Worktree(Git):
         """
         kept = []
         for found in submodules.checked_out(self):
-            inner = Worktree(found.path, found.path, self.label)
+            inner = Worktree(found.path, found.path, self.label, found.wall)
             name = inner.path.relative_to(self.path)
             paths = [path for path in inner.uncommitted() if not path.endswith("/")]
             is_moving = any(inner.path.is_relative_to(folder) for folder in moving)
@@ -209,9 +275,9 @@ class Worktree(Git):
             details, _, path = entry.partition("\t")
             if details.startswith("160000"):
                 wanted[path] = details.split()[2]
-        present = [Git(self.path / path) for path in paths if (self.path / path / ".git").exists()]
+        present = [self.within(path) for path in paths if (self.path / path / ".git").exists()]
         new = {inner.path: wanted.get(str(inner.path.relative_to(self.path))) for inner in present}
-        return {path: commit for path, commit in new.items() if commit != Git(path).commit("HEAD")}
+        return {path: commit for path, commit in new.items() if commit != self.within(path).commit("HEAD")}
 
     def empty_submodule(self, folder: Path) -> None:
         """git would leave its files behind, for `git add` to take. One with a repository inside is moved out."""
@@ -223,7 +289,8 @@ class Worktree(Git):
 
     def reached(self, commit: str, apart_from: str | None) -> bool:
         excluded = [f"--exclude={apart_from}"] if apart_from else []
-        return not self.run("rev-list", "-1", commit, "--not", *excluded, "--branches", f"--glob={SALVAGE}", "--")
+        others = ("--not", *excluded, "--branches", f"--glob={SALVAGE}", "--")
+        return not self.repo.run("rev-list", "-1", self._bring_out(commit), *others)
 
     def only_here(self, commit: str) -> bool:
         """Whether neither a remote nor a ref of ours reaches it."""
@@ -237,16 +304,17 @@ class Worktree(Git):
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as pattern:
             pattern.write(line)
             pattern.flush()
-            return self.maybe("grep", "-qF", "-f", pattern.name, commit, "--") is not None
+            return self.repo.maybe("grep", "-qF", "-f", pattern.name, commit, "--") is not None
 
     def keep(self, commit: str, why: str) -> str:
         """A switch that fails after this is tried again, and finds the same thing already kept."""
-        content = self.run("log", "-1", "--no-show-signature", "--format=%T %P", commit, "--").split()
-        for ref, tree, parents in self.refs(f"{SALVAGE}/{self.label}", "tree", "parent")[-1:]:
+        self._bring_out(commit)
+        content = self.repo.run("log", "-1", "--no-show-signature", "--format=%T %P", commit, "--").split()
+        for ref, tree, parents in self.repo.refs(f"{SALVAGE}/{self.label}", "tree", "parent")[-1:]:
             if [tree, *parents.split()] == content and len(content) == 2:
                 return ref
         ref = f"{SALVAGE}/{self.label}/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{commit[:7]}"
-        self.run("update-ref", "--create-reflog", "-m", why, ref, commit)
+        self.repo.run("update-ref", "--create-reflog", "-m", why, ref, commit)
         return ref
 
     def snapshot(self, head: str, paths: Sequence[str], why: str, *, staged: bool = True) -> str:
@@ -257,10 +325,8 @@ class Worktree(Git):
         try:
             self.run("read-tree", head, env=env)
             known = set(self.paths("ls-tree", "-r", "--name-only", head))
-            listing.write_bytes(
-                b"\0".join(os.fsencode(p) for p in paths if p in known or os.path.lexists(self.path / p))
-            )
-            if listing.stat().st_size:
+            if names := [os.fsencode(p) for p in paths if p in known or os.path.lexists(self.path / p)]:
+                files.write(listing, b"\0".join(names), durable=False)
                 self.run("add", "--all", "--force", f"--pathspec-from-file={listing}", "--pathspec-file-nul", env=env)
             tree = self.run("write-tree", env=env)
         finally:
@@ -270,7 +336,7 @@ class Worktree(Git):
         unmerged, indexed, _ = self.call("write-tree") if staged else (1, "", "")
         if not unmerged and indexed not in (tree, self.run("rev-parse", f"{head}^{{tree}}")):
             parents += ["-p", self.run("commit-tree", indexed, "-p", head, "-m", "Staged files", env=IDENTITY)]
-        return self.run("commit-tree", tree, *parents, "-m", f"Uncommitted work: {why}", env=IDENTITY)
+        return self._bring_out(self.run("commit-tree", tree, *parents, "-m", f"Uncommitted work: {why}", env=IDENTITY))
 
     def switch(self, commit: str, branch: str | None, why: str) -> list[str]:
         """Check out `commit`, moving `branch` there if one is given. Returns the salvage refs that this took."""
@@ -300,6 +366,8 @@ class Worktree(Git):
         line_endings.settle(self)
         # Unforced where it can be, so that a file saved since the salvage stops the switch instead of being lost.
         force = ["--force"] if in_the_way else []
+        self._fetch_large_files(commit)
+        self._give(branch)
         with halfway.moving(self, head, commit):
             where = ["-B", branch] if branch else ["--detach"]
             self.run("checkout", "--quiet", *force, *where, commit, "--", settings=KEEP_REFLOG)
@@ -307,9 +375,15 @@ class Worktree(Git):
         self.update_submodules()
         return [ref for ref in kept if ref]
 
+    def _fetch_large_files(self, commit: str) -> None:
+        """git-lfs would fetch them as it checks them out, but a sandbox has none of the user's logins."""
+        if self.enclosure and lfs.in_use(self.repo) and "origin" in self.repo.remotes():
+            self.repo.call("lfs", "fetch", "origin", commit)
+
     def start_branch(self, name: str) -> None:
         """Go on under a new name, with the files and the index as they are."""
         self.make_branch(name, self.head())
+        self._give(name)
         self.run("symbolic-ref", "HEAD", f"refs/heads/{name}")
 
     def follow(self, old: str, new: str) -> None:
@@ -319,6 +393,7 @@ class Worktree(Git):
         self.call("update-index", "-q", "--refresh")
         if self.head() != old:
             raise GitError(f"{self.path} has a new commit")
+        self._fetch_large_files(new)
         with halfway.moving(self, old, new):
             self.run("read-tree", "-m", "-u", old, new)
             self.run("update-ref", "-m", "follow the trunk", "HEAD", new, old)
@@ -341,7 +416,7 @@ class Worktree(Git):
         self.run("reset", "--quiet", "--hard")
         remaining = self.dirty()
         for path in set(remaining).intersection(salvaged):
-            if not path.endswith("/"):
+            if not path.endswith("/") and files.is_inside(self.path, path):
                 (self.path / path).unlink(missing_ok=True)
         modules = {f"{path}/" for path in self.changed_submodules()}
         self.adopt([path for path in remaining if path.endswith("/") and path not in modules])
@@ -376,13 +451,15 @@ class Worktree(Git):
 
     def set_aside(self) -> "Worktree":
         """Free its path at once, where removing it would be slow. `git worktree move` refuses one with submodules."""
+        self.open_up()
         aside = self.path.with_name(f"{self.path.name}.removing-{os.urandom(3).hex()}")
         self.path.rename(aside)
-        files.write(repos.git_folder(aside) / "gitdir", f"{aside}/.git\n", 0o644)
+        files.write(repos.entry_folder(aside) / "gitdir", f"{aside}/.git\n", 0o644)
         return Worktree(self.repo.path, aside, self.label)
 
     def remove(self) -> None:
+        self.open_up()
         with files.locked(repos.common_folder(self.repo.path)):
-            folder = repos.git_folder(self.path)
+            folder = repos.entry_folder(self.path)
             files.remove_folder(self.path)
             shutil.rmtree(folder)

@@ -123,7 +123,7 @@ class Courier(Train):
         for one in gates:
             context = pulls.OUR_CONTEXT + one.name
             if one.name in MARKED and one.verdict == gate.Verdict.PASS and context not in marked:
-                hub.mark(evidence.head, context, one.reason)
+                hub.mark(evidence.head, context, self.publishable(one.reason))
         if pulls.OUR_GATE not in marked:
             hub.mark(evidence.head, pulls.OUR_GATE, "It has passed every gate of rig's own")
         shepherd.note(vouched=evidence.head)

@@ -8,16 +8,17 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.host import files, reporting, shell
+from supervisor.host import files, mounts, reporting, shell
 from supervisor.host.clone import Clone
 from supervisor.host.git import GitError
+from supervisor.host.walls import Wall
 from supervisor.model import checks, reports, scope, tally
 from supervisor.model.checks import Extras, Run
 from supervisor.model.records import Rig
 from supervisor.model.reports import Report
 from supervisor.model.suite.files import is_test
 from supervisor.model.text import listed
-from supervisor.seats import furnishing, local_files
+from supervisor.seats import furnishing, local_files, sandbox
 from supervisor.seats.detection import Recipe
 from supervisor.seats.place import Place
 from supervisor.seats.site import Site
@@ -68,6 +69,8 @@ class FreshClone:
             local_files.copy_to_clone(self.rig, self.clone)
             self._bring_caches(recipe.caches)
             self._place().give_python(recipe.setup)
+            if wall := self._wall():
+                self.clone.confine(wall)
             run = self._set_up(recipe, wanted) or self._check(recipe, overlay, wanted)
             if run.passed:
                 run = self._verify(run, extras.verify, wanted)
@@ -106,7 +109,14 @@ class FreshClone:
             return None
         env = self._variables()
         result = shell.run(
-            recipe.setup, self.clone.path, env, self.log, furnishing.SETUP_SECONDS, wanted, services=True
+            recipe.setup,
+            self.clone.path,
+            env,
+            self.log,
+            furnishing.SETUP_SECONDS,
+            wanted,
+            services=True,
+            wall=self.clone.wall,
         )
         if not result.passed:
             return Run(recipe.check, recipe.setup, False, f"Set-up failed: {result.output}", result.late, judged=False)
@@ -120,7 +130,7 @@ class FreshClone:
         if overlay:
             self.clone.lay_over(overlay.commit, overlay.paths)
             for path, content in overlay.instead.items():
-                (self.clone.path / path).write_bytes(content)
+                self.clone.put(path, content)
             self.clone.remember_files()
         before = self.clone.submodule_states()
         run = Run(recipe.check, recipe.setup, True)
@@ -156,7 +166,8 @@ class FreshClone:
     def _verify(self, run: Run, commands: Sequence[str], wanted: Callable[[], bool]) -> Run:
         log = self.log.with_name("verify.log")
         for command in commands:
-            result = shell.run(command, self.clone.path, self._variables(), log, self.rig.rules.check_timeout, wanted)
+            limit = self.rig.rules.check_timeout
+            result = shell.run(command, self.clone.path, self._variables(), log, limit, wanted, wall=self.clone.wall)
             if not result.passed:
                 shutil.copyfile(log, self.log)
                 return run._replace(unmet=result.output)
@@ -167,7 +178,7 @@ class FreshClone:
     def _run_hidden(self, run: Run, command: str, wanted: Callable[[], bool]) -> Run:
         """Keep only the names of its failures, without their cases, which often hold the answers."""
         log = self.folder / "hidden.log"
-        result, report = self._reported(command, log, wanted)
+        result, report = self._reported(command, log, wanted, *map(Path, self.rig.rules.hidden_paths))
         names = [reports.own_name(name) for name in report.failures]
         if not (names or result.passed):
             names = [UNNAMED]
@@ -175,12 +186,15 @@ class FreshClone:
             shutil.copyfile(log, self.log.with_name("hidden.log"))
         return run._replace(hidden_check=command, hidden=tuple(dict.fromkeys(names)))
 
-    def _reported(self, command: str, log: Path, wanted: Callable[[], bool]) -> tuple[shell.Result, Report]:
+    def _reported(
+        self, command: str, log: Path, wanted: Callable[[], bool], *shown: Path
+    ) -> tuple[shell.Result, Report]:
         test_files = sorted(filter(is_test, self.clone.tracked()))
         scratch = Path(tempfile.mkdtemp(prefix="reports-", dir=self.folder))
         watch = reporting.Watch(scratch, [self.folder], test_files, self._excused())
         limit = self.rig.rules.check_timeout
-        return reporting.run(command, self.clone.path, self._variables(), log, limit, wanted, watch)
+        wall = self.clone.wall and self.clone.wall.plus(*mounts.writable(scratch), *mounts.readable(*shown))
+        return reporting.run(command, self.clone.path, self._variables(), log, limit, wanted, watch, wall)
 
     def _excused(self) -> tuple[str, ...]:
         return self.site.rig(self.rig.name).excused
@@ -189,7 +203,23 @@ class FreshClone:
         return Place(self.site, self.rig, self.clone.path, "check", self.rig.port, self.folder)
 
     def _variables(self) -> dict[str, str]:
-        return self._place().variables() | {heavy.INSIDE: "1", "TMPDIR": str(self.temporary.resolve())}
+        env = self._place().variables()
+        if sandbox.covers(self.site, self.rig):
+            env = sandbox.without_credentials(env, ()) | sandbox.common_credentials(self.site, self.rig)
+        return env | {heavy.INSIDE: "1", "TMPDIR": str(self.temporary.resolve())}
+
+    def _wall(self) -> Wall | None:
+        """Its home lasts from run to run, for the package managers' downloads."""
+        if not sandbox.covers(self.site, self.rig):
+            return None
+        place, keeps = self._place(), self.site.home.checks(self.rig.name) / "sandbox"
+        own = (self.clone.path, self.temporary.resolve(), place.python, place.builds, place.environments)
+        for folder in own:
+            folder.mkdir(exist_ok=True)
+        wall = sandbox.surround(self.site, self.rig, self.site.env(self.rig.name), keeps, self.folder / "shared")
+        return wall.plus(
+            *sandbox.users_git(self.rig), *mounts.writable(*own, *sandbox.common_folders(self.site, self.rig))
+        )
 
     def _users_temporary_folder(self) -> str:
         folder = self.site.env(self.rig.name).get("TMPDIR", "")
@@ -221,7 +251,7 @@ class FreshClone:
         shell.end_leftovers(self.clone.path)
         if self.clone.path.is_dir():
             log = self.log.with_name("teardown.log")
-            furnishing.run_teardown(self.site, self.rig, self.clone.path, self._variables(), log)
+            furnishing.run_teardown(self.site, self.rig, self.clone.path, self._variables(), log, self._wall())
         shell.end_leftovers(self.clone.path, services=True)
         if self.temporary.readlink().name.startswith(TEMPORARY):  # The check could have put another link there.
             _discard(self.temporary.readlink())

@@ -159,8 +159,9 @@ class Train:
         return merged
 
     def message(self, row: Row) -> str:
-        summary = screening.without_secrets(self.site, self.rig, row.summary)  # An agent may have written it.
-        return trailers.message(self.store, self.rig, row._replace(summary=summary))
+        """An agent may have written its summary, and the names of its tests."""
+        *written, identity = trailers.message(self.store, self.rig, row).split("\n")
+        return screening.without_secrets(self.site, self.rig, "\n".join(written)) + f"\n{identity}"
 
     def refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
         with self.store.transaction():

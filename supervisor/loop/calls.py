@@ -8,6 +8,7 @@ from supervisor import ops
 from supervisor.host import spool
 from supervisor.model.errors import BadInput, RigError, Unreachable, explain
 from supervisor.ops.session import OPERATIONS, Session, seat_of
+from supervisor.seats import sandbox
 from supervisor.seats.site import Site
 
 
@@ -28,6 +29,8 @@ def serve(site: Site, seat: str, item: spool.Item) -> None:
             raise RigError("That launch id belongs to another seat. Do not change RIG_LAUNCH_ID.")
         if not (operation := OPERATIONS.get(str(request.get("operation")))):
             raise BadInput("The supervisor does not know that command. Ask the user to restart it.")
+        if caller.spec.sandbox:
+            sandbox.catch_up(site, caller)
         reply = {"result": operation(Session(site, caller), *request.get("args", ()), **request.get("options", {}))}
     except RigError as error:
         reply = {"error": str(error), "status": error.status, "outage": isinstance(error, Unreachable)}

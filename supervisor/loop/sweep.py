@@ -14,6 +14,7 @@ from supervisor.loop.missions import Missions
 from supervisor.loop.notifying import Notifying
 from supervisor.loop.recording import Recording
 from supervisor.loop.routing import Routing, without_promised
+from supervisor.loop.sandboxes import Sandboxes
 from supervisor.loop.seating import Seating
 from supervisor.loop.workers import Workers
 from supervisor.model import budget, concerns, hosts, staffing
@@ -48,6 +49,7 @@ class Sweep:
         self.hosting, self.doze = Hosting(workers), pace.Doze()
         self.recording = Recording(workers)
         self.keyboards = Keyboards(workers)
+        self.sandboxes = Sandboxes(self.workers)
         self.inspected: dict[str, float] = {}  # For each seat, the prompt whose turn was last looked into.
         self.overspent: dict[str, Ask] = {}  # By rig, as of
         self.counted: object = None  # this usage, event and day.
@@ -68,6 +70,7 @@ class Sweep:
             self.hosting.sweep(site, rigs, seats, held)
         views = self.seating.sweep(site, facts, seats, held, partial(self.care.assess, facts))
         self.inspect(facts, views, held)
+        self.sandboxes.sweep(site, facts.rigs, seats, held)
         here = [views[seat.name].seat if seat.name in views else seat for seat in seats]
         teams = {rig.name: self.team(site, rig, here) for rig in rigs}
         for rig in rigs:

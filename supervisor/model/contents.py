@@ -1,5 +1,6 @@
 """Rules about what a committed file holds: conflict markers, links, LFS pointers and secret-looking settings."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -26,6 +27,15 @@ _POINTER = re.compile(
 def is_text(data: bytes) -> bool:
     """As git decides it."""
     return b"\0" not in data[:8000]
+
+
+def searchable(data: bytes) -> bytes:
+    """Give text in UTF-16 or UTF-32 as UTF-8. With no mark to say which, dropping the zeros does that for ASCII."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", errors="replace").encode()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace").encode()
+    return data.replace(b"\0", b"") if re.search(rb"(?:[!-~]\0{1,3}){8}", data[:8000]) else data
 
 
 def count_lines(text: bytes) -> Counter[bytes]:

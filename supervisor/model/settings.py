@@ -117,6 +117,7 @@ class Rules(NamedTuple):
     witness: Witness = Witness()
     decider: Decider = Decider()
     guard: Guard = Guard()
+    sandbox: bool = False  # The team file gives one to some seat, so the check runs in one too.
     culture: str = ""
     room_turns: int = 8
     notify: Notify = Notify()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from supervisor import runtimes
-from supervisor.host import bubblewrap, notifier, secrets
+from supervisor.host import notifier, secrets, walls
 from supervisor.host.git import Git
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
@@ -61,7 +61,7 @@ class Inspector:
         spec = seat.spec
         for name in sorted(set(spec.secrets) - set(secrets.read(self.vault))):
             yield f"There is no secret {name}. Store it: rig secret set {name}"
-        if spec.sandbox and (problem := bubblewrap.problem(env)):
+        if spec.sandbox and (problem := walls.problem(env)):
             yield problem
         if spec.wrap and "{" not in spec.wrap[0] and not shutil.which(spec.wrap[0], path=env.get("PATH")):
             yield f"wrap: {spec.wrap[0]} is not on the PATH. Install it, or correct the team file"
@@ -141,6 +141,11 @@ def warnings(rig: Rig, seats: Sequence[Seat]) -> list[str]:
     for key in ("mcp", "effort"):
         if without := {seat.runtime for seat in seats if getattr(seat.spec, key) and key in runtimes.of(seat).lacks}:
             found.append(f"`{key}` does nothing for {listed(sorted(without))}, which has no such setting.")
+    exposed = [seat.local_name for seat in seats if seat.is_agent and not seat.spec.sandbox]
+    if exposed and any(seat.spec.sandbox for seat in seats):
+        found.append(
+            f"With no sandbox, {listed(exposed, 4)} can run what sandboxed seats write. Put it under `defaults`."
+        )
     if Git(rig.repo).identity():
         found.append("git does not know who you are, so commits will be by `rig`. Set user.name and user.email.")
     return found

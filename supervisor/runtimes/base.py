@@ -64,6 +64,7 @@ class Footprint(NamedTuple):
     fixed: Sequence[Path] = ()  # Read-only, even inside those: settings that would run code outside the sandbox.
     private: Sequence[Path] = ()  # Folders inside those of which each seat gets its own, such as conversations.
     variables: str = r"\w+_API_KEY|(ANTHROPIC|OPENAI|GEMINI|GOOGLE)_\w+"  # Credentials that it keeps.
+    copied: Sequence[Path] = ()  # JSON logins in a private folder, which it replaces. Each is kept in step with a copy.
 
 
 class Health(NamedTuple):

@@ -154,12 +154,14 @@ class Claude(Runtime):
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
         folder = own_folder(env)
-        fixed = [
-            folder / name for name in ("settings.json", "CLAUDE.md", "plugins", "skills", "agents", "commands", "hooks")
-        ]
-        private = [folder / name for name in ("projects", "sessions", "shell-snapshots", "session-env", "file-history")]
+        settings = ("settings.json", "CLAUDE.md", "plugins", "skills", "agents", "commands", "hooks", "rules")
         cloud = r"|AWS_\w+" * ("CLAUDE_CODE_USE_BEDROCK" in env)
-        return Footprint([folder], [*fixed, config_path(env)], private, rf"(ANTHROPIC|CLAUDE)_\w+{cloud}")
+        return Footprint(
+            fixed=[*(folder / name for name in settings), config_path(env)],
+            private=[folder, folder / "projects", folder / "sessions"],
+            variables=rf"(ANTHROPIC|CLAUDE)_\w+{cloud}",
+            copied=[folder / ".credentials.json"],
+        )
 
     def signal(self, event: Mapping[str, Any]) -> Signal:
         window = int(number(event, "context_window", "context_window_size") or 0)

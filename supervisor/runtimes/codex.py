@@ -173,9 +173,13 @@ class Codex(Runtime):
         keys = []
         with suppress(OSError):
             keys = re.findall(r"""env_key\s*=\s*["'](\w+)""", (folder / "config.toml").read_text(errors="replace"))
-        fixed = [folder / name for name in ("config.toml", "hooks.json", "AGENTS.md", "rules")]
-        private = [folder / name for name in ("sessions", "shell_snapshots")]
-        return Footprint([folder], fixed, private, "|".join([r"(OPENAI|CODEX)_\w+", *keys]))
+        settings = ("config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", "rules", "prompts", "agents")
+        return Footprint(
+            shared=[folder / "auth.json", folder / ".credentials.json"],  # It rewrites them in place.
+            fixed=[*(folder / name for name in settings), *folder.glob("*.config.toml"), *folder.glob("skills/[!.]*")],
+            private=[folder, folder / "sessions"],
+            variables="|".join([r"(OPENAI|CODEX)_\w+", *keys]),
+        )
 
     def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """No hook fires when a request to the model fails, but the rollout file says so."""

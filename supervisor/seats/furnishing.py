@@ -6,10 +6,11 @@ from pathlib import Path
 
 from supervisor.host import git_hooks, processes, secrets, shell
 from supervisor.host.git import Git
+from supervisor.host.walls import Wall
 from supervisor.host.worktree import Worktree
 from supervisor.model.errors import RigError
 from supervisor.model.records import HUMAN, Rig, Seat
-from supervisor.seats import detection, local_files
+from supervisor.seats import detection, local_files, sandbox
 from supervisor.seats.place import Place
 from supervisor.seats.site import Site
 
@@ -28,9 +29,21 @@ def place_of(site: Site, rig: Rig, seat: Seat) -> Place:
     return Place(site, rig, folder, folder.name, seat.port, private)
 
 
-def variables(site: Site, rig: Rig, seat: Seat) -> dict[str, str]:
+def wall_for(site: Site, rig: Rig, seat: Seat, tree: Worktree) -> Wall | None:
+    """Find the sandbox for a worktree's set-up and teardown. Any needs one while it holds work that has yet to land."""
+    if wall := tree.wall:
+        return wall
+    if not sandbox.covers(site, rig) or tree.is_ancestor(tree.head(), tree.tip(rig.rules.tip_of(rig.rules.trunk))):
+        return None
+    return sandbox.of_worktree(site, rig, seat).plus(*sandbox.users_git(rig))
+
+
+def variables(site: Site, rig: Rig, seat: Seat, wall: Wall | None) -> dict[str, str]:
     """Make the environment of a seat's set-up and teardown."""
-    env = place_of(site, rig, seat).variables({} if seat.name == HUMAN else site.own_variables(seat))
+    own = {} if seat.name == HUMAN else site.own_variables(seat)
+    env = place_of(site, rig, seat).variables(own)
+    if wall:
+        env = sandbox.without_credentials(env, own) | {"TMPDIR": "/tmp"}
     return secrets.granted(site.home.secrets, env, seat.spec.secrets) | {"RIG_SEAT": seat.name}
 
 
@@ -61,8 +74,10 @@ def furnish(
     before = set(tree.dirty())
     tree.note(set_up=None, in_use=True, services_since=time.time())
     log = site.home.seat(f"{seat.local_name}@{rig.name}") / "setup.log"
+    wall = wall_for(site, rig, seat, tree)
+    env = variables(site, rig, seat, wall)
     try:
-        result = shell.run(command, tree.path, variables(site, rig, seat), log, SETUP_SECONDS, wanted, services=True)
+        result = shell.run(command, tree.path, env, log, SETUP_SECONDS, wanted, services=True, wall=wall)
     finally:
         _guard_hooks(site, rig)
         tree.disown(before)
@@ -83,16 +98,17 @@ def tear_down(site: Site, rig: Rig, seat: Seat, tree: Worktree) -> None:
     notes = tree.notes() if tree.exists() else {}
     if notes.get("in_use") and rig.rules.teardown:
         log = site.home.seat(f"{seat.local_name}@{rig.name}") / "teardown.log"
-        run_teardown(site, rig, tree.path, variables(site, rig, seat), log)
+        wall = wall_for(site, rig, seat, tree)
+        run_teardown(site, rig, tree.path, variables(site, rig, seat, wall), log, wall)
     if notes.get("services_since") or not notes:
         shell.end_leftovers(tree.path, services=True)
     if notes.get("services_since") or (notes and rig.rules.teardown):
         tree.note(set_up=None, in_use=False, services_since=None)
 
 
-def run_teardown(site: Site, rig: Rig, folder: Path, env: Mapping[str, str], log: Path) -> None:
+def run_teardown(site: Site, rig: Rig, folder: Path, env: Mapping[str, str], log: Path, wall: Wall | None) -> None:
     """Run it to its end, whatever is being stopped. A failure is told, and holds nothing up."""
     if rig.rules.teardown:
-        result = shell.run(rig.rules.teardown, folder, env, log, TEARDOWN_SECONDS, lambda: True)
+        result = shell.run(rig.rules.teardown, folder, env, log, TEARDOWN_SECONDS, lambda: True, wall=wall)
         if not result.passed:
             site.store.log("teardown.failed", rig, worktree=str(folder), reason=result.output[-1000:])

@@ -49,6 +49,8 @@ def refresh(rig: Rig, tree: Worktree, replaced: Path) -> bool:
         if target.is_file() and digests[name] == old:
             continue
         if target.is_file() and _digest(target) not in (old, digests[name]):
+            if not (replaced / name).resolve().is_relative_to(replaced.parent.resolve()):
+                files.remove_folder(replaced)  # The seat has put a link there.
             (replaced / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(target, replaced / name)
             undid_edit = True

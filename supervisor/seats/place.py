@@ -39,7 +39,7 @@ class Place:
     def variables(self, given: Mapping[str, str] | None = None) -> dict[str, str]:
         """Make its environment. What the team file has `given` is taken as it is."""
         env = self._isolated()
-        if python_env.imports_from(self.checkouts, env):
+        if python_env.imports_from(self.checkouts, self._without_own_code(env)):
             python_env.write_hider(self.hider, self.checkouts)
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.hider), env.get("PYTHONPATH")]))
         self._shadow_links(env["PATH"])
@@ -57,9 +57,19 @@ class Place:
     def _isolated(self) -> dict[str, str]:
         return isolation.isolated(self.users_env, self.checkouts, self.folder)
 
+    def _without_own_code(self, env: Mapping[str, str]) -> dict[str, str]:
+        """For when rig runs Python itself, outside any sandbox."""
+        kept = dict(env)
+        for name in (name for name in env if name.startswith(("PATH", "PY"))):
+            entries = env[name].split(os.pathsep)
+            own = [entry for entry in entries if Path(entry).is_relative_to(self.folder)]
+            own += [entry for entry in entries if name == "PATH" and not os.path.isabs(entry)]
+            kept[name] = os.pathsep.join(entry for entry in entries if entry not in own)
+        return kept
+
     def give_python(self, setup: str | None) -> bool:
         """Make the Python that stands in for the user's. Returns whether it is new."""
-        env = self._isolated()
+        env = self._without_own_code(self._isolated())
         activated = isolation.activated_python(self.users_env)
         python = activated or shutil.which("python3", path=env["PATH"])
         if not python:
@@ -67,12 +77,14 @@ class Place:
         # With neither an environment nor a set-up for Python, what is needed can only be among the system's packages.
         isolated = bool(activated or (setup and (re.search(r"\bpip3?\b", setup) or self._is_python_project())))
         choice = [files.last_bytes(self.folder / name, 1024) for name in VERSION_FILES]
+        # A version manager would run whatever program a path in one of those files leads to.
+        inside = Path("/") if re.search(rb"(?m)^[^#\n]*(path:|\.\./)|^\s*/", b"\n".join(choice)) else self.folder
         self.patterns.mkdir(parents=True, exist_ok=True)
         pattern = self.patterns / hashlib.sha256(repr([str(python), isolated, choice]).encode()).hexdigest()[:12]
         with files.locked(self.patterns):
             made = pattern / "bin/pip3"
             if not (made.exists() and (pattern / "bin/python3").exists()) or made.stat().st_mtime < self.started_at:
-                python_env.make_pattern(str(python), pattern, self.folder, env, isolated=isolated)
+                python_env.make_pattern(str(python), pattern, inside, env, isolated=isolated)
             return python_env.copy(pattern, self.python, self.hider)
 
     def _shadow_links(self, path: str) -> None:

@@ -1,92 +1,213 @@
-"""What a seat with `sandbox: true` can see: the system read-only, its own files, and its CLI's login."""
+"""What `sandbox: true` lets agents' code see: the system read-only, its own files, and for a seat its CLI's login."""
 
 import json
 import os
 import re
 import shutil
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from supervisor.host import bubblewrap, files, repos
-from supervisor.host.bubblewrap import Mount
+from supervisor.host import enclosure, files, mounts, repos, seatbelt, secrets, walls
 from supervisor.host.git import Git
-from supervisor.model.records import Seat
+from supervisor.host.mounts import Mount, readable, writable
+from supervisor.host.walls import Wall
+from supervisor.host.worktree import Worktree
+from supervisor.model.errors import RigError
+from supervisor.model.records import Rig, Seat
 from supervisor.runtimes.base import Command, Footprint, Plan
+from supervisor.seats import fence, logins
 from supervisor.seats.site import Site
 
-HIDDEN = ("/home", "/root", "/tmp", "/var/tmp", "/run", "/mnt", "/media")
+HIDDEN_ON_LINUX = ("/home", "/root", "/tmp", "/var/tmp", "/run", "/mnt", "/media")
+HIDDEN_ON_MACOS = ("/Users", "/Volumes", "/var/root", "/var/tmp")
+HIDDEN = HIDDEN_ON_LINUX if walls.CAN_MOUNT else HIDDEN_ON_MACOS
 CREDENTIAL = r"(?i)TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(API)?KEYS?($|_)|AUTH_SOCK|_PAT$|_DSN$"
 PACKAGE = Path(__file__).parents[1]
+# Under the user's home: where the programs are that a version manager's stand-ins on the PATH run.
+TOOLCHAINS = (
+    *(".rustup", ".pyenv", ".rbenv", ".nodenv", ".asdf", ".tool-versions", ".volta", ".sdkman/candidates"),
+    *(".local/share/mise", ".config/git/ignore"),
+)
+# Of the user's own settings for git, which can hold a token: those that decide what a checkout or a commit is.
+GIT_SETTINGS = r"user\.(name|email)|core\.(autocrlf|eol|safecrlf|excludesfile)|(filter|merge|protocol|safe|init)\..*"
+PLAIN_VARIABLES = r"HOME|LANG|LC_\w+|TZ|(CLAUDE_CONFIG|PI_CODING_AGENT)_DIR|CODEX_HOME"
+EMPTY_SETTINGS = {"settings.json": "{}", "config.toml": ""}
 
 
-def without_credentials(env: Mapping[str, str], footprint: Footprint, own: Collection[str]) -> dict[str, str]:
-    """By their names, or by a password in an address. `own` are those that the team file gives the seat."""
+def covers(site: Site, rig: Rig) -> bool:
+    """Say whether the rig's rows may hold code from a sandbox, which rig must then not run outside one."""
+    return rig.rules.sandbox or bool(_sandboxed(site, rig))
+
+
+def without_credentials(env: Mapping[str, str], own: Collection[str], kept: str = "") -> dict[str, str]:
+    """By their names, or by a password in an address. `own` are those that the team file gives, and `kept` a CLI's."""
     return {
         name: value
         for name, value in env.items()
         if name in own
-        or re.fullmatch(footprint.variables, name)
+        or re.fullmatch(kept, name)
         or name.lower().endswith("_proxy")
         or not (re.search(CREDENTIAL, name) or re.search(r"://[^/@\s]+:[^/@\s]+@", value))
     }
 
 
-def enclose(site: Site, seat: Seat, plan: Plan, command: Command, footprint: Footprint, program: str) -> Command:
-    worktree, user, home = Path(seat.worktree), Path(plan.env.get("HOME", "/root")), plan.folder / "home"
-    git, own_git = repos.common_folder(worktree), repos.git_folder(worktree)
-    hidden = [*map(Path, HIDDEN), user, plan.state, plan.repo, Path(site.tmux.socket).parent]
-    hidden += [Path(plan.env[name]) for name in ("TMPDIR", "XDG_RUNTIME_DIR") if plan.env.get(name)]
+def _hidden(site: Site, rig: Rig, env: Mapping[str, str]) -> list[Path]:
+    hidden = [*map(Path, HIDDEN), Path(env.get("HOME", "/root")), site.home.root, Path(rig.repo)]
+    hidden.append(Path(site.tmux.socket).parent)
+    if walls.CAN_MOUNT:
+        hidden += [Path(env[name]) for name in ("TMPDIR", "XDG_RUNTIME_DIR") if env.get(name)]
     hidden = [path.resolve() for path in hidden if path.resolve() != Path("/")]
-    # The PATH begins in folders that the seat can write, and no link that it puts there may bring anything into view.
-    own = (worktree, *plan.writable)
-    entries = [entry for entry in plan.env["PATH"].split(os.pathsep) if not any(map(Path(entry).is_relative_to, own))]
-    programs = (program or command.words[0], "node", "git")
-    needed = [*bubblewrap.programs(programs, {"PATH": os.pathsep.join(entries)}), PACKAGE]
-    needed += [Path(sys.prefix), Path(sys.base_prefix), Path("/etc/resolv.conf").resolve(), user / ".config/git/ignore"]
-    if python := shutil.which("python3", path=site.env(seat.rig)["PATH"]):  # The one that its own is made from.
-        needed.append(Path(python).resolve().parents[1])
-    needed += [Path(word) for server in plan.servers.values() for word in server.command if word.startswith("/")]
-    # Never a folder that would bring all of a hidden one back.
+    return hidden + [path for path in map(Path, rig.rules.hidden_paths) if not any(map(path.is_relative_to, hidden))]
+
+
+def _shown(needed: Iterable[Path], hidden: Collection[Path]) -> list[Mount]:
+    """Never a folder that would bring all of a hidden one back."""
     shown = [path for path in needed if not any(one.is_relative_to(path.resolve()) for one in hidden)]
-    shown = [path for path in shown if any(path.is_relative_to(one) for one in hidden)]
-    # git runs what its hooks and settings name, and follows these two files to find them, outside the sandbox too.
-    fixed = [
-        git / "hooks",
-        git / "rig-hooks",
-        git / "config",
-        git / "worktrees",
-        own_git / "commondir",
-        worktree / ".git",
-    ]
-    private = {path: plan.folder / "private" / path.name for path in footprint.private}
-    for folder in (home, git / "hooks", *private, *private.values()):
+    return readable(*(path for path in shown if any(map(path.is_relative_to, hidden))))
+
+
+def surround(site: Site, rig: Rig, env: Mapping[str, str], keeps: Path, temporary: Path) -> Wall:
+    """Make what every sandbox begins as. `keeps` is a folder of rig's for its home, and `temporary` is its /tmp."""
+    user, hidden = Path(env.get("HOME", "/root")), _hidden(site, rig, env)
+    programs = [path for path in mounts.programs(("node", "git"), env) if not path.is_relative_to(rig.repo)]
+    needed = [*programs, PACKAGE, Path(sys.prefix), Path(sys.base_prefix)]
+    needed += [Path("/etc/resolv.conf").resolve(), *(user / name for name in TOOLCHAINS), *_scripts(rig, user)]
+    if python := shutil.which("python3", path=env["PATH"]):  # The one that a worktree's own is made from.
+        needed.append(Path(python).resolve().parents[1])
+    for folder in (keeps / "home", temporary, stand_ins := site.home.rig(rig.name) / "stand-ins"):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    writable = [worktree, git, own_git, plan.own, *plan.shared, *plan.writable, *footprint.shared]
-    mounts = [
-        *(Mount(path) for path in hidden),
-        *([Mount(user, home, True)] if user != Path("/") else []),
-        *(Mount(path, path) for path in (*shown, site.home.bin, plan.folder)),
-        *(Mount(path, path, True) for path in writable),
-        *(Mount(path, path) for path in (*fixed, *footprint.fixed)),
+    files.write(keeps / "gitconfig", _git_settings(Git(rig.repo)), durable=False)
+    found = [*map(Mount, hidden), *_shown(needed, hidden), *readable(keeps / "gitconfig")]
+    found += readable(stand_ins)
+    if user != Path("/"):
+        found.append(Mount(user, keeps / "home", True))
+    if walls.CAN_MOUNT:
+        found.append(Mount(Path("/tmp"), temporary, True))  # Set-up's services have their sockets here.
+    else:
+        found += writable(*seatbelt.SHARED_TEMPORARY)  # Apple's programs take no notice of TMPDIR.
+    plain = {name: value for name, value in env.items() if re.fullmatch(PLAIN_VARIABLES, name)}
+    plain |= {"PATH": env["PATH"], "GIT_CONFIG_SYSTEM": str(keeps / "gitconfig")}
+    return Wall(walls.program(env), tuple(found), plain)
+
+
+def _scripts(rig: Rig, user: Path) -> list[Path]:
+    """Find the user's own programs that the team file has a check or set-up run."""
+    rules = rig.rules
+    commands = [getattr(rules, key) or "" for key in ("check", "setup", "teardown") if key not in rules.detected]
+    words = re.findall(r"""(?<![^\s;&|("'])(~?)/([^\s;&|()"']+)""", "\n".join(commands))
+    paths = [Path(user if tilde else "/", rest) for tilde, rest in words]
+    return [path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)]
+
+
+def _git_settings(git: Git) -> str:
+    lines = []
+    for entry in (git.maybe("config", "-z", "--get-regexp", f"^({GIT_SETTINGS})$") or "").split("\0"):
+        key, has_value, value = entry.partition("\n")
+        section, _, rest = key.partition(".")
+        subsection, _, name = rest.rpartition(".")
+        if key:
+            heading = f"{section} {json.dumps(subsection, ensure_ascii=False)}" if subsection else section
+            lines.append(f"[{heading}]\n{name} = {json.dumps(value if has_value else 'true', ensure_ascii=False)}\n")
+    return "".join(lines)
+
+
+def users_git(rig: Rig) -> list[Mount]:
+    common = repos.common_folder(Path(rig.repo))
+    return readable(common, *enclosure.lenders(common))
+
+
+def granted_folders(site: Site, seat: Seat) -> list[Path]:
+    """Its `write_roots` and what it was granted. One inside the worktree could by now be a link to anywhere."""
+    outer = tuple(root for root in seat.spec.write_roots if root.startswith(("/", "~")) or ".." in Path(root).parts)
+    _, *roots = fence.roots(
+        site, seat._replace(spec=seat.spec._replace(write_roots=outer)), site.env(seat.rig, seat.name)
+    )
+    return [root for root in roots if not root.is_relative_to(seat.worktree)]
+
+
+def _sandboxed(site: Site, rig: Rig) -> list[Seat]:
+    return [seat for seat in site.store.seats.all(rig.name) if seat.spec.sandbox]
+
+
+def common_folders(site: Site, rig: Rig) -> list[Path]:
+    """The check may write what every sandboxed seat may, since any of them may have written its code."""
+    each = [set(granted_folders(site, seat)) for seat in _sandboxed(site, rig)]
+    return sorted(set.intersection(*each)) if each else []
+
+
+def common_credentials(site: Site, rig: Rig) -> dict[str, str]:
+    """Likewise, it has the secrets that every one of them has."""
+    each = [set(seat.spec.secrets) for seat in _sandboxed(site, rig)]
+    return secrets.granted(site.home.secrets, {}, sorted(set.intersection(*each))) if each else {}
+
+
+def of_worktree(site: Site, rig: Rig, seat: Seat) -> Wall:
+    """What a worktree's commands see, apart from git's data."""
+    name, worktree = f"{seat.local_name}@{rig.name}", Path(seat.worktree)
+    folder, scratch = site.home.seat(name), site.home.scratch(name)
+    private = scratch / f".{worktree.name}"
+    if private.is_symlink():
+        private.unlink()
+    private.mkdir(parents=True, exist_ok=True)
+    wall = surround(site, rig, site.env(rig.name, seat.name), folder, folder / "tmp")
+    # rig writes in `private` too, so it is mounted by itself, which keeps it from being replaced.
+    return wall.plus(*writable(worktree, scratch, private, *granted_folders(site, seat)), *readable(worktree / ".git"))
+
+
+def fit(site: Site, rig: Rig, seat: Seat, tree: Worktree) -> None:
+    """Enclose a worktree in which nothing is running, or open it again, as the seat's settings say."""
+    if seat.spec.sandbox:
+        tree.enclose(of_worktree(site, rig, seat))
+    for ref in () if seat.spec.sandbox else tree.open_up():
+        site.store.log("work.salvaged", seat, ref=ref, reason="its sandbox was switched off")
+
+
+def enclose(site: Site, seat: Seat, plan: Plan, command: Command, footprint: Footprint, program: str) -> Command:
+    """Put a seat's CLI in its worktree's sandbox."""
+    rig = site.rig(seat.rig)
+    if not (wall := Worktree(rig.repo, seat.worktree, "").wall):
+        raise RigError(f"{seat.worktree} has no sandbox yet")
+    env, user = site.env(rig.name, seat.name), Path(plan.env.get("HOME", "/root"))
+    needed = list(mounts.programs([program or command.words[0]], env))
+    served = (Path(word) for server in plan.servers.values() for word in server.command if word.startswith("/"))
+    own = [Path(seat.worktree), *plan.writable]  # No link that the seat puts there may bring anything into view.
+    needed += [path for path in served if not any(map(path.is_relative_to, own))]
+    private = {path: plan.folder / "private" / path.name for path in footprint.private}
+    for folder in private.values():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path in private:
+        if not path.is_relative_to(user) and not any(parent in private for parent in path.parents):
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)  # Nothing can be mounted there otherwise.
+    logins.begin(plan.folder, {path: private[path.parent] / path.name for path in footprint.copied})
+    wall = wall._replace(mounts=(*_shown(needed, _hidden(site, rig, env)), *wall.mounts)).plus(
+        *readable(site.home.bin, plan.folder),
+        *writable(plan.own, site.home.spool(seat.name), *footprint.shared),
+        *(_setting(path, private, plan.folder) for path in footprint.fixed),
         *(Mount(path, source, True) for path, source in private.items()),
-    ]
-    moved = {str(path): str(source) for path, source in private.items()} | {str(user): str(home)}
+    )
+    if not walls.CAN_MOUNT:
+        wall = wall.plus(*writable(user / "Library/Keychains"))  # The CLIs keep their logins there.
+    deepest_first = sorted(private.items(), key=lambda pair: -len(pair[0].parts))
+    moved = {str(path): str(source) for path, source in deepest_first} | {str(user): str(plan.folder / "home")}
     files.write(plan.folder / "mounts.json", json.dumps(moved), durable=False)
-    repo = Git(plan.repo)  # The user's settings for git stay outside, as they can hold a token.
-    author = {
-        f"GIT_{who}_{what.upper()}": value
-        for what in ("name", "email")
-        if (value := repo.configured(f"user.{what}"))
-        for who in ("AUTHOR", "COMMITTER")
-    }
-    words = [*bubblewrap.command(mounts, worktree), *command.words]
-    return command._replace(words=words, env={**author, **command.env})
+    words = [*wall.before(Path(seat.worktree), terminal=True), *command.words]
+    return command._replace(words=words, env={**wall.own_variables(), **command.env})
+
+
+def _setting(path: Path, private: Collection[Path], folder: Path) -> Mount:
+    """Where the user has no file of settings, an empty one keeps the seat from writing its own."""
+    if path.exists() or path.name not in EMPTY_SETTINGS or path.parent not in private:
+        return Mount(path, path)
+    files.write(stand_in := folder / f"empty-{path.name}", EMPTY_SETTINGS[path.name], durable=False)
+    return Mount(path, stand_in)
 
 
 def outside(folder: Path, path: str) -> str:
     """Where a file that a sandboxed CLI has named really is."""
+    if not walls.CAN_MOUNT:
+        return os.path.realpath(path)
     with suppress(OSError, ValueError):
         for inside, source in json.loads((folder / "mounts.json").read_bytes()).items():
             if not Path(path).is_relative_to(inside):
@@ -96,3 +217,16 @@ def outside(folder: Path, path: str) -> str:
             if moved.is_relative_to(folder / "private") or moved.parent.exists():
                 return str(moved)
     return path
+
+
+def is_behind(site: Site, rig: Rig, seat: Seat) -> bool:
+    """Say, from a few small files, whether `catch_up` has anything to do."""
+    box = Worktree(rig.repo, seat.worktree, "").enclosure
+    return bool(box and box.is_behind()) or logins.differ(site.home.seat(seat.name))
+
+
+def catch_up(site: Site, seat: Seat) -> None:
+    """Carry over what has changed on either side of a seat's sandbox: refs, its commits and its login."""
+    logins.exchange(site.home.seat(seat.name))
+    if box := Worktree(site.rig(seat.rig).repo, seat.worktree, "").enclosure:
+        box.exchange()

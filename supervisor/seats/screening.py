@@ -1,9 +1,12 @@
 """The door that commits go through before they are handed in, landed or pushed."""
 
+import base64
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from supervisor.history import judge
 from supervisor.history.case import Case
@@ -42,7 +45,7 @@ def case_of(site: Site, rig: Rig, row: Row | None, head: str) -> Case:
         head=head,
         fork=row.fork if row else None,
         branch=row.branch if row else None,
-        secrets=_secret_values(site, rig, copied),
+        secrets=_with_encodings(_secret_values(site, rig, copied)),
         copied=frozenset(copied),
         env=site.env(rig.name),
         home=site.home.root,
@@ -104,9 +107,33 @@ def output_mask(site: Site, rig: Rig, seat: Seat) -> Callable[[str], str]:
     return mask
 
 
+def _with_encodings(values: Mapping[str, str]) -> dict[str, str]:
+    """Add each as a Kubernetes secret or an address would have it."""
+    found = dict(values)
+    for value, what in values.items():
+        plain = value.encode(errors="replace")
+        whole_groups = plain[: len(plain) // 3 * 3]  # The last one depends on what follows, such as a newline.
+        if len(whole_groups) >= contents.SHORTEST_SECRET:
+            found.setdefault(base64.b64encode(whole_groups).decode(), f"{what}, in base64")
+            found.setdefault(quote(plain, safe=""), what)
+    return found
+
+
+def _given_credentials(site: Site, rig: Rig) -> Iterator[tuple[str, str]]:
+    """Name those that the team file gives its seats, and that are surely credentials."""
+    settings = set(rig.rules.vars.items())
+    for seat in site.store.seats.all(rig.name):
+        settings.update(pair for server in seat.spec.mcp.values() for pair in server.env.items())
+        settings.update((option.lstrip("-").replace("-", "_"), value) for option, value in pairwise(seat.spec.args))
+    settings.update(site.given_variables(rig.name))
+    for name, value in settings:
+        if masking.names_credential(name) and not value.startswith(("-", "{")):
+            yield from ((name, secret) for secret in contents.secrets_in_setting(name, value))
+
+
 def _secret_values(site: Site, rig: Rig, copied: Sequence[str]) -> Mapping[str, str]:
-    """rig's secrets, and the secret-looking settings of the files that are copied into worktrees."""
-    values: dict[str, str] = {}
+    """rig's secrets, and the secret-looking settings of the team file and of what is copied into worktrees."""
+    values = {value: f"the value of {name} from the team file" for name, value in _given_credentials(site, rig)}
     for name, text in _texts(rig, copied):
         values |= {value: f"the value of {key} from {name}" for key, value in contents.secret_settings(text)}
     stored = secrets.read(site.home.secrets)
@@ -115,6 +142,6 @@ def _secret_values(site: Site, rig: Rig, copied: Sequence[str]) -> Mapping[str, 
 
 def _texts(rig: Rig, copied: Sequence[str]) -> Iterator[tuple[str, str]]:
     for name in sorted(copied, key=lambda name: "env" not in name.lower())[:MOST_COPIES]:
-        data = files.last_bytes(Path(rig.repo, name), LARGEST_COPY)
+        data = contents.searchable(files.last_bytes(Path(rig.repo, name), LARGEST_COPY))
         if contents.is_text(data):
             yield name, data.decode("utf-8-sig", errors="replace")

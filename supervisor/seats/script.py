@@ -20,7 +20,7 @@ def variables(site: Site, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime
     home = site.home
     env = furnishing.place_of(site, rig, seat).variables(site.own_variables(seat))
     if seat.spec.sandbox:
-        env = sandbox.without_credentials(env, runtime.footprint(env), site.own_variables(seat))
+        env = sandbox.without_credentials(env, site.own_variables(seat), runtime.footprint(env).variables)
         # The supervisor can reach what is put there, such as a proof's file.
         env["TMPDIR"] = str(home.scratch(seat.name) / "tmp")
     env = secrets.granted(home.secrets, {**workspace.of(rig, seat).identity(), **env}, seat.spec.secrets)

@@ -129,6 +129,11 @@ class Site:
     def own_variables(self, seat: Seat) -> dict[str, str]:
         return dict(json.loads(self.home.environment(seat.rig).read_bytes())["seats"].get(seat.name, {}))
 
+    def given_variables(self, rig: str) -> set[tuple[str, str]]:
+        """All that the team file gives any seat on this host."""
+        seats = json.loads(files.last_bytes(self.home.environment(rig), 1 << 30) or b"{}").get("seats", {})
+        return {pair for own in seats.values() for pair in own.items()}
+
     def rig(self, name: str) -> Rig:
         if not (rig := self.store.rigs.get(name)):
             raise NotFound(f"There is no rig {name}. See: rig ps")

@@ -11,6 +11,7 @@ from supervisor.history import judge
 from supervisor.host import pushing
 from supervisor.host.git import Git, GitError
 from supervisor.host.worktree import Worktree
+from supervisor.model import contents, masking
 from supervisor.model.errors import RigError
 from supervisor.model.findings import Screening
 from supervisor.model.records import Part, Rig, Row, RowState, Saved
@@ -122,6 +123,7 @@ def _snapshot(
 ) -> tuple[list[str], Passed | None]:
     """Those uncommitted files that may leave this host, and a commit of them."""
     paths = [name for name in dirty if not name.endswith("/") and not _is_large(tree.path / name)]
+    paths = [name for name in paths if not _may_hold_password(tree, tip, name)]
     while paths:
         commit = tree.snapshot(tip, paths, f"checkpoint of row {row.id}", staged=False)
         found = _screen_files(site, rig, row, tip, commit)
@@ -136,6 +138,18 @@ def _is_large(path: Path) -> bool:
     with suppress(OSError):
         return path.lstat().st_size > MAX_FILE
     return False
+
+
+def _may_hold_password(tree: Worktree, tip: str, name: str) -> bool:
+    """Nobody chose to commit it, and it costs little to leave it here, so a guess is enough."""
+    path = tree.path / name
+    if path.is_symlink() or not path.is_file():
+        return False
+    data = contents.searchable(path.read_bytes())
+    lines = data.decode(errors="replace").split("\n") if contents.is_text(data) else []
+    suspects = {line.strip() for line in lines if masking.by_position(line) != line}
+    committed = tree.repo.call("cat-file", "blob", f"{tip}:{name}")[1] if suspects else ""
+    return bool(suspects - {line.strip() for line in committed.split("\n")})
 
 
 def _screen_files(site: Site, rig: Rig, row: Row, tip: str, commit: str) -> Screening:

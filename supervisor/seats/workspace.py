@@ -10,7 +10,7 @@ from supervisor.model import hosts
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.records import HUMAN, Rig, RigKind, Row, Seat
 from supervisor.model.settings import SeatSpec, StageKind
-from supervisor.seats import furnishing, leftovers, news, travel
+from supervisor.seats import furnishing, leftovers, news, sandbox, travel
 from supervisor.seats.site import Site
 
 Wanted = Callable[[], bool]
@@ -73,7 +73,7 @@ def ensure(site: Site, rig: Rig, seat: Seat) -> Worktree:
     if not site.has(seat):
         raise Interrupted(f"{seat.name} has moved to {seat.host}")
     tree = of(rig, seat)
-    if not tree.exists():
+    if is_new := not tree.exists():
         row = site.store.rows.held_by(seat.name)
         if row and row.exit:
             tree.create(trunk_tip(rig))
@@ -82,6 +82,8 @@ def ensure(site: Site, rig: Rig, seat: Seat) -> Worktree:
         else:
             tree.create(trunk := trunk_tip(rig), (row and row.branch) or own_branch(seat))
             tree.note(home=trunk)
+    if is_new or not seat.launch:
+        sandbox.fit(site, rig, seat, tree)
     halfway.mend(tree)
     return tree
 
@@ -186,6 +188,7 @@ def dismantle(site: Site, rig: Rig, seat: Seat) -> list[str]:
         if tree.holds_repositories():
             kept.append(seat.worktree)
         else:
+            kept += tree.open_up()
             tree.remove()
     elif tree.path.exists():
         kept.append(seat.worktree)

@@ -74,7 +74,11 @@ def edits(site: Site, seat: Seat, tree: Worktree, row: Row | None) -> Iterator[s
 
 
 def stashes(tree: Worktree) -> Iterator[str]:
-    if (repos.common_folder(tree.path) / "logs/refs/stash").exists() and (branch := tree.branch()):
+    if (
+        (repos.common_folder(tree.path) / "logs/refs/stash").exists()
+        and not tree.has_own_refs()
+        and (branch := tree.branch())
+    ):
         for entry in tree.stashes():
             if re.match(rf"\w+ (WIP on|On) {re.escape(branch)}:", entry):
                 yield f"put work in the stash, which all worktrees share ({entry[:120]}). See: git stash list"

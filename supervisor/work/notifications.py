@@ -12,7 +12,7 @@ from supervisor.model import notifications as rules
 from supervisor.model.errors import RigError
 from supervisor.model.records import Ask, AskState, Notification, Rig
 from supervisor.model.text import clean
-from supervisor.seats import asks
+from supervisor.seats import asks, screening
 from supervisor.seats.site import Site
 from supervisor.work import proofs
 
@@ -109,7 +109,7 @@ def deliver(site: Site, rig: Rig, word: str) -> None:
     for group in rules.together(ripe):
         bare = group[1:] or group[0].tries >= rules.TRIES_WITH_FILES
         attached = [] if bare else pictures(site, store.asks.get(group[0].ask_id))
-        title, text = (clean(store.mask(part)) for part in rules.words(group))
+        title, text = (clean(screening.without_secrets(site, rig, store.mask(part))) for part in rules.words(group))
         trouble = send(site.home, site.env(rig.name), word, title, text, *attached)
         with store.transaction():
             for one in group:

@@ -36,7 +36,8 @@ def find(site: Site, seat: Seat, row: Row) -> Fixes:
     turns = takewhile(lambda past: past.stage == row.stage, reversed(site.store.assignments.of(row.id)))
     own = [past for past in turns if (past.seat, past.commit) == (seat.name, row.head)]
     spans = [(past.started_at, past.ended_at or math.inf) for past in own]
-    changes = own_commits.during(tree, spans, tree.notes().get("reported", ()))
+    reported = tree.notes().get("reported", ())
+    changes = [*own_commits.during(tree, spans, reported), *own_commits.stashed(tree, spans, reported)]
     if changes:
         # To go back to an earlier state, as with `git revert`, is one way to compare.
         known = own_commits.trees(tree, row.fork or row.head, row.head)
@@ -49,7 +50,8 @@ def refuse_approval(row: Row, fixes: Fixes) -> None:
     if fixes.commits:
         named = listed(change.new[:12] for change in fixes.commits)
         raise RigError(
-            f"You have committed a change of your own ({named}), and an approval would land row {row.id} without it. "
+            f"You have committed a change of your own, or stashed one ({named}), "
+            f"and an approval would land row {row.id} without it. "
             f"Reject the row with what you found. Its author is then given your commit: {REJECT}"
         )
     if fixes.is_merging:

@@ -41,6 +41,11 @@ def private_key():
         ("echo x >'a b.secret'", "a b.secret, in", "rm 'a b.secret'"),
         (f"echo {TOKEN} >a.py", "holds a key (github-pat)", "echo mended >a.py; git add -u"),
         (f"git commit -q --allow-empty -m 'Tried with {TOKEN}'", "The message of", "true"),
+        (f"echo {TOKEN} | iconv -t UTF-16 >a.ps1", "holds a key (github-pat)", "git rm -q a.ps1"),
+        (f"echo {TOKEN} | iconv -t UTF-32BE >a.txt", "holds a key (github-pat)", "git rm -q a.txt"),
+        (f"ln -s {TOKEN} a", "holds a key (github-pat)", "git rm -q a"),
+        (f"git commit -q --allow-empty -m Try --author 'A <{TOKEN}@example.com>'", "The message of", "true"),
+        ("printf given-to-seats-7 | base64 >k.yaml", "api_token from the team file, in base64", "git rm -q k.yaml"),
         ("truncate -s 51M big" + COMMIT + "; rm big", "is 51.0 MB, and a file may be 50 MB", "true"),
         (f"{MARKERS} >README", "README, in", "echo both >README; git add -u"),
         (r"ln -s /etc $(printf 'caf\351')" + COMMIT + "; rm caf*", "leads out of", "true"),
@@ -61,6 +66,11 @@ def private_key():
         "protected",
         "key",
         "message",
+        "UTF-16",
+        "UTF-32",
+        "link's target",
+        "author",
+        "base64",
         "large",
         "markers",
         "name",
@@ -72,7 +82,7 @@ def private_key():
 )
 def test_a_finding_in_any_commit_is_refused_and_the_advice_mends_it(world, desk, script, problem, between):
     world.run("sh", "-ec", "git switch -qc side; echo side >side" + COMMIT + "; git switch -q main")
-    builder = Builder(desk(guard={"protect": ["*.secret"]}))
+    builder = Builder(desk(guard={"protect": ["*.secret"]}, vars={"api_token": "given-to-seats-7"}))
     builder.sh(f"{script}; {HONEST}")
     refusal = builder.refusal()
     assert (problem in refusal, TOKEN in refusal) == (True, False), refusal

@@ -82,7 +82,9 @@ def test_a_silent_host_loses_its_lead_and_its_seat_and_what_it_did_meanwhile_is_
     hosts.join("two")
     two, old = hosts.worlds["two"], hosts.seat("builder", "one")
     old.holds(row := world.create(), "build")
-    old.commit("a", "committed", then="echo saved >b; echo kept-at-home >c; echo A=b >.env.local")
+    old.commit(
+        "a", "committed", then="echo saved >b; echo kept-at-home >c; echo A=b >.env.local; echo password=tr0ub4dor >d"
+    )
     (old.worktree / "last").touch()
     until(lambda: any(event["data"]["files"] == 2 for event in world.events("row.checkpointed")))
     env, worktree, pid = old.env, old.worktree, old.status()["pid"]
@@ -94,7 +96,7 @@ def test_a_silent_host_loses_its_lead_and_its_seat_and_what_it_did_meanwhile_is_
     world.limit(lost_after=300)
     until(lambda: new.prompts("went out of reach"))
     assert [(new.worktree / name).read_text() for name in "ab"] == ["committed\n", "saved\n"]
-    assert {"c", ".env.local"}.isdisjoint(path.name for path in new.worktree.iterdir())
+    assert {"c", "d", ".env.local"}.isdisjoint(path.name for path in new.worktree.iterdir())
     assert two.json("ps")[0]["leader"] == "two"
     assert "stale" in world.run("rig", "done", "--summary", "x", env=env, cwd=worktree, status=1).stderr
     assert running(pid)

@@ -52,8 +52,9 @@ def trailers(world):
         "echo fixed > price; git commit -qa --amend --no-edit",
         f"git merge -q --no-edit main; {FIX}",
         "echo fixed > price",
+        "echo fixed >price; git stash -q",
     ],
-    ids=["commit", "switch back", "two commits", "amend", "after a merge", "uncommitted"],
+    ids=["commit", "switch back", "two commits", "amend", "after a merge", "uncommitted", "stashed"],
 )
 def test_a_reviewers_fix_goes_to_the_author_and_the_same_reviewer_can_then_pass_it(desk, world, fix):
     team = desk(check="true")

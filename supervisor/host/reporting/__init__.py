@@ -13,6 +13,7 @@ from supervisor.host.reporting import go, node, python
 from supervisor.host.reporting.reads import Reads
 from supervisor.host.reporting.sources import Sources
 from supervisor.host.reporting.survey import Survey, first_bytes
+from supervisor.host.walls import Wall
 from supervisor.model.reports import Report, Result
 from supervisor.model.runners import journal, naming, printed
 
@@ -37,6 +38,7 @@ def run(
     seconds: float,
     wanted: Callable[[], bool],
     watch: Watch,
+    wall: Wall | None = None,
 ) -> tuple[shell.Result, Report]:
     """Do as shell.run does, in a clone's root, and tell which tests ran."""
     clone = folder.resolve()
@@ -54,7 +56,7 @@ def run(
         with suppress(OSError):  # The tests then run unheard.
             env = _hook(watch, survey, rules, env, undo)
         reads = Reads(clone, watch.test_files, undo)
-        result = shell.run(command, folder, env, log, seconds, wanted, listener=keep)
+        result = shell.run(command, folder, env, log, seconds, wanted, listener=keep, wall=wall)
         opened = reads.opened()
     found = _journaled(watch.scratch / "journals")
     if len(output) <= MOST_OUTPUT:

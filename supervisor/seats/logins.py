@@ -1,0 +1,87 @@
+"""A sandboxed seat's copy of its CLI's login, kept in step with the user's.
+
+A CLI that replaces the file when it refreshes the login needs to write the folder, which also has its settings.
+"""
+
+import hashlib
+import json
+import os
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from supervisor.host import files
+
+LARGEST = 1 << 20
+LEDGER = "logins.json"
+
+
+class Login(NamedTuple):
+    users: str
+    copy: str
+    agreed: str = ""  # A digest of what both last held.
+
+
+def begin(folder: Path, copies: Mapping[Path, Path]) -> None:
+    """Before a launch. A refresh that the last one made is first carried over."""
+    exchange(folder)
+    files.write(folder / LEDGER, json.dumps([Login(str(users), str(copy)) for users, copy in copies.items()]))
+    exchange(folder)
+
+
+def differ(folder: Path) -> bool:
+    return any(_read(Path(one.users).resolve()) != _read(Path(one.copy)) for one in _load(folder))
+
+
+def exchange(folder: Path) -> None:
+    if not _load(folder):
+        return
+    with files.locked(folder / "logins.lock"):
+        files.write(folder / LEDGER, json.dumps([_settle(login) for login in _load(folder)]))
+
+
+def _settle(login: Login) -> Login:
+    """If both have changed, the user's counts."""
+    users_file, copy_file = Path(login.users).resolve(), Path(login.copy)
+    users, copy = _read(users_file), _read(copy_file)
+    if users != copy:
+        if _digest(users) == login.agreed and _is_refresh(users, copy):
+            files.write(users_file, users := copy)
+        elif users:
+            files.write(copy_file, users)
+        else:
+            copy_file.unlink(missing_ok=True)
+    return login._replace(agreed=_digest(users))
+
+
+def _is_refresh(old: bytes, new: bytes) -> bool:
+    """A CLI whose refresh has failed may empty its login, which must not log the user out."""
+    try:
+        before, after = json.loads(old), json.loads(new)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(after, dict) and _keeps_texts(before, after)
+
+
+def _keeps_texts(before: Any, after: Any) -> bool:
+    if isinstance(before, dict):
+        return isinstance(after, dict) and all(_keeps_texts(value, after.get(key)) for key, value in before.items())
+    return bool(after) or not (before and isinstance(before, str))
+
+
+def _read(path: Path) -> bytes:
+    """The seat may have put anything in the file's place."""
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            return file.read(LARGEST)
+    return b""
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _load(folder: Path) -> list[Login]:
+    return [Login(*fields) for fields in json.loads(files.last_bytes(folder / LEDGER, LARGEST) or b"[]")]
