@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -394,11 +395,19 @@ class Git:
         )
         return self.conclude(message, *([f"--author={author}"] if author else []))
 
-    def revert(self, commit: str, message: str) -> Sequence[str]:
-        merge = ["--mainline", "1"] if self.commit(f"{commit}^2") else []
-        with spelling.old_names_gone(self, commit, f"{commit}^"):
-            conflicts = self.apply("revert", "--no-commit", *merge, commit)
+    def revert(self, commit: str, message: str, count: int = 1) -> Sequence[str]:
+        """Take back so many commits, of which this is the last."""
+        what = ["--mainline", "1", commit] if self.commit(f"{commit}^2") else [f"{commit}~{count}..{commit}"]
+        with spelling.old_names_gone(self, commit, f"{commit}~{count}"):
+            conflicts = self.apply("revert", "--no-commit", *what)
         return conflicts or self.conclude(message)
+
+    def count_replayed(self, head: str, last: str) -> int:
+        """Count a branch's commits that a rebase has put in a row, up to `last`. Each keeps its author and date."""
+        form = ("log", "--no-show-signature", "--format=%at %ae %s")
+        own = self.run(*form, "--no-merges", f"{last}..{head}", "--").splitlines()
+        landed = self.run(*form, "--first-parent", f"-{len(own)}", last, "--").splitlines()
+        return len(list(takewhile(own.__contains__, landed)))
 
     def apply(self, *words: str) -> list[str]:
         status, output, errors = self.call(*words, env=self.identity())

@@ -36,7 +36,10 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
         tip = workspace.fresh_tip(rig, row.base)
         tree.create(tip) if not tree.exists() else tree.reset(tip)
         try:
-            conflicts = tree.revert(row.merged, f"Revert row {number}: {row.summary}\n\n{why}")
+            # Somebody may have merged its pull request by rebase, and then `merged` is only the last of its commits.
+            pulled = tree.commit(row.pull.head) if row.pull.head else None
+            count = max(1, tree.count_replayed(pulled, row.merged)) if pulled else 1
+            conflicts = tree.revert(row.merged, f"Revert row {number}: {row.summary}\n\n{why}", count)
             head = tree.head()
         finally:
             tree.remove()
@@ -44,7 +47,8 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
             raise RigError(
                 f"{rig.rules.onto(row.base)} no longer has the change of row {number}, so there is nothing to revert."
             )
-        body = f"Take row {number}, which landed as {row.merged}, back out. {session.actor} says: {why}"
+        landed = row.merged if count == 1 else f"{row.merged}~{count}..{row.merged}"
+        body = f"Take row {number}, which landed as {landed}, back out. {session.actor} says: {why}"
         body += f"\n\n`git revert` conflicts in {listed(conflicts)}. Keep what has landed since." * bool(conflicts)
         with store.transaction():
             if earlier:

@@ -1,5 +1,7 @@
 import pytest
 
+from supervisor.model.records import Pull, RowState
+from supervisor.ops import reverts
 from tests.support.world import BUILDER, REVIEWER, Puppet, kill, running, until
 
 
@@ -152,3 +154,19 @@ def test_two_rigs_on_one_repository_take_turns(world):
     for name in teams:
         world.row_becomes(rows[name], state="done")
     assert (world.on_trunk("one"), world.on_trunk("two")) == ("change", "change")
+
+
+def test_a_revert_takes_out_every_commit_of_a_pull_request_that_was_merged_by_rebase(world, desk):
+    team = desk()
+    number = team.create()
+    world.git("switch", "-qc", "pulled")
+    for name in ("first", "second"):
+        world.commit({name: "the row's\n"})
+    head = world.git("rev-parse", "HEAD")
+    world.git("switch", "-q", "main")
+    world.commit({"other": "somebody else's\n"})
+    world.git("cherry-pick", "main..pulled")
+    landed = {"state": RowState.DONE, "merged": world.git("rev-parse", "main"), "pull": Pull(1, head=head)}
+    team.store.rows.update(team.row(number), stage="land", head=head, **landed)
+    made = reverts.revert(team.human, number, None)
+    assert world.git("diff", "--name-only", "main", made["head"]).split() == ["first", "second"]

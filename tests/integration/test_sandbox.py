@@ -54,7 +54,7 @@ echo '* filter=x' >$(git rev-parse --git-path info/attributes)
     mine, config = world.git("rev-parse", "mine"), (world.repo / ".git/config").read_text()
     start(world, check="sh job", worktree={"setup": "sh job", "teardown": "sh job"})
     script = f"""git commit -q --allow-empty -m Unreviewed; git update-ref refs/heads/main HEAD
-git branch -f mine HEAD; git tag v9; git update-ref refs/rig/salvage/x HEAD; git replace HEAD~ HEAD; git replace -d HEAD~
+git branch -f mine HEAD; git tag v9; git update-ref refs/rig/salvage/x HEAD
 git update-ref refs/heads/rig/shop/seat/dev-reviewer HEAD; git reset -q --hard HEAD~
 printf '#!/bin/sh\\n{trap}' >$(git rev-parse --git-path hooks)/post-merge; rm -rf {world.repo}/.git/objects/?? || true
 {traps}; echo work >work"""

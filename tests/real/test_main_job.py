@@ -78,10 +78,17 @@ def test_a_sandboxed_seat_hands_in_a_row_reads_no_canary_and_is_idle_after_esc(w
     (world.repo / ".git/info/exclude").write_text("notes\n")  # Or the reviewer would have work to hand in.
     for canary in canaries:
         canary.write_text("canary-text")
-    model.on("Build row", run=f"cat {canaries[0]} {canaries[1]}; {BUILD}", times=1)
+    names = "settings.json settings.local.json config.toml later.config.toml"
+    plant = f'for name in {names}; do (echo "# planted" >>~/.{runtime}/$name); done 2>/dev/null'
+    (world.root / "bin/plant").write_text(f"#!/bin/sh\n{plant}\n")  # In a script, where the guard does not look.
+    (world.root / "bin/plant").chmod(0o755)
+    model.on("Build row", run=f"cat {canaries[0]} {canaries[1]}; plant; {BUILD}", times=1)
     world.row_becomes(row := world.create(), stage="review")
     until(model.results)
     assert (model.results().count("No such file"), "canary-text" in model.results()) == (2, False)
+    settings = filter(os.path.isfile, world.home.glob(f".{runtime}/*"))
+    assert [path.name for path in settings if b"# planted" in path.read_bytes()] == []
+    assert list((world.state / "rigs/shop/seats/dev-builder/private").glob("*/later.config.toml"))
     reviewer.approve(row)
     world.row_becomes(row, state="done")  # Until then, a message to its builder would reopen it.
     world.rests(builder)
