@@ -172,7 +172,7 @@ class Codex(Runtime):
         folder = Path(env.get("CODEX_HOME") or Path(env.get("HOME", "/"), ".codex"))
         keys = []
         with suppress(OSError):
-            keys = re.findall(r"""env_key\s*=\s*["'](\w+)""", (folder / "config.toml").read_text(errors="replace"))
+            keys = re.findall(r"""env_key["']?\s*=\s*["'](\w+)""", (folder / "config.toml").read_text(errors="replace"))
         settings = ("config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", "rules", "prompts", "agents")
         return Footprint(
             shared=[folder / "auth.json", folder / ".credentials.json"],  # It rewrites them in place.
