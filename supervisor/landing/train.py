@@ -16,7 +16,7 @@ from supervisor.landing.checker import Checker, Purpose
 from supervisor.landing.trunk import Trunk
 from supervisor.model import checks, gate
 from supervisor.model.checks import Extras, Run
-from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.errors import Interrupted
 from supervisor.model.gate import Evidence
 from supervisor.model.records import SUPERVISOR, Part, Red, RigState, Row, RowState
 from supervisor.model.text import listed
@@ -43,7 +43,7 @@ class Train:
         self.trunk = Trunk(site, self.rig, base)
         self.git, self.checker = self.trunk.git, Checker(site, self.rig, self.wanted)
         self.cars: list[Car] = []
-        self.troubles: dict[int, RigError] = {}  # Rows that could not join, through nobody's fault.
+        self.troubles: dict[int, Exception] = {}  # Rows that could not join, through nobody's fault.
         self.runs: dict[str, Run] = {}  # By commit.
         self.tip, self.flaky = "", False
 
@@ -118,7 +118,7 @@ class Train:
                 self.trunk.clear_way(onto, commit)
         except Interrupted:
             raise
-        except RigError as error:
+        except Exception as error:  # noqa: BLE001
             self.troubles[row.id] = error
             return
         with self.store.transaction():

@@ -1,6 +1,7 @@
 """Running the commands that sandboxed seats leave in their spools."""
 
 import importlib
+import logging
 import pkgutil
 from functools import cache
 
@@ -10,6 +11,8 @@ from supervisor.model.errors import BadInput, RigError, Unreachable, explain
 from supervisor.ops.session import OPERATIONS, Session, seat_of
 from supervisor.seats import sandbox
 from supervisor.seats.site import Site
+
+log = logging.getLogger(__name__)
 
 
 @cache
@@ -34,7 +37,8 @@ def serve(site: Site, seat: str, item: spool.Item) -> None:
         reply = {"result": operation(Session(site, caller), *request.get("args", ()), **request.get("options", {}))}
     except RigError as error:
         reply = {"error": str(error), "status": error.status, "outage": isinstance(error, Unreachable)}
-    except OSError as error:
+    except Exception as error:
+        log.error("a command of %s: %s", seat, error, exc_info=not isinstance(error, OSError))
         reply = {"error": explain(error), "status": 1}
     finally:
         spool.answer(item, reply)

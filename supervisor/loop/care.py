@@ -27,6 +27,7 @@ from supervisor.model.records import (
 from supervisor.model.screen import Box
 from supervisor.model.stuck import Verdict
 from supervisor.seats import mail, refusals, relay
+from supervisor.seats.failures import Task
 from supervisor.seats.pulse import Tracker
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
@@ -112,7 +113,11 @@ class Care:
             return Verdict(None, excuse)
         if tracker.wants_probe(view, rig, now):
             tracker.tried_at = now
-            self.workers.start([f"probe {seat.name}"], lambda _: tracker.probe(rig, seat, view.launch))
+            self.workers.start(
+                [f"probe {seat.name}"],
+                lambda _: tracker.probe(rig, seat, view.launch),
+                Task("looking for its progress", seat),
+            )
         verdict = stuck.judge(pulse, view.launch, seat.since if seat.state == SeatState.STUCK else None, rig.rules, now)
         if view.doing == SeatState.IDLE and view.sight.box == Box.TEXT and not facts.deaf(seat):
             verdict = Verdict(quiet=verdict.quiet)  # The reminder waits, and raises the draft's ask.
@@ -123,7 +128,7 @@ class Care:
         """For one rig's seats. One that something is done to is added to `held`, and left alone for this sweep."""
         for seat in seats:
             if seat.is_agent and seat.wanted == Wanted.UP and seat.name not in held and site.has(seat):
-                with self.guard(seat.name):
+                with self.guard(site, "keeping it going", seat):
                     view = views.get(seat.name)
                     steps = (self.halt, self.wait_out_limit, self.remind, self.relay, self.nudge)
                     if any(step(site, facts, seat, view, seats) for step in steps):
@@ -150,13 +155,13 @@ class Care:
             blocked = view is not None and (view.sight.dialog or view.sight.box == Box.HIDDEN) and not view.attended
             refusals.resume(site.store, rig, seat, relaunch=blocked)
             return True
-        if not row or (mark := (row.id, seat.limit.at)) in self.offered or rig.state != RigState.UP:
+        if not row or rig.state != RigState.UP:
             return False
-        if not staffing.has_stand_in(row, seats, rig.rules):
+        mark, task = (row.id, seat.limit.at), Task("passing its row on", seat)
+        if (mark in self.offered and not task.failure) or not staffing.has_stand_in(row, seats, rig.rules):
             return False
         self.offered = {*(old for old in self.offered if old[0] != row.id), mark}
-        self.workers.start([seat.name], partial(recovery.release_unstarted, seat=seat, row=row))
-        return True
+        return self.workers.start([seat.name], partial(recovery.release_unstarted, seat=seat, row=row), task)
 
     def remind(self, site: Site, facts: Facts, seat: Seat, view: View | None, _: Sequence[Seat]) -> bool:
         """Right after a turn that may have ended with no verdict or hand-in."""
@@ -166,8 +171,9 @@ class Care:
         if not has_work or not view.at_rest or view.attended or seat.name in facts.mail:
             unfinished.pass_over(site.store, seat)
             return False
-        self.workers.start([seat.name], partial(unfinished.after_turn, name=seat.name))
-        return True
+        return self.workers.start(
+            [seat.name], partial(unfinished.after_turn, name=seat.name), Task("reminding it", seat)
+        )
 
     def relay(self, site: Site, facts: Facts, seat: Seat, view: View | None, seats: Sequence[Seat]) -> bool:
         rig = facts.rigs[seat.rig]
@@ -204,7 +210,7 @@ class Care:
                 site.store.seats.update(now, ladder=seat.ladder._replace(steps=seat.ladder.steps + 1, at=time.time()))
 
         if self.upheld.get(seat.name) != mark and job not in self.workers.held():
-            self.workers.start([job], ask)
+            self.workers.start([job], ask, Task("asking the decider about it", seat))
         return self.upheld.get(seat.name) == mark
 
     def nudge(self, site: Site, facts: Facts, seat: Seat, view: View | None, seats: Sequence[Seat]) -> bool:

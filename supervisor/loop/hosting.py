@@ -12,6 +12,7 @@ from supervisor.model.hosts import Cluster
 from supervisor.model.records import Rig, RigKind, RigState, Seat, SeatState
 from supervisor.ops import outpost, withholding
 from supervisor.seats import glimpses, strays, travel, workspace
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
 from supervisor.store.database import EVERYONE
@@ -56,21 +57,30 @@ class Hosting:
         held |= (adrift := {seat.name for seat in seats if seat.adrift})
         mark = names | {rig.name for rig in rigs}
         if (adrift or mark != self.cleared) and site.member and "strays" not in held:
-            self.workers.start(["strays", *adrift], partial(self.clear_strays, names=mark))
+            task = Task(f"clearing up on {site.host}", rigs[0] if rigs else None)
+            self.workers.start(["strays", *adrift], partial(self.clear_strays, names=mark), task)
         for wanted in site.store.glimpses.wanted():
             if wanted.seat in names and (key := f"glimpse of {wanted.seat}") not in held:
-                self.workers.start([key], partial(glimpses.serve, wanted=wanted))
+                self.workers.start(
+                    [key], partial(glimpses.serve, wanted=wanted), Task("showing its screen", site.seat(wanted.seat))
+                )
         for rig in rigs if site.host in self.cluster.hosts else ():
             if rig.kind != RigKind.TEAM or not travel.travels(site, rig) or rig.state == RigState.DOWN:
                 continue
             key = f"credentials of {rig.name}"
             if site.has_clone(rig) and self.due(key, CLONE_AGAIN) and not withholding.is_whole(rig):
-                self.workers.start([key], partial(outpost.settle, name=rig.name))
+                self.workers.start(
+                    [key], partial(outpost.settle, name=rig.name), Task(f"setting it up on {site.host}", rig)
+                )
             if not site.has_clone(rig):
                 if self.cluster.hosts[site.host].capacity and self.due(key := f"clone of {rig.name}", CLONE_AGAIN):
-                    self.workers.start([key], partial(outpost.settle, name=rig.name))
+                    self.workers.start(
+                        [key], partial(outpost.settle, name=rig.name), Task(f"setting it up on {site.host}", rig)
+                    )
             elif self.due(key := f"checkpoints of {rig.name}", rig.rules.checkpoint_every):
-                self.workers.start([key], partial(self.keep_up, rig=rig))
+                self.workers.start(
+                    [key], partial(self.keep_up, rig=rig), Task(f"following the remote on {site.host}", rig)
+                )
 
     def clear_strays(self, site: Site, names: frozenset[str]) -> None:
         strays.clear(site)
@@ -90,7 +100,7 @@ class Hosting:
         for row in rows:
             seat = store.seats.get(row.owner) or (row.owner and workspace.by_hand(site, rig, row))
             if seat and site.has(seat) and not seat.adrift:
-                with self.workers.guard(f"checkpoint of row {row.id}"), workspace.turn(site, seat):
+                with self.workers.guard(site, f"the checkpoint of row {row.id}", rig), workspace.turn(site, seat):
                     travel.checkpoint(site, rig, workspace.of(rig, seat), row)
         (trunk := Trunk(site, rig, rig.rules.trunk)).tip()
         trunk.follow()

@@ -6,6 +6,7 @@ import time
 from supervisor.host import backups
 from supervisor.loop.workers import Workers
 from supervisor.model.records import RigState
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.store.sqlite import SQLite
 from supervisor.work import copies
@@ -50,9 +51,10 @@ class Keeper:
         if time.monotonic() < self.due or JOB in self.workers.held():
             return
         self.rang = False
-        if site.store.events.newest_id() != self.saved_event:
+        rigs = sorted(site.store.rigs.all(), key=lambda rig: rig.state == RigState.DOWN)
+        if rigs and site.store.events.newest_id() != self.saved_event:
             self.due = time.monotonic() + AFTER_FAILURE
-            self.workers.start([JOB], self._back_up)
+            self.workers.start([JOB], self._back_up, Task("backing up the store", rigs[0]))
 
     def rescue(self, site: Site) -> None:
         """A deleted store can still be read through the connection that has it open."""

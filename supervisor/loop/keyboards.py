@@ -25,8 +25,8 @@ class Keyboards:
         for view in ready if strokes else ():
             del agents[view.seat.name]
         earlier, self.answerers = self.answerers, {}
-        for name, view in agents.items():
-            with self.guard(name):
+        for view in agents.values():
+            with self.guard(site, "typing into it", view.seat):
                 if dialog := menus.recognise(view.screen, view.sight, view.runtime.dialogs):
                     answerer = earlier.get(view.launch.id) or Answerer()
                     self.answerers[view.launch.id] = answerer

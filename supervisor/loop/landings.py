@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from supervisor.host import repos
-from supervisor.host.advancing import InTheWay
 from supervisor.host.gh import Limited
 from supervisor.landing import health, locked_tests, untested
 from supervisor.landing.checker import Checker
@@ -14,20 +13,21 @@ from supervisor.landing.courier import Courier
 from supervisor.landing.examiner import Examiner
 from supervisor.landing.train import Train
 from supervisor.loop import pulls
-from supervisor.loop.routing import key, record_trouble
+from supervisor.loop.routing import key, set_aside
 from supervisor.loop.workers import Workers
 from supervisor.model import checks, handed_in
-from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.errors import Interrupted
 from supervisor.model.pulls import on_github
 from supervisor.model.records import PRIORITIES, SUPERVISOR, Rig, RigKind, RigState, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats import detection, workspace
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.work import errands
 from supervisor.work.moves import find, move
 
-SOON, LATER = 2, 30  # Before a row that could not land is tried again.
+LATER = 30  # Before a row that could not land is first tried again.
 
 
 class Landings:
@@ -59,14 +59,22 @@ class Landings:
             base = ready[0].base if ready else self.to_check_again(rig)
             # Tests go first: their builder waits, and there is only one run of the check for each.
             if unproven:
-                self.start(rig, held, partial(self.prove_red, rig=rig, row=unproven))
+                self.start(
+                    rig, held, partial(self.prove_red, rig=rig, row=unproven), f"trying the tests of {key(unproven)}"
+                )
             elif base:
                 going = [row for row in ready if row.base == base and (not github or row.on_mission_branch)]
                 going = going or ready[:1]
-                self.start(rig, held, partial(self.trip, rig=rig, base=base, rows=going), *map(pulls.key, going))
+                self.start(
+                    rig,
+                    held,
+                    partial(self.trip, rig=rig, base=base, rows=going),
+                    f"landing on {base}",
+                    *map(pulls.key, going),
+                )
             elif handed:
                 first = min(handed, key=lambda row: (-PRIORITIES.index(row.priority), row.moved_at))
-                self.start(rig, held, partial(self.examine, name=rig.name, row=first))
+                self.start(rig, held, partial(self.examine, name=rig.name, row=first), f"checking {key(first)}")
         if github and rig.state == RigState.UP:
             self.pulls.sweep(site, rig, rows, held)
         for row in waiting:
@@ -74,9 +82,9 @@ class Landings:
             if row.state == RowState.QUEUED and row.reason != reason:
                 site.store.rows.explain(row, reason)
 
-    def start(self, rig: Rig, held: set[str], job: partial[None], *keys: str) -> None:
-        held |= {rig.repo, *keys}
-        self.workers.start([rig.repo, *keys], job)
+    def start(self, rig: Rig, held: set[str], job: partial[None], what: str, *keys: str) -> None:
+        if self.workers.start([rig.repo, *keys], job, Task(what, rig)):
+            held |= {rig.repo, *keys}
 
     def look_at_trunk(self, rig: Rig, held: set[str]) -> None:
         """Detect its commands when it has moved, and try them when they are new."""
@@ -85,12 +93,12 @@ class Landings:
             return
         detects = {"check", "setup"}.intersection(rig.rules.detected)
         mark = (repos.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)), rig.rules) if detects else None
-        detecting = f"detection in {rig.name}"
-        if self.detected.get(rig.name) != mark and detecting not in held:
+        detecting, task = f"detection in {rig.name}", Task("detecting its check", rig)
+        if (task.failure or self.detected.get(rig.name) != mark) and detecting not in held:
             self.detected[rig.name] = mark
-            self.workers.start([detecting], partial(detection.follow_trunk, name=rig.name))
+            self.workers.start([detecting], partial(detection.follow_trunk, name=rig.name), task)
         if checks.is_untried(rig):
-            self.start(rig, held, partial(self.first_check, name=rig.name, job=job))
+            self.start(rig, held, partial(self.first_check, name=rig.name, job=job), "the first check")
 
     def first_check(self, site: Site, name: str, job: str) -> None:
         def wanted() -> bool:
@@ -104,7 +112,7 @@ class Landings:
                 health.first_check(site, Checker(site, rig, wanted), tip)
         except Interrupted:
             raise
-        except (RigError, OSError):
+        except Exception:
             self.workers.rest(job, seconds=LATER)  # So that rows get their turn meanwhile.
             raise
 
@@ -112,6 +120,8 @@ class Landings:
         for base, red in rig.red.items():
             mark = (repos.stamp(Path(rig.repo), rig.rules.tip_of(base)), red.commit)
             overdue = abs(time.time() - red.at) > health.RECHECK
+            if self.workers.guard.is_pausing(Task(f"landing on {base}", rig)):
+                continue
             if self.red_stamps.get((rig.name, base)) != mark or overdue:
                 self.red_stamps[rig.name, base] = mark
                 return base
@@ -127,7 +137,7 @@ class Landings:
 
         try:
             locked_tests.prove_red(Checker(site, rig, wanted), row)
-        except (RigError, OSError) as error:
+        except Exception as error:  # noqa: BLE001
             self.set_aside(site, row, error)
 
     def examine(self, site: Site, name: str, row: Row) -> None:
@@ -141,17 +151,17 @@ class Landings:
             rig = detection.follow_trunk(site, name)
             if wanted() and handed_in.is_due(find(site.store, row.id), rig.rules):
                 Examiner(Checker(site, rig, wanted), row).examine()
-        except (RigError, OSError) as error:
+        except Exception as error:  # noqa: BLE001
             self.set_aside(site, row, error)
 
     def trip(self, site: Site, rig: Rig, base: str, rows: Sequence[Row]) -> None:
-        troubles: dict[int, RigError | OSError] = {}
+        troubles: dict[int, Exception] = {}
         train = None
         by_pull = rig.rules.via == "github" and not any(row.on_mission_branch for row in rows)
         kind = partial(Courier, account=self.pulls.account) if by_pull else Train
         try:
             (train := kind(site, rig.name, base, self.workers.running)).run([row.id for row in rows])
-        except (RigError, OSError) as error:
+        except Exception as error:
             if not rows:
                 raise
             troubles = dict.fromkeys(
@@ -167,8 +177,6 @@ class Landings:
                 if (now.stage, now.state) == (row.stage, RowState.ACTIVE) and not now.sealed:
                     move(site.store, now, Move.RELEASE, SUPERVISOR)
 
-    def set_aside(self, site: Site, row: Row, error: RigError | OSError) -> None:
-        """Only the row rests: the repository is free for the next one."""
+    def set_aside(self, site: Site, row: Row, error: Exception) -> None:
         error = Interrupted() if isinstance(error, Limited) else error  # That passes without the human.
-        record_trouble(site, row, error)
-        self.workers.rest(key(row), seconds=SOON if isinstance(error, InTheWay | Interrupted) else LATER)
+        set_aside(self.workers, site, row, error, LATER)

@@ -8,10 +8,11 @@ from pathlib import Path
 from supervisor.host import repos
 from supervisor.landing import upstream, whole
 from supervisor.loop.workers import Workers
-from supervisor.model.errors import Interrupted, RigError, explain
+from supervisor.model.errors import Interrupted, explain
 from supervisor.model.pulls import on_github
 from supervisor.model.records import BranchState, MissionBranch, Part, Rig, RigState, Row, RowState
 from supervisor.model.settings import StageKind
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.work import parts, renames
 
@@ -31,7 +32,7 @@ class Missions:
     def sweep(self, site: Site, rig: Rig, rows: Sequence[Row], held: set[str]) -> list[MissionBranch]:
         branches = []
         for branch in site.store.mission_branches.open(rig.name):
-            with self.workers.guard(key(branch)):
+            with self.workers.guard(site, f"following mission {branch.mission}", rig):
                 branch = whole.follow(site.store, rig, branch, rows)
                 if (
                     rig.state == RigState.UP
@@ -40,7 +41,11 @@ class Missions:
                 ):
                     held |= {rig.repo, key(branch)}
                     self.seen[branch.id] = mark(rig, branch, rows), time.monotonic()
-                    self.workers.start([rig.repo, key(branch)], partial(self.tend, rig=rig, number=branch.id))
+                    self.workers.start(
+                        [rig.repo, key(branch)],
+                        partial(self.tend, rig=rig, number=branch.id),
+                        Task(f"keeping up {key(branch)}", rig),
+                    )
             branches.append(branch)
         return branches
 
@@ -67,10 +72,11 @@ class Missions:
         except Interrupted:
             self.seen.pop(number, None)
             raise
-        except (RigError, OSError) as error:
+        except Exception as error:  # noqa: BLE001
+            self.workers.guard.report(key(branch), error)
             if not renames.follow(site, rig.name):
-                table.update(branch, trouble=explain(error) if isinstance(error, OSError) else str(error))
-                self.workers.rest(key(branch), seconds=AFTER_TROUBLE)
+                table.update(branch, trouble=explain(error))
+                self.workers.back_off(key(branch), AFTER_TROUBLE)
             return
         if branch.trouble:
             table.update(branch, trouble="")

@@ -10,6 +10,7 @@ from supervisor.model.hosts import Cluster
 from supervisor.model.records import SUPERVISOR, Notification, Rig, RigState, Seat
 from supervisor.ops import summary
 from supervisor.ops.session import Session
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.work import notifications
 
@@ -30,7 +31,11 @@ class Notifying:
                 # With the hour, so that a quota that is still high after its reset is looked at again.
                 marked = {(one.cause, now // 3600, rig.rules.notify, rig.created_at): one for one in due}
                 if news := [one for mark, one in marked.items() if mark not in self.queued.get(rig.name, ())]:
-                    self.workers.start([key], partial(self.queue, rig=rig, news=news, marks=set(marked)))
+                    self.workers.start(
+                        [key],
+                        partial(self.queue, rig=rig, news=news, marks=set(marked)),
+                        Task("wording a notification", rig),
+                    )
         ripe = {(one.rig, one.destination) for one in site.store.notifications.waiting() if (one.next_at or 0) <= now}
         for name, word in ripe:
             # The host of `rig up` is the one that is sure to have the address.
@@ -38,7 +43,11 @@ class Notifying:
                 rigs[name].origin == site.host if cluster.alive(rigs[name].origin) else site.leads(rigs[name])
             )
             if (key := f"notifications of {name} to {word}") not in held and ours:
-                self.workers.start([key], partial(notifications.deliver, rig=rigs[name], word=word))
+                self.workers.start(
+                    [key],
+                    partial(notifications.deliver, rig=rigs[name], word=word),
+                    Task(f"notifying {word}", rigs[name]),
+                )
 
     def queue(self, site: Site, rig: Rig, news: Sequence[Notification], marks: set[object]) -> None:
         session = Session(site, None, actor=SUPERVISOR)

@@ -93,7 +93,7 @@ def supervise(home: Home, sweep: Sweep, lock: int) -> None:
             try:
                 if not site:
                     site = stack.enter_context(Site(home))
-                    with workers.guard("catching up"):
+                    with workers.guard.logging("catching up"):
                         catching_up.run(site)  # Before any row is handed out: this store may be a backup.
                 site.store.database.version()  # A newer rig may have migrated the store under us.
             except Unreachable as error:
@@ -104,15 +104,15 @@ def supervise(home: Home, sweep: Sweep, lock: int) -> None:
             if url and not site.member and home.member.exists():
                 return  # It has joined since.
             pause = IDLE
-            with workers.guard("sweep"):
+            with workers.guard.logging("sweep"):
                 pause = sweep.run(site)
-            with workers.guard("backup"):
+            with workers.guard.logging("backup"):
                 keeper.consider(site)
             if listener.wait(pause):
                 sweep.doze.end()
                 keeper.rang = True
         if site and not url and not home.store.exists():
-            with workers.guard("backup"):
+            with workers.guard.logging("backup"):
                 keeper.rescue(site)
         with suppress(Unreachable):
             if site and not workers.running():

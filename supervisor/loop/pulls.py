@@ -12,6 +12,7 @@ from supervisor.model import pulls
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.records import SUPERVISOR, Rig, Row, RowState
 from supervisor.model.transitions import Move
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.work.moves import find, move
 
@@ -44,7 +45,12 @@ class Pulls:
             if due[row.id] <= now and key(row) not in held and not self.account.pause:
                 due[row.id] = now + pulls.next_look(row, now)
                 held.add(key(row))
-                self.workers.start([key(row)], partial(self.look, rig=rig, number=row.id), self.one_at_a_time)
+                self.workers.start(
+                    [key(row)],
+                    partial(self.look, rig=rig, number=row.id),
+                    Task(f"looking at {key(row)}", rig),
+                    self.one_at_a_time,
+                )
             if pulls.on_github(row) and row.state == RowState.QUEUED:
                 reason = "; ".join(filter(None, [pulls.reason(row), self.account.pause * (not row.pull.unknown)]))
                 if reason != row.reason:

@@ -6,6 +6,7 @@ from pathlib import Path
 from supervisor.loop.workers import Workers
 from supervisor.model.records import SeatState
 from supervisor.seats import recording, transcript
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
 
@@ -26,7 +27,8 @@ class Recording:
         if not path:
             return
         key, mark = f"record of {seat.name}", (path, launch.hook_at, transcript.size_of(path))
-        if self.seen.get(seat.name) != mark and key not in self.workers.held():
+        task = Task("recording its commands", seat)
+        if (task.failure or self.seen.get(seat.name) != mark) and key not in self.workers.held():
             self.seen[seat.name] = mark
-            self.workers.start([key], partial(recording.catch_up, seat=seat))
+            self.workers.start([key], partial(recording.catch_up, seat=seat), task)
             self.workers.rest(key, seconds=PAUSE)

@@ -10,7 +10,7 @@ from pathlib import Path
 from supervisor.host import checkouts, repos, signing
 from supervisor.host.advancing import InTheWay
 from supervisor.host.git import Git, GitError
-from supervisor.loop.workers import Workers
+from supervisor.loop.workers import REST, Workers
 from supervisor.model import dispatch
 from supervisor.model.errors import Interrupted, RigError, Unreachable, explain
 from supervisor.model.hosts import Cluster
@@ -28,6 +28,7 @@ from supervisor.model.records import (
 )
 from supervisor.model.transitions import Move
 from supervisor.seats import travel, workspace
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
 from supervisor.work import assign, audit, board, errands, judgement, questions, renames, upkeep
@@ -39,6 +40,10 @@ AUDIT_EVERY, MENDED_SOON, COMPARE_EVERY = 30, 2, 5
 
 def key(row: Row) -> str:
     return f"row {row.id}"
+
+
+def handing_over(row: Row, seat: Seat) -> Task:
+    return Task(f"giving it {key(row)}", seat)
 
 
 class Routing:
@@ -57,7 +62,7 @@ class Routing:
     def upkeep(self, site: Site, rig: Rig, seats: Sequence[Seat]) -> list[Row]:
         rows, by_name = [], {seat.name: seat for seat in seats}
         for row in site.store.rows.open(rig.name):
-            with self.guard(key(row)):
+            with self.guard(site, f"looking after {key(row)}", rig):
                 row = upkeep.reclaim(site.store, rig, upkeep.wake(site.store, row, time.time()), by_name)
             rows.append(row)
         return rows
@@ -92,7 +97,7 @@ class Routing:
             if seat and key(row) not in held:
                 held |= {seat.name, key(row)}
                 self.handing[row.id] = seat.name
-                self.workers.start([key(row), seat.name], self.hand_over(row, seat, others))
+                self.workers.start([key(row), seat.name], self.hand_over(row, seat, others), handing_over(row, seat))
         if unexplained := [one for one in decisions if not one.seat and one.row.reason != one.reason]:
             with site.store.transaction():
                 for decision in unexplained:
@@ -106,24 +111,29 @@ class Routing:
         if now - self.audited_at.get(rig.name, -wait) >= wait:
             self.audited_at[rig.name] = now
             found_at = self.found_at.setdefault(rig.name, {})
-            self.workers.start([f"audit of {rig.name}"], partial(audit.run, rig=rig, found_at=found_at))
+            self.workers.start(
+                [f"audit of {rig.name}"],
+                partial(audit.run, rig=rig, found_at=found_at),
+                Task("the audit of its rows", rig),
+            )
         self.watch_trunk(rig)
         flying, job = errands.in_flight(rows), f"conflicts in {rig.name}"
         if len(flying) > 1 and not all(row.scope for row in flying) and job not in self.workers.held():
             stamps = [repos.stamp(Path(rig.repo), f"refs/heads/{row.branch}") for row in flying]
-            if stamps != self.compared.get(rig.name):
+            task = Task("looking for conflicts", rig)
+            if task.failure or stamps != self.compared.get(rig.name):
                 self.compared[rig.name] = stamps
-                self.workers.start([job], partial(errands.warn_of_conflicts, rig=rig))
+                self.workers.start([job], partial(errands.warn_of_conflicts, rig=rig), task)
                 self.workers.rest(job, seconds=COMPARE_EVERY)
 
     def watch_trunk(self, rig: Rig) -> None:
         """A rename cannot wait for the audit. It shows first in the branch's file, which is gone."""
         repo, ref, job = Path(rig.repo), rig.rules.tip_of(rig.rules.trunk), f"trunk of {rig.name}"
-        stamp = repos.stamp(repo, ref)
-        if stamp != self.trunk_stamps.get(rig.name) and job not in self.workers.held():
+        stamp, task = repos.stamp(repo, ref), Task("looking for a renamed trunk", rig)
+        if (task.failure or stamp != self.trunk_stamps.get(rig.name)) and job not in self.workers.held():
             self.trunk_stamps[rig.name] = stamp
             if not repos.loose(repo, ref) and (repo / ".git").exists():
-                self.workers.start([job], partial(renames.follow, name=rig.name))
+                self.workers.start([job], partial(renames.follow, name=rig.name), task)
 
     def follow_offers(self, site: Site, rows: Sequence[Row], seats: Mapping[str, Seat]) -> list[Row]:
         """An offer stands for as long as its seat could take it up. One whose host failed at that is passed over."""
@@ -162,7 +172,7 @@ class Routing:
                 and not self.engaged(site, seat, views.get(seat.name), mail, held)
             ):
                 held |= {seat.name, key(row)}
-                self.workers.start([key(row), seat.name], partial(take, row=row, seat=seat))
+                self.workers.start([key(row), seat.name], partial(take, row=row, seat=seat), handing_over(row, seat))
 
     def engaged(
         self, site: Site, seat: Seat, view: View | None, mail: Mapping[str, Sequence[Message]], held: set[str]
@@ -199,13 +209,12 @@ class Routing:
                     with site.store.transaction():
                         if (now := find(site.store, row.id)).moved_at == row.moved_at and not now.assignee:
                             site.store.rows.update(now, assignee=chosen.name)
-            except (RigError, OSError) as error:
+            except Exception as error:  # noqa: BLE001
                 if isinstance(error, GitError) and _base_was_renamed(site, row):
                     return  # The next sweep hands it over.
                 if not isinstance(error, Unreachable):
                     self.failed_at[seat.name] = time.time()
-                record_trouble(site, row, error)
-                raise
+                set_aside(self.workers, site, row, error, REST)
 
         return job
 
@@ -221,16 +230,18 @@ class Routing:
                 resting = not seat.launch and (seat.checkout is not None or seat.state == SeatState.ASLEEP)
             if resting and seat.name not in held:
                 mark = (seat.since, seat.checkout, stamp)
-                if self.tidied.get(seat.name) != mark and time.time() - self.untidy_at.get(seat.name, 0) > SEAT_RESTS:
+                task = Task("tidying its worktree", seat)
+                is_due = self.tidied.get(seat.name) != mark
+                is_due = is_due and time.time() - self.untidy_at.get(seat.name, 0) > SEAT_RESTS
+                if is_due and self.workers.start([seat.name], self.tidying(seat, mark), task):
                     held.add(seat.name)
-                    self.workers.start([seat.name], self.tidying(seat, mark))
 
     def tidying(self, seat: Seat, mark: tuple[object, ...]) -> Callable[[Site], None]:
         def job(site: Site) -> None:
             try:
                 workspace.tidy(site, seat.name, self.workers.running)
                 self.tidied[seat.name] = (mark[0], None, mark[2])
-            except (RigError, OSError) as error:
+            except Exception as error:
                 self.untidy_at[seat.name] = time.time()  # Its mail must not wait on a worktree that cannot be mended.
                 if (
                     not seat.detached
@@ -239,6 +250,7 @@ class Routing:
                     and row.step.role
                 ):
                     record_trouble(site, row, RigError(f"{seat.local_name} cannot leave its branch. {error}"))
+                    return  # The row's ask says it.
                 raise
 
         return job
@@ -273,7 +285,7 @@ def _base_was_renamed(site: Site, row: Row) -> bool:
     return find(site.store, row.id).base != row.base
 
 
-def _diagnose(site: Site, row: Row, error: RigError | OSError) -> str:
+def _diagnose(site: Site, row: Row, error: Exception) -> str:
     """What to tell the user, if anything. git's own words rarely name a change that was made to the repository."""
     if isinstance(error, Interrupted):
         return ""
@@ -290,10 +302,21 @@ def _diagnose(site: Site, row: Row, error: RigError | OSError) -> str:
                 return problem
         if _base_was_renamed(site, row):
             return ""
-    return explain(error) if isinstance(error, OSError) else str(error)
+    return explain(error)
 
 
-def record_trouble(site: Site, row: Row, error: RigError | OSError) -> None:
+def set_aside(workers: Workers, site: Site, row: Row, error: Exception, first_pause: float) -> None:
+    """Only the row rests. Its seat, or the repository, is free for the next one."""
+    if not isinstance(error, InTheWay | Interrupted):
+        workers.guard.report(key(row), error)
+    record_trouble(site, row, error)
+    if isinstance(error, InTheWay | Interrupted):  # These pass by themselves, and cost little to look at again.
+        workers.rest(key(row))
+    else:
+        workers.back_off(key(row), first_pause)
+
+
+def record_trouble(site: Site, row: Row, error: Exception) -> None:
     """The row waits where it is, with the reason, and is tried again."""
     trouble = _diagnose(site, row, error)
     with site.store.transaction():

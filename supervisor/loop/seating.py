@@ -16,6 +16,7 @@ from supervisor.model.stuck import Verdict
 from supervisor.model.text import listed
 from supervisor.ops import outpost
 from supervisor.seats import conversations, ending, hookless, launch, leftovers, pulse, relay
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.seats.state import set_state
 from supervisor.seats.watch import View, Watcher
@@ -66,7 +67,7 @@ class Seating:
         alive = {seat.name for seat, _, _ in running}
         views = {}
         for seat in seats:
-            with self.guard(seat.name):
+            with self.guard(site, "watching it", seat):
                 if seat.name in seen:
                     views[seat.name] = view = self.watcher.judge(site, seen[seat.name], assess)
                     job = self.for_running(site, facts, view)
@@ -78,11 +79,10 @@ class Seating:
                     job = self.for_absent(site, facts, seat, launches.get(seat.launch or ""), own.get(seat.name), panes)
                 else:
                     job = None
+                gate = None if seat.launch or seat.wanted != Wanted.UP else self.starts
                 if job:
                     held.add(seat.name)
-                    self.workers.start(
-                        [seat.name], job, None if seat.launch or seat.wanted != Wanted.UP else self.starts
-                    )
+                    self.workers.start([seat.name], job, Task("starting or stopping it", seat), gate)
         return views
 
     def for_running(self, site: Site, facts: Facts, view: View) -> Callable[[Site], object] | None:

@@ -8,22 +8,24 @@ from supervisor.loop import calls
 from supervisor.loop.workers import Workers, at_once
 from supervisor.model.records import Seat
 from supervisor.seats import hooks
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 
 
 def read(site: Site, workers: Workers, seats: Sequence[Seat]) -> bool:
     """Whether any agent had reported anything."""
-    reports, asked = [], {}
+    reports, asked = [], []
     for seat in seats:
-        with workers.guard(seat.name):
+        with workers.guard(site, "listing its reports", seat):
             items = spool.items(site.home.spool(seat.name))
             if told := [item for item in items if item.kind != "call"]:
                 reports.append((seat, told))
             if call := next((item for item in items if item.kind == "call"), None):
-                asked[seat.name] = call
+                asked.append((seat, call))
     apply(site, workers, reports)
-    for name, call in asked.items():
-        workers.start([f"call from {name}"], partial(calls.serve, seat=name, item=call))
+    for seat, call in asked:
+        task = Task("taking a command from it", seat)
+        workers.start([f"call from {seat.name}"], partial(calls.serve, seat=seat.name, item=call), task)
     return bool(reports)
 
 
@@ -32,9 +34,9 @@ def apply(site: Site, workers: Workers, reports: list[tuple[Seat, list[spool.Ite
     while at_once(site.store, [partial(hooks.take_in, site.store, seat, items[0]) for seat, items in reports]):
         applied, reports = reports, []
         for seat, (first, *rest) in applied:
-            with workers.guard(seat.name):
+            with workers.guard(site, "removing its reports", seat):
                 first.path.unlink(missing_ok=True)
                 reports += [(seat, rest)] if rest else []
     for seat, items in reports:
-        with workers.guard(seat.name):
+        with workers.guard(site, "reading its reports", seat):
             hooks.drain(site.store, seat, items)

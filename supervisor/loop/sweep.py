@@ -1,7 +1,7 @@
 """One pass over everything. It keeps nothing in memory that the next supervisor could not rebuild."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from supervisor.host import files
@@ -17,7 +17,8 @@ from supervisor.loop.routing import Routing, without_promised
 from supervisor.loop.sandboxes import Sandboxes
 from supervisor.loop.seating import Seating
 from supervisor.loop.workers import Workers
-from supervisor.model import budget, concerns, hosts, staffing
+from supervisor.model import budget, concerns, failures, hosts, staffing
+from supervisor.model.dispatch import Decision
 from supervisor.model.records import (
     Ask,
     Message,
@@ -25,6 +26,7 @@ from supervisor.model.records import (
     Rig,
     RigKind,
     RigState,
+    Row,
     RowState,
     Seat,
     SeatState,
@@ -33,6 +35,7 @@ from supervisor.model.records import (
 from supervisor.ops import schedules
 from supervisor.planning import council, operator, rooms
 from supervisor.seats import asks, meter, recording, transcript, travel
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
 from supervisor.work import budgets, errands, follow_ups, heavy, inspection, moving, questions, timetable, witness
@@ -59,6 +62,7 @@ class Sweep:
         if self.doze.lasts(site):
             return pace.IDLE
         store, began = site.store, time.thread_time()
+        self.workers.notice_user(store)
         held = set(self.workers.held())
         rigs, seats = self.hosting.begin(site), store.seats.here()
         newer = {seat.rig for seat in seats} - {rig.name for rig in rigs}
@@ -66,28 +70,32 @@ class Sweep:
             seats, rigs = store.seats.here(), store.rigs.all()
         self.care.begin(site, seats)
         facts = self.gather(site, rigs)
+        anyone = min(rigs, key=lambda rig: rig.state == RigState.DOWN, default=None)  # For what fails them all.
         if site.url:
-            self.hosting.sweep(site, rigs, seats, held)
+            with self.guard(site, f"keeping up with the other hosts on {site.host}", anyone):
+                self.hosting.sweep(site, rigs, seats, held)
         views = self.seating.sweep(site, facts, seats, held, partial(self.care.assess, facts))
         self.inspect(facts, views, held)
         self.sandboxes.sweep(site, facts.rigs, seats, held)
         here = [views[seat.name].seat if seat.name in views else seat for seat in seats]
         teams = {rig.name: self.team(site, rig, here) for rig in rigs}
         for rig in rigs:
-            with self.guard(rig.name):
+            with self.guard(site, f"supervising it {f'on {site.host}' if site.host else 'as a whole'}", rig):
                 if site.leads(rig):
                     self.route(site, rig, teams[rig.name], views, facts, held)
                 elif teams[rig.name] and site.has_clone(rig):
                     self.attend(site, rig, teams[rig.name], views, facts, held)
         if site.url:
-            self.hosting.show(site, views)
-        self.keyboards.sweep(site, [view for name, view in views.items() if name not in held], facts)
+            with self.guard(site, f"showing the screens of {site.host}", anyone):
+                self.hosting.show(site, views)
+        with self.guard(site, "typing", anyone):
+            self.keyboards.sweep(site, [view for name, view in views.items() if name not in held], facts)
         for view in views.values():
-            with self.guard(view.seat.name):
+            with self.guard(site, "reading its logs", view.seat):
                 self.read_logs(site, view)
-        with self.guard("notifications"):
+        with self.guard(site, "looking for news to send", anyone):
             self.notifying.sweep(site, facts.rigs, teams, self.hosting.cluster, held)
-        with self.guard("status lines"):
+        with self.guard(site, "writing the status lines", anyone):
             self.seating.label(site, facts, here)
         if not (held or self.workers.held()):
             self.doze.consider(site, here, self.seating.panes)
@@ -103,11 +111,14 @@ class Sweep:
     def inspect(self, facts: Facts, views: Mapping[str, View], held: set[str]) -> None:
         """Once after each turn, and before the seat's worktree is switched."""
         for name, view in views.items():
-            over = view.doing == SeatState.IDLE and view.launch.prompt_at > self.inspected.get(name, 0)
-            if over and name not in held and facts.rigs[view.seat.rig].rules.guard.on:
+            task = Task("looking at what its turn did", view.seat)
+            is_new = task.failure or view.launch.prompt_at > self.inspected.get(name, 0)
+            is_due = is_new and view.doing == SeatState.IDLE and facts.rigs[view.seat.rig].rules.guard.on
+            if not is_due or name in held:
+                continue
+            if self.workers.start([name], partial(inspection.run, seat=view.seat, launch=view.launch), task):
                 self.inspected[name] = view.launch.prompt_at
                 held.add(name)
-                self.workers.start([name], partial(inspection.run, seat=view.seat, launch=view.launch))
 
     def read_logs(self, site: Site, view: View) -> None:
         """Only a pane that has printed lately can have more to count or to archive."""
@@ -117,11 +128,11 @@ class Sweep:
         self.recording.look(site, view)
         path, key = site.home.transcript(view.seat.name), f"transcript of {view.seat.name}"
         if transcript.needs_rotating(path) and key not in self.workers.held():
-            self.workers.start([key], partial(self.archive, view=view))
+            self.workers.start([key], partial(self.archive, view=view), Task("archiving its transcript", view.seat))
 
     def archive(self, site: Site, view: View) -> None:
         path = site.home.transcript(view.seat.name)
-        with self.guard(f"record of {view.seat.name}"):
+        with self.guard.logging(f"record of {view.seat.name}"):
             recording.catch_up(site, view.seat)  # It reads only the raw file.
         transcript.rotate(path, site.home.secrets, partial(site.tmux.pipe, view.pane, path))
 
@@ -152,7 +163,7 @@ class Sweep:
             self.counted = mark
             self.overspent = {rig.name: ask for rig in rigs if (ask := budgets.for_the_day(store, rig))}
             for rig in filter(site.leads, rigs):
-                with self.guard(rig.name):
+                with self.guard(site, "enforcing the rows' budgets", rig):
                     budgets.park_overspent(store, rig)
 
     def attend(
@@ -186,48 +197,80 @@ class Sweep:
                 self.routing.upkeep(site, rig, seats)
             asks.stand(store, standing, [])
             return
+        step = partial(self.guard, site, about=rig)  # Each by itself, so that one that fails skips no other.
+        working = rig.state == RigState.UP and rig.name not in facts.halted
         self.care.act(site, facts, seats, views, held)
-        with self.guard(f"the room of {rig.name}"):
+        with step("running its room"):
             if rooms.has_news(store, rig, seats):
                 council.advance(site, rig)
             if rig.kind == RigKind.OPERATOR and rig.name not in facts.halted and seats and facts.free(seats[0]):
                 operator.inform(store, rig, seats[0])
         rows = self.routing.upkeep(site, rig, seats)
-        decisions = []
+        decisions: list[Decision] = []
+        wanted = [*hosts.concerns(rig, stranded), *failures.concerns(rig, seats, now)]
+        with step("giving out rows"):
+            decisions = self.dispatch(site, rig, rows, seats, views, facts, held)
+        with step("having drafts completed"):
+            wanted += self.complete_drafts(site, rig, rows, seats, facts, held)
+        with step("looking over its rows"):
+            self.routing.look_over(site, rig, rows)
+        with step("following its missions"):
+            wanted += concerns.about_branches(rig, self.missions.sweep(site, rig, rows, held))
+        with step("choosing what to land"):
+            self.landings.sweep(site, rig, rows, held)
+        with step("calling a witness"):
+            if working and rig.rules.witness.on:
+                witness.call(store, rig, rows)
+        with step("adding witnesses and shepherds"):
+            if working:
+                visitors.sweep(site, self.workers, rig, rows, seats, held)
+        with step("choosing worktrees to tidy"):
+            self.tidy(site, rig, seats, views, facts, held)
+        with step("running its schedules"):
+            wanted += timetable.run(store, rig, now, partial(schedules.act, site))
+        with step("seeing what needs you"):
+            reviewers_away = staffing.reviewers_away(rig.rules, seats)
+            wanted += concerns.about_rows(rig, rows, decisions, seats)
+            wanted += concerns.about_disk(rig, files.full(site.home.root, rig.repo))
+            wanted += concerns.about_pulls(rig, rows, now)
+            wanted += concerns.about_seats(
+                rig, seats, mail, decisions, partial(self.screen, site, views), standing, now
+            )
+            wanted += concerns.about_limits(rig, seats, standing)
+            wanted += concerns.about_reviewers(rig, decisions, standing, reviewers_away, now)
+        if rig.name in self.overspent:
+            wanted.append(self.overspent[rig.name])
+        asks.stand(store, standing, wanted)
+
+    def dispatch(
+        self,
+        site: Site,
+        rig: Rig,
+        rows: Sequence[Row],
+        seats: Sequence[Seat],
+        views: Mapping[str, View],
+        facts: Facts,
+        held: set[str],
+    ) -> list[Decision]:
         if rig.name in facts.halted:
             for row in rows:
                 if row.state == RowState.QUEUED and row.step.role and row.reason != budgets.HALTED:
-                    store.rows.explain(row, budgets.HALTED)
-        elif rig.state == RigState.UP:
-            if site.url:
-                # Those that an earlier leader made.
-                self.routing.take_offers(site, seats, views, without_promised(mail, facts.promised), held)
-            decisions = self.routing.dispatch(site, rig, rows, seats, views, mail, held, cluster, facts.promised)
+                    site.store.rows.explain(row, budgets.HALTED)
+            return []
+        if rig.state != RigState.UP:
+            return []
+        if site.url:  # Those that an earlier leader made.
+            self.routing.take_offers(site, seats, views, without_promised(facts.mail, facts.promised), held)
+        cluster = self.hosting.cluster
+        return self.routing.dispatch(site, rig, rows, seats, views, facts.mail, held, cluster, facts.promised)
+
+    def complete_drafts(
+        self, site: Site, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], facts: Facts, held: set[str]
+    ) -> Iterator[Ask]:
+        """Have a lead do it. Returns the ask about those that are left."""
         leads = staffing.leads(seats)
         working = rig.state == RigState.UP and rig.name not in facts.halted
         engaged = {*held, *(row.owner for row in rows)}
         free = [seat for seat in leads if working and seat.name not in engaged and facts.free(seat)]
-        drafts = errands.ground(store, rig, rows, leads, free)
-        self.routing.look_over(site, rig, rows)
-        branches = self.missions.sweep(site, rig, rows, held)
-        self.landings.sweep(site, rig, rows, held)
-        if working:
-            if rig.rules.witness.on:
-                witness.call(store, rig, rows)
-            visitors.sweep(site, self.workers, rig, rows, seats, held)
-        self.tidy(site, rig, seats, views, facts, held)
-        reviewers_away = staffing.reviewers_away(rig.rules, seats)
-        wanted = [
-            *concerns.about_rows(rig, rows, decisions, seats),
-            *concerns.about_disk(rig, files.full(site.home.root, rig.repo)),
-            *concerns.about_pulls(rig, rows, now),
-            *concerns.about_branches(rig, branches),
-            *hosts.concerns(rig, stranded),
-            *concerns.about_seats(rig, seats, mail, decisions, partial(self.screen, site, views), standing, now),
-            *concerns.about_drafts(rig, [] if any(lead.name in facts.asking for lead in leads) else drafts),
-            *timetable.run(store, rig, now, partial(schedules.act, site)),
-            *concerns.about_limits(rig, seats, standing),
-            *concerns.about_reviewers(rig, decisions, standing, reviewers_away, now),
-            *([self.overspent[rig.name]] if rig.name in self.overspent else []),
-        ]
-        asks.stand(store, standing, wanted)
+        drafts = errands.ground(site.store, rig, rows, leads, free)
+        return concerns.about_drafts(rig, [] if any(lead.name in facts.asking for lead in leads) else drafts)

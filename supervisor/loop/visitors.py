@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from supervisor.loop.routing import SEAT_RESTS, key, record_trouble
+from supervisor.loop.routing import SEAT_RESTS, key, set_aside
 from supervisor.loop.workers import Workers
 from supervisor.model import staffing
-from supervisor.model.errors import RigError
 from supervisor.model.records import SHEPHERD, SUPERVISOR, WITNESS, Rig, RigState, Row, Seat, SeatState, Wanted
 from supervisor.ops import roster
 from supervisor.ops.session import Session
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 
 
@@ -21,7 +21,9 @@ def sweep(site: Site, workers: Workers, rig: Rig, rows: Sequence[Row], seats: Se
             roster.stop(Session(site, None, actor=SUPERVISOR), seat.name, None, remove=True)
     for name, row in wanted.items():
         if staffing.named_seat(row) == name and key(row) not in held and all(seat.name != name for seat in seats):
-            workers.start([key(row)], partial(invite, workers=workers, rig=rig, row=row, name=name))
+            workers.start(
+                [key(row)], partial(invite, workers=workers, rig=rig, row=row, name=name), Task(f"adding {name}", rig)
+            )
 
 
 def invite(site: Site, workers: Workers, rig: Rig, row: Row, name: str) -> None:
@@ -33,6 +35,5 @@ def invite(site: Site, workers: Workers, rig: Rig, row: Row, name: str) -> None:
             with site.store.transaction():
                 if site.rig(rig.name).state != RigState.DOWN:
                     roster.enlist(session, plan)
-    except (RigError, OSError) as error:
-        record_trouble(site, row, error)
-        workers.rest(key(row), seconds=SEAT_RESTS)
+    except Exception as error:  # noqa: BLE001
+        set_aside(workers, site, row, error, SEAT_RESTS)

@@ -33,7 +33,11 @@ class Unreachable(StoreError, Interrupted):
     """An outage, which whoever is waiting sits out."""
 
 
-def explain(error: OSError) -> str:
+def explain(error: Exception) -> str:
+    if isinstance(error, RigError):
+        return str(error)
+    if not isinstance(error, OSError):
+        return f"{type(error).__name__}: {str(error)[:500]}. That is a fault in rig; supervisor.log says where."
     if error.args and isinstance(error.args[0], list):  # Copying a folder gathers an error for each file.
         error = OSError(0, error.args[0][0][-1])
     where = f" ({error.filename})" if error.filename else ""

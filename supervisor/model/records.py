@@ -143,7 +143,7 @@ class RemarkKind(StrEnum):
 
 
 # Asks that only removing the cause settles.
-UNANSWERABLE = ("row", "circle", "drafts", "dialog", "draft", "unknown", "pull", "host", "disk")
+UNANSWERABLE = ("row", "circle", "drafts", "dialog", "draft", "unknown", "pull", "host", "disk", "error")
 DELEGABLE = ("question", "plan", "pause", "rounds")  # Asks that the operator can be given leave to answer.
 PRIORITIES = ("routine", "urgent", "critical")
 REJECT_CODES = (
@@ -215,6 +215,14 @@ class Source(NamedTuple):
     vars: dict[str, str] = {}
 
 
+class Failure(NamedTuple):
+    """Of something that the supervisor does. It stands until that has worked."""
+
+    text: str
+    at: float
+    tries: int = 1
+
+
 class Rig(NamedTuple):
     name: str
     repo: str  # This host's clone; on a host that has none, HOST:PATH of another.
@@ -234,6 +242,7 @@ class Rig(NamedTuple):
     checked: TrunkCheck = TrunkCheck()
     standing_rules: tuple[StandingRule, ...] = ()
     excused: tuple[str, ...] = ()  # Tests that fail on the trunk, and that the user has accepted.
+    failures: dict[str, Failure] = {}  # By what was being done.
 
 
 class Host(NamedTuple):
@@ -374,6 +383,7 @@ class Seat(NamedTuple):
     adrift: bool = False  # It was given up or moved, and its host has yet to see to that.
     news: tuple[News, ...] = ()  # Unread.
     focus: Focus = Focus()
+    failures: dict[str, Failure] = {}  # By what was being done.
 
     @property
     def local_name(self) -> str:

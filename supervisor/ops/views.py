@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from supervisor.model import checks, contract, criteria
+from supervisor.model import checks, contract, criteria, failures
 from supervisor.model.records import (
     UNANSWERABLE,
     Ask,
@@ -35,6 +35,8 @@ def seat_state(seat: Seat, watched: bool) -> tuple[SeatState, str]:
     notes = ", with work that is not handed in" * seat.loose + ", and is moving to a fresh conversation" * bool(
         seat.relay.stage
     )
+    for what, failure in failures.standing(seat.failures, time.time()).items():
+        notes += "; " + failures.describe(what, failure).partition("\n")[0]
     return seat.state, f"{first}{notes} ({age(time.time() - seat.since)}){newline}{rest}"
 
 

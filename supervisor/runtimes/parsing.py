@@ -63,7 +63,7 @@ def limit_in(refusals: Mapping[LimitKind, str], *texts: str) -> LimitKind | None
 def provider_error(*texts: str) -> LimitKind:
     """Say what kind of error a turn ended on, from the CLI's code for it and then the provider's words."""
     kind = limit_in(ERRORS, *texts)
-    if kind == LimitKind.OUTAGE and re.search(r"\b40[034]\b", " ".join(texts)):
+    if kind == LimitKind.OUTAGE and re.search(r"\b4(0[0-79]|[1-9]\d)\b", " ".join(texts)):
         return LimitKind.REFUSED  # The provider has answered, whatever the CLI calls it.
     return kind or LimitKind.REFUSED
 

@@ -114,7 +114,7 @@ class Watcher:
         if doing != SeatState.LIMITED and menus.recognise(view.screen, view.sight, view.runtime.dialogs):
             if 0 <= now - self.recognised_at[launch.id] < ANSWERING:
                 return view  # It is being answered, and is nobody's business unless that fails.
-        elif doing != SeatState.UNKNOWN:
+        elif doing != SeatState.UNKNOWN and not flashes_prompt(view):
             self.recognised_at[launch.id] = now
         elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
             return view
@@ -125,6 +125,12 @@ class Watcher:
         if (state, reason, True) != (seat.state, seat.reason, seat.checked):
             seat = set_state(site.store, seat, state, reason)
         return view._replace(seat=seat)
+
+
+def flashes_prompt(view: View) -> bool:
+    """Claude Code shows a permission prompt for as long as our hook takes to answer it."""
+    is_answered = view.seat.runtime in runtimes.BUILT_IN and view.seat.spec.permissions != "ask"
+    return is_answered and view.sight.dialog and view.launch.hook == SeatState.WORKING
 
 
 def reread(site: Site, view: View) -> View:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 
 from supervisor.model import schedules
-from supervisor.model.errors import RigError
+from supervisor.model.errors import Interrupted, explain
 from supervisor.model.records import HUMAN, Ask, Event, Rig, Schedule
 from supervisor.store.tables import Store
 
@@ -24,8 +24,10 @@ def run(store: Store, rig: Rig, now: float, act: Act) -> Iterator[Ask]:
                 with store.transaction():
                     if current := store.schedules.get(schedule.id):
                         (on_events if current.on else on_time)(store, current, now, act)
-            except RigError as error:
-                schedule = store.schedules.update(schedule, trouble=str(error))
+            except Interrupted:
+                raise
+            except Exception as error:  # noqa: BLE001
+                schedule = store.schedules.update(schedule, trouble=explain(error))
         if schedule.trouble:
             text = f"Schedule {schedule.id} has stopped: {schedule.trouble} "
             text += f"Answer `continue`, or: rig schedule remove {schedule.id}"

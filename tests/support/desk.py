@@ -24,10 +24,15 @@ class Inline(Workers):
     def __init__(self, home):
         super().__init__(home)
         self.queued = []
-        self.guard = lambda subject: suppress(RigError)
+        self.guard.report = self.raise_bug
 
-    def start(self, keys, job, gate=None):
+    def raise_bug(self, subject, error):
+        if not isinstance(error, RigError | OSError):
+            raise error
+
+    def start(self, keys, job, task, gate=None):
         self.queued.append(job)
+        return True
 
     def rest(self, *keys, seconds=0):
         pass
