@@ -75,7 +75,7 @@ def said(remark: Data) -> str:
 
 
 class Queue(Lazy):
-    modules = dict.fromkeys(("why", "claim", "move", "hold", "release"), "steering") | dict.fromkeys(
+    modules = dict.fromkeys(("why", "claim", "move", "hold", "release", "cancel"), "steering") | dict.fromkeys(
         ("import", "export"), "transfer"
     )
 
@@ -193,18 +193,3 @@ def show(number: int, rig: str | None, as_json: bool) -> None:
         "\n".join(history),
     ]
     output.report(row, as_json, "\n\n".join(filter(None, parts)))
-
-
-@queue.command()
-@numbered
-@options.rig
-@options.as_json
-def cancel(number: int, rig: str | None, as_json: bool) -> None:
-    """Cancel a row. Its branch and its files are kept.
-
-    Example: rig queue cancel 7
-    """
-    row = call(rows.cancel, number)
-    output.report(
-        row, as_json, f"Row {number} is cancelled." + f" Its commits stay on {row['branch']}." * bool(row["branch"])
-    )

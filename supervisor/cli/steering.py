@@ -1,12 +1,14 @@
-"""`rig queue why`, `claim`, `move`, `hold` and `release`."""
+"""`rig queue why`, `claim`, `move`, `hold`, `release` and `cancel`."""
+
+from typing import Any
 
 import click
 
-from supervisor.cli import options, output
+from supervisor.cli import choosing, options, output
 from supervisor.cli.calling import call
 from supervisor.cli.queue import brief, numbered
 from supervisor.model.records import HUMAN
-from supervisor.ops import steering
+from supervisor.ops import many, rows, steering
 from supervisor.ops.session import Data
 
 
@@ -58,31 +60,54 @@ def move(number: int, to: str | None, rig: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@numbered
 @options.text("reason", "Why.")
-@options.rig
-@options.as_json
-def hold(number: int, reason: str | None, rig: str | None, as_json: bool) -> None:
-    """Keep a row from its next stage and from the trunk.
+@choosing.rows
+def hold(
+    words: tuple[str, ...], reason: str | None, dry_run: bool, rig: str | None, as_json: bool, **filters: Any
+) -> None:
+    """Keep rows from their next stage and from the trunk.
 
-    Example: rig queue hold 7 --reason "after the release"
+    Example: rig queue hold 7 9-12 --reason "after the release"
     """
-    row = call(steering.hold, number, reason or "no reason was given")
+    choice, reason = choosing.read(words, filters), reason or "no reason was given"
+    if (number := choosing.only_row(choice, rig, dry_run)) is None:
+        choosing.report(call(many.hold, choice, rig, dry_run, reason), "Held", dry_run, as_json)
+        return
+    row = call(steering.hold, number, reason)
     output.report(row, as_json, f"Row {number} is on hold. To go on: rig queue release {number}")
 
 
 @click.command()
-@numbered
-@options.rig
-@options.as_json
-def release(number: int, rig: str | None, as_json: bool) -> None:
-    """Lift a hold, wake a parked row, or queue a whole draft.
+@choosing.rows
+def release(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Any) -> None:
+    """Lift holds, wake parked rows, or queue whole drafts.
 
-    A seat lifts only its own hold. The user lifts all of them.
+    A seat lifts only its own holds. The user lifts all of them. A range or a filter only lifts holds, unless it has
+    --state blocked or --state draft.
 
     Example: rig queue release 7
     """
+    choice = choosing.read(words, filters)
+    if (number := choosing.only_row(choice, rig, dry_run)) is None:
+        choosing.report(call(many.release, choice, rig, dry_run), "Released", dry_run, as_json)
+        return
     row = call(steering.release, number)
     lifted = [f"Lifted the hold of {one['by']}: {one['reason']}" for one in row["lifted"]]
     left = [f"{one['by']} still holds it." for one in row["holds"]]
     output.report(row, as_json, "\n".join([*lifted, *left, brief(row)]))
+
+
+@click.command()
+@choosing.rows
+def cancel(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Any) -> None:
+    """Cancel rows. Their branches and their files are kept.
+
+    Example: rig queue cancel --by builder --state queued
+    """
+    choice = choosing.read(words, filters)
+    if (number := choosing.only_row(choice, rig, dry_run)) is None:
+        choosing.report(call(many.cancel, choice, rig, dry_run), "Cancelled", dry_run, as_json)
+        return
+    row = call(rows.cancel, number)
+    kept = f" Its commits stay on {row['branch']}." if row["branch"] else ""
+    output.report(row, as_json, f"Row {number} is cancelled.{kept}")

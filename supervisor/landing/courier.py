@@ -112,7 +112,7 @@ class Courier(Train):
         values["gates"] = [
             one for one in gates if one.verdict == gate.Verdict.PASS and one.name not in ("hold", "conflict", "github")
         ]
-        text = self.publishable(prompts.fill(self.rig.rules.prompts, "github/pull", values)).replace("<!--", "&lt;!--")
+        text = self.publishable(prompts.compose(self.rig, "github/pull", values)).replace("<!--", "&lt;!--")
         return f"{OPENING}\n{text[:MOST_BODY]}\n{ENDING}"
 
     def announce(self, shepherd: Shepherd, sight: Sight, gates: list[gate.Gate]) -> None:
@@ -138,7 +138,7 @@ class Courier(Train):
         if handed and handed[-1].started_at > row.pull.told_at > 0:
             mark = f"{pulls.OUR_MARK} {row.id}.{handed[-1].id} -->"
             if not any(remark.text.startswith(mark) for remark in evidence.remarks):
-                said = prompts.fill(self.rig.rules.prompts, "github/reply", {"row": row, "hand_in": handed[-1]})
+                said = prompts.compose(self.rig, "github/reply", {"row": row, "hand_in": handed[-1]})
                 hub.comment(sight.number, f"{mark}\n{self.publishable(said)[:MOST_BODY]}")
         for reviewer in pulls.to_ask_again(evidence, sight, row.pull.seen):
             hub.request_review(sight.number, reviewer)

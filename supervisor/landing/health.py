@@ -126,7 +126,7 @@ def _note_red(store: Store, rig: Rig, base: str, tip: str, fix: int, output: str
 
 def _file_fix(store: Store, rig: Rig, base: str, tip: str, output: str) -> Row:
     values = {"base": base, "commit": tip, "check": rig.rules.check, "output": output}
-    body = prompts.fill(rig.rules.prompts, "rows/red", values)
+    body = prompts.compose(rig, "rows/red", values)
     fix = file_row(store, rig, f"Make the check pass on {base} again", body, priority="critical", base=base)
     return store.rows.update(fix, assignee=integrator(store, rig.name))
 

@@ -188,9 +188,7 @@ class Shepherd:
             ids = tuple(proof.id for proof in counted.values())
             self.note(counted=ids, awaited=stand.awaited, call=stand.call, before="", unknown="", seen=(*seen, *news))
             if news:
-                findings = prompts.fill(
-                    self.rig.rules.prompts, "github/feedback", {"pull": sight, "news": news.values()}
-                )
+                findings = prompts.compose(self.rig, "github/feedback", {"pull": sight, "news": news.values()})
                 self.row = send_back(self.store, row, SUPERVISOR, findings, self.rig.rules)
                 return False
             if row.trouble and not stand.ours:
@@ -203,7 +201,7 @@ class Shepherd:
         else:
             text = "\n".join(filter(None, [quoting.visible(source.text)[:2000], log[-5000:]]))
             name, values = "check", {"quotation": quoting.quoted(text), "name": quoting.named(source.name)}
-        return prompts.fill(self.rig.rules.prompts, f"github/{name}", {"source": source, **values})
+        return prompts.compose(self.rig, f"github/{name}", {"source": source, **values})
 
     def prove(self, verdict: Verdict) -> Proof:
         (kind, passed, source), head = verdict, self.row.head or ""

@@ -95,7 +95,7 @@ def by_chance(store: Store, rig: Rig, commit: str, failure: Run, rows: Sequence[
         recent = store.events.latest(FLAKES_A_DAY, rig=rig.name, types=["trunk.flaky"])
         key = f"flaky:{int(time.time() // (7 * 86400))}"  # At most one a week.
         if len(recent) == FLAKES_A_DAY and time.time() - recent[0].at < 86400 and not store.rows.keyed(rig.name, key):
-            body = prompts.fill(rig.rules.prompts, "rows/flaky", {"check": rig.rules.check, "events": recent})
+            body = prompts.compose(rig, "rows/flaky", {"check": rig.rules.check, "events": recent})
             file_row(store, rig, "Find out why the check fails by chance, and fix that", body, key=key)
 
 

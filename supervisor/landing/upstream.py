@@ -81,7 +81,7 @@ def _file_row(train: Train, branch: MissionBranch, key: str, conflicts: str = ""
         store,
         rig,
         f"Merge {rig.rules.trunk} into {branch.name}",
-        prompts.fill(rig.rules.prompts, "rows/catch-up", values),
+        prompts.compose(rig, "rows/catch-up", values),
         key=key,
         priority="urgent",
         mission=branch.mission,

@@ -211,7 +211,7 @@ def _fields(
         news = [risk for risk in risks if risk not in notes.get("blast_radius", "")]
         notes["blast_radius"] = "\n".join([notes.get("blast_radius", ""), *news]).strip()[:MOST_NOTES]
     return {
-        "body": prompts.fill(rig.rules.prompts, "rows/whole", values),
+        "body": prompts.compose(rig, "rows/whole", values),
         "after": tuple(sorted(row.id for row in landed)),
         "authors": tuple(dict.fromkeys(authors)),
         "family": families[0][0] if families else None,

@@ -11,6 +11,7 @@ from supervisor.model.keystrokes import DEAF, DRAFT
 from supervisor.model.ladder import Step
 from supervisor.model.records import (
     HUMAN,
+    Ask,
     Ladder,
     Message,
     MessageState,
@@ -31,7 +32,7 @@ from supervisor.seats.failures import Task
 from supervisor.seats.pulse import Tracker
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
-from supervisor.work import judgement, recovery, unfinished
+from supervisor.work import budgets, judgement, recovery, unfinished
 
 JUMP = 60  # Sweeps are a second apart. A longer gap is a machine that slept or a clock that was set.
 
@@ -43,7 +44,7 @@ class Facts(NamedTuple):
     rows: Mapping[str, Row]  # By holder, on this host.
     mail: Mapping[str, Sequence[Message]]
     asking: frozenset[str]  # Seats with a question open about what they are doing now.
-    halted: Mapping[str, float]  # Rigs whose budget for the day is used up, and since when.
+    halted: Mapping[str, Ask]  # Rigs that may spend no more, each with the ask that says why.
     queueing: frozenset[str]  # Seats that wait for a slot for a heavy job.
     promised: Mapping[str, int]  # Seats that are about to be given back a row that the user has added to.
 
@@ -64,7 +65,7 @@ class Facts(NamedTuple):
         if message.state == MessageState.TYPED:
             return None
         if seat.rig in self.halted and message.sender != HUMAN and message.notice != "answered":
-            return "the day's budget is used up"
+            return budgets.REASONS[self.halted[seat.rig].kind]
         if seat.name in self.promised:  # All of it waits, so that it stays in order.
             return f"it waits until the seat has row {self.promised[seat.name]} again"
         cuts_in = message.now and seat.state == SeatState.WORKING
@@ -138,7 +139,11 @@ class Care:
         """A turn that the human has asked for since the budget ran out is theirs to pay for."""
         if seat.rig not in facts.halted or not view or not (turn_at := view.launch.turn_at):
             return False
-        if view.launch.interrupt or view.launch.interrupted_at >= turn_at or seat.human_at > facts.halted[seat.rig]:
+        if (
+            view.launch.interrupt
+            or view.launch.interrupted_at >= turn_at
+            or seat.human_at > facts.halted[seat.rig].created_at
+        ):
             return False
         with site.store.transaction():
             site.store.launches.update(view.launch, interrupt=True)
@@ -284,6 +289,6 @@ def excused(facts: Facts, view: View, now: float) -> str | None:
     if seat.name in facts.asking:
         return "it waits for the human's answer"
     if seat.rig in facts.halted:
-        return "the day's budget is used up"
+        return budgets.REASONS[facts.halted[seat.rig].kind]
     talked_at = max(seat.human_at, view.pane.touched_at if view.pane.attached else 0)
     return "a human is talking to it" if 0 <= now - talked_at < facts.rigs[seat.rig].rules.stuck_after else None

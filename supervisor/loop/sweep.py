@@ -38,9 +38,21 @@ from supervisor.seats import asks, meter, recording, transcript, travel
 from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
-from supervisor.work import budgets, errands, follow_ups, heavy, inspection, moving, questions, timetable, witness
+from supervisor.work import (
+    budgets,
+    errands,
+    follow_ups,
+    heavy,
+    inspection,
+    moving,
+    questions,
+    templates,
+    timetable,
+    witness,
+)
 
 LOG_LAG = 30  # A CLI may write a turn's usage some time after its last hook.
+RECOUNT = 5  # Messages between two counts of the turns that have landed nothing.
 
 
 class Sweep:
@@ -56,6 +68,7 @@ class Sweep:
         self.inspected: dict[str, float] = {}  # For each seat, the prompt whose turn was last looked into.
         self.overspent: dict[str, Ask] = {}  # By rig, as of
         self.counted: object = None  # this usage, event and day.
+        self.turns_counted = -1
 
     def run(self, site: Site) -> float:
         """Returns the seconds until the next pass."""
@@ -145,13 +158,17 @@ class Sweep:
         open_asks = store.asks.open()
         holders = store.rows.holders(site.host if site.url else None)
         questions.pass_to_user(store, {rig.name: rig for rig in known if site.leads(rig)}, open_asks)
-        asked = {(ask.seat, ask.row_id) for ask in open_asks if ask.kind in (*questions.AWAITED, "plan")}
+        asked = {
+            (ask.seat, ask.row_id) for ask in open_asks if ask.kind in (*questions.AWAITED, "plan", budgets.PER_ROW)
+        }
         asking = frozenset(
             seat for seat, row in asked if seat and row == (holders[seat].id if seat in holders else None)
         )
         queueing = frozenset(job.seat for job in heavy.living(store) if job.seat and not job.started_at)
         raised = {ask.cause: ask.created_at for ask in open_asks}
-        halted = {name: raised.get(ask.cause, time.time()) for name, ask in self.overspent.items()}
+        halted = {
+            name: ask._replace(created_at=raised.get(ask.cause, time.time())) for name, ask in self.overspent.items()
+        }
         running = [rig for rig in known if rig.name not in halted]
         promised = follow_ups.coming_back(store, running, (message for queue in mail.values() for message in queue))
         return Facts(rigs, holders, mail, asking, halted, queueing, promised)
@@ -161,10 +178,18 @@ class Sweep:
         mark = (store.usage.newest_id(), store.events.newest_id(), budget.start_of_day(time.time()))
         if mark != self.counted:
             self.counted = mark
-            self.overspent = {rig.name: ask for rig in rigs if (ask := budgets.for_the_day(store, rig))}
+            turns = store.messages.newest_id() // RECOUNT
+            due = [
+                rig
+                for rig in rigs
+                if any(rig.rules.per_day) or rig.name in self.overspent or turns != self.turns_counted
+            ]
+            self.turns_counted = turns
+            self.overspent = {rig.name: ask for rig in due if (ask := budgets.halt(store, rig))}
             for rig in filter(site.leads, rigs):
                 with self.guard(site, "enforcing the rows' budgets", rig):
                     budgets.park_overspent(store, rig)
+                    budgets.stop_overspent_requests(store, rig)
 
     def attend(
         self, site: Site, rig: Rig, seats: Sequence[Seat], views: Mapping[str, View], facts: Facts, held: set[str]
@@ -229,6 +254,7 @@ class Sweep:
         with step("running its schedules"):
             wanted += timetable.run(store, rig, now, partial(schedules.act, site))
         with step("seeing what needs you"):
+            templates.report_replaced(store, rig)
             reviewers_away = staffing.reviewers_away(rig.rules, seats)
             wanted += concerns.about_rows(rig, rows, decisions, seats)
             wanted += concerns.about_disk(rig, files.full(site.home.root, rig.repo))
@@ -253,9 +279,10 @@ class Sweep:
         held: set[str],
     ) -> list[Decision]:
         if rig.name in facts.halted:
+            reason = budgets.halted(facts.halted[rig.name])
             for row in rows:
-                if row.state == RowState.QUEUED and row.step.role and row.reason != budgets.HALTED:
-                    site.store.rows.explain(row, budgets.HALTED)
+                if row.state == RowState.QUEUED and row.step.role and row.reason != reason:
+                    site.store.rows.explain(row, reason)
             return []
         if rig.state != RigState.UP:
             return []

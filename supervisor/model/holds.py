@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from supervisor.model import bounds
 from supervisor.model.records import HUMAN, SUPERVISOR, Hold, Row
 
 UNTESTED = Hold(SUPERVISOR, "there is no check", "untested")
@@ -44,6 +45,9 @@ def for_the_user(row: Row, seats: Collection[str]) -> str:
         is_gone = hold.by.endswith(f"@{row.rig}") and hold.by not in seats
         gone = ", and that seat has been removed" if is_gone else ""
         sentences.append(f"{hold.by} has put it on hold ({hold.reason}){gone}.")
+    if any(hold.cause == bounds.FLOOD for hold in row.holds):
+        these = f"--held --by {row.created_by}"
+        return " ".join([*sentences, f"To go on: rig queue release {these}. Or: rig queue cancel {these}"])
     return " ".join([*sentences, "To go on: rig queue release ROW"])
 
 

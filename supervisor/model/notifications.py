@@ -10,7 +10,14 @@ from supervisor.model.text import age
 DESKTOP = "desktop"
 NTFY = "ntfy"  # A topic of our own making.
 SHORTEST_TOPIC = 20
-TOPICS = {"failed": "failed", "row_budget": "budget", "day_budget": "budget", "limit": "quota", "login": "quota"}
+TOPICS = {
+    "failed": "failed",
+    "row_budget": "budget",
+    "day_budget": "budget",
+    "fruitless": "budget",
+    "limit": "quota",
+    "login": "quota",
+}
 TITLES = {"failed": "a seat has failed", "budget": "a budget is used up", "quota": "requests are refused"}
 QUOTA_WARNING = 80
 RESET_MARGIN = 600  # Seats on one account report slightly different times for the same reset.

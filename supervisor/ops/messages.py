@@ -31,6 +31,11 @@ def send(
         attached = attachments.accept(
             session.site, session.seat(seat, rig).rig if seat else session.rig(rig).name, files
         )
+    if session.caller:
+        from supervisor.work import bounds
+
+        for one in [session.seat(seat, rig)] if seat else group(session, rig, pod):
+            bounds.refuse_chatter(store, session.site.seat(session.caller.name), one)
     with store.transaction():
         seats = [session.seat(seat, rig)] if seat else group(session, rig, pod)
         sent = []

@@ -90,7 +90,7 @@ def preview(session: Session, text: str, name: str, rig: str | None, branch: str
         ],
     }
     commands = verify_commands.listing({f"Task {label[row.id]}": row.verify for row in rows})
-    return shown | {"text": f"{prompts.fill(found.rules.prompts, 'rooms/plan', shown)}\n\n{commands}".strip()}
+    return shown | {"text": f"{prompts.compose(found, 'rooms/plan', shown)}\n\n{commands}".strip()}
 
 
 def task_gaps(rows: Sequence[Row], label: Mapping[int, str], waves: Sequence[Sequence[int]]) -> Iterator[str]:

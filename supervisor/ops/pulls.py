@@ -51,7 +51,7 @@ def summary_of(what: str, source: Issue | Sight) -> str:
 
 def body_of(rig: Rig, what: str, source: Issue | Sight) -> str:
     quotation = quoting.quoted(f"{source.title}\n\n{quoting.visible(source.body)}", quoting.MOST_BODY)
-    return prompts.fill(rig.rules.prompts, "github/source", {"what": what, "source": source, "quotation": quotation})
+    return prompts.compose(rig, "github/source", {"what": what, "source": source, "quotation": quotation})
 
 
 def watchable(hub: Repository, rig: Rig, number: int) -> Sight:

@@ -14,7 +14,7 @@ from supervisor.model.uploads import Uploads
 from supervisor.ops import views
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import asks, attachments, mail
-from supervisor.work import parts, remarks, rewording, witness
+from supervisor.work import bounds, parts, remarks, rewording, witness
 from supervisor.work.moves import find, lacking, move
 
 MAX_SUMMARY = 1000
@@ -169,13 +169,22 @@ def create(session: Session, fields: Mapping[str, Any], rig: str | None = None, 
         row = checked(session, found, blank(session, found, found.rules.flow), {"summary": "", **fields})
         if session.caller and witness.is_one(session.caller):
             return changed(session, found, witness.file_finding(store, session.caller, row))
-        if not (row.key and (existing := store.rows.keyed(found.name, row.key))):
-            if reason := lacking(row, found.rules):
-                row = row._replace(state=RowState.DRAFT, reason=reason)
-            existing = store.rows.add(row)
-            store.log("row.created", existing, session.actor, state=row.state, summary=row.summary)
-            remarks.attach(store, existing, [*behind(session), *about_files(session, attached)])
+        existing = store.rows.keyed(found.name, row.key) if row.key else None
+        if session.caller and not row.key:
+            existing = store.rows.twin_of(row)
+        if not existing:
+            existing = _add(session, found, row, attached)
     return changed(session, found, existing)
+
+
+def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row:
+    store = session.store
+    if reason := lacking(row, rig.rules):
+        row = row._replace(state=RowState.DRAFT, reason=reason)
+    row = store.rows.add(row)
+    store.log("row.created", row, session.actor, state=row.state, summary=row.summary)
+    remarks.attach(store, row, [*behind(session), *about_files(session, attached)])
+    return bounds.hold_surplus(store, session.caller, [row])[0] if session.caller else row
 
 
 def behind(session: Session) -> list[Remark]:
@@ -222,6 +231,8 @@ def settle_scope_asks(session: Session, row: Row) -> Row:
 @operation
 def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
     store = session.store
+    if session.caller and "priority" in fields:
+        bounds.refuse_raising(store, session.caller, steerable(session, number), str(fields["priority"]).lower())
     with store.transaction():
         old = steerable(session, number)
         rig = session.site.rig(old.rig)

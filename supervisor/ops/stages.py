@@ -13,7 +13,7 @@ from supervisor.model.transitions import Move
 from supervisor.ops import views
 from supervisor.ops.rows import changed, refuse_circle
 from supervisor.ops.session import Data, Session, operation
-from supervisor.work import parts, proofs
+from supervisor.work import bounds, parts, proofs
 from supervisor.work.moves import find, move, park_on_ask, send_back
 
 TEXT = "--summary-file - <<'EOF'"  # The text follows, and then a line that says EOF.
@@ -229,6 +229,8 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
         if ask is not None:
             text = accept(ask, "question", limit=MAX_SUMMARY)
             row = park_on_ask(store, row, Ask(row.rig, "question", text, seat=seat.name, row_id=row.id), seat.name)
+        elif session.caller and (instead := bounds.instead_of_parking(store, seat, row)):
+            row = park_on_ask(store, row, instead, seat.name)
         elif until is not None:
             at = moment(until, time.time())
             row = move(store, row, Move.BLOCK, seat.name, blocked_until=at, reason=f"parked until {iso(at)}")

@@ -35,9 +35,9 @@ def why(session: Session, number: int) -> Data:
     engaged |= {seat.name: HAS_DRAFT for seat in seats if seat.reason.startswith(DRAFT)}
     planner = dispatch.Planner(current := board.read(store, rig, seats=seats, engaged=engaged))
     decisions = {decision.row.id: decision for decision in planner.plan()}
-    stopped = (
-        f"the rig is {rig.state}" if rig.state != RigState.UP else budgets.for_the_day(store, rig) and budgets.HALTED
-    )
+    stopped = f"the rig is {rig.state}" if rig.state != RigState.UP else ""
+    if not stopped and (halt := budgets.halt(store, rig)):
+        stopped = budgets.halted(halt)
     stopped = stopped or ("" if session.watching()(rig.leader) else "the supervisor is down: rig supervisor start")
 
     def link(one: Row) -> Data:
@@ -116,7 +116,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
     store.database.require_writable()  # Before a worktree is made.
     if seat and (held := store.rows.held_by(seat.name)):
         raise RigError(f"You already hold row {held.id}. Finish it first: rig next")
-    if seat and (found.state != RigState.UP or budgets.for_the_day(store, found)):
+    if seat and (found.state != RigState.UP or budgets.halt(store, found)):
         raise RigError("The team's work is paused. End your turn.")
     planner = dispatch.Planner(current := board.read(store, found))
     if number is not None and (row := find(store, number)).rig != found.name:

@@ -13,7 +13,7 @@ from supervisor.ops import missions, rows
 from supervisor.ops.session import Data, Session, operation
 from supervisor.spec import imports, plans
 from supervisor.store.tables import Store
-from supervisor.work import mission_plans, remarks, witness
+from supervisor.work import bounds, mission_plans, remarks, witness
 from supervisor.work.moves import find, lacking
 
 PAGE = 1000
@@ -167,6 +167,8 @@ def add_all(
                 raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
             numbers[item.name] = row.id
         notes += link(session, ordered, numbers, {row.id for row in added})
+        if session.caller and any(row.holds for row in bounds.hold_surplus(session.store, session.caller, added)):
+            notes.append("Some of these are on hold until the user has looked at them. Do not file them again.")
     if not dry_run:
         rows.wake_for(session, found)
     keys = ("id", "key", "state", "summary", "flow", "after", "verify")

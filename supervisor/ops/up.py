@@ -19,7 +19,7 @@ from supervisor.ops.session import Data, Session, operation
 from supervisor.runtimes import deciders
 from supervisor.seats import environment, fence, kit, refusals, workspace
 from supervisor.seats.state import ask_for
-from supervisor.spec import prompts, shipped, skills
+from supervisor.spec import prompts, shipped, skills, trial
 from supervisor.spec import team as teams
 from supervisor.work import catching_up, notifications, renames
 
@@ -256,6 +256,7 @@ def place(session: Session, plan: Blueprint) -> Blueprint:
             )
     paused = old is not None and old.state == RigState.PAUSED
     rig = rig._replace(port=old.port if old else placer.rig_port(), state=RigState.PAUSED if paused else RigState.UP)
+    trial.require_sound(rig)
     seats, offered = [], kit.known(session.home, Path(rig.repo))
     choices = kit.choices(session.home).get(rig.repo, {})
     for seat in plan.seats:

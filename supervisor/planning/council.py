@@ -102,7 +102,7 @@ class Council:
                 "elected": lead and speaker(lead),
                 "lead": self.room.lead and speaker(self.room.lead),
             }
-            summary = prompts.fill(self.rig.rules.prompts, "rooms/outcome", values)
+            summary = prompts.compose(self.rig, "rooms/outcome", values)
             self.finish(summary, lead=lead or self.room.lead, outcomes=(*self.room.outcomes, summary)[-20:])
 
     def draft(self, rounds: int) -> None:
@@ -176,9 +176,7 @@ class Council:
             "answer": self.step.topic,
         }
         values["archive"] = archive.relative_to(self.folder) if self.reviews() else None
-        files.write(
-            self.folder / CHECKPOINT, prompts.fill(self.rig.rules.prompts, "rooms/checkpoint", values) + "\n", 0o644
-        )
+        files.write(self.folder / CHECKPOINT, prompts.compose(self.rig, "rooms/checkpoint", values) + "\n", 0o644)
         for path in self.reviews():
             files.write(archive / "answers.md", f"{self.step.topic}\n", 0o644)
             path.rename(archive / path.name)

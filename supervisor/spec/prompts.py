@@ -1,6 +1,5 @@
 """Rendering prompts. Users' text only ever enters as a variable, never as a template."""
 
-import logging
 import shlex
 from collections.abc import Mapping
 from functools import lru_cache
@@ -21,6 +20,8 @@ SUFFIXES = (".md", ".j2", ".jinja", ".txt")
 FOLDERS = ("", "roles/", "briefs/", "notices/", "rows/", "judgements/", "rooms/", "github/")
 MAX_ROLE = 100_000  # Codex takes it as one argument, and Linux allows 128 KiB.
 FAILURES = (TemplateError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError)
+# By rig and name, why a repository's template was passed over in this process. The supervisor tells the user.
+replaced: dict[tuple[str, str], str] = {}
 
 
 def gather(folder: Path) -> dict[str, str]:
@@ -71,13 +72,9 @@ def unknown_role(role: str, roles: list[str]) -> str:
     return f"there is no role {role}. {suggest(role, roles)} Or write .rig/roles/{role}.md"
 
 
-def context(rig: Rig, seat: Seat) -> dict[str, Any]:
+def rig_context(rig: Rig) -> dict[str, Any]:
     return {
         "rig": rig.name,
-        "seat": seat.name,
-        "role": seat.role,
-        "worktree": seat.worktree,
-        "port": seat.port,
         "trunk": rig.rules.trunk,
         "check": rig.rules.check,
         "required": rig.rules.contract,
@@ -86,6 +83,10 @@ def context(rig: Rig, seat: Seat) -> dict[str, Any]:
         "exits": exits.MEANINGS,
         "vars": rig.rules.vars,
     }
+
+
+def context(rig: Rig, seat: Seat) -> dict[str, Any]:
+    return rig_context(rig) | {"seat": seat.name, "role": seat.role, "worktree": seat.worktree, "port": seat.port}
 
 
 def fill(own: Mapping[str, str], name: str, values: Mapping[str, Any]) -> str:
@@ -108,12 +109,19 @@ def role(rig: Rig, seat: Seat) -> str:
 
 
 def render(name: str, rig: Rig, seat: Seat, **values: Any) -> str:
-    """A brief or a notice. If the repository's version fails on these values, ours is sent rather than nothing."""
-    values = context(rig, seat) | values
+    """A brief or a notice."""
+    return compose(rig, name, context(rig, seat) | values)
+
+
+def compose(rig: Rig, name: str, values: Mapping[str, Any]) -> str:
+    """If the repository's version fails on these values, ours is used rather than nothing."""
+    values = rig_context(rig) | dict(values)
     try:
         return fill(rig.rules.prompts, name, values)
     except FAILURES as error:
-        logging.getLogger(__name__).warning("%s/.rig/%s fails (%s); using the shipped one", rig.repo, name, error)
+        if not rig.rules.prompts:
+            raise
+        replaced[rig.name, name] = str(error)
         return fill({}, name, values)
 
 

@@ -158,8 +158,19 @@ class Messages(Paged[Message]):
     def lately_typed(self, seat: str) -> list[Message]:
         return self.where("seat = ? AND typed_at IS NOT NULL ORDER BY typed_at DESC LIMIT 4", seat)
 
+    def count_between(self, sender: str, seat: str, since: float) -> int:
+        sql = "SELECT count(*) FROM messages WHERE seat = ? AND sender = ? AND created_at > ?"
+        return int(self.database.query(sql, [seat, sender, since])[0][0])
+
     def last_request(self, seat: str) -> Message | None:
         return self.first("seat = ? AND typed_at IS NOT NULL AND sender != ? ORDER BY id DESC", seat, SUPERVISOR)
+
+    def turns_since(self, rig: str, since: float, most: int) -> int:
+        """Count, among the latest so many that were typed, those that neither the user nor their schedule sent."""
+        theirs = "SELECT 'schedule-' || id FROM schedules WHERE created_by = ?"
+        clause = f"rig = ? AND typed_at IS NOT NULL AND sender != ? AND sender NOT IN ({theirs})"
+        sql = f"SELECT typed_at FROM messages WHERE {clause} ORDER BY id DESC LIMIT ?"
+        return sum(at > since for (at,) in self.database.query(sql, [rig, HUMAN, HUMAN, most]))
 
     def latest(self, limit: int, rig: str | None, seat: str | None) -> list[Message]:
         clause, values = matching(rig=rig, seat=seat)
@@ -279,6 +290,22 @@ class Rows(Paged[Row]):
 
     def made_by(self, rig: str, mission: str, seat: str) -> list[Row]:
         return self.where("rig = ? AND mission = ? AND created_by = ? ORDER BY id", rig, mission, seat)
+
+    def filed_since(self, rig: str, seat: str, since: float) -> list[str]:
+        """The priority of each."""
+        sql = 'SELECT priority FROM "rows" WHERE rig = ? AND created_by = ? AND created_at > ?'
+        return [priority for (priority,) in self.database.query(sql, [rig, seat, since])]
+
+    def twin_of(self, row: Row) -> Row | None:
+        alike = self.where(
+            f"rig = ? AND {OPEN} AND created_by = ? AND summary = ?", row.rig, row.created_by, row.summary
+        )
+        terms = ("body", "contract", "scope", "flow", "mission", "destination", "base")
+        return next((one for one in alike if all(getattr(one, name) == getattr(row, name) for name in terms)), None)
+
+    def last_done_at(self, rig: str) -> float:
+        sql = """SELECT max(moved_at) FROM "rows" WHERE rig = ? AND state = 'done'"""
+        return float(self.database.query(sql, [rig])[0][0] or 0)
 
     def following(self, rig: str, number: int, limit: int) -> list[Row]:
         return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, number, limit)
@@ -401,9 +428,13 @@ class Asks(Paged[Ask]):
     def open(self, rig: str | None = None) -> list[Ask]:
         return [ask for ask in self.where("state = 'open' ORDER BY id") if rig in (None, ask.rig)]
 
-    def last_answered(self, rig: str, kind: str, row: int | None = None) -> float:
+    def last_answered(self, rig: str, kind: str | None, row: int | None = None) -> float:
         clause, values = matching(rig=rig, kind=kind, row_id=row, state="answered")
         return float(self.database.query(f"SELECT max(closed_at) FROM asks WHERE {clause}", values)[0][0] or 0)
+
+    def last_closed(self, seat: str, kind: str) -> float:
+        sql = "SELECT max(closed_at) FROM asks WHERE seat = ? AND kind = ?"
+        return float(self.database.query(sql, [seat, kind])[0][0] or 0)
 
     def assumed(self, rig: str, since: float, limit: int) -> list[Ask]:
         return self.where("rig = ? AND kind = 'assumption' AND created_at >= ? ORDER BY id LIMIT ?", rig, since, limit)
@@ -446,6 +477,11 @@ class Usages(Table[Usage]):
         clause, values = matching(row_id=row) if row else matching(rig=rig)
         sql = f"SELECT coalesce(sum(cost), 0), coalesce(sum(input + output), 0) FROM usage WHERE {clause} AND at >= ?"
         return Amount(*self.database.query(sql, [*values, since])[0])
+
+    def spent_without_row(self, seat: Seat, since: float) -> Amount:
+        sums = "coalesce(sum(cost), 0), coalesce(sum(input + output), 0)"
+        sql = f"SELECT {sums} FROM usage WHERE rig = ? AND at >= ? AND seat = ? AND row_id IS NULL"
+        return Amount(*self.database.query(sql, [seat.rig, since, seat.name])[0])
 
     def totals(self, rig: str, by: Literal["rig", "seat", "row_id"], since: float) -> dict[Any, Usage]:
         sums = "sum(input), sum(cached), sum(output), sum(cost)"
@@ -553,6 +589,10 @@ class Events(Table[Event]):
     def latest(self, limit: int, **filters: Any) -> list[Event]:
         clause, values = self.filtered(**filters)
         return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+
+    def last_of_user(self, rig: str) -> float:
+        event = self.first("rig = ? AND actor = 'human' ORDER BY id DESC", rig)  # Word for word as in the index.
+        return event.at if event else 0
 
     def cursor_at(self, moment: float) -> int:
         """From which to read what has happened since then."""

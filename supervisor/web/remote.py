@@ -10,12 +10,26 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from supervisor.host.remote import PATH
 from supervisor.model.errors import BadInput, RigError
-from supervisor.ops import asks, comments, events, meant, messages, rigs, roster, rows, seats, solo, steering, transfer
+from supervisor.ops import (
+    asks,
+    comments,
+    events,
+    many,
+    meant,
+    messages,
+    rigs,
+    roster,
+    rows,
+    seats,
+    solo,
+    steering,
+    transfer,
+)
 from supervisor.ops.session import name_of
 from supervisor.web.api import VERSION
 from supervisor.web.calling import call
 from supervisor.web.errors import invalid
-from supervisor.web.requests import MAX_NUMBER, EventFilters, RowChanges
+from supervisor.web.requests import MAX_NUMBER, EventFilters, RowChanges, RowChoice
 from supervisor.web.routing import Verbatim
 
 # None of these takes the name of a file or a folder, or needs the caller's terminal.
@@ -23,11 +37,15 @@ CARRIED: tuple[Callable[..., Any], ...] = (
     *(rigs.ps, seats.nodes, seats.status, seats.progress, seats.capture, solo.spawn, solo.end, roster.kept),
     *(messages.send, messages.show, messages.inbox, asks.page, asks.answer),
     *(rows.create, rows.edit, rows.cancel, rows.page, rows.show, comments.add, transfer.load, transfer.export),
-    *(steering.why, steering.reassign, steering.hold, steering.release),
+    *(steering.why, steering.reassign, steering.hold, steering.release, many.cancel, many.hold, many.release),
     *(events.read, events.newest, events.publish, events.visits, meant.confirm),
 )
 OPERATIONS = {name_of(operation): operation for operation in CARRIED}
-SHAPES = {"fields": RowChanges, "filters": EventFilters | None}  # Where an annotation says only Mapping[str, Any].
+SHAPES = {
+    "choice": RowChoice,
+    "fields": RowChanges,
+    "filters": EventFilters | None,
+}  # Where an annotation says only Mapping[str, Any].
 
 router = APIRouter(include_in_schema=False)
 

@@ -114,6 +114,16 @@ class NewEvent(Body):
     row: Number | None = None
 
 
+class RowChoice(Body):
+    numbers: list[Number] = Field([], max_length=10_000)
+    ranges: list[Annotated[list[Number], Field(min_length=2, max_length=2)]] = Field([], max_length=1000)
+    by: Name | None = None
+    state: Name | None = None
+    mission: Name | None = None
+    priority: Name | None = None
+    held: bool = False
+
+
 class EventFilters(Body):
     types: list[Name] = Field([], max_length=100)
     row: Number | None = None

@@ -3,20 +3,64 @@
 import time
 
 from supervisor.model import budget
-from supervisor.model.records import SUPERVISOR, Ask, Rig, RowState
+from supervisor.model.bounds import fruitless_turns
+from supervisor.model.records import SUPERVISOR, Ask, AskState, Launch, Rig, RigKind, RowState, Seat
 from supervisor.model.settings import StageKind
+from supervisor.model.text import iso
+from supervisor.seats import asks, fence
 from supervisor.store.tables import Store
+from supervisor.work.bounds import user_acted_at
 from supervisor.work.moves import park_on_ask
 
 PER_ROW, PER_DAY = "row_budget", "day_budget"
 OPTIONS = ("continue",)
-HALTED = "the day's budget is used up. See: rig asks"
+FRUITLESS = "fruitless"
+REASONS = {PER_DAY: "the day's budget is used up", FRUITLESS: "the team has spent many turns and landed nothing"}
+LATELY = 60  # A CLI may write down what a turn cost after it has ended.
 
 
-def for_the_day(store: Store, rig: Rig) -> Ask | None:
-    """The ask that stands while the day's budget is used up."""
-    if not any(allowed := rig.rules.per_day):
+def halt(store: Store, rig: Rig) -> Ask | None:
+    """The ask that stands while the team may spend no more."""
+    return _for_the_day(store, rig) if any(rig.rules.per_day) else _for_want_of_progress(store, rig)
+
+
+def halted(ask: Ask) -> str:
+    return f"{REASONS[ask.kind]}. See: rig asks"
+
+
+def _for_want_of_progress(store: Store, rig: Rig) -> Ask | None:
+    """Once asked, only the answer or a landing ends it, so that the user does not lift it unawares."""
+    if rig.kind != RigKind.TEAM:
         return None
+    for ask in store.asks.standing(rig.name):
+        if (ask.kind, ask.state) == (FRUITLESS, AskState.OPEN) and store.rows.last_done_at(rig.name) < ask.created_at:
+            return ask
+    seats = [seat for seat in store.seats.all(rig.name) if seat.is_agent]
+    most = fruitless_turns(len(seats))
+    since = user_acted_at(store, rig.name, seats)
+    if store.messages.turns_since(rig.name, since, most) < most:
+        return None
+    since = max(since, _last_progress(store, rig))
+    if store.messages.turns_since(rig.name, since, most) < most:
+        return None
+    text = (
+        f"{rig.name} has taken {most} turns since {iso(since)} and finished no row, so its work is paused. "
+        "Answer `continue` to allow as many again. See: rig summary"
+    )
+    return Ask(rig.name, FRUITLESS, text, cause=f"{FRUITLESS}:{rig.name}:{since}", options=OPTIONS)
+
+
+def _last_progress(store: Store, rig: Rig) -> float:
+    """A row that has passed its reviews counts, since it may wait long for the user or for a pull request."""
+    times = [store.rows.last_done_at(rig.name)]
+    for row in store.rows.open(rig.name):
+        if row.step.kind == StageKind.LAND:
+            times += [past.ended_at or 0 for past in store.assignments.of(row.id)]
+    return max(times)
+
+
+def _for_the_day(store: Store, rig: Rig) -> Ask | None:
+    allowed = rig.rules.per_day
     since = max(budget.start_of_day(time.time()), store.asks.last_answered(rig.name, PER_DAY))
     if not budget.used_up(allowed, store.usage.spent(rig.name, since)):
         return None
@@ -44,3 +88,37 @@ def park_overspent(store: Store, rig: Rig) -> None:
                 park_on_ask(store, row, Ask(rig.name, PER_ROW, text, row_id=row.id, options=OPTIONS), SUPERVISOR)
                 if (seat := store.seats.get(row.owner)) and (launch := store.launches.get(seat.launch)):
                     store.launches.update(launch, interrupt=True)
+
+
+def stop_overspent_requests(store: Store, rig: Rig) -> None:
+    """What a seat was simply told to do is a row's worth of work from its first turn."""
+    if not any(rig.rules.per_row):
+        return
+    open_asks = {ask.seat: ask for ask in store.asks.open(rig.name) if ask.kind == PER_ROW and not ask.row_id}
+    for seat in store.seats.all(rig.name):
+        ask, holds_row = open_asks.get(seat.name), store.rows.held_by(seat.name) is not None
+        if ask and (holds_row or seat.human_at > ask.created_at):
+            asks.close(store, ask, None)  # It has other work now, or the user has told it to go on.
+        elif not holds_row and (launch := store.launches.get(seat.launch)):
+            _stop_if_overspent(store, rig, seat, launch, is_asked=ask is not None)
+
+
+def _stop_if_overspent(store: Store, rig: Rig, seat: Seat, launch: Launch, *, is_asked: bool) -> None:
+    if not launch.turn_at and time.time() - seat.rested_at > LATELY:
+        return
+    last = store.assignments.latest(seat.name)
+    since = max(store.asks.last_closed(seat.name, PER_ROW), (last.ended_at or 0) if last else 0)
+    if fence.read_only(seat, None):  # It builds nothing, so each of its turns is a matter by itself.
+        since = max(since, launch.prompt_at)
+    spent = store.usage.spent_without_row(seat, since)
+    if not budget.used_up(rig.rules.per_row, spent):
+        return
+    with store.transaction():
+        if launch.turn_at and not launch.interrupt and launch.interrupted_at < launch.turn_at:
+            store.launches.update(launch, interrupt=True)
+        if not is_asked:
+            text = (
+                f"{seat.name} has used {budget.words(spent, ' and ')} on work that is no row yet, and a row's "
+                f"budget is {budget.words(rig.rules.per_row)}. Answer `continue` to allow the same again."
+            )
+            asks.raise_ask(store, Ask(rig.name, PER_ROW, text, seat=seat.name, options=OPTIONS))

@@ -94,8 +94,8 @@ def was_asked_for_reason(given: Sequence[Proof], row: Row) -> bool:
 
 
 def ask_for_reason(rig: Rig, row: Row, found: Examination) -> str:
-    return prompts.fill(rig.rules.prompts, "notices/why-tests", {"row": row, "found": found})
+    return prompts.compose(rig, "notices/why-tests", {"row": row, "found": found})
 
 
 def with_way_out(rig: Rig, findings: str) -> str:
-    return f"{findings}\n{prompts.fill(rig.rules.prompts, 'notices/honest', {})}"
+    return f"{findings}\n{prompts.compose(rig, 'notices/honest', {})}"

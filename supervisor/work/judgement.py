@@ -23,10 +23,8 @@ YES_OR_NO = {YES: "yes", NO: "no"}
 def put(
     site: Site, rig: Rig, about: Row | Seat, name: str, state: dict[str, Any], options: dict[str, str]
 ) -> tuple[Judgement, Band]:
-    instructions = prompts.fill(rig.rules.prompts, f"judgements/{name}", {})
-    prompt = prompts.fill(
-        rig.rules.prompts, "judgements/cli", {"instructions": instructions, "state": state, "options": options}
-    )
+    instructions = prompts.compose(rig, f"judgements/{name}", {})
+    prompt = prompts.compose(rig, "judgements/cli", {"instructions": instructions, "state": state, "options": options})
     judgement = deciders.ask(
         rig.rules.decider, deciders.Question(instructions, state, options, prompt), site.env(rig.name)
     )

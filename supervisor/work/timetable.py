@@ -54,6 +54,11 @@ def fire(store: Store, schedule: Schedule, act: Act, now: float, cause: str = ""
 
 def on_time(store: Store, schedule: Schedule, now: float, act: Act) -> None:
     """A run is skipped while the last one has not been read or finished, so that they cannot pile up."""
+    if schedule.created_by != HUMAN and schedule.unattended >= schedules.MAX_UNATTENDED:
+        store.schedules.update(
+            schedule, trouble=f"{schedule.created_by} made it, and it has fired {schedule.unattended} times."
+        )
+        return
     message, row = store.messages.get(schedule.made), store.rows.get(schedule.made)
     if not (message and message.pending if schedule.seat else row and not row.finished):
         fire(store, schedule, act, now)

@@ -80,4 +80,4 @@ def _is_excused(store: Store, rig: Rig, seat: Seat, row: Row | None) -> bool:
             is_about_its_work = (ask.seat, ask.row_id) == (seat.name, None)
         if is_about_its_work and ask.kind != "assumption":  # With that, the seat has said that it goes on.
             return True
-    return budgets.for_the_day(store, rig) is not None
+    return budgets.halt(store, rig) is not None

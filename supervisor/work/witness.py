@@ -48,7 +48,7 @@ def _summon(store: Store, rig: Rig, mission: str, new: Sequence[Row], every: Seq
         "branch": new[-1].base if new[-1].on_mission_branch else None,
         "url": None if new[-1].on_mission_branch else rig.rules.witness.url,  # Only the trunk is deployed there.
     }
-    body = prompts.fill(rig.rules.prompts, "rows/witness", values)
+    body = prompts.compose(rig, "rows/witness", values)
     summary = f"Use what has been built for {mission}, as a person would"
     depth = max(row.depth for row in new)
     made = file_row(store, rig, summary, body, WITNESS, mission=mission, base=new[-1].base, depth=depth)
@@ -126,7 +126,7 @@ def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
         store,
         rig,
         asked.summary,
-        prompts.fill(rig.rules.prompts, "rows/finding", values),
+        prompts.compose(rig, "rows/finding", values),
         actor=seat.name,
         mission=held.mission,
         base=held.base,

@@ -1,0 +1,77 @@
+"""Keeping what seats do by themselves within bounds. Each loop ends in one ask."""
+
+from collections.abc import Sequence
+
+from supervisor.model import bounds
+from supervisor.model.errors import RigError
+from supervisor.model.records import PRIORITIES, Ask, Row, Seat
+from supervisor.model.transitions import Move
+from supervisor.seats import asks
+from supervisor.store.tables import Store
+from supervisor.work import holding
+
+LOOP, PARKED = "loop", "parked"
+
+
+def user_acted_at(store: Store, rig: str, seats: Sequence[Seat]) -> float:
+    """By a command, or by speaking to one of these seats."""
+    return max([store.events.last_of_user(rig), *(seat.human_at for seat in seats)])
+
+
+def refuse_chatter(store: Store, sender: Seat, seat: Seat) -> None:
+    since = user_acted_at(store, seat.rig, [sender, seat])
+    for name in (sender.name, seat.name):
+        if latest := store.assignments.latest(name):
+            since = max(since, latest.ended_at or latest.started_at)
+    if store.messages.count_between(sender.name, seat.name, since) >= bounds.MESSAGES:
+        what = f"has sent {seat.name} {bounds.MESSAGES} messages with no row moving"
+        raise _stopped(store, sender, "messages", what, f"rig inbox --seat {seat.name}")
+
+
+def refuse_raising(store: Store, seat: Seat, row: Row, priority: str) -> None:
+    if priority not in PRIORITIES or PRIORITIES.index(priority) <= PRIORITIES.index(row.priority):
+        return
+    since = user_acted_at(store, row.rig, [seat])
+    edits = store.events.lately(store.events.cursor_at(since), bounds.MOST_FILED, type="row.edited", actor=seat.name)
+    most = bounds.allowance(seat).raised
+    if sum("priority" in event.data["fields"] for event in edits) >= most:
+        raise _stopped(store, seat, "priority", f"has changed the priority of rows {most} times", "rig queue list")
+
+
+def _stopped(store: Store, seat: Seat, subject: str, what: str, where: str) -> RigError:
+    """Ask the user, once for the whole rig. Outside any transaction, which the error would undo."""
+    with store.transaction():
+        if not any((ask.kind, ask.subject) == (LOOP, subject) for ask in store.asks.open(seat.rig)):
+            text = f"{seat.name} {what}, and was stopped. Your answer goes to it, and lets it go on. See: {where}"
+            asks.raise_ask(store, Ask(seat.rig, LOOP, text, seat=seat.name, subject=subject))
+    return RigError(
+        f"That was not done: your seat {what}, and the user has been asked. Do not try again. Go on without."
+    )
+
+
+def hold_surplus(store: Store, seat: Seat, rows: Sequence[Row]) -> list[Row]:
+    """Put on hold those of a seat's new rows that are past its allowance. They are its latest in the store."""
+    if not rows:
+        return []
+    filed = store.rows.filed_since(rows[0].rig, seat.name, user_acted_at(store, rows[0].rig, [seat]))
+    if len(filed) > bounds.MOST_FILED:
+        raise RigError(f"A seat may file at most {bounds.MOST_FILED:,} rows. Leave the rest to the user: rig ask")
+    most, raised = bounds.allowance(seat), sum(priority != PRIORITIES[0] for priority in filed)
+    kept = []
+    for row in rows:
+        is_surplus = len(filed) > most.rows or (raised > most.raised and row.priority != PRIORITIES[0])
+        kept.append(holding.place(store, row, bounds.flood_hold(seat)) if is_surplus and not row.finished else row)
+    return kept
+
+
+def instead_of_parking(store: Store, seat: Seat, row: Row) -> Ask | None:
+    """The ask that a row waits for in place of a time or another row, once it has been parked too often."""
+    since = max(store.asks.last_answered(row.rig, None, row.id), seat.human_at)
+    parkings = [past for past in store.assignments.of(row.id) if past.outcome == Move.BLOCK and past.started_at > since]
+    if len(parkings) < bounds.PARKINGS:
+        return None
+    text = (
+        f"Row {row.id} ({row.summary}) has been parked {len(parkings)} times, and {seat.local_name} wants to park it "
+        f"again. Answer with guidance for it, or: rig queue cancel {row.id}"
+    )
+    return Ask(row.rig, PARKED, text, row_id=row.id)

@@ -1,0 +1,151 @@
+"""With default settings and nobody watching, every loop ends in one ask."""
+
+import json
+import time
+
+import pytest
+
+from supervisor.model import bounds
+from supervisor.model.errors import RigError
+from supervisor.model.records import Cause, Launch, Usage
+from supervisor.ops import asks, many, messages, rows, stages, transfer
+from supervisor.seats import mail
+from tests.support.world import BUILDER, REVIEWER
+
+AUTHOR, JUDGE, LEADER = "dev-builder@shop", "dev-reviewer@shop", "dev-lead@shop"
+QUICK = {"worktree": {"setup": "none"}}
+
+
+@pytest.fixture
+def team(desk):
+    return desk(**QUICK)
+
+
+def open_asks(team):
+    team.sweep(2)
+    return team.store.asks.open("shop")
+
+
+def plan(count, **fields):
+    return "".join(json.dumps({"summary": f"Follow-up {number}", **fields}) + "\n" for number in range(count))
+
+
+def test_seats_that_thank_each_other_are_stopped_until_the_user_answers(team):
+    for sender, to in ((AUTHOR, JUDGE), (JUDGE, AUTHOR)):
+        for _ in range(bounds.MESSAGES):
+            messages.send(team.acting(sender), "Thanks", to)
+    for sender, to in ((AUTHOR, JUDGE), (JUDGE, AUTHOR), (AUTHOR, None)):
+        with pytest.raises(RigError, match="the user has been asked"):
+            messages.send(team.acting(sender), "Thanks", to)
+    (ask,) = open_asks(team)
+    asks.answer(team.human, ask.id, "One more")
+    assert "One more" in team.told(AUTHOR)
+    messages.send(team.acting(AUTHOR), "Thanks", JUDGE)
+
+
+def test_messages_about_work_that_moves_are_not_a_loop(team):
+    for number in [team.create() for _ in range(2)]:
+        for _ in range(bounds.MESSAGES - 1):
+            messages.send(team.acting(JUDGE), "A hint", AUTHOR)
+        team.build(number, {f"file-{number}": "one\n"})
+    assert open_asks(team) == []
+
+
+def test_a_row_that_is_parked_again_and_again_waits_for_the_user(team):
+    number = team.create()
+    for _ in range(bounds.PARKINGS + 1):
+        assert team.store.asks.open("shop") == []
+        stages.block(team.held(number), None, None, "0s", None)
+    (ask,) = open_asks(team)
+    assert (ask.kind, team.row(number).state) == ("parked", "blocked")
+    asks.answer(team.human, ask.id, "It is up now")
+    assert "It is up now" in team.brief(number)
+    stages.block(team.held(number), None, None, "0s", None)
+    assert open_asks(team) == []
+
+
+@pytest.mark.both_engines(slow_on_postgres=True)
+def test_a_flood_of_rows_is_held_behind_one_ask_and_cancelled_by_one_command(team, world):
+    own = team.create("The user's", scope=["a"])
+    builder = team.held(own)
+    first, again = (rows.create(builder, {"summary": "One thing that I noticed"})["id"] for _ in range(2))
+    assert first == again
+    transfer.load(builder, plan(200, priority="critical"), "rows.jsonl", None)
+    (ask,) = open_asks(team)
+    assert f"rig queue cancel --held --by {AUTHOR}" in ask.text
+    assert len(many.cancel(team.human, {"held": True, "by": "builder"}, None, True)["rows"]) == 200
+    assert len(many.cancel(team.human, {"held": True, "by": "builder"}, None, False)["rows"]) == 200
+    assert ([row.id for row in team.store.rows.open("shop")], open_asks(team)) == ([own, first], [])
+    with pytest.raises(RigError, match="at most 1,000 rows"):
+        transfer.load(builder, plan(1001, body="More"), "more.jsonl", None)
+
+
+def test_a_lead_files_a_large_plan_unasked_but_a_builder_cannot_keep_raising_priorities(desk):
+    team = desk(BUILDER, REVIEWER, {"id": "lead", "role": "lead"}, **QUICK)
+    transfer.load(team.acting(LEADER), plan(100), "rows.jsonl", None)
+    builder = team.acting(AUTHOR)
+    own = [rows.create(builder, {"summary": f"Mine {number}"})["id"] for number in range(6)]
+    assert not any(row.holds for row in team.store.rows.open("shop"))
+    for number in own[:5]:
+        rows.edit(builder, number, {"priority": "critical"})
+    with pytest.raises(RigError, match="the user has been asked"):
+        rows.edit(builder, own[5], {"priority": "urgent"})
+    assert rows.create(builder, {"summary": "And this"})["hold"] is None
+    assert [ask.kind for ask in team.store.asks.open("shop")] == ["loop"]
+
+
+def spend_turns(team, count):
+    for _ in range(count // 10):
+        for _ in range(10):
+            mail.post(team.store, team.site.seat(JUDGE), "Go on")
+        team.sweep()
+
+
+@pytest.mark.both_engines(slow_on_postgres=True)
+def test_a_team_that_spends_turns_and_lands_nothing_is_paused(team):
+    number = team.create()
+    spend_turns(team, 90)
+    team.build(number, {"a": "one\n"})
+    team.approve(number)
+    team.settle()
+    spend_turns(team, 90)
+    assert open_asks(team) == []
+    spend_turns(team, 20)
+    (ask,) = open_asks(team)
+    number = team.create()
+    assert open_asks(team) == [ask]
+    assert (team.row(number).owner, "landed nothing" in team.row(number).reason) == (None, True)
+    asks.answer(team.human, ask.id, "continue")
+    team.held(number)
+    assert open_asks(team) == []
+
+
+def test_work_that_is_no_row_yet_has_a_rows_budget(desk):
+    team = desk(budget={"per_row": "1000 tokens"}, **QUICK)
+    now = time.time()
+    launch = team.store.launches.add(Launch("one", AUTHOR, "", Cause.ASKED, now, turn_at=now))
+    team.store.seats.update(team.site.seat(AUTHOR), launch=launch.id)
+    for expected in (0, 1):
+        team.store.usage.add(Usage(time.time(), "shop", AUTHOR, None, input=600))
+        assert len(open_asks(team)) == expected
+        assert team.store.launches.get(launch.id).interrupt == bool(expected)
+    asks.answer(team.human, open_asks(team)[0].id, "continue")
+    team.store.usage.add(Usage(time.time(), "shop", AUTHOR, None, input=600))
+    assert open_asks(team) == []
+
+
+def test_many_rows_are_named_by_number_range_or_filter_and_change_together(team, world):
+    for number in range(6):
+        team.create(f"Row {number}", mission="odd" if number % 2 == 0 else "even")
+    team.store.rigs.update(team.rig, state="down")
+
+    def changed(*words):
+        return [row["id"] for row in world.json("queue", *words)]
+
+    assert changed("hold", "1,2", "5-9") == [1, 2, 5, 6]
+    assert changed("release", "--mission", "odd") == [1, 5]
+    assert world.json("queue", "cancel", "3")["state"] == "cancelled"
+    assert "No row was changed" in world.refusal("queue", "hold", "1", "3")
+    assert "Name the rows" in world.refusal("queue", "cancel", status=2)
+    assert "is empty" in world.refusal("queue", "cancel", "--mission", "", status=2)
+    assert changed("cancel", "--held") == [2, 6]
