@@ -110,6 +110,7 @@ class Tour:
         self.each("revert 1 --reason 'Too soon'", "queue list")
         self.rig("gate 5 --override review --reason 'A plain revert'", "--override")
         self.rig("queue hold 5")
+        self.each("queue cancel 3 --dry-run", "queue release 3 --dry-run", "queue hold 3 --dry-run")
         (plan := self.world.root / "plan.md").write_text(PLAN)
         self.each(f"plan approve {plan} --yes", f"plan sync {plan}", "mission branch spring spring", "mission list")
         self.each("mission show till", "mission show spring")
