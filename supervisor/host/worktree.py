@@ -45,6 +45,11 @@ class Worktree(Git):
     def wall(self) -> Wall | None:
         return box.wall() if (box := self.enclosure) else self._wall
 
+    @property
+    def outside(self) -> Git:
+        """Where the refs are that count. The user's checkout is used only if need be, as its settings may be broken."""
+        return self.repo if self.enclosure else Git(self.path, self._wall)
+
     def has_own_refs(self) -> bool:
         return walls.CAN_MOUNT and self.enclosure is not None
 
@@ -86,16 +91,16 @@ class Worktree(Git):
         if box := self.enclosure:
             box.give(branch)
 
-    # The repository answers these, since a sandbox neither knows the other worktrees nor sees our temporary files.
+    # A sandbox neither knows the other worktrees nor sees our temporary files.
 
     def holder(self, branch: str) -> Path | None:
-        return self.repo.holder(branch)
+        return self.outside.holder(branch)
 
     def try_merge(self, one: str, other: str, *, unrelated: bool = False) -> tuple[str | None, list[str]]:
-        return self.repo.try_merge(one, other, unrelated=unrelated)
+        return self.outside.try_merge(one, other, unrelated=unrelated)
 
     def make_branch(self, name: str, commit: str) -> None:
-        self.repo.make_branch(name, self._bring_out(commit))
+        self.outside.make_branch(name, self._bring_out(commit))
 
     def exists(self) -> bool:
         return (self.path / ".git").is_file() and repos.git_folder(self.path).is_dir() and not self.half_made()
@@ -290,7 +295,7 @@ class Worktree(Git):
     def reached(self, commit: str, apart_from: str | None) -> bool:
         excluded = [f"--exclude={apart_from}"] if apart_from else []
         others = ("--not", *excluded, "--branches", f"--glob={SALVAGE}", "--")
-        return not self.repo.run("rev-list", "-1", self._bring_out(commit), *others)
+        return not self.outside.run("rev-list", "-1", self._bring_out(commit), *others)
 
     def only_here(self, commit: str) -> bool:
         """Whether neither a remote nor a ref of ours reaches it."""
@@ -304,17 +309,17 @@ class Worktree(Git):
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as pattern:
             pattern.write(line)
             pattern.flush()
-            return self.repo.maybe("grep", "-qF", "-f", pattern.name, commit, "--") is not None
+            return self.outside.maybe("grep", "-qF", "-f", pattern.name, commit, "--") is not None
 
     def keep(self, commit: str, why: str) -> str:
         """A switch that fails after this is tried again, and finds the same thing already kept."""
         self._bring_out(commit)
-        content = self.repo.run("log", "-1", "--no-show-signature", "--format=%T %P", commit, "--").split()
-        for ref, tree, parents in self.repo.refs(f"{SALVAGE}/{self.label}", "tree", "parent")[-1:]:
+        content = self.outside.run("log", "-1", "--no-show-signature", "--format=%T %P", commit, "--").split()
+        for ref, tree, parents in self.outside.refs(f"{SALVAGE}/{self.label}", "tree", "parent")[-1:]:
             if [tree, *parents.split()] == content and len(content) == 2:
                 return ref
         ref = f"{SALVAGE}/{self.label}/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{commit[:7]}"
-        self.repo.run("update-ref", "--create-reflog", "-m", why, ref, commit)
+        self.outside.run("update-ref", "--create-reflog", "-m", why, ref, commit)
         return ref
 
     def snapshot(self, head: str, paths: Sequence[str], why: str, *, staged: bool = True) -> str:

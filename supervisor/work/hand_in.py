@@ -124,7 +124,7 @@ def accepted(rules: Rules, notes: Mapping[str, str], changed: Sequence[str]) -> 
 
 def borrowed_authors(site: Site, rig: Rig, tree: Worktree, number: int, base: str, head: str) -> list[str]:
     """Whoever wrote commits that this head has taken in from elsewhere. They must not review them here either."""
-    store, holding = site.store, tree.repo.branches_sharing(tree.tip(rig.rules.tip_of(base)), head)
+    store, holding = site.store, tree.outside.branches_sharing(tree.tip(rig.rules.tip_of(base)), head)
     others = [
         row for branch in sorted(holding) if (row := store.rows.with_branch(rig.name, branch)) and row.id != number
     ]
@@ -181,7 +181,7 @@ def stage(site: Site, seat: Seat, row: Row, summary: str, notes: Mapping[str, st
     passed, found = committed_change(site, rig, seat, row)
     head, changed = passed.commit, found.changed
     tip, assignments = tree.tip(rig.rules.tip_of(row.base)), site.store.assignments.of(row.id)
-    changes["fork"] = tree.repo.fork_point(tip, head)
+    changes["fork"] = tree.outside.fork_point(tip, head)
     keep_to_scope(site, rig, row, head, found)
     if row.step.kind == StageKind.TESTS:
         locked = locks.files_to_lock(tree, row, assignments, tip, head, changed)
