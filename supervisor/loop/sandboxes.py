@@ -7,6 +7,7 @@ from functools import partial
 from supervisor.loop.workers import Workers
 from supervisor.model.records import Rig, Seat
 from supervisor.seats import sandbox
+from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 
 EVERY = 0.5
@@ -23,6 +24,8 @@ class Sandboxes:
         self.looked_at = time.monotonic()
         for seat in (seat for seat in seats if seat.spec.sandbox and seat.launch):
             key = f"sandbox of {seat.name}"
-            with self.workers.guard(key):
+            with self.workers.guard(site, "looking at its sandbox", seat):
                 if key not in held and sandbox.is_behind(site, rigs[seat.rig], seat):
-                    self.workers.start([key], partial(sandbox.catch_up, seat=seat))
+                    self.workers.start(
+                        [key], partial(sandbox.catch_up, seat=seat), Task("keeping its sandbox in step", seat)
+                    )
