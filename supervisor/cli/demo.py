@@ -18,21 +18,38 @@ from supervisor.model.errors import RigError, TimedOut
 from supervisor.ops import daemon, events, rigs, rows, up
 from supervisor.ops import demo as operations
 
-LIMIT = 120
+LIMIT, REAL_LIMIT = 120, 1800
 GREETING = "1 to 5 change the view. Press q when you have seen enough."
 INTRODUCTION = """A team of scripted agents is about to build a small library.
 No model is called. The rest is real: tmux panes, git worktrees, reviews, tests and merges.
+"""
+REAL_INTRODUCTION = """A builder and a reviewer are about to do three small rows in a scratch project, with your own logins.
+That costs money or quota. They are stopped at $4 or 600,000 tokens in all, give or take a request.
+Claude Code, if it is one of them, is told to trust that project.
 """
 
 
 @click.command()
 @click.option("--keep", is_flag=True, help="Leave the team up afterwards, to explore.")
 @click.option("--watch/--no-watch", "watched", default=None, help="Watch it in the console. A terminal is asked.")
-def demo(keep: bool, watched: bool | None) -> None:
+@click.option(
+    "--real", is_flag=True, help="Use your own agent CLIs and logins, under a small budget, and print a report."
+)
+@click.option("--runtime", metavar="R", help="With --real: put both seats on this CLI.")
+def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> None:
     """Watch a scripted team build, review and merge. Needs no account.
+
+    With --real, your own agent CLIs do three small rows instead.
 
     Example: rig demo --keep
     """
+    if runtime and not real:
+        raise click.UsageError("--runtime is for --real.")
+    if real:
+        if keep or watched:
+            raise click.UsageError("--real takes neither --keep nor --watch.")
+        run_for_real(runtime)
+        return
     if watched and not output.interactive():
         raise RigError("--watch needs a terminal. Leave it out.")
     output.say(INTRODUCTION)
@@ -49,7 +66,7 @@ def demo(keep: bool, watched: bool | None) -> None:
             from supervisor.console.fleet import FleetApp
 
             FleetApp(session().home, project, rig=name, greeting=GREETING).run()
-        landed, took = watch(name, count), f" in {time.monotonic() - started:.0f} seconds" * (not watched)
+        landed, took = watch(name, count, LIMIT), f" in {time.monotonic() - started:.0f} seconds" * (not watched)
         output.say(f"\n$ git log --oneline\n{operations.history(project)}\n")
         output.say(f"{landed} rows were built, reviewed, tested and merged{took}.")
     if keep:
@@ -58,6 +75,34 @@ def demo(keep: bool, watched: bool | None) -> None:
         output.say(f"To clear it away: rig down {name} && rig remove {name} && rm -r {project.parent}")
     else:
         output.say("It has all been cleared away. For a real team, go to your repository and run: rig up pair")
+
+
+def run_for_real(runtime: str | None) -> None:
+    from supervisor.ops import demo_report
+
+    if os.environ.get("RIG_LAUNCH_ID"):
+        raise RigError("Only the user may spend on a demo. Leave it to them.")
+    output.say(REAL_INTRODUCTION)
+    if output.interactive():
+        click.confirm("Go on?", default=True, abort=True)
+    started, env, trouble = time.monotonic(), dict(os.environ), ""
+    with scratch(keep=False) as project:
+        try:
+            call(up.up, str(operations.DEMO / "real.yaml"), "demo", str(project), runtime, trust=True)
+            progress.require_ready(progress.settle("demo"))
+            output.say()
+            watch("demo", len(operations.queue_rows(session(), "demo", "real")), REAL_LIMIT)
+        except RigError as error:
+            trouble = str(error)
+        except KeyboardInterrupt:
+            trouble = "It was interrupted."
+        outcome = trouble or "all three rows landed."
+        report = demo_report.write(session(), "demo", env, outcome, time.monotonic() - started)
+        output.say(
+            f"\nThe report, to send with any question. Keys, addresses and your login name are taken out.\n\n{report}"
+        )
+    if trouble:
+        raise RigError("The demo did not finish. Its report says why.")
 
 
 @contextmanager
@@ -86,10 +131,10 @@ def scratch(keep: bool) -> Iterator[Path]:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def watch(rig: str, count: int) -> int:
+def watch(rig: str, count: int, seconds: int) -> int:
     """Tell the story from the event log, until every row has landed."""
     cursor = landed = 0
-    for _ in changes(LIMIT):
+    for _ in changes(seconds):
         for event in call(events.read, cursor, rig):
             cursor, data = event["id"], event["data"]
             seat = (event["seat"] or "").partition("@")[0]
@@ -99,7 +144,7 @@ def watch(rig: str, count: int) -> int:
                 case "row.started", "build" | "review":
                     line, colour = f"{data['stage']:10} {seat}", "cyan"
                 case "row.advanced", "land":
-                    line, colour = f"approved   {data['note']}", None
+                    line, colour = f"approved   {output.first_line(data['note'])}", None
                 case "row.returned", _:
                     line, colour = (
                         f"rejected   {output.first_line(data['note'].partition('): ')[2] or data['note'])}",
@@ -118,4 +163,4 @@ def watch(rig: str, count: int) -> int:
             click.secho(f"row {event['row']}  {line}", fg=colour, color=output.fancy())
         if landed == count:
             return landed
-    raise RigError(f"The demo did not finish within {LIMIT} seconds. Check this machine: rig doctor")
+    raise RigError(f"The demo did not finish within {seconds} seconds. Check this machine: rig doctor")

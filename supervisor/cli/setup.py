@@ -1,5 +1,6 @@
 """`rig init` and `rig doctor`."""
 
+import signal
 import sys
 from typing import Any
 
@@ -41,20 +42,31 @@ def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
 @click.command()
 @click.option("--no-canary", is_flag=True, help="Do not test the guard, which costs each idle seat one short turn.")
 @click.option("--notify", is_flag=True, help="Send a test notification to each destination.")
+@click.option("--agents", is_flag=True, help="Instead, try each installed CLI against a scripted model, at no cost.")
 @options.as_json
-def doctor(no_canary: bool, notify: bool, as_json: bool) -> None:
+def doctor(no_canary: bool, notify: bool, agents: bool, as_json: bool) -> None:
     """Check tmux, git, the agent CLIs, the store and each seat's guard.
 
     Exits 1 if there is a problem.
 
-    Example: rig doctor
+    Example: rig doctor --agents
     """
-    from supervisor.ops.doctor import examine
+    from supervisor.ops.doctor import examine, try_agents
 
-    findings = examine(Home.find(), working_folder(), canaries=not no_canary, notify=notify)
-    lines = [
-        f"{status:8} {check:11} {detail}" + f"\n{'':20} Fix: {fix}" * bool(fix)
-        for check, status, detail, fix in findings
-    ]
-    output.report([finding._asdict() for finding in findings], as_json, "\n".join(lines))
+    if agents and notify:
+        raise click.UsageError("Give --agents or --notify, one at a time.")
+    home, findings = Home.find(), []
+    if agents:
+        for number in (signal.SIGTERM, signal.SIGHUP):  # So that a trial is cleared away.
+            signal.signal(number, lambda *_: sys.exit(1))
+    for finding in (
+        try_agents(home) if agents else examine(home, working_folder(), canaries=not no_canary, notify=notify)
+    ):
+        findings.append(finding)
+        if not as_json:
+            output.say(f"{finding.status:8} {finding.check:11} " + finding.detail.replace("\n", f"\n{'':21}"))
+        if finding.fix and not as_json:
+            output.say(f"{'':20} Fix: {finding.fix}")
+    if as_json:
+        output.print_json([finding._asdict() for finding in findings])
     sys.exit(any(finding.status == "problem" for finding in findings))

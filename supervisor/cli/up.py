@@ -56,6 +56,8 @@ def up(
     if not as_json:
         if news := check_news(team["name"]):
             output.say(f"\n{news}")
+        if team["untried"]:
+            output.say(f"\nNot yet tried here: {listed(team['untried'])}. To try, at no cost: rig doctor --agents")
         output.say(f"\n{what_next(team)}")
 
 

@@ -47,6 +47,7 @@ class Home:
         self.web_log = root / "web.log"
         self.skills = root / "skills.json"
         self.theme = root / "theme"
+        self.tried = root / "tried.json"
         self.desk = root / "operator"  # The repository that the operator's seat needs.
         self.packs = root / "packs"
 

@@ -33,10 +33,10 @@ def free_name(session: Session) -> str:
     return next(name for name in names if not session.store.rigs.get(name))
 
 
-def queue_rows(session: Session, rig: str) -> list[Data]:
+def queue_rows(session: Session, rig: str, folder: str = "rows") -> list[Data]:
     """The last builds on the first, and so waits for it."""
     queued: list[Data] = []
-    files = sorted((DEMO / "rows").glob("*.md"))
+    files = sorted((DEMO / folder).glob("*.md"))
     for path in files:
         summary, _, body = path.read_text().partition("\n")
         after = [queued[0]["id"]] if path == files[-1] else []

@@ -75,6 +75,34 @@ def agents(repo: Path | None) -> Iterator[Finding]:
             yield Finding(name, "warning", f"has not been told to trust {repo}", "If you do: rig up --trust")
 
 
+def try_agents(home: Home) -> Iterator[Finding]:
+    """Each takes some seconds, so they come one by one."""
+    from supervisor.ops import agent_trial
+
+    env = environment.inherited()
+    installed = [name for name in runtimes.AGENTS if shutil.which(name)]
+    if not installed:
+        yield Finding("agents", "problem", "no agent CLI is on the PATH", runtimes.BUILT_IN[runtimes.AGENTS[0]].install)
+    for name in installed:
+        runtime = runtimes.of(Seat("", "", "", "", "", name, "", SeatSpec()))
+        try:
+            version = runtime.inspect(env, None).version
+        except RigError as error:
+            yield Finding(name, "problem", str(error))
+            continue
+        passed, failed, why = agent_trial.run(home, name, version, env)
+        if not failed:
+            yield Finding(name, "ok", f"{version} {', '.join(passed)}")
+        else:
+            fix = f"Use version {runtime.tested_with}, which rig is tested with, or upgrade rig"
+            yield Finding(
+                name,
+                "problem",
+                f'{version} fails at "{failed}": {why}',
+                fix if version != runtime.tested_with else None,
+            )
+
+
 def repository(repo: Path) -> Iterator[Finding]:
     git = Git(repo)
     if problem := checkouts.misdirection(git) or signing.problem(git, environment.inherited()):

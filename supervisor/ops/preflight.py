@@ -57,6 +57,15 @@ class Inspector:
         found += [distrust(seat, self.repo) for seat, one in health if one.untrusted and not trust][:1]
         return list(dict.fromkeys(found))
 
+    def untried(
+        self, seats: Sequence[Seat], env: Mapping[str, Mapping[str, str]], tried: Mapping[str, Sequence[str]]
+    ) -> list[str]:
+        """Name the CLIs, with their versions, that `rig doctor --agents` has not passed here."""
+        found = {(seat.runtime, self.health(seat, env[seat.name]).version) for seat in seats}
+        return [
+            f"{name} {version}" for name, version in sorted(found) if version and version not in tried.get(name, ())
+        ]
+
     def obstacles(self, seat: Seat, env: Mapping[str, str]) -> Iterator[str]:
         spec = seat.spec
         for name in sorted(set(spec.secrets) - set(secrets.read(self.vault))):

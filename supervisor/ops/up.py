@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from supervisor import runtimes
-from supervisor.host import backups, branches, checkouts, repos, signing, tmux
+from supervisor.host import backups, branches, checkouts, repos, signing, tmux, tried
 from supervisor.host.daemon import Machine
 from supervisor.host.git import Git
 from supervisor.model import budget
@@ -103,6 +103,7 @@ def up(
         "notify": [word.partition("://")[0] for word in rules.notify.to],
         "subscribe": None if session.caller else subscribe,
         "trusted": sorted(trusted),
+        "untried": inspector.untried(here, plan.env, tried.read(session.home)),
         "warnings": warnings + problems,
         "seats": [
             {key: getattr(seat, key) for key in ("name", "role", "runtime", "family")}

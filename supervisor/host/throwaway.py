@@ -1,0 +1,75 @@
+"""A user who exists for one trial: a home, a state folder and a tmux server, with no login of the real user's."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from supervisor.host import daemon, processes
+from supervisor.model.errors import RigError
+
+TAG = "RIG_TRIAL"
+PATIENCE = 240
+# A version manager's stand-in for a program finds the real one through these, or else through the home.
+MANAGERS = {
+    "VOLTA_HOME": ".volta",
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+    "MISE_CONFIG_DIR": ".config/mise",
+}
+
+
+class Throwaway:
+    def __init__(self, real: Mapping[str, str]) -> None:
+        self.root = Path(tempfile.mkdtemp(prefix="rig-trial-")).resolve()
+        self.home, self.repo = self.root / "home", self.root / "project"
+        for folder in (self.home, self.root / "tmp"):
+            folder.mkdir()
+        self.env = {
+            "PATH": real["PATH"],
+            "LANG": real["LANG"],
+            "HOME": str(self.home),
+            "TMPDIR": str(self.root / "tmp"),
+            "RIG_HOME": str(self.root / "state"),
+            "RIG_TMUX_SOCKET": str(self.root / "tmux"),
+            TAG: os.urandom(8).hex(),
+        }
+        own = Path(real.get("HOME", "/"))
+        for name, folder_name in MANAGERS.items():
+            if name in real or (own / folder_name).is_dir():
+                self.env[name] = real.get(name) or str(own / folder_name)
+        with suppress(FileNotFoundError):
+            shutil.copy(own / ".tool-versions", self.home)
+
+    def rig(self, *words: str) -> str:
+        """Run a command of rig's as this user, and return what it prints."""
+        try:
+            done = subprocess.run(
+                [*daemon.RIG, *words],
+                env=self.env,
+                cwd=self.repo,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=PATIENCE,
+            )
+        except subprocess.TimeoutExpired:
+            raise RigError(f"`rig {words[0]}` did not end in time") from None
+        if done.returncode:
+            raise RigError(done.stderr.rpartition("rig: ")[2].strip())
+        return done.stdout
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        for words in (["down"], ["supervisor", "stop"]):
+            with suppress(RigError, OSError):
+                self.rig(*words)
+        processes.end(processes.family(TAG, self.env[TAG]))
+        shutil.rmtree(self.root, ignore_errors=True)
