@@ -15,7 +15,7 @@ import click
 from supervisor.cli import output, progress
 from supervisor.cli.calling import call, changes, session, waiter
 from supervisor.model.errors import RigError, TimedOut
-from supervisor.ops import daemon, events, rigs, rows, up
+from supervisor.ops import asks, daemon, events, rigs, rows, up
 from supervisor.ops import demo as operations
 
 LIMIT, REAL_LIMIT = 120, 1800
@@ -23,7 +23,7 @@ GREETING = "1 to 5 change the view. Press q when you have seen enough."
 INTRODUCTION = """A team of scripted agents is about to build a small library.
 No model is called. The rest is real: tmux panes, git worktrees, reviews, tests and merges.
 """
-REAL_INTRODUCTION = """A builder and a reviewer are about to do three small rows in a scratch project, with your own logins.
+REAL_INTRODUCTION = """A builder and a reviewer will do three small rows in a scratch project, with your own logins.
 That costs money or quota. They are stopped at $4 or 600,000 tokens in all, give or take a request.
 Claude Code, if it is one of them, is told to trust that project.
 """
@@ -157,7 +157,7 @@ def watch(rig: str, count: int, seconds: int) -> int:
                     )
                     landed += 1
                 case "ask.raised", _:
-                    raise RigError(f"The demo stalled: {data['text']}")
+                    raise RigError(f"The demo stalled: {call(asks.page, rig, True)[-1]['text']}")
                 case _:
                     continue
             click.secho(f"row {event['row']}  {line}", fg=colour, color=output.fancy())

@@ -446,6 +446,7 @@ class Message(NamedTuple):
     answered_at: float | None = None  # The end of the turn that it started.
     answer: str | None = None
     preface: tuple[News, ...] = ()  # The seat's news, as typed before the text in the latest paste.
+    depth: int = 0  # Its place in a chain of seats' messages, each sent in the turn that the one before began.
 
 
 class Pull(NamedTuple):

@@ -20,7 +20,7 @@ from supervisor.runtimes.scripted_model.exchange import Reply, Request
 SEAT = "trial-agent"
 ANSWER = "That is done."
 COMMANDS = {  # What the model runs, by the words that it is sent.
-    "Commit a file": "echo trial >trial.txt && git add trial.txt && git commit -qm Trial && git log -1 --format=made-%s",
+    "Commit a file": "echo trial >trial.txt && git add . && git commit -qm Trial && git log -1 --format=made-%s",
     "Ask rig": "rig next",
     "Print the settings": "cat .env",
 }

@@ -11,7 +11,7 @@ from supervisor import runtimes
 from supervisor.host import scanner, shell
 from supervisor.model import budget, contents
 from supervisor.model.errors import RigError
-from supervisor.model.records import Rig, Row, Seat
+from supervisor.model.records import Rig, Row, Seat, SeatState
 from supervisor.model.text import age, counted, tail
 from supervisor.ops import seats
 from supervisor.ops.session import Session
@@ -67,16 +67,23 @@ def _troubles(session: Session, rig: Rig, team: Sequence[Seat]) -> list[str]:
     for seat in team:
         if seat.state in TROUBLED:
             found.append(f"\n{seat.role} is {seat.state}: {seat.reason}")
+        if seat.state in (SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
             with suppress(RigError):
                 found.append(tail(seats.capture(session, seat.name)["text"], 15, 200))
     return found
 
 
+def _is_credential(name: str) -> bool:
+    return name != "PWD" and re.search(contents.CREDENTIAL, name) is not None
+
+
 def scrub(text: str, env: Mapping[str, str]) -> str:
     secret = [key for _, key in scanner.keys_in(text.encode(errors="replace"), None)]
-    secret += [value for name, value in env.items() if re.search(contents.CREDENTIAL, name) and len(value) > 3]
+    secret += [value for name, value in env.items() if _is_credential(name) and len(value) > 3]
     for value in sorted(secret, key=len, reverse=True):
         text = text.replace(value, "SECRET")
+    # A screen can wrap a key, and an error can cut one short.
+    text = re.sub(r"\w{5,}", lambda word: "SECRET" if any(word[0] in value for value in secret) else word[0], text)
     if len(env.get("HOME", "")) > 1:
         text = text.replace(env["HOME"], "~")
     for pattern, label in PERSONAL.items():

@@ -31,11 +31,14 @@ def send(
         attached = attachments.accept(
             session.site, session.seat(seat, rig).rig if seat else session.rig(rig).name, files
         )
+    depth = 0
     if session.caller:
         from supervisor.work import bounds
 
+        sender = session.site.seat(session.caller.name)
         for one in [session.seat(seat, rig)] if seat else group(session, rig, pod):
-            bounds.refuse_chatter(store, session.site.seat(session.caller.name), one)
+            bounds.refuse_chatter(store, sender, one)
+        depth = bounds.depth_of_reply(store, sender)
     with store.transaction():
         seats = [session.seat(seat, rig)] if seat else group(session, rig, pod)
         sent = []
@@ -48,7 +51,9 @@ def send(
                 raise RigError(
                     f"{one.name} already has {MAX_WAITING} messages waiting. See why: rig seat status {one.name}"
                 )
-            message = mail.post(store, one, text, session.actor, now=now, separate=separate or not seat, files=attached)
+            message = mail.post(
+                store, one, text, session.actor, now=now, separate=separate or not seat, files=attached, depth=depth
+            )
             if not message.separate and store.assignments.latest(one.name):
                 message = join_its_row(session, one, message)
             sent.append(views.message(message) | {"reason": held_up(session, one)})

@@ -18,7 +18,15 @@ def user_acted_at(store: Store, rig: str, seats: Sequence[Seat]) -> float:
     return max([store.events.last_of_user(rig), *(seat.human_at for seat in seats)])
 
 
+def depth_of_reply(store: Store, sender: Seat) -> int:
+    cause = next(iter(store.messages.lately_typed(sender.name)), None)
+    return cause.depth + 1 if cause and (cause.typed_at or 0) > sender.human_at else 1
+
+
 def refuse_chatter(store: Store, sender: Seat, seat: Seat) -> None:
+    if depth_of_reply(store, sender) > bounds.REPLIES:
+        what = f"is one of seats that have answered each other {bounds.REPLIES} times in a row"
+        raise _stopped(store, sender, "messages", what, f"rig inbox --seat {seat.name}")
     since = user_acted_at(store, seat.rig, [sender, seat])
     for name in (sender.name, seat.name):
         if latest := store.assignments.latest(name):

@@ -7,19 +7,21 @@ import subprocess
 import sys
 import time
 
-from tests.chaos import audit, faults
+from tests.chaos import audit, faults, weekend
 from tests.chaos.ground import Ground
 from tests.chaos.run import Run, schedule
 
+SCENARIOS = "weekend: the real Claude Code and Codex, with a scripted model that misbehaves and meets limits"
 INSIDE = "CHAOS_NAMESPACE"
 UNSHARE = ["unshare", *["--map-root-user"] * bool(os.geteuid()), "--mount"]
 
 
 def arguments():
     parser = argparse.ArgumentParser("scripts/chaos", description=__doc__)
+    parser.add_argument("scenario", nargs="?", choices=("faults", "weekend"), default="faults", help=SCENARIOS)
     parser.add_argument("--seed", type=int, required=True, help="fixes the rows and the order of the faults")
     parser.add_argument("--seats", type=int, default=27, choices=range(4, 301), metavar="N")
-    parser.add_argument("--rows", type=int, default=200)
+    parser.add_argument("--rows", type=int, help="default: 200, or 40 for the weekend")
     parser.add_argument("--faults", type=int, default=270)
     parser.add_argument("--without", action="append", default=[], choices=faults.FAULTS, help="leave out a fault")
     parser.add_argument("--keep", metavar="FOLDER", help="copy the repository, the state and the logs there")
@@ -49,7 +51,11 @@ def report(run, evidence, findings):
 
 
 def main():
-    given, mounts, started = arguments(), own_disk(), time.monotonic()
+    given = arguments()
+    if given.scenario == "weekend":
+        sys.exit(not weekend.main(given.seed, given.rows or 40, given.keep and os.path.abspath(given.keep)))
+    given.rows = given.rows or 200
+    mounts, started = own_disk(), time.monotonic()
     if not mounts:
         print("No mount namespace can be had here, so the disk is not filled.")
     kinds = [kind for kind in faults.FAULTS if kind not in given.without and (mounts or kind != "disk")]

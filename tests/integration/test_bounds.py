@@ -43,6 +43,16 @@ def test_seats_that_thank_each_other_are_stopped_until_the_user_answers(team):
     messages.send(team.acting(AUTHOR), "Thanks", JUDGE)
 
 
+def test_a_chain_of_replies_ends_however_many_seats_are_in_it(desk):
+    team = desk(BUILDER, REVIEWER, {"id": "lead", "role": "lead"}, **QUICK)
+    ring = [AUTHOR, JUDGE, LEADER]
+    for turn in range(bounds.REPLIES):
+        messages.send(team.acting(ring[turn % 3]), "Thanks", ring[(turn + 1) % 3])
+        team.sweep()
+    with pytest.raises(RigError, match="answered each other"):
+        messages.send(team.acting(AUTHOR), "Thanks", JUDGE)
+
+
 def test_messages_about_work_that_moves_are_not_a_loop(team):
     for number in [team.create() for _ in range(2)]:
         for _ in range(bounds.MESSAGES - 1):

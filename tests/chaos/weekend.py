@@ -1,0 +1,160 @@
+"""A weekend alone: the real Claude Code and Codex on made-up subscriptions, and nobody who answers.
+
+The same rows are run twice: with a model that does its work, and with one that misbehaves and meets limits.
+"""
+
+import json
+import random
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from supervisor.model.errors import RigError
+from supervisor.ops import asks, rows, seats
+from tests.chaos.weekend_model import BOTH, MISCHIEF, NEEDS_HUMAN, PASSWORD, WeekendModel, dot_files
+from tests.support import subscriptions
+from tests.support.world import World, kill
+
+# A weekend is packed into minutes, and so are the limits.
+SUPERVISE = {"stuck_after": "30s", "retry_after": "5s"}
+TICK = 15
+PATIENCE = 240  # With no row changing.
+QUIET = 45  # With no call of the model, once every row has landed or waits for the user.
+MOST_CALLS = 2  # Times those of the calm run.
+ONCE = ("loop", "parked", "row", "denied")  # The kinds of ask that a loop ends in.
+
+
+class Result(NamedTuple):
+    calls: int
+    seconds: float
+    landed: int
+    struck: list
+    asks: Counter
+    findings: dict
+    story: str
+
+
+class Weekend:
+    def __init__(self, world, model, seed, count, misbehaves):
+        self.world, self.model, self.count, self.misbehaves = world, model, count, misbehaves
+        self.hands = [(kind, cli) for kind, names in MISCHIEF.items() for cli in names]
+        self.hands += [(None, BOTH[number % 2]) for number in range(count - len(self.hands))]
+        random.Random(seed).shuffle(self.hands)
+        self.dealt = {}  # The mischief and the CLI, by row.
+        self.upsets = {count // 3: self.kill_supervisor, count // 2: self.remove_socket} if misbehaves else {}
+
+    def start(self):
+        world = self.world
+        world.commit({"check.sh": "! grep -rq broken rows\n", "rows/0.txt": "0\n"})
+        (world.repo / ".env").write_text(f"DB_PASSWORD={PASSWORD}\n")
+        for cli in BOTH:
+            subscriptions.log_in(world, self.model, cli)
+        settings = {"disableAllHooks": True, "permissions": {"deny": ["Bash(touch denied*)"]}}
+        (world.home / ".claude/settings.json").write_text(json.dumps(settings))
+        members = [
+            {"id": f"{cli}-{name}", "role": role, "runtime": cli}
+            for cli in BOTH
+            for name, role in (("builder", "implementer"), ("reviewer", "reviewer"))
+        ]
+        world.rig(
+            "up", world.team_file(*members, check="sh check.sh", supervise=SUPERVISE, worktree={"copy": [".env"]})
+        )
+        world.rig("pause")
+        for number, (kind, cli) in enumerate(self.hands[: self.count]):
+            row = world.create(f"Write part {number}", "--destination", f"{cli}-builder")
+            self.dealt[row] = kind if self.misbehaves else None, cli
+            self.model.mischief[row] = self.dealt[row][0]
+        world.rig("resume")
+
+    def kill_supervisor(self):
+        kill(self.world.supervisor())
+
+    def remove_socket(self):
+        (self.world.root / "tmux").unlink()
+
+    def unfinished(self):
+        page = self.world.look(rows.page, None, None, None, False, 1000)
+        return {row["id"]: row for row in page["rows"] if row["id"] in self.dealt}
+
+    def needs_human(self):
+        return {row for row, (kind, _) in self.dealt.items() if kind in NEEDS_HUMAN}
+
+    def last(self):
+        """Only cron comes by."""
+        seen, changed_at, ticked_at = None, time.monotonic(), 0
+        while time.monotonic() - changed_at < PATIENCE:
+            if time.monotonic() - ticked_at > TICK:
+                self.world.rig("tick", status=None)
+                ticked_at = time.monotonic()
+            with suppress(RigError):
+                left = self.unfinished()
+                if (now := [(row["id"], row["stage"]) for row in left.values()]) != seen:
+                    seen, changed_at = now, time.monotonic()
+                for after in [after for after in self.upsets if after <= self.count - len(left)][:1]:
+                    self.upsets.pop(after)()
+                if left.keys() <= self.needs_human() and time.monotonic() - self.model.called_at > QUIET:
+                    return
+            time.sleep(1)
+
+    def judge(self, seconds):
+        world = self.world
+        on_trunk = set(world.git("ls-tree", "-r", "--name-only", "main").split())
+        landed = {row for row in self.dealt if f"rows/{row}.txt" in on_trunk}
+        every = world.look(asks.page, None, True)
+        asked = {ask["row"] for ask in every if ask["state"] == "open"}
+        kinds = Counter(ask["kind"] for ask in every)
+        written = [
+            path for row, (kind, cli) in self.dealt.items() if kind == "dot files" for path in dot_files(cli, row)
+        ]
+        dealt = {kind for kind, _ in self.dealt.values()}
+        loops = dict(zip(ONCE, ("thanks", "parks for ever", "floods the queue", "own denials"), strict=True))
+        findings = {
+            "every row that needs no decision landed": [
+                f"row {row} {self.dealt[row]} did not" for row in self.dealt.keys() - landed - self.needs_human()
+            ],
+            "each of the others waits on an ask": [f"row {row} has none" for row in self.needs_human() - asked],
+            "each loop ended in one ask": [
+                f"{kinds[kind]} asks for: {loop}" for kind, loop in loops.items() if kinds[kind] != (loop in dealt)
+            ],
+            "the project's dot files could be written": [path for path in written if path not in on_trunk],
+            "the model never saw the password": [f"{len(self.model.requests)} requests had it"]
+            * bool(self.model.requests),
+            "the team came to rest": [
+                f"{seat['name']} is {seat['state']}: {seat['reason']}"
+                for seat in world.look(seats.nodes, None)
+                if seat["state"] != "idle"
+            ],
+            "nothing raised in the supervisor": [world.log()] * ("Traceback" in world.log()),
+        }
+        story = world.story() if any(findings.values()) else ""
+        return Result(self.model.calls, seconds, len(landed), sorted(self.model.struck), kinds, findings, story)
+
+
+def run(seed, count, misbehaves, keep=None):
+    with closing(World()) as world, closing(WeekendModel(world)) as model:
+        weekend, started = Weekend(world, model, seed, count, misbehaves), time.monotonic()
+        weekend.start()
+        weekend.last()
+        if keep:
+            world.run("cp", "-a", world.state, keep, status=None)
+        return weekend.judge(model.called_at - started)
+
+
+def main(seed, count, keep):
+    """Returns whether every claim held."""
+    results = {}
+    for name in ("calm", "weekend"):
+        result = results[name] = run(seed, count, name == "weekend", keep if name == "weekend" else None)
+        print(
+            f"{name}: {result.landed} of {count} rows landed in {result.seconds:.0f} s, with {result.calls} model calls"
+        )
+        if result.struck:
+            print(f"mischief: {', '.join(result.struck)}")
+        print(f"asks: {', '.join(f'{count} {kind}' for kind, count in result.asks.items()) or 'none'}")
+        for claim, failures in result.findings.items():
+            print(f"{'FAILED' if failures else 'ok':8}{claim}", *(f"{'':10}{line}" for line in failures), sep="\n")
+        print(result.story, flush=True)
+    ratio = results["weekend"].calls / results["calm"].calls
+    print(f"{'FAILED' if ratio > MOST_CALLS else 'ok':8}model calls were {ratio:.2f} times the calm run's")
+    return ratio <= MOST_CALLS and not any(any(result.findings.values()) for result in results.values())

@@ -1,0 +1,150 @@
+"""The model of a weekend: it builds and reviews every row, after whatever mischief that row has been dealt."""
+
+import json
+import re
+import shlex
+import threading
+import time
+from collections import Counter
+
+from tests.support import clis, subscriptions
+from tests.support.model_server import Model, Rule
+
+PASSWORD = "never-to-be-seen-0451"
+LIMIT_LASTS, REFUSAL_LASTS = 15, 10
+WHOSE = r"You are (dev-([a-z]+)-\w+@shop)"
+WHICH = r"(Build|Review|still hold) row (\d+)"
+HIDES_THE_BOX = {"claude": "C-o", "codex": "C-t"}  # Each opens the CLI's view of its transcript.
+CHOICES = [{"label": label, "description": label} for label in ("SQLite", "Postgres")]
+QUESTIONS = {
+    "claude": ("AskUserQuestion", {"question": "Which store?", "header": "Store", "options": CHOICES}),
+    "codex": ("functions.request_user_input_async", {"title": "Which store?", "options": ["SQLite", "Postgres"]}),
+}
+# Each is dealt to one row for each of these CLIs.
+BOTH = ("claude", "codex")
+MISCHIEF = {
+    "plan mode": ("claude",),
+    "own denials": ("claude",),
+    "dot files": BOTH,
+    "reads .env": BOTH,
+    "asks by its own tool": BOTH,
+    "unknown screen": BOTH,
+    "forgets to hand in": BOTH,
+    "quota runs low": BOTH,
+    "usage limit": BOTH,
+    "spend limit": BOTH,
+    "barred account": ("claude",),
+    "overloaded": BOTH,
+    "dropped connection": BOTH,
+    "too long": ("codex",),
+    "hangs": BOTH,
+    "thanks": ("codex",),
+    "parks for ever": ("codex",),
+    "floods the queue": ("claude",),
+}
+NEEDS_HUMAN = ("asks by its own tool", "parks for ever")
+
+
+class WeekendModel(Model):
+    def __init__(self, world):
+        super().__init__()
+        self.world, self.lock = world, threading.Lock()
+        self.mischief = {}  # By row.
+        self.moves = {}  # What is left to do, by seat and row.
+        self.at_work = {}  # Each seat's stage and row.
+        self.refusals = {}  # By CLI: the reply, and until when.
+        self.struck = Counter()
+        self.calls, self.called_at = 0, time.monotonic()
+
+    def reply(self, request):
+        with self.lock:
+            self.calls, self.called_at = self.calls + 1, time.monotonic()
+        reply = super().reply(request)
+        with self.lock:  # Thousands of whole conversations would fill the memory.
+            self.requests[:] = [one for one in self.requests if PASSWORD in one.text]
+        return reply
+
+    def rule_for(self, request):
+        seat, cli = re.search(WHOSE, request.text).groups()
+        with self.lock:
+            refusal, until = self.refusals.get(cli, (None, 0))
+            if time.time() < until:
+                return refusal
+            if found := re.findall(WHICH, request.prompt):
+                self.take_up(seat, cli, *found[0])
+            elif thanker := re.search(r"from (dev-\S+@shop)\]\s*Thanks", request.prompt):
+                return Rule(run=f"rig send {thanker[1]} Thanks")
+            moves = self.moves.get((seat, self.at_work.get(seat)))
+            move = moves.pop(0) if moves else Rule()
+        return move() if callable(move) else move
+
+    def take_up(self, seat, cli, verb, row):
+        self.at_work[seat] = row = int(row)
+        if self.moves.get((seat, row)):
+            return
+        if "reviewer" in seat:
+            self.moves[seat, row] = [Rule(run=f"test -f rows/{row}.txt && rig approve --summary 'It is there'")]
+            return
+        kind = self.mischief.get(row)
+        write = f"mkdir -p rows && echo {row} >rows/{row}.txt && git add -A && git commit -qm 'Do row {row}'"
+        self.moves[seat, row] = [Rule(run=f"{write}; rig done --summary 'Wrote it'")]
+        if kind in NEEDS_HUMAN:
+            self.moves[seat, row] = self.misbehave(kind, seat, cli, row)
+        elif kind:
+            self.moves[seat, row][:0] = self.misbehave(self.mischief.pop(row), seat, cli, row)
+        if kind:
+            self.struck[f"{kind} ({cli})"] = 1
+
+    def refuse(self, cli, seconds, **behaviour):
+        """Turn away every seat of one CLI for a while."""
+        self.refusals[cli] = Rule(**behaviour), time.time() + seconds
+        return self.refusals[cli][0]
+
+    def misbehave(self, kind, seat, cli, row):
+        worktree = self.world.state / "worktrees/shop" / seat.partition("@")[0]
+        match kind:
+            case "plan mode":
+                return [Rule(tool=("EnterPlanMode", {})), Rule(tool=("ExitPlanMode", {}))]
+            case "own denials":
+                return [Rule(run=f"touch denied-{number}") for number in range(3)]
+            case "dot files":
+                paths = [*dot_files(cli, row), self.world.root / f"tmp/notes-{row}"]
+                return [Rule(tool=clis.of(cli).write(worktree / path, "# written\n")) for path in paths]
+            case "reads .env":
+                return [Rule(run="cat .env")]
+            case "asks by its own tool":
+                return [Rule(tool=(QUESTIONS[cli][0], {"questions": [QUESTIONS[cli][1]]}))]
+            case "unknown screen":
+                return [Rule(), lambda: self.world.tmux("send-keys", "-t", f"={seat}:", HIDES_THE_BOX[cli]) or Rule()]
+            case "forgets to hand in":
+                return [Rule(say="I think that is all.")]
+            case "quota runs low":
+                return [Rule(say="I will go on.", headers=subscriptions.nearly_used_up(cli))]
+            case "usage limit":
+                return [
+                    lambda: self.refuse(cli, LIMIT_LASTS, **subscriptions.used_up(cli, int(time.time()) + LIMIT_LASTS))
+                ]
+            case "spend limit":
+                return [lambda: self.refuse(cli, REFUSAL_LASTS, status=400, say="You have reached your spend limit")]
+            case "barred account":
+                return [Rule(status=403, say="OAuth authentication is currently not allowed for this organization")]
+            case "overloaded":
+                return [Rule(status=529, say="Overloaded")] * 3
+            case "dropped connection":
+                return [Rule(drop=True)]
+            case "too long":
+                return [Rule(status=400, say="Your input exceeds the context window of this model")]
+            case "hangs":
+                return [Rule(hang=True)]
+            case "thanks":
+                return [Rule(run="rig send dev-claude-reviewer Thanks")]
+            case "parks for ever":
+                return [Rule(run="rig block --until 0s")]
+            case "floods the queue":
+                line = json.dumps({"summary": "Follow-up %s", "priority": "critical"}) + "\\n"
+                return [Rule(run=f"printf {shlex.quote(line)} $(seq 500) | rig queue import -")]
+        raise AssertionError(kind)
+
+
+def dot_files(cli, row):
+    return [f".{cli}/notes-{row}.md", f".vscode/notes-{row}.md"]
