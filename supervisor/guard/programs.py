@@ -5,7 +5,7 @@ import re
 
 from supervisor.guard import files
 from supervisor.guard.files import each
-from supervisor.guard.scene import SECRET, UNKNOWN, Options, Scene
+from supervisor.guard.scene import SECRET, UNKNOWN, Options, RefusedError, Scene
 
 PRINTERS = each(
     """cat tac nl head tail less more most bat batcat view vi vim nano od xxd hexdump hd strings base64 base32 sort uniq
@@ -187,6 +187,8 @@ def change(scene: Scene, name: str, options: Options, stdin: str) -> None:
     operands = options.operands
     if name.startswith("ch") and not options.has("--reference -x -w -r"):
         operands = operands[1:]
+    if name == "rm" and options.has("-r -R --recursive") and f"{UNKNOWN}/*" in operands:
+        raise RefusedError('If that value is empty, this removes everything under /. Write it as "${NAME:?}"/*')
     for word in operands:
         if not (name == "mkdir" and os.path.isdir(scene.path(word))):
             follow, tree = name not in ("rm", "rmdir", "unlink"), options.has("-r -R --recursive")

@@ -218,6 +218,8 @@ class Shell(Commands):
             return value or other if value != UNKNOWN or SECRET not in self.read(other) else other
         if operator == "%%" and other.startswith("="):
             return UNKNOWN  # The name in NAME=VALUE.
+        if operator == ":?" and value == UNKNOWN:
+            return UNKNOWN * 2  # Still unknown, but not empty.
         return value if operator in ("", "?", ":?") or SECRET in value else UNKNOWN
 
     def spliced(self, node: "Node") -> str:

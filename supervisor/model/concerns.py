@@ -105,7 +105,7 @@ def trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[str, 
     if seat.state == SeatState.FAILED:
         return "failed", f"{name} failed: {seat.reason}"
     if seat.state == SeatState.NEEDS_INPUT and lasted >= min(DIALOG_PATIENCE, rig.rules.stuck_after):
-        return "dialog", f"{name} waits at a dialog, which only you may answer, in its pane: {look}"
+        return "dialog", f"{name} waits at a dialog that rig cannot answer. Answer it in its pane: {look}"
     if seat.state == SeatState.UNKNOWN and lasted >= rig.rules.stuck_after:
         return "unknown", f"Nothing is typed into {name}, because {seat.reason}. Look: {look}"
     if ladder.at_top(seat.ladder):

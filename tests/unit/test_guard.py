@@ -149,7 +149,7 @@ git fetch x main:refs/remotes/x/main
 rm -rf build src/*.pyc ¦ rm out ¦ cp ../repo/a.py . ¦ cp tests/test_a.py src ¦ cp src/a.py tests
 touch tests/new.py
 (cd ../repo && ls) > x ¦ cd ../repo && ls; cd -; touch x ¦ d=$(mktemp -d); cd $d; touch x ¦ rm -rf "$X"
-rm -rf tests/$X
+rm -rf tests/$X ¦ rm -rf "${X:?}"/* ¦ X=build; rm -rf "$X"/*
 cd "$(git rev-parse --show-toplevel)" && touch x ¦ wget -qO- localhost ¦ rsync -a src x:/srv ¦ echo "unclosed
 ln -sfn src out ¦ pip install -e '.[dev]' ¦ .venv/bin/pip install -e . ¦ uv pip install -e . ¦ npm link left-pad
 npm i -g typescript ¦ npm i ./packages/a ¦ pipx install ruff ¦ cargo install --path . --root $TMPDIR ¦ cargo install x
@@ -278,5 +278,10 @@ def test_a_builder_may_restore_its_whole_worktree_but_not_change_what_all_worktr
     policy = rules(root, fenced=[f"{root}/wt/.git", f"{root}/repo"])
     for command in ("git checkout main -- .", "git restore --source=main .", "git rm -r --cached ."):
         assert judge.command(policy, command, policy.worktree) is None
-    for command, reason in {"git config a.b c": "git -c", "gh pr merge 3": "rig done", "rm -rf .": "ties your"}.items():
+    for command, reason in {
+        "git config a.b c": "git -c",
+        "gh pr merge 3": "rig done",
+        "rm -rf .": "ties your",
+        'rm -rf "$X"/*': "is empty",
+    }.items():
         assert reason in judge.command(policy, command, policy.worktree)
