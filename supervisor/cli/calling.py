@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 import click
 
 from supervisor.cli import output
+from supervisor.host import login
 from supervisor.host.bell import FALLBACK
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError, Unreachable
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 POLL = 0.5
+UPGRADED = "upgraded"  # In a context: what takes a request to the rig that has replaced this one.
 REST, LONGEST_REST = 15, 0.25  # After a look: as a multiple of the CPU that it took, and in seconds.
 
 
@@ -52,6 +54,8 @@ def local_session() -> Session:
     if context.obj is None:
         site = context.with_resource(Site(Home.find()))
         context.obj = Session(site, calling_seat(site), working_folder())
+        if not context.obj.caller:
+            login.offer(site.home)
     return cast(Session, context.obj)
 
 
@@ -61,7 +65,10 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
         from supervisor.host import remote
 
         return cast(R, remote.call(url, os.environ.get("RIG_API_TOKEN", ""), request))
-    if not (folder := os.environ.get("RIG_SPOOL")):
+    folder = os.environ.get("RIG_SPOOL")
+    if not folder and (upgraded := click.get_current_context().meta.get(UPGRADED)):
+        return cast(R, _result_of(upgraded(request)))
+    if not folder:
         here = session()
         try:
             return operation(here, *args, **options)
@@ -69,18 +76,22 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
             here.store.database.refusal = ""
     from supervisor.host import spool
 
-    reply = spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)
+    return cast(R, _result_of(spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)))
+
+
+def _result_of(reply: dict[str, Any]) -> Any:
     if "error" in reply:
         error = (Unreachable if reply.get("outage") else RigError)(reply["error"])
         error.status = reply["status"]
         raise error
-    return cast(R, reply["result"])
+    return reply["result"]
 
 
 def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -> Iterator[None]:
     """Yields at once, then whenever the store may have changed, until the time is up."""
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
-    if os.environ.get("RIG_SPOOL") or remote_url():  # The bell cannot be heard from there.
+    is_upgraded = UPGRADED in click.get_current_context().meta
+    if os.environ.get("RIG_SPOOL") or remote_url() or is_upgraded:  # The bell cannot be heard from there.
         yield
         while time.monotonic() < deadline:
             time.sleep(POLL)

@@ -2,13 +2,15 @@
 
 import os
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, changes
+from supervisor.cli.calling import UPGRADED, call, changes
 from supervisor.host import ancestry
+from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 
 if TYPE_CHECKING:
@@ -43,12 +45,21 @@ def mcp(rig: str | None) -> None:
 
 
 def server(rig: str | None) -> "Server[Any]":
+    from supervisor.cli import forward
+    from supervisor.host.renewal import Renewal
+    from supervisor.loop.calls import load_operations
     from supervisor.mcp.server import build
     from supervisor.ops.waiting import Door
 
+    load_operations()  # While their files are sure to be there.
+    renewal = Renewal(Home.find(), __name__)
+
     def enter() -> click.Context:
         """A session lives as long as its context, so each call has its own connection and is identified anew."""
-        return click.Context(mcp)
+        context = click.Context(mcp)
+        if renewal.is_due():
+            context.meta[UPGRADED] = partial(forward.send, renewal.home)
+        return context
 
     door, seat = Door(call, changes, output.note), bool(os.environ.get("RIG_LAUNCH_ID"))
     return build(door, enter, seat=seat, rig=rig)

@@ -43,7 +43,7 @@ def tick(relaunch_idle: float | None, as_json: bool) -> None:
 
 @click.group()
 def cron() -> None:
-    """Have cron run `rig tick`, often and after a reboot.
+    """Have cron run `rig tick`, often and after a reboot. On macOS, launchd does.
 
     Example: rig cron install
     """
@@ -54,18 +54,19 @@ def cron() -> None:
 @click.option("--relaunch-idle", metavar="DURATION", help=IDLE_HELP)
 @options.as_json
 def install(every: str, relaunch_idle: str | None, as_json: bool) -> None:
-    """Add our two entries to your crontab, or replace them.
+    """Add our two entries to your crontab, or our launch agent on macOS, or replace them.
 
     Example: rig cron install --relaunch-idle 8h
     """
     lines = call(entries.install, duration(every), relaunch_idle)
-    output.report(lines, as_json, "\n".join(["Your crontab now has:", *lines]))
+    heading = "launchd now has:" if entries.uses_launchd() else "Your crontab now has:"
+    output.report(lines, as_json, "\n".join([heading, *lines]))
 
 
 @cron.command()
 @options.as_json
 def remove(as_json: bool) -> None:
-    """Take our entries out of your crontab.
+    """Take our entries out of your crontab, and out of launchd.
 
     Example: rig cron remove
     """

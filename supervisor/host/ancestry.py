@@ -1,7 +1,6 @@
 """The seat that this process descends from, when something in between has emptied its environment."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from supervisor.host import processes
@@ -10,12 +9,9 @@ from supervisor.host.home import Home
 
 def seat_variables() -> dict[str, str]:
     """Those of the nearest ancestor that belongs to a launch. With RIG_HOME set, only that home's launches count."""
-    import psutil
-
     home = Home.find().root if os.environ.get("RIG_HOME") else None
     for pid in processes.ancestors():
-        with suppress(psutil.Error, OSError):
-            env = psutil.Process(pid).environ()
-            if env.get("RIG_LAUNCH_ID") and env.get("RIG_HOME") and home in (None, Path(env["RIG_HOME"]).resolve()):
-                return {name: value for name, value in env.items() if name.startswith("RIG_")}
+        env = processes.environment(pid) or {}
+        if env.get("RIG_LAUNCH_ID") and env.get("RIG_HOME") and home in (None, Path(env["RIG_HOME"]).resolve()):
+            return {name: value for name, value in env.items() if name.startswith("RIG_")}
     return {}

@@ -1,13 +1,28 @@
-"""A log that keeps the start and the end of any amount of output."""
+"""Logs that stay small, whatever the amount of output."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 HEAD = 2 << 20
 TAIL = 2 << 20
 
 
+def trim(path: Path) -> None:
+    """Cut a log that has grown down to its last lines. In place, since its writers have it open for appending."""
+    with suppress(OSError), path.open("r+b") as file:
+        if file.seek(0, os.SEEK_END) > HEAD + TAIL:
+            file.seek(-TAIL, os.SEEK_END)
+            kept = file.read().partition(b"\n")[2]
+            file.seek(0)
+            file.write(kept)
+            file.truncate()
+
+
 class CappedLog:
+    """It keeps the start and the end."""
+
     def __init__(self, path: Path, listener: Callable[[bytes], None] | None = None) -> None:
         self.listener = listener
         self.file = path.open("wb", buffering=0)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.host import bell, files
+from supervisor.host import bell, files, ssh_agent
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.text import tail
@@ -19,6 +19,7 @@ PYTHON = (sys.executable, "-EP")
 RIG = (*PYTHON, "-m", "supervisor")
 PATIENCE = 20
 HEARTBEAT, HUNG = 5, 300
+HANDED_ON = "RIG_SUPERVISOR_LOCK"  # The descriptor, which a supervisor keeps as it becomes an upgraded one.
 
 
 class Machine(NamedTuple):
@@ -36,6 +37,7 @@ class Machine(NamedTuple):
             return None
 
     def save(self, home: Home) -> None:
+        ssh_agent.adopt(home, ssh_agent.SUPERVISORS, self.env)
         files.write(home.machine, json.dumps(self._asdict()))
 
 
@@ -64,6 +66,9 @@ def holder(path: Path) -> int | None:
 
 def claim(home: Home) -> int | None:
     """Become the supervisor: the lock's descriptor, or None if another process is."""
+    if handed_on := os.environ.pop(HANDED_ON, ""):
+        os.set_inheritable(int(handed_on), False)
+        return int(handed_on)
     return take(home.lock)
 
 

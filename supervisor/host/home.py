@@ -35,7 +35,14 @@ class Home:
         self.store = root / "store.db"
         self.bells = root / "bells"
         self.bin = root / "bin"
+        # These three always lead to the rig that is installed now.
+        self.command, self.python, self.guard = self.bin / "rig", self.bin / ".python", self.bin / ".guard"
+        self.installation = root / "installation.json"
+        self.agents = root / "ssh"
+        self.latest_path = root / "latest-path"
+        self.tick_log = root / "tick.log"
         self.machine = root / "machine.json"
+        self.tmux_server = root / "tmux.json"
         self.lock = root / "supervisor.lock"
         self.log = root / "supervisor.log"
         self.secrets = root / "secrets"
@@ -82,6 +89,9 @@ class Home:
 
     def environment(self, rig: str) -> Path:
         return self.rig(rig) / "environment.json"
+
+    def found_folders(self, rig: str) -> Path:
+        return self.rig(rig) / "found-folders"
 
     def seat(self, seat: str) -> Path:
         return in_seat(self.root, seat)

@@ -1,9 +1,12 @@
 """The process table. A process is ours only if it carries our tag in its environment, or descends from one that does.
 
+macOS hides the environment of its own programs, such as /bin/sh. One of those is known by its session or its folder.
+
 psutil is imported late, because every `rig send` asks who its ancestors are.
 """
 
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,14 +14,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from psutil import Process
+    from psutil import Process as Process
+
+ON_MACOS = sys.platform == "darwin"
+HIDES_ENVIRONMENTS = ON_MACOS
 
 
 def ancestors() -> Iterator[int]:
-    if not os.path.exists("/proc/self/stat"):
+    if ON_MACOS:
         import psutil
 
-        yield from (parent.pid for parent in psutil.Process().parents())
+        with suppress(psutil.Error):
+            yield from (parent.pid for parent in psutil.Process().parents())
         return
     pid = os.getppid()
     with suppress(OSError):
@@ -28,13 +35,28 @@ def ancestors() -> Iterator[int]:
                 pid = int(stat.read().rpartition(b")")[2].split()[1])
 
 
-def carries(pid: int, tag: str, value: str) -> bool:
+def environment(pid: int) -> dict[str, str] | None:
+    """None if it has gone, or is another user's."""
     import psutil
 
     try:
-        return psutil.Process(pid).environ().get(tag) == value
-    except (psutil.Error, OSError):
-        return False
+        return psutil.Process(pid).environ()
+    except (psutil.Error, OSError, SystemError):  # The last is psutil's own slip, on macOS.
+        return None
+
+
+def _hides_tags(pid: int) -> bool:
+    return HIDES_ENVIRONMENTS and environment(pid) == {}
+
+
+def carries(pid: int, tag: str, value: str, ours_at: float = 0) -> bool:
+    """One that hides its tags is taken to, if it was already running at a time when this id was known to be ours."""
+    import psutil
+
+    if ours_at and _hides_tags(pid):
+        with suppress(psutil.Error, OSError):
+            return started_at(psutil.Process(pid)) <= ours_at
+    return (environment(pid) or {}).get(tag) == value
 
 
 def exists(pid: int) -> bool:
@@ -72,7 +94,36 @@ def family(tag: str, value: str, root: int | None = None) -> "set[Process]":
             with suppress(psutil.Error):
                 if (process := psutil.Process(pid)) not in found:
                     found |= {process, *process.children(recursive=True)}
+    if HIDES_ENVIRONMENTS:
+        found |= with_descendants(_hidden_beside(found))
     return {process for process in found if process.pid != os.getpid()}
+
+
+def _hidden_beside(ours: "set[Process]") -> "set[Process]":
+    """Find those that hide their tags in a session that has a process of ours, and no stranger to lead it."""
+    pids, sessions = {process.pid for process in ours}, set()
+    for pid in pids:
+        with suppress(OSError):
+            sessions.add(os.getsid(pid))
+    own = [leader for leader in sessions if leader in pids or not exists(leader)]
+    return {process for leader in own for process in in_session(leader) if _hides_tags(process.pid)}
+
+
+def hidden_orphans(folder: Path, since: float = 0, until: float = float("inf")) -> "set[Process]":
+    """Find those that hide their tags, work in a folder of ours, and were left there by a session that has ended.
+
+    What the user runs there from a terminal is not among them, as that terminal's shell still leads its session.
+    """
+    import psutil
+
+    found = set()
+    for pid in inside(folder) if HIDES_ENVIRONMENTS else ():
+        with suppress(psutil.Error, OSError):
+            process, leader = psutil.Process(pid), os.getsid(pid)
+            left = not exists(leader) or (leader == pid and process.ppid() == 1)
+            if left and _hides_tags(pid) and since <= started_at(process) <= until:
+                found.add(process)
+    return found
 
 
 def left_behind(tag: str, value: str, root: int, since: float, until: float) -> "set[Process]":
@@ -84,11 +135,11 @@ def left_behind(tag: str, value: str, root: int, since: float, until: float) -> 
     import psutil
 
     ours = family(tag, value)
-    if carries(root, tag, value):
+    if carries(root, tag, value, since):
         ours |= in_session(root)
     kept: dict[int, int] = {}  # The session of each.
     helpers, found = set(), set()
-    for process in sorted(ours, key=lambda process: (process.create_time(), process.pid)):  # Parents first.
+    for process in sorted(ours, key=_parents_first):
         with suppress(psutil.Error, OSError):
             started, parent_id, session = started_at(process), process.ppid(), os.getsid(process.pid)
             if process.pid == root or started < since:
@@ -101,9 +152,21 @@ def left_behind(tag: str, value: str, root: int, since: float, until: float) -> 
     return found
 
 
+def _parents_first(process: "Process") -> tuple[float, int]:
+    import psutil
+
+    try:
+        return process.create_time(), process.pid
+    except psutil.Error:  # On macOS it is read anew, and the process may have gone.
+        return 0, process.pid
+
+
 def _reads_a_pipe(pid: int) -> bool:
-    """Without /proc it cannot be known, and is taken to be so."""
-    return not os.path.exists("/proc/self/fd") or os.readlink(f"/proc/{pid}/fd/0").startswith(("pipe:", "socket:"))
+    if ON_MACOS:
+        from supervisor.host import darwin
+
+        return darwin.reads_a_pipe(pid)
+    return os.readlink(f"/proc/{pid}/fd/0").startswith(("pipe:", "socket:"))
 
 
 def with_descendants(processes: "set[Process]") -> "set[Process]":
@@ -164,20 +227,46 @@ def work_done(tag: str, value: str, root: int | None, ready_at: float) -> dict[i
 
     found = {}
     for process in family(tag, value, root if root and exists(root) else None):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             times = process.cpu_times()
-            own = process.pid != root and started_at(process) > ready_at
-            found[process.pid] = times.children_user + times.children_system + (times.user + times.system) * own
+            if ON_MACOS:
+                from supervisor.host import darwin
+
+                used = darwin.childrens_time(process.pid)
+            else:
+                used = times.children_user + times.children_system
+            if process.pid != root and started_at(process) > ready_at:
+                used += times.user + times.system
+            found[process.pid] = used
     return found
 
 
 def started_at(process: "Process") -> float:
     """On Linux psutil adds the boot time in whole seconds, which can put the start up to a second early."""
+    if ON_MACOS:
+        return _birth(process)
+    return _birth(process) + time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
+def _birth(process: "Process") -> float:
+    """A time that stays as it is when the clock is set. On Linux it is counted from the boot."""
     import psutil
 
-    if not hasattr(time, "CLOCK_BOOTTIME"):
-        return process.create_time()
-    return process.create_time() - psutil.boot_time() + time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    if ON_MACOS:
+        from supervisor.host import darwin
+
+        return darwin.started_at(process.pid)
+    return round(process.create_time() - psutil.boot_time(), 2)
+
+
+def fingerprint(pid: int) -> str | None:
+    """What tells a process from any that has its id later. None if it has ended."""
+    import psutil
+
+    with suppress(psutil.Error, OSError):
+        if alive(process := psutil.Process(pid)):
+            return f"{process.name()} {process.uids().real} {_birth(process)}"
+    return None
 
 
 def inside(folder: Path, name: str = "") -> list[int]:
@@ -195,7 +284,6 @@ def run_limited(command: Sequence[str], tag: str, value: str, seconds: float, ke
     """In the foreground, on our own terminal. Returns its status, or None if it was ended for taking too long."""
     import signal
     import subprocess
-    import sys
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     with subprocess.Popen(command, env={**os.environ, tag: value}, pass_fds=[keep_open]) as child:

@@ -34,11 +34,11 @@ def _tag(folder: Path, services: bool) -> str:
 
 def end_leftovers(folder: Path, *, services: bool = False) -> None:
     """End what a command in this folder left running, perhaps under a supervisor that was killed."""
-    processes.end(processes.family(TAG, _tag(folder, services)))
+    processes.end(processes.family(TAG, _tag(folder, services)) | processes.hidden_orphans(folder))
 
 
 def has_services(folder: Path) -> bool:
-    return bool(processes.family(TAG, _tag(folder, services=True)))
+    return bool(processes.family(TAG, _tag(folder, services=True)) or processes.hidden_orphans(folder))
 
 
 def run(

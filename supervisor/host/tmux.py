@@ -12,13 +12,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from supervisor.host import tmux_server
+from supervisor.host.daemon import Machine
+from supervisor.host.home import Home
 from supervisor.model import screen
 from supervisor.model.errors import RigError
 from supervisor.model.screen import Screen
 
 SIZE = ("-x", "160", "-y", "50")
 TIMEOUT = 10
-MAX_SOCKET_PATH = 100
+MAX_SOCKET_PATH = 100  # macOS has room for 103 bytes, and tmux_server may add two.
 NO_SERVER = ("no server running", "No such file or directory", "Connection refused", "server exited")
 FIELDS = (
     "pane_id pid pane_pid pane_dead pane_dead_status pane_in_mode session_attached session_activity window_activity"
@@ -72,11 +75,28 @@ def locate(env: Mapping[str, str]) -> tuple[str, str]:
     if not (program := shutil.which("tmux", path=env.get("PATH"))):
         raise TmuxError("tmux is not on the PATH. Install it (sudo apt-get install tmux, or brew install tmux).")
     name = env.get("RIG_TMUX_SOCKET") or env.get("TMUX", "").split(",")[0] or "default"
-    folder = Path(env.get("TMUX_TMPDIR") or "/tmp").resolve() / f"tmux-{os.getuid()}"
+    chosen = env.get("TMUX_TMPDIR", "")
+    folder = Path(chosen if os.path.isdir(chosen) else "/tmp").resolve() / f"tmux-{os.getuid()}"
     socket = os.path.abspath(name) if "/" in name else str(folder / name)
     if len(os.fsencode(socket)) > MAX_SOCKET_PATH:
         raise TmuxError(f"The tmux socket's path is too long: {socket}. Set RIG_TMUX_SOCKET to a shorter one.")
     return os.path.abspath(program), socket
+
+
+def usable(machine: Machine, home: Home) -> Machine:
+    """Replace a program that has moved, or a socket whose folder only exists while the user is logged in."""
+    if not os.access(machine.tmux, os.X_OK) and (found := shutil.which("tmux", path=machine.env.get("PATH"))):
+        machine = machine._replace(tmux=os.path.abspath(found))
+    folder = Path(machine.socket).parent
+    if folder.is_dir():
+        return machine
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        server, own = tmux_server.Server.load(home.tmux_server), str(home.root / "tmux")
+        if not (server and server.is_running()) and len(os.fsencode(own)) <= MAX_SOCKET_PATH:
+            return machine._replace(socket=own)
+    return machine
 
 
 def line(*words: str) -> str:
@@ -89,10 +109,11 @@ def unexpanded(text: str) -> str:
 
 
 class Tmux:
-    def __init__(self, program: str, socket: str, owner: str) -> None:
-        self.program, self.socket = program, socket
-        self.owner = hashlib.sha256(os.fsencode(owner)).hexdigest()[:16]  # tmux would mangle some paths.
-        self.prefix = [program, "-u", "-S", socket]  # Without -u, a bare locale mangles the output.
+    def __init__(self, program: str, socket: str, home: Home) -> None:
+        self.record = home.tmux_server
+        self.program, self.socket = tmux_server.reach(self.record, program, socket)
+        self.owner = hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16]  # tmux would mangle some paths.
+        self.prefix = [self.program, "-u", "-S", self.socket]  # Without -u, a bare locale mangles the output.
 
     def run(self, *words: str, script: str = "") -> subprocess.CompletedProcess[str]:
         try:
@@ -175,8 +196,11 @@ class Tmux:
             raise TmuxError(f"tmux failed: {' '.join(done.stderr)}")
         return done.stdout
 
-    def start(self, seat: str, launch: str, script: Path, transcript: Path) -> int:
-        """Run a script as the pane's own process, in the seat's session if it still has one. Returns its pid."""
+    def start(self, seat: str, launch: str, script: Path, scribe: Path) -> int:
+        """Run a script as the pane's own process, in the seat's session if it still has one. Returns its pid.
+
+        The `scribe` is a script that is given all that the pane prints.
+        """
         own = self.panes(seat)
         # The server's environment belongs to whoever started it. Only what describes the pane is kept.
         keep = 'TERM="$TERM" TMUX="$TMUX" TMUX_PANE="$TMUX_PANE"'
@@ -201,14 +225,14 @@ class Tmux:
             ("set-option", "-p", "@rig_launch", launch),
             ("set-option", "-p", "remain-on-exit", "on"),
             ("select-pane", "-T", seat),
-            ("pipe-pane", pipe_to(transcript)),
-            ("display", "-p", "#{pane_pid}"),
+            ("pipe-pane", pipe_to(scribe)),
+            ("display", "-p", "#{pid} #{pane_pid}"),
         ):
             words += [";", name, "-t", target, *arguments]
         Path(self.socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for tries_left in range(10, -1, -1):
             try:
-                return int(self.command(*words)[-1])
+                server, pid = map(int, self.command(*words)[-1].split())
             except TmuxError as error:
                 if "duplicate session" in str(error):
                     advice = f"Rename or end it, then: rig launch {seat}"
@@ -216,12 +240,19 @@ class Tmux:
                 if not tries_left or not any(phrase in str(error) for phrase in NO_SERVER):
                     raise
                 time.sleep(0.1)  # A server on its way out still answers the socket.
+            else:
+                self.remember(server)
+                return pid
         raise AssertionError("unreachable")
 
-    def pipe(self, pane: Pane, transcript: Path) -> None:
+    def remember(self, server: int) -> None:
+        """So that it can be asked for a new socket, if its own is deleted."""
+        tmux_server.remember(self.record, server, self.program, self.socket)
+
+    def pipe(self, pane: Pane, scribe: Path) -> None:
         """Reopen a pane's transcript, after the file was moved."""
         ours = f"#{{==:#{{@rig_launch}} #{{pane_dead}},{pane.launch} 0}}"
-        self.batch([line("if", "-F", "-t", pane.id, ours, line("pipe-pane", "-t", pane.id, pipe_to(transcript)))])
+        self.batch([line("if", "-F", "-t", pane.id, ours, line("pipe-pane", "-t", pane.id, pipe_to(scribe)))])
 
     def label(self, texts: Mapping[Pane, str]) -> None:
         """For the status lines of the panes' sessions."""
@@ -247,5 +278,5 @@ class Tmux:
         return [*self.prefix, verb, "-t", f"={seat}"]
 
 
-def pipe_to(transcript: Path) -> str:
-    return unexpanded(f"exec /bin/cat >>{shlex.quote(str(transcript))}").replace("%", "%%")
+def pipe_to(scribe: Path) -> str:
+    return unexpanded(f"exec /bin/sh {shlex.quote(str(scribe))}").replace("%", "%%")

@@ -12,14 +12,16 @@ import time
 from contextlib import ExitStack, closing, suppress
 from logging.handlers import RotatingFileHandler
 
-from supervisor.host import bell, daemon, spool
+from supervisor.host import bell, daemon, installation, spool
 from supervisor.host.home import Home
 from supervisor.host.membership import store_url
+from supervisor.host.renewal import Renewal
 from supervisor.loop.keeping import Keeper
+from supervisor.loop.machine import Tending
 from supervisor.loop.pace import IDLE
 from supervisor.loop.sweep import Sweep
 from supervisor.loop.workers import Workers
-from supervisor.model.errors import RigError, Unreachable
+from supervisor.model.errors import RigError, StoreError, Unreachable
 from supervisor.seats.site import Site, listen
 from supervisor.work import catching_up
 
@@ -45,10 +47,19 @@ def allow_open_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES, hard))
 
 
+class Upgraded(Exception):
+    """Another rig has been installed, and is ready to take this one's place."""
+
+
 def run(home: Home) -> None:
     Site(home).store.database.close()  # So that a store that will not open is reported to whoever starts it.
+    is_successor = daemon.HANDED_ON in os.environ
     if (lock := daemon.claim(home)) is None:
         raise RigError(f"The supervisor is already running, as process {daemon.pid(home)}. Nothing needs doing.")
+    serving = installation.Installation.load(home)
+    if not (is_successor and serving and not serving.is_this()):  # Unless yet another has taken over meanwhile.
+        installation.take_over(home)
+    renewal = Renewal(home, __name__, must_serve=True)
     handlers: list[logging.Handler] = [RotatingFileHandler(home.log, maxBytes=LOG_BYTES, backupCount=1)]
     handlers += [logging.StreamHandler()] if sys.stderr.isatty() else []
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
@@ -59,7 +70,10 @@ def run(home: Home) -> None:
     spool.listen_to_all(home.root)
     workers = Workers(home := Home(home.root))  # From here on, the store is the one that is remembered.
 
+    told_to_stop = threading.Event()
+
     def stop(*_: object) -> None:
+        told_to_stop.set()
         workers.stopping.set()
         bell.poke(home.bells / bell.SUPERVISOR_BELL)
 
@@ -67,19 +81,35 @@ def run(home: Home) -> None:
         signal.signal(number, stop)
     log.info("started as process %d", os.getpid())
     try:
-        sweep = Sweep(workers)
+        sweep, tending = Sweep(workers), Tending(workers)
         threading.Thread(target=sweep.hosting.lease.cover, args=[workers], name="lease", daemon=True).start()
         while workers.running() and os.fstat(lock).st_nlink:  # With its home deleted, nothing is left to supervise.
-            supervise(home, sweep, lock)
+            supervise(home, sweep, tending, renewal, lock)
             if not store_url(home) and not home.store.exists():
                 log.error("%s was deleted", home.store)
                 break
+    except Upgraded:
+        log.info("rig has been upgraded, so the new one takes over")
+        workers.stop(8)
+        if not told_to_stop.is_set():
+            os.set_inheritable(lock, True)
+            renewal.become(["supervisor", "run"], {**os.environ, daemon.HANDED_ON: str(lock)})
     finally:
         workers.stop(8)
         log.info("stopped")
 
 
-def supervise(home: Home, sweep: Sweep, lock: int) -> None:
+def can_go_on(renewal: Renewal, workers: Workers, *, thorough: bool = False) -> bool:
+    """Raises Upgraded. Without its files it waits; if the new ones do not start, it goes on with those it has read."""
+    if not renewal.is_due(thorough=thorough):
+        return True
+    if renewal.has_successor():
+        raise Upgraded
+    workers.guard.report("upgrade", RigError(f"no new rig could be started: {renewal.trouble}"))
+    return installation.THIS.is_there()
+
+
+def supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, lock: int) -> None:
     """Until it is to stop, or the store is another. While that is out of reach nothing is done, and agents run on."""
     workers, url = sweep.workers, store_url(home)
     site: Site | None = None
@@ -90,6 +120,9 @@ def supervise(home: Home, sweep: Sweep, lock: int) -> None:
             if abs(time.time() - os.fstat(lock).st_mtime) > daemon.HEARTBEAT:
                 os.utime(lock)
                 bell.drop_deleted()
+            if not can_go_on(renewal, workers):
+                time.sleep(IDLE)
+                continue
             try:
                 if not site:
                     site = stack.enter_context(Site(home))
@@ -101,11 +134,19 @@ def supervise(home: Home, sweep: Sweep, lock: int) -> None:
                 sweep.hosting.lease.broken = True
                 time.sleep(IDLE)
                 continue
+            except StoreError:
+                can_go_on(renewal, workers, thorough=True)
+                raise
             if url and not site.member and home.member.exists():
                 return  # It has joined since.
             pause = IDLE
+            with workers.guard.logging("the machine"):
+                tending.before_sweep(site)
             with workers.guard.logging("sweep"):
                 pause = sweep.run(site)
+            if not sweep.doze.until:
+                with workers.guard.logging("idle sleep"):
+                    tending.after_sweep(site)
             with workers.guard.logging("backup"):
                 keeper.consider(site)
             if listener.wait(pause):

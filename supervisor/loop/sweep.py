@@ -147,7 +147,8 @@ class Sweep:
         path = site.home.transcript(view.seat.name)
         with self.guard.logging(f"record of {view.seat.name}"):
             recording.catch_up(site, view.seat)  # It reads only the raw file.
-        transcript.rotate(path, site.home.secrets, partial(site.tmux.pipe, view.pane, path))
+        scribe = transcript.scribe(site.home, view.seat.name)
+        transcript.rotate(path, site.home.secrets, partial(site.tmux.pipe, view.pane, scribe))
 
     def gather(self, site: Site, known: Sequence[Rig]) -> Facts:
         store, rigs = site.store, {rig.name: rig for rig in known}

@@ -2,13 +2,14 @@
 
 import os
 
-from supervisor.host import daemon
+from supervisor.host import daemon, installation
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.ops.session import Data, Session, operation
 
 
 def status(home: Home) -> Data:
+    installation.keep_current(home)  # The scripts in RIG_HOME count on it.
     return {"pid": daemon.pid(home), "log": str(home.log)}
 
 
@@ -20,6 +21,7 @@ def may_run(session: Session) -> None:
 @operation
 def start(session: Session) -> Data:
     may_run(session)
+    installation.take_over(session.home)
     session.wake()
     return status(session.home)
 
@@ -27,5 +29,6 @@ def start(session: Session) -> Data:
 def stop(home: Home) -> Data:
     if os.environ.get("RIG_LAUNCH_ID"):
         raise RigError("Only the user may stop the supervisor. If it is needed, say what and why with: rig ask")
+    found = status(home)
     daemon.stop(home)
-    return status(home)
+    return found | {"pid": daemon.pid(home)}

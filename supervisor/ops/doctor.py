@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
 
 from supervisor import runtimes
 from supervisor.host import checkouts, daemon, repos, shell, signing, tmux
@@ -15,7 +14,8 @@ from supervisor.host.home import Home
 from supervisor.model.errors import RigError, explain
 from supervisor.model.records import RigState, Seat
 from supervisor.model.settings import SeatSpec
-from supervisor.ops import canary
+from supervisor.ops import canary, doctor_machine
+from supervisor.ops.finding import Finding
 from supervisor.ops.session import Session, calling_seat
 from supervisor.runtimes.base import Health
 from supervisor.seats import environment
@@ -25,13 +25,6 @@ OLDEST = {"tmux": (3, 2), "git": (2, 30)}
 LOW_DISK = 1 << 30
 
 
-class Finding(NamedTuple):
-    check: str
-    status: str  # ok, warning or problem.
-    detail: str
-    fix: str | None = None
-
-
 def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) -> list[Finding]:
     repo = repos.main_checkout(folder) if folder else None
     found = [program("tmux", "-V"), program("git", "--version"), *agents(repo), *store(home), *installation()]
@@ -39,6 +32,7 @@ def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) ->
         found += repository(repo)
     if not any(finding[:2] == ("store", "problem") for finding in found):
         with Site(home) as site:
+            found += doctor_machine.examine(site, by_user=not calling_seat(site))
             proofs = canary.prove(site, send=canaries and not calling_seat(site))
             found += [Finding("guard", *proof) for proof in proofs]
             found += trials(Session(site, calling_seat(site), folder)) if notify else delays(site)

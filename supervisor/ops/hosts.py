@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from supervisor.host import daemon
+from supervisor.host import daemon, installation
 from supervisor.host.membership import Member
 from supervisor.model import hosts
 from supervisor.model.errors import BadInput, NotFound, RigError
@@ -86,7 +86,7 @@ def join(
         clones = tuple(dict.fromkeys([*[str(repo)] * bool(repo), *site.member.clones]))
         site.member._replace(trust=trust or site.member.trust, clones=clones).save(site.home)
         machine.save(site.home)
-    environment.install(site.home)
+    installation.take_over(site.home)
     for rig in store.rigs.all():
         if site.has_clone(rig) and rig.origin != site.host:
             own = {seat.name: site.own_variables(seat) for seat in store.seats.all(rig.name)}

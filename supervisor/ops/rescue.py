@@ -24,7 +24,7 @@ from supervisor.store.tables import Store
 def _tagged_panes(home: Home) -> tuple[Tmux | None, list[Pane]]:
     if not (machine := Machine.load(home)):
         return None, []
-    tmux = Tmux(machine.tmux, machine.socket, str(home.root))
+    tmux = Tmux(machine.tmux, machine.socket, home)
     return tmux, [pane for pane in tmux.panes() if pane.launch]
 
 

@@ -9,6 +9,7 @@ from supervisor.host import daemon, processes, repos
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.records import HUMAN, Rig, RigKind, Seat
 from supervisor.model.text import listed, suggest
+from supervisor.seats import kin
 from supervisor.seats.site import Site
 
 Data = dict[str, Any]
@@ -38,10 +39,10 @@ def seat_of(site: Site, launch: str) -> Seat:
 def calling_seat(site: Site) -> Seat | None:
     if launch := os.environ.get("RIG_LAUNCH_ID"):
         return seat_of(site, launch)
-    if agents := {live.pid: live.id for live in site.store.launches.live()}:
+    if agents := {live.pid: live for live in site.store.launches.live()}:
         for pid in processes.ancestors():
-            if pid in agents and processes.carries(pid, "RIG_LAUNCH_ID", agents[pid]):
-                return seat_of(site, agents[pid])
+            if pid in agents and kin.is_alive(agents[pid]):
+                return seat_of(site, agents[pid].id)
     return None
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from supervisor.host import daemon
+from supervisor.host import capped_log, daemon, installation
 from supervisor.model import rest
 from supervisor.model.records import Cause, Event, RigState, SeatState
 from supervisor.ops import seats
@@ -16,6 +16,8 @@ CONFIRMS = 4
 def revive(session: Session) -> Data:
     """Have a supervisor look at every running seat afresh."""
     session.require_human("run tick")
+    installation.take_over(session.home)
+    capped_log.trim(session.home.tick_log)
     store, cursor = session.store, session.store.events.newest_id()
     idle = all(rig.state == RigState.DOWN for rig in store.rigs.all()) and not store.launches.here()
     if not session.site.member if session.site.url else idle:  # A host must be there to be given seats.

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from supervisor import runtimes
-from supervisor.host import backups, branches, checkouts, repos, signing, tmux, tried
+from supervisor.host import backups, branches, checkouts, installation, repos, signing, tmux, tried
 from supervisor.host.daemon import Machine
 from supervisor.host.git import Git
 from supervisor.model import budget
@@ -178,6 +178,7 @@ def start(
     trusted = {str(runtimes.of(seat).trust(env | plan.env[seat.name], inspector.repo)) for seat in untrusting}
     workspace.fresh_tip(plan.rig, plan.rig.rules.trunk)
     machine.save(session.home)
+    installation.take_over(session.home)
     kept = {seat.name: session.site.own_variables(seat) for seat in extra}
     environment.save(session.home, plan.rig.name, env, kept | plan.env)
     if old := session.store.rigs.get(plan.rig.name):

@@ -16,13 +16,13 @@ from supervisor.model.records import Cause, Ending, Launch, LimitKind, Message, 
 from supervisor.model.screen import Box
 from supervisor.model.status import Signal
 from supervisor.runtimes.parsing import ERRORS, limit_in
-from supervisor.seats import hooks, leftovers, mail, meter, recording, refusals, workspace
+from supervisor.seats import hooks, kin, mail, meter, recording, refusals, workspace
 from supervisor.seats.site import Site
 from supervisor.seats.state import lose_conversation, set_state
 from supervisor.seats.watch import View, last_lines
 from supervisor.store.tables import Store
 
-TAG = leftovers.TAG
+TAG = kin.TAG
 QUIT_SECONDS = 5
 
 
@@ -34,7 +34,7 @@ def stop(
     if launch := store.launches.get(seat.launch):
         # Collected first: once the agent is gone, its children no longer descend from anything of ours.
         root = pane.pid if pane and not pane.dead and pane.launch == launch.id else None
-        family = processes.family(TAG, launch.id, root)
+        family = kin.everyone(site, seat, launch, root)
         if view and view.at_rest and not quit_politely(site, view) and (cause or sleep):
             return  # Someone got there first, so it is no longer idle.
         processes.end(family | processes.family(TAG, launch.id))
@@ -105,7 +105,7 @@ def close(store: Store, seat: Seat, launch: Launch, ending: Ending, output: str 
 
 def out_of_reach(launch: Launch, panes: Sequence[Pane]) -> bool:
     """Whether an agent whose pane we cannot find still runs under tmux, as when the server's socket was deleted."""
-    parent = processes.parent(launch.pid) if launch.pid and processes.carries(launch.pid, TAG, launch.id) else None
+    parent = processes.parent(launch.pid) if launch.pid and kin.is_alive(launch) else None
     return bool(parent and "tmux" in parent[1] and all(pane.server != parent[0] for pane in panes))
 
 
@@ -115,7 +115,7 @@ def bury(site: Site, name: str, pane: Pane | None) -> None:
     if not (launch := store.launches.get(seat.launch)):
         return
     rules = site.rig(seat.rig).rules
-    processes.end(processes.family(TAG, launch.id))
+    processes.end(kin.everyone(site, seat, launch))
     launch, output, runtime = last_words(site, seat, launch), last_output(site, seat, pane), runtimes.of(seat)
     now = time.time()
 

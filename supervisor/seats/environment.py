@@ -8,8 +8,7 @@ import sys
 from collections.abc import Mapping
 
 from supervisor import runtimes
-from supervisor.host import files
-from supervisor.host.daemon import RIG
+from supervisor.host import files, login, ssh_agent
 from supervisor.host.home import Home
 
 # Those that describe the caller's terminal, shell, seat or git command, and those that a shell will not assign.
@@ -33,13 +32,10 @@ def inherited() -> dict[str, str]:
 
 
 def save(home: Home, rig: str, base: Mapping[str, str], seats: Mapping[str, Mapping[str, str]]) -> None:
-    files.write(home.environment(rig), json.dumps({"base": base, "seats": seats}))
-    install(home)
-
-
-def install(home: Home) -> None:
-    """A folder with nothing else in it, so that our Python does not become the seats' `python`."""
-    files.write(home.bin / "rig", f'#!/bin/sh\nexec {shlex.join(RIG)} "$@"\n', 0o700)
+    folders = login.real_folders(base.get("PATH", ""))
+    home.found_folders(rig).unlink(missing_ok=True)
+    files.write(home.environment(rig), json.dumps({"base": base, "seats": seats, "folders": folders}))
+    ssh_agent.adopt(home, rig, base)
 
 
 def exports(env: Mapping[str, str]) -> str:

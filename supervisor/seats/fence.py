@@ -3,8 +3,6 @@
 import json
 import os
 import shlex
-import sys
-import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,8 +16,6 @@ from supervisor.seats.site import Site
 READERS = ("reviewer", "qa", "lead", "architect", "planner", "operator", WITNESS)
 CACHES = (".cache", ".npm")
 VARIABLES = ("HOME", "TMPDIR", "RIG_HOME", "RIG_SCRATCH", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
-# -IS: no start-up beyond the interpreter's own, and nothing of the project's on the path.
-START = "import sys; sys.path += sys.argv[2:]; from supervisor.guard.hook import main; main(sys.argv[1])"
 
 
 def read_only(seat: Seat, row: Row | None) -> bool:
@@ -75,10 +71,8 @@ def raise_fence(site: Site, rig: Rig, seat: Seat) -> str | None:
         (site.home.seat(seat.name) / "guard.json").unlink(missing_ok=True)
         return None
     folder, rules = site.home.seat(seat.name), {"tools": tools, "policy": policy(site, rig, seat)}
-    libraries = dict.fromkeys([str(Path(__file__).parents[2]), *map(sysconfig.get_path, ("purelib", "platlib"))])
-    libraries |= dict.fromkeys(path for path in sys.path if path.endswith("-packages"))
     files.write(folder / "guard.json", json.dumps(rules), durable=False)
-    words = [sys.executable, "-IS", "-c", START, str(folder), *libraries]
+    words = [str(site.home.guard), str(folder)]
     # To a CLI, any status but 2 lets the call through, and a broken guard must not pass for a live one.
     files.write(folder / "guard.sh", f"{shlex.join(words)} || exit 2\n", durable=False)
     return shlex.join(["/bin/sh", str(folder / "guard.sh")])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from supervisor import runtimes
-from supervisor.host import daemon, spool
+from supervisor.host import spool
 from supervisor.host.home import Home
 from supervisor.model import envelope, progress
 from supervisor.model.records import HUMAN, Cause, Launch, Message, MessageState, Reminder, Seat, SeatState
@@ -58,10 +58,10 @@ exit 0
 
 
 def script(home: Home, seat: Seat, repeat_role: Path | None) -> str:
-    paths = {"spool": home.spool(seat.name), "bell": home.spool(seat.name) / spool.BELL, "rig": home.bin / "rig"}
+    paths = {"spool": home.spool(seat.name), "bell": home.spool(seat.name) / spool.BELL, "rig": home.command}
     remind = f"cat {shlex.quote(str(repeat_role))}" if repeat_role else ":"
     direct = "" if seat.spec.sandbox or seat.spec.wrap else "RIG_SPOOL= "  # A CLI's own sandbox leaves its hooks out.
-    consult = shlex.join([*daemon.PYTHON, "-m", "supervisor.cli.consult", str(home.spool(seat.name))])
+    consult = shlex.join([str(home.python), "-EP", "-m", "supervisor.cli.consult", str(home.spool(seat.name))])
     quoted = {name: shlex.quote(str(path)) for name, path in paths.items()}
     return SCRIPT.format(remind=remind, direct=direct, consult=consult, **quoted)
 

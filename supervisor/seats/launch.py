@@ -10,7 +10,7 @@ from supervisor.host import files
 from supervisor.model import restarts
 from supervisor.model.errors import Interrupted, RigError, explain
 from supervisor.model.records import SUPERVISOR, Cause, Ending, Launch, Relay, RelayStage, Rig, Seat, SeatState, Wanted
-from supervisor.seats import conversations, furnishing, mail, meter, relay, script, transcript, workspace
+from supervisor.seats import conversations, furnishing, mail, meter, relay, script, transcript, upgrades, workspace
 from supervisor.seats.site import Site
 from supervisor.seats.state import set_state
 
@@ -42,6 +42,7 @@ def start(site: Site, name: str, wanted: workspace.Wanted, prepare: Callable[[Si
                 advice = f"Correct worktree.setup, then: rig up {rig.name}"
                 raise RigError(f"set-up failed. {failure}\n{advice}") from None
             store.log("seat.setup_failed", seat, output=str(failure))
+        upgrades.await_program(site, seat, wanted)
         spawn(site, rig, site.seat(name))
     except Interrupted:
         raise
@@ -121,7 +122,7 @@ def spawn(site: Site, rig: Rig, seat: Seat) -> None:
         remind(site, rig, seat, launch)
     transcript.mark_launch(site.home.transcript(seat.name), launch)
     pid = site.tmux.start(
-        seat.name, launch.id, site.home.seat(seat.name) / "launch.sh", site.home.transcript(seat.name)
+        seat.name, launch.id, site.home.seat(seat.name) / "launch.sh", transcript.scribe(site.home, seat.name)
     )
     store.launches.update(launch, pid=pid)
 

@@ -4,10 +4,10 @@ import time
 
 from supervisor.host import processes
 from supervisor.model.records import Launch, Seat, SeatState
+from supervisor.seats import kin
 from supervisor.seats.site import Site
 from supervisor.store.tables import Store
 
-TAG = "RIG_LAUNCH_ID"
 LAST_HOOK_EXITS = 0.3  # The hook that reported the end of the turn may still be running.
 NOTICED_WITHIN = 10  # By the CLI that had started them.
 
@@ -18,7 +18,8 @@ def end(site: Site, seat: Seat, before: float | None = None) -> None:
     if not launch or not launch.pid or not launch.ready_at or not seat.is_agent:
         return
     began = min(launch.ready_at, launch.prompt_at or launch.ready_at)
-    found = processes.left_behind(TAG, launch.id, launch.pid, began, before or _turn_ended_at(seat, launch))
+    ended = before or _turn_ended_at(seat, launch)
+    found = processes.left_behind(kin.TAG, launch.id, launch.pid, began, ended) | kin.orphans(site, seat, began, ended)
     if found := processes.outlast(found, LAST_HOOK_EXITS):
         site.store.log("seat.processes_ended", seat, processes=processes.names(found)[:20])  # First, for `just_ended`.
         processes.end(processes.with_descendants(found))

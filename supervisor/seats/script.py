@@ -11,7 +11,7 @@ from supervisor.host import files, repos, secrets, spool
 from supervisor.model.records import Launch, Rig, Seat
 from supervisor.model.settings import Server
 from supervisor.runtimes.base import Command, Plan, Runtime
-from supervisor.seats import environment, fence, furnishing, hooks, kit, sandbox, workspace
+from supervisor.seats import environment, fence, furnishing, hooks, kit, sandbox, upgrades, workspace
 from supervisor.seats.site import Site
 from supervisor.spec import prompts
 
@@ -106,4 +106,5 @@ def write(site: Site, rig: Rig, seat: Seat, launch: Launch) -> Command:
     }
     for path, text in contents.items():
         files.write(path, text, durable=False)
+    upgrades.note_launch(site, seat)
     return command

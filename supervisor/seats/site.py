@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from supervisor.host import backups, bell, daemon, files, secrets, withheld
+from supervisor.host import backups, bell, daemon, files, installation, login, secrets, withheld
 from supervisor.host.daemon import Machine
 from supervisor.host.home import Home
 from supervisor.host.membership import Member, store_url
@@ -75,6 +75,7 @@ class Site:
 
     def __init__(self, home: Home) -> None:
         home.create()
+        installation.keep_current(home)
         self.home, remembered = home, store_url(home)
         self.url = home.offered or remembered
         self.member = Member.load(home) if self.url else None
@@ -116,15 +117,16 @@ class Site:
 
         if not (machine := Machine.load(self.home)):
             raise RigError(f"{self.home.machine} is missing, so the tmux server is not known. Run: rig up")
-        return Tmux(machine.tmux, machine.socket, str(self.home.root))
+        return Tmux(machine.tmux, machine.socket, self.home)
 
     def env(self, rig: str, seat: str | None = None) -> dict[str, str]:
-        """The environment of the rig's latest `rig up`, and over it what the team file gives the seat."""
+        """The environment of the rig's latest `rig up`, less what has gone stale, and over it the seat's own."""
         try:
             saved = json.loads(self.home.environment(rig).read_bytes())
         except FileNotFoundError:
             raise RigError(f"{self.home.environment(rig)} is missing. Run: rig up {rig}") from None
-        return dict(saved["base"] | saved["seats"].get(seat, {}))
+        base = login.refreshed(self.home, rig, saved["base"], saved.get("folders", {}))
+        return dict(base | saved["seats"].get(seat, {}))
 
     def own_variables(self, seat: Seat) -> dict[str, str]:
         return dict(json.loads(self.home.environment(seat.rig).read_bytes())["seats"].get(seat.name, {}))

@@ -1,12 +1,13 @@
 """Everything that a seat's pane has printed, across all its launches.
 
 tmux appends raw output to one file. Most of that is spinners, so when the file has grown it is moved aside, replayed,
-and added to an archive as plain lines.
+and added to an archive as plain lines. The supervisor does that; while it is down, the pane's own scribe does.
 """
 
 import json
 import os
 import re
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +20,7 @@ from typing import TYPE_CHECKING, Any
 
 from supervisor.host import files, secrets
 from supervisor.host.daemon import PYTHON
+from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.progress import mask
 from supervisor.model.records import Launch
@@ -31,8 +33,31 @@ FILE_BYTES = 1 << 20
 MAX_REPLAYED = 4 << 20  # Of a flood, only the end is kept.
 REPLAYED_HERE = 1 << 15
 ARCHIVE_BYTES = 8 << 20
+FLOOD = 1 << 18
+LONGEST_HELD = 1 << 16
 LAUNCH = re.compile(rb"\x1b\]rig;([ -~]*)\x07")
 Hide = Callable[[str], str]
+# Shell, because there is one for each pane. dd passes on each read at once, and stops after at most 2 MiB so that the
+# size can be looked at. The archiving is not waited for, or tmux would keep a flood in its memory meanwhile.
+SCRIBE = """PATH=/usr/bin:/bin:$PATH
+raw={raw} aside={aside}
+while :; do
+    said=$(LC_ALL=C dd bs=8192 count=256 2>&1 >>"$raw") || sleep 1
+    case $said in "0+0 "*) exit ;; *" records in"*) ;; *) exit ;; esac
+    [ $(($(wc -c <"$raw"))) -gt {most} ] || continue
+    if [ -e "$aside" ]; then
+        printf '\\033]rig;--- some output came too fast to keep ---\\007' >"$raw.end"
+        tail -c {kept} "$raw" | tail -n +2 >>"$raw.end"  # From a whole line, as half a secret would not be masked.
+        mv -f "$raw.end" "$raw"
+    else
+        mv "$raw" "$aside" && : >>"$raw"
+    fi
+    if ! kill -0 "${{archiver:-none}}" 2>/dev/null; then
+        {archive} </dev/null >/dev/null 2>&1 &
+        archiver=$!
+    fi
+done
+"""
 
 
 def hidden(lines: list[str], hide: Hide) -> list[str]:
@@ -42,6 +67,20 @@ def hidden(lines: list[str], hide: Hide) -> list[str]:
 
 def previous(path: Path) -> Path:
     return path.with_suffix(".1")
+
+
+def scribe(home: Home, seat: str) -> Path:
+    """Write the script that tmux gives the pane's output to."""
+    path, script = home.transcript(seat), home.seat(seat) / "scribe.sh"
+    text = SCRIBE.format(
+        raw=shlex.quote(str(path)),
+        aside=shlex.quote(str(previous(path))),
+        most=2 * FILE_BYTES,
+        kept=FILE_BYTES,
+        archive=shlex.join([str(home.python), "-EP", "-m", "supervisor.seats.archiver", str(home.root), seat]),
+    )
+    files.write(script, text, durable=False)
+    return script
 
 
 def archive(path: Path) -> dict[str, Any]:
@@ -76,15 +115,23 @@ def rotate(path: Path, vault: Path, reopen: Callable[[], None]) -> None:
 
 
 def digest(path: Path, hide: Hide = str) -> None:
+    with files.locked(path.with_suffix(".lock")):  # The supervisor and the scribe may both have begun.
+        if previous(path).exists():
+            _digest(path, hide)
+
+
+def _digest(path: Path, hide: Hide) -> None:
     from supervisor.host.replay import Reader
 
     old, took = archive(path), identity(previous(path))
     if old["took"] != took:
         reader, skipped = Reader(), size_of(previous(path)) - MAX_REPLAYED
         reader.feed(old["screen"].encode())
+        data = files.last_bytes(previous(path), MAX_REPLAYED)
         if skipped > 0:
             reader.start_over(f"--- {skipped:,} bytes came too fast to keep ---")
-        feed(reader, files.last_bytes(previous(path), MAX_REPLAYED))
+            data = _from_whole_line(data)
+        feed(reader, data)
         lines = hidden([*old["lines"], *reader.terminal.kept], hide)
         sizes = accumulate(len(line) + 4 for line in reversed(lines))
         fit = sum(size <= ARCHIVE_BYTES for size in sizes)
@@ -145,13 +192,32 @@ def end_of(path: Path) -> tuple[int, int]:
 
 def after(path: Path, place: tuple[int, int]) -> tuple[bytes, tuple[int, int]]:
     """The raw output since an earlier `end_of`, and the new one. What has been archived meanwhile is left out."""
-    end = end_of(path)
-    start = place[1] if place[0] == end[0] and place[1] <= end[1] else 0
-    start = max(start, end[1] - FILE_BYTES)
+    end, aside = end_of(path), end_of(previous(path))
+    if place[0] == end[0] and place[1] <= end[1]:
+        start, data = place[1], b""
+    elif place[0] in (aside[0], 0):
+        start, data = 0, _between(previous(path), place[1], aside[1])
+    else:
+        start, data = 0, b""
+    data += _between(path, start, end[1])
+    if len(data) >= FILE_BYTES:
+        data = _from_whole_line(data[-FILE_BYTES:])
+    # In a flood the end may be half a line, which is left for the next time.
+    unfinished = len(data) - data.rfind(b"\n") - 1
+    if len(data) > FLOOD and 0 < unfinished <= min(LONGEST_HELD, end[1] - start):
+        return data[:-unfinished], (end[0], end[1] - unfinished)
+    return data, end
+
+
+def _between(path: Path, start: int, end: int) -> bytes:
     with suppress(FileNotFoundError), path.open("rb") as file:
-        file.seek(start)
-        return file.read(end[1] - start), end
-    return b"", place
+        return file.read(max(0, end - file.seek(max(start, end - FILE_BYTES))))
+    return b""
+
+
+def _from_whole_line(data: bytes) -> bytes:
+    """After a cut, since half of a secret would not be masked."""
+    return data[data.find(b"\n", 0, LONGEST_HELD) + 1 :]
 
 
 def drawn(data: bytes) -> str:

@@ -13,6 +13,7 @@ from supervisor.host.web import Running
 from supervisor.model.errors import RigError
 from supervisor.web.app import make
 from supervisor.web.settings import Settings
+from supervisor.web.upkeep import Upkeep
 
 GRACE = 10
 
@@ -75,4 +76,6 @@ def run(settings: Settings, host: str, port: int, ready: Callable[[], None]) -> 
             token_from_environment=bool(settings.given_token),
         ).save(home)
         ready()
+        port, upkeep = listener.getsockname()[1], Upkeep(settings, lambda: setattr(server, "should_exit", True))
         server.run([listener])
+    upkeep.hand_over(host, port)

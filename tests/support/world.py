@@ -28,6 +28,7 @@ ROOT = Path(__file__).parents[2]
 RIG = str(Path(sys.executable).with_name("rig"))
 AGENTS = ROOT / "tests/agents/node_modules/.bin"
 PATIENCE = 60
+SERVICES = ("crontab", "launchctl", "systemd-inhibit", "caffeinate", "osascript", "security")
 BUILDER = {"id": "builder", "role": "implementer", "family": "north"}
 REVIEWER = {"id": "reviewer", "role": "reviewer", "family": "south"}
 SPINNER = "thinking for {n}s"
@@ -57,9 +58,9 @@ def kill(pid):
 
 @cache
 def system_programs():
-    """Only these are on a world's PATH, so that neither an agent CLI of the machine's own nor its crontab is found."""
+    """Only these are on a world's PATH, so that none of the machine's own agent CLIs or services is found."""
     found = {name: f"{folder}/{name}" for folder in ("/usr/bin", "/bin") for name in os.listdir(folder)}
-    return {name: program for name, program in found.items() if name not in (*runtimes.AGENTS, "crontab")}
+    return {name: program for name, program in found.items() if name not in (*runtimes.AGENTS, *SERVICES)}
 
 
 class Spawned(subprocess.Popen):
@@ -357,12 +358,15 @@ class World:
         ]
         return "\n".join([*screens, *reports, self.log()])
 
-    def close(self):
+    def switch_off(self):
         while processes := self.processes():
             for process in processes:
                 with suppress(psutil.Error):
                     process.kill()
             until(lambda: not any(running(process.pid) for process in processes))
+
+    def close(self):
+        self.switch_off()
         shutil.rmtree(self.root, ignore_errors=True)
 
     def use_agents(self, model, *names, **how):

@@ -1,0 +1,86 @@
+"""Holding off idle sleep. The screen still goes dark and locks, and closing a laptop's lid still puts it to sleep."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+
+from supervisor.model.text import tail
+
+WHY = "Agents are at work, so idle sleep is held off"
+FOR_EVER = ("sleep", str(2**31 - 1))
+# The inhibitor and this shell end together: when the inhibitor fails, or when we close the pipe or are killed.
+LEASH = '{ "$@"; kill 0; } </dev/null & read -r _; kill 0'
+FAILS_WITHIN = 1.0
+TRIAL_SECONDS = 10
+
+
+def inhibitors(env: Mapping[str, str]) -> list[list[str]]:
+    """List the installed commands that hold it off while the command after them runs, the best first."""
+    if sys.platform == "darwin":
+        known = [["caffeinate", "-i"]]
+    else:
+        # A desktop takes logind's `idle` to mean that the screen must not lock, and GNOME sleeps in spite of `sleep`.
+        what = "sleep" if env.get("DISPLAY") or env.get("WAYLAND_DISPLAY") else "idle"
+        known = [["systemd-inhibit", f"--what={what}", "--mode=block", "--who=rig", f"--why={WHY}"]]
+        if "GNOME" in env.get("XDG_CURRENT_DESKTOP", ""):
+            known.insert(0, ["gnome-session-inhibit", "--app-id", "rig", "--reason", WHY, "--inhibit", "suspend"])
+    return [words for words in known if shutil.which(words[0], path=env.get("PATH"))]
+
+
+def none_installed() -> str:
+    return f"{'caffeinate' if sys.platform == 'darwin' else 'systemd-inhibit'} is not on the PATH"
+
+
+def trial(words: Sequence[str], env: Mapping[str, str]) -> str:
+    """Returns why the inhibitor does not work, if it does not. GNOME's only complains, and runs the command anyway."""
+    try:
+        done = subprocess.run(
+            [*words, "true"], env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TRIAL_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return f"{words[0]} gave no answer"
+    return _complaint(words, done.stderr) if done.returncode or done.stderr.strip() else ""
+
+
+def _complaint(words: Sequence[str], said: str) -> str:
+    return f"{words[0]} failed: {tail(said, 1).rstrip('.') or 'it gave no reason'}"
+
+
+class Hold:
+    def __init__(self) -> None:
+        self.leash: subprocess.Popen[bytes] | None = None
+
+    def is_held(self) -> bool:
+        return self.leash is not None and self.leash.poll() is None
+
+    def take(self, env: Mapping[str, str]) -> str:
+        """Returns why it could not. It takes a second."""
+        trouble = none_installed()
+        for words in inhibitors(env):
+            self.release()
+            with tempfile.TemporaryFile() as errors:
+                self.leash = leash = subprocess.Popen(
+                    ["/bin/sh", "-c", LEASH, "sh", *words, *FOR_EVER],
+                    cwd="/",
+                    env=env,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=errors,
+                    start_new_session=True,
+                )
+                try:
+                    leash.wait(FAILS_WITHIN)
+                except subprocess.TimeoutExpired:
+                    if not errors.tell():
+                        return ""
+                errors.seek(0)
+                trouble = _complaint(words, errors.read().decode(errors="replace"))
+        self.release()
+        return trouble
+
+    def release(self) -> None:
+        leash, self.leash = self.leash, None
+        if leash:
+            leash.communicate()

@@ -1,0 +1,45 @@
+"""What macOS knows of a process and psutil does not pass on. The layouts are in xnu's proc_info.h and resource.h."""
+
+import ctypes
+import struct
+from functools import cache
+
+PROC_PIDLISTFDS, PROC_PIDTBSDINFO, RUSAGE_INFO_V1 = 1, 3, 1
+SOCKET, PIPE = 2, 6
+PROC_FDINFO = struct.Struct("=iI")  # A descriptor and its type.
+PROC_BSDINFO = struct.Struct("=120xQQ")  # It ends with the start, in seconds and microseconds.
+RUSAGE_INFO = struct.Struct("=96xQQ32x")  # Of it, only the children's user and system time.
+MOST_DESCRIPTORS = 256
+
+
+@cache
+def _system() -> ctypes.CDLL:
+    return ctypes.CDLL("/usr/lib/libSystem.B.dylib")
+
+
+def _ask(pid: int, flavour: int, size: int) -> bytes:
+    answer = ctypes.create_string_buffer(size)
+    filled = _system().proc_pidinfo(pid, flavour, ctypes.c_uint64(0), answer, size)
+    if filled <= 0:
+        raise ProcessLookupError(pid)
+    return answer.raw[:filled]
+
+
+def started_at(pid: int) -> float:
+    """psutil moves this later by as much as the clock has been corrected since psutil was imported."""
+    seconds, microseconds = PROC_BSDINFO.unpack(_ask(pid, PROC_PIDTBSDINFO, PROC_BSDINFO.size))
+    return float(seconds + microseconds / 1e6)
+
+
+def reads_a_pipe(pid: int) -> bool:
+    listing = _ask(pid, PROC_PIDLISTFDS, MOST_DESCRIPTORS * PROC_FDINFO.size)
+    return dict(PROC_FDINFO.iter_unpack(listing)).get(0) in (SOCKET, PIPE)
+
+
+def childrens_time(pid: int) -> float:
+    """Seconds of processor time used by the children that it has reaped, for which psutil gives 0."""
+    usage, timebase = ctypes.create_string_buffer(RUSAGE_INFO.size), (ctypes.c_uint32 * 2)()
+    if _system().proc_pid_rusage(pid, RUSAGE_INFO_V1, usage):
+        raise ProcessLookupError(pid)
+    _system().mach_timebase_info(timebase)  # A tick is a nanosecond only on Intel.
+    return float(sum(RUSAGE_INFO.unpack(usage.raw)) * timebase[0] / timebase[1] / 1e9)

@@ -1,0 +1,73 @@
+"""How a process that runs for days notices that rig has been upgraded under it, and becomes the new one."""
+
+import os
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+from supervisor.host.home import Home
+from supervisor.host.installation import THIS, Installation
+from supervisor.model.text import tail
+
+LOOK_EVERY = 5.0  # At all of our files. An installer replaces every one, which is seen at once.
+SETTLE = 1.0
+TRY_AGAIN = 15.0
+TRIAL_SECONDS = 90
+
+
+class Renewal:
+    def __init__(self, home: Home, module: str, *, must_serve: bool = False) -> None:
+        """The new rig must be able to import the `module`. With `must_serve`, this gives way to any other."""
+        self.must_serve = must_serve
+        self.found = (Installation.load(home) or THIS)[:2]
+        self.home = home
+        self.module = module
+        self.stamp = THIS.stamp()
+        self.glance = _glance()
+        self.looked_at = time.monotonic()
+        self.changed = False
+        self.trouble = ""  # Why the new one did not start,
+        self.tried: tuple[Installation | None, float] = (None, 0)  # and which that was, and when.
+
+    def is_due(self, *, thorough: bool = False) -> bool:
+        if thorough or _glance() != self.glance or time.monotonic() - self.looked_at > LOOK_EVERY:
+            self.glance, self.looked_at = _glance(), time.monotonic()
+            self.changed = THIS.stamp() != self.stamp
+        serving = Installation.load(self.home)
+        # Two rigs may be installed side by side. Only one that has taken over since this process began replaces it.
+        replaced = serving is not None and not serving.is_this() and (self.must_serve or serving[:2] != self.found)
+        return replaced or (serving is not None and (self.changed or not THIS.is_there()))
+
+    def has_successor(self) -> bool:
+        """Wait for the installer to finish, and see that what it has installed starts. It takes some seconds."""
+        serving, (tried, tried_at) = Installation.load(self.home), self.tried
+        if not serving or (serving == tried and THIS.is_there() and time.monotonic() - tried_at < TRY_AGAIN):
+            return False
+        if serving.is_this():
+            before = None
+            while before != (before := serving.stamp()):
+                time.sleep(SETTLE)
+        self.trouble = self._try()
+        self.tried = serving, time.monotonic()
+        return not self.trouble
+
+    def _try(self) -> str:
+        words = [str(self.home.python), "-EP", "-c", f"import {self.module}"]
+        try:
+            done = subprocess.run(words, cwd="/", capture_output=True, text=True, timeout=TRIAL_SECONDS)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return str(error)
+        return (tail(done.stderr, 1) or f"it exited with status {done.returncode}") if done.returncode else ""
+
+    def become(self, words: Sequence[str], env: Mapping[str, str]) -> NoReturn:
+        """In this very process, so that whoever started it in the foreground still has it."""
+        os.execve(self.home.command, [str(self.home.command), *words], {**env, "RIG_HOME": str(self.home.root)})
+
+
+def _glance() -> tuple[int, int] | None:
+    try:
+        status = os.stat(f"{THIS.package}/__main__.py")
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns

@@ -1,0 +1,117 @@
+"""Following the user's ssh agent from one login to the next.
+
+Seats and the supervisor are given a link in RIG_HOME as their SSH_AUTH_SOCK, so they need no restart when it moves.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from supervisor.host import files
+from supervisor.host.home import Home
+
+VARIABLE = "SSH_AUTH_SOCK"
+SUPERVISORS = "@supervisor"  # Each rig's link has the rig's name.
+MAX_PATH = 103  # Of a socket, on macOS.
+PATIENCE = 5
+# The part of a socket's path that is new at each login: with OpenSSH before 10.1, since then, and with launchd.
+RANDOM = {
+    r"/ssh-[^/]+/agent\.\d+$": "ssh-*/agent.*",
+    r"/s\.[^/]+\.(agent|sshd)\.[^/]+$": "s.*",
+    r"/com\.apple\.launchd\.[^/]+/Listeners$": "com.apple.launchd.*/Listeners",
+}
+
+
+def answers(path: str | Path) -> bool:
+    import socket
+
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(PATIENCE)
+        connection.connect(os.path.realpath(path) if len(os.fsencode(path)) > MAX_PATH else str(path))
+        return True
+    return False
+
+
+def keys(path: str | Path) -> set[str]:
+    """The public keys that an agent holds."""
+    import subprocess
+
+    env = {"PATH": os.environ.get("PATH", os.defpath), VARIABLE: str(path)}
+    try:
+        done = subprocess.run(["ssh-add", "-L"], env=env, capture_output=True, text=True, timeout=PATIENCE)
+    except (OSError, subprocess.TimeoutExpired):
+        return set()
+    return set() if done.returncode else {" ".join(line.split()[:2]) for line in done.stdout.splitlines()}
+
+
+def address(home: Home, name: str) -> str | None:
+    """What SSH_AUTH_SOCK is to be, if the link exists."""
+    link = home.agents / name
+    if not link.is_symlink():
+        return None
+    return str(link) if len(os.fsencode(link)) <= MAX_PATH else os.readlink(link)
+
+
+def links(home: Home) -> list[Path]:
+    return [path for path in home.agents.glob("[!.]*") if path.is_symlink()]
+
+
+def adopt(home: Home, name: str, env: Mapping[str, str]) -> None:
+    """Use the agent of this environment, unless it is stale and a better one is known."""
+    link, given = home.agents / name, env.get(VARIABLE, "")
+    if Path(given).parent == home.agents:
+        given = os.readlink(given) if os.path.islink(given) else ""
+    if os.path.isabs(given) and (answers(given) or not link.is_symlink()):
+        _point(link, given)
+
+
+def offer(home: Home, env: Mapping[str, str]) -> None:
+    """The user has run a command. Its agent takes the place of any that is gone."""
+    given = env.get(VARIABLE)
+    for link in links(home) if given else ():
+        if os.readlink(link) != given and not answers(link):
+            adopt(home, link.name, env)
+
+
+def mend(home: Home, *, learn: bool = False) -> None:
+    """Look for each agent that is gone where it was. With `learn`, note the keys that the others hold by now."""
+    for link in links(home):
+        if link.name != SUPERVISORS and not home.environment(link.name).exists():  # The rig was removed.
+            link.unlink(missing_ok=True)
+            link.with_suffix(".pub").unlink(missing_ok=True)
+        elif answers(link):
+            if learn:
+                _note_keys(link)
+        elif successor := next(_successors(link), None):
+            _point(link, str(successor))
+
+
+def _successors(link: Path) -> Iterator[Path]:
+    """Only an agent of the same user, with a key that the old one had. Any other was never given to rig."""
+    old, known = os.readlink(link), set(_known_keys(link))
+    for random, pattern in RANDOM.items():
+        if known and (found := re.search(random, old)):
+            for path in Path(old[: found.start()]).glob(pattern):
+                with suppress(OSError):
+                    if path.lstat().st_uid == os.getuid() and path.is_socket() and answers(path) and known & keys(path):
+                        yield path
+
+
+def _known_keys(link: Path) -> list[str]:
+    return files.last_bytes(link.with_suffix(".pub"), 1 << 20).decode().splitlines()
+
+
+def _note_keys(link: Path) -> None:
+    if (held := sorted(keys(os.readlink(link)))) and held != _known_keys(link):
+        files.write(link.with_suffix(".pub"), "".join(f"{key}\n" for key in held), durable=False)
+
+
+def _point(link: Path, target: str) -> None:
+    link.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = link.with_name(f".{os.urandom(6).hex()}.tmp")
+    draft.symlink_to(target)
+    draft.replace(link)
+    if answers(link):
+        _note_keys(link)

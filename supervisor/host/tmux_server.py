@@ -1,0 +1,115 @@
+"""Keeping in reach of the tmux server that has our seats, when its socket is deleted or its program is upgraded."""
+
+import json
+import os
+import signal
+import stat
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor.host import files, processes
+
+PATIENCE = 3.0
+SPARE = "-2"  # Ends the name of our server's socket, when another server has taken its first.
+
+
+class Server(NamedTuple):
+    """The one in which a seat was last started."""
+
+    pid: int
+    fingerprint: str
+    bound: str  # Where it makes its socket.
+    socket: str  # Where that is now,
+    socket_file: list[int]  # and which file it is.
+    program: str  # With links followed, since an upgrade points those elsewhere.
+    program_file: list[int]
+
+    @classmethod
+    def load(cls, record: Path) -> "Server | None":
+        try:
+            return cls(**json.loads(record.read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def save(self, record: Path) -> None:
+        with suppress(OSError):  # On a full disk, the next look finds it out again.
+            files.write(record, json.dumps(self._asdict()), durable=False)
+
+    def is_running(self) -> bool:
+        return processes.fingerprint(self.pid) == self.fingerprint
+
+
+def _identify(path: str) -> list[int]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_ino] if stat.S_ISSOCK(status.st_mode) else [status.st_ino, status.st_mtime_ns]
+
+
+def remember(record: Path, pid: int, program: str, socket: str) -> None:
+    known, fingerprint = Server.load(record), processes.fingerprint(pid)
+    if fingerprint and not (known and (known.pid, known.fingerprint) == (pid, fingerprint)):
+        real = os.path.realpath(program)
+        Server(pid, fingerprint, socket, socket, _identify(socket), real, _identify(real)).save(record)
+
+
+def reach(record: Path, program: str, socket: str) -> tuple[str, str]:
+    """Return the program and the socket to use in place of these. While nothing has changed, this starts no process."""
+    server = Server.load(record)
+    if not server or server.bound != socket:
+        return program, socket
+    if (_identify(program), _identify(socket)) == (server.program_file, server.socket_file):
+        return program, socket
+    if not server.is_running():
+        record.unlink(missing_ok=True)
+        return program, socket
+    program = _client_for(server, program)
+    if _identify(server.socket) != server.socket_file:
+        with suppress(OSError), files.locked(record.with_suffix(".lock")):
+            server = _recover(Server.load(record) or server, program)
+            server.save(record)
+    return program, server.socket
+
+
+def _client_for(server: Server, program: str) -> str:
+    """A client of another version may not understand it. Linux keeps a running program even after it is deleted."""
+    if _identify(program) == server.program_file:
+        return program
+    own = (server.program, f"/proc/{server.pid}/exe")
+    return next((path for path in own if _identify(path) == server.program_file), program)
+
+
+def _answering(program: str, socket: str) -> str:
+    """The process id of the server that is there, if any is."""
+    words = [program, "-S", socket, "display", "-p", "#{pid}"]
+    try:
+        return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE).stdout.strip()
+    except subprocess.TimeoutExpired as error:
+        raise TimeoutError(socket) from error
+
+
+def _recover(server: Server, program: str) -> Server:
+    """On SIGUSR1 a server makes its socket again, over whatever is there. A newer server's is kept from that."""
+    for path in (server.socket, server.bound):
+        if (there := _answering(program, path)) == str(server.pid):
+            return server._replace(socket=path, socket_file=_identify(path))
+    bound, aside = Path(server.bound), Path(f"{server.bound}.aside")
+    bound.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if there:
+        bound.rename(aside)
+    try:
+        os.kill(server.pid, signal.SIGUSR1)
+        deadline = time.monotonic() + PATIENCE
+        while _answering(program, server.bound) != str(server.pid):
+            if time.monotonic() > deadline:
+                raise TimeoutError(server.bound)
+            time.sleep(0.02)
+        socket = str(bound.rename(f"{bound}{SPARE}") if there else bound)
+    finally:
+        if there:
+            aside.rename(bound)
+    return server._replace(socket=socket, socket_file=_identify(socket))

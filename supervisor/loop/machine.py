@@ -1,0 +1,143 @@
+"""Keeping up with the machine: the latest login, upgraded programs, and sleep."""
+
+import json
+import logging
+import math
+import os
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+
+from supervisor.host import awake, login, ssh_agent, tmux
+from supervisor.host.daemon import Machine
+from supervisor.host.home import Home
+from supervisor.loop.workers import Workers
+from supervisor.model import motion
+from supervisor.model.records import RigState
+from supervisor.seats import transcript, upgrades
+from supervisor.seats.site import Site
+
+log = logging.getLogger(__name__)
+ENVIRONMENTS = "rigs/*/environment.json"
+LOOK_EVERY = 2.0  # At whether work is moving.
+LINGER = 10.0  # A machine that has long been idle sleeps at once, so the gap between two steps of a row is bridged.
+PROGRAMS_EVERY = 10.0
+AGENTS_EVERY, KEYS_EVERY = 5.0, 600.0
+HOLD_AGAIN = 60.0  # After an inhibitor has failed.
+
+
+class Surroundings:
+    """The supervisor's own environment, which its git and its temporary files depend on."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.machine = Machine.load(home)
+        self.saved_at = 0
+        saved = {path.parent.name: json.loads(path.read_bytes())["base"] for path in home.root.glob(ENVIRONMENTS)}
+        for name, env in (saved | {ssh_agent.SUPERVISORS: self.machine.env if self.machine else {}}).items():
+            if not ssh_agent.address(home, name):  # It was saved by a release that made no links.
+                ssh_agent.adopt(home, name, env)
+        ssh_agent.mend(home)
+
+    def follow(self) -> None:
+        """It is that of the latest `rig up`, less what has gone since."""
+        saved_at = self.home.machine.stat().st_mtime_ns if self.home.machine.exists() else 0
+        if saved_at != self.saved_at:
+            before, self.machine, self.saved_at = self.machine, Machine.load(self.home), saved_at
+            if self.machine and self.machine != before:
+                self._change(before.env if before else {}, self.machine.env)
+        agent = ssh_agent.address(self.home, ssh_agent.SUPERVISORS)
+        if agent and agent != os.environ.get(ssh_agent.VARIABLE):
+            os.environ[ssh_agent.VARIABLE] = agent
+        for name in login.lost_folders(os.environ):
+            del os.environ[name]
+            tempfile.tempdir = None
+        if self.machine and (mended := tmux.usable(self.machine, self.home)) != self.machine:
+            log.info("tmux is now %s, at %s", mended.tmux, mended.socket)
+            mended.save(self.home)
+            self.machine = mended
+
+    def _change(self, old: Mapping[str, str], new: Mapping[str, str]) -> None:
+        for name in old.keys() - new.keys():
+            os.environ.pop(name, None)
+        os.environ.update({name: value for name, value in new.items() if os.environ.get(name) != value})
+        tempfile.tempdir = None
+
+
+class Tending:
+    def __init__(self, workers: Workers) -> None:
+        self.workers, self.home, self.guard = workers, workers.home, workers.guard
+        self.done_at: dict[str, float] = {}
+        self.moved_at = -math.inf
+        self.followed: set[str] = set()  # The launches that are known to have this rig's hooks.
+        self.agents: set[str] | None = None  # Those that answered at the last look.
+        upgrades.running_stamp()
+        self.surroundings = Surroundings(self.home)
+        threading.Thread(target=self._watch, name="machine", daemon=True).start()
+
+    def _is_due(self, what: str, every: float) -> bool:
+        if due := time.monotonic() - self.done_at.get(what, -math.inf) >= every:
+            self.done_at[what] = time.monotonic()
+        return due
+
+    def before_sweep(self, site: Site) -> None:
+        with self.guard.logging("environment"):
+            self.surroundings.follow()
+        if self._is_due("programs", PROGRAMS_EVERY):
+            for seat in site.store.seats.here():
+                if seat.launch:
+                    with self.guard(site, "following an upgrade", seat):
+                        if seat.launch not in self.followed and upgrades.follow_rig(site, seat):
+                            self._renew_pane(site, seat.name)
+                        self.followed.add(seat.launch)
+                        upgrades.follow_program(site, seat)
+
+    def _renew_pane(self, site: Site, seat: str) -> None:
+        for pane in site.tmux.panes(seat):
+            if pane.launch:
+                site.tmux.remember(pane.server)
+                site.tmux.pipe(pane, transcript.scribe(self.home, seat))
+
+    def after_sweep(self, site: Site) -> None:
+        if self._is_due("motion", LOOK_EVERY) and self._is_moving(site):
+            self.moved_at = time.monotonic()
+
+    def _is_moving(self, site: Site) -> bool:
+        store, seats = site.store, site.store.seats.here()
+        if motion.seats_are_busy(seats):
+            return True
+        for rig in store.rigs.all():
+            if rig.state == RigState.UP and site.has_clone(rig) and (rows := store.rows.open(rig.name)):
+                team = [seat for seat in seats if seat.rig == rig.name]
+                if motion.rows_are_moving(rig, rows, team, store.asks.open(rig.name)):
+                    return True
+        return False
+
+    def _watch(self) -> None:
+        """In a thread, as an agent or an inhibitor may be slow to answer."""
+        hold = awake.Hold()
+        while not self.workers.stopping.wait(1):
+            with self.guard.logging("ssh agent"):
+                if self._is_due("agents", AGENTS_EVERY):
+                    self._follow_agents()
+            with self.guard.logging("idle sleep"):
+                self._keep_awake(hold)
+        hold.release()
+
+    def _follow_agents(self) -> None:
+        ssh_agent.mend(self.home, learn=self._is_due("keys", KEYS_EVERY))
+        agents = {os.readlink(link) for link in ssh_agent.links(self.home) if ssh_agent.answers(link)}
+        if self.agents is not None and agents - self.agents:
+            self.guard.user_acted_at = time.time()  # What failed for want of one is tried again at once.
+        self.agents = agents
+
+    def _keep_awake(self, hold: awake.Hold) -> None:
+        if time.monotonic() - self.moved_at > LINGER:
+            if hold.is_held():
+                self.done_at.pop("hold", None)
+            hold.release()
+        elif not hold.is_held() and self._is_due("hold", HOLD_AGAIN):
+            trouble = hold.take(dict(os.environ))
+            if trouble and self._is_due(f"telling that {trouble}", 86400):
+                log.info("idle sleep is not held off: %s", trouble)

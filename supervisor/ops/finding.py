@@ -1,0 +1,10 @@
+"""One line of `rig doctor`."""
+
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    check: str
+    status: str  # ok, warning or problem.
+    detail: str
+    fix: str | None = None

@@ -1,0 +1,31 @@
+"""What a pane's scribe runs when it has moved a transcript aside, because the supervisor has not.
+
+usage: python -m supervisor.seats.archiver RIG_HOME SEAT
+"""
+
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from supervisor.host import secrets
+from supervisor.host.home import Home
+from supervisor.host.membership import store_url
+from supervisor.model.errors import RigError
+from supervisor.seats import recording, transcript
+from supervisor.seats.site import Site
+
+
+def main() -> None:
+    os.nice(10)
+    home, seat = Home(Path(sys.argv[1])), sys.argv[2]
+    # First the record, which reads only raw output. Without a store, the disk must still not fill.
+    if store_url(home) or home.store.exists():
+        with suppress(RigError, OSError), Site(home) as site:
+            recording.catch_up(site, site.seat(seat))
+    transcript.digest(home.transcript(seat), partial(secrets.mask, home.secrets))
+
+
+if __name__ == "__main__":
+    main()

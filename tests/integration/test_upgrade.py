@@ -1,0 +1,214 @@
+"""rig, or an agent's CLI, is upgraded under a running team."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support import installs
+from tests.support.world import BUILDER, ROOT, running, until
+
+RELEASE = "3de0851"
+
+
+def runs_from(pid, folder):
+    return psutil.Process(pid).cmdline()[0].startswith(str(folder))
+
+
+def as_seat(seat):
+    return {"env": seat.env, "cwd": seat.env["PWD"]}
+
+
+def hand_in(world, builder):
+    """Without a look from this process, whose own rig would take over from one that is gone."""
+    world.run("sh", "-ec", "echo x >x; git add x; git commit -qm X; rig done --summary X", **as_seat(builder))
+
+
+def finding(world, check):
+    return [one for one in world.json("doctor", "--no-canary", status=None) if one["check"] == check]
+
+
+def test_a_team_goes_on_when_rig_moves_to_another_folder_and_nobody_runs_a_command(world):
+    installs.use(world, old := world.root / "old")
+    builder, reviewer = world.up()
+    builder.holds(row := world.create(), "build")
+    supervisor, agent = world.supervisor(), builder.status()["pid"]
+    installs.use(world, new := world.root / "new")
+    shutil.rmtree(old)
+    hand_in(world, builder)
+    until(lambda: runs_from(supervisor, new))
+    reviewer.approve(row)
+    world.row_becomes(row, state="done")
+    assert builder.status()["pid"] == agent
+    assert "ERROR" not in world.log()
+
+
+@pytest.mark.slow
+def test_hooks_and_the_guard_find_the_new_rig_while_the_supervisor_is_down(world, model):
+    installs.use(world, old := world.root / "old")
+    world.use_agents(model, "claude")
+    world.rig("up", world.team_file({**BUILDER, "runtime": "claude"}), "--trust")
+    world.rig("supervisor", "stop")
+    installs.use(world, world.root / "new")
+    shutil.rmtree(old)
+
+    def guard(command):
+        call = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}})
+        return world.run("sh", world.state / "rigs/shop/seats/dev-builder/guard.sh", input=call, status=None)
+
+    (world.state / "worktrees/shop/dev-builder/.env").write_text("KEY=1")
+    assert guard("ls").returncode == 0
+    assert "would print credentials" in guard("cat .env").stderr
+    before = world.json("seat", "status", "builder")["pid"]
+    world.run(world.state / "bin/rig", "tick", env={"RIG_HOME": world.state, "HOME": world.home})
+    until(lambda: world.json("seat", "status", "builder")["pid"] not in (before, None))
+    assert world.json("send", "builder", "hello", "--reply")["state"] == "delivered"
+
+
+@pytest.mark.slow
+def test_an_upgrade_in_place_that_migrates_the_store_is_taken_up(world):
+    installs.use(world, folder := world.root / "rig")
+    builder, reviewer = world.up()
+    builder.holds(row := world.create(), "build")
+    supervisor = world.supervisor()
+    installs.use(world, folder)
+    (installs.package_in(folder) / "store/migrations/999_later.sql").write_text("CREATE TABLE later (id INTEGER);\n")
+    hand_in(world, builder)
+    until(lambda: reviewer.prompts(f"row {row}"))
+    world.run("rig", "approve", "--summary", "Read", **as_seat(reviewer))
+    world.rig("wait", row, "--timeout", "60s")
+    assert world.supervisor() == supervisor
+    assert "has been upgraded" in world.log()
+
+
+@pytest.mark.slow
+def test_a_new_rig_that_does_not_start_is_not_taken_up_and_doctor_says_so(world):
+    installs.use(world, folder := world.root / "rig")
+    (builder,) = world.up(BUILDER)
+    supervisor, broken = world.supervisor(), installs.package_in(folder) / "loop/pace.py"
+    whole = broken.read_text()
+    broken.write_text("<<<<<<< conflict")
+    until(lambda: "no new rig could be started: SyntaxError" in world.log())
+    assert builder.send("hello", "--wait")["state"] == "delivered"
+    assert [one["status"] for one in finding(world, "install")] == ["problem"]
+    broken.write_text(whole)
+    until(lambda: "has been upgraded" in world.log())
+    assert world.supervisor() == supervisor
+
+
+@pytest.mark.slow
+def test_a_rig_that_is_on_no_path_takes_over_at_its_first_command(world):
+    world.rig_program = installs.install(old := world.root / "old")
+    (builder,) = world.up(BUILDER)
+    supervisor = world.supervisor()
+    world.rig_program = installs.install(new := world.root / "new")
+    assert [one["status"] for one in finding(world, "install")] == ["warning"]
+    shutil.rmtree(old)
+    assert "no longer installed" in world.run("rig", "next", **as_seat(builder), status=127).stderr
+    world.up(BUILDER)
+    assert runs_from(supervisor, new)
+    builder.sh("rig next")
+
+
+@pytest.mark.slow
+def test_the_web_server_and_an_mcp_server_go_on_with_the_new_rig(world):
+    installs.use(world, old := world.root / "old")
+    world.up(BUILDER)
+    web, token = world.json("web", "start", "--port", 0), world.rig("web", "token").stdout.strip()
+    with world.spawn("mcp", stdin=subprocess.PIPE) as server:
+
+        def call(method, **params):
+            server.stdin.write(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}) + "\n")
+            server.stdin.flush()
+            return json.loads(server.stdout.readline())["result"]
+
+        call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "test", "version": "1"})
+        server.stdin.write(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}) + "\n")
+        installs.use(world, new := world.root / "new")
+        shutil.rmtree(old)
+        made = call("tools/call", name="queue_create", arguments={"summary": "After the upgrade"})
+        assert not made["isError"], made
+        assert call("tools/call", name="wait", arguments={"row": 1, "state": "active"})["isError"] is False
+        assert "no row 7" in call("tools/call", name="queue_show", arguments={"row": 7})["content"][0]["text"]
+    until(lambda: runs_from(web["pid"], new) and world.json("web", "status")["url"] == web["url"])
+    request = urllib.request.Request(f"{web['url']}/api/rows/1", headers={"Authorization": f"Bearer {token}"})
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+        assert json.load(reply)["summary"] == "After the upgrade"
+
+
+@pytest.mark.slow
+def test_a_team_that_the_release_started_goes_on_with_its_cron_entries(world):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("this clone lacks the release")
+    (source := world.root / "source").mkdir()
+    subprocess.run(["tar", "x"], input=archive.stdout, cwd=source, check=True)
+    table = world.root / "crontab"
+    table.touch()
+    (world.bin / "crontab").write_text(f'#!/bin/sh\nif [ "$1" = -l ]; then cat {table}; else cat >{table}; fi\n')
+    (world.bin / "crontab").chmod(0o755)
+    installs.use(world, old := world.root / "old", source)
+    builder, reviewer = world.up(check="true")
+    world.rig("cron", "install", "--relaunch-idle", "8h")
+    row = world.create()
+    until(lambda: builder.prompts(f"row {row}"))
+    released = world.supervisor()
+    installs.use(world, world.root / "new")
+    shutil.rmtree(old)
+    world.rig("tick")
+    assert not running(released)
+    builder.build(row)
+    reviewer.approve(row)
+    world.row_becomes(row, state="done")
+    if sys.platform != "darwin":
+        assert table.read_text().count(f"{world.state}/bin/rig tick --relaunch-idle 28800s") == 2
+
+
+def install_cli(world, folder):
+    """A puppet that is a program on the PATH."""
+    folder.mkdir(parents=True)
+    puppet = Path(installs.__file__).with_name("puppet.py")
+    (folder / "agent").write_text(f'#!/bin/sh\nexec {sys.executable} -IS {puppet} {world.root}/puppets "$@"\n')
+    (folder / "agent").chmod(0o755)
+    return folder
+
+
+def start_cli(world, folder):
+    env = world.env | {"PATH": f"{install_cli(world, folder)}:{world.bin}"}
+    runtime = {"command": ["agent"], "resume": ["agent", "{{ conversation }}"]}
+    world.env, plain = env, world.env
+    (builder,) = world.up(BUILDER, runtime=runtime)
+    world.env = plain
+    builder.send("hello", "--reply")
+    return builder
+
+
+@pytest.mark.slow
+def test_a_seat_follows_its_cli_to_the_next_version_of_node(world):
+    builder = start_cli(world, world.home / ".nvm/versions/node/v20.9.0/bin")
+    install_cli(world, world.home / ".nvm/versions/node/v8.1.0/bin")
+    new = install_cli(world, world.home / ".nvm/versions/node/v22.10.1/bin")
+    shutil.rmtree(world.home / ".nvm/versions/node/v20.9.0")
+    again = builder.starts(2)
+    assert again["resumed"] == builder.starts(1)["conversation"]
+    assert str(new) in again["env"]["PATH"].split(os.pathsep)
+
+
+@pytest.mark.slow
+def test_a_cli_that_is_being_replaced_is_waited_for_and_found_by_the_users_profile(world):
+    world.env["SHELL"] = "/bin/sh"
+    builder = start_cli(world, old := world.home / "npm/bin")
+    shutil.rmtree(old)
+    assert "agent is no longer where it was" in finding(world, "shop")[0]["detail"]
+    psutil.Process(builder.status()["pid"]).kill()
+    builder.becomes("starting", "waiting for agent to be installed again")
+    (world.home / ".profile").write_text(f"echo Welcome; PATH={install_cli(world, world.home / 'other/bin')}")
+    assert builder.starts(2)["resumed"] == builder.starts(1)["conversation"]
+    assert len(world.events("seat.exited")) == 1
+    assert finding(world, "shop") == []

@@ -1,0 +1,32 @@
+"""Copies of rig, installed as pip would. They borrow the tests' libraries, and not their copy of rig."""
+
+import shutil
+import sysconfig
+import venv
+
+from tests.support.world import ROOT
+
+LAUNCHER = "#!{python}\nfrom supervisor.cli.main import main\nmain()\n"
+
+
+def package_in(folder):
+    return next(folder.glob("lib/*/site-packages")) / "supervisor"
+
+
+def install(folder, source=ROOT):
+    """Returns its `rig`. Over an earlier one, it first takes that away."""
+    shutil.rmtree(folder, ignore_errors=True)
+    venv.create(folder, symlinks=True)
+    package = package_in(folder)
+    package.with_name("borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    for name, place in (("supervisor", ""), ("rigs", "spec/data/rigs"), ("templates", "spec/data/templates")):
+        shutil.copytree(source / name, package / place)
+    (folder / "bin/rig").write_text(LAUNCHER.format(python=folder / "bin/python"))
+    (folder / "bin/rig").chmod(0o755)
+    return folder / "bin/rig"
+
+
+def use(world, folder, source=ROOT):
+    """Install it, and point the `rig` on the user's PATH there."""
+    world.install("rig", install(folder, source))
+    world.rig_program = world.bin / "rig"
