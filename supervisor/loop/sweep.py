@@ -16,9 +16,11 @@ from supervisor.loop.recording import Recording
 from supervisor.loop.routing import Routing, without_promised
 from supervisor.loop.sandboxes import Sandboxes
 from supervisor.loop.seating import Seating
+from supervisor.loop.spending import Spending
 from supervisor.loop.workers import Workers
-from supervisor.model import budget, concerns, failures, hosts, staffing
+from supervisor.model import concerns, failures, hosts, staffing
 from supervisor.model.dispatch import Decision
+from supervisor.model.errors import Interrupted
 from supervisor.model.records import (
     Ask,
     Message,
@@ -35,7 +37,7 @@ from supervisor.model.records import (
 from supervisor.ops import schedules
 from supervisor.planning import council, operator, rooms
 from supervisor.seats import asks, meter, recording, transcript, travel
-from supervisor.seats.failures import Task
+from supervisor.seats.failures import Task, clear
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
 from supervisor.work import (
@@ -52,7 +54,7 @@ from supervisor.work import (
 )
 
 LOG_LAG = 30  # A CLI may write a turn's usage some time after its last hook.
-RECOUNT = 5  # Messages between two counts of the turns that have landed nothing.
+WHOLE = "the supervisor's pass"
 
 
 class Sweep:
@@ -66,14 +68,33 @@ class Sweep:
         self.keyboards = Keyboards(workers)
         self.sandboxes = Sandboxes(self.workers)
         self.inspected: dict[str, float] = {}  # For each seat, the prompt whose turn was last looked into.
-        self.overspent: dict[str, Ask] = {}  # By rig, as of
-        self.counted: object = None  # this usage, event and day.
-        self.turns_counted = -1
+        self.spending = Spending(workers)
 
     def run(self, site: Site) -> float:
         """Returns the seconds until the next pass."""
         if self.doze.lasts(site):
             return pace.IDLE
+        try:
+            return self.make_pass(site)
+        except Interrupted:
+            raise
+        except Exception as error:  # noqa: BLE001
+            rigs = site.store.rigs.all()
+            self.guard.fail(site.store, Task(WHOLE, first_running(rigs)), error)
+            self.tell_of_failures(site, rigs)
+            return pace.IDLE
+
+    def tell_of_failures(self, site: Site, rigs: Sequence[Rig]) -> None:
+        """For a pass that has not got as far as a rig's asks."""
+        store, running = site.store, [rig for rig in rigs if site.leads(rig) and rig.state != RigState.DOWN]
+        teams = {rig.name: store.seats.all(rig.name) for rig in running}
+        for rig in running:
+            asked = [ask for ask in store.asks.standing(rig.name) if ask.kind == failures.KIND]
+            asks.stand(store, asked, list(failures.concerns(rig, teams[rig.name], time.time())))
+        by_name = {rig.name: rig for rig in running}
+        self.notifying.sweep(site, by_name, teams, self.hosting.cluster, set(self.workers.held()))
+
+    def make_pass(self, site: Site) -> float:
         store, began = site.store, time.thread_time()
         self.workers.notice_user(store)
         held = set(self.workers.held())
@@ -83,7 +104,7 @@ class Sweep:
             seats, rigs = store.seats.here(), store.rigs.all()
         self.care.begin(site, seats)
         facts = self.gather(site, rigs)
-        anyone = min(rigs, key=lambda rig: rig.state == RigState.DOWN, default=None)  # For what fails them all.
+        anyone = first_running(rigs)
         if site.url:
             with self.guard(site, f"keeping up with the other hosts on {site.host}", anyone):
                 self.hosting.sweep(site, rigs, seats, held)
@@ -93,7 +114,10 @@ class Sweep:
         here = [views[seat.name].seat if seat.name in views else seat for seat in seats]
         teams = {rig.name: self.team(site, rig, here) for rig in rigs}
         for rig in rigs:
-            with self.guard(site, f"supervising it {f'on {site.host}' if site.host else 'as a whole'}", rig):
+            what = f"supervising it on {site.host}" if site.host else "supervising it"
+            if what in rig.failures:
+                self.tell_of_failures(site, [rig])
+            with self.guard(site, what, rig):
                 if site.leads(rig):
                     self.route(site, rig, teams[rig.name], views, facts, held)
                 elif teams[rig.name] and site.has_clone(rig):
@@ -110,6 +134,8 @@ class Sweep:
             self.notifying.sweep(site, facts.rigs, teams, self.hosting.cluster, held)
         with self.guard(site, "writing the status lines", anyone):
             self.seating.label(site, facts, here)
+        if Task(WHOLE, anyone).failure:
+            clear(store, Task(WHOLE, anyone))
         if not (held or self.workers.held()):
             self.doze.consider(site, here, self.seating.panes)
         return pace.pause(site, here, views, time.thread_time() - began)
@@ -152,7 +178,7 @@ class Sweep:
 
     def gather(self, site: Site, known: Sequence[Rig]) -> Facts:
         store, rigs = site.store, {rig.name: rig for rig in known}
-        self.count_spend(site, [rig for rig in rigs.values() if rig.state != RigState.DOWN])
+        self.spending.count(site, [rig for rig in rigs.values() if rig.state != RigState.DOWN])
         mail: dict[str, list[Message]] = {}
         for message in store.messages.pending():
             mail.setdefault(message.seat, []).append(message)
@@ -168,29 +194,12 @@ class Sweep:
         queueing = frozenset(job.seat for job in heavy.living(store) if job.seat and not job.started_at)
         raised = {ask.cause: ask.created_at for ask in open_asks}
         halted = {
-            name: ask._replace(created_at=raised.get(ask.cause, time.time())) for name, ask in self.overspent.items()
+            name: ask._replace(created_at=raised.get(ask.cause, time.time()))
+            for name, ask in self.spending.halts.items()
         }
         running = [rig for rig in known if rig.name not in halted]
         promised = follow_ups.coming_back(store, running, (message for queue in mail.values() for message in queue))
         return Facts(rigs, holders, mail, asking, halted, queueing, promised)
-
-    def count_spend(self, site: Site, rigs: Sequence[Rig]) -> None:
-        store = site.store
-        mark = (store.usage.newest_id(), store.events.newest_id(), budget.start_of_day(time.time()))
-        if mark != self.counted:
-            self.counted = mark
-            turns = store.messages.newest_id() // RECOUNT
-            due = [
-                rig
-                for rig in rigs
-                if any(rig.rules.per_day) or rig.name in self.overspent or turns != self.turns_counted
-            ]
-            self.turns_counted = turns
-            self.overspent = {rig.name: ask for rig in due if (ask := budgets.halt(store, rig))}
-            for rig in filter(site.leads, rigs):
-                with self.guard(site, "enforcing the rows' budgets", rig):
-                    budgets.park_overspent(store, rig)
-                    budgets.stop_overspent_requests(store, rig)
 
     def attend(
         self, site: Site, rig: Rig, seats: Sequence[Seat], views: Mapping[str, View], facts: Facts, held: set[str]
@@ -265,8 +274,8 @@ class Sweep:
             )
             wanted += concerns.about_limits(rig, seats, standing)
             wanted += concerns.about_reviewers(rig, decisions, standing, reviewers_away, now)
-        if rig.name in self.overspent:
-            wanted.append(self.overspent[rig.name])
+        if rig.name in self.spending.halts:
+            wanted.append(self.spending.halts[rig.name])
         asks.stand(store, standing, wanted)
 
     def dispatch(
@@ -302,3 +311,8 @@ class Sweep:
         free = [seat for seat in leads if working and seat.name not in engaged and facts.free(seat)]
         drafts = errands.ground(site.store, rig, rows, leads, free)
         return concerns.about_drafts(rig, [] if any(lead.name in facts.asking for lead in leads) else drafts)
+
+
+def first_running(rigs: Sequence[Rig]) -> Rig | None:
+    """The one whose user is told of a failure that concerns them all."""
+    return min(rigs, key=lambda rig: rig.state == RigState.DOWN, default=None)

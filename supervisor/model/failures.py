@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from supervisor.model.records import Ask, Failure, Rig, Seat
 from supervisor.model.text import age
 
+KIND = "error"
 FIRST_PAUSE, LONGEST_PAUSE = 2.0, 600.0
 ASK_AFTER_TRIES = 4
 FORGOTTEN = 900  # One that nothing has tried for so long after its pause is no longer wanted.
@@ -35,4 +36,4 @@ def concerns(rig: Rig, seats: Sequence[Seat], now: float) -> Iterator[Ask]:
                 lines.append(f"{name}: {describe(what, failure)}")
     if lines:
         advice = f"It is tried again within {age(LONGEST_PAUSE)}, and at once when you run: rig up {rig.name}"
-        yield Ask(rig.name, "error", "\n".join([*lines[:10], advice]), cause=f"error:{rig.name}")
+        yield Ask(rig.name, KIND, "\n".join([*lines[:10], advice]), cause=f"{KIND}:{rig.name}")

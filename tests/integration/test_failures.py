@@ -59,6 +59,21 @@ def test_one_part_of_the_sweep_that_fails_skips_no_other(desk, world, mocker, br
     assert [ask.kind for ask in team.store.asks.open("shop")] == ["error"]
 
 
+@pytest.mark.parametrize("broken", ["supervisor.work.questions.pass_to_user", "supervisor.loop.routing.Routing.upkeep"])
+def test_a_pass_that_cannot_get_to_its_asks_still_asks_about_that(desk, mocker, broken):
+    team = with_real_guard(desk(**QUICK))
+    mocker.patch.object(team.sweeper.seating, "sweep", return_value={})
+    mocker.patch.object(failures, "pause", return_value=0)
+    bug = mocker.patch(broken, side_effect=ZeroDivisionError("broken"))
+    for _ in range(failures.ASK_AFTER_TRIES + 1):
+        team.sweeper.run(team.site)
+    assert ["ZeroDivisionError" in ask.text for ask in team.store.asks.open("shop")] == [True]
+    mocker.stop(bug)
+    for _ in range(2):
+        team.sweeper.run(team.site)
+    assert team.store.asks.open("shop") == []
+
+
 @pytest.mark.parametrize("broken", ["supervisor.landing.train.Train.merge", "supervisor.landing.train.Train.run"])
 def test_a_bug_in_landing_is_the_rows_reason_and_an_ask(desk, world, mocker, broken):
     team = with_real_guard(desk(**QUICK))
