@@ -107,8 +107,13 @@ def _given_to(name: str) -> frozenset[str]:
     for root in (one for one in ours.list_templates() if not one.startswith("shipped/")):
         if name in _shipped_parts(root) or (name.startswith("briefs/") and root.startswith("briefs/")):
             for part in _shipped_parts(root):
-                names |= meta.find_undeclared_variables(_parsed(ours, part))
+                names |= _used_by_shipped(part)
     return frozenset(names)
+
+
+@cache
+def _used_by_shipped(name: str) -> set[str]:
+    return meta.find_undeclared_variables(_parsed(prompts.environment(), name))
 
 
 @cache
