@@ -66,3 +66,19 @@ python_packages() {
 The install failed. Its whole output is in $log"
     echo "$wanted" >"$stamp"
 }
+
+# newer_node: puts a Node.js on the PATH that pi runs on.
+newer_node() {
+    new_enough='const [major, minor] = process.versions.node.split(".").map(Number)
+        process.exit(major > 22 || (major === 22 && minor >= 19) ? 0 : 1)'
+    node -e "$new_enough" && return
+    if ! "$venv/node/bin/node" -e "$new_enough" 2>/dev/null; then
+        command -v micromamba >/dev/null 2>&1 ||
+            fail "The tests need Node.js 22.19 or newer, and this is $(node --version). Install it, or install micromamba, with which this script gets its own."
+        echo "Installing Node.js into $venv/node ..." >&2
+        rm -rf "$venv/node"
+        micromamba create --quiet --yes --prefix "$venv/node" --override-channels --channel conda-forge 'nodejs>=22.19,<23' >&2 ||
+            fail "Node.js could not be installed. Install 22.19 or newer yourself, then run this again."
+    fi
+    PATH=$venv/node/bin:$PATH
+}

@@ -1,121 +1,145 @@
-"""opencode. It has no hooks, so the plugin beside this file stands in for them."""
+"""opencode 2. It has no hooks, so the plugin beside this file stands in for them."""
 
 import json
-import os
-import re
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
 from supervisor.model.errors import RigError
+from supervisor.model.menus import Dialog
 from supervisor.model.records import LimitKind, Seat, SeatState
 from supervisor.model.status import Signal
+from supervisor.runtimes import opencode_logins, opencode_settings
 from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option
-from supervisor.runtimes.parsing import counts, json_object, limit_in, number, tool_call
+from supervisor.runtimes.opencode_settings import CONTENT, folder, merged, parse, settings, users_database
+from supervisor.runtimes.parsing import counts, json_object, number, provider_error, tool_call
 
-PLUGIN = Path(__file__).with_suffix(".js")
-CONTENT = "OPENCODE_CONFIG_CONTENT"
+PLUGIN = Path(__file__).with_name("opencode_plugin")
+DATABASE = "opencode/seat.db"  # In the seat's own folder.
+SCREEN_CONTENT = "OPENCODE_CLI_CONFIG_CONTENT"
 QUIET = {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
-# It draws nothing until it has fetched its plugin library or given up, which by npm's defaults takes minutes.
-IMPATIENT = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "10000"}
-FOLDERS = {"CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache"}
-REFUSALS = {  # Searched for in an error's name, status and message.
-    LimitKind.LOGIN: r"^\w+ 401\b|^ProviderAuthError|token refresh failed",
-    LimitKind.USAGE: r"^\w+ (429|402)\b|(rate|usage|free).limit|quota|too many requests|credit balance",
-    LimitKind.OUTAGE: r"^\w+ 5\d\d\b|^Retry|overloaded|(unable to|cannot) connect|connection (reset|closed)|timed out",
+UPGRADE = "npm uninstall -g opencode-ai && npm install -g @opencode/cli@2"
+SCREEN = {
+    "highlights": False,  # A dialog after each update.
+    "tabs": {"mode": "off"},
+    "session": {"sidebar": "hide", "permissions": "prompt"},
+    "prompt": {"editor": False, "paste": "compact"},
+    "keybinds": {"session.interrupt": "escape", "input.submit": "return", "prompt.clear": "ctrl+c"},
 }
-SIDEBAR = r"(?: {30,}\S.*)?"  # In a wide pane it shares lines with the input box.
+ERRORS = {  # Those of opencode's own kinds that say more than the provider's words may.
+    "provider.rate-limit": LimitKind.USAGE,
+    "provider.free-limit": LimitKind.USAGE,
+    "provider.go-limit": LimitKind.USAGE,
+    "provider.chatgpt-limit": LimitKind.USAGE,
+    "provider.transport": LimitKind.OUTAGE,
+    "provider.timeout": LimitKind.OUTAGE,
+    "provider.invalid-output": LimitKind.OUTAGE,
+}
 FOOTER = r"^ *╹▀.*\n +(?:[⬝■]{8}|\[⋯\])"
 
 
 class Opencode(Runtime):
     program = "opencode"
-    install = "Install it: npm install -g opencode-ai"
-    tested_with = "1.19.5"
-    markers = r"AGENT|OPENCODE|OPENCODE_(PID|PURE)"
+    install = "Install it: npm install -g @opencode/cli"
+    tested_with = "2.2.5"
+    markers = r"AGENT|AI_AGENT|OPENCODE|OPENCODE_(SESSION_ID|TERMINAL)"
     reports = ("tokens", "dollars")
+    reports_start = True
+    hooks_advice = f"See why rig's plugin did not load in opencode's log. If it is not version 2, run `{UPGRADE}`"
+    question_tools = ("question",)
     clear_key = "C-c"  # C-u takes only one line.
     settle = 0.5  # Its box empties before a turn shows, and an Enter in that gap would join the turn.
     # Esc twice, each spelt out as in the kitty protocol: two bare ones that arrive together are read as Alt+Esc.
     interrupt_keys = ("Escape", "[27u") * 2
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
-        "bash": {"command": "command", "workdir": "folder"},
-        "read": {"filePath": "read"},
-        "edit": {"filePath": "write"},
-        "write": {"filePath": "write"},
+        "shell": {"command": "command", "workdir": "folder"},
+        "read": {"path": "read"},
+        "edit": {"path": "write"},
+        "write": {"path": "write"},
         "grep": {"path": "search", "include": "glob"},
-        "apply_patch": {"patchText": "patch"},
+        "patch": {"patchText": "patch"},
     }
     default_patterns: ClassVar[Mapping[str, str]] = {
         # The last line names the agent and the model. In shell mode, where Enter would run a paste, it does not.
-        "ready": rf"^ *┃(?:  Ask anything….*| *){SIDEBAR}\n *┃{SIDEBAR}\n *┃  \S.* · .*\n *╹▀",
-        "overflow": rf"^ *┃ {{2,29}}\S.*\n(?: *┃{SIDEBAR}\n)*\Z",
-        "draft": r"^ *┃ {2,29}\S.*(\n *┃.*)*\Z",
+        "ready": r"^ *┃(?:  Ask anything….*| *)\n *┃\n *┃  \S.* · .*\n *╹▀",
+        "overflow": r"^ *┃ +\S.*\n(?: *┃\n)*\Z",
+        "draft": r"^ *┃ +\S.*(\n *┃.*)*\Z",
         "working": FOOTER,
         "limited": rf"{FOOTER} .*(?i:too many|(rate|usage).limit|quota)",
         "needs_input": r"^ *┃.*\benter (confirm|submit|toggle)\b.*(\n(?! *╹).*)*\Z",
         "spinner": r"[⬝■]{8}|[⠀-⣿] ",
         "lost": r"Session not found",
     }
+    dialogs = ()
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         if not seat.spec.headless:
-            self.quit = "exit\r"  # With its own Enter, as the sidebar hides where the typed line ends.
+            self.quit = "exit"
 
-    def permissions(self, plan: Plan) -> dict[str, Any]:
-        """The user's own rules go between the `defaults` and the `limits`."""
-        if self.spec.permissions == "ask":
-            tools = ("edit", "webfetch", "websearch", *(f"{name}_*" for name in plan.servers))
-            return {"asks": True, "defaults": dict.fromkeys(tools, "ask") | {"bash": {"*": "ask", "rig *": "allow"}}}
-        limits: dict[str, Any] = dict.fromkeys(("question", "plan_enter", "plan_exit"), "deny")  # Each is a dialog.
-        if self.spec.permissions == "workspace":
-            roots = [os.path.relpath(path, self.seat.worktree) for path in plan.writable]
-            outside = [root + below for root in roots if root.startswith("..") for below in ("", "/*")]
-            limits["edit"] = {"../*": "deny"} | dict.fromkeys(outside, "allow")
-        return {"defaults": dict.fromkeys(("read", "external_directory", "doom_loop"), "allow"), "limits": limits}
+    def launch(self, plan: Plan) -> Command:
+        database = plan.own / DATABASE
+        database.parent.mkdir(parents=True, exist_ok=True)
+        with borrowed_logins(plan.env, database):
+            is_lost = plan.conversation and not opencode_logins.has_row(database, "session_v2", "id", plan.conversation)
+        if is_lost:  # opencode would begin an empty one under the same id, and say nothing.
+            return Command(["/bin/sh", "-c", "echo Session not found; exit 1"])
+        return super().launch(plan)
 
     def command(self, plan: Plan) -> Command:
-        path, own = plan.folder / "opencode-seat.json", plan.own / "opencode"
-        own.mkdir(parents=True, exist_ok=True)
-        config = parse(plan.env.get(CONTENT, ""), CONTENT)
-        config["snapshot"] = False  # It would copy the worktree into the user's own data at every step.
-        config["plugin"] = [*config.get("plugin", ()), [PLUGIN.as_uri(), {"file": str(path)}]]
-        env = {CONTENT: json.dumps(config), "OPENCODE_DB": str(own / "opencode.db"), **IMPATIENT}
-        outer = {name: plan.env.get(name, "") for name in env}
-        seat = {
+        path = plan.folder / "opencode-seat.json"
+        theirs = settings(plan.env, Path(self.seat.worktree))
+        model = self.spec.model or opencode_settings.model(plan.env, theirs)
+        screen = merged(parse(plan.env.get(SCREEN_CONTENT, ""), SCREEN_CONTENT), SCREEN)
+        env = {
+            CONTENT: json.dumps(config_for(plan, theirs, model, path)),
+            SCREEN_CONTENT: json.dumps(screen),
+            "OPENCODE_DB": str(plan.own / DATABASE),
+        }
+        seat = self.plugin_settings(plan, model, {name: plan.env.get(name) for name in env})
+        seat["agent"] = opencode_settings.agent(theirs)
+        words = [self.program, "run", "--format", "json"] if self.spec.headless else [self.program]
+        # Otherwise all seats would share one server in the background, which has the variables of the first.
+        words += ["--standalone", *option("--session", plan.conversation), *self.spec.args]
+        env |= {name: plan.env.get(name, value) for name, value in QUIET.items()}
+        return Command(words, {path: json.dumps(seat, indent=1)}, env)
+
+    def plugin_settings(self, plan: Plan, model: str, outer: Mapping[str, str | None]) -> dict[str, Any]:
+        """`outer` has the user's own values of the variables that we set."""
+        name, _, variant = model.partition("#")
+        provider, _, name = name.partition("/")
+        asks = ["edit", "shell", "webfetch", "websearch", *(f"{server}_*" for server in plan.servers)]
+        # With a guard, that confines it, and knows of a folder that the user grants later.
+        is_confined = self.spec.permissions == "workspace" and not plan.guard
+        writable = [*map(str, plan.writable), plan.env.get("TMPDIR") or "/tmp"]
+        databases = [str(users_database(plan.env)), str(plan.own / DATABASE)]
+        return {
             "hook": plan.hook,
             "guard": plan.guard,
-            "conversation": plan.conversation,
+            "questions": self.question_tools,
+            "conversation": None if self.spec.headless else plan.conversation,
             "role": str(plan.role_file),
-            "skills": str(plan.skills),
-            "effort": self.spec.effort,
-            "logs": str(own),
+            "model": {"providerID": provider, "id": name} if name else None,
+            "effort": self.spec.effort or variant or None,
+            "logs": str((plan.own / DATABASE).parent),
+            "lender": None if self.spec.sandbox else [sys.executable, "-IS", opencode_logins.__file__, *databases],
             "outer": outer,
-            "mcp": {  # A server inherits the seat's whole environment, and so has `plan.passed`.
-                name: {"type": "remote", "url": server.url}
-                if server.url
-                else {"type": "local", "command": server.command, "environment": outer | server.env}
-                for name, server in plan.servers.items()
-            },
-            **self.permissions(plan),
+            "mcp": mcp_servers(plan, {name: value or "" for name, value in outer.items()}),
+            "asks": asks if self.spec.permissions == "ask" else None,
+            "confinedTo": writable if is_confined else None,
         }
-        words = [self.program, *(["run", "--format", "json"] if self.spec.headless else [])]
-        words += option("--model", self.spec.model) + option("--session", plan.conversation)
-        env |= {name: plan.env.get(name, value) for name, value in QUIET.items()} | {"OPENCODE_PURE": "0"}
-        return Command([*words, *self.spec.args], {path: json.dumps(seat, indent=1)}, env)
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
-        home, data = Path(env.get("HOME", "/")), folder(env, "DATA")
+        """All of it read-only: the seat's own database holds its logins."""
+        home = Path(env.get("HOME", "/"))
         named = [Path(env[name]) for name in ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR") if env.get(name)]
-        settings = [home / ".claude/CLAUDE.md"]
-        for path in (folder(env, "CONFIG"), home / ".opencode", *named):
-            # It dies if it cannot add this file, so then the folder is the sandbox's own, and holds the user's files.
-            settings += path.iterdir() if path.is_dir() and not (path / ".gitignore").exists() else [path]
+        own = [folder(env, "CONFIG"), home / ".opencode", home / ".claude/skills", home / ".agents/skills", *named]
         return Footprint(
-            shared=[data / "auth.json", data / "mcp-auth.json"],  # It rewrites them in place.
-            fixed=[*settings, folder(env, "CACHE"), folder(env, "STATE") / "model.json", PLUGIN],
+            fixed=[*own, folder(env, "CACHE"), folder(env, "STATE") / "model.json", PLUGIN],
             variables=rf"{Footprint().variables}|OPENCODE_\w+",
         )
 
@@ -123,9 +147,11 @@ class Opencode(Runtime):
         if event.get("hook_event_name") == "Spent":
             return Signal(passive=True, cost=number(event, "cost"))
         signal = super().signal(event)
-        failed = event.get("hook_event_name") == "StopFailure"
-        if failed and (limit := limit_in(REFUSALS, f"{event.get('error')} {signal.answer}")):
+        if event.get("hook_event_name") == "StopFailure":
+            limit = ERRORS.get(str(event.get("error"))) or provider_error(signal.answer or "")
             return signal._replace(state=SeatState.LIMITED, limit=limit, until=number(event, "until"))
+        if event.get("denied"):
+            return signal._replace(denied=f"{signal.command}: {event['denied']}")
         return signal
 
     def logs(self, log: Path) -> list[Path]:
@@ -143,9 +169,9 @@ class Opencode(Runtime):
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
-        config = {"snapshot": False, "agent": {"rig": {"mode": "primary", "permission": {"*": "deny"}}}}
-        env = QUIET | {CONTENT: json.dumps(config), "OPENCODE_DB": ":memory:"}
-        words = ["opencode", "run", "--agent", "rig", "--title", "rig", *option("--model", model)]
+        agent = {"mode": "primary", "permissions": [{"action": "*", "resource": "*", "effect": "deny"}]}
+        env = QUIET | {CONTENT: json.dumps({"snapshots": False, "agents": {"rig": agent}})}
+        words = ["opencode", "run", "--standalone", "--agent", "rig", "--title", "rig", *option("--model", model)]
         return ["env", *(f"{name}={value}" for name, value in env.items()), *words]
 
     @staticmethod
@@ -157,83 +183,108 @@ class Opencode(Runtime):
                 said = f"● {text}"
             case {"type": "tool_use", "part": {"tool": tool, "state": {"input": dict(given)}}}:
                 said = tool_call(tool, given)
-            case {"type": "error", "error": {"data": {"message": message}}}:
+            case {"type": "error", "error": {"message": message}}:
                 said = str(message)
             case _:
                 said = ""
         return Narration(said or None, event.get("sessionID"))
 
+    @staticmethod
+    def rehearse(home: Path, url: str) -> dict[str, str]:
+        config = {
+            "model": "anthropic/claude-sonnet-4-5",
+            "providers": {"anthropic": {"settings": {"baseURL": f"{url}/v1"}}},
+            "plugins": ["-opencode.provider.*"],  # Some of them look for other model servers.
+        }
+        path = folder({"HOME": str(home)}, "CONFIG") / "opencode.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(config))
+        return {"ANTHROPIC_API_KEY": "dummy"}
+
     def folded(self, text: str) -> str:
         lines = text.strip().count("\n") + 1
-        return rf" *┃  \[Pasted ~{lines} lines\]{SIDEBAR}\s*"
+        return rf" *┃  \[Pasted ~{lines} lines\]\s*"
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
         if missing := self.missing(self.program, env):
             return missing
+        version = self.probe(env, "--version").split()[-1].removeprefix("v")
+        if not version.startswith("2."):
+            return Health(version, problems=[f"rig can guard only opencode 2, and this is {version}. Run: {UPGRADE}"])
         config = settings(env, repo)
-        recent = read(folder(env, "STATE") / "model.json").get("recent") or [{}]
-        last = "/".join(filter(None, (recent[0].get("providerID"), recent[0].get("modelID"))))
-        agent = config.get("agent", {}).get(config.get("default_agent", "build"), {})
-        model = self.spec.model or agent.get("model") or config.get("model") or last
+        model = (self.spec.model or opencode_settings.model(env, config)).partition("#")[0]
         provider = model.partition("/")[0]
-        login = read(folder(env, "DATA") / "auth.json").get(provider, {}).get("type")
-        with ThreadPoolExecutor() as pool:
-            version = pool.submit(self.probe, env, "--version")
-            # The list takes seconds, and what the user's own opencode runs on needs no check.
-            models = [model] if not model or (login and not self.spec.model) else self.models(env, config)
+        models = self.models(env, config) if "/" in model else []
         # Left to itself it would pass over all three, and send the code to some other model.
         if "/" not in model:
             problem = "opencode needs a model, as provider/model. Set `model:` to one that `opencode models` lists"
         elif not any(known.startswith(f"{provider}/") for known in models):
             problem = f"opencode is not logged in to {provider}. Run: opencode auth login"
         elif model not in models:
-            problem = f"opencode does not know {model}. Choose one that `opencode models --refresh` lists"
+            problem = f"opencode does not know {model}. Choose one that `opencode models` lists"
+        elif opencode_logins.kind(users_database(env), provider) == "oauth":
+            return Health(version, f"your {provider} login", model=model)
         else:
-            billing = f"your {provider} login" if login == "oauth" else f"its key or settings for {provider}"
-            return Health(version.result(), billing, model=model)
-        return Health(version.result(), problems=[problem], model=model)
+            return Health(version, f"its key or settings for {provider}", model=model)
+        return Health(version, problems=[problem], model=model)
 
     def models(self, env: Mapping[str, str], config: Mapping[str, Any]) -> list[str]:
-        """Those that it has a login for. It would write in the repository, so it is only told of its providers."""
-        known = settings(env, None).get("provider", {})
-        added = {name: one for name, one in config.get("provider", {}).items() if one != known.get(name)}
-        content = json.dumps(merged(parse(env.get(CONTENT, ""), CONTENT), {"provider": added}))
-        return self.probe({**QUIET, **IMPATIENT, **env, CONTENT: content, "OPENCODE_DB": ":memory:"}, "models").split()
+        """List those that it has a login for. It would run the repository's plugins, so is told only its providers."""
+        content = parse(env.get(CONTENT, ""), CONTENT)
+        for key in ("provider", "providers"):
+            known = settings(env, None).get(key, {})
+            if added := {name: one for name, one in config.get(key, {}).items() if one != known.get(name)}:
+                content = merged(content, {key: added})
+        with passing_database(env) as database:
+            own = {CONTENT: json.dumps(content), "OPENCODE_DB": str(database)}
+            return self.probe({**QUIET, **env, **own}, "models", "--standalone").split()
 
 
-def folder(env: Mapping[str, str], kind: str) -> Path:
-    return Path(env.get(f"XDG_{kind}_HOME") or Path(env.get("HOME", "/"), FOLDERS[kind]), "opencode")
-
-
-def settings(env: Mapping[str, str], repo: Path | None) -> dict[str, Any]:
-    """The layers that can choose a model, in opencode's order."""
-
-    def files(*places: Path | str | None) -> list[Path]:
-        return [Path(place, name) for place in places if place for name in ("opencode.json", "opencode.jsonc")]
-
-    paths = [folder(env, "CONFIG") / "config.json", *files(folder(env, "CONFIG"))]
-    paths += [Path(env["OPENCODE_CONFIG"])] if env.get("OPENCODE_CONFIG") else []
-    paths += files(repo, repo and repo / ".opencode", Path(env.get("HOME", "/"), ".opencode"))
-    config: dict[str, Any] = {}
-    for layer in [*map(read, paths + files(env.get("OPENCODE_CONFIG_DIR"))), parse(env.get(CONTENT, ""), CONTENT)]:
-        config = merged(config, layer)
+def config_for(plan: Plan, theirs: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
+    """Make the last layer of settings, which outranks the user's and the project's."""
+    config = parse(plan.env.get(CONTENT, ""), CONTENT)
+    config["plugins"] = [*config.get("plugins", ()), {"package": str(PLUGIN), "options": {"file": str(plugin_settings)}}]
+    config["skills"] = [*config.get("skills", ()), str(plan.skills)]
+    config["default_agent"] = opencode_settings.agent(theirs)
+    config["snapshots"] = False  # It would copy the worktree into the user's own data at every step.
+    if model:
+        config["model"] = model
+    has_chosen = opencode_logins.has_row(plan.own / DATABASE, "kv", "key", opencode_logins.SEARCH_CHOICE)
+    if "websearch" not in theirs and not has_chosen:
+        config["websearch"] = False  # It would ask which company may have the queries.
     return config
 
 
-def merged(old: Any, new: Any) -> Any:
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return new
-    return old | {key: merged(old.get(key), value) for key, value in new.items()}
+def mcp_servers(plan: Plan, outer: Mapping[str, str]) -> dict[str, Any]:
+    """A server inherits the seat's whole environment, and so has `plan.passed`."""
+    servers: dict[str, Any] = {}
+    for name, server in plan.servers.items():
+        if server.url:
+            servers[name] = {"type": "remote", "url": server.url}
+        else:
+            servers[name] = {"type": "local", "command": server.command, "environment": {**outer, **server.env}}
+        servers[name]["codemode"] = False  # So that the model is offered its tools by name.
+    return servers
 
 
-def read(path: Path) -> dict[str, Any]:
-    return parse(path.read_text("utf-8-sig", "replace"), str(path)) if path.is_file() else {}
+@contextmanager
+def borrowed_logins(env: Mapping[str, str], database: Path) -> Iterator[None]:
+    try:
+        with opencode_logins.lent(users_database(env), database):
+            yield
+    except sqlite3.Error as error:
+        raise RigError(f"opencode's logins could not be copied from {users_database(env)} to {database}: {error}") from error
 
 
-def parse(text: str, source: str) -> dict[str, Any]:
-    """JSON with comments and trailing commas."""
-    for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
-        text = re.sub(rf'("(?:\\.|[^"\\])*")|{extra}', lambda found: found[1] or "", text, flags=re.S)
-    if (found := json_object(text.strip() or "{}")) is None:
-        raise RigError(f"{source} is not a JSON object, so opencode cannot read it. Correct it")
-    return found
+@contextmanager
+def passing_database(env: Mapping[str, str]) -> Iterator[Path]:
+    """Make a database with the user's logins, for one run of opencode that should leave nothing behind."""
+    with tempfile.TemporaryDirectory() as temporary:
+        database = Path(temporary, "opencode.db")
+        try:
+            with borrowed_logins(env, database):
+                pass
+            yield database
+        finally:
+            with borrowed_logins(env, database):
+                pass

@@ -203,7 +203,7 @@ def opencode(entry: Any) -> Iterator[Entry]:
     call = entry["call"]
     yield from _began(Opencode.tools, call, entry["at"] / 1000, entry["tool"], entry["input"])
     if entry["status"] == "completed":
-        status = entry.get("exit") if entry["tool"] == "bash" else 0
+        status = entry.get("exit") if entry["tool"] == "shell" else 0
         yield _exited(call, status, entry["output"].removeprefix("(no output)"))
     elif entry["status"] == "error":
         yield Ended(call, ActionState.FAILED, None, entry["output"])

@@ -27,6 +27,7 @@ from tests.support import clis
 ROOT = Path(__file__).parents[2]
 RIG = str(Path(sys.executable).with_name("rig"))
 AGENTS = ROOT / "tests/agents/node_modules/.bin"
+NEWER_NODE = ROOT / ".venv/node/bin"  # scripts/test installs one here when the system's is too old.
 PATIENCE = 60
 SERVICES = ("crontab", "launchctl", "systemd-inhibit", "caffeinate", "osascript", "security")
 BUILDER = {"id": "builder", "role": "implementer", "family": "north"}
@@ -168,7 +169,7 @@ class World:
         for name, program in system_programs().items():
             os.symlink(program, f"{self.bin}/{name}")
         for program in ("git", "tmux", "node", "npm"):
-            self.install(program, shutil.which(program))
+            self.install(program, shutil.which(program, path=NEWER_NODE) or shutil.which(program))
         self.env = {
             "PATH": str(self.bin),
             "HOME": str(self.home),

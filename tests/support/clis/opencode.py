@@ -1,30 +1,19 @@
-import json
+from supervisor.runtimes.opencode import DATABASE, Opencode
 
 MODEL = ("anthropic/claude-opus-4-5", "claude-opus-4-5")
 RULES = ("AGENTS.md", ".config/opencode/AGENTS.md")
 
 
 def log_in(world, model):
-    own, data = world.home / ".config/opencode", world.home / ".local/share/opencode"
-    # As after a first run. Without these it fetches its plugin library from npm.
-    (own / "node_modules").mkdir(parents=True)
-    (own / "package-lock.json").write_text('{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}')
-    config = {
-        "$schema": "https://opencode.ai/config.json",
-        "model": "anthropic/claude-sonnet-4-5",
-        "provider": {"anthropic": {"options": {"baseURL": f"{model.url}/v1"}}},
-    }
-    (own / "opencode.json").write_text(json.dumps(config))
-    data.mkdir(parents=True)
-    (data / "auth.json").write_text(json.dumps({"anthropic": {"type": "api", "key": "dummy"}}))
+    world.env |= Opencode.rehearse(world.home, model.url)
 
 
 def read(path):
-    return "read", {"filePath": str(path)}
+    return "read", {"path": str(path)}
 
 
 def write(path, text):
-    return "write", {"filePath": str(path), "content": text}
+    return "write", {"path": str(path), "content": text}
 
 
 def mcp(server, tool):
@@ -32,9 +21,9 @@ def mcp(server, tool):
 
 
 def delegate(prompt):
-    return "task", {"description": "Help", "prompt": prompt, "subagent_type": "general"}
+    return "subagent", {"description": "Help", "prompt": prompt, "agent": "general"}
 
 
 def forget(world):
-    for path in world.state.glob("rigs/*/seats/*/own/opencode/opencode.db*"):
+    for path in world.state.glob(f"rigs/*/seats/*/own/{DATABASE}*"):
         path.unlink()

@@ -1,0 +1,117 @@
+"""Lending the user's opencode logins to a database of a seat's own.
+
+opencode keeps logins and conversations in one database. A seat cannot use the user's, because the user's background
+server takes up every unfinished turn that it finds there, and would run the seat's with no guard.
+
+As a program, it lends the logins, prints a line, and takes back what was renewed once its input ends. It then runs
+under `python -IS`, and so imports nothing else of ours.
+"""
+
+import fcntl
+import json
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+TOKENS = ("access", "refresh", "expires")
+SEARCH_CHOICE = "websearch:provider"
+# Beside the logins: which layout the database has, and the answers that the user has given once and for all.
+COPIED = {"migration": "1", "kv": f"key IN ('wellknown:sources', '{SEARCH_CHOICE}')"}
+
+
+def connect(path: Path) -> closing[sqlite3.Connection]:
+    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=30)
+    connection.row_factory = sqlite3.Row
+    return closing(connection)
+
+
+def has_row(path: Path, table: str, column: str, value: str) -> bool:
+    if not is_current(path):
+        return False
+    with connect(path) as database:
+        return database.execute(f"SELECT 1 FROM {table} WHERE {column} = ?", (value,)).fetchone() is not None
+
+
+def is_current(path: Path) -> bool:
+    """Say whether opencode 2 has set this database up."""
+    if not path.is_file():
+        return False
+    with connect(path) as database:
+        return database.execute("SELECT 1 FROM sqlite_master WHERE name = 'session_v2'").fetchone() is not None
+
+
+def kind(users: Path, provider: str) -> str | None:
+    """Say whether the login in use for a provider is `oauth` or a `key`."""
+    if not is_current(users):
+        return None
+    query = "SELECT value FROM credential WHERE integration_id = ? ORDER BY active DESC, time_created DESC"
+    with connect(users) as database:
+        login = database.execute(query, (provider,)).fetchone()
+    return str(json.loads(login["value"])["type"]) if login else None
+
+
+@contextmanager
+def lent(users: Path, seats: Path) -> Iterator[None]:
+    """Give a seat the user's logins of this moment, and nobody else until it has renewed any that it must."""
+    if not is_current(users):
+        yield
+        return
+    # The folder, since closing any other handle on the file would drop SQLite's own locks.
+    folder = os.open(users.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        exchange(users, seats)
+        yield
+        exchange(users, seats)
+    finally:
+        os.close(folder)
+
+
+def exchange(users: Path, seats: Path) -> None:
+    if seats.is_symlink():  # A sandboxed seat can write this folder.
+        seats.unlink()
+    seats.touch(0o600)
+    with connect(users) as theirs, connect(seats) as ours, theirs, ours:
+        if not ours.execute("SELECT 1 FROM sqlite_master").fetchone():
+            copy_layout(theirs, ours)
+        for login in ours.execute("SELECT id, value FROM credential").fetchall():
+            take_back(theirs, login["id"], json.loads(login["value"]))
+        logins = theirs.execute("SELECT * FROM credential ORDER BY id").fetchall()
+        if logins != ours.execute("SELECT * FROM credential ORDER BY id").fetchall():
+            ours.execute("DELETE FROM credential")
+            insert(ours, "credential", logins)
+
+
+def copy_layout(theirs: sqlite3.Connection, ours: sqlite3.Connection) -> None:
+    ours.execute("BEGIN")
+    for part in theirs.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"):
+        ours.execute(part["sql"])
+    for table, condition in COPIED.items():
+        insert(ours, table, theirs.execute(f"SELECT * FROM {table} WHERE {condition}").fetchall())
+
+
+def insert(database: sqlite3.Connection, table: str, rows: list[sqlite3.Row]) -> None:
+    for row in rows:
+        names, marks = ", ".join(row.keys()), ", ".join("?" * len(row))
+        database.execute(f"INSERT INTO {table} ({names}) VALUES ({marks})", tuple(row))
+
+
+def take_back(theirs: sqlite3.Connection, login: str, borrowed: dict[str, object]) -> None:
+    """Take only renewed tokens, so that a seat can neither add a login nor say where one is sent."""
+    stored = theirs.execute("SELECT value FROM credential WHERE id = ?", (login,)).fetchone()
+    if not stored:
+        return
+    value = json.loads(stored["value"])
+    expires = borrowed.get("expires")
+    if value["type"] == "oauth" and isinstance(expires, int) and expires > value["expires"]:
+        value |= {name: borrowed[name] for name in TOKENS}
+        theirs.execute("UPDATE credential SET value = ? WHERE id = ?", (json.dumps(value), login))
+
+
+if __name__ == "__main__":
+    with lent(Path(sys.argv[1]), Path(sys.argv[2])):
+        print(flush=True)
+        sys.stdin.read()
