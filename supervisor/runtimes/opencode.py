@@ -16,7 +16,7 @@ from supervisor.model.status import Signal
 from supervisor.runtimes import opencode_logins, opencode_settings
 from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option
 from supervisor.runtimes.opencode_settings import CONTENT, folder, merged, parse, settings, users_database
-from supervisor.runtimes.parsing import counts, json_object, number, provider_error, tool_call
+from supervisor.runtimes.parsing import counts, json_object, number, status_error, tool_call
 
 PLUGIN = Path(__file__).with_name("opencode_plugin")
 DATABASE = "opencode/seat.db"  # In the seat's own folder.
@@ -69,7 +69,6 @@ class Opencode(Runtime):
         "overflow": r"^ *┃ +\S.*\n(?: *┃\n)*\Z",
         "draft": r"^ *┃ +\S.*(\n *┃.*)*\Z",
         "working": FOOTER,
-        "limited": rf"{FOOTER} .*(?i:too many|(rate|usage).limit|quota)",
         "needs_input": r"^ *┃.*\benter (confirm|submit|toggle)\b.*(\n(?! *╹).*)*\Z",
         "spinner": r"[⬝■]{8}|[⠀-⣿] ",
         "lost": r"Session not found",
@@ -148,7 +147,7 @@ class Opencode(Runtime):
             return Signal(passive=True, cost=number(event, "cost"))
         signal = super().signal(event)
         if event.get("hook_event_name") == "StopFailure":
-            limit = ERRORS.get(str(event.get("error"))) or provider_error(signal.answer or "")
+            limit = ERRORS.get(str(event.get("error"))) or status_error(signal.answer or "")
             return signal._replace(state=SeatState.LIMITED, limit=limit, until=number(event, "until"))
         if event.get("denied"):
             return signal._replace(denied=f"{signal.command}: {event['denied']}")

@@ -17,7 +17,7 @@ ERRORS = {  # In this order, since an error about money or length may come with 
     LimitKind.LOGIN: r"\b401\b|unauthori[sz]ed|authentication|invalid.{0,6}api.key",
     LimitKind.USAGE: r"\b429\b|usage.limit|rate.limit|quota|resource.exhausted",
     LimitKind.OUTAGE: r"\b5\d\d\b|overloaded|server.error|high demand|disconnected|error sending request"
-    r"|connection|timed? ?out|fetch failed|discovery failed",
+    r"|connection|timed? ?out|fetch failed|discovery failed|terminated|socket",
 }
 
 
@@ -66,6 +66,13 @@ def provider_error(*texts: str) -> LimitKind:
     if kind == LimitKind.OUTAGE and re.search(r"\b4(0[0-79]|[1-9]\d)\b", " ".join(texts)):
         return LimitKind.REFUSED  # The provider has answered, whatever the CLI calls it.
     return kind or LimitKind.REFUSED
+
+
+def status_error(text: str) -> LimitKind:
+    """The same, for words that may start with an HTTP status. Any other number in them then means nothing."""
+    if status := re.match(r"[45]\d\d\b", text):
+        return provider_error(f"{status[0]} {re.sub(r'[0-9]', '', text)}")
+    return provider_error(text)
 
 
 def tool_call(name: object, given: Mapping[str, Any]) -> str:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from supervisor.model.errors import RigError
-from supervisor.model.records import Launch, LimitKind, Seat, SeatState
+from supervisor.model.menus import Dialog
+from supervisor.model.records import Seat, SeatState
 from supervisor.model.status import Signal
 from supervisor.model.text import tail
 from supervisor.runtimes.base import (
@@ -20,34 +21,36 @@ from supervisor.runtimes.base import (
     Health,
     Narration,
     Plan,
+    Question,
     Reading,
     Runtime,
     option,
 )
-from supervisor.runtimes.parsing import counts, json_object, limit_in, number, time_of, tool_call
+from supervisor.runtimes.parsing import counts, json_object, number, objects, status_error, time_of, tool_call
 
 EXTENSION, PROBE = (str(Path(__file__).with_name(f"pi_{name}.mjs")) for name in ("extension", "probe"))
-EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh")
-REFUSALS = {  # Searched for in the provider's words, which are all that pi keeps of a failure.
-    LimitKind.LOGIN: r"\b401\b|unauthori[sz]ed|authentication|no api key",
-    LimitKind.USAGE: r"\b(402|429)\b|usage.limit|rate.?limit|too many requests|quota|credit balance|extra usage",
-    LimitKind.OUTAGE: r"\b5\d\d\b|overloaded|unavailable|(server|internal|network).?error|connection|fetch failed"
-    r"|timed? ?out|terminated|socket",
-}
-SETTINGS = ("settings.json", "models.json", "keybindings.json", "AGENTS.md", "SYSTEM.md", "APPEND_SYSTEM.md")
-RESOURCES = ("extensions", "skills", "prompts", "themes", "bin", "git", "npm")
+EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
+PACKAGE = "@earendil-works/pi-coding-agent"
+UPGRADE = f"npm uninstall -g @mariozechner/pi-coding-agent && npm install -g {PACKAGE}@1"
+OLDEST = (1, 11)  # The extension relies on events that earlier ones may lack.
+OWN_TO_A_SEAT = ("sessions", "auth.json")
 
 
 class Pi(Runtime):
     program = "pi"
-    install = "Install it: npm install -g @mariozechner/pi-coding-agent"
-    tested_with = "0.73.1"
-    markers = r"PI_CODING_AGENT|RIG_PI"
+    install = f"Install it, with Node.js 22.19 or newer: npm install -g {PACKAGE}"
+    tested_with = "1.11.0"
+    markers = r"AI_AGENT|PI_(CODING_AGENT|SESSION_(ID|FILE)|PROVIDER|MODEL|REASONING_LEVEL)|RIG_PI(_MCP_\d+)?"
     reports = ("tokens", "dollars")
-    lacks = ("mcp",)
+    reports_start = True
+    hooks_advice = f"See why rig's extension did not load in the seat's transcript. If pi is not version 1, run `{UPGRADE}`"
+    # pi has none of its own. These are the names that its examples and the common extensions give theirs.
+    question_tools = ("question", "questionnaire", "ask_user", "ask_user_question", "ask_question")
+    dialogs = (Dialog("a notice of outdated folders", r"^Press any key to continue\.\.\.\s*\Z"),)
     clear_key = "C-c"  # C-u takes only one line.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "bash": {"command": "command"},
+        "powershell": {"command": "command"},
         "read": {"path": "read"},
         "write": {"path": "write"},
         "edit": {"path": "write"},
@@ -57,9 +60,9 @@ class Pi(Runtime):
     default_patterns: ClassVar[Mapping[str, str]] = {
         "ready": r"\A *\n─+\n(?:.*\n)*?rig$",
         "draft": r"^─+.*(\n(?!─).*)+\Z",
-        "working": r"^ [⠀-⣿] .*\.\.\..*\n─",
-        "needs_input": r"^ ↑↓ navigate .*\n─+\n(?:[^─].*\n)*rig\b|^Press any key to continue",
-        "limited": r"^ Error: 429\b.*\n(?: (?!Error).*\n)* [⠀-⣿] Retrying .*\n─",
+        "working": r"^── [⠀-⣿] ",
+        "needs_input": r"^ ↑↓ navigate .*\n─+\n(?:[^─].*\n)*rig\b",
+        "limited": r"^ Error: 429\b.*\n(?: (?!Error).*\n)*── [⠀-⣿] Retrying ",
         "spinner": r"^ [⠀-⣿] |^ Elapsed \d",
         "lost": r"No session found matching",
     }
@@ -76,46 +79,101 @@ class Pi(Runtime):
     def command(self, plan: Plan) -> Command:
         # Offline, it installs none of a repository's pi packages into the worktree. The model is still reached.
         words = [self.program, "--offline", "-e", EXTENSION, "--session-dir", str(plan.own / "sessions")]
+        # The fullscreen form keeps nothing in the pane's history.
+        words += ["--tui-mode", "regular"]
+        trusted = self.trusts(plan.env, plan.repo)
+        words.append("--approve" if trusted else "--no-approve")
         # The flag would displace the file that pi finds by itself.
-        theirs = (folder / "APPEND_SYSTEM.md" for folder in (Path(self.seat.worktree, ".pi"), own_folder(plan.env)))
+        folders = [Path(self.seat.worktree, ".pi"), own_folder(plan.env)] if trusted else [own_folder(plan.env)]
+        theirs = [folder / "APPEND_SYSTEM.md" for folder in folders]
         words += option("--append-system-prompt", next((str(path) for path in theirs if path.is_file()), None))
         words += ["--append-system-prompt", str(plan.role_file)]
         words += option("--model", self.spec.model) + option("--thinking", self.spec.effort)
         words += ["--skill", str(plan.skills)] if self.spec.skills else []
         words += option("--session", plan.conversation) + ["--mode", "json"] * self.spec.headless
-        settings = {"hook": plan.hook, "guard": plan.guard, "ask": self.spec.permissions == "ask"}
-        return Command([*words, *self.spec.args], env={"RIG_PI": json.dumps(settings)})
+        settings = {
+            "hook": plan.hook,
+            "guard": plan.guard,
+            "questions": self.question_tools,
+            "ask": self.spec.permissions == "ask",
+            "servers": {name: server._asdict() for name, server in plan.servers.items()},
+            "passed": list(plan.passed),
+        }
+        path = plan.folder / "pi-seat.json"
+        # With its folder named, it does not offer to set itself up.
+        env = {"RIG_PI": str(path), "PI_CODING_AGENT_DIR": str(own_folder(plan.env))}
+        return Command([*words, *self.spec.args], {path: json.dumps(settings, indent=1)}, env)
+
+    def trusts(self, env: Mapping[str, str], repo: Path) -> bool:
+        """Say whether the project's own settings and extensions are loaded. pi would ask again for each worktree."""
+        decisions = json_object(read(own_folder(env) / "trust.json")) or {}
+        for folder in (repo.resolve(), *repo.resolve().parents):
+            if isinstance(decision := decisions.get(str(folder)), bool):
+                return decision
+        default = (json_object(read(own_folder(env) / "settings.json")) or {}).get("defaultProjectTrust")
+        if default in ("always", "never"):
+            return bool(default == "always")
+        return self.spec.permissions != "ask"  # Any other seat runs the project's code unasked already.
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
-        """The whole folder is shared, because pi reads its login and settings only under locks made beside them."""
+        """pi makes locks beside its files, so the folder is the seat's own, with the user's files shown in it."""
         folder = own_folder(env)
-        fixed = [*(folder / name for name in (*SETTINGS, *RESOURCES)), Path(env.get("HOME", "/"), ".agents/skills")]
+        logins = folder / "auth.json"
+        fixed = [path for path in folder.glob("*") if path.name not in OWN_TO_A_SEAT and path.suffix != ".lock"]
+        fixed.append(Path(env.get("HOME", "/"), ".agents/skills"))
+        is_renewed = re.search(r'"type":\s*"oauth"', read(logins))
         # Either file can name the variable that holds a key.
-        named = re.findall(r'"(\w+)"', read(folder / "models.json") + read(folder / "auth.json"))
-        variables = [Footprint().variables, "COPILOT_GITHUB_TOKEN", *sorted(env.keys() & named)]
-        return Footprint([folder], fixed, [folder / "sessions"], "|".join(variables))
+        named = re.findall(r"\$\{?(\w+)", read(folder / "models.json") + read(logins))
+        variables = "|".join([Footprint().variables, "COPILOT_GITHUB_TOKEN", *sorted(env.keys() & named)])
+        if is_renewed:
+            return Footprint([logins], fixed, [folder], variables)
+        return Footprint([], [*fixed, logins], [folder], variables)
+
+    def questions(self, given: Mapping[str, Any]) -> list[Question]:
+        """Some ask one question and not a list, call it a prompt, or give options as plain words."""
+        found = []
+        for asked in objects(given.get("questions")) or [dict(given)]:
+            listed = asked.get("options")
+            options = [as_option(one) for one in listed] if isinstance(listed, list) else []
+            found.append({"question": asked.get("question") or asked.get("prompt"), "options": options})
+        return super().questions({"questions": found})
 
     def signal(self, event: Mapping[str, Any]) -> Signal:
-        if event.get("hook_event_name") == "Figures":
-            return Signal(passive=True, context=number(event, "context"), cost=number(event, "cost"))
-        return super().signal(event)
-
-    def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
-        """The extension leaves a failed request's error beside the conversation, until pi tries again."""
-        failure = Path(f"{launch.log}.failure")
-        with suppress(OSError):
-            if launch.log and failure.is_file():
-                with failure.open(encoding="utf-8", errors="replace") as file:
-                    signal = Signal(SeatState.IDLE, failure.stat().st_mtime, answer=file.read(4000))
-                limit = refusal(signal.answer or "")
-                return signal._replace(state=SeatState.LIMITED, limit=limit) if limit else signal
-        return None
+        signal = super().signal(event)
+        match event.get("hook_event_name"):
+            case "Figures":
+                return Signal(passive=True, context=number(event, "context"), cost=number(event, "cost"))
+            case "Denied":
+                return Signal(passive=True, denied=str(event.get("what")))
+            case "PostToolUse" if event.get("denied"):
+                return signal._replace(denied=f"{signal.command}: {event['denied']}")
+            case "StopFailure":
+                return signal._replace(state=SeatState.LIMITED, limit=status_error(signal.answer or ""))
+        return signal
 
     def reading(self, entry: Any) -> Reading | None:
-        if entry["message"]["role"] != "assistant":
+        """Compacting and keeping a cache warm have entries of their own."""
+        response = entry.get("message", entry)
+        if "usage" not in response:
             return None
-        fresh, written, cached, output = counts(entry, "message.usage", "input cacheWrite cacheRead output")
+        fresh, written, cached, output = counts(response, "usage", "input cacheWrite cacheRead output")
         return Reading(time_of(entry), str(entry["id"]), fresh + written, cached, output)
+
+    @staticmethod
+    def rehearse(home: Path, url: str) -> dict[str, str]:
+        cost = {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}
+        model = {"id": "claude-test", "reasoning": True, "contextWindow": 200_000, "cost": cost}
+        provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": "$MODEL_KEY", "models": [model]}
+        files = {
+            "models.json": {"providers": {"local": provider}},
+            "settings.json": {"defaultProvider": "local", "defaultModel": model["id"]},
+            "auth.json": {},
+        }
+        folder = own_folder({"HOME": str(home)})
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (folder / name).write_text(json.dumps(content))
+        return {"MODEL_KEY": "dummy"}
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
@@ -144,27 +202,42 @@ class Pi(Runtime):
         if missing := self.missing(self.program, env):
             return missing
         version = self.version(env)
+        numbers = tuple(map(int, re.findall(r"\d+", version)[:2]))
+        if not OLDEST <= numbers < (OLDEST[0] + 1,):
+            problem = f"rig can guard only pi 1.11 and later releases of version 1, and this is {version}. Run: {UPGRADE}"
+            return Health(version, problems=[problem])
         if self.spec.effort and self.spec.effort not in EFFORTS:
             return Health(version, problems=[f"pi has no effort {self.spec.effort!r}. Use one of {', '.join(EFFORTS)}"])
         # Only pi can resolve a model's pattern. It is not started in the repository, whose extensions it would run.
-        project = (json_object(read(repo / ".pi/settings.json")) if repo else None) or {}
+        project = (json_object(read(repo / ".pi/settings.json")) if repo and self.trusts(env, repo) else None) or {}
         default = "/".join(str(project[key]) for key in ("defaultProvider", "defaultModel") if project.get(key))
         model = self.spec.model or (default if project.get("defaultModel") else None)
         words = ["--offline", "--no-session", "-e", PROBE, *option("--model", model), *self.spec.args, "-p"]
         said = self.output(env, *words)
         found = next((one for one in map(json_object, said.splitlines()) if one and "usable" in one), None)
         if found is None and "No models available" not in said:
-            return Health(version, problems=[f"pi does not start: {tail(said, 3)}"])
+            return Health(version, problems=[f"pi does not start: {tail(said, 3)}{self.node_advice(env)}"])
         if not (found and found["usable"]):
             provider = f" to {found['provider']}" if found and found.get("provider", "unknown") != "unknown" else ""
             return Health(version, problems=[f"pi is not logged in{provider}. Run `pi`, then /login"])
         return Health(version, billing(found), model=found["model"])
 
+    def node_advice(self, env: Mapping[str, str]) -> str:
+        """On an older Node.js it installs, and then fails with an error that does not say so."""
+        if not shutil.which("node", path=env.get("PATH", "")):
+            return ""
+        done = subprocess.run(["node", "--version"], env=env, capture_output=True, text=True, timeout=PROBE_SECONDS)
+        is_old = tuple(map(int, re.findall(r"\d+", done.stdout)[:2])) < (22, 19)
+        return f". It needs Node.js 22.19 or newer, and this is {done.stdout.strip()}" if is_old else ""
+
     def version(self, env: Mapping[str, str]) -> str:
         """From its package where there is one, because `pi --version` takes as long as a start."""
         program = Path(shutil.which(self.program, path=env.get("PATH", "")) or "").resolve()
-        package = json_object(read(program.parent.parent / "package.json")) or {}
-        return str(package.get("version")) if "piConfig" in package else tail(self.output(env, "--version"), 1)
+        for folder in program.parents[:3]:
+            package = json_object(read(folder / "package.json")) or {}
+            if "piConfig" in package:
+                return str(package.get("version"))
+        return tail(self.output(env, "--version"), 1)
 
     def output(self, env: Mapping[str, str], *words: str) -> str:
         """Without a terminal, pi writes its answers to standard error."""
@@ -187,10 +260,10 @@ def read(path: Path) -> str:
     return ""
 
 
-def refusal(error: str) -> LimitKind | None:
-    """A status at the start decides, since the words after it may hold any number."""
-    status = re.match(r"[45]\d\d\b", error)
-    return limit_in(REFUSALS, status[0], re.sub(r"\d", "", error)) if status else limit_in(REFUSALS, error)
+def as_option(given: object) -> dict[str, Any]:
+    if isinstance(given, dict):
+        return {"label": given.get("title"), **given}
+    return {"label": given}
 
 
 def billing(login: Mapping[str, Any]) -> str:

@@ -1,12 +1,13 @@
 // Loaded into a pi seat. pi has no hooks, so this reports its events in Claude Code's shape and asks the guard.
 import { spawnSync } from "node:child_process";
-import { existsSync, realpathSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
-const seat = JSON.parse(process.env.RIG_PI);
+const seat = JSON.parse(readFileSync(process.env.RIG_PI, "utf8"));
 const READERS = ["read", "grep", "find", "ls"];
 const ONLY_RIG = /^rig (?:[\w@%+=:,./ -]|'[^']*'|"[^"$`\\]*")*$/;
+const CANCELLED = { select: undefined, confirm: false, input: undefined, editor: undefined, custom: undefined };
 
 // Synchronous, so that events are filed in order and none is outstanding when pi exits.
 const run = (command, event) =>
@@ -20,14 +21,8 @@ const opened = (path) =>
   path
     .replace(/^@/, "")
     .replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ")
-    .replace(/^~(?=\/|$)/, homedir);
-
-const failureFile = (ctx) => `${ctx.sessionManager.getSessionFile()}.failure`;
-
-// The supervisor heeds it only if it is newer than the last event, and a file system's own clock is coarse.
-function renewFailure(ctx) {
-  if (existsSync(failureFile(ctx))) utimesSync(failureFile(ctx), new Date(), new Date());
-}
+    .replace(/^~(?=\/|$)/, homedir)
+    .replace(/^file:\/\/.*/s, (address) => fileURLToPath(address));
 
 function report(ctx, name, fields = {}, argument = "") {
   const session = ctx.sessionManager;
@@ -36,20 +31,74 @@ function report(ctx, name, fields = {}, argument = "") {
 }
 
 function reportFigures(ctx) {
-  const cost = ctx.sessionManager.getEntries().reduce((sum, entry) => sum + (entry.message?.usage?.cost?.total ?? 0), 0);
-  report(ctx, "Figures", { cost, context: ctx.getContextUsage()?.percent });
+  const costs = ctx.sessionManager.getEntries().map((entry) => (entry.message ?? entry).usage?.cost?.total ?? 0);
+  report(ctx, "Figures", { cost: costs.reduce((sum, cost) => sum + cost, 0), context: ctx.getContextUsage()?.percent });
 }
 
 // pi would note in the user's settings that they have read its release notes, and no flag prevents that.
 async function spareSettings() {
   const { SettingsManager } = await import(new URL("index.js", pathToFileURL(realpathSync(process.argv[1]))).href);
   SettingsManager.prototype.setLastChangelogVersion = () => {};
+  SettingsManager.prototype.setExtensionChangelogVersion = () => {};
+}
+
+// pi would run a value that starts with `!` and expand a `$` in one, so each is given by reference.
+function addServers(pi) {
+  let count = 0;
+  for (const [name, { url, command, env }] of Object.entries(seat.servers)) {
+    const references = seat.passed.filter((variable) => process.env[variable]).map((variable) => [variable, variable]);
+    for (const [variable, value] of Object.entries(env)) {
+      process.env[`RIG_PI_MCP_${++count}`] = value;
+      if (value) references.push([variable, `RIG_PI_MCP_${count}`]);
+    }
+    const variables = Object.fromEntries(references.map(([variable, source]) => [variable, `\${${source}}`]));
+    const server = url ? { url } : { command: command[0], args: command.slice(1), env: variables };
+    pi.registerMcpServer(name, { ...server, exposure: "direct" });
+  }
+}
+
+// All extensions share `ctx.ui`. A dialog that one opens by itself would wait for ever, so it is cancelled.
+function cancelDialogs(ctx, isUnprompted) {
+  for (const [kind, cancelled] of Object.entries(CANCELLED)) {
+    const open = ctx.ui[kind];
+    ctx.ui[kind] = async (title, ...more) => {
+      if (!isUnprompted()) return open(title, ...more);
+      const what = typeof title === "string" ? `: ${title}` : "";
+      report(ctx, "Denied", { what: `an extension's dialog was cancelled${what}` });
+      return cancelled;
+    };
+  }
+}
+
+async function askInPane(ctx, toolName, input) {
+  report(ctx, "PermissionRequest");
+  const question = `Allow ${toolName}?\n${input.command ?? input.path ?? JSON.stringify(input)}`;
+  // No comes first, so that a stray Enter allows nothing.
+  const choice = await ctx.ui.select(question.replace(/[^\P{Cc}\n]/gu, "?"), ["No", "Yes"], { signal: ctx.signal });
+  report(ctx, "PermissionAnswered");
+  if (choice === undefined) ctx.abort();
+  return choice === "Yes";
+}
+
+// Returns the reason, if the call must not run.
+async function objection(ctx, toolName, input) {
+  const judge = seat.questions.includes(toolName) ? `${seat.hook} question` : seat.guard;
+  if (judge) {
+    const judged = typeof input.path === "string" ? { ...input, path: opened(input.path) } : input;
+    const verdict = run(judge, { tool_name: toolName, tool_input: judged, cwd: ctx.cwd });
+    if (verdict.status !== 0) return verdict.stderr?.trim() || "rig's guard did not answer";
+  }
+  const isFree = !seat.ask || READERS.includes(toolName) || (toolName === "bash" && ONLY_RIG.test(input.command));
+  if (!isFree && !(await askInPane(ctx, toolName, input))) return "The user did not allow this.";
 }
 
 export default async function (pi) {
   await spareSettings().catch(() => {});
+  addServers(pi);
   const inputs = new Map();
-  let turnEnded = false;
+  const allowed = new Set(); // By us, and not run yet.
+  let starting = true;
+  let last; // The model's latest response in this turn.
 
   function remind(ctx, source) {
     const content = report(ctx, "SessionStart", { source }, " start");
@@ -62,67 +111,58 @@ export default async function (pi) {
     if (resumed) reportFigures(ctx);
     // Left to itself, pi would die with the turn unsaved and its command still running.
     if (!ctx.hasUI) process.once("SIGINT", () => (ctx.isIdle() ? process.exit(130) : ctx.abort()));
+    if (ctx.hasUI && !seat.ask) cancelDialogs(ctx, () => starting || !ctx.isIdle());
     // The box has no prompt sign, so the empty last line of a draft looks just like an empty box.
     const label = { render: () => [ctx.ui.getEditorText() ? "rig: draft" : "rig"], invalidate() {} };
     ctx.ui.setWidget("rig", () => label, { placement: "belowEditor" });
   });
 
-  // A headless call does not wait for this after its turn. The next call compacts before it starts.
-  pi.on("session_before_compact", (_, ctx) => (turnEnded && !ctx.hasUI ? { cancel: true } : undefined));
+  // It follows the last extension's `session_start`.
+  pi.on("resources_discover", () => void (starting = false));
 
-  pi.on("session_compact", (_, ctx) => {
-    remind(ctx, "compact");
-    renewFailure(ctx);
-  });
+  pi.on("session_compact", (_, ctx) => remind(ctx, "compact"));
+
+  // An idle team spends nothing.
+  pi.on("cache_warming_decision", (_, ctx) => (ctx.isIdle() ? { action: "stop" } : undefined));
 
   pi.on("before_agent_start", ({ prompt }) => {
-    const content = run(`${seat.hook} news`, { prompt }).stdout?.trim();
+    const content = prompt && run(`${seat.hook} news`, { prompt }).stdout?.trim();
     if (content) return { message: { customType: "rig", content, display: false } };
   });
-
-  pi.on("agent_start", (_, ctx) => rmSync(failureFile(ctx), { force: true }));
 
   // Not `input`, which also fires for text that is only queued, or that pi goes on to refuse.
   pi.on("message_start", ({ message }, ctx) => {
     if (message.role === "user") report(ctx, "UserPromptSubmit", { prompt: textOf(message.content) });
   });
 
-  pi.on("tool_call", async ({ toolName, input }, ctx) => {
-    if (seat.guard) {
-      const judged = typeof input.path === "string" ? { ...input, path: opened(input.path) } : input;
-      const verdict = run(seat.guard, { tool_name: toolName, tool_input: judged, cwd: ctx.cwd });
-      if (verdict.status !== 0) return { block: true, reason: verdict.stderr?.trim() || "rig's guard did not answer" };
-    }
-    if (!seat.ask || READERS.includes(toolName) || (toolName === "bash" && ONLY_RIG.test(input.command))) return;
-    report(ctx, "PermissionRequest");
-    const question = `Allow ${toolName}?\n${input.command ?? input.path ?? JSON.stringify(input)}`;
-    // No comes first, so that a stray Enter allows nothing.
-    const choice = await ctx.ui.select(question.replace(/[^\P{Cc}\n]/gu, "?"), ["No", "Yes"], { signal: ctx.signal });
-    report(ctx, "PermissionAnswered");
-    if (choice === undefined) ctx.abort();
-    if (choice !== "Yes") return { block: true, reason: "The user did not allow this." };
+  pi.on("tool_call", async ({ toolCallId, toolName, input }, ctx) => {
+    const reason = await objection(ctx, toolName, input);
+    if (reason) return { block: true, reason };
+    allowed.add(toolCallId);
   });
+
+  pi.on("tool_result", ({ toolCallId }) => void allowed.delete(toolCallId));
 
   pi.on("tool_execution_start", ({ toolCallId, args }) => void inputs.set(toolCallId, args));
 
   pi.on("tool_execution_end", ({ toolCallId, toolName, result }, ctx) => {
     const call = { tool_name: toolName, tool_input: inputs.get(toolCallId) };
     inputs.delete(toolCallId);
-    report(ctx, "PostToolUse", { ...call, tool_response: textOf(result?.content).slice(-4000) });
+    const response = textOf(result?.content).slice(-4000);
+    const isBlocked = allowed.delete(toolCallId) && !ctx.signal?.aborted; // By another extension.
+    report(ctx, "PostToolUse", { ...call, tool_response: response, denied: isBlocked ? response : undefined });
   });
 
   pi.on("turn_end", (_, ctx) => reportFigures(ctx));
 
-  pi.on("agent_end", ({ messages }, ctx) => {
-    turnEnded = true;
-    const last = messages.findLast((message) => message.role === "assistant");
-    // An extension is not told whether pi will try again. The supervisor reads this once the screen is at rest.
-    if (last?.stopReason === "error") writeFileSync(failureFile(ctx), last.errorMessage ?? "");
-    else if (last?.stopReason === "aborted") report(ctx, "Interrupt");
-    else report(ctx, "Stop", { last_assistant_message: textOf(last?.content) });
-    renewFailure(ctx);
-  });
+  pi.on("agent_end", ({ messages }) => void (last = messages.findLast((message) => message.role === "assistant")));
 
-  // A headless call shuts down while its last events are still queued for the handlers above.
-  pi.on("session_shutdown", () => new Promise((resolve) => setImmediate(resolve)));
+  // Unlike `agent_end`, this waits until pi has given up retrying and compacting.
+  pi.on("agent_settled", ({ aborted }, ctx) => {
+    reportFigures(ctx);
+    if (aborted || last?.stopReason === "aborted") report(ctx, "Interrupt");
+    else if (last?.stopReason === "error") report(ctx, "StopFailure", { last_assistant_message: last.errorMessage });
+    else report(ctx, "Stop", { last_assistant_message: textOf(last?.content) });
+    last = undefined;
+  });
 }

@@ -5,7 +5,9 @@ import { once } from "node:events"
 import { appendFileSync, existsSync, readFileSync } from "node:fs"
 import { isAbsolute, join, relative } from "node:path"
 
-const LONGEST_RETRY = 120_000 // Past this, the supervisor does the waiting, and can tell the human.
+// Past these, the supervisor does the waiting, and can tell the human.
+const MOST_ATTEMPTS = 4
+const LONGEST_RETRY = 30_000
 const ONLY_RIG = { action: "shell", resource: "rig *", effect: "allow" }
 // They would take the conversation out of the seat's worktree, to where this plugin's rules no longer fit.
 const LEAVING = ["opencode_session_move", "opencode_worktree_create", "opencode_worktree_remove"]
@@ -164,9 +166,8 @@ class Seat {
   }
 
   limitRetries(retry) {
-    if (retry.decision.retry && Math.max(retry.decision.delay, retry.error.retryAfterMs ?? 0) > LONGEST_RETRY) {
-      retry.decision = { retry: false }
-    }
+    const wait = Math.max(retry.decision.delay ?? 0, retry.error.retryAfterMs ?? 0)
+    if (retry.attempt > MOST_ATTEMPTS || wait > LONGEST_RETRY) retry.decision = { retry: false }
   }
 
   count({ sessionID, tokens, cost }, response, fillsContext) {

@@ -1,22 +1,24 @@
 import json
 
+from supervisor.runtimes.pi import Pi
+
 MODEL = ("local/claude-other", "claude-other")
 RULES = ("AGENTS.md", ".pi/agent/AGENTS.md")
 
 
 def log_in(world, model, trusted=True):
-    folder = world.home / ".pi/agent"
-    folder.mkdir(parents=True)
-    cost = {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}
-    models = [
-        {"id": name, "reasoning": True, "contextWindow": 200_000, "cost": cost} for name in ("claude-test", MODEL[1])
-    ]
-    provider = {"baseUrl": model.url, "api": "anthropic-messages", "apiKey": "MODEL_KEY", "models": models}
-    retry = {"maxRetries": 1, "baseDelayMs": 200, "provider": {"maxRetries": 0}}
-    settings = {"defaultProvider": "local", "defaultModel": "claude-test", "retry": retry}
-    for name, content in {"models": {"providers": {"local": provider}}, "settings": settings, "auth": {}}.items():
-        (folder / f"{name}.json").write_text(json.dumps(content))
-    world.env["MODEL_KEY"] = "dummy"
+    world.env |= Pi.rehearse(world.home, model.url)
+    path = world.home / ".pi/agent/models.json"
+    providers = json.loads(path.read_text())
+    models = providers["providers"]["local"]["models"]
+    models.append(models[0] | {"id": MODEL[1]})
+    path.write_text(json.dumps(providers))
+    settings(world, retry={"maxRetries": 1, "baseDelayMs": 200})
+
+
+def settings(world, **more):
+    path = world.home / ".pi/agent/settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | more))
 
 
 def read(path):
@@ -25,6 +27,10 @@ def read(path):
 
 def write(path, text):
     return "write", {"path": str(path), "content": text}
+
+
+def mcp(server, tool):
+    return f"mcp__{server}__{tool}", {}
 
 
 def forget(world):
