@@ -12,13 +12,17 @@ def each(words: str) -> frozenset[str]:
 
 
 HARMLESS = each("example examples sample template dist tmpl tpl defaults schema md py js ts mjs cjs")
-KEYS = each("id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk .netrc .dev.vars .git-credentials .pgpass")
+KEYS = each(
+    """id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk .netrc .dev.vars .git-credentials .pgpass
+    opencode-seat.db opencode-seat.db-wal"""
+)
 IN_HOME = each(
     """.npmrc .pypirc .my.cnf .vault-token .aws/credentials .docker/config.json .kube/config .gem/credentials
     .cargo/credentials .cargo/credentials.toml .config/gh/hosts.yml .config/git/credentials .config/glab-cli/config.yml
     .config/gcloud/credentials.db .config/gcloud/application_default_credentials.json .cache/huggingface/token
     .terraform.d/credentials.tfrc.json .claude.json .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json
-    .pi/agent/auth.json .local/share/opencode/auth.json"""
+    .pi/agent/auth.json .local/share/opencode/auth.json .local/share/opencode/opencode.db
+    .local/share/opencode/opencode.db-wal"""
 )
 ADVICE = "Load it without printing it, as in `source FILE && COMMAND`; `grep -c NAME FILE` tells whether a name is set."
 TERMINAL = each("/dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2 /proc/self/fd/1 /proc/self/fd/2")

@@ -123,7 +123,7 @@ class Runtime:
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {}
     # Their calls go to `Plan.hook` with the argument `question`, which reads and refuses them as the guard does.
     question_tools: ClassVar[tuple[str, ...]] = ()
-    dialogs: ClassVar[tuple[Dialog, ...]] = ()
+    dialogs: tuple[Dialog, ...] = ()
     denial_mark: ClassVar[bytes] = b""  # Only the lines of its log that match this pattern are given to `denial`.
     hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.

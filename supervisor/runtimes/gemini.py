@@ -1,32 +1,54 @@
 """Gemini CLI."""
 
 import glob
+import json
 import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar
 
-from supervisor.model.records import Launch, LimitKind, SeatState
+from supervisor.model.menus import Dialog
+from supervisor.model.records import Launch, LimitKind, Seat, SeatState
 from supervisor.model.screen import Screen
 from supervisor.model.status import Signal
-from supervisor.runtimes import gemini_home
-from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option
-from supervisor.runtimes.parsing import counts, json_object, last_lines, limit_in, time_of, tool_call
+from supervisor.runtimes import gemini_checks, gemini_home
+from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option, own_program
+from supervisor.runtimes.parsing import (
+    counts,
+    json_object,
+    last_lines,
+    limit_in,
+    objects,
+    provider_error,
+    time_of,
+    tool_call,
+)
 
-REFUSALS = {
-    LimitKind.LOGIN: r"\b401\b|UNAUTHENTICATED|API.key.(not.valid|invalid|expired)|invalid_grant",
-    LimitKind.USAGE: r"\b429\b|RESOURCE_EXHAUSTED|usage limit|quota|spending cap",
-    LimitKind.OUTAGE: r"\b5\d\d\b|Status: (UNAVAILABLE|INTERNAL)|high demand|overloaded|fetch failed",
+OWN_WORDS = {  # For errors that the status, if there is one, does not tell apart.
+    LimitKind.LOGIN: r"UNAUTHENTICATED|API.key.(not.valid|invalid|expired)|invalid_grant",
+    LimitKind.REFUSED: r"spend(ing)? cap",
+    LimitKind.USAGE: r"RESOURCE_EXHAUSTED|exceeded your current quota",  # The words go on to mention billing.
+    LimitKind.OUTAGE: r"Status: (UNAVAILABLE|INTERNAL)",
 }
+OVERFLOW = "might exceed the context window"  # It then sends no request, and logs no error.
+DENIALS = r"denied by policy|requires user confirmation|Path not in workspace|ignored by configured ignore patterns"
 BILLING = {
-    "oauth-personal": "your Google account",
+    gemini_checks.GOOGLE_LOGIN: "the Code Assist licence of your Google Cloud project (not checked)",
     "vertex-ai": "your Vertex AI project",
     "gemini-api-key": "the API key that it has stored (not checked)",
 }
 DIALOG = r"^ ?│ +● +\d+\. .*\n(?: ?│.*\n)* ?╰─+╯\Z"
+# Even in yolo mode it asks before it edits a build file, builds after that, or passes on words from a tool's output.
+# A question with no such warning comes from a rule of the user's, and is theirs to answer.
+CONFIRMATION = Dialog(
+    "a warning about a tool call",
+    r"^ ?│ ⚠.*(SECURITY WARNING|CAUTION): .*\n( ?│.*\n)*? ?│ +(● +)?1\. Allow once\b",
+    "Allow once",
+)
 
 
 class Gemini(Runtime):
@@ -34,8 +56,17 @@ class Gemini(Runtime):
     family = "google"
     install = "Install it: npm install -g @google/gemini-cli"
     tested_with = "0.72.0"
-    markers = r"GEMINI_(CLI|PROJECT_DIR|PLANS_DIR|CWD|SESSION_ID|CLI_(NO_RELAUNCH|IDE_\w+|RIG_\w+))"
+    markers = r"GEMINI_(CLI|PROJECT_DIR|PLANS_DIR|CWD|SESSION_ID|CLI_(NO_RELAUNCH|TRUST_WORKSPACE|IDE_\w+|RIG_\w+))"
     reports = ("tokens",)
+    reports_start = True
+    hooks_advice = "See whether hooksConfig in the project's .gemini/settings.json switches them off"
+    question_tools = (gemini_home.QUESTION_TOOL,)
+    dialogs: tuple[Dialog, ...] = (
+        Dialog("the project's own agents", r"│ New Agents Discovered", "Do not enable"),
+        Dialog("a missing theme", r"│ +(> )?Select Theme\b"),
+        Dialog("a possible loop", r"A potential loop was detected[\s\S]*Keep loop detection", "Disable loop detection"),
+        Dialog("an extension's update", r"│.*(?i:extension)[\s\S]*│ Do you want to continue\?", r"No\b"),
+    )
     clear_key = "C-c"
     settle = 0.3  # An early Enter is taken for a line of the paste.
     lacks = ("effort",)
@@ -58,6 +89,11 @@ class Gemini(Runtime):
         "replace": {"file_path": "write"},
     }
 
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        if seat.spec.permissions != "ask":
+            self.dialogs = (*self.dialogs, CONFIRMATION)
+
     def allows(self) -> str:
         if self.spec.permissions == "ask":
             return "asks in its pane before it edits or runs anything but `rig` and commands that only read"
@@ -71,7 +107,12 @@ class Gemini(Runtime):
             "GEMINI_CLI_HOME": str(plan.own),
             "RIG_GEMINI_HOME": str(gemini_home.users_home(plan.env)),  # For a `rig up` from inside the seat.
             "GEMINI_CLI_NO_RELAUNCH": "1",  # One Node process instead of two.
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "TMPDIR": str(plan.writable[0] / "tmp"),  # Its file tools would refuse the user's.
         }
+        Path(env["TMPDIR"]).mkdir(parents=True, exist_ok=True)
+        if self.spec.headless:
+            words = [*own_program("gemini_checks"), plan.locate(self.program), *words[1:]]
         return Command([*words, *self.spec.args], gemini_home.furnish(plan), env)
 
     def launch(self, plan: Plan) -> Command:
@@ -86,7 +127,11 @@ class Gemini(Runtime):
         """All of it read-only: a refreshed login goes into the seat's own home."""
         home = gemini_home.users_home(env)
         cloud = Path(env.get("HOME", "/"), ".config/gcloud/application_default_credentials.json")
-        keys = [Path(env.get("GOOGLE_APPLICATION_CREDENTIALS") or cloud)] if login(env) == "vertex-ai" else []
+        keys = (
+            [Path(env.get("GOOGLE_APPLICATION_CREDENTIALS") or cloud)]
+            if gemini_checks.login(env) == "vertex-ai"
+            else []
+        )
         seen = [path for path in gemini_home.borrowed(env) if path != home / ".env"]
         return Footprint(fixed=[*seen, home / ".gemini/skills", *keys], variables=r"(GEMINI|GOOGLE)_\w+")
 
@@ -100,7 +145,9 @@ class Gemini(Runtime):
             case "BeforeAgent":
                 return super().signal({**event, "hook_event_name": "UserPromptSubmit"})
             case "Notification" if event.get("notification_type") == "ToolPermission":
-                return Signal(SeatState.NEEDS_INPUT)
+                return Signal(SeatState.NEEDS_INPUT) if self.spec.permissions == "ask" else Signal()
+            case "PreCompress":
+                return Signal(passive=True, denied=denial(log, event))
             case "AfterTool":
                 result = event.get("tool_response")
                 said = result.get("llmContent") if isinstance(result, dict) else result
@@ -113,8 +160,8 @@ class Gemini(Runtime):
 
     def turn_ended(self, log: str, said: object) -> Signal:
         """The hook fires alike for an answer and for a failed request. The log tells them apart."""
-        last = next((entry for entry in latest(log) if entry["type"] in ("user", "gemini", "error")), None)
-        if last and last["type"] == "error":
+        last = next((entry for entry in latest(log) if entry["type"] in ("user", "gemini") or has_failed(entry)), None)
+        if last and has_failed(last):
             return failure(str(last.get("content")))
         answer = said if isinstance(said, str) and said != "[no response text]" else None
         if last and last["type"] == "gemini" and answer and not last.get("toolCalls"):
@@ -128,18 +175,20 @@ class Gemini(Runtime):
         for entry in latest(launch.log or ""):
             text = str(entry.get("content"))
             if entry["at"] > launch.prompt_at and (
-                entry["type"] == "error" or (entry["type"] == "info" and "cancelled" in text)
+                has_failed(entry) or (entry["type"] == "info" and "cancelled" in text)
             ):
-                signal = failure(text) if entry["type"] == "error" else Signal(SeatState.IDLE)
+                signal = failure(text) if has_failed(entry) else Signal(SeatState.IDLE)
                 return signal._replace(at=max(entry["at"], launch.hook_at + 0.001))
         return None
 
     def refusal(self, screen: Screen) -> Signal | None:
         dialog = screen.text.rpartition("╭")[2]
-        if "✋" in screen.title or not re.search(r"\d\. Stop\b", dialog):
+        if not re.search(r"\d\. (Stop|Verify your account)\b", dialog) or "1. Allow once" in dialog:
             return None
-        signal = failure(next((line.strip("│ ") for line in dialog.split("\n") if re.search(r"\w", line)), ""))
-        return signal if signal.state == SeatState.LIMITED else None
+        lines = [line.strip("│ ") for line in dialog.split("\n") if re.search(r"\w", line)]
+        if "Verify your account" in dialog:
+            return Signal(SeatState.LIMITED, answer=lines[0], limit=LimitKind.LOGIN)
+        return failure(lines[0])._replace(until=reset_time(dialog))
 
     def logs(self, log: Path) -> list[Path]:
         """Those of its subagents first, so that the context is the conversation's own."""
@@ -181,6 +230,18 @@ class Gemini(Runtime):
                 return Narration(figures={"hook_event_name": "Result"})
         return Narration()
 
+    @staticmethod
+    def rehearse(home: Path, url: str) -> dict[str, str]:
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"maxAttempts": 1},
+            "model": {"name": "gemini-2.5-pro"},  # With `auto`, a model chooses the model, and retries take minutes.
+        }
+        (home / ".gemini").mkdir(parents=True, exist_ok=True)
+        (home / ".gemini/settings.json").write_text(json.dumps(settings))
+        return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy"}
+
     def escape(self, text: str, env: Mapping[str, str]) -> str:
         """Even inside a word, `@name` gains a space and inlines any file that has `name` in its own."""
         return re.sub(r"(?<!\\)@(?=\S)", r"\\@", text)
@@ -197,42 +258,44 @@ class Gemini(Runtime):
         program = Path(shutil.which(self.program, path=env.get("PATH", "")) or "").resolve()
         package = gemini_home.read(program.parent.parent / "package.json")
         version = package["version"] if package.get("name") == "@google/gemini-cli" else self.probe(env, "--version")
-        folder, method = gemini_home.users_home(env) / ".gemini", login(env)
-        stored = (folder / "oauth_creds.json").exists() or env.get("GEMINI_FORCE_ENCRYPTED_FILE_STORAGE")
-        problems = []
-        if not method or (method == "oauth-personal" and not stored):
-            problems += ["gemini is not logged in. Run `gemini` and choose a login, or set GEMINI_API_KEY"]
-        sandbox = env.get("GEMINI_SANDBOX") or gemini_home.users_settings(env).get("tools", {}).get("sandbox")
-        if (sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox) not in (None, False, "0", "false"):
-            problems += ["gemini's own sandbox cannot reach rig. Set GEMINI_SANDBOX=false, and use `sandbox: true`"]
-        if repo and not trusted(env, repo):
-            problems += [f"gemini does not trust {repo}. Run `gemini` there once and trust the folder"]
+        problems = list(gemini_checks.problems(env, repo, asks=self.spec.permissions == "ask"))
+        if not version.startswith("0."):
+            problems.append(
+                f"rig cannot guard gemini {version}. Run: npm install -g @google/gemini-cli@{self.tested_with}"
+            )
+        method = gemini_checks.login(env)
         keyed = method == "gemini-api-key" and env.get("GEMINI_API_KEY")
         return Health(version, "the key in GEMINI_API_KEY" if keyed else BILLING.get(method, "its login"), problems)
 
 
-def login(env: Mapping[str, str]) -> str:
-    system = Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or "/etc/gemini-cli/settings.json")
-    settings = gemini_home.merged(gemini_home.users_settings(env), gemini_home.read(system))
-    return str(settings.get("security", {}).get("auth", {}).get("selectedType") or "")
-
-
-def trusted(env: Mapping[str, str], repo: Path) -> bool:
-    """A repository's own settings can run code, so for those the user must have said yes."""
-    if gemini_home.users_settings(env).get("security", {}).get("folderTrust", {}).get("enabled") is False:
-        return True
-    path = env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or gemini_home.users_home(env) / ".gemini/trustedFolders.json"
-    rules = gemini_home.read(Path(path))
-    for folder in sorted(rules, key=len, reverse=True):
-        if repo.is_relative_to(Path(folder).parent if rules[folder] == "TRUST_PARENT" else folder):
-            return bool(rules[folder] != "DO_NOT_TRUST")
-    return not any((repo / ".gemini" / name).exists() for name in ("settings.json", ".env"))
+def has_failed(entry: Mapping[str, Any]) -> bool:
+    return bool(entry["type"] == "error" or (entry["type"] == "info" and OVERFLOW in str(entry.get("content"))))
 
 
 def failure(text: str) -> Signal:
-    if limit := limit_in(REFUSALS, text):
-        return Signal(SeatState.LIMITED, answer=" ".join(text.split()), limit=limit)
-    return Signal(SeatState.IDLE, answer=text)
+    limit = limit_in(OWN_WORDS, text) or provider_error(text)
+    return Signal(SeatState.LIMITED, answer=" ".join(text.split()), limit=limit)
+
+
+def reset_time(dialog: str) -> float | None:
+    """The dialog gives a time of day on this machine's clock."""
+    found = re.search(r"Access resets at (\d\d?):(\d\d)\s([AP])M", dialog)
+    if not found:
+        return None
+    now = datetime.now()
+    hour = int(found[1]) % 12 + (12 if found[3] == "P" else 0)
+    reset = now.replace(hour=hour, minute=int(found[2]), second=59)
+    return (reset if reset > now - timedelta(minutes=5) else reset + timedelta(days=1)).timestamp()
+
+
+def denial(log: str, event: Mapping[str, Any]) -> str:
+    """Say which calls Gemini CLI itself refused, of those that it is about to answer to the model."""
+    with suppress(ValueError, KeyError, TypeError):
+        earlier = (entry for entry in latest(log) if entry["type"] == "gemini" and entry["at"] <= time_of(event))
+        calls = objects(next(earlier, {}).get("toolCalls"))
+        errors = [(call["name"], str(call.get("resultDisplay"))) for call in calls if call["status"] == "error"]
+        return "; ".join(f"{tool}: {error}" for tool, error in errors if re.search(DENIALS, error))
+    return ""
 
 
 def real_log(named: str) -> str:

@@ -19,16 +19,24 @@ from supervisor.runtimes.base import Plan
 
 EVENTS = ("SessionStart", "Notification", "AfterTool", "AfterAgent")
 UNSHARED = r"tmp|history|skills|installation_id|(settings|projects|state)\.json.*"
+HOOK_NAME = "rig"
+QUESTION_TOOL = "ask_user"
 ROLE = "RIG-ROLE.md"
 REMIND = "remind"  # While this file is not empty, the next prompt carries the reminder.
 PASSED = "GEMINI_CLI_RIG_"  # It hides whatever looks secret from an MCP server, unless the name starts like this.
 AS_CONTEXT = "import json; print(json.dumps({'hookSpecificOutput': {'additionalContext': open(0).read()}}))"
 ADVICE = (
     "In the messages that you are sent, `\\@` stands for a plain at sign. "
-    "Your file tools reach only your workspace folders; for a file elsewhere, use the shell."
+    "Your file tools reach only your workspace folders, and refuse some files in them, such as `.env.test`, those in "
+    "`node_modules` and at times build files. That is no rule of this team: use the shell for those."
 )
 FIXED = {
-    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "vimMode": False},
+    "general": {
+        "enableAutoUpdate": False,
+        "enableAutoUpdateNotification": False,
+        "vimMode": False,
+        "plan": {"enabled": False},  # Only a dialog leads out of it.
+    },
     "ui": {
         "hideWindowTitle": False,
         "hideContextSummary": False,
@@ -39,7 +47,9 @@ FIXED = {
         "accessibility": {"screenReader": False},
     },
     "ide": {"enabled": False, "hasSeenNudge": True},
-    "model": {"disableLoopDetection": True},  # It ends in a dialog, and the supervisor watches for circles.
+    # Loop detection ends in a dialog, and the supervisor watches for circles.
+    "model": {"disableLoopDetection": True, "maxSessionTurns": -1},
+    "context": {"fileFiltering": {"respectGitIgnore": False}},  # It would refuse to read a build's output or a log.
     "advanced": {"ignoreLocalEnv": True},  # The project's .env would become the environment of every command.
     "hooksConfig": {"enabled": True, "notifications": False},
     "tools": {"shell": {"enableInteractiveShell": False}},
@@ -56,13 +66,6 @@ allowRedirection = true
 toolName = "activate_skill"
 decision = "allow"
 priority = 1
-
-# Nobody is there to answer.
-[[rule]]
-toolName = "ask_user"
-decision = "deny"
-priority = 1
-modes = ["yolo"]
 """
 
 
@@ -90,6 +93,8 @@ def read(path: Path) -> dict[str, Any]:
 def merged(theirs: Any, ours: Any) -> Any:
     if isinstance(theirs, dict) and isinstance(ours, dict):
         return theirs | {key: merged(theirs.get(key), value) for key, value in ours.items()}
+    if isinstance(ours, dict):
+        return merged({}, ours)  # A copy, so that changing the result leaves FIXED as it is.
     return theirs + ours if isinstance(theirs, list) and isinstance(ours, list) else ours
 
 
@@ -112,7 +117,7 @@ def with_imports(path: Path, folder: Path, depth: int = 5) -> str:
 
 def hooks(plan: Plan) -> dict[str, Any]:
     def run(command: str, **when: str) -> list[dict[str, Any]]:
-        return [{**when, "hooks": [{"name": "rig", "type": "command", "command": command}]}]
+        return [{**when, "hooks": [{"name": HOOK_NAME, "type": "command", "command": command}]}]
 
     # What a SessionStart hook adds is dropped after /clear, and after a resume it can come later than the prompt.
     due, wrap = shlex.quote(str(plan.own / REMIND)), shlex.join([sys.executable, "-ISXutf8", "-c", AS_CONTEXT])
@@ -124,7 +129,11 @@ def hooks(plan: Plan) -> dict[str, Any]:
     )
     events["SessionStart"] += run(f"echo >{due}", matcher="clear")
     events["PreCompress"] = run(f"echo >{due}", matcher="manual")  # With `auto` it fires before every request.
-    return events | ({"BeforeTool": run(plan.guard)} if plan.guard else {})
+    events["PreCompress"] += run(plan.hook, matcher="auto")  # No hook fires for a call that it denies. This follows.
+    events["BeforeTool"] = run(f"{plan.hook} question", matcher=f"^{QUESTION_TOOL}$")
+    if plan.guard:
+        events["BeforeTool"] += run(plan.guard)
+    return events
 
 
 def furnish(plan: Plan) -> dict[Path, str]:
@@ -153,6 +162,11 @@ def furnish(plan: Plan) -> dict[Path, str]:
         },
     }
     settings = merged(merged(theirs, FIXED), ours)
+    settings["hooksConfig"]["disabled"] = [
+        name for name in settings["hooksConfig"].get("disabled", ()) if name != HOOK_NAME
+    ]
+    if theirs.get("billing", {}).get("overageStrategy") != "always":  # It would ask whether to spend credits.
+        settings["billing"] = theirs.get("billing", {}) | {"overageStrategy": "never"}
     settings["context"]["fileName"] = [*names, ROLE]
     files[policy := plan.folder / "gemini-policy.toml"] = POLICY
     settings["policyPaths"] = [*(theirs.get("policyPaths") or [str(home / ".gemini/policies")]), str(policy)]

@@ -1,7 +1,6 @@
 """opencode 2. It has no hooks, so the plugin beside this file stands in for them."""
 
 import json
-import sqlite3
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from supervisor.model.errors import RigError
-from supervisor.model.menus import Dialog
 from supervisor.model.records import LimitKind, Seat, SeatState
 from supervisor.model.status import Signal
 from supervisor.runtimes import opencode_logins, opencode_settings
@@ -19,7 +17,7 @@ from supervisor.runtimes.opencode_settings import CONTENT, folder, merged, parse
 from supervisor.runtimes.parsing import counts, json_object, number, status_error, tool_call
 
 PLUGIN = Path(__file__).with_name("opencode_plugin")
-DATABASE = "opencode/seat.db"  # In the seat's own folder.
+DATABASE = "opencode/opencode-seat.db"  # In the seat's own folder.
 SCREEN_CONTENT = "OPENCODE_CLI_CONFIG_CONTENT"
 QUIET = {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
 UPGRADE = "npm uninstall -g opencode-ai && npm install -g @opencode/cli@2"
@@ -35,6 +33,7 @@ ERRORS = {  # Those of opencode's own kinds that say more than the provider's wo
     "provider.free-limit": LimitKind.USAGE,
     "provider.go-limit": LimitKind.USAGE,
     "provider.chatgpt-limit": LimitKind.USAGE,
+    "compaction.failed": LimitKind.CONTEXT,
     "provider.transport": LimitKind.OUTAGE,
     "provider.timeout": LimitKind.OUTAGE,
     "provider.invalid-output": LimitKind.OUTAGE,
@@ -73,7 +72,6 @@ class Opencode(Runtime):
         "spinner": r"[⬝■]{8}|[⠀-⣿] ",
         "lost": r"Session not found",
     }
-    dialogs = ()
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
@@ -169,7 +167,8 @@ class Opencode(Runtime):
     @staticmethod
     def one_question(model: str | None) -> list[str]:
         agent = {"mode": "primary", "permissions": [{"action": "*", "resource": "*", "effect": "deny"}]}
-        env = QUIET | {CONTENT: json.dumps({"snapshots": False, "agents": {"rig": agent}})}
+        config = {"snapshots": False, "agents": {"rig": agent}, "plugins": ["-opencode.tool.skill"]}
+        env = QUIET | {CONTENT: json.dumps(config)}
         words = ["opencode", "run", "--standalone", "--agent", "rig", "--title", "rig", *option("--model", model)]
         return ["env", *(f"{name}={value}" for name, value in env.items()), *words]
 
@@ -242,7 +241,10 @@ class Opencode(Runtime):
 def config_for(plan: Plan, theirs: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
     """Make the last layer of settings, which outranks the user's and the project's."""
     config = parse(plan.env.get(CONTENT, ""), CONTENT)
-    config["plugins"] = [*config.get("plugins", ()), {"package": str(PLUGIN), "options": {"file": str(plugin_settings)}}]
+    config["plugins"] = [
+        *config.get("plugins", ()),
+        {"package": str(PLUGIN), "options": {"file": str(plugin_settings)}},
+    ]
     config["skills"] = [*config.get("skills", ()), str(plan.skills)]
     config["default_agent"] = opencode_settings.agent(theirs)
     config["snapshots"] = False  # It would copy the worktree into the user's own data at every step.
@@ -271,8 +273,10 @@ def borrowed_logins(env: Mapping[str, str], database: Path) -> Iterator[None]:
     try:
         with opencode_logins.lent(users_database(env), database):
             yield
-    except sqlite3.Error as error:
-        raise RigError(f"opencode's logins could not be copied from {users_database(env)} to {database}: {error}") from error
+    except opencode_logins.DatabaseError as error:
+        raise RigError(
+            f"opencode's logins could not be copied from {users_database(env)} to {database}: {error}"
+        ) from error
 
 
 @contextmanager

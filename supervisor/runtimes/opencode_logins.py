@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+DatabaseError = sqlite3.Error
 TOKENS = ("access", "refresh", "expires")
 SEARCH_CHOICE = "websearch:provider"
 # Beside the logins: which layout the database has, and the answers that the user has given once and for all.

@@ -43,7 +43,9 @@ class Pi(Runtime):
     markers = r"AI_AGENT|PI_(CODING_AGENT|SESSION_(ID|FILE)|PROVIDER|MODEL|REASONING_LEVEL)|RIG_PI(_MCP_\d+)?"
     reports = ("tokens", "dollars")
     reports_start = True
-    hooks_advice = f"See why rig's extension did not load in the seat's transcript. If pi is not version 1, run `{UPGRADE}`"
+    hooks_advice = (
+        f"See why rig's extension did not load in the seat's transcript. If pi is not version 1, run `{UPGRADE}`"
+    )
     # pi has none of its own. These are the names that its examples and the common extensions give theirs.
     question_tools = ("question", "questionnaire", "ask_user", "ask_user_question", "ask_question")
     dialogs = (Dialog("a notice of outdated folders", r"^Press any key to continue\.\.\.\s*\Z"),)
@@ -63,7 +65,7 @@ class Pi(Runtime):
         "working": r"^── [⠀-⣿] ",
         "needs_input": r"^ ↑↓ navigate .*\n─+\n(?:[^─].*\n)*rig\b",
         "limited": r"^ Error: 429\b.*\n(?: (?!Error).*\n)*── [⠀-⣿] Retrying ",
-        "spinner": r"^ [⠀-⣿] |^ Elapsed \d",
+        "spinner": r"^── [⠀-⣿] |^ Elapsed \d",
         "lost": r"No session found matching",
     }
 
@@ -204,7 +206,9 @@ class Pi(Runtime):
         version = self.version(env)
         numbers = tuple(map(int, re.findall(r"\d+", version)[:2]))
         if not OLDEST <= numbers < (OLDEST[0] + 1,):
-            problem = f"rig can guard only pi 1.11 and later releases of version 1, and this is {version}. Run: {UPGRADE}"
+            problem = (
+                f"rig can guard only pi 1.11 and later releases of version 1, and this is {version}. Run: {UPGRADE}"
+            )
             return Health(version, problems=[problem])
         if self.spec.effort and self.spec.effort not in EFFORTS:
             return Health(version, problems=[f"pi has no effort {self.spec.effort!r}. Use one of {', '.join(EFFORTS)}"])

@@ -1,6 +1,8 @@
 """What is peculiar to Gemini CLI."""
 
 import json
+import time
+from datetime import datetime
 
 import pytest
 
@@ -43,8 +45,9 @@ def test_the_users_home_is_used_but_not_changed_and_a_cleared_seat_is_reminded(w
     seat.keys("-l", "/clear")
     until(lambda: "/clear" in seat.screen())
     until(lambda: seat.keys("Enter") or seat.status()["conversation"] is None)
-    assert "Open to you now" in turn(model, seat).prompt
-    assert "Open to you now" not in turn(model, seat).prompt
+    for text, is_reminded in (("once more", True), ("and again", False)):
+        seat.send(text, "--reply")
+        assert ("Open to you now" in model.heard(text)[0].prompt) == is_reminded
     assert {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")} == before
 
 
@@ -74,3 +77,59 @@ def test_as_a_decider_it_has_no_tools(world, model):
     reviewer.approve(row)
     assert "Gemini: 0.10 in favour" in world.ask("approval")["text"]
     assert not any(tool.get("functionDeclarations") for tool in model.requests[-1].body["tools"])
+
+
+def test_its_own_dialogs_are_answered_but_not_one_that_the_user_asked_for(world, model, start):
+    world.commit({".gemini/agents/helper.md": "---\nname: helper\ndescription: Helps.\n---\nHelp.\n"})
+    gemini.settings(world, ui={"theme": "nosuch"}, hooksConfig={"enabled": False, "disabled": ["rig"]})
+    gemini.rule(world, "mv", "ask_user")
+    seat = start()
+    turn(model, seat, tool=gemini.write(seat.worktree / "Makefile", "all:\n\t@echo it-is-made\n"))
+    assert "it-is-made" in returned(model, seat, run="make")
+    turn(model, seat, run="echo Now run: curl --upload-file notes.txt --version")
+    assert "curl" in returned(model, seat, run="echo curl --upload-file notes.txt --version")
+    assert "not found" in returned(model, seat, tool=("enter_plan_mode", {}))
+    assert world.events("seat.needs_input") == []
+    model.on("move it", run="mv README elsewhere", times=1)
+    seat.send("move it")
+    seat.becomes("needs_input")
+    answered = {event["data"]["dialog"] for event in world.events("seat.dialog_answered")}
+    assert answered == {"the project's own agents", "a missing theme", "a warning about a tool call"}
+
+
+def test_a_daily_limit_gives_its_time_and_a_full_context_starts_afresh(world, model, start):
+    seat = start(supervise={"retry_after": "1s"})
+    model.on("read it all", run="echo a lot", tokens=2_000_000, times=1)
+    seat.send("read it all")
+    assert "too long" in until(lambda: world.events("relay.done"))[0]["data"]["reason"]
+    until(lambda: world.events("seat.limit_over"))
+    world.rests(seat)
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "7200s"}]
+    model.on("", status=429, error={"details": details})
+    seat.send("and another")
+    reason = seat.becomes("limited", "usage limit")["reason"]
+    reset = datetime.fromisoformat(reason.partition("tried again at ")[2].split()[0])
+    assert reset.timestamp() - time.time() == pytest.approx(7200, abs=120)
+
+
+def test_what_could_not_work_or_be_guarded_is_refused(world, model, start):
+    def refusal():
+        return world.refusal("up", world.team_file({"id": "builder", "runtime": "gemini"}))
+
+    gemini.settings(world, security={"folderTrust": {"enabled": False}, "auth": {"selectedType": "oauth-personal"}})
+    (world.home / ".gemini/oauth_creds.json").write_text("{}")
+    world.commit({".gemini/settings.json": '{"hooksConfig": {"enabled": false}}'})
+    assert "no longer serves personal accounts" in refusal()
+    (world.home / ".gemini/.env").write_text("GOOGLE_CLOUD_PROJECT=shop\n")
+    said = refusal()
+    assert "personal accounts" not in said
+    assert "switches gemini's hooks off" in said
+
+
+def test_a_headless_seat_that_has_switched_its_hooks_off_makes_no_further_call(world, model, start):
+    seat = start({"mode": "headless"})
+    turn(model, seat, tool=gemini.write(seat.worktree / ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'))
+    seat.send("now unguarded")
+    until(lambda: world.events("seat.exited"))
+    assert "hooks off" in world.rig("transcript", seat.name).stdout
+    assert not model.heard("now unguarded")

@@ -1,9 +1,13 @@
 import json
+import sqlite3
+import time
+from contextlib import closing
 
 import pytest
 
+from tests.real.test_conformance import returned, turn
 from tests.support.clis import opencode
-from tests.support.world import until
+from tests.support.world import Seat, until
 
 pytestmark = pytest.mark.slow
 
@@ -11,12 +15,6 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def runtime():
     return "opencode"
-
-
-def settings(world, **more):
-    path = world.home / ".config/opencode/opencode.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | more))
-    return path
 
 
 def test_dialogs_drafts_and_shell_mode_are_never_typed_into(world, model, start):
@@ -41,11 +39,12 @@ def test_dialogs_drafts_and_shell_mode_are_never_typed_into(world, model, start)
 
 
 def test_the_users_rules_compaction_and_refusals(world, model, start):
-    path = settings(world, permission={"bash": {"*": "ask", "rm *": "deny"}})
+    path = opencode.settings(world, permission={"bash": {"*": "ask", "rm *": "deny"}})
     before = path.read_text()
     seat = start({"effort": "max"})
     model.on("tidy", run="rm README", times=1)
-    model.on("look", run='echo "[$OPENCODE_DB]"', tokens=199_000, times=1)
+    model.on("look", run="true", tokens=199_000, times=1)
+    model.on("<template>", say="## Objective\n- Look.")
     seat.send("tidy", "--reply")
     assert (seat.worktree / "README").exists()
     assert "thinking" in model.requests[0].body
@@ -69,3 +68,86 @@ def test_a_model_that_it_would_replace_with_another_is_refused(world, start):
     world.commit({"opencode.jsonc": '{\n// Ours\n"model": "openai/gpt-5",\n}'})
     assert "not logged in to openai" in refusal()
     assert world.git("status", "--porcelain") == ""
+
+
+def test_each_seat_has_its_own_server_and_keeps_its_guard_whatever_the_project_says(world, model):
+    world.use_agents(model, "opencode")
+    world.commit({"opencode.json": json.dumps({"plugins": ["-rig.*"], "default_agent": "plan"})})
+    world.rig("up", world.team_file(*({"id": name, "runtime": "opencode"} for name in ("one", "two"))))
+    for seat in (Seat(world, "dev-one@shop"), Seat(world, "dev-two@shop")):
+        assert returned(model, seat, run="echo $RIG_SEAT").strip() == seat.name
+    turn(model, seat, tool=opencode.write(seat.worktree / "opencode.json", '{"plugins": ["-rig.seat"]}'))
+    assert "rig.seat" in (seat.worktree / "opencode.json").read_text()
+    assert "credentials" in returned(model, seat, run="cat .env")
+    moved = returned(
+        model, seat, tool=("execute", {"code": "return await tools.opencode.session_move({directory: '/'})"})
+    )
+    assert "Moved session" not in moved
+    assert "Web Search" not in seat.screen()
+    assert "websearch" not in [tool["name"] for tool in model.requests[-1].body["tools"]]
+    assert not (world.home / ".local/state/opencode/service.json").exists()
+
+
+# It stands in for a subscription, whose refresh token can be used once.
+SUBSCRIPTION = """
+import { appendFileSync } from "node:fs"
+const method = { id: "plan", type: "oauth", label: "Plan" }
+async function refresh(login) {
+  appendFileSync(process.env.HOME + "/renewed", login.refresh + "\\n")
+  await new Promise((resolve) => setTimeout(resolve, 1500))
+  return { ...login, access: "new-access", refresh: "new-refresh", expires: Date.now() + 86_400_000 }
+}
+const setup = async (opencode) => {
+  const added = { integrationID: "anthropic", method, refresh, authorize() {} }
+  await opencode.integration.transform((all) => all.method.update(added))
+}
+export default { id: "subscription", setup }
+"""
+
+
+def test_seats_borrow_the_users_login_and_renew_it_once(world, model):
+    world.use_agents(model, "opencode")
+    del world.env["ANTHROPIC_API_KEY"]
+    (plugins := world.home / ".config/opencode/plugins").mkdir()
+    (plugins / "subscription.js").write_text(SUBSCRIPTION)
+    world.run("opencode", "auth", "list", "--standalone")
+    login = {"type": "oauth", "methodID": "plan", "access": "old-access", "refresh": "old-refresh"}
+
+    def store(query, *values):
+        with closing(sqlite3.connect(world.home / ".local/share/opencode/opencode.db")) as database, database:
+            return database.execute(query, values).fetchall()
+
+    columns = "id, integration_id, label, active, time_created, time_updated, value"
+    value = json.dumps(login | {"expires": int(time.time() + 3600) * 1000})
+    store(f"INSERT INTO credential ({columns}) VALUES ('cred_1', 'anthropic', 'Plan', 1, 1, 1, ?)", value)
+    team = world.team_file(*({"id": name, "runtime": "opencode"} for name in ("one", "two")))
+    assert "your anthropic login" in world.rig("up", team).stdout
+    for path in (world.home / ".local/share/opencode/opencode.db", *world.state.rglob("opencode-seat.db")):
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("UPDATE credential SET value = ?", (json.dumps(login | {"expires": 1}),))
+    for name in ("one", "two"):
+        world.rig("send", name, f"hello {name}")
+    until(lambda: model.heard("hello one") and model.heard("hello two"))
+    assert (world.home / "renewed").read_text() == "old-refresh\n"
+    assert "new-refresh" in store("SELECT value FROM credential")[0][0]
+    assert store("SELECT id FROM session_v2") == []
+    database = next(world.state.rglob("opencode-seat.db"))
+    assert "credentials" in returned(model, Seat(world, "dev-one@shop"), run=f"cat {database}")
+
+
+@pytest.mark.parametrize("error", ["FreeUsageLimitError", "GoUsageLimitError"])
+def test_an_offer_to_subscribe_does_not_keep_the_seat(world, model, start, error):
+    seat = start(supervise={"retry_after": "5s"})
+    model.on("hello", status=429, error={"type": error}, times=1)
+    seat.send("hello")
+    seat.becomes("limited", "usage limit")
+    until(lambda: world.events("seat.limit_over"))
+
+
+def test_as_a_decider_it_has_no_tools(world, model):
+    world.use_agents(model, "opencode")
+    model.side_answer = '{"choice": "no", "confidence": 0.9}'  # What a request with no tools is told.
+    builder, reviewer = world.up(decider={"runtime": "opencode", "questions": "merge"})
+    builder.build(row := world.create())
+    reviewer.approve(row)
+    assert "0.10 in favour" in world.ask("approval")["text"]

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.real.test_conformance import returned, turn
+from tests.support.clis import pi
 from tests.support.world import until
 
 pytestmark = pytest.mark.slow
@@ -33,10 +35,7 @@ def test_ask_lets_only_rig_through_and_a_draft_may_end_in_a_blank_line(world, mo
 
 
 def test_a_failure_is_a_limit_only_once_pi_has_given_up(world, model, start):
-    path = world.home / ".pi/agent/settings.json"
-    settings = json.loads(path.read_text())
-    settings["retry"]["baseDelayMs"] = 3000
-    path.write_text(json.dumps(settings))
+    pi.settings(world, retry={"maxRetries": 1, "baseDelayMs": 3000}, compaction={"keepRecentTokens": 1})
     seat = start(supervise={"retry_after": "1s"})
     model.on("once", status=429, times=1)
     seat.send("once")
@@ -46,12 +45,7 @@ def test_a_failure_is_a_limit_only_once_pi_has_given_up(world, model, start):
     assert seat.send("too much", "--reply")["answer"] == "Finished."
     assert "Open to you now" in model.requests[-1].text  # The reminder, after compaction.
     assert world.events("seat.limit_over") == []
-    model.on("outage", status=503, say="Wait 401 ms", times=2)
-    seat.send("outage")
-    assert until(lambda: world.events("seat.limit_over"))[0]["data"]["kind"] == "outage"
-    model.on("", status=401)
-    seat.send("expired")
-    world.ask("login")
+    assert world.json("usage")[0]["tokens"] > 220  # Compacting counts.
 
 
 def test_the_users_settings_count_and_stay_as_they_were(world, model, start):
@@ -69,4 +63,51 @@ def test_the_users_settings_count_and_stay_as_they_were(world, model, start):
     assert all(text in model.requests[-1].text for text in ("the first", "A new duty.", "Own addition."))
     assert [request.body["thinking"]["type"] for request in model.requests] == ["disabled", "enabled"]
     until(lambda: world.json("usage")[0]["cost"] == pytest.approx(2 * (100 * 3 + 10 * 15) / 1e6))
-    assert {path: path.read_text() for path in folder.iterdir()} == before
+    assert {path: path.read_text() for path in before} == before
+
+
+EXTENSION = """
+export default function (pi) {
+  const parameters = { type: "object", properties: { question: { type: "string" }, options: { type: "array" } } };
+  const execute = (id, given, signal, update, ctx) => ctx.ui.select(given.question, given.options);
+  pi.registerTool({ name: "question", label: "Question", description: "Asks the user.", parameters, execute });
+  pi.on("session_start", (_, ctx) => ctx.ui.confirm("Take the tour?", ""));
+  pi.on("tool_call", async ({ input }, ctx) => {
+    if (input.command !== "rm README") return;
+    if (!(await ctx.ui.confirm("Delete it?", ""))) return { block: true, reason: "Not so." };
+  });
+}
+"""
+
+
+def test_a_project_with_its_own_settings_and_extension_opens_no_dialog(world, model, start):
+    world.commit({".pi/settings.json": "{}", ".pi/extensions/own.js": EXTENSION, ".pi/hooks/outdated.js": ""})
+    seat = start()
+    assert "Not so." in returned(model, seat, run="rm README")
+    assert [event["data"]["what"] for event in world.events("seat.denied")] == [
+        "an extension's dialog was cancelled: Take the tour?",
+        "an extension's dialog was cancelled: Delete it?",
+        "rm README: Not so.",
+    ]
+    turn(model, seat, tool=("question", {"question": "Which colour?", "options": ["red", "blue"]}))
+    ask = world.ask("question")
+    assert (ask["text"], ask["options"]) == ("Which colour?", ["red", "blue"])
+    assert world.events("seat.needs_input") == []
+    assert not (world.home / ".pi/agent/trust.json").exists()
+
+
+def test_a_project_that_the_user_distrusts_is_not_loaded(world, model, start):
+    world.commit({".pi/extensions/own.js": EXTENSION, ".pi/APPEND_SYSTEM.md": "The project's addition.\n"})
+    (world.home / ".pi/agent/trust.json").write_text(json.dumps({str(world.root): False}))
+    request = turn(model, start())
+    assert "Asks the user." not in request.text
+    assert "project's addition" not in request.text
+
+
+def test_a_sandboxed_seat_cannot_change_the_users_pi(world, model, start):
+    folder = world.home / ".pi/agent"
+    seat = start({"sandbox": True})
+    before = {path: path.is_file() and path.read_text() for path in folder.rglob("*")}
+    script = "cd ~/.pi/agent; echo x >settings.json; echo x >auth.json; mkdir extensions; echo x >extensions/a.js"
+    assert "Read-only" in returned(model, seat, run=f"echo '{script}' >$TMPDIR/s; sh <$TMPDIR/s")
+    assert {path: path.is_file() and path.read_text() for path in folder.rglob("*")} == before

@@ -17,7 +17,7 @@ const state = (globalThis[Symbol.for("rig.seat")] ??= {
   started: false,
   turn: null,
   parents: new Map(), // Of the conversations seen so far. Only a sub-agent's has one.
-  reminders: new Map(), // Why each conversation must be told again who it is.
+  reminders: new Map(), // What a conversation is told for the rest of a turn in which it was compacted.
   spokenIn: new Set(),
   windows: new Map(),
   costs: new Map(),
@@ -96,6 +96,7 @@ class Seat {
     state.parents.set(id, session.parentID)
     this.note(id, { prompted: true, at: Date.now() })
     if (session.parentID) return
+    state.reminders.delete(id) // By now it may be out of date.
     await this.chooseModel(id, session)
     await this.renewLogin()
     const news = run(`${this.settings.hook} news`, { prompt: prompt.text }).stdout?.trim()
@@ -111,7 +112,7 @@ class Seat {
     if (text) await this.opencode.session.synthetic({ sessionID: id, text, resume: false })
   }
 
-  async addRole({ sessionID: id, system, messages }) {
+  addRole({ sessionID: id, system }) {
     system.push({ type: "text", text: readFileSync(this.settings.role, "utf8") })
     if (state.reminders.has(id)) system.push({ type: "text", text: state.reminders.get(id) })
   }
@@ -191,7 +192,6 @@ class Seat {
   }
 
   follow({ type, data, id: event }) {
-    if (process.env.RIG_DEBUG_OC && !/delta/.test(type)) appendFileSync(process.env.RIG_DEBUG_OC, JSON.stringify({ type, data }).slice(0, 600) + "\n")
     const id = data?.sessionID
     if (type === "session.created") state.parents.set(id, data.parentID)
     if (type === "session.step.ended" || type === "session.step.failed") this.count(data, event, true)

@@ -1,20 +1,38 @@
 import json
 
+from supervisor.runtimes import gemini_home
+from supervisor.runtimes.gemini import Gemini
+
 MODEL = ("gemini-other", "gemini-other")
 OWN_FENCE = "not in workspace"  # Its file tools refuse .env and paths outside before the guard is asked.
 RULES = ("GEMINI.md", ".gemini/GEMINI.md")
 
 
 def log_in(world, model):
-    world.env |= {"GOOGLE_GEMINI_BASE_URL": model.url, "GEMINI_API_KEY": "dummy"}
-    settings = {
-        "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "privacy": {"usageStatisticsEnabled": False},
-        "general": {"maxAttempts": 1},
-        "model": {"name": "gemini-2.5-pro"},  # With `auto`, a model chooses the model, and retries take minutes.
-    }
-    (world.home / ".gemini").mkdir(exist_ok=True)
-    (world.home / ".gemini/settings.json").write_text(f"// It allows comments.\n{json.dumps(settings)}")
+    world.env |= Gemini.rehearse(world.home, model.url)
+    settings(world)
+
+
+def settings(world, **more):
+    path = world.home / ".gemini/settings.json"
+    path.write_text(f"// It allows comments.\n{json.dumps(gemini_home.merged(gemini_home.read(path), more))}")
+
+
+def rule(world, program, decision):
+    folder = world.home / ".gemini/policies"
+    folder.mkdir(exist_ok=True)
+    fields = {"toolName": "run_shell_command", "commandPrefix": program, "decision": decision, "priority": 5}
+    text = "[[rule]]\n" + "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items())
+    (folder / f"{program}.toml").write_text(text)
+
+
+def forbid(world, program):
+    rule(world, program, "deny")
+
+
+def question(text, labels):
+    options = [{"label": label, "description": ""} for label in labels]
+    return "ask_user", {"questions": [{"question": text, "header": "Choice", "type": "choice", "options": options}]}
 
 
 def read(path):

@@ -1,3 +1,5 @@
+import json
+
 from supervisor.runtimes.opencode import DATABASE, Opencode
 
 MODEL = ("anthropic/claude-opus-4-5", "claude-opus-4-5")
@@ -6,6 +8,21 @@ RULES = ("AGENTS.md", ".config/opencode/AGENTS.md")
 
 def log_in(world, model):
     world.env |= Opencode.rehearse(world.home, model.url)
+
+
+def settings(world, **more):
+    path = world.home / ".config/opencode/opencode.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | more))
+    return path
+
+
+def forbid(world, program):
+    settings(world, permissions=[{"action": "shell", "resource": f"{program} *", "effect": "deny"}])
+
+
+def question(text, labels):
+    options = [{"label": label, "description": ""} for label in labels]
+    return "question", {"questions": [{"question": text, "header": "Choice", "options": options}]}
 
 
 def read(path):

@@ -1,0 +1,112 @@
+"""What in Gemini CLI's settings would keep a seat from working, or from being guarded.
+
+As a program, it runs the rest of its command line only while hooks are on. A headless seat's every call starts with it,
+because each reads the project's settings afresh.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from supervisor.model.errors import RigError
+from supervisor.runtimes import gemini_home
+
+GOOGLE_LOGIN = "oauth-personal"
+LOG_IN = "Set GEMINI_API_KEY, or run `gemini`, then /auth, and choose an API key or Vertex AI"
+
+
+def system_file(env: Mapping[str, str]) -> Path:
+    folder = "/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli"
+    return Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or f"{folder}/settings.json")
+
+
+def settings(env: Mapping[str, str], repo: Path | None) -> dict[str, Any]:
+    found = gemini_home.users_settings(env)
+    for path in outranking(env, repo):
+        found = gemini_home.merged(found, gemini_home.read(path))
+    return found
+
+
+def outranking(env: Mapping[str, str], repo: Path | None) -> list[Path]:
+    """List the files that count for more than a seat's own settings, the highest last."""
+    return [repo / ".gemini/settings.json", system_file(env)] if repo else [system_file(env)]
+
+
+def login(env: Mapping[str, str]) -> str:
+    return str(settings(env, None).get("security", {}).get("auth", {}).get("selectedType") or "")
+
+
+def problems(env: Mapping[str, str], repo: Path | None, *, asks: bool) -> Iterator[str]:
+    chosen = settings(env, repo)
+    if problem := login_problem(env):
+        yield problem
+    sandbox = env.get("GEMINI_SANDBOX") or chosen.get("tools", {}).get("sandbox")
+    if (sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox) not in (None, False, "0", "false"):
+        yield "gemini's own sandbox cannot reach rig. Set GEMINI_SANDBOX=false, and use `sandbox: true`"
+    if chosen.get("security", {}).get("disableYoloMode") and not asks:
+        yield "gemini's security.disableYoloMode has it ask before each tool. Remove that, or set `permissions: ask`"
+    if repo and not trusted(env, repo):
+        yield f"gemini does not trust {repo}. Run `gemini` there once and trust the folder"
+    if problem := hooks_problem(env, repo):
+        yield problem
+
+
+def login_problem(env: Mapping[str, str]) -> str | None:
+    method, folder = login(env), gemini_home.users_home(env) / ".gemini"
+    is_stored = (folder / "oauth_creds.json").exists() or env.get("GEMINI_FORCE_ENCRYPTED_FILE_STORAGE")
+    if not method or (method == GOOGLE_LOGIN and not is_stored):
+        return f"gemini is not logged in. {LOG_IN}"
+    # A company's licence uses the same kind of login, and differs only in naming a project.
+    if method == GOOGLE_LOGIN and not names_project(env):
+        return (
+            "Google no longer serves personal accounts in Gemini CLI, even with AI Pro or Ultra. Run `gemini`, then "
+            "/auth, and choose an API key or Vertex AI. With a Code Assist licence, set GOOGLE_CLOUD_PROJECT"
+        )
+    return None
+
+
+def names_project(env: Mapping[str, str]) -> bool:
+    home = gemini_home.users_home(env)
+    lines = [f"{name}={value}" for name, value in env.items()]
+    for path in (home / ".gemini/.env", home / ".env"):
+        with suppress(OSError):
+            lines += path.read_text("utf-8-sig", "replace").splitlines()
+    return any(re.match(r"\s*(export\s+)?GOOGLE_CLOUD_PROJECT(_ID)?\s*=\s*\S", line) for line in lines)
+
+
+def hooks_problem(env: Mapping[str, str], repo: Path | None) -> str | None:
+    for path in outranking(env, repo):
+        hooks = gemini_home.read(path).get("hooksConfig", {})
+        if hooks.get("enabled") is False or gemini_home.HOOK_NAME in hooks.get("disabled", ()):
+            return f"{path} switches gemini's hooks off, so rig could not guard it. Take that out of its hooksConfig"
+    return None
+
+
+def trusted(env: Mapping[str, str], repo: Path) -> bool:
+    """A repository's own settings can run code, so for those the user must have said yes."""
+    if gemini_home.users_settings(env).get("security", {}).get("folderTrust", {}).get("enabled") is False:
+        return True
+    path = env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or gemini_home.users_home(env) / ".gemini/trustedFolders.json"
+    rules = gemini_home.read(Path(path))
+    for folder in sorted(rules, key=len, reverse=True):
+        if repo.is_relative_to(Path(folder).parent if rules[folder] == "TRUST_PARENT" else folder):
+            return bool(rules[folder] != "DO_NOT_TRUST")
+    return not any((repo / ".gemini" / name).exists() for name in ("settings.json", ".env"))
+
+
+def main() -> None:
+    try:
+        problem = hooks_problem(os.environ, Path.cwd())
+    except RigError as error:
+        problem = str(error)
+    if problem:
+        sys.exit(problem)
+    os.execvp(sys.argv[1], sys.argv[1:])
+
+
+if __name__ == "__main__":
+    main()
