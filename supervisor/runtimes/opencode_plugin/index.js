@@ -17,7 +17,7 @@ const state = (globalThis[Symbol.for("rig.seat")] ??= {
   started: false,
   turn: null,
   parents: new Map(), // Of the conversations seen so far. Only a sub-agent's has one.
-  reminders: new Map(), // What a conversation is told for the rest of a turn in which it was compacted.
+  reminders: new Map(), // What a conversation is told from when it is compacted until its next prompt.
   spokenIn: new Set(),
   windows: new Map(),
   costs: new Map(),
@@ -96,12 +96,12 @@ class Seat {
     state.parents.set(id, session.parentID)
     this.note(id, { prompted: true, at: Date.now() })
     if (session.parentID) return
-    state.reminders.delete(id) // By now it may be out of date.
     await this.chooseModel(id, session)
     await this.renewLogin()
     const news = run(`${this.settings.hook} news`, { prompt: prompt.text }).stdout?.trim()
     const isResumed = !state.spokenIn.has(id) && (await this.opencode.session.context({ sessionID: id })).length > 0
-    const reminder = isResumed && this.report("SessionStart", id, { source: "resume" }, " start")
+    const source = state.reminders.delete(id) ? "compact" : isResumed && "resume"
+    const reminder = source && this.report("SessionStart", id, { source }, " start")
     state.spokenIn.add(id)
     state.turn = { id }
     this.report("UserPromptSubmit", id, { prompt: prompt.text })
@@ -114,7 +114,11 @@ class Seat {
 
   addRole({ sessionID: id, system }) {
     system.push({ type: "text", text: readFileSync(this.settings.role, "utf8") })
-    if (state.reminders.has(id)) system.push({ type: "text", text: state.reminders.get(id) })
+    if (state.reminders.get(id)) system.push({ type: "text", text: state.reminders.get(id) })
+  }
+
+  compacting({ sessionID: id }) {
+    if (id === root(id)) state.reminders.set(id, this.report("SessionStart", id, { source: "compact" }, " start"))
   }
 
   beforeTool({ tool, input, id: call, sessionID }) {
@@ -197,9 +201,6 @@ class Seat {
     if (type === "session.step.ended" || type === "session.step.failed") this.count(data, event, true)
     if (type === "session.usage.recorded") this.count(data, event, false)
     if (type === "session.tool.success" || type === "session.tool.failed") this.afterTool(data)
-    if (type === "session.compaction.ended" && id === root(id)) {
-      state.reminders.set(id, this.report("SessionStart", id, { source: "compact" }, " start"))
-    }
     // The end of a command in the background starts a turn with no prompt.
     if (type === "session.execution.started" && !state.turn && state.spokenIn.has(id)) {
       state.turn = { id }
@@ -247,6 +248,7 @@ async function setup(opencode) {
   await opencode.mcp.transform((servers) => Object.entries(mcp).forEach(([name, server]) => servers.set(name, server)))
   await opencode.session.hook("prompt", (prompt) => seat.prompted(prompt))
   await opencode.session.hook("context", (request) => seat.addRole(request))
+  await opencode.session.hook("compaction", (request) => seat.compacting(request))
   await opencode.session.hook("retry", (retry) => seat.limitRetries(retry))
   await opencode.session.hook("title", (title) => void (title.result = "rig")) // It would take a request.
   // Our variables are for this process alone: an opencode that the agent starts is not this seat.
