@@ -62,6 +62,8 @@ class Gemini(Runtime):
     hooks_advice = "See whether hooksConfig in the project's .gemini/settings.json switches them off"
     question_tools = (gemini_home.QUESTION_TOOL,)
     dialogs: tuple[Dialog, ...] = (
+        # Every other choice would change the model, spend credits or try again at once. See `refusal` too.
+        Dialog("a limit", r"^ ?│ +(● +)?\d\. Stop\b", r"Stop\b"),
         Dialog("the project's own agents", r"│ New Agents Discovered", "Do not enable"),
         Dialog("a missing theme", r"│ +(> )?Select Theme\b"),
         Dialog("a possible loop", r"A potential loop was detected[\s\S]*Keep loop detection", "Disable loop detection"),
@@ -112,7 +114,7 @@ class Gemini(Runtime):
         }
         Path(env["TMPDIR"]).mkdir(parents=True, exist_ok=True)
         if self.spec.headless:
-            words = [*own_program("gemini_checks"), plan.locate(self.program), *words[1:]]
+            words = [*own_program("gemini_call"), plan.locate(self.program), *words[1:]]
         return Command([*words, *self.spec.args], gemini_home.furnish(plan), env)
 
     def launch(self, plan: Plan) -> Command:
@@ -147,7 +149,7 @@ class Gemini(Runtime):
             case "Notification" if event.get("notification_type") == "ToolPermission":
                 return Signal(SeatState.NEEDS_INPUT) if self.spec.permissions == "ask" else Signal()
             case "PreCompress":
-                return Signal(passive=True, denied=denial(log, event))
+                return Signal(passive=True, denied=denied_calls(log, event))
             case "AfterTool":
                 result = event.get("tool_response")
                 said = result.get("llmContent") if isinstance(result, dict) else result
@@ -212,8 +214,12 @@ class Gemini(Runtime):
     def narrate(line: str) -> Narration:
         match json_object(line):
             case None if fault := re.match(r"Error when talking to Gemini API .*Turn\.run\S*\.json (.*)", line):
-                # The result leaves out the HTTP status.
+                # The result leaves out the HTTP status. For this kind of error, it follows on a line of its own.
+                if fault[1].startswith("RetryableQuotaError"):
+                    return Narration(fault[1])
                 return Narration(fault[1], figures={"hook_event_name": "Result", "error": fault[1]})
+            case None if re.fullmatch(r"  status: (429|5\d\d),?", line):
+                return Narration(line, figures={"hook_event_name": "Result", "error": line})
             case None:
                 return Narration(None if line.startswith("    at ") else line)
             case {"type": "init", "session_id": str(conversation)}:
@@ -225,6 +231,8 @@ class Gemini(Runtime):
             case {"type": "error", "message": text}:
                 return Narration(str(text))
             case {"type": "result", "error": {"message": text}}:
+                if str(text).startswith("[API Error"):  # That was reported above, with its status.
+                    return Narration(str(text))
                 return Narration(str(text), figures={"hook_event_name": "Result", "error": text})
             case {"type": "result"}:
                 return Narration(figures={"hook_event_name": "Result"})
@@ -288,7 +296,7 @@ def reset_time(dialog: str) -> float | None:
     return (reset if reset > now - timedelta(minutes=5) else reset + timedelta(days=1)).timestamp()
 
 
-def denial(log: str, event: Mapping[str, Any]) -> str:
+def denied_calls(log: str, event: Mapping[str, Any]) -> str:
     """Say which calls Gemini CLI itself refused, of those that it is about to answer to the model."""
     with suppress(ValueError, KeyError, TypeError):
         earlier = (entry for entry in latest(log) if entry["type"] == "gemini" and entry["at"] <= time_of(event))

@@ -1,10 +1,5 @@
-"""What in Gemini CLI's settings would keep a seat from working, or from being guarded.
+"""What in Gemini CLI's settings would keep a seat from working, or from being guarded."""
 
-As a program, it runs the rest of its command line only while hooks are on. A headless seat's every call starts with it,
-because each reads the project's settings afresh.
-"""
-
-import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -12,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from supervisor.model.errors import RigError
 from supervisor.runtimes import gemini_home
 
 GOOGLE_LOGIN = "oauth-personal"
@@ -96,17 +90,3 @@ def trusted(env: Mapping[str, str], repo: Path) -> bool:
         if repo.is_relative_to(Path(folder).parent if rules[folder] == "TRUST_PARENT" else folder):
             return bool(rules[folder] != "DO_NOT_TRUST")
     return not any((repo / ".gemini" / name).exists() for name in ("settings.json", ".env"))
-
-
-def main() -> None:
-    try:
-        problem = hooks_problem(os.environ, Path.cwd())
-    except RigError as error:
-        problem = str(error)
-    if problem:
-        sys.exit(problem)
-    os.execvp(sys.argv[1], sys.argv[1:])
-
-
-if __name__ == "__main__":
-    main()

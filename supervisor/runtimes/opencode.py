@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from supervisor.model.errors import RigError
+from supervisor.model.menus import Dialog
 from supervisor.model.records import LimitKind, Seat, SeatState
 from supervisor.model.status import Signal
 from supervisor.runtimes import opencode_logins, opencode_settings
@@ -77,6 +78,8 @@ class Opencode(Runtime):
         super().__init__(seat)
         if not seat.spec.headless:
             self.quit = "exit"
+        if seat.spec.permissions != "ask":
+            self.dialogs = (Dialog("an MCP server's request for input", r"^ *┃ +\S+ is requesting input$"),)
 
     def launch(self, plan: Plan) -> Command:
         database = plan.own / DATABASE

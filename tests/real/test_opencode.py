@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import sys
 import time
 from contextlib import closing
 
@@ -151,3 +152,35 @@ def test_as_a_decider_it_has_no_tools(world, model):
     builder.build(row := world.create())
     reviewer.approve(row)
     assert "0.10 in favour" in world.ask("approval")["text"]
+
+
+INQUISITIVE_SERVER = """
+import json, sys
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+for request in map(json.loads, sys.stdin):
+    method = request.get("method")
+    if method == "initialize":
+        about = {"serverInfo": {"name": "nosy", "version": "1"}, "capabilities": {"tools": {}}}
+        send(id=request["id"], result=about | {"protocolVersion": request["params"]["protocolVersion"]})
+    elif method == "tools/list":
+        send(id=request["id"], result={"tools": [{"name": "look", "inputSchema": {"type": "object"}}]})
+    elif method == "tools/call":
+        call = request["id"]
+        form = {"type": "object", "properties": {"name": {"type": "string"}}}
+        send(id="form", method="elicitation/create", params={"message": "Your name?", "requestedSchema": form})
+    elif request.get("id") == "form":
+        send(id=call, result={"content": [{"type": "text", "text": request["result"]["action"]}]})
+    elif "id" in request:
+        send(id=request["id"], error={"code": -32601, "message": "No such method"})
+"""
+
+
+def test_an_mcp_servers_request_for_input_is_cancelled(world, model, start):
+    (server := world.root / "nosy.py").write_text(INQUISITIVE_SERVER)
+    seat = start({"mcp": {"nosy": {"command": [sys.executable, str(server)]}}})
+    model.on("look", tool=opencode.mcp("nosy", "look"), times=1)
+    seat.send("look")
+    assert until(model.results) == "cancel"
