@@ -204,7 +204,8 @@ def opencode(entry: Any) -> Iterator[Entry]:
     yield from _began(Opencode.tools, call, entry["at"] / 1000, entry["tool"], entry["input"])
     if entry["status"] == "completed":
         status = entry.get("exit") if entry["tool"] == "shell" else 0
-        yield _exited(call, status, entry["output"].removeprefix("(no output)"))
+        output = entry["output"].removeprefix("(no output)").removesuffix(f"Exited with code {status}")
+        yield _exited(call, status, output)
     elif entry["status"] == "error":
         yield Ended(call, ActionState.FAILED, None, entry["output"])
 
