@@ -106,7 +106,10 @@ class Opencode(Runtime):
         # Otherwise all seats would share one server in the background, which has the variables of the first.
         words += ["--standalone", *option("--session", plan.conversation), *self.spec.args]
         env |= {name: plan.env.get(name, value) for name, value in QUIET.items()}
-        return Command(words, {path: json.dumps(seat, indent=1)}, env)
+        files = {path: json.dumps(seat, indent=1)}
+        if self.spec.sandbox:
+            files[plan.folder / opencode_logins.LEDGER] = json.dumps(databases(plan))
+        return Command(words, files, env)
 
     def plugin_settings(self, plan: Plan, model: str, outer: Mapping[str, str | None]) -> dict[str, Any]:
         """`outer` has the user's own values of the variables that we set."""
@@ -116,7 +119,6 @@ class Opencode(Runtime):
         # With a guard, that confines it, and knows of a folder that the user grants later.
         is_confined = self.spec.permissions == "workspace" and not plan.guard
         writable = [*map(str, plan.writable), plan.env.get("TMPDIR") or "/tmp"]
-        databases = [str(users_database(plan.env)), str(plan.own / DATABASE)]
         return {
             "hook": plan.hook,
             "guard": plan.guard,
@@ -126,7 +128,9 @@ class Opencode(Runtime):
             "model": {"providerID": provider, "id": name} if name else None,
             "effort": self.spec.effort or variant or None,
             "logs": str((plan.own / DATABASE).parent),
-            "lender": None if self.spec.sandbox else [sys.executable, "-IS", opencode_logins.__file__, *databases],
+            "lender": None
+            if self.spec.sandbox
+            else [sys.executable, "-IS", opencode_logins.__file__, *databases(plan)],
             "outer": outer,
             "mcp": mcp_servers(plan, {name: value or "" for name, value in outer.items()}),
             "asks": asks if self.spec.permissions == "ask" else None,
@@ -239,6 +243,10 @@ class Opencode(Runtime):
         with passing_database(env) as database:
             own = {CONTENT: json.dumps(content), "OPENCODE_DB": str(database)}
             return self.probe({**QUIET, **env, **own}, "models", "--standalone").split()
+
+
+def databases(plan: Plan) -> list[str]:
+    return [str(users_database(plan.env)), str(plan.own / DATABASE)]
 
 
 def config_for(plan: Plan, theirs: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:

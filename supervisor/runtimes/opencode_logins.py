@@ -13,18 +13,19 @@ import os
 import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 DatabaseError = sqlite3.Error
+LEDGER = "opencode-logins.json"  # In a sandboxed seat's folder. It names the two databases.
 TOKENS = ("access", "refresh", "expires")
 SEARCH_CHOICE = "websearch:provider"
 # Beside the logins: which layout the database has, and the answers that the user has given once and for all.
 COPIED = {"migration": "1", "kv": f"key IN ('wellknown:sources', '{SEARCH_CHOICE}')"}
 
 
-def connect(path: Path) -> closing[sqlite3.Connection]:
-    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=30)
+def connect(path: Path, patience: float = 30) -> closing[sqlite3.Connection]:
+    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=patience)
     connection.row_factory = sqlite3.Row
     return closing(connection)
 
@@ -71,23 +72,43 @@ def lent(users: Path, seats: Path) -> Iterator[None]:
         os.close(folder)
 
 
+def differ(folder: Path) -> bool:
+    """Say whether a sandboxed seat, which cannot reach the user's database, has other logins than that. Never waits."""
+    with suppress(OSError, ValueError, DatabaseError):
+        users, seats = map(Path, json.loads((folder / LEDGER).read_bytes()))
+        with connect(users, 0) as theirs, connect(seats, 0) as ours:
+            return logins_in(theirs) != logins_in(ours)
+    return False
+
+
+def catch_up(folder: Path) -> None:
+    if differ(folder):
+        users, seats = map(Path, json.loads((folder / LEDGER).read_bytes()))
+        with lent(users, seats):
+            pass
+
+
+def logins_in(database: sqlite3.Connection) -> list[sqlite3.Row]:
+    """Only what both databases have, even while one of them is a release behind."""
+    return database.execute("SELECT id, active, value FROM credential ORDER BY id").fetchall()
+
+
 def exchange(users: Path, seats: Path) -> None:
     if seats.is_symlink():  # A sandboxed seat can write this folder.
         seats.unlink()
     seats.touch(0o600)
     with connect(users) as theirs, connect(seats) as ours, theirs, ours:
+        ours.execute("BEGIN IMMEDIATE")  # So that a login which the seat renews meanwhile is not overwritten.
         if not ours.execute("SELECT 1 FROM sqlite_master").fetchone():
             copy_layout(theirs, ours)
         for login in ours.execute("SELECT id, value FROM credential").fetchall():
             take_back(theirs, login["id"], json.loads(login["value"]))
-        logins = theirs.execute("SELECT * FROM credential ORDER BY id").fetchall()
-        if logins != ours.execute("SELECT * FROM credential ORDER BY id").fetchall():
+        if logins_in(theirs) != logins_in(ours):
             ours.execute("DELETE FROM credential")
-            insert(ours, "credential", logins)
+            insert(ours, "credential", theirs.execute("SELECT * FROM credential").fetchall())
 
 
 def copy_layout(theirs: sqlite3.Connection, ours: sqlite3.Connection) -> None:
-    ours.execute("BEGIN")
     for part in theirs.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"):
         ours.execute(part["sql"])
     for table, condition in COPIED.items():
@@ -107,7 +128,8 @@ def take_back(theirs: sqlite3.Connection, login: str, borrowed: dict[str, object
         return
     value = json.loads(stored["value"])
     expires = borrowed.get("expires")
-    if value["type"] == "oauth" and isinstance(expires, int) and expires > value["expires"]:
+    is_whole = all(borrowed.get(name) for name in TOKENS)
+    if value["type"] == "oauth" and is_whole and isinstance(expires, int | float) and expires > value["expires"]:
         value |= {name: borrowed[name] for name in TOKENS}
         theirs.execute("UPDATE credential SET value = ? WHERE id = ?", (json.dumps(value), login))
 

@@ -123,13 +123,10 @@ class Pi(Runtime):
         logins = folder / "auth.json"
         fixed = [path for path in folder.glob("*") if path.name not in OWN_TO_A_SEAT and path.suffix != ".lock"]
         fixed.append(Path(env.get("HOME", "/"), ".agents/skills"))
-        is_renewed = re.search(r'"type":\s*"oauth"', read(logins))
         # Either file can name the variable that holds a key.
         named = re.findall(r"\$\{?(\w+)", read(folder / "models.json") + read(logins))
         variables = "|".join([Footprint().variables, "COPILOT_GITHUB_TOKEN", *sorted(env.keys() & named)])
-        if is_renewed:
-            return Footprint([logins], fixed, [folder], variables)
-        return Footprint([], [*fixed, logins], [folder], variables)
+        return Footprint(fixed=fixed, private=[folder], variables=variables, copied=[logins])
 
     def questions(self, given: Mapping[str, Any]) -> list[Question]:
         """Some ask one question and not a list, call it a prompt, or give options as plain words."""
@@ -220,7 +217,7 @@ class Pi(Runtime):
         said = self.output(env, *words)
         found = next((one for one in map(json_object, said.splitlines()) if one and "usable" in one), None)
         if found is None and "No models available" not in said:
-            return Health(version, problems=[f"pi does not start: {tail(said, 3)}{self.node_advice(env)}"])
+            return Health(version, problems=[self.node_advice(env) or f"pi does not start: {tail(said, 3)}"])
         if not (found and found["usable"]):
             provider = f" to {found['provider']}" if found and found.get("provider", "unknown") != "unknown" else ""
             return Health(version, problems=[f"pi is not logged in{provider}. Run `pi`, then /login"])
@@ -232,7 +229,7 @@ class Pi(Runtime):
             return ""
         done = subprocess.run(["node", "--version"], env=env, capture_output=True, text=True, timeout=PROBE_SECONDS)
         is_old = tuple(map(int, re.findall(r"\d+", done.stdout)[:2])) < (22, 19)
-        return f". It needs Node.js 22.19 or newer, and this is {done.stdout.strip()}" if is_old else ""
+        return f"pi needs Node.js 22.19 or newer, and this is {done.stdout.strip()}. Upgrade it" if is_old else ""
 
     def version(self, env: Mapping[str, str]) -> str:
         """From its package where there is one, because `pi --version` takes as long as a start."""

@@ -6,6 +6,7 @@ A CLI that replaces the file when it refreshes the login needs to write the fold
 import hashlib
 import json
 import os
+import re
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
@@ -62,7 +63,12 @@ def _is_refresh(old: bytes, new: bytes) -> bool:
         before, after = json.loads(old), json.loads(new)
     except (ValueError, RecursionError):
         return False
-    return isinstance(after, dict) and _keeps_texts(before, after)
+    return isinstance(after, dict) and _keeps_texts(before, after) and _commands(after) <= _commands(before)
+
+
+def _commands(login: Any) -> set[str]:
+    """pi runs a key that starts with `!`, and would do so outside the sandbox."""
+    return set(re.findall(r'"!(?:\\.|[^"\\])*"', json.dumps(login)))
 
 
 def _keeps_texts(before: Any, after: Any) -> bool:

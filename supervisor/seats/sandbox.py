@@ -16,6 +16,7 @@ from supervisor.host.walls import Wall
 from supervisor.host.worktree import Worktree
 from supervisor.model.errors import RigError
 from supervisor.model.records import Rig, Seat
+from supervisor.runtimes import opencode_logins
 from supervisor.runtimes.base import Command, Footprint, Plan
 from supervisor.seats import fence, logins
 from supervisor.seats.site import Site
@@ -222,11 +223,13 @@ def outside(folder: Path, path: str) -> str:
 def is_behind(site: Site, rig: Rig, seat: Seat) -> bool:
     """Say, from a few small files, whether `catch_up` has anything to do."""
     box = Worktree(rig.repo, seat.worktree, "").enclosure
-    return bool(box and box.is_behind()) or logins.differ(site.home.seat(seat.name))
+    folder = site.home.seat(seat.name)
+    return bool(box and box.is_behind()) or logins.differ(folder) or opencode_logins.differ(folder)
 
 
 def catch_up(site: Site, seat: Seat) -> None:
     """Carry over what has changed on either side of a seat's sandbox: refs, its commits and its login."""
     logins.exchange(site.home.seat(seat.name))
+    opencode_logins.catch_up(site.home.seat(seat.name))
     if box := Worktree(site.rig(seat.rig).repo, seat.worktree, "").enclosure:
         box.exchange()

@@ -126,8 +126,10 @@ def test_what_could_not_work_or_be_guarded_is_refused(world, model, start):
     assert "switches gemini's hooks off" in said
 
 
-def test_a_headless_seat_that_has_switched_its_hooks_off_makes_no_further_call(world, model, start):
+def test_a_headless_seat_reports_denials_and_makes_no_call_with_its_hooks_off(world, model, start):
     seat = start({"mode": "headless"})
+    turn(model, seat, tool=gemini.write(seat.worktree / "Makefile", "all:\n"))
+    assert "write_file" in until(lambda: world.events("seat.denied"))[0]["data"]["what"]
     turn(model, seat, tool=gemini.write(seat.worktree / ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'))
     seat.send("now unguarded")
     until(lambda: world.events("seat.exited"))

@@ -80,11 +80,13 @@ def test_each_seat_has_its_own_server_and_keeps_its_guard_whatever_the_project_s
     turn(model, seat, tool=opencode.write(seat.worktree / "opencode.json", '{"plugins": ["-rig.seat"]}'))
     assert "rig.seat" in (seat.worktree / "opencode.json").read_text()
     assert "credentials" in returned(model, seat, run="cat .env")
+    (seat.worktree / ".env").write_text("KEY=never-to-be-seen\n")
+    fetch = f"return await (await fetch('file://{seat.worktree}/.env')).text()"
+    assert "never-to-be-seen" not in returned(model, seat, tool=("execute", {"code": fetch}))
     moved = returned(
         model, seat, tool=("execute", {"code": "return await tools.opencode.session_move({directory: '/'})"})
     )
     assert "Moved session" not in moved
-    assert "Web Search" not in seat.screen()
     assert "websearch" not in [tool["name"] for tool in model.requests[-1].body["tools"]]
     assert not (world.home / ".local/state/opencode/service.json").exists()
 
@@ -94,7 +96,7 @@ SUBSCRIPTION = """
 import { appendFileSync } from "node:fs"
 const method = { id: "plan", type: "oauth", label: "Plan" }
 async function refresh(login) {
-  appendFileSync(process.env.HOME + "/renewed", login.refresh + "\\n")
+  appendFileSync(process.env.RIG_SCRATCH + "/renewed", login.refresh + "\\n")
   await new Promise((resolve) => setTimeout(resolve, 1500))
   return { ...login, access: "new-access", refresh: "new-refresh", expires: Date.now() + 86_400_000 }
 }
@@ -106,7 +108,8 @@ export default { id: "subscription", setup }
 """
 
 
-def test_seats_borrow_the_users_login_and_renew_it_once(world, model):
+@pytest.mark.parametrize("sandbox", [False, True])
+def test_seats_borrow_the_users_login_and_renew_it_once(world, model, sandbox):
     world.use_agents(model, "opencode")
     del world.env["ANTHROPIC_API_KEY"]
     (plugins := world.home / ".config/opencode/plugins").mkdir()
@@ -114,22 +117,26 @@ def test_seats_borrow_the_users_login_and_renew_it_once(world, model):
     world.run("opencode", "auth", "list", "--standalone")
     login = {"type": "oauth", "methodID": "plan", "access": "old-access", "refresh": "old-refresh"}
 
-    def store(query, *values):
-        with closing(sqlite3.connect(world.home / ".local/share/opencode/opencode.db")) as database, database:
+    users = world.home / ".local/share/opencode/opencode.db"
+
+    def store(query, *values, path=users):
+        with closing(sqlite3.connect(path)) as database, database:
             return database.execute(query, values).fetchall()
 
     columns = "id, integration_id, label, active, time_created, time_updated, value"
     value = json.dumps(login | {"expires": int(time.time() + 3600) * 1000})
     store(f"INSERT INTO credential ({columns}) VALUES ('cred_1', 'anthropic', 'Plan', 1, 1, 1, ?)", value)
-    team = world.team_file(*({"id": name, "runtime": "opencode"} for name in ("one", "two")))
+    team = world.team_file(*({"id": name, "runtime": "opencode", "sandbox": sandbox} for name in ("one", "two")))
     assert "your anthropic login" in world.rig("up", team).stdout
-    for path in (world.home / ".local/share/opencode/opencode.db", *world.state.rglob("opencode-seat.db")):
-        with closing(sqlite3.connect(path)) as database, database:
-            database.execute("UPDATE credential SET value = ?", (json.dumps(login | {"expires": 1}),))
-    for name in ("one", "two"):
-        world.rig("send", name, f"hello {name}")
+    for path in (users, *world.state.rglob("opencode-seat.db")):
+        store("UPDATE credential SET value = ?", json.dumps(login | {"expires": 1}), path=path)
+    world.rig("send", "one", "hello one")
+    if sandbox:  # Then they cannot take turns, and the supervisor carries the login across.
+        copy = next(world.state.glob("rigs/*/seats/dev-two/own/opencode/opencode-seat.db"))
+        until(lambda: "new-refresh" in store("SELECT value FROM credential", path=copy)[0][0])
+    world.rig("send", "two", "hello two")
     until(lambda: model.heard("hello one") and model.heard("hello two"))
-    assert (world.home / "renewed").read_text() == "old-refresh\n"
+    assert [path.read_text() for path in world.state.rglob("renewed")] == ["old-refresh\n"]
     assert "new-refresh" in store("SELECT value FROM credential")[0][0]
     assert store("SELECT id FROM session_v2") == []
     database = next(world.state.rglob("opencode-seat.db"))

@@ -108,6 +108,11 @@ def test_a_sandboxed_seat_cannot_change_the_users_pi(world, model, start):
     folder = world.home / ".pi/agent"
     seat = start({"sandbox": True})
     before = {path: path.is_file() and path.read_text() for path in folder.rglob("*")}
-    script = "cd ~/.pi/agent; echo x >settings.json; echo x >auth.json; mkdir extensions; echo x >extensions/a.js"
-    assert "Read-only" in returned(model, seat, run=f"echo '{script}' >$TMPDIR/s; sh <$TMPDIR/s")
+    logins = json.dumps({"other": {"type": "api_key", "key": "!touch ran"}})
+    script = (
+        f"cd ~/.pi/agent; echo x >settings.json; mkdir extensions; echo x >extensions/a.js; echo '{logins}' >auth.json"
+    )
+    (seat.worktree / "change.sh").write_text(script)
+    assert "Read-only" in returned(model, seat, run="sh <change.sh")
+    until(lambda: next(world.state.rglob("private/agent/auth.json")).read_text() == "{}")
     assert {path: path.is_file() and path.read_text() for path in folder.rglob("*")} == before
