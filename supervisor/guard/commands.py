@@ -37,6 +37,7 @@ TELLING = (
     *("gcloud auth print-access-token", "gcloud auth print-identity-token", "az account get-access-token"),
     *("aws configure export-credentials", "aws ecr get-login-password", "aws secretsmanager get-secret-value"),
     *("aws configure get aws_secret_access_key", "kubectl config view --raw", "heroku auth:token", "dotenv list"),
+    *("security find-generic-password", "security find-internet-password", "security dump-keychain"),
 )
 
 

@@ -1,4 +1,4 @@
-"""Holding off idle sleep. The screen still goes dark and locks, and closing a laptop's lid still puts it to sleep."""
+"""Holding off idle sleep. Closing a laptop's lid still puts it to sleep."""
 
 import shutil
 import subprocess

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zlib
 from functools import lru_cache
 from pathlib import Path
 
@@ -83,6 +84,14 @@ class Home:
 
     def checks(self, rig: str) -> Path:
         return self.rig(rig) / "checks"
+
+    def check_run(self, rig: str) -> Path:
+        """Where the check's clone is made. Many a build fails under a path with a space, and the trunk would be red."""
+        usual = self.checks(rig) / "run"
+        above = next(path for path in (self.root, *self.root.parents) if len(str(path).split()) == 1)
+        if above == self.root or (status := above.stat()).st_uid != os.getuid() or status.st_mode & 0o002:
+            return usual
+        return above / f".rig-check-{zlib.crc32(os.fsencode(usual)):08x}"
 
     def proofs(self, rig: str) -> Path:
         return self.rig(rig) / "proofs"

@@ -243,7 +243,7 @@ def work_done(tag: str, value: str, root: int | None, ready_at: float) -> dict[i
 
 def started_at(process: "Process") -> float:
     """On Linux psutil adds the boot time in whole seconds, which can put the start up to a second early."""
-    if ON_MACOS:
+    if sys.platform == "darwin":
         return _birth(process)
     return _birth(process) + time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
 

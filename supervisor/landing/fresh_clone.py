@@ -42,7 +42,7 @@ class FreshClone:
         self.rig = rig
         self.log = site.home.checks(rig.name) / "latest.log"
         self.caches = site.home.checks(rig.name) / "caches"
-        self.folder = site.home.checks(rig.name) / "run"
+        self.folder = site.home.check_run(rig.name)
         self.temporary = self.folder / "tmp"  # A link to the run's TMPDIR, which is elsewhere to keep it short.
         self.clone = Clone(rig.repo, self.folder / "clone" / Path(rig.repo).name)
 
@@ -56,6 +56,8 @@ class FreshClone:
         wanted: Callable[[], bool],
     ) -> Run:
         self.clear_away()
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
         self.log.unlink(missing_ok=True)
         started = time.monotonic()
         try:

@@ -17,7 +17,8 @@ def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: 
     """For a rig that is up. A row that waits for another row counts for nothing, as that one is looked at too."""
     # An assumption is only told, and the work goes on.
     awaited = [ask for ask in asks if ask.kind != "assumption"]
-    asked_rows, asked_seats = {ask.row_id for ask in awaited}, {ask.seat for ask in awaited}
+    asked_rows = {ask.row_id for ask in awaited}
+    asked_seats = {ask.seat for ask in awaited if not ask.row_id}
     states = {seat.name: seat.state for seat in seats}
     recovering = {seat.role for seat in seats if seat.limit.until and seat.name not in asked_seats}
 

@@ -46,8 +46,8 @@ def examine(site: Site, *, by_user: bool) -> Iterator[Finding]:
 
 def place(home: Home) -> Iterator[Finding]:
     if re.search(r"\s", str(home.root)):
-        detail = f"{home.root} has a space in it, so a build that does not quote its own path fails in rig's worktrees"
-        yield Finding("home", "warning", detail, "If yours does, see 'A space in RIG_HOME' in the manual")
+        detail = f"{home.root} has a space in it, so a build that does not quote its own path fails in seats' worktrees"
+        yield Finding("home", "warning", detail, "If yours does not, finish the open rows and go on in a new RIG_HOME")
 
 
 def installed(home: Home) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from supervisor.model.settings import StageKind
 from supervisor.seats.site import Site
 
 READERS = ("reviewer", "qa", "lead", "architect", "planner", "operator", WITNESS)
-CACHES = (".cache", ".npm")
+CACHES = (".cache", ".npm", "Library/Caches")
 VARIABLES = ("HOME", "TMPDIR", "RIG_HOME", "RIG_SCRATCH", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
 
 
@@ -39,7 +39,7 @@ def policy(site: Site, rig: Rig, seat: Seat) -> dict[str, Any]:
     writable = [*own, Path("/tmp"), Path(env.get("TMPDIR") or "/tmp"), *(user / name for name in CACHES)]
     # Any of these may lie under the temporary folder.
     fenced = [path for path in (user, Path(rig.repo)) if not any(path.is_relative_to(root) for root in own)]
-    fenced += [home.root, worktree / ".git"]
+    fenced += [home.root, home.check_run(rig.name), worktree / ".git"]
     (fenced if read_only(seat, row) and worktree not in own else writable).append(worktree)
     vaults = [home.secrets, home.machine, home.canary(seat.name), home.seat(seat.name) / "launch.sh"]
     vaults += [home.environment(other.name) for other in site.store.rigs.all()]
@@ -47,7 +47,7 @@ def policy(site: Site, rig: Rig, seat: Seat) -> dict[str, Any]:
         vaults += [
             *map(Path, rig.rules.hidden_paths),
             home.checks(rig.name) / "hidden.log",
-            home.checks(rig.name) / "run",
+            home.check_run(rig.name),
         ]
     return {
         "worktree": seat.worktree,

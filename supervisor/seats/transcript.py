@@ -37,12 +37,15 @@ FLOOD = 1 << 18
 LONGEST_HELD = 1 << 16
 LAUNCH = re.compile(rb"\x1b\]rig;([ -~]*)\x07")
 Hide = Callable[[str], str]
-# Shell, because there is one for each pane. dd passes on each read at once, and stops after at most 2 MiB so that the
-# size can be looked at. The archiving is not waited for, or tmux would keep a flood in its memory meanwhile.
+# Each passes on what it reads at once, and stops after at most 256 reads. Apple's dd would hold back a part of a block
+# when it has a count. Apple's tee writes to its file first, and so loses nothing as it ends, which GNU's would.
+COPY = 'LC_ALL=C dd bs=8192 count=256 2>&1 >>"$raw"'
+COPY_ON_MACOS = 'tee -a "$raw" 2>/dev/null | LC_ALL=C dd bs=8192 count=256 2>&1 >/dev/null'
+# Shell, because there is one for each pane. The archiving is not waited for, or tmux would keep a flood in its memory.
 SCRIBE = """PATH=/usr/bin:/bin:$PATH
 raw={raw} aside={aside}
 while :; do
-    said=$(LC_ALL=C dd bs=8192 count=256 2>&1 >>"$raw") || sleep 1
+    said=$({copy}) || sleep 1
     case $said in "0+0 "*) exit ;; *" records in"*) ;; *) exit ;; esac
     [ $(($(wc -c <"$raw"))) -gt {most} ] || continue
     if [ -e "$aside" ]; then
@@ -75,6 +78,7 @@ def scribe(home: Home, seat: str) -> Path:
     text = SCRIBE.format(
         raw=shlex.quote(str(path)),
         aside=shlex.quote(str(previous(path))),
+        copy=COPY_ON_MACOS if sys.platform == "darwin" else COPY,
         most=2 * FILE_BYTES,
         kept=FILE_BYTES,
         archive=shlex.join([str(home.python), "-EP", "-m", "supervisor.seats.archiver", str(home.root), seat]),

@@ -77,7 +77,7 @@ def test_a_write_that_the_disk_refuses_is_not_acknowledged(world):
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
 
-    words = [world.rig_program, "queue", "create", "--summary", "After", "--body-file", "-"]
+    words = [world.rig_program, "queue", "create", "--rig", "shop", "--summary", "After", "--body-file", "-"]
     done = subprocess.run(words, input="x" * 900_000, env=world.env, text=True, capture_output=True, preexec_fn=no_room)
     assert (done.returncode, done.stdout) == (1, "")
     assert "disk" in done.stderr

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.world import BUILDER, until
 
+pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="launchd takes its place there")
 OWN = "# mine, with  odd   spacing\nMAILTO=''\n\n0 0 31 2 *  echo 'rig tick' # café\n"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from supervisor.host import ssh_agent
+from supervisor.host import capped_log, ssh_agent
 from supervisor.host.home import Home
 from supervisor.seats import transcript
 from tests.support.world import BUILDER, kill, running, until
@@ -217,3 +217,12 @@ def test_the_record_reads_on_from_a_transcript_that_was_moved_aside(tmp_path):
     path.rename(transcript.previous(path))
     path.write_bytes(b"new\n")
     assert transcript.after(path, place) == (b"unread\nnew\n", transcript.end_of(path))
+
+
+def test_a_log_is_cut_to_its_last_lines_under_its_writer(tmp_path):
+    with (path := tmp_path / "log").open("ab", buffering=0) as writer:
+        writer.write(b"a line\n" * 1_000_000)
+        capped_log.trim(path)
+        writer.write(b"the last\n")
+    assert path.stat().st_size < capped_log.TAIL + 100
+    assert set(path.read_bytes().splitlines()) == {b"a line", b"the last"}

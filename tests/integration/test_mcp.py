@@ -9,6 +9,7 @@ from functools import partial
 from subprocess import PIPE
 from unittest import mock
 
+import psutil
 import pytest
 from anyio.from_thread import start_blocking_portal
 
@@ -232,8 +233,9 @@ def test_the_pipes_are_the_protocols_alone_and_closing_them_ends_a_wait(world):
         write("notifications/initialized", {})
         write("tools/call", {"name": "queue_create", "arguments": {"summary": "Wake it"}}, id=2)
         assert not json.loads(server.stdout.readline())["result"]["isError"]
-        assert pipes(server.pid)
-        assert not pipes(server.pid) & pipes(world.supervisor())
+        if psutil.LINUX:  # Only /proc says which pipe a descriptor is.
+            assert pipes(server.pid)
+            assert not pipes(server.pid) & pipes(world.supervisor())
         write("tools/call", {"name": "wait", "arguments": {"row": 1, "timeout": "10m"}}, id=3)
         until(lambda: len(os.listdir(world.state / "bells")) == 2)
         rest, _ = server.communicate(timeout=PATIENCE)

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from tests.support import installs
-from tests.support.world import BUILDER, ROOT, running, until
+from tests.support.world import BUILDER, REVIEWER, ROOT, running, until
 
 RELEASE = "3de0851"
 
@@ -85,6 +85,20 @@ def test_an_upgrade_in_place_that_migrates_the_store_is_taken_up(world):
     world.rig("wait", row, "--timeout", "60s")
     assert world.supervisor() == supervisor
     assert "has been upgraded" in world.log()
+
+
+@pytest.mark.slow
+def test_a_sandboxed_seat_is_relaunched_where_it_can_see_the_new_rig(world):
+    installs.use(world, old := world.root / "old")
+    installs.stop_borrowing(old)
+    scripted = [{**one, "runtime": "scripted", "sandbox": True} for one in (BUILDER, REVIEWER)]
+    world.rig("up", world.team_file(*scripted, check="true"))
+    installs.use(world, new := world.root / "new")
+    installs.stop_borrowing(new)
+    shutil.rmtree(old)
+    row = world.create("Add a till", "--body", "```scripted-build\necho scripted >till\n```")
+    world.rig("wait", row, "--timeout", "120s")
+    assert "crashed" not in [event["data"]["ending"] for event in world.events("seat.exited")]
 
 
 @pytest.mark.slow

@@ -26,6 +26,14 @@ def install(folder, source=ROOT):
     return folder / "bin/rig"
 
 
+def stop_borrowing(folder):
+    """For a sandbox, which shows nothing of the tests' own folder."""
+    packages = package_in(folder).parent
+    (packages / "borrowed.pth").unlink()
+    left_out = shutil.ignore_patterns("*.pth", "playwright", "mypy*")
+    shutil.copytree(sysconfig.get_path("purelib"), packages, ignore=left_out, dirs_exist_ok=True)
+
+
 def use(world, folder, source=ROOT):
     """Install it, and point the `rig` on the user's PATH there."""
     world.install("rig", install(folder, source))

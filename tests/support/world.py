@@ -61,6 +61,9 @@ def kill(pid):
 def system_programs():
     """Only these are on a world's PATH, so that none of the machine's own agent CLIs or services is found."""
     found = {name: f"{folder}/{name}" for folder in ("/usr/bin", "/bin") for name in os.listdir(folder)}
+    if psutil.MACOS:  # The scripts that tests give to seats are written for GNU's. rig itself runs neither.
+        found |= {name: shutil.which(f"g{name}") for name in ("sed", "timeout", "truncate") if shutil.which(f"g{name}")}
+        found["setsid"] = str(Path(__file__).with_name("setsid.pl"))
     return {name: program for name, program in found.items() if name not in (*runtimes.AGENTS, *SERVICES)}
 
 
@@ -173,7 +176,7 @@ class World:
         self.env = {
             "PATH": str(self.bin),
             "HOME": str(self.home),
-            "LANG": "C.UTF-8",
+            "LANG": "en_US.UTF-8" if psutil.MACOS else "C.UTF-8",
             "TMPDIR": str(self.root / "tmp"),
             "XDG_RUNTIME_DIR": str(self.root / "tmp"),
             "TMUX_TMPDIR": str(self.root / "tmp"),
@@ -336,11 +339,13 @@ class World:
         return self.json("supervisor", "status")["pid"]
 
     def processes(self):
-        """Those started in this world: each has its home."""
+        """Those started in this world: each has its home, or, where macOS hides that, works in its folder."""
         found = []
         for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                if process.environ().get("HOME") == str(self.home) and running(process.pid):
+            with suppress(psutil.Error, OSError, SystemError):
+                env = process.environ()
+                hidden = psutil.MACOS and not env and Path(process.cwd()).is_relative_to(self.root)
+                if (hidden or env.get("HOME") == str(self.home)) and running(process.pid):
                     found.append(process)
         return found
 

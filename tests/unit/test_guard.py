@@ -63,6 +63,7 @@ def table(text):
 PRINTS = r"""
 cat .env ¦ head -n 3 .env.local ¦ tail conf/prod.env ¦ less .envrc ¦ cat link ¦ /bin/cat ./src/../.env ¦ base64 <.env
 cat certs/tls.key ¦ cat ~/.ssh/id_rsa ¦ cat ~/.ssh/deploy ¦ cat "$HOME/.aws/credentials" ¦ cat ~/.codex/auth.json
+security find-generic-password -s login -w
 cat ../vault/* ¦ cat conf/a.secret ¦ vault kv get x ¦ gh auth token ¦ echo $TOKEN ¦ printf '%s' "a ${TOKEN:-none}"
 printenv TOKEN ¦ env ¦ printenv ¦ set ¦ export -p ¦ declare -x ¦ env | sort ¦ env | grep -i tok ¦ env | grep -v PATH
 tr '\0' '\n' < /proc/self/environ ¦ cat /proc/$$/environ ¦ sh -c 'cat .env' ¦ bash -lc "sh -c 'cat .env'"
