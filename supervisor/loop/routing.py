@@ -11,7 +11,7 @@ from supervisor.host import checkouts, repos, signing
 from supervisor.host.advancing import InTheWay
 from supervisor.host.git import Git, GitError
 from supervisor.loop.workers import REST, Workers
-from supervisor.model import dispatch
+from supervisor.model import dispatch, ladder
 from supervisor.model.errors import Interrupted, RigError, Unreachable, explain
 from supervisor.model.hosts import Cluster
 from supervisor.model.keystrokes import DRAFT, HAS_DRAFT
@@ -26,12 +26,13 @@ from supervisor.model.records import (
     SeatState,
     Wanted,
 )
+from supervisor.model.screen import Box
 from supervisor.model.transitions import Move
 from supervisor.seats import travel, workspace
 from supervisor.seats.failures import Task
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View
-from supervisor.work import assign, audit, board, errands, judgement, questions, renames, upkeep
+from supervisor.work import assign, audit, board, errands, judgement, questions, recovery, renames, upkeep
 from supervisor.work.moves import find, move
 
 SEAT_RESTS = 20.0  # After a failed hand-over, so that another seat gets the next try.
@@ -93,6 +94,9 @@ class Routing:
         current = current._replace(promised=promised)
         decisions = dispatch.plan(current)
         questions.make_way(site.store, current, decisions)
+        for name, view in views.items():
+            if view.seat.rig == rig.name and name not in held and is_given_up_on(view):
+                recovery.make_way(site.store, current, decisions, view.seat)
         for row, seat, *_, others in decisions:
             if seat and key(row) not in held:
                 held |= {seat.name, key(row)}
@@ -265,6 +269,12 @@ def without_promised(
         for name, queue in mail.items()
         if name not in promised or any(message.state == MessageState.TYPED for message in queue)
     }
+
+
+def is_given_up_on(view: View) -> bool:
+    """Every step has been tried on it, and a relaunch would lose nothing of the user's."""
+    is_stuck = view.seat.state == SeatState.STUCK and ladder.at_top(view.seat.ladder)
+    return is_stuck and view.sight.box != Box.TEXT and not view.attended
 
 
 def free(seat: Seat) -> bool:

@@ -37,6 +37,7 @@ from supervisor.model.records import (
     Usage,
 )
 from supervisor.model.settings import Amount
+from supervisor.model.transitions import Move
 from supervisor.store.database import EVERYONE, Database
 from supervisor.store.table import Record, Table
 
@@ -357,6 +358,10 @@ class Assignments(Table[Assignment]):
         """The oldest first."""
         ended = self.where("seat = ? AND ended_at >= ? ORDER BY id", seat, since)
         return [*ended, *self.where("seat = ? AND ended_at IS NULL", seat)]
+
+    def last_advanced_at(self, seat: str) -> float:
+        latest = self.first("seat = ? AND outcome = ? ORDER BY ended_at DESC", seat, Move.ADVANCE.value)
+        return (latest.ended_at or 0) if latest else 0
 
     def last_ending(self, seat: str, before: float) -> float:
         sql = "SELECT max(ended_at) FROM assignments WHERE seat = ? AND ended_at < ?"

@@ -1,17 +1,21 @@
 """Acting on a seat that has stopped, or that its provider has turned away."""
 
 import time
+from collections.abc import Sequence
 
 from supervisor import runtimes
-from supervisor.model import ladder
+from supervisor.model import dispatch, ladder, parking
 from supervisor.model.ladder import Step
-from supervisor.model.records import SUPERVISOR, Cause, Launch, Rig, Row, Seat, SeatState
+from supervisor.model.records import SUPERVISOR, Cause, Ladder, Launch, Rig, Row, Seat, SeatState
 from supervisor.model.settings import StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats import mail, workspace
 from supervisor.seats.site import Site
 from supervisor.store.tables import Store
-from supervisor.work.moves import move
+from supervisor.work.moves import move, park_on_ask
+
+STUCK = "stuck"
+MOST_PARKED = 2
 
 
 def work_of(seat: Seat, row: Row | None) -> float:
@@ -51,6 +55,39 @@ def climb(store: Store, rig: Rig, seat: Seat, launch: Launch, row: Row | None, s
             )
 
 
+def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision], seat: Seat) -> None:
+    """Park the row that a seat is stuck on, once the user has been asked, if other work could then start.
+
+    After a few such rows running, the seat is the likelier cause. It then stays as it is, and spends no more.
+    """
+    row = next((row for row in board.rows if row.owner == seat.name), None)
+    open_asks = store.asks.open(seat.rig)
+    ask = next((ask for ask in open_asks if (ask.kind, ask.seat) == (STUCK, seat.name)), None)
+    if not row or not ask:
+        return
+    since = store.assignments.last_advanced_at(seat.name)
+    if (
+        sum((one.kind, one.subject) == (STUCK, seat.name) and one.created_at > since for one in open_asks)
+        >= MOST_PARKED
+    ):
+        return
+    freed = board._replace(
+        seats=[one._replace(state=SeatState.IDLE) if one.name == seat.name else one for one in board.seats],
+        engaged={name: why for name, why in board.engaged.items() if name != seat.name},
+    )
+    if not parking.in_the_way(freed, decisions, {row.id: ask.id}):
+        return
+    text = (
+        f"Row {row.id} ({row.summary}) is parked, because {seat.name} got stuck on it and what could safely be tried "
+        f"has not helped. Answer with guidance, or look: rig transcript --row {row.id} --tail 20"
+    )
+    with store.transaction():
+        ask = store.asks.update(ask, text=text, cause=None, seat=None, row_id=row.id, subject=seat.name)
+        park_on_ask(store, row, ask, SUPERVISOR, f"{seat.local_name} got stuck")
+        mail.withdraw_reminders(store, seat.name)
+        store.seats.update(seat, relaunch=Cause.STUCK, fresh=True, ladder=Ladder())
+
+
 def release_unstarted(site: Site, seat: Seat, row: Row) -> None:
     """A limited seat gives up a row that it has not touched. One that it has begun is worth waiting for."""
     store, tree = site.store, workspace.of(site.rig(seat.rig), seat)
@@ -82,6 +119,5 @@ def release_unstarted(site: Site, seat: Seat, row: Row) -> None:
             holders={stage: name for stage, name in row.holders.items() if (stage, name) != (row.stage, seat.name)},
             family=family if authors else None,
         )
+        # It is told with its next prompt. A turn spent on that alone would tempt it to build the row a second time.
         store.seats.update(seat, limit=seat.limit._replace(cut=False))
-        if read:
-            mail.notify(store, site.rig(seat.rig), seat, "moved", {"row": row})

@@ -72,7 +72,7 @@ class WeekendModel(Model):
                 return refusal
             if found := re.findall(WHICH, request.prompt):
                 self.take_up(seat, cli, *found[0])
-            elif thanker := re.search(r"from (dev-\S+@shop)\]\s*Thanks", request.prompt):
+            elif thanker := re.search(r"from (dev-\S+@shop)\].*^\s*Thanks$", request.prompt, re.S | re.M):
                 return Rule(run=f"rig send {thanker[1]} Thanks")
             moves = self.moves.get((seat, self.at_work.get(seat)))
             move = moves.pop(0) if moves else Rule()

@@ -54,6 +54,23 @@ def test_the_ladder_is_climbed_step_by_step_and_the_row_moves_on_with_its_work(w
 
 
 @pytest.mark.slow
+def test_a_row_that_its_only_seat_is_stuck_on_makes_way_for_the_next(world):
+    (builder,) = world.up(BUILDER)
+    hard, easy = world.create("Hard"), world.create("Easy")
+    builder.holds(hard, "build")
+    (builder.worktree / "half").write_text("done\n")
+    world.limit(stuck_after=3)
+    world.row_becomes(hard, state="blocked")
+    world.limit(stuck_after=900)
+    builder.build(easy)
+    (ask,) = (ask for ask in world.json("asks", "--all") if ask["kind"] == "stuck")
+    assert (ask["row"], ask["state"]) == (hard, "open")
+    world.rig("answer", ask["id"], "Skip the hard part")
+    builder.hears("Skip the hard part")
+    assert (builder.worktree / "half").read_text() == "done\n"
+
+
+@pytest.mark.slow
 def test_a_spinner_is_no_progress_but_new_output_ends_being_stuck(world):
     seat = in_a_turn(world)
     world.limit(stuck_after=4)
