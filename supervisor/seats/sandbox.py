@@ -34,6 +34,7 @@ TOOLCHAINS = (
 # Of the user's own settings for git, which can hold a token: those that decide what a checkout or a commit is.
 GIT_SETTINGS = r"user\.(name|email)|core\.(autocrlf|eol|safecrlf|excludesfile)|(filter|merge|protocol|safe|init)\..*"
 PLAIN_VARIABLES = r"HOME|LANG|LC_\w+|TZ|(CLAUDE_CONFIG|PI_CODING_AGENT)_DIR|CODEX_HOME"
+AUTHORITIES = r"SSL_CERT_FILE|PIP_CERT|\w+_(CA_BUNDLE|CA_CERTS|CA_CERTIFICATE|CAINFO)"  # A company's proxy needs one.
 EMPTY_SETTINGS = {"settings.json": "{}", "config.toml": ""}
 
 
@@ -75,6 +76,7 @@ def surround(site: Site, rig: Rig, env: Mapping[str, str], keeps: Path, temporar
     programs = [path for path in mounts.programs(("node", "git"), env) if not path.is_relative_to(rig.repo)]
     needed = [*programs, PACKAGE, Path(sys.prefix), Path(sys.base_prefix)]
     needed += [Path("/etc/resolv.conf").resolve(), *(user / name for name in TOOLCHAINS), *_scripts(rig, user)]
+    needed += [Path(value) for name, value in env.items() if re.fullmatch(AUTHORITIES, name) and os.path.isfile(value)]
     if python := shutil.which("python3", path=env["PATH"]):  # The one that a worktree's own is made from.
         needed.append(Path(python).resolve().parents[1])
     for folder in (keeps / "home", temporary, stand_ins := site.home.rig(rig.name) / "stand-ins"):

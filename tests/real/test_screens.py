@@ -189,3 +189,13 @@ def test_a_conversation_that_is_too_long_goes_on_in_a_new_one(world, model, star
     (relay,) = world.events("relay.done")
     assert "too long" in relay["data"]["reason"]
     assert world.events("seat.launched")[-1]["data"]["resumed"] is None
+
+
+@slow
+def test_a_subscription_works_in_the_sandbox_and_a_refresh_reaches_the_user(world, model, runtime):
+    subscriptions.log_in(world, model, runtime)
+    world.rig("up", world.team_file({"id": "builder", "runtime": runtime, "sandbox": True}, guard="off"))
+    name = {"claude": ".claude/.credentials.json", "codex": ".codex/auth.json"}[runtime]
+    refresh = f"sed s/made-up/refreshed/ ~/{name} >/tmp/login && cat /tmp/login >~/{name}"
+    returned(model, Seat(world, "dev-builder@shop"), run=refresh)
+    until(lambda: "refreshed" in (world.home / name).read_text())
