@@ -69,11 +69,7 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
     if not folder and (upgraded := click.get_current_context().meta.get(UPGRADED)):
         return cast(R, _result_of(upgraded(request)))
     if not folder:
-        here = session()
-        try:
-            return operation(here, *args, **options)
-        finally:
-            here.store.database.refusal = ""
+        return operation(session(), *args, **options)
     from supervisor.host import spool
 
     return cast(R, _result_of(spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)))

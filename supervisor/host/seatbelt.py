@@ -52,7 +52,8 @@ OPENING = (
     '(allow file-write* file-ioctl (regex #"^/dev/ttys[0-9]+$"))',
 )
 CLOSING = (
-    "(allow file-read-metadata (vnode-type DIRECTORY))",  # Or no path below a hidden folder could be resolved.
+    # Or no path below a hidden folder could be resolved.
+    "(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))",
     "(deny file-ioctl (ioctl-command TIOCSTI))",  # It would type into the user's terminals.
 )
 
@@ -70,6 +71,9 @@ def profile(mounts: Iterable[Mount]) -> str:
     ordered = in_order(real)
     for mount in ordered:
         rules += _rules_for(mount)
+    # Bun, which several CLIs run on, lists each folder above its own, and stops if it cannot.
+    above = {parent for mount in ordered if mount.writable for parent in mount.at.parents}
+    rules += [f"(allow file-read-data (literal {_quoted(folder)}))" for folder in sorted(above)]
     # Renaming a folder would take what is below it out from under its rule.
     guarded = {parent for mount in ordered if not mount.writable for parent in mount.at.parents}
     rules += [f"(deny file-write-unlink (literal {_quoted(folder)}))" for folder in sorted(guarded)]

@@ -186,7 +186,7 @@ def test_a_change_from_another_repository_is_refused_unless_it_names_its_rig(wor
     newest = team.store.events.newest_id()
     for tool, arguments in [("queue_create", {"summary": "A"}), ("room_say", {"text": "A"})]:
         assert said in user.refusal(tool, **arguments)
-    for words in ("send builder Hello", "queue create --summary B", "rule add Hush", "seat remove builder"):
+    for words in ("send builder Hello", "queue create --summary B", "queue hold --state queued", "seat remove builder"):
         assert said in world.refusal(*words.split(), cwd=other)
     assert team.store.events.newest_id() == newest
     assert len(user("queue_list")) == 1

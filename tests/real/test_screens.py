@@ -197,5 +197,7 @@ def test_a_subscription_works_in_the_sandbox_and_a_refresh_reaches_the_user(worl
     world.rig("up", world.team_file({"id": "builder", "runtime": runtime, "sandbox": True}, guard="off"))
     name = {"claude": ".claude/.credentials.json", "codex": ".codex/auth.json"}[runtime]
     refresh = f"sed s/made-up/refreshed/ ~/{name} >/tmp/login && cat /tmp/login >~/{name}"
-    returned(model, Seat(world, "dev-builder@shop"), run=refresh)
+    (world.bin / "refresh").write_text(f"#!/bin/sh\n{refresh}\n")  # Claude Code would refuse the command itself.
+    (world.bin / "refresh").chmod(0o755)
+    returned(model, Seat(world, "dev-builder@shop"), run="refresh")
     until(lambda: "refreshed" in (world.home / name).read_text())
