@@ -75,9 +75,7 @@ class Enclosure:
 
     def _start_repository(self, wall: Wall) -> None:
         if (self.common / "reftable").exists():
-            raise RigError(
-                "`sandbox: true` cannot work with reftable. In your checkout: git refs migrate --ref-format=files"
-            )
+            raise RigError("`sandbox: true` cannot work with reftable. Convert the repository with: git refs migrate")
         files.remove_folder(self.folder)
         given, outside = _refs(self.repo), Git(self.worktree)
         hashes = "sha1" if len(outside.run("rev-parse", "HEAD")) == 40 else "sha256"

@@ -1,6 +1,5 @@
 """Credentials from the team file. The store has a marker in place of each, and this host has the value in a file."""
 
-import hashlib
 import json
 import os
 import re
@@ -18,6 +17,8 @@ ROUNDS = 50_000  # So that a weak password is slow to guess from its marker.
 
 def name_of(value: str) -> str:
     """The same on every host."""
+    import hashlib  # Late, as every command comes through this module.
+
     return hashlib.pbkdf2_hmac("sha256", value.encode(errors="replace"), b"rig withheld", ROUNDS).hex()[:16]
 
 
