@@ -25,6 +25,13 @@ def write(path: Path, text: str | bytes, mode: int = 0o600, *, durable: bool = T
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
+def update(path: Path, text: str, mode: int = 0o600) -> None:
+    """Write it only if it has changed, so that a full disk does not stop what needs no room."""
+    data = text.encode("utf-8", "surrogateescape")
+    if last_bytes(path, len(data) + 1) != data:
+        write(path, data, mode)
+
+
 def last_bytes(path: Path, size: int) -> bytes:
     try:
         with path.open("rb") as file:

@@ -73,7 +73,7 @@ class Installation(NamedTuple):
         digest = hashlib.sha256(os.fsencode(self.package))
         for folder, folders, names in os.walk(self.package):
             folders[:] = sorted(set(folders) - {"__pycache__"})
-            for name in sorted(names):
+            for name in sorted(name for name in names if not name.startswith(".")):  # An editor's, or the Finder's.
                 with suppress(OSError):
                     status = os.stat(f"{folder}/{name}")
                     digest.update(repr((name, status.st_mtime_ns, status.st_size)).encode())
@@ -107,7 +107,7 @@ def take_over(home: Home) -> None:
         launcher = [os.path.dirname(os.path.abspath(sys.argv[0]))] if os.path.basename(sys.argv[0]) == "rig" else []
         launchers = list(dict.fromkeys([*launcher, *(before.launchers if before else ())]))[:MOST_LAUNCHERS]
         _write_scripts(home, launchers)
-        files.write(home.installation, json.dumps(THIS._replace(launchers=launchers)._asdict()))
+        files.update(home.installation, json.dumps(THIS._replace(launchers=launchers)._asdict()))
     if is_released and sys.platform != "darwin":  # There, writing a crontab opens a dialog.
         from supervisor.host import crontab
 
@@ -145,5 +145,4 @@ def _write_scripts(home: Home, launchers: list[str]) -> None:
             gone=shlex.quote(gone),
             command=command,
         )
-        if files.last_bytes(script, 1 << 20) != os.fsencode(text):
-            files.write(script, text, 0o700)
+        files.update(script, text, 0o700)

@@ -12,6 +12,7 @@ from supervisor.host.home import Home
 TEMPORARY = ("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR")
 VERSION = re.compile(r"\d+(?:\.\d+)+(?:_\d+)?")
 SHELL_SECONDS = 20
+MOST_FOLDERS = 200
 
 
 def offer(home: Home) -> None:
@@ -20,9 +21,15 @@ def offer(home: Home) -> None:
         return
     with suppress(OSError):
         ssh_agent.offer(home, os.environ)
-        path = os.fsencode(os.environ.get("PATH", ""))
-        if path != files.last_bytes(home.latest_path, 1 << 20):
-            files.write(home.latest_path, path, durable=False)
+        # Added to what is known, since a command from cron has next to nothing on its PATH.
+        known, folders = _offered_folders(home), [one for one in os.get_exec_path() if os.path.isabs(one)]
+        if set(folders) - set(known):
+            latest = list(dict.fromkeys([*folders, *known]))[:MOST_FOLDERS]
+            files.write(home.latest_path, os.pathsep.join(latest), durable=False)
+
+
+def _offered_folders(home: Home) -> list[str]:
+    return os.fsdecode(files.last_bytes(home.latest_path, 1 << 20)).split(os.pathsep)
 
 
 def refreshed(home: Home, rig: str, saved: Mapping[str, str], real: Mapping[str, str]) -> dict[str, str]:
@@ -91,7 +98,7 @@ def find_moved(home: Home, rig: str, program: str, env: Mapping[str, str]) -> bo
 
 
 def _likely_folders(home: Home, env: Mapping[str, str]) -> Iterator[str]:
-    yield from os.fsdecode(files.last_bytes(home.latest_path, 1 << 20)).split(os.pathsep)
+    yield from _offered_folders(home)
     for entry in env.get("PATH", "").split(os.pathsep):
         yield from other_versions(entry)
     yield f"{env.get('HOME', '.')}/.local/bin"

@@ -4,13 +4,15 @@ import os
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
 from typing import NoReturn
 
 from supervisor.host.home import Home
 from supervisor.host.installation import THIS, Installation
 from supervisor.model.text import tail
 
-LOOK_EVERY = 5.0  # At all of our files. An installer replaces every one, which is seen at once.
+LOOK_EVERY = 60.0  # At all of our files, for an edit that a glance misses.
 SETTLE = 1.0
 TRY_AGAIN = 15.0
 TRIAL_SECONDS = 90
@@ -65,9 +67,16 @@ class Renewal:
         os.execve(self.home.command, [str(self.home.command), *words], {**env, "RIG_HOME": str(self.home.root)})
 
 
-def _glance() -> tuple[int, int] | None:
+@cache
+def _telltales() -> list[str]:
+    """Installers and git replace files, which changes the folders that they are in. `cp` changes every file."""
+    package = Path(THIS.package)
+    folders = [path for path in package.iterdir() if path.is_dir() and path.name != "__pycache__"]
+    return list(map(str, [package / "__main__.py", package, package / "store/migrations", *folders]))
+
+
+def _glance() -> list[int] | None:
     try:
-        status = os.stat(f"{THIS.package}/__main__.py")
+        return [os.stat(path).st_mtime_ns for path in _telltales()]
     except OSError:
         return None
-    return status.st_ino, status.st_mtime_ns

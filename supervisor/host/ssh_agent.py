@@ -59,28 +59,38 @@ def links(home: Home) -> list[Path]:
 
 
 def adopt(home: Home, name: str, env: Mapping[str, str]) -> None:
-    """Use the agent of this environment, unless it is stale and a better one is known."""
-    link, given = home.agents / name, env.get(VARIABLE, "")
-    if Path(given).parent == home.agents:
-        given = os.readlink(given) if os.path.islink(given) else ""
-    if os.path.isabs(given) and (answers(given) or not link.is_symlink()):
+    """The user has chosen the agent of this environment. It is used unless it is stale and another is known."""
+    link, given = home.agents / name, _agent_of(home, env)
+    if given and (answers(given) or not link.is_symlink()):
+        files.write(link.with_suffix(".chosen"), given, durable=False)
+        link.with_suffix(".pub").unlink(missing_ok=True)
         _point(link, given)
 
 
 def offer(home: Home, env: Mapping[str, str]) -> None:
-    """The user has run a command. Its agent takes the place of any that is gone."""
-    given = env.get(VARIABLE)
+    """The user has run a command. Its agent stands in for any that is gone."""
+    given = _agent_of(home, env)
     for link in links(home) if given else ():
-        if os.readlink(link) != given and not answers(link):
-            adopt(home, link.name, env)
+        if os.readlink(link) != given and not answers(link) and answers(given):
+            _point(link, given)
+
+
+def _agent_of(home: Home, env: Mapping[str, str]) -> str:
+    given = env.get(VARIABLE, "")
+    if Path(given).parent == home.agents:
+        given = os.readlink(given) if os.path.islink(given) else ""
+    return given if os.path.isabs(given) else ""
 
 
 def mend(home: Home, *, learn: bool = False) -> None:
     """Look for each agent that is gone where it was. With `learn`, note the keys that the others hold by now."""
     for link in links(home):
+        chosen = os.fsdecode(files.last_bytes(link.with_suffix(".chosen"), 4096))
         if link.name != SUPERVISORS and not home.environment(link.name).exists():  # The rig was removed.
-            link.unlink(missing_ok=True)
-            link.with_suffix(".pub").unlink(missing_ok=True)
+            for suffix in ("", ".pub", ".chosen"):
+                link.with_suffix(suffix).unlink(missing_ok=True)
+        elif chosen and chosen != os.readlink(link) and answers(chosen):  # Such as a password manager's, started late.
+            _point(link, chosen)
         elif answers(link):
             if learn:
                 _note_keys(link)
@@ -104,8 +114,9 @@ def _known_keys(link: Path) -> list[str]:
 
 
 def _note_keys(link: Path) -> None:
-    if (held := sorted(keys(os.readlink(link)))) and held != _known_keys(link):
-        files.write(link.with_suffix(".pub"), "".join(f"{key}\n" for key in held), durable=False)
+    known = set(_known_keys(link))
+    if new := keys(os.readlink(link)) - known:
+        files.write(link.with_suffix(".pub"), "".join(f"{key}\n" for key in sorted(known | new)), durable=False)
 
 
 def _point(link: Path, target: str) -> None:

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 ENVIRONMENTS = "rigs/*/environment.json"
 LOOK_EVERY = 2.0  # At whether work is moving.
 LINGER = 10.0  # A machine that has long been idle sleeps at once, so the gap between two steps of a row is bridged.
-PROGRAMS_EVERY = 10.0
+PROGRAMS_EVERY = 20.0
 AGENTS_EVERY, KEYS_EVERY = 5.0, 600.0
 HOLD_AGAIN = 60.0  # After an inhibitor has failed.
 
@@ -34,6 +34,10 @@ class Surroundings:
         self.home = home
         self.machine = Machine.load(home)
         self.saved_at = 0
+
+    def find_agents(self) -> None:
+        """Before the first sweep, which may follow a reboot."""
+        home = self.home
         saved = {path.parent.name: json.loads(path.read_bytes())["base"] for path in home.root.glob(ENVIRONMENTS)}
         for name, env in (saved | {ssh_agent.SUPERVISORS: self.machine.env if self.machine else {}}).items():
             if not ssh_agent.address(home, name):  # It was saved by a release that made no links.
@@ -74,6 +78,8 @@ class Tending:
         self.agents: set[str] | None = None  # Those that answered at the last look.
         upgrades.running_stamp()
         self.surroundings = Surroundings(self.home)
+        with self.guard.logging("ssh agent"):
+            self.surroundings.find_agents()
         threading.Thread(target=self._watch, name="machine", daemon=True).start()
 
     def _is_due(self, what: str, every: float) -> bool:

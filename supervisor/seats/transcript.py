@@ -83,7 +83,7 @@ def scribe(home: Home, seat: str) -> Path:
         kept=FILE_BYTES,
         archive=shlex.join([str(home.python), "-EP", "-m", "supervisor.seats.archiver", str(home.root), seat]),
     )
-    files.write(script, text, durable=False)
+    files.update(script, text)
     return script
 
 

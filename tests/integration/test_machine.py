@@ -65,6 +65,10 @@ def test_an_agent_that_is_gone_is_followed_only_to_one_with_the_same_key(world, 
     second.end()
     ssh_agent.offer(home, other.env)
     assert link.readlink() == other.socket
+    shutil.rmtree(first.socket.parent)
+    agent("first")
+    ssh_agent.mend(home)
+    assert link.readlink() == first.socket
 
 
 @pytest.mark.slow

@@ -107,6 +107,7 @@ def test_a_new_rig_that_does_not_start_is_not_taken_up_and_doctor_says_so(world)
     (builder,) = world.up(BUILDER)
     supervisor, broken = world.supervisor(), installs.package_in(folder) / "loop/pace.py"
     whole = broken.read_text()
+    broken.unlink()
     broken.write_text("<<<<<<< conflict")
     until(lambda: "no new rig could be started: SyntaxError" in world.log())
     assert builder.send("hello", "--wait")["state"] == "delivered"
