@@ -54,7 +54,7 @@ class Installation(NamedTuple):
     def load(cls, home: Home) -> "Installation | None":
         try:
             return cls(**json.loads(home.installation.read_bytes()))
-        except (FileNotFoundError, ValueError):
+        except (OSError, ValueError):  # A sandbox may refuse it.
             return None
 
     def is_there(self) -> bool:
