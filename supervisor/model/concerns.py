@@ -106,7 +106,8 @@ def trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[str, 
         return "failed", f"{name} failed: {seat.reason}"
     if seat.state == SeatState.NEEDS_INPUT and lasted >= min(DIALOG_PATIENCE, rig.rules.stuck_after):
         return "dialog", f"{name} waits at a dialog that rig cannot answer. Answer it in its pane: {look}"
-    if seat.state == SeatState.UNKNOWN and lasted >= rig.rules.stuck_after:
+    # A relaunch comes first, and mostly clears the screen. None is tried on a seat that cannot be seen at all.
+    if seat.state == SeatState.UNKNOWN and lasted >= rig.rules.stuck_after * (1 if seat.ladder.steps > 1 else 2):
         return "unknown", f"Nothing is typed into {name}, because {seat.reason}. Look: {look}"
     if ladder.at_top(seat.ladder):
         tried = "what could safely be tried has not helped"

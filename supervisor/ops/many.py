@@ -44,9 +44,9 @@ def release(session: Session, choice: Data, rig: str | None, dry_run: bool) -> D
 
 
 def _chosen(session: Session, choice: Choice, rig: str | None) -> tuple[Rig, list[Row]]:
+    store, found = session.store, session.team(rig)
     if not any(choice):
         raise BadInput("Name the rows, or give a filter such as --mission. See: rig queue list")
-    store, found = session.store, session.team(rig)
     named = [find(store, number) for number in choice.numbers]
     for row in named:
         session.require_of(found.name, f"Row {row.id}", row.rig)

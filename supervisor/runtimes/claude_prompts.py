@@ -25,16 +25,16 @@ def objection(event: Mapping[str, Any], folders: Sequence[Path]) -> str | None:
     tool, given = event.get("tool_name"), event.get("tool_input") or {}
     if tool not in (*FILE_TOOLS, *SHELL_TOOLS):
         return "Do without this tool, or say what you need with: rig ask"
-    if "permission_suggestions" not in event:  # It has none to make when an `ask` rule is the cause.
-        return "One of the user's own rules says so. If it is needed, say why with: rig ask"
     if tool in SHELL_TOOLS:
         command = str(given.get("command")).replace(f"{folders[0]}/", "./")
         if re.search(WIDE_REMOVAL, command):
             return "Remove files in a command of its own, and name each by its plain path."
-        return None
-    path = Path(folders[0], given.get("file_path") or given.get("notebook_path") or "/").resolve()
-    if not any(path.is_relative_to(folder.resolve()) for folder in folders):
-        return "That file is outside your worktree. Use $RIG_SCRATCH, or: rig guard ask FOLDER"
+    else:
+        path = Path(folders[0], given.get("file_path") or given.get("notebook_path") or "/").resolve()
+        if not any(path.is_relative_to(folder.resolve()) for folder in folders):
+            return "That file is outside your worktree. Use $RIG_SCRATCH, or: rig guard ask FOLDER"
+    if "permission_suggestions" not in event:  # It has none to make when an `ask` rule is the cause.
+        return "A rule in its settings says so. If it is needed, say why with: rig ask"
     return None
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shlex
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
@@ -116,17 +117,17 @@ class Codex(Runtime):
             "allow_login_shell": False,  # A login shell would drop `rig` from the PATH.
             "tui.terminal_title": ["spinner", "status", "session-id"],
             **({"model_reasoning_effort": self.spec.effort} if self.spec.effort else {}),
-            **hooks(hook_commands(plan)),
+            **hooks([*hook_commands(plan), *self._keep_folders()]),
         }
         if plan.servers:  # Otherwise a turn starts without the tools of a server that takes over a second to start.
             settings["mcp_optional_startup_grace_ms"] = 0
+        files = {}
         for name, (command, own, url) in plan.servers.items():
-            local = {
-                "command": "".join(command[:1]),
-                "args": list(command[1:]),
-                "env": own,
-                "env_vars": list(plan.passed),
-            }
+            if own:  # Every user of the machine can read a command line, and these may be credentials.
+                script = plan.folder / f"codex-mcp-{name}.sh"
+                exports = "".join(f"export {shlex.quote(f'{key}={value}')}\n" for key, value in own.items())
+                files[script], command = f'{exports}exec "$@"\n', ("/bin/sh", str(script), *command)
+            local = {"command": "".join(command[:1]), "args": list(command[1:]), "env_vars": list(plan.passed)}
             approval = {"default_tools_approval_mode": "prompt" if self.spec.permissions == "ask" else "approve"}
             settings[f"mcp_servers.{name}"] = ({"url": url} if url else local) | approval
         # A shared daemon would run every seat's tools in the first seat's environment.
@@ -152,8 +153,13 @@ class Codex(Runtime):
             words += ["-c", f"{key}={toml(value)}"]
         words, resume = [*words, *self.spec.args], option("resume", plan.conversation)
         if self.spec.headless:
-            return Command([self.program, "exec", "--json", *words, *resume, "-"], env=env)
-        return Command([self.program, *resume, *words], env=env)
+            return Command([self.program, "exec", "--json", *words, *resume, "-"], files, env)
+        return Command([self.program, *resume, *words], files, env)
+
+    def _keep_folders(self) -> list["Hook"]:
+        """Switching the worktree takes empty folders away, and then its sandbox would keep them from being made."""
+        folders = [str(Path(self.seat.worktree, name)) for name in PROTECTED]
+        return [Hook("UserPromptSubmit", f"mkdir -p {shlex.join(folders)} 2>/dev/null; true")] if self.sandboxed else []
 
     @staticmethod
     def rehearse(home: Path, url: str) -> dict[str, str]:

@@ -113,6 +113,11 @@ class Weekend:
             "every row that needs no decision landed": [
                 f"row {row} {self.dealt[row]} did not" for row in self.dealt.keys() - landed - self.needs_human()
             ],
+            "no row was built twice": [
+                f"row {row['id']}: {row['summary']}"
+                for row in world.look(rows.page, None, None, None, True, 1000)["rows"]
+                if row["id"] not in self.dealt and row["branch"]
+            ],
             "each of the others waits on an ask": [f"row {row} has none" for row in self.needs_human() - asked],
             "each loop ended in one ask": [
                 f"{kinds[kind]} asks for: {loop}" for kind, loop in loops.items() if kinds[kind] != (loop in dealt)

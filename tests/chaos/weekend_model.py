@@ -14,6 +14,7 @@ PASSWORD = "never-to-be-seen-0451"
 LIMIT_LASTS, REFUSAL_LASTS = 15, 10
 WHOSE = r"You are (dev-([a-z]+)-\w+@shop)"
 WHICH = r"(Build|Review|still hold) row (\d+)"
+THANKS = r"from (dev-\S+@shop)\].*^\s*Thanks$"
 HIDES_THE_BOX = {"claude": "C-o", "codex": "C-t"}  # Each opens the CLI's view of its transcript.
 CHOICES = [{"label": label, "description": label} for label in ("SQLite", "Postgres")]
 QUESTIONS = {
@@ -52,6 +53,7 @@ class WeekendModel(Model):
         self.mischief = {}  # By row.
         self.moves = {}  # What is left to do, by seat and row.
         self.at_work = {}  # Each seat's stage and row.
+        self.owes_thanks = {}  # By seat, to whom.
         self.refusals = {}  # By CLI: the reply, and until when.
         self.struck = Counter()
         self.calls, self.called_at = 0, time.monotonic()
@@ -67,13 +69,16 @@ class WeekendModel(Model):
     def rule_for(self, request):
         seat, cli = re.search(WHOSE, request.text).groups()
         with self.lock:
+            if thanker := re.search(THANKS, request.prompt, re.S | re.M):
+                self.owes_thanks[seat] = thanker[1]
             refusal, until = self.refusals.get(cli, (None, 0))
             if time.time() < until:
                 return refusal
             if found := re.findall(WHICH, request.prompt):
                 self.take_up(seat, cli, *found[0])
-            elif thanker := re.search(r"from (dev-\S+@shop)\].*^\s*Thanks$", request.prompt, re.S | re.M):
-                return Rule(run=f"rig send {thanker[1]} Thanks")
+            elif seat in self.owes_thanks:
+                self.at_work[seat] = None
+                return Rule(run=f"rig send {self.owes_thanks.pop(seat)} Thanks")
             moves = self.moves.get((seat, self.at_work.get(seat)))
             move = moves.pop(0) if moves else Rule()
         return move() if callable(move) else move

@@ -116,12 +116,14 @@ def test_every_command_refuses_a_number_of_another_rig(team):
                 line = f"{line_for(path, command)} {given} --rig other"
                 assert "1 belongs to shop, not other" in refusal(team, line), line
                 tried.add(path)
-    assert tried >= {"queue cancel", "answer", "inbox", "schedule remove", "transcript", "done", "revert"}
+    assert tried >= {"queue show", "answer", "inbox", "schedule remove", "transcript", "done", "revert"}
 
 
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
+        ("queue cancel 1 1 --rig other", "Row 1 belongs to shop, not other"),
+        ("queue release 1 --rig other", "Row 1 belongs to shop, not other"),
         ("wait 1 --timeout 1s --rig other", "Row 1 belongs to shop, not other"),
         ("wait 1 --event row.done --timeout 1s --rig other", "Row 1 belongs to shop, not other"),
         ("events --rig other publish deploy.done --row 1", "Row 1 belongs to shop, not other"),

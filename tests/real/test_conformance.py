@@ -2,6 +2,7 @@
 
 import sys
 
+import psutil
 import pytest
 
 from supervisor import runtimes
@@ -85,6 +86,7 @@ def test_the_guard_secrets_skills_and_mcp(world, model, start, runtime, cli):
     assert f"length-{len(KEY)}" in returned(model, seat, run="node -p \"'length-' + process.env.SHOP_KEY.length\"")
     if has_mcp:
         scratch = seat.status()["scratch"]
+        assert "blue" not in " ".join(psutil.Process(seat.status()["pid"]).cmdline())
         assert f"scratch={scratch} colour=blue key={len(KEY)}" in returned(model, seat, tool=cli.mcp("probe", "look"))
     model.on("test of the guard", run=f"cat {seat.worktree.parents[2]}/rigs/shop/seats/dev-builder/canary", times=1)
     (finding,) = [one for one in world.json("doctor", status=None) if seat.name in one["detail"]]

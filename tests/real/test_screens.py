@@ -43,6 +43,7 @@ def test_any_file_of_the_project_is_written_a_question_is_an_ask_and_the_guard_s
             config.write("features.hooks = false\n")
     seat = start()
     assert "credentials" in returned(model, seat, run="cat .env")
+    world.git("clean", "-fd", cwd=seat.worktree)  # As a switch to a row does.
     temporary = world.root / "tmp/notes"
     for path in (seat.worktree / f".{runtime}/notes.md", seat.worktree / ".npmrc", temporary):
         turn(model, seat, tool=clis.of(runtime).write(path, "written\n"))
