@@ -24,14 +24,15 @@ class Server(NamedTuple):
     bound: str  # Where it makes its socket.
     socket: str  # Where that is now,
     socket_file: list[int]  # and which file it is.
-    program: str  # With links followed, since an upgrade points those elsewhere.
-    program_file: list[int]
+    version: str
+    program_file: list[int]  # Which file the user's tmux was at the last look,
+    client: str = ""  # and what is used in its place, if that is of another version.
 
     @classmethod
     def load(cls, record: Path) -> "Server | None":
         try:
             return cls(**json.loads(record.read_bytes()))
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, ValueError, TypeError):
             return None
 
     def save(self, record: Path) -> None:
@@ -54,7 +55,21 @@ def remember(record: Path, pid: int, program: str, socket: str) -> None:
     known, fingerprint = Server.load(record), processes.fingerprint(pid)
     if fingerprint and not (known and (known.pid, known.fingerprint) == (pid, fingerprint)):
         real = os.path.realpath(program)
-        Server(pid, fingerprint, socket, socket, _identify(socket), real, _identify(real)).save(record)
+        Server(pid, fingerprint, socket, socket, _identify(socket), _version(real), _identify(real)).save(record)
+        with suppress(OSError):  # An upgrade deletes it.
+            files.write(_copy(record), Path(real).read_bytes(), 0o700, durable=False)
+
+
+def _copy(record: Path) -> Path:
+    return record.with_name("tmux-client")
+
+
+def _version(program: str) -> str:
+    try:
+        said = subprocess.run([program, "-V"], capture_output=True, text=True, timeout=PATIENCE).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return said.strip().rpartition(" ")[2]  # Before it comes the name of its file.
 
 
 def reach(record: Path, program: str, socket: str) -> tuple[str, str]:
@@ -62,12 +77,15 @@ def reach(record: Path, program: str, socket: str) -> tuple[str, str]:
     server = Server.load(record)
     if not server or server.bound != socket:
         return program, socket
-    if (_identify(program), _identify(socket)) == (server.program_file, server.socket_file):
+    if not server.client and (_identify(program), _identify(socket)) == (server.program_file, server.socket_file):
         return program, socket
     if not server.is_running():
         record.unlink(missing_ok=True)
         return program, socket
-    program = _client_for(server, program)
+    if _identify(program) != server.program_file:
+        server = server._replace(program_file=_identify(program), client=_client_for(server, program, _copy(record)))
+        server.save(record)
+    program = server.client or program
     if _identify(server.socket) != server.socket_file:
         with suppress(OSError), files.locked(record.with_suffix(".lock")):
             server = _recover(Server.load(record) or server, program)
@@ -75,12 +93,11 @@ def reach(record: Path, program: str, socket: str) -> tuple[str, str]:
     return program, server.socket
 
 
-def _client_for(server: Server, program: str) -> str:
-    """A client of another version may not understand it. Linux keeps a running program even after it is deleted."""
-    if _identify(program) == server.program_file:
-        return program
-    own = (server.program, f"/proc/{server.pid}/exe")
-    return next((path for path in own if _identify(path) == server.program_file), program)
+def _client_for(server: Server, program: str, copy: Path) -> str:
+    """A client of another version may not understand it. Empty if the user's will do, or the copy does not run."""
+    if _version(program) == server.version:
+        return ""
+    return str(copy) if _version(str(copy)) == server.version else ""
 
 
 def _answering(program: str, socket: str) -> str:

@@ -108,9 +108,12 @@ def tmux_server(site: Site, seats: list[Seat]) -> Iterator[Finding]:
         return
     unseen = [live for live in site.store.launches.here() if live.id not in shown and kin.is_alive(live)]
     if hidden := [live for live in unseen if live.pid and live.ready_at]:
-        server = processes.parent(hidden[0].pid or 0)
-        detail = f"{listed(live.seat for live in hidden)} still run, but their server is not at {tmux.socket}"
-        fix = f"Make that folder writable again, then: kill -USR1 {server[0] if server else 'SERVER'}"
+        server = (processes.parent(hidden[0].pid or 0) or ("SERVER",))[0]
+        detail = f"{listed(live.seat for live in hidden)} still run, but their server does not answer at {tmux.socket}"
+        if os.path.exists(tmux.socket):
+            fix = f"If tmux has been upgraded, end the old server, with all of its sessions: kill {server}"
+        else:
+            fix = f"Make that folder again, then: kill -USR1 {server}"
         yield Finding("tmux", "problem", detail, fix)
     elif tmux.socket != machine.socket:
         detail = f"another server took {machine.socket} after it was deleted, so the seats are at {tmux.socket}"

@@ -5,7 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-import psutil
 import pytest
 
 from supervisor.host import capped_log, ssh_agent
@@ -148,9 +147,8 @@ def test_a_tmux_that_is_upgraded_under_its_server_is_not_used_as_its_client(worl
     (world.root / "tmux-new").write_text("#!/bin/sh\necho server exited unexpectedly >&2; exit 1\n")
     (world.root / "tmux-new").chmod(0o755)
     world.install("tmux", world.root / "tmux-new")
-    if psutil.LINUX:
-        (world.root / "tmux-old").unlink()
-    assert builder.send("hello", "--wait")["state"] == "delivered"
+    (world.root / "tmux-old").unlink()
+    assert builder.send("hello", "--wait", "--timeout", "60s")["state"] == "delivered"
     assert len(builder.heard("start")) == 1
 
 
