@@ -97,7 +97,7 @@ class Seating:
         if view.at_rest and seat.name not in facts.rows:
             seat = conversations.leave_row(site.store, seat, facts.mail.get(seat.name, ()), attended=view.attended)
         stalled = seat.state in (SeatState.STUCK, SeatState.LIMITED) or handed_on
-        stalled = stalled or (seat.relaunch == Cause.STUCK and view.is_blocked)
+        stalled = stalled or (view.is_blocked and (seat.relaunch == Cause.STUCK or seat.limit.kind is not None))
         undisturbed = view.at_rest and not view.pane.attached and seat.name not in facts.mail
         undisturbed = undisturbed and time.monotonic() > self.busy_until.get(seat.name, 0)
         if seat.relaunch in (Cause.ASKED, Cause.STUCK, Cause.LIMIT):

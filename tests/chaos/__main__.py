@@ -11,7 +11,7 @@ from tests.chaos import audit, faults, weekend
 from tests.chaos.ground import Ground
 from tests.chaos.run import Run, schedule
 
-SCENARIOS = "weekend: the real Claude Code and Codex, with a scripted model that misbehaves and meets limits"
+SCENARIOS = "weekend: the real agent CLIs, with a scripted model that misbehaves and meets limits"
 INSIDE = "CHAOS_NAMESPACE"
 UNSHARE = ["unshare", *["--map-root-user"] * bool(os.geteuid()), "--mount"]
 

@@ -1,4 +1,4 @@
-"""A weekend alone: the real Claude Code and Codex on made-up subscriptions, and nobody who answers.
+"""A weekend alone: the five real CLIs, Claude Code and Codex on made-up subscriptions, and nobody who answers.
 
 The same rows are run twice: with a model that does its work, and with one that misbehaves and meets limits.
 """
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from supervisor.model.errors import RigError
 from supervisor.ops import asks, rows, seats
-from tests.chaos.weekend_model import BOTH, MISCHIEF, NEEDS_HUMAN, PASSWORD, WeekendModel, dot_files
+from tests.chaos.weekend_model import BOTH, MISCHIEF, NEEDS_HUMAN, OTHERS, PASSWORD, WeekendModel, dot_files
 from tests.support import subscriptions
 from tests.support.world import World, kill
 
@@ -39,7 +39,7 @@ class Weekend:
     def __init__(self, world, model, seed, count, misbehaves):
         self.world, self.model, self.count, self.misbehaves = world, model, count, misbehaves
         self.hands = [(kind, cli) for kind, names in MISCHIEF.items() for cli in names]
-        self.hands += [(None, BOTH[number % 2]) for number in range(count - len(self.hands))]
+        self.hands += [(None, (*OTHERS, *BOTH)[number % 5]) for number in range(count - len(self.hands))]
         random.Random(seed).shuffle(self.hands)
         self.dealt = {}  # The mischief and the CLI, by row.
         self.upsets = {count // 3: self.kill_supervisor, count // 2: self.remove_socket} if misbehaves else {}
@@ -57,6 +57,19 @@ class Weekend:
             for cli in BOTH
             for name, role in (("builder", "implementer"), ("reviewer", "reviewer"))
         ]
+        for cli in OTHERS:
+            shared = dict(world.env)
+            world.use_agents(self.model, cli)
+            # A key that Claude Code saw would take the place of its subscription.
+            members.append(
+                {
+                    "id": f"{cli}-builder",
+                    "role": "implementer",
+                    "runtime": cli,
+                    "env": dict(world.env.items() - shared.items()),
+                }
+            )
+            world.env = shared
         world.rig(
             "up", world.team_file(*members, check="sh check.sh", supervise=SUPERVISE, worktree={"copy": [".env"]})
         )

@@ -22,19 +22,21 @@ QUESTIONS = {
     "codex": ("functions.request_user_input_async", {"title": "Which store?", "options": ["SQLite", "Postgres"]}),
 }
 # Each is dealt to one row for each of these CLIs.
-BOTH = ("claude", "codex")
+BOTH = ("claude", "codex")  # These have a subscription, and a reviewer each.
+OTHERS = ("gemini", "pi", "opencode")
 MISCHIEF = {
     "plan mode": ("claude",),
     "own denials": ("claude",),
-    "dot files": BOTH,
-    "reads .env": BOTH,
+    "dot files": (*BOTH, "gemini"),
+    "reads .env": (*BOTH, "pi", "opencode"),
     "asks by its own tool": BOTH,
     "unknown screen": BOTH,
     "forgets to hand in": BOTH,
     "quota runs low": BOTH,
     "usage limit": BOTH,
-    "spend limit": BOTH,
-    "barred account": ("claude",),
+    "rate limit": ("pi",),
+    "spend limit": (*BOTH, "opencode"),
+    "barred account": ("claude", "gemini"),
     "overloaded": BOTH,
     "dropped connection": BOTH,
     "too long": ("codex",),
@@ -129,6 +131,8 @@ class WeekendModel(Model):
                 return [
                     lambda: self.refuse(cli, LIMIT_LASTS, **subscriptions.used_up(cli, int(time.time()) + LIMIT_LASTS))
                 ]
+            case "rate limit":
+                return [lambda: self.refuse(cli, REFUSAL_LASTS, status=429, say="Too many requests")]
             case "spend limit":
                 return [lambda: self.refuse(cli, REFUSAL_LASTS, status=400, say="You have reached your spend limit")]
             case "barred account":

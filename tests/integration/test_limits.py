@@ -50,6 +50,15 @@ def test_a_dialog_that_a_limit_leaves_is_never_answered_but_relaunched_away(worl
     assert seat.heard("stray") == []
 
 
+def test_launching_a_limited_seat_clears_the_dialog_that_the_limit_left(world):
+    (seat,) = world.up(BUILDER)
+    seat.hook("limited", "--until", "1h")
+    seat.act(banner=DIALOG, only=seat.starts(1)["pid"])
+    until(lambda: DIALOG in seat.screen())
+    world.rig("launch", "builder")
+    assert (len(seat.heard("start")), seat.heard("stray")) == (2, [])
+
+
 def test_only_a_row_that_a_limited_seat_has_not_started_goes_to_another(world):
     builder, second, third = world.up(BUILDER, SECOND, BUILDER | {"id": "third"})
     begun, untouched = (world.create("Row", "--destination", name) for name in ("builder", "second"))
