@@ -23,8 +23,8 @@ def test_one_cli_builds_a_row_the_other_reviews_it_and_it_lands(world, model, bu
     assert world.on_trunk("hello.txt") == "hello"
     assert [past["seat"] for past in world.row(row)["history"]] == ["dev-builder@shop", "dev-reviewer@shop"]
     assert world.events("seat.needs_input") == []
-    for node in world.json("ps", "--nodes"):
-        assert world.git("status", "--porcelain", "--ignored", cwd=node["worktree"]) == ""
+    for node in world.json("ps", "--nodes"):  # One may be in the middle of following the trunk.
+        until(lambda node=node: world.git("status", "--porcelain", "--ignored", cwd=node["worktree"]) == "")
 
 
 @pytest.mark.slow
