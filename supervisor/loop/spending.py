@@ -9,7 +9,7 @@ from supervisor.model.records import Ask, Rig
 from supervisor.seats.site import Site
 from supervisor.work import budgets
 
-RECOUNT = 5  # Messages between two counts of the turns that have landed nothing.
+RECOUNT = 10  # Events between two counts of the turns that have landed nothing.
 
 
 class Spending:
@@ -24,7 +24,7 @@ class Spending:
         mark = (store.usage.newest_id(), store.events.newest_id(), budget.start_of_day(time.time()))
         if mark == self.counted:
             return
-        turns = store.messages.newest_id() // RECOUNT
+        turns = mark[1] // RECOUNT
         halts = {}
         for rig in rigs:
             is_due = any(rig.rules.per_day) or rig.name in self.halts or turns != self.turns_counted

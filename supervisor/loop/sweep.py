@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from supervisor.host import files
@@ -36,7 +37,7 @@ from supervisor.model.records import (
 )
 from supervisor.ops import schedules
 from supervisor.planning import council, operator, rooms
-from supervisor.seats import asks, meter, recording, transcript, travel
+from supervisor.seats import asks, meter, recording, templates, transcript, travel
 from supervisor.seats.failures import Task, clear
 from supervisor.seats.site import Site
 from supervisor.seats.watch import View, last_lines
@@ -48,7 +49,6 @@ from supervisor.work import (
     inspection,
     moving,
     questions,
-    templates,
     timetable,
     witness,
 )
@@ -232,7 +232,16 @@ class Sweep:
                 self.routing.upkeep(site, rig, seats)
             asks.stand(store, standing, [])
             return
-        step = partial(self.guard, site, about=rig)  # Each by itself, so that one that fails skips no other.
+        unfinished: set[str] = set()
+
+        @contextmanager
+        def step(what: str) -> Iterator[None]:
+            """Each by itself, so that one that fails skips no other."""
+            unfinished.add(what)
+            with self.guard(site, what, rig):
+                yield
+                unfinished.remove(what)
+
         working = rig.state == RigState.UP and rig.name not in facts.halted
         self.care.act(site, facts, seats, views, held)
         with step("running its room"):
@@ -264,7 +273,7 @@ class Sweep:
         with step("running its schedules"):
             wanted += timetable.run(store, rig, now, partial(schedules.act, site))
         with step("seeing what needs you"):
-            templates.report_replaced(store, rig)
+            templates.report_replaced(store, rig.name)
             reviewers_away = staffing.reviewers_away(rig.rules, seats)
             wanted += concerns.about_rows(rig, rows, decisions, seats)
             wanted += concerns.about_disk(rig, files.full(site.home.root, rig.repo))
@@ -276,6 +285,8 @@ class Sweep:
             wanted += concerns.about_reviewers(rig, decisions, standing, reviewers_away, now)
         if rig.name in self.spending.halts:
             wanted.append(self.spending.halts[rig.name])
+        if unfinished:  # It is not known that their causes have gone.
+            wanted = [*(ask for ask in standing if ask.kind != failures.KIND), *wanted]
         asks.stand(store, standing, wanted)
 
     def dispatch(

@@ -7,6 +7,7 @@ from supervisor.model.records import SUPERVISOR, Hold, Seat
 MESSAGES = 12  # From one seat to another, while neither takes up or finishes a row.
 REPLIES = 12  # In one chain of seats answering seats, whatever else goes on.
 PARKINGS = 8  # Of one row, by `rig block` until a time or on another row.
+SCHEDULES = 10
 MOST_FILED = 1000  # Past this, a seat's rows are refused rather than held.
 FLOOD = "flood"  # The cause of that hold.
 PLANNERS = ("lead", "planner", "architect", "operator")

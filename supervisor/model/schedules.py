@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from supervisor.model.errors import BadInput
-from supervisor.model.records import Schedule
+from supervisor.model.records import HUMAN, Schedule
 
 MAX_DEPTH = 3  # Rows made by triggers on rows made by triggers.
 MAX_UNATTENDED = 100  # Firings on events since the human last did anything. Every loop ends here, whatever its path.
@@ -16,6 +16,11 @@ NICKNAMES = {
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
 }
+
+
+def most_unattended(schedule: Schedule) -> int:
+    """A seat's ten schedules can make no more rows than a lead may file by itself."""
+    return 15 if schedule.created_by != HUMAN and not schedule.seat else MAX_UNATTENDED
 
 
 def next_run(schedule: Schedule, now: float) -> float | None:

@@ -17,7 +17,7 @@ from supervisor.ops import seats
 from supervisor.ops.session import Session
 from supervisor.ops.summary import TROUBLED
 
-NOTABLE = ("guard.*", "task.*", "row.returned", "message.failed")
+NOTABLE = ("guard.*", "work.failed", "row.returned", "message.failed")
 OF_SEATS = ("denied", "dialog_answered", "reminded", "nudged", "limited", "failed", "unknown", "needs_input")
 MOST_EVENTS = 10_000
 # Whatever could name the user or their account, in a CLI's or a provider's words.

@@ -11,7 +11,7 @@ from supervisor.ops import asks
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import hooks, leftovers, news
 from supervisor.spec import prompts
-from supervisor.work import unfinished
+from supervisor.work import budgets, unfinished
 
 
 @operation
@@ -43,7 +43,8 @@ def question(session: Session, event: Data) -> str | None:
 def prompt(session: Session, event: Data) -> str | None:
     """The news for a prompt that came in no envelope, such as one that the human typed in the pane.
 
-    A CLI's notice that we ended one of its commands is refused: it would cost a turn, and might start it again.
+    A CLI's notice that we ended one of its commands is refused: it would cost a turn, and might start it again. So is
+    any such notice while the team may spend no more.
     """
     with session.store.transaction():
         seat = session.require_seat("hook")
@@ -51,5 +52,7 @@ def prompt(session: Session, event: Data) -> str | None:
             return None
         if text.startswith(hooks.TASK_NOTICE) and leftovers.just_ended(session.store, seat):
             return json.dumps({"decision": "block", "reason": "rig ended that command, because its row is over."})
+        if text.startswith(hooks.TASK_NOTICE) and budgets.halt(session.store, session.site.rig(seat.rig)):
+            return json.dumps({"decision": "block", "reason": "The team may spend no more for now. See: rig asks"})
         news.mark_read(session.store, seat.name, told := news.due(seat))
     return envelope.preface(told)

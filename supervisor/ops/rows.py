@@ -252,9 +252,9 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
             refuse_overlap(session, old, new)
         row = store.rows.update(old, **changes)
         if changes:
-            store.log(
-                "row.edited", row, session.actor, fields=sorted(name.replace("afresh", "fresh") for name in changes)
-            )
+            names = sorted(name.replace("afresh", "fresh") for name in changes)
+            raised = {"raised": True} if bounds.is_raised(old.priority, row.priority) else {}
+            store.log("row.edited", row, session.actor, fields=names, **raised)
         reason = "" if row.branch else lacking(row, rig.rules)
         if row.state == RowState.DRAFT:
             row = store.rows.update(row, reason=reason) if reason else move(store, row, Move.READY, session.actor)

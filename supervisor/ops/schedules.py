@@ -11,7 +11,7 @@ from supervisor.model.text import accept, age, duration, iso, moment
 from supervisor.ops import events, messages, rows
 from supervisor.ops.session import Data, Session, operation
 from supervisor.seats.site import Site
-from supervisor.work import timetable
+from supervisor.work import bounds, timetable
 
 MAX_SCHEDULES = 200
 MAX_TEXT = 256 << 10
@@ -54,6 +54,8 @@ def add(
         raise BadInput(
             "Say what it does: either --send SEAT with --text, or --summary with the other options of a row."
         )
+    if session.caller:
+        bounds.refuse_schedule(store, session.caller)
     with store.transaction():
         found = session.rig(session.seat(seat, rig).rig if seat else rig)
         schedule = Schedule(found.name, session.actor, cursor=store.events.newest_id(), fields=dict(fields))

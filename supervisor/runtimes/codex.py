@@ -61,9 +61,11 @@ DIALOGS = (
     Dialog("paused goal", r"^  Resume paused goal\?$"),
     Dialog("more credit", r"^  (Your workspace is out of credits|Request a limit increase from your owner)"),
 )
-# Its rules and its sandbox, in a tool's output. The sandbox counts only where the command failed.
+# Its rules and its sandbox, in a tool's output. The sandbox counts only where the command failed,
+# and has other words on macOS.
 REJECTED = r"(?:\A|Script error:\n)((?:patch rejected|exec_command failed.*[Rr]ejected).*)"
-SANDBOXED = r"""(?:exit_code":|exited with code )[1-9].*?([^\n"]{0,200}Read-only file system[^\n"]*)"""
+BARRED = "Read-only file system|Operation not permitted"
+SANDBOXED = rf"""(?:exit_code":|exited with code )[1-9].*?([^\n"]{{0,200}}(?:{BARRED})[^\n"]*)"""
 TURNS = {"task_started": SeatState.WORKING, "task_complete": SeatState.IDLE, "turn_aborted": SeatState.IDLE}
 
 
@@ -78,7 +80,7 @@ class Codex(Runtime):
     hooks_advice = "Take whatever switches hooks off out of its `args`, or have your administrator allow them"
     question_tools = ("request_user_input", "request_user_input_async")
     dialogs = DIALOGS
-    denial_mark = rb"[Rr]ejected|Read-only file system"
+    denial_mark = f"[Rr]ejected|{BARRED}".encode()
     lacks = ("skills",)  # It takes them only from the repository and the user's home.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "Bash": {"command": "command", "workdir": "folder"},

@@ -27,7 +27,7 @@ def record(store: Store, task: Task, text: str) -> None:
         known = failures.standing(about.failures, time.time())
         tries = known[task.what].tries + 1 if task.what in known else 1
         if tries <= failures.ASK_AFTER_TRIES:
-            store.log("task.failed", about, task=task.what, error=text[:300], tries=tries)
+            store.log("work.failed", about, task=task.what, error=text[:300], tries=tries)
         _write(store, about, known | {task.what: Failure(text[:2000], time.time(), tries)})
 
 

@@ -20,6 +20,7 @@ from supervisor.seats.state import lose_conversation
 from supervisor.store.tables import Store
 
 TASK_NOTICE = "<task-"  # Starts the prompt that Claude Code gives itself when a command in the background ends.
+WOKE_ITSELF = "seat.woke_itself"  # The event for a turn that such a prompt begins.
 
 # Shell rather than Python, because it runs after every tool call. It never fails the agent's own work.
 SCRIPT = """#!/bin/sh
@@ -122,6 +123,8 @@ def apply(store: Store, launch: Launch, signal: Signal) -> None:
     if signal.state == SeatState.WORKING and (signal.prompt is not None or not in_turn):
         changes |= {"prompt_at": signal.at, "calls": launch.calls._replace(repeats=0)}
         seat = refusals.retrying(store, seat) if seat.limit.until else seat
+    if signal.prompt and signal.prompt.startswith(TASK_NOTICE) and not in_turn:
+        store.log(WOKE_ITSELF, seat)
     if from_human:
         seat = store.seats.update(seat, human_at=signal.at)
         if signal.prompt and typed_in_pane:

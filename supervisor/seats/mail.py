@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from supervisor.model.records import SUPERVISOR, Ask, Message, MessageState, Rig, Row, Seat
-from supervisor.seats import asks, news
+from supervisor.seats import asks, news, templates
 from supervisor.store.tables import Store
 
 REMINDER, BRIEF, STARTUP = "reminder", "brief", "startup"
@@ -15,6 +15,7 @@ def post(store: Store, seat: Seat, text: str, sender: str = SUPERVISOR, **fields
     with store.transaction():
         message = store.messages.add(Message(seat.rig, seat.name, sender, text, time.time(), **fields))
         store.log("message.queued", message, sender, message=message.id)
+        templates.report_replaced(store, seat.rig)  # A command's process ends before any sweep could.
     return message
 
 

@@ -13,15 +13,13 @@ from supervisor.model import criteria, exits
 from supervisor.model.errors import BadInput
 from supervisor.model.records import REJECT_CODES, Rig, Seat
 from supervisor.model.text import clean, suggest
-from supervisor.spec import shipped
+from supervisor.spec import replaced, shipped
 from supervisor.spec.document import read_text
 
 SUFFIXES = (".md", ".j2", ".jinja", ".txt")
 FOLDERS = ("", "roles/", "briefs/", "notices/", "rows/", "judgements/", "rooms/", "github/")
 MAX_ROLE = 100_000  # Codex takes it as one argument, and Linux allows 128 KiB.
 FAILURES = (TemplateError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError)
-# By rig and name, why a repository's template was passed over in this process. The supervisor tells the user.
-replaced: dict[tuple[str, str], str] = {}
 
 
 def gather(folder: Path) -> dict[str, str]:
@@ -121,7 +119,7 @@ def compose(rig: Rig, name: str, values: Mapping[str, Any]) -> str:
     except FAILURES as error:
         if not rig.rules.prompts:
             raise
-        replaced[rig.name, name] = str(error)
+        replaced.errors[rig.name, name] = str(error)
         return fill({}, name, values)
 
 

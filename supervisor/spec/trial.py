@@ -1,5 +1,6 @@
 """Rendering a repository's own templates on made-up values, so that a slip shows at `rig up` and not on Saturday."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
@@ -13,6 +14,7 @@ from supervisor.model.settings import SeatSpec
 from supervisor.model.text import suggest
 from supervisor.spec import prompts
 
+OF_MADE_UP_VALUES = r"Anything|has no element|sequence was empty"
 # These are for no seat.
 UNADDRESSED = (
     "rows/",
@@ -22,6 +24,7 @@ UNADDRESSED = (
     "rooms/outcome",
     "rooms/checkpoint",
     "notices/why-tests",
+    "notices/honest",
 )
 # What a template is given that the shipped one does not use, by the start of its name.
 SPARE = {
@@ -46,6 +49,11 @@ class Anything(str):
     def __call__(self, *args: Any, **options: Any) -> "Anything":
         return self
 
+    def __add__(self, other: Any) -> "Anything":
+        return self
+
+    __radd__ = __add__
+
     def __iter__(self) -> Iterator["Anything"]:
         return iter(())
 
@@ -64,31 +72,46 @@ def require_sound(rig: Rig) -> None:
         if name in shipped or name.startswith("roles/"):  # The others are tried where they are included.
             try:
                 _try(environment, rig, name)
-            except (TemplateError, RecursionError, ArithmeticError) as error:
-                cause = f"there is no template {error}" if isinstance(error, TemplateNotFound) else error
-                raise BadInput(
-                    f"{rig.repo}/.rig/{name} fails: {str(cause).rstrip('.')}. Correct the template."
-                ) from None
+            except (TemplateError, RecursionError) as error:
+                raise BadInput(f"{rig.repo}/.rig/{name} fails: {_cause(error)}. Correct the template.") from None
+
+
+def _cause(error: Exception) -> str:
+    return f"there is no template {error}" if isinstance(error, TemplateNotFound) else str(error).rstrip(".")
 
 
 def _try(environment: Environment, rig: Rig, name: str) -> None:
-    values = _values(rig, name)
+    """A fault counts only if it shows alike on a bare row and on a full one. Any other may be that of our values."""
+    full = _values(rig, name)
     for part in _parts(environment, name):
         if part in rig.rules.prompts:
-            _refuse_unknown_names(environment, part, values, is_included=part != name)
+            _refuse_unknown_names(environment, part, full, is_included=part != name)
+    bare = full | {"row": _bare_row(rig)} if "row" in full else full
+    first, second = (_fault(environment, name, values) for values in (full, bare))
+    if first and first == second and not re.search(OF_MADE_UP_VALUES, first):
+        raise TemplateError(first)
+
+
+def _fault(environment: Environment, name: str, values: Mapping[str, Any]) -> str:
     try:
         environment.get_template(name).render(values)
-    except (TypeError, ValueError, LookupError) as error:
-        if isinstance(error, TemplateError):
-            raise
-        # Otherwise it has done something with a made-up value that a real one may well allow.
+    except (TemplateError, TypeError, ArithmeticError, RecursionError) as error:
+        return _cause(error)
+    except (ValueError, LookupError):
+        pass  # It depends on what a value says.
+    return ""
+
+
+def _bare_row(rig: Rig) -> Row:
+    stages = rig.rules.flows[rig.rules.flow]
+    return Row(rig.name, "bare", rig.rules.flow, stages, stages[0].name, RowState.ACTIVE, HUMAN, 0, 0, rig.rules.trunk)
 
 
 def _values(rig: Rig, name: str) -> dict[str, Any]:
     stages = rig.rules.flows[rig.rules.flow]
     commit, fields = "0" * 40, dict.fromkeys((*contract.FIELDS, *contract.OPTIONAL), "text")
-    row = Row(rig.name, "text", rig.rules.flow, stages, stages[0].name, RowState.ACTIVE, HUMAN, 0, 0, rig.rules.trunk)
-    row = row._replace(branch="branch", head=commit, fork=commit, tests=commit, mission="mission", contract=fields)
+    row = _bare_row(rig)._replace(summary="text", body="text", mission="mission", contract=fields)
+    row = row._replace(branch=f"rig/{rig.name}/row/1", head=commit, fork=commit, tests=commit)
     row = row._replace(notes=AnyKeys(), holders=AnyKeys(), authors=("author",), scope=("src/",), after=(1,))
     known = {"row": row, "stage": stages[0], "contract": fields, "ask": Ask(rig.name, "question", "text")}
     values = {one: known.get(one, Anything("text")) for one in _given_to(name)} | prompts.rig_context(rig)
@@ -131,14 +154,10 @@ def _parts(environment: Environment, name: str) -> list[str]:
     """List a template and all that it must include, at any depth."""
     parts = [name]
     for part in parts:
-        tree = _parsed(environment, part)
-        optional = {
-            node.template.value
-            for node in tree.find_all(nodes.Include)
-            if node.ignore_missing and isinstance(node.template, nodes.Const)
-        }
-        for included in meta.find_referenced_templates(tree):
-            if included and included not in parts and included not in optional:
+        for node in _parsed(environment, part).find_all(nodes.Include):
+            is_required = isinstance(node.template, nodes.Const) and not node.ignore_missing
+            included = getattr(node.template, "value", None)
+            if is_required and isinstance(included, str) and included not in parts:
                 parts.append(included)
     return parts
 
@@ -155,8 +174,6 @@ def _refuse_unknown_names(environment: Environment, name: str, values: Mapping[s
         raise TemplateError(f"it is given no `{min(unknown)}`. {suggest(min(unknown), values)}")
     for node in tree.find_all(nodes.Getattr):
         owner = node.node.name if isinstance(node.node, nodes.Name) else ""
-        if owner in ("row", "stage", "vars") and owner in values and owner not in assigned and node not in guarded:
-            value = values[owner]
-            is_key = isinstance(value, AnyKeys) or (isinstance(value, dict) and node.attr in value)
-            if not (is_key or hasattr(value, node.attr)):
-                raise TemplateError(f"line {node.lineno}: `{owner}` has no `{node.attr}`")
+        is_ours = owner in ("row", "stage") and owner in values and owner not in assigned
+        if is_ours and node not in guarded and not hasattr(values[owner], node.attr):
+            raise TemplateError(f"line {node.lineno}: `{owner}` has no `{node.attr}`")

@@ -167,9 +167,12 @@ class Messages(Paged[Message]):
         return self.first("seat = ? AND typed_at IS NOT NULL AND sender != ? ORDER BY id DESC", seat, SUPERVISOR)
 
     def turns_since(self, rig: str, since: float, most: int) -> int:
-        """Count, among the latest so many that were typed, those that neither the user nor their schedule sent."""
+        """Count, among the latest so many that were typed, those that neither the user nor their schedule sent.
+
+        One whose turn was cut short, as by a provider's limit, has a reason. It may well have cost nothing.
+        """
         theirs = "SELECT 'schedule-' || id FROM schedules WHERE created_by = ?"
-        clause = f"rig = ? AND typed_at IS NOT NULL AND sender != ? AND sender NOT IN ({theirs})"
+        clause = f"rig = ? AND typed_at IS NOT NULL AND reason = '' AND sender != ? AND sender NOT IN ({theirs})"
         sql = f"SELECT typed_at FROM messages WHERE {clause} ORDER BY id DESC LIMIT ?"
         return sum(at > since for (at,) in self.database.query(sql, [rig, HUMAN, HUMAN, most]))
 
@@ -433,9 +436,13 @@ class Asks(Paged[Ask]):
     def open(self, rig: str | None = None) -> list[Ask]:
         return [ask for ask in self.where("state = 'open' ORDER BY id") if rig in (None, ask.rig)]
 
-    def last_answered(self, rig: str, kind: str | None, row: int | None = None) -> float:
+    def last_answered(self, rig: str, kind: str, row: int | None = None) -> float:
         clause, values = matching(rig=rig, kind=kind, row_id=row, state="answered")
         return float(self.database.query(f"SELECT max(closed_at) FROM asks WHERE {clause}", values)[0][0] or 0)
+
+    def last_answered_by_user(self, row: int) -> float:
+        sql = "SELECT max(closed_at) FROM asks WHERE row_id = ? AND answered_by = ?"
+        return float(self.database.query(sql, [row, HUMAN])[0][0] or 0)
 
     def last_closed(self, seat: str, kind: str) -> float:
         sql = "SELECT max(closed_at) FROM asks WHERE seat = ? AND kind = ?"
@@ -596,8 +603,14 @@ class Events(Table[Event]):
         return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
 
     def last_of_user(self, rig: str) -> float:
-        event = self.first("rig = ? AND actor = 'human' ORDER BY id DESC", rig)  # Word for word as in the index.
+        """Neither an event that a script has published nor their old words that a seat has passed on."""
+        clause, values = self.filtered(("rig.*", "ask.*", "message.*", "room.*", "row.*"))
+        theirs = "rig = ? AND actor = 'human'"  # Word for word as in the index.
+        event = self.first(f"{theirs} AND {clause} AND type != 'row.remarked' ORDER BY id DESC", rig, *values)
         return event.at if event else 0
+
+    def count_since(self, moment: float, most: int, **filters: Any) -> int:
+        return len(self.lately(self.cursor_at(moment), most, **filters))
 
     def cursor_at(self, moment: float) -> int:
         """From which to read what has happened since then."""

@@ -29,7 +29,7 @@ def deliver(store: Store, rig: Rig, ask: Ask) -> None:
     if ask.kind == "exit" and ask.answer == stopping.CLOSE:
         _close(store, row, ask)
     elif _went_on_without(row, ask):
-        follow_ups.join(store, rig, row, [])
+        follow_ups.join(store, rig, row, [], actor=ask.answered_by or HUMAN)
     elif _is_parked_for_a_seat(store, row):
         rounds = 0 if ask.answered_by == HUMAN else row.rounds
         move(store, row, Move.UNBLOCK, ask.answered_by or HUMAN, findings=upkeep.add(row, told(ask)), rounds=rounds)
@@ -46,7 +46,8 @@ def told(ask: Ask) -> str:
 def tell(store: Store, rig: Rig, seat: Seat, ask: Ask, row: Row | None) -> None:
     values = {"question": ask.text, "answer": ask.answer, "asker": ask.seat, "ask": ask}
     mail.notify(store, rig, seat, "answered", values, joined=row and row.id, files=ask.files)
-    store.seats.update(seat, human_at=time.time())
+    if ask.answered_by != ask.lead:
+        store.seats.update(seat, human_at=time.time())
 
 
 def _close(store: Store, row: Row, ask: Ask) -> None:

@@ -37,20 +37,32 @@ def refuse_chatter(store: Store, sender: Seat, seat: Seat) -> None:
 
 
 def refuse_raising(store: Store, seat: Seat, row: Row, priority: str) -> None:
-    if priority not in PRIORITIES or PRIORITIES.index(priority) <= PRIORITIES.index(row.priority):
+    if not is_raised(row.priority, priority):
         return
     since = user_acted_at(store, row.rig, [seat])
     edits = store.events.lately(store.events.cursor_at(since), bounds.MOST_FILED, type="row.edited", actor=seat.name)
     most = bounds.allowance(seat).raised
-    if sum("priority" in event.data["fields"] for event in edits) >= most:
-        raise _stopped(store, seat, "priority", f"has changed the priority of rows {most} times", "rig queue list")
+    if sum(bool(event.data.get("raised")) for event in edits) >= most:
+        raise _stopped(store, seat, "priority", f"has raised the priority of rows {most} times", "rig queue list")
+
+
+def is_raised(old: str, new: str) -> bool:
+    return new in PRIORITIES and PRIORITIES.index(new) > PRIORITIES.index(old)
+
+
+def refuse_schedule(store: Store, seat: Seat) -> None:
+    since = user_acted_at(store, seat.rig, [seat])
+    if store.events.count_since(since, bounds.SCHEDULES, type="schedule.added", actor=seat.name) >= bounds.SCHEDULES:
+        raise _stopped(store, seat, "schedules", f"has made {bounds.SCHEDULES} schedules", "rig schedule list")
 
 
 def _stopped(store: Store, seat: Seat, subject: str, what: str, where: str) -> RigError:
     """Ask the user, once for the whole rig. Outside any transaction, which the error would undo."""
     with store.transaction():
         if not any((ask.kind, ask.subject) == (LOOP, subject) for ask in store.asks.open(seat.rig)):
-            text = f"{seat.name} {what}, and was stopped. Your answer goes to it, and lets it go on. See: {where}"
+            text = (
+                f"{seat.name} {what}, and was stopped. Your answer goes to it, and lets all seats go on. See: {where}"
+            )
             asks.raise_ask(store, Ask(seat.rig, LOOP, text, seat=seat.name, subject=subject))
     return RigError(
         f"That was not done: your seat {what}, and the user has been asked. Do not try again. Go on without."
@@ -74,7 +86,7 @@ def hold_surplus(store: Store, seat: Seat, rows: Sequence[Row]) -> list[Row]:
 
 def instead_of_parking(store: Store, seat: Seat, row: Row) -> Ask | None:
     """The ask that a row waits for in place of a time or another row, once it has been parked too often."""
-    since = max(store.asks.last_answered(row.rig, None, row.id), seat.human_at)
+    since = max(store.asks.last_answered_by_user(row.id), seat.human_at)
     parkings = [past for past in store.assignments.of(row.id) if past.outcome == Move.BLOCK and past.started_at > since]
     if len(parkings) < bounds.PARKINGS:
         return None

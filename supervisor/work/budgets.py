@@ -1,13 +1,15 @@
 """Stopping work that has used up its budget. The human's answer grants the same again."""
 
 import time
+from collections.abc import Sequence
 
+from supervisor import runtimes
 from supervisor.model import budget
 from supervisor.model.bounds import fruitless_turns
 from supervisor.model.records import SUPERVISOR, Ask, AskState, Launch, Rig, RigKind, RowState, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import iso
-from supervisor.seats import asks, fence
+from supervisor.seats import asks, fence, hooks
 from supervisor.store.tables import Store
 from supervisor.work.bounds import user_acted_at
 from supervisor.work.moves import park_on_ask
@@ -21,27 +23,36 @@ LATELY = 60  # A CLI may write down what a turn cost after it has ended.
 
 def halt(store: Store, rig: Rig) -> Ask | None:
     """The ask that stands while the team may spend no more."""
-    return _for_the_day(store, rig) if any(rig.rules.per_day) else _for_want_of_progress(store, rig)
+    if any(rig.rules.per_day) and (ask := _for_the_day(store, rig)):
+        return ask
+    seats = [seat for seat in store.seats.all(rig.name) if seat.is_agent]
+    if all(_is_under_daily_budget(rig, seat) for seat in seats):
+        return None
+    return _for_want_of_progress(store, rig, seats)
+
+
+def _is_under_daily_budget(rig: Rig, seat: Seat) -> bool:
+    """A budget in dollars does nothing for a CLI that reports only tokens."""
+    return any(getattr(rig.rules.per_day, unit) for unit in runtimes.of(seat).reports)
 
 
 def halted(ask: Ask) -> str:
     return f"{REASONS[ask.kind]}. See: rig asks"
 
 
-def _for_want_of_progress(store: Store, rig: Rig) -> Ask | None:
+def _for_want_of_progress(store: Store, rig: Rig, seats: Sequence[Seat]) -> Ask | None:
     """Once asked, only the answer or a landing ends it, so that the user does not lift it unawares."""
     if rig.kind != RigKind.TEAM:
         return None
     for ask in store.asks.standing(rig.name):
         if (ask.kind, ask.state) == (FRUITLESS, AskState.OPEN) and store.rows.last_done_at(rig.name) < ask.created_at:
             return ask
-    seats = [seat for seat in store.seats.all(rig.name) if seat.is_agent]
     most = fruitless_turns(len(seats))
-    since = user_acted_at(store, rig.name, seats)
-    if store.messages.turns_since(rig.name, since, most) < most:
+    since = max(user_acted_at(store, rig.name, seats), store.rows.last_done_at(rig.name))
+    if _turns_since(store, rig, since, most) < most:
         return None
-    since = max(since, _last_progress(store, rig))
-    if store.messages.turns_since(rig.name, since, most) < most:
+    since = max(since, _last_approved_at(store, rig))
+    if _turns_since(store, rig, since, most) < most:
         return None
     text = (
         f"{rig.name} has taken {most} turns since {iso(since)} and finished no row, so its work is paused. "
@@ -50,9 +61,14 @@ def _for_want_of_progress(store: Store, rig: Rig) -> Ask | None:
     return Ask(rig.name, FRUITLESS, text, cause=f"{FRUITLESS}:{rig.name}:{since}", options=OPTIONS)
 
 
-def _last_progress(store: Store, rig: Rig) -> float:
+def _turns_since(store: Store, rig: Rig, since: float, most: int) -> int:
+    unasked = store.events.count_since(since, most, rig=rig.name, type=hooks.WOKE_ITSELF)
+    return store.messages.turns_since(rig.name, since, most) + unasked
+
+
+def _last_approved_at(store: Store, rig: Rig) -> float:
     """A row that has passed its reviews counts, since it may wait long for the user or for a pull request."""
-    times = [store.rows.last_done_at(rig.name)]
+    times = [0.0]
     for row in store.rows.open(rig.name):
         if row.step.kind == StageKind.LAND:
             times += [past.ended_at or 0 for past in store.assignments.of(row.id)]

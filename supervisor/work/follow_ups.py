@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from supervisor.model.errors import RigError
 from supervisor.model.records import (
-    HUMAN,
     WITNESS,
     Message,
     MessageState,
@@ -47,19 +46,23 @@ def row_meant(store: Store, seat: Seat) -> Row | None:
     return None if remarks.all_heard_by(store, seat) else row
 
 
-def join(store: Store, rig: Rig, row: Row, said: Sequence[Remark], author: Seat | None = None) -> Row:
-    """Add to a row, and give it back to be built if it has been handed in. `author` has been sent the words."""
+def join(store: Store, rig: Rig, row: Row, said: Sequence[Remark], author: Seat | None = None, actor: str = "") -> Row:
+    """Add to a row, and give it back to be built if it has been handed in. `author` has been sent the words.
+
+    The `actor` is by default whoever said the last of them.
+    """
     remarks.attach(store, row, said)
+    actor = actor or said[-1].by
     is_told = author is not None and row.owner == author.name
     if not (is_told and row.step.kind == StageKind.REVIEW):  # Or the same commit could land on the old verdicts.
-        row = rewording.void_verdicts(store, row, HUMAN, REOPENED)
+        row = rewording.void_verdicts(store, row, actor, REOPENED)
     if is_told:
         return row
     stage = _stage_of(row, author)
     if stage and stage != row.step:
-        row = _reopen(store, rig, row, stage)
+        row = _reopen(store, rig, row, stage, actor)
     elif row.state == RowState.BLOCKED and _waits_for_words(store, row):
-        row = move(store, row, Move.UNBLOCK, HUMAN)
+        row = move(store, row, Move.UNBLOCK, actor)
     elif holder := store.seats.get(row.owner):
         files = tuple(stored for remark in said for stored in remark.files)
         mail.notify(store, rig, holder, "added", {"row": row, "said": said}, joined=row.id, files=files)
@@ -92,7 +95,7 @@ def _waits_for_words(store: Store, row: Row) -> bool:
     return ask is not None and ask.kind in ("question", "exit")
 
 
-def _reopen(store: Store, rig: Rig, row: Row, stage: Stage) -> Row:
+def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
     """It counts as no round, since nobody has done anything wrong."""
     holder = store.seats.get(row.owner) if row.owner else None
     has_begun = holder is not None and not mail.brief_is_unread(store, row)
@@ -100,9 +103,9 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage) -> Row:
         if ask.row_id == row.id and (ask.gate or ask.id == row.blocked_ask):
             asks.close(store, ask, None)  # It is about a commit that will not land.
     awaited = store.asks.get(row.blocked_ask)
-    row = move(store, row, Move.DIVERT, HUMAN, REOPENED, to=stage.name, findings=NEWS, merged=None, checked=None)
+    row = move(store, row, Move.DIVERT, actor, REOPENED, to=stage.name, findings=NEWS, merged=None, checked=None)
     if awaited and awaited.kind == "pause":  # Whether a mission is to land at all is still to be answered.
-        row = park_on_ask(store, row, awaited, HUMAN)
+        row = park_on_ask(store, row, awaited, actor)
     if holder and has_begun:
         mail.notify(store, rig, holder, "reopened", {"row": row}, now=True)
     return row

@@ -54,7 +54,7 @@ def fire(store: Store, schedule: Schedule, act: Act, now: float, cause: str = ""
 
 def on_time(store: Store, schedule: Schedule, now: float, act: Act) -> None:
     """A run is skipped while the last one has not been read or finished, so that they cannot pile up."""
-    if schedule.created_by != HUMAN and schedule.unattended >= schedules.MAX_UNATTENDED:
+    if schedule.created_by != HUMAN and schedule.unattended >= schedules.most_unattended(schedule):
         store.schedules.update(
             schedule, trouble=f"{schedule.created_by} made it, and it has fired {schedule.unattended} times."
         )
@@ -77,7 +77,7 @@ def on_events(store: Store, schedule: Schedule, now: float, act: Act) -> None:
     missed = [pair for pair in events if now - pair[0].at > schedules.MISSED]
     # With more missed than one page holds, the one firing is left for the last page.
     for event, depth in [*(missed[-1:] if len(missed) < PAGE else ()), *events[len(missed) :]]:
-        if schedule.unattended >= schedules.MAX_UNATTENDED:
+        if schedule.unattended >= schedules.most_unattended(schedule):
             trouble = f"it has fired {schedule.unattended} times since you last did anything, which may be a loop."
             store.schedules.update(schedule, trouble=trouble, cursor=event.id - 1)
             return

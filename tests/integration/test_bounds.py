@@ -7,9 +7,10 @@ import pytest
 
 from supervisor.model import bounds
 from supervisor.model.errors import RigError
-from supervisor.model.records import Cause, Launch, Usage
-from supervisor.ops import asks, many, messages, rows, stages, transfer
+from supervisor.model.records import Cause, Launch, MessageState, Usage
+from supervisor.ops import asks, comments, events, hooks, many, messages, rows, schedules, stages, transfer
 from supervisor.seats import mail
+from supervisor.work import bounds as work
 from tests.support.world import BUILDER, REVIEWER
 
 AUTHOR, JUDGE, LEADER = "dev-builder@shop", "dev-reviewer@shop", "dev-lead@shop"
@@ -65,6 +66,7 @@ def test_a_row_that_is_parked_again_and_again_waits_for_the_user(team):
     number = team.create()
     for _ in range(bounds.PARKINGS + 1):
         assert team.store.asks.open("shop") == []
+        asks.ask(team.held(number), "Is it up?", assumption="Not yet")
         stages.block(team.held(number), None, None, "0s", None)
     (ask,) = open_asks(team)
     assert (ask.kind, team.row(number).state) == ("parked", "blocked")
@@ -125,9 +127,45 @@ def test_a_team_that_spends_turns_and_lands_nothing_is_paused(team):
     number = team.create()
     assert open_asks(team) == [ask]
     assert (team.row(number).owner, "landed nothing" in team.row(number).reason) == (None, True)
+    assert "may spend no more" in hooks.prompt(team.acting(AUTHOR), {"prompt": "<task-notification>"})
     asks.answer(team.human, ask.id, "continue")
     team.held(number)
     assert open_asks(team) == []
+
+
+def test_only_the_users_own_doing_starts_the_counts_afresh(desk):
+    team = desk(BUILDER, REVIEWER, {"id": "lead", "role": "lead"}, budget={"per_day": "$50"}, **QUICK)
+    number = team.create()
+    before = work.user_acted_at(team.store, "shop", team.store.seats.all())
+    lead = team.acting(LEADER)
+    asks.answer(lead, asks.ask(team.held(number), "Which way?", routine=True)["id"], "This way")
+    team.sweep()
+    team.build(number, {"a": "one\n"})
+    comments.add(lead, number, "And more")
+    events.publish(team.human, "ci.finished", None, None)
+    assert work.user_acted_at(team.store, "shop", team.store.seats.all()) == before
+    spend_turns(team, 120)  # These seats report no dollars, so the budget is no bound on them.
+    assert "fruitless" in [ask.kind for ask in open_asks(team)]
+
+
+def test_tries_that_a_provider_turns_away_are_no_fruitless_turns(team):
+    for _ in range(110):
+        message = mail.post(team.store, team.site.seat(JUDGE), "Go on")
+        mail.become(team.store, message, MessageState.DELIVERED, typed_at=time.time())
+        mail.cut_turn(team.store, JUDGE, "its provider turned the seat away")
+    assert open_asks(team) == []
+
+
+def test_a_lead_cannot_get_round_its_allowance_with_schedules(desk):
+    team = desk(BUILDER, REVIEWER, {"id": "lead", "role": "lead"}, **QUICK)
+
+    def add():
+        schedules.add(team.acting(LEADER), {"at": "1h"}, None, None, {"summary": "More"}, None)
+
+    for _ in range(bounds.SCHEDULES):
+        add()
+    with pytest.raises(RigError, match="the user has been asked"):
+        add()
 
 
 def test_work_that_is_no_row_yet_has_a_rows_budget(desk):

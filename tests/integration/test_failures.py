@@ -7,7 +7,7 @@ import pytest
 from supervisor.loop.workers import Workers
 from supervisor.model import failures
 from supervisor.model.errors import BadInput
-from supervisor.ops import rows, seats, up
+from supervisor.ops import rows, seats, steering, up
 from supervisor.seats.failures import Task
 from supervisor.spec import prompts, shipped
 from tests.support.world import until
@@ -111,7 +111,8 @@ def test_a_template_that_cannot_be_rendered_is_refused_at_up(desk, world):
         ("rows/red", "Make {{ trunc }} pass again.", "given no `trunc`.*trunk"),
         ("rows/red", "{% if false %}{{ seat }}{% endif %}", "given no `seat`"),
         ("briefs/build", "{% if not row.body %}ok{% else %}{{ row.titel }}{% endif %}", "`row` has no `titel`"),
-        ("briefs/review", "{{ vars.style }}", "`vars` has no `style`"),
+        ("briefs/review", "{{ vars.style }}", "no attribute 'style'"),
+        ("notices/cancelled", '{{ "Row " + row.id }}', "can only concatenate"),
         ("notices/moved", '{% include "notices/nowhere" %}', "no template notices/nowhere"),
         ("notices/moved", "{{ row.id | shout }}", "shout"),
         ("roles/spare", "{{ row }}", "given no `row`"),
@@ -127,8 +128,13 @@ def test_every_shipped_template_and_careful_ones_of_the_users_pass(desk, world):
     careful += (
         '{% include "briefs/mine" ignore missing %}{% set n = 1 %}{{ n }}{{ row.notes.why }}{{ contract.success }}'
     )
+    careful += '{% if "ticket" in vars %}{{ vars.ticket }}{% endif %}{{ row.summary.split(":")[1] }}'
+    careful += '{% include ["extra", "shipped/briefs/work"] %}'
+    by_mission = '{% if row.mission %}{% include "m-" ~ row.mission %}{% endif %}'
     write_templates(
-        world, prompts.gather(shipped.TEMPLATES) | {"briefs/work": careful, "notes": "{{ not_a_template }}"}
+        world,
+        prompts.gather(shipped.TEMPLATES)
+        | {"briefs/work": careful, "briefs/tests": by_mission, "notes": "{{ not_a_template }}"},
     )
     assert "briefs/build" in desk(**QUICK).rig.rules.prompts
 
@@ -141,3 +147,22 @@ def test_a_template_that_fails_only_on_real_values_gives_way_to_ours_and_says_so
     (ask,) = team.store.asks.open("shop")
     assert "briefs/build" in ask.text
     assert prompts.compose(team.rig, "rows/red", {}) == "Make main pass again."
+
+
+def test_a_command_that_meets_a_failing_template_says_so_itself(desk, world):
+    write_templates(world, {"notices/cancelled": "{{ row.mission.upper() }}"})
+    team = desk(**QUICK)
+    team.held(number := team.create())
+    team.sweep()
+    rows.cancel(team.human, number)
+    assert [ask.subject for ask in team.store.asks.open("shop")] == ["notices/cancelled"]
+
+
+def test_an_ask_outlasts_a_pass_that_could_not_see_its_cause(desk, mocker):
+    team = with_real_guard(desk(**QUICK))
+    steering.hold(team.acting(AUTHOR), team.create(), "Not yet")
+    team.sweep()
+    (ask,) = team.store.asks.open("shop")
+    mocker.patch("supervisor.model.concerns.about_rows", side_effect=ZeroDivisionError)
+    team.sweep()
+    assert team.store.asks.open("shop") == [ask]

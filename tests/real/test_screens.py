@@ -202,3 +202,16 @@ def test_a_subscription_works_in_the_sandbox_and_a_refresh_reaches_the_user(worl
     (world.bin / "refresh").chmod(0o755)
     returned(model, Seat(world, "dev-builder@shop"), run="refresh")
     until(lambda: "refreshed" in (world.home / name).read_text())
+
+
+@slow
+@pytest.mark.parametrize("runtime", ["claude"])
+def test_a_seat_that_keeps_waking_itself_is_paused(world, model, start):
+    seat = start()
+    again = ("Bash", {"command": "sleep 0.6", "description": "Wait", "run_in_background": True})
+    model.on("begin|<task-", tool=again)
+    seat.send("begin")
+    until(lambda: world.json("asks"), 400)
+    world.ask("fruitless")
+    seat.becomes("idle")
+    assert 100 <= len(world.events("seat.woke_itself")) < 115
