@@ -1,5 +1,6 @@
 """The part of a sweep that holds teams and rows to their budgets."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -9,7 +10,8 @@ from supervisor.model.records import Ask, Rig
 from supervisor.seats.site import Site
 from supervisor.work import budgets
 
-RECOUNT = 10  # Events between two counts of the turns that have landed nothing.
+# Turns that have landed nothing are counted again after so many events, or so many seconds after any.
+RECOUNT_EVENTS, RECOUNT_SECONDS = 10, 3
 
 
 class Spending:
@@ -17,20 +19,25 @@ class Spending:
         self.guard = workers.guard
         self.halts: dict[str, Ask] = {}  # By rig, for those that may spend no more.
         self.counted: object = None  # The usage, the event and the day of the last count.
-        self.turns_counted = -1
+        self.turns_counted_to = 0  # The newest event when the turns were last counted,
+        self.turns_counted_at = -math.inf  # and when that was.
 
     def count(self, site: Site, rigs: Sequence[Rig]) -> None:
         store = site.store
         mark = (store.usage.newest_id(), store.events.newest_id(), budget.start_of_day(time.time()))
-        if mark == self.counted:
+        unseen = abs(mark[1] - self.turns_counted_to)
+        is_overdue = unseen > 0 and time.monotonic() - self.turns_counted_at > RECOUNT_SECONDS
+        counts_turns = is_overdue or unseen >= RECOUNT_EVENTS
+        if mark == self.counted and not counts_turns:
             return
-        turns = mark[1] // RECOUNT
         halts = {}
         for rig in rigs:
-            is_due = any(rig.rules.per_day) or rig.name in self.halts or turns != self.turns_counted
+            is_due = counts_turns or any(rig.rules.per_day) or rig.name in self.halts
             if is_due and (ask := budgets.halt(store, rig)):
                 halts[rig.name] = ask
-        self.halts, self.counted, self.turns_counted = halts, mark, turns
+        self.halts, self.counted = halts, mark
+        if counts_turns:
+            self.turns_counted_to, self.turns_counted_at = mark[1], time.monotonic()
         for rig in filter(site.leads, rigs):
             with self.guard(site, "enforcing the rows' budgets", rig):
                 budgets.park_overspent(store, rig)

@@ -211,7 +211,7 @@ def test_a_seat_that_keeps_waking_itself_is_paused(world, model, start):
     again = ("Bash", {"command": "sleep 0.6", "description": "Wait", "run_in_background": True})
     model.on("begin|<task-", tool=again)
     seat.send("begin")
-    until(lambda: world.json("asks"), 400)
+    until(lambda: world.events("ask.raised"), 300)
     world.ask("fruitless")
     seat.becomes("idle")
     assert 100 <= len(world.events("seat.woke_itself")) < 115
