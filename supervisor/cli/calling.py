@@ -86,7 +86,8 @@ def _result_of(reply: dict[str, Any]) -> Any:
 def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -> Iterator[None]:
     """Yields at once, then whenever the store may have changed, until the time is up."""
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
-    is_upgraded = UPGRADED in click.get_current_context().meta
+    context = click.get_current_context(silent=True)
+    is_upgraded = context is not None and UPGRADED in context.meta
     if os.environ.get("RIG_SPOOL") or remote_url() or is_upgraded:  # The bell cannot be heard from there.
         yield
         while time.monotonic() < deadline:

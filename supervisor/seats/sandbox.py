@@ -66,8 +66,12 @@ def _hidden(site: Site, rig: Rig, env: Mapping[str, str]) -> list[Path]:
 
 def _shown(needed: Iterable[Path], hidden: Collection[Path]) -> list[Mount]:
     """Never a folder that would bring all of a hidden one back."""
-    shown = [path for path in needed if not any(one.is_relative_to(path.resolve()) for one in hidden)]
-    return readable(*(path for path in shown if any(map(path.is_relative_to, hidden))))
+    paths = list(needed)
+    paths += [path.resolve() for path in paths]
+    safe = [path for path in paths if not any(one.is_relative_to(path.resolve()) for one in hidden)]
+    shown = dict.fromkeys(path for path in safe if any(map(path.is_relative_to, hidden)))
+    # One inside another is there already, and mounting it again would fail if the way to it has a link.
+    return readable(*(path for path in shown if not any(parent in shown for parent in path.parents)))
 
 
 def surround(site: Site, rig: Rig, env: Mapping[str, str], keeps: Path, temporary: Path) -> Wall:

@@ -76,12 +76,20 @@ def hold_surplus(store: Store, seat: Seat, rows: Sequence[Row]) -> list[Row]:
     filed = store.rows.filed_since(rows[0].rig, seat.name, user_acted_at(store, rows[0].rig, [seat]))
     if len(filed) > bounds.MOST_FILED:
         raise RigError(f"A seat may file at most {bounds.MOST_FILED:,} rows. Leave the rest to the user: rig ask")
-    most, raised = bounds.allowance(seat), sum(priority != PRIORITIES[0] for priority in filed)
+    most = bounds.allowance(seat)
+    count = len(filed) - len(rows)
+    raised = sum(map(_is_urgent, filed)) - sum(_is_urgent(row.priority) for row in rows)
     kept = []
     for row in rows:
-        is_surplus = len(filed) > most.rows or (raised > most.raised and row.priority != PRIORITIES[0])
+        count += 1
+        raised += _is_urgent(row.priority)
+        is_surplus = count > most.rows or (raised > most.raised and _is_urgent(row.priority))
         kept.append(holding.place(store, row, bounds.flood_hold(seat)) if is_surplus and not row.finished else row)
     return kept
+
+
+def _is_urgent(priority: str) -> bool:
+    return priority != PRIORITIES[0]
 
 
 def instead_of_parking(store: Store, seat: Seat, row: Row) -> Ask | None:

@@ -106,10 +106,8 @@ def test_an_unknown_context_is_not_relayed_and_relays_on_one_row_are_bounded():
         (["$20"], (20, 0)),
         (["2.50 USD"], (2.5, 0)),
         (["$1,500"], (1500, 0)),
-        (["20"], (20, 0)),
-        (["200000"], (0, 200_000)),
         (["500 tokens"], (0, 500)),
-        (["$5", "1.5M"], (5, 1_500_000)),
+        (["$5", "1.5M tokens"], (5, 1_500_000)),
         (["None"], (0, 0)),
     ],
 )
@@ -117,7 +115,7 @@ def test_a_budget_as_people_write_it(texts, amount):
     assert budget.parse(texts) == Amount(*amount)
 
 
-@pytest.mark.parametrize("text", ["0", "-5", "2,5", "5 euros", ""])
+@pytest.mark.parametrize("text", ["0", "20", "200000", "1.5M", "-5", "2,5", "5 euros", ""])
 def test_a_budget_that_cannot_be_meant_is_refused(text):
     with pytest.raises(BadInput):
         budget.parse([text])
