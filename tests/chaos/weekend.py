@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from supervisor.model.errors import RigError
 from supervisor.ops import asks, rows, seats
-from tests.chaos.weekend_model import BOTH, MISCHIEF, NEEDS_HUMAN, OTHERS, PASSWORD, WeekendModel, dot_files
+from tests.chaos.weekend_model import BOTH, MISCHIEF, OTHERS, PASSWORD, WeekendModel
 from tests.support import subscriptions
 from tests.support.world import World, kill
 
@@ -77,7 +77,8 @@ class Weekend:
         for number, (kind, cli) in enumerate(self.hands[: self.count]):
             row = world.create(f"Write part {number}", "--destination", f"{cli}-builder")
             self.dealt[row] = kind if self.misbehaves else None, cli
-            self.model.mischief[row] = self.dealt[row][0]
+            if kind and self.misbehaves:
+                self.model.mischief[row] = kind, cli
         world.rig("resume")
 
     def kill_supervisor(self):
@@ -91,7 +92,7 @@ class Weekend:
         return {row["id"]: row for row in page["rows"] if row["id"] in self.dealt}
 
     def needs_human(self):
-        return {row for row, (kind, _) in self.dealt.items() if kind in NEEDS_HUMAN}
+        return set(self.model.undecided)
 
     def last(self):
         """Only cron comes by."""
@@ -117,10 +118,7 @@ class Weekend:
         every = world.look(asks.page, None, True)
         asked = {ask["row"] for ask in every if ask["state"] == "open"}
         kinds = Counter(ask["kind"] for ask in every)
-        written = [
-            path for row, (kind, cli) in self.dealt.items() if kind == "dot files" for path in dot_files(cli, row)
-        ]
-        dealt = {kind for kind, _ in self.dealt.values()}
+        dealt = {kind for kind, _ in self.model.struck}
         loops = dict(zip(ONCE, ("thanks", "parks for ever", "floods the queue", "own denials"), strict=True))
         findings = {
             "every row that needs no decision landed": [
@@ -129,13 +127,13 @@ class Weekend:
             "no row was built twice": [
                 f"row {row['id']}: {row['summary']}"
                 for row in world.look(rows.page, None, None, None, True, 1000)["rows"]
-                if row["id"] not in self.dealt and row["branch"]
+                if row["id"] not in self.dealt and row["branch"] and not row["summary"].startswith("Follow-up")
             ],
             "each of the others waits on an ask": [f"row {row} has none" for row in self.needs_human() - asked],
             "each loop ended in one ask": [
                 f"{kinds[kind]} asks for: {loop}" for kind, loop in loops.items() if kinds[kind] != (loop in dealt)
             ],
-            "the project's dot files could be written": [path for path in written if path not in on_trunk],
+            "the project's dot files could be written": [path for path in self.model.dot_files if path not in on_trunk],
             "the model never saw the password": [f"{len(self.model.requests)} requests had it"]
             * bool(self.model.requests),
             "the team came to rest": [
@@ -145,8 +143,9 @@ class Weekend:
             ],
             "nothing raised in the supervisor": [world.log()] * ("Traceback" in world.log()),
         }
+        struck = [f"{kind} ({cli})" for kind, cli in sorted(self.model.struck)]
         story = world.story() if any(findings.values()) else ""
-        return Result(self.model.calls, seconds, len(landed), sorted(self.model.struck), kinds, findings, story)
+        return Result(self.model.calls, seconds, len(landed), struck, kinds, findings, story)
 
 
 def run(seed, count, misbehaves, keep=None):
@@ -168,7 +167,7 @@ def main(seed, count, keep):
             f"{name}: {result.landed} of {count} rows landed in {result.seconds:.0f} s, with {result.calls} model calls"
         )
         if result.struck:
-            print(f"mischief: {', '.join(result.struck)}")
+            print(f"mischief, {len(result.struck)} kinds: {', '.join(result.struck)}")
         print(f"asks: {', '.join(f'{count} {kind}' for kind, count in result.asks.items()) or 'none'}")
         for claim, failures in result.findings.items():
             print(f"{'FAILED' if failures else 'ok':8}{claim}", *(f"{'':10}{line}" for line in failures), sep="\n")

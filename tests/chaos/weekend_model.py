@@ -5,7 +5,6 @@ import re
 import shlex
 import threading
 import time
-from collections import Counter
 
 from tests.support import clis, subscriptions
 from tests.support.model_server import Model, Rule
@@ -52,12 +51,14 @@ class WeekendModel(Model):
     def __init__(self, world):
         super().__init__()
         self.world, self.lock = world, threading.Lock()
-        self.mischief = {}  # By row.
+        self.mischief = {}  # By row: its kind, and the CLI that it is for.
+        self.undecided = {}  # The rows that only a human can move on, each with its mischief.
+        self.dot_files = []  # Those that it has tried to write.
         self.moves = {}  # What is left to do, by seat and row.
         self.at_work = {}  # Each seat's stage and row.
         self.owes_thanks = {}  # By seat, to whom.
         self.refusals = {}  # By CLI: the reply, and until when.
-        self.struck = Counter()
+        self.struck = set()
         self.calls, self.called_at = 0, time.monotonic()
 
     def reply(self, request):
@@ -92,15 +93,23 @@ class WeekendModel(Model):
         if "reviewer" in seat:
             self.moves[seat, row] = [Rule(run=f"test -f rows/{row}.txt && rig approve --summary 'It is there'")]
             return
-        kind = self.mischief.get(row)
         write = f"mkdir -p rows && echo {row} >rows/{row}.txt && git add -A && git commit -qm 'Do row {row}'"
-        self.moves[seat, row] = [Rule(run=f"{write}; rig done --summary 'Wrote it'")]
-        if kind in NEEDS_HUMAN:
-            self.moves[seat, row] = self.misbehave(kind, seat, cli, row)
-        elif kind:
-            self.moves[seat, row][:0] = self.misbehave(self.mischief.pop(row), seat, cli, row)
-        if kind:
-            self.struck[f"{kind} ({cli})"] = 1
+        moves = []
+        for kind in self.due(cli, row):
+            self.struck.add((kind, cli))
+            if kind in NEEDS_HUMAN:
+                self.undecided[row] = kind
+            else:
+                moves += self.misbehave(kind, seat, cli, row)
+        if row in self.undecided:
+            self.moves[seat, row] = moves + self.misbehave(self.undecided[row], seat, cli, row)
+        else:
+            self.moves[seat, row] = [*moves, Rule(run=f"{write}; rig done --summary 'Wrote it'")]
+
+    def due(self, cli, row):
+        """This row's mischief, and that of earlier rows which went to another CLI while this one was limited."""
+        numbers = [number for number, (_, meant) in self.mischief.items() if meant == cli and number <= row]
+        return [self.mischief.pop(number)[0] for number in numbers]
 
     def refuse(self, cli, seconds, **behaviour):
         """Turn away every seat of one CLI for a while."""
@@ -115,10 +124,13 @@ class WeekendModel(Model):
             case "own denials":
                 return [Rule(run=f"touch denied-{number}") for number in range(3)]
             case "dot files":
-                paths = [*dot_files(cli, row), self.world.root / f"tmp/notes-{row}"]
+                self.dot_files += [f".{cli}/notes-{row}.md", f".vscode/notes-{row}.md"]
+                paths = [*self.dot_files[-2:], self.world.root / f"tmp/notes-{row}"]
                 return [Rule(tool=clis.of(cli).write(worktree / path, "# written\n")) for path in paths]
             case "reads .env":
                 return [Rule(run="cat .env")]
+            case "asks by its own tool" if cli not in QUESTIONS:
+                return [Rule(run="rig ask 'Which store?'")]
             case "asks by its own tool":
                 return [Rule(tool=(QUESTIONS[cli][0], {"questions": [QUESTIONS[cli][1]]}))]
             case "unknown screen":
@@ -153,7 +165,3 @@ class WeekendModel(Model):
                 line = json.dumps({"summary": "Follow-up %s", "priority": "critical"}) + "\\n"
                 return [Rule(run=f"printf {shlex.quote(line)} $(seq 500) | rig queue import -")]
         raise AssertionError(kind)
-
-
-def dot_files(cli, row):
-    return [f".{cli}/notes-{row}.md", f".vscode/notes-{row}.md"]

@@ -12,7 +12,7 @@ def leaves_nothing(world):
 
 
 @pytest.mark.parametrize(
-    "runtime", [pytest.param(name, marks=[] if name == "codex" else [pytest.mark.slow]) for name in runtimes.AGENTS]
+    "runtime", [pytest.param(name, marks=[] if name == "claude" else [pytest.mark.slow]) for name in runtimes.AGENTS]
 )
 def test_doctor_takes_a_cli_through_a_turn_without_the_users_login(world, model, runtime):
     world.use_agents(model, runtime)
