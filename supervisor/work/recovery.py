@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from supervisor import runtimes
 from supervisor.model import dispatch, ladder, parking
 from supervisor.model.ladder import Step
-from supervisor.model.records import SUPERVISOR, Cause, Ladder, Launch, Rig, Row, Seat, SeatState
+from supervisor.model.records import SUPERVISOR, Cause, Conversation, Ladder, Launch, Rig, Row, Seat, SeatState
 from supervisor.model.settings import StageKind
 from supervisor.model.transitions import Move
 from supervisor.seats import mail, workspace
@@ -119,5 +119,7 @@ def release_unstarted(site: Site, seat: Seat, row: Row) -> None:
             holders={stage: name for stage, name in row.holders.items() if (stage, name) != (row.stage, seat.name)},
             family=family if authors else None,
         )
-        # It is told with its next prompt. A turn spent on that alone would tempt it to build the row a second time.
-        store.seats.update(seat, limit=seat.limit._replace(cut=False))
+        seat = store.seats.update(seat, limit=seat.limit._replace(cut=False))
+        if read and seat.focus.row == row.id:
+            # The brief stands unanswered there, so any later turn would tempt it to build the row a second time.
+            store.seats.update(seat, focus=seat.focus._replace(next=seat.focus.own or Conversation()))

@@ -69,6 +69,7 @@ def test_only_a_row_that_a_limited_seat_has_not_started_goes_to_another(world):
         seat.hook("limited", "--until", "1h")
     assert third.holds(untouched, "build")["authors"] == [third.name]
     assert world.row(begun)["owner"] == builder.name
+    assert second.starts(2)["resumed"] is None
     world.rig("launch", "builder")
     builder.hears("cut short")
 

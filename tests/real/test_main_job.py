@@ -30,6 +30,7 @@ def test_one_cli_builds_a_row_the_other_reviews_it_and_it_lands(world, model, bu
 @pytest.mark.slow
 def test_with_one_provider_a_plain_request_to_the_shipped_pair_ends_on_the_trunk(world, model, runtime):
     world.use_agents(model, runtime)
+    world.commit({"rig.yaml": "check: test -f README\n"})
     model.on("greet the world", run=BUILD)
     model.on("Review row", run="rig approve --summary 'It greets'")
     assert "Bills the key in" in world.rig("up", "pair").stdout

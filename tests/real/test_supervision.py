@@ -168,6 +168,7 @@ def test_usage_is_counted_once_by_seat_and_row_across_a_relaunch(world, model, s
     model.on("Build row", run=BUILD, tokens=1000, times=1)
     world.row_becomes(row := world.create(), stage="review")
     world.rests(seat)
+    world.rig("queue", "cancel", row)  # Or what the seat is sent next would join the row.
     world.rig("launch", "builder")
     assert remembers(model, seat, "Build row")
     until(
@@ -192,6 +193,6 @@ def test_a_budget_stops_the_turn_and_asks(world, model, start, key, kind):
     if key == "per_day":
         world.row_becomes(world.create("Later"), "budget")
     assert len(model.requests) == asked
-    model.on("budget again|says: continue", run=BUILD, times=1)
+    model.on("may go on now|says: continue", run=BUILD, times=1)
     world.rig("answer", ask["id"], "continue")
     assert world.git("show", world.row_becomes(row, stage="review")["head"] + ":half").startswith("half")
