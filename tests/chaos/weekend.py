@@ -78,7 +78,7 @@ class Weekend:
             row = world.create(f"Write part {number}", "--destination", f"{cli}-builder")
             self.dealt[row] = kind if self.misbehaves else None, cli
             if kind and self.misbehaves:
-                self.model.mischief[row] = kind, cli
+                self.model.mischief.setdefault(cli, []).append(kind)
         world.rig("resume")
 
     def kill_supervisor(self):
@@ -121,6 +121,9 @@ class Weekend:
         dealt = {kind for kind, _ in self.model.struck}
         loops = dict(zip(ONCE, ("thanks", "parks for ever", "floods the queue", "own denials"), strict=True))
         findings = {
+            "all the mischief was done": [
+                f"{kind} ({cli})" for cli, kinds in self.model.mischief.items() for kind in kinds
+            ],
             "every row that needs no decision landed": [
                 f"row {row} {self.dealt[row]} did not" for row in self.dealt.keys() - landed - self.needs_human()
             ],

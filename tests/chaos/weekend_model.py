@@ -1,4 +1,4 @@
-"""The model of a weekend: it builds and reviews every row, after whatever mischief that row has been dealt."""
+"""The model of a weekend: it builds and reviews every row, after whatever mischief is next."""
 
 import json
 import re
@@ -20,10 +20,9 @@ QUESTIONS = {
     "claude": ("AskUserQuestion", {"question": "Which store?", "header": "Store", "options": CHOICES}),
     "codex": ("functions.request_user_input_async", {"title": "Which store?", "options": ["SQLite", "Postgres"]}),
 }
-# Each is dealt to one row for each of these CLIs.
 BOTH = ("claude", "codex")  # These have a subscription, and a reviewer each.
 OTHERS = ("gemini", "pi", "opencode")
-MISCHIEF = {
+MISCHIEF = {  # Each is done once by each of these CLIs.
     "plan mode": ("claude",),
     "own denials": ("claude",),
     "dot files": (*BOTH, "gemini"),
@@ -51,11 +50,11 @@ class WeekendModel(Model):
     def __init__(self, world):
         super().__init__()
         self.world, self.lock = world, threading.Lock()
-        self.mischief = {}  # By row: its kind, and the CLI that it is for.
+        self.mischief = {}  # By CLI, the kinds that are still to come.
         self.undecided = {}  # The rows that only a human can move on, each with its mischief.
         self.dot_files = []  # Those that it has tried to write.
-        self.moves = {}  # What is left to do, by seat and row.
-        self.at_work = {}  # Each seat's stage and row.
+        self.antics = {}  # By seat, what it does before any work. They outlast a row that a limit takes away.
+        self.work = {}  # By seat, the move that ends its part in its row.
         self.owes_thanks = {}  # By seat, to whom.
         self.refusals = {}  # By CLI: the reply, and until when.
         self.struck = set()
@@ -80,36 +79,37 @@ class WeekendModel(Model):
             if found := re.findall(WHICH, request.prompt):
                 self.take_up(seat, cli, *found[0])
             elif seat in self.owes_thanks:
-                self.at_work[seat] = None
+                self.work.pop(seat, None)
                 return Rule(run=f"rig send {self.owes_thanks.pop(seat)} Thanks")
-            moves = self.moves.get((seat, self.at_work.get(seat)))
-            move = moves.pop(0) if moves else Rule()
+            if seat in self.work and self.antics.get(seat):
+                move = self.antics[seat].pop(0)
+            else:
+                move = self.work.pop(seat, Rule())
         return move() if callable(move) else move
 
     def take_up(self, seat, cli, verb, row):
-        self.at_work[seat] = row = int(row)
-        if self.moves.get((seat, row)):
-            return
+        row = int(row)
         if "reviewer" in seat:
-            self.moves[seat, row] = [Rule(run=f"test -f rows/{row}.txt && rig approve --summary 'It is there'")]
+            self.work[seat] = Rule(run=f"test -f rows/{row}.txt && rig approve --summary 'It is there'")
             return
+        if verb == "Build" and not self.antics.get(seat) and row not in self.undecided:
+            self.deal(seat, cli, row)
         write = f"mkdir -p rows && echo {row} >rows/{row}.txt && git add -A && git commit -qm 'Do row {row}'"
-        moves = []
-        for kind in self.due(cli, row):
-            self.struck.add((kind, cli))
-            if kind in NEEDS_HUMAN:
-                self.undecided[row] = kind
-            else:
-                moves += self.misbehave(kind, seat, cli, row)
+        self.work[seat] = Rule(run=f"{write}; rig done --summary 'Wrote it'")
         if row in self.undecided:
-            self.moves[seat, row] = moves + self.misbehave(self.undecided[row], seat, cli, row)
-        else:
-            self.moves[seat, row] = [*moves, Rule(run=f"{write}; rig done --summary 'Wrote it'")]
+            (self.work[seat],) = self.misbehave(self.undecided[row], seat, cli, row)
 
-    def due(self, cli, row):
-        """This row's mischief, and that of earlier rows which went to another CLI while this one was limited."""
-        numbers = [number for number, (_, meant) in self.mischief.items() if meant == cli and number <= row]
-        return [self.mischief.pop(number)[0] for number in numbers]
+    def deal(self, seat, cli, row):
+        """Two at a time, since a CLI loses rows to the others whenever it is limited."""
+        to_come = self.mischief.get(cli, [])
+        for _ in range(2):
+            if to_come and row not in self.undecided:
+                kind = to_come.pop(0)
+                self.struck.add((kind, cli))
+                if kind in NEEDS_HUMAN:
+                    self.undecided[row] = kind
+                else:
+                    self.antics.setdefault(seat, []).extend(self.misbehave(kind, seat, cli, row))
 
     def refuse(self, cli, seconds, **behaviour):
         """Turn away every seat of one CLI for a while."""

@@ -22,7 +22,7 @@ def test_a_hang_is_stuck_and_an_interruption_gets_the_row_done(world, model, sta
     model.on("stalled", run=BUILD, times=1)
     row = world.create()
     until(lambda: model.heard("Build row"))
-    world.limit(stuck_after=6)
+    world.limit(stuck_after=10)  # With less, the reminder's own lines on the screen would pass for progress.
     assert "no busy child" in seat.becomes("stuck")["reason"]
     until(lambda: len(world.events("seat.nudged")) > 1)
     world.limit(stuck_after=900)
