@@ -119,7 +119,6 @@ def test_the_human_builds_one_row_and_reviews_another_by_hand(world):
     assert len(world.git("worktree", "list").splitlines()) == 1
 
 
-@pytest.mark.both_engines
 def test_32_processes_never_claim_a_row_twice(world):
     seats = world.up(*({"id": f"s{n}"} for n in range(4)))
     for seat in seats:

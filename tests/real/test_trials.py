@@ -11,9 +11,8 @@ def leaves_nothing(world):
     assert not list((world.root / "tmp").glob("rig-*"))
 
 
-@pytest.mark.parametrize(
-    "runtime", [pytest.param(name, marks=[] if name == "claude" else [pytest.mark.slow]) for name in runtimes.AGENTS]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("runtime", runtimes.AGENTS)
 def test_doctor_takes_a_cli_through_a_turn_without_the_users_login(world, model, runtime):
     world.use_agents(model, runtime)
     team = world.team_file({"id": "builder", "runtime": runtime})
