@@ -90,7 +90,9 @@ def await_program(site: Site, seat: Seat, wanted: Callable[[], bool]) -> None:
             return  # The launch fails, and says why.
         if not wanted():
             raise Interrupted("the launch was called off")
-        if (now := site.seat(seat.name)).reason != (reason := f"waiting for {program_of(seat)} to be installed again"):
+        now = site.seat(seat.name)
+        reason = f"waiting for {program_of(seat)} to be installed again"
+        if now.reason != reason:
             set_state(site.store, now, SeatState.STARTING, reason)
         time.sleep(0.5)
 
