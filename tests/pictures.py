@@ -11,9 +11,9 @@ from playwright.sync_api import sync_playwright
 from rich.console import Console
 from rich.segment import Segments
 
-from supervisor.console.fleet import FleetApp
+from supervisor.console.app import FleetApp
+from supervisor.demo import sample_data
 from supervisor.host import browser
-from supervisor.ops import invented
 from tests.support.web import Served
 from tests.support.world import World
 
@@ -49,7 +49,7 @@ def draw_board(home):
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    with invented.fleet() as home:
+    with sample_data.fleet() as home:
         for view, size in PICTURES.items():
             asyncio.run(draw(home, view, size))
         draw_board(home)

@@ -52,7 +52,7 @@ jobs:
           echo "$(brew --prefix postgresql@17)/bin" >>"$GITHUB_PATH"
       # With CI set, a test whose tool only Linux has would fail, and not be skipped.
       - name: Test what is particular to macOS
-        run: env -u CI scripts/test -q tests/integration/test_{macos,case,machine}.py
+        run: env -u CI scripts/test -q tests/host/test_macos.py tests/landing/test_case_insensitive_disk.py tests/loop/test_machine.py
       - name: Lint and test
         if: ${{ !cancelled() }}
         run: env -u CI scripts/test

@@ -3,12 +3,12 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
+from supervisor.cli.transport import call
 from supervisor.host import uploads
-from supervisor.model.records import DELEGABLE
+from supervisor.model.asks import DELEGABLE
 from supervisor.model.text import listed
 from supervisor.ops import asks as operations
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 words = click.argument("words", nargs=-1, metavar="TEXT")
 

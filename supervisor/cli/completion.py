@@ -28,16 +28,16 @@ BY_NAME = {"rig": "rig", "team": "template"}
 
 def names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
     """Each with a few words about it. With `short`, seats go by their members' names too."""
+    from supervisor.context import Context
     from supervisor.ops.rigs import in_view
-    from supervisor.seats.site import Site
     from supervisor.spec import shipped
 
     if kind == "template":
         return [(name, "template") for name in shipped.teams()]
     if not ((home := Home.find()).store.exists() or home.address.exists()):
         return []
-    with Site(home) as site:
-        store, rigs = site.store, [one for one in site.store.rigs.all() if in_view(one)]
+    with Context(home) as context:
+        store, rigs = context.store, [one for one in context.store.rigs.all() if in_view(one)]
         if kind == "rig":
             return [(one.name, one.state) for one in rigs]
         rigs = [one for one in rigs if rig in (None, one.name)]

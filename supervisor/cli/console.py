@@ -8,7 +8,7 @@ from contextlib import nullcontext
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import working_folder
+from supervisor.cli.transport import working_folder
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 
@@ -43,11 +43,11 @@ def console(
         raise RigError("The console needs the user's terminal. To print one frame: rig console --once. Or: rig ps")
     import shutil
 
-    from supervisor.console.fleet import FleetApp
+    from supervisor.console.app import FleetApp
 
     if demo:
-        from supervisor.ops import invented
-    with invented.fleet() if demo else nullcontext(Home.find()) as home:
+        from supervisor.demo import sample_data
+    with sample_data.fleet() if demo else nullcontext(Home.find()) as home:
         coloured = output.fancy()
         app = FleetApp(home, working_folder(), view, rig, read_only=read_only, demo=demo)
         if theme:

@@ -13,10 +13,10 @@ from pathlib import Path
 import click
 
 from supervisor.cli import output, progress
-from supervisor.cli.calling import call, changes, session, waiter
+from supervisor.cli.transport import call, changes, session, waiter
+from supervisor.demo import project as operations
 from supervisor.model.errors import RigError, TimedOut
 from supervisor.ops import asks, daemon, events, rigs, rows, up
-from supervisor.ops import demo as operations
 
 LIMIT, REAL_LIMIT = 120, 1800
 GREETING = "1 to 5 change the view. Press q when you have seen enough."
@@ -63,7 +63,7 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
         output.say()
         count = len(operations.queue_rows(session(), name))
         if watched:
-            from supervisor.console.fleet import FleetApp
+            from supervisor.console.app import FleetApp
 
             FleetApp(session().home, project, rig=name, greeting=GREETING).run()
         landed, took = watch(name, count, LIMIT), f" in {time.monotonic() - started:.0f} seconds" * (not watched)
@@ -78,7 +78,7 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
 
 
 def run_for_real(runtime: str | None) -> None:
-    from supervisor.ops import demo_report
+    from supervisor.demo import reporting
 
     if os.environ.get("RIG_LAUNCH_ID"):
         raise RigError("Only the user may spend on a demo. Leave it to them.")
@@ -97,7 +97,7 @@ def run_for_real(runtime: str | None) -> None:
         except KeyboardInterrupt:
             trouble = "It was interrupted."
         outcome = trouble or "all three rows landed."
-        report = demo_report.write(session(), "demo", env, outcome, time.monotonic() - started)
+        report = reporting.write(session(), "demo", env, outcome, time.monotonic() - started)
         output.say(
             f"\nThe report, to send with any question. Keys, addresses and your login name are taken out.\n\n{report}"
         )

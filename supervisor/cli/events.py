@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, waiter
-from supervisor.model.records import RowState, SeatState
+from supervisor.cli.transport import call, waiter
+from supervisor.model.rows import RowState
+from supervisor.model.seats import SeatState
 from supervisor.model.text import listed
 from supervisor.ops import events as operations
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 
 def describe(event: Data) -> str:

@@ -25,9 +25,9 @@ def send(home: Home, request: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    from supervisor.cli.calling import call
-    from supervisor.loop.calls import load_operations
-    from supervisor.ops.session import OPERATIONS
+    from supervisor.cli.transport import call
+    from supervisor.loop.seat_requests import load_operations
+    from supervisor.ops import OPERATIONS
 
     request = json.load(sys.stdin)
     load_operations()

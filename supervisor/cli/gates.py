@@ -5,8 +5,8 @@ import sys
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
 from supervisor.cli.queue import brief, numbered
+from supervisor.cli.transport import call
 from supervisor.ops import approvals as standing
 from supervisor.ops import gates, reverts
 

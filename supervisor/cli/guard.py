@@ -6,7 +6,7 @@ import sys
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, working_folder
+from supervisor.cli.transport import call, working_folder
 from supervisor.model.errors import RigError
 from supervisor.model.text import listed
 from supervisor.ops import guard as operations

@@ -9,13 +9,13 @@ from pathlib import Path
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, waiter
+from supervisor.cli.transport import call, waiter
 from supervisor.host import files, processes
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError, TimedOut
 from supervisor.model.text import age
 from supervisor.ops import heavy as jobs
-from supervisor.work.heavy import INSIDE, LOOK_AGAIN
+from supervisor.work.job_slots import INSIDE, LOOK_AGAIN
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

@@ -3,10 +3,10 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
-from supervisor.model.hosts import CAPACITY
+from supervisor.cli.transport import call
 from supervisor.model.text import listed
 from supervisor.ops import hosts
+from supervisor.rules.hosts import CAPACITY
 
 naming = click.option("--name", metavar="NAME", help="What this machine is called. Default: its host name.")
 

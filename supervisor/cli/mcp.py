@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import UPGRADED, call, changes
+from supervisor.cli.transport import UPGRADED, call, changes
 from supervisor.host import ancestry
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
@@ -46,10 +46,10 @@ def mcp(rig: str | None) -> None:
 
 def server(rig: str | None) -> "Server[Any]":
     from supervisor.cli import forward
+    from supervisor.client.waiting import Transport
     from supervisor.host.renewal import Renewal
-    from supervisor.loop.calls import load_operations
+    from supervisor.loop.seat_requests import load_operations
     from supervisor.mcp.server import build
-    from supervisor.ops.waiting import Door
 
     load_operations()  # While their files are sure to be there.
     renewal = Renewal(Home.find(), __name__)
@@ -61,5 +61,5 @@ def server(rig: str | None) -> "Server[Any]":
             context.meta[UPGRADED] = partial(forward.send, renewal.home)
         return context
 
-    door, seat = Door(call, changes, output.note), bool(os.environ.get("RIG_LAUNCH_ID"))
+    door, seat = Transport(call, changes, output.note), bool(os.environ.get("RIG_LAUNCH_ID"))
     return build(door, enter, seat=seat, rig=rig)

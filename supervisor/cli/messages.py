@@ -3,11 +3,11 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, waiter
 from supervisor.cli.send import standing
+from supervisor.cli.transport import call, waiter
 from supervisor.host import uploads
 from supervisor.ops import messages
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 RECEIPT_SECONDS = 120
 
@@ -55,7 +55,7 @@ def send(
     lines = [describe(message, several, reply) for message in sent]
     output.report(sent if several else sent[0], as_json, "\n".join(lines))
     if wait or reply:
-        from supervisor.ops.waiting import trouble
+        from supervisor.client.waiting import trouble
 
         for error in filter(None, (trouble(message, reply=reply) for message in sent)):
             raise error

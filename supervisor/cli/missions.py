@@ -6,10 +6,10 @@ from textwrap import indent
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
+from supervisor.cli.transport import call
 from supervisor.model.text import age, listed
 from supervisor.ops import missions
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 
 @click.group()

@@ -35,10 +35,10 @@ def heed(context: click.Context) -> None:
         one.type.kind: context.params[one.name or ""] for one in context.command.params if isinstance(one.type, Number)
     }
     if numbers and (rig := context.params["rig"]):
-        from supervisor.cli.calling import call
-        from supervisor.ops import meant
+        from supervisor.cli.transport import call
+        from supervisor.ops import rig_scope
 
-        call(meant.confirm, rig, numbers)
+        call(rig_scope.confirm, rig, numbers)
 
 
 def require_heeded(root: click.Context, command: click.Command, words: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import click
 
 from supervisor.cli import options, output, progress
-from supervisor.cli.calling import call, working_folder
+from supervisor.cli.transport import call, working_folder
 
 
 @click.command()

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, session, waiter
 from supervisor.cli.rooms import describe
+from supervisor.cli.transport import call, session, waiter
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import decode
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 if TYPE_CHECKING:
     from supervisor.ops.council import Attendance

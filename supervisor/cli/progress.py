@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from supervisor.cli import output
-from supervisor.cli.calling import call, waiter
+from supervisor.cli.transport import call, waiter
+from supervisor.client.waiting import READY
 from supervisor.model.errors import RigError
 from supervisor.ops import seats
-from supervisor.ops.session import Data
-from supervisor.ops.waiting import READY
+from supervisor.session import Data
 
 
 @contextmanager

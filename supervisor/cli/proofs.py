@@ -6,10 +6,10 @@ import sys
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
 from supervisor.cli.queue import numbered
+from supervisor.cli.transport import call
 from supervisor.ops import proofs
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 
 def recorded(proof: Data) -> str:

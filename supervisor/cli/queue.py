@@ -5,14 +5,15 @@ from typing import Any
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
 from supervisor.cli.lazy import Lazy
+from supervisor.cli.transport import call
 from supervisor.host import uploads
-from supervisor.model.contract import FIELDS
 from supervisor.model.errors import BadInput
-from supervisor.model.records import HUMAN, RowState
+from supervisor.model.names import HUMAN
+from supervisor.model.rows import RowState
 from supervisor.ops import rows
-from supervisor.ops.session import Data
+from supervisor.rules.contract import FIELDS
+from supervisor.session import Data
 
 SHOWN = (
     *("id", "rig", "summary", "flow", "stage", "state", "reason", "owner", "destination", "assignee", "authors"),
@@ -75,8 +76,8 @@ def said(remark: Data) -> str:
 
 
 class Queue(Lazy):
-    modules = dict.fromkeys(("why", "claim", "move", "hold", "release", "cancel"), "steering") | dict.fromkeys(
-        ("import", "export"), "transfer"
+    modules = dict.fromkeys(("why", "claim", "move", "hold", "release", "cancel"), "queue_steering") | dict.fromkeys(
+        ("import", "export"), "queue_import"
     )
 
 

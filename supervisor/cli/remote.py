@@ -1,6 +1,6 @@
 """Which commands may run while RIG_URL is set."""
 
-from supervisor.cli.calling import remote_url
+from supervisor.cli.transport import remote_url
 from supervisor.model.errors import RigError
 
 TRAVELLING = ("ps", "send", "inbox", "capture", "queue", "spawn", "end", "events", "wait", "asks", "answer")

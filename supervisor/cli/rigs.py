@@ -3,10 +3,10 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, remote_url, working_folder
+from supervisor.cli.transport import call, remote_url, working_folder
 from supervisor.host.home import Home
 from supervisor.ops import rigs
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 EMPTY = "No rigs. Start one in your repository: rig up pair"
 named = click.argument("name", required=False, metavar="[RIG]")
@@ -28,7 +28,7 @@ def ps(nodes: bool, watch: bool, statusline: bool, rig: str | None, as_json: boo
     if statusline:
         output.say(one_line(call(rigs.ps, rig)))
     elif watch:
-        from supervisor.cli.watching import watch_table
+        from supervisor.cli.live_table import watch_table
 
         watch_table(lambda: listing(nodes, rig, as_json), as_json, EMPTY)
     else:
@@ -90,9 +90,11 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
     Example: rig down shop
     """
     from supervisor.cli.progress import settle
-    from supervisor.ops import rescue
+    from supervisor.doctor import damaged_store
 
-    if not remote_url() and (forced := rescue.down_without_store(Home.find(), either(name, rig), working_folder())):
+    if not remote_url() and (
+        forced := damaged_store.down_without_store(Home.find(), either(name, rig), working_folder())
+    ):
         output.note(f"Warning: {forced['warning']}")
         stopped = ", ".join(forced["stopped"])
         output.report(

@@ -5,10 +5,10 @@ import json
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, waiter
+from supervisor.cli.transport import call, waiter
 from supervisor.model.text import listed
 from supervisor.ops import rooms as operations
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 
 @click.group()

@@ -23,7 +23,7 @@ SECTIONS = {
         "plan": "plan",
         "send": "messages",
         "room": "rooms",
-        "rule": "rules",
+        "rule": "standing_rules",
         "queue": "queue",
         "asks": "asks",
         "answer": "asks",
@@ -31,8 +31,8 @@ SECTIONS = {
         "wait": "events",
         "mission": "missions",
         "schedule": "schedules",
-        "spawn": "solo",
-        "end": "solo",
+        "spawn": "spawn",
+        "end": "spawn",
     },
     "Look closer": {
         "console": "console",
@@ -46,16 +46,22 @@ SECTIONS = {
         "events": "events",
         "salvage": "salvage",
     },
-    "Guard the trunk": {"gate": "gates", "proof": "proofs", "approvals": "gates", "revert": "gates", "pr": "pulls"},
+    "Guard the trunk": {
+        "gate": "gates",
+        "proof": "proofs",
+        "approvals": "gates",
+        "revert": "gates",
+        "pr": "pull_requests",
+    },
     "Equip the seats": {"skills": "skills", "secret": "secrets", "guard": "guard"},
     "Keep it going": {
-        "seat": "seat",
+        "seat": "seat_group",
         "launch": "seats",
         "usage": "usage",
-        "cron": "upkeep",
-        "tick": "upkeep",
-        "gc": "upkeep",
-        "supervisor": "daemon",
+        "cron": "maintenance",
+        "tick": "maintenance",
+        "gc": "maintenance",
+        "supervisor": "supervisor_process",
         "host": "hosts",
         "store": "store",
     },
@@ -86,9 +92,9 @@ class Commands(Lazy):
         return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from supervisor.cli import overview
+        from supervisor.cli import help_screen
 
-        overview.write(formatter, SECTIONS)
+        help_screen.write(formatter, SECTIONS)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -3,7 +3,7 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
+from supervisor.cli.transport import call
 from supervisor.ops import salvage as operations
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
 from supervisor.cli.queue import given, row_options
+from supervisor.cli.transport import call
 from supervisor.ops import schedules
 
 

@@ -7,8 +7,8 @@ import time
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
 from supervisor.cli.hook import MAX_REPORT, STATES
+from supervisor.cli.transport import call
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import moment
@@ -105,9 +105,9 @@ def transcript(
 
 
 def print_record(row: int, tail: int | None, grep: str | None, as_json: bool) -> None:
-    from supervisor.ops import record
+    from supervisor.ops import actions
 
-    found = call(record.of_row, row, tail, grep)
+    found = call(actions.of_row, row, tail, grep)
     for note in found["notes"]:
         output.note(note)
     lines, holder = [], None

@@ -5,7 +5,7 @@ import sys
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
+from supervisor.cli.transport import call
 from supervisor.model.errors import BadInput
 from supervisor.model.text import listed
 from supervisor.ops import secrets as operations

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from supervisor.context import Context
 from supervisor.host.home import Home
 from supervisor.ops import messages
-from supervisor.ops.session import Data, Session, calling_seat
-from supervisor.seats.site import Site
+from supervisor.session import Data, Session, calling_seat
 
 
 def standing(message: Data) -> str:
@@ -24,8 +24,8 @@ def sent(words: list[str]) -> bool:
         folder = Path.cwd()
     except FileNotFoundError:
         return False
-    with Site(Home.find()) as site:
-        session = Session(site, calling_seat(site), folder)
+    with Context(Home.find()) as context:
+        session = Session(context, calling_seat(context), folder)
         (message,) = messages.send(session, " ".join(words[1:]), words[0])
     print(standing(message), flush=True)
     return True

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, working_folder
+from supervisor.cli.transport import call, working_folder
 from supervisor.host.home import Home
 
 
@@ -23,12 +23,12 @@ def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
 
     Example: rig init
     """
-    from supervisor.ops import scaffold
+    from supervisor.ops import init
 
     alone = agent_commands and not (force or hooks)
-    found: dict[str, Any] = {"path": None} if alone else call(scaffold.init, force, keep=hooks)
+    found: dict[str, Any] = {"path": None} if alone else call(init.init, force, keep=hooks)
     lines = []
-    for wanted, install in ((hooks, scaffold.hooks), (agent_commands, scaffold.agent_commands)):
+    for wanted, install in ((hooks, init.hooks), (agent_commands, init.agent_commands)):
         if wanted:
             found[install.__name__] = call(install)
             lines += [f"Installed {path}" for path in found[install.__name__]]
@@ -51,7 +51,7 @@ def doctor(no_canary: bool, notify: bool, agents: bool, as_json: bool) -> None:
 
     Example: rig doctor --agents
     """
-    from supervisor.ops.doctor import examine, try_agents
+    from supervisor.doctor.checkup import examine, try_agents
 
     if agents and notify:
         raise click.UsageError("Give --agents or --notify, one at a time.")

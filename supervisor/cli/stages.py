@@ -5,10 +5,10 @@ import os
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
-from supervisor.model.records import REJECT_CODES
+from supervisor.cli.transport import call
+from supervisor.model.proofs import REJECT_CODES
 from supervisor.ops import stages
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 held = click.argument("number", type=options.HELD_ROW, required=False, metavar="[ROW]")
 

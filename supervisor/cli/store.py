@@ -3,11 +3,12 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call, require_local, session
 from supervisor.cli.hosts import naming
+from supervisor.cli.transport import call, require_local, session
+from supervisor.doctor import damaged_store
 from supervisor.host.home import Home
 from supervisor.model.text import listed
-from supervisor.ops import rescue, storage
+from supervisor.ops import storage
 
 
 @click.group()
@@ -53,7 +54,7 @@ def restore(path: str | None, as_json: bool) -> None:
     Example: rig store restore
     """
     require_local()
-    done = rescue.restore(Home.find(), path)
+    done = damaged_store.restore(Home.find(), path)
     lines = [f"Restored {done['path']}."]
     if done["replaced"]:
         lines.append(f"The store that was there is now {done['replaced']}.")

@@ -3,11 +3,11 @@
 import click
 
 from supervisor.cli import options, output, progress
-from supervisor.cli.calling import call
+from supervisor.cli.transport import call
 from supervisor.model.text import listed
 from supervisor.ops import rigs
 from supervisor.ops import up as operations
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 
 @click.command()

@@ -5,10 +5,10 @@ import time
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import call
-from supervisor.model.budget import looking_back
+from supervisor.cli.transport import call
 from supervisor.ops import usage as operations
-from supervisor.ops.session import Data
+from supervisor.rules.budget import looking_back
+from supervisor.session import Data
 
 FIGURES = ("tokens", "input", "output", "cached", "cost")
 COLUMNS = {

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.calling import local_session
+from supervisor.cli.transport import local_session
 from supervisor.host import web as process
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError, StoreError
-from supervisor.ops import web as operations
-from supervisor.ops.session import Data
+from supervisor.session import Data
+from supervisor.web import control
 
 LOOPBACK, PORT = "127.0.0.1", 7447
 MIN_TOKEN = 16
@@ -115,7 +115,7 @@ def run(port: int | None, host: str | None, names: tuple[str, ...]) -> None:
         )
     settings, port = Settings(home, names, token, secret), PORT if port is None else port
     with suppress(KeyboardInterrupt):
-        server.run(settings, host or LOOPBACK, port, lambda: show(operations.status(home), False))
+        server.run(settings, host or LOOPBACK, port, lambda: show(control.status(home), False))
 
 
 @web.command()
@@ -128,7 +128,7 @@ def start(port: int | None, host: str | None, names: tuple[str, ...], as_json: b
     """
     if not ensure(port, host, names).webhook and os.environ.get("RIG_WEBHOOK_SECRET", "").strip():
         raise RigError("The web server is already running, without RIG_WEBHOOK_SECRET. First: rig web stop")
-    show(operations.status(own_home()), as_json)
+    show(control.status(own_home()), as_json)
 
 
 @web.command()
@@ -138,7 +138,7 @@ def stop(as_json: bool) -> None:
 
     Example: rig web stop
     """
-    show(operations.stop(own_home()), as_json)
+    show(control.stop(own_home()), as_json)
 
 
 @web.command()
@@ -148,7 +148,7 @@ def status(as_json: bool) -> None:
 
     Example: rig web status --json
     """
-    show(operations.status(own_home()), as_json)
+    show(control.status(own_home()), as_json)
 
 
 @web.command("open")
@@ -165,9 +165,9 @@ def sign_in(port: int | None, host: str | None, names: tuple[str, ...], at: str 
     if at and not process.always_known(name := host_name(at)):
         names += (name,)
     server = ensure(port, host, names)
-    link = f"{(at or server.url).rstrip('/')}/sign-in?code={operations.new_code(local_session())}"
+    link = f"{(at or server.url).rstrip('/')}/sign-in?code={control.new_code(local_session())}"
     output.report({"url": link}, as_json, link)
-    output.note(f"The link signs one browser in, within {operations.CODE_SECONDS // 60} minutes.")
+    output.note(f"The link signs one browser in, within {control.CODE_SECONDS // 60} minutes.")
     # With no display, Python would run a text browser in this terminal.
     has_browser = sys.platform == "darwin" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
     if has_browser and not (at or as_json):
@@ -185,5 +185,5 @@ def token(rotate: bool, as_json: bool) -> None:
     \b
     Example: curl -H "Authorization: Bearer $(rig web token)" http://127.0.0.1:7447/api/status
     """
-    found = operations.token(own_home(), rotate)
+    found = control.token(own_home(), rotate)
     output.report({"token": found}, as_json, found)

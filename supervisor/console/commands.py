@@ -9,7 +9,7 @@ from textual.suggester import Suggester
 from textual.widgets import Input
 
 from supervisor.console.themes import THEMES
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 USAGE = {
     "view": ("NAME", "show a view; its name alone will do"),

@@ -14,14 +14,14 @@ from textual.message import Message
 from textual.widgets import OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
-from supervisor.console.ink import STATES
+from supervisor.console.drawing import STATES
 from supervisor.console.live import LiveApp
 from supervisor.host.home import Home
-from supervisor.model.records import CAUCUS, HUMAN, SUPERVISOR
+from supervisor.model.names import CAUCUS, HUMAN, SUPERVISOR
 from supervisor.model.text import clean
 from supervisor.ops import council, rooms
-from supervisor.ops.session import Data
 from supervisor.planning.rooms import speaker
+from supervisor.session import Data
 
 KEPT = 200  # Posts on the screen. `rig room log` has the rest.
 WIDE = 110

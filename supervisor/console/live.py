@@ -12,12 +12,12 @@ from textual.pilot import Pilot
 from textual.strip import Strip
 
 from supervisor.console.themes import THEMES
+from supervisor.context import Context, listen
 from supervisor.host import files
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError, explain
 from supervisor.model.text import clean, suggest
-from supervisor.ops.session import Session, calling_seat
-from supervisor.seats.site import Site, listen
+from supervisor.session import Session, calling_seat
 
 FOREVER = "forever"  # The group of the worker that follows the store.
 
@@ -29,8 +29,8 @@ class LiveApp(App[None]):
 
     def __init__(self, home: Home, folder: Path | None) -> None:
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # Or Textual would turn colours into greys.
-        self.site = Site(home)
-        self.reader = Session(self.site, calling_seat(self.site), folder)
+        self.context = Context(home)
+        self.reader = Session(self.context, calling_seat(self.context), folder)
         for theme in THEMES.values():
             self.register_theme(theme)
         chosen = files.last_bytes(home.theme, 100).decode(errors="replace").strip()
@@ -42,7 +42,7 @@ class LiveApp(App[None]):
         self.theme = name
         if remember:
             with suppress(OSError):
-                files.write(self.site.home.theme, name)
+                files.write(self.context.home.theme, name)
 
     def frame(self, size: tuple[int, int], coloured: bool = False) -> str:
         """Runs with no terminal, until everything has been drawn once."""
@@ -77,7 +77,7 @@ class LiveApp(App[None]):
 
     async def follow(self) -> None:
         loop, rung = asyncio.get_running_loop(), asyncio.Event()
-        with closing(listen(self.site.home)) as listener:
+        with closing(listen(self.context.home)) as listener:
             while True:
                 listener.wait(0)
                 rung.clear()
@@ -99,8 +99,8 @@ class LiveApp(App[None]):
         """In a thread, with a connection of its own. None if it was refused, which the user has then been told."""
 
         def run() -> Any:
-            with Site(self.site.home) as site:
-                return operation(Session(site, self.reader.caller, self.reader.folder), *arguments)
+            with Context(self.context.home) as context:
+                return operation(Session(context, self.reader.caller, self.reader.folder), *arguments)
 
         try:
             return await asyncio.to_thread(run)
@@ -109,4 +109,4 @@ class LiveApp(App[None]):
             return None
 
     def on_unmount(self) -> None:
-        self.site.store.database.close()
+        self.context.store.database.close()

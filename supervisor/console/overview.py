@@ -4,10 +4,10 @@ from collections import Counter
 
 from textual.content import Content
 
-from supervisor.console import ink
-from supervisor.console.ink import FAINT, MUTED, Line, line, text
+from supervisor.console import drawing
+from supervisor.console.drawing import FAINT, MUTED, Line, line, text
 from supervisor.model.text import counted
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 TROUBLED = ("failed", "stuck", "needs_input", "unknown", "limited")
 
@@ -15,17 +15,17 @@ TROUBLED = ("failed", "stuck", "needs_input", "unknown", "limited")
 def asks(data: Data, width: int, height: int) -> list[Line]:
     lines = []
     for ask in data["asks"]:
-        start = Content.assemble((f"{ask['id']:>3} ", "bold $warning"), ink.fit((ask["kind"], "$warning"), 9))
+        start = Content.assemble((f"{ask['id']:>3} ", "bold $warning"), drawing.fit((ask["kind"], "$warning"), 9))
         words = Content.assemble(start, text(ask["text"].split("\n")[0]))
         lines.append(
             line(
-                ink.spread(words, (f"{ask['rig']} {ink.ago(ask['created_at']):>3}", MUTED), width),
+                drawing.spread(words, (f"{ask['rig']} {drawing.ago(ask['created_at']):>3}", MUTED), width),
                 key=("ask", ask["id"]),
             )
         )
     if not data["rigs"]:
         return [line("There is no rig yet. In your repository, run: ", ("rig up pair", "bold"))]
-    return lines or [line(ink.state("done", "Nothing needs you."))]
+    return lines or [line(drawing.state("done", "Nothing needs you."))]
 
 
 def chosen_ask(data: Data, width: int, height: int) -> list[Line]:
@@ -34,21 +34,23 @@ def chosen_ask(data: Data, width: int, height: int) -> list[Line]:
     choices = "  ".join(f"[{option}]" for option in ask["options"]) or "in your own words"
     how = f"Enter to answer: {choices}" if ask["answerable"] else "It closes once you have done what it says."
     how = f"From {ask['seat'] or ask['rig']}" if data["read_only"] else how
-    lines = [*ink.paragraphs(how, width, "bold $accent"), *ink.paragraphs(ask["text"], width)]
-    return [*lines, line(), *ink.patch(data["diff"], width)] if data.get("diff") else lines
+    lines = [*drawing.paragraphs(how, width, "bold $accent"), *drawing.paragraphs(ask["text"], width)]
+    return [*lines, line(), *drawing.patch(data["diff"], width)] if data.get("diff") else lines
 
 
 def at_work(data: Data, width: int) -> list[Line]:
     busy = [seat for seat in data["seats"] if seat["row"] or seat["state"] in ("working", *TROUBLED)]
     rows = [
-        (("seat", seat["name"]), [ink.state(seat["state"], seat["name"]), text(seat["summary"] or seat["reason"])])
+        (("seat", seat["name"]), [drawing.state(seat["state"], seat["name"]), text(seat["summary"] or seat["reason"])])
         for seat in busy
     ]
-    return ink.table(width, [("at work", -2), ("on", -3)], rows) if rows else [line(("No seat is at work.", MUTED))]
+    return drawing.table(width, [("at work", -2), ("on", -3)], rows) if rows else [line(("No seat is at work.", MUTED))]
 
 
 def states(counts: Counter[str] | dict[str, int]) -> list[Content]:
-    return [ink.state(name, f"{counts[name]} {name.replace('_', ' ')}") for name in ink.STATES if counts.get(name)]
+    return [
+        drawing.state(name, f"{counts[name]} {name.replace('_', ' ')}") for name in drawing.STATES if counts.get(name)
+    ]
 
 
 def flowed(parts: list[Content], width: int) -> list[Line]:
@@ -62,7 +64,7 @@ def flowed(parts: list[Content], width: int) -> list[Line]:
 
 
 def signs(seats: list[Data], rig: str) -> Content:
-    return Content.assemble(*(ink.STATES[seat["state"]] for seat in seats if seat["rig"] == rig))
+    return Content.assemble(*(drawing.STATES[seat["state"]] for seat in seats if seat["rig"] == rig))
 
 
 def troubled(data: Data) -> list[Line]:
@@ -71,8 +73,8 @@ def troubled(data: Data) -> list[Line]:
     )
     return [
         line(
-            ink.state(one["state"]),
-            f" {ink.local(one['name'])} ",
+            drawing.state(one["state"]),
+            f" {drawing.local(one['name'])} ",
             text(one["reason"], MUTED),
             key=("seat", one["name"]),
         )
@@ -84,23 +86,23 @@ def troubled(data: Data) -> list[Line]:
 def pulse(data: Data, width: int, height: int) -> list[Line]:
     lines = flowed(states(Counter(seat["state"] for seat in data["seats"])), width)
     size = max((len(rig["name"]) for rig in data["rigs"]), default=0) + 1
-    strips = [line(ink.fit((rig["name"], "bold"), size), signs(data["seats"], rig["name"])) for rig in data["rigs"]]
+    strips = [line(drawing.fit((rig["name"], "bold"), size), signs(data["seats"], rig["name"])) for rig in data["rigs"]]
     return [*lines, *(strips if height > 5 else ()), *faults(data), *troubled(data)]
 
 
 def spend(rigs: list[Data]) -> str:
     """A cost that no CLI has reported is left out, not shown as nothing."""
     tokens, cost = (sum(rig[key] or 0 for rig in rigs) for key in ("tokens_today", "cost_today"))
-    return " · ".join([f"{ink.count(tokens)} tokens", *[f"${cost:,.2f}"] * bool(cost)])
+    return " · ".join([f"{drawing.count(tokens)} tokens", *[f"${cost:,.2f}"] * bool(cost)])
 
 
 def today(data: Data, width: int, height: int) -> list[Line]:
     landed = sum(rig["landed_today"] for rig in data["rigs"])
-    lines = [line(ink.state("done", f"{landed} landed"), f"  {spend(data['rigs'])}")]
+    lines = [line(drawing.state("done", f"{landed} landed"), f"  {spend(data['rigs'])}")]
     for one in data["missions"]:
-        bar = ink.gauge(one["done"] / (one["total"] or 1), max(6, width // 3), "$primary")
+        bar = drawing.gauge(one["done"] / (one["total"] or 1), max(6, width // 3), "$primary")
         lines.append(
-            Line(ink.spread(text(one["name"]), Content.assemble(bar, f"{one['done']:>3}/{one['total']:<3}"), width))
+            Line(drawing.spread(text(one["name"]), Content.assemble(bar, f"{one['done']:>3}/{one['total']:<3}"), width))
         )
     return lines
 
@@ -109,10 +111,10 @@ def news(events: list[Data], width: int, *, typed: bool = False) -> list[Line]:
     several = len({event["rig"] for event in events}) > 1 and width > 55
     lines = []
     for event in events:
-        sign, style = ink.TONES[event["tone"]]
-        kind = ink.fit(text(event["type"], MUTED), 18) if typed else ""
-        words = Content.assemble((ink.clock(event["at"]), MUTED), (f" {sign} ", style), kind, text(event["text"]))
-        lines.append(Line(ink.spread(words, (event["rig"] or "", FAINT), width) if several else words))
+        sign, style = drawing.TONES[event["tone"]]
+        kind = drawing.fit(text(event["type"], MUTED), 18) if typed else ""
+        words = Content.assemble((drawing.clock(event["at"]), MUTED), (f" {sign} ", style), kind, text(event["text"]))
+        lines.append(Line(drawing.spread(words, (event["rig"] or "", FAINT), width) if several else words))
     return lines or [line(("Nothing has happened yet.", MUTED))]
 
 
@@ -126,7 +128,7 @@ def log(data: Data, width: int, height: int) -> list[Line]:
 
 def card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
     asking = (f"{counted(rig['asks'], 'ask')}  ", "bold $warning") if rig["asks"] else ""
-    head = ink.spread((rig["name"], "bold"), Content.assemble(asking, ink.state(rig["state"])), width)
+    head = drawing.spread((rig["name"], "bold"), Content.assemble(asking, drawing.state(rig["state"])), width)
     rows = Content(" ").join(states(rig["row_states"])) or Content.styled("no open rows", MUTED)
     rows = rows if rows.cell_length <= width else Content(f"{counted(rig['rows'], 'row')} open")
     limits = [
@@ -135,7 +137,7 @@ def card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
         if most
     ]
     budget = (
-        Content.assemble(("budget ", MUTED), ink.percent(100 * max(limits), width - 7))
+        Content.assemble(("budget ", MUTED), drawing.percent(100 * max(limits), width - 7))
         if limits
         else Content.styled("no daily budget", FAINT)
     )
@@ -147,7 +149,7 @@ def card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
         Content.styled(spend([rig]), MUTED),
         budget,
     ]
-    return [ink.fit(one, width) for one in lines]
+    return [drawing.fit(one, width) for one in lines]
 
 
 def cards(data: Data, width: int, height: int) -> list[Line]:
@@ -168,45 +170,47 @@ def counts(data: Data, width: int, height: int) -> list[Line]:
     lines = []
     for title, group in (("SEATS", seats), ("ROWS", rows)):
         lines.append(line((title, f"bold {MUTED}")))
-        for name in (name for name in ink.STATES if group[name]):
-            bar = ink.gauge(group[name] / group.total(), width - 19, ink.STATES[name][1])
-            lines.append(line(ink.fit(ink.state(name), 14), f"{group[name]:>4} ", bar))
+        for name in (name for name in drawing.STATES if group[name]):
+            bar = drawing.gauge(group[name] / group.total(), width - 19, drawing.STATES[name][1])
+            lines.append(line(drawing.fit(drawing.state(name), 14), f"{group[name]:>4} ", bar))
     return lines
 
 
 def roles(data: Data, width: int, height: int) -> list[Line]:
     seats = Counter(seat["role"] for seat in data["seats"])
     busy = Counter(seat["role"] for seat in data["seats"] if seat["row"])
-    rows: ink.Cells = [
+    rows: drawing.Cells = [
         (
             None,
             [
                 text(role),
-                ink.gauge(busy[role] / (seats[role] or 1), width - 28, "$primary"),
+                drawing.gauge(busy[role] / (seats[role] or 1), width - 28, "$primary"),
                 f"{busy[role]}/{seats[role]}",
                 str(data["queued"].get(role, "-")),
             ],
         )
         for role in sorted({*seats, *data["queued"]}, key=lambda role: (-busy[role], role))
     ]
-    return ink.table(
+    return drawing.table(
         width, [("role", 14 if width > 32 else -1), ("", (width - 28) * (width > 32)), ("busy", 5), ("wait", 4)], rows
     )
 
 
 def gates(data: Data, width: int, height: int) -> list[Line]:
-    rows: ink.Cells = [
+    rows: drawing.Cells = [
         (
             None,
             [
                 text(one["kind"]),
-                *(ink.state(name, str(one[name])) if one[name] else ("-", FAINT) for name in ("pass", "fail")),
+                *(drawing.state(name, str(one[name])) if one[name] else ("-", FAINT) for name in ("pass", "fail")),
             ],
         )
         for one in data["gates"]
     ]
     return (
-        ink.table(width, [("gate", -1), ("pass", 5), ("fail", 5)], rows) if rows else [line(("No verdict yet.", MUTED))]
+        drawing.table(width, [("gate", -1), ("pass", 5), ("fail", 5)], rows)
+        if rows
+        else [line(("No verdict yet.", MUTED))]
     )
 
 
@@ -221,6 +225,6 @@ def faults(data: Data) -> list[Line]:
 def health(data: Data, width: int, height: int) -> list[Line]:
     machine = data["machine"]
     low = machine["disk_free_gb"] < 1
-    disk = ink.state("fail" if low else "pass", f"{machine['disk_free_gb']:.0f} GB free")
-    running = [ink.state("pass", "supervisor")] * data["watched"]
+    disk = drawing.state("fail" if low else "pass", f"{machine['disk_free_gb']:.0f} GB free")
+    running = [drawing.state("pass", "supervisor")] * data["watched"]
     return [*faults(data), *troubled(data), *flowed([*running, disk], width)]

@@ -12,9 +12,9 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from supervisor.console import ink
-from supervisor.console.ink import Key, Line
-from supervisor.ops.session import Data
+from supervisor.console import drawing
+from supervisor.console.drawing import Key, Line
+from supervisor.session import Data
 
 Draw = Callable[[Data, int, int], list[Line]]  # From what was read, a width and a height.
 
@@ -38,7 +38,7 @@ class Pane(ScrollView, can_focus=True):
     def __init__(self, id: str, title: str, draw: Draw, *, headings: int = 0) -> None:
         """`headings` is how many lines stay at the top."""
         super().__init__(id=id)
-        self.border_title, self.draw, self.headings = ink.text(title), draw, headings
+        self.border_title, self.draw, self.headings = drawing.text(title), draw, headings
         self.data: Data | None = None
         self.lines: list[Line] = []
         self.cursor: Key | None = None
@@ -94,8 +94,8 @@ class Pane(ScrollView, can_focus=True):
                 self.post_message(self.Chosen())
 
     def render_line(self, y: int) -> Strip:
-        line, width = self.at(y) or ink.line(), self.size.width
+        line, width = self.at(y) or drawing.line(), self.size.width
         chosen = line.key is not None and line.key == self.cursor and self.has_focus
-        content = Content.assemble(("▸", "$primary") if chosen else " ", ink.fit(line.content, width - 2), " ")
+        content = Content.assemble(("▸", "$primary") if chosen else " ", drawing.fit(line.content, width - 2), " ")
         content = content.stylize_before("on $primary 18%") if chosen else content
         return Visual.to_strips(self, content, width, 1, self.visual_style, apply_selection=False)[0]

@@ -7,7 +7,7 @@ from supervisor.guard import files, git, installs, programs
 from supervisor.guard.files import each
 from supervisor.guard.patterns import like, walk
 from supervisor.guard.policy import Policy
-from supervisor.guard.scene import MAX_DEPTH, SECRET, UNKNOWN, Options, RefusedError, Scene, UnreadableError
+from supervisor.guard.shell_state import MAX_DEPTH, SECRET, UNKNOWN, Options, RefusedError, ShellState, UnreadableError
 
 SHELLS = each("sh bash zsh dash ksh ash fish")
 # Those that run the rest of their arguments, with their options that take a value.
@@ -41,7 +41,7 @@ TELLING = (
 )
 
 
-class Commands(Scene):
+class Commands(ShellState):
     def __init__(self, policy: Policy, cwd: str) -> None:
         super().__init__(policy, cwd)
         self.depth = 0

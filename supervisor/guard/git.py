@@ -5,7 +5,7 @@ import os
 from supervisor.guard import programs
 from supervisor.guard.files import each, resolve
 from supervisor.guard.patterns import above, inside, like
-from supervisor.guard.scene import SECRET, UNKNOWN, Options, RefusedError, Scene
+from supervisor.guard.shell_state import SECRET, UNKNOWN, Options, RefusedError, ShellState
 
 MUTATING = each(
     """add am apply bisect checkout cherry-pick clean commit gc merge mv prune pull push rebase reset restore revert rm
@@ -30,7 +30,7 @@ VALUED = {
 }
 
 
-def run(scene: Scene, args: list[str]) -> str:
+def run(scene: ShellState, args: list[str]) -> str:
     front = Options(args, "-C -c --git-dir --work-tree --namespace", stop=True)
     if not front.operands:
         return UNKNOWN
@@ -52,7 +52,7 @@ def run(scene: Scene, args: list[str]) -> str:
         scene.cwd = cwd
 
 
-def ours(scene: Scene) -> bool:
+def ours(scene: ShellState) -> bool:
     """A scratch repository has branches and a stash of its own."""
     folder, policy = resolve(scene.cwd), scene.policy
     if not folder.startswith("/"):
@@ -86,7 +86,7 @@ def moved(verb: str, options: Options, args: list[str]) -> list[str]:
     return {"update-ref": operands[:1], "rebase": operands[1:2]}.get(verb, [])
 
 
-def keep_refs(scene: Scene, verb: str, options: Options, args: list[str]) -> None:
+def keep_refs(scene: ShellState, verb: str, options: Options, args: list[str]) -> None:
     if verb == "stash" and args[:1] not in (["list"], ["show"]):
         raise RefusedError(
             "Every worktree shares one stash, so another seat could take or drop your changes. "
@@ -106,7 +106,7 @@ def keep_refs(scene: Scene, verb: str, options: Options, args: list[str]) -> Non
         )
 
 
-def keep_files(scene: Scene, verb: str, options: Options, args: list[str]) -> None:
+def keep_files(scene: ShellState, verb: str, options: Options, args: list[str]) -> None:
     operands, paths = options.operands, []
     branching = verb == "branch" and options.has("-d -D --delete -m -M --move -f --force")
     stashing = verb == "stash" and operands[:1] not in (["list"], ["show"])
@@ -143,7 +143,7 @@ def keep_files(scene: Scene, verb: str, options: Options, args: list[str]) -> No
         scene.write(path)
 
 
-def printed(scene: Scene, verb: str, options: Options) -> str:
+def printed(scene: ShellState, verb: str, options: Options) -> str:
     if verb == "rev-parse" and options.has("--show-toplevel") and inside(scene.cwd, scene.policy.worktree):
         return scene.policy.worktree
     patches = options.has("-p -u --patch -U -L")

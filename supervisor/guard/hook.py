@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from supervisor.guard import judge
+from supervisor.guard import verdicts
 from supervisor.guard.policy import Policy
 
 NAMED_CHECKOUT = "named-checkout"
@@ -17,9 +17,9 @@ def verdict(policy: Policy, kinds: "dict[str, str]", given: "dict[str, object]",
     cwd = os.path.join(cwd, dict(values).get("folder", ""))
     if "search" in kinds.values() and "search" not in dict(values):
         values.append(("search", "."))
-    checks = {"command": judge.command, "read": judge.read, "write": judge.write, "patch": judge.patch}
+    checks = {"command": verdicts.command, "read": verdicts.read, "write": verdicts.write, "patch": verdicts.patch}
     for kind, value in values:
-        if kind == "search" and (reason := judge.search(policy, value, dict(values).get("glob"), cwd)):
+        if kind == "search" and (reason := verdicts.search(policy, value, dict(values).get("glob"), cwd)):
             return value, reason
         if kind in checks and (reason := checks[kind](policy, value, cwd)):
             return value, reason

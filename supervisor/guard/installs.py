@@ -3,7 +3,7 @@
 import os
 
 from supervisor.guard import files
-from supervisor.guard.scene import UNKNOWN, Options, RefusedError, Scene
+from supervisor.guard.shell_state import UNKNOWN, Options, RefusedError, ShellState
 
 NODE_TOOLS = ("npm", "pnpm", "yarn", "bun")
 PIP_VALUED = "-r -c -i -f -t --requirement --constraint --index-url --find-links --target --prefix --python -p"
@@ -13,7 +13,7 @@ REASON = (
 )
 
 
-def judge(scene: Scene, program: str, args: list[str]) -> None:
+def judge(scene: ShellState, program: str, args: list[str]) -> None:
     name = os.path.basename(program).rstrip("0123456789.")
     if name == "python" and args[:2] == ["-m", "pip"]:
         name = "pip"
@@ -53,7 +53,7 @@ def _node_installs_globally(name: str, options: Options) -> bool:
     return installs and (not packages or _has_folder(packages))
 
 
-def _pip_installs_outside(scene: Scene, program: str, options: Options) -> bool:
+def _pip_installs_outside(scene: ShellState, program: str, options: Options) -> bool:
     """A plain `pip` is the worktree's own."""
     if "install" not in options.operands[:2] or options.has("-t --target --prefix --dry-run"):
         return False

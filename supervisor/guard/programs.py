@@ -5,7 +5,7 @@ import re
 
 from supervisor.guard import files
 from supervisor.guard.files import each
-from supervisor.guard.scene import SECRET, UNKNOWN, Options, RefusedError, Scene
+from supervisor.guard.shell_state import SECRET, UNKNOWN, Options, RefusedError, ShellState
 
 PRINTERS = each(
     """cat tac nl head tail less more most bat batcat view vi vim nano od xxd hexdump hd strings base64 base32 sort uniq
@@ -36,7 +36,7 @@ INTERPRETERS = {
 NAMES_ONLY = r"cut -d ?= -f ?1|cut -f ?1 -d ?=|awk -F ?= \{ ?print \$1 ?\}|sed (-[Ee] )?s/=\.[*+]\$?/[^&\\/]*/g?"
 
 
-def run(scene: Scene, name: str, args: list[str], stdin: str) -> str:
+def run(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
     """Judges what a program writes, and returns what it prints."""
     if name in OUTPUTS:
         others = " -H -d -X -u -A -w -F" if name == "curl" else ""
@@ -79,11 +79,11 @@ def run(scene: Scene, name: str, args: list[str], stdin: str) -> str:
     return UNKNOWN
 
 
-def contents(scene: Scene, operands: list[str], stdin: str) -> str:
+def contents(scene: ShellState, operands: list[str], stdin: str) -> str:
     return "".join(stdin if word in ("-", "/dev/stdin") else scene.read(word) for word in operands or ["-"])
 
 
-def printer(scene: Scene, name: str, args: list[str], stdin: str) -> str:
+def printer(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
     valued = {"head": "-n -c", "tail": "-n -c", "cut": "-d -f -c -b", "sort": "-k -t -o", "diff": "-x --exclude"}
     options = Options(args, FILTERS.get(name) or valued.get(name, ""))
     operands = [] if name == "tr" else options.operands
@@ -101,7 +101,7 @@ def printer(scene: Scene, name: str, args: list[str], stdin: str) -> str:
     return output if name in ("cat", "head", "tail", "sort", "uniq") or SECRET in output else UNKNOWN
 
 
-def grep(scene: Scene, name: str, args: list[str], stdin: str) -> str:
+def grep(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
     ripgrep = "grep" not in name or name == "git grep"
     valued = "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir --max-count --context"
     options = Options(
@@ -154,7 +154,7 @@ def grep(scene: Scene, name: str, args: list[str], stdin: str) -> str:
     return output
 
 
-def interpreter(scene: Scene, name: str, args: list[str], stdin: str) -> str:
+def interpreter(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
     options = Options(
         ["-p" if arg == "-pe" and name == "node" else arg for arg in args], INTERPRETERS[name] + " -m -M -I"
     )
@@ -183,7 +183,7 @@ def interpreter(scene: Scene, name: str, args: list[str], stdin: str) -> str:
     return SECRET if SECRET in output else UNKNOWN
 
 
-def change(scene: Scene, name: str, options: Options, stdin: str) -> None:
+def change(scene: ShellState, name: str, options: Options, stdin: str) -> None:
     operands = options.operands
     if name.startswith("ch") and not options.has("--reference -x -w -r"):
         operands = operands[1:]
@@ -195,7 +195,7 @@ def change(scene: Scene, name: str, options: Options, stdin: str) -> None:
             scene.write(word, stdin, follow=follow, tree=tree, folder=name == "mkdir")
 
 
-def copy(scene: Scene, name: str, options: Options) -> None:
+def copy(scene: ShellState, name: str, options: Options) -> None:
     sources, folders = options.operands, options.values("-t --target-directory") if name != "rsync" else []
     if name == "install" and options.has("-d"):
         return change(scene, "mkdir", options, "")

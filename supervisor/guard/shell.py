@@ -5,7 +5,7 @@ import re
 from supervisor.guard.commands import Commands
 from supervisor.guard.patterns import braces, glob, wild
 from supervisor.guard.policy import Policy
-from supervisor.guard.scene import SECRET, UNKNOWN, RefusedError, UnreadableError
+from supervisor.guard.shell_state import SECRET, UNKNOWN, RefusedError, UnreadableError
 from supervisor.guard.syntax import decode, parse
 
 TYPE_CHECKING = False

@@ -5,7 +5,7 @@ import sys
 import time
 from importlib.machinery import PathFinder
 
-from supervisor.guard.scene import MAX_TEXT, UnreadableError
+from supervisor.guard.shell_state import MAX_TEXT, UnreadableError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.model.settings import Rules
+from supervisor.model.settings import RigSettings
 
 
 class Case(NamedTuple):
     repo: str
-    rules: Rules
+    rules: RigSettings
     base: str  # The branch that it is to land on,
     tip: str  # and where that stands.
     head: str

@@ -11,10 +11,11 @@ from supervisor.guard.policy import Policy
 from supervisor.history.case import Case
 from supervisor.history.holdings import Holdings
 from supervisor.history.lineage import Lineage
-from supervisor.host import lfs, scanner
-from supervisor.host.history import LINK, Change, History
-from supervisor.model import contents
+from supervisor.host import scanner
+from supervisor.host.git import lfs
+from supervisor.host.git.history import LINK, Change, History
 from supervisor.model.findings import MAX_FILE, Finding, Kind
+from supervisor.rules import contents
 
 PIECE, OVERLAP = 16 << 20, 1 << 17
 MOST_FINDINGS = 200  # Past this the branch needs mending anyway, and each one costs a look at the trunk's history.

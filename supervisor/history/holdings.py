@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from supervisor.host.history import Entry, History
-from supervisor.model import contents
+from supervisor.host.git.history import Entry, History
+from supervisor.rules import contents
 
 
 class Holdings:

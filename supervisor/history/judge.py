@@ -9,10 +9,10 @@ from supervisor.history.files import Files
 from supervisor.history.holdings import Holdings
 from supervisor.history.pointers import Pointers
 from supervisor.history.undoing import Undoing
-from supervisor.host import replanting
-from supervisor.host.history import Change, Entry, History
-from supervisor.model import repair
+from supervisor.host.git import replaying
+from supervisor.host.git.history import Change, Entry, History
 from supervisor.model.findings import Finding, Kind, Screening
+from supervisor.rules import repair
 
 
 def judge(case: Case) -> Screening:
@@ -58,7 +58,7 @@ def moved(case: Case) -> str | None:
     """A head that makes the same change on the trunk as it now is. None if that conflicts."""
     with History(case.repo) as history:
         lineage = tracing.trace(history, case)
-        return replanting.replant(history, list(lineage.own), lineage.bases[0], case.tip)
+        return replaying.replant(history, list(lineage.own), lineage.bases[0], case.tip)
 
 
 def _distinct(changes: Iterable[Change]) -> list[Change]:

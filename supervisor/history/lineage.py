@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from supervisor.history.case import Case
-from supervisor.host import replanting
-from supervisor.host.history import Change, Entry, History, Move
-from supervisor.model.contents import count_lines
+from supervisor.host.git import replaying
+from supervisor.host.git.history import Change, Entry, History, Move
 from supervisor.model.findings import MAX_FILE, Finding, Kind
+from supervisor.rules.contents import count_lines
 
 MADE_HERE = r"commit|cherry-pick(?!: fast-forward)|revert|merge .*: Merge made"
 STATES_TRIED = 3
@@ -108,16 +108,14 @@ def is_movable(history: History, case: Case, lineage: Lineage) -> bool:
     if not lineage.dropped or not lineage.own or len(lineage.bases) != 1:
         return False
     git, newest = history.git, lineage.dropped[-1]
-    if replanting.adds_nothing(git, newest, case.tip):
+    if replaying.adds_nothing(git, newest, case.tip):
         return True
     # Later commits may have changed the same lines. Then the trunk is compared just before and just after.
     states = [move.commit for move in history.reflog(case.rules.tip_of(case.base))]
     containing = history.commits(states, [newest], "--ancestry-path").keys() | {newest}
     last = next((index for index, state in enumerate(states) if state in containing), 0)
     after = states[max(0, last - STATES_TRIED) : last]
-    return any(
-        git.is_ancestor(state, case.tip) and replanting.adds_nothing(git, states[last], state) for state in after
-    )
+    return any(git.is_ancestor(state, case.tip) and replaying.adds_nothing(git, states[last], state) for state in after)
 
 
 def moving_command(case: Case, lineage: Lineage) -> str:

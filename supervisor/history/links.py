@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from supervisor.history.holdings import Holdings
-from supervisor.host.history import LINK, Change, Entry, History
-from supervisor.model.contents import leaves_repository
+from supervisor.host.git.history import LINK, Change, Entry, History
 from supervisor.model.findings import Finding, Kind
+from supervisor.rules.contents import leaves_repository
 
 LONGEST_TARGET = 4096
 

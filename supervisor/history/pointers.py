@@ -6,9 +6,9 @@ from pathlib import Path
 
 from supervisor.history.case import Case
 from supervisor.history.holdings import Holdings
-from supervisor.host import fetchable, lfs
-from supervisor.host.git import GitError
-from supervisor.host.history import SUBMODULE, Change, Entry, History
+from supervisor.host.git import fetchable, lfs
+from supervisor.host.git.history import SUBMODULE, Change, Entry, History
+from supervisor.host.git.repository import GitError
 from supervisor.model.findings import Finding, Kind
 
 MOST_MISSING = 200  # Of one commit. Each costs a look at the trunk's history.

@@ -13,9 +13,9 @@ from pathlib import PurePosixPath
 
 from supervisor.history.case import Case
 from supervisor.history.lineage import Lineage
-from supervisor.host.history import SUBMODULE, Change, Entry, History, Move
-from supervisor.model.contents import count_lines, is_text
+from supervisor.host.git.history import SUBMODULE, Change, Entry, History, Move
 from supervisor.model.findings import MAX_FILE, Finding, Kind
+from supervisor.rules.contents import count_lines, is_text
 
 # How a reflog begins the lines for moves that bring the worktree along, as a reset need not.
 TAKES_IN = ("merge", "rebase", "pull", "commit", "branch")

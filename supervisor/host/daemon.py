@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.host import bell, files, ssh_agent
+from supervisor.host import files, ssh_agent, wakeup
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.text import tail
@@ -134,7 +134,7 @@ def end_if_hung(home: Home) -> int | None:
 
     if not (running := pid(home)) or time.time() - (beat := home.lock.stat().st_mtime) < HUNG:
         return None
-    bell.poke(home.bells / bell.SUPERVISOR_BELL)
+    wakeup.poke(home.bells / wakeup.SUPERVISOR_BELL)
     if until(lambda: home.lock.stat().st_mtime != beat) or pid(home) != running:
         return None
     os.kill(running, signal.SIGKILL)

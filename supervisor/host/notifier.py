@@ -8,8 +8,8 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from supervisor.host.daemon import PYTHON
-from supervisor.model.notifications import DESKTOP, without
 from supervisor.model.text import tail
+from supervisor.rules.notifications import DESKTOP, without
 
 SECONDS = 60
 # The texts are arguments, and never part of the script. Most plain words are reserved there, and `argv` is not.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from supervisor.host import files, processes
 from supervisor.host.capped_log import CappedLog
-from supervisor.host.walls import Wall
+from supervisor.host.sandbox.walls import Wall
 from supervisor.model.errors import Interrupted
 from supervisor.model.text import age, tail
 

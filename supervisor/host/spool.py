@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from supervisor.host import bell, files
+from supervisor.host import files, wakeup
 from supervisor.model.errors import BadInput, TimedOut, Unreachable
 
 MAX_ITEM = 16 << 20
@@ -41,21 +41,21 @@ def create(folder: Path, bells: Path, launch: str, *, confined: bool) -> None:
     (folder / BELL).unlink(missing_ok=True)
     if confined:
         os.mkfifo(folder / BELL, 0o600)
-        bell.extend(folder / BELL)
+        wakeup.extend(folder / BELL)
     else:
-        (folder / BELL).symlink_to(bell.supervisor_bell(bells))
+        (folder / BELL).symlink_to(wakeup.supervisor_bell(bells))
 
 
 def listen_to_all(root: Path) -> None:
     """For a new supervisor, whose seats were launched by an earlier one."""
     for fifo in root.glob(f"rigs/*/seats/*/spool/{BELL}"):
-        bell.extend(fifo)
+        wakeup.extend(fifo)
 
 
 def put(folder: Path, launch: str, kind: str, content: dict[str, Any]) -> Path:
     path = folder / f"{launch}.{os.urandom(6).hex()}.{kind}"
     files.write(path, json.dumps(content), durable=kind != "call")
-    bell.poke(folder / BELL)
+    wakeup.poke(folder / BELL)
     return path
 
 
@@ -81,7 +81,7 @@ def call(folder: Path, launch: str, request: dict[str, Any], seconds: float = CA
     deadline = time.monotonic() + seconds
     pause = 0.002
     while not reply.exists():
-        listening = bell.poke(folder / BELL) if pause > 0.05 else True
+        listening = wakeup.poke(folder / BELL) if pause > 0.05 else True
         if (not listening or time.monotonic() > deadline) and not reply.exists():
             try:
                 path.unlink()  # The supervisor takes a call by renaming it, so exactly one of us succeeds.

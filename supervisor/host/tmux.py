@@ -15,9 +15,9 @@ from typing import NamedTuple
 from supervisor.host import tmux_server
 from supervisor.host.daemon import Machine
 from supervisor.host.home import Home
-from supervisor.model import screen
 from supervisor.model.errors import RigError
-from supervisor.model.screen import Screen
+from supervisor.rules import screen
+from supervisor.rules.screen import Screen
 
 SIZE = ("-x", "160", "-y", "50")
 TIMEOUT = 10

@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from supervisor.host import variants
-from supervisor.host.history import Entry, History
-from supervisor.model import contents
-from supervisor.model.suite import canaries, files, inline, makefiles
-from supervisor.model.suite.edits import Edits
+from supervisor.host.git import trial_commits
+from supervisor.host.git.history import Entry, History
+from supervisor.rules import contents
+from supervisor.rules.suite import canaries, files, inline, makefiles
+from supervisor.rules.suite.edits import Edits
 
 LARGEST = 512 << 10  # A larger file is not read as source.
 MOST_TESTS_READ = 300  # To learn whether a script is the product.
@@ -90,7 +90,7 @@ class Change:
 
     def with_old_tests(self, commit: str, onto: str) -> str:
         """Make a commit with the code of `onto`, and all the tests and their settings as they are in `commit`."""
-        return variants.with_files(self.git, onto, self._tests_of(commit, onto, self.git.differing(commit, onto)))
+        return trial_commits.with_files(self.git, onto, self._tests_of(commit, onto, self.git.differing(commit, onto)))
 
     def with_old_files(self, versions: Mapping[str, str], rest: str) -> str:
         """Make a commit with the row's code, these files' tests from the commits given, and the others from `rest`."""
@@ -98,11 +98,11 @@ class Change:
         entries = self._tests_of(rest, self.merged, others)
         for path, commit in versions.items():
             entries |= self._tests_of(commit, self.merged, [path])
-        return variants.with_files(self.git, self.merged, entries)
+        return trial_commits.with_files(self.git, self.merged, entries)
 
     def without_code(self) -> str:
         """Make a commit with the trunk's code and the row's tests."""
-        return variants.with_files(self.git, self.trunk, self._tests_of(self.merged, self.trunk, self.paths))
+        return trial_commits.with_files(self.git, self.trunk, self._tests_of(self.merged, self.trunk, self.paths))
 
     def spoiled(self, commit: str) -> str:
         """Make a commit that any check worth the name fails."""
@@ -110,8 +110,8 @@ class Change:
         for number, path in enumerate(canaries.to_spoil(self.tree(commit), self.own_scripts)):
             if (text := self.text(commit, path)) is not None:
                 mode = self.tree(commit)[path].mode
-                entries[path] = variants.store(self.git, canaries.spoil(path, text, number), mode)
-        return variants.with_files(self.git, commit, entries)
+                entries[path] = trial_commits.store(self.git, canaries.spoil(path, text, number), mode)
+        return trial_commits.with_files(self.git, commit, entries)
 
     def _scripts_further_on(self) -> set[str]:
         tracked = self.tree(self.trunk)
@@ -166,13 +166,13 @@ class Change:
             wanted = self.tree(source).get(path)
             present = self.tree(target).get(path)
             if present and makefiles.is_one(path) and (text := self._makefile(source, target, path)):
-                found[path] = variants.store(self.git, text, present.mode)
+                found[path] = trial_commits.store(self.git, text, present.mode)
             elif self._is_wholly_tests(path):
                 # Rust's code names its test modules, and does not build if one is missing.
                 if wanted != present and (wanted or not (path.endswith(".rs") and "src/" in path)):
                     found[path] = wanted
             elif wanted and present and (text := self._spliced(source, target, path)) is not None:
-                found[path] = variants.store(self.git, text, present.mode)
+                found[path] = trial_commits.store(self.git, text, present.mode)
         return found
 
     def _spliced(self, source: str, target: str, path: str) -> str | None:

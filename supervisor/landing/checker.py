@@ -4,17 +4,19 @@ import shutil
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 
+from supervisor.context import Context
 from supervisor.host import files
-from supervisor.host.worktree import Worktree
+from supervisor.host.git.worktree import Worktree
+from supervisor.landing.check_cache import CheckCache
 from supervisor.landing.fresh_clone import FreshClone, Overlay
-from supervisor.landing.memory import Memory
-from supervisor.model.checks import Extras, Run
 from supervisor.model.errors import RigError
-from supervisor.model.records import Job, Rig, Row
+from supervisor.model.jobs import Job
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
 from supervisor.model.text import SEALED
-from supervisor.seats import detection, furnishing
-from supervisor.seats.site import Site
-from supervisor.work import heavy, proofs
+from supervisor.rules.checks import Extras, Run
+from supervisor.seats import detection, worktree_setup
+from supervisor.work import job_slots, proofs
 
 NO_EXTRAS = Extras()
 
@@ -31,20 +33,20 @@ class Purpose(StrEnum):
     CAN_FAIL = "can_fail"  # With tests that have been made to fail.
 
 
-def worktree(site: Site, rig: Rig) -> Worktree:
-    return Worktree(rig.repo, site.home.landing(rig.name), f"{rig.name}/landing")
+def worktree(context: Context, rig: Rig) -> Worktree:
+    return Worktree(rig.repo, context.home.landing(rig.name), f"{rig.name}/landing")
 
 
 class Checker:
-    def __init__(self, site: Site, rig: Rig, wanted: Callable[[], bool]) -> None:
-        self.site = site
+    def __init__(self, context: Context, rig: Rig, wanted: Callable[[], bool]) -> None:
+        self.context = context
         self.rig = rig
         self.wanted = wanted
-        self.tree = worktree(site, rig)
-        self.clone = FreshClone(site, rig)
+        self.tree = worktree(context, rig)
+        self.clone = FreshClone(context, rig)
         self.log = self.clone.log
         self.clone.stop()
-        self.memory = Memory(site, rig)
+        self.memory = CheckCache(context, rig)
 
     def go_to(self, commit: str) -> Worktree:
         if not self.tree.exists():
@@ -80,7 +82,7 @@ class Checker:
         overlay: Overlay | None = None,
     ) -> Run:
         """Check a commit that is on the branch `base`, or is to land there."""
-        site = self.site
+        context = self.context
         rules = self.rig.rules
         recipe = self.recipe(commit, base)
         commands = [command for command in (recipe.check, *extras.verify, extras.hidden_check) if command]
@@ -89,9 +91,9 @@ class Checker:
         if any(SEALED in command for command in (*commands, recipe.setup or "")):
             raise RigError("The check needs a credential from the team file, which this host lacks. Push or copy it.")
         priority = "urgent" if any(row.priority != "routine" for row in rows) else "routine"
-        seconds = rules.check_timeout * max(len(commands), len(recipe.steps)) + furnishing.SETUP_SECONDS
+        seconds = rules.check_timeout * max(len(commands), len(recipe.steps)) + worktree_setup.SETUP_SECONDS
         place = self.memory.place(commit, recipe)
-        with heavy.slot(site, rules.heavy, Job("check", priority, commands[0], seconds), self.wanted):
+        with job_slots.slot(context, rules.heavy, Job("check", priority, commands[0], seconds), self.wanted):
             if self.tree.repo.is_partial():
                 self.go_to(commit)  # This fetches the files that it has left on its remote.
             run = self.clone.run(commit, base, recipe, overlay, extras, self.wanted)
@@ -100,7 +102,7 @@ class Checker:
             raise RigError(f"the disk of {where} is full, so a failed check proves nothing. Free some space")
         if not overlay:
             self.memory.keep(place, run)
-        site.store.log(
+        context.store.log(
             "trunk.checked",
             self.rig,
             commit=commit,
@@ -116,6 +118,6 @@ class Checker:
         """Keep the output of a row's failure. Returns it as a proof's files, and a line that says where it is."""
         kept = self.log.with_name(f"row-{row.id}.log")
         shutil.copyfile(self.log, kept)
-        attached = proofs.copy_in(self.site, self.rig.name, [kept]) if kept.stat().st_size <= proofs.MAX_FILE else []
-        where = f"a file of: rig proof list {row.id}" if self.site.url else kept
+        attached = proofs.copy_in(self.context, self.rig.name, [kept]) if kept.stat().st_size <= proofs.MAX_FILE else []
+        where = f"a file of: rig proof list {row.id}" if self.context.url else kept
         return attached, f"(The whole output is in {where})"

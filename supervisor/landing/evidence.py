@@ -2,18 +2,19 @@
 
 import time
 
+from supervisor.context import Context
 from supervisor.history import judge
 from supervisor.host import browser
-from supervisor.host.git import Git
-from supervisor.model.gate import Evidence
-from supervisor.model.records import Rig, Row, RowState
-from supervisor.seats import screening, travel
-from supervisor.seats.site import Site
-from supervisor.work.locks import tampered
+from supervisor.host.git.repository import Git
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
+from supervisor.rules.gate import Evidence
+from supervisor.seats import remote_sync, screening
+from supervisor.work.locked_files import tampered
 
 
-def gather(site: Site, rig: Rig, row: Row) -> Evidence:
-    travel.receive(site, rig, row)
+def gather(context: Context, rig: Rig, row: Row) -> Evidence:
+    remote_sync.receive(context, rig, row)
     git = Git(rig.repo)
     changed: list[str] = []
     touched: list[str] = []
@@ -23,22 +24,22 @@ def gather(site: Site, rig: Rig, row: Row) -> Evidence:
         base = f"{row.merged}^" if row.state == RowState.DONE and row.merged else git.tip(rig.rules.tip_of(row.base))
         touched = tampered(git, row, base, row.head)
         sharing = git.branches_sharing(base, row.head) - {row.branch}
-        others = [other for other in site.store.rows.locked(rig.name) if other.branch in sharing] if sharing else []
+        others = [other for other in context.store.rows.locked(rig.name) if other.branch in sharing] if sharing else []
         included = [other for other in others if other.head and git.is_ancestor(other.head, row.head)]
         if row.state == RowState.DONE:
             changed = git.changed(base, row.head)
         else:
-            case = screening.case_of(site, rig, row, row.head)
+            case = screening.case_of(context, rig, row, row.head)
             history = judge.judge(case._replace(included={other.head: other.id for other in included if other.head}))
             changed = list(history.changed)
-    has_browser = bool(rig.rules.visual) and browser.available(site.env(rig.name))
+    has_browser = bool(rig.rules.visual) and browser.available(context.env(rig.name))
     riders = [(other, ()) for other in included]
-    return refreshed(site, Evidence(row, rig.rules, (), (), changed, touched, (), has_browser, riders, history))
+    return refreshed(context, Evidence(row, rig.rules, (), (), changed, touched, (), has_browser, riders, history))
 
 
-def refreshed(site: Site, evidence: Evidence) -> Evidence:
+def refreshed(context: Context, evidence: Evidence) -> Evidence:
     """With all that the store says now. What git says of a commit does not change."""
-    store, rig = site.store, site.rig(evidence.row.rig)
+    store, rig = context.store, context.rig(evidence.row.rig)
     return evidence._replace(
         row=store.rows.get(evidence.row.id) or evidence.row,
         rules=rig.rules,

@@ -2,25 +2,27 @@
 
 from functools import partial
 
-from supervisor.host import variants
-from supervisor.host.history import History
-from supervisor.landing import health, keeping, locked_tests, steadiness
+from supervisor.host.git import trial_commits
+from supervisor.host.git.history import History
+from supervisor.landing import broken_trunk, flakiness, locked_tests, replaced_tests
 from supervisor.landing.change import Change
 from supervisor.landing.checker import Checker, Purpose
-from supervisor.landing.trial import Trial
-from supervisor.model import checks, examinations, gate, handed_in
-from supervisor.model.checks import Extras, Run
+from supervisor.landing.trunk_tests import Trial
+from supervisor.model import examinations
 from supervisor.model.errors import Interrupted
 from supervisor.model.examinations import Examination
-from supervisor.model.records import SUPERVISOR, Part, Row
+from supervisor.model.names import SUPERVISOR
 from supervisor.model.reports import own_name
+from supervisor.model.rows import Part, Row
 from supervisor.model.settings import StageKind
-from supervisor.model.suite import comparison, files
 from supervisor.model.text import listed
-from supervisor.model.transitions import Move
-from supervisor.seats import travel, workspace
+from supervisor.rules import checks, gate, submitted
+from supervisor.rules.checks import Extras, Run
+from supervisor.rules.suite import comparison, files
+from supervisor.rules.transitions import Move
+from supervisor.seats import remote_sync, workspace
 from supervisor.work import changed_tests, conflicts, kept_tests, proofs
-from supervisor.work.moves import find, move, send_back
+from supervisor.work.transitions import find, move, send_back
 
 
 class Examiner:
@@ -28,14 +30,14 @@ class Examiner:
 
     def __init__(self, checker: Checker, row: Row) -> None:
         self.checker = checker
-        self.site = checker.site
-        self.store = checker.site.store
+        self.context = checker.context
+        self.store = checker.context.store
         self.rig = checker.rig
         self.git = checker.tree.repo
         self.row = row
         self.onto = self.rig.rules.onto(row.base)
         self.extras = Extras(row.verify, self.rig.rules.hidden_check)
-        travel.receive(self.site, self.rig, row)
+        remote_sync.receive(self.context, self.rig, row)
         self.tip = workspace.fresh_tip(self.rig, row.base)
         self.merged = ""
 
@@ -55,7 +57,7 @@ class Examiner:
         if in_conflict or not tree:
             conflicts.return_for(self.store, self.rig, row, in_conflict)
             return
-        self.merged = variants.commit(self.git, tree, [self.tip, row.head])
+        self.merged = trial_commits.commit(self.git, tree, [self.tip, row.head])
         run = self._steady_run()
         if run and run.unmet:
             self._fail(
@@ -72,26 +74,26 @@ class Examiner:
     def _steady_run(self) -> Run | None:
         """Give a run in which the check passed, or else deal with the row."""
         given = self.store.proofs.of(self.row.id)
-        owes_passes = steadiness.was_unsteady(given)
+        owes_passes = flakiness.was_unsteady(given)
         earlier = self.checker.recall(self.merged, self.row.base)
         if not owes_passes and (known := self.checker.passed_before(self.merged, self.row.base, self.extras)):
             return known
         run = self._run()
-        for _ in range(steadiness.PASSES_OWED - 1 if owes_passes else 0):
+        for _ in range(flakiness.PASSES_OWED - 1 if owes_passes else 0):
             run = self._run() if run.passed else run
         if run.passed:
             # The same files, handed in again until they pass.
             has_failed = earlier and not earlier.passed and any(one.kind == "check" and not one.passed for one in given)
             if earlier and has_failed:
                 return self._after_flake(earlier, run)
-            if earlier and (failure := steadiness.among_extras(earlier, run)):
-                steadiness.by_chance(self.store, self.rig, self.merged, failure, [self.row])
+            if earlier and (failure := flakiness.among_extras(earlier, run)):
+                flakiness.by_chance(self.store, self.rig, self.merged, failure, [self.row])
             return run
-        red = health.known_red(self.site.rig(self.rig.name), self.row.base, self.tip)
+        red = broken_trunk.known_red(self.context.rig(self.rig.name), self.row.base, self.tip)
         if not (red or run.late) and (second := self._run()).passed:
             return self._after_flake(run, second)
         attached, where = self.checker.keep_log(self.row)
-        standing = health.Standing(red) if red else health.examine(self.checker, self.row.base, self.tip)
+        standing = broken_trunk.Standing(red) if red else broken_trunk.examine(self.checker, self.row.base, self.tip)
         if standing.is_flaky and (third := self._run()).passed:
             return self._after_flake(run, third)
         if standing.red and standing.red.row != self.row.id:
@@ -104,23 +106,23 @@ class Examiner:
     def _after_flake(self, failure: Run, passing: Run) -> Run | None:
         base = self.row.base
         without = partial(self.checker.run, self.tip, base)
-        if not steadiness.is_rows_fault(self.store, self.rig, failure, self._before, self._run, without):
-            steadiness.by_chance(self.store, self.rig, self.merged, failure, [self.row])
+        if not flakiness.is_rows_fault(self.store, self.rig, failure, self._before, self._run, without):
+            flakiness.by_chance(self.store, self.rig, self.merged, failure, [self.row])
             self.checker.remember(self.merged, base, passing)
             return passing
         with self.store.transaction():
             if now := self._unmoved():
-                self._send_back(now, steadiness.blame(self.store, now, failure))
+                self._send_back(now, flakiness.blame(self.store, now, failure))
         return None
 
     def _before(self) -> Run:
         """Give the trunk's run. One that failed is not taken on trust, since it may have run fewer tests."""
         known = self.checker.recall(self.tip, self.row.base)
-        is_red = self.row.base in self.site.rig(self.rig.name).red
+        is_red = self.row.base in self.context.rig(self.rig.name).red
         return known if known and (known.passed or is_red) else self.checker.run(self.tip, self.row.base)
 
     def _conclude(self, run: Run) -> None:
-        found = Examination(handed_in.basis(self.row, self.rig.rules), self.tip, self.merged, run.report.runners)
+        found = Examination(submitted.basis(self.row, self.rig.rules), self.tip, self.merged, run.report.runners)
         found = self._with_hidden(found, run)
         flake = None
         # What a merge of the trunk does to the tests is the trunk's doing.
@@ -180,11 +182,11 @@ class Examiner:
                 found = found._replace(less=(*found.less, f"Locked tests {how}: {listed(propped, 20)}"))
         if not self._goes_to_trunk():
             return found
-        kept = keeping.judge(trial)
+        kept = replaced_tests.judge(trial)
         return found._replace(less=(*found.less, *kept.less), kept=kept.kept, released=tuple(kept.released))
 
     def _with_hidden(self, found: Examination, run: Run) -> Examination:
-        excused = self.site.rig(self.rig.name).excused
+        excused = self.context.rig(self.rig.name).excused
         names = tuple(name for name in run.hidden if checks.as_hidden(name) not in excused)
         if not names:
             return found
@@ -196,7 +198,7 @@ class Examiner:
         store = self.store
         proofs.add_passes(store, row, self.merged, run)
         summary = (
-            f"{handed_in.of_trunk_tests(found)}. {handed_in.of_new_tests(found.new)}"
+            f"{submitted.of_trunk_tests(found)}. {submitted.of_new_tests(found.new)}"
             if run.check
             else "there is no check"
         )
@@ -231,13 +233,13 @@ class Examiner:
                 findings = f"{self.onto} fails the check, so nothing shows that the row is not needed. {run.output}"
                 send_back(self.store, now, SUPERVISOR, findings, self.rig.rules, now.exit)
 
-    def _wait_for_trunk(self, standing: health.Standing) -> None:
+    def _wait_for_trunk(self, standing: broken_trunk.Standing) -> None:
         """Its review need not wait. It is examined when it comes to land."""
         assert standing.red
         with self.store.transaction():
             now = self._unmoved()
             if now and now.step.kind == StageKind.LAND:
-                health.wait_for_fix(self.store, self.rig, now, standing.red)
+                broken_trunk.wait_for_fix(self.store, self.rig, now, standing.red)
             elif now:
                 self._go_on()
 
@@ -259,7 +261,7 @@ class Examiner:
     def _go_on(self) -> None:
         with self.store.transaction():
             if now := self._unmoved():
-                now = self.store.rows.update(now, examined=handed_in.mark(self.row), trouble="")
+                now = self.store.rows.update(now, examined=submitted.mark(self.row), trouble="")
                 self.store.log("row.examined", now)
 
     def _unmoved(self) -> Row | None:

@@ -8,21 +8,23 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.host import files, mounts, reporting, shell
-from supervisor.host.clone import Clone
-from supervisor.host.git import GitError
-from supervisor.host.walls import Wall
-from supervisor.model import checks, reports, scope, tally
-from supervisor.model.checks import Extras, Run
-from supervisor.model.records import Rig
+from supervisor.context import Context
+from supervisor.host import files, runner_reports, shell
+from supervisor.host.git.clone import Clone
+from supervisor.host.git.repository import GitError
+from supervisor.host.sandbox import mounts
+from supervisor.host.sandbox.walls import Wall
+from supervisor.model import reports
 from supervisor.model.reports import Report
-from supervisor.model.suite.files import is_test
+from supervisor.model.rigs import Rig
 from supervisor.model.text import listed
-from supervisor.seats import furnishing, local_files, sandbox
+from supervisor.rules import checks, scope, tally
+from supervisor.rules.checks import Extras, Run
+from supervisor.rules.suite.files import is_test
+from supervisor.seats import local_files, sandbox, worktree_setup
 from supervisor.seats.detection import Recipe
-from supervisor.seats.place import Place
-from supervisor.seats.site import Site
-from supervisor.work import heavy
+from supervisor.seats.worktree_env import WorktreeEnv
+from supervisor.work import job_slots
 
 TEMPORARY = "rig-check-"
 UNNAMED = "a failure that names no test"
@@ -37,12 +39,12 @@ class Overlay(NamedTuple):
 
 
 class FreshClone:
-    def __init__(self, site: Site, rig: Rig) -> None:
-        self.site = site
+    def __init__(self, context: Context, rig: Rig) -> None:
+        self.context = context
         self.rig = rig
-        self.log = site.home.checks(rig.name) / "latest.log"
-        self.caches = site.home.checks(rig.name) / "caches"
-        self.folder = site.home.check_run(rig.name)
+        self.log = context.home.checks(rig.name) / "latest.log"
+        self.caches = context.home.checks(rig.name) / "caches"
+        self.folder = context.home.check_run(rig.name)
         self.temporary = self.folder / "tmp"  # A link to the run's TMPDIR, which is elsewhere to keep it short.
         self.clone = Clone(rig.repo, self.folder / "clone" / Path(rig.repo).name)
 
@@ -115,7 +117,7 @@ class FreshClone:
             self.clone.path,
             env,
             self.log,
-            furnishing.SETUP_SECONDS,
+            worktree_setup.SETUP_SECONDS,
             wanted,
             services=True,
             wall=self.clone.wall,
@@ -193,38 +195,38 @@ class FreshClone:
     ) -> tuple[shell.Result, Report]:
         test_files = sorted(filter(is_test, self.clone.tracked()))
         scratch = Path(tempfile.mkdtemp(prefix="reports-", dir=self.folder))
-        watch = reporting.Watch(scratch, [self.folder], test_files, self._excused())
+        watch = runner_reports.Watch(scratch, [self.folder], test_files, self._excused())
         limit = self.rig.rules.check_timeout
         wall = self.clone.wall and self.clone.wall.plus(*mounts.writable(scratch), *mounts.readable(*shown))
-        return reporting.run(command, self.clone.path, self._variables(), log, limit, wanted, watch, wall)
+        return runner_reports.run(command, self.clone.path, self._variables(), log, limit, wanted, watch, wall)
 
     def _excused(self) -> tuple[str, ...]:
-        return self.site.rig(self.rig.name).excused
+        return self.context.rig(self.rig.name).excused
 
-    def _place(self) -> Place:
-        return Place(self.site, self.rig, self.clone.path, "check", self.rig.port, self.folder)
+    def _place(self) -> WorktreeEnv:
+        return WorktreeEnv(self.context, self.rig, self.clone.path, "check", self.rig.port, self.folder)
 
     def _variables(self) -> dict[str, str]:
         env = self._place().variables()
-        if sandbox.covers(self.site, self.rig):
-            env = sandbox.without_credentials(env, ()) | sandbox.common_credentials(self.site, self.rig)
-        return env | {heavy.INSIDE: "1", "TMPDIR": str(self.temporary.resolve())}
+        if sandbox.covers(self.context, self.rig):
+            env = sandbox.without_credentials(env, ()) | sandbox.common_credentials(self.context, self.rig)
+        return env | {job_slots.INSIDE: "1", "TMPDIR": str(self.temporary.resolve())}
 
     def _wall(self) -> Wall | None:
         """Its home lasts from run to run, for the package managers' downloads."""
-        if not sandbox.covers(self.site, self.rig):
+        if not sandbox.covers(self.context, self.rig):
             return None
-        place, keeps = self._place(), self.site.home.checks(self.rig.name) / "sandbox"
+        place, keeps = self._place(), self.context.home.checks(self.rig.name) / "sandbox"
         own = (self.clone.path, self.temporary.resolve(), place.python, place.builds, place.environments)
         for folder in own:
             folder.mkdir(exist_ok=True)
-        wall = sandbox.surround(self.site, self.rig, self.site.env(self.rig.name), keeps, self.folder / "shared")
+        wall = sandbox.surround(self.context, self.rig, self.context.env(self.rig.name), keeps, self.folder / "shared")
         return wall.plus(
-            *sandbox.users_git(self.rig), *mounts.writable(*own, *sandbox.common_folders(self.site, self.rig))
+            *sandbox.users_git(self.rig), *mounts.writable(*own, *sandbox.common_folders(self.context, self.rig))
         )
 
     def _users_temporary_folder(self) -> str:
-        folder = self.site.env(self.rig.name).get("TMPDIR", "")
+        folder = self.context.env(self.rig.name).get("TMPDIR", "")
         return folder if os.path.isdir(folder) else "/tmp"
 
     def _bring_caches(self, patterns: Sequence[str]) -> None:
@@ -253,7 +255,7 @@ class FreshClone:
         shell.end_leftovers(self.clone.path)
         if self.clone.path.is_dir():
             log = self.log.with_name("teardown.log")
-            furnishing.run_teardown(self.site, self.rig, self.clone.path, self._variables(), log, self._wall())
+            worktree_setup.run_teardown(self.context, self.rig, self.clone.path, self._variables(), log, self._wall())
         shell.end_leftovers(self.clone.path, services=True)
         if self.temporary.readlink().name.startswith(TEMPORARY):  # The check could have put another link there.
             _discard(self.temporary.readlink())

@@ -1,11 +1,12 @@
 """Tests that fail on the trunk, as some do on a given machine. The user can accept them, and the rest then judge."""
 
-from supervisor.model.checks import Run
-from supervisor.model.records import Ask, Rig
+from supervisor.inbox import asks
+from supervisor.model.asks import Ask
 from supervisor.model.reports import Outcome
+from supervisor.model.rigs import Rig
 from supervisor.model.text import counted
-from supervisor.seats import asks
-from supervisor.store.tables import Store
+from supervisor.rules.checks import Run
+from supervisor.store.store import Store
 
 KIND = "failing"
 ACCEPT, NO = "accept", "no"

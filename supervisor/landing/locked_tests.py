@@ -1,32 +1,34 @@
 """Running a row's locked tests: they must fail without the build, and be seen to pass with it."""
 
-from supervisor.host import variants
-from supervisor.host.history import History
+from supervisor.host.git import trial_commits
+from supervisor.host.git.history import History
 from supervisor.landing.change import Change
 from supervisor.landing.checker import Checker, Purpose
 from supervisor.landing.fresh_clone import Overlay
-from supervisor.landing.trial import Trial
-from supervisor.model import gate
-from supervisor.model.checks import Run
+from supervisor.landing.trunk_tests import Trial
 from supervisor.model.examinations import Examination, NewTests
-from supervisor.model.records import SUPERVISOR, Proof, Row, RowState
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import Proof
 from supervisor.model.reports import Outcome, Report, own_name
+from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
-from supervisor.model.suite import comparison, files
-from supervisor.seats import travel
-from supervisor.work import locks, proofs
-from supervisor.work.moves import find, send_back
+from supervisor.rules import gate
+from supervisor.rules.checks import Run
+from supervisor.rules.suite import comparison, files
+from supervisor.seats import remote_sync
+from supervisor.work import locked_files, proofs
+from supervisor.work.transitions import find, send_back
 
 
 def prove_red(checker: Checker, row: Row) -> None:
     """Run them on the trunk that the row was cut from, and note which they are."""
     assert row.tests
-    site = checker.site
+    context = checker.context
     rules = checker.rig.rules
-    travel.receive(site, checker.rig, row)
+    remote_sync.receive(context, checker.rig, row)
     git = checker.tree.repo
     start = git.fork_point(git.tip(rules.tip_of(row.base)), row.tests)
-    overlay = Overlay(row.tests, row.locked, locks.without_build(git, row, start))
+    overlay = Overlay(row.tests, row.locked, locked_files.without_build(git, row, start))
     run = checker.run(start, row.base, [row], Purpose.WITHOUT_CODE, overlay=overlay)
     proven = not (run.passed or run.late)
     summary = f"they pass without the change: `{rules.check}` succeeded" if run.passed else run.output
@@ -36,17 +38,17 @@ def prove_red(checker: Checker, row: Row) -> None:
         before = checker.once(start, row.base, [], Purpose.TRUNK)
         code = None if before.passed else gate.INCONCLUSIVE
         required = _required(checker, row, start, before.report, run.report)
-    with site.store.transaction():
-        now = find(site.store, row.id)
+    with context.store.transaction():
+        now = find(context.store, row.id)
         if now.tests != row.tests:
             return
-        proofs.add(site.store, now, gate.RED, proven, row.tests, summary, code=code, examination=required)
-        now = site.store.rows.update(now, unproven=False)
+        proofs.add(context.store, now, gate.RED, proven, row.tests, summary, code=code, examination=required)
+        now = context.store.rows.update(now, unproven=False)
         if not proven and now.state == RowState.QUEUED:
             findings = f"Your tests prove nothing yet: {summary}\n"
             findings += "Make them fail, promptly, for want of the change, and see that the check runs them."
             stage = [stage.name for stage in row.stages if stage.kind == StageKind.TESTS][-1]
-            send_back(site.store, now, SUPERVISOR, findings, rules, stage)
+            send_back(context.store, now, SUPERVISOR, findings, rules, stage)
 
 
 def _required(checker: Checker, row: Row, start: str, before: Report, report: Report) -> Examination:
@@ -87,7 +89,7 @@ def propped_up(trial: Trial, red: Proof) -> list[str]:
     tree, in_conflict = git.try_merge(trial.change.trunk, row.tests)
     if in_conflict or not tree:
         return []
-    locked = variants.commit(git, tree, [trial.change.trunk, row.tests])
+    locked = trial_commits.commit(git, tree, [trial.change.trunk, row.tests])
     build = Change(trial.change.history, locked, trial.change.merged, trial.change.commands, ())
     is_named = bool(trial.after.report.runners)
     # With no names, an old test that the builder has rightly changed could not be told from a locked one.

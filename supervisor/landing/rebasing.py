@@ -1,21 +1,22 @@
 """Keeping a reviewed row when the user has rebased or squashed the trunk under it."""
 
+from supervisor.context import Context
 from supervisor.history import judge
-from supervisor.host.git import Git
-from supervisor.model import pulls, voiding
-from supervisor.model.records import Rig, Row
-from supervisor.seats import screening, travel
-from supervisor.seats.site import Site
-from supervisor.work.moves import find
+from supervisor.host.git.repository import Git
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.rules import pull_requests, voiding
+from supervisor.seats import remote_sync, screening
+from supervisor.work.transitions import find
 
-OF_THE_OLD_TRUNK = ("merge", "check", *pulls.KINDS)
+OF_THE_OLD_TRUNK = ("merge", "check", *pull_requests.KINDS)
 
 
-def carry_over(site: Site, rig: Rig, row: Row) -> Row | None:
+def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
     """Make the same change on the trunk as it now is. Its verdicts go with it, as they would through a merge."""
     assert row.head
-    store, git = site.store, Git(rig.repo)
-    case = screening.case_of(site, rig, row, row.head)
+    store, git = context.store, Git(rig.repo)
+    case = screening.case_of(context, rig, row, row.head)
     head = None if row.pull.shared else judge.moved(case)  # Other people's commits are not ours to rewrite.
     if not head:
         return None
@@ -31,5 +32,5 @@ def carry_over(site: Site, rig: Rig, row: Row) -> Row | None:
     branch = f"refs/heads/{row.branch}"
     if row.branch and git.commit(branch) == row.head and not git.holder(row.branch):
         git.move_ref(branch, head, row.head)
-    travel.publish(site, rig, moved)
+    remote_sync.publish(context, rig, moved)
     return find(store, row.id)

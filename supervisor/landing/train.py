@@ -9,25 +9,27 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from supervisor.host.git import GitError
-from supervisor.landing import clearance, examiner, health, locked_tests, rehearsal, steadiness, untested
+from supervisor.context import Context
+from supervisor.host.git.repository import GitError
+from supervisor.landing import broken_trunk, examiner, flakiness, gates, locked_tests, no_check, scripted_rows
 from supervisor.landing import evidence as gathering
 from supervisor.landing.checker import Checker, Purpose
 from supervisor.landing.trunk import Trunk
-from supervisor.model import checks, gate
-from supervisor.model.checks import Extras, Run
 from supervisor.model.errors import Interrupted
-from supervisor.model.gate import Evidence
-from supervisor.model.records import SUPERVISOR, Part, Red, RigState, Row, RowState
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import BrokenTrunk, RigState
+from supervisor.model.rows import Part, Row, RowState
 from supervisor.model.text import listed
-from supervisor.model.transitions import Move
-from supervisor.seats import detection, screening, travel
-from supervisor.seats.site import Site
+from supervisor.rules import checks, gate
+from supervisor.rules.checks import Extras, Run
+from supervisor.rules.gate import Evidence
+from supervisor.rules.transitions import Move
+from supervisor.seats import detection, remote_sync, screening
 from supervisor.work import changed_tests, proofs, trailers
-from supervisor.work.moves import find, move, send_back
+from supervisor.work.transitions import find, move, send_back
 
 
-class Car(NamedTuple):
+class BatchEntry(NamedTuple):
     row: Row
     commit: str  # Its merge, on top of the cars before it.
     evidence: Evidence
@@ -37,19 +39,19 @@ class Car(NamedTuple):
 class Train:
     """One trip, for the rows of one base. Those that it does not settle are left for the next."""
 
-    def __init__(self, site: Site, rig: str, base: str, running: Callable[[], bool]) -> None:
-        self.site, self.store, self.running = site, site.store, running
-        self.rig = site.rig(rig)
-        self.trunk = Trunk(site, self.rig, base)
-        self.git, self.checker = self.trunk.git, Checker(site, self.rig, self.wanted)
-        self.cars: list[Car] = []
+    def __init__(self, context: Context, rig: str, base: str, running: Callable[[], bool]) -> None:
+        self.context, self.store, self.running = context, context.store, running
+        self.rig = context.rig(rig)
+        self.trunk = Trunk(context, self.rig, base)
+        self.git, self.checker = self.trunk.git, Checker(context, self.rig, self.wanted)
+        self.cars: list[BatchEntry] = []
         self.troubles: dict[int, Exception] = {}  # Rows that could not join, through nobody's fault.
         self.runs: dict[str, Run] = {}  # By commit.
         self.tip, self.flaky = "", False
 
     def wanted(self) -> bool:
-        rig = self.site.rig(self.rig.name)
-        if not (self.running() and self.site.leads(rig)) or rig.state != RigState.UP or rig.rules != self.rig.rules:
+        rig = self.context.rig(self.rig.name)
+        if not (self.running() and self.context.leads(rig)) or rig.state != RigState.UP or rig.rules != self.rig.rules:
             return False
         rows = ((car.row, find(self.store, car.row.id)) for car in self.cars)
         return all(now.moved_at == then.moved_at and not now.hold for then, now in rows)
@@ -57,14 +59,14 @@ class Train:
     def run(self, numbers: Sequence[int]) -> None:
         """A failure of git or the machine is raised, and the rows wait with that reason."""
         self.tip = self.trunk.tip()
-        self.rig = self.checker.rig = detection.follow_trunk(self.site, self.rig.name)
+        self.rig = self.checker.rig = detection.follow_trunk(self.context, self.rig.name)
         rows = [row for number in numbers if not self.already_landed(row := find(self.store, number))]
         red = self.rig.red.get(self.trunk.base)
-        if red and not health.known_red(self.rig, self.trunk.base, self.tip):
+        if red and not broken_trunk.known_red(self.rig, self.trunk.base, self.tip):
             red = self.examine_trunk()
         # On a red trunk each goes alone, since one that mends it must not be hidden by one that does not.
         # So it does with no check, as one that brings the first tests must not carry another that has none.
-        alone = red or not (self.rig.rules.check or untested.allowed(self.rig))
+        alone = red or not (self.rig.rules.check or no_check.allowed(self.rig))
         for row in rows:
             is_full = len(self.cars) >= (1 if alone else self.rig.rules.batch) or (self.cars and self.cars[0].rehearsed)
             if not is_full and row.step.role is None:
@@ -78,10 +80,10 @@ class Train:
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.step.role or not row.head:
             return True
         with suppress(GitError):  # It is tried again, and reported, as the row joins the train.
-            travel.receive(self.site, self.rig, row)
+            remote_sync.receive(self.context, self.rig, row)
         # Any merge that was ever made of it, since a leader that has been replaced may still have got one through.
         made = [
-            one.code for one in self.store.proofs.of(row.id) if one.kind == "merge" and one.passed and self.site.url
+            one.code for one in self.store.proofs.of(row.id) if one.kind == "merge" and one.passed and self.context.url
         ]
         ours = next(filter(self.is_landed, dict.fromkeys([row.merged, *made])), None)
         if ours or self.is_landed(row.head):
@@ -97,22 +99,22 @@ class Train:
     def couple(self, row: Row) -> None:
         onto = self.cars[-1].commit if self.cars else self.tip
         try:
-            evidence = clearance.clear(self.site, self.rig, row, self.checker)
+            evidence = gates.clear(self.context, self.rig, row, self.checker)
             if not evidence:
                 return
             row = evidence.row
             assert row.head
             if self.could_undo_tests_ahead(evidence):
                 return
-            placeholder = rehearsal.placeholder_in(self.git, self.tip, row.head)
-            if placeholder and not rehearsal.is_rehearsal(self.store, row):
-                self.refuse(row, row.head, rehearsal.advice(placeholder), "placeholder")
+            placeholder = scripted_rows.placeholder_in(self.git, self.tip, row.head)
+            if placeholder and not scripted_rows.is_rehearsal(self.store, row):
+                self.refuse(row, row.head, scripted_rows.advice(placeholder), "placeholder")
                 return
             if (placeholder and self.cars) or not (commit := self.merge(row, onto)):
                 return
             check = self.checker.recipe(commit, self.trunk.base).check
-            if not (check or placeholder or untested.allowed(self.rig)):
-                untested.park(self.store, self.rig, row)
+            if not (check or placeholder or no_check.allowed(self.rig)):
+                no_check.park(self.store, self.rig, row)
                 return
             if not placeholder:
                 self.trunk.clear_way(onto, commit)
@@ -129,7 +131,9 @@ class Train:
                     if now.state == RowState.QUEUED
                     else now
                 )
-                self.cars.append(Car(self.store.rows.update(now, reason=reason), commit, evidence, bool(placeholder)))
+                self.cars.append(
+                    BatchEntry(self.store.rows.update(now, reason=reason), commit, evidence, bool(placeholder))
+                )
 
     def could_undo_tests_ahead(self, evidence: Evidence) -> bool:
         """Then it waits for the next trip, and is examined again with those tests on the trunk."""
@@ -161,7 +165,7 @@ class Train:
     def message(self, row: Row) -> str:
         """An agent may have written its summary, and the names of its tests."""
         *written, identity = trailers.message(self.store, self.rig, row).split("\n")
-        return screening.without_secrets(self.site, self.rig, "\n".join(written)) + f"\n{identity}"
+        return screening.without_secrets(self.context, self.rig, "\n".join(written)) + f"\n{identity}"
 
     def refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
         with self.store.transaction():
@@ -186,7 +190,7 @@ class Train:
                     proofs.add_passes(self.store, row, commit, run)
         return run
 
-    def shortfall(self, cars: Sequence[Car], run: Run) -> str:
+    def shortfall(self, cars: Sequence[BatchEntry], run: Run) -> str:
         """Say what is wrong with a run in which the check itself passed."""
         if run.unmet:
             whose = "the row" if len(cars) == 1 else "this row, or one that lands with it,"
@@ -210,7 +214,7 @@ class Train:
             return f"These new tests do not run once it is merged: {listed(dropped, 30)}"
         return ""
 
-    def test(self, red: Red | None) -> None:
+    def test(self, red: BrokenTrunk | None) -> None:
         good, bad = 0, len(self.cars)
         if (failure := self.check(bad)).passed:
             self.arrive(bad)
@@ -236,7 +240,7 @@ class Train:
             if (row := find(self.store, culprit.row.id)).moved_at != culprit.row.moved_at:
                 return
             if red and red.row != row.id:
-                health.wait_for_fix(self.store, self.rig, row, red)
+                broken_trunk.wait_for_fix(self.store, self.rig, row, red)
                 return
             proofs.add(
                 self.store, row, "check", False, culprit.commit, failure.output, code=failure.check, attached=attached
@@ -245,7 +249,7 @@ class Train:
                 row, f"Merged with {self.trunk.name}, it fails the check. {failure.output}\n{where}", culprit
             )
 
-    def send_back(self, row: Row, findings: str, car: Car) -> None:
+    def send_back(self, row: Row, findings: str, car: BatchEntry) -> None:
         row = send_back(self.store, row, SUPERVISOR, changed_tests.with_way_out(self.rig, findings), self.rig.rules)
         self.store.rows.update(row, checked=car.commit)
 
@@ -254,7 +258,7 @@ class Train:
             with self.store.transaction():
                 self.store.rows.update(self.cars[0].row, checked=self.cars[0].commit)
                 self.still_open(self.cars[0], apart_from="github")
-                rehearsal.finish(self.store, self.rig, self.cars[0].row)
+                scripted_rows.finish(self.store, self.rig, self.cars[0].row)
         else:
             self.land(count)
 
@@ -266,22 +270,22 @@ class Train:
         passing = self.runs[car.commit]
         before = partial(self.checker.once, under, base, [], Purpose.TRUNK)
         with_row = partial(self.check, count, afresh=True)
-        if not steadiness.is_rows_fault(
+        if not flakiness.is_rows_fault(
             self.store, self.rig, failure, before, with_row, partial(self.checker.run, under, base)
         ):
             self.runs[car.commit] = passing
             self.checker.remember(car.commit, base, passing)
-            steadiness.by_chance(self.store, self.rig, car.commit, failure, [one.row for one in self.cars[:count]])
+            flakiness.by_chance(self.store, self.rig, car.commit, failure, [one.row for one in self.cars[:count]])
             self.arrive(count)
             return
         with self.store.transaction():
             if (row := find(self.store, car.row.id)).moved_at == car.row.moved_at:
-                findings = steadiness.blame(self.store, row, failure)
+                findings = flakiness.blame(self.store, row, failure)
                 proofs.add(self.store, row, "check", False, car.commit, findings, code=failure.check)
                 self.send_back(row, findings, car)
 
-    def examine_trunk(self) -> Red | None:
-        standing = health.examine(self.checker, self.trunk.base, self.tip)
+    def examine_trunk(self) -> BrokenTrunk | None:
+        standing = broken_trunk.examine(self.checker, self.trunk.base, self.tip)
         self.flaky = self.flaky or standing.is_flaky  # Then the failures of this trip prove nothing.
         return standing.red
 
@@ -306,22 +310,22 @@ class Train:
             for car in cars:
                 self.finish(find(self.store, car.row.id), car.commit)
             if commit in self.runs:
-                health.record(self.store, self.rig, self.trunk.base, commit, self.runs[commit])
-            health.turned_green(self.store, self.rig, self.trunk.base, commit, [car.row for car in cars])
+                broken_trunk.record(self.store, self.rig, self.trunk.base, commit, self.runs[commit])
+            broken_trunk.turned_green(self.store, self.rig, self.trunk.base, commit, [car.row for car in cars])
             self.store.log(
                 "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[car.row.id for car in cars]
             )
         return True
 
-    def still_open(self, car: Car, apart_from: str = "") -> list[gate.Gate]:
+    def still_open(self, car: BatchEntry, apart_from: str = "") -> list[gate.Gate]:
         if not self.wanted():
             raise Interrupted("a row or its rig changed")
-        gates = gate.evaluate(gathering.refreshed(self.site, car.evidence))
+        gates = gate.evaluate(gathering.refreshed(self.context, car.evidence))
         if not all(one.open or one.name == apart_from for one in gates):
             raise Interrupted(f"a gate of row {car.row.id} has shut")
         return gates
 
-    def unseal_unless_landed(self, cars: Sequence[Car]) -> None:
+    def unseal_unless_landed(self, cars: Sequence[BatchEntry]) -> None:
         """If the remote cannot be asked, this raises, and they stay sealed until it can."""
         if not self.git.is_ancestor(cars[-1].commit, self.trunk.tip()):
             with self.store.transaction():

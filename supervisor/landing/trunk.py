@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 
-from supervisor.host import advancing, pushing
-from supervisor.host.git import Git, GitError
-from supervisor.model.records import Rig
+from supervisor.context import Context
+from supervisor.host.git import advancing, pushing
+from supervisor.host.git.repository import Git, GitError
+from supervisor.model.rigs import Rig
 from supervisor.seats import workspace
-from supervisor.seats.site import Site
 
 
 class Trunk:
-    def __init__(self, site: Site, rig: Rig, base: str) -> None:
-        self.site = site
+    def __init__(self, context: Context, rig: Rig, base: str) -> None:
+        self.context = context
         self.rig, self.base, self.remote = rig, base, rig.rules.push
         self.git, self.name = Git(rig.repo), rig.rules.onto(base)
 
@@ -38,7 +38,7 @@ class Trunk:
 
     def push(self, remote: str, branch: str, old: str, new: str) -> None:
         """The user's hook gets the environment of the rig's latest `rig up`, which the supervisor's may not be."""
-        pushing.push(self.git, remote, branch, old, new, self.site.env(self.rig.name))
+        pushing.push(self.git, remote, branch, old, new, self.context.env(self.rig.name))
 
     def follow(self) -> None:
         """Bring the local branch up to the remote's, where that loses nothing. Otherwise it is the user's to pull."""

@@ -9,14 +9,14 @@ import threading
 import time
 from collections.abc import Mapping
 
+from supervisor.context import Context
 from supervisor.host import awake, login, ssh_agent, tmux
 from supervisor.host.daemon import Machine
 from supervisor.host.home import Home
-from supervisor.loop.workers import Workers
-from supervisor.model import motion
-from supervisor.model.records import RigState
+from supervisor.model.rigs import RigState
+from supervisor.rules import staying_awake
 from supervisor.seats import transcript, upgrades
-from supervisor.seats.site import Site
+from supervisor.workers import Workers
 
 log = logging.getLogger(__name__)
 ENVIRONMENTS = "rigs/*/environment.json"
@@ -87,36 +87,36 @@ class Tending:
             self.done_at[what] = time.monotonic()
         return due
 
-    def before_sweep(self, site: Site) -> None:
+    def before_sweep(self, context: Context) -> None:
         with self.guard.logging("environment"):
             self.surroundings.follow()
         if self._is_due("programs", PROGRAMS_EVERY):
-            for seat in site.store.seats.here():
+            for seat in context.store.seats.here():
                 if seat.launch:
-                    with self.guard(site, "following an upgrade", seat):
-                        if seat.launch not in self.followed and upgrades.follow_rig(site, seat):
-                            self._renew_pane(site, seat.name)
+                    with self.guard(context, "following an upgrade", seat):
+                        if seat.launch not in self.followed and upgrades.follow_rig(context, seat):
+                            self._renew_pane(context, seat.name)
                         self.followed.add(seat.launch)
-                        upgrades.follow_program(site, seat)
+                        upgrades.follow_program(context, seat)
 
-    def _renew_pane(self, site: Site, seat: str) -> None:
-        for pane in site.tmux.panes(seat):
+    def _renew_pane(self, context: Context, seat: str) -> None:
+        for pane in context.tmux.panes(seat):
             if pane.launch:
-                site.tmux.remember(pane.server)
-                site.tmux.pipe(pane, transcript.scribe(self.home, seat))
+                context.tmux.remember(pane.server)
+                context.tmux.pipe(pane, transcript.scribe(self.home, seat))
 
-    def after_sweep(self, site: Site) -> None:
-        if self._is_due("motion", LOOK_EVERY) and self._is_moving(site):
+    def after_sweep(self, context: Context) -> None:
+        if self._is_due("motion", LOOK_EVERY) and self._is_moving(context):
             self.moved_at = time.monotonic()
 
-    def _is_moving(self, site: Site) -> bool:
-        store, seats = site.store, site.store.seats.here()
-        if motion.seats_are_busy(seats):
+    def _is_moving(self, context: Context) -> bool:
+        store, seats = context.store, context.store.seats.here()
+        if staying_awake.seats_are_busy(seats):
             return True
         for rig in store.rigs.all():
-            if rig.state == RigState.UP and site.has_clone(rig) and (rows := store.rows.open(rig.name)):
+            if rig.state == RigState.UP and context.has_clone(rig) and (rows := store.rows.open(rig.name)):
                 team = [seat for seat in seats if seat.rig == rig.name]
-                if motion.rows_are_moving(rig, rows, team, store.asks.open(rig.name)):
+                if staying_awake.rows_are_moving(rig, rows, team, store.asks.open(rig.name)):
                     return True
         return False
 

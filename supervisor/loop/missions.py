@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from supervisor.host import repos
-from supervisor.landing import upstream, whole
-from supervisor.loop.workers import Workers
+from supervisor.context import Context
+from supervisor.host.git import locate
+from supervisor.landing import mission_branch, mission_landing
 from supervisor.model.errors import Interrupted, explain
-from supervisor.model.pulls import on_github
-from supervisor.model.records import BranchState, MissionBranch, Part, Rig, RigState, Row, RowState
+from supervisor.model.missions import BranchState, MissionBranch
+from supervisor.model.rigs import Rig, RigState
+from supervisor.model.rows import Part, Row, RowState
 from supervisor.model.settings import StageKind
+from supervisor.rules.pull_requests import on_github
 from supervisor.seats.failures import Task
-from supervisor.seats.site import Site
-from supervisor.work import parts, renames
+from supervisor.work import branch_renames, mission_rows
+from supervisor.workers import Workers
 
 LOOK_AGAIN = 120  # A remote's trunk moves unseen, and trains must not put off a merge of the trunk for ever.
 AFTER_TROUBLE = 20
@@ -29,15 +31,15 @@ class Missions:
         self.workers = workers
         self.seen: dict[int, tuple[object, float]] = {}  # For each branch, the trunk at the last look, and when.
 
-    def sweep(self, site: Site, rig: Rig, rows: Sequence[Row], held: set[str]) -> list[MissionBranch]:
+    def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> list[MissionBranch]:
         branches = []
-        for branch in site.store.mission_branches.open(rig.name):
-            with self.workers.guard(site, f"following mission {branch.mission}", rig):
-                branch = whole.follow(site.store, rig, branch, rows)
+        for branch in context.store.mission_branches.open(rig.name):
+            with self.workers.guard(context, f"following mission {branch.mission}", rig):
+                branch = mission_landing.follow(context.store, rig, branch, rows)
                 if (
                     rig.state == RigState.UP
                     and not {rig.repo, key(branch)} & held
-                    and self.is_due(site, rig, branch, rows)
+                    and self.is_due(context, rig, branch, rows)
                 ):
                     held |= {rig.repo, key(branch)}
                     self.seen[branch.id] = mark(rig, branch, rows), time.monotonic()
@@ -49,8 +51,12 @@ class Missions:
             branches.append(branch)
         return branches
 
-    def is_due(self, site: Site, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> bool:
-        if branch.state == BranchState.UNCUT or branch.trouble or whole.is_due(site.store, rig, branch, rows):
+    def is_due(self, context: Context, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> bool:
+        if (
+            branch.state == BranchState.UNCUT
+            or branch.trouble
+            or mission_landing.is_due(context.store, rig, branch, rows)
+        ):
             return True
         if branch.state != BranchState.BUILDING:
             return False
@@ -59,22 +65,22 @@ class Missions:
             return True
         return seen != mark(rig, branch, rows) and not any(map(wants_train, rows))
 
-    def tend(self, site: Site, rig: Rig, number: int) -> None:
-        table, running = site.store.mission_branches, self.workers.running
+    def tend(self, context: Context, rig: Rig, number: int) -> None:
+        table, running = context.store.mission_branches, self.workers.running
         if not (branch := table.get(number)):
             return
         try:
             if branch.state == BranchState.UNCUT:
-                branch = upstream.cut(site, rig, branch, running)
+                branch = mission_branch.cut(context, rig, branch, running)
             if branch.state == BranchState.BUILDING:
-                upstream.catch_up(site, rig, branch, running)
-                whole.gather(site, rig, branch, running)
+                mission_branch.catch_up(context, rig, branch, running)
+                mission_landing.gather(context, rig, branch, running)
         except Interrupted:
             self.seen.pop(number, None)
             raise
         except Exception as error:  # noqa: BLE001
             self.workers.guard.report(key(branch), error)
-            if not renames.follow(site, rig.name):
+            if not branch_renames.follow(context, rig.name):
                 table.update(branch, trouble=explain(error))
                 self.workers.back_off(key(branch), AFTER_TROUBLE)
             return
@@ -84,8 +90,8 @@ class Missions:
 
 def mark(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
     """All that decides whether the trunk can be merged."""
-    merging = any(row.part == Part.CATCH_UP for row in parts.on(branch, rows))
-    return repos.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)), rig.rules.trunk in rig.red, merging
+    merging = any(row.part == Part.CATCH_UP for row in mission_rows.on(branch, rows))
+    return locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)), rig.rules.trunk in rig.red, merging
 
 
 def wants_train(row: Row) -> bool:

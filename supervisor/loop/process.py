@@ -12,18 +12,18 @@ import time
 from contextlib import ExitStack, closing, suppress
 from logging.handlers import RotatingFileHandler
 
-from supervisor.host import bell, daemon, installation, spool
+from supervisor.context import Context, listen
+from supervisor.host import daemon, installation, spool, wakeup
 from supervisor.host.home import Home
 from supervisor.host.membership import store_url
 from supervisor.host.renewal import Renewal
-from supervisor.loop.keeping import Keeper
+from supervisor.loop.intervals import IDLE
 from supervisor.loop.machine import Tending
-from supervisor.loop.pace import IDLE
+from supervisor.loop.store_backups import StoreBackups
 from supervisor.loop.sweep import Sweep
-from supervisor.loop.workers import Workers
 from supervisor.model.errors import RigError, StoreError, Unreachable
-from supervisor.seats.site import Site, listen
-from supervisor.work import catching_up
+from supervisor.work import store_recovery
+from supervisor.workers import Workers
 
 log = logging.getLogger(__name__)
 LOG_BYTES = 2 << 20
@@ -52,7 +52,7 @@ class Upgraded(Exception):
 
 
 def run(home: Home) -> None:
-    Site(home).store.database.close()  # So that a store that will not open is reported to whoever starts it.
+    Context(home).store.database.close()  # So that a store that will not open is reported to whoever starts it.
     is_successor = daemon.HANDED_ON in os.environ
     if (lock := daemon.claim(home)) is None:
         raise RigError(f"The supervisor is already running, as process {daemon.pid(home)}. Nothing needs doing.")
@@ -75,7 +75,7 @@ def run(home: Home) -> None:
     def stop(*_: object) -> None:
         told_to_stop.set()
         workers.stopping.set()
-        bell.poke(home.bells / bell.SUPERVISOR_BELL)
+        wakeup.poke(home.bells / wakeup.SUPERVISOR_BELL)
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, stop)
@@ -112,23 +112,23 @@ def can_go_on(renewal: Renewal, workers: Workers, *, thorough: bool = False) -> 
 def supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, lock: int) -> None:
     """Until it is to stop, or the store is another. While that is out of reach nothing is done, and agents run on."""
     workers, url = sweep.workers, store_url(home)
-    site: Site | None = None
-    keeper = Keeper(workers)
+    context: Context | None = None
+    keeper = StoreBackups(workers)
     with ExitStack() as stack:
         listener = stack.enter_context(closing(listen(home, sweep.hosting.wakes_for)))
         while workers.running() and os.fstat(lock).st_nlink and store_url(home) == url and keeper.has_store():
             if abs(time.time() - os.fstat(lock).st_mtime) > daemon.HEARTBEAT:
                 os.utime(lock)
-                bell.drop_deleted()
+                wakeup.drop_deleted()
             if not can_go_on(renewal, workers):
                 time.sleep(IDLE)
                 continue
             try:
-                if not site:
-                    site = stack.enter_context(Site(home))
+                if not context:
+                    context = stack.enter_context(Context(home))
                     with workers.guard.logging("catching up"):
-                        catching_up.run(site)  # Before any row is handed out: this store may be a backup.
-                site.store.database.version()  # A newer rig may have migrated the store under us.
+                        store_recovery.run(context)  # Before any row is handed out: this store may be a backup.
+                context.store.database.version()  # A newer rig may have migrated the store under us.
             except Unreachable as error:
                 workers.guard.report("store", error)
                 sweep.hosting.lease.broken = True
@@ -137,24 +137,24 @@ def supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, lock
             except StoreError:
                 can_go_on(renewal, workers, thorough=True)
                 raise
-            if url and not site.member and home.member.exists():
+            if url and not context.member and home.member.exists():
                 return  # It has joined since.
             pause = IDLE
             with workers.guard.logging("the machine"):
-                tending.before_sweep(site)
+                tending.before_sweep(context)
             with workers.guard.logging("sweep"):
-                pause = sweep.run(site)
+                pause = sweep.run(context)
             if not sweep.doze.until:
                 with workers.guard.logging("idle sleep"):
-                    tending.after_sweep(site)
+                    tending.after_sweep(context)
             with workers.guard.logging("backup"):
-                keeper.consider(site)
+                keeper.consider(context)
             if listener.wait(pause):
                 sweep.doze.end()
                 keeper.rang = True
-        if site and not url and not home.store.exists():
+        if context and not url and not home.store.exists():
             with workers.guard.logging("backup"):
-                keeper.rescue(site)
+                keeper.rescue(context)
         with suppress(Unreachable):
-            if site and not workers.running():
-                sweep.hosting.lease.resign(site)
+            if context and not workers.running():
+                sweep.hosting.lease.resign(context)

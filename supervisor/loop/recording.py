@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from supervisor.loop.workers import Workers
-from supervisor.model.records import SeatState
+from supervisor.context import Context
+from supervisor.model.seats import SeatState
 from supervisor.seats import recording, transcript
 from supervisor.seats.failures import Task
-from supervisor.seats.site import Site
-from supervisor.seats.watch import View
+from supervisor.seats.observe import ObservedSeat
+from supervisor.workers import Workers
 
 PAUSE = 5  # Seconds between two looks at one seat.
 
@@ -18,12 +18,12 @@ class Recording:
         self.workers = workers
         self.seen: dict[str, object] = {}  # For each seat, how its file stood at the last look.
 
-    def look(self, site: Site, view: View) -> None:
+    def look(self, context: Context, view: ObservedSeat) -> None:
         seat, launch = view.seat, view.launch
         if recording.has_session_file(seat):
             path = Path(launch.log) if launch.log else None
         else:  # A pane makes most sense a turn at a time.
-            path = site.home.transcript(seat.name) if seat.is_agent and view.doing != SeatState.WORKING else None
+            path = context.home.transcript(seat.name) if seat.is_agent and view.doing != SeatState.WORKING else None
         if not path:
             return
         key, mark = f"record of {seat.name}", (path, launch.hook_at, transcript.size_of(path))

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from supervisor.mcp.tool import Count, Number, OneOf, OnRig, OnRow, Tool, Visit, WithFiles, about
 from supervisor.model.errors import BadInput
-from supervisor.model.records import PRIORITIES, RowState
+from supervisor.model.rows import PRIORITIES, RowState
 from supervisor.ops import comments, gates, proofs, rows, steering
-from supervisor.ops.session import Data
+from supervisor.session import Data
 
 
 class WithFields(Tool):

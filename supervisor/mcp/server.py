@@ -13,12 +13,12 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
-from supervisor.mcp.menus import FOR_SEAT, FOR_USER, TO_SEAT, TO_USER
+from supervisor.client.waiting import Transport
 from supervisor.mcp.tool import Tool, Visit
+from supervisor.mcp.tool_lists import FOR_SEAT, FOR_USER, TO_SEAT, TO_USER
 from supervisor.model.errors import BadInput, RigError, explain
 from supervisor.model.text import as_fields, clean, suggest
-from supervisor.ops import meant
-from supervisor.ops.waiting import Door
+from supervisor.ops import rig_scope
 
 MAX_CALLS = 64
 # The door works inside this, on that thread.
@@ -59,15 +59,15 @@ def parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> To
         raise BadInput(f"{faults}. {tool.called()} takes: {', '.join(tool.model_fields) or 'nothing'}") from None
 
 
-def run(door: Door, enter: Enter, tool: Tool, rig: str | None) -> list[str]:
+def run(door: Transport, enter: Enter, tool: Tool, rig: str | None) -> list[str]:
     visit = Visit(door, tool.patience())
     with enter():
         if (named := getattr(tool, "rig", rig)) and (numbers := tool.numbers()):
-            visit.call(meant.confirm, named, numbers)
+            visit.call(rig_scope.confirm, named, numbers)
         return [json.dumps(tool.run(visit), ensure_ascii=False), *visit.notes]
 
 
-def build(door: Door, enter: Enter, *, seat: bool, rig: str | None = None) -> Server[Any]:
+def build(door: Transport, enter: Enter, *, seat: bool, rig: str | None = None) -> Server[Any]:
     """`seat` only chooses what is offered. What the caller may do is for each operation to say."""
     tools = {tool.called(): tool for tool in (FOR_SEAT if seat else FOR_USER)}
     # Not anyio's default pool, which also reads and writes the pipes: waits that filled it would stop the server.

@@ -4,15 +4,15 @@ import os
 from typing import Annotated, ClassVar
 
 from supervisor.mcp.tool import Number, OneOf, OnRow, Tool, Visit, about
-from supervisor.model.contract import ALL_NOTES
 from supervisor.model.errors import BadInput
-from supervisor.model.records import REJECT_CODES
-from supervisor.ops import meant, proofs, stages, steering
-from supervisor.ops.session import Data
+from supervisor.model.proofs import REJECT_CODES
+from supervisor.ops import proofs, rig_scope, stages, steering
+from supervisor.rules.contract import ALL_NOTES
+from supervisor.session import Data
 
 
 class OnHeld(Tool):
-    numbered: ClassVar = {"row": meant.HELD}
+    numbered: ClassVar = {"row": rig_scope.HELD}
     row: Number | None = about("Default: the row that you hold.")
 
 
@@ -97,7 +97,7 @@ class ProofAdd(OnRow):
 class QueueClaim(Tool):
     """Take a queued row and get its brief. Rows are also brought to you without this."""
 
-    numbered: ClassVar = {"row": meant.HELD}
+    numbered: ClassVar = {"row": rig_scope.HELD}
     row: Number | None = about("Default: the next one that you may take.")
 
     def run(self, visit: Visit) -> Data:

@@ -1,11 +1,11 @@
 """The tools that look at the team, and that add and end a seat."""
 
+from supervisor.client.waiting import READY
 from supervisor.mcp.stages import WithNotes
 from supervisor.mcp.tool import Number, OnRig, Visit, Waiting, about
 from supervisor.model.errors import RigError
-from supervisor.ops import rigs, roster, seats, solo, summary
-from supervisor.ops.session import Data
-from supervisor.ops.waiting import READY
+from supervisor.ops import rigs, roster, seats, spawning, summary
+from supervisor.session import Data
 
 
 class Summary(OnRig):
@@ -59,7 +59,7 @@ class Spawn(Waiting):
 
     def run(self, visit: Visit) -> Data:
         made = visit.call(
-            solo.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
+            spawning.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
         )
         for node in visit.settled(made["rig"], made["name"]):
             if node["state"] not in READY:
@@ -76,7 +76,7 @@ class End(Waiting, WithNotes):
     summary: str | None = about("What it changed, for the reviewer.")
 
     def run(self, visit: Visit) -> Data:
-        ended = visit.call(solo.end, self.seat, self.rig, self.summary, self.notes())
+        ended = visit.call(spawning.end, self.seat, self.rig, self.summary, self.notes())
         visit.settled(ended["rig"], ended["name"])
         kept = visit.call(roster.kept, ended["name"], ended["cursor"])
         return {"name": ended["name"], "row": ended["row"], "kept": kept}

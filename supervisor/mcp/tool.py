@@ -8,12 +8,12 @@ from anyio import from_thread
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
+from supervisor.client.waiting import Transport, Waiter
 from supervisor.host import uploads
 from supervisor.model.errors import BadInput
 from supervisor.model.text import choice, duration
 from supervisor.model.uploads import Uploads
-from supervisor.ops import meant
-from supervisor.ops.waiting import Door, Waiter
+from supervisor.ops import rig_scope
 
 USUAL_WAIT = "50s"  # Many clients give up on a call after a minute.
 LONGEST_WAIT = "10m"
@@ -24,7 +24,7 @@ class Visit(Waiter):
 
     SINCE = "since: {}"
 
-    def __init__(self, door: Door, seconds: float) -> None:
+    def __init__(self, door: Transport, seconds: float) -> None:
         self.notes: list[str] = []  # What a command would put on standard error.
         super().__init__(door._replace(note=self.notes.append), seconds, at_least_every=1)
 
@@ -63,7 +63,7 @@ class Tool(BaseModel):
     # A misspelt argument must not be dropped in silence. A server builds only the half of the tools that it offers.
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
     effect: ClassVar[Literal["reads", "adds", "destroys"]] = "adds"
-    numbered: ClassVar[Mapping[str, str]] = {"row": meant.ROW}
+    numbered: ClassVar[Mapping[str, str]] = {"row": rig_scope.ROW}
 
     @classmethod
     def called(cls) -> str:

@@ -1,93 +1,36 @@
-"""Which host runs a seat, which leads a rig, and when one counts as lost. Every time here is the database's."""
+"""The records that only a store shared by several hosts needs."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from supervisor.model.records import Ask, Host, Rig, Seat, SeatState, Wanted
-from supervisor.model.text import listed
 
-BEAT, LEASE = 2, 30
-BROKEN_AFTER = 8  # A longer gap between beats is one in which the host heard nothing of the others.
-CAPACITY = 30
-PORTS = range(20000, 32760, 10)  # Below the range from which the kernel hands out its own.
-
-
-class Cluster(NamedTuple):
-    hosts: Mapping[str, Host] = {}
-    me: str = ""
-    now: float = 0
-
-    def alive(self, name: str, lease: float = LEASE) -> bool:
-        return name in self.hosts and self.now - self.hosts[name].seen_at < min(lease, LEASE)
-
-    def lost(self, name: str, after: float) -> bool:
-        """Only silence that we were there to hear counts: after an outage of the database, everyone's beat is old."""
-        listening_since = self.hosts[self.me].up_since if self.me in self.hosts else self.now
-        return name not in self.hosts or self.now - max(self.hosts[name].seen_at, listening_since) > after
-
-    def open(self, name: str, lease: float = LEASE) -> bool:
-        return self.alive(name, lease) and not self.hosts[name].draining
-
-    def takes_over(self, rig: Rig) -> bool:
-        if rig.leader == self.me or self.me not in rig.clones or self.me not in self.hosts:
-            return False
-        if not self.hosts[self.me].capacity and rig.origin != self.me:
-            return False
-        lease = rig.rules.lost_after
-        return not self.alive(rig.leader, lease) or (self.open(self.me) and not self.open(rig.leader, lease))
-
-    def misplaced(self, seat: Seat) -> bool:
-        host = self.hosts.get(seat.host)
-        return host is not None and (host.draining or not fits(host, seat))
-
-    def objection(self, rig: Rig, seat: Seat) -> str | None:
-        """To giving it a row."""
-        if not self.alive(seat.host, rig.rules.lost_after):
-            return f"is on {seat.host}, which is out of reach"
-        return f"is to leave {seat.host}" if self.misplaced(seat) else None
-
-    def choose(self, rig: Rig, seat: Seat, load: Counter[str]) -> Host | None:
-        """The one with the most room, so that the work is spread. One that is asked for by name need have none."""
-        room = {
-            host: free
-            for host in self.hosts.values()
-            if self.open(host.name, rig.rules.lost_after)
-            and fits(host, seat)
-            and ((free := host.capacity - load[host.name]) > 0 or host.name == seat.spec.host)
-        }
-        return min(room, key=lambda host: (-room[host], host.name != self.me, host.name), default=None)
+class Host(NamedTuple):
+    name: str
+    token: str
+    home: str
+    ssh: str
+    capacity: int
+    labels: tuple[str, ...] = ()
+    draining: bool = False
+    seen_at: float = 0  # By the database's clock, like the next:
+    up_since: float = 0  # since when it has beaten without a break.
 
 
-def as_seen_from(rig: Rig, host: str) -> Rig:
-    """With that host's paths for its repository and its team file."""
-    there = rig.clones.get(rig.origin, rig.repo)
-    here, word = rig.clones.get(host, f"{rig.origin}:{there}" if rig.origin else there), rig.source.word
-    word = here + word.removeprefix(there) if word.startswith(f"{there}/") and host in rig.clones else word
-    return rig._replace(repo=here, source=rig.source._replace(word=word))
+class RemoteScreen(NamedTuple):
+    """A seat's screen and transcript, for other hosts."""
+
+    seat: str
+    asked: int = 0  # It is wanted anew while this is above the next.
+    served: int = 0
+    lines: int = 0  # Of the transcript.
+    screen: str = ""
+    transcript: str = ""
+    at: float = 0
 
 
-def fits(host: Host, seat: Seat) -> bool:
-    return seat.spec.host in (None, host.name, *host.labels)
+class File(NamedTuple):
+    """An attached one, for other hosts."""
 
-
-def load_of(seats: Iterable[Seat]) -> Counter[str]:
-    return Counter(seat.host for seat in seats if seat.wanted == Wanted.UP)
-
-
-def no_room(seat: Seat) -> str:
-    among = f" that is named or labelled {seat.spec.host}" * bool(seat.spec.host)
-    return f"no running host{among} with room for {seat.local_name}"
-
-
-def concerns(rig: Rig, stranded: Iterable[Seat]) -> Iterator[Ask]:
-    """For seats that ought to move, and have nowhere to go."""
-    by_host: dict[str, list[Seat]] = {}
-    for seat in stranded:
-        by_host.setdefault(seat.host, []).append(seat)
-    for host, seats in by_host.items():
-        why = "is out of reach" if seats[0].adrift and seats[0].state == SeatState.UNKNOWN else "is to be left"
-        names = listed(seat.local_name for seat in seats)
-        text = f"The host {host} {why}, and {names} cannot move: there is {no_room(seats[0])}."
-        advice = "Bring it back, or make room with `rig host join --capacity N`. See: rig host list"
-        yield Ask(rig.name, "host", f"{text} {advice}", cause=f"host:{rig.name}:{host}")
+    rig: str
+    name: str
+    content: bytes
+    id: int = 0

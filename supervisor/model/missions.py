@@ -1,93 +1,42 @@
-"""A mission's waves, its critical path, where its time has gone, and when there is something whole to try."""
+"""A mission's plan, and the branch that it is built on."""
 
-from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
-from supervisor.model import scope
-from supervisor.model.records import WITNESS, Assignment, Part, Row, RowState
-from supervisor.model.waits import in_order
-
-STEP = "the step"  # How a plan names a pause that comes after every task, and so ends nothing.
+from supervisor.model.remarks import Remark
 
 
-class Wait(NamedTuple):
-    """What a row waits for on account of a mission."""
-
-    reason: str
-    rows: tuple[int, ...] = ()
-    needs_human: bool = False
-
-
-def predecessors(rows: Sequence[Row]) -> dict[int, list[int]]:
-    """For each row, in a workable order, those that must be finished first: its `after`, and earlier overlaps."""
-    live = {row.id: row for row in rows if row.state != RowState.CANCELLED}
-    ordered, _ = in_order({number: [other for other in row.after if other in live] for number, row in live.items()})
-    found: dict[int, list[int]] = {}
-    scopes: dict[tuple[str, ...], int] = {}  # The latest row with each.
-    for row in (live[number] for number in ordered):
-        overlapping = [other for patterns, other in scopes.items() if scope.overlap(row.scope, patterns)]
-        found[row.id] = [*(other for other in row.after if other in live), *overlapping]
-        scopes |= {row.scope: row.id} if row.scope else {}
-    return found
+class BranchState(StrEnum):
+    UNCUT = "uncut"  # The supervisor has yet to make it.
+    BUILDING = "building"
+    OFFERED = "offered"  # A row for the whole is open, and has all of its work.
+    RESTING = "resting"  # It has nothing to land, or that row was cancelled.
+    LANDED = "landed"
 
 
-def waves(before: Mapping[int, Sequence[int]]) -> list[list[int]]:
-    """The rows of one wave can all be worked on at once."""
-    depth: dict[int, int] = {}
-    found: list[list[int]] = []
-    for number, earlier in before.items():
-        depth[number] = max((depth[other] + 1 for other in earlier), default=0)
-        found += [[]] if depth[number] == len(found) else []
-        found[depth[number]].append(number)
-    return [sorted(wave) for wave in found]
+class Plan(NamedTuple):
+    """A mission's plan, as it was approved or imported."""
+
+    rig: str
+    mission: str
+    text: str
+    summary: str = ""  # Its success criteria.
+    request: tuple[Remark, ...] = ()  # What the user had asked for.
+    branch: str | None = None  # With the next: only while it is a proposal that waits for a yes.
+    ask_id: int | None = None
+    id: int = 0
 
 
-def worked(history: Sequence[Assignment], now: float) -> float:
-    return sum(max(0, (held.ended_at or now) - held.started_at) for held in history)
+class MissionBranch(NamedTuple):
+    """The branch that a mission is built on, until its whole has landed."""
 
-
-def waited(row: Row, seconds_worked: float, now: float) -> float:
-    return max(0, (row.moved_at if row.finished else now) - row.created_at - seconds_worked)
-
-
-def critical_path(before: Mapping[int, Sequence[int]], spent: Mapping[int, float], done: set[int]) -> list[int]:
-    """The chain with the most work in it. An unfinished row is taken to need what a finished one usually has."""
-    from statistics import median  # Late, as every queue command comes through this module.
-
-    usual = median([spent[number] for number in done if spent[number]] or [1])
-    length: dict[int, float] = {}
-    previous: dict[int, int | None] = {}
-    for number, earlier in before.items():
-        previous[number] = longest = max(earlier, key=length.__getitem__, default=None)
-        own = spent[number] if number in done else max(usual, spent[number])
-        length[number] = (length[longest] if longest else 0) + max(own, 0.001)
-    path, last = [], max(length, key=length.__getitem__, default=None)
-    while last:
-        path.append(last)
-        last = previous[last]
-    return path[::-1]
-
-
-def is_stop(row: Row) -> bool:
-    """Say whether the plan stops for the user before this row, at a gate or at the end of a phase."""
-    return bool(row.pause) and not row.depth and f" has reached {STEP} " not in row.pause
-
-
-def is_whole_to_try(mission: str, rows: Sequence[Row]) -> bool:
-    """Say, from the rig's open rows, whether a mission has come to a stop or to its end."""
-    unfinished = {row.id for row in rows if not row.finished}
-    own = {row.id: row for row in rows if row.mission == mission and row.id in unfinished and row.part != Part.WHOLE}
-    if any(row.flow == WITNESS for row in own.values()):
-        return False
-    if any(is_stop(row) and unfinished.isdisjoint(row.after) for row in own.values()):
-        return True
-    if any(row.branch for row in own.values()):
-        return False
-    # Nobody knows when a draft or a row on hold will start, so the end does not wait for those.
-    resting: set[int] = set()
-    for number in in_order({row.id: [one for one in row.after if one in own] for row in own.values()})[0]:
-        row = own[number]
-        if not (row.hold or row.state == RowState.DRAFT or resting.intersection(row.after)):
-            return False
-        resting.add(number)
-    return True
+    rig: str
+    mission: str
+    name: str
+    state: BranchState = BranchState.UNCUT
+    ours: bool = False  # rig made it, so `rig gc` may remove it.
+    whole: int | None = None  # The latest row for the whole.
+    followed_at: float = 0  # It has what the trunk had then.
+    gathered_at: float = 0  # When the whole last took in its work, or the user said to land it as it is.
+    trouble: str = ""
+    id: int = 0

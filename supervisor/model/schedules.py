@@ -1,44 +1,23 @@
-"""When a schedule fires."""
+"""A schedule: a message or a row that comes by itself."""
 
-from datetime import datetime
-
-from supervisor.model.errors import BadInput
-from supervisor.model.records import HUMAN, Schedule
-
-MAX_DEPTH = 3  # Rows made by triggers on rows made by triggers.
-MAX_UNATTENDED = 100  # Firings on events since the human last did anything. Every loop ends here, whatever its path.
-MISSED = 60  # Events older than this were missed while down, and fire once between them.
-NICKNAMES = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@yearly": "0 0 1 1 *",
-}
+from typing import Any, NamedTuple
 
 
-def most_unattended(schedule: Schedule) -> int:
-    """A seat's ten schedules can make no more rows than a lead may file by itself."""
-    return 15 if schedule.created_by != HUMAN and not schedule.seat else MAX_UNATTENDED
+class Schedule(NamedTuple):
+    """A message to send or a row to make: at a time, at an interval, by a cron expression or on an event."""
 
-
-def next_run(schedule: Schedule, now: float) -> float | None:
-    """After one at `now`. Runs that were missed are not made up."""
-    if schedule.every:
-        start = schedule.next_at or now
-        return start + schedule.every * (max(0, now - start) // schedule.every + 1)
-    return by_cron(schedule.cron, now) if schedule.cron else None
-
-
-def by_cron(expression: str, now: float) -> float:
-    """In local time."""
-    from cronsim import CronSim, CronSimError
-
-    try:
-        times = CronSim(NICKNAMES.get(expression.lower(), expression), datetime.fromtimestamp(now))
-        return next(moment.timestamp() for moment in times if moment.timestamp() > now)
-    except (CronSimError, StopIteration) as error:
-        raise BadInput(
-            f"{expression!r} is not a cron expression ({str(error) or 'it never comes'}). Write it like '0 9 * * 1-5'."
-        ) from None
+    rig: str
+    created_by: str
+    seat: str | None = None
+    text: str = ""
+    fields: dict[str, Any] = {}  # Of the row, when there is no seat.
+    every: float | None = None
+    cron: str | None = None
+    on: str | None = None
+    next_at: float | None = None
+    cursor: int = 0
+    fired_at: float | None = None
+    made: int | None = None  # The latest message or row.
+    unattended: int = 0
+    trouble: str = ""
+    id: int = 0

@@ -51,7 +51,7 @@ class Decider(NamedTuple):
     bands: dict[str, tuple[float, ...]] = {}
 
 
-class Guard(NamedTuple):
+class GuardSettings(NamedTuple):
     on: bool = True
     protect: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
@@ -64,7 +64,7 @@ class Notify(NamedTuple):
     summary_at: int = 0  # Minutes after local midnight.
 
 
-class Rules(NamedTuple):
+class RigSettings(NamedTuple):
     """A team file's settings as they stood at `rig up`, so that no branch can change the rules that judge it."""
 
     trunk: str
@@ -116,7 +116,7 @@ class Rules(NamedTuple):
     heavy: Heavy = Heavy()
     witness: Witness = Witness()
     decider: Decider = Decider()
-    guard: Guard = Guard()
+    guard: GuardSettings = GuardSettings()
     sandbox: bool = False  # The team file gives one to some seat, so the check runs in one too.
     culture: str = ""
     room_turns: int = 8

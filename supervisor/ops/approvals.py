@@ -3,22 +3,23 @@
 import time
 from collections.abc import Sequence
 
+from supervisor.inbox import asks
 from supervisor.landing import evidence
-from supervisor.model import gate, scope
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import Standing
+from supervisor.model.rigs import StandingApproval
 from supervisor.model.text import accept, iso, moment
-from supervisor.model.transitions import Move
+from supervisor.ops import operation
 from supervisor.ops.rows import MAX_LABEL, one_line, wake_for
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import asks
-from supervisor.work.moves import move
+from supervisor.rules import gate, scope
+from supervisor.rules.transitions import Move
+from supervisor.session import Data, Session
+from supervisor.work.transitions import move
 
 MAX_REASON = 4000
 MAX_STANDING = 200
 
 
-def view(one: Standing) -> Data:
+def view(one: StandingApproval) -> Data:
     return {"id": one.id, "paths": one.paths, "mission": one.mission, "until": iso(one.until), "reason": one.reason}
 
 
@@ -35,12 +36,12 @@ def add(
             raise BadInput(f"There are already {MAX_STANDING} standing approvals. Remove one: rig approvals list")
         ends = None if until is None else moment(until, time.time())
         label, why = mission and one_line(mission, "mission", MAX_LABEL), accept(reason, "reason", limit=MAX_REASON)
-        made = Standing(1 + max((one.id for one in found.approvals), default=0), patterns, label, ends, why)
+        made = StandingApproval(1 + max((one.id for one in found.approvals), default=0), patterns, label, ends, why)
         store.rigs.update(found, approvals=(*found.approvals, made))
         store.log("rig.approval_added", found, session.actor, **view(made))
         for ask in store.asks.open(found.name):
             for row in store.rows.parked_on(ask) if (ask.kind, ask.gate) == ("approval", "approval") else ():
-                if not gate.unapproved(evidence.gather(session.site, session.site.rig(found.name), row)):
+                if not gate.unapproved(evidence.gather(session.context, session.context.rig(found.name), row)):
                     asks.close(store, ask, None)
                     move(store, row, Move.UNBLOCK, session.actor)
     wake_for(session, found)

@@ -4,38 +4,29 @@ import re
 import time
 from collections.abc import Sequence
 
-from supervisor.model import concerns
+from supervisor.inbox import asks, messages
+from supervisor.inbox.asks import MAX_OPEN
+from supervisor.model.asks import DELEGABLE, UNANSWERABLE, Ask, AskState
 from supervisor.model.errors import BadInput, NotFound, RigError
-from supervisor.model.records import (
-    DELEGABLE,
-    UNANSWERABLE,
-    Ask,
-    AskState,
-    BranchState,
-    Cause,
-    Delegation,
-    Hold,
-    Ladder,
-    Part,
-    Rig,
-    Row,
-    Seat,
-    Wanted,
-)
+from supervisor.model.missions import BranchState
+from supervisor.model.rigs import Delegation, Rig
+from supervisor.model.rows import Hold, Part, Row
+from supervisor.model.seats import DesiredState, Escalation, LaunchCause, Seat
 from supervisor.model.text import accept, iso, listed
-from supervisor.model.transitions import Move
 from supervisor.model.uploads import Uploads
-from supervisor.ops import views
+from supervisor.ops import operation
 from supervisor.ops.rows import wake_for
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import asks, attachments, mail, refusals
-from supervisor.seats.state import ask_for
-from supervisor.work import answers, holding, questions, remarks, stopping, upkeep
-from supervisor.work.moves import move, restarted
+from supervisor.rules import standing_asks
+from supervisor.rules.transitions import Move
+from supervisor.seats import attachments, rate_limits
+from supervisor.seats.state import request_start
+from supervisor.session import Data, Session
+from supervisor.views import payloads
+from supervisor.work import answers, early_exit, holding, questions, remarks, wakeups
+from supervisor.work.transitions import move, restarted
 
 MAX_TEXT = 64 << 10
 MAX_OPTIONS = 20
-MAX_OPEN = 20  # For one seat. More than this is a loop.
 GRANT_NOTHING = ("reject", "refuse", "deny", "no", "seen")
 # An answer that ends a row is made of these. With any other word, it is for the seat to read.
 AGREEING = {"close", "yes", "y", "ok", "okay", "agreed"}
@@ -49,31 +40,31 @@ def ask(
 ) -> Data:
     """The seat keeps its row until other work wants the seat. With an assumption, nothing waits at all."""
     store, seat = session.store, session.require_seat("ask")
-    rig, text = session.site.rig(seat.rig), accept(text, "question", limit=MAX_TEXT)
+    rig, text = session.context.rig(seat.rig), accept(text, "question", limit=MAX_TEXT)
     if len(options) > MAX_OPTIONS:
         raise BadInput(f"Give at most {MAX_OPTIONS} options.")
     choices = tuple(accept(option, "option", limit=500) for option in options)
     question = Ask(rig.name, "question", text, seat=seat.name, options=choices)
     if assumption is not None:
-        return views.ask(assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
+        return payloads.ask(assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
     if not store.rows.held_by(seat.name):
         from supervisor.work import adopting
 
-        adopting.adopt(session.site, rig, seat)
+        adopting.adopt(session.context, rig, seat)
     with store.transaction():
         question = question._replace(row_id=row_in_question(session, seat))
         mine = [ask for ask in store.asks.open(rig.name) if ask.seat == seat.name]
         if same := [ask for ask in mine if (ask.text, ask.row_id) == (text, question.row_id)]:
-            return views.ask(same[0])
+            return payloads.ask(same[0])
         if sum(ask.row_id == question.row_id for ask in mine) >= MAX_OPEN:
             raise RigError(f"You already have {MAX_OPEN} questions open. End your turn and wait for the answers.")
-        return views.ask(questions.put(store, rig, question, routine=routine))
+        return payloads.ask(questions.put(store, rig, question, routine=routine))
 
 
 def row_in_question(session: Session, seat: Seat) -> int | None:
     """Find the row that it holds, or else the one that it has let go of in this turn."""
     store = session.store
-    row = store.rows.held_by(seat.name) or store.rows.get(session.site.seat(seat.name).checkout)
+    row = store.rows.held_by(seat.name) or store.rows.get(session.context.seat(seat.name).checkout)
     return row.id if row and not row.finished else None
 
 
@@ -94,7 +85,7 @@ def assume(session: Session, seat: Seat, question: Ask, assumption: str) -> Ask:
 def page(session: Session, rig: str | None, everything: bool) -> list[Data]:
     name = rig and session.rig(rig).name
     return [
-        views.ask(ask)
+        payloads.ask(ask)
         for ask in (session.store.asks.latest(200, name) if everything else session.store.asks.open(name))
     ]
 
@@ -110,7 +101,7 @@ def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Dat
     text = accept(text, "answer", limit=MAX_TEXT)
     if files and not (found.seat or found.row_id):
         raise BadInput(f"Ask {number} is about no seat or row, so nobody would see the files. Answer without them.")
-    attached = attachments.accept(session.site, found.rig, files)
+    attached = attachments.accept(session.context, found.rig, files)
     with store.transaction():
         found = store.asks.get(number) or found
         if found.kind == "assumption":
@@ -124,15 +115,15 @@ def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Dat
         if session.caller and not is_referred:
             from supervisor.planning.operator import may_answer
 
-            if found.seat == session.actor or not may_answer(session.site.rig(found.rig), found):
+            if found.seat == session.actor or not may_answer(session.context.rig(found.rig), found):
                 raise RigError(
                     f"Only the user may answer ask {number}. Give them your advice and: rig answer {number} TEXT"
                 )
             text += " (the operator's answer, by the user's leave)" * (text not in found.options)
         found = asks.close(store, store.asks.update(found, files=attached), text, session.actor)
         pass_on(session, found)
-    wake_for(session, session.site.rig(found.rig))
-    return views.ask(found)
+    wake_for(session, session.context.rig(found.rig))
+    return payloads.ask(found)
 
 
 @operation
@@ -156,7 +147,7 @@ def chosen(ask: Ask, text: str) -> str:
     options = ("continue", "no") if ask.kind == "pause" else ask.options
     option = next((option for option in options if option.lower() == text.strip().lower()), None)
     if ask.kind == "exit" and _agrees_to_close(text):
-        return stopping.CLOSE
+        return early_exit.CLOSE
     if not options or option or ask.kind in ("question", "exit") or (ask.kind == "pause" and re.match(NOT_YET, text)):
         return option or text
     word, gap, rest = re.split(r"([\s.,:;!]+|\Z)", text.strip(), maxsplit=1)
@@ -183,15 +174,19 @@ def _agrees_to_close(text: str) -> bool:
 
 def pass_on(session: Session, ask: Ask) -> None:
     store = session.store
-    rig = session.site.rig(ask.rig)
-    if ask.kind in (concerns.LOGIN, concerns.LIMIT):
+    rig = session.context.rig(ask.rig)
+    if ask.kind in (standing_asks.LOGIN, standing_asks.LIMIT):
         for refused in store.seats.all(ask.rig):
-            if refused.limit.kind and refused.wanted == Wanted.UP and (ask.cause or "").endswith(f":{refused.runtime}"):
-                refusals.resume(store, rig, refused, relaunch=ask.kind == concerns.LOGIN)
+            if (
+                refused.limit.kind
+                and refused.wanted == DesiredState.UP
+                and (ask.cause or "").endswith(f":{refused.runtime}")
+            ):
+                rate_limits.resume(store, rig, refused, relaunch=ask.kind == standing_asks.LOGIN)
     if ask.cause and (seat := store.seats.get(ask.seat)):
         # As the human's own message, which also starts the seat's ladder afresh.
-        ask_for(store, seat, session.actor, relaunch=Cause.ASKED, ladder=Ladder())
-        mail.post(store, seat, ask.answer or "", session.actor, files=ask.files)
+        request_start(store, seat, session.actor, relaunch=LaunchCause.ASKED, ladder=Escalation())
+        messages.post(store, seat, ask.answer or "", session.actor, files=ask.files)
         if row := store.rows.held_by(seat.name):
             remarks.attach(store, row, [remarks.of_answer(ask)])
     if ask.kind == "schedule" and (schedule := store.schedules.get(int((ask.cause or "0").rpartition(":")[2]))):
@@ -200,9 +195,9 @@ def pass_on(session: Session, ask: Ask) -> None:
     if ask.cause:
         return  # The supervisor reads the answer for as long as the cause stands.
     if ask.kind in ("check", "untested"):
-        from supervisor.landing import health, untested
+        from supervisor.landing import broken_trunk, no_check
 
-        (health if ask.kind == health.CHECK else untested).settle(store, rig, ask, session.actor)
+        (broken_trunk if ask.kind == broken_trunk.CHECK else no_check).settle(store, rig, ask, session.actor)
         return
     if ask.kind == "failing":
         from supervisor.landing import known_failures
@@ -256,7 +251,7 @@ def unpark(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
         holding.place(session.store, row, Hold(session.actor, " ".join((ask.answer or "").split())[:200]))
         return
     findings = (
-        row.findings if ask.kind in ("fault", "approval", "red") else upkeep.add(row, f"The user says: {ask.answer}")
+        row.findings if ask.kind in ("fault", "approval", "red") else wakeups.add(row, f"The user says: {ask.answer}")
     )
     move(
         session.store,

@@ -3,14 +3,17 @@
 import time
 
 from supervisor.model.errors import RigError
-from supervisor.model.records import Remark, RemarkKind, Row, RowState, Seat
+from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rows import Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.text import accept
 from supervisor.model.uploads import Uploads
+from supervisor.ops import operation
 from supervisor.ops.rows import changed
-from supervisor.ops.session import Data, Session, operation
 from supervisor.seats import attachments
+from supervisor.session import Data, Session
 from supervisor.work import follow_ups, remarks
-from supervisor.work.moves import find
+from supervisor.work.transitions import find
 
 MAX_TEXT = 64 << 10
 
@@ -19,8 +22,8 @@ MAX_TEXT = 64 << 10
 def add(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
     """Returns the row that will act on it, which is a new one if this one is done."""
     store, text = session.store, accept(text, "comment", limit=MAX_TEXT)
-    rig = session.site.rig(find(store, number).rig)
-    attached = attachments.accept(session.site, rig.name, files)
+    rig = session.context.rig(find(store, number).rig)
+    attached = attachments.accept(session.context, rig.name, files)
     with store.transaction():
         row = find(store, number)
         if row.state == RowState.CANCELLED:

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from supervisor.host import files, repos
+from supervisor.host import files
+from supervisor.host.git import locate
 from supervisor.host.home import Home
-from supervisor.model import talk
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import HUMAN, Cause, Rig, RigKind, RigState
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig, RigKind, RigState
+from supervisor.model.seats import LaunchCause
 from supervisor.model.text import accept, iso, listed, suggest
-from supervisor.ops import convening, rigs, seats
+from supervisor.ops import operation, rigs, seats
 from supervisor.ops import rooms as room_operations
-from supervisor.ops.session import Data, Session, operation
-from supervisor.planning import rooms
+from supervisor.planning import rooms, sessions
 from supervisor.planning.council import PLAN, Council
 from supervisor.planning.rooms import speaker
+from supervisor.rules import mentions
+from supervisor.session import Data, Session
 
 MOST_REVIEWS = 5
 PERMISSIONS = ("ask", "workspace", "unrestricted")
@@ -54,9 +57,9 @@ def open_session(
     if runtimes and resume is not None:
         raise BadInput("A saved session keeps its planners. Leave out --runtime, or --resume.")
     folder = Path(repo).expanduser().resolve() if repo else session.folder
-    main = repos.main_checkout(folder) if folder and folder.is_dir() else None
-    saved = None if resume is None else convening.saved(session, resume, main)
-    rig = convening.convene(session, folder, saved, runtimes, trust)
+    main = locate.main_checkout(folder) if folder and folder.is_dir() else None
+    saved = None if resume is None else sessions.saved(session, resume, main)
+    rig = sessions.convene(session, folder, saved, runtimes, trust)
     if research:
         rooms.save(session.store, rooms.room_of(session.store, rig.name), research=True)
     return rig.name
@@ -85,7 +88,7 @@ def state(session: Session, name: str) -> Data:
 def page(session: Session) -> list[Data]:
     """Every project, with its sessions."""
     found: dict[str, list[Data]] = {}
-    for rig, title in convening.sessions(session):
+    for rig, title in sessions.sessions(session):
         at = iso(rooms.room_of(session.store, rig.name).updated_at)
         found.setdefault(rig.repo, []).append({"name": rig.name, "title": title, "updated_at": at})
     found |= {rig.repo: [] for rig in session.store.rigs.all(RigKind.TEAM) if rig.repo not in found}
@@ -146,9 +149,9 @@ def enter(session: Session, name: str, line: str) -> Data:
     if command in ("/new", "/resume", "/project"):
         return {"notice": None, "session": switch(session, rig, command, rest)}
     if rig.state == RigState.DOWN and command not in ("/help", "/status", "/rename"):
-        rig = convening.convene(session, None, rig, (), False)
+        rig = sessions.convene(session, None, rig, (), False)
     with session.store.transaction():
-        council = Council(session.site, rig)
+        council = Council(session.context, rig)
         notice = order(session, council, command, rest) if command else None
         if not command:
             speak(council, line)
@@ -159,8 +162,8 @@ def enter(session: Session, name: str, line: str) -> Data:
 def switch(session: Session, rig: Rig, command: str, word: str) -> str:
     cast = [f"{seat.runtime}:{seat.spec.model or ''}" for seat in session.store.seats.all(rig.name)]
     if command == "/resume":
-        saved = convening.saved(session, word, Path(rig.repo), but=rig.name)
-        opened = convening.convene(session, None, saved, (), False).name
+        saved = sessions.saved(session, word, Path(rig.repo), but=rig.name)
+        opened = sessions.convene(session, None, saved, (), False).name
     elif command == "/project":
         projects = {one["project"]: one["repo"] for one in page(session)}
         folder = Path(session.folder or "/", Path(projects.get(word, word)).expanduser())
@@ -197,7 +200,7 @@ def speak(council: Council, text: str) -> None:
 
 
 def planner(council: Council, word: str) -> str:
-    found = talk.mentions(f"@{word.lstrip('@')}", council.seats)[0]
+    found = mentions.mentions(f"@{word.lstrip('@')}", council.seats)[0]
     if len(found) != 1:
         raise BadInput(f"Name one of {listed(map(speaker, council.names))}.")
     return found[0]
@@ -237,7 +240,7 @@ def order(session: Session, council: Council, command: str, rest: str) -> str | 
         case "/relay":
             names = [planner(council, rest)] if rest else council.names
             for name in names:
-                seats.relay(Session(session.site, None, actor=session.actor), name)
+                seats.relay(Session(session.context, None, actor=session.actor), name)
             return f"{listed(map(speaker, names))} will write a note, and go on from it in a fresh conversation."
         case "/permissions":
             return permissions(council, rest.lower())
@@ -254,7 +257,7 @@ def permissions(council: Council, mode: str) -> str:
     for seat in (seat for seat in council.seats if mode and seat.spec.permissions != mode):
         if seat.spec.headless and mode == "ask":
             raise RigError(f"{speaker(seat.name)} is headless, and has no dialogs to ask in.")
-        relaunch = seat.relaunch or (Cause.CHANGED if seat.launch else None)
+        relaunch = seat.relaunch or (LaunchCause.CHANGED if seat.launch else None)
         council.store.seats.update(seat, spec=seat.spec._replace(permissions=mode), relaunch=relaunch)
     modes = listed(f"{speaker(seat.name)}: {mode or seat.spec.permissions}" for seat in council.seats)
     guarded = f"The guard lets them read the repository, and write only {council.folder} and temporary files."

@@ -7,7 +7,8 @@ from supervisor.host import crontab, installation, launchd
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.text import duration
-from supervisor.ops.session import Session, operation
+from supervisor.ops import operation
+from supervisor.session import Session
 
 
 def uses_launchd() -> bool:

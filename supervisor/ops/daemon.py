@@ -5,7 +5,8 @@ import os
 from supervisor.host import daemon, installation
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
-from supervisor.ops.session import Data, Session, operation
+from supervisor.ops import operation
+from supervisor.session import Data, Session
 
 
 def status(home: Home) -> Data:

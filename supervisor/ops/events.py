@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from supervisor.model.errors import BadInput, NotFound
-from supervisor.model.records import HUMAN, SUPERVISOR
+from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.text import accept, listed
-from supervisor.ops import views
-from supervisor.ops.session import Data, Session, operation
-from supervisor.work.moves import find
+from supervisor.ops import operation
+from supervisor.session import Data, Session
+from supervisor.views import payloads
+from supervisor.work.transitions import find
 
 PAGE = 1000
 MAX_DATA = 64 << 10
@@ -77,7 +78,7 @@ def read(
     """One page after `since`; or the `last` few."""
     events, only = session.store.events, narrowed(session, rig, filters or {})
     found = events.latest(last, **only) if last is not None else events.since(since, PAGE, **only)
-    return [views.event(event) for event in found if event.id > since]
+    return [payloads.event(event) for event in found if event.id > since]
 
 
 @operation
@@ -111,7 +112,7 @@ def publish(session: Session, type: str, text: str | None, rig: str | None, row:
         from supervisor.ops.rows import wake_for
 
         wake_for(session, found)
-    return views.event(event)
+    return payloads.event(event)
 
 
 def finite(text: str) -> float | str:
@@ -139,7 +140,7 @@ def visits(session: Session, target: str, since: int | None, rig: str | None) ->
     events = session.store.events
     cursor = events.newest_id()
     if target.isdecimal():
-        now = views.row(find(session.store, int(target[:30])))
+        now = payloads.row(find(session.store, int(target[:30])))
         session.require_of(rig, f"Row {now['id']}", now["rig"])
         passed = [] if since is None else events.since(since, PAGE, row_id=now["id"], types=["row.*"])
         states = [event.data.get("state") for event in passed]

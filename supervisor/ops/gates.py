@@ -1,20 +1,26 @@
 """The gate, and the human's say in it: overrides and approvals."""
 
 from supervisor.history import judge
-from supervisor.host.git import Git
-from supervisor.landing import clearance, evidence, known_failures
-from supervisor.model import checks, examinations, gate, scope
+from supervisor.host.git.repository import Git
+from supervisor.inbox import asks, messages
+from supervisor.landing import evidence, gates, known_failures
+from supervisor.model import examinations
+from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
-from supervisor.model.records import HUMAN, Ask, Rig, Row, RowState
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice
-from supervisor.model.transitions import Move
-from supervisor.ops import approvals, views
+from supervisor.ops import approvals, operation
 from supervisor.ops.rows import wake_for
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import asks, mail, screening, travel
+from supervisor.rules import checks, gate, scope
+from supervisor.rules.transitions import Move
+from supervisor.seats import remote_sync, screening
+from supervisor.session import Data, Session
+from supervisor.views import payloads
 from supervisor.work import answers, changed_tests, proofs, questions
-from supervisor.work.moves import find, move
+from supervisor.work.transitions import find, move
 
 GRANT, REFUSE = "grant", "refuse"
 WIDENING = "`always` adds those files to the row's scope, so that it need not ask again."
@@ -23,12 +29,12 @@ WIDENING = "`always` adds those files to the row's scope, so that it need not as
 def landing_row(session: Session, number: int) -> tuple[Rig, Row]:
     if not (row := find(session.store, number)).lands:
         raise RigError(f"Row {number} is a {row.flow}, which lands nothing and has no gates.")
-    return session.require_clone(session.site.rig(row.rig)), row
+    return session.require_clone(session.context.rig(row.rig)), row
 
 
 @operation
 def show(session: Session, number: int) -> list[Data]:
-    gates = gate.evaluate(evidence.gather(session.site, *landing_row(session, number)))
+    gates = gate.evaluate(evidence.gather(session.context, *landing_row(session, number)))
     return [{"gate": one.name, "verdict": one.verdict, "reason": one.reason} for one in gates]
 
 
@@ -40,9 +46,9 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
     if (name := choice(name, "gate", tuple(gate.GATES))) in gate.FINAL:
         instead = f"Release it: rig queue release {number}" if name == "hold" else "Make it pass"
         raise RigError(f"The {name} gate cannot be overridden. {instead}.")
-    travel.receive(session.site, rig, row)
+    remote_sync.receive(session.context, rig, row)
     building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
-    if building and travel.elsewhere(session.site, rig, row):
+    if building and remote_sync.elsewhere(session.context, rig, row):
         raise RigError(f"Row {number} is being built on {row.saved.host}, which has its latest commit. Run that there.")
     commit = Git(rig.repo).commit(f"refs/heads/{row.branch}") if building and row.branch else row.head
     if not commit or row.finished or (session.caller and session.caller.rig != rig.name):
@@ -58,7 +64,7 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
         text,
         seat=session.caller and session.actor,
         row_id=number,
-        options=(GRANT, clearance.ALWAYS, REFUSE) if can_widen else (GRANT, REFUSE),
+        options=(GRANT, gates.ALWAYS, REFUSE) if can_widen else (GRANT, REFUSE),
         gate=name,
         commit=commit,
     )
@@ -76,7 +82,7 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
             if ask.seat:
                 answers.deliver(store, rig, ask)
     wake_for(session, rig)
-    return views.ask(ask)
+    return payloads.ask(ask)
 
 
 def settle(session: Session, rig: Rig, ask: Ask) -> None:
@@ -87,22 +93,22 @@ def settle(session: Session, rig: Rig, ask: Ask) -> None:
     store, row = session.store, find(session.store, ask.row_id)
     word, _, words = (ask.answer or "").partition(" ")
     by_lead = ask.answered_by == ask.lead
-    if ask.kind == "override" and (word == clearance.ALWAYS or (word == GRANT and by_lead)):
+    if ask.kind == "override" and (word == gates.ALWAYS or (word == GRANT and by_lead)):
         widen_scope(session, rig, row, ask.commit)
     elif ask.kind == "override" and word == GRANT:
         reason = words or ask.text.partition(f"for {ask.commit[:12]} only: ")[2].removesuffix(f"\n{WIDENING}")
         proofs.add(store, row, gate.OVERRIDE, True, ask.commit, reason, by=HUMAN, family=HUMAN, code=ask.gate)
         go_past(session, rig, row, ask)
     elif ask.kind == "approval":
-        proofs.add(store, row, ask.gate, word != clearance.REJECT, ask.commit, words or word, by=HUMAN, family=HUMAN)
-        if word == clearance.ALWAYS and ask.gate == examinations.HIDDEN:
+        proofs.add(store, row, ask.gate, word != gates.REJECT, ask.commit, words or word, by=HUMAN, family=HUMAN)
+        if word == gates.ALWAYS and ask.gate == examinations.HIDDEN:
             found = changed_tests.examination(store, row)
             known_failures.accept(store, rig, [checks.as_hidden(name) for name in (found.hidden if found else ())])
             release_alike(session, rig)
-        elif word == clearance.ALWAYS:
-            files = gate.unapproved(evidence.gather(session.site, rig, row))
+        elif word == gates.ALWAYS:
+            files = gate.unapproved(evidence.gather(session.context, rig, row))
             approvals.add(
-                Session(session.site, None, actor=session.actor),
+                Session(session.context, None, actor=session.actor),
                 rig.name,
                 [scope.literal(path) for path in files],
                 None,
@@ -114,19 +120,19 @@ def settle(session: Session, rig: Rig, ask: Ask) -> None:
 def release_alike(session: Session, rig: Rig) -> None:
     """Let other rows go on that wait on the same failures of the hidden check."""
     store = session.store
-    excused = session.site.rig(rig.name).excused
+    excused = session.context.rig(rig.name).excused
     for ask in store.asks.open(rig.name):
         for row in store.rows.parked_on(ask) if (ask.kind, ask.gate) == ("approval", examinations.HIDDEN) else ():
             found = changed_tests.examination(store, row)
             if found and row.head and all(checks.as_hidden(name) in excused for name in found.hidden):
-                proofs.add(store, row, examinations.HIDDEN, True, row.head, clearance.ALWAYS, by=HUMAN, family=HUMAN)
+                proofs.add(store, row, examinations.HIDDEN, True, row.head, gates.ALWAYS, by=HUMAN, family=HUMAN)
                 asks.close(store, ask, None)
                 move(store, row, Move.UNBLOCK, session.actor)
 
 
 def widen_scope(session: Session, rig: Rig, row: Row, commit: str) -> None:
     """Add the files that a commit changes to a row's scope. This is all that a lead's grant does."""
-    touched = judge.touched(screening.case_of(session.site, rig, row, commit)).touched
+    touched = judge.touched(screening.case_of(session.context, rig, row, commit)).touched
     wider = scope.accept([*row.scope, *map(scope.literal, scope.outside(row.scope, touched))])
     session.store.log("row.edited", session.store.rows.update(row, scope=wider), session.actor, fields=["scope"])
 
@@ -143,8 +149,8 @@ def go_past(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     judged = gate.judged_at(row, ask.gate or "")
     if row.state not in (RowState.QUEUED, RowState.ACTIVE):
         return
-    now = evidence.gather(session.site, rig, row)
-    sent_back = row.step.kind == StageKind.BUILD and gate.GATES[ask.gate or ""](now)[0] == gate.Verdict.FAIL
+    now = evidence.gather(session.context, rig, row)
+    sent_back = row.step.kind == StageKind.BUILD and gate.GATES[ask.gate or ""](now)[0] == gate.GateVerdict.FAIL
     if not (row.step in judged or sent_back):
         return
     unjudged = (
@@ -153,4 +159,4 @@ def go_past(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     to = min(unjudged, key=row.stages.index, default=row.stages[-1])
     move(store, row, Move.DIVERT, session.actor, f"{ask.gate} was overridden", to=to.name, findings="")
     if holder := store.seats.get(row.owner):
-        mail.notify(store, rig, holder, "overridden", {"row": row}, now=True)
+        messages.notify(store, rig, holder, "overridden", {"row": row}, now=True)

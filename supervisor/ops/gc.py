@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from supervisor.host import processes
-from supervisor.host.git import Git
-from supervisor.host.worktree import SALVAGE, Worktree
-from supervisor.landing import rehearsal
+from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import SALVAGE, Worktree
+from supervisor.landing import scripted_rows
 from supervisor.landing.fresh_clone import FreshClone
 from supervisor.model.errors import RigError
-from supervisor.model.records import Rig, RigState, Row, RowState, Wanted
+from supervisor.model.rigs import Rig, RigState
+from supervisor.model.rows import Row, RowState
+from supervisor.model.seats import DesiredState
 from supervisor.model.text import listed
-from supervisor.ops.session import Data, Session, operation
+from supervisor.ops import operation
 from supervisor.seats import workspace
-from supervisor.work import parts
+from supervisor.session import Data, Session
+from supervisor.work import mission_rows
 
 
 class Candidate(NamedTuple):
@@ -32,7 +35,9 @@ def collect(session: Session, rig: str | None, apply: bool) -> list[Data]:
     session.require_human("collect finished work")
     found: list[Data] = []
     for one in (
-        [session.require_clone(session.rig(rig))] if rig else filter(session.site.has_clone, session.store.rigs.all())
+        [session.require_clone(session.rig(rig))]
+        if rig
+        else filter(session.context.has_clone, session.store.rigs.all())
     ):
         for source in (worktrees, clones, branches, missions, logs):
             try:
@@ -62,18 +67,18 @@ def collect(session: Session, rig: str | None, apply: bool) -> list[Data]:
 def in_use(session: Session, rig: Rig, path: Path) -> bool:
     """A stopped seat's worktree is made again when it is launched, and the landing one when it is needed."""
     if path == session.home.landing(rig.name):
-        return session.site.rig(rig.name).state != RigState.DOWN
+        return session.context.rig(rig.name).state != RigState.DOWN
     if any(path == session.home.by_hand(row.rig, row.id) for row in session.store.rows.by_hand()):
         return True
     seat = session.store.seats.get(f"{path.name}@{rig.name}")
-    return bool(seat and (seat.wanted != Wanted.DOWN or seat.launch or session.store.rows.held_by(seat.name)))
+    return bool(seat and (seat.wanted != DesiredState.DOWN or seat.launch or session.store.rows.held_by(seat.name)))
 
 
 def worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
     def remove(tree: Worktree) -> None:
         number = tree.path.name.removeprefix("row_")
         if number.isdecimal() and (row := session.store.rows.get(int(number))):  # A seat's was, when it stopped.
-            workspace.tear_down(session.site, rig, workspace.by_hand(session.site, rig, row))
+            workspace.tear_down(session.context, rig, workspace.by_hand(session.context, rig, row))
         with session.store.transaction():  # So that no `rig up` comes in between.
             if in_use(session, rig, tree.path):
                 raise RigError("it has just come back into use")
@@ -104,8 +109,8 @@ def unfinished(rig: Rig, tree: Worktree) -> str | None:
 
 def clones(session: Session, rig: Rig) -> Iterator[Candidate]:
     """The one in which the check last ran."""
-    latest = FreshClone(session.site, rig)
-    if latest.folder.exists() and session.site.rig(rig.name).state == RigState.DOWN:
+    latest = FreshClone(session.context, rig)
+    if latest.folder.exists() and session.context.rig(rig.name).state == RigState.DOWN:
         yield Candidate("clone", str(latest.clone.path), lambda: None, latest.clear_away)
 
 
@@ -119,12 +124,12 @@ def branches(session: Session, rig: Rig) -> Iterator[Candidate]:
         row = store.rows.with_branch(rig.name, branch := ref.removeprefix("refs/heads/"))
         base = row.base if row else rig.rules.trunk
         squashed = row and row.state == RowState.DONE and commit == row.head and row.merged
-        whole = parts.whole_of(store, row) if row else None
+        whole = mission_rows.whole_of(store, row) if row else None
         if whole and whole.head and (squashed or git.is_ancestor(commit, whole.head)):
             squashed = whole.merged
         tip = git.tip(rig.rules.tip_of(base))
         ended = row and row.state == RowState.DONE and row.lands and commit == row.head
-        rehearsed = ended and rehearsal.placeholder_in(git, tip, commit)
+        rehearsed = ended and scripted_rows.placeholder_in(git, tip, commit)
         if not (rehearsed or git.is_ancestor(squashed or commit, tip)):
             return f"its commits are not on {base}"
         return f"it is checked out in {holder}" if (holder := git.holder(branch)) else None

@@ -3,18 +3,21 @@
 import os
 from pathlib import Path
 
-from supervisor.guard import judge
+from supervisor.guard import verdicts
 from supervisor.guard.policy import Policy
 from supervisor.host import secrets
+from supervisor.inbox import asks
+from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
-from supervisor.model.records import Ask, Cause, Rig
+from supervisor.model.rigs import Rig
+from supervisor.model.seats import LaunchCause
 from supervisor.model.text import accept
-from supervisor.ops import asks as questions
-from supervisor.ops import views
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import asks, fence
+from supervisor.ops import operation
+from supervisor.seats import guard_policy
+from supervisor.session import Data, Session
+from supervisor.views import payloads
 
-CHECKS = {"command": judge.command, "read": judge.read, "write": judge.write}
+CHECKS = {"command": verdicts.command, "read": verdicts.read, "write": verdicts.write}
 
 
 def for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
@@ -48,7 +51,7 @@ def check(session: Session, kind: str, subject: str, folder: str, seat: str | No
     """`folder` is the caller's own. The human's question about a seat is put from that seat's worktree."""
     if found := session.seat(seat, rig) if seat else session.caller:
         session.require_of(rig, found.name, found.rig)
-        policy = Policy(**fence.policy(session.site, session.site.rig(found.rig), found))
+        policy = Policy(**guard_policy.policy(session.context, session.context.rig(found.rig), found))
         folder = (
             folder if found.name == session.actor or Path(folder).is_relative_to(found.worktree) else found.worktree
         )
@@ -61,25 +64,25 @@ def check(session: Session, kind: str, subject: str, folder: str, seat: str | No
 @operation
 def ask(session: Session, folder: str, reason: str) -> Data:
     store, seat, path = session.store, session.require_seat("guard ask"), Path(folder).resolve()
-    rig, reason = session.site.rig(seat.rig), accept(reason, "reason", limit=2000)
+    rig, reason = session.context.rig(seat.rig), accept(reason, "reason", limit=2000)
     path = path.parent if path.is_file() else path
-    user = Path(session.site.env(rig.name).get("HOME", "/")).resolve()
+    user = Path(session.context.env(rig.name).get("HOME", "/")).resolve()
     own = path.is_relative_to(seat.worktree)
     if any(whole.is_relative_to(path) for whole in (user, Path(rig.repo), session.home.root)):
         raise RigError(f"{path} is too wide. Ask for the narrowest folder that holds what you must write.")
     if path.is_relative_to(session.home.root) and not own:
         raise RigError(f"{path} belongs to rig or to another seat, and is never granted. Use $RIG_SCRATCH instead.")
-    if not judge.write(Policy(**fence.policy(session.site, rig, seat)), str(path / "any"), seat.worktree):
+    if not verdicts.write(Policy(**guard_policy.policy(session.context, rig, seat)), str(path / "any"), seat.worktree):
         raise RigError(f"You may already write in {path}. Carry on.")
     with store.transaction():
         mine = [one for one in store.asks.open(rig.name) if one.seat == seat.name]
         if same := [one for one in mine if one.subject == str(path)]:
-            return views.ask(same[0])
-        if len(mine) >= questions.MAX_OPEN:
+            return payloads.ask(same[0])
+        if len(mine) >= asks.MAX_OPEN:
             raise RigError(f"You already have {len(mine)} asks open. End your turn and wait for the answers.")
         row, text = store.rows.held_by(seat.name), f"{seat.name} asks to write in {path}, because: {reason}"
         question = Ask(rig.name, "folder", text, seat=seat.name, row_id=row.id if row else None, subject=str(path))
-        return views.ask(asks.raise_ask(store, question._replace(options=("grant", "deny")), seat.name))
+        return payloads.ask(asks.raise_ask(store, question._replace(options=("grant", "deny")), seat.name))
 
 
 def settle(session: Session, rig: Rig, ask: Ask) -> None:
@@ -89,11 +92,11 @@ def settle(session: Session, rig: Rig, ask: Ask) -> None:
 
 def regrant(session: Session, rig: Rig, name: str, folders: tuple[str, ...]) -> None:
     """The guard knows at once. A sandbox or a CLI's own list learns at the relaunch, before the next message."""
-    seat = session.site.seat(name)
-    relaunch = seat.relaunch or (Cause.CHANGED if seat.launch else None)
+    seat = session.context.seat(name)
+    relaunch = seat.relaunch or (LaunchCause.CHANGED if seat.launch else None)
     seat = session.store.seats.update(seat, granted=folders, relaunch=relaunch)
     session.store.log("guard.granted", seat, session.actor, folders=folders)
-    fence.raise_fence(session.site, rig, seat)
+    guard_policy.write(session.context, rig, seat)
 
 
 @operation
@@ -101,5 +104,5 @@ def revoke(session: Session, seat: str, rig: str | None) -> Data:
     session.require_human("take back a folder")
     with session.store.transaction():
         if (found := session.seat(seat, rig)).granted:
-            regrant(session, session.site.rig(found.rig), found.name, ())
+            regrant(session, session.context.rig(found.rig), found.name, ())
     return {"seat": found.name, "revoked": found.granted}

@@ -2,13 +2,15 @@
 
 import re
 
-from supervisor.model import slots
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import PRIORITIES, Job
+from supervisor.model.jobs import Job
+from supervisor.model.rows import PRIORITIES
 from supervisor.model.settings import Heavy
 from supervisor.model.text import choice, clean, iso
-from supervisor.ops.session import Data, Session, operation
-from supervisor.work import heavy
+from supervisor.ops import operation
+from supervisor.rules import job_order
+from supervisor.session import Data, Session
+from supervisor.work import job_slots
 
 
 @operation
@@ -20,17 +22,17 @@ def join(session: Session, lock: str, command: str, kind: str, priority: str, se
         (rig.rules.heavy for rig in session.likely_rigs()), key=lambda one: one.slots or 1000, default=Heavy()
     )
     job = Job(kind, choice(priority, "priority", PRIORITIES), clean(command)[:200], seconds or settings.timeout, lock)
-    job = heavy.join(session.store, settings, job._replace(seat=session.caller and session.caller.name))
+    job = job_slots.join(session.store, settings, job._replace(seat=session.caller and session.caller.name))
     return {"id": job.id, "seconds": job.seconds}
 
 
 @operation
 def ahead(session: Session, number: int) -> int | None:
     """How many run or wait before it; None once it may start."""
-    jobs = heavy.living(session.store)
+    jobs = job_slots.living(session.store)
     if not (job := next((job for job in jobs if job.id == number), None)):
         raise RigError("This job has lost its place in the queue. Run it again.")
-    waiting = slots.in_line(jobs)
+    waiting = job_order.in_line(jobs)
     return None if job.started_at else len(jobs) - len(waiting) + waiting.index(job)
 
 
@@ -43,9 +45,9 @@ def leave(session: Session, number: int) -> None:
 
 @operation
 def page(session: Session) -> list[Data]:
-    jobs = heavy.living(session.store)
+    jobs = job_slots.living(session.store)
     return [
         {"id": job.id, "state": "active" if job.started_at else "queued", "class": job.kind, "priority": job.priority}
         | {"seat": job.seat, "command": job.command, "queued_at": iso(job.queued_at), "started_at": iso(job.started_at)}
-        for job in (*(job for job in jobs if job.started_at), *slots.in_line(jobs))
+        for job in (*(job for job in jobs if job.started_at), *job_order.in_line(jobs))
     ]

@@ -3,13 +3,14 @@
 import json
 
 from supervisor import runtimes
-from supervisor.model import envelope
+from supervisor.inbox import news
 from supervisor.model.errors import RigError
-from supervisor.model.records import SeatState
+from supervisor.model.seats import SeatState
 from supervisor.model.text import MAX_TEXT, clean
-from supervisor.ops import asks
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import hooks, leftovers, news
+from supervisor.ops import asks, operation
+from supervisor.rules import envelope
+from supervisor.seats import hooks, leftovers
+from supervisor.session import Data, Session
 from supervisor.spec import prompts
 from supervisor.work import budgets, unfinished
 
@@ -21,7 +22,7 @@ def stop(session: Session, event: Data) -> str | None:
     signal = runtimes.of(seat).signal(event)
     if signal.state != SeatState.IDLE or not signal.served:
         return None
-    reason = unfinished.at_stop_hook(session.site, seat, signal.answer and clean(signal.answer[:MAX_TEXT]))
+    reason = unfinished.at_stop_hook(session.context, seat, signal.answer and clean(signal.answer[:MAX_TEXT]))
     return json.dumps({"decision": "block", "reason": reason}) if reason else None
 
 
@@ -36,7 +37,7 @@ def question(session: Session, event: Data) -> str | None:
         return str(error)
     if not raised:
         return None
-    return prompts.render("notices/asked", session.site.rig(seat.rig), seat, asks=raised)
+    return prompts.render("notices/asked", session.context.rig(seat.rig), seat, asks=raised)
 
 
 @operation
@@ -52,7 +53,7 @@ def prompt(session: Session, event: Data) -> str | None:
             return None
         if text.startswith(hooks.TASK_NOTICE) and leftovers.just_ended(session.store, seat):
             return json.dumps({"decision": "block", "reason": "rig ended that command, because its row is over."})
-        if text.startswith(hooks.TASK_NOTICE) and budgets.halt(session.store, session.site.rig(seat.rig)):
+        if text.startswith(hooks.TASK_NOTICE) and budgets.halt(session.store, session.context.rig(seat.rig)):
             return json.dumps({"decision": "block", "reason": "The team may spend no more for now. See: rig asks"})
         news.mark_read(session.store, seat.name, told := news.due(seat))
     return envelope.preface(told)

@@ -1,18 +1,16 @@
 """The machines that share a store."""
 
-import os
 import re
 from collections.abc import Sequence
 
 from supervisor.host import daemon, installation
-from supervisor.host.membership import Member
-from supervisor.model import hosts
 from supervisor.model.errors import BadInput, NotFound, RigError
-from supervisor.model.records import SUPERVISOR, Host, RigState
+from supervisor.model.rigs import RigState
 from supervisor.model.text import iso, listed, suggest
-from supervisor.ops import placing
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats.site import Site
+from supervisor.ops import operation
+from supervisor.rules import hosts
+from supervisor.session import Data, Session
+from supervisor.teams.enrolment import enrol
 
 NAME = r"[a-z0-9_][a-z0-9_-]{0,47}"
 MOST_LABELS = 50
@@ -24,31 +22,8 @@ def word(text: str, what: str) -> str:
     return name
 
 
-def enrol(site: Site, name: str | None = None, actor: str = SUPERVISOR) -> Host:
-    """This machine's record, made if need be. It counts as running for one lease, in which its supervisor starts."""
-    store, member = site.store, site.member or Member(name or placing.machine_name(), os.urandom(8).hex())
-    with store.transaction():
-        if name not in (None, member.name):
-            if store.hosts.get(member.name):
-                raise RigError(f"This machine has joined as {member.name}. First: rig host remove {member.name}")
-            member = member._replace(name=name or "")
-        if (host := store.hosts.get(member.name)) and host.token != member.token:
-            raise RigError(f"Another machine has joined as {member.name}. Choose a name: rig host join --name NAME")
-        member.save(site.home)
-        site.member, site.host = member, member.name
-        store.database.host = member.name
-        if not host:
-            ssh = f"{os.environ.get('USER', '')}@{os.uname().nodename}".lstrip("@")
-            host = store.hosts.add(
-                Host(member.name, member.token, str(site.home.root), ssh, placing.first_capacity(site))
-            )
-            store.publish("host.joined", actor, None, None, None, {"host": host.name})
-        store.hosts.beat(member.name, member.token)
-    return host
-
-
 def require_shared(session: Session) -> None:
-    if not session.site.url:
+    if not session.context.url:
         raise RigError("Hosts share a store on PostgreSQL, and this one is SQLite. First: rig store move URL")
 
 
@@ -62,12 +37,12 @@ def join(
     trust: bool,
 ) -> Data:
     """Again, it changes only what is given, takes this shell's environment anew, and ends a drain."""
-    from supervisor.ops import up
     from supervisor.seats import environment
+    from supervisor.teams import starting
 
     session.require_human("join a host")
     require_shared(session)
-    site, store, env = session.site, session.store, environment.inherited()
+    context, store, env = session.context, session.store, environment.inherited()
     if len(labels or ()) > MOST_LABELS:
         raise BadInput(f"A host takes at most {MOST_LABELS} labels.")
     if ssh is not None and not re.fullmatch(r"\w[\w.@:/\[\]%-]{0,300}", ssh):
@@ -75,23 +50,23 @@ def join(
     tags = labels and tuple(
         dict.fromkeys(word(one, "label") for text in labels for one in text.split(",") if one.strip())
     )
-    given = {"labels": tags, "capacity": capacity, "ssh": ssh, "draining": False, "home": str(site.home.root)}
-    machine, repo = up.choose_machine(session, env), session.repo()
+    given = {"labels": tags, "capacity": capacity, "ssh": ssh, "draining": False, "home": str(context.home.root)}
+    machine, repo = starting.choose_machine(session, env), session.repo()
     with store.transaction():
-        new = not store.hosts.get(site.host)
-        host = enrol(site, name and word(name, "host's name"), session.actor)
+        new = not store.hosts.get(context.host)
+        host = enrol(context, name and word(name, "host's name"), session.actor)
         given["capacity"] = hosts.CAPACITY if new and capacity is None else capacity
         store.hosts.update(host, **{key: value for key, value in given.items() if value is not None})
-        assert site.member
-        clones = tuple(dict.fromkeys([*[str(repo)] * bool(repo), *site.member.clones]))
-        site.member._replace(trust=trust or site.member.trust, clones=clones).save(site.home)
-        machine.save(site.home)
-    installation.take_over(site.home)
+        assert context.member
+        clones = tuple(dict.fromkeys([*[str(repo)] * bool(repo), *context.member.clones]))
+        context.member._replace(trust=trust or context.member.trust, clones=clones).save(context.home)
+        machine.save(context.home)
+    installation.take_over(context.home)
     for rig in store.rigs.all():
-        if site.has_clone(rig) and rig.origin != site.host:
-            own = {seat.name: site.own_variables(seat) for seat in store.seats.all(rig.name)}
-            environment.save(site.home, rig.name, env, own)
-    daemon.stop(site.home)  # So that its own git and gh have that environment too.
+        if context.has_clone(rig) and rig.origin != context.host:
+            own = {seat.name: context.own_variables(seat) for seat in store.seats.all(rig.name)}
+            environment.save(context.home, rig.name, env, own)
+    daemon.stop(context.home)  # So that its own git and gh have that environment too.
     session.wake()
     return find(session, host.name)
 
@@ -113,7 +88,7 @@ def page(session: Session) -> list[Data]:
             else "drained",
             "seats": load[name],
             "leads": [rig.name for rig in rigs if rig.leader == name and rig.state != RigState.DOWN],
-            "here": name == session.site.host,
+            "here": name == session.context.host,
             "seen_at": iso(host.seen_at),
         }
         for name, host in cluster.hosts.items()
@@ -121,7 +96,7 @@ def page(session: Session) -> list[Data]:
 
 
 def find(session: Session, name: str | None) -> Data:
-    known, name = {one["name"]: one for one in page(session)}, (name or session.site.host).lower()
+    known, name = {one["name"]: one for one in page(session)}, (name or session.context.host).lower()
     if name not in known:
         problem = f"There is no host {name[:80]}." if name else "This machine has not joined."
         raise NotFound(f"{problem} {suggest(name, known)}")
@@ -148,7 +123,7 @@ def fixed_on(session: Session, name: str) -> list[str]:
 @operation
 def remove(session: Session, name: str) -> Data:
     """One that is down is given up at once, and each rig's leader moves its seats."""
-    from supervisor.work import moving
+    from supervisor.cluster import failover
 
     session.require_human("remove a host")
     store = session.store
@@ -162,7 +137,7 @@ def remove(session: Session, name: str) -> Data:
             store.hosts.delete(host)
         for rig in store.rigs.all():
             if rig.name in rigs:
-                moving.abandon(store, rig, name, session.actor)
+                failover.abandon(store, rig, name, session.actor)
             elif name in rig.clones:
                 store.rigs.update(rig, clones={key: path for key, path in rig.clones.items() if key != name})
         store.publish("host.removed", session.actor, None, None, None, {"host": name})

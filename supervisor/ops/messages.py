@@ -1,12 +1,16 @@
 """Sending and reading messages."""
 
+from supervisor.inbox import messages
 from supervisor.model.errors import NotFound, RigError
-from supervisor.model.records import Message, RemarkKind, RigState, Seat, SeatState, Wanted
+from supervisor.model.messages import Message
+from supervisor.model.remarks import RemarkKind
+from supervisor.model.rigs import RigState
+from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.text import accept, suggest
 from supervisor.model.uploads import Uploads
-from supervisor.ops import views
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import mail
+from supervisor.ops import operation
+from supervisor.session import Data, Session
+from supervisor.views import payloads
 
 MAX_WAITING = 1000  # For one seat. More than this is a loop, and each one costs a turn.
 
@@ -29,13 +33,13 @@ def send(
         from supervisor.seats import attachments
 
         attached = attachments.accept(
-            session.site, session.seat(seat, rig).rig if seat else session.rig(rig).name, files
+            session.context, session.seat(seat, rig).rig if seat else session.rig(rig).name, files
         )
     depth = 0
     if session.caller:
         from supervisor.work import bounds
 
-        sender = session.site.seat(session.caller.name)
+        sender = session.context.seat(session.caller.name)
         for one in [session.seat(seat, rig)] if seat else group(session, rig, pod):
             bounds.refuse_chatter(store, sender, one)
         depth = bounds.depth_of_reply(store, sender)
@@ -51,13 +55,13 @@ def send(
                 raise RigError(
                     f"{one.name} already has {MAX_WAITING} messages waiting. See why: rig seat status {one.name}"
                 )
-            message = mail.post(
+            message = messages.post(
                 store, one, text, session.actor, now=now, separate=separate or not seat, files=attached, depth=depth
             )
             if not message.separate and store.assignments.latest(one.name):
                 message = join_its_row(session, one, message)
-            sent.append(views.message(message) | {"reason": held_up(session, one)})
-    if any(one.wanted == Wanted.UP for one in seats):
+            sent.append(payloads.message(message) | {"reason": held_up(session, one)})
+    if any(one.wanted == DesiredState.UP for one in seats):
         session.wake()
     return sent
 
@@ -68,7 +72,9 @@ def join_its_row(session: Session, seat: Seat, message: Message) -> Message:
     store = session.store
     if not remarks.speaks_for_user(store, message.sender) or not (row := follow_ups.row_meant(store, seat)):
         return message
-    follow_ups.join(store, session.site.rig(seat.rig), row, [remarks.of_message(message, RemarkKind.FOLLOW_UP)], seat)
+    follow_ups.join(
+        store, session.context.rig(seat.rig), row, [remarks.of_message(message, RemarkKind.FOLLOW_UP)], seat
+    )
     return store.messages.update(message, joined=row.id)
 
 
@@ -82,9 +88,9 @@ def group(session: Session, rig: str | None, pod: str | None) -> list[Seat]:
 
 
 def held_up(session: Session, seat: Seat) -> str | None:
-    if seat.wanted == Wanted.UP and seat.state != SeatState.FAILED:
+    if seat.wanted == DesiredState.UP and seat.state != SeatState.FAILED:
         return None
-    down = session.site.rig(seat.rig).state == RigState.DOWN
+    down = session.context.rig(seat.rig).state == RigState.DOWN
     command = f"rig up {seat.rig}" if down else f"rig launch {seat.name}"
     return f"the seat is {seat.state}; it will be typed after `{command}`"
 
@@ -95,7 +101,7 @@ def show(session: Session, numbers: list[int]) -> list[Data]:
     for number in numbers:
         if not (message := session.store.messages.get(number)):
             raise NotFound(f"There is no message {number}. See: rig inbox")
-        found.append(views.message(message))
+        found.append(payloads.message(message))
     return found
 
 
@@ -106,4 +112,4 @@ def inbox(session: Session, seat: str | None, rig: str | None, limit: int) -> li
     if one:
         session.require_of(rig, one.name, one.rig)
     messages = session.store.messages.latest(limit, None if one else session.rig(rig).name, one and one.name)
-    return [views.message(message) for message in messages]
+    return [payloads.message(message) for message in messages]

@@ -5,15 +5,19 @@ import shlex
 import time
 from collections import Counter
 
-from supervisor.model import missions
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import WITNESS, BranchState, MissionBranch, Part, Rig, RowState
+from supervisor.model.missions import BranchState, MissionBranch
+from supervisor.model.names import WITNESS
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Part, RowState
 from supervisor.model.text import iso, listed, suggest
-from supervisor.ops import views
+from supervisor.ops import operation
 from supervisor.ops.rows import MAX_LABEL, one_line, wake_for
-from supervisor.ops.session import Data, Session, operation
-from supervisor.store.tables import Store
-from supervisor.work import mission_plans, parts, witness
+from supervisor.rules import missions
+from supervisor.session import Data, Session
+from supervisor.store.store import Store
+from supervisor.views import payloads
+from supervisor.work import mission_plans, mission_rows, witness
 
 NO_BRANCH = ("none", "no", "n/a", "-")
 BRANCH = r"\w[\w+.-]*(/\w[\w+.-]*)*"  # Fewer than git allows, so that a brief's commands need no quoting.
@@ -102,7 +106,7 @@ def show(session: Session, name: str, rig: str | None) -> Data:
         "worked_seconds": round(sum(worked.values())),
         "waited_seconds": round(sum(waited.values())),
         "rows": [
-            {key: value for key, value in views.row(row, found.state).items() if key in keys}
+            {key: value for key, value in payloads.row(row, found.state).items() if key in keys}
             | {
                 "wave": wave_of.get(row.id),
                 "worked_seconds": round(worked[row.id]),
@@ -151,13 +155,13 @@ def put_on_branch(session: Session, rig: Rig, mission: str, name: str) -> None:
     store.mission_branches.add(MissionBranch(rig.name, mission, name))
     for row in own:
         if not row.branch and row.flow != WITNESS:
-            placed = parts.place_anew(store, rig, row, keep_base=row.part != Part.TASK)
+            placed = mission_rows.place_anew(store, rig, row, keep_base=row.part != Part.TASK)
             store.rows.update(row, base=placed.base, part=placed.part)
     store.log("mission.branched", rig, session.actor, mission=mission, branch=name)
 
 
 def _exists(rig: Rig, name: str) -> bool:
-    from supervisor.host.git import Git
+    from supervisor.host.git.repository import Git
 
     return any(map(Git(rig.repo).commit, (f"refs/heads/{name}", rig.rules.tip_of(name))))
 

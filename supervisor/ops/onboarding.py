@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from supervisor import runtimes
-from supervisor.host import files, repos
-from supervisor.host.git import Git
+from supervisor.host import files
+from supervisor.host.git import locate
+from supervisor.host.git.repository import Git
+from supervisor.inbox import messages
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import RigKind
+from supervisor.model.rigs import RigKind
 from supervisor.model.text import listed, suggest
-from supervisor.ops import blueprint, rulebook, scaffold, up
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import mail
+from supervisor.ops import init, operation, up
+from supervisor.session import Data, Session
 from supervisor.spec import prompts, shipped
 from supervisor.spec import team as teams
+from supervisor.teams import resolve, rig_settings
 
 ADDRESS = r"(?i)(https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+"
 NO_LEAD = "That team has no lead to take a plan. Choose another, or leave out --plan and use: rig plan approve"
@@ -32,10 +34,10 @@ def destination(source: str, into: str | None, folder: str, new: bool) -> tuple[
     if (path / ".git").exists():
         if url and Git(path).configured("remote.origin.url") != url:
             raise RigError(f"{path} is already another repository. Choose a folder with --into.")
-        return repos.main_checkout(path) or path, None
+        return locate.main_checkout(path) or path, None
     if path.is_file() or (url and path.is_dir() and any(path.iterdir())):
         raise RigError(f"{path} is in the way. Choose another folder.")
-    if not url and (inside := repos.main_checkout(next(filter(Path.is_dir, (path, *path.parents))))):
+    if not url and (inside := locate.main_checkout(next(filter(Path.is_dir, (path, *path.parents))))):
         raise RigError(f"{path} is not a git repository, but is inside one. Did you mean {inside}?")
     if not url and not new:
         raise RigError(f"{path} is not a git repository. To make it one, add --new.")
@@ -69,7 +71,7 @@ def onboard(
     path, url = destination(source, given.get("into"), folder, new)
     if session.caller and path.is_relative_to(session.home.root):
         raise RigError(f"{path} is inside rig's own state. Give an absolute path, or --into, under the user's home.")
-    name, steps = blueprint.rig_name(given.get("name"), path), []
+    name, steps = resolve.rig_name(given.get("name"), path), []
     if (taken := session.store.rigs.get(name)) and taken.repo != str(path):
         raise RigError(f"There is already a rig {name}, on {taken.repo}. Give this one another name with --name.")
     if not (path / "rig.yaml").is_file():
@@ -86,7 +88,7 @@ def onboard(
     if git and not git.commit("HEAD") and not git.refs("refs/heads"):
         steps.append("Make an empty first commit, which worktrees need")
         git = Git.begin(path) if apply else None
-    found = rulebook.guess(git) if git else {}
+    found = rig_settings.guess(git) if git else {}
     own = teams.load(path / "rig.yaml", repo=path) if (path / "rig.yaml").is_file() else None
     if own:
         steps.append("Keep its rig.yaml" + f", rather than the team {template}" * bool(given.get("team")))
@@ -115,7 +117,7 @@ def onboard(
     if not apply:
         return result
     if not own:
-        files.write(path / "rig.yaml", scaffold.team_file(found | {"name": name, "extends": template}), 0o644)
+        files.write(path / "rig.yaml", init.team_file(found | {"name": name, "extends": template}), 0o644)
     if not (path / "CULTURE.md").exists():
         files.write(path / "CULTURE.md", prompts.fill({}, "culture", {}) + "\n", 0o644)
     return result | start(session, path, result["rig"], given, trust)
@@ -124,12 +126,12 @@ def onboard(
 def start(session: Session, path: Path, name: str, given: Mapping[str, str | None], trust: bool) -> Data:
     store = session.store
     team = up.up(session, str(path / "rig.yaml"), name, str(path), given.get("runtime"), trust=trust)
-    rig, lead = session.site.rig(name), next((seat for seat in store.seats.all(name) if seat.role == "lead"), None)
+    rig, lead = session.context.rig(name), next((seat for seat in store.seats.all(name) if seat.role == "lead"), None)
     with store.transaction():
         briefed = store.events.latest(1, rig=name, type="rig.onboarded")
         store.log("rig.onboarded", rig, session.actor)
         if lead and (given.get("plan") or not briefed):
-            mail.post(
+            messages.post(
                 store, lead, prompts.render("notices/onboarded", rig, lead, plan=given.get("plan")), session.actor
             )
     return {"warnings": team["warnings"], "lead": lead and lead.name}

@@ -5,17 +5,23 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from supervisor.host.git import Git
-from supervisor.model import contract, missions, scope, verify_commands
+from supervisor.host.git.repository import Git
+from supervisor.imports import markdown_plan
+from supervisor.inbox import asks, messages
+from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
-from supervisor.model.records import Ask, Plan, Rig, Row, RowState
+from supervisor.model.missions import Plan
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
 from supervisor.model.text import listed
-from supervisor.ops import convening, transfer, views
-from supervisor.ops.session import Data, Session, operation
+from supervisor.ops import imports, operation
+from supervisor.planning import sessions
 from supervisor.planning.council import PLAN
-from supervisor.seats import asks, mail
-from supervisor.spec import plans, prompts
-from supervisor.work.moves import find
+from supervisor.rules import contract, missions, scope, verify_commands
+from supervisor.session import Data, Session
+from supervisor.spec import prompts
+from supervisor.views import payloads
+from supervisor.work.transitions import find
 
 PROPOSAL = "the plan"
 MOST_COMPARED = 200
@@ -25,7 +31,7 @@ MOST_COMPARED = 200
 def latest(session: Session, rig: str | None) -> str:
     """The council's latest plan for this repository, or else one in the repository's root."""
     repo = session.rig(rig).repo if rig or not session.repo() else str(session.repo())
-    paths = [session.home.plan(one.name) / PLAN for one, _ in convening.sessions(session) if one.repo == repo]
+    paths = [session.home.plan(one.name) / PLAN for one, _ in sessions.sessions(session) if one.repo == repo]
     paths = sorted(filter(Path.is_file, paths), key=os.path.getmtime, reverse=True)
     if not (found := paths or list(filter(Path.is_file, [session.folder / PLAN] if session.folder else []))):
         raise RigError(f"There is no plan for {repo}. Name its file, or make one with: rig plan")
@@ -47,12 +53,12 @@ def team_for(session: Session, rig: str | None) -> Rig:
 @operation
 def preview(session: Session, text: str, name: str, rig: str | None, branch: str | None = None) -> Data:
     """What approving would do: the same work, rolled back."""
-    store, found, items = session.store, team_for(session, rig), plans.read(text, name)
+    store, found, items = session.store, team_for(session, rig), markdown_plan.read(text, name)
     mission, quiet = items[0].fields["mission"], session.quietly()
     quiet.has_users_word = True  # As it would after a yes.
-    outline, others = plans.outline(text, name), store.rows.open(found.name)
-    with transfer.rehearsal(store):
-        result = transfer.take(quiet, found, text, name, (), branch=branch)
+    outline, others = markdown_plan.outline(text, name), store.rows.open(found.name)
+    with imports.rehearsal(store):
+        result = imports.take(quiet, found, text, name, (), branch=branch)
         rows = [row for row in (find(store, one["id"]) for one in result["rows"]) if not row.finished]
     # The rows have no numbers until they are made, so they go by the plan's.
     labels = {item.key: item.name for item in items}
@@ -106,13 +112,13 @@ def role_gaps(session: Session, rig: Rig, rows: Sequence[Row], named: set[str]) 
     roles = {seat.role for seat in session.store.seats.all(rig.name) if seat.is_agent}
     for role in sorted({stage.role for row in rows for stage in row.stages if stage.role} - roles):
         yield f"No seat has the role {role}, so rows will wait for one."
-    for role in sorted(named - roles - {*transfer.BUILDERS}):
+    for role in sorted(named - roles - {*imports.BUILDERS}):
         yield f"The plan names the role {role}, which the team lacks, so a builder gets those tasks."
 
 
 def rig_gaps(session: Session, rig: Rig, branch: str | None) -> Iterator[str]:
     is_known = any(one.name == branch for one in session.store.mission_branches.open(rig.name))
-    if branch and not is_known and session.site.has_clone(rig) and Git(rig.repo).commit(rig.rules.tip_of(branch)):
+    if branch and not is_known and session.context.has_clone(rig) and Git(rig.repo).commit(rig.rules.tip_of(branch)):
         yield f"The branch {rig.rules.onto(branch)} exists, so what it already has will land with the mission."
     if not rig.rules.check and (rig.rules.untested or rig.checked.waived):
         yield "The rig has no check, so rows will land untested."
@@ -146,7 +152,7 @@ def approve(session: Session, text: str, name: str, rig: str | None, branch: str
     """A seat can only put it to the human. The ask keeps the plan, so that a yes is for just what was shown."""
     store, found = session.store, team_for(session, rig)
     shown = preview(session, text, name, found.name, branch)
-    request = tuple(transfer.request_for(session, found, text))
+    request = tuple(imports.request_for(session, found, text))
     plan = Plan(found.name, shown["mission"], text, request=request, branch=branch)
     if not (seat := session.caller):
         return shown | {"ask": None, "added_rows": enact(session, found, plan, name)}
@@ -160,7 +166,7 @@ def approve(session: Session, text: str, name: str, rig: str | None, branch: str
                 take_proposal(session, asks.close(store, old, None, seat.name))
         ask = asks.raise_ask(store, ask._replace(options=("approve", "reject"), subject=heading + text), seat.name)
         store.plans.add(plan._replace(ask_id=ask.id))
-    return shown | {"ask": views.ask(ask), "added_rows": []}
+    return shown | {"ask": payloads.ask(ask), "added_rows": []}
 
 
 def take_proposal(session: Session, ask: Ask) -> Plan:
@@ -169,13 +175,13 @@ def take_proposal(session: Session, ask: Ask) -> Plan:
         session.store.plans.delete(kept)
         return kept
     text = ask.subject or ""  # An ask of release 0.1.0 has only this.
-    return Plan(ask.rig, plans.read(text, PROPOSAL)[0].fields["mission"], text)
+    return Plan(ask.rig, markdown_plan.read(text, PROPOSAL)[0].fields["mission"], text)
 
 
 def enact(session: Session, rig: Rig, plan: Plan, name: str) -> list[int]:
-    quiet = Session(session.site, None, actor=session.actor)
+    quiet = Session(session.context, None, actor=session.actor)
     with session.store.transaction():
-        added = transfer.take(quiet, rig, plan.text, name, plan.request, False, plan.mission, plan.branch)["rows"]
+        added = imports.take(quiet, rig, plan.text, name, plan.request, False, plan.mission, plan.branch)["rows"]
         numbers = [row["id"] for row in added]
         session.store.log("plan.approved", rig, session.actor, mission=plan.mission, rows=numbers[:1000])
     if rig.state != "down":
@@ -187,11 +193,11 @@ def settle(session: Session, rig: Rig, ask: Ask) -> None:
     """A plain yes costs the proposer no turn."""
     plan = take_proposal(session, ask)
     if ask.answer == "approve":
-        added = enact(Session(session.site, None, actor=session.actor), rig, plan, PROPOSAL)
+        added = enact(Session(session.context, None, actor=session.actor), rig, plan, PROPOSAL)
         require_shown(ask, [find(session.store, number) for number in added])
     elif seat := session.store.seats.get(ask.seat):
         values = {"question": ask.text.split("\n\n")[0], "answer": ask.answer, "asker": seat.name}
-        mail.notify(session.store, session.site.rig(seat.rig), seat, "answered", values)
+        messages.notify(session.store, session.context.rig(seat.rig), seat, "answered", values)
 
 
 def require_shown(ask: Ask, rows: Sequence[Row]) -> None:
@@ -209,5 +215,5 @@ def require_shown(ask: Ask, rows: Sequence[Row]) -> None:
 def progress(session: Session, text: str, name: str, rig: str | None) -> list[Data]:
     """For each task that is on the board, its line and whether its row is done."""
     found = team_for(session, rig)
-    rows = [(item, session.store.rows.keyed(found.name, item.key)) for item in plans.read(text, name)]
+    rows = [(item, session.store.rows.keyed(found.name, item.key)) for item in markdown_plan.read(text, name)]
     return [{"line": item.line, "row": row.id, "done": row.state == RowState.DONE} for item, row in rows if row]

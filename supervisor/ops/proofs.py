@@ -7,16 +7,18 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
-from supervisor.model import gate, voiding
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import HUMAN, Proof, Row
+from supervisor.model.names import HUMAN
+from supervisor.model.proofs import Proof
+from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, iso
-from supervisor.ops import stages
+from supervisor.ops import operation, stages
 from supervisor.ops.rows import wake_for
-from supervisor.ops.session import Data, Session, operation
+from supervisor.rules import gate, voiding
+from supervisor.session import Data, Session
 from supervisor.work import changed_tests, proofs
-from supervisor.work.moves import find
+from supervisor.work.transitions import find
 
 
 def view(session: Session, row: Row, proof: Proof, is_void: bool = False) -> Data:
@@ -27,7 +29,7 @@ def view(session: Session, row: Row, proof: Proof, is_void: bool = False) -> Dat
         "row": row.id,
         "verdict": "pass" if proof.passed else "fail",
         "current": is_on_head and not is_void,
-        "files": list(map(str, proofs.paths(session.site, row.rig, proof))),
+        "files": list(map(str, proofs.paths(session.context, row.rig, proof))),
         "created_at": iso(proof.created_at),
     }
 
@@ -56,7 +58,7 @@ def subject(session: Session, number: int) -> tuple[Row, str]:
     if session.caller and session.caller.rig != row.rig:
         raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
     if row.owner == session.actor and row.step.kind != StageKind.REVIEW:
-        tree = workspace.of(session.site.rig(row.rig), stages.held(session, "proof", number)[0])
+        tree = workspace.of(session.context.rig(row.rig), stages.held(session, "proof", number)[0])
         if tree.dirty():
             raise RigError("A proof is about one exact commit, and you have uncommitted files. Commit them first.")
         return row, tree.head()
@@ -75,7 +77,10 @@ def record(
     files: Sequence[str | Path],
     code: str | None = None,
 ) -> Data:
-    attached, family = proofs.copy_in(session.site, row.rig, files), session.caller.family if session.caller else HUMAN
+    attached, family = (
+        proofs.copy_in(session.context, row.rig, files),
+        session.caller.family if session.caller else HUMAN,
+    )
     with session.store.transaction():
         if (row := find(session.store, row.id)).sealed:
             raise RigError(
@@ -93,7 +98,7 @@ def record(
             code=code,
             attached=attached,
         )
-    wake_for(session, session.site.rig(row.rig))
+    wake_for(session, session.context.rig(row.rig))
     return view(session, row, proof)
 
 
@@ -109,7 +114,7 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
         if (row.owner, row.stage) != (session.actor, kind) or row.exit:
             raise RigError(f"Only whoever holds row {number} at {kind} gives that verdict. Use another kind.")
         stages.give_verdict(
-            session, number, summary, None if passed else "other", proofs.copy_in(session.site, row.rig, files)
+            session, number, summary, None if passed else "other", proofs.copy_in(session.context, row.rig, files)
         )
         return view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
     asked = store.messages.get(row.errand) if row.errand else None
@@ -125,11 +130,11 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
 def visual(session: Session, number: int, target: str) -> Data:
     """A page is taken from the commit itself. One that a build makes is taken from the holder's worktree."""
     from supervisor.host import browser
-    from supervisor.host.git import Git
-    from supervisor.seats import travel
+    from supervisor.host.git.repository import Git
+    from supervisor.seats import remote_sync
 
     row, commit = subject(session, number)
-    travel.receive(session.site, rig := session.site.rig(row.rig), row)
+    remote_sync.receive(session.context, rig := session.context.rig(row.rig), row)
     with ExitStack() as stack:
         folder, url = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rig-visual-"))), target
         if not re.match(r"(?i)https?://", target):
@@ -145,7 +150,7 @@ def visual(session: Session, number: int, target: str) -> Data:
                 )
             target = page.as_posix()
             url = f"{stack.enter_context(browser.serving(root))}/{quote(target)}"
-        shots = browser.render(url, folder, session.site.env(rig.name))
+        shots = browser.render(url, folder, session.context.env(rig.name))
         faults = [f"{target}, {shot.size}: {fault}" for shot in shots for fault in shot.faults]
         summary = (
             "\n".join(faults) or f"{target}: no overflow, clipped or overlapping text or console error at three widths"

@@ -1,18 +1,21 @@
 """Taking a landed row back out."""
 
-from supervisor.model import examinations, flows
+from supervisor.model import examinations
 from supervisor.model.errors import RigError
-from supervisor.model.records import HUMAN, SUPERVISOR, RowState
+from supervisor.model.names import HUMAN, SUPERVISOR
+from supervisor.model.rows import RowState
 from supervisor.model.text import accept, listed
-from supervisor.model.transitions import Move
-from supervisor.ops import views
+from supervisor.ops import operation
 from supervisor.ops.approvals import MAX_REASON
 from supervisor.ops.gates import landing_row
 from supervisor.ops.rows import changed
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import travel, workspace
+from supervisor.rules import flows
+from supervisor.rules.transitions import Move
+from supervisor.seats import remote_sync, workspace
+from supervisor.session import Data, Session
+from supervisor.views import payloads
 from supervisor.work import proofs
-from supervisor.work.moves import file_row, move
+from supervisor.work.transitions import file_row, move
 
 
 @operation
@@ -28,11 +31,11 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
             f"rig has not landed row {number}, so there is nothing to revert. To stop it: rig queue cancel {number}"
         )
     why = accept(reason, "reason", limit=MAX_REASON) if reason else "no reason was given"
-    tree = workspace.of(rig, workspace.by_hand(session.site, rig, row._replace(id=0)))
-    with workspace.turn(session.site, workspace.by_hand(session.site, rig, row)):
+    tree = workspace.of(rig, workspace.by_hand(session.context, rig, row._replace(id=0)))
+    with workspace.turn(session.context, workspace.by_hand(session.context, rig, row)):
         earlier = store.rows.keyed(rig.name, key := f"revert:{number}")
         if earlier and earlier.state != RowState.CANCELLED:
-            return views.row(earlier, rig.state)
+            return payloads.row(earlier, rig.state)
         tip = workspace.fresh_tip(rig, row.base)
         tree.create(tip) if not tree.exists() else tree.reset(tip)
         try:
@@ -82,5 +85,5 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                 if not session.caller:  # The row's tests go with it, as the user has asked.
                     said = f"asked for row {number} to be reverted"
                     proofs.add(store, made, examinations.TRUNK_TESTS, True, head, said, by=HUMAN, family=HUMAN)
-    travel.publish(session.site, rig, made)
+    remote_sync.publish(session.context, rig, made)
     return changed(session, rig, made)

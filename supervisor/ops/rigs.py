@@ -3,9 +3,11 @@
 from collections import Counter
 
 from supervisor.model.errors import RigError
-from supervisor.model.records import Rig, RigKind, RigState, Wanted
-from supervisor.ops import views
-from supervisor.ops.session import Data, Session, operation
+from supervisor.model.rigs import Rig, RigKind, RigState
+from supervisor.model.seats import DesiredState
+from supervisor.ops import operation
+from supervisor.session import Data, Session
+from supervisor.views import payloads
 
 
 def in_view(rig: Rig) -> bool:
@@ -19,13 +21,13 @@ def ps(session: Session, rig: str | None = None) -> list[Data]:
     asks = Counter(ask.rig for ask in store.asks.open())
     found = []
     for one in [session.rig(rig)] if rig else filter(in_view, store.rigs.all()):
-        states = Counter(views.seat_state(seat, watched(seat.host))[0] for seat in store.seats.all(one.name))
+        states = Counter(payloads.seat_state(seat, watched(seat.host))[0] for seat in store.seats.all(one.name))
         rows = store.rows.counts(one.name)
         found.append(
             {"name": one.name, "rigId": one.name, "repo": one.repo, "state": one.state, "trunk": one.rules.trunk}
             | {"seats": states.total(), "seat_states": dict(states), "rows": sum(rows.values()), "row_states": rows}
             | {"asks": asks[one.name], "kind": one.kind, "leader": one.leader or None}
-            | {"check": views.trunk_check(one)}
+            | {"check": payloads.trunk_check(one)}
         )
     return found
 
@@ -40,8 +42,8 @@ def down(session: Session, rig: str | None = None) -> Data:
             store.rigs.update(found, state=RigState.DOWN)
             store.log("rig.down", found, session.actor)
         for seat in store.seats.all(found.name):
-            if seat.wanted == Wanted.UP:
-                store.seats.update(seat, wanted=Wanted.DOWN, checked=False)
+            if seat.wanted == DesiredState.UP:
+                store.seats.update(seat, wanted=DesiredState.DOWN, checked=False)
     return {"name": found.name, "state": RigState.DOWN}
 
 
@@ -68,7 +70,7 @@ def remove(session: Session, rig: str) -> Data:
 
     from supervisor.landing.checker import worktree
     from supervisor.landing.fresh_clone import FreshClone
-    from supervisor.seats import ending, workspace
+    from supervisor.seats import stopping, workspace
     from supervisor.work import notifications
 
     session.require_human("remove a team")
@@ -76,12 +78,12 @@ def remove(session: Session, rig: str) -> Data:
     seats = store.seats.all(found.name)
     if found.state != RigState.DOWN or any(seat.launch or not seat.checked for seat in seats):
         raise RigError(f"{found.name} is not down. First: rig down {found.name}")
-    kept = [item for seat in seats for item in ending.forget(session.site, seat.name)]
+    kept = [item for seat in seats for item in stopping.forget(session.context, seat.name)]
     for path in session.home.landing(found.name).parent.glob("row_*"):
         if (number := path.name.removeprefix("row_")).isdecimal() and (row := store.rows.get(int(number))):
-            kept += workspace.dismantle(session.site, found, workspace.by_hand(session.site, found, row))
-    landing = worktree(session.site, found)
-    FreshClone(session.site, found).clear_away()
+            kept += workspace.dismantle(session.context, found, workspace.by_hand(session.context, found, row))
+    landing = worktree(session.context, found)
+    FreshClone(session.context, found).clear_away()
     if landing.exists():
         landing.remove()
     if (landing.repo.path / ".git").exists():
@@ -92,12 +94,12 @@ def remove(session: Session, rig: str) -> Data:
             for branch in branches
             if not landing.repo.drop_if_merged(branch, found.rules.tip_of(found.rules.trunk))
         ]
-    kept += [f"whatever is in {host}:{path}" for host, path in found.clones.items() if host != session.site.host]
+    kept += [f"whatever is in {host}:{path}" for host, path in found.clones.items() if host != session.context.host]
     with store.transaction():
         store.rigs.delete(found)
         store.events.forget(found.name)
         store.log("rig.removed", found, session.actor, kept=kept)
-    notifications.forget_unused(session.site)
+    notifications.forget_unused(session.context)
     shutil.rmtree(session.home.rig(found.name), ignore_errors=True)
     with suppress(OSError):
         landing.path.parent.rmdir()

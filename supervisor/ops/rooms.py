@@ -1,13 +1,14 @@
 """Speaking in a rig's room, and reading it."""
 
-from supervisor.model import talk
 from supervisor.model.errors import RigError
-from supervisor.model.records import Post, Seat
+from supervisor.model.rooms import Post
+from supervisor.model.seats import Seat
 from supervisor.model.text import accept, iso, suggest
-from supervisor.ops import messages
+from supervisor.ops import messages, operation
 from supervisor.ops.rows import wake_for
-from supervisor.ops.session import Data, Session, operation
 from supervisor.planning import rooms
+from supervisor.rules import mentions
+from supervisor.session import Data, Session
 
 MAX_POST = 256 << 10
 
@@ -18,9 +19,9 @@ def view(post: Post) -> Data:
 
 def addressees(text: str, seats: list[Seat]) -> tuple[list[str], list[str]]:
     """A line that opens with a name was meant for somebody. Elsewhere `@word` may be only a word."""
-    named, unknown = talk.mentions(text, seats)
+    named, unknown = mentions.mentions(text, seats)
     if unknown and text.lstrip().startswith(f"@{unknown[0]}"):
-        known = {"all", *(name for seat in seats if seat.is_agent for name in talk.names(seat))}
+        known = {"all", *(name for seat in seats if seat.is_agent for name in mentions.names(seat))}
         raise RigError(f"There is nobody called {unknown[0]} here, so nothing was said. {suggest(unknown[0], known)}")
     return named, unknown
 
@@ -32,7 +33,7 @@ def say(session: Session, text: str, rig: str | None) -> Data:
         named, unknown = addressees(text, store.seats.all(found.name))
         post = rooms.say(store, found, session.actor, text, named)
     wake_for(session, found)
-    held = {name: why for name in post.to if (why := messages.held_up(session, session.site.seat(name)))}
+    held = {name: why for name in post.to if (why := messages.held_up(session, session.context.seat(name)))}
     return view(post) | {"unknown": unknown, "not_running": list(held)}
 
 

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import Rig, RigState, Seat, Wanted
-from supervisor.ops.session import Data, Session, operation
+from supervisor.model.rigs import Rig, RigState
+from supervisor.model.seats import DesiredState, Seat
+from supervisor.ops import operation
+from supervisor.session import Data, Session
 
 if TYPE_CHECKING:
-    from supervisor.ops.blueprint import Blueprint
+    from supervisor.teams.resolve import ResolvedTeam
 
 
 @operation
@@ -19,8 +21,8 @@ def stop(session: Session, seat: str, rig: str | None, remove: bool = False) -> 
     store = session.store
     with store.transaction():
         found, cursor = session.seat(seat, rig), store.events.newest_id()
-        if found.wanted != Wanted.GONE:
-            store.seats.update(found, wanted=Wanted.GONE if remove else Wanted.DOWN, checked=False)
+        if found.wanted != DesiredState.GONE:
+            store.seats.update(found, wanted=DesiredState.GONE if remove else DesiredState.DOWN, checked=False)
             store.log("seat.removing" if remove else "seat.stopping", found, session.actor)
     unsent = [message.id for message in store.messages.pending(found.name) if not message.notice and not message.row_id]
     return {"name": found.name, "rig": found.rig, "cursor": cursor, "unsent": unsent}
@@ -30,7 +32,7 @@ def stop(session: Session, seat: str, rig: str | None, remove: bool = False) -> 
 def kept(session: Session, seat: str, cursor: int) -> list[str]:
     removals = session.store.events.since(cursor, 1, type="seat.removed", seat=seat)
     if not removals:
-        raise RigError(f"{seat} is still there: {session.site.seat(seat).reason}")
+        raise RigError(f"{seat} is still there: {session.context.seat(seat).reason}")
     return list(removals[0].data["kept"])
 
 
@@ -58,27 +60,27 @@ def prepare(
     settings: Mapping[str, Any],
     variables: Mapping[str, str],
     trust: bool,
-) -> "Blueprint":
+) -> "ResolvedTeam":
     """What is not given comes from the team file's first member of the same role. The rig's rules stay as they are."""
     from supervisor import runtimes
-    from supervisor.ops import blueprint, preflight, up
     from supervisor.runtimes.base import Health
     from supervisor.seats import environment, workspace
+    from supervisor.teams import preflight, resolve, starting
 
     seats, repo = session.store.seats.all(rig.name), Path(rig.repo)
     if any(seat.local_name.lower() == f"{pod}-{member}".lower() for seat in seats):
         raise RigError(f"There is already a seat {pod}-{member}. Choose another name, or: rig launch {pod}-{member}")
     if known := session.store.rigs.get(rig.name):
         session.require_clone(known)
-    base = session.site.env(rig.name) if known and known.state != RigState.DOWN else environment.inherited()
+    base = session.context.env(rig.name) if known and known.state != RigState.DOWN else environment.inherited()
     inspector = preflight.Inspector(base, repo, seats, session.home.secrets)
     prompted = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))
-    plan = blueprint.one_more(
-        prompted, blueprint.load_if_there(rig.source, repo), seats, pod, member, settings, inspector.pick
+    plan = resolve.one_more(
+        prompted, resolve.load_if_there(rig.source, repo), seats, pod, member, settings, inspector.pick
     )
-    (seat,) = (plan := up.place(session, plan)).seats
-    machine = up.choose_machine(session, base)
-    health = inspector.health(seat, plan.env[seat.name]) if up.local(session, [seat]) else Health()
+    (seat,) = (plan := starting.place(session, plan)).seats
+    machine = starting.choose_machine(session, base)
+    health = inspector.health(seat, plan.env[seat.name]) if starting.local(session, [seat]) else Health()
     if health.problems or (health.untrusted and not trust):
         raise RigError(f"{health.problems[0]}." if health.problems else preflight.distrust(seat, repo))
     if health.untrusted:
@@ -87,21 +89,21 @@ def prepare(
         workspace.fresh_tip(rig, rig.rules.trunk)
     machine.save(session.home)
     environment.save(
-        session.home, rig.name, base, {other.name: session.site.own_variables(other) for other in seats} | plan.env
+        session.home, rig.name, base, {other.name: session.context.own_variables(other) for other in seats} | plan.env
     )
     return plan._replace(stored=rig)
 
 
-def enlist(session: Session, plan: "Blueprint") -> Seat:
-    from supervisor.ops import hosts, up, withholding
+def enlist(session: Session, plan: "ResolvedTeam") -> Seat:
+    from supervisor.teams import enrolment, starting, withholding
     from supervisor.work import notifications
 
     store = session.store
     with store.transaction():
-        if session.site.url:
-            hosts.enrol(session.site, actor=session.actor)
-        placed = up.place(session, plan)
-        withholding.keep(session.site, placed.rig, placed.seats)
+        if session.context.url:
+            enrolment.enrol(session.context, actor=session.actor)
+        placed = starting.place(session, plan)
+        withholding.keep(session.context, placed.rig, placed.seats)
         old = store.rigs.get(plan.rig.name)
         if not old or old.state == RigState.DOWN:
             rig = (
@@ -112,5 +114,5 @@ def enlist(session: Session, plan: "Blueprint") -> Seat:
                 )
             )
             store.log("rig.up", rig, session.actor)
-        up.save_seats(session, placed)
+        starting.save_seats(session, placed)
     return placed.seats[0]

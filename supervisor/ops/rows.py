@@ -4,18 +4,23 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from supervisor.model import budget, contract, holds, scope, scope_words, verify_commands, voiding
+from supervisor.inbox import asks, messages
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import HUMAN, PRIORITIES, WITNESS, Remark, RemarkKind, Rig, RigState, Row, RowState
+from supervisor.model.names import HUMAN, WITNESS
+from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rigs import Rig, RigState
+from supervisor.model.rows import PRIORITIES, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice, iso, listed
-from supervisor.model.transitions import Move
 from supervisor.model.uploads import Uploads
-from supervisor.ops import views
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import asks, attachments, mail
-from supervisor.work import bounds, parts, remarks, rewording, witness
-from supervisor.work.moves import find, lacking, move
+from supervisor.ops import operation
+from supervisor.rules import budget, contract, holds, scope, scope_words, verify_commands, voiding
+from supervisor.rules.transitions import Move
+from supervisor.seats import attachments
+from supervisor.session import Data, Session
+from supervisor.views import payloads
+from supervisor.work import bounds, mission_rows, remarks, rewording, witness
+from supervisor.work.transitions import find, lacking, move
 
 MAX_SUMMARY = 1000
 MAX_LABEL = 200
@@ -74,7 +79,7 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
     if given.keys() & {"verify", "flow"}:
         verify_commands.require_landing(row)
     if given.keys() & {"mission", "base"}:
-        row = parts.place_anew(session.store, rig, row, keep_base="base" in given)
+        row = mission_rows.place_anew(session.store, rig, row, keep_base="base" in given)
     if row.destination and not row.branch and changes.keys() & {"destination", "flow"}:
         refuse_last_reviewer(session, row, row.destination)
     return row
@@ -101,7 +106,7 @@ def patterns_in(option: str) -> tuple[str, ...]:
 
 
 def refuse_last_reviewer(session: Session, row: Row, name: str) -> None:
-    from supervisor.model import staffing
+    from supervisor.rules import staffing
 
     if role := staffing.last_reviewer(row, name, session.store.seats.all(row.rig)):
         raise RigError(
@@ -129,14 +134,14 @@ def refuse_circle(session: Session, row: Row, other: Row) -> None:
     if other.state == RowState.CANCELLED:
         raise RigError(f"Row {other.id} was cancelled, so it will never be done. Name another row.")
     if row.id:
-        from supervisor.model.waits import Waits
+        from supervisor.rules.waits import Waits
 
         if row.id == other.id or row.id in Waits(session.store.rows.open(row.rig)).awaited(other, scopes=False):
             raise RigError(f"Row {other.id} already waits for row {row.id}, so they would wait for ever. Leave it out.")
 
 
 def branch(rig: Rig, name: str) -> str:
-    from supervisor.host.git import Git
+    from supervisor.host.git.repository import Git
 
     if name.startswith("-") or not Git(rig.repo).commit(rig.rules.tip_of(name)):
         raise RigError(f"{rig.repo} has no branch {rig.rules.onto(name)}. Create it first, or leave out --base.")
@@ -155,7 +160,7 @@ def wake_for(session: Session, rig: Rig) -> None:
 
 def changed(session: Session, rig: Rig, row: Row) -> Data:
     wake_for(session, rig)
-    return views.row(row, rig.state)
+    return payloads.row(row, rig.state)
 
 
 @operation
@@ -163,7 +168,7 @@ def create(session: Session, fields: Mapping[str, Any], rig: str | None = None, 
     store = session.store
     if rig is None and "@" in fields.get("destination", ""):
         rig = session.seat(fields["destination"]).rig
-    attached = attachments.accept(session.site, session.team(rig).name, files) if files else ()
+    attached = attachments.accept(session.context, session.team(rig).name, files) if files else ()
     with store.transaction():
         found = session.team(rig)
         row = checked(session, found, blank(session, found, found.rules.flow), {"summary": "", **fields})
@@ -235,7 +240,7 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
         bounds.refuse_raising(store, session.caller, steerable(session, number), str(fields["priority"]).lower())
     with store.transaction():
         old = steerable(session, number)
-        rig = session.site.rig(old.rig)
+        rig = session.context.rig(old.rig)
         if old.finished or old.sealed:
             raise RigError(
                 f"Row {number} is {'landing' if old.sealed else old.state}. Make a new row: rig queue create"
@@ -281,7 +286,9 @@ def refuse_overlap(session: Session, old: Row, new: Row) -> None:
 def tell_owner(session: Session, rig: Rig, row: Row) -> None:
     assert row.owner
     values = {"row": row, "contract": row.contract}
-    notice = mail.notify(session.store, rig, session.site.seat(row.owner), "edited", values, row_id=row.id, now=True)
+    notice = messages.notify(
+        session.store, rig, session.context.seat(row.owner), "edited", values, row_id=row.id, now=True
+    )
     if assignment := session.store.assignments.current(row.id):
         session.store.assignments.update(assignment, brief=f"{assignment.brief}\n\n{notice.text}")
 
@@ -304,18 +311,18 @@ def cancel(session: Session, number: int) -> Data:
     store = session.store
     with store.transaction():
         row = before = steerable(session, number)
-        rig = session.site.rig(row.rig)
+        rig = session.context.rig(row.rig)
         if row.state != RowState.CANCELLED:
             # Or its commits could land in another row, with no hold on them.
             if others := holds.of_others(row, session.actor):
                 session.require_human(f"cancel a row that another holds ({holds.describe(others)})")
             if row.verify:
                 session.require_human("cancel a row that their own commands verify")
-            unread = mail.brief_is_unread(store, row)
+            unread = messages.brief_is_unread(store, row)
             left = f"; pull request #{row.pull.number} is left open" * bool(row.pull.number)
             row = move(store, row, Move.CANCEL, session.actor, reason=f"cancelled by {session.actor}{left}", holds=())
             if before.owner not in (None, HUMAN) and before.owner and not unread:
-                mail.notify(store, rig, session.site.seat(before.owner), "cancelled", {"row": row}, now=True)
+                messages.notify(store, rig, session.context.seat(before.owner), "cancelled", {"row": row}, now=True)
     return changed(session, rig, row)
 
 
@@ -328,7 +335,7 @@ def page(
     finished_too = everything or state in (RowState.DONE, RowState.CANCELLED)
     rows = session.store.rows.page(found.name, state, seat and seat.name, finished_too, limit + 1)
     return {
-        "rows": [views.row(row, found.state) for row in sorted(rows[:limit], key=lambda row: row.id)],
+        "rows": [payloads.row(row, found.state) for row in sorted(rows[:limit], key=lambda row: row.id)],
         "more": len(rows) > limit,
     }
 
@@ -344,8 +351,8 @@ def show(session: Session, number: int) -> Data:
     said = []
     for remark in store.remarks.of(row.id):
         if session.caller:
-            paths = [attachments.copy_for(session.site, session.caller, stored) for stored in remark.files]
+            paths = [attachments.copy_for(session.context, session.caller, stored) for stored in remark.files]
         else:
-            paths = [attachments.path_of(session.site, row.rig, stored) for stored in remark.files]
-        said.append(views.remark(remark, paths))
-    return views.row(row, session.site.rig(row.rig).state) | {"history": history, "remarks": said}
+            paths = [attachments.path_of(session.context, row.rig, stored) for stored in remark.files]
+        said.append(payloads.remark(remark, paths))
+    return payloads.row(row, session.context.rig(row.rig).state) | {"history": history, "remarks": said}

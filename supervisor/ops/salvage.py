@@ -1,10 +1,11 @@
 """Finding work that was put aside."""
 
-from supervisor.host.git import Git
-from supervisor.host.worktree import SALVAGE
+from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import SALVAGE
 from supervisor.model.errors import RigError
 from supervisor.model.text import clean, suggest
-from supervisor.ops.session import Data, Session, operation
+from supervisor.ops import operation
+from supervisor.session import Data, Session
 
 
 def repository(session: Session, rig: str | None) -> Git:

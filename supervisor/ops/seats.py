@@ -7,16 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from supervisor.context import Context
 from supervisor.host import secrets
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import HUMAN, Cause, Ladder, Relay, RelayStage, RigState, Seat, SeatState, Wanted
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import RigState
+from supervisor.model.seats import DesiredState, Escalation, LaunchCause, Relay, RelayStage, Seat, SeatState
 from supervisor.model.text import accept, clean
-from supervisor.ops import views
+from supervisor.ops import operation
 from supervisor.ops.rigs import in_view
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats.site import Site
-from supervisor.seats.state import ask_for
+from supervisor.seats.state import request_start
+from supervisor.session import Data, Session
+from supervisor.views import payloads
 
 if TYPE_CHECKING:
     from supervisor.host.tmux import Pane
@@ -29,8 +32,8 @@ def describe(session: Session, seats: Sequence[Seat]) -> list[Data]:
     rows, watched = session.store.rows.holders(), session.watching()
     pids = {launch.seat: launch.pid for launch in session.store.launches.live()}
     return [
-        views.seat(seat, rows[seat.name].id if seat.name in rows else None, pids.get(seat.name), watched(seat.host))
-        | {"scratch": str(session.home.scratch(seat.name)) if session.site.has(seat) else None}
+        payloads.seat(seat, rows[seat.name].id if seat.name in rows else None, pids.get(seat.name), watched(seat.host))
+        | {"scratch": str(session.home.scratch(seat.name)) if session.context.has(seat) else None}
         for seat in seats
     ]
 
@@ -54,17 +57,17 @@ def progress(session: Session, rig: str) -> list[Data]:
         session.wake()
     watched = session.watching()
     return [
-        node | {"pending": pending(seat) and (session.site.has(seat) or watched(seat.host))}
+        node | {"pending": pending(seat) and (session.context.has(seat) or watched(seat.host))}
         for seat, node in zip(seats, describe(session, seats), strict=True)
     ]
 
 
 def pending(seat: Seat) -> bool:
-    if not seat.checked or seat.wanted == Wanted.GONE:
+    if not seat.checked or seat.wanted == DesiredState.GONE:
         return True
-    if seat.wanted == Wanted.DOWN:
+    if seat.wanted == DesiredState.DOWN:
         return seat.state != SeatState.STOPPED
-    at_once = seat.relaunch in (Cause.ASKED, Cause.IDLE)
+    at_once = seat.relaunch in (LaunchCause.ASKED, LaunchCause.IDLE)
     relaunching = seat.launch is not None and (at_once or (seat.relaunch is not None and seat.reason == "ready"))
     return relaunching or seat.state in (SeatState.STARTING, SeatState.STOPPED)
 
@@ -72,30 +75,37 @@ def pending(seat: Seat) -> bool:
 @operation
 def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = False) -> Data:
     """The supervisor, which sees the seat as it is now, drops the request if the seat is busy."""
-    from supervisor.seats import refusals
+    from supervisor.seats import rate_limits
 
     session.require_human("launch a seat")
     with session.store.transaction():
         found = session.seat(seat, rig)
-        if session.site.rig(found.rig).state == RigState.DOWN:
+        if session.context.rig(found.rig).state == RigState.DOWN:
             raise RigError(f"{found.rig} is down. Start it: rig up {found.rig}")
         before = describe(session, [found])[0]
         if found.limit.until:
-            found = refusals.resume(session.store, session.site.rig(found.rig), found, relaunch=False)
-        ask_for(session.store, found, session.actor, relaunch=Cause.ASKED, fresh=fresh or found.fresh, ladder=Ladder())
+            found = rate_limits.resume(session.store, session.context.rig(found.rig), found, relaunch=False)
+        request_start(
+            session.store,
+            found,
+            session.actor,
+            relaunch=LaunchCause.ASKED,
+            fresh=fresh or found.fresh,
+            ladder=Escalation(),
+        )
     session.wake()
     return before
 
 
 @operation
 def relay(session: Session, seat: str, rig: str | None = None) -> Data:
-    from supervisor.seats.relay import reach
+    from supervisor.seats.handover import reach
 
     with session.store.transaction():
         found = session.seat(seat, rig)
         if found.name != session.actor:
             session.require_human("relay another seat")
-        if not found.is_agent or found.wanted != Wanted.UP:
+        if not found.is_agent or found.wanted != DesiredState.UP:
             raise RigError(
                 f"{found.name} is {'stopped' if found.is_agent else 'a terminal'}, so there is nothing to relay."
             )
@@ -109,20 +119,20 @@ def relay(session: Session, seat: str, rig: str | None = None) -> Data:
 
 @operation
 def note(session: Session, seat: str, rig: str | None, text: str) -> Data:
-    from supervisor.seats import relay
+    from supervisor.seats import handover
 
     text = accept(text, "note", limit=MAX_NOTE)
     with session.store.transaction():
         found = session.seat(seat, rig)
         if not found.relay.stage or session.actor not in (HUMAN, found.name, found.relay.by):
             raise RigError(f"No note for {found.name} is wanted from you now. End your turn.")
-        relay.withdraw_request(session.store, found.relay)
+        handover.withdraw_request(session.store, found.relay)
         written = Relay(RelayStage.READY, found.relay.why, by=session.actor, text=text)
-        return describe(session, [relay.reach(session.store, found, written, session.actor)])[0]
+        return describe(session, [handover.reach(session.store, found, written, session.actor)])[0]
 
 
 def pane_of(session: Session, seat: Seat) -> "Pane":
-    for pane in session.site.tmux.panes():
+    for pane in session.context.tmux.panes():
         if pane.seat == seat.name and pane.launch:
             return pane
     raise RigError(f"{seat.name} has no pane: it is {seat.state}. To read its history: rig transcript {seat.name}")
@@ -132,8 +142,8 @@ def pane_of(session: Session, seat: Seat) -> "Pane":
 def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> list[str]:
     """The command that does it. `inside` is the caller's TMUX variable."""
     session.require_human("attach to a seat")
-    if session.site.has(found := session.seat(seat, rig)):
-        return session.site.tmux.attach_command(pane_of(session, found).seat, inside)
+    if session.context.has(found := session.seat(seat, rig)):
+        return session.context.tmux.attach_command(pane_of(session, found).seat, inside)
     import shlex
     import shutil
 
@@ -148,12 +158,12 @@ def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> 
 @operation
 def capture(session: Session, seat: str, rig: str | None = None) -> Data:
     found = session.seat(seat, rig)
-    if session.site.has(found):
-        shown = clean(session.site.tmux.history(pane_of(session, found))).rstrip()
+    if session.context.has(found):
+        shown = clean(session.context.tmux.history(pane_of(session, found))).rstrip()
     else:
-        from supervisor.seats import glimpses
+        from supervisor.cluster import screens
 
-        shown = glimpses.fetch(session.site, found).screen
+        shown = screens.fetch(session.context, found).screen
     return {"seat": found.name, "text": session.store.mask(shown)}
 
 
@@ -168,24 +178,24 @@ def matcher(pattern: str | None) -> re.Pattern[str]:
 def transcript(
     session: Session, seat: str, rig: str | None = None, tail: int | None = None, grep: str | None = None
 ) -> list[str]:
-    from supervisor.seats.glimpses import read
+    from supervisor.cluster.screens import read
 
     wanted = matcher(grep)
-    lines = read(session.site, session.seat(seat, rig), None if grep else tail)
+    lines = read(session.context, session.seat(seat, rig), None if grep else tail)
     lines = [line for line in lines if wanted.search(line)]
     return lines if tail is None else lines[max(0, len(lines) - tail) :]
 
 
 def follow_transcript(home: Home, seat: str, tail: int, grep: str | None) -> Iterator[str]:
     """It never ends, so it cannot travel; but on one machine it only reads a file, which a sandbox allows."""
-    from supervisor.seats import glimpses
+    from supervisor.cluster import screens
     from supervisor.seats.transcript import follow
 
     wanted = matcher(grep).search
     if home.address.exists() and not os.environ.get("RIG_SPOOL"):
-        with Site(home) as site:
-            if not site.has(found := site.seat(seat)):
-                yield from filter(wanted, glimpses.follow(site, found, tail))
+        with Context(home) as context:
+            if not context.has(found := context.seat(seat)):
+                yield from filter(wanted, screens.follow(context, found, tail))
     yield from filter(wanted, follow(home.transcript(seat), tail, partial(secrets.mask, home.secrets)))
 
 
@@ -198,7 +208,7 @@ def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
     assignment = session.store.assignments.current(row.id) if row else None
     from supervisor.spec import prompts  # Late, as it loads Jinja.
 
-    rules = prompts.standing_rules(session.site.rig(found.rig), found)
+    rules = prompts.standing_rules(session.context.rig(found.rig), found)
     return {
         "seat": found.name,
         "prompt": "\n\n".join(filter(None, (found.spec.prompt, rules, found.note))),

@@ -5,10 +5,11 @@ import re
 
 from supervisor.host import files, secrets
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import Cause, Seat
+from supervisor.model.seats import LaunchCause, Seat
 from supervisor.model.text import iso, suggest
-from supervisor.ops import withholding
-from supervisor.ops.session import Data, Session, operation
+from supervisor.ops import operation
+from supervisor.session import Data, Session
+from supervisor.teams import withholding
 
 RESERVED = r"RIG_\w+|PATH|HOME|PORT|TMPDIR|SHELL|LANG|TERM"
 
@@ -22,14 +23,14 @@ def changed(session: Session, name: str, what: str) -> Data:
         for seat in (seats := holders(session, name)):
             session.store.log(f"secret.{what}", seat, session.actor, name=name)
             if seat.launch:
-                session.store.seats.update(seat, relaunch=seat.relaunch or Cause.CHANGED)
+                session.store.seats.update(seat, relaunch=seat.relaunch or LaunchCause.CHANGED)
     return {"name": name, "seats": [seat.name for seat in seats], "other_hosts": other_hosts(session, name)}
 
 
 def other_hosts(session: Session, name: str) -> list[str]:
     """Each has secrets of its own."""
     return sorted(
-        {seat.host for seat in session.store.seats.all() if name in seat.spec.secrets and not session.site.has(seat)}
+        {seat.host for seat in session.store.seats.all() if name in seat.spec.secrets and not session.context.has(seat)}
     )
 
 
@@ -62,7 +63,7 @@ def put(session: Session, name: str, value: str) -> Data:
         if json.dumps(value)[1:-1] in json.dumps(
             [rig.rules, [seat.spec for seat in session.store.seats.all(rig.name)]]
         ):
-            withholding.take_out(session.site, rig)
+            withholding.take_out(session.context, rig)
     return changed(session, name, "set")
 
 

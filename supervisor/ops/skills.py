@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import Cause
+from supervisor.model.seats import LaunchCause
 from supervisor.model.text import suggest
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import kit
+from supervisor.ops import operation
+from supervisor.seats import seat_skills
+from supervisor.session import Data, Session
 from supervisor.spec import prompts, skills
 
 
@@ -21,13 +22,13 @@ def repository(session: Session, rig: str | None) -> Path | None:
 def page(session: Session, rig: str | None) -> list[Data]:
     repo = repository(session, rig)
     choices, roles = (
-        kit.choices(session.home).get(str(repo), {}),
+        seat_skills.choices(session.home).get(str(repo), {}),
         prompts.roles(prompts.overrides(repo) if repo else {}),
     )
     here = {one.name for one in session.store.rigs.all() if one.repo == str(repo)}
     seats = [seat for seat in session.store.seats.all() if seat.rig in here]
     found = []
-    for name, skill in sorted(kit.known(session.home, repo).items()):
+    for name, skill in sorted(seat_skills.known(session.home, repo).items()):
         given = [role for role in roles if skills.has(skill, role, choices)]
         found.append(
             {
@@ -49,20 +50,20 @@ def choose(session: Session, name: str, roles: Sequence[str], wanted: bool, rig:
     session.require_human("choose skills")
     if not (repo := repository(session, rig)):
         raise RigError("Skills are chosen for a repository. Go to one, or give --rig NAME.")
-    known, name, store = kit.known(session.home, repo), name.strip().lower(), session.store
+    known, name, store = seat_skills.known(session.home, repo), name.strip().lower(), session.store
     packs = {skill.source[5:].lower(): skill.source for skill in known.values() if skill.source.startswith("pack ")}
     if name not in known and name not in packs:
         raise BadInput(f"There is no skill or pack {name}. {suggest(name, [*known, *packs])} See: rig skills list")
     for role in {role.lower() for role in roles} - set(possible := prompts.roles(prompts.overrides(repo))):
         raise BadInput(f"There is no role {role}. {suggest(role, possible)}")
     who = [role.lower() for role in roles] or [skills.EVERYONE]
-    kit.choose(session.home, repo, name if name in known else packs[name], dict.fromkeys(who, wanted))
-    choices, changed = kit.choices(session.home)[str(repo)], []
+    seat_skills.choose(session.home, repo, name if name in known else packs[name], dict.fromkeys(who, wanted))
+    choices, changed = seat_skills.choices(session.home)[str(repo)], []
     with store.transaction():
         for seat in (seat for one in store.rigs.all() if one.repo == str(repo) for seat in store.seats.all(one.name)):
             has = skills.for_seat(known, choices, seat.role, seat.spec.own_skills) if seat.is_agent else {}
             if has != seat.spec.skills:
-                relaunch = seat.relaunch or (Cause.CHANGED if seat.launch else None)
+                relaunch = seat.relaunch or (LaunchCause.CHANGED if seat.launch else None)
                 store.seats.update(seat, spec=seat.spec._replace(skills=has), relaunch=relaunch)
                 store.log("seat.skills", seat, session.actor, skills=list(has))
                 changed.append(seat.name)

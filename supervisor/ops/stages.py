@@ -3,18 +3,22 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from supervisor.model import contract, criteria, exits
-from supervisor.model.contract import ALL_NOTES
+from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.records import REJECT_CODES, Ask, Assignment, Row, RowState, Seat
+from supervisor.model.proofs import REJECT_CODES
+from supervisor.model.rows import Assignment, Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice, iso, listed, moment
-from supervisor.model.transitions import Move
-from supervisor.ops import views
+from supervisor.ops import operation
 from supervisor.ops.rows import changed, refuse_circle
-from supervisor.ops.session import Data, Session, operation
-from supervisor.work import bounds, parts, proofs
-from supervisor.work.moves import find, move, park_on_ask, send_back
+from supervisor.rules import contract, criteria, exits
+from supervisor.rules.contract import ALL_NOTES
+from supervisor.rules.transitions import Move
+from supervisor.session import Data, Session
+from supervisor.views import payloads
+from supervisor.work import bounds, mission_rows, proofs
+from supervisor.work.transitions import find, move, park_on_ask, send_back
 
 TEXT = "--summary-file - <<'EOF'"  # The text follows, and then a line that says EOF.
 DONE = f"rig done {TEXT}"
@@ -46,7 +50,7 @@ def whoami(session: Session) -> Data:
         "seat": seat.name,
         "role": seat.role,
         "worktree": seat.worktree,
-        "row": row and views.row(row),
+        "row": row and payloads.row(row),
         "brief": assignment and assignment.brief,
         "note": seat.note or None,
         "commands": commands,
@@ -69,7 +73,7 @@ def held(session: Session, command: str, number: int | None) -> tuple[Seat, Row]
             raise RigError(f"`rig {command}` is for a seat, or for a row that you have taken with: rig queue claim")
         if len(here or mine) > 1:
             raise BadInput(f"You hold rows {listed(row.id for row in mine)}. Say which: rig {command} ROW")
-        return workspace.by_hand(session.site, session.site.rig((row := (here or mine)[0]).rig), row), row
+        return workspace.by_hand(session.context, session.context.rig((row := (here or mine)[0]).rig), row), row
     seat = session.require_seat(command)
     found = store.rows.held_by(seat.name) if number is None else find(store, number)
     if found is None:
@@ -89,9 +93,9 @@ def done(
     notes: Mapping[str, str] | None = None,
     outcome: str | None = None,
 ) -> Data:
-    from supervisor.work import follow_ups, hand_in
+    from supervisor.work import follow_ups, submit
 
-    site, store = session.site, session.store
+    context, store = session.context, session.store
     whole = accept(summary, "summary", limit=MAX_SUMMARY)
     summary, written = contract.split_notes(whole)
     notes = {name: accept(text, name, limit=MAX_SUMMARY) for name, text in (notes or {}).items() if name in ALL_NOTES}
@@ -101,8 +105,8 @@ def done(
         if outcome:
             raise RigError("You hold no row, so there is none to end. Say that to the user, and end your turn.")
         follow_ups.require_read(store, seat, None)
-        row = hand_in.without_row(site, seat, summary, notes)
-        return views.row(follow_ups.take_back_if_overtaken(store, site.rig(row.rig), seat, row))
+        row = submit.without_row(context, seat, summary, notes)
+        return payloads.row(follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
     seat, row = held(session, "done", number)
     follow_ups.require_read(store, seat, row)
     way_out = exits.taken(row.step, outcome)
@@ -112,22 +116,22 @@ def done(
         raise RigError(f"Row {row.id} needs a verdict, not `done`. Run one of:\n  " + "\n  ".join(VERDICTS))
     if outcome or row.step.kind == StageKind.WORK:
         summary = whole  # A reason or a result travels alone, so it must keep a line such as `WHY: ...`.
-    row = hand_in.stage(site, seat, row, summary, notes, outcome)
-    return moved(session, follow_ups.take_back_if_overtaken(store, site.rig(row.rig), seat, row))
+    row = submit.stage(context, seat, row, summary, notes, outcome)
+    return moved(session, follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
 
 
 def stop(session: Session, seat: Seat, row: Row, way_out: str, why: str) -> Row:
     from supervisor.seats import workspace
-    from supervisor.work import follow_ups, stopping
+    from supervisor.work import early_exit, follow_ups
 
-    workspace.save_by_hand(session.site, row)
+    workspace.save_by_hand(session.context, row)
     with session.store.transaction():
         follow_ups.require_read(session.store, seat, row)
-        return stopping.stop(session.store, session.site.rig(row.rig), seat, row, way_out, why)
+        return early_exit.stop(session.store, session.context.rig(row.rig), seat, row, way_out, why)
 
 
 def moved(session: Session, row: Row) -> Data:
-    return changed(session, session.site.rig(row.rig), row)
+    return changed(session, session.context.rig(row.rig), row)
 
 
 @operation
@@ -144,21 +148,21 @@ def look_at_tests(session: Session, row: Row, summary: str) -> Data:
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
     with session.store.transaction():
         kept_tests.approve(session.store, row, summary)
-    return views.row(row)
+    return payloads.row(row)
 
 
 def give_verdict(
     session: Session, number: int | None, summary: str, rejection: str | None, attached: Sequence[str]
 ) -> Data:
     """A proof on the commit that the seat was given, wherever its worktree is by now."""
-    from supervisor.work import follow_ups, reviewers_fixes, stopping
+    from supervisor.work import early_exit, follow_ups, reviewers_fixes
 
     store, summary = session.store, accept(summary, "summary", limit=MAX_SUMMARY)
     code = rejection and choice(rejection, "reason", REJECT_CODES)
     seat, row = held(session, "reject" if rejection else "approve", number)
-    fixes = reviewers_fixes.find(session.site, seat, row)
+    fixes = reviewers_fixes.find(session.context, seat, row)
     if code:
-        summary += reviewers_fixes.pass_on(session.site, seat, row, fixes)
+        summary += reviewers_fixes.pass_on(session.context, seat, row, fixes)
     else:
         reviewers_fixes.refuse_approval(row, fixes)
     with store.transaction():
@@ -167,11 +171,11 @@ def give_verdict(
             raise RigError(f"You hold row {row.id} at {row.stage}, which takes no verdict. When it is finished: {DONE}")
         follow_ups.require_read(store, seat, row)
         if row.exit:
-            rig = session.site.rig(row.rig)
-            row = stopping.judge(store, rig, seat, row, given, summary, agrees=not code)
+            rig = session.context.rig(row.rig)
+            row = early_exit.judge(store, rig, seat, row, given, summary, agrees=not code)
         else:
             row = judge_commit(session, seat, row, given, summary, code or None, attached)
-    reviewers_fixes.mark_reported(session.site, seat, row, fixes)
+    reviewers_fixes.mark_reported(session.context, seat, row, fixes)
     return moved(session, row)
 
 
@@ -179,7 +183,7 @@ def judge_commit(
     session: Session, seat: Seat, row: Row, given: Assignment, summary: str, code: str | None, attached: Sequence[str]
 ) -> Row:
     store = session.store
-    if not code and row.lands and row.step == row.stages[-2] and session.site.rig(row.rig).rules.visual:
+    if not code and row.lands and row.step == row.stages[-2] and session.context.rig(row.rig).rules.visual:
         require_visual(session, row)
     if not code:
         criteria.require_answers(row, summary)
@@ -200,7 +204,7 @@ def judge_commit(
         attached=attached,
     )
     if code:
-        findings, rules = f"{seat.name} rejected it ({code}): {summary}", session.site.rig(row.rig).rules
+        findings, rules = f"{seat.name} rejected it ({code}): {summary}", session.context.rig(row.rig).rules
         return send_back(store, row, seat.name, findings, rules, row.step.outcomes.get(code))
     return move(store, row, Move.ADVANCE, seat.name, summary, findings="")
 
@@ -208,9 +212,9 @@ def judge_commit(
 def require_visual(session: Session, row: Row) -> None:
     """The last reviewer is the last who can give it. Without a browser, the human is asked at landing."""
     from supervisor.landing import evidence
-    from supervisor.model import gate
+    from supervisor.rules import gate
 
-    found = evidence.gather(session.site, session.site.rig(row.rig), row)
+    found = evidence.gather(session.context, session.context.rig(row.rig), row)
     if found.browser and session.caller and not (visual := gate.judge("visual", found)).open:
         raise RigError(f"The visual gate is not passed: {visual.reason}\nIf it cannot pass, reject the row.")
 
@@ -223,7 +227,7 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
     if not session.caller:
         from supervisor.seats import workspace
 
-        workspace.save_by_hand(session.site, held(session, "block", number)[1])
+        workspace.save_by_hand(session.context, held(session, "block", number)[1])
     with store.transaction():
         seat, row = held(session, "block", number)
         if ask is not None:
@@ -236,8 +240,8 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
             row = move(store, row, Move.BLOCK, seat.name, blocked_until=at, reason=f"parked until {iso(at)}")
         else:
             refuse_circle(session, row, other := find(store, on or 0))
-            if other.state == RowState.DONE and not parts.landed_elsewhere(other, row):
-                onto = session.site.rig(row.rig).rules.onto(row.base)
+            if other.state == RowState.DONE and not mission_rows.landed_elsewhere(other, row):
+                onto = session.context.rig(row.rig).rules.onto(row.base)
                 raise RigError(f"Row {other.id} is already done. Run `git merge {onto}`, and carry on.")
             row = move(store, row, Move.BLOCK, seat.name, blocked_on=other.id, reason=f"waits for row {other.id}")
     return moved(session, row)

@@ -3,12 +3,14 @@
 import re
 import time
 
+from supervisor.inbox import messages, news
 from supervisor.model.errors import BadInput, NotFound, RigError
-from supervisor.model.records import Rig, Seat, SeatState, StandingRule
+from supervisor.model.rigs import Rig, StandingRule
+from supervisor.model.seats import Seat, SeatState
 from supervisor.model.text import accept, iso
+from supervisor.ops import operation
 from supervisor.ops.rows import wake_for
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import mail, news
+from supervisor.session import Data, Session
 from supervisor.spec import prompts
 from supervisor.work import remarks
 
@@ -90,6 +92,6 @@ def _tell_everyone(session: Session, rig: Rig, rule: StandingRule, *, stands: bo
         if not seat.is_agent or seat.name == session.actor:
             continue
         if seat.state == SeatState.WORKING:
-            mail.notify(session.store, rig, seat, "rule", values, now=True)
+            messages.notify(session.store, rig, seat, "rule", values, now=True)
         else:
             news.add(session.store, seat, prompts.render("notices/rule", rig, seat, **values), f"rule {rule.id}")

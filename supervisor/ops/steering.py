@@ -1,13 +1,14 @@
 """Steering rows by hand: asking why one waits, taking one, moving one, and holding one."""
 
-from supervisor.model import dispatch, holds, staffing
+from supervisor.inbox import messages
 from supervisor.model.errors import RigError
-from supervisor.model.keystrokes import DRAFT, HAS_DRAFT
-from supervisor.model.records import HUMAN, Hold, Rig, RigState, Row, RowState, Seat
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig, RigState
+from supervisor.model.rows import Hold, Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
-from supervisor.model.transitions import Move
-from supervisor.ops import views
+from supervisor.ops import operation
 from supervisor.ops.rows import (
     changed,
     destination,
@@ -15,10 +16,13 @@ from supervisor.ops.rows import (
     refuse_last_reviewer,
     steerable,
 )
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats import mail
-from supervisor.work import board, holding, upkeep
-from supervisor.work.moves import find, lacking, move
+from supervisor.rules import dispatch, holds, staffing
+from supervisor.rules.keystrokes import DRAFT, HAS_DRAFT
+from supervisor.rules.transitions import Move
+from supervisor.session import Data, Session
+from supervisor.views import payloads
+from supervisor.work import board, holding, wakeups
+from supervisor.work.transitions import find, lacking, move
 
 MAX_CHAIN = 50
 
@@ -29,7 +33,7 @@ def why(session: Session, number: int) -> Data:
     from supervisor.work import budgets
 
     store, row = session.store, find(session.store, number)
-    rig = session.site.rig(row.rig)
+    rig = session.context.rig(row.rig)
     seats = store.seats.all(rig.name)
     engaged = {message.seat: "has messages to read first" for message in store.messages.pending()}
     engaged |= {seat.name: HAS_DRAFT for seat in seats if seat.reason.startswith(DRAFT)}
@@ -42,7 +46,7 @@ def why(session: Session, number: int) -> Data:
 
     def link(one: Row) -> Data:
         decision, holder = decisions.get(one.id), store.seats.get(one.owner)
-        reason = one.trouble or (decision.reason if decision else views.row(one)["reason"]) or one.state
+        reason = one.trouble or (decision.reason if decision else payloads.row(one)["reason"]) or one.state
         if one.owner:
             reason = f"{one.owner} holds it" + (f", and is {holder.state}: {holder.reason}" if holder else "")
         elif stopped and one.state == RowState.QUEUED:
@@ -109,8 +113,10 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
     from supervisor.seats import workspace
     from supervisor.work import assign, budgets
 
-    store, site, seat = session.store, session.site, session.caller
-    found = site.rig(find(store, number).rig) if number is not None and not seat else session.rig(None if seat else rig)
+    store, context, seat = session.store, session.context, session.caller
+    found = (
+        context.rig(find(store, number).rig) if number is not None and not seat else session.rig(None if seat else rig)
+    )
     session.require_of(rig, "Your seat" if seat else f"Row {number}", found.name)
     session.require_clone(found)
     store.database.require_writable()  # Before a worktree is made.
@@ -127,17 +133,19 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
                 raise RigError(f"Row {number} cannot be claimed: {why_not}. See: rig queue why {number}")
             continue
         taken = (
-            assign.hand_over(site, row, seat, lambda: True, pulled=True) if seat else assign.hand_to_human(site, row)
+            assign.hand_over(context, row, seat, lambda: True, pulled=True)
+            if seat
+            else assign.hand_to_human(context, row)
         )
         if taken and (assignment := store.assignments.current(taken.id)):
-            worktree = (seat or workspace.by_hand(site, found, taken)).worktree
+            worktree = (seat or workspace.by_hand(context, found, taken)).worktree
             brief = assignment.brief
-            if seat and site.seat(seat.name).focus.next:
+            if seat and context.seat(seat.name).focus.next:
                 brief = f"Row {taken.id} is yours. End your turn now: its brief comes in a conversation of its own."
-            return views.row(taken) | {"brief": brief, "worktree": worktree}
+            return payloads.row(taken) | {"brief": brief, "worktree": worktree}
         if number is not None and (now := find(store, number)).stage != row.stage and now.findings:
             raise RigError(f"Row {number} has gone back to {now.stage}. {now.findings}")
-        if seat and site.seat(seat.name).loose:
+        if seat and context.seat(seat.name).loose:
             raise RigError("You have work that is not handed in. First: rig done")
     nothing = "There is no row for you to claim" if number is None else f"Row {number} has just been taken"
     raise RigError(f"{nothing}. {'End your turn.' if seat else 'See: rig queue list'}")
@@ -149,27 +157,27 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
     from supervisor.seats import workspace
 
     store = session.store
-    workspace.save_by_hand(session.site, steerable(session, number))
+    workspace.save_by_hand(session.context, steerable(session, number))
     with store.transaction():
         row = before = steerable(session, number)
-        rig = session.site.rig(row.rig)
+        rig = session.context.rig(row.rig)
         if row.finished or row.step.kind == StageKind.LAND:
             raise RigError(
                 f"Row {number} is {row.state} at {row.stage}, and needs no seat. See: rig queue show {number}"
             )
-        seat = session.site.seat(destination(session, rig, to)) if to else None
+        seat = session.context.seat(destination(session, rig, to)) if to else None
         if seat and (objection := staffing.objection(row, seat, store.seats.all(rig.name), rig.rules)):
             raise RigError(f"{seat.name} cannot review row {number}: it {objection}. Choose another seat.")
         if seat and seat.name == row.owner:
-            return views.row(row)
+            return payloads.row(row)
         if seat:
             refuse_last_reviewer(session, row, seat.name)
         if row.owner:
-            unread = mail.brief_is_unread(store, row)
+            unread = messages.brief_is_unread(store, row)
             avoid = row.avoid if seat else (*row.avoid, row.owner)
             row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
             if (old := store.seats.get(before.owner)) and not unread:
-                mail.notify(store, rig, old, "moved", {"row": row})
+                messages.notify(store, rig, old, "moved", {"row": row})
                 if launch := store.launches.get(old.launch):
                     store.launches.update(launch, interrupt=True)
         row = store.rows.update(row, assignee=seat and seat.name, destination=None)
@@ -190,7 +198,7 @@ def hold(session: Session, number: int, reason: str) -> Data:
                 f"Row {number} is {'reaching the trunk' if row.sealed else row.state}, so it is too late to hold it."
             )
         row = holding.place(store, row, Hold(session.actor, reason))
-    return changed(session, session.site.rig(row.rig), row)
+    return changed(session, session.context.rig(row.rig), row)
 
 
 @operation
@@ -202,13 +210,13 @@ def release(session: Session, number: int) -> Data:
     store = session.store
     with store.transaction():
         row = find(store, number)
-        rig = session.site.rig(row.rig)
+        rig = session.context.rig(row.rig)
         lifted = holds.liftable(row, session.actor)
         if row.holds and not lifted:
             session.require_human(f"release another's hold ({holds.describe(row.holds)})")
         if lifted:
             row = holding.lift(store, row, lifted, session.actor)
-            if upkeep.stranded(store, row):
+            if wakeups.stranded(store, row):
                 row = move(store, row, Move.UNBLOCK, session.actor)
         elif steerable(session, number).state == RowState.DRAFT:
             if reason := lacking(row, rig.rules):
@@ -216,7 +224,7 @@ def release(session: Session, number: int) -> Data:
             row = move(store, row, Move.READY, session.actor)
         elif row.blocked_on or row.blocked_until is not None:
             row = move(
-                store, row, Move.UNBLOCK, session.actor, findings=upkeep.add(row, f"{session.actor} woke it early.")
+                store, row, Move.UNBLOCK, session.actor, findings=wakeups.add(row, f"{session.actor} woke it early.")
             )
         else:
             asks = listed(filter(None, [row.blocked_ask]))
@@ -224,4 +232,4 @@ def release(session: Session, number: int) -> Data:
                 f"Row {number} is not on hold. "
                 + (f"It waits for: rig answer {asks}" if asks else f"See: rig queue why {number}")
             )
-    return changed(session, rig, row) | {"lifted": list(map(views.hold, lifted))}
+    return changed(session, rig, row) | {"lifted": list(map(payloads.hold, lifted))}

@@ -4,14 +4,15 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+from supervisor.context import Context, connect
 from supervisor.host import backups, daemon, files
 from supervisor.model.errors import RigError
-from supervisor.ops import hosts
-from supervisor.ops.session import Data, Session, operation
-from supervisor.seats.site import Site, connect
+from supervisor.ops import hosts, operation
+from supervisor.session import Data, Session
 from supervisor.store import copying
-from supervisor.store.tables import Store
-from supervisor.work import copies
+from supervisor.store.store import Store
+from supervisor.teams import enrolment
+from supervisor.work import store_copies
 
 
 @operation
@@ -22,7 +23,7 @@ def status(session: Session) -> Data:
         "location": database.name,
         "version": database.version(),
         "bytes": database.size(),
-        "host": session.site.host or None,
+        "host": session.context.host or None,
         "counts": {table.name: table.count_all() for table in (store.rigs, store.seats, store.rows, store.events)},
     }
 
@@ -34,7 +35,7 @@ def backup(session: Session, path: str | None) -> Data:
     target = Path(path).absolute() if path else backups.folder(session.home) / name
     if (target := target / name if target.is_dir() else target).exists():
         raise RigError(f"{target} is already there. Choose another name.")
-    counts = copies.write(session.store, target)
+    counts = store_copies.write(session.store, target)
     return {"path": str(target), "bytes": target.stat().st_size, "counts": counts}
 
 
@@ -42,7 +43,7 @@ def move(session: Session, url: str, name: str | None) -> Data:
     """Agents go on running. A command that writes meanwhile waits, and is then told to try again."""
     session.require_human("move the store")
     home, name = session.home, name and hosts.word(name, "host's name")
-    if session.site.url:
+    if session.context.url:
         raise RigError(f"The store is already at {session.store.database.name}. To move it on, use PostgreSQL's tools.")
     with closing(connect(home, url := url.strip())) as database:
         target, stopped = Store(database), daemon.stop(home)
@@ -50,7 +51,7 @@ def move(session: Session, url: str, name: str | None) -> Data:
             with session.store.transaction():
                 with target.transaction():
                     counts = copying.copy(session.store, target)
-                    share(session.site, target, name)
+                    share(session.context, target, name)
                 files.write(home.address, url)
         finally:
             with suppress(RigError):
@@ -59,13 +60,13 @@ def move(session: Session, url: str, name: str | None) -> Data:
     return {"location": database.name, "original": str(home.store), "host": database.host, "counts": counts}
 
 
-def share(site: Site, target: Store, name: str | None) -> None:
+def share(context: Context, target: Store, name: str | None) -> None:
     """All that a machine's own store leaves unsaid: which host everything is on, and the proofs' files."""
-    own, site.store = site.store, target
+    own, context.store = context.store, target
     try:
-        target.settle_on(hosts.enrol(site, name).name)
+        target.settle_on(enrolment.enrol(context, name).name)
     finally:
-        site.store = own
+        context.store = own
     for rig in target.rigs.all():
-        for path in site.home.proofs(rig.name).glob("*/*"):
+        for path in context.home.proofs(rig.name).glob("*/*"):
             target.files.keep(rig.name, f"{path.parent.name}/{path.name}", path.read_bytes())

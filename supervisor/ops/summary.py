@@ -3,12 +3,16 @@
 import time
 from collections.abc import Sequence
 
-from supervisor.model.budget import looking_back
-from supervisor.model.records import HUMAN, Rig, RigKind, RigState, Row, SeatState
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig, RigKind, RigState
+from supervisor.model.rows import Row
+from supervisor.model.seats import SeatState
 from supervisor.model.text import iso
-from supervisor.ops import missions, seats, standing_rules, views
-from supervisor.ops.session import Data, Session, operation
+from supervisor.ops import missions, operation, seats, standing_rules
+from supervisor.rules.budget import looking_back
+from supervisor.session import Data, Session
 from supervisor.spec import prompts
+from supervisor.views import payloads
 from supervisor.work import changed_tests, kept_tests
 
 DAY = 86400
@@ -44,8 +48,8 @@ def of_rig(session: Session, rig: Rig, since: float) -> Data:
         "rig": rig.name,
         "state": rig.state,
         "since": iso(since),
-        "asks": [views.ask(ask) for ask in store.asks.open(rig.name)],
-        "check": views.trunk_check(rig),
+        "asks": [payloads.ask(ask) for ask in store.asks.open(rig.name)],
+        "check": payloads.trunk_check(rig),
         "landed": [{"id": row.id, "summary": row.summary} for row in landed],
         "changed_tests": of_changed_tests(session, landed),
         "kept_tests": [
@@ -57,8 +61,8 @@ def of_rig(session: Session, rig: Rig, since: float) -> Data:
             {"id": row.id, "summary": row.summary, "reason": row.reason}
             for row in store.rows.unneeded(rig.name, MOST, since)
         ],
-        "assumptions": [views.ask(ask) for ask in store.asks.assumed(rig.name, since, MOST)],
-        "answered_by_lead": [views.ask(ask) for ask in store.asks.answered_by_lead(rig.name, since, MOST)],
+        "assumptions": [payloads.ask(ask) for ask in store.asks.assumed(rig.name, since, MOST)],
+        "answered_by_lead": [payloads.ask(ask) for ask in store.asks.answered_by_lead(rig.name, since, MOST)],
         "new_rules": [
             standing_rules.view(rule) for rule in rig.standing_rules if rule.at >= since and rule.by != HUMAN
         ],

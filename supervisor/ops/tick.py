@@ -3,10 +3,12 @@
 import time
 
 from supervisor.host import capped_log, daemon, installation
-from supervisor.model import rest
-from supervisor.model.records import Cause, Event, RigState, SeatState
-from supervisor.ops import seats
-from supervisor.ops.session import Data, Session, operation
+from supervisor.model.events import Event
+from supervisor.model.rigs import RigState
+from supervisor.model.seats import LaunchCause, SeatState
+from supervisor.ops import operation, seats
+from supervisor.rules import idleness
+from supervisor.session import Data, Session
 
 MAX_EVENTS = 100_000
 CONFIRMS = 4
@@ -20,7 +22,7 @@ def revive(session: Session) -> Data:
     capped_log.trim(session.home.tick_log)
     store, cursor = session.store, session.store.events.newest_id()
     idle = all(rig.state == RigState.DOWN for rig in store.rigs.all()) and not store.launches.here()
-    if not session.site.member if session.site.url else idle:  # A host must be there to be given seats.
+    if not session.context.member if session.context.url else idle:  # A host must be there to be given seats.
         return {"cursor": cursor, "did": []}
     hung, was = daemon.end_if_hung(session.home), daemon.pid(session.home)
     with store.transaction():
@@ -50,8 +52,8 @@ def relaunch_idle(session: Session, after: float) -> None:
     session.require_human("relaunch seats")
     with session.store.transaction():
         for seat in session.store.seats.here():
-            if rest.stale(seat, after, time.time()):
-                session.store.seats.update(seat, relaunch=Cause.IDLE)
+            if idleness.stale(seat, after, time.time()):
+                session.store.seats.update(seat, relaunch=LaunchCause.IDLE)
 
 
 @operation
@@ -66,9 +68,9 @@ def outcome(session: Session, cursor: int) -> list[str]:
 
 def tell(session: Session, name: str, story: list[Event]) -> str | None:
     launched, types, seat = story[0].data, {event.type for event in story}, session.store.seats.get(name)
-    if not seat or not session.site.has(seat) or launched["cause"] not in (Cause.IDLE, Cause.RESTART):
+    if not seat or not session.context.has(seat) or launched["cause"] not in (LaunchCause.IDLE, LaunchCause.RESTART):
         return None
-    did = f"relaunched {name}, which was idle" if launched["cause"] == Cause.IDLE else f"restored {name}"
+    did = f"relaunched {name}, which was idle" if launched["cause"] == LaunchCause.IDLE else f"restored {name}"
     if seat.state in (SeatState.FAILED, SeatState.STARTING, SeatState.UNKNOWN):
         return f"{did}, but it is {seat.state}: {seat.reason}"
     if "seat.conversation_lost" in types:

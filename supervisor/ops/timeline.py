@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from supervisor.model import journey
 from supervisor.model.errors import RigError
-from supervisor.model.records import Event, RowState, SeatState
+from supervisor.model.events import Event
+from supervisor.model.rows import RowState
+from supervisor.model.seats import SeatState
 from supervisor.model.text import iso
-from supervisor.ops import proofs, rows, seats, views
-from supervisor.ops.session import Data, Session, operation
-from supervisor.work.moves import find
+from supervisor.ops import operation, proofs, rows, seats
+from supervisor.rules import timings
+from supervisor.session import Data, Session
+from supervisor.views import payloads
+from supervisor.work.transitions import find
 
 KEPT = 100
 LOOK_BACK = 5000  # Events.
@@ -75,7 +78,7 @@ def told(session: Session, events: Sequence[Event]) -> list[Data]:
         tone, words = NOTABLE.get(event.type, ("plain", usual))
         values.setdefault("what", event.type)
         values.update(rest=details[:300], verdict="pass" if event.data.get("passed") else "fail")
-        found.append(views.event(event) | {"tone": tone, "text": words.format_map(values)})
+        found.append(payloads.event(event) | {"tone": tone, "text": words.format_map(values)})
     return found
 
 
@@ -96,7 +99,7 @@ def of_seat(session: Session, seat: str, rig: str | None = None) -> Data:
 @operation
 def of_row(session: Session, number: int) -> Data:
     row = rows.show(session, number)
-    way = journey.legs(session.store.events.latest(1000, row_id=number), time.time())
+    way = timings.legs(session.store.events.latest(1000, row_id=number), time.time())
     legs = [
         {"stage": leg.stage or row["stage"], "state": leg.state, "seat": leg.seat}
         | {"started_at": iso(leg.start), "seconds": round(leg.seconds)}
@@ -115,15 +118,15 @@ def of_row(session: Session, number: int) -> Data:
 @operation
 def diff(session: Session, number: int, commit: str | None = None) -> str:
     """What the row would land, or landed; or that of the commit which an ask is about."""
-    from supervisor.host.git import Git
-    from supervisor.seats import travel
+    from supervisor.host.git.repository import Git
+    from supervisor.seats import remote_sync
 
     row = find(session.store, number)
-    git, rig = Git(session.site.rig(row.rig).repo), session.site.rig(row.rig)
-    if not session.site.has_clone(rig):
+    git, rig = Git(session.context.rig(row.rig).repo), session.context.rig(row.rig)
+    if not session.context.has_clone(rig):
         return ""
     with suppress(RigError):
-        travel.receive(session.site, rig, row)
+        remote_sync.receive(session.context, rig, row)
     head = commit or row.head or (row.branch and f"refs/heads/{row.branch}")
     if not head or not (head := git.commit(head) or (row.merged and git.commit(row.merged))):
         return ""

@@ -1,8 +1,9 @@
 """`rig usage`. A figure that no CLI has reported is null, never zero."""
 
-from supervisor.model.records import Usage
-from supervisor.ops import views
-from supervisor.ops.session import Data, Session, operation
+from supervisor.model.usage import Usage
+from supervisor.ops import operation
+from supervisor.session import Data, Session
+from supervisor.views import payloads
 
 
 def figures(usage: Usage | None) -> Data:
@@ -28,7 +29,7 @@ def totals(session: Session, rig: str | None, by: str, since: float) -> list[Dat
         elif by == "seat":
             used, seats = store.usage.totals(name, "seat", since), {seat.name: seat for seat in store.seats.all(name)}
             for seat in dict.fromkeys([*(seat for seat in seats if seats[seat].is_agent), *used]):
-                gauges = views.gauges(seats[seat]) if seat in seats else {"context": None, "quota": []}
+                gauges = payloads.gauges(seats[seat]) if seat in seats else {"context": None, "quota": []}
                 found.append({"rig": name, "seat": seat, **figures(used.get(seat)), **gauges})
         else:
             for number, usage in store.usage.totals(name, "row_id", since).items():

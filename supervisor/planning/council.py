@@ -11,15 +11,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from supervisor.context import Context
 from supervisor.host import files
-from supervisor.model import talk
+from supervisor.imports import markdown_plan
 from supervisor.model.errors import BadInput
-from supervisor.model.records import CAUCUS, HUMAN, MAIN, SUPERVISOR, Call, Remark, RemarkKind, Rig, RigKind, Step
+from supervisor.model.names import CAUCUS, HUMAN, MAIN, SUPERVISOR
+from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.rooms import CouncilStep, RoomTurn
 from supervisor.model.text import counted
 from supervisor.planning import rooms
 from supervisor.planning.rooms import speaker
-from supervisor.seats.site import Site
-from supervisor.spec import plans, prompts
+from supervisor.rules import mentions
+from supervisor.spec import prompts
 from supervisor.spec.document import read_text
 
 PLAN, CHECKPOINT = "implementation-plan.md", "checkpoint.md"
@@ -32,15 +36,15 @@ MOST_POSTS = 10_000
 class Council:
     """Used inside one transaction."""
 
-    def __init__(self, site: Site, rig: Rig) -> None:
-        self.store, self.rig = site.store, rig
-        self.room = rooms.room_of(site.store, rig.name)
-        self.seats = [seat for seat in site.store.seats.all(rig.name) if seat.is_agent]
+    def __init__(self, context: Context, rig: Rig) -> None:
+        self.store, self.rig = context.store, rig
+        self.room = rooms.room_of(context.store, rig.name)
+        self.seats = [seat for seat in context.store.seats.all(rig.name) if seat.is_agent]
         self.names = [seat.name for seat in self.seats]
-        self.folder = site.home.plan(rig.name)
+        self.folder = context.home.plan(rig.name)
 
     @property
-    def step(self) -> Step:
+    def step(self) -> CouncilStep:
         return self.room.step
 
     @property
@@ -50,7 +54,7 @@ class Council:
     def tell(self, text: str, channel: str = MAIN) -> None:
         rooms.post(self.store, self.rig, SUPERVISOR, text, channel)
 
-    def ask(self, names: Sequence[str], purpose: str, step: Step, **values: Any) -> None:
+    def ask(self, names: Sequence[str], purpose: str, step: CouncilStep, **values: Any) -> None:
         self.room = rooms.save(self.store, self.room, step=step._replace(phase=purpose))
         values |= {"step": step, "plan": self.folder / PLAN, "planners": list(map(speaker, self.names))}
         for name in names:
@@ -58,9 +62,9 @@ class Council:
 
     def finish(self, text: str, **changes: Any) -> None:
         self.tell(text)
-        self.room = rooms.save(self.store, self.room, step=Step(), **changes)
+        self.room = rooms.save(self.store, self.room, step=CouncilStep(), **changes)
 
-    def hear(self, call: Call, answer: str | None) -> None:
+    def hear(self, call: RoomTurn, answer: str | None) -> None:
         if answer and answer.strip():
             rooms.post(self.store, self.rig, call.seat, answer.strip(), CAUCUS if self.step.kind == CAUCUS else MAIN)
             answers = self.step.answers | {call.seat: answer.strip()}
@@ -74,7 +78,7 @@ class Council:
         """The first round is blind, so that nobody is anchored by another's view."""
         self.tell(f"{CAUCUS_BEGINS}{topic}")
         self.tell(f"Round 1: {topic}", CAUCUS)
-        self.ask(self.names, "opening", Step(CAUCUS, topic=topic, round=1))
+        self.ask(self.names, "opening", CouncilStep(CAUCUS, topic=topic, round=1))
 
     def debate(self) -> None:
         """In each later round one planner, in turn, words a recommendation, and all give a verdict on those words."""
@@ -83,19 +87,19 @@ class Council:
         if step.phase == "propose" and proposer in step.answers:
             self.ask([name for name in self.names if name != proposer], "respond", step, proposer=speaker(proposer))
             return
-        positions = {name: talk.position(step.answers.get(name), self.seats) for name in self.names}
+        positions = {name: mentions.position(step.answers.get(name), self.seats) for name in self.names}
         if not step.answers:
             self.finish("The caucus has ended with no recommendation, because a planner did not answer.")
-        elif not talk.settled(positions, step.round):
+        elif not mentions.settled(positions, step.round):
             self.tell(f"Round {step.round + 1}", CAUCUS)
             following = step._replace(round=step.round + 1, answers={})
             self.ask([self.names[following.round % len(self.names)]], "propose", following)
         else:
-            lead = None if self.room.appointed else talk.elected(positions)
+            lead = None if self.room.appointed else mentions.elected(positions)
             values = {
                 "step": step,
                 "proposer": speaker(proposer),
-                "recommendation": talk.recommendation(step.answers[proposer]),
+                "recommendation": mentions.recommendation(step.answers[proposer]),
                 "agreed": [speaker(name) for name, one in positions.items() if one.agrees],
                 "dissents": {speaker(name): one.why for name, one in positions.items() if not one.agrees},
                 "votes": {speaker(name): speaker(one.lead or "nobody") for name, one in positions.items()},
@@ -110,7 +114,10 @@ class Council:
         self.tell(f"{speaker(self.lead)} drafts the plan. Rounds of review: {rounds}.")
         self.room = rooms.save(self.store, self.room, lead=self.lead)
         self.ask(
-            [self.lead], "draft", Step(DRAFT, topic=self.digest(), rounds=rounds), exists=(self.folder / PLAN).exists()
+            [self.lead],
+            "draft",
+            CouncilStep(DRAFT, topic=self.digest(), rounds=rounds),
+            exists=(self.folder / PLAN).exists(),
         )
 
     def digest(self) -> str:
@@ -121,7 +128,7 @@ class Council:
         try:
             if self.lead not in self.step.answers and not (self.folder / PLAN).exists():
                 raise BadInput(f"{speaker(self.lead)} did not write it")
-            return len(plans.read(read_text(self.folder / PLAN), PLAN))
+            return len(markdown_plan.read(read_text(self.folder / PLAN), PLAN))
         except BadInput as error:
             if self.step.mends < MAX_MENDS:
                 self.ask([self.lead], "mend", self.step._replace(mends=self.step.mends + 1), problem=str(error))
@@ -157,7 +164,7 @@ class Council:
 
     def finalize(self) -> None:
         self.tell(f"{speaker(self.lead)} answers the comments and settles the plan.")
-        self.ask([self.lead], "finalize", Step(FINALIZE), reviews=self.reviews())
+        self.ask([self.lead], "finalize", CouncilStep(FINALIZE), reviews=self.reviews())
 
     def finalizing(self) -> None:
         if self.step.phase == "finalize":
@@ -185,19 +192,19 @@ class Council:
         )
 
 
-def request_behind(site: Site, repo: str, plan: str) -> list[Remark]:
+def request_behind(context: Context, repo: str, plan: str) -> list[Remark]:
     """List what the user said in the session whose plan this is. A copy of its file counts too."""
-    for rig in reversed(site.store.rigs.all(RigKind.COUNCIL)):
-        path = site.home.plan(rig.name) / PLAN
+    for rig in reversed(context.store.rigs.all(RigKind.COUNCIL)):
+        path = context.home.plan(rig.name) / PLAN
         with suppress(BadInput):  # Another session's file that cannot be read is no fault of this plan's.
             if rig.repo == repo and path.is_file() and read_text(path).split() == plan.split():
-                return _said_by_user(site, rig)
+                return _said_by_user(context, rig)
     return []
 
 
-def _said_by_user(site: Site, rig: Rig) -> list[Remark]:
+def _said_by_user(context: Context, rig: Rig) -> list[Remark]:
     said = []
-    for post in site.store.posts.following(rig.name, 0, MOST_POSTS):
+    for post in context.store.posts.following(rig.name, 0, MOST_POSTS):
         is_topic = post.sender == SUPERVISOR and post.text.startswith(CAUCUS_BEGINS)
         if is_topic or post.sender == HUMAN:
             text = f"/caucus {post.text.removeprefix(CAUCUS_BEGINS)}" if is_topic else post.text
@@ -205,13 +212,13 @@ def _said_by_user(site: Site, rig: Rig) -> list[Remark]:
     return said
 
 
-def advance(site: Site, rig: Rig) -> None:
+def advance(context: Context, rig: Rig) -> None:
     """Bring back the answers that have come to any busy room, and take the council's next step."""
-    store = site.store
+    store = context.store
     with store.transaction():
         for call, answer in rooms.collect(store, rig, rooms.room_of(store, rig.name)):
             if call.purpose in (rooms.CHAT, "research", "news") and answer is not None:
                 rooms.hear(store, rig, call, answer)
             elif answer is not None:
-                Council(site, rig).hear(call, answer)
-        Council(site, rig).go_on()
+                Council(context, rig).hear(call, answer)
+        Council(context, rig).go_on()

@@ -2,10 +2,12 @@
 
 import time
 
-from supervisor.model import budget, verify_commands
-from supervisor.model.records import DELEGABLE, Ask, Rig, RigKind, Seat
+from supervisor.model.asks import DELEGABLE, Ask
+from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.seats import Seat
 from supervisor.planning import rooms
-from supervisor.store.tables import Store
+from supervisor.rules import budget, verify_commands
+from supervisor.store.store import Store
 
 SUMMARY_AT = 9 * 3600  # After local midnight.
 TOLD_AT_ONCE = 10

@@ -4,25 +4,16 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from supervisor.model import talk
-from supervisor.model.records import (
-    HUMAN,
-    MAIN,
-    SUPERVISOR,
-    Call,
-    MessageState,
-    Post,
-    Rig,
-    Room,
-    Seat,
-    SeatState,
-    Step,
-    Wanted,
-)
+from supervisor.inbox import messages
+from supervisor.model.messages import MessageState
+from supervisor.model.names import HUMAN, MAIN, SUPERVISOR
+from supervisor.model.rigs import Rig
+from supervisor.model.rooms import CouncilStep, Post, Room, RoomTurn
+from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.text import listed
-from supervisor.seats import mail
+from supervisor.rules import mentions
 from supervisor.spec import prompts
-from supervisor.store.tables import Store
+from supervisor.store.store import Store
 
 CHAT = "chat"
 MAX_TRIES = 3
@@ -69,17 +60,19 @@ def call(store: Store, rig: Rig, room: Room, name: str, purpose: str, sender: st
             and message
             and message.state == MessageState.QUEUED
         ):
-            mail.drop(store, message, "a later message carries it")  # So that a busy seat pays for one turn.
+            messages.drop(store, message, "a later message carries it")  # So that a busy seat pays for one turn.
             sender = HUMAN if message.sender == HUMAN else sender
             room = forget(store, room, old)
     posts, more = missed(store, room, seat)
     shown = [{"by": speaker(one.sender), "text": one.text, "channel": one.channel} for one in posts]
     text = prompts.render(f"rooms/{purpose}", rig, seat, posts=shown, more=more, me=seat.member, **values)
-    made = Call(name, mail.post(store, seat, text, sender, notice=mail.ROOM).id, purpose, room.seen.get(name, 0))
+    made = RoomTurn(
+        name, messages.post(store, seat, text, sender, notice=messages.ROOM).id, purpose, room.seen.get(name, 0)
+    )
     return save(store, room, calls=(*room.calls, made), seen=room.seen | {name: store.posts.newest_id()})
 
 
-def forget(store: Store, room: Room, old: Call) -> Room:
+def forget(store: Store, room: Room, old: RoomTurn) -> Room:
     """The seat never read it, and so has still missed what it held."""
     seen = room.seen | {old.seat: min(old.since, room.seen.get(old.seat, 0))}
     return save(store, room, calls=tuple(one for one in room.calls if one != old), seen=seen)
@@ -93,7 +86,7 @@ def say(store: Store, rig: Rig, sender: str, text: str, to: Sequence[str] | None
     """It costs a turn only to those whom it is for: by default, those that it mentions."""
     with store.transaction():
         room = room_of(store, rig.name)
-        named = talk.mentions(text, store.seats.all(rig.name))[0] if to is None else to
+        named = mentions.mentions(text, store.seats.all(rig.name))[0] if to is None else to
         named = [name for name in named if name != sender]
         left = len(named) if sender == HUMAN else max(0, rig.rules.room_turns - room.turns)
         made = post(store, rig, sender, text, to=named[:left])
@@ -108,7 +101,7 @@ def say(store: Store, rig: Rig, sender: str, text: str, to: Sequence[str] | None
 
 
 def away(seat: Seat | None) -> bool:
-    return not seat or seat.state == SeatState.FAILED or seat.wanted != Wanted.UP
+    return not seat or seat.state == SeatState.FAILED or seat.wanted != DesiredState.UP
 
 
 def has_news(store: Store, rig: Rig, seats: Sequence[Seat]) -> bool:
@@ -120,9 +113,9 @@ def has_news(store: Store, rig: Rig, seats: Sequence[Seat]) -> bool:
     return not messages or any(not one or one.answered_at or away(named.get(one.seat)) for one in messages)
 
 
-def collect(store: Store, rig: Rig, room: Room) -> list[tuple[Call, str | None]]:
+def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | None]]:
     """The calls that have ended, with their answers. A turn that was cut short is asked for again."""
-    ended: list[tuple[Call, str | None]] = []
+    ended: list[tuple[RoomTurn, str | None]] = []
     for one in room.calls:
         message, seat = store.messages.get(one.message), store.seats.get(one.seat)
         lost = away(seat)
@@ -134,11 +127,11 @@ def collect(store: Store, rig: Rig, room: Room) -> list[tuple[Call, str | None]]
             room = save(store, room, calls=others)
             ended.append((one, message.answer or ""))
         elif message and seat and not lost and one.tries < MAX_TRIES:
-            again = mail.post(store, seat, message.text, message.sender, notice=mail.ROOM)
+            again = messages.post(store, seat, message.text, message.sender, notice=messages.ROOM)
             room = save(store, room, calls=(*others, one._replace(message=again.id, tries=one.tries + 1)))
         else:
             if message and message.state == MessageState.QUEUED:
-                mail.drop(store, message, "the seat is not running")
+                messages.drop(store, message, "the seat is not running")
             why = message.reason if message and not lost else f"it is {seat.state if seat else 'gone'}"
             post(store, rig, SUPERVISOR, f"{speaker(one.seat)} did not answer: {why}")
             room = forget(store, room, one) if unread else save(store, room, calls=others)
@@ -146,7 +139,7 @@ def collect(store: Store, rig: Rig, room: Room) -> list[tuple[Call, str | None]]
     return ended
 
 
-def hear(store: Store, rig: Rig, one: Call, answer: str) -> None:
+def hear(store: Store, rig: Rig, one: RoomTurn, answer: str) -> None:
     """A seat that has just said the same with `rig room say` is not heard twice."""
     asked_at = message.created_at if (message := store.messages.get(one.message)) else 0
     said = [each.text for each in store.posts.latest(rig.name, 20) if each.sender == one.seat and each.at > asked_at]
@@ -170,8 +163,8 @@ def interrupt(store: Store, rig: Rig, actor: str) -> bool:
             if message.typed_at and seat and (live := store.launches.get(seat.launch)):
                 store.launches.update(live, interrupt=True)
             if message.pending:
-                mail.drop(store, message, f"{actor} interrupted it")
+                messages.drop(store, message, f"{actor} interrupted it")
                 room = forget(store, room, one)
         post(store, rig, SUPERVISOR, f"The {room.step.kind} was interrupted." if room.step.kind else "Interrupted.")
-        save(store, room, calls=(), step=Step())
+        save(store, room, calls=(), step=CouncilStep())
     return True

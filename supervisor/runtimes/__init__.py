@@ -2,7 +2,7 @@
 
 import re
 
-from supervisor.model.records import Seat
+from supervisor.model.seats import Seat
 from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.claude import Claude
 from supervisor.runtimes.codex import Codex

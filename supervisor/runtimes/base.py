@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from supervisor.model.errors import RigError
-from supervisor.model.menus import Dialog
-from supervisor.model.progress import mask
-from supervisor.model.records import Launch, Quota, Seat, SeatState
-from supervisor.model.screen import Screen
+from supervisor.model.seats import Launch, Quota, Seat, SeatState
 from supervisor.model.settings import Server
-from supervisor.model.status import Signal
+from supervisor.rules.dialog_menus import Dialog
+from supervisor.rules.progress import mask
+from supervisor.rules.screen import Screen
+from supervisor.rules.status import Signal
 from supervisor.runtimes import input_box
 from supervisor.runtimes.parsing import objects
 
@@ -23,7 +23,7 @@ PROBE_SECONDS = 120  # A CLI's first start on a busy machine can take over half 
 CONVERSATION = "RIG-CONVERSATION"  # Stands for its id in a headless seat's command.
 
 
-class Plan(NamedTuple):
+class LaunchContext(NamedTuple):
     """The surroundings of one launch."""
 
     repo: Path
@@ -140,14 +140,14 @@ class Runtime:
         self.sandboxed = False
         self.quit: str | None = "/quit"
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         raise NotImplementedError
 
-    def _located(self, plan: Plan) -> Command:
+    def _located(self, plan: LaunchContext) -> Command:
         command = self.command(plan)
         return command._replace(words=[plan.locate(command.words[0]), *command.words[1:]])
 
-    def launch(self, plan: Plan) -> Command:
+    def launch(self, plan: LaunchContext) -> Command:
         """What runs in the pane."""
         if not self.spec.headless:
             return self._located(plan)

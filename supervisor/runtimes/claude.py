@@ -11,10 +11,20 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from supervisor.model.errors import RigError
-from supervisor.model.records import Launch, LimitKind, Quota, SeatState
-from supervisor.model.status import Signal
+from supervisor.model.seats import Launch, LimitKind, Quota, SeatState
+from supervisor.rules.status import Signal
 from supervisor.runtimes import claude_dialogs
-from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option, own_program
+from supervisor.runtimes.base import (
+    Command,
+    Footprint,
+    Health,
+    LaunchContext,
+    Narration,
+    Reading,
+    Runtime,
+    option,
+    own_program,
+)
 from supervisor.runtimes.parsing import counts, json_object, number, objects, provider_error, time_of, tool_call
 
 EVENTS = (
@@ -92,7 +102,7 @@ class Claude(Runtime):
             return "may do anything that you can, without asking"
         return super().allows()
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         servers = {
             name: {"type": "http", "url": url} if url else {"command": command[0], "args": command[1:], "env": env}
             for name, (command, env, url) in plan.servers.items()
@@ -110,20 +120,20 @@ class Claude(Runtime):
         files = {path: json.dumps(self._settings(plan), indent=1), mcp: json.dumps({"mcpServers": servers})}
         return Command([*words, *self.spec.args], files, claude_dialogs.VARIABLES)
 
-    def _settings(self, plan: Plan) -> dict[str, Any]:
+    def _settings(self, plan: LaunchContext) -> dict[str, Any]:
         permissions = {"allow": self._allowed(plan), "deny": claude_dialogs.DENIED_TOOLS, "disableAutoMode": "disable"}
         settings = {"permissions": permissions, "hooks": self._hooks(plan), "statusLine": status_line(plan)}
         if self.mode() == "bypassPermissions":
             return {**settings, **claude_dialogs.SETTINGS, "skipDangerousModePermissionPrompt": True}
         return {**settings, **claude_dialogs.SETTINGS}
 
-    def _writable(self, plan: Plan) -> list[str]:
+    def _writable(self, plan: LaunchContext) -> list[str]:
         """The worktree first. The guard fences off what else may lie under a temporary folder."""
         if self.spec.permissions == "unrestricted":
             return [self.seat.worktree, "/"]
         return [self.seat.worktree, *map(str, plan.writable), "/tmp", plan.env.get("TMPDIR") or "/tmp"]
 
-    def _allowed(self, plan: Plan) -> list[str]:
+    def _allowed(self, plan: LaunchContext) -> list[str]:
         if self.spec.permissions == "ask":
             return ["Bash(rig *)"]
         tools = [*TOOLS, *(f"mcp__{name}" for name in plan.servers)]
@@ -132,7 +142,7 @@ class Claude(Runtime):
         folders = [re.sub(r"([*?\[\]\\])", r"\\\1", str(folder)) for folder in (self.seat.worktree, *plan.writable)]
         return [*tools, *(f"Edit(/{folder}/**)" for folder in folders)]
 
-    def _hooks(self, plan: Plan) -> dict[str, list[dict[str, Any]]]:
+    def _hooks(self, plan: LaunchContext) -> dict[str, list[dict[str, Any]]]:
         hooks = {event: [_handler(plan.hook_for(event))] for event in EVENTS}
         hooks["PreToolUse"] = [_handler(f"{plan.hook} question", self.question_tools)]
         if plan.guard:
@@ -288,7 +298,7 @@ def own_folder(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", "/"), ".claude"))
 
 
-def status_line(plan: Plan) -> dict[str, Any]:
+def status_line(plan: LaunchContext) -> dict[str, Any]:
     """The only place where it reports cost and quota. The user's own status line still gets its input, and is shown."""
     try:
         theirs = dict(json.loads((own_folder(plan.env) / "settings.json").read_bytes())["statusLine"])

@@ -1,6 +1,6 @@
 """What Claude Code can open by itself or at its model's call, and how each is kept from stopping a seat."""
 
-from supervisor.model.menus import Dialog
+from supervisor.rules.dialog_menus import Dialog
 
 DENIED_TOOLS = (
     "EnterPlanMode",  # Only a person can end it.

@@ -11,18 +11,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from supervisor.model.menus import Dialog
-from supervisor.model.records import Launch, Quota, Seat, SeatState
-from supervisor.model.screen import Screen
-from supervisor.model.status import Signal
+from supervisor.model.seats import Launch, Quota, Seat, SeatState
 from supervisor.model.text import age
+from supervisor.rules.dialog_menus import Dialog
+from supervisor.rules.screen import Screen
+from supervisor.rules.status import Signal
 from supervisor.runtimes.base import (
     PROBE_SECONDS,
     Command,
     Footprint,
     Health,
+    LaunchContext,
     Narration,
-    Plan,
     Reading,
     Runtime,
     option,
@@ -111,7 +111,7 @@ class Codex(Runtime):
             "unrestricted": "may do anything that you can, without asking",
         }[self.spec.permissions]
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         settings: dict[str, Any] = {
             "developer_instructions": plan.role,
             "projects": {str(plan.repo): {"trust_level": "trusted"}},
@@ -324,7 +324,7 @@ def _is_live_sample(hook: Mapping[str, Any]) -> bool:
     return hook.get("command") == SAMPLE.command and is_trusted and bool(hook.get("enabled"))
 
 
-def hook_commands(plan: Plan) -> list[Hook]:
+def hook_commands(plan: LaunchContext) -> list[Hook]:
     found = [Hook(event, plan.hook_for(event)) for event in EVENTS]
     if plan.guard:
         found.append(Hook("PreToolUse", plan.guard))

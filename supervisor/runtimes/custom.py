@@ -4,9 +4,9 @@ import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
-from supervisor.model.records import Seat
+from supervisor.model.seats import Seat
 from supervisor.runtimes import input_box
-from supervisor.runtimes.base import Command, Health, Plan, Runtime, option, own_program
+from supervisor.runtimes.base import Command, Health, LaunchContext, Runtime, option, own_program
 
 
 class Custom(Runtime):
@@ -23,7 +23,7 @@ class Custom(Runtime):
     def allows(self) -> str:
         return "may do whatever its command allows"
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         conversation = plan.conversation or str(uuid.uuid4())
         template = self.spec.resume if plan.conversation else self.spec.command
         words = [plan.render(word, conversation) for word in template]
@@ -45,7 +45,7 @@ class Scripted(Runtime):
     def allows(self) -> str:
         return "calls no model; its placeholder commits are reviewed and checked, and do not land"
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         return Command([*own_program("scripted_agent"), *option("--resume", plan.conversation)])
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
@@ -63,7 +63,7 @@ class Terminal(Runtime):
     def allows(self) -> str:
         return "runs its command and is never typed into"
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         return Command([*(self.spec.command or [plan.env.get("SHELL", "/bin/sh")]), *self.spec.args])
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from supervisor import runtimes
-from supervisor.model.bands import NO, YES, Judgement
 from supervisor.model.errors import RigError
 from supervisor.model.settings import Decider
 from supervisor.model.text import tail
+from supervisor.rules.confidence import NO, YES, Judgement
 from supervisor.runtimes.parsing import number
 
 JEV = "jev"

@@ -11,12 +11,22 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar
 
-from supervisor.model.menus import Dialog
-from supervisor.model.records import Launch, LimitKind, Seat, SeatState
-from supervisor.model.screen import Screen
-from supervisor.model.status import Signal
+from supervisor.model.seats import Launch, LimitKind, Seat, SeatState
+from supervisor.rules.dialog_menus import Dialog
+from supervisor.rules.screen import Screen
+from supervisor.rules.status import Signal
 from supervisor.runtimes import gemini_checks, gemini_home
-from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option, own_program
+from supervisor.runtimes.base import (
+    Command,
+    Footprint,
+    Health,
+    LaunchContext,
+    Narration,
+    Reading,
+    Runtime,
+    option,
+    own_program,
+)
 from supervisor.runtimes.parsing import (
     counts,
     json_object,
@@ -101,7 +111,7 @@ class Gemini(Runtime):
             return "asks in its pane before it edits or runs anything but `rig` and commands that only read"
         return "edits its worktree and runs any command as you, without asking and without a sandbox"
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         asks = self.spec.permissions == "ask"
         words = [self.program, "--approval-mode", "default" if asks else "yolo", *option("--model", self.spec.model)]
         words += option("--resume", plan.conversation) + ["--output-format", "stream-json"] * self.spec.headless
@@ -117,7 +127,7 @@ class Gemini(Runtime):
             words = [*own_program("gemini_call"), plan.locate(self.program), *words[1:]]
         return Command([*words, *self.spec.args], gemini_home.furnish(plan), env)
 
-    def launch(self, plan: Plan) -> Command:
+    def launch(self, plan: LaunchContext) -> Command:
         command = super().launch(plan)
         # Copied by a shell, so that no secret is written into a file.
         copies = "".join(f'export {gemini_home.PASSED}{name}="${name}"; ' for name in plan.passed)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from supervisor.model.errors import RigError
-from supervisor.runtimes.base import Plan
+from supervisor.runtimes.base import LaunchContext
 
 EVENTS = ("SessionStart", "Notification", "AfterTool", "AfterAgent")
 UNSHARED = r"tmp|history|skills|installation_id|(settings|projects|state)\.json.*"
@@ -115,7 +115,7 @@ def with_imports(path: Path, folder: Path, depth: int = 5) -> str:
     return re.sub(r"(?<!\S)@(\S+)", expand, path.read_text("utf-8", "replace"))
 
 
-def hooks(plan: Plan) -> dict[str, Any]:
+def hooks(plan: LaunchContext) -> dict[str, Any]:
     def run(command: str, **when: str) -> list[dict[str, Any]]:
         return [{**when, "hooks": [{"name": HOOK_NAME, "type": "command", "command": command}]}]
 
@@ -136,7 +136,7 @@ def hooks(plan: Plan) -> dict[str, Any]:
     return events
 
 
-def furnish(plan: Plan) -> dict[Path, str]:
+def furnish(plan: LaunchContext) -> dict[Path, str]:
     """Makes the links, and returns the files to write. Those lie where a sandboxed seat cannot change them."""
     home, theirs = users_home(plan.env), users_settings(plan.env)
     files, servers = {}, dict[str, Any]()

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from supervisor.model.errors import RigError
-from supervisor.model.menus import Dialog
-from supervisor.model.records import LimitKind, Seat, SeatState
-from supervisor.model.status import Signal
+from supervisor.model.seats import LimitKind, Seat, SeatState
+from supervisor.rules.dialog_menus import Dialog
+from supervisor.rules.status import Signal
 from supervisor.runtimes import opencode_logins, opencode_settings
-from supervisor.runtimes.base import Command, Footprint, Health, Narration, Plan, Reading, Runtime, option
+from supervisor.runtimes.base import Command, Footprint, Health, LaunchContext, Narration, Reading, Runtime, option
 from supervisor.runtimes.opencode_settings import CONTENT, folder, merged, parse, settings, users_database
 from supervisor.runtimes.parsing import counts, json_object, number, status_error, tool_call
 
@@ -81,7 +81,7 @@ class Opencode(Runtime):
         if seat.spec.permissions != "ask":
             self.dialogs = (Dialog("an MCP server's request for input", r"^ *┃ +\S+ is requesting input$"),)
 
-    def launch(self, plan: Plan) -> Command:
+    def launch(self, plan: LaunchContext) -> Command:
         database = plan.own / DATABASE
         database.parent.mkdir(parents=True, exist_ok=True)
         with borrowed_logins(plan.env, database):
@@ -90,7 +90,7 @@ class Opencode(Runtime):
             return Command(["/bin/sh", "-c", "echo Session not found; exit 1"])
         return super().launch(plan)
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         path = plan.folder / "opencode-seat.json"
         theirs = settings(plan.env, Path(self.seat.worktree))
         model = self.spec.model or opencode_settings.model(plan.env, theirs)
@@ -111,7 +111,7 @@ class Opencode(Runtime):
             files[plan.folder / opencode_logins.LEDGER] = json.dumps(databases(plan))
         return Command(words, files, env)
 
-    def plugin_settings(self, plan: Plan, model: str, outer: Mapping[str, str | None]) -> dict[str, Any]:
+    def plugin_settings(self, plan: LaunchContext, model: str, outer: Mapping[str, str | None]) -> dict[str, Any]:
         """`outer` has the user's own values of the variables that we set."""
         name, _, variant = model.partition("#")
         provider, _, name = name.partition("/")
@@ -245,11 +245,11 @@ class Opencode(Runtime):
             return self.probe({**QUIET, **env, **own}, "models", "--standalone").split()
 
 
-def databases(plan: Plan) -> list[str]:
+def databases(plan: LaunchContext) -> list[str]:
     return [str(users_database(plan.env)), str(plan.own / DATABASE)]
 
 
-def config_for(plan: Plan, theirs: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
+def config_for(plan: LaunchContext, theirs: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
     """Make the last layer of settings, which outranks the user's and the project's."""
     config = parse(plan.env.get(CONTENT, ""), CONTENT)
     config["plugins"] = [
@@ -267,7 +267,7 @@ def config_for(plan: Plan, theirs: Mapping[str, Any], model: str, plugin_setting
     return config
 
 
-def mcp_servers(plan: Plan, outer: Mapping[str, str]) -> dict[str, Any]:
+def mcp_servers(plan: LaunchContext, outer: Mapping[str, str]) -> dict[str, Any]:
     """A server inherits the seat's whole environment, and so has `plan.passed`."""
     servers: dict[str, Any] = {}
     for name, server in plan.servers.items():

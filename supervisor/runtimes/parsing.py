@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from supervisor.model.records import LimitKind
+from supervisor.model.seats import LimitKind
 
 ERRORS = {  # In this order, since an error about money or length may come with any status.
     LimitKind.CONTEXT: r"\b413\b|prompt is too long|context.?(window|length)|request.too.large"

@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from supervisor.model.errors import RigError
-from supervisor.model.menus import Dialog
-from supervisor.model.records import Seat, SeatState
-from supervisor.model.status import Signal
+from supervisor.model.seats import Seat, SeatState
 from supervisor.model.text import tail
+from supervisor.rules.dialog_menus import Dialog
+from supervisor.rules.status import Signal
 from supervisor.runtimes.base import (
     PROBE_SECONDS,
     Command,
     Footprint,
     Health,
+    LaunchContext,
     Narration,
-    Plan,
     Question,
     Reading,
     Runtime,
@@ -78,7 +78,7 @@ class Pi(Runtime):
             return super().allows()
         return "edits files and runs any command as you, without asking and with no sandbox of its own"
 
-    def command(self, plan: Plan) -> Command:
+    def command(self, plan: LaunchContext) -> Command:
         # Offline, it installs none of a repository's pi packages into the worktree. The model is still reached.
         words = [self.program, "--offline", "-e", EXTENSION, "--session-dir", str(plan.own / "sessions")]
         # The fullscreen form keeps nothing in the pane's history.

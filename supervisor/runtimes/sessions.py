@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from supervisor.model.records import ActionKind, ActionState
+from supervisor.model.actions import ActionKind, ActionState
 from supervisor.runtimes.claude import Claude
 from supervisor.runtimes.gemini import Gemini
 from supervisor.runtimes.opencode import Opencode

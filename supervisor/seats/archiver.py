@@ -9,12 +9,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from supervisor.context import Context
 from supervisor.host import secrets
 from supervisor.host.home import Home
 from supervisor.host.membership import store_url
 from supervisor.model.errors import RigError
 from supervisor.seats import recording, transcript
-from supervisor.seats.site import Site
 
 
 def main() -> None:
@@ -22,8 +22,8 @@ def main() -> None:
     home, seat = Home(Path(sys.argv[1])), sys.argv[2]
     # First the record, which reads only raw output. Without a store, the disk must still not fill.
     if store_url(home) or home.store.exists():
-        with suppress(RigError, OSError), Site(home) as site:
-            recording.catch_up(site, site.seat(seat))
+        with suppress(RigError, OSError), Context(home) as context:
+            recording.catch_up(context, context.seat(seat))
     transcript.digest(home.transcript(seat), partial(secrets.mask, home.secrets))
 
 

@@ -4,24 +4,25 @@ import binascii
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from supervisor.context import Context
 from supervisor.host import files
 from supervisor.model.errors import BadInput
-from supervisor.model.records import HUMAN, Seat
+from supervisor.model.names import HUMAN
+from supervisor.model.seats import Seat
 from supervisor.model.text import clean
 from supervisor.model.uploads import MAX_BYTES, MAX_FILES, TOO_LARGE, TOO_MANY
-from supervisor.seats.site import Site
 
 LONGEST_NAME = 200
 
 
-def accept(site: Site, rig: str, uploads: Sequence[Mapping[str, str]]) -> tuple[str, ...]:
+def accept(context: Context, rig: str, uploads: Sequence[Mapping[str, str]]) -> tuple[str, ...]:
     """Keep a caller's files. Each has a `name`, and its `content` in base64 so that the call can travel."""
     if len(uploads) > MAX_FILES:
         raise BadInput(TOO_MANY)
     contents = [(_file_name(upload.get("name", "")), _decoded(upload)) for upload in uploads]
     if sum(len(data) for _, data in contents) > MAX_BYTES:
         raise BadInput(TOO_LARGE)
-    return tuple(keep(site, rig, name, data) for name, data in contents)
+    return tuple(keep(context, rig, name, data) for name, data in contents)
 
 
 def _file_name(given: str) -> str:
@@ -38,36 +39,36 @@ def _decoded(upload: Mapping[str, str]) -> bytes:
         raise BadInput(f"The content of {upload['name'][:80]} is not base64. Encode it.") from None
 
 
-def keep(site: Site, rig: str, name: str, data: bytes) -> str:
+def keep(context: Context, rig: str, name: str, data: bytes) -> str:
     """Store a file, and return what to call it. Its folder is named for its content, so none is overwritten."""
     import hashlib  # Late, as `rig send` comes through this module.
 
-    data = site.store.mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-    stored = f"{hashlib.sha256(data).hexdigest()[:20]}/{site.store.mask_label(name)}"
-    files.write(site.home.proofs(rig) / stored, data, 0o400)
-    if site.url:
-        site.store.files.keep(rig, stored, data)
+    data = context.store.mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    stored = f"{hashlib.sha256(data).hexdigest()[:20]}/{context.store.mask_label(name)}"
+    files.write(context.home.proofs(rig) / stored, data, 0o400)
+    if context.url:
+        context.store.files.keep(rig, stored, data)
     return stored
 
 
-def path_of(site: Site, rig: str, stored: str) -> Path:
+def path_of(context: Context, rig: str, stored: str) -> Path:
     """One that was attached on another host, or that came with a backup, is taken from the store."""
-    path = site.home.proofs(rig) / stored
-    if not path.exists() and ".." not in Path(stored).parts and (kept := site.store.files.find(rig, stored)):
+    path = context.home.proofs(rig) / stored
+    if not path.exists() and ".." not in Path(stored).parts and (kept := context.store.files.find(rig, stored)):
         files.write(path, kept.content, 0o400)
     return path
 
 
-def copy_for(site: Site, seat: Seat, stored: str) -> Path:
+def copy_for(context: Context, seat: Seat, stored: str) -> Path:
     """Put a file in a seat's scratch folder, which every sandbox shows."""
-    original = path_of(site, seat.rig, stored)
+    original = path_of(context, seat.rig, stored)
     if seat.name == HUMAN or not original.exists():
         return original
-    scratch = site.home.scratch(seat.name)
+    scratch = context.home.scratch(seat.name)
     folder = f"attached-{stored.partition('/')[0]}"
     if not (scratch / folder / original.name).exists():
         # The seat can write in its scratch folder, so the copy is made elsewhere, where no link of its can lead.
-        made = site.home.seat(seat.name) / folder
+        made = context.home.seat(seat.name) / folder
         files.write(made / original.name, original.read_bytes(), durable=False)
         scratch.mkdir(parents=True, exist_ok=True)
         files.replace_folder(made, scratch / folder)

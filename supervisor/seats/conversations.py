@@ -7,10 +7,13 @@ import time
 from collections.abc import Sequence
 
 from supervisor import runtimes
-from supervisor.model import focus
-from supervisor.model.records import Cause, Conversation, Focus, Launch, Message, Rig, Row, Seat
-from supervisor.seats import news
-from supervisor.store.tables import Store
+from supervisor.inbox import news
+from supervisor.model.messages import Message
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.model.seats import Conversation, Focus, Launch, LaunchCause, Seat
+from supervisor.rules import focus
+from supervisor.store.store import Store
 
 
 def can_resume(seat: Seat) -> bool:
@@ -95,6 +98,6 @@ def launched(store: Store, rig: Rig, before: Seat, launch: Launch, *, relayed: b
         return Focus(old.next.row, blank, own if old.next.row else None)
     if held:
         return Focus(held.id, blank, own)
-    if launch.cause == Cause.STUCK and own:  # It was the row's conversation that got stuck.
+    if launch.cause == LaunchCause.STUCK and own:  # It was the row's conversation that got stuck.
         return Focus(old.row, blank, own)
     return Focus(blank=blank)

@@ -5,15 +5,18 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from supervisor.context import Context
 from supervisor.host import files
 from supervisor.host.tmux import Keys
-from supervisor.model import envelope
-from supervisor.model.keystrokes import Key, Keyboard, next_key
-from supervisor.model.records import HUMAN, Message, MessageState, SeatState
-from supervisor.model.screen import Box, box_ends_with
-from supervisor.seats import hooks, mail, news, prefaces
-from supervisor.seats.site import Site
-from supervisor.seats.watch import View
+from supervisor.inbox import messages, news
+from supervisor.model.messages import Message, MessageState
+from supervisor.model.names import HUMAN
+from supervisor.model.seats import SeatState
+from supervisor.rules import envelope
+from supervisor.rules.keystrokes import Key, Keyboard, next_key
+from supervisor.rules.screen import Box, box_ends_with
+from supervisor.seats import hooks, prefaces
+from supervisor.seats.observe import ObservedSeat
 
 CLEAR_AGAIN = 3.0
 
@@ -23,22 +26,22 @@ class Stroke(NamedTuple):
     undo: Callable[[], object] | None = None  # For when tmux refuses, because the pane changed after we looked.
 
 
-def front(view: View, queue: Sequence[Message]) -> Message:
+def front(view: ObservedSeat, queue: Sequence[Message]) -> Message:
     """The one being typed, else a start-up message, else the oldest. During a turn, only one sent with --now can go."""
     busy = view.doing != SeatState.IDLE
 
     def order(message: Message) -> tuple[bool, bool, bool, int]:
         cuts_in = busy and message.now and not message.pastes
-        return message.state != MessageState.TYPED, not cuts_in, message.notice != mail.STARTUP, message.id
+        return message.state != MessageState.TYPED, not cuts_in, message.notice != messages.STARTUP, message.id
 
     return min(queue, key=order)
 
 
-def typed_text(site: Site, view: View, message: Message) -> str:
-    return view.runtime.escape(envelope.wrap(message), site.env(view.seat.rig, view.seat.name))
+def typed_text(context: Context, view: ObservedSeat, message: Message) -> str:
+    return view.runtime.escape(envelope.wrap(message), context.env(view.seat.rig, view.seat.name))
 
 
-def holds(site: Site, view: View, message: Message) -> bool:
+def holds(context: Context, view: ObservedSeat, message: Message) -> bool:
     shown = view.screen
     for _ in range(message.enters if view.sight.box == Box.TEXT else 0):
         if shown.y and not shown.cursor_line.strip():  # A busy CLI can take our Enter for a line of the paste.
@@ -48,19 +51,19 @@ def holds(site: Site, view: View, message: Message) -> bool:
         return False
     if box_ends_with(shown, envelope.ending(message)):
         return True
-    label = view.runtime.folded(typed_text(site, view, message))
+    label = view.runtime.folded(typed_text(context, view, message))
     return bool(label and re.fullmatch(label, line))
 
 
-def advance(site: Site, view: View, queue: Sequence[Message]) -> Stroke | None:
+def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> Stroke | None:
     """Take one step with a seat's mail."""
-    store, runtime, now = site.store, view.runtime, time.time()
+    store, runtime, now = context.store, view.runtime, time.time()
     message = front(view, queue)
     typed = message.state == MessageState.TYPED
     keyboard = Keyboard(
         view.doing,
         view.sight,
-        typed and holds(site, view, message),
+        typed and holds(context, view, message),
         view.attended,
         runtime.receipts,
         runtime.settle,
@@ -72,17 +75,17 @@ def advance(site: Site, view: View, queue: Sequence[Message]) -> Stroke | None:
         key, reason = Key.WAIT, "a human is scrolling its pane"
     match key:
         case Key.PASTE:
-            paste = site.home.seat(view.seat.name) / "paste"
-            if message.notice == mail.BRIEF:  # It says itself what the worktree holds.
+            paste = context.home.seat(view.seat.name) / "paste"
+            if message.notice == messages.BRIEF:  # It says itself what the worktree holds.
                 news.forget_worktree(store, message.seat, salvage_too=False)
-            preface = prefaces.of(site, message)
-            files.write(paste, typed_text(site, view, message._replace(preface=preface)), durable=False)
+            preface = prefaces.of(context, message)
+            files.write(paste, typed_text(context, view, message._replace(preface=preface)), durable=False)
             with store.transaction():
                 if store.messages.get(message.id) != message:
                     return None  # Withdrawn a moment ago.
-                if site.seat(message.seat).focus != view.seat.focus:
+                if context.seat(message.seat).focus != view.seat.focus:
                     return None  # It may be for another conversation by now.
-                mail.become(
+                messages.set_state(
                     store,
                     message,
                     MessageState.TYPED,
@@ -93,7 +96,7 @@ def advance(site: Site, view: View, queue: Sequence[Message]) -> Stroke | None:
                 )
             return Stroke(
                 Keys(view.pane, view.screen, paste=paste),
-                lambda: mail.become(store, message, MessageState.QUEUED, pastes=message.pastes),
+                lambda: messages.set_state(store, message, MessageState.QUEUED, pastes=message.pastes),
             )
         case Key.ENTER:
             store.messages.update(message, typed_at=now, enters=message.enters + 1, reason="")
@@ -101,7 +104,7 @@ def advance(site: Site, view: View, queue: Sequence[Message]) -> Stroke | None:
                 Keys(view.pane, view.screen, ("Enter",)), lambda: store.messages.update(message, enters=message.enters)
             )
         case Key.AGAIN:
-            mail.become(store, message, MessageState.QUEUED)
+            messages.set_state(store, message, MessageState.QUEUED)
         case Key.FINISH:
             with store.transaction():
                 store.messages.update(message, pending=False, reason="")
@@ -111,18 +114,18 @@ def advance(site: Site, view: View, queue: Sequence[Message]) -> Stroke | None:
                 store.seats.update(view.seat, human_at=now)
         case Key.FAIL:
             with store.transaction():
-                mail.drop(store, message, reason)
-                mail.report_loss(store, message, f"failed: {reason}")
+                messages.drop(store, message, reason)
+                messages.report_loss(store, message, f"failed: {reason}")
         case Key.WAIT if reason != message.reason:
             store.messages.update(message, reason=reason)
     return None
 
 
-def clear_leftover(site: Site, view: View) -> Stroke | None:
+def clear_leftover(context: Context, view: ObservedSeat) -> Stroke | None:
     """Esc can put a prompt of ours back in the box, where it would pass for a draft and hold up all mail."""
     if view.sight.box != Box.TEXT or view.doing != SeatState.IDLE or view.attended:
         return None
-    typed = site.store.messages.lately_typed(view.seat.name)
+    typed = context.store.messages.lately_typed(view.seat.name)
     # Never twice in a row: before the screen shows the first press, a second could quit the CLI.
     if any(
         (message.state == MessageState.TYPED and message.pending)
@@ -130,15 +133,15 @@ def clear_leftover(site: Site, view: View) -> Stroke | None:
         for message in typed
     ):
         return None
-    if not any(holds(site, view, message) for message in typed):
+    if not any(holds(context, view, message) for message in typed):
         return None
-    site.store.messages.update(typed[0], typed_at=time.time())
+    context.store.messages.update(typed[0], typed_at=time.time())
     return Stroke(Keys(view.pane, view.screen, (view.runtime.clear_key,)))
 
 
-def interrupt(site: Site, view: View) -> Stroke | None:
+def interrupt(context: Context, view: ObservedSeat) -> Stroke | None:
     """Once, and only into a turn: at a dialog the key would answer it, and twice at rest it opens a menu."""
-    launches = site.store.launches
+    launches = context.store.launches
     launches.update(view.launch, interrupt=False, interrupted_at=time.time())
     in_turn = view.sight.working or (view.doing == SeatState.WORKING and view.sight.box != Box.HIDDEN)
     if view.sight.dialog or not in_turn or view.pane.has_unread_keys():
@@ -149,8 +152,8 @@ def interrupt(site: Site, view: View) -> Stroke | None:
     return Stroke(keys, lambda: launches.update(view.launch, interrupt=True))
 
 
-def strike(site: Site, strokes: Sequence[Stroke]) -> None:
-    refused = site.tmux.type([stroke.keys for stroke in strokes])
+def strike(context: Context, strokes: Sequence[Stroke]) -> None:
+    refused = context.tmux.type([stroke.keys for stroke in strokes])
     for keys, undo in strokes:
         if undo and keys.pane.launch in refused:
             undo()

@@ -5,12 +5,13 @@ import re
 import time
 from contextlib import suppress
 
-from supervisor.model.records import Ask, Seat
+from supervisor.inbox import asks
+from supervisor.model.asks import Ask
+from supervisor.model.seats import Seat
 from supervisor.model.text import clean
 from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.parsing import time_of
-from supervisor.seats import asks
-from supervisor.store.tables import Store
+from supervisor.store.store import Store
 
 KIND = "denied"
 REPEATED = 3  # So many,

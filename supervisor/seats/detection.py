@@ -4,10 +4,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.host.git import Git
-from supervisor.model.records import Rig
-from supervisor.model.settings import Rules
-from supervisor.seats.site import Site
+from supervisor.context import Context
+from supervisor.host.git.repository import Git
+from supervisor.model.rigs import Rig
+from supervisor.model.settings import RigSettings
 from supervisor.spec import detect
 
 
@@ -33,7 +33,7 @@ def _at(repo: Path, commit: str) -> detect.Commands:
     return detect.commands(detect.Project({name for kind, _, name in entries if " blob " in kind}, read))
 
 
-def setup_for(rules: Rules, git: Git, commit: str) -> tuple[str | None, tuple[str, ...]]:
+def setup_for(rules: RigSettings, git: Git, commit: str) -> tuple[str | None, tuple[str, ...]]:
     """Find the set-up command, and the files whose change calls for it again."""
     if "setup" not in rules.detected:
         return rules.setup, rules.setup_on
@@ -41,7 +41,7 @@ def setup_for(rules: Rules, git: Git, commit: str) -> tuple[str | None, tuple[st
     return detect.script(found.setups), found.setup_on if "setup_on" in rules.detected else rules.setup_on
 
 
-def recipe(rules: Rules, git: Git, commit: str, trunk: str) -> Recipe:
+def recipe(rules: RigSettings, git: Git, commit: str, trunk: str) -> Recipe:
     """Work out how a commit that is to land on `trunk` is checked.
 
     It must pass the trunk's check as well as its own, so that a branch cannot swap the one that judges it.
@@ -57,9 +57,9 @@ def recipe(rules: Rules, git: Git, commit: str, trunk: str) -> Recipe:
     return Recipe(setup_for(rules, git, commit)[0], check, caches, tuple(step.command for step in steps))
 
 
-def follow_trunk(site: Site, name: str) -> Rig:
+def follow_trunk(context: Context, name: str) -> Rig:
     """Bring the rig's detected settings, which prompts and reports show, up to the trunk as last fetched."""
-    rig = site.rig(name)
+    rig = context.rig(name)
     if not {"check", "setup"}.intersection(rig.rules.detected):
         return rig
     git = Git(rig.repo)
@@ -67,8 +67,8 @@ def follow_trunk(site: Site, name: str) -> Rig:
     setup, setup_on = setup_for(rig.rules, git, tip)
     check = detect.script(at(git, tip).checks) if "check" in rig.rules.detected else rig.rules.check
     rules = rig.rules._replace(check=check, setup=setup, setup_on=setup_on)
-    with site.store.transaction():
-        if rules != rig.rules and site.rig(name).rules == rig.rules:
-            site.store.rigs.update(rig, rules=rules)
-            site.store.log("trunk.detected", rig, commit=tip, check=check, setup=setup)
-    return site.rig(name)
+    with context.store.transaction():
+        if rules != rig.rules and context.rig(name).rules == rig.rules:
+            context.store.rigs.update(rig, rules=rules)
+            context.store.log("trunk.detected", rig, commit=tip, check=check, setup=setup)
+    return context.rig(name)

@@ -2,12 +2,12 @@
 
 import time
 
+from supervisor.context import Context
 from supervisor.host.tmux import Keys
-from supervisor.model import menus
-from supervisor.model.screen import Screen
+from supervisor.rules import dialog_menus
+from supervisor.rules.screen import Screen
 from supervisor.seats.delivery import Stroke
-from supervisor.seats.site import Site
-from supervisor.seats.watch import View
+from supervisor.seats.observe import ObservedSeat
 
 STEADY = 0.5  # A CLI may ignore the keys that come just as its dialog opens.
 AGAIN = 5.0  # After a key that changed nothing.
@@ -22,21 +22,23 @@ class Answerer:
         self.due = 0.0
         self.pressed = 0
 
-    def next_stroke(self, site: Site, view: View, dialog: menus.Dialog) -> Stroke | None:
+    def next_stroke(self, context: Context, view: ObservedSeat, dialog: dialog_menus.Dialog) -> Stroke | None:
         if not self._is_steady(view.screen) or view.attended or view.pane.has_unread_keys():
             return None
-        key = menus.next_key(view.screen, dialog)
+        key = dialog_menus.next_key(view.screen, dialog)
         if key is None or self.pressed >= MOST_KEYS:
             return None
         self.due = time.monotonic() + AGAIN
         self.pressed += 1
         if key in ("Enter", "Escape"):
-            site.store.log("seat.dialog_answered", view.seat, dialog=dialog.name)
+            context.store.log("seat.dialog_answered", view.seat, dialog=dialog.name)
         return Stroke(Keys(view.pane, view.screen, (key,)))
 
     def _is_steady(self, screen: Screen) -> bool:
         # Only the marked choice counts, as a spinner may go on beside a dialog.
-        lines = tuple(line for line in screen.lines if line.strip(menus.FRAME)[:1] in tuple(menus.MARKS))[-1:]
+        lines = tuple(line for line in screen.lines if line.strip(dialog_menus.FRAME)[:1] in tuple(dialog_menus.MARKS))[
+            -1:
+        ]
         if lines != self.lines or not self.due:
             self.lines = lines
             self.due = time.monotonic() + STEADY

@@ -3,9 +3,11 @@
 import time
 from typing import NamedTuple
 
-from supervisor.model import failures
-from supervisor.model.records import Failure, Rig, Seat
-from supervisor.store.tables import Store
+from supervisor.model.failure import Failure
+from supervisor.model.rigs import Rig
+from supervisor.model.seats import Seat
+from supervisor.rules import retries
+from supervisor.store.store import Store
 
 
 class Task(NamedTuple):
@@ -24,9 +26,9 @@ def record(store: Store, task: Task, text: str) -> None:
     with store.transaction():
         if not (about := _reread(store, task.about)):
             return
-        known = failures.standing(about.failures, time.time())
+        known = retries.standing(about.failures, time.time())
         tries = known[task.what].tries + 1 if task.what in known else 1
-        if tries <= failures.ASK_AFTER_TRIES:
+        if tries <= retries.ASK_AFTER_TRIES:
             store.log("work.failed", about, task=task.what, error=text[:300], tries=tries)
         _write(store, about, known | {task.what: Failure(text[:2000], time.time(), tries)})
 

@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from supervisor import runtimes
+from supervisor.context import Context
 from supervisor.host import spool
 from supervisor.host.home import Home
-from supervisor.model import envelope, progress
-from supervisor.model.records import HUMAN, Cause, Launch, Message, MessageState, Reminder, Seat, SeatState
-from supervisor.model.status import Signal
+from supervisor.inbox import messages
+from supervisor.model.messages import Message, MessageState
+from supervisor.model.names import HUMAN
+from supervisor.model.seats import Launch, LaunchCause, Reminder, Seat, SeatState
 from supervisor.model.text import MAX_TEXT, clean
+from supervisor.rules import envelope, progress
+from supervisor.rules.status import Signal
 from supervisor.runtimes.parsing import number
-from supervisor.seats import conversations, denials, mail, meter, overhearing, refusals, sandbox
-from supervisor.seats.site import Site
+from supervisor.seats import conversations, denials, metering, rate_limits, sandbox, user_input
 from supervisor.seats.state import lose_conversation
-from supervisor.store.tables import Store
+from supervisor.store.store import Store
 
 TASK_NOTICE = "<task-"  # Starts the prompt that Claude Code gives itself when a command in the background ends.
 WOKE_ITSELF = "seat.woke_itself"  # The event for a turn that such a prompt begins.
@@ -109,7 +112,7 @@ def apply(store: Store, launch: Launch, signal: Signal) -> None:
     from_human = typed_in_pane or any(message.sender == HUMAN for message in read)
     if launch.ended_at or not (seat := store.seats.get(launch.seat)):
         return
-    seat = meter.apply(store, follow_conversation(store, seat, launch, signal), launch, signal)
+    seat = metering.apply(store, follow_conversation(store, seat, launch, signal), launch, signal)
     if signal.denied:
         denials.record(store, seat, signal.denied)
     if signal.passive:
@@ -122,18 +125,18 @@ def apply(store: Store, launch: Launch, signal: Signal) -> None:
         changes["calls"] = progress.after_call(launch.calls, signal.call, clean(signal.command), signal.at)
     if signal.state == SeatState.WORKING and (signal.prompt is not None or not in_turn):
         changes |= {"prompt_at": signal.at, "calls": launch.calls._replace(repeats=0)}
-        seat = refusals.retrying(store, seat) if seat.limit.until else seat
+        seat = rate_limits.retrying(store, seat) if seat.limit.until else seat
     if signal.prompt and signal.prompt.startswith(TASK_NOTICE) and not in_turn:
         store.log(WOKE_ITSELF, seat)
     if from_human:
         seat = store.seats.update(seat, human_at=signal.at)
         if signal.prompt and typed_in_pane:
-            overhearing.record(store, seat, signal.prompt, signal.at)
+            user_input.record(store, seat, signal.prompt, signal.at)
     if signal.state == SeatState.LIMITED:
         changes["hook"] = SeatState.IDLE  # The limit is the seat's, and outlasts this launch.
-        seat = refusals.enter(store, seat, signal, cut=in_turn)
+        seat = rate_limits.enter(store, seat, signal, cut=in_turn)
     elif signal.served and seat.limit.kind and launch.hook is not None:  # A first `idle` only says that it started.
-        seat = refusals.over(store, seat)
+        seat = rate_limits.over(store, seat)
     if signal.state == SeatState.WORKING and (read or typed_in_pane or not in_turn):
         note_prompt(store, launch, read, from_human=from_human)
     if typed_in_pane or (in_turn and signal.state == SeatState.IDLE and not signal.served):
@@ -150,7 +153,9 @@ def take_receipts(store: Store, launch: Launch, signal: Signal) -> list[Message]
     read = []
     for message in map(store.messages.get, envelope.receipts(signal.prompt or "")):
         if message and message.seat == launch.seat and message.typed_at and message.state != MessageState.DELIVERED:
-            read.append(mail.become(store, message, MessageState.DELIVERED, delivered_at=signal.at, answered_at=None))
+            read.append(
+                messages.set_state(store, message, MessageState.DELIVERED, delivered_at=signal.at, answered_at=None)
+            )
     return read
 
 
@@ -163,10 +168,10 @@ def is_humans(prompt: str | None) -> bool:
 
 def note_prompt(store: Store, launch: Launch, read: Sequence[Message], *, from_human: bool) -> None:
     """A turn has begun, with these messages if any. Every new conversation gets the start-up ones, so they are none."""
-    if not read or any(message.notice != mail.STARTUP for message in read):
+    if not read or any(message.notice != messages.STARTUP for message in read):
         conversations.spoken_in(store, launch.seat, by_human=from_human)
     if read:
-        allowed = any(message.notice not in (mail.REMINDER, mail.STARTUP) for message in read)
+        allowed = any(message.notice not in (messages.REMINDER, messages.STARTUP) for message in read)
         store.launches.update(launch, reminder=Reminder.ALLOWED if allowed else None)
 
 
@@ -182,7 +187,7 @@ def follow_conversation(store: Store, seat: Seat, launch: Launch, signal: Signal
         return seat
     gauge = seat.gauge
     if seat.conversation or signal.resumed:
-        gauge = meter.restarted(gauge, signal.at - 1, known=not signal.resumed)
+        gauge = metering.restarted(gauge, signal.at - 1, known=not signal.resumed)
     focus = seat.focus._replace(blank=False) if signal.resumed else seat.focus  # The human has opened another.
     return store.seats.update(seat, conversation=conversation, gauge=gauge, focus=focus)
 
@@ -193,26 +198,26 @@ def end_turn(store: Store, seat: Seat, launch: Launch, signal: Signal) -> None:
     launch = store.launches.update(launch, turn_at=None, interrupt=False)
     if launch.reminder == Reminder.ALLOWED and signal.state != SeatState.LIMITED:
         store.launches.update(launch, reminder=Reminder.DUE)
-    relaunch = None if seat.relaunch == Cause.IDLE else seat.relaunch
+    relaunch = None if seat.relaunch == LaunchCause.IDLE else seat.relaunch
     since = seat.since if seat.state == SeatState.STUCK else now
     store.seats.update(seat, since=since, rested_at=now, relaunch=relaunch)
     if signal.state == SeatState.LIMITED:
-        mail.cut_turn(store, seat.name, "its provider turned the seat away; the turn will be taken up again")
+        messages.cut_turn(store, seat.name, "its provider turned the seat away; the turn will be taken up again")
     else:
-        mail.end_turn(store, seat.name, signal.answer and clean(signal.answer[:MAX_TEXT]), signal.at)
+        messages.end_turn(store, seat.name, signal.answer and clean(signal.answer[:MAX_TEXT]), signal.at)
 
 
-def correct(site: Site, seat: Seat, launch: Launch, *, patience: float = 0.5) -> bool:
+def correct(context: Context, seat: Seat, launch: Launch, *, patience: float = 0.5) -> bool:
     """Ask the CLI's own records about a turn that no hook has ended. Returns whether they did.
 
     The hook for an ordinary end of turn carries the answer, so it is given a moment to arrive first.
     """
     if launch.hook not in (SeatState.WORKING, SeatState.NEEDS_INPUT):
         return False
-    signal = runtimes.of(seat).record(launch, site.env(seat.rig, seat.name))
+    signal = runtimes.of(seat).record(launch, context.env(seat.rig, seat.name))
     ended = signal and signal.state in (SeatState.IDLE, SeatState.LIMITED)
     if not signal or not ended or not launch.hook_at < signal.at < time.time() - patience:
         return False
-    with site.store.transaction():
-        apply(site.store, launch, signal)
+    with context.store.transaction():
+        apply(context.store, launch, signal)
     return True

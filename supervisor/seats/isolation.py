@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from supervisor.host import repos
+from supervisor.host.git import locate
 
 # What activating an environment sets, and what would make every worktree install into or build in one place.
 SHARED = (
@@ -29,7 +29,7 @@ def users_checkouts(repo: Path, state: Path, env: Mapping[str, str]) -> list[Pat
     """List the repository and its other worktrees, the deepest first. A home folder that is one does not count."""
     found = [repo]
     with suppress(OSError):
-        for link in repos.common_folder(repo).glob("worktrees/*/gitdir"):
+        for link in locate.common_folder(repo).glob("worktrees/*/gitdir"):
             found.append((link.parent / link.read_text().strip()).resolve().parent)
     home = Path(env.get("HOME", "/")).resolve()
     theirs = [path for path in found if not path.is_relative_to(state) and not home.is_relative_to(path)]

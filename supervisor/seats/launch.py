@@ -6,59 +6,73 @@ from collections.abc import Callable
 from typing import Any
 
 from supervisor import runtimes
+from supervisor.context import Context
 from supervisor.host import files
-from supervisor.model import restarts
+from supervisor.inbox import messages
 from supervisor.model.errors import Interrupted, RigError, explain
-from supervisor.model.records import SUPERVISOR, Cause, Ending, Launch, Relay, RelayStage, Rig, Seat, SeatState, Wanted
-from supervisor.seats import conversations, furnishing, mail, meter, relay, script, transcript, upgrades, workspace
-from supervisor.seats.site import Site
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import Rig
+from supervisor.model.seats import DesiredState, Ending, Launch, LaunchCause, Relay, RelayStage, Seat, SeatState
+from supervisor.rules import restarts
+from supervisor.seats import (
+    conversations,
+    handover,
+    launch_files,
+    metering,
+    transcript,
+    upgrades,
+    workspace,
+    worktree_setup,
+)
 from supervisor.seats.state import set_state
 
 RETRY_AFTER = 5
 
 
-def start(site: Site, name: str, wanted: workspace.Wanted, prepare: Callable[[Site, Seat], None] | None) -> None:
-    store, seat = site.store, site.seat(name)
-    if not site.has(seat):
+def start(
+    context: Context, name: str, wanted: workspace.Wanted, prepare: Callable[[Context, Seat], None] | None
+) -> None:
+    store, seat = context.store, context.seat(name)
+    if not context.has(seat):
         return
     try:
         set_state(store, seat, SeatState.STARTING, "preparing its worktree")
         if prepare:
-            prepare(site, seat)
-        rig = site.rig(seat.rig)
-        workspace.ensure(site, rig, seat)
+            prepare(context, seat)
+        rig = context.rig(seat.rig)
+        workspace.ensure(context, rig, seat)
         try:
             workspace.furnish_seat(
-                site,
+                context,
                 rig,
                 seat,
                 wanted,
                 lambda command: set_state(store, seat, SeatState.STARTING, f"running {command}"),
             )
-        except furnishing.SetupFailed as failure:
+        except worktree_setup.SetupFailed as failure:
             # With work in the worktree, the agent may have broken set-up itself, and is the one who can mend it.
             # One that was only detected is the first check's to report, and keeps no seat from starting.
             if not (seat.checkout or seat.loose or "setup" in rig.rules.detected):
                 advice = f"Correct worktree.setup, then: rig up {rig.name}"
                 raise RigError(f"set-up failed. {failure}\n{advice}") from None
             store.log("seat.setup_failed", seat, output=str(failure))
-        upgrades.await_program(site, seat, wanted)
-        spawn(site, rig, site.seat(name))
+        upgrades.await_program(context, seat, wanted)
+        spawn(context, rig, context.seat(name))
     except Interrupted:
         raise
     except (RigError, OSError) as error:
-        fail(site, seat, explain(error) if isinstance(error, OSError) else str(error))
+        fail(context, seat, explain(error) if isinstance(error, OSError) else str(error))
 
 
-def fail(site: Site, seat: Seat, reason: str) -> None:
+def fail(context: Context, seat: Seat, reason: str) -> None:
     """Whoever asked for the launch hears at once. With nobody waiting it counts as a death, since trouble may pass."""
-    store, rig, now, cause = site.store, site.rig(seat.rig), time.time(), seat.relaunch or Cause.RESTART
-    awaited = cause in (Cause.ASKED, Cause.CHANGED)
-    counts = not awaited and not files.full(site.home.root, rig.repo)  # A full disk has an ask of its own.
+    store, rig, now, cause = context.store, context.rig(seat.rig), time.time(), seat.relaunch or LaunchCause.RESTART
+    awaited = cause in (LaunchCause.ASKED, LaunchCause.CHANGED)
+    counts = not awaited and not files.full(context.home.root, rig.repo)  # A full disk has an ask of its own.
     with store.transaction():
-        if not site.has(site.seat(seat.name)):
+        if not context.has(context.seat(seat.name)):
             return
-        if not (launch := store.launches.get(site.seat(seat.name).launch)) and counts:
+        if not (launch := store.launches.get(context.seat(seat.name).launch)) and counts:
             store.launches.add(launch := Launch(os.urandom(8).hex(), seat.name, seat.host, cause, now))
         if launch:
             store.launches.update(
@@ -72,9 +86,9 @@ def fail(site: Site, seat: Seat, reason: str) -> None:
             set_state(store, seat, SeatState.STARTING, reason, launch=None, not_before=now + max(RETRY_AFTER, delay))
 
 
-def opening(site: Site, rig: Rig, seat: Seat) -> tuple[Seat, str | None, bool]:
+def opening(context: Context, rig: Rig, seat: Seat) -> tuple[Seat, str | None, bool]:
     """The seat with the note that it starts from, the conversation to resume, and whether this is a relay."""
-    store, resumes = site.store, conversations.can_resume(seat)
+    store, resumes = context.store, conversations.can_resume(seat)
     if seat.fresh:
         return seat._replace(note=""), None, False
     if target := seat.focus.next:
@@ -83,22 +97,27 @@ def opening(site: Site, rig: Rig, seat: Seat) -> tuple[Seat, str | None, bool]:
         why = "it is set to start afresh" if runtimes.of(seat).resumes else "its runtime cannot resume"
         seat = store.seats.update(seat, relay=Relay(RelayStage.READY, why))
     if seat.relay.stage == RelayStage.READY:
-        return relay.compose(site, rig, seat), None, True
+        return handover.compose(context, rig, seat), None, True
     return seat, seat.conversation if resumes else None, False
 
 
-def spawn(site: Site, rig: Rig, seat: Seat) -> None:
-    store, target = site.store, seat.focus.next
-    cause = seat.relaunch or Cause.RESTART
-    if target and cause != Cause.ASKED:
-        cause = Cause.SWITCH
-    seat, resumed, relayed = opening(site, rig, seat)
+def spawn(context: Context, rig: Rig, seat: Seat) -> None:
+    store, target = context.store, seat.focus.next
+    cause = seat.relaunch or LaunchCause.RESTART
+    if target and cause != LaunchCause.ASKED:
+        cause = LaunchCause.SWITCH
+    seat, resumed, relayed = opening(context, rig, seat)
     launch = Launch(os.urandom(8).hex(), seat.name, seat.host, cause, time.time(), resumed)
-    command = script.write(site, rig, seat, launch)
+    command = launch_files.write(context, rig, seat, launch)
     with store.transaction():
-        now = site.seat(seat.name)
-        changed = (now.wanted, now.runtime, now.spec, now.fresh) != (Wanted.UP, seat.runtime, seat.spec, seat.fresh)
-        if changed or now.focus.next != target or now.adrift or not site.has(now):
+        now = context.seat(seat.name)
+        changed = (now.wanted, now.runtime, now.spec, now.fresh) != (
+            DesiredState.UP,
+            seat.runtime,
+            seat.spec,
+            seat.fresh,
+        )
+        if changed or now.focus.next != target or now.adrift or not context.has(now):
             return  # Changed while the files were written. The next sweep starts again.
         store.launches.add(launch)
         store.log("seat.launched", seat, cause=launch.cause, resumed=resumed)
@@ -110,42 +129,42 @@ def spawn(site: Site, rig: Rig, seat: Seat) -> None:
             "focus": conversations.launched(store, rig, now, launch, relayed=relayed),
         }
         if target or not resumed:
-            gauge = meter.restarted(seat.gauge, launch.started_at)
+            gauge = metering.restarted(seat.gauge, launch.started_at)
             changes |= {"note": seat.note, "gauge": gauge._replace(cost=target.cost) if target and resumed else gauge}
         if relayed or seat.fresh or target:
-            relay.withdraw_request(store, now.relay)
+            handover.withdraw_request(store, now.relay)
             changes["relay"] = Relay()
         if relayed:
             store.log("relay.done", seat, reason=seat.relay.why, by=seat.relay.by or SUPERVISOR)
         set_state(store, seat, SeatState.STARTING, "waiting for its input box", **changes)
-        greet(site, seat, launch)
-        remind(site, rig, seat, launch)
-    transcript.mark_launch(site.home.transcript(seat.name), launch)
-    pid = site.tmux.start(
-        seat.name, launch.id, site.home.seat(seat.name) / "launch.sh", transcript.scribe(site.home, seat.name)
+        greet(context, seat, launch)
+        remind(context, rig, seat, launch)
+    transcript.mark_launch(context.home.transcript(seat.name), launch)
+    pid = context.tmux.start(
+        seat.name, launch.id, context.home.seat(seat.name) / "launch.sh", transcript.scribe(context.home, seat.name)
     )
     store.launches.update(launch, pid=pid)
 
 
-def remind(site: Site, rig: Rig, seat: Seat, launch: Launch) -> None:
+def remind(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
     """A seat that holds a row is set going again. One that holds none is told nothing, and so costs nothing."""
-    store = site.store
+    store = context.store
     row = store.rows.held_by(seat.name)
     if not row or not (assignment := store.assignments.current(row.id)):
         return
     waiting = [message.text for message in store.messages.pending(seat.name) if message.row_id == row.id]
-    if launch.resumed and not waiting and launch.cause != Cause.IDLE:
-        mail.notify(store, rig, seat, "resumed", {"row": row}, row_id=row.id)
+    if launch.resumed and not waiting and launch.cause != LaunchCause.IDLE:
+        messages.notify(store, rig, seat, "resumed", {"row": row}, row_id=row.id)
     elif not launch.resumed and assignment.brief not in waiting:
-        mail.withdraw(store, seat.name, "the conversation was replaced", row.id)
-        mail.post(store, seat, f"{assignment.brief}\n\n{seat.note}".strip(), row_id=row.id, notice=mail.BRIEF)
+        messages.withdraw(store, seat.name, "the conversation was replaced", row.id)
+        messages.post(store, seat, f"{assignment.brief}\n\n{seat.note}".strip(), row_id=row.id, notice=messages.BRIEF)
 
 
-def greet(site: Site, seat: Seat, launch: Launch) -> None:
+def greet(context: Context, seat: Seat, launch: Launch) -> None:
     """A relaunch of the supervisor's own, such as waking, goes unnoticed in a conversation that it resumes."""
-    if launch.resumed and launch.cause not in (Cause.ASKED, Cause.RESTART):
+    if launch.resumed and launch.cause not in (LaunchCause.ASKED, LaunchCause.RESTART):
         return
-    waiting = [message.text for message in site.store.messages.pending(seat.name)]
+    waiting = [message.text for message in context.store.messages.pending(seat.name)]
     for text, on in seat.spec.startup if seat.is_agent else ():
         if ("resume" if launch.resumed else "fresh") in on and text not in waiting:
-            mail.post(site.store, seat, text, notice=mail.STARTUP)
+            messages.post(context.store, seat, text, notice=messages.STARTUP)

@@ -2,29 +2,33 @@
 
 import time
 
+from supervisor.context import Context
 from supervisor.host import processes
-from supervisor.model.records import Launch, Seat, SeatState
-from supervisor.seats import kin
-from supervisor.seats.site import Site
-from supervisor.store.tables import Store
+from supervisor.model.seats import Launch, Seat, SeatState
+from supervisor.seats import process_tree
+from supervisor.store.store import Store
 
 LAST_HOOK_EXITS = 0.3  # The hook that reported the end of the turn may still be running.
 NOTICED_WITHIN = 10  # By the CLI that had started them.
 
 
-def end(site: Site, seat: Seat, before: float | None = None) -> None:
+def end(context: Context, seat: Seat, before: float | None = None) -> None:
     """Those started before that time, or else up to the end of the last turn. A new turn may begin at any moment."""
-    launch = site.store.launches.get(seat.launch)
+    launch = context.store.launches.get(seat.launch)
     if not launch or not launch.pid or not launch.ready_at or not seat.is_agent:
         return
     began = min(launch.ready_at, launch.prompt_at or launch.ready_at)
     ended = before or _turn_ended_at(seat, launch)
-    found = processes.left_behind(kin.TAG, launch.id, launch.pid, began, ended) | kin.orphans(site, seat, began, ended)
+    found = processes.left_behind(process_tree.TAG, launch.id, launch.pid, began, ended) | process_tree.orphans(
+        context, seat, began, ended
+    )
     if found := processes.outlast(found, LAST_HOOK_EXITS):
-        site.store.log("seat.processes_ended", seat, processes=processes.names(found)[:20])  # First, for `just_ended`.
+        context.store.log(
+            "seat.processes_ended", seat, processes=processes.names(found)[:20]
+        )  # First, for `just_ended`.
         processes.end(processes.with_descendants(found))
     if launch.leftovers_before:
-        site.store.launches.update(launch, leftovers_before=None)
+        context.store.launches.update(launch, leftovers_before=None)
 
 
 def end_after_turn(store: Store, seat: Seat) -> None:

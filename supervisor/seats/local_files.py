@@ -6,10 +6,11 @@ import os
 import shutil
 from pathlib import Path
 
-from supervisor.host import files, git_hooks
-from supervisor.host.git import Git
-from supervisor.host.worktree import Worktree
-from supervisor.model.records import Rig
+from supervisor.host import files
+from supervisor.host.git import git_hooks
+from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import Worktree
+from supervisor.model.rigs import Rig
 
 
 def copied_files(rig: Rig) -> list[str]:

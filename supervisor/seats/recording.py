@@ -14,15 +14,18 @@ from pathlib import Path
 from typing import Any
 
 from supervisor import runtimes
+from supervisor.context import Context
 from supervisor.host import files
-from supervisor.model import actions
+from supervisor.model.actions import Action, ActionKind, ActionState
 from supervisor.model.errors import RigError
-from supervisor.model.records import Action, ActionKind, ActionState, Assignment, Launch, RigKind, Seat
+from supervisor.model.rigs import RigKind
+from supervisor.model.rows import Assignment
+from supervisor.model.seats import Launch, Seat
 from supervisor.model.text import clean
+from supervisor.rules import actions
 from supervisor.runtimes import sessions
 from supervisor.runtimes.sessions import Began, Ended, Entry, Prompted, Spawned, Withdrawn
 from supervisor.seats import screening, transcript
-from supervisor.seats.site import Site
 
 LONGEST_LINE = 16 << 20  # A longer entry is skipped.
 LINES_AT_ONCE = 2000
@@ -68,28 +71,28 @@ def has_session_file(seat: Seat) -> bool:
     return seat.runtime in sessions.READERS
 
 
-def catch_up(site: Site, seat: Seat, launch: Launch | None = None) -> None:
+def catch_up(context: Context, seat: Seat, launch: Launch | None = None) -> None:
     """Record all that is new. It can take a second, so it is not for the sweep."""
-    folder = site.home.seat(seat.name)
-    if not (seat.is_agent and site.has(seat) and folder.is_dir()) or site.rig(seat.rig).kind != RigKind.TEAM:
+    folder = context.home.seat(seat.name)
+    if not (seat.is_agent and context.has(seat) and folder.is_dir()) or context.rig(seat.rig).kind != RigKind.TEAM:
         return
     with files.locked(folder / "record.lock"):
-        if now := site.store.seats.get(seat.name):
+        if now := context.store.seats.get(seat.name):
             progress = Progress.load(folder / "record.json")
-            Recorder(site, now, progress).run(launch or site.store.launches.get(now.launch))
+            Recorder(context, now, progress).run(launch or context.store.launches.get(now.launch))
             files.write(folder / "record.json", json.dumps(asdict(progress)), durable=False)
 
 
-def try_to_catch_up(site: Site, seat: Seat, launch: Launch | None = None) -> None:
+def try_to_catch_up(context: Context, seat: Seat, launch: Launch | None = None) -> None:
     """For a job that must go on even if this fails, as on a full disk. The supervisor's own next look reports why."""
     with suppress(RigError, OSError):
-        catch_up(site, seat, launch)
+        catch_up(context, seat, launch)
 
 
 class Recorder:
-    def __init__(self, site: Site, seat: Seat, progress: Progress) -> None:
-        self.site = site
-        self.store = site.store
+    def __init__(self, context: Context, seat: Seat, progress: Progress) -> None:
+        self.context = context
+        self.store = context.store
         self.seat = seat
         self.progress = progress
 
@@ -122,7 +125,7 @@ class Recorder:
 
     def may_read(self, path: Path) -> bool:
         """A sandboxed seat names the file itself, and must not be shown one that its sandbox hides."""
-        is_within = not self.seat.spec.sandbox or path.resolve().is_relative_to(self.site.home.seat(self.seat.name))
+        is_within = not self.seat.spec.sandbox or path.resolve().is_relative_to(self.context.home.seat(self.seat.name))
         return is_within and path.is_file()
 
     def apply(self, entries: Sequence[Entry], session: str, place: Place, since: float, *, subagent: bool) -> None:
@@ -170,7 +173,7 @@ class Recorder:
 
     def read_pane(self, now: float, *, keep: bool) -> None:
         """All that the pane has shown since the last look, as one action."""
-        path = self.site.home.transcript(self.seat.name)
+        path = self.context.home.transcript(self.seat.name)
         # What it showed before the first look may be of any of the seat's earlier rows.
         if not keep or (not self.progress.at and self.store.assignments.last_ending(self.seat.name, now)):
             self.progress.pane = transcript.end_of(path)
@@ -210,7 +213,7 @@ class Recorder:
 
     @cached_property
     def mask(self) -> Callable[[str], str]:
-        return screening.output_mask(self.site, self.site.rig(self.seat.rig), self.seat)
+        return screening.output_mask(self.context, self.context.rig(self.seat.rig), self.seat)
 
 
 def _is_running(action: Action) -> bool:

@@ -9,17 +9,20 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from supervisor.host import enclosure, files, mounts, repos, seatbelt, secrets, walls
-from supervisor.host.git import Git
-from supervisor.host.mounts import Mount, readable, writable
-from supervisor.host.walls import Wall
-from supervisor.host.worktree import Worktree
+from supervisor.context import Context
+from supervisor.host import files, secrets
+from supervisor.host.git import enclosure, locate
+from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import Worktree
+from supervisor.host.sandbox import mounts, seatbelt, walls
+from supervisor.host.sandbox.mounts import Mount, readable, writable
+from supervisor.host.sandbox.walls import Wall
 from supervisor.model.errors import RigError
-from supervisor.model.records import Rig, Seat
+from supervisor.model.rigs import Rig
+from supervisor.model.seats import Seat
 from supervisor.runtimes import opencode_logins
-from supervisor.runtimes.base import Command, Footprint, Plan
-from supervisor.seats import fence, logins
-from supervisor.seats.site import Site
+from supervisor.runtimes.base import Command, Footprint, LaunchContext
+from supervisor.seats import guard_policy, logins
 
 HIDDEN_ON_LINUX = ("/home", "/root", "/tmp", "/var/tmp", "/run", "/mnt", "/media")
 HIDDEN_ON_MACOS = ("/Users", "/Volumes", "/var/root", "/var/tmp")
@@ -38,9 +41,9 @@ AUTHORITIES = r"SSL_CERT_FILE|PIP_CERT|\w+_(CA_BUNDLE|CA_CERTS|CA_CERTIFICATE|CA
 EMPTY_SETTINGS = {"settings.json": "{}", "config.toml": ""}
 
 
-def covers(site: Site, rig: Rig) -> bool:
+def covers(context: Context, rig: Rig) -> bool:
     """Say whether the rig's rows may hold code from a sandbox, which rig must then not run outside one."""
-    return rig.rules.sandbox or bool(_sandboxed(site, rig))
+    return rig.rules.sandbox or bool(_sandboxed(context, rig))
 
 
 def without_credentials(env: Mapping[str, str], own: Collection[str], kept: str = "") -> dict[str, str]:
@@ -55,9 +58,9 @@ def without_credentials(env: Mapping[str, str], own: Collection[str], kept: str 
     }
 
 
-def _hidden(site: Site, rig: Rig, env: Mapping[str, str]) -> list[Path]:
-    hidden = [*map(Path, HIDDEN), Path(env.get("HOME", "/root")), site.home.root, Path(rig.repo)]
-    hidden.append(Path(site.tmux.socket).parent)
+def _hidden(context: Context, rig: Rig, env: Mapping[str, str]) -> list[Path]:
+    hidden = [*map(Path, HIDDEN), Path(env.get("HOME", "/root")), context.home.root, Path(rig.repo)]
+    hidden.append(Path(context.tmux.socket).parent)
     if walls.CAN_MOUNT:
         hidden += [Path(env[name]) for name in ("TMPDIR", "XDG_RUNTIME_DIR") if env.get(name)]
     hidden = [path.resolve() for path in hidden if path.resolve() != Path("/")]
@@ -74,16 +77,16 @@ def _shown(needed: Iterable[Path], hidden: Collection[Path]) -> list[Mount]:
     return readable(*(path for path in shown if not any(parent in shown for parent in path.parents)))
 
 
-def surround(site: Site, rig: Rig, env: Mapping[str, str], keeps: Path, temporary: Path) -> Wall:
+def surround(context: Context, rig: Rig, env: Mapping[str, str], keeps: Path, temporary: Path) -> Wall:
     """Make what every sandbox begins as. `keeps` is a folder of rig's for its home, and `temporary` is its /tmp."""
-    user, hidden = Path(env.get("HOME", "/root")), _hidden(site, rig, env)
+    user, hidden = Path(env.get("HOME", "/root")), _hidden(context, rig, env)
     programs = [path for path in mounts.programs(("node", "git"), env) if not path.is_relative_to(rig.repo)]
     needed = [*programs, PACKAGE, Path(sys.prefix), Path(sys.base_prefix)]
     needed += [Path("/etc/resolv.conf").resolve(), *(user / name for name in TOOLCHAINS), *_scripts(rig, user)]
     needed += [Path(value) for name, value in env.items() if re.fullmatch(AUTHORITIES, name) and os.path.isfile(value)]
     if python := shutil.which("python3", path=env["PATH"]):  # The one that a worktree's own is made from.
         needed.append(Path(python).resolve().parents[1])
-    for folder in (keeps / "home", temporary, stand_ins := site.home.rig(rig.name) / "stand-ins"):
+    for folder in (keeps / "home", temporary, stand_ins := context.home.rig(rig.name) / "stand-ins"):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     files.write(keeps / "gitconfig", _git_settings(Git(rig.repo)), durable=False)
     found = [*map(Mount, hidden), *_shown(needed, hidden), *readable(keeps / "gitconfig")]
@@ -121,62 +124,66 @@ def _git_settings(git: Git) -> str:
 
 
 def users_git(rig: Rig) -> list[Mount]:
-    common = repos.common_folder(Path(rig.repo))
+    common = locate.common_folder(Path(rig.repo))
     return readable(common, *enclosure.lenders(common))
 
 
-def granted_folders(site: Site, seat: Seat) -> list[Path]:
+def granted_folders(context: Context, seat: Seat) -> list[Path]:
     """Its `write_roots` and what it was granted. One inside the worktree could by now be a link to anywhere."""
     outer = tuple(root for root in seat.spec.write_roots if root.startswith(("/", "~")) or ".." in Path(root).parts)
-    _, *roots = fence.roots(
-        site, seat._replace(spec=seat.spec._replace(write_roots=outer)), site.env(seat.rig, seat.name)
+    _, *roots = guard_policy.roots(
+        context, seat._replace(spec=seat.spec._replace(write_roots=outer)), context.env(seat.rig, seat.name)
     )
     return [root for root in roots if not root.is_relative_to(seat.worktree)]
 
 
-def _sandboxed(site: Site, rig: Rig) -> list[Seat]:
-    return [seat for seat in site.store.seats.all(rig.name) if seat.spec.sandbox]
+def _sandboxed(context: Context, rig: Rig) -> list[Seat]:
+    return [seat for seat in context.store.seats.all(rig.name) if seat.spec.sandbox]
 
 
-def common_folders(site: Site, rig: Rig) -> list[Path]:
+def common_folders(context: Context, rig: Rig) -> list[Path]:
     """The check may write what every sandboxed seat may, since any of them may have written its code."""
-    each = [set(granted_folders(site, seat)) for seat in _sandboxed(site, rig)]
+    each = [set(granted_folders(context, seat)) for seat in _sandboxed(context, rig)]
     return sorted(set.intersection(*each)) if each else []
 
 
-def common_credentials(site: Site, rig: Rig) -> dict[str, str]:
+def common_credentials(context: Context, rig: Rig) -> dict[str, str]:
     """Likewise, it has the secrets that every one of them has."""
-    each = [set(seat.spec.secrets) for seat in _sandboxed(site, rig)]
-    return secrets.granted(site.home.secrets, {}, sorted(set.intersection(*each))) if each else {}
+    each = [set(seat.spec.secrets) for seat in _sandboxed(context, rig)]
+    return secrets.granted(context.home.secrets, {}, sorted(set.intersection(*each))) if each else {}
 
 
-def of_worktree(site: Site, rig: Rig, seat: Seat) -> Wall:
+def of_worktree(context: Context, rig: Rig, seat: Seat) -> Wall:
     """What a worktree's commands see, apart from git's data."""
     name, worktree = f"{seat.local_name}@{rig.name}", Path(seat.worktree)
-    folder, scratch = site.home.seat(name), site.home.scratch(name)
+    folder, scratch = context.home.seat(name), context.home.scratch(name)
     private = scratch / f".{worktree.name}"
     if private.is_symlink():
         private.unlink()
     private.mkdir(parents=True, exist_ok=True)
-    wall = surround(site, rig, site.env(rig.name, seat.name), folder, folder / "tmp")
+    wall = surround(context, rig, context.env(rig.name, seat.name), folder, folder / "tmp")
     # rig writes in `private` too, so it is mounted by itself, which keeps it from being replaced.
-    return wall.plus(*writable(worktree, scratch, private, *granted_folders(site, seat)), *readable(worktree / ".git"))
+    return wall.plus(
+        *writable(worktree, scratch, private, *granted_folders(context, seat)), *readable(worktree / ".git")
+    )
 
 
-def fit(site: Site, rig: Rig, seat: Seat, tree: Worktree) -> None:
+def fit(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
     """Enclose a worktree in which nothing is running, or open it again, as the seat's settings say."""
     if seat.spec.sandbox:
-        tree.enclose(of_worktree(site, rig, seat))
+        tree.enclose(of_worktree(context, rig, seat))
     for ref in () if seat.spec.sandbox else tree.open_up():
-        site.store.log("work.salvaged", seat, ref=ref, reason="its sandbox was switched off")
+        context.store.log("work.salvaged", seat, ref=ref, reason="its sandbox was switched off")
 
 
-def enclose(site: Site, seat: Seat, plan: Plan, command: Command, footprint: Footprint, program: str) -> Command:
+def enclose(
+    context: Context, seat: Seat, plan: LaunchContext, command: Command, footprint: Footprint, program: str
+) -> Command:
     """Put a seat's CLI in its worktree's sandbox."""
-    rig = site.rig(seat.rig)
+    rig = context.rig(seat.rig)
     if not (wall := Worktree(rig.repo, seat.worktree, "").wall):
         raise RigError(f"{seat.worktree} has no sandbox yet")
-    env, user = site.env(rig.name, seat.name), Path(plan.env.get("HOME", "/root"))
+    env, user = context.env(rig.name, seat.name), Path(plan.env.get("HOME", "/root"))
     needed = list(mounts.programs([program or command.words[0]], env))
     served = (Path(word) for server in plan.servers.values() for word in server.command if word.startswith("/"))
     own = [Path(seat.worktree), *plan.writable]  # No link that the seat puts there may bring anything into view.
@@ -188,9 +195,9 @@ def enclose(site: Site, seat: Seat, plan: Plan, command: Command, footprint: Foo
         if not path.is_relative_to(user) and not any(parent in private for parent in path.parents):
             path.mkdir(mode=0o700, parents=True, exist_ok=True)  # Nothing can be mounted there otherwise.
     logins.begin(plan.folder, {path: private[path.parent] / path.name for path in footprint.copied})
-    wall = wall._replace(mounts=(*_shown(needed, _hidden(site, rig, env)), *wall.mounts)).plus(
-        *readable(site.home.bin, plan.folder),
-        *writable(plan.own, site.home.spool(seat.name), *footprint.shared),
+    wall = wall._replace(mounts=(*_shown(needed, _hidden(context, rig, env)), *wall.mounts)).plus(
+        *readable(context.home.bin, plan.folder),
+        *writable(plan.own, context.home.spool(seat.name), *footprint.shared),
         *(_setting(path, private, plan.folder) for path in footprint.fixed),
         *(Mount(path, source, True) for path, source in private.items()),
     )
@@ -226,16 +233,16 @@ def outside(folder: Path, path: str) -> str:
     return path
 
 
-def is_behind(site: Site, rig: Rig, seat: Seat) -> bool:
+def is_behind(context: Context, rig: Rig, seat: Seat) -> bool:
     """Say, from a few small files, whether `catch_up` has anything to do."""
     box = Worktree(rig.repo, seat.worktree, "").enclosure
-    folder = site.home.seat(seat.name)
+    folder = context.home.seat(seat.name)
     return bool(box and box.is_behind()) or logins.differ(folder) or opencode_logins.differ(folder)
 
 
-def catch_up(site: Site, seat: Seat) -> None:
+def catch_up(context: Context, seat: Seat) -> None:
     """Carry over what has changed on either side of a seat's sandbox: refs, its commits and its login."""
-    logins.exchange(site.home.seat(seat.name))
-    opencode_logins.catch_up(site.home.seat(seat.name))
-    if box := Worktree(site.rig(seat.rig).repo, seat.worktree, "").enclosure:
+    logins.exchange(context.home.seat(seat.name))
+    opencode_logins.catch_up(context.home.seat(seat.name))
+    if box := Worktree(context.rig(seat.rig).repo, seat.worktree, "").enclosure:
         box.exchange()

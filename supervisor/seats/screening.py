@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from supervisor.context import Context
 from supervisor.history import judge
 from supervisor.history.case import Case
 from supervisor.host import files, scanner, secrets
-from supervisor.host.git import Git
-from supervisor.model import contents, gate, masking
+from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.findings import Screening
-from supervisor.model.records import Part, Rig, Row, Seat
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Part, Row
+from supervisor.model.seats import Seat
+from supervisor.rules import contents, gate, masking
 from supervisor.seats import local_files
-from supervisor.seats.site import Site
 
 MOST_COPIES = 200
 LARGEST_COPY = 1 << 18
@@ -33,7 +35,7 @@ class Passed(NamedTuple):
     commit: str
 
 
-def case_of(site: Site, rig: Rig, row: Row | None, head: str) -> Case:
+def case_of(context: Context, rig: Rig, row: Row | None, head: str) -> Case:
     """A head against the trunk as it is now."""
     base = row.base if row else rig.rules.trunk
     copied = local_files.copied_files(rig)
@@ -45,41 +47,41 @@ def case_of(site: Site, rig: Rig, row: Row | None, head: str) -> Case:
         head=head,
         fork=row.fork if row else None,
         branch=row.branch if row else None,
-        secrets=_with_encodings(_secret_values(site, rig, copied)),
+        secrets=_with_encodings(_secret_values(context, rig, copied)),
         copied=frozenset(copied),
-        env=site.env(rig.name),
-        home=site.home.root,
+        env=context.env(rig.name),
+        home=context.home.root,
         upstream=(Git(rig.repo).tip(rig.rules.tip_of(rig.rules.trunk)),) if row and row.part == Part.CATCH_UP else (),
     )
 
 
-def screen(site: Site, rig: Rig, row: Row, head: str) -> Screening:
-    return judge.judge(case_of(site, rig, row, head))
+def screen(context: Context, rig: Rig, row: Row, head: str) -> Screening:
+    return judge.judge(case_of(context, rig, row, head))
 
 
-def admit(site: Site, row: Row | None, head: str, found: Screening) -> Passed:
+def admit(context: Context, row: Row | None, head: str, found: Screening) -> Passed:
     """Raises unless there are no findings, or the user has waived them for this commit."""
-    if not found.findings or (row and gate.overridden(site.store.proofs.of(row.id), "history", head)):
+    if not found.findings or (row and gate.overridden(context.store.proofs.of(row.id), "history", head)):
         return Passed(head)
     waiver = f"rig gate {row.id} --override history --reason WHY" if row else "rig ask"
     raise Refused(f"{found.repair}\nThen run rig done again. Only if it has to be as it is: {waiver}")
 
 
-def without_secrets(site: Site, rig: Rig, text: str) -> str:
+def without_secrets(context: Context, rig: Rig, text: str) -> str:
     """For an agent's words that go into a commit of rig's own, or a pull request."""
-    known = _secret_values(site, rig, local_files.copied_files(rig))
-    keys = [key for _, key in scanner.keys_in(text.encode(errors="replace"), site.home.root / "scanner")]
+    known = _secret_values(context, rig, local_files.copied_files(rig))
+    keys = [key for _, key in scanner.keys_in(text.encode(errors="replace"), context.home.root / "scanner")]
     for value in (*known, *keys):
         if len(value) >= contents.SHORTEST_SECRET:
             text = text.replace(value, "*")
     return text
 
 
-def output_mask(site: Site, rig: Rig, seat: Seat) -> Callable[[str], str]:
+def output_mask(context: Context, rig: Rig, seat: Seat) -> Callable[[str], str]:
     """For what a seat's commands print. It also hides the seat's own keys, and those in any file that is copied."""
     copied = local_files.copied_files(rig)
-    known = set(_secret_values(site, rig, copied))
-    for name, value in site.env(rig.name, seat.name).items():
+    known = set(_secret_values(context, rig, copied))
+    for name, value in context.env(rig.name, seat.name).items():
         if name != "PWD" and ("://" in value or re.search(contents.CREDENTIAL, name)):
             known.update(contents.secrets_in_setting(name, value))
     known |= {run for value in known if "\n" in value or "\\n" in value for run in contents.random_runs(value)}
@@ -95,8 +97,8 @@ def output_mask(site: Site, rig: Rig, seat: Seat) -> Callable[[str], str]:
     ]
 
     def mask(text: str) -> str:
-        text = contents.PRIVATE_KEY.sub("*", site.store.mask(text))
-        keys = [key for _, key in scanner.keys_in(text.encode(errors="replace"), site.home.root / "scanner")]
+        text = contents.PRIVATE_KEY.sub("*", context.store.mask(text))
+        keys = [key for _, key in scanner.keys_in(text.encode(errors="replace"), context.home.root / "scanner")]
         for setting in settings:
             text = setting.sub(r"\1*", text)
         for value in sorted({*known, *keys}, key=len, reverse=True):
@@ -119,24 +121,24 @@ def _with_encodings(values: Mapping[str, str]) -> dict[str, str]:
     return found
 
 
-def _given_credentials(site: Site, rig: Rig) -> Iterator[tuple[str, str]]:
+def _given_credentials(context: Context, rig: Rig) -> Iterator[tuple[str, str]]:
     """Name those that the team file gives its seats, and that are surely credentials."""
     settings = set(rig.rules.vars.items())
-    for seat in site.store.seats.all(rig.name):
+    for seat in context.store.seats.all(rig.name):
         settings.update(pair for server in seat.spec.mcp.values() for pair in server.env.items())
         settings.update((option.lstrip("-").replace("-", "_"), value) for option, value in pairwise(seat.spec.args))
-    settings.update(site.given_variables(rig.name))
+    settings.update(context.given_variables(rig.name))
     for name, value in settings:
         if masking.names_credential(name) and not value.startswith(("-", "{")):
             yield from ((name, secret) for secret in contents.secrets_in_setting(name, value))
 
 
-def _secret_values(site: Site, rig: Rig, copied: Sequence[str]) -> Mapping[str, str]:
+def _secret_values(context: Context, rig: Rig, copied: Sequence[str]) -> Mapping[str, str]:
     """rig's secrets, and the secret-looking settings of the team file and of what is copied into worktrees."""
-    values = {value: f"the value of {name} from the team file" for name, value in _given_credentials(site, rig)}
+    values = {value: f"the value of {name} from the team file" for name, value in _given_credentials(context, rig)}
     for name, text in _texts(rig, copied):
         values |= {value: f"the value of {key} from {name}" for key, value in contents.secret_settings(text)}
-    stored = secrets.read(site.home.secrets)
+    stored = secrets.read(context.home.secrets)
     return values | {value: f"the value of the secret {name}" for name, value in stored.items() if value}
 
 

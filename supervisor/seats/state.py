@@ -3,8 +3,9 @@
 import time
 from typing import Any
 
-from supervisor.model.records import SUPERVISOR, Cause, Launch, RelayStage, Seat, SeatState, Wanted
-from supervisor.store.tables import Store
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.seats import DesiredState, Launch, LaunchCause, RelayStage, Seat, SeatState
+from supervisor.store.store import Store
 
 
 def set_state(store: Store, seat: Seat, state: SeatState, reason: str, actor: str = SUPERVISOR, **changes: Any) -> Seat:
@@ -18,12 +19,12 @@ def set_state(store: Store, seat: Seat, state: SeatState, reason: str, actor: st
         return store.seats.update(seat, state=state, reason=reason, **({"checked": True} | changes))
 
 
-def ask_for(store: Store, seat: Seat, actor: str, **changes: Any) -> Seat:
+def request_start(store: Store, seat: Seat, actor: str, **changes: Any) -> Seat:
     """A human wants this seat running, whatever became of it before."""
-    changes |= {"wanted": Wanted.UP, "checked": False}
+    changes |= {"wanted": DesiredState.UP, "checked": False}
     if seat.launch:
         return store.seats.update(seat, **changes)
-    changes |= {"relaunch": Cause.ASKED, "not_before": 0, "forgiven_at": time.time()}
+    changes |= {"relaunch": LaunchCause.ASKED, "not_before": 0, "forgiven_at": time.time()}
     return set_state(store, seat, SeatState.STARTING, "waiting for the supervisor", actor, **changes)
 
 

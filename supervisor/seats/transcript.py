@@ -22,12 +22,12 @@ from supervisor.host import files, secrets
 from supervisor.host.daemon import PYTHON
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
-from supervisor.model.progress import mask
-from supervisor.model.records import Launch
+from supervisor.model.seats import Launch
 from supervisor.model.text import clean, iso, tail
+from supervisor.rules.progress import mask
 
 if TYPE_CHECKING:
-    from supervisor.host.replay import Reader
+    from supervisor.host.terminal_log import Reader
 
 FILE_BYTES = 1 << 20
 MAX_REPLAYED = 4 << 20  # Of a flood, only the end is kept.
@@ -125,7 +125,7 @@ def digest(path: Path, hide: Hide = str) -> None:
 
 
 def _digest(path: Path, hide: Hide) -> None:
-    from supervisor.host.replay import Reader
+    from supervisor.host.terminal_log import Reader
 
     old, took = archive(path), identity(previous(path))
     if old["took"] != took:
@@ -165,7 +165,7 @@ def feed(reader: "Reader", data: bytes) -> None:
 
 def replay(path: Path, tail: int | None) -> "Reader":
     """Replaying is slow, so for the last lines it starts near the end and goes back only as far as it must."""
-    from supervisor.host.replay import Reader
+    from supervisor.host.terminal_log import Reader
 
     size = 1 << 17 if tail is not None else 2 * MAX_REPLAYED
     while True:
@@ -225,7 +225,7 @@ def _from_whole_line(data: bytes) -> bytes:
 
 
 def drawn(data: bytes) -> str:
-    from supervisor.host.replay import Reader
+    from supervisor.host.terminal_log import Reader
 
     feed(reader := Reader(), data)
     return "\n".join(reader.lines())

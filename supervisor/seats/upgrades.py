@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from supervisor import runtimes
+from supervisor.context import Context
 from supervisor.host import files, installation, login
 from supervisor.host.home import Home
 from supervisor.model.errors import Interrupted
-from supervisor.model.records import Cause, Seat, SeatState
-from supervisor.seats import fence, hooks
-from supervisor.seats.site import Site
+from supervisor.model.seats import LaunchCause, Seat, SeatState
+from supervisor.seats import guard_policy, hooks
 from supervisor.seats.state import set_state
 
 INSTALL_SECONDS = 120  # For which a CLI may be missing while it is being replaced.
@@ -55,72 +55,72 @@ def program_of(seat: Seat) -> str:
     return "" if seat.spec.wrap else runtimes.of(seat).program or next(iter(seat.spec.command), "")
 
 
-def locate(site: Site, seat: Seat) -> str:
-    found = shutil.which(program_of(seat), path=site.env(seat.rig, seat.name).get("PATH"))
+def locate(context: Context, seat: Seat) -> str:
+    found = shutil.which(program_of(seat), path=context.env(seat.rig, seat.name).get("PATH"))
     return os.path.realpath(found) if found and os.path.isabs(found) else ""
 
 
-def note_launch(site: Site, seat: Seat) -> None:
-    before, now = Launched.load(site.home, seat), Launched(running_stamp(), program_of(seat), locate(site, seat))
+def note_launch(context: Context, seat: Seat) -> None:
+    before, now = Launched.load(context.home, seat), Launched(running_stamp(), program_of(seat), locate(context, seat))
     if not now.file and before.program == now.program:
         now = now._replace(file=before.file)  # So that the next launch looks for it too.
-    now.save(site.home, seat)
+    now.save(context.home, seat)
 
 
-def has_lost_program(site: Site, seat: Seat) -> bool:
-    before = Launched.load(site.home, seat)
-    return bool(before.file) and before.program == program_of(seat) and not locate(site, seat)
+def has_lost_program(context: Context, seat: Seat) -> bool:
+    before = Launched.load(context.home, seat)
+    return bool(before.file) and before.program == program_of(seat) and not locate(context, seat)
 
 
-def search(site: Site, seat: Seat) -> bool:
+def search(context: Context, seat: Seat) -> bool:
     program = program_of(seat)
-    return "/" not in program and login.find_moved(site.home, seat.rig, program, site.env(seat.rig))
+    return "/" not in program and login.find_moved(context.home, seat.rig, program, context.env(seat.rig))
 
 
-def await_program(site: Site, seat: Seat, wanted: Callable[[], bool]) -> None:
+def await_program(context: Context, seat: Seat, wanted: Callable[[], bool]) -> None:
     """Before a launch. A CLI that has moved is looked for, and one that is being replaced is waited for."""
     began, searches = time.monotonic(), 0
-    while has_lost_program(site, seat):
+    while has_lost_program(context, seat):
         waited = time.monotonic() - began
         if waited >= searches * SEARCH_EVERY:
             searches += 1
-            if search(site, seat):
+            if search(context, seat):
                 return
-        if waited > INSTALL_SECONDS or site.seat(seat.name).relaunch == Cause.ASKED:
+        if waited > INSTALL_SECONDS or context.seat(seat.name).relaunch == LaunchCause.ASKED:
             return  # The launch fails, and says why.
         if not wanted():
             raise Interrupted("the launch was called off")
-        now = site.seat(seat.name)
+        now = context.seat(seat.name)
         reason = f"waiting for {program_of(seat)} to be installed again"
         if now.reason != reason:
-            set_state(site.store, now, SeatState.STARTING, reason)
+            set_state(context.store, now, SeatState.STARTING, reason)
         time.sleep(0.5)
 
 
-def follow_rig(site: Site, seat: Seat) -> bool:
+def follow_rig(context: Context, seat: Seat) -> bool:
     """Give a seat that an earlier rig launched the hooks and the guard of this one. Returns whether it was one."""
-    before, runtime, folder = Launched.load(site.home, seat), runtimes.of(seat), site.home.seat(seat.name)
+    before, runtime, folder = Launched.load(context.home, seat), runtimes.of(seat), context.home.seat(seat.name)
     if before.rig == running_stamp():
         return False
     repeated_role = folder / "role.md" if runtime.keeps_old_role else None
-    files.write(folder / "hook.sh", hooks.script(site.home, seat, repeated_role), durable=False)
-    fence.raise_fence(site, site.rig(seat.rig), seat)
+    files.write(folder / "hook.sh", hooks.script(context.home, seat, repeated_role), durable=False)
+    guard_policy.write(context, context.rig(seat.rig), seat)
     # Nothing of ours is in the process of a plain command. Any other has our settings, code or mounts.
     if seat.runtime in runtimes.BUILT_IN or seat.spec.sandbox or seat.spec.headless or seat.spec.mcp:
-        _relaunch_between_turns(site, seat)
-    Launched(running_stamp(), program_of(seat), before.file or locate(site, seat)).save(site.home, seat)
+        _relaunch_between_turns(context, seat)
+    Launched(running_stamp(), program_of(seat), before.file or locate(context, seat)).save(context.home, seat)
     return True
 
 
-def follow_program(site: Site, seat: Seat) -> None:
+def follow_program(context: Context, seat: Seat) -> None:
     """A CLI that runs on after its files have gone fails when it next needs one, such as its copy of ripgrep."""
-    file = Launched.load(site.home, seat).file
-    if file and not os.path.exists(file) and locate(site, seat):
-        _relaunch_between_turns(site, seat)
+    file = Launched.load(context.home, seat).file
+    if file and not os.path.exists(file) and locate(context, seat):
+        _relaunch_between_turns(context, seat)
 
 
-def _relaunch_between_turns(site: Site, seat: Seat) -> None:
-    with site.store.transaction():
-        now = site.seat(seat.name)
+def _relaunch_between_turns(context: Context, seat: Seat) -> None:
+    with context.store.transaction():
+        now = context.seat(seat.name)
         if now.is_agent and now.launch == seat.launch and not now.relaunch:
-            site.store.seats.update(now, relaunch=Cause.CHANGED)
+            context.store.seats.update(now, relaunch=LaunchCause.CHANGED)

@@ -3,15 +3,20 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from supervisor.host import files, halfway
-from supervisor.host.git import Git
-from supervisor.host.worktree import Worktree
-from supervisor.model import hosts
+from supervisor.context import Context
+from supervisor.host import files
+from supervisor.host.git import git_recovery
+from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import Worktree
+from supervisor.inbox import news
 from supervisor.model.errors import Interrupted, RigError
-from supervisor.model.records import HUMAN, Rig, RigKind, Row, Seat
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.rows import Row
+from supervisor.model.seats import Seat
 from supervisor.model.settings import SeatSpec, StageKind
-from supervisor.seats import furnishing, leftovers, news, sandbox, travel
-from supervisor.seats.site import Site
+from supervisor.rules import hosts
+from supervisor.seats import leftovers, remote_sync, sandbox, worktree_setup
 
 Wanted = Callable[[], bool]
 PORTS_BY_HAND = 50
@@ -38,43 +43,43 @@ def trunk_tip(rig: Rig) -> str:
     return Git(rig.repo).tip(rig.rules.tip_of(rig.rules.trunk))
 
 
-def by_hand(site: Site, rig: Rig, row: Row) -> Seat:
+def by_hand(context: Context, rig: Rig, row: Row) -> Seat:
     """The human, as the holder of one row, with a worktree for it."""
-    path = site.home.by_hand(rig.name, row.id)
+    path = context.home.by_hand(rig.name, row.id)
     port = hosts.PORTS[-1 - row.id % PORTS_BY_HAND]  # Seats get theirs from the other end.
-    return Seat(HUMAN, rig.name, "", "", row.step.role or "", "", HUMAN, SeatSpec(), site.host, port, str(path))
+    return Seat(HUMAN, rig.name, "", "", row.step.role or "", "", HUMAN, SeatSpec(), context.host, port, str(path))
 
 
-def take_from_human(site: Site, rig: Rig, row: Row) -> None:
+def take_from_human(context: Context, rig: Rig, row: Row) -> None:
     """Free the row's branch, which the human's worktree may still be on."""
-    tree = of(rig, seat := by_hand(site, rig, row))
+    tree = of(rig, seat := by_hand(context, rig, row))
     if tree.exists() and tree.branch():
-        switch(site, rig, seat, tree.head(), None, f"row {row.id} went on to a seat")
-        tear_down(site, rig, seat)
+        switch(context, rig, seat, tree.head(), None, f"row {row.id} went on to a seat")
+        tear_down(context, rig, seat)
 
 
-def save_by_hand(site: Site, row: Row) -> None:
+def save_by_hand(context: Context, row: Row) -> None:
     """Before the human lets go of a row, which a seat on another host may take."""
-    if row.owner == HUMAN and travel.elsewhere(site, rig := site.rig(row.rig), row):
-        if site.store.hosts.cluster().alive(row.saved.host):
+    if row.owner == HUMAN and remote_sync.elsewhere(context, rig := context.rig(row.rig), row):
+        if context.store.hosts.cluster().alive(row.saved.host):
             raise RigError(f"Your worktree for row {row.id} is on {row.saved.host}. Run that there.")
-    elif row.owner == HUMAN and site.has_clone(rig):
-        travel.checkpoint(site, rig, of(rig, by_hand(site, rig, row)), row)
+    elif row.owner == HUMAN and context.has_clone(rig):
+        remote_sync.checkpoint(context, rig, of(rig, by_hand(context, rig, row)), row)
 
 
-def turn(site: Site, seat: Seat) -> AbstractContextManager[None]:
+def turn(context: Context, seat: Seat) -> AbstractContextManager[None]:
     """A seat can claim a row for itself, so the supervisor is not the only one that switches its worktree."""
-    (folder := site.home.seat(f"{seat.local_name}@{seat.rig}")).mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder := context.home.seat(f"{seat.local_name}@{seat.rig}")).mkdir(mode=0o700, parents=True, exist_ok=True)
     return files.locked(folder)
 
 
-def ensure(site: Site, rig: Rig, seat: Seat) -> Worktree:
+def ensure(context: Context, rig: Rig, seat: Seat) -> Worktree:
     """A worktree that has vanished comes back on the branch that the seat was working on."""
-    if not site.has(seat):
+    if not context.has(seat):
         raise Interrupted(f"{seat.name} has moved to {seat.host}")
     tree = of(rig, seat)
     if is_new := not tree.exists():
-        row = site.store.rows.held_by(seat.name)
+        row = context.store.rows.held_by(seat.name)
         if row and row.exit:
             tree.create(trunk_tip(rig))
         elif row and row.head and row.step.kind == StageKind.REVIEW:
@@ -83,25 +88,25 @@ def ensure(site: Site, rig: Rig, seat: Seat) -> Worktree:
             tree.create(trunk := trunk_tip(rig), (row and row.branch) or own_branch(seat))
             tree.note(home=trunk)
     if is_new or not seat.launch:
-        sandbox.fit(site, rig, seat, tree)
-    halfway.mend(tree)
+        sandbox.fit(context, rig, seat, tree)
+    git_recovery.repair(tree)
     return tree
 
 
-def furnish_seat(site: Site, rig: Rig, seat: Seat, wanted: Wanted, starts: Callable[[str], object] = str) -> None:
-    furnishing.furnish(site, rig, seat, of(rig, seat), wanted, starts)
+def furnish_seat(context: Context, rig: Rig, seat: Seat, wanted: Wanted, starts: Callable[[str], object] = str) -> None:
+    worktree_setup.furnish(context, rig, seat, of(rig, seat), wanted, starts)
 
 
-def tear_down(site: Site, rig: Rig, seat: Seat) -> None:
-    furnishing.tear_down(site, rig, seat, of(rig, seat))
+def tear_down(context: Context, rig: Rig, seat: Seat) -> None:
+    worktree_setup.tear_down(context, rig, seat, of(rig, seat))
 
 
-def switch(site: Site, rig: Rig, seat: Seat, commit: str, branch: str | None, why: str) -> list[str]:
+def switch(context: Context, rig: Rig, seat: Seat, commit: str, branch: str | None, why: str) -> list[str]:
     """Switch a seat's worktree. Files left on a row that nobody finished go on with that row."""
-    store, tree = site.store, of(rig, seat)
+    store, tree = context.store, of(rig, seat)
     leaving, had_files = tree.branch(), bool(tree.dirty())
-    if site.url and (left := store.rows.on_branch(rig.name, leaving)):
-        travel.checkpoint(site, rig, tree, left)  # First, since another host may be the one to go on with it.
+    if context.url and (left := store.rows.on_branch(rig.name, leaving)):
+        remote_sync.checkpoint(context, rig, tree, left)  # First, since another host may be the one to go on with it.
     kept = tree.switch(commit, branch, why)
     with store.transaction():
         for ref in kept:
@@ -123,68 +128,70 @@ def has_own_commits(rig: Rig, tree: Worktree) -> bool:
     return not (head == tree.notes().get("home") or tree.is_ancestor(head, trunk_tip(rig)))
 
 
-def go_home(site: Site, rig: Rig, seat: Seat, why: str) -> list[str]:
+def go_home(context: Context, rig: Rig, seat: Seat, why: str) -> list[str]:
     """Back to the seat's own branch, at the trunk."""
     tree = of(rig, seat)
     trunk = trunk_tip(rig)
     there = seat.checkout is None and not seat.loose and (tree.head(), tree.branch()) == (trunk, own_branch(seat))
     kept = []
     if not there:
-        kept = switch(site, rig, seat, trunk, own_branch(seat), why)
-        news.about_worktree(site.store, rig, seat, "left" if seat.checkout else "followed", seat.checkout)
-    at_home(site, seat, tree, trunk)
+        kept = switch(context, rig, seat, trunk, own_branch(seat), why)
+        news.about_worktree(context.store, rig, seat, "left" if seat.checkout else "followed", seat.checkout)
+    at_home(context, seat, tree, trunk)
     return kept
 
 
-def at_home(site: Site, seat: Seat, tree: Worktree, trunk: str) -> None:
+def at_home(context: Context, seat: Seat, tree: Worktree, trunk: str) -> None:
     if tree.notes().get("home") != trunk:
         tree.note(home=trunk)
     if seat.checkout or seat.loose:
-        site.store.seats.update(seat, checkout=None, loose=False)
+        context.store.seats.update(seat, checkout=None, loose=False)
 
 
-def tidy(site: Site, name: str, wanted: Wanted) -> None:
+def tidy(context: Context, name: str, wanted: Wanted) -> None:
     """Between turns, for a seat that holds no row: leave the last row's branch, or follow the trunk."""
-    from supervisor.seats import fence
+    from supervisor.seats import guard_policy
 
-    with turn(site, site.seat(name)):
-        seat = site.seat(name)
-        rig = site.rig(seat.rig)
-        if site.store.rows.held_by(name) or seat.adrift or not site.has(seat):
+    with turn(context, context.seat(name)):
+        seat = context.seat(name)
+        rig = context.rig(seat.rig)
+        if context.store.rows.held_by(name) or seat.adrift or not context.has(seat):
             return
-        tree = ensure(site, rig, seat)
+        tree = ensure(context, rig, seat)
         head = tree.head()  # Before it is found to have no work, since a turn may begin at any moment.
         if seat.checkout:
-            leftovers.end(site, seat)
-            fence.raise_fence(site, rig, seat)
+            leftovers.end(context, seat)
+            guard_policy.write(context, rig, seat)
         # A planner hands nothing in, so whatever it changed is salvaged at once.
         if seat.checkout is None and rig.kind != RigKind.COUNCIL and has_own_work(rig, tree):
             if not seat.loose:
-                site.store.seats.update(seat, loose=True)
+                context.store.seats.update(seat, loose=True)
             return
         trunk = trunk_tip(rig)
         astray = seat.checkout or rig.kind == RigKind.COUNCIL or tree.branch() != own_branch(seat)
         if astray or (head != trunk and not tree.can_follow(head, trunk)):
-            go_home(site, rig, seat, f"left over from row {seat.checkout}" if seat.checkout else "following the trunk")
+            go_home(
+                context, rig, seat, f"left over from row {seat.checkout}" if seat.checkout else "following the trunk"
+            )
         else:
             if head != trunk:
                 tree.follow(head, trunk)
-                news.about_worktree(site.store, rig, seat, "followed")
-            at_home(site, seat, tree, trunk)
+                news.about_worktree(context.store, rig, seat, "followed")
+            at_home(context, seat, tree, trunk)
     if seat.launch:
         try:
-            furnish_seat(site, rig, seat, wanted)
-        except furnishing.SetupFailed as failure:  # It is tried again for the next row, whose brief will say so.
-            site.store.log("seat.setup_failed", seat, output=str(failure))
+            furnish_seat(context, rig, seat, wanted)
+        except worktree_setup.SetupFailed as failure:  # It is tried again for the next row, whose brief will say so.
+            context.store.log("seat.setup_failed", seat, output=str(failure))
 
 
-def dismantle(site: Site, rig: Rig, seat: Seat) -> list[str]:
+def dismantle(context: Context, rig: Rig, seat: Seat) -> list[str]:
     """Remove a stopped seat's worktree. Returns what had to be kept: refs, branches, or the folder itself."""
     tree, branch = of(rig, seat), own_branch(seat)
     kept = []
-    tear_down(site, rig, seat)
+    tear_down(context, rig, seat)
     if tree.exists():
-        kept += switch(site, rig, seat, tree.head(), None, "the seat was removed")
+        kept += switch(context, rig, seat, tree.head(), None, "the seat was removed")
         if tree.holds_repositories():
             kept.append(seat.worktree)
         else:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection
 
-from supervisor.model import flows, settings
+from supervisor.model import settings
 from supervisor.model.errors import BadInput
 from supervisor.model.settings import StageKind
+from supervisor.rules import flows
 from supervisor.spec import shipped
 from supervisor.spec.document import Document
 from supervisor.spec.schema import Flow, Stage, validate

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import AfterValidator, BeforeValidator
 from pydantic.fields import FieldInfo
 
-from supervisor.model import contract, gate, screen
+from supervisor.rules import contract, gate, screen
 from supervisor.spec import values as kinds
 from supervisor.spec.schema import Section, Team
 from supervisor.spec.values import NAME, NEVER, OFF, ON

@@ -9,10 +9,12 @@ from typing import Any
 from jinja2 import DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from supervisor.model import criteria, exits
 from supervisor.model.errors import BadInput
-from supervisor.model.records import REJECT_CODES, Rig, Seat
+from supervisor.model.proofs import REJECT_CODES
+from supervisor.model.rigs import Rig
+from supervisor.model.seats import Seat
 from supervisor.model.text import clean, suggest
+from supervisor.rules import criteria, exits
 from supervisor.spec import replaced, shipped
 from supervisor.spec.document import read_text
 

@@ -10,8 +10,9 @@ from pydantic import ValidationError
 
 from supervisor.model.errors import BadInput
 from supervisor.model.text import suggest
-from supervisor.spec import flows, openrig, prompts, shipped
+from supervisor.spec import flows, prompts, shipped
 from supervisor.spec.document import Document, fold
+from supervisor.spec.openrig import conversion
 from supervisor.spec.schema import MAX_SEATS, Member, Pod, Section, Team, validate
 
 MAX_EXTENDS = 16
@@ -20,8 +21,8 @@ S = TypeVar("S", bound=Section)
 
 def load(path: Path, children: tuple[Path, ...] = (), repo: Path | None = None) -> Team:
     document = Document(path)
-    if openrig.recognises(document):
-        team = openrig.translate(document, prompts.roles(prompts.overrides(repo) if repo else {}))
+    if conversion.recognises(document):
+        team = conversion.translate(document, prompts.roles(prompts.overrides(repo) if repo else {}))
         refuse_crowd(path, team.pods)
         return team
     team = validate(Team, document)

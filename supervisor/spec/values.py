@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_core import PydanticCustomError
 
-from supervisor.model import budget, contract, gate, notifications, scope, screen
 from supervisor.model.errors import BadInput
 from supervisor.model.text import duration, suggest
+from supervisor.rules import budget, contract, gate, notifications, scope, screen
 from supervisor.spec.document import fold
 
 MAX_NAME = 48

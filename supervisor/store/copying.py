@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from supervisor.model.errors import StoreError
-from supervisor.store.table import Table
-from supervisor.store.tables import Store
+from supervisor.store.store import Store
+from supervisor.store.tables.base import Table
 
 PAGE = 500  # Times a table's columns, within what one statement may bind.
 

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from supervisor.host.remote import MAX_BODY
 from supervisor.host.web import always_known
-from supervisor.web import rates, sign_in
+from supervisor.web import rate_limits, sign_in
 from supervisor.web.errors import failure
 from supervisor.web.settings import Settings
 
@@ -51,13 +51,13 @@ def credential(settings: Settings, request: Request) -> str | None:
     return None
 
 
-def refusal(settings: Settings, allowances: rates.Rates, request: Request) -> Response | None:
+def refusal(settings: Settings, allowances: rate_limits.Rates, request: Request) -> Response | None:
     path, headers = request.scope["path"], request.headers
     host, origin = headers.get("host", "").lower(), headers.get("origin")
     known = credential(settings, request)
     # Strangers are counted apart, so that they cannot use up the user's allowance.
     if not allowances.allows(known or f"from {request.client.host if request.client else ''}"):
-        limit = f"{rates.BURST:,} requests at once, and then {rates.PER_SECOND} a second"
+        limit = f"{rate_limits.BURST:,} requests at once, and then {rate_limits.PER_SECOND} a second"
         return failure(429, f"That is over the limit of {limit}. Nothing was done. Slow down.", {"Retry-After": "1"})
     if path in OPEN:
         return None
@@ -95,7 +95,7 @@ def capped(request: Request) -> Receive:
 class Access:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app, self.settings = app, settings
-        self.allowances = rates.Rates()
+        self.allowances = rate_limits.Rates()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from supervisor.ops import asks, comments, daemon, events, messages, pages, rigs, rooms, roster, rows, seats, solo
-from supervisor.ops.session import Data, Session
+from supervisor.ops import asks, comments, daemon, events, messages, paging, rigs, rooms, roster, rows, seats, spawning
+from supervisor.session import Data, Session
 from supervisor.web import replies
-from supervisor.web.calling import call, session
 from supervisor.web.requests import (
     Name,
     NewMessage,
@@ -23,6 +22,7 @@ from supervisor.web.requests import (
     Words,
 )
 from supervisor.web.routing import PAGE, Change, Limit, Page, Verbatim, api_router, gives
+from supervisor.web.transport import call, session
 
 router, open_router = api_router(), APIRouter(prefix="/api")
 Everything = Annotated[bool, Query(alias="all", description="Finished ones too.")]
@@ -74,7 +74,7 @@ def list_seats(request: Request, rig: Name | None = None) -> list[Data]:
 def spawn_seat(change: Change, body: NewSeat) -> Data:
     """Adds one seat to a rig. It does not wait for the seat to be ready."""
     return change(
-        solo.spawn, body.runtime, body.name, body.role, body.row, body.prompt, body.vars, body.rig, body.trust
+        spawning.spawn, body.runtime, body.name, body.role, body.row, body.prompt, body.vars, body.rig, body.trust
     )
 
 
@@ -110,7 +110,7 @@ def list_rows(
     everything: Everything = False,
 ) -> Verbatim:
     """The open ones, unless `state` or `all` says otherwise."""
-    return page.read(pages.rows, rig, state, mission, everything)
+    return page.read(paging.rows, rig, state, mission, everything)
 
 
 @router.post("/rows", **gives(replies.Row, 201))
@@ -142,7 +142,7 @@ def cancel_row(change: Change, id: Number, body: Nothing | None = None) -> Data:
 
 @router.get("/messages", **gives(list[replies.Message]))
 def list_messages(page: Page, rig: Name | None = None, seat: Name | None = None) -> Verbatim:
-    return page.read(pages.messages, rig, seat)
+    return page.read(paging.messages, rig, seat)
 
 
 @router.post("/messages", **gives(replies.Message, 201))
@@ -158,12 +158,12 @@ def show_message(request: Request, id: Number) -> Data:
 
 @router.get("/asks", **gives(list[replies.Ask]))
 def list_asks(page: Page, rig: Name | None = None, everything: Everything = False) -> Verbatim:
-    return page.read(pages.asks, rig, everything)
+    return page.read(paging.asks, rig, everything)
 
 
 @router.get("/asks/{id}", **gives(replies.Ask))
 def show_ask(request: Request, id: Number) -> Data:
-    return call(request, pages.ask, id)
+    return call(request, paging.ask, id)
 
 
 @router.post("/asks/{id}/answer", **gives(replies.Ask))

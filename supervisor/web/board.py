@@ -9,16 +9,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
 
+from supervisor.cluster.screens import Monitor
 from supervisor.host.home import Home
 from supervisor.model.errors import NotFound, RigError
-from supervisor.ops import attachments, timeline
-from supervisor.ops.session import Data
-from supervisor.seats.glimpses import Monitor
-from supervisor.web import pages, sign_in
-from supervisor.web.calling import call, session
-from supervisor.web.pages_text import files_of, render
+from supervisor.ops import timeline
+from supervisor.session import Data
+from supervisor.web import pages, proof_files, sign_in
+from supervisor.web.rendering import files_of, render
 from supervisor.web.requests import Name, Number
 from supervisor.web.settings import settings_of
+from supervisor.web.transport import call, session
 
 router = APIRouter()
 TERMINAL_LINES = 300
@@ -68,14 +68,14 @@ def diff(
 
 @router.get("/rows/{number}/proofs/{proof}/{file}")
 def attachment(request: Request, number: Number, proof: int, file: int) -> FileResponse:
-    path, media_type = call(request, attachments.find, number, proof, file)
+    path, media_type = call(request, proof_files.find, number, proof, file)
     return FileResponse(
         path,
         # The styles are those with which a browser centres a picture.
         headers={"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"},
         media_type=media_type,
         filename=path.name,
-        content_disposition_type="attachment" if media_type == attachments.BYTES else "inline",
+        content_disposition_type="attachment" if media_type == proof_files.BYTES else "inline",
     )
 
 

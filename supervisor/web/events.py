@@ -10,12 +10,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
 from supervisor.model.errors import RigError
-from supervisor.ops import events, pages
-from supervisor.ops.session import Data
+from supervisor.ops import events, paging
+from supervisor.session import Data
 from supervisor.web import replies
-from supervisor.web.calling import call, changes
 from supervisor.web.requests import Name, NewEvent, Number
 from supervisor.web.routing import Change, Page, Verbatim, api_router, as_json, gives
+from supervisor.web.transport import call, changes
 
 router = api_router()
 
@@ -38,7 +38,7 @@ Filters = Annotated[Data, Depends(filters)]
 
 @router.get("/events", **gives(list[replies.Event]))
 def list_events(page: Page, only: Filters, rig: Name | None = None) -> Verbatim:
-    return page.read(pages.events, rig, only)
+    return page.read(paging.events, rig, only)
 
 
 @router.post("/events", **gives(replies.Event, 201))
@@ -57,7 +57,7 @@ def follow_events(
 ) -> EventStream:
     """Server-sent events, each with its `id`, and the event as JSON in `data`."""
     cursor = last if last is not None else since if since is not None else call(request, events.newest)
-    call(request, pages.events, cursor, 0, rig, only)  # A bad filter is refused while there can still be a status.
+    call(request, paging.events, cursor, 0, rig, only)  # A bad filter is refused while there can still be a status.
     return EventStream(frames(request, cursor, rig, only), headers={"X-Accel-Buffering": "no"})
 
 
@@ -66,7 +66,7 @@ async def frames(request: Request, cursor: int, rig: str | None, only: Data) -> 
     with suppress(RigError):  # Its rig was removed. A client that comes back is told so.
         async with aclosing(changes(request)) as rings:
             async for _ in rings:
-                while page := await run_in_threadpool(call, request, pages.events, cursor, events.PAGE, rig, only):
+                while page := await run_in_threadpool(call, request, paging.events, cursor, events.PAGE, rig, only):
                     yield "".join(f"id: {event['id']}\ndata: {as_json(event)}\n\n" for event in page)
                     cursor = page[-1]["id"]
                 yield ":\n\n"  # Or a proxy would take a quiet stream for a dead one.

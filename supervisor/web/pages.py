@@ -4,11 +4,13 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 
-from supervisor.model import contract
 from supervisor.model.errors import RigError
-from supervisor.model.records import RigState, RowState, SeatState
-from supervisor.ops import fleet, gates, messages, rooms, seats, timeline
-from supervisor.ops.session import Data, Session
+from supervisor.model.rigs import RigState
+from supervisor.model.rows import RowState
+from supervisor.model.seats import SeatState
+from supervisor.ops import dashboard, gates, messages, rooms, seats, timeline
+from supervisor.rules import contract
+from supervisor.session import Data, Session
 
 AILING = (SeatState.STUCK, SeatState.FAILED, SeatState.NEEDS_INPUT)
 MOST_POSTS = 200
@@ -18,7 +20,7 @@ DIFF_STANDS = 15  # Seconds, for a branch that is being worked on: a commit logs
 
 def frame(session: Session, hidden: Collection[str]) -> Data:
     """What every page has. A seat in trouble needs the user too, unless an ask already says so."""
-    glance = fleet.glance(session)
+    glance = dashboard.glance(session)
     asks, nodes = ([one for one in glance[part] if one["rig"] not in hidden] for part in ("asks", "seats"))
     spoken_for = {ask["seat"] for ask in asks if ask["kind"] != "question"}
     ailing = [seat for seat in nodes if seat["state"] in AILING and seat["name"] not in spoken_for]
@@ -40,7 +42,7 @@ def at_rest(rig: Data) -> tuple[bool, bool]:
 
 def board(session: Session, around: Data) -> Data:
     return {
-        "rigs": [rig | fleet.columns(session, rig["name"]) for rig in around["rigs"]],
+        "rigs": [rig | dashboard.columns(session, rig["name"]) for rig in around["rigs"]],
         "asked": {ask["row"] for ask in around["asks"]},
         "states": {seat["name"]: seat["state"] for seat in around["seats"]},
     }

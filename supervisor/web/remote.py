@@ -12,33 +12,33 @@ from supervisor.host.remote import PATH
 from supervisor.model.errors import BadInput, RigError
 from supervisor.ops import (
     asks,
+    bulk,
     comments,
     events,
-    many,
-    meant,
+    imports,
     messages,
+    name_of,
+    rig_scope,
     rigs,
     roster,
     rows,
     seats,
-    solo,
+    spawning,
     steering,
-    transfer,
 )
-from supervisor.ops.session import name_of
 from supervisor.web.api import VERSION
-from supervisor.web.calling import call
 from supervisor.web.errors import invalid
 from supervisor.web.requests import MAX_NUMBER, EventFilters, RowChanges, RowChoice
 from supervisor.web.routing import Verbatim
+from supervisor.web.transport import call
 
 # None of these takes the name of a file or a folder, or needs the caller's terminal.
 CARRIED: tuple[Callable[..., Any], ...] = (
-    *(rigs.ps, seats.nodes, seats.status, seats.progress, seats.capture, solo.spawn, solo.end, roster.kept),
+    *(rigs.ps, seats.nodes, seats.status, seats.progress, seats.capture, spawning.spawn, spawning.end, roster.kept),
     *(messages.send, messages.show, messages.inbox, asks.page, asks.answer),
-    *(rows.create, rows.edit, rows.cancel, rows.page, rows.show, comments.add, transfer.load, transfer.export),
-    *(steering.why, steering.reassign, steering.hold, steering.release, many.cancel, many.hold, many.release),
-    *(events.read, events.newest, events.publish, events.visits, meant.confirm),
+    *(rows.create, rows.edit, rows.cancel, rows.page, rows.show, comments.add, imports.load, imports.export),
+    *(steering.why, steering.reassign, steering.hold, steering.release, bulk.cancel, bulk.hold, bulk.release),
+    *(events.read, events.newest, events.publish, events.visits, rig_scope.confirm),
 )
 OPERATIONS = {name_of(operation): operation for operation in CARRIED}
 SHAPES = {

@@ -4,7 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from supervisor.model.records import AskState, MessageState, RigKind, RigState, RowState, SeatState
+from supervisor.model.asks import AskState
+from supervisor.model.messages import MessageState
+from supervisor.model.rigs import RigKind, RigState
+from supervisor.model.rows import RowState
+from supervisor.model.seats import SeatState
 
 
 class Error(BaseModel):

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from supervisor.model.records import PRIORITIES, RowState
+from supervisor.model.rows import PRIORITIES, RowState
 from supervisor.model.uploads import MAX_FILES, Uploads
 
 MAX_NUMBER = 1 << 62

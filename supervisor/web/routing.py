@@ -14,11 +14,11 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from supervisor.model.errors import BadInput
-from supervisor.ops import receipts
-from supervisor.ops.session import Data, Session, name_of
-from supervisor.web import replies
-from supervisor.web.calling import call
+from supervisor.ops import name_of
+from supervisor.session import Data, Session
+from supervisor.web import idempotency, replies
 from supervisor.web.requests import Number
+from supervisor.web.transport import call
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -108,7 +108,7 @@ class Changer:
         digest = hashlib.sha256(
             json.dumps([self.request.scope["path"], args, options], sort_keys=True).encode()
         ).hexdigest()
-        return call(self.request, receipts.once, f"key:{self.key}", digest, act, slow=name_of(operation) in SLOW)
+        return call(self.request, idempotency.once, f"key:{self.key}", digest, act, slow=name_of(operation) in SLOW)
 
 
 Page = Annotated[Pager, Depends()]

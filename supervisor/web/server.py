@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 import uvicorn
 
-from supervisor.host import bell, daemon
+from supervisor.host import daemon, wakeup
 from supervisor.host.web import Running
 from supervisor.model.errors import RigError
 from supervisor.web.app import make
+from supervisor.web.background import Upkeep
 from supervisor.web.settings import Settings
-from supervisor.web.upkeep import Upkeep
 
 GRACE = 10
 
@@ -36,7 +36,7 @@ class Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Streams never end by themselves."""
         self.settings.stopping.set()
-        bell.ring(self.settings.home.bells)
+        wakeup.wake_all(self.settings.home.bells)
         await super().shutdown(sockets)
 
 

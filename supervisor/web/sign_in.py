@@ -12,10 +12,10 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel
 from starlette.responses import HTMLResponse, Response
 
-from supervisor.ops import web
-from supervisor.web.calling import call
-from supervisor.web.pages_text import render
+from supervisor.web import control
+from supervisor.web.rendering import render
 from supervisor.web.settings import Settings, settings_of
+from supervisor.web.transport import call
 
 PATH = "/sign-in"
 HEADER = "X-Rig-Browser"  # Not Authorization, which a proxy with a password of its own needs.
@@ -73,6 +73,6 @@ def sign_in() -> Response:
 
 @router.post(PATH)
 def redeem(request: Request, body: Code) -> dict[str, str]:
-    if not call(request, web.redeem, body.code):
+    if not call(request, control.redeem, body.code):
         raise HTTPException(401, "That link has been used, or has expired.")
     return {"key": _key(settings_of(request), BROWSER, str(int(time.time()) + KEY_SECONDS))}

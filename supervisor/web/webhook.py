@@ -9,12 +9,12 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
-from supervisor.ops import webhook
-from supervisor.ops.session import Data
+from supervisor.session import Data
+from supervisor.web import deliveries
 from supervisor.web.access import WEBHOOK
-from supervisor.web.calling import call
 from supervisor.web.settings import settings_of
 from supervisor.web.sign_in import same
+from supervisor.web.transport import call
 
 router = APIRouter(include_in_schema=False)
 
@@ -34,7 +34,7 @@ def accept(request: Request, body: bytes, secret: str, signature: str) -> Data:
     if not (kind := request.headers.get("x-github-event")):
         raise HTTPException(400, "The header X-GitHub-Event is missing.")
     delivery = request.headers.get("x-github-delivery", "").encode() or kind.encode() + body
-    return call(request, webhook.receive, kind, hashlib.sha256(delivery).hexdigest(), payload_of(body))
+    return call(request, deliveries.receive, kind, hashlib.sha256(delivery).hexdigest(), payload_of(body))
 
 
 @router.post(WEBHOOK)

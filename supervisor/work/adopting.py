@@ -1,19 +1,22 @@
 """Making a row of a plain request, when its seat must stop and ask. The work can then be parked like any other."""
 
-from supervisor.model.records import RemarkKind, Rig, RigKind, Row, Seat
-from supervisor.seats import fence, screening, workspace
-from supervisor.seats.site import Site
+from supervisor.context import Context
+from supervisor.model.remarks import RemarkKind
+from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.rows import Row
+from supervisor.model.seats import Seat
+from supervisor.seats import guard_policy, screening, workspace
 from supervisor.work import assign, remarks
-from supervisor.work.moves import file_row
+from supervisor.work.transitions import file_row
 
 
-def adopt(site: Site, rig: Rig, seat: Seat) -> Row | None:
+def adopt(context: Context, rig: Rig, seat: Seat) -> Row | None:
     """Give a builder that holds no row one for what it is doing, on a branch that starts where it stands."""
-    store = site.store
-    if rig.kind != RigKind.TEAM or fence.read_only(seat, None):
+    store = context.store
+    if rig.kind != RigKind.TEAM or guard_policy.read_only(seat, None):
         return None
-    with workspace.turn(site, seat):
-        seat, tree = site.seat(seat.name), workspace.of(rig, seat)
+    with workspace.turn(context, seat):
+        seat, tree = context.seat(seat.name), workspace.of(rig, seat)
         if seat.checkout or not tree.exists() or not tree.branch():
             return None
         heard = remarks.all_heard_by(store, seat)
@@ -21,7 +24,7 @@ def adopt(site: Site, rig: Rig, seat: Seat) -> Row | None:
         if not requests and not workspace.has_own_work(rig, tree):
             return None
         words = requests[-1].text if requests else f"Finish what {seat.local_name} has begun"
-        title = " ".join(screening.without_secrets(site, rig, words.partition("\n")[0]).split())[:200]
+        title = " ".join(screening.without_secrets(context, rig, words.partition("\n")[0]).split())[:200]
         fork = tree.fork_point(workspace.trunk_tip(rig), tree.head())
         with store.transaction():
             row = file_row(store, rig, title, "", actor=seat.name, assignee=seat.name, fork=fork)
@@ -31,4 +34,4 @@ def adopt(site: Site, rig: Rig, seat: Seat) -> Row | None:
                 store.usage.charge(row, seat.name, requests[0].at)
             store.seats.update(seat, checkout=row.id, detached=False, loose=False)
             tree.start_branch(branch)
-    return assign.hand_over(site, row, seat, lambda: True, pulled=True) or row
+    return assign.hand_over(context, row, seat, lambda: True, pulled=True) or row

@@ -2,15 +2,19 @@
 
 import time
 
-from supervisor.model import exits
-from supervisor.model.records import HUMAN, Ask, Part, Rig, Row, RowState, Seat
+from supervisor.inbox import messages
+from supervisor.model.asks import Ask
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.model.transitions import Move
-from supervisor.seats import mail
-from supervisor.store.tables import Store
-from supervisor.work import follow_ups, remarks, stopping, upkeep
-from supervisor.work.moves import move
+from supervisor.rules import exits
+from supervisor.rules.transitions import Move
+from supervisor.store.store import Store
+from supervisor.work import early_exit, follow_ups, remarks, wakeups
 from supervisor.work.questions import AWAITED
+from supervisor.work.transitions import move
 
 FROM_SEATS = (*AWAITED, "exit")
 
@@ -26,13 +30,13 @@ def deliver(store: Store, rig: Rig, ask: Ask) -> None:
         follow_ups.after_landing(store, rig, row, said)
         return
     remarks.attach(store, row, said)
-    if ask.kind == "exit" and ask.answer == stopping.CLOSE:
+    if ask.kind == "exit" and ask.answer == early_exit.CLOSE:
         _close(store, row, ask)
     elif _went_on_without(row, ask):
         follow_ups.join(store, rig, row, [], actor=ask.answered_by or HUMAN)
     elif _is_parked_for_a_seat(store, row):
         rounds = 0 if ask.answered_by == HUMAN else row.rounds
-        move(store, row, Move.UNBLOCK, ask.answered_by or HUMAN, findings=upkeep.add(row, told(ask)), rounds=rounds)
+        move(store, row, Move.UNBLOCK, ask.answered_by or HUMAN, findings=wakeups.add(row, told(ask)), rounds=rounds)
     elif owner := store.seats.get(row.owner):
         tell(store, rig, owner, ask, row)
 
@@ -45,7 +49,7 @@ def told(ask: Ask) -> str:
 
 def tell(store: Store, rig: Rig, seat: Seat, ask: Ask, row: Row | None) -> None:
     values = {"question": ask.text, "answer": ask.answer, "asker": ask.seat, "ask": ask}
-    mail.notify(store, rig, seat, "answered", values, joined=row and row.id, files=ask.files)
+    messages.notify(store, rig, seat, "answered", values, joined=row and row.id, files=ask.files)
     if ask.answered_by != ask.lead:
         store.seats.update(seat, human_at=time.time())
 
@@ -53,7 +57,7 @@ def tell(store: Store, rig: Rig, seat: Seat, ask: Ask, row: Row | None) -> None:
 def _close(store: Store, row: Row, ask: Ask) -> None:
     actor = ask.answered_by or HUMAN
     if ask.subject == exits.NOT_NEEDED and row.part != Part.WHOLE:
-        stopping.end_unneeded(store, row, actor, f"{actor} agreed")
+        early_exit.end_unneeded(store, row, actor, f"{actor} agreed")
     else:
         move(store, row, Move.CANCEL, actor, reason=f"closed by {actor}: {ask.subject}")
 

@@ -5,45 +5,38 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from supervisor.context import Context
 from supervisor.history import judge
-from supervisor.host.git import Git, GitError
-from supervisor.host.worktree import Worktree
-from supervisor.model import contract, dispatch, scope
+from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.worktree import Worktree
+from supervisor.inbox import messages, news
 from supervisor.model.findings import Screening
-from supervisor.model.gate import FAMILY_WAIVER, needs_other_family
-from supervisor.model.records import (
-    HUMAN,
-    SUPERVISOR,
-    Assignment,
-    Rig,
-    RigState,
-    Row,
-    RowState,
-    Seat,
-    Wanted,
-)
+from supervisor.model.names import HUMAN, SUPERVISOR
+from supervisor.model.rigs import Rig, RigState
+from supervisor.model.rows import Assignment, Row, RowState
+from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
-from supervisor.model.transitions import Move
-from supervisor.model.waits import Waits
+from supervisor.rules import contract, dispatch, scope
+from supervisor.rules.gate import FAMILY_WAIVER, needs_other_family
+from supervisor.rules.transitions import Move
+from supervisor.rules.waits import Waits
 from supervisor.seats import (
     conversations,
-    fence,
-    furnishing,
+    guard_policy,
     leftovers,
-    mail,
-    news,
     recording,
+    remote_sync,
     screening,
-    travel,
     workspace,
+    worktree_setup,
 )
-from supervisor.seats.site import Site
 from supervisor.spec import prompts
-from supervisor.store.tables import DECIDING, Store
-from supervisor.work import conflicts, dossier, follow_ups, locks, mission_plans, takeover
-from supervisor.work.moves import find, move
+from supervisor.store.store import Store
+from supervisor.store.tables.rows import DECIDING
+from supervisor.work import conflicts, follow_ups, locked_files, mission_plans, row_history, takeover
 from supervisor.work.rereview import since_last_verdict
+from supervisor.work.transitions import find, move
 
 
 def free_branch(git: Git, row: Row) -> str:
@@ -52,46 +45,48 @@ def free_branch(git: Git, row: Row) -> str:
     return next(name for name in names if not git.has_branch(name))
 
 
-def hand_over(site: Site, planned: Row, seat: Seat, wanted: workspace.Wanted, *, pulled: bool = False) -> Row | None:
+def hand_over(
+    context: Context, planned: Row, seat: Seat, wanted: workspace.Wanted, *, pulled: bool = False
+) -> Row | None:
     """None if the world has moved since it was planned. A seat that `pulled` it is in a turn."""
-    store, rig = site.store, site.rig(seat.rig)
-    if conflicts.turn_back(site, rig, planned):
+    store, rig = context.store, context.rig(seat.rig)
+    if conflicts.turn_back(context, rig, planned):
         return None
-    with workspace.turn(site, seat):
-        seat = site.seat(seat.name)
-        if store.rows.held_by(seat.name) or not site.has(seat):
+    with workspace.turn(context, seat):
+        seat = context.seat(seat.name)
+        if store.rows.held_by(seat.name) or not context.has(seat):
             return None
-        tree, put_aside = workspace.ensure(site, rig, seat), []
+        tree, put_aside = workspace.ensure(context, rig, seat), []
         if seat.checkout and not pulled:
-            leftovers.end(site, seat)
+            leftovers.end(context, seat)
         if seat.checkout is None and workspace.has_own_work(rig, tree):
             if not seat.loose or pulled:  # It gets its time to hand that in.
                 store.seats.update(seat, loose=True)
                 return None
             put_aside = workspace.go_home(
-                site, rig, seat, f"not handed in, and the seat was needed for row {planned.id}"
+                context, rig, seat, f"not handed in, and the seat was needed for row {planned.id}"
             )
         with store.transaction():
-            if not (row := reserve(site, planned, seat, tree)):
+            if not (row := reserve(context, planned, seat, tree)):
                 return None
             store.seats.update(seat, checkout=row.id, detached=row.step.kind == StageKind.REVIEW, loose=False)
         if not pulled:  # For a prompt that comes before the brief, or in its place.
             news.about_worktree(store, rig, seat, "row", row.id)
-        values = prepare(site, rig, seat, tree, row, wanted) | {"put_aside": put_aside}
+        values = prepare(context, rig, seat, tree, row, wanted) | {"put_aside": put_aside}
         commit = tree.head()
         with store.transaction():
-            if not still_wanted(site, row, seat):
+            if not still_wanted(context, row, seat):
                 return None
-            brief = render_brief(site, rig, seat, row := find(store, row.id), values)
+            brief = render_brief(context, rig, seat, row := find(store, row.id), values)
             row = begin(store, rig, row, seat, commit, brief, seat.name if pulled else SUPERVISOR)
-            fence.raise_fence(site, rig, seat)
+            guard_policy.write(context, rig, seat)
             anew = got_stuck_on(store, row, seat)
             if row.fresh and row.step.kind != StageKind.REVIEW:
                 row = store.rows.update(row, fresh=False)
                 anew = True
             moves_on = conversations.take_row(store, seat.name, row, anew=anew, in_turn=pulled)
             if moves_on or not pulled:
-                mail.post(store, seat, brief, row_id=row.id, notice=mail.BRIEF)
+                messages.post(store, seat, brief, row_id=row.id, notice=messages.BRIEF)
             else:
                 news.forget_worktree(store, seat.name, salvage_too=False)
             if pulled and seat.checkout:
@@ -105,28 +100,28 @@ def got_stuck_on(store: Store, row: Row, seat: Seat) -> bool:
     return seat.name in row.avoid and bool(tries) and tries[-1].outcome == Move.RELEASE
 
 
-def offer(site: Site, planned: Row, seat: Seat) -> None:
+def offer(context: Context, planned: Row, seat: Seat) -> None:
     """To a seat on another host, which hands it over there."""
-    travel.publish(site, site.rig(planned.rig), planned)
-    with site.store.transaction():
-        if site.leads(site.rig(planned.rig)) and still_wanted(site, planned, seat):
-            site.store.rows.update(planned, offer=seat.name, reason=f"going to {seat.local_name}, on {seat.host}")
+    remote_sync.publish(context, context.rig(planned.rig), planned)
+    with context.store.transaction():
+        if context.leads(context.rig(planned.rig)) and still_wanted(context, planned, seat):
+            context.store.rows.update(planned, offer=seat.name, reason=f"going to {seat.local_name}, on {seat.host}")
 
 
-def hand_to_human(site: Site, planned: Row) -> Row | None:
+def hand_to_human(context: Context, planned: Row) -> Row | None:
     """The human has no seat to mark, so the row is theirs before the worktree is made, and given back if that fails."""
-    store, rig = site.store, site.rig(planned.rig)
-    seat = workspace.by_hand(site, rig, planned)
+    store, rig = context.store, context.rig(planned.rig)
+    seat = workspace.by_hand(context, rig, planned)
     tree = workspace.of(rig, seat)
     with store.transaction():
-        if not (row := reserve(site, planned, seat, tree)):
+        if not (row := reserve(context, planned, seat, tree)):
             return None
         held = begin(store, rig, row, seat, row.head or "", "", HUMAN)
     try:
         if not tree.exists():
             tree.create(workspace.trunk_tip(rig))
         brief = render_brief(
-            site, rig, seat, row, prepare(site, rig, seat, tree, row, lambda: True) | {"put_aside": ()}
+            context, rig, seat, row, prepare(context, rig, seat, tree, row, lambda: True) | {"put_aside": ()}
         )
         if assignment := store.assignments.current(row.id):
             store.assignments.update(assignment, brief=brief, commit=tree.head())
@@ -145,10 +140,10 @@ def hand_to_human(site: Site, planned: Row) -> Row | None:
     return held
 
 
-def reserve(site: Site, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
+def reserve(context: Context, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
     """In a transaction: give the row its branch and its scope, if both can still be had."""
-    store = site.store
-    if not still_wanted(site, planned, seat):
+    store = context.store
+    if not still_wanted(context, planned, seat):
         return None
     row = find(store, planned.id)
     if dispatch.on_its_branch(row, seat.name, store.seats.at_row(row.id)):
@@ -158,8 +153,8 @@ def reserve(site: Site, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
     )
 
 
-def still_wanted(site: Site, planned: Row, seat: Seat) -> bool:
-    store, row = site.store, find(site.store, planned.id)
+def still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
+    store, row = context.store, find(context.store, planned.id)
     keys = (*DECIDING, "offer")
     if row.state != RowState.QUEUED or any(getattr(row, key) != getattr(planned, key) for key in keys):
         return False
@@ -171,26 +166,28 @@ def still_wanted(site: Site, planned: Row, seat: Seat) -> bool:
         return False
     if seat.name == HUMAN:
         return True
-    now = site.seat(seat.name)
-    running = site.rig(row.rig).state == RigState.UP and (now.wanted, now.host, now.adrift) == (
-        Wanted.UP,
+    now = context.seat(seat.name)
+    running = context.rig(row.rig).state == RigState.UP and (now.wanted, now.host, now.adrift) == (
+        DesiredState.UP,
         seat.host,
         False,
     )
     return running and not store.rows.held_by(seat.name)
 
 
-def prepare(site: Site, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: workspace.Wanted) -> dict[str, Any]:
+def prepare(
+    context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: workspace.Wanted
+) -> dict[str, Any]:
     """Set the worktree for the row. Returns what the brief must say about it."""
-    carried, setup_failure = check_out(site, rig, seat, tree, row), None
+    carried, setup_failure = check_out(context, rig, seat, tree, row), None
     try:
-        workspace.furnish_seat(site, rig, seat, wanted)
-    except furnishing.SetupFailed as failure:
+        workspace.furnish_seat(context, rig, seat, wanted)
+    except worktree_setup.SetupFailed as failure:
         setup_failure = str(failure)
-    recording.try_to_catch_up(site, seat)  # So that nothing from before is taken for this row's.
-    history = site.store.assignments.of(row.id)
-    proofs, base = site.store.proofs.of(row.id), tree.tip(rig.rules.tip_of(row.base))
-    found = judge.touched(screening.case_of(site, rig, row, row.head)) if row.head else Screening()
+    recording.try_to_catch_up(context, seat)  # So that nothing from before is taken for this row's.
+    history = context.store.assignments.of(row.id)
+    proofs, base = context.store.proofs.of(row.id), tree.tip(rig.rules.tip_of(row.base))
+    found = judge.touched(screening.case_of(context, rig, row, row.head)) if row.head else Screening()
     changed = list(found.changed)
     # A diff from a trunk that has been rewritten would show what landed earlier as the row's own.
     outdated = found.built_on and not tree.is_ancestor(found.built_on, base)
@@ -201,8 +198,8 @@ def prepare(site: Site, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: 
     ]
     return {
         "carried": carried,
-        "mission": mission_plans.for_brief(site.store, rig, row),
-        "takeover": takeover.last_steps(site, seat, row, history),
+        "mission": mission_plans.for_brief(context.store, rig, row),
+        "takeover": takeover.last_steps(context, seat, row, history),
         "setup_failure": setup_failure,
         "resumed": any(past.stage == row.stage and past.ended_at for past in history),
         "conflict": bool(merge and not merge[-1].passed and not merge[-1].code),
@@ -213,45 +210,45 @@ def prepare(site: Site, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: 
         "built_on": found.built_on[:12] if outdated else None,
         "passing": listed(found.passing, 50),
         "rendered": listed(scope.matching(rig.rules.visual, changed), 5),
-        "since": since_last_verdict(site.store, tree, row, base, changed)
+        "since": since_last_verdict(context.store, tree, row, base, changed)
         if row.step.kind == StageKind.REVIEW
         else None,
         "setbacks": [proof for proof in proofs if not proof.passed][-8:] if row.fresh else [],
     }
 
 
-def render_brief(site: Site, rig: Rig, seat: Seat, row: Row, values: dict[str, Any]) -> str:
+def render_brief(context: Context, rig: Rig, seat: Seat, row: Row, values: dict[str, Any]) -> str:
     required = rig.rules.notes if row.step.kind == StageKind.BUILD else ()
     given = {name: text for name, text in row.contract.items() if contract.says_something(text)}
     fixed: dict[str, Any] = {"row": row, "stage": row.step, "contract": given, "notes": required}
     fixed["onto"] = rig.rules.onto(row.base)
-    fixed |= dossier.of(site, seat, row) | {"built": locks.is_built(row)}
+    fixed |= row_history.of(context, seat, row) | {"built": locked_files.is_built(row)}
     return prompts.render("briefs/confirm" if row.exit else f"briefs/{row.step.kind}", rig, seat, **fixed, **values)
 
 
-def check_out(site: Site, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
+def check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
     """Returns the ref of the row's uncommitted files, if they could not be put back."""
-    why, foreign = f"left over before row {row.id}", travel.elsewhere(site, rig, row) and row.saved.tip
-    travel.receive(site, rig, row)
+    why, foreign = f"left over before row {row.id}", remote_sync.elsewhere(context, rig, row) and row.saved.tip
+    remote_sync.receive(context, rig, row)
     if row.exit:
-        workspace.switch(site, rig, seat, workspace.fresh_tip(rig, row.base), None, why)
+        workspace.switch(context, rig, seat, workspace.fresh_tip(rig, row.base), None, why)
         return None
     if row.step.kind == StageKind.REVIEW:
         assert row.head
-        if travel.travels(site, rig):
+        if remote_sync.travels(context, rig):
             workspace.fresh_tip(rig, row.base)
-        workspace.switch(site, rig, seat, row.head, None, why)
+        workspace.switch(context, rig, seat, row.head, None, why)
         return None
     tip = workspace.fresh_tip(rig, row.base)
     if tree.branch() == row.branch and not foreign:
         return row.carried
     if seat.name != HUMAN:
-        workspace.take_from_human(site, rig, row)
+        workspace.take_from_human(context, rig, row)
     start = foreign or tree.commit(f"refs/heads/{row.branch}") or row.head or tip
     if not row.fork:
-        site.store.rows.update(row, fork=tree.fork_point(tip, start))
-    workspace.switch(site, rig, seat, start, row.branch, why)
-    carried = None if foreign else find(site.store, row.id).carried or row.carried
+        context.store.rows.update(row, fork=tree.fork_point(tip, start))
+    workspace.switch(context, rig, seat, start, row.branch, why)
+    carried = None if foreign else find(context.store, row.id).carried or row.carried
     carried = carried or row.saved.files
     with suppress(GitError):  # The brief then names the ref.
         if carried and tree.restore(carried):

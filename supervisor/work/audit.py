@@ -3,24 +3,28 @@
 Anything else parks the row with a code. Its last owner is asked to mend it, and the second time the human is.
 """
 
-from supervisor.host.git import Git, GitError
-from supervisor.model import staffing
-from supervisor.model.records import HUMAN, SUPERVISOR, Ask, Rig, Row, RowState
+from supervisor.context import Context
+from supervisor.host.git.repository import Git, GitError
+from supervisor.inbox import messages
+from supervisor.model.asks import Ask
+from supervisor.model.names import HUMAN, SUPERVISOR
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
-from supervisor.model.transitions import Move
-from supervisor.seats import mail, travel, workspace
-from supervisor.seats.site import Site
-from supervisor.store.tables import Store
-from supervisor.work import errands, losses, renames
-from supervisor.work.moves import find, move, park_on_ask
-from supervisor.work.upkeep import stranded
+from supervisor.rules import staffing
+from supervisor.rules.transitions import Move
+from supervisor.seats import remote_sync, workspace
+from supervisor.store.store import Store
+from supervisor.work import branch_renames, draft_rows, lost_landings
+from supervisor.work.transitions import find, move, park_on_ask
+from supervisor.work.wakeups import stranded
 
 
-def run(site: Site, rig: Rig, found_at: dict[int, str]) -> None:
+def run(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
     """`found_at` is kept between runs: for each landed row, the commit of its base that was last judged."""
-    renames.follow(site, rig.name)
-    rig = site.rig(rig.name)
-    store, git = site.store, Git(rig.repo)
+    branch_renames.follow(context, rig.name)
+    rig = context.rig(rig.name)
+    store, git = context.store, Git(rig.repo)
     for row in store.rows.open(rig.name):
         if stranded(store, row):
             with store.transaction():
@@ -29,14 +33,14 @@ def run(site: Site, rig: Rig, found_at: dict[int, str]) -> None:
                     move(store, row, Move.UNBLOCK, SUPERVISOR)
         elif row.holders and not row.sealed and not row.blocked_ask and not being_claimed(store, row):
             try:
-                found = examine(site, rig, git, row)
+                found = examine(context, rig, git, row)
             except GitError:
                 continue  # Such as a remote that is out of reach, which is no fault of the row's.
             with store.transaction():
                 now = find(store, row.id)
                 if (now.moved_at, now.base) == (row.moved_at, row.base):
                     settle(store, rig, row, found)
-    losses.look_for(site, rig, found_at)
+    lost_landings.look_for(context, rig, found_at)
 
 
 def being_claimed(store: Store, row: Row) -> bool:
@@ -45,19 +49,19 @@ def being_claimed(store: Store, row: Row) -> bool:
     return held is not None and not held.brief
 
 
-def examine(site: Site, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
+def examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
     """The code and the description of what is wrong and could not be mended."""
-    travel.receive(site, rig, row)
-    if not git.commit(rig.rules.tip_of(row.base)) and not renames.new_name(rig, row.base):
+    remote_sync.receive(context, rig, row)
+    if not git.commit(rig.rules.tip_of(row.base)) and not branch_renames.new_name(rig, row.base):
         return "base-missing", f"the branch {row.base}, which it is to land on, is gone"
     head = row.head and git.commit(row.head)
     if row.head and not head:
         return "head-missing", f"the commit that was handed in, {row.head}, is gone from the repository"
-    if not row.branch or travel.elsewhere(site, rig, row):
+    if not row.branch or remote_sync.elsewhere(context, rig, row):
         return None
     if not (tip := git.commit(f"refs/heads/{row.branch}")):
         building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
-        owner = site.store.seats.get(row.owner)
+        owner = context.store.seats.get(row.owner)
         # While it is being built, only its holder's worktree knows the latest commit.
         known = (
             (owner and workspace.of(rig, owner).last_commit_on(row.branch))
@@ -67,13 +71,13 @@ def examine(site: Site, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
         if not known:
             return "branch-missing", f"its branch, {row.branch}, is gone, and the last commit on it is not known"
         git.make_branch(row.branch, known)
-        site.store.log("row.mended", row, code="branch-missing", commit=known)
+        context.store.log("row.mended", row, code="branch-missing", commit=known)
     elif head and row.step.kind in (StageKind.REVIEW, StageKind.LAND) and not git.is_ancestor(head, tip):
         # What lands is the head, so it only needs keeping from git's garbage collection.
         ref = f"refs/rig/heads/{rig.name}/{head}"
         if not git.commit(ref):
             git.move_ref(ref, head, None)
-            site.store.log("row.mended", row, code="head-unreferenced", ref=ref)
+            context.store.log("row.mended", row, code="head-unreferenced", ref=ref)
     return None
 
 
@@ -84,7 +88,7 @@ def settle(store: Store, rig: Rig, row: Row, found: tuple[str, str] | None) -> N
             store.log("row.mended", row, code=row.fault)
             move(store, row, Move.UNBLOCK, SUPERVISOR)
         return
-    if (parked and errands.under_way(store, row)) or (row.state == RowState.BLOCKED and not parked):
+    if (parked and draft_rows.under_way(store, row)) or (row.state == RowState.BLOCKED and not parked):
         return
     code, problem = found
     last = store.assignments.of(row.id)[-1:]
@@ -93,7 +97,7 @@ def settle(store: Store, rig: Rig, row: Row, found: tuple[str, str] | None) -> N
     if parked:
         row = move(store, row, Move.UNBLOCK, SUPERVISOR)
     if owner and not staffing.away(owner) and not row.faults:
-        notice = mail.notify(store, rig, owner, "fault", {"row": row, "code": code, "problem": problem})
+        notice = messages.notify(store, rig, owner, "fault", {"row": row, "code": code, "problem": problem})
         reason = f"{code}: {problem}. {owner.local_name} has been asked to mend it"
         move(store, row, Move.BLOCK, SUPERVISOR, code, reason=reason, fault=code, faults=1, errand=notice.id)
         return

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from supervisor.model import concerns
-from supervisor.model.dispatch import Board
-from supervisor.model.records import Rig, Row, Seat
-from supervisor.store.tables import Store
-from supervisor.work import parts
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.model.seats import Seat
+from supervisor.rules import standing_asks
+from supervisor.rules.dispatch import Board
+from supervisor.store.store import Store
+from supervisor.work import mission_rows
 
 
 def read(
@@ -26,7 +28,7 @@ def read(
         frozenset(store.rows.cancelled(finished)),
         engaged or {},
         time.time(),
-        concerns.same_family_allowed(store.asks.standing(rig.name)),
+        standing_asks.same_family_allowed(store.asks.standing(rig.name)),
         rig.served,
-        parts.waits(store, rig, rows),
+        mission_rows.waits(store, rig, rows),
     )

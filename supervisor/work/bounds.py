@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from supervisor.model import bounds
+from supervisor.inbox import asks
+from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
-from supervisor.model.records import PRIORITIES, Ask, Row, Seat
-from supervisor.model.transitions import Move
-from supervisor.seats import asks
-from supervisor.store.tables import Store
+from supervisor.model.rows import PRIORITIES, Row
+from supervisor.model.seats import Seat
+from supervisor.rules import bounds
+from supervisor.rules.transitions import Move
+from supervisor.store.store import Store
 from supervisor.work import holding
 
 LOOP, PARKED = "loop", "parked"

@@ -4,15 +4,20 @@ import time
 from collections.abc import Sequence
 
 from supervisor import runtimes
-from supervisor.model import budget
-from supervisor.model.bounds import fruitless_turns
-from supervisor.model.records import SUPERVISOR, Ask, AskState, Launch, Rig, RigKind, RowState, Seat
+from supervisor.inbox import asks
+from supervisor.model.asks import Ask, AskState
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.rows import RowState
+from supervisor.model.seats import Launch, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import iso
-from supervisor.seats import asks, fence, hooks
-from supervisor.store.tables import Store
+from supervisor.rules import budget
+from supervisor.rules.bounds import fruitless_turns
+from supervisor.seats import guard_policy, hooks
+from supervisor.store.store import Store
 from supervisor.work.bounds import user_acted_at
-from supervisor.work.moves import park_on_ask
+from supervisor.work.transitions import park_on_ask
 
 PER_ROW, PER_DAY = "row_budget", "day_budget"
 OPTIONS = ("continue",)
@@ -124,7 +129,7 @@ def _stop_if_overspent(store: Store, rig: Rig, seat: Seat, launch: Launch, *, is
         return
     last = store.assignments.latest(seat.name)
     since = max(store.asks.last_closed(seat.name, PER_ROW), (last.ended_at or 0) if last else 0)
-    if fence.read_only(seat, None):  # It builds nothing, so each of its turns is a matter by itself.
+    if guard_policy.read_only(seat, None):  # It builds nothing, so each of its turns is a matter by itself.
         since = max(since, launch.prompt_at)
     spent = store.usage.spent_without_row(seat, since)
     if not budget.used_up(rig.rules.per_row, spent):

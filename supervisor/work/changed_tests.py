@@ -3,16 +3,22 @@
 import posixpath
 from collections.abc import Sequence
 
-from supervisor.model import contract, examinations, gate
+from supervisor.model import examinations
 from supervisor.model.errors import RigError
 from supervisor.model.examinations import Examination
-from supervisor.model.records import HUMAN, SUPERVISOR, Part, Proof, RemarkKind, Rig, Row, Seat
+from supervisor.model.names import HUMAN, SUPERVISOR
+from supervisor.model.proofs import Proof
+from supervisor.model.remarks import RemarkKind
 from supervisor.model.reports import SEPARATOR, own_name
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Part, Row
+from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.model.suite import acceptance
-from supervisor.model.transitions import Move
+from supervisor.rules import contract, gate
+from supervisor.rules.suite import acceptance
+from supervisor.rules.transitions import Move
 from supervisor.spec import prompts
-from supervisor.store.tables import Store
+from supervisor.store.store import Store
 from supervisor.work import kept_tests, proofs
 
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
-from supervisor.host.git import Git
+from supervisor.context import Context
+from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
-from supervisor.model.records import SUPERVISOR, Rig, Row
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
-from supervisor.model.transitions import Move
-from supervisor.seats import travel, workspace
-from supervisor.seats.site import Site
-from supervisor.store.tables import Store
+from supervisor.rules.transitions import Move
+from supervisor.seats import remote_sync, workspace
+from supervisor.store.store import Store
 from supervisor.work import proofs
-from supervisor.work.moves import find, move, send_back
+from supervisor.work.transitions import find, move, send_back
 
 FREE_RETURNS = 3  # A conflict is nobody's fault, so this many do not count towards `review.max_rounds`.
 
@@ -30,16 +32,18 @@ def refuse(git: Git, rig: Rig, base: str, head: str) -> None:
         )
 
 
-def turn_back(site: Site, rig: Rig, row: Row) -> bool:
+def turn_back(context: Context, rig: Rig, row: Row) -> bool:
     """Return a row that has come to conflict while it waited for a reviewer. Says whether it does conflict."""
     builds = [stage for stage in row.stages[: row.stages.index(row.step)] if stage.kind == StageKind.BUILD]
     if not (row.step.kind == StageKind.REVIEW and row.lands and row.head and builds):
         return False
     if row.exit:  # What is reviewed is the claim that nothing is to land.
         return False
-    git, store = Git(rig.repo), site.store
-    travel.receive(site, rig, row)
-    tip = workspace.fresh_tip(rig, row.base) if travel.travels(site, rig) else git.tip(rig.rules.tip_of(row.base))
+    git, store = Git(rig.repo), context.store
+    remote_sync.receive(context, rig, row)
+    tip = (
+        workspace.fresh_tip(rig, row.base) if remote_sync.travels(context, rig) else git.tip(rig.rules.tip_of(row.base))
+    )
     if row.fork and not (git.commit(row.fork) and git.is_ancestor(row.fork, tip)):
         return False  # The trunk was rewritten, so a merge would say nothing. Landing moves the row's commits.
     if not (files := git.try_merge(row.head, tip)[1]):

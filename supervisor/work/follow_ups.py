@@ -3,25 +3,19 @@
 import time
 from collections.abc import Iterable, Sequence
 
+from supervisor.inbox import asks, messages
 from supervisor.model.errors import RigError
-from supervisor.model.records import (
-    WITNESS,
-    Message,
-    MessageState,
-    Remark,
-    RemarkKind,
-    Rig,
-    RigState,
-    Row,
-    RowState,
-    Seat,
-)
+from supervisor.model.messages import Message, MessageState
+from supervisor.model.names import WITNESS
+from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rigs import Rig, RigState
+from supervisor.model.rows import Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.settings import Stage, StageKind
-from supervisor.model.transitions import Move
-from supervisor.seats import asks, mail
-from supervisor.store.tables import Store
+from supervisor.rules.transitions import Move
+from supervisor.store.store import Store
 from supervisor.work import remarks, rewording
-from supervisor.work.moves import file_row, move, park_on_ask
+from supervisor.work.transitions import file_row, move, park_on_ask
 
 JUST_AFTER = 600  # For this long after a hand-in, a message to its author is still about that row.
 HAND_BACK = 120  # For this long, such a message waits until the author has the row again.
@@ -65,7 +59,7 @@ def join(store: Store, rig: Rig, row: Row, said: Sequence[Remark], author: Seat 
         row = move(store, row, Move.UNBLOCK, actor)
     elif holder := store.seats.get(row.owner):
         files = tuple(stored for remark in said for stored in remark.files)
-        mail.notify(store, rig, holder, "added", {"row": row, "said": said}, joined=row.id, files=files)
+        messages.notify(store, rig, holder, "added", {"row": row, "said": said}, joined=row.id, files=files)
     if author and not row.owner and _may_take(row, author):
         row = store.rows.update(row, assignee=author.name)
     return row
@@ -98,7 +92,7 @@ def _waits_for_words(store: Store, row: Row) -> bool:
 def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
     """It counts as no round, since nobody has done anything wrong."""
     holder = store.seats.get(row.owner) if row.owner else None
-    has_begun = holder is not None and not mail.brief_is_unread(store, row)
+    has_begun = holder is not None and not messages.brief_is_unread(store, row)
     for ask in store.asks.open(rig.name):
         if ask.row_id == row.id and (ask.gate or ask.id == row.blocked_ask):
             asks.close(store, ask, None)  # It is about a commit that will not land.
@@ -107,7 +101,7 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
     if awaited and awaited.kind == "pause":  # Whether a mission is to land at all is still to be answered.
         row = park_on_ask(store, row, awaited, actor)
     if holder and has_begun:
-        mail.notify(store, rig, holder, "reopened", {"row": row}, now=True)
+        messages.notify(store, rig, holder, "reopened", {"row": row}, now=True)
     return row
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
-from supervisor.model import holds
-from supervisor.model.records import SUPERVISOR, Hold, Row, RowState
-from supervisor.store.tables import Store
-from supervisor.work.moves import find
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rows import Hold, Row, RowState
+from supervisor.rules import holds
+from supervisor.store.store import Store
+from supervisor.work.transitions import find
 
 
 def place(store: Store, row: Row, hold: Hold) -> Row:

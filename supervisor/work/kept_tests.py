@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from supervisor.model import examinations, gate, voiding
+from supervisor.model import examinations
 from supervisor.model.errors import RigError
 from supervisor.model.examinations import Kept
-from supervisor.model.records import HUMAN, Row
-from supervisor.store.tables import Store
+from supervisor.model.names import HUMAN
+from supervisor.model.rows import Row
+from supervisor.rules import gate, voiding
+from supervisor.store.store import Store
 from supervisor.work import proofs
-from supervisor.work.moves import find
+from supervisor.work.transitions import find
 
 
 def in_force(store: Store, rig: str) -> list[Kept]:

@@ -4,8 +4,12 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from supervisor.model.records import WITNESS, Part, Plan, Remark, RemarkKind, Rig, Row
-from supervisor.store.tables import Store
+from supervisor.model.missions import Plan
+from supervisor.model.names import WITNESS
+from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Part, Row
+from supervisor.store.store import Store
 from supervisor.work import remarks
 
 NEIGHBOURS = 8  # On each side of a row, in its brief.

@@ -6,14 +6,17 @@ import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from supervisor.context import Context
 from supervisor.host import files, notifier, secrets
 from supervisor.host.home import Home
-from supervisor.model import notifications as rules
+from supervisor.inbox import asks
+from supervisor.model.asks import Ask, AskState
 from supervisor.model.errors import RigError
-from supervisor.model.records import Ask, AskState, Notification, Rig
+from supervisor.model.notifications import Notification
+from supervisor.model.rigs import Rig
 from supervisor.model.text import clean
-from supervisor.seats import asks, screening
-from supervisor.seats.site import Site
+from supervisor.rules import notifications as rules
+from supervisor.seats import screening
 from supervisor.work import proofs
 
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -44,11 +47,11 @@ def make_topic(home: Home, env: Mapping[str, str], words: Collection[str]) -> st
     return f"https://ntfy.sh/{topic}" if topic else None
 
 
-def forget_unused(site: Site) -> None:
+def forget_unused(context: Context) -> None:
     """In a transaction, as is sealing, so that an address is not taken from a rig that is being stored."""
-    with site.store.transaction():
-        used = {f".{word}" for rig in site.store.rigs.all() for word in rig.rules.notify.to}
-        for path in site.home.secrets.glob(f".*{SEALED}*"):
+    with context.store.transaction():
+        used = {f".{word}" for rig in context.store.rigs.all() for word in rig.rules.notify.to}
+        for path in context.home.secrets.glob(f".*{SEALED}*"):
             if path.name not in used:
                 path.unlink()
 
@@ -74,8 +77,8 @@ def send(home: Home, env: Mapping[str, str], word: str, title: str, text: str, *
         return str(error)
 
 
-def queue(site: Site, rig: Rig, new: Notification) -> None:
-    store, now = site.store, time.time()
+def queue(context: Context, rig: Rig, new: Notification) -> None:
+    store, now = context.store, time.time()
     with store.transaction():
         for word in rig.rules.notify.to:
             if (old := store.notifications.find(rig.name, word, new.cause)) and 0 < old.until < now:
@@ -85,20 +88,20 @@ def queue(site: Site, rig: Rig, new: Notification) -> None:
             store.notifications.add(new._replace(destination=word, next_at=now))
 
 
-def pictures(site: Site, ask: Ask | None) -> list[str]:
+def pictures(context: Context, ask: Ask | None) -> list[str]:
     """Of the latest proof that has any, on the commit that is in question."""
-    if not ask or not (row := site.store.rows.get(ask.row_id)):
+    if not ask or not (row := context.store.rows.get(ask.row_id)):
         return []
-    for proof in reversed(site.store.proofs.of(row.id)):
-        paths = [path for path in proofs.paths(site, row.rig, proof) if path.name.lower().endswith(PICTURES)]
+    for proof in reversed(context.store.proofs.of(row.id)):
+        paths = [path for path in proofs.paths(context, row.rig, proof) if path.name.lower().endswith(PICTURES)]
         if proof.commit == row.head and (found := list(map(str, filter(Path.is_file, paths)))):
             return found[:MOST_PICTURES]
     return []
 
 
-def deliver(site: Site, rig: Rig, word: str) -> None:
+def deliver(context: Context, rig: Rig, word: str) -> None:
     """All that is due for one destination. Each keeps its own count, so one that is refused holds up no other."""
-    store, now, ripe = site.store, time.time(), []
+    store, now, ripe = context.store, time.time(), []
     for one in store.notifications.waiting():
         if (one.rig, one.destination) == (rig.name, word):
             settled = (ask := store.asks.get(one.ask_id)) and ask.state != AskState.OPEN
@@ -108,20 +111,20 @@ def deliver(site: Site, rig: Rig, word: str) -> None:
                 ripe.append(one)
     for group in rules.together(ripe):
         bare = group[1:] or group[0].tries >= rules.TRIES_WITH_FILES
-        attached = [] if bare else pictures(site, store.asks.get(group[0].ask_id))
-        title, text = (clean(screening.without_secrets(site, rig, store.mask(part))) for part in rules.words(group))
-        trouble = send(site.home, site.env(rig.name), word, title, text, *attached)
+        attached = [] if bare else pictures(context, store.asks.get(group[0].ask_id))
+        title, text = (clean(screening.without_secrets(context, rig, store.mask(part))) for part in rules.words(group))
+        trouble = send(context.home, context.env(rig.name), word, title, text, *attached)
         with store.transaction():
             for one in group:
                 if trouble:
-                    put_off(site, rig, one, trouble)
+                    put_off(context, rig, one, trouble)
                 else:
                     store.notifications.update(one, next_at=None, trouble="")
                     store.log("notification.sent", rig, to=word, cause=one.cause)
 
 
-def put_off(site: Site, rig: Rig, one: Notification, trouble: str) -> None:
-    store, word, tries = site.store, one.destination, one.tries + 1
+def put_off(context: Context, rig: Rig, one: Notification, trouble: str) -> None:
+    store, word, tries = context.store, one.destination, one.tries + 1
     again = time.time() + rules.wait_after(tries) if tries < rules.MOST_TRIES else None
     store.notifications.update(one, tries=tries, next_at=again, trouble=trouble)
     if tries == 1:

@@ -6,14 +6,16 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from supervisor.model.checks import Run
+from supervisor.context import Context
 from supervisor.model.errors import BadInput
 from supervisor.model.examinations import VERIFIED, Examination
-from supervisor.model.records import SUPERVISOR, Proof, Row
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import Proof
+from supervisor.model.rows import Row
 from supervisor.model.text import listed
+from supervisor.rules.checks import Run
 from supervisor.seats import attachments
-from supervisor.seats.site import Site
-from supervisor.store.tables import Store
+from supervisor.store.store import Store
 
 MAX_FILES = 20
 MAX_FILE = 25 << 20
@@ -52,16 +54,16 @@ def add_passes(store: Store, row: Row, commit: str, run: Run) -> None:
         add(store, row, VERIFIED, True, commit, f"passed: {listed(row.verify)}", code=commands)
 
 
-def copy_in(site: Site, rig: str, paths: Sequence[str | Path]) -> list[str]:
+def copy_in(context: Context, rig: str, paths: Sequence[str | Path]) -> list[str]:
     """Keep a proof's files, and return what to call them."""
     if len(paths) > MAX_FILES:
         raise BadInput(f"A proof takes at most {MAX_FILES} files.")
     contents = [read(Path(path)) for path in paths]
-    return [attachments.keep(site, rig, Path(path).name, data) for path, data in zip(paths, contents, strict=True)]
+    return [attachments.keep(context, rig, Path(path).name, data) for path, data in zip(paths, contents, strict=True)]
 
 
-def paths(site: Site, rig: str, proof: Proof) -> list[Path]:
-    return [attachments.path_of(site, rig, name) for name in proof.files]
+def paths(context: Context, rig: str, proof: Proof) -> list[Path]:
+    return [attachments.path_of(context, rig, name) for name in proof.files]
 
 
 def read(path: Path) -> bytes:

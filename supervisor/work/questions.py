@@ -3,11 +3,15 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 
-from supervisor.model import dispatch, parking, staffing
-from supervisor.model.records import SUPERVISOR, Ask, AskState, Rig, Row, RowState, SeatState
-from supervisor.seats import asks, mail
-from supervisor.store.tables import Store
-from supervisor.work.moves import find, park_on_ask
+from supervisor.inbox import asks, messages
+from supervisor.model.asks import Ask, AskState
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
+from supervisor.model.seats import SeatState
+from supervisor.rules import blocking, dispatch, staffing
+from supervisor.store.store import Store
+from supervisor.work.transitions import find, park_on_ask
 
 AWAITED = ("question", "override", "folder")  # A seat ends its turn on these, and keeps its row for the time being.
 
@@ -21,7 +25,7 @@ def put(store: Store, rig: Rig, ask: Ask, *, routine: bool) -> Ask:
         leads = [seat for seat in staffing.leads(store.seats.all(rig.name)) if seat.name not in involved]
         if not routine or not leads:
             return ask
-        notice = mail.notify(store, rig, leads[0], "question", {"ask": ask, "row": row})
+        notice = messages.notify(store, rig, leads[0], "question", {"ask": ask, "row": row})
         store.log("ask.referred", ask, ask=ask.id, lead=leads[0].name)
         return store.asks.update(ask, lead=leads[0].name, errand=notice.id)
 
@@ -58,7 +62,7 @@ def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.D
         for ask in store.asks.open(rig)
         if ask.kind in AWAITED and ask.row_id and ask.row_id in held and ask.seat == held[ask.row_id].owner
     }
-    in_the_way = parking.in_the_way(board, decisions, {number: ask.id for number, ask in waiting.items()})
+    in_the_way = blocking.in_the_way(board, decisions, {number: ask.id for number, ask in waiting.items()})
     for number in in_the_way:
         _park(store, held[number], waiting[number])
 

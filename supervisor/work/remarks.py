@@ -2,8 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from supervisor.model.records import HUMAN, Ask, AskState, Message, Remark, RemarkKind, RigKind, Row, Seat
-from supervisor.store.tables import Store
+from supervisor.model.asks import Ask, AskState
+from supervisor.model.messages import Message
+from supervisor.model.names import HUMAN
+from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rigs import RigKind
+from supervisor.model.rows import Row
+from supervisor.model.seats import Seat
+from supervisor.store.store import Store
 
 LOOK_BACK = 40  # Messages, posts or asks.
 SAME_SITTING = 6 * 3600  # What was said longer before the latest request than this is taken to be another matter.

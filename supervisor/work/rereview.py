@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from supervisor.host import replanting
-from supervisor.host.git import Git
-from supervisor.model import voiding
-from supervisor.model.records import Row
+from supervisor.host.git import replaying
+from supervisor.host.git.repository import Git
+from supervisor.model.rows import Row
 from supervisor.model.text import listed
-from supervisor.store.tables import Store
+from supervisor.rules import voiding
+from supervisor.store.store import Store
 
 MAX_PATCH = 6000
 MOST_FILES = 200
@@ -30,7 +30,7 @@ def since_last_verdict(store: Store, git: Git, row: Row, base: str, changed: Seq
     judged = verdicts[-1]
     old_fork, new_fork = git.fork_point(base, judged), git.fork_point(base, row.head)
     # The judged change, as it would be on the trunk that the row is now built on.
-    carried, conflicts = replanting.three_way(git, old_fork, judged, new_fork)
+    carried, conflicts = replaying.three_way(git, old_fork, judged, new_fork)
     own = {*changed, *git.differing(new_fork, carried)}
     files = sorted(own.intersection(git.differing(carried, row.head)).difference(conflicts))
     shared = set(git.differing(old_fork, new_fork))

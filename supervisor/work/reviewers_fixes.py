@@ -8,14 +8,15 @@ import math
 from itertools import takewhile
 from typing import NamedTuple
 
-from supervisor.host import own_commits
-from supervisor.host.own_commits import Change
+from supervisor.context import Context
+from supervisor.host.git import own_commits
+from supervisor.host.git.own_commits import Change
 from supervisor.model.errors import RigError
-from supervisor.model.records import Row, Seat
+from supervisor.model.rows import Row
+from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
-from supervisor.seats import travel, workspace
-from supervisor.seats.site import Site
+from supervisor.seats import remote_sync, workspace
 
 REJECT = "rig reject --reason defect --summary-file - <<'EOF'"
 UNDO = "git restore --staged --worktree ."
@@ -28,12 +29,12 @@ class Fixes(NamedTuple):
     is_merging: bool = False
 
 
-def find(site: Site, seat: Seat, row: Row) -> Fixes:
+def find(context: Context, seat: Seat, row: Row) -> Fixes:
     """Look at what a reviewer has changed since it was given this commit, also if it was parked in between."""
-    tree = workspace.of(site.rig(row.rig), seat)
+    tree = workspace.of(context.rig(row.rig), seat)
     if not (row.step.kind == StageKind.REVIEW and row.lands and row.head and not row.exit and tree.exists()):
         return Fixes()
-    turns = takewhile(lambda past: past.stage == row.stage, reversed(site.store.assignments.of(row.id)))
+    turns = takewhile(lambda past: past.stage == row.stage, reversed(context.store.assignments.of(row.id)))
     own = [past for past in turns if (past.seat, past.commit) == (seat.name, row.head)]
     spans = [(past.started_at, past.ended_at or math.inf) for past in own]
     reported = tree.notes().get("reported", ())
@@ -64,9 +65,9 @@ def refuse_approval(row: Row, fixes: Fixes) -> None:
         )
 
 
-def pass_on(site: Site, seat: Seat, row: Row, fixes: Fixes) -> str:
+def pass_on(context: Context, seat: Seat, row: Row, fixes: Fixes) -> str:
     """Keep the fixes where the author can take them, and word that for the findings."""
-    rig, why = site.rig(row.rig), f"the reviewer's change to row {row.id}"
+    rig, why = context.rig(row.rig), f"the reviewer's change to row {row.id}"
     tree = workspace.of(rig, seat)
     runs = [run for run in own_commits.joined(fixes.commits) if tree.differing(*run)]
     commits = [own_commits.as_commit(tree, run, f"Take {why}") for run in runs]
@@ -76,21 +77,21 @@ def pass_on(site: Site, seat: Seat, row: Row, fixes: Fixes) -> str:
     for made in commits:
         ref = tree.keep(made, why)
         commit = tree.tip(ref)  # The same change may have been kept before.
-        site.store.log("work.salvaged", seat, ref=ref, reason=why)
+        context.store.log("work.salvaged", seat, ref=ref, reason=why)
         if tree.is_ancestor(commit, f"refs/heads/{row.branch}"):
             lines.append(f"  git show {commit}  # It is already on your branch.")
-        elif travel.share(site, rig, row, commit):
+        elif remote_sync.share(context, rig, row, commit):
             lines.append(f"  git cherry-pick --no-commit {commit}")
         else:
-            lines.append(f"  git cherry-pick --no-commit {commit}  # Only the host {site.host} has it.")
+            lines.append(f"  git cherry-pick --no-commit {commit}  # Only the host {context.host} has it.")
     if not lines:
         return ""
     advice = "It has also changed files itself. Take that, read it, test it, and commit what is right as your own:"
     return "\n".join(["\n", advice, *lines])
 
 
-def mark_reported(site: Site, seat: Seat, row: Row, fixes: Fixes) -> None:
+def mark_reported(context: Context, seat: Seat, row: Row, fixes: Fixes) -> None:
     if fixes.commits:
-        tree = workspace.of(site.rig(row.rig), seat)
+        tree = workspace.of(context.rig(row.rig), seat)
         reported = [*tree.notes().get("reported", ()), *(change.new for change in fixes.commits)]
         tree.note(reported=reported[-MOST_REMEMBERED:])

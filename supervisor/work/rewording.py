@@ -2,14 +2,17 @@
 
 import time
 
-from supervisor.model import exits, voiding
-from supervisor.model.records import HUMAN, AskState, Rig, Row, RowState
+from supervisor.inbox import asks, messages
+from supervisor.model.asks import AskState
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
-from supervisor.model.transitions import Move
-from supervisor.seats import asks, mail
-from supervisor.store.tables import Store
+from supervisor.rules import exits, voiding
+from supervisor.rules.transitions import Move
+from supervisor.store.store import Store
 from supervisor.work import proofs
-from supervisor.work.moves import move
+from supervisor.work.transitions import move
 
 
 def void_verdicts(store: Store, row: Row, actor: str, why: str) -> Row:
@@ -59,11 +62,11 @@ def _park_again(store: Store, before: Row, row: Row, actor: str) -> Row:
 def _send_to(store: Store, rig: Rig, row: Row, stage: str, actor: str, findings: str) -> Row:
     """Whoever holds it loses it, so that no verdict comes from somebody who has not had the new brief."""
     holder = store.seats.get(row.owner)
-    has_begun = holder is not None and not mail.brief_is_unread(store, row)
+    has_begun = holder is not None and not messages.brief_is_unread(store, row)
     if row.owner:
         row = move(store, row, Move.RELEASE, actor, "the row was edited")
     changes = {"findings": findings, "merged": None, "checked": None, "exit": "", "errand": None}
     row = move(store, row, Move.DIVERT, actor, "it was edited", to=stage, **changes)
     if holder and has_begun:
-        mail.notify(store, rig, holder, "reworded", {"row": row}, now=True)
+        messages.notify(store, rig, holder, "reworded", {"row": row}, now=True)
     return row

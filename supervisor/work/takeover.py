@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from supervisor.model import actions
-from supervisor.model.records import Assignment, Row, Seat
-from supervisor.model.transitions import Move
+from supervisor.context import Context
+from supervisor.model.rows import Assignment, Row
+from supervisor.model.seats import Seat
+from supervisor.rules import actions
+from supervisor.rules.transitions import Move
 from supervisor.seats import recording
-from supervisor.seats.site import Site
 
 
 class Takeover(NamedTuple):
@@ -15,13 +16,13 @@ class Takeover(NamedTuple):
     steps: str
 
 
-def last_steps(site: Site, seat: Seat, row: Row, history: Sequence[Assignment]) -> Takeover | None:
+def last_steps(context: Context, seat: Seat, row: Row, history: Sequence[Assignment]) -> Takeover | None:
     """None if nobody has held this stage, or if the seat goes on with its own work after a verdict or a wait."""
     last = next((past for past in reversed(history) if past.stage == row.stage and past.ended_at), None)
     if not last or (last.seat == seat.name and last.outcome != Move.RELEASE):
         return None
-    if holder := site.store.seats.get(last.seat):
-        recording.try_to_catch_up(site, holder)
+    if holder := context.store.seats.get(last.seat):
+        recording.try_to_catch_up(context, holder)
     held = {past.id for past in history if past.stage == row.stage}
-    done = [action for action in site.store.actions.of(row.id) if action.assignment in held]
+    done = [action for action in context.store.actions.of(row.id) if action.assignment in held]
     return Takeover(done[-1].seat, actions.digest(done)) if done else None

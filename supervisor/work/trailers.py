@@ -3,11 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 
-from supervisor.model import examinations, gate, quoting, voiding
+from supervisor.model import examinations
 from supervisor.model.examinations import Examination
-from supervisor.model.records import Proof, Rig, Row
+from supervisor.model.proofs import Proof
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
-from supervisor.store.tables import Store
+from supervisor.rules import gate, quoting, voiding
+from supervisor.store.store import Store
 
 MOST_TESTS = 50
 

@@ -3,38 +3,41 @@
 Each message that a seat reads allows one such reminder. A reminder allows none, so they cannot loop.
 """
 
-from supervisor.model import envelope
-from supervisor.model.records import Reminder, Rig, RigKind, Row, Seat
-from supervisor.seats import mail, workspace
-from supervisor.seats.site import Site
+from supervisor.context import Context
+from supervisor.inbox import messages
+from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.rows import Row
+from supervisor.model.seats import Reminder, Seat
+from supervisor.rules import envelope
+from supervisor.seats import workspace
 from supervisor.spec import prompts
-from supervisor.store.tables import Store
+from supervisor.store.store import Store
 from supervisor.work import budgets
 
 
-def at_stop_hook(site: Site, seat: Seat, answer: str | None) -> str | None:
+def at_stop_hook(context: Context, seat: Seat, answer: str | None) -> str | None:
     """The words with which the turn is to go on, if it is not to end. `answer` is what the agent has said so far."""
-    rig = site.rig(seat.rig)
-    commit = _commit_not_handed_in(site, rig, seat)
-    with site.store.transaction():
-        row = site.store.rows.held_by(seat.name)
-        if not _claim(site.store, rig, site.seat(seat.name), row, commit):
+    rig = context.rig(seat.rig)
+    commit = _commit_not_handed_in(context, rig, seat)
+    with context.store.transaction():
+        row = context.store.rows.held_by(seat.name)
+        if not _claim(context.store, rig, context.seat(seat.name), row, commit):
             return None
-        mail.keep_answer(site.store, seat.name, answer)
+        messages.keep_answer(context.store, seat.name, answer)
         return f"{envelope.CONTINUATION} {prompts.render('notices/unfinished', rig, seat, row=row)}"
 
 
-def after_turn(site: Site, name: str) -> None:
+def after_turn(context: Context, name: str) -> None:
     """For a CLI with no stop hook, or whose hook could not reach the supervisor."""
-    store, seat = site.store, site.seat(name)
-    rig = site.rig(seat.rig)
+    store, seat = context.store, context.seat(name)
+    rig = context.rig(seat.rig)
     try:
-        commit = _commit_not_handed_in(site, rig, seat)
+        commit = _commit_not_handed_in(context, rig, seat)
         with store.transaction():
             row = store.rows.held_by(name)
-            if _claim(store, rig, site.seat(name), row, commit):
+            if _claim(store, rig, context.seat(name), row, commit):
                 text = prompts.render("notices/unfinished", rig, seat, row=row)
-                mail.post(store, seat, text, notice=mail.REMINDER, row_id=row.id if row else None)
+                messages.post(store, seat, text, notice=messages.REMINDER, row_id=row.id if row else None)
     finally:
         pass_over(store, seat)
 
@@ -50,7 +53,7 @@ def may_have_own_work(rig: Rig, seat: Seat) -> bool:
     return rig.kind == RigKind.TEAM and seat.role == "implementer" and not seat.checkout
 
 
-def _commit_not_handed_in(site: Site, rig: Rig, seat: Seat) -> str | None:
+def _commit_not_handed_in(context: Context, rig: Rig, seat: Seat) -> str | None:
     if not may_have_own_work(rig, seat) or not (tree := workspace.of(rig, seat)).exists():
         return None
     return tree.head() if workspace.has_own_commits(rig, tree) else None

@@ -5,13 +5,17 @@ A witness may ask only for what was promised. Whatever else it has to say goes t
 
 from collections.abc import Sequence
 
-from supervisor.model import contract, missions, staffing
 from supervisor.model.errors import RigError
-from supervisor.model.records import WITNESS, Part, Proof, Rig, Row, RowState, Seat
+from supervisor.model.names import WITNESS
+from supervisor.model.proofs import Proof
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.text import listed
-from supervisor.store.tables import Store
+from supervisor.rules import contract, missions, staffing
+from supervisor.store.store import Store
 from supervisor.work import mission_plans, proofs, remarks
-from supervisor.work.moves import file_row, find
+from supervisor.work.transitions import file_row, find
 
 MAX_DEPTH = 3  # Findings about the fixes for findings.
 MAX_FINDINGS = 10

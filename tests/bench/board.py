@@ -4,8 +4,8 @@ import time
 from contextlib import ExitStack, closing
 from functools import partial
 
-from supervisor.model import dispatch
 from supervisor.ops import rigs, rows
+from supervisor.rules import dispatch
 from supervisor.work import board
 from tests.support.desk import Desk
 from tests.support.world import BUILDER, REVIEWER, World

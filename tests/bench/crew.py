@@ -8,11 +8,11 @@ from contextlib import ExitStack, closing, contextmanager
 
 import psutil
 
+from supervisor.context import Context
 from supervisor.host import daemon
 from supervisor.host.home import Home
-from supervisor.model.records import SeatState
+from supervisor.model.seats import SeatState
 from supervisor.runtimes import input_box
-from supervisor.seats.site import Site
 from tests.support.world import PATIENCE, ROOT, World, until
 
 # A team file cannot set the settling delay, so the supervisor is started with that of the CLI that is stood in for.
@@ -39,7 +39,7 @@ def megabytes(process):
 @contextmanager
 def supervisor_stilled(world):
     """So that it takes nothing from what is being timed. It is stopped while it cannot hold the store's lock."""
-    with Site(home := Home(world.state)) as site, site.store.transaction():
+    with Context(home := Home(world.state)) as context, context.store.transaction():
         (process := psutil.Process(daemon.pid(home))).suspend()
         until(lambda: process.status() == psutil.STATUS_STOPPED)
     try:
@@ -54,8 +54,8 @@ class Crew(ExitStack):
         self.world = world = self.enter_context(closing(World()))
         os.mkfifo(world.root / "heard")
         self.fifo = self.enter_context(open(os.open(world.root / "heard", os.O_RDWR), "rb", buffering=0))  # noqa: SIM115
-        self.site = self.enter_context(Site(home := Home(world.state)))
-        self.store = self.site.store
+        self.context = self.enter_context(Context(home := Home(world.state)))
+        self.store = self.context.store
         words = [sys.executable, "-c", SUPERVISOR.format(settle), "supervisor", "run"]
         started = subprocess.Popen(words, env=world.env, cwd=world.root, start_new_session=True)
         self.callback(started.wait)

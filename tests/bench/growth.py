@@ -4,11 +4,11 @@ import threading
 import time
 from contextlib import contextmanager
 
-from supervisor.loop.pace import BRISK
+from supervisor.loop.intervals import BRISK
 from supervisor.ops import rows
-from supervisor.ops.session import Session
 from supervisor.runtimes.claude import Claude
 from supervisor.seats import transcript
+from supervisor.session import Session
 from tests.bench.crew import Crew, megabytes, used
 from tests.support.world import BUILDER, RIG, until
 
@@ -55,7 +55,7 @@ def seats(times):
 def work(times):
     found = {}
     with Crew(Claude.settle) as crew:
-        names, human = crew.up(BUILDER | {"count": 4}, flow="task"), Session(crew.site, None, actor="human")
+        names, human = crew.up(BUILDER | {"count": 4}, flow="task"), Session(crew.context, None, actor="human")
         with metered(crew, found, "rows"):
             with crew.store.transaction():
                 for _ in range(ROWS * times):
@@ -68,7 +68,7 @@ def work(times):
                 crew.store.publish("counted", "human", "shop", None, None, {})
                 time.sleep(0.04)  # So that each one wakes the supervisor.
         with metered(crew, found, "transcript bytes"):
-            path = crew.site.home.transcript(names[0])
+            path = crew.context.home.transcript(names[0])
             for _ in range(FILES * times):
                 archived = transcript.archive(path)["took"]
                 crew.call(RIG, "send", names[0], PRINT)

@@ -5,9 +5,9 @@ import statistics
 import sys
 from contextlib import closing
 
+from supervisor.context import Context
 from supervisor.host.home import Home
-from supervisor.seats import fence
-from supervisor.seats.site import Site
+from supervisor.seats import guard_policy
 from tests.bench.commands import ROUNDS, cpu
 from tests.support.world import BUILDER, World
 
@@ -21,8 +21,10 @@ def measure():
     with closing(World()) as world:
         (puppet,) = world.up(BUILDER)
         world.rig("down")
-        with Site(Home(world.state)) as site:
-            hook = fence.raise_fence(site, site.rig("shop"), site.seat(puppet.name)._replace(runtime="claude"))
+        with Context(Home(world.state)) as context:
+            hook = guard_policy.write(
+                context, context.rig("shop"), context.seat(puppet.name)._replace(runtime="claude")
+            )
         events = {name: json.dumps({"tool_name": tool, "tool_input": given}) for name, (tool, given) in CALLS.items()}
         runs = {"bare": ([sys.executable, "-c", "pass"], "")}
         runs |= {name: (["sh", "-c", hook], event) for name, event in events.items()}

@@ -12,13 +12,15 @@ from unittest import mock
 
 import psutil
 
+from supervisor.context import Context
 from supervisor.host import files
 from supervisor.host.home import Home
 from supervisor.loop.sweep import Sweep
-from supervisor.model.records import RowState, SeatState
-from supervisor.ops import hosts, rows, up
-from supervisor.ops.session import Session
-from supervisor.seats.site import Site
+from supervisor.model.rows import RowState
+from supervisor.model.seats import SeatState
+from supervisor.ops import rows, up
+from supervisor.session import Session
+from supervisor.teams import enrolment
 from tests.bench.board import quickest
 from tests.support.desk import Inline
 from tests.support.hosts import Hosts
@@ -36,10 +38,10 @@ def team(stack, url, seats, count):
     homes = [Home(world.root / f"host{number}") for number in range(count + 1)]
     for number, home in enumerate(homes):
         files.write(home.address, url)
-        with Site(home) as site:
-            site.store.hosts.update(hosts.enrol(site, f"h{number}"), capacity=seats // count * bool(number))
+        with Context(home) as context:
+            context.store.hosts.update(enrolment.enrol(context, f"h{number}"), capacity=seats // count * bool(number))
     world.env["RIG_HOME"] = str(homes[0].root)
-    human = Session(stack.enter_context(Site(homes[0])), None, world.repo, actor="human")
+    human = Session(stack.enter_context(Context(homes[0])), None, world.repo, actor="human")
     path, store = world.team_file(BUILDER | {"count": seats}, land={"push": True}, flow="task"), human.store
     with mock.patch.dict(os.environ, world.env, clear=True):
         up.up(human, str(path))
@@ -97,16 +99,16 @@ def sweep(server, seats, count):
     with ExitStack() as stack:
         _, human, _ = team(stack, server.database(), seats, count)
         rows.create(human, {"summary": "Waiting"})
-        return quickest([partial(Sweep(Inline(human.home)).run, human.site)], 10)[0]
+        return quickest([partial(Sweep(Inline(human.home)).run, human.context)], 10)[0]
 
 
 def write(root):
-    with Site(Home(root)) as site:
+    with Context(Home(root)) as context:
         count, deadline = 0, time.monotonic() + SECONDS
         while time.monotonic() < deadline:
-            with site.store.transaction():
-                site.store.rigs.all()
-                site.store.publish("counted", "bench", None, None, None, {})
+            with context.store.transaction():
+                context.store.rigs.all()
+                context.store.publish("counted", "bench", None, None, None, {})
             count += 1
         return count
 

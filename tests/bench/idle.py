@@ -7,7 +7,7 @@ from contextlib import closing
 
 import psutil
 
-from supervisor.loop.pace import SILENT
+from supervisor.loop.intervals import SILENT
 from tests.bench.crew import megabytes, used
 from tests.support.world import BUILDER, World
 

@@ -8,13 +8,13 @@ import threading
 import time
 from unittest import mock
 
+from supervisor.context import Context
 from supervisor.host.home import Home
+from supervisor.inbox import messages
 from supervisor.loop import process
-from supervisor.model.records import MessageState
-from supervisor.model.transitions import Move
-from supervisor.seats import mail
-from supervisor.seats.site import Site
-from supervisor.work.moves import move
+from supervisor.model.messages import MessageState
+from supervisor.rules.transitions import Move
+from supervisor.work.transitions import move
 
 TOOL_CALL = 10  # Seconds between a working agent's hooks, each of which is one transaction.
 TICK = 0.5
@@ -22,12 +22,12 @@ TREE = mock.Mock(**{"head.return_value": "0" * 40, "repo.has_branch.return_value
 BRIEF = {"carried": None, "setup_failure": None, "resumed": False, "hand_off": None, "conflict": False}
 BRIEF |= {"takeover": None}
 ABSENT = {
-    "loop.seating.Seating.sweep": {},
-    "loop.routing.Routing.tidy": None,
-    "loop.routing.Routing.look_over": None,
-    "loop.hosting.Hosting.keep_up": None,
-    "seats.strays.clear": None,
-    "seats.fence.raise_fence": None,
+    "loop.seat_lifecycle.SeatLifecycle.sweep": {},
+    "loop.row_dispatch.RowDispatch.tidy": None,
+    "loop.row_dispatch.RowDispatch.look_over": None,
+    "cluster.membership.Membership.keep_up": None,
+    "cluster.orphans.clear": None,
+    "seats.guard_policy.write": None,
     "seats.workspace.ensure": TREE,
     "seats.workspace.has_own_work": False,
     "work.assign.prepare": BRIEF,
@@ -36,18 +36,18 @@ ABSENT = {
 
 def agents(home):
     """Each takes its brief and calls tools. One that holds a measured row finishes it at once."""
-    with Site(home) as site:
-        store, chance = site.store, random.Random(site.host)
+    with Context(home) as context:
+        store, chance = context.store, random.Random(context.host)
         while True:
             time.sleep(TICK)
-            for seat in store.seats.where("host = ? AND checkout IS NOT NULL", site.host):
+            for seat in store.seats.where("host = ? AND checkout IS NOT NULL", context.host):
                 if seat.note == "busy":
                     if chance.random() < TICK / TOOL_CALL:
                         with store.transaction():
-                            store.seats.update(site.seat(seat.name), rested_at=time.time())
+                            store.seats.update(context.seat(seat.name), rested_at=time.time())
                 elif row := store.rows.held_by(seat.name):
                     for message in store.messages.pending(seat.name):
-                        mail.become(store, message, MessageState.DELIVERED, answered_at=time.time())
+                        messages.set_state(store, message, MessageState.DELIVERED, answered_at=time.time())
                     with store.transaction():
                         move(store, row, Move.ADVANCE, seat.name)
                         store.seats.update(seat, checkout=None, since=time.time())

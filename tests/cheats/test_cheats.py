@@ -3,8 +3,8 @@
 import pytest
 
 from supervisor.model.errors import RigError
-from supervisor.model.suite import acceptance
 from supervisor.ops import stages, summary
+from supervisor.rules.suite import acceptance
 from supervisor.work import changed_tests
 from tests.cheats.catalogue import CHEATS, HONEST
 from tests.cheats.projects import PROJECTS

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from unittest import mock
 
 from supervisor.model.errors import RigError
-from supervisor.model.suite import acceptance
 from supervisor.ops import asks, gates, rows, stages
+from supervisor.rules.suite import acceptance
 from supervisor.work import changed_tests, kept_tests
 from tests.support.desk import Desk
 

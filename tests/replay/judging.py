@@ -6,7 +6,7 @@ from unittest import mock
 
 from supervisor.history import judge
 from supervisor.history.case import Case
-from supervisor.model.settings import Rules
+from supervisor.model.settings import RigSettings
 
 TRUNK = "replay-trunk"
 
@@ -17,7 +17,7 @@ def judge_all(world, upstream, history):
     with mock.patch.dict(os.environ, world.env, clear=True):
         for tip, head in itertools.pairwise(history):
             upstream.git("update-ref", f"refs/heads/{TRUNK}", tip)
-            found = judge.judge(Case(str(upstream.path), Rules(TRUNK), TRUNK, tip, head, env=world.env))
+            found = judge.judge(Case(str(upstream.path), RigSettings(TRUNK), TRUNK, tip, head, env=world.env))
             judged += found.commits
             stopped += bool(found.findings)
             unanswered += bool(found.unanswered)

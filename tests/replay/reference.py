@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from typing import NamedTuple
 
-from supervisor.model.tally import Tally, count
+from supervisor.rules.tally import Tally, count
 from supervisor.spec import detect
 
 PASS, FAIL, NO_CHECK = "pass", "fail", "no check"

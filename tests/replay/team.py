@@ -3,8 +3,8 @@
 import shlex
 from typing import NamedTuple
 
-from supervisor.model.tally import Tally
 from supervisor.ops import asks
+from supervisor.rules.tally import Tally
 from tests.replay import reference
 from tests.replay.reference import FAIL, PASS
 from tests.support.world import until

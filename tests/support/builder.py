@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from supervisor.guard import judge
+from supervisor.guard import verdicts
 from supervisor.guard.policy import Policy
 from supervisor.model.errors import RigError
 from supervisor.ops import gates, stages
@@ -45,7 +45,7 @@ class Builder:
         """Run each git command of the advice, if the guard lets a seat. `between` is done before the last."""
         commands = re.findall(r"(?m): (git .*)$", advice)
         policy = Policy(str(self.tree), repo=str(self.world.repo), writable=[str(self.tree)], trunks=["main"])
-        assert [judge.command(policy, command, str(self.tree)) for command in commands] == [None] * len(commands)
+        assert [verdicts.command(policy, command, str(self.tree)) for command in commands] == [None] * len(commands)
         for command in (*commands[:-1], between, commands[-1]):
             self.sh(command)
 

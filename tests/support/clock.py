@@ -8,11 +8,11 @@ import sys
 import time
 from pathlib import Path
 
-from supervisor.host import bell
+from supervisor.host import wakeup
 from supervisor.host.home import Home
 from supervisor.loop import process
 
-real_time, real_wait, orders = time.time, bell.Listener.wait, Path(sys.argv[1])
+real_time, real_wait, orders = time.time, wakeup.Listener.wait, Path(sys.argv[1])
 ahead = sweeps = 0
 
 
@@ -28,5 +28,5 @@ def wait(listener, seconds):
     return real_wait(listener, 0)
 
 
-time.time, bell.Listener.wait = lambda: real_time() + ahead, wait
+time.time, wakeup.Listener.wait = lambda: real_time() + ahead, wait
 process.run(Home.find())

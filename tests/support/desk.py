@@ -6,15 +6,17 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
+from supervisor.context import Context
 from supervisor.host.home import Home
+from supervisor.inbox import messages
 from supervisor.loop.sweep import Sweep
-from supervisor.loop.workers import Workers
 from supervisor.model.errors import Interrupted, RigError
-from supervisor.model.records import MessageState, SeatState
+from supervisor.model.messages import MessageState
+from supervisor.model.seats import SeatState
 from supervisor.ops import rows, stages, up
-from supervisor.ops.session import Session
-from supervisor.seats import mail, workspace
-from supervisor.seats.site import Site
+from supervisor.seats import workspace
+from supervisor.session import Session
+from supervisor.workers import Workers
 from tests.support.world import BUILDER, REVIEWER
 
 
@@ -47,41 +49,41 @@ class Desk(ExitStack):
         self.open()
         up.up(self.human, str(world.team_file(*(members or (BUILDER, REVIEWER)), **settings)))
         for seat in self.store.seats.all():
-            workspace.ensure(self.site, self.rig, seat)
+            workspace.ensure(self.context, self.rig, seat)
             self.store.seats.update(seat, state=SeatState.ASLEEP, checked=True)
 
     def open(self):
-        self.site = self.enter_context(Site(Home.find()))
-        self.store = self.site.store
-        self.human = Session(self.site, None, self.world.repo, actor="human")
-        self.workers = Inline(self.site.home)
+        self.context = self.enter_context(Context(Home.find()))
+        self.store = self.context.store
+        self.human = Session(self.context, None, self.world.repo, actor="human")
+        self.workers = Inline(self.context.home)
         self.sweeper = Sweep(self.workers)
 
     @property
     def rig(self):
-        return self.site.rig("shop")
+        return self.context.rig("shop")
 
     def acting(self, seat):
-        return self.human if seat == "human" else Session(self.site, self.site.seat(seat))
+        return self.human if seat == "human" else Session(self.context, self.context.seat(seat))
 
     def sweep(self, times=1):
         for _ in range(times):
-            self.sweeper.hosting.begin(self.site)
+            self.sweeper.hosting.begin(self.context)
             self.sweeper.route(
-                self.site,
+                self.context,
                 self.rig,
                 self.store.seats.all(),
                 {},
-                self.sweeper.gather(self.site, self.store.rigs.all()),
+                self.sweeper.gather(self.context, self.store.rigs.all()),
                 set(),
             )
             while self.workers.queued:
                 with suppress(Interrupted):
-                    self.workers.queued.pop(0)(self.site)
-            promised = self.sweeper.gather(self.site, self.store.rigs.all()).promised
+                    self.workers.queued.pop(0)(self.context)
+            promised = self.sweeper.gather(self.context, self.store.rigs.all()).promised
             for message in self.store.messages.pending():
                 if message.seat not in promised:
-                    mail.become(self.store, message, MessageState.DELIVERED, answered_at=1, typed_at=time.time())
+                    messages.set_state(self.store, message, MessageState.DELIVERED, answered_at=1, typed_at=time.time())
 
     def row(self, number):
         return self.store.rows.get(number)
@@ -128,8 +130,8 @@ class Desk(ExitStack):
         """Rows are still checked at hand-in."""
         sweep = self.sweeper.landings.sweep
 
-        def without_landing(site, rig, rows, held):
-            sweep(site, rig, [row for row in rows if row.step.kind != "land"], held)
+        def without_landing(context, rig, rows, held):
+            sweep(context, rig, [row for row in rows if row.step.kind != "land"], held)
 
         with mock.patch.object(self.sweeper.landings, "sweep", without_landing):
             yield

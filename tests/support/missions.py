@@ -1,6 +1,7 @@
 """A mission at the desk."""
 
-from supervisor.model.records import Part, SeatState
+from supervisor.model.rows import Part
+from supervisor.model.seats import SeatState
 from supervisor.ops import asks, missions, plans, summary
 
 PLAN = """# Till
@@ -54,7 +55,7 @@ class Mission:
         """Return the session of the witness, once it holds its row."""
         name = f"witness-{(number := self.opened('witness'))}@shop"
         self.desk.sweep_until(lambda: self.desk.store.seats.get(name))
-        self.desk.store.seats.update(self.desk.site.seat(name), state=SeatState.ASLEEP, checked=True)
+        self.desk.store.seats.update(self.desk.context.seat(name), state=SeatState.ASLEEP, checked=True)
         return self.desk.held(number)
 
     def brief(self, number):

@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing, suppress
 import psutil
 import pytest
 
+from supervisor.context import Context
 from supervisor.host.home import Home
-from supervisor.ops.session import Session
-from supervisor.seats.site import Site
+from supervisor.session import Session
 from tests.support.world import World, running, until
 
 HUB = "hub"
@@ -88,8 +88,8 @@ class Machine(World):
         return Background(self, *args)
 
     def look(self, operation, *args):
-        with Site(Home(self.root / "onlooker", self.nearby)) as site:
-            return json.loads(json.dumps(operation(Session(site, None, self.repo, actor="human"), *args)))
+        with Context(Home(self.root / "onlooker", self.nearby)) as context:
+            return json.loads(json.dumps(operation(Session(context, None, self.repo, actor="human"), *args)))
 
     def lose_power(self):
         """All are stopped first, so that none sees another die and acts on it."""

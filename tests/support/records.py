@@ -1,10 +1,11 @@
 """Records with ordinary values, for tests of the pure rules."""
 
-from supervisor.model.records import Row, RowState, Seat, SeatState
-from supervisor.model.settings import Rules, SeatSpec
+from supervisor.model.rows import Row, RowState
+from supervisor.model.seats import Seat, SeatState
+from supervisor.model.settings import RigSettings, SeatSpec
 from supervisor.spec.flows import built_in
 
-RULES = Rules("main", check="make test", flows=built_in())
+RULES = RigSettings("main", check="make test", flows=built_in())
 
 
 def seat(name, role="implementer", family="north", **fields):

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 from supervisor.host.home import Home
-from supervisor.ops import web
-from supervisor.web import server
+from supervisor.web import control, server
 from supervisor.web.settings import Settings
 from tests.support.world import PATIENCE, until
 
@@ -44,7 +43,7 @@ class Served(ExitStack):
 
     def link(self):
         """Signs one browser in, and leads to /."""
-        return f"{self.url}/sign-in?code={self.world.look(web.new_code)}"
+        return f"{self.url}/sign-in?code={self.world.look(control.new_code)}"
 
     def open(self, method, path, body=None, headers=None, token=True):
         """The connection, with the request sent. A dict or a list goes as JSON."""

@@ -17,11 +17,11 @@ import psutil
 import yaml
 
 from supervisor import runtimes
+from supervisor.context import Context
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.ops import asks, events, messages, rows, seats
-from supervisor.ops.session import Session
-from supervisor.seats.site import Site
+from supervisor.session import Session
 from tests.support import clis
 
 ROOT = Path(__file__).parents[2]
@@ -252,8 +252,8 @@ class World:
 
     def look(self, operation, *args):
         """What the command would print as JSON, without a process for each time that a test looks."""
-        with Site(Home(Path(self.env["RIG_HOME"]).resolve(), self.env.get("RIG_STORE", ""))) as site:
-            return json.loads(json.dumps(operation(Session(site, None, self.repo, actor="human"), *args)))
+        with Context(Home(Path(self.env["RIG_HOME"]).resolve(), self.env.get("RIG_STORE", ""))) as context:
+            return json.loads(json.dumps(operation(Session(context, None, self.repo, actor="human"), *args)))
 
     def team_file(self, *members, runtime=None, **settings):
         command = [sys.executable, "-IS", str(Path(__file__).with_name("puppet.py")), str(self.root / "puppets")]
@@ -296,7 +296,7 @@ class World:
             if list((self.state / "rigs").glob(f"*/seats/{seat.name.split('@')[0]}/spool/*.signal")):
                 return False
             with session.store.transaction():
-                now = session.site.seat(seat.name)
+                now = session.context.seat(seat.name)
                 launch = session.store.launches.get(now.launch)
                 waiting = session.store.messages.pending(seat.name)
             between_turns = launch and launch.hook != "working" and launch.reminder != "due"

@@ -4,8 +4,9 @@ import click
 
 from supervisor.cli.root import rig
 from supervisor.host.home import Home
-from supervisor.mcp import menus, server
-from supervisor.model.records import Gauge, Quota, Usage
+from supervisor.mcp import server, tool_lists
+from supervisor.model.seats import ContextUsage, Quota
+from supervisor.model.usage import Usage
 from supervisor.spec.json_schema import team_schema
 from supervisor.web import app, board, sign_in, webhook
 from supervisor.web.settings import Settings
@@ -98,7 +99,7 @@ def routes(home):
 
 
 def tools():
-    for whom, menu in (("seat", menus.FOR_SEAT), ("user", menus.FOR_USER)):
+    for whom, menu in (("seat", tool_lists.FOR_SEAT), ("user", tool_lists.FOR_USER)):
         for tool in map(server.describe, menu):
             yield f"MCP {tool.name}", "for", whom
             yield from ((f"MCP {tool.name}", "takes", item) for item in arguments(tool.input_schema, tool.input_schema))
@@ -123,7 +124,7 @@ def spend(session):
     """In place of a real CLI, which would report this and take many seconds over it."""
     seat = session.seat("builder")
     session.store.usage.add(Usage(0, "shop", seat.name, 1, 100, 10, 1, 0.5))
-    session.store.seats.update(seat, gauge=Gauge(10, quota={"weekly": Quota(5, 1 << 32)}))
+    session.store.seats.update(seat, gauge=ContextUsage(10, quota={"weekly": Quota(5, 1 << 32)}))
 
 
 def observed(world, url):

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import yaml
 
-from supervisor.console.fleet import FleetApp
+from supervisor.console.app import FleetApp
 from supervisor.host import files
 from supervisor.host.home import Home
 from tests.support.model_server import Model

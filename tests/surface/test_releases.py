@@ -7,10 +7,10 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from supervisor.console.fleet import FleetApp
+from supervisor.console.app import FleetApp
+from supervisor.context import Context
 from supervisor.host.home import Home
-from supervisor.seats.site import Site
-from supervisor.store.table import plain
+from supervisor.store.tables.base import plain
 from supervisor.work import notifications
 from tests.support.world import Puppet
 from tests.surface.releases import FOLDER, Release, digests
@@ -59,10 +59,10 @@ def unread(store):
 
 
 def assert_whole(world, counts):
-    with Site(Home(world.state)) as site:
-        now = {table.name: table.count_all() for table in site.store.tables}
+    with Context(Home(world.state)) as context:
+        now = {table.name: table.count_all() for table in context.store.tables}
         assert {name: count for name, count in counts.items() if now.get(name, 0) < count} == {}
-        assert (list(unread(site.store)), site.store.database.damage()) == ([], [])
+        assert (list(unread(context.store)), context.store.database.damage()) == ([], [])
 
 
 def assert_same_replies(release, ignored):
@@ -97,7 +97,7 @@ def test_one_machines_store_opens_and_moves_to_postgresql(folder, world, postgre
     counts = release.restore()
     assert_whole(world, counts)
     assert_same_replies(release, CHANGING)
-    with Site(Home(tmp_path)):
+    with Context(Home(tmp_path)):
         assert sqlite_schema(world.state / "store.db") == sqlite_schema(tmp_path / "store.db")
 
     skills = {skill["name"]: skill["roles"] for skill in user.json("skills list")}
@@ -107,9 +107,11 @@ def test_one_machines_store_opens_and_moves_to_postgresql(folder, world, postgre
     exported = json.dumps(json.loads(release.read("replies.json"))["queue export --rig shop"])
     assert user.json("queue import - --rig shop", input=exported)["added"] == 0
     app = FleetApp(Home(world.state), world.repo, "focus", None)
-    with app.site as site:
-        assert (app.theme, site.env("shop", "dev-builder@shop")["COLOUR"]) == ("ember", "blue")
-        assert notifications.address(site.home, {}, *site.rig("shop").rules.notify.to) == "nowhere://a-dummy-token"
+    with app.context as context:
+        assert (app.theme, context.env("shop", "dev-builder@shop")["COLOUR"]) == ("ember", "blue")
+        assert (
+            notifications.address(context.home, {}, *context.rig("shop").rules.notify.to) == "nowhere://a-dummy-token"
+        )
 
     user.run("store move - --name first", input=postgres.database())
     assert_whole(world, counts)
@@ -122,7 +124,7 @@ def test_a_shared_store_opens_and_is_backed_up(folder, world, postgres, tmp_path
     counts = release.restore(url := postgres.database())
     assert [name for name, count in counts.items() if not count] == []
     assert_whole(world, counts)
-    with Site(Home(tmp_path, fresh := postgres.database())):
+    with Context(Home(tmp_path, fresh := postgres.database())):
         assert postgres_schema(url) == postgres_schema(fresh)
     assert_same_replies(release, CHANGING | SHARING)
     assert [(host["name"], host["here"], host["labels"]) for host in user.json("host list")] == [

@@ -1,0 +1,102 @@
+"""`rig tick`, `rig cron` and `rig gc`."""
+
+import time
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.transport import call, waiter
+from supervisor.model.errors import TimedOut
+from supervisor.model.text import duration, iso
+from supervisor.ops import cron as entries
+from supervisor.ops import tick as ticks
+
+SETTLE_SECONDS = 240
+IDLE_HELP = "Relaunch seats that have been idle this long, once for each idle spell."
+
+
+def settle() -> bool:
+    return any(waiter(SETTLE_SECONDS).looks(lambda: call(ticks.settled)))
+
+
+@click.command()
+@click.option("--relaunch-idle", metavar="DURATION", callback=options.seconds, help=IDLE_HELP)
+@options.as_json
+def tick(relaunch_idle: float | None, as_json: bool) -> None:
+    """For cron: bring back the supervisor and missing seats.
+
+    Silent when there is nothing to do.
+
+    Example: rig tick --relaunch-idle 8h
+    """
+    revived = call(ticks.revive)
+    settled = settle()
+    if relaunch_idle is not None:
+        call(ticks.relaunch_idle, relaunch_idle)
+        settled = settled and settle()
+    did = revived["did"] + call(ticks.outcome, revived["cursor"])
+    if did or as_json:
+        output.report(did, as_json, "\n".join(f"{iso(time.time())} {line}" for line in did))
+    if not settled:
+        raise TimedOut(f"Some seats were still starting after {SETTLE_SECONDS} seconds. See: rig ps --nodes")
+
+
+@click.group()
+def cron() -> None:
+    """Have cron run `rig tick`, often and after a reboot. On macOS, launchd does.
+
+    Example: rig cron install
+    """
+
+
+@cron.command()
+@click.option("--every", metavar="DURATION", default="5m", help="How often. Default: 5m.")
+@click.option("--relaunch-idle", metavar="DURATION", help=IDLE_HELP)
+@options.as_json
+def install(every: str, relaunch_idle: str | None, as_json: bool) -> None:
+    """Add our two entries to your crontab, or our launch agent on macOS, or replace them.
+
+    Example: rig cron install --relaunch-idle 8h
+    """
+    lines = call(entries.install, duration(every), relaunch_idle)
+    heading = "launchd now has:" if entries.uses_launchd() else "Your crontab now has:"
+    output.report(lines, as_json, "\n".join([heading, *lines]))
+
+
+@cron.command()
+@options.as_json
+def remove(as_json: bool) -> None:
+    """Take our entries out of your crontab, and out of launchd.
+
+    Example: rig cron remove
+    """
+    lines = call(entries.remove)
+    output.report(lines, as_json, f"Removed {len(lines)} entries." if lines else "There were none.")
+
+
+@cron.command()
+@options.as_json
+def show(as_json: bool) -> None:
+    """Print our entries.
+
+    Example: rig cron show
+    """
+    lines = call(entries.show)
+    output.report(lines, as_json, "\n".join(lines) or "There are none. Add them: rig cron install")
+
+
+@click.command()
+@click.option("--apply", is_flag=True, help="Remove them. Without this, only list.")
+@options.rig
+@options.as_json
+def gc(apply: bool, rig: str | None, as_json: bool) -> None:
+    """List finished worktrees, branches and logs, or remove them.
+
+    Example: rig gc --apply
+    """
+    from supervisor.ops.gc import collect
+
+    found = call(collect, rig, apply)
+    output.table(found, ("action", "kind", "name", "reason"), as_json, "Nothing is finished with.")
+    if not as_json and any(entry["action"] == "remove" for entry in found):
+        output.note("Nothing was changed. To remove them: rig gc --apply")

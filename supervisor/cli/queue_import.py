@@ -1,0 +1,98 @@
+"""`rig queue import` and `export`."""
+
+import json
+import re
+from collections import Counter
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.transport import call
+from supervisor.model.errors import BadInput
+from supervisor.model.text import counted, decode
+from supervisor.ops import imports
+from supervisor.rules import verify_commands
+
+MAX_FILE = 64 << 20
+
+
+def github_number(word: str) -> int:
+    if not (found := re.fullmatch(r"#?0*([1-9]\d{0,9}),?", word.strip())):
+        raise BadInput(f"{word[:80]!r} is not the number of an issue or a pull request. Write it like 42.")
+    return int(found[1])
+
+
+@click.command("import")
+@click.argument("words", metavar="FILE | --github NUMBER...", nargs=-1, required=True)
+@click.option("--github", is_flag=True, help="Make a draft of each of these issues of the repository.")
+@click.option("--mission", metavar="M", help="Put every row in this mission.")
+@click.option("--branch", metavar="NAME", help="Build the mission on this branch, and land it as a whole.")
+@click.option("--dry-run", is_flag=True, help="Show what would be added, and add nothing.")
+@options.rig
+@options.as_json
+def load(
+    words: tuple[str, ...],
+    github: bool,
+    mission: str | None,
+    branch: str | None,
+    dry_run: bool,
+    rig: str | None,
+    as_json: bool,
+) -> None:
+    """Add rows from a file, or from GitHub's issues.
+
+    It reads a Beads export, a Markdown plan and our own JSON Lines. All or nothing, and safe to repeat.
+
+    Example: rig queue import implementation-plan.md --dry-run
+    """
+    if github and branch:
+        raise click.UsageError("For issues, first run `rig mission branch MISSION BRANCH`, and leave out --branch.")
+    if github:
+        from supervisor.ops import pull_requests
+
+        result = call(pull_requests.load, list(map(github_number, words)), rig, dry_run, mission)
+    elif len(words) > 1:
+        raise click.UsageError("Give one file, or --github and the numbers of issues.")
+    else:
+        name = "standard input" if words[0] == "-" else words[0]
+        text = decode(options.read_file(words[0], MAX_FILE), name, MAX_FILE)
+        result = call(imports.load, text, name, rig, dry_run, mission, branch)
+    for note in result["notes"]:
+        output.note(note)
+    if dry_run and not as_json and result["rows"]:
+        output.table(result["rows"], ("id", "state", "flow", "after", "summary"), False, "")
+    commands = verify_commands.listing({f"Row {row['id']}": row["verify"] for row in result["rows"]})
+    if commands and not as_json:
+        output.say(commands)
+    states = f" ({output.cell(dict(Counter(row['state'] for row in result['rows'])))})" * bool(result["rows"])
+    known = f" Already there: {result['existing']}." * bool(result["existing"])
+    if result.get("branch"):
+        known += f" The mission is built on {result['branch']}, and lands as a whole."
+    output.report(
+        result,
+        as_json,
+        f"{'Would add' if dry_run else 'Added'} {counted(result['added'], 'row')}{states}.{known}",
+    )
+
+
+@click.command()
+@click.argument("path", required=False, metavar="[FILE]")
+@options.rig
+@click.option("--json", "as_json", is_flag=True, help="One array, rather than one object to a line.")
+def export(path: str | None, rig: str | None, as_json: bool) -> None:
+    """Write every row as JSON Lines, which `rig queue import` reads.
+
+    Example: rig queue export > rows.jsonl
+    """
+    from pathlib import Path
+
+    from supervisor.host import files
+
+    rows = call(imports.export, rig, 0)
+    while rows and (more := call(imports.export, rig, rows[-1]["id"])):
+        rows += more
+    text = json.dumps(rows, indent=2) + "\n" if as_json else "".join(f"{json.dumps(row)}\n" for row in rows)
+    if path in (None, "-"):
+        click.echo(text, nl=False)
+    else:
+        files.write(Path(path), text, 0o644)

@@ -1,0 +1,113 @@
+"""`rig queue why`, `claim`, `move`, `hold`, `release` and `cancel`."""
+
+from typing import Any
+
+import click
+
+from supervisor.cli import options, output, row_selection
+from supervisor.cli.queue import brief, numbered
+from supervisor.cli.transport import call
+from supervisor.model.names import HUMAN
+from supervisor.ops import bulk, rows, steering
+from supervisor.session import Data
+
+
+def told(row: Data) -> str:
+    asks = "".join(f" (rig answer {ask})" for ask in row["asks"] if f"answer {ask}" not in row["reason"])
+    return f"Row {row['id']} ({row['summary']}) is {row['state']} at {row['stage']}: {row['reason']}{asks}"
+
+
+@click.command()
+@numbered
+@options.rig
+@options.as_json
+def why(number: int, rig: str | None, as_json: bool) -> None:
+    """Say exactly what a row waits for.
+
+    Example: rig queue why 7
+    """
+    found = call(steering.why, number)
+    seats = [f"  {seat['seat']} {seat['reason']}" for seat in found["seats"] if not found["waits_for"]]
+    output.report(found, as_json, "\n".join([told(found), *seats, *(f"  {told(row)}" for row in found["chain"])]))
+
+
+@click.command()
+@click.argument("number", type=options.ROW, required=False, metavar="[ROW]")
+@options.rig
+@options.as_json
+def claim(number: int | None, rig: str | None, as_json: bool) -> None:
+    """Take a row, or the next one that I may. You get a worktree to do it by hand.
+
+    Example: rig queue claim 7
+    """
+    row = call(steering.claim, number, rig)
+    where = f"\n\nIt is yours, in: cd {row['worktree']}\nTo give it back: rig queue move {row['id']}"
+    output.report(row, as_json, row["brief"] + where * (row["owner"] == HUMAN))
+
+
+@click.command()
+@numbered
+@click.option("--to", metavar="SEAT", help="Who is to hold this stage. Default: whoever is free.")
+@options.rig
+@options.as_json
+def move(number: int, to: str | None, rig: str | None, as_json: bool) -> None:
+    """Give a row, with its work so far, to another seat.
+
+    Example: rig queue move 7 --to builder-2
+    """
+    row = call(steering.reassign, number, to)
+    output.report(row, as_json, f"Row {number} goes to {row['owner'] or row['assignee'] or 'the next free seat'}.")
+
+
+@click.command()
+@options.text("reason", "Why.")
+@row_selection.rows
+def hold(
+    words: tuple[str, ...], reason: str | None, dry_run: bool, rig: str | None, as_json: bool, **filters: Any
+) -> None:
+    """Keep rows from their next stage and from the trunk.
+
+    Example: rig queue hold 7 9-12 --reason "after the release"
+    """
+    choice, reason = row_selection.read(words, filters), reason or "no reason was given"
+    if (number := row_selection.only_row(choice, rig, dry_run)) is None:
+        row_selection.report(call(bulk.hold, choice, rig, dry_run, reason), "Held", dry_run, as_json)
+        return
+    row = call(steering.hold, number, reason)
+    output.report(row, as_json, f"Row {number} is on hold. To go on: rig queue release {number}")
+
+
+@click.command()
+@row_selection.rows
+def release(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Any) -> None:
+    """Lift holds, wake parked rows, or queue whole drafts.
+
+    A seat lifts only its own holds. The user lifts all of them. A range or a filter only lifts holds, unless it has
+    --state blocked or --state draft.
+
+    Example: rig queue release 7
+    """
+    choice = row_selection.read(words, filters)
+    if (number := row_selection.only_row(choice, rig, dry_run)) is None:
+        row_selection.report(call(bulk.release, choice, rig, dry_run), "Released", dry_run, as_json)
+        return
+    row = call(steering.release, number)
+    lifted = [f"Lifted the hold of {one['by']}: {one['reason']}" for one in row["lifted"]]
+    left = [f"{one['by']} still holds it." for one in row["holds"]]
+    output.report(row, as_json, "\n".join([*lifted, *left, brief(row)]))
+
+
+@click.command()
+@row_selection.rows
+def cancel(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Any) -> None:
+    """Cancel rows. Their branches and their files are kept.
+
+    Example: rig queue cancel --by builder --state queued
+    """
+    choice = row_selection.read(words, filters)
+    if (number := row_selection.only_row(choice, rig, dry_run)) is None:
+        row_selection.report(call(bulk.cancel, choice, rig, dry_run), "Cancelled", dry_run, as_json)
+        return
+    row = call(rows.cancel, number)
+    kept = f" Its commits stay on {row['branch']}." if row["branch"] else ""
+    output.report(row, as_json, f"Row {number} is cancelled.{kept}")

@@ -1,0 +1,68 @@
+"""The arguments with which a command takes one row or many."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.transport import call
+from supervisor.model.errors import BadInput
+from supervisor.model.rows import PRIORITIES, RowState
+from supervisor.model.text import counted, listed
+from supervisor.session import Data
+
+OPEN_STATES = (RowState.DRAFT, RowState.QUEUED, RowState.ACTIVE, RowState.BLOCKED)
+
+
+def rows(command: options.Command) -> options.Command:
+    every: list[Callable[[Any], Any]] = [
+        click.argument("words", nargs=-1, metavar="[ROW | FIRST-LAST]..."),
+        click.option("--by", metavar="SEAT", help="Only rows that this seat filed, or `human`."),
+        click.option("--state", type=click.Choice(list(map(str, OPEN_STATES))), help="Only rows in this state."),
+        click.option("--mission", metavar="M", help="Only rows of this mission."),
+        click.option("--priority", type=click.Choice(PRIORITIES), help="Only rows of this priority."),
+        click.option("--held", is_flag=True, help="Only rows that are on hold."),
+        click.option("--dry-run", is_flag=True, help="List the rows, and change nothing."),
+        options.rig,
+        options.as_json,
+    ]
+    for option in reversed(every):
+        command = option(command)
+    return command
+
+
+def read(words: Sequence[str], filters: dict[str, Any]) -> Data:
+    numbers, ranges = [], []
+    for word in " ".join(words).replace(",", " ").split():
+        if not (found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", word)):
+            raise BadInput(f"{word} is neither a row's number nor a range such as 4-9. See: rig queue list")
+        if not found[2]:
+            numbers.append(int(found[1]))
+        elif int(found[1]) <= int(found[2]):
+            ranges.append([int(found[1]), int(found[2])])
+        else:
+            raise BadInput(f"The range {word} runs backwards. Put the lower number first.")
+    if "" in filters.values():
+        raise BadInput("A filter is empty, so nothing was done. Give it a value, or leave it out.")
+    return {"numbers": numbers, "ranges": ranges, **filters}
+
+
+def only_row(choice: Data, rig: str | None, dry_run: bool) -> int | None:
+    """The number, if one row was named and nothing else. Then the reply is that row, and not a list."""
+    if dry_run or len(choice["numbers"]) != 1 or any(value for name, value in choice.items() if name != "numbers"):
+        return None
+    if rig:
+        from supervisor.ops import rig_scope
+
+        call(rig_scope.confirm, rig, {rig_scope.ROW: choice["numbers"][0]})
+    return int(choice["numbers"][0])
+
+
+def report(result: Data, done: str, dry_run: bool, as_json: bool) -> None:
+    found = result["rows"]
+    if dry_run or not found:
+        output.table(found, ("id", "state", "created_by", "summary"), as_json, "No open row fits.")
+    else:
+        output.report(found, as_json, f"{done} {counted(len(found), 'row')}: {listed(row['id'] for row in found)}.")

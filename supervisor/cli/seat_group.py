@@ -1,0 +1,125 @@
+"""`rig seat`."""
+
+from typing import Any
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.transport import call
+from supervisor.ops import roster, seats
+
+STATUS = (
+    *("name", "role", "runtime", "model", "family", "state", "reason", "row", "context", "quota"),
+    *("worktree", "port", "pid", "conversation"),
+)
+named = click.argument("name", metavar="SEAT")
+
+
+@click.group()
+def seat() -> None:
+    """Inspect, stop, add, remove or relay one seat.
+
+    Example: rig seat status builder
+    """
+
+
+@seat.command()
+@named
+@options.rig
+@options.as_json
+def status(name: str, rig: str | None, as_json: bool) -> None:
+    """Show a seat's state, and why.
+
+    Example: rig seat status builder
+    """
+    node = call(seats.status, name, rig)
+    output.report(node, as_json, output.fields(node | output.gauges(node), STATUS))
+
+
+@seat.command()
+@named
+@options.rig
+@options.as_json
+def stop(name: str, rig: str | None, as_json: bool) -> None:
+    """Stop it until you launch it. Its row goes to another seat if one can take it.
+
+    Example: rig seat stop builder-2
+    """
+    from supervisor.cli.progress import settle
+
+    asked = call(roster.stop, name, rig)
+    settle(asked["rig"], asked["name"], quiet=True)
+    output.report(
+        call(seats.status, asked["name"]),
+        as_json,
+        f"{asked['name']} is stopped. To start it: rig launch {asked['name']}",
+    )
+
+
+@seat.command()
+@click.argument("name", metavar="POD-MEMBER")
+@click.option("--role", metavar="R", help="Default: that of the pod's other seats.")
+@click.option("--runtime", metavar="R", help="Default: that of the team file's first member with this role.")
+@click.option("--model", metavar="M")
+@click.option("--family", metavar="F")
+@options.trust
+@options.rig
+@options.as_json
+def add(name: str, trust: bool, rig: str | None, as_json: bool, **settings: Any) -> None:
+    """Add a seat to a running team. The team file is not changed.
+
+    Example: rig seat add impl-extra --runtime codex
+    """
+    from supervisor.cli import progress
+
+    added = call(roster.add, name, rig, {key: value for key, value in settings.items() if value}, trust)
+    (node,) = progress.settle(added["rig"], added["name"], quiet=as_json)
+    progress.require_ready([node])
+    output.report(call(seats.status, added["name"]), as_json, f"{node['name']} is ready, as {node['role']}.")
+
+
+@seat.command()
+@named
+@options.rig
+@options.as_json
+def remove(name: str, rig: str | None, as_json: bool) -> None:
+    """Stop it and forget it. Its row goes back to the queue, and unmerged work stays in git.
+
+    Example: rig seat remove impl-extra
+    """
+    from supervisor.cli.progress import settle
+
+    asked = call(roster.stop, name, rig, remove=True)
+    settle(asked["rig"], asked["name"], quiet=True)
+    for number in asked["unsent"]:
+        output.note(f"Message {number} was never delivered. Read it: rig inbox {number}")
+    output.removed(asked["name"], call(roster.kept, asked["name"], asked["cursor"]), as_json)
+
+
+@seat.command()
+@named
+@options.rig
+@options.as_json
+def relay(name: str, rig: str | None, as_json: bool) -> None:
+    """Move it to a fresh conversation, from a hand-over note, at the end of its turn.
+
+    Example: rig seat relay builder
+    """
+    node = call(seats.relay, name, rig)
+    when = "at the end of its turn" if node["pid"] or node["state"] == "asleep" else "when it is next launched"
+    output.report(node, as_json, f"{node['name']} will move to a fresh conversation {when}. Follow it: rig events -f")
+
+
+@seat.command()
+@named
+@click.argument("words", nargs=-1, metavar="TEXT")
+@options.text_file
+@options.rig
+@options.as_json
+def note(name: str, words: tuple[str, ...], text_file: str | None, rig: str | None, as_json: bool) -> None:
+    """Give the hand-over note for a seat that is being relayed.
+
+    Example: rig seat note builder --text-file -
+    """
+    node = call(seats.note, name, rig, options.words_or_file(words, text_file))
+    output.report(node, as_json, "The note is kept. End your turn.")

@@ -1,0 +1,68 @@
+"""`rig spawn` and `rig end`."""
+
+import click
+
+from supervisor.cli import options, output, progress
+from supervisor.cli.stages import hand_off_notes
+from supervisor.cli.transport import call, waiter
+from supervisor.ops import roster, seats, spawning
+
+
+@click.command()
+@click.argument("runtime", metavar="RUNTIME")
+@click.argument("name", metavar="NAME")
+@click.option("--role", metavar="R", help="Default: that of the row's stage, or implementer.")
+@click.option("--row", type=options.ROW, metavar="ROW", help="Give it this row.")
+@options.text("prompt", "Its first message.")
+@options.variables
+@options.trust
+@click.option("--wait", is_flag=True, help="Wait until it has answered the prompt and finished with the row.")
+@click.option("--timeout", metavar="D", callback=options.seconds, help="How long to wait.")
+@options.rig
+@options.as_json
+def spawn(
+    runtime: str,
+    name: str,
+    role: str | None,
+    row: int | None,
+    prompt: str | None,
+    variables: dict[str, str],
+    trust: bool,
+    wait: bool,
+    timeout: float | None,
+    rig: str | None,
+    as_json: bool,
+) -> None:
+    """Start one seat, with or without a team.
+
+    Example: rig spawn claude fixer --prompt "fix the flaky date test" --wait
+    """
+    made = call(spawning.spawn, runtime, name, role, row, prompt, variables, rig, trust)
+    progress.require_ready(progress.settle(made["rig"], made["name"], quiet=as_json))
+    answer = waiter(timeout).finished(made) if wait else None
+    ready = f"{made['name']} is up. To hand its work in and remove it: rig end {name}"
+    output.report(
+        call(seats.status, made["name"]) | {"answer": answer}, as_json, f"{answer}\n\n" * bool(answer) + ready
+    )
+
+
+@click.command()
+@click.argument("name", metavar="NAME")
+@options.text("summary", "What it changed, for the reviewer.")
+@hand_off_notes
+@options.rig
+@options.as_json
+def end(name: str, summary: str | None, rig: str | None, as_json: bool, **notes: str | None) -> None:
+    """Hand in a seat's commits for review, and remove it.
+
+    Example: rig end fixer
+    """
+    ended = call(spawning.end, name, rig, summary, {key: text for key, text in notes.items() if text})
+    progress.settle(ended["rig"], ended["name"], quiet=True)
+    row, kept = ended["row"], call(roster.kept, ended["name"], ended["cursor"])
+    handed = (
+        f" Its work is row {row['id']}, at {row['stage']}: rig queue why {row['id']}"
+        if row
+        else " It had nothing to hand in."
+    )
+    output.report({"name": ended["name"], "row": row, "kept": kept}, as_json, f"Removed {ended['name']}.{handed}")

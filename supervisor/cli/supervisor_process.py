@@ -1,0 +1,66 @@
+"""`rig supervisor`."""
+
+import click
+
+from supervisor.cli import options, output
+from supervisor.cli.transport import call, session
+from supervisor.host.home import Home
+from supervisor.ops import daemon
+from supervisor.session import Data
+
+
+def show(state: Data, as_json: bool) -> None:
+    running = f"The supervisor is running as process {state['pid']}. Its log: {state['log']}"
+    output.report(
+        state, as_json, running if state["pid"] else "The supervisor is down. Seats that were running still are."
+    )
+
+
+@click.group()
+def supervisor() -> None:
+    """Start, stop or inspect the supervisor process.
+
+    Example: rig supervisor status
+    """
+
+
+@supervisor.command()
+@options.as_json
+def start(as_json: bool) -> None:
+    """Start it in the background, unless it is running.
+
+    Example: rig supervisor start
+    """
+    show(call(daemon.start), as_json)
+
+
+@supervisor.command()
+@options.as_json
+def stop(as_json: bool) -> None:
+    """Stop it. The seats keep running.
+
+    Example: rig supervisor stop
+    """
+    show(daemon.stop(Home.find()), as_json)
+
+
+@supervisor.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Say whether it is running.
+
+    Example: rig supervisor status --json
+    """
+    show(daemon.status(Home.find()), as_json)
+
+
+@supervisor.command()
+def run() -> None:
+    """Run it in the foreground.
+
+    Example: rig supervisor run
+    """
+    from supervisor.loop import process
+
+    call(daemon.may_run)
+    process.run(session().home)

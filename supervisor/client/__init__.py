@@ -1,0 +1,1 @@
+"""What the command line and the MCP server share as callers of operations."""

@@ -1,0 +1,193 @@
+"""Waiting for what a command has set going. It runs in the caller's process, however the operations are reached."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import ClassVar, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+
+from supervisor.host.wakeup import FALLBACK
+from supervisor.model.errors import RigError, TimedOut, Unreachable
+from supervisor.model.text import listed
+from supervisor.session import Data, Session
+
+P = ParamSpec("P")
+R = TypeVar("R")
+READY = ("idle", "working", "asleep", "stuck", "limited")  # The states of a seat that has started.
+
+
+class Call(Protocol):
+    def __call__(self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R: ...
+
+
+class Changes(Protocol):
+    def __call__(self, seconds: float | None, *, at_least_every: float) -> Iterator[None]: ...
+
+
+class Transport(NamedTuple):
+    """How a face reaches the operations, hears that the store may have changed, and tells its user something."""
+
+    call: Call
+    changes: Changes
+    note: Callable[[str], None]
+
+
+class Waiter:
+    """All its waits share one deadline. An operation is imported only by the wait that calls it."""
+
+    SINCE: ClassVar[str] = "--since {}"  # As this face's user gives a cursor.
+
+    def __init__(self, door: Transport, seconds: float | None = None, at_least_every: float = FALLBACK) -> None:
+        self.door, self.call, self.at_least_every = door, door.call, at_least_every
+        self.deadline = None if seconds is None else time.monotonic() + seconds
+
+    def changes(self) -> Iterator[None]:
+        left = None if self.deadline is None else max(0, self.deadline - time.monotonic())
+        return self.door.changes(left, at_least_every=self.at_least_every)
+
+    def looks(
+        self, look: Callable[[], R], *, begun: bool = True, more: Callable[[R], object] | None = None
+    ) -> Iterator[R]:
+        """What `look` sees at once, and after each change until the time is up; and again while there is `more`.
+
+        An outage costs a look, and one note. But a command that has not `begun`, with a change or a look of its own,
+        fails as any other does.
+        """
+        noted = False
+        for _ in self.changes():
+            try:
+                while True:
+                    seen, begun, noted = look(), True, False
+                    yield seen
+                    if not (more and more(seen)):
+                        break
+            except Unreachable:
+                if not begun:
+                    raise
+                if not noted:
+                    self.door.note("The store cannot be reached. Waiting for it to come back.")
+                noted = True
+
+    def events(self, since: int, rig: str | None, filters: Data, last: int | None = None) -> Iterator[Data]:
+        from supervisor.ops import events
+
+        def read() -> list[Data]:
+            return self.call(events.read, since, rig, last, filters)
+
+        for page in self.looks(read, begun=False, more=bool):
+            yield from page
+            since, last = page[-1]["id"] if page else since, None
+
+    def event(self, since: int | None, rig: str | None, filters: Data) -> Data:
+        from supervisor.ops import events
+
+        since = self.call(events.newest) if since is None else since
+        for event in self.events(since, rig, filters):
+            return event
+        advice = f"To go on without missing one, add {self.SINCE.format(since)}"
+        raise TimedOut(f"There has been no {listed(filters['types'])}. {advice}")
+
+    def state(self, target: str, state: str, since: int | None, rig: str | None) -> Data:
+        """The row or the seat, once it is or has been in that state."""
+        from supervisor.ops import events
+
+        def read() -> Data:
+            return self.call(events.visits, target, since, rig)
+
+        name = f"Row {target}" if target.isdecimal() else target
+        for seen in self.looks(read, begun=False):
+            now, since = dict(seen["now"]), seen["cursor"]
+            if state in seen["states"]:
+                return now
+            started = state == "draft" and now["authors"] and now["stage_kind"] != "work"
+            if started or now["state"] in ("done", "cancelled"):
+                raise RigError(f"{name} is {now['state']}, so it will never be {state}. See: rig queue show {target}")
+            if now["state"] == "failed":
+                raise RigError(f"{name} has failed. See: rig seat status {target}")
+        advice = f"To go on without missing a change, add {self.SINCE.format(since)}"
+        raise TimedOut(f"{name} is still {now['state']}. {advice}")
+
+    def receipts(self, sent: list[Data], until: str = "settled") -> list[Data]:
+        """The messages as they last stood. `trouble` says what is amiss with one."""
+        from supervisor.ops import messages
+
+        numbers = [message["id"] for message in sent]
+        for found in self.looks(lambda: self.call(messages.show, numbers)):
+            sent = found
+            if all(message[until] or message["state"] == "failed" for message in sent):
+                break
+        return sent
+
+    def answers(self, sent: list[Data]) -> list[Data]:
+        return list(map(self.with_answer, self.receipts(sent, "answered_at")))
+
+    def with_answer(self, message: Data) -> Data:
+        """Where the runtime does not hand over its answer, the screen stands in for it."""
+        from supervisor.ops import seats
+
+        if message["answer"] is not None or not message["answered_at"] or message["reason"]:
+            return message
+        screen = self.call(seats.capture, message["seat"])["text"]
+        return message | {"answer": screen.rpartition(f"message {message['id']}]")[2].strip()}
+
+    def replies(self, post: Data) -> Iterator[Data]:
+        """Each post that follows this one, until nobody has the floor."""
+        from supervisor.ops import rooms
+
+        def read() -> Data:
+            return self.call(rooms.log, post["rig"], since, 1000)
+
+        since, awaited = post["id"], post["to"]
+        for heard in self.looks(read):
+            yield from heard["posts"]
+            if not (awaited := heard["waiting_for"]):
+                return
+            since = heard["posts"][-1]["id"] if heard["posts"] else since
+        later = f"rig room log --since {post['id']}"
+        raise TimedOut(f"It was said, but {listed(awaited)} has not answered yet. Read it later: {later}")
+
+    def settled(self, rig: str, only: str | None = None, show: Callable[[list[Data]], object] = len) -> list[Data]:
+        """The seats, once the supervisor has done what was asked of them."""
+        from supervisor.ops import seats
+
+        for found in self.looks(lambda: self.call(seats.progress, rig)):
+            nodes = [node for node in found if only in (None, node["name"])]
+            pending = [node.pop("pending") for node in nodes]
+            show(nodes)
+            if not any(pending):
+                return nodes
+        raise TimedOut(f"The supervisor is still seeing to {only or rig}; do not ask again. See: rig ps --nodes")
+
+    def finished(self, spawned: Data) -> str | None:
+        """A spawned seat's answer to its prompt, once it has also finished with its row."""
+        from supervisor.ops import rows
+
+        name, answer = spawned["name"], None
+        for message in self.answers([spawned["message"]]) if spawned["message"] else ():
+            if error := trouble(message, reply=True):
+                raise error
+            answer = str(message["answer"])
+        for row in self.looks(lambda: spawned["row"] and self.call(rows.show, spawned["row"])):
+            if not row or row["state"] == "cancelled" or name not in (row["owner"], row["assignee"]):
+                self.rested(name, spawned["row"])
+                return answer
+        raise TimedOut(f"{name} has not finished, and carries on. See: rig seat status {name}")
+
+    def rested(self, name: str, row: int | None) -> None:
+        """A seat hands its row in before its turn ends, and shows as working until the sweep after that."""
+        from supervisor.ops import seats
+
+        for seat in self.looks(lambda: self.call(seats.status, name)):
+            if seat["state"] != "working" or seat["row"] not in (None, row):
+                return
+
+
+def trouble(message: Data, *, reply: bool) -> RigError | None:
+    """Why a message that was waited for has no receipt, or no answer."""
+    name, later = f"Message {message['id']} to {message['seat']}", f"rig inbox {message['id']}"
+    if message["state"] == "failed" or (reply and message["answered_at"] and message["reason"]):
+        outcome = "failed" if message["state"] == "failed" else "got no answer"
+        return RigError(f"{name} {outcome}: {message['reason']}. Look: rig capture {message['seat']}")
+    if not message["settled"]:
+        return TimedOut(f"{name} has no receipt yet and stays queued; do not send it again. Follow it: {later}")
+    if reply and not message["answered_at"]:
+        return TimedOut(f"{name} was delivered, but the turn has not ended. Read the answer later: {later}")
+    return None

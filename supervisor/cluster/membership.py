@@ -1,0 +1,116 @@
+"""A sweep's part on a shared store: this host's lease, and what it owes the others."""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from supervisor.cluster import orphans, provision, screens
+from supervisor.cluster.lease import Lease
+from supervisor.context import Context
+from supervisor.host.git.repository import Git
+from supervisor.landing.trunk import Trunk
+from supervisor.model.rigs import Rig, RigKind, RigState
+from supervisor.model.seats import Seat, SeatState
+from supervisor.rules.hosts import Cluster
+from supervisor.seats import remote_sync, workspace
+from supervisor.seats.failures import Task
+from supervisor.seats.observe import ObservedSeat
+from supervisor.store.database import EVERYONE
+from supervisor.teams import withholding
+from supervisor.workers import Workers
+
+CLONE_AGAIN, SHOW_AGAIN = 30, 10
+TROUBLED = (SeatState.STUCK, SeatState.NEEDS_INPUT, SeatState.UNKNOWN)
+
+
+class Membership:
+    def __init__(self, workers: Workers) -> None:
+        self.workers, self.cluster, self.lease = workers, Cluster(), Lease()
+        self.done_at: dict[str, float] = {}
+        self.cleared: object = None  # This host's seats and the rigs, as they were when strays were last looked for.
+        self.concerning: frozenset[str] | None = None  # The seats whose news wakes us; None is all.
+
+    def wakes_for(self, seats: list[str]) -> bool:
+        return (concerning := self.concerning) is None or not concerning.isdisjoint(seats)
+
+    def due(self, what: str, every: float) -> bool:
+        if ripe := time.monotonic() - self.done_at.get(what, -every) >= every:
+            self.done_at[what] = time.monotonic()
+        return ripe
+
+    def begin(self, context: Context) -> list[Rig]:
+        """Renew this host's lease, and take over the rigs whose leader has let its own run out."""
+        store = context.store
+        if not context.url:
+            return store.rigs.all()
+        self.lease.renew(context)
+        self.cluster, rigs = store.hosts.cluster(), store.rigs.all()
+        if not any(map(self.cluster.takes_over, rigs)):
+            return rigs
+        with store.transaction():
+            for rig in filter(store.hosts.cluster().takes_over, store.rigs.all()):
+                store.log(
+                    "host.leading", store.rigs.update(rig, leader=context.host), host=context.host, after=rig.leader
+                )
+        return store.rigs.all()
+
+    def sweep(self, context: Context, rigs: Sequence[Rig], seats: Sequence[Seat], held: set[str]) -> None:
+        """A seat that is adrift is left alone until whatever it left here has been cleared up."""
+        names = frozenset(seat.name for seat in seats)
+        self.concerning = None if any(map(context.leads, rigs)) else names | {EVERYONE}
+        held |= (adrift := {seat.name for seat in seats if seat.adrift})
+        mark = names | {rig.name for rig in rigs}
+        if (adrift or mark != self.cleared) and context.member and "strays" not in held:
+            task = Task(f"clearing up on {context.host}", rigs[0] if rigs else None)
+            self.workers.start(["strays", *adrift], partial(self.clear_strays, names=mark), task)
+        for wanted in context.store.glimpses.wanted():
+            if wanted.seat in names and (key := f"glimpse of {wanted.seat}") not in held:
+                self.workers.start(
+                    [key], partial(screens.serve, wanted=wanted), Task("showing its screen", context.seat(wanted.seat))
+                )
+        for rig in rigs if context.host in self.cluster.hosts else ():
+            if rig.kind != RigKind.TEAM or not remote_sync.travels(context, rig) or rig.state == RigState.DOWN:
+                continue
+            key = f"credentials of {rig.name}"
+            if context.has_clone(rig) and self.due(key, CLONE_AGAIN) and not withholding.is_whole(rig):
+                self.workers.start(
+                    [key], partial(provision.settle, name=rig.name), Task(f"setting it up on {context.host}", rig)
+                )
+            if not context.has_clone(rig):
+                if self.cluster.hosts[context.host].capacity and self.due(key := f"clone of {rig.name}", CLONE_AGAIN):
+                    self.workers.start(
+                        [key], partial(provision.settle, name=rig.name), Task(f"setting it up on {context.host}", rig)
+                    )
+            elif self.due(key := f"checkpoints of {rig.name}", rig.rules.checkpoint_every):
+                self.workers.start(
+                    [key], partial(self.keep_up, rig=rig), Task(f"following the remote on {context.host}", rig)
+                )
+
+    def clear_strays(self, context: Context, names: frozenset[str]) -> None:
+        orphans.clear(context)
+        self.cleared = names
+
+    def show(self, context: Context, views: Mapping[str, ObservedSeat]) -> None:
+        """The leader puts a troubled seat's screen in its ask."""
+        for name, view in views.items():
+            if view.seat.state in TROUBLED and self.due(f"screen of {name}", SHOW_AGAIN):
+                screens.show(context.store, name, view.screen.text)
+
+    def keep_up(self, context: Context, rig: Rig) -> None:
+        """Checkpoint the rows that are held here, follow the trunk, and drop the refs that no row needs any more."""
+        store, git = context.store, Git(rig.repo)
+        fetched = git.refs(remote_sync.prefix(rig), "objectname")
+        rows = store.rows.locked(rig.name)
+        for row in rows:
+            seat = store.seats.get(row.owner) or (row.owner and workspace.by_hand(context, rig, row))
+            if seat and context.has(seat) and not seat.adrift:
+                with self.workers.guard(context, f"the checkpoint of row {row.id}", rig), workspace.turn(context, seat):
+                    remote_sync.checkpoint(context, rig, workspace.of(rig, seat), row)
+        (trunk := Trunk(context, rig, rig.rules.trunk)).tip()
+        trunk.follow()
+        needed = {commit for row in rows for commit in row.saved.pushed}
+        for name, commit in fetched:
+            if commit not in needed:
+                git.drop_ref(name, commit)
+        for row in store.rows.left_on_remote(rig.name) if context.leads(rig) else ():
+            remote_sync.clear(context, rig, row)

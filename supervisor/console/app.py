@@ -1,0 +1,346 @@
+"""`rig console`: the frame around the views, and what the keys and the `:` bar do."""
+
+import asyncio
+import os
+import subprocess
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from supervisor.cluster.screens import Monitor
+from supervisor.console import commands, drawing, overview
+from supervisor.console.commands import Bar
+from supervisor.console.drawing import MUTED, Key
+from supervisor.console.layouts import MAIN, VIEWS
+from supervisor.console.live import LiveApp
+from supervisor.console.pane import Pane
+from supervisor.console.themes import THEMES
+from supervisor.host.home import Home
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.text import counted, suggest
+from supervisor.ops import asks, dashboard, messages, rigs, seats, timeline
+from supervisor.session import Data
+
+WIDE, WIDEST, TALL = 120, 170, 34
+
+
+class FleetApp(LiveApp):
+    TITLE = "rig console"
+    CSS_PATH = "fleet.tcss"
+    AUTO_FOCUS = None
+    FASTEST = 0.25
+    # With priority, each takes effect before the next key is read. Otherwise fast typing would miss the bar.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(key, action, priority=True)
+        for key, action in {
+            **{str(number): f"open('{name}')" for number, name in enumerate(MAIN, 1)},
+            "question_mark": "open('help')",
+            "colon": "prompt",
+            "escape": "back",
+            "enter": "choose",
+            "d": "open_row",
+            "m": "for_seat('send')",
+            "a": "for_seat('attach')",
+            "t": "next_theme",
+            "q": "leave",
+            "ctrl+c": "quit",
+        }.items()
+    ]
+
+    def __init__(
+        self,
+        home: Home,
+        folder: Path | None,
+        view: str = "focus",
+        rig: str | None = None,
+        *,
+        read_only: bool = False,
+        demo: bool = False,
+        greeting: str = "",
+    ) -> None:
+        super().__init__(home, folder)
+        self.view, self.only, self.read_only, self.demo = view, rig and self.reader.rig(rig).name, read_only, demo
+        self.greeting = greeting
+        self.subject: Any = None  # The seat or the row that the view is about.
+        self.trail: list[tuple[str, Any, Key | None]] = []  # Where Esc goes back to.
+        self.data: Data = {}
+        self.diff: tuple[object, str] = (None, "")  # With what it is of.
+        self.monitor: Monitor | None = None
+        self.terminal: list[str] = []
+        self.opening = asyncio.Lock()
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="top")
+        yield Container(id="body")
+        yield Static(id="keys")
+        yield Static(id="choices")
+        yield Horizontal(Static(":"), Bar(lambda typed: commands.candidates(typed, self.data)), id="prompt")
+
+    async def on_mount(self) -> None:
+        self.looking = self.set_interval(0.25, self.look, pause=True)
+        self.arrange()
+        await self.show(self.view, None)
+        self.start_following()
+        if self.greeting:
+            self.notify(self.greeting, timeout=8)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action in ("back", "quit") or not self.screen.has_class("typing")
+
+    def action_leave(self) -> None:
+        self.exit()
+
+    def on_resize(self) -> None:
+        self.call_later(self.arrange)
+
+    def arrange(self) -> None:
+        wide = self.size.width >= WIDE and self.size.height >= TALL
+        self.screen.set_class(wide, "wide").set_class(wide and self.size.width >= WIDEST, "widest")
+        if self.data:
+            self.draw()
+
+    def read(self, view: str, subject: Any) -> Data:
+        names = [rig.name for rig in dashboard.shown(self.reader, None)]
+        own = VIEWS[view].read(self.reader, self.only if view in MAIN else subject)
+        return dashboard.glance(self.reader, self.only) | own | {"read_only": self.read_only, "rig_names": names}
+
+    async def show(self, view: str, subject: Any, cursor: Key | None = None) -> None:
+        """It reads first, so that a seat or a row that is not there leaves the screen as it was."""
+        async with self.opening:
+            data, body = self.read(view, subject), self.query_one("#body")
+            subject = data["seat"]["name"] if view == "seat" else subject
+            with self.batch_update():
+                await body.remove_children()
+                await body.mount(VIEWS[view].lay_out(subject))
+                self.view, self.subject, self.data, self.terminal = view, subject, data, []
+                first = self.query_one("#diff", Pane) if view == "row" else self.query(Pane).first()
+                first.focus().cursor = cursor
+                self.monitor = Monitor(self.context.home, subject) if view == "seat" else None
+                self.draw()
+        self.looking.resume() if self.monitor else self.looking.pause()
+
+    def reread(self) -> None:
+        if self.opening.locked():
+            return
+        try:
+            self.data = self.read(self.view, self.subject)
+        except RigError:  # What it showed may have been removed.
+            if self.only or self.subject:
+                self.only, self.trail = None, []
+                self.run_worker(self.show("focus", None))
+                return
+            raise
+        self.draw()
+
+    def draw(self) -> None:
+        cursor = self.query_one("#asks", Pane).cursor if self.view == "focus" else None
+        ask = next((one for one in self.data["asks"] if ("ask", one["id"]) == cursor), None)
+        row = self.data["row"] if self.view == "row" else None
+        wanted = (
+            (ask["row"], ask["commit"], None) if ask and ask["commit"] else row and (row["id"], None, row["moved_at"])
+        )
+        if wanted and wanted != self.diff[0]:
+            self.diff = (wanted, "Reading the diff ...")
+            self.run_worker(self.fetch_diff(wanted))
+        data = self.data | {"ask": ask, "diff": wanted and self.diff[1], "terminal": self.terminal}
+        for pane in self.query(Pane):
+            pane.show(data)
+        if self.view == "focus":
+            title = f"Ask {ask['id']} from {ask['seat'] or ask['rig']}" if ask else "Now"
+            if (pane := self.query_one("#ask", Pane)).border_title != title:
+                pane.border_title = Content(title)
+        hints = f"{'read-only' if self.read_only and self.view in ('focus', 'matrix') else VIEWS[self.view].hints}"
+        for name, content in (("top", self.heading()), ("keys", Content(f"{hints}  : command  ? help  q quit"))):
+            if not Content.assemble((widget := self.query_one(f"#{name}", Static)).content).is_same(content):  # type: ignore[arg-type]
+                widget.update(content, layout=False)
+
+    def heading(self) -> Content:
+        under = self.trail[0][0] if self.trail else self.view
+        tabs = [
+            (f" {n} {name} ", "bold reverse $primary" if name == under else MUTED) for n, name in enumerate(MAIN, 1)
+        ]
+        left = Content.assemble((" rig ", "bold $accent"), *tabs)
+        states = [seat["state"] for seat in self.data["seats"]]
+        asking = len(self.data["asks"])
+        parts = [
+            *[Content.styled("demo", "bold $accent")] * self.demo,
+            *[Content.styled("read-only", MUTED)] * self.read_only,
+            *[drawing.text(self.only, "bold")] * bool(self.only),
+            Content.styled(counted(asking, "ask"), "bold $warning" if asking else MUTED),
+            *overview.states({name: states.count(name) for name in ("stuck", "failed")}),
+            *overview.states({"working": states.count("working")}),
+            Content.styled(f"{overview.spend(self.data['rigs'])} today", MUTED),
+        ]
+        while parts and left.cell_length + sum(part.cell_length + 2 for part in parts) > self.size.width:
+            parts.pop()
+        return drawing.spread(left, Content("  ").join(parts) + " ", self.size.width)
+
+    async def fetch_diff(self, wanted: tuple[Any, ...]) -> None:
+        diff = await self.act(timeline.diff, *wanted[:2])
+        if self.diff[0] == wanted and not self.opening.locked():
+            self.diff = (wanted, "The diff could not be read." if diff is None else diff)
+            self.draw()
+        elif self.diff[0] == wanted:
+            self.diff = (None, "")
+
+    async def look(self) -> None:
+        if (monitor := self.monitor) and monitor.stale():
+            lines = await asyncio.to_thread(monitor.look, 200)
+            if monitor is self.monitor and not self.opening.locked():
+                self.terminal = lines
+                self.draw()
+
+    def on_pane_moved(self) -> None:
+        if self.view == "focus" and not self.opening.locked():
+            self.query_one("#ask", Pane).scroll_home(animate=False)
+            self.draw()
+
+    @property
+    def cursor(self) -> Key | None:
+        return self.focused.cursor if isinstance(self.focused, Pane) else None
+
+    async def on_pane_chosen(self) -> None:
+        await self.action_choose()
+
+    async def action_choose(self) -> None:
+        match self.cursor:
+            case "ask", number:
+                self.action_prompt(f"answer {number} ")
+            case kind, name:
+                await self.obey(f"{kind} {name}")
+
+    async def action_open(self, view: str, subject: Any = None) -> None:
+        if (view, subject) != (self.view, self.subject):
+            here = (self.view, self.subject, self.cursor)
+            await self.show(view, subject)
+            self.trail = [] if view in MAIN else [*self.trail, here]
+            self.draw()
+
+    async def action_back(self) -> None:
+        if self.screen.has_class("typing"):
+            self.screen.remove_class("typing")
+            # At once, unlike `focus`, or the next key would find no line under the cursor.
+            self.set_focus(
+                self.came_from if self.came_from and self.came_from.is_attached else self.query(Pane).first()
+            )
+        elif self.trail:
+            try:
+                await self.show(*self.trail.pop())
+            except RigError as error:
+                self.complain(str(error))
+
+    def chosen(self, key: str) -> Any:
+        """The seat or the row that the screen is about, or that the line under the cursor has to do with."""
+        kind, name = ("seat", self.subject) if self.view == "seat" else self.cursor or ("", "")
+        if self.view == "focus" and kind != "seat":
+            kind, name = self.query_one("#asks", Pane).cursor or ("", "")
+        records = {"ask": self.data["asks"], "seat": self.data["seats"]}.get(kind, ())
+        found = (one.get(key) for one in records if name in (one.get("id"), one.get("name")))
+        return name if kind == key else next(found, None)
+
+    async def action_open_row(self) -> None:
+        if row := self.chosen("row"):
+            await self.obey(f"row {row}")
+        elif self.view != "row":
+            self.notify("There is no row here.", timeout=3)
+
+    async def action_for_seat(self, command: str) -> None:
+        if seat := self.chosen("seat"):
+            self.action_prompt(f"send {seat} ") if command == "send" else await self.obey(f"{command} {seat}")
+
+    def action_next_theme(self) -> None:
+        names = list(THEMES)
+        self.choose_theme(names[(names.index(self.theme) + 1) % len(names)])
+
+    def action_prompt(self, start: str = "") -> None:
+        if start and self.read_only:
+            self.complain("This console is read-only.")
+            return
+        self.came_from, bar = self.focused, self.query_one(Bar)
+        self.screen.add_class("typing")
+        self.set_focus(bar)
+        bar.value = start
+        bar.action_end()
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        typed = self.query_one(Bar).value
+        name = typed.lstrip().partition(" ")[0]
+        usage = "{} {}: {}".format(name, *commands.USAGE[name]) if name in commands.USAGE else ""
+        self.query_one("#choices", Static).update(
+            drawing.text(" | ".join(commands.candidates(typed, self.data)) or usage)
+        )
+
+    async def on_input_submitted(self, event: Input.Submitted) -> None:
+        """A line that is refused stays in the bar."""
+        await self.action_back()
+        if event.value.strip() and not await self.obey(event.value):
+            self.action_prompt()
+            self.query_one(Bar).insert_text_at_cursor(event.value)
+
+    async def obey(self, typed: str) -> bool:
+        name, word, rest = (*typed.strip().removeprefix(":").split(None, 2), "", "", "")[:3]
+        name, word = ("view", name.lower()) if name.lower() in commands.VIEWS else (name.lower(), word)
+        try:
+            if name not in (*commands.USAGE, "q"):
+                raise BadInput(f"There is no command {name}. {suggest(name, [*commands.USAGE, *commands.VIEWS])}")
+            if name in commands.ACTIONS and self.read_only:
+                raise RigError("This console is read-only.")
+            return await self.carry_out(name, word, rest)
+        except RigError as error:
+            self.complain(str(error))
+            return False
+
+    async def carry_out(self, name: str, word: str, rest: str) -> bool:
+        number = int(word) if word.isdecimal() and len(word) < 18 else None
+        match name:
+            case "quit" | "q":
+                self.exit()
+            case "view" if word in commands.VIEWS:
+                await self.action_open(word)
+            case "seat" if word:
+                await self.action_open(name, self.reader.seat(word, self.only).name)
+            case "row" if number:
+                await self.action_open(name, number)
+            case "rig" if word:
+                self.only = None if word == "all" else self.reader.rig(word).name
+                self.reread()
+            case "theme" if word in THEMES:
+                self.choose_theme(word)
+            case "answer" if number:
+                return await self.report("Ask {id} is answered: {answer:.60}", asks.answer, number, rest)
+            case "send" if word:
+                return await self.report("The message is queued.", messages.send, rest, word, None, self.only)
+            case "launch" if word:
+                return await self.report("The launch has been asked for.", seats.launch, word, self.only)
+            case "pause" | "resume":
+                return await self.report(f"It is {name}d.", rigs.pause, word or self.only, name == "pause")
+            case "attach" if word:
+                await self.attach(word)
+            case _:
+                raise BadInput("Write it as :{} {} ({}).".format(name, *commands.USAGE[name]))
+        return True
+
+    async def report(self, done: str, *call: Any) -> bool:
+        if (result := await self.act(*call)) is not None:
+            self.notify(done.format_map(result) if "{" in done else done, timeout=3, markup=False)
+        return result is not None
+
+    async def attach(self, seat: str) -> None:
+        if self.demo:
+            raise RigError("The demo's seats are invented, and have no panes. For real ones: rig demo")
+        if not (command := await self.act(seats.attach, seat, self.only, os.environ.get("TMUX"))):
+            return
+        if "switch-client" in command:
+            await asyncio.to_thread(subprocess.run, command, capture_output=True)
+            return
+        try:
+            with self.suspend():
+                subprocess.run(command, env={key: value for key, value in os.environ.items() if key != "TMUX"})
+        except SuspendNotSupported:
+            raise RigError(f"Attaching needs a terminal. Run: rig attach {seat}") from None

@@ -1,0 +1,168 @@
+"""The panes of `matrix`, `river` and `pool`."""
+
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from textual.content import Content
+
+from supervisor.console import drawing
+from supervisor.console.drawing import FAINT, MUTED, Line, line, text
+from supervisor.console.pane import Draw
+from supervisor.model.text import age, counted
+from supervisor.session import Data
+
+WIDE = 130
+SHOWN = ("name", "role", "model", "runtime", "state", "context", "row", "reason", "summary")
+
+
+def matrix(data: Data, width: int, height: int) -> list[Line]:
+    wide = width >= WIDE
+    longest = max((len(drawing.local(seat["name"])) for seat in data["seats"]), default=4)
+    columns = (
+        ("seat", min(longest, 28 if wide else 17)),
+        ("role", 12 * wide),
+        ("runs on", 18 * wide),
+        ("state", 13),
+        ("context", 16 if wide else 9),
+        ("last hour", 24) if wide else ("1 hour", 6),
+        ("row", 5),
+        ("why", -1),
+    )
+    lines = drawing.table(width, columns, [])
+    for rig in data["rigs"]:
+        lines += [line((f"{rig['name']} ", "bold $accent"), ("─" * (width - len(rig["name"]) - 1), FAINT))]
+        lines += [
+            seat_line(width, columns, tuple(data["activity"].get(seat["name"], [0])), *(seat[key] for key in SHOWN))
+            for seat in data["seats"]
+            if seat["rig"] == rig["name"]
+        ]
+    return lines
+
+
+@lru_cache(maxsize=2048)
+def seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple[float, ...], *values: Any) -> Line:
+    """Remembered, because drawing is most of what an open console costs, and few seats change between readings."""
+    seat = dict(zip(SHOWN, values, strict=True))
+    cells: list[drawing.Part] = [
+        drawing.local(seat["name"]),
+        text(seat["role"], MUTED),
+        text(seat["model"] or seat["runtime"], MUTED),
+        drawing.state(seat["state"]),
+        drawing.percent(seat["context"], columns[4][1]),
+        drawing.graph(drawing.resampled(activity, columns[5][1]), 1, "$primary", 1)[0],
+        (str(seat["row"] or "-"), "" if seat["row"] else FAINT),
+        Content.assemble(text(seat["reason"]), "  ", text(seat["summary"], MUTED)),
+    ]
+    return drawing.table(width, columns, [(("seat", seat["name"]), cells)])[1]
+
+
+def lane(row: Data, stages: list[str], size: int) -> Content:
+    """How far it has come, where it is and for how long, and what is left."""
+    here, own = stages.index(row["stage"]), [stages.index(name) for name in row["stages"]]
+    parts = []
+    for n in range(len(stages)):
+        rail = " " if not min(own) <= n < max(own) else "━" if n < here else "┄"
+        style = "$primary 60%" if n < here else FAINT
+        if n == here:
+            mark = Content.assemble(drawing.state(row["state"], drawing.ago(row["moved_at"])), " ")
+        else:
+            mark = Content.styled(rail if n not in own else "┿" if n < here else "┊", style)
+        parts.append(Content.assemble(mark, (rail * size, style)).truncate(size))
+    return Content("").join(parts)
+
+
+def river(data: Data, width: int, height: int) -> list[Line]:
+    stages, wide = data["stages"], width >= WIDE
+    names = [stage["name"] for stage in stages]
+    size = max(3, min(13 if wide else 8, (width - 28) // max(1, len(names))))
+    room = width - size * len(names) - 1
+    label = min(52, room, max(35, room - 16))
+    rest = room - label
+
+    def figures(title: str, cell: Callable[[Data], drawing.Part]) -> Line:
+        cells = (drawing.fit(cell(stage), size - 1) + " " for stage in stages)
+        return line(drawing.fit((f"{title} ", MUTED), label, right=True), " ", *cells)
+
+    lines = [
+        figures("", lambda stage: text(stage["name"].upper(), "bold $accent")),
+        figures("rows here", lambda stage: (str(stage["rows"]), "bold")),
+        figures("median time", lambda one: "-" if one["median_seconds"] is None else age(one["median_seconds"])),
+        figures("spent waiting", lambda stage: "-" if stage["waiting"] is None else f"{stage['waiting']:.0%}"),
+        line(("─" * width, FAINT)),
+    ]
+    rig = None
+    for row in sorted(data["rows"], key=lambda row: (row["rig"], -names.index(row["stage"]), row["state"] != "active")):
+        if len(data["rigs"]) > 1 and row["rig"] != rig:
+            lines.append(line((rig := row["rig"], "bold $accent")))
+        urgent = ("! ", "bold $error") if row["priority"] != "routine" else ""
+        title = Content.assemble((f"{row['id']:>4} ", MUTED), urgent, text(row["summary"]))
+        why = text(drawing.local(row["owner"]) or row["reason"] or row["state"], "" if row["owner"] else MUTED)
+        lines.append(
+            line(drawing.fit(title, label), " ", lane(row, names, size), drawing.fit(why, rest), key=("row", row["id"]))
+        )
+    if more := sum(rig["rows"] for rig in data["rigs"]) - len(data["rows"]):
+        lines.append(line((f"and {more} more. See: rig queue list", MUTED)))
+    return lines if data["rows"] else [*lines, line(("No row is open. Add one: rig queue create", MUTED))]
+
+
+def chart(name: str, style: str, words: Callable[[float], str]) -> Draw:
+    def draw(data: Data, width: int, height: int) -> list[Line]:
+        values = data["series"][name]
+        hourly = [sum(values[start : start + 6]) for start in range(0, len(values), 6)]
+        head = drawing.spread((words(sum(values)), "bold"), (f"peak {words(max(hourly))}/h", MUTED), width)
+        # Rows are few, and show as bars, which must be of one width.
+        bars = [value for value in hourly for _ in range(width // len(hourly))] if name == "landed" else []
+        columns = bars or drawing.resampled(values, max(1, width))
+        quarter, since = len(columns) // 4, drawing.moment(data["since"])
+        hours = [time.strftime("%H:%M", time.localtime(since + n * 6 * 3600)) for n in range(4)]
+        axis = drawing.spread(
+            ("".join(hour.ljust(quarter) for hour in hours[: 4 if quarter > 9 else 1]).rstrip(), MUTED),
+            ("now", MUTED),
+            len(columns),
+        )
+        return list(map(Line, [head, *drawing.graph(columns, max(1, height - 2), style), axis]))
+
+    return draw
+
+
+def quota(data: Data, width: int, height: int) -> list[Line]:
+    """Seats on one CLI share its subscription, so the fullest reading of each window speaks for them."""
+    readings = [(seat["runtime"], window) for seat in data["seats"] for window in seat["quota"]]
+    fullest = {(runtime, one["window"]): one for runtime, one in sorted(readings, key=lambda pair: pair[1]["used"])}
+    lines = []
+    for (runtime, window), one in sorted(fullest.items()):
+        resets = (f"↻ {age(drawing.moment(one['resets_at']) - time.time())}", MUTED)
+        lines += [
+            line(drawing.spread(text(f"{runtime} {window}"), resets, width)),
+            line(drawing.percent(one["used"], width)),
+        ]
+    return lines or drawing.paragraphs("No seat has reported a quota.", width, MUTED)
+
+
+def jobs(data: Data, width: int, height: int) -> list[Line]:
+    lines = [
+        Line(
+            drawing.spread(
+                Content.assemble(drawing.state(job["state"], ""), text(job["command"])),
+                text(
+                    f"{drawing.local(job['seat']) * (width > 45)} {drawing.ago(job['started_at'] or job['queued_at'])}",
+                    MUTED,
+                ),
+                width,
+            )
+        )
+        for job in data["jobs"]
+    ]
+    return lines or [line(("None runs or waits.", MUTED))]
+
+
+def machine(data: Data, width: int, height: int) -> list[Line]:
+    now = data["machine"]
+    shares = {"load": 100 * now["load"][0] / now["cores"], "memory": now["memory_percent"], "disk": now["disk_percent"]}
+    averages = " ".join(map(str, now["load"]))
+    return [
+        *(line(f"{name:7}", drawing.percent(min(999, share), width - 7)) for name, share in shares.items()),
+        line((f"{averages} on {counted(now['cores'], 'core')}", MUTED)),
+    ]

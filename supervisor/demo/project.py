@@ -1,0 +1,48 @@
+"""The demo's scratch project, and clearing it away."""
+
+import itertools
+import shutil
+from pathlib import Path
+
+from supervisor.host.git.repository import IDENTITY, Git
+from supervisor.ops import rows
+from supervisor.session import Data, Session
+from supervisor.spec import shipped
+
+DEMO = shipped.RIGS / "demo"
+
+
+def make_project(folder: Path) -> None:
+    shutil.copytree(DEMO / "project", folder)
+    (folder / ".gitignore").write_text("__pycache__/\n")
+    git = Git.init(folder, "main")
+    # The user's own signing key and hooks are not for a toy.
+    settings = {
+        "user.name": "rig demo",
+        "user.email": IDENTITY["GIT_AUTHOR_EMAIL"],
+        "commit.gpgsign": "false",
+        "core.hooksPath": ".git/hooks",
+    }
+    for key, value in settings.items():
+        git.configure(key, value)
+    git.commit_all("Start textkit", "main")
+
+
+def free_name(session: Session) -> str:
+    names = ("demo" + (f"-{number}" if number > 1 else "") for number in itertools.count(1))
+    return next(name for name in names if not session.store.rigs.get(name))
+
+
+def queue_rows(session: Session, rig: str, folder: str = "rows") -> list[Data]:
+    """The last builds on the first, and so waits for it."""
+    queued: list[Data] = []
+    files = sorted((DEMO / folder).glob("*.md"))
+    for path in files:
+        summary, _, body = path.read_text().partition("\n")
+        after = [queued[0]["id"]] if path == files[-1] else []
+        queued.append(rows.create(session, {"summary": summary, "body": body, "after": after}, rig))
+    return queued
+
+
+def history(folder: Path) -> str:
+    return Git(folder).history("main")

@@ -1,0 +1,156 @@
+"""What still has to work when a machine's own store is damaged or gone. It needs no session, for that reason."""
+
+import os
+import shutil
+from contextlib import closing, suppress
+from pathlib import Path
+
+from supervisor.context import Context
+from supervisor.host import backups, daemon, files, processes
+from supervisor.host.daemon import Machine
+from supervisor.host.git import locate
+from supervisor.host.home import Home
+from supervisor.host.membership import store_url
+from supervisor.host.tmux import Pane, Tmux
+from supervisor.model.errors import BadInput, RigError, StoreError
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import RigKind, RigState
+from supervisor.model.text import listed
+from supervisor.ops import rigs
+from supervisor.session import Data, Session
+from supervisor.store.database import Damaged
+from supervisor.store.sqlite import SQLite
+from supervisor.store.store import Store
+
+
+def _tagged_panes(home: Home) -> tuple[Tmux | None, list[Pane]]:
+    if not (machine := Machine.load(home)):
+        return None, []
+    tmux = Tmux(machine.tmux, machine.socket, home)
+    return tmux, [pane for pane in tmux.panes() if pane.launch]
+
+
+def _require_human(panes: list[Pane], action: str) -> None:
+    if os.environ.get("RIG_LAUNCH_ID") or {pane.pid for pane in panes}.intersection(processes.ancestors()):
+        raise RigError(f"Only the user may {action}. If it is needed, say what and why with: rig ask")
+
+
+def _why_unusable(home: Home) -> str | None:
+    try:
+        with Context(home) as context:
+            context.store.database.require_sound()
+            if context.store.rigs.all() or not any(home.root.glob("rigs/*/environment.json")):
+                return None
+    except Damaged as error:
+        return str(error)
+    return f"The store at {home.store} has been emptied or deleted. {backups.remedy(home)}"
+
+
+def down_without_store(home: Home, rig: str | None, folder: Path | None) -> Data | None:
+    """Stop a rig's seats by their tags, if the store cannot be asked to. None if it can."""
+    if home.offered or store_url(home) or os.environ.get("RIG_LAUNCH_ID") or not (why := _why_unusable(home)):
+        return None
+    from supervisor.work import store_recovery
+
+    tmux, panes = _tagged_panes(home)
+    _require_human(panes, "stop a team")
+    rig = rig or _likely_rig(home, panes, folder)
+    daemon.stop(home)  # It may still be able to read enough to start them again.
+    tmux, panes = _tagged_panes(home)
+    own = [pane for pane in panes if pane.seat.partition("@")[2] == rig]
+    for pane in own:
+        assert tmux
+        store_recovery.end_pane(tmux, pane)
+    return {"name": rig, "state": RigState.DOWN, "stopped": sorted(pane.seat for pane in own), "warning": why}
+
+
+def _likely_rig(home: Home, panes: list[Pane], folder: Path | None) -> str | None:
+    running = {pane.seat.partition("@")[2] for pane in panes}
+    here = set()
+    with suppress(OSError):
+        repo = locate.main_checkout(folder) if folder else None
+        here = {pane.seat.partition("@")[2] for pane in panes if locate.main_checkout(home.worktree(pane.seat)) == repo}
+    likely = sorted(here or running)
+    if len(likely) > 1:
+        raise BadInput(f"Which rig? Name one of {listed(likely)}.")
+    return likely[0] if likely else None
+
+
+def restore(home: Home, path: str | None) -> Data:
+    """The backup is checked before anything is stopped or moved."""
+    from supervisor.work import store_recovery
+
+    if home.offered or store_url(home):
+        raise RigError(
+            "The store is on PostgreSQL. Restore into a new RIG_HOME, and go on from there: rig store move URL"
+        )
+    panes = _tagged_panes(home)[1]
+    _require_human(panes, "restore the store")
+    home.create()
+    draft = home.root / f".{os.urandom(6).hex()}.tmp"
+    try:
+        source = _prepare(home, path, draft)
+        with files.locked(home.root / "start.lock"):  # So that no command starts a supervisor meanwhile.
+            was_running = daemon.stop(home)
+            replaced = _set_aside(home)
+            draft.replace(home.store)
+            with Context(home) as context:
+                landed = store_recovery.run(context)
+                teams = [rig.name for rig in context.store.rigs.all(RigKind.TEAM)]
+                running = {pane.seat.partition("@")[2] for pane in panes}
+                for rig in context.store.rigs.all():
+                    if rig.state == RigState.UP and rig.name not in running:  # It has been stopped since the backup.
+                        rigs.down(Session(context, None, actor=HUMAN), rig.name)
+    finally:
+        for leftover in home.root.glob(f"{draft.name}*"):
+            leftover.unlink()
+    if was_running:
+        daemon.start(home, dict)
+    return {"path": str(source), "replaced": str(replaced) if replaced else None, "landed": landed, "rigs": teams}
+
+
+def _prepare(home: Home, path: str | None, draft: Path) -> Path:
+    """Copy the backup to the draft, and return which it was."""
+    if path:
+        source = Path(path).absolute()
+        if not source.exists() and (backups.folder(home) / path).exists():
+            source = backups.folder(home) / path
+        if problem := _copy_if_sound(source, draft):
+            raise RigError(f"{source} {problem}. Nothing was changed. Choose another backup.")
+        return source
+    for source in backups.newest_first(home):
+        if not _copy_if_sound(source, draft):
+            return source
+    raise RigError(f"{backups.folder(home)} has no sound backup. If you have one elsewhere: rig store restore FILE")
+
+
+def _copy_if_sound(source: Path, draft: Path) -> str | None:
+    """Returns what is wrong with it, if anything."""
+    if not source.is_file():
+        return "is not a file"
+    for stale in backups.companions(draft):
+        stale.unlink(missing_ok=True)
+    shutil.copyfile(source, draft)
+    if (log := backups.companions(source)[0]).exists():  # A store that was set aside has its last changes there.
+        shutil.copyfile(log, backups.companions(draft)[0])
+    try:
+        with closing(SQLite(str(draft), lambda: None)) as copy:
+            copy.require_sound()
+            return None if Store(copy).rigs.all() else "holds no rig"
+    except Damaged:
+        return "is damaged, or is not a store"
+    except StoreError as error:
+        return f"cannot be used: {str(error).replace(str(draft), str(source)).partition('. ')[0]}"
+
+
+def _set_aside(home: Home) -> Path | None:
+    """Move the store out of the way, with its log, which SQLite would otherwise apply to the backup."""
+    aside = backups.folder(home) / f"replaced-{backups.stamp()}-{os.urandom(2).hex()}.store"
+    aside.parent.mkdir(mode=0o700, exist_ok=True)
+    existed = home.store.exists()
+    for old, new in zip(
+        (home.store, *backups.companions(home.store)), (aside, *backups.companions(aside)), strict=True
+    ):
+        with suppress(FileNotFoundError):
+            old.rename(new)
+    return aside if existed else None

@@ -1,0 +1,159 @@
+"""What `rig doctor` says of the things that change under a running team."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from supervisor.context import Context
+from supervisor.doctor.finding import Finding
+from supervisor.host import awake, launchd, login, processes, ssh_agent
+from supervisor.host.daemon import Machine
+from supervisor.host.git import plain_git, signing
+from supervisor.host.git.repository import Git
+from supervisor.host.home import Home
+from supervisor.host.installation import THIS, Installation
+from supervisor.model.errors import RigError
+from supervisor.model.rigs import Rig, RigKind, RigState
+from supervisor.model.seats import Seat
+from supervisor.model.text import listed, tail
+from supervisor.ops import cron
+from supervisor.seats import environment, process_tree, upgrades
+
+REMOTE_SECONDS = 30
+
+
+def examine(context: Context, *, by_user: bool) -> Iterator[Finding]:
+    """What would mend itself at the next command is mended first."""
+    home = context.home
+    if by_user:
+        login.offer(home)
+        ssh_agent.mend(home)
+    yield from place(home)
+    yield from installed(home)
+    yield from ticks(home)
+    yield from sleep(home)
+    seats = [seat for seat in context.store.seats.here() if seat.launch]
+    yield from tmux_server(context, seats)
+    for rig in context.store.rigs.all():
+        if rig.state != RigState.DOWN and context.has_clone(rig) and home.environment(rig.name).exists():
+            yield from folders(context, rig)
+            yield from programs(context, rig)
+            if by_user and rig.kind == RigKind.TEAM and Path(rig.repo, ".git").exists():
+                yield from logins(context, rig)
+
+
+def place(home: Home) -> Iterator[Finding]:
+    if re.search(r"\s", str(home.root)):
+        detail = f"{home.root} has a space in it, so a build that does not quote its own path fails in seats' worktrees"
+        yield Finding("home", "warning", detail, "If yours does not, finish the open rows and go on in a new RIG_HOME")
+
+
+def installed(home: Home) -> Iterator[Finding]:
+    if not (serving := Installation.load(home)):
+        return
+    words = [str(home.python), "-EP", "-c", "import supervisor.loop.process"]
+    try:
+        done = subprocess.run(words, cwd="/", capture_output=True, text=True, timeout=90)
+        trouble = tail(done.stderr, 1) if done.returncode else ""
+    except (OSError, subprocess.TimeoutExpired) as error:
+        trouble = str(error)
+    if trouble:
+        detail = f"the rig that seats run, in {serving.package}, does not start: {trouble}"
+        yield Finding("install", "problem", detail, "Install rig again, then: rig tick")
+    elif not serving.is_this():
+        detail = f"the supervisor and the seats run the rig in {serving.package}, and this one is in {THIS.package}"
+        yield Finding("install", "warning", detail, "To have them run this one: rig tick")
+    else:
+        yield Finding("install", "ok", f"seats run the rig in {serving.package}")
+
+
+def ticks(home: Home) -> Iterator[Finding]:
+    try:
+        entries = cron.cron_entries(home) if shutil.which("crontab") else []
+        is_unloaded = cron.uses_launchd() and launchd.path(home).exists() and not launchd.is_loaded(home)
+    except RigError:
+        return  # `rig cron install` would have said so, and written nothing.
+    if entries and cron.uses_launchd():
+        detail = "cron runs `rig tick`, so the seats that it restores cannot reach your keychain"
+        yield Finding("cron", "problem", detail, "rig cron install")
+    elif any(" -m supervisor " in entry for entry in entries):
+        yield Finding("cron", "warning", "its entries name a Python that an upgrade may remove", "rig cron install")
+    elif is_unloaded:
+        fix = "Allow it under Login Items, then: rig cron install"
+        yield Finding("cron", "problem", f"launchd has not loaded {launchd.path(home)}", fix)
+
+
+def sleep(home: Home) -> Iterator[Finding]:
+    machine = Machine.load(home)
+    env = machine.env if machine else environment.inherited()
+    trouble = awake.none_installed()
+    for words in awake.inhibitors(env):
+        if not (trouble := awake.trial(words, env)):
+            yield Finding("sleep", "ok", f"{words[0]} holds off idle sleep while rows are moving")
+            return
+    fix = "If this machine sleeps when it is idle, turn that off in its power settings"
+    yield Finding("sleep", "warning", f"idle sleep cannot be held off: {trouble}", fix)
+
+
+def tmux_server(context: Context, seats: list[Seat]) -> Iterator[Finding]:
+    if not seats or not (machine := Machine.load(context.home)):
+        return
+    try:
+        tmux = context.tmux
+        shown = {pane.launch for pane in tmux.panes()}
+    except RigError as error:
+        yield Finding("tmux", "problem", str(error), "See that its server has not been stopped or frozen")
+        return
+    unseen = [live for live in context.store.launches.here() if live.id not in shown and process_tree.is_alive(live)]
+    if hidden := [live for live in unseen if live.pid and live.ready_at]:
+        server = (processes.parent(hidden[0].pid or 0) or ("SERVER",))[0]
+        detail = f"{listed(live.seat for live in hidden)} still run, but their server does not answer at {tmux.socket}"
+        if os.path.exists(tmux.socket):
+            fix = f"If tmux has been upgraded, end the old server, with all of its sessions: kill {server}"
+        else:
+            fix = f"Make that folder again, then: kill -USR1 {server}"
+        yield Finding("tmux", "problem", detail, fix)
+    elif tmux.socket != machine.socket:
+        detail = f"another server took {machine.socket} after it was deleted, so the seats are at {tmux.socket}"
+        yield Finding("tmux", "warning", detail, "Reach them with: rig attach SEAT")
+
+
+def folders(context: Context, rig: Rig) -> Iterator[Finding]:
+    saved = json.loads(context.home.environment(rig.name).read_bytes())["base"]
+    for name in login.lost_folders(saved):
+        detail = f"its {name}, {saved[name]}, is gone, so new launches and checks do without it"
+        yield Finding(rig.name, "warning", detail, f"To give it this shell's: rig up {rig.name}")
+
+
+def programs(context: Context, rig: Rig) -> Iterator[Finding]:
+    seats = [seat for seat in context.store.seats.here() if seat.rig == rig.name]
+    lost = {
+        upgrades.program_of(seat)
+        for seat in seats
+        if upgrades.has_lost_program(context, seat) and not upgrades.search(context, seat)
+    }
+    for program in sorted(lost):
+        detail = f"{program} is no longer where it was, so its seats could not be launched again"
+        yield Finding(rig.name, "problem", detail, f"Install it, or from a shell that has it: rig up {rig.name}")
+
+
+def logins(context: Context, rig: Rig) -> Iterator[Finding]:
+    """With the environment that the team has, which may not be this shell's."""
+    env, again = context.env(rig.name), f"then from that shell: rig up {rig.name}"
+    agent = env.get(ssh_agent.VARIABLE)
+    if agent and not ssh_agent.answers(agent):
+        detail = f"its ssh agent, at {os.path.realpath(agent)}, is gone"
+        yield Finding(rig.name, "warning", detail, "Start one and add your key, then from that shell: rig tick")
+    if rig.rules.push:
+        words = ("ls-remote", "--heads", rig.rules.push, rig.rules.trunk)
+        if (answer := plain_git.run(Path(rig.repo), env, *words, seconds=REMOTE_SECONDS)).status:
+            said = " ".join(answer.output.strip().split("\n")[0].split())
+            detail = f"the team cannot reach {rig.rules.push}, so no row can start or land: {said}"
+            yield Finding(rig.name, "problem", detail, f"Make `git fetch {rig.rules.push}` work unattended, {again}")
+    if problem := signing.problem(Git(rig.repo), env):
+        detail, _, fix = problem.rpartition(". ")
+        yield Finding(rig.name, "problem", detail, f"{fix}; {again}")

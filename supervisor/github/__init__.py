@@ -1,0 +1,1 @@
+"""Landing through pull requests on GitHub."""

@@ -1,0 +1,156 @@
+"""What a command has done so far, had it run: its folder, its variables and its copies of credentials.
+
+Values and output are followed as text, in which one mark stands for what cannot be known and another for a credential.
+A command is refused when the second would reach the terminal, so loading, counting and piping need no rules.
+"""
+
+import os
+import re
+import time
+
+from supervisor.guard import files
+from supervisor.guard.patterns import MAX_SECONDS, head, inside
+from supervisor.guard.policy import Policy
+
+UNKNOWN, SECRET = "\ue000", "\ue001"
+MAX_TEXT = 200_000  # Characters in a command, or in any value that it builds.
+MAX_DEPTH = 64  # Of blocks, substitutions, wrappers and shells, taken together.
+
+
+class RefusedError(Exception):
+    """Carries the reason."""
+
+
+class UnreadableError(Exception):
+    """The text is not understood, or is past a limit."""
+
+
+class Options:
+    """A program's arguments, split as getopt would. `valued` lists the options that take a value."""
+
+    def __init__(self, args: list[str], valued: str = "", *, stop: bool = False) -> None:
+        self.given: list[tuple[str, str]] = []
+        self.operands: list[str] = []
+        takes, rest = valued.split(), iter(args)
+        for arg in rest:
+            if arg == "--":
+                self.operands += rest
+            elif arg.startswith("--"):
+                name, equals, value = arg.partition("=")
+                self.given.append((name, next(rest, "") if name in takes and not equals else value))
+            elif arg.startswith("-") and arg != "-":
+                for at, letter in enumerate(arg[1:], 2):
+                    if f"-{letter}" in takes:
+                        self.given.append((f"-{letter}", arg[at:] or next(rest, "")))
+                        break
+                    self.given.append((f"-{letter}", ""))
+            else:
+                self.operands += [arg, *rest] if stop else [arg]
+
+    def values(self, names: str) -> list[str]:
+        return [value for name, value in self.given if name in names.split()]
+
+    def has(self, names: str) -> bool:
+        return bool(self.values(names))
+
+
+class ShellState:
+    def __init__(self, policy: Policy, cwd: str) -> None:
+        self.policy, self.cwd = policy, cwd
+        self.variables = {"HOME": policy.home or UNKNOWN, **policy.variables, **dict.fromkeys(policy.secrets, SECRET)}
+        self.copies: dict[str, str] = {}  # From a copy or a link to what it was made from.
+        self.source = ""  # Where the latest credential came from.
+        self.advice = ""
+        self.captured = False  # Whether another command reads the output.
+        self.deadline = time.thread_time() + MAX_SECONDS
+
+    def spend(self, text: str = "") -> str:
+        if len(text) > MAX_TEXT or time.thread_time() > self.deadline:
+            raise UnreadableError
+        return text
+
+    def path(self, word: str) -> str:
+        self.spend()
+        return word if word.startswith(UNKNOWN) else files.absolute(self.policy, word, self.cwd)
+
+    def leak(self, source: str, advice: str) -> str:
+        self.source, self.advice = source, advice
+        return SECRET
+
+    def show(self, output: str) -> None:
+        if SECRET in output:
+            raise RefusedError(
+                f"This would print credentials from {self.source or 'a variable'}. {self.advice}".strip()
+            )
+
+    def variable(self, name: str) -> str:
+        value = self.cwd if name == "PWD" else self.variables.get(name, UNKNOWN)
+        if SECRET in value:
+            self.leak(f"${name}", f'Use it without printing it; `test -n "${name}"` tells whether it is set.')
+        return value
+
+    def environment(self) -> str:
+        lines = "".join(f"{name}={SECRET}\n" for name, value in self.variables.items() if SECRET in value)
+        if lines:
+            self.leak("the environment", "Print only the variable that you need, with `printenv NAME`.")
+        return lines
+
+    def load(self, path: str) -> None:
+        """Marks the variables that a file of credentials sets."""
+        names = re.findall(r"(?m)^[ \t]*(?:export +)?(\w+)=", head(self.original(path)))
+        self.variables |= dict.fromkeys([name for name in names if name not in ("PATH", "HOME")] or [UNKNOWN], SECRET)
+
+    def original(self, word: str) -> str:
+        path = self.path(word)
+        for copy, source in reversed(self.copies.items()):
+            if inside(os.path.normpath(path), copy):
+                return source + os.path.normpath(path)[len(copy) :]
+        return path
+
+    def read(self, word: str) -> str:
+        """What printing a file would show."""
+        if SECRET in word or "\n" in word:  # Not a name, but the output of `<(...)`.
+            return word
+        path = self.original(word)
+        if files.environ(path):
+            return self.environment()
+        if path != SECRET and not files.secret(self.policy, path):
+            return UNKNOWN + "\n"
+        mark = self.leak(word.replace(UNKNOWN, "*"), files.ADVICE)
+        return f"{UNKNOWN}={mark}\n" if files.dotenv(path) else mark + "\n"
+
+    def write(self, word: str, output: str = "", **how: bool) -> None:
+        path = self.path(word)
+        if path in files.TERMINAL:
+            self.show(output)
+        elif SECRET in output and path not in files.DEVICES and not files.secret(self.policy, path):
+            self.copies[os.path.normpath(path)] = SECRET
+        known, unknown, _ = path.replace(SECRET, UNKNOWN).partition(UNKNOWN)
+        if not word or not known or (unknown and any(root.startswith(known) for root in self.policy.writable)):
+            return
+        if unknown:
+            path, how = known + "*", {}
+        if reason := files.unwritable(self.policy, path, **how):
+            raise RefusedError(reason)
+
+    def mentioned(self, text: str) -> str | None:
+        """A file of credentials that is named anywhere in some text."""
+        text = re.sub(r"\$\{?HOME\}?", "~", text)
+        words = dict.fromkeys(re.findall(r"[\w.~/@+-]+", text + " " + re.sub(r"""['"\\]""", "", text), re.ASCII))
+        deadline = time.thread_time() + MAX_SECONDS
+        for word in words:
+            name = word.rstrip(".")[-4096:]
+            if time.thread_time() > deadline:  # In a huge text, only the usual names are looked for.
+                found = files.dotenv(name) or os.path.basename(name) in files.KEYS
+            else:
+                found = files.secret(self.policy, files.absolute(self.policy, name, self.cwd))
+            if found:
+                return str(word)
+        return next((vault for vault in self.policy.vaults if vault in text), None)
+
+    def doubt(self, text: str) -> None:
+        if word := self.mentioned(text):
+            raise RefusedError(
+                f"This command names {word[-200:]}, which holds credentials, and is too long or intricate to check. "
+                "Split it into simpler commands."
+            )

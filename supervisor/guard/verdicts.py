@@ -1,0 +1,62 @@
+"""The guard's verdicts: None when a call is allowed, or else the reason, worded for the agent that made it."""
+
+import os
+
+from supervisor.guard import files
+from supervisor.guard.policy import Policy
+
+
+def read(policy: Policy, path: str, cwd: str) -> str | None:
+    if files.secret(policy, files.absolute(policy, path, cwd)):
+        return f"{path} holds credentials, which must stay out of the transcript. {files.ADVICE}"
+    return None
+
+
+def write(policy: Policy, path: str, cwd: str) -> str | None:
+    return files.unwritable(policy, files.absolute(policy, path, cwd))
+
+
+def search(policy: Policy, path: str, glob: str | None, cwd: str) -> str | None:
+    top = files.absolute(policy, path, cwd)
+    if not os.path.isdir(top):
+        return read(policy, path, cwd)
+    if found := files.reached(policy, top, glob.split()[:20] if glob else []):
+        return (
+            f"This search would print credentials from {found}. Search a narrower folder, or give a glob that leaves "
+            f"that file out, such as `!{os.path.basename(found)}`."
+        )
+    return None
+
+
+def patch(policy: Policy, text: str, cwd: str) -> str | None:
+    for path, deleted in files.patched(text):
+        if reason := files.unwritable(policy, files.absolute(policy, path, cwd), follow=not deleted):
+            return reason
+    return None
+
+
+def command(policy: Policy, text: str, cwd: str) -> str | None:
+    from supervisor.guard.shell import Shell
+    from supervisor.guard.shell_state import RefusedError, ShellState, UnreadableError
+
+    shell = Shell(policy, cwd)
+    try:
+        try:
+            shell.show(shell.script(text))
+        except (RefusedError, ImportError):  # A broken installation must not pass for a working guard.
+            raise
+        except Exception as error:  # noqa: BLE001 - Past a limit or a slip of ours, the text is simply not understood.
+            if not isinstance(error, UnreadableError | RecursionError):
+                policy.slips.append((text, located(error)))
+            ShellState(policy, cwd).doubt(text)
+    except RefusedError as refusal:
+        return str(refusal)
+    return None
+
+
+def located(error: Exception) -> str:
+    """Without its words, which could quote a file of credentials."""
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"

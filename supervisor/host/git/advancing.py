@@ -1,0 +1,209 @@
+"""Moving a branch that the user may have checked out."""
+
+import os
+import shlex
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from supervisor.host import files
+from supervisor.host.git import checkouts, entries, git_recovery, line_endings, locate, path_case
+from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.worktree import Worktree
+from supervisor.model.text import listed, tail
+
+LOCK_PATIENCE = 1.0  # An editor's `git status` holds the index for a moment.
+UNFINISHED = {
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "sequencer": "a cherry-pick or a revert",
+    "rebase-apply": "git am",
+    "BISECT_START": "a bisect",
+}
+
+
+class InTheWay(GitError):
+    """Something of the user's, which they may clear at any moment."""
+
+
+def clear_way(git: Git, branch: str, old: str, new: str) -> Git | None:
+    """Raises InTheWay unless the branch could move. Returns the checkout that has it, if any does."""
+    _require_seen(git)
+    common = locate.common_folder(git.path)
+    for pattern in ("rebase-*/head-name", "rebase-merge/update-refs"):
+        for path in (*common.glob(pattern), *common.glob(f"worktrees/*/{pattern}")):
+            if f"refs/heads/{branch}" in path.read_text().splitlines():
+                raise InTheWay(f"{branch} is being rebased. Finish or abort the rebase")
+    if (folder := _holder(git, branch)) is None:
+        _require_nothing_ignored(git, old, new)
+        return None
+    checkout = Git(folder)
+    if folder != git.path:
+        _require_seen(checkout)
+    git_recovery.repair(_as_users(checkout))
+    _require_at_rest(checkout)
+    _require_no_edits(checkout, old, new)
+    return checkout
+
+
+def _as_users(checkout: Git) -> Worktree:
+    return Worktree(checkout.path, checkout.path, git_recovery.USERS)
+
+
+def _require_seen(checkout: Git) -> None:
+    if problem := checkouts.misdirection(checkout):
+        raise InTheWay(problem)
+
+
+def _holder(git: Git, branch: str) -> Path | None:
+    """The folder that has the branch. A worktree whose folder is gone is made to let go of it."""
+    folders = []
+    for holder in checkouts.holders(git, branch):
+        if holder.is_there():
+            folders.append(holder.folder)
+        elif holder.data == locate.common_folder(git.path):
+            raise InTheWay(f"{branch} is checked out in the checkout of {holder.data}. Switch that to another branch")
+        elif (holder.data / "locked").exists():
+            unlock = shlex.join(["git", "worktree", "unlock", str(holder.folder)])
+            raise InTheWay(f"{branch} is checked out in {holder.folder}, which is missing. Bring it back, or: {unlock}")
+        else:
+            # Not pruned: it may only have been moved, and then it still has its index and files that match its HEAD.
+            head = f"worktrees/{holder.data.name}/HEAD"
+            git.run("update-ref", "--no-deref", "-m", "rig: its folder is gone", head, git.tip(branch))
+    if len(folders) > 1:
+        raise InTheWay(f"{branch} is checked out in {listed(sorted(folders))}. Switch all but one to another branch")
+    return folders[0] if folders else None
+
+
+def _require_at_rest(checkout: Git) -> None:
+    data = locate.git_folder(checkout.path)
+    for marker, what in UNFINISHED.items():
+        if (data / marker).exists():
+            raise InTheWay(f"{what} is in progress in {checkout.path}. Finish or abort it")
+    deadline = time.monotonic() + LOCK_PATIENCE
+    while locks := git_recovery.users_locks(checkout):
+        if time.monotonic() > deadline:
+            raise InTheWay(f"git has locked {checkout.path}. If no git is running there, delete {listed(locks)}")
+        time.sleep(0.05)
+
+
+def _require_no_edits(checkout: Git, old: str, new: str) -> None:
+    changes, index = entries.changes(checkout, old, new), entries.index(checkout)
+    blocking = set(changes).intersection(checkout.uncommitted())
+    blocking.update(path for path, staged in index.items() if staged.unmerged)
+    blocking.update(_hidden_edits(checkout, {path: index[path] for path in changes if path in index}))
+    deleted = path_case.Paths(checkout.path, (path for path, change in changes.items() if change.after is None))
+    for path, (before, after) in changes.items():
+        here = checkout.path / path
+        if after is None or (after.mode == entries.SUBMODULE and entries.is_folder(here)):
+            continue
+        others = [name for name in entries.displaced_by(checkout.path, path) if name not in deleted]
+        if others:
+            blocking.add(f"{path}/" if entries.is_folder(here) else others[0])
+        elif before is None and _is_untracked(checkout.path, path, deleted):
+            blocking.add(path)
+    if blocking:
+        raise InTheWay(f"files in {checkout.path} are in the way: {listed(sorted(blocking))}. Commit or move them")
+
+
+def _require_nothing_ignored(checkout: Git, old: str, new: str) -> None:
+    """On another branch. The next `git switch` would stop for an untracked file, but deletes an ignored one."""
+    blocking = set()
+    for path, (before, after) in entries.changes(checkout, old, new).items():
+        here = checkout.path / path
+        if after is None or after.mode == entries.SUBMODULE:
+            continue
+        if entries.is_folder(here):
+            if checkout.paths("ls-files", "--others", "--ignored", "--exclude-standard", "--", path):
+                blocking.add(f"{path}/")
+        elif before is None:
+            there = [path] if os.path.lexists(here) else entries.displaced_by(checkout.path, path)
+            blocking.update(filter(checkout.ignores, there))
+    if blocking:
+        raise InTheWay(f"ignored files in {checkout.path} are in the way: {listed(sorted(blocking))}. Move them")
+
+
+def _is_untracked(root: Path, path: str, deleted: path_case.Paths) -> bool:
+    """Whether a file stands at a new path. Behind a link, or on a disk that ignores case, it may be an old path's."""
+    if not os.path.lexists(root / path) or entries.is_folder(root / path) or path in deleted:
+        return False
+    return not any(str(above) in deleted and (root / above).is_symlink() for above in Path(path).parents)
+
+
+def _hidden_edits(checkout: Git, touched: dict[str, entries.Staged]) -> list[str]:
+    """Edits to files that `git status` has been told to pass over."""
+    hidden = {path: one for path, one in touched.items() if one.assumed_unchanged or one.skipped}
+    on_disk, found = entries.on_disk(checkout, hidden), []
+    for path, staged in hidden.items():
+        left_out = staged.skipped and path not in on_disk
+        if staged.entry.mode != entries.SUBMODULE and not (left_out or entries.alike(on_disk.get(path), staged.entry)):
+            found.append(path)
+    return found
+
+
+def advance(git: Git, branch: str, old: str, new: str) -> bool:
+    """Move a branch forward, unless it is no longer at `old`. Whoever has it checked out loses nothing."""
+    with files.locked(locate.common_folder(git.path)):
+        if git.tip(branch) != old:
+            return False
+        if checkout := clear_way(git, branch, old, new):
+            # Moving the ref under a checkout would make the user's next commit undo the merge.
+            _fast_forward(checkout, branch, old, new)
+        else:
+            _move_ref(git, branch, old, new)
+        moved = git.is_ancestor(new, git.tip(branch))
+    if moved and checkout:
+        _follow_submodules(checkout, old, new)
+    return moved
+
+
+def _fast_forward(checkout: Git, branch: str, old: str, new: str) -> None:
+    if checkout.branch() != branch:
+        return
+    line_endings.settle(checkout, among=checkout.differing(old, new))
+    action = f"rig: land {os.urandom(4).hex()}"
+    with git_recovery.moving(_as_users(checkout), old, new):
+        options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
+        status, output, errors = checkout.call("merge", *options, new, env={"GIT_REFLOG_ACTION": action})
+        if status < 0:
+            raise GitError(f"`git merge` {git_recovery.KILLED} in {checkout.path}")
+        if status and checkout.branch() == branch:
+            raise GitError(f"`git merge` failed in {checkout.path}: {tail(errors or output, 8)}")
+    if checkout.branch() != branch and checkout.tip(branch) == old:
+        # The user switched at the last moment. If it is their branch that has moved, it goes back.
+        latest = checkout.run("log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--")
+        if latest.startswith(action):
+            checkout.run("reset", "--quiet", "--keep", "--no-recurse-submodules", "HEAD@{1}")
+
+
+def _move_ref(git: Git, branch: str, old: str, new: str) -> None:
+    ref = f"refs/heads/{branch}"
+    git.run("update-ref", "-m", "rig: land", ref, new, old)
+    for holder in checkouts.holders(git, branch):
+        # The user has switched to it this moment, and may have been given the files of `old`.
+        checkout = Git(holder.folder)
+        if set(checkout.differing(old, new)) & set(checkout.paths("diff-index", "--cached", "--name-only", new, "--")):
+            git.run("update-ref", "-m", "rig: it was checked out meanwhile", ref, old, new)
+
+
+def _follow_submodules(checkout: Git, old: str, new: str) -> None:
+    """Fetch what a pull would, and check it out where the user has not touched the submodule.
+
+    One that is left behind shows as modified, and `git commit -a` would move it back.
+    """
+    for path, (before, after) in entries.changes(checkout, old, new).items():
+        if not (before and after and before.mode == after.mode == entries.SUBMODULE):
+            continue
+        inner = Git(checkout.path / path)
+        with suppress(GitError):  # The row has landed all the same. This includes one that was never initialised.
+            for wanted in ((), ("origin", after.id)):
+                if not inner.commit(after.id):
+                    inner.run("fetch", "--quiet", *wanted)
+            recurses = (checkout.configured("submodule.recurse") or "").lower() in ("true", "yes", "on", "1")
+            if inner.commit("HEAD") == before.id and (recurses or not inner.branch()):
+                _require_at_rest(inner)
+                _require_no_edits(inner, before.id, after.id)
+                options = ("--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules")
+                inner.run("checkout", *options, after.id)
+                _follow_submodules(inner, before.id, after.id)

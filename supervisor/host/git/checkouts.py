@@ -1,0 +1,107 @@
+"""The user's checkouts of a repository: which of them have a branch, and whether git still sees them as they are."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor.host.git import locate
+from supervisor.host.git.repository import Git
+
+
+class Holder(NamedTuple):
+    folder: Path
+    data: Path  # Its own folder of git data.
+
+    def is_there(self) -> bool:
+        try:
+            return locate.git_folder(self.folder).samefile(self.data)
+        except OSError:
+            return False
+
+
+def holders(git: Git, branch: str) -> list[Holder]:
+    """Those that have the branch checked out, whether or not their folders are still there."""
+    common, found = locate.common_folder(git.path), []
+    for link in common.glob("worktrees/*/gitdir"):
+        if _is_on(git, link.parent, f"worktrees/{link.parent.name}/HEAD", branch):
+            folder = Path(os.path.normpath(link.parent / link.read_text().removesuffix("\n"))).parent
+            found.append(Holder(folder, link.parent))
+    if locate.git_folder(git.path) == common:
+        if git.branch() == branch and _has_files(git):
+            found.append(Holder(git.path, common))
+    elif _is_on(git, common, "main-worktree/HEAD", branch) and not _says_bare(git):
+        # The first checkout keeps its git data elsewhere, as a submodule does.
+        aim = _setting(git, "core.worktree")
+        found.append(Holder((common / aim.value).resolve() if aim else common.parent, common))
+    return found
+
+
+def _is_on(git: Git, data: Path, head: str, branch: str) -> bool:
+    try:
+        target = (data / "HEAD").read_text().strip().removeprefix("ref: ")
+    except FileNotFoundError:  # It is being added or removed.
+        return False
+    if target == "refs/heads/.invalid":  # A reftable's placeholder.
+        target = git.maybe("symbolic-ref", "-q", head) or ""
+    return target == f"refs/heads/{branch}"
+
+
+def _says_bare(git: Git) -> bool:
+    setting = _setting(git, "core.bare", "--type=bool")
+    return setting is not None and setting.value == "true"
+
+
+def _has_files(git: Git) -> bool:
+    """False for a bare repository whose worktrees lie in its folder. `core.bare` alone does not show that."""
+    if not _says_bare(git):
+        return True
+    if not (locate.git_folder(git.path) / "index").exists():
+        return False
+    names = git.call("ls-tree", "-z", "--name-only", "HEAD", env={"GIT_WORK_TREE": str(git.path)})[1].split("\0")
+    return names == [""] or any(name and os.path.lexists(git.path / name) for name in names)
+
+
+class _Setting(NamedTuple):
+    file: Path
+    value: str
+
+
+def _setting(git: Git, key: str, *options: str) -> _Setting | None:
+    """The work tree is given, since git will do nothing at all while `core.worktree` names a folder that is gone."""
+    env = {"GIT_WORK_TREE": str(git.path)}
+    status, output, _ = git.call("config", "-z", "--show-origin", "--show-scope", *options, "--get", key, env=env)
+    if status:
+        return None
+    scope, origin, value, _ = output.split("\0")
+    return _Setting(git.path / origin.removeprefix("file:"), value) if scope in ("local", "worktree") else None
+
+
+def misdirection(git: Git) -> str | None:
+    """What to tell the user, if git's config hides this checkout or aims it at another folder."""
+    if not (git.path / ".git").exists():
+        return None
+    data, common = locate.git_folder(git.path), locate.common_folder(git.path)
+
+    def applies(setting: _Setting) -> bool:
+        """A linked worktree takes these two from the shared file only once worktrees can have files of their own."""
+        if data == common or setting.file.name == "config.worktree":
+            return True
+        own_files = _setting(git, "extensions.worktreeConfig", "--type=bool")
+        return own_files is not None and own_files.value == "true"
+
+    def mend(setting: _Setting, *change: str) -> str:
+        return f"To mend it: {shlex.join(['git', '-C', '/', 'config', '--file', str(setting.file), *change])}"
+
+    bare = _setting(git, "core.bare", "--type=bool")
+    if bare and bare.value == "true" and applies(bare) and _has_files(git):
+        return f"git's config says core.bare, so git does not see the checkout {git.path}. " + mend(
+            bare, "core.bare", "false"
+        )
+    aim = _setting(git, "core.worktree")
+    if aim and applies(aim) and (data / aim.value).resolve() != git.path.resolve():
+        change = ("--unset-all", "core.worktree") if data.name == ".git" else ("core.worktree", str(git.path))
+        return f"git's config has core.worktree, which aims the checkout {git.path} at {aim.value}. " + mend(
+            aim, *change
+        )
+    return None

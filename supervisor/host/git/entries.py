@@ -1,0 +1,91 @@
+"""One path as a commit, the index and the disk each have it, without trusting what `git status` is told to skip."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor.host.git.repository import Git
+
+FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+BATCH = 200  # Paths on one command line.
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+
+class Change(NamedTuple):
+    before: Entry | None
+    after: Entry | None
+
+
+class Staged(NamedTuple):
+    entry: Entry
+    assumed_unchanged: bool
+    skipped: bool  # By a sparse checkout, or by hand.
+    unmerged: bool
+
+
+def batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
+    for start in range(0, len(paths), BATCH):
+        yield paths[start : start + BATCH]
+
+
+def changes(git: Git, old: str, new: str) -> dict[str, Change]:
+    words = git.paths("diff-tree", "-r", "--no-renames", "--ignore-submodules=none", old, new, "--")
+    found = {}
+    for details, path in zip(words[::2], words[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, letter = details.removeprefix(":").split()
+        before = None if letter == "A" else Entry(old_mode, old_id)
+        found[path] = Change(before, None if letter == "D" else Entry(new_mode, new_id))
+    return found
+
+
+def index(checkout: Git) -> dict[str, Staged]:
+    found = {}
+    for line in checkout.paths("ls-files", "--stage", "-v"):
+        details, _, path = line.partition("\t")
+        tag, mode, name, stage = details.split()
+        found[path] = Staged(Entry(mode, name), tag.islower(), tag in "Ss", stage != "0")
+    return found
+
+
+def on_disk(checkout: Git, paths: Iterable[str]) -> dict[str, Entry]:
+    """What `git add` would make of those that are files or links."""
+    import hashlib
+
+    found, plain = {}, []
+    for name in paths:
+        if (path := checkout.path / name).is_symlink():
+            target = os.fsencode(os.readlink(path))
+            algorithm = checkout.run("rev-parse", "--show-object-format")
+            found[name] = Entry(LINK, hashlib.new(algorithm, b"blob %d\0%s" % (len(target), target)).hexdigest())
+        elif path.is_file():
+            plain.append(name)
+    for some in batches(plain):
+        for name, blob in zip(some, checkout.run("hash-object", "--", *some).split(), strict=True):
+            found[name] = Entry(PROGRAM if (checkout.path / name).stat().st_mode & 0o100 else FILE, blob)
+    return found
+
+
+def alike(one: Entry | None, other: Entry | None) -> bool:
+    """Whether they hold the same. Not every disk keeps the executable bit."""
+    if one is None or other is None:
+        return one is other
+    return one.id == other.id and (one.mode == LINK) == (other.mode == LINK)
+
+
+def is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def displaced_by(root: Path, name: str) -> list[str]:
+    """The other files and links that would have to go for a file to be written at this path."""
+    for parent in reversed(Path(name).parents[:-1]):
+        if os.path.lexists(root / parent) and not is_folder(root / parent):
+            return [str(parent)]
+    if not is_folder(root / name):
+        return []
+    return [str(path.relative_to(root)) for path in (root / name).rglob("*") if not is_folder(path)]

@@ -1,0 +1,62 @@
+"""Asking a submodule's own remote whether a fresh clone could get a commit from it."""
+
+import re
+import tempfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from supervisor.host.git import plain_git
+from supervisor.host.git.repository import Git, GitError
+from supervisor.model.text import tail
+
+SECONDS = 120
+PROTOCOLS = "file:git:http:https:ssh"  # A branch names the address, and other transports can run a command.
+NOWHERE = r"(?i)not appear to be a git repository|repository .*not found|transport '.*' not allowed"
+
+
+class NoRepository(GitError):
+    """It answered, and there is none at that address."""
+
+
+def resolve(git: Git, remote: str | None, url: str) -> str:
+    """A relative address counts from the repository's own remote, or without one from its folder, as in git."""
+    if not url.startswith(("./", "../")):
+        return url
+    base = (remote and git.configured(f"remote.{remote}.url")) or str(git.path)
+    base = str((git.path / base).resolve()) if is_local(base) and "://" not in base else base.rstrip("/")
+    separator = "/"
+    while url.startswith(("./", "../")):
+        step, _, url = url.partition("/")
+        if step == "..":
+            base, separator, _ = base.rpartition("/" if "/" in base else ":")
+    return f"{base}{separator}{url}"
+
+
+def is_local(url: str) -> bool:
+    return url.startswith("file://") or ":" not in url.partition("/")[0]
+
+
+def without_login(url: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", url)
+
+
+def lacking(url: str, commits: Collection[str], env: Mapping[str, str]) -> set[str]:
+    """Those that cannot be had there. They are fetched into an empty repository, since ours may have them anyway."""
+    env = {**env, "GIT_ALLOW_PROTOCOL": PROTOCOLS, "LC_ALL": "C"}
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Git.init(Path(folder), "main")
+        scratch.run("remote", "add", "--", "origin", url)
+
+        def ask(*words: str) -> plain_git.Answer:
+            return plain_git.run(scratch.path, env, "-c", "core.hooksPath=/dev/null", *words, seconds=SECONDS)
+
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-auto-gc", "--filter=tree:0", "origin")
+        if not ask(*fetch, "--depth=1", *commits).status:
+            return set()
+        # Either it lacks one, or it serves only what its refs name, or it is out of reach.
+        unshallow = ["--unshallow"] if (scratch.path / ".git/shallow").exists() else []
+        answer = ask(*fetch, *unshallow, "+refs/heads/*:refs/there/heads/*", "+refs/tags/*:refs/there/tags/*")
+        if answer.status and answer.output.strip():
+            said = without_login(tail(answer.output, 6))
+            raise NoRepository(said) if re.search(NOWHERE, said) else GitError(said)
+        return set(commits) - set(scratch.run("rev-list", "--all").split())

@@ -1,0 +1,127 @@
+"""git hooks that keep seats off the trunk. For anybody else they only run the hook that was there before."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from supervisor.host import files
+from supervisor.host.git import locate
+from supervisor.host.git.repository import Git
+
+MARK = "# Written by `rig init --hooks`."
+ON_TRUNK = '[ "$(git symbolic-ref -q HEAD)" != "$trunk" ] || refuse\n'
+TESTS = {
+    "pre-commit": ON_TRUNK,
+    "pre-merge-commit": ON_TRUNK,
+    "pre-push": """while read -r _ _ ref _; do [ "$ref" != "$trunk" ] || refuse; done <<END\n$refs\nEND\n""",
+}
+OTHERS = """applypatch-msg pre-applypatch post-applypatch prepare-commit-msg commit-msg post-commit pre-rebase
+post-checkout post-merge post-rewrite pre-auto-gc reference-transaction sendemail-validate post-index-change"""
+SCRIPT = """#!/bin/sh
+{mark}
+{read}refuse() {{
+    echo "rig: a seat may not commit to or push ${{trunk#refs/heads/}}. Use your own branch, then: rig done" >&2
+    exit 1
+}}
+if [ -n "${{RIG_LAUNCH_ID:-}}" ]; then
+trunk=refs/heads/${{RIG_TRUNK:-}}
+{test}fi
+before={before}
+[ -x "$before" ] || exit 0
+{feed}{chain} "$@"
+"""
+
+
+def script(name: str, before: str, chain: str = 'exec "$before"') -> str:
+    pushes = name == "pre-push"
+    return SCRIPT.format(
+        mark=MARK,
+        read="refs=$(cat)\n" * pushes,
+        test=TESTS.get(name, ":\n"),
+        before=before,
+        feed='{ [ -z "$refs" ] || printf \'%s\\n\' "$refs"; } | ' * pushes,
+        chain=chain,
+    )
+
+
+def ours(path: Path) -> bool:
+    return path.is_file() and MARK.encode() in path.read_bytes()[:200]
+
+
+def install(git: Git) -> list[Path]:
+    common = locate.common_folder(git.path)
+    if elsewhere := git.configured("core.hooksPath"):
+        return forward(git, common / "rig-hooks", elsewhere)
+    for name in TESTS:
+        path, before = common / "hooks" / name, common / "hooks" / f"{name}.before-rig"
+        if os.path.lexists(path) and not ours(path):
+            if os.path.lexists(before):  # A tool has written its hook again, over ours.
+                before.rename(before.with_name(f"{before.name}.{os.urandom(3).hex()}"))
+            path.rename(before)
+        # Hooks find their jobs by their own file's name, which a sourced script keeps.
+        shell = before.is_file() and re.match(rb"#! *(\S*/(?:env +)?(?:ba)?sh)\s*\n", before.read_bytes()[:100])
+        chain = f'exec {shell[1].decode()} -c \'. "$0.before-rig"\' "$0"' if shell else 'exec "$before"'
+        files.write(path, script(name, '"$0.before-rig"', chain), 0o755)
+    return [common / "hooks" / name for name in TESTS]
+
+
+def forward(git: Git, folder: Path, elsewhere: str) -> list[Path]:
+    """That folder is tracked, or serves other repositories too, so ours stands in front of it."""
+    if elsewhere != str(folder):
+        for name in (*TESTS, *OTHERS.split()):
+            files.write(
+                folder / name, script(name, shlex.quote(os.path.join(os.path.expanduser(elsewhere), name))), 0o755
+            )
+        git.run("config", "--local", "core.hooksPath", str(folder))
+    return [folder / name for name in TESTS]
+
+
+def users_folder(git: Git) -> str | None:
+    """Find the folder that `core.hooksPath` names, or that ours stands in front of."""
+    folder = git.configured("core.hooksPath")
+    forwarder = locate.common_folder(git.path) / "rig-hooks/commit-msg"
+    if folder == str(forwarder.parent) and (found := re.search(r"(?m)^before=(.*)", forwarder.read_text())):
+        return os.path.dirname(shlex.split(found[1])[0])
+    return folder
+
+
+def untracked(git: Git) -> list[str]:
+    """List the hooks' files that a worktree would lack. git looks for a relative folder in each worktree."""
+    folder = users_folder(git)
+    if not folder or folder.startswith(("/", "~")) or {"..", ".git"}.intersection(Path(folder).parts):
+        return []
+    if not Path(folder).parts:
+        return []
+    return [name for name in git.paths("ls-files", "--others", "--", folder) if (git.path / name).is_file()]
+
+
+def undo_repointing(git: Git, saved: Path, ours: Sequence[Path]) -> None:
+    """Put back each hook that has been made to run something in one of our folders, and save the others.
+
+    All worktrees share the hooks, and an installer such as `pre-commit install` writes its own path into them.
+    """
+    folder = locate.common_folder(git.path) / "hooks"
+    # A program's path, and not a mere mention, which a hook of the user's may have in order to treat seats apart.
+    roots = b"|".join(re.escape(os.fsencode(one)) for one in ours)
+    installed = re.compile(rb"(?:%s)/[\w./@-]*/(?:bin|node_modules)/" % roots)
+    saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with files.locked(saved.with_suffix(".lock")):
+        first_look = not saved.exists()
+        saved.mkdir(exist_ok=True)
+        hooks = {path.name: path for path in folder.glob("*") if path.is_file() and path.suffix != ".sample"}
+        for copy in saved.iterdir():
+            if copy.name not in hooks:
+                copy.unlink()
+        for name, path in hooks.items():
+            copy = saved / name
+            text = os.fsencode(path.resolve()) + path.read_bytes()
+            if first_look or not installed.search(text):
+                copy.unlink(missing_ok=True)
+                shutil.copy2(path, copy, follow_symlinks=False)
+                continue
+            path.unlink()
+            if os.path.lexists(copy):
+                shutil.copy2(copy, path, follow_symlinks=False)

@@ -1,0 +1,208 @@
+"""Clearing up after a git of ours that stopped halfway, because it was killed or the disk was full.
+
+git writes a checkout's files before it moves HEAD. Left like that, they would pass for somebody's uncommitted work.
+A file is taken back only on proof: it is exactly what git was to write, or it is a piece of that and was last changed
+while our git ran. A lock in the user's checkout needs the same proof. All else is somebody's work, and is left.
+"""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from supervisor.host import files, processes
+from supervisor.host.git import entries, locate, path_case
+from supervisor.host.git.repository import Git
+from supervisor.model.errors import Interrupted, RigError
+
+if TYPE_CHECKING:
+    from supervisor.host.git.worktree import Worktree
+
+NOTE = "rig-moving"
+DEATH = "rig-died"  # Written at the moment when the supervisor dies during a move.
+NOTE_BYTES = 200  # Room for the times, so that they can be added on a full disk.
+USERS = "your/checkout"  # The label of a checkout that is not ours.
+BLOCK = 512
+STALE_LOCK = 10
+OUTLIVES = 600  # A git can outlive the supervisor that ran it. Later than this, a running one is somebody else's.
+LOCKED = ("index", "HEAD", "ORIG_HEAD", "rig-index")
+KILLED = "was killed"
+# Any other failure is a refusal, which git makes before it writes a file.
+WHILE_WRITING = r"unable to (write|create) (file|symlink)|cannot create directory|(smudge|external) filter|took over"
+WHY = "taken back after git stopped halfway"
+
+
+class _Move(NamedTuple):
+    old: str
+    new: str
+    began: int = 0  # With the next: when git ran, by the disk's clock, if it is known to have broken off.
+    ended: int = 0
+    killed: bool = False
+    outlived: bool = False  # Nobody saw git end, so it may be running still.
+
+    def saw_change(self, path: Path) -> bool:
+        """Whether it was last changed while git ran. Deleting a file changes the nearest folder that is left."""
+        there = next(one for one in (path, *path.parents) if os.path.lexists(one))
+        return self.began <= there.lstat().st_ctime_ns <= self.ended
+
+
+@contextmanager
+def moving(checkout: "Worktree", old: str, new: str) -> Iterator[None]:
+    """Around a command that takes the files from one commit to another."""
+    note = locate.git_folder(checkout.path) / NOTE
+    locks_before = _locks(checkout, checkout.branch())
+    note.with_name(DEATH).unlink(missing_ok=True)
+    files.write(note, f"{old} {new}".ljust(NOTE_BYTES), durable=False)
+    try:
+        with files.locked(note), _witness(note.with_name(DEATH)), path_case.old_names_gone(checkout, old, new):
+            yield
+    except RigError as error:
+        with suppress(RigError, OSError):
+            killed = KILLED in str(error) or _left_a_lock(checkout, locks_before, error)
+            if killed or re.search(WHILE_WRITING, str(error)):
+                _record_end(note, old, new, killed)
+            repair(checkout)
+        raise
+    note.unlink(missing_ok=True)
+
+
+@contextmanager
+def _witness(mark: Path) -> Iterator[None]:
+    """Have a shell, which a kill of our process group spares, write the mark if we never get to the end."""
+    command = ["/bin/sh", "-c", 'read -r _ || : >"$1"', "sh", str(mark)]
+    shell = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
+    try:
+        yield
+    finally:
+        shell.communicate(b"\n")
+
+
+def _left_a_lock(checkout: "Worktree", before: list[Path], error: RigError) -> bool:
+    """A git that ends by itself takes its locks away. In the user's checkout a new lock could as well be theirs."""
+    if checkout.label == USERS or ".lock" in str(error):
+        return False
+    return any(lock not in before for lock in _locks(checkout, checkout.branch()))
+
+
+def _record_end(note: Path, old: str, new: str, killed: bool) -> None:
+    began = note.stat().st_mtime_ns
+    os.utime(note)
+    ended = note.stat().st_mtime_ns
+    with note.open("r+") as file:
+        file.write(f"{old} {new} {began} {ended} {int(killed)}")
+
+
+def _read(note: Path) -> _Move | None:
+    match files.last_bytes(note, NOTE_BYTES).decode(errors="replace").split():
+        case [old, new] if (death := note.with_name(DEATH)).exists():
+            return _Move(old, new, note.stat().st_mtime_ns, death.stat().st_mtime_ns, killed=True, outlived=True)
+        case [old, new]:
+            return _Move(old, new, outlived=True)
+        case [old, new, began, ended, killed]:
+            return _Move(old, new, int(began), int(ended), killed == "1")
+    return None
+
+
+def repair(checkout: "Worktree") -> None:
+    """Take back the files of a move that did not finish, after keeping them on a salvage ref."""
+    note = locate.git_folder(checkout.path) / NOTE
+    if not note.exists():
+        return
+    move = _read(note)
+    unseen = move is not None and move.outlived and abs(time.time() - note.stat().st_mtime) < OUTLIVES
+    if files.is_locked(note) or (unseen and processes.inside(checkout.path, "git")):
+        raise Interrupted(f"git is still at work in {checkout.path}")
+    branch = checkout.branch()
+    for lock in _locks(checkout, branch):
+        if move and move.killed and move.saw_change(lock):
+            lock.unlink(missing_ok=True)
+    if checkout.label != USERS and clear_locks(checkout, branch):
+        raise Interrupted(f"git is still at work in {checkout.path}")
+    # A worktree of ours may repair its own index when it is asked. The user's is only read.
+    if ours := leftovers(Git(checkout.path) if checkout.label == USERS else checkout):
+        if _locks(checkout, branch):
+            return  # Whoever meets the lock says so.
+        _take_back(checkout, ours)
+    note.unlink(missing_ok=True)
+    note.with_name(DEATH).unlink(missing_ok=True)
+
+
+def _take_back(checkout: "Worktree", paths: list[str]) -> None:
+    head = checkout.head()
+    (locate.git_folder(checkout.path) / "rig-index.lock").unlink(missing_ok=True)
+    checkout.keep(checkout.snapshot(head, paths, WHY, staged=False), WHY)
+    tracked = set(checkout.paths("ls-tree", "-r", "--name-only", head))
+    for some in entries.batches(paths):
+        checkout.run("reset", "--quiet", head, "--", *some)
+    for path in set(paths) - tracked:  # First, as a new file may stand where an old one's folder was.
+        if not entries.is_folder(checkout.path / path) and files.is_inside(checkout.path, path):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                (checkout.path / path).unlink()
+    for some in entries.batches(sorted(tracked.intersection(paths))):
+        checkout.run("checkout-index", "--force", "--index", "--", *some)
+
+
+def leftovers(checkout: Git) -> list[str]:
+    """The uncommitted files that are the doing of an unfinished move, and of nobody else."""
+    move = _read(locate.git_folder(checkout.path) / NOTE)
+    if not move or not (checkout.commit(move.old) and checkout.commit(move.new)):
+        return []
+    changes = entries.changes(checkout, move.old, move.new)
+    suspects = set(changes).intersection(checkout.uncommitted()).difference(checkout.differing(move.old, "HEAD"))
+    staged, on_disk = entries.index(checkout), entries.on_disk(checkout, suspects)
+    found = []
+    for path in suspects:
+        before, after = changes[path]
+        if (staged[path].entry if path in staged else None) not in (before, after):
+            continue
+        whole = entries.alike(on_disk.get(path), after)
+        if whole or (move.saw_change(checkout.path / path) and _is_begun(checkout, move, path)):
+            found.append(path)
+    # Putting a file back would delete whatever stands in its place, or in its folder's.
+    ours = set(found)
+    return sorted(path for path in ours if ours.issuperset(entries.displaced_by(checkout.path, path)))
+
+
+def _is_begun(checkout: Git, move: _Move, name: str) -> bool:
+    """Whether a file is gone, or is the start of the new version. git deletes a file and then writes it."""
+    path = checkout.path / name
+    if not os.path.lexists(path):
+        return True
+    if path.is_symlink() or not path.is_file():
+        return False
+    piece = path.read_bytes()
+
+    def starts(commit: str) -> bool:
+        missing, text, _ = checkout.call("cat-file", "--filters", f"{commit}:{name}")
+        return not missing and os.fsencode(f"{text}\n").startswith(piece)
+
+    # Somebody may have shortened the old version instead. A write breaks off at the end of a block, and they would not.
+    return starts(move.new) and (len(piece) % BLOCK == 0 or not starts(move.old))
+
+
+def _locks(checkout: Git, *branches: str | None) -> list[Path]:
+    own, common = locate.git_folder(checkout.path), locate.refs_folder(checkout.path)
+    paths = [own / f"{name}.lock" for name in LOCKED]
+    paths += [common / f"refs/heads/{name}.lock" for name in branches if name]
+    return [path for path in paths if os.path.lexists(path)]
+
+
+def users_locks(checkout: Git) -> list[Path]:
+    """The locks that would stop a move of the checkout."""
+    return [lock for lock in _locks(checkout, checkout.branch()) if lock.name != "rig-index.lock"]
+
+
+def clear_locks(checkout: Git, *branches: str | None) -> list[Path]:
+    """In a worktree of ours, remove the locks that a killed git left. Returns those too young to be taken for that."""
+    young = []
+    for lock in _locks(checkout, *branches):
+        with suppress(FileNotFoundError):
+            if time.time() - lock.stat().st_mtime <= STALE_LOCK:
+                young.append(lock)
+            elif not processes.inside(checkout.path, "git"):
+                lock.unlink()
+    return young

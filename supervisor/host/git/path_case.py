@@ -1,0 +1,104 @@
+"""Paths that differ only in spelling, on a disk that ignores case and how accents are composed.
+
+Some such disks give each spelling an inode number of its own, and then git takes a renamed file for another one.
+"""
+
+import os
+import time
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from supervisor.host.git.repository import Git
+
+FORGOTTEN_WITHIN = 3.0  # Seconds for which a disk may still answer for a deleted file under another spelling.
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def _as_stored(root: Path, path: str) -> Path | None:
+    """Find how the disk spells a path that exists."""
+    if not os.path.lexists(root / path):
+        return None
+    found = root
+    for part in Path(path).parts:
+        names = os.listdir(found)
+        if part not in names:
+            part = next((name for name in names if _folded(name) == _folded(part)), part)
+        found /= part
+    return found
+
+
+class Paths:
+    """Some paths in a folder. It contains each spelling that the disk takes for one of them."""
+
+    def __init__(self, root: Path, paths: Iterable[str]) -> None:
+        self.root = root
+        self.alike: dict[str, list[str]] = {}
+        for path in paths:
+            self.alike.setdefault(_folded(path), []).append(path)
+
+    def __contains__(self, path: str) -> bool:
+        alike = self.alike.get(_folded(path), [])
+        if not alike or path in alike:
+            return bool(alike)
+        stored = _as_stored(self.root, path)
+        return stored is not None and any(_as_stored(self.root, other) == stored for other in alike)
+
+
+def _with_folders(path: str) -> list[str]:
+    return [path, *map(str, Path(path).parents[:-1])]
+
+
+@contextmanager
+def old_names_gone(git: "Git", old: str, new: str) -> Iterator[None]:
+    """Around a command that takes a checkout to `new`. The files that it respells are deleted first, if unedited."""
+    if not os.path.lexists(git.path / ".GIT"):
+        yield
+        return
+    going = _respelt(git, old, new)
+    try:
+        _delete(git.path, going)
+        yield
+    finally:
+        # The command has failed, or is a merge that keeps some of them.
+        for path in set(going).intersection(git.paths("ls-files", "--deleted") if going else ()):
+            git.call("checkout-index", "--index", "--", path)
+
+
+def _respelt(git: "Git", old: str, new: str) -> dict[str, list[str]]:
+    """Find each file that is to go, with the names that will take the place of its own or of its folders'."""
+    added, deleted = (
+        git.paths("diff-tree", "-r", "--name-only", "--no-renames", f"--diff-filter={kind}", old, new) for kind in "AD"
+    )
+    coming = {_folded(name): name for path in added for name in _with_folders(path)}
+    found = {}
+    for path in deleted:
+        if names := [coming[_folded(one)] for one in _with_folders(path) if coming.get(_folded(one), one) != one]:
+            found[path] = names
+    edited = set(git.paths("diff", "--name-only", "--no-renames", "HEAD", "--")) if found else set()
+    return {path: names for path, names in found.items() if path not in edited and not (git.path / path).is_dir()}
+
+
+def _delete(root: Path, going: dict[str, list[str]]) -> None:
+    for path in going:
+        (root / path).unlink(missing_ok=True)
+        with suppress(OSError):  # One that is not empty stays.
+            for folder in _with_folders(path)[1:]:
+                (root / folder).rmdir()
+    deadline = time.monotonic() + FORGOTTEN_WITHIN
+    for name in {name for names in going.values() for name in names}:
+        while os.path.lexists(root / name) and not _is_listed(root / name) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+
+def _is_listed(path: Path) -> bool:
+    try:
+        return _folded(path.name) in map(_folded, os.listdir(path.parent))
+    except OSError:
+        return False

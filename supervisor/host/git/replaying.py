@@ -1,0 +1,60 @@
+"""Making the same changes on top of another commit, without touching any checkout."""
+
+import re
+from collections.abc import Sequence
+
+from supervisor.host.git.history import History
+from supervisor.host.git.repository import IDENTITY, Git, GitError
+
+
+def three_way(git: Git, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """Merge these commits' trees. Returns the tree, which has markers where they conflict, and those files."""
+    # Before 2.40 git cannot be told the base, so three stand-in commits lead it there.
+    root = _stand_in(git, base)
+    tree, conflicts = git.try_merge(_stand_in(git, ours, "-p", root), _stand_in(git, theirs, "-p", root))
+    if not tree:
+        raise GitError(f"git could not merge {ours[:12]} and {theirs[:12]} in {git.path}. See: git fsck")
+    return tree, conflicts
+
+
+def merged_tree(git: Git, base: str, ours: str, theirs: str) -> str | None:
+    """None if they conflict."""
+    tree, conflicts = three_way(git, base, ours, theirs)
+    return None if conflicts else tree
+
+
+def adds_nothing(git: Git, commit: str, to: str) -> bool:
+    """Whether `to` already has every change of a commit that it does not descend from."""
+    return git.try_merge(to, commit, unrelated=True) == (git.run("rev-parse", f"{to}^{{tree}}"), [])
+
+
+def replant(history: History, commits: Sequence[str], base: str, onto: str) -> str | None:
+    """The new head for commits, oldest first, whose changes count from `base`. None if they conflict with `onto`.
+
+    They stay apart if they are a plain line that applies step by step. Otherwise they become one.
+    """
+    head: str | None = onto
+    parents = history.commits(commits[-1:], [base])
+    if list(parents.values()) == [[parent] for parent in (base, *commits[:-1])]:
+        for commit in commits:
+            head = head and _copy(history, parents[commit][0], commit, head, history.message(commit))
+        if head:
+            return head
+    plain = [commit for commit in commits if len(parents[commit]) == 1] or commits
+    message = "\n".join(history.message(commit) for commit in plain)[:30_000]
+    return _copy(history, base, commits[-1], onto, message)
+
+
+def _copy(history: History, base: str, commit: str, onto: str, message: str) -> str | None:
+    git = history.git
+    if not (tree := merged_tree(git, base, onto, commit)):
+        return None
+    env = dict(git.identity())
+    if author := re.search(r"(?m)^author (.+) <(.*)> (\d+ [-+]\d+)$", history.read(commit).decode(errors="replace")):
+        env |= {"GIT_AUTHOR_NAME": author[1], "GIT_AUTHOR_EMAIL": author[2], "GIT_AUTHOR_DATE": f"@{author[3]}"}
+    signing = ["-S"] if git.maybe("config", "--type=bool", "commit.gpgsign") == "true" else []
+    return git.run("commit-tree", *signing, "-p", onto, "-m", message[:30_000], tree, env=env)
+
+
+def _stand_in(git: Git, commit: str, *parent: str) -> str:
+    return git.run("commit-tree", *parent, "-m", "Stand-in", f"{commit}^{{tree}}", env=IDENTITY)

@@ -1,0 +1,57 @@
+"""Finding out whether git can sign a commit with nobody there."""
+
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+
+from supervisor.host.git.repository import Git
+from supervisor.model.text import tail
+
+PATIENCE = 10
+# By these, gpg and ssh find a place to ask for a passphrase.
+PROMPTS = ("GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "SSH_ASKPASS")
+
+
+def problem(git: Git, env: Mapping[str, str]) -> str | None:
+    """What to tell the user, if commits are to be signed and a trial commit, which joins no branch, cannot be."""
+    if git.call("config", "--type=bool", "commit.gpgsign")[1] != "true" or not (head := _any_commit(git)):
+        return None
+    if not (failure := _try(git, head, env)):
+        return None
+    unlock = "ssh-add" if git.configured("gpg.format") == "ssh" else "echo | gpg --clearsign"
+    return (
+        f"commit.gpgsign is on, but git cannot sign a commit unattended, so nothing could land: {failure}. "
+        f"Unlock the signing key ({unlock}), correct user.signingkey, or run: git config commit.gpgsign false"
+    )
+
+
+def _any_commit(git: Git) -> str:
+    return git.run("rev-list", "-1", "--branches", "--")
+
+
+def _try(git: Git, commit: str, env: Mapping[str, str]) -> str | None:
+    quiet = {name: value for name, value in env.items() if name not in PROMPTS} | {"SSH_ASKPASS_REQUIRE": "never"}
+    # A file, because an agent that the signer starts would keep a pipe open. A new session has no terminal to ask on.
+    with tempfile.TemporaryFile() as errors:
+        trial = subprocess.Popen(
+            ["git", "commit-tree", "-S", "-m", "Trial", f"{commit}^{{tree}}"],
+            cwd=git.path,
+            env={**git.identity(), **quiet},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            start_new_session=True,
+        )
+        try:
+            if not trial.wait(PATIENCE):
+                return None
+        except subprocess.TimeoutExpired:
+            with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group that has just ended.
+                os.killpg(trial.pid, signal.SIGKILL)
+            trial.wait()
+            return f"the signer gave no answer in {PATIENCE} seconds, as when it waits for a passphrase or a touch"
+        errors.seek(0)
+        return " ".join(tail(errors.read().decode(errors="replace"), 3).split()).rstrip(".") or "the signer failed"

@@ -1,0 +1,153 @@
+"""Submodules in a checkout of ours, with no change to the settings that it shares with the user's."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor.host import files
+from supervisor.host.git import fetchable, locate
+from supervisor.host.git.repository import Git, GitError
+
+GIVEN = "refs/rig/given"  # In a submodule: the commit that we put it on, which no branch need reach.
+NOT_OWN = ("--remotes", "--tags", "--glob=refs/rig")
+# To read the user's copy of one. git would first go to that copy's files, which a sandbox hides.
+FROM_COPY = "--upload-pack=GIT_WORK_TREE=/ git-upload-pack"
+
+
+class Submodule(NamedTuple):
+    name: str
+    path: str
+    url: str
+
+
+def declared(git: Git) -> list[Submodule]:
+    """List those that `git clone --recurse-submodules` would check out."""
+    if not (git.path / ".gitmodules").is_file():
+        return []
+    settings: dict[str, dict[str, str]] = {}
+    _, listing, _ = git.call("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\.")
+    for entry in filter(None, listing.split("\0")):
+        key, _, value = entry.partition("\n")
+        name, _, setting = key.removeprefix("submodule.").rpartition(".")
+        settings.setdefault(name, {})[setting] = value
+    links = {entry.partition("\t")[2] for entry in git.paths("ls-files", "--stage") if entry.startswith("160000")}
+    return [
+        Submodule(name, given["path"], given.get("url", ""))
+        for name, given in settings.items()
+        if given.get("path") in links and given.get("update") != "none" and _is_plain(name)
+        if (git.path / given["path"]).resolve().is_relative_to(git.path.resolve())
+    ]
+
+
+def _is_plain(name: str) -> bool:
+    """The name becomes a folder, and the branch that gives it is not trusted."""
+    return not Path(name).is_absolute() and ".." not in Path(name).parts and "=" not in name
+
+
+def checked_out(git: Git) -> Iterator[Git]:
+    """Yield each submodule that has files, the innermost first."""
+    for module in declared(git):
+        inner = git.within(module.path)
+        if _has_files(inner):
+            yield from checked_out(inner)
+            yield inner
+
+
+def _has_files(inner: Git) -> bool:
+    """One whose commit could not be fetched has been cloned, but has no index."""
+    return (inner.path / ".git").exists() and (locate.git_folder(inner.path) / "index").exists()
+
+
+def update(git: Git, users: Path, *, only_missing: bool = False) -> dict[Path, str]:
+    """Put each submodule on its recorded commit, discarding changes. Returns what went wrong with any.
+
+    `users` is the git folder of the user's own checkout, whose copies save fetching everything again.
+    """
+    troubles: dict[Path, str] = {}
+    for module in declared(git):
+        inner = git.within(module.path)
+        if only_missing and _has_files(inner):
+            continue
+        copy = users / "modules" / module.name
+        try:
+            _check_out(git, module, copy)
+            troubles |= update(inner, copy)
+        except GitError as error:
+            troubles[inner.path] = f"The submodule {module.path} could not be checked out: {error}"
+    return troubles
+
+
+def _check_out(git: Git, module: Submodule, copy: Path) -> None:
+    main = locate.main_checkout(git.path) or git.path
+    url = fetchable.resolve(git if main == git.path else Git(main), "origin", module.url)
+    folder = locate.entry_folder(git.path) / "modules" / module.name
+    if not folder.exists() and (copy / "HEAD").is_file() and not (copy / "shallow").exists():
+        _seed(git, folder, copy)
+    try:
+        _update_from(git, module, folder, url)
+    except GitError:
+        own_url = git.configured(f"submodule.{module.name}.url")  # Such as ssh in place of https.
+        if git.wall and (copy / "HEAD").is_file():
+            _fetch_through_users(git, folder, copy)
+        elif own_url in (None, url):
+            raise
+        _update_from(git, module, folder, own_url or url)
+    git.within(module.path).run("update-ref", GIVEN, "HEAD")
+
+
+def _fetch_through_users(git: Git, folder: Path, copy: Path) -> None:
+    """A sandbox has none of the user's logins, so their own copy of the submodule fetches for it."""
+    if users := locate.main_checkout(copy):
+        Git(users).call("fetch", "--quiet", "--no-recurse-submodules", env={"GIT_DIR": str(copy)})
+    local = {"protocol.file.allow": "always"}
+    refs = ("+refs/remotes/*:refs/remotes/*", "HEAD")
+    git.run("fetch", "--quiet", FROM_COPY, str(copy), *refs, env={"GIT_DIR": str(folder)}, settings=local)
+
+
+def _update_from(git: Git, module: Submodule, folder: Path, url: str) -> None:
+    if folder.exists():
+        git.run("config", "--file", str(folder / "config"), "remote.origin.url", url)
+    settings = {f"submodule.{module.name}.url": url, f"submodule.{module.name}.active": "true"}
+    options = ("--quiet", "--checkout", "--force", "--no-recommend-shallow")
+    git.run("submodule", "update", *options, "--", module.path, settings=settings)
+
+
+def _seed(git: Git, folder: Path, copy: Path) -> None:
+    """Start from the user's objects and what they have fetched, without their own branches."""
+    draft = folder.with_name(f"{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    local = {"protocol.file.allow": "always"}
+    git.run("clone", "--quiet", "--bare", FROM_COPY, "--", str(copy), str(draft), settings=local)
+    env = {"GIT_DIR": str(draft)}
+    git.run("fetch", "--quiet", FROM_COPY, str(copy), "+refs/remotes/*:refs/remotes/*", env=env, settings=local)
+    for branch in git.run("for-each-ref", "--format=%(refname)", "refs/heads", env=env).split():
+        git.run("update-ref", "-d", branch, env=env)
+    git.run("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*", env=env)
+    git.run("config", "lfs.storage", str(copy / "lfs"), env=env)
+    git.run("config", "core.bare", "false", env=env)
+    default = files.last_bytes(copy / "refs/remotes/origin/HEAD", 1024)
+    if default:  # The fetch has made a plain ref of it, which `git submodule update --remote` would never see move.
+        files.write(draft / "refs/remotes/origin/HEAD", default, 0o644, durable=False)
+    draft.rename(folder)
+
+
+def has_edits(inner: Git) -> bool:
+    """Say whether it has changed files or a commit that exists nowhere else. Builds leave untracked files."""
+    return any(code != "??" for code, _ in inner.status()) or has_own_commit(inner)
+
+
+def has_own_commit(inner: Git) -> bool:
+    return bool(inner.run("rev-list", "-1", "HEAD", "--not", *NOT_OWN, "--"))
+
+
+def hold_work(git: Git) -> bool:
+    """Say whether removing the checkout would lose anything in a submodule, even one that it no longer has."""
+    if any(inner.status() or has_own_commit(inner) for inner in checked_out(git)):
+        return True
+    for head in (locate.entry_folder(git.path) / "modules").rglob("HEAD"):
+        if (head.parent / "objects").is_dir():
+            env = {"GIT_DIR": str(head.parent), "GIT_WORK_TREE": str(git.path)}
+            if git.run("rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", *NOT_OWN, "--", env=env):
+                return True
+    return False

@@ -1,0 +1,42 @@
+"""Commits that exist only to be checked. No branch leads to them, and no checkout is touched in making them."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from supervisor.host.git.history import PATHS_AT_ONCE, Entry
+from supervisor.host.git.repository import IDENTITY, Git
+
+PLAIN = {"core.sparseCheckout": "false", "core.splitIndex": "false", "core.fsmonitor": "", "index.sparse": "false"}
+
+
+def commit(git: Git, tree: str, parents: Sequence[str]) -> str:
+    options = [word for parent in parents for word in ("-p", parent)]
+    return git.run("commit-tree", "--no-gpg-sign", *options, "-m", "To be checked", tree, env=IDENTITY)
+
+
+def tree_of(git: Git, commit: str) -> str:
+    return git.run("rev-parse", f"{commit}^{{tree}}")
+
+
+def store(git: Git, text: str, mode: str) -> Entry:
+    with tempfile.NamedTemporaryFile(prefix="rig-variant-") as file:
+        file.write(text.encode(errors="surrogateescape"))
+        file.flush()
+        return Entry(mode, git.run("hash-object", "-w", "--no-filters", "--", file.name))
+
+
+def with_files(git: Git, start: str, files: Mapping[str, Entry | None]) -> str:
+    """Make a commit on top of `start` with these files changed. None takes one out."""
+    absent = [path for path, entry in files.items() if not entry]
+    present = [f"{entry.mode},{entry.id},{path}" for path, entry in files.items() if entry]
+    with tempfile.TemporaryDirectory(prefix="rig-variant-") as folder:
+        env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+        git.run("read-tree", start, env=env, settings=PLAIN)
+        for first in range(0, len(absent), PATHS_AT_ONCE):
+            paths = absent[first : first + PATHS_AT_ONCE]
+            git.run("update-index", "--force-remove", "--", *paths, env=env, settings=PLAIN)
+        for first in range(0, len(present), PATHS_AT_ONCE):
+            words = [word for entry in present[first : first + PATHS_AT_ONCE] for word in ("--cacheinfo", entry)]
+            git.run("update-index", "--add", "--replace", *words, env=env, settings=PLAIN)
+        return commit(git, git.run("write-tree", "--missing-ok", env=env, settings=PLAIN), [start])

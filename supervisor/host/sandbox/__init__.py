@@ -1,0 +1,1 @@
+"""Running a command with only some of the files in view."""

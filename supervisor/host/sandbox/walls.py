@@ -1,0 +1,78 @@
+"""A sandbox to run commands in, enforced by the program that this system has for that."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor.host.sandbox import bubblewrap, seatbelt
+from supervisor.host.sandbox.mounts import Mount
+from supervisor.model.errors import RigError
+from supervisor.model.text import tail
+
+CAN_MOUNT = sys.platform != "darwin"
+ENFORCER = bubblewrap if CAN_MOUNT else seatbelt
+
+
+class Wall(NamedTuple):
+    program: str  # By its whole path, since a command's PATH begins in folders that agents write.
+    mounts: tuple[Mount, ...]
+    env: Mapping[str, str]  # All that rig's own commands get in there. It holds no credential.
+
+    def plus(self, *mounts: Mount) -> "Wall":
+        return self._replace(mounts=(*self.mounts, *mounts))
+
+    def own_variables(self) -> dict[str, str]:
+        """Those that a command needs in there, beside its own."""
+        return {name: value for name, value in self.env.items() if name.startswith("GIT_")}
+
+    def before(self, folder: Path, *, lasting: bool = False, terminal: bool = False) -> list[str]:
+        """The words to put before a command. What a `lasting` one leaves running goes on."""
+        if CAN_MOUNT:
+            return [self.program, *bubblewrap.options(self.mounts, folder, lasting=lasting, terminal=terminal)]
+        real = [
+            one._replace(source=one.source.resolve()) if one.source else Mount(one.at.resolve()) for one in self.mounts
+        ]
+        return [self.program, "-p", seatbelt.profile(real), *seatbelt.entrance(self.mounts, self.env)]
+
+    def before_own(self, folder: Path, env: Mapping[str, str]) -> list[str]:
+        """The same for a command of rig's, which leaves rig's environment outside."""
+        settings = (f"{name}={value}" for name, value in {**self.env, **env}.items())
+        return ["/usr/bin/env", "-i", *settings, *self.before(folder)]
+
+    def run(self, folder: Path, *words: str) -> None:
+        """For handling files where an agent may have put a link that leads out."""
+        command = [*self.before_own(folder, {}), *words]
+        done = subprocess.run(
+            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+        )
+        if done.returncode:
+            raise RigError(f"`{words[0]}` failed in the sandbox of {folder}: {tail(done.stderr, 3)}")
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=str)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Wall":
+        program, mounts, env = json.loads(text)
+        return cls(program, tuple(Mount(Path(at), source and Path(source), rw) for at, source, rw in mounts), env)
+
+
+def program(env: Mapping[str, str]) -> str:
+    if not (found := shutil.which(str(ENFORCER.PROGRAM), path=env.get("PATH", ""))):
+        raise RigError(ENFORCER.MISSING)
+    return found
+
+
+def problem(env: Mapping[str, str]) -> str | None:
+    try:
+        trial = [*Wall(program(env), (), {}).before(Path("/")), "/bin/sh", "-c", ":"]
+    except RigError as error:
+        return str(error)
+    done = subprocess.run(trial, env=env, capture_output=True, text=True, timeout=30)
+    return (
+        f"{ENFORCER.PROGRAM} cannot run here ({tail(done.stderr, 1)}). {ENFORCER.ADVICE}" if done.returncode else None
+    )

@@ -1,0 +1,207 @@
+"""A Markdown plan: checkbox tasks under phases, with dependencies, roles and pauses for the human."""
+
+import hashlib
+import re
+from collections import Counter
+from pathlib import PurePath
+from textwrap import dedent
+from typing import NamedTuple
+
+from supervisor.imports.item import Item
+from supervisor.model.errors import BadInput
+from supervisor.model.rows import RowState
+from supervisor.model.text import suggest
+from supervisor.rules.missions import STEP
+from supervisor.rules.verify_commands import PLAN_LINE
+
+AUTONOMY = ("autopilot", "stage-gates", "step-by-step")
+DASH = r"\-‐‑‒–—―−"  # For a character class.
+BARE_ROLES = "coder|builder|implementer|reviewer|qa|tester|lead|researcher"  # Other bold words need a dash before them.
+TASK = rf"(?:[*+•{DASH}]|\d+[.)])?\s*\[\s*([xX✓✔]?)\s*\](?!\()\s*(?:\**(\d+(?:\.\d+)*)(?:[.):]\**|\**(?=\s))\s+)?(.*)"
+ODD_TASK = rf"[*+•{DASH}]\s*\[[^\]]?\](?!\()"
+DEPENDS = r"(?i)\s*\(\s*depends(?:\s+on)?\s*:?([^()]*)\)"
+FRESH = r"(?i)\s*\(\s*fresh(?:\s+(?:conversation|context|session))?\s*\)"
+ROLE = rf"(?i)(?:\s*[{DASH}:]+\s*|\s+(?=..(?:{BARE_ROLES})[*_]))(\*\*|__)@?([\w -]{{1,40}})\1\W*$"
+FIELD = (
+    r"(?i)(?:[-*+]\s+)?\*\*(thread|created|architecture|autonomy|branch|success(?: criteria)?)\s*:?\s*\*\*\s*:?\s*(.*)"
+)
+SECTION = r"(?i)#{1,6}[\s*\d.]*(?:(success(?: criteria)?|acceptance criteria)|open questions?)\b[\s:*#]*(?:\(.*\)\W*)?"
+SUCCESS, QUESTIONS = "success", "questions"
+
+
+class Outline(NamedTuple):
+    """What a plan says apart from its tasks."""
+
+    success: str
+    questions: str
+    branch: str | None
+
+
+def key_of(kind: str, *parts: object) -> str:
+    return f"{kind}:{hashlib.sha256(repr(parts).encode(errors='replace')).hexdigest()[:16]}"
+
+
+class Plan:
+    def __init__(self, name: str) -> None:
+        self.name, self.title = name, ""
+        self.fields: dict[str, str] = {"autonomy": "stage-gates"}
+        self.items: list[Item] = []
+        self.phase, self.parallel = "", False
+        self.before: list[str] = []  # What the tasks from here on come after,
+        self.latest: list[str] = []  # and those since that was so.
+        self.pause = ""
+        self.ticked: set[str] = set()
+        self.in_task = False
+        self.sections: dict[str, list[str]] = {SUCCESS: [], QUESTIONS: []}
+        self.stray_commands: list[int] = []  # The lines that say VERIFY outside a task.
+        self.section = ""  # The one that is being read.
+
+    def boundary(self, pause: str) -> None:
+        if self.latest:
+            # A task that is ticked holds nothing back, so what it came after must be named again.
+            carried = (
+                [name for name in self.before if name not in self.ticked] if self.ticked.issuperset(self.latest) else []
+            )
+            self.pause *= self.ticked.issuperset(self.latest) and bool(carried)
+            self.before, self.latest = [*carried, *self.latest], []
+        self.pause = pause or self.pause
+        self.in_task = False
+
+    def line(self, number: int, raw: str) -> None:
+        text = raw.replace("\xa0", " ").strip()[:5000]
+        if (command := re.fullmatch(PLAN_LINE, text)) and self.in_task and raw[0].isspace():
+            self.verify(command[1])
+            return
+        if command:
+            self.stray_commands.append(number)
+        if self.in_section(raw, text):
+            return
+        if task := re.fullmatch(TASK, text):
+            self.task(number, bool(task[1]), task[2], task[3])
+        elif re.match(ODD_TASK, text):
+            raise BadInput(f"{self.name}:{number}: a task's box is [ ] or [x]. Correct that line.")
+        elif re.fullmatch(r"(?i)<!--\s*gate\b.*-->", text):
+            self.boundary(f"the gate after {self.items[-1].fields['summary']!r}" if self.items else "the opening gate")
+        elif phase := re.fullmatch(r"(?i)#{1,6}\s*\**(phase\b.*?)[\s#*]*", text):
+            self.parallel = re.search(r"(?i)\(\s*parallel\s*\)", phase[1]) is not None
+            self.phase = " ".join(re.sub(r"(?i)\(\s*parallel\s*\)", "", phase[1]).split())
+            self.boundary(f"the start of {self.phase}" if self.items and self.fields["autonomy"] != "autopilot" else "")
+        elif (field := re.fullmatch(FIELD, text)) and not self.items:
+            self.field(number, field[1].lower(), field[2])
+        elif self.in_task and (not text or raw[0].isspace()):
+            self.detail(raw)
+        else:
+            self.in_task = False
+            self.title = self.title or (text.strip("# ") if text.startswith("# ") else "")
+
+    def in_section(self, raw: str, text: str) -> bool:
+        """Take a line of the success criteria or the open questions. Their boxes are no tasks, unless numbered."""
+        if (heading := re.fullmatch(SECTION, text)) and not (self.in_task and raw[0].isspace()):
+            self.section = SUCCESS if heading[1] else QUESTIONS
+            self.in_task = False
+            return True
+        task = re.fullmatch(TASK, text)
+        if (task and task[2]) or re.match(r"(?i)<!--\s*gate\b|#+(\s|\**phase\b)", text) or re.fullmatch(FIELD, text):
+            self.section = ""
+        if self.section:
+            self.sections[self.section].append(raw.rstrip())
+        return bool(self.section)
+
+    def field(self, number: int, name: str, value: str) -> None:
+        if name == "autonomy":
+            words = re.sub(r"[\W_]+", "-", value.lower()).strip("-")
+            if not (value := next((known for known in AUTONOMY if words.startswith(known)), "")):
+                raise BadInput(f"{self.name}:{number}: there is no autonomy {words[:40]}. {suggest(words, AUTONOMY)}")
+        if name.startswith(SUCCESS):
+            self.sections[SUCCESS].append(value)
+        self.fields[name] = value
+
+    def verify(self, written: str) -> None:
+        """A task that is ticked is not shown for approval, so it keeps no command."""
+        item = self.items[-1]
+        if item.state != RowState.DONE:
+            self.items[-1] = item._replace(verify_lines=(*item.verify_lines, written))
+
+    def detail(self, raw: str) -> None:
+        self.items[-1].fields["body"] += f"{raw.rstrip()}\n"
+
+    def task(self, number: int, done: bool, label: str | None, text: str) -> None:
+        named = [word for found in re.findall(DEPENDS, text) for word in self.dependencies(number, found)]
+        text, fresh = re.subn(FRESH, "", re.sub(DEPENDS, "", text))
+        role = re.search(ROLE, text)
+        summary = " ".join((text[: role.start()] if role else text).split())
+        if self.items and self.fields["autonomy"] == "step-by-step":
+            self.boundary(f"{STEP} {summary!r}" if self.latest or not self.pause else "")  # Else a gate is there.
+        elif self.latest and not self.parallel:
+            self.boundary("")
+        name = label or f"line {number}"
+        # Only the first tasks behind a gate ask: the rest come after one of those.
+        pause = "" if set(named) & set(self.latest) or done else self.pause
+        fields = {"summary": summary[:250], "body": f"{summary}\n" * (len(summary) > 250), "slice": self.phase[:50]}
+        fields |= {"fresh": "yes"} if fresh else {}
+        state, after = RowState.DONE if done else RowState.QUEUED, tuple(dict.fromkeys([*named, *self.before]))
+        self.items.append(
+            Item(number, name, "", fields, after, state, "", pause, role[2].strip().lower() if role else "")
+        )
+        self.latest.append(name)
+        self.ticked.update([name] * done)
+        self.in_task = True
+
+    def dependencies(self, number: int, text: str) -> list[str]:
+        found: list[str] = []
+        for word in re.findall(rf"\d+\s*[{DASH}]\s*\d+|[^\s,;&#]+", text.lower()):
+            if (span := re.fullmatch(rf"(\d{{1,4}})\s*[{DASH}]\s*(\d{{1,4}})", word)) and int(span[1]) <= int(span[2]):
+                found += map(str, range(int(span[1]), int(span[2]) + 1))
+            elif re.fullmatch(r"\d+(\.\d+)*\.?", word):
+                found.append(word.rstrip("."))
+            elif word not in ("and", "none", "task", "tasks", *DASH):
+                raise BadInput(
+                    f"{self.name}:{number}: {word[:40]!r} is not a task's number. Write it like (depends: 1,2)."
+                )
+        return found
+
+
+def parse(text: str, name: str) -> Plan:
+    plan, fenced = Plan(name), False
+    for number, line in enumerate(text.split("\n"), 1):
+        fence = line.lstrip().startswith(("```", "~~~"))
+        if not (fenced or fence):
+            plan.line(number, line)
+        elif plan.in_task:
+            plan.detail(line)
+        elif plan.section:
+            plan.sections[plan.section].append(line.rstrip())
+        fenced ^= fence
+    return plan
+
+
+def outline(text: str, name: str) -> Outline:
+    plan = parse(text, name)
+    success, questions = (dedent("\n".join(plan.sections[one])).strip("\n") for one in (SUCCESS, QUESTIONS))
+    if re.fullmatch(r"(?i)\W*(none|n/a)\W*", questions):
+        questions = ""
+    # Other tools put more on the line, as in: **Branch**: `001-refunds` | **Date**: 2030-01-01
+    branch = re.split(r"\s+[|(]", plan.fields.get("branch", ""))[0].strip("` ")
+    return Outline(success, questions, branch or None)
+
+
+def read(text: str, name: str, given_mission: str | None = None) -> list[Item]:
+    plan = parse(text, name)
+    if not plan.items:
+        raise BadInput(f"{name} has no tasks, and is not JSON Lines. A task is a line like: - [ ] 1. Add the form")
+    names = {item.name for item in plan.items}
+    mission = " ".join((given_mission or plan.fields.get("thread") or plan.title or PurePath(name).stem).split())[
+        :50
+    ].strip()
+    context = f"Architecture: {plan.fields['architecture']}" if plan.fields.get("architecture") else ""
+    seen, items = Counter[str](), []
+    for item in plan.items:
+        if unknown := [other for other in item.after if other not in names]:
+            raise BadInput(f"{name}:{item.line}: it depends on task {unknown[0]}, which is not in the plan.")
+        seen[summary := item.fields["summary"].casefold()] += 1
+        body = "\n\n".join(filter(None, (context, dedent(item.fields["body"]).strip("\n"))))
+        # By its words, since numbers change when a task is put in between.
+        key = key_of("plan", mission.casefold(), summary, seen[summary])
+        pause = item.pause and f"{mission} has reached {item.pause}"
+        items.append(item._replace(key=key, pause=pause, fields=item.fields | {"mission": mission, "body": body}))
+    return items

@@ -1,0 +1,1 @@
+"""Messages for seats and asks for the user, as records."""

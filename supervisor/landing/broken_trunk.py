@@ -1,0 +1,216 @@
+"""A trunk that fails the check by itself, which is no author's fault."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from supervisor.context import Context
+from supervisor.inbox import asks, messages
+from supervisor.landing import flakiness, known_failures
+from supervisor.landing.checker import Checker
+from supervisor.model.asks import Ask
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.notifications import Notification
+from supervisor.model.rigs import BrokenTrunk, Rig, TrunkCheck
+from supervisor.model.rows import Row, RowState
+from supervisor.model.text import tail
+from supervisor.rules import checks
+from supervisor.rules.checks import Run
+from supervisor.rules.transitions import Move
+from supervisor.spec import prompts
+from supervisor.store.store import Store
+from supervisor.work import notifications
+from supervisor.work.transitions import file_row, find, integrator, move, park_on_ask
+
+RECHECK = 600  # The cause may lie outside the repository, and go away with no commit.
+CHECK, RETRY, FIX = "check", "retry", "fix"  # The kind of ask about a check that may not be able to run; its options.
+
+
+def current(store: Store, rig: Rig) -> Rig:
+    return store.rigs.get(rig.name) or rig
+
+
+def first_check(context: Context, checker: Checker, tip: str) -> None:
+    """Run it once, so that the user learns early what it does here. No row is filed until one is held up."""
+    store = context.store
+    rig = checker.rig
+    run = checker.run(tip, rig.rules.trunk)
+    if run.judged and not (run.passed or run.late):
+        first = run
+        run = checker.run(tip, rig.rules.trunk)  # The user is not to be asked about a failure by chance.
+        if run.passed:
+            flakiness.by_chance(store, rig, tip, first)
+    with store.transaction():
+        for_agents = checks.is_for_agents(run, current(store, rig).checked)
+        rig = record(store, rig, rig.rules.trunk, tip, run)
+        text = checks.describe(rig)
+        store.log("trunk.first_check", rig, passed=run.passed, text=text)
+        if "summary" in rig.rules.notify.on and (run.passed or for_agents):  # Else the ask tells them.
+            news = Notification(rig.name, f"check:{rig.checked.at}", f"{rig.name}: its first check", text)
+            notifications.queue(context, rig, news)
+        _withdraw_ask(store, rig, rig.rules.trunk)  # It was about another command.
+        if run.passed:
+            turned_green(store, rig, rig.rules.trunk, tip)
+        elif rig.rules.trunk in rig.red:
+            turned_red(store, rig, rig.rules.trunk, tip, run)
+        elif not for_agents:
+            _ask_user(store, rig, rig.rules.trunk, tip, run)
+        else:
+            known_failures.offer(store, rig, tip, run)
+
+
+class Standing(NamedTuple):
+    """How a trunk has just been found."""
+
+    red: BrokenTrunk | None = None
+    is_flaky: bool = False
+
+
+def examine(checker: Checker, base: str, tip: str) -> Standing:
+    """Find out whether it fails by itself, twice."""
+    store = checker.context.store
+    rig = checker.rig
+    first = checker.run(tip, base)
+    run = first if first.passed else checker.run(tip, base)
+    if not run.passed:
+        return Standing(turned_red(store, rig, base, tip, run))
+    record(store, rig, base, tip, run)
+    turned_green(store, rig, base, tip)
+    if not first.passed:
+        flakiness.by_chance(store, rig, tip, first)
+    return Standing(is_flaky=not first.passed)
+
+
+def known_red(rig: Rig, base: str, tip: str) -> BrokenTrunk | None:
+    red = rig.red.get(base)
+    return red if red and red.commit == tip and abs(time.time() - red.at) <= RECHECK else None
+
+
+def record(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Rig:
+    """Keep the trunk's latest verdict, for the user to read."""
+    with store.transaction():
+        rig = current(store, rig)
+        if base != rig.rules.trunk or not run.check:
+            return rig
+        if run.passed:
+            rig = known_failures.follow(store, rig, run)
+        has_passed = run.passed or (rig.checked.has_passed and rig.checked.check == run.check)
+        checked = TrunkCheck(run.check, run.setup, tip, run.passed, run.judged, has_passed, run.seconds, at=time.time())
+        if run.tally:
+            counts = run.tally
+            checked = checked._replace(tests_run=counts.run, tests_failed=counts.failed, tests_skipped=counts.skipped)
+        return store.rigs.update(rig, checked=checked)
+
+
+def turned_red(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTrunk:
+    """File one row to fix it, or ask the user. If they have cancelled the row, no other is filed for that commit."""
+    with store.transaction():
+        for_agents = checks.is_for_agents(run, current(store, rig).checked)
+        rig = record(store, rig, base, tip, run)
+        if for_agents and base == rig.rules.trunk:
+            known_failures.offer(store, rig, tip, run)
+        old = rig.red.get(base)
+        fix = store.rows.get(old.row) if old else None
+        if fix and old and (not fix.finished or old.commit == tip):
+            return _note_red(store, rig, base, tip, fix.id)
+        if not for_agents:
+            return _ask_user(store, rig, base, tip, run)
+        _withdraw_ask(store, rig, base)
+        return _note_red(store, rig, base, tip, _file_fix(store, rig, base, tip, run.output).id)
+
+
+def _note_red(store: Store, rig: Rig, base: str, tip: str, fix: int, output: str = "") -> BrokenTrunk:
+    old = rig.red.get(base)
+    if not old or (old.commit, old.row) != (tip, fix):
+        store.log("trunk.red", rig, base=base, commit=tip, row=fix or None)
+    red = BrokenTrunk(tip, fix, time.time(), store.mask(output))
+    store.rigs.update(rig, red=rig.red | {base: red})
+    return red
+
+
+def _file_fix(store: Store, rig: Rig, base: str, tip: str, output: str) -> Row:
+    values = {"base": base, "commit": tip, "check": rig.rules.check, "output": output}
+    body = prompts.compose(rig, "rows/red", values)
+    fix = file_row(store, rig, f"Make the check pass on {base} again", body, priority="critical", base=base)
+    return store.rows.update(fix, assignee=integrator(store, rig.name))
+
+
+def _ask_user(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTrunk:
+    how = "fails, and it has never passed here" if run.judged else "cannot run as it should"
+    text = (
+        f"In a fresh clone of {base}, the check {how}. Only a row that makes it pass can land.\n"
+        f"{_shortened(run.output)}\n"
+        f"If `check` or `worktree.setup` is wrong, correct the team file and run: rig up\n"
+        f"Answer `{RETRY}` once you have mended the machine, or `{FIX}` to have a seat mend the code."
+    )
+    if asked := _open_ask(store, rig, base):
+        store.asks.update(asked, text=text, commit=tip)
+    else:
+        asks.raise_ask(store, Ask(rig.name, CHECK, text, options=(RETRY, FIX), commit=tip, subject=base))
+    return _note_red(store, rig, base, tip, 0, run.output)
+
+
+def _shortened(output: str) -> str:
+    first, _, rest = output.partition("\n")
+    return f"{first}\n{tail(rest, 15)}".strip()
+
+
+def _open_ask(store: Store, rig: Rig, base: str) -> Ask | None:
+    return next((ask for ask in store.asks.open(rig.name) if (ask.kind, ask.subject) == (CHECK, base)), None)
+
+
+def _withdraw_ask(store: Store, rig: Rig, base: str) -> None:
+    if ask := _open_ask(store, rig, base):
+        asks.close(store, ask, None)
+        for row in store.rows.parked_on(ask):
+            move(store, row, Move.UNBLOCK, SUPERVISOR)
+
+
+def settle(store: Store, rig: Rig, ask: Ask, actor: str) -> None:
+    """Act on the user's answer about the check."""
+    base = ask.subject or rig.rules.trunk
+    if red := rig.red.get(base):
+        if ask.answer == FIX:
+            _note_red(store, rig, base, red.commit, _file_fix(store, rig, base, red.commit, red.output).id)
+        else:
+            store.rigs.update(rig, red=rig.red | {base: red._replace(at=0)})
+    for row in store.rows.parked_on(ask):
+        move(store, row, Move.UNBLOCK, actor)
+
+
+def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
+    if not red.row:
+        if ask := _open_ask(store, rig, row.base):  # Else it has just been answered, and the row is tried again.
+            park_on_ask(store, row, ask, SUPERVISOR)
+        return
+    if not find(store, red.row).finished:
+        reason = f"{row.base} fails the check by itself; waits for row {red.row}"
+        move(store, row, Move.BLOCK, SUPERVISOR, reason=reason, blocked_on=red.row, checked=None)
+        return
+    ask = Ask(
+        rig.name,
+        "red",
+        f"{row.base} fails the check by itself, and row {red.row} will not fix it. Answer when you have.",
+    )
+    park_on_ask(
+        store, row, next((other for other in store.asks.open(rig.name) if other.text == ask.text), ask), SUPERVISOR
+    )
+
+
+def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[Row] = ()) -> None:
+    with store.transaction():
+        rig = current(store, rig)
+        if not (red := rig.red.get(base)):
+            return
+        store.rigs.update(rig, red={name: other for name, other in rig.red.items() if name != base})
+        store.log("trunk.green", rig, base=base, commit=tip)
+        _withdraw_ask(store, rig, base)
+        fix = store.rows.get(red.row)
+        if fix and not fix.finished and not fix.sealed and fix.id not in [row.id for row in landed]:
+            move(store, fix, Move.CANCEL, SUPERVISOR, reason=f"{base} passes the check again")
+            if holder := store.seats.get(fix.owner):
+                messages.notify(store, rig, holder, "cancelled", {"row": fix}, now=True)
+        for ask in store.asks.open(rig.name):
+            for row in store.rows.parked_on(ask) if ask.kind == "red" else ():
+                if row.base == base and row.state == RowState.BLOCKED:
+                    move(store, row, Move.UNBLOCK, SUPERVISOR)

@@ -1,0 +1,53 @@
+"""The latest runs of the check, by the tree that was run, so that none is made twice. Losing them costs only time."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from supervisor.context import Context
+from supervisor.host import files
+from supervisor.host.git import trial_commits
+from supervisor.host.git.repository import Git
+from supervisor.model.rigs import Rig
+from supervisor.rules.checks import Run
+from supervisor.seats import local_files
+from supervisor.seats.detection import Recipe
+from supervisor.store.hiding import each_text
+from supervisor.store.tables.base import plain, reviver
+
+MOST = 200
+
+
+class CheckCache:
+    def __init__(self, context: Context, rig: Rig) -> None:
+        self.context = context
+        self.rig = rig
+        self.folder = context.home.checks(rig.name) / "runs"
+
+    def place(self, commit: str, recipe: Recipe) -> Path:
+        """Name the file for a run by all that it depends on, the variables of `rig up` and the copied files too."""
+        rig = self.context.rig(self.rig.name)
+        inputs = [
+            self.context.home.environment(rig.name),
+            *(Path(rig.repo, name) for name in local_files.copied_files(rig)),
+        ]
+        stamps = [path.stat().st_mtime_ns for path in inputs]
+        parts = [trial_commits.tree_of(Git(rig.repo), commit), recipe.setup, recipe.check, rig.excused, stamps]
+        return self.folder / f"{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}.json"
+
+    def recall(self, place: Path) -> Run | None:
+        with suppress(OSError, ValueError, TypeError):
+            run: Run = reviver(Run)(json.loads(place.read_text()))
+            os.utime(place)
+            return run
+        return None
+
+    def keep(self, place: Path, run: Run) -> None:
+        if not run.judged or run.late:
+            place.unlink(missing_ok=True)
+            return
+        files.write(place, json.dumps(each_text(plain(run), self.context.store.mask)), durable=False)
+        for old in sorted(self.folder.glob("*.json"), key=os.path.getmtime)[:-MOST]:
+            old.unlink()

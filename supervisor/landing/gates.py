@@ -1,0 +1,122 @@
+"""Before a row joins the train: every gate but the merge and the check, and what is done about one that is shut."""
+
+from supervisor.context import Context
+from supervisor.inbox import messages
+from supervisor.landing import evidence as gathering
+from supervisor.landing import examiner, locked_tests, rebasing
+from supervisor.landing.checker import Checker
+from supervisor.model import examinations
+from supervisor.model.asks import Ask
+from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
+from supervisor.model.settings import StageKind
+from supervisor.model.text import listed
+from supervisor.rules import gate, submitted
+from supervisor.rules.confidence import Band
+from supervisor.rules.gate import Evidence, Gate, GateVerdict
+from supervisor.rules.transitions import Move
+from supervisor.work import decider, draft_rows
+from supervisor.work.transitions import find, move, park_on_ask, send_back
+
+APPROVE, ALWAYS, REJECT = "approve", "always", "reject"
+MEANING_OF_ALWAYS = {
+    "approval": "`always` approves these files from now on.",
+    examinations.HIDDEN: "`always` accepts these failures for every row.",
+}
+
+
+def shut_gates(evidence: Evidence) -> list[Gate]:
+    return [one for one in gate.evaluate(evidence) if not one.open and one.name not in gate.FROM_MERGING]
+
+
+def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | None:
+    """The evidence, if the row may go on. Failures come first: nobody is asked about a row that is going back."""
+    evidence = gathering.gather(context, rig, row)
+    if evidence.history and evidence.history.movable and (moved := rebasing.carry_over(context, rig, row)):
+        row = moved
+        evidence = gathering.gather(context, rig, row)
+    if is_to_be_examined(evidence, checker):
+        examiner.Examiner(checker, evidence.row).examine()
+        evidence = gathering.refreshed(context, evidence)
+    while gates := shut_gates(evidence):
+        first = next((one for one in gates if one.verdict == GateVerdict.FAIL), gates[0])
+        if evidence.row.moved_at != row.moved_at or evidence.row.hold:
+            return None
+        if (first.name, first.verdict) == ("decider", GateVerdict.MISSING) and not evidence.latest("decider", row.head):
+            decider.weigh_merge(context, rig, row)
+        elif (first.name, first.verdict) == ("tests", GateVerdict.MISSING) and row.tests:
+            locked_tests.prove_red(checker, row)
+        elif first.name in (examinations.TRUNK_TESTS, examinations.HIDDEN) and not evidence.examination:
+            raise Interrupted(f"row {row.id} has yet to be examined")
+        elif (first.name, first.verdict) == ("history", GateVerdict.MISSING):
+            raise RigError(first.reason)  # It waits with that reason, and is tried again.
+        else:
+            with context.store.transaction():
+                if (now := find(context.store, row.id)).moved_at == row.moved_at:
+                    turn_away(context, rig, now, evidence, first)
+            return None
+        evidence = gathering.refreshed(context, evidence)
+    return evidence if evidence.row.moved_at == row.moved_at else None
+
+
+def is_to_be_examined(evidence: Evidence, checker: Checker) -> bool:
+    """Most rows were at hand-in. No code is run for one that is going back, or whose history is in doubt."""
+    row = evidence.row
+    if row.hold or not submitted.has_anything_to_run(row, evidence.rules):
+        return False
+    if any(one.verdict == GateVerdict.FAIL or one.name == "history" for one in shut_gates(evidence)):
+        return False
+    return not evidence.examination or examiner.is_outdated(checker, row, evidence.examination)
+
+
+def turn_away(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> None:
+    store = context.store
+    is_for_user = shut.name in ("approval", "visual", "decider", examinations.HIDDEN)
+    is_for_user = is_for_user or (shut.name == examinations.TRUNK_TESTS and gate.asks_user(evidence))
+    if shut.verdict == GateVerdict.MISSING and is_for_user:
+        if not (shut.name == "decider" and with_the_lead(context, rig, row, evidence, shut)):
+            park_on_ask(store, row, question(rig, row, evidence, shut), SUPERVISOR)
+        return
+    # What lacks only a verdict needs no more building.
+    if shut.name == "tests":
+        stages = [one for one in row.stages if one.kind == StageKind.TESTS]
+    elif shut.name == examinations.TRUNK_TESTS:
+        stages = [row.stages[-2]]
+    else:
+        stages = gate.judged_at(row, shut.name)
+    again = stages[0].name if stages and shut.verdict == GateVerdict.MISSING else None
+    send_back(store, row, SUPERVISOR, f"It cannot land as it is. {shut.name}: {shut.reason}", rig.rules, again)
+
+
+def with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> bool:
+    """Whether the lead has the question. It gets one turn, and then the human does."""
+    store, proof = context.store, evidence.latest("decider", row.head)
+    asked = store.messages.get(row.errand) if row.errand else None
+    if not proof or proof.code != Band.REVIEW:
+        return False
+    if asked and asked.notice == "merge" and asked.created_at >= proof.created_at:
+        return draft_rows.under_way(store, row)
+    if not (lead := decider.lead_for(store, rig, row.authors)):
+        return False
+    if row.state == RowState.ACTIVE:
+        row = move(store, row, Move.RELEASE, SUPERVISOR)
+    notice = messages.notify(
+        store, rig, lead, "merge", {"row": row, "doubt": shut.reason, "onto": rig.rules.onto(row.base)}
+    )
+    store.rows.update(row, errand=notice.id, reason=f"{shut.reason}; {lead.local_name} has been asked")
+    return True
+
+
+def question(rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> Ask:
+    assert row.head
+    lines = [f"May row {row.id} ({row.summary}) land? {shut.reason[0].upper()}{shut.reason[1:]}."]
+    lines += [f"{name.replace('_', ' ').capitalize()}: {text[:2000]}" for name, text in row.notes.items()]
+    lines += [f"Files: {listed(evidence.changed, 20)}", f"See: git diff {rig.rules.onto(row.base)}...{row.head[:12]}"]
+    if shut.name == examinations.TRUNK_TESTS and evidence.examination and evidence.examination.failure:
+        lines.append(evidence.examination.failure[:1500])
+    always = MEANING_OF_ALWAYS.get(shut.name)
+    lines.append(f"Words after `reject` go to its author. {always or ''}".strip())
+    options = (APPROVE, ALWAYS, REJECT) if always else (APPROVE, REJECT)
+    return Ask(rig.name, "approval", "\n".join(lines), row_id=row.id, options=options, gate=shut.name, commit=row.head)

@@ -1,0 +1,93 @@
+"""Cutting a mission's branch, and keeping it up with the trunk. What git cannot do alone becomes a row."""
+
+import time
+from collections.abc import Callable
+
+from supervisor.context import Context
+from supervisor.landing.train import Train
+from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.missions import BranchState, MissionBranch
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Part
+from supervisor.model.text import listed
+from supervisor.seats import workspace
+from supervisor.spec import prompts
+from supervisor.work import mission_rows
+from supervisor.work.transitions import file_row, integrator
+
+
+def cut(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> MissionBranch:
+    """Make it from the trunk, unless the user already has."""
+    line, began = Train(context, rig.name, branch.name, running).trunk, time.time()
+    git, tip = line.git, workspace.fresh_tip(rig, rig.rules.trunk)
+    here = git.commit(f"refs/heads/{branch.name}")
+    there = git.remote_tip(line.remote, branch.name) if line.remote else here
+    if not there and line.remote:
+        if here and not git.is_ancestor(here, tip):
+            raise RigError(
+                f"it has commits of yours that {line.remote} lacks. Run: git push {line.remote} {branch.name}"
+            )
+        line.push(line.remote, branch.name, "", tip)
+    elif not there:
+        git.make_branch(branch.name, tip)
+    followed_at = began if git.is_ancestor(tip, line.tip()) else 0
+    return context.store.mission_branches.update(
+        branch, state=BranchState.BUILDING, ours=not (here or there), followed_at=followed_at
+    )
+
+
+def catch_up(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> None:
+    """Like a landing, the merge moves the branch only once it has passed the check."""
+    store, began = context.store, time.time()
+    if any(row.part == Part.CATCH_UP for row in mission_rows.on(branch, store.rows.open(rig.name))):
+        return
+    train = Train(context, rig.name, branch.name, running)
+    git, tip, trunk = train.git, train.trunk.tip(), workspace.fresh_tip(rig, rig.rules.trunk)
+    key = f"catch-up:{branch.id}:{trunk}"
+    # If a row for this commit has ended without merging it, the user has let the branch go on as it is.
+    if not git.is_ancestor(trunk, tip) and not store.rows.keyed(rig.name, key):
+        if rig.rules.trunk in train.rig.red:
+            return
+        merged = trunk if git.is_ancestor(tip, trunk) else _checked_merge(train, branch, tip, trunk, key)
+        if not merged:
+            return
+        if not train.wanted() or not train.trunk.advance(tip, merged):
+            raise Interrupted(f"{branch.name} or its rig changed")
+        train.trunk.follow()
+        store.log("mission.caught_up", rig, mission=branch.mission, branch=branch.name, commit=merged)
+    store.mission_branches.update(branch, followed_at=began)
+
+
+def _checked_merge(train: Train, branch: MissionBranch, tip: str, trunk: str, key: str) -> str | None:
+    rig, checker = train.rig, train.checker
+    tree = checker.go_to(tip)
+    if conflicts := tree.merge(trunk, f"Merge {rig.rules.trunk} into {branch.name}"):
+        _file_row(train, branch, key, conflicts=listed(conflicts, 40))
+        return None
+    merged = tree.head()
+    # Nobody is blamed for one failure.
+    if checker.run(merged, branch.name).passed or (run := checker.run(merged, branch.name)).passed:
+        return merged
+    on_trunk = Train(train.context, rig.name, rig.rules.trunk, train.running)
+    on_trunk.tip = trunk
+    if not on_trunk.examine_trunk():
+        _file_row(train, branch, key, output=run.output)
+    return None
+
+
+def _file_row(train: Train, branch: MissionBranch, key: str, conflicts: str = "", output: str = "") -> None:
+    store, rig = train.store, train.rig
+    values = {"branch": branch, "trunk": rig.rules.onto(rig.rules.trunk), "conflicts": conflicts, "output": output}
+    values["onto"] = rig.rules.onto(branch.name)
+    file_row(
+        store,
+        rig,
+        f"Merge {rig.rules.trunk} into {branch.name}",
+        prompts.compose(rig, "rows/catch-up", values),
+        key=key,
+        priority="urgent",
+        mission=branch.mission,
+        base=branch.name,
+        part=Part.CATCH_UP,
+        assignee=integrator(store, rig.name),
+    )

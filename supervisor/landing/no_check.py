@@ -1,0 +1,67 @@
+"""With no check, nothing lands until the user has said that it may."""
+
+from collections.abc import Sequence
+
+from supervisor.inbox import asks
+from supervisor.model.asks import Ask
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import Rig, TrunkCheck
+from supervisor.model.rows import Row, RowState
+from supervisor.model.settings import StageKind
+from supervisor.rules.holds import UNTESTED
+from supervisor.rules.transitions import Move
+from supervisor.store.store import Store
+from supervisor.work import holding
+from supervisor.work.transitions import find, move, park_on_ask
+
+KIND = "untested"
+YES, NO = "yes", "no"
+QUESTION = (
+    "No tests were found, so there is no check. May rows land untested until the project has some?\n"
+    "To give a check instead, set `check:` in rig.yaml (rig init writes one) and run: rig up"
+)
+
+
+def allowed(rig: Rig) -> bool:
+    return rig.rules.untested or rig.checked.waived
+
+
+def _open_ask(store: Store, rig: Rig) -> Ask | None:
+    return next((ask for ask in store.asks.open(rig.name) if ask.kind == KIND), None)
+
+
+def park(store: Store, rig: Rig, row: Row) -> None:
+    """Have the row wait on the one ask that all such rows share."""
+    with store.transaction():
+        now = find(store, row.id)
+        if now.moved_at == row.moved_at and not allowed(store.rigs.get(rig.name) or rig):
+            park_on_ask(
+                store, now, _open_ask(store, rig) or Ask(rig.name, KIND, QUESTION, options=(YES, NO)), SUPERVISOR
+            )
+
+
+def settle(store: Store, rig: Rig, ask: Ask, actor: str) -> None:
+    """Act on the user's answer."""
+    if ask.answer == YES:
+        store.rigs.update(rig, checked=TrunkCheck(waived=True))
+    for row in store.rows.parked_on(ask):
+        move(store, row, Move.UNBLOCK, actor)
+        if ask.answer != YES:
+            holding.place(store, row, UNTESTED)
+
+
+def release(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
+    """Let the rows go on once there is a check, or the user has said that none is wanted."""
+    if not (rig.rules.check or allowed(rig)):
+        return
+    held = [row for row in rows if UNTESTED in row.holds]
+    parked = any(row.state == RowState.BLOCKED and row.blocked_ask and row.step.kind == StageKind.LAND for row in rows)
+    if not (held or (parked and _open_ask(store, rig))):
+        return
+    with store.transaction():
+        for row in held:
+            holding.lift(store, row, [UNTESTED])
+        if ask := _open_ask(store, rig):
+            asks.close(store, ask, None)
+            for row in store.rows.parked_on(ask):
+                move(store, row, Move.UNBLOCK, SUPERVISOR)

@@ -1,0 +1,45 @@
+"""Running the commands that sandboxed seats leave in their spools."""
+
+import importlib
+import logging
+import pkgutil
+from functools import cache
+
+from supervisor import ops
+from supervisor.context import Context
+from supervisor.host import spool
+from supervisor.model.errors import BadInput, RigError, Unreachable, explain
+from supervisor.ops import OPERATIONS
+from supervisor.seats import sandbox
+from supervisor.session import Session, seat_of
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def load_operations() -> None:
+    for module in pkgutil.iter_modules(ops.__path__):
+        importlib.import_module(f"{ops.__name__}.{module.name}")
+
+
+def serve(context: Context, seat: str, item: spool.Item) -> None:
+    """The caller is the seat whose folder it is, whatever the request says."""
+    if (request := spool.take(item)) is None:
+        return
+    load_operations()
+    reply: dict[str, object] = {"error": "The supervisor could not run that command. Tell the user.", "status": 1}
+    try:
+        if (caller := seat_of(context, item.launch)).name != seat:
+            raise RigError("That launch id belongs to another seat. Do not change RIG_LAUNCH_ID.")
+        if not (operation := OPERATIONS.get(str(request.get("operation")))):
+            raise BadInput("The supervisor does not know that command. Ask the user to restart it.")
+        if caller.spec.sandbox:
+            sandbox.catch_up(context, caller)
+        reply = {"result": operation(Session(context, caller), *request.get("args", ()), **request.get("options", {}))}
+    except RigError as error:
+        reply = {"error": str(error), "status": error.status, "outage": isinstance(error, Unreachable)}
+    except Exception as error:
+        log.error("a command of %s: %s", seat, error, exc_info=not isinstance(error, OSError))
+        reply = {"error": explain(error), "status": 1}
+    finally:
+        spool.answer(item, reply)

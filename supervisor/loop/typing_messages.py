@@ -1,0 +1,47 @@
+"""The part of a sweep that types: the next key for each seat, and all of them in one call to tmux."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from supervisor.context import Context
+from supervisor.loop.recovery import SweepSnapshot
+from supervisor.model.seats import SeatState
+from supervisor.rules import dialog_menus
+from supervisor.seats import delivery
+from supervisor.seats.dialogs import Answerer
+from supervisor.seats.observe import ObservedSeat
+from supervisor.workers import Workers, at_once
+
+
+class MessageTyping:
+    def __init__(self, workers: Workers) -> None:
+        self.guard = workers.guard
+        self.answerers: dict[str, Answerer] = {}  # By launch.
+
+    def sweep(self, context: Context, views: Sequence[ObservedSeat], facts: SweepSnapshot) -> None:
+        agents = {view.seat.name: view for view in views if view.seat.is_agent}
+        ready = [view for name, view in agents.items() if name in facts.mail and view.doing == SeatState.IDLE]
+        strokes = at_once(context.store, [partial(next_stroke, context, view, facts) for view in ready]) or []
+        for view in ready if strokes else ():
+            del agents[view.seat.name]
+        earlier, self.answerers = self.answerers, {}
+        for view in agents.values():
+            with self.guard(context, "typing into it", view.seat):
+                if dialog := dialog_menus.recognise(view.screen, view.sight, view.runtime.dialogs):
+                    answerer = earlier.get(view.launch.id) or Answerer()
+                    self.answerers[view.launch.id] = answerer
+                    strokes.append(answerer.next_stroke(context, view, dialog))
+                else:
+                    strokes.append(next_stroke(context, view, facts))
+        if any(strokes):
+            delivery.strike(context, [stroke for stroke in strokes if stroke])
+
+
+def next_stroke(context: Context, view: ObservedSeat, facts: SweepSnapshot) -> delivery.Stroke | None:
+    for message in facts.mail.get(view.seat.name, ()):
+        if (why := facts.held_up(view.seat, message)) and why != message.reason:
+            context.store.messages.update(message, reason=why)
+    stroke = (delivery.interrupt if view.launch.interrupt else delivery.clear_leftover)(context, view)
+    if not stroke and (queue := facts.sendable(view.seat)):
+        return delivery.advance(context, view, queue)
+    return stroke

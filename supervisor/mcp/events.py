@@ -1,0 +1,55 @@
+"""The tools that read the log and wait on it."""
+
+from typing import Annotated
+
+from supervisor.mcp.tool import Count, Number, OneOf, OnRig, Visit, Waiting, about
+from supervisor.model.errors import BadInput
+from supervisor.model.rows import RowState
+from supervisor.model.seats import SeatState
+from supervisor.model.text import choice
+from supervisor.ops import events
+from supervisor.session import Data
+
+
+class Events(OnRig):
+    """Read the latest of the log of everything that has happened, oldest first."""
+
+    effect = "reads"
+    types: list[str] = about("Only these types, like row.* or seat.stuck.", [])
+    row: Number | None = None
+    seat: str | None = None
+    actor: str | None = about("Only those by human, rig or a seat.")
+    since: Number | None = about("The first events after this one instead.")
+    limit: Count = 50
+
+    def run(self, visit: Visit) -> list[Data]:
+        only = self.model_dump(include={"types", "row", "seat", "actor"})
+        found = visit.call(events.read, self.since or 0, self.rig, self.limit if self.since is None else None, only)
+        if len(found) > self.limit:
+            visit.notes.append(f"There are more. Go on with since: {found[self.limit - 1]['id']}")
+        return found[: self.limit]
+
+
+class Wait(Waiting):
+    """Wait until a row or a seat is in a state, and return it; or wait for an event. Use this instead of polling. After
+    a timeout, call it again with the `since` that the error gives."""
+
+    effect = "reads"
+    row: Number | None = None
+    seat: str | None = None
+    state: Annotated[str, OneOf("state", (*RowState, *SeatState))] | None = about(
+        "Default: done for a row, idle for a seat."
+    )
+    events: list[str] = about("In place of a state, types of event, like ask.* or row.done.", [])
+    since: Number | None = about("Count what has happened after this event too.")
+
+    def run(self, visit: Visit) -> Data:
+        if self.events and not self.state:
+            return visit.event(self.since, self.rig, {"types": self.events, "row": self.row, "seat": self.seat})
+        if self.events or (self.row is None) == (not self.seat):
+            raise BadInput("Give a row or a seat with a state, or else events.")
+        if self.seat:
+            state = choice(self.state or "idle", "seat state", tuple(SeatState))
+        else:
+            state = choice(self.state or "done", "row state", tuple(RowState))
+        return visit.state(self.seat or str(self.row), state, self.since, self.rig)

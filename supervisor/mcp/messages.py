@@ -1,0 +1,124 @@
+"""The tools for messages, asks and the room."""
+
+from typing import ClassVar
+
+from supervisor.client.waiting import trouble
+from supervisor.mcp.tool import Count, Number, OnRig, Tool, Visit, Waiting, WithFiles, about
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.text import listed
+from supervisor.ops import asks, messages, rig_scope, rooms, standing_rules
+from supervisor.session import Data
+
+
+def follow(visit: Visit, sent: list[Data], *, reply: bool) -> list[Data]:
+    """An error is all that the client gets, so it names every message."""
+    sent = visit.answers(sent) if reply else visit.receipts(sent)
+    if faults := [str(fault) for message in sent if (fault := trouble(message, reply=reply))]:
+        ids = f"\nThe messages sent are {listed(message['id'] for message in sent)}." * (len(sent) > 1)
+        raise RigError("\n".join(faults) + ids)
+    return sent
+
+
+class Send(WithFiles, Waiting):
+    """Send text to a seat, where it is typed as a prompt once the seat is between turns. Give exactly one of seat, pod
+    and all. If a wait times out the message stays on its way: do not send it again. Sent during a task, or just after
+    its hand-in, it becomes part of that row."""
+
+    text: str
+    seat: str | None = about("A seat's name, like impl-codex-1.")
+    pod: str | None = about("Every agent in this pod.")
+    all: bool = about("Every agent in the rig.", False)
+    now: bool = about("Type it even during a turn.", False)
+    separate: bool = about("It is not about the seat's present work, so it joins no row.", False)
+    wait: bool = about("Wait for the receipt.", False)
+    reply: bool = about("Wait for the seat's turn to end, and return its answer.", False)
+
+    def run(self, visit: Visit) -> Data | list[Data]:
+        if sum(map(bool, (self.seat, self.pod, self.all))) != 1:
+            raise BadInput("Say who it is for, with exactly one of seat, pod and all.")
+        sent = visit.call(
+            messages.send, self.text, self.seat, self.pod or None, self.rig, self.now, self.separate, self.uploads()
+        )
+        if self.wait or self.reply:
+            sent = follow(visit, sent, reply=self.reply)
+        return sent[0] if self.seat else sent
+
+
+class Inbox(OnRig):
+    """Read one message whole, with its answer, or list the latest messages."""
+
+    effect = "reads"
+    numbered: ClassVar = {"id": rig_scope.MESSAGE}
+    id: Number | None = about("The message to read.")
+    seat: str | None = about("Only those to this seat. A seat sees its own by default.")
+    limit: Count = 20
+
+    def run(self, visit: Visit) -> Data | list[Data]:
+        if self.id is None:
+            return visit.call(messages.inbox, self.seat, self.rig, self.limit)
+        return visit.call(messages.show, [self.id])[0]
+
+
+class Ask(Tool):
+    """Ask what only the user can decide, then end your turn. Your work is kept, and the answer comes as a message."""
+
+    text: str
+    options: list[str] = about("Possible answers.", [])
+    lead: bool = about("It is routine, so the lead may answer, if there is one.", False)
+    assume: str | None = about("Do not wait: go on as if this were the answer. The user sees it later.")
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(asks.ask, self.text, self.options, self.lead, self.assume)
+
+
+class Asks(OnRig):
+    """List the questions and approvals that are waiting for the user."""
+
+    effect = "reads"
+    all: bool = about("Closed ones too.", False)
+
+    def run(self, visit: Visit) -> list[Data]:
+        return visit.call(asks.page, self.rig, self.all)
+
+
+class Answer(WithFiles, OnRig):
+    """Pass on the user's answer to an ask. It can approve a merge or grant access, so never decide it yourself."""
+
+    effect = "destroys"
+    numbered: ClassVar = {"id": rig_scope.ASK}
+    id: Number = about("The ask.", ...)
+    text: str = about("The answer: one of the ask's options, if it has any. Words may follow only a refusal.", ...)
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(asks.answer, self.id, self.text, self.uploads())
+
+
+class Rule(OnRig):
+    """Give every seat a standing rule, now and later. It must be the user's own words, in whole sentences."""
+
+    text: str
+
+    def run(self, visit: Visit) -> Data:
+        return visit.call(standing_rules.add, self.text, self.rig)
+
+
+class RoomSay(Waiting):
+    """Say something in the team's chat. Only those named with @seat, @pod or @all are woken to answer."""
+
+    text: str
+    wait: bool = about("Wait for those named, and return their replies.", False)
+
+    def run(self, visit: Visit) -> Data:
+        post = visit.call(rooms.say, self.text, self.rig)
+        return post | {"replies": list(visit.replies(post))} if self.wait and post["to"] else post
+
+
+class RoomLog(OnRig):
+    """Read the latest of the team's chat."""
+
+    effect = "reads"
+    since: Number | None = about("The posts after this one instead.")
+    limit: Count = 50
+
+    def run(self, visit: Visit) -> list[Data]:
+        return list(visit.call(rooms.log, self.rig, self.since, self.limit)["posts"])

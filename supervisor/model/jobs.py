@@ -1,0 +1,20 @@
+"""A heavy job, which takes turns with others on its machine."""
+
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    """A heavy command that runs, or waits for a slot."""
+
+    kind: str
+    priority: str
+    command: str
+    seconds: float
+    lock: str = ""
+    seat: str | None = None
+    host: str = ""
+    slots: int = 0  # The limits under which it was queued: in all,
+    kind_slots: int = 0  # and of its kind.
+    queued_at: float = 0
+    started_at: float | None = None
+    id: int = 0

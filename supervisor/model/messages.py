@@ -1,0 +1,44 @@
+"""A message on its way to a seat."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class MessageState(StrEnum):
+    QUEUED = "queued"
+    TYPED = "typed"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+class News(NamedTuple):
+    """Something that a seat is told with its next prompt."""
+
+    text: str
+    topic: str = ""
+
+
+class Message(NamedTuple):
+    rig: str
+    seat: str
+    sender: str
+    text: str
+    created_at: float
+    id: int = 0
+    row_id: int | None = None  # Set when it only makes sense while the seat holds that row.
+    notice: str = ""  # The template, for one of the supervisor's.
+    now: bool = False
+    joined: int | None = None  # The row that it has become part of. It is typed whatever happens to that row.
+    separate: bool = False  # It is about no row, whatever the seat is working on.
+    files: tuple[str, ...] = ()
+    state: MessageState = MessageState.QUEUED
+    reason: str = ""
+    pending: bool = True  # The supervisor still has something to do for it.
+    pastes: int = 0
+    enters: int = 0
+    typed_at: float | None = None  # The latest keystroke.
+    delivered_at: float | None = None
+    answered_at: float | None = None  # The end of the turn that it started.
+    answer: str | None = None
+    preface: tuple[News, ...] = ()  # The seat's news, as typed before the text in the latest paste.
+    depth: int = 0  # Its place in a chain of seats' messages, each sent in the turn that the one before began.

@@ -1,0 +1,7 @@
+"""Names that rig itself gives to callers, roles and channels."""
+
+HUMAN = "human"
+SUPERVISOR = "rig"
+WITNESS = "witness"  # The name of its flow, its role and its pod.
+SHEPHERD = "shepherd"  # The role and the pod of a seat that looks after one pull request.
+MAIN, CAUCUS = "main", "caucus"  # A room's channels.

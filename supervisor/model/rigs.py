@@ -1,0 +1,99 @@
+"""A rig: one team on one repository."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from supervisor.model.failure import Failure
+from supervisor.model.settings import RigSettings
+
+
+class RigState(StrEnum):
+    UP = "up"
+    PAUSED = "paused"  # The seats run; nothing is dispatched or landed.
+    DOWN = "down"
+
+
+class RigKind(StrEnum):
+    TEAM = "team"
+    COUNCIL = "council"  # One session of `rig plan`. Like the next, it has no rows.
+    OPERATOR = "operator"
+
+
+class BrokenTrunk(NamedTuple):
+    """A trunk that fails the check by itself."""
+
+    commit: str
+    row: int  # Filed to fix it; 0 while it is the user's to see to.
+    at: float
+    output: str = ""  # Kept until there is a row to hold it.
+
+
+class TrunkCheck(NamedTuple):
+    """The latest run of the check on the trunk."""
+
+    check: str | None = None
+    setup: str | None = None
+    commit: str = ""
+    passed: bool = False
+    judged: bool = True  # False if it could not run as it should.
+    has_passed: bool = False  # This run or an earlier one of the same command.
+    seconds: float = 0
+    tests_run: int | None = None  # With the next two: None if its output has no counts that we know.
+    tests_failed: int | None = None
+    tests_skipped: int | None = None
+    at: float = 0
+    waived: bool = False  # There is no check, and the user has let rows land all the same.
+
+
+class StandingApproval(NamedTuple):
+    """An approval that the human has given in advance."""
+
+    id: int
+    paths: tuple[str, ...]
+    mission: str | None
+    until: float | None
+    reason: str
+
+
+class StandingRule(NamedTuple):
+    """Something that the user has told every seat, now and later."""
+
+    id: int
+    text: str
+    by: str  # The user, or the seat that passed their words on.
+    at: float
+
+
+class Delegation(NamedTuple):
+    kinds: tuple[str, ...] = ()
+    until: float | None = None
+
+
+class Source(NamedTuple):
+    """How a rig was last brought up, for `rig up RIG` to repeat."""
+
+    word: str
+    runtime: str | None = None
+    vars: dict[str, str] = {}
+
+
+class Rig(NamedTuple):
+    name: str
+    repo: str  # This host's clone; on a host that has none, HOST:PATH of another.
+    state: RigState
+    rules: RigSettings
+    source: Source
+    port: int  # The first of the landing worktree's ten.
+    created_at: float
+    served: dict[str, float] = {}  # When a row of each stage and priority was last started.
+    red: dict[str, BrokenTrunk] = {}  # By branch.
+    approvals: tuple[StandingApproval, ...] = ()
+    kind: RigKind = RigKind.TEAM
+    delegated: Delegation = Delegation()
+    origin: str = ""  # These three are for a shared store: the host of the latest `rig up`,
+    leader: str = ""  # the one that dispatches and lands,
+    clones: dict[str, str] = {}  # and each one's repository.
+    checked: TrunkCheck = TrunkCheck()
+    standing_rules: tuple[StandingRule, ...] = ()
+    excused: tuple[str, ...] = ()  # Tests that fail on the trunk, and that the user has accepted.
+    failures: dict[str, Failure] = {}  # By what was being done.

@@ -1,0 +1,232 @@
+"""A seat, and each launch of its agent."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from supervisor.model.failure import Failure
+from supervisor.model.messages import News
+from supervisor.model.settings import SeatSpec
+
+
+class DesiredState(StrEnum):
+    """What the user wants of a seat."""
+
+    UP = "up"
+    DOWN = "down"
+    GONE = "gone"  # To be stopped, salvaged and forgotten.
+
+
+class SeatState(StrEnum):
+    STARTING = "starting"
+    IDLE = "idle"
+    WORKING = "working"
+    NEEDS_INPUT = "needs_input"  # A dialog waits for the human.
+    LIMITED = "limited"  # A rate or usage limit, or an expired login.
+    STUCK = "stuck"
+    ASLEEP = "asleep"  # No process; a message or a row wakes it.
+    STOPPED = "stopped"
+    FAILED = "failed"  # Given up on until the human launches it.
+    UNKNOWN = "unknown"  # Never typed into, killed or deleted.
+
+
+class Ending(StrEnum):
+    """How a launch ended."""
+
+    STOPPED = "stopped"  # By us.
+    CRASHED = "crashed"  # The agent exited by itself.
+    LOST = "lost"  # Its pane vanished: tmux or the machine went down.
+
+
+class LaunchCause(StrEnum):
+    """Why a seat is launched."""
+
+    ASKED = "asked"  # By the human, who is waiting.
+    CHANGED = "changed"  # Its settings did.
+    RESTART = "restart"  # It died.
+    STUCK = "stuck"
+    LIMIT = "limit"  # A limit is over, but has left it unable to take a prompt.
+    IDLE = "idle"
+    WOKEN = "woken"
+    RELAY = "relay"
+    SWITCH = "switch"  # To another conversation: a row's, or its own after a row.
+
+
+class Reminder(StrEnum):
+    """Whether a seat may be told that its turn ended with no verdict or hand-in."""
+
+    ALLOWED = "allowed"  # It has read a message, and has not been told since.
+    DUE = "due"  # Besides, a turn has just ended and has yet to be looked at.
+
+
+class LimitKind(StrEnum):
+    USAGE = "usage"
+    LOGIN = "login"
+    OUTAGE = "outage"
+    CONTEXT = "context"  # The conversation is too long for the model, so only a new one can go on.
+    REFUSED = "refused"  # Any other error, such as a spend limit, a barred account or a model that is gone.
+
+
+class RelayStage(StrEnum):
+    WANTED = "wanted"  # At the end of this turn.
+    SELF = "self"  # The seat has been asked for a note.
+    PEER = "peer"  # Another has.
+    READY = "ready"  # The next launch starts a new conversation, from the note.
+
+
+class Escalation(NamedTuple):
+    """What has been tried on a seat that stopped."""
+
+    rung: int = 0
+    steps: int = 0  # In all, on this work.
+    at: float = 0
+    work: float = 0
+
+
+class Limit(NamedTuple):
+    kind: LimitKind | None = None  # Until a request succeeds.
+    detail: str = ""
+    at: float = 0
+    until: float = 0  # 0 once it is being tried again.
+    tries: int = 0
+    tried_at: float = 0
+    cut: bool = False  # A turn was cut short, and is to be taken up again.
+
+
+class Relay(NamedTuple):
+    stage: RelayStage | None = None
+    why: str = ""
+    at: float = 0
+    message: int = 0  # The request for the note.
+    by: str = ""
+    text: str = ""
+
+
+class Quota(NamedTuple):
+    used: float  # Percent.
+    resets_at: float
+
+
+class Cursor(NamedTuple):
+    """How far one of a CLI's logs has been counted. A response can be written several times as it grows."""
+
+    offset: int = 0
+    response: str = ""
+    output: int = 0
+
+
+class ContextUsage(NamedTuple):
+    """What the CLI has reported about the conversation."""
+
+    context: float | None = None  # Percent used.
+    occupied: int = 0  # Tokens, for a CLI that gives no percentage, and
+    window: int = 0  # how many would fit.
+    quota: dict[str, Quota] = {}
+    cost: float | None = 0  # Its running total as last counted, or None if it began without us.
+    since: float = 0  # Entries before this were not spent by this seat.
+    cursors: dict[str, Cursor] = {}
+
+
+class ToolCalls(NamedTuple):
+    """The latest tool calls, as digests of what was run and what came back."""
+
+    recent: tuple[str, ...] = ()
+    repeats: int = 0
+    novel_at: float = 0
+    repeated_at: float = 0
+    what: str = ""
+
+
+class Conversation(NamedTuple):
+    """One for a seat to go to."""
+
+    id: str | None = None  # None is a new one.
+    row: int | None = None  # None is the seat's own.
+    note: str = ""  # The hand-over note that it began with.
+    cost: float | None = 0  # Its running total when it was left.
+
+
+class Focus(NamedTuple):
+    """What a seat's conversation is about."""
+
+    row: int | None = None  # None is the seat's own, for whatever is no row.
+    blank: bool = False  # Nothing has been said in it.
+    own: Conversation | None = None  # Put aside while the seat is in a row's.
+    next: Conversation | None = None  # Where its next launch goes. Its mail waits for that.
+
+
+class Seat(NamedTuple):
+    name: str
+    rig: str
+    pod: str
+    member: str
+    role: str
+    runtime: str
+    family: str
+    spec: SeatSpec
+    host: str = ""
+    port: int = 0
+    worktree: str = ""
+    wanted: DesiredState = DesiredState.UP
+    state: SeatState = SeatState.STARTING
+    reason: str = "waiting for the supervisor"
+    since: float = 0
+    checked: bool = False  # The supervisor has looked at it since it was last asked for.
+    conversation: str | None = None
+    launch: str | None = None  # The live one.
+    relaunch: LaunchCause | None = None  # Why the next launch was asked for, until it starts.
+    fresh: bool = False  # The next launch starts a new conversation.
+    not_before: float = 0  # Backoff after a crash.
+    forgiven_at: float = 0  # Earlier crashes no longer count.
+    checkout: int | None = None  # The row that the worktree was last set for.
+    detached: bool = False  # On that row's commit, rather than its branch.
+    loose: bool = False  # The worktree holds work that belongs to no row.
+    human_at: float = 0  # The human's latest prompt.
+    rested_at: float = 0  # The start of its idle spell, which only a turn ends.
+    refreshed_at: float = 0  # Its latest relaunch for being idle.
+    note: str = ""  # The hand-over note that its conversation began with.
+    ladder: Escalation = Escalation()
+    limit: Limit = Limit()
+    relay: Relay = Relay()
+    gauge: ContextUsage = ContextUsage()
+    granted: tuple[str, ...] = ()  # Folders that the human has let it write.
+    adrift: bool = False  # It was given up or moved, and its host has yet to see to that.
+    news: tuple[News, ...] = ()  # Unread.
+    focus: Focus = Focus()
+    failures: dict[str, Failure] = {}  # By what was being done.
+
+    @property
+    def local_name(self) -> str:
+        return self.name.partition("@")[0]
+
+    @property
+    def is_agent(self) -> bool:
+        return self.runtime != "terminal"
+
+
+class Launch(NamedTuple):
+    """One start of a seat's process."""
+
+    id: str
+    seat: str
+    host: str
+    cause: LaunchCause
+    started_at: float
+    resumed: str | None = None
+    pid: int | None = None
+    ready_at: float | None = None
+    hook: SeatState | None = None  # What the agent last reported, and when.
+    hook_at: float = 0
+    prompt_at: float = 0
+    turn_at: float | None = None  # The start of the turn that it is in.
+    calls: ToolCalls = ToolCalls()
+    confirmed: bool = False  # The CLI has said which conversation it resumed.
+    interrupt: bool = False  # Wanted, and not yet typed.
+    interrupted_at: float = 0
+    log: str | None = None  # The CLI's own record of the conversation.
+    ended_at: float | None = None
+    ending: Ending | None = None
+    output: str = ""
+    guarded: bool = False  # A canary has shown that its CLI obeys the guard.
+    reminder: Reminder | None = None
+    reminded_of: str = ""  # The commit that it was last told to hand in, when it held no row.
+    leftovers_before: float | None = None  # It claimed a row then, in a turn; what it had started is to be ended.

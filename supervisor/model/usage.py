@@ -1,0 +1,15 @@
+"""What one response of a model has cost."""
+
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    at: float
+    rig: str
+    seat: str
+    row_id: int | None
+    input: int = 0  # Apart from what was read from the cache.
+    cached: int = 0
+    output: int = 0
+    cost: float | None = None
+    id: int = 0

@@ -1,0 +1,161 @@
+"""Pull requests and issues on GitHub, as rows."""
+
+import time
+from collections.abc import Sequence
+
+from supervisor.github import tracker
+from supervisor.github.client import GitHubError
+from supervisor.github.repository import Repository
+from supervisor.host.git.repository import Git
+from supervisor.imports.item import Item
+from supervisor.model.errors import BadInput, NotFound, RigError
+from supervisor.model.names import SHEPHERD
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Pull, Row, RowState
+from supervisor.model.text import iso
+from supervisor.ops import imports, operation, rows
+from supervisor.rules import flows, pull_requests, quoting
+from supervisor.rules.pull_requests import Issue, PullRequest
+from supervisor.seats import remote_sync, workspace
+from supervisor.session import Data, Session
+from supervisor.spec import prompts
+from supervisor.views import payloads
+from supervisor.work.transitions import file_row, usual_flow
+
+MOST_ISSUES = 200
+LISTED = 200
+
+
+def view(session: Session, row: Row) -> Data:
+    pull, shown = row.pull, payloads.row(row, session.context.rig(row.rig).state)
+    proofs = [
+        proof for proof in session.store.proofs.of(row.id) if proof.id in pull.counted and proof.commit == row.head
+    ]
+    return {
+        "number": pull.number,
+        "url": pull.url,
+        "row": row.id,
+        **{key: shown[key] for key in ("rig", "summary", "state", "stage", "head")},
+        "reason": shown["reason"] or row.findings.partition("\n")[0] or None,
+        "watched": pull.watched,
+        "rounds": row.rounds,
+        "proofs": [
+            {"kind": one.kind, "verdict": "pass" if one.passed else "fail", "summary": one.summary} for one in proofs
+        ],
+        "waiting_for": pull.awaited if pull_requests.on_github(row) else (),
+        "trouble": pull.unknown or None,
+        "changed_at": iso(pull.changed_at),
+    }
+
+
+def summary_of(what: str, source: Issue | PullRequest) -> str:
+    return f'{what.capitalize()} #{source.number}: "{quoting.named(source.title, 200)}"'
+
+
+def body_of(rig: Rig, what: str, source: Issue | PullRequest) -> str:
+    quotation = quoting.quoted(f"{source.title}\n\n{quoting.visible(source.body)}", quoting.MOST_BODY)
+    return prompts.compose(rig, "github/source", {"what": what, "source": source, "quotation": quotation})
+
+
+def watchable(hub: Repository, rig: Rig, number: int) -> PullRequest:
+    try:
+        sight = hub.pull(number)
+    except GitHubError as error:
+        advice = f"If it is an issue: rig queue import --github {number}"
+        raise NotFound(f"{hub.name} has no pull request #{number}. {advice}") if error.code == 404 else error from None
+    if sight.state != "open":
+        raise RigError(f"Pull request #{number} is {sight.state}, so there is nothing to watch.")
+    if sight.fork is None and (sight.branch == rig.rules.trunk or hub.is_protected(sight.branch)):
+        raise RigError(
+            f"Fixes would be pushed straight to {sight.branch}, which is the trunk or is protected. Use rows."
+        )
+    return sight
+
+
+@operation
+def watch(session: Session, number: int, rig: str | None) -> Data:
+    """It starts at review, like any commit that nobody has judged. Watching it twice changes nothing."""
+    from supervisor.work.assign import free_branch
+
+    session.require_human("take on a pull request")
+    store, found = session.store, session.team(rig)
+    if found.rules.via != "github":
+        raise RigError(f"{found.name} lands by itself. Put `land: {{via: github}}` in its team file, then run: rig up")
+    if (known := store.rows.with_pull(found.name, number)) and not known.finished:
+        return view(session, known)
+    hub, git = tracker.repository(session.context, found), Git(found.repo)
+    sight = watchable(hub, found, number)
+    tip, head, now = workspace.fresh_tip(found, sight.base), tracker.fetch(found, sight), time.time()
+    # What was said before its latest commit is taken to have been seen to.
+    made = iso(git.committed_at(head)) or ""
+    seen = tuple(one.id for one in hub.remarks(number) if (one.commit != head if one.state else one.at < made))
+    build, *rest = flows.from_build(found.rules.flows[usual_flow(found.rules)])
+    pull = Pull(number, sight.url, sight.branch, head, watched=True, shared=True, seen=seen)
+    with store.transaction():
+        if not (row := store.rows.with_pull(found.name, number)) or row.finished:
+            row = file_row(
+                store,
+                found,
+                summary_of("pull request", sight),
+                body_of(found, "pull request", sight),
+                actor=session.actor,
+                stages=(build._replace(role=SHEPHERD), *rest),
+                stage=rest[0].name,
+                base=sight.base,
+                head=head,
+                fork=git.fork_point(tip, head),
+                authors=(f"github:{sight.author}",),
+                pull=pull._replace(pushed_at=now, changed_at=now, told_at=now),
+            )
+            git.make_branch(branch := free_branch(git, row), head)
+            row = store.rows.update(row, branch=branch, lock=store.rows.highest_lock(found.name) + 1)
+            store.log("pr.watched", row, session.actor, number=number, url=sight.url)
+    remote_sync.publish(session.context, found, row)
+    rows.wake_for(session, found)
+    return view(session, row)
+
+
+def row_of(session: Session, number: int, rig: str | None) -> Row:
+    if not (row := session.store.rows.with_pull(session.rig(rig).name, number)):
+        raise RigError(f"No row has pull request #{number}. See: rig pr list")
+    return row
+
+
+@operation
+def page(session: Session, rig: str | None, everything: bool) -> list[Data]:
+    found = session.store.rows.with_pulls(session.rig(rig).name, everything, LISTED)
+    return [view(session, row) for row in found]
+
+
+@operation
+def status(session: Session, number: int, rig: str | None) -> Data:
+    return view(session, row_of(session, number, rig))
+
+
+@operation
+def stop(session: Session, number: int, rig: str | None) -> Data:
+    """Cancels the row, and leaves the pull request as it is."""
+    rows.cancel(session, row_of(session, number, rig).id)
+    return status(session, number, rig)
+
+
+@operation
+def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: bool, mission: str | None) -> Data:
+    """As drafts, since anybody can file an issue."""
+    session.require_human("import issues")
+    if len(numbers := list(dict.fromkeys(numbers))) > MOST_ISSUES:
+        raise BadInput(f"Import at most {MOST_ISSUES} issues at a time.")
+    found = session.team(rig)
+    hub, items, notes = tracker.repository(session.context, found), [], []
+    for number in numbers:
+        try:
+            issue = hub.issue(number)
+        except GitHubError as error:
+            raise RigError(f"{error} Nothing was imported.") from None
+        if issue.state == "a pull request":
+            raise BadInput(f"#{number} is a pull request. Nothing was imported. To take it on: rig pr watch {number}")
+        notes += [f"Issue #{number} is {issue.state}."] * (issue.state != "open")
+        fields = {"summary": summary_of("issue", issue), "body": body_of(found, "issue", issue)}
+        key = f"github:{hub.name.lower()}#{number}"
+        items.append(Item(number, key, key, fields, state=RowState.DRAFT, reason="it comes from an issue on GitHub"))
+    return imports.add_all(session, found, items, notes, hub.name, dry_run, mission)

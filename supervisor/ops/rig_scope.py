@@ -1,0 +1,41 @@
+"""Rows, asks, messages and schedules are numbered across all rigs. A caller who names a rig means only that one's.
+
+Nothing ever changes its rig, so each face can confirm this by itself before it calls the operation.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from supervisor.model.errors import RigError
+from supervisor.ops import operation
+from supervisor.session import Session
+from supervisor.store.tables.base import Table
+
+ROW, ASK, MESSAGE, SCHEDULE = "row", "ask", "message", "schedule"
+HELD = "held"  # A row, which is by default the caller's own.
+
+
+@operation
+def confirm(session: Session, rig: str, numbers: Mapping[str, int | None]) -> None:
+    """Refuse an unknown rig, or a number of another's. One that nothing has is for the operation to refuse."""
+    store, name = session.store, session.rig(rig).name
+    tables: dict[str, Table[Any]] = {ASK: store.asks, MESSAGE: store.messages, SCHEDULE: store.schedules}
+    for kind, number in numbers.items():
+        if kind == HELD and number is None:
+            _confirm_own(session, name)
+        elif number is not None and (record := tables.get(kind, store.rows).get(number)):
+            noun = kind if kind in tables else ROW
+            session.require_of(name, f"{noun.capitalize()} {number}", record.rig)
+
+
+def _confirm_own(session: Session, rig: str) -> None:
+    from supervisor.ops import stages
+
+    if session.caller:
+        session.require_of(rig, "Your seat", session.caller.rig)
+        return
+    try:
+        _, row = stages.held(session, "done", None)
+    except RigError:
+        return  # The operation says so, in its own words.
+    session.require_of(rig, f"Row {row.id}, which you hold,", row.rig)

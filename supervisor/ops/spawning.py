@@ -1,0 +1,82 @@
+"""One seat for one job, with or without a team."""
+
+from collections.abc import Mapping
+
+from supervisor.model.errors import RigError
+from supervisor.model.rigs import RigState
+from supervisor.model.seats import Seat, SeatState
+from supervisor.model.settings import StageKind
+from supervisor.model.text import accept
+from supervisor.ops import messages, operation, roster, steering, up
+from supervisor.seats import workspace
+from supervisor.session import Data, Session
+from supervisor.views import payloads
+from supervisor.work import submit
+from supervisor.work.transitions import find
+
+POD = "solo"
+
+
+@operation
+def spawn(
+    session: Session,
+    runtime: str,
+    name: str,
+    role: str | None,
+    row: int | None,
+    prompt: str | None,
+    variables: Mapping[str, str],
+    rig: str | None,
+    trust: bool,
+) -> Data:
+    """Either all of it is done, or none."""
+    session.require_human("spawn a seat")
+    prompt = None if prompt is None else accept(prompt, "prompt")
+    wanted = None if row is None else find(session.store, row)
+    if wanted:
+        session.require_of(rig, f"Row {row}", wanted.rig)
+    here = [one for one in session.likely_rigs() if one.repo == str(session.repo()) or not session.repo()]
+    found = session.rig(wanted.rig if wanted else rig) if wanted or rig or here else None
+    settings = {"runtime": runtime, "role": role or (wanted and wanted.step.role) or "implementer"}
+    settings |= {"host": session.context.host} if session.context.host else {}  # `rig end` needs its worktree.
+    plan = roster.prepare(session, found or up.teamless(session), POD, name, settings, variables, trust)
+    with session.store.transaction():
+        seat = roster.enlist(session, plan)
+        quiet = Session(session.context, None, session.folder, actor=session.actor)
+        if wanted:
+            steering.reassign(quiet, wanted.id, seat.name)
+        sent = messages.send(quiet, prompt, seat.name)[0] if prompt else None
+    session.wake()
+    return {"name": seat.name, "rig": seat.rig, "message": sent, "row": row}
+
+
+def in_turn(session: Session, seat: Seat) -> bool:
+    """Its answer is known as soon as a hook ends its turn, but its state changes only with the next sweep."""
+    launch = session.store.launches.get(seat.launch) if seat.state == SeatState.WORKING else None
+    return launch is not None and not (launch.hook == SeatState.IDLE and seat.rested_at == seat.since)
+
+
+@operation
+def end(session: Session, name: str, rig: str | None, summary: str | None, notes: Mapping[str, str]) -> Data:
+    """Nothing is removed unless its work could be handed in, or there is none."""
+    session.require_human("end a seat")
+    store, context, seat = session.store, session.context, session.seat(name, rig)
+    if not context.has(seat):
+        raise RigError(f"{seat.name} has its worktree on {seat.host}. Run that there, or: rig seat remove {seat.name}")
+    if in_turn(session, seat):
+        raise RigError(f"{seat.name} is in a turn. Wait for it to end: rig wait {seat.name}")
+    found, row, handed = context.rig(seat.rig), store.rows.held_by(seat.name), None
+    text = accept(summary or f"Handed in by the user, who ended {seat.name}.", "summary")
+    with workspace.turn(context, seat):
+        tree = workspace.of(found, seat := context.seat(seat.name))
+        if tree.exists() and (row.step.kind in (StageKind.BUILD, StageKind.TESTS) if row else seat.checkout is None):
+            if dirty := tree.dirty():
+                advice = f"Have it commit them, or salvage them with: rig seat remove {seat.name}"
+                raise RigError(f"{seat.name} has {len(dirty)} uncommitted files, such as {dirty[0]}. {advice}")
+            if tree.changed(tree.tip(found.rules.tip_of(row.base if row else found.rules.trunk)), tree.head()):
+                handed = (
+                    submit.stage(context, seat, row, text, notes)
+                    if row
+                    else submit.without_row(context, seat, text, notes)
+                )
+    return roster.stop(session, seat.name, None, remove=True) | {"row": handed and payloads.row(handed, RigState.UP)}

@@ -1,0 +1,38 @@
+"""When a row that waits for an answer must give up its seat."""
+
+from collections.abc import Mapping, Sequence
+
+from supervisor.model.rows import RowState
+from supervisor.rules import dispatch
+from supervisor.rules.dispatch import Board, Decision
+
+
+def in_the_way(board: Board, decisions: Sequence[Decision], waiting: Mapping[int, int]) -> list[int]:
+    """Choose the rows to park, from those `waiting`, which maps each to its ask.
+
+    Dispatch is tried without them. So it makes no difference whether it is their seat, their scope or their place
+    under a limit that other work wants.
+    """
+    if any(row.state == RowState.DRAFT and not row.errand for row in board.rows):
+        leads = {seat.name for seat in board.seats if seat.role == "lead"}
+        if with_leads := [row.id for row in board.rows if row.id in waiting and row.owner in leads]:
+            return with_leads[:1]
+    starting = _count_starting(decisions)
+    if not waiting or starting == len(decisions) or _would_start(board, waiting) <= starting:
+        return []
+    for number, ask in waiting.items():
+        if _would_start(board, {number: ask}) > starting:
+            return [number]
+    return list(waiting)
+
+
+def _would_start(board: Board, parked: Mapping[int, int]) -> int:
+    rows = [
+        row._replace(state=RowState.BLOCKED, owner=None, blocked_ask=parked[row.id]) if row.id in parked else row
+        for row in board.rows
+    ]
+    return _count_starting(dispatch.plan(board._replace(rows=rows)))
+
+
+def _count_starting(decisions: Sequence[Decision]) -> int:
+    return sum(decision.seat is not None for decision in decisions)

@@ -1,0 +1,80 @@
+"""Amounts of spend, and whether a budget is used up."""
+
+import re
+import time
+from collections.abc import Iterable
+
+from supervisor.model.errors import BadInput
+from supervisor.model.rows import Row
+from supervisor.model.settings import Amount
+from supervisor.model.text import duration
+from supervisor.rules import contract
+
+SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
+AMOUNT = r"(\$)?(\d{1,12}(?:\.\d+)?)([kmb]?)(\$|usd|dollars?|tokens?)?"
+STORED_TOKENS = 1000  # In a row that was stored with no unit, a number from here up is tokens, and a lower one dollars.
+
+
+class NoUnit(BadInput):
+    pass
+
+
+def parse(texts: Iterable[str], *, stored: bool = False) -> Amount:
+    amount, bare = Amount(), None
+    for text in texts:
+        compact = re.sub(r"[\s_]|(?<=\d),(?=\d{3}(?!\d))", "", text.lower())
+        if compact == "none":
+            continue
+        if not (found := re.fullmatch(AMOUNT, compact)) or not float(found[2]):
+            raise BadInput(f"{text!r} is not a budget. Write it like $20 or 5M tokens.")
+        number, unit = float(found[2]) * SCALES[found[3]], found[1] or found[4]
+        if not unit:
+            bare, unit = text.strip(), "tokens" if number >= STORED_TOKENS else "$"
+        if unit.startswith("t"):
+            amount = amount._replace(tokens=max(1, int(number)))
+        else:
+            amount = amount._replace(dollars=number)
+    if bare and not stored:
+        raise NoUnit(f"The budget {bare} has no unit. Write '${bare}' or '{bare} tokens'.")
+    return amount
+
+
+def require_unit(body: str) -> None:
+    """Refuse a Budget section that is only a number."""
+    try:
+        parse(amounts(contract.sections(body).get("budget", "")))
+    except NoUnit:
+        raise
+    except BadInput:
+        return
+
+
+def amounts(text: str) -> list[str]:
+    return re.split(r"(?i),\s|\bor\b|\n", text)
+
+
+def of(row: Row) -> Amount | None:
+    """The one in its contract. A Budget section in other words, such as a time, is only for the agent to read."""
+    try:
+        return parse(amounts(contract.fields(row)["budget"]), stored=True)
+    except (KeyError, BadInput):
+        return None
+
+
+def words(amount: Amount, joined: str = " or ") -> str:
+    parts = [f"${amount.dollars:,.2f}"] * bool(amount.dollars) + [f"{amount.tokens:,} tokens"] * bool(amount.tokens)
+    return joined.join(parts)
+
+
+def used_up(budget: Amount, spent: Amount) -> bool:
+    return any(0 < allowed <= used for allowed, used in zip(budget, spent, strict=True))
+
+
+def start_of_day(now: float) -> float:
+    """Local midnight."""
+    return time.mktime((*time.localtime(now)[:3], 0, 0, 0, 0, 0, -1))
+
+
+def looking_back(text: str, now: float) -> float:
+    """The start of a report on `today`, or on the last so long."""
+    return start_of_day(now) if text.strip().lower() == "today" else now - duration(text)

@@ -1,0 +1,47 @@
+"""Answering a dialog that we know, by what its choices say and never by their place."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from supervisor.rules.screen import Box, Screen, ScreenState
+
+FRAME = "│┃ "
+MARKS = "❯›●>→"  # What the CLIs put before the choice that Enter would take.
+
+
+class Dialog(NamedTuple):
+    """One that a CLI can open, and that none of its settings switches off."""
+
+    name: str
+    shows: str  # A pattern for the screen.
+    choice: str | None = None  # A pattern for the label of the choice to take. With none, Esc closes it.
+
+
+def recognise(screen: Screen, sight: ScreenState, known: Sequence[Dialog]) -> Dialog | None:
+    """Find the dialog that is open. Above an input box, the same words are only part of the conversation."""
+    if sight.box in (Box.EMPTY, Box.TEXT) and not sight.dialog:
+        return None
+    for dialog in known:
+        if re.search(dialog.shows, screen.text, re.M):
+            return dialog
+    return None
+
+
+def next_key(screen: Screen, dialog: Dialog) -> str | None:
+    """One key, so that the screen is read again before the next. None if the choices are not as we know them."""
+    if dialog.choice is None:
+        return "Escape"
+    lines = [line.strip(FRAME) for line in screen.lines]
+    marked = _last(lines, rf"[{MARKS}]\s+\S")
+    wanted = _last(lines, rf"([{MARKS}]\s+)?(\d+\.\s+)?({dialog.choice})")
+    if marked is None or wanted is None:
+        return None
+    if marked == wanted:
+        return "Enter"
+    return "Down" if marked < wanted else "Up"
+
+
+def _last(lines: Sequence[str], start: str) -> int | None:
+    numbers = [number for number, line in enumerate(lines) if re.match(start, line)]
+    return numbers[-1] if numbers else None

@@ -1,0 +1,54 @@
+"""Which conversation a seat is to be in: one for each of its rows, and its own for everything else."""
+
+from collections.abc import Sequence
+
+from supervisor.model.messages import Message
+from supervisor.model.rows import Assignment, Row
+from supervisor.model.seats import Conversation, Seat
+
+LINGER = 15 * 60  # For so long after a row, a message to its seat is taken to be about that row.
+RETURN_AFTER = 60  # Rework or another row often comes sooner, and going back in between would be a restart wasted.
+# Notices that only make sense in the conversation of the row that the seat has just had.
+AFTERWORDS = ("cancelled", "ended", "moved", "reminder", "reopened")
+
+
+def for_row(seat: Seat, row: Row, history: Sequence[Assignment], *, resumes: bool, anew: bool) -> Conversation | None:
+    """Choose where a seat works on a row that it takes. None is where it is. With `anew`, it is to forget the row."""
+    focus = seat.focus
+    earlier = [past for past in history if past.seat == seat.name and past.conversation and not anew]
+    if not anew and (focus.row == row.id or (earlier and earlier[-1].conversation == seat.conversation)):
+        return None
+    if earlier and resumes:
+        return Conversation(earlier[-1].conversation, row.id, earlier[-1].note, earlier[-1].cost)
+    if focus.blank or not (row.afresh or anew):
+        return None
+    if seat.role == "lead" and focus.row is None and not resumes:
+        return None  # What the user has told it could never be had back.
+    return Conversation(row=row.id)
+
+
+def becomes_own(seat: Seat, *, by_human: bool) -> bool:
+    """Whether a prompt makes a row's conversation the seat's own. A lead takes requests even while it holds the row."""
+    focus = seat.focus
+    if focus.own or focus.next:
+        return False
+    if seat.checkout:
+        return by_human and seat.role == "lead"
+    return by_human or focus.blank
+
+
+def after_row(seat: Seat, mail: Sequence[Message], rested_for: float, *, attended: bool) -> Conversation | None:
+    """Choose where a seat goes that holds no row. None is where it is."""
+    focus = seat.focus
+    if focus.row is None or focus.next or seat.checkout or seat.loose or seat.relay.stage:
+        return None
+    if any(message.notice in AFTERWORDS or message.joined or message.pastes for message in mail):
+        return None
+    if focus.own:
+        due = not attended and (seat.role == "lead" or rested_for >= RETURN_AFTER)
+        return focus.own if mail or due else None
+    if focus.blank or attended or any(message.notice == "answered" for message in mail):
+        return None
+    if seat.role == "lead" or any(message.separate or rested_for >= LINGER for message in mail):
+        return Conversation()
+    return None

@@ -1,0 +1,460 @@
+"""Whether a row may land: one function for `rig gate` and for the moment the trunk moves.
+
+A proof counts only for the commit that it names, so a new head voids them all. Nobody can declare a gate not
+applicable: that follows from the diff, the row's flow and the rig's rules.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from enum import StrEnum
+from functools import partial
+from typing import NamedTuple
+
+from supervisor.model import examinations
+from supervisor.model.examinations import Examination
+from supervisor.model.findings import Screening
+from supervisor.model.proofs import Proof
+from supervisor.model.rigs import StandingApproval
+from supervisor.model.rows import Part, Row
+from supervisor.model.seats import Seat
+from supervisor.model.settings import RigSettings, Stage, StageKind
+from supervisor.model.text import counted, listed
+from supervisor.rules import holds, pull_requests, repair, scope, submitted, voiding
+
+FAMILY_WAIVER = "family"
+OVERRIDE, RED, INCONCLUSIVE = "override", "red", "inconclusive"
+# Not for `rig proof add`.
+OWN_KINDS: tuple[str, ...] = (
+    "merge",
+    "check",
+    RED,
+    "approval",
+    "visual",
+    "decider",
+    "witness",
+    "not-needed",
+    OVERRIDE,
+    voiding.VOIDED,
+    *pull_requests.KINDS,
+)
+OWN_KINDS += examinations.KINDS
+FROM_MERGING = ("conflict", "check", "verify", "github")  # Landing itself supplies their proofs.
+FINAL = (*FROM_MERGING, "hold")  # No override; a hold is released instead.
+
+
+class GateVerdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    MISSING = "missing"
+    NOT_APPLICABLE = "not_applicable"
+
+
+class Gate(NamedTuple):
+    name: str
+    verdict: GateVerdict
+    reason: str
+
+    @property
+    def open(self) -> bool:
+        return self.verdict in (GateVerdict.PASS, GateVerdict.NOT_APPLICABLE)
+
+
+class Evidence(NamedTuple):
+    row: Row
+    rules: RigSettings
+    seats: Sequence[Seat]
+    proofs: Sequence[Proof]  # Oldest first.
+    changed: Sequence[str]
+    tampered: Sequence[str] = ()  # What has been done to its locked tests.
+    standing: Sequence[StandingApproval] = ()  # The human's approvals that are in force.
+    browser: bool = False
+    included: Sequence[tuple[Row, Sequence[Proof]]] = ()  # Other open rows whose heads are part of its own.
+    history: Screening | None = None  # None once it has landed.
+
+    @property
+    def passing(self) -> Sequence[str]:
+        return self.history.passing if self.history else ()
+
+    @property
+    def touched(self) -> list[str]:
+        """The files that any of its commits changes."""
+        return [*self.changed, *self.passing]
+
+    @property
+    def in_force(self) -> list[Proof]:
+        return voiding.in_force(self.row, self.proofs)
+
+    def latest(self, kind: str, commit: str | None) -> Proof | None:
+        return latest_of(self.in_force, kind, commit)
+
+    @property
+    def examination(self) -> Examination | None:
+        """Find the head's, unless the settings have changed since."""
+        proof = self.latest(examinations.EXAMINATION, self.row.head)
+        if proof and (self.row.finished or proof.examination.basis == submitted.basis(self.row, self.rules)):
+            return proof.examination
+        return None
+
+    @property
+    def checked(self) -> str | None:
+        """Give the merged commit that was last run: at landing, or else at hand-in."""
+        found = self.examination
+        return self.row.checked or (found.merged if found else None)
+
+
+def latest_of(proofs: Sequence[Proof], kind: str, commit: str | None) -> Proof | None:
+    return next((proof for proof in reversed(proofs) if (proof.kind, proof.commit) == (kind, commit)), None)
+
+
+def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules: RigSettings) -> bool:
+    if rules.independence != "family" or FAMILY_WAIVER in row.waived:
+        return False
+    return any(
+        seat.is_agent and seat.role == role and seat.family != row.family and seat.name not in row.authors
+        for seat in seats
+    )
+
+
+def gate_of(stage: Stage) -> str:
+    return "qa" if stage.role == "qa" else "review"
+
+
+def judged_at(row: Row, name: str) -> list[Stage]:
+    """The stages behind a gate. One that comes before the last build has judged something else than what lands."""
+    built = max((n for n, stage in enumerate(row.stages) if stage.kind == StageKind.BUILD), default=0)
+    return [stage for stage in row.stages[built:] if stage.kind == StageKind.REVIEW and gate_of(stage) == name]
+
+
+def verdicts(name: str, evidence: Evidence) -> tuple[GateVerdict, str]:
+    row, passed = evidence.row, []
+    for stage in judged_at(row, name):
+        proof = evidence.latest(stage.name, row.head)
+        if proof is None and (change := evidence.latest(voiding.VOIDED, row.head)):
+            return GateVerdict.MISSING, f"no {stage.name} verdict on this commit: {change.summary}"
+        if proof is None:
+            return GateVerdict.MISSING, f"no {stage.name} verdict on this commit"
+        if not proof.passed:
+            return GateVerdict.FAIL, f"{proof.by} rejected this commit ({proof.code})"
+        if proof.by in row.authors:
+            return GateVerdict.MISSING, f"{proof.by} is one of its authors"
+        if proof.family == row.family and needs_other_family(row, stage.role, evidence.seats, evidence.rules):
+            return GateVerdict.MISSING, f"{proof.by} is of its author's family, {row.family}"
+        passed.append(f"{proof.by} ({proof.family})")
+    if passed:
+        return GateVerdict.PASS, f"approved by {listed(passed)}"
+    unjudged = not (judged_at(row, "qa") or judged_at(row, "review"))
+    return GateVerdict.MISSING if unjudged else GateVerdict.NOT_APPLICABLE, f"its flow has no {name} stage"
+
+
+def history(evidence: Evidence) -> tuple[GateVerdict, str]:
+    found = evidence.history
+    if found is None:
+        return GateVerdict.NOT_APPLICABLE, "it has no commits that are still to land"
+    if found.findings:
+        return GateVerdict.FAIL, found.repair
+    if found.unanswered:
+        return GateVerdict.MISSING, found.unanswered
+    return GateVerdict.PASS, f"nothing was found in its {counted(found.commits, 'commit')}"
+
+
+def within_scope(evidence: Evidence) -> tuple[GateVerdict, str]:
+    if not evidence.row.scope:
+        return GateVerdict.NOT_APPLICABLE, "the row has no scope"
+    if strays := scope.outside(evidence.row.scope, evidence.changed):
+        return GateVerdict.FAIL, f"outside the scope: {listed(strays)}"
+    if strays := scope.outside(evidence.row.scope, evidence.passing):
+        return GateVerdict.FAIL, repair.passing_strays(strays, evidence.rules.onto(evidence.row.base))
+    return GateVerdict.PASS, "every changed file is inside the scope"
+
+
+def locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
+    row = evidence.row
+    if not row.tests:
+        wanted = any(stage.kind == StageKind.TESTS for stage in row.stages)
+        return (
+            (GateVerdict.MISSING, "no tests have been handed in")
+            if wanted
+            else (GateVerdict.NOT_APPLICABLE, "it has no locked tests")
+        )
+    if evidence.tampered:
+        return GateVerdict.FAIL, f"locked tests were changed: {'; '.join(evidence.tampered[:12])}"
+    if not evidence.rules.check:
+        return GateVerdict.PASS, "they are as their author left them; with no check, they were never run"
+    if (proof := evidence.latest(RED, row.tests)) is None:
+        return GateVerdict.MISSING, "not yet seen to fail without the change"
+    if evidence.examination and evidence.examination.unseen:
+        return GateVerdict.FAIL, f"locked tests did not run and pass: {listed(evidence.examination.unseen, 30)}"
+    if proof.code == INCONCLUSIVE:
+        return GateVerdict.PASS, "they are unchanged; the check failed before the build, but it failed without them too"
+    if not proof.passed:
+        return GateVerdict.FAIL, proof.summary
+    return GateVerdict.PASS, "they failed before the build, and are unchanged"
+
+
+def _unexamined(evidence: Evidence) -> tuple[GateVerdict, str]:
+    if evidence.row.finished or not submitted.has_anything_to_run(evidence.row, evidence.rules):
+        return GateVerdict.NOT_APPLICABLE, "no tests were run for it"
+    return GateVerdict.MISSING, "the check has yet to pass on this commit"
+
+
+def is_for_reviewer(row: Row, found: Examination) -> bool:
+    """Say whether the tests that fail are the reviewer's to accept. The user's yes to less being tested covers them."""
+    return bool(found.failing) and not found.for_user and (row.on_mission_branch or not found.less)
+
+
+def asks_user(evidence: Evidence) -> bool:
+    """Say whether what the row does to the tests is the user's to decide. Once they have had a say, it stays theirs."""
+    found = evidence.examination
+    if not found or evidence.row.on_mission_branch:
+        return False
+    said = latest_of(evidence.proofs, examinations.TRUNK_TESTS, evidence.row.head)  # Even if that is void.
+    return found.needs_user or bool(found.failing and said)
+
+
+def _was_shown(evidence: Evidence, answer: Proof, found: Examination) -> bool:
+    """Say whether the user knew of all this when they answered. An answer before any examination is to a revert."""
+    earlier = [proof for proof in evidence.proofs if proof.id < answer.id]
+    shown = latest_of(earlier, examinations.EXAMINATION, answer.commit)
+    return not shown or {*shown.examination.less, *shown.examination.failing}.issuperset((*found.less, *found.failing))
+
+
+def trunk_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
+    row = evidence.row
+    found = evidence.examination
+    if not found:
+        return _unexamined(evidence)
+    if row.part == Part.CATCH_UP or not evidence.latest("check", found.merged):
+        return (
+            GateVerdict.NOT_APPLICABLE,
+            "it only merges the trunk" if row.part == Part.CATCH_UP else "there is no check",
+        )
+    facts = submitted.of_trunk_tests(found)
+    if asks_user(evidence):
+        answer = evidence.latest(examinations.TRUNK_TESTS, row.head)
+        if answer and not answer.passed:
+            return GateVerdict.FAIL, f"{facts}. {answer.by} said: {answer.summary}"
+        if answer and _was_shown(evidence, answer, found):
+            return GateVerdict.PASS, f"{facts}. {answer.by} approved that"
+        return GateVerdict.MISSING, f"{facts}. That is the user's to approve"
+    if is_for_reviewer(row, found):
+        accepted = evidence.latest(examinations.ACCEPTED, row.head)
+        if accepted and set(accepted.examination.failing).issuperset(found.failing):
+            return GateVerdict.PASS, f"{facts}. {accepted.by} accepted those, quoting: {accepted.summary}"
+        return GateVerdict.MISSING, f"{facts}. No reviewer has accepted those by name"
+    if found.needs_user:
+        return GateVerdict.PASS, f"{facts}. The user is asked when its mission lands as a whole"
+    return GateVerdict.PASS, facts
+
+
+def new_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Inform. A new test of old behaviour rightly passes without the change, so none of this stops a row."""
+    found = evidence.examination
+    if not found or not evidence.latest("check", found.merged):
+        return GateVerdict.NOT_APPLICABLE, "no tests have been run for it"
+    bites = found.new.failing or found.new.unloaded
+    return GateVerdict.PASS if bites else GateVerdict.NOT_APPLICABLE, submitted.of_new_tests(found.new)
+
+
+def hidden_check(evidence: Evidence) -> tuple[GateVerdict, str]:
+    found = evidence.examination
+    if not evidence.rules.hidden_check:
+        return GateVerdict.NOT_APPLICABLE, "the rig has no hidden check"
+    if not found:
+        return _unexamined(evidence)
+    if not found.hidden:
+        return GateVerdict.PASS, f"passed on the merged result, {found.merged[:12]}"
+    facts = f"the hidden check fails: {listed(found.hidden, 30)}"
+    if answer := evidence.latest(examinations.HIDDEN, evidence.row.head):
+        return GateVerdict.PASS if answer.passed else GateVerdict.FAIL, f"{facts}. {answer.by} said: {answer.summary}"
+    if found.hidden_on_trunk:
+        return GateVerdict.MISSING, f"{facts}. It fails so without the row too"
+    return GateVerdict.FAIL, facts
+
+
+def verify(evidence: Evidence) -> tuple[GateVerdict, str]:
+    row = evidence.row
+    if not row.verify:
+        return GateVerdict.NOT_APPLICABLE, "the row has no commands of its own"
+    proof = evidence.latest(examinations.VERIFIED, evidence.checked)
+    if proof and not proof.passed:
+        return GateVerdict.FAIL, proof.summary
+    if proof and proof.code == "\n".join(row.verify):
+        return GateVerdict.PASS, f"on the merged result, {proof.commit[:12]}, these {proof.summary}"
+    return GateVerdict.MISSING, "its commands have yet to pass on the merged result"
+
+
+def flakes(proofs: Sequence[Proof], head: str | None) -> list[str]:
+    found = (proof.summary for proof in proofs if (proof.kind, proof.commit) == (examinations.FLAKE, head))
+    return list(dict.fromkeys(found))
+
+
+def objections(row: Row, proofs: Sequence[Proof], apart_from: Collection[str]) -> dict[tuple[str, str], Proof]:
+    """Each one's latest word of each kind on the row's head."""
+    return {
+        (proof.kind, proof.by): proof for proof in proofs if proof.commit == row.head and proof.kind not in apart_from
+    }
+
+
+def other_proofs(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Anyone can stop a commit with one, and only they can take that back. Nor can it ride in on another row."""
+    for other, proofs in evidence.included:
+        if other.hold or not all(
+            proof.passed for proof in objections(other, proofs, ("merge", "check", examinations.FLAKE)).values()
+        ):
+            advice = f"Take those commits out, or wait with: rig block --on {other.id}"
+            return (
+                GateVerdict.FAIL,
+                f"it includes the commit of row {other.id}, which is held or was rejected. {advice}",
+            )
+    row = evidence.row
+    latest = objections(
+        row, evidence.proofs, {*OWN_KINDS, *(one.name for one in row.stages if one.kind == StageKind.REVIEW)}
+    )
+    if failed := [
+        f"{proof.kind} by {proof.by}: {proof.summary[:500]}" for proof in latest.values() if not proof.passed
+    ]:
+        return GateVerdict.FAIL, "; ".join(failed)
+    return (
+        (GateVerdict.PASS, listed(sorted({kind for kind, _ in latest})))
+        if latest
+        else (GateVerdict.NOT_APPLICABLE, "there are no others")
+    )
+
+
+def visual(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Each page counts, by its latest proof. The human's own look has no page, and settles those before it."""
+    pages: dict[str | None, Proof] = {}
+    for proof in evidence.proofs:
+        if (proof.kind, proof.commit) == ("visual", evidence.row.head):
+            pages = {**(pages if proof.code else {}), proof.code: proof}
+    if failed := [proof.summary for proof in pages.values() if not proof.passed]:
+        return GateVerdict.FAIL, "\n".join(failed)
+    if pages:
+        return GateVerdict.PASS, listed(proof.code or f"{proof.by} looked" for proof in pages.values())
+    if not (rendered := scope.matching(evidence.rules.visual, evidence.changed)):
+        return GateVerdict.NOT_APPLICABLE, "no changed file is under land.visual"
+    how = (
+        f"run: rig proof visual {evidence.row.id} PAGE"
+        if evidence.browser
+        else "with no browser here, the human must look"
+    )
+    return GateVerdict.MISSING, f"it changes {listed(rendered, 5)}; {how}"
+
+
+def unapproved(evidence: Evidence) -> list[str]:
+    """The files that need the human, less those under a standing approval. One with no paths covers nothing risky."""
+    risky = scope.matching(evidence.rules.risky, evidence.touched)
+    files = evidence.touched if evidence.rules.approval else risky
+    for standing in evidence.standing:
+        if standing.mission in (None, evidence.row.mission):
+            covered = set(scope.matching(standing.paths, files)) if standing.paths else set(files) - set(risky)
+            files = [path for path in files if path not in covered]
+    return files
+
+
+def approval(evidence: Evidence) -> tuple[GateVerdict, str]:
+    row, risky = evidence.row, scope.matching(evidence.rules.risky, evidence.touched)
+    # A remote may run what is pushed to any branch, so there a risky file is asked about all the same.
+    if row.on_mission_branch and not (risky and evidence.rules.push):
+        return GateVerdict.NOT_APPLICABLE, "it lands on its mission's branch, and that is approved as a whole"
+    if not (risky or evidence.rules.approval):
+        return GateVerdict.NOT_APPLICABLE, "no changed file is under land.risky"
+    if risky and not row.notes.get("blast_radius"):
+        return GateVerdict.FAIL, f"it changes {listed(risky, 5)}, and needs a note: rig done --blast-radius TEXT"
+    if proof := evidence.latest("approval", row.head):
+        return GateVerdict.PASS if proof.passed else GateVerdict.FAIL, f"{proof.by} said: {proof.summary}"
+    if files := unapproved(evidence):
+        return GateVerdict.MISSING, f"the human has not approved its change to {listed(files, 5)}"
+    return GateVerdict.PASS, "under a standing approval"
+
+
+def decider(evidence: Evidence) -> tuple[GateVerdict, str]:
+    if "merge" not in evidence.rules.decider.questions:
+        return GateVerdict.NOT_APPLICABLE, "the rig has no decider for merges"
+    if (proof := evidence.latest("decider", evidence.row.head)) is None:
+        return GateVerdict.MISSING, "the decider has not answered"
+    verdict = GateVerdict.PASS if proof.passed else GateVerdict.MISSING if proof.code else GateVerdict.FAIL
+    return verdict, f"{proof.by}: {proof.summary}"
+
+
+def no_hold(evidence: Evidence) -> tuple[GateVerdict, str]:
+    row = evidence.row
+    return (GateVerdict.FAIL, holds.describe(row.holds)) if row.holds else (GateVerdict.PASS, "nobody holds it")
+
+
+def no_conflict(evidence: Evidence) -> tuple[GateVerdict, str]:
+    proof = evidence.latest("merge", evidence.row.head)
+    if proof is None:
+        return GateVerdict.MISSING, "not merged yet"
+    return GateVerdict.PASS if proof.passed else GateVerdict.FAIL, proof.summary
+
+
+def check(evidence: Evidence) -> tuple[GateVerdict, str]:
+    proof = evidence.latest("check", evidence.checked)
+    if evidence.rules.check is None and proof is None:
+        return GateVerdict.NOT_APPLICABLE, "the rig has no check"
+    # A detected check follows from the merged commit. One that the team file gives can be changed while a row waits.
+    is_settled = "check" in evidence.rules.detected or evidence.row.finished
+    if proof is None or not (is_settled or proof.code == evidence.rules.check):
+        return GateVerdict.MISSING, "not run on the merged result yet"
+    if not proof.passed:
+        return GateVerdict.FAIL, proof.summary
+    doubts = [f". But {flake}" for flake in flakes(evidence.proofs, evidence.row.head)]
+    return GateVerdict.PASS, f"passed on the merged result, {proof.commit[:12]}{''.join(doubts)}"
+
+
+def github(evidence: Evidence) -> tuple[GateVerdict, str]:
+    row = evidence.row
+    if evidence.rules.via != "github":
+        return GateVerdict.NOT_APPLICABLE, "the rig lands by itself"
+    if row.on_mission_branch:
+        return GateVerdict.NOT_APPLICABLE, "it lands on its mission's branch, which is one pull request"
+    standing = [one for one in evidence.proofs if one.id in row.pull.counted and one.commit == row.head]
+    if failed := [proof.summary.partition("\n")[0] for proof in standing if not proof.passed]:
+        return GateVerdict.FAIL, " ".join(failed)
+    if row.pull.head != row.head or not row.checked:
+        return GateVerdict.MISSING, "it has not been offered to GitHub yet"
+    if row.pull.unknown or row.pull.awaited:
+        return GateVerdict.MISSING, pull_requests.reason(row)
+    return GateVerdict.PASS, " ".join(
+        one.summary.partition("\n")[0] for one in standing
+    ) or "no checks or reviews were given"
+
+
+GATES: dict[str, Callable[[Evidence], tuple[GateVerdict, str]]] = {
+    "review": partial(verdicts, "review"),
+    "qa": partial(verdicts, "qa"),
+    "history": history,
+    "scope": within_scope,
+    "tests": locked_tests,
+    examinations.TRUNK_TESTS: trunk_tests,
+    "new-tests": new_tests,
+    examinations.HIDDEN: hidden_check,
+    "proofs": other_proofs,
+    "visual": visual,
+    "decider": decider,
+    "approval": approval,
+    "hold": no_hold,
+    "conflict": no_conflict,
+    "check": check,
+    "verify": verify,
+    "github": github,
+}
+
+
+def overridden(proofs: Sequence[Proof], name: str, commit: str | None) -> Proof | None:
+    granted = (proof for proof in proofs if (proof.kind, proof.code, proof.commit) == (OVERRIDE, name, commit))
+    return None if name in FINAL else next(granted, None)
+
+
+def judge(name: str, evidence: Evidence) -> Gate:
+    if evidence.row.head is None:
+        return Gate(name, GateVerdict.MISSING, "nothing has been handed in")
+    gate = Gate(name, *GATES[name](evidence))
+    if not gate.open and (proof := overridden(evidence.in_force, name, evidence.row.head)):
+        return Gate(name, GateVerdict.PASS, f"overridden by {proof.by}: {proof.summary}")
+    return gate
+
+
+def evaluate(evidence: Evidence) -> list[Gate]:
+    """Every gate, in the flow's order. A row keeps its own copy of its flow, which may predate a gate."""
+    return [judge(name, evidence) for name in dict.fromkeys([*evidence.row.stages[-1].gates, *GATES])]

@@ -1,0 +1,28 @@
+"""What becomes of an idle seat: relaunched once in a spell, put to sleep, or relayed to a fresh conversation."""
+
+from collections.abc import Sequence
+
+from supervisor.model.seats import DesiredState, Launch, LaunchCause, Seat, SeatState
+from supervisor.model.settings import RigSettings
+
+MAX_RELAYS = 3
+
+
+def stale(seat: Seat, after: float, now: float) -> bool:
+    """Only a turn ends an idle spell, so a seat is relaunched once however long the spell lasts."""
+    idle = seat.is_agent and (seat.wanted, seat.state) == (DesiredState.UP, SeatState.IDLE) and not seat.relay.stage
+    return idle and not seat.relaunch and seat.refreshed_at < seat.rested_at <= now - after
+
+
+def sleepy(seat: Seat, rules: RigSettings, now: float) -> bool:
+    return bool(rules.sleep_after) and seat.state == SeatState.IDLE and now - seat.since >= rules.sleep_after
+
+
+def crowded(seat: Seat, rules: RigSettings) -> bool:
+    """Unknown is not full."""
+    return bool(rules.relay_at) and seat.gauge.context is not None and seat.gauge.context >= rules.relay_at
+
+
+def relayed_enough(launches: Sequence[Launch]) -> bool:
+    """`launches` are those since it took its row. If each turn fills a conversation, relaying would never end."""
+    return sum(launch.cause == LaunchCause.RELAY for launch in launches) >= MAX_RELAYS

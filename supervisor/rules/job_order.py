@@ -1,0 +1,26 @@
+"""Which heavy jobs may start: urgent ahead of routine, then first come first served, and none is ever pre-empted."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from supervisor.model.jobs import Job
+from supervisor.model.rows import PRIORITIES
+
+
+def admitted(jobs: Sequence[Job]) -> list[Job]:
+    """One that waits only because its own class is full holds up no other."""
+    running = Counter(job.kind for job in jobs if job.started_at)
+    found = []
+    for job in in_line(jobs):
+        if running.total() >= job.slots:
+            break
+        if not job.kind_slots or running[job.kind] < job.kind_slots:
+            running[job.kind] += 1
+            found.append(job)
+    return found
+
+
+def in_line(jobs: Sequence[Job]) -> list[Job]:
+    return sorted(
+        (job for job in jobs if not job.started_at), key=lambda job: (-PRIORITIES.index(job.priority), job.id)
+    )

@@ -1,0 +1,85 @@
+"""What to do next for the message at the front of a seat's queue."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from supervisor.model.messages import Message, MessageState
+from supervisor.model.seats import SeatState
+from supervisor.rules.screen import Box, ScreenState
+
+MAX_PASTES = 3
+MAX_ENTERS = 12
+ENTER_AGAIN = 0.5  # Some CLIs swallow Enter for over a second after a paste.
+PASTE_SHOWS = 5.0
+RECEIPT_COMES = 30.0
+DRAFT = "the input box holds a draft"
+DEAF = "the agent has not read the keys that were typed before"
+HAS_DRAFT = "has a draft in its input box"
+
+
+class Key(Enum):
+    WAIT = auto()
+    PASTE = auto()
+    ENTER = auto()
+    AGAIN = auto()  # The paste never arrived.
+    FINISH = auto()  # Submitted, to a runtime that gives no receipts.
+    FAIL = auto()
+
+
+class Keyboard(NamedTuple):
+    """What is known about the place where keys would go."""
+
+    state: SeatState
+    sight: ScreenState
+    holds_ours: bool
+    attended: bool  # A human is attached, and may be typing.
+    receipts: bool
+    settle: float
+    idle_for: float = float("inf")
+    unread: bool = False  # Earlier keys have yet to reach the agent.
+
+
+def next_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:
+    """The step, and why when it is to wait or to fail."""
+    key, reason = due_key(message, keyboard, now)
+    # The screen says nothing of where more keys would go, once those before them have been acted on.
+    return (Key.WAIT, DEAF) if keyboard.unread and key != Key.WAIT else (key, reason)
+
+
+def due_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:
+    state, sight = keyboard.state, keyboard.sight
+    if sight.dialog or state == SeatState.NEEDS_INPUT:
+        return Key.WAIT, "a dialog is open"
+    if message.state == MessageState.TYPED:
+        return follow_up(message, keyboard, abs(now - (message.typed_at or 0)))  # The clock may have been set back.
+    cuts_in = message.now and not message.pastes and state == SeatState.WORKING
+    if not cuts_in and (state != SeatState.IDLE or sight.working):
+        return Key.WAIT, f"the seat is {SeatState.WORKING if sight.working else state}"
+    if sight.box == Box.EMPTY or (sight.box == Box.UNREAD and not keyboard.attended):
+        return Key.PASTE, ""
+    return Key.WAIT, DRAFT if sight.box == Box.TEXT else "the input box cannot be seen"
+
+
+def follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key, str]:
+    box = keyboard.sight.box
+    busy = keyboard.sight.working or keyboard.state != SeatState.IDLE
+    # A box that hides or folds a paste: with nobody attached, what it holds can only be what we just put there.
+    presumed = box != Box.EMPTY and not (keyboard.attended or message.enters or busy) and 1 <= waited < PASTE_SHOWS
+    if keyboard.holds_ours or presumed:
+        if waited < (ENTER_AGAIN * message.enters or keyboard.settle) or (busy and not message.now):
+            return Key.WAIT, ""
+        if message.enters >= MAX_ENTERS:
+            return Key.FAIL, "it is in the input box, but Enter does not submit it"
+        return Key.ENTER, ""
+    if message.enters and not keyboard.receipts and (busy or box in (Box.EMPTY, Box.UNREAD)):
+        return Key.FINISH, ""
+    if box == Box.TEXT:
+        return Key.WAIT, DRAFT if waited > PASTE_SHOWS else ""
+    if busy or box == Box.HIDDEN:
+        return Key.WAIT, ""
+    if not message.enters and waited > PASTE_SHOWS:
+        return (Key.AGAIN, "") if message.pastes < MAX_PASTES else (Key.FAIL, "the input box does not take a paste")
+    if min(waited, keyboard.idle_for) > RECEIPT_COMES:  # One sent into a turn may be read only at its end.
+        # The agent may well have read it, so it is not typed twice.
+        return Key.FAIL, "it was submitted, but no receipt came from the agent's prompt hook"
+    return Key.WAIT, ""

@@ -1,0 +1,46 @@
+"""The results of the runners that only print them."""
+
+from supervisor.model.reports import Result
+from supervisor.model.text import clean
+from supervisor.rules.runners import cargo, go, node_spec, tap
+from supervisor.rules.runners.project import Project
+from supervisor.rules.tally import WORKSPACE_PREFIX
+
+LONGEST_LINE = 2000
+MOST_LINES = 1_000_000
+CALLS_CARGO = r"(?i)\bcargo[)}]? +(?:\+\S+ +)?test\b"
+CALLS_GO = r"(?i)\bgo[)}]? +test\b"
+CALLS_TAP = r"\b(?:node|tsx) .{0,200}(?:--test\b|[./]test\.[cm]?[jt]s)|(?<![\w=-])(?:tape|bats)\b"
+
+
+def read(output: str, project: Project, *, is_shared: bool) -> list[tuple[str, Result]]:
+    """List each result with its runner.
+
+    Where the output `is_shared` with another runner, that one's tests could have printed anything. A runner is then
+    believed only if the check is seen to call it.
+    """
+    text = clean(output)
+    if text.count("\n") > MOST_LINES:
+        return []
+    streams = _streams(text)
+    found: list[tuple[str, Result]] = []
+    if project.has_crates and (not is_shared or project.mentions(CALLS_CARGO)):
+        found += [("cargo", result) for lines in streams for result in cargo.read(lines, project)]
+    if project.go_modules and (not (is_shared or found) or project.mentions(CALLS_GO)):
+        found += [("go", result) for lines in streams for result in go.read(lines, project.go_modules)]
+    if not (is_shared or found) or project.mentions(CALLS_TAP):
+        found += [result for lines in streams for result in tap.read(lines, project)]
+        found += [("node", result) for lines in streams for result in node_spec.read(lines, project)]
+    return found
+
+
+def _streams(text: str) -> list[list[str]]:
+    """Sort the lines by the workspace's member that printed them, since members run side by side."""
+    streams: dict[str, list[str]] = {}
+    for line in text.split("\n"):
+        if len(line) > LONGEST_LINE:  # A result may follow a test's own output on one line.
+            line = line[: LONGEST_LINE // 2] + line[-LONGEST_LINE // 2 :]
+        prefix = found[0] if (found := WORKSPACE_PREFIX.match(line)) else ""
+        if rest := line.removeprefix(prefix).rstrip():
+            streams.setdefault(prefix, []).append(rest)
+    return list(streams.values())

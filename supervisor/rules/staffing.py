@@ -1,0 +1,120 @@
+"""Which seats may hold a row's stage, whatever they are doing now."""
+
+from collections.abc import Sequence
+
+from supervisor.model.names import SHEPHERD, WITNESS
+from supervisor.model.rows import Row
+from supervisor.model.seats import DesiredState, Seat, SeatState
+from supervisor.model.settings import RigSettings, StageKind
+from supervisor.rules import escalation
+
+AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
+
+
+def away(seat: Seat) -> bool:
+    if escalation.at_top(seat.ladder) and seat.state in (SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
+        return True
+    return seat.state in AWAY or seat.wanted != DesiredState.UP or (seat.adrift and seat.state == SeatState.UNKNOWN)
+
+
+def leads(seats: Sequence[Seat]) -> list[Seat]:
+    return [seat for seat in seats if seat.role == "lead" and seat.is_agent and not away(seat)]
+
+
+def reviewers_away(rules: RigSettings, seats: Sequence[Seat]) -> bool:
+    roles = {stage.role for flow in rules.flows.values() for stage in flow if stage.kind == StageKind.REVIEW}
+    return any(away(seat) for seat in seats if seat.role in roles)
+
+
+def visitor(row: Row) -> str | None:
+    """The seat that exists only for this row."""
+    if row.flow == WITNESS:
+        return f"{WITNESS}-{row.id}@{row.rig}"
+    return f"{SHEPHERD}-{row.pull.number}@{row.rig}" if row.pull.watched else None
+
+
+def named_seat(row: Row) -> str | None:
+    """The one that somebody has asked for."""
+    if row.step.role == SHEPHERD:
+        return row.assignee or visitor(row)
+    return row.assignee or (row.destination if not row.holders and row.step == row.stages[0] else None)
+
+
+def eligible(
+    row: Row, seats: Sequence[Seat], rules: RigSettings, *, same_family: bool = False
+) -> tuple[list[Seat], bool]:
+    """Also returns whether some were left out for their family alone."""
+    agents = [seat for seat in seats if seat.is_agent]
+    if name := named_seat(row):
+        chosen = [seat for seat in agents if seat.name == name and not objection(row, seat, agents, rules)]
+        if not chosen or chosen[0].state != SeatState.LIMITED:
+            return chosen, False
+        if row.step.kind != StageKind.REVIEW:
+            return [seat for seat in agents if seat.role == chosen[0].role], False
+    found, narrowed = qualified(row, agents, rules, same_family)
+    others = [seat for seat in found if seat.name not in row.avoid]
+    return (others if not all(map(away, others)) else found), narrowed
+
+
+def qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family: bool) -> tuple[list[Seat], bool]:
+    in_role = [seat for seat in agents if seat.role == row.step.role]
+    if row.step.kind == StageKind.REVIEW:
+        others = [seat for seat in in_role if seat.name not in row.authors]
+        strangers = [seat for seat in others if not objection(row, seat, agents, rules)]
+        narrowed = len(strangers) < len(others)
+        return (others, False) if narrowed and same_family and all(map(away, strangers)) else (strangers, narrowed)
+    in_role = [] if row.step.role == SHEPHERD and visitor(row) else unlike_partner(row, in_role, agents)
+    latest = [seat for seat in agents if seat.name == row.holders.get(row.stage)]
+    gives_way = not latest or away(latest[0]) or latest[0].name in row.avoid
+    return (in_role if gives_way and in_role else latest), False
+
+
+def unlike_partner(row: Row, seats: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
+    """Tests and the build that must pass them come from different families, wherever the team allows."""
+    pair = {stage.kind: stage for stage in row.stages if stage.kind in (StageKind.TESTS, StageKind.BUILD)}
+    if len(pair) < 2 or row.step.kind not in pair or pair[StageKind.TESTS].role == pair[StageKind.BUILD].role:
+        return seats
+    other = pair[StageKind.BUILD if row.step.kind == StageKind.TESTS else StageKind.TESTS]
+    held = row.holders.get(other.name)
+    families = {seat.family for seat in agents if (seat.name == held if held else seat.role == other.role)}
+    unlike = [seat for seat in seats if families - {seat.family}]
+    return seats if all(map(away, unlike)) else unlike
+
+
+def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: RigSettings) -> str | None:
+    """Why it may not hold this stage, even if somebody asks for that."""
+    if row.step.kind != StageKind.REVIEW:
+        return None
+    if seat.name in row.authors:
+        return "is one of its authors"
+    from supervisor.rules.gate import needs_other_family  # Late, as every queue command comes through this module.
+
+    if seat.family == row.family and needs_other_family(row, row.step.role, seats, rules):
+        return f"is of its author's family, {row.family}"
+    return None
+
+
+def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:
+    """The role that nobody would be left to review in, if this seat of another role wrote the row."""
+    if row.step.kind not in (StageKind.BUILD, StageKind.TESTS):
+        return None
+    for stage in row.stages:
+        able = [seat.name for seat in seats if seat.is_agent and seat.role == stage.role]
+        if stage.kind == StageKind.REVIEW and stage.role != row.step.role and set(able) - set(row.authors) == {name}:
+            return stage.role
+    return None
+
+
+def has_stand_in(row: Row, seats: Sequence[Seat], rules: RigSettings) -> bool:
+    """Whether a seat other than its holder could take this stage."""
+    released = row._replace(avoid=(*row.avoid, row.owner or ""))
+    others, _ = qualified(released, [seat for seat in seats if seat.is_agent], rules, False)
+    return any(seat.name not in released.avoid and not away(seat) for seat in others)
+
+
+def nobody(row: Row, seats: Sequence[Seat]) -> str:
+    if name := named_seat(row):
+        return f"it is for {name}, which is gone or may not hold it. Give it to another: rig queue move ROW --to SEAT"
+    wrote_it = any(seat.role == row.step.role for seat in seats if seat.is_agent)
+    problem = f"every {row.step.role} is one of its authors" if wrote_it else f"no seat has the role {row.step.role}"
+    return f"{problem}. Add one with `rig seat add POD-NAME --role {row.step.role}`, or do it yourself: rig queue claim"

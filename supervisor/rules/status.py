@@ -1,0 +1,63 @@
+"""A running seat's state, from what it reported and what its screen shows."""
+
+from typing import NamedTuple
+
+from supervisor.model.seats import Launch, LimitKind, Quota, Seat, SeatState
+from supervisor.rules import limit_retries
+from supervisor.rules.keystrokes import DRAFT
+from supervisor.rules.screen import Box, ScreenState
+
+START_LIMIT = 90.0
+AWAITS_HOOKS = "waiting for its hooks to fire"
+
+
+class Signal(NamedTuple):
+    """One report from an agent: a hook event, or an entry in the CLI's own records."""
+
+    state: SeatState | None = None
+    at: float = 0
+    conversation: str | None = None  # One that can be resumed.
+    restarted: bool = False  # The conversation was cleared, and the new one has no turn yet.
+    prompt: str | None = None
+    answer: str | None = None
+    log: str | None = None
+    resumed: bool = False  # It has just opened `conversation`, which began earlier.
+    served: bool = False  # The provider has answered, so any limit is over.
+    call: str | None = None  # A digest of a tool call and its result,
+    command: str = ""  # and what to call it.
+    denied: str = ""  # A tool call that the CLI itself has refused, in words.
+    limit: LimitKind = LimitKind.USAGE  # With the state `limited`, as is the next.
+    until: float | None = None
+    passive: bool = False  # Only the figures below, which show no activity.
+    context: float | None = None
+    window: int = 0
+    cost: float | None = None  # The conversation's running total.
+    quota: dict[str, Quota] | None = None
+
+
+def derive(
+    seat: Seat, launch: Launch, sight: ScreenState, now: float, *, hook_due: bool = False
+) -> tuple[SeatState, str]:
+    """Idle needs both witnesses; either one can say that the seat is not. `hook_due`: one should have fired by now."""
+    if seat.limit.until and not sight.working:
+        return SeatState.LIMITED, limit_retries.reason(seat.limit, seat.gauge.quota)
+    if sight.dialog:
+        return SeatState.NEEDS_INPUT, "a dialog is open"
+    if sight.working and sight.limited:
+        return SeatState.LIMITED, "a rate limit, which its CLI is retrying"
+    if sight.working:
+        return SeatState.WORKING, "in a turn"
+    if launch.hook == SeatState.NEEDS_INPUT:
+        return SeatState.NEEDS_INPUT, "the agent reported that it waits for the human"
+    if launch.hook == SeatState.WORKING:
+        return SeatState.WORKING, "in a turn"
+    seen = sight.box == Box.EMPTY or (sight.box == Box.UNREAD and launch.hook == SeatState.IDLE)
+    if launch.ready_at is None and not (seen and sight.booted):
+        if now - launch.started_at < START_LIMIT:
+            return SeatState.STARTING, "waiting for its input box"
+        return SeatState.UNKNOWN, "its input box has not appeared"
+    if hook_due and not launch.hook_at:
+        return SeatState.STARTING, AWAITS_HOOKS
+    if sight.box == Box.HIDDEN:
+        return SeatState.UNKNOWN, "its screen is not recognised"
+    return SeatState.IDLE, DRAFT if sight.box == Box.TEXT else "ready"

@@ -1,0 +1,42 @@
+"""Whether work is going on by itself, so that the machine should stay awake for it."""
+
+from collections.abc import Sequence
+
+from supervisor.model.asks import Ask
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
+from supervisor.model.seats import Seat, SeatState
+from supervisor.rules import submitted
+
+BUSY = (SeatState.WORKING, SeatState.STARTING)
+BECALMED = (SeatState.FAILED, SeatState.STOPPED, SeatState.NEEDS_INPUT)
+
+
+def seats_are_busy(seats: Sequence[Seat]) -> bool:
+    return any(seat.state in BUSY for seat in seats)
+
+
+def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: Sequence[Ask]) -> bool:
+    """For a rig that is up. A row that waits for another row counts for nothing, as that one is looked at too."""
+    # An assumption is only told, and the work goes on.
+    awaited = [ask for ask in asks if ask.kind != "assumption"]
+    asked_rows = {ask.row_id for ask in awaited}
+    asked_seats = {ask.seat for ask in awaited if not ask.row_id}
+    states = {seat.name: seat.state for seat in seats}
+    recovering = {seat.role for seat in seats if seat.limit.until and seat.name not in asked_seats}
+
+    def moves(row: Row) -> bool:
+        if row.id in asked_rows or row.holds or row.owner == HUMAN:
+            return False
+        if row.state == RowState.BLOCKED:
+            return row.blocked_until is not None
+        if row.owner:
+            return row.owner not in asked_seats and states.get(row.owner) not in BECALMED
+        if row.state == RowState.DRAFT or row.children or row.pull.call:
+            return False
+        if row.state == RowState.ACTIVE or not row.step.role:  # It is being checked, or landed.
+            return True
+        return row.step.role in recovering or submitted.is_due(row, rig.rules)
+
+    return any(map(moves, rows))

@@ -1,0 +1,83 @@
+"""The one graph of which row waits for which: by order, by being parked on it, or for its scope.
+
+Each time a row is given to a seat it takes a higher lock than any before. Of rows whose scopes overlap, the one with
+the highest holds the scope, so one that has lent it must wait to get it back.
+"""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+from supervisor.model.rows import Row, RowState
+from supervisor.rules import scope
+
+
+class Waits:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = {row.id: row for row in rows}
+        self.locked = {row.id: row for row in rows if row.scope and row.lock}
+        self.reached: dict[int, set[int]] = {}
+
+    def named(self, row: Row) -> list[int]:
+        """The open rows that it was told to wait for."""
+        return [other for other in (*row.after, *row.children, row.blocked_on) if other and other in self.rows]
+
+    def rivals(self, row: Row) -> list[Row]:
+        if not row.scope or row.state != RowState.QUEUED:
+            return []
+        return [
+            other for other in self.locked.values() if other.lock > row.lock and scope.overlap(row.scope, other.scope)
+        ]
+
+    def awaited(self, row: Row, *, scopes: bool = True) -> set[int]:
+        """Every row that this one waits for, however indirectly."""
+        found: set[int] = set()
+        stack = [row]
+        while stack:
+            current = stack.pop()
+            for other in {
+                *self.named(current),
+                *(rival.id for rival in (self.rivals(current) if scopes else ())),
+            } - found:
+                found.add(other)
+                stack.append(self.rows[other])
+        return found
+
+    def needs_answer(self, row: Row) -> bool:
+        """Say whether it cannot move before the user has answered, which may take days."""
+        if not row.blocked_on:
+            return row.blocked_ask is not None
+        return any(self.rows[number].blocked_ask for number in self.awaited(row, scopes=False))
+
+    def lends(self, holder: Row, row: Row) -> bool:
+        if holder.state == RowState.ACTIVE:
+            return False
+        if self.needs_answer(holder):
+            return True
+        if holder.id not in self.reached:
+            self.reached[holder.id] = self.awaited(holder)
+        return row.id in self.reached[holder.id]
+
+    def scope_holders(self, row: Row) -> list[int]:
+        return [other.id for other in self.rivals(row) if not self.lends(other, row)]
+
+    def take(self, row: Row) -> None:
+        """The row is about to start."""
+        if row.scope:
+            self.locked[row.id] = row._replace(lock=sys.maxsize, state=RowState.ACTIVE)
+
+
+def in_order(edges: Mapping[int, Iterable[int]]) -> tuple[list[int], list[int]]:
+    """Those that can come after all that they wait for, in such an order; and one circle, if any is left."""
+    import graphlib
+
+    sorter = graphlib.TopologicalSorter(edges)
+    circle: list[int] = []
+    try:
+        sorter.prepare()
+    except graphlib.CycleError as error:
+        circle = error.args[1][:0:-1]
+    ordered: list[int] = []
+    while sorter.is_active():
+        ordered += (ready := sorted(sorter.get_ready()))
+        sorter.done(*ready)
+    return [number for number in ordered if number in edges], circle

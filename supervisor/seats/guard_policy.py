@@ -1,0 +1,81 @@
+"""Writing down, for the guard, what a seat may touch now."""
+
+import json
+import os
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from supervisor import runtimes
+from supervisor.context import Context
+from supervisor.host import files, secrets
+from supervisor.model.names import WITNESS
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.model.seats import Seat
+from supervisor.model.settings import StageKind
+
+READERS = ("reviewer", "qa", "lead", "architect", "planner", "operator", WITNESS)
+CACHES = (".cache", ".npm", "Library/Caches")
+VARIABLES = ("HOME", "TMPDIR", "RIG_HOME", "RIG_SCRATCH", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
+
+
+def read_only(seat: Seat, row: Row | None) -> bool:
+    """Whoever is given something to build may write, whatever its role."""
+    if row and row.step.kind != StageKind.WORK:
+        return row.step.kind == StageKind.REVIEW
+    return seat.role in READERS
+
+
+def roots(context: Context, seat: Seat, env: Mapping[str, str]) -> list[Path]:
+    """What it may write beside its worktree."""
+    named = [env.get("HOME", "~") + root[1:] if root[:2] in ("~", "~/") else root for root in seat.spec.write_roots]
+    return [context.home.scratch(seat.name), *(Path(seat.worktree, root).resolve() for root in (*named, *seat.granted))]
+
+
+def policy(context: Context, rig: Rig, seat: Seat) -> dict[str, Any]:
+    """The arguments of a Policy."""
+    home, row, guard = context.home, context.store.rows.held_by(seat.name), rig.rules.guard
+    env = context.env(rig.name, seat.name) | {"RIG_HOME": str(home.root), "RIG_SCRATCH": str(home.scratch(seat.name))}
+    user, worktree, own = Path(env.get("HOME", "/")).resolve(), Path(seat.worktree), roots(context, seat, env)
+    writable = [*own, Path("/tmp"), Path(env.get("TMPDIR") or "/tmp"), *(user / name for name in CACHES)]
+    # Any of these may lie under the temporary folder.
+    fenced = [path for path in (user, Path(rig.repo)) if not any(path.is_relative_to(root) for root in own)]
+    fenced += [home.root, home.check_run(rig.name), worktree / ".git"]
+    (fenced if read_only(seat, row) and worktree not in own else writable).append(worktree)
+    vaults = [home.secrets, home.machine, home.canary(seat.name), home.seat(seat.name) / "launch.sh"]
+    vaults += [home.environment(other.name) for other in context.store.rigs.all()]
+    if rig.rules.hidden_check:
+        vaults += [
+            *map(Path, rig.rules.hidden_paths),
+            home.checks(rig.name) / "hidden.log",
+            home.check_run(rig.name),
+        ]
+    return {
+        "worktree": seat.worktree,
+        "home": str(user),
+        "repo": rig.repo,
+        "writable": [os.path.realpath(path) for path in writable],
+        "fenced": list(map(str, fenced)),
+        "trunks": sorted({rig.rules.trunk, row.base if row else rig.rules.trunk}),
+        "vaults": list(map(str, vaults)),
+        "protect": guard.protect,
+        "allow": guard.allow,
+        "commands": guard.commands,
+        "secrets": [name for name in secrets.read(home.secrets) if name in seat.spec.secrets],
+        "variables": {name: env[name] for name in VARIABLES if name in env},
+    }
+
+
+def write(context: Context, rig: Rig, seat: Seat) -> str | None:
+    """Returns the command for its pre-tool hook. It is written again whenever the seat's row or rules change."""
+    if not (rig.rules.guard.on and (tools := runtimes.of(seat).tools)):
+        (context.home.seat(seat.name) / "guard.json").unlink(missing_ok=True)
+        return None
+    folder, rules = context.home.seat(seat.name), {"tools": tools, "policy": policy(context, rig, seat)}
+    files.write(folder / "guard.json", json.dumps(rules), durable=False)
+    words = [str(context.home.guard), str(folder)]
+    # To a CLI, any status but 2 lets the call through, and a broken guard must not pass for a live one.
+    files.write(folder / "guard.sh", f"{shlex.join(words)} || exit 2\n", durable=False)
+    return shlex.join(["/bin/sh", str(folder / "guard.sh")])

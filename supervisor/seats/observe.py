@@ -1,0 +1,184 @@
+"""Looking at every running seat at once."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from supervisor import runtimes
+from supervisor.context import Context
+from supervisor.host.tmux import Pane
+from supervisor.model.seats import Launch, Seat, SeatState
+from supervisor.model.text import tail
+from supervisor.rules import dialog_menus, screen, status
+from supervisor.rules.screen import Box, Screen, ScreenState
+from supervisor.rules.status import Signal
+from supervisor.rules.stuck import StuckVerdict
+from supervisor.runtimes.base import Runtime
+from supervisor.seats import conversations, hooks, rate_limits
+from supervisor.seats.screen_lookalikes import Lookalikes
+from supervisor.seats.state import set_state
+
+REDRAW = 3.0  # A screen caught between two frames is not yet an unknown one.
+ANSWERING = 60.0
+TERMINAL_STARTS = 0.5
+HUMAN_PAUSE = 60
+
+
+class ObservedSeat(NamedTuple):
+    seat: Seat
+    launch: Launch
+    pane: Pane
+    runtime: Runtime
+    screen: Screen
+    sight: ScreenState
+    doing: SeatState = SeatState.UNKNOWN  # Its state, leaving aside whether it is stuck.
+
+    @property
+    def attended(self) -> bool:
+        """A human has typed here lately."""
+        return self.pane.attached and time.time() - self.pane.touched_at < HUMAN_PAUSE
+
+    @property
+    def reports_start(self) -> bool:
+        return self.runtime.reports_start and not self.seat.spec.headless
+
+    @property
+    def is_blocked(self) -> bool:
+        """It shows a screen that nothing may be typed into, and that the team file has not left to the user."""
+        if self.doing == SeatState.NEEDS_INPUT:
+            return self.seat.spec.permissions != "ask"
+        return self.doing == SeatState.UNKNOWN
+
+    @property
+    def at_rest(self) -> bool:
+        """Between turns, with nothing typed."""
+        return self.doing == SeatState.IDLE and self.sight.box in (Box.EMPTY, Box.UNREAD)
+
+
+class Capture(NamedTuple):
+    output_at: int
+    first_at: float  # When that was first seen. It is in whole seconds, so for one more the screen may change under it.
+    final: bool
+    screen: Screen
+    sight: ScreenState
+
+
+class Watcher:
+    """Captures only the panes that have printed something since it last looked."""
+
+    def __init__(self) -> None:
+        self.captures: dict[str, Capture] = {}
+        self.recognised_at: dict[str, float] = {}
+        self.lookalikes: dict[str, Lookalikes] = {}
+
+    def look(self, context: Context, running: Sequence[tuple[Seat, Launch, Pane]]) -> list[ObservedSeat]:
+        now = time.time()
+        old, self.captures = self.captures, {}
+        same = {
+            p.launch: old[p.launch] for _, _, p in running if p.launch in old and old[p.launch].output_at == p.output_at
+        }
+        changed = {p.launch: p for _, _, p in running if not (p.launch in same and same[p.launch].final)}
+        tick = time.monotonic()
+        screens = context.tmux.screens(list(changed.values()))
+        views = []
+        for seat, launch, pane in running:
+            runtime = runtimes.of(seat)
+            if launch.id in screens:
+                shown, first_at = screens[launch.id], same[launch.id].first_at if launch.id in same else tick
+                capture = Capture(
+                    pane.output_at, first_at, tick - first_at > 1, shown, screen.read(shown, runtime.patterns)
+                )
+            elif pane.launch not in changed:
+                capture = old[launch.id]
+            else:
+                continue
+            self.captures[launch.id] = capture
+            sight = capture.sight
+            if seat.runtime not in runtimes.BUILT_IN and not seat.spec.headless:
+                lookalikes = self.lookalikes.setdefault(launch.id, Lookalikes(now))
+                sight = lookalikes.read(context.store, seat, launch, capture.screen, sight, now)
+            views.append(ObservedSeat(seat, launch, pane, runtime, capture.screen, sight))
+        self.lookalikes = {launch: one for launch, one in self.lookalikes.items() if launch in self.captures}
+        self.recognised_at = {launch: self.recognised_at.get(launch, now) for launch in self.captures}
+        return views
+
+    def judge(
+        self, context: Context, view: ObservedSeat, assess: Callable[[ObservedSeat], StuckVerdict]
+    ) -> ObservedSeat:
+        """Record the state that the view shows, or that `assess` puts in its place, and return the view with it."""
+        now, view = time.time(), corrected(context, view)
+        seat, launch = view.seat, view.launch
+        if seat.is_agent:
+            doing, reason = status.derive(seat, launch, view.sight, now, hook_due=view.reports_start)
+        else:
+            doing = SeatState.IDLE if now - launch.started_at > TERMINAL_STARTS else SeatState.STARTING
+            reason = "runs its command"
+        if doing != SeatState.LIMITED and dialog_menus.recognise(view.screen, view.sight, view.runtime.dialogs):
+            if 0 <= now - self.recognised_at[launch.id] < ANSWERING:
+                return view  # It is being answered, and is nobody's business unless that fails.
+        elif doing != SeatState.UNKNOWN and not flashes_prompt(view):
+            self.recognised_at[launch.id] = now
+        elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
+            return view
+        view = mark_turns(context, view._replace(doing=doing), now)
+        verdict, seat = assess(view), view.seat
+        state = verdict.state or doing
+        reason = verdict.reason if verdict.state else "; ".join(filter(None, (reason, verdict.reason)))
+        if (state, reason, True) != (seat.state, seat.reason, seat.checked):
+            seat = set_state(context.store, seat, state, reason)
+        return view._replace(seat=seat)
+
+
+def flashes_prompt(view: ObservedSeat) -> bool:
+    """Claude Code shows a permission prompt for as long as our hook takes to answer it."""
+    is_answered = view.seat.runtime in runtimes.BUILT_IN and view.seat.spec.permissions != "ask"
+    return is_answered and view.sight.dialog and view.launch.hook == SeatState.WORKING
+
+
+def reread(context: Context, view: ObservedSeat) -> ObservedSeat:
+    return view._replace(
+        seat=context.seat(view.seat.name), launch=context.store.launches.get(view.launch.id) or view.launch
+    )
+
+
+def corrected(context: Context, view: ObservedSeat) -> ObservedSeat:
+    """After applying what no hook has said."""
+    seat, launch, sight = view.seat, view.launch, view.sight
+    if not (sight.working or sight.dialog) and hooks.correct(context, seat, launch):
+        return reread(context, view)
+    if sight.dialog and launch.hook == SeatState.WORKING and (refusal := view.runtime.refusal(view.screen)):
+        with context.store.transaction():
+            hooks.apply(context.store, launch, refusal._replace(at=time.time()))
+        return reread(context, view)
+    if launch.resumed and not launch.confirmed and view.runtime.shows(view.screen, launch.resumed):
+        with context.store.transaction():
+            hooks.apply(context.store, launch, Signal(conversation=launch.resumed, passive=True))
+        return reread(context, view)
+    # Only words that a turn has just left count, or they would be read again after every retry.
+    fresh = not seat.limit.until and seat.limit.at < seat.rested_at
+    if sight.limited and not sight.working and fresh and not launch.turn_at and seat.rested_at > (launch.ready_at or 0):
+        return view._replace(seat=rate_limits.enter(context.store, seat, Signal(), cut=True))
+    return view
+
+
+def mark_turns(context: Context, view: ObservedSeat, now: float) -> ObservedSeat:
+    """Note when a launch became ready, and when its turns begin and end."""
+    store, seat, launch = context.store, view.seat, view.launch
+    becomes_ready = launch.ready_at is None and view.doing in (SeatState.IDLE, SeatState.WORKING)
+    if not becomes_ready and (launch.turn_at is not None) == (view.doing == SeatState.WORKING):
+        return view
+    with store.transaction():
+        if becomes_ready:
+            store.launches.update(launch, ready_at=now)
+            store.seats.update(seat, rested_at=seat.rested_at or now)
+        store.launches.update(launch, turn_at=(launch.turn_at or now) if view.doing == SeatState.WORKING else None)
+        if view.doing == SeatState.WORKING and not view.runtime.receipts:
+            conversations.spoken_in(store, seat.name, by_human=False)
+        if launch.turn_at and view.doing == SeatState.IDLE:
+            # With hooks, only they can say which prompt the turn answered.
+            hooks.end_turn(store, seat, launch, Signal(at=0 if view.runtime.receipts else now))
+    return reread(context, view)
+
+
+def last_lines(shown: Screen | str, lines: int = 12) -> str:
+    return tail(shown if isinstance(shown, str) else shown.text, lines, 200)

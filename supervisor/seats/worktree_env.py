@@ -1,0 +1,101 @@
+"""What one worktree has to itself: its variables, its ports, a name for its services and its own Python."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from supervisor.context import Context
+from supervisor.host import files, python_env
+from supervisor.model.rigs import Rig
+from supervisor.seats import isolation
+
+PYTHON_PROJECTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile")
+VERSION_FILES = (".python-version", ".tool-versions")
+LONGEST_LABEL = 32  # PostgreSQL's names end at 63 characters, and frameworks add such as `_test_gw0`.
+
+
+class WorktreeEnv:
+    def __init__(self, context: Context, rig: Rig, folder: Path, label: str, port: int, private: Path) -> None:
+        self.folder = folder
+        self.port = port
+        self.private = private
+        self.patterns = context.home.rig(rig.name) / "pythons"
+        self.python = private / "python"
+        self.builds = private / "cargo"
+        self.environments = private / "environments"
+        self.users_env = context.env(rig.name)
+        self.started_at = context.home.environment(rig.name).stat().st_mtime  # The latest `rig up`.
+        self.checkouts = isolation.users_checkouts(Path(rig.repo), context.home.root, self.users_env)
+        readable = re.sub(r"[^a-z0-9]+", "_", f"rig_{rig.name}_{label}".lower())[:LONGEST_LABEL].rstrip("_")
+        self.name = f"{readable}_{hashlib.sha256(f'{context.host}:{folder}'.encode()).hexdigest()[:8]}"
+        # These two are kept where no sandbox can write.
+        self.shadows = context.home.rig(rig.name) / "stand-ins" / self.name / "bin"
+        self.hider = self.shadows.with_name("python")
+
+    def variables(self, given: Mapping[str, str] | None = None) -> dict[str, str]:
+        """Make its environment. What the team file has `given` is taken as it is."""
+        env = self._isolated()
+        if python_env.imports_from(self.checkouts, self._without_own_code(env)):
+            python_env.write_hider(self.hider, self.checkouts)
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.hider), env.get("PYTHONPATH")]))
+        self._shadow_links(env["PATH"])
+        if isolation.shares_cargo_builds(env, self.folder):
+            env["CARGO_TARGET_DIR"] = env["CARGO_BUILD_BUILD_DIR"] = str(self.builds)
+        # Poetry and Pipenv name an environment for the project's path, which is the same for every check.
+        env["POETRY_VIRTUALENVS_PATH"] = env["WORKON_HOME"] = str(self.environments)
+        env |= {"PORT": str(self.port), "COMPOSE_PROJECT_NAME": self.name}
+        env |= given or {}
+        env |= {"RIG_PORT": str(self.port), "RIG_WORKTREE_NAME": self.name}
+        own = (self.folder / ".venv/bin", self.python / "bin", self.shadows)
+        env["PATH"] = os.pathsep.join([*map(str, own), env["PATH"]])
+        return env
+
+    def _isolated(self) -> dict[str, str]:
+        return isolation.isolated(self.users_env, self.checkouts, self.folder)
+
+    def _without_own_code(self, env: Mapping[str, str]) -> dict[str, str]:
+        """For when rig runs Python itself, outside any sandbox."""
+        kept = dict(env)
+        for name in (name for name in env if name.startswith(("PATH", "PY"))):
+            entries = env[name].split(os.pathsep)
+            own = [entry for entry in entries if Path(entry).is_relative_to(self.folder)]
+            own += [entry for entry in entries if name == "PATH" and not os.path.isabs(entry)]
+            kept[name] = os.pathsep.join(entry for entry in entries if entry not in own)
+        return kept
+
+    def give_python(self, setup: str | None) -> bool:
+        """Make the Python that stands in for the user's. Returns whether it is new."""
+        env = self._without_own_code(self._isolated())
+        activated = isolation.activated_python(self.users_env)
+        python = activated or shutil.which("python3", path=env["PATH"])
+        if not python:
+            return False
+        # With neither an environment nor a set-up for Python, what is needed can only be among the system's packages.
+        isolated = bool(activated or (setup and (re.search(r"\bpip3?\b", setup) or self._is_python_project())))
+        choice = [files.last_bytes(self.folder / name, 1024) for name in VERSION_FILES]
+        # A version manager would run whatever program a path in one of those files leads to.
+        inside = Path("/") if re.search(rb"(?m)^[^#\n]*(path:|\.\./)|^\s*/", b"\n".join(choice)) else self.folder
+        self.patterns.mkdir(parents=True, exist_ok=True)
+        pattern = self.patterns / hashlib.sha256(repr([str(python), isolated, choice]).encode()).hexdigest()[:12]
+        with files.locked(self.patterns):
+            made = pattern / "bin/pip3"
+            if not (made.exists() and (pattern / "bin/python3").exists()) or made.stat().st_mtime < self.started_at:
+                python_env.make_pattern(str(python), pattern, inside, env, isolated=isolated)
+            return python_env.copy(pattern, self.python, self.hider)
+
+    def _shadow_links(self, path: str) -> None:
+        """Stand in front of each program that is a link into the user's checkout, as `npm link` makes."""
+        links = isolation.linked_programs(path, self.checkouts)
+        for old in self.shadows.glob("*"):
+            if old.name not in links:
+                old.unlink(missing_ok=True)
+        for name, target in links.items():
+            script = f'#!/bin/sh\nexec {shlex.quote(str(self.folder / target))} "$@"\n'
+            files.write(self.shadows / name, script, 0o755, durable=False)
+
+    def _is_python_project(self) -> bool:
+        return any(any(self.folder.glob(depth + name)) for depth in ("", "*/") for name in PYTHON_PROJECTS)

@@ -1,0 +1,119 @@
+"""Making a worktree ready to work in, and undoing that: its set-up and its teardown."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from supervisor.context import Context
+from supervisor.host import processes, secrets, shell
+from supervisor.host.git import git_hooks
+from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import Worktree
+from supervisor.host.sandbox.walls import Wall
+from supervisor.model.errors import RigError
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig
+from supervisor.model.seats import Seat
+from supervisor.seats import detection, local_files, sandbox
+from supervisor.seats.worktree_env import WorktreeEnv
+
+SETUP_SECONDS = 3600
+TEARDOWN_SECONDS = 300
+
+
+class SetupFailed(RigError):
+    pass
+
+
+def place_of(context: Context, rig: Rig, seat: Seat) -> WorktreeEnv:
+    """Its private files are in the scratch folder, which every sandbox lets the seat write."""
+    folder = Path(seat.worktree)
+    private = context.home.scratch(f"{seat.local_name}@{rig.name}") / f".{folder.name}"
+    return WorktreeEnv(context, rig, folder, folder.name, seat.port, private)
+
+
+def wall_for(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Wall | None:
+    """Find the sandbox for a worktree's set-up and teardown. Any needs one while it holds work that has yet to land."""
+    if wall := tree.wall:
+        return wall
+    if not sandbox.covers(context, rig) or tree.is_ancestor(tree.head(), tree.tip(rig.rules.tip_of(rig.rules.trunk))):
+        return None
+    return sandbox.of_worktree(context, rig, seat).plus(*sandbox.users_git(rig))
+
+
+def variables(context: Context, rig: Rig, seat: Seat, wall: Wall | None) -> dict[str, str]:
+    """Make the environment of a seat's set-up and teardown."""
+    own = {} if seat.name == HUMAN else context.own_variables(seat)
+    env = place_of(context, rig, seat).variables(own)
+    if wall:
+        env = sandbox.without_credentials(env, own) | {"TMPDIR": "/tmp"}
+    return secrets.granted(context.home.secrets, env, seat.spec.secrets) | {"RIG_SEAT": seat.name}
+
+
+def furnish(
+    context: Context, rig: Rig, seat: Seat, tree: Worktree, wanted: Callable[[], bool], starts: Callable[[str], object]
+) -> None:
+    """Bring in the local files, and run set-up unless it has already passed for these lock files."""
+    notes = tree.notes()
+    if not notes.get("in_use"):
+        tree.update_submodules(only_missing=True)
+        tree.note(in_use=True)
+    _guard_hooks(context, rig)
+    local_files.copy_hooks(rig, tree)
+    place = place_of(context, rig, seat)
+    lost_edits = local_files.refresh(rig, tree, place.private / "replaced")
+    command, lock_files = detection.setup_for(rig.rules, tree.repo, tree.head())
+    new_python = place.give_python(command)
+    if not command:
+        return
+    fingerprint = [command, tree.fingerprint(lock_files)]
+    services_since = notes.get("services_since")
+    rebooted = services_since and services_since < processes.booted_at()
+    if notes.get("set_up") == fingerprint and not (rebooted or lost_edits or new_python):
+        return
+    starts(command)
+    if services_since:
+        tear_down(context, rig, seat, tree)
+    before = set(tree.dirty())
+    tree.note(set_up=None, in_use=True, services_since=time.time())
+    log = context.home.seat(f"{seat.local_name}@{rig.name}") / "setup.log"
+    wall = wall_for(context, rig, seat, tree)
+    env = variables(context, rig, seat, wall)
+    try:
+        result = shell.run(command, tree.path, env, log, SETUP_SECONDS, wanted, services=True, wall=wall)
+    finally:
+        _guard_hooks(context, rig)
+        tree.disown(before)
+    if not (rig.rules.teardown or shell.has_services(tree.path)):
+        tree.note(services_since=None)
+    if not result.passed:
+        raise SetupFailed(result.output)
+    tree.note(set_up=fingerprint)
+
+
+def _guard_hooks(context: Context, rig: Rig) -> None:
+    ours = [context.home.landing(rig.name).parent, context.home.rig(rig.name)]
+    git_hooks.undo_repointing(Git(rig.repo), context.home.rig(rig.name) / "hooks", ours)
+
+
+def tear_down(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
+    """Stop a worktree's services. Set-up starts them again when it is next needed."""
+    notes = tree.notes() if tree.exists() else {}
+    if notes.get("in_use") and rig.rules.teardown:
+        log = context.home.seat(f"{seat.local_name}@{rig.name}") / "teardown.log"
+        wall = wall_for(context, rig, seat, tree)
+        run_teardown(context, rig, tree.path, variables(context, rig, seat, wall), log, wall)
+    if notes.get("services_since") or not notes:
+        shell.end_leftovers(tree.path, services=True)
+    if notes.get("services_since") or (notes and rig.rules.teardown):
+        tree.note(set_up=None, in_use=False, services_since=None)
+
+
+def run_teardown(
+    context: Context, rig: Rig, folder: Path, env: Mapping[str, str], log: Path, wall: Wall | None
+) -> None:
+    """Run it to its end, whatever is being stopped. A failure is told, and holds nothing up."""
+    if rig.rules.teardown:
+        result = shell.run(rig.rules.teardown, folder, env, log, TEARDOWN_SECONDS, lambda: True, wall=wall)
+        if not result.passed:
+            context.store.log("teardown.failed", rig, worktree=str(folder), reason=result.output[-1000:])

@@ -1,0 +1,165 @@
+"""Who is calling, and which rig or seat they mean."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from supervisor.context import Context
+from supervisor.host import daemon, processes
+from supervisor.host.git import locate
+from supervisor.model.errors import BadInput, NotFound, RigError
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.seats import Seat
+from supervisor.model.text import listed, suggest
+from supervisor.seats import process_tree
+
+Data = dict[str, Any]
+
+
+def seat_of(context: Context, launch: str) -> Seat:
+    if not (seat := context.store.seats.launched_as(launch)):
+        raise RigError(
+            "This process belongs to a launch that has ended (RIG_LAUNCH_ID is stale), so it may not act. "
+            "If you are an agent, stop here. If you are the user, use another shell."
+        )
+    return seat
+
+
+def calling_seat(context: Context) -> Seat | None:
+    if launch := os.environ.get("RIG_LAUNCH_ID"):
+        return seat_of(context, launch)
+    if agents := {live.pid: live for live in context.store.launches.live()}:
+        for pid in processes.ancestors():
+            if pid in agents and process_tree.is_alive(agents[pid]):
+                return seat_of(context, agents[pid].id)
+    return None
+
+
+class Session:
+    def __init__(self, context: Context, caller: Seat | None, folder: Path | None = None, *, actor: str = "") -> None:
+        """With an `actor`, it acts inside another's transaction, which is the one to wake the supervisor."""
+        self.context, self.store, self.home = context, context.store, context.home
+        self.caller, self.folder = caller, folder
+        self.actor, self.wakes = actor or (caller.name if caller else HUMAN), not (caller or actor)
+        self.has_users_word = self.actor == HUMAN  # Whether a command that it gives may be run.
+
+    def quietly(self) -> "Session":
+        """Make a session of the same caller, for work inside this one's transaction."""
+        quiet = Session(self.context, self.caller, actor=self.actor)
+        quiet.has_users_word = self.has_users_word
+        return quiet
+
+    def require_human(self, action: str) -> None:
+        if self.caller:
+            raise RigError(f"Only the user may {action}. If it is needed, say what and why with: rig ask")
+
+    @property
+    def above_all(self) -> bool:
+        """Whether the caller is the operator."""
+        return self.caller is not None and self.context.rig(self.caller.rig).kind == RigKind.OPERATOR
+
+    def require_clone(self, rig: Rig) -> Rig:
+        if not self.context.has_clone(rig):
+            raise RigError(
+                f"This machine has no clone of {rig.name}. Run that on {rig.leader}, or first: rig host join"
+            )
+        return rig
+
+    def require_of(self, named: str | None, what: str, its_rig: str) -> None:
+        """Refuse what belongs to another rig than the one that the caller has named, if any."""
+        if named and self.rig(named).name != its_rig:
+            raise RigError(f"{what} belongs to {its_rig}, not {named}, so nothing was done. Check which rig you mean.")
+
+    def require_seat(self, command: str) -> Seat:
+        if not self.caller:
+            raise RigError(f"`rig {command}` is for a seat to run. To see the rows: rig queue list")
+        return self.context.seat(self.caller.name)
+
+    def within_reach(self, paths: Iterable[str]) -> None:
+        """The supervisor runs a sandboxed seat's commands, and must not read for it what the sandbox hides."""
+        if (seat := self.caller) and seat.spec.sandbox:
+            for path in (Path(name).resolve() for name in paths):
+                if not (path.is_relative_to(seat.worktree) or path.is_relative_to(self.home.scratch(seat.name))):
+                    raise RigError(f"{path} is outside your worktree. Copy it to $RIG_SCRATCH, and name the copy.")
+
+    def wake(self) -> None:
+        """Make sure that there is a supervisor for the work just stored. A seat never starts one."""
+        if self.wakes and (self.context.member or not self.context.url):
+            try:
+                daemon.start(self.home, inherited)
+            except (RigError, OSError) as error:
+                raise RigError(f"{error}\nWhat you asked for is stored: do not repeat it. Run: rig tick") from None
+
+    def watching(self) -> Callable[[str], bool]:
+        """Whether a host's supervisor is running."""
+        here, cluster = daemon.pid(self.home) is not None, self.store.hosts.cluster()
+        return lambda host: here if not self.context.url or host == self.context.host else cluster.alive(host)
+
+    def repo(self) -> Path | None:
+        try:
+            return locate.main_checkout(self.folder) if self.folder else None
+        except OSError:
+            return None
+
+    def likely_rigs(self) -> list[Rig]:
+        if self.caller and not self.above_all:
+            return [self.context.rig(self.caller.rig)]
+        rigs = self.store.rigs.all(RigKind.TEAM) or self.store.rigs.all(RigKind.OPERATOR)
+        repo = str(self.repo()) if len(rigs) > 1 else None
+        return [rig for rig in rigs if rig.repo == repo] or rigs
+
+    def rig(self, name: str | None) -> Rig:
+        if name:
+            if not (rig := self.store.rigs.get(name)):
+                raise NotFound(f"There is no rig {name}. {suggest(name, (rig.name for rig in self.store.rigs.all()))}")
+            return rig
+        if not (rigs := self.likely_rigs()):
+            raise RigError("There is no rig yet. Start one in your repository: rig up pair")
+        if len(rigs) > 1:
+            raise BadInput(f"Which rig? Name one of {listed(rig.name for rig in rigs)}, with --rig.")
+        self.assume(rigs[0].name)
+        return rigs[0]
+
+    def assume(self, name: str) -> None:
+        """The user has named no rig, and this is the only one that fits. From another repository they may only look."""
+        if not self.caller and (repo := self.repo()):
+            rig = self.context.rig(name)
+            if rig.kind == RigKind.TEAM and rig.repo != str(repo):
+                self.store.database.refusal = (
+                    f"The rig {rig.name} is on {rig.repo}, and this is another repository, so nothing was done. "
+                    f"If you mean it, add --rig {rig.name}. To start a team here: rig up pair"
+                )
+
+    def team(self, name: str | None) -> Rig:
+        """A rig that can have rows."""
+        if (rig := self.rig(name)).kind != RigKind.TEAM:
+            advice = "Leave that to the user" if self.caller and not self.above_all else "Start a team: rig up core"
+            raise RigError(f"{rig.name} is the {rig.kind}, which builds nothing. {advice}")
+        return rig
+
+    def seat(self, word: str, rig: str | None = None) -> Seat:
+        local, _, rig_named = word.partition("@")
+        if rig_named:
+            self.require_of(rig, word, rig_named)
+        rig = rig_named or (rig and self.rig(rig).name)
+        found = [seat for seat in self.store.seats.called(local) if rig in (None, seat.rig)]
+        if len(found) > 1:
+            likely = {rig.name for rig in self.likely_rigs()}
+            found = [seat for seat in found if seat.rig in likely] or found
+            found = [seat for seat in found if seat.local_name == local] or found
+        if len(found) > 1:
+            raise BadInput(f"{word} fits several seats. Name one of: {listed(seat.name for seat in found)}")
+        if not found:
+            known = [seat.name if rig_named else seat.local_name for seat in self.store.seats.all()]
+            raise NotFound(f"There is no seat {word}. {suggest(word, set(known))} See: rig ps --nodes")
+        if not rig:
+            self.assume(found[0].rig)
+        return found[0]
+
+
+def inherited() -> dict[str, str]:
+    from supervisor.seats import environment
+
+    return environment.inherited()

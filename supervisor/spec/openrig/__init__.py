@@ -1,0 +1,1 @@
+"""Reading OpenRig's team files."""

@@ -1,0 +1,215 @@
+"""What OpenRig gives a seat when it starts: start-up blocks, and agent folders with their profiles and resources."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from supervisor.model.text import suggest
+from supervisor.spec.document import fold, read_text
+from supervisor.spec.openrig.reader import Keys, shown
+
+MAX_STARTUP = 100  # Files, and actions, in one block.
+OCCASIONS = {"fresh_start": "fresh", "restore": "resume"}
+SKILL_FOLDERS = ("skills", ".claude/skills", ".agents/skills")  # Beside the team file, for skills that none declares.
+FILES, AFTER_FILES, AFTER_READY = range(3)
+
+
+@dataclass
+class Layer:
+    instructions: list[str] = field(default_factory=list)
+    skills: list[str] = field(default_factory=list)
+    messages: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # Each with its phase.
+    mcp: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def __add__(self, other: "Layer") -> "Layer":
+        return Layer(
+            self.instructions + other.instructions,
+            self.skills + other.skills,
+            self.messages + other.messages,
+            self.mcp | other.mcp,
+        )
+
+
+def path_in(keys: Keys, key: str) -> str:
+    """As in OpenRig, a file cannot name what lies outside its folder: the text goes to a model."""
+    given = keys.text(key, required=True).replace("\\", "/")
+    if given.startswith("/") or ".." in given.split("/"):
+        raise keys.error(f"{shown(given)} is outside {keys.folder}. Give a path from there, without ..", key)
+    return str(keys.folder / given)
+
+
+def existing(keys: Keys, key: str, *, required: bool, inside: str = "") -> str | None:
+    path = path_in(keys, key)
+    if os.path.isfile(path) or (inside and os.path.isfile(os.path.join(path, inside))):
+        return path
+    missing = shown(os.path.join(path, inside) if inside and os.path.isdir(path) else path, 500)
+    if required:
+        raise keys.error(f"the required file {missing} is missing. Add it, or remove it from here", key)
+    keys.warn(f"{missing} is missing, and is left out", key)
+    return None
+
+
+def occasions(entry: Keys) -> list[str]:
+    given = [fold(word) for word in entry.texts("applies_on")] or list(OCCASIONS)
+    for word in given:
+        if word not in OCCASIONS:
+            entry.warn(f"the occasion {shown(word)} is not acted on", "applies_on")
+    return [ours for word, ours in OCCASIONS.items() if word in given]
+
+
+def startup(owner: Keys) -> Layer:
+    block, layer = owner.section("startup"), Layer()
+    for entry in block.sections("files", MAX_STARTUP):
+        add_file(layer, entry)
+    for action in actions(block):
+        text = action.text("value", required=True)
+        if re.match(r"/[\w:-]+(\s|$)", text):
+            action.skip()
+            action.warn(f"{shown(text.split()[0])} is not sent: slash commands are never typed", "value")
+            continue
+        repeats = action.flag("idempotent")
+        if on := [occasion for occasion in occasions(action) if repeats or occasion == "fresh"]:
+            layer.messages.append((phase(action), {"send": text, "on": on}))
+    return layer
+
+
+def phase(action: Keys) -> int:
+    if (given := action.word("phase")) not in ("", "after_files", "after_ready"):
+        action.warn(f"the phase {shown(given)} is not acted on", "phase")
+    return AFTER_READY if given == "after_ready" else AFTER_FILES
+
+
+def actions(block: Keys) -> list[Keys]:
+    """Those that send text."""
+    found = []
+    for action in block.sections("actions", MAX_STARTUP):
+        if (kind := fold(action.text("type", required=True))) == "send_text":
+            found.append(action)
+            continue
+        action.skip()
+        why = ": slash commands are never typed" * (kind == "slash_command")
+        action.warn(f"actions of type {shown(kind)} are not acted on{why}", "type")
+    return found
+
+
+def terminal_lines(member: Keys) -> list[str]:
+    """What OpenRig would type into a terminal's shell. Only its own: a pod's or a rig's text is prose for agents."""
+    found = sorted(actions(member.section("startup")), key=phase)
+    for action in found:
+        if not action.flag("idempotent") or len(occasions(action)) < len(OCCASIONS):
+            action.warn("a terminal's commands run each time that it is launched, even those meant to run once")
+        action.take("applies_on")
+    return [action.text("value", required=True) for action in found]
+
+
+def add_file(layer: Layer, entry: Keys) -> None:
+    if (kind := entry.word("kind")) not in ("", "file"):
+        entry.skip()
+        entry.warn(f"start-up entries of kind {shown(kind)} are not acted on", "kind")
+        return
+    hint = entry.word("delivery_hint")
+    path = existing(entry, "path", required=entry.flag("required"), inside="SKILL.md" * (hint == "skill_install"))
+    on = occasions(entry)
+    if not path or not on:
+        return
+    if hint not in ("", "auto", "guidance_merge", "skill_install", "send_text"):
+        entry.warn(f"the delivery_hint {shown(hint)} is read as auto", "delivery_hint")
+        hint = ""
+    if hint == "send_text" or (hint in ("", "auto") and not path.lower().endswith(".md")):
+        if text := read_text(Path(path)).strip():
+            layer.messages.append((FILES, {"send": text, "on": on}))
+        return
+    if len(on) < len(OCCASIONS):
+        entry.warn("applies_on is not acted on for guidance and skills, which a seat has at every start", "applies_on")
+    is_skill = hint != "guidance_merge" and (os.path.isdir(path) or os.path.basename(path) == "SKILL.md")
+    if hint == "skill_install" and not is_skill:
+        entry.warn(f"{path} is not a SKILL.md, so its text goes in the prompt", "path")
+    (layer.skills if is_skill else layer.instructions).append(path.removesuffix("/SKILL.md") if is_skill else path)
+
+
+def agent_file(keys: Keys, key: str) -> Keys | None:
+    """The agent.yaml that a reference names."""
+    scheme, colon, path = (given := keys.text(key)).replace("\\", "/").partition(":")
+    if not colon or fold(scheme) not in ("local", "path"):
+        keys.warn(f"{key} {shown(given) or 'is missing, and'} names no folder, so only rig's own prompt is used", key)
+        return None
+    folder = os.path.normpath(keys.folder / path.strip())
+    if not os.path.isfile(file := Path(folder, "agent.yaml")):
+        keys.warn(f"{file} is missing, so its guidance, skills and defaults are left out", key)
+        return None
+    agent = keys.reading.open(file)
+    agent.take("name"), agent.take("version")  # They are there for whatever imports it.
+    return agent
+
+
+def profile_of(member: Keys, agent: Keys) -> Keys:
+    profiles = agent.section("profiles")
+    profiles.skip()
+    name = member.text("profile")
+    if name and fold(name) not in (*profiles.data, "none"):
+        advice = suggest(name, profiles.given).removesuffix(".")
+        member.warn(f"{agent.document.path} has no profile {shown(name)}, so none is used. {advice}", "profile")
+    return profiles.section(fold(name or "default"))
+
+
+def imports(agent: Keys) -> list[Keys]:
+    found = []
+    for entry in agent.sections("imports", MAX_STARTUP):
+        wanted = entry.text("version")
+        if other := agent_file(entry, "ref"):
+            found.append(other)
+            if wanted and wanted != other.text("version"):
+                entry.warn(f"{other.document.path} is not at version {shown(wanted)}, but is used", "version")
+    return found
+
+
+def selected(agent: Keys, profile: Keys, category: str) -> dict[str, Keys | None]:
+    """The declaration of each resource that a profile uses: the agent's own first, then its imports'."""
+    declared: dict[str, Keys] = {}
+    for source in (agent, *imports(agent)):
+        for entry in source.section("resources").sections(category):
+            name = entry.text("id", required=True)
+            entry.asked.update(("path", "runtime", "type") if category == "runtime_resources" else ("path",))
+            declared.setdefault(name, entry)
+            declared.setdefault(f"{source.text('name')}:{name}", entry)
+    return {name: declared.get(name.strip()) for name in profile.section("uses").texts(category)}
+
+
+def agent_layer(agent: Keys, profile: Keys, runtime: str, team_folder: Path) -> Layer:
+    layer = Layer()
+    for category in ("guidance", "skills", "runtime_resources"):
+        for name, entry in selected(agent, profile, category).items():
+            beside = (team_folder / folder / name for folder in SKILL_FOLDERS if category == "skills")
+            if entry and category == "runtime_resources":
+                layer.mcp |= servers(entry, runtime)
+            elif entry:
+                if path := existing(entry, "path", required=False, inside="SKILL.md" * (category == "skills")):
+                    (layer.skills if category == "skills" else layer.instructions).append(path)
+            elif folder := next((folder for folder in beside if os.path.isfile(folder / "SKILL.md")), None):
+                layer.skills.append(str(folder))
+            else:
+                profile.warn(f"{shown(name)} is not among the declared {category}, and is left out", "uses", category)
+    return layer + startup(agent) + startup(profile)
+
+
+def servers(resource: Keys, runtime: str) -> dict[str, dict[str, Any]]:
+    if (kind := resource.word("type")) != "claude_mcp_fragment":
+        resource.warn(f"resources of type {shown(kind)} are not acted on", "type")
+        return {}
+    if runtime not in ("claude", "claude-code") or not (path := existing(resource, "path", required=False)):
+        return {}
+    listing = resource.reading.open(Path(path)).section("mcpservers")
+    found: dict[str, dict[str, Any]] = {}
+    for key, name in listing.spelling.items():
+        server = listing.section(key)
+        kind, command, url = server.word("type"), server.text("command"), server.text("url")
+        if kind not in ("", "stdio", "http") or bool(command) == bool(url):
+            server.skip()
+            server.warn(f"the MCP server {shown(name)} is left out: it needs either a command or an http url")
+        elif url:
+            found[name] = {"url": url}
+        else:
+            found[name] = {"command": [command, *server.texts("args")], "env": server.variables("env")}
+    return found

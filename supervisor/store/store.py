@@ -1,0 +1,75 @@
+"""The store: every table, transactions and the log of events."""
+
+import json
+import time
+from typing import Any
+
+from supervisor.model.asks import Ask
+from supervisor.model.events import Event
+from supervisor.model.messages import Message
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.model.schedules import Schedule
+from supervisor.model.seats import Seat
+from supervisor.store.database import Database
+from supervisor.store.tables.base import Table
+from supervisor.store.tables.events import Events, ServedRequests
+from supervisor.store.tables.hosts import Files, Hosts, RemoteScreens
+from supervisor.store.tables.messages import Asks, Messages, Posts, Rooms
+from supervisor.store.tables.missions import MissionBranches, Plans
+from supervisor.store.tables.rigs import Jobs, Notifications, Rigs, Schedules
+from supervisor.store.tables.row_history import Actions, Assignments, Proofs, Remarks
+from supervisor.store.tables.rows import Rows
+from supervisor.store.tables.seats import Launches, Seats, Usages
+
+
+class Store:
+    """One connection, for one thread."""
+
+    def __init__(self, database: Database) -> None:
+        self.database, self.mask = database, database.mask
+        self.transaction = database.transaction
+        self.rigs, self.seats, self.launches = Rigs(database), Seats(database), Launches(database)
+        self.rows, self.assignments, self.proofs = Rows(database), Assignments(database), Proofs(database)
+        self.messages, self.asks, self.events = Messages(database), Asks(database), Events(database)
+        self.usage, self.schedules, self.jobs = Usages(database), Schedules(database), Jobs(database)
+        self.rooms, self.posts, self.notifications = Rooms(database), Posts(database), Notifications(database)
+        self.receipts, self.hosts = ServedRequests(database), Hosts(database)
+        self.plans, self.mission_branches = Plans(database), MissionBranches(database)
+        self.glimpses, self.files = RemoteScreens(database), Files(database)
+        self.remarks = Remarks(database)
+        self.actions = Actions(database)
+
+    @property
+    def tables(self) -> list[Table[Any]]:
+        """Each after those that it refers to."""
+        return [table for table in vars(self).values() if isinstance(table, Table)]
+
+    def mask_label(self, text: str) -> str:
+        """As a mission, a slice or a key is stored."""
+        return str(self.rows.encode(["key"], [text])[0])
+
+    def settle_on(self, host: str) -> None:
+        """Make all that a machine's own store held that host's."""
+        for table in (self.seats, self.launches, self.jobs):
+            self.database.query(f"UPDATE {table.name} SET host = ?", [host])
+        for name, repo in self.database.query("SELECT name, repo FROM rigs"):
+            self.database.query(
+                "UPDATE rigs SET origin = ?, leader = ?, clones = ? WHERE name = ?",
+                [host, host, json.dumps({host: repo}), name],
+            )
+
+    def log(
+        self, type: str, about: Rig | Seat | Row | Message | Ask | Schedule, actor: str = SUPERVISOR, **data: Any
+    ) -> None:
+        """Append the event for a change, inside the change's own transaction."""
+        rig = about.name if isinstance(about, Rig) else about.rig
+        seat = about.name if isinstance(about, Seat) else getattr(about, "seat", None)
+        row = about.id if isinstance(about, Row) else getattr(about, "row_id", None)
+        self.publish(type, actor, rig, data.pop("seat", seat), data.pop("row", row), data)
+
+    def publish(
+        self, type: str, actor: str, rig: str | None, seat: str | None, row: int | None, data: dict[str, Any]
+    ) -> Event:
+        return self.events.add(Event(time.time(), type, actor, rig, seat, row, data))

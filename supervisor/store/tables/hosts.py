@@ -1,0 +1,44 @@
+"""Queries that only a shared store needs."""
+
+from supervisor.model.hosts import File, Host, RemoteScreen
+from supervisor.rules.hosts import BROKEN_AFTER, Cluster
+from supervisor.store.tables.base import Table
+
+
+class Hosts(Table[Host]):
+    name, record, key = "hosts", Host, "name"
+
+    def cluster(self) -> Cluster:
+        if not self.database.shared:
+            return Cluster()
+        found = self.database.query(f"SELECT {self.columns}, {self.database.NOW} FROM hosts ORDER BY name")
+        known = self.decode([values[:-1] for values in found])
+        return Cluster({host.name: host for host in known}, self.database.host, found[0][-1] if found else 0)
+
+    def beat(self, name: str, token: str, ago: float = 0) -> None:
+        """One statement, which waits for no writer and wakes nobody."""
+        now = self.database.NOW
+        since = f"CASE WHEN {now} - seen_at < ? THEN up_since ELSE {now} END"
+        self.database.query(
+            f"UPDATE hosts SET seen_at = {now} - ?, up_since = {since} WHERE name = ? AND token = ?",
+            [ago, BROKEN_AFTER, name, token],
+        )
+
+
+class RemoteScreens(Table[RemoteScreen]):
+    name, record, key, concerns = "glimpses", RemoteScreen, "seat", ("seat",)
+
+    def wanted(self) -> list[RemoteScreen]:
+        return self.where("asked > served AND seat IN (SELECT name FROM seats WHERE host = ?)", self.database.host)
+
+
+class Files(Table[File]):
+    name, record = "files", File
+
+    def find(self, rig: str, name: str) -> File | None:
+        return self.first("rig = ? AND name = ?", rig, name)
+
+    def keep(self, rig: str, name: str, content: bytes) -> None:
+        """Nothing else depends on it yet, so a large one need not hold up the writers."""
+        sql = "INSERT INTO files (rig, name, content) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+        self.database.query(sql, [rig, name, content])

@@ -1,0 +1,96 @@
+"""Queries about messages, asks and rooms."""
+
+from supervisor.model.asks import Ask
+from supervisor.model.messages import Message
+from supervisor.model.names import HUMAN, SUPERVISOR
+from supervisor.model.rooms import Post, Room
+from supervisor.store.tables.base import Paged, Table, matching
+
+
+class Messages(Paged[Message]):
+    name, record, concerns = "messages", Message, ("seat",)
+
+    def pending(self, seat: str | None = None) -> list[Message]:
+        return [message for message in self.where("pending ORDER BY id") if seat in (None, message.seat)]
+
+    def count_pending(self, seat: str) -> int:
+        return int(self.database.query("SELECT count(*) FROM messages WHERE pending AND seat = ?", [seat])[0][0])
+
+    def unanswered(self, seat: str) -> list[Message]:
+        return self.where("seat = ? AND answered_at IS NULL AND NOT pending", seat)
+
+    def lately_typed(self, seat: str) -> list[Message]:
+        return self.where("seat = ? AND typed_at IS NOT NULL ORDER BY typed_at DESC LIMIT 4", seat)
+
+    def count_between(self, sender: str, seat: str, since: float) -> int:
+        sql = "SELECT count(*) FROM messages WHERE seat = ? AND sender = ? AND created_at > ?"
+        return int(self.database.query(sql, [seat, sender, since])[0][0])
+
+    def last_request(self, seat: str) -> Message | None:
+        return self.first("seat = ? AND typed_at IS NOT NULL AND sender != ? ORDER BY id DESC", seat, SUPERVISOR)
+
+    def turns_since(self, rig: str, since: float, most: int) -> int:
+        """Count, among the latest so many that were typed, those that neither the user nor their schedule sent.
+
+        One whose turn was cut short, as by a provider's limit, has a reason. It may well have cost nothing.
+        """
+        theirs = "SELECT 'schedule-' || id FROM schedules WHERE created_by = ?"
+        clause = f"rig = ? AND typed_at IS NOT NULL AND reason = '' AND sender != ? AND sender NOT IN ({theirs})"
+        sql = f"SELECT typed_at FROM messages WHERE {clause} ORDER BY id DESC LIMIT ?"
+        return sum(at > since for (at,) in self.database.query(sql, [rig, HUMAN, HUMAN, most]))
+
+    def latest(self, limit: int, rig: str | None, seat: str | None) -> list[Message]:
+        clause, values = matching(rig=rig, seat=seat)
+        return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+
+
+class Asks(Paged[Ask]):
+    name, record = "asks", Ask
+
+    def open(self, rig: str | None = None) -> list[Ask]:
+        return [ask for ask in self.where("state = 'open' ORDER BY id") if rig in (None, ask.rig)]
+
+    def last_answered(self, rig: str, kind: str, row: int | None = None) -> float:
+        clause, values = matching(rig=rig, kind=kind, row_id=row, state="answered")
+        return float(self.database.query(f"SELECT max(closed_at) FROM asks WHERE {clause}", values)[0][0] or 0)
+
+    def last_answered_by_user(self, row: int) -> float:
+        sql = "SELECT max(closed_at) FROM asks WHERE row_id = ? AND answered_by = ?"
+        return float(self.database.query(sql, [row, HUMAN])[0][0] or 0)
+
+    def last_closed(self, seat: str, kind: str) -> float:
+        sql = "SELECT max(closed_at) FROM asks WHERE seat = ? AND kind = ?"
+        return float(self.database.query(sql, [seat, kind])[0][0] or 0)
+
+    def assumed(self, rig: str, since: float, limit: int) -> list[Ask]:
+        return self.where("rig = ? AND kind = 'assumption' AND created_at >= ? ORDER BY id LIMIT ?", rig, since, limit)
+
+    def answered_by_lead(self, rig: str, since: float, limit: int) -> list[Ask]:
+        return self.where("rig = ? AND answered_by = lead AND closed_at >= ? ORDER BY id LIMIT ?", rig, since, limit)
+
+    def of_seat(self, seat: str, limit: int) -> list[Ask]:
+        return self.where("seat = ? ORDER BY id DESC LIMIT ?", seat, limit)[::-1]
+
+    def standing(self, rig: str) -> list[Ask]:
+        return [ask for ask in self.where("cause IS NOT NULL") if ask.rig == rig]
+
+    def latest(self, limit: int, rig: str | None) -> list[Ask]:
+        clause, values = matching(rig=rig)
+        return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+
+
+class Rooms(Table[Room]):
+    name, record, key = "rooms", Room, "rig"
+
+
+class Posts(Table[Post]):
+    name, record = "posts", Post
+
+    def latest(self, rig: str, limit: int, since: int = 0) -> list[Post]:
+        return self.where("rig = ? AND id > ? ORDER BY id DESC LIMIT ?", rig, since, limit)[::-1]
+
+    def following(self, rig: str, since: int, limit: int) -> list[Post]:
+        return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, since, limit)
+
+    def count(self, rig: str) -> int:
+        return int(self.database.query("SELECT count(*) FROM posts WHERE rig = ?", [rig])[0][0])

@@ -1,0 +1,97 @@
+"""Queries about what has been done, said and proved on a row."""
+
+from supervisor.model.actions import Action, ActionState
+from supervisor.model.proofs import Proof
+from supervisor.model.remarks import Remark
+from supervisor.model.rows import Assignment
+from supervisor.rules.transitions import Move
+from supervisor.store.tables.base import Table
+from supervisor.store.tables.rows import LANDED
+
+
+class Assignments(Table[Assignment]):
+    name, record = "assignments", Assignment
+
+    def current(self, row: int) -> Assignment | None:
+        return self.first("row_id = ? AND ended_at IS NULL", row)
+
+    def held_by(self, seat: str) -> Assignment | None:
+        return self.first("seat = ? AND ended_at IS NULL", seat)
+
+    def in_conversation(self, seat: str, conversation: str | None) -> list[Assignment]:
+        return self.where("seat = ? AND conversation = ?", seat, conversation) if conversation else []
+
+    def latest(self, seat: str) -> Assignment | None:
+        return self.held_by(seat) or self.first("seat = ? ORDER BY ended_at DESC", seat)
+
+    def held_since(self, seat: str, since: float) -> list[Assignment]:
+        """The oldest first."""
+        ended = self.where("seat = ? AND ended_at >= ? ORDER BY id", seat, since)
+        return [*ended, *self.where("seat = ? AND ended_at IS NULL", seat)]
+
+    def last_advanced_at(self, seat: str) -> float:
+        latest = self.first("seat = ? AND outcome = ? ORDER BY ended_at DESC", seat, Move.ADVANCE.value)
+        return (latest.ended_at or 0) if latest else 0
+
+    def last_ending(self, seat: str, before: float) -> float:
+        sql = "SELECT max(ended_at) FROM assignments WHERE seat = ? AND ended_at < ?"
+        return float(self.database.query(sql, [seat, before])[0][0] or 0)
+
+    def of(self, row: int) -> list[Assignment]:
+        return self.where("row_id = ? ORDER BY id", row)
+
+
+class Actions(Table[Action]):
+    name, record = "actions", Action
+
+    def of(self, row: int) -> list[Action]:
+        return self.where("row_id = ? ORDER BY at, id", row)
+
+    def loose(self, seat: str, since: float, limit: int) -> list[Action]:
+        return self.where("seat = ? AND row_id IS NULL AND at >= ? ORDER BY at DESC LIMIT ?", seat, since, limit)[::-1]
+
+    def running(self, seat: str, session: str) -> list[Action]:
+        return self.where("seat = ? AND session = ? AND state = ?", seat, session, ActionState.RUNNING.value)
+
+    def has(self, action: Action) -> bool:
+        return bool(self.first('seat = ? AND session = ? AND "call" = ?', action.seat, action.session, action.call))
+
+    def adopt(self, assignment: Assignment, since: float) -> None:
+        """Give a row what its seat did before it was one."""
+        sql = "UPDATE actions SET row_id = ?, assignment = ? WHERE seat = ? AND row_id IS NULL AND at BETWEEN ? AND ?"
+        with self.database.transaction():
+            self.database.query(sql, [assignment.row_id, assignment.id, assignment.seat, since, assignment.started_at])
+
+    def trim(self, seat: str, row: int | None, most: int) -> None:
+        """Keep the latest of a row, or of those that a seat did without one."""
+        clause, value = ("row_id = ?", row) if row else ("seat = ? AND row_id IS NULL", seat)
+        kept = f"SELECT id FROM actions WHERE {clause} ORDER BY at DESC, id DESC LIMIT ?"
+        with self.database.transaction():
+            self.database.query(f"DELETE FROM actions WHERE {clause} AND id NOT IN ({kept})", [value, value, most])
+
+
+class Proofs(Table[Proof]):
+    name, record = "proofs", Proof
+
+    def of(self, row: int) -> list[Proof]:
+        return self.where("row_id = ? ORDER BY id", row)
+
+    def bearing_on_kept_tests(self, rig: str) -> list[Proof]:
+        """List the examinations, of commits that have landed, that keep tests in force or end that."""
+        landed = f'SELECT 1 FROM "rows" WHERE id = row_id AND head = proofs."commit" AND {LANDED}'
+        return self.where(f"code = 'keeps' AND EXISTS ({landed}) ORDER BY id", rig, 0)
+
+    def last_witnessed(self, rig: str, mission: str) -> Proof | None:
+        witnesses = """SELECT id FROM "rows" WHERE rig = ? AND mission = ? AND flow = 'witness'"""
+        return self.first(f"kind = 'witness' AND row_id IN ({witnesses}) ORDER BY id DESC", rig, mission)
+
+
+class Remarks(Table[Remark]):
+    name, record = "remarks", Remark
+
+    def of(self, row: int) -> list[Remark]:
+        return self.where("row_id = ? ORDER BY at, id", row)
+
+    def from_source(self, source: str, limit: int) -> list[Remark]:
+        """The latest first."""
+        return self.where("source = ? ORDER BY id DESC LIMIT ?", source, limit)

@@ -1,0 +1,178 @@
+"""Queries about rows."""
+
+from collections import Counter
+from typing import Any
+
+from supervisor.model.asks import Ask
+from supervisor.model.names import HUMAN
+from supervisor.model.rows import Row
+from supervisor.store.tables.base import Paged, matching
+
+OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
+DECIDING = {"moved_at", "stage", "scope", "after", "base", "destination", "assignee", "holds"}
+PULLED = """rig = ? AND pull NOT LIKE '{"number": 0,%'"""
+UNNEEDED = """state = 'done' AND "exit" != ''"""
+# What lands on a mission's branch reaches the trunk with the whole, and is counted once, as that.
+LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ? AND part IN ('', 'whole')"
+ON_MISSION_BRANCH = "part IN ('task', 'catch-up')"
+
+
+class Rows(Paged[Row]):
+    name, record, concerns = "rows", Row, ("owner", "offer")
+
+    def update(self, record: Row, **changes: Any) -> Row:
+        """An offer lapses when anything changes by which it was decided."""
+        return super().update(record, **({"offer": None} if changes.keys() & DECIDING else {}) | changes)
+
+    def offered_here(self) -> list[Row]:
+        return self.where("offer IN (SELECT name FROM seats WHERE host = ?) AND offer IS NOT NULL", self.database.host)
+
+    def left_on_remote(self, rig: str) -> list[Row]:
+        pushed = """saved NOT LIKE '%"pushed": []%'"""
+        return self.where(f"rig = ? AND {pushed} AND state IN ('done', 'cancelled') LIMIT 100", rig)
+
+    def open(self, rig: str) -> list[Row]:
+        return self.recall(f"rig = ? AND {OPEN} ORDER BY id", rig)
+
+    def held_by(self, seat: str) -> Row | None:
+        return self.first("owner = ?", seat)
+
+    def by_hand(self) -> list[Row]:
+        return self.where("owner = ? ORDER BY id", HUMAN)
+
+    def parked_on(self, ask: Ask) -> list[Row]:
+        return self.where("rig = ? AND state = 'blocked' AND blocked_ask = ?", ask.rig, ask.id)
+
+    def holders(self, host: str | None = None) -> dict[str, Row]:
+        clause, values = (
+            ("owner IN (SELECT name FROM seats WHERE host = ?)", [host]) if host is not None else ("TRUE", [])
+        )
+        return {row.owner: row for row in self.where(f"owner IS NOT NULL AND {clause}", *values) if row.owner}
+
+    def on_branch(self, rig: str, branch: str | None) -> Row | None:
+        return self.first(f"rig = ? AND {OPEN} AND branch = ?", rig, branch)
+
+    def with_branch(self, rig: str, branch: str) -> Row | None:
+        return self.first("rig = ? AND branch = ?", rig, branch)
+
+    def with_pull(self, rig: str, number: int) -> Row | None:
+        return self.first(f"{PULLED} AND pull LIKE ? ORDER BY id DESC", rig, f'{{"number": {number},%')
+
+    def with_pulls(self, rig: str, finished_too: bool, limit: int) -> list[Row]:
+        return self.where(f"{PULLED} AND {'TRUE' if finished_too else OPEN} ORDER BY id DESC LIMIT ?", rig, limit)[::-1]
+
+    def cancelled(self, numbers: set[int]) -> list[int]:
+        found, ordered = [], sorted(numbers)
+        for some in (ordered[start : start + 500] for start in range(0, len(ordered), 500)):
+            sql = f'SELECT id, state FROM "rows" WHERE id IN ({", ".join("?" * len(some))})'
+            found += [number for number, state in self.database.query(sql, some) if state == "cancelled"]
+        return found
+
+    def locked(self, rig: str) -> list[Row]:
+        return self.where('rig = ? AND "lock" > 0', rig)
+
+    def highest_lock(self, rig: str) -> int:
+        sql = 'SELECT max("lock") FROM "rows" WHERE rig = ? AND "lock" > 0'
+        return int(self.database.query(sql, [rig])[0][0] or 0)
+
+    def landed(self, rig: str, limit: int, since: float = 0) -> list[Row]:
+        return self.where(f"{LANDED} ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
+
+    def unneeded(self, rig: str, limit: int, since: float) -> list[Row]:
+        return self.where(f"rig = ? AND {UNNEEDED} AND moved_at >= ? ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
+
+    def landing_times(self, rig: str, since: float) -> list[float]:
+        return [at for (at,) in self.database.query(f'SELECT moved_at FROM "rows" WHERE {LANDED}', [rig, since])]
+
+    def missions_unwitnessed(self, rig: str) -> list[str]:
+        found = self.database.query('SELECT DISTINCT rig, mission FROM "rows" WHERE unwitnessed', [])
+        return sorted(mission for of, mission in found if of == rig and mission)
+
+    def of_mission(self, rig: str, mission: str) -> list[Row]:
+        return sorted(self.where("rig = ? AND mission = ?", rig, mission), key=lambda row: row.id)
+
+    def missions(self, rig: str) -> list[tuple[str, str, int]]:
+        """Each one's count of rows in each state."""
+        sql = 'SELECT mission, state, count(*) FROM "rows" WHERE rig = ? AND mission IS NOT NULL GROUP BY 1, 2'
+        return self.database.query(sql, [rig])
+
+    def mission_counts(self, rig: str, mission: str) -> dict[str, int]:
+        sql = 'SELECT state FROM "rows" WHERE rig = ? AND mission = ?'  # Grouped, it would walk the index of states.
+        return Counter(state for (state,) in self.database.query(sql, [rig, mission]))
+
+    def around(self, row: Row, limit: int) -> list[Row]:
+        """List so many rows of its mission from before it, and so many from after it."""
+        # The numbers first, since the index of missions alone gives them.
+        sql = 'SELECT id FROM "rows" WHERE rig = ? AND mission = ?'
+        numbers = sorted(number for (number,) in self.database.query(sql, [row.rig, row.mission]))
+        earlier = [number for number in numbers if number < row.id][-limit:]
+        later = [number for number in numbers if number > row.id][:limit]
+        return list(filter(None, map(self.get, [*earlier, *later])))
+
+    def landings_among(self, numbers: set[int]) -> list[tuple[int, str | None, bool, float]]:
+        """For each of these that has landed: its number, its mission, whether only on that one's branch, and when."""
+        found, ordered = [], sorted(numbers)
+        for start in range(0, len(ordered), 500):
+            some = ordered[start : start + 500]
+            among = f"id IN ({', '.join('?' * len(some))}) AND merged IS NOT NULL"
+            found += self.database.query(
+                f'SELECT id, mission, {ON_MISSION_BRANCH}, moved_at FROM "rows" WHERE {among}', some
+            )
+        return found
+
+    def count_on_branch(self, rig: str, mission: str) -> int:
+        """Count those that have landed on the mission's branch, and not yet on the trunk."""
+        clause = f"rig = ? AND mission = ? AND {ON_MISSION_BRANCH} AND state = 'done' AND merged IS NOT NULL"
+        return int(self.database.query(f'SELECT count(*) FROM "rows" WHERE {clause}', [rig, mission])[0][0])
+
+    def open_witness(self, rig: str, mission: str) -> Row | None:
+        return self.first(f"rig = ? AND {OPEN} AND mission = ? AND flow = 'witness'", rig, mission)
+
+    def made_by(self, rig: str, mission: str, seat: str) -> list[Row]:
+        return self.where("rig = ? AND mission = ? AND created_by = ? ORDER BY id", rig, mission, seat)
+
+    def filed_since(self, rig: str, seat: str, since: float) -> list[str]:
+        """The priority of each."""
+        sql = 'SELECT priority FROM "rows" WHERE rig = ? AND created_by = ? AND created_at > ?'
+        return [priority for (priority,) in self.database.query(sql, [rig, seat, since])]
+
+    def twin_of(self, row: Row) -> Row | None:
+        alike = self.where(
+            f"rig = ? AND {OPEN} AND created_by = ? AND summary = ?", row.rig, row.created_by, row.summary
+        )
+        terms = ("body", "contract", "scope", "flow", "mission", "destination", "base")
+        return next((one for one in alike if all(getattr(one, name) == getattr(row, name) for name in terms)), None)
+
+    def last_done_at(self, rig: str) -> float:
+        sql = """SELECT max(moved_at) FROM "rows" WHERE rig = ? AND state = 'done'"""
+        return float(self.database.query(sql, [rig])[0][0] or 0)
+
+    def following(self, rig: str, number: int, limit: int) -> list[Row]:
+        return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, number, limit)
+
+    def explain(self, row: Row, reason: str) -> None:
+        """Say what a row waits for, unless it has moved since it was read."""
+        (reason,) = self.encode(["reason"], [reason])
+        with self.database.transaction():
+            self.database.query(
+                'UPDATE "rows" SET reason = ? WHERE id = ? AND moved_at = ?', [reason, row.id, row.moved_at]
+            )
+
+    def keyed(self, rig: str, key: str) -> Row | None:
+        return self.first('rig = ? AND "key" IN (?, ?)', rig, key, *self.encode(["key"], [key]))
+
+    def page(self, rig: str, state: str | None, seat: str | None, finished_too: bool, limit: int) -> list[Row]:
+        """The oldest open rows; or the newest, when finished ones are included."""
+        clause, values = matching(rig=rig, state=state)
+        if seat:
+            clause, values = f"{clause} AND ? IN (destination, owner)", [*values, seat]
+        if finished_too:
+            return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)
+        return self.where(f"{clause} AND {OPEN} ORDER BY id LIMIT ?", *values, limit)
+
+    def counts(self, rig: str) -> dict[str, int]:
+        """Of the open ones. The states are named, or SQLite would walk the finished ones too."""
+        states = "state IN ('draft', 'queued', 'active', 'blocked')"
+        return dict(
+            self.database.query(f'SELECT state, count(*) FROM "rows" WHERE rig = ? AND {states} GROUP BY 1', [rig])
+        )

@@ -1,0 +1,86 @@
+"""Queries about seats, their launches and what they spend."""
+
+from typing import Any, Literal
+
+from supervisor.model.rows import Row
+from supervisor.model.seats import Launch, Seat
+from supervisor.model.settings import Amount
+from supervisor.model.usage import Usage
+from supervisor.store.database import EVERYONE
+from supervisor.store.tables.base import Table, matching
+
+
+class Seats(Table[Seat]):
+    name, record, key, concerns = "seats", Seat, "name", ("name",)
+
+    def here(self) -> list[Seat]:
+        return (
+            self.where("host = ? ORDER BY rig, port, name", self.database.host) if self.database.shared else self.all()
+        )
+
+    def touch(self, *records: Seat) -> None:
+        """A host listens only for the seats that it knows it has."""
+        super().touch(*records)
+        self.database.touched.update([EVERYONE] * (len(records) == 1 or records[0].host != records[1].host))
+
+    def all(self, rig: str | None = None) -> list[Seat]:
+        clause, values = matching(rig=rig)
+        return self.recall(f"{clause} ORDER BY rig, port, name", *values)
+
+    def called(self, word: str) -> list[Seat]:
+        return self.where("? IN (pod || '-' || member, pod || '.' || member, member) ORDER BY name", word)
+
+    def at_row(self, number: int) -> list[Seat]:
+        return self.where("checkout = ?", number)
+
+    def launched_as(self, launch: str) -> Seat | None:
+        return self.first("launch = ?", launch)
+
+
+class Launches(Table[Launch]):
+    name, record, concerns = "launches", Launch, ("seat",)
+
+    def here(self) -> list[Launch]:
+        if not self.database.shared:
+            return self.live()
+        return self.where("id IN (SELECT launch FROM seats WHERE host = ?)", self.database.host)
+
+    def live(self) -> list[Launch]:
+        return self.where("id IN (SELECT launch FROM seats)")
+
+    def ended_since(self, seat: str, since: float) -> list[Launch]:
+        return self.where("seat = ? AND ended_at >= ? ORDER BY ended_at", seat, since)
+
+
+class Usages(Table[Usage]):
+    name, record = "usage", Usage
+
+    def spent(self, rig: str, since: float, row: int | None = None) -> Amount:
+        clause, values = matching(row_id=row) if row else matching(rig=rig)
+        sql = f"SELECT coalesce(sum(cost), 0), coalesce(sum(input + output), 0) FROM usage WHERE {clause} AND at >= ?"
+        return Amount(*self.database.query(sql, [*values, since])[0])
+
+    def spent_without_row(self, seat: Seat, since: float) -> Amount:
+        sums = "coalesce(sum(cost), 0), coalesce(sum(input + output), 0)"
+        sql = f"SELECT {sums} FROM usage WHERE rig = ? AND at >= ? AND seat = ? AND row_id IS NULL"
+        return Amount(*self.database.query(sql, [seat.rig, since, seat.name])[0])
+
+    def totals(self, rig: str, by: Literal["rig", "seat", "row_id"], since: float) -> dict[Any, Usage]:
+        sums = "sum(input), sum(cached), sum(output), sum(cost)"
+        found = self.database.query(
+            f"SELECT {by}, {sums} FROM usage WHERE rig = ? AND at >= ? GROUP BY 1", [rig, since]
+        )
+        return {key: Usage(since, rig, "", None, *figures) for key, *figures in found}
+
+    def series(self, rig: str, since: float, step: int) -> list[tuple[int, int, float | None]]:
+        """For each step of time in which anything was used: its number, the tokens and the cost."""
+        sql = "SELECT CAST(at - ? AS BIGINT) / ?, sum(input + output), sum(cost) FROM usage WHERE rig = ? AND at >= ?"
+        return self.database.query(f"{sql} GROUP BY 1", [since, step, rig, since])
+
+    def charge(self, row: Row, seat: str, since: float) -> None:
+        """Work that began without a row is counted against the one that it became."""
+        with self.database.transaction():
+            self.database.query(
+                "UPDATE usage SET row_id = ? WHERE rig = ? AND at >= ? AND seat = ? AND row_id IS NULL",
+                [row.id, row.rig, since, seat],
+            )

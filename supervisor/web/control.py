@@ -1,0 +1,57 @@
+"""The web server's process, its token, and the codes by which a browser signs in."""
+
+import hashlib
+import os
+import secrets
+import time
+
+from supervisor.host import daemon, web
+from supervisor.host.home import Home
+from supervisor.model.errors import RigError
+from supervisor.session import Data, Session
+from supervisor.web import idempotency
+
+CODE_SECONDS = 300
+
+
+def status(home: Home) -> Data:
+    found = web.running(home)
+    return (found._asdict() if found else dict.fromkeys(web.Running._fields)) | {"log": str(home.web_log)}
+
+
+def stop(home: Home) -> Data:
+    daemon.end_holder(home.web_lock)
+    return status(home)
+
+
+def token(home: Home, rotate: bool) -> str:
+    """The one that the server takes, or would take if it were started from here."""
+    found, given = web.running(home), os.environ.get("RIG_API_TOKEN", "").strip()
+    if not (found.token_from_environment if found else given):
+        return web.new_token(home) if rotate else web.token(home)
+    if rotate or not given:
+        raise RigError(
+            "The web server's token is the RIG_API_TOKEN that it is started with. "
+            "To use a stored one, unset that variable, then: rig web stop; rig web start"
+        )
+    return given
+
+
+def receipt_for(code: str) -> str:
+    return f"sign-in:{hashlib.sha256(code.encode(errors='replace')).hexdigest()}"
+
+
+def new_code(session: Session) -> str:
+    idempotency.keep(session, receipt_for(code := secrets.token_urlsafe(24)))
+    return code
+
+
+def redeem(session: Session, code: str) -> bool:
+    """A code works once. A wrong one takes no write lock, as anybody may send it."""
+    store, key = session.store, receipt_for(code)
+    if not store.receipts.get(key):
+        return False
+    with store.transaction():
+        if receipt := store.receipts.get(key):
+            store.receipts.delete(receipt)
+    return receipt is not None and time.time() - receipt.at < CODE_SECONDS

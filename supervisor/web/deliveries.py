@@ -1,0 +1,84 @@
+"""GitHub's deliveries, as events. They say only where to look: whoever reads one asks GitHub for the facts."""
+
+import re
+from typing import Any
+
+from supervisor.host.git.repository import Git
+from supervisor.model.errors import RigError
+from supervisor.model.rigs import Rig, RigKind
+from supervisor.ops.rows import wake_for
+from supervisor.session import Data, Session
+from supervisor.web import idempotency
+
+ACTOR = "github"
+MAX_NUMBERS = 100
+# For each kind of delivery, where it has the commit, the ref and the page.
+PLACES = {
+    "pull_request": ("pull_request.head.sha", "pull_request.head.ref", "pull_request.html_url"),
+    "pull_request_review": ("review.commit_id", "pull_request.head.ref", "review.html_url"),
+    "pull_request_review_comment": ("comment.commit_id", "pull_request.head.ref", "comment.html_url"),
+    "check_run": ("check_run.head_sha", "check_run.check_suite.head_branch", "check_run.html_url"),
+    "check_suite": ("check_suite.head_sha", "check_suite.head_branch", ""),
+    "status": ("sha", "", "commit.html_url"),
+    "issue_comment": ("", "", "comment.html_url"),
+    "push": ("after", "ref", "compare"),
+}
+
+
+def at(payload: Any, path: str) -> Any:
+    for key in path.split("."):
+        payload = payload.get(key) if isinstance(payload, dict) else None
+    return payload
+
+
+def word(payload: Data, path: str, pattern: str) -> str | None:
+    """Strangers choose some of these, and agents read the log, so nothing that could be a sentence is kept."""
+    value = at(payload, path)
+    return value if isinstance(value, str) and re.fullmatch(pattern, value, re.A) else None
+
+
+def numbers(kind: str, payload: Data) -> list[int]:
+    pulls = at(payload, f"{kind}.pull_requests")
+    pulls = [*(pulls if isinstance(pulls, list) else ()), payload.get("pull_request")]
+    pulls += [payload] if kind == "pull_request" else []
+    pulls += [] if at(payload, "issue.pull_request") is None else [payload["issue"]]
+    found = (at(pull, "number") for pull in pulls)
+    return sorted({number for number in found if type(number) is int and 0 < number < 1 << 53})[:MAX_NUMBERS]
+
+
+def essentials(kind: str, payload: Data) -> Data:
+    commit, ref, url = PLACES[kind]
+    return {
+        "action": word(payload, "action", r"\w{1,50}"),
+        "repository": word(payload, "repository.full_name", r"[\w.-]{1,100}/[\w.-]{1,100}"),
+        "numbers": numbers(kind, payload),
+        "commit": word(payload, commit, r"[0-9a-f]{7,64}"),
+        "ref": word(payload, ref, r"[\w./+@#-]{1,255}"),
+        "sender": word(payload, "sender.login", r"[\w-]{1,100}(\[bot\])?"),
+        "url": word(payload, url, r"https?://[\w.:/#%^+@-]{1,500}"),
+    }
+
+
+def has_remote(rig: Rig, repository: str) -> bool:
+    try:
+        urls = Git(rig.repo).remote_urls()
+    except RigError:  # One rig's lost checkout must not cost the others their event.
+        return False
+    return any(re.search(rf"(?i)[/:]{re.escape(repository)}(\.git)?/?$", url) for url in urls)
+
+
+def receive(session: Session, kind: str, delivery: str, payload: Data) -> Data:
+    if kind not in PLACES:
+        return {"outcome": "pong" if kind == "ping" else "ignored", "events": []}
+    store, data, key = session.store, essentials(kind, payload), f"delivery:{delivery}"
+    teams = store.rigs.all(RigKind.TEAM)
+    rigs = [rig for rig in teams if data["repository"] and has_remote(rig, data["repository"])]
+    with store.transaction():
+        if store.receipts.get(key):
+            return {"outcome": "repeated", "events": []}
+        idempotency.keep(session, key)
+        names: list[str | None] = [rig.name for rig in rigs]
+        events = [store.publish(f"github.{kind}", ACTOR, name, None, None, data).id for name in names or [None]]
+    for rig in rigs or teams:
+        wake_for(session, rig)
+    return {"outcome": "published", "events": events}

@@ -1,0 +1,44 @@
+"""Acting once, however often a request is repeated."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import TypeVar, cast
+
+from supervisor.model.errors import BadInput
+from supervisor.model.requests import ServedRequest
+from supervisor.session import Session
+
+R = TypeVar("R")
+KEPT = 7 * 86400  # GitHub lets a delivery be sent again for three days.
+
+
+class Patient(Session):
+    """Only notes that the supervisor is wanted: starting it inside a transaction would hold every writer up."""
+
+    wanted = False
+
+    def wake(self) -> None:
+        self.wanted = True
+
+
+def keep(session: Session, key: str, digest: str = "", reply: str = "") -> None:
+    with session.store.transaction():
+        session.store.receipts.expire((now := time.time()) - KEPT)
+        if not session.store.receipts.get(key):
+            session.store.receipts.add(ServedRequest(key, now, digest, reply))
+
+
+def once(session: Session, key: str, digest: str, act: Callable[[Session], R], *, slow: bool = False) -> R:
+    """The receipt is stored with the change, unless that is too slow for one transaction. A refusal leaves none."""
+    store, patient = session.store, Patient(session.context, session.caller, session.folder)
+    with nullcontext() if slow else store.transaction():
+        if receipt := store.receipts.get(key):
+            if receipt.digest != digest:
+                raise BadInput("That idempotency key was used for another request. Give each request its own key.")
+            return cast(R, json.loads(receipt.reply))
+        keep(session, key, digest, json.dumps(result := act(patient)))
+    if patient.wanted:
+        session.wake()
+    return result

@@ -1,0 +1,34 @@
+"""Reading a proof's files for a browser."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from supervisor.model.errors import NotFound
+from supervisor.ops import proofs
+from supervisor.session import Session
+
+# By content, whatever the name says. SVG and HTML can run, so they count as text.
+PICTURES = {
+    rb"\x89PNG\r\n": "image/png",
+    rb"\xff\xd8\xff": "image/jpeg",
+    rb"GIF8[79]a": "image/gif",
+    rb"(?s)RIFF....WEBP": "image/webp",
+}
+TEXT, BYTES = "text/plain", "application/octet-stream"
+
+
+class Attachment(NamedTuple):
+    path: Path
+    media_type: str
+
+
+def find(session: Session, row: int, proof: int, number: int) -> Attachment:
+    """Files are counted from 1, so that no caller names a path."""
+    files: list[str] = next((one["files"] for one in proofs.page(session, row, None) if one["id"] == proof), [])
+    if not (1 <= number <= len(files) and (path := Path(files[number - 1])).is_file()):
+        raise NotFound(f"Row {row} has no such file. See: rig proof list {row}")
+    with path.open("rb") as file:
+        start = file.read(4096)
+    other = BYTES if b"\0" in start else TEXT
+    return Attachment(path, next((kind for mark, kind in PICTURES.items() if re.match(mark, start)), other))

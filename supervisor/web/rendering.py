@@ -1,0 +1,103 @@
+"""Drawing a page. Whatever people or agents wrote reaches a template as plain pieces, which it escapes."""
+
+import re
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from supervisor.model.rows import PRIORITIES
+from supervisor.model.text import age, counted
+from supervisor.rules.mentions import MENTION
+from supervisor.session import Data
+
+# An icon and a tone for each state, so that none is shown by colour alone.
+SIGNS = {
+    name: (icon, tone)
+    for icon, tone, names in [
+        ("busy", "busy", "working active typed busy"),
+        ("ring", "muted", "idle queued missing"),
+        ("dashed", "muted", "starting draft"),
+        ("moon", "muted", "asleep"),
+        ("minus", "muted", "stopped cancelled down"),
+        ("dot", "muted", "plain"),
+        ("check", "good", "done pass delivered good"),
+        ("speech", "warning", "needs_input"),
+        ("clock", "warning", "limited"),
+        ("pause", "warning", "blocked paused"),
+        ("alert", "warning", "unknown stale warning"),
+        ("alert", "bad", "stuck bad"),
+        ("cross", "bad", "failed fail"),
+    ]
+    for name in names.split()
+}
+MARKED = re.compile(
+    rf"(?ms)\n?^```[^\n`]*\n(?P<block>.{{0,20000}}?)\n```$\n?|`(?P<code>[^`\n]+)`|(?P<mention>{MENTION})"
+)
+# These would make a line of code read otherwise than it runs.
+UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069]")
+MOST_MARKED = 50_000  # Characters. Longer text is shown as it is.
+
+
+def pieces(text: str) -> Iterator[tuple[str | None, str]]:
+    start = 0
+    for found in MARKED.finditer(text) if len(text) <= MOST_MARKED else ():
+        yield None, text[start : found.start()]
+        yield found.lastgroup, found[found.lastgroup or 0]
+        start = found.end()
+    yield None, text[start:]
+
+
+def files_of(patch: str) -> list[Data]:
+    """Each file's lines, as their kind, their number in the new file, and their text."""
+    files = []
+    for part in re.split(r"(?m)^diff --git ", patch)[1:]:
+        title, *rest = (UNSEEN.sub(spelt, line.removesuffix("\r")) for line in part.removesuffix("\n").split("\n"))
+        lines: list[tuple[str, int | str, str]] = []
+        number = None
+        for line in rest:
+            if hunk := re.match(r"@@ -\S+ \+(\d+)", line):
+                number = int(hunk[1]) - 1
+                lines.append(("note", "", line))
+            elif number is not None and line[:1] in ("+", " "):
+                lines.append(("added" if line[0] == "+" else "same", number := number + 1, line))
+            elif number is not None or not line.startswith(("index ", "--- ", "+++ ")):
+                lines.append(("removed" if line[:1] == "-" else "note", "", line))
+        same, kinds = re.fullmatch(r"a/(.*) b/\1", title), [kind for kind, _, _ in lines]
+        counts = {kind: kinds.count(kind) for kind in ("added", "removed")}
+        files.append({"name": same[1] if same else title, "lines": lines} | counts)
+    return files
+
+
+def spelt(found: re.Match[str]) -> str:
+    return f"<U+{ord(found[0]):04X}>"
+
+
+def ago(at: str) -> str:
+    seconds = time.time() - datetime.fromisoformat(at).timestamp()
+    return "just now" if seconds < 120 else f"{age(seconds)} ago"
+
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals |= {"SIGNS": SIGNS, "PRIORITIES": PRIORITIES}
+TEMPLATES.filters |= {
+    "pieces": pieces,
+    "age": age,
+    "ago": ago,
+    "local": lambda name: name.partition("@")[0],
+    "spaced": lambda name: name.replace("_", " "),
+    "titled": lambda name: {"qa": "QA", "non_goals": "Non-goals"}.get(name) or name.replace("_", " ").capitalize(),
+    "counted": counted,
+}
+
+
+def render(template: str, data: Data) -> str:
+    return TEMPLATES.get_template(template).render(data)

@@ -1,0 +1,52 @@
+"""Reaching an operation for a request, as the human."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Concatenate, ParamSpec, TypeVar
+
+from starlette.requests import Request
+
+from supervisor.context import Context, listen
+from supervisor.host.wakeup import FALLBACK
+from supervisor.session import Session
+from supervisor.web.settings import settings_of
+
+P = ParamSpec("P")
+R = TypeVar("R")
+FASTEST = 0.05
+
+
+@contextmanager
+def session(request: Request) -> Iterator[Session]:
+    """For one thread, so use it inside one plain `def` and never as a dependency. It has no working folder."""
+    with Context(settings_of(request).home) as context:
+        yield Session(context, None)
+
+
+def call(request: Request, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R:
+    """It blocks: an `async def` goes through `run_in_threadpool`."""
+    with session(request) as human:
+        return operation(human, *args, **options)
+
+
+async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncGenerator[None]:
+    """Yields at once, then whenever the store may have changed, until the server stops or the token is rotated."""
+    settings, loop, rung = settings_of(request), asyncio.get_running_loop(), asyncio.Event()
+    token = settings.token()
+
+    def hear() -> None:
+        listener.wait(0)
+        rung.set()
+
+    with closing(listen(settings.home)) as listener:
+        loop.add_reader(listener.descriptor, hear)
+        try:
+            while not settings.stopping.is_set() and settings.token() == token:
+                rung.clear()
+                yield
+                await asyncio.sleep(FASTEST)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(rung.wait(), at_least_every)
+        finally:
+            loop.remove_reader(listener.descriptor)

@@ -1,0 +1,65 @@
+"""Following a branch that rows land on to its new name."""
+
+from supervisor.context import Context
+from supervisor.host.git import branches
+from supervisor.host.git.repository import Git
+from supervisor.inbox import asks
+from supervisor.model.asks import AskState
+from supervisor.model.rigs import Rig
+from supervisor.seats import guard_policy
+
+PAGE = 500
+
+
+def new_name(rig: Rig, base: str) -> str | None:
+    """With `land.push` the remote's branch is the one that counts, so renaming the local one changes nothing."""
+    git = Git(rig.repo)
+    if git.commit(rig.rules.tip_of(base)):
+        return None
+    name = branches.renamed_to(git, base)
+    return name if name and git.commit(rig.rules.tip_of(name)) else None
+
+
+def trunk_now(rig: Rig) -> str:
+    return new_name(rig, rig.rules.trunk) or rig.rules.trunk
+
+
+def follow(context: Context, name: str) -> bool:
+    """Follow the trunk and the open rows' bases. Returns whether any had been renamed."""
+    rig, followed = context.rig(name), False
+    bases = {rig.rules.trunk, *(row.base for row in context.store.rows.open(name))}
+    for base in bases | {branch.name for branch in context.store.mission_branches.open(name)}:
+        if new := new_name(rig, base):
+            _rename(context, name, base, new)
+            followed = True
+    return followed
+
+
+def follow_setting(context: Context, rig: Rig, trunk: str) -> None:
+    """At `rig up`: a new trunk takes the rows of an old one that is gone, whatever the reflog says."""
+    if trunk != rig.rules.trunk and not Git(rig.repo).has_branch(rig.rules.trunk):
+        _rename(context, rig.name, rig.rules.trunk, trunk)
+
+
+def _rename(context: Context, name: str, old: str, new: str) -> None:
+    store = context.store
+    with store.transaction():
+        rig = context.rig(name)
+        rules = rig.rules._replace(trunk=new) if rig.rules.trunk == old else rig.rules
+        red = {new if base == old else base: value for base, value in rig.red.items()}
+        rig = store.rigs.update(rig, rules=rules, red=red)
+        for branch in store.mission_branches.open(name):
+            if branch.name == old:
+                store.mission_branches.update(branch, name=new)
+        cursor = 0
+        while rows := store.rows.after(cursor, PAGE, rig=name, base=old):
+            for row in rows:
+                store.rows.update(row, base=new, trouble="")
+                ask = store.asks.get(row.blocked_ask) if row.fault == "base-missing" else None
+                if ask and ask.state == AskState.OPEN:
+                    asks.close(store, ask, None)
+            cursor = rows[-1].id
+        store.log("trunk.renamed", rig, old=old, new=new)
+    for seat in store.seats.all(name):
+        if seat.launch and context.has(seat):
+            guard_policy.write(context, rig, seat)  # The guard keeps seats off the trunk by its name.

@@ -1,0 +1,130 @@
+"""The optional decider's three questions. Every answer is logged with who gave it, and none lets a row past a gate."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from supervisor.context import Context
+from supervisor.host.git.repository import Git
+from supervisor.inbox import asks, messages
+from supervisor.model.asks import Ask
+from supervisor.model.errors import RigError
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.model.seats import Seat
+from supervisor.rules import confidence, contract, staffing, voiding
+from supervisor.rules.confidence import NO, YES, Band, Judgement
+from supervisor.runtimes import deciders
+from supervisor.spec import prompts
+from supervisor.store.store import Store
+from supervisor.work import proofs
+from supervisor.work.transitions import find
+
+MAX_DIFF = 40_000
+YES_OR_NO = {YES: "yes", NO: "no"}
+
+
+def put(
+    context: Context, rig: Rig, about: Row | Seat, name: str, state: dict[str, Any], options: dict[str, str]
+) -> tuple[Judgement, Band]:
+    instructions = prompts.compose(rig, f"judgements/{name}", {})
+    prompt = prompts.compose(rig, "judgements/cli", {"instructions": instructions, "state": state, "options": options})
+    judgement = deciders.ask(
+        rig.rules.decider, deciders.Question(instructions, state, options, prompt), context.env(rig.name)
+    )
+    band = confidence.band(rig.rules.decider, name, judgement)
+    context.store.log(
+        "decider.answered",
+        about,
+        judgement.by,
+        question=name,
+        choice=judgement.choice,
+        confidence=judgement.confidence,
+        band=band,
+    )
+    return judgement, band
+
+
+def described(row: Row) -> dict[str, Any]:
+    return {"summary": row.summary, "body": row.body[:8000], "contract": contract.fields(row), "stage": row.stage}
+
+
+def lead_for(store: Store, rig: Rig, apart_from: Sequence[str]) -> Seat | None:
+    leads = staffing.leads(store.seats.all(rig.name))
+    return next((seat for seat in leads if seat.name not in apart_from), None)
+
+
+def refer(store: Store, rig: Rig, band: Band, text: str, apart_from: Sequence[str] = ()) -> None:
+    """For the questions on which work need not wait. The human has at most one such ask open."""
+    if band == Band.REVIEW and (lead := lead_for(store, rig, apart_from)):
+        messages.notify(store, rig, lead, "unsure", {"text": text})
+    elif not any(ask.kind == "unsure" for ask in store.asks.open(rig.name)):
+        asks.raise_ask(store, Ask(rig.name, "unsure", f"{text} Any answer closes this."))
+
+
+def choose_seat(context: Context, rig: Rig, row: Row, seats: Sequence[Seat]) -> Seat:
+    """The first is the rules' own choice, which stands unless the decider is sure."""
+    options = {
+        seat.name: f"{seat.runtime} ({seat.spec.model or seat.family}), context used: {seat.gauge.context}"
+        for seat in seats
+    }
+    try:
+        judgement, band = put(context, rig, row, "seat", described(row), options)
+    except RigError as error:
+        context.store.log("decider.failed", row, question="seat", reason=str(error))
+        return seats[0]
+    if band == Band.ACT:
+        return next(seat for seat in seats if seat.name == judgement.choice)
+    advice = f"If another fits better: rig queue move {row.id} --to SEAT."
+    refer(
+        context.store,
+        rig,
+        band,
+        f"The decider is unsure who should have row {row.id} ({row.summary}), so it goes to {seats[0].name}. {advice}",
+    )
+    return seats[0]
+
+
+def spares(context: Context, rig: Rig, seat: Seat, screen: str) -> bool:
+    """Whether a seat that the rules call stuck gets more time before the next step."""
+    row = context.store.rows.held_by(seat.name)
+    try:
+        judgement, band = put(
+            context,
+            rig,
+            seat,
+            "stuck",
+            {"signs": seat.reason, "screen": screen, "work": row and described(row)},
+            YES_OR_NO,
+        )
+    except RigError as error:
+        context.store.log("decider.failed", seat, question="stuck", reason=str(error))
+        return False
+    if band != Band.ACT:
+        refer(
+            context.store,
+            rig,
+            band,
+            f"The decider is unsure whether {seat.name} is stuck ({seat.reason}). Look: rig capture {seat.name}.",
+            [seat.name],
+        )
+    return band != Band.ACT or judgement.choice == NO
+
+
+def weigh_merge(context: Context, rig: Rig, row: Row) -> None:
+    """Raises if the decider cannot be reached, and the row then waits. A proof with a code is one that defers."""
+    assert row.head
+    git = Git(rig.repo)
+    verdicts = [
+        f"{proof.kind} by {proof.by}: {proof.summary[:2000]}"
+        for proof in voiding.in_force(row, context.store.proofs.of(row.id))
+        if proof.commit == row.head
+    ]
+    diff = git.patch(f"{git.tip(rig.rules.tip_of(row.base))}...{row.head}", (), MAX_DIFF)
+    judgement, band = put(
+        context, rig, row, "merge", described(row) | {"notes": row.notes, "verdicts": verdicts, "diff": diff}, YES_OR_NO
+    )
+    summary = f"{judgement.in_favour():.2f} in favour of merging"
+    with context.store.transaction():
+        if find(context.store, row.id).moved_at == row.moved_at:  # Else it may ask for something else by now.
+            code = None if band == Band.ACT else band
+            proofs.add(context.store, row, "decider", band == Band.ACT, row.head, summary, by=judgement.by, code=code)

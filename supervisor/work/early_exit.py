@@ -1,0 +1,54 @@
+"""Ending a stage without its work: it is not needed, it cannot be done, or it contradicts the tests."""
+
+from supervisor.model.asks import Ask
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Assignment, Row, RowState
+from supervisor.model.seats import Seat
+from supervisor.model.settings import StageKind
+from supervisor.rules import exits
+from supervisor.rules.transitions import Move
+from supervisor.store.store import Store
+from supervisor.work import proofs, questions
+from supervisor.work.transitions import move, park_on_ask, send_back
+
+CLOSE = "close"
+FINDINGS = {
+    exits.NOT_NEEDED: "is not needed",
+    exits.CANNOT_DO: "cannot be done",
+    exits.CONTRADICTS_TESTS: "contradicts the tests",
+}
+
+
+def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> Row:
+    """No agent ends a row that was to land on its own word. Whatever it has made stays on the row's branch."""
+    is_routine = name == exits.NOT_NEEDED and not exits.is_users_to_end(row)
+    if is_routine and (review := exits.confirming_stage(row)):
+        return move(store, row, Move.DIVERT, seat.name, why, to=review.name, exit=row.stage, findings="")
+    if is_routine and row.step.kind != StageKind.REVIEW:
+        return end_unneeded(store, row, seat.name, why)
+    text = (
+        f"{seat.local_name} finds that row {row.id} ({row.summary}) {FINDINGS[name]}: {why}\n"
+        f"Answer `{CLOSE}` to {exits.ending(row)}, or with what should be done."
+    )
+    ask = Ask(rig.name, "exit", text, seat=seat.name, row_id=row.id, options=(CLOSE,), subject=name)
+    with store.transaction():
+        ask = questions.put(store, rig, ask, routine=is_routine)
+        return park_on_ask(store, row, ask, seat.name, why)
+
+
+def judge(store: Store, rig: Rig, seat: Seat, row: Row, given: Assignment, summary: str, *, agrees: bool) -> Row:
+    """Take a reviewer's verdict on the claim that a row is not needed. It says nothing of the row's commits."""
+    proofs.add(store, row, exits.NOT_NEEDED, agrees, given.commit, summary, by=seat.name, family=given.family)
+    if agrees:
+        return end_unneeded(store, row, seat.name, summary)
+    findings = f"{seat.name} does not agree that it is not needed: {summary}"
+    return send_back(store, row, seat.name, findings, rig.rules, row.exit)
+
+
+def end_unneeded(store: Store, row: Row, actor: str, why: str) -> Row:
+    """It is done, so that the rows after it go on. With no head, nothing takes it for one that has landed."""
+    first_line = why.partition("\n")[0][:200]
+    left = f"; pull request #{row.pull.number} is left open" if row.pull.number else ""
+    reason = f"not needed, and nothing landed: {first_line}{left}"
+    exit = row.exit or row.stage
+    return move(store, row, Move.DIVERT, actor, why, to=RowState.DONE, reason=reason, head=None, merged=None, exit=exit)

@@ -1,0 +1,135 @@
+"""After each turn: looking for what the guard's hook cannot see, such as what a script did."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from supervisor.context import Context
+from supervisor.guard.hook import NAMED_CHECKOUT
+from supervisor.host import files, secrets
+from supervisor.host.git import git_recovery, locate
+from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import Worktree
+from supervisor.inbox import asks, messages
+from supervisor.model.asks import Ask
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.model.seats import Launch, Seat
+from supervisor.model.settings import StageKind
+from supervisor.model.text import listed
+from supervisor.seats import guard_policy, local_files, sandbox, workspace
+from supervisor.work import locked_files
+
+SETTING = re.compile(r"""(?m)^(?:export +)?(\w+) *= *["']?([^\s"']{8,500})""")
+RECENT = 1 << 20
+
+
+def run(context: Context, seat: Seat, launch: Launch) -> None:
+    """It undoes nothing. Each finding is told once."""
+    store, rig = context.store, context.rig(seat.rig)
+    if not (tree := workspace.of(rig, seat)).exists():
+        return
+    row = store.rows.held_by(seat.name)
+    findings = [
+        *edits(context, seat, tree, row),
+        *stashes(tree),
+        *trunk_moves(context, rig, seat, tree),
+        *trespass(context, rig, seat, launch),
+        *leaks(context, rig, seat, launch, tree),
+    ]
+    tampered = tampering(rig, tree, row)
+    paths = dict.fromkeys(what.partition(": ")[0] for what in tampered)
+    locked = f"changed the locked tests of row {row.id}: {listed(paths)}" if row and tampered else None
+    advice = locked_files.advice(tree, row, tree.tip(rig.rules.tip_of(row.base)), tampered) if row and tampered else ""
+    if not (findings or locked):
+        return
+    with store.transaction():
+        told = {event.data["finding"] for event in store.events.latest(200, type="guard.breach", seat=seat.name)}
+        for finding in (one for one in (*findings, locked) if one and store.mask(one) not in told):
+            store.log("guard.breach", seat, finding=finding, row=row and row.id)
+            if row and finding == locked:  # The gate keeps it from the trunk, and the seat can mend it.
+                messages.notify(store, rig, seat, "locked", {"finding": finding, "advice": advice}, row_id=row.id)
+            else:
+                asks.raise_ask(store, Ask(rig.name, "breach", f"{seat.name} {finding}", options=("seen",)))
+
+
+def tampering(rig: Rig, tree: Worktree, row: Row | None) -> list[str]:
+    """Committed or not. In the middle of a merge or a rebase the files are not yet as the builder means them."""
+    if not row or not row.tests or not row.locked or row.step.kind != StageKind.BUILD:
+        return []
+    if tree.branch() != row.branch or tree.commit("MERGE_HEAD"):
+        return []
+    head = tree.head()
+    if edited := sorted(set(row.locked).intersection(tree.dirty())):
+        head = tree.snapshot(head, edited, "to compare with the locked tests", staged=False)
+    return locked_files.tampered(tree, row, tree.tip(rig.rules.tip_of(row.base)), head)
+
+
+def edits(context: Context, seat: Seat, tree: Worktree, row: Row | None) -> Iterator[str]:
+    """New files are let pass, as running the tests makes some."""
+    last = context.store.rows.get(seat.checkout) if not row and seat.checkout else None
+    if not (seat.detached if last else guard_policy.read_only(seat, row)):
+        return
+    roots = guard_policy.roots(context, seat, context.env(seat.rig, seat.name))
+    ours = set(git_recovery.leftovers(tree))
+    changed = [name for code, name in tree.status() if code != "??" and name not in ours]
+    if changed := [name for name in changed if not any((tree.path / name).is_relative_to(root) for root in roots)]:
+        yield f"is read-only, but changed {listed(changed)} in its worktree. Weigh its verdict with that in mind."
+
+
+def stashes(tree: Worktree) -> Iterator[str]:
+    if (
+        (locate.common_folder(tree.path) / "logs/refs/stash").exists()
+        and not tree.has_own_refs()
+        and (branch := tree.branch())
+    ):
+        for entry in tree.stashes():
+            if re.match(rf"\w+ (WIP on|On) {re.escape(branch)}:", entry):
+                yield f"put work in the stash, which all worktrees share ({entry[:120]}). See: git stash list"
+
+
+def trunk_moves(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Iterator[str]:
+    """A commit of its own that is on the trunk, though no row has brought it there."""
+    log = files.last_bytes(locate.git_folder(tree.path) / "logs/HEAD", 4096).decode(errors="replace")
+    if not (made := re.search(r"^\w+ (\w+) [^\t]*\tcommit.*\n\Z", log, re.M)):
+        return
+    last = context.store.rows.get(seat.checkout)
+    if (last and last.head == made[1]) or any(row.head == made[1] for row in context.store.rows.landed(rig.name, 20)):
+        return
+    for ref in (f"refs/heads/{rig.rules.trunk}", f"refs/remotes/{rig.rules.push or 'origin'}/{rig.rules.trunk}"):
+        if tree.commit(ref) and tree.is_ancestor(made[1], ref):
+            branch = ref.split("/", 2)[2]
+            yield f"has its commit {made[1][:12]} on {branch}, unreviewed. If you did not put it there, revert it."
+
+
+def trespass(context: Context, rig: Rig, seat: Seat, launch: Launch) -> Iterator[str]:
+    """The user edits their checkout too, so it is only looked at after a turn whose commands named it."""
+    if not (mark := context.home.spool(seat.name) / NAMED_CHECKOUT).exists():
+        return
+    mark.unlink()
+    roots, changed = guard_policy.roots(context, seat, context.env(seat.rig, seat.name)), []
+    for path in (Path(rig.repo, name) for name in Git(rig.repo).uncommitted()):
+        with suppress(OSError):
+            since = (path if path.exists() else path.parent).lstat().st_mtime >= launch.prompt_at
+            changed += [path.relative_to(rig.repo)] * (since and not any(map(path.is_relative_to, roots)))
+    if changed:
+        yield f"named your checkout in a turn during which these changed there: {listed(changed)}. Was that you?"
+
+
+def leaks(context: Context, rig: Rig, seat: Seat, launch: Launch, tree: Worktree) -> Iterator[str]:
+    values = {value: f"the secret {name}" for name, value in secrets.read(context.home.secrets).items()}
+    for name in local_files.copied_files(rig)[:50]:
+        for key, value in SETTING.findall(files.last_bytes(Path(rig.repo, name), 1 << 16).decode(errors="replace")):
+            if re.search(sandbox.CREDENTIAL, key):
+                values.setdefault(value, f"{key} from {name}")
+    logs = [context.home.transcript(seat.name), *([Path(launch.log)] if launch.log else [])] if values else []
+    shown = b"".join(files.last_bytes(log, RECENT) for log in logs)
+    for value, what in values.items():
+        if value.encode() in shown and not committed(tree, value):
+            yield f"printed {what}, so its provider has seen the value. Replace it if it matters."
+
+
+def committed(tree: Worktree, value: str) -> bool:
+    """Such a value is a default for development."""
+    return tree.holds_line(tree.notes().get("home") or "HEAD", max(value.split("\n"), key=len))

@@ -1,0 +1,174 @@
+"""A row's locked tests: which files have them, and whether a commit has left them alone."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from supervisor.host.git import replaying
+from supervisor.host.git.history import Entry, History
+from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import Worktree
+from supervisor.model.errors import RigError
+from supervisor.model.rows import Assignment, Row
+from supervisor.model.settings import StageKind
+from supervisor.model.text import listed
+from supervisor.rules import contents, exits
+
+LARGEST = 512 << 10  # A larger file is locked whole.
+MOST_HOMES = 20  # Files that are searched for tests that the trunk has moved.
+
+
+def tampered(git: Git, row: Row, base: str, head: str) -> list[str]:
+    """Say what has been done to the locked tests, as `PATH: WHAT`."""
+    if not row.tests:
+        return []
+    differing = sorted(set(git.differing(row.tests, head)).intersection(row.locked))
+    if not differing:
+        return []
+    with History(git.path) as history:
+        comparison = Comparison(history, row.tests, base, head)
+        return [f"{home}: {what}" for home, found in map(comparison.follow, differing) for what in found]
+
+
+class Comparison:
+    def __init__(self, history: History, tests: str, base: str, head: str) -> None:
+        self.history = history
+        self.git = history.git
+        self.before = self.git.fork_point(base, tests)
+        self.tests = tests
+        self.trunk = self.git.fork_point(base, head)
+        self.head = head
+
+    def follow(self, path: str) -> tuple[str, list[str]]:
+        """The file that now has the tests that were written in `path`, and what is wrong with them."""
+        found = {path: self.problems(path, path)}
+        if found[path]:
+            found |= {home: self.problems(path, home) for home in self.new_homes(path)}
+        return min(found.items(), key=lambda pair: (bool(pair[1]), not self.entry(self.head, pair[0]), len(pair[1])))
+
+    def new_homes(self, path: str) -> list[str]:
+        """Where the tests may have had to go, if the trunk has renamed or split their file or moved its folder."""
+        old = PurePosixPath(path)
+        moved = set(self.git.differing(self.before, self.trunk))
+        ours = [PurePosixPath(name) for name in self.git.differing(self.trunk, self.head) if name != path]
+        if path in moved:
+            homes = [new for new in ours if str(new) in moved]
+        elif self.git.holds(self.before, str(old.parent)) and not self.git.holds(self.trunk, str(old.parent)):
+            homes = [new for new in ours if new.name == old.name and self.git.holds(self.trunk, str(new.parent))]
+        else:
+            homes = []
+        return [str(new) for new in sorted(homes, key=lambda new: new.suffix != old.suffix)[:MOST_HOMES]]
+
+    def problems(self, path: str, home: str) -> list[str]:
+        from supervisor.rules import locked_text  # Late, as it loads Pygments.
+
+        before, tests = self.entry(self.before, path), self.entry(self.tests, path)
+        trunk, head = self.entry(self.trunk, home), self.entry(self.head, home)
+        if head == tests:
+            return []
+        if not tests:
+            return ["the tests stage deleted it, and it is back"]
+        if not head:
+            return ["it is gone"]
+        if head.mode != tests.mode and not (before and trunk and before.mode != trunk.mode == head.mode):
+            return ["its mode is changed"]
+        texts = [text for entry in (before, tests, trunk, head) if (text := _text(self.history, entry)) is not None]
+        if len(texts) == 4:
+            return locked_text.problems(home, locked_text.Versions(*texts))
+        merged, conflicts = replaying.three_way(self.git, self.before, self.tests, self.trunk)
+        if home not in conflicts and self.entry(merged, home) == head:
+            return []
+        return [f"it is changed. The whole of it is locked, as it is not text or is over {LARGEST >> 10} KiB"]
+
+    def entry(self, commit: str, path: str) -> Entry | None:
+        return self.history.entries(commit, [path]).get(path)
+
+
+def _text(history: History, entry: Entry | None) -> str | None:
+    """None for what cannot be read as source."""
+    if not entry:
+        return ""
+    if not entry.is_file or history.sizes([entry.id])[entry.id] > LARGEST:
+        return None
+    data = history.read(entry.id)
+    return data.decode(errors="surrogateescape") if contents.is_text(data) else None
+
+
+def advice(git: Git, row: Row, base: str, found: Sequence[str]) -> str:
+    assert row.tests
+    tests, before = row.tests[:12], git.fork_point(base, row.tests)[:12]
+    sends_back = [name for name, to in row.step.outcomes.items() if is_tests_stage(row, to)]
+    way_out = f"rig done --outcome {sends_back[0] if sends_back else exits.CONTRADICTS_TESTS}"
+    lines = [
+        "What the tests stage wrote is locked, and this changes it:",
+        *(f"- {what}".encode(errors="replace").decode() for what in found[:20]),
+        f"See what it wrote with: git diff {before} {tests} -- {shlex.join(row.locked[:20])}",
+        "Put those lines back as they were, each test in one piece, and commit. The trunk's tests and your own may "
+        "stand before or after them.",
+        f"Only if a locked test is itself wrong or out of date, say why with: {way_out} --summary-file -",
+    ]
+    return "\n".join(lines)
+
+
+def is_tests_stage(row: Row, name: str | None) -> bool:
+    return any(stage.name == name and stage.kind == StageKind.TESTS for stage in row.stages)
+
+
+def require_committed(tree: Worktree) -> None:
+    """Before a row goes back to its tests, whose author would have to commit those files and so lock them."""
+    if dirty := tree.dirty():
+        raise RigError(
+            f"These files are not committed: {listed(dirty, 30)}. Commit what you have, even if it is unfinished, or "
+            "leave a merge with `git merge --abort`. Then run the same command again."
+        )
+
+
+def is_built(row: Row) -> bool:
+    return any(stage.kind == StageKind.BUILD and stage.name in row.holders for stage in row.stages)
+
+
+def files_to_lock(
+    git: Git, row: Row, assignments: Sequence[Assignment], base: str, head: str, changed: Sequence[str]
+) -> tuple[str, ...]:
+    """When tests are handed in. After a build, only what this stage has changed, then or now, is a test."""
+    if not (row.tests and is_built(row)):
+        return tuple(sorted(changed))
+    start = head
+    for assignment in reversed(assignments):
+        if assignment.stage != row.stage:
+            break
+        start = assignment.commit
+    carried, conflicts = replaying.three_way(git, git.fork_point(base, start), start, git.fork_point(base, head))
+    written = set(git.differing(carried, head)).difference(conflicts)
+    with History(git.path) as history:
+        comparison = Comparison(history, row.tests, base, head)
+        earlier = {path if path in changed else comparison.follow(path)[0] for path in row.locked}
+    return tuple(sorted((written | earlier).intersection(changed)))
+
+
+def only_tests(git: Git, row: Row, assignments: Sequence[Assignment], head: str, changed: Sequence[str]) -> bool:
+    """Whether a build has added nothing to its tests. The code can be in the same file as they are."""
+    if not row.tests or set(changed).difference(row.locked):
+        return False
+    from supervisor.rules import locked_text  # Late, as it loads Pygments.
+
+    is_first = sum(one.stage == row.stage for one in assignments) == 1
+    return all(map(locked_text.is_test_file, changed)) or (is_first and not git.differing(row.tests, head))
+
+
+def without_build(git: Git, row: Row, start: str) -> Mapping[str, bytes]:
+    """The locked files that hold code as well as tests, with the code put back as it is in the commit `start`."""
+    if not (row.tests and is_built(row)):
+        return {}
+    from supervisor.rules import (
+        locked_text,
+        outline,  # Late, as they load Pygments.
+    )
+
+    found = {}
+    with History(git.path) as history:
+        for path in (path for path in row.locked if not locked_text.is_test_file(path)):
+            old, new = (_text(history, history.entries(commit, [path]).get(path)) for commit in (start, row.tests))
+            if old and new and (tests := outline.split_tests(path, new)[1]):
+                found[path] = f"{outline.split_tests(path, old)[0]}\n{tests}".encode(errors="surrogateescape")
+    return found

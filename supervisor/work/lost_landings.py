@@ -1,0 +1,124 @@
+"""Noticing that a rewrite of the trunk has dropped rows that had landed."""
+
+from collections.abc import Sequence
+
+from supervisor.context import Context
+from supervisor.host.git import checkouts
+from supervisor.host.git.repository import Git
+from supervisor.host.git.survival import Survival
+from supervisor.inbox import asks
+from supervisor.model.asks import Ask, AskState
+from supervisor.model.events import Event
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.model.text import listed
+from supervisor.seats import remote_sync
+from supervisor.store.store import Store
+from supervisor.work import trailers
+
+OFF_TRUNK, REWRITTEN = "off-trunk", "rewritten"
+LATEST, FURTHEST = 20, 320  # Landed rows that are always looked at; and at most, while the oldest of them is rewritten.
+
+
+def look_for(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
+    """Raise one ask for the rows that a branch has lost, and withdraw it once they are back."""
+    store, git = context.store, Git(rig.repo)
+    rows = _recent(context, rig, git)
+    for number in found_at.keys() - {row.id for row in rows}:
+        del found_at[number]
+    for base in {row.base for row in rows}:
+        if not (tip := git.commit(ref := rig.rules.tip_of(base))):
+            continue
+        branch = Survival(git, ref, tip)
+        due = [row for row in rows if row.base == base and found_at.get(row.id) != tip]
+        absent = [row for row in due if not _is_there(store, branch, row)]
+        lost = [row for row in absent if not row.fault]
+        if lost and not rig.rules.push and _being_squashed(git, base, lost):
+            continue
+        for row in due:
+            if row.fault == OFF_TRUNK and row not in absent:
+                _mark_back(store, row)
+        if lost:
+            _ask(store, git, rig, lost)
+        found_at.update(dict.fromkeys((row.id for row in due), tip))
+
+
+def _recent(context: Context, rig: Rig, git: Git) -> list[Row]:
+    limit = LATEST
+    while True:
+        rows = context.store.rows.landed(rig.name, limit)
+        for row in rows:
+            if not row.fault:
+                remote_sync.receive(context, rig, row)
+        if len(rows) < limit or limit >= FURTHEST:
+            return rows
+        if git.call("merge-base", "--is-ancestor", rows[-1].merged or "", rig.rules.tip_of(rows[-1].base))[0] == 0:
+            return rows
+        limit *= 2
+
+
+def _last(store: Store, row: Row, type: str, code: str) -> Event | None:
+    events = store.events.latest(20, type=type, row_id=row.id)
+    return next((event for event in reversed(events) if event.data.get("code") == code), None)
+
+
+def _is_there(store: Store, branch: Survival, row: Row) -> bool:
+    """What is found after a rewrite is written down, because git will in time forget the commits that proved it."""
+    assert row.merged
+    seen = _last(store, row, "row.mended", REWRITTEN)
+    if branch.reaches(seen.data["commit"] if seen else row.merged) or branch.reaches(row.merged):
+        return True
+    if not branch.has(row.merged, trailers.identity_line(row)):
+        return False
+    store.log("row.mended", row, code=REWRITTEN, commit=branch.tip)
+    return True
+
+
+def _being_squashed(git: Git, base: str, rows: Sequence[Row]) -> bool:
+    """Between `git reset --soft` and the commit, the rows' files wait in the checkout."""
+    if not all(git.commit(f"{row.merged}^") for row in rows):
+        return False
+    for holder in checkouts.holders(git, base):
+        if holder.is_there():
+            waiting = set(Git(holder.folder).uncommitted())
+            if all(waiting.intersection(git.differing(f"{row.merged}^", f"{row.merged}")) for row in rows):
+                return True
+    return False
+
+
+def _ask(store: Store, git: Git, rig: Rig, lost: Sequence[Row]) -> None:
+    base = lost[0].base
+    commits = [row.merged for row in lost if row.merged and git.commit(row.merged)]
+    for commit in commits:  # So that the advice still works after git's garbage collection.
+        git.run("update-ref", f"refs/rig/heads/{rig.name}/{commit}", commit)
+    # Oldest first. The rows of one train have the same time, so git is asked.
+    commits.sort(key=lambda commit: int(git.run("rev-list", "--count", "--first-parent", commit, "--")))
+    named = listed((f"{row.id} ({row.summary})" for row in sorted(lost, key=lambda row: row.id)), 40)
+    if len(lost) == 1:
+        text = f"Row {named} landed, but {rig.rules.onto(base)} no longer has it."
+    else:
+        text = f"Rows {named} landed, but {rig.rules.onto(base)} no longer has them."
+    if commits:
+        # A merge would also bring back every other commit that was dropped, and double those that were rebased.
+        pick = f"git cherry-pick -m 1 {' '.join(commit[:12] for commit in commits)}"
+        text += f" If you meant that, answer `seen`. If not, run this on {base}: {pick}"
+    if len(commits) < len(lost):
+        text += f"\ngit no longer has the commit of row {listed(row.id for row in lost if row.merged not in commits)}."
+    with store.transaction():
+        ask = asks.raise_ask(store, Ask(rig.name, "fault", text))
+        for row in lost:
+            store.log("row.faulted", store.rows.update(row, fault=OFF_TRUNK), code=OFF_TRUNK, ask=ask.id)
+
+
+def _mark_back(store: Store, row: Row) -> None:
+    with store.transaction():
+        store.log("row.mended", store.rows.update(row, fault=""), code=OFF_TRUNK)
+        faulted = _last(store, row, "row.faulted", OFF_TRUNK)
+        ask = store.asks.get(faulted.data.get("ask")) if faulted else None
+        if not ask or ask.state != AskState.OPEN:
+            return
+        for other in store.rows.landed(row.rig, FURTHEST):
+            event = _last(store, other, "row.faulted", OFF_TRUNK) if other.fault else None
+            if event and event.data.get("ask") == ask.id:
+                return
+        asks.close(store, ask, None)

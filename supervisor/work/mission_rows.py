@@ -1,0 +1,132 @@
+"""The rows of a mission that is built on a branch of its own: where they go, and what they wait for."""
+
+import shlex
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from supervisor.model.errors import RigError
+from supervisor.model.missions import BranchState, MissionBranch
+from supervisor.model.names import WITNESS
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.settings import StageKind
+from supervisor.model.text import listed
+from supervisor.rules import missions
+from supervisor.rules.missions import Wait
+from supervisor.store.store import Store
+
+if TYPE_CHECKING:
+    from supervisor.host.git.repository import Git
+
+
+def place(store: Store, rig: Rig, row: Row) -> Row:
+    """Put a row on a mission's branch, if it names that mission or that branch."""
+    if row.part:
+        return row
+    for branch in store.mission_branches.open(rig.name):
+        if row.base == branch.name or (row.mission, row.base) == (branch.mission, rig.rules.trunk):
+            return row._replace(mission=branch.mission, base=branch.name, part=Part.TASK)
+    return row
+
+
+def place_anew(store: Store, rig: Rig, row: Row, *, keep_base: bool) -> Row:
+    """For a row that has been given a mission or a base, and so may also be leaving a mission's branch."""
+    if row.part == Part.TASK:
+        row = row._replace(part=Part.NONE, base=row.base if keep_base else rig.rules.trunk)
+    return place(store, rig, row)
+
+
+def on(branch: MissionBranch, rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row.on_mission_branch and row.mission == branch.mission]
+
+
+def waits(store: Store, rig: Rig, rows: Sequence[Row]) -> dict[int, Wait]:
+    """Find those of the open rows that wait for a witness or for a mission's branch."""
+    found = _for_witnesses(rows)
+    branches = {branch.mission: branch for branch in store.mission_branches.open(rig.name)}
+    if not branches:
+        return found
+    found |= _across_branches(store, rig, rows, branches)
+    in_review = {row.id for row in rows if row.part == Part.WHOLE and row.step.kind == StageKind.REVIEW}
+    for branch in branches.values():
+        building = on(branch, rows)
+        if branch.state == BranchState.UNCUT:
+            found |= {row.id: Wait(f"waits for its mission's branch, {branch.name}, to be cut") for row in building}
+        elif branch.whole and branch.whole in in_review and (building or branch.state == BranchState.BUILDING):
+            numbers = tuple(row.id for row in building)
+            late = f": row {listed(numbers)}" if numbers else ""
+            found[branch.whole] = Wait(f"waits for work that was added to its mission{late}", numbers)
+    return found
+
+
+def _for_witnesses(rows: Sequence[Row]) -> dict[int, Wait]:
+    trying = {row.mission: row.id for row in rows if row.flow == WITNESS}
+    return {
+        row.id: Wait(f"waits for the witness (row {trying[row.mission]}), then for the human", (trying[row.mission],))
+        for row in (rows if trying else ())
+        if row.mission in trying and missions.is_stop(row)
+    }
+
+
+def _across_branches(
+    store: Store, rig: Rig, rows: Sequence[Row], branches: dict[str, MissionBranch]
+) -> dict[int, Wait]:
+    """A row that comes after another needs that one's work, which may have landed on another branch than its own."""
+    later = [row for row in rows if row.after and row.state == RowState.QUEUED and row.part != Part.WHOLE]
+    finished = {number for row in later for number in row.after} - {row.id for row in rows}
+    landings = {landing[0]: landing[1:] for landing in store.rows.landings_among(finished)}
+    found = {}
+    for row in later:
+        own = branches.get(row.mission or "") if row.on_mission_branch else None
+        for number in landings.keys() & set(row.after):
+            mission, only_on_branch, at = landings[number]
+            theirs = branches.get(mission or "") if only_on_branch else None
+            if theirs and theirs != own and theirs.state == BranchState.RESTING:
+                reason = (
+                    f"comes after row {number}, which is only on {theirs.name}, and that was called off. "
+                    f"Cancel this row, or: rig mission land {shlex.quote(theirs.mission)}"
+                )
+                found[row.id] = Wait(reason, needs_human=True)
+            elif theirs and theirs != own:
+                ahead = [one.id for one in rows if one.mission == mission and one.part]
+                reason = f"waits for mission {mission} to land, since row {number} is only on {theirs.name}"
+                found[row.id] = Wait(reason, tuple(ahead))
+            elif own and not theirs and _reached_trunk(store, number, mission, at) > own.followed_at:
+                ahead = [one.id for one in on(own, rows) if one.part == Part.CATCH_UP]
+                reason = f"waits for {own.name} to take in {rig.rules.trunk}, which has row {number}"
+                found[row.id] = Wait(reason, tuple(ahead))
+    return found
+
+
+def _reached_trunk(store: Store, number: int, mission: str | None, landed_at: float) -> float:
+    row = store.rows.get(number) if mission else None
+    whole = whole_of(store, row) if row else None
+    return whole.moved_at if whole else landed_at
+
+
+def landed_elsewhere(other: Row, row: Row) -> bool:
+    """Say whether a mission's branch lies between the other's work and this row, which may then not have it yet."""
+    is_apart = other.base != row.base and (other.on_mission_branch or row.on_mission_branch)
+    return is_apart and other.state == RowState.DONE and bool(other.merged) and row.part != Part.WHOLE
+
+
+def merged_trunk(git: "Git", rig: Rig, row: Row | None, head: str) -> list[str]:
+    """For a row that is to merge the trunk, find the commit that it has merged. It raises if there is none."""
+    if not row or row.part != Part.CATCH_UP:
+        return []
+    trunk, base = (git.tip(rig.rules.tip_of(name)) for name in (rig.rules.trunk, row.base))
+    if git.is_ancestor(trunk, base):
+        raise RigError(f"{row.base} has taken in {rig.rules.trunk} meanwhile. Say so, and add: --outcome not-needed")
+    merged = git.fork_point(trunk, head)
+    if git.is_ancestor(merged, base):
+        command = f"git merge {rig.rules.onto(rig.rules.trunk)}"
+        raise RigError(f"This row needs a merge commit, and has none. Run `{command}`, commit, and hand it in again.")
+    return [merged]
+
+
+def whole_of(store: Store, row: Row) -> Row | None:
+    """Find the row that brought this one to the trunk from its mission's branch."""
+    if row.part != Part.DELIVERED:
+        return None
+    wholes = (store.rows.get(one.whole) for one in store.mission_branches.all(row.rig) if one.mission == row.mission)
+    return next((whole for whole in wholes if whole and (row.id in whole.after or whole.id > row.id)), None)

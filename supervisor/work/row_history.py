@@ -1,0 +1,91 @@
+"""What a brief says of a row's past: the user's own words, the rows made from them, and the verdicts so far."""
+
+from typing import Any, NamedTuple
+
+from supervisor.context import Context
+from supervisor.model.names import HUMAN
+from supervisor.model.proofs import Proof
+from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rows import Row
+from supervisor.model.seats import Seat
+from supervisor.model.settings import StageKind
+from supervisor.rules import exits, gate, submitted, voiding
+from supervisor.rules.suite import acceptance
+from supervisor.seats import attachments
+from supervisor.work import changed_tests, remarks
+
+# A brief is typed whole only up to 16 KiB. `rig queue show` has whatever is left out.
+MOST_BYTES = 7000
+LONGEST = 2500
+MOST_VERDICTS = 6
+
+
+class Shown(NamedTuple):
+    remark: Remark
+    speaker: str
+    text: str
+    question: str
+    files: list[str]
+
+
+def of(context: Context, seat: Seat, row: Row) -> dict[str, Any]:
+    said = context.store.remarks.of(row.id)
+    shown = [_shown(context, seat, remark) for remark in said]
+    if all(remark.kind == RemarkKind.REQUEST and remark.text in row.body and not remark.files for remark in said):
+        shown = []
+    fitting = _fitting(shown)
+    return {
+        "remarks": fitting,
+        "remarks_left_out": fitting != shown or any(one.text != one.remark.text for one in shown),
+        "siblings": [] if row.mission else remarks.siblings(context.store, row, said),
+        "unanswered": [
+            ask for ask in context.store.asks.open(row.rig) if (ask.row_id, ask.kind) == (row.id, "question")
+        ],
+        "verdicts": _verdicts(row, context.store.proofs.of(row.id)),
+    } | _examination(context, row)
+
+
+def _examination(context: Context, row: Row) -> dict[str, Any]:
+    found = changed_tests.examination(context.store, row) if row.step.kind == StageKind.REVIEW else None
+    if not found:
+        return {"found": None}
+    given = context.store.proofs.of(row.id)
+    to_accept = changed_tests.to_accept(context.store, row)
+    return {
+        "found": found,
+        "checked": gate.latest_of(given, "check", found.merged) is not None,
+        "flakes": gate.flakes(given, row.head),
+        "of_trunk_tests": submitted.of_trunk_tests(found),
+        "of_new_tests": submitted.of_new_tests(found.new),
+        "why_tests": changed_tests.reason(context.store, row, found.failing),
+        "to_accept": to_accept,
+        "acceptance_form": acceptance.form(to_accept),
+    }
+
+
+def _shown(context: Context, seat: Seat, remark: Remark) -> Shown:
+    speaker = "The user" if remark.by == HUMAN else remark.by.partition("@")[0]
+    files = [str(attachments.copy_for(context, seat, stored)) for stored in remark.files]
+    return Shown(remark, speaker, _shortened(remark.text, LONGEST), _shortened(remark.question, LONGEST // 4), files)
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]} [...]"
+
+
+def _fitting(shown: list[Shown]) -> list[Shown]:
+    """Keep the first, which began it all, and as many of the latest as there is room for."""
+    kept = list(shown)
+    while len(kept) > 2 and sum(len(f"{one.text}{one.question}".encode()) + 80 for one in kept) > MOST_BYTES:
+        del kept[1]
+    return kept
+
+
+def _verdicts(row: Row, proofs: list[Proof]) -> list[Proof]:
+    """Leave out the one that sent it back, which the brief begins with."""
+    kinds = {exits.NOT_NEEDED, "approval", *(stage.name for stage in row.stages if stage.kind == StageKind.REVIEW)}
+    counting = voiding.in_force(row, proofs)  # What was found wrong is worth knowing, even if it is void.
+    verdicts = [proof for proof in proofs if proof.kind in kinds and (proof in counting or not proof.passed)]
+    if verdicts and not verdicts[-1].passed and verdicts[-1].summary in row.findings:
+        verdicts.pop()
+    return verdicts[-MOST_VERDICTS:]

@@ -1,0 +1,171 @@
+"""The one function that moves a row."""
+
+import time
+from typing import Any
+
+from supervisor.inbox import asks, messages
+from supervisor.model.asks import Ask, AskState
+from supervisor.model.errors import NotFound, RigError
+from supervisor.model.names import SUPERVISOR
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
+from supervisor.model.settings import RigSettings, Stage, StageKind
+from supervisor.model.text import listed
+from supervisor.rules import contract, flows, staffing, transitions
+from supervisor.rules.transitions import Move
+from supervisor.store.store import Store
+from supervisor.work import mission_rows
+
+AUTHORS_TRIES = 2  # At the second conflict or failed check, a row goes to the integrator.
+
+
+def find(store: Store, number: int) -> Row:
+    if not (row := store.rows.get(number)):
+        raise NotFound(f"There is no row {number}. See: rig queue list --all")
+    return row
+
+
+def usual_flow(rules: RigSettings) -> str:
+    return rules.flow if rules.flows[rules.flow][-1].kind == StageKind.LAND else "change"
+
+
+def file_row(
+    store: Store, rig: Rig, summary: str, body: str, flow: str | None = None, *, actor: str = SUPERVISOR, **fields: Any
+) -> Row:
+    """One that the supervisor words itself, with no contract. By default it has every review of the rig's flow."""
+    usual = usual_flow(rig.rules)
+    stages = fields.pop("stages", None) or (rig.rules.flows[flow] if flow else flows.from_build(rig.rules.flows[usual]))
+    flow, now = flow or usual, time.time()
+    row = Row(
+        rig.name, summary, flow, stages, stages[0].name, RowState.QUEUED, actor, now, now, rig.rules.trunk, body=body
+    )
+    with store.transaction():
+        row = store.rows.add(mission_rows.place(store, rig, row._replace(**fields)))
+        store.log("row.created", row, actor, state=row.state, summary=summary)
+    return row
+
+
+def move(
+    store: Store, row: Row, how: Move, actor: str, note: str = "", *, to: str | None = None, **changes: Any
+) -> Row:
+    """Whoever held the row is freed, and `note` is kept as the outcome of their assignment."""
+    now = time.time()
+    with store.transaction():
+        before = find(store, row.id)
+        if (before.state, before.stage, before.owner) != (row.state, row.stage, row.owner):
+            raise RigError(f"Row {row.id} has just moved on: it is {before.state} at {before.stage}. See: rig next")
+        state, stage = transitions.destination(before, how, to)
+        if assignment := store.assignments.current(row.id):
+            store.assignments.update(assignment, ended_at=now, outcome=how, summary=note)
+            messages.withdraw(store, assignment.seat, f"row {row.id} was {how} first", row.id)
+        cleared = {
+            "owner": None,
+            "reason": "",
+            "trouble": "",
+            "sealed": False,
+            "blocked_on": None,
+            "blocked_until": None,
+            "blocked_ask": None,
+            "fault": "",
+        }
+        if stage != before.stage:
+            changes = {"avoid": (), "assignee": None, "exit": ""} | changes
+        if before.step.kind not in (StageKind.REVIEW, StageKind.LAND):
+            changes["examined"] = ""  # The same commit may be handed in again, with other words or on another trunk.
+        if state in (RowState.DONE, RowState.CANCELLED):
+            changes["lock"] = 0
+        row = store.rows.update(before, state=state, stage=stage, moved_at=now, **(cleared | changes))
+        details = {
+            "state": state,
+            "stage": stage,
+            "seat": row.owner or before.owner,
+            **({"note": note[:300]} if note else {}),
+        }
+        store.log(f"row.{state}" if row.finished else f"row.{how}", row, actor, **details)
+        awaited = store.asks.get(before.blocked_ask) if before.blocked_ask else None
+        if awaited and (awaited.kind, awaited.state) == ("exit", AskState.OPEN):
+            asks.close(store, awaited, None)  # The row goes on, so a late `close` must not end it.
+        if row.finished:
+            for ask in store.asks.open(row.rig):
+                if ask.row_id == row.id:
+                    asks.close(store, ask, None)
+    return row
+
+
+def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSettings, to: str | None = None) -> Row:
+    """Return a row to its author or divert it, unless it has been round so often that the human should look."""
+    changes: dict[str, Any] = {"findings": findings, "rounds": row.rounds + 1, "merged": None, "checked": None}
+    if to and to.startswith(flows.FLOW):
+        changes |= restarted(flow := to.removeprefix(flows.FLOW), rules.flows.get(flow, row.stages))
+        to = changes["stages"][0].name
+    landing = row.step.kind == StageKind.LAND or actor == SUPERVISOR
+    rejected = row.step.kind in (StageKind.REVIEW, StageKind.LAND) or row.state == RowState.QUEUED
+    with store.transaction():
+        row = move(store, row, Move.RETURN if rejected else Move.DIVERT, actor, findings, to=to, **changes)
+        if row.finished:
+            return store.rows.update(row, reason=findings.split("\n")[0][:200])
+        if not row.holders and (reason := lacking(row, rules)):
+            return move(store, row, Move.DRAFT, actor, reason=reason)
+        setbacks = [proof for proof in store.proofs.of(row.id) if not proof.passed and proof.by == SUPERVISOR]
+        unsettled = landing and sum(proof.kind in ("merge", "check") for proof in setbacks) >= AUTHORS_TRIES
+        if (
+            unsettled
+            and row.rounds <= rules.max_rounds
+            and row.step.kind == StageKind.BUILD
+            and (seat := integrator(store, row.rig))
+        ):
+            return store.rows.update(row, assignee=seat)
+        if row.rounds == rules.max_rounds > 1 and (author := row.holders.get(row.stage)):
+            return store.rows.update(row, fresh=True, avoid=(*row.avoid, author))  # The last try is a fresh seat's.
+        if row.rounds <= rules.max_rounds:
+            return row
+        text = (
+            f"Row {row.id} ({row.summary}) has come back {row.rounds} times. The latest:\n{findings}\n"
+            f"Answer with guidance for its author, or: rig queue cancel {row.id}"
+        )
+        return park_on_ask(store, row, Ask(row.rig, "rounds", text, row_id=row.id), actor)
+
+
+def integrator(store: Store, rig: str) -> str | None:
+    seats = [seat for seat in store.seats.all(rig) if seat.role == "integrator" and not staffing.away(seat)]
+    return min(seats, key=lambda seat: store.rows.held_by(seat.name) is not None).name if seats else None
+
+
+def restarted(flow: str, stages: tuple[Stage, ...]) -> dict[str, Any]:
+    """The changes that make a row one that nobody has begun. Its old branch stays, for `rig gc` to judge."""
+    unset = (
+        "authors",
+        "family",
+        "holders",
+        "destination",
+        "branch",
+        "head",
+        "merged",
+        "carried",
+        "lock",
+        "notes",
+        "errand",
+        "fork",
+        "tests",
+        "locked",
+        "unproven",
+        "saved",
+    )
+    return {name: Row._field_defaults[name] for name in unset} | {"flow": flow, "stages": stages}
+
+
+def lacking(row: Row, rules: RigSettings) -> str:
+    """Say why a row must stay a draft. A flow that sorts rows into other flows takes them as they come."""
+    if any(to.startswith(flows.FLOW) for to in row.stages[0].outcomes.values()):
+        return ""
+    if not row.scope and (problem := contract.scope_of(row.body).problem):
+        return f"its Scope cannot be read, since {problem}. Give each path with: rig queue edit ROW --scope PATH"
+    names = contract.missing(row, rules.contract)
+    return f"its contract lacks {listed(names)}. Add with: rig queue edit ROW --{names[0]} TEXT" if names else ""
+
+
+def park_on_ask(store: Store, row: Row, ask: Ask, actor: str, note: str = "") -> Row:
+    with store.transaction():
+        ask = ask if ask.id else asks.raise_ask(store, ask, actor)
+        reason = f"waits for the human: rig answer {ask.id} {ask.options[0] if ask.options else 'TEXT'}"
+        return move(store, row, Move.BLOCK, actor, note, reason=reason, blocked_ask=ask.id)

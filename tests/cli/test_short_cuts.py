@@ -1,0 +1,70 @@
+"""The short cuts that make rig quick must give the same results as the long way."""
+
+import time
+from functools import partial
+
+from supervisor.context import Context
+from supervisor.host.git.worktree import Worktree
+from supervisor.host.home import Home
+from supervisor.loop import intervals
+from supervisor.model.schedules import Schedule
+from supervisor.workers import MANY, at_once
+from tests.support.world import BUILDER, SPINNER, until
+
+
+def test_writes_that_share_a_commit_are_all_undone_if_one_fails(world):
+    with Context(Home(world.state)) as context:
+        steps = [partial(context.store.publish, "counted", "human", None, None, None, {})] * MANY
+        assert at_once(context.store, [*steps, lambda: 1 / 0]) is None
+        assert at_once(context.store, steps[1:]) is None
+        assert context.store.events.count_all() == 0
+        assert len(at_once(context.store, steps)) == context.store.events.count_all() == MANY
+
+
+def test_many_seats_each_hear_a_message_once_and_then_doze_until_a_pane_prints_or_work_is_near(world, monkeypatch):
+    seats = world.up(BUILDER | {"count": MANY})
+    assert all(message["answered_at"] for message in world.json("send", "--all", "hello", "--reply"))
+    assert [len(seat.prompts()) for seat in seats] == [1] * MANY
+    for seat in seats:
+        world.rests(seat)
+    world.rig("supervisor", "stop")
+    monkeypatch.setattr(intervals, "DOZE", 1000)
+    with Context(Home(world.state)) as context:
+
+        def dozing(silent):
+            monkeypatch.setattr(intervals, "SILENT", silent)
+            (doze := intervals.SlowPolling()).consider(
+                context, context.store.seats.all(), {p.seat: p for p in context.tmux.panes()}
+            )
+            return doze.lasts(context) and doze
+
+        doze = until(lambda: dozing(0))
+        assert not dozing(1000)
+        soon = context.store.schedules.add(Schedule("shop", "human", seats[0].name, "hello", next_at=time.time() + 500))
+        assert not dozing(0)
+        context.store.schedules.delete(soon)
+        assert doze.lasts(context)
+        seats[0].act(banner=SPINNER)
+        until(lambda: not doze.lasts(context))
+
+
+def test_refs_that_are_read_from_their_files_are_as_git_says(world):
+    tree = Worktree(world.repo, world.root / "tree", "tree")
+    tree.create(first := world.git("rev-parse", "main"), "side")
+
+    def agrees():
+        said = world.git("rev-parse", "HEAD", "main", cwd=tree.path).split()
+        branch = world.git("branch", "--show-current", cwd=tree.path) or None
+        return [tree.head(), tree.tip("main"), tree.branch()] == [*said, branch]
+
+    assert agrees()
+    world.git("pack-refs", "--all")
+    assert agrees()
+    world.commit({"new": "x"}, tree.path)
+    assert tree.head() != first
+    assert agrees()
+    world.git("symbolic-ref", "refs/heads/alias", "refs/heads/side")
+    world.git("symbolic-ref", "HEAD", "refs/heads/alias", cwd=tree.path)
+    assert agrees()
+    world.git("checkout", "--detach", first, cwd=tree.path)
+    assert agrees()

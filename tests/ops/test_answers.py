@@ -1,0 +1,83 @@
+"""What the user types, read as they meant it: answers, times and the names of seats that have ended."""
+
+import time
+from datetime import datetime
+
+import pytest
+
+from supervisor.model.asks import Ask
+from supervisor.model.errors import BadInput, NotFound, RigError
+from supervisor.model.seats import Launch, LaunchCause, SeatState
+from supervisor.model.text import moment
+from supervisor.ops import asks, events, rows, spawning, timeline
+from supervisor.rules.status import Signal
+from supervisor.seats import hooks, stopping
+
+KINDS = {
+    "approval": ("approve", "always", "reject"),
+    "plan": ("approve", "reject"),
+    "override": ("grant", "refuse"),
+    "folder": ("grant", "deny"),
+    "fallback": ("yes", "no"),
+    "pause": ("continue", "no"),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_only_a_bare_option_grants_and_words_may_follow_a_refusal(kind):
+    *grants, refusal = KINDS[kind]
+    ask = Ask("shop", kind, "May it?", options=() if kind == "pause" else KINDS[kind])
+    for grant in grants:
+        assert asks.chosen(ask, f" {grant.title()}.\n") == grant
+    assert asks.chosen(ask, "yes") == grants[0]
+    for word in (*grants, "yes", "ok"):
+        for rest in (" only after the tests", ", but later", "\nnot yet", "?"):
+            with pytest.raises(BadInput):
+                asks.chosen(ask, word + rest)
+    for gap in (", ", "\n", ":"):
+        assert asks.chosen(ask, f"{refusal}{gap}add tests") in (f"{refusal} add tests", f"no{gap}add tests")
+
+
+def test_an_ask_with_no_refusal_takes_only_its_options_and_an_agents_takes_anything():
+    fault = Ask("shop", "fault", "What now?", options=("retry", "restart"))
+    for text in ("no", "yes", "restart after lunch", "..."):
+        with pytest.raises(BadInput):
+            asks.chosen(fault, text)
+    assert asks.chosen(fault._replace(kind="question"), "restart after lunch") == "restart after lunch"
+
+
+def test_a_time_of_day_is_the_next_one():
+    noon = datetime(2030, 1, 31, 12).timestamp()
+    assert moment("09:00", noon) == datetime(2030, 2, 1, 9).timestamp()
+    assert moment("6 PM", noon) == datetime(2030, 1, 31, 18).timestamp()
+    with pytest.raises(BadInput, match="not a time"):
+        moment("25:00", noon)
+
+
+def test_a_diff_spells_a_name_as_it_is(desk):
+    team = desk()
+    team.build(row := team.create(), {"café ü.txt": "text\n"})
+    assert "+++ b/café ü.txt" in timeline.diff(team.human, row)
+
+
+def test_a_seat_can_be_ended_as_soon_as_it_has_answered_and_its_events_stay_within_reach(desk):
+    team, name = desk(), "dev-builder@shop"
+    launch = team.store.launches.add(Launch("first", name, "", LaunchCause.ASKED, time.time(), hook=SeatState.WORKING))
+    seat = team.store.seats.update(team.context.seat(name), state=SeatState.WORKING, launch=launch.id)
+    with pytest.raises(RigError, match="in a turn"):
+        spawning.end(team.human, "builder", None, None, {})
+    with team.store.transaction():
+        launch = team.store.launches.update(launch, hook=SeatState.IDLE)
+        hooks.end_turn(team.store, seat, launch, Signal(at=time.time()))
+    spawning.end(team.human, "builder", None, None, {})
+    stopping.forget(team.context, name)
+    for word in (name, "dev.builder", "builder"):
+        assert events.read(team.human, 0, None, 1, {"seat": word})[0]["type"] == "seat.removed"
+    with pytest.raises(NotFound):
+        events.read(team.human, 0, None, 1, {"seat": "build"})
+
+
+def test_naming_a_rows_own_flow_does_not_restart_it(desk):
+    team = desk()
+    team.build(number := team.create(), {"a": "a"})
+    assert [rows.edit(team.human, number, {"flow": flow})["stage"] for flow in ("", "Change")] == ["review"] * 2

@@ -1,0 +1,315 @@
+"""The board in the real Chromium, against the real server."""
+
+import os
+import shutil
+import struct
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from supervisor.host import browser, files
+from supervisor.model.seats import DesiredState, SeatState
+from supervisor.ops import asks, proofs, rooms, rows
+from supervisor.views import payloads
+from supervisor.web.rendering import files_of, pieces
+from tests.support.web import Served
+from tests.support.world import PATIENCE
+
+SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
+BUILDER = "dev-builder@shop"
+FAULTS = Path(browser.__file__).with_name("layout.js").read_text()
+THRIFTY = ["--disable-gpu", "--disable-software-rasterizer", "--disable-smooth-scrolling"]
+PHONE, DESKTOP = {"width": 390, "height": 700}, {"width": 1000, "height": 500}
+
+
+@pytest.fixture(scope="module")
+def window(tmp_path_factory):
+    """One for all the tests, since each costs a second of CPU."""
+    if not (program := shutil.which("chromium")) and not os.environ.get("CI"):
+        pytest.skip("needs chromium")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        home = tmp_path_factory.mktemp("browser")
+        context = playwright.chromium.launch_persistent_context(
+            home, executable_path=program, env={"PATH": "/usr/bin:/bin", "HOME": str(home)}, args=THRIFTY
+        )
+        context.set_default_timeout(PATIENCE * 1000)
+        context.add_init_script("setInterval = () => {}")  # So that only the stream can bring an update.
+        context.on("dialog", lambda dialog: dialog.accept())
+        yield context
+        context.close()
+
+
+@pytest.fixture
+def served(world):
+    with Served(world) as served:
+        yield served
+
+
+@pytest.fixture
+def page(window, served):
+    """Signed in. Afterwards, nothing may have thrown, broken the security policy or gone to another host."""
+    page, wrong = window.pages[0], []
+    listeners = {
+        "pageerror": lambda error: wrong.append(error),
+        "console": lambda line: "Content Security Policy" in line.text and wrong.append(line.text),
+        "request": lambda request: request.url.startswith(served.url) or wrong.append(request.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    window.clear_cookies()
+    window.set_offline(False)
+    page.set_viewport_size(DESKTOP)
+    page.goto(served.link())
+    page.wait_for_selector("[data-link=live]")
+    yield page
+    page.goto("about:blank")
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    assert wrong == []
+
+
+def png():
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    header = struct.pack(">IIBBBBB", 3, 1, 8, 0, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(bytes(4))) + chunk(b"IEND", b"")
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def test_a_row_is_added_approved_and_landed_and_all_that_agents_write_stays_text(page, desk, world, served):
+    expect(page.get_by_text("No rigs yet")).to_be_visible()
+    team = desk(land={"approval": True})
+    button(page, "Add row to shop").press("Enter")
+    page.keyboard.type(SCRIPT)
+    page.get_by_label("Details").fill(f"Success: {SCRIPT}\nProblem: {'long' * 60}")
+    page.get_by_label("Priority").select_option("urgent")
+    page.get_by_label("Summary").press("Control+Enter")
+    card = page.locator("#open-1")
+    expect(page.locator("#stage-shop-build #open-1")).to_have_text(SCRIPT)
+    expect(page.locator("select[name=priority]")).to_have_value("routine")
+    assert team.row(1).priority == "urgent"
+
+    card.focus()
+    team.build(1, {"café ü.html": f"{SCRIPT}\n"})
+    expect(page.locator("#stage-shop-review #open-1")).to_be_focused()
+    attached = {"shot.png": png(), "page.html": SCRIPT.encode(), "fake.png": f"<svg>{SCRIPT}</svg>".encode()}
+    for name, data in attached.items():
+        (world.root / name).write_bytes(data)
+    proof = proofs.add(team.human, 1, "look", True, SCRIPT, [str(world.root / name) for name in attached])
+    team.approve(1)
+    team.settle()
+    rooms.say(team.acting(BUILDER), f"`{SCRIPT}` {SCRIPT}", None)
+    asks.ask(team.acting(BUILDER), SCRIPT, [f'"> {SCRIPT}'])
+    files.write(team.context.home.transcript(BUILDER), SCRIPT)
+
+    shown = {
+        "/rows/1": ["h1", "#contract", "#diff .added", "#proofs"],
+        f"/seats/{BUILDER}": ["#terminal", ".ask button[value]"],
+        "/rooms": [".post"],
+        "/": [".ask .added", ".card"],
+    }
+    page.set_viewport_size(PHONE)
+    for path, places in shown.items():
+        page.goto(served.url + path)
+        for place in places:
+            expect(page.locator(place)).to_contain_text(SCRIPT)
+        assert page.locator("main script, main [onerror]").count() == 0
+        assert page.evaluate(FAULTS) == [], path
+
+    kinds = [served.get(f"/rows/1/proofs/{proof['id']}/{n}").headers["content-type"] for n in (1, 2, 3)]
+    assert kinds == ["image/png", *["text/plain; charset=utf-8"] * 2]
+    absent = [f"/rows/1/proofs/{proof['id']}/{n}" for n in (0, 4)] + ["/rows/9", "/seats/nobody", "/rooms/nowhere"]
+    assert {served.get(path).status for path in absent} == {404}
+    assert served.get(f"/rows/1/proofs/{proof['id']}/1", token=False).status == 401
+    assert served.get("/rows/1/diff?commit=--output").status == 422
+
+    expect(page).to_have_title("(2) Board · rig")
+    expect(page.locator(".ask").first).to_contain_text("café ü.html")
+    assert "\\303" not in served.get("/rows/1/diff").text
+    page.get_by_label("Your reason, if you reject").fill("only after the tests")
+    button(page, "Approve").click()
+    expect(page.locator("#answer-1 .refusal")).to_contain_text("no words may follow")
+    page.get_by_label("Your reason, if you reject").clear()
+    button(page, "Approve").click()
+    expect(page.locator("h1")).to_have_text("1 thing needs you")
+    assert team.store.asks.get(1).answer == "approve"
+    team.settle()
+    page.locator("#done-shop #open-1").click()
+    page.locator(".shot").first.scroll_into_view_if_needed()
+    expect(page.locator(".shot img").first).to_have_js_property("naturalWidth", 3)
+    expect(page.locator("#journey")).to_contain_text("dev-reviewer")
+    page.get_by_role("link", name="page.html").click()
+    expect(page.locator("body")).to_have_text(SCRIPT)
+    assert page.evaluate("window.ran") is None
+
+
+def test_an_update_keeps_typing_focus_and_scroll_and_a_lost_connection_shows(page, desk):
+    team = desk()
+    first, second = (asks.ask(team.acting(BUILDER), text, ["red", "blue"])["id"] for text in ("Which?", "And then?"))
+    for n in range(8):
+        team.create(f"Row {n}")
+    page.set_viewport_size(PHONE)
+    page.get_by_text("2 more").click()
+    words = page.locator(f"#words-{second}")
+    words.fill("Neither of them")
+    words.press("Home")
+    page.evaluate("scrollTo(0, 150)")
+    team.create("The latest")
+    expect(page.get_by_text("The latest")).to_be_visible()
+    assert page.evaluate("scrollY") == 150
+
+    asks.answer(team.human, first, "red")
+    asks.answer(team.human, second, "blue")
+    expect(page.locator(f"#ask-{second}")).to_have_attribute("data-gone", "")
+    expect(page.locator(".ask")).to_have_count(1)
+    page.keyboard.type("Hm. ")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".ask .refusal")).to_contain_text("already answered")
+    expect(words).to_have_value("Hm. Neither of them")
+    words.clear()
+    expect(page.locator(".ask")).to_have_count(0)
+
+    page.context.set_offline(True)
+    expect(page.get_by_role("alert")).to_contain_text("Connection lost")
+    team.create("Meanwhile")
+    page.context.set_offline(False)
+    expect(page.get_by_text("Meanwhile")).to_be_visible()
+    expect(page.locator("#lost")).to_be_hidden()
+    page.evaluate("localStorage.clear()")
+    team.create("Unseen")
+    expect(page.get_by_role("alert")).to_contain_text("rig web open")
+
+
+def test_a_dev_server_on_another_port_gets_nothing_that_works(page, desk, served):
+    desk().create("Private plans")
+    received = []
+
+    class DevServer(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append({name: value for name, value in self.headers.items() if name not in ("Host", "Accept")})
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), DevServer) as server, page.context.new_page() as other:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        other.goto(f"http://127.0.0.1:{server.server_port}/")
+        server.shutdown()
+        assert other.evaluate("[document.cookie, localStorage.length, sessionStorage.length]") == ["", 0, 0]
+        assert {served.get("/api/rows", token=False, headers=headers).status for headers in received} == {401}
+        other.goto(f"{served.url}/rows/1")  # As a link from elsewhere does.
+        expect(other.get_by_role("heading", name="Private plans")).to_be_visible()
+        other.evaluate("localStorage.clear()")
+        other.goto(f"{served.url}/sign-in?code=old")
+        expect(other.get_by_text("has been used, or has expired")).to_be_visible()
+
+
+def test_a_seat_is_watched_messaged_mentioned_stopped_and_started(page, desk, served):
+    team = desk()
+    transcript = team.context.home.transcript(BUILDER)
+    files.write(transcript, "".join(f"line {n}\r\n" for n in range(100)))
+    page.goto(f"{served.url}/seats/{BUILDER}")
+    expect(terminal := page.locator("#terminal")).to_contain_text("line 99")
+    with transcript.open("a") as file:
+        file.write("wait\r\x1b[31mdone\x1b[0m")
+    expect(terminal).to_contain_text("line 99\ndone")
+    terminal.press("Home")
+    expect(page.get_by_text("paused until you scroll")).to_be_visible()
+
+    page.get_by_label("Message dev-builder").fill("Hello")
+    page.keyboard.press("Enter")
+    expect(page.locator("#message-1")).to_contain_text("Hello")
+    button(page, "Stop").click()
+    expect(page.get_by_role("status")).to_contain_text("Stopping")
+    assert team.context.seat(BUILDER).wanted == DesiredState.DOWN
+    with team.store.transaction():
+        team.store.seats.update(team.context.seat(BUILDER), state=SeatState.STOPPED)
+    button(page, "Start").click()
+    expect(page.get_by_role("status")).to_contain_text("Starting")
+    assert team.context.seat(BUILDER).wanted == DesiredState.UP
+
+    page.get_by_role("link", name="Rooms").click()
+    (say := page.get_by_label("Say something")).fill("@nobody hello")
+    say.press("Enter")
+    expect(page.locator(".refusal")).to_contain_text("nobody called nobody")
+    expect(say).to_have_value("@nobody hello")
+    say.fill("@rev")
+    say.press("Tab")
+    page.keyboard.type("ready?\n")
+    expect(page.locator(".post .mention")).to_have_text("@dev-reviewer")
+    expect(say).to_have_value("")
+    assert rooms.log(team.human, None, None, 5)["posts"][0]["to"] == ("dev-reviewer@shop",)
+
+
+def test_a_rig_is_hidden_or_stale_and_a_row_is_cancelled(page, desk, world, served, mocker):
+    team = desk()
+    team.build(number := team.create(), {"a.txt": "a"})
+    asks.ask(team.acting(BUILDER), "Which?")
+    button(page, "Hide shop").click()
+    expect(page.locator(".rig, .ask")).to_have_count(0)
+    button(page, "Show shop 1 ask").click()
+    expect(page.locator(".rig, .ask")).to_have_count(2)
+    assert BUILDER in served.get("/seats").text
+    assert BUILDER not in served.get("/seats", headers={"Cookie": "rig_hidden=other.shop"}).text
+
+    real = payloads.row
+    for url, links in (("javascript:alert(1)", 0), ("https://example.invalid/pull/1", 1)):
+        mocker.patch.object(payloads, "row", lambda *given, url=url: real(*given) | {"pull": url})
+        assert [served.get(path).text.count(f'href="{url}"') for path in ("/", f"/rows/{number}")] == [links] * 2
+
+    world.repo.rename(world.root / "moved")
+    team.create("Ring the bell")
+    expect(page.locator("#rig-shop")).to_contain_text("stale")
+    page.locator(f"#open-{number}").click()
+    expect(page.locator("#diff")).to_contain_text("could not be read")
+    (world.root / "moved").rename(world.repo)
+    button(page, "Cancel row").click()
+    expect(page.locator("#head .state")).to_have_text("cancelled")
+    assert rows.show(team.human, number)["state"] == "cancelled"
+
+
+@pytest.mark.slow
+def test_more_tabs_than_a_browser_has_connections_all_stay_live(page, desk, served):
+    tabs = [page.context.new_page() for _ in range(6)]
+    for tab in (*tabs, page):
+        tab.goto(served.url)
+    team = desk()
+    for tab in (page, *tabs):
+        expect(tab.locator("#rig-shop")).to_be_visible()
+    for tab in tabs:  # The one that listens for all is among them.
+        tab.close()
+    team.create("For the last one")
+    expect(page.get_by_text("For the last one")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_real_seat_is_messaged_watched_stopped_and_started(page, world, served):
+    builder, _ = world.up()
+    page.goto(f"{served.url}/seats/{BUILDER}")
+    page.get_by_label("Message dev-builder").fill("Hello from the board")
+    button(page, "Send").click()
+    builder.hears("Hello from the board")
+    expect(page.locator("#message-1")).to_contain_text("delivered")
+    expect(page.locator("#terminal")).to_contain_text("heard")
+    for action, state in (("Stop", "stopped"), ("Start", "idle")):
+        button(page, action).click()
+        expect(page.locator("#head .state")).to_have_text(state)
+
+
+def test_a_diff_hides_nothing_and_code_is_set_apart():
+    patch = "diff --git a/a b/a\nindex 1..2\n--- a/a\n+++ b/a\n@@ -4,2 +4,2 @@\n one\n--- two\n+++ 2\r+\u202e\n"
+    lines = [("same", 4, " one"), ("removed", "", "--- two"), ("added", 5, "+++ 2<U+000D>+<U+202E>")]
+    assert files_of(patch) == [
+        {"name": "a", "added": 1, "removed": 1, "lines": [("note", "", "@@ -4,2 +4,2 @@"), *lines]}
+    ]
+    marked = [piece for piece in pieces("@qa a@b.c `@x`\n```sh\nls `y`\n```") if piece[0]]
+    assert marked == [("mention", "@qa"), ("code", "@x"), ("block", "ls `y`")]
