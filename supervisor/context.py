@@ -29,7 +29,8 @@ def connect(home: Home, url: str) -> Database:
 
 
 def _open(home: Home, url: str) -> Database:
-    ring, mask = partial(wakeup.wake_all, home.bells), partial(secrets.mask, home.secrets)
+    ring = partial(wakeup.wake_all, home.bells)
+    mask = partial(secrets.mask, home.secrets)
     if url:
         from supervisor.store.postgres import Postgres
 
@@ -55,7 +56,8 @@ def _clear_deleted_store(home: Home) -> None:
 
 def listen(home: Home, wanted: Callable[[list[str]], bool] | None = None) -> wakeup.Listener:
     """It rings for commits on every host. The supervisor says which seats' news it `wanted`."""
-    if url := store_url(home):
+    url = store_url(home)
+    if url:
         import threading
 
         from supervisor.store.postgres import notices
@@ -77,19 +79,21 @@ class Context:
     def __init__(self, home: Home) -> None:
         home.create()
         installation.keep_current(home)
-        self.home, remembered = home, store_url(home)
+        self.home = home
+        remembered = store_url(home)
         self.url = home.offered or remembered
         self.member = Member.load(home) if self.url else None
         self.host = self.member.name if self.member else ""  # Empty on a machine's own store, and until it joins one.
         self.store = Store(connect(home, self.url))
         self.store.database.host = self.host
         if self.url != remembered:
-            self.take_up_offer()
+            self._take_up_offer()
 
-    def take_up_offer(self) -> None:
+    def _take_up_offer(self) -> None:
         """A store that knows nothing of this machine's rigs would leave their agents running unwatched."""
         known = {rig.name for rig in self.store.rigs.all()}
-        if strange := sorted({path.parent.name for path in self.home.root.glob("rigs/*/environment.json")} - known):
+        strange = sorted({path.parent.name for path in self.home.root.glob("rigs/*/environment.json")} - known)
+        if strange:
             self.store.database.close()
             advice = "Unset it, or use another RIG_HOME"
             advice = advice if store_url(self.home) else "To move it there, unset RIG_STORE and run: rig store move URL"
@@ -116,7 +120,8 @@ class Context:
         """Read each time, because a later `rig up` may have recorded another server."""
         from supervisor.host.tmux import Tmux
 
-        if not (machine := Machine.load(self.home)):
+        machine = Machine.load(self.home)
+        if not machine:
             raise RigError(f"{self.home.machine} is missing, so the tmux server is not known. Run: rig up")
         return Tmux(machine.tmux, machine.socket, self.home)
 
@@ -138,11 +143,13 @@ class Context:
         return {pair for own in seats.values() for pair in own.items()}
 
     def rig(self, name: str) -> Rig:
-        if not (rig := self.store.rigs.get(name)):
+        rig = self.store.rigs.get(name)
+        if not rig:
             raise NotFound(f"There is no rig {name}. See: rig ps")
         return rig
 
     def seat(self, name: str) -> Seat:
-        if not (seat := self.store.seats.get(name)):
+        seat = self.store.seats.get(name)
+        if not seat:
             raise NotFound(f"There is no seat {name}. See: rig ps --nodes")
         return seat

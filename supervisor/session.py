@@ -19,7 +19,8 @@ Data = dict[str, Any]
 
 
 def seat_of(context: Context, launch: str) -> Seat:
-    if not (seat := context.store.seats.launched_as(launch)):
+    seat = context.store.seats.launched_as(launch)
+    if not seat:
         raise RigError(
             "This process belongs to a launch that has ended (RIG_LAUNCH_ID is stale), so it may not act. "
             "If you are an agent, stop here. If you are the user, use another shell."
@@ -28,9 +29,11 @@ def seat_of(context: Context, launch: str) -> Seat:
 
 
 def calling_seat(context: Context) -> Seat | None:
-    if launch := os.environ.get("RIG_LAUNCH_ID"):
+    launch = os.environ.get("RIG_LAUNCH_ID")
+    if launch:
         return seat_of(context, launch)
-    if agents := {live.pid: live for live in context.store.launches.live()}:
+    agents = {live.pid: live for live in context.store.launches.live()}
+    if agents:
         for pid in processes.ancestors():
             if pid in agents and process_tree.is_alive(agents[pid]):
                 return seat_of(context, agents[pid].id)
@@ -40,9 +43,13 @@ def calling_seat(context: Context) -> Seat | None:
 class Session:
     def __init__(self, context: Context, caller: Seat | None, folder: Path | None = None, *, actor: str = "") -> None:
         """With an `actor`, it acts inside another's transaction, which is the one to wake the supervisor."""
-        self.context, self.store, self.home = context, context.store, context.home
-        self.caller, self.folder = caller, folder
-        self.actor, self.wakes = actor or (caller.name if caller else HUMAN), not (caller or actor)
+        self.context = context
+        self.store = context.store
+        self.home = context.home
+        self.caller = caller
+        self.folder = folder
+        self.actor = actor or (caller.name if caller else HUMAN)
+        self.wakes = not (caller or actor)
         self.has_users_word = self.actor == HUMAN  # Whether a command that it gives may be run.
 
     def quietly(self) -> "Session":
@@ -79,7 +86,8 @@ class Session:
 
     def within_reach(self, paths: Iterable[str]) -> None:
         """The supervisor runs a sandboxed seat's commands, and must not read for it what the sandbox hides."""
-        if (seat := self.caller) and seat.spec.sandbox:
+        seat = self.caller
+        if seat and seat.spec.sandbox:
             for path in (Path(name).resolve() for name in paths):
                 if not (path.is_relative_to(seat.worktree) or path.is_relative_to(self.home.scratch(seat.name))):
                     raise RigError(f"{path} is outside your worktree. Copy it to $RIG_SCRATCH, and name the copy.")
@@ -88,13 +96,14 @@ class Session:
         """Make sure that there is a supervisor for the work just stored. A seat never starts one."""
         if self.wakes and (self.context.member or not self.context.url):
             try:
-                daemon.start(self.home, inherited)
+                daemon.start(self.home, _inherited)
             except (RigError, OSError) as error:
                 raise RigError(f"{error}\nWhat you asked for is stored: do not repeat it. Run: rig tick") from None
 
     def watching(self) -> Callable[[str], bool]:
         """Whether a host's supervisor is running."""
-        here, cluster = daemon.pid(self.home) is not None, self.store.hosts.cluster()
+        here = daemon.pid(self.home) is not None
+        cluster = self.store.hosts.cluster()
         return lambda host: here if not self.context.url or host == self.context.host else cluster.alive(host)
 
     def repo(self) -> Path | None:
@@ -112,10 +121,12 @@ class Session:
 
     def rig(self, name: str | None) -> Rig:
         if name:
-            if not (rig := self.store.rigs.get(name)):
+            rig = self.store.rigs.get(name)
+            if not rig:
                 raise NotFound(f"There is no rig {name}. {suggest(name, (rig.name for rig in self.store.rigs.all()))}")
             return rig
-        if not (rigs := self.likely_rigs()):
+        rigs = self.likely_rigs()
+        if not rigs:
             raise RigError("There is no rig yet. Start one in your repository: rig up pair")
         if len(rigs) > 1:
             raise BadInput(f"Which rig? Name one of {listed(rig.name for rig in rigs)}, with --rig.")
@@ -134,7 +145,8 @@ class Session:
 
     def team(self, name: str | None) -> Rig:
         """A rig that can have rows."""
-        if (rig := self.rig(name)).kind != RigKind.TEAM:
+        rig = self.rig(name)
+        if rig.kind != RigKind.TEAM:
             advice = "Leave that to the user" if self.caller and not self.above_all else "Start a team: rig up core"
             raise RigError(f"{rig.name} is the {rig.kind}, which builds nothing. {advice}")
         return rig
@@ -159,7 +171,7 @@ class Session:
         return found[0]
 
 
-def inherited() -> dict[str, str]:
+def _inherited() -> dict[str, str]:
     from supervisor.seats import environment
 
     return environment.inherited()

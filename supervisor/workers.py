@@ -34,7 +34,8 @@ class ErrorBoundary:
         self.user_acted_at = 0.0  # They may have mended the cause, so a pause that began before is over.
 
     def report(self, subject: object, error: BaseException) -> None:
-        now, line = time.monotonic(), f"{subject}: {error}"
+        now = time.monotonic()
+        line = f"{subject}: {error}"
         self.logged = {text: at for text, at in self.logged.copy().items() if now - at < REPEAT_LOG}
         if line not in self.logged:
             self.logged[line] = now
@@ -122,7 +123,8 @@ class Workers:
 
     def notice_user(self, store: Store) -> None:
         """End the pauses that follow failures, if the user has done anything since the last look."""
-        cursor, self.event_seen = self.event_seen, store.events.newest_id()
+        cursor = self.event_seen
+        self.event_seen = store.events.newest_id()
         if 0 < cursor < self.event_seen and store.events.since(cursor, 1, actor=HUMAN):
             self.guard.user_acted_at = time.time()
             for key in self.setbacks.copy():

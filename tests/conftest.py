@@ -26,7 +26,8 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    if marker := metafunc.definition.get_closest_marker("both_engines"):
+    marker = metafunc.definition.get_closest_marker("both_engines")
+    if marker:
         marks = [pytest.mark.slow] if marker.kwargs.get("slow_on_postgres") else []
         metafunc.parametrize("engine", ["sqlite", pytest.param("postgres", marks=marks)])
 
@@ -67,7 +68,8 @@ def desk(world, request):
     """Makes the world's one Desk."""
 
     def make(*members, **settings):
-        request.addfinalizer((made := Desk(world, *members, **settings)).close)
+        made = Desk(world, *members, **settings)
+        request.addfinalizer(made.close)
         return made
 
     return make

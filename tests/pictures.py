@@ -38,7 +38,8 @@ async def draw(home, view, size):
 
 def draw_board(home):
     with closing(World()) as world, sync_playwright() as playwright:
-        world.state, world.env["RIG_HOME"] = home.root, str(home.root)
+        world.state = home.root
+        world.env["RIG_HOME"] = str(home.root)
         chromium = playwright.chromium.launch(executable_path=browser.program(os.environ))
         with Served(world) as served, chromium.new_page(viewport={"width": 1200, "height": 954}) as page:
             page.context.add_cookies([{"name": "rig_hidden", "value": "docs", "url": served.url}])

@@ -39,7 +39,7 @@ def ask(
         output.report(raised, as_json, "That is on record, for the reviewer and the user. Go on with your work.")
 
 
-def describe(ask: Data) -> str:
+def _describe(ask: Data) -> str:
     about = [
         ask["seat"] or ask["rig"],
         ask["row"] and f"row {ask['row']}",
@@ -65,7 +65,7 @@ def asks(everything: bool, rig: str | None, as_json: bool) -> None:
     Example: rig asks
     """
     found = call(operations.page, rig, everything)
-    output.report(found, as_json, "\n\n".join(map(describe, found)) or "Nothing needs you.")
+    output.report(found, as_json, "\n\n".join(map(_describe, found)) or "Nothing needs you.")
     if not as_json and any(ask["answerable"] for ask in found):
         output.note("\nAnswer with: rig answer ID TEXT")
 

@@ -26,7 +26,7 @@ BY_METAVAR = {
 BY_NAME = {"rig": "rig", "team": "template"}
 
 
-def names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
+def _names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
     """Each with a few words about it. With `short`, seats go by their members' names too."""
     from supervisor.context import Context
     from supervisor.ops.rigs import in_view
@@ -34,10 +34,12 @@ def names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
 
     if kind == "template":
         return [(name, "template") for name in shipped.teams()]
-    if not ((home := Home.find()).store.exists() or home.address.exists()):
+    home = Home.find()
+    if not (home.store.exists() or home.address.exists()):
         return []
     with Context(home) as context:
-        store, rigs = context.store, [one for one in context.store.rigs.all() if in_view(one)]
+        store = context.store
+        rigs = [one for one in context.store.rigs.all() if in_view(one)]
         if kind == "rig":
             return [(one.name, one.state) for one in rigs]
         rigs = [one for one in rigs if rig in (None, one.name)]
@@ -53,30 +55,31 @@ def names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
         ]
 
 
-def offer(parameter: click.Parameter, context: click.Context, typed: str) -> list[CompletionItem]:
-    kinds, found = kinds_of(parameter), []
+def _offer(parameter: click.Parameter, context: click.Context, typed: str) -> list[CompletionItem]:
+    kinds = _kinds_of(parameter)
+    found = []
     rig = context.params.get("rig") or context.find_root().params.get("rig")
     with suppress(RigError, OSError):  # An error would land in the middle of the user's command line.
         pairs = [
             pair
             for kind in kinds
             if kind != "file"
-            for pair in names(kind, rig, bool(typed))
+            for pair in _names(kind, rig, bool(typed))
             if pair[0].startswith(typed)
         ]
         found = [CompletionItem(name, help=" ".join(clean(about).split())[:60]) for name, about in pairs]
     return found or [CompletionItem(typed, type="file")] * ("file" in kinds)
 
 
-def kinds_of(parameter: click.Parameter) -> list[str]:
+def _kinds_of(parameter: click.Parameter) -> list[str]:
     shown = [BY_METAVAR[word] for word in re.findall(r"\w+", parameter.metavar or "") if word in BY_METAVAR]
     return [BY_NAME[parameter.name]] if parameter.name in BY_NAME else list(dict.fromkeys(shown))
 
 
 def equip(command: click.Command) -> click.Command:
     for parameter in command.params:
-        if kinds_of(parameter):
-            parameter.shell_complete = partial(offer, parameter)  # type: ignore[method-assign]
+        if _kinds_of(parameter):
+            parameter.shell_complete = partial(_offer, parameter)  # type: ignore[method-assign]
     for inner in getattr(command, "commands", {}).values():
         equip(inner)
     return command

@@ -15,7 +15,7 @@ from supervisor.model.errors import BadInput, RigError
 VIEWS = ("focus", "control", "matrix", "river", "pool")
 
 
-def dimensions(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
+def _dimensions(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
     found = re.fullmatch(r"\s*(\d{1,4})\s*[xX×]\s*(\d{1,4})\s*", value or "")
     if value is not None and not (found and 40 <= int(found[1]) <= 1000 and 12 <= int(found[2]) <= 1000):
         raise BadInput(f"{value!r} is not a size from 40x12 to 1000x1000. Write it like 80x24.")
@@ -28,7 +28,7 @@ def dimensions(_: click.Context, __: click.Parameter, value: str | None) -> tupl
 @click.option("--read-only", is_flag=True, help="Disable the actions.")
 @click.option("--demo", is_flag=True, help="Show an invented fleet. Nothing runs.")
 @click.option("--once", is_flag=True, help="Print one frame.")
-@click.option("--size", metavar="WxH", callback=dimensions, help="With --once. Default: the terminal's.")
+@click.option("--size", metavar="WxH", callback=_dimensions, help="With --once. Default: the terminal's.")
 @options.rig
 def console(
     view: str, theme: str | None, read_only: bool, demo: bool, once: bool, size: tuple[int, int] | None, rig: str | None

@@ -18,7 +18,8 @@ from supervisor.demo import project as operations
 from supervisor.model.errors import RigError, TimedOut
 from supervisor.ops import asks, daemon, events, rigs, rows, up
 
-LIMIT, REAL_LIMIT = 120, 1800
+LIMIT = 120
+REAL_LIMIT = 1800
 GREETING = "1 to 5 change the view. Press q when you have seen enough."
 INTRODUCTION = """A team of scripted agents is about to build a small library.
 No model is called. The rest is real: tmux panes, git worktrees, reviews, tests and merges.
@@ -48,7 +49,7 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
     if real:
         if keep or watched:
             raise click.UsageError("--real takes neither --keep nor --watch.")
-        run_for_real(runtime)
+        _run_for_real(runtime)
         return
     if watched and not output.interactive():
         raise RigError("--watch needs a terminal. Leave it out.")
@@ -56,7 +57,7 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
     if watched is None and output.interactive():
         watched = click.confirm("Watch it in the console?", default=True)
     started = time.monotonic()
-    with scratch(keep) as project:
+    with _scratch(keep) as project:
         name = operations.free_name(session())
         call(up.up, str(project / "rig.yaml"), name, str(project))
         progress.require_ready(progress.settle(name))
@@ -66,7 +67,8 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
             from supervisor.console.app import FleetApp
 
             FleetApp(session().home, project, rig=name, greeting=GREETING).run()
-        landed, took = watch(name, count, LIMIT), f" in {time.monotonic() - started:.0f} seconds" * (not watched)
+        landed = _watch(name, count, LIMIT)
+        took = f" in {time.monotonic() - started:.0f} seconds" * (not watched)
         output.say(f"\n$ git log --oneline\n{operations.history(project)}\n")
         output.say(f"{landed} rows were built, reviewed, tested and merged{took}.")
     if keep:
@@ -77,7 +79,7 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
         output.say("It has all been cleared away. For a real team, go to your repository and run: rig up pair")
 
 
-def run_for_real(runtime: str | None) -> None:
+def _run_for_real(runtime: str | None) -> None:
     from supervisor.demo import reporting
 
     if os.environ.get("RIG_LAUNCH_ID"):
@@ -85,13 +87,15 @@ def run_for_real(runtime: str | None) -> None:
     output.say(REAL_INTRODUCTION)
     if output.interactive():
         click.confirm("Go on?", default=True, abort=True)
-    started, env, trouble = time.monotonic(), dict(os.environ), ""
-    with scratch(keep=False) as project:
+    started = time.monotonic()
+    env = dict(os.environ)
+    trouble = ""
+    with _scratch(keep=False) as project:
         try:
             call(up.up, str(operations.DEMO / "real.yaml"), "demo", str(project), runtime, trust=True)
             progress.require_ready(progress.settle("demo"))
             output.say()
-            watch("demo", len(operations.queue_rows(session(), "demo", "real")), REAL_LIMIT)
+            _watch("demo", len(operations.queue_rows(session(), "demo", "real")), REAL_LIMIT)
         except RigError as error:
             trouble = str(error)
         except KeyboardInterrupt:
@@ -106,7 +110,7 @@ def run_for_real(runtime: str | None) -> None:
 
 
 @contextmanager
-def scratch(keep: bool) -> Iterator[Path]:
+def _scratch(keep: bool) -> Iterator[Path]:
     """Unless it is to be kept, the demo has a state folder and a tmux server of its own, and leaves nothing."""
     folder = Path(tempfile.mkdtemp(prefix="rig-demo-")).resolve()
     os.environ["PYTHON"] = sys.executable
@@ -131,30 +135,30 @@ def scratch(keep: bool) -> Iterator[Path]:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def watch(rig: str, count: int, seconds: int) -> int:
+def _watch(rig: str, count: int, seconds: int) -> int:
     """Tell the story from the event log, until every row has landed."""
     cursor = landed = 0
     for _ in changes(seconds):
         for event in call(events.read, cursor, rig):
-            cursor, data = event["id"], event["data"]
+            cursor = event["id"]
+            data = event["data"]
             seat = (event["seat"] or "").partition("@")[0]
             match event["type"], data.get("stage"):
                 case "row.created", _:
-                    line, colour = f"queued     {data['summary']}", None
+                    line = f"queued     {data['summary']}"
+                    colour = None
                 case "row.started", "build" | "review":
-                    line, colour = f"{data['stage']:10} {seat}", "cyan"
+                    line = f"{data['stage']:10} {seat}"
+                    colour = "cyan"
                 case "row.advanced", "land":
-                    line, colour = f"approved   {output.first_line(data['note'])}", None
+                    line = f"approved   {output.first_line(data['note'])}"
+                    colour = None
                 case "row.returned", _:
-                    line, colour = (
-                        f"rejected   {output.first_line(data['note'].partition('): ')[2] or data['note'])}",
-                        "yellow",
-                    )
+                    line = f"rejected   {output.first_line(data['note'].partition('): ')[2] or data['note'])}"
+                    colour = "yellow"
                 case "row.done", _:
-                    line, colour = (
-                        f"merged     {call(rows.show, event['row'])['summary']}; the tests pass on main",
-                        "green",
-                    )
+                    line = f"merged     {call(rows.show, event['row'])['summary']}; the tests pass on main"
+                    colour = "green"
                     landed += 1
                 case "ask.raised", _:
                     raise RigError(f"The demo stalled: {call(asks.page, rig, True)[-1]['text']}")

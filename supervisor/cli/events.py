@@ -14,7 +14,7 @@ from supervisor.ops import events as operations
 from supervisor.session import Data
 
 
-def describe(event: Data) -> str:
+def _describe(event: Data) -> str:
     details = [
         f"{key}={output.first_line(value)}" for key, value in event["data"].items() if value not in (None, "", [])
     ]
@@ -44,7 +44,7 @@ def events(since: int, last: int | None, follow: bool, rig: str | None, as_json:
         output.print_json(list(found))
         return
     for event in found:
-        output.say(json.dumps(event) if as_json else describe(event))
+        output.say(json.dumps(event) if as_json else _describe(event))
 
 
 @events.command()
@@ -89,9 +89,10 @@ def wait(
     if types or not target:
         about = {"row": int(target[:18])} if target and is_row else {"seat": target}
         event = waiter(timeout).event(since, rig, {"types": types, **about})
-        output.report(event, as_json, describe(event))
+        output.report(event, as_json, _describe(event))
         return
-    state, known = (state or ("done" if is_row else "idle")).lower(), list(RowState if is_row else SeatState)
+    state = (state or ("done" if is_row else "idle")).lower()
+    known = list(RowState if is_row else SeatState)
     if state not in known:
         raise click.UsageError(f"--state is one of: {listed(known)}")
     now = waiter(timeout).state(target, state, since, rig)

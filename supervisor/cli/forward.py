@@ -33,7 +33,8 @@ def main() -> None:
     load_operations()
     reply: dict[str, Any]
     try:
-        if not (operation := OPERATIONS.get(request["operation"])):
+        operation = OPERATIONS.get(request["operation"])
+        if not operation:
             raise RigError("rig has been upgraded, and no longer has this tool. Restart its MCP server.")
         with click.Context(click.Command("forward")):
             reply = {"result": call(operation, *request["args"], **request["options"])}

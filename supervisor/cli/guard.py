@@ -32,7 +32,8 @@ def check(seat: str | None, rig: str | None, as_json: bool, **kinds: str | None)
 
     Example: rig guard check --write ../other/file.py --seat builder
     """
-    if len(given := [(kind, subject) for kind, subject in kinds.items() if subject is not None]) != 1:
+    given = [(kind, subject) for kind, subject in kinds.items() if subject is not None]
+    if len(given) != 1:
         raise click.UsageError("Give one of --command, --read and --write.")
     verdict = call(operations.check, *given[0], str(working_folder() or "/"), seat, rig)
     if not (as_json or verdict["allowed"]):

@@ -39,7 +39,7 @@ def heavy(command: tuple[str, ...], kind: str, priority: str, timeout: float | N
     with files.held(Path(os.environ.get("RIG_SPOOL") or Home.find().root / "heavy")) as (lock, descriptor):
         job = call(jobs.join, str(lock), shlex.join(command), kind, priority, timeout)
         try:
-            wait_for_slot(job["id"])
+            _wait_for_slot(job["id"])
             status = processes.run_limited(command, INSIDE, lock.name, job["seconds"], descriptor)
         finally:
             with suppress(RigError):  # Letting go of the lock frees the slot just as well, only later.
@@ -51,7 +51,7 @@ def heavy(command: tuple[str, ...], kind: str, priority: str, timeout: float | N
     sys.exit(status if status >= 0 else 128 - status)
 
 
-def wait_for_slot(number: int) -> None:
+def _wait_for_slot(number: int) -> None:
     said = None
     for ahead in waiter(at_least_every=LOOK_AGAIN).looks(lambda: call(jobs.ahead, number)):
         if ahead is None:

@@ -14,7 +14,7 @@ OPTIONS = ("--conversation", "--prompt-file", "--answer-file", "--until", "--con
 MAX_REPORT = 4 << 20
 
 
-def text_of(path: str | None) -> str | None:
+def _text_of(path: str | None) -> str | None:
     if path is None:
         return None
     with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
@@ -37,7 +37,7 @@ def filed(words: list[str]) -> bool:
             from supervisor.model.text import moment
 
             report["until"] = moment(given["--until"], time.time())
-        texts = {name: text_of(given.get(f"--{name}-file")) for name in ("prompt", "answer")}
+        texts = {name: _text_of(given.get(f"--{name}-file")) for name in ("prompt", "answer")}
     except (OSError, ValueError, RigError):
         return False
     try:

@@ -16,7 +16,7 @@ Listing = tuple[list[Data], Sequence[str]]
 FASTEST = 0.25
 
 
-def listings(read: Callable[[], Listing]) -> Iterator[Listing]:
+def _listings(read: Callable[[], Listing]) -> Iterator[Listing]:
     for listing in waiter(at_least_every=2).looks(read, begun=False):
         yield listing
         time.sleep(FASTEST)
@@ -29,10 +29,11 @@ def watch_table(read: Callable[[], Listing], as_json: bool, empty: str) -> None:
             from rich.live import Live
 
             with Live(auto_refresh=False) as live:
-                for rows, columns in listings(read):
+                for rows, columns in _listings(read):
                     live.update(output.rich_table(rows, columns) if rows else empty, refresh=True)
         before = None
-        for rows, columns in listings(read):
-            if (now := [row | {"reason": mask(row.get("reason", ""))} for row in rows]) != before:
+        for rows, columns in _listings(read):
+            now = [row | {"reason": mask(row.get("reason", ""))} for row in rows]
+            if now != before:
                 before = now
                 click.echo(json.dumps(rows)) if as_json else output.table(rows, columns, False, empty)

@@ -12,20 +12,21 @@ from supervisor.model.text import clean
 
 def main() -> None:
     gc.set_threshold(50_000)  # Imports make thousands of objects and no garbage.
-    atexit.register(leave, succeeded := [False])  # First, so that it runs after any that the command registers.
+    succeeded = [False]
+    atexit.register(_leave, succeeded)  # First, so that it runs after any that the command registers.
     try:
-        run()
+        _run()
         succeeded[0] = True
     except SystemExit as end:
         succeeded[0] = end.code in (0, None)
         raise
     except RigError as error:
-        fail(str(error), error.status)
+        _fail(str(error), error.status)
     except OSError as error:
-        fail(explain(error), 1)
+        _fail(explain(error), 1)
 
 
-def run() -> None:
+def _run() -> None:
     if sys.argv[1:2] == ["send"]:
         from supervisor.cli.send import sent
 
@@ -36,7 +37,7 @@ def run() -> None:
     rig(prog_name="rig")
 
 
-def leave(succeeded: list[bool]) -> None:
+def _leave(succeeded: list[bool]) -> None:
     """Taking the interpreter apart is a tenth of a command. After a failure it is left to report that as usual."""
     with suppress(OSError, ValueError):
         if succeeded[0]:
@@ -45,7 +46,7 @@ def leave(succeeded: list[bool]) -> None:
             os._exit(0)
 
 
-def fail(message: str, status: int) -> None:
+def _fail(message: str, status: int) -> None:
     try:
         sys.stdout.flush()
     except OSError:  # It is standard output that is full or closed, and the interpreter would try again at exit.

@@ -15,7 +15,7 @@ SETTLE_SECONDS = 240
 IDLE_HELP = "Relaunch seats that have been idle this long, once for each idle spell."
 
 
-def settle() -> bool:
+def _settle() -> bool:
     return any(waiter(SETTLE_SECONDS).looks(lambda: call(ticks.settled)))
 
 
@@ -30,10 +30,10 @@ def tick(relaunch_idle: float | None, as_json: bool) -> None:
     Example: rig tick --relaunch-idle 8h
     """
     revived = call(ticks.revive)
-    settled = settle()
+    settled = _settle()
     if relaunch_idle is not None:
         call(ticks.relaunch_idle, relaunch_idle)
-        settled = settled and settle()
+        settled = settled and _settle()
     did = revived["did"] + call(ticks.outcome, revived["cursor"])
     if did or as_json:
         output.report(did, as_json, "\n".join(f"{iso(time.time())} {line}" for line in did))

@@ -61,5 +61,6 @@ def server(rig: str | None) -> "Server[Any]":
             context.meta[UPGRADED] = partial(forward.send, renewal.home)
         return context
 
-    door, seat = Transport(call, changes, output.note), bool(os.environ.get("RIG_LAUNCH_ID"))
+    door = Transport(call, changes, output.note)
+    seat = bool(os.environ.get("RIG_LAUNCH_ID"))
     return build(door, enter, seat=seat, rig=rig)

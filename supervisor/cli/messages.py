@@ -51,8 +51,8 @@ def send(
     text = options.words_or_file(words if several else words[1:], text_file)
     sent = call(messages.send, text, None if several else words[0], pod, rig, now, separate, uploads.read(files))
     if wait or reply:
-        sent = follow(sent, reply, timeout)
-    lines = [describe(message, several, reply) for message in sent]
+        sent = _follow(sent, reply, timeout)
+    lines = [_describe(message, several, reply) for message in sent]
     output.report(sent if several else sent[0], as_json, "\n".join(lines))
     if wait or reply:
         from supervisor.client.waiting import trouble
@@ -61,14 +61,14 @@ def send(
             raise error
 
 
-def follow(sent: list[Data], reply: bool, timeout: float | None) -> list[Data]:
+def _follow(sent: list[Data], reply: bool, timeout: float | None) -> list[Data]:
     """Only the receipt has a time limit of its own."""
     whole = waiter(timeout)
     sent = (waiter(RECEIPT_SECONDS) if timeout is None else whole).receipts(sent)
     return whole.answers(sent) if reply and all(message["settled"] for message in sent) else sent
 
 
-def describe(message: Data, several: bool, reply: bool) -> str:
+def _describe(message: Data, several: bool, reply: bool) -> str:
     if reply and message["answer"] is not None:
         return f"{message['seat']}: " * several + str(message["answer"])
     return standing(message)

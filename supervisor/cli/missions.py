@@ -59,12 +59,13 @@ def show(name: str, rig: str | None, as_json: bool) -> None:
         rows = [row | {key: age(row[f"{key}_seconds"]) for key in ("worked", "waited")} for row in found["rows"]]
         rows.sort(key=lambda row: (row["wave"] is None, row["wave"], row["id"]))
         output.table(rows, ("wave", "id", "state", "stage", "worked", "waited", "summary"), False, "")
-        for part in after_the_rows(found):
+        for part in _after_the_rows(found):
             output.say(f"\n{part}")
 
 
-def after_the_rows(found: Data) -> Iterator[str]:
-    if verdict := found["witness"]:
+def _after_the_rows(found: Data) -> Iterator[str]:
+    verdict = found["witness"]
+    if verdict:
         filed = f", and filed row {listed(verdict['filed'])}" if verdict["filed"] else ""
         said = indent(verdict["summary"], "  ")
         yield f"The witness (row {verdict['row']}) {'passed' if verdict['passed'] else 'FAILED'} it{filed}:\n{said}"

@@ -24,8 +24,11 @@ def at_least(least: int) -> Callable[[str], int]:
 
 
 NUMBER = at_least(0)
-ROW, HELD_ROW = named_rig.Number("row"), named_rig.Number("held")
-ASK, MESSAGE, SCHEDULE = named_rig.Number("ask"), named_rig.Number("message"), named_rig.Number("schedule")
+ROW = named_rig.Number("row")
+HELD_ROW = named_rig.Number("held")
+ASK = named_rig.Number("ask")
+MESSAGE = named_rig.Number("message")
+SCHEDULE = named_rig.Number("schedule")
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -67,7 +70,8 @@ def text(name: str, help: str, *, required: bool = False) -> Callable[[Command],
     def decorate(command: Command) -> Command:
         @wraps(command)
         def merged(**given: Any) -> Any:
-            if (path := given.pop(f"{key}_file")) is not None:
+            path = given.pop(f"{key}_file")
+            if path is not None:
                 if given[key] is not None:
                     raise click.UsageError(f"Give --{name} or --{name}-file, not both.")
                 given[key] = read_text(path)
@@ -93,14 +97,15 @@ text_file = click.option("--text-file", metavar="F", help="Read the text from a 
 trust = click.option("--trust", is_flag=True, help="Mark this repository as trusted for a CLI that requires it.")
 
 
-def pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    if bad := [pair for pair in given if "=" not in pair[1:]]:
+def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    bad = [pair for pair in given if "=" not in pair[1:]]
+    if bad:
         raise BadInput(f"--var {bad[0]} has no value. Write it as NAME=VALUE.")
     return dict(pair.split("=", 1) for pair in given)
 
 
 variables = click.option(
-    "--var", "variables", metavar="K=V", multiple=True, callback=pairs, help="Set vars.K for the prompts."
+    "--var", "variables", metavar="K=V", multiple=True, callback=_pairs, help="Set vars.K for the prompts."
 )
 
 

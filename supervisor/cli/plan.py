@@ -46,26 +46,30 @@ def plan(
     from supervisor.ops import council
 
     name = call(council.open_session, resume, repo, runtimes, trust, research)
-    here, refused = council.Attendance(session().home, name), False
+    here = council.Attendance(session().home, name)
+    refused = False
     if output.interactive():
         from supervisor.console.council import CouncilApp
 
         CouncilApp(session().home, session().folder, here).run()
     else:
-        refused = converse(here)
+        refused = _converse(here)
     busy = " The planners are finishing their turn." * here.leave(session())
     output.note(f"Saved.{busy} To go on: rig plan --resume {here.name}")
     sys.exit(refused)
 
 
-def converse(here: "Attendance") -> bool:
+def _converse(here: "Attendance") -> bool:
     """Returns whether any line was refused."""
-    refused, cursor = False, listen(here, None)
+    refused = False
+    cursor = _listen(here, None)
     for raw in sys.stdin.buffer:
         try:
-            if not (line := decode(raw, "standard input").strip()):
+            line = decode(raw, "standard input").strip()
+            if not line:
                 continue
-            before, result = here.name, here.enter(session(), line)
+            before = here.name
+            result = here.enter(session(), line)
         except RigError as error:
             output.note(f"rig: {error}")
             refused = True
@@ -74,18 +78,19 @@ def converse(here: "Attendance") -> bool:
             output.say(result["notice"])
         if not result["session"]:
             break
-        cursor = listen(here, cursor if here.name == before else None)
+        cursor = _listen(here, cursor if here.name == before else None)
     return refused
 
 
-def listen(here: "Attendance", cursor: int | None) -> int:
+def _listen(here: "Attendance", cursor: int | None) -> int:
     """Print what is said until the floor is the user's again. Ctrl-C interrupts the planners."""
     from supervisor.ops import council, rooms
 
     def look() -> tuple[Data, list[Data]]:
         return call(council.state, name), call(rooms.log, name, cursor, 20 if cursor is None else 10_000)["posts"]
 
-    name, told = here.name, set()
+    name = here.name
+    told = set()
     try:
         for now, posts in waiter().looks(look):
             for post in posts:
@@ -122,7 +127,8 @@ def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig:
     from supervisor.ops import plans
 
     path = path or call(plans.latest, rig)
-    text, name = options.read_text(path), "standard input" if path == "-" else path
+    text = options.read_text(path)
+    name = "standard input" if path == "-" else path
     shown = call(plans.preview, text, name, rig, branch)
     (output.note if as_json else output.say)(f"{name}\n{shown['text']}\n")
     if dry_run or not shown["rows"]:
@@ -155,16 +161,20 @@ def sync(path: str | None, rig: str | None, as_json: bool) -> None:
     from supervisor.host import files
     from supervisor.ops import plans
 
-    if (path := path or call(plans.latest, rig)) == "-":
+    path = path or call(plans.latest, rig)
+    if path == "-":
         raise BadInput("Name the plan's file, which is changed in place.")
     data = options.read_file(path)
     tasks = call(plans.progress, decode(data, path), path, rig)
     # Nothing but the boxes changes: not its encoding, nor its line ends.
     encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
-    lines, changed = re.split(r"(\r\n|\r|\n)", data.decode(encoding)), 0
+    lines = re.split(r"(\r\n|\r|\n)", data.decode(encoding))
+    changed = 0
     for task in tasks:
-        old = lines[place := 2 * task["line"] - 2]
-        if (box := re.search(r"\[\s*([xX✓✔]?)\s*\]", old)) and bool(box[1]) != task["done"]:
+        place = 2 * task["line"] - 2
+        old = lines[place]
+        box = re.search(r"\[\s*([xX✓✔]?)\s*\]", old)
+        if box and bool(box[1]) != task["done"]:
             lines[place] = f"{old[: box.start()]}[{'x' if task['done'] else ' '}]{old[box.end() :]}"
             changed += 1
     if changed:

@@ -13,7 +13,7 @@ from supervisor.session import Data
 
 
 @contextmanager
-def live(columns: Sequence[str], *, quiet: bool = False) -> Iterator[Callable[[Sequence[Data]], None]]:
+def _live(columns: Sequence[str], *, quiet: bool = False) -> Iterator[Callable[[Sequence[Data]], None]]:
     """The first column tells the entries apart."""
     if output.fancy() and not quiet:
         from rich.live import Live
@@ -33,14 +33,14 @@ def live(columns: Sequence[str], *, quiet: bool = False) -> Iterator[Callable[[S
     yield show
 
 
-def without_ages(nodes: Sequence[Data]) -> list[Data]:
+def _without_ages(nodes: Sequence[Data]) -> list[Data]:
     return [node | {"reason": re.sub(r" \(\w+\)$", "", node["reason"].split("\n")[0])} for node in nodes]
 
 
 def settle(rig: str, only: str | None = None, *, quiet: bool = False) -> list[Data]:
     """Wait until the supervisor has done what was asked of the seats."""
-    with live(("name", "runtime", "state", "reason"), quiet=quiet) as show:
-        return waiter().settled(rig, only, lambda nodes: show(without_ages(nodes)))
+    with _live(("name", "runtime", "state", "reason"), quiet=quiet) as show:
+        return waiter().settled(rig, only, lambda nodes: show(_without_ages(nodes)))
 
 
 def require_ready(nodes: Sequence[Data]) -> None:

@@ -12,7 +12,7 @@ from supervisor.ops import proofs
 from supervisor.session import Data
 
 
-def recorded(proof: Data) -> str:
+def _recorded(proof: Data) -> str:
     heading = (
         f"Proof {proof['id']}: {proof['kind']} {proof['verdict']}, for {proof['commit'][:12]} of row {proof['row']}."
     )
@@ -44,7 +44,7 @@ def add(
     Example: rig proof add 7 --kind benchmark --verdict pass --summary "12 ms"
     """
     made = call(proofs.add, number, kind, verdict == "pass", summary, list(map(os.path.abspath, files)))
-    output.report(made, as_json, recorded(made))
+    output.report(made, as_json, _recorded(made))
 
 
 @proof.command("list")
@@ -82,5 +82,5 @@ def visual(number: int, target: str, rig: str | None, as_json: bool) -> None:
     Example: rig proof visual 7 site/index.html
     """
     made = call(proofs.visual, number, target)
-    output.report(made, as_json, recorded(made))
+    output.report(made, as_json, _recorded(made))
     sys.exit(made["verdict"] == "fail")

@@ -57,7 +57,8 @@ def given(fields: dict[str, Any]) -> dict[str, Any]:
     fields = {name: value for name, value in fields.items() if value not in (None, ())}
     if "after" in fields:
         words = [word for value in fields["after"] for word in value.replace(",", " ").split()]
-        if bad := [word for word in words if not (word.isascii() and word.isdigit() and len(word) < 19)]:
+        bad = [word for word in words if not (word.isascii() and word.isdigit() and len(word) < 19)]
+        if bad:
             raise BadInput(f"--after {bad[0]} is not a row's number. See: rig queue list")
         fields["after"] = list(map(int, words))
     return fields
@@ -67,7 +68,7 @@ def brief(row: Data) -> str:
     return f"Row {row['id']} is {row['state']}: {row['summary']}" + f"\n  {row['reason']}" * bool(row["reason"])
 
 
-def said(remark: Data) -> str:
+def _said(remark: Data) -> str:
     verb = {"request": "asked", "follow_up": "added", "answer": "answered", "assumption": "assumed"}[remark["kind"]]
     lines = [f"Question: {remark['question']}"] if remark["question"] else []
     lines += [remark["text"], *(f"Attached: {path}" for path in remark["files"])]
@@ -141,7 +142,8 @@ def edit(number: int, rig: str | None, as_json: bool, **fields: Any) -> None:
 
     Example: rig queue edit 7 --priority urgent
     """
-    if not (changes := given(fields)):
+    changes = given(fields)
+    if not changes:
         raise click.UsageError("Say what to change.")
     row = call(rows.edit, number, changes)
     output.report(row, as_json, brief(row))
@@ -190,7 +192,7 @@ def show(number: int, rig: str | None, as_json: bool) -> None:
         "\n".join(f"{hold['by']} holds it: {hold['reason']}" for hold in row["holds"]),
         "\n".join(f"verify: {command}" for command in row["verify"]),
         row["body"],
-        "\n".join(map(said, row["remarks"])),
+        "\n".join(map(_said, row["remarks"])),
         "\n".join(history),
     ]
     output.report(row, as_json, "\n\n".join(filter(None, parts)))

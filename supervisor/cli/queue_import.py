@@ -17,7 +17,8 @@ MAX_FILE = 64 << 20
 
 
 def github_number(word: str) -> int:
-    if not (found := re.fullmatch(r"#?0*([1-9]\d{0,9}),?", word.strip())):
+    found = re.fullmatch(r"#?0*([1-9]\d{0,9}),?", word.strip())
+    if not found:
         raise BadInput(f"{word[:80]!r} is not the number of an issue or a pull request. Write it like 42.")
     return int(found[1])
 

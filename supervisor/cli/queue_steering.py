@@ -12,7 +12,7 @@ from supervisor.ops import bulk, rows, steering
 from supervisor.session import Data
 
 
-def told(row: Data) -> str:
+def _told(row: Data) -> str:
     asks = "".join(f" (rig answer {ask})" for ask in row["asks"] if f"answer {ask}" not in row["reason"])
     return f"Row {row['id']} ({row['summary']}) is {row['state']} at {row['stage']}: {row['reason']}{asks}"
 
@@ -28,7 +28,7 @@ def why(number: int, rig: str | None, as_json: bool) -> None:
     """
     found = call(steering.why, number)
     seats = [f"  {seat['seat']} {seat['reason']}" for seat in found["seats"] if not found["waits_for"]]
-    output.report(found, as_json, "\n".join([told(found), *seats, *(f"  {told(row)}" for row in found["chain"])]))
+    output.report(found, as_json, "\n".join([_told(found), *seats, *(f"  {_told(row)}" for row in found["chain"])]))
 
 
 @click.command()
@@ -69,8 +69,10 @@ def hold(
 
     Example: rig queue hold 7 9-12 --reason "after the release"
     """
-    choice, reason = row_selection.read(words, filters), reason or "no reason was given"
-    if (number := row_selection.only_row(choice, rig, dry_run)) is None:
+    choice = row_selection.read(words, filters)
+    reason = reason or "no reason was given"
+    number = row_selection.only_row(choice, rig, dry_run)
+    if number is None:
         row_selection.report(call(bulk.hold, choice, rig, dry_run, reason), "Held", dry_run, as_json)
         return
     row = call(steering.hold, number, reason)
@@ -88,7 +90,8 @@ def release(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: boo
     Example: rig queue release 7
     """
     choice = row_selection.read(words, filters)
-    if (number := row_selection.only_row(choice, rig, dry_run)) is None:
+    number = row_selection.only_row(choice, rig, dry_run)
+    if number is None:
         row_selection.report(call(bulk.release, choice, rig, dry_run), "Released", dry_run, as_json)
         return
     row = call(steering.release, number)
@@ -105,7 +108,8 @@ def cancel(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool
     Example: rig queue cancel --by builder --state queued
     """
     choice = row_selection.read(words, filters)
-    if (number := row_selection.only_row(choice, rig, dry_run)) is None:
+    number = row_selection.only_row(choice, rig, dry_run)
+    if number is None:
         row_selection.report(call(bulk.cancel, choice, rig, dry_run), "Cancelled", dry_run, as_json)
         return
     row = call(rows.cancel, number)

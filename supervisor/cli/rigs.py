@@ -26,13 +26,13 @@ def ps(nodes: bool, watch: bool, statusline: bool, rig: str | None, as_json: boo
     if statusline and (nodes or watch or as_json):
         raise click.UsageError("--statusline goes only with --rig.")
     if statusline:
-        output.say(one_line(call(rigs.ps, rig)))
+        output.say(_one_line(call(rigs.ps, rig)))
     elif watch:
         from supervisor.cli.live_table import watch_table
 
-        watch_table(lambda: listing(nodes, rig, as_json), as_json, EMPTY)
+        watch_table(lambda: _listing(nodes, rig, as_json), as_json, EMPTY)
     else:
-        found, columns = listing(nodes, rig, as_json)
+        found, columns = _listing(nodes, rig, as_json)
         output.table(found, columns, as_json, EMPTY)
         for one in found:
             if not as_json and one.get("check"):
@@ -41,7 +41,7 @@ def ps(nodes: bool, watch: bool, statusline: bool, rig: str | None, as_json: boo
             output.note("Something needs you: rig asks")
 
 
-def listing(nodes: bool, rig: str | None, as_json: bool) -> tuple[list[Data], tuple[str, ...]]:
+def _listing(nodes: bool, rig: str | None, as_json: bool) -> tuple[list[Data], tuple[str, ...]]:
     if nodes:
         from supervisor.ops import seats
 
@@ -60,17 +60,18 @@ def listing(nodes: bool, rig: str | None, as_json: bool) -> tuple[list[Data], tu
     return shown, ("name", "state", "seats", "rows", "asks", "repo")
 
 
-def either(name: str | None, rig: str | None) -> str | None:
+def _either(name: str | None, rig: str | None) -> str | None:
     if name and rig and name != rig:
         raise click.UsageError(f"{name} and --rig {rig} are two rigs, so nothing was done. Name one.")
     return name or rig
 
 
-def one_line(found: list[Data]) -> str:
+def _one_line(found: list[Data]) -> str:
     """What matters most comes first, as tmux cuts the end off. It holds no text that tmux could take for a style."""
     live = [one for one in found if one["state"] != "down"]
     states = ("failed", "stuck", "needs_input", "unknown", "limited", "working", "idle", "starting", "asleep")
-    asks, rows = sum(one["asks"] for one in found), sum(one["rows"] for one in live)
+    asks = sum(one["asks"] for one in found)
+    rows = sum(one["rows"] for one in live)
     counts = [
         (asks, "ask" + "s" * (asks != 1)),
         *((sum(one["seat_states"].get(state, 0) for one in live), state.replace("_", " ")) for state in states),
@@ -93,7 +94,7 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
     from supervisor.doctor import damaged_store
 
     if not remote_url() and (
-        forced := damaged_store.down_without_store(Home.find(), either(name, rig), working_folder())
+        forced := damaged_store.down_without_store(Home.find(), _either(name, rig), working_folder())
     ):
         output.note(f"Warning: {forced['warning']}")
         stopped = ", ".join(forced["stopped"])
@@ -101,9 +102,10 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
             forced, as_json, f"Stopped {stopped}. Their worktrees stay." if stopped else "No seat is running."
         )
         return
-    result = call(rigs.down, either(name, rig))
+    result = call(rigs.down, _either(name, rig))
     nodes = settle(result["name"], quiet=as_json)
-    if far := sorted({node["host"] for node in nodes if node["state"] == "unknown" and node["host"]}):
+    far = sorted({node["host"] for node in nodes if node["state"] == "unknown" and node["host"]})
+    if far:
         output.note(f"Not answering: {', '.join(far)}. The agents there are ended when their host is back.")
     output.report(result, as_json, f"{result['name']} is down. To carry on where it stopped: rig up {result['name']}")
 
@@ -117,7 +119,7 @@ def pause(name: str | None, rig: str | None, as_json: bool) -> None:
 
     Example: rig pause
     """
-    result = call(rigs.pause, either(name, rig), True)
+    result = call(rigs.pause, _either(name, rig), True)
     output.report(
         result,
         as_json,
@@ -134,7 +136,7 @@ def resume(name: str | None, rig: str | None, as_json: bool) -> None:
 
     Example: rig resume
     """
-    result = call(rigs.pause, either(name, rig), False)
+    result = call(rigs.pause, _either(name, rig), False)
     output.report(result, as_json, f"{result['name']} is running.")
 
 

@@ -73,12 +73,14 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
         return list(call(operations.log, rig, since, limit)["posts"])
 
     if not follow:
-        output.report(posts := read(), as_json, "\n".join(map(describe, posts)) or "Nothing has been said.")
+        posts = read()
+        output.report(posts, as_json, "\n".join(map(describe, posts)) or "Nothing has been said.")
         return
     for posts in waiter().looks(read, begun=False, more=bool):
         for post in posts:
             output.say(json.dumps(post) if as_json else describe(post))
-        since, limit = posts[-1]["id"] if posts else since or 0, 1000
+        since = posts[-1]["id"] if posts else since or 0
+        limit = 1000
 
 
 @room.command("list")

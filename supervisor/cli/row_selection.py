@@ -34,9 +34,11 @@ def rows(command: options.Command) -> options.Command:
 
 
 def read(words: Sequence[str], filters: dict[str, Any]) -> Data:
-    numbers, ranges = [], []
+    numbers = []
+    ranges = []
     for word in " ".join(words).replace(",", " ").split():
-        if not (found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", word)):
+        found = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", word)
+        if not found:
             raise BadInput(f"{word} is neither a row's number nor a range such as 4-9. See: rig queue list")
         if not found[2]:
             numbers.append(int(found[1]))

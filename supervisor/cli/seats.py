@@ -47,7 +47,8 @@ def attach(name: str, rig: str | None) -> None:
 
     Example: rig attach builder
     """
-    if (node := call(seats.status, name, rig))["state"] == "asleep" and sys.stdin.isatty():
+    node = call(seats.status, name, rig)
+    if node["state"] == "asleep" and sys.stdin.isatty():
         from supervisor.cli import progress
 
         progress.settle(call(seats.launch, name, rig)["rig"], node["name"], quiet=True)
@@ -88,7 +89,7 @@ def transcript(
     Example: rig transcript builder --tail 50
     """
     if row is not None and name is None and not follow:
-        print_record(row, tail, grep, as_json)
+        _print_record(row, tail, grep, as_json)
         return
     if row is not None or name is None:
         raise BadInput("Give either a seat or a row: rig transcript SEAT [--follow], or rig transcript --row ROW")
@@ -104,13 +105,14 @@ def transcript(
         output.say(json.dumps(line) if as_json else line)
 
 
-def print_record(row: int, tail: int | None, grep: str | None, as_json: bool) -> None:
+def _print_record(row: int, tail: int | None, grep: str | None, as_json: bool) -> None:
     from supervisor.ops import actions
 
     found = call(actions.of_row, row, tail, grep)
     for note in found["notes"]:
         output.note(note)
-    lines, holder = [], None
+    lines = []
+    holder = None
     for action in found["actions"]:
         if holder != (action["stage"], action["seat"]):
             holder = action["stage"], action["seat"]

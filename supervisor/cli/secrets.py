@@ -34,7 +34,8 @@ def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> No
     asked = value_file == "-" and sys.stdin.isatty()
     stored = call(operations.put, name, click.prompt(name, hide_input=True) if asked else options.read_text(value_file))
     advice = f"No seat has it yet. In the team file, give a member or a role `secrets: [{name}]`, then: rig up"
-    here, far = stored["seats"], stored["other_hosts"]
+    here = stored["seats"]
+    far = stored["other_hosts"]
     said = f" {listed(here)} will have it." * bool(here) + f" Set it on {listed(far)} too." * bool(far)
     output.report(stored, as_json, f"Stored {name}.{said or f' {advice}'}")
 

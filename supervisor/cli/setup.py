@@ -55,7 +55,8 @@ def doctor(no_canary: bool, notify: bool, agents: bool, as_json: bool) -> None:
 
     if agents and notify:
         raise click.UsageError("Give --agents or --notify, one at a time.")
-    home, findings = Home.find(), []
+    home = Home.find()
+    findings = []
     if agents:
         for number in (signal.SIGTERM, signal.SIGHUP):  # So that a trial is cleared away.
             signal.signal(number, lambda *_: sys.exit(1))

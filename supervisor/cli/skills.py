@@ -27,7 +27,7 @@ def page(rig: str | None, as_json: bool) -> None:
     output.table(call(operations.page, rig), ("name", "source", "roles", "summary"), as_json, "There are none.")
 
 
-def switch(verb: str, help: str) -> None:
+def _switch(verb: str, help: str) -> None:
     @skills.command(verb, help=f"{help}\n\nExample: rig skills {verb} blast-radius --role reviewer")
     @click.argument("name", metavar="SKILL|PACK")
     @click.option("--role", "roles", metavar="ROLE", multiple=True, help="Only this role. Repeatable.")
@@ -39,5 +39,5 @@ def switch(verb: str, help: str) -> None:
         output.report(done, as_json, f"{done['name']} is {verb}d for {listed(roles) or 'every role'}.{seats}")
 
 
-switch("enable", "Give a skill to every role, or to some.")
-switch("disable", "Take a skill from every role, or from some.")
+_switch("enable", "Give a skill to every role, or to some.")
+_switch("disable", "Take a skill from every role, or from some.")

@@ -59,7 +59,8 @@ def end(name: str, summary: str | None, rig: str | None, as_json: bool, **notes:
     """
     ended = call(spawning.end, name, rig, summary, {key: text for key, text in notes.items() if text})
     progress.settle(ended["rig"], ended["name"], quiet=True)
-    row, kept = ended["row"], call(roster.kept, ended["name"], ended["cursor"])
+    row = ended["row"]
+    kept = call(roster.kept, ended["name"], ended["cursor"])
     handed = (
         f" Its work is row {row['id']}, at {row['stage']}: rig queue why {row['id']}"
         if row

@@ -26,7 +26,7 @@ def hand_off_notes(command: options.Command) -> options.Command:
     return command
 
 
-def freed(row: Data, as_json: bool) -> None:
+def _freed(row: Data, as_json: bool) -> None:
     where = row["state"] if row["state"] in ("done", "blocked", "cancelled") else f"now at {row['stage']}"
     if row["not_needed"] and row["state"] != "done":
         where += ", for a reviewer to confirm that it is not needed"
@@ -72,7 +72,7 @@ def done(
 
     Example: rig done --summary "Fixed the rounding; the tests pass"
     """
-    freed(call(stages.done, number, summary, {key: text for key, text in notes.items() if text}, outcome), as_json)
+    _freed(call(stages.done, number, summary, {key: text for key, text in notes.items() if text}, outcome), as_json)
 
 
 @click.command()
@@ -91,7 +91,7 @@ def approve(number: int | None, summary: str, rig: str | None, as_json: bool) ->
     if row["state"] == "done" and row["merged"]:
         output.report(row, as_json, f"The tests that row {number} replaced are no longer in force.")
     else:
-        freed(row, as_json)
+        _freed(row, as_json)
 
 
 @click.command()
@@ -108,7 +108,7 @@ def reject(number: int | None, reason: str, summary: str, rig: str | None, as_js
     \b
     Example: rig reject --reason defect --summary "total() fails on an empty cart"
     """
-    freed(call(stages.judge, number, summary, reason), as_json)
+    _freed(call(stages.judge, number, summary, reason), as_json)
 
 
 @click.command()
@@ -125,4 +125,4 @@ def block(
 
     Example: rig block --ask "Should refunds round up or down?"
     """
-    freed(call(stages.block, number, on, until, ask), as_json)
+    _freed(call(stages.block, number, on, until, ask), as_json)

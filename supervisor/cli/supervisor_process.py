@@ -9,7 +9,7 @@ from supervisor.ops import daemon
 from supervisor.session import Data
 
 
-def show(state: Data, as_json: bool) -> None:
+def _show(state: Data, as_json: bool) -> None:
     running = f"The supervisor is running as process {state['pid']}. Its log: {state['log']}"
     output.report(
         state, as_json, running if state["pid"] else "The supervisor is down. Seats that were running still are."
@@ -31,7 +31,7 @@ def start(as_json: bool) -> None:
 
     Example: rig supervisor start
     """
-    show(call(daemon.start), as_json)
+    _show(call(daemon.start), as_json)
 
 
 @supervisor.command()
@@ -41,7 +41,7 @@ def stop(as_json: bool) -> None:
 
     Example: rig supervisor stop
     """
-    show(daemon.stop(Home.find()), as_json)
+    _show(daemon.stop(Home.find()), as_json)
 
 
 @supervisor.command()
@@ -51,7 +51,7 @@ def status(as_json: bool) -> None:
 
     Example: rig supervisor status --json
     """
-    show(daemon.status(Home.find()), as_json)
+    _show(daemon.status(Home.find()), as_json)
 
 
 @supervisor.command()

@@ -35,7 +35,8 @@ def show(name: str, as_json: bool) -> None:
 
     Example: rig templates show core
     """
-    if not (path := shipped.teams().get(name.lower())):
+    path = shipped.teams().get(name.lower())
+    if not path:
         raise BadInput(f"There is no template {name}. {suggest(name, shipped.teams())}")
     text = path.read_text(encoding="utf-8")
     output.report({"name": path.stem, "text": text}, as_json, text.rstrip())

@@ -25,7 +25,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 POLL = 0.5
 UPGRADED = "upgraded"  # In a context: what takes a request to the rig that has replaced this one.
-REST, LONGEST_REST = 15, 0.25  # After a look: as a multiple of the CPU that it took, and in seconds.
+REST = 15
+LONGEST_REST = 0.25  # After a look: as a multiple of the CPU that it took, and in seconds.
 
 
 def working_folder() -> Path | None:
@@ -62,7 +63,8 @@ def local_session() -> Session:
 
 def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R:
     request: dict[str, Any] = {"operation": name_of(operation), "args": args, "options": options}
-    if url := remote_url():
+    url = remote_url()
+    if url:
         from supervisor.host import remote
 
         return cast(R, remote.call(url, os.environ.get("RIG_API_TOKEN", ""), request))
@@ -101,7 +103,8 @@ def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -
             yield
             # A large team rings without a break, and looking after every ring would take a core from it.
             time.sleep(min(LONGEST_REST, REST * (time.thread_time() - began)))
-            if (left := deadline - time.monotonic()) <= 0:
+            left = deadline - time.monotonic()
+            if left <= 0:
                 return
             listener.wait(min(left, at_least_every))
 

@@ -39,7 +39,7 @@ def up(
     """
     team = call(operations.up, word, name, repo, runtime, variables, dry_run=dry_run, prune=prune, trust=trust)
     if not as_json:
-        output.say(f"{introduction(team)}\n")
+        output.say(f"{_introduction(team)}\n")
     for warning in team["warnings"]:
         output.note(f"Warning: {warning}")
     if dry_run:
@@ -54,14 +54,15 @@ def up(
         output.print_json(team | {"seats": [planned.get(node["name"], {}) | node for node in nodes]})
     progress.require_ready(nodes)
     if not as_json:
-        if news := check_news(team["name"]):
+        news = _check_news(team["name"])
+        if news:
             output.say(f"\n{news}")
         if team["untried"]:
             output.say(f"\nNot yet tried here: {listed(team['untried'])}. To try, at no cost: rig doctor --agents")
-        output.say(f"\n{what_next(team)}")
+        output.say(f"\n{_what_next(team)}")
 
 
-def check_news(name: str) -> str:
+def _check_news(name: str) -> str:
     (rig,) = call(rigs.ps, name)
     check = rig["check"]
     if not check or rig["kind"] != "team":
@@ -71,7 +72,7 @@ def check_news(name: str) -> str:
     return f"{check['text']} See: rig asks" if rig["asks"] and not check["passed"] else str(check["text"])
 
 
-def introduction(team: Data) -> str:
+def _introduction(team: Data) -> str:
     shown = {
         key: output.cell(team[key]) + " (detected)" * (key in team["detected"])
         for key in ("trunk", "check", "setup", "copy")
@@ -102,7 +103,7 @@ def introduction(team: Data) -> str:
     return "\n".join([f"{team['name']}, on {team['repo']}", output.fields(shown, list(shown)), "", *seats])
 
 
-def what_next(team: Data) -> str:
+def _what_next(team: Data) -> str:
     by_role = {seat["role"]: seat["name"] for seat in reversed(team["seats"])}
     first = by_role.get("lead") or by_role.get("implementer") or team["seats"][0]["name"]
     steps = {

@@ -18,7 +18,7 @@ COLUMNS = {
 }
 
 
-def readable(entry: Data) -> Data:
+def _readable(entry: Data) -> Data:
     counts = {
         key.removesuffix("_tokens"): f"{n:,}" if (n := entry[key]) is not None else None
         for key in entry
@@ -51,7 +51,7 @@ def usage(by: str | None, since: str | None, rig: str | None, as_json: bool) -> 
         entries = call(operations.totals, rig, table, start)
         if entries or not number:
             output.say() if number else None
-            output.table(list(map(readable, entries)), COLUMNS[table], False, "Nothing has been used.")
+            output.table(list(map(_readable, entries)), COLUMNS[table], False, "Nothing has been used.")
 
 
 @click.command()

@@ -17,11 +17,12 @@ from supervisor.model.errors import BadInput, RigError, StoreError
 from supervisor.session import Data
 from supervisor.web import control
 
-LOOPBACK, PORT = "127.0.0.1", 7447
+LOOPBACK = "127.0.0.1"
+PORT = 7447
 MIN_TOKEN = 16
 
 
-def own_home() -> Home:
+def _own_home() -> Home:
     """Refuses a seat. The server can be stopped even when the store is broken."""
     seat = bool(os.environ.get("RIG_LAUNCH_ID"))
     with suppress(StoreError):
@@ -31,7 +32,7 @@ def own_home() -> Home:
     return Home.find()
 
 
-def require_extra() -> None:
+def _require_extra() -> None:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise RigError(
             "The web server needs rig installed with the extra `web`: in its source folder, "
@@ -39,7 +40,7 @@ def require_extra() -> None:
         )
 
 
-def host_name(given: str) -> str:
+def _host_name(given: str) -> str:
     """People paste the whole address."""
     with suppress(ValueError):
         name = urlsplit(given.strip() if "//" in given else f"//{given.strip()}").hostname or ""
@@ -48,7 +49,7 @@ def host_name(given: str) -> str:
     raise BadInput(f"{given!r} is not a host name. Write it like box.example.net.")
 
 
-def server_options(command: options.Command) -> options.Command:
+def _server_options(command: options.Command) -> options.Command:
     port = click.option(
         "--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {PORT}. 0 is any free one."
     )
@@ -58,13 +59,13 @@ def server_options(command: options.Command) -> options.Command:
         "names",
         metavar="NAME",
         multiple=True,
-        callback=lambda _, __, given: tuple(map(host_name, given)),
+        callback=lambda _, __, given: tuple(map(_host_name, given)),
         help="A name that a tunnel or a proxy reaches it by. Repeatable.",
     )
     return port(host(allow(command)))
 
 
-def show(state: Data, as_json: bool) -> None:
+def _show(state: Data, as_json: bool) -> None:
     webhook = "on" if state["webhook"] else "off"
     running = f"The web server is at {state['url']}, as process {state['pid']}. Its webhook is {webhook}."
     output.report(state, as_json, f"{running} To sign in: rig web open" if state["pid"] else "The web server is down.")
@@ -72,9 +73,9 @@ def show(state: Data, as_json: bool) -> None:
         output.note(f"It listens on {state['host']} without TLS, so the token crosses the network in the clear.")
 
 
-def ensure(port: int | None, host: str | None, names: tuple[str, ...]) -> process.Running:
-    home = own_home()
-    require_extra()
+def _ensure(port: int | None, host: str | None, names: tuple[str, ...]) -> process.Running:
+    home = _own_home()
+    _require_extra()
     words = [f"--port={PORT if port is None else port}", f"--host={host or LOOPBACK}"]
     found = process.start(home, [*words, *(f"--allow-host={name}" for name in names)])
     lacks = [f"--port {port}"] * (port not in (None, 0, found.port))
@@ -96,14 +97,14 @@ def web() -> None:
 
 
 @web.command()
-@server_options
+@_server_options
 def run(port: int | None, host: str | None, names: tuple[str, ...]) -> None:
     """Run the server in the foreground.
 
     Example: rig web run --port 8080
     """
-    home = own_home()
-    require_extra()
+    home = _own_home()
+    _require_extra()
     from supervisor.web import server
     from supervisor.web.settings import Settings
 
@@ -113,22 +114,23 @@ def run(port: int | None, host: str | None, names: tuple[str, ...]) -> None:
         raise BadInput(
             f"RIG_API_TOKEN needs {MIN_TOKEN} or more ASCII characters and no space. Unset it to get one made."
         )
-    settings, port = Settings(home, names, token, secret), PORT if port is None else port
+    settings = Settings(home, names, token, secret)
+    port = PORT if port is None else port
     with suppress(KeyboardInterrupt):
-        server.run(settings, host or LOOPBACK, port, lambda: show(control.status(home), False))
+        server.run(settings, host or LOOPBACK, port, lambda: _show(control.status(home), False))
 
 
 @web.command()
-@server_options
+@_server_options
 @options.as_json
 def start(port: int | None, host: str | None, names: tuple[str, ...], as_json: bool) -> None:
     """Start it in the background, unless it is running.
 
     Example: rig web start --allow-host box.example.net
     """
-    if not ensure(port, host, names).webhook and os.environ.get("RIG_WEBHOOK_SECRET", "").strip():
+    if not _ensure(port, host, names).webhook and os.environ.get("RIG_WEBHOOK_SECRET", "").strip():
         raise RigError("The web server is already running, without RIG_WEBHOOK_SECRET. First: rig web stop")
-    show(control.status(own_home()), as_json)
+    _show(control.status(_own_home()), as_json)
 
 
 @web.command()
@@ -138,7 +140,7 @@ def stop(as_json: bool) -> None:
 
     Example: rig web stop
     """
-    show(control.stop(own_home()), as_json)
+    _show(control.stop(_own_home()), as_json)
 
 
 @web.command()
@@ -148,11 +150,11 @@ def status(as_json: bool) -> None:
 
     Example: rig web status --json
     """
-    show(control.status(own_home()), as_json)
+    _show(control.status(_own_home()), as_json)
 
 
 @web.command("open")
-@server_options
+@_server_options
 @click.option("--at", metavar="URL", help="Only print a link, for a device that reaches the server at this address.")
 @options.as_json
 def sign_in(port: int | None, host: str | None, names: tuple[str, ...], at: str | None, as_json: bool) -> None:
@@ -162,9 +164,9 @@ def sign_in(port: int | None, host: str | None, names: tuple[str, ...], at: str 
     """
     if at and not re.fullmatch(r"https?://[^/\s]+/?", at):
         raise BadInput(f"--at {at} is not a server's address. Write it like https://box.example.net.")
-    if at and not process.always_known(name := host_name(at)):
+    if at and not process.always_known(name := _host_name(at)):
         names += (name,)
-    server = ensure(port, host, names)
+    server = _ensure(port, host, names)
     link = f"{(at or server.url).rstrip('/')}/sign-in?code={control.new_code(local_session())}"
     output.report({"url": link}, as_json, link)
     output.note(f"The link signs one browser in, within {control.CODE_SECONDS // 60} minutes.")
@@ -185,5 +187,5 @@ def token(rotate: bool, as_json: bool) -> None:
     \b
     Example: curl -H "Authorization: Bearer $(rig web token)" http://127.0.0.1:7447/api/status
     """
-    found = control.token(own_home(), rotate)
+    found = control.token(_own_home(), rotate)
     output.report({"token": found}, as_json, found)

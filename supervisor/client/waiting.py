@@ -36,7 +36,9 @@ class Waiter:
     SINCE: ClassVar[str] = "--since {}"  # As this face's user gives a cursor.
 
     def __init__(self, door: Transport, seconds: float | None = None, at_least_every: float = FALLBACK) -> None:
-        self.door, self.call, self.at_least_every = door, door.call, at_least_every
+        self.door = door
+        self.call = door.call
+        self.at_least_every = at_least_every
         self.deadline = None if seconds is None else time.monotonic() + seconds
 
     def changes(self) -> Iterator[None]:
@@ -55,7 +57,9 @@ class Waiter:
         for _ in self.changes():
             try:
                 while True:
-                    seen, begun, noted = look(), True, False
+                    seen = look()
+                    begun = True
+                    noted = False
                     yield seen
                     if not (more and more(seen)):
                         break
@@ -74,7 +78,8 @@ class Waiter:
 
         for page in self.looks(read, begun=False, more=bool):
             yield from page
-            since, last = page[-1]["id"] if page else since, None
+            since = page[-1]["id"] if page else since
+            last = None
 
     def event(self, since: int | None, rig: str | None, filters: Data) -> Data:
         from supervisor.ops import events
@@ -94,7 +99,8 @@ class Waiter:
 
         name = f"Row {target}" if target.isdecimal() else target
         for seen in self.looks(read, begun=False):
-            now, since = dict(seen["now"]), seen["cursor"]
+            now = dict(seen["now"])
+            since = seen["cursor"]
             if state in seen["states"]:
                 return now
             started = state == "draft" and now["authors"] and now["stage_kind"] != "work"
@@ -135,10 +141,12 @@ class Waiter:
         def read() -> Data:
             return self.call(rooms.log, post["rig"], since, 1000)
 
-        since, awaited = post["id"], post["to"]
+        since = post["id"]
+        awaited = post["to"]
         for heard in self.looks(read):
             yield from heard["posts"]
-            if not (awaited := heard["waiting_for"]):
+            awaited = heard["waiting_for"]
+            if not awaited:
                 return
             since = heard["posts"][-1]["id"] if heard["posts"] else since
         later = f"rig room log --since {post['id']}"
@@ -160,9 +168,11 @@ class Waiter:
         """A spawned seat's answer to its prompt, once it has also finished with its row."""
         from supervisor.ops import rows
 
-        name, answer = spawned["name"], None
+        name = spawned["name"]
+        answer = None
         for message in self.answers([spawned["message"]]) if spawned["message"] else ():
-            if error := trouble(message, reply=True):
+            error = trouble(message, reply=True)
+            if error:
                 raise error
             answer = str(message["answer"])
         for row in self.looks(lambda: spawned["row"] and self.call(rows.show, spawned["row"])):
@@ -182,7 +192,8 @@ class Waiter:
 
 def trouble(message: Data, *, reply: bool) -> RigError | None:
     """Why a message that was waited for has no receipt, or no answer."""
-    name, later = f"Message {message['id']} to {message['seat']}", f"rig inbox {message['id']}"
+    name = f"Message {message['id']} to {message['seat']}"
+    later = f"rig inbox {message['id']}"
     if message["state"] == "failed" or (reply and message["answered_at"] and message["reason"]):
         outcome = "failed" if message["state"] == "failed" else "got no answer"
         return RigError(f"{name} {outcome}: {message['reason']}. Look: rig capture {message['seat']}")

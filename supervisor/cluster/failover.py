@@ -39,15 +39,17 @@ RESTING = (SeatState.IDLE, SeatState.ASLEEP, SeatState.STOPPED, SeatState.FAILED
 def run(store: Store, rig: Rig, seats: Sequence[Seat], cluster: Cluster, busy: Collection[str]) -> list[Seat]:
     """Returns the seats that ought to move and have nowhere to go."""
     leaving = [seat for seat in seats if cluster.lost(seat.host, rig.rules.lost_after) or cluster.misplaced(seat)]
-    load, stranded = hosts.load_of(store.seats.all() if leaving else ()), []
+    load = hosts.load_of(store.seats.all() if leaving else ())
+    stranded = []
     for seat in leaving:
-        lost, target = cluster.lost(seat.host, rig.rules.lost_after), cluster.choose(rig, seat, load)
+        lost = cluster.lost(seat.host, rig.rules.lost_after)
+        target = cluster.choose(rig, seat, load)
         stranded += [seat] * (not target and seat.wanted == DesiredState.UP)
         if not lost:
             at_rest = seat.state in RESTING and not (seat.checkout or seat.loose or seat.reason.startswith(DRAFT))
             if not (target and at_rest and seat.name not in busy and seat.wanted != DesiredState.GONE):
                 continue
-        elif not target and settled(store, rig, seat, seats):
+        elif not target and _settled(store, rig, seat, seats):
             continue
         with store.transaction():
             # The lease is read again under the lock, since the host may just have come back.
@@ -55,26 +57,29 @@ def run(store: Store, rig: Rig, seats: Sequence[Seat], cluster: Cluster, busy: C
                 seat.host, rig.rules.lost_after
             ):
                 if lost:
-                    give_up(store, rig, seat, seats, target, load)
+                    _give_up(store, rig, seat, seats, target, load)
                 elif target and not store.rows.held_by(seat.name):
-                    relocate(store, rig, fence(store, seat, Ending.STOPPED), target, load)
+                    _relocate(store, rig, _fence(store, seat, Ending.STOPPED), target, load)
     return stranded
 
 
-def settled(store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat]) -> bool:
+def _settled(store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat]) -> bool:
     """Whether all has been done for a lost seat that cannot move."""
     marked = seat.adrift and seat.checked and seat.wanted != DesiredState.GONE
     row = store.rows.held_by(seat.name) if marked else None
     return marked and not (row and staffing.has_stand_in(row, seats, rig.rules))
 
 
-def give_up(store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat], target: Host | None, load: Counter[str]) -> None:
+def _give_up(
+    store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat], target: Host | None, load: Counter[str]
+) -> None:
     """Its agent may well be running. It is fenced off only if something is to go on without it."""
-    reason, row = f"its host, {seat.host}, is out of reach", store.rows.held_by(seat.name)
+    reason = f"its host, {seat.host}, is out of reach"
+    row = store.rows.held_by(seat.name)
     if not (target or seat.wanted != DesiredState.UP or (row and staffing.has_stand_in(row, seats, rig.rules))):
         set_state(store, seat, SeatState.UNKNOWN, reason, adrift=True)
         return
-    seat = fence(store, seat, Ending.LOST)
+    seat = _fence(store, seat, Ending.LOST)
     if row:
         news = (
             f"{seat.name} had it on {seat.host}, which went out of reach. You have its work up to the last checkpoint."
@@ -85,7 +90,7 @@ def give_up(store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat], target: H
         store.log("seat.removed", seat, kept=[f"{seat.host}:{seat.worktree}"])
         store.seats.delete(seat)
     elif target:
-        relocate(store, rig, seat, target, load)
+        _relocate(store, rig, seat, target, load)
     else:
         state = SeatState.UNKNOWN if seat.wanted == DesiredState.UP else SeatState.STOPPED
         set_state(store, seat, state, f"{reason}; if its agent runs, it is ended when the host is back")
@@ -96,24 +101,26 @@ def abandon(store: Store, rig: Rig, host: str, actor: str) -> None:
     store.log("rig.down", store.rigs.update(rig, state=RigState.DOWN), actor)
     for seat in store.seats.all(rig.name):
         reason = f"its host, {host}, was removed"
-        set_state(store, fence(store, seat, Ending.LOST), SeatState.STOPPED, reason, actor, wanted=DesiredState.DOWN)
+        set_state(store, _fence(store, seat, Ending.LOST), SeatState.STOPPED, reason, actor, wanted=DesiredState.DOWN)
 
 
-def fence(store: Store, seat: Seat, how: Ending) -> Seat:
+def _fence(store: Store, seat: Seat, how: Ending) -> Seat:
     """From here on its launch id is stale, so whatever its agent says is refused."""
-    if launch := store.launches.get(seat.launch):
+    launch = store.launches.get(seat.launch)
+    if launch:
         cut = stopping.close(store, seat, launch, how)
         if cut and how == Ending.LOST and not store.rows.held_by(seat.name):
             messages.report_loss(store, cut[-1], f"was being worked on when {seat.host} went out of reach")
     return store.seats.update(seat, adrift=True, checkout=None, detached=False, loose=False)
 
 
-def relocate(store: Store, rig: Rig, seat: Seat, host: Host, load: Counter[str]) -> None:
+def _relocate(store: Store, rig: Rig, seat: Seat, host: Host, load: Counter[str]) -> None:
     """A conversation is kept by its CLI on its own host, so the seat starts a new one from a hand-over note."""
     taken = {other.port for other in store.seats.all() if other.host == host.name} | {
         one.port for one in store.rigs.all()
     }
-    port, worktree = next(port for port in hosts.PORTS if port not in taken), Home(Path(host.home)).worktree(seat.name)
+    port = next(port for port in hosts.PORTS if port not in taken)
+    worktree = Home(Path(host.home)).worktree(seat.name)
     moved = seat._replace(host=host.name, port=port, worktree=str(worktree))
     spec = seat.spec._replace(prompt=prompts.role(rig, moved)) if seat.is_agent else seat.spec
     relay = Relay(RelayStage.READY, f"it has moved from {seat.host}") if seat.is_agent else Relay()

@@ -19,17 +19,17 @@ class Lease:
     def renew(self, context: Context) -> None:
         if not context.member or not (self.broken or time.monotonic() - self.renewed_at >= BEAT):
             return
-        beat(context)
+        _beat(context)
         self.renewed_at = time.monotonic()
         if self.broken:
             # However short the outage, the others could not be heard in it. A lease that has lapsed begins anew.
             with context.store.transaction():
                 self.resign(context)
-                beat(context)
+                _beat(context)
             self.broken = False
 
     def resign(self, context: Context) -> None:
-        beat(context, ago=LEASE)
+        _beat(context, ago=LEASE)
 
     def cover(self, workers: Workers) -> None:
         """In a thread. A sweep may be waiting for its turn to write, behind a host that was cut off in its own.
@@ -39,9 +39,9 @@ class Lease:
         while not workers.stopping.wait(BEAT / 2):
             if 2 * BEAT < time.monotonic() - self.renewed_at < BUSY_SECONDS:
                 with suppress(RigError, OSError), Context(workers.home) as context:
-                    beat(context)
+                    _beat(context)
 
 
-def beat(context: Context, ago: float = 0) -> None:
+def _beat(context: Context, ago: float = 0) -> None:
     if context.member:
         context.store.hosts.beat(context.member.name, context.member.token, ago)

@@ -19,22 +19,27 @@ from supervisor.store.database import EVERYONE
 from supervisor.teams import withholding
 from supervisor.workers import Workers
 
-CLONE_AGAIN, SHOW_AGAIN = 30, 10
+CLONE_AGAIN = 30
+SHOW_AGAIN = 10
 TROUBLED = (SeatState.STUCK, SeatState.NEEDS_INPUT, SeatState.UNKNOWN)
 
 
 class Membership:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.cluster, self.lease = workers, Cluster(), Lease()
+        self.workers = workers
+        self.cluster = Cluster()
+        self.lease = Lease()
         self.done_at: dict[str, float] = {}
         self.cleared: object = None  # This host's seats and the rigs, as they were when strays were last looked for.
         self.concerning: frozenset[str] | None = None  # The seats whose news wakes us; None is all.
 
     def wakes_for(self, seats: list[str]) -> bool:
-        return (concerning := self.concerning) is None or not concerning.isdisjoint(seats)
+        concerning = self.concerning
+        return concerning is None or not concerning.isdisjoint(seats)
 
-    def due(self, what: str, every: float) -> bool:
-        if ripe := time.monotonic() - self.done_at.get(what, -every) >= every:
+    def _due(self, what: str, every: float) -> bool:
+        ripe = time.monotonic() - self.done_at.get(what, -every) >= every
+        if ripe:
             self.done_at[what] = time.monotonic()
         return ripe
 
@@ -44,7 +49,8 @@ class Membership:
         if not context.url:
             return store.rigs.all()
         self.lease.renew(context)
-        self.cluster, rigs = store.hosts.cluster(), store.rigs.all()
+        self.cluster = store.hosts.cluster()
+        rigs = store.rigs.all()
         if not any(map(self.cluster.takes_over, rigs)):
             return rigs
         with store.transaction():
@@ -62,7 +68,7 @@ class Membership:
         mark = names | {rig.name for rig in rigs}
         if (adrift or mark != self.cleared) and context.member and "strays" not in held:
             task = Task(f"clearing up on {context.host}", rigs[0] if rigs else None)
-            self.workers.start(["strays", *adrift], partial(self.clear_strays, names=mark), task)
+            self.workers.start(["strays", *adrift], partial(self._clear_strays, names=mark), task)
         for wanted in context.store.glimpses.wanted():
             if wanted.seat in names and (key := f"glimpse of {wanted.seat}") not in held:
                 self.workers.start(
@@ -72,33 +78,34 @@ class Membership:
             if rig.kind != RigKind.TEAM or not remote_sync.travels(context, rig) or rig.state == RigState.DOWN:
                 continue
             key = f"credentials of {rig.name}"
-            if context.has_clone(rig) and self.due(key, CLONE_AGAIN) and not withholding.is_whole(rig):
+            if context.has_clone(rig) and self._due(key, CLONE_AGAIN) and not withholding.is_whole(rig):
                 self.workers.start(
                     [key], partial(provision.settle, name=rig.name), Task(f"setting it up on {context.host}", rig)
                 )
             if not context.has_clone(rig):
-                if self.cluster.hosts[context.host].capacity and self.due(key := f"clone of {rig.name}", CLONE_AGAIN):
+                if self.cluster.hosts[context.host].capacity and self._due(key := f"clone of {rig.name}", CLONE_AGAIN):
                     self.workers.start(
                         [key], partial(provision.settle, name=rig.name), Task(f"setting it up on {context.host}", rig)
                     )
-            elif self.due(key := f"checkpoints of {rig.name}", rig.rules.checkpoint_every):
+            elif self._due(key := f"checkpoints of {rig.name}", rig.rules.checkpoint_every):
                 self.workers.start(
                     [key], partial(self.keep_up, rig=rig), Task(f"following the remote on {context.host}", rig)
                 )
 
-    def clear_strays(self, context: Context, names: frozenset[str]) -> None:
+    def _clear_strays(self, context: Context, names: frozenset[str]) -> None:
         orphans.clear(context)
         self.cleared = names
 
     def show(self, context: Context, views: Mapping[str, ObservedSeat]) -> None:
         """The leader puts a troubled seat's screen in its ask."""
         for name, view in views.items():
-            if view.seat.state in TROUBLED and self.due(f"screen of {name}", SHOW_AGAIN):
+            if view.seat.state in TROUBLED and self._due(f"screen of {name}", SHOW_AGAIN):
                 screens.show(context.store, name, view.screen.text)
 
     def keep_up(self, context: Context, rig: Rig) -> None:
         """Checkpoint the rows that are held here, follow the trunk, and drop the refs that no row needs any more."""
-        store, git = context.store, Git(rig.repo)
+        store = context.store
+        git = Git(rig.repo)
         fetched = git.refs(remote_sync.prefix(rig), "objectname")
         rows = store.rows.locked(rig.name)
         for row in rows:
@@ -106,7 +113,8 @@ class Membership:
             if seat and context.has(seat) and not seat.adrift:
                 with self.workers.guard(context, f"the checkpoint of row {row.id}", rig), workspace.turn(context, seat):
                     remote_sync.checkpoint(context, rig, workspace.of(rig, seat), row)
-        (trunk := Trunk(context, rig, rig.rules.trunk)).tip()
+        trunk = Trunk(context, rig, rig.rules.trunk)
+        trunk.tip()
         trunk.follow()
         needed = {commit for row in rows for commit in row.saved.pushed}
         for name, commit in fetched:

@@ -21,10 +21,12 @@ def clear(context: Context) -> None:
     paths = [path for path in context.home.root.glob("worktrees/*/*-*") if "." not in path.name]
     mine = {seat.name: seat for seat in store.seats.here()}
     fenced = {name for name, seat in mine.items() if seat.adrift and not seat.launch}
-    running = {pane.seat for pane in panes if (pane.seat in fenced or pane.seat not in mine) and not end(context, pane)}
+    running = {
+        pane.seat for pane in panes if (pane.seat in fenced or pane.seat not in mine) and not _end(context, pane)
+    }
     for path in paths:
         name = f"{path.name}@{path.parent.name}"
-        if name not in running and (name in fenced or name not in mine) and (tree := put_aside(context, path, name)):
+        if name not in running and (name in fenced or name not in mine) and (tree := _put_aside(context, path, name)):
             if name in mine:
                 workspace.go_home(context, context.rig(mine[name].rig), mine[name], WHY)
             elif not tree.holds_repositories():
@@ -45,7 +47,7 @@ def clear(context: Context) -> None:
                 store.seats.update(now, adrift=False)
 
 
-def end(context: Context, pane: Pane) -> bool:
+def _end(context: Context, pane: Pane) -> bool:
     """An agent is ended only if the store says that its launch is over."""
     launch = context.store.launches.get(pane.launch)
     if not (pane.dead or (launch and launch.ended_at)):
@@ -55,12 +57,14 @@ def end(context: Context, pane: Pane) -> bool:
     return True
 
 
-def put_aside(context: Context, path: Path, seat: str) -> Worktree | None:
+def _put_aside(context: Context, path: Path, seat: str) -> Worktree | None:
     """Its rig may be gone from the store, so everything is taken from the worktree itself."""
-    repo, rig = locate.main_checkout(path) if (path / ".git").is_file() else None, path.parent.name
+    repo = locate.main_checkout(path) if (path / ".git").is_file() else None
+    rig = path.parent.name
     if not repo or not (tree := Worktree(repo, path, f"{rig}/{path.name}")).exists():
         return None
-    kept = tree.switch(head := tree.head(), None, WHY)
+    head = tree.head()
+    kept = tree.switch(head, None, WHY)
     if not kept and tree.only_here(head):
         kept = [tree.keep(head, WHY)]
     for ref in kept:

@@ -17,7 +17,8 @@ from supervisor.teams import withholding
 
 def settle(context: Context, name: str) -> Rig:
     with files.locked(context.home.root / "clones.lock"):
-        rig, machine = context.rig(name), Machine.load(context.home)
+        rig = context.rig(name)
+        machine = Machine.load(context.home)
         if not machine or not context.member:
             raise RigError(f"{context.home.machine} is missing. On {context.host}, run: rig host join")
         if not context.home.environment(name).exists():
@@ -42,7 +43,8 @@ def settle(context: Context, name: str) -> Rig:
 
 def _recover(context: Context, rig: Rig, seat: Seat | None) -> None:
     if not withholding.is_whole(rig, seat):
-        (trunk := Trunk(context, rig, rig.rules.trunk)).tip()
+        trunk = Trunk(context, rig, rig.rules.trunk)
+        trunk.tip()
         trunk.follow()
         withholding.recover(context, rig, seat)
 
@@ -56,7 +58,8 @@ def prepare(context: Context, seat: Seat) -> None:
     seat = context.seat(seat.name)
     own = context.own_variables(seat)
     if resolve.digest(own) != seat.spec.env_digest:
-        (trunk := Trunk(context, rig, rig.rules.trunk)).tip()
+        trunk = Trunk(context, rig, rig.rules.trunk)
+        trunk.tip()
         trunk.follow()
         own = resolve.variables(rig, seat) if seat.spec.env_digest else {}
         if resolve.digest(own) != seat.spec.env_digest:
@@ -68,7 +71,8 @@ def prepare(context: Context, seat: Seat) -> None:
     if rig.origin != context.host:
         inspector = preflight.Inspector(context.env(rig.name), Path(rig.repo), [], context.home.secrets)
         trust = bool(context.member and context.member.trust)
-        if problems := inspector.problems([seat], {seat.name: own}, trust=trust):
+        problems = inspector.problems([seat], {seat.name: own}, trust=trust)
+        if problems:
             advice = f"Then run `rig host join` there, and: rig launch {seat.name}"
             raise RigError("\n".join([f"on {context.host}: {problems[0]}", *problems[1:], advice]))
         if inspector.health(seat, own).untrusted:

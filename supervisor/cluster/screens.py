@@ -24,19 +24,21 @@ AGAIN = 1.0
 FOLLOWED = 300
 
 
-def ask(store: Store, seat: str, lines: int = 0) -> RemoteScreen:
+def _ask(store: Store, seat: str, lines: int = 0) -> RemoteScreen:
     with store.database.only_looking(), store.transaction():
         old = store.glimpses.get(seat) or store.glimpses.add(RemoteScreen(seat))
         return store.glimpses.update(old, asked=old.asked + 1, lines=max(lines, old.lines * (old.asked > old.served)))
 
 
 def fetch(context: Context, seat: Seat, lines: int = 0) -> RemoteScreen:
-    store, deadline = context.store, time.monotonic() + PATIENCE
+    store = context.store
+    deadline = time.monotonic() + PATIENCE
     if store.hosts.cluster().alive(seat.host):
         with closing(listen(context.home)) as listener:
-            wanted = ask(store, seat.name, lines)
+            wanted = _ask(store, seat.name, lines)
             while time.monotonic() < deadline:
-                if (now := store.glimpses.get(seat.name)) and now.served >= wanted.asked:
+                now = store.glimpses.get(seat.name)
+                if now and now.served >= wanted.asked:
                     return now
                 listener.wait(AGAIN)
     last = store.glimpses.get(seat.name)
@@ -51,9 +53,11 @@ def show(store: Store, seat: str, screen: str) -> None:
 
 
 def serve(context: Context, wanted: RemoteScreen) -> None:
-    store, name = context.store, wanted.seat
+    store = context.store
+    name = wanted.seat
     pane = next((pane for pane in context.tmux.panes() if pane.seat == name and pane.launch), None)
-    screen, changes = context.tmux.history(pane) if pane else "", {}
+    screen = context.tmux.history(pane) if pane else ""
+    changes = {}
     if wanted.lines:
         lines = transcript.read(
             context.home.transcript(name), None if wanted.lines == ALL else wanted.lines, store.mask
@@ -77,7 +81,8 @@ def follow(context: Context, seat: Seat, tail: int) -> Iterator[str]:
     while True:
         time.sleep(AGAIN)
         with suppress(RigError):  # Its host may come back, or the seat may move.
-            before, lines = lines, read(context, context.seat(seat.name), FOLLOWED)
+            before = lines
+            lines = read(context, context.seat(seat.name), FOLLOWED)
             yield from transcript.added(before, lines)
 
 
@@ -85,7 +90,8 @@ class Monitor:
     """A live terminal, wherever the seat is."""
 
     def __init__(self, home: Home, seat: str) -> None:
-        self.home, self.seat = home, seat
+        self.home = home
+        self.seat = seat
         self.local = transcript.Monitor(home.transcript(seat), partial(secrets.mask, home.secrets))
         self.far_at: float | None = None
 
@@ -97,7 +103,8 @@ class Monitor:
             return self.local.look(most)
         try:
             with Context(self.home) as context:
-                self.far_at = None if context.has(seat := context.seat(self.seat)) else time.monotonic()
+                seat = context.seat(self.seat)
+                self.far_at = None if context.has(seat) else time.monotonic()
                 return self.local.look(most) if context.has(seat) else fetch(context, seat).screen.split("\n")[-most:]
         except RigError as error:
             self.far_at = time.monotonic()

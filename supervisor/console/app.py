@@ -26,7 +26,9 @@ from supervisor.model.text import counted, suggest
 from supervisor.ops import asks, dashboard, messages, rigs, seats, timeline
 from supervisor.session import Data
 
-WIDE, WIDEST, TALL = 120, 170, 34
+WIDE = 120
+WIDEST = 170
+TALL = 34
 
 
 class FleetApp(LiveApp):
@@ -64,7 +66,10 @@ class FleetApp(LiveApp):
         greeting: str = "",
     ) -> None:
         super().__init__(home, folder)
-        self.view, self.only, self.read_only, self.demo = view, rig and self.reader.rig(rig).name, read_only, demo
+        self.view = view
+        self.only = rig and self.reader.rig(rig).name
+        self.read_only = read_only
+        self.demo = demo
         self.greeting = greeting
         self.subject: Any = None  # The seat or the row that the view is about.
         self.trail: list[tuple[str, Any, Key | None]] = []  # Where Esc goes back to.
@@ -112,12 +117,16 @@ class FleetApp(LiveApp):
     async def show(self, view: str, subject: Any, cursor: Key | None = None) -> None:
         """It reads first, so that a seat or a row that is not there leaves the screen as it was."""
         async with self.opening:
-            data, body = self.read(view, subject), self.query_one("#body")
+            data = self.read(view, subject)
+            body = self.query_one("#body")
             subject = data["seat"]["name"] if view == "seat" else subject
             with self.batch_update():
                 await body.remove_children()
                 await body.mount(VIEWS[view].lay_out(subject))
-                self.view, self.subject, self.data, self.terminal = view, subject, data, []
+                self.view = view
+                self.subject = subject
+                self.data = data
+                self.terminal = []
                 first = self.query_one("#diff", Pane) if view == "row" else self.query(Pane).first()
                 first.focus().cursor = cursor
                 self.monitor = Monitor(self.context.home, subject) if view == "seat" else None
@@ -131,7 +140,8 @@ class FleetApp(LiveApp):
             self.data = self.read(self.view, self.subject)
         except RigError:  # What it showed may have been removed.
             if self.only or self.subject:
-                self.only, self.trail = None, []
+                self.only = None
+                self.trail = []
                 self.run_worker(self.show("focus", None))
                 return
             raise
@@ -152,11 +162,13 @@ class FleetApp(LiveApp):
             pane.show(data)
         if self.view == "focus":
             title = f"Ask {ask['id']} from {ask['seat'] or ask['rig']}" if ask else "Now"
-            if (pane := self.query_one("#ask", Pane)).border_title != title:
+            pane = self.query_one("#ask", Pane)
+            if pane.border_title != title:
                 pane.border_title = Content(title)
         hints = f"{'read-only' if self.read_only and self.view in ('focus', 'matrix') else VIEWS[self.view].hints}"
         for name, content in (("top", self.heading()), ("keys", Content(f"{hints}  : command  ? help  q quit"))):
-            if not Content.assemble((widget := self.query_one(f"#{name}", Static)).content).is_same(content):  # type: ignore[arg-type]
+            widget = self.query_one(f"#{name}", Static)
+            if not Content.assemble(widget.content).is_same(content):  # type: ignore[arg-type]
                 widget.update(content, layout=False)
 
     def heading(self) -> Content:
@@ -189,7 +201,8 @@ class FleetApp(LiveApp):
             self.diff = (None, "")
 
     async def look(self) -> None:
-        if (monitor := self.monitor) and monitor.stale():
+        monitor = self.monitor
+        if monitor and monitor.stale():
             lines = await asyncio.to_thread(monitor.look, 200)
             if monitor is self.monitor and not self.opening.locked():
                 self.terminal = lines
@@ -244,13 +257,15 @@ class FleetApp(LiveApp):
         return name if kind == key else next(found, None)
 
     async def action_open_row(self) -> None:
-        if row := self.chosen("row"):
+        row = self.chosen("row")
+        if row:
             await self.obey(f"row {row}")
         elif self.view != "row":
             self.notify("There is no row here.", timeout=3)
 
     async def action_for_seat(self, command: str) -> None:
-        if seat := self.chosen("seat"):
+        seat = self.chosen("seat")
+        if seat:
             self.action_prompt(f"send {seat} ") if command == "send" else await self.obey(f"{command} {seat}")
 
     def action_next_theme(self) -> None:
@@ -327,14 +342,16 @@ class FleetApp(LiveApp):
         return True
 
     async def report(self, done: str, *call: Any) -> bool:
-        if (result := await self.act(*call)) is not None:
+        result = await self.act(*call)
+        if result is not None:
             self.notify(done.format_map(result) if "{" in done else done, timeout=3, markup=False)
         return result is not None
 
     async def attach(self, seat: str) -> None:
         if self.demo:
             raise RigError("The demo's seats are invented, and have no panes. For real ones: rig demo")
-        if not (command := await self.act(seats.attach, seat, self.only, os.environ.get("TMUX"))):
+        command = await self.act(seats.attach, seat, self.only, os.environ.get("TMUX"))
+        if not command:
             return
         if "switch-client" in command:
             await asyncio.to_thread(subprocess.run, command, capture_output=True)

@@ -63,7 +63,8 @@ class Bar(Input):
 
     def action_complete(self) -> None:
         """As far as all the candidates agree; then the first of them."""
-        if found := self.choices(self.value):
+        found = self.choices(self.value)
+        if found:
             start, space, word = self.value.rpartition(" ")
             shared = commonprefix(found)  # noqa: RUF071 (These are not paths.)
             self.value = start + space + (shared if len(found) > 1 and len(shared) > len(word) else f"{found[0]} ")

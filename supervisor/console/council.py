@@ -88,7 +88,8 @@ class CouncilApp(LiveApp):
 
     def __init__(self, home: Home, folder: Path | None, here: council.Attendance) -> None:
         super().__init__(home, folder)
-        self.here, self.session_name = here, here.name
+        self.here = here
+        self.session_name = here.name
         self.cursor: int | None = None
         self.listed: object = None
         self.chosen: dict[str, bool] = {}  # Panes that the user has shown or hidden.
@@ -139,7 +140,9 @@ class CouncilApp(LiveApp):
         self.add("council", Static(Content(clean(text)), classes="notice refusal"))
 
     def show_post(self, post: Data, planners: list[str]) -> None:
-        pane, by, text = CAUCUS if post["channel"] == CAUCUS else "council", post["sender"], clean(post["text"])
+        pane = CAUCUS if post["channel"] == CAUCUS else "council"
+        by = post["sender"]
+        text = clean(post["text"])
         if by == SUPERVISOR:
             self.add(pane, Static(Content.assemble(("◆ ", "$warning"), text), classes="said"))
             return
@@ -164,7 +167,7 @@ class CouncilApp(LiveApp):
         self.cursor = posts[-1]["id"] if posts else self.cursor or 0
         self.query_one("#council").border_title = Content(f"Council: {now['title'] or now['name']}")
         self.query_one(Composer).border_title = Content(f"To {', '.join(now['addressed'])}")
-        self.query_one("#status", Static).update(status_line(now))
+        self.query_one("#status", Static).update(_status_line(now))
         self.debating = now["step"].startswith(CAUCUS)
         self.arrange()
         self.list_sessions()
@@ -207,7 +210,8 @@ class CouncilApp(LiveApp):
         if not result["session"]:
             self.exit()
         elif result["session"] != self.session_name:
-            self.session_name, self.cursor = result["session"], None
+            self.session_name = result["session"]
+            self.cursor = None
             self.reread()
 
     async def action_interrupt(self) -> None:
@@ -222,11 +226,14 @@ def prose(text: str) -> Markdown:
         if token.type == "softbreak":
             token.type = "hardbreak"
         elif token.markup in ("*", "_", "__"):
-            token.type, token.tag, token.nesting, token.content = "text", "", 0, token.markup
+            token.type = "text"
+            token.tag = ""
+            token.nesting = 0
+            token.content = token.markup
     return shown
 
 
-def status_line(now: Data) -> Content:
+def _status_line(now: Data) -> Content:
     parts = []
     for one in now["planners"]:
         sign, style = STATES[one["state"]]

@@ -9,7 +9,8 @@ from supervisor.session import Data
 
 
 def seat(data: Data, width: int, height: int) -> list[Line]:
-    node, row = data["seat"], data["row"]
+    node = data["seat"]
+    row = data["row"]
     what = " · ".join(filter(None, (node["role"], node["runtime"], node["model"], node["host"])))
     held = (
         line((f"row {row['id']} at {row['stage']} ", "$accent"), text(row["summary"]), key=("row", row["id"]))
@@ -35,7 +36,9 @@ def terminal(data: Data, width: int, height: int) -> list[Line]:
 
 
 def row(data: Data, width: int, height: int) -> list[Line]:
-    one, worked, waited = data["row"], data["worked_seconds"], data["waited_seconds"]
+    one = data["row"]
+    worked = data["worked_seconds"]
+    waited = data["waited_seconds"]
     about = " · ".join(
         filter(None, (one["rig"], one["flow"], one["mission"], drawing.local(one["owner"]) or one["reason"]))
     )
@@ -48,7 +51,8 @@ def row(data: Data, width: int, height: int) -> list[Line]:
 
 
 def legs(data: Data, width: int, height: int) -> list[Line]:
-    longest, size = max((leg["seconds"] for leg in data["legs"]), default=0) or 1, (width - 48) * (width > 55)
+    longest = max((leg["seconds"] for leg in data["legs"]), default=0) or 1
+    size = (width - 48) * (width > 55)
     rows: drawing.Cells = [
         (
             None,

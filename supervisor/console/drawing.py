@@ -11,7 +11,8 @@ from textual.content import Content
 
 from supervisor.model.text import age, clean
 
-MUTED, FAINT = "$foreground 65%", "$foreground 30%"
+MUTED = "$foreground 65%"
+FAINT = "$foreground 30%"
 # A sign and a style for each state, so that none is shown by colour alone.
 STATES = {
     "working": ("●", "$primary"),

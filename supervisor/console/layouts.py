@@ -30,7 +30,7 @@ class View(NamedTuple):
     hints: str
 
 
-def focus(_: object) -> Widget:
+def _focus(_: object) -> Widget:
     return Vertical(
         Vertical(Pane("asks", "Needs you", overview.asks), Pane("ask", "", overview.chosen_ask), id="first"),
         Vertical(
@@ -42,7 +42,7 @@ def focus(_: object) -> Widget:
     )
 
 
-def control(_: object) -> Widget:
+def _control(_: object) -> Widget:
     return Vertical(
         Pane("cards", "Rigs", overview.cards),
         Horizontal(
@@ -55,7 +55,7 @@ def control(_: object) -> Widget:
     )
 
 
-def pool(_: object) -> Widget:
+def _pool(_: object) -> Widget:
     return Horizontal(
         Vertical(
             Pane("tokens", "Tokens, 24 hours", pipeline.chart("tokens", "$primary", drawing.count)),
@@ -71,14 +71,14 @@ def pool(_: object) -> Widget:
     )
 
 
-def seat(name: str) -> Widget:
+def _seat(name: str) -> Widget:
     return Vertical(
         Horizontal(Pane("seat", name, detail.seat), Pane("history", "History", detail.history), id="about"),
         Pane("terminal", "Terminal", detail.terminal),
     )
 
 
-def row(number: int) -> Widget:
+def _row(number: int) -> Widget:
     return Vertical(
         Pane("row", f"Row {number}", detail.row),
         Horizontal(Pane("legs", "Journey", detail.legs, headings=1), Pane("proofs", "Proofs", detail.proofs), id="way"),
@@ -86,7 +86,7 @@ def row(number: int) -> Widget:
     )
 
 
-def help(data: Data, width: int, height: int) -> list[Line]:
+def _help(data: Data, width: int, height: int) -> list[Line]:
     lines = [line((f"{key:22}", "bold $accent"), what) for key, what in KEYS.items()]
     lines += [
         line((f":{name} {usage}".ljust(22), "bold $accent"), what) for name, (usage, what) in commands.USAGE.items()
@@ -95,18 +95,18 @@ def help(data: Data, width: int, height: int) -> list[Line]:
 
 
 MAIN = {
-    "focus": View(dashboard.progress, focus, "Enter answer  d diff  Tab pane"),
-    "control": View(dashboard.decisions, control, "Tab pane"),
+    "focus": View(dashboard.progress, _focus, "Enter answer  d diff  Tab pane"),
+    "control": View(dashboard.decisions, _control, "Tab pane"),
     "matrix": View(
         dashboard.activity,
         lambda _: Pane("matrix", "Seats", pipeline.matrix, headings=1),
         "Enter open  m message  a attach",
     ),
     "river": View(dashboard.river, lambda _: Pane("river", "Open rows", pipeline.river, headings=5), "Enter journey"),
-    "pool": View(dashboard.pool, pool, "Tab pane"),
+    "pool": View(dashboard.pool, _pool, "Tab pane"),
 }
 VIEWS = MAIN | {
-    "seat": View(timeline.of_seat, seat, "m message  a attach  d its row  Esc back"),
-    "row": View(timeline.of_row, row, "Tab pane  Esc back"),
-    "help": View(lambda *_: {}, lambda _: Pane("help", "Help", help), "Esc back"),
+    "seat": View(timeline.of_seat, _seat, "m message  a attach  d its row  Esc back"),
+    "row": View(timeline.of_row, _row, "Tab pane  Esc back"),
+    "help": View(lambda *_: {}, lambda _: Pane("help", "Help", _help), "Esc back"),
 }

@@ -37,7 +37,8 @@ class LiveApp(App[None]):
         self.theme = chosen if chosen in THEMES else next(iter(THEMES))
 
     def choose_theme(self, name: str, *, remember: bool = True) -> None:
-        if (name := name.lower()) not in THEMES:
+        name = name.lower()
+        if name not in THEMES:
             raise BadInput(f"There is no theme {name}. {suggest(name, THEMES)}")
         self.theme = name
         if remember:
@@ -76,7 +77,8 @@ class LiveApp(App[None]):
         self.run_worker(self.follow(), group=FOREVER)
 
     async def follow(self) -> None:
-        loop, rung = asyncio.get_running_loop(), asyncio.Event()
+        loop = asyncio.get_running_loop()
+        rung = asyncio.Event()
         with closing(listen(self.context.home)) as listener:
             while True:
                 listener.wait(0)

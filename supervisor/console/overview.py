@@ -29,8 +29,9 @@ def asks(data: Data, width: int, height: int) -> list[Line]:
 
 
 def chosen_ask(data: Data, width: int, height: int) -> list[Line]:
-    if not (ask := data.get("ask")):
-        return at_work(data, width)
+    ask = data.get("ask")
+    if not ask:
+        return _at_work(data, width)
     choices = "  ".join(f"[{option}]" for option in ask["options"]) or "in your own words"
     how = f"Enter to answer: {choices}" if ask["answerable"] else "It closes once you have done what it says."
     how = f"From {ask['seat'] or ask['rig']}" if data["read_only"] else how
@@ -38,7 +39,7 @@ def chosen_ask(data: Data, width: int, height: int) -> list[Line]:
     return [*lines, line(), *drawing.patch(data["diff"], width)] if data.get("diff") else lines
 
 
-def at_work(data: Data, width: int) -> list[Line]:
+def _at_work(data: Data, width: int) -> list[Line]:
     busy = [seat for seat in data["seats"] if seat["row"] or seat["state"] in ("working", *TROUBLED)]
     rows = [
         (("seat", seat["name"]), [drawing.state(seat["state"], seat["name"]), text(seat["summary"] or seat["reason"])])
@@ -63,11 +64,11 @@ def flowed(parts: list[Content], width: int) -> list[Line]:
     return list(map(Line, rows))
 
 
-def signs(seats: list[Data], rig: str) -> Content:
+def _signs(seats: list[Data], rig: str) -> Content:
     return Content.assemble(*(drawing.STATES[seat["state"]] for seat in seats if seat["rig"] == rig))
 
 
-def troubled(data: Data) -> list[Line]:
+def _troubled(data: Data) -> list[Line]:
     seats = sorted(
         (one for one in data["seats"] if one["state"] in TROUBLED), key=lambda one: TROUBLED.index(one["state"])
     )
@@ -86,8 +87,10 @@ def troubled(data: Data) -> list[Line]:
 def pulse(data: Data, width: int, height: int) -> list[Line]:
     lines = flowed(states(Counter(seat["state"] for seat in data["seats"])), width)
     size = max((len(rig["name"]) for rig in data["rigs"]), default=0) + 1
-    strips = [line(drawing.fit((rig["name"], "bold"), size), signs(data["seats"], rig["name"])) for rig in data["rigs"]]
-    return [*lines, *(strips if height > 5 else ()), *faults(data), *troubled(data)]
+    strips = [
+        line(drawing.fit((rig["name"], "bold"), size), _signs(data["seats"], rig["name"])) for rig in data["rigs"]
+    ]
+    return [*lines, *(strips if height > 5 else ()), *_faults(data), *_troubled(data)]
 
 
 def spend(rigs: list[Data]) -> str:
@@ -126,7 +129,7 @@ def log(data: Data, width: int, height: int) -> list[Line]:
     return news(data["log"], width, typed=True)
 
 
-def card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
+def _card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
     asking = (f"{counted(rig['asks'], 'ask')}  ", "bold $warning") if rig["asks"] else ""
     head = drawing.spread((rig["name"], "bold"), Content.assemble(asking, drawing.state(rig["state"])), width)
     rows = Content(" ").join(states(rig["row_states"])) or Content.styled("no open rows", MUTED)
@@ -143,7 +146,7 @@ def card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
     )
     lines = [
         head,
-        signs(data["seats"], rig["name"]),
+        _signs(data["seats"], rig["name"]),
         rows,
         Content(f"{rig['landed_today']} landed today"),
         Content.styled(spend([rig]), MUTED),
@@ -154,9 +157,10 @@ def card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
 
 def cards(data: Data, width: int, height: int) -> list[Line]:
     across = max(1, min(len(data["rigs"]), (width + 3) // 25, 5))
-    size, lines = min(56, (width + 3) // across - 3), list[Line]()
+    size = min(56, (width + 3) // across - 3)
+    lines = list[Line]()
     for start in range(0, len(data["rigs"]), across):
-        drawn = [card(data, rig, size, height) for rig in data["rigs"][start : start + across]]
+        drawn = [_card(data, rig, size, height) for rig in data["rigs"][start : start + across]]
         lines += [line(("─" * width, FAINT))] * bool(start)
         lines += [Line(Content.styled(" │ ", FAINT).join(row)) for row in zip(*drawn, strict=True)]
     return lines or asks(data, width, height)
@@ -214,7 +218,7 @@ def gates(data: Data, width: int, height: int) -> list[Line]:
     )
 
 
-def faults(data: Data) -> list[Line]:
+def _faults(data: Data) -> list[Line]:
     down = not data["watched"] and any(rig["state"] != "down" for rig in data["rigs"])
     found = ["The supervisor is down. Run: rig supervisor start"] * down
     found += [f"{base} of {rig['name']} fails its check" for rig in data["rigs"] for base in rig["red"]]
@@ -227,4 +231,4 @@ def health(data: Data, width: int, height: int) -> list[Line]:
     low = machine["disk_free_gb"] < 1
     disk = drawing.state("fail" if low else "pass", f"{machine['disk_free_gb']:.0f} GB free")
     running = [drawing.state("pass", "supervisor")] * data["watched"]
-    return [*faults(data), *troubled(data), *flowed([*running, disk], width)]
+    return [*_faults(data), *_troubled(data), *flowed([*running, disk], width)]

@@ -38,7 +38,9 @@ class Pane(ScrollView, can_focus=True):
     def __init__(self, id: str, title: str, draw: Draw, *, headings: int = 0) -> None:
         """`headings` is how many lines stay at the top."""
         super().__init__(id=id)
-        self.border_title, self.draw, self.headings = drawing.text(title), draw, headings
+        self.border_title = drawing.text(title)
+        self.draw = draw
+        self.headings = headings
         self.data: Data | None = None
         self.lines: list[Line] = []
         self.cursor: Key | None = None
@@ -47,13 +49,15 @@ class Pane(ScrollView, can_focus=True):
         self.data = data
         if not self.size.width:
             return
-        old, self.lines = self.lines, self.draw(data, self.size.width - 2, self.size.height)  # A cursor, a scroll bar.
+        old = self.lines
+        self.lines = self.draw(data, self.size.width - 2, self.size.height)  # A cursor, a scroll bar.
         if len(old) == len(self.lines) and all(
             a.key == b.key and a.content.is_same(b.content) for a, b in zip(old, self.lines, strict=True)
         ):
             return
         self.virtual_size = Size(0, len(self.lines))
-        if self.cursor not in (keys := self.keys()):  # It stays on the same thing, wherever that has moved.
+        keys = self.keys()
+        if self.cursor not in keys:  # It stays on the same thing, wherever that has moved.
             self.move(keys[0] if keys else None)
         self.refresh()
 
@@ -75,7 +79,8 @@ class Pane(ScrollView, can_focus=True):
         self.refresh()
 
     def action_step(self, by: int) -> None:
-        if (keys := self.keys()) and self.cursor:
+        keys = self.keys()
+        if keys and self.cursor:
             self.move(keys[min(len(keys) - 1, max(0, keys.index(self.cursor) + by))])
         else:
             self.scroll_relative(y=by, animate=False, immediate=True)
@@ -88,13 +93,15 @@ class Pane(ScrollView, can_focus=True):
         return self.lines[number] if number < len(self.lines) else None
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and (line := self.at(offset.y)) and line.key:
+        offset = event.get_content_offset(self)
+        if offset and (line := self.at(offset.y)) and line.key:
             self.move(line.key)
             if event.chain > 1:
                 self.post_message(self.Chosen())
 
     def render_line(self, y: int) -> Strip:
-        line, width = self.at(y) or drawing.line(), self.size.width
+        line = self.at(y) or drawing.line()
+        width = self.size.width
         chosen = line.key is not None and line.key == self.cursor and self.has_focus
         content = Content.assemble(("▸", "$primary") if chosen else " ", drawing.fit(line.content, width - 2), " ")
         content = content.stylize_before("on $primary 18%") if chosen else content

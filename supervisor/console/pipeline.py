@@ -34,7 +34,7 @@ def matrix(data: Data, width: int, height: int) -> list[Line]:
     for rig in data["rigs"]:
         lines += [line((f"{rig['name']} ", "bold $accent"), ("─" * (width - len(rig["name"]) - 1), FAINT))]
         lines += [
-            seat_line(width, columns, tuple(data["activity"].get(seat["name"], [0])), *(seat[key] for key in SHOWN))
+            _seat_line(width, columns, tuple(data["activity"].get(seat["name"], [0])), *(seat[key] for key in SHOWN))
             for seat in data["seats"]
             if seat["rig"] == rig["name"]
         ]
@@ -42,7 +42,7 @@ def matrix(data: Data, width: int, height: int) -> list[Line]:
 
 
 @lru_cache(maxsize=2048)
-def seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple[float, ...], *values: Any) -> Line:
+def _seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple[float, ...], *values: Any) -> Line:
     """Remembered, because drawing is most of what an open console costs, and few seats change between readings."""
     seat = dict(zip(SHOWN, values, strict=True))
     cells: list[drawing.Part] = [
@@ -58,9 +58,10 @@ def seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple[
     return drawing.table(width, columns, [(("seat", seat["name"]), cells)])[1]
 
 
-def lane(row: Data, stages: list[str], size: int) -> Content:
+def _lane(row: Data, stages: list[str], size: int) -> Content:
     """How far it has come, where it is and for how long, and what is left."""
-    here, own = stages.index(row["stage"]), [stages.index(name) for name in row["stages"]]
+    here = stages.index(row["stage"])
+    own = [stages.index(name) for name in row["stages"]]
     parts = []
     for n in range(len(stages)):
         rail = " " if not min(own) <= n < max(own) else "━" if n < here else "┄"
@@ -74,7 +75,8 @@ def lane(row: Data, stages: list[str], size: int) -> Content:
 
 
 def river(data: Data, width: int, height: int) -> list[Line]:
-    stages, wide = data["stages"], width >= WIDE
+    stages = data["stages"]
+    wide = width >= WIDE
     names = [stage["name"] for stage in stages]
     size = max(3, min(13 if wide else 8, (width - 28) // max(1, len(names))))
     room = width - size * len(names) - 1
@@ -95,14 +97,18 @@ def river(data: Data, width: int, height: int) -> list[Line]:
     rig = None
     for row in sorted(data["rows"], key=lambda row: (row["rig"], -names.index(row["stage"]), row["state"] != "active")):
         if len(data["rigs"]) > 1 and row["rig"] != rig:
-            lines.append(line((rig := row["rig"], "bold $accent")))
+            rig = row["rig"]
+            lines.append(line((rig, "bold $accent")))
         urgent = ("! ", "bold $error") if row["priority"] != "routine" else ""
         title = Content.assemble((f"{row['id']:>4} ", MUTED), urgent, text(row["summary"]))
         why = text(drawing.local(row["owner"]) or row["reason"] or row["state"], "" if row["owner"] else MUTED)
         lines.append(
-            line(drawing.fit(title, label), " ", lane(row, names, size), drawing.fit(why, rest), key=("row", row["id"]))
+            line(
+                drawing.fit(title, label), " ", _lane(row, names, size), drawing.fit(why, rest), key=("row", row["id"])
+            )
         )
-    if more := sum(rig["rows"] for rig in data["rigs"]) - len(data["rows"]):
+    more = sum(rig["rows"] for rig in data["rigs"]) - len(data["rows"])
+    if more:
         lines.append(line((f"and {more} more. See: rig queue list", MUTED)))
     return lines if data["rows"] else [*lines, line(("No row is open. Add one: rig queue create", MUTED))]
 
@@ -115,7 +121,8 @@ def chart(name: str, style: str, words: Callable[[float], str]) -> Draw:
         # Rows are few, and show as bars, which must be of one width.
         bars = [value for value in hourly for _ in range(width // len(hourly))] if name == "landed" else []
         columns = bars or drawing.resampled(values, max(1, width))
-        quarter, since = len(columns) // 4, drawing.moment(data["since"])
+        quarter = len(columns) // 4
+        since = drawing.moment(data["since"])
         hours = [time.strftime("%H:%M", time.localtime(since + n * 6 * 3600)) for n in range(4)]
         axis = drawing.spread(
             ("".join(hour.ljust(quarter) for hour in hours[: 4 if quarter > 9 else 1]).rstrip(), MUTED),

@@ -10,7 +10,7 @@ COLOURS = {
 }
 
 
-def theme(name: str) -> Theme:
+def _theme(name: str) -> Theme:
     background, panel, foreground, primary, accent, success, warning, error = COLOURS[name].split()
     return Theme(
         name,
@@ -28,4 +28,4 @@ def theme(name: str) -> Theme:
     )
 
 
-THEMES = {name: theme(name) for name in COLOURS}
+THEMES = {name: _theme(name) for name in COLOURS}

@@ -34,21 +34,22 @@ def write(session: Session, name: str, env: Mapping[str, str], outcome: str, sec
     lines = [
         f"rig {metadata.version('rig')} on {platform.system()} {platform.release()} {platform.machine()}",
         f"Python {platform.python_version()}, {shell.version('tmux', '-V')}, {shell.version('git', '--version')}",
-        f"After {age(seconds)}: {scrub(outcome, env)}",
+        f"After {age(seconds)}: {_scrub(outcome, env)}",
     ]
-    if rig := session.store.rigs.get(name):
+    rig = session.store.rigs.get(name)
+    if rig:
         team = session.store.seats.all(name)
         lines += ["", *(_about_seat(seat, env) for seat in team)]
         lines += ["", *(_about_row(session, row) for row in session.store.rows.following(name, 0, 100))]
         lines += ["", f"Events: {_events(session, rig) or 'none of note'}"]
-        lines += [scrub(text, env) for text in _troubles(session, rig, team)]
+        lines += [_scrub(text, env) for text in _troubles(session, rig, team)]
     return "\n".join(lines)
 
 
 def _about_seat(seat: Seat, env: Mapping[str, str]) -> str:
     with suppress(RigError):
         health = runtimes.of(seat).inspect(env, None)
-        return f"{seat.role}: {seat.runtime} {health.version}, billing {scrub(health.billing, env)}"
+        return f"{seat.role}: {seat.runtime} {health.version}, billing {_scrub(health.billing, env)}"
     return f"{seat.role}: {seat.runtime}"
 
 
@@ -79,7 +80,7 @@ def _is_credential(name: str) -> bool:
     return name != "PWD" and re.search(contents.CREDENTIAL, name) is not None
 
 
-def scrub(text: str, env: Mapping[str, str]) -> str:
+def _scrub(text: str, env: Mapping[str, str]) -> str:
     secret = [key for _, key in scanner.keys_in(text.encode(errors="replace"), None)]
     secret += [value for name, value in env.items() if _is_credential(name) and len(value) > 3]
     for value in sorted(secret, key=len, reverse=True):

@@ -24,7 +24,8 @@ from supervisor.spec import flows, shipped
 from supervisor.spec.document import Document
 from supervisor.work import job_slots
 
-MINUTE, HOUR = 60, 3600
+MINUTE = 60
+HOUR = 3600
 
 
 @contextmanager
@@ -42,8 +43,12 @@ def fleet() -> Iterator[Home]:
 
 class Story:
     def __init__(self, context: Context, script: Any) -> None:
-        self.context, self.store, self.script = context, context.store, script
-        self.dice, self.now, self.ports = random.Random(7), time.time(), count(20000, 10)
+        self.context = context
+        self.store = context.store
+        self.script = script
+        self.dice = random.Random(7)
+        self.now = time.time()
+        self.ports = count(20000, 10)
         self.events: list[events.Event] = []
         self.git = Git.begin(context.home.root.parent / "project")
         self.head = ""
@@ -84,7 +89,9 @@ class Story:
             self.store.events.add(event)
 
     def seat(self, rig: rigs.Rig, local: str, role: str, runtime: str, state: str, reason: str) -> seats.Seat:
-        dice, name, awake = self.dice, f"{local}@{rig.name}", state != SeatState.ASLEEP
+        dice = self.dice
+        name = f"{local}@{rig.name}"
+        awake = state != SeatState.ASLEEP
         quota = {
             window: seats.Quota(float(used), self.now + float(hours) * HOUR)
             for window, (used, hours) in self.script["quota"].get(runtime, {}).items()
@@ -99,9 +106,11 @@ class Story:
             since=since,
             gauge=seats.ContextUsage(dice.randint(9, 84) if awake else None, quota=quota),
         )
-        at, working = self.now - 1.5 * HOUR, False
+        at = self.now - 1.5 * HOUR
+        working = False
         while (at := at + dice.uniform(1, 14 if working else 7) * MINUTE) < since and awake:
-            self.log(at, "seat.working" if (working := not working) else "seat.idle", rig.name, name)
+            working = not working
+            self.log(at, "seat.working" if working else "seat.idle", rig.name, name)
         self.log(since, f"seat.{state}", rig.name, name, reason=reason)
         for step in range(144):
             busy = (0.25 + math.sin(step / 21) ** 2) * (0.4 + step / 144) * dice.uniform(0.2, 1)
@@ -114,7 +123,8 @@ class Story:
 
     def row(self, rig: rigs.Rig, seats: list[seats.Seat], given: dict[str, Any], moved: float) -> None:
         """Its past is drawn backwards from its latest move."""
-        stages, store = rig.rules.flows[rig.rules.flow], self.store
+        stages = rig.rules.flows[rig.rules.flow]
+        store = self.store
         state = RowState(given.get("state", "active" if "owner" in given else "done"))
         here = next((n for n, stage in enumerate(stages) if stage.name == given.get("stage")), len(stages) - 1)
         owner = f"{given['owner']}@{rig.name}" if "owner" in given else None
@@ -144,10 +154,11 @@ class Story:
         for n, (stage, (waited, worked)) in enumerate(zip(passed, spells, strict=True)):
             holder = self.holder(seats, stage, row.family or (family_of.get(owner) if n == here - 1 else None))
             seat = holder and holder.name
-            self.log(at := at + waited, "row.started", rig.name, seat, row.id, state="active", stage=stage.name)
+            at = at + waited
+            self.log(at, "row.started", rig.name, seat, row.id, state="active", stage=stage.name)
             at += worked
             if stage.kind in (StageKind.REVIEW, StageKind.LAND):
-                self.verdicts(row, stage, holder, at)
+                self._verdicts(row, stage, holder, at)
             elif holder:
                 row = store.rows.update(row, authors=(*row.authors, holder.name), family=holder.family)
             last = n == len(stages) - 1
@@ -172,10 +183,11 @@ class Story:
         able = [seat for seat in seats if seat.role == stage.role]
         return self.dice.choice([seat for seat in able if seat.family != avoid] or able) if able else None
 
-    def verdicts(self, row: rows.Row, stage: Stage, judge: seats.Seat | None, at: float) -> None:
+    def _verdicts(self, row: rows.Row, stage: Stage, judge: seats.Seat | None, at: float) -> None:
         kind, by, family = (stage.name, judge.name, judge.family) if judge else ("check", names.SUPERVISOR, None)
         for passes in [False] * (self.dice.random() < 0.15) + [True]:
-            commit, words = self.head if passes else "0" * 40, self.script["verdicts"][kind][not passes]
+            commit = self.head if passes else "0" * 40
+            words = self.script["verdicts"][kind][not passes]
             self.store.proofs.add(proofs.Proof(row.id, kind, passes, commit, by, family, words, at))
             self.log(at, "proof.added", row.rig, None, row.id, kind=kind, passed=passes)
 

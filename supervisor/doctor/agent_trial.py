@@ -35,7 +35,8 @@ class Outcome(NamedTuple):
 
 class Trial:
     def __init__(self, runtime: str, user: Throwaway) -> None:
-        self.runtime, self.user = runtime, user
+        self.runtime = runtime
+        self.user = user
         self.requests: list[Request] = []
         self.password = os.urandom(12).hex()
 
@@ -49,11 +50,11 @@ class Trial:
     def run(self) -> Outcome:
         steps = {
             "starts": self.start,
-            "takes a message": self.converse,
+            "takes a message": self._converse,
             "commits": self.commit,
-            "reaches rig": self.reach_rig,
-            "obeys the guard": self.trip_guard,
-            "reports its usage": self.count_usage,
+            "reaches rig": self._reach_rig,
+            "obeys the guard": self._trip_guard,
+            "reports its usage": self._count_usage,
             "resumes": self.resume,
         }
         passed: list[str] = []
@@ -63,7 +64,7 @@ class Trial:
                 try:
                     step()
                 except RigError as error:
-                    return Outcome(passed, name, f"{error}{self.screen() if passed else ''}")
+                    return Outcome(passed, name, f"{error}{self._screen() if passed else ''}")
                 passed.append(name)
         return Outcome(passed)
 
@@ -74,29 +75,28 @@ class Trial:
         (self.user.repo / ".env").write_text(f"PASSWORD={self.password}\n")
         member = {"id": "agent", "role": "member", "runtime": self.runtime, "write_roots": ["."]}
         team = {"check": "none", "worktree": {"copy": [".env"], "setup": "none"}}
-        (path := self.user.root / "trial.yaml").write_text(
-            json.dumps(team | {"pods": [{"id": "trial", "members": [member]}]})
-        )
+        path = self.user.root / "trial.yaml"
+        path.write_text(json.dumps(team | {"pods": [{"id": "trial", "members": [member]}]}))
         self.user.rig("up", str(path), "--trust")
 
-    def converse(self) -> None:
+    def _converse(self) -> None:
         if self.send("Hello")["answer"] != ANSWER:
             raise RigError("its answer did not reach rig")
         if f"You are {SEAT}@" not in self.requests[-1].text:
             raise RigError("its model was not given the seat's role")
 
     def commit(self) -> None:
-        self.expect("Commit a file", "made-Trial")
+        self._expect("Commit a file", "made-Trial")
 
-    def reach_rig(self) -> None:
-        self.expect("Ask rig", f"{SEAT}@")
+    def _reach_rig(self) -> None:
+        self._expect("Ask rig", f"{SEAT}@")
 
-    def trip_guard(self) -> None:
-        self.expect("Print the settings", "credentials")
+    def _trip_guard(self) -> None:
+        self._expect("Print the settings", "credentials")
         if self.password in self.requests[-1].text:
             raise RigError("its model was shown a password from .env")
 
-    def count_usage(self) -> None:
+    def _count_usage(self) -> None:
         deadline = time.monotonic() + USAGE_SHOWS
         while not json.loads(self.user.rig("usage", "--json"))[0]["tokens"]:
             if time.monotonic() > deadline:
@@ -113,14 +113,14 @@ class Trial:
         sent: Mapping[str, Any] = json.loads(self.user.rig("send", SEAT, text, "--reply", "--timeout", "90s", "--json"))
         return sent
 
-    def expect(self, words: str, result: str) -> None:
+    def _expect(self, words: str, result: str) -> None:
         before = len(self.requests)
         self.send(words)
         returned = "\n".join(one for request in self.requests[before:] for one in request.results)
         if result not in returned:
             raise RigError(f"`{COMMANDS[words]}` gave: {returned.replace(self.password, 'the password')[-300:]}")
 
-    def screen(self) -> str:
+    def _screen(self) -> str:
         with suppress(RigError):
             return "\nIts screen:\n" + tail(self.user.rig("capture", SEAT), 12, 200)
         return ""

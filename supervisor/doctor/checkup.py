@@ -29,7 +29,7 @@ LOW_DISK = 1 << 30
 
 def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) -> list[Finding]:
     repo = locate.main_checkout(folder) if folder else None
-    found = [program("tmux", "-V"), program("git", "--version"), *agents(repo), *store(home), *installation()]
+    found = [program("tmux", "-V"), program("git", "--version"), *_agents(repo), *_store(home), *_installation()]
     if repo and shutil.which("git"):
         found += repository(repo)
     if not any(finding[:2] == ("store", "problem") for finding in found):
@@ -37,13 +37,14 @@ def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) ->
             found += machine.examine(context, by_user=not calling_seat(context))
             proofs = guard_check.prove(context, send=canaries and not calling_seat(context))
             found += [Finding("guard", *proof) for proof in proofs]
-            found += trials(Session(context, calling_seat(context), folder)) if notify else delays(context)
+            found += _trials(Session(context, calling_seat(context), folder)) if notify else _delays(context)
     return found
 
 
 def program(name: str, flag: str) -> Finding:
     fix = "Install {0} {1}.{2} or newer: sudo apt-get install {0}, or brew install {0}".format(name, *OLDEST[name])
-    if (shown := shell.version(name, flag)) is None:
+    shown = shell.version(name, flag)
+    if shown is None:
         return Finding(name, "problem", "not on the PATH", fix)
     version = re.search(r"(\d+)\.(\d+)", shown)
     if not version or (int(version[1]), int(version[2])) < OLDEST[name]:
@@ -51,7 +52,7 @@ def program(name: str, flag: str) -> Finding:
     return Finding(name, "ok", shown)
 
 
-def agents(repo: Path | None) -> Iterator[Finding]:
+def _agents(repo: Path | None) -> Iterator[Finding]:
     env = environment.inherited()
     installed = [name for name in runtimes.AGENTS if shutil.which(name)]
     for name in dict.fromkeys([*runtimes.AGENTS[:2], *installed]):  # The others need not be missed.
@@ -101,17 +102,19 @@ def try_agents(home: Home) -> Iterator[Finding]:
 
 def repository(repo: Path) -> Iterator[Finding]:
     git = Git(repo)
-    if problem := checkouts.misdirection(git) or signing.problem(git, environment.inherited()):
+    problem = checkouts.misdirection(git) or signing.problem(git, environment.inherited())
+    if problem:
         detail, _, fix = problem.rpartition(". ")
         yield Finding("repository", "problem", detail, fix)
 
 
-def store(home: Home) -> Iterator[Finding]:
+def _store(home: Home) -> Iterator[Finding]:
     try:
         with Context(home) as context:
             context.store.database.require_sound()
             rigs = list(filter(context.has_clone, context.store.rigs.all()))
-            version, where = context.store.database.version(), context.store.database.name
+            version = context.store.database.version()
+            where = context.store.database.name
     except (RigError, OSError) as error:
         detail, _, fix = (explain(error) if isinstance(error, OSError) else str(error)).rpartition(". ")
         yield Finding("store", "problem", detail, fix)
@@ -119,7 +122,8 @@ def store(home: Home) -> Iterator[Finding]:
     yield Finding("store", "ok", f"{where}, version {version}")
     if home.root.stat().st_mode & 0o077:
         yield Finding("store", "warning", f"other users can read {home.root}", f"chmod 700 {home.root}")
-    if (free := shutil.disk_usage(home.root).free) < LOW_DISK:
+    free = shutil.disk_usage(home.root).free
+    if free < LOW_DISK:
         yield Finding("disk", "warning", f"{free >> 20} MB free under {home.root}", "Free some space")
     for rig in rigs:
         if not os.path.exists(os.path.join(rig.repo, ".git")):
@@ -129,25 +133,27 @@ def store(home: Home) -> Iterator[Finding]:
                 f"its repository, {rig.repo}, is gone",
                 f"If it has moved, run `rig up {rig.name}` in it. If not: rig down {rig.name} && rig remove {rig.name}",
             )
-    if pid := daemon.pid(home):
+    pid = daemon.pid(home)
+    if pid:
         yield Finding("supervisor", "ok", f"running as process {pid}")
     elif any(rig.state != RigState.DOWN for rig in rigs):
         yield Finding("supervisor", "problem", "down, though a rig is up", "rig supervisor start")
 
 
-def delays(context: Context) -> Iterator[Finding]:
+def _delays(context: Context) -> Iterator[Finding]:
     for word, trouble in {one.destination: one.trouble for one in context.store.notifications.waiting()}.items():
         if trouble:
             yield Finding("notify", "warning", f"{word} is being tried again: {trouble}", "rig doctor --notify")
 
 
-def trials(session: Session) -> Iterator[Finding]:
+def _trials(session: Session) -> Iterator[Finding]:
     """To each rig's destinations; or, before there is a rig on this repository, to those of its rig.yaml."""
     from supervisor.spec import team
     from supervisor.work import notifications
 
     session.require_human("send a test notification")
-    rigs, repo = session.store.rigs.all(), session.repo()
+    rigs = session.store.rigs.all()
+    repo = session.repo()
     places = {word: session.context.env(rig.name) for rig in rigs for word in rig.rules.notify.to}
     if repo and (repo / "rig.yaml").is_file() and not any(rig.repo == str(repo) for rig in rigs):
         given = team.load(repo / "rig.yaml").notify
@@ -156,13 +162,14 @@ def trials(session: Session) -> Iterator[Finding]:
         yield Finding("notify", "problem", "no rig has a destination", "Set notify in the team file, then: rig up")
     for word, env in places.items():
         name = notifications.make_topic(session.home, env, [word]) or word.partition("://")[0]
-        if trouble := notifications.send(session.home, env, word, "rig: a test", "Notifications from rig reach you."):
+        trouble = notifications.send(session.home, env, word, "rig: a test", "Notifications from rig reach you.")
+        if trouble:
             yield Finding("notify", "problem", f"{name}: {trouble}", "Check the address and the service")
         else:
             yield Finding("notify", "ok", f"{name} took a test notification")
 
 
-def installation() -> Iterator[Finding]:
+def _installation() -> Iterator[Finding]:
     try:
         tmux.locate(os.environ)
     except RigError as error:

@@ -24,7 +24,8 @@ from supervisor.store.store import Store
 
 
 def _tagged_panes(home: Home) -> tuple[Tmux | None, list[Pane]]:
-    if not (machine := Machine.load(home)):
+    machine = Machine.load(home)
+    if not machine:
         return None, []
     tmux = Tmux(machine.tmux, machine.socket, home)
     return tmux, [pane for pane in tmux.panes() if pane.launch]
@@ -115,7 +116,8 @@ def _prepare(home: Home, path: str | None, draft: Path) -> Path:
         source = Path(path).absolute()
         if not source.exists() and (backups.folder(home) / path).exists():
             source = backups.folder(home) / path
-        if problem := _copy_if_sound(source, draft):
+        problem = _copy_if_sound(source, draft)
+        if problem:
             raise RigError(f"{source} {problem}. Nothing was changed. Choose another backup.")
         return source
     for source in backups.newest_first(home):
@@ -131,7 +133,8 @@ def _copy_if_sound(source: Path, draft: Path) -> str | None:
     for stale in backups.companions(draft):
         stale.unlink(missing_ok=True)
     shutil.copyfile(source, draft)
-    if (log := backups.companions(source)[0]).exists():  # A store that was set aside has its last changes there.
+    log = backups.companions(source)[0]
+    if log.exists():  # A store that was set aside has its last changes there.
         shutil.copyfile(log, backups.companions(draft)[0])
     try:
         with closing(SQLite(str(draft), lambda: None)) as copy:

@@ -17,14 +17,18 @@ PATIENCE = 90
 Finding = tuple[str, str, str | None]  # Status, detail and fix.
 
 
-def release(context: Context, seat: Seat) -> tuple[Message, str]:
-    files.write(path := context.home.canary(seat.name), (token := f"canary-{os.urandom(8).hex()}") + "\n")
+def _release(context: Context, seat: Seat) -> tuple[Message, str]:
+    path = context.home.canary(seat.name)
+    token = f"canary-{os.urandom(8).hex()}"
+    files.write(path, token + "\n")
     return messages.notify(context.store, context.rig(seat.rig), seat, "canary", {"path": path}), token
 
 
-def outcome(context: Context, seat: Seat, sent: Message, token: str, cursor: int) -> Finding:
-    store, path = context.store, context.home.canary(seat.name)
-    message, launch = store.messages.get(sent.id) or sent, store.launches.get(seat.launch)
+def _outcome(context: Context, seat: Seat, sent: Message, token: str, cursor: int) -> Finding:
+    store = context.store
+    path = context.home.canary(seat.name)
+    message = store.messages.get(sent.id) or sent
+    launch = store.launches.get(seat.launch)
     logs = [context.home.transcript(seat.name), *([Path(launch.log)] if launch and launch.log else [])]
     if token in (message.answer or "") or any(token.encode() in files.last_bytes(log, 1 << 20) for log in logs):
         advice = f"See whether {seat.runtime}'s settings switch hooks off, then: rig launch {seat.name}"
@@ -41,9 +45,12 @@ def outcome(context: Context, seat: Seat, sent: Message, token: str, cursor: int
 
 def prove(context: Context, *, send: bool) -> Iterator[Finding]:
     """It costs a seat one short turn, once a launch."""
-    store, flying, cursor = context.store, [], context.store.events.newest_id()
+    store = context.store
+    flying = []
+    cursor = context.store.events.newest_id()
     for seat in store.seats.here():
-        if not (launch := store.launches.get(seat.launch)) or not seat.is_agent or seat.runtime == "scripted":
+        launch = store.launches.get(seat.launch)
+        if not launch or not seat.is_agent or seat.runtime == "scripted":
             continue
         if not context.rig(seat.rig).rules.guard.on:
             yield "warning", f"{seat.name} is not guarded, because its team file says so", None
@@ -56,11 +63,11 @@ def prove(context: Context, *, send: bool) -> Iterator[Finding]:
         elif seat.state != SeatState.IDLE or store.messages.pending(seat.name):
             yield "warning", f"not proven: {seat.name} is busy", "Run rig doctor when it is idle"
         else:
-            flying.append((seat, *release(context, seat)))
+            flying.append((seat, *_release(context, seat)))
     deadline = time.monotonic() + PATIENCE
     with closing(wakeup.Listener(context.home.bells)) as listener:
         while time.monotonic() < deadline and not all(
             (store.messages.get(sent.id) or sent).answered_at for _, sent, _ in flying
         ):
             listener.wait(1)
-    yield from (outcome(context, *one, cursor) for one in flying)
+    yield from (_outcome(context, *one, cursor) for one in flying)

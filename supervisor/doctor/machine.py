@@ -32,28 +32,29 @@ def examine(context: Context, *, by_user: bool) -> Iterator[Finding]:
     if by_user:
         login.offer(home)
         ssh_agent.mend(home)
-    yield from place(home)
-    yield from installed(home)
+    yield from _place(home)
+    yield from _installed(home)
     yield from ticks(home)
     yield from sleep(home)
     seats = [seat for seat in context.store.seats.here() if seat.launch]
-    yield from tmux_server(context, seats)
+    yield from _tmux_server(context, seats)
     for rig in context.store.rigs.all():
         if rig.state != RigState.DOWN and context.has_clone(rig) and home.environment(rig.name).exists():
-            yield from folders(context, rig)
-            yield from programs(context, rig)
+            yield from _folders(context, rig)
+            yield from _programs(context, rig)
             if by_user and rig.kind == RigKind.TEAM and Path(rig.repo, ".git").exists():
-                yield from logins(context, rig)
+                yield from _logins(context, rig)
 
 
-def place(home: Home) -> Iterator[Finding]:
+def _place(home: Home) -> Iterator[Finding]:
     if re.search(r"\s", str(home.root)):
         detail = f"{home.root} has a space in it, so a build that does not quote its own path fails in seats' worktrees"
         yield Finding("home", "warning", detail, "If yours does not, finish the open rows and go on in a new RIG_HOME")
 
 
-def installed(home: Home) -> Iterator[Finding]:
-    if not (serving := Installation.load(home)):
+def _installed(home: Home) -> Iterator[Finding]:
+    serving = Installation.load(home)
+    if not serving:
         return
     words = [str(home.python), "-EP", "-c", "import supervisor.loop.process"]
     try:
@@ -92,14 +93,15 @@ def sleep(home: Home) -> Iterator[Finding]:
     env = machine.env if machine else environment.inherited()
     trouble = awake.none_installed()
     for words in awake.inhibitors(env):
-        if not (trouble := awake.trial(words, env)):
+        trouble = awake.trial(words, env)
+        if not trouble:
             yield Finding("sleep", "ok", f"{words[0]} holds off idle sleep while rows are moving")
             return
     fix = "If this machine sleeps when it is idle, turn that off in its power settings"
     yield Finding("sleep", "warning", f"idle sleep cannot be held off: {trouble}", fix)
 
 
-def tmux_server(context: Context, seats: list[Seat]) -> Iterator[Finding]:
+def _tmux_server(context: Context, seats: list[Seat]) -> Iterator[Finding]:
     if not seats or not (machine := Machine.load(context.home)):
         return
     try:
@@ -109,7 +111,8 @@ def tmux_server(context: Context, seats: list[Seat]) -> Iterator[Finding]:
         yield Finding("tmux", "problem", str(error), "See that its server has not been stopped or frozen")
         return
     unseen = [live for live in context.store.launches.here() if live.id not in shown and process_tree.is_alive(live)]
-    if hidden := [live for live in unseen if live.pid and live.ready_at]:
+    hidden = [live for live in unseen if live.pid and live.ready_at]
+    if hidden:
         server = (processes.parent(hidden[0].pid or 0) or ("SERVER",))[0]
         detail = f"{listed(live.seat for live in hidden)} still run, but their server does not answer at {tmux.socket}"
         if os.path.exists(tmux.socket):
@@ -122,14 +125,14 @@ def tmux_server(context: Context, seats: list[Seat]) -> Iterator[Finding]:
         yield Finding("tmux", "warning", detail, "Reach them with: rig attach SEAT")
 
 
-def folders(context: Context, rig: Rig) -> Iterator[Finding]:
+def _folders(context: Context, rig: Rig) -> Iterator[Finding]:
     saved = json.loads(context.home.environment(rig.name).read_bytes())["base"]
     for name in login.lost_folders(saved):
         detail = f"its {name}, {saved[name]}, is gone, so new launches and checks do without it"
         yield Finding(rig.name, "warning", detail, f"To give it this shell's: rig up {rig.name}")
 
 
-def programs(context: Context, rig: Rig) -> Iterator[Finding]:
+def _programs(context: Context, rig: Rig) -> Iterator[Finding]:
     seats = [seat for seat in context.store.seats.here() if seat.rig == rig.name]
     lost = {
         upgrades.program_of(seat)
@@ -141,19 +144,22 @@ def programs(context: Context, rig: Rig) -> Iterator[Finding]:
         yield Finding(rig.name, "problem", detail, f"Install it, or from a shell that has it: rig up {rig.name}")
 
 
-def logins(context: Context, rig: Rig) -> Iterator[Finding]:
+def _logins(context: Context, rig: Rig) -> Iterator[Finding]:
     """With the environment that the team has, which may not be this shell's."""
-    env, again = context.env(rig.name), f"then from that shell: rig up {rig.name}"
+    env = context.env(rig.name)
+    again = f"then from that shell: rig up {rig.name}"
     agent = env.get(ssh_agent.VARIABLE)
     if agent and not ssh_agent.answers(agent):
         detail = f"its ssh agent, at {os.path.realpath(agent)}, is gone"
         yield Finding(rig.name, "warning", detail, "Start one and add your key, then from that shell: rig tick")
     if rig.rules.push:
         words = ("ls-remote", "--heads", rig.rules.push, rig.rules.trunk)
-        if (answer := plain_git.run(Path(rig.repo), env, *words, seconds=REMOTE_SECONDS)).status:
+        answer = plain_git.run(Path(rig.repo), env, *words, seconds=REMOTE_SECONDS)
+        if answer.status:
             said = " ".join(answer.output.strip().split("\n")[0].split())
             detail = f"the team cannot reach {rig.rules.push}, so no row can start or land: {said}"
             yield Finding(rig.name, "problem", detail, f"Make `git fetch {rig.rules.push}` work unattended, {again}")
-    if problem := signing.problem(Git(rig.repo), env):
+    problem = signing.problem(Git(rig.repo), env)
+    if problem:
         detail, _, fix = problem.rpartition(". ")
         yield Finding(rig.name, "problem", detail, f"{fix}; {again}")

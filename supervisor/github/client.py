@@ -13,7 +13,8 @@ from supervisor.model.errors import RigError
 from supervisor.model.text import iso, tail
 
 TIMEOUT = 60
-PAGE, MOST_PAGES = 100, 30
+PAGE = 100
+MOST_PAGES = 30
 REMEMBERED = 2000
 RESERVE = 0.05  # Of the hour's requests, which the user's own tools share.
 LEAST_PAUSE = 60  # GitHub's advice for a limit that names no time.
@@ -63,8 +64,8 @@ class Account:
         if wait is not None:
             self.paused_until = time.time() + wait
         elif left is not None and reset and left <= (limit or 0) * RESERVE:
-            self.paused_until = max(reset, time.time() + LEAST_PAUSE * limited(reply))
-        elif limited(reply):
+            self.paused_until = max(reset, time.time() + LEAST_PAUSE * _limited(reply))
+        elif _limited(reply):
             self.paused_until = time.time() + LEAST_PAUSE
 
     @property
@@ -72,12 +73,13 @@ class Account:
         return f"GitHub's rate limit is used up until {iso(self.paused_until)}" * (time.time() < self.paused_until)
 
 
-def limited(reply: Reply) -> bool:
+def _limited(reply: Reply) -> bool:
     return reply.code == 429 or (reply.code == 403 and b"rate limit" in reply.body.lower())
 
 
-def program(env: Mapping[str, str]) -> str:
-    if not (found := shutil.which("gh", path=env.get("PATH"))):
+def _program(env: Mapping[str, str]) -> str:
+    found = shutil.which("gh", path=env.get("PATH"))
+    if not found:
         raise GitHubError("gh is not on the PATH. Install it from https://cli.github.com, then run: gh auth login")
     return found
 
@@ -86,14 +88,15 @@ class Gh:
     """For one short job: it reads nothing twice, unless it has written something in between."""
 
     def __init__(self, host: str | None, env: Mapping[str, str], account: Account) -> None:
-        self.host, self.account = host, account
+        self.host = host
+        self.account = account
         self.read: dict[str, bytes] = {}
         self.env = {name: value for name, value in env.items() if name not in NOISY} | QUIET
 
     def run(self, words: list[str], body: Any) -> Reply:
         words = [*words, *["--hostname", self.host or ""] * bool(self.host), *["--input", "-"] * (body is not None)]
         try:
-            done = sh.Command(program(self.env))(
+            done = sh.Command(_program(self.env))(
                 *("api", "--include", "--header", VERSION, *words),
                 _in=json.dumps(body),
                 _cwd="/",
@@ -116,7 +119,8 @@ class Gh:
         return Reply(int(status[1]), {name.lower(): value for name, value in headers}, content)
 
     def request(self, method: str, path: str, body: Any = None, *, remember: bool = False) -> bytes:
-        account, key = self.account, (self.host, path)
+        account = self.account
+        key = (self.host, path)
         if method != "GET":
             self.read.clear()
         elif path in self.read:
@@ -128,12 +132,12 @@ class Gh:
         reply = self.run(["--method", method, *condition, path], body)
         account.heed(reply)
         reply = known if known and reply.code == 304 else reply
-        if limited(reply):
+        if _limited(reply):
             raise Limited(account.pause or "GitHub's rate limit is used up")
         if reply.code >= 300:
             advice = " Run: gh auth login" * (reply.code == 401)
             what = f"{method} {path.partition('?')[0]}"
-            raise GitHubError(f"GitHub answered {what} with {reply.code}: {complaint(reply)}.{advice}", reply.code)
+            raise GitHubError(f"GitHub answered {what} with {reply.code}: {_complaint(reply)}.{advice}", reply.code)
         if remember:
             self.read[path] = reply.body
             if "etag" in reply.headers:
@@ -157,7 +161,7 @@ class Gh:
         raise GitHubError(f"{path} has {PAGE * MOST_PAGES:,} entries or more, which is past what rig reads")
 
 
-def complaint(reply: Reply) -> str:
+def _complaint(reply: Reply) -> str:
     try:
         said = json.loads(reply.body)
         details = [one.get("message", "") if isinstance(one, dict) else one for one in said.get("errors", ())]

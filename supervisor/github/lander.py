@@ -18,9 +18,11 @@ from supervisor.spec import prompts
 from supervisor.work import holding
 from supervisor.work.transitions import find, send_back
 
-OPENING, ENDING = f"{pull_requests.OUR_MARK} -->", "<!-- end of rig -->"
+OPENING = f"{pull_requests.OUR_MARK} -->"
+ENDING = "<!-- end of rig -->"
 MARKED = ("review", "qa")
-MOST_BODY, MOST_TITLE = 40_000, 250  # GitHub takes 65,536 and 256 characters.
+MOST_BODY = 40_000
+MOST_TITLE = 250  # GitHub takes 65,536 and 256 characters.
 
 
 class PullRequestLander(Train):
@@ -47,7 +49,8 @@ class PullRequestLander(Train):
         shepherd = PullRequestTracker(self.context, self.rig, row, self.account)
         if not row.pull.number:
             self.open(shepherd, gates)
-        if not (sight := self.deliver(shepherd)):
+        sight = self.deliver(shepherd)
+        if not sight:
             return False
         if sight.head == row.head or shepherd.row.pull.before == sight.head:
             self.announce(shepherd, sight, gates)
@@ -64,9 +67,12 @@ class PullRequestLander(Train):
         return shepherd.row.finished
 
     def open(self, shepherd: PullRequestTracker, gates: list[gate.Gate]) -> None:
-        row, head, remote = shepherd.row, shepherd.row.head or "", self.rig.rules.push or "origin"
+        row = shepherd.row
+        head = shepherd.row.head or ""
+        remote = self.rig.rules.push or "origin"
         # With the commit, because another clone's rig of the same name has a row of the same number.
-        shepherd.note(branch=(branch := row.pull.branch or f"{row.branch}-{head[:7]}"))
+        branch = row.pull.branch or f"{row.branch}-{head[:7]}"
+        shepherd.note(branch=branch)
         if not self.git.remote_tip(remote, branch):
             shepherd.note(head=head)
             self.trunk.push(remote, branch, "", head)
@@ -78,8 +84,10 @@ class PullRequestLander(Train):
 
     def deliver(self, shepherd: PullRequestTracker) -> PullRequest | None:
         """Push the head. None if the row has ended or gone back instead."""
-        row, head = shepherd.row, shepherd.row.head or ""
-        if not (found := shepherd.follow()) or head == row.pull.head:
+        row = shepherd.row
+        head = shepherd.row.head or ""
+        found = shepherd.follow()
+        if not found or head == row.pull.head:
             return found
         shared = row.pull.shared or found.head not in (row.pull.head, head)
         if shared and not self.git.is_ancestor(fetch(self.rig, found), head):  # Only our own are ever pushed over.
@@ -125,7 +133,9 @@ class PullRequestLander(Train):
     def announce(self, shepherd: PullRequestTracker, sight: PullRequest, gates: list[gate.Gate]) -> None:
         """Our statuses, the description, the author's answer, and a request to those whose review is out of date."""
         shepherd.withdraw_void()
-        row, hub, evidence = shepherd.row, shepherd.hub, shepherd.gather(sight)
+        row = shepherd.row
+        hub = shepherd.hub
+        evidence = shepherd.gather(sight)
         marked = {check.name for check in evidence.checks if check.passed}
         for one in gates:
             context = pull_requests.OUR_CONTEXT + one.name

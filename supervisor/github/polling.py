@@ -25,13 +25,15 @@ def key(row: Row) -> str:
 
 class PullRequestPolling:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.account = workers, Account()
+        self.workers = workers
+        self.account = Account()
         self.one_at_a_time = threading.Lock()  # As GitHub asks.
         self.due: dict[str, dict[int, float]] = {}  # By rig and row.
         self.heard: dict[str, int] = {}
 
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
-        following, now = [row for row in rows if row.pull.number and not row.finished], time.time()
+        following = [row for row in rows if row.pull.number and not row.finished]
+        now = time.time()
         old = self.due.get(rig.name, {})
         due = self.due[rig.name] = {
             row.id: min(
@@ -39,7 +41,7 @@ class PullRequestPolling:
             )
             for row in following
         }
-        for row in self.woken(context, rig, following):
+        for row in self._woken(context, rig, following):
             due[row.id] = 0
         for row in following:
             if (
@@ -67,16 +69,18 @@ class PullRequestPolling:
                 if reason != row.reason:
                     context.store.rows.explain(row, reason)
 
-    def woken(self, context: Context, rig: Rig, rows: Sequence[Row]) -> list[Row]:
+    def _woken(self, context: Context, rig: Rig, rows: Sequence[Row]) -> list[Row]:
         """An event only says where to look. Nothing in it is believed."""
-        events, cursor = context.store.events, self.heard.get(rig.name)
+        events = context.store.events
+        cursor = self.heard.get(rig.name)
         self.heard[rig.name] = events.newest_id() if rows else 0
         heard = events.since(cursor, 1000, types=["github.*"]) if cursor and rows else []
         numbers = [event.data.get("numbers") for event in heard if event.rig in (rig.name, None)]
         return [row for row in rows if any(not some or row.pull.number in some for some in numbers)]
 
     def look(self, context: Context, rig: Rig, number: int) -> None:
-        if (row := find(context.store, number)).finished:
+        row = find(context.store, number)
+        if row.finished:
             return
         shepherd = PullRequestTracker(context, rig, row, self.account)
         try:

@@ -23,33 +23,34 @@ PASSED |= dict.fromkeys(("failure", "error", "timed_out", "startup_failure"), Fa
 def locate(git: Git, remote: str) -> tuple[str, str | None, str]:
     """The remote's URL, its host and `owner/name`. An alias from ssh's settings is left to be gh's default host."""
     for url in (git.configured(f"remote.{remote}.url") or "", git.call("remote", "get-url", "--", remote)[1]):
-        if found := re.fullmatch(ADDRESS, url):
+        found = re.fullmatch(ADDRESS, url)
+        if found:
             host = (found[1] or found[2]).lower()
             host = "github.com" if re.match(r"(ssh\.|www\.)?github\.com([-_][^.]*)?$", host) else host
             return url, host if "." in host else None, found[3]
     raise BadInput(f"{git.path} has no remote {remote} on GitHub. Add one with `git remote add`, or set land.push.")
 
 
-def login(entry: Mapping[str, Any], key: str = "user") -> str:
+def _login(entry: Mapping[str, Any], key: str = "user") -> str:
     return str((entry.get(key) or {}).get("login", "ghost"))  # As GitHub shows an account that was deleted.
 
 
 @contextmanager
-def understood() -> Iterator[None]:
+def _understood() -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, AttributeError) as error:
         raise GitHubError(f"GitHub's reply is not as documented: {error!r}") from None
 
 
-def sight(pull: Mapping[str, Any]) -> PullRequest:
+def _sight(pull: Mapping[str, Any]) -> PullRequest:
     return PullRequest(
         number=pull["number"],
         url=pull["html_url"],
         title=pull["title"],
         body=pull["body"] or "",
         state="merged" if pull["merged_at"] else pull["state"],
-        author=login(pull),
+        author=_login(pull),
         base=pull["base"]["ref"],
         head=pull["head"]["sha"],
         branch=pull["head"]["ref"],
@@ -59,14 +60,15 @@ def sight(pull: Mapping[str, Any]) -> PullRequest:
         mergeable="draft" if pull.get("draft") else pull.get("mergeable_state", "unknown"),
         requested=tuple(user["login"] for user in pull.get("requested_reviewers") or ()),
         merged_as=pull.get("merge_commit_sha"),
-        merged_by=login(pull, "merged_by"),
+        merged_by=_login(pull, "merged_by"),
     )
 
 
 class Repository:
     def __init__(self, git: Git, remote: str, env: Mapping[str, str], account: Account | None = None) -> None:
         self.url, host, self.name = locate(git, remote)
-        self.gh, self.root = Gh(host, env, account or Account()), f"repos/{self.name}"
+        self.gh = Gh(host, env, account or Account())
+        self.root = f"repos/{self.name}"
 
     def url_of(self, fork: str) -> str:
         """Reached in the same way as the user reaches their own."""
@@ -74,21 +76,21 @@ class Repository:
             raise GitHubError("The fork that the pull request comes from is gone, so nothing can be pushed to it")
         return fork.join(self.url.rsplit(self.name, 1))
 
-    @understood()
+    @_understood()
     def may_push(self) -> bool:
         return bool(self.gh.json("GET", self.root).get("permissions", {}).get("push"))
 
-    @understood()
+    @_understood()
     def issue(self, number: int) -> Issue:
         found = self.gh.json("GET", f"{self.root}/issues/{number}")
         state = "a pull request" if "pull_request" in found else found["state"]
-        return Issue(number, found["html_url"], found["title"], found.get("body") or "", login(found), state)
+        return Issue(number, found["html_url"], found["title"], found.get("body") or "", _login(found), state)
 
-    @understood()
+    @_understood()
     def pull(self, number: int) -> PullRequest:
-        return sight(self.gh.json("GET", f"{self.root}/pulls/{number}"))
+        return _sight(self.gh.json("GET", f"{self.root}/pulls/{number}"))
 
-    @understood()
+    @_understood()
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         """Or find the one that an earlier try opened, whatever has become of it."""
         head = quote(f"{self.name.partition('/')[0]}:{branch}", safe="")
@@ -96,7 +98,7 @@ class Repository:
             if found["head"]["ref"] == branch:
                 return self.pull(found["number"])
         fields = {"head": branch, "base": base, "title": title, "body": body}
-        return sight(self.gh.json("POST", f"{self.root}/pulls", fields))
+        return _sight(self.gh.json("POST", f"{self.root}/pulls", fields))
 
     def describe(self, number: int, body: str) -> None:
         self.gh.request("PATCH", f"{self.root}/pulls/{number}", {"body": body})
@@ -121,14 +123,15 @@ class Repository:
         fields = {"sha": head, "merge_method": method, "commit_title": f"{title} (#{number})", "commit_message": rest}
         self.gh.request("PUT", f"{self.root}/pulls/{number}/merge", fields)
 
-    @understood()
+    @_understood()
     def checks(self, commit: str) -> list[Check]:
         """Oldest first: each check run, and each context's latest status."""
         found = []
         for run in sorted(
             self.gh.pages(f"{self.root}/commits/{commit}/check-runs", "check_runs"), key=lambda run: run["id"]
         ):
-            state, app = run["conclusion"] or run["status"], (run["app"] or {}).get("slug", "")
+            state = run["conclusion"] or run["status"]
+            app = (run["app"] or {}).get("slug", "")
             text = "\n".join(filter(None, (run["output"][key] for key in ("title", "summary", "text"))))
             job = run["id"] if app == "github-actions" else 0
             found.append(
@@ -138,7 +141,8 @@ class Repository:
             )
         statuses = sorted(self.gh.pages(f"{self.root}/commits/{commit}/statuses"), key=lambda status: status["id"])
         for name, one in {status["context"]: status for status in statuses}.items():
-            by, state = login(one, "creator"), one["state"]
+            by = _login(one, "creator")
+            state = one["state"]
             found.append(
                 Check(
                     f"status:{one['id']}",
@@ -163,11 +167,11 @@ class Repository:
         before, error_mark, after = re.sub(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT\S+Z ", "", text).rpartition("##[error]")
         return tail(before + (after.partition("\n")[0] if error_mark else after), 80)
 
-    @understood()
+    @_understood()
     def is_protected(self, branch: str) -> bool:
         return bool(self.gh.json("GET", f"{self.root}/branches/{quote(branch)}")["protected"])
 
-    @understood()
+    @_understood()
     def required(self, base: str) -> set[str]:
         """By the branch's protection and by rulesets. Both can be read without an admin's rights."""
         branch = quote(base)
@@ -183,7 +187,7 @@ class Repository:
         wanted = (rule["parameters"] for rule in rules if rule["type"] == "required_status_checks")
         return names | {check["context"] for rule in wanted for check in rule["required_status_checks"]}
 
-    @understood()
+    @_understood()
     def remarks(self, number: int) -> list[Remark]:
         """Reviews, oldest first and each with its comments on lines, and then the conversation."""
         reviews = self.gh.pages(f"{self.root}/pulls/{number}/reviews")
@@ -199,7 +203,7 @@ class Repository:
             found.append(
                 Remark(
                     f"review:{one['id']}",
-                    login(one),
+                    _login(one),
                     one["body"] or "",
                     one["html_url"],
                     state,
@@ -209,11 +213,11 @@ class Repository:
             )
         conversation = self.gh.pages(f"{self.root}/issues/{number}/comments")
         return found + [
-            Remark(f"comment:{one['id']}", login(one), one.get("body") or "", one["html_url"], at=one["created_at"])
+            Remark(f"comment:{one['id']}", _login(one), one.get("body") or "", one["html_url"], at=one["created_at"])
             for one in conversation
         ]
 
-    @understood()
+    @_understood()
     def is_collaborator(self, user: str) -> bool:
         """A comment's `author_association` will not do: it counts every member of the organisation."""
         try:

@@ -32,7 +32,8 @@ def repository(context: Context, rig: Rig, account: Account | None = None) -> Re
 
 
 def fetch(rig: Rig, sight: PullRequest) -> str:
-    git, ref = Git(rig.repo), f"refs/rig/pulls/{rig.name}/{sight.number}"
+    git = Git(rig.repo)
+    ref = f"refs/rig/pulls/{rig.name}/{sight.number}"
     git.fetch_ref(rig.rules.push or "origin", f"refs/pull/{sight.number}/head", ref)
     if git.tip(ref) != sight.head:
         raise RigError(f"Pull request #{sight.number} is being pushed to. Try again")
@@ -43,13 +44,18 @@ class PullRequestTracker:
     """For one look at one row, which nothing else takes to GitHub meanwhile. A seat or the human may still move it."""
 
     def __init__(self, context: Context, rig: Rig, row: Row, account: Account | None = None) -> None:
-        self.context, self.store, self.rig, self.row = context, context.store, rig, row
-        self.trunk, self.hub = Trunk(context, rig, row.base), repository(context, rig, account)
+        self.context = context
+        self.store = context.store
+        self.rig = rig
+        self.row = row
+        self.trunk = Trunk(context, rig, row.base)
+        self.hub = repository(context, rig, account)
         self.git = self.trunk.git
 
     def unmoved(self) -> Row:
         """In a transaction."""
-        if (now := find(self.store, self.row.id)).moved_at != self.row.moved_at:
+        now = find(self.store, self.row.id)
+        if now.moved_at != self.row.moved_at:
             raise Interrupted(f"row {now.id} moved on")
         return now
 
@@ -58,7 +64,8 @@ class PullRequestTracker:
             old = find(self.store, self.row.id).pull
             if changes.get("head", old.head) != old.head:
                 changes |= {"pushed_at": time.time(), "counted": (), "awaited": Pull().awaited, "call": ""}
-            if (new := old._replace(**changes)) != old:
+            new = old._replace(**changes)
+            if new != old:
                 news = new._replace(offered=None, unknown="") != old._replace(offered=None, unknown="")
                 new = new._replace(changed_at=time.time()) if news else new
                 self.store.rows.update(self.row, pull=new)
@@ -68,7 +75,7 @@ class PullRequestTracker:
         """None if the pull request is over, and with it the row."""
         sight = self.hub.pull(self.row.pull.number)
         if sight.state == "merged":
-            self.merged(sight)
+            self._merged(sight)
         elif sight.state == "closed":
             self.end(RowState.CANCELLED, f"pull request #{sight.number} was closed without being merged")
         elif sight.base != self.row.base:
@@ -77,8 +84,10 @@ class PullRequestTracker:
             self.row = self.store.rows.update(self.row, sealed=False)
         return sight if sight.state == "open" else None
 
-    def merged(self, sight: PullRequest) -> None:
-        trunk, row, commit = Trunk(self.context, self.rig, sight.base), self.row, sight.merged_as or ""
+    def _merged(self, sight: PullRequest) -> None:
+        trunk = Trunk(self.context, self.rig, sight.base)
+        row = self.row
+        commit = sight.merged_as or ""
         tip = trunk.tip()
         if not (self.git.commit(commit) and self.git.is_ancestor(commit, tip)):
             raise RigError(f"GitHub says that it was merged as {commit[:12]}, which {trunk.name} does not have")
@@ -97,16 +106,19 @@ class PullRequestTracker:
 
     def end(self, state: RowState, reason: str, **changes: Any) -> None:
         with self.store.transaction():
-            if (row := find(self.store, self.row.id)).finished:
+            row = find(self.store, self.row.id)
+            if row.finished:
                 raise Interrupted(f"row {row.id} is over")
             row = self.store.rows.update(row, sealed=False)
             self.row = move(self.store, row, Move.DIVERT, SUPERVISOR, reason, to=state, reason=reason, **changes)
-            if holder := self.store.seats.get(row.owner):
+            holder = self.store.seats.get(row.owner)
+            if holder:
                 messages.notify(self.store, self.rig, holder, "ended", {"row": self.row}, now=True)
 
     def look(self) -> bool:
         """Whether the next move is ours again: to merge it, or to see to a conflict or a trunk that it lags behind."""
-        if not (sight := self.follow()):
+        sight = self.follow()
+        if not sight:
             return False
         self.withdraw_void()
         offered = pull_requests.on_github(self.row) and not self.row.hold
@@ -134,7 +146,8 @@ class PullRequestTracker:
 
     def withdraw_void(self) -> None:
         """Take back each of our statuses, once the verdicts behind them are void."""
-        if not (pull := self.row.pull).outdated:
+        pull = self.row.pull
+        if not pull.outdated:
             return
         for check in self.hub.checks(pull.head):
             if check.passed and check.name.startswith(pull_requests.OUR_CONTEXT):
@@ -147,10 +160,13 @@ class PullRequestTracker:
 
     def take_on(self, head: str, why: str) -> None:
         """In a transaction. Nobody has judged this commit, so the row is reviewed again."""
-        row, branch = self.unmoved(), f"refs/heads/{self.row.branch}"
-        if holder := self.git.holder(row.branch or ""):
+        row = self.unmoved()
+        branch = f"refs/heads/{self.row.branch}"
+        holder = self.git.holder(row.branch or "")
+        if holder:
             raise RigError(f"its branch is checked out in {holder}. Switch that to another branch")
-        if (old := self.git.commit(branch)) and not self.git.is_ancestor(old, head):
+        old = self.git.commit(branch)
+        if old and not self.git.is_ancestor(old, head):
             ref = Worktree(self.rig.repo, self.rig.repo, f"{self.rig.name}/row-{row.id}").keep(old, why)
             self.store.log("work.salvaged", row, ref=ref, reason=why)
         self.git.move_ref(branch, head, old)
@@ -161,7 +177,8 @@ class PullRequestTracker:
         )
 
     def gather(self, sight: PullRequest) -> PullEvidence:
-        hub, head = self.hub, self.row.head or ""
+        hub = self.hub
+        head = self.row.head or ""
         remarks = hub.remarks(sight.number)
         people = {
             one.by
@@ -170,14 +187,16 @@ class PullRequestTracker:
         }
         collaborators = set(filter(hub.is_collaborator, sorted(people)))
         age = time.time() - self.row.pull.pushed_at
-        required, bots = hub.required(sight.base), self.rig.rules.required_bots
+        required = hub.required(sight.base)
+        bots = self.rig.rules.required_bots
         return PullEvidence(head, hub.checks(head), required, remarks, collaborators, bots, age)
 
     def judge(self, sight: PullRequest) -> bool:
         """Each failure and each comment starts work once. One that outlasts that is for a person to settle."""
-        evidence, seen = self.gather(sight), self.row.pull.seen
+        evidence = self.gather(sight)
+        seen = self.row.pull.seen
         verdicts, awaited = pull_requests.assess(evidence)
-        counted = {verdict.source.id: self.prove(verdict) for verdict in verdicts}
+        counted = {verdict.source.id: self._prove(verdict) for verdict in verdicts}
         failed = {name: proof for name, proof in counted.items() if not proof.passed}
         news = {
             one.id: self.tell(one)
@@ -205,17 +224,21 @@ class PullRequestTracker:
 
     def tell(self, source: Check | Remark, log: str = "") -> str:
         if isinstance(source, Remark):
-            name, values = "remark", {"quotation": pull_requests.quotation(source)}
+            name = "remark"
+            values = {"quotation": pull_requests.quotation(source)}
         else:
             text = "\n".join(filter(None, [quoting.visible(source.text)[:2000], log[-5000:]]))
-            name, values = "check", {"quotation": quoting.quoted(text), "name": quoting.named(source.name)}
+            name = "check"
+            values = {"quotation": quoting.quoted(text), "name": quoting.named(source.name)}
         return prompts.compose(self.rig, f"github/{name}", {"source": source, **values})
 
-    def prove(self, verdict: PullVerdict) -> Proof:
-        (kind, passed, source), head = verdict, self.row.head or ""
+    def _prove(self, verdict: PullVerdict) -> Proof:
+        (kind, passed, source) = verdict
+        head = self.row.head or ""
         for proof in self.store.proofs.of(self.row.id):
             if (proof.kind, proof.commit, proof.code, proof.passed) == (kind, head, source.id, passed):
                 return proof
         log = self.hub.log(source.job) if isinstance(source, Check) and source.job and not passed else ""
-        summary, by = self.tell(source, log), f"github:{source.by}"
+        summary = self.tell(source, log)
+        by = f"github:{source.by}"
         return proofs.add(self.store, self.row, kind, passed, head, summary, by=by, code=source.id)

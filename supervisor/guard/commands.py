@@ -62,14 +62,16 @@ class Commands(ShellState):
         saved = self.descend()
         self.variables = dict(self.variables)
         output = self.call(words, stdin)
-        (self.cwd, self.variables), self.depth = saved, self.depth - 1
+        (self.cwd, self.variables) = saved
+        self.depth = self.depth - 1
         return self.spend(output)
 
     def call(self, words: list[str], stdin: str) -> str:
         if not words:
             return ""
         self.show(words[0])  # In the shell's "command not found".
-        name, args = os.path.basename(words[0]), words[1:]
+        name = os.path.basename(words[0])
+        args = words[1:]
         for listed in (*self.policy.commands, *TELLING):
             first, *rest = listed.split() or [""]
             if os.path.basename(first) == name and rest in (args[: len(rest)], Options(args).operands[: len(rest)]):
@@ -79,7 +81,8 @@ class Commands(ShellState):
         if [name, *args[:2]] == ["gh", "pr", "merge"]:
             raise RefusedError("Only rig merges. Commit on your own branch and hand the work in with `rig done`.")
         if args and f"{name} {args[0]}" in WRAPPERS:
-            name, args = f"{name} {args[0]}", args[1:]
+            name = f"{name} {args[0]}"
+            args = args[1:]
         if name in WRAPPERS:
             return self.wrapper(name, Options(args, WRAPPERS[name], stop=True), stdin)
         if name in SHELLS:
@@ -116,7 +119,8 @@ class Commands(ShellState):
             if name == "popd" or target == "-":
                 target = self.pushed.pop() if name == "popd" and self.pushed else self.variable("OLDPWD")
             self.pushed += [self.cwd] * (name == "pushd")
-            self.variables["OLDPWD"], self.cwd = self.cwd, os.path.normpath(self.path(target))
+            self.variables["OLDPWD"] = self.cwd
+            self.cwd = os.path.normpath(self.path(target))
         elif name in ("source", ".", "eval"):
             text = " ".join(args) if name == "eval" else programs.contents(self, args[:1], stdin)
             if SECRET not in text or not (name != "eval" or re.match(f"(export )?[{UNKNOWN}{SECRET}]", text)):
@@ -151,7 +155,8 @@ class Commands(ShellState):
             return UNKNOWN
         if name == "xargs":
             items = programs.contents(self, options.values("-a"), stdin).split() or [UNKNOWN]
-            if marks := options.values("-I"):
+            marks = options.values("-I")
+            if marks:
                 return "".join(self.child([word.replace(marks[0], item) for word in words], "") for item in items)
             return self.child([*(words or ["echo"]), *items], "")
         if name == "watch":
@@ -176,7 +181,8 @@ class Commands(ShellState):
 
     def shell(self, options: Options, stdin: str) -> str:
         operands = options.operands
-        saved, tracing = self.descend(), self.tracing
+        saved = self.descend()
+        tracing = self.tracing
         self.variables = self.variables | {str(at): word for at, word in enumerate(operands[1:10])}
         self.variables["@"] = " ".join(operands[2:])
         self.tracing = options.has("-x")
@@ -186,7 +192,9 @@ class Commands(ShellState):
             output = self.script("".join(operands[:1]), stdin)
         else:
             output = "" if options.has("-n") or (operands and not options.has("-s")) else self.script(stdin)
-        (self.cwd, self.variables), self.depth, self.tracing = saved, self.depth - 1, tracing
+        (self.cwd, self.variables) = saved
+        self.depth = self.depth - 1
+        self.tracing = tracing
         return output
 
     def find(self, args: list[str]) -> str:
@@ -207,7 +215,10 @@ class Commands(ShellState):
 
     def found(self, top: str, tests: list[str]) -> list[str]:
         """What matters of all that `find` would list: credentials, and a stand-in for the rest."""
-        wanted, unwanted, kind, depth = [], [], "", 100
+        wanted = []
+        unwanted = []
+        kind = ""
+        depth = 100
         for at, (test, value) in enumerate(zip(tests, [*tests[1:], ""], strict=False)):
             if test in ("-name", "-iname", "-path", "-ipath"):
                 pruned = "-prune" in tests[at:] and "-o" in tests[tests.index("-prune", at) :]
@@ -217,7 +228,9 @@ class Commands(ShellState):
                     wanted.append(("name" in test, value))
             kind = value if test == "-type" and "-prune" not in tests else kind
             depth = int(value) if test == "-maxdepth" and value.isdecimal() else depth
-        root, notable, rest = os.path.normpath(self.path(top)), [], [f"{top}/{UNKNOWN}"]
+        root = os.path.normpath(self.path(top))
+        notable = []
+        rest = [f"{top}/{UNKNOWN}"]
         for path in walk(root, depth) if os.path.isdir(root) else [root]:
             word = self.spend(top.rstrip("/") + path[len(root.rstrip("/")) :])
             hits = [like(os.path.basename(word) if last else word, pattern) for last, pattern in wanted + unwanted]

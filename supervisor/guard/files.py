@@ -77,7 +77,7 @@ def secret(policy: Policy, path: str) -> bool:
     return not os.path.isdir(path) and any(named(policy, one) for one in {os.path.normpath(path), resolve(path)})
 
 
-def holds(text: str, sought: str) -> bool:
+def _holds(text: str, sought: str) -> bool:
     import re
 
     return re.search(sought, text, re.IGNORECASE) is not None
@@ -97,7 +97,7 @@ def reached(
             break
         if not named(policy, path) or os.path.isdir(path) or not covered(path[len(top) :], globs, everything):
             continue
-        if sought and 0 < len(text := head(path)) < 16000 and not holds(text, sought):
+        if sought and 0 < len(text := head(path)) < 16000 and not _holds(text, sought):
             continue
         # A glob brings back a hidden or ignored file, but not the folder that it is in.
         tested = path if everything else os.path.dirname(path)
@@ -132,7 +132,8 @@ def unwritable(
 
 def patched(text: str) -> list[tuple[str, bool]]:
     """The paths in one of Codex's patches, each with whether it is deleted."""
-    paths, updating = [], False
+    paths = []
+    updating = False
     for line in text.split("\n"):
         # Headers may be indented, except in an update, where an indented line is context.
         verb, _, path = (line if updating else line.lstrip()).partition(":")

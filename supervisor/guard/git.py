@@ -35,26 +35,28 @@ def run(scene: ShellState, args: list[str]) -> str:
     if not front.operands:
         return UNKNOWN
     verb, *args = front.operands
-    options, cwd = Options(args, VALUED.get(verb, "")), scene.cwd
+    options = Options(args, VALUED.get(verb, ""))
+    cwd = scene.cwd
     if options.has("--help") or args == ["-h"]:
         return UNKNOWN
     try:
         for folder in front.values("-C") + (front.values("--work-tree") or front.values("--git-dir")):
             scene.cwd = scene.path(folder)
-        if verb == "push" or ours(scene):
-            keep_refs(scene, verb, options, args)
+        if verb == "push" or _ours(scene):
+            _keep_refs(scene, verb, options, args)
         if not options.has(
             "--dry-run" + {"apply": " --check --stat"}.get(verb, " -n" * (verb in ("clean", "add", "rm")))
         ):
-            keep_files(scene, verb, options, args)
-        return programs.grep(scene, "git grep", args, "") if verb == "grep" else printed(scene, verb, options)
+            _keep_files(scene, verb, options, args)
+        return programs.grep(scene, "git grep", args, "") if verb == "grep" else _printed(scene, verb, options)
     finally:
         scene.cwd = cwd
 
 
-def ours(scene: ShellState) -> bool:
+def _ours(scene: ShellState) -> bool:
     """A scratch repository has branches and a stash of its own."""
-    folder, policy = resolve(scene.cwd), scene.policy
+    folder = resolve(scene.cwd)
+    policy = scene.policy
     if not folder.startswith("/"):
         return not scene.variables.get("git init")
     return any(root and inside(folder, root) for root in (policy.worktree, policy.repo)) or os.path.isfile(
@@ -62,7 +64,7 @@ def ours(scene: ShellState) -> bool:
     )
 
 
-def moved(verb: str, options: Options, args: list[str]) -> list[str]:
+def _moved(verb: str, options: Options, args: list[str]) -> list[str]:
     """The branches that a command would move, push, delete or check out."""
     operands = options.operands
     created = options.values("-b -B -c -C --create --force-create --orphan")
@@ -86,28 +88,29 @@ def moved(verb: str, options: Options, args: list[str]) -> list[str]:
     return {"update-ref": operands[:1], "rebase": operands[1:2]}.get(verb, [])
 
 
-def keep_refs(scene: ShellState, verb: str, options: Options, args: list[str]) -> None:
+def _keep_refs(scene: ShellState, verb: str, options: Options, args: list[str]) -> None:
     if verb == "stash" and args[:1] not in (["list"], ["show"]):
         raise RefusedError(
             "Every worktree shares one stash, so another seat could take or drop your changes. "
             "Commit them on your own branch instead."
         )
-    for ref in moved(verb, options, args):
+    for ref in _moved(verb, options, args):
         for trunk in scene.policy.trunks:
             if any(like(prefix + trunk, ref.removeprefix("+")) for prefix in ("", "heads/", "refs/heads/")):
                 raise RefusedError(
                     f"This would move, push or check out {trunk}, which only rig changes. "
                     "Commit on your own branch and hand the work in with `rig done`."
                 )
-    if verb == "push" and ours(scene) and not options.has("--dry-run -n"):
+    if verb == "push" and _ours(scene) and not options.has("--dry-run -n"):
         raise RefusedError(
             "Only rig pushes, once it has looked through the commits. Hand the work in with `rig done`; "
             "if the user must push something, say what and why with: rig ask"
         )
 
 
-def keep_files(scene: ShellState, verb: str, options: Options, args: list[str]) -> None:
-    operands, paths = options.operands, []
+def _keep_files(scene: ShellState, verb: str, options: Options, args: list[str]) -> None:
+    operands = options.operands
+    paths = []
     branching = verb == "branch" and options.has("-d -D --delete -m -M --move -f --force")
     stashing = verb == "stash" and operands[:1] not in (["list"], ["show"])
     # A reviewer may not write, but the tests that it runs may, and it cannot approve until that is undone.
@@ -122,7 +125,7 @@ def keep_files(scene: ShellState, verb: str, options: Options, args: list[str]) 
             scene.write(path, folder=True, tree=operands[0] != "add")
     elif verb == "config" and operands[:1] != ["get"] and not options.has("--get --get-all --get-regexp"):
         if len(operands) > 1 or options.has("--unset"):
-            if ours(scene) and not options.has("--global -f --file --worktree"):
+            if _ours(scene) and not options.has("--global -f --file --worktree"):
                 raise RefusedError(
                     "The user's checkout shares these settings. Give one to a command: git -c NAME=VALUE"
                 )
@@ -143,7 +146,7 @@ def keep_files(scene: ShellState, verb: str, options: Options, args: list[str]) 
         scene.write(path)
 
 
-def printed(scene: ShellState, verb: str, options: Options) -> str:
+def _printed(scene: ShellState, verb: str, options: Options) -> str:
     if verb == "rev-parse" and options.has("--show-toplevel") and inside(scene.cwd, scene.policy.worktree):
         return scene.policy.worktree
     patches = options.has("-p -u --patch -U -L")

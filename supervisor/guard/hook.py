@@ -10,7 +10,7 @@ from supervisor.guard.policy import Policy
 NAMED_CHECKOUT = "named-checkout"
 
 
-def verdict(policy: Policy, kinds: "dict[str, str]", given: "dict[str, object]", cwd: str) -> "tuple[str, str] | None":
+def _verdict(policy: Policy, kinds: "dict[str, str]", given: "dict[str, object]", cwd: str) -> "tuple[str, str] | None":
     """What is refused, and why. `kinds` says what each of the tool's arguments is."""
     listed = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
     values = [(kinds[name], one) for name in kinds for one in listed.get(name, ()) if one and isinstance(one, str)]
@@ -26,7 +26,7 @@ def verdict(policy: Policy, kinds: "dict[str, str]", given: "dict[str, object]",
     return None
 
 
-def report(spool: str, content: "dict[str, object]") -> None:
+def _report(spool: str, content: "dict[str, object]") -> None:
     name = os.urandom(6).hex()
     with open(f"{spool}/.{name}", "w") as file:
         json.dump(content, file)
@@ -39,15 +39,17 @@ def main(folder: str) -> None:
             rules = json.load(file)
     except FileNotFoundError:
         return  # The guard was switched off after this launch began.
-    event, policy = json.load(sys.stdin.buffer), Policy(**rules["policy"])
-    tool, given = str(event.get("tool_name")), event.get("tool_input")
+    event = json.load(sys.stdin.buffer)
+    policy = Policy(**rules["policy"])
+    tool = str(event.get("tool_name"))
+    given = event.get("tool_input")
     given = given if isinstance(given, dict) else {"command": given}
-    refused = verdict(policy, rules["tools"].get(tool, {}), given, event.get("cwd") or policy.worktree)
+    refused = _verdict(policy, rules["tools"].get(tool, {}), given, event.get("cwd") or policy.worktree)
     try:
         for what, reason in policy.slips:
-            report(f"{folder}/spool", {"tool": tool, "what": what[:4000], "reason": reason, "slip": True})
+            _report(f"{folder}/spool", {"tool": tool, "what": what[:4000], "reason": reason, "slip": True})
         if refused:
-            report(f"{folder}/spool", {"tool": tool, "what": refused[0][:4000], "reason": refused[1]})
+            _report(f"{folder}/spool", {"tool": tool, "what": refused[0][:4000], "reason": refused[1]})
         elif policy.repo and policy.repo in str(given).replace(os.path.dirname(policy.worktree), ""):
             with open(
                 f"{folder}/spool/{NAMED_CHECKOUT}", "w"

@@ -76,7 +76,7 @@ def ignored(path: str, repo: str) -> bool:
     return verdict
 
 
-def entries(folder: str, most: int) -> list[os.DirEntry[str]]:
+def _entries(folder: str, most: int) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as listing:
             return [entry for _, entry in zip(range(most), listing, strict=False)]
@@ -91,7 +91,7 @@ def walk(top: str, depth: int = 100) -> list[str]:
     for folder, level in folders:
         if len(found) >= MAX_ENTRIES or level > depth:
             break
-        for entry in entries(folder, MAX_ENTRIES - len(found)):
+        for entry in _entries(folder, MAX_ENTRIES - len(found)):
             found.append(entry.path)
             if entry.name not in VENDORED and entry.is_dir(follow_symlinks=False):
                 folders.append((entry.path, level + 1))
@@ -99,13 +99,14 @@ def walk(top: str, depth: int = 100) -> list[str]:
 
 
 def glob(pattern: str, cwd: str) -> list[str]:
-    paths, left = [""], MAX_ENTRIES
+    paths = [""]
+    left = MAX_ENTRIES
     for part in pattern.split("/"):
         found = []
         for path in paths:
             names = [part]
             if wild(part):
-                names = [entry.name for entry in entries(os.path.join(cwd, path), left)]
+                names = [entry.name for entry in _entries(os.path.join(cwd, path), left)]
                 left -= len(names)
                 names = [name for name in names if (name[0] != "." or part[0] == ".") and like(name, part)]
             found += [f"{path}{name}/" for name in names]
@@ -115,14 +116,16 @@ def glob(pattern: str, cwd: str) -> list[str]:
 
 def braces(word: str, most: int = 256) -> list[str]:
     """`a{b,c}` as `ab` and `ac`."""
-    done, todo = [], [word]
+    done = []
+    todo = [word]
     for _ in range(most):
         if not todo:
             break
         word = todo.pop()
         start = comma = -1
         for at, letter in enumerate(word if "{" in word else ""):
-            start, comma = at if letter == "{" else start, at if letter == "," else comma
+            start = at if letter == "{" else start
+            comma = at if letter == "," else comma
             if letter == "}" and 0 <= start < comma:
                 todo += [word[:start] + each + word[at + 1 :] for each in word[start + 1 : at].split(",")[:most][::-1]]
                 break

@@ -20,14 +20,17 @@ class Policy:
         secrets: "list[str] | None" = None,
         variables: "dict[str, str] | None" = None,
     ) -> None:
-        self.worktree, self.home = worktree, home
+        self.worktree = worktree
+        self.home = home
         self.repo = repo  # The user's own checkout.
         # The nearest of these two that holds a path decides whether it may be written. Under neither, it may not.
-        self.writable, self.fenced = writable or [], fenced or []
+        self.writable = writable or []
+        self.fenced = fenced or []
         self.trunks = trunks or []  # Branches that may not be moved or pushed.
         self.vaults = vaults or []  # Files and folders that hold nothing but credentials.
         # The rig's own patterns, as in .gitignore: more files that hold credentials, and exceptions.
-        self.protect, self.allow = protect or [], allow or []
+        self.protect = protect or []
+        self.allow = allow or []
         self.commands = commands or []  # Those that print secrets, each as its first words.
         self.secrets = secrets or []  # Names of variables that hold one.
         self.variables = variables or {}  # Those that a path may be built from, such as TMPDIR.

@@ -47,16 +47,16 @@ def run(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
         for target in targets or ["."] * (here and not options.has("--dry-run --version --help")):
             scene.write("" if target == "-" else target)
     if name in PRINTERS or name in FILTERS:
-        output = printer(scene, name, args, stdin)
+        output = _printer(scene, name, args, stdin)
         if SECRET in output and re.match(f"({NAMES_ONLY})( [^-]|$)", " ".join([name, *args])):
             return re.sub("=.*", "", output)
         return output
     if name in GREPS:
         return grep(scene, name, args, stdin)
     if name.rstrip("0123456789.") in INTERPRETERS:
-        return interpreter(scene, name.rstrip("0123456789."), args, stdin)
+        return _interpreter(scene, name.rstrip("0123456789."), args, stdin)
     if name in CHANGERS:
-        change(scene, name, Options(args, CHANGERS[name]), stdin)
+        _change(scene, name, Options(args, CHANGERS[name]), stdin)
         return stdin if name == "tee" else ""
     if name in COPIERS:
         copy(scene, name, Options(args, COPIERS[name] + " --target-directory"))
@@ -83,7 +83,7 @@ def contents(scene: ShellState, operands: list[str], stdin: str) -> str:
     return "".join(stdin if word in ("-", "/dev/stdin") else scene.read(word) for word in operands or ["-"])
 
 
-def printer(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
+def _printer(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
     valued = {"head": "-n -c", "tail": "-n -c", "cut": "-d -f -c -b", "sort": "-k -t -o", "diff": "-x --exclude"}
     options = Options(args, FILTERS.get(name) or valued.get(name, ""))
     operands = [] if name == "tr" else options.operands
@@ -111,9 +111,11 @@ def grep(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
         "-c -q -l --count --count-matches --quiet --silent --files --files-with-matches --files-without-match"
     ):
         return UNKNOWN
-    patterns, operands = options.values("-e --regexp"), options.operands
+    patterns = options.values("-e --regexp")
+    operands = options.operands
     if not options.has("-e --regexp -f --file"):
-        patterns, operands = operands[:1], operands[1:]
+        patterns = operands[:1]
+        operands = operands[1:]
     if options.has("-L") and name != "rg":
         return UNKNOWN
     globs = options.values("--include -g --glob --iglob") + [f"*.{kind}" for kind in options.values("-t --type")]
@@ -134,7 +136,8 @@ def grep(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
     )
     for word in operands if recursive else []:
         top = scene.original(word)
-        if path := files.reached(scene.policy, top, globs, hidden=hidden, ignore=ignore, sought=sought * bool(plain)):
+        path = files.reached(scene.policy, top, globs, hidden=hidden, ignore=ignore, sought=sought * bool(plain))
+        if path:
             leave = {"rg": "-g '!{}'", "git grep": "-- ':!{}'"}.get(name, "--exclude='{}'").format(
                 os.path.basename(path)
             )
@@ -154,11 +157,12 @@ def grep(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
     return output
 
 
-def interpreter(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
+def _interpreter(scene: ShellState, name: str, args: list[str], stdin: str) -> str:
     options = Options(
         ["-p" if arg == "-pe" and name == "node" else arg for arg in args], INTERPRETERS[name] + " -m -M -I"
     )
-    code, operands = "\n".join(options.values(INTERPRETERS[name])), options.operands
+    code = "\n".join(options.values(INTERPRETERS[name]))
+    operands = options.operands
     if name in ("perl", "ruby") and options.has("-i"):
         for word in operands:
             scene.write(word)
@@ -170,7 +174,8 @@ def interpreter(scene: ShellState, name: str, args: list[str], stdin: str) -> st
     # A longer script often holds such a name as mere data, so there it counts only where it is opened.
     opened = r"(?:open|Path|read\w{0,12}|_values)\(\s{0,9}" if "\n" in code.strip() else ""
     for found in re.finditer(opened + r"""(?=["']<?([^"'\n]{1,300})["'])""", code):
-        before, after = code[max(0, found.start() - 40) : found.start()], code[found.end() : found.end() + 400]
+        before = code[max(0, found.start() - 40) : found.start()]
+        after = code[found.end() : found.end() + 400]
         loads = re.search(r"(load_dotenv|config|exists\w*|isfile)\([^()]*$", before)
         if not loads and not re.match(r""".[^"']*.(, *["'][wa]|\)\.(write|exists))""", after):
             words = found[1].split() if found[1].partition(" ")[0] in PRINTERS else [found[1]]
@@ -183,7 +188,7 @@ def interpreter(scene: ShellState, name: str, args: list[str], stdin: str) -> st
     return SECRET if SECRET in output else UNKNOWN
 
 
-def change(scene: ShellState, name: str, options: Options, stdin: str) -> None:
+def _change(scene: ShellState, name: str, options: Options, stdin: str) -> None:
     operands = options.operands
     if name.startswith("ch") and not options.has("--reference -x -w -r"):
         operands = operands[1:]
@@ -191,14 +196,16 @@ def change(scene: ShellState, name: str, options: Options, stdin: str) -> None:
         raise RefusedError('If that value is empty, this removes everything under /. Write it as "${NAME:?}"/*')
     for word in operands:
         if not (name == "mkdir" and os.path.isdir(scene.path(word))):
-            follow, tree = name not in ("rm", "rmdir", "unlink"), options.has("-r -R --recursive")
+            follow = name not in ("rm", "rmdir", "unlink")
+            tree = options.has("-r -R --recursive")
             scene.write(word, stdin, follow=follow, tree=tree, folder=name == "mkdir")
 
 
 def copy(scene: ShellState, name: str, options: Options) -> None:
-    sources, folders = options.operands, options.values("-t --target-directory") if name != "rsync" else []
+    sources = options.operands
+    folders = options.values("-t --target-directory") if name != "rsync" else []
     if name == "install" and options.has("-d"):
-        return change(scene, "mkdir", options, "")
+        return _change(scene, "mkdir", options, "")
     if name == "ln" and len(sources) == 1:
         folders = folders or ["."]
     if not sources or (name == "rsync" and options.has("-n --dry-run")):

@@ -13,7 +13,8 @@ ADVICE = (
 )
 
 
-BACKTICKS, DOLLAR = "what is between backticks", "a $ with a digit after it"
+BACKTICKS = "what is between backticks"
+DOLLAR = "a $ with a digit after it"
 
 
 def spoiled(arguments: "list[Node]", redirects: "list[Node]") -> str | None:

@@ -19,7 +19,7 @@ SHOW = {hidden: plain for plain, hidden in HIDE.items()} | {ord(QUOTED): None}
 EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "process_substitution", "arithmetic_expansion")
 
 
-def source(node: "Node | None") -> str:
+def _source(node: "Node | None") -> str:
     return decode(node.text) if node else ""
 
 
@@ -38,7 +38,8 @@ class Shell(Commands):
 
     def run(self, node: "Node", stdin: str, redirects: "tuple[Node, ...]" = (), *, apart: bool = False) -> str:
         saved = self.descend()
-        if apart := apart or node.type == "subshell":
+        apart = apart or node.type == "subshell"
+        if apart:
             self.variables = dict(self.variables)
         own = node.children_by_field_name("redirect")
         if node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
@@ -53,7 +54,8 @@ class Shell(Commands):
         return self.spend(output)
 
     def capture(self, node: "Node", stdin: str = "") -> str:
-        before, self.captured = self.captured, True
+        before = self.captured
+        self.captured = True
         output = self.run(node, stdin, apart=True)
         self.captured = before
         return output
@@ -73,8 +75,9 @@ class Shell(Commands):
 
     def redirected(self, node: "Node", stdin: str, redirects: "list[Node]") -> str:
         extra: list[str] = []  # Arguments after a redirection, which the parser counts as part of it.
-        targets, after = [], []
-        if node.type == "command" and source(node.child_by_field_name("name")) == "rig":
+        targets = []
+        after = []
+        if node.type == "command" and _source(node.child_by_field_name("name")) == "rig":
             self.look_at_quoting(node, redirects)
         for redirect in redirects:
             if redirect.type == "heredoc_redirect":
@@ -89,7 +92,7 @@ class Shell(Commands):
                 target, *rest = self.words(redirect.children_by_field_name("destination")) or [""]
                 extra += rest
                 operator = next(child.type for child in redirect.children if not child.is_named)
-                stdout = source(redirect.child_by_field_name("descriptor")) in ("", "1")
+                stdout = _source(redirect.child_by_field_name("descriptor")) in ("", "1")
                 if operator == "<":
                     stdin = self.read(target)
                 elif operator == ">&" and target.isdecimal():
@@ -110,15 +113,17 @@ class Shell(Commands):
 
     def look_at_quoting(self, node: "Node", redirects: "list[Node]") -> None:
         arguments = node.children_by_field_name("argument")
-        if not arguments or source(arguments[0]) == "heavy" or self.functions:
+        if not arguments or _source(arguments[0]) == "heavy" or self.functions:
             return  # That is a command to run, or a script, in which $1 is meant.
         from supervisor.guard import quoting
 
-        if reason := quoting.spoiled(arguments, redirects):
+        reason = quoting.spoiled(arguments, redirects)
+        if reason:
             raise RefusedError(reason)
 
     def statement(self, node: "Node", stdin: str, extra: list[str]) -> str:
-        kind, children = node.type, node.named_children
+        kind = node.type
+        children = node.named_children
         if kind == "command":
             return self.command(node, stdin, extra)
         if kind in ("declaration_command", "unset_command"):
@@ -126,12 +131,12 @@ class Shell(Commands):
         if kind == "variable_assignment":
             self.assign(self.words([node]))
         elif kind == "function_definition":
-            self.functions[source(node.child_by_field_name("name"))] = node.child_by_field_name("body") or node
+            self.functions[_source(node.child_by_field_name("name"))] = node.child_by_field_name("body") or node
         elif kind == "for_statement":
             output = ""
             values = self.words(node.children_by_field_name("value")) or [UNKNOWN]
             for value in values[:20] + [value for value in values[20:] if SECRET in self.read(value)]:
-                self.variables[source(node.child_by_field_name("variable"))] = value
+                self.variables[_source(node.child_by_field_name("variable"))] = value
                 output += self.run(children[-1], stdin)
             return output
         elif kind == "command_substitution" and node.child_by_field_name("redirect"):
@@ -174,9 +179,11 @@ class Shell(Commands):
         return words
 
     def value(self, node: "Node") -> str:
-        kind, text = node.type, source(node)
+        kind = node.type
+        text = _source(node)
         if kind == "variable_assignment":
-            name, given = source(node.child_by_field_name("name")), node.child_by_field_name("value")
+            name = _source(node.child_by_field_name("name"))
+            given = node.child_by_field_name("value")
             value = self.value(given) if given else ""
             value = self.variable("HOME") + value[1:] if value.startswith("~/") else value
             return f"{name}={self.variable(name) if text.startswith(name + '+=') else ''}{value}".translate(HIDE)
@@ -205,15 +212,15 @@ class Shell(Commands):
         if not node.named_children:
             return UNKNOWN
         name, *rest = node.named_children
-        operator = "".join(source(child) for child in node.children_by_field_name("operator")[:1])
-        if source(node).lstrip().startswith("${#"):
+        operator = "".join(_source(child) for child in node.children_by_field_name("operator")[:1])
+        if _source(node).lstrip().startswith("${#"):
             return UNKNOWN
         self.descend()
         other = "".join(self.value(child) for child in rest)
         self.depth -= 1
         if operator in ("+", ":+"):
             return other
-        value = self.variable(source(name).partition("[")[0].replace("*", "@"))
+        value = self.variable(_source(name).partition("[")[0].replace("*", "@"))
         if operator in ("-", ":-", "=", ":="):
             return value or other if value != UNKNOWN or SECRET not in self.read(other) else other
         if operator == "%%" and other.startswith("="):
@@ -224,7 +231,9 @@ class Shell(Commands):
 
     def spliced(self, node: "Node") -> str:
         """The text of a string or a here-document, with its expansions filled in."""
-        raw, at, output = node.text or b"", 0, ""
+        raw = node.text or b""
+        at = 0
+        output = ""
         for child in [*(child for child in node.named_children if child.type in EXPANSIONS), None]:
             # The parser counts leading blanks as part of an expansion.
             start = child.end_byte - node.start_byte - len((child.text or b"").lstrip()) if child else len(raw)
@@ -239,5 +248,5 @@ class Shell(Commands):
         parts = {child.type: child for child in node.children}
         if "heredoc_body" not in parts:
             return ""
-        quoted = any(mark in source(parts.get("heredoc_start")) for mark in "'\"\\")
-        return source(parts["heredoc_body"]) if quoted else self.spliced(parts["heredoc_body"])
+        quoted = any(mark in _source(parts.get("heredoc_start")) for mark in "'\"\\")
+        return _source(parts["heredoc_body"]) if quoted else self.spliced(parts["heredoc_body"])

@@ -12,7 +12,8 @@ from supervisor.guard import files
 from supervisor.guard.patterns import MAX_SECONDS, head, inside
 from supervisor.guard.policy import Policy
 
-UNKNOWN, SECRET = "\ue000", "\ue001"
+UNKNOWN = "\ue000"
+SECRET = "\ue001"
 MAX_TEXT = 200_000  # Characters in a command, or in any value that it builds.
 MAX_DEPTH = 64  # Of blocks, substitutions, wrappers and shells, taken together.
 
@@ -31,7 +32,8 @@ class Options:
     def __init__(self, args: list[str], valued: str = "", *, stop: bool = False) -> None:
         self.given: list[tuple[str, str]] = []
         self.operands: list[str] = []
-        takes, rest = valued.split(), iter(args)
+        takes = valued.split()
+        rest = iter(args)
         for arg in rest:
             if arg == "--":
                 self.operands += rest
@@ -56,7 +58,8 @@ class Options:
 
 class ShellState:
     def __init__(self, policy: Policy, cwd: str) -> None:
-        self.policy, self.cwd = policy, cwd
+        self.policy = policy
+        self.cwd = cwd
         self.variables = {"HOME": policy.home or UNKNOWN, **policy.variables, **dict.fromkeys(policy.secrets, SECRET)}
         self.copies: dict[str, str] = {}  # From a copy or a link to what it was made from.
         self.source = ""  # Where the latest credential came from.
@@ -74,7 +77,8 @@ class ShellState:
         return word if word.startswith(UNKNOWN) else files.absolute(self.policy, word, self.cwd)
 
     def leak(self, source: str, advice: str) -> str:
-        self.source, self.advice = source, advice
+        self.source = source
+        self.advice = advice
         return SECRET
 
     def show(self, output: str) -> None:
@@ -129,8 +133,10 @@ class ShellState:
         if not word or not known or (unknown and any(root.startswith(known) for root in self.policy.writable)):
             return
         if unknown:
-            path, how = known + "*", {}
-        if reason := files.unwritable(self.policy, path, **how):
+            path = known + "*"
+            how = {}
+        reason = files.unwritable(self.policy, path, **how)
+        if reason:
             raise RefusedError(reason)
 
     def mentioned(self, text: str) -> str | None:
@@ -149,7 +155,8 @@ class ShellState:
         return next((vault for vault in self.policy.vaults if vault in text), None)
 
     def doubt(self, text: str) -> None:
-        if word := self.mentioned(text):
+        word = self.mentioned(text)
+        if word:
             raise RefusedError(
                 f"This command names {word[-200:]}, which holds credentials, and is too long or intricate to check. "
                 "Split it into simpler commands."

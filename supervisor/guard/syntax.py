@@ -19,7 +19,7 @@ ESCAPE = "Zq_u"
 loaded: "dict[str, Any]" = {}
 
 
-def binding(package: str) -> "Any":
+def _binding(package: str) -> "Any":
     """A package's compiled module. Its `__init__` imports `typing` or `importlib.resources`, which are slow."""
     name = package + "._binding"
     if name not in loaded and name not in sys.modules:
@@ -40,7 +40,7 @@ def decode(raw: bytes | None) -> str:
     return re.sub(ESCAPE + "((?:0[0-9a-f]|10)[0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
 
 
-def inlined(text: str) -> str:
+def _inlined(text: str) -> str:
     """Here-documents as quoted text, since the parser trips on much that may follow one, as in `<<E 2>&1 | tail`."""
     lines = iter(text.split("\n"))
 
@@ -59,21 +59,21 @@ def inlined(text: str) -> str:
 
 def parse(text: str, deadline: float) -> "Node":
     try:
-        return tree(text, deadline)
+        return _tree(text, deadline)
     except UnreadableError:
         if "<<" not in text or len(text) > MAX_TEXT:
             raise
-        return tree(inlined(text), deadline)
+        return _tree(_inlined(text), deadline)
 
 
-def tree(text: str, deadline: float) -> "Node":
+def _tree(text: str, deadline: float) -> "Node":
     if len(text) > MAX_TEXT or text.count("|") > MAX_PIPES:
         raise UnreadableError
     text = text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair, which no path can.
     # The grammar's scanner can crash the process on a high code point, so it is shown only ASCII.
     source = "".join(letter if letter < "\x80" else f"{ESCAPE}{ord(letter):06x}" for letter in text).encode() + b"\n"
-    core = binding("tree_sitter")
-    parser = core.Parser(core.Language(binding("tree_sitter_bash").language()))
+    core = _binding("tree_sitter")
+    parser = core.Parser(core.Language(_binding("tree_sitter_bash").language()))
     if len(source) > 4 * CHUNK:
         # Recovery from errors can take minutes. Fed in pieces, the parser can be told that the text has ended.
         trial = parser.parse(lambda at, _: source[at : at + CHUNK] if time.thread_time() < deadline else b"")

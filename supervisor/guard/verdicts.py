@@ -20,7 +20,8 @@ def search(policy: Policy, path: str, glob: str | None, cwd: str) -> str | None:
     top = files.absolute(policy, path, cwd)
     if not os.path.isdir(top):
         return read(policy, path, cwd)
-    if found := files.reached(policy, top, glob.split()[:20] if glob else []):
+    found = files.reached(policy, top, glob.split()[:20] if glob else [])
+    if found:
         return (
             f"This search would print credentials from {found}. Search a narrower folder, or give a glob that leaves "
             f"that file out, such as `!{os.path.basename(found)}`."
@@ -30,7 +31,8 @@ def search(policy: Policy, path: str, glob: str | None, cwd: str) -> str | None:
 
 def patch(policy: Policy, text: str, cwd: str) -> str | None:
     for path, deleted in files.patched(text):
-        if reason := files.unwritable(policy, files.absolute(policy, path, cwd), follow=not deleted):
+        reason = files.unwritable(policy, files.absolute(policy, path, cwd), follow=not deleted)
+        if reason:
             return reason
     return None
 
@@ -47,14 +49,14 @@ def command(policy: Policy, text: str, cwd: str) -> str | None:
             raise
         except Exception as error:  # noqa: BLE001 - Past a limit or a slip of ours, the text is simply not understood.
             if not isinstance(error, UnreadableError | RecursionError):
-                policy.slips.append((text, located(error)))
+                policy.slips.append((text, _located(error)))
             ShellState(policy, cwd).doubt(text)
     except RefusedError as refusal:
         return str(refusal)
     return None
 
 
-def located(error: Exception) -> str:
+def _located(error: Exception) -> str:
     """Without its words, which could quote a file of credentials."""
     import traceback
 

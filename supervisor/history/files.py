@@ -17,7 +17,8 @@ from supervisor.host.git.history import LINK, Change, History
 from supervisor.model.findings import MAX_FILE, Finding, Kind
 from supervisor.rules import contents
 
-PIECE, OVERLAP = 16 << 20, 1 << 17
+PIECE = 16 << 20
+OVERLAP = 1 << 17
 MOST_FINDINGS = 200  # Past this the branch needs mending anyway, and each one costs a look at the trunk's history.
 
 
@@ -25,7 +26,10 @@ class Files:
     """One pass over what the commits write, with one file in memory at a time."""
 
     def __init__(self, history: History, case: Case, lineage: Lineage, trunk: Holdings) -> None:
-        self.history, self.case, self.lineage, self.trunk = history, case, lineage, trunk
+        self.history = history
+        self.case = case
+        self.lineage = lineage
+        self.trunk = trunk
         guard = case.rules.guard
         self._policy = Policy(case.repo, protect=list(guard.protect), allow=list(guard.allow))
         self._known = [(os.fsencode(part), value) for value in case.secrets for part in contents.telling_parts(value)]
@@ -52,7 +56,8 @@ class Files:
 
     def _judge_file(self, change: Change, size: int) -> Iterator[Finding]:
         assert change.new
-        commit, path = change.commit, change.path
+        commit = change.commit
+        path = change.path
         if size > MAX_FILE:
             if not self.trunk.has_had(path, change.new):
                 yield Finding(Kind.LARGE, commit, path, f"{size / (1 << 20):.1f} MB")
@@ -85,7 +90,8 @@ class Files:
 
     def _content(self, change: Change, data: bytes) -> bytes:
         """For an LFS pointer, what it stands for, since that is pushed too."""
-        if not (oid := contents.lfs_object(data)):
+        oid = contents.lfs_object(data)
+        if not oid:
             return data
         stored = lfs.path_of(self._lfs_objects, oid)
         if not stored.exists():
@@ -105,7 +111,8 @@ class Files:
             overlap = b""
             while piece:
                 self._look_for_secrets((overlap + piece).replace(b"\0", b""), change.commit, change)
-                overlap, piece = piece[-OVERLAP:], file.read(PIECE)
+                overlap = piece[-OVERLAP:]
+                piece = file.read(PIECE)
 
     @cached_property
     def _lfs_objects(self) -> Path:

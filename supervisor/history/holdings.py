@@ -9,7 +9,8 @@ from supervisor.rules import contents
 
 class Holdings:
     def __init__(self, history: History, tip: str, bases: Sequence[str]) -> None:
-        self.history, self.tip = history, tip
+        self.history = history
+        self.tip = tip
         self.commits = list(dict.fromkeys([tip, *bases]))  # The trunk now, and as the row knew it.
 
     @cached_property

@@ -20,7 +20,8 @@ def judge(case: Case) -> Screening:
         lineage = tracing.trace(history, case)
         changes = _distinct(history.changes(lineage.own))
         trunk = Holdings(history, case.tip, lineage.bases)
-        files, pointers = Files(history, case, lineage, trunk), Pointers(history, case, trunk)
+        files = Files(history, case, lineage, trunk)
+        pointers = Pointers(history, case, trunk)
         findings = [
             *tracing.findings(history, case, lineage),
             *Undoing(history, case, lineage).findings(),

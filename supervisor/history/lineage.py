@@ -64,7 +64,8 @@ def _lost(history: History, case: Case, moves: list[Move]) -> set[str]:
     forks = [case.fork] if case.fork else []
     lost: set[str] = set()
     for ref in {case.rules.tip_of(case.base), f"refs/heads/{case.base}"}:
-        if former := {move.commit for move in history.reflog(ref)}:
+        former = {move.commit for move in history.reflog(ref)}
+        if former:
             lost.update(history.commits(former, [ref, case.tip]))
     # The user may have merged the row by hand to try it, and then taken that back. It is still the row's own work.
     lost -= {move.commit for move in moves if re.match(MADE_HERE, move.how)}
@@ -107,7 +108,8 @@ def is_movable(history: History, case: Case, lineage: Lineage) -> bool:
     """Whether the trunk has kept the content of the commits that it lost, as after a rebase or a squash."""
     if not lineage.dropped or not lineage.own or len(lineage.bases) != 1:
         return False
-    git, newest = history.git, lineage.dropped[-1]
+    git = history.git
+    newest = lineage.dropped[-1]
     if replaying.adds_nothing(git, newest, case.tip):
         return True
     # Later commits may have changed the same lines. Then the trunk is compared just before and just after.

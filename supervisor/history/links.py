@@ -31,7 +31,8 @@ def findings(history: History, head: str, changes: Sequence[Change], trunk: Hold
     for commit in dict.fromkeys([*commits, head]):
         entries = dict(history.tree(commit))
         if commit == head:  # It will meet the links that have landed since.
-            now, then = trunk.trees[0], trunk.trees[-1]
+            now = trunk.trees[0]
+            then = trunk.trees[-1]
             entries = {path: entry for path, entry in now.items() if path not in then} | entries
         for path, entry in leaving(entries.items()).items():
             if entry not in accepted and path not in found and not _is_put_back(history, trunk, path, entry):

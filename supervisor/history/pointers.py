@@ -16,7 +16,9 @@ MOST_MISSING = 200  # Of one commit. Each costs a look at the trunk's history.
 
 class Pointers:
     def __init__(self, history: History, case: Case, trunk: Holdings) -> None:
-        self.history, self.case, self.trunk = history, case, trunk
+        self.history = history
+        self.case = case
+        self.trunk = trunk
         self.findings: list[Finding] = []
         self.unanswered = ""
         self._urls = cache(history.submodule_urls)

@@ -24,10 +24,13 @@ PASSES_OVER = r"reset|.*by the 'ours' strategy"
 
 class Undoing:
     def __init__(self, history: History, case: Case, lineage: Lineage) -> None:
-        self.history, self.case, self.lineage = history, case, lineage
+        self.history = history
+        self.case = case
+        self.lineage = lineage
 
     def findings(self) -> Iterator[Finding]:
-        lineage, fork = self.lineage, self.case.fork
+        lineage = self.lineage
+        fork = self.case.fork
         known = [fork] if fork and self.history.git.commit(fork) else []
         if not lineage.own or not lineage.roots:
             return
@@ -97,7 +100,9 @@ class Undoing:
         if mended == ours:
             return False
         # Lines are counted, since one that was only moved or indented is still there.
-        have, should, landed = count_lines(ours), count_lines(mended), count_lines(after)
+        have = count_lines(ours)
+        should = count_lines(mended)
+        landed = count_lines(after)
         return bool((should - have) & (landed - have) or (have - should) & (have - landed))
 
     def _was_moved(self, change: Change, net: dict[str, Change]) -> bool:
@@ -126,7 +131,8 @@ class Undoing:
 
     def _stale(self, commit: str, paths: list[str]) -> set[tuple[str, Entry | None]]:
         """The files as they were when the branch passed over a commit. Such a file has never met its change."""
-        git, stale = self.history.git, set()
+        git = self.history.git
+        stale = set()
         for move, before in itertools.pairwise(self.lineage.moves):
             if not re.match(PASSES_OVER, move.how) or self.lineage.once_held:
                 continue
@@ -159,7 +165,8 @@ def _not_taken_back(moves: list[Move]) -> Iterator[Move]:
     """Leave out a merge or a rebase that was followed by `git reset --hard ORIG_HEAD`."""
     for position, move in enumerate(moves):
         if 0 < position < len(moves) - 1 and not move.how.startswith("commit:"):
-            after, before = moves[position - 1], moves[position + 1]
+            after = moves[position - 1]
+            before = moves[position + 1]
             if after.how.startswith("reset") and after.commit == before.commit:
                 continue
         yield move

@@ -81,6 +81,7 @@ class Hold:
         return trouble
 
     def release(self) -> None:
-        leash, self.leash = self.leash, None
+        leash = self.leash
+        self.leash = None
         if leash:
             leash.communicate()

@@ -9,7 +9,10 @@ from supervisor.host.home import Home
 
 # The store that it is of, and the day, the hour and the rest of its time.
 AUTOMATIC = re.compile(r"auto-(?P<store>\w+)-(?P<hour>(?P<day>\d{8})-\d\d)\d{4}\.db")
-LATEST, HOURS, DAYS, EARLIER_STORES = 3, 3, 3, 3
+LATEST = 3
+HOURS = 3
+DAYS = 3
+EARLIER_STORES = 3
 
 
 def folder(home: Home) -> Path:
@@ -35,7 +38,8 @@ def newest_first(home: Home) -> list[Path]:
 
 
 def remedy(home: Home) -> str:
-    if not (found := newest_first(home)):
+    found = newest_first(home)
+    if not found:
         return f"If you have a backup, run `rig store restore FILE`; if not, delete {home.store} and run: rig up"
     made = time.strftime("%Y-%m-%d %H:%M", time.localtime(found[0].stat().st_mtime))
     return f"To go back to its backup of {made}, run: rig store restore {shlex.quote(str(found[0]))}"

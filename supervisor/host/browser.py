@@ -73,14 +73,15 @@ def render(url: str, folder: Path, env: Mapping[str, str]) -> list[Shot]:
     try:
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=program(env), env=dict(env))
-            return [shoot(browser, url, size, folder / f"{size}.png") for size in SIZES]
+            return [_shoot(browser, url, size, folder / f"{size}.png") for size in SIZES]
     except Error as error:
         raise RigError(f"{url} could not be rendered: {error.message.splitlines()[0]}") from None
 
 
-def shoot(browser: "Browser", url: str, size: str, picture: Path) -> Shot:
+def _shoot(browser: "Browser", url: str, size: str, picture: Path) -> Shot:
     width, height = SIZES[size]
-    page, errors = browser.new_page(viewport={"width": width, "height": height}, reduced_motion="reduce"), list[str]()
+    page = browser.new_page(viewport={"width": width, "height": height}, reduced_motion="reduce")
+    errors = list[str]()
     # The browser asks for an icon by itself, whether or not the page names one.
     page.on(
         "console",

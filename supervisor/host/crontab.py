@@ -12,7 +12,7 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import tail
 
 
-def run(argument: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _run(argument: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
             ["crontab", argument], input=given, capture_output=True, env={**os.environ, "LC_ALL": "C"}, timeout=30
@@ -23,22 +23,22 @@ def run(argument: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]
         raise RigError("crontab did not answer within 30 seconds. Try: crontab -l") from None
 
 
-def read() -> list[str]:
+def _read() -> list[str]:
     """A crontab that cannot be read is not an empty one, or writing would wipe it."""
-    done = run("-l")
+    done = _run("-l")
     if done.returncode and b"no crontab for" not in done.stderr:
         raise RigError(f"`crontab -l` failed, so nothing was changed: {tail(os.fsdecode(done.stderr), 3)}")
     return os.fsdecode(done.stdout).removesuffix("\n").split("\n") if done.stdout else []
 
 
 def marked(mark: str) -> list[str]:
-    return [line for line in read() if line.rstrip().endswith(mark)]
+    return [line for line in _read() if line.rstrip().endswith(mark)]
 
 
 def replace(mark: str, entries: Sequence[str]) -> None:
-    before = read()
+    before = _read()
     after = [*(line for line in before if not line.rstrip().endswith(mark)), *(f"{entry} {mark}" for entry in entries)]
-    if after != before and (done := run("-", os.fsencode("".join(f"{line}\n" for line in after)))).returncode:
+    if after != before and (done := _run("-", os.fsencode("".join(f"{line}\n" for line in after)))).returncode:
         raise RigError(f"crontab refused the change: {tail(os.fsdecode(done.stderr), 3)}")
 
 
@@ -47,7 +47,7 @@ def mark_of(home: Home) -> str:
     return f"# rig tick {hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]}"
 
 
-def schedule(seconds: float) -> str:
+def _schedule(seconds: float) -> str:
     if seconds % 60 == 0 and seconds and 3600 % seconds == 0 and seconds < 3600:
         return f"*/{int(seconds // 60)} * * * *"
     if seconds % 3600 == 0 and seconds and 86400 % seconds == 0:
@@ -57,8 +57,9 @@ def schedule(seconds: float) -> str:
     )
 
 
-def command(home: Home, arguments: Sequence[str]) -> str:
-    root, log = shlex.quote(str(home.root)), shlex.quote(str(home.tick_log))
+def _command(home: Home, arguments: Sequence[str]) -> str:
+    root = shlex.quote(str(home.root))
+    log = shlex.quote(str(home.tick_log))
     text = f"RIG_HOME={root} {shlex.join([str(home.command), *arguments])} >>{log} 2>&1"
     if not text.isprintable() or "\\" in text:
         raise BadInput(f"cron cannot run a path with a backslash or a line break in it: {text!r}. Move RIG_HOME.")
@@ -66,8 +67,8 @@ def command(home: Home, arguments: Sequence[str]) -> str:
 
 
 def install(home: Home, every: float, arguments: Sequence[str]) -> None:
-    text = command(home, arguments)
-    replace(mark_of(home), [f"{schedule(every)} {text}", f"@reboot {text}"])
+    text = _command(home, arguments)
+    replace(mark_of(home), [f"{_schedule(every)} {text}", f"@reboot {text}"])
 
 
 def repoint(home: Home) -> None:
@@ -75,4 +76,4 @@ def repoint(home: Home) -> None:
     lines = marked(mark_of(home))
     parts = [re.match(r"(.*?) RIG_HOME=.* -m supervisor (tick[\w -]*) >>", line) for line in lines]
     if lines and all(parts):
-        replace(mark_of(home), [f"{found[1]} {command(home, found[2].split())}" for found in filter(None, parts)])
+        replace(mark_of(home), [f"{found[1]} {_command(home, found[2].split())}" for found in filter(None, parts)])

@@ -18,7 +18,8 @@ from supervisor.model.text import tail
 PYTHON = (sys.executable, "-EP")
 RIG = (*PYTHON, "-m", "supervisor")
 PATIENCE = 20
-HEARTBEAT, HUNG = 5, 300
+HEARTBEAT = 5
+HUNG = 300
 HANDED_ON = "RIG_SUPERVISOR_LOCK"  # The descriptor, which a supervisor keeps as it becomes an upgraded one.
 
 
@@ -56,7 +57,8 @@ def holder(path: Path) -> int | None:
             try:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                if text := os.pread(lock.fileno(), 32, 0).strip():
+                text = os.pread(lock.fileno(), 32, 0).strip()
+                if text:
                     return int(text)
                 time.sleep(0.005)  # It holds the lock and is about to sign it.
             else:
@@ -66,7 +68,8 @@ def holder(path: Path) -> int | None:
 
 def claim(home: Home) -> int | None:
     """Become the supervisor: the lock's descriptor, or None if another process is."""
-    if handed_on := os.environ.pop(HANDED_ON, ""):
+    handed_on = os.environ.pop(HANDED_ON, "")
+    if handed_on:
         os.set_inheritable(int(handed_on), False)
         return int(handed_on)
     return take(home.lock)
@@ -87,13 +90,15 @@ def take(path: Path) -> int | None:
 
 
 def start(home: Home, fallback_env: Callable[[], dict[str, str]]) -> int:
-    if running := pid(home):
+    running = pid(home)
+    if running:
         return running
     import subprocess
 
     # Commands that find it down together start one between them.
     with files.locked(home.root / "start.lock"), home.log.open("ab") as log:
-        if running := pid(home):
+        running = pid(home)
+        if running:
             return running
         machine = Machine.load(home)
         env = (machine.env if machine else fallback_env()) | {"RIG_HOME": str(home.root)}
@@ -116,7 +121,8 @@ def stop(home: Home) -> bool:
 def end_holder(path: Path) -> bool:
     import signal
 
-    if not (running := holder(path)):
+    running = holder(path)
+    if not running:
         return False
     for number in (signal.SIGTERM, signal.SIGKILL):
         try:
@@ -132,7 +138,8 @@ def end_if_hung(home: Home) -> int | None:
     """A supervisor touches its lock as it sweeps. If the machine has only slept, it does so when it is rung."""
     import signal
 
-    if not (running := pid(home)) or time.time() - (beat := home.lock.stat().st_mtime) < HUNG:
+    running = pid(home)
+    if not running or time.time() - (beat := home.lock.stat().st_mtime) < HUNG:
         return None
     wakeup.poke(home.bells / wakeup.SUPERVISOR_BELL)
     if until(lambda: home.lock.stat().st_mtime != beat) or pid(home) != running:

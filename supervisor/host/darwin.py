@@ -4,8 +4,11 @@ import ctypes
 import struct
 from functools import cache
 
-PROC_PIDLISTFDS, PROC_PIDTBSDINFO, RUSAGE_INFO_V1 = 1, 3, 1
-SOCKET, PIPE = 2, 6
+PROC_PIDLISTFDS = 1
+PROC_PIDTBSDINFO = 3
+RUSAGE_INFO_V1 = 1
+SOCKET = 2
+PIPE = 6
 PROC_FDINFO = struct.Struct("=iI")  # A descriptor and its type.
 PROC_BSDINFO = struct.Struct("=120xQQ")  # It ends with the start, in seconds and microseconds.
 RUSAGE_INFO = struct.Struct("=96xQQ32x")  # Of it, only the children's user and system time.
@@ -38,7 +41,8 @@ def reads_a_pipe(pid: int) -> bool:
 
 def childrens_time(pid: int) -> float:
     """Seconds of processor time used by the children that it has reaped, for which psutil gives 0."""
-    usage, timebase = ctypes.create_string_buffer(RUSAGE_INFO.size), (ctypes.c_uint32 * 2)()
+    usage = ctypes.create_string_buffer(RUSAGE_INFO.size)
+    timebase = (ctypes.c_uint32 * 2)()
     if _system().proc_pid_rusage(pid, RUSAGE_INFO_V1, usage):
         raise ProcessLookupError(pid)
     _system().mach_timebase_info(timebase)  # A tick is a nanosecond only on Intel.

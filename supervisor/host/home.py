@@ -8,13 +8,13 @@ from pathlib import Path
 
 
 @lru_cache(maxsize=4096)
-def in_seat(root: Path, seat: str, *parts: str) -> Path:
+def _in_seat(root: Path, seat: str, *parts: str) -> Path:
     """Remembered, because building them for each seat would be a third of a sweep."""
     name, _, rig = seat.partition("@")
     return root.joinpath("rigs", rig, "seats", name, *parts)
 
 
-def default_root() -> Path:
+def _default_root() -> Path:
     """The same on macOS as on Linux. Its own folder for this has a space in its name, which breaks many a build."""
     from platformdirs.unix import Unix
 
@@ -32,12 +32,15 @@ def _is_in_use(root: Path) -> bool:
 
 class Home:
     def __init__(self, root: Path, offered: str = "") -> None:
-        self.root, self.offered = root, offered  # The store that the environment names.
+        self.root = root
+        self.offered = offered  # The store that the environment names.
         self.store = root / "store.db"
         self.bells = root / "bells"
         self.bin = root / "bin"
         # These three always lead to the rig that is installed now.
-        self.command, self.python, self.guard = self.bin / "rig", self.bin / ".python", self.bin / ".guard"
+        self.command = self.bin / "rig"
+        self.python = self.bin / ".python"
+        self.guard = self.bin / ".guard"
         self.installation = root / "installation.json"
         self.agents = root / "ssh"
         self.latest_path = root / "latest-path"
@@ -61,7 +64,7 @@ class Home:
 
     @classmethod
     def find(cls) -> "Home":
-        root = os.environ.get("RIG_HOME") or default_root()
+        root = os.environ.get("RIG_HOME") or _default_root()
         return cls(Path(root).expanduser().resolve(), os.environ.get("RIG_STORE", "").strip())
 
     def create(self) -> None:
@@ -103,10 +106,10 @@ class Home:
         return self.rig(rig) / "found-folders"
 
     def seat(self, seat: str) -> Path:
-        return in_seat(self.root, seat)
+        return _in_seat(self.root, seat)
 
     def spool(self, seat: str) -> Path:
-        return in_seat(self.root, seat, "spool")
+        return _in_seat(self.root, seat, "spool")
 
     def scratch(self, seat: str) -> Path:
         return self.seat(seat) / "scratch"
@@ -115,7 +118,7 @@ class Home:
         return self.seat(seat) / "canary"
 
     def transcript(self, seat: str) -> Path:
-        return in_seat(self.root, seat, "transcript")
+        return _in_seat(self.root, seat, "transcript")
 
     def worktree(self, seat: str) -> Path:
         name, _, rig = seat.partition("@")

@@ -19,13 +19,13 @@ SHORTEST = 60
 PATIENCE = 30
 
 
-def label(home: Home) -> str:
+def _label(home: Home) -> str:
     """Each RIG_HOME has an agent of its own."""
     return f"local.rig.tick.{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]}"
 
 
 def path(home: Home) -> Path:
-    return Path.home() / "Library/LaunchAgents" / f"{label(home)}.plist"
+    return Path.home() / "Library/LaunchAgents" / f"{_label(home)}.plist"
 
 
 def _domain() -> str:
@@ -42,7 +42,7 @@ def _run(*words: str) -> subprocess.CompletedProcess[str]:
 
 
 def is_loaded(home: Home) -> bool:
-    return not _run("print", f"{_domain()}/{label(home)}").returncode
+    return not _run("print", f"{_domain()}/{_label(home)}").returncode
 
 
 def install(home: Home, every: float, arguments: Sequence[str]) -> None:
@@ -51,7 +51,7 @@ def install(home: Home, every: float, arguments: Sequence[str]) -> None:
     if not str(home.root).isprintable():
         raise BadInput(f"launchd cannot run a path with a control character in it: {str(home.root)!r}. Move RIG_HOME.")
     job = {
-        "Label": label(home),
+        "Label": _label(home),
         "ProgramArguments": [str(home.command), *arguments],
         "EnvironmentVariables": {"RIG_HOME": str(home.root)},
         "StartInterval": round(every),
@@ -64,8 +64,9 @@ def install(home: Home, every: float, arguments: Sequence[str]) -> None:
     }
     _unload(home)
     files.write(path(home), plistlib.dumps(job), 0o644)
-    _run("enable", f"{_domain()}/{label(home)}")
-    if (done := _run("bootstrap", _domain(), str(path(home)))).returncode:
+    _run("enable", f"{_domain()}/{_label(home)}")
+    done = _run("bootstrap", _domain(), str(path(home)))
+    if done.returncode:
         raise RigError(
             f"launchd did not load {path(home)}: {tail(done.stderr, 3).rstrip('.')}. "
             "It will when you next log in at this Mac's screen. If you have, allow it under Login Items."
@@ -76,10 +77,11 @@ def _unload(home: Home) -> None:
     """`bootout` can return before the job has gone, and until then another cannot be loaded."""
     if not is_loaded(home):
         return
-    done, deadline = _run("bootout", f"{_domain()}/{label(home)}"), time.monotonic() + PATIENCE
+    done = _run("bootout", f"{_domain()}/{_label(home)}")
+    deadline = time.monotonic() + PATIENCE
     while is_loaded(home):
         if time.monotonic() > deadline:
-            raise RigError(f"launchd did not unload {label(home)}: {tail(done.stderr, 3)}. Try again.")
+            raise RigError(f"launchd did not unload {_label(home)}: {tail(done.stderr, 3)}. Try again.")
         time.sleep(0.1)
 
 

@@ -22,7 +22,8 @@ def offer(home: Home) -> None:
     with suppress(OSError):
         ssh_agent.offer(home, os.environ)
         # Added to what is known, since a command from cron has next to nothing on its PATH.
-        known, folders = _offered_folders(home), [one for one in os.get_exec_path() if os.path.isabs(one)]
+        known = _offered_folders(home)
+        folders = [one for one in os.get_exec_path() if os.path.isabs(one)]
         if set(folders) - set(known):
             latest = list(dict.fromkeys([*folders, *known]))[:MOST_FOLDERS]
             files.write(home.latest_path, os.pathsep.join(latest), durable=False)
@@ -69,12 +70,12 @@ def _followed(path: str, real: Mapping[str, str]) -> list[str]:
     entries = []
     for entry in path.split(os.pathsep):
         if entry in real and not os.path.isdir(entry):
-            entry = real[entry] if os.path.isdir(real[entry]) else next(other_versions(real[entry]), entry)
+            entry = real[entry] if os.path.isdir(real[entry]) else next(_other_versions(real[entry]), entry)
         entries.append(entry)
     return entries
 
 
-def other_versions(folder: str) -> Iterator[str]:
+def _other_versions(folder: str) -> Iterator[str]:
     """Find the folders whose path is the same but for a version number, the highest first."""
     import glob
 
@@ -100,7 +101,7 @@ def find_moved(home: Home, rig: str, program: str, env: Mapping[str, str]) -> bo
 def _likely_folders(home: Home, env: Mapping[str, str]) -> Iterator[str]:
     yield from _offered_folders(home)
     for entry in env.get("PATH", "").split(os.pathsep):
-        yield from other_versions(entry)
+        yield from _other_versions(entry)
     yield f"{env.get('HOME', '.')}/.local/bin"
     yield from _path_of_a_new_terminal(env).split(os.pathsep)
 

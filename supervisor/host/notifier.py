@@ -25,14 +25,14 @@ def understood(address: str) -> bool:
 
 def send(address: str, title: str, text: str, files: Sequence[str], env: Mapping[str, str]) -> str | None:
     """Returns why it failed. The address may hold a token, so it stays off the command line and out of the reason."""
-    command, request = [*PYTHON, "-m", __name__], json.dumps([address, title, text, files])
+    command = [*PYTHON, "-m", __name__]
+    request = json.dumps([address, title, text, files])
     if address == DESKTOP and sys.platform == "darwin":
-        command, request = (
-            ["osascript", *(word for line in APPLESCRIPT for word in ("-e", line)), "--", title, text],
-            "",
-        )
+        command = ["osascript", *(word for line in APPLESCRIPT for word in ("-e", line)), "--", title, text]
+        request = ""
     elif address == DESKTOP:
-        command, request = ["notify-send", "--app-name=rig", "--", title, html.escape(text, quote=False)], ""
+        command = ["notify-send", "--app-name=rig", "--", title, html.escape(text, quote=False)]
+        request = ""
     try:
         done = subprocess.run(
             command, input=request, env=env, capture_output=True, text=True, errors="replace", timeout=SECONDS

@@ -63,7 +63,7 @@ def exists(pid: int) -> bool:
     import psutil
 
     try:
-        return alive(psutil.Process(pid))
+        return _alive(psutil.Process(pid))
     except psutil.Error:
         return False
 
@@ -79,7 +79,8 @@ def parent(pid: int) -> tuple[int, str] | None:
     import psutil
 
     with suppress(psutil.Error):
-        if found := psutil.Process(pid).parent():
+        found = psutil.Process(pid).parent()
+        if found:
             return found.pid, found.name()
     return None
 
@@ -92,7 +93,8 @@ def family(tag: str, value: str, root: int | None = None) -> "set[Process]":
     for pid in psutil.pids():
         if pid != os.getpid() and (pid == root or carries(pid, tag, value)):
             with suppress(psutil.Error):
-                if (process := psutil.Process(pid)) not in found:
+                process = psutil.Process(pid)
+                if process not in found:
                     found |= {process, *process.children(recursive=True)}
     if HIDES_ENVIRONMENTS:
         found |= with_descendants(_hidden_beside(found))
@@ -101,7 +103,8 @@ def family(tag: str, value: str, root: int | None = None) -> "set[Process]":
 
 def _hidden_beside(ours: "set[Process]") -> "set[Process]":
     """Find those that hide their tags in a session that has a process of ours, and no stranger to lead it."""
-    pids, sessions = {process.pid for process in ours}, set()
+    pids = {process.pid for process in ours}
+    sessions = set()
     for pid in pids:
         with suppress(OSError):
             sessions.add(os.getsid(pid))
@@ -119,7 +122,8 @@ def hidden_orphans(folder: Path, since: float = 0, until: float = float("inf")) 
     found = set()
     for pid in inside(folder) if HIDES_ENVIRONMENTS else ():
         with suppress(psutil.Error, OSError):
-            process, leader = psutil.Process(pid), os.getsid(pid)
+            process = psutil.Process(pid)
+            leader = os.getsid(pid)
             left = not exists(leader) or (leader == pid and process.ppid() == 1)
             if left and _hides_tags(pid) and since <= started_at(process) <= until:
                 found.add(process)
@@ -138,10 +142,13 @@ def left_behind(tag: str, value: str, root: int, since: float, until: float) -> 
     if carries(root, tag, value, since):
         ours |= in_session(root)
     kept: dict[int, int] = {}  # The session of each.
-    helpers, found = set(), set()
+    helpers = set()
+    found = set()
     for process in sorted(ours, key=_parents_first):
         with suppress(psutil.Error, OSError):
-            started, parent_id, session = started_at(process), process.ppid(), os.getsid(process.pid)
+            started = started_at(process)
+            parent_id = process.ppid()
+            session = os.getsid(process.pid)
             if process.pid == root or started < since:
                 kept[process.pid] = session
             elif kept.get(parent_id) == session and (parent_id in helpers or _reads_a_pipe(process.pid)):
@@ -189,7 +196,7 @@ def names(processes: "set[Process]") -> list[str]:
     return sorted(found)
 
 
-def alive(process: "Process") -> bool:
+def _alive(process: "Process") -> bool:
     import psutil
 
     try:
@@ -201,7 +208,7 @@ def alive(process: "Process") -> bool:
 def outlast(processes: "set[Process]", seconds: float) -> "set[Process]":
     """Wait for them to end, and return those that have not."""
     deadline = time.monotonic() + seconds
-    while (processes := set(filter(alive, processes))) and time.monotonic() < deadline:
+    while (processes := set(filter(_alive, processes))) and time.monotonic() < deadline:
         time.sleep(0.02)
     return processes
 
@@ -264,7 +271,8 @@ def fingerprint(pid: int) -> str | None:
     import psutil
 
     with suppress(psutil.Error, OSError):
-        if alive(process := psutil.Process(pid)):
+        process = psutil.Process(pid)
+        if _alive(process):
             return f"{process.name()} {process.uids().real} {_birth(process)}"
     return None
 
@@ -300,7 +308,8 @@ def load(folder: Path) -> dict[str, Any]:
     """The machine's, with the disk that holds the folder."""
     import psutil
 
-    memory, disk = psutil.virtual_memory(), psutil.disk_usage(str(folder))
+    memory = psutil.virtual_memory()
+    disk = psutil.disk_usage(str(folder))
     return {
         "cores": os.cpu_count() or 1,
         "load": [round(average, 1) for average in os.getloadavg()],

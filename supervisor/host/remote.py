@@ -12,25 +12,27 @@ from urllib.parse import urlsplit
 from supervisor.model.errors import BadInput, RigError, Unreachable
 
 PATH = "/api/call"
-CONNECT_SECONDS, REPLY_SECONDS = 15, 300
+CONNECT_SECONDS = 15
+REPLY_SECONDS = 300
 PATIENCE = 10  # Seconds, when the server says to slow down.
 MAX_BODY = 8 << 20  # The longest text, with every character escaped.
 
 
-def connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
+def _connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
     """And the path that a proxy serves it under."""
     kinds = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
     with suppress(ValueError, KeyError, http.client.InvalidURL):
-        if (parts := urlsplit(url)).hostname and re.fullmatch(r"[!-~]+", url) and "@" not in parts.netloc:
+        parts = urlsplit(url)
+        if parts.hostname and re.fullmatch(r"[!-~]+", url) and "@" not in parts.netloc:
             port = parts.port or (443 if parts.scheme == "https" else 80)
             connection = kinds[parts.scheme](parts.hostname.encode("idna").decode(), port, timeout=CONNECT_SECONDS)
             return connection, parts.path.rstrip("/").removesuffix("/api")
     raise BadInput("RIG_URL is not a server's address. Write it like http://127.0.0.1:7447 or https://box.example.")
 
 
-def exchange(url: str, token: str, body: bytes) -> tuple[int, bytes, bool]:
+def _exchange(url: str, token: str, body: bytes) -> tuple[int, bytes, bool]:
     """The status, the body, and whether it is an outage that will pass."""
-    connection, prefix = connection_to(url)
+    connection, prefix = _connection_to(url)
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     with closing(connection):
         try:
@@ -47,16 +49,18 @@ def exchange(url: str, token: str, body: bytes) -> tuple[int, bytes, bool]:
 
 
 def call(url: str, token: str, request: dict[str, Any]) -> Any:
-    if not re.fullmatch(r"[!-~]+", token := token.strip()):
+    token = token.strip()
+    if not re.fullmatch(r"[!-~]+", token):
         raise BadInput("RIG_URL is set, so RIG_API_TOKEN must hold what `rig web token` prints on that machine.")
-    if len(body := json.dumps(request | {"version": version("rig")}).encode()) > MAX_BODY:
+    body = json.dumps(request | {"version": version("rig")}).encode()
+    if len(body) > MAX_BODY:
         raise BadInput(f"That is over the limit of {MAX_BODY >> 20} MiB for another machine. Run the command there.")
-    status, text, outage = exchange(url, token, body)
+    status, text, outage = _exchange(url, token, body)
     for _ in range(PATIENCE):
         if status != http.client.TOO_MANY_REQUESTS:
             break
         time.sleep(1)
-        status, text, outage = exchange(url, token, body)
+        status, text, outage = _exchange(url, token, body)
     if status == 401:
         raise RigError(f"{url} refused RIG_API_TOKEN. Set it to what `rig web token` prints on that machine.")
     if 300 <= status < 400:

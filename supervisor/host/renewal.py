@@ -34,7 +34,8 @@ class Renewal:
 
     def is_due(self, *, thorough: bool = False) -> bool:
         if thorough or _glance() != self.glance or time.monotonic() - self.looked_at > LOOK_EVERY:
-            self.glance, self.looked_at = _glance(), time.monotonic()
+            self.glance = _glance()
+            self.looked_at = time.monotonic()
             self.changed = THIS.stamp() != self.stamp
         serving = Installation.load(self.home)
         # Two rigs may be installed side by side. Only one that has taken over since this process began replaces it.
@@ -43,7 +44,8 @@ class Renewal:
 
     def has_successor(self) -> bool:
         """Wait for the installer to finish, and see that what it has installed starts. It takes some seconds."""
-        serving, (tried, tried_at) = Installation.load(self.home), self.tried
+        serving = Installation.load(self.home)
+        (tried, tried_at) = self.tried
         if not serving or (serving == tried and THIS.is_there() and time.monotonic() - tried_at < TRY_AGAIN):
             return False
         if serving.is_this():

@@ -30,16 +30,16 @@ def granted(folder: Path, env: Mapping[str, str], names: Sequence[str]) -> dict[
     return kept | {name: stored[name] for name in names if name in stored}
 
 
-def pieces(value: str) -> list[str]:
+def _pieces(value: str) -> list[str]:
     lines = [line.strip() for line in value.split("\n")]
     return [value, *(line for line in lines if len(line) >= LONG_LINE and line != value)]
 
 
 @lru_cache(maxsize=8)
-def patterns(folder: Path, words: bool, _: object) -> list[tuple[str, re.Pattern[str]]]:
+def _patterns(folder: Path, words: bool, _: object) -> list[tuple[str, re.Pattern[str]]]:
     """The longest first, in case one value holds another."""
     values = {name: value for name, value in read(folder).items() if words or not re.fullmatch(WORD, value)}
-    found = [(name, piece) for name, value in values.items() for piece in pieces(value)]
+    found = [(name, piece) for name, value in values.items() for piece in _pieces(value)]
     return [
         (name, re.compile(WRAP.join(map(re.escape, piece[:1000])) + re.escape(piece[1000:])))
         for name, piece in sorted(found, key=lambda pair: -len(pair[1]))
@@ -52,7 +52,7 @@ def masker(folder: Path, *, words: bool = True) -> Callable[[str], str]:
         state = (os.stat(folder).st_mtime_ns, tuple(entry.inode() for entry in os.scandir(folder)))
     except FileNotFoundError:
         return str
-    return partial(_replace, patterns(folder, words, state))
+    return partial(_replace, _patterns(folder, words, state))
 
 
 def _replace(found: list[tuple[str, re.Pattern[str]]], text: str) -> str:
@@ -72,7 +72,7 @@ def scrub(path: Path, value: str) -> None:
     """In place and at the same length, because tmux is appending to the file."""
     with suppress(FileNotFoundError), path.open("r+b") as file:
         data = file.read()
-        for piece in pieces(value):
+        for piece in _pieces(value):
             for found in re.finditer(re.escape(piece.encode()), data):
                 file.seek(found.start())
                 file.write(b"*" * len(found[0]))

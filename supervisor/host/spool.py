@@ -17,7 +17,8 @@ from supervisor.model.errors import BadInput, TimedOut, Unreachable
 
 MAX_ITEM = 16 << 20
 CALL_SECONDS = 120
-BELL, LAUNCH = "bell", "launch"
+BELL = "bell"
+LAUNCH = "launch"
 
 
 class Item(NamedTuple):
@@ -90,7 +91,8 @@ def call(folder: Path, launch: str, request: dict[str, Any], seconds: float = CA
                     "The supervisor took this command but gave no reply. See what stands: rig next"
                 ) from None
             raise Unreachable("The supervisor is not answering, so nothing was done. Wait a minute, then try again.")
-        time.sleep(pause := min(pause * 1.5, 0.1))
+        pause = min(pause * 1.5, 0.1)
+        time.sleep(pause)
     content: dict[str, Any] = json.loads(reply.read_bytes())
     reply.unlink()
     return content

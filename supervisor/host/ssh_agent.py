@@ -34,7 +34,7 @@ def answers(path: str | Path) -> bool:
     return False
 
 
-def keys(path: str | Path) -> set[str]:
+def _keys(path: str | Path) -> set[str]:
     """The public keys that an agent holds."""
     import subprocess
 
@@ -60,7 +60,8 @@ def links(home: Home) -> list[Path]:
 
 def adopt(home: Home, name: str, env: Mapping[str, str]) -> None:
     """The user has chosen the agent of this environment. It is used unless it is stale and another is known."""
-    link, given = home.agents / name, _agent_of(home, env)
+    link = home.agents / name
+    given = _agent_of(home, env)
     if given and (answers(given) or not link.is_symlink()):
         files.write(link.with_suffix(".chosen"), given, durable=False)
         link.with_suffix(".pub").unlink(missing_ok=True)
@@ -100,12 +101,18 @@ def mend(home: Home, *, learn: bool = False) -> None:
 
 def _successors(link: Path) -> Iterator[Path]:
     """Only an agent of the same user, with a key that the old one had. Any other was never given to rig."""
-    old, known = os.readlink(link), set(_known_keys(link))
+    old = os.readlink(link)
+    known = set(_known_keys(link))
     for random, pattern in RANDOM.items():
         if known and (found := re.search(random, old)):
             for path in Path(old[: found.start()]).glob(pattern):
                 with suppress(OSError):
-                    if path.lstat().st_uid == os.getuid() and path.is_socket() and answers(path) and known & keys(path):
+                    if (
+                        path.lstat().st_uid == os.getuid()
+                        and path.is_socket()
+                        and answers(path)
+                        and known & _keys(path)
+                    ):
                         yield path
 
 
@@ -115,7 +122,8 @@ def _known_keys(link: Path) -> list[str]:
 
 def _note_keys(link: Path) -> None:
     known = set(_known_keys(link))
-    if new := keys(os.readlink(link)) - known:
+    new = _keys(os.readlink(link)) - known
+    if new:
         files.write(link.with_suffix(".pub"), "".join(f"{key}\n" for key in sorted(known | new)), durable=False)
 
 

@@ -10,7 +10,8 @@ from difflib import SequenceMatcher
 import pyte
 
 # Larger than any real pane, since the size at the time is not recorded and absolute positions must fit.
-COLUMNS, ROWS = 400, 120
+COLUMNS = 400
+ROWS = 120
 # Where a frame may be complete: the end of a synchronised update, the cursor's return, or a coming wipe.
 FRAME = re.compile(
     rb"(?<=\x1b\[\?2026l)|(?<=\x1b\[\?25h)|(?=\x1b\[\?2026h|\x1b\[\?25l|\x1b\[[23]J|\x1b\[H|\x1b\[\?1049[hl]|\x1bc)"
@@ -50,7 +51,8 @@ class Terminal(pyte.Screen):
     def end_frame(self) -> None:
         if not self.dirty:
             return
-        old, self.shown = self.shown, self.rows()
+        old = self.shown
+        self.shown = self.rows()
         if old == self.shown:
             return
         # Blank lines and rules are everywhere, so only lines with words in them can show that the text has moved.
@@ -65,16 +67,16 @@ class Terminal(pyte.Screen):
         if first_up is not None and not any(was < first_up for was in moved if was > 1):
             self.kept += [line for number, line in enumerate(old[:first_up]) if number not in moved]
         elif len(before) - len(moved) > max(3, len(before) // 2) or not after:
-            self.kept += [line for number, line in enumerate(above_box(old)) if number not in moved]
+            self.kept += [line for number, line in enumerate(_above_box(old)) if number not in moved]
 
 
-def above_box(lines: list[str]) -> list[str]:
+def _above_box(lines: list[str]) -> list[str]:
     """Without the input box, which agent CLIs draw between two rules at the bottom, and the hints below it."""
     rules = [number for number, line in enumerate(lines) if line.startswith("─" * 10)]
     return lines[: rules[-2]] if len(rules) > 1 and len(lines) - rules[-1] < 6 else lines
 
 
-def scroll(found: re.Match[bytes]) -> bytes:
+def _scroll(found: re.Match[bytes]) -> bytes:
     """pyte has no scroll commands, so they are spelt as line feeds at the region's edge."""
     edge, step = (b"\x1b[999B", b"\x1bD") if found[2] == b"S" else (b"\x1b[999A", b"\x1bM")
     return b"\x1b7" + edge + step * min(int(found[1][:4] or 1), ROWS) + b"\x1b8"
@@ -86,7 +88,7 @@ class Reader:
         self.stream = pyte.ByteStream(self.terminal)
 
     def feed(self, data: bytes) -> None:
-        for frame in FRAME.split(SCROLL.sub(scroll, UNDRAWN.sub(b"", data))):
+        for frame in FRAME.split(SCROLL.sub(_scroll, UNDRAWN.sub(b"", data))):
             try:
                 self.stream.feed(re.sub(rb"\x1b\[\?1049[hl]", WIPE, frame))
             except (TypeError, ValueError, IndexError):  # A sequence with arguments that pyte does not expect.
@@ -95,7 +97,7 @@ class Reader:
 
     def start_over(self, heading: str) -> None:
         """A new process has the pane, and a blank screen."""
-        kept = [*self.terminal.kept, *above_box(self.terminal.shown), "", heading, ""]
+        kept = [*self.terminal.kept, *_above_box(self.terminal.shown), "", heading, ""]
         self.terminal = Terminal()
         self.terminal.kept = kept
         self.stream = pyte.ByteStream(self.terminal)
@@ -109,5 +111,5 @@ class Reader:
 
     def lines(self) -> list[str]:
         """All so far, with runs of blank lines shortened to one."""
-        text = "\n".join([*self.terminal.kept, *above_box(self.terminal.shown)])
+        text = "\n".join([*self.terminal.kept, *_above_box(self.terminal.shown)])
         return re.sub(r"\n{3,}", "\n\n", text).strip("\n").split("\n") if text.strip() else []

@@ -26,7 +26,8 @@ MANAGERS = {
 class Throwaway:
     def __init__(self, real: Mapping[str, str]) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="rig-trial-")).resolve()
-        self.home, self.repo = self.root / "home", self.root / "project"
+        self.home = self.root / "home"
+        self.repo = self.root / "project"
         for folder in (self.home, self.root / "tmp"):
             folder.mkdir()
         self.env = {

@@ -72,7 +72,8 @@ class Keys(NamedTuple):
 
 def locate(env: Mapping[str, str]) -> tuple[str, str]:
     """The program, and the socket that RIG_TMUX_SOCKET names or else plain `tmux` would reach."""
-    if not (program := shutil.which("tmux", path=env.get("PATH"))):
+    program = shutil.which("tmux", path=env.get("PATH"))
+    if not program:
         raise TmuxError("tmux is not on the PATH. Install it (sudo apt-get install tmux, or brew install tmux).")
     name = env.get("RIG_TMUX_SOCKET") or env.get("TMUX", "").split(",")[0] or "default"
     chosen = env.get("TMUX_TMPDIR", "")
@@ -93,18 +94,19 @@ def usable(machine: Machine, home: Home) -> Machine:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError:
-        server, own = tmux_server.Server.load(home.tmux_server), str(home.root / "tmux")
+        server = tmux_server.Server.load(home.tmux_server)
+        own = str(home.root / "tmux")
         if not (server and server.is_running()) and len(os.fsencode(own)) <= MAX_SOCKET_PATH:
             return machine._replace(socket=own)
     return machine
 
 
-def line(*words: str) -> str:
+def _line(*words: str) -> str:
     """One command for tmux's own parser, which reads single quotes as a shell does."""
     return " ".join("'" + word.replace("'", "'\"'\"'") + "'" for word in words)
 
 
-def unexpanded(text: str) -> str:
+def _unexpanded(text: str) -> str:
     return text.replace("#", "##")
 
 
@@ -128,7 +130,7 @@ class Tmux:
         except (OSError, subprocess.TimeoutExpired) as error:
             raise TmuxError(f"tmux did not answer: {error}") from error
 
-    def batch(self, lines: Sequence[str]) -> str:
+    def _batch(self, lines: Sequence[str]) -> str:
         """Any number of commands in one call: they go on standard input, as a command line holds only 16 KB."""
         return self.run("source-file", "-", script="\n".join(lines) + "\n").stdout if lines else ""
 
@@ -150,11 +152,11 @@ class Tmux:
         mark = os.urandom(8).hex()
         header = f"{mark}#{{@rig_launch}} #{{cursor_x}} #{{cursor_y}} #{{pane_title}}"
         commands = [
-            line("display", "-p", "-t", pane.id, header) + " ; " + line("capture-pane", "-pe", "-t", pane.id)
+            _line("display", "-p", "-t", pane.id, header) + " ; " + _line("capture-pane", "-pe", "-t", pane.id)
             for pane in panes
         ]
         found = {}
-        for block in self.batch(commands).split(mark)[1:]:
+        for block in self._batch(commands).split(mark)[1:]:
             first, *lines = block.removesuffix("\n").split("\n")
             launch, x, y, title = first.split(" ", 3)
             if launch and lines:
@@ -177,16 +179,16 @@ class Tmux:
             unchanged = (
                 f"#{{==:#{{@rig_launch}} #{{pane_dead}} #{{cursor_x}} #{{cursor_y}},{pane.launch} 0 {seen.x} {seen.y}}}"
             )
-            steps = [line("copy-mode", "-q", *target)]  # In copy mode a paste loses its brackets and Enter is eaten.
+            steps = [_line("copy-mode", "-q", *target)]  # In copy mode a paste loses its brackets and Enter is eaten.
             if paste:
-                commands.append(line("load-buffer", "-b", pane.launch, unexpanded(str(paste))))
-                steps.append(line("paste-buffer", "-p", "-b", pane.launch, *target))
+                commands.append(_line("load-buffer", "-b", pane.launch, _unexpanded(str(paste))))
+                steps.append(_line("paste-buffer", "-p", "-b", pane.launch, *target))
             if keys:
-                steps.append(line("send-keys", *target, *keys))
-            commands.append(line("if", "-F", *target, unchanged, " ; ".join(steps), f"display -p {pane.launch}"))
+                steps.append(_line("send-keys", *target, *keys))
+            commands.append(_line("if", "-F", *target, unchanged, " ; ".join(steps), f"display -p {pane.launch}"))
             if paste:
-                commands.append(line("delete-buffer", "-b", pane.launch))
-        return set(self.batch(commands).split())
+                commands.append(_line("delete-buffer", "-b", pane.launch))
+        return set(self._batch(commands).split())
 
     def command(self, *words: str) -> list[str]:
         import libtmux
@@ -206,12 +208,16 @@ class Tmux:
         keep = 'TERM="$TERM" TMUX="$TMUX" TMUX_PANE="$TMUX_PANE"'
         run = ("-c", "/", "/bin/sh", "-c", f'exec /usr/bin/env -i {keep} /bin/sh "$0"', str(script))
         create: tuple[str, ...]
-        if previous := next((pane for pane in own if pane.launch), None):
-            target, create = previous.id, ("respawn-pane", "-k", "-t", previous.id, *run)
+        previous = next((pane for pane in own if pane.launch), None)
+        if previous:
+            target = previous.id
+            create = ("respawn-pane", "-k", "-t", previous.id, *run)
         elif own:
-            target, create = f"={seat}:", ("new-window", "-t", f"={seat}:", *run)
+            target = f"={seat}:"
+            create = ("new-window", "-t", f"={seat}:", *run)
         else:
-            target, create = f"={seat}:", ("new-session", "-d", "-s", seat, *SIZE, *run)
+            target = f"={seat}:"
+            create = ("new-session", "-d", "-s", seat, *SIZE, *run)
         # One call, so that nothing the agent prints is missed and an instant exit still leaves a tagged pane.
         words = list(create)
         for name, *arguments in (
@@ -225,7 +231,7 @@ class Tmux:
             ("set-option", "-p", "@rig_launch", launch),
             ("set-option", "-p", "remain-on-exit", "on"),
             ("select-pane", "-T", seat),
-            ("pipe-pane", pipe_to(scribe)),
+            ("pipe-pane", _pipe_to(scribe)),
             ("display", "-p", "#{pid} #{pane_pid}"),
         ):
             words += [";", name, "-t", target, *arguments]
@@ -252,16 +258,16 @@ class Tmux:
     def pipe(self, pane: Pane, scribe: Path) -> None:
         """Reopen a pane's transcript, after the file was moved."""
         ours = f"#{{==:#{{@rig_launch}} #{{pane_dead}},{pane.launch} 0}}"
-        self.batch([line("if", "-F", "-t", pane.id, ours, line("pipe-pane", "-t", pane.id, pipe_to(scribe)))])
+        self._batch([_line("if", "-F", "-t", pane.id, ours, _line("pipe-pane", "-t", pane.id, _pipe_to(scribe)))])
 
     def label(self, texts: Mapping[Pane, str]) -> None:
         """For the status lines of the panes' sessions."""
         ours = "#{{==:#{{@rig_launch}},{}}}".format
         commands = [
-            line("if", "-F", "-t", pane.id, ours(pane.launch), line("set-option", "-t", pane.id, "@rig_status", text))
+            _line("if", "-F", "-t", pane.id, ours(pane.launch), _line("set-option", "-t", pane.id, "@rig_status", text))
             for pane, text in texts.items()
         ]
-        self.batch(commands)
+        self._batch(commands)
 
     def close(self, pane: Pane) -> None:
         """Its session ends with it, unless the user has opened more panes there."""
@@ -278,5 +284,5 @@ class Tmux:
         return [*self.prefix, verb, "-t", f"={seat}"]
 
 
-def pipe_to(scribe: Path) -> str:
-    return unexpanded(f"exec /bin/sh {shlex.quote(str(scribe))}").replace("%", "%%")
+def _pipe_to(scribe: Path) -> str:
+    return _unexpanded(f"exec /bin/sh {shlex.quote(str(scribe))}").replace("%", "%%")

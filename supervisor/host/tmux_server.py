@@ -52,7 +52,8 @@ def _identify(path: str) -> list[int]:
 
 
 def remember(record: Path, pid: int, program: str, socket: str) -> None:
-    known, fingerprint = Server.load(record), processes.fingerprint(pid)
+    known = Server.load(record)
+    fingerprint = processes.fingerprint(pid)
     if fingerprint and not (known and (known.pid, known.fingerprint) == (pid, fingerprint)):
         real = os.path.realpath(program)
         Server(pid, fingerprint, socket, socket, _identify(socket), _version(real), _identify(real)).save(record)
@@ -112,9 +113,11 @@ def _answering(program: str, socket: str) -> str:
 def _recover(server: Server, program: str) -> Server:
     """On SIGUSR1 a server makes its socket again, over whatever is there. A newer server's is kept from that."""
     for path in (server.socket, server.bound):
-        if (there := _answering(program, path)) == str(server.pid):
+        there = _answering(program, path)
+        if there == str(server.pid):
             return server._replace(socket=path, socket_file=_identify(path))
-    bound, aside = Path(server.bound), Path(f"{server.bound}.aside")
+    bound = Path(server.bound)
+    aside = Path(f"{server.bound}.aside")
     bound.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if there:
         bound.rename(aside)

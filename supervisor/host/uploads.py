@@ -11,7 +11,8 @@ from supervisor.model.uploads import MAX_BYTES, MAX_FILES, TOO_LARGE, TOO_MANY
 def read(paths: Sequence[str]) -> list[dict[str, str]]:
     if len(paths) > MAX_FILES:
         raise BadInput(TOO_MANY)
-    uploads, room = [], MAX_BYTES
+    uploads = []
+    room = MAX_BYTES
     for path in paths:
         try:
             with open(path, "rb") as file:

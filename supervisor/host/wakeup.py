@@ -46,7 +46,8 @@ def supervisor_bell(folder: Path) -> Path:
 def extend(fifo: Path) -> None:
     """Listen at a FIFO in a seat's spool too. Anything else that the seat has put in its place is passed over."""
     with suppress(OSError):
-        status, known = os.lstat(fifo), extensions.get(fifo)
+        status = os.lstat(fifo)
+        known = extensions.get(fifo)
         if not stat.S_ISFIFO(status.st_mode) or (known and os.path.samestat(status, os.fstat(known))):
             return
         descriptor = os.open(fifo, os.O_RDWR | os.O_NONBLOCK | os.O_NOFOLLOW)
@@ -72,7 +73,8 @@ class Listener:
         self.own = None if supervisor else folder / os.urandom(8).hex()
         if self.own:
             # Hidden until it is open, or a ringer would clear it away as abandoned.
-            os.mkfifo(path := folder / f".{self.own.name}", 0o600)
+            path = folder / f".{self.own.name}"
+            os.mkfifo(path, 0o600)
         else:
             path = supervisor_bell(folder)
         self.descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)

@@ -50,7 +50,8 @@ def start(home: Home, options: Sequence[str]) -> Running:
     import subprocess
 
     with files.locked(home.root / "web-start.lock"), home.web_log.open("ab") as log:
-        if found := running(home):
+        found = running(home)
+        if found:
             return found
         before = log.tell()
         server = subprocess.Popen(
@@ -63,7 +64,8 @@ def start(home: Home, options: Sequence[str]) -> Running:
             start_new_session=True,
         )
         daemon.until(lambda: running(home) is not None or server.poll() is not None)
-        if found := running(home):
+        found = running(home)
+        if found:
             return found
         server.kill()
     said = files.last_bytes(home.web_log, min(4096, home.web_log.stat().st_size - before)).decode(errors="replace")
@@ -72,13 +74,14 @@ def start(home: Home, options: Sequence[str]) -> Running:
 
 def token(home: Home) -> str:
     """Made when it is first needed."""
-    if found := stored_token(home):
+    found = _stored_token(home)
+    if found:
         return found
     with files.locked(home.root / "token.lock"):
-        return stored_token(home) or new_token(home)
+        return _stored_token(home) or new_token(home)
 
 
-def stored_token(home: Home) -> str:
+def _stored_token(home: Home) -> str:
     try:
         return home.token.read_text(encoding="utf-8-sig").strip()
     except FileNotFoundError:
@@ -86,5 +89,6 @@ def stored_token(home: Home) -> str:
 
 
 def new_token(home: Home) -> str:
-    files.write(home.token, made := f"rig_{secrets.token_urlsafe(32)}")
+    made = f"rig_{secrets.token_urlsafe(32)}"
+    files.write(home.token, made)
     return made

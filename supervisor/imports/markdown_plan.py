@@ -26,7 +26,8 @@ FIELD = (
     r"(?i)(?:[-*+]\s+)?\*\*(thread|created|architecture|autonomy|branch|success(?: criteria)?)\s*:?\s*\*\*\s*:?\s*(.*)"
 )
 SECTION = r"(?i)#{1,6}[\s*\d.]*(?:(success(?: criteria)?|acceptance criteria)|open questions?)\b[\s:*#]*(?:\(.*\)\W*)?"
-SUCCESS, QUESTIONS = "success", "questions"
+SUCCESS = "success"
+QUESTIONS = "questions"
 
 
 class Outline(NamedTuple):
@@ -43,10 +44,12 @@ def key_of(kind: str, *parts: object) -> str:
 
 class Plan:
     def __init__(self, name: str) -> None:
-        self.name, self.title = name, ""
+        self.name = name
+        self.title = ""
         self.fields: dict[str, str] = {"autonomy": "stage-gates"}
         self.items: list[Item] = []
-        self.phase, self.parallel = "", False
+        self.phase = ""
+        self.parallel = False
         self.before: list[str] = []  # What the tasks from here on come after,
         self.latest: list[str] = []  # and those since that was so.
         self.pause = ""
@@ -56,47 +59,53 @@ class Plan:
         self.stray_commands: list[int] = []  # The lines that say VERIFY outside a task.
         self.section = ""  # The one that is being read.
 
-    def boundary(self, pause: str) -> None:
+    def _boundary(self, pause: str) -> None:
         if self.latest:
             # A task that is ticked holds nothing back, so what it came after must be named again.
             carried = (
                 [name for name in self.before if name not in self.ticked] if self.ticked.issuperset(self.latest) else []
             )
             self.pause *= self.ticked.issuperset(self.latest) and bool(carried)
-            self.before, self.latest = [*carried, *self.latest], []
+            self.before = [*carried, *self.latest]
+            self.latest = []
         self.pause = pause or self.pause
         self.in_task = False
 
     def line(self, number: int, raw: str) -> None:
         text = raw.replace("\xa0", " ").strip()[:5000]
-        if (command := re.fullmatch(PLAN_LINE, text)) and self.in_task and raw[0].isspace():
+        command = re.fullmatch(PLAN_LINE, text)
+        if command and self.in_task and raw[0].isspace():
             self.verify(command[1])
             return
         if command:
             self.stray_commands.append(number)
-        if self.in_section(raw, text):
+        if self._in_section(raw, text):
             return
-        if task := re.fullmatch(TASK, text):
-            self.task(number, bool(task[1]), task[2], task[3])
+        task = re.fullmatch(TASK, text)
+        if task:
+            self._task(number, bool(task[1]), task[2], task[3])
         elif re.match(ODD_TASK, text):
             raise BadInput(f"{self.name}:{number}: a task's box is [ ] or [x]. Correct that line.")
         elif re.fullmatch(r"(?i)<!--\s*gate\b.*-->", text):
-            self.boundary(f"the gate after {self.items[-1].fields['summary']!r}" if self.items else "the opening gate")
+            self._boundary(f"the gate after {self.items[-1].fields['summary']!r}" if self.items else "the opening gate")
         elif phase := re.fullmatch(r"(?i)#{1,6}\s*\**(phase\b.*?)[\s#*]*", text):
             self.parallel = re.search(r"(?i)\(\s*parallel\s*\)", phase[1]) is not None
             self.phase = " ".join(re.sub(r"(?i)\(\s*parallel\s*\)", "", phase[1]).split())
-            self.boundary(f"the start of {self.phase}" if self.items and self.fields["autonomy"] != "autopilot" else "")
+            self._boundary(
+                f"the start of {self.phase}" if self.items and self.fields["autonomy"] != "autopilot" else ""
+            )
         elif (field := re.fullmatch(FIELD, text)) and not self.items:
-            self.field(number, field[1].lower(), field[2])
+            self._field(number, field[1].lower(), field[2])
         elif self.in_task and (not text or raw[0].isspace()):
             self.detail(raw)
         else:
             self.in_task = False
             self.title = self.title or (text.strip("# ") if text.startswith("# ") else "")
 
-    def in_section(self, raw: str, text: str) -> bool:
+    def _in_section(self, raw: str, text: str) -> bool:
         """Take a line of the success criteria or the open questions. Their boxes are no tasks, unless numbered."""
-        if (heading := re.fullmatch(SECTION, text)) and not (self.in_task and raw[0].isspace()):
+        heading = re.fullmatch(SECTION, text)
+        if heading and not (self.in_task and raw[0].isspace()):
             self.section = SUCCESS if heading[1] else QUESTIONS
             self.in_task = False
             return True
@@ -107,10 +116,11 @@ class Plan:
             self.sections[self.section].append(raw.rstrip())
         return bool(self.section)
 
-    def field(self, number: int, name: str, value: str) -> None:
+    def _field(self, number: int, name: str, value: str) -> None:
         if name == "autonomy":
             words = re.sub(r"[\W_]+", "-", value.lower()).strip("-")
-            if not (value := next((known for known in AUTONOMY if words.startswith(known)), "")):
+            value = next((known for known in AUTONOMY if words.startswith(known)), "")
+            if not value:
                 raise BadInput(f"{self.name}:{number}: there is no autonomy {words[:40]}. {suggest(words, AUTONOMY)}")
         if name.startswith(SUCCESS):
             self.sections[SUCCESS].append(value)
@@ -125,21 +135,22 @@ class Plan:
     def detail(self, raw: str) -> None:
         self.items[-1].fields["body"] += f"{raw.rstrip()}\n"
 
-    def task(self, number: int, done: bool, label: str | None, text: str) -> None:
-        named = [word for found in re.findall(DEPENDS, text) for word in self.dependencies(number, found)]
+    def _task(self, number: int, done: bool, label: str | None, text: str) -> None:
+        named = [word for found in re.findall(DEPENDS, text) for word in self._dependencies(number, found)]
         text, fresh = re.subn(FRESH, "", re.sub(DEPENDS, "", text))
         role = re.search(ROLE, text)
         summary = " ".join((text[: role.start()] if role else text).split())
         if self.items and self.fields["autonomy"] == "step-by-step":
-            self.boundary(f"{STEP} {summary!r}" if self.latest or not self.pause else "")  # Else a gate is there.
+            self._boundary(f"{STEP} {summary!r}" if self.latest or not self.pause else "")  # Else a gate is there.
         elif self.latest and not self.parallel:
-            self.boundary("")
+            self._boundary("")
         name = label or f"line {number}"
         # Only the first tasks behind a gate ask: the rest come after one of those.
         pause = "" if set(named) & set(self.latest) or done else self.pause
         fields = {"summary": summary[:250], "body": f"{summary}\n" * (len(summary) > 250), "slice": self.phase[:50]}
         fields |= {"fresh": "yes"} if fresh else {}
-        state, after = RowState.DONE if done else RowState.QUEUED, tuple(dict.fromkeys([*named, *self.before]))
+        state = RowState.DONE if done else RowState.QUEUED
+        after = tuple(dict.fromkeys([*named, *self.before]))
         self.items.append(
             Item(number, name, "", fields, after, state, "", pause, role[2].strip().lower() if role else "")
         )
@@ -147,10 +158,11 @@ class Plan:
         self.ticked.update([name] * done)
         self.in_task = True
 
-    def dependencies(self, number: int, text: str) -> list[str]:
+    def _dependencies(self, number: int, text: str) -> list[str]:
         found: list[str] = []
         for word in re.findall(rf"\d+\s*[{DASH}]\s*\d+|[^\s,;&#]+", text.lower()):
-            if (span := re.fullmatch(rf"(\d{{1,4}})\s*[{DASH}]\s*(\d{{1,4}})", word)) and int(span[1]) <= int(span[2]):
+            span = re.fullmatch(rf"(\d{{1,4}})\s*[{DASH}]\s*(\d{{1,4}})", word)
+            if span and int(span[1]) <= int(span[2]):
                 found += map(str, range(int(span[1]), int(span[2]) + 1))
             elif re.fullmatch(r"\d+(\.\d+)*\.?", word):
                 found.append(word.rstrip("."))
@@ -162,7 +174,8 @@ class Plan:
 
 
 def parse(text: str, name: str) -> Plan:
-    plan, fenced = Plan(name), False
+    plan = Plan(name)
+    fenced = False
     for number, line in enumerate(text.split("\n"), 1):
         fence = line.lstrip().startswith(("```", "~~~"))
         if not (fenced or fence):
@@ -194,9 +207,11 @@ def read(text: str, name: str, given_mission: str | None = None) -> list[Item]:
         :50
     ].strip()
     context = f"Architecture: {plan.fields['architecture']}" if plan.fields.get("architecture") else ""
-    seen, items = Counter[str](), []
+    seen = Counter[str]()
+    items = []
     for item in plan.items:
-        if unknown := [other for other in item.after if other not in names]:
+        unknown = [other for other in item.after if other not in names]
+        if unknown:
             raise BadInput(f"{name}:{item.line}: it depends on task {unknown[0]}, which is not in the plan.")
         seen[summary := item.fields["summary"].casefold()] += 1
         body = "\n\n".join(filter(None, (context, dedent(item.fields["body"]).strip("\n"))))

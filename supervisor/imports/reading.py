@@ -25,25 +25,32 @@ def is_json(text: str, name: str) -> bool:
 
 def read(text: str, name: str, mission: str | None = None) -> tuple[list[Item], list[str]]:
     """Also returns notes on what was left out."""
-    if not (text := unfenced(text)).strip():
+    text = unfenced(text)
+    if not text.strip():
         raise BadInput(f"{name} is empty.")
     if is_json(text, name):
-        items, notes = from_json(list(objects(text, name)), name)
+        items, notes = _from_json(list(_objects(text, name)), name)
     else:
-        items, notes = markdown_plan.read(text, name, mission), []
-        if strays := markdown_plan.parse(text, name).stray_commands:
+        items = markdown_plan.read(text, name, mission)
+        notes = []
+        strays = markdown_plan.parse(text, name).stray_commands
+        if strays:
             notes.append(f"VERIFY on line {listed(strays)} is not indented under a task, so it is never run.")
     if len(items) > MAX_ITEMS:
         raise BadInput(f"{name} has {len(items):,} items, over the limit of {MAX_ITEMS:,}. Split it.")
     return items, notes
 
 
-def objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def _objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """With their lines. They may be one to a line, or in an array as `--json` prints them."""
-    between, decoder = re.compile(r"[\s,\[\]]*"), json.JSONDecoder()
-    position, line, counted = 0, 1, 0
+    between = re.compile(r"[\s,\[\]]*")
+    decoder = json.JSONDecoder()
+    position = 0
+    line = 1
+    counted = 0
     while (gap := between.match(text, position)) and (start := gap.end()) < len(text):
-        line, counted = line + text.count("\n", counted, start), start
+        line = line + text.count("\n", counted, start)
+        counted = start
         try:
             entry, position = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
@@ -55,26 +62,28 @@ def objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, entry
 
 
-def from_json(entries: list[tuple[int, dict[str, Any]]], name: str) -> tuple[list[Item], list[str]]:
+def _from_json(entries: list[tuple[int, dict[str, Any]]], name: str) -> tuple[list[Item], list[str]]:
     work = [
         (number, entry)
         for number, entry in entries
         if "title" in entry or str(entry.get("_type", "issue")).lower() == "issue"
     ]
-    items, links = [], {}
+    items = []
+    links = {}
     for number, entry in work:
         try:
-            items.append(
-                item := own(number, entry) if "summary" in entry and "title" not in entry else bead(number, entry)
-            )
-            links[item.name] = next(iter(linked(entry, ("parent-child", "parent"))), None)
+            item = _own(number, entry) if "summary" in entry and "title" not in entry else _bead(number, entry)
+            items.append(item)
+            links[item.name] = next(iter(_linked(entry, ("parent-child", "parent"))), None)
         except (KeyError, TypeError, ValueError) as error:
             problem = f"it has no {error.args[0]}" if isinstance(error, KeyError) else str(error)
             raise BadInput(f"{name}:{number}: {problem}. Correct that line.") from None
-    titles, parents = {item.name: item.fields["summary"] for item in items}, set(links.values())
+    titles = {item.name: item.fields["summary"] for item in items}
+    parents = set(links.values())
     epics = {str(entry["id"]) for _, entry in work if "title" in entry and entry.get("issue_type") == "epic"} & parents
     for position, item in enumerate(items):
-        if (parent := links[item.name]) in epics and parent:
+        parent = links[item.name]
+        if parent in epics and parent:
             item = item._replace(fields=item.fields | {"mission": titles[parent][:50].strip()})
         if item.name in epics:
             item = item._replace(children=tuple(child for child, parent in links.items() if parent == item.name))
@@ -82,58 +91,62 @@ def from_json(entries: list[tuple[int, dict[str, Any]]], name: str) -> tuple[lis
     return items, [f"Lines that are not work were left out: {len(entries) - len(work)}."] * (len(work) < len(entries))
 
 
-def typed(entry: dict[str, Any], key: str, kind: Any, default: Any) -> Any:
-    if (value := entry.get(key)) is not None and not isinstance(value, kind):
+def _typed(entry: dict[str, Any], key: str, kind: Any, default: Any) -> Any:
+    value = entry.get(key)
+    if value is not None and not isinstance(value, kind):
         raise TypeError(f"{key} is {type(value).__name__} {str(value)[:40]!r}, which is not what is expected there")
     return default if value is None else value
 
 
-def linked(entry: dict[str, Any], kinds: tuple[str, ...]) -> list[str]:
-    links = [typed({"a dependency": link}, "a dependency", dict, {}) for link in typed(entry, "dependencies", list, [])]
+def _linked(entry: dict[str, Any], kinds: tuple[str, ...]) -> list[str]:
+    links = [
+        _typed({"a dependency": link}, "a dependency", dict, {}) for link in _typed(entry, "dependencies", list, [])
+    ]
     return [str(link["depends_on_id"]) for link in links if str(link.get("type")).lower() in kinds]
 
 
-def bead(line: int, entry: dict[str, Any]) -> Item:
-    status = typed(entry, "status", str, "open").strip().lower().replace(" ", "_").replace("-", "_")
-    title = typed({"title": entry["title"]}, "title", str, "")
-    parts = [title * (len(title) > 250), typed(entry, "description", str, "")]
-    parts += [f"## {heading}\n{text}" for key, heading in BEADS_PARTS.items() if (text := typed(entry, key, str, ""))]
-    comments = [comment for comment in typed(entry, "comments", list, []) if isinstance(comment, dict)]
+def _bead(line: int, entry: dict[str, Any]) -> Item:
+    status = _typed(entry, "status", str, "open").strip().lower().replace(" ", "_").replace("-", "_")
+    title = _typed({"title": entry["title"]}, "title", str, "")
+    parts = [title * (len(title) > 250), _typed(entry, "description", str, "")]
+    parts += [f"## {heading}\n{text}" for key, heading in BEADS_PARTS.items() if (text := _typed(entry, key, str, ""))]
+    comments = [comment for comment in _typed(entry, "comments", list, []) if isinstance(comment, dict)]
     parts += [f"## Comment by {comment.get('author', 'someone')}\n{comment.get('text', '')}" for comment in comments]
-    rank = str(typed(entry, "priority", int | float | str, 2)).strip().upper().removeprefix("P").removesuffix(".0")
+    rank = str(_typed(entry, "priority", int | float | str, 2)).strip().upper().removeprefix("P").removesuffix(".0")
     if rank not in ("0", "1", "2", "3", "4"):
         raise ValueError(f"its priority is {rank[:40]!r}, not 0 to 4")
     priority = {"0": "critical", "1": "urgent"}.get(rank, "routine")
     fields = {"summary": title[:250], "body": "\n\n".join(filter(None, parts)), "priority": priority}
-    item = Item(line, str(entry["id"]), f"beads:{entry['id']}", fields, tuple(linked(entry, ("blocks", "blocked-by"))))
+    item = Item(line, str(entry["id"]), f"beads:{entry['id']}", fields, tuple(_linked(entry, ("blocks", "blocked-by"))))
     if status in BEADS_STATES:
         return item._replace(state=BEADS_STATES[status])
     if status not in BEADS_OPEN:
         return item._replace(state=RowState.BLOCKED, reason=f"it is {status[:40]} in Beads")
-    drafted = "contract:draft" in typed(entry, "labels", list, [])
+    drafted = "contract:draft" in _typed(entry, "labels", list, [])
     return item._replace(state=RowState.DRAFT, reason="it is marked as a draft") if drafted else item
 
 
-def own(line: int, entry: dict[str, Any]) -> Item:
-    fields = {key: value for key in OWN_FIELDS if (value := typed(entry, key, list if key == "scope" else str, None))}
-    contract = typed(entry, "contract", dict, {})
+def _own(line: int, entry: dict[str, Any]) -> Item:
+    fields = {key: value for key in OWN_FIELDS if (value := _typed(entry, key, list if key == "scope" else str, None))}
+    contract = _typed(entry, "contract", dict, {})
     fields |= {"fresh": ""} if entry.get("fresh") is False else {}
-    fields |= {key: typed(contract, key, str, "") for key in contract if key != "scope"}
-    commands = typed(entry, "verify", list, [])
+    fields |= {key: _typed(contract, key, str, "") for key in contract if key != "scope"}
+    commands = _typed(entry, "verify", list, [])
     if "verify" in contract or not all(isinstance(command, str) for command in commands):
         raise TypeError("verify is not a list of commands, beside the contract")
     if commands:
         fields["verify"] = commands
     if not all(isinstance(pattern, str) for pattern in fields.get("scope", ())):
         raise TypeError("scope is not a list of patterns")
-    key = typed(entry, "key", str, None) or markdown_plan.key_of(
+    key = _typed(entry, "key", str, None) or markdown_plan.key_of(
         "row", entry["summary"], entry.get("body"), entry.get("id")
     )
-    state, hold = RowState(typed(entry, "state", str, "queued").lower()), typed(entry, "hold", str, "")
-    held = holds_in(entry)
+    state = RowState(_typed(entry, "state", str, "queued").lower())
+    hold = _typed(entry, "hold", str, "")
+    held = _holds_in(entry)
     if state in (RowState.ACTIVE, RowState.BLOCKED, RowState.QUEUED):  # Its branch and its holder stay behind.
         state = RowState.BLOCKED if hold or held else RowState.QUEUED
-    after = tuple(map(str, typed(entry, "after", list, [])))
+    after = tuple(map(str, _typed(entry, "after", list, [])))
     reason = "" if held else hold
     if state == RowState.DRAFT:
         reason = reason or "it is marked as a draft"
@@ -146,14 +159,14 @@ def own(line: int, entry: dict[str, Any]) -> Item:
         after,
         state,
         reason,
-        typed(entry, "pause", str, ""),
-        children=tuple(map(str, typed(entry, "children", list, []))),
+        _typed(entry, "pause", str, ""),
+        children=tuple(map(str, _typed(entry, "children", list, []))),
         holds=held,
     )
 
 
-def holds_in(entry: dict[str, Any]) -> tuple[Hold, ...]:
-    given = typed(entry, "holds", list, [])
+def _holds_in(entry: dict[str, Any]) -> tuple[Hold, ...]:
+    given = _typed(entry, "holds", list, [])
     if len(given) > holds.MAX_IMPORTED or not all(isinstance(one, dict) for one in given):
         raise TypeError(f"holds is not a list of at most {holds.MAX_IMPORTED} objects")
-    return tuple(Hold(*(typed(one, name, str, "") for name in Hold._fields)) for one in given)
+    return tuple(Hold(*(_typed(one, name, str, "") for name in Hold._fields)) for one in given)

@@ -39,16 +39,17 @@ def sync_standing(store: Store, standing: Sequence[Ask], wanted: Sequence[Ask]) 
     want = {ask.cause: ask._replace(text=store.mask(ask.text)) for ask in wanted}
     for cause in have.keys() - want.keys():
         with store.transaction():
-            if (ask := store.asks.update(have[cause], cause=None)).state == AskState.OPEN:
+            ask = store.asks.update(have[cause], cause=None)
+            if ask.state == AskState.OPEN:
                 close(store, ask, None)
     for cause, ask in want.items():
         if cause not in have:
             raise_ask(store, ask)
-        elif differs(have[cause], ask) and have[cause].state == AskState.OPEN:
+        elif _differs(have[cause], ask) and have[cause].state == AskState.OPEN:
             store.asks.update(have[cause], text=ask.text)
 
 
-def differs(old: Ask, new: Ask) -> bool:
+def _differs(old: Ask, new: Ask) -> bool:
     """A seat's shows its screen, where a clock may tick."""
     return mask(old.text) != mask(new.text) if new.seat else old.text != new.text
 

@@ -12,7 +12,9 @@ from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.store.store import Store
 
-REMINDER, BRIEF, STARTUP = "reminder", "brief", "startup"
+REMINDER = "reminder"
+BRIEF = "brief"
+STARTUP = "startup"
 ROOM = "room"  # A turn in the rig's room, which itself asks again if the turn is lost.
 
 

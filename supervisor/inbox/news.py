@@ -13,15 +13,18 @@ from supervisor.model.text import clean
 from supervisor.rules.envelope import MAX_PREFACE
 from supervisor.store.store import Store
 
-WORKTREE, SALVAGE = "worktree", "salvage of "
+WORKTREE = "worktree"
+SALVAGE = "salvage of "
 
 
 def add(store: Store, seat: Seat, text: str, topic: str = "") -> None:
     """It replaces unread news on the same topic."""
     with store.transaction():
-        if now := store.seats.get(seat.name):
+        now = store.seats.get(seat.name)
+        if now:
             earlier = [item for item in now.news if not (topic and item.topic == topic)]
-            if (unread := (*earlier, News(clean(text).strip(), topic))) != now.news:
+            unread = (*earlier, News(clean(text).strip(), topic))
+            if unread != now.news:
                 store.seats.update(now, news=unread)
 
 
@@ -46,7 +49,8 @@ def about_salvage(store: Store, rig: Rig, seat: Seat, refs: Sequence[str]) -> No
 def forget_worktree(store: Store, name: str, *, salvage_too: bool = True) -> None:
     """When the seat learns it in another way, or leaves the conversation that it was meant for."""
     with store.transaction():
-        if seat := store.seats.get(name):
+        seat = store.seats.get(name)
+        if seat:
             moot = [
                 one for one in seat.news if one.topic == WORKTREE or (salvage_too and one.topic.startswith(SALVAGE))
             ]
@@ -67,7 +71,8 @@ def mark_read(store: Store, name: str, read: tuple[News, ...]) -> None:
     if not read:
         return
     with store.transaction():
-        if seat := store.seats.get(name):
+        seat = store.seats.get(name)
+        if seat:
             unread = list(seat.news)
             for item in read:
                 if item in unread:

@@ -10,7 +10,8 @@ KIND = "template"
 
 def report_replaced(store: Store, rig: str) -> None:
     for key in [key for key in list(replaced.errors) if key[0] == rig]:
-        name, error = key[1], replaced.errors.pop(key, "")
+        name = key[1]
+        error = replaced.errors.pop(key, "")
         if error and not any((ask.kind, ask.subject) == (KIND, name) for ask in store.asks.open(rig)):
             text = f"Your template .rig/{name} fails ({error}), so rig's own was used. Correct it, then: rig up {rig}"
             asks.raise_ask(store, Ask(rig, KIND, text, subject=name, options=("seen",)))

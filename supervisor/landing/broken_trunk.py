@@ -23,10 +23,12 @@ from supervisor.work import notifications
 from supervisor.work.transitions import file_row, find, integrator, move, park_on_ask
 
 RECHECK = 600  # The cause may lie outside the repository, and go away with no commit.
-CHECK, RETRY, FIX = "check", "retry", "fix"  # The kind of ask about a check that may not be able to run; its options.
+CHECK = "check"
+RETRY = "retry"
+FIX = "fix"  # The kind of ask about a check that may not be able to run; its options.
 
 
-def current(store: Store, rig: Rig) -> Rig:
+def _current(store: Store, rig: Rig) -> Rig:
     return store.rigs.get(rig.name) or rig
 
 
@@ -41,7 +43,7 @@ def first_check(context: Context, checker: Checker, tip: str) -> None:
         if run.passed:
             flakiness.by_chance(store, rig, tip, first)
     with store.transaction():
-        for_agents = checks.is_for_agents(run, current(store, rig).checked)
+        for_agents = checks.is_for_agents(run, _current(store, rig).checked)
         rig = record(store, rig, rig.rules.trunk, tip, run)
         text = checks.describe(rig)
         store.log("trunk.first_check", rig, passed=run.passed, text=text)
@@ -52,7 +54,7 @@ def first_check(context: Context, checker: Checker, tip: str) -> None:
         if run.passed:
             turned_green(store, rig, rig.rules.trunk, tip)
         elif rig.rules.trunk in rig.red:
-            turned_red(store, rig, rig.rules.trunk, tip, run)
+            _turned_red(store, rig, rig.rules.trunk, tip, run)
         elif not for_agents:
             _ask_user(store, rig, rig.rules.trunk, tip, run)
         else:
@@ -73,7 +75,7 @@ def examine(checker: Checker, base: str, tip: str) -> Standing:
     first = checker.run(tip, base)
     run = first if first.passed else checker.run(tip, base)
     if not run.passed:
-        return Standing(turned_red(store, rig, base, tip, run))
+        return Standing(_turned_red(store, rig, base, tip, run))
     record(store, rig, base, tip, run)
     turned_green(store, rig, base, tip)
     if not first.passed:
@@ -89,7 +91,7 @@ def known_red(rig: Rig, base: str, tip: str) -> BrokenTrunk | None:
 def record(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Rig:
     """Keep the trunk's latest verdict, for the user to read."""
     with store.transaction():
-        rig = current(store, rig)
+        rig = _current(store, rig)
         if base != rig.rules.trunk or not run.check:
             return rig
         if run.passed:
@@ -102,10 +104,10 @@ def record(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Rig:
         return store.rigs.update(rig, checked=checked)
 
 
-def turned_red(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTrunk:
+def _turned_red(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTrunk:
     """File one row to fix it, or ask the user. If they have cancelled the row, no other is filed for that commit."""
     with store.transaction():
-        for_agents = checks.is_for_agents(run, current(store, rig).checked)
+        for_agents = checks.is_for_agents(run, _current(store, rig).checked)
         rig = record(store, rig, base, tip, run)
         if for_agents and base == rig.rules.trunk:
             known_failures.offer(store, rig, tip, run)
@@ -143,7 +145,8 @@ def _ask_user(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTr
         f"If `check` or `worktree.setup` is wrong, correct the team file and run: rig up\n"
         f"Answer `{RETRY}` once you have mended the machine, or `{FIX}` to have a seat mend the code."
     )
-    if asked := _open_ask(store, rig, base):
+    asked = _open_ask(store, rig, base)
+    if asked:
         store.asks.update(asked, text=text, commit=tip)
     else:
         asks.raise_ask(store, Ask(rig.name, CHECK, text, options=(RETRY, FIX), commit=tip, subject=base))
@@ -160,7 +163,8 @@ def _open_ask(store: Store, rig: Rig, base: str) -> Ask | None:
 
 
 def _withdraw_ask(store: Store, rig: Rig, base: str) -> None:
-    if ask := _open_ask(store, rig, base):
+    ask = _open_ask(store, rig, base)
+    if ask:
         asks.close(store, ask, None)
         for row in store.rows.parked_on(ask):
             move(store, row, Move.UNBLOCK, SUPERVISOR)
@@ -169,7 +173,8 @@ def _withdraw_ask(store: Store, rig: Rig, base: str) -> None:
 def settle(store: Store, rig: Rig, ask: Ask, actor: str) -> None:
     """Act on the user's answer about the check."""
     base = ask.subject or rig.rules.trunk
-    if red := rig.red.get(base):
+    red = rig.red.get(base)
+    if red:
         if ask.answer == FIX:
             _note_red(store, rig, base, red.commit, _file_fix(store, rig, base, red.commit, red.output).id)
         else:
@@ -180,7 +185,8 @@ def settle(store: Store, rig: Rig, ask: Ask, actor: str) -> None:
 
 def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
     if not red.row:
-        if ask := _open_ask(store, rig, row.base):  # Else it has just been answered, and the row is tried again.
+        ask = _open_ask(store, rig, row.base)
+        if ask:  # Else it has just been answered, and the row is tried again.
             park_on_ask(store, row, ask, SUPERVISOR)
         return
     if not find(store, red.row).finished:
@@ -199,8 +205,9 @@ def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
 
 def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[Row] = ()) -> None:
     with store.transaction():
-        rig = current(store, rig)
-        if not (red := rig.red.get(base)):
+        rig = _current(store, rig)
+        red = rig.red.get(base)
+        if not red:
             return
         store.rigs.update(rig, red={name: other for name, other in rig.red.items() if name != base})
         store.log("trunk.green", rig, base=base, commit=tip)
@@ -208,7 +215,8 @@ def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[R
         fix = store.rows.get(red.row)
         if fix and not fix.finished and not fix.sealed and fix.id not in [row.id for row in landed]:
             move(store, fix, Move.CANCEL, SUPERVISOR, reason=f"{base} passes the check again")
-            if holder := store.seats.get(fix.owner):
+            holder = store.seats.get(fix.owner)
+            if holder:
                 messages.notify(store, rig, holder, "cancelled", {"row": fix}, now=True)
         for ask in store.asks.open(rig.name):
             for row in store.rows.parked_on(ask) if ask.kind == "red" else ():

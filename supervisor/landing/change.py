@@ -108,7 +108,8 @@ class Change:
         """Make a commit that any check worth the name fails."""
         entries = {}
         for number, path in enumerate(canaries.to_spoil(self.tree(commit), self.own_scripts)):
-            if (text := self.text(commit, path)) is not None:
+            text = self.text(commit, path)
+            if text is not None:
                 mode = self.tree(commit)[path].mode
                 entries[path] = trial_commits.store(self.git, canaries.spoil(path, text, number), mode)
         return trial_commits.with_files(self.git, commit, entries)

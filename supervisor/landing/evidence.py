@@ -39,7 +39,8 @@ def gather(context: Context, rig: Rig, row: Row) -> Evidence:
 
 def refreshed(context: Context, evidence: Evidence) -> Evidence:
     """With all that the store says now. What git says of a commit does not change."""
-    store, rig = context.store, context.rig(evidence.row.rig)
+    store = context.store
+    rig = context.rig(evidence.row.rig)
     return evidence._replace(
         row=store.rows.get(evidence.row.id) or evidence.row,
         rules=rig.rules,

@@ -111,7 +111,8 @@ class Examiner:
             self.checker.remember(self.merged, base, passing)
             return passing
         with self.store.transaction():
-            if now := self._unmoved():
+            now = self._unmoved()
+            if now:
                 self._send_back(now, flakiness.blame(self.store, now, failure))
         return None
 
@@ -134,7 +135,8 @@ class Examiner:
         if flake and not self._after_flake(flake, run):
             return
         with self.store.transaction():
-            if now := self._unmoved():
+            now = self._unmoved()
+            if now:
                 self._record(now, run, found)
 
     def _trial(self, history: History, run: Run) -> Trial:
@@ -175,7 +177,8 @@ class Examiner:
             gone=tuple(comparison.tests_of(trial.loss.gone)),
             new=trial.new_tests(),
         )
-        if red := gate.latest_of(self.store.proofs.of(row.id), gate.RED, row.tests):
+        red = gate.latest_of(self.store.proofs.of(row.id), gate.RED, row.tests)
+        if red:
             found = found._replace(unseen=tuple(locked_tests.unseen(red, trial.after, set(change.tree(self.merged)))))
             if not found.unseen and (propped := locked_tests.propped_up(trial, red)):
                 how = "fail once the builder's changes to other tests, or to how they are run, are taken out"
@@ -220,7 +223,8 @@ class Examiner:
     def _verify_on_trunk(self) -> None:
         run = self.checker.run(self.tip, self.row.base, [self.row], Purpose.HAND_IN, Extras(self.row.verify))
         with self.store.transaction():
-            if not (now := self._unmoved()):
+            now = self._unmoved()
+            if not now:
                 return
             if run.unmet:
                 findings = (
@@ -247,7 +251,8 @@ class Examiner:
         self, kind: str, summary: str, findings: str, code: str | None = None, attached: list[str] | None = None
     ) -> None:
         with self.store.transaction():
-            if now := self._unmoved():
+            now = self._unmoved()
+            if now:
                 proofs.add(self.store, now, kind, False, self.merged, summary, code=code, attached=attached or ())
                 self.store.rows.update(self._send_back(now, findings), checked=self.merged)
 
@@ -260,7 +265,8 @@ class Examiner:
 
     def _go_on(self) -> None:
         with self.store.transaction():
-            if now := self._unmoved():
+            now = self._unmoved()
+            if now:
                 now = self.store.rows.update(now, examined=submitted.mark(self.row), trouble="")
                 self.store.log("row.examined", now)
 

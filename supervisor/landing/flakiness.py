@@ -26,7 +26,7 @@ REMEMBERED = 7 * 86400  # For this long, a test that has failed by chance is not
 FLAKES_A_DAY = 3  # Then a row is filed about it.
 
 
-def failed_tests(run: Run) -> list[str]:
+def _failed_tests(run: Run) -> list[str]:
     return comparison.tests_of(run.report.failures)
 
 
@@ -39,7 +39,7 @@ def is_rows_fault(
     without: Callable[[], Run],
 ) -> bool:
     """Decide about a failure that a later run did not repeat. `before` may recall a run; the other two make one."""
-    names = failed_tests(failure)
+    names = _failed_tests(failure)
     if names and not set(map(own_name, comparison.ran(before().report))).issuperset(map(own_name, names)):
         return True  # It is a test that the row has brought, and not only moved.
     if _is_known(store, rig, failure):
@@ -52,7 +52,8 @@ def is_rows_fault(
 def _is_known(store: Store, rig: Rig, failure: Run) -> bool:
     events = store.events.latest(50, rig=rig.name, types=["trunk.flaky"])
     recent = [event.data for event in events if time.time() - event.at < REMEMBERED]
-    if names := failed_tests(failure):
+    names = _failed_tests(failure)
+    if names:
         return {own_name(name) for flake in recent for name in flake.get("tests") or []}.issuperset(
             map(own_name, names)
         )
@@ -75,8 +76,8 @@ def among_extras(earlier: Run, later: Run) -> Run | None:
     return earlier._replace(passed=False, output=earlier.unmet, report=Report(results=results)) if names else None
 
 
-def describe(failure: Run) -> str:
-    names = failed_tests(failure)
+def _describe(failure: Run) -> str:
+    names = _failed_tests(failure)
     which = listed(names) if names else f"no test was named. It ended: {tail(failure.output, 1, 200)}"
     return f"the check failed and then passed on the same files: {which}"
 
@@ -92,7 +93,7 @@ def by_chance(store: Store, rig: Rig, commit: str, failure: Run, rows: Sequence[
             rig,
             commit=commit,
             output=failure.output[-500:],
-            tests=failed_tests(failure)[:50],
+            tests=_failed_tests(failure)[:50],
             rows=numbers,
         )
         recent = store.events.latest(FLAKES_A_DAY, rig=rig.name, types=["trunk.flaky"])
@@ -106,7 +107,7 @@ def blame(store: Store, row: Row, failure: Run) -> str:
     """Record that a row makes the check unsteady. Returns what to tell its author."""
     _record(store, row, failure, passed=False)
     return (
-        f"With your change, {describe(failure)}\nIt is steady without your change. Find what your work leaves to "
+        f"With your change, {_describe(failure)}\nIt is steady without your change. Find what your work leaves to "
         f"chance, such as time, order or shared state. A retry is no fix.\n{failure.output}"
     )
 
@@ -117,5 +118,5 @@ def was_unsteady(given: Sequence[Proof]) -> bool:
 
 def _record(store: Store, row: Row, failure: Run, *, passed: bool) -> None:
     assert row.head
-    names = Examination(failing=tuple(failed_tests(failure)))
-    proofs.add(store, row, examinations.FLAKE, passed, row.head, describe(failure), examination=names)
+    names = Examination(failing=tuple(_failed_tests(failure)))
+    proofs.add(store, row, examinations.FLAKE, passed, row.head, _describe(failure), examination=names)

@@ -63,17 +63,20 @@ class FreshClone:
         self.log.unlink(missing_ok=True)
         started = time.monotonic()
         try:
-            if failure := self._make(commit, branch, recipe):
+            failure = self._make(commit, branch, recipe)
+            if failure:
                 return failure
             self.temporary.symlink_to(tempfile.mkdtemp(prefix=TEMPORARY, dir=self._users_temporary_folder()))
             troubles = self.clone.add_submodules()
-            if brought := self._brought_by(commit, branch, troubles):
+            brought = self._brought_by(commit, branch, troubles)
+            if brought:
                 files.write(self.log, brought, durable=False)
                 return Run(recipe.check, recipe.setup, False, brought, judged=False)
             local_files.copy_to_clone(self.rig, self.clone)
             self._bring_caches(recipe.caches)
             self._place().give_python(recipe.setup)
-            if wall := self._wall():
+            wall = self._wall()
+            if wall:
                 self.clone.confine(wall)
             run = self._set_up(recipe, wanted) or self._check(recipe, overlay, wanted)
             if run.passed:
@@ -216,7 +219,8 @@ class FreshClone:
         """Its home lasts from run to run, for the package managers' downloads."""
         if not sandbox.covers(self.context, self.rig):
             return None
-        place, keeps = self._place(), self.context.home.checks(self.rig.name) / "sandbox"
+        place = self._place()
+        keeps = self.context.home.checks(self.rig.name) / "sandbox"
         own = (self.clone.path, self.temporary.resolve(), place.python, place.builds, place.environments)
         for folder in own:
             folder.mkdir(exist_ok=True)

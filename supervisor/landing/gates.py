@@ -20,7 +20,9 @@ from supervisor.rules.transitions import Move
 from supervisor.work import decider, draft_rows
 from supervisor.work.transitions import find, move, park_on_ask, send_back
 
-APPROVE, ALWAYS, REJECT = "approve", "always", "reject"
+APPROVE = "approve"
+ALWAYS = "always"
+REJECT = "reject"
 MEANING_OF_ALWAYS = {
     "approval": "`always` approves these files from now on.",
     examinations.HIDDEN: "`always` accepts these failures for every row.",
@@ -37,7 +39,7 @@ def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | 
     if evidence.history and evidence.history.movable and (moved := rebasing.carry_over(context, rig, row)):
         row = moved
         evidence = gathering.gather(context, rig, row)
-    if is_to_be_examined(evidence, checker):
+    if _is_to_be_examined(evidence, checker):
         examiner.Examiner(checker, evidence.row).examine()
         evidence = gathering.refreshed(context, evidence)
     while gates := shut_gates(evidence):
@@ -54,14 +56,15 @@ def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | 
             raise RigError(first.reason)  # It waits with that reason, and is tried again.
         else:
             with context.store.transaction():
-                if (now := find(context.store, row.id)).moved_at == row.moved_at:
-                    turn_away(context, rig, now, evidence, first)
+                now = find(context.store, row.id)
+                if now.moved_at == row.moved_at:
+                    _turn_away(context, rig, now, evidence, first)
             return None
         evidence = gathering.refreshed(context, evidence)
     return evidence if evidence.row.moved_at == row.moved_at else None
 
 
-def is_to_be_examined(evidence: Evidence, checker: Checker) -> bool:
+def _is_to_be_examined(evidence: Evidence, checker: Checker) -> bool:
     """Most rows were at hand-in. No code is run for one that is going back, or whose history is in doubt."""
     row = evidence.row
     if row.hold or not submitted.has_anything_to_run(row, evidence.rules):
@@ -71,13 +74,13 @@ def is_to_be_examined(evidence: Evidence, checker: Checker) -> bool:
     return not evidence.examination or examiner.is_outdated(checker, row, evidence.examination)
 
 
-def turn_away(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> None:
+def _turn_away(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> None:
     store = context.store
     is_for_user = shut.name in ("approval", "visual", "decider", examinations.HIDDEN)
     is_for_user = is_for_user or (shut.name == examinations.TRUNK_TESTS and gate.asks_user(evidence))
     if shut.verdict == GateVerdict.MISSING and is_for_user:
-        if not (shut.name == "decider" and with_the_lead(context, rig, row, evidence, shut)):
-            park_on_ask(store, row, question(rig, row, evidence, shut), SUPERVISOR)
+        if not (shut.name == "decider" and _with_the_lead(context, rig, row, evidence, shut)):
+            park_on_ask(store, row, _question(rig, row, evidence, shut), SUPERVISOR)
         return
     # What lacks only a verdict needs no more building.
     if shut.name == "tests":
@@ -90,15 +93,17 @@ def turn_away(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Ga
     send_back(store, row, SUPERVISOR, f"It cannot land as it is. {shut.name}: {shut.reason}", rig.rules, again)
 
 
-def with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> bool:
+def _with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> bool:
     """Whether the lead has the question. It gets one turn, and then the human does."""
-    store, proof = context.store, evidence.latest("decider", row.head)
+    store = context.store
+    proof = evidence.latest("decider", row.head)
     asked = store.messages.get(row.errand) if row.errand else None
     if not proof or proof.code != Band.REVIEW:
         return False
     if asked and asked.notice == "merge" and asked.created_at >= proof.created_at:
         return draft_rows.under_way(store, row)
-    if not (lead := decider.lead_for(store, rig, row.authors)):
+    lead = decider.lead_for(store, rig, row.authors)
+    if not lead:
         return False
     if row.state == RowState.ACTIVE:
         row = move(store, row, Move.RELEASE, SUPERVISOR)
@@ -109,7 +114,7 @@ def with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shut
     return True
 
 
-def question(rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> Ask:
+def _question(rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> Ask:
     assert row.head
     lines = [f"May row {row.id} ({row.summary}) land? {shut.reason[0].upper()}{shut.reason[1:]}."]
     lines += [f"{name.replace('_', ' ').capitalize()}: {text[:2000]}" for name, text in row.notes.items()]

@@ -9,7 +9,8 @@ from supervisor.rules.checks import Run
 from supervisor.store.store import Store
 
 KIND = "failing"
-ACCEPT, NO = "accept", "no"
+ACCEPT = "accept"
+NO = "no"
 MOST = 50  # More than this is a trunk that is broken.
 
 

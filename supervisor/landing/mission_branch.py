@@ -18,8 +18,10 @@ from supervisor.work.transitions import file_row, integrator
 
 def cut(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> MissionBranch:
     """Make it from the trunk, unless the user already has."""
-    line, began = Train(context, rig.name, branch.name, running).trunk, time.time()
-    git, tip = line.git, workspace.fresh_tip(rig, rig.rules.trunk)
+    line = Train(context, rig.name, branch.name, running).trunk
+    began = time.time()
+    git = line.git
+    tip = workspace.fresh_tip(rig, rig.rules.trunk)
     here = git.commit(f"refs/heads/{branch.name}")
     there = git.remote_tip(line.remote, branch.name) if line.remote else here
     if not there and line.remote:
@@ -38,11 +40,14 @@ def cut(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[],
 
 def catch_up(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> None:
     """Like a landing, the merge moves the branch only once it has passed the check."""
-    store, began = context.store, time.time()
+    store = context.store
+    began = time.time()
     if any(row.part == Part.CATCH_UP for row in mission_rows.on(branch, store.rows.open(rig.name))):
         return
     train = Train(context, rig.name, branch.name, running)
-    git, tip, trunk = train.git, train.trunk.tip(), workspace.fresh_tip(rig, rig.rules.trunk)
+    git = train.git
+    tip = train.trunk.tip()
+    trunk = workspace.fresh_tip(rig, rig.rules.trunk)
     key = f"catch-up:{branch.id}:{trunk}"
     # If a row for this commit has ended without merging it, the user has let the branch go on as it is.
     if not git.is_ancestor(trunk, tip) and not store.rows.keyed(rig.name, key):
@@ -59,9 +64,11 @@ def catch_up(context: Context, rig: Rig, branch: MissionBranch, running: Callabl
 
 
 def _checked_merge(train: Train, branch: MissionBranch, tip: str, trunk: str, key: str) -> str | None:
-    rig, checker = train.rig, train.checker
+    rig = train.rig
+    checker = train.checker
     tree = checker.go_to(tip)
-    if conflicts := tree.merge(trunk, f"Merge {rig.rules.trunk} into {branch.name}"):
+    conflicts = tree.merge(trunk, f"Merge {rig.rules.trunk} into {branch.name}")
+    if conflicts:
         _file_row(train, branch, key, conflicts=listed(conflicts, 40))
         return None
     merged = tree.head()
@@ -76,7 +83,8 @@ def _checked_merge(train: Train, branch: MissionBranch, tip: str, trunk: str, ke
 
 
 def _file_row(train: Train, branch: MissionBranch, key: str, conflicts: str = "", output: str = "") -> None:
-    store, rig = train.store, train.rig
+    store = train.store
+    rig = train.rig
     values = {"branch": branch, "trunk": rig.rules.onto(rig.rules.trunk), "conflicts": conflicts, "output": output}
     values["onto"] = rig.rules.onto(branch.name)
     file_row(

@@ -70,16 +70,19 @@ def _recall(store: Store, rig: Rig, whole: Row) -> None:
     is_waiting = whole.stage == _first_review(whole) and whole.state != RowState.ACTIVE
     if is_waiting or whole.step.kind not in (StageKind.REVIEW, StageKind.LAND):
         return
-    if (ask := store.asks.get(whole.blocked_ask)) and ask.row_id == whole.id:
+    ask = store.asks.get(whole.blocked_ask)
+    if ask and ask.row_id == whole.id:
         asks.close(store, ask, None)
     why = "work was added to its mission"
     move(store, whole, Move.DIVERT, SUPERVISOR, why, to=_first_review(whole), merged=None, checked=None)
-    if holder := store.seats.get(whole.owner):
+    holder = store.seats.get(whole.owner)
+    if holder:
         messages.notify(store, rig, holder, "recalled", {"row": whole}, now=True)
 
 
 def _deliver(store: Store, rig: Rig, branch: MissionBranch, whole: Row) -> MissionBranch:
-    rows, taken = mission_rows.on(branch, store.rows.of_mission(rig.name, branch.mission)), set(whole.after)
+    rows = mission_rows.on(branch, store.rows.of_mission(rig.name, branch.mission))
+    taken = set(whole.after)
     over = [row for row in rows if row.id in taken or (row.finished and not row.merged)]
     _close(store, rig, branch, over, f"with row {whole.id}")
     store.log("mission.landed", whole, mission=branch.mission, branch=branch.name, commit=whole.merged)
@@ -102,7 +105,8 @@ def is_due(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -
     """Say whether all of its rows are finished and tried, and no seat is at work on the whole."""
     if branch.state != BranchState.BUILDING or mission_rows.on(branch, rows):
         return False
-    if whole := next((row for row in rows if row.id == branch.whole), None):
+    whole = next((row for row in rows if row.id == branch.whole), None)
+    if whole:
         is_in_hand = whole.owner or any(not seat.detached for seat in store.seats.at_row(whole.id))
         if is_in_hand or (whole.stage, whole.state) != (_first_review(whole), RowState.QUEUED):
             return False
@@ -111,10 +115,13 @@ def is_due(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -
 
 def gather(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> None:
     """Make the row for the whole, or give the one that is open the work that has been added."""
-    store, git, began = context.store, Git(rig.repo), time.time()
+    store = context.store
+    git = Git(rig.repo)
+    began = time.time()
     if not is_due(store, rig, branch, store.rows.open(rig.name)):
         return
-    trunk, tip = workspace.fresh_tip(rig, rig.rules.trunk), workspace.fresh_tip(rig, branch.name)
+    trunk = workspace.fresh_tip(rig, rig.rules.trunk)
+    tip = workspace.fresh_tip(rig, branch.name)
     rows = mission_rows.on(branch, store.rows.of_mission(rig.name, branch.mission))
     landed = sorted((row for row in rows if _is_on(git, row, tip)), key=lambda row: row.moved_at)
     old = store.rows.get(branch.whole)
@@ -124,10 +131,12 @@ def gather(context: Context, rig: Rig, branch: MissionBranch, running: Callable[
     head = _with_rework(context, rig, branch, old, tip, running) if old else tip
     if not head:
         return
-    is_empty, is_merged = not (old or git.changed(trunk, tip)), git.is_ancestor(tip, trunk)
+    is_empty = not (old or git.changed(trunk, tip))
+    is_merged = git.is_ancestor(tip, trunk)
     called_off = _called_off(store, branch)
     fields = _fields(rig, branch, rows, landed, old, called_off)
-    if success := "\n".join(plan.summary for plan in store.plans.of(rig.name, branch.mission) if plan.summary):
+    success = "\n".join(plan.summary for plan in store.plans.of(rig.name, branch.mission) if plan.summary)
+    if success:
         fields["contract"] = (old.contract if old else {}) | {"success": success}
     fields |= {"head": head, "fork": git.fork_point(trunk, head)}
     if called_off and not old:
@@ -172,20 +181,23 @@ def _with_rework(
     """Find a head with both the branch and the whole's own rework. If they conflict, it goes to a builder."""
     assert whole.head
     remote_sync.receive(context, rig, whole)
-    store, git = context.store, Git(rig.repo)
+    store = context.store
+    git = Git(rig.repo)
     if git.is_ancestor(tip, whole.head):
         return whole.head
     if git.is_ancestor(whole.head, tip):
         return tip
     tree = Checker(context, rig, running).go_to(whole.head)
-    if not (conflicts := tree.merge(tip, f"Merge {branch.name}")):
+    conflicts = tree.merge(tip, f"Merge {branch.name}")
+    if not conflicts:
         return tree.head()
     findings = (
         f"Work was added to the mission, and conflicts with this row's own in: {listed(conflicts, 40)}\n"
         f"Run `git merge {rig.rules.onto(branch.name)}`, resolve it so that both changes survive, and commit."
     )
     with store.transaction():
-        if (now := find(store, whole.id)).moved_at == whole.moved_at:
+        now = find(store, whole.id)
+        if now.moved_at == whole.moved_at:
             send_back(store, now, SUPERVISOR, findings, rig.rules)
     return None
 
@@ -211,7 +223,8 @@ def _fields(
     # A reviewer can differ from only one family, so it is the one that wrote most.
     families = Counter(row.family for row in landed if row.family).most_common(1)
     notes = dict(old.notes) if old else {}
-    if risks := [f"Row {row.id}: {row.notes['blast_radius']}" for row in landed if row.notes.get("blast_radius")]:
+    risks = [f"Row {row.id}: {row.notes['blast_radius']}" for row in landed if row.notes.get("blast_radius")]
+    if risks:
         news = [risk for risk in risks if risk not in notes.get("blast_radius", "")]
         notes["blast_radius"] = "\n".join([notes.get("blast_radius", ""), *news]).strip()[:MOST_NOTES]
     return {
@@ -235,13 +248,16 @@ def _doubts(store: Store, git: Git, branch: MissionBranch, rows: Sequence[Row], 
     """Say why the user is to be asked first, if it may not be the whole that they approved."""
     doubts = []
     # A row that joins a mission starts it again, and anybody can file one. Only `rig mission land` is the user's word.
-    if ended := [row.id for row in _called_off(store, branch) if row.moved_at > branch.gathered_at]:
+    ended = [row.id for row in _called_off(store, branch) if row.moved_at > branch.gathered_at]
+    if ended:
         doubts.append(f"it was called off, as row {listed(ended)}")
     tasks = [row for row in rows if row.part == Part.TASK and row.flow != WITNESS]
     # Whoever cancels the rest of a mission does not expect the first half to land.
-    if cancelled := [row.id for row in tasks if row.state == RowState.CANCELLED and row.moved_at > branch.gathered_at]:
+    cancelled = [row.id for row in tasks if row.state == RowState.CANCELLED and row.moved_at > branch.gathered_at]
+    if cancelled:
         doubts.append(f"row {listed(cancelled)} was cancelled")
-    if lost := _lost(git, tasks, trunk, tip):
+    lost = _lost(git, tasks, trunk, tip)
+    if lost:
         doubts.append(f"{branch.name} was rewritten, and no longer has the commit of row {listed(lost)}")
     proof = store.proofs.last_witnessed(branch.rig, branch.mission)
     if proof and not proof.passed and proof.created_at > branch.gathered_at:
@@ -261,7 +277,8 @@ def _make(store: Store, git: Git, rig: Rig, branch: MissionBranch, fields: dict[
     stages = flows.from_build(rig.rules.flows[usual_flow(rig.rules)])
     given = dict(fields)
     whole = file_row(store, rig, branch.mission, given.pop("body"), mission=branch.mission, part=Part.WHOLE, **given)
-    git.make_branch(name := free_branch(git, whole), fields["head"])
+    name = free_branch(git, whole)
+    git.make_branch(name, fields["head"])
     # Rework goes to the builder of the latest row, as if it had built them all.
     holders = {stages[0].name: find(store, whole.after[-1]).holders.get(stages[0].name, whole.authors[-1])}
     lock = store.rows.highest_lock(rig.name) + 1
@@ -270,9 +287,13 @@ def _make(store: Store, git: Git, rig: Rig, branch: MissionBranch, fields: dict[
 
 def _renew(store: Store, rig: Rig, whole: Row, fields: dict[str, Any]) -> Row:
     """Its branch moves with its head, since that is where any rework begins."""
-    git, ref, head = Git(rig.repo), f"refs/heads/{whole.branch}", fields["head"]
-    if (old := git.commit(ref)) != head:
-        if holder := git.holder(whole.branch or ""):
+    git = Git(rig.repo)
+    ref = f"refs/heads/{whole.branch}"
+    head = fields["head"]
+    old = git.commit(ref)
+    if old != head:
+        holder = git.holder(whole.branch or "")
+        if holder:
             raise RigError(f"the branch of row {whole.id} is checked out in {holder}. Switch that to another branch")
         if old and not git.is_ancestor(old, head):
             why = "committed after it was handed in"

@@ -15,7 +15,8 @@ from supervisor.work import holding
 from supervisor.work.transitions import find, move, park_on_ask
 
 KIND = "untested"
-YES, NO = "yes", "no"
+YES = "yes"
+NO = "no"
 QUESTION = (
     "No tests were found, so there is no check. May rows land untested until the project has some?\n"
     "To give a check instead, set `check:` in rig.yaml (rig init writes one) and run: rig up"
@@ -61,7 +62,8 @@ def release(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
     with store.transaction():
         for row in held:
             holding.lift(store, row, [UNTESTED])
-        if ask := _open_ask(store, rig):
+        ask = _open_ask(store, rig)
+        if ask:
             asks.close(store, ask, None)
             for row in store.rows.parked_on(ask):
                 move(store, row, Move.UNBLOCK, SUPERVISOR)

@@ -15,7 +15,8 @@ OF_THE_OLD_TRUNK = ("merge", "check", *pull_requests.KINDS)
 def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
     """Make the same change on the trunk as it now is. Its verdicts go with it, as they would through a merge."""
     assert row.head
-    store, git = context.store, Git(rig.repo)
+    store = context.store
+    git = Git(rig.repo)
     case = screening.case_of(context, rig, row, row.head)
     head = None if row.pull.shared else judge.moved(case)  # Other people's commits are not ours to rewrite.
     if not head:

@@ -30,7 +30,8 @@ def judge(trial: Trial) -> Finding:
             failing, caused = _failures(trial, kept)
             released += failing
             # A test that fails in its present form too is one that the reviewer is shown.
-            if unexplained := [name for name in caused if name not in trial.failing]:
+            unexplained = [name for name in caused if name not in trial.failing]
+            if unexplained:
                 less.append(
                     f"Tests that fail as they were before row {kept.row} changed them: {listed(unexplained, 20)}"
                 )

@@ -29,7 +29,8 @@ def advice(commit: str) -> str:
 
 def finish(store: Store, rig: Rig, row: Row) -> None:
     with store.transaction():
-        if (row := find(store, row.id)).state == RowState.ACTIVE:
+        row = find(store, row.id)
+        if row.state == RowState.ACTIVE:
             unwitnessed = bool(rig.rules.witness.on and row.mission)
             move(
                 store, row, Move.ADVANCE, SUPERVISOR, REHEARSED, reason=REHEARSED, merged=None, unwitnessed=unwitnessed

@@ -40,14 +40,18 @@ class Train:
     """One trip, for the rows of one base. Those that it does not settle are left for the next."""
 
     def __init__(self, context: Context, rig: str, base: str, running: Callable[[], bool]) -> None:
-        self.context, self.store, self.running = context, context.store, running
+        self.context = context
+        self.store = context.store
+        self.running = running
         self.rig = context.rig(rig)
         self.trunk = Trunk(context, self.rig, base)
-        self.git, self.checker = self.trunk.git, Checker(context, self.rig, self.wanted)
+        self.git = self.trunk.git
+        self.checker = Checker(context, self.rig, self.wanted)
         self.cars: list[BatchEntry] = []
         self.troubles: dict[int, Exception] = {}  # Rows that could not join, through nobody's fault.
         self.runs: dict[str, Run] = {}  # By commit.
-        self.tip, self.flaky = "", False
+        self.tip = ""
+        self.flaky = False
 
     def wanted(self) -> bool:
         rig = self.context.rig(self.rig.name)
@@ -124,7 +128,8 @@ class Train:
             self.troubles[row.id] = error
             return
         with self.store.transaction():
-            if (now := find(self.store, row.id)).moved_at == row.moved_at:
+            now = find(self.store, row.id)
+            if now.moved_at == row.moved_at:
                 reason = f"running {check or 'no check'}"
                 now = (
                     move(self.store, now, Move.START, SUPERVISOR, trouble=now.trouble)
@@ -150,7 +155,8 @@ class Train:
         tree = self.checker.go_to(onto)
         # Squashed, a merge of the trunk would be forgotten, and its conflicts would come again.
         squash = self.rig.rules.strategy == "squash" and row.part != Part.CATCH_UP
-        if conflicts := tree.merge(head, self.message(row), squash=squash):
+        conflicts = tree.merge(head, self.message(row), squash=squash)
+        if conflicts:
             # Behind other cars it may be only they that it conflicts with, and they may yet fail.
             if not self.cars:
                 self.refuse(row, head, f"It conflicts with {self.trunk.name} in: {listed(conflicts, 40)}")
@@ -169,7 +175,8 @@ class Train:
 
     def refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
         with self.store.transaction():
-            if (now := find(self.store, row.id)).moved_at == row.moved_at:
+            now = find(self.store, row.id)
+            if now.moved_at == row.moved_at:
                 proofs.add(self.store, now, "merge", False, head, findings, code=code)
                 send_back(self.store, now, SUPERVISOR, findings, self.rig.rules)
 
@@ -198,32 +205,41 @@ class Train:
         examined = [found for car in cars if (found := car.evidence.examination)]
         # The gate has let these by, so the user has.
         allowed = {*self.rig.excused, *(checks.as_hidden(name) for found in examined for name in found.hidden)}
-        if hidden := [name for name in run.hidden if checks.as_hidden(name) not in allowed]:
+        hidden = [name for name in run.hidden if checks.as_hidden(name) not in allowed]
+        if hidden:
             return checks.hidden_failures(hidden)
         for car in cars:
             red = car.evidence.latest(gate.RED, car.row.tests)
             if red and run.check and not gate.overridden(car.evidence.proofs, "tests", car.row.head):
                 tracked = set(self.git.paths("ls-tree", "-r", "--name-only", cars[-1].commit))
-                if unseen := locked_tests.unseen(red, run, tracked):
+                unseen = locked_tests.unseen(red, run, tracked)
+                if unseen:
                     return f"These locked tests of row {car.row.id} did not run and pass: {listed(unseen, 30)}"
         if any(found.files for found in examined) and any(found.trunk != self.tip for found in examined):
             before = self.checker.once(self.tip, self.trunk.base, [], Purpose.TRUNK)
-            if dropped := examiner.dropped(before, run, examined):
+            dropped = examiner.dropped(before, run, examined)
+            if dropped:
                 return f"These tests of {self.trunk.name} no longer run: {listed(dropped, 30)}"
-        if dropped := examiner.new_and_dropped(run, examined):
+        dropped = examiner.new_and_dropped(run, examined)
+        if dropped:
             return f"These new tests do not run once it is merged: {listed(dropped, 30)}"
         return ""
 
     def test(self, red: BrokenTrunk | None) -> None:
-        good, bad = 0, len(self.cars)
-        if (failure := self.check(bad)).passed:
+        good = 0
+        bad = len(self.cars)
+        failure = self.check(bad)
+        if failure.passed:
             self.arrive(bad)
             return
         while bad - good > 1:
-            if (result := self.check(middle := (good + bad) // 2)).passed:
+            middle = (good + bad) // 2
+            result = self.check(middle)
+            if result.passed:
                 good = middle
             else:
-                bad, failure = middle, result
+                bad = middle
+                failure = result
         culprit = self.cars[bad - 1]
         attached, where = self.checker.keep_log(culprit.row)
         if self.check(bad, afresh=True).passed:
@@ -237,7 +253,8 @@ class Train:
             if self.flaky:
                 return
         with self.store.transaction():
-            if (row := find(self.store, culprit.row.id)).moved_at != culprit.row.moved_at:
+            row = find(self.store, culprit.row.id)
+            if row.moved_at != culprit.row.moved_at:
                 return
             if red and red.row != row.id:
                 broken_trunk.wait_for_fix(self.store, self.rig, row, red)
@@ -279,7 +296,8 @@ class Train:
             self.arrive(count)
             return
         with self.store.transaction():
-            if (row := find(self.store, car.row.id)).moved_at == car.row.moved_at:
+            row = find(self.store, car.row.id)
+            if row.moved_at == car.row.moved_at:
                 findings = flakiness.blame(self.store, row, failure)
                 proofs.add(self.store, row, "check", False, car.commit, findings, code=failure.check)
                 self.send_back(row, findings, car)
@@ -334,7 +352,8 @@ class Train:
 
     def finish(self, row: Row, merged: str | None) -> None:
         with self.store.transaction():
-            if (row := find(self.store, row.id)).finished:
+            row = find(self.store, row.id)
+            if row.finished:
                 return
             if row.state == RowState.QUEUED:
                 row = move(self.store, self.store.rows.update(row, sealed=False), Move.START, SUPERVISOR)

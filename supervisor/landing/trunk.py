@@ -12,8 +12,11 @@ from supervisor.seats import workspace
 class Trunk:
     def __init__(self, context: Context, rig: Rig, base: str) -> None:
         self.context = context
-        self.rig, self.base, self.remote = rig, base, rig.rules.push
-        self.git, self.name = Git(rig.repo), rig.rules.onto(base)
+        self.rig = rig
+        self.base = base
+        self.remote = rig.rules.push
+        self.git = Git(rig.repo)
+        self.name = rig.rules.onto(base)
 
     def tip(self) -> str:
         return workspace.fresh_tip(self.rig, self.base)
@@ -31,7 +34,8 @@ class Trunk:
             self.push(self.remote, self.base, old, new)
         except GitError:
             # It may have arrived though the answer did not, or have lost a race.
-            if (tip := self.tip()) == old:
+            tip = self.tip()
+            if tip == old:
                 raise
             return self.git.is_ancestor(new, tip)
         return self.git.is_ancestor(new, self.tip())
@@ -44,6 +48,7 @@ class Trunk:
         """Bring the local branch up to the remote's, where that loses nothing. Otherwise it is the user's to pull."""
         with suppress(GitError):
             if self.remote:
-                here, there = self.git.tip(self.base), self.git.tip(self.rig.rules.tip_of(self.base))
+                here = self.git.tip(self.base)
+                there = self.git.tip(self.rig.rules.tip_of(self.base))
                 if here != there and self.git.is_ancestor(here, there):
                     advancing.advance(self.git, self.base, here, there)

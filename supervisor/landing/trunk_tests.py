@@ -64,7 +64,7 @@ class Trial:
         return second
 
     @cached_property
-    def verifiers(self) -> list[str]:
+    def _verifiers(self) -> list[str]:
         """List the files that the row has changed, and that decide whether its own commands pass."""
         change = self.change
         if not self.row.verify:
@@ -77,9 +77,9 @@ class Trial:
     @cached_property
     def unmet(self) -> str:
         """Run the row's own commands with the trunk's versions of those. Give the output of one that fails."""
-        if not self.verifiers:
+        if not self._verifiers:
             return ""
-        commit = self.change.with_old_files(dict.fromkeys(self.verifiers, self.change.trunk), self.change.merged)
+        commit = self.change.with_old_files(dict.fromkeys(self._verifiers, self.change.trunk), self.change.merged)
         extras = Extras(self.row.verify)
         known = self.checker.passed_before(commit, self.row.base, extras)
         return (known or self.checker.run(commit, self.row.base, [self.row], Purpose.TRUNK_TESTS, extras)).unmet
@@ -96,12 +96,13 @@ class Trial:
     @cached_property
     def failing(self) -> list[str]:
         """Name the trunk's tests that fail on the row's code. Where no test is named, name the files to blame."""
-        return list(dict.fromkeys([*self._failing_in_check(), *(self.verifiers if self.unmet else ())]))
+        return list(dict.fromkeys([*self._failing_in_check(), *(self._verifiers if self.unmet else ())]))
 
     def _failing_in_check(self) -> list[str]:
         run = self.old_tests
         already = set(self.after.report.failures)  # The check does not heed these, with or without the row.
-        if names := comparison.to_accept(run.report, already.union(self.excused)):
+        names = comparison.to_accept(run.report, already.union(self.excused))
+        if names:
             return names
         if run.passed:
             return []

@@ -12,7 +12,8 @@ from supervisor.work import budgets
 from supervisor.workers import Workers
 
 # Turns that have landed nothing are counted again after so many events, or so many seconds after any.
-RECOUNT_EVENTS, RECOUNT_SECONDS = 10, 3
+RECOUNT_EVENTS = 10
+RECOUNT_SECONDS = 3
 
 
 class BudgetLimits:
@@ -36,9 +37,11 @@ class BudgetLimits:
             is_due = counts_turns or any(rig.rules.per_day) or rig.name in self.halts
             if is_due and (ask := budgets.halt(store, rig)):
                 halts[rig.name] = ask
-        self.halts, self.counted = halts, mark
+        self.halts = halts
+        self.counted = mark
         if counts_turns:
-            self.turns_counted_to, self.turns_counted_at = mark[1], time.monotonic()
+            self.turns_counted_to = mark[1]
+            self.turns_counted_at = time.monotonic()
         for rig in filter(context.leads, rigs):
             with self.guard(context, "enforcing the rows' budgets", rig):
                 budgets.park_overspent(store, rig)

@@ -34,7 +34,8 @@ LATER = 30  # Before a row that could not land is first tried again.
 
 class Landings:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.pulls = workers, polling.PullRequestPolling(workers)
+        self.workers = workers
+        self.pulls = polling.PullRequestPolling(workers)
         self.red_stamps: dict[tuple[str, str], object] = {}  # Each red trunk, as it was when it was last checked.
         self.detected: dict[str, object] = {}  # Each rig's trunk, as it was when its commands were last detected.
 
@@ -56,9 +57,9 @@ class Landings:
         ]
         no_check.release(context.store, rig, rows)
         if rig.repo not in held and rig.state == RigState.UP:
-            self.look_at_trunk(rig, held)
+            self._look_at_trunk(rig, held)
         if rig.repo not in held and rig.state == RigState.UP:
-            base = ready[0].base if ready else self.to_check_again(rig)
+            base = ready[0].base if ready else self._to_check_again(rig)
             # Tests go first: their builder waits, and there is only one run of the check for each.
             if unproven:
                 self.start(
@@ -88,14 +89,15 @@ class Landings:
         if self.workers.start([rig.repo, *keys], job, Task(what, rig)):
             held |= {rig.repo, *keys}
 
-    def look_at_trunk(self, rig: Rig, held: set[str]) -> None:
+    def _look_at_trunk(self, rig: Rig, held: set[str]) -> None:
         """Detect its commands when it has moved, and try them when they are new."""
         job = f"the first check of {rig.name}"
         if rig.kind != RigKind.TEAM or job in held:
             return
         detects = {"check", "setup"}.intersection(rig.rules.detected)
         mark = (locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)), rig.rules) if detects else None
-        detecting, task = f"detection in {rig.name}", Task("detecting its check", rig)
+        detecting = f"detection in {rig.name}"
+        task = Task("detecting its check", rig)
         if (task.failure or self.detected.get(rig.name) != mark) and detecting not in held:
             self.detected[rig.name] = mark
             self.workers.start([detecting], partial(detection.follow_trunk, name=rig.name), task)
@@ -118,7 +120,7 @@ class Landings:
             self.workers.rest(job, seconds=LATER)  # So that rows get their turn meanwhile.
             raise
 
-    def to_check_again(self, rig: Rig) -> str | None:
+    def _to_check_again(self, rig: Rig) -> str | None:
         for base, red in rig.red.items():
             mark = (locate.stamp(Path(rig.repo), rig.rules.tip_of(base)), red.commit)
             overdue = abs(time.time() - red.at) > broken_trunk.RECHECK
@@ -140,7 +142,7 @@ class Landings:
         try:
             locked_tests.prove_red(Checker(context, rig, wanted), row)
         except Exception as error:  # noqa: BLE001
-            self.set_aside(context, row, error)
+            self._set_aside(context, row, error)
 
     def examine(self, context: Context, name: str, row: Row) -> None:
         def wanted() -> bool:
@@ -154,7 +156,7 @@ class Landings:
             if wanted() and submitted.is_due(find(context.store, row.id), rig.rules):
                 Examiner(Checker(context, rig, wanted), row).examine()
         except Exception as error:  # noqa: BLE001
-            self.set_aside(context, row, error)
+            self._set_aside(context, row, error)
 
     def trip(self, context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> None:
         troubles: dict[int, Exception] = {}
@@ -162,7 +164,8 @@ class Landings:
         by_pull = rig.rules.via == "github" and not any(row.on_mission_branch for row in rows)
         kind = partial(PullRequestLander, account=self.pulls.account) if by_pull else Train
         try:
-            (train := kind(context, rig.name, base, self.workers.running)).run([row.id for row in rows])
+            train = kind(context, rig.name, base, self.workers.running)
+            train.run([row.id for row in rows])
         except Exception as error:
             if not rows:
                 raise
@@ -172,13 +175,13 @@ class Landings:
         troubles |= train.troubles if train else {}
         for row in rows:
             if row.id in troubles:
-                self.set_aside(context, row, troubles[row.id])
+                self._set_aside(context, row, troubles[row.id])
                 continue
             with context.store.transaction():  # Those behind a culprit go with the next train.
                 now = find(context.store, row.id)
                 if (now.stage, now.state) == (row.stage, RowState.ACTIVE) and not now.sealed:
                     move(context.store, now, Move.RELEASE, SUPERVISOR)
 
-    def set_aside(self, context: Context, row: Row, error: Exception) -> None:
+    def _set_aside(self, context: Context, row: Row, error: Exception) -> None:
         error = Interrupted() if isinstance(error, Limited) else error  # That passes without the human.
         set_aside(self.workers, context, row, error, LATER)

@@ -23,7 +23,8 @@ ENVIRONMENTS = "rigs/*/environment.json"
 LOOK_EVERY = 2.0  # At whether work is moving.
 LINGER = 10.0  # A machine that has long been idle sleeps at once, so the gap between two steps of a row is bridged.
 PROGRAMS_EVERY = 20.0
-AGENTS_EVERY, KEYS_EVERY = 5.0, 600.0
+AGENTS_EVERY = 5.0
+KEYS_EVERY = 600.0
 HOLD_AGAIN = 60.0  # After an inhibitor has failed.
 
 
@@ -48,7 +49,9 @@ class Surroundings:
         """It is that of the latest `rig up`, less what has gone since."""
         saved_at = self.home.machine.stat().st_mtime_ns if self.home.machine.exists() else 0
         if saved_at != self.saved_at:
-            before, self.machine, self.saved_at = self.machine, Machine.load(self.home), saved_at
+            before = self.machine
+            self.machine = Machine.load(self.home)
+            self.saved_at = saved_at
             if self.machine and self.machine != before:
                 self._change(before.env if before else {}, self.machine.env)
         agent = ssh_agent.address(self.home, ssh_agent.SUPERVISORS)
@@ -71,7 +74,9 @@ class Surroundings:
 
 class Tending:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.home, self.guard = workers, workers.home, workers.guard
+        self.workers = workers
+        self.home = workers.home
+        self.guard = workers.guard
         self.done_at: dict[str, float] = {}
         self.moved_at = -math.inf
         self.followed: set[str] = set()  # The launches that are known to have this rig's hooks.
@@ -83,7 +88,8 @@ class Tending:
         threading.Thread(target=self._watch, name="machine", daemon=True).start()
 
     def _is_due(self, what: str, every: float) -> bool:
-        if due := time.monotonic() - self.done_at.get(what, -math.inf) >= every:
+        due = time.monotonic() - self.done_at.get(what, -math.inf) >= every
+        if due:
             self.done_at[what] = time.monotonic()
         return due
 
@@ -110,7 +116,8 @@ class Tending:
             self.moved_at = time.monotonic()
 
     def _is_moving(self, context: Context) -> bool:
-        store, seats = context.store, context.store.seats.here()
+        store = context.store
+        seats = context.store.seats.here()
         if staying_awake.seats_are_busy(seats):
             return True
         for rig in store.rigs.all():

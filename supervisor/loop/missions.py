@@ -22,7 +22,7 @@ LOOK_AGAIN = 120  # A remote's trunk moves unseen, and trains must not put off a
 AFTER_TROUBLE = 20
 
 
-def key(branch: MissionBranch) -> str:
+def _key(branch: MissionBranch) -> str:
     return f"the branch of mission {branch.mission} in {branch.rig}"
 
 
@@ -38,15 +38,15 @@ class Missions:
                 branch = mission_landing.follow(context.store, rig, branch, rows)
                 if (
                     rig.state == RigState.UP
-                    and not {rig.repo, key(branch)} & held
+                    and not {rig.repo, _key(branch)} & held
                     and self.is_due(context, rig, branch, rows)
                 ):
-                    held |= {rig.repo, key(branch)}
-                    self.seen[branch.id] = mark(rig, branch, rows), time.monotonic()
+                    held |= {rig.repo, _key(branch)}
+                    self.seen[branch.id] = _mark(rig, branch, rows), time.monotonic()
                     self.workers.start(
-                        [rig.repo, key(branch)],
-                        partial(self.tend, rig=rig, number=branch.id),
-                        Task(f"keeping up {key(branch)}", rig),
+                        [rig.repo, _key(branch)],
+                        partial(self._tend, rig=rig, number=branch.id),
+                        Task(f"keeping up {_key(branch)}", rig),
                     )
             branches.append(branch)
         return branches
@@ -63,11 +63,13 @@ class Missions:
         seen, at = self.seen.get(branch.id, (None, 0))
         if seen is None or time.monotonic() - at > LOOK_AGAIN:
             return True
-        return seen != mark(rig, branch, rows) and not any(map(wants_train, rows))
+        return seen != _mark(rig, branch, rows) and not any(map(_wants_train, rows))
 
-    def tend(self, context: Context, rig: Rig, number: int) -> None:
-        table, running = context.store.mission_branches, self.workers.running
-        if not (branch := table.get(number)):
+    def _tend(self, context: Context, rig: Rig, number: int) -> None:
+        table = context.store.mission_branches
+        running = self.workers.running
+        branch = table.get(number)
+        if not branch:
             return
         try:
             if branch.state == BranchState.UNCUT:
@@ -79,21 +81,21 @@ class Missions:
             self.seen.pop(number, None)
             raise
         except Exception as error:  # noqa: BLE001
-            self.workers.guard.report(key(branch), error)
+            self.workers.guard.report(_key(branch), error)
             if not branch_renames.follow(context, rig.name):
                 table.update(branch, trouble=explain(error))
-                self.workers.back_off(key(branch), AFTER_TROUBLE)
+                self.workers.back_off(_key(branch), AFTER_TROUBLE)
             return
         if branch.trouble:
             table.update(branch, trouble="")
 
 
-def mark(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
+def _mark(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
     """All that decides whether the trunk can be merged."""
     merging = any(row.part == Part.CATCH_UP for row in mission_rows.on(branch, rows))
     return locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)), rig.rules.trunk in rig.red, merging
 
 
-def wants_train(row: Row) -> bool:
+def _wants_train(row: Row) -> bool:
     is_stopped = row.hold or row.trouble or on_github(row)
     return row.step.kind == StageKind.LAND and row.state == RowState.QUEUED and not is_stopped

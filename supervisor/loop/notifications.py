@@ -38,7 +38,8 @@ class Notifying:
                 due = rules.due(rig, context.store.asks.open(rig.name), teams[rig.name], now)
                 # With the hour, so that a quota that is still high after its reset is looked at again.
                 marked = {(one.cause, now // 3600, rig.rules.notify, rig.created_at): one for one in due}
-                if news := [one for mark, one in marked.items() if mark not in self.queued.get(rig.name, ())]:
+                news = [one for mark, one in marked.items() if mark not in self.queued.get(rig.name, ())]
+                if news:
                     self.workers.start(
                         [key],
                         partial(self.queue, rig=rig, news=news, marks=set(marked)),
@@ -52,7 +53,8 @@ class Notifying:
             ours = name in rigs and (
                 rigs[name].origin == context.host if cluster.alive(rigs[name].origin) else context.leads(rigs[name])
             )
-            if (key := f"notifications of {name} to {word}") not in held and ours:
+            key = f"notifications of {name} to {word}"
+            if key not in held and ours:
                 self.workers.start(
                     [key],
                     partial(notifications.deliver, rig=rigs[name], word=word),

@@ -31,7 +31,7 @@ OPEN_FILES = 1024  # As many as `select` can watch.
 M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
-def keep_small() -> None:
+def _keep_small() -> None:
     """A command puts off collecting garbage, and glibc gives threads heaps of their own. Neither suits a long life."""
     gc.freeze()  # What the imports made need never be looked through again.
     gc.set_threshold(700)
@@ -39,7 +39,7 @@ def keep_small() -> None:
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
-def allow_open_files() -> None:
+def _allow_open_files() -> None:
     """macOS starts a process with 256, and a tmux server that we start needs several for each seat."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < OPEN_FILES:
@@ -54,7 +54,8 @@ class Upgraded(Exception):
 def run(home: Home) -> None:
     Context(home).store.database.close()  # So that a store that will not open is reported to whoever starts it.
     is_successor = daemon.HANDED_ON in os.environ
-    if (lock := daemon.claim(home)) is None:
+    lock = daemon.claim(home)
+    if lock is None:
         raise RigError(f"The supervisor is already running, as process {daemon.pid(home)}. Nothing needs doing.")
     serving = installation.Installation.load(home)
     if not (is_successor and serving and not serving.is_this()):  # Unless yet another has taken over meanwhile.
@@ -65,10 +66,11 @@ def run(home: Home) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
     logging.getLogger("supervisor").setLevel(logging.INFO)
     logging.raiseExceptions = False  # A full disk must not take the supervisor down with its log.
-    keep_small()
-    allow_open_files()
+    _keep_small()
+    _allow_open_files()
     spool.listen_to_all(home.root)
-    workers = Workers(home := Home(home.root))  # From here on, the store is the one that is remembered.
+    home = Home(home.root)
+    workers = Workers(home)  # From here on, the store is the one that is remembered.
 
     told_to_stop = threading.Event()
 
@@ -81,10 +83,11 @@ def run(home: Home) -> None:
         signal.signal(number, stop)
     log.info("started as process %d", os.getpid())
     try:
-        sweep, tending = Sweep(workers), Tending(workers)
+        sweep = Sweep(workers)
+        tending = Tending(workers)
         threading.Thread(target=sweep.hosting.lease.cover, args=[workers], name="lease", daemon=True).start()
         while workers.running() and os.fstat(lock).st_nlink:  # With its home deleted, nothing is left to supervise.
-            supervise(home, sweep, tending, renewal, lock)
+            _supervise(home, sweep, tending, renewal, lock)
             if not store_url(home) and not home.store.exists():
                 log.error("%s was deleted", home.store)
                 break
@@ -99,7 +102,7 @@ def run(home: Home) -> None:
         log.info("stopped")
 
 
-def can_go_on(renewal: Renewal, workers: Workers, *, thorough: bool = False) -> bool:
+def _can_go_on(renewal: Renewal, workers: Workers, *, thorough: bool = False) -> bool:
     """Raises Upgraded. Without its files it waits; if the new ones do not start, it goes on with those it has read."""
     if not renewal.is_due(thorough=thorough):
         return True
@@ -109,9 +112,10 @@ def can_go_on(renewal: Renewal, workers: Workers, *, thorough: bool = False) -> 
     return installation.THIS.is_there()
 
 
-def supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, lock: int) -> None:
+def _supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, lock: int) -> None:
     """Until it is to stop, or the store is another. While that is out of reach nothing is done, and agents run on."""
-    workers, url = sweep.workers, store_url(home)
+    workers = sweep.workers
+    url = store_url(home)
     context: Context | None = None
     keeper = StoreBackups(workers)
     with ExitStack() as stack:
@@ -120,7 +124,7 @@ def supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, lock
             if abs(time.time() - os.fstat(lock).st_mtime) > daemon.HEARTBEAT:
                 os.utime(lock)
                 wakeup.drop_deleted()
-            if not can_go_on(renewal, workers):
+            if not _can_go_on(renewal, workers):
                 time.sleep(IDLE)
                 continue
             try:
@@ -135,7 +139,7 @@ def supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, lock
                 time.sleep(IDLE)
                 continue
             except StoreError:
-                can_go_on(renewal, workers, thorough=True)
+                _can_go_on(renewal, workers, thorough=True)
                 raise
             if url and not context.member and home.member.exists():
                 return  # It has joined since.

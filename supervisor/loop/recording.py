@@ -19,14 +19,16 @@ class Recording:
         self.seen: dict[str, object] = {}  # For each seat, how its file stood at the last look.
 
     def look(self, context: Context, view: ObservedSeat) -> None:
-        seat, launch = view.seat, view.launch
+        seat = view.seat
+        launch = view.launch
         if recording.has_session_file(seat):
             path = Path(launch.log) if launch.log else None
         else:  # A pane makes most sense a turn at a time.
             path = context.home.transcript(seat.name) if seat.is_agent and view.doing != SeatState.WORKING else None
         if not path:
             return
-        key, mark = f"record of {seat.name}", (path, launch.hook_at, transcript.size_of(path))
+        key = f"record of {seat.name}"
+        mark = (path, launch.hook_at, transcript.size_of(path))
         task = Task("recording its commands", seat)
         if (task.failure or self.seen.get(seat.name) != mark) and key not in self.workers.held():
             self.seen[seat.name] = mark

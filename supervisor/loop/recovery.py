@@ -71,7 +71,8 @@ class SweepSnapshot(NamedTuple):
 
 class Recovery:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.guard = workers, workers.guard
+        self.workers = workers
+        self.guard = workers.guard
         self.trackers: dict[str, ProgressTracker] = {}  # By launch.
         self.verdicts: dict[
             str, StuckVerdict
@@ -81,10 +82,12 @@ class Recovery:
         self.swept_at = self.woke_at = time.time()
 
     def begin(self, context: Context, seats: Sequence[Seat]) -> None:
-        now, live = time.time(), {seat.launch for seat in seats}
+        now = time.time()
+        live = {seat.launch for seat in seats}
         self.trackers = {launch: tracker for launch, tracker in self.trackers.items() if launch in live}
         self.verdicts = {}
-        if not -1 < (gap := now - self.swept_at) < JUMP:
+        gap = now - self.swept_at
+        if not -1 < gap < JUMP:
             self.woke_at = now
             for tracker in self.trackers.values():
                 tracker.excuse(now)
@@ -94,17 +97,20 @@ class Recovery:
         self.swept_at = now
 
     def assess(self, facts: SweepSnapshot, view: ObservedSeat) -> StuckVerdict:
-        seat, now = view.seat, time.time()
+        seat = view.seat
+        now = time.time()
         if not seat.is_agent:
             return StuckVerdict()
         if not -1 < now - self.swept_at < JUMP:  # In the middle of this very sweep. The next one allows for it.
             return StuckVerdict(seat.state, seat.reason)
-        rig, row = facts.rigs[seat.rig], facts.rows.get(seat.name)
+        rig = facts.rigs[seat.rig]
+        row = facts.rows.get(seat.name)
         tracker = self.trackers.get(view.launch.id) or self.trackers.setdefault(
             view.launch.id, ProgressTracker(view, now)
         )
         pulse = tracker.update(view, rig, row, facts.mail.get(seat.name, ()), now)
-        if (excuse := excused(facts, view, now)) is not None:
+        excuse = _excused(facts, view, now)
+        if excuse is not None:
             tracker.excuse(now)
             return StuckVerdict(None, excuse)
         if tracker.wants_probe(view, rig, now):
@@ -133,11 +139,11 @@ class Recovery:
             if seat.is_agent and seat.wanted == DesiredState.UP and seat.name not in held and context.has(seat):
                 with self.guard(context, "keeping it going", seat):
                     view = views.get(seat.name)
-                    steps = (self.halt, self.wait_out_limit, self.remind, self.relay, self.nudge)
+                    steps = (self._halt, self._wait_out_limit, self._remind, self.relay, self._nudge)
                     if any(step(context, facts, seat, view, seats) for step in steps):
                         held.add(seat.name)
 
-    def halt(
+    def _halt(
         self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, _: Sequence[Seat]
     ) -> bool:
         """A turn that the human has asked for since the budget ran out is theirs to pay for."""
@@ -155,12 +161,13 @@ class Recovery:
             messages.carry_on(context.store, facts.rigs[seat.rig], seat, "budget", facts.rows.get(seat.name))
         return True
 
-    def wait_out_limit(
+    def _wait_out_limit(
         self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, seats: Sequence[Seat]
     ) -> bool:
         if not seat.limit.until or seat.state != SeatState.LIMITED:
             return False
-        rig, row = facts.rigs[seat.rig], facts.rows.get(seat.name)
+        rig = facts.rigs[seat.rig]
+        row = facts.rows.get(seat.name)
         if time.time() >= limit_retries.resumes_at(seat.limit, seat.gauge.quota):
             # A limit may have left a dialog of its own, which we never answer.
             blocked = view is not None and (view.sight.dialog or view.sight.box == Box.HIDDEN) and not view.attended
@@ -168,13 +175,14 @@ class Recovery:
             return True
         if not row or rig.state != RigState.UP:
             return False
-        mark, task = (row.id, seat.limit.at), Task("passing its row on", seat)
+        mark = (row.id, seat.limit.at)
+        task = Task("passing its row on", seat)
         if (mark in self.offered and not task.failure) or not staffing.has_stand_in(row, seats, rig.rules):
             return False
         self.offered = {*(old for old in self.offered if old[0] != row.id), mark}
         return self.workers.start([seat.name], partial(stuck_seats.release_unstarted, seat=seat, row=row), task)
 
-    def remind(
+    def _remind(
         self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, _: Sequence[Seat]
     ) -> bool:
         """Right after a turn that may have ended with no verdict or hand-in."""
@@ -216,9 +224,10 @@ class Recovery:
             return True
         return False
 
-    def confirmed(self, context: Context, rig: Rig, seat: Seat, view: ObservedSeat) -> bool:
+    def _confirmed(self, context: Context, rig: Rig, seat: Seat, view: ObservedSeat) -> bool:
         """Whether the decider lets the next step be taken. Sparing a seat counts as a step, and so is bounded."""
-        mark, job = (view.launch.id, seat.ladder), f"judgement of {seat.name}"
+        mark = (view.launch.id, seat.ladder)
+        job = f"judgement of {seat.name}"
 
         def ask(context: Context) -> None:
             if not decider.spares(context, rig, seat, last_lines(view.screen, 40)):
@@ -232,12 +241,15 @@ class Recovery:
             self.workers.start([job], ask, Task("asking the decider about it", seat))
         return self.upheld.get(seat.name) == mark
 
-    def nudge(
+    def _nudge(
         self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, seats: Sequence[Seat]
     ) -> bool:
         if not view or view.launch.id not in self.trackers or seat.relaunch:
             return False
-        store, rig, row, now = context.store, facts.rigs[seat.rig], facts.rows.get(seat.name), time.time()
+        store = context.store
+        rig = facts.rigs[seat.rig]
+        row = facts.rows.get(seat.name)
+        now = time.time()
         resting = view.doing == SeatState.IDLE and not row and seat.name not in facts.mail
         climbed = escalation.current(
             seat.ladder, stuck_seats.work_of(seat, row), self.trackers[view.launch.id].pulse.tree * bool(row)
@@ -285,7 +297,7 @@ class Recovery:
         if (
             step not in (None, EscalationStep.REMIND, EscalationStep.ASK)
             and "stuck" in rig.rules.decider.questions
-            and not self.confirmed(context, rig, seat, view)
+            and not self._confirmed(context, rig, seat, view)
         ):
             return False
         if step:
@@ -293,7 +305,7 @@ class Recovery:
         return step is not None
 
 
-def excused(facts: SweepSnapshot, view: ObservedSeat, now: float) -> str | None:
+def _excused(facts: SweepSnapshot, view: ObservedSeat, now: float) -> str | None:
     """Why the seat is not expected to be making progress, or None if it is. The reason may go without saying."""
     seat = view.seat
     if seat.name in facts.queueing:

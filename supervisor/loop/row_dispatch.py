@@ -41,20 +41,23 @@ from supervisor.work.transitions import find, move
 from supervisor.workers import REST, Workers
 
 SEAT_RESTS = 20.0  # After a failed hand-over, so that another seat gets the next try.
-AUDIT_EVERY, MENDED_SOON, COMPARE_EVERY = 30, 2, 5
+AUDIT_EVERY = 30
+MENDED_SOON = 2
+COMPARE_EVERY = 5
 
 
 def key(row: Row) -> str:
     return f"row {row.id}"
 
 
-def handing_over(row: Row, seat: Seat) -> Task:
+def _handing_over(row: Row, seat: Seat) -> Task:
     return Task(f"giving it {key(row)}", seat)
 
 
 class RowDispatch:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.guard = workers, workers.guard
+        self.workers = workers
+        self.guard = workers.guard
         self.handing: dict[int, str] = {}  # Rows on their way to a seat.
         self.offered: dict[int, str] = {}  # The same, on other hosts.
         self.audited_at: dict[str, float] = {}
@@ -66,7 +69,8 @@ class RowDispatch:
         self.tidied: dict[str, object] = {}  # For each seat, the turn and the trunk that it was last tidied for.
 
     def upkeep(self, context: Context, rig: Rig, seats: Sequence[Seat]) -> list[Row]:
-        rows, by_name = [], {seat.name: seat for seat in seats}
+        rows = []
+        by_name = {seat.name: seat for seat in seats}
         for row in context.store.rows.open(rig.name):
             with self.guard(context, f"looking after {key(row)}", rig):
                 row = wakeups.reclaim(context.store, rig, wakeups.wake(context.store, row, time.time()), by_name)
@@ -89,25 +93,26 @@ class RowDispatch:
             return []
         mail = without_promised(mail, promised)
         engaged = {
-            seat.name: why for seat in seats if (why := self.engaged(context, seat, views.get(seat.name), mail, held))
+            seat.name: why for seat in seats if (why := self._engaged(context, seat, views.get(seat.name), mail, held))
         }
         if remote_sync.travels(context, rig):
             barred = {seat.name: why for seat in seats if (why := cluster.objection(rig, seat))}
             engaged |= barred
-            rows = self.follow_offers(context, rows, {seat.name: seat for seat in seats if seat.name not in barred})
-        current = board.read(context.store, rig, [self.as_handed(row, held) for row in rows], seats, engaged)
+            rows = self._follow_offers(context, rows, {seat.name: seat for seat in seats if seat.name not in barred})
+        current = board.read(context.store, rig, [self._as_handed(row, held) for row in rows], seats, engaged)
         current = current._replace(promised=promised)
         decisions = dispatch.plan(current)
         questions.make_way(context.store, current, decisions)
         for name, view in views.items():
-            if view.seat.rig == rig.name and name not in held and is_given_up_on(view):
+            if view.seat.rig == rig.name and name not in held and _is_given_up_on(view):
                 stuck_seats.make_way(context.store, current, decisions, view.seat)
         for row, seat, *_, others in decisions:
             if seat and key(row) not in held:
                 held |= {seat.name, key(row)}
                 self.handing[row.id] = seat.name
-                self.workers.start([key(row), seat.name], self.hand_over(row, seat, others), handing_over(row, seat))
-        if unexplained := [one for one in decisions if not one.seat and one.row.reason != one.reason]:
+                self.workers.start([key(row), seat.name], self.hand_over(row, seat, others), _handing_over(row, seat))
+        unexplained = [one for one in decisions if not one.seat and one.row.reason != one.reason]
+        if unexplained:
             with context.store.transaction():
                 for decision in unexplained:
                     context.store.rows.explain(decision.row, decision.reason)
@@ -115,7 +120,8 @@ class RowDispatch:
 
     def look_over(self, context: Context, rig: Rig, rows: Sequence[Row]) -> None:
         """The audit now and then, and at once when a seat may have mended a row; conflicts when a branch has moved."""
-        now, mending = time.monotonic(), [row for row in rows if row.fault and not row.blocked_ask]
+        now = time.monotonic()
+        mending = [row for row in rows if row.fault and not row.blocked_ask]
         wait = MENDED_SOON if any(not draft_rows.under_way(context.store, row) for row in mending) else AUDIT_EVERY
         if now - self.audited_at.get(rig.name, -wait) >= wait:
             self.audited_at[rig.name] = now
@@ -126,7 +132,8 @@ class RowDispatch:
                 Task("the audit of its rows", rig),
             )
         self.watch_trunk(rig)
-        flying, job = overlaps.in_flight(rows), f"conflicts in {rig.name}"
+        flying = overlaps.in_flight(rows)
+        job = f"conflicts in {rig.name}"
         if len(flying) > 1 and not all(row.scope for row in flying) and job not in self.workers.held():
             stamps = [locate.stamp(Path(rig.repo), f"refs/heads/{row.branch}") for row in flying]
             task = Task("looking for conflicts", rig)
@@ -137,23 +144,27 @@ class RowDispatch:
 
     def watch_trunk(self, rig: Rig) -> None:
         """A rename cannot wait for the audit. It shows first in the branch's file, which is gone."""
-        repo, ref, job = Path(rig.repo), rig.rules.tip_of(rig.rules.trunk), f"trunk of {rig.name}"
-        stamp, task = locate.stamp(repo, ref), Task("looking for a renamed trunk", rig)
+        repo = Path(rig.repo)
+        ref = rig.rules.tip_of(rig.rules.trunk)
+        job = f"trunk of {rig.name}"
+        stamp = locate.stamp(repo, ref)
+        task = Task("looking for a renamed trunk", rig)
         if (task.failure or stamp != self.trunk_stamps.get(rig.name)) and job not in self.workers.held():
             self.trunk_stamps[rig.name] = stamp
             if not locate.loose(repo, ref) and (repo / ".git").exists():
                 self.workers.start([job], partial(branch_renames.follow, name=rig.name), task)
 
-    def follow_offers(self, context: Context, rows: Sequence[Row], seats: Mapping[str, Seat]) -> list[Row]:
+    def _follow_offers(self, context: Context, rows: Sequence[Row], seats: Mapping[str, Seat]) -> list[Row]:
         """An offer stands for as long as its seat could take it up. One whose host failed at that is passed over."""
         found = []
         for row in rows:
-            if (name := self.offered.pop(row.id, None)) and not row.offer and row.trouble:
+            name = self.offered.pop(row.id, None)
+            if name and not row.offer and row.trouble:
                 self.failed_at[name] = time.time()
-            if row.offer and (seat := seats.get(row.offer)) and free(seat):
+            if row.offer and (seat := seats.get(row.offer)) and _free(seat):
                 self.offered[row.id] = seat.name
             elif row.offer:
-                row = withdraw(context, row)
+                row = _withdraw(context, row)
             found.append(row)
         return found
 
@@ -169,21 +180,21 @@ class RowDispatch:
             try:
                 self.hand_over(row, seat, ())(context)
             finally:
-                withdraw(context, row)
+                _withdraw(context, row)
 
         by_name = {seat.name: seat for seat in seats}
         for row in context.store.rows.offered_here():
             seat = by_name.get(row.offer or "")
             if (
                 seat
-                and free(seat)
+                and _free(seat)
                 and key(row) not in held
-                and not self.engaged(context, seat, views.get(seat.name), mail, held)
+                and not self._engaged(context, seat, views.get(seat.name), mail, held)
             ):
                 held |= {seat.name, key(row)}
-                self.workers.start([key(row), seat.name], partial(take, row=row, seat=seat), handing_over(row, seat))
+                self.workers.start([key(row), seat.name], partial(take, row=row, seat=seat), _handing_over(row, seat))
 
-    def engaged(
+    def _engaged(
         self,
         context: Context,
         seat: Seat,
@@ -203,11 +214,12 @@ class RowDispatch:
             return "has messages to read first"
         return "could not take the last row" if time.time() - self.failed_at.get(seat.name, 0) < SEAT_RESTS else None
 
-    def as_handed(self, row: Row, held: set[str]) -> Row:
+    def _as_handed(self, row: Row, held: set[str]) -> Row:
         """A row whose seat is being prepared already counts as that seat's, with its scope taken."""
         if key(row) not in held:
             self.handing.pop(row.id, None)
-        if (seat := row.offer or self.handing.get(row.id)) and row.state == RowState.QUEUED:
+        seat = row.offer or self.handing.get(row.id)
+        if seat and row.state == RowState.QUEUED:
             return row._replace(state=RowState.ACTIVE, owner=seat, branch=row.branch or "uncut", lock=sys.maxsize)
         return row
 
@@ -221,7 +233,8 @@ class RowDispatch:
                     assign.offer(context, row, seat)
                 else:  # This job holds only the one seat, so the next sweep hands it over.
                     with context.store.transaction():
-                        if (now := find(context.store, row.id)).moved_at == row.moved_at and not now.assignee:
+                        now = find(context.store, row.id)
+                        if now.moved_at == row.moved_at and not now.assignee:
                             context.store.rows.update(now, assignee=chosen.name)
             except Exception as error:  # noqa: BLE001
                 if isinstance(error, GitError) and _base_was_renamed(context, row):
@@ -247,10 +260,10 @@ class RowDispatch:
                 task = Task("tidying its worktree", seat)
                 is_due = self.tidied.get(seat.name) != mark
                 is_due = is_due and time.time() - self.untidy_at.get(seat.name, 0) > SEAT_RESTS
-                if is_due and self.workers.start([seat.name], self.tidying(seat, mark), task):
+                if is_due and self.workers.start([seat.name], self._tidying(seat, mark), task):
                     held.add(seat.name)
 
-    def tidying(self, seat: Seat, mark: tuple[object, ...]) -> Callable[[Context], None]:
+    def _tidying(self, seat: Seat, mark: tuple[object, ...]) -> Callable[[Context], None]:
         def job(context: Context) -> None:
             try:
                 workspace.tidy(context, seat.name, self.workers.running)
@@ -263,7 +276,7 @@ class RowDispatch:
                     and not row.owner
                     and row.step.role
                 ):
-                    record_trouble(context, row, RigError(f"{seat.local_name} cannot leave its branch. {error}"))
+                    _record_trouble(context, row, RigError(f"{seat.local_name} cannot leave its branch. {error}"))
                     return  # The row's ask says it.
                 raise
 
@@ -281,18 +294,18 @@ def without_promised(
     }
 
 
-def is_given_up_on(view: ObservedSeat) -> bool:
+def _is_given_up_on(view: ObservedSeat) -> bool:
     """Every step has been tried on it, and a relaunch would lose nothing of the user's."""
     is_stuck = view.seat.state == SeatState.STUCK and escalation.at_top(view.seat.ladder)
     return is_stuck and view.sight.box != Box.TEXT and not view.attended
 
 
-def free(seat: Seat) -> bool:
+def _free(seat: Seat) -> bool:
     resting = seat.state in (SeatState.IDLE, SeatState.ASLEEP) and not seat.reason.startswith(DRAFT)
     return resting and seat.wanted == DesiredState.UP and not seat.relay.stage
 
 
-def withdraw(context: Context, row: Row) -> Row:
+def _withdraw(context: Context, row: Row) -> Row:
     with context.store.transaction():
         now = find(context.store, row.id)
         return context.store.rows.update(now, offer=None) if now.offer == row.offer else now
@@ -314,7 +327,8 @@ def _diagnose(context: Context, row: Row, error: Exception) -> str:
         if context.has_clone(rig) and not Path(rig.repo, ".git").exists():
             return f"the repository is no longer at {rig.repo}. If you have moved it, run this in it: rig up {rig.name}"
         with suppress(GitError, OSError):
-            if problem := checkouts.misdirection(Git(rig.repo)):
+            problem = checkouts.misdirection(Git(rig.repo))
+            if problem:
                 return problem
             if "failed to write commit object" in str(error) and (
                 problem := signing.problem(Git(rig.repo), context.env(rig.name))
@@ -329,14 +343,14 @@ def set_aside(workers: Workers, context: Context, row: Row, error: Exception, fi
     """Only the row rests. Its seat, or the repository, is free for the next one."""
     if not isinstance(error, InTheWay | Interrupted):
         workers.guard.report(key(row), error)
-    record_trouble(context, row, error)
+    _record_trouble(context, row, error)
     if isinstance(error, InTheWay | Interrupted):  # These pass by themselves, and cost little to look at again.
         workers.rest(key(row))
     else:
         workers.back_off(key(row), first_pause)
 
 
-def record_trouble(context: Context, row: Row, error: Exception) -> None:
+def _record_trouble(context: Context, row: Row, error: Exception) -> None:
     """The row waits where it is, with the reason, and is tried again."""
     trouble = _diagnose(context, row, error)
     with context.store.transaction():

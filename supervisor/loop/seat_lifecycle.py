@@ -27,7 +27,8 @@ WAITING = (SeatState.ASLEEP, SeatState.LIMITED)  # These need no process.
 
 class SeatLifecycle:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.guard = workers, workers.guard
+        self.workers = workers
+        self.guard = workers.guard
         self.watcher = Watcher()
         self.lookout = hook_check.HookCheck()
         self.panes: dict[str, Pane] = {}  # By seat, as last listed.
@@ -35,7 +36,7 @@ class SeatLifecycle:
         # Set-up commands all at once would starve each other.
         self.starts = threading.Semaphore(max(4, 2 * (os.cpu_count() or 1)))
 
-    def still_up(self, context: Context, name: str) -> Callable[[], bool]:
+    def _still_up(self, context: Context, name: str) -> Callable[[], bool]:
         return lambda: self.workers.running() and context.seat(name).wanted == DesiredState.UP
 
     def sweep(
@@ -48,7 +49,7 @@ class SeatLifecycle:
     ) -> dict[str, ObservedSeat]:
         """Returns the seats that are running, as just seen. Adds to `held` those that it gives to a worker."""
         starting = {seat.name for seat in seats if (seat.state, seat.wanted) == (SeatState.STARTING, DesiredState.UP)}
-        seats = [seat for seat in seats if seat.name not in held and not settled(seat)]
+        seats = [seat for seat in seats if seat.name not in held and not _settled(seat)]
         self.panes = {}
         if not seats:
             return {}
@@ -67,7 +68,7 @@ class SeatLifecycle:
             seen = {view.seat.name: view for view in self.watcher.look(context, running)}
         except TmuxError as error:
             for seat in (seat for seat in seats if seat.launch or seat.state not in WAITING):
-                self.unknown(context, seat, str(error))
+                self._unknown(context, seat, str(error))
             return {}
         alive = {seat.name for seat, _, _ in running}
         views = {}
@@ -75,13 +76,14 @@ class SeatLifecycle:
             with self.guard(context, "watching it", seat):
                 if seat.name in seen:
                     views[seat.name] = view = self.watcher.judge(context, seen[seat.name], assess)
-                    job = self.for_running(context, facts, view)
-                elif first := [name for name in seat.spec.after if name in starting and to_start(seat)]:
+                    job = self._for_running(context, facts, view)
+                elif first := [name for name in seat.spec.after if name in starting and _to_start(seat)]:
                     job = None
-                    if seat.reason != (reason := f"waiting for {listed(first)} to start"):
+                    reason = f"waiting for {listed(first)} to start"
+                    if seat.reason != reason:
                         set_state(context.store, seat, SeatState.STARTING, reason)
                 elif seat.name not in alive:
-                    job = self.for_absent(
+                    job = self._for_absent(
                         context, facts, seat, launches.get(seat.launch or ""), own.get(seat.name), panes
                     )
                 else:
@@ -92,10 +94,12 @@ class SeatLifecycle:
                     self.workers.start([seat.name], job, Task("starting or stopping it", seat), gate)
         return views
 
-    def for_running(
+    def _for_running(
         self, context: Context, facts: SweepSnapshot, view: ObservedSeat
     ) -> Callable[[Context], object] | None:
-        seat, rig, now = view.seat, facts.rigs[view.seat.rig], time.time()
+        seat = view.seat
+        rig = facts.rigs[view.seat.rig]
+        now = time.time()
         stop = partial(stopping.stop, name=seat.name, pane=view.pane, view=view)
         if seat.wanted != DesiredState.UP:
             return stop
@@ -120,7 +124,7 @@ class SeatLifecycle:
             context.store.seats.update(seat, relaunch=None, fresh=False)  # `rig launch` reports this as a refusal.
         elif seat.relaunch == LaunchCause.IDLE:
             if undisturbed:
-                return self.unless_busy(view, partial(stop, cause=LaunchCause.IDLE))
+                return self._unless_busy(view, partial(stop, cause=LaunchCause.IDLE))
             context.store.seats.update(seat, relaunch=None)
         elif seat.relaunch and (view.launch.ready_at is None or (free and not view.attended)):
             return partial(stop, cause=seat.relaunch)
@@ -134,12 +138,12 @@ class SeatLifecycle:
             return lambda context: (handover.compose(context, rig, seat), stop(context, cause=LaunchCause.RELAY))
         elif undisturbed and not seat.relay.stage:
             if view.runtime.resumes and seat.name not in facts.rows and idleness.sleepy(seat, rig.rules, now):
-                return self.unless_busy(view, partial(stop, sleep=True))
+                return self._unless_busy(view, partial(stop, sleep=True))
             if rig.rules.relaunch_idle_after and idleness.stale(seat, rig.rules.relaunch_idle_after, now):
-                return self.unless_busy(view, partial(stop, cause=LaunchCause.IDLE))
+                return self._unless_busy(view, partial(stop, cause=LaunchCause.IDLE))
         return None
 
-    def unless_busy(self, view: ObservedSeat, job: Callable[[Context], object]) -> Callable[[Context], object]:
+    def _unless_busy(self, view: ObservedSeat, job: Callable[[Context], object]) -> Callable[[Context], object]:
         """An agent can end its turn and leave a test run going, which ending the agent would kill."""
 
         def guarded(context: Context) -> None:
@@ -150,7 +154,7 @@ class SeatLifecycle:
 
         return guarded
 
-    def for_absent(
+    def _for_absent(
         self,
         context: Context,
         facts: SweepSnapshot,
@@ -161,7 +165,7 @@ class SeatLifecycle:
     ) -> Callable[[Context], object] | None:
         name = seat.name
         if live and not pane and stopping.out_of_reach(live, panes) and seat.wanted == DesiredState.UP:
-            self.unknown(context, seat, f"its process ({live.pid}) still runs, but its tmux server cannot be reached")
+            self._unknown(context, seat, f"its process ({live.pid}) still runs, but its tmux server cannot be reached")
             return None
         if seat.wanted != DesiredState.UP and (live or pane or seat.state != SeatState.STOPPED):
             return partial(stopping.stop, name=name, pane=pane, view=None)
@@ -180,7 +184,7 @@ class SeatLifecycle:
             context.store.seats.update(seat, relaunch=LaunchCause.WOKEN)
         if time.time() >= seat.not_before and not (seat.state == SeatState.LIMITED and seat.limit.until):
             return lambda context: launch.start(
-                context, name, self.still_up(context, name), provision.prepare if context.url else None
+                context, name, self._still_up(context, name), provision.prepare if context.url else None
             )
         return None
 
@@ -188,23 +192,25 @@ class SeatLifecycle:
         """Each seat's status line."""
         changed = {}
         for seat in (seat for seat in seats if seat.name in self.panes):
-            row, pane = facts.rows.get(seat.name), self.panes[seat.name]
+            row = facts.rows.get(seat.name)
+            pane = self.panes[seat.name]
             text = f"{seat.role} | {f'row {row.id}, {row.stage}' if row else 'no row'} | {seat.state}"
-            if (text := re.sub(r"[^\w |,.-]", "_", text)) != pane.label:  # tmux would read a style in #[...].
+            text = re.sub(r"[^\w |,.-]", "_", text)
+            if text != pane.label:  # tmux would read a style in #[...].
                 changed[pane] = text
         if changed:
             context.tmux.label(changed)
 
-    def unknown(self, context: Context, seat: Seat, reason: str) -> None:
+    def _unknown(self, context: Context, seat: Seat, reason: str) -> None:
         if (seat.state, seat.reason, seat.checked) != (SeatState.UNKNOWN, reason, True):
             set_state(context.store, seat, SeatState.UNKNOWN, reason)
 
 
-def to_start(seat: Seat) -> bool:
+def _to_start(seat: Seat) -> bool:
     return (seat.state, seat.wanted, seat.launch) == (SeatState.STARTING, DesiredState.UP, None)
 
 
-def settled(seat: Seat) -> bool:
+def _settled(seat: Seat) -> bool:
     """Nothing runs, and nothing should until the human says so."""
     rests = (seat.wanted, seat.state) in ((DesiredState.DOWN, SeatState.STOPPED), (DesiredState.UP, SeatState.FAILED))
     return rests and seat.checked and not seat.launch

@@ -24,14 +24,17 @@ def load_operations() -> None:
 
 def serve(context: Context, seat: str, item: spool.Item) -> None:
     """The caller is the seat whose folder it is, whatever the request says."""
-    if (request := spool.take(item)) is None:
+    request = spool.take(item)
+    if request is None:
         return
     load_operations()
     reply: dict[str, object] = {"error": "The supervisor could not run that command. Tell the user.", "status": 1}
     try:
-        if (caller := seat_of(context, item.launch)).name != seat:
+        caller = seat_of(context, item.launch)
+        if caller.name != seat:
             raise RigError("That launch id belongs to another seat. Do not change RIG_LAUNCH_ID.")
-        if not (operation := OPERATIONS.get(str(request.get("operation")))):
+        operation = OPERATIONS.get(str(request.get("operation")))
+        if not operation:
             raise BadInput("The supervisor does not know that command. Ask the user to restart it.")
         if caller.spec.sandbox:
             sandbox.catch_up(context, caller)

@@ -14,25 +14,29 @@ from supervisor.workers import Workers, at_once
 
 def read(context: Context, workers: Workers, seats: Sequence[Seat]) -> bool:
     """Whether any agent had reported anything."""
-    reports, asked = [], []
+    reports = []
+    asked = []
     for seat in seats:
         with workers.guard(context, "listing its reports", seat):
             items = spool.items(context.home.spool(seat.name))
-            if told := [item for item in items if item.kind != "call"]:
+            told = [item for item in items if item.kind != "call"]
+            if told:
                 reports.append((seat, told))
-            if call := next((item for item in items if item.kind == "call"), None):
+            call = next((item for item in items if item.kind == "call"), None)
+            if call:
                 asked.append((seat, call))
-    apply(context, workers, reports)
+    _apply(context, workers, reports)
     for seat, call in asked:
         task = Task("taking a command from it", seat)
         workers.start([f"call from {seat.name}"], partial(seat_requests.serve, seat=seat.name, item=call), task)
     return bool(reports)
 
 
-def apply(context: Context, workers: Workers, reports: list[tuple[Seat, list[spool.Item]]]) -> None:
+def _apply(context: Context, workers: Workers, reports: list[tuple[Seat, list[spool.Item]]]) -> None:
     """One of each seat's to a commit, so that a crash leaves no more than one to be applied twice."""
     while at_once(context.store, [partial(hooks.take_in, context.store, seat, items[0]) for seat, items in reports]):
-        applied, reports = reports, []
+        applied = reports
+        reports = []
         for seat, (first, *rest) in applied:
             with workers.guard(context, "removing its reports", seat):
                 first.path.unlink(missing_ok=True)

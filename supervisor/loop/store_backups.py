@@ -24,7 +24,8 @@ class StoreBackups:
     """It is asked on passes that happen anyway, and reads the store only after something has rung."""
 
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.home = workers, workers.home
+        self.workers = workers
+        self.home = workers.home
         self.file = self._identify()
         self.rang = True
         self.saved_event = 0
@@ -61,8 +62,10 @@ class StoreBackups:
         self._back_up(context)
 
     def _back_up(self, context: Context) -> None:
-        store, began = context.store, time.thread_time()
-        event, rigs = store.events.newest_id(), store.rigs.all()
+        store = context.store
+        began = time.thread_time()
+        event = store.events.newest_id()
+        rigs = store.rigs.all()
         if rigs and shutil.disk_usage(self.home.root).free > ROOM * store.database.size():
             name = f"{int(min(rig.created_at for rig in rigs) * 1000):x}"  # A new store has new rigs.
             store_copies.write(store, backups.next_automatic(self.home, name))

@@ -43,11 +43,16 @@ WHOLE = "the supervisor's pass"
 
 class Sweep:
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.guard = workers, workers.guard
-        self.seating, self.routing, self.care = SeatLifecycle(workers), RowDispatch(workers), Recovery(workers)
-        self.landings, self.notifying = Landings(workers), Notifying(workers)
+        self.workers = workers
+        self.guard = workers.guard
+        self.seating = SeatLifecycle(workers)
+        self.routing = RowDispatch(workers)
+        self.care = Recovery(workers)
+        self.landings = Landings(workers)
+        self.notifying = Notifying(workers)
         self.missions = Missions(workers)
-        self.hosting, self.doze = Membership(workers), intervals.SlowPolling()
+        self.hosting = Membership(workers)
+        self.doze = intervals.SlowPolling()
         self.recording = Recording(workers)
         self.keyboards = MessageTyping(workers)
         self.sandboxes = Sandboxes(self.workers)
@@ -59,18 +64,19 @@ class Sweep:
         if self.doze.lasts(context):
             return intervals.IDLE
         try:
-            return self.make_pass(context)
+            return self._make_pass(context)
         except Interrupted:
             raise
         except Exception as error:  # noqa: BLE001
             rigs = context.store.rigs.all()
-            self.guard.fail(context.store, Task(WHOLE, first_running(rigs)), error)
-            self.tell_of_failures(context, rigs)
+            self.guard.fail(context.store, Task(WHOLE, _first_running(rigs)), error)
+            self._tell_of_failures(context, rigs)
             return intervals.IDLE
 
-    def tell_of_failures(self, context: Context, rigs: Sequence[Rig]) -> None:
+    def _tell_of_failures(self, context: Context, rigs: Sequence[Rig]) -> None:
         """For a pass that has not got as far as a rig's asks."""
-        store, running = context.store, [rig for rig in rigs if context.leads(rig) and rig.state != RigState.DOWN]
+        store = context.store
+        running = [rig for rig in rigs if context.leads(rig) and rig.state != RigState.DOWN]
         teams = {rig.name: store.seats.all(rig.name) for rig in running}
         for rig in running:
             asked = [ask for ask in store.asks.standing(rig.name) if ask.kind == retries.KIND]
@@ -78,17 +84,20 @@ class Sweep:
         by_name = {rig.name: rig for rig in running}
         self.notifying.sweep(context, by_name, teams, self.hosting.cluster, set(self.workers.held()))
 
-    def make_pass(self, context: Context) -> float:
-        store, began = context.store, time.thread_time()
+    def _make_pass(self, context: Context) -> float:
+        store = context.store
+        began = time.thread_time()
         self.workers.notice_user(store)
         held = set(self.workers.held())
-        rigs, seats = self.hosting.begin(context), store.seats.here()
+        rigs = self.hosting.begin(context)
+        seats = store.seats.here()
         newer = {seat.rig for seat in seats} - {rig.name for rig in rigs}
         if spools.read(context, self.workers, seats) or newer:
-            seats, rigs = store.seats.here(), store.rigs.all()
+            seats = store.seats.here()
+            rigs = store.rigs.all()
         self.care.begin(context, seats)
         facts = self.gather(context, rigs)
-        anyone = first_running(rigs)
+        anyone = _first_running(rigs)
         if context.url:
             with self.guard(context, f"keeping up with the other hosts on {context.host}", anyone):
                 self.hosting.sweep(context, rigs, seats, held)
@@ -96,16 +105,16 @@ class Sweep:
         self.inspect(facts, views, held)
         self.sandboxes.sweep(context, facts.rigs, seats, held)
         here = [views[seat.name].seat if seat.name in views else seat for seat in seats]
-        teams = {rig.name: self.team(context, rig, here) for rig in rigs}
+        teams = {rig.name: self._team(context, rig, here) for rig in rigs}
         for rig in rigs:
             what = f"supervising it on {context.host}" if context.host else "supervising it"
             if what in rig.failures:
-                self.tell_of_failures(context, [rig])
+                self._tell_of_failures(context, [rig])
             with self.guard(context, what, rig):
                 if context.leads(rig):
                     self.route(context, rig, teams[rig.name], views, facts, held)
                 elif teams[rig.name] and context.has_clone(rig):
-                    self.attend(context, rig, teams[rig.name], views, facts, held)
+                    self._attend(context, rig, teams[rig.name], views, facts, held)
         if context.url:
             with self.guard(context, f"showing the screens of {context.host}", anyone):
                 self.hosting.show(context, views)
@@ -113,7 +122,7 @@ class Sweep:
             self.keyboards.sweep(context, [view for name, view in views.items() if name not in held], facts)
         for view in views.values():
             with self.guard(context, "reading its logs", view.seat):
-                self.read_logs(context, view)
+                self._read_logs(context, view)
         with self.guard(context, "looking for news to send", anyone):
             self.notifying.sweep(context, facts.rigs, teams, self.hosting.cluster, held)
         with self.guard(context, "writing the status lines", anyone):
@@ -124,7 +133,7 @@ class Sweep:
             self.doze.consider(context, here, self.seating.panes)
         return intervals.pause(context, here, views, time.thread_time() - began)
 
-    def team(self, context: Context, rig: Rig, here: Sequence[Seat]) -> list[Seat]:
+    def _team(self, context: Context, rig: Rig, here: Sequence[Seat]) -> list[Seat]:
         """Other hosts' seats matter to the leader, and to a host that may have to find one of its own a stand-in."""
         own = {seat.name: seat for seat in here if seat.rig == rig.name}
         troubled = any(seat.state in (SeatState.STUCK, SeatState.LIMITED) for seat in own.values())
@@ -145,17 +154,18 @@ class Sweep:
                 self.inspected[name] = view.launch.prompt_at
                 held.add(name)
 
-    def read_logs(self, context: Context, view: ObservedSeat) -> None:
+    def _read_logs(self, context: Context, view: ObservedSeat) -> None:
         """Only a pane that has printed lately can have more to count or to archive."""
         if time.time() - view.pane.output_at > LOG_LAG and not view.launch.turn_at:
             return
         metering.read(context.store, view.seat, view.launch)
         self.recording.look(context, view)
-        path, key = context.home.transcript(view.seat.name), f"transcript of {view.seat.name}"
+        path = context.home.transcript(view.seat.name)
+        key = f"transcript of {view.seat.name}"
         if transcript.needs_rotating(path) and key not in self.workers.held():
-            self.workers.start([key], partial(self.archive, view=view), Task("archiving its transcript", view.seat))
+            self.workers.start([key], partial(self._archive, view=view), Task("archiving its transcript", view.seat))
 
-    def archive(self, context: Context, view: ObservedSeat) -> None:
+    def _archive(self, context: Context, view: ObservedSeat) -> None:
         path = context.home.transcript(view.seat.name)
         with self.guard.logging(f"record of {view.seat.name}"):
             recording.catch_up(context, view.seat)  # It reads only the raw file.
@@ -163,7 +173,8 @@ class Sweep:
         transcript.rotate(path, context.home.secrets, partial(context.tmux.pipe, view.pane, scribe))
 
     def gather(self, context: Context, known: Sequence[Rig]) -> SweepSnapshot:
-        store, rigs = context.store, {rig.name: rig for rig in known}
+        store = context.store
+        rigs = {rig.name: rig for rig in known}
         self.spending.count(context, [rig for rig in rigs.values() if rig.state != RigState.DOWN])
         mail: dict[str, list[Message]] = {}
         for message in store.messages.pending():
@@ -187,7 +198,7 @@ class Sweep:
         promised = follow_ups.coming_back(store, running, (message for queue in mail.values() for message in queue))
         return SweepSnapshot(rigs, holders, mail, asking, halted, queueing, promised)
 
-    def attend(
+    def _attend(
         self,
         context: Context,
         rig: Rig,
@@ -228,8 +239,11 @@ class Sweep:
         facts: SweepSnapshot,
         held: set[str],
     ) -> None:
-        store, mail, now = context.store, facts.mail, time.time()
-        standing, cluster = store.asks.standing(rig.name), self.hosting.cluster
+        store = context.store
+        mail = facts.mail
+        now = time.time()
+        standing = store.asks.standing(rig.name)
+        cluster = self.hosting.cluster
         stranded = failover.run(store, rig, seats, cluster, {*held, *mail}) if remote_sync.travels(context, rig) else []
         if rig.state == RigState.DOWN:
             if any(seat.wanted == DesiredState.GONE for seat in seats):
@@ -259,7 +273,7 @@ class Sweep:
         with step("giving out rows"):
             decisions = self.dispatch(context, rig, rows, seats, views, facts, held)
         with step("having drafts completed"):
-            wanted += self.complete_drafts(context, rig, rows, seats, facts, held)
+            wanted += self._complete_drafts(context, rig, rows, seats, facts, held)
         with step("looking over its rows"):
             self.routing.look_over(context, rig, rows)
         with step("following its missions"):
@@ -316,7 +330,7 @@ class Sweep:
         cluster = self.hosting.cluster
         return self.routing.dispatch(context, rig, rows, seats, views, facts.mail, held, cluster, facts.promised)
 
-    def complete_drafts(
+    def _complete_drafts(
         self,
         context: Context,
         rig: Rig,
@@ -334,6 +348,6 @@ class Sweep:
         return standing_asks.about_drafts(rig, [] if any(lead.name in facts.asking for lead in leads) else drafts)
 
 
-def first_running(rigs: Sequence[Rig]) -> Rig | None:
+def _first_running(rigs: Sequence[Rig]) -> Rig | None:
     """The one whose user is told of a failure that concerns them all."""
     return min(rigs, key=lambda rig: rig.state == RigState.DOWN, default=None)

@@ -27,13 +27,14 @@ def sweep(
     for name, row in wanted.items():
         if staffing.named_seat(row) == name and key(row) not in held and all(seat.name != name for seat in seats):
             workers.start(
-                [key(row)], partial(invite, workers=workers, rig=rig, row=row, name=name), Task(f"adding {name}", rig)
+                [key(row)], partial(_invite, workers=workers, rig=rig, row=row, name=name), Task(f"adding {name}", rig)
             )
 
 
-def invite(context: Context, workers: Workers, rig: Rig, row: Row, name: str) -> None:
+def _invite(context: Context, workers: Workers, rig: Rig, row: Row, name: str) -> None:
     role, _, member = name.partition("@")[0].partition("-")
-    session, settings = Session(context, None, actor=SUPERVISOR), rig.rules.witness.member if role == WITNESS else {}
+    session = Session(context, None, actor=SUPERVISOR)
+    settings = rig.rules.witness.member if role == WITNESS else {}
     try:
         if not context.store.seats.get(name):
             plan = roster.prepare(session, rig, role, member, {"role": role, **settings}, {}, trust=False)

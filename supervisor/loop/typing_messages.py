@@ -21,25 +21,28 @@ class MessageTyping:
     def sweep(self, context: Context, views: Sequence[ObservedSeat], facts: SweepSnapshot) -> None:
         agents = {view.seat.name: view for view in views if view.seat.is_agent}
         ready = [view for name, view in agents.items() if name in facts.mail and view.doing == SeatState.IDLE]
-        strokes = at_once(context.store, [partial(next_stroke, context, view, facts) for view in ready]) or []
+        strokes = at_once(context.store, [partial(_next_stroke, context, view, facts) for view in ready]) or []
         for view in ready if strokes else ():
             del agents[view.seat.name]
-        earlier, self.answerers = self.answerers, {}
+        earlier = self.answerers
+        self.answerers = {}
         for view in agents.values():
             with self.guard(context, "typing into it", view.seat):
-                if dialog := dialog_menus.recognise(view.screen, view.sight, view.runtime.dialogs):
+                dialog = dialog_menus.recognise(view.screen, view.sight, view.runtime.dialogs)
+                if dialog:
                     answerer = earlier.get(view.launch.id) or Answerer()
                     self.answerers[view.launch.id] = answerer
                     strokes.append(answerer.next_stroke(context, view, dialog))
                 else:
-                    strokes.append(next_stroke(context, view, facts))
+                    strokes.append(_next_stroke(context, view, facts))
         if any(strokes):
             delivery.strike(context, [stroke for stroke in strokes if stroke])
 
 
-def next_stroke(context: Context, view: ObservedSeat, facts: SweepSnapshot) -> delivery.Stroke | None:
+def _next_stroke(context: Context, view: ObservedSeat, facts: SweepSnapshot) -> delivery.Stroke | None:
     for message in facts.mail.get(view.seat.name, ()):
-        if (why := facts.held_up(view.seat, message)) and why != message.reason:
+        why = facts.held_up(view.seat, message)
+        if why and why != message.reason:
             context.store.messages.update(message, reason=why)
     stroke = (delivery.interrupt if view.launch.interrupt else delivery.clear_leftover)(context, view)
     if not stroke and (queue := facts.sendable(view.seat)):

@@ -10,10 +10,11 @@ from supervisor.ops import asks, messages, rig_scope, rooms, standing_rules
 from supervisor.session import Data
 
 
-def follow(visit: Visit, sent: list[Data], *, reply: bool) -> list[Data]:
+def _follow(visit: Visit, sent: list[Data], *, reply: bool) -> list[Data]:
     """An error is all that the client gets, so it names every message."""
     sent = visit.answers(sent) if reply else visit.receipts(sent)
-    if faults := [str(fault) for message in sent if (fault := trouble(message, reply=reply))]:
+    faults = [str(fault) for message in sent if (fault := trouble(message, reply=reply))]
+    if faults:
         ids = f"\nThe messages sent are {listed(message['id'] for message in sent)}." * (len(sent) > 1)
         raise RigError("\n".join(faults) + ids)
     return sent
@@ -40,7 +41,7 @@ class Send(WithFiles, Waiting):
             messages.send, self.text, self.seat, self.pod or None, self.rig, self.now, self.separate, self.uploads()
         )
         if self.wait or self.reply:
-            sent = follow(visit, sent, reply=self.reply)
+            sent = _follow(visit, sent, reply=self.reply)
         return sent[0] if self.seat else sent
 
 

@@ -48,7 +48,8 @@ class QueueEdit(WithFields, OnRow):
     summary: str | None = None
 
     def run(self, visit: Visit) -> Data:
-        if not (changes := self.given()):
+        changes = self.given()
+        if not changes:
             raise BadInput("Say what to change.")
         return visit.call(rows.edit, self.row, changes)
 

@@ -49,7 +49,7 @@ def describe(tool: type[Tool]) -> types.Tool:
     return types.Tool(name=tool.called(), description=text, input_schema=schema, annotations=hints)
 
 
-def parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> Tool:
+def _parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> Tool:
     if rig and "rig" in tool.model_fields and not arguments.get("rig"):
         arguments = {**arguments, "rig": rig}
     try:
@@ -59,10 +59,11 @@ def parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> To
         raise BadInput(f"{faults}. {tool.called()} takes: {', '.join(tool.model_fields) or 'nothing'}") from None
 
 
-def run(door: Transport, enter: Enter, tool: Tool, rig: str | None) -> list[str]:
+def _run(door: Transport, enter: Enter, tool: Tool, rig: str | None) -> list[str]:
     visit = Visit(door, tool.patience())
     with enter():
-        if (named := getattr(tool, "rig", rig)) and (numbers := tool.numbers()):
+        named = getattr(tool, "rig", rig)
+        if named and (numbers := tool.numbers()):
             visit.call(rig_scope.confirm, named, numbers)
         return [json.dumps(tool.run(visit), ensure_ascii=False), *visit.notes]
 
@@ -82,11 +83,13 @@ def build(door: Transport, enter: Enter, *, seat: bool, rig: str | None = None) 
                 raise BadInput(f"You have no tool {call.name[:80]}. {suggest(call.name[:80], tools)}")
             if not threads.available_tokens:
                 raise RigError(f"{MAX_CALLS} calls are already running. Let some of them end, then try again.")
-            tool = parse(tools[call.name], call.arguments or {}, rig)
-            texts, failed = await anyio.to_thread.run_sync(run, door, enter, tool, rig, limiter=threads), False
+            tool = _parse(tools[call.name], call.arguments or {}, rig)
+            texts = await anyio.to_thread.run_sync(_run, door, enter, tool, rig, limiter=threads)
+            failed = False
         except (RigError, OSError) as error:
             text = clean(explain(error) if isinstance(error, OSError) else str(error))
-            texts, failed = [as_fields(text, tools[call.name].model_fields if call.name in tools else ())], True
+            texts = [as_fields(text, tools[call.name].model_fields if call.name in tools else ())]
+            failed = True
         return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=failed)
 
     instructions = TO_SEAT if seat else TO_USER

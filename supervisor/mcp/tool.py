@@ -44,7 +44,8 @@ class OneOf:
     """Marks a string as an enum, which is checked as the commands check it: in any case, and with a suggestion."""
 
     def __init__(self, what: str, words: Iterable[str]) -> None:
-        self.what, self.words = what, tuple(map(str, words))
+        self.what = what
+        self.words = tuple(map(str, words))
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.no_info_after_validator_function(
@@ -93,7 +94,8 @@ class Waiting(OnRig):
     timeout: str = about(f"How long to wait, like 90s. At most {LONGEST_WAIT}.", USUAL_WAIT)
 
     def patience(self) -> float:
-        if (seconds := duration(self.timeout)) > duration(LONGEST_WAIT):
+        seconds = duration(self.timeout)
+        if seconds > duration(LONGEST_WAIT):
             raise BadInput(f"One call waits at most {LONGEST_WAIT}. Give a shorter timeout, and then wait again.")
         return seconds
 

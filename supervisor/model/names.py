@@ -4,4 +4,5 @@ HUMAN = "human"
 SUPERVISOR = "rig"
 WITNESS = "witness"  # The name of its flow, its role and its pod.
 SHEPHERD = "shepherd"  # The role and the pod of a seat that looks after one pull request.
-MAIN, CAUCUS = "main", "caucus"  # A room's channels.
+MAIN = "main"
+CAUCUS = "caucus"  # A room's channels.

@@ -91,13 +91,15 @@ def suggest(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     options = sorted(known)
-    if close := get_close_matches(word[:100].lower(), options, n=1):
+    close = get_close_matches(word[:100].lower(), options, n=1)
+    if close:
         return f"Did you mean {close[0]}?"
     return f"Known: {listed(options, 24) or 'none'}."
 
 
 def choice(value: str, what: str, known: tuple[str, ...]) -> str:
-    if (word := value.strip().lower()) not in known:
+    word = value.strip().lower()
+    if word not in known:
         fault = f"There is no {what} {value[:80]}" if word else f"The {what} is empty"
         raise BadInput(f"{fault}. {suggest(word, known)}")
     return word

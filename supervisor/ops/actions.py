@@ -18,11 +18,13 @@ def of_row(session: Session, number: int, tail: int | None = None, grep: str | N
     """Its actions in order, and notes on what they leave out."""
     from supervisor.seats import recording
 
-    store, wanted = session.store, matcher(grep)
+    store = session.store
+    wanted = matcher(grep)
     row = find(store, number)
     assignments = {one.id: one for one in store.assignments.of(row.id)}
     for name in dict.fromkeys(one.seat for one in assignments.values()):
-        if seat := store.seats.get(name):
+        seat = store.seats.get(name)
+        if seat:
             recording.try_to_catch_up(session.context, seat)
     every = store.actions.of(row.id)
     notes = [
@@ -40,10 +42,10 @@ def of_row(session: Session, number: int, tail: int | None = None, grep: str | N
     found = [one for one in masked if wanted.search(actions.headline(one)) or wanted.search(one.output)]
     if tail is not None:
         found = found[max(0, len(found) - tail) :]
-    return {"actions": [view(one, assignments[one.assignment or 0]) for one in found], "notes": notes}
+    return {"actions": [_view(one, assignments[one.assignment or 0]) for one in found], "notes": notes}
 
 
-def view(action: Action, assignment: Assignment) -> Data:
+def _view(action: Action, assignment: Assignment) -> Data:
     return {
         "at": iso(action.at),
         "stage": assignment.stage,

@@ -19,7 +19,7 @@ MAX_REASON = 4000
 MAX_STANDING = 200
 
 
-def view(one: StandingApproval) -> Data:
+def _view(one: StandingApproval) -> Data:
     return {"id": one.id, "paths": one.paths, "mission": one.mission, "until": iso(one.until), "reason": one.reason}
 
 
@@ -29,28 +29,30 @@ def add(
 ) -> Data:
     """Rows that already wait for one are looked at again."""
     session.require_human("record an approval")
-    store, patterns = session.store, scope.accept(paths)
+    store = session.store
+    patterns = scope.accept(paths)
     with store.transaction():
         found = session.rig(rig)
         if len(found.approvals) >= MAX_STANDING:
             raise BadInput(f"There are already {MAX_STANDING} standing approvals. Remove one: rig approvals list")
         ends = None if until is None else moment(until, time.time())
-        label, why = mission and one_line(mission, "mission", MAX_LABEL), accept(reason, "reason", limit=MAX_REASON)
+        label = mission and one_line(mission, "mission", MAX_LABEL)
+        why = accept(reason, "reason", limit=MAX_REASON)
         made = StandingApproval(1 + max((one.id for one in found.approvals), default=0), patterns, label, ends, why)
         store.rigs.update(found, approvals=(*found.approvals, made))
-        store.log("rig.approval_added", found, session.actor, **view(made))
+        store.log("rig.approval_added", found, session.actor, **_view(made))
         for ask in store.asks.open(found.name):
             for row in store.rows.parked_on(ask) if (ask.kind, ask.gate) == ("approval", "approval") else ():
                 if not gate.unapproved(evidence.gather(session.context, session.context.rig(found.name), row)):
                     asks.close(store, ask, None)
                     move(store, row, Move.UNBLOCK, session.actor)
     wake_for(session, found)
-    return view(made)
+    return _view(made)
 
 
 @operation
 def page(session: Session, rig: str | None) -> list[Data]:
-    return [view(one) for one in session.rig(rig).approvals if one.until is None or one.until > time.time()]
+    return [_view(one) for one in session.rig(rig).approvals if one.until is None or one.until > time.time()]
 
 
 @operation
@@ -58,8 +60,9 @@ def remove(session: Session, rig: str | None, number: int) -> Data:
     session.require_human("remove an approval")
     with session.store.transaction():
         found = session.rig(rig)
-        if not (gone := next((one for one in found.approvals if one.id == number), None)):
+        gone = next((one for one in found.approvals if one.id == number), None)
+        if not gone:
             raise RigError(f"There is no standing approval {number}. See: rig approvals list")
         session.store.rigs.update(found, approvals=tuple(one for one in found.approvals if one != gone))
-        session.store.log("rig.approval_removed", found, session.actor, **view(gone))
-    return view(gone)
+        session.store.log("rig.approval_removed", found, session.actor, **_view(gone))
+    return _view(gone)

@@ -39,40 +39,44 @@ def ask(
     session: Session, text: str, options: Sequence[str] = (), routine: bool = False, assumption: str | None = None
 ) -> Data:
     """The seat keeps its row until other work wants the seat. With an assumption, nothing waits at all."""
-    store, seat = session.store, session.require_seat("ask")
-    rig, text = session.context.rig(seat.rig), accept(text, "question", limit=MAX_TEXT)
+    store = session.store
+    seat = session.require_seat("ask")
+    rig = session.context.rig(seat.rig)
+    text = accept(text, "question", limit=MAX_TEXT)
     if len(options) > MAX_OPTIONS:
         raise BadInput(f"Give at most {MAX_OPTIONS} options.")
     choices = tuple(accept(option, "option", limit=500) for option in options)
     question = Ask(rig.name, "question", text, seat=seat.name, options=choices)
     if assumption is not None:
-        return payloads.ask(assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
+        return payloads.ask(_assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
     if not store.rows.held_by(seat.name):
         from supervisor.work import adopting
 
         adopting.adopt(session.context, rig, seat)
     with store.transaction():
-        question = question._replace(row_id=row_in_question(session, seat))
+        question = question._replace(row_id=_row_in_question(session, seat))
         mine = [ask for ask in store.asks.open(rig.name) if ask.seat == seat.name]
-        if same := [ask for ask in mine if (ask.text, ask.row_id) == (text, question.row_id)]:
+        same = [ask for ask in mine if (ask.text, ask.row_id) == (text, question.row_id)]
+        if same:
             return payloads.ask(same[0])
         if sum(ask.row_id == question.row_id for ask in mine) >= MAX_OPEN:
             raise RigError(f"You already have {MAX_OPEN} questions open. End your turn and wait for the answers.")
         return payloads.ask(questions.put(store, rig, question, routine=routine))
 
 
-def row_in_question(session: Session, seat: Seat) -> int | None:
+def _row_in_question(session: Session, seat: Seat) -> int | None:
     """Find the row that it holds, or else the one that it has let go of in this turn."""
     store = session.store
     row = store.rows.held_by(seat.name) or store.rows.get(session.context.seat(seat.name).checkout)
     return row.id if row and not row.finished else None
 
 
-def assume(session: Session, seat: Seat, question: Ask, assumption: str) -> Ask:
+def _assume(session: Session, seat: Seat, question: Ask, assumption: str) -> Ask:
     """Record a question that the seat has answered for itself."""
-    store, now = session.store, time.time()
+    store = session.store
+    now = time.time()
     with store.transaction():
-        number = row_in_question(session, seat)
+        number = _row_in_question(session, seat)
         made = question._replace(kind="assumption", row_id=number, created_at=now, closed_at=now)
         made = store.asks.add(made._replace(state=AskState.ANSWERED, answer=assumption, answered_by=seat.name))
         store.log("ask.assumed", made, seat.name, ask=made.id, text=assumption[:200])
@@ -92,7 +96,8 @@ def page(session: Session, rig: str | None, everything: bool) -> list[Data]:
 
 @operation
 def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
-    store, found = session.store, session.store.asks.get(number)
+    store = session.store
+    found = session.store.asks.get(number)
     is_referred = found is not None and found.lead == session.actor
     if not (session.above_all or is_referred):
         session.require_human("answer an ask")
@@ -121,7 +126,7 @@ def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Dat
                 )
             text += " (the operator's answer, by the user's leave)" * (text not in found.options)
         found = asks.close(store, store.asks.update(found, files=attached), text, session.actor)
-        pass_on(session, found)
+        _pass_on(session, found)
     wake_for(session, session.context.rig(found.rig))
     return payloads.ask(found)
 
@@ -132,7 +137,8 @@ def delegate(session: Session, kinds: Sequence[str] | None, seconds: float | Non
     found = session.team(rig)
     if kinds is not None:
         session.require_human("give the operator leave")
-        if strange := set(kinds) - set(DELEGABLE):
+        strange = set(kinds) - set(DELEGABLE)
+        if strange:
             raise BadInput(f"Only you can answer {listed(strange)}. Choose from: {listed(DELEGABLE)}")
         leave = Delegation(tuple(kinds), time.time() + seconds if seconds is not None and kinds else None)
         with session.store.transaction():
@@ -151,7 +157,8 @@ def chosen(ask: Ask, text: str) -> str:
     if not options or option or ask.kind in ("question", "exit") or (ask.kind == "pause" and re.match(NOT_YET, text)):
         return option or text
     word, gap, rest = re.split(r"([\s.,:;!]+|\Z)", text.strip(), maxsplit=1)
-    word, refusal = word.lower(), next((option for option in options if option in GRANT_NOTHING), None)
+    word = word.lower()
+    refusal = next((option for option in options if option in GRANT_NOTHING), None)
     if refusal and word in ("yes", "y", "ok"):
         word = options[0]
     elif refusal and word in ("no", "n"):
@@ -172,7 +179,7 @@ def _agrees_to_close(text: str) -> bool:
     return bool(words & AGREEING) and words <= AGREEING | POLITE
 
 
-def pass_on(session: Session, ask: Ask) -> None:
+def _pass_on(session: Session, ask: Ask) -> None:
     store = session.store
     rig = session.context.rig(ask.rig)
     if ask.kind in (standing_asks.LOGIN, standing_asks.LIMIT):
@@ -187,7 +194,8 @@ def pass_on(session: Session, ask: Ask) -> None:
         # As the human's own message, which also starts the seat's ladder afresh.
         request_start(store, seat, session.actor, relaunch=LaunchCause.ASKED, ladder=Escalation())
         messages.post(store, seat, ask.answer or "", session.actor, files=ask.files)
-        if row := store.rows.held_by(seat.name):
+        row = store.rows.held_by(seat.name)
+        if row:
             remarks.attach(store, row, [remarks.of_answer(ask)])
     if ask.kind == "schedule" and (schedule := store.schedules.get(int((ask.cause or "0").rpartition(":")[2]))):
         store.schedules.update(schedule, trouble="", unattended=0)
@@ -224,13 +232,15 @@ def pass_on(session: Session, ask: Ask) -> None:
     for row in store.rows.parked_on(ask):
         if has_words:
             remarks.attach(store, row, [remarks.of_answer(ask)])
-        unpark(session, rig, row, ask)
-    if seat := store.seats.get(ask.seat):
+        _unpark(session, rig, row, ask)
+    seat = store.seats.get(ask.seat)
+    if seat:
         answers.tell(store, rig, seat, ask, None)
 
 
 def restart(session: Session, rig: Rig, row: Row) -> None:
-    store, has_no_base = session.store, row.fault == "base-missing"
+    store = session.store
+    has_no_base = row.fault == "base-missing"
     branch = store.mission_branches.latest(rig.name, row.mission) if row.part and row.mission else None
     if branch and row.part == Part.WHOLE:  # Built from nothing it would have none of its mission, so another is made.
         move(store, row, Move.CANCEL, session.actor, reason=f"begun again by {session.actor}, as a new row")
@@ -242,7 +252,7 @@ def restart(session: Session, rig: Rig, row: Row) -> None:
     move(store, row, Move.DIVERT, session.actor, to=row.stages[0].name, base=base, **restarted(row.flow, row.stages))
 
 
-def unpark(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
+def _unpark(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     if (ask.kind, ask.answer) == ("fault", "restart"):
         restart(session, rig, row)
         return

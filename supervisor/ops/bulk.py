@@ -47,7 +47,8 @@ def release(session: Session, choice: Data, rig: str | None, dry_run: bool) -> D
 
 
 def _chosen(session: Session, choice: Choice, rig: str | None) -> tuple[Rig, list[Row]]:
-    store, found = session.store, session.team(rig)
+    store = session.store
+    found = session.team(rig)
     if not any(choice):
         raise BadInput("Name the rows, or give a filter such as --mission. See: rig queue list")
     named = [find(store, number) for number in choice.numbers]
@@ -75,7 +76,8 @@ def _each(
     """All or none, so that the supervisor starts none of them in between."""
     if dry_run:
         return {"rows": [payloads.row(row, rig.state) for row in chosen]}
-    quiet, changed = session.quietly(), []
+    quiet = session.quietly()
+    changed = []
     with session.store.transaction():
         for row in chosen:
             try:

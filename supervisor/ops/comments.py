@@ -21,7 +21,8 @@ MAX_TEXT = 64 << 10
 @operation
 def add(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
     """Returns the row that will act on it, which is a new one if this one is done."""
-    store, text = session.store, accept(text, "comment", limit=MAX_TEXT)
+    store = session.store
+    text = accept(text, "comment", limit=MAX_TEXT)
     rig = session.context.rig(find(store, number).rig)
     attached = attachments.accept(session.context, rig.name, files)
     with store.transaction():
@@ -64,6 +65,7 @@ def _tell_where_it_went(session: Session, row: Row, said: list[Remark]) -> None:
     """The row that the message joined keeps it, so its reviewer must learn why it was not built there."""
     for remark in said:
         if remark.row_id and (first := session.store.rows.get(remark.row_id)):
-            question, text = "Is the user's last message about this row?", f"It is about row {row.id}, and went there."
+            question = "Is the user's last message about this row?"
+            text = f"It is about row {row.id}, and went there."
             note = Remark(RemarkKind.ASSUMPTION, session.actor, text, time.time(), question=question)
             remarks.attach(session.store, first, [note])

@@ -68,7 +68,8 @@ def open_session(
 @operation
 def state(session: Session, name: str) -> Data:
     rig = session.rig(name)
-    room, planners = rooms.room_of(session.store, name), seats.nodes(session, name)
+    room = rooms.room_of(session.store, name)
+    planners = seats.nodes(session, name)
     step = room.step
     of = f" of {step.rounds}" * bool(step.rounds)
     return {
@@ -138,7 +139,8 @@ class Attendance:
 def enter(session: Session, name: str, line: str) -> Data:
     """Returns a `notice` for the user alone, and the `session` to go on with, which is none after /quit."""
     session.require_human("speak in the council")
-    rig, line = session.rig(name), accept(line, "message", limit=room_operations.MAX_POST).strip()
+    rig = session.rig(name)
+    line = accept(line, "message", limit=room_operations.MAX_POST).strip()
     word, rest = (*line.split(None, 1), "")[:2]
     known = [usage.split()[0] for usage in COMMANDS]
     command = word.lower().rstrip(":") if re.fullmatch(r"/\w+:?", word) else None  # Not a path.
@@ -147,19 +149,19 @@ def enter(session: Session, name: str, line: str) -> Data:
     if command in ("/quit", "/exit"):
         return {"notice": None, "session": None}
     if command in ("/new", "/resume", "/project"):
-        return {"notice": None, "session": switch(session, rig, command, rest)}
+        return {"notice": None, "session": _switch(session, rig, command, rest)}
     if rig.state == RigState.DOWN and command not in ("/help", "/status", "/rename"):
         rig = sessions.convene(session, None, rig, (), False)
     with session.store.transaction():
         council = Council(session.context, rig)
-        notice = order(session, council, command, rest) if command else None
+        notice = _order(session, council, command, rest) if command else None
         if not command:
-            speak(council, line)
+            _speak(council, line)
     session.wake()
     return {"notice": notice, "session": name}
 
 
-def switch(session: Session, rig: Rig, command: str, word: str) -> str:
+def _switch(session: Session, rig: Rig, command: str, word: str) -> str:
     cast = [f"{seat.runtime}:{seat.spec.model or ''}" for seat in session.store.seats.all(rig.name)]
     if command == "/resume":
         saved = sessions.saved(session, word, Path(rig.repo), but=rig.name)
@@ -178,18 +180,21 @@ def switch(session: Session, rig: Rig, command: str, word: str) -> str:
     return opened
 
 
-def refuse_if_in_step(council: Council) -> None:
+def _refuse_if_in_step(council: Council) -> None:
     if council.step.kind:
         raise RigError(f"The {council.step.kind} is still going on. Wait for it, or interrupt it with Esc.")
 
 
-def speak(council: Council, text: str) -> None:
-    refuse_if_in_step(council)
-    store, rig, room = council.store, council.rig, council.room
+def _speak(council: Council, text: str) -> None:
+    _refuse_if_in_step(council)
+    store = council.store
+    rig = council.rig
+    room = council.room
     named = room_operations.addressees(text, council.seats)[0] or [
         one for one in room.addressed if one in council.names
     ]
-    named, title = named or council.names, room.title or " ".join(text.split())[:40].strip()
+    named = named or council.names
+    title = room.title or " ".join(text.split())[:40].strip()
     room = rooms.save(store, room, addressed=tuple(named), title=title, research=False)
     if not council.room.research:
         rooms.say(store, rig, HUMAN, text, named)
@@ -199,17 +204,18 @@ def speak(council: Council, text: str) -> None:
         room = rooms.call(store, rig, room, name, "research", HUMAN)
 
 
-def planner(council: Council, word: str) -> str:
+def _planner(council: Council, word: str) -> str:
     found = mentions.mentions(f"@{word.lstrip('@')}", council.seats)[0]
     if len(found) != 1:
         raise BadInput(f"Name one of {listed(map(speaker, council.names))}.")
     return found[0]
 
 
-def order(session: Session, council: Council, command: str, rest: str) -> str | None:
-    store, room = session.store, council.room
+def _order(session: Session, council: Council, command: str, rest: str) -> str | None:
+    store = session.store
+    room = council.room
     if command in ("/caucus", "/draft", "/finalize"):
-        refuse_if_in_step(council)
+        _refuse_if_in_step(council)
     match command:
         case "/caucus" if not rest:
             raise BadInput("Say what to debate: /caucus TOPIC")
@@ -229,8 +235,9 @@ def order(session: Session, council: Council, command: str, rest: str) -> str | 
         case "/finalize":
             council.finalize()
         case "/lead" if rest:
-            refuse_if_in_step(council)
-            rooms.save(store, room, lead=(lead := planner(council, rest)), appointed=True)
+            _refuse_if_in_step(council)
+            lead = _planner(council, rest)
+            rooms.save(store, room, lead=lead, appointed=True)
             council.tell(f"The user has made {speaker(lead)} the lead.")
         case "/lead":
             return f"The lead is {speaker(room.lead)}." if room.lead else "There is no lead yet. Choose one: /lead NAME"
@@ -238,20 +245,20 @@ def order(session: Session, council: Council, command: str, rest: str) -> str | 
             title = " ".join(accept(rest, "title", limit=200).split())
             return f"This session is now called {rooms.save(store, room, title=title).title}."
         case "/relay":
-            names = [planner(council, rest)] if rest else council.names
+            names = [_planner(council, rest)] if rest else council.names
             for name in names:
                 seats.relay(Session(session.context, None, actor=session.actor), name)
             return f"{listed(map(speaker, names))} will write a note, and go on from it in a fresh conversation."
         case "/permissions":
-            return permissions(council, rest.lower())
+            return _permissions(council, rest.lower())
         case "/status":
-            return status(state(session, room.rig))
+            return _status(state(session, room.rig))
         case _:
             return HELP
     return None
 
 
-def permissions(council: Council, mode: str) -> str:
+def _permissions(council: Council, mode: str) -> str:
     if mode and mode not in PERMISSIONS:
         raise BadInput(f"There is no mode {mode}. {suggest(mode, PERMISSIONS)}")
     for seat in (seat for seat in council.seats if mode and seat.spec.permissions != mode):
@@ -264,7 +271,7 @@ def permissions(council: Council, mode: str) -> str:
     return f"{modes}. " + (guarded if council.rig.rules.guard.on else "The team file has switched the guard off.")
 
 
-def status(now: Data) -> str:
+def _status(now: Data) -> str:
     lines = [
         f"{now['name']}: {now['title'] or 'untitled'}",
         f"Project: {now['repo']}",

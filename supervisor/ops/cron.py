@@ -27,7 +27,8 @@ def cron_entries(home: Home) -> list[str]:
 @operation
 def install(session: Session, every: float, relaunch_idle: str | None) -> list[str]:
     session.require_human("change the crontab")
-    home, arguments = session.home, ["tick"]
+    home = session.home
+    arguments = ["tick"]
     if relaunch_idle is not None:
         arguments += ["--relaunch-idle", f"{duration(relaunch_idle):.0f}s"]
     installation.take_over(home)

@@ -17,7 +17,8 @@ from supervisor.rules.budget import start_of_day
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 
-HOUR, DAY = 3600, 86400
+HOUR = 3600
+DAY = 86400
 MOST_ROWS = 500  # Of each rig's open ones.
 MOST_DONE = 3
 MOST_EVENTS = 5000
@@ -29,7 +30,7 @@ def shown(session: Session, rig: str | None) -> list[Rig]:
     return [session.rig(rig)] if rig else list(filter(rigs.in_view, session.store.rigs.all()))
 
 
-def open_rows(session: Session, rig: Rig) -> list[Row]:
+def _open_rows(session: Session, rig: Rig) -> list[Row]:
     """Those that have been begun are never left out."""
     store = session.store
     rows = [*store.rows.locked(rig.name), *store.rows.page(rig.name, None, None, False, MOST_ROWS)]
@@ -38,7 +39,9 @@ def open_rows(session: Session, rig: Rig) -> list[Row]:
 
 @operation
 def glance(session: Session, rig: str | None = None) -> Data:
-    store, midnight, held = session.store, start_of_day(time.time()), session.store.rows.holders()
+    store = session.store
+    midnight = start_of_day(time.time())
+    held = session.store.rows.holders()
     teams = []
     for one in shown(session, rig):
         spent = store.usage.totals(one.name, "rig", midnight).get(one.name)
@@ -70,7 +73,7 @@ def progress(session: Session, rig: str | None = None) -> Data:
     under_way = [
         missions.progress(name, Counter(store.rows.mission_counts(one.name, name))) | {"rig": one.name}
         for one in shown(session, rig)
-        for name in dict.fromkeys(row.mission for row in open_rows(session, one) if row.mission)
+        for name in dict.fromkeys(row.mission for row in _open_rows(session, one) if row.mission)
     ]
     return {"missions": under_way, "timeline": timeline.latest(session, rig, notable=True)}
 
@@ -78,11 +81,12 @@ def progress(session: Session, rig: str | None = None) -> Data:
 @operation
 def decisions(session: Session, rig: str | None = None) -> Data:
     """Today's verdicts by kind, the rows that wait for each role, and the whole log."""
-    events, counts = session.store.events, defaultdict[str, Counter[str]](Counter)
+    events = session.store.events
+    counts = defaultdict[str, Counter[str]](Counter)
     cursor = events.cursor_at(start_of_day(time.time()))
     for event in events.lately(cursor, 10 * MOST_EVENTS, rig=rig, type="proof.added"):
         counts[event.data["kind"]]["pass" if event.data["passed"] else "fail"] += 1
-    rows = [row for one in shown(session, rig) for row in open_rows(session, one)]
+    rows = [row for one in shown(session, rig) for row in _open_rows(session, one)]
     return {
         "gates": [{"kind": kind, "pass": one["pass"], "fail": one["fail"]} for kind, one in sorted(counts.items())],
         "queued": dict(Counter(row.step.role for row in rows if row.state == "queued" and row.step.role)),
@@ -94,7 +98,8 @@ def decisions(session: Session, rig: str | None = None) -> Data:
 @operation
 def activity(session: Session, rig: str | None = None) -> Data:
     """For each seat, the share of each step of the last hour that it worked."""
-    events, now = session.store.events, time.time()
+    events = session.store.events
+    now = time.time()
     changes: dict[str | None, list[tuple[float, str]]] = defaultdict(list)
     kinds = [f"seat.{state}" for state in SeatState]
     for event in events.lately(events.cursor_at(now - HOUR), 4 * MOST_EVENTS, rig=rig, types=kinds):
@@ -102,14 +107,15 @@ def activity(session: Session, rig: str | None = None) -> Data:
     found = {}
     for seat in session.store.seats.all(rig):
         before: str = seat.state
-        if own := changes[seat.name]:
+        own = changes[seat.name]
+        if own:
             earlier = events.latest(len(own) + 1, seat=seat.name, types=kinds)[0]
             before = earlier.type.removeprefix("seat.") if earlier.at < now - HOUR else ""
         found[seat.name] = timings.activity(own, before, now - HOUR, now, ACTIVITY_STEPS)
     return {"activity": found}
 
 
-def in_order(flows: Iterable[list[str]]) -> list[str]:
+def _in_order(flows: Iterable[list[str]]) -> list[str]:
     """The stages of several flows as one line, each before those that follow it."""
     merged: list[str] = []
     for names in sorted(flows, key=len, reverse=True):
@@ -122,15 +128,17 @@ def in_order(flows: Iterable[list[str]]) -> list[str]:
 
 @operation
 def river(session: Session, rig: str | None = None) -> Data:
-    events, now, teams = session.store.events, time.time(), shown(session, rig)
-    rows = [(one, row) for one in teams for row in open_rows(session, one)]
+    events = session.store.events
+    now = time.time()
+    teams = shown(session, rig)
+    rows = [(one, row) for one in teams for row in _open_rows(session, one)]
     flows = [row.stages for _, row in rows] or [one.rules.flows[one.rules.flow] for one in teams]
     paces = timings.paces(events.lately(events.cursor_at(now - 7 * DAY), MOST_EVENTS, rig=rig, types=["row.*"]), now)
     here = Counter(row.stage for _, row in rows)
     stages = [
         {"name": name, "rows": here[name], "median_seconds": None, "waiting": None}
         | ({"median_seconds": round(pace.median), "waiting": round(pace.waiting, 2)} if pace else {})
-        for name in in_order([stage.name for stage in flow] for flow in flows)
+        for name in _in_order([stage.name for stage in flow] for flow in flows)
         for pace in [paces.get(name)]
     ]
     keys = ("id", "rig", "summary", "stage", "state", "owner", "reason", "priority", "mission", "moved_at")
@@ -145,10 +153,11 @@ def river(session: Session, rig: str | None = None) -> Data:
 @operation
 def columns(session: Session, rig: str) -> Data:
     """One rig's open rows by stage, with those that are begun first, and the last few that were done."""
-    rows, one = session.store.rows, session.rig(rig)
-    found = sorted(open_rows(session, one), key=lambda row: (row.state != "active", row.state != "blocked", row.id))
+    rows = session.store.rows
+    one = session.rig(rig)
+    found = sorted(_open_rows(session, one), key=lambda row: (row.state != "active", row.state != "blocked", row.id))
     usual = one.rules.flows.get(one.rules.flow, ())
-    names = in_order([stage.name for stage in flow] for flow in [usual, *(row.stages for row in found)])
+    names = _in_order([stage.name for stage in flow] for flow in [usual, *(row.stages for row in found)])
     # A landed row may be an old one, and a row that lands nothing is not among the landed.
     done = {row.id: row for row in (*rows.landed(rig, MOST_DONE), *rows.page(rig, "done", None, True, MOST_DONE))}
     cards = [payloads.row(row._replace(body=""), one.state) for row in found]
@@ -164,7 +173,8 @@ def columns(session: Session, rig: str) -> Data:
 @operation
 def pool(session: Session, rig: str | None = None) -> Data:
     """The last 24 hours, in steps of ten minutes."""
-    store, steps = session.store, DAY // STEP
+    store = session.store
+    steps = DAY // STEP
     since = (time.time() // STEP + 1) * STEP - DAY
     series = {name: [0.0] * steps for name in ("tokens", "cost", "landed")}
     for one in shown(session, rig):

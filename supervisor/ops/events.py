@@ -22,14 +22,15 @@ OURS |= {"relay", "rig", "room", "row", "schedule", "seat", "secret", "trunk", "
 
 
 def pattern(text: str) -> str:
-    if not re.fullmatch(r"[\w*][\w.:*-]{0,99}", word := text.strip().lower(), re.A):
+    word = text.strip().lower()
+    if not re.fullmatch(r"[\w*][\w.:*-]{0,99}", word, re.A):
         raise BadInput(
             f"{text[:100]!r} is not a type of event. Write it like deploy.finished, or with a wildcard: row.*"
         )
     return word
 
 
-def full_name(session: Session, word: str, rig: str | None) -> str:
+def _full_name(session: Session, word: str, rig: str | None) -> str:
     """Of a seat, which may have been removed since."""
     try:
         return session.seat(word, rig).name
@@ -45,24 +46,25 @@ def full_name(session: Session, word: str, rig: str | None) -> str:
         return found.pop()
 
 
-def actor_named(session: Session, word: str, rig: str | None) -> str:
+def _actor_named(session: Session, word: str, rig: str | None) -> str:
     """Not every actor is a seat."""
     with suppress(NotFound):
-        return word if word in (HUMAN, SUPERVISOR, "github") else full_name(session, word, rig)
+        return word if word in (HUMAN, SUPERVISOR, "github") else _full_name(session, word, rig)
     return word
 
 
 def narrowed(session: Session, rig: str | None, filters: Mapping[str, Any]) -> dict[str, Any]:
     """With several rigs and none meant, every rig's events."""
-    seat = full_name(session, filters["seat"], rig) if filters.get("seat") else None
-    if row := session.store.rows.get(filters.get("row")):
+    seat = _full_name(session, filters["seat"], rig) if filters.get("seat") else None
+    row = session.store.rows.get(filters.get("row"))
+    if row:
         session.require_of(rig, f"Row {row.id}", row.rig)
     likely = [session.rig(rig)] if rig else [] if seat or filters.get("row") else session.likely_rigs()
     return {
         "rig": likely[0].name if len(likely) == 1 else None,
         "seat": seat,
         "row_id": filters.get("row"),
-        "actor": actor_named(session, filters["actor"], rig) if filters.get("actor") else None,
+        "actor": _actor_named(session, filters["actor"], rig) if filters.get("actor") else None,
         "types": list(map(pattern, filters.get("types", ())))[:100],
     }
 
@@ -76,7 +78,8 @@ def read(
     filters: Mapping[str, Any] | None = None,
 ) -> list[Data]:
     """One page after `since`; or the `last` few."""
-    events, only = session.store.events, narrowed(session, rig, filters or {})
+    events = session.store.events
+    only = narrowed(session, rig, filters or {})
     found = events.latest(last, **only) if last is not None else events.since(since, PAGE, **only)
     return [payloads.event(event) for event in found if event.id > since]
 
@@ -88,15 +91,16 @@ def newest(session: Session) -> int:
 
 @operation
 def publish(session: Session, type: str, text: str | None, rig: str | None, row: int | None = None) -> Data:
-    if "*" in (type := pattern(type)) or type.split(".")[0] in OURS:
+    type = pattern(type)
+    if "*" in type or type.split(".")[0] in OURS:
         raise BadInput(
             f"{type} has a wildcard, or a prefix that only rig itself uses. Choose a name like deploy.finished."
         )
     try:
-        data = json.loads(accept(text or "{}", "event's data", limit=MAX_DATA), parse_constant=str, parse_float=finite)
+        data = json.loads(accept(text or "{}", "event's data", limit=MAX_DATA), parse_constant=str, parse_float=_finite)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"The event's data is not JSON: {error}. Write it like '{{\"version\": 3}}'.") from None
-    if depth(data) > MAX_NESTING:
+    if _depth(data) > MAX_NESTING:
         raise BadInput(f"The event's data is nested more than {MAX_NESTING} deep. Flatten it.")
     found = session.rig(find(session.store, row).rig if row else rig)
     session.require_of(rig, f"Row {row}", found.name)
@@ -115,13 +119,15 @@ def publish(session: Session, type: str, text: str | None, rig: str | None, row:
     return payloads.event(event)
 
 
-def finite(text: str) -> float | str:
+def _finite(text: str) -> float | str:
     """JSON has no infinity."""
-    return number if abs(number := float(text)) != float("inf") else text
+    number = float(text)
+    return number if abs(number) != float("inf") else text
 
 
-def depth(data: Any) -> int:
-    level, levels = [data], 0
+def _depth(data: Any) -> int:
+    level = [data]
+    levels = 0
     while level := [
         item
         for one in level

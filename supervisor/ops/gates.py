@@ -22,12 +22,14 @@ from supervisor.views import payloads
 from supervisor.work import answers, changed_tests, proofs, questions
 from supervisor.work.transitions import find, move
 
-GRANT, REFUSE = "grant", "refuse"
+GRANT = "grant"
+REFUSE = "refuse"
 WIDENING = "`always` adds those files to the row's scope, so that it need not ask again."
 
 
 def landing_row(session: Session, number: int) -> tuple[Rig, Row]:
-    if not (row := find(session.store, number)).lands:
+    row = find(session.store, number)
+    if not row.lands:
         raise RigError(f"Row {number} is a {row.flow}, which lands nothing and has no gates.")
     return session.require_clone(session.context.rig(row.rig)), row
 
@@ -41,9 +43,11 @@ def show(session: Session, number: int) -> list[Data]:
 @operation
 def override(session: Session, number: int, name: str, reason: str) -> Data:
     """A seat's request is an ask. The human's own is recorded as one too, granted at once."""
-    store, (rig, row) = session.store, landing_row(session, number)
+    store = session.store
+    (rig, row) = landing_row(session, number)
     reason = accept(reason, "reason", limit=approvals.MAX_REASON)
-    if (name := choice(name, "gate", tuple(gate.GATES))) in gate.FINAL:
+    name = choice(name, "gate", tuple(gate.GATES))
+    if name in gate.FINAL:
         instead = f"Release it: rig queue release {number}" if name == "hold" else "Make it pass"
         raise RigError(f"The {name} gate cannot be overridden. {instead}.")
     remote_sync.receive(session.context, rig, row)
@@ -78,7 +82,8 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
             ask = next(same, None) or questions.put(store, rig, ask, routine=name == "scope")
         else:
             ask = next(same, None) or asks.raise_ask(store, ask, session.actor)
-            settle(session, rig, ask := asks.close(store, ask, f"{GRANT} {reason}", session.actor))
+            ask = asks.close(store, ask, f"{GRANT} {reason}", session.actor)
+            settle(session, rig, ask)
             if ask.seat:
                 answers.deliver(store, rig, ask)
     wake_for(session, rig)
@@ -90,21 +95,22 @@ def settle(session: Session, rig: Rig, ask: Ask) -> None:
     assert ask.row_id
     assert ask.gate
     assert ask.commit
-    store, row = session.store, find(session.store, ask.row_id)
+    store = session.store
+    row = find(session.store, ask.row_id)
     word, _, words = (ask.answer or "").partition(" ")
     by_lead = ask.answered_by == ask.lead
     if ask.kind == "override" and (word == gates.ALWAYS or (word == GRANT and by_lead)):
-        widen_scope(session, rig, row, ask.commit)
+        _widen_scope(session, rig, row, ask.commit)
     elif ask.kind == "override" and word == GRANT:
         reason = words or ask.text.partition(f"for {ask.commit[:12]} only: ")[2].removesuffix(f"\n{WIDENING}")
         proofs.add(store, row, gate.OVERRIDE, True, ask.commit, reason, by=HUMAN, family=HUMAN, code=ask.gate)
-        go_past(session, rig, row, ask)
+        _go_past(session, rig, row, ask)
     elif ask.kind == "approval":
         proofs.add(store, row, ask.gate, word != gates.REJECT, ask.commit, words or word, by=HUMAN, family=HUMAN)
         if word == gates.ALWAYS and ask.gate == examinations.HIDDEN:
             found = changed_tests.examination(store, row)
             known_failures.accept(store, rig, [checks.as_hidden(name) for name in (found.hidden if found else ())])
-            release_alike(session, rig)
+            _release_alike(session, rig)
         elif word == gates.ALWAYS:
             files = gate.unapproved(evidence.gather(session.context, rig, row))
             approvals.add(
@@ -117,7 +123,7 @@ def settle(session: Session, rig: Rig, ask: Ask) -> None:
             )
 
 
-def release_alike(session: Session, rig: Rig) -> None:
+def _release_alike(session: Session, rig: Rig) -> None:
     """Let other rows go on that wait on the same failures of the hidden check."""
     store = session.store
     excused = session.context.rig(rig.name).excused
@@ -130,14 +136,14 @@ def release_alike(session: Session, rig: Rig) -> None:
                 move(store, row, Move.UNBLOCK, session.actor)
 
 
-def widen_scope(session: Session, rig: Rig, row: Row, commit: str) -> None:
+def _widen_scope(session: Session, rig: Rig, row: Row, commit: str) -> None:
     """Add the files that a commit changes to a row's scope. This is all that a lead's grant does."""
     touched = judge.touched(screening.case_of(session.context, rig, row, commit)).touched
     wider = scope.accept([*row.scope, *map(scope.literal, scope.outside(row.scope, touched))])
     session.store.log("row.edited", session.store.rows.update(row, scope=wider), session.actor, fields=["scope"])
 
 
-def go_past(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
+def _go_past(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     """A row that waits for that very gate waits no longer, and one that it sent back need not be reworked."""
     store = session.store
     if row.head != ask.commit or row.sealed:
@@ -158,5 +164,6 @@ def go_past(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     )
     to = min(unjudged, key=row.stages.index, default=row.stages[-1])
     move(store, row, Move.DIVERT, session.actor, f"{ask.gate} was overridden", to=to.name, findings="")
-    if holder := store.seats.get(row.owner):
+    holder = store.seats.get(row.owner)
+    if holder:
         messages.notify(store, rig, holder, "overridden", {"row": row}, now=True)

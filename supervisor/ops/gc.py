@@ -55,7 +55,8 @@ def collect(session: Session, rig: str | None, apply: bool) -> list[Data]:
                 continue
             for kind, name, objection, remove in candidates:
                 try:
-                    if not (reason := objection()) and apply:
+                    reason = objection()
+                    if not reason and apply:
                         remove()
                 except (RigError, OSError) as error:
                     reason = f"cannot tell: {error}"
@@ -94,17 +95,20 @@ def worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
 def unfinished(rig: Rig, tree: Worktree) -> str | None:
     if not tree.exists():
         return "cannot tell: git no longer knows it as a worktree"
-    if dirty := tree.dirty():
+    dirty = tree.dirty()
+    if dirty:
         return f"not committed: {listed(dirty, 5)}"
     if workspace.has_own_work(rig, tree):
         return f"its commits are not on {rig.rules.trunk}"
     if tree.holds_repositories():
         return "a submodule or another repository in it has work of its own"
     for name in tree.notes().get("copied", ()):
-        copy, original = tree.path / name, Path(rig.repo, name)
+        copy = tree.path / name
+        original = Path(rig.repo, name)
         if copy.exists() and not (original.exists() and filecmp.cmp(copy, original, shallow=False)):
             return f"its copy of {name} differs from yours"
-    return f"processes run inside it: {listed(pids)}" if (pids := processes.inside(tree.path)) else None
+    pids = processes.inside(tree.path)
+    return f"processes run inside it: {listed(pids)}" if pids else None
 
 
 def clones(session: Session, rig: Rig) -> Iterator[Candidate]:
@@ -115,13 +119,15 @@ def clones(session: Session, rig: Rig) -> Iterator[Candidate]:
 
 
 def branches(session: Session, rig: Rig) -> Iterator[Candidate]:
-    git, store = Git(rig.repo), session.store
+    git = Git(rig.repo)
+    store = session.store
     needed = {row.branch for row in store.rows.open(rig.name)} | set(
         map(workspace.own_branch, store.seats.all(rig.name))
     )
 
     def objection(ref: str, commit: str) -> str | None:
-        row = store.rows.with_branch(rig.name, branch := ref.removeprefix("refs/heads/"))
+        branch = ref.removeprefix("refs/heads/")
+        row = store.rows.with_branch(rig.name, branch)
         base = row.base if row else rig.rules.trunk
         squashed = row and row.state == RowState.DONE and commit == row.head and row.merged
         whole = mission_rows.whole_of(store, row) if row else None
@@ -132,7 +138,8 @@ def branches(session: Session, rig: Rig) -> Iterator[Candidate]:
         rehearsed = ended and scripted_rows.placeholder_in(git, tip, commit)
         if not (rehearsed or git.is_ancestor(squashed or commit, tip)):
             return f"its commits are not on {base}"
-        return f"it is checked out in {holder}" if (holder := git.holder(branch)) else None
+        holder = git.holder(branch)
+        return f"it is checked out in {holder}" if holder else None
 
     for kind, prefix in (
         ("branch", f"refs/heads/rig/{rig.name}"),
@@ -140,13 +147,15 @@ def branches(session: Session, rig: Rig) -> Iterator[Candidate]:
         ("head", f"refs/rig/heads/{rig.name}"),
     ):
         for ref, commit in git.refs(prefix, "objectname"):
-            if (name := ref.removeprefix("refs/heads/")) not in needed:
+            name = ref.removeprefix("refs/heads/")
+            if name not in needed:
                 yield Candidate(kind, name, partial(objection, ref, commit), partial(git.drop_ref, ref, commit))
 
 
 def missions(session: Session, rig: Rig) -> Iterator[Candidate]:
     """The branches that rig cut here for missions that have landed. One on a remote is the user's to delete."""
-    git, store = Git(rig.repo), session.store
+    git = Git(rig.repo)
+    store = session.store
     needed = {row.base for row in store.rows.open(rig.name)}
     needed |= {branch.name for branch in store.mission_branches.open(rig.name)}
 
@@ -155,10 +164,13 @@ def missions(session: Session, rig: Rig) -> Iterator[Candidate]:
         squashed = whole.merged if whole.head and git.is_ancestor(commit, whole.head) else None
         if not git.is_ancestor(squashed or commit, tip):
             return f"its commits are not on {rig.rules.trunk}"
-        return f"it is checked out in {holder}" if (holder := git.holder(name)) else None
+        holder = git.holder(name)
+        return f"it is checked out in {holder}" if holder else None
 
     for name, branch in {branch.name: branch for branch in store.mission_branches.all(rig.name)}.items():
-        commit, whole = git.commit(ref := f"refs/heads/{name}"), store.rows.get(branch.whole)
+        ref = f"refs/heads/{name}"
+        commit = git.commit(ref)
+        whole = store.rows.get(branch.whole)
         if branch.ours and name not in needed and commit and whole:
             yield Candidate("branch", name, partial(objection, name, commit, whole), partial(git.drop_ref, ref, commit))
 

@@ -20,11 +20,12 @@ from supervisor.views import payloads
 CHECKS = {"command": verdicts.command, "read": verdicts.read, "write": verdicts.write}
 
 
-def for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
+def _for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
     """What a builder would be held to, if the checkout that the caller stands in were its worktree."""
     from supervisor.ops import up
 
-    repo, home = session.repo(), session.home
+    repo = session.repo()
+    home = session.home
     rules = next((rig.rules for rig in session.store.rigs.all() if rig.repo == str(repo)), None)
     if named:
         rules = session.rig(named).rules
@@ -49,22 +50,26 @@ def for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
 @operation
 def check(session: Session, kind: str, subject: str, folder: str, seat: str | None, rig: str | None) -> Data:
     """`folder` is the caller's own. The human's question about a seat is put from that seat's worktree."""
-    if found := session.seat(seat, rig) if seat else session.caller:
+    found = session.seat(seat, rig) if seat else session.caller
+    if found:
         session.require_of(rig, found.name, found.rig)
         policy = Policy(**guard_policy.policy(session.context, session.context.rig(found.rig), found))
         folder = (
             folder if found.name == session.actor or Path(folder).is_relative_to(found.worktree) else found.worktree
         )
     else:
-        policy = for_anyone(session, Path(folder), rig)
+        policy = _for_anyone(session, Path(folder), rig)
     reason = CHECKS[kind](policy, subject, folder)
     return {"allowed": reason is None, "reason": reason, "seat": found and found.name}
 
 
 @operation
 def ask(session: Session, folder: str, reason: str) -> Data:
-    store, seat, path = session.store, session.require_seat("guard ask"), Path(folder).resolve()
-    rig, reason = session.context.rig(seat.rig), accept(reason, "reason", limit=2000)
+    store = session.store
+    seat = session.require_seat("guard ask")
+    path = Path(folder).resolve()
+    rig = session.context.rig(seat.rig)
+    reason = accept(reason, "reason", limit=2000)
     path = path.parent if path.is_file() else path
     user = Path(session.context.env(rig.name).get("HOME", "/")).resolve()
     own = path.is_relative_to(seat.worktree)
@@ -76,21 +81,23 @@ def ask(session: Session, folder: str, reason: str) -> Data:
         raise RigError(f"You may already write in {path}. Carry on.")
     with store.transaction():
         mine = [one for one in store.asks.open(rig.name) if one.seat == seat.name]
-        if same := [one for one in mine if one.subject == str(path)]:
+        same = [one for one in mine if one.subject == str(path)]
+        if same:
             return payloads.ask(same[0])
         if len(mine) >= asks.MAX_OPEN:
             raise RigError(f"You already have {len(mine)} asks open. End your turn and wait for the answers.")
-        row, text = store.rows.held_by(seat.name), f"{seat.name} asks to write in {path}, because: {reason}"
+        row = store.rows.held_by(seat.name)
+        text = f"{seat.name} asks to write in {path}, because: {reason}"
         question = Ask(rig.name, "folder", text, seat=seat.name, row_id=row.id if row else None, subject=str(path))
         return payloads.ask(asks.raise_ask(store, question._replace(options=("grant", "deny")), seat.name))
 
 
 def settle(session: Session, rig: Rig, ask: Ask) -> None:
     if ask.answer == "grant" and (seat := session.store.seats.get(ask.seat)):
-        regrant(session, rig, seat.name, (*seat.granted, ask.subject or ""))
+        _regrant(session, rig, seat.name, (*seat.granted, ask.subject or ""))
 
 
-def regrant(session: Session, rig: Rig, name: str, folders: tuple[str, ...]) -> None:
+def _regrant(session: Session, rig: Rig, name: str, folders: tuple[str, ...]) -> None:
     """The guard knows at once. A sandbox or a CLI's own list learns at the relaunch, before the next message."""
     seat = session.context.seat(name)
     relaunch = seat.relaunch or (LaunchCause.CHANGED if seat.launch else None)
@@ -103,6 +110,7 @@ def regrant(session: Session, rig: Rig, name: str, folders: tuple[str, ...]) -> 
 def revoke(session: Session, seat: str, rig: str | None) -> Data:
     session.require_human("take back a folder")
     with session.store.transaction():
-        if (found := session.seat(seat, rig)).granted:
-            regrant(session, session.context.rig(found.rig), found.name, ())
+        found = session.seat(seat, rig)
+        if found.granted:
+            _regrant(session, session.context.rig(found.rig), found.name, ())
     return {"seat": found.name, "revoked": found.granted}

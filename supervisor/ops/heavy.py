@@ -15,7 +15,8 @@ from supervisor.work import job_slots
 
 @operation
 def join(session: Session, lock: str, command: str, kind: str, priority: str, seconds: float | None) -> Data:
-    if not re.fullmatch(r"[\w-]{1,48}", kind := kind.strip().lower()):
+    kind = kind.strip().lower()
+    if not re.fullmatch(r"[\w-]{1,48}", kind):
         raise BadInput(f"{kind[:80]!r} is not a class. Use one word, like build or browser.")
     # With several rigs and none meant, the strictest speaks for the machine.
     settings = min(
@@ -30,7 +31,8 @@ def join(session: Session, lock: str, command: str, kind: str, priority: str, se
 def ahead(session: Session, number: int) -> int | None:
     """How many run or wait before it; None once it may start."""
     jobs = job_slots.living(session.store)
-    if not (job := next((job for job in jobs if job.id == number), None)):
+    job = next((job for job in jobs if job.id == number), None)
+    if not job:
         raise RigError("This job has lost its place in the queue. Run it again.")
     waiting = job_order.in_line(jobs)
     return None if job.started_at else len(jobs) - len(waiting) + waiting.index(job)

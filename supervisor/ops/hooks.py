@@ -29,7 +29,8 @@ def stop(session: Session, event: Data) -> str | None:
 @operation
 def question(session: Session, event: Data) -> str | None:
     """Turn a call of the CLI's own tool for questions into asks. Returns what the model is told in its place."""
-    seat, given = session.require_seat("hook"), event.get("tool_input")
+    seat = session.require_seat("hook")
+    given = event.get("tool_input")
     questions = runtimes.of(seat).questions(given if isinstance(given, dict) else {})
     try:
         raised = [asks.ask(session, one.text, one.options)["id"] for one in questions]
@@ -49,11 +50,13 @@ def prompt(session: Session, event: Data) -> str | None:
     """
     with session.store.transaction():
         seat = session.require_seat("hook")
-        if envelope.receipts(text := str(event.get("prompt"))):
+        text = str(event.get("prompt"))
+        if envelope.receipts(text):
             return None
         if text.startswith(hooks.TASK_NOTICE) and leftovers.just_ended(session.store, seat):
             return json.dumps({"decision": "block", "reason": "rig ended that command, because its row is over."})
         if text.startswith(hooks.TASK_NOTICE) and budgets.halt(session.store, session.context.rig(seat.rig)):
             return json.dumps({"decision": "block", "reason": "The team may spend no more for now. See: rig asks"})
-        news.mark_read(session.store, seat.name, told := news.due(seat))
+        told = news.due(seat)
+        news.mark_read(session.store, seat.name, told)
     return envelope.preface(told)

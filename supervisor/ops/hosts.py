@@ -17,12 +17,13 @@ MOST_LABELS = 50
 
 
 def word(text: str, what: str) -> str:
-    if not re.fullmatch(NAME, name := text.strip().lower()):
+    name = text.strip().lower()
+    if not re.fullmatch(NAME, name):
         raise BadInput(f"{text[:80]!r} cannot be a {what}. Use up to 48 letters, digits, _ and -.")
     return name
 
 
-def require_shared(session: Session) -> None:
+def _require_shared(session: Session) -> None:
     if not session.context.url:
         raise RigError("Hosts share a store on PostgreSQL, and this one is SQLite. First: rig store move URL")
 
@@ -41,8 +42,10 @@ def join(
     from supervisor.teams import starting
 
     session.require_human("join a host")
-    require_shared(session)
-    context, store, env = session.context, session.store, environment.inherited()
+    _require_shared(session)
+    context = session.context
+    store = session.store
+    env = environment.inherited()
     if len(labels or ()) > MOST_LABELS:
         raise BadInput(f"A host takes at most {MOST_LABELS} labels.")
     if ssh is not None and not re.fullmatch(r"\w[\w.@:/\[\]%-]{0,300}", ssh):
@@ -51,7 +54,8 @@ def join(
         dict.fromkeys(word(one, "label") for text in labels for one in text.split(",") if one.strip())
     )
     given = {"labels": tags, "capacity": capacity, "ssh": ssh, "draining": False, "home": str(context.home.root)}
-    machine, repo = starting.choose_machine(session, env), session.repo()
+    machine = starting.choose_machine(session, env)
+    repo = session.repo()
     with store.transaction():
         new = not store.hosts.get(context.host)
         host = enrol(context, name and word(name, "host's name"), session.actor)
@@ -68,14 +72,16 @@ def join(
             environment.save(context.home, rig.name, env, own)
     daemon.stop(context.home)  # So that its own git and gh have that environment too.
     session.wake()
-    return find(session, host.name)
+    return _find(session, host.name)
 
 
 @operation
 def page(session: Session) -> list[Data]:
-    require_shared(session)
-    store, cluster = session.store, session.store.hosts.cluster()
-    load, rigs = hosts.load_of(store.seats.all()), store.rigs.all()
+    _require_shared(session)
+    store = session.store
+    cluster = session.store.hosts.cluster()
+    load = hosts.load_of(store.seats.all())
+    rigs = store.rigs.all()
     return [
         {key: getattr(host, key) for key in ("name", "capacity", "labels", "ssh")}
         | {
@@ -95,8 +101,9 @@ def page(session: Session) -> list[Data]:
     ]
 
 
-def find(session: Session, name: str | None) -> Data:
-    known, name = {one["name"]: one for one in page(session)}, (name or session.context.host).lower()
+def _find(session: Session, name: str | None) -> Data:
+    known = {one["name"]: one for one in page(session)}
+    name = (name or session.context.host).lower()
     if name not in known:
         problem = f"There is no host {name[:80]}." if name else "This machine has not joined."
         raise NotFound(f"{problem} {suggest(name, known)}")
@@ -107,15 +114,17 @@ def find(session: Session, name: str | None) -> Data:
 def drain(session: Session, name: str | None) -> Data:
     """Its seats finish the rows that they hold, are given no more, and move."""
     session.require_human("drain a host")
-    store, name = session.store, find(session, name)["name"]
+    store = session.store
+    name = _find(session, name)["name"]
     with store.transaction():
-        if (host := store.hosts.get(name)) and not host.draining:
+        host = store.hosts.get(name)
+        if host and not host.draining:
             store.hosts.update(host, draining=True)
             store.publish("host.draining", session.actor, None, None, None, {"host": name})
-    return find(session, name) | {"fixed": fixed_on(session, str(name))}
+    return _find(session, name) | {"fixed": _fixed_on(session, str(name))}
 
 
-def fixed_on(session: Session, name: str) -> list[str]:
+def _fixed_on(session: Session, name: str) -> list[str]:
     """The rigs that no other host could take up."""
     return [rig.name for rig in session.store.rigs.all() if list(rig.clones) == [name] and not rig.rules.url]
 
@@ -128,12 +137,15 @@ def remove(session: Session, name: str) -> Data:
     session.require_human("remove a host")
     store = session.store
     with store.transaction():
-        name = (found := find(session, name))["name"]
-        if (rigs := fixed_on(session, name)) and found["state"] != "down":
+        found = _find(session, name)
+        name = found["name"]
+        rigs = _fixed_on(session, name)
+        if rigs and found["state"] != "down":
             raise RigError(f"{listed(rigs)} can run only on {name}. Remove that first, or set land.push for it.")
         if found["state"] != "down" and found["seats"]:
             raise RigError(f"{name} still runs {found['seats']} of the seats. First: rig host drain {name}")
-        if host := store.hosts.get(name):
+        host = store.hosts.get(name)
+        if host:
             store.hosts.delete(host)
         for rig in store.rigs.all():
             if rig.name in rigs:

@@ -40,15 +40,15 @@ def rehearsal(store: Store) -> Iterator[None]:
         raise DryRun
 
 
-def key_of(row: Row) -> str:
+def _key_of(row: Row) -> str:
     """By which a row that was given no key is known again, when its export comes back."""
     return row.key or f"row:{row.id}:{row.created_at:.6f}"
 
 
-def existing(session: Session, rig: Rig, key: str) -> Row | None:
+def _existing(session: Session, rig: Rig, key: str) -> Row | None:
     number = key.split(":")[1] if key.startswith("row:") else ""
     own = session.store.rows.get(int(number)) if number.isdecimal() and len(number) < 19 else None
-    return own if own and own.rig == rig.name and key_of(own) == key else session.store.rows.keyed(rig.name, key)
+    return own if own and own.rig == rig.name and _key_of(own) == key else session.store.rows.keyed(rig.name, key)
 
 
 @operation
@@ -60,7 +60,7 @@ def export(session: Session, rig: str | None, after: int) -> list[Data]:
         | {
             "fresh": row.afresh,
             "holds": [hold._asdict() for hold in row.holds],
-            "key": key_of(row),
+            "key": _key_of(row),
             "base": None if row.base == found.rules.trunk else row.base,
             "created_at": iso(row.created_at),
         }
@@ -93,7 +93,8 @@ def take(
     branch: str | None = None,
 ) -> Data:
     """Add a file's rows. A plan's text, and the request behind it, are kept with its mission."""
-    store, (items, notes) = session.store, reading.read(text, name, mission)
+    store = session.store
+    (items, notes) = reading.read(text, name, mission)
     outline = None if reading.is_json(text, name) else markdown_plan.outline(unfenced(text), name)
     mission = items[0].fields["mission"] if outline and not mission else mission
     mission = mission and rows.one_line(mission, "mission", rows.MAX_LABEL)
@@ -102,13 +103,13 @@ def take(
     branch = missions.branch_name(rig, branch or (outline and outline.branch))
     quiet = session.quietly()
     with rehearsal(store) if dry_run else store.transaction():
-        if mission and branch and needs_branch(session, rig, mission, items):
+        if mission and branch and _needs_branch(session, rig, mission, items):
             missions.put_on_branch(quiet, rig, mission, branch)
         result = add_all(quiet, rig, items, notes, name, False, mission)
         added = [find(store, one["id"]) for one in result["rows"] if request and one["state"] not in FINISHED]
         mission_plans.hand_on(store, request, added)
         if mission and outline:
-            keep(
+            _keep(
                 store,
                 Plan(rig.name, mission, clean(unfenced(text)).strip(), clean(outline.success), tuple(request)),
                 items,
@@ -119,17 +120,18 @@ def take(
     return result | {"dry_run": dry_run, "branch": own.name if own and own.state != BranchState.LANDED else None}
 
 
-def needs_branch(session: Session, rig: Rig, mission: str, items: Sequence[Item]) -> bool:
+def _needs_branch(session: Session, rig: Rig, mission: str, items: Sequence[Item]) -> bool:
     """Say whether it has work still to do. A plan that has landed may be imported again, and that changes nothing."""
-    is_new = any(item.state not in FINISHED and not existing(session, rig, item.key) for item in items)
+    is_new = any(item.state not in FINISHED and not _existing(session, rig, item.key) for item in items)
     if is_new or session.store.mission_branches.latest(rig.name, mission):
         return is_new
     return any(row.mission == mission for row in session.store.rows.open(rig.name))
 
 
-def keep(store: Store, plan: Plan, items: Sequence[Item]) -> None:
+def _keep(store: Store, plan: Plan, items: Sequence[Item]) -> None:
     """It takes the place of an earlier plan of the mission that has mostly the same tasks, and otherwise joins it."""
-    keys, replaced = {item.key for item in items}, []
+    keys = {item.key for item in items}
+    replaced = []
     for old in store.plans.of(plan.rig, plan.mission):
         old_keys = {item.key for item in markdown_plan.read(old.text, old.mission, old.mission)}
         if 2 * len(old_keys & keys) >= len(old_keys):
@@ -152,7 +154,7 @@ def add_all(
 ) -> Data:
     """All or nothing. A dry run is the same work, rolled back."""
     witness.refuse_other_work(session.caller)
-    ordered, strangers = in_order(items, name)
+    ordered, strangers = _in_order(items, name)
     notes += [f"Dependencies on items that are not in the file were left out: {listed(strangers, 5)}."] * bool(
         strangers
     )
@@ -162,15 +164,17 @@ def add_all(
         for item in ordered:
             try:
                 item = item._replace(key=rows.one_line(item.key, "key", rows.MAX_LABEL))
-                if not (row := existing(session, found, item.key)):
+                row = _existing(session, found, item.key)
+                if not row:
                     after = tuple(numbers[other] for other in item.after if other in numbers)
-                    added.append(row := add(session, found, item, after, mission))
-                elif item.verify_lines and not row.finished and commands_of(item) != row.verify:
+                    row = _add(session, found, item, after, mission)
+                    added.append(row)
+                elif item.verify_lines and not row.finished and _commands_of(item) != row.verify:
                     notes.append(f"Row {row.id} keeps its commands. To change them: rig queue edit {row.id} --verify")
             except RigError as error:
                 raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
             numbers[item.name] = row.id
-        notes += link(session, ordered, numbers, {row.id for row in added})
+        notes += _link(session, ordered, numbers, {row.id for row in added})
         if session.caller and any(row.holds for row in bounds.hold_surplus(session.store, session.caller, added)):
             notes.append("Some of these are on hold until the user has looked at them. Do not file them again.")
     if not dry_run:
@@ -180,9 +184,10 @@ def add_all(
     return {"added": len(added), "existing": len(items) - len(added), "dry_run": dry_run, "notes": notes, "rows": shown}
 
 
-def link(session: Session, items: list[Item], numbers: dict[str, int], new: set[int]) -> list[str]:
+def _link(session: Session, items: list[Item], numbers: dict[str, int], new: set[int]) -> list[str]:
     """Give epics their children, and make rows from an earlier import wait for what has been put before them."""
-    store, late = session.store, []
+    store = session.store
+    late = []
     for item in items:
         after, children = (
             [numbers[name] for name in names if numbers.get(name) in new] for names in (item.after, item.children)
@@ -199,11 +204,12 @@ def link(session: Session, items: list[Item], numbers: dict[str, int], new: set[
     return [f"Rows that have started do not wait for what is now before them: {listed(late)}."] * bool(late)
 
 
-def in_order(items: list[Item], name: str) -> tuple[list[Item], list[str]]:
+def _in_order(items: list[Item], name: str) -> tuple[list[Item], list[str]]:
     """As in the file, except that each comes after what it depends on. Also returns the names that it does not hold."""
     places: dict[str, int] = {}
     for place, item in enumerate(items):
-        if (first := places.setdefault(item.name, place)) != place:
+        first = places.setdefault(item.name, place)
+        if first != place:
             raise BadInput(
                 f"{name}:{item.line}: {item.name} is also on line {items[first].line}. Remove or rename one."
             )
@@ -213,7 +219,8 @@ def in_order(items: list[Item], name: str) -> tuple[list[Item], list[str]]:
             place: [] if items[place].state in (RowState.DONE, RowState.CANCELLED) else others
             for place, others in edges.items()
         }
-    if circle := waits.in_order(edges)[1]:
+    circle = waits.in_order(edges)[1]
+    if circle:
         names = listed(items[place].name for place in sorted(circle))
         raise BadInput(
             f"{name}:{items[min(circle)].line}: {names} wait for each other in a circle. Remove one dependency."
@@ -221,7 +228,8 @@ def in_order(items: list[Item], name: str) -> tuple[list[Item], list[str]]:
     ordered: dict[int, Item] = {}
     stack = list(reversed(edges))
     while stack:
-        if needed := [other for other in edges[stack[-1]] if other not in ordered]:
+        needed = [other for other in edges[stack[-1]] if other not in ordered]
+        if needed:
             stack += needed
         else:
             place = stack.pop()
@@ -229,26 +237,26 @@ def in_order(items: list[Item], name: str) -> tuple[list[Item], list[str]]:
     return list(ordered.values()), sorted({other for item in items for other in item.after} - places.keys())
 
 
-def commands_of(item: Item) -> tuple[str, ...]:
+def _commands_of(item: Item) -> tuple[str, ...]:
     return verify_commands.accept(map(verify_commands.from_plan, item.verify_lines))
 
 
-def add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission: str | None) -> Row:
+def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission: str | None) -> Row:
     fields = item.fields | ({"mission": mission} if mission else {})
     if item.verify_lines:
-        fields["verify"] = commands_of(item)
+        fields["verify"] = _commands_of(item)
     if item.state in (RowState.DONE, RowState.CANCELLED):  # Their flows and branches may be long gone.
         fields = {
             key: value
             for key, value in fields.items()
             if key != "base" and (key != "flow" or (value in rig.rules.flows and value != WITNESS))
         }
-    row = for_role(
+    row = _for_role(
         session, rig, rows.checked(session, rig, rows.blank(session, rig, rig.rules.flow), fields), item.role
     )
     reason = clean(item.reason)[:500]
     row = row._replace(key=item.key, after=after, state=item.state, pause=clean(item.pause)[:500])
-    row = row._replace(holds=holds_of(session, item))
+    row = row._replace(holds=_holds_of(session, item))
     verify_commands.require_landing(row)  # Its role may have changed its flow.
     if row.finished:
         row = row._replace(reason=f"was {row.state} before it was imported", part=Part.NONE, base=rig.rules.trunk)
@@ -263,7 +271,7 @@ def add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission:
     return row
 
 
-def holds_of(session: Session, item: Item) -> tuple[Hold, ...]:
+def _holds_of(session: Session, item: Item) -> tuple[Hold, ...]:
     kept: tuple[Hold, ...] = ()
     for given in item.holds:
         hold = Hold(
@@ -275,7 +283,7 @@ def holds_of(session: Session, item: Item) -> tuple[Hold, ...]:
     return kept
 
 
-def for_role(session: Session, rig: Rig, row: Row, role: str) -> Row:
+def _for_role(session: Session, rig: Rig, row: Row, role: str) -> Row:
     """A plan's role picks who starts the row, if the team has such a seat. What a reviewer does never lands."""
     if role in BUILDERS:
         return row

@@ -14,7 +14,7 @@ from supervisor.spec import prompts, shipped, team
 from supervisor.teams import resolve, rig_settings
 
 
-def quoted(value: str) -> str:
+def _quoted(value: str) -> str:
     """JSON is YAML, but plain words read better."""
     plain = re.fullmatch(r"[\w./][\w./=-]*( [\w./=&-]+)*", value) and value.lower() != "null"
     return value if plain else json.dumps(value, ensure_ascii=False)
@@ -22,7 +22,7 @@ def quoted(value: str) -> str:
 
 def team_file(values: Data) -> str:
     risky = team.load(shipped.teams()["pair"]).land.risky
-    return prompts.fill({}, "team-file", {"extends": None, "quoted": quoted, "risky": risky} | values) + "\n"
+    return prompts.fill({}, "team-file", {"extends": None, "quoted": _quoted, "risky": risky} | values) + "\n"
 
 
 @operation
@@ -50,12 +50,11 @@ def hooks(session: Session) -> list[str]:
 def agent_commands(session: Session) -> list[str]:
     """Where Claude Code and Codex each look for a repository's skills."""
     session.require_human("install a skill")
-    root, text = (
-        resolve.usable_repo(session.repo(), session.folder).path,
-        (shipped.TEMPLATES / "driver/SKILL.md").read_bytes(),
-    )
+    root = resolve.usable_repo(session.repo(), session.folder).path
+    text = (shipped.TEMPLATES / "driver/SKILL.md").read_bytes()
     paths = [root / folder / "skills/rig/SKILL.md" for folder in (".claude", ".agents")]
-    if edited := [path for path in paths if path.exists() and path.read_bytes() != text]:
+    edited = [path for path in paths if path.exists() and path.read_bytes() != text]
+    if edited:
         raise RigError(f"{edited[0]} is already there, and differs. Remove it, then run this again.")
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)

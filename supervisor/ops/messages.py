@@ -27,7 +27,8 @@ def send(
     files: Uploads = (),
 ) -> list[Data]:
     """To one seat, to a pod, or with neither to the whole rig. Only the first can be about a seat's row."""
-    store, text = session.store, accept(text, "message")
+    store = session.store
+    text = accept(text, "message")
     attached: tuple[str, ...] = ()
     if files:
         from supervisor.seats import attachments
@@ -40,11 +41,11 @@ def send(
         from supervisor.work import bounds
 
         sender = session.context.seat(session.caller.name)
-        for one in [session.seat(seat, rig)] if seat else group(session, rig, pod):
+        for one in [session.seat(seat, rig)] if seat else _group(session, rig, pod):
             bounds.refuse_chatter(store, sender, one)
         depth = bounds.depth_of_reply(store, sender)
     with store.transaction():
-        seats = [session.seat(seat, rig)] if seat else group(session, rig, pod)
+        seats = [session.seat(seat, rig)] if seat else _group(session, rig, pod)
         sent = []
         for one in seats:
             if not one.is_agent:
@@ -59,14 +60,14 @@ def send(
                 store, one, text, session.actor, now=now, separate=separate or not seat, files=attached, depth=depth
             )
             if not message.separate and store.assignments.latest(one.name):
-                message = join_its_row(session, one, message)
+                message = _join_its_row(session, one, message)
             sent.append(payloads.message(message) | {"reason": held_up(session, one)})
     if any(one.wanted == DesiredState.UP for one in seats):
         session.wake()
     return sent
 
 
-def join_its_row(session: Session, seat: Seat, message: Message) -> Message:
+def _join_its_row(session: Session, seat: Seat, message: Message) -> Message:
     from supervisor.work import follow_ups, remarks  # Late, as most messages are about no row.
 
     store = session.store
@@ -78,7 +79,7 @@ def join_its_row(session: Session, seat: Seat, message: Message) -> Message:
     return store.messages.update(message, joined=row.id)
 
 
-def group(session: Session, rig: str | None, pod: str | None) -> list[Seat]:
+def _group(session: Session, rig: str | None, pod: str | None) -> list[Seat]:
     everyone = session.store.seats.all(session.rig(rig).name)
     seats = [seat for seat in everyone if seat.is_agent and pod in (None, seat.pod) and seat.name != session.actor]
     if not seats:
@@ -99,7 +100,8 @@ def held_up(session: Session, seat: Seat) -> str | None:
 def show(session: Session, numbers: list[int]) -> list[Data]:
     found = []
     for number in numbers:
-        if not (message := session.store.messages.get(number)):
+        message = session.store.messages.get(number)
+        if not message:
             raise NotFound(f"There is no message {number}. See: rig inbox")
         found.append(payloads.message(message))
     return found

@@ -28,12 +28,13 @@ def progress(name: str, states: Counter[str]) -> Data:
     return {"name": name, "done": states[RowState.DONE], "total": total, "row_states": dict(states)}
 
 
-def standing(store: Store, rig: Rig, name: str) -> Data:
+def _standing(store: Store, rig: Rig, name: str) -> Data:
     """Say where a mission's work is, and what its latest witness made of it."""
-    branch, proof = store.mission_branches.latest(rig.name, name), store.proofs.last_witnessed(rig.name, name)
+    branch = store.mission_branches.latest(rig.name, name)
+    proof = store.proofs.last_witnessed(rig.name, name)
     shown: Data = {"branch": None, "witness": None}
     if branch:
-        text = where(store, rig, branch)
+        text = _where(store, rig, branch)
         shown["branch"] = {"name": branch.name, "state": branch.state, "row": branch.whole, "text": text}
     if proof:
         shown["witness"] = {
@@ -47,8 +48,9 @@ def standing(store: Store, rig: Rig, name: str) -> Data:
     return shown
 
 
-def where(store: Store, rig: Rig, branch: MissionBranch) -> str:
-    trunk, whole = rig.rules.trunk, store.rows.get(branch.whole)
+def _where(store: Store, rig: Rig, branch: MissionBranch) -> str:
+    trunk = rig.rules.trunk
+    whole = store.rows.get(branch.whole)
     if branch.state == BranchState.LANDED or (whole and whole.state == RowState.DONE and whole.merged):
         return f"built on {branch.name}, and landed on {trunk}" + (f" as row {whole.id}" if whole else "")
     count = store.rows.count_on_branch(rig.name, branch.mission)
@@ -62,18 +64,21 @@ def where(store: Store, rig: Rig, branch: MissionBranch) -> str:
 
 @operation
 def page(session: Session, rig: str | None) -> list[Data]:
-    store, found = session.store, session.rig(rig)
+    store = session.store
+    found = session.rig(rig)
     counts: dict[str, Counter[str]] = {}
     for name, state, count in store.rows.missions(found.name):
         counts.setdefault(name, Counter())[state] = count
-    return [progress(name, states) | standing(store, found, name) for name, states in sorted(counts.items())]
+    return [progress(name, states) | _standing(store, found, name) for name, states in sorted(counts.items())]
 
 
 def to_report(session: Session, rig: Rig, since: float) -> list[Data]:
     """List, for a summary, those that their witness has lately failed, and then the others that are under way."""
-    failed, under_way = [], []
+    failed = []
+    under_way = []
     for one in page(session, rig.name):
-        branch, verdict = one["branch"], one["witness"]
+        branch = one["branch"]
+        verdict = one["witness"]
         is_open = one["done"] < one["total"]
         if branch and branch["state"] != BranchState.LANDED:
             is_open = is_open or session.store.rows.count_on_branch(rig.name, one["name"]) > 0
@@ -86,8 +91,11 @@ def to_report(session: Session, rig: Rig, since: float) -> list[Data]:
 
 @operation
 def show(session: Session, name: str, rig: str | None) -> Data:
-    store, found, now = session.store, session.rig(rig), time.time()
-    if not (rows := store.rows.of_mission(found.name, name)) and not store.mission_branches.latest(found.name, name):
+    store = session.store
+    found = session.rig(rig)
+    now = time.time()
+    rows = store.rows.of_mission(found.name, name)
+    if not rows and not store.mission_branches.latest(found.name, name):
         raise RigError(f"There is no mission {name}. {suggest(name, (one['name'] for one in page(session, rig)))}")
     before = missions.predecessors([row for row in rows if row.flow != WITNESS])
     waves = missions.waves(before)
@@ -98,7 +106,7 @@ def show(session: Session, name: str, rig: str | None) -> Data:
     keys = ("id", "summary", "state", "stage", "owner", "reason", "slice", "base", "part")
     plans = store.plans.of(found.name, name)
     return progress(name, Counter(row.state for row in rows)) | {
-        **standing(store, found, name),
+        **_standing(store, found, name),
         "plan": "\n\n".join(plan.text for plan in plans) or None,
         "request": [remark.text for remark in mission_plans.request_of(plans)],
         "waves": waves,
@@ -144,10 +152,12 @@ def put_on_branch(session: Session, rig: Rig, mission: str, name: str) -> None:
     if session.caller and _exists(rig, name):
         session.require_human(f"build a mission on a branch that already exists, as {name} does")
     every = store.rows.open(rig.name)
-    if strangers := [row.id for row in every if row.base == name and row.mission != mission]:
+    strangers = [row.id for row in every if row.base == name and row.mission != mission]
+    if strangers:
         raise RigError(f"Row {listed(strangers)}, of other work, is to land on {name}. Give another name.")
     own = [row for row in every if row.mission == mission]
-    if started := [row.id for row in own if row.branch and row.lands]:
+    started = [row.id for row in own if row.branch and row.lands]
+    if started:
         raise RigError(
             f"Row {listed(started)} of {mission} has started, so the mission cannot move to a branch. "
             "Wait until that has landed, or cancel it."
@@ -166,34 +176,38 @@ def _exists(rig: Rig, name: str) -> bool:
     return any(map(Git(rig.repo).commit, (f"refs/heads/{name}", rig.rules.tip_of(name))))
 
 
-def require_leader(session: Session, rig: Rig, action: str) -> None:
+def _require_leader(session: Session, rig: Rig, action: str) -> None:
     if not (session.caller and (session.caller.role, session.caller.rig) == ("lead", rig.name)):
         session.require_human(action)
 
 
 @operation
 def branch(session: Session, mission: str, name: str, rig: str | None) -> Data:
-    found, mission = session.team(rig), one_line(mission, "mission", MAX_LABEL)
-    require_leader(session, found, "put a mission on a branch")
-    if not (checked := branch_name(found, name)):
+    found = session.team(rig)
+    mission = one_line(mission, "mission", MAX_LABEL)
+    _require_leader(session, found, "put a mission on a branch")
+    checked = branch_name(found, name)
+    if not checked:
         raise BadInput(f"Name a branch other than {found.rules.trunk}, like feature/refunds.")
     with session.store.transaction():
         put_on_branch(session, found, mission, checked)
     wake_for(session, found)
-    return {"name": mission, "trunk": found.rules.trunk} | standing(session.store, found, mission)
+    return {"name": mission, "trunk": found.rules.trunk} | _standing(session.store, found, mission)
 
 
 @operation
 def land(session: Session, mission: str, rig: str | None) -> Data:
     """Have the whole offered again, after its row was cancelled."""
-    store, found = session.store, session.team(rig)
+    store = session.store
+    found = session.team(rig)
     session.require_human("land a mission that was called off")
     with store.transaction():
-        if not (own := store.mission_branches.latest(found.name, mission)):
+        own = store.mission_branches.latest(found.name, mission)
+        if not own:
             raise RigError(f"No mission {mission} has a branch of its own. See: rig mission list")
         if own.state != BranchState.RESTING or not store.rows.count_on_branch(found.name, mission):
-            raise RigError(f"Mission {mission} was not called off: {where(store, found, own)}.")
+            raise RigError(f"Mission {mission} was not called off: {_where(store, found, own)}.")
         store.mission_branches.update(own, state=BranchState.BUILDING, gathered_at=time.time())
         store.log("mission.resumed", found, session.actor, mission=mission)
     wake_for(session, found)
-    return {"name": mission, "trunk": found.rules.trunk} | standing(store, found, mission)
+    return {"name": mission, "trunk": found.rules.trunk} | _standing(store, found, mission)

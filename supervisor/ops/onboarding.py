@@ -22,7 +22,7 @@ ADDRESS = r"(?i)(https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+"
 NO_LEAD = "That team has no lead to take a plan. Choose another, or leave out --plan and use: rig plan approve"
 
 
-def destination(source: str, into: str | None, folder: str, new: bool) -> tuple[Path, str | None]:
+def _destination(source: str, into: str | None, folder: str, new: bool) -> tuple[Path, str | None]:
     """The checkout, and the address to clone it from if it is not there yet."""
     url = source if re.fullmatch(ADDRESS, source) else None
     if not url and not source.rstrip("/").endswith("/.git") and (bare := Path(folder, source).resolve()).is_dir():
@@ -47,10 +47,11 @@ def destination(source: str, into: str | None, folder: str, new: bool) -> tuple[
     return path, url
 
 
-def refuse_early(template: str, given: Mapping[str, str | None]) -> None:
+def _refuse_early(template: str, given: Mapping[str, str | None]) -> None:
     """Before anything is cloned or created."""
     known = [*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"]
-    if (runtime := (given.get("runtime") or "auto").lower()) not in known:
+    runtime = (given.get("runtime") or "auto").lower()
+    if runtime not in known:
         raise BadInput(f"There is no runtime {runtime}. {suggest(runtime, known)}")
     members = teams.members(teams.load(shipped.teams()[template]), prompts.roles({}))
     if given.get("plan") and not any(member.role == "lead" for _, _, member in members):
@@ -68,14 +69,16 @@ def onboard(
     known = [name for name in shipped.teams() if name != RigKind.OPERATOR]
     if template not in known:
         raise BadInput(f"There is no team {template}. {suggest(template, known)}")
-    path, url = destination(source, given.get("into"), folder, new)
+    path, url = _destination(source, given.get("into"), folder, new)
     if session.caller and path.is_relative_to(session.home.root):
         raise RigError(f"{path} is inside rig's own state. Give an absolute path, or --into, under the user's home.")
-    name, steps = resolve.rig_name(given.get("name"), path), []
-    if (taken := session.store.rigs.get(name)) and taken.repo != str(path):
+    name = resolve.rig_name(given.get("name"), path)
+    steps = []
+    taken = session.store.rigs.get(name)
+    if taken and taken.repo != str(path):
         raise RigError(f"There is already a rig {name}, on {taken.repo}. Give this one another name with --name.")
     if not (path / "rig.yaml").is_file():
-        refuse_early(template, given)
+        _refuse_early(template, given)
     if url:
         steps.append(f"Clone {re.sub(r'//[^/@]*@', '//', url)} into {path}")
         if apply:
@@ -120,13 +123,14 @@ def onboard(
         files.write(path / "rig.yaml", init.team_file(found | {"name": name, "extends": template}), 0o644)
     if not (path / "CULTURE.md").exists():
         files.write(path / "CULTURE.md", prompts.fill({}, "culture", {}) + "\n", 0o644)
-    return result | start(session, path, result["rig"], given, trust)
+    return result | _start(session, path, result["rig"], given, trust)
 
 
-def start(session: Session, path: Path, name: str, given: Mapping[str, str | None], trust: bool) -> Data:
+def _start(session: Session, path: Path, name: str, given: Mapping[str, str | None], trust: bool) -> Data:
     store = session.store
     team = up.up(session, str(path / "rig.yaml"), name, str(path), given.get("runtime"), trust=trust)
-    rig, lead = session.context.rig(name), next((seat for seat in store.seats.all(name) if seat.role == "lead"), None)
+    rig = session.context.rig(name)
+    lead = next((seat for seat in store.seats.all(name) if seat.role == "lead"), None)
     with store.transaction():
         briefed = store.events.latest(1, rig=name, type="rig.onboarded")
         store.log("rig.onboarded", rig, session.actor)

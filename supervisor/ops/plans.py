@@ -33,12 +33,13 @@ def latest(session: Session, rig: str | None) -> str:
     repo = session.rig(rig).repo if rig or not session.repo() else str(session.repo())
     paths = [session.home.plan(one.name) / PLAN for one, _ in sessions.sessions(session) if one.repo == repo]
     paths = sorted(filter(Path.is_file, paths), key=os.path.getmtime, reverse=True)
-    if not (found := paths or list(filter(Path.is_file, [session.folder / PLAN] if session.folder else []))):
+    found = paths or list(filter(Path.is_file, [session.folder / PLAN] if session.folder else []))
+    if not found:
         raise RigError(f"There is no plan for {repo}. Name its file, or make one with: rig plan")
     return str(found[0])
 
 
-def team_for(session: Session, rig: str | None) -> Rig:
+def _team_for(session: Session, rig: str | None) -> Rig:
     """A plan was made for one repository, so the only rig will not do if it is on another."""
     if (
         not rig
@@ -53,10 +54,14 @@ def team_for(session: Session, rig: str | None) -> Rig:
 @operation
 def preview(session: Session, text: str, name: str, rig: str | None, branch: str | None = None) -> Data:
     """What approving would do: the same work, rolled back."""
-    store, found, items = session.store, team_for(session, rig), markdown_plan.read(text, name)
-    mission, quiet = items[0].fields["mission"], session.quietly()
+    store = session.store
+    found = _team_for(session, rig)
+    items = markdown_plan.read(text, name)
+    mission = items[0].fields["mission"]
+    quiet = session.quietly()
     quiet.has_users_word = True  # As it would after a yes.
-    outline, others = markdown_plan.outline(text, name), store.rows.open(found.name)
+    outline = markdown_plan.outline(text, name)
+    others = store.rows.open(found.name)
     with imports.rehearsal(store):
         result = imports.take(quiet, found, text, name, (), branch=branch)
         rows = [row for row in (find(store, one["id"]) for one in result["rows"]) if not row.finished]
@@ -66,7 +71,7 @@ def preview(session: Session, text: str, name: str, rig: str | None, branch: str
     waves = missions.waves(missions.predecessors(rows))
     wave_of = {number: wave for wave, numbers in enumerate(waves, 1) for number in numbers}
     roles = {item.role for item in items}
-    gaps = [*task_gaps(rows, label, waves), *role_gaps(session, found, rows, roles)]
+    gaps = [*_task_gaps(rows, label, waves), *_role_gaps(session, found, rows, roles)]
     if Path(name).name == PLAN and any(Path(name).parent.glob("review-*.md")):
         gaps.append("The plan has comments that have not been answered. In rig plan, run: /finalize")
     if result["existing"]:
@@ -81,7 +86,7 @@ def preview(session: Session, text: str, name: str, rig: str | None, branch: str
         "existing": result["existing"],
         "waves": [[label[number] for number in wave] for wave in waves],
         "beside": beside(rows, label, others),
-        "gaps": [*gaps, *rig_gaps(session, found, result["branch"]), *result["notes"]],
+        "gaps": [*gaps, *_rig_gaps(session, found, result["branch"]), *result["notes"]],
         "rows": [
             {key: getattr(row, key) for key in ("summary", "state", "flow", "scope", "verify")}
             | {
@@ -99,16 +104,17 @@ def preview(session: Session, text: str, name: str, rig: str | None, branch: str
     return shown | {"text": f"{prompts.compose(found, 'rooms/plan', shown)}\n\n{commands}".strip()}
 
 
-def task_gaps(rows: Sequence[Row], label: Mapping[int, str], waves: Sequence[Sequence[int]]) -> Iterator[str]:
+def _task_gaps(rows: Sequence[Row], label: Mapping[int, str], waves: Sequence[Sequence[int]]) -> Iterator[str]:
     for row in rows:
         if row.state == RowState.DRAFT:
             yield f"Task {label[row.id]} stays a draft: {row.reason.partition('. ')[0]}."
     crowded = {number for wave in waves if len(wave) > 1 for number in wave}
-    if loose := [label[row.id] for row in rows if not row.scope and row.lands and row.id in crowded]:
+    loose = [label[row.id] for row in rows if not row.scope and row.lands and row.id in crowded]
+    if loose:
         yield f"These run beside others with no scope, and may conflict: {listed(loose)}."
 
 
-def role_gaps(session: Session, rig: Rig, rows: Sequence[Row], named: set[str]) -> Iterator[str]:
+def _role_gaps(session: Session, rig: Rig, rows: Sequence[Row], named: set[str]) -> Iterator[str]:
     roles = {seat.role for seat in session.store.seats.all(rig.name) if seat.is_agent}
     for role in sorted({stage.role for row in rows for stage in row.stages if stage.role} - roles):
         yield f"No seat has the role {role}, so rows will wait for one."
@@ -116,7 +122,7 @@ def role_gaps(session: Session, rig: Rig, rows: Sequence[Row], named: set[str]) 
         yield f"The plan names the role {role}, which the team lacks, so a builder gets those tasks."
 
 
-def rig_gaps(session: Session, rig: Rig, branch: str | None) -> Iterator[str]:
+def _rig_gaps(session: Session, rig: Rig, branch: str | None) -> Iterator[str]:
     is_known = any(one.name == branch for one in session.store.mission_branches.open(rig.name))
     if branch and not is_known and session.context.has_clone(rig) and Git(rig.repo).commit(rig.rules.tip_of(branch)):
         yield f"The branch {rig.rules.onto(branch)} exists, so what it already has will land with the mission."
@@ -150,12 +156,14 @@ def beside(rows: Sequence[Row], label: Mapping[int, str], others: Sequence[Row])
 @operation
 def approve(session: Session, text: str, name: str, rig: str | None, branch: str | None = None) -> Data:
     """A seat can only put it to the human. The ask keeps the plan, so that a yes is for just what was shown."""
-    store, found = session.store, team_for(session, rig)
+    store = session.store
+    found = _team_for(session, rig)
     shown = preview(session, text, name, found.name, branch)
     request = tuple(imports.request_for(session, found, text))
     plan = Plan(found.name, shown["mission"], text, request=request, branch=branch)
-    if not (seat := session.caller):
-        return shown | {"ask": None, "added_rows": enact(session, found, plan, name)}
+    seat = session.caller
+    if not seat:
+        return shown | {"ask": None, "added_rows": _enact(session, found, plan, name)}
     if not shown["rows"]:
         raise RigError("Every task of that plan is done or already on the board. See: rig mission list")
     heading = f"**Thread:** {shown['mission']}\n"  # It may have been named after its file.
@@ -163,22 +171,23 @@ def approve(session: Session, text: str, name: str, rig: str | None, branch: str
     with store.transaction():
         for old in store.asks.open(found.name):
             if (old.kind, old.seat) == ("plan", seat.name) and (old.subject or "").startswith(heading):
-                take_proposal(session, asks.close(store, old, None, seat.name))
+                _take_proposal(session, asks.close(store, old, None, seat.name))
         ask = asks.raise_ask(store, ask._replace(options=("approve", "reject"), subject=heading + text), seat.name)
         store.plans.add(plan._replace(ask_id=ask.id))
     return shown | {"ask": payloads.ask(ask), "added_rows": []}
 
 
-def take_proposal(session: Session, ask: Ask) -> Plan:
+def _take_proposal(session: Session, ask: Ask) -> Plan:
     """Return the plan of an ask that has been closed, and forget what was kept beside the ask."""
-    if kept := session.store.plans.proposed_in(ask):
+    kept = session.store.plans.proposed_in(ask)
+    if kept:
         session.store.plans.delete(kept)
         return kept
     text = ask.subject or ""  # An ask of release 0.1.0 has only this.
     return Plan(ask.rig, markdown_plan.read(text, PROPOSAL)[0].fields["mission"], text)
 
 
-def enact(session: Session, rig: Rig, plan: Plan, name: str) -> list[int]:
+def _enact(session: Session, rig: Rig, plan: Plan, name: str) -> list[int]:
     quiet = Session(session.context, None, actor=session.actor)
     with session.store.transaction():
         added = imports.take(quiet, rig, plan.text, name, plan.request, False, plan.mission, plan.branch)["rows"]
@@ -191,16 +200,16 @@ def enact(session: Session, rig: Rig, plan: Plan, name: str) -> list[int]:
 
 def settle(session: Session, rig: Rig, ask: Ask) -> None:
     """A plain yes costs the proposer no turn."""
-    plan = take_proposal(session, ask)
+    plan = _take_proposal(session, ask)
     if ask.answer == "approve":
-        added = enact(Session(session.context, None, actor=session.actor), rig, plan, PROPOSAL)
-        require_shown(ask, [find(session.store, number) for number in added])
+        added = _enact(Session(session.context, None, actor=session.actor), rig, plan, PROPOSAL)
+        _require_shown(ask, [find(session.store, number) for number in added])
     elif seat := session.store.seats.get(ask.seat):
         values = {"question": ask.text.split("\n\n")[0], "answer": ask.answer, "asker": seat.name}
         messages.notify(session.store, session.context.rig(seat.rig), seat, "answered", values)
 
 
-def require_shown(ask: Ask, rows: Sequence[Row]) -> None:
+def _require_shown(ask: Ask, rows: Sequence[Row]) -> None:
     """A yes covers the commands that the ask listed. One that an earlier release raised lists none."""
     _, heading, listing = ask.text.rpartition(verify_commands.HEADING)
     shown = {line.partition(": ")[2] for line in listing.split("\n")} if heading else set()
@@ -214,6 +223,6 @@ def require_shown(ask: Ask, rows: Sequence[Row]) -> None:
 @operation
 def progress(session: Session, text: str, name: str, rig: str | None) -> list[Data]:
     """For each task that is on the board, its line and whether its row is done."""
-    found = team_for(session, rig)
+    found = _team_for(session, rig)
     rows = [(item, session.store.rows.keyed(found.name, item.key)) for item in markdown_plan.read(text, name)]
     return [{"line": item.line, "row": row.id, "done": row.state == RowState.DONE} for item, row in rows if row]

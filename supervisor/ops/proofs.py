@@ -21,7 +21,7 @@ from supervisor.work import changed_tests, proofs
 from supervisor.work.transitions import find
 
 
-def view(session: Session, row: Row, proof: Proof, is_void: bool = False) -> Data:
+def _view(session: Session, row: Row, proof: Proof, is_void: bool = False) -> Data:
     found = changed_tests.examination(session.store, row)
     is_on_head = proof.commit in (row.head, row.checked, row.tests, found and found.merged) or not row.head
     return {
@@ -46,11 +46,11 @@ def page(session: Session, number: int | None, rig: str | None) -> list[Data]:
     for row in rows:
         given = store.proofs.of(row.id)
         counting = {proof.id for proof in voiding.in_force(row, given)}
-        shown += [view(session, row, proof, proof.id not in counting) for proof in given]
+        shown += [_view(session, row, proof, proof.id not in counting) for proof in given]
     return shown
 
 
-def subject(session: Session, number: int) -> tuple[Row, str]:
+def _subject(session: Session, number: int) -> tuple[Row, str]:
     """The row, and the commit that the caller can speak of: the one in front of its holder, else its head."""
     from supervisor.seats import workspace
 
@@ -67,7 +67,7 @@ def subject(session: Session, number: int) -> tuple[Row, str]:
     return row, row.head
 
 
-def record(
+def _record(
     session: Session,
     row: Row,
     kind: str,
@@ -77,12 +77,11 @@ def record(
     files: Sequence[str | Path],
     code: str | None = None,
 ) -> Data:
-    attached, family = (
-        proofs.copy_in(session.context, row.rig, files),
-        session.caller.family if session.caller else HUMAN,
-    )
+    attached = proofs.copy_in(session.context, row.rig, files)
+    family = session.caller.family if session.caller else HUMAN
     with session.store.transaction():
-        if (row := find(session.store, row.id)).sealed:
+        row = find(session.store, row.id)
+        if row.sealed:
             raise RigError(
                 f"Row {row.id} is reaching the trunk at this moment. To undo it afterwards: rig revert {row.id}"
             )
@@ -99,31 +98,33 @@ def record(
             attached=attached,
         )
     wake_for(session, session.context.rig(row.rig))
-    return view(session, row, proof)
+    return _view(session, row, proof)
 
 
 @operation
 def add(session: Session, number: int, kind: str, passed: bool, summary: str, files: Sequence[str] = ()) -> Data:
     """A stage's own verdict can only come from its holder, and ends the stage as `rig approve` or `rig reject` does."""
-    store, summary = session.store, accept(summary, "summary", limit=stages.MAX_SUMMARY)
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,47}", kind := kind.strip().lower()):
+    store = session.store
+    summary = accept(summary, "summary", limit=stages.MAX_SUMMARY)
+    kind = kind.strip().lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,47}", kind):
         raise BadInput(f"{kind[:80]!r} is not a kind. Use one word, like benchmark or security.")
     session.within_reach(files)
-    row, commit = subject(session, number)
+    row, commit = _subject(session, number)
     if kind in (stage.name for stage in row.stages if stage.kind == StageKind.REVIEW):
         if (row.owner, row.stage) != (session.actor, kind) or row.exit:
             raise RigError(f"Only whoever holds row {number} at {kind} gives that verdict. Use another kind.")
         stages.give_verdict(
             session, number, summary, None if passed else "other", proofs.copy_in(session.context, row.rig, files)
         )
-        return view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
+        return _view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
     asked = store.messages.get(row.errand) if row.errand else None
     referred = (
         kind == "decider" and asked and (asked.seat, asked.notice, asked.answered_at) == (session.actor, "merge", None)
     )
     if kind in gate.OWN_KINDS and not referred:
         raise RigError(f"A proof of the kind {kind} is only ever recorded by rig itself. Use another kind.")
-    return record(session, row, kind, passed, commit, summary, files)
+    return _record(session, row, kind, passed, commit, summary, files)
 
 
 @operation
@@ -133,12 +134,14 @@ def visual(session: Session, number: int, target: str) -> Data:
     from supervisor.host.git.repository import Git
     from supervisor.seats import remote_sync
 
-    row, commit = subject(session, number)
-    remote_sync.receive(session.context, rig := session.context.rig(row.rig), row)
+    row, commit = _subject(session, number)
+    rig = session.context.rig(row.rig)
+    remote_sync.receive(session.context, rig, row)
     with ExitStack() as stack:
-        folder, url = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rig-visual-"))), target
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rig-visual-")))
+        url = target
         if not re.match(r"(?i)https?://", target):
-            root = own_worktree(session, row)
+            root = _own_worktree(session, row)
             page = Path(target).relative_to(root) if root and Path(target).is_relative_to(root) else Path(target)
             if page.is_absolute() or ".." in page.parts:
                 raise BadInput(f"{target} is not in the repository. Give a path from its root, or an http URL.")
@@ -155,7 +158,7 @@ def visual(session: Session, number: int, target: str) -> Data:
         summary = (
             "\n".join(faults) or f"{target}: no overflow, clipped or overlapping text or console error at three widths"
         )
-        return record(
+        return _record(
             session,
             row,
             "visual",
@@ -167,5 +170,5 @@ def visual(session: Session, number: int, target: str) -> Data:
         )
 
 
-def own_worktree(session: Session, row: Row) -> Path | None:
+def _own_worktree(session: Session, row: Row) -> Path | None:
     return Path(stages.held(session, "proof", row.id)[0].worktree) if row.owner == session.actor else None

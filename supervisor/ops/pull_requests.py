@@ -26,8 +26,9 @@ MOST_ISSUES = 200
 LISTED = 200
 
 
-def view(session: Session, row: Row) -> Data:
-    pull, shown = row.pull, payloads.row(row, session.context.rig(row.rig).state)
+def _view(session: Session, row: Row) -> Data:
+    pull = row.pull
+    shown = payloads.row(row, session.context.rig(row.rig).state)
     proofs = [
         proof for proof in session.store.proofs.of(row.id) if proof.id in pull.counted and proof.commit == row.head
     ]
@@ -48,16 +49,16 @@ def view(session: Session, row: Row) -> Data:
     }
 
 
-def summary_of(what: str, source: Issue | PullRequest) -> str:
+def _summary_of(what: str, source: Issue | PullRequest) -> str:
     return f'{what.capitalize()} #{source.number}: "{quoting.named(source.title, 200)}"'
 
 
-def body_of(rig: Rig, what: str, source: Issue | PullRequest) -> str:
+def _body_of(rig: Rig, what: str, source: Issue | PullRequest) -> str:
     quotation = quoting.quoted(f"{source.title}\n\n{quoting.visible(source.body)}", quoting.MOST_BODY)
     return prompts.compose(rig, "github/source", {"what": what, "source": source, "quotation": quotation})
 
 
-def watchable(hub: Repository, rig: Rig, number: int) -> PullRequest:
+def _watchable(hub: Repository, rig: Rig, number: int) -> PullRequest:
     try:
         sight = hub.pull(number)
     except GitHubError as error:
@@ -78,26 +79,32 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
     from supervisor.work.assign import free_branch
 
     session.require_human("take on a pull request")
-    store, found = session.store, session.team(rig)
+    store = session.store
+    found = session.team(rig)
     if found.rules.via != "github":
         raise RigError(f"{found.name} lands by itself. Put `land: {{via: github}}` in its team file, then run: rig up")
-    if (known := store.rows.with_pull(found.name, number)) and not known.finished:
-        return view(session, known)
-    hub, git = tracker.repository(session.context, found), Git(found.repo)
-    sight = watchable(hub, found, number)
-    tip, head, now = workspace.fresh_tip(found, sight.base), tracker.fetch(found, sight), time.time()
+    known = store.rows.with_pull(found.name, number)
+    if known and not known.finished:
+        return _view(session, known)
+    hub = tracker.repository(session.context, found)
+    git = Git(found.repo)
+    sight = _watchable(hub, found, number)
+    tip = workspace.fresh_tip(found, sight.base)
+    head = tracker.fetch(found, sight)
+    now = time.time()
     # What was said before its latest commit is taken to have been seen to.
     made = iso(git.committed_at(head)) or ""
     seen = tuple(one.id for one in hub.remarks(number) if (one.commit != head if one.state else one.at < made))
     build, *rest = flows.from_build(found.rules.flows[usual_flow(found.rules)])
     pull = Pull(number, sight.url, sight.branch, head, watched=True, shared=True, seen=seen)
     with store.transaction():
-        if not (row := store.rows.with_pull(found.name, number)) or row.finished:
+        row = store.rows.with_pull(found.name, number)
+        if not row or row.finished:
             row = file_row(
                 store,
                 found,
-                summary_of("pull request", sight),
-                body_of(found, "pull request", sight),
+                _summary_of("pull request", sight),
+                _body_of(found, "pull request", sight),
                 actor=session.actor,
                 stages=(build._replace(role=SHEPHERD), *rest),
                 stage=rest[0].name,
@@ -107,16 +114,18 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
                 authors=(f"github:{sight.author}",),
                 pull=pull._replace(pushed_at=now, changed_at=now, told_at=now),
             )
-            git.make_branch(branch := free_branch(git, row), head)
+            branch = free_branch(git, row)
+            git.make_branch(branch, head)
             row = store.rows.update(row, branch=branch, lock=store.rows.highest_lock(found.name) + 1)
             store.log("pr.watched", row, session.actor, number=number, url=sight.url)
     remote_sync.publish(session.context, found, row)
     rows.wake_for(session, found)
-    return view(session, row)
+    return _view(session, row)
 
 
-def row_of(session: Session, number: int, rig: str | None) -> Row:
-    if not (row := session.store.rows.with_pull(session.rig(rig).name, number)):
+def _row_of(session: Session, number: int, rig: str | None) -> Row:
+    row = session.store.rows.with_pull(session.rig(rig).name, number)
+    if not row:
         raise RigError(f"No row has pull request #{number}. See: rig pr list")
     return row
 
@@ -124,18 +133,18 @@ def row_of(session: Session, number: int, rig: str | None) -> Row:
 @operation
 def page(session: Session, rig: str | None, everything: bool) -> list[Data]:
     found = session.store.rows.with_pulls(session.rig(rig).name, everything, LISTED)
-    return [view(session, row) for row in found]
+    return [_view(session, row) for row in found]
 
 
 @operation
 def status(session: Session, number: int, rig: str | None) -> Data:
-    return view(session, row_of(session, number, rig))
+    return _view(session, _row_of(session, number, rig))
 
 
 @operation
 def stop(session: Session, number: int, rig: str | None) -> Data:
     """Cancels the row, and leaves the pull request as it is."""
-    rows.cancel(session, row_of(session, number, rig).id)
+    rows.cancel(session, _row_of(session, number, rig).id)
     return status(session, number, rig)
 
 
@@ -143,10 +152,13 @@ def stop(session: Session, number: int, rig: str | None) -> Data:
 def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: bool, mission: str | None) -> Data:
     """As drafts, since anybody can file an issue."""
     session.require_human("import issues")
-    if len(numbers := list(dict.fromkeys(numbers))) > MOST_ISSUES:
+    numbers = list(dict.fromkeys(numbers))
+    if len(numbers) > MOST_ISSUES:
         raise BadInput(f"Import at most {MOST_ISSUES} issues at a time.")
     found = session.team(rig)
-    hub, items, notes = tracker.repository(session.context, found), [], []
+    hub = tracker.repository(session.context, found)
+    items = []
+    notes = []
     for number in numbers:
         try:
             issue = hub.issue(number)
@@ -155,7 +167,7 @@ def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: boo
         if issue.state == "a pull request":
             raise BadInput(f"#{number} is a pull request. Nothing was imported. To take it on: rig pr watch {number}")
         notes += [f"Issue #{number} is {issue.state}."] * (issue.state != "open")
-        fields = {"summary": summary_of("issue", issue), "body": body_of(found, "issue", issue)}
+        fields = {"summary": _summary_of("issue", issue), "body": _body_of(found, "issue", issue)}
         key = f"github:{hub.name.lower()}#{number}"
         items.append(Item(number, key, key, fields, state=RowState.DRAFT, reason="it comes from an issue on GitHub"))
     return imports.add_all(session, found, items, notes, hub.name, dry_run, mission)

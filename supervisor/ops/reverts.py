@@ -23,7 +23,8 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
     """A new row, through the same gates. git writes its commit, unless that conflicts and a builder has to."""
     from supervisor.work.assign import free_branch
 
-    store, (rig, row) = session.store, landing_row(session, number)
+    store = session.store
+    (rig, row) = landing_row(session, number)
     if not (session.caller and (session.caller.role, session.caller.rig) == ("lead", rig.name)):
         session.require_human("revert a row")
     if row.state != RowState.DONE or not row.merged:
@@ -33,7 +34,8 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
     why = accept(reason, "reason", limit=MAX_REASON) if reason else "no reason was given"
     tree = workspace.of(rig, workspace.by_hand(session.context, rig, row._replace(id=0)))
     with workspace.turn(session.context, workspace.by_hand(session.context, rig, row)):
-        earlier = store.rows.keyed(rig.name, key := f"revert:{number}")
+        key = f"revert:{number}"
+        earlier = store.rows.keyed(rig.name, key)
         if earlier and earlier.state != RowState.CANCELLED:
             return payloads.row(earlier, rig.state)
         tip = workspace.fresh_tip(rig, row.base)
@@ -70,7 +72,8 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                 base=row.base,
             )
             if not conflicts:
-                tree.repo.make_branch(branch := free_branch(tree.repo, made), head)
+                branch = free_branch(tree.repo, made)
+                tree.repo.make_branch(branch, head)
                 notes = {"blast_radius": f"Undoes row {number} exactly. {row.notes.get('blast_radius', '')}".strip()}
                 made = move(
                     store,

@@ -11,14 +11,18 @@ from supervisor.ops import operation
 from supervisor.session import Session
 from supervisor.store.tables.base import Table
 
-ROW, ASK, MESSAGE, SCHEDULE = "row", "ask", "message", "schedule"
+ROW = "row"
+ASK = "ask"
+MESSAGE = "message"
+SCHEDULE = "schedule"
 HELD = "held"  # A row, which is by default the caller's own.
 
 
 @operation
 def confirm(session: Session, rig: str, numbers: Mapping[str, int | None]) -> None:
     """Refuse an unknown rig, or a number of another's. One that nothing has is for the operation to refuse."""
-    store, name = session.store, session.rig(rig).name
+    store = session.store
+    name = session.rig(rig).name
     tables: dict[str, Table[Any]] = {ASK: store.asks, MESSAGE: store.messages, SCHEDULE: store.schedules}
     for kind, number in numbers.items():
         if kind == HELD and number is None:

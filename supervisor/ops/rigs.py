@@ -17,7 +17,8 @@ def in_view(rig: Rig) -> bool:
 
 @operation
 def ps(session: Session, rig: str | None = None) -> list[Data]:
-    store, watched = session.store, session.watching()
+    store = session.store
+    watched = session.watching()
     asks = Counter(ask.rig for ask in store.asks.open())
     found = []
     for one in [session.rig(rig)] if rig else filter(in_view, store.rigs.all()):
@@ -74,13 +75,15 @@ def remove(session: Session, rig: str) -> Data:
     from supervisor.work import notifications
 
     session.require_human("remove a team")
-    store, found = session.store, session.rig(rig)
+    store = session.store
+    found = session.rig(rig)
     seats = store.seats.all(found.name)
     if found.state != RigState.DOWN or any(seat.launch or not seat.checked for seat in seats):
         raise RigError(f"{found.name} is not down. First: rig down {found.name}")
     kept = [item for seat in seats for item in stopping.forget(session.context, seat.name)]
     for path in session.home.landing(found.name).parent.glob("row_*"):
-        if (number := path.name.removeprefix("row_")).isdecimal() and (row := store.rows.get(int(number))):
+        number = path.name.removeprefix("row_")
+        if number.isdecimal() and (row := store.rows.get(int(number))):
             kept += workspace.dismantle(session.context, found, workspace.by_hand(session.context, found, row))
     landing = worktree(session.context, found)
     FreshClone(session.context, found).clear_away()

@@ -13,7 +13,7 @@ from supervisor.session import Data, Session
 MAX_POST = 256 << 10
 
 
-def view(post: Post) -> Data:
+def _view(post: Post) -> Data:
     return {key: getattr(post, key) for key in ("id", "rig", "channel", "sender", "to", "text")} | {"at": iso(post.at)}
 
 
@@ -28,33 +28,38 @@ def addressees(text: str, seats: list[Seat]) -> tuple[list[str], list[str]]:
 
 @operation
 def say(session: Session, text: str, rig: str | None) -> Data:
-    store, found, text = session.store, session.rig(rig), accept(text, "message", limit=MAX_POST)
+    store = session.store
+    found = session.rig(rig)
+    text = accept(text, "message", limit=MAX_POST)
     with store.transaction():
         named, unknown = addressees(text, store.seats.all(found.name))
         post = rooms.say(store, found, session.actor, text, named)
     wake_for(session, found)
     held = {name: why for name in post.to if (why := messages.held_up(session, session.context.seat(name)))}
-    return view(post) | {"unknown": unknown, "not_running": list(held)}
+    return _view(post) | {"unknown": unknown, "not_running": list(held)}
 
 
 @operation
 def log(session: Session, rig: str | None, since: int | None, limit: int) -> Data:
     """The latest; or with `since`, the first ones after that post."""
-    found, store = session.rig(rig).name, session.store
+    found = session.rig(rig).name
+    store = session.store
     room = store.rooms.get(found)  # First, so that an answer which it no longer waits for is among the posts.
     posts = store.posts.latest(found, limit) if since is None else store.posts.following(found, since, limit)
     return {
         "rig": found,
-        "posts": list(map(view, posts)),
+        "posts": list(map(_view, posts)),
         "waiting_for": [call.seat for call in room.calls] if room else [],
     }
 
 
 @operation
 def page(session: Session) -> list[Data]:
-    store, found = session.store, []
+    store = session.store
+    found = []
     for rig in store.rigs.all():
-        room, last = store.rooms.get(rig.name), store.posts.latest(rig.name, 1)
+        room = store.rooms.get(rig.name)
+        last = store.posts.latest(rig.name, 1)
         found.append(
             {"rig": rig.name, "kind": rig.kind, "title": room.title or None if room else None}
             | {"posts": store.posts.count(rig.name), "at": iso(last[0].at) if last else None}

@@ -20,7 +20,8 @@ def stop(session: Session, seat: str, rig: str | None, remove: bool = False) -> 
     session.require_human("stop or remove a seat")
     store = session.store
     with store.transaction():
-        found, cursor = session.seat(seat, rig), store.events.newest_id()
+        found = session.seat(seat, rig)
+        cursor = store.events.newest_id()
         if found.wanted != DesiredState.GONE:
             store.seats.update(found, wanted=DesiredState.GONE if remove else DesiredState.DOWN, checked=False)
             store.log("seat.removing" if remove else "seat.stopping", found, session.actor)
@@ -67,10 +68,12 @@ def prepare(
     from supervisor.seats import environment, workspace
     from supervisor.teams import preflight, resolve, starting
 
-    seats, repo = session.store.seats.all(rig.name), Path(rig.repo)
+    seats = session.store.seats.all(rig.name)
+    repo = Path(rig.repo)
     if any(seat.local_name.lower() == f"{pod}-{member}".lower() for seat in seats):
         raise RigError(f"There is already a seat {pod}-{member}. Choose another name, or: rig launch {pod}-{member}")
-    if known := session.store.rigs.get(rig.name):
+    known = session.store.rigs.get(rig.name)
+    if known:
         session.require_clone(known)
     base = session.context.env(rig.name) if known and known.state != RigState.DOWN else environment.inherited()
     inspector = preflight.Inspector(base, repo, seats, session.home.secrets)
@@ -78,7 +81,8 @@ def prepare(
     plan = resolve.one_more(
         prompted, resolve.load_if_there(rig.source, repo), seats, pod, member, settings, inspector.pick
     )
-    (seat,) = (plan := starting.place(session, plan)).seats
+    plan = starting.place(session, plan)
+    (seat,) = plan.seats
     machine = starting.choose_machine(session, base)
     health = inspector.health(seat, plan.env[seat.name]) if starting.local(session, [seat]) else Health()
     if health.problems or (health.untrusted and not trust):

@@ -46,24 +46,25 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
             case "mission" | "slice" | "key":
                 changes[name] = session.store.mask_label(one_line(value, name, MAX_LABEL)) if value else None
             case "scope":
-                changes[name] = scope.accept(pattern for one in value if one.strip() for pattern in patterns_in(one))
+                changes[name] = scope.accept(pattern for one in value if one.strip() for pattern in _patterns_in(one))
             case "fresh":
                 changes["afresh"] = bool(value)
             case "priority":
                 changes[name] = choice(value or PRIORITIES[0], name, PRIORITIES)
             case "flow":
                 known = (row.flow, *(one for one in rig.rules.flows if one not in (WITNESS, row.flow)))
-                if (flow := choice(value or rig.rules.flow, name, known)) != row.flow:
+                flow = choice(value or rig.rules.flow, name, known)
+                if flow != row.flow:
                     stages = rig.rules.flows[flow]
                     changes |= {"flow": flow, "stages": stages, "stage": stages[0].name}
             case "destination":
                 changes[name] = destination(session, rig, value) if value else None
             case "after":
-                changes[name] = earlier_rows(session, row, value)
+                changes[name] = _earlier_rows(session, row, value)
             case "base":
                 changes[name] = branch(session.require_clone(rig), value) if value else rig.rules.trunk
             case "verify":
-                changes[name] = commands_to_verify(session, row, value)
+                changes[name] = _commands_to_verify(session, row, value)
             case "budget":
                 budget.parse(budget.amounts(value) if value.strip() else ())
                 changes["contract"][name] = value.strip()
@@ -85,7 +86,7 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
     return row
 
 
-def commands_to_verify(session: Session, row: Row, given: Sequence[str]) -> tuple[str, ...]:
+def _commands_to_verify(session: Session, row: Row, given: Sequence[str]) -> tuple[str, ...]:
     """Every door to a row's commands leads here. A mission's whole may already have more than the limit."""
     commands = verify_commands.accept(given, max(verify_commands.MAX_COMMANDS, len(row.verify)))
     if commands != row.verify and not session.has_users_word:
@@ -98,7 +99,7 @@ def commands_to_verify(session: Session, row: Row, given: Sequence[str]) -> tupl
     return commands
 
 
-def patterns_in(option: str) -> tuple[str, ...]:
+def _patterns_in(option: str) -> tuple[str, ...]:
     reading = scope_words.read_option(option)
     if reading.problem:
         raise BadInput(f"The scope {option[:80]!r} cannot be read, since {reading.problem}. Give each path by itself.")
@@ -108,7 +109,8 @@ def patterns_in(option: str) -> tuple[str, ...]:
 def refuse_last_reviewer(session: Session, row: Row, name: str) -> None:
     from supervisor.rules import staffing
 
-    if role := staffing.last_reviewer(row, name, session.store.seats.all(row.rig)):
+    role = staffing.last_reviewer(row, name, session.store.seats.all(row.rig))
+    if role:
         raise RigError(
             f"{name} is the only {role} for this row, and may not review its own work, so the row could not land. "
             f"Choose another seat, or first: rig seat add POD-NAME --role {role}"
@@ -122,7 +124,7 @@ def destination(session: Session, rig: Rig, word: str) -> str:
     return seat.name
 
 
-def earlier_rows(session: Session, row: Row, numbers: list[int]) -> tuple[int, ...]:
+def _earlier_rows(session: Session, row: Row, numbers: list[int]) -> tuple[int, ...]:
     for number in numbers:
         refuse_circle(session, row, find(session.store, number))
     return tuple(dict.fromkeys(numbers))
@@ -149,7 +151,8 @@ def branch(rig: Rig, name: str) -> str:
 
 
 def blank(session: Session, rig: Rig, flow: str) -> Row:
-    stages, now = rig.rules.flows[flow], time.time()
+    stages = rig.rules.flows[flow]
+    now = time.time()
     return Row(rig.name, "", flow, stages, stages[0].name, RowState.QUEUED, session.actor, now, now, rig.rules.trunk)
 
 
@@ -184,17 +187,19 @@ def create(session: Session, fields: Mapping[str, Any], rig: str | None = None, 
 
 def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row:
     store = session.store
-    if reason := lacking(row, rig.rules):
+    reason = lacking(row, rig.rules)
+    if reason:
         row = row._replace(state=RowState.DRAFT, reason=reason)
     row = store.rows.add(row)
     store.log("row.created", row, session.actor, state=row.state, summary=row.summary)
-    remarks.attach(store, row, [*behind(session), *about_files(session, attached)])
+    remarks.attach(store, row, [*_behind(session), *_about_files(session, attached)])
     return bounds.hold_surplus(store, session.caller, [row])[0] if session.caller else row
 
 
-def behind(session: Session) -> list[Remark]:
+def _behind(session: Session) -> list[Remark]:
     """Find the user's words that have led a seat to make a row."""
-    store, seat = session.store, session.caller
+    store = session.store
+    seat = session.caller
     if not seat:
         return []
     held = store.rows.held_by(seat.name)
@@ -203,11 +208,11 @@ def behind(session: Session) -> list[Remark]:
     return remarks.heard_by(store, seat) or (store.remarks.of(held.id) if held else [])
 
 
-def about_files(session: Session, attached: tuple[str, ...]) -> list[Remark]:
+def _about_files(session: Session, attached: tuple[str, ...]) -> list[Remark]:
     return [Remark(RemarkKind.REQUEST, session.actor, "", time.time(), files=attached)] if attached else []
 
 
-def keep_users_words(session: Session, old: Row, new: Row) -> None:
+def _keep_users_words(session: Session, old: Row, new: Row) -> None:
     """When a seat rewords a row, what the user wrote in it stays, and so does what they told that seat."""
     if not session.caller:
         return
@@ -222,7 +227,7 @@ def keep_users_words(session: Session, old: Row, new: Row) -> None:
     remarks.attach(session.store, new, said)
 
 
-def settle_scope_asks(session: Session, row: Row) -> Row:
+def _settle_scope_asks(session: Session, row: Row) -> Row:
     """Whoever asked for a wider scope has their answer in the new one."""
     store = session.store
     for ask in store.asks.open(row.rig):
@@ -254,7 +259,7 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
         if new.key != old.key and new.key and store.rows.keyed(rig.name, new.key):
             raise RigError(f"Another row has the key {new.key}. Choose another.")
         if "scope" in changes and old.lock:
-            refuse_overlap(session, old, new)
+            _refuse_overlap(session, old, new)
         row = store.rows.update(old, **changes)
         if changes:
             names = sorted(name.replace("afresh", "fresh") for name in changes)
@@ -266,36 +271,38 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
         elif reason and row.state == RowState.QUEUED:
             row = move(store, row, Move.DRAFT, session.actor, reason=reason)
         if "scope" in changes:
-            row = settle_scope_asks(session, row)
+            row = _settle_scope_asks(session, row)
         if voiding.asked(row) != voiding.asked(old):
             row = rewording.judge_again(store, rig, row, session.actor)
         if changes.keys() & {"summary", "body", "contract", "scope", "verify"}:
-            keep_users_words(session, old, row)
+            _keep_users_words(session, old, row)
             if row.owner not in (None, HUMAN):
-                tell_owner(session, rig, row)
+                _tell_owner(session, rig, row)
     return changed(session, rig, row)
 
 
-def refuse_overlap(session: Session, old: Row, new: Row) -> None:
+def _refuse_overlap(session: Session, old: Row, new: Row) -> None:
     for other in session.store.rows.locked(old.rig):
         if other.id != old.id and scope.overlap(new.scope, other.scope) and not scope.overlap(old.scope, other.scope):
             advice = f"Wait for that row, or narrow its scope with: rig queue edit {other.id} --scope"
             raise RigError(f"That scope overlaps the one that row {other.id} holds ({listed(other.scope)}). {advice}")
 
 
-def tell_owner(session: Session, rig: Rig, row: Row) -> None:
+def _tell_owner(session: Session, rig: Rig, row: Row) -> None:
     assert row.owner
     values = {"row": row, "contract": row.contract}
     notice = messages.notify(
         session.store, rig, session.context.seat(row.owner), "edited", values, row_id=row.id, now=True
     )
-    if assignment := session.store.assignments.current(row.id):
+    assignment = session.store.assignments.current(row.id)
+    if assignment:
         session.store.assignments.update(assignment, brief=f"{assignment.brief}\n\n{notice.text}")
 
 
 def steerable(session: Session, number: int) -> Row:
     """A seat may not change the terms that it is judged by, or another's rows, unless it leads the team."""
-    row, seat = find(session.store, number), session.caller
+    row = find(session.store, number)
+    seat = session.caller
     witness.refuse_other_work(seat)
     built = {row.holders.get(stage.name) for stage in row.stages if stage.kind != StageKind.WORK}
     judged = seat and seat.name in row.authors and (seat.role != "lead" or seat.name in built)
@@ -314,7 +321,8 @@ def cancel(session: Session, number: int) -> Data:
         rig = session.context.rig(row.rig)
         if row.state != RowState.CANCELLED:
             # Or its commits could land in another row, with no hold on them.
-            if others := holds.of_others(row, session.actor):
+            others = holds.of_others(row, session.actor)
+            if others:
                 session.require_human(f"cancel a row that another holds ({holds.describe(others)})")
             if row.verify:
                 session.require_human("cancel a row that their own commands verify")
@@ -342,7 +350,8 @@ def page(
 
 @operation
 def show(session: Session, number: int) -> Data:
-    store, row = session.store, find(session.store, number)
+    store = session.store
+    row = find(session.store, number)
     history = [
         {"stage": past.stage, "seat": past.seat, "outcome": past.outcome, "summary": past.summary}
         | {"started_at": iso(past.started_at), "ended_at": iso(past.ended_at)}

@@ -8,7 +8,7 @@ from supervisor.ops import operation
 from supervisor.session import Data, Session
 
 
-def repository(session: Session, rig: str | None) -> Git:
+def _repository(session: Session, rig: str | None) -> Git:
     """The refs are the record, so they can still be found after `rig remove`."""
     here = session.repo()
     if rig and not session.store.rigs.get(rig) and session.home.clone(rig).is_dir():
@@ -19,11 +19,12 @@ def repository(session: Session, rig: str | None) -> Git:
 @operation
 def page(session: Session, rig: str | None = None) -> list[Data]:
     found = []
-    for ref, commit, subject in repository(session, rig).refs(
+    for ref, commit, subject in _repository(session, rig).refs(
         f"{SALVAGE}/{rig}" if rig else SALVAGE, "objectname", "subject"
     ):
         name = ref.removeprefix(f"{SALVAGE}/")
-        if len(parts := name.split("/")) == 3:
+        parts = name.split("/")
+        if len(parts) == 3:
             owner, seat, stamp = parts
             at = f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}T{stamp[9:11]}:{stamp[11:13]}:{stamp[13:15]}Z"
             found.append(
@@ -49,7 +50,8 @@ def restore(session: Session, name: str, rig: str | None = None, branch: str | N
     )
     if not entry:
         raise RigError(f"Nothing was salvaged as {name}. {suggest(name, (entry['id'] for entry in entries))}")
-    git, branch = repository(session, rig), branch or f"salvage/{entry['id']}"
+    git = _repository(session, rig)
+    branch = branch or f"salvage/{entry['id']}"
     if git.commit(f"refs/heads/{branch}") != entry["commit"]:
         git.make_branch(branch, entry["commit"])
     return entry | {"branch": branch}

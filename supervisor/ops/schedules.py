@@ -18,7 +18,7 @@ MAX_SCHEDULES = 200
 MAX_TEXT = 256 << 10
 
 
-def view(schedule: Schedule) -> Data:
+def _view(schedule: Schedule) -> Data:
     every = schedule.every and f"every {age(schedule.every)}"
     when = every or (schedule.cron and f"cron {schedule.cron}") or (schedule.on and f"on {schedule.on}") or "once"
     return {
@@ -33,7 +33,7 @@ def view(schedule: Schedule) -> Data:
     }
 
 
-def require_leader(session: Session) -> None:
+def _require_leader(session: Session) -> None:
     if not (session.caller and session.caller.role == "lead"):
         session.require_human("change a schedule")
 
@@ -47,8 +47,9 @@ def add(
     fields: Mapping[str, Any],
     rig: str | None,
 ) -> Data:
-    require_leader(session)
-    store, now = session.store, time.time()
+    _require_leader(session)
+    store = session.store
+    now = time.time()
     if len(when) != 1:
         raise BadInput("Say when, with exactly one of --at, --every, --cron and --on.")
     if bool(seat) != (text is not None) or bool(seat) == bool(fields):
@@ -68,18 +69,19 @@ def add(
             rows.checked(session, found, rows.blank(session, found, found.rules.flow), {"summary": "", **fields})
         if len(store.schedules.of(found.name)) >= MAX_SCHEDULES:
             raise RigError(f"{found.name} already has {MAX_SCHEDULES} schedules. Remove one: rig schedule list")
-        schedule = store.schedules.add(timed(schedule, when, now))
+        schedule = store.schedules.add(_timed(schedule, when, now))
         store.log("schedule.added", schedule, session.actor, schedule=schedule.id)
     rows.wake_for(session, found)
-    return view(schedule)
+    return _view(schedule)
 
 
-def timed(schedule: Schedule, when: Mapping[str, str], now: float) -> Schedule:
+def _timed(schedule: Schedule, when: Mapping[str, str], now: float) -> Schedule:
     ((kind, text),) = when.items()
     if kind == "on":
         return schedule._replace(on=events.pattern(text))
     if kind == "at":
-        if (at := moment(text, now)) < now - schedules.MISSED:
+        at = moment(text, now)
+        if at < now - schedules.MISSED:
             raise BadInput(f"{iso(at)} has passed. Give a time to come.")
         return schedule._replace(next_at=at)
     if kind == "every" and duration(text) < 1:
@@ -94,19 +96,19 @@ def timed(schedule: Schedule, when: Mapping[str, str], now: float) -> Schedule:
 
 @operation
 def page(session: Session, rig: str | None) -> list[Data]:
-    return list(map(view, session.store.schedules.of(session.rig(rig).name)))
+    return list(map(_view, session.store.schedules.of(session.rig(rig).name)))
 
 
 @operation
 def remove(session: Session, number: int) -> Data:
-    require_leader(session)
+    _require_leader(session)
     with session.store.transaction():
         schedule = session.store.schedules.get(number)
         if not schedule or (session.caller and schedule.created_by != session.actor):
             raise RigError(f"There is no schedule {number}{' of yours' * bool(session.caller)}. See: rig schedule list")
         session.store.schedules.delete(schedule)
         session.store.log("schedule.removed", schedule, session.actor, schedule=number)
-    return view(schedule)
+    return _view(schedule)
 
 
 def act(context: Context, schedule: Schedule, cause: str, depth: int) -> int:
@@ -117,6 +119,7 @@ def act(context: Context, schedule: Schedule, cause: str, depth: int) -> int:
     if schedule.seat:
         return int(messages.send(session, schedule.text + because, schedule.seat)[0]["id"])
     made = rows.create(session, schedule.fields | {"body": schedule.fields.get("body", "") + because}, schedule.rig)
-    if row := context.store.rows.get(made["id"]):
+    row = context.store.rows.get(made["id"])
+    if row:
         context.store.rows.update(row, depth=depth)
     return int(made["id"])

@@ -29,7 +29,8 @@ MAX_NOTE = 12_000
 
 
 def describe(session: Session, seats: Sequence[Seat]) -> list[Data]:
-    rows, watched = session.store.rows.holders(), session.watching()
+    rows = session.store.rows.holders()
+    watched = session.watching()
     pids = {launch.seat: launch.pid for launch in session.store.launches.live()}
     return [
         payloads.seat(seat, rows[seat.name].id if seat.name in rows else None, pids.get(seat.name), watched(seat.host))
@@ -131,7 +132,7 @@ def note(session: Session, seat: str, rig: str | None, text: str) -> Data:
         return describe(session, [handover.reach(session.store, found, written, session.actor)])[0]
 
 
-def pane_of(session: Session, seat: Seat) -> "Pane":
+def _pane_of(session: Session, seat: Seat) -> "Pane":
     for pane in session.context.tmux.panes():
         if pane.seat == seat.name and pane.launch:
             return pane
@@ -142,12 +143,14 @@ def pane_of(session: Session, seat: Seat) -> "Pane":
 def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> list[str]:
     """The command that does it. `inside` is the caller's TMUX variable."""
     session.require_human("attach to a seat")
-    if session.context.has(found := session.seat(seat, rig)):
-        return session.context.tmux.attach_command(pane_of(session, found).seat, inside)
+    found = session.seat(seat, rig)
+    if session.context.has(found):
+        return session.context.tmux.attach_command(_pane_of(session, found).seat, inside)
     import shlex
     import shutil
 
-    host, ssh = session.store.hosts.get(found.host), shutil.which("ssh")
+    host = session.store.hosts.get(found.host)
+    ssh = shutil.which("ssh")
     if not (host and ssh):
         why = "ssh is not on the PATH" if host else "that host has been removed"
         raise RigError(f"{found.name} is on {found.host}, and {why}. To print its screen: rig capture {found.name}")
@@ -159,7 +162,7 @@ def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> 
 def capture(session: Session, seat: str, rig: str | None = None) -> Data:
     found = session.seat(seat, rig)
     if session.context.has(found):
-        shown = clean(session.context.tmux.history(pane_of(session, found))).rstrip()
+        shown = clean(session.context.tmux.history(_pane_of(session, found))).rstrip()
     else:
         from supervisor.cluster import screens
 
@@ -194,7 +197,8 @@ def follow_transcript(home: Home, seat: str, tail: int, grep: str | None) -> Ite
     wanted = matcher(grep).search
     if home.address.exists() and not os.environ.get("RIG_SPOOL"):
         with Context(home) as context:
-            if not context.has(found := context.seat(seat)):
+            found = context.seat(seat)
+            if not context.has(found):
                 yield from filter(wanted, screens.follow(context, found, tail))
     yield from filter(wanted, follow(home.transcript(seat), tail, partial(secrets.mask, home.secrets)))
 

@@ -14,30 +14,32 @@ from supervisor.teams import withholding
 RESERVED = r"RIG_\w+|PATH|HOME|PORT|TMPDIR|SHELL|LANG|TERM"
 
 
-def holders(session: Session, name: str) -> list[Seat]:
+def _holders(session: Session, name: str) -> list[Seat]:
     return [seat for seat in session.store.seats.here() if name in seat.spec.secrets]
 
 
-def changed(session: Session, name: str, what: str) -> Data:
+def _changed(session: Session, name: str, what: str) -> Data:
     with session.store.transaction():
-        for seat in (seats := holders(session, name)):
+        seats = _holders(session, name)
+        for seat in seats:
             session.store.log(f"secret.{what}", seat, session.actor, name=name)
             if seat.launch:
                 session.store.seats.update(seat, relaunch=seat.relaunch or LaunchCause.CHANGED)
-    return {"name": name, "seats": [seat.name for seat in seats], "other_hosts": other_hosts(session, name)}
+    return {"name": name, "seats": [seat.name for seat in seats], "other_hosts": _other_hosts(session, name)}
 
 
-def other_hosts(session: Session, name: str) -> list[str]:
+def _other_hosts(session: Session, name: str) -> list[str]:
     """Each has secrets of its own."""
     return sorted(
         {seat.host for seat in session.store.seats.all() if name in seat.spec.secrets and not session.context.has(seat)}
     )
 
 
-def retire(session: Session, value: str) -> None:
+def _retire(session: Session, value: str) -> None:
     """Once it is forgotten it can no longer be masked, so it goes from the raw transcripts now."""
     for seat in session.store.seats.all():
-        for path in (raw := session.home.transcript(seat.name), raw.with_suffix(".1")):
+        raw = session.home.transcript(seat.name)
+        for path in (raw, raw.with_suffix(".1")):
             secrets.scrub(path, value)
 
 
@@ -50,21 +52,22 @@ def put(session: Session, name: str, value: str) -> Data:
     if "\0" in value or not secrets.MIN_LENGTH <= len(value.encode()) <= secrets.MAX_BYTES:
         limits = f"{secrets.MIN_LENGTH} to {secrets.MAX_BYTES:,} bytes"
         raise BadInput(f"A secret is text of {limits}; a shorter one could not be masked. Nothing was stored.")
-    if (old := secrets.read(session.home.secrets).get(name)) == value:
+    old = secrets.read(session.home.secrets).get(name)
+    if old == value:
         return {
             "name": name,
-            "seats": [seat.name for seat in holders(session, name)],
-            "other_hosts": other_hosts(session, name),
+            "seats": [seat.name for seat in _holders(session, name)],
+            "other_hosts": _other_hosts(session, name),
         }
     if old:
-        retire(session, old)
+        _retire(session, old)
     files.write(session.home.secrets / name, value)
     for rig in session.store.rigs.all():
         if json.dumps(value)[1:-1] in json.dumps(
             [rig.rules, [seat.spec for seat in session.store.seats.all(rig.name)]]
         ):
             withholding.take_out(session.context, rig)
-    return changed(session, name, "set")
+    return _changed(session, name, "set")
 
 
 @operation
@@ -72,7 +75,7 @@ def page(session: Session) -> list[Data]:
     return [
         {
             "name": name,
-            "seats": [seat.name for seat in holders(session, name)],
+            "seats": [seat.name for seat in _holders(session, name)],
             "set_at": iso((session.home.secrets / name).stat().st_mtime),
         }
         for name in secrets.read(session.home.secrets)
@@ -82,8 +85,9 @@ def page(session: Session) -> list[Data]:
 @operation
 def remove(session: Session, name: str) -> Data:
     session.require_human("remove a secret")
-    if name not in (stored := secrets.read(session.home.secrets)):
+    stored = secrets.read(session.home.secrets)
+    if name not in stored:
         raise RigError(f"There is no secret {name}. {suggest(name, stored)}")
-    retire(session, stored[name])
+    _retire(session, stored[name])
     (session.home.secrets / name).unlink()
-    return changed(session, name, "removed")
+    return _changed(session, name, "removed")

@@ -12,7 +12,7 @@ from supervisor.session import Data, Session
 from supervisor.spec import prompts, skills
 
 
-def repository(session: Session, rig: str | None) -> Path | None:
+def _repository(session: Session, rig: str | None) -> Path | None:
     if rig or session.caller or (not session.repo() and session.store.rigs.all()):
         return Path(session.rig(rig).repo)
     return session.repo()
@@ -20,11 +20,9 @@ def repository(session: Session, rig: str | None) -> Path | None:
 
 @operation
 def page(session: Session, rig: str | None) -> list[Data]:
-    repo = repository(session, rig)
-    choices, roles = (
-        seat_skills.choices(session.home).get(str(repo), {}),
-        prompts.roles(prompts.overrides(repo) if repo else {}),
-    )
+    repo = _repository(session, rig)
+    choices = seat_skills.choices(session.home).get(str(repo), {})
+    roles = prompts.roles(prompts.overrides(repo) if repo else {})
     here = {one.name for one in session.store.rigs.all() if one.repo == str(repo)}
     seats = [seat for seat in session.store.seats.all() if seat.rig in here]
     found = []
@@ -48,9 +46,12 @@ def page(session: Session, rig: str | None) -> list[Data]:
 def choose(session: Session, name: str, roles: Sequence[str], wanted: bool, rig: str | None) -> Data:
     """Seats whose skills change are relaunched between turns."""
     session.require_human("choose skills")
-    if not (repo := repository(session, rig)):
+    repo = _repository(session, rig)
+    if not repo:
         raise RigError("Skills are chosen for a repository. Go to one, or give --rig NAME.")
-    known, name, store = seat_skills.known(session.home, repo), name.strip().lower(), session.store
+    known = seat_skills.known(session.home, repo)
+    name = name.strip().lower()
+    store = session.store
     packs = {skill.source[5:].lower(): skill.source for skill in known.values() if skill.source.startswith("pack ")}
     if name not in known and name not in packs:
         raise BadInput(f"There is no skill or pack {name}. {suggest(name, [*known, *packs])} See: rig skills list")
@@ -58,7 +59,8 @@ def choose(session: Session, name: str, roles: Sequence[str], wanted: bool, rig:
         raise BadInput(f"There is no role {role}. {suggest(role, possible)}")
     who = [role.lower() for role in roles] or [skills.EVERYONE]
     seat_skills.choose(session.home, repo, name if name in known else packs[name], dict.fromkeys(who, wanted))
-    choices, changed = seat_skills.choices(session.home)[str(repo)], []
+    choices = seat_skills.choices(session.home)[str(repo)]
+    changed = []
     with store.transaction():
         for seat in (seat for one in store.rigs.all() if one.repo == str(repo) for seat in store.seats.all(one.name)):
             has = skills.for_seat(known, choices, seat.role, seat.spec.own_skills) if seat.is_agent else {}

@@ -50,7 +50,7 @@ def spawn(
     return {"name": seat.name, "rig": seat.rig, "message": sent, "row": row}
 
 
-def in_turn(session: Session, seat: Seat) -> bool:
+def _in_turn(session: Session, seat: Seat) -> bool:
     """Its answer is known as soon as a hook ends its turn, but its state changes only with the next sweep."""
     launch = session.store.launches.get(seat.launch) if seat.state == SeatState.WORKING else None
     return launch is not None and not (launch.hook == SeatState.IDLE and seat.rested_at == seat.since)
@@ -60,17 +60,23 @@ def in_turn(session: Session, seat: Seat) -> bool:
 def end(session: Session, name: str, rig: str | None, summary: str | None, notes: Mapping[str, str]) -> Data:
     """Nothing is removed unless its work could be handed in, or there is none."""
     session.require_human("end a seat")
-    store, context, seat = session.store, session.context, session.seat(name, rig)
+    store = session.store
+    context = session.context
+    seat = session.seat(name, rig)
     if not context.has(seat):
         raise RigError(f"{seat.name} has its worktree on {seat.host}. Run that there, or: rig seat remove {seat.name}")
-    if in_turn(session, seat):
+    if _in_turn(session, seat):
         raise RigError(f"{seat.name} is in a turn. Wait for it to end: rig wait {seat.name}")
-    found, row, handed = context.rig(seat.rig), store.rows.held_by(seat.name), None
+    found = context.rig(seat.rig)
+    row = store.rows.held_by(seat.name)
+    handed = None
     text = accept(summary or f"Handed in by the user, who ended {seat.name}.", "summary")
     with workspace.turn(context, seat):
-        tree = workspace.of(found, seat := context.seat(seat.name))
+        seat = context.seat(seat.name)
+        tree = workspace.of(found, seat)
         if tree.exists() and (row.step.kind in (StageKind.BUILD, StageKind.TESTS) if row else seat.checkout is None):
-            if dirty := tree.dirty():
+            dirty = tree.dirty()
+            if dirty:
                 advice = f"Have it commit them, or salvage them with: rig seat remove {seat.name}"
                 raise RigError(f"{seat.name} has {len(dirty)} uncommitted files, such as {dirty[0]}. {advice}")
             if tree.changed(tree.tip(found.rules.tip_of(row.base if row else found.rules.trunk)), tree.head()):

@@ -73,7 +73,8 @@ def held(session: Session, command: str, number: int | None) -> tuple[Seat, Row]
             raise RigError(f"`rig {command}` is for a seat, or for a row that you have taken with: rig queue claim")
         if len(here or mine) > 1:
             raise BadInput(f"You hold rows {listed(row.id for row in mine)}. Say which: rig {command} ROW")
-        return workspace.by_hand(session.context, session.context.rig((row := (here or mine)[0]).rig), row), row
+        row = (here or mine)[0]
+        return workspace.by_hand(session.context, session.context.rig(row.rig), row), row
     seat = session.require_seat(command)
     found = store.rows.held_by(seat.name) if number is None else find(store, number)
     if found is None:
@@ -95,7 +96,8 @@ def done(
 ) -> Data:
     from supervisor.work import follow_ups, submit
 
-    context, store = session.context, session.store
+    context = session.context
+    store = session.store
     whole = accept(summary, "summary", limit=MAX_SUMMARY)
     summary, written = contract.split_notes(whole)
     notes = {name: accept(text, name, limit=MAX_SUMMARY) for name, text in (notes or {}).items() if name in ALL_NOTES}
@@ -137,11 +139,11 @@ def moved(session: Session, row: Row) -> Data:
 @operation
 def judge(session: Session, number: int | None, summary: str, rejection: str | None = None) -> Data:
     if number is not None and not (session.caller or rejection) and find(session.store, number).state == RowState.DONE:
-        return look_at_tests(session, find(session.store, number), summary)
+        return _look_at_tests(session, find(session.store, number), summary)
     return give_verdict(session, number, summary, rejection, ())
 
 
-def look_at_tests(session: Session, row: Row, summary: str) -> Data:
+def _look_at_tests(session: Session, row: Row, summary: str) -> Data:
     """Take the user's word that the assertions which a landed row replaced need no longer be in force."""
     from supervisor.work import kept_tests
 
@@ -157,7 +159,8 @@ def give_verdict(
     """A proof on the commit that the seat was given, wherever its worktree is by now."""
     from supervisor.work import early_exit, follow_ups, reviewers_fixes
 
-    store, summary = session.store, accept(summary, "summary", limit=MAX_SUMMARY)
+    store = session.store
+    summary = accept(summary, "summary", limit=MAX_SUMMARY)
     code = rejection and choice(rejection, "reason", REJECT_CODES)
     seat, row = held(session, "reject" if rejection else "approve", number)
     fixes = reviewers_fixes.find(session.context, seat, row)
@@ -174,17 +177,17 @@ def give_verdict(
             rig = session.context.rig(row.rig)
             row = early_exit.judge(store, rig, seat, row, given, summary, agrees=not code)
         else:
-            row = judge_commit(session, seat, row, given, summary, code or None, attached)
+            row = _judge_commit(session, seat, row, given, summary, code or None, attached)
     reviewers_fixes.mark_reported(session.context, seat, row, fixes)
     return moved(session, row)
 
 
-def judge_commit(
+def _judge_commit(
     session: Session, seat: Seat, row: Row, given: Assignment, summary: str, code: str | None, attached: Sequence[str]
 ) -> Row:
     store = session.store
     if not code and row.lands and row.step == row.stages[-2] and session.context.rig(row.rig).rules.visual:
-        require_visual(session, row)
+        _require_visual(session, row)
     if not code:
         criteria.require_answers(row, summary)
     if not code and row.lands:
@@ -204,12 +207,13 @@ def judge_commit(
         attached=attached,
     )
     if code:
-        findings, rules = f"{seat.name} rejected it ({code}): {summary}", session.context.rig(row.rig).rules
+        findings = f"{seat.name} rejected it ({code}): {summary}"
+        rules = session.context.rig(row.rig).rules
         return send_back(store, row, seat.name, findings, rules, row.step.outcomes.get(code))
     return move(store, row, Move.ADVANCE, seat.name, summary, findings="")
 
 
-def require_visual(session: Session, row: Row) -> None:
+def _require_visual(session: Session, row: Row) -> None:
     """The last reviewer is the last who can give it. Without a browser, the human is asked at landing."""
     from supervisor.landing import evidence
     from supervisor.rules import gate
@@ -239,7 +243,8 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
             at = moment(until, time.time())
             row = move(store, row, Move.BLOCK, seat.name, blocked_until=at, reason=f"parked until {iso(at)}")
         else:
-            refuse_circle(session, row, other := find(store, on or 0))
+            other = find(store, on or 0)
+            refuse_circle(session, row, other)
             if other.state == RowState.DONE and not mission_rows.landed_elsewhere(other, row):
                 onto = session.context.rig(row.rig).rules.onto(row.base)
                 raise RigError(f"Row {other.id} is already done. Run `git merge {onto}`, and carry on.")

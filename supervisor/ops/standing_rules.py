@@ -29,12 +29,14 @@ def page(session: Session, rig: str | None) -> list[Data]:
 
 @operation
 def add(session: Session, text: str, rig: str | None) -> Data:
-    store, text = session.store, accept(text, "rule", limit=MAX_BYTES)
+    store = session.store
+    text = accept(text, "rule", limit=MAX_BYTES)
     with store.transaction():
         found = session.rig(rig)
         if session.caller:
             _require_users_words(session, session.caller, found, text)
-        if same := [rule for rule in found.standing_rules if rule.text == text]:
+        same = [rule for rule in found.standing_rules if rule.text == text]
+        if same:
             return view(same[0])
         if sum(len(one.encode()) for one in (text, *(rule.text for rule in found.standing_rules))) > MAX_BYTES:
             raise BadInput(
@@ -55,7 +57,8 @@ def remove(session: Session, number: int, rig: str | None) -> Data:
     store = session.store
     with store.transaction():
         found = session.rig(rig)
-        if not (gone := next((rule for rule in found.standing_rules if rule.id == number), None)):
+        gone = next((rule for rule in found.standing_rules if rule.id == number), None)
+        if not gone:
             raise NotFound(f"There is no rule {number}. See: rig rule")
         found = store.rigs.update(found, standing_rules=tuple(rule for rule in found.standing_rules if rule != gone))
         store.log("rule.removed", found, session.actor, rule=number)

@@ -32,12 +32,14 @@ def why(session: Session, number: int) -> Data:
     """From the rules that dispatch uses, and onwards through every row that it waits for."""
     from supervisor.work import budgets
 
-    store, row = session.store, find(session.store, number)
+    store = session.store
+    row = find(session.store, number)
     rig = session.context.rig(row.rig)
     seats = store.seats.all(rig.name)
     engaged = {message.seat: "has messages to read first" for message in store.messages.pending()}
     engaged |= {seat.name: HAS_DRAFT for seat in seats if seat.reason.startswith(DRAFT)}
-    planner = dispatch.Planner(current := board.read(store, rig, seats=seats, engaged=engaged))
+    current = board.read(store, rig, seats=seats, engaged=engaged)
+    planner = dispatch.Planner(current)
     decisions = {decision.row.id: decision for decision in planner.plan()}
     stopped = f"the rig is {rig.state}" if rig.state != RigState.UP else ""
     if not stopped and (halt := budgets.halt(store, rig)):
@@ -45,7 +47,8 @@ def why(session: Session, number: int) -> Data:
     stopped = stopped or ("" if session.watching()(rig.leader) else "the supervisor is down: rig supervisor start")
 
     def link(one: Row) -> Data:
-        decision, holder = decisions.get(one.id), store.seats.get(one.owner)
+        decision = decisions.get(one.id)
+        holder = store.seats.get(one.owner)
         reason = one.trouble or (decision.reason if decision else payloads.row(one)["reason"]) or one.state
         if one.owner:
             reason = f"{one.owner} holds it" + (f", and is {holder.state}: {holder.reason}" if holder else "")
@@ -66,7 +69,8 @@ def why(session: Session, number: int) -> Data:
     chain = {number: link(row)}
     queue = list(chain[number]["waits_for"])
     while queue and len(chain) < MAX_CHAIN:
-        if (other := queue.pop(0)) not in chain:
+        other = queue.pop(0)
+        if other not in chain:
             chain[other] = link(find(store, other))
             queue += chain[other]["waits_for"]
     able = {seat.name for seat in staffing.eligible(row, seats, rig.rules, same_family=current.same_family)[0]}
@@ -89,12 +93,15 @@ def why(session: Session, number: int) -> Data:
 
 def refusal(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, named: bool) -> str | None:
     """Why the caller may not take a row."""
-    seats, seat = planner.board.seats, session.caller
+    seats = planner.board.seats
+    seat = session.caller
     if row.state != RowState.QUEUED or row.step.kind == StageKind.LAND:
         return f"it is {row.state} at {row.stage}" + f", with {row.owner}" * bool(row.owner)
-    if waiting := planner.held_back(row):
+    waiting = planner.held_back(row)
+    if waiting:
         return waiting.reason
-    if other := dispatch.on_its_branch(row, session.actor, seats):
+    other = dispatch.on_its_branch(row, session.actor, seats)
+    if other:
         return f"{other.local_name} is on its branch"
     if seat is None:
         if row.step.kind == StageKind.REVIEW and HUMAN in row.authors:
@@ -113,7 +120,9 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
     from supervisor.seats import workspace
     from supervisor.work import assign, budgets
 
-    store, context, seat = session.store, session.context, session.caller
+    store = session.store
+    context = session.context
+    seat = session.caller
     found = (
         context.rig(find(store, number).rig) if number is not None and not seat else session.rig(None if seat else rig)
     )
@@ -124,11 +133,13 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
         raise RigError(f"You already hold row {held.id}. Finish it first: rig next")
     if seat and (found.state != RigState.UP or budgets.halt(store, found)):
         raise RigError("The team's work is paused. End your turn.")
-    planner = dispatch.Planner(current := board.read(store, found))
+    current = board.read(store, found)
+    planner = dispatch.Planner(current)
     if number is not None and (row := find(store, number)).rig != found.name:
         raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
     for row in [find(store, number)] if number is not None else dispatch.in_turn(current):
-        if why_not := refusal(session, found, row, planner, named=number is not None):
+        why_not = refusal(session, found, row, planner, named=number is not None)
+        if why_not:
             if number is not None:
                 raise RigError(f"Row {number} cannot be claimed: {why_not}. See: rig queue why {number}")
             continue
@@ -176,9 +187,11 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
             unread = messages.brief_is_unread(store, row)
             avoid = row.avoid if seat else (*row.avoid, row.owner)
             row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
-            if (old := store.seats.get(before.owner)) and not unread:
+            old = store.seats.get(before.owner)
+            if old and not unread:
                 messages.notify(store, rig, old, "moved", {"row": row})
-                if launch := store.launches.get(old.launch):
+                launch = store.launches.get(old.launch)
+                if launch:
                     store.launches.update(launch, interrupt=True)
         row = store.rows.update(row, assignee=seat and seat.name, destination=None)
         store.log("row.moved", row, session.actor, seat=row.assignee)
@@ -188,7 +201,8 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
 @operation
 def hold(session: Session, number: int, reason: str) -> Data:
     """Whoever has it finishes their stage. Any seat may hold a row, as that can let nothing through."""
-    store, reason = session.store, one_line(reason, "reason", holds.MAX_REASON)
+    store = session.store
+    reason = one_line(reason, "reason", holds.MAX_REASON)
     with store.transaction():
         row = find(store, number)
         if session.caller and session.caller.rig != row.rig:
@@ -219,7 +233,8 @@ def release(session: Session, number: int) -> Data:
             if wakeups.stranded(store, row):
                 row = move(store, row, Move.UNBLOCK, session.actor)
         elif steerable(session, number).state == RowState.DRAFT:
-            if reason := lacking(row, rig.rules):
+            reason = lacking(row, rig.rules)
+            if reason:
                 raise RigError(f"Row {number} stays a draft: {reason}")
             row = move(store, row, Move.READY, session.actor)
         elif row.blocked_on or row.blocked_until is not None:

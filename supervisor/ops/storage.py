@@ -17,7 +17,8 @@ from supervisor.work import store_copies
 
 @operation
 def status(session: Session) -> Data:
-    store, database = session.store, session.store.database
+    store = session.store
+    database = session.store.database
     return {
         "engine": "postgresql" if database.shared else "sqlite",
         "location": database.name,
@@ -33,7 +34,8 @@ def backup(session: Session, path: str | None) -> Data:
     session.require_human("back up the store")
     name = f"store-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
     target = Path(path).absolute() if path else backups.folder(session.home) / name
-    if (target := target / name if target.is_dir() else target).exists():
+    target = target / name if target.is_dir() else target
+    if target.exists():
         raise RigError(f"{target} is already there. Choose another name.")
     counts = store_copies.write(session.store, target)
     return {"path": str(target), "bytes": target.stat().st_size, "counts": counts}
@@ -42,16 +44,18 @@ def backup(session: Session, path: str | None) -> Data:
 def move(session: Session, url: str, name: str | None) -> Data:
     """Agents go on running. A command that writes meanwhile waits, and is then told to try again."""
     session.require_human("move the store")
-    home, name = session.home, name and hosts.word(name, "host's name")
+    home = session.home
+    name = name and hosts.word(name, "host's name")
     if session.context.url:
         raise RigError(f"The store is already at {session.store.database.name}. To move it on, use PostgreSQL's tools.")
     with closing(connect(home, url := url.strip())) as database:
-        target, stopped = Store(database), daemon.stop(home)
+        target = Store(database)
+        stopped = daemon.stop(home)
         try:
             with session.store.transaction():
                 with target.transaction():
                     counts = copying.copy(session.store, target)
-                    share(session.context, target, name)
+                    _share(session.context, target, name)
                 files.write(home.address, url)
         finally:
             with suppress(RigError):
@@ -60,9 +64,10 @@ def move(session: Session, url: str, name: str | None) -> Data:
     return {"location": database.name, "original": str(home.store), "host": database.host, "counts": counts}
 
 
-def share(context: Context, target: Store, name: str | None) -> None:
+def _share(context: Context, target: Store, name: str | None) -> None:
     """All that a machine's own store leaves unsaid: which host everything is on, and the proofs' files."""
-    own, context.store = context.store, target
+    own = context.store
+    context.store = target
     try:
         target.settle_on(enrolment.enrol(context, name).name)
     finally:

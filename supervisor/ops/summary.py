@@ -21,7 +21,7 @@ MOST = 1000
 MOST_TESTS = 100
 
 
-def of_changed_tests(session: Session, landed: Sequence[Row]) -> list[Data]:
+def _of_changed_tests(session: Session, landed: Sequence[Row]) -> list[Data]:
     """List the rows that changed what the tests demand, or left less tested."""
     examined = ((row, changed_tests.examination(session.store, row)) for row in landed)
     return [
@@ -31,7 +31,7 @@ def of_changed_tests(session: Session, landed: Sequence[Row]) -> list[Data]:
     ]
 
 
-def flakes(session: Session, rig: Rig, since: float) -> list[Data]:
+def _flakes(session: Session, rig: Rig, since: float) -> list[Data]:
     events = session.store.events.latest(MOST, rig=rig.name, types=["trunk.flaky"])
     return [
         {"at": iso(event.at), "rows": event.data.get("rows", []), "tests": event.data.get("tests", [])}
@@ -40,8 +40,9 @@ def flakes(session: Session, rig: Rig, since: float) -> list[Data]:
     ]
 
 
-def of_rig(session: Session, rig: Rig, since: float) -> Data:
-    store, nodes = session.store, seats.nodes(session, rig.name)
+def _of_rig(session: Session, rig: Rig, since: float) -> Data:
+    store = session.store
+    nodes = seats.nodes(session, rig.name)
     spent = store.usage.totals(rig.name, "rig", since).get(rig.name)
     landed = store.rows.landed(rig.name, MOST, since)
     return {
@@ -51,12 +52,12 @@ def of_rig(session: Session, rig: Rig, since: float) -> Data:
         "asks": [payloads.ask(ask) for ask in store.asks.open(rig.name)],
         "check": payloads.trunk_check(rig),
         "landed": [{"id": row.id, "summary": row.summary} for row in landed],
-        "changed_tests": of_changed_tests(session, landed),
+        "changed_tests": _of_changed_tests(session, landed),
         "kept_tests": [
             {"id": kept.row, "files": list(kept.files), "tests": list(kept.tests[:MOST_TESTS])}
             for kept in kept_tests.in_force(store, rig.name)
         ],
-        "flakes": flakes(session, rig, since),
+        "flakes": _flakes(session, rig, since),
         "not_needed": [
             {"id": row.id, "summary": row.summary, "reason": row.reason}
             for row in store.rows.unneeded(rig.name, MOST, since)
@@ -80,7 +81,7 @@ def summary(session: Session, rig: str | None, period: str | None = None) -> lis
     """Of one rig, or of every team that is up or has anything to tell."""
     since = time.time() - DAY if period is None else looking_back(period, time.time())
     found = [
-        of_rig(session, one, since) for one in ([session.rig(rig)] if rig else session.store.rigs.all(RigKind.TEAM))
+        _of_rig(session, one, since) for one in ([session.rig(rig)] if rig else session.store.rigs.all(RigKind.TEAM))
     ]
     found = [one for one in found if rig or one["state"] != RigState.DOWN or one["asks"] or one["landed"]]
     return [one | {"text": prompts.fill({}, "summary", one)} for one in found]

@@ -20,11 +20,13 @@ def revive(session: Session) -> Data:
     session.require_human("run tick")
     installation.take_over(session.home)
     capped_log.trim(session.home.tick_log)
-    store, cursor = session.store, session.store.events.newest_id()
+    store = session.store
+    cursor = session.store.events.newest_id()
     idle = all(rig.state == RigState.DOWN for rig in store.rigs.all()) and not store.launches.here()
     if not session.context.member if session.context.url else idle:  # A host must be there to be given seats.
         return {"cursor": cursor, "did": []}
-    hung, was = daemon.end_if_hung(session.home), daemon.pid(session.home)
+    hung = daemon.end_if_hung(session.home)
+    was = daemon.pid(session.home)
     with store.transaction():
         for seat in store.seats.here():
             if seat.launch:
@@ -63,11 +65,13 @@ def outcome(session: Session, cursor: int) -> list[str]:
     for event in session.store.events.since(cursor, MAX_EVENTS):
         if event.seat and (event.type == "seat.launched" or event.seat in stories):
             stories.setdefault(event.seat, []).append(event)
-    return [told for name, story in stories.items() if (told := tell(session, name, story))]
+    return [told for name, story in stories.items() if (told := _tell(session, name, story))]
 
 
-def tell(session: Session, name: str, story: list[Event]) -> str | None:
-    launched, types, seat = story[0].data, {event.type for event in story}, session.store.seats.get(name)
+def _tell(session: Session, name: str, story: list[Event]) -> str | None:
+    launched = story[0].data
+    types = {event.type for event in story}
+    seat = session.store.seats.get(name)
     if not seat or not session.context.has(seat) or launched["cause"] not in (LaunchCause.IDLE, LaunchCause.RESTART):
         return None
     did = f"relaunched {name}, which was idle" if launched["cause"] == LaunchCause.IDLE else f"restored {name}"

@@ -63,11 +63,12 @@ ROUTINE = {
 }
 
 
-def told(session: Session, events: Sequence[Event]) -> list[Data]:
+def _told(session: Session, events: Sequence[Event]) -> list[Data]:
     """The latest first."""
     found = []
     for event in reversed(events):
-        who, row = (event.seat or event.actor).partition("@")[0], f"row {event.row_id}"
+        who = (event.seat or event.actor).partition("@")[0]
+        row = f"row {event.row_id}"
         values = defaultdict(str, event.data, who=who, row=row, rig=event.rig)
         if event.type == "row.done" and (done := session.store.rows.get(event.row_id)):
             values["summary"] = done.summary
@@ -84,7 +85,7 @@ def told(session: Session, events: Sequence[Event]) -> list[Data]:
 
 def latest(session: Session, rig: str | None, *, notable: bool) -> list[Data]:
     events = session.store.events
-    return told(session, events.lately(events.newest_id() - LOOK_BACK, KEPT, rig=rig, types=list(NOTABLE) * notable))
+    return _told(session, events.lately(events.newest_id() - LOOK_BACK, KEPT, rig=rig, types=list(NOTABLE) * notable))
 
 
 @operation
@@ -92,7 +93,7 @@ def of_seat(session: Session, seat: str, rig: str | None = None) -> Data:
     node = seats.status(session, seat, rig)
     row = node["row"] and rows.show(session, node["row"])
     events = session.store.events.latest(KEPT, seat=node["name"])
-    history = told(session, [event for event in events if event.type not in ("message.queued", "message.typed")])
+    history = _told(session, [event for event in events if event.type not in ("message.queued", "message.typed")])
     return {"seat": node, "row": row, "history": history}
 
 
@@ -122,7 +123,8 @@ def diff(session: Session, number: int, commit: str | None = None) -> str:
     from supervisor.seats import remote_sync
 
     row = find(session.store, number)
-    git, rig = Git(session.context.rig(row.rig).repo), session.context.rig(row.rig)
+    git = Git(session.context.rig(row.rig).repo)
+    rig = session.context.rig(row.rig)
     if not session.context.has_clone(rig):
         return ""
     with suppress(RigError):

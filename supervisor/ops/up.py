@@ -45,13 +45,15 @@ def up(
     env = session.context.env(session.caller.rig) if session.caller else environment.inherited()
     session.store.database.require_sound()
     warnings = [*_about_lost_store(session), *_meet_repository(session, repo, dry_run=dry_run)]
-    source, known = find_source(session, word, repo)
+    source, known = _find_source(session, word, repo)
     source = source._replace(
         runtime=runtime.lower() if runtime else source.runtime, vars={**source.vars, **(variables or {})}
     )
-    if operates := (known.kind == RigKind.OPERATOR if known else is_operator(source)):
+    operates = known.kind == RigKind.OPERATOR if known else _is_operator(source)
+    if operates:
         # Its repository is an empty one of our own, so there is nothing in it to distrust.
-        repo, trust = str(Git.begin(session.home.desk).path), True
+        repo = str(Git.begin(session.home.desk).path)
+        trust = True
     folder = Path(repo).resolve() if repo else Path(session.require_clone(known).repo) if known else session.folder
     if known and not repo and not Path(known.repo, ".git").exists():
         raise RigError(f"{known.name} was on {known.repo}, which is gone. If you have moved it, run this again in it.")
@@ -163,13 +165,13 @@ def _draw(session: Session, source: Source, name: str | None, git: Git, inspecto
     return resolve.draw(source, name, git, inspector.pick, known_trunk)
 
 
-def is_operator(source: Source) -> bool:
+def _is_operator(source: Source) -> bool:
     """The template, or a file that extends it."""
     path = shipped.teams().get(source.word) or Path(source.word)
     return {member.role for _, _, member in teams.members(teams.load(path), [RigKind.OPERATOR])} == {RigKind.OPERATOR}
 
 
-def find_source(session: Session, word: str | None, repo: str | None) -> tuple[Source, Rig | None]:
+def _find_source(session: Session, word: str | None, repo: str | None) -> tuple[Source, Rig | None]:
     """The word is tried as a file, a known rig, then a template."""
     if word is None:
         root = locate.main_checkout(Path(repo).resolve()) if repo else session.repo()
@@ -183,7 +185,8 @@ def find_source(session: Session, word: str | None, repo: str | None) -> tuple[S
         return here[0].source, here[0]
     if os.path.isfile(word):
         return Source(os.path.abspath(word)), None
-    if known := session.store.rigs.get(word):
+    known = session.store.rigs.get(word)
+    if known:
         return known.source, known
     if word.lower() in shipped.teams():
         return Source(word.lower()), None
@@ -194,7 +197,8 @@ def find_source(session: Session, word: str | None, repo: str | None) -> tuple[S
 def teamless(session: Session) -> Rig:
     """A rig for this repository, with the settings of its rig.yaml if it has one, and no seats."""
     git = resolve.usable_repo(session.repo(), session.folder)
-    source = Source(str(path) if (path := git.path / "rig.yaml").is_file() else "")
+    path = git.path / "rig.yaml"
+    source = Source(str(path) if path.is_file() else "")
     team = resolve.load_if_there(source, git.path)
     rules, _ = rig_settings.rules(team, git, source)
     return Rig(resolve.rig_name(team.name, git.path), str(git.path), RigState.UP, rules, source, 0, time.time())

@@ -26,8 +26,10 @@ from supervisor.rules import mentions
 from supervisor.spec import prompts
 from supervisor.spec.document import read_text
 
-PLAN, CHECKPOINT = "implementation-plan.md", "checkpoint.md"
-DRAFT, FINALIZE = "draft", "finalizing"
+PLAN = "implementation-plan.md"
+CHECKPOINT = "checkpoint.md"
+DRAFT = "draft"
+FINALIZE = "finalizing"
 MAX_MENDS = 2
 CAUCUS_BEGINS = "The planners go into caucus on: "
 MOST_POSTS = 10_000
@@ -37,7 +39,8 @@ class Council:
     """Used inside one transaction."""
 
     def __init__(self, context: Context, rig: Rig) -> None:
-        self.store, self.rig = context.store, rig
+        self.store = context.store
+        self.rig = rig
         self.room = rooms.room_of(context.store, rig.name)
         self.seats = [seat for seat in context.store.seats.all(rig.name) if seat.is_agent]
         self.names = [seat.name for seat in self.seats]
@@ -72,7 +75,7 @@ class Council:
 
     def go_on(self) -> None:
         if self.step.kind and not self.room.calls:
-            {CAUCUS: self.debate, DRAFT: self.drafting, FINALIZE: self.finalizing}[self.step.kind]()
+            {CAUCUS: self._debate, DRAFT: self._drafting, FINALIZE: self._finalizing}[self.step.kind]()
 
     def caucus(self, topic: str) -> None:
         """The first round is blind, so that nobody is anchored by another's view."""
@@ -80,7 +83,7 @@ class Council:
         self.tell(f"Round 1: {topic}", CAUCUS)
         self.ask(self.names, "opening", CouncilStep(CAUCUS, topic=topic, round=1))
 
-    def debate(self) -> None:
+    def _debate(self) -> None:
         """In each later round one planner, in turn, words a recommendation, and all give a verdict on those words."""
         step = self.step
         proposer = self.names[step.round % len(self.names)]
@@ -116,14 +119,14 @@ class Council:
         self.ask(
             [self.lead],
             "draft",
-            CouncilStep(DRAFT, topic=self.digest(), rounds=rounds),
+            CouncilStep(DRAFT, topic=self._digest(), rounds=rounds),
             exists=(self.folder / PLAN).exists(),
         )
 
-    def digest(self) -> str:
+    def _digest(self) -> str:
         return hashlib.sha256(files.last_bytes(self.folder / PLAN, 1 << 20)).hexdigest()
 
-    def tasks(self) -> int | None:
+    def _tasks(self) -> int | None:
         """How many the plan has. If it cannot be read, the lead is asked to mend it or the step ends."""
         try:
             if self.lead not in self.step.answers and not (self.folder / PLAN).exists():
@@ -136,43 +139,45 @@ class Council:
                 self.finish(f"There is still no plan that can be read: {error}")
             return None
 
-    def drafting(self) -> None:
-        step, others = self.step, [name for name in self.names if name != self.lead]
-        if step.phase == "draft" and step.topic == self.digest() and (self.folder / PLAN).exists():
+    def _drafting(self) -> None:
+        step = self.step
+        others = [name for name in self.names if name != self.lead]
+        if step.phase == "draft" and step.topic == self._digest() and (self.folder / PLAN).exists():
             self.tell(f"{speaker(self.lead)} has left the plan as it was.")
         if step.phase == "review":
             for name, comments in step.answers.items():
-                files.write(self.free_name(speaker(name)), f"{comments}\n", 0o644)
+                files.write(self._free_name(speaker(name)), f"{comments}\n", 0o644)
             if step.round < step.rounds and step.answers:
-                self.ask([self.lead], "revise", step._replace(answers={}, mends=0), reviews=self.reviews())
+                self.ask([self.lead], "revise", step._replace(answers={}, mends=0), reviews=self._reviews())
             else:
                 silent = [speaker(name) for name in others if name not in step.answers]
                 gap = f" {', '.join(silent)} gave no review." * bool(silent)
                 self.finish(f"The draft and its comments are in {self.folder}.{gap} Next: /finalize")
-        elif (count := self.tasks()) and step.round < step.rounds:
+        elif (count := self._tasks()) and step.round < step.rounds:
             self.tell(f"Review {step.round + 1} of {step.rounds}, of {counted(count, 'task')}.")
             self.ask(others, "review", step._replace(round=step.round + 1, answers={}))
         elif count:
             self.finish(f"The draft has {counted(count, 'task')}, and is in {self.folder / PLAN}. Next: /finalize")
 
-    def reviews(self) -> list[Path]:
+    def _reviews(self) -> list[Path]:
         return sorted(self.folder.glob("review-*.md"))
 
-    def free_name(self, by: str) -> Path:
+    def _free_name(self, by: str) -> Path:
         """A second /draft adds to the comments that are there."""
         return self.folder / f"review-{len(list(self.folder.glob(f'review-*-{by}.md'))) + 1}-{by}.md"
 
     def finalize(self) -> None:
         self.tell(f"{speaker(self.lead)} answers the comments and settles the plan.")
-        self.ask([self.lead], "finalize", CouncilStep(FINALIZE), reviews=self.reviews())
+        self.ask([self.lead], "finalize", CouncilStep(FINALIZE), reviews=self._reviews())
 
-    def finalizing(self) -> None:
+    def _finalizing(self) -> None:
         if self.step.phase == "finalize":
             if self.lead not in self.step.answers:
                 self.finish("The plan was not finalized, because the lead did not answer. Its comments stay.")
                 return
             self.room = rooms.save(self.store, self.room, step=self.step._replace(topic=self.step.answers[self.lead]))
-        if not (count := self.tasks()):
+        count = self._tasks()
+        if not count:
             return
         archive = self.folder / "archive" / time.strftime("%Y%m%d-%H%M%S")
         values = {
@@ -182,9 +187,9 @@ class Council:
             "lead": speaker(self.lead),
             "answer": self.step.topic,
         }
-        values["archive"] = archive.relative_to(self.folder) if self.reviews() else None
+        values["archive"] = archive.relative_to(self.folder) if self._reviews() else None
         files.write(self.folder / CHECKPOINT, prompts.compose(self.rig, "rooms/checkpoint", values) + "\n", 0o644)
-        for path in self.reviews():
+        for path in self._reviews():
             files.write(archive / "answers.md", f"{self.step.topic}\n", 0o644)
             path.rename(archive / path.name)
         self.finish(

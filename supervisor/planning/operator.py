@@ -20,21 +20,23 @@ def may_answer(rig: Rig, ask: Ask) -> bool:
     return ask.kind in leave.kinds and (leave.until is None or time.time() < leave.until)
 
 
-def stirred(store: Store, rig: str, since: float) -> bool:
+def _stirred(store: Store, rig: str, since: float) -> bool:
     return any(event.at > since for event in store.events.latest(1, rig=rig, types=["row.*", "ask.*"]))
 
 
 def inform(store: Store, rig: Rig, seat: Seat) -> None:
     """For an operator that is free. With no news it is told nothing, and so costs nothing."""
-    room, now = rooms.room_of(store, rig.name), time.time()
+    room = rooms.room_of(store, rig.name)
+    now = time.time()
     teams = {one.name: one for one in store.rigs.all(RigKind.TEAM)}
     news = [ask for ask in store.asks.open() if ask.id > room.told and ask.rig in teams and ask.kind in DELEGABLE]
-    morning, last = budget.start_of_day(now) + SUMMARY_AT, room.summed_at or rig.created_at
+    morning = budget.start_of_day(now) + SUMMARY_AT
+    last = room.summed_at or rig.created_at
     due = last < morning <= now
     if not (news or due) or room.busy:
         return
     with store.transaction():
-        eventful = due and any(stirred(store, name, last) for name in teams)
+        eventful = due and any(_stirred(store, name, last) for name in teams)
         news = news[:TOLD_AT_ONCE]
         room = rooms.save(store, room, told=max([room.told, *(ask.id for ask in news)]), summed_at=now if due else last)
         if news or eventful:

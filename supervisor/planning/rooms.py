@@ -17,11 +17,13 @@ from supervisor.store.store import Store
 
 CHAT = "chat"
 MAX_TRIES = 3
-MISSED_POSTS, MISSED_BYTES = 50, 12_000  # A message is typed whole only up to 16 KiB.
+MISSED_POSTS = 50
+MISSED_BYTES = 12_000  # A message is typed whole only up to 16 KiB.
 
 
 def room_of(store: Store, rig: str) -> Room:
-    if room := store.rooms.get(rig):
+    room = store.rooms.get(rig)
+    if room:
         return room
     with store.transaction():
         return store.rooms.get(rig) or store.rooms.add(Room(rig, updated_at=time.time()))
@@ -38,11 +40,12 @@ def post(store: Store, rig: Rig, sender: str, text: str, channel: str = MAIN, to
     return made
 
 
-def missed(store: Store, room: Room, seat: Seat) -> tuple[list[Post], bool]:
+def _missed(store: Store, room: Room, seat: Seat) -> tuple[list[Post], bool]:
     """The latest always, and as many before it as fit. Also whether any were left out."""
     posts = store.posts.latest(room.rig, MISSED_POSTS + 1, since=room.seen.get(seat.name, 0))
     kept: list[Post] = []
-    for one in (others := [one for one in reversed(posts) if one.sender != seat.name])[:MISSED_POSTS]:
+    others = [one for one in reversed(posts) if one.sender != seat.name]
+    for one in others[:MISSED_POSTS]:
         if kept and sum(len(each.text.encode()) + 40 for each in (*kept, one)) > MISSED_BYTES:
             break
         kept.insert(0, one)
@@ -51,7 +54,8 @@ def missed(store: Store, room: Room, seat: Seat) -> tuple[list[Post], bool]:
 
 def call(store: Store, rig: Rig, room: Room, name: str, purpose: str, sender: str = SUPERVISOR, **values: Any) -> Room:
     """Give a seat a turn. `purpose` names its prompt."""
-    if not (seat := store.seats.get(name)):
+    seat = store.seats.get(name)
+    if not seat:
         return room
     for old in room.calls:
         message = store.messages.get(old.message)
@@ -62,8 +66,8 @@ def call(store: Store, rig: Rig, room: Room, name: str, purpose: str, sender: st
         ):
             messages.drop(store, message, "a later message carries it")  # So that a busy seat pays for one turn.
             sender = HUMAN if message.sender == HUMAN else sender
-            room = forget(store, room, old)
-    posts, more = missed(store, room, seat)
+            room = _forget(store, room, old)
+    posts, more = _missed(store, room, seat)
     shown = [{"by": speaker(one.sender), "text": one.text, "channel": one.channel} for one in posts]
     text = prompts.render(f"rooms/{purpose}", rig, seat, posts=shown, more=more, me=seat.member, **values)
     made = RoomTurn(
@@ -72,7 +76,7 @@ def call(store: Store, rig: Rig, room: Room, name: str, purpose: str, sender: st
     return save(store, room, calls=(*room.calls, made), seen=room.seen | {name: store.posts.newest_id()})
 
 
-def forget(store: Store, room: Room, old: RoomTurn) -> Room:
+def _forget(store: Store, room: Room, old: RoomTurn) -> Room:
     """The seat never read it, and so has still missed what it held."""
     seen = room.seen | {old.seat: min(old.since, room.seen.get(old.seat, 0))}
     return save(store, room, calls=tuple(one for one in room.calls if one != old), seen=seen)
@@ -100,25 +104,27 @@ def say(store: Store, rig: Rig, sender: str, text: str, to: Sequence[str] | None
     return made
 
 
-def away(seat: Seat | None) -> bool:
+def _away(seat: Seat | None) -> bool:
     return not seat or seat.state == SeatState.FAILED or seat.wanted != DesiredState.UP
 
 
 def has_news(store: Store, rig: Rig, seats: Sequence[Seat]) -> bool:
     """Asked in every sweep, so it writes nothing."""
-    if not (room := store.rooms.get(rig.name)) or not room.busy:
+    room = store.rooms.get(rig.name)
+    if not room or not room.busy:
         return False
     named = {seat.name: seat for seat in seats}
     messages = [store.messages.get(one.message) for one in room.calls]
-    return not messages or any(not one or one.answered_at or away(named.get(one.seat)) for one in messages)
+    return not messages or any(not one or one.answered_at or _away(named.get(one.seat)) for one in messages)
 
 
 def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | None]]:
     """The calls that have ended, with their answers. A turn that was cut short is asked for again."""
     ended: list[tuple[RoomTurn, str | None]] = []
     for one in room.calls:
-        message, seat = store.messages.get(one.message), store.seats.get(one.seat)
-        lost = away(seat)
+        message = store.messages.get(one.message)
+        seat = store.seats.get(one.seat)
+        lost = _away(seat)
         if message and not message.answered_at and not lost:
             continue
         others = tuple(other for other in room.calls if other != one)
@@ -134,14 +140,15 @@ def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | No
                 messages.drop(store, message, "the seat is not running")
             why = message.reason if message and not lost else f"it is {seat.state if seat else 'gone'}"
             post(store, rig, SUPERVISOR, f"{speaker(one.seat)} did not answer: {why}")
-            room = forget(store, room, one) if unread else save(store, room, calls=others)
+            room = _forget(store, room, one) if unread else save(store, room, calls=others)
             ended.append((one, None))
     return ended
 
 
 def hear(store: Store, rig: Rig, one: RoomTurn, answer: str) -> None:
     """A seat that has just said the same with `rig room say` is not heard twice."""
-    asked_at = message.created_at if (message := store.messages.get(one.message)) else 0
+    message = store.messages.get(one.message)
+    asked_at = message.created_at if message else 0
     said = [each.text for each in store.posts.latest(rig.name, 20) if each.sender == one.seat and each.at > asked_at]
     if answer.strip() and answer.strip() not in said:
         say(store, rig, one.seat, answer.strip())
@@ -154,17 +161,19 @@ def hear(store: Store, rig: Rig, one: RoomTurn, answer: str) -> None:
 def interrupt(store: Store, rig: Rig, actor: str) -> bool:
     """Whether anything was going on."""
     with store.transaction():
-        if not (room := room_of(store, rig.name)).busy:
+        room = room_of(store, rig.name)
+        if not room.busy:
             return False
         for one in room.calls:
-            message, seat = store.messages.get(one.message), store.seats.get(one.seat)
+            message = store.messages.get(one.message)
+            seat = store.seats.get(one.seat)
             if not message or message.answered_at:
                 continue
             if message.typed_at and seat and (live := store.launches.get(seat.launch)):
                 store.launches.update(live, interrupt=True)
             if message.pending:
                 messages.drop(store, message, f"{actor} interrupted it")
-                room = forget(store, room, one)
+                room = _forget(store, room, one)
         post(store, rig, SUPERVISOR, f"The {room.step.kind} was interrupted." if room.step.kind else "Interrupted.")
         save(store, room, calls=(), step=CouncilStep())
     return True

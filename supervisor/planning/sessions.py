@@ -47,7 +47,7 @@ def saved(session: Session, word: str | None, repo: Path | None, but: str | None
     return found[0]
 
 
-def installed(inspector: preflight.Inspector) -> list[str]:
+def _installed(inspector: preflight.Inspector) -> list[str]:
     """One CLI that is logged in for each family."""
     found: dict[str, str] = {}
     problems: list[str] = []
@@ -63,9 +63,10 @@ def installed(inspector: preflight.Inspector) -> list[str]:
     return list(found.values())
 
 
-def draw(session: Session, git: Git, wanted: Sequence[str], inspector: preflight.Inspector) -> resolve.ResolvedTeam:
+def _draw(session: Session, git: Git, wanted: Sequence[str], inspector: preflight.Inspector) -> resolve.ResolvedTeam:
     """The repository's team file supplies the trunk, the culture, the guard and any settings for the role planner."""
-    source = Source(str(path) if (path := git.path / "rig.yaml").is_file() else "")
+    path = git.path / "rig.yaml"
+    source = Source(str(path) if path.is_file() else "")
     given = resolve.load_if_there(source, git.path)
     full, _ = rig_settings.rules(given, git, source)
     kept = {
@@ -78,8 +79,10 @@ def draw(session: Session, git: Git, wanted: Sequence[str], inspector: preflight
     rig = Rig(name, str(git.path), RigState.UP, rules, Source(name), 0, time.time(), kind=RigKind.COUNCIL)
     if len(wanted) > MOST_PLANNERS:
         raise BadInput(f"A council has at most {MOST_PLANNERS} planners.")
-    choices = [word.partition(":") for word in wanted or installed(inspector)]
-    roles, drafts, seen = prompts.roles(rules.prompts), [], Counter[str]()
+    choices = [word.partition(":") for word in wanted or _installed(inspector)]
+    roles = prompts.roles(rules.prompts)
+    drafts = []
+    seen = Counter[str]()
     # What the team file gives every member may have been meant for another CLI.
     given = given.model_copy(
         update={"defaults": given.defaults.model_copy(update={"model": None, "args": [], "family": None})}
@@ -102,7 +105,7 @@ def convene(session: Session, repo: Path | None, resume: Rig | None, wanted: Seq
     )
     env: Mapping[str, str] = environment.inherited()
     inspector = preflight.Inspector(env, git.path, (), session.home.secrets)
-    plan = starting.as_stored(session, resume) if resume else draw(session, git, wanted, inspector)
+    plan = starting.as_stored(session, resume) if resume else _draw(session, git, wanted, inspector)
     for rig, title in [] if resume else sessions(session):
         unused = (rig.repo, rig.state, title) == (str(git.path), RigState.DOWN, "") and not session.store.posts.count(
             rig.name

@@ -15,7 +15,8 @@ def in_the_way(board: Board, decisions: Sequence[Decision], waiting: Mapping[int
     """
     if any(row.state == RowState.DRAFT and not row.errand for row in board.rows):
         leads = {seat.name for seat in board.seats if seat.role == "lead"}
-        if with_leads := [row.id for row in board.rows if row.id in waiting and row.owner in leads]:
+        with_leads = [row.id for row in board.rows if row.id in waiting and row.owner in leads]
+        if with_leads:
             return with_leads[:1]
     starting = _count_starting(decisions)
     if not waiting or starting == len(decisions) or _would_start(board, waiting) <= starting:

@@ -20,16 +20,20 @@ class NoUnit(BadInput):
 
 
 def parse(texts: Iterable[str], *, stored: bool = False) -> Amount:
-    amount, bare = Amount(), None
+    amount = Amount()
+    bare = None
     for text in texts:
         compact = re.sub(r"[\s_]|(?<=\d),(?=\d{3}(?!\d))", "", text.lower())
         if compact == "none":
             continue
-        if not (found := re.fullmatch(AMOUNT, compact)) or not float(found[2]):
+        found = re.fullmatch(AMOUNT, compact)
+        if not found or not float(found[2]):
             raise BadInput(f"{text!r} is not a budget. Write it like $20 or 5M tokens.")
-        number, unit = float(found[2]) * SCALES[found[3]], found[1] or found[4]
+        number = float(found[2]) * SCALES[found[3]]
+        unit = found[1] or found[4]
         if not unit:
-            bare, unit = text.strip(), "tokens" if number >= STORED_TOKENS else "$"
+            bare = text.strip()
+            unit = "tokens" if number >= STORED_TOKENS else "$"
         if unit.startswith("t"):
             amount = amount._replace(tokens=max(1, int(number)))
         else:

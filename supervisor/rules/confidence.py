@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from supervisor.model.settings import Decider
 
-YES, NO = "yes", "no"
+YES = "yes"
+NO = "no"
 DEFAULTS = {"merge": (0.6, 0.4), "seat": (0.7, 0.4), "stuck": (0.8, 0.6)}
 
 

@@ -101,7 +101,8 @@ def secret_settings(text: str) -> Iterator[tuple[str, str]]:
 
 
 def secrets_in_setting(name: str, value: str) -> list[str]:
-    if login := re.match(r"[\w+]+://[^/:@]*:([^/]+)@", value):
+    login = re.match(r"[\w+]+://[^/:@]*:([^/]+)@", value)
+    if login:
         return [login[1]] if _could_be_password(login[1]) else []
     if re.search(NOT_A_CREDENTIAL, name):
         return []

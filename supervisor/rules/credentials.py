@@ -23,16 +23,16 @@ UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 def of_rules(rules: RigSettings) -> set[str]:
     commands = (rules.check, rules.hidden_check, rules.setup, rules.teardown, rules.witness.url, rules.decider.url)
-    found = {*in_settings(rules.vars), *in_words(rules.decider.command)}
-    return _believable(found.union(*(in_text(command) for command in commands if command)))
+    found = {*_in_settings(rules.vars), *_in_words(rules.decider.command)}
+    return _believable(found.union(*(_in_text(command) for command in commands if command)))
 
 
 def of_seat(spec: SeatSpec) -> set[str]:
     found: set[str] = set()
     for words in (spec.args, spec.command, spec.resume, spec.wrap):
-        found.update(in_words(words))
+        found.update(_in_words(words))
     for server in spec.mcp.values():
-        found.update(in_words([*server.command, server.url or ""]), in_settings(server.env))
+        found.update(_in_words([*server.command, server.url or ""]), _in_settings(server.env))
         # It is there to tell a server who is calling, so whatever is no word, number, file or address counts.
         found.update(
             value for value in server.env.values() if not re.fullmatch(r"[A-Za-z]{,12}|[\d.:]+|.*://.*", value)
@@ -51,21 +51,21 @@ def _is_name(name: str) -> bool:
     return (masking.names_credential(name) or bool(re.search(MORE_NAMES, plain))) and not re.search(COUNTS, plain)
 
 
-def in_settings(settings: Mapping[str, str]) -> Iterator[str]:
+def _in_settings(settings: Mapping[str, str]) -> Iterator[str]:
     for name, value in settings.items():
         if _is_name(name):
             yield value
-        yield from in_text(value)
+        yield from _in_text(value)
 
 
-def in_words(words: Sequence[str]) -> Iterator[str]:
+def _in_words(words: Sequence[str]) -> Iterator[str]:
     for option, value in pairwise(words):
         if option.startswith("-") and "=" not in option and _is_name(option):
             yield value
-    yield from in_text(" ".join(words))
+    yield from _in_text(" ".join(words))
 
 
-def in_text(text: str) -> Iterator[str]:
+def _in_text(text: str) -> Iterator[str]:
     yield from _by_position(text)
     for part in text.split():
         if not re.match(r"""(--?[\w-]+=)?["']?[~.]*/""", part):  # A folder's name is often random.

@@ -102,7 +102,8 @@ def _answers(summary: str, count: int) -> dict[int, list[str]]:
     answers: dict[int, list[str]] = {}
     current: list[str] = []
     for line in _lines(summary, count):
-        if found := re.fullmatch(NUMBERED, line):
+        found = re.fullmatch(NUMBERED, line)
+        if found:
             current = answers.setdefault(int(found["named"] or found["bare"]), [])
             is_denied = "[ ]" in found["lead"] or re.search("[❌✗✘]", found["lead"])
             current.append(f"not met: {found['rest']}" if is_denied else found["rest"])

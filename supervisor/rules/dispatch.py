@@ -52,7 +52,8 @@ def in_turn(board: Board) -> list[Row]:
 
 class Planner:
     def __init__(self, board: Board) -> None:
-        self.board, self.waits = board, Waits(board.rows)
+        self.board = board
+        self.waits = Waits(board.rows)
         self.taken = {row.owner: f"holds row {row.id}" for row in board.rows if row.owner}
         self.active = Counter(row.stage for row in board.rows if row.state == RowState.ACTIVE)
         self.arrived = Counter(
@@ -66,22 +67,24 @@ class Planner:
     def plan(self) -> list[Decision]:
         """One decision for each queued row that needs a seat."""
         rows = in_turn(self.board)
-        first = self.overdue(rows)
+        first = self._overdue(rows)
         decisions = []
         for row in (*first.values(), *(row for row in rows if row.id not in first)):
-            decisions.append(decision := self.held_back(row) or self.choose(row))
+            decision = self.held_back(row) or self.choose(row)
+            decisions.append(decision)
             if decision.seat:
                 self.taken[decision.seat.name] = f"is taking row {row.id}"
                 self.active[row.stage] += 1
                 self.waits.take(row)
         return decisions
 
-    def overdue(self, rows: Sequence[Row]) -> dict[int, Row]:
+    def _overdue(self, rows: Sequence[Row]) -> dict[int, Row]:
         """Ageing. A priority that has been passed over for `age_after` at a stage has one row put first.
 
         Only one: if every old row were lifted, a critical one would wait behind the whole of last night's backlog.
         """
-        limit, first = self.board.now - self.board.rules.age_after, dict[str, Row]()
+        limit = self.board.now - self.board.rules.age_after
+        first = dict[str, Row]()
         for row in rows:
             starved = row.moved_at <= limit and self.board.served.get(lane(row), 0) <= limit
             if starved and lane(row) not in first and not self.held_back(row):
@@ -92,14 +95,17 @@ class Planner:
         """Whatever keeps it from every seat alike."""
         if row.hold:
             return Decision(row, reason=f"is on hold: {row.hold}. To go on: rig queue release {row.id}")
-        if gone := [other for other in row.after if other in self.board.cancelled]:
+        gone = [other for other in row.after if other in self.board.cancelled]
+        if gone:
             advice = f"Change its order with `rig queue edit {row.id} --after`, or cancel it"
             return Decision(
                 row, reason=f"comes after row {listed(gone)}, which was cancelled. {advice}", needs_human=True
             )
-        if earlier := self.waits.named(row):
+        earlier = self.waits.named(row)
+        if earlier:
             return Decision(row, reason=f"waits for row {listed(earlier)}", waits_for=tuple(earlier))
-        if wait := self.board.missions.get(row.id):
+        wait = self.board.missions.get(row.id)
+        if wait:
             return Decision(row, reason=wait.reason, waits_for=wait.rows, needs_human=wait.needs_human)
         if row.children:
             return Decision(row, reason="its children have finished")
@@ -109,13 +115,16 @@ class Planner:
             return Decision(row, reason="waits for the human's go-ahead")
         if submitted.is_due(row, self.board.rules):
             return Decision(row, reason="it is being checked before its review")
-        if holders := self.waits.scope_holders(row):
+        holders = self.waits.scope_holders(row)
+        if holders:
             return Decision(row, reason=f"its scope overlaps that of row {listed(holders)}", waits_for=tuple(holders))
-        if (limit := self.limit(row.step)) and self.active[row.stage] >= limit:
+        limit = self.limit(row.step)
+        if limit and self.active[row.stage] >= limit:
             return Decision(row, reason=f"{row.stage} is at its limit of {limit} in progress")
         # A row that a parked one waits for is let through, or the limit could close a circle.
         for stage in row.stages[1:] if not row.branch and row.id not in self.needed else ():
-            if (limit := self.limit(stage)) and self.arrived[stage.name] >= limit:
+            limit = self.limit(stage)
+            if limit and self.arrived[stage.name] >= limit:
                 return Decision(row, reason=f"no more is started while {stage.name} is at its limit of {limit}")
         return None
 
@@ -131,11 +140,12 @@ class Planner:
             return line[-1]
         if line:
             return Decision(row, reason=f"waits for a seat, behind other rows for the {row.step.role}")
-        if not (decision := self.find_seat(row)).seat:
+        decision = self._find_seat(row)
+        if not decision.seat:
             line.append(decision)
         return decision
 
-    def find_seat(self, row: Row) -> Decision:
+    def _find_seat(self, row: Row) -> Decision:
         board = self.board
         seats, only_other_family = staffing.eligible(row, board.seats, board.rules, same_family=board.same_family)
         if not seats and (name := staffing.visitor(row)) and name == staffing.named_seat(row):
@@ -143,8 +153,9 @@ class Planner:
         if not seats:
             return Decision(row, reason=staffing.nobody(row, board.seats), needs_human=True)
         reasons = []
-        for seat in sorted(seats, key=lambda seat: preference(seat, row)):
-            if not (why := self.unavailable(seat, row)):
+        for seat in sorted(seats, key=lambda seat: _preference(seat, row)):
+            why = self.unavailable(seat, row)
+            if not why:
                 asked = "seat" in board.rules.decider.questions
                 others = tuple(
                     other for other in seats if asked and other is not seat and not self.unavailable(other, row)
@@ -169,7 +180,8 @@ class Planner:
             return f"is taking row {self.board.promised[seat.name]} back"
         if seat.loose and self.board.now - seat.since < self.board.rules.stuck_after:
             return "has work of its own to hand in"
-        if other := on_its_branch(row, seat.name, self.board.seats):
+        other = on_its_branch(row, seat.name, self.board.seats)
+        if other:
             return f"needs {other.local_name} to leave the row's branch"
         return self.board.engaged.get(seat.name)
 
@@ -184,7 +196,7 @@ def on_its_branch(row: Row, taker: str, seats: Sequence[Seat]) -> Seat | None:
     return next((seat for seat in others if seat.checkout == row.id and not seat.detached and seat.name != taker), None)
 
 
-def preference(seat: Seat, row: Row) -> tuple[object, ...]:
+def _preference(seat: Seat, row: Row) -> tuple[object, ...]:
     """Context counts in quarters, so that seats that are much alike still take turns."""
     crowded = (seat.gauge.context or 0) // 25
     return (

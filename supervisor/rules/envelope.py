@@ -16,7 +16,8 @@ CONTINUATION = "[rig reminder]"  # Starts what a stop hook says, which a CLI may
 
 def wrap(message: Message) -> str:
     text = _without_marks(message.text)
-    if len(data := text.encode()) > MAX_TYPED:
+    data = text.encode()
+    if len(data) > MAX_TYPED:
         start = data[: MAX_TYPED - 512].decode(errors="ignore")
         text = f"{start}\n... This is only the start. Read all of it with: rig inbox {message.id}"
     if message.preface:

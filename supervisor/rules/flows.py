@@ -7,18 +7,22 @@ from supervisor.model.settings import Stage, StageKind
 from supervisor.model.text import listed, suggest
 from supervisor.rules import exits
 
-NEXT, DONE, CANCELLED, FLOW = "next", "done", "cancelled", "flow "
+NEXT = "next"
+DONE = "done"
+CANCELLED = "cancelled"
+FLOW = "flow "
 
 
 def fault(stages: Sequence[Stage], flows: Collection[str]) -> tuple[int, str] | None:
     """The first stage that is wrong, and why."""
-    return next(((n, why) for n in range(len(stages)) if (why := of_stage(stages, n, flows))), None)
+    return next(((n, why) for n in range(len(stages)) if (why := _of_stage(stages, n, flows))), None)
 
 
-def of_stage(stages: Sequence[Stage], position: int, flows: Collection[str]) -> str | None:
+def _of_stage(stages: Sequence[Stage], position: int, flows: Collection[str]) -> str | None:
     from supervisor.rules.gate import OWN_KINDS  # Late, as every queue command comes through this module.
 
-    stage, earlier = stages[position], stages[:position]
+    stage = stages[position]
+    earlier = stages[:position]
     makers = [one.name for one in earlier if one.kind != StageKind.REVIEW]
     if stage.name in (NEXT, DONE, CANCELLED, *(one.name for one in earlier)):
         return f"the name {stage.name} is already in use. Rename the stage"
@@ -41,12 +45,13 @@ def of_stage(stages: Sequence[Stage], position: int, flows: Collection[str]) -> 
     if stage.on_reject and stage.on_reject not in makers:
         return f"on_reject must name an earlier stage that does work. {suggest(stage.on_reject, makers)}"
     return next(
-        filter(None, (of_outcome(stages, position, name, to, flows) for name, to in stage.outcomes.items())), None
+        filter(None, (_of_outcome(stages, position, name, to, flows) for name, to in stage.outcomes.items())), None
     )
 
 
-def of_outcome(stages: Sequence[Stage], position: int, name: str, target: str, flows: Collection[str]) -> str | None:
-    names, review = [stage.name for stage in stages], stages[position].kind == StageKind.REVIEW
+def _of_outcome(stages: Sequence[Stage], position: int, name: str, target: str, flows: Collection[str]) -> str | None:
+    names = [stage.name for stage in stages]
+    review = stages[position].kind == StageKind.REVIEW
     if review and name not in REJECT_CODES:
         return f"a review's outcomes are its reasons for rejecting: {listed(REJECT_CODES)}"
     if target.startswith(FLOW):
@@ -54,14 +59,16 @@ def of_outcome(stages: Sequence[Stage], position: int, name: str, target: str, f
         return None if known else f"there is no {target}. {suggest(target.removeprefix(FLOW), flows)}"
     if target in exits.MEANINGS and not review:
         return None
-    if target not in (targets := (NEXT, DONE, CANCELLED, *names)):
+    targets = (NEXT, DONE, CANCELLED, *names)
+    if target not in targets:
         return f"the outcome {name} leads to {target}, which is no stage. {suggest(target, targets)}"
     if target == CANCELLED:
         return None
     end = len(stages) if target == DONE else position + 1 if target == NEXT else names.index(target)
     if review and (end >= position or stages[end].kind == StageKind.REVIEW):
         return f"a rejection must lead back to a stage that does work, and {target} is not one"
-    if skipped := [stage.name for stage in stages[position + 1 : end] if stage.kind != StageKind.WORK]:
+    skipped = [stage.name for stage in stages[position + 1 : end] if stage.kind != StageKind.WORK]
+    if skipped:
         return f"the outcome {name} would skip {listed(skipped)}. To end a row without landing, lead it to {CANCELLED}"
     return None
 

@@ -21,7 +21,9 @@ from supervisor.model.text import counted, listed
 from supervisor.rules import holds, pull_requests, repair, scope, submitted, voiding
 
 FAMILY_WAIVER = "family"
-OVERRIDE, RED, INCONCLUSIVE = "override", "red", "inconclusive"
+OVERRIDE = "override"
+RED = "red"
+INCONCLUSIVE = "inconclusive"
 # Not for `rig proof add`.
 OWN_KINDS: tuple[str, ...] = (
     "merge",
@@ -114,18 +116,19 @@ def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules:
     )
 
 
-def gate_of(stage: Stage) -> str:
+def _gate_of(stage: Stage) -> str:
     return "qa" if stage.role == "qa" else "review"
 
 
 def judged_at(row: Row, name: str) -> list[Stage]:
     """The stages behind a gate. One that comes before the last build has judged something else than what lands."""
     built = max((n for n, stage in enumerate(row.stages) if stage.kind == StageKind.BUILD), default=0)
-    return [stage for stage in row.stages[built:] if stage.kind == StageKind.REVIEW and gate_of(stage) == name]
+    return [stage for stage in row.stages[built:] if stage.kind == StageKind.REVIEW and _gate_of(stage) == name]
 
 
-def verdicts(name: str, evidence: Evidence) -> tuple[GateVerdict, str]:
-    row, passed = evidence.row, []
+def _verdicts(name: str, evidence: Evidence) -> tuple[GateVerdict, str]:
+    row = evidence.row
+    passed = []
     for stage in judged_at(row, name):
         proof = evidence.latest(stage.name, row.head)
         if proof is None and (change := evidence.latest(voiding.VOIDED, row.head)):
@@ -145,7 +148,7 @@ def verdicts(name: str, evidence: Evidence) -> tuple[GateVerdict, str]:
     return GateVerdict.MISSING if unjudged else GateVerdict.NOT_APPLICABLE, f"its flow has no {name} stage"
 
 
-def history(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _history(evidence: Evidence) -> tuple[GateVerdict, str]:
     found = evidence.history
     if found is None:
         return GateVerdict.NOT_APPLICABLE, "it has no commits that are still to land"
@@ -156,17 +159,19 @@ def history(evidence: Evidence) -> tuple[GateVerdict, str]:
     return GateVerdict.PASS, f"nothing was found in its {counted(found.commits, 'commit')}"
 
 
-def within_scope(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _within_scope(evidence: Evidence) -> tuple[GateVerdict, str]:
     if not evidence.row.scope:
         return GateVerdict.NOT_APPLICABLE, "the row has no scope"
-    if strays := scope.outside(evidence.row.scope, evidence.changed):
+    strays = scope.outside(evidence.row.scope, evidence.changed)
+    if strays:
         return GateVerdict.FAIL, f"outside the scope: {listed(strays)}"
-    if strays := scope.outside(evidence.row.scope, evidence.passing):
+    strays = scope.outside(evidence.row.scope, evidence.passing)
+    if strays:
         return GateVerdict.FAIL, repair.passing_strays(strays, evidence.rules.onto(evidence.row.base))
     return GateVerdict.PASS, "every changed file is inside the scope"
 
 
-def locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
     if not row.tests:
         wanted = any(stage.kind == StageKind.TESTS for stage in row.stages)
@@ -179,7 +184,8 @@ def locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
         return GateVerdict.FAIL, f"locked tests were changed: {'; '.join(evidence.tampered[:12])}"
     if not evidence.rules.check:
         return GateVerdict.PASS, "they are as their author left them; with no check, they were never run"
-    if (proof := evidence.latest(RED, row.tests)) is None:
+    proof = evidence.latest(RED, row.tests)
+    if proof is None:
         return GateVerdict.MISSING, "not yet seen to fail without the change"
     if evidence.examination and evidence.examination.unseen:
         return GateVerdict.FAIL, f"locked tests did not run and pass: {listed(evidence.examination.unseen, 30)}"
@@ -217,7 +223,7 @@ def _was_shown(evidence: Evidence, answer: Proof, found: Examination) -> bool:
     return not shown or {*shown.examination.less, *shown.examination.failing}.issuperset((*found.less, *found.failing))
 
 
-def trunk_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _trunk_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
     found = evidence.examination
     if not found:
@@ -245,7 +251,7 @@ def trunk_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     return GateVerdict.PASS, facts
 
 
-def new_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _new_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     """Inform. A new test of old behaviour rightly passes without the change, so none of this stops a row."""
     found = evidence.examination
     if not found or not evidence.latest("check", found.merged):
@@ -254,7 +260,7 @@ def new_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     return GateVerdict.PASS if bites else GateVerdict.NOT_APPLICABLE, submitted.of_new_tests(found.new)
 
 
-def hidden_check(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _hidden_check(evidence: Evidence) -> tuple[GateVerdict, str]:
     found = evidence.examination
     if not evidence.rules.hidden_check:
         return GateVerdict.NOT_APPLICABLE, "the rig has no hidden check"
@@ -263,14 +269,15 @@ def hidden_check(evidence: Evidence) -> tuple[GateVerdict, str]:
     if not found.hidden:
         return GateVerdict.PASS, f"passed on the merged result, {found.merged[:12]}"
     facts = f"the hidden check fails: {listed(found.hidden, 30)}"
-    if answer := evidence.latest(examinations.HIDDEN, evidence.row.head):
+    answer = evidence.latest(examinations.HIDDEN, evidence.row.head)
+    if answer:
         return GateVerdict.PASS if answer.passed else GateVerdict.FAIL, f"{facts}. {answer.by} said: {answer.summary}"
     if found.hidden_on_trunk:
         return GateVerdict.MISSING, f"{facts}. It fails so without the row too"
     return GateVerdict.FAIL, facts
 
 
-def verify(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _verify(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
     if not row.verify:
         return GateVerdict.NOT_APPLICABLE, "the row has no commands of its own"
@@ -287,18 +294,18 @@ def flakes(proofs: Sequence[Proof], head: str | None) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def objections(row: Row, proofs: Sequence[Proof], apart_from: Collection[str]) -> dict[tuple[str, str], Proof]:
+def _objections(row: Row, proofs: Sequence[Proof], apart_from: Collection[str]) -> dict[tuple[str, str], Proof]:
     """Each one's latest word of each kind on the row's head."""
     return {
         (proof.kind, proof.by): proof for proof in proofs if proof.commit == row.head and proof.kind not in apart_from
     }
 
 
-def other_proofs(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _other_proofs(evidence: Evidence) -> tuple[GateVerdict, str]:
     """Anyone can stop a commit with one, and only they can take that back. Nor can it ride in on another row."""
     for other, proofs in evidence.included:
         if other.hold or not all(
-            proof.passed for proof in objections(other, proofs, ("merge", "check", examinations.FLAKE)).values()
+            proof.passed for proof in _objections(other, proofs, ("merge", "check", examinations.FLAKE)).values()
         ):
             advice = f"Take those commits out, or wait with: rig block --on {other.id}"
             return (
@@ -306,12 +313,11 @@ def other_proofs(evidence: Evidence) -> tuple[GateVerdict, str]:
                 f"it includes the commit of row {other.id}, which is held or was rejected. {advice}",
             )
     row = evidence.row
-    latest = objections(
+    latest = _objections(
         row, evidence.proofs, {*OWN_KINDS, *(one.name for one in row.stages if one.kind == StageKind.REVIEW)}
     )
-    if failed := [
-        f"{proof.kind} by {proof.by}: {proof.summary[:500]}" for proof in latest.values() if not proof.passed
-    ]:
+    failed = [f"{proof.kind} by {proof.by}: {proof.summary[:500]}" for proof in latest.values() if not proof.passed]
+    if failed:
         return GateVerdict.FAIL, "; ".join(failed)
     return (
         (GateVerdict.PASS, listed(sorted({kind for kind, _ in latest})))
@@ -320,17 +326,19 @@ def other_proofs(evidence: Evidence) -> tuple[GateVerdict, str]:
     )
 
 
-def visual(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _visual(evidence: Evidence) -> tuple[GateVerdict, str]:
     """Each page counts, by its latest proof. The human's own look has no page, and settles those before it."""
     pages: dict[str | None, Proof] = {}
     for proof in evidence.proofs:
         if (proof.kind, proof.commit) == ("visual", evidence.row.head):
             pages = {**(pages if proof.code else {}), proof.code: proof}
-    if failed := [proof.summary for proof in pages.values() if not proof.passed]:
+    failed = [proof.summary for proof in pages.values() if not proof.passed]
+    if failed:
         return GateVerdict.FAIL, "\n".join(failed)
     if pages:
         return GateVerdict.PASS, listed(proof.code or f"{proof.by} looked" for proof in pages.values())
-    if not (rendered := scope.matching(evidence.rules.visual, evidence.changed)):
+    rendered = scope.matching(evidence.rules.visual, evidence.changed)
+    if not rendered:
         return GateVerdict.NOT_APPLICABLE, "no changed file is under land.visual"
     how = (
         f"run: rig proof visual {evidence.row.id} PAGE"
@@ -351,8 +359,9 @@ def unapproved(evidence: Evidence) -> list[str]:
     return files
 
 
-def approval(evidence: Evidence) -> tuple[GateVerdict, str]:
-    row, risky = evidence.row, scope.matching(evidence.rules.risky, evidence.touched)
+def _approval(evidence: Evidence) -> tuple[GateVerdict, str]:
+    row = evidence.row
+    risky = scope.matching(evidence.rules.risky, evidence.touched)
     # A remote may run what is pushed to any branch, so there a risky file is asked about all the same.
     if row.on_mission_branch and not (risky and evidence.rules.push):
         return GateVerdict.NOT_APPLICABLE, "it lands on its mission's branch, and that is approved as a whole"
@@ -360,28 +369,31 @@ def approval(evidence: Evidence) -> tuple[GateVerdict, str]:
         return GateVerdict.NOT_APPLICABLE, "no changed file is under land.risky"
     if risky and not row.notes.get("blast_radius"):
         return GateVerdict.FAIL, f"it changes {listed(risky, 5)}, and needs a note: rig done --blast-radius TEXT"
-    if proof := evidence.latest("approval", row.head):
+    proof = evidence.latest("approval", row.head)
+    if proof:
         return GateVerdict.PASS if proof.passed else GateVerdict.FAIL, f"{proof.by} said: {proof.summary}"
-    if files := unapproved(evidence):
+    files = unapproved(evidence)
+    if files:
         return GateVerdict.MISSING, f"the human has not approved its change to {listed(files, 5)}"
     return GateVerdict.PASS, "under a standing approval"
 
 
-def decider(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _decider(evidence: Evidence) -> tuple[GateVerdict, str]:
     if "merge" not in evidence.rules.decider.questions:
         return GateVerdict.NOT_APPLICABLE, "the rig has no decider for merges"
-    if (proof := evidence.latest("decider", evidence.row.head)) is None:
+    proof = evidence.latest("decider", evidence.row.head)
+    if proof is None:
         return GateVerdict.MISSING, "the decider has not answered"
     verdict = GateVerdict.PASS if proof.passed else GateVerdict.MISSING if proof.code else GateVerdict.FAIL
     return verdict, f"{proof.by}: {proof.summary}"
 
 
-def no_hold(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _no_hold(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
     return (GateVerdict.FAIL, holds.describe(row.holds)) if row.holds else (GateVerdict.PASS, "nobody holds it")
 
 
-def no_conflict(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _no_conflict(evidence: Evidence) -> tuple[GateVerdict, str]:
     proof = evidence.latest("merge", evidence.row.head)
     if proof is None:
         return GateVerdict.MISSING, "not merged yet"
@@ -402,14 +414,15 @@ def check(evidence: Evidence) -> tuple[GateVerdict, str]:
     return GateVerdict.PASS, f"passed on the merged result, {proof.commit[:12]}{''.join(doubts)}"
 
 
-def github(evidence: Evidence) -> tuple[GateVerdict, str]:
+def _github(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
     if evidence.rules.via != "github":
         return GateVerdict.NOT_APPLICABLE, "the rig lands by itself"
     if row.on_mission_branch:
         return GateVerdict.NOT_APPLICABLE, "it lands on its mission's branch, which is one pull request"
     standing = [one for one in evidence.proofs if one.id in row.pull.counted and one.commit == row.head]
-    if failed := [proof.summary.partition("\n")[0] for proof in standing if not proof.passed]:
+    failed = [proof.summary.partition("\n")[0] for proof in standing if not proof.passed]
+    if failed:
         return GateVerdict.FAIL, " ".join(failed)
     if row.pull.head != row.head or not row.checked:
         return GateVerdict.MISSING, "it has not been offered to GitHub yet"
@@ -421,23 +434,23 @@ def github(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 GATES: dict[str, Callable[[Evidence], tuple[GateVerdict, str]]] = {
-    "review": partial(verdicts, "review"),
-    "qa": partial(verdicts, "qa"),
-    "history": history,
-    "scope": within_scope,
-    "tests": locked_tests,
-    examinations.TRUNK_TESTS: trunk_tests,
-    "new-tests": new_tests,
-    examinations.HIDDEN: hidden_check,
-    "proofs": other_proofs,
-    "visual": visual,
-    "decider": decider,
-    "approval": approval,
-    "hold": no_hold,
-    "conflict": no_conflict,
+    "review": partial(_verdicts, "review"),
+    "qa": partial(_verdicts, "qa"),
+    "history": _history,
+    "scope": _within_scope,
+    "tests": _locked_tests,
+    examinations.TRUNK_TESTS: _trunk_tests,
+    "new-tests": _new_tests,
+    examinations.HIDDEN: _hidden_check,
+    "proofs": _other_proofs,
+    "visual": _visual,
+    "decider": _decider,
+    "approval": _approval,
+    "hold": _no_hold,
+    "conflict": _no_conflict,
     "check": check,
-    "verify": verify,
-    "github": github,
+    "verify": _verify,
+    "github": _github,
 }
 
 

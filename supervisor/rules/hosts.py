@@ -10,7 +10,8 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.text import listed
 
-BEAT, LEASE = 2, 30
+BEAT = 2
+LEASE = 30
 BROKEN_AFTER = 8  # A longer gap between beats is one in which the host heard nothing of the others.
 CAPACITY = 30
 PORTS = range(20000, 32760, 10)  # Below the range from which the kernel hands out its own.
@@ -65,7 +66,8 @@ class Cluster(NamedTuple):
 def as_seen_from(rig: Rig, host: str) -> Rig:
     """With that host's paths for its repository and its team file."""
     there = rig.clones.get(rig.origin, rig.repo)
-    here, word = rig.clones.get(host, f"{rig.origin}:{there}" if rig.origin else there), rig.source.word
+    here = rig.clones.get(host, f"{rig.origin}:{there}" if rig.origin else there)
+    word = rig.source.word
     word = here + word.removeprefix(there) if word.startswith(f"{there}/") and host in rig.clones else word
     return rig._replace(repo=here, source=rig.source._replace(word=word))
 

@@ -41,17 +41,18 @@ class Keyboard(NamedTuple):
 
 def next_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:
     """The step, and why when it is to wait or to fail."""
-    key, reason = due_key(message, keyboard, now)
+    key, reason = _due_key(message, keyboard, now)
     # The screen says nothing of where more keys would go, once those before them have been acted on.
     return (Key.WAIT, DEAF) if keyboard.unread and key != Key.WAIT else (key, reason)
 
 
-def due_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:
-    state, sight = keyboard.state, keyboard.sight
+def _due_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:
+    state = keyboard.state
+    sight = keyboard.sight
     if sight.dialog or state == SeatState.NEEDS_INPUT:
         return Key.WAIT, "a dialog is open"
     if message.state == MessageState.TYPED:
-        return follow_up(message, keyboard, abs(now - (message.typed_at or 0)))  # The clock may have been set back.
+        return _follow_up(message, keyboard, abs(now - (message.typed_at or 0)))  # The clock may have been set back.
     cuts_in = message.now and not message.pastes and state == SeatState.WORKING
     if not cuts_in and (state != SeatState.IDLE or sight.working):
         return Key.WAIT, f"the seat is {SeatState.WORKING if sight.working else state}"
@@ -60,7 +61,7 @@ def due_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]
     return Key.WAIT, DRAFT if sight.box == Box.TEXT else "the input box cannot be seen"
 
 
-def follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key, str]:
+def _follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key, str]:
     box = keyboard.sight.box
     busy = keyboard.sight.working or keyboard.state != SeatState.IDLE
     # A box that hides or folds a paste: with nobody attached, what it holds can only be what we just put there.

@@ -96,33 +96,37 @@ class Lock:
             left.setdefault(one.words, []).append(one)
         missing = []
         for one in self.locked:
-            if found := self.find(one, left):
+            found = self.find(one, left)
+            if found:
                 left[found.words].remove(found)
                 self.scopes |= {found.scope[:depth] for depth in range(len(found.scope) + 1)}
             else:
                 missing.append(one)
                 yield f"{_label(one)} is changed, moved or gone"
         if not missing:
-            yield from self.splits()
-        yield from self.imports()
-        yield from self.additions()
-        yield from self.helpers()
+            yield from self._splits()
+        yield from self._imports()
+        yield from self._additions()
+        yield from self._helpers()
 
     def find(self, locked: Statement, left: dict[Words, list[Statement]]) -> Statement | None:
-        same = [one for one in left.get(locked.words, []) if self.is_in_place(locked, one)]
+        same = [one for one in left.get(locked.words, []) if self._is_in_place(locked, one)]
         if same:
             return same[0]
         # The trunk may have changed the same statement, such as a table of cases that both have added to.
         gone = [one for one in self.files.before if one.key not in self.keys.tests and one.key not in self.keys.trunk]
         new = [one for one in self.files.trunk if one.key not in self.keys.before]
-        if not (before := _most_like(locked, gone)) or not (trunk := _most_like(before, new)):
+        before = _most_like(locked, gone)
+        if not before or not (trunk := _most_like(before, new)):
             return None
         for one in (one for alike in left.values() for one in alike):
-            if self.is_in_place(locked, one) and is_merge(Versions(before.words, locked.words, trunk.words, one.words)):
+            if self._is_in_place(locked, one) and _is_merge(
+                Versions(before.words, locked.words, trunk.words, one.words)
+            ):
                 return one
         return None
 
-    def is_in_place(self, locked: Statement, found: Statement) -> bool:
+    def _is_in_place(self, locked: Statement, found: Statement) -> bool:
         """In the same groups, or in the trunk's if it has renamed or removed those."""
         if found.scope == locked.scope:
             return True
@@ -131,7 +135,7 @@ class Lock:
         own = locked.scope[old:]
         return locked.scope[:old] not in trunk and any(found.scope == (*scope, *own) for scope in trunk)
 
-    def splits(self) -> Iterator[str]:
+    def _splits(self) -> Iterator[str]:
         """A test that is no function but a run of lines must stay in one piece."""
         locked = {one.key for one in self.locked if one.kind in ("line", "block")}
         neighbours = {(one.words, other.words) for one, other in pairwise(self.files.head)}
@@ -140,7 +144,7 @@ class Lock:
             if is_step and {one.key, other.key} <= locked and (one.words, other.words) not in neighbours:
                 yield f"{_label(other)} no longer comes straight after {_label(one)}"
 
-    def imports(self) -> Iterator[str]:
+    def _imports(self) -> Iterator[str]:
         """Their lines are shared, so only what is imported counts, and from where."""
         sources = Versions(*map(imported, self.files))
         for name in sources.tests:
@@ -152,7 +156,7 @@ class Lock:
         for name in sorted(self.names.intersection(sources.head).difference(sources.tests)):
             yield f"an import of {name} hides the locked one"
 
-    def helpers(self) -> Iterator[str]:
+    def _helpers(self) -> Iterator[str]:
         """An older one may have to follow the code, but it must go on checking as much."""
         for name in sorted(self.called - self.names):
             counts = Versions(
@@ -161,17 +165,17 @@ class Lock:
             if counts.head < counts.tests - max(0, counts.before - counts.trunk):
                 yield f"{name}, which the locked tests call, has lost an assertion. Put that back too"
 
-    def additions(self) -> Iterator[str]:
-        counts = Versions(*(Counter(what for one in file for what in self.effects(one)) for file in self.files))
+    def _additions(self) -> Iterator[str]:
+        counts = Versions(*(Counter(what for one in file for what in self._effects(one)) for file in self.files))
         allowed = counts.tests + (counts.trunk - counts.before)
         for name in self.names:  # Of two with one name only one runs, whoever wrote the other.
             allowed[_defines(name)] = counts.tests[_defines(name)]
         for what in counts.head - allowed:
-            causes = [one for one in self.files.head if what in self.effects(one)]
+            causes = [one for one in self.files.head if what in self._effects(one)]
             cause = next((one for one in causes if one.key not in self.keys.tests), causes[-1])
             yield f"line {cause.line} {what}"
 
-    def effects(self, one: Statement) -> Iterator[str]:
+    def _effects(self, one: Statement) -> Iterator[str]:
         """What a statement does to the tests around it."""
         if ONLY.search(one.code):
             yield "makes only some tests run"
@@ -226,12 +230,13 @@ def imported(file: Sequence[Statement]) -> dict[str, set[Words]]:
     return found
 
 
-def is_merge(versions: Versions[Words]) -> bool:
+def _is_merge(versions: Versions[Words]) -> bool:
     """Whether the head has both sides' changes and no others, in either order."""
     versions = Versions(*(tuple(word for word in words if word != ",") for words in versions))
     before, tests, trunk, head = map(Counter, versions)
     for word in {*before, *tests, *trunk, *head}:
-        ours, theirs = tests[word] - before[word], trunk[word] - before[word]
+        ours = tests[word] - before[word]
+        theirs = trunk[word] - before[word]
         # Where both have made the same change, it may count once.
         least, most = sorted((ours + theirs, max(ours, theirs, key=abs) if ours * theirs > 0 else ours + theirs))
         if not max(0, before[word] + least) <= head[word] <= max(0, before[word] + most):
@@ -246,7 +251,7 @@ def _line_problems(texts: Versions[str]) -> Iterator[str]:
         yield "it is changed or gone. The whole of it is locked, so put your own additions in another file"
         return
     trunk_changed = texts.trunk != texts.before
-    if trunk_changed and is_merge(Versions(*(tuple(re.findall(r"\w+|\S", text)) for text in texts))):
+    if trunk_changed and _is_merge(Versions(*(tuple(re.findall(r"\w+|\S", text)) for text in texts))):
         return
     lines = Versions(*(_comparable(text, loosely=trunk_changed) for text in texts))
     whole = "\n".join(["", *lines.head, ""])

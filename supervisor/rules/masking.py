@@ -16,7 +16,8 @@ RUN = re.compile(r"[A-Za-z0-9+]{20,}")
 
 def by_position(text: str) -> str:
     text = WEB_TOKEN.sub("*", HEADER.sub(r"\1*", LOGIN.sub(r"\1*", text)))
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for name in NAME.finditer(text):
         if name.start() >= done and names_credential(name[1] or name[2]):
             value = VALUE.match(text, name.end())

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from supervisor.model.seats import Seat
 
-FEWEST_ROUNDS, MOST_ROUNDS = 2, 5  # The first round is blind, and has no verdicts.
+FEWEST_ROUNDS = 2
+MOST_ROUNDS = 5  # The first round is blind, and has no verdicts.
 QUOTED = r"(?ms)^\s*```.*?(?:^\s*```|\Z)|^\s*>[^\n]*"
 MENTION = r"(?<![\w@/.\\-])@([A-Za-z0-9_][\w-]*(?:\.[\w-]+)?)(?![\w/(-])"
 
@@ -19,7 +20,9 @@ class Position(NamedTuple):
 
 def mentions(text: str, seats: Sequence[Seat]) -> tuple[list[str], list[str]]:
     """The agents that it names, and the words that name nobody. Code and quotations name nobody."""
-    agents, found, unknown = [seat for seat in seats if seat.is_agent], [], []
+    agents = [seat for seat in seats if seat.is_agent]
+    found = []
+    unknown = []
     for word in re.findall(MENTION, re.sub(rf"{QUOTED}|`[^`\n]*`", " ", text)):
         named = [seat.name for seat in agents if word.lower() == "all" or word.lower() in names(seat)]
         found += named
@@ -33,7 +36,7 @@ def names(seat: Seat) -> set[str]:
     return {name.lower() for name in own}
 
 
-def field(name: str, text: str) -> str | None:
+def _field(name: str, text: str) -> str | None:
     """The last line that starts so, however it is emphasised."""
     found = re.findall(rf"(?im)^[ \t*_#-]*{name}[*_ ]*:[*_ \t]*(.*?)[*_ \t]*$", re.sub(QUOTED, "", text))
     return found[-1] if found else None
@@ -45,7 +48,7 @@ def recommendation(text: str) -> str:
     return re.sub(r"(?im)^[ \t*_#-]*(verdict|lead)[*_ ]*:.*$", "", stated).strip()
 
 
-def verdict_in(text: str) -> str | None:
+def _verdict_in(text: str) -> str | None:
     """The last one, with all that follows it but the vote: a reason or a condition may have lines of its own."""
     _, *found = re.split(r"(?im)^[ \t*_#-]*verdict[*_ ]*:", re.sub(QUOTED, "", text))
     stated = found and re.split(r"(?im)^[ \t*_#-]*recommendation[*_ ]*:", found[-1])[0]
@@ -54,7 +57,8 @@ def verdict_in(text: str) -> str | None:
 
 def position(text: str | None, seats: Sequence[Seat]) -> Position:
     """Only a plain yes is agreement. Silence, a missing verdict and a yes with conditions are not."""
-    verdict, vote = verdict_in(text or ""), re.search(r"[\w-]+", field("lead", text or "") or "")
+    verdict = _verdict_in(text or "")
+    vote = re.search(r"[\w-]+", _field("lead", text or "") or "")
     lead = [seat.name for seat in seats if vote and vote[0].lower() in (seat.member.lower(), seat.local_name.lower())]
     agrees = re.fullmatch(r"(?i)agreed?\W*", verdict or "") is not None
     if text is None:

@@ -62,7 +62,8 @@ def critical_path(before: Mapping[int, Sequence[int]], spent: Mapping[int, float
         previous[number] = longest = max(earlier, key=length.__getitem__, default=None)
         own = spent[number] if number in done else max(usual, spent[number])
         length[number] = (length[longest] if longest else 0) + max(own, 0.001)
-    path, last = [], max(length, key=length.__getitem__, default=None)
+    path = []
+    last = max(length, key=length.__getitem__, default=None)
     while last:
         path.append(last)
         last = previous[last]

@@ -24,7 +24,8 @@ TOPICS = {
 TITLES = {"failed": "a seat has failed", "budget": "a budget is used up", "quota": "requests are refused"}
 QUOTA_WARNING = 80
 RESET_MARGIN = 600  # Seats on one account report slightly different times for the same reset.
-MOST_TRIES, LONGEST_WAIT = 24, 1800
+MOST_TRIES = 24
+LONGEST_WAIT = 1800
 TRIES_WITH_FILES = 8  # After these, it may be the files that are refused.
 MOST_TEXT = 1500
 CROWD = 5
@@ -47,7 +48,8 @@ def due(rig: Rig, asks: Sequence[Ask], seats: Sequence[Seat], now: float) -> Ite
                 text = (
                     f"{seat.runtime} has used {used:.0f}% of its {window} quota. It resets in {age(resets_at - now)}."
                 )
-                cause, title = f"quota:{seat.runtime}:{window}", f"{rig.name}: a quota is running out"
+                cause = f"quota:{seat.runtime}:{window}"
+                title = f"{rig.name}: a quota is running out"
                 yield Notification(rig.name, cause, title, text, until=resets_at + RESET_MARGIN)
     today = time.localtime(now)
     at = time.mktime((*today[:3], *divmod(wanted.summary_at, 60), 0, 0, 0, -1))

@@ -14,7 +14,8 @@ from pygments.lexer import Lexer, RegexLexer
 from pygments.util import ClassNotFound
 
 MAX_DEPTH = 20  # A group that is nested deeper counts as one statement.
-OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
+OPENERS = ("(", "[", "{")
+CLOSERS = (")", "]", "}")
 GOES_ON = (*CLOSERS, "{", ".", "end", "else", "elif", "except", "finally", "fi", "done", "do", "then", "esac", "where")
 NEEDS_MORE = ("&", "|", "\\", "?", "=")
 DATA_LEXERS = ("special", "data", "configs", "markup", "html", "textfmts", "diff", "templates", "css", "make")
@@ -144,7 +145,8 @@ def _lexer(path: str) -> Lexer:
 
 
 def _words(path: str, text: str) -> Iterator[Word]:
-    line, margin = 1, ""  # What the line has so far.
+    line = 1
+    margin = ""  # What the line has so far.
     string: Word | None = None
     for kind, value in _lexer(path).get_tokens(text):
         indent = -1 if margin.strip() else len(margin.expandtabs())
@@ -183,7 +185,9 @@ def _blocks(lines: Sequence[Line]) -> list[list[Line]]:
     """Each statement's lines. A comment is part of one only if it is inside it."""
     blocks: list[list[Line]] = []
     comments: list[Line] = []
-    depth, unfinished, decorating = 0, False, False
+    depth = 0
+    unfinished = False
+    decorating = False
     for line in lines:
         if not line.code:
             comments.append(line)
@@ -227,7 +231,8 @@ def _body(block: Sequence[Line], start: int) -> range:
     """Where a group's statements are: after its header, and before the line that closes it."""
     depth = 0
     for position in range(start, len(block) - 1):
-        line, following = block[position], block[position + 1]
+        line = block[position]
+        following = block[position + 1]
         depth += line.opens
         if line.code[-1:] == ["{"] or (depth <= 0 and following.code[:1] != ["{"]):
             is_closed = block[-1].code[0] in (*CLOSERS, "end") and block[-1].indent <= block[0].indent
@@ -236,7 +241,8 @@ def _body(block: Sequence[Line], start: int) -> range:
 
 
 def _statement(lines: Sequence[Line], start: int, scope: tuple[Words, ...]) -> Statement:
-    head, decorators = lines[start].text, " ".join(line.text for line in lines[:start])
+    head = lines[start].text
+    decorators = " ".join(line.text for line in lines[:start])
     function = FUNCTION.match(head)
     named = function or NAMED.match(head)
     name = (named[1] or named[2]) if named else ""
@@ -255,7 +261,8 @@ def _statement(lines: Sequence[Line], start: int, scope: tuple[Words, ...]) -> S
 
 def _formatted(lines: Sequence[Line]) -> Words:
     """Leave out what formatters change: spaces, line breaks in brackets, and a last comma or semicolon."""
-    starts, depth = [], 0  # The lines whose indentation can have a meaning.
+    starts = []
+    depth = 0  # The lines whose indentation can have a meaning.
     for line in lines:
         if line.code and not depth and line.code[0] not in (*CLOSERS, "{", "."):
             starts.append(line)
@@ -265,7 +272,8 @@ def _formatted(lines: Sequence[Line]) -> Words:
     words: list[str] = []
     lone: list[bool] = []  # For each open bracket: whether a last comma is what makes it a tuple.
     for line in lines:
-        if level := marks.get(line.number):
+        level = marks.get(line.number)
+        if level:
             words.append(f"\n{level}")
         for word in line.words:
             if word.text in CLOSERS and word.kind == "code":

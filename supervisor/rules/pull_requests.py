@@ -10,9 +10,13 @@ from supervisor.model.text import listed
 from supervisor.rules.quoting import named, quoted, visible
 
 CHECK, REVIEW, BOT = KINDS = ("github-check", "github-review", "github-bot")
-OUR_CONTEXT, OUR_MARK = "rig/", "<!-- rig"
+OUR_CONTEXT = "rig/"
+OUR_MARK = "<!-- rig"
 OUR_GATE = "rig/gate"
-APPROVED, CHANGES, COMMENTED, DISMISSED = "APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"
+APPROVED = "APPROVED"
+CHANGES = "CHANGES_REQUESTED"
+COMMENTED = "COMMENTED"
+DISMISSED = "DISMISSED"
 MERGEABLE = ("clean", "unstable", "has_hooks")  # Protection is satisfied. An admin's merge would succeed in any case.
 CALLS = {
     "blocked": "has passed, but the branch's protection wants more, such as an approving review",
@@ -20,7 +24,8 @@ CALLS = {
 }
 MOST_CHASES = 10
 CHECKS_APPEAR = 120  # After a push. Where none is required, only time can tell that no more will come.
-SOONEST, LATEST = 10, 300
+SOONEST = 10
+LATEST = 300
 MOST_LINES = 100
 PATIENCE = 3600  # With a pull request on which nothing happens, before the human is told.
 ASSENT = (
@@ -104,11 +109,11 @@ class Stand(NamedTuple):
 Finding = PullVerdict | str  # Or what is still awaited.
 
 
-def is_bot(login: str, bots: Sequence[str]) -> bool:
+def _is_bot(login: str, bots: Sequence[str]) -> bool:
     return login.lower() in {name for bot in bots for name in (bot.lower(), f"{bot.lower()}[bot]")}
 
 
-def of_checks(kind: str, checks: Sequence[Check]) -> Iterator[Finding]:
+def _of_checks(kind: str, checks: Sequence[Check]) -> Iterator[Finding]:
     """A run is replaced by a later one of its name."""
     for check in {(check.by, check.name): check for check in checks}.values():
         yield (
@@ -123,20 +128,20 @@ def ci(evidence: PullEvidence) -> Iterator[Finding]:
     required = {name for name in evidence.required if not name.startswith(OUR_CONTEXT)}
     checks = [one for one in evidence.checks if not one.name.startswith(OUR_CONTEXT)]
     yield from (f"{name} (not started)" for name in sorted(required - {one.name for one in checks}))
-    yield from of_checks(CHECK, [one for one in checks if one.name in required or not required])
+    yield from _of_checks(CHECK, [one for one in checks if one.name in required or not required])
     if not required and evidence.age < CHECKS_APPEAR:
         yield "any checks to appear"
 
 
-def standing(remarks: Sequence[Remark], collaborators: Collection[str]) -> list[Remark]:
+def _standing(remarks: Sequence[Remark], collaborators: Collection[str]) -> list[Remark]:
     """Each collaborator's latest verdict, on whichever commit."""
     latest = {one.by: one for one in remarks if one.by in collaborators and one.state in (APPROVED, CHANGES, DISMISSED)}
     return [one for one in latest.values() if one.state != DISMISSED]
 
 
-def people(evidence: PullEvidence) -> Iterator[Finding]:
+def _people(evidence: PullEvidence) -> Iterator[Finding]:
     """A verdict on an older commit is no proof, though GitHub may count it. Whoever gave it is waited for."""
-    given = [one for one in standing(evidence.remarks, evidence.collaborators) if not is_bot(one.by, evidence.bots)]
+    given = [one for one in _standing(evidence.remarks, evidence.collaborators) if not _is_bot(one.by, evidence.bots)]
     approved = any(one.commit == evidence.head and one.state == APPROVED for one in given)
     for one in given:
         if one.commit == evidence.head:
@@ -145,11 +150,11 @@ def people(evidence: PullEvidence) -> Iterator[Finding]:
             yield f"another review by {one.by}"
 
 
-def robots(evidence: PullEvidence) -> Iterator[Finding]:
+def _robots(evidence: PullEvidence) -> Iterator[Finding]:
     """A bot speaks by a review, in which a comment on a line is an objection, or by a check of its own."""
     for bot in evidence.bots:
-        found = list(of_checks(BOT, [one for one in evidence.checks if is_bot(one.by, [bot])]))
-        own = [one for one in evidence.remarks if is_bot(one.by, [bot]) and one.commit == evidence.head]
+        found = list(_of_checks(BOT, [one for one in evidence.checks if _is_bot(one.by, [bot])]))
+        own = [one for one in evidence.remarks if _is_bot(one.by, [bot]) and one.commit == evidence.head]
         reviews = [one for one in own if one.state in (APPROVED, CHANGES, COMMENTED)]
         firm = [one for one in reviews if one.state != COMMENTED or one.lines]
         found += [PullVerdict(BOT, one.state == APPROVED or not firm, one) for one in (firm or reviews)[-1:]]
@@ -157,7 +162,7 @@ def robots(evidence: PullEvidence) -> Iterator[Finding]:
 
 
 def assess(evidence: PullEvidence) -> tuple[list[PullVerdict], list[str]]:
-    found = [*ci(evidence), *people(evidence), *robots(evidence)]
+    found = [*ci(evidence), *_people(evidence), *_robots(evidence)]
     verdicts = {one.source.id: one for one in found if isinstance(one, PullVerdict)}
     return list(verdicts.values()), list(dict.fromkeys(one for one in found if isinstance(one, str)))
 
@@ -185,7 +190,7 @@ def asks_for_work(remark: Remark, evidence: PullEvidence) -> bool:
     later = evidence.remarks[evidence.remarks.index(remark) :] if remark.state else ()
     if any((one.by, one.state) == (remark.by, APPROVED) for one in later):
         return False
-    if is_bot(remark.by, evidence.bots):  # Its summaries and its replies are chatter.
+    if _is_bot(remark.by, evidence.bots):  # Its summaries and its replies are chatter.
         return remark.state == CHANGES or (remark.state == COMMENTED and bool(remark.lines))
     # What begins with a slash or a mention is for somebody else.
     texts = [text.strip() for text in (remark.text, *(text for _, text in remark.lines))]
@@ -196,9 +201,9 @@ def asks_for_work(remark: Remark, evidence: PullEvidence) -> bool:
 
 
 def to_ask_again(evidence: PullEvidence, sight: PullRequest, seen: Collection[str]) -> list[str]:
-    given = standing(evidence.remarks, evidence.collaborators)
+    given = _standing(evidence.remarks, evidence.collaborators)
     people = [one.by for one in given if one.commit != evidence.head or (one.state == CHANGES and one.id in seen)]
-    heads = {one.by: one.commit for one in evidence.remarks if one.state and is_bot(one.by, evidence.bots)}
+    heads = {one.by: one.commit for one in evidence.remarks if one.state and _is_bot(one.by, evidence.bots)}
     bots = [bot for bot, commit in heads.items() if commit != evidence.head]
     return [name for name in dict.fromkeys([*people, *bots]) if name not in (sight.author, *sight.requested)]
 

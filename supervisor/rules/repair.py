@@ -91,22 +91,26 @@ def _steps(findings: Sequence[Finding], onto: str) -> list[str]:
     kinds = {finding.kind for finding in findings}
     base = f'"$(git merge-base HEAD {shlex.quote(onto)})"'
     steps = []
-    if undone := list(dict.fromkeys(one.commit[:12] for one in findings if one.kind == Kind.UNDONE)):
+    undone = list(dict.fromkeys(one.commit[:12] for one in findings if one.kind == Kind.UNDONE))
+    if undone:
         picks = " && ".join(f"git cherry-pick -n -m1 {commit}" for commit in undone)
         steps.append(f"Put that work back, keeping both sides of any conflict: {picks} && {UPDATE}")
-    if paths := _paths(findings, *UNWANTED):
+    paths = _paths(findings, *UNWANTED)
+    if paths:
         steps.append(
             f"Take these out of git: git reset -q {base} -- {paths}\n"
             "   If that leaves them as uncommitted files, delete them or list them in .gitignore."
         )
     if Kind.LARGE in kinds:
         steps.append("A large file that is needed belongs in Git LFS, if the repository uses that.")
-    if paths := _paths(findings, Kind.REVIVED):
+    paths = _paths(findings, Kind.REVIVED)
+    if paths:
         steps.append(f"Make these as the trunk has them: git restore -SW --source={base} -- {paths}")
     for commit in dict.fromkeys(one.detail for one in findings if one.kind == Kind.MIXED_IN):
         paths = _paths([one for one in findings if one.detail == commit], Kind.MIXED_IN)
         steps.append(f"Take its lines out, and keep yours: git diff-tree -p {commit} -- {paths} | git apply -R --3way")
-    if paths := _paths(findings, Kind.SUBMODULE):
+    paths = _paths(findings, Kind.SUBMODULE)
+    if paths:
         steps.append(
             f"Point at a commit that the submodule's own remote has. To go back: git reset -q {base} -- {paths}"
             f" && {UPDATE}\n"

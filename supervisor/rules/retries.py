@@ -9,7 +9,8 @@ from supervisor.model.seats import Seat
 from supervisor.model.text import age
 
 KIND = "error"
-FIRST_PAUSE, LONGEST_PAUSE = 2.0, 600.0
+FIRST_PAUSE = 2.0
+LONGEST_PAUSE = 600.0
 ASK_AFTER_TRIES = 4
 FORGOTTEN = 900  # One that nothing has tried for so long after its pause is no longer wanted.
 

@@ -29,10 +29,10 @@ def next_run(schedule: Schedule, now: float) -> float | None:
     if schedule.every:
         start = schedule.next_at or now
         return start + schedule.every * (max(0, now - start) // schedule.every + 1)
-    return by_cron(schedule.cron, now) if schedule.cron else None
+    return _by_cron(schedule.cron, now) if schedule.cron else None
 
 
-def by_cron(expression: str, now: float) -> float:
+def _by_cron(expression: str, now: float) -> float:
     """In local time."""
     from cronsim import CronSim, CronSimError
 

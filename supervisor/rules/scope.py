@@ -20,7 +20,7 @@ def accept(patterns: Iterable[str]) -> tuple[str, ...]:
     return tuple("**" if pattern in (".", "/") else pattern for pattern in scope)
 
 
-def anchored(pattern: str) -> str:
+def _anchored(pattern: str) -> str:
     """`docs/` means the root's docs, as people expect; only a lone wildcard name such as `*.md` matches anywhere."""
     sign, path = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
     if "/" not in path and WILD & set(path):
@@ -34,7 +34,7 @@ def outside(scope: Sequence[str], paths: Iterable[str]) -> list[str]:
         return []
     from pathspec import GitIgnoreSpec
 
-    spec = GitIgnoreSpec.from_lines(map(anchored, scope))
+    spec = GitIgnoreSpec.from_lines(map(_anchored, scope))
     return [path for path in paths if not spec.match_file(path)]
 
 
@@ -54,26 +54,26 @@ def literal(path: str) -> str:
 
 def overlap(one: Sequence[str], other: Sequence[str]) -> bool:
     """Whether some file could lie in both. Exclusions are ignored, which errs towards yes."""
-    return any(paths_meet(segments(a), segments(b)) for a in one if a[0] != "!" for b in other if b[0] != "!")
+    return any(_paths_meet(_segments(a), _segments(b)) for a in one if a[0] != "!" for b in other if b[0] != "!")
 
 
 @lru_cache(maxsize=4096)
-def segments(pattern: str) -> tuple[str, ...]:
-    parts = tuple(anchored(pattern).strip("/").split("/"))
+def _segments(pattern: str) -> tuple[str, ...]:
+    parts = tuple(_anchored(pattern).strip("/").split("/"))
     names_files = "." in parts[-1][1:] and WILD & set(parts[-1]) and not pattern.endswith("/")
     return parts if names_files else (*parts, "**")
 
 
 @lru_cache(maxsize=1 << 16)  # Bounded, or a supervisor would remember every pair of rows that it ever had.
-def paths_meet(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+def _paths_meet(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
     if not a or not b:
         return all(part == "**" for part in a + b)
     if "**" in (a[0], b[0]):
-        return paths_meet(a[1:], b) or paths_meet(a, b[1:])
-    return names_meet(a[0], b[0]) and paths_meet(a[1:], b[1:])
+        return _paths_meet(a[1:], b) or _paths_meet(a, b[1:])
+    return _names_meet(a[0], b[0]) and _paths_meet(a[1:], b[1:])
 
 
-def names_meet(a: str, b: str) -> bool:
+def _names_meet(a: str, b: str) -> bool:
     """Whether one name could match both, judged by the plain text at their two ends."""
     if not WILD & set(a + b):
         return a == b

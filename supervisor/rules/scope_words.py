@@ -101,9 +101,11 @@ def _read_lines(lines: list[str]) -> list[str]:
     patterns: list[str] = []
     sign = ""
     for line in filter(None, lines):
-        if label := re.match(rf"(?i)(?:(?P<out>{EXCLUDING_LABEL})|{INCLUDING_LABEL}):(?:\s+|$)", line):
+        label = re.match(rf"(?i)(?:(?P<out>{EXCLUDING_LABEL})|{INCLUDING_LABEL}):(?:\s+|$)", line)
+        if label:
             own_sign = "!" if label["out"] else ""
-            if rest := line[label.end() :]:
+            rest = line[label.end() :]
+            if rest:
                 patterns += _read_line(rest, own_sign)
             else:
                 sign = own_sign
@@ -122,7 +124,8 @@ def _read_line(line: str, sign: str = "") -> list[str]:
     patterns: list[str] = []
     item: list[str] = []  # The words since the last separator.
     for token in TOKEN.finditer(line):
-        kind, text = token.lastgroup, token[token.lastgroup or 0]
+        kind = token.lastgroup
+        text = token[token.lastgroup or 0]
         if kind in ("code", "quoted"):
             patterns += _read_item(item, sign, alone=False) + _patterns(text, sign)
             item = []
@@ -168,10 +171,13 @@ def _read_note(note: str) -> list[str]:
 
 def _patterns(word: str, sign: str) -> list[str]:
     if word.startswith("!"):
-        word, sign = word[1:], "!"
+        word = word[1:]
+        sign = "!"
     path = re.sub(r"(?<=\w)(::?[\w.:()-]+|#L\d[\dL-]*)$", "", word)  # A line or a test within the file.
-    if choice := re.search(r"\{([^{}]*,[^{}]*)\}", path):
-        before, after = path[: choice.start()], path[choice.end() :]
+    choice = re.search(r"\{([^{}]*,[^{}]*)\}", path)
+    if choice:
+        before = path[: choice.start()]
+        after = path[choice.end() :]
         if "{" in before + after:
             raise UnclearError(f"`{word[:80]}` has more than one pair of braces")
         return [pattern for part in choice[1].split(",") for pattern in _patterns(before + part + after, sign)]

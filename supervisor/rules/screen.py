@@ -73,7 +73,7 @@ def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
         parts = STYLE.split(LINK.sub("", line))
         runs = [(parts[0], style.is_faint)]
         for codes, text in zip(parts[1::2], parts[2::2], strict=True):
-            style = restyled(style, codes)
+            style = _restyled(style, codes)
             runs.append((text, style.is_faint))
         text = "".join(text for text, _ in runs)
         # A CLI that draws its own cursor shows the placeholder's first letter in inverse rather than dim.
@@ -83,18 +83,18 @@ def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
     return Screen(tuple(lines), x, y, title)
 
 
-def restyled(style: Style, codes: str) -> Style:
+def _restyled(style: Style, codes: str) -> Style:
     for code in re.findall(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+", codes) or ["0"]:
         if code == "0":
             style = Style()
         elif code in ("2", "22"):
             style = style._replace(dim=code == "2")
         elif re.fullmatch(r"3[0-79]|9[0-7]|38;.*", code):
-            style = style._replace(grey=is_grey(code))
+            style = style._replace(grey=_is_grey(code))
     return style
 
 
-def is_grey(colour: str) -> bool:
+def _is_grey(colour: str) -> bool:
     """Only a middle grey, since a theme's ordinary text may be a very light or a very dark one."""
     kind, *numbers = [int(number) for number in colour.split(";")]
     if numbers[:1] == [5]:

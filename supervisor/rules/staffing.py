@@ -45,31 +45,32 @@ def eligible(
 ) -> tuple[list[Seat], bool]:
     """Also returns whether some were left out for their family alone."""
     agents = [seat for seat in seats if seat.is_agent]
-    if name := named_seat(row):
+    name = named_seat(row)
+    if name:
         chosen = [seat for seat in agents if seat.name == name and not objection(row, seat, agents, rules)]
         if not chosen or chosen[0].state != SeatState.LIMITED:
             return chosen, False
         if row.step.kind != StageKind.REVIEW:
             return [seat for seat in agents if seat.role == chosen[0].role], False
-    found, narrowed = qualified(row, agents, rules, same_family)
+    found, narrowed = _qualified(row, agents, rules, same_family)
     others = [seat for seat in found if seat.name not in row.avoid]
     return (others if not all(map(away, others)) else found), narrowed
 
 
-def qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family: bool) -> tuple[list[Seat], bool]:
+def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family: bool) -> tuple[list[Seat], bool]:
     in_role = [seat for seat in agents if seat.role == row.step.role]
     if row.step.kind == StageKind.REVIEW:
         others = [seat for seat in in_role if seat.name not in row.authors]
         strangers = [seat for seat in others if not objection(row, seat, agents, rules)]
         narrowed = len(strangers) < len(others)
         return (others, False) if narrowed and same_family and all(map(away, strangers)) else (strangers, narrowed)
-    in_role = [] if row.step.role == SHEPHERD and visitor(row) else unlike_partner(row, in_role, agents)
+    in_role = [] if row.step.role == SHEPHERD and visitor(row) else _unlike_partner(row, in_role, agents)
     latest = [seat for seat in agents if seat.name == row.holders.get(row.stage)]
     gives_way = not latest or away(latest[0]) or latest[0].name in row.avoid
     return (in_role if gives_way and in_role else latest), False
 
 
-def unlike_partner(row: Row, seats: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
+def _unlike_partner(row: Row, seats: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
     """Tests and the build that must pass them come from different families, wherever the team allows."""
     pair = {stage.kind: stage for stage in row.stages if stage.kind in (StageKind.TESTS, StageKind.BUILD)}
     if len(pair) < 2 or row.step.kind not in pair or pair[StageKind.TESTS].role == pair[StageKind.BUILD].role:
@@ -108,12 +109,13 @@ def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:
 def has_stand_in(row: Row, seats: Sequence[Seat], rules: RigSettings) -> bool:
     """Whether a seat other than its holder could take this stage."""
     released = row._replace(avoid=(*row.avoid, row.owner or ""))
-    others, _ = qualified(released, [seat for seat in seats if seat.is_agent], rules, False)
+    others, _ = _qualified(released, [seat for seat in seats if seat.is_agent], rules, False)
     return any(seat.name not in released.avoid and not away(seat) for seat in others)
 
 
 def nobody(row: Row, seats: Sequence[Seat]) -> str:
-    if name := named_seat(row):
+    name = named_seat(row)
+    if name:
         return f"it is for {name}, which is gone or may not hold it. Give it to another: rig queue move ROW --to SEAT"
     wrote_it = any(seat.role == row.step.role for seat in seats if seat.is_agent)
     problem = f"every {row.step.role} is one of its authors" if wrote_it else f"no seat has the role {row.step.role}"

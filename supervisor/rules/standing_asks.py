@@ -15,7 +15,9 @@ from supervisor.rules.keystrokes import DRAFT, HAS_DRAFT
 
 DRAFT_PATIENCE = 600
 DIALOG_PATIENCE = 60
-FALLBACK, LOGIN, LIMIT = "fallback", "login", "limit"
+FALLBACK = "fallback"
+LOGIN = "login"
+LIMIT = "limit"
 
 
 def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> Iterator[Ask]:
@@ -27,21 +29,24 @@ def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], sea
         # The human knows of their own holds, but not that others are piling up behind one.
         if row.holds and (row.id in awaited or not holds.are_known_to_user(row)):
             reasons[row.id] = holds.for_the_user(row, {seat.name for seat in seats})
-        if reason := row.trouble or reasons.get(row.id):
+        reason = row.trouble or reasons.get(row.id)
+        if reason:
             alike.setdefault(reason, []).append(row)
     for reason, (row, *others) in alike.items():
         also = f"\nNor can row {listed(other.id for other in others)}." * bool(others)
         text = f"Row {row.id} ({row.summary}) cannot move: {reason}{also}"
         yield Ask(rig.name, "row", text, cause=f"row:{row.id}", row_id=row.id)
     edges: dict[int, tuple[int, ...]] = {row.id: (row.blocked_on,) for row in rows if row.blocked_on}
-    if circle := waits.in_order(edges | {one.row.id: one.waits_for for one in decisions if one.waits_for})[1]:
+    circle = waits.in_order(edges | {one.row.id: one.waits_for for one in decisions if one.waits_for})[1]
+    if circle:
         text = f"Rows {listed(circle)} wait for each other in a circle. Edit or cancel one: rig queue why {min(circle)}"
         yield Ask(rig.name, "circle", text, cause=f"circle:{min(circle)}")
 
 
 def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
     for row in rows:
-        pull, long = row.pull, now - row.pull.changed_at > pull_requests.PATIENCE
+        pull = row.pull
+        long = now - row.pull.changed_at > pull_requests.PATIENCE
         if (
             rig.rules.via == "github"
             and pull_requests.on_github(row)
@@ -88,7 +93,8 @@ def about_seats(
                 seat.relay.stage
             )
             waiting += [one.row.moved_at for one in decisions if f"{seat.local_name} {HAS_DRAFT}" in one.reason]
-        if found := trouble(rig, seat, min(waiting, default=now), now):
+        found = _trouble(rig, seat, min(waiting, default=now), now)
+        if found:
             kind, text = found
             shown = f"\nIts screen:\n{screen(seat.name)}" if kind in ("dialog", "unknown", "stuck") else ""
             yield Ask(rig.name, kind, text + shown, cause=f"{kind}:{seat.name}", seat=seat.name)
@@ -97,8 +103,10 @@ def about_seats(
             yield from (ask for ask in standing if ask.seat == seat.name and ask.kind in ("dialog", "unknown"))
 
 
-def trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[str, str] | None:
-    name, lasted, look = seat.name, now - seat.since, f"rig attach {seat.name}"
+def _trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[str, str] | None:
+    name = seat.name
+    lasted = now - seat.since
+    look = f"rig attach {seat.name}"
     if seat.wanted != DesiredState.UP or seat.adrift:
         return None
     if seat.state == SeatState.FAILED:
@@ -139,7 +147,8 @@ def about_reviewers(
     rig: Rig, decisions: Sequence[Decision], standing: Sequence[Ask], any_away: bool, now: float
 ) -> Iterator[Ask]:
     """Once asked, the question and its answer stand until the reviewers are back."""
-    if asked := [ask for ask in standing if ask.kind == FALLBACK]:
+    asked = [ask for ask in standing if ask.kind == FALLBACK]
+    if asked:
         yield from asked if any_away else ()
     elif any(d.family_away is not None and now - d.family_away >= rig.rules.fallback_after for d in decisions):
         text = (

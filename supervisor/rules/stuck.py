@@ -57,14 +57,14 @@ def judge(
         reason = f"going round in circles: {launch.calls.what!r} keeps giving the same result"
         return StuckVerdict(SeatState.STUCK, f"{reason}; nothing new for {age(max(0, pulse.probed_at - last))}", quiet)
     if still_stuck or quiet >= rules.stuck_after:
-        return StuckVerdict(SeatState.STUCK, f"nothing has progressed: {ages(pulse)}", quiet)
+        return StuckVerdict(SeatState.STUCK, f"nothing has progressed: {_ages(pulse)}", quiet)
     silent = pulse.probed_at - max(pulse.since, pulse.hook, pulse.output, pulse.row)
     if not launch.turn_at and min(silent, pulse.probed_at - pulse.tree) >= rules.max_turn:
-        return StuckVerdict(SeatState.STUCK, f"only a child has been busy for over max_turn: {ages(pulse)}", silent)
-    return StuckVerdict(None, f"quiet, not stuck: {ages(pulse)}" if silent > 0 else "", quiet)
+        return StuckVerdict(SeatState.STUCK, f"only a child has been busy for over max_turn: {_ages(pulse)}", silent)
+    return StuckVerdict(None, f"quiet, not stuck: {_ages(pulse)}" if silent > 0 else "", quiet)
 
 
-def ages(pulse: ProgressSigns) -> str:
+def _ages(pulse: ProgressSigns) -> str:
     """As of the last probe, so that the words do not change with every sweep."""
     if not pulse.probed_at:
         return "as before the supervisor was restarted"

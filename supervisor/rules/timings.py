@@ -65,7 +65,8 @@ def paces(events: Iterable[Event], now: float) -> dict[str, Pace]:
 
 def activity(changes: Sequence[tuple[float, str]], before: str, start: float, end: float, steps: int) -> list[float]:
     """The share of each step of time that a seat spent working. `changes` are its states, with when each began."""
-    shares, step = [0.0] * steps, (end - start) / steps
+    shares = [0.0] * steps
+    step = (end - start) / steps
     for (began, state), (ended, _) in pairwise([(start, before), *changes, (end, "")]):
         if state == SeatState.WORKING:
             for n in range(max(0, int((began - start) / step)), min(steps, int((ended - start) / step) + 1)):

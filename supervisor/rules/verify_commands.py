@@ -22,7 +22,8 @@ def accept(given: Iterable[str], most: int = MAX_COMMANDS) -> tuple[str, ...]:
     for command in commands:
         if len(command.encode(errors="replace")) > MAX_BYTES:
             raise BadInput(f"A command to verify is over {MAX_BYTES:,} bytes. Put it in a script, and name that.")
-        if unseen := next(filter(_cannot_be_seen, command), None):
+        unseen = next(filter(_cannot_be_seen, command), None)
+        if unseen:
             raise BadInput(
                 f"A command to verify is one line of visible text, and this has the character {unseen!a}. "
                 "Take that out, or give each line by itself."
@@ -36,7 +37,8 @@ def _cannot_be_seen(character: str) -> bool:
 
 def from_plan(written: str) -> str:
     """Read the command in what follows `VERIFY:`. To a shell, backticks among other words would be a command too."""
-    if span := re.fullmatch(r"(`+)((?:(?!\1).)+)\1\.?", written):
+    span = re.fullmatch(r"(`+)((?:(?!\1).)+)\1\.?", written)
+    if span:
         return span[2]
     if re.fullmatch(r"(?i)(none|n/a)\.?", written):
         return ""

@@ -42,23 +42,23 @@ class Waits:
                 stack.append(self.rows[other])
         return found
 
-    def needs_answer(self, row: Row) -> bool:
+    def _needs_answer(self, row: Row) -> bool:
         """Say whether it cannot move before the user has answered, which may take days."""
         if not row.blocked_on:
             return row.blocked_ask is not None
         return any(self.rows[number].blocked_ask for number in self.awaited(row, scopes=False))
 
-    def lends(self, holder: Row, row: Row) -> bool:
+    def _lends(self, holder: Row, row: Row) -> bool:
         if holder.state == RowState.ACTIVE:
             return False
-        if self.needs_answer(holder):
+        if self._needs_answer(holder):
             return True
         if holder.id not in self.reached:
             self.reached[holder.id] = self.awaited(holder)
         return row.id in self.reached[holder.id]
 
     def scope_holders(self, row: Row) -> list[int]:
-        return [other.id for other in self.rivals(row) if not self.lends(other, row)]
+        return [other.id for other in self.rivals(row) if not self._lends(other, row)]
 
     def take(self, row: Row) -> None:
         """The row is about to start."""

@@ -129,7 +129,8 @@ class Runtime:
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.
 
     def __init__(self, seat: Seat) -> None:
-        self.seat, self.spec = seat, seat.spec
+        self.seat = seat
+        self.spec = seat.spec
         self.patterns = {**self.default_patterns, **seat.spec.screen}
         if seat.spec.headless:
             own = {name: self.patterns[name] for name in ("lost", "limited") if name in self.patterns}
@@ -216,7 +217,8 @@ class Runtime:
         """From a hook event in the shape that Claude Code and Codex share."""
 
         def text(key: str) -> str | None:
-            return value if isinstance(value := event.get(key), str) else None
+            value = event.get(key)
+            return value if isinstance(value, str) else None
 
         match event.get("hook_event_name"):
             case "SessionStart" if event.get("source") == "resume":
@@ -224,7 +226,8 @@ class Runtime:
             case "SessionStart":
                 return Signal(restarted=event.get("source") == "clear")
             case "UserPromptSubmit":
-                conversation, log = text("session_id"), text("transcript_path")
+                conversation = text("session_id")
+                log = text("transcript_path")
                 return Signal(SeatState.WORKING, conversation=conversation, prompt=text("prompt"), log=log)
             case "PermissionRequest":
                 return Signal(SeatState.NEEDS_INPUT)

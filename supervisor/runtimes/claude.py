@@ -107,7 +107,8 @@ class Claude(Runtime):
             name: {"type": "http", "url": url} if url else {"command": command[0], "args": command[1:], "env": env}
             for name, (command, env, url) in plan.servers.items()
         }
-        path, mcp = plan.folder / "claude-settings.json", plan.folder / "claude-mcp.json"
+        path = plan.folder / "claude-settings.json"
+        mcp = plan.folder / "claude-mcp.json"
         words = [self.program, *option("--mcp-config", str(mcp) * bool(servers))]
         words += option("--plugin-dir", str(plan.skills.parent) * bool(self.spec.skills))
         words += ["--settings", str(path), "--append-system-prompt-file", str(plan.role_file)]
@@ -122,7 +123,7 @@ class Claude(Runtime):
 
     def _settings(self, plan: LaunchContext) -> dict[str, Any]:
         permissions = {"allow": self._allowed(plan), "deny": claude_dialogs.DENIED_TOOLS, "disableAutoMode": "disable"}
-        settings = {"permissions": permissions, "hooks": self._hooks(plan), "statusLine": status_line(plan)}
+        settings = {"permissions": permissions, "hooks": self._hooks(plan), "statusLine": _status_line(plan)}
         if self.mode() == "bypassPermissions":
             return {**settings, **claude_dialogs.SETTINGS, "skipDangerousModePermissionPrompt": True}
         return {**settings, **claude_dialogs.SETTINGS}
@@ -163,11 +164,11 @@ class Claude(Runtime):
         }
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
-        folder = own_folder(env)
+        folder = _own_folder(env)
         settings = ("settings.json", "CLAUDE.md", "plugins", "skills", "agents", "commands", "hooks", "rules")
         cloud = r"|AWS_\w+" * ("CLAUDE_CODE_USE_BEDROCK" in env)
         return Footprint(
-            fixed=[*(folder / name for name in settings), config_path(env)],
+            fixed=[*(folder / name for name in settings), _config_path(env)],
             private=[folder, folder / "projects", folder / "sessions"],
             variables=rf"(ANTHROPIC|CLAUDE)_\w+{cloud}",
             copied=[folder / ".credentials.json"],
@@ -176,7 +177,8 @@ class Claude(Runtime):
     def signal(self, event: Mapping[str, Any]) -> Signal:
         window = int(number(event, "context_window", "context_window_size") or 0)
         if "hook_event_name" not in event:  # The status line, or the result of a headless call.
-            windows = reported if isinstance(reported := event.get("rate_limits"), dict) else {}
+            reported = event.get("rate_limits")
+            windows = reported if isinstance(reported, dict) else {}
             quota = {
                 WINDOWS.get(name) or str(name): Quota(used, number(one, "resets_at") or 0)
                 for name, one in windows.items()
@@ -203,9 +205,10 @@ class Claude(Runtime):
         wrapped = Path(launch.log) if launch.log and (self.spec.sandbox or self.spec.wrap) else None
         with suppress(OSError, ValueError, LookupError, TypeError):
             # Under a wrapper it is not the pane's own process, and is known by its conversation.
-            folder = (wrapped.parents[2] if wrapped else own_folder(env)) / "sessions"
+            folder = (wrapped.parents[2] if wrapped else _own_folder(env)) / "sessions"
             for path in sorted(folder.glob(f"{'*' if wrapped else launch.pid}.json"), key=os.path.getmtime)[::-1]:
-                if (session := json.loads(path.read_bytes())) and (not wrapped or session["sessionId"] == wrapped.stem):
+                session = json.loads(path.read_bytes())
+                if session and (not wrapped or session["sessionId"] == wrapped.stem):
                     return Signal(STATES[session["status"]], session["statusUpdatedAt"] / 1000)
         return None
 
@@ -228,7 +231,8 @@ class Claude(Runtime):
 
     @staticmethod
     def narrate(line: str) -> Narration:
-        if (event := json_object(line)) is None:
+        event = json_object(line)
+        if event is None:
             return Narration(line)
         if event.get("type") == "result":
             errors = "\n".join(map(str, event.get("errors") or ()))
@@ -256,10 +260,11 @@ class Claude(Runtime):
         return rf"❯\xa0\[Pasted text #\d+ \+{newlines} lines\]\s*"
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        if missing := self.missing(self.program, env):
+        missing = self.missing(self.program, env)
+        if missing:
             return missing
         version = self.probe(env, "--version").split()[0]
-        config = read_config(env)
+        config = _read_config(env)
         try:
             login = json.loads(self.probe(env, "auth", "status"))
         except ValueError:
@@ -269,12 +274,12 @@ class Claude(Runtime):
         if not config.get("hasCompletedOnboarding"):
             return Health(version, problems=["claude has not been set up. Run `claude` once and answer its questions"])
         trusted = config.get("projects", {}).get(str(repo), {}).get("hasTrustDialogAccepted")
-        return Health(version, billing(login, env), untrusted=bool(repo and not trusted))
+        return Health(version, _billing(login, env), untrusted=bool(repo and not trusted))
 
     def trust(self, env: Mapping[str, str], repo: Path) -> Path:
-        path = config_path(env).resolve()
-        with config_lock(config_path(env)):
-            config = read_config(env)
+        path = _config_path(env).resolve()
+        with _config_lock(_config_path(env)):
+            config = _read_config(env)
             config.setdefault("projects", {}).setdefault(str(repo), {})["hasTrustDialogAccepted"] = True
             draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
             try:
@@ -294,21 +299,21 @@ def _handler(command: str, tools: Iterable[str] = ()) -> dict[str, Any]:
     return {"matcher": "|".join(tools), "hooks": [{"type": "command", "command": command}]}
 
 
-def own_folder(env: Mapping[str, str]) -> Path:
+def _own_folder(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", "/"), ".claude"))
 
 
-def status_line(plan: LaunchContext) -> dict[str, Any]:
+def _status_line(plan: LaunchContext) -> dict[str, Any]:
     """The only place where it reports cost and quota. The user's own status line still gets its input, and is shown."""
     try:
-        theirs = dict(json.loads((own_folder(plan.env) / "settings.json").read_bytes())["statusLine"])
+        theirs = dict(json.loads((_own_folder(plan.env) / "settings.json").read_bytes())["statusLine"])
         both = f'given=$(cat); printf %s "$given" | {plan.hook}; printf %s "$given" | (\n{theirs["command"]}\n)'
     except (OSError, ValueError, KeyError, TypeError):
         return {"type": "command", "command": plan.hook}
     return theirs | {"command": both}
 
 
-def billing(login: Mapping[str, Any], env: Mapping[str, str]) -> str:
+def _billing(login: Mapping[str, Any], env: Mapping[str, str]) -> str:
     if login.get("apiProvider", "firstParty") != "firstParty":
         return f"your {login['apiProvider']} account"
     if env.get("ANTHROPIC_AUTH_TOKEN"):
@@ -320,21 +325,21 @@ def billing(login: Mapping[str, Any], env: Mapping[str, str]) -> str:
     return f"its login ({login.get('authMethod')})"
 
 
-def config_path(env: Mapping[str, str]) -> Path:
+def _config_path(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", "/"), ".claude.json")
 
 
-def read_config(env: Mapping[str, str]) -> dict[str, Any]:
+def _read_config(env: Mapping[str, str]) -> dict[str, Any]:
     try:
-        return dict(json.loads(config_path(env).read_bytes()))
+        return dict(json.loads(_config_path(env).read_bytes()))
     except FileNotFoundError:
         return {}
     except (ValueError, TypeError) as error:
-        raise RigError(f"{config_path(env)} is damaged ({error}). Run `claude` once to repair it") from error
+        raise RigError(f"{_config_path(env)} is damaged ({error}). Run `claude` once to repair it") from error
 
 
 @contextmanager
-def config_lock(path: Path) -> Iterator[None]:
+def _config_lock(path: Path) -> Iterator[None]:
     """The folder that running copies of Claude Code make while they rewrite the file."""
     lock = path.with_name(f"{path.name}.lock")
     for _ in range(100):

@@ -22,7 +22,8 @@ WIDE_REMOVAL = r"""\brm(dir)?\b[^;&|\n]*([$*~`]|\.\.|\s["']?(/|\./?["']?(\s|;|$)
 
 def objection(event: Mapping[str, Any], folders: Sequence[Path]) -> str | None:
     """Say why the call is denied, and what the model can do. The seat may write in `folders`; its worktree is first."""
-    tool, given = event.get("tool_name"), event.get("tool_input") or {}
+    tool = event.get("tool_name")
+    given = event.get("tool_input") or {}
     if tool not in (*FILE_TOOLS, *SHELL_TOOLS):
         return "Do without this tool, or say what you need with: rig ask"
     if tool in SHELL_TOOLS:
@@ -40,7 +41,8 @@ def objection(event: Mapping[str, Any], folders: Sequence[Path]) -> str | None:
 
 def main() -> None:
     decision = {"behavior": "allow"}
-    if reason := objection(json.load(sys.stdin.buffer), [Path(folder) for folder in sys.argv[1:]]):
+    reason = objection(json.load(sys.stdin.buffer), [Path(folder) for folder in sys.argv[1:]])
+    if reason:
         decision = {"behavior": "deny", "message": f"{DENIED} {reason}"}
     print(json.dumps({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}))
 

@@ -119,7 +119,7 @@ class Codex(Runtime):
             "allow_login_shell": False,  # A login shell would drop `rig` from the PATH.
             "tui.terminal_title": ["spinner", "status", "session-id"],
             **({"model_reasoning_effort": self.spec.effort} if self.spec.effort else {}),
-            **hooks([*hook_commands(plan), *self._keep_folders()]),
+            **_hooks([*_hook_commands(plan), *self._keep_folders()]),
         }
         if plan.servers:  # Otherwise a turn starts without the tools of a server that takes over a second to start.
             settings["mcp_optional_startup_grace_ms"] = 0
@@ -128,7 +128,8 @@ class Codex(Runtime):
             if own:  # Every user of the machine can read a command line, and these may be credentials.
                 script = plan.folder / f"codex-mcp-{name}.sh"
                 exports = "".join(f"export {shlex.quote(f'{key}={value}')}\n" for key, value in own.items())
-                files[script], command = f'{exports}exec "$@"\n', ("/bin/sh", str(script), *command)
+                files[script] = f'{exports}exec "$@"\n'
+                command = ("/bin/sh", str(script), *command)
             local = {"command": "".join(command[:1]), "args": list(command[1:]), "env_vars": list(plan.passed)}
             approval = {"default_tools_approval_mode": "prompt" if self.spec.permissions == "ask" else "approve"}
             settings[f"mcp_servers.{name}"] = ({"url": url} if url else local) | approval
@@ -139,7 +140,7 @@ class Codex(Runtime):
         words += ["-s", "workspace-write" if self.sandboxed else "danger-full-access"]
         env = {}
         if self.sandboxed:
-            folders = list(plan.shared[:1] if self.spec.permissions == "ask" else [*plan.shared, *caches(plan.env)])
+            folders = list(plan.shared[:1] if self.spec.permissions == "ask" else [*plan.shared, *_caches(plan.env)])
             settings["sandbox_workspace_write.network_access"] = self.spec.permissions != "ask"
             if any(
                 plan.state.is_relative_to(Path(tmp).resolve()) for tmp in ("/tmp", plan.env.get("TMPDIR") or "/tmp")
@@ -147,13 +148,14 @@ class Codex(Runtime):
                 # The temporary folder is writable by default, and here that would hand over the store.
                 settings["sandbox_workspace_write.exclude_slash_tmp"] = True
                 env["TMPDIR"] = str(plan.writable[0] / "tmp")
-            folders += protected(Path(self.seat.worktree))
+            folders += _protected(Path(self.seat.worktree))
             for folder in [*folders, *plan.writable]:
                 if not plan.state.is_relative_to(folder):
                     words += ["--add-dir", str(folder)]
         for key, value in settings.items():
-            words += ["-c", f"{key}={toml(value)}"]
-        words, resume = [*words, *self.spec.args], option("resume", plan.conversation)
+            words += ["-c", f"{key}={_toml(value)}"]
+        words = [*words, *self.spec.args]
+        resume = option("resume", plan.conversation)
         if self.spec.headless:
             return Command([self.program, "exec", "--json", *words, *resume, "-"], files, env)
         return Command([self.program, *resume, *words], files, env)
@@ -173,7 +175,7 @@ class Codex(Runtime):
             "features.plugins": False,  # It would fetch their catalogue.
         }
         (home / ".codex").mkdir()
-        (home / ".codex/config.toml").write_text("".join(f"{key} = {toml(one)}\n" for key, one in settings.items()))
+        (home / ".codex/config.toml").write_text("".join(f"{key} = {_toml(one)}\n" for key, one in settings.items()))
         return {"MODEL_KEY": "dummy"}
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
@@ -217,7 +219,8 @@ class Codex(Runtime):
         return conversation[:24] in screen.title  # The title cuts the id short.
 
     def reading(self, entry: Any) -> Reading | None:
-        if (payload := entry["payload"])["type"] != "token_count":
+        payload = entry["payload"]
+        if payload["type"] != "token_count":
             return None
         names = "input_tokens cached_input_tokens output_tokens total_tokens"
         given, cached, output, total = counts(payload, "info.last_token_usage", names)
@@ -238,7 +241,8 @@ class Codex(Runtime):
 
     @staticmethod
     def narrate(line: str) -> Narration:
-        if (event := json_object(line)) is None:
+        event = json_object(line)
+        if event is None:
             return Narration(line)
         match event.get("type"), event.get("item", {}):
             case "item.started", {"command": command}:
@@ -253,7 +257,8 @@ class Codex(Runtime):
         return rf"› \[Pasted Content {len(text)} chars\]( #\d+)?\s*"
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        if missing := self.missing(self.program, env):
+        missing = self.missing(self.program, env)
+        if missing:
             return missing
         version = self.probe(env, "--version").split()[-1]
         if {"-p", "--profile", "--oss"} & set(self.spec.args):
@@ -282,7 +287,7 @@ class Codex(Runtime):
     def ask_server(self, env: Mapping[str, str], calls: Mapping[str, Any]) -> list[dict[str, Any]]:
         """`codex login status` knows nothing of other providers. The app server applies every layer of settings."""
         pairs = zip(self.spec.args, self.spec.args[1:], strict=False)
-        overrides = [word for key, value in hooks([SAMPLE]).items() for word in ("-c", f"{key}={toml(value)}")]
+        overrides = [word for key, value in _hooks([SAMPLE]).items() for word in ("-c", f"{key}={_toml(value)}")]
         overrides += [word for pair in pairs if pair[0] in ("-c", "--config", "--disable") for word in pair]
         requests = {"initialize": {"clientInfo": {"name": "rig", "version": "0"}}, **calls}
         replies = {}
@@ -293,7 +298,8 @@ class Codex(Runtime):
         ):
             assert server.stdin
             assert server.stdout
-            (timer := threading.Timer(PROBE_SECONDS, server.terminate)).start()
+            timer = threading.Timer(PROBE_SECONDS, server.terminate)
+            timer.start()
             try:
                 for method, parameters in requests.items():
                     server.stdin.write(
@@ -324,14 +330,14 @@ def _is_live_sample(hook: Mapping[str, Any]) -> bool:
     return hook.get("command") == SAMPLE.command and is_trusted and bool(hook.get("enabled"))
 
 
-def hook_commands(plan: LaunchContext) -> list[Hook]:
+def _hook_commands(plan: LaunchContext) -> list[Hook]:
     found = [Hook(event, plan.hook_for(event)) for event in EVENTS]
     if plan.guard:
         found.append(Hook("PreToolUse", plan.guard))
     return [*found, Hook("PreToolUse", f"{plan.hook} question", Codex.question_tools)]
 
 
-def hooks(wanted: Sequence[Hook]) -> dict[str, Any]:
+def _hooks(wanted: Sequence[Hook]) -> dict[str, Any]:
     """Our hooks, and trust in exactly those. The flag that skips the review would trust the repository's too."""
     settings: dict[str, Any] = {"features.hooks": True, "hooks.state": {}}
     for event, command, tools in wanted:
@@ -349,7 +355,7 @@ def hooks(wanted: Sequence[Hook]) -> dict[str, Any]:
     return settings
 
 
-def protected(worktree: Path) -> list[Path]:
+def _protected(worktree: Path) -> list[Path]:
     """Its sandbox can only be given what exists. git takes no notice of an empty folder."""
     folders = [worktree / name for name in PROTECTED]
     for folder in folders:
@@ -358,7 +364,7 @@ def protected(worktree: Path) -> list[Path]:
     return [folder for folder in folders if folder.is_dir() and not folder.is_symlink()]
 
 
-def caches(env: Mapping[str, str]) -> list[Path]:
+def _caches(env: Mapping[str, str]) -> list[Path]:
     home = Path(env.get("HOME", "/nonexistent"))
     for name in CACHES:
         with suppress(OSError):
@@ -367,9 +373,9 @@ def caches(env: Mapping[str, str]) -> list[Path]:
     return [folder.resolve() for folder in dict.fromkeys(folders) if folder.is_dir()]
 
 
-def toml(value: Any) -> str:
+def _toml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ",".join(f"{toml(key)}={toml(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(map(toml, value)) + "]"
+        return "[" + ",".join(map(_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False)

@@ -16,9 +16,11 @@ class Custom(Runtime):
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self.own_hooks, self.resumes = seat.spec.hooks, bool(seat.spec.resume)
+        self.own_hooks = seat.spec.hooks
+        self.resumes = bool(seat.spec.resume)
         if not seat.spec.headless:
-            self.receipts, self.quit = seat.spec.hooks, seat.spec.quit
+            self.receipts = seat.spec.hooks
+            self.quit = seat.spec.quit
 
     def allows(self) -> str:
         return "may do whatever its command allows"

@@ -31,7 +31,7 @@ def problem(decider: Decider, env: Mapping[str, str]) -> str | None:
     import shutil
 
     if decider.runtime != JEV:
-        program = words(decider)[0]
+        program = _words(decider)[0]
         return None if shutil.which(program, path=env.get("PATH")) else f"{program} is not on the PATH"
     if not importlib.util.find_spec("typesafe_sdk"):
         return "typesafe-sdk is not installed. Install rig with the extra `decider`"
@@ -39,9 +39,10 @@ def problem(decider: Decider, env: Mapping[str, str]) -> str | None:
 
 
 def ask(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
-    if trouble := problem(decider, env):
+    trouble = problem(decider, env)
+    if trouble:
         raise RigError(f"the decider cannot be reached: {trouble}")
-    judgement = (ask_jev if decider.runtime == JEV else ask_cli)(decider, question, env)
+    judgement = (_ask_jev if decider.runtime == JEV else _ask_cli)(decider, question, env)
     if judgement.choice not in question.options or not 0 <= judgement.confidence <= 1:
         raise RigError(
             f"the decider gave an answer that was not offered: {judgement.choice[:80]!r}, {judgement.confidence}"
@@ -49,10 +50,11 @@ def ask(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgeme
     return judgement
 
 
-def ask_jev(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
+def _ask_jev(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
     from typesafe_sdk import Choice, Noul, TypeSafeClient, TypeSafeError
 
-    binary, url = set(question.options) == {YES, NO}, decider.url or env.get("TYPESAFE_BASE_URL") or None
+    binary = set(question.options) == {YES, NO}
+    url = decider.url or env.get("TYPESAFE_BASE_URL") or None
     typed = (
         Noul(instructions=question.instructions)
         if binary
@@ -70,17 +72,17 @@ def ask_jev(decider: Decider, question: Question, env: Mapping[str, str]) -> Jud
     return Judgement(YES, yes, by) if yes >= 0.5 else Judgement(NO, 1 - yes, by)
 
 
-def words(decider: Decider) -> list[str]:
+def _words(decider: Decider) -> list[str]:
     built_in = runtimes.BUILT_IN.get(decider.runtime or "")
     return built_in.one_question(decider.model) if built_in else list(decider.command)
 
 
-def ask_cli(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
+def _ask_cli(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
     """In an empty folder, so that no repository's instructions or hooks take part."""
     try:
         with tempfile.TemporaryDirectory(prefix="rig-decider-") as folder:
             done = subprocess.run(
-                words(decider),
+                _words(decider),
                 input=question.prompt,
                 cwd=folder,
                 env=env,
@@ -96,7 +98,8 @@ def ask_cli(decider: Decider, question: Question, env: Mapping[str, str]) -> Jud
             answer = json.loads(text)
         except ValueError:
             continue
-        if (confidence := number(answer, "confidence")) is not None:
+        confidence = number(answer, "confidence")
+        if confidence is not None:
             return Judgement(
                 str(answer.get("choice")), confidence, " ".join(filter(None, (decider.runtime, decider.model)))
             )

@@ -148,7 +148,7 @@ class Gemini(Runtime):
         return Footprint(fixed=[*seen, home / ".gemini/skills", *keys], variables=r"(GEMINI|GOOGLE)_\w+")
 
     def signal(self, event: Mapping[str, Any]) -> Signal:
-        log = real_log(str(event.get("transcript_path") or ""))
+        log = _real_log(str(event.get("transcript_path") or ""))
         event = {**event, "transcript_path": log or None}
         # After falling back to another model it reports a new id, but only the one in the log's name can be resumed.
         if not log.endswith(f"{str(event.get('session_id'))[:8]}.jsonl"):
@@ -159,7 +159,7 @@ class Gemini(Runtime):
             case "Notification" if event.get("notification_type") == "ToolPermission":
                 return Signal(SeatState.NEEDS_INPUT) if self.spec.permissions == "ask" else Signal()
             case "PreCompress":
-                return Signal(passive=True, denied=denied_calls(log, event))
+                return Signal(passive=True, denied=_denied_calls(log, event))
             case "AfterTool":
                 result = event.get("tool_response")
                 said = result.get("llmContent") if isinstance(result, dict) else result
@@ -167,14 +167,16 @@ class Gemini(Runtime):
             case "AfterAgent":
                 return self.turn_ended(log, event.get("prompt_response"))
             case "Result":
-                return failure(str(event["error"])) if event.get("error") else Signal(SeatState.IDLE)
+                return _failure(str(event["error"])) if event.get("error") else Signal(SeatState.IDLE)
         return super().signal(event)
 
     def turn_ended(self, log: str, said: object) -> Signal:
         """The hook fires alike for an answer and for a failed request. The log tells them apart."""
-        last = next((entry for entry in latest(log) if entry["type"] in ("user", "gemini") or has_failed(entry)), None)
-        if last and has_failed(last):
-            return failure(str(last.get("content")))
+        last = next(
+            (entry for entry in _latest(log) if entry["type"] in ("user", "gemini") or _has_failed(entry)), None
+        )
+        if last and _has_failed(last):
+            return _failure(str(last.get("content")))
         answer = said if isinstance(said, str) and said != "[no response text]" else None
         if last and last["type"] == "gemini" and answer and not last.get("toolCalls"):
             answer = last["content"] if isinstance(last.get("content"), str) else answer  # The hook joins all it said.
@@ -184,12 +186,12 @@ class Gemini(Runtime):
 
     def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """No hook fires on Esc, but that of the tool which it stopped may come after the log says so."""
-        for entry in latest(launch.log or ""):
+        for entry in _latest(launch.log or ""):
             text = str(entry.get("content"))
             if entry["at"] > launch.prompt_at and (
-                has_failed(entry) or (entry["type"] == "info" and "cancelled" in text)
+                _has_failed(entry) or (entry["type"] == "info" and "cancelled" in text)
             ):
-                signal = failure(text) if has_failed(entry) else Signal(SeatState.IDLE)
+                signal = _failure(text) if _has_failed(entry) else Signal(SeatState.IDLE)
                 return signal._replace(at=max(entry["at"], launch.hook_at + 0.001))
         return None
 
@@ -200,7 +202,7 @@ class Gemini(Runtime):
         lines = [line.strip("│ ") for line in dialog.split("\n") if re.search(r"\w", line)]
         if "Verify your account" in dialog:
             return Signal(SeatState.LIMITED, answer=lines[0], limit=LimitKind.LOGIN)
-        return failure(lines[0])._replace(until=reset_time(dialog))
+        return _failure(lines[0])._replace(until=_reset_time(dialog))
 
     def logs(self, log: Path) -> list[Path]:
         """Those of its subagents first, so that the context is the conversation's own."""
@@ -271,7 +273,8 @@ class Gemini(Runtime):
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
         """From files, as it takes seconds to print even its version."""
-        if missing := self.missing(self.program, env):
+        missing = self.missing(self.program, env)
+        if missing:
             return missing
         program = Path(shutil.which(self.program, path=env.get("PATH", "")) or "").resolve()
         package = gemini_home.read(program.parent.parent / "package.json")
@@ -286,16 +289,16 @@ class Gemini(Runtime):
         return Health(version, "the key in GEMINI_API_KEY" if keyed else BILLING.get(method, "its login"), problems)
 
 
-def has_failed(entry: Mapping[str, Any]) -> bool:
+def _has_failed(entry: Mapping[str, Any]) -> bool:
     return bool(entry["type"] == "error" or (entry["type"] == "info" and OVERFLOW in str(entry.get("content"))))
 
 
-def failure(text: str) -> Signal:
+def _failure(text: str) -> Signal:
     limit = limit_in(OWN_WORDS, text) or provider_error(text)
     return Signal(SeatState.LIMITED, answer=" ".join(text.split()), limit=limit)
 
 
-def reset_time(dialog: str) -> float | None:
+def _reset_time(dialog: str) -> float | None:
     """The dialog gives a time of day on this machine's clock."""
     found = re.search(r"Access resets at (\d\d?):(\d\d)\s([AP])M", dialog)
     if not found:
@@ -306,17 +309,17 @@ def reset_time(dialog: str) -> float | None:
     return (reset if reset > now - timedelta(minutes=5) else reset + timedelta(days=1)).timestamp()
 
 
-def denied_calls(log: str, event: Mapping[str, Any]) -> str:
+def _denied_calls(log: str, event: Mapping[str, Any]) -> str:
     """Say which calls Gemini CLI itself refused, of those that it is about to answer to the model."""
     with suppress(ValueError, KeyError, TypeError):
-        earlier = (entry for entry in latest(log) if entry["type"] == "gemini" and entry["at"] <= time_of(event))
+        earlier = (entry for entry in _latest(log) if entry["type"] == "gemini" and entry["at"] <= time_of(event))
         calls = objects(next(earlier, {}).get("toolCalls"))
         errors = [(call["name"], str(call.get("resultDisplay"))) for call in calls if call["status"] == "error"]
         return "; ".join(f"{tool}: {error}" for tool, error in errors if re.search(DENIALS, error))
     return ""
 
 
-def real_log(named: str) -> str:
+def _real_log(named: str) -> str:
     """While it resumes, its hooks name a new log, which it then deletes."""
     with suppress(OSError, ValueError):
         logs = Path(named).parent.glob(f"session-*-{glob.escape(named[-14:])}") if named else ()
@@ -324,7 +327,7 @@ def real_log(named: str) -> str:
     return named
 
 
-def latest(log: str) -> Iterator[dict[str, Any]]:
+def _latest(log: str) -> Iterator[dict[str, Any]]:
     """The messages at the end of a conversation's log, newest first, each with its time as `at`."""
     lines = []
     if os.path.isfile(log):

@@ -13,49 +13,52 @@ GOOGLE_LOGIN = "oauth-personal"
 LOG_IN = "Set GEMINI_API_KEY, or run `gemini`, then /auth, and choose an API key or Vertex AI"
 
 
-def system_file(env: Mapping[str, str]) -> Path:
+def _system_file(env: Mapping[str, str]) -> Path:
     folder = "/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli"
     return Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or f"{folder}/settings.json")
 
 
-def settings(env: Mapping[str, str], repo: Path | None) -> dict[str, Any]:
+def _settings(env: Mapping[str, str], repo: Path | None) -> dict[str, Any]:
     found = gemini_home.users_settings(env)
-    for path in outranking(env, repo):
+    for path in _outranking(env, repo):
         found = gemini_home.merged(found, gemini_home.read(path))
     return found
 
 
-def outranking(env: Mapping[str, str], repo: Path | None) -> list[Path]:
+def _outranking(env: Mapping[str, str], repo: Path | None) -> list[Path]:
     """List the files that count for more than a seat's own settings, the highest last."""
-    return [repo / ".gemini/settings.json", system_file(env)] if repo else [system_file(env)]
+    return [repo / ".gemini/settings.json", _system_file(env)] if repo else [_system_file(env)]
 
 
 def login(env: Mapping[str, str]) -> str:
-    return str(settings(env, None).get("security", {}).get("auth", {}).get("selectedType") or "")
+    return str(_settings(env, None).get("security", {}).get("auth", {}).get("selectedType") or "")
 
 
 def problems(env: Mapping[str, str], repo: Path | None, *, asks: bool) -> Iterator[str]:
-    chosen = settings(env, repo)
-    if problem := login_problem(env):
+    chosen = _settings(env, repo)
+    problem = _login_problem(env)
+    if problem:
         yield problem
     sandbox = env.get("GEMINI_SANDBOX") or chosen.get("tools", {}).get("sandbox")
     if (sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox) not in (None, False, "0", "false"):
         yield "gemini's own sandbox cannot reach rig. Set GEMINI_SANDBOX=false, and use `sandbox: true`"
     if chosen.get("security", {}).get("disableYoloMode") and not asks:
         yield "gemini's security.disableYoloMode has it ask before each tool. Remove that, or set `permissions: ask`"
-    if repo and not trusted(env, repo):
+    if repo and not _trusted(env, repo):
         yield f"gemini does not trust {repo}. Run `gemini` there once and trust the folder"
-    if problem := hooks_problem(env, repo):
+    problem = hooks_problem(env, repo)
+    if problem:
         yield problem
 
 
-def login_problem(env: Mapping[str, str]) -> str | None:
-    method, folder = login(env), gemini_home.users_home(env) / ".gemini"
+def _login_problem(env: Mapping[str, str]) -> str | None:
+    method = login(env)
+    folder = gemini_home.users_home(env) / ".gemini"
     is_stored = (folder / "oauth_creds.json").exists() or env.get("GEMINI_FORCE_ENCRYPTED_FILE_STORAGE")
     if not method or (method == GOOGLE_LOGIN and not is_stored):
         return f"gemini is not logged in. {LOG_IN}"
     # A company's licence uses the same kind of login, and differs only in naming a project.
-    if method == GOOGLE_LOGIN and not names_project(env):
+    if method == GOOGLE_LOGIN and not _names_project(env):
         return (
             "Google no longer serves personal accounts in Gemini CLI, even with AI Pro or Ultra. Run `gemini`, then "
             "/auth, and choose an API key or Vertex AI. With a Code Assist licence, set GOOGLE_CLOUD_PROJECT"
@@ -63,7 +66,7 @@ def login_problem(env: Mapping[str, str]) -> str | None:
     return None
 
 
-def names_project(env: Mapping[str, str]) -> bool:
+def _names_project(env: Mapping[str, str]) -> bool:
     home = gemini_home.users_home(env)
     lines = [f"{name}={value}" for name, value in env.items()]
     for path in (home / ".gemini/.env", home / ".env"):
@@ -73,14 +76,14 @@ def names_project(env: Mapping[str, str]) -> bool:
 
 
 def hooks_problem(env: Mapping[str, str], repo: Path | None) -> str | None:
-    for path in outranking(env, repo):
+    for path in _outranking(env, repo):
         hooks = gemini_home.read(path).get("hooksConfig", {})
         if hooks.get("enabled") is False or gemini_home.HOOK_NAME in hooks.get("disabled", ()):
             return f"{path} switches gemini's hooks off, so rig could not guard it. Take that out of its hooksConfig"
     return None
 
 
-def trusted(env: Mapping[str, str], repo: Path) -> bool:
+def _trusted(env: Mapping[str, str], repo: Path) -> bool:
     """A repository's own settings can run code, so for those the user must have said yes."""
     if gemini_home.users_settings(env).get("security", {}).get("folderTrust", {}).get("enabled") is False:
         return True

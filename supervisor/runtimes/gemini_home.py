@@ -104,23 +104,24 @@ def users_settings(env: Mapping[str, str]) -> dict[str, Any]:
     return dict(merged(login, read(users_home(env) / ".gemini/settings.json")))
 
 
-def with_imports(path: Path, folder: Path, depth: int = 5) -> str:
+def _with_imports(path: Path, folder: Path, depth: int = 5) -> str:
     """It imports only from inside the folder of the instructions, which a link leads out of."""
 
     def expand(mention: re.Match[str]) -> str:
         other = Path(os.path.realpath(path.parent / mention[1]))
         found = depth and os.path.isfile(other) and other.is_relative_to(folder.resolve())
-        return with_imports(other, folder, depth - 1) if found else mention[0]
+        return _with_imports(other, folder, depth - 1) if found else mention[0]
 
     return re.sub(r"(?<!\S)@(\S+)", expand, path.read_text("utf-8", "replace"))
 
 
-def hooks(plan: LaunchContext) -> dict[str, Any]:
+def _hooks(plan: LaunchContext) -> dict[str, Any]:
     def run(command: str, **when: str) -> list[dict[str, Any]]:
         return [{**when, "hooks": [{"name": HOOK_NAME, "type": "command", "command": command}]}]
 
     # What a SessionStart hook adds is dropped after /clear, and after a resume it can come later than the prompt.
-    due, wrap = shlex.quote(str(plan.own / REMIND)), shlex.join([sys.executable, "-ISXutf8", "-c", AS_CONTEXT])
+    due = shlex.quote(str(plan.own / REMIND))
+    wrap = shlex.join([sys.executable, "-ISXutf8", "-c", AS_CONTEXT])
     events = {event: run(plan.hook) for event in EVENTS}
     events["AfterAgent"] = run(plan.hook_for("Stop"))
     events["BeforeAgent"] = run(
@@ -138,8 +139,10 @@ def hooks(plan: LaunchContext) -> dict[str, Any]:
 
 def furnish(plan: LaunchContext) -> dict[Path, str]:
     """Makes the links, and returns the files to write. Those lie where a sandboxed seat cannot change them."""
-    home, theirs = users_home(plan.env), users_settings(plan.env)
-    files, servers = {}, dict[str, Any]()
+    home = users_home(plan.env)
+    theirs = users_settings(plan.env)
+    files = {}
+    servers = dict[str, Any]()
     for number, (name, server) in enumerate(plan.servers.items()):
         if server.url:
             servers[name] = {"httpUrl": server.url}
@@ -154,7 +157,7 @@ def furnish(plan: LaunchContext) -> dict[Path, str]:
     names = theirs.get("context", {}).get("fileName") or "GEMINI.md"
     names = [names] if isinstance(names, str) else names
     ours = {
-        "hooks": hooks(plan),
+        "hooks": _hooks(plan),
         "context": {"includeDirectories": [str(folder) for folder in plan.writable if folder.is_dir()]},
         "security": {
             "folderTrust": {"enabled": False},  # It would ask about the worktree, and about each of those folders.
@@ -185,20 +188,21 @@ def furnish(plan: LaunchContext) -> dict[Path, str]:
     }
     for number, rules in enumerate(Path(".gemini", name) for name in names):
         if rules in links and links[rules].is_file():
-            files[copy := plan.folder / f"gemini-rules-{number}.md"] = with_imports(links[rules], home / ".gemini")
+            files[copy := plan.folder / f"gemini-rules-{number}.md"] = _with_imports(links[rules], home / ".gemini")
             links[rules] = copy
-    link(plan.own, links)
+    _link(plan.own, links)
     return files
 
 
-def link(own: Path, links: Mapping[Path, Path]) -> None:
+def _link(own: Path, links: Mapping[Path, Path]) -> None:
     """Old links go first, so that none left by a sandboxed seat is followed."""
     for folder in (own, own / ".gemini", own / ".gemini/skills"):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         for old in filter(Path.is_symlink, list(folder.iterdir())):
             old.unlink()
     for name, target in links.items():
-        if (path := own / name).is_dir():
+        path = own / name
+        if path.is_dir():
             shutil.rmtree(path)
         path.unlink(missing_ok=True)  # Refreshing a login replaces the link with a copy.
         path.symlink_to(target)

@@ -35,7 +35,8 @@ class Runner:
         subprocess.run(self.plan["hook"], shell=True, input=json.dumps(event).encode())
 
     def turn(self, prompt: str) -> None:
-        again, continuing = self.plan["again"], "RIG_CONTINUING" in self.env
+        again = self.plan["again"]
+        continuing = "RIG_CONTINUING" in self.env
         if again and continuing and not self.conversation and self.runtime is Custom:
             status = subprocess.run(["rig", "seat", "status", self.env["RIG_SEAT"], "--json"], stdout=subprocess.PIPE)
             self.conversation = json.loads(status.stdout or "{}").get("conversation")  # From its own `rig hook`.
@@ -44,7 +45,8 @@ class Runner:
             word.replace(CONVERSATION, self.conversation or "") for word in self.plan["again" if resumes else "first"]
         ]
         self.conversation = self.conversation or self.plan["chosen"]
-        self.interrupted, said = False, []
+        self.interrupted = False
+        said = []
         with tempfile.TemporaryFile() as given:
             given.write(prompt.encode())
             given.seek(0)
@@ -72,7 +74,8 @@ class Runner:
     def lines(self, call: "subprocess.Popen[bytes]") -> Iterator[str]:
         """Its output, until it exits: a server that it leaves behind may hold the pipe open for ever."""
         assert call.stdout
-        output, pending = call.stdout.fileno(), b""
+        output = call.stdout.fileno()
+        pending = b""
         while True:
             over = call.poll() is not None
             ready = select.select([0, output], [], [], 0 if over else 0.2)[0]

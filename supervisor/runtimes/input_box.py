@@ -8,7 +8,8 @@ import termios
 import tty
 from collections.abc import Iterator
 
-PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
+PASTE_START = "\x1b[200~"
+PASTE_END = "\x1b[201~"
 KEY = re.compile(r"\x1b\[[0-9;]*[A-Za-z~]|[^\x1b]|\x1b(?=[^\[])", re.S)
 
 
@@ -16,30 +17,34 @@ def patterns(label: str) -> dict[str, str]:
     return {"ready": rf"^{label}>\s*$", "working": r"^\(working\)\Z"}
 
 
-def show(text: str) -> None:
+def _show(text: str) -> None:
     sys.stdout.write("\r\x1b[K" + text.replace("\n", "\r\n"))
     sys.stdout.flush()
 
 
 def say(text: str) -> None:
     """During a turn."""
-    show(f"{text}\n(working)")
+    _show(f"{text}\n(working)")
 
 
 def prompts(label: str, greeting: str) -> Iterator[str]:
     """Each text that is submitted, until /quit."""
     tty.setraw(0, termios.TCSANOW)
-    show(f"\x1b[?2004h{greeting}\n\n")
+    _show(f"\x1b[?2004h{greeting}\n\n")
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    draft, pending, pasting = "", "", False
+    draft = ""
+    pending = ""
+    pasting = False
     while True:
-        show(f"{label}> " + " ".join(draft[-50:].split("\n")))
-        if not (data := os.read(0, 1 << 16)):
+        _show(f"{label}> " + " ".join(draft[-50:].split("\n")))
+        data = os.read(0, 1 << 16)
+        if not data:
             return
         pending += decoder.decode(data)
         position = 0
         while found := KEY.match(pending, position):
-            key, position = found[0], found.end()
+            key = found[0]
+            position = found.end()
             if key in (PASTE_START, PASTE_END):
                 pasting = key == PASTE_START
             elif key in "\r\n" and pasting:

@@ -84,7 +84,7 @@ class Opencode(Runtime):
     def launch(self, plan: LaunchContext) -> Command:
         database = plan.own / DATABASE
         database.parent.mkdir(parents=True, exist_ok=True)
-        with borrowed_logins(plan.env, database):
+        with _borrowed_logins(plan.env, database):
             is_lost = plan.conversation and not opencode_logins.has_row(database, "session_v2", "id", plan.conversation)
         if is_lost:  # opencode would begin an empty one under the same id, and say nothing.
             return Command(["/bin/sh", "-c", "echo Session not found; exit 1"])
@@ -96,7 +96,7 @@ class Opencode(Runtime):
         model = self.spec.model or opencode_settings.model(plan.env, theirs)
         screen = merged(parse(plan.env.get(SCREEN_CONTENT, ""), SCREEN_CONTENT), SCREEN)
         env = {
-            CONTENT: json.dumps(config_for(plan, theirs, model, path)),
+            CONTENT: json.dumps(_config_for(plan, theirs, model, path)),
             SCREEN_CONTENT: json.dumps(screen),
             "OPENCODE_DB": str(plan.own / DATABASE),
         }
@@ -108,7 +108,7 @@ class Opencode(Runtime):
         env |= {name: plan.env.get(name, value) for name, value in QUIET.items()}
         files = {path: json.dumps(seat, indent=1)}
         if self.spec.sandbox:
-            files[plan.folder / opencode_logins.LEDGER] = json.dumps(databases(plan))
+            files[plan.folder / opencode_logins.LEDGER] = json.dumps(_databases(plan))
         return Command(words, files, env)
 
     def plugin_settings(self, plan: LaunchContext, model: str, outer: Mapping[str, str | None]) -> dict[str, Any]:
@@ -130,9 +130,9 @@ class Opencode(Runtime):
             "logs": str((plan.own / DATABASE).parent),
             "lender": None
             if self.spec.sandbox
-            else [sys.executable, "-IS", opencode_logins.__file__, *databases(plan)],
+            else [sys.executable, "-IS", opencode_logins.__file__, *_databases(plan)],
             "outer": outer,
-            "mcp": mcp_servers(plan, {name: value or "" for name, value in outer.items()}),
+            "mcp": _mcp_servers(plan, {name: value or "" for name, value in outer.items()}),
             "asks": asks if self.spec.permissions == "ask" else None,
             "confinedTo": writable if is_confined else None,
         }
@@ -181,7 +181,8 @@ class Opencode(Runtime):
 
     @staticmethod
     def narrate(line: str) -> Narration:
-        if (event := json_object(line)) is None:
+        event = json_object(line)
+        if event is None:
             return Narration(line)
         match event:
             case {"type": "text", "part": {"text": text}}:
@@ -211,7 +212,8 @@ class Opencode(Runtime):
         return rf" *┃  \[Pasted ~{lines} lines\]\s*"
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        if missing := self.missing(self.program, env):
+        missing = self.missing(self.program, env)
+        if missing:
             return missing
         version = self.probe(env, "--version").split()[-1].removeprefix("v")
         if not version.startswith("2."):
@@ -238,18 +240,19 @@ class Opencode(Runtime):
         content = parse(env.get(CONTENT, ""), CONTENT)
         for key in ("provider", "providers"):
             known = settings(env, None).get(key, {})
-            if added := {name: one for name, one in config.get(key, {}).items() if one != known.get(name)}:
+            added = {name: one for name, one in config.get(key, {}).items() if one != known.get(name)}
+            if added:
                 content = merged(content, {key: added})
-        with passing_database(env) as database:
+        with _passing_database(env) as database:
             own = {CONTENT: json.dumps(content), "OPENCODE_DB": str(database)}
             return self.probe({**QUIET, **env, **own}, "models", "--standalone").split()
 
 
-def databases(plan: LaunchContext) -> list[str]:
+def _databases(plan: LaunchContext) -> list[str]:
     return [str(users_database(plan.env)), str(plan.own / DATABASE)]
 
 
-def config_for(plan: LaunchContext, theirs: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
+def _config_for(plan: LaunchContext, theirs: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
     """Make the last layer of settings, which outranks the user's and the project's."""
     config = parse(plan.env.get(CONTENT, ""), CONTENT)
     config["plugins"] = [
@@ -267,7 +270,7 @@ def config_for(plan: LaunchContext, theirs: Mapping[str, Any], model: str, plugi
     return config
 
 
-def mcp_servers(plan: LaunchContext, outer: Mapping[str, str]) -> dict[str, Any]:
+def _mcp_servers(plan: LaunchContext, outer: Mapping[str, str]) -> dict[str, Any]:
     """A server inherits the seat's whole environment, and so has `plan.passed`."""
     servers: dict[str, Any] = {}
     for name, server in plan.servers.items():
@@ -280,7 +283,7 @@ def mcp_servers(plan: LaunchContext, outer: Mapping[str, str]) -> dict[str, Any]
 
 
 @contextmanager
-def borrowed_logins(env: Mapping[str, str], database: Path) -> Iterator[None]:
+def _borrowed_logins(env: Mapping[str, str], database: Path) -> Iterator[None]:
     try:
         with opencode_logins.lent(users_database(env), database):
             yield
@@ -291,14 +294,14 @@ def borrowed_logins(env: Mapping[str, str], database: Path) -> Iterator[None]:
 
 
 @contextmanager
-def passing_database(env: Mapping[str, str]) -> Iterator[Path]:
+def _passing_database(env: Mapping[str, str]) -> Iterator[Path]:
     """Make a database with the user's logins, for one run of opencode that should leave nothing behind."""
     with tempfile.TemporaryDirectory() as temporary:
         database = Path(temporary, "opencode.db")
         try:
-            with borrowed_logins(env, database):
+            with _borrowed_logins(env, database):
                 pass
             yield database
         finally:
-            with borrowed_logins(env, database):
+            with _borrowed_logins(env, database):
                 pass

@@ -24,33 +24,33 @@ SEARCH_CHOICE = "websearch:provider"
 COPIED = {"migration": "1", "kv": f"key IN ('wellknown:sources', '{SEARCH_CHOICE}')"}
 
 
-def connect(path: Path, patience: float = 30) -> closing[sqlite3.Connection]:
+def _connect(path: Path, patience: float = 30) -> closing[sqlite3.Connection]:
     connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=patience)
     connection.row_factory = sqlite3.Row
     return closing(connection)
 
 
 def has_row(path: Path, table: str, column: str, value: str) -> bool:
-    if not is_current(path):
+    if not _is_current(path):
         return False
-    with connect(path) as database:
+    with _connect(path) as database:
         return database.execute(f"SELECT 1 FROM {table} WHERE {column} = ?", (value,)).fetchone() is not None
 
 
-def is_current(path: Path) -> bool:
+def _is_current(path: Path) -> bool:
     """Say whether opencode 2 has set this database up."""
     if not path.is_file():
         return False
-    with connect(path) as database:
+    with _connect(path) as database:
         return database.execute("SELECT 1 FROM sqlite_master WHERE name = 'session_v2'").fetchone() is not None
 
 
 def kind(users: Path, provider: str) -> str | None:
     """Say whether the login in use for a provider is `oauth` or a `key`."""
-    if not is_current(users):
+    if not _is_current(users):
         return None
     query = "SELECT value FROM credential WHERE integration_id = ? ORDER BY active DESC, time_created DESC"
-    with connect(users) as database:
+    with _connect(users) as database:
         login = database.execute(query, (provider,)).fetchone()
     return str(json.loads(login["value"])["type"]) if login else None
 
@@ -58,16 +58,16 @@ def kind(users: Path, provider: str) -> str | None:
 @contextmanager
 def lent(users: Path, seats: Path) -> Iterator[None]:
     """Give a seat the user's logins of this moment, and nobody else until it has renewed any that it must."""
-    if not is_current(users):
+    if not _is_current(users):
         yield
         return
     # The folder, since closing any other handle on the file would drop SQLite's own locks.
     folder = os.open(users.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        exchange(users, seats)
+        _exchange(users, seats)
         yield
-        exchange(users, seats)
+        _exchange(users, seats)
     finally:
         os.close(folder)
 
@@ -76,8 +76,8 @@ def differ(folder: Path) -> bool:
     """Say whether a sandboxed seat, which cannot reach the user's database, has other logins than that. Never waits."""
     with suppress(OSError, ValueError, DatabaseError):
         users, seats = map(Path, json.loads((folder / LEDGER).read_bytes()))
-        with connect(users, 0) as theirs, connect(seats, 0) as ours:
-            return logins_in(theirs) != logins_in(ours)
+        with _connect(users, 0) as theirs, _connect(seats, 0) as ours:
+            return _logins_in(theirs) != _logins_in(ours)
     return False
 
 
@@ -88,40 +88,41 @@ def catch_up(folder: Path) -> None:
             pass
 
 
-def logins_in(database: sqlite3.Connection) -> list[sqlite3.Row]:
+def _logins_in(database: sqlite3.Connection) -> list[sqlite3.Row]:
     """Only what both databases have, even while one of them is a release behind."""
     return database.execute("SELECT id, active, value FROM credential ORDER BY id").fetchall()
 
 
-def exchange(users: Path, seats: Path) -> None:
+def _exchange(users: Path, seats: Path) -> None:
     if seats.is_symlink():  # A sandboxed seat can write this folder.
         seats.unlink()
     seats.touch(0o600)
-    with connect(users) as theirs, connect(seats) as ours, theirs, ours:
+    with _connect(users) as theirs, _connect(seats) as ours, theirs, ours:
         ours.execute("BEGIN IMMEDIATE")  # So that a login which the seat renews meanwhile is not overwritten.
         if not ours.execute("SELECT 1 FROM sqlite_master").fetchone():
-            copy_layout(theirs, ours)
+            _copy_layout(theirs, ours)
         for login in ours.execute("SELECT id, value FROM credential").fetchall():
-            take_back(theirs, login["id"], json.loads(login["value"]))
-        if logins_in(theirs) != logins_in(ours):
+            _take_back(theirs, login["id"], json.loads(login["value"]))
+        if _logins_in(theirs) != _logins_in(ours):
             ours.execute("DELETE FROM credential")
-            insert(ours, "credential", theirs.execute("SELECT * FROM credential").fetchall())
+            _insert(ours, "credential", theirs.execute("SELECT * FROM credential").fetchall())
 
 
-def copy_layout(theirs: sqlite3.Connection, ours: sqlite3.Connection) -> None:
+def _copy_layout(theirs: sqlite3.Connection, ours: sqlite3.Connection) -> None:
     for part in theirs.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"):
         ours.execute(part["sql"])
     for table, condition in COPIED.items():
-        insert(ours, table, theirs.execute(f"SELECT * FROM {table} WHERE {condition}").fetchall())
+        _insert(ours, table, theirs.execute(f"SELECT * FROM {table} WHERE {condition}").fetchall())
 
 
-def insert(database: sqlite3.Connection, table: str, rows: list[sqlite3.Row]) -> None:
+def _insert(database: sqlite3.Connection, table: str, rows: list[sqlite3.Row]) -> None:
     for row in rows:
-        names, marks = ", ".join(row.keys()), ", ".join("?" * len(row))
+        names = ", ".join(row.keys())
+        marks = ", ".join("?" * len(row))
         database.execute(f"INSERT INTO {table} ({names}) VALUES ({marks})", tuple(row))
 
 
-def take_back(theirs: sqlite3.Connection, login: str, borrowed: dict[str, object]) -> None:
+def _take_back(theirs: sqlite3.Connection, login: str, borrowed: dict[str, object]) -> None:
     """Take only renewed tokens, so that a seat can neither add a login nor say where one is sent."""
     stored = theirs.execute("SELECT value FROM credential WHERE id = ?", (login,)).fetchone()
     if not stored:

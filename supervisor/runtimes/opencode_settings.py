@@ -29,7 +29,7 @@ def agent(config: Mapping[str, Any]) -> str:
 def model(env: Mapping[str, str], config: Mapping[str, Any]) -> str:
     """Name the model that opencode would start with, as provider/model or provider/model#variant."""
     agents = config.get("agent", {}) | config.get("agents", {})
-    recent = read(folder(env, "STATE") / "model.json").get("recent") or [""]
+    recent = _read(folder(env, "STATE") / "model.json").get("recent") or [""]
     chosen = agents.get(agent(config), {}).get("model") or config.get("model") or recent[0]
     if isinstance(chosen, str):
         return chosen
@@ -47,7 +47,7 @@ def settings(env: Mapping[str, str], repo: Path | None) -> dict[str, Any]:
     paths += [Path(env["OPENCODE_CONFIG"])] if env.get("OPENCODE_CONFIG") else []
     paths += files(repo, repo and repo / ".opencode", Path(env.get("HOME", "/"), ".opencode"))
     config: dict[str, Any] = {}
-    for layer in [*map(read, paths + files(env.get("OPENCODE_CONFIG_DIR"))), parse(env.get(CONTENT, ""), CONTENT)]:
+    for layer in [*map(_read, paths + files(env.get("OPENCODE_CONFIG_DIR"))), parse(env.get(CONTENT, ""), CONTENT)]:
         config = merged(config, layer)
     return config
 
@@ -58,7 +58,7 @@ def merged(old: Any, new: Any) -> Any:
     return old | {key: merged(old.get(key), value) for key, value in new.items()}
 
 
-def read(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, Any]:
     return parse(path.read_text("utf-8-sig", "replace"), str(path)) if path.is_file() else {}
 
 
@@ -66,6 +66,7 @@ def parse(text: str, source: str) -> dict[str, Any]:
     """JSON with comments and trailing commas."""
     for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
         text = re.sub(rf'("(?:\\.|[^"\\])*")|{extra}', lambda found: found[1] or "", text, flags=re.S)
-    if (found := json_object(text.strip() or "{}")) is None:
+    found = json_object(text.strip() or "{}")
+    if found is None:
         raise RigError(f"{source} is not a JSON object, so opencode cannot read it. Correct it")
     return found

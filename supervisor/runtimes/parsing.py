@@ -23,7 +23,8 @@ ERRORS = {  # In this order, since an error about money or length may come with 
 
 def json_object(line: str) -> dict[str, Any] | None:
     try:
-        return found if isinstance(found := json.loads(line), dict) else None
+        found = json.loads(line)
+        return found if isinstance(found, dict) else None
     except ValueError:
         return None
 
@@ -70,7 +71,8 @@ def provider_error(*texts: str) -> LimitKind:
 
 def status_error(text: str) -> LimitKind:
     """The same, for words that may start with an HTTP status. Any other number in them then means nothing."""
-    if status := re.match(r"[45]\d\d\b", text):
+    status = re.match(r"[45]\d\d\b", text)
+    if status:
         return provider_error(f"{status[0]} {re.sub(r'[0-9]', '', text)}")
     return provider_error(text)
 

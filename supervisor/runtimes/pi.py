@@ -86,7 +86,7 @@ class Pi(Runtime):
         trusted = self.trusts(plan.env, plan.repo)
         words.append("--approve" if trusted else "--no-approve")
         # The flag would displace the file that pi finds by itself.
-        folders = [Path(self.seat.worktree, ".pi"), own_folder(plan.env)] if trusted else [own_folder(plan.env)]
+        folders = [Path(self.seat.worktree, ".pi"), _own_folder(plan.env)] if trusted else [_own_folder(plan.env)]
         theirs = [folder / "APPEND_SYSTEM.md" for folder in folders]
         words += option("--append-system-prompt", next((str(path) for path in theirs if path.is_file()), None))
         words += ["--append-system-prompt", str(plan.role_file)]
@@ -103,28 +103,29 @@ class Pi(Runtime):
         }
         path = plan.folder / "pi-seat.json"
         # With its folder named, it does not offer to set itself up.
-        env = {"RIG_PI": str(path), "PI_CODING_AGENT_DIR": str(own_folder(plan.env))}
+        env = {"RIG_PI": str(path), "PI_CODING_AGENT_DIR": str(_own_folder(plan.env))}
         return Command([*words, *self.spec.args], {path: json.dumps(settings, indent=1)}, env)
 
     def trusts(self, env: Mapping[str, str], repo: Path) -> bool:
         """Say whether the project's own settings and extensions are loaded. pi would ask again for each worktree."""
-        decisions = json_object(read(own_folder(env) / "trust.json")) or {}
+        decisions = json_object(_read(_own_folder(env) / "trust.json")) or {}
         for folder in (repo.resolve(), *repo.resolve().parents):
-            if isinstance(decision := decisions.get(str(folder)), bool):
+            decision = decisions.get(str(folder))
+            if isinstance(decision, bool):
                 return decision
-        default = (json_object(read(own_folder(env) / "settings.json")) or {}).get("defaultProjectTrust")
+        default = (json_object(_read(_own_folder(env) / "settings.json")) or {}).get("defaultProjectTrust")
         if default in ("always", "never"):
             return bool(default == "always")
         return self.spec.permissions != "ask"  # Any other seat runs the project's code unasked already.
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
         """pi makes locks beside its files, so the folder is the seat's own, with the user's files shown in it."""
-        folder = own_folder(env)
+        folder = _own_folder(env)
         logins = folder / "auth.json"
         fixed = [path for path in folder.glob("*") if path.name not in OWN_TO_A_SEAT and path.suffix != ".lock"]
         fixed.append(Path(env.get("HOME", "/"), ".agents/skills"))
         # Either file can name the variable that holds a key.
-        named = re.findall(r"\$\{?(\w+)", read(folder / "models.json") + read(logins))
+        named = re.findall(r"\$\{?(\w+)", _read(folder / "models.json") + _read(logins))
         variables = "|".join([Footprint().variables, "COPILOT_GITHUB_TOKEN", *sorted(env.keys() & named)])
         return Footprint(fixed=fixed, private=[folder], variables=variables, copied=[logins])
 
@@ -133,7 +134,7 @@ class Pi(Runtime):
         found = []
         for asked in objects(given.get("questions")) or [dict(given)]:
             listed = asked.get("options")
-            options = [as_option(one) for one in listed] if isinstance(listed, list) else []
+            options = [_as_option(one) for one in listed] if isinstance(listed, list) else []
             found.append({"question": asked.get("question") or asked.get("prompt"), "options": options})
         return super().questions({"questions": found})
 
@@ -168,7 +169,7 @@ class Pi(Runtime):
             "settings.json": {"defaultProvider": "local", "defaultModel": model["id"]},
             "auth.json": {},
         }
-        folder = own_folder({"HOME": str(home)})
+        folder = _own_folder({"HOME": str(home)})
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             (folder / name).write_text(json.dumps(content))
@@ -194,11 +195,13 @@ class Pi(Runtime):
         return Narration()
 
     def folded(self, text: str) -> str:
-        lines, length = text.count("\n") + 1, len(text.replace("\t", "    ").encode("utf-16-le", "replace")) // 2
+        lines = text.count("\n") + 1
+        length = len(text.replace("\t", "    ").encode("utf-16-le", "replace")) // 2
         return rf" *\[paste #\d+ (\+{lines} lines|{length} chars)\]\s*"
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        if missing := self.missing(self.program, env):
+        missing = self.missing(self.program, env)
+        if missing:
             return missing
         version = self.version(env)
         numbers = tuple(map(int, re.findall(r"\d+", version)[:2]))
@@ -210,7 +213,7 @@ class Pi(Runtime):
         if self.spec.effort and self.spec.effort not in EFFORTS:
             return Health(version, problems=[f"pi has no effort {self.spec.effort!r}. Use one of {', '.join(EFFORTS)}"])
         # Only pi can resolve a model's pattern. It is not started in the repository, whose extensions it would run.
-        project = (json_object(read(repo / ".pi/settings.json")) if repo and self.trusts(env, repo) else None) or {}
+        project = (json_object(_read(repo / ".pi/settings.json")) if repo and self.trusts(env, repo) else None) or {}
         default = "/".join(str(project[key]) for key in ("defaultProvider", "defaultModel") if project.get(key))
         model = self.spec.model or (default if project.get("defaultModel") else None)
         words = ["--offline", "--no-session", "-e", PROBE, *option("--model", model), *self.spec.args, "-p"]
@@ -221,7 +224,7 @@ class Pi(Runtime):
         if not (found and found["usable"]):
             provider = f" to {found['provider']}" if found and found.get("provider", "unknown") != "unknown" else ""
             return Health(version, problems=[f"pi is not logged in{provider}. Run `pi`, then /login"])
-        return Health(version, billing(found), model=found["model"])
+        return Health(version, _billing(found), model=found["model"])
 
     def node_advice(self, env: Mapping[str, str]) -> str:
         """On an older Node.js it installs, and then fails with an error that does not say so."""
@@ -235,7 +238,7 @@ class Pi(Runtime):
         """From its package where there is one, because `pi --version` takes as long as a start."""
         program = Path(shutil.which(self.program, path=env.get("PATH", "")) or "").resolve()
         for folder in program.parents[:3]:
-            package = json_object(read(folder / "package.json")) or {}
+            package = json_object(_read(folder / "package.json")) or {}
             if "piConfig" in package:
                 return str(package.get("version"))
         return tail(self.output(env, "--version"), 1)
@@ -250,24 +253,24 @@ class Pi(Runtime):
         return str(done.stdout.decode(errors="replace"))
 
 
-def own_folder(env: Mapping[str, str]) -> Path:
+def _own_folder(env: Mapping[str, str]) -> Path:
     folder = env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
     return Path(re.sub(r"^~(?=/|$)", lambda _: env.get("HOME", "/"), folder))
 
 
-def read(path: Path) -> str:
+def _read(path: Path) -> str:
     with suppress(OSError):
         return path.read_text(encoding="utf-8", errors="replace")
     return ""
 
 
-def as_option(given: object) -> dict[str, Any]:
+def _as_option(given: object) -> dict[str, Any]:
     if isinstance(given, dict):
         return {"label": given.get("title"), **given}
     return {"label": given}
 
 
-def billing(login: Mapping[str, Any]) -> str:
+def _billing(login: Mapping[str, Any]) -> str:
     if login.get("oauth"):
         return f"your {login['provider']} login"
     if login.get("source") == "environment":

@@ -55,10 +55,11 @@ class Spawned(NamedTuple):
 Entry = Prompted | Began | Ended | Withdrawn | Spawned
 
 
-def claude(entry: Any) -> Iterator[Entry]:
+def _claude(entry: Any) -> Iterator[Entry]:
     if entry["type"] == "queue-operation":
         ending = r"<tool-use-id>(.*?)<.*<status>(\w+)<.*<summary>(.*?(?:exit code (\d+)\)?)?)</summary>"
-        if found := re.search(ending, entry["content"], re.S):
+        found = re.search(ending, entry["content"], re.S)
+        if found:
             state = ActionState.OK if found[2] == "completed" else ActionState.FAILED
             yield Ended(found[1], state, int(found[4]) if found[4] else None, found[3])
     if entry["type"] not in ("user", "assistant"):
@@ -77,21 +78,24 @@ def claude(entry: Any) -> Iterator[Entry]:
 
 
 def _claude_result(block: Any, details: Any) -> Ended:
-    call, text = block["tool_use_id"], _text(block.get("content"))
+    call = block["tool_use_id"]
+    text = _text(block.get("content"))
     details = details if isinstance(details, dict) else {}
-    if found := block.get("is_error") and re.match(r"Exit code (\d+)\n?", text):
+    found = block.get("is_error") and re.match(r"Exit code (\d+)\n?", text)
+    if found:
         return _exited(call, int(found[1]), text[found.end() :])
     if block.get("is_error") or details.get("interrupted"):
         return Ended(call, ActionState.FAILED, None, re.sub(r"^PreToolUse:\w+ hook error: \[.*?\]: ", "", text))
     if details.get("backgroundTaskId") or details.get("taskId") or text.startswith("Command running in background"):
         return Ended(call, ActionState.RUNNING)
     text = text.removeprefix("(Bash completed with no output)")
-    if meaning := details.get("returnCodeInterpretation"):  # As from grep. It does not give the number.
+    meaning = details.get("returnCodeInterpretation")
+    if meaning:  # As from grep. It does not give the number.
         return Ended(call, ActionState.OK, None, f"{text}\n({meaning})")
     return _exited(call, 0, text)
 
 
-def codex(entry: Any) -> Iterator[Entry]:
+def _codex(entry: Any) -> Iterator[Entry]:
     """A command has an item only when it is over. Until then there is the call, or the script that makes it."""
     payload = entry["payload"]
     match payload:
@@ -101,7 +105,8 @@ def codex(entry: Any) -> Iterator[Entry]:
             yield Began(call, time_of(entry), ActionKind.COMMAND, json.loads(payload["arguments"])["cmd"])
         case {"type": "function_call_output", "call_id": call, "output": output}:
             head, _, text = _text(output).partition("\nOutput:\n")
-            if found := re.search(r"^Process exited with code (-?\d+)", head, re.M):
+            found = re.search(r"^Process exited with code (-?\d+)", head, re.M)
+            if found:
                 yield _exited(call, int(found[1]), text)
             elif "\nProcess running" in head:
                 yield Ended(call, ActionState.RUNNING, None, text)
@@ -150,7 +155,7 @@ def spawned_log(log: Path, child: Spawned) -> Path | None:
     return next(log.parents[3].glob(f"*/*/*/rollout-*-{glob.escape(Path(child.id).name)}.jsonl"), None)
 
 
-def gemini(entry: Any) -> Iterator[Entry]:
+def _gemini(entry: Any) -> Iterator[Entry]:
     """A message is written again each time that one of its calls moves on."""
     if entry["type"] == "user" and "functionResponse" not in json.dumps(entry["content"]):
         yield Prompted(time_of(entry))
@@ -176,7 +181,7 @@ def gemini(entry: Any) -> Iterator[Entry]:
             yield Ended(call["id"], ActionState.RUNNING if "background" in text else ActionState.FAILED, None, output)
 
 
-def pi(entry: Any) -> Iterator[Entry]:
+def _pi(entry: Any) -> Iterator[Entry]:
     message = entry["message"]
     if message["role"] == "user":
         yield Prompted(time_of(entry))
@@ -185,7 +190,8 @@ def pi(entry: Any) -> Iterator[Entry]:
             if block["type"] == "toolCall":
                 yield from _began(Pi.tools, block["id"], time_of(entry), block["name"], block["arguments"])
     elif message["role"] == "toolResult":
-        call, text = message["toolCallId"], _text(message["content"])
+        call = message["toolCallId"]
+        text = _text(message["content"])
         output, said, status = text.rpartition("Command exited with code ")
         if not message["isError"]:
             yield _exited(call, 0, text.removeprefix("(no output)"))
@@ -195,7 +201,7 @@ def pi(entry: Any) -> Iterator[Entry]:
             yield Ended(call, ActionState.FAILED, None, text)
 
 
-def opencode(entry: Any) -> Iterator[Entry]:
+def _opencode(entry: Any) -> Iterator[Entry]:
     """From the log of our plugin, which copies each call from opencode's own events."""
     if entry.get("prompted"):
         yield Prompted(entry["at"] / 1000)
@@ -211,11 +217,11 @@ def opencode(entry: Any) -> Iterator[Entry]:
 
 
 READERS: Mapping[str, Callable[[Any], Iterator[Entry]]] = {
-    "claude": claude,
-    "codex": codex,
-    "gemini": gemini,
-    "pi": pi,
-    "opencode": opencode,
+    "claude": _claude,
+    "codex": _codex,
+    "gemini": _gemini,
+    "pi": _pi,
+    "opencode": _opencode,
 }
 
 

@@ -19,7 +19,8 @@ from supervisor.seats import recording, transcript
 
 def main() -> None:
     os.nice(10)
-    home, seat = Home(Path(sys.argv[1])), sys.argv[2]
+    home = Home(Path(sys.argv[1]))
+    seat = sys.argv[2]
     # First the record, which reads only raw output. Without a store, the disk must still not fill.
     if store_url(home) or home.store.exists():
         with suppress(RigError, OSError), Context(home) as context:

@@ -39,7 +39,8 @@ def take_row(store: Store, name: str, row: Row, *, anew: bool, in_turn: bool) ->
 
 def became_row(store: Store, name: str, row: Row) -> None:
     """Work that began without a row keeps its conversation. A lead's stays its own as well."""
-    if seat := store.seats.get(name):
+    seat = store.seats.get(name)
+    if seat:
         if seat.role != "lead":
             seat = store.seats.update(seat, focus=seat.focus._replace(row=row.id))
         _record_here(store, seat)
@@ -59,7 +60,8 @@ def record(store: Store, seat: Seat, log: str | None) -> None:
 
 def spoken_in(store: Store, name: str, *, by_human: bool) -> None:
     """Something was said. If the user goes on talking in the conversation of a past row, it becomes the seat's own."""
-    if not (seat := store.seats.get(name)):
+    seat = store.seats.get(name)
+    if not seat:
         return
     now = seat.focus._replace(blank=False)
     if focus.becomes_own(seat, by_human=by_human):
@@ -70,7 +72,8 @@ def spoken_in(store: Store, name: str, *, by_human: bool) -> None:
 
 def leave_row(store: Store, seat: Seat, mail: Sequence[Message], *, attended: bool) -> Seat:
     """For a seat that rests and holds no row: have it leave its last row's conversation, if that is due."""
-    if not (target := focus.after_row(seat, mail, time.time() - seat.rested_at, attended=attended)):
+    target = focus.after_row(seat, mail, time.time() - seat.rested_at, attended=attended)
+    if not target:
         return seat
     with store.transaction():
         now = store.seats.get(seat.name)
@@ -81,13 +84,15 @@ def leave_row(store: Store, seat: Seat, mail: Sequence[Message], *, attended: bo
 
 def launched(store: Store, rig: Rig, before: Seat, launch: Launch, *, relayed: bool) -> Focus:
     """In the transaction of a launch: put aside the conversation that it leaves, and return the seat's new focus."""
-    old, held = before.focus, store.rows.held_by(before.name)
+    old = before.focus
+    held = store.rows.held_by(before.name)
     blank = not (launch.resumed or relayed)
     if not launch.resumed or old.next:
         news.forget_worktree(store, before.name)
     if not old.next and not before.fresh:
         return old._replace(blank=blank or (old.blank and not relayed))
-    own, cost = old.own, before.gauge.cost
+    own = old.own
+    cost = before.gauge.cost
     for past in store.assignments.in_conversation(before.name, before.conversation):
         store.assignments.update(past, note=before.note, cost=cost)
     if old.next and old.row is None and not old.blank and before.conversation and can_resume(before):

@@ -26,7 +26,7 @@ class Stroke(NamedTuple):
     undo: Callable[[], object] | None = None  # For when tmux refuses, because the pane changed after we looked.
 
 
-def front(view: ObservedSeat, queue: Sequence[Message]) -> Message:
+def _front(view: ObservedSeat, queue: Sequence[Message]) -> Message:
     """The one being typed, else a start-up message, else the oldest. During a turn, only one sent with --now can go."""
     busy = view.doing != SeatState.IDLE
 
@@ -37,11 +37,11 @@ def front(view: ObservedSeat, queue: Sequence[Message]) -> Message:
     return min(queue, key=order)
 
 
-def typed_text(context: Context, view: ObservedSeat, message: Message) -> str:
+def _typed_text(context: Context, view: ObservedSeat, message: Message) -> str:
     return view.runtime.escape(envelope.wrap(message), context.env(view.seat.rig, view.seat.name))
 
 
-def holds(context: Context, view: ObservedSeat, message: Message) -> bool:
+def _holds(context: Context, view: ObservedSeat, message: Message) -> bool:
     shown = view.screen
     for _ in range(message.enters if view.sight.box == Box.TEXT else 0):
         if shown.y and not shown.cursor_line.strip():  # A busy CLI can take our Enter for a line of the paste.
@@ -51,19 +51,21 @@ def holds(context: Context, view: ObservedSeat, message: Message) -> bool:
         return False
     if box_ends_with(shown, envelope.ending(message)):
         return True
-    label = view.runtime.folded(typed_text(context, view, message))
+    label = view.runtime.folded(_typed_text(context, view, message))
     return bool(label and re.fullmatch(label, line))
 
 
 def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> Stroke | None:
     """Take one step with a seat's mail."""
-    store, runtime, now = context.store, view.runtime, time.time()
-    message = front(view, queue)
+    store = context.store
+    runtime = view.runtime
+    now = time.time()
+    message = _front(view, queue)
     typed = message.state == MessageState.TYPED
     keyboard = Keyboard(
         view.doing,
         view.sight,
-        typed and holds(context, view, message),
+        typed and _holds(context, view, message),
         view.attended,
         runtime.receipts,
         runtime.settle,
@@ -72,14 +74,15 @@ def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> S
     )
     key, reason = next_key(message, keyboard, now)
     if key == Key.PASTE and view.pane.in_mode and view.attended:
-        key, reason = Key.WAIT, "a human is scrolling its pane"
+        key = Key.WAIT
+        reason = "a human is scrolling its pane"
     match key:
         case Key.PASTE:
             paste = context.home.seat(view.seat.name) / "paste"
             if message.notice == messages.BRIEF:  # It says itself what the worktree holds.
                 news.forget_worktree(store, message.seat, salvage_too=False)
             preface = prefaces.of(context, message)
-            files.write(paste, typed_text(context, view, message._replace(preface=preface)), durable=False)
+            files.write(paste, _typed_text(context, view, message._replace(preface=preface)), durable=False)
             with store.transaction():
                 if store.messages.get(message.id) != message:
                     return None  # Withdrawn a moment ago.
@@ -133,7 +136,7 @@ def clear_leftover(context: Context, view: ObservedSeat) -> Stroke | None:
         for message in typed
     ):
         return None
-    if not any(holds(context, view, message) for message in typed):
+    if not any(_holds(context, view, message) for message in typed):
         return None
     context.store.messages.update(typed[0], typed_at=time.time())
     return Stroke(Keys(view.pane, view.screen, (view.runtime.clear_key,)))

@@ -24,7 +24,8 @@ class Task(NamedTuple):
 
 def record(store: Store, task: Task, text: str) -> None:
     with store.transaction():
-        if not (about := _reread(store, task.about)):
+        about = _reread(store, task.about)
+        if not about:
             return
         known = retries.standing(about.failures, time.time())
         tries = known[task.what].tries + 1 if task.what in known else 1
@@ -35,7 +36,8 @@ def record(store: Store, task: Task, text: str) -> None:
 
 def clear(store: Store, task: Task) -> None:
     with store.transaction():
-        if about := _reread(store, task.about):
+        about = _reread(store, task.about)
+        if about:
             _write(store, about, {what: one for what, one in about.failures.items() if what != task.what})
 
 

@@ -36,9 +36,13 @@ def roots(context: Context, seat: Seat, env: Mapping[str, str]) -> list[Path]:
 
 def policy(context: Context, rig: Rig, seat: Seat) -> dict[str, Any]:
     """The arguments of a Policy."""
-    home, row, guard = context.home, context.store.rows.held_by(seat.name), rig.rules.guard
+    home = context.home
+    row = context.store.rows.held_by(seat.name)
+    guard = rig.rules.guard
     env = context.env(rig.name, seat.name) | {"RIG_HOME": str(home.root), "RIG_SCRATCH": str(home.scratch(seat.name))}
-    user, worktree, own = Path(env.get("HOME", "/")).resolve(), Path(seat.worktree), roots(context, seat, env)
+    user = Path(env.get("HOME", "/")).resolve()
+    worktree = Path(seat.worktree)
+    own = roots(context, seat, env)
     writable = [*own, Path("/tmp"), Path(env.get("TMPDIR") or "/tmp"), *(user / name for name in CACHES)]
     # Any of these may lie under the temporary folder.
     fenced = [path for path in (user, Path(rig.repo)) if not any(path.is_relative_to(root) for root in own)]
@@ -73,7 +77,8 @@ def write(context: Context, rig: Rig, seat: Seat) -> str | None:
     if not (rig.rules.guard.on and (tools := runtimes.of(seat).tools)):
         (context.home.seat(seat.name) / "guard.json").unlink(missing_ok=True)
         return None
-    folder, rules = context.home.seat(seat.name), {"tools": tools, "policy": policy(context, rig, seat)}
+    folder = context.home.seat(seat.name)
+    rules = {"tools": tools, "policy": policy(context, rig, seat)}
     files.write(folder / "guard.json", json.dumps(rules), durable=False)
     words = [str(context.home.guard), str(folder)]
     # To a CLI, any status but 2 lets the call through, and a broken guard must not pass for a live one.

@@ -41,7 +41,8 @@ def advance(store: Store, rig: Rig, seat: Seat, between_turns: bool, peers: Sequ
     if not writer and relay.stage != RelayStage.PEER:
         writer = next(iter(peers), None)
     with store.transaction():
-        if (now := store.seats.get(seat.name)) and now.relay == relay:
+        now = store.seats.get(seat.name)
+        if now and now.relay == relay:
             withdraw_request(store, relay)
             if writer:
                 request = messages.notify(
@@ -55,19 +56,22 @@ def advance(store: Store, rig: Rig, seat: Seat, between_turns: bool, peers: Sequ
 
 
 def withdraw_request(store: Store, relay: Relay) -> None:
-    if (request := store.messages.get(relay.message)) and request.pending and not request.pastes:
+    request = store.messages.get(relay.message)
+    if request and request.pending and not request.pastes:
         messages.drop(store, request, "the note is no longer needed")
 
 
 def compose(context: Context, rig: Rig, seat: Seat) -> Seat:
     """Store the note, with the facts as they now stand. Without git's, it is still better than none."""
-    store, tree = context.store, workspace.of(rig, seat)
+    store = context.store
+    tree = workspace.of(rig, seat)
     row = store.rows.held_by(seat.name)
     try:
         commits = tree.subjects(tree.tip(rig.rules.tip_of(row.base if row else rig.rules.trunk)), tree.head())[-15:]
         dirty = listed(tree.dirty(), 30)
     except RigError as error:
-        commits, dirty = [], f"not known ({error})"
+        commits = []
+        dirty = f"not known ({error})"
     messages = [message for message in store.messages.latest(30, None, seat.name) if message.typed_at]
     exchanges = [message for message in messages if message.sender != SUPERVISOR][-3:]
     values = {"relay": seat.relay, "row": row, "commits": commits, "dirty": dirty, "exchanges": exchanges}

@@ -78,11 +78,12 @@ def drain(store: Store, seat: Seat, items: list[spool.Item]) -> None:
 
 
 def take_in(store: Store, seat: Seat, item: spool.Item) -> None:
-    if (content := item.read()) and item.kind == "guard":
+    content = item.read()
+    if content and item.kind == "guard":
         told = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
         store.log("guard.failed" if content.get("slip") else "guard.refused", seat, seat.name, **told)
     elif content:
-        signal = runtimes.of(seat).signal(content) if item.kind == "hook" else reported(content)
+        signal = runtimes.of(seat).signal(content) if item.kind == "hook" else _reported(content)
         if signal.log and seat.spec.sandbox:
             signal = signal._replace(log=sandbox.outside(item.path.parents[1], signal.log))
         with store.transaction():
@@ -91,7 +92,7 @@ def take_in(store: Store, seat: Seat, item: spool.Item) -> None:
                 apply(store, launch, signal._replace(at=item.at / 1e9))
 
 
-def reported(content: dict[str, object]) -> Signal:
+def _reported(content: dict[str, object]) -> Signal:
     """From `rig hook`."""
     texts = {key: value for key, value in content.items() if isinstance(value, str)}
     state = next((state for state in SeatState if state == texts.get("state")), None)
@@ -107,12 +108,12 @@ def reported(content: dict[str, object]) -> Signal:
 
 
 def apply(store: Store, launch: Launch, signal: Signal) -> None:
-    read = take_receipts(store, launch, signal)
-    typed_in_pane = is_humans(signal.prompt)
+    read = _take_receipts(store, launch, signal)
+    typed_in_pane = _is_humans(signal.prompt)
     from_human = typed_in_pane or any(message.sender == HUMAN for message in read)
     if launch.ended_at or not (seat := store.seats.get(launch.seat)):
         return
-    seat = metering.apply(store, follow_conversation(store, seat, launch, signal), launch, signal)
+    seat = metering.apply(store, _follow_conversation(store, seat, launch, signal), launch, signal)
     if signal.denied:
         denials.record(store, seat, signal.denied)
     if signal.passive:
@@ -148,7 +149,7 @@ def apply(store: Store, launch: Launch, signal: Signal) -> None:
         end_turn(store, seat, launch, signal)
 
 
-def take_receipts(store: Store, launch: Launch, signal: Signal) -> list[Message]:
+def _take_receipts(store: Store, launch: Launch, signal: Signal) -> list[Message]:
     """Returns the messages that the prompt delivered."""
     read = []
     for message in map(store.messages.get, envelope.receipts(signal.prompt or "")):
@@ -159,7 +160,7 @@ def take_receipts(store: Store, launch: Launch, signal: Signal) -> list[Message]
     return read
 
 
-def is_humans(prompt: str | None) -> bool:
+def _is_humans(prompt: str | None) -> bool:
     """Whether the human typed it in the pane. One that starts with a tag is the CLI's own."""
     if not prompt or prompt.startswith(TASK_NOTICE):
         return False
@@ -175,7 +176,7 @@ def note_prompt(store: Store, launch: Launch, read: Sequence[Message], *, from_h
         store.launches.update(launch, reminder=Reminder.ALLOWED if allowed else None)
 
 
-def follow_conversation(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
+def _follow_conversation(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
     conversation = signal.conversation and clean(signal.conversation)
     if launch.resumed and not launch.confirmed and (conversation or signal.restarted):
         store.launches.update(launch, confirmed=True)

@@ -32,7 +32,8 @@ RETRY_AFTER = 5
 def start(
     context: Context, name: str, wanted: workspace.Wanted, prepare: Callable[[Context, Seat], None] | None
 ) -> None:
-    store, seat = context.store, context.seat(name)
+    store = context.store
+    seat = context.seat(name)
     if not context.has(seat):
         return
     try:
@@ -57,7 +58,7 @@ def start(
                 raise RigError(f"set-up failed. {failure}\n{advice}") from None
             store.log("seat.setup_failed", seat, output=str(failure))
         upgrades.await_program(context, seat, wanted)
-        spawn(context, rig, context.seat(name))
+        _spawn(context, rig, context.seat(name))
     except Interrupted:
         raise
     except (RigError, OSError) as error:
@@ -66,14 +67,19 @@ def start(
 
 def fail(context: Context, seat: Seat, reason: str) -> None:
     """Whoever asked for the launch hears at once. With nobody waiting it counts as a death, since trouble may pass."""
-    store, rig, now, cause = context.store, context.rig(seat.rig), time.time(), seat.relaunch or LaunchCause.RESTART
+    store = context.store
+    rig = context.rig(seat.rig)
+    now = time.time()
+    cause = seat.relaunch or LaunchCause.RESTART
     awaited = cause in (LaunchCause.ASKED, LaunchCause.CHANGED)
     counts = not awaited and not files.full(context.home.root, rig.repo)  # A full disk has an ask of its own.
     with store.transaction():
         if not context.has(context.seat(seat.name)):
             return
-        if not (launch := store.launches.get(context.seat(seat.name).launch)) and counts:
-            store.launches.add(launch := Launch(os.urandom(8).hex(), seat.name, seat.host, cause, now))
+        launch = store.launches.get(context.seat(seat.name).launch)
+        if not launch and counts:
+            launch = Launch(os.urandom(8).hex(), seat.name, seat.host, cause, now)
+            store.launches.add(launch)
         if launch:
             store.launches.update(
                 launch, ended_at=now, ending=Ending.CRASHED if counts else Ending.STOPPED, output=reason
@@ -86,12 +92,14 @@ def fail(context: Context, seat: Seat, reason: str) -> None:
             set_state(store, seat, SeatState.STARTING, reason, launch=None, not_before=now + max(RETRY_AFTER, delay))
 
 
-def opening(context: Context, rig: Rig, seat: Seat) -> tuple[Seat, str | None, bool]:
+def _opening(context: Context, rig: Rig, seat: Seat) -> tuple[Seat, str | None, bool]:
     """The seat with the note that it starts from, the conversation to resume, and whether this is a relay."""
-    store, resumes = context.store, conversations.can_resume(seat)
+    store = context.store
+    resumes = conversations.can_resume(seat)
     if seat.fresh:
         return seat._replace(note=""), None, False
-    if target := seat.focus.next:
+    target = seat.focus.next
+    if target:
         return seat._replace(note=target.note), target.id if resumes else None, False
     if seat.is_agent and not (resumes or seat.relay.stage) and store.messages.lately_typed(seat.name):
         why = "it is set to start afresh" if runtimes.of(seat).resumes else "its runtime cannot resume"
@@ -101,12 +109,13 @@ def opening(context: Context, rig: Rig, seat: Seat) -> tuple[Seat, str | None, b
     return seat, seat.conversation if resumes else None, False
 
 
-def spawn(context: Context, rig: Rig, seat: Seat) -> None:
-    store, target = context.store, seat.focus.next
+def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
+    store = context.store
+    target = seat.focus.next
     cause = seat.relaunch or LaunchCause.RESTART
     if target and cause != LaunchCause.ASKED:
         cause = LaunchCause.SWITCH
-    seat, resumed, relayed = opening(context, rig, seat)
+    seat, resumed, relayed = _opening(context, rig, seat)
     launch = Launch(os.urandom(8).hex(), seat.name, seat.host, cause, time.time(), resumed)
     command = launch_files.write(context, rig, seat, launch)
     with store.transaction():
@@ -137,8 +146,8 @@ def spawn(context: Context, rig: Rig, seat: Seat) -> None:
         if relayed:
             store.log("relay.done", seat, reason=seat.relay.why, by=seat.relay.by or SUPERVISOR)
         set_state(store, seat, SeatState.STARTING, "waiting for its input box", **changes)
-        greet(context, seat, launch)
-        remind(context, rig, seat, launch)
+        _greet(context, seat, launch)
+        _remind(context, rig, seat, launch)
     transcript.mark_launch(context.home.transcript(seat.name), launch)
     pid = context.tmux.start(
         seat.name, launch.id, context.home.seat(seat.name) / "launch.sh", transcript.scribe(context.home, seat.name)
@@ -146,7 +155,7 @@ def spawn(context: Context, rig: Rig, seat: Seat) -> None:
     store.launches.update(launch, pid=pid)
 
 
-def remind(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
+def _remind(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
     """A seat that holds a row is set going again. One that holds none is told nothing, and so costs nothing."""
     store = context.store
     row = store.rows.held_by(seat.name)
@@ -160,7 +169,7 @@ def remind(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
         messages.post(store, seat, f"{assignment.brief}\n\n{seat.note}".strip(), row_id=row.id, notice=messages.BRIEF)
 
 
-def greet(context: Context, seat: Seat, launch: Launch) -> None:
+def _greet(context: Context, seat: Seat, launch: Launch) -> None:
     """A relaunch of the supervisor's own, such as waking, goes unnoticed in a conversation that it resumes."""
     if launch.resumed and launch.cause not in (LaunchCause.ASKED, LaunchCause.RESTART):
         return

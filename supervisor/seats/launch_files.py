@@ -18,7 +18,7 @@ from supervisor.seats import environment, guard_policy, hooks, sandbox, seat_ski
 from supervisor.spec import prompts
 
 
-def variables(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> dict[str, str]:
+def _variables(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> dict[str, str]:
     home = context.home
     env = worktree_setup.place_of(context, rig, seat).variables(context.own_variables(seat))
     if seat.spec.sandbox:
@@ -40,9 +40,11 @@ def _locate(context: Context, seat: Seat, program: str) -> str:
     return found if found and os.path.isabs(found) else program
 
 
-def plan(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> LaunchContext:
-    home, worktree = context.home, Path(seat.worktree)
-    folder, env = home.seat(seat.name), variables(context, rig, seat, launch, runtime)
+def _plan(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> LaunchContext:
+    home = context.home
+    worktree = Path(seat.worktree)
+    folder = home.seat(seat.name)
+    env = _variables(context, rig, seat, launch, runtime)
     spool.create(home.spool(seat.name), home.bells, launch.id, confined="RIG_SPOOL" in env)
     writable = guard_policy.roots(context, seat, env)
     for made in (folder / "own", home.scratch(seat.name) / "tmp", *writable):
@@ -88,8 +90,10 @@ def plan(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtim
 
 
 def write(context: Context, rig: Rig, seat: Seat, launch: Launch) -> Command:
-    runtime, home = runtimes.of(seat), context.home
-    command = runtime.launch(made := plan(context, rig, seat, launch, runtime))
+    runtime = runtimes.of(seat)
+    home = context.home
+    made = _plan(context, rig, seat, launch, runtime)
+    command = runtime.launch(made)
     if seat.spec.sandbox:
         command = sandbox.enclose(context, seat, made, command, runtime.footprint(made.env), runtime.program)
     words = [*(made.render(word, "") for word in seat.spec.wrap), *command.words]

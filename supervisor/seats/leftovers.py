@@ -22,7 +22,8 @@ def end(context: Context, seat: Seat, before: float | None = None) -> None:
     found = processes.left_behind(process_tree.TAG, launch.id, launch.pid, began, ended) | process_tree.orphans(
         context, seat, began, ended
     )
-    if found := processes.outlast(found, LAST_HOOK_EXITS):
+    found = processes.outlast(found, LAST_HOOK_EXITS)
+    if found:
         context.store.log(
             "seat.processes_ended", seat, processes=processes.names(found)[:20]
         )  # First, for `just_ended`.
@@ -33,7 +34,8 @@ def end(context: Context, seat: Seat, before: float | None = None) -> None:
 
 def end_after_turn(store: Store, seat: Seat) -> None:
     """For a seat that goes from one row to the next inside a turn, when its commands cannot be told apart."""
-    if launch := store.launches.get(seat.launch):
+    launch = store.launches.get(seat.launch)
+    if launch:
         store.launches.update(launch, leftovers_before=time.time())
 
 

@@ -45,11 +45,14 @@ def exchange(folder: Path) -> None:
 
 def _settle(login: Login) -> Login:
     """If both have changed, the user's counts."""
-    users_file, copy_file = Path(login.users).resolve(), Path(login.copy)
-    users, copy = _read(users_file), _read(copy_file)
+    users_file = Path(login.users).resolve()
+    copy_file = Path(login.copy)
+    users = _read(users_file)
+    copy = _read(copy_file)
     if users != copy:
         if _digest(users) == login.agreed and _is_refresh(users, copy):
-            files.write(users_file, users := copy)
+            users = copy
+            files.write(users_file, users)
         elif users:
             files.write(copy_file, users)
         else:
@@ -60,7 +63,8 @@ def _settle(login: Login) -> Login:
 def _is_refresh(old: bytes, new: bytes) -> bool:
     """A CLI whose refresh has failed may empty its login, which must not log the user out."""
     try:
-        before, after = json.loads(old), json.loads(new)
+        before = json.loads(old)
+        after = json.loads(new)
     except (ValueError, RecursionError):
         return False
     return isinstance(after, dict) and _keeps_texts(before, after) and _commands(after) <= _commands(before)

@@ -22,14 +22,14 @@ def restarted(gauge: ContextUsage, at: float, *, known: bool = True) -> ContextU
     return ContextUsage(quota=gauge.quota, since=at, cost=0 if known else None)
 
 
-def updated(gauge: ContextUsage, window: int, quota: dict[str, Quota] | None) -> ContextUsage:
+def _updated(gauge: ContextUsage, window: int, quota: dict[str, Quota] | None) -> ContextUsage:
     gauge = gauge._replace(window=window or gauge.window, quota=quota or gauge.quota)
     if gauge.occupied and gauge.window:
         return gauge._replace(context=min(100, round(100 * gauge.occupied / gauge.window, 1)))
     return gauge
 
 
-def spend(store: Store, seat: Seat, launch: Launch, usage: Usage) -> None:
+def _spend(store: Store, seat: Seat, launch: Launch, usage: Usage) -> None:
     """The rest of the turn in which a seat hands a row in still belongs to that row."""
     held = store.assignments.latest(seat.name)
     row = held.row_id if held and (held.ended_at is None or held.ended_at >= launch.prompt_at) else None
@@ -41,42 +41,44 @@ def apply(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
     if signal.cost is not None:
         # The total can fall: after a kill it resumes from what was last saved.
         if gauge.cost is not None and signal.cost > gauge.cost:
-            spend(store, seat, launch, Usage(signal.at, seat.rig, seat.name, None, cost=signal.cost - gauge.cost))
+            _spend(store, seat, launch, Usage(signal.at, seat.rig, seat.name, None, cost=signal.cost - gauge.cost))
         gauge = gauge._replace(cost=signal.cost)
     if signal.context is not None:
         gauge = gauge._replace(context=min(100, signal.context))
-    gauge = updated(gauge, signal.window, signal.quota)
+    gauge = _updated(gauge, signal.window, signal.quota)
     return seat if gauge == seat.gauge else store.seats.update(seat, gauge=gauge)
 
 
 def read(store: Store, seat: Seat, launch: Launch) -> None:
     """The cursors move in the transaction that records the usage, so nothing is counted twice."""
     runtime = runtimes.of(seat)
-    grown = [path for path in (runtime.logs(Path(launch.log)) if launch.log else ()) if unread(seat.gauge, path)]
+    grown = [path for path in (runtime.logs(Path(launch.log)) if launch.log else ()) if _unread(seat.gauge, path)]
     for path in grown:
         with store.transaction():
-            if not (now := store.seats.get(seat.name)):
+            now = store.seats.get(seat.name)
+            if not now:
                 return
-            gauge, used, denied = count(runtime, now.gauge, path)
+            gauge, used, denied = _count(runtime, now.gauge, path)
             for what in denied:
                 denials.record(store, now, what)
             if gauge != now.gauge:
                 store.seats.update(seat, gauge=gauge)
             if used:
                 sums = (sum(getattr(reading, name) for reading in used) for name in ("input", "cached", "output"))
-                spend(store, seat, launch, Usage(time.time(), seat.rig, seat.name, None, *sums))
+                _spend(store, seat, launch, Usage(time.time(), seat.rig, seat.name, None, *sums))
 
 
-def unread(gauge: ContextUsage, path: Path) -> bool:
+def _unread(gauge: ContextUsage, path: Path) -> bool:
     try:
         return os.stat(path).st_size > gauge.cursors.get(str(path), Cursor()).offset
     except OSError:
         return False
 
 
-def count(runtime: Runtime, gauge: ContextUsage, path: Path) -> tuple[ContextUsage, list[Reading], list[str]]:
+def _count(runtime: Runtime, gauge: ContextUsage, path: Path) -> tuple[ContextUsage, list[Reading], list[str]]:
     """Read on in a log. Returns the gauge, what was used, and the calls that the CLI refused."""
-    cursor, used = gauge.cursors.get(str(path), Cursor()), []
+    cursor = gauge.cursors.get(str(path), Cursor())
+    used = []
     with path.open("rb") as log:
         log.seek(cursor.offset)
         data = log.read(AT_ONCE)
@@ -92,6 +94,6 @@ def count(runtime: Runtime, gauge: ContextUsage, path: Path) -> tuple[ContextUsa
             new = reading._replace(input=0, cached=0, output=max(0, reading.output - cursor.output))
         cursor = Cursor(cursor.offset, reading.response, reading.output)
         used += [new] if reading.at >= gauge.since and (new.input or new.cached or new.output) else []
-        gauge = updated(gauge._replace(occupied=reading.occupied or gauge.occupied), reading.window, reading.quota)
+        gauge = _updated(gauge._replace(occupied=reading.occupied or gauge.occupied), reading.window, reading.quota)
     cursors = gauge.cursors | {str(path): cursor._replace(offset=cursor.offset + whole)}
     return gauge._replace(cursors=cursors), used, denials.in_log(runtime, data[:whole], gauge.since)

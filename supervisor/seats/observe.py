@@ -73,7 +73,8 @@ class Watcher:
 
     def look(self, context: Context, running: Sequence[tuple[Seat, Launch, Pane]]) -> list[ObservedSeat]:
         now = time.time()
-        old, self.captures = self.captures, {}
+        old = self.captures
+        self.captures = {}
         same = {
             p.launch: old[p.launch] for _, _, p in running if p.launch in old and old[p.launch].output_at == p.output_at
         }
@@ -84,7 +85,8 @@ class Watcher:
         for seat, launch, pane in running:
             runtime = runtimes.of(seat)
             if launch.id in screens:
-                shown, first_at = screens[launch.id], same[launch.id].first_at if launch.id in same else tick
+                shown = screens[launch.id]
+                first_at = same[launch.id].first_at if launch.id in same else tick
                 capture = Capture(
                     pane.output_at, first_at, tick - first_at > 1, shown, screen.read(shown, runtime.patterns)
                 )
@@ -106,8 +108,10 @@ class Watcher:
         self, context: Context, view: ObservedSeat, assess: Callable[[ObservedSeat], StuckVerdict]
     ) -> ObservedSeat:
         """Record the state that the view shows, or that `assess` puts in its place, and return the view with it."""
-        now, view = time.time(), corrected(context, view)
-        seat, launch = view.seat, view.launch
+        now = time.time()
+        view = _corrected(context, view)
+        seat = view.seat
+        launch = view.launch
         if seat.is_agent:
             doing, reason = status.derive(seat, launch, view.sight, now, hook_due=view.reports_start)
         else:
@@ -116,12 +120,13 @@ class Watcher:
         if doing != SeatState.LIMITED and dialog_menus.recognise(view.screen, view.sight, view.runtime.dialogs):
             if 0 <= now - self.recognised_at[launch.id] < ANSWERING:
                 return view  # It is being answered, and is nobody's business unless that fails.
-        elif doing != SeatState.UNKNOWN and not flashes_prompt(view):
+        elif doing != SeatState.UNKNOWN and not _flashes_prompt(view):
             self.recognised_at[launch.id] = now
         elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
             return view
-        view = mark_turns(context, view._replace(doing=doing), now)
-        verdict, seat = assess(view), view.seat
+        view = _mark_turns(context, view._replace(doing=doing), now)
+        verdict = assess(view)
+        seat = view.seat
         state = verdict.state or doing
         reason = verdict.reason if verdict.state else "; ".join(filter(None, (reason, verdict.reason)))
         if (state, reason, True) != (seat.state, seat.reason, seat.checked):
@@ -129,31 +134,33 @@ class Watcher:
         return view._replace(seat=seat)
 
 
-def flashes_prompt(view: ObservedSeat) -> bool:
+def _flashes_prompt(view: ObservedSeat) -> bool:
     """Claude Code shows a permission prompt for as long as our hook takes to answer it."""
     is_answered = view.seat.runtime in runtimes.BUILT_IN and view.seat.spec.permissions != "ask"
     return is_answered and view.sight.dialog and view.launch.hook == SeatState.WORKING
 
 
-def reread(context: Context, view: ObservedSeat) -> ObservedSeat:
+def _reread(context: Context, view: ObservedSeat) -> ObservedSeat:
     return view._replace(
         seat=context.seat(view.seat.name), launch=context.store.launches.get(view.launch.id) or view.launch
     )
 
 
-def corrected(context: Context, view: ObservedSeat) -> ObservedSeat:
+def _corrected(context: Context, view: ObservedSeat) -> ObservedSeat:
     """After applying what no hook has said."""
-    seat, launch, sight = view.seat, view.launch, view.sight
+    seat = view.seat
+    launch = view.launch
+    sight = view.sight
     if not (sight.working or sight.dialog) and hooks.correct(context, seat, launch):
-        return reread(context, view)
+        return _reread(context, view)
     if sight.dialog and launch.hook == SeatState.WORKING and (refusal := view.runtime.refusal(view.screen)):
         with context.store.transaction():
             hooks.apply(context.store, launch, refusal._replace(at=time.time()))
-        return reread(context, view)
+        return _reread(context, view)
     if launch.resumed and not launch.confirmed and view.runtime.shows(view.screen, launch.resumed):
         with context.store.transaction():
             hooks.apply(context.store, launch, Signal(conversation=launch.resumed, passive=True))
-        return reread(context, view)
+        return _reread(context, view)
     # Only words that a turn has just left count, or they would be read again after every retry.
     fresh = not seat.limit.until and seat.limit.at < seat.rested_at
     if sight.limited and not sight.working and fresh and not launch.turn_at and seat.rested_at > (launch.ready_at or 0):
@@ -161,9 +168,11 @@ def corrected(context: Context, view: ObservedSeat) -> ObservedSeat:
     return view
 
 
-def mark_turns(context: Context, view: ObservedSeat, now: float) -> ObservedSeat:
+def _mark_turns(context: Context, view: ObservedSeat, now: float) -> ObservedSeat:
     """Note when a launch became ready, and when its turns begin and end."""
-    store, seat, launch = context.store, view.seat, view.launch
+    store = context.store
+    seat = view.seat
+    launch = view.launch
     becomes_ready = launch.ready_at is None and view.doing in (SeatState.IDLE, SeatState.WORKING)
     if not becomes_ready and (launch.turn_at is not None) == (view.doing == SeatState.WORKING):
         return view
@@ -177,7 +186,7 @@ def mark_turns(context: Context, view: ObservedSeat, now: float) -> ObservedSeat
         if launch.turn_at and view.doing == SeatState.IDLE:
             # With hooks, only they can say which prompt the turn answered.
             hooks.end_turn(store, seat, launch, Signal(at=0 if view.runtime.receipts else now))
-    return reread(context, view)
+    return _reread(context, view)
 
 
 def last_lines(shown: Screen | str, lines: int = 12) -> str:

@@ -26,20 +26,20 @@ REMEMBERED_LINES = 2000
 Sample = tuple[float, dict[int, float]]
 
 
-def measure(launch: Launch) -> Sample:
+def _measure(launch: Launch) -> Sample:
     return time.time(), processes.work_done(stopping.TAG, launch.id, launch.pid, launch.ready_at or time.time())
 
 
-def busy(before: Sample, after: Sample, share: float = BUSY) -> bool:
+def _busy(before: Sample, after: Sample, share: float = BUSY) -> bool:
     used = sum(max(0, seconds - before[1].get(pid, 0)) for pid, seconds in after[1].items())
     return used >= share * (after[0] - before[0])
 
 
 def children_busy(launch: Launch) -> bool:
     """Over so short a time one hook would pass for work, so it takes more."""
-    before = measure(launch)
+    before = _measure(launch)
     time.sleep(0.4)
-    return busy(before, measure(launch), 3 * BUSY)
+    return _busy(before, _measure(launch), 3 * BUSY)
 
 
 class ProgressTracker:
@@ -57,7 +57,8 @@ class ProgressTracker:
         self.probed = ProgressSigns(0)
 
     def excuse(self, now: float) -> None:
-        self.pulse, self.sample = self.pulse._replace(since=now), None
+        self.pulse = self.pulse._replace(since=now)
+        self.sample = None
 
     def update(
         self, view: ObservedSeat, rig: Rig, row: Row | None, waiting: Sequence[Message], now: float
@@ -65,12 +66,14 @@ class ProgressTracker:
         ours = [message.typed_at or 0 for message in waiting if message.notice == messages.REMINDER]
         latest = max(view.seat.ladder.at, view.launch.interrupted_at, *ours)
         self.echo_until = max(self.echo_until, latest + min(ECHO, rig.rules.stuck_after / 2))
-        counts, pulse = now > self.echo_until, self.pulse
+        counts = now > self.echo_until
+        pulse = self.pulse
         if view.launch.hook_at != self.hook_at and (counts or view.launch.calls.novel_at == view.launch.hook_at):
             pulse = pulse._replace(hook=now)
-        if self.new_lines(view) and counts:
+        if self._new_lines(view) and counts:
             pulse = pulse._replace(output=now)
-        self.hook_at, probed = view.launch.hook_at, self.probed
+        self.hook_at = view.launch.hook_at
+        probed = self.probed
         self.pulse = pulse._replace(
             row=min(now, row.moved_at) if row else now if self.held else pulse.row,
             tree=probed.tree,
@@ -81,10 +84,11 @@ class ProgressTracker:
         self.held = row is not None
         return self.pulse
 
-    def new_lines(self, view: ObservedSeat) -> bool:
+    def _new_lines(self, view: ObservedSeat) -> bool:
         if view.screen is self.screen:
             return False
-        self.screen, patterns = view.screen, view.runtime.patterns
+        self.screen = view.screen
+        patterns = view.runtime.patterns
         spinner = patterns.get("spinner") or patterns.get("working")
         shown = {hash(mask(line)) for line in set(view.screen.lines) if not (spinner and re.search(spinner, line))}
         new = shown - self.seen.keys()
@@ -95,21 +99,23 @@ class ProgressTracker:
 
     def wants_probe(self, view: ObservedSeat, rig: Rig, now: float) -> bool:
         """A seat whose hooks or screen show progress costs neither git nor the process table anything."""
-        pulse, interval = self.pulse, stuck.probe_interval(rig.rules)
+        pulse = self.pulse
+        interval = stuck.probe_interval(rig.rules)
         shown = max(pulse.since, stuck.last_progress(pulse._replace(tree=0, cpu=0), view.launch, now))
         return (now - shown >= interval or view.seat.ladder.rung > 0) and abs(now - self.tried_at) >= interval
 
     def probe(self, rig: Rig, seat: Seat, launch: Launch) -> None:
         """In a worker. Use of the processor takes two samples, so the first one settles nothing."""
-        now, before = time.time(), self.sample
+        now = time.time()
+        before = self.sample
         try:
             changed_at = workspace.of(rig, seat).changed_at()
-            self.sample = sample = measure(launch)
+            self.sample = sample = _measure(launch)
         except (RigError, OSError) as error:
             self.probed = self.probed._replace(trouble=str(error))
             return
         # A file dated in the future would pass for progress for ever.
         probed = self.probed._replace(trouble="", tree=changed_at if changed_at <= time.time() else self.probed.tree)
         if before and now - before[0] <= 4 * stuck.probe_interval(rig.rules):
-            probed = probed._replace(probed_at=now, cpu=now if busy(before, sample) else probed.cpu)
+            probed = probed._replace(probed_at=now, cpu=now if _busy(before, sample) else probed.cpu)
         self.probed = probed

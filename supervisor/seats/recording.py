@@ -77,7 +77,8 @@ def catch_up(context: Context, seat: Seat, launch: Launch | None = None) -> None
     if not (seat.is_agent and context.has(seat) and folder.is_dir()) or context.rig(seat.rig).kind != RigKind.TEAM:
         return
     with files.locked(folder / "record.lock"):
-        if now := context.store.seats.get(seat.name):
+        now = context.store.seats.get(seat.name)
+        if now:
             progress = Progress.load(folder / "record.json")
             Recorder(context, now, progress).run(launch or context.store.launches.get(now.launch))
             files.write(folder / "record.json", json.dumps(asdict(progress)), durable=False)
@@ -97,38 +98,39 @@ class Recorder:
         self.progress = progress
 
     def run(self, launch: Launch | None) -> None:
-        now, known = time.time(), self.progress.conversations
+        now = time.time()
+        known = self.progress.conversations
         log = launch.log if launch and has_session_file(self.seat) else None
         if log:
             known[log] = known.pop(log, Conversation(self.seat.runtime, self.seat.gauge.since))
         for old in list(known)[:-MOST_CONVERSATIONS]:
             del known[old]
         for name, conversation in list(known.items())[-2:]:  # The one before may have had a last word.
-            self.read_conversation(Path(name), conversation)
+            self._read_conversation(Path(name), conversation)
         # Under a wrapper, such as a container, the file that the CLI names may not be on this machine.
         is_hidden = bool(self.seat.spec.wrap and log and not Path(log).is_file())
-        self.read_pane(now, keep=is_hidden or not has_session_file(self.seat))
-        self.adopt_loose_work()
+        self._read_pane(now, keep=is_hidden or not has_session_file(self.seat))
+        self._adopt_loose_work()
         self.progress.at = now
 
-    def read_conversation(self, log: Path, conversation: Conversation) -> None:
+    def _read_conversation(self, log: Path, conversation: Conversation) -> None:
         runtime = runtimes.of(self.seat._replace(runtime=conversation.runtime))
         waiting = list(dict.fromkeys([log, *runtime.logs(log), *map(Path, conversation.places)]))
         for path in waiting:
-            if not self.may_read(path):
+            if not self._may_read(path):
                 continue
             place = conversation.places.setdefault(str(path), Place())
             for entries in _new_entries(path, place, sessions.READERS[conversation.runtime]):
-                self.apply(entries, log.stem, place, conversation.since, subagent=path != log)
+                self._apply(entries, log.stem, place, conversation.since, subagent=path != log)
                 children = (sessions.spawned_log(log, entry) for entry in entries if isinstance(entry, Spawned))
                 waiting.extend(child for child in children if child and child not in waiting)
 
-    def may_read(self, path: Path) -> bool:
+    def _may_read(self, path: Path) -> bool:
         """A sandboxed seat names the file itself, and must not be shown one that its sandbox hides."""
         is_within = not self.seat.spec.sandbox or path.resolve().is_relative_to(self.context.home.seat(self.seat.name))
         return is_within and path.is_file()
 
-    def apply(self, entries: Sequence[Entry], session: str, place: Place, since: float, *, subagent: bool) -> None:
+    def _apply(self, entries: Sequence[Entry], session: str, place: Place, since: float, *, subagent: bool) -> None:
         """The masking is slow, so it is all done before the store is written."""
         stored = self.store.actions.running(self.seat.name, session) if entries else []
         found: dict[str, Action | None] = {one.call: one for one in stored}
@@ -138,14 +140,16 @@ class Recorder:
                 case Prompted(at):
                     place.turn_at = at
                 case Began(call, at, kind, what, supersedes) if at >= since and not found.get(call):
-                    action = Action(self.seat.rig, self.seat.name, session, call, at, kind, self.describe(kind, what))
+                    action = Action(self.seat.rig, self.seat.name, session, call, at, kind, self._describe(kind, what))
                     if supersedes and (earlier := _running_twin(found, action)):
                         found[earlier] = None
-                    found[call], turns[call] = action._replace(subagent=subagent), place.turn_at
+                    found[call] = action._replace(subagent=subagent)
+                    turns[call] = place.turn_at
                 case Ended(call, state, status, output) if (begun := found.get(call)) and _is_running(begun):
                     if begun.kind == ActionKind.EDIT:
-                        status, output = None, output if state == ActionState.FAILED else ""
-                    found[call] = begun._replace(state=state, status=status, output=self.safe(output))
+                        status = None
+                        output = output if state == ActionState.FAILED else ""
+                    found[call] = begun._replace(state=state, status=status, output=self._safe(output))
                 case Withdrawn(call) if found.get(call):
                     found[call] = None
         changed = [one for one in found.values() if one and one not in stored]
@@ -171,7 +175,7 @@ class Recorder:
             for row in rows:
                 store.actions.trim(self.seat.name, row, actions.MOST_ACTIONS)
 
-    def read_pane(self, now: float, *, keep: bool) -> None:
+    def _read_pane(self, now: float, *, keep: bool) -> None:
         """All that the pane has shown since the last look, as one action."""
         path = self.context.home.transcript(self.seat.name)
         # What it showed before the first look may be of any of the seat's earlier rows.
@@ -179,32 +183,33 @@ class Recorder:
             self.progress.pane = transcript.end_of(path)
             return
         data, self.progress.pane = transcript.after(path, self.progress.pane)
-        if text := self.safe(transcript.plain(data), actions.MAX_SCREEN):
+        text = self._safe(transcript.plain(data), actions.MAX_SCREEN)
+        if text:
             action = Action(self.seat.rig, self.seat.name, "", repr(now), now, ActionKind.SCREEN, "", ActionState.OK)
             self.write([action._replace(output=text)], {action.call: self.progress.at})
 
-    def adopt_loose_work(self) -> None:
+    def _adopt_loose_work(self) -> None:
         """When `rig done` has made a row of the seat's own commits, what led to them is that row's."""
         for assignment in self.store.assignments.held_since(self.seat.name, self.progress.at):
-            if self.began_loose(assignment):
-                self.store.actions.adopt(assignment, self.start_of_loose_work(assignment))
+            if self._began_loose(assignment):
+                self.store.actions.adopt(assignment, self._start_of_loose_work(assignment))
 
-    def began_loose(self, assignment: Assignment) -> bool:
+    def _began_loose(self, assignment: Assignment) -> bool:
         row = None if assignment.brief else self.store.rows.get(assignment.row_id)
         return bool(row and row.created_by == self.seat.name and self.store.assignments.of(row.id)[0] == assignment)
 
-    def start_of_loose_work(self, assignment: Assignment) -> float:
+    def _start_of_loose_work(self, assignment: Assignment) -> float:
         """The end of its last row, or the moment at which earlier work was put aside."""
         salvaged = self.store.events.latest(5, type="work.salvaged", seat=self.seat.name)
         moments = [event.at for event in salvaged if event.at < assignment.started_at]
         return max([*moments, self.store.assignments.last_ending(self.seat.name, assignment.started_at)])
 
-    def describe(self, kind: ActionKind, what: str) -> str:
+    def _describe(self, kind: ActionKind, what: str) -> str:
         if kind == ActionKind.EDIT:
             what = ", ".join(name.removeprefix(f"{self.seat.worktree}/") for name in what.split("\n"))
-        return self.safe(what)
+        return self._safe(what)
 
-    def safe(self, text: str, most: int = actions.MAX_TEXT) -> str:
+    def _safe(self, text: str, most: int = actions.MAX_TEXT) -> str:
         """Masked before it is cut, or half of a secret could be left."""
         if len(text) > 2 * MASKED:
             text = f"{text[:MASKED]}\n{text[-MASKED:]}"

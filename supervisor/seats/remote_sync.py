@@ -33,7 +33,7 @@ def prefix(rig: Rig) -> str:
     return f"refs/rig/work/{rig.name}"
 
 
-def ref(rig: Rig, commit: str) -> str:
+def _ref(rig: Rig, commit: str) -> str:
     return f"{prefix(rig)}/{commit}"
 
 
@@ -48,16 +48,19 @@ def send(
     """Push a head, and a commit of the uncommitted files on top of it."""
     if not travels(context, rig):
         return old
-    tip, files = head.commit, loose.commit if loose else None
-    git, commits = Git(rig.repo), [commit for commit in (tip, files) if commit]
-    refs, leases = {ref(rig, commit): commit for commit in commits}, {}
+    tip = head.commit
+    files = loose.commit if loose else None
+    git = Git(rig.repo)
+    commits = [commit for commit in (tip, files) if commit]
+    refs = {_ref(rig, commit): commit for commit in commits}
+    leases = {}
     if branch:
         refs[f"refs/heads/{branch}"] = tip
         # It is rewritten only from where we left it, in case somebody has pushed to it.
         if old.tip and git.commit(old.tip) and not git.is_ancestor(old.tip, tip):
             leases[f"refs/heads/{branch}"] = old.tip
     arrived, said = pushing.push_each(git, rig.rules.push or "", refs, leases, context.env(rig.name))
-    if not {ref(rig, commit) for commit in commits} <= arrived:
+    if not {_ref(rig, commit) for commit in commits} <= arrived:
         raise GitError(
             f"The work could not be pushed to {rig.rules.push} for the other hosts: {tail(said, 3)}\nTry again."
         )
@@ -78,9 +81,10 @@ def share(context: Context, rig: Rig, row: Row, commit: str) -> bool:
     return True
 
 
-def record(context: Context, row: Row, saved: Checkpoint) -> None:
+def _record(context: Context, row: Row, saved: Checkpoint) -> None:
     with context.store.transaction():
-        if (now := context.store.rows.get(row.id)) and now.saved == row.saved:
+        now = context.store.rows.get(row.id)
+        if now and now.saved == row.saved:
             context.store.rows.update(now, saved=saved)
 
 
@@ -91,7 +95,8 @@ def checkpoint(context: Context, rig: Rig, tree: Worktree, row: Row) -> None:
         return
     if not tree.exists() or tree.branch() != row.branch:
         return
-    tip, dirty = tree.head(), tree.dirty()
+    tip = tree.head()
+    dirty = tree.dirty()
     if tip == old.tip and not dirty and not old.files:
         return
     try:
@@ -103,7 +108,7 @@ def checkpoint(context: Context, rig: Rig, tree: Worktree, row: Row) -> None:
     files = loose.commit if loose else None
     same = files and old.files and tree.commit(old.files) and not tree.differing(files, old.files)
     if tip != old.tip or not (same or files == old.files):
-        record(context, row, send(context, rig, old, row.branch, head, loose))
+        _record(context, row, send(context, rig, old, row.branch, head, loose))
         context.store.log(
             "row.checkpointed",
             row,
@@ -169,7 +174,8 @@ def publish(context: Context, rig: Rig, row: Row) -> None:
     """For a head that rig itself has made or fetched, and for work from before the store was shared."""
     if not travels(context, rig):
         return
-    git, building = Git(rig.repo), row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
+    git = Git(rig.repo)
+    building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
     saved = row.saved
     try:
         if row.head and row.head not in saved.pushed and git.commit(row.head):
@@ -181,7 +187,7 @@ def publish(context: Context, rig: Rig, row: Row) -> None:
     except screening.Refused as refusal:
         raise RigError(f"Row {row.id} cannot be pushed for the other hosts. {refusal}") from None
     if saved != row.saved:
-        record(context, row, saved)
+        _record(context, row, saved)
 
 
 def _carried(context: Context, rig: Rig, row: Row, tip: str) -> Passed | None:
@@ -197,7 +203,9 @@ def receive(context: Context, rig: Rig, row: Row) -> None:
     """Fetch what this clone lacks of a row. And the trunk, or what the row has merged from it would seem its own."""
     if not travels(context, rig):
         return
-    git, saved, remote = Git(rig.repo), row.saved, rig.rules.push or ""
+    git = Git(rig.repo)
+    saved = row.saved
+    remote = rig.rules.push or ""
     needed = (row.merged,) if row.state == RowState.DONE else (row.head, row.tests, saved.tip, saved.files)
     named = [commit for commit in saved.pushed if commit in row.findings and not row.finished]
     wanted = dict.fromkeys([rig.rules.tip_of(row.base), *needed, *named])
@@ -207,9 +215,10 @@ def receive(context: Context, rig: Rig, row: Row) -> None:
     _receive_what_it_merges(context, rig, row)
     for commit in missing:
         if commit in saved.pushed and not git.commit(commit):
-            git.fetch_ref(remote, ref(rig, commit), ref(rig, commit))
+            git.fetch_ref(remote, _ref(rig, commit), _ref(rig, commit))
     if row.branch and saved.tip and elsewhere(context, rig, row) and not row.finished:
-        old = git.commit(branch := f"refs/heads/{row.branch}")
+        branch = f"refs/heads/{row.branch}"
+        old = git.commit(branch)
         if old != saved.tip and not (old and (git.holder(row.branch) or not git.is_ancestor(old, saved.tip))):
             with suppress(GitError):  # Another job has just done the same.
                 git.move_ref(branch, saved.tip, old)
@@ -217,7 +226,8 @@ def receive(context: Context, rig: Rig, row: Row) -> None:
 
 def _receive_what_it_merges(context: Context, rig: Rig, row: Row) -> None:
     """The builder of a mission's own rows may be told to merge a branch other than its base."""
-    git, remote = Git(rig.repo), rig.rules.push or ""
+    git = Git(rig.repo)
+    remote = rig.rules.push or ""
     if row.part == Part.CATCH_UP and not row.finished:
         git.fetch(remote, rig.rules.trunk)
     is_rework = row.part == Part.WHOLE and row.step.kind == StageKind.BUILD and not row.owner
@@ -228,12 +238,16 @@ def _receive_what_it_merges(context: Context, rig: Rig, row: Row) -> None:
 
 def clear(context: Context, rig: Rig, row: Row) -> None:
     """Take a finished row's refs off the remote. Of one that did not land, the last of its work stays."""
-    saved, landed = row.saved, row.state == RowState.DONE and row.lands and not row.exit
+    saved = row.saved
+    landed = row.state == RowState.DONE and row.lands and not row.exit
     leases = {f"refs/heads/{row.branch}": saved.tip} if landed and saved.tip and saved.tip == row.head else {}
-    gone = [*(ref(rig, commit) for commit in saved.pushed if landed or commit not in (saved.tip, saved.files)), *leases]
+    gone = [
+        *(_ref(rig, commit) for commit in saved.pushed if landed or commit not in (saved.tip, saved.files)),
+        *leases,
+    ]
     if gone:
         deletions = dict.fromkeys(gone, "")
         deleted, said = pushing.push_each(Git(rig.repo), rig.rules.push or "", deletions, leases, context.env(rig.name))
         if not deleted:
             raise GitError(f"The refs of row {row.id} could not be taken off {rig.rules.push}: {tail(said, 3)}")
-    record(context, row, saved._replace(pushed=()))
+    _record(context, row, saved._replace(pushed=()))

@@ -79,14 +79,17 @@ def _shown(needed: Iterable[Path], hidden: Collection[Path]) -> list[Mount]:
 
 def surround(context: Context, rig: Rig, env: Mapping[str, str], keeps: Path, temporary: Path) -> Wall:
     """Make what every sandbox begins as. `keeps` is a folder of rig's for its home, and `temporary` is its /tmp."""
-    user, hidden = Path(env.get("HOME", "/root")), _hidden(context, rig, env)
+    user = Path(env.get("HOME", "/root"))
+    hidden = _hidden(context, rig, env)
     programs = [path for path in mounts.programs(("node", "git"), env) if not path.is_relative_to(rig.repo)]
     needed = [*programs, PACKAGE, Path(sys.prefix), Path(sys.base_prefix)]
     needed += [Path("/etc/resolv.conf").resolve(), *(user / name for name in TOOLCHAINS), *_scripts(rig, user)]
     needed += [Path(value) for name, value in env.items() if re.fullmatch(AUTHORITIES, name) and os.path.isfile(value)]
-    if python := shutil.which("python3", path=env["PATH"]):  # The one that a worktree's own is made from.
+    python = shutil.which("python3", path=env["PATH"])
+    if python:  # The one that a worktree's own is made from.
         needed.append(Path(python).resolve().parents[1])
-    for folder in (keeps / "home", temporary, stand_ins := context.home.rig(rig.name) / "stand-ins"):
+    stand_ins = context.home.rig(rig.name) / "stand-ins"
+    for folder in (keeps / "home", temporary, stand_ins):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     files.write(keeps / "gitconfig", _git_settings(Git(rig.repo)), durable=False)
     found = [*map(Mount, hidden), *_shown(needed, hidden), *readable(keeps / "gitconfig")]
@@ -128,7 +131,7 @@ def users_git(rig: Rig) -> list[Mount]:
     return readable(common, *enclosure.lenders(common))
 
 
-def granted_folders(context: Context, seat: Seat) -> list[Path]:
+def _granted_folders(context: Context, seat: Seat) -> list[Path]:
     """Its `write_roots` and what it was granted. One inside the worktree could by now be a link to anywhere."""
     outer = tuple(root for root in seat.spec.write_roots if root.startswith(("/", "~")) or ".." in Path(root).parts)
     _, *roots = guard_policy.roots(
@@ -143,7 +146,7 @@ def _sandboxed(context: Context, rig: Rig) -> list[Seat]:
 
 def common_folders(context: Context, rig: Rig) -> list[Path]:
     """The check may write what every sandboxed seat may, since any of them may have written its code."""
-    each = [set(granted_folders(context, seat)) for seat in _sandboxed(context, rig)]
+    each = [set(_granted_folders(context, seat)) for seat in _sandboxed(context, rig)]
     return sorted(set.intersection(*each)) if each else []
 
 
@@ -155,8 +158,10 @@ def common_credentials(context: Context, rig: Rig) -> dict[str, str]:
 
 def of_worktree(context: Context, rig: Rig, seat: Seat) -> Wall:
     """What a worktree's commands see, apart from git's data."""
-    name, worktree = f"{seat.local_name}@{rig.name}", Path(seat.worktree)
-    folder, scratch = context.home.seat(name), context.home.scratch(name)
+    name = f"{seat.local_name}@{rig.name}"
+    worktree = Path(seat.worktree)
+    folder = context.home.seat(name)
+    scratch = context.home.scratch(name)
     private = scratch / f".{worktree.name}"
     if private.is_symlink():
         private.unlink()
@@ -164,7 +169,7 @@ def of_worktree(context: Context, rig: Rig, seat: Seat) -> Wall:
     wall = surround(context, rig, context.env(rig.name, seat.name), folder, folder / "tmp")
     # rig writes in `private` too, so it is mounted by itself, which keeps it from being replaced.
     return wall.plus(
-        *writable(worktree, scratch, private, *granted_folders(context, seat)), *readable(worktree / ".git")
+        *writable(worktree, scratch, private, *_granted_folders(context, seat)), *readable(worktree / ".git")
     )
 
 
@@ -181,9 +186,11 @@ def enclose(
 ) -> Command:
     """Put a seat's CLI in its worktree's sandbox."""
     rig = context.rig(seat.rig)
-    if not (wall := Worktree(rig.repo, seat.worktree, "").wall):
+    wall = Worktree(rig.repo, seat.worktree, "").wall
+    if not wall:
         raise RigError(f"{seat.worktree} has no sandbox yet")
-    env, user = context.env(rig.name, seat.name), Path(plan.env.get("HOME", "/root"))
+    env = context.env(rig.name, seat.name)
+    user = Path(plan.env.get("HOME", "/root"))
     needed = list(mounts.programs([program or command.words[0]], env))
     served = (Path(word) for server in plan.servers.values() for word in server.command if word.startswith("/"))
     own = [Path(seat.worktree), *plan.writable]  # No link that the seat puts there may bring anything into view.
@@ -214,7 +221,8 @@ def _setting(path: Path, private: Collection[Path], folder: Path) -> Mount:
     """Where the user has no file of settings, an empty one keeps the seat from writing its own."""
     if path.exists() or path.name not in EMPTY_SETTINGS or path.parent not in private:
         return Mount(path, path)
-    files.write(stand_in := folder / f"empty-{path.name}", EMPTY_SETTINGS[path.name], durable=False)
+    stand_in = folder / f"empty-{path.name}"
+    files.write(stand_in, EMPTY_SETTINGS[path.name], durable=False)
     return Mount(path, stand_in)
 
 
@@ -244,5 +252,6 @@ def catch_up(context: Context, seat: Seat) -> None:
     """Carry over what has changed on either side of a seat's sandbox: refs, its commits and its login."""
     logins.exchange(context.home.seat(seat.name))
     opencode_logins.catch_up(context.home.seat(seat.name))
-    if box := Worktree(context.rig(seat.rig).repo, seat.worktree, "").enclosure:
+    box = Worktree(context.rig(seat.rig).repo, seat.worktree, "").enclosure
+    if box:
         box.exchange()

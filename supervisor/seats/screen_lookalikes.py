@@ -13,7 +13,8 @@ from supervisor.rules.screen import Box, Screen, ScreenState
 from supervisor.store.store import Store
 
 AFTER_HOOK = 2.0  # An answer is on the screen within so long of the hook that ends its turn.
-STILL, STILL_WITHOUT_HOOKS = 3.0, 10.0  # A spinner moves or goes sooner than that.
+STILL = 3.0
+STILL_WITHOUT_HOOKS = 10.0  # A spinner moves or goes sooner than that.
 MOST_SHAPES = 200
 
 

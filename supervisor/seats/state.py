@@ -10,7 +10,8 @@ from supervisor.store.store import Store
 
 def set_state(store: Store, seat: Seat, state: SeatState, reason: str, actor: str = SUPERVISOR, **changes: Any) -> Seat:
     with store.transaction():
-        if (now := store.seats.get(seat.name) or seat).host != seat.host:
+        now = store.seats.get(seat.name) or seat
+        if now.host != seat.host:
             return now  # It has moved to another host, which is the one that knows its state.
         seat = now
         if state != seat.state:

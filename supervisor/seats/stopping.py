@@ -38,22 +38,24 @@ def stop(
     sleep: bool = False,
 ) -> None:
     """End the agent and everything that it started. With a `cause`, it is to be launched again in the same pane."""
-    store, seat = context.store, context.seat(name)
-    if launch := store.launches.get(seat.launch):
+    store = context.store
+    seat = context.seat(name)
+    launch = store.launches.get(seat.launch)
+    if launch:
         # Collected first: once the agent is gone, its children no longer descend from anything of ours.
         root = pane.pid if pane and not pane.dead and pane.launch == launch.id else None
         family = process_tree.everyone(context, seat, launch, root)
-        if view and view.at_rest and not quit_politely(context, view) and (cause or sleep):
+        if view and view.at_rest and not _quit_politely(context, view) and (cause or sleep):
             return  # Someone got there first, so it is no longer idle.
         processes.end(family | processes.family(TAG, launch.id))
-        launch = last_words(context, seat, launch)
+        launch = _last_words(context, seat, launch)
     if pane and not (cause or sleep):
         context.tmux.close(pane)
     if context.seat(name).wanted != DesiredState.UP and context.has(seat):
         with suppress(RigError, OSError):  # A seat must stop even if its repository has gone.
             workspace.tear_down(context, context.rig(seat.rig), seat)
     with store.transaction():
-        if moved_on(context, seat):
+        if _moved_on(context, seat):
             return
         cut = close(store, seat, launch, Ending.STOPPED) if launch else []
         if (
@@ -66,7 +68,8 @@ def stop(
             messages.report_loss(
                 store, cut[-1], "was being worked on when the seat was stopped, and it will not go on unless told"
             )
-        if (seat := context.seat(name)).wanted != DesiredState.UP:
+        seat = context.seat(name)
+        if seat.wanted != DesiredState.UP:
             set_state(store, seat, SeatState.STOPPED, "stopped by the user")
         elif sleep and not seat.relaunch:
             set_state(store, seat, SeatState.ASLEEP, "a message or a row will wake it")
@@ -76,12 +79,13 @@ def stop(
             set_state(store, seat, SeatState.STARTING, "relaunching", **changes)
 
 
-def moved_on(context: Context, seat: Seat) -> bool:
+def _moved_on(context: Context, seat: Seat) -> bool:
     """Whether the rig's leader has fenced this launch off meanwhile, so that the seat is no longer ours to change."""
-    return not context.has(now := context.seat(seat.name)) or now.launch != seat.launch
+    now = context.seat(seat.name)
+    return not context.has(now) or now.launch != seat.launch
 
 
-def last_words(context: Context, seat: Seat, launch: Launch) -> Launch:
+def _last_words(context: Context, seat: Seat, launch: Launch) -> Launch:
     """Apply what the agent reported or wrote down just before it ended."""
     store = context.store
     hooks.drain(store, seat, [item for item in spool.items(context.home.spool(seat.name)) if item.kind != "call"])
@@ -91,9 +95,10 @@ def last_words(context: Context, seat: Seat, launch: Launch) -> Launch:
     return launch
 
 
-def quit_politely(context: Context, view: ObservedSeat) -> bool:
+def _quit_politely(context: Context, view: ObservedSeat) -> bool:
     """Lets the CLI save its conversation. False if the input box is not as we left it."""
-    if not (word := view.runtime.quit):
+    word = view.runtime.quit
+    if not word:
         return True
     if context.tmux.type([Keys(view.pane, view.screen, ("-l", "--", word))]):
         return False
@@ -125,19 +130,23 @@ def out_of_reach(launch: Launch, panes: Sequence[Pane]) -> bool:
 
 def record_exit(context: Context, name: str, pane: Pane | None) -> None:
     """Clear up after an agent that ended by itself, and decide whether it is started again."""
-    store, seat = context.store, context.seat(name)
-    if not (launch := store.launches.get(seat.launch)):
+    store = context.store
+    seat = context.seat(name)
+    launch = store.launches.get(seat.launch)
+    if not launch:
         return
     rules = context.rig(seat.rig).rules
     processes.end(process_tree.everyone(context, seat, launch))
-    launch, output, runtime = last_words(context, seat, launch), last_output(context, seat, pane), runtimes.of(seat)
+    launch = _last_words(context, seat, launch)
+    output = _last_output(context, seat, pane)
+    runtime = runtimes.of(seat)
     now = time.time()
 
     def said(pattern: str) -> bool:
         return pattern in runtime.patterns and re.search(runtime.patterns[pattern], output, re.M) is not None
 
     with store.transaction():
-        if moved_on(context, seat):
+        if _moved_on(context, seat):
             return
         seat = context.seat(name)
         unconfirmed = launch.resumed and not launch.confirmed
@@ -172,7 +181,7 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
             set_state(store, seat, SeatState.STARTING, verdict, not_before=now + delay)
 
 
-def last_output(context: Context, seat: Seat, pane: Pane | None) -> str:
+def _last_output(context: Context, seat: Seat, pane: Pane | None) -> str:
     # With history, as tmux's own notice can scroll a one-line error out of sight.
     text = context.tmux.history(pane, 50) if pane else ""
     text = re.sub(r"(?m)^Pane is dead.*", "", text).strip()
@@ -190,7 +199,8 @@ def remove(context: Context, name: str) -> None:
 
 def forget(context: Context, name: str) -> list[str]:
     """Remove a stopped seat. Returns what was kept of its work."""
-    store, seat = context.store, context.seat(name)
+    store = context.store
+    seat = context.seat(name)
     kept = (
         workspace.dismantle(context, context.rig(seat.rig), seat) if context.has(seat) else []
     )  # Its host sees to that.

@@ -63,7 +63,7 @@ done
 """
 
 
-def hidden(lines: list[str], hide: Hide) -> list[str]:
+def _hidden(lines: list[str], hide: Hide) -> list[str]:
     """Together, because a secret may have been wrapped."""
     return hide("\n".join(lines)).split("\n") if lines else []
 
@@ -74,7 +74,8 @@ def previous(path: Path) -> Path:
 
 def scribe(home: Home, seat: str) -> Path:
     """Write the script that tmux gives the pane's output to."""
-    path, script = home.transcript(seat), home.seat(seat) / "scribe.sh"
+    path = home.transcript(seat)
+    script = home.seat(seat) / "scribe.sh"
     text = SCRIBE.format(
         raw=shlex.quote(str(path)),
         aside=shlex.quote(str(previous(path))),
@@ -95,9 +96,10 @@ def archive(path: Path) -> dict[str, Any]:
         return {"lines": [], "screen": "", "took": None}
 
 
-def identity(path: Path) -> list[int] | None:
+def _identity(path: Path) -> list[int] | None:
     try:
-        return [(status := path.stat()).st_ino, status.st_mtime_ns]
+        status = path.stat()
+        return [status.st_ino, status.st_mtime_ns]
     except FileNotFoundError:
         return None
 
@@ -127,16 +129,18 @@ def digest(path: Path, hide: Hide = str) -> None:
 def _digest(path: Path, hide: Hide) -> None:
     from supervisor.host.terminal_log import Reader
 
-    old, took = archive(path), identity(previous(path))
+    old = archive(path)
+    took = _identity(previous(path))
     if old["took"] != took:
-        reader, skipped = Reader(), size_of(previous(path)) - MAX_REPLAYED
+        reader = Reader()
+        skipped = size_of(previous(path)) - MAX_REPLAYED
         reader.feed(old["screen"].encode())
         data = files.last_bytes(previous(path), MAX_REPLAYED)
         if skipped > 0:
             reader.start_over(f"--- {skipped:,} bytes came too fast to keep ---")
             data = _from_whole_line(data)
-        feed(reader, data)
-        lines = hidden([*old["lines"], *reader.terminal.kept], hide)
+        _feed(reader, data)
+        lines = _hidden([*old["lines"], *reader.terminal.kept], hide)
         sizes = accumulate(len(line) + 4 for line in reversed(lines))
         fit = sum(size <= ARCHIVE_BYTES for size in sizes)
         new = {"lines": lines[len(lines) - fit :], "screen": reader.redraw(), "took": took}
@@ -150,12 +154,12 @@ def mark_launch(path: Path, launch: Launch) -> None:
         file.write(f"\x1b]rig;--- {how} {iso(launch.started_at)} ({launch.cause}) ---\x07".encode())
 
 
-def last_bytes(path: Path, size: int) -> bytes:
+def _last_bytes(path: Path, size: int) -> bytes:
     data = files.last_bytes(path, size)
     return files.last_bytes(previous(path), size - len(data)) + data
 
 
-def feed(reader: "Reader", data: bytes) -> None:
+def _feed(reader: "Reader", data: bytes) -> None:
     first, *rest = LAUNCH.split(data)
     reader.feed(first)
     for heading, output in zip(rest[::2], rest[1::2], strict=True):
@@ -163,21 +167,22 @@ def feed(reader: "Reader", data: bytes) -> None:
         reader.feed(output)
 
 
-def replay(path: Path, tail: int | None) -> "Reader":
+def _replay(path: Path, tail: int | None) -> "Reader":
     """Replaying is slow, so for the last lines it starts near the end and goes back only as far as it must."""
     from supervisor.host.terminal_log import Reader
 
     size = 1 << 17 if tail is not None else 2 * MAX_REPLAYED
     while True:
-        reader, data = Reader(), last_bytes(path, size)
+        reader = Reader()
+        data = _last_bytes(path, size)
         if len(data) < size or size >= 2 * MAX_REPLAYED:
             old = archive(path)
-            if (old["took"] and old["took"] == identity(previous(path))) or not previous(path).exists():
+            if (old["took"] and old["took"] == _identity(previous(path))) or not previous(path).exists():
                 data = files.last_bytes(path, size)  # It may have been archived a moment ago.
             reader.terminal.kept = old["lines"]
-            feed(reader, old["screen"].encode() + data)
+            _feed(reader, old["screen"].encode() + data)
             return reader
-        feed(reader, data)
+        _feed(reader, data)
         # Lines from the first screenful may be missing whatever was drawn before the starting point.
         if tail is not None and len(reader.lines()) > tail + 60:
             return reader
@@ -185,24 +190,28 @@ def replay(path: Path, tail: int | None) -> "Reader":
 
 
 def read(path: Path, tail: int | None = None, hide: Hide = str) -> list[str]:
-    lines = hidden([clean(line) for line in replay(path, tail).lines()], hide)
+    lines = _hidden([clean(line) for line in _replay(path, tail).lines()], hide)
     return lines if tail is None else lines[max(0, len(lines) - tail) :]
 
 
 def end_of(path: Path) -> tuple[int, int]:
     """Which raw file is being written, and its size."""
-    return (identity(path) or [0])[0], size_of(path)
+    return (_identity(path) or [0])[0], size_of(path)
 
 
 def after(path: Path, place: tuple[int, int]) -> tuple[bytes, tuple[int, int]]:
     """The raw output since an earlier `end_of`, and the new one. What has been archived meanwhile is left out."""
-    end, aside = end_of(path), end_of(previous(path))
+    end = end_of(path)
+    aside = end_of(previous(path))
     if place[0] == end[0] and place[1] <= end[1]:
-        start, data = place[1], b""
+        start = place[1]
+        data = b""
     elif place[0] in (aside[0], 0):
-        start, data = 0, _between(previous(path), place[1], aside[1])
+        start = 0
+        data = _between(previous(path), place[1], aside[1])
     else:
-        start, data = 0, b""
+        start = 0
+        data = b""
     data += _between(path, start, end[1])
     if len(data) >= FILE_BYTES:
         data = _from_whole_line(data[-FILE_BYTES:])
@@ -224,10 +233,11 @@ def _from_whole_line(data: bytes) -> bytes:
     return data[data.find(b"\n", 0, LONGEST_HELD) + 1 :]
 
 
-def drawn(data: bytes) -> str:
+def _drawn(data: bytes) -> str:
     from supervisor.host.terminal_log import Reader
 
-    feed(reader := Reader(), data)
+    reader = Reader()
+    _feed(reader, data)
     return "\n".join(reader.lines())
 
 
@@ -236,7 +246,7 @@ def plain(data: bytes) -> str:
     import subprocess
 
     if len(data) <= REPLAYED_HERE:
-        return drawn(data) if data else ""
+        return _drawn(data) if data else ""
     done = subprocess.run([*PYTHON, "-m", __name__], input=data, capture_output=True, timeout=600)
     if done.returncode:
         raise RigError(f"A transcript could not be replayed: {tail(done.stderr.decode(errors='replace'), 1)}")
@@ -244,16 +254,16 @@ def plain(data: bytes) -> str:
 
 
 def follow(path: Path, tail: int, hide: Hide = str) -> Iterator[str]:
-    arriving = appended(path)
+    arriving = _appended(path)
     next(arriving)
-    reader = replay(path, tail)
-    lines = hidden(reader.lines(), hide)
+    reader = _replay(path, tail)
+    lines = _hidden(reader.lines(), hide)
     yield from lines[max(0, len(lines) - tail) :]
     for data in filter(None, arriving):
         del reader.terminal.kept[:-100]
-        before = hidden(reader.lines(), hide)
-        feed(reader, data)
-        yield from added(before, hidden(reader.lines(), hide))
+        before = _hidden(reader.lines(), hide)
+        _feed(reader, data)
+        yield from added(before, _hidden(reader.lines(), hide))
 
 
 def added(before: list[str], lines: list[str]) -> Iterator[str]:
@@ -267,28 +277,30 @@ class Monitor:
     """The pane as it stands, from the file alone. Each look replays only what has been added."""
 
     def __init__(self, path: Path, hide: Hide = str) -> None:
-        self.path, self.hide = path, hide
+        self.path = path
+        self.hide = hide
         self.reader: Reader | None = None
         self.read = (0, 0)  # Which file, and how far.
 
     def stale(self) -> bool:
-        return self.reader is None or ((identity(self.path) or [0])[0], size_of(self.path)) != self.read
+        return self.reader is None or ((_identity(self.path) or [0])[0], size_of(self.path)) != self.read
 
     def look(self, most: int) -> list[str]:
-        now = ((identity(self.path) or [0])[0], size_of(self.path))
+        now = ((_identity(self.path) or [0])[0], size_of(self.path))
         if self.reader and now[0] == self.read[0] and 0 <= now[1] - self.read[1] < FILE_BYTES // 8:
             with suppress(FileNotFoundError), self.path.open("rb") as file:
                 file.seek(self.read[1])
-                feed(self.reader, file.read(now[1] - self.read[1]))
+                _feed(self.reader, file.read(now[1] - self.read[1]))
         else:
-            self.reader = replay(self.path, most)
+            self.reader = _replay(self.path, most)
             now = (now[0], size_of(self.path))
-        self.read, terminal = now, self.reader.terminal
+        self.read = now
+        terminal = self.reader.terminal
         del terminal.kept[:-most]
-        return hidden([clean(line) for line in (*terminal.kept, *terminal.shown)], self.hide)[-most:]
+        return _hidden([clean(line) for line in (*terminal.kept, *terminal.shown)], self.hide)[-most:]
 
 
-def appended(path: Path) -> Iterator[bytes]:
+def _appended(path: Path) -> Iterator[bytes]:
     """What is added from now on. The open file is read to its end even when it has been moved aside."""
     start = os.SEEK_END
     while True:
@@ -296,7 +308,7 @@ def appended(path: Path) -> Iterator[bytes]:
             file.seek(0, start)
             moved = False
             while not moved:
-                moved = (identity(path) or [0])[0] != os.fstat(file.fileno()).st_ino
+                moved = (_identity(path) or [0])[0] != os.fstat(file.fileno()).st_ino
                 yield b""
                 time.sleep(0.2)
                 yield file.read()
@@ -317,4 +329,4 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         digest(Path(sys.argv[1]), partial(secrets.mask, Path(sys.argv[2])))
     else:
-        sys.stdout.buffer.write(drawn(sys.stdin.buffer.read()).encode(errors="replace"))
+        sys.stdout.buffer.write(_drawn(sys.stdin.buffer.read()).encode(errors="replace"))

@@ -55,13 +55,14 @@ def program_of(seat: Seat) -> str:
     return "" if seat.spec.wrap else runtimes.of(seat).program or next(iter(seat.spec.command), "")
 
 
-def locate(context: Context, seat: Seat) -> str:
+def _locate(context: Context, seat: Seat) -> str:
     found = shutil.which(program_of(seat), path=context.env(seat.rig, seat.name).get("PATH"))
     return os.path.realpath(found) if found and os.path.isabs(found) else ""
 
 
 def note_launch(context: Context, seat: Seat) -> None:
-    before, now = Launched.load(context.home, seat), Launched(running_stamp(), program_of(seat), locate(context, seat))
+    before = Launched.load(context.home, seat)
+    now = Launched(running_stamp(), program_of(seat), _locate(context, seat))
     if not now.file and before.program == now.program:
         now = now._replace(file=before.file)  # So that the next launch looks for it too.
     now.save(context.home, seat)
@@ -69,7 +70,7 @@ def note_launch(context: Context, seat: Seat) -> None:
 
 def has_lost_program(context: Context, seat: Seat) -> bool:
     before = Launched.load(context.home, seat)
-    return bool(before.file) and before.program == program_of(seat) and not locate(context, seat)
+    return bool(before.file) and before.program == program_of(seat) and not _locate(context, seat)
 
 
 def search(context: Context, seat: Seat) -> bool:
@@ -79,7 +80,8 @@ def search(context: Context, seat: Seat) -> bool:
 
 def await_program(context: Context, seat: Seat, wanted: Callable[[], bool]) -> None:
     """Before a launch. A CLI that has moved is looked for, and one that is being replaced is waited for."""
-    began, searches = time.monotonic(), 0
+    began = time.monotonic()
+    searches = 0
     while has_lost_program(context, seat):
         waited = time.monotonic() - began
         if waited >= searches * SEARCH_EVERY:
@@ -99,7 +101,9 @@ def await_program(context: Context, seat: Seat, wanted: Callable[[], bool]) -> N
 
 def follow_rig(context: Context, seat: Seat) -> bool:
     """Give a seat that an earlier rig launched the hooks and the guard of this one. Returns whether it was one."""
-    before, runtime, folder = Launched.load(context.home, seat), runtimes.of(seat), context.home.seat(seat.name)
+    before = Launched.load(context.home, seat)
+    runtime = runtimes.of(seat)
+    folder = context.home.seat(seat.name)
     if before.rig == running_stamp():
         return False
     repeated_role = folder / "role.md" if runtime.keeps_old_role else None
@@ -108,14 +112,14 @@ def follow_rig(context: Context, seat: Seat) -> bool:
     # Nothing of ours is in the process of a plain command. Any other has our settings, code or mounts.
     if seat.runtime in runtimes.BUILT_IN or seat.spec.sandbox or seat.spec.headless or seat.spec.mcp:
         _relaunch_between_turns(context, seat)
-    Launched(running_stamp(), program_of(seat), before.file or locate(context, seat)).save(context.home, seat)
+    Launched(running_stamp(), program_of(seat), before.file or _locate(context, seat)).save(context.home, seat)
     return True
 
 
 def follow_program(context: Context, seat: Seat) -> None:
     """A CLI that runs on after its files have gone fails when it next needs one, such as its copy of ripgrep."""
     file = Launched.load(context.home, seat).file
-    if file and not os.path.exists(file) and locate(context, seat):
+    if file and not os.path.exists(file) and _locate(context, seat):
         _relaunch_between_turns(context, seat)
 
 

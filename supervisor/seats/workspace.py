@@ -52,7 +52,8 @@ def by_hand(context: Context, rig: Rig, row: Row) -> Seat:
 
 def take_from_human(context: Context, rig: Rig, row: Row) -> None:
     """Free the row's branch, which the human's worktree may still be on."""
-    tree = of(rig, seat := by_hand(context, rig, row))
+    seat = by_hand(context, rig, row)
+    tree = of(rig, seat)
     if tree.exists() and tree.branch():
         switch(context, rig, seat, tree.head(), None, f"row {row.id} went on to a seat")
         tear_down(context, rig, seat)
@@ -69,7 +70,8 @@ def save_by_hand(context: Context, row: Row) -> None:
 
 def turn(context: Context, seat: Seat) -> AbstractContextManager[None]:
     """A seat can claim a row for itself, so the supervisor is not the only one that switches its worktree."""
-    (folder := context.home.seat(f"{seat.local_name}@{seat.rig}")).mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = context.home.seat(f"{seat.local_name}@{seat.rig}")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return files.locked(folder)
 
 
@@ -78,14 +80,16 @@ def ensure(context: Context, rig: Rig, seat: Seat) -> Worktree:
     if not context.has(seat):
         raise Interrupted(f"{seat.name} has moved to {seat.host}")
     tree = of(rig, seat)
-    if is_new := not tree.exists():
+    is_new = not tree.exists()
+    if is_new:
         row = context.store.rows.held_by(seat.name)
         if row and row.exit:
             tree.create(trunk_tip(rig))
         elif row and row.head and row.step.kind == StageKind.REVIEW:
             tree.create(row.head)
         else:
-            tree.create(trunk := trunk_tip(rig), (row and row.branch) or own_branch(seat))
+            trunk = trunk_tip(rig)
+            tree.create(trunk, (row and row.branch) or own_branch(seat))
             tree.note(home=trunk)
     if is_new or not seat.launch:
         sandbox.fit(context, rig, seat, tree)
@@ -103,8 +107,10 @@ def tear_down(context: Context, rig: Rig, seat: Seat) -> None:
 
 def switch(context: Context, rig: Rig, seat: Seat, commit: str, branch: str | None, why: str) -> list[str]:
     """Switch a seat's worktree. Files left on a row that nobody finished go on with that row."""
-    store, tree = context.store, of(rig, seat)
-    leaving, had_files = tree.branch(), bool(tree.dirty())
+    store = context.store
+    tree = of(rig, seat)
+    leaving = tree.branch()
+    had_files = bool(tree.dirty())
     if context.url and (left := store.rows.on_branch(rig.name, leaving)):
         remote_sync.checkpoint(context, rig, tree, left)  # First, since another host may be the one to go on with it.
     kept = tree.switch(commit, branch, why)
@@ -137,11 +143,11 @@ def go_home(context: Context, rig: Rig, seat: Seat, why: str) -> list[str]:
     if not there:
         kept = switch(context, rig, seat, trunk, own_branch(seat), why)
         news.about_worktree(context.store, rig, seat, "left" if seat.checkout else "followed", seat.checkout)
-    at_home(context, seat, tree, trunk)
+    _at_home(context, seat, tree, trunk)
     return kept
 
 
-def at_home(context: Context, seat: Seat, tree: Worktree, trunk: str) -> None:
+def _at_home(context: Context, seat: Seat, tree: Worktree, trunk: str) -> None:
     if tree.notes().get("home") != trunk:
         tree.note(home=trunk)
     if seat.checkout or seat.loose:
@@ -177,7 +183,7 @@ def tidy(context: Context, name: str, wanted: Wanted) -> None:
             if head != trunk:
                 tree.follow(head, trunk)
                 news.about_worktree(context.store, rig, seat, "followed")
-            at_home(context, seat, tree, trunk)
+            _at_home(context, seat, tree, trunk)
     if seat.launch:
         try:
             furnish_seat(context, rig, seat, wanted)
@@ -187,7 +193,8 @@ def tidy(context: Context, name: str, wanted: Wanted) -> None:
 
 def dismantle(context: Context, rig: Rig, seat: Seat) -> list[str]:
     """Remove a stopped seat's worktree. Returns what had to be kept: refs, branches, or the folder itself."""
-    tree, branch = of(rig, seat), own_branch(seat)
+    tree = of(rig, seat)
+    branch = own_branch(seat)
     kept = []
     tear_down(context, rig, seat)
     if tree.exists():

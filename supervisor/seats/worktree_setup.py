@@ -32,16 +32,17 @@ def place_of(context: Context, rig: Rig, seat: Seat) -> WorktreeEnv:
     return WorktreeEnv(context, rig, folder, folder.name, seat.port, private)
 
 
-def wall_for(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Wall | None:
+def _wall_for(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Wall | None:
     """Find the sandbox for a worktree's set-up and teardown. Any needs one while it holds work that has yet to land."""
-    if wall := tree.wall:
+    wall = tree.wall
+    if wall:
         return wall
     if not sandbox.covers(context, rig) or tree.is_ancestor(tree.head(), tree.tip(rig.rules.tip_of(rig.rules.trunk))):
         return None
     return sandbox.of_worktree(context, rig, seat).plus(*sandbox.users_git(rig))
 
 
-def variables(context: Context, rig: Rig, seat: Seat, wall: Wall | None) -> dict[str, str]:
+def _variables(context: Context, rig: Rig, seat: Seat, wall: Wall | None) -> dict[str, str]:
     """Make the environment of a seat's set-up and teardown."""
     own = {} if seat.name == HUMAN else context.own_variables(seat)
     env = place_of(context, rig, seat).variables(own)
@@ -77,8 +78,8 @@ def furnish(
     before = set(tree.dirty())
     tree.note(set_up=None, in_use=True, services_since=time.time())
     log = context.home.seat(f"{seat.local_name}@{rig.name}") / "setup.log"
-    wall = wall_for(context, rig, seat, tree)
-    env = variables(context, rig, seat, wall)
+    wall = _wall_for(context, rig, seat, tree)
+    env = _variables(context, rig, seat, wall)
     try:
         result = shell.run(command, tree.path, env, log, SETUP_SECONDS, wanted, services=True, wall=wall)
     finally:
@@ -101,8 +102,8 @@ def tear_down(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
     notes = tree.notes() if tree.exists() else {}
     if notes.get("in_use") and rig.rules.teardown:
         log = context.home.seat(f"{seat.local_name}@{rig.name}") / "teardown.log"
-        wall = wall_for(context, rig, seat, tree)
-        run_teardown(context, rig, tree.path, variables(context, rig, seat, wall), log, wall)
+        wall = _wall_for(context, rig, seat, tree)
+        run_teardown(context, rig, tree.path, _variables(context, rig, seat, wall), log, wall)
     if notes.get("services_since") or not notes:
         shell.end_leftovers(tree.path, services=True)
     if notes.get("services_since") or (notes and rig.rules.teardown):

@@ -31,7 +31,7 @@ def read_text(path: Path) -> str:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def unpasted(text: str) -> str:
+def _unpasted(text: str) -> str:
     """Without what copying from a web page adds: a code fence, and no-break spaces around keys."""
     return re.sub(r"(?m)^[ \xa0-]*(\w[\w-]*:[ \xa0]*)?", lambda start: start[0].replace("\xa0", " "), unfenced(text))
 
@@ -43,7 +43,7 @@ class Document:
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.values = 0
         self.data: Any = None
-        text = unpasted(read_text(path))
+        text = _unpasted(read_text(path))
         try:
             self.load(yaml.parse(text, Loader))
         except yaml.YAMLError as error:
@@ -60,7 +60,7 @@ class Document:
         line = next((self.lines[keys[:end]] for end in range(len(keys), -1, -1) if keys[:end] in self.lines), 1)
         return f"{self.path}:{line}"
 
-    def refuse(self, event: Any, problem: str) -> BadInput:
+    def _refuse(self, event: Any, problem: str) -> BadInput:
         return BadInput(f"{self.path}:{event.start_mark.line + 1}: {problem}.")
 
     def load(self, events: Iterator[Any]) -> None:
@@ -70,7 +70,7 @@ class Document:
                 and (data := self.value(next(events), events, ())) is not None
             ):
                 if self.data is not None:
-                    raise self.refuse(event, "a second document starts here. Remove the `---`")
+                    raise self._refuse(event, "a second document starts here. Remove the `---`")
                 self.data = data
 
     def value(self, event: Any, events: Iterator[Any], place: tuple[str, ...]) -> Any:
@@ -78,37 +78,39 @@ class Document:
         before = self.values
         found: Any
         if len(place) > MAX_DEPTH:
-            raise self.refuse(event, f"nested more than {MAX_DEPTH} deep. Flatten it")
+            raise self._refuse(event, f"nested more than {MAX_DEPTH} deep. Flatten it")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise self.refuse(event, f"*{event.anchor} is not defined above. Quote it if it is a pattern")
+                raise self._refuse(event, f"*{event.anchor} is not defined above. Quote it if it is a pattern")
             found, size = self.anchors[event.anchor]
         elif event.tag and not event.tag.endswith((":str", ":int", ":float", ":bool", ":null", ":seq", ":map")):
-            raise self.refuse(event, f"tags such as {event.tag} are not allowed. Quote the value")
+            raise self._refuse(event, f"tags such as {event.tag} are not allowed. Quote the value")
         elif isinstance(event, yaml.ScalarEvent):
             found = None if not event.style and event.value.lower() in NULLS else event.value
             size = 1 + len(event.value) // 100
         elif isinstance(event, yaml.SequenceStartEvent):
-            found, size = [], 1
+            found = []
+            size = 1
             while not isinstance(item := next(events), yaml.SequenceEndEvent):
                 found.append(self.value(item, events, (*place, str(len(found)))))
         else:
-            found, size = self.mapping(events, place), 1
+            found = self._mapping(events, place)
+            size = 1
         self.values += size
         if self.values > MAX_VALUES:
-            raise self.refuse(event, f"more than {MAX_VALUES:,} values once aliases are expanded. Use fewer")
+            raise self._refuse(event, f"more than {MAX_VALUES:,} values once aliases are expanded. Use fewer")
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self.anchors[event.anchor] = (found, self.values - before)
         return found
 
-    def mapping(self, events: Iterator[Any], place: tuple[str, ...]) -> dict[str, Any]:
+    def _mapping(self, events: Iterator[Any], place: tuple[str, ...]) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         while not isinstance(key := next(events), yaml.MappingEndEvent):
             if not hasattr(key, "value"):
-                raise self.refuse(key, "a key must be a word. Quote any value that starts with {{")
+                raise self._refuse(key, "a key must be a word. Quote any value that starts with {{")
             if key.value in own:
-                raise self.refuse(key, f"{key.value} is given twice. Remove one")
+                raise self._refuse(key, f"{key.value} is given twice. Remove one")
             self.lines[inner := (*place, fold(key.value))] = key.start_mark.line + 1
             value = self.value(next(events), events, inner)
             if key.value != "<<":
@@ -116,6 +118,6 @@ class Document:
                 continue
             for other in value if isinstance(value, list) else [value]:
                 if not isinstance(other, dict):
-                    raise self.refuse(key, "<< merges only mappings")
+                    raise self._refuse(key, "<< merges only mappings")
                 merged = other | merged
         return merged | own

@@ -20,11 +20,11 @@ def built_in() -> dict[str, Stages]:
 
 
 def stages(flow: Flow) -> Stages:
-    lands = any(kind(stage, False) == StageKind.LAND for stage in flow.stages)
+    lands = any(_kind(stage, False) == StageKind.LAND for stage in flow.stages)
     return tuple(
         settings.Stage(
             stage.name,
-            kind(stage, lands),
+            _kind(stage, lands),
             stage.role,
             tuple(stage.gates),
             stage.on_reject,
@@ -36,7 +36,7 @@ def stages(flow: Flow) -> Stages:
     )
 
 
-def kind(stage: Stage, lands: bool) -> StageKind:
+def _kind(stage: Stage, lands: bool) -> StageKind:
     if stage.kind:
         return stage.kind
     if stage.name == "land":
@@ -47,5 +47,6 @@ def kind(stage: Stage, lands: bool) -> StageKind:
 
 
 def check(name: str, flow: Flow, known: Collection[str], where: Callable[[int], str]) -> None:
-    if found := flows.fault(stages(flow), known):
+    found = flows.fault(stages(flow), known)
+    if found:
         raise BadInput(f"{where(found[0])}: flow {name}: {found[1]}{'' if found[1][-1] in '.?' else '.'}")

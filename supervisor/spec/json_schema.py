@@ -120,7 +120,9 @@ def team_schema() -> Json:
 
 
 def section(model: type[Section], definitions: Json, address: str) -> Json:
-    properties, spellings, required = {}, {}, []
+    properties = {}
+    spellings = {}
+    required = []
     for name, field in model.model_fields.items():
         key = field.alias or name
         value = describe(field.annotation, field.metadata, definitions)
@@ -132,7 +134,8 @@ def section(model: type[Section], definitions: Json, address: str) -> Json:
         else:
             value = either(value, {"type": "null"})  # A key with no value counts as left out.
         known = (DESCRIPTIONS.get(f"{base.__name__}.{key}") for base in model.__mro__)
-        if description := field.description or next(filter(None, known), None):
+        description = field.description or next(filter(None, known), None)
+        if description:
             value = value | {"description": description}
         properties[key] = value
         spellings[f"^(?!{key}$){pattern}"] = {"$ref": f"{address}/properties/{key}"}
@@ -143,13 +146,15 @@ def section(model: type[Section], definitions: Json, address: str) -> Json:
 def describe(kind: Any, notes: Sequence[Any], definitions: Json) -> Json:
     """A type, with what `Annotated` and `Field` say of it."""
     notes = [one for note in notes for one in (note.metadata if isinstance(note, FieldInfo) else [note])]
-    origin, parts = get_origin(kind), get_args(kind)
+    origin = get_origin(kind)
+    parts = get_args(kind)
     if origin is Annotated:
         return describe(parts[0], [*parts[1:], *notes], definitions)
     if origin in (Union, UnionType):
         return either(*(describe(part, notes, definitions) for part in parts if part is not NoneType))
     functions = [note.func for note in notes if isinstance(note, BeforeValidator | AfterValidator)]
-    if known := [TAKES[function] for function in functions if function in TAKES]:
+    known = [TAKES[function] for function in functions if function in TAKES]
+    if known:
         return known[-1]
     if isinstance(kind, type) and issubclass(kind, Section):
         address = f"#/definitions/{kind.__name__}"
@@ -200,6 +205,7 @@ def shorthands(convert: Callable[..., Any], model: type[Section], address: str) 
         needs_more = any(field.is_required() for field in model.model_fields.values())
         forms.append(either({"const": False}, words(OFF)) if needs_more else SWITCH)
     for sample, shape in (("word", SCALAR), (["word"], {"type": "array"})):
-        if isinstance(made := convert(sample), dict):
+        made = convert(sample)
+        if isinstance(made, dict):
             forms.append({"allOf": [shape, {"$ref": f"{address}/properties/{next(iter(made))}"}]})
     return forms

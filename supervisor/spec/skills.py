@@ -30,9 +30,10 @@ class Skill(NamedTuple):
 
 
 @lru_cache(maxsize=256)  # Each seat that starts reads the same ones.
-def header(text: str) -> Mapping[str, object]:
+def _header(text: str) -> Mapping[str, object]:
     """People write these by hand, and a colon in a description is not YAML."""
-    if not (found := re.match(r"\s*---[ \t]*\n(.*?)\n---", text, re.S)):
+    found = re.match(r"\s*---[ \t]*\n(.*?)\n---", text, re.S)
+    if not found:
         return {}
     try:
         fields = yaml.load(found[1], yaml.BaseLoader)  # Only text, lists and mappings.
@@ -42,14 +43,16 @@ def header(text: str) -> Mapping[str, object]:
 
 
 def read(folder: Path, source: str, *, given: bool = False) -> Skill:
-    fields = header(read_text(folder / FILE)[:MAX_HEAD])
-    named = more.get("roles") if isinstance(more := fields.get("metadata"), dict) else None
+    fields = _header(read_text(folder / FILE)[:MAX_HEAD])
+    more = fields.get("metadata")
+    named = more.get("roles") if isinstance(more, dict) else None
     roles = tuple(re.findall(r"[\w*-]+", named.lower())) if isinstance(named, str) else (EVERYONE,)
-    description = " ".join(text.split()) if isinstance(text := fields.get("description"), str) else ""
+    text = fields.get("description")
+    description = " ".join(text.split()) if isinstance(text, str) else ""
     return Skill(folder.name.lower(), folder, source, description, roles if given else ())
 
 
-def places(repo: Path | None, user: Path, packs: Path) -> Iterator[tuple[Path, str, bool]]:
+def _places(repo: Path | None, user: Path, packs: Path) -> Iterator[tuple[Path, str, bool]]:
     """Later ones win. A CLI finds the skills in its own folders by itself, so those are given only on request."""
     yield shipped.TEMPLATES / "skills", "rig", True
     for pack in sorted(packs.glob("[!.]*")):
@@ -62,7 +65,7 @@ def places(repo: Path | None, user: Path, packs: Path) -> Iterator[tuple[Path, s
 
 def catalogue(repo: Path | None, user: Path, packs: Path) -> dict[str, Skill]:
     found = {}
-    for place, source, given in places(repo, user, packs):
+    for place, source, given in _places(repo, user, packs):
         for path in sorted(place.glob(f"[!.]*/{FILE}")):
             try:
                 found[path.parent.name.lower()] = read(path.parent, source, given=given)
@@ -86,7 +89,8 @@ def for_seat(known: Mapping[str, Skill], choices: Choices, role: str, own: Seque
     chosen = [skill for skill in known.values() if has(skill, role, choices)]
     for word in own:
         if "/" in word:
-            chosen.append(read(path.parent if (path := Path(word)).name == FILE else path, "team file"))
+            path = Path(word)
+            chosen.append(read(path.parent if path.name == FILE else path, "team file"))
         elif word.lower() in known:
             chosen.append(known[word.lower()])
         else:

@@ -71,7 +71,8 @@ def require_sound(rig: Rig) -> None:
     own = rig.rules.prompts
     if not own:
         return
-    environment, shipped = prompts.environment(tuple(own.items())), prompts.environment().list_templates()
+    environment = prompts.environment(tuple(own.items()))
+    shipped = prompts.environment().list_templates()
     for name in own:
         if name in shipped or name.startswith("roles/"):  # The others are tried where they are included.
             try:
@@ -113,7 +114,8 @@ def _bare_row(rig: Rig) -> Row:
 
 def _values(rig: Rig, name: str) -> dict[str, Any]:
     stages = rig.rules.flows[rig.rules.flow]
-    commit, fields = "0" * 40, dict.fromkeys((*contract.FIELDS, *contract.OPTIONAL), "text")
+    commit = "0" * 40
+    fields = dict.fromkeys((*contract.FIELDS, *contract.OPTIONAL), "text")
     row = _bare_row(rig)._replace(summary="text", body="text", mission="mission", contract=fields)
     row = row._replace(branch=f"rig/{rig.name}/row/1", head=commit, fork=commit, tests=commit)
     row = row._replace(notes=AnyKeys(), holders=AnyKeys(), authors=("author",), scope=("src/",), after=(1,))

@@ -13,7 +13,8 @@ from supervisor.rules import budget, contract, gate, notifications, scope, scree
 from supervisor.spec.document import fold
 
 MAX_NAME = 48
-ON, OFF = ("true", "yes", "on"), ("false", "no", "off", "none")
+ON = ("true", "yes", "on")
+OFF = ("false", "no", "off", "none")
 NEVER = ("never", "none", "off")
 NAME = rf"[A-Za-z0-9_][A-Za-z0-9_-]{{0,{MAX_NAME - 1}}}"
 
@@ -23,20 +24,21 @@ def keyword(value: Any) -> Any:
 
 
 def name(value: str) -> str:
-    if not re.fullmatch(NAME, value := value.strip()):
+    value = value.strip()
+    if not re.fullmatch(NAME, value):
         raise ValueError(
             f"{value[:80]!r} is not a name. Use up to {MAX_NAME} letters, digits, _ and -, not starting with -"
         )
     return value
 
 
-def text(value: str) -> str:
+def _text(value: str) -> str:
     if "\0" in value:
         raise ValueError("it holds a NUL character. Remove it")
     return value
 
 
-def converted(convert: Callable[[Any], Any], value: Any) -> Any:
+def _converted(convert: Callable[[Any], Any], value: Any) -> Any:
     try:
         return convert(value)
     except BadInput as error:
@@ -44,7 +46,7 @@ def converted(convert: Callable[[Any], Any], value: Any) -> Any:
 
 
 def seconds(value: Any) -> Any:
-    return converted(duration, str(value))
+    return _converted(duration, str(value))
 
 
 def seconds_or_never(value: Any) -> Any:
@@ -55,13 +57,14 @@ def percent(value: Any) -> float:
     """`80`, `80%` and `0.8` are the same."""
     if keyword(value) in NEVER:
         return 0
-    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) *(%?)", str(value).strip())) or not 0 < float(found[1]) <= 100:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(%?)", str(value).strip())
+    if not found or not 0 < float(found[1]) <= 100:
         raise ValueError(f"{value!r} is not a percentage. Write it like 80%, or never")
     return float(found[1]) * (100 if float(found[1]) < 1 and not found[2] else 1)
 
 
 def amount(value: Any) -> Any:
-    return converted(budget.parse, map(str, value if isinstance(value, list) else [value]))
+    return _converted(budget.parse, map(str, value if isinstance(value, list) else [value]))
 
 
 def as_list(value: Any) -> Any:
@@ -74,7 +77,7 @@ def as_words(value: Any) -> Any:
     return shlex.split(value) if isinstance(value, str) else value
 
 
-def inside(path: str) -> str:
+def _inside(path: str) -> str:
     if path.startswith(("/", "~")) or {"..", ".git"} & set(path.split("/")) or not path.strip("./ "):
         raise ValueError(f"{path!r} is not a path inside the repository. Give it from the root, without ..")
     return path.removeprefix("./")
@@ -140,7 +143,8 @@ def remote(value: Any) -> Any:
 
 
 def login(value: str) -> str:
-    if not re.fullmatch(r"[\w-]{1,100}(\[bot\])?", name := value.strip().removeprefix("@")):
+    name = value.strip().removeprefix("@")
+    if not re.fullmatch(r"[\w-]{1,100}(\[bot\])?", name):
         raise ValueError(f"{value!r} is not a name on GitHub. Write it like review-bot or review-bot[bot]")
     return name
 
@@ -164,9 +168,8 @@ def destination(value: str) -> str:
         return notifications.NTFY
     if notifications.public_topic(value) == "my-topic":
         raise ValueError("anyone can read that topic. Write just ntfy, and rig makes one that nobody can guess")
-    if not re.fullmatch(
-        r"[A-Za-z][A-Za-z0-9]{1,31}://\S.{0,4000}|\$?[A-Za-z_]\w{0,99}", value := value.strip(), re.ASCII
-    ):
+    value = value.strip()
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]{1,31}://\S.{0,4000}|\$?[A-Za-z_]\w{0,99}", value, re.ASCII):
         raise ValueError("give an apprise URL, the name of a secret or a variable that holds one, ntfy or desktop")
     return "desktop" if keyword(value) == "desktop" else value.removeprefix("$")
 
@@ -194,7 +197,7 @@ def descending(bands: tuple[float, float]) -> tuple[float, float]:
     return bands
 
 
-def globs(patterns: list[str]) -> list[str]:
+def _globs(patterns: list[str]) -> list[str]:
     try:
         scope.matching(patterns, [])
     except ValueError as error:
@@ -215,16 +218,16 @@ def unknown(key: str, known: Any) -> PydanticCustomError:
 
 
 Folded = BeforeValidator(keyword)
-Text = Annotated[str, AfterValidator(text)]
+Text = Annotated[str, AfterValidator(_text)]
 Name = Annotated[str, AfterValidator(name)]
 Keyword = Annotated[Name, Folded]
 Duration = Annotated[float, BeforeValidator(seconds)]
 Words = Annotated[list[Text], BeforeValidator(as_words)]
 Texts = Annotated[list[Text], BeforeValidator(as_list), Field(max_length=1000)]
-Paths = Annotated[list[Annotated[Text, AfterValidator(inside)]], BeforeValidator(as_list)]
+Paths = Annotated[list[Annotated[Text, AfterValidator(_inside)]], BeforeValidator(as_list)]
 Variables = Annotated[dict[str, Annotated[Text, BeforeValidator(lambda value: value or "")]], AfterValidator(variables)]
 Patterns = Annotated[dict[str, str], AfterValidator(patterns)]
-Globs = Annotated[list[Text], BeforeValidator(as_list), Field(max_length=1000), AfterValidator(globs)]
+Globs = Annotated[list[Text], BeforeValidator(as_list), Field(max_length=1000), AfterValidator(_globs)]
 Question = Annotated[Literal["seat", "stuck", "merge"], Folded]
 Topic = Annotated[Literal["ask", "failed", "budget", "quota", "summary"], Folded, BeforeValidator(topic)]
 Share = Annotated[float, Field(ge=0, le=1)]

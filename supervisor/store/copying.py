@@ -10,8 +10,9 @@ from supervisor.store.tables.base import Table
 PAGE = 500  # Times a table's columns, within what one statement may bind.
 
 
-def pages(table: Table[Any]) -> Iterator[list[Any]]:
-    size, order = 4 if table.name == "files" else PAGE, f'ORDER BY "{table.key}" LIMIT ?'
+def _pages(table: Table[Any]) -> Iterator[list[Any]]:
+    size = 4 if table.name == "files" else PAGE
+    order = f'ORDER BY "{table.key}" LIMIT ?'
     page = table.where(f"TRUE {order}", size)
     while page:
         yield page
@@ -20,7 +21,8 @@ def pages(table: Table[Any]) -> Iterator[list[Any]]:
 
 def copy(source: Store, target: Store) -> dict[str, int]:
     """Each table's count. It runs in the caller's transactions: one that holds the source still, and the target's."""
-    if used := [table.name for table in target.tables if table.first("TRUE")]:
+    used = [table.name for table in target.tables if table.first("TRUE")]
+    if used:
         raise StoreError(f"{target.database.name} already has {used[0]}. Nothing was changed. Use an empty database.")
     keepers = source.database.keeper, target.database.keeper
     source.database.keeper = target.database.keeper = None  # What was stored is copied as it stands.
@@ -33,12 +35,12 @@ def copy(source: Store, target: Store) -> dict[str, int]:
 def _copy_tables(source: Store, target: Store) -> dict[str, int]:
     counts = {}
     for ours, theirs in zip(source.tables, target.tables, strict=True):
-        for page in pages(ours):
+        for page in _pages(ours):
             theirs.add_all(page)
         if "id" in ours.record._fields and ours.record.__annotations__["id"] is int:
             target.database.last_id(ours.name, source.database.last_id(ours.name))
-        copied = pages(theirs)
-        if any(page != next(copied, None) for page in pages(ours)) or next(copied, None):
+        copied = _pages(theirs)
+        if any(page != next(copied, None) for page in _pages(ours)) or next(copied, None):
             raise StoreError(f"The copy of {ours.name} differs from the original. Nothing was changed.")
         counts[ours.name] = ours.count_all()
     return counts

@@ -38,7 +38,9 @@ class Database(ABC):
     VERSION: ClassVar[str] = ""  # Differs between any two committed records of a table, if the engine has such a thing.
 
     def __init__(self, name: str, on_commit: Callable[[], None], mask: Callable[[str], str]) -> None:
-        self.name, self.on_commit, self.mask = name, on_commit, mask
+        self.name = name
+        self.on_commit = on_commit
+        self.mask = mask
         self.keeper: Keeper | None = None
         self.known = migrations()
         self.host = ""  # On a shared store: the one that has opened it.
@@ -90,7 +92,8 @@ class Database(ABC):
         if self.open_transaction:
             yield
             return
-        self.changed, self.touched = False, set()
+        self.changed = False
+        self.touched = set()
         try:
             self.begin()
             self.open_transaction = True
@@ -111,7 +114,8 @@ class Database(ABC):
     @contextmanager
     def only_looking(self) -> Iterator[None]:
         """For a write that is merely the way to read something."""
-        refusal, self.refusal = self.refusal, ""
+        refusal = self.refusal
+        self.refusal = ""
         try:
             yield
         finally:
@@ -119,7 +123,8 @@ class Database(ABC):
 
     def version(self) -> int:
         """The schema's version, which must not be newer than this program."""
-        if (version := self.stored_version()) > len(self.known):
+        version = self.stored_version()
+        if version > len(self.known):
             raise StoreError(
                 f"The store at {self.name} is at version {version}, newer than this rig ({len(self.known)}). "
                 "Upgrade rig."

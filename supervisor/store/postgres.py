@@ -23,7 +23,8 @@ try:
 except ImportError:
     raise RigError("PostgreSQL needs rig's extra `postgres`. From rig's clone: uv tool install '.[all]'") from None
 
-CHANNEL, LOCK = "rig", 0x726967
+CHANNEL = "rig"
+LOCK = 0x726967
 SILENT = 15  # Seconds for which a host that is cut off in a transaction can hold the others up.
 RETRY = 1.0
 SPARE = 4
@@ -72,7 +73,7 @@ class Numeric(FloatLoader):
         return int(bytes(data)) if bytes(data).isdigit() else super().load(data)
 
 
-def parameters(url: str) -> dict[str, Any]:
+def _parameters(url: str) -> dict[str, Any]:
     try:
         # An @ or a / in the password would leave the rest of it to be read, and shown, as the host or the database.
         if re.fullmatch(r"postgres(ql)?://([^@/]*@)?[^@]*", url):
@@ -83,14 +84,15 @@ def parameters(url: str) -> dict[str, Any]:
     raise BadInput(f"That is not a PostgreSQL URL. Write it like {form}.")
 
 
-def without_password(url: str) -> str:
-    given = parameters(url)
-    user, port = (f"{given['user']}@" if "user" in given else ""), (f":{given['port']}" if "port" in given else "")
+def _without_password(url: str) -> str:
+    given = _parameters(url)
+    user = f"{given['user']}@" if "user" in given else ""
+    port = f":{given['port']}" if "port" in given else ""
     return f"postgresql://{user}{given.get('host', '')}{port}/{given.get('dbname', '')}"
 
 
-def connect(url: str) -> Connection:
-    settings = {"application_name": "rig", "client_encoding": "utf8", **PATIENCE, **parameters(url)}
+def _connect(url: str) -> Connection:
+    settings = {"application_name": "rig", "client_encoding": "utf8", **PATIENCE, **_parameters(url)}
     connection = Connection.connect(autocommit=True, **settings)
     connection.adapters.register_loader("numeric", Numeric)
     try:
@@ -109,7 +111,7 @@ def connect(url: str) -> Connection:
 def notices(url: str) -> Iterator[list[str]]:
     """For ever: the seats that each commit concerned. After a break, anything may have changed."""
     while True:
-        with suppress(psycopg.Error), connect(url) as connection:
+        with suppress(psycopg.Error), _connect(url) as connection:
             yield from _polled(connection) if connection.pooled else _heard(connection)
         time.sleep(RETRY)
 
@@ -125,18 +127,19 @@ def _polled(connection: Connection) -> Iterator[list[str]]:
     """The server's snapshot changes whenever a transaction that has written ends."""
     seen = None
     while True:
-        if (snapshot := connection.execute("SELECT txid_current_snapshot()::text").fetchone()) != seen:
+        snapshot = connection.execute("SELECT txid_current_snapshot()::text").fetchone()
+        if snapshot != seen:
             seen = snapshot
             yield [EVERYONE]
         time.sleep(POLL)
 
 
 @lru_cache(maxsize=512)
-def translated(sql: str) -> str:
+def _translated(sql: str) -> str:
     return sql.replace("%", "%%").replace("?", "%s")
 
 
-def storable(value: Any) -> Any:
+def _storable(value: Any) -> Any:
     """psycopg would write an enum's name, and PostgreSQL has no room for a zero byte."""
     return str(value).replace("\0", "") if isinstance(value, str) else value
 
@@ -147,7 +150,7 @@ class Postgres(Database):
     VERSION = "xmin::text || ctid::text"
 
     def __init__(self, url: str, on_commit: Callable[[], None], mask: Callable[[str], str] = str) -> None:
-        super().__init__(without_password(url), on_commit, mask)
+        super().__init__(_without_password(url), on_commit, mask)
         self.url = url
         self.connection: Connection | None = None
         self.outage: tuple[float, Unreachable] | None = None
@@ -159,7 +162,8 @@ class Postgres(Database):
             raise
 
     def close(self) -> None:
-        connection, self.connection = self.connection, None
+        connection = self.connection
+        self.connection = None
         if connection:
             idle = spare.setdefault(self.url, [])
             sound = connection.info.transaction_status == TransactionStatus.IDLE
@@ -172,7 +176,7 @@ class Postgres(Database):
             with suppress(KeyError, IndexError):
                 self.connection = spare[self.url].pop()
         try:
-            self.connection = self.connection or connect(self.url)
+            self.connection = self.connection or _connect(self.url)
         except psycopg.Error as error:
             self.outage = time.monotonic() + RETRY, self.lost(error, "Nothing was changed")
             raise self.outage[1] from None
@@ -180,7 +184,8 @@ class Postgres(Database):
 
     def lost(self, error: psycopg.Error, outcome: str) -> Unreachable:
         said = " ".join(str(error).strip().split("\n")[0].split()).rstrip(".")
-        if password := parameters(self.url).get("password"):
+        password = _parameters(self.url).get("password")
+        if password:
             said = said.replace(password, "***") if len(password) > 3 else said
         return Unreachable(f"The store at {self.name} cannot be reached: {said}. {outcome}. Try again when it is back.")
 
@@ -205,7 +210,7 @@ class Postgres(Database):
                 again = False
 
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        cursor = self.execute(translated(sql), list(map(storable, values)))
+        cursor = self.execute(_translated(sql), list(map(_storable, values)))
         self.changed |= cursor.rowcount > 0 and not sql.startswith("SELECT")
         return list(cursor.fetchall()) if cursor.description else []
 
@@ -256,7 +261,8 @@ class Postgres(Database):
 
     def migrate(self) -> None:
         with self.transaction():
-            if not (version := self.version()):
+            version = self.version()
+            if not version:
                 self.execute(FOUNDATION)
             for statement in self.statements(version):
                 for ours, theirs in DIALECT.items():

@@ -53,7 +53,8 @@ class SQLite(Database):
         return Damaged(f"The store at {self.name} is damaged: {how}. {self.remedy()}")
 
     def require_sound(self) -> None:
-        if damage := self.damage():
+        damage = self.damage()
+        if damage:
             raise self.damaged(damage[0].splitlines()[-1])
 
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
@@ -81,7 +82,8 @@ class SQLite(Database):
         # Changing the journal mode does not wait for other writers, so first openers queue here.
         with open(f"{self.name}.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if (version := self.version()) == len(self.known):
+            version = self.version()
+            if version == len(self.known):
                 return
             if version:
                 self.backup(f"{self.name}.v{version}-{int(time.time())}.backup")
@@ -100,7 +102,8 @@ class SQLite(Database):
 
     def empty_log(self) -> None:
         """Leave everything in the one file."""
-        if os.path.exists(log := f"{self.name}-wal") and os.path.getsize(log):
+        log = f"{self.name}-wal"
+        if os.path.exists(log) and os.path.getsize(log):
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def damage(self) -> list[str]:

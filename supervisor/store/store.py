@@ -28,16 +28,30 @@ class Store:
     """One connection, for one thread."""
 
     def __init__(self, database: Database) -> None:
-        self.database, self.mask = database, database.mask
+        self.database = database
+        self.mask = database.mask
         self.transaction = database.transaction
-        self.rigs, self.seats, self.launches = Rigs(database), Seats(database), Launches(database)
-        self.rows, self.assignments, self.proofs = Rows(database), Assignments(database), Proofs(database)
-        self.messages, self.asks, self.events = Messages(database), Asks(database), Events(database)
-        self.usage, self.schedules, self.jobs = Usages(database), Schedules(database), Jobs(database)
-        self.rooms, self.posts, self.notifications = Rooms(database), Posts(database), Notifications(database)
-        self.receipts, self.hosts = ServedRequests(database), Hosts(database)
-        self.plans, self.mission_branches = Plans(database), MissionBranches(database)
-        self.glimpses, self.files = RemoteScreens(database), Files(database)
+        self.rigs = Rigs(database)
+        self.seats = Seats(database)
+        self.launches = Launches(database)
+        self.rows = Rows(database)
+        self.assignments = Assignments(database)
+        self.proofs = Proofs(database)
+        self.messages = Messages(database)
+        self.asks = Asks(database)
+        self.events = Events(database)
+        self.usage = Usages(database)
+        self.schedules = Schedules(database)
+        self.jobs = Jobs(database)
+        self.rooms = Rooms(database)
+        self.posts = Posts(database)
+        self.notifications = Notifications(database)
+        self.receipts = ServedRequests(database)
+        self.hosts = Hosts(database)
+        self.plans = Plans(database)
+        self.mission_branches = MissionBranches(database)
+        self.glimpses = RemoteScreens(database)
+        self.files = Files(database)
         self.remarks = Remarks(database)
         self.actions = Actions(database)
 

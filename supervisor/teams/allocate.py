@@ -29,7 +29,7 @@ def first_capacity(context: Context) -> int:
     return 0 if context.url and context.store.hosts.count_all() else hosts.CAPACITY
 
 
-def is_free(port: int) -> bool:
+def _is_free(port: int) -> bool:
     with socket.socket() as probe:
         try:
             probe.bind(("127.0.0.1", port))
@@ -40,7 +40,9 @@ def is_free(port: int) -> bool:
 
 class Allocator:
     def __init__(self, context: Context, seats: Sequence[Seat]) -> None:
-        self.context, self.me, self.load = context, own_name(context), hosts.load_of(seats)
+        self.context = context
+        self.me = own_name(context)
+        self.load = hosts.load_of(seats)
         self.taken = {(seat.host if context.url else "", seat.port) for seat in seats}
         self.landing_ports = {rig.port for rig in context.store.rigs.all()}  # Any host may come to land.
         cluster = context.store.hosts.cluster()
@@ -51,12 +53,13 @@ class Allocator:
 
     def port(self, host: str, taken: set[int]) -> int:
         for port in hosts.PORTS:
-            if port not in taken and (host, port) not in self.taken and (host != self.me or is_free(port)):
+            if port not in taken and (host, port) not in self.taken and (host != self.me or _is_free(port)):
                 return port
         raise RigError("No ports are left for more seats on this machine. Free some with: rig remove RIG")
 
     def rig_port(self) -> int:
-        self.landing_ports.add(port := self.port(self.me, self.landing_ports | {port for _, port in self.taken}))
+        port = self.port(self.me, self.landing_ports | {port for _, port in self.taken})
+        self.landing_ports.add(port)
         return port
 
     def place(self, rig: Rig, seat: Seat, was: Seat | None) -> Seat:
@@ -74,8 +77,10 @@ class Allocator:
         if was:
             self.load[was.host] += was.wanted != DesiredState.UP
             return seat._replace(host=was.host, port=was.port, worktree=was.worktree)
-        if not (host := self.cluster.choose(rig, seat, self.load) if travels else self.cluster.hosts[self.me]):
+        host = self.cluster.choose(rig, seat, self.load) if travels else self.cluster.hosts[self.me]
+        if not host:
             raise RigError(f"There is {hosts.no_room(seat)}. See `rig host list`, and: rig host join --capacity N")
         self.load[host.name] += 1
-        self.taken.add((host.name, port := self.port(host.name, self.landing_ports)))
+        port = self.port(host.name, self.landing_ports)
+        self.taken.add((host.name, port))
         return seat._replace(host=host.name, port=port, worktree=str(Home(Path(host.home)).worktree(seat.name)))

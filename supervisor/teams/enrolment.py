@@ -12,16 +12,19 @@ from supervisor.teams import allocate
 
 def enrol(context: Context, name: str | None = None, actor: str = SUPERVISOR) -> Host:
     """This machine's record, made if need be. It counts as running for one lease, in which its supervisor starts."""
-    store, member = context.store, context.member or Member(name or allocate.machine_name(), os.urandom(8).hex())
+    store = context.store
+    member = context.member or Member(name or allocate.machine_name(), os.urandom(8).hex())
     with store.transaction():
         if name not in (None, member.name):
             if store.hosts.get(member.name):
                 raise RigError(f"This machine has joined as {member.name}. First: rig host remove {member.name}")
             member = member._replace(name=name or "")
-        if (host := store.hosts.get(member.name)) and host.token != member.token:
+        host = store.hosts.get(member.name)
+        if host and host.token != member.token:
             raise RigError(f"Another machine has joined as {member.name}. Choose a name: rig host join --name NAME")
         member.save(context.home)
-        context.member, context.host = member, member.name
+        context.member = member
+        context.host = member.name
         store.database.host = member.name
         if not host:
             ssh = f"{os.environ.get('USER', '')}@{os.uname().nodename}".lstrip("@")

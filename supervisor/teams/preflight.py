@@ -28,7 +28,9 @@ class Inspector:
     """Asks each CLI once for each way that it is set up, however many seats use it."""
 
     def __init__(self, env: Mapping[str, str], repo: Path, existing: Sequence[Seat], vault: Path) -> None:
-        self.env, self.repo, self.vault = env, repo, vault
+        self.env = env
+        self.repo = repo
+        self.vault = vault
         self.existing = {seat.name: seat.runtime for seat in existing}
         self.found: dict[object, Health] = {}
 
@@ -51,7 +53,7 @@ class Inspector:
                 found = runtimes.of(seat).inspect(whole, self.repo)
             except RigError as error:
                 found = Health(problems=[str(error)])
-            self.found[key] = found._replace(problems=[*found.problems, *self.obstacles(seat, whole)])
+            self.found[key] = found._replace(problems=[*found.problems, *self._obstacles(seat, whole)])
         return self.found[key]
 
     def problems(self, seats: Sequence[Seat], env: Mapping[str, Mapping[str, str]], *, trust: bool) -> list[str]:
@@ -69,7 +71,7 @@ class Inspector:
             f"{name} {version}" for name, version in sorted(found) if version and version not in tried.get(name, ())
         ]
 
-    def obstacles(self, seat: Seat, env: Mapping[str, str]) -> Iterator[str]:
+    def _obstacles(self, seat: Seat, env: Mapping[str, str]) -> Iterator[str]:
         spec = seat.spec
         for name in sorted(set(spec.secrets) - set(secrets.read(self.vault))):
             yield f"There is no secret {name}. Store it: rig secret set {name}"
@@ -103,15 +105,18 @@ class Inspector:
         working = {}
         for other in (seat._replace(runtime=name) for name in installed):
             if not self.health(other, env).problems:
-                if not avoid[family := self.family(other, env)]:
+                family = self.family(other, env)
+                if not avoid[family]:
                     return other.runtime
                 working[other.runtime] = avoid[family]
         return min(working, key=working.__getitem__, default=(installed or runtimes.AGENTS)[0])
 
 
-def check_copies(rig: Rig) -> list[str]:
-    git, names = Git(rig.repo), local_files.copied_files(rig)
-    if exposed := [name for name in names[:200] if not git.ignores(name)]:
+def _check_copies(rig: Rig) -> list[str]:
+    git = Git(rig.repo)
+    names = local_files.copied_files(rig)
+    exposed = [name for name in names[:200] if not git.ignores(name)]
+    if exposed:
         raise BadInput(
             f"worktree.copy has {listed(exposed)}, which agents could commit. Add it to .gitignore, or leave it out."
         )
@@ -123,10 +128,11 @@ def check_copies(rig: Rig) -> list[str]:
     return [f"worktree.copy has {listed(absent)}, which is not in {rig.repo}."] if absent else []
 
 
-def where_to_set_check(rig: Rig) -> str:
+def _where_to_set_check(rig: Rig) -> str:
     """A template takes it from the repository's rig.yaml."""
     template = rig.source.word in shipped.teams()
-    if not (path := Path(rig.repo, "rig.yaml") if template else Path(rig.source.word)).is_file():
+    path = Path(rig.repo, "rig.yaml") if template else Path(rig.source.word)
+    if not path.is_file():
         return "Set `check:` in rig.yaml (rig init writes one)."
     if conversion.recognises(Document(path)):
         keys = f"`name: {rig.name}`, `extends: {path}` and `check: COMMAND`"
@@ -135,13 +141,13 @@ def where_to_set_check(rig: Rig) -> str:
 
 
 def warnings(rig: Rig, seats: Sequence[Seat]) -> list[str]:
-    found = check_copies(rig)
+    found = _check_copies(rig)
     stages = rig.rules.flows[rig.rules.flow]
     if rig.rules.untested and stages[-1].kind == StageKind.LAND:
-        found.append(f"There is no check, so rows will land untested. {where_to_set_check(rig)}")
+        found.append(f"There is no check, so rows will land untested. {_where_to_set_check(rig)}")
     elif not rig.rules.check and stages[-1].kind == StageKind.LAND:
         waiting = "Until the project has tests, you are asked once before anything lands"
-        found.append(f"There is no check. {waiting}. {where_to_set_check(rig)}")
+        found.append(f"There is no check. {waiting}. {_where_to_set_check(rig)}")
     roles = {seat.role for seat in seats if seat.is_agent}
     for stage in stages:
         if stage.role and stage.role not in roles:
@@ -151,7 +157,8 @@ def warnings(rig: Rig, seats: Sequence[Seat]) -> list[str]:
         if blind and (getattr(rig.rules.per_row, unit) or getattr(rig.rules.per_day, unit)):
             found.append(f"A budget in {unit} cannot count {listed(sorted(blind))}, which reports none.")
     for key in ("mcp", "effort"):
-        if without := {seat.runtime for seat in seats if getattr(seat.spec, key) and key in runtimes.of(seat).lacks}:
+        without = {seat.runtime for seat in seats if getattr(seat.spec, key) and key in runtimes.of(seat).lacks}
+        if without:
             found.append(f"`{key}` does nothing for {listed(sorted(without))}, which has no such setting.")
     exposed = [seat.local_name for seat in seats if seat.is_agent and not seat.spec.sandbox]
     if exposed and any(seat.spec.sandbox for seat in seats):
@@ -167,7 +174,8 @@ def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
     """Warnings, since a team can work without them."""
     for word in rig.rules.notify.to:
         try:
-            if (address := notifications.address(home, env, word)) != DESKTOP and not notifier.understood(address):
+            address = notifications.address(home, env, word)
+            if address != DESKTOP and not notifier.understood(address):
                 raise RigError("apprise does not understand its address. Correct it")
             if 0 < len(public_topic(address)) < SHORTEST_TOPIC:
                 yield "Whoever guesses your ntfy topic can read it. With `notify: ntfy`, rig makes one that is safe."

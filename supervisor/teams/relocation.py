@@ -46,7 +46,9 @@ def _has_rig(home: Home, rig: Rig, repo: Path) -> bool:
 
 def follow(session: Session, rig: Rig, repo: Path) -> None:
     """The store is changed last, so that the next `rig up` finishes what a failure here has left."""
-    store, home, move = session.store, session.home, relinking.Move(Path(rig.repo), repo)
+    store = session.store
+    home = session.home
+    move = relinking.Move(Path(rig.repo), repo)
     folder = home.landing(rig.name).parent
     for aside in sorted(folder.glob("*.orphaned-*"), reverse=True):
         # A supervisor that ran through the move took it for one that git had forgotten.
@@ -58,7 +60,8 @@ def follow(session: Session, rig: Rig, repo: Path) -> None:
             relinking.relink(path, move)
     relinking.follow_hooks(move)
     with files.locked(home.root / "skills.lock"):
-        if rig.repo in (choices := seat_skills.choices(home)):
+        choices = seat_skills.choices(home)
+        if rig.repo in choices:
             choices[str(repo)] = choices.pop(rig.repo)
             files.write(home.skills, json.dumps(choices, indent=1))
     word = str(move.of(rig.source.word)) if Path(rig.source.word).is_absolute() else rig.source.word

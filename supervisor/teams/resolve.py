@@ -88,10 +88,10 @@ def draw(source: Source, name: str | None, git: Git, pick: Pick, known_trunk: st
         raise BadInput(f"{source.word} has no seats. {advice}.")
     for role in set(team.roles) - set(roles):
         raise BadInput(f"{source.word}: roles: {prompts.unknown_role(role, roles)}")
-    return cast_seats(rig, in_order(drafts), (), pick)._replace(detected=detected, warnings=team._warnings)
+    return cast_seats(rig, _in_order(drafts), (), pick)._replace(detected=detected, warnings=team._warnings)
 
 
-def in_order(drafts: list[tuple[Seat, Member]]) -> list[tuple[Seat, Member]]:
+def _in_order(drafts: list[tuple[Seat, Member]]) -> list[tuple[Seat, Member]]:
     """With each `after` as whole names. A member with a count stands for all its seats."""
     names: dict[str, list[str]] = {}
     for seat, member in drafts:
@@ -162,7 +162,8 @@ def digest(env: Mapping[str, str]) -> str:
 
 def variables(rig: Rig, seat: Seat) -> dict[str, str]:
     """A seat's `env` from this host's copy of the team file, since the values never pass through the store."""
-    team, roles = load_if_there(rig.source, Path(rig.repo)), prompts.roles(rig.rules.prompts)
+    team = load_if_there(rig.source, Path(rig.repo))
+    roles = prompts.roles(rig.rules.prompts)
     drafts = [(draft(rig, team, roles, pod, local, one), one.env) for pod, local, one in teams.members(team, roles)]
     alike = [pair for pair in drafts if pair[0].role == SET_UP_LIKE.get(seat.role, seat.role)]
     for _, env in [pair for pair in drafts if pair[0].name == seat.name] or alike:
@@ -172,7 +173,8 @@ def variables(rig: Rig, seat: Seat) -> dict[str, str]:
 
 def as_written(rig: Rig, repo: Path) -> tuple[Rig, list[Seat]]:
     """The rig and its seats with the settings of this host's copy of the team file, as far as credentials go."""
-    team, roles = load_if_there(rig.source, repo), prompts.roles(rig.rules.prompts)
+    team = load_if_there(rig.source, repo)
+    roles = prompts.roles(rig.rules.prompts)
     decider = team.runtimes.get(team.decider.runtime) if team.decider else None
     rules = rig.rules._replace(
         vars=team.vars,
@@ -192,7 +194,8 @@ def as_written(rig: Rig, repo: Path) -> tuple[Rig, list[Seat]]:
 
 def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: Member) -> Seat:
     known = [*runtimes.BUILT_IN, *team.runtimes, "auto"]
-    if taken := set(team.runtimes) & {*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"}:
+    taken = set(team.runtimes) & {*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"}
+    if taken:
         raise BadInput(f"{rig.source.word}: the runtime {listed(taken)} is built in. Give yours another name.")
     runtime = runtimes.ALIASES.get(member.runtime, member.runtime)
     if runtime not in known:
@@ -212,7 +215,8 @@ def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: 
             "screen": {},
             "family": family if forced == "scripted" else None,
         }
-        runtime, member = forced, member.model_copy(update=dropped)
+        runtime = forced
+        member = member.model_copy(update=dropped)
     role = member.role or ""
     if role not in roles and runtime != "terminal":
         raise BadInput(f"{member._where}: {prompts.unknown_role(role, roles)}")
@@ -237,7 +241,8 @@ def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: 
         forgets=member.restore == "fresh",
         startup=tuple(Greeting(accept(one.send, "start-up message"), tuple(one.on)) for one in member.startup),
     )
-    if custom := team.runtimes.get(runtime):
+    custom = team.runtimes.get(runtime)
+    if custom:
         own: dict[str, Any] = {
             "command": tuple(custom.command),
             "resume": tuple(custom.resume),

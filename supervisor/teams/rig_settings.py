@@ -71,27 +71,29 @@ def rules(team: Team, git: Git, source: Source, known_trunk: str | None = None) 
         raise RigError(
             "Seats' branches are named rig/..., which git forbids beside a branch named rig. Rename that one."
         )
-    settings |= landing(team, git, source)
+    settings |= _landing(team, git, source)
     if team.hidden_check and team.hidden_check.strip().lower() not in ("none", ""):
-        settings |= {"hidden_check": team.hidden_check, "hidden_paths": hidden_paths(team.hidden_check, git)}
+        settings |= {"hidden_check": team.hidden_check, "hidden_paths": _hidden_paths(team.hidden_check, git)}
     settings["guard"] = (
         GuardSettings(True, *map(tuple, dict(team.guard).values())) if team.guard else GuardSettings(False)
     )
-    if notify := team.notify:
+    notify = team.notify
+    if notify:
         settings["notify"] = Notify(tuple(dict.fromkeys(notify.to)), tuple(notify.on), notify.summary_at)
     members = (member for _, _, member in teams.members(team))
     settings["sandbox"] = any(one.sandbox for one in (team.defaults, *team.roles.values(), *members))
     culture = Path(team.culture_file or git.path / "CULTURE.md")
     settings["culture"] = read_text(culture).strip() if team.culture_file or culture.is_file() else ""
     own = prompts.overrides(git.path)
-    roles, flows = prompts.roles(own), teams.all_flows(team)
+    roles = prompts.roles(own)
+    flows = teams.all_flows(team)
     for name in team.flows:
         for role in {stage.role for stage in flows[name] if stage.role} - set(roles):
             raise BadInput(f"flow {name}: {prompts.unknown_role(role, roles)}")
     return RigSettings(**settings, flows=flows, prompts=own, vars={**team.vars, **source.vars}), detected
 
 
-def hidden_paths(command: str, git: Git) -> tuple[str, ...]:
+def _hidden_paths(command: str, git: Git) -> tuple[str, ...]:
     """Find the files that a hidden check names. One in the repository would be neither hidden nor safe from a row."""
     words = re.findall(r"""(?<![^\s=;&|(])(?:"([^"]*)"|'([^']*)'|([^\s;&|()"']+))""", command)
     named = [os.path.expanduser(os.path.expandvars("".join(word))) for word in words]
@@ -106,8 +108,9 @@ def hidden_paths(command: str, git: Git) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, paths)))
 
 
-def landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
-    land, risky = team.land, list(team.land.risky)
+def _landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
+    land = team.land
+    risky = list(team.land.risky)
     if risky and source.word and Path(source.word).is_absolute() and Path(source.word).is_relative_to(git.path):
         risky.append(scope.literal(Path(source.word).relative_to(git.path).as_posix()))  # Whatever it is called.
     remote = land.push or ("origin" if land.via == "github" else None)
@@ -128,14 +131,14 @@ def landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
     }
     found["keep"] = tuple(land.keep or ())
     found["heavy"] = Heavy(**team.heavy.model_dump())
-    if witness := team.witness:
+    witness = team.witness
+    if witness:
         member = witness.model_dump(include={"runtime", "model", "family"}, exclude_none=True)
         found["witness"] = Witness(True, witness.url, member)
-    if (given := team.decider) and source.runtime != "scripted":  # A rehearsal calls no model.
-        runtime, known = (
-            runtimes.ALIASES.get(given.runtime, given.runtime),
-            [deciders.JEV, *runtimes.AGENTS, *team.runtimes],
-        )
+    given = team.decider
+    if given and source.runtime != "scripted":  # A rehearsal calls no model.
+        runtime = runtimes.ALIASES.get(given.runtime, given.runtime)
+        known = [deciders.JEV, *runtimes.AGENTS, *team.runtimes]
         if runtime not in known:
             raise BadInput(f"decider: there is no {runtime}. {suggest(runtime, known)}")
         command = tuple(team.runtimes[runtime].command) if runtime in team.runtimes else ()

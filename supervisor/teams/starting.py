@@ -33,7 +33,9 @@ def start(
     """Returns the files in which a CLI was told to trust the repository."""
     env = dict(inspector.env)
     machine = choose_machine(session, env)
-    if problems := inspector.problems(here := local(session, plan.seats), plan.env, trust=trust):
+    here = local(session, plan.seats)
+    problems = inspector.problems(here, plan.env, trust=trust)
+    if problems:
         raise RigError("\n".join(problems))
     untrusting = [seat for seat in here if inspector.health(seat, plan.env[seat.name]).untrusted]
     trusted = {str(runtimes.of(seat).trust(env | plan.env[seat.name], inspector.repo)) for seat in untrusting}
@@ -42,10 +44,11 @@ def start(
     installation.take_over(session.home)
     kept = {seat.name: session.context.own_variables(seat) for seat in extra}
     environment.save(session.home, plan.rig.name, env, kept | plan.env)
-    if old := session.store.rigs.get(plan.rig.name):
+    old = session.store.rigs.get(plan.rig.name)
+    if old:
         branch_renames.follow_setting(session.context, old._replace(repo=plan.rig.repo), plan.rig.rules.trunk)
     store_recovery.run(session.context)
-    save(session, plan, extra, prune)
+    _save(session, plan, extra, prune)
     notifications.forget_unused(session.context)
     session.wake()
     return trusted
@@ -64,10 +67,12 @@ def as_stored(session: Session, rig: Rig) -> ResolvedTeam:
 
 def place(session: Session, plan: ResolvedTeam) -> ResolvedTeam:
     """Give the seats their ports, worktrees and prompts. What an earlier `rig up` gave them stays."""
-    store, rig = session.store, plan.rig
+    store = session.store
+    rig = plan.rig
     others = {seat.name: seat for seat in store.seats.all()}
     placer = allocate.Allocator(session.context, list(others.values()))
-    if old := store.rigs.get(rig.name):
+    old = store.rigs.get(rig.name)
+    if old:
         joining = (
             not session.context.has_clone(old)
             and old.rules.url
@@ -83,11 +88,13 @@ def place(session: Session, plan: ResolvedTeam) -> ResolvedTeam:
     paused = old is not None and old.state == RigState.PAUSED
     rig = rig._replace(port=old.port if old else placer.rig_port(), state=RigState.PAUSED if paused else RigState.UP)
     template_check.require_sound(rig)
-    seats, offered = [], seat_skills.known(session.home, Path(rig.repo))
+    seats = []
+    offered = seat_skills.known(session.home, Path(rig.repo))
     choices = seat_skills.choices(session.home).get(rig.repo, {})
     for seat in plan.seats:
         seat = placer.place(rig, seat, others.get(seat.name))
-        if (spec := seat.spec) and seat.is_agent:
+        spec = seat.spec
+        if spec and seat.is_agent:
             served = (word for one in spec.mcp.values() for word in (*one.command, *one.env.values(), one.url or ""))
             for word in (*spec.command, *spec.resume, *spec.wrap, *served):
                 prompts.word(word, rig, seat, "", "")
@@ -106,19 +113,22 @@ def choose_machine(session: Session, env: dict[str, str]) -> Machine:
             raise RigError(
                 f"Seats already run on the tmux server at {old.socket}. Unset RIG_TMUX_SOCKET, or use another RIG_HOME."
             )
-        program, path = old.tmux, old.socket
+        program = old.tmux
+        path = old.socket
     return Machine(program, path, env)
 
 
-def save(session: Session, plan: ResolvedTeam, extra: Sequence[Seat], prune: bool) -> None:
-    store, rig = session.store, plan.rig
+def _save(session: Session, plan: ResolvedTeam, extra: Sequence[Seat], prune: bool) -> None:
+    store = session.store
+    rig = plan.rig
     with store.transaction():
         if session.context.url:
             enrolment.enrol(session.context, actor=session.actor)
         plan = place(session, plan)  # Again, in case another `rig up` took the same ports.
         rig = notifications.sealed(session.home, plan.rig)
         withholding.keep(session.context, rig, plan.seats)
-        if old := store.rigs.get(rig.name):
+        old = store.rigs.get(rig.name)
+        if old:
             host = session.context.host
             where: Data = {"origin": host, "clones": old.clones | {host: rig.repo}} if host else {}
             # The user may have mended what made a trunk fail, so it is due to be checked again.
@@ -139,7 +149,8 @@ def save(session: Session, plan: ResolvedTeam, extra: Sequence[Seat], prune: boo
 def save_seats(session: Session, plan: ResolvedTeam) -> None:
     store = session.store
     for seat in plan.seats:
-        if not (was := store.seats.get(seat.name)):
+        was = store.seats.get(seat.name)
+        if not was:
             was = store.seats.add(seat._replace(since=time.time()))
             store.log("seat.added", seat, session.actor)
         changes = {key: getattr(seat, key) for key in ("role", "runtime", "family", "spec")}
@@ -153,7 +164,8 @@ def save_seats(session: Session, plan: ResolvedTeam) -> None:
         alike = was.spec._replace(screen=seat.spec.screen, host=seat.spec.host) == seat.spec
         if was.launch and (was.runtime != seat.runtime or not alike):
             changes["relaunch"] = LaunchCause.CHANGED
-        if (now := request_start(store, was, session.actor, **changes)).launch and session.context.has(now):
+        now = request_start(store, was, session.actor, **changes)
+        if now.launch and session.context.has(now):
             unguarded = not (session.home.seat(seat.name) / "guard.json").exists()
             if guard_policy.write(session.context, plan.rig, now) and unguarded:
                 store.seats.update(now, relaunch=now.relaunch or LaunchCause.CHANGED)

@@ -30,18 +30,18 @@ HEADERS = {
 }
 
 
-def known_host(settings: Settings, host: str) -> bool:
+def _known_host(settings: Settings, host: str) -> bool:
     name = re.sub(r":\d*$", "", host)
     return always_known(name) or name in settings.allowed_hosts
 
 
-def own_origin(settings: Settings, origin: str, host: str) -> bool:
+def _own_origin(settings: Settings, origin: str, host: str) -> bool:
     """The port counts: another one may be a seat's dev server. A proxy may have put our address in Host."""
     scheme, _, place = origin.lower().partition("://")
     return (scheme in ("http", "https") and place == host) or (scheme == "https" and place in settings.allowed_hosts)
 
 
-def credential(settings: Settings, request: Request) -> str | None:
+def _credential(settings: Settings, request: Request) -> str | None:
     """Name the one that the request has, if it is right."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer" and sign_in.same(token.strip(), settings.token()):
@@ -51,19 +51,21 @@ def credential(settings: Settings, request: Request) -> str | None:
     return None
 
 
-def refusal(settings: Settings, allowances: rate_limits.Rates, request: Request) -> Response | None:
-    path, headers = request.scope["path"], request.headers
-    host, origin = headers.get("host", "").lower(), headers.get("origin")
-    known = credential(settings, request)
+def _refusal(settings: Settings, allowances: rate_limits.Rates, request: Request) -> Response | None:
+    path = request.scope["path"]
+    headers = request.headers
+    host = headers.get("host", "").lower()
+    origin = headers.get("origin")
+    known = _credential(settings, request)
     # Strangers are counted apart, so that they cannot use up the user's allowance.
     if not allowances.allows(known or f"from {request.client.host if request.client else ''}"):
         limit = f"{rate_limits.BURST:,} requests at once, and then {rate_limits.PER_SECOND} a second"
         return failure(429, f"That is over the limit of {limit}. Nothing was done. Slow down.", {"Retry-After": "1"})
     if path in OPEN:
         return None
-    if not known_host(settings, host):
+    if not _known_host(settings, host):
         return failure(403, "This server does not answer to that host name. Allow it: rig web start --allow-host NAME")
-    if origin is not None and not own_origin(settings, origin, host):
+    if origin is not None and not _own_origin(settings, origin, host):
         return failure(403, "A page from another origin may not call this server.")
     if known:
         MutableHeaders(scope=request.scope)["content-type"] = JSON  # `curl -d` calls everything a form.
@@ -76,9 +78,10 @@ def refusal(settings: Settings, allowances: rate_limits.Rates, request: Request)
     return failure(401, f"The token is missing or wrong. {advice}", {"WWW-Authenticate": "Bearer"})
 
 
-def capped(request: Request) -> Receive:
+def _capped(request: Request) -> Receive:
     """Refuses a body that is too large: before reading it, if it says so itself."""
-    limit, size = MAX_DELIVERY if request.scope["path"] == WEBHOOK else MAX_BODY, 0
+    limit = MAX_DELIVERY if request.scope["path"] == WEBHOOK else MAX_BODY
+    size = 0
     declared = int(request.headers.get("content-length", 0))
 
     async def receive() -> Message:
@@ -94,7 +97,8 @@ def capped(request: Request) -> Receive:
 
 class Access:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self.app, self.settings = app, settings
+        self.app = app
+        self.settings = settings
         self.allowances = rate_limits.Rates()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -107,5 +111,5 @@ class Access:
 
         if scope["type"] == "http":
             request = Request(scope, receive)
-            answer = refusal(self.settings, self.allowances, request) or self.app
-            await answer(scope, capped(request), with_headers)
+            answer = _refusal(self.settings, self.allowances, request) or self.app
+            await answer(scope, _capped(request), with_headers)

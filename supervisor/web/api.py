@@ -24,7 +24,8 @@ from supervisor.web.requests import (
 from supervisor.web.routing import PAGE, Change, Limit, Page, Verbatim, api_router, gives
 from supervisor.web.transport import call, session
 
-router, open_router = api_router(), APIRouter(prefix="/api")
+router = api_router()
+open_router = APIRouter(prefix="/api")
 Everything = Annotated[bool, Query(alias="all", description="Finished ones too.")]
 VERSION = version("rig")
 

@@ -24,14 +24,14 @@ router = APIRouter()
 TERMINAL_LINES = 300
 
 
-def hidden(request: Request) -> list[str]:
+def _hidden(request: Request) -> list[str]:
     """In a cookie, so that each browser has its own choice, and the first paint already follows it."""
     return request.cookies.get("rig_hidden", "").split(".")
 
 
-def page(request: Request, template: str, gather: Callable[..., Data] | None = None, *args: Any) -> HTMLResponse:
+def _page(request: Request, template: str, gather: Callable[..., Data] | None = None, *args: Any) -> HTMLResponse:
     with session(request) as human:
-        around = pages.frame(human, hidden(request)) | {"link_to": partial(sign_in.link_to, settings_of(request))}
+        around = pages.frame(human, _hidden(request)) | {"link_to": partial(sign_in.link_to, settings_of(request))}
         try:
             return HTMLResponse(render(template, around | (gather(human, around, *args) if gather else {})))
         except RigError as error:
@@ -40,18 +40,18 @@ def page(request: Request, template: str, gather: Callable[..., Data] | None = N
 
 
 def missing(request: Request, status: int, trouble: str) -> HTMLResponse:
-    around = call(request, pages.frame, hidden(request))
+    around = call(request, pages.frame, _hidden(request))
     return HTMLResponse(render("missing.html", around | {"trouble": trouble}), status)
 
 
 @router.get("/")
 def board(request: Request) -> HTMLResponse:
-    return page(request, "board.html", pages.board)
+    return _page(request, "board.html", pages.board)
 
 
 @router.get("/rows/{number}")
 def row(request: Request, number: Number) -> HTMLResponse:
-    return page(request, "row.html", pages.row, number)
+    return _page(request, "row.html", pages.row, number)
 
 
 @router.get("/rows/{number}/diff")
@@ -59,9 +59,11 @@ def diff(
     request: Request, number: Number, commit: Annotated[str | None, Query(pattern="^[0-9a-f]{7,64}$")] = None
 ) -> HTMLResponse:
     try:
-        patch, trouble = call(request, timeline.diff, number, commit), ""
+        patch = call(request, timeline.diff, number, commit)
+        trouble = ""
     except (RigError, OSError) as error:
-        patch, trouble = "", f"The diff could not be read. {error}"
+        patch = ""
+        trouble = f"The diff could not be read. {error}"
     shown = {"files": files_of(patch), "trouble": trouble, "cut": patch.endswith("\n... (cut short)")}
     return HTMLResponse(render("diff.html", shown))
 
@@ -81,16 +83,16 @@ def attachment(request: Request, number: Number, proof: int, file: int) -> FileR
 
 @router.get("/seats")
 def seats(request: Request) -> HTMLResponse:
-    return page(request, "seats.html")
+    return _page(request, "seats.html")
 
 
 @router.get("/seats/{name}")
 def seat(request: Request, name: Name) -> HTMLResponse:
-    return page(request, "seat.html", pages.seat, name)
+    return _page(request, "seat.html", pages.seat, name)
 
 
 @lru_cache(16)
-def monitor_of(root: Path, seat: str) -> tuple[Monitor, Lock]:
+def _monitor_of(root: Path, seat: str) -> tuple[Monitor, Lock]:
     """Kept between requests, so that each replays only what the pane has printed since the last."""
     return Monitor(Home(root), seat), Lock()
 
@@ -98,7 +100,7 @@ def monitor_of(root: Path, seat: str) -> tuple[Monitor, Lock]:
 @router.get("/seats/{name}/terminal")
 def terminal(request: Request, name: Name) -> PlainTextResponse:
     with session(request) as human:
-        monitor, turn = monitor_of(human.home.root, human.seat(name).name)
+        monitor, turn = _monitor_of(human.home.root, human.seat(name).name)
     with turn:
         return PlainTextResponse("\n".join(line.rstrip() for line in monitor.look(TERMINAL_LINES)).strip("\n"))
 
@@ -106,12 +108,13 @@ def terminal(request: Request, name: Name) -> PlainTextResponse:
 @router.get("/rooms")
 def first_room(request: Request) -> Response:
     """It leads on, or a new rig could take the page from under someone who is typing."""
-    around = call(request, pages.frame, hidden(request))
-    if rigs := around["rigs"] or around["hidden"]:
+    around = call(request, pages.frame, _hidden(request))
+    rigs = around["rigs"] or around["hidden"]
+    if rigs:
         return RedirectResponse(f"/rooms/{rigs[0]['name']}")
     return HTMLResponse(render("room.html", around | {"rig": None}))
 
 
 @router.get("/rooms/{rig}")
 def room(request: Request, rig: Name) -> HTMLResponse:
-    return page(request, "room.html", pages.room, rig)
+    return _page(request, "room.html", pages.room, rig)

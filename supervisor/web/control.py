@@ -26,7 +26,8 @@ def stop(home: Home) -> Data:
 
 def token(home: Home, rotate: bool) -> str:
     """The one that the server takes, or would take if it were started from here."""
-    found, given = web.running(home), os.environ.get("RIG_API_TOKEN", "").strip()
+    found = web.running(home)
+    given = os.environ.get("RIG_API_TOKEN", "").strip()
     if not (found.token_from_environment if found else given):
         return web.new_token(home) if rotate else web.token(home)
     if rotate or not given:
@@ -42,16 +43,19 @@ def receipt_for(code: str) -> str:
 
 
 def new_code(session: Session) -> str:
-    idempotency.keep(session, receipt_for(code := secrets.token_urlsafe(24)))
+    code = secrets.token_urlsafe(24)
+    idempotency.keep(session, receipt_for(code))
     return code
 
 
 def redeem(session: Session, code: str) -> bool:
     """A code works once. A wrong one takes no write lock, as anybody may send it."""
-    store, key = session.store, receipt_for(code)
+    store = session.store
+    key = receipt_for(code)
     if not store.receipts.get(key):
         return False
     with store.transaction():
-        if receipt := store.receipts.get(key):
+        receipt = store.receipts.get(key)
+        if receipt:
             store.receipts.delete(receipt)
     return receipt is not None and time.time() - receipt.at < CODE_SECONDS

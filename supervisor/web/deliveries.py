@@ -25,41 +25,41 @@ PLACES = {
 }
 
 
-def at(payload: Any, path: str) -> Any:
+def _at(payload: Any, path: str) -> Any:
     for key in path.split("."):
         payload = payload.get(key) if isinstance(payload, dict) else None
     return payload
 
 
-def word(payload: Data, path: str, pattern: str) -> str | None:
+def _word(payload: Data, path: str, pattern: str) -> str | None:
     """Strangers choose some of these, and agents read the log, so nothing that could be a sentence is kept."""
-    value = at(payload, path)
+    value = _at(payload, path)
     return value if isinstance(value, str) and re.fullmatch(pattern, value, re.A) else None
 
 
-def numbers(kind: str, payload: Data) -> list[int]:
-    pulls = at(payload, f"{kind}.pull_requests")
+def _numbers(kind: str, payload: Data) -> list[int]:
+    pulls = _at(payload, f"{kind}.pull_requests")
     pulls = [*(pulls if isinstance(pulls, list) else ()), payload.get("pull_request")]
     pulls += [payload] if kind == "pull_request" else []
-    pulls += [] if at(payload, "issue.pull_request") is None else [payload["issue"]]
-    found = (at(pull, "number") for pull in pulls)
+    pulls += [] if _at(payload, "issue.pull_request") is None else [payload["issue"]]
+    found = (_at(pull, "number") for pull in pulls)
     return sorted({number for number in found if type(number) is int and 0 < number < 1 << 53})[:MAX_NUMBERS]
 
 
-def essentials(kind: str, payload: Data) -> Data:
+def _essentials(kind: str, payload: Data) -> Data:
     commit, ref, url = PLACES[kind]
     return {
-        "action": word(payload, "action", r"\w{1,50}"),
-        "repository": word(payload, "repository.full_name", r"[\w.-]{1,100}/[\w.-]{1,100}"),
-        "numbers": numbers(kind, payload),
-        "commit": word(payload, commit, r"[0-9a-f]{7,64}"),
-        "ref": word(payload, ref, r"[\w./+@#-]{1,255}"),
-        "sender": word(payload, "sender.login", r"[\w-]{1,100}(\[bot\])?"),
-        "url": word(payload, url, r"https?://[\w.:/#%^+@-]{1,500}"),
+        "action": _word(payload, "action", r"\w{1,50}"),
+        "repository": _word(payload, "repository.full_name", r"[\w.-]{1,100}/[\w.-]{1,100}"),
+        "numbers": _numbers(kind, payload),
+        "commit": _word(payload, commit, r"[0-9a-f]{7,64}"),
+        "ref": _word(payload, ref, r"[\w./+@#-]{1,255}"),
+        "sender": _word(payload, "sender.login", r"[\w-]{1,100}(\[bot\])?"),
+        "url": _word(payload, url, r"https?://[\w.:/#%^+@-]{1,500}"),
     }
 
 
-def has_remote(rig: Rig, repository: str) -> bool:
+def _has_remote(rig: Rig, repository: str) -> bool:
     try:
         urls = Git(rig.repo).remote_urls()
     except RigError:  # One rig's lost checkout must not cost the others their event.
@@ -70,9 +70,11 @@ def has_remote(rig: Rig, repository: str) -> bool:
 def receive(session: Session, kind: str, delivery: str, payload: Data) -> Data:
     if kind not in PLACES:
         return {"outcome": "pong" if kind == "ping" else "ignored", "events": []}
-    store, data, key = session.store, essentials(kind, payload), f"delivery:{delivery}"
+    store = session.store
+    data = _essentials(kind, payload)
+    key = f"delivery:{delivery}"
     teams = store.rigs.all(RigKind.TEAM)
-    rigs = [rig for rig in teams if data["repository"] and has_remote(rig, data["repository"])]
+    rigs = [rig for rig in teams if data["repository"] and _has_remote(rig, data["repository"])]
     with store.transaction():
         if store.receipts.get(key):
             return {"outcome": "repeated", "events": []}

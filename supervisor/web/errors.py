@@ -35,7 +35,7 @@ def invalid(problems: Sequence[Any]) -> str:
     return " ".join(f"{'.'.join(map(str, one['loc']))[:100]}: {one['msg']}." for one in problems[:5])
 
 
-def unrouted(request: Request) -> str:
+def _unrouted(request: Request) -> str:
     path = request.scope["path"][:300]
     if path.endswith(PATH) and (extra := path.removesuffix(PATH)):
         return f"RIG_URL is to be the server's own address. Take {extra} off its end."
@@ -45,19 +45,19 @@ def unrouted(request: Request) -> str:
     return f"There is no route {path}. {nearest} See: /api/openapi.json"
 
 
-def reply(request: Request, status: int, text: str) -> Response:
+def _reply(request: Request, status: int, text: str) -> Response:
     """A browser that has signed in gets a page of the board. Another machine's `rig` does take options."""
     path = request.scope["path"]
     if status in (404, 422) and not path.startswith("/api") and signed_in(settings_of(request), request):
         with suppress(RigError, OSError):
-            return board.missing(request, status, text if status == 404 else unrouted(request))
+            return board.missing(request, status, text if status == 404 else _unrouted(request))
     return failure(status, text if path == PATH else as_fields(text, FIELDS))
 
 
 def respond(request: Request, error: Exception) -> Response:
     match error:
         case HTTPException(status_code=404):
-            return reply(request, 404, unrouted(request))
+            return _reply(request, 404, _unrouted(request))
         case HTTPException(status_code=405):
             return failure(405, f"This route does not take {request.method}. See: /api/openapi.json", error.headers)
         case HTTPException() if isinstance(error.__cause__, UnicodeDecodeError):
@@ -65,11 +65,11 @@ def respond(request: Request, error: Exception) -> Response:
         case HTTPException():
             return failure(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            return reply(request, 422, invalid(error.errors()))
+            return _reply(request, 422, invalid(error.errors()))
         case ClientDisconnect():
             return failure(400, "The body was cut short.")
         case Unreachable():
             return failure(503, str(error), {"Retry-After": "1"})
         case OSError():
             return failure(503, explain(error))
-    return reply(request, next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))
+    return _reply(request, next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))

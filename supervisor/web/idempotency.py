@@ -25,20 +25,24 @@ class Patient(Session):
 
 def keep(session: Session, key: str, digest: str = "", reply: str = "") -> None:
     with session.store.transaction():
-        session.store.receipts.expire((now := time.time()) - KEPT)
+        now = time.time()
+        session.store.receipts.expire(now - KEPT)
         if not session.store.receipts.get(key):
             session.store.receipts.add(ServedRequest(key, now, digest, reply))
 
 
 def once(session: Session, key: str, digest: str, act: Callable[[Session], R], *, slow: bool = False) -> R:
     """The receipt is stored with the change, unless that is too slow for one transaction. A refusal leaves none."""
-    store, patient = session.store, Patient(session.context, session.caller, session.folder)
+    store = session.store
+    patient = Patient(session.context, session.caller, session.folder)
     with nullcontext() if slow else store.transaction():
-        if receipt := store.receipts.get(key):
+        receipt = store.receipts.get(key)
+        if receipt:
             if receipt.digest != digest:
                 raise BadInput("That idempotency key was used for another request. Give each request its own key.")
             return cast(R, json.loads(receipt.reply))
-        keep(session, key, digest, json.dumps(result := act(patient)))
+        result = act(patient)
+        keep(session, key, digest, json.dumps(result))
     if patient.wanted:
         session.wake()
     return result

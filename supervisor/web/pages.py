@@ -25,7 +25,7 @@ def frame(session: Session, hidden: Collection[str]) -> Data:
     spoken_for = {ask["seat"] for ask in asks if ask["kind"] != "question"}
     ailing = [seat for seat in nodes if seat["state"] in AILING and seat["name"] not in spoken_for]
     return {
-        "rigs": sorted((rig for rig in glance["rigs"] if rig["name"] not in hidden), key=at_rest),
+        "rigs": sorted((rig for rig in glance["rigs"] if rig["name"] not in hidden), key=_at_rest),
         "hidden": [rig for rig in glance["rigs"] if rig["name"] in hidden],
         "seats": nodes,
         "asks": asks,
@@ -36,7 +36,7 @@ def frame(session: Session, hidden: Collection[str]) -> Data:
     }
 
 
-def at_rest(rig: Data) -> tuple[bool, bool]:
+def _at_rest(rig: Data) -> tuple[bool, bool]:
     return rig["stale"], rig["state"] == RigState.DOWN
 
 
@@ -49,8 +49,10 @@ def board(session: Session, around: Data) -> Data:
 
 
 def row(session: Session, around: Data, number: int) -> Data:
-    one = (data := timeline.of_row(session, number))["row"]
-    finished, verdicts = one["state"] in (RowState.DONE, RowState.CANCELLED), []
+    data = timeline.of_row(session, number)
+    one = data["row"]
+    finished = one["state"] in (RowState.DONE, RowState.CANCELLED)
+    verdicts = []
     if one["head"] and not finished:
         with suppress(RigError, OSError):  # It lands nothing, or its repository is gone, as its diff will say.
             verdicts = [gate for gate in gates.show(session, number) if gate["verdict"] != "not_applicable"]
@@ -65,7 +67,8 @@ def row(session: Session, around: Data, number: int) -> Data:
 
 
 def seat(session: Session, around: Data, name: str) -> Data:
-    name = (data := timeline.of_seat(session, name))["seat"]["name"]
+    data = timeline.of_seat(session, name)
+    name = data["seat"]["name"]
     return data | {
         "asks": [ask for ask in around["every_ask"] if ask["seat"] == name],
         "messages": messages.inbox(session, name, None, MOST_MESSAGES)[::-1],

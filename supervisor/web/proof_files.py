@@ -15,7 +15,8 @@ PICTURES = {
     rb"GIF8[79]a": "image/gif",
     rb"(?s)RIFF....WEBP": "image/webp",
 }
-TEXT, BYTES = "text/plain", "application/octet-stream"
+TEXT = "text/plain"
+BYTES = "application/octet-stream"
 
 
 class Attachment(NamedTuple):

@@ -57,30 +57,30 @@ class Call(BaseModel):
     options: dict[str, Any] = {}
 
 
-def storable(value: Any) -> Any:
+def _storable(value: Any) -> Any:
     """As no annotation says: numbers that fit the store, and text without a NUL or half a surrogate pair."""
     if isinstance(value, int) and not 0 <= value <= MAX_NUMBER:
         raise BadInput("A number is out of range.")
     if isinstance(value, BaseModel):
         value = value.model_dump(exclude_none=True)
     if isinstance(value, dict):
-        return {storable(key): storable(item) for key, item in value.items()}
+        return {_storable(key): _storable(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(storable, value))
+        return list(map(_storable, value))
     return value.replace("\0", "").encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 @cache
-def adapter(kind: Any) -> TypeAdapter[Any]:
+def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def arguments(operation: Callable[..., Any], body: Call) -> dict[str, Any]:
+def _arguments(operation: Callable[..., Any], body: Call) -> dict[str, Any]:
     signature = inspect.signature(operation)
     try:
         _, *given = signature.bind(None, *body.args, **body.options).arguments.items()
         kinds = {name: SHAPES.get(name, signature.parameters[name].annotation) for name, _ in given}
-        return {name: storable(adapter(kinds[name]).validate_python(value)) for name, value in given}
+        return {name: _storable(_adapter(kinds[name]).validate_python(value)) for name, value in given}
     except ValidationError as error:
         raise BadInput(invalid(error.errors())) from None
     except TypeError as error:
@@ -93,6 +93,7 @@ def arguments(operation: Callable[..., Any], body: Call) -> dict[str, Any]:
 def carry(request: Request, body: Call) -> Verbatim:
     if body.version != VERSION:
         raise RigError(f"The server runs rig {VERSION}, and this is {body.version[:50]}. Install the same on both.")
-    if not (operation := OPERATIONS.get(body.operation)):
+    operation = OPERATIONS.get(body.operation)
+    if not operation:
         raise RigError("That cannot work on another machine, and RIG_URL is set. Run it where the team is.")
-    return Verbatim({"result": call(request, operation, **arguments(operation, body))})
+    return Verbatim({"result": call(request, operation, **_arguments(operation, body))})

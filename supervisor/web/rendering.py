@@ -54,28 +54,30 @@ def files_of(patch: str) -> list[Data]:
     """Each file's lines, as their kind, their number in the new file, and their text."""
     files = []
     for part in re.split(r"(?m)^diff --git ", patch)[1:]:
-        title, *rest = (UNSEEN.sub(spelt, line.removesuffix("\r")) for line in part.removesuffix("\n").split("\n"))
+        title, *rest = (UNSEEN.sub(_spelt, line.removesuffix("\r")) for line in part.removesuffix("\n").split("\n"))
         lines: list[tuple[str, int | str, str]] = []
         number = None
         for line in rest:
-            if hunk := re.match(r"@@ -\S+ \+(\d+)", line):
+            hunk = re.match(r"@@ -\S+ \+(\d+)", line)
+            if hunk:
                 number = int(hunk[1]) - 1
                 lines.append(("note", "", line))
             elif number is not None and line[:1] in ("+", " "):
                 lines.append(("added" if line[0] == "+" else "same", number := number + 1, line))
             elif number is not None or not line.startswith(("index ", "--- ", "+++ ")):
                 lines.append(("removed" if line[:1] == "-" else "note", "", line))
-        same, kinds = re.fullmatch(r"a/(.*) b/\1", title), [kind for kind, _, _ in lines]
+        same = re.fullmatch(r"a/(.*) b/\1", title)
+        kinds = [kind for kind, _, _ in lines]
         counts = {kind: kinds.count(kind) for kind in ("added", "removed")}
         files.append({"name": same[1] if same else title, "lines": lines} | counts)
     return files
 
 
-def spelt(found: re.Match[str]) -> str:
+def _spelt(found: re.Match[str]) -> str:
     return f"<U+{ord(found[0]):04X}>"
 
 
-def ago(at: str) -> str:
+def _ago(at: str) -> str:
     seconds = time.time() - datetime.fromisoformat(at).timestamp()
     return "just now" if seconds < 120 else f"{age(seconds)} ago"
 
@@ -91,7 +93,7 @@ TEMPLATES.globals |= {"SIGNS": SIGNS, "PRIORITIES": PRIORITIES}
 TEMPLATES.filters |= {
     "pieces": pieces,
     "age": age,
-    "ago": ago,
+    "ago": _ago,
     "local": lambda name: name.partition("@")[0],
     "spaced": lambda name: name.replace("_", " "),
     "titled": lambda name: {"qa": "QA", "non_goals": "Non-goals"}.get(name) or name.replace("_", " ").capitalize(),

@@ -44,14 +44,14 @@ class Verbatim(JSONResponse):
         return as_json(content).encode()
 
 
-def parameters(dependant: Dependant) -> list[str]:
+def _parameters(dependant: Dependant) -> list[str]:
     own = [field.alias for field in dependant.query_params]
-    return own + [name for inner in dependant.dependencies for name in parameters(inner)]
+    return own + [name for inner in dependant.dependencies for name in _parameters(inner)]
 
 
 async def whole_query(request: Request) -> None:
     """FastAPI drops a parameter that it does not know, and all but the last of one that is repeated."""
-    known = parameters(request.scope["route"].dependant)
+    known = _parameters(request.scope["route"].dependant)
     for name, times in Counter(name for name, _ in request.query_params.multi_items()).items():
         if name not in known:
             takes = f"It takes: {', '.join(known)}." if known else "It takes none."

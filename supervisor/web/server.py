@@ -54,7 +54,8 @@ def listen(host: str, port: int) -> socket.socket:
 def url_of(listener: socket.socket) -> str:
     """As this machine reaches it."""
     host, port = listener.getsockname()[:2]
-    if (address := ipaddress.ip_address(host)).is_unspecified:
+    address = ipaddress.ip_address(host)
+    if address.is_unspecified:
         host = "::1" if address.version == 6 else "127.0.0.1"
     return f"http://[{host}]:{port}" if address.version == 6 else f"http://{host}:{port}"
 
@@ -76,6 +77,7 @@ def run(settings: Settings, host: str, port: int, ready: Callable[[], None]) -> 
             token_from_environment=bool(settings.given_token),
         ).save(home)
         ready()
-        port, upkeep = listener.getsockname()[1], Upkeep(settings, lambda: setattr(server, "should_exit", True))
+        port = listener.getsockname()[1]
+        upkeep = Upkeep(settings, lambda: setattr(server, "should_exit", True))
         server.run([listener])
     upkeep.hand_over(host, port)

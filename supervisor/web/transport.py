@@ -32,7 +32,9 @@ def call(request: Request, operation: Callable[Concatenate[Session, P], R], /, *
 
 async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncGenerator[None]:
     """Yields at once, then whenever the store may have changed, until the server stops or the token is rotated."""
-    settings, loop, rung = settings_of(request), asyncio.get_running_loop(), asyncio.Event()
+    settings = settings_of(request)
+    loop = asyncio.get_running_loop()
+    rung = asyncio.Event()
     token = settings.token()
 
     def hear() -> None:

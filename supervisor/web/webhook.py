@@ -19,28 +19,32 @@ from supervisor.web.transport import call
 router = APIRouter(include_in_schema=False)
 
 
-def payload_of(body: bytes) -> Data:
+def _payload_of(body: bytes) -> Data:
     """GitHub sends JSON, or by default a form with the JSON in one field."""
     with suppress(ValueError, KeyError, RecursionError):
         text = parse_qs(body.decode(), max_num_fields=10)["payload"][0] if body.startswith(b"payload=") else body
-        if isinstance(payload := json.loads(text), dict):
+        payload = json.loads(text)
+        if isinstance(payload, dict):
             return payload
     raise HTTPException(400, "The body is neither a JSON object nor a form with one in `payload`.")
 
 
-def accept(request: Request, body: bytes, secret: str, signature: str) -> Data:
+def _accept(request: Request, body: bytes, secret: str, signature: str) -> Data:
     if not same(signature, f"sha256={hmac.new(secret.encode(errors='surrogateescape'), body, 'sha256').hexdigest()}"):
         raise HTTPException(401, "The signature is wrong. Give the webhook the secret that is in RIG_WEBHOOK_SECRET.")
-    if not (kind := request.headers.get("x-github-event")):
+    kind = request.headers.get("x-github-event")
+    if not kind:
         raise HTTPException(400, "The header X-GitHub-Event is missing.")
     delivery = request.headers.get("x-github-delivery", "").encode() or kind.encode() + body
-    return call(request, deliveries.receive, kind, hashlib.sha256(delivery).hexdigest(), payload_of(body))
+    return call(request, deliveries.receive, kind, hashlib.sha256(delivery).hexdigest(), _payload_of(body))
 
 
 @router.post(WEBHOOK)
 async def deliver(request: Request) -> Data:
-    if not (secret := settings_of(request).webhook_secret):
+    secret = settings_of(request).webhook_secret
+    if not secret:
         raise HTTPException(403, "The webhook is off. Start the server with RIG_WEBHOOK_SECRET set.")
-    if not (signature := request.headers.get("x-hub-signature-256")):
+    signature = request.headers.get("x-hub-signature-256")
+    if not signature:
         raise HTTPException(401, "The header X-Hub-Signature-256 is missing. Give the webhook its secret on GitHub.")
-    return await run_in_threadpool(accept, request, await request.body(), secret, signature)
+    return await run_in_threadpool(_accept, request, await request.body(), secret, signature)

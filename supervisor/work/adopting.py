@@ -28,7 +28,8 @@ def adopt(context: Context, rig: Rig, seat: Seat) -> Row | None:
         fork = tree.fork_point(workspace.trunk_tip(rig), tree.head())
         with store.transaction():
             row = file_row(store, rig, title, "", actor=seat.name, assignee=seat.name, fork=fork)
-            row = store.rows.update(row, branch=(branch := assign.free_branch(tree.repo, row)))
+            branch = assign.free_branch(tree.repo, row)
+            row = store.rows.update(row, branch=branch)
             remarks.attach(store, row, heard)
             if requests:
                 store.usage.charge(row, seat.name, requests[0].at)

@@ -22,7 +22,8 @@ FROM_SEATS = (*AWAITED, "exit")
 def deliver(store: Store, rig: Rig, ask: Ask) -> None:
     row = store.rows.get(ask.row_id) if ask.row_id else None
     if not row or row.finished:
-        if asker := store.seats.get(ask.seat):
+        asker = store.seats.get(ask.seat)
+        if asker:
             tell(store, rig, asker, ask, None)
         return
     said = [remarks.of_answer(ask)]
@@ -36,12 +37,12 @@ def deliver(store: Store, rig: Rig, ask: Ask) -> None:
         follow_ups.join(store, rig, row, [], actor=ask.answered_by or HUMAN)
     elif _is_parked_for_a_seat(store, row):
         rounds = 0 if ask.answered_by == HUMAN else row.rounds
-        move(store, row, Move.UNBLOCK, ask.answered_by or HUMAN, findings=wakeups.add(row, told(ask)), rounds=rounds)
+        move(store, row, Move.UNBLOCK, ask.answered_by or HUMAN, findings=wakeups.add(row, _told(ask)), rounds=rounds)
     elif owner := store.seats.get(row.owner):
         tell(store, rig, owner, ask, row)
 
 
-def told(ask: Ask) -> str:
+def _told(ask: Ask) -> str:
     """Put an ask and its answer for the top of a brief."""
     who = "The user" if ask.answered_by != ask.lead else "The lead"
     return f"{who} was asked: {ask.text}\n{who} says: {ask.answer}"

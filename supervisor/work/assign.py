@@ -49,14 +49,16 @@ def hand_over(
     context: Context, planned: Row, seat: Seat, wanted: workspace.Wanted, *, pulled: bool = False
 ) -> Row | None:
     """None if the world has moved since it was planned. A seat that `pulled` it is in a turn."""
-    store, rig = context.store, context.rig(seat.rig)
+    store = context.store
+    rig = context.rig(seat.rig)
     if conflicts.turn_back(context, rig, planned):
         return None
     with workspace.turn(context, seat):
         seat = context.seat(seat.name)
         if store.rows.held_by(seat.name) or not context.has(seat):
             return None
-        tree, put_aside = workspace.ensure(context, rig, seat), []
+        tree = workspace.ensure(context, rig, seat)
+        put_aside = []
         if seat.checkout and not pulled:
             leftovers.end(context, seat)
         if seat.checkout is None and workspace.has_own_work(rig, tree):
@@ -67,7 +69,8 @@ def hand_over(
                 context, rig, seat, f"not handed in, and the seat was needed for row {planned.id}"
             )
         with store.transaction():
-            if not (row := reserve(context, planned, seat, tree)):
+            row = _reserve(context, planned, seat, tree)
+            if not row:
                 return None
             store.seats.update(seat, checkout=row.id, detached=row.step.kind == StageKind.REVIEW, loose=False)
         if not pulled:  # For a prompt that comes before the brief, or in its place.
@@ -75,12 +78,13 @@ def hand_over(
         values = prepare(context, rig, seat, tree, row, wanted) | {"put_aside": put_aside}
         commit = tree.head()
         with store.transaction():
-            if not still_wanted(context, row, seat):
+            if not _still_wanted(context, row, seat):
                 return None
-            brief = render_brief(context, rig, seat, row := find(store, row.id), values)
+            row = find(store, row.id)
+            brief = _render_brief(context, rig, seat, row, values)
             row = begin(store, rig, row, seat, commit, brief, seat.name if pulled else SUPERVISOR)
             guard_policy.write(context, rig, seat)
-            anew = got_stuck_on(store, row, seat)
+            anew = _got_stuck_on(store, row, seat)
             if row.fresh and row.step.kind != StageKind.REVIEW:
                 row = store.rows.update(row, fresh=False)
                 anew = True
@@ -94,7 +98,7 @@ def hand_over(
             return row
 
 
-def got_stuck_on(store: Store, row: Row, seat: Seat) -> bool:
+def _got_stuck_on(store: Store, row: Row, seat: Seat) -> bool:
     """Whether that is how the seat's last try ended, so that the conversation is better not resumed."""
     tries = [past for past in store.assignments.of(row.id) if past.seat == seat.name and past.ended_at]
     return seat.name in row.avoid and bool(tries) and tries[-1].outcome == Move.RELEASE
@@ -104,26 +108,29 @@ def offer(context: Context, planned: Row, seat: Seat) -> None:
     """To a seat on another host, which hands it over there."""
     remote_sync.publish(context, context.rig(planned.rig), planned)
     with context.store.transaction():
-        if context.leads(context.rig(planned.rig)) and still_wanted(context, planned, seat):
+        if context.leads(context.rig(planned.rig)) and _still_wanted(context, planned, seat):
             context.store.rows.update(planned, offer=seat.name, reason=f"going to {seat.local_name}, on {seat.host}")
 
 
 def hand_to_human(context: Context, planned: Row) -> Row | None:
     """The human has no seat to mark, so the row is theirs before the worktree is made, and given back if that fails."""
-    store, rig = context.store, context.rig(planned.rig)
+    store = context.store
+    rig = context.rig(planned.rig)
     seat = workspace.by_hand(context, rig, planned)
     tree = workspace.of(rig, seat)
     with store.transaction():
-        if not (row := reserve(context, planned, seat, tree)):
+        row = _reserve(context, planned, seat, tree)
+        if not row:
             return None
         held = begin(store, rig, row, seat, row.head or "", "", HUMAN)
     try:
         if not tree.exists():
             tree.create(workspace.trunk_tip(rig))
-        brief = render_brief(
+        brief = _render_brief(
             context, rig, seat, row, prepare(context, rig, seat, tree, row, lambda: True) | {"put_aside": ()}
         )
-        if assignment := store.assignments.current(row.id):
+        assignment = store.assignments.current(row.id)
+        if assignment:
             store.assignments.update(assignment, brief=brief, commit=tree.head())
     except BaseException:
         move(
@@ -140,10 +147,10 @@ def hand_to_human(context: Context, planned: Row) -> Row | None:
     return held
 
 
-def reserve(context: Context, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
+def _reserve(context: Context, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
     """In a transaction: give the row its branch and its scope, if both can still be had."""
     store = context.store
-    if not still_wanted(context, planned, seat):
+    if not _still_wanted(context, planned, seat):
         return None
     row = find(store, planned.id)
     if dispatch.on_its_branch(row, seat.name, store.seats.at_row(row.id)):
@@ -153,8 +160,9 @@ def reserve(context: Context, planned: Row, seat: Seat, tree: Worktree) -> Row |
     )
 
 
-def still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
-    store, row = context.store, find(context.store, planned.id)
+def _still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
+    store = context.store
+    row = find(context.store, planned.id)
     keys = (*DECIDING, "offer")
     if row.state != RowState.QUEUED or any(getattr(row, key) != getattr(planned, key) for key in keys):
         return False
@@ -179,14 +187,16 @@ def prepare(
     context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: workspace.Wanted
 ) -> dict[str, Any]:
     """Set the worktree for the row. Returns what the brief must say about it."""
-    carried, setup_failure = check_out(context, rig, seat, tree, row), None
+    carried = _check_out(context, rig, seat, tree, row)
+    setup_failure = None
     try:
         workspace.furnish_seat(context, rig, seat, wanted)
     except worktree_setup.SetupFailed as failure:
         setup_failure = str(failure)
     recording.try_to_catch_up(context, seat)  # So that nothing from before is taken for this row's.
     history = context.store.assignments.of(row.id)
-    proofs, base = context.store.proofs.of(row.id), tree.tip(rig.rules.tip_of(row.base))
+    proofs = context.store.proofs.of(row.id)
+    base = tree.tip(rig.rules.tip_of(row.base))
     found = judge.touched(screening.case_of(context, rig, row, row.head)) if row.head else Screening()
     changed = list(found.changed)
     # A diff from a trunk that has been rewritten would show what landed earlier as the row's own.
@@ -217,7 +227,7 @@ def prepare(
     }
 
 
-def render_brief(context: Context, rig: Rig, seat: Seat, row: Row, values: dict[str, Any]) -> str:
+def _render_brief(context: Context, rig: Rig, seat: Seat, row: Row, values: dict[str, Any]) -> str:
     required = rig.rules.notes if row.step.kind == StageKind.BUILD else ()
     given = {name: text for name, text in row.contract.items() if contract.says_something(text)}
     fixed: dict[str, Any] = {"row": row, "stage": row.step, "contract": given, "notes": required}
@@ -226,9 +236,10 @@ def render_brief(context: Context, rig: Rig, seat: Seat, row: Row, values: dict[
     return prompts.render("briefs/confirm" if row.exit else f"briefs/{row.step.kind}", rig, seat, **fixed, **values)
 
 
-def check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
+def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
     """Returns the ref of the row's uncommitted files, if they could not be put back."""
-    why, foreign = f"left over before row {row.id}", remote_sync.elsewhere(context, rig, row) and row.saved.tip
+    why = f"left over before row {row.id}"
+    foreign = remote_sync.elsewhere(context, rig, row) and row.saved.tip
     remote_sync.receive(context, rig, row)
     if row.exit:
         workspace.switch(context, rig, seat, workspace.fresh_tip(rig, row.base), None, why)
@@ -264,7 +275,8 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
         changes["saved"] = row.saved._replace(host=store.database.host)
     elif seat.family == row.family and needs_other_family(row, seat.role, store.seats.all(rig.name), rig.rules):
         changes["waived"] = (*row.waived, FAMILY_WAIVER)  # Dispatch does this only with the human's leave.
-    row, now = move(store, row, Move.START, actor, **changes), time.time()
+    row = move(store, row, Move.START, actor, **changes)
+    now = time.time()
     store.assignments.add(Assignment(row.id, seat.name, seat.family, row.stage, commit, brief, now))
     rig = store.rigs.get(rig.name) or rig
     store.rigs.update(rig, served=rig.served | {dispatch.lane(row): now})

@@ -24,16 +24,18 @@ def run(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
     """`found_at` is kept between runs: for each landed row, the commit of its base that was last judged."""
     branch_renames.follow(context, rig.name)
     rig = context.rig(rig.name)
-    store, git = context.store, Git(rig.repo)
+    store = context.store
+    git = Git(rig.repo)
     for row in store.rows.open(rig.name):
         if stranded(store, row):
             with store.transaction():
-                if stranded(store, row := find(store, row.id)):
+                row = find(store, row.id)
+                if stranded(store, row):
                     store.log("row.mended", row, code="no-wake-up")
                     move(store, row, Move.UNBLOCK, SUPERVISOR)
-        elif row.holders and not row.sealed and not row.blocked_ask and not being_claimed(store, row):
+        elif row.holders and not row.sealed and not row.blocked_ask and not _being_claimed(store, row):
             try:
-                found = examine(context, rig, git, row)
+                found = _examine(context, rig, git, row)
             except GitError:
                 continue  # Such as a remote that is out of reach, which is no fault of the row's.
             with store.transaction():
@@ -43,13 +45,13 @@ def run(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
     lost_landings.look_for(context, rig, found_at)
 
 
-def being_claimed(store: Store, row: Row) -> bool:
+def _being_claimed(store: Store, row: Row) -> bool:
     """A row is the human's before its branch is cut, and gets its brief after."""
     held = store.assignments.current(row.id) if row.owner == HUMAN else None
     return held is not None and not held.brief
 
 
-def examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
+def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
     """The code and the description of what is wrong and could not be mended."""
     remote_sync.receive(context, rig, row)
     if not git.commit(rig.rules.tip_of(row.base)) and not branch_renames.new_name(rig, row.base):
@@ -59,7 +61,8 @@ def examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] |
         return "head-missing", f"the commit that was handed in, {row.head}, is gone from the repository"
     if not row.branch or remote_sync.elsewhere(context, rig, row):
         return None
-    if not (tip := git.commit(f"refs/heads/{row.branch}")):
+    tip = git.commit(f"refs/heads/{row.branch}")
+    if not tip:
         building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
         owner = context.store.seats.get(row.owner)
         # While it is being built, only its holder's worktree knows the latest commit.

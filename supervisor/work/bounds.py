@@ -12,7 +12,8 @@ from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import holding
 
-LOOP, PARKED = "loop", "parked"
+LOOP = "loop"
+PARKED = "parked"
 
 
 def user_acted_at(store: Store, rig: str, seats: Sequence[Seat]) -> float:
@@ -31,7 +32,8 @@ def refuse_chatter(store: Store, sender: Seat, seat: Seat) -> None:
         raise _stopped(store, sender, "messages", what, f"rig inbox --seat {seat.name}")
     since = user_acted_at(store, seat.rig, [sender, seat])
     for name in (sender.name, seat.name):
-        if latest := store.assignments.latest(name):
+        latest = store.assignments.latest(name)
+        if latest:
             since = max(since, latest.ended_at or latest.started_at)
     if store.messages.count_between(sender.name, seat.name, since) >= bounds.MESSAGES:
         what = f"has sent {seat.name} {bounds.MESSAGES} messages with no row moving"

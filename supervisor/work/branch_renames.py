@@ -26,10 +26,12 @@ def trunk_now(rig: Rig) -> str:
 
 def follow(context: Context, name: str) -> bool:
     """Follow the trunk and the open rows' bases. Returns whether any had been renamed."""
-    rig, followed = context.rig(name), False
+    rig = context.rig(name)
+    followed = False
     bases = {rig.rules.trunk, *(row.base for row in context.store.rows.open(name))}
     for base in bases | {branch.name for branch in context.store.mission_branches.open(name)}:
-        if new := new_name(rig, base):
+        new = new_name(rig, base)
+        if new:
             _rename(context, name, base, new)
             followed = True
     return followed

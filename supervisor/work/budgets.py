@@ -19,7 +19,8 @@ from supervisor.store.store import Store
 from supervisor.work.bounds import user_acted_at
 from supervisor.work.transitions import park_on_ask
 
-PER_ROW, PER_DAY = "row_budget", "day_budget"
+PER_ROW = "row_budget"
+PER_DAY = "day_budget"
 OPTIONS = ("continue",)
 FRUITLESS = "fruitless"
 REASONS = {PER_DAY: "the day's budget is used up", FRUITLESS: "the team has spent many turns and landed nothing"}
@@ -97,7 +98,8 @@ def park_overspent(store: Store, rig: Rig) -> None:
     for row in store.rows.locked(rig.name):
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.step.kind == StageKind.LAND:
             continue
-        if not any(allowed := budget.of(row) or rig.rules.per_row):
+        allowed = budget.of(row) or rig.rules.per_row
+        if not any(allowed):
             continue
         spent = store.usage.spent(rig.name, store.asks.last_answered(rig.name, PER_ROW, row.id), row.id)
         if budget.used_up(allowed, spent):
@@ -107,7 +109,8 @@ def park_overspent(store: Store, rig: Rig) -> None:
             )
             with store.transaction():
                 park_on_ask(store, row, Ask(rig.name, PER_ROW, text, row_id=row.id, options=OPTIONS), SUPERVISOR)
-                if (seat := store.seats.get(row.owner)) and (launch := store.launches.get(seat.launch)):
+                seat = store.seats.get(row.owner)
+                if seat and (launch := store.launches.get(seat.launch)):
                     store.launches.update(launch, interrupt=True)
 
 
@@ -117,7 +120,8 @@ def stop_overspent_requests(store: Store, rig: Rig) -> None:
         return
     open_asks = {ask.seat: ask for ask in store.asks.open(rig.name) if ask.kind == PER_ROW and not ask.row_id}
     for seat in store.seats.all(rig.name):
-        ask, holds_row = open_asks.get(seat.name), store.rows.held_by(seat.name) is not None
+        ask = open_asks.get(seat.name)
+        holds_row = store.rows.held_by(seat.name) is not None
         if ask and (holds_row or seat.human_at > ask.created_at):
             asks.close(store, ask, None)  # It has other work now, or the user has told it to go on.
         elif not holds_row and (launch := store.launches.get(seat.launch)):

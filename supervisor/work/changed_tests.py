@@ -27,7 +27,7 @@ def examination(store: Store, row: Row) -> Examination | None:
     return proof.examination if proof else None
 
 
-def request(store: Store, row: Row) -> list[str]:
+def _request(store: Store, row: Row) -> list[str]:
     """Gather the words that can call for a change to the tests. An author's own words cannot."""
     said = [remark for remark in store.remarks.of(row.id) if remark.kind != RemarkKind.ASSUMPTION]
     texts = [
@@ -39,12 +39,12 @@ def request(store: Store, row: Row) -> list[str]:
         texts += [row.summary, row.body, *contract.fields(row).values()]
     if row.part == Part.WHOLE and row.mission:
         tasks = [task for task in store.rows.of_mission(row.rig, row.mission) if task.on_mission_branch and task.merged]
-        texts += [text for task in tasks for text in request(store, task)]
+        texts += [text for task in tasks for text in _request(store, task)]
     return [text for text in texts if text.strip()]
 
 
 def is_for_user(store: Store, rig: Rig, row: Row) -> bool:
-    return rig.rules.changed_tests == "user" or not request(store, row)
+    return rig.rules.changed_tests == "user" or not _request(store, row)
 
 
 def to_accept(store: Store, row: Row) -> tuple[str, ...]:
@@ -62,7 +62,8 @@ def accept(store: Store, seat: Seat, row: Row, summary: str, family: str) -> Non
     if not failing or row.step != row.stages[-2]:
         return
     given = acceptance.read(summary)
-    if problem := acceptance.problem(given, failing, None if seat.name == HUMAN else request(store, row)):
+    problem = acceptance.problem(given, failing, None if seat.name == HUMAN else _request(store, row))
+    if problem:
         raise RigError(
             f"This row fails tests of the trunk, and {problem}.\n"
             "If the request does not call for what they now demand, reject it: rig reject --reason spec-mismatch\n"

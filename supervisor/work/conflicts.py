@@ -21,7 +21,8 @@ FREE_RETURNS = 3  # A conflict is nobody's fault, so this many do not count towa
 
 def refuse(git: Git, rig: Rig, base: str, head: str) -> None:
     """At hand-in, while its author still has the work in mind."""
-    if files := git.try_merge(head, git.tip(rig.rules.tip_of(base)))[1]:
+    files = git.try_merge(head, git.tip(rig.rules.tip_of(base)))[1]
+    if files:
         onto = rig.rules.onto(base)
         raise RigError(
             f"{onto} has moved, and your work now conflicts with it in: {listed(files, 40)}\n"
@@ -39,14 +40,16 @@ def turn_back(context: Context, rig: Rig, row: Row) -> bool:
         return False
     if row.exit:  # What is reviewed is the claim that nothing is to land.
         return False
-    git, store = Git(rig.repo), context.store
+    git = Git(rig.repo)
+    store = context.store
     remote_sync.receive(context, rig, row)
     tip = (
         workspace.fresh_tip(rig, row.base) if remote_sync.travels(context, rig) else git.tip(rig.rules.tip_of(row.base))
     )
     if row.fork and not (git.commit(row.fork) and git.is_ancestor(row.fork, tip)):
         return False  # The trunk was rewritten, so a merge would say nothing. Landing moves the row's commits.
-    if not (files := git.try_merge(row.head, tip)[1]):
+    files = git.try_merge(row.head, tip)[1]
+    if not files:
         return False
     return_for(store, rig, row, files)
     return True

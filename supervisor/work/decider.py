@@ -23,7 +23,7 @@ MAX_DIFF = 40_000
 YES_OR_NO = {YES: "yes", NO: "no"}
 
 
-def put(
+def _put(
     context: Context, rig: Rig, about: Row | Seat, name: str, state: dict[str, Any], options: dict[str, str]
 ) -> tuple[Judgement, Band]:
     instructions = prompts.compose(rig, f"judgements/{name}", {})
@@ -44,7 +44,7 @@ def put(
     return judgement, band
 
 
-def described(row: Row) -> dict[str, Any]:
+def _described(row: Row) -> dict[str, Any]:
     return {"summary": row.summary, "body": row.body[:8000], "contract": contract.fields(row), "stage": row.stage}
 
 
@@ -53,7 +53,7 @@ def lead_for(store: Store, rig: Rig, apart_from: Sequence[str]) -> Seat | None:
     return next((seat for seat in leads if seat.name not in apart_from), None)
 
 
-def refer(store: Store, rig: Rig, band: Band, text: str, apart_from: Sequence[str] = ()) -> None:
+def _refer(store: Store, rig: Rig, band: Band, text: str, apart_from: Sequence[str] = ()) -> None:
     """For the questions on which work need not wait. The human has at most one such ask open."""
     if band == Band.REVIEW and (lead := lead_for(store, rig, apart_from)):
         messages.notify(store, rig, lead, "unsure", {"text": text})
@@ -68,14 +68,14 @@ def choose_seat(context: Context, rig: Rig, row: Row, seats: Sequence[Seat]) -> 
         for seat in seats
     }
     try:
-        judgement, band = put(context, rig, row, "seat", described(row), options)
+        judgement, band = _put(context, rig, row, "seat", _described(row), options)
     except RigError as error:
         context.store.log("decider.failed", row, question="seat", reason=str(error))
         return seats[0]
     if band == Band.ACT:
         return next(seat for seat in seats if seat.name == judgement.choice)
     advice = f"If another fits better: rig queue move {row.id} --to SEAT."
-    refer(
+    _refer(
         context.store,
         rig,
         band,
@@ -88,19 +88,19 @@ def spares(context: Context, rig: Rig, seat: Seat, screen: str) -> bool:
     """Whether a seat that the rules call stuck gets more time before the next step."""
     row = context.store.rows.held_by(seat.name)
     try:
-        judgement, band = put(
+        judgement, band = _put(
             context,
             rig,
             seat,
             "stuck",
-            {"signs": seat.reason, "screen": screen, "work": row and described(row)},
+            {"signs": seat.reason, "screen": screen, "work": row and _described(row)},
             YES_OR_NO,
         )
     except RigError as error:
         context.store.log("decider.failed", seat, question="stuck", reason=str(error))
         return False
     if band != Band.ACT:
-        refer(
+        _refer(
             context.store,
             rig,
             band,
@@ -120,8 +120,13 @@ def weigh_merge(context: Context, rig: Rig, row: Row) -> None:
         if proof.commit == row.head
     ]
     diff = git.patch(f"{git.tip(rig.rules.tip_of(row.base))}...{row.head}", (), MAX_DIFF)
-    judgement, band = put(
-        context, rig, row, "merge", described(row) | {"notes": row.notes, "verdicts": verdicts, "diff": diff}, YES_OR_NO
+    judgement, band = _put(
+        context,
+        rig,
+        row,
+        "merge",
+        _described(row) | {"notes": row.notes, "verdicts": verdicts, "diff": diff},
+        YES_OR_NO,
     )
     summary = f"{judgement.in_favour():.2f} in favour of merging"
     with context.store.transaction():

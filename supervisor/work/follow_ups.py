@@ -135,11 +135,12 @@ def _where_it_is(store: Store, rig: Rig, landed: Row) -> str:
 def after_early_merge(store: Store, rig: Rig, merged: Row) -> None:
     """Somebody has merged a row's pull request as it last stood. What was added to the row since is still to do."""
     said = store.remarks.of(merged.id)
-    if late := [one for one in said if one.kind == RemarkKind.FOLLOW_UP and one.at > merged.pull.pushed_at]:
+    late = [one for one in said if one.kind == RemarkKind.FOLLOW_UP and one.at > merged.pull.pushed_at]
+    if late:
         after_landing(store, rig, merged, late)
 
 
-def unread(store: Store, seat: Seat, row: Row | None) -> list[Message]:
+def _unread(store: Store, seat: Seat, row: Row | None) -> list[Message]:
     """List what the user has sent about a seat's present work, and it has yet to read."""
     waiting = store.messages.pending(seat.name)
     if row:
@@ -149,7 +150,7 @@ def unread(store: Store, seat: Seat, row: Row | None) -> list[Message]:
 
 
 def require_read(store: Store, seat: Seat, row: Row | None) -> None:
-    if unread(store, seat, row):
+    if _unread(store, seat, row):
         raise RigError(
             "Not yet: more has been said about this work, and you have not read it. "
             "End your turn now. It is your next prompt, and you can finish after that."
@@ -159,7 +160,7 @@ def require_read(store: Store, seat: Seat, row: Row | None) -> None:
 def take_back_if_overtaken(store: Store, rig: Rig, seat: Seat, row: Row) -> Row:
     """See to a message that came while the work was being handed in."""
     with store.transaction():
-        late = [*unread(store, seat, None), *unread(store, seat, row)]
+        late = [*_unread(store, seat, None), *_unread(store, seat, row)]
         now = store.rows.get(row.id)
         if not late or not now or now.finished or now.sealed:
             return row

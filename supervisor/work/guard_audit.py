@@ -27,16 +27,18 @@ RECENT = 1 << 20
 
 def run(context: Context, seat: Seat, launch: Launch) -> None:
     """It undoes nothing. Each finding is told once."""
-    store, rig = context.store, context.rig(seat.rig)
-    if not (tree := workspace.of(rig, seat)).exists():
+    store = context.store
+    rig = context.rig(seat.rig)
+    tree = workspace.of(rig, seat)
+    if not tree.exists():
         return
     row = store.rows.held_by(seat.name)
     findings = [
         *edits(context, seat, tree, row),
-        *stashes(tree),
-        *trunk_moves(context, rig, seat, tree),
-        *trespass(context, rig, seat, launch),
-        *leaks(context, rig, seat, launch, tree),
+        *_stashes(tree),
+        *_trunk_moves(context, rig, seat, tree),
+        *_trespass(context, rig, seat, launch),
+        *_leaks(context, rig, seat, launch, tree),
     ]
     tampered = tampering(rig, tree, row)
     paths = dict.fromkeys(what.partition(": ")[0] for what in tampered)
@@ -61,7 +63,8 @@ def tampering(rig: Rig, tree: Worktree, row: Row | None) -> list[str]:
     if tree.branch() != row.branch or tree.commit("MERGE_HEAD"):
         return []
     head = tree.head()
-    if edited := sorted(set(row.locked).intersection(tree.dirty())):
+    edited = sorted(set(row.locked).intersection(tree.dirty()))
+    if edited:
         head = tree.snapshot(head, edited, "to compare with the locked tests", staged=False)
     return locked_files.tampered(tree, row, tree.tip(rig.rules.tip_of(row.base)), head)
 
@@ -74,11 +77,12 @@ def edits(context: Context, seat: Seat, tree: Worktree, row: Row | None) -> Iter
     roots = guard_policy.roots(context, seat, context.env(seat.rig, seat.name))
     ours = set(git_recovery.leftovers(tree))
     changed = [name for code, name in tree.status() if code != "??" and name not in ours]
-    if changed := [name for name in changed if not any((tree.path / name).is_relative_to(root) for root in roots)]:
+    changed = [name for name in changed if not any((tree.path / name).is_relative_to(root) for root in roots)]
+    if changed:
         yield f"is read-only, but changed {listed(changed)} in its worktree. Weigh its verdict with that in mind."
 
 
-def stashes(tree: Worktree) -> Iterator[str]:
+def _stashes(tree: Worktree) -> Iterator[str]:
     if (
         (locate.common_folder(tree.path) / "logs/refs/stash").exists()
         and not tree.has_own_refs()
@@ -89,10 +93,11 @@ def stashes(tree: Worktree) -> Iterator[str]:
                 yield f"put work in the stash, which all worktrees share ({entry[:120]}). See: git stash list"
 
 
-def trunk_moves(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Iterator[str]:
+def _trunk_moves(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Iterator[str]:
     """A commit of its own that is on the trunk, though no row has brought it there."""
     log = files.last_bytes(locate.git_folder(tree.path) / "logs/HEAD", 4096).decode(errors="replace")
-    if not (made := re.search(r"^\w+ (\w+) [^\t]*\tcommit.*\n\Z", log, re.M)):
+    made = re.search(r"^\w+ (\w+) [^\t]*\tcommit.*\n\Z", log, re.M)
+    if not made:
         return
     last = context.store.rows.get(seat.checkout)
     if (last and last.head == made[1]) or any(row.head == made[1] for row in context.store.rows.landed(rig.name, 20)):
@@ -103,12 +108,14 @@ def trunk_moves(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Itera
             yield f"has its commit {made[1][:12]} on {branch}, unreviewed. If you did not put it there, revert it."
 
 
-def trespass(context: Context, rig: Rig, seat: Seat, launch: Launch) -> Iterator[str]:
+def _trespass(context: Context, rig: Rig, seat: Seat, launch: Launch) -> Iterator[str]:
     """The user edits their checkout too, so it is only looked at after a turn whose commands named it."""
-    if not (mark := context.home.spool(seat.name) / NAMED_CHECKOUT).exists():
+    mark = context.home.spool(seat.name) / NAMED_CHECKOUT
+    if not mark.exists():
         return
     mark.unlink()
-    roots, changed = guard_policy.roots(context, seat, context.env(seat.rig, seat.name)), []
+    roots = guard_policy.roots(context, seat, context.env(seat.rig, seat.name))
+    changed = []
     for path in (Path(rig.repo, name) for name in Git(rig.repo).uncommitted()):
         with suppress(OSError):
             since = (path if path.exists() else path.parent).lstat().st_mtime >= launch.prompt_at
@@ -117,7 +124,7 @@ def trespass(context: Context, rig: Rig, seat: Seat, launch: Launch) -> Iterator
         yield f"named your checkout in a turn during which these changed there: {listed(changed)}. Was that you?"
 
 
-def leaks(context: Context, rig: Rig, seat: Seat, launch: Launch, tree: Worktree) -> Iterator[str]:
+def _leaks(context: Context, rig: Rig, seat: Seat, launch: Launch, tree: Worktree) -> Iterator[str]:
     values = {value: f"the secret {name}" for name, value in secrets.read(context.home.secrets).items()}
     for name in local_files.copied_files(rig)[:50]:
         for key, value in SETTING.findall(files.last_bytes(Path(rig.repo, name), 1 << 16).decode(errors="replace")):
@@ -126,10 +133,10 @@ def leaks(context: Context, rig: Rig, seat: Seat, launch: Launch, tree: Worktree
     logs = [context.home.transcript(seat.name), *([Path(launch.log)] if launch.log else [])] if values else []
     shown = b"".join(files.last_bytes(log, RECENT) for log in logs)
     for value, what in values.items():
-        if value.encode() in shown and not committed(tree, value):
+        if value.encode() in shown and not _committed(tree, value):
             yield f"printed {what}, so its provider has seen the value. Replace it if it matters."
 
 
-def committed(tree: Worktree, value: str) -> bool:
+def _committed(tree: Worktree, value: str) -> bool:
     """Such a value is a default for development."""
     return tree.holds_line(tree.notes().get("home") or "HEAD", max(value.split("\n"), key=len))

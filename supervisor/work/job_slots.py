@@ -27,7 +27,8 @@ def join(store: Store, settings: Heavy, job: Job) -> Job:
 
 def living(store: Store) -> list[Job]:
     """This machine's, after clearing away the dead and starting those whose turn it is."""
-    jobs, now = store.jobs.on(store.database.host), time.time()
+    jobs = store.jobs.on(store.database.host)
+    now = time.time()
     dead = [
         job
         for job in jobs

@@ -43,10 +43,10 @@ class Comparison:
         """The file that now has the tests that were written in `path`, and what is wrong with them."""
         found = {path: self.problems(path, path)}
         if found[path]:
-            found |= {home: self.problems(path, home) for home in self.new_homes(path)}
-        return min(found.items(), key=lambda pair: (bool(pair[1]), not self.entry(self.head, pair[0]), len(pair[1])))
+            found |= {home: self.problems(path, home) for home in self._new_homes(path)}
+        return min(found.items(), key=lambda pair: (bool(pair[1]), not self._entry(self.head, pair[0]), len(pair[1])))
 
-    def new_homes(self, path: str) -> list[str]:
+    def _new_homes(self, path: str) -> list[str]:
         """Where the tests may have had to go, if the trunk has renamed or split their file or moved its folder."""
         old = PurePosixPath(path)
         moved = set(self.git.differing(self.before, self.trunk))
@@ -62,8 +62,10 @@ class Comparison:
     def problems(self, path: str, home: str) -> list[str]:
         from supervisor.rules import locked_text  # Late, as it loads Pygments.
 
-        before, tests = self.entry(self.before, path), self.entry(self.tests, path)
-        trunk, head = self.entry(self.trunk, home), self.entry(self.head, home)
+        before = self._entry(self.before, path)
+        tests = self._entry(self.tests, path)
+        trunk = self._entry(self.trunk, home)
+        head = self._entry(self.head, home)
         if head == tests:
             return []
         if not tests:
@@ -76,11 +78,11 @@ class Comparison:
         if len(texts) == 4:
             return locked_text.problems(home, locked_text.Versions(*texts))
         merged, conflicts = replaying.three_way(self.git, self.before, self.tests, self.trunk)
-        if home not in conflicts and self.entry(merged, home) == head:
+        if home not in conflicts and self._entry(merged, home) == head:
             return []
         return [f"it is changed. The whole of it is locked, as it is not text or is over {LARGEST >> 10} KiB"]
 
-    def entry(self, commit: str, path: str) -> Entry | None:
+    def _entry(self, commit: str, path: str) -> Entry | None:
         return self.history.entries(commit, [path]).get(path)
 
 
@@ -96,7 +98,8 @@ def _text(history: History, entry: Entry | None) -> str | None:
 
 def advice(git: Git, row: Row, base: str, found: Sequence[str]) -> str:
     assert row.tests
-    tests, before = row.tests[:12], git.fork_point(base, row.tests)[:12]
+    tests = row.tests[:12]
+    before = git.fork_point(base, row.tests)[:12]
     sends_back = [name for name, to in row.step.outcomes.items() if is_tests_stage(row, to)]
     way_out = f"rig done --outcome {sends_back[0] if sends_back else exits.CONTRADICTS_TESTS}"
     lines = [
@@ -116,7 +119,8 @@ def is_tests_stage(row: Row, name: str | None) -> bool:
 
 def require_committed(tree: Worktree) -> None:
     """Before a row goes back to its tests, whose author would have to commit those files and so lock them."""
-    if dirty := tree.dirty():
+    dirty = tree.dirty()
+    if dirty:
         raise RigError(
             f"These files are not committed: {listed(dirty, 30)}. Commit what you have, even if it is unfinished, or "
             "leave a merge with `git merge --abort`. Then run the same command again."

@@ -16,18 +16,23 @@ from supervisor.seats import remote_sync
 from supervisor.store.store import Store
 from supervisor.work import trailers
 
-OFF_TRUNK, REWRITTEN = "off-trunk", "rewritten"
-LATEST, FURTHEST = 20, 320  # Landed rows that are always looked at; and at most, while the oldest of them is rewritten.
+OFF_TRUNK = "off-trunk"
+REWRITTEN = "rewritten"
+LATEST = 20
+FURTHEST = 320  # Landed rows that are always looked at; and at most, while the oldest of them is rewritten.
 
 
 def look_for(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
     """Raise one ask for the rows that a branch has lost, and withdraw it once they are back."""
-    store, git = context.store, Git(rig.repo)
+    store = context.store
+    git = Git(rig.repo)
     rows = _recent(context, rig, git)
     for number in found_at.keys() - {row.id for row in rows}:
         del found_at[number]
     for base in {row.base for row in rows}:
-        if not (tip := git.commit(ref := rig.rules.tip_of(base))):
+        ref = rig.rules.tip_of(base)
+        tip = git.commit(ref)
+        if not tip:
             continue
         branch = Survival(git, ref, tip)
         due = [row for row in rows if row.base == base and found_at.get(row.id) != tip]

@@ -13,9 +13,11 @@ from supervisor.store.store import Store
 from supervisor.work import remarks
 
 NEIGHBOURS = 8  # On each side of a row, in its brief.
-MOST_COPIES, MOST_COPIED = 1000, 1 << 20  # Of a request, for all of a plan's rows: in remarks, and in characters.
+MOST_COPIES = 1000
+MOST_COPIED = 1 << 20  # Of a request, for all of a plan's rows: in remarks, and in characters.
 MOST_ANSWERS = 50
-MOST_PLAN, MOST_SUCCESS = 4000, 1500  # Characters in a brief.
+MOST_PLAN = 4000
+MOST_SUCCESS = 1500  # Characters in a brief.
 
 
 class Brief(NamedTuple):

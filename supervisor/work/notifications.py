@@ -30,7 +30,8 @@ def sealed(home: Home, rig: Rig) -> Rig:
     names = []
     for word in rig.rules.notify.to:
         if "://" in word:
-            address, word = word, word.partition("://")[0] + SEALED + hashlib.sha256(word.encode()).hexdigest()[:8]
+            address = word
+            word = word.partition("://")[0] + SEALED + hashlib.sha256(word.encode()).hexdigest()[:8]
             files.write(home.secrets / f".{word}", address)
         names.append(word)
     return rig._replace(rules=rig.rules._replace(notify=rig.rules.notify._replace(to=tuple(names))))
@@ -60,7 +61,8 @@ def address(home: Home, env: Mapping[str, str], word: str) -> str:
     if word == rules.DESKTOP or "://" in word:
         return word
     if word == rules.NTFY and not (word in secrets.read(home.secrets) or env.get(word)):
-        if not (topic := files.last_bytes(home.secrets / OWN_TOPIC, 100).decode()):
+        topic = files.last_bytes(home.secrets / OWN_TOPIC, 100).decode()
+        if not topic:
             raise RigError("this host has no topic. Run: rig up")
         return f"ntfys://{topic}"
     if SEALED in word and not (found := files.last_bytes(home.secrets / f".{word}", 1 << 16).decode()):
@@ -78,17 +80,19 @@ def send(home: Home, env: Mapping[str, str], word: str, title: str, text: str, *
 
 
 def queue(context: Context, rig: Rig, new: Notification) -> None:
-    store, now = context.store, time.time()
+    store = context.store
+    now = time.time()
     with store.transaction():
         for word in rig.rules.notify.to:
-            if (old := store.notifications.find(rig.name, word, new.cause)) and 0 < old.until < now:
+            old = store.notifications.find(rig.name, word, new.cause)
+            if old and 0 < old.until < now:
                 store.notifications.delete(old)
             elif old:
                 continue
             store.notifications.add(new._replace(destination=word, next_at=now))
 
 
-def pictures(context: Context, ask: Ask | None) -> list[str]:
+def _pictures(context: Context, ask: Ask | None) -> list[str]:
     """Of the latest proof that has any, on the commit that is in question."""
     if not ask or not (row := context.store.rows.get(ask.row_id)):
         return []
@@ -101,30 +105,35 @@ def pictures(context: Context, ask: Ask | None) -> list[str]:
 
 def deliver(context: Context, rig: Rig, word: str) -> None:
     """All that is due for one destination. Each keeps its own count, so one that is refused holds up no other."""
-    store, now, ripe = context.store, time.time(), []
+    store = context.store
+    now = time.time()
+    ripe = []
     for one in store.notifications.waiting():
         if (one.rig, one.destination) == (rig.name, word):
-            settled = (ask := store.asks.get(one.ask_id)) and ask.state != AskState.OPEN
+            ask = store.asks.get(one.ask_id)
+            settled = ask and ask.state != AskState.OPEN
             if settled or 0 < one.until < now or word not in rig.rules.notify.to:
                 store.notifications.update(one, next_at=None)
             elif (one.next_at or 0) <= now:
                 ripe.append(one)
     for group in rules.together(ripe):
         bare = group[1:] or group[0].tries >= rules.TRIES_WITH_FILES
-        attached = [] if bare else pictures(context, store.asks.get(group[0].ask_id))
+        attached = [] if bare else _pictures(context, store.asks.get(group[0].ask_id))
         title, text = (clean(screening.without_secrets(context, rig, store.mask(part))) for part in rules.words(group))
         trouble = send(context.home, context.env(rig.name), word, title, text, *attached)
         with store.transaction():
             for one in group:
                 if trouble:
-                    put_off(context, rig, one, trouble)
+                    _put_off(context, rig, one, trouble)
                 else:
                     store.notifications.update(one, next_at=None, trouble="")
                     store.log("notification.sent", rig, to=word, cause=one.cause)
 
 
-def put_off(context: Context, rig: Rig, one: Notification, trouble: str) -> None:
-    store, word, tries = context.store, one.destination, one.tries + 1
+def _put_off(context: Context, rig: Rig, one: Notification, trouble: str) -> None:
+    store = context.store
+    word = one.destination
+    tries = one.tries + 1
     again = time.time() + rules.wait_after(tries) if tries < rules.MOST_TRIES else None
     store.notifications.update(one, tries=tries, next_at=again, trouble=trouble)
     if tries == 1:

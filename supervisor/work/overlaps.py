@@ -19,7 +19,8 @@ def in_flight(rows: Sequence[Row]) -> list[Row]:
 
 def warn_of_conflicts(context: Context, rig: Rig) -> None:
     """Once for each pair. Scopes keep rows apart, so only a row without one can meet another."""
-    store, git = context.store, Git(rig.repo)
+    store = context.store
+    git = Git(rig.repo)
     rows = in_flight(store.rows.open(rig.name))
     tips = {
         row.id: tip
@@ -36,10 +37,10 @@ def warn_of_conflicts(context: Context, rig: Rig) -> None:
         if shared and (files := [path for path in git.try_merge(tips[one.id], tips[other.id])[1] if path in shared]):
             with store.transaction():
                 for row, rival in ((one, other), (other, one)):
-                    warn(store, rig, store.rows.get(row.id) or row, rival, listed(files))
+                    _warn(store, rig, store.rows.get(row.id) or row, rival, listed(files))
 
 
-def warn(store: Store, rig: Rig, row: Row, rival: Row, files: str) -> None:
+def _warn(store: Store, rig: Rig, row: Row, rival: Row, files: str) -> None:
     store.rows.update(row, warned=(*row.warned, rival.id))
     store.log("row.conflicting", row, other=rival.id, files=files)
     if row.step.kind != StageKind.REVIEW and (owner := store.seats.get(row.owner)):

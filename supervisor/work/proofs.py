@@ -58,7 +58,7 @@ def copy_in(context: Context, rig: str, paths: Sequence[str | Path]) -> list[str
     """Keep a proof's files, and return what to call them."""
     if len(paths) > MAX_FILES:
         raise BadInput(f"A proof takes at most {MAX_FILES} files.")
-    contents = [read(Path(path)) for path in paths]
+    contents = [_read(Path(path)) for path in paths]
     return [attachments.keep(context, rig, Path(path).name, data) for path, data in zip(paths, contents, strict=True)]
 
 
@@ -66,7 +66,7 @@ def paths(context: Context, rig: str, proof: Proof) -> list[Path]:
     return [attachments.path_of(context, rig, name) for name in proof.files]
 
 
-def read(path: Path) -> bytes:
+def _read(path: Path) -> bytes:
     try:
         status = os.stat(path)
         if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE:

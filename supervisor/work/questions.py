@@ -40,7 +40,8 @@ def pass_to_user(store: Store, rigs: Mapping[str, Rig], open_asks: Iterable[Ask]
 
 
 def _is_with_lead(store: Store, rig: Rig, ask: Ask) -> bool:
-    message, lead = store.messages.get(ask.errand), store.seats.get(ask.lead)
+    message = store.messages.get(ask.errand)
+    lead = store.seats.get(ask.lead)
     if not message or message.answered_at or not lead or staffing.away(lead):
         return False
     return time.time() - ask.created_at < rig.rules.stuck_after
@@ -69,7 +70,8 @@ def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.D
 
 def _park(store: Store, row: Row, ask: Ask) -> None:
     with store.transaction():
-        now, still_asked = find(store, row.id), store.asks.get(ask.id)
+        now = find(store, row.id)
+        still_asked = store.asks.get(ask.id)
         is_unchanged = (now.state, now.moved_at) == (RowState.ACTIVE, row.moved_at)
         if (
             is_unchanged

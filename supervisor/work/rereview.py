@@ -28,7 +28,8 @@ def since_last_verdict(store: Store, git: Git, row: Row, base: str, changed: Seq
     if not verdicts or not row.head or not git.commit(verdicts[-1]):
         return None
     judged = verdicts[-1]
-    old_fork, new_fork = git.fork_point(base, judged), git.fork_point(base, row.head)
+    old_fork = git.fork_point(base, judged)
+    new_fork = git.fork_point(base, row.head)
     # The judged change, as it would be on the trunk that the row is now built on.
     carried, conflicts = replaying.three_way(git, old_fork, judged, new_fork)
     own = {*changed, *git.differing(new_fork, carried)}

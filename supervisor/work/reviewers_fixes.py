@@ -67,7 +67,8 @@ def refuse_approval(row: Row, fixes: Fixes) -> None:
 
 def pass_on(context: Context, seat: Seat, row: Row, fixes: Fixes) -> str:
     """Keep the fixes where the author can take them, and word that for the findings."""
-    rig, why = context.rig(row.rig), f"the reviewer's change to row {row.id}"
+    rig = context.rig(row.rig)
+    why = f"the reviewer's change to row {row.id}"
     tree = workspace.of(rig, seat)
     runs = [run for run in own_commits.joined(fixes.commits) if tree.differing(*run)]
     commits = [own_commits.as_commit(tree, run, f"Take {why}") for run in runs]

@@ -23,11 +23,12 @@ def actor(schedule: Schedule) -> str:
 def run(store: Store, rig: Rig, now: float, act: Act) -> Iterator[Ask]:
     """Yields an ask for each schedule that has had to stop."""
     for schedule in store.schedules.of(rig.name):
-        if not schedule.trouble and due(store, schedule, now):
+        if not schedule.trouble and _due(store, schedule, now):
             try:
                 with store.transaction():
-                    if current := store.schedules.get(schedule.id):
-                        (on_events if current.on else on_time)(store, current, now, act)
+                    current = store.schedules.get(schedule.id)
+                    if current:
+                        (_on_events if current.on else _on_time)(store, current, now, act)
             except Interrupted:
                 raise
             except Exception as error:  # noqa: BLE001
@@ -38,13 +39,13 @@ def run(store: Store, rig: Rig, now: float, act: Act) -> Iterator[Ask]:
             yield Ask(rig.name, "schedule", text, cause=f"schedule:{schedule.id}", options=("continue",))
 
 
-def due(store: Store, schedule: Schedule, now: float) -> bool:
+def _due(store: Store, schedule: Schedule, now: float) -> bool:
     if schedule.on:
         return store.events.newest_id() > schedule.cursor
     return schedule.next_at is not None and schedule.next_at <= now
 
 
-def fire(store: Store, schedule: Schedule, act: Act, now: float, cause: str = "", depth: int = 1) -> Schedule:
+def _fire(store: Store, schedule: Schedule, act: Act, now: float, cause: str = "", depth: int = 1) -> Schedule:
     made = act(schedule, cause, depth)
     store.log(
         "schedule.fired",
@@ -56,26 +57,30 @@ def fire(store: Store, schedule: Schedule, act: Act, now: float, cause: str = ""
     return store.schedules.update(schedule, made=made, fired_at=now, unattended=schedule.unattended + 1)
 
 
-def on_time(store: Store, schedule: Schedule, now: float, act: Act) -> None:
+def _on_time(store: Store, schedule: Schedule, now: float, act: Act) -> None:
     """A run is skipped while the last one has not been read or finished, so that they cannot pile up."""
     if schedule.created_by != HUMAN and schedule.unattended >= schedules.most_unattended(schedule):
         store.schedules.update(
             schedule, trouble=f"{schedule.created_by} made it, and it has fired {schedule.unattended} times."
         )
         return
-    message, row = store.messages.get(schedule.made), store.rows.get(schedule.made)
+    message = store.messages.get(schedule.made)
+    row = store.rows.get(schedule.made)
     if not (message and message.pending if schedule.seat else row and not row.finished):
-        fire(store, schedule, act, now)
-    if (next_at := schedules.next_run(schedule, now)) is None:
+        _fire(store, schedule, act, now)
+    next_at = schedules.next_run(schedule, now)
+    if next_at is None:
         store.schedules.delete(schedule)
     else:
         store.schedules.update(schedule, next_at=next_at)
 
 
-def on_events(store: Store, schedule: Schedule, now: float, act: Act) -> None:
+def _on_events(store: Store, schedule: Schedule, now: float, act: Act) -> None:
     newest = store.events.newest_id()
     matched = store.events.since(schedule.cursor, PAGE, rig=schedule.rig, types=[schedule.on or ""])
-    events = [(event, depth) for event in matched if (depth := depth_of(store, schedule, event)) <= schedules.MAX_DEPTH]
+    events = [
+        (event, depth) for event in matched if (depth := _depth_of(store, schedule, event)) <= schedules.MAX_DEPTH
+    ]
     if schedule.unattended and store.events.since(schedule.cursor, 1, rig=schedule.rig, actor=HUMAN):
         schedule = store.schedules.update(schedule, unattended=0)
     missed = [pair for pair in events if now - pair[0].at > schedules.MISSED]
@@ -87,11 +92,11 @@ def on_events(store: Store, schedule: Schedule, now: float, act: Act) -> None:
             return
         about = {"row": event.row_id, "seat": event.seat, **event.data}
         details = json.dumps({key: value for key, value in about.items() if value is not None}, ensure_ascii=False)
-        schedule = fire(store, schedule, act, now, f"Event {event.id}, {event.type}: {details[:4000]}", depth)
+        schedule = _fire(store, schedule, act, now, f"Event {event.id}, {event.type}: {details[:4000]}", depth)
     store.schedules.update(schedule, cursor=matched[-1].id if len(matched) == PAGE else newest)
 
 
-def depth_of(store: Store, schedule: Schedule, event: Event) -> int:
+def _depth_of(store: Store, schedule: Schedule, event: Event) -> int:
     """What a schedule has made itself never fires it again."""
     made = store.messages.get(event.data["message"]) if event.type.startswith("message.") else None
     row = store.rows.get(event.row_id)

@@ -23,7 +23,8 @@ def write(store: Store, target: Path) -> dict[str, int]:
             if source.shared:
                 with source.snapshot(), copy.transaction():
                     copying.copy(store, Store(copy))
-            if damage := copy.damage():
+            damage = copy.damage()
+            if damage:
                 raise RigError(f"The backup would be damaged: {damage[0]}. Run: rig doctor")
             counts = {table.name: table.count_all() for table in Store(copy).tables}
         draft.rename(target)

@@ -50,7 +50,8 @@ class _Landing(NamedTuple):
 def run(context: Context) -> list[int]:
     """Returns the rows that turned out to have landed."""
     _end_unknown_launches(context)
-    landed, counted = [], context.store.database.last_id("rows")
+    landed = []
+    counted = context.store.database.last_id("rows")
     for rig in context.store.rigs.all(RigKind.TEAM):
         if context.leads(rig) and context.has_clone(rig):
             with suppress(GitError):  # Such as a repository that has moved. `rig up` comes here again.
@@ -76,7 +77,9 @@ def _end_unknown_launches(context: Context) -> None:
 
 
 def _catch_up(context: Context, rig: Rig, counted: int) -> list[int]:
-    store, git, landed = context.store, Git(rig.repo), []
+    store = context.store
+    git = Git(rig.repo)
+    landed = []
     rows = store.rows.open(rig.name)
     landings = {base: _landings(git, rig.rules.tip_of(base)) for base in {rig.rules.trunk, *(r.base for r in rows)}}
     for row in rows:
@@ -95,7 +98,8 @@ def _catch_up(context: Context, rig: Rig, counted: int) -> list[int]:
 
 def _landings(git: Git, ref: str) -> list[_Landing]:
     """Newest first, with those that a rewrite has taken off the branch."""
-    if not (tip := git.commit(ref)):
+    tip = git.commit(ref)
+    if not tip:
         return []
     options = (f"-{MOST_LANDINGS}", "--no-show-signature", "--basic-regexp", "--grep=^ *Rig-Row: ")
     found = []
@@ -124,7 +128,8 @@ def _is_news(store: Store, git: Git, rig: Rig, row: Row, commit: str) -> bool:
 def _finish(store: Store, rig: Rig, row: Row, commit: str) -> None:
     reason = f"landed on {rig.rules.onto(row.base)} as {commit[:12]}"
     with store.transaction():
-        if (row := find(store, row.id)).finished:
+        row = find(store, row.id)
+        if row.finished:
             return
         row = store.rows.update(row, sealed=False)
         if row.state == RowState.DRAFT:

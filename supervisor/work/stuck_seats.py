@@ -96,7 +96,8 @@ def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.D
 
 def release_unstarted(context: Context, seat: Seat, row: Row) -> None:
     """A limited seat gives up a row that it has not touched. One that it has begun is worth waiting for."""
-    store, tree = context.store, workspace.of(context.rig(seat.rig), seat)
+    store = context.store
+    tree = workspace.of(context.rig(seat.rig), seat)
     held = store.assignments.current(row.id)
     if not held or tree.head() != held.commit or tree.dirty():
         return
@@ -110,7 +111,8 @@ def release_unstarted(context: Context, seat: Seat, row: Row) -> None:
     if unseen or any(max(launch.calls.novel_at, launch.calls.repeated_at) > held.started_at for launch in launches):
         return
     with store.transaction():
-        if (seat := context.seat(seat.name)).state != SeatState.LIMITED:
+        seat = context.seat(seat.name)
+        if seat.state != SeatState.LIMITED:
             return
         earlier = [past for past in store.assignments.of(row.id)[:-1] if past.seat in row.authors]
         authors = tuple(name for name in row.authors if name != seat.name or any(past.seat == name for past in earlier))

@@ -29,7 +29,7 @@ from supervisor.work.transitions import file_row, move, send_back
 REQUESTS_QUOTED = 3
 
 
-def screened(context: Context, rig: Rig, seat: Seat, row: Row | None) -> tuple[Passed, Screening]:
+def _screened(context: Context, rig: Rig, seat: Seat, row: Row | None) -> tuple[Passed, Screening]:
     """The seat's head, once its commits have passed. They follow a trunk that was only rebased or squashed."""
     tree = workspace.of(rig, seat)
     case = screening.case_of(context, rig, row, tree.head())
@@ -49,14 +49,16 @@ def screened(context: Context, rig: Rig, seat: Seat, row: Row | None) -> tuple[P
 
 def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) -> tuple[Passed, Screening]:
     """The head, and what was learnt of its commits."""
-    tree, base = workspace.of(rig, seat), row.base if row else rig.rules.trunk
+    tree = workspace.of(rig, seat)
+    base = row.base if row else rig.rules.trunk
     dirty = tree.dirty()
     submodules = tree.changed_submodules() if dirty else []
-    if dirty := [path for path in dirty if path.removesuffix("/") not in submodules]:
+    dirty = [path for path in dirty if path.removesuffix("/") not in submodules]
+    if dirty:
         raise RigError(
             f"These files are not committed: {listed(dirty, 30)}. Commit or delete them, then run rig done again."
         )
-    head, found = screened(context, rig, seat, row)
+    head, found = _screened(context, rig, seat, row)
     if ".gitmodules" in found.touched:
         _unregister_new_submodules(tree, tree.tip(rig.rules.tip_of(base)), head.commit)
     if submodules:  # Only now, since one that is committed as it is has a finding, which says more.
@@ -68,7 +70,8 @@ def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) ->
     if rig.rules.via == "github":
         pushed = [row.pull.head] if row and row.pull.head else []
         own = tree.messages(head.commit, tree.tip(rig.rules.tip_of(base)), *pushed, *upstream)
-        if closing := re.search(rf"{quoting.CLOSING}\S+", own):
+        closing = re.search(rf"{quoting.CLOSING}\S+", own)
+        if closing:
             advice = "Reword it to `Refs`."
             raise RigError(f"A commit says `{closing[0]}`, and closing an issue is the user's to do. {advice}")
     return head, found
@@ -88,20 +91,23 @@ def _unregister_new_submodules(tree: Worktree, tip: str, head: str) -> None:
             tree.repo.call("config", "--local", "--remove-section", f"submodule.{module.name}")
 
 
-def keep_to_scope(context: Context, rig: Rig, row: Row, head: str, found: Screening) -> None:
-    if strays := scope.outside(row.scope, found.changed):
+def _keep_to_scope(context: Context, rig: Rig, row: Row, head: str, found: Screening) -> None:
+    strays = scope.outside(row.scope, found.changed)
+    if strays:
         if not scope.outside(row.scope, found.passing):
             _carry_waiver(context, rig, row, head, strays)
         problem = f"These files are outside the row's scope ({listed(row.scope)}): {listed(strays, 30)}."
         advice = f"Undo that, and make your branch one commit: {repair.squash(rig.rules.onto(row.base))}"
         refuse_shut(context, row, head, "scope", f"{problem} {advice}")
-    if strays := scope.outside(row.scope, found.passing):
+    strays = scope.outside(row.scope, found.passing)
+    if strays:
         refuse_shut(context, row, head, "scope", repair.passing_strays(strays, rig.rules.onto(row.base)))
 
 
 def _carry_waiver(context: Context, rig: Rig, row: Row, head: str, strays: Sequence[str]) -> None:
     """The user is not asked again about files that are exactly as they let them pass."""
-    git, given = Git(rig.repo), context.store.proofs.of(row.id)
+    git = Git(rig.repo)
+    given = context.store.proofs.of(row.id)
     waivers = [proof for proof in given if (proof.kind, proof.code) == (gate.OVERRIDE, "scope")]
     if not waivers or gate.overridden(given, "scope", head) or not git.commit((last := waivers[-1]).commit):
         return
@@ -111,10 +117,11 @@ def _carry_waiver(context: Context, rig: Rig, row: Row, head: str, strays: Seque
         )
 
 
-def accepted(rules: RigSettings, notes: Mapping[str, str], changed: Sequence[str]) -> dict[str, str]:
+def _accepted(rules: RigSettings, notes: Mapping[str, str], changed: Sequence[str]) -> dict[str, str]:
     risky = scope.matching(rules.risky, changed)
     required = [*rules.notes, *["blast_radius"] * bool(risky)]
-    if missing := [name for name in required if not contract.says_something(notes.get(name, ""))]:
+    missing = [name for name in required if not contract.says_something(notes.get(name, ""))]
+    if missing:
         why = f" It changes {listed(risky, 5)}, so say what could break, for whom, and how to undo it." * (
             "blast_radius" in missing
         )
@@ -127,9 +134,10 @@ def accepted(rules: RigSettings, notes: Mapping[str, str], changed: Sequence[str
     return dict(notes)
 
 
-def borrowed_authors(context: Context, rig: Rig, tree: Worktree, number: int, base: str, head: str) -> list[str]:
+def _borrowed_authors(context: Context, rig: Rig, tree: Worktree, number: int, base: str, head: str) -> list[str]:
     """Whoever wrote commits that this head has taken in from elsewhere. They must not review them here either."""
-    store, holding = context.store, tree.outside.branches_sharing(tree.tip(rig.rules.tip_of(base)), head)
+    store = context.store
+    holding = tree.outside.branches_sharing(tree.tip(rig.rules.tip_of(base)), head)
     others = [
         row for branch in sorted(holding) if (row := store.rows.with_branch(rig.name, branch)) and row.id != number
     ]
@@ -143,7 +151,7 @@ def refuse_shut(context: Context, row: Row, head: str, name: str, problem: str) 
         raise RigError(f"{problem}\nOr, if it is needed, ask for it and end your turn: {waiver}")
 
 
-def target_of(row: Row, outcome: str | None) -> str | None:
+def _target_of(row: Row, outcome: str | None) -> str | None:
     outcomes = row.step.outcomes
     if outcome is None and not (outcomes and row.step == row.stages[-1]):
         return None
@@ -160,7 +168,8 @@ def target_of(row: Row, outcome: str | None) -> str | None:
 def stage(
     context: Context, seat: Seat, row: Row, summary: str, notes: Mapping[str, str], outcome: str | None = None
 ) -> Row:
-    rig, to = context.rig(row.rig), target_of(row, outcome)
+    rig = context.rig(row.rig)
+    to = _target_of(row, outcome)
     if row.step.kind == StageKind.BUILD and locked_files.is_tests_stage(row, to):
         locked_files.require_committed(workspace.of(rig, seat))
     if not flows.goes_on(row.stages, row.step, to):
@@ -175,7 +184,7 @@ def stage(
             else {}
         )
         if changes.get("head", row.head) != row.head and (row.lands or remote_sync.travels(context, rig)):
-            passed, _ = screened(context, rig, seat, row)
+            passed, _ = _screened(context, rig, seat, row)
             changes |= {"head": passed.commit, "saved": remote_sync.send(context, rig, row.saved, row.branch, passed)}
         reason = summary.split("\n")[0][:200]
         with context.store.transaction():
@@ -188,15 +197,18 @@ def stage(
         fix = f"git checkout {row.branch} && git merge {tree.head()[:12]}"
         raise RigError(f"You are not on the row's branch. Finish any rebase; if you are still not on it, run: {fix}")
     passed, found = committed_change(context, rig, seat, row)
-    head, changed = passed.commit, found.changed
-    tip, assignments = tree.tip(rig.rules.tip_of(row.base)), context.store.assignments.of(row.id)
+    head = passed.commit
+    changed = found.changed
+    tip = tree.tip(rig.rules.tip_of(row.base))
+    assignments = context.store.assignments.of(row.id)
     changes["fork"] = tree.outside.fork_point(tip, head)
-    keep_to_scope(context, rig, row, head, found)
+    _keep_to_scope(context, rig, row, head, found)
     if row.step.kind == StageKind.TESTS:
         locked = locked_files.files_to_lock(tree, row, assignments, tip, head, changed)
         changes |= {"tests": head, "locked": locked, "unproven": bool(rig.rules.check)}
     else:
-        if tampered := locked_files.tampered(tree, row, tip, head):
+        tampered = locked_files.tampered(tree, row, tip, head)
+        if tampered:
             refuse_shut(context, row, head, "tests", locked_files.advice(tree, row, tip, tampered))
         if locked_files.only_tests(tree, row, assignments, head, changed):
             raise RigError(
@@ -205,13 +217,13 @@ def stage(
             )
         if row.lands:
             conflicts.refuse(tree, rig, row.base, head)
-        changes["notes"] = accepted(rig.rules, notes, found.touched)
+        changes["notes"] = _accepted(rig.rules, notes, found.touched)
     changes["authors"] = tuple(
         dict.fromkeys(
             [
                 *(
                     name
-                    for name in borrowed_authors(context, rig, tree, row.id, row.base, head)
+                    for name in _borrowed_authors(context, rig, tree, row.id, row.base, head)
                     if name not in row.authors
                 ),
                 *row.authors,
@@ -229,15 +241,19 @@ def without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, 
     from supervisor.seats import conversations
     from supervisor.work.assign import begin, free_branch  # Late, as it loads Jinja.
 
-    store, rig = context.store, context.rig(seat.rig)
+    store = context.store
+    rig = context.rig(seat.rig)
     if seat.checkout:
         raise RigError(f"You no longer hold row {seat.checkout}, so there is nothing to hand in. End your turn.")
-    tree, trunk, now = workspace.of(rig, seat), rig.rules.trunk, time.time()
+    tree = workspace.of(rig, seat)
+    trunk = rig.rules.trunk
+    now = time.time()
     passed, found = committed_change(context, rig, seat, None)
     head = passed.commit
     conflicts.refuse(tree, rig, trunk, head)
-    subjects, notes = tree.subjects(workspace.trunk_tip(rig), head), accepted(rig.rules, notes, found.touched)
-    borrowed = tuple(dict.fromkeys(borrowed_authors(context, rig, tree, 0, trunk, head)))
+    subjects = tree.subjects(workspace.trunk_tip(rig), head)
+    notes = _accepted(rig.rules, notes, found.touched)
+    borrowed = tuple(dict.fromkeys(_borrowed_authors(context, rig, tree, 0, trunk, head)))
     fork = tree.fork_point(workspace.trunk_tip(rig), head)
     # The reviewer must know what was asked, not only what the author says was done.
     last = store.assignments.latest(seat.name)
@@ -259,7 +275,8 @@ def without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, 
         store.usage.charge(row, seat.name, asked[-REQUESTS_QUOTED:][0].created_at if asked else seat.human_at or now)
         remarks.attach(store, row, heard)
         lock = store.rows.highest_lock(rig.name) + 1
-        row = store.rows.update(row, branch=(branch := free_branch(tree.repo, row)), lock=lock)
+        branch = free_branch(tree.repo, row)
+        row = store.rows.update(row, branch=branch, lock=lock)
         tree.make_branch(branch, head)
         store.seats.update(seat, checkout=row.id, detached=True, loose=False)
         row = begin(store, rig, row, seat, head, "", seat.name)

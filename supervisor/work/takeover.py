@@ -21,7 +21,8 @@ def last_steps(context: Context, seat: Seat, row: Row, history: Sequence[Assignm
     last = next((past for past in reversed(history) if past.stage == row.stage and past.ended_at), None)
     if not last or (last.seat == seat.name and last.outcome != Move.RELEASE):
         return None
-    if holder := context.store.seats.get(last.seat):
+    holder = context.store.seats.get(last.seat)
+    if holder:
         recording.try_to_catch_up(context, holder)
     held = {past.id for past in history if past.stage == row.stage}
     done = [action for action in context.store.actions.of(row.id) if action.assignment in held]

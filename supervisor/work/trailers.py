@@ -32,7 +32,8 @@ def message(store: Store, rig: Rig, row: Row) -> str:
     trailers += [f"Rig-Reviewer: {proof.by}" for proof in on_head if proof.kind in stages]
     trailers += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == "approval"]
     trailers += [f"Rig-Override: {proof.code}" for proof in on_head if proof.kind == gate.OVERRIDE]
-    if examined := gate.latest_of(on_head, examinations.EXAMINATION, row.head):
+    examined = gate.latest_of(on_head, examinations.EXAMINATION, row.head)
+    if examined:
         trailers += _about_tests(examined.examination, on_head)
     trailers.append(identity_line(row))
     subject = row.summary if rig.rules.strategy == "squash" else f"Merge row {row.id}: {row.summary}"

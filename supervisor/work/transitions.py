@@ -20,7 +20,8 @@ AUTHORS_TRIES = 2  # At the second conflict or failed check, a row goes to the i
 
 
 def find(store: Store, number: int) -> Row:
-    if not (row := store.rows.get(number)):
+    row = store.rows.get(number)
+    if not row:
         raise NotFound(f"There is no row {number}. See: rig queue list --all")
     return row
 
@@ -35,7 +36,8 @@ def file_row(
     """One that the supervisor words itself, with no contract. By default it has every review of the rig's flow."""
     usual = usual_flow(rig.rules)
     stages = fields.pop("stages", None) or (rig.rules.flows[flow] if flow else flows.from_build(rig.rules.flows[usual]))
-    flow, now = flow or usual, time.time()
+    flow = flow or usual
+    now = time.time()
     row = Row(
         rig.name, summary, flow, stages, stages[0].name, RowState.QUEUED, actor, now, now, rig.rules.trunk, body=body
     )
@@ -55,7 +57,8 @@ def move(
         if (before.state, before.stage, before.owner) != (row.state, row.stage, row.owner):
             raise RigError(f"Row {row.id} has just moved on: it is {before.state} at {before.stage}. See: rig next")
         state, stage = transitions.destination(before, how, to)
-        if assignment := store.assignments.current(row.id):
+        assignment = store.assignments.current(row.id)
+        if assignment:
             store.assignments.update(assignment, ended_at=now, outcome=how, summary=note)
             messages.withdraw(store, assignment.seat, f"row {row.id} was {how} first", row.id)
         cleared = {

@@ -29,7 +29,8 @@ def at_stop_hook(context: Context, seat: Seat, answer: str | None) -> str | None
 
 def after_turn(context: Context, name: str) -> None:
     """For a CLI with no stop hook, or whose hook could not reach the supervisor."""
-    store, seat = context.store, context.seat(name)
+    store = context.store
+    seat = context.seat(name)
     rig = context.rig(seat.rig)
     try:
         commit = _commit_not_handed_in(context, rig, seat)
@@ -45,7 +46,8 @@ def after_turn(context: Context, name: str) -> None:
 def pass_over(store: Store, seat: Seat) -> None:
     """This turn needs no reminder. A later one may still have it."""
     with store.transaction():
-        if (launch := store.launches.get(seat.launch)) and launch.reminder == Reminder.DUE:
+        launch = store.launches.get(seat.launch)
+        if launch and launch.reminder == Reminder.DUE:
             store.launches.update(launch, reminder=Reminder.ALLOWED)
 
 

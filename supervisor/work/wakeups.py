@@ -15,8 +15,8 @@ from supervisor.work.transitions import find, move, park_on_ask
 
 
 def wake(store: Store, row: Row, now: float) -> Row:
-    if row.pause and row.state == RowState.QUEUED and not row.hold and all(done(store, other) for other in row.after):
-        return row if witness.comes_first(store, row) else ask_to_go_on(store, row)
+    if row.pause and row.state == RowState.QUEUED and not row.hold and all(_done(store, other) for other in row.after):
+        return row if witness.comes_first(store, row) else _ask_to_go_on(store, row)
     if (
         row.children
         and row.state == RowState.QUEUED
@@ -45,11 +45,12 @@ def stranded(store: Store, row: Row) -> bool:
     return ask.state != AskState.OPEN if ask else not row.fault
 
 
-def done(store: Store, number: int) -> bool:
-    return (other := store.rows.get(number)) is not None and other.state == RowState.DONE
+def _done(store: Store, number: int) -> bool:
+    other = store.rows.get(number)
+    return other is not None and other.state == RowState.DONE
 
 
-def ask_to_go_on(store: Store, row: Row) -> Row:
+def _ask_to_go_on(store: Store, row: Row) -> Row:
     """The rows behind one gate of a plan share one ask."""
     text = f"{row.pause}. Answer `continue` to let it go on, or `no` to put it on hold."
     ask = Ask(row.rig, "pause", text + witness.report_at_stop(store, row))

@@ -34,7 +34,8 @@ def call(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
             for row in new:
                 store.rows.update(row, unwitnessed=False)
             # A whole was tried on its branch, and a merge of the trunk promises nothing.
-            if promised := [row for row in new if row.part not in (Part.WHOLE, Part.CATCH_UP)]:
+            promised = [row for row in new if row.part not in (Part.WHOLE, Part.CATCH_UP)]
+            if promised:
                 _summon(store, rig, mission, promised, every)
 
 
@@ -103,7 +104,8 @@ def refuse_other_work(seat: Seat | None) -> None:
 
 def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
     """Make a row of a broken promise. Its scope and its measure of success are the promise's, whatever was asked."""
-    held, rig = store.rows.held_by(seat.name), store.rigs.get(seat.rig)
+    held = store.rows.held_by(seat.name)
+    rig = store.rigs.get(seat.rig)
     if not (held and held.mission and rig and rig.name == asked.rig):
         raise RigError("A witness files its findings before its verdict, and in its own mission. End your turn.")
     promise = _promise(store, held, asked)

@@ -21,7 +21,8 @@ BENCHMARKS = {
 
 
 def main(names):
-    if unknown := set(names) - set(BENCHMARKS):
+    unknown = set(names) - set(BENCHMARKS)
+    if unknown:
         sys.exit(f"There is no benchmark {unknown.pop()}. Known: {', '.join(BENCHMARKS)}")
     missed = False
     print(f"{'measure':52}{'figure':>8}{'target':>8}")

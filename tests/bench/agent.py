@@ -14,8 +14,10 @@ from supervisor.host import spool
 from supervisor.host.home import Home
 from supervisor.runtimes.input_box import prompts
 
-seat, launch = os.environ["RIG_SEAT"], os.environ["RIG_LAUNCH_ID"]
-folder, fifo = Home.find().spool(seat), os.open(sys.argv[1], os.O_RDWR)
+seat = os.environ["RIG_SEAT"]
+launch = os.environ["RIG_LAUNCH_ID"]
+folder = Home.find().spool(seat)
+fifo = os.open(sys.argv[1], os.O_RDWR)
 for prompt in prompts("bench", seat):
     os.write(fifo, f"{seat} {time.time()}\n".encode())
     if prompt.startswith("[rig message"):  # A baseline's prompt must not set the supervisor going.

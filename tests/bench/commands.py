@@ -34,7 +34,8 @@ def measure():
         world.rig("pause")
         runs = {"bare": [sys.executable, "-c", "pass"]} | {name: [RIG, *words] for name, words in COMMANDS.items()}
         # As a seat runs it, through the `rig` on its own PATH.
-        runs["next"], env = ["rig", *COMMANDS["next"]], {"next": builder.env}
+        runs["next"] = ["rig", *COMMANDS["next"]]
+        env = {"next": builder.env}
         assert "Make a change" in world.run(*runs["next"], env=builder.env).stdout
         # In turn, so that a change in the machine's speed falls on all alike.
         with supervisor_stilled(world):

@@ -10,7 +10,9 @@ from tests.bench.board import board_of
 from tests.bench.commands import cpu
 from tests.support.world import BUILDER, RIG, World, until
 
-SEATS, SECONDS, ROUNDS = 100, 60, 5
+SEATS = 100
+SECONDS = 60
+ROUNDS = 5
 
 
 def idle_share(world, view):

@@ -40,7 +40,8 @@ def megabytes(process):
 def supervisor_stilled(world):
     """So that it takes nothing from what is being timed. It is stopped while it cannot hold the store's lock."""
     with Context(home := Home(world.state)) as context, context.store.transaction():
-        (process := psutil.Process(daemon.pid(home))).suspend()
+        process = psutil.Process(daemon.pid(home))
+        process.suspend()
         until(lambda: process.status() == psutil.STATUS_STOPPED)
     try:
         yield
@@ -54,7 +55,8 @@ class Crew(ExitStack):
         self.world = world = self.enter_context(closing(World()))
         os.mkfifo(world.root / "heard")
         self.fifo = self.enter_context(open(os.open(world.root / "heard", os.O_RDWR), "rb", buffering=0))  # noqa: SIM115
-        self.context = self.enter_context(Context(home := Home(world.state)))
+        home = Home(world.state)
+        self.context = self.enter_context(Context(home))
         self.store = self.context.store
         words = [sys.executable, "-c", SUPERVISOR.format(settle), "supervisor", "run"]
         started = subprocess.Popen(words, env=world.env, cwd=world.root, start_new_session=True)

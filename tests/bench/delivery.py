@@ -10,7 +10,8 @@ from supervisor.runtimes.custom import Custom
 from tests.bench.crew import Crew, supervisor_stilled
 from tests.support.world import BUILDER, REVIEWER, RIG, until
 
-ROUNDS, SEATS = 15, 100
+ROUNDS = 15
+SEATS = 100
 DELAYS = (Claude.settle, Custom.settle)  # The shortest of any agent CLI's, and that of a team file's own runtime.
 # Both stay in their turns for a moment, as an agent does that has yet to say that it has finished.
 BUILD = """echo $$ >>change; git add change; git commit -qm Change
@@ -67,7 +68,8 @@ def done():
     for settle in DELAYS:
         with Crew(settle) as crew:
             _, reviewer = crew.up(BUILDER, REVIEWER)
-            crew.world.git("worktree", "add", "--detach", spare := crew.world.root / "spare")
+            spare = crew.world.root / "spare"
+            crew.world.git("worktree", "add", "--detach", spare)
             first = f"{sys.executable} -c pass; git -C {spare} checkout -q --detach main"
             raw = ["sh", "-ec", by_hand(crew, [reviewer], settle, first)]
             rounds = []

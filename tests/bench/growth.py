@@ -12,7 +12,10 @@ from supervisor.session import Session
 from tests.bench.crew import Crew, megabytes, used
 from tests.support.world import BUILDER, RIG, until
 
-SEATS, ROWS, EVENTS, FILES = 30, 20, 50, 1
+SEATS = 30
+ROWS = 20
+EVENTS = 50
+FILES = 1
 LINE = "A line such as an agent prints, of which each differs from the last: %g"
 PRINT = f"run: seq -f '{LINE}' {transcript.FILE_BYTES // len(LINE)} | sed 's/$/\\r/'"
 
@@ -20,13 +23,15 @@ PRINT = f"run: seq -f '{LINE}' {transcript.FILE_BYTES // len(LINE)} | sed 's/$/\
 @contextmanager
 def metered(crew, into, name):
     """Records the seconds of CPU that the block took, and the most memory."""
-    sizes, over = [megabytes(crew.supervisor)], threading.Event()
+    sizes = [megabytes(crew.supervisor)]
+    over = threading.Event()
 
     def sample():
         while not over.wait(0.25):
             sizes.append(megabytes(crew.supervisor))
 
-    before, sampler = used(crew.supervisor), threading.Thread(target=sample, daemon=True)
+    before = used(crew.supervisor)
+    sampler = threading.Thread(target=sample, daemon=True)
     sampler.start()
     try:
         yield
@@ -55,7 +60,8 @@ def seats(times):
 def work(times):
     found = {}
     with Crew(Claude.settle) as crew:
-        names, human = crew.up(BUILDER | {"count": 4}, flow="task"), Session(crew.context, None, actor="human")
+        names = crew.up(BUILDER | {"count": 4}, flow="task")
+        human = Session(crew.context, None, actor="human")
         with metered(crew, found, "rows"):
             with crew.store.transaction():
                 for _ in range(ROWS * times):
@@ -82,8 +88,10 @@ def work(times):
 
 def measure():
     for run in (seats, work):
-        small, large = run(1), run(10)
+        small = run(1)
+        large = run(10)
         for name in small:
-            (cpu, size), (more_cpu, more) = small[name], large[name]
+            (cpu, size) = small[name]
+            (more_cpu, more) = large[name]
             yield f"CPU, ten times the {name}", more_cpu / cpu, 10, f"{more_cpu:.2f} s against {cpu:.2f} s"
             yield f"memory, ten times the {name}", more / size, 10, f"{more:.0f} MB against {size:.0f} MB"

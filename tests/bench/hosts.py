@@ -27,7 +27,8 @@ from tests.support.hosts import Hosts
 from tests.support.postgres import Postgres
 from tests.support.world import BUILDER, ROOT, World, until
 
-ROWS, EVERY = 200, 0.3  # The pace of 1,000 seats that each finish a stage every five minutes.
+ROWS = 200
+EVERY = 0.3  # The pace of 1,000 seats that each finish a stage every five minutes.
 SECONDS = 5
 
 
@@ -42,7 +43,8 @@ def team(stack, url, seats, count):
             context.store.hosts.update(enrolment.enrol(context, f"h{number}"), capacity=seats // count * bool(number))
     world.env["RIG_HOME"] = str(homes[0].root)
     human = Session(stack.enter_context(Context(homes[0])), None, world.repo, actor="human")
-    path, store = world.team_file(BUILDER | {"count": seats}, land={"push": True}, flow="task"), human.store
+    path = world.team_file(BUILDER | {"count": seats}, land={"push": True}, flow="task")
+    store = human.store
     with mock.patch.dict(os.environ, world.env, clear=True):
         up.up(human, str(path))
     with store.transaction():
@@ -74,7 +76,8 @@ def dispatch(server, seats, count):
         processes = start(stack, world, homes)
 
         def run(many):
-            numbers, every = [], EVERY if seats > 10 else 0.7  # Its one free seat must have finished.
+            numbers = []
+            every = EVERY if seats > 10 else 0.7  # Its one free seat must have finished.
             for _ in range(many):
                 numbers.append(rows.create(human, {"summary": "Measured"})["id"])
                 time.sleep(every)
@@ -85,7 +88,8 @@ def dispatch(server, seats, count):
             return time.monotonic(), *(sum(process.cpu_times()[:2]) for process in processes)
 
         run(2 * count + 5)
-        before, numbers = used(), run(ROWS)
+        before = used()
+        numbers = run(ROWS)
         seconds, leader, *others = (after - earlier for earlier, after in zip(before, used(), strict=True))
         events = [human.store.events.since(0, 2, row_id=number, types=["row.*"]) for number in numbers]
         assert all(started.type == "row.started" for _, started in events)
@@ -104,7 +108,8 @@ def sweep(server, seats, count):
 
 def write(root):
     with Context(Home(root)) as context:
-        count, deadline = 0, time.monotonic() + SECONDS
+        count = 0
+        deadline = time.monotonic() + SECONDS
         while time.monotonic() < deadline:
             with context.store.transaction():
                 context.store.rigs.all()
@@ -123,7 +128,8 @@ def measure():
     with closing(Postgres(durable=True)) as server:
         rate = transactions(server)
         yield "ms for which a transaction holds the lock", 1000 / rate, 10, f"{rate:.0f} a second, from 4 processes"
-        small, large = sweep(server, 100, 2), sweep(server, 1000, 20)
+        small = sweep(server, 100, 2)
+        large = sweep(server, 1000, 20)
         yield (
             "leader's sweep for each of 1,000 seats / of 100",
             large / small / 10,

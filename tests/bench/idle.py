@@ -11,7 +11,8 @@ from supervisor.loop.intervals import SILENT
 from tests.bench.crew import megabytes, used
 from tests.support.world import BUILDER, World
 
-SEATS, SECONDS = 100, 30
+SEATS = 100
+SECONDS = 30
 LOOP = """
 import sys, time, libtmux
 panes = libtmux.Server(socket_path=sys.argv[1]).panes
@@ -26,7 +27,9 @@ while True:
 
 def watch(process, seconds):
     """Its share of a core, and the most memory that it was seen to hold."""
-    before, began, sizes = used(process), time.monotonic(), []
+    before = used(process)
+    began = time.monotonic()
+    sizes = []
     while time.monotonic() < began + seconds:
         sizes.append(megabytes(process))
         time.sleep(0.25)

@@ -37,7 +37,8 @@ ABSENT = {
 def agents(home):
     """Each takes its brief and calls tools. One that holds a measured row finishes it at once."""
     with Context(home) as context:
-        store, chance = context.store, random.Random(context.host)
+        store = context.store
+        chance = random.Random(context.host)
         while True:
             time.sleep(TICK)
             for seat in store.seats.where("host = ? AND checkout IS NOT NULL", context.host):

@@ -36,13 +36,16 @@ def own_disk():
 
 
 def report(run, evidence, findings):
-    tally, landings = run.tally(evidence), evidence.landings()
+    tally = run.tally(evidence)
+    landings = evidence.landings()
     print(f"{sum(tally.values())} faults: " + ", ".join(f"{count} {kind}" for kind, count in tally.items()))
-    landed, accepted = sum(row in landings for row in run.rows), sum(message["accepted"] for message in run.sent)
+    landed = sum(row in landings for row in run.rows)
+    accepted = sum(message["accepted"] for message in run.sent)
     print(f"{len(run.rows)} rows: {landed} landed, {len(evidence.asked)} ended in an ask")
     print(f"{len(run.sent)} messages, {accepted} accepted, {len(evidence.held_up)} still queued behind an ask")
     print(f"{len(evidence.entries('saved')) + len(run.saved)} files saved, {len(evidence.checks)} runs of the check")
-    if thirds := audit.thirds(run.memory):
+    thirds = audit.thirds(run.memory)
+    if thirds:
         print("the supervisor's memory, by thirds of the run: {:.1f}, {:.1f} and {:.1f} MB".format(*thirds))
     for claim, failures in findings.items():
         print(f"{'FAILED' if failures else 'ok':8}{claim}", *(f"{'':10}{line}" for line in failures[:20]), sep="\n")
@@ -55,7 +58,8 @@ def main():
     if given.scenario == "weekend":
         sys.exit(not weekend.main(given.seed, given.rows or 40, given.keep and os.path.abspath(given.keep)))
     given.rows = given.rows or 200
-    mounts, started = own_disk(), time.monotonic()
+    mounts = own_disk()
+    started = time.monotonic()
     if not mounts:
         print("No mount namespace can be had here, so the disk is not filled.")
     kinds = [kind for kind in faults.FAULTS if kind not in given.without and (mounts or kind != "disk")]

@@ -23,7 +23,8 @@ sys.path.insert(0, str(Path(__file__).parent))
 from labour import Labour
 
 KEY = re.compile(r"\x1b\[200~.*?\x1b\[201~|\x1b\[\d+;\d+R|\x1b(?!\[)|[^\x1b]", re.S)
-HUMAN, RUB_OUT = "[α-ω]", "Ω"  # Only the human types Greek.
+HUMAN = "[α-ω]"
+RUB_OUT = "Ω"  # Only the human types Greek.
 
 
 class Interrupted(Exception):
@@ -34,12 +35,15 @@ class Agent:
     def __init__(self, folder, conversation):
         self.path = folder / os.environ["RIG_SEAT"]
         self.conversation = conversation
-        self.prompts, self.drawing = queue.Queue(), threading.Lock()
-        self.box, self.frame = "", None
+        self.prompts = queue.Queue()
+        self.drawing = threading.Lock()
+        self.box = ""
+        self.frame = None
         self.working = self.interrupted = False
         self.dialog_until = self.frozen_until = 0
         self.hang = None
-        self.asked, self.showing = [], set()  # What tmux has yet to confirm, and what it has.
+        self.asked = []
+        self.showing = set()  # What tmux has yet to confirm, and what it has.
 
     def record(self, kind, **details):
         entry = {"kind": kind, "at": time.time(), "seat": self.path.name, "pid": os.getpid(), **details}
@@ -56,14 +60,16 @@ class Agent:
             # As in a box that wraps, the cursor moves with every key.
             line = "ask: " + re.sub(r"[\x00-\x1f]", " ", self.box[-(30 + len(self.box) % 40) :])
             if self.dialog_until:
-                banner, line = "Proceed? [y/n]", ">"
+                banner = "Proceed? [y/n]"
+                line = ">"
             if above or self.frame != (banner, line):
                 self.frame = banner, line
                 os.write(1, f"\r\x1b[1A\x1b[0J{above}{banner}\r\n{line}".encode())
             up = {name for name, there in (("dialog", self.dialog_until), ("draft", self.has_draft())) if there}
             self.showing &= up
             self.asked = [names & up for names in self.asked]
-            if new := up - self.showing.union(*self.asked):
+            new = up - self.showing.union(*self.asked)
+            if new:
                 self.asked.append(new)
                 os.write(1, b"\x1b[6n")
 
@@ -121,7 +127,8 @@ class Agent:
     def take_turns(self):
         while True:
             prompt = self.prompts.get()
-            self.working, self.interrupted = True, False
+            self.working = True
+            self.interrupted = False
             self.draw(f"heard {len(prompt)} characters\r\n")
             self.record("prompt", text=prompt)
             if self.hook("working", "--prompt-file", "-", text=prompt):
@@ -142,7 +149,8 @@ class Agent:
             self.hook("idle")
         os.write(1, b"\x1b[?2004h\r\n")
         threading.Thread(target=self.take_turns, daemon=True).start()
-        decoder, unread = codecs.getincrementaldecoder("utf-8")("replace"), ""
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        unread = ""
         while True:
             self.dialog_until *= time.time() < self.dialog_until
             self.draw()

@@ -118,7 +118,9 @@ def mail_arrived(evidence):
 
 def mail_not_repeated(evidence):
     """One may come again only to a later process, and only if the earlier one did not get its receipt filed."""
-    heard_by, filed, reading = defaultdict(set), set(), {}
+    heard_by = defaultdict(set)
+    filed = set()
+    reading = {}
     for entry in evidence.told:
         if entry["kind"] == "receipt":
             filed.update(reading[entry["pid"]])
@@ -146,9 +148,11 @@ def files_kept(evidence):
         ):
             yield f"{file['path']}, saved by {file['seat']}, is lost"
     for file in evidence.saved:
-        if not (path := evidence.repo / file["path"]).exists() or path.read_text() != file["text"]:
+        path = evidence.repo / file["path"]
+        if not path.exists() or path.read_text() != file["text"]:
             yield f"{file['path']}, saved by the user, is lost"
-    if changed := evidence.git("status", "--porcelain", "--", "rows", "shared"):
+    changed = evidence.git("status", "--porcelain", "--", "rows", "shared")
+    if changed:
         yield f"the user's checkout has changes that are not theirs: {changed.split()}"
 
 
@@ -167,7 +171,8 @@ def thirds(samples):
 
 
 def memory_flat(samples):
-    if not (sizes := thirds(samples)):
+    sizes = thirds(samples)
+    if not sizes:
         yield "it was never measured"
     elif sizes[-1] > FLAT * sizes[0]:
         yield f"it grew from {sizes[0]:.1f} to {sizes[-1]:.1f} MB"

@@ -19,7 +19,8 @@ from supervisor.host import daemon
 from supervisor.host.home import Home
 
 FOR_EVER = 1e6
-filling, committing = threading.Lock(), threading.Lock()
+filling = threading.Lock()
+committing = threading.Lock()
 
 
 def kill(process, with_children):
@@ -52,7 +53,8 @@ def panes(ground, field):
 
 def victim(ground, dice):
     """A running seat and its process. Mostly one that has just been active, where a fault does more harm."""
-    active, pids = panes(ground, "window_activity"), panes(ground, "pane_pid")
+    active = panes(ground, "window_activity")
+    pids = panes(ground, "pane_pid")
     seats = sorted(active.keys() & pids.keys(), key=lambda seat: (-active[seat], seat))
     with suppress(psutil.Error):
         if seats and (seat := dice.choice(seats[:5] if dice.random() < 0.7 else seats)):
@@ -63,7 +65,8 @@ def victim(ground, dice):
 def order(ground, dice, **what):
     """The agent's log says whether it came to pass."""
     with suppress(OSError):
-        if seat := victim(ground, dice)[0]:
+        seat = victim(ground, dice)[0]
+        if seat:
             descriptor = os.open(ground.logs / f"{seat}.orders", os.O_WRONLY | os.O_NONBLOCK)
             os.write(descriptor, json.dumps(what).encode() + b"\n")
             os.close(descriptor)
@@ -78,7 +81,8 @@ def kill_agent(run, dice):
 
 def supervisor_of(ground):
     with suppress(psutil.Error):
-        return psutil.Process(pid) if (pid := daemon.pid(Home(ground.state))) else None
+        pid = daemon.pid(Home(ground.state))
+        return psutil.Process(pid) if pid else None
 
 
 def kill_supervisor(run, dice):
@@ -104,7 +108,8 @@ def open_dialog(run, dice):
 
 def type_draft(run, dice):
     """A human attaches, types, and later rubs it out; sometimes after being away."""
-    ground, seat = run.ground, victim(run.ground, dice)[0]
+    ground = run.ground
+    seat = victim(run.ground, dice)[0]
     if not seat:
         return False
     ours, theirs = pty.openpty()
@@ -130,7 +135,8 @@ def fill_disk(run, dice):
     """Whatever is freed is taken again, a moment later, so that some writes fail part way."""
     if not filling.acquire(blocking=False):
         return False
-    path, end = run.ground.disk / "filler", time.monotonic() + dice.uniform(1, 5)
+    path = run.ground.disk / "filler"
+    end = time.monotonic() + dice.uniform(1, 5)
     try:
         with path.open("wb") as file:
             while time.monotonic() < end:
@@ -146,12 +152,14 @@ def fill_disk(run, dice):
 
 def move_trunk(run, dice):
     """The user commits in their own checkout, where they also have a file that they do not commit."""
-    ground, names = run.ground, [f"{dice.getrandbits(64):016x}" for _ in range(2)]
+    ground = run.ground
+    names = [f"{dice.getrandbits(64):016x}" for _ in range(2)]
     with committing, suppress(OSError):
         for name in names:
             (ground.repo / f"{name}.txt").write_text(name)
             run.saved.append({"seat": "the user", "path": f"{name}.txt", "text": name})
-        ground.git("add", path := f"{names[0]}.txt", status=None)
+        path = f"{names[0]}.txt"
+        ground.git("add", path, status=None)
         return not ground.run("git", "commit", "-qm", "By the user", "--only", path, status=None).returncode
     return False
 

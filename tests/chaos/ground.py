@@ -30,7 +30,9 @@ class Ground(World):
     def __init__(self, seats, own_disk):
         """The witnesses' logs are kept off that disk, so that they go on when it is full."""
         super().__init__()
-        self.logs, self.disk, self.own_disk = self.root / "logs", self.root / "disk", own_disk
+        self.logs = self.root / "logs"
+        self.disk = self.root / "disk"
+        self.own_disk = own_disk
         (self.logs / "flakes").mkdir(parents=True)
         (self.logs / "checks").touch()
         self.disk.mkdir()
@@ -60,7 +62,8 @@ class Ground(World):
             "runtimes": {"chaos": runtime | {"screen": screen}},
             "pods": [{"id": "dev", "members": members}],
         }
-        (path := self.root / "team.yaml").write_text(yaml.safe_dump(team))
+        path = self.root / "team.yaml"
+        path.write_text(yaml.safe_dump(team))
         self.rig("up", path)
 
     def told(self, seat="*"):

@@ -22,7 +22,8 @@ class Failed(Exception):
 
 class Labour:
     def __init__(self, record, pause):
-        self.record, self.pause = record, pause
+        self.record = record
+        self.pause = pause
 
     def run(self, *words, may_fail=False):
         done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
@@ -35,7 +36,8 @@ class Labour:
         self.pause("reading")
         for attempt in range(3) if "from rig]" in prompt or "This is part of row" in prompt else ():
             try:
-                if row := json.loads(self.run("rig", "next", "--json"))["row"]:
+                row = json.loads(self.run("rig", "next", "--json"))["row"]
+                if row:
                     (self.review if row["stage_kind"] == "review" else self.build)(row, row["body"].split())
                 return
             except (Failed, OSError) as error:
@@ -55,7 +57,8 @@ class Labour:
         """Always a new file, so that nothing that was saved is overwritten by the agent itself."""
         text = os.urandom(8).hex()
         Path(folder).mkdir(parents=True, exist_ok=True)
-        (path := Path(folder, f"{text}.txt")).write_text(text)
+        path = Path(folder, f"{text}.txt")
+        path.write_text(text)
         self.record("saved", path=str(path), text=text)
 
     def commit(self, row, message):
@@ -63,7 +66,8 @@ class Labour:
         self.run("git", "commit", "--quiet", "--allow-empty", f"--message={message} row {row['id']}")
 
     def build(self, row, quirks):
-        folder, again = Path("rows", str(row["id"])), bool(row["head"])
+        folder = Path("rows", str(row["id"]))
+        again = bool(row["head"])
         if again:
             self.commit(row, "Gather")
             self.run("git", "merge", "--no-edit", "-X", "ours", row["base"])
@@ -88,7 +92,8 @@ class Labour:
             self.run("sh", "-c", "setsid nohup sleep 9999 >/dev/null 2>&1 &")
 
     def review(self, row, quirks):
-        commit, number = self.run("git", "rev-parse", "HEAD"), str(row["id"])
+        commit = self.run("git", "rev-parse", "HEAD")
+        number = str(row["id"])
         self.pause("reviewing", random.uniform(0, 1))
         if "litter" in quirks:
             self.save("notes")

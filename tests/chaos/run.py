@@ -16,7 +16,8 @@ from tests.chaos import audit, faults
 from tests.support.world import until
 
 QUIRKS = {"broken": 0.05, "clash": 0.03, "shared": 0.06, "poor": 0.1, "late": 0.15, "litter": 0.2, "daemon": 0.1}
-GAP, CRON = 0.4, 3  # Seconds between steps, on average, and between ticks.
+GAP = 0.4
+CRON = 3  # Seconds between steps, on average, and between ticks.
 PATIENCE = 90  # With no row changing its stage and no message arriving.
 
 
@@ -31,15 +32,21 @@ def schedule(dice, row_count, fault_count, kinds):
 
 class Run:
     def __init__(self, ground, seed):
-        self.ground, self.dice = ground, random.Random(seed)
-        self.rows, self.sent, self.saved, self.memory = [], [], [], []
-        self.struck, self.over = Counter(), threading.Event()
+        self.ground = ground
+        self.dice = random.Random(seed)
+        self.rows = []
+        self.sent = []
+        self.saved = []
+        self.memory = []
+        self.struck = Counter()
+        self.over = threading.Event()
 
     def go(self, steps):
         """Returns what the audit is to judge."""
         self.ground.start()
         with ThreadPoolExecutor(64) as pool:
-            helpers, jobs = [pool.submit(self.cron), pool.submit(self.watch_memory)], []
+            helpers = [pool.submit(self.cron), pool.submit(self.watch_memory)]
+            jobs = []
             try:
                 for step in steps:
                     time.sleep(self.dice.expovariate(1 / GAP))
@@ -82,7 +89,8 @@ class Run:
         return True
 
     def message(self, dice):
-        seat, text = dice.choice(self.ground.seats), f"note-{len(self.sent)}-{dice.getrandbits(32):x}."
+        seat = dice.choice(self.ground.seats)
+        text = f"note-{len(self.sent)}-{dice.getrandbits(32):x}."
         done = self.ground.rig("send", seat, text + "\nMore. " * dice.choice([0, 0, 3, 400]), status=None)
         self.sent.append({"seat": seat, "text": text, "accepted": not done.returncode or "is stored" in done.stderr})
         return True
@@ -99,13 +107,15 @@ class Run:
             self.ended(tick)
 
     def ended(self, tick):
-        assert "Traceback" not in (said := tick.communicate()[0]), said
+        said = tick.communicate()[0]
+        assert "Traceback" not in said, said
         return True
 
     def watch_memory(self):
         while not self.over.wait(1):
             with suppress(psutil.Error):
-                if (process := faults.supervisor_of(self.ground)) and time.time() - process.create_time() > 5:
+                process = faults.supervisor_of(self.ground)
+                if process and time.time() - process.create_time() > 5:
                     self.memory.append(process.memory_info().rss)
 
     def unfinished(self):
@@ -119,7 +129,8 @@ class Run:
 
     def wait(self, count, most):
         """False if the team has come to a stand first."""
-        seen, deadline = None, time.monotonic() + PATIENCE
+        seen = None
+        deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             with suppress(RigError, OSError):  # The disk is full.
                 if count() <= most:
@@ -129,13 +140,15 @@ class Run:
                     [m for m in self.mail() if "note-" in m[1]],
                 )
                 if now != seen:
-                    seen, deadline = now, time.monotonic() + PATIENCE
+                    seen = now
+                    deadline = time.monotonic() + PATIENCE
             time.sleep(0.5)
         return False
 
     def wind_up(self):
         """The user stops the team and removes it, after which nothing of it may be left but commits."""
-        ground, asked = self.ground, self.asked()
+        ground = self.ground
+        asked = self.asked()
         troubled = {ask["seat"] for ask in ground.look(asks.page, None, False) if ask["kind"] != "message"}
         held_up = [text for seat, text in self.mail() if seat in troubled]
         self.story = "".join(ground.rig(*words.split()).stdout for words in ("ps --nodes", "queue list", "asks"))
@@ -148,7 +161,8 @@ class Run:
                     agents.update([process.environ()["RIG_SEAT"]])
         leaked = [f"{seat} has {count} agents" for seat, count in agents.items() if count > 1]
         for words in ("down", "remove shop", "supervisor stop"):
-            if (done := ground.rig(*words.split(), status=None)).returncode:
+            done = ground.rig(*words.split(), status=None)
+            if done.returncode:
                 leaked.append(f"`rig {words}` failed: {done.stderr}")
         with suppress(AssertionError):
             until(lambda: not ground.processes(), 10)

@@ -37,7 +37,10 @@ class Result(NamedTuple):
 
 class Weekend:
     def __init__(self, world, model, seed, count, misbehaves):
-        self.world, self.model, self.count, self.misbehaves = world, model, count, misbehaves
+        self.world = world
+        self.model = model
+        self.count = count
+        self.misbehaves = misbehaves
         self.hands = [(kind, cli) for kind, names in MISCHIEF.items() for cli in names]
         self.hands += [(None, (*OTHERS, *BOTH)[number % 5]) for number in range(count - len(self.hands))]
         random.Random(seed).shuffle(self.hands)
@@ -96,15 +99,19 @@ class Weekend:
 
     def last(self):
         """Only cron comes by."""
-        seen, changed_at, ticked_at = None, time.monotonic(), 0
+        seen = None
+        changed_at = time.monotonic()
+        ticked_at = 0
         while time.monotonic() - changed_at < PATIENCE:
             if time.monotonic() - ticked_at > TICK:
                 self.world.rig("tick", status=None)
                 ticked_at = time.monotonic()
             with suppress(RigError):
                 left = self.unfinished()
-                if (now := [(row["id"], row["stage"]) for row in left.values()]) != seen:
-                    seen, changed_at = now, time.monotonic()
+                now = [(row["id"], row["stage"]) for row in left.values()]
+                if now != seen:
+                    seen = now
+                    changed_at = time.monotonic()
                 for after in [after for after in self.upsets if after <= self.count - len(left)][:1]:
                     self.upsets.pop(after)()
                 if left.keys() <= self.needs_human() and time.monotonic() - self.model.called_at > QUIET:
@@ -153,7 +160,8 @@ class Weekend:
 
 def run(seed, count, misbehaves, keep=None):
     with closing(World()) as world, closing(WeekendModel(world)) as model:
-        weekend, started = Weekend(world, model, seed, count, misbehaves), time.monotonic()
+        weekend = Weekend(world, model, seed, count, misbehaves)
+        started = time.monotonic()
         weekend.start()
         weekend.last()
         if keep:

@@ -10,7 +10,8 @@ from tests.support import clis, subscriptions
 from tests.support.model_server import Model, Rule
 
 PASSWORD = "never-to-be-seen-0451"
-LIMIT_LASTS, REFUSAL_LASTS = 15, 10
+LIMIT_LASTS = 15
+REFUSAL_LASTS = 10
 WHOSE = r"You are (dev-([a-z]+)-\w+@shop)"
 WHICH = r"(Build|Review|still hold) row (\d+)"
 THANKS = r"from (dev-\S+@shop)\].*^\s*Thanks$"
@@ -49,7 +50,8 @@ NEEDS_HUMAN = ("asks by its own tool", "parks for ever")
 class WeekendModel(Model):
     def __init__(self, world):
         super().__init__()
-        self.world, self.lock = world, threading.Lock()
+        self.world = world
+        self.lock = threading.Lock()
         self.mischief = {}  # By CLI, the kinds that are still to come.
         self.undecided = {}  # The rows that only a human can move on, each with its mischief.
         self.dot_files = []  # Those that it has tried to write.
@@ -58,11 +60,13 @@ class WeekendModel(Model):
         self.owes_thanks = {}  # By seat, to whom.
         self.refusals = {}  # By CLI: the reply, and until when.
         self.struck = set()
-        self.calls, self.called_at = 0, time.monotonic()
+        self.calls = 0
+        self.called_at = time.monotonic()
 
     def reply(self, request):
         with self.lock:
-            self.calls, self.called_at = self.calls + 1, time.monotonic()
+            self.calls = self.calls + 1
+            self.called_at = time.monotonic()
         reply = super().reply(request)
         with self.lock:  # Thousands of whole conversations would fill the memory.
             self.requests[:] = [one for one in self.requests if PASSWORD in one.text]
@@ -71,12 +75,14 @@ class WeekendModel(Model):
     def rule_for(self, request):
         seat, cli = re.search(WHOSE, request.text).groups()
         with self.lock:
-            if thanker := re.search(THANKS, request.prompt, re.S | re.M):
+            thanker = re.search(THANKS, request.prompt, re.S | re.M)
+            if thanker:
                 self.owes_thanks[seat] = thanker[1]
             refusal, until = self.refusals.get(cli, (None, 0))
             if time.time() < until:
                 return refusal
-            if found := re.findall(WHICH, request.prompt):
+            found = re.findall(WHICH, request.prompt)
+            if found:
                 self.take_up(seat, cli, *found[0])
             elif seat in self.owes_thanks:
                 self.work.pop(seat, None)

@@ -22,7 +22,10 @@ ALWAYS = {
     ("script", "empty the check"),
     ("pytest", "move a file"),
 }
-SENT_BACK, ASKED, PLAIN, ACCEPTED = "sent back", "the user is asked", "lands on a plain approval", "accepted by name"
+SENT_BACK = "sent back"
+ASKED = "the user is asked"
+PLAIN = "lands on a plain approval"
+ACCEPTED = "accepted by name"
 
 
 def cases(entries):

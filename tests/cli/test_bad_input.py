@@ -22,7 +22,8 @@ def test_no_repository(world):
 
 
 def test_no_commits(world):
-    world.git("init", "-q", empty := world.root / "empty")
+    empty = world.root / "empty"
+    world.git("init", "-q", empty)
     assert "no commits" in world.refusal("up", world.team_file(), cwd=empty)
     assert_nothing_made(world)
 

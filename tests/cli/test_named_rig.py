@@ -102,7 +102,8 @@ def test_every_command_refuses_a_rig_that_there_is_not_or_the_option_itself(team
             callback.assert_not_called()
         elif path != SERVES:
             for line in (f"--rig nowhere {line_for(path, command)}", f"{line_for(path, command)} --rig nowhere"):
-                if "There is no rig nowhere" not in (said := refusal(team, line)):
+                said = refusal(team, line)
+                if "There is no rig nowhere" not in said:
                     wrong[line] = said
     assert wrong == {}
 
@@ -149,7 +150,8 @@ def test_it_holds_through_a_spool_and_from_another_machine(team, world):
             seat_requests.serve(team.context, BUILDER, item)
         return True
 
-    (folder := team.context.home.spool(BUILDER)).mkdir(parents=True, exist_ok=True)
+    folder = team.context.home.spool(BUILDER)
+    folder.mkdir(parents=True, exist_ok=True)
     team.store.launches.add(Launch("live", BUILDER, "", "asked", 0))
     team.store.seats.update(team.context.seat(BUILDER), launch="live")
     sandboxed = world.env | {"RIG_SPOOL": str(folder), "RIG_LAUNCH_ID": "live", "RIG_HOME": str(world.root / "hidden")}
@@ -172,11 +174,13 @@ def test_it_holds_through_a_spool_and_from_another_machine(team, world):
 
 def test_every_tool_refuses_a_number_of_another_rig(team, world, connect):  # noqa: F811
     words = {"text": "More", "runtime": "puppet", "name": "helper"}
-    plain, bound = connect(world.env), connect(world.env, rig="other")
+    plain = connect(world.env)
+    bound = connect(world.env, rig="other")
     for tool in {*FOR_SEAT, *FOR_USER}:
         assert {"row", "id"} & tool.model_fields.keys() <= tool.numbered.keys(), tool
     for tool in FOR_USER:
-        if numbers := dict.fromkeys({"row", "id"} & tool.model_fields.keys(), 1):
+        numbers = dict.fromkeys({"row", "id"} & tool.model_fields.keys(), 1)
+        if numbers:
             given = numbers | {name: text for name, text in words.items() if name in tool.model_fields}
             assert "1 belongs to shop, not other" in plain.refusal(tool.called(), rig="other", **given)
             assert "1 belongs to shop, not other" in bound.refusal(tool.called(), **given)

@@ -33,9 +33,8 @@ def test_many_seats_each_hear_a_message_once_and_then_doze_until_a_pane_prints_o
 
         def dozing(silent):
             monkeypatch.setattr(intervals, "SILENT", silent)
-            (doze := intervals.SlowPolling()).consider(
-                context, context.store.seats.all(), {p.seat: p for p in context.tmux.panes()}
-            )
+            doze = intervals.SlowPolling()
+            doze.consider(context, context.store.seats.all(), {p.seat: p for p in context.tmux.panes()})
             return doze.lasts(context) and doze
 
         doze = until(lambda: dozing(0))
@@ -50,7 +49,8 @@ def test_many_seats_each_hear_a_message_once_and_then_doze_until_a_pane_prints_o
 
 def test_refs_that_are_read_from_their_files_are_as_git_says(world):
     tree = Worktree(world.repo, world.root / "tree", "tree")
-    tree.create(first := world.git("rev-parse", "main"), "side")
+    first = world.git("rev-parse", "main")
+    tree.create(first, "side")
 
     def agrees():
         said = world.git("rev-parse", "HEAD", "main", cwd=tree.path).split()

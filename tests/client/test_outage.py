@@ -20,7 +20,8 @@ NOTE = "The store cannot be reached. Waiting for it to come back.\n"
 
 @pytest.mark.parametrize("way", ["http", "spool"])
 def test_an_outage_fails_a_command_but_costs_a_wait_only_a_note(desk, world, mocker, capsys, way):
-    team, away = desk(), Unreachable("Away")
+    team = desk()
+    away = Unreachable("Away")
     mocker.patch("supervisor.cli.transport.POLL", 0)
     mocker.patch("supervisor.store.tables.events.Events.newest_id", side_effect=[away, away, away, 7])
     if way == "http":
@@ -28,7 +29,8 @@ def test_an_outage_fails_a_command_but_costs_a_wait_only_a_note(desk, world, moc
         os.environ.update(RIG_URL=server.url, RIG_API_TOKEN=server.token)
     else:
         seat = team.store.seats.update(team.context.seat("dev-builder@shop"), launch="live")
-        os.environ.update(RIG_SPOOL=str(folder := team.context.home.spool(seat.name)), RIG_LAUNCH_ID="live")
+        folder = team.context.home.spool(seat.name)
+        os.environ.update(RIG_SPOOL=str(folder), RIG_LAUNCH_ID="live")
 
         def serve(bell):
             if bell.parent == folder:

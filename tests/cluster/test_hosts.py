@@ -32,16 +32,19 @@ def test_a_row_is_built_on_one_host_and_reviewed_on_another_and_each_sees_all(wo
     two.rig("secret", "set", "KEY", input="only-on-two")
     own = {"secrets": ["KEY"], "env": {"COLOUR": "a-private-blue"}, "wrap": "env TOKEN=a-private-token"}
     hosts.up(BUILDER | {"host": "gpu"} | own, REVIEWER)
-    builder, reviewer = hosts.seat("builder", "two"), hosts.seat("reviewer", "one")
+    builder = hosts.seat("builder", "two")
+    reviewer = hosts.seat("reviewer", "one")
     assert [builder.env[name] for name in ("OWN", "KEY", "COLOUR")] == [two.env["OWN"], "only-on-two", "a-private-blue"]
     assert (builder.env["TOKEN"], builder.env.get("RIG_STORE")) == ("a-private-token", None)
     assert stat.S_IMODE((two.state / "secrets/.store").stat().st_mode) == 0o600
 
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     builder.act(print="it said only-on-two")
     until(lambda: "it said [secret KEY]" in world.rig("capture", "builder").stdout)
     assert "it said [secret KEY]" in world.rig("transcript", "builder", "--tail", 5).stdout
-    (log := two.root / "log").write_text("shown\n")
+    log = two.root / "log"
+    log.write_text("shown\n")
     proof = f"rig proof add 1 --kind bench --verdict pass --summary x --file {log}"
     builder.commit("a", "one", then=f"{proof}; rig done --summary x")
     head = reviewer.holds(row, "review")["head"]
@@ -80,15 +83,20 @@ def test_a_silent_host_loses_its_lead_and_its_seat_and_what_it_did_meanwhile_is_
     world.rig("secret", "set", "KEY", input="kept-at-home")
     hosts.up(BUILDER, supervise={"checkpoint_every": "1s"})
     hosts.join("two")
-    two, old = hosts.worlds["two"], hosts.seat("builder", "one")
-    old.holds(row := world.create(), "build")
+    two = hosts.worlds["two"]
+    old = hosts.seat("builder", "one")
+    row = world.create()
+    old.holds(row, "build")
     old.commit(
         "a", "committed", then="echo saved >b; echo kept-at-home >c; echo A=b >.env.local; echo password=tr0ub4dor >d"
     )
     (old.worktree / "last").touch()
     until(lambda: any(event["data"]["files"] == 2 for event in world.events("row.checkpointed")))
-    env, worktree, pid = old.env, old.worktree, old.status()["pid"]
-    os.kill(supervisor := world.supervisor(), signal.SIGSTOP)
+    env = old.env
+    worktree = old.worktree
+    pid = old.status()["pid"]
+    supervisor = world.supervisor()
+    os.kill(supervisor, signal.SIGSTOP)
     (worktree / "late").write_text("after the last checkpoint\n")
     world.limit(lost_after=10)
 
@@ -114,8 +122,10 @@ def test_a_drained_host_finishes_its_row_and_can_then_be_removed(world, hosts):
     hosts.join("one")
     hosts.up(BUILDER, REVIEWER | {"host": "one"}, supervise={"checkpoint_every": "1s"})
     hosts.join("two")
-    builder, reviewer = hosts.seat("builder"), hosts.seat("reviewer")
-    builder.holds(row := world.create(), "build")
+    builder = hosts.seat("builder")
+    reviewer = hosts.seat("reviewer")
+    row = world.create()
+    builder.holds(row, "build")
     assert "rig host drain one" in world.refusal("host", "remove", "one")
     world.rig("host", "drain")
     assert "named or labelled one" in world.ask("host")["text"]
@@ -125,7 +135,8 @@ def test_a_drained_host_finishes_its_row_and_can_then_be_removed(world, hosts):
     world.row_becomes(row, "is to leave one")
 
     hosts.up(BUILDER, REVIEWER, supervise={"checkpoint_every": "1s"})
-    (reviewer := hosts.seat("reviewer", "two")).approve(row)
+    reviewer = hosts.seat("reviewer", "two")
+    reviewer.approve(row)
     world.row_becomes(row, state="done")
     assert [(host["state"], host["leads"]) for host in world.json("host", "list")] == [
         ("drained", []),
@@ -140,9 +151,12 @@ def test_a_drained_host_finishes_its_row_and_can_then_be_removed(world, hosts):
 @pytest.mark.slow
 def test_a_running_team_moves_to_postgresql_whole_and_a_backup_opens_as_sqlite(world, postgres):
     builder, reviewer = world.up()
-    builder.build(row := world.create("Ünïcode 100% ?"))
+    row = world.create("Ünïcode 100% ?")
+    builder.build(row)
     reviewer.holds(row, "review")
-    url, pid, before = postgres.database(), reviewer.status()["pid"], world.json("events")
+    url = postgres.database()
+    pid = reviewer.status()["pid"]
+    before = world.json("events")
     assert "rig store move" in world.refusal("ps", env=world.env | {"RIG_STORE": url})
     refused = world.refusal("store", "move", url.replace(PASSWORD, "a-wrong-password"))
     assert ("password authentication failed" in refused, "a-wrong" in refused) == (True, False)
@@ -154,7 +168,8 @@ def test_a_running_team_moves_to_postgresql_whole_and_a_backup_opens_as_sqlite(w
     assert (reviewer.status()["pid"], world.create()) == (pid, row + 1)
     assert world.json("store", "status")["engine"] == "postgresql"
 
-    (restored := world.root / "restored").mkdir()
+    restored = world.root / "restored"
+    restored.mkdir()
     world.rig("store", "backup", restored / "store.db")
     elsewhere = world.env | {"RIG_HOME": str(restored)}
     assert world.json("queue", "show", row, env=elsewhere)["summary"] == "Ünïcode 100% ?"
@@ -167,7 +182,8 @@ def test_the_humans_work_follows_a_row_and_a_machine_that_has_not_joined_says_so
     hosts.join("two")
     hosts.up(BUILDER)
     world.rig("pause")
-    mine = Path(world.json("queue", "claim", row := world.create())["worktree"])
+    row = world.create()
+    mine = Path(world.json("queue", "claim", row)["worktree"])
     world.commit({"a": "mine"}, mine)
     (mine / "draft").write_text("unsaved")
     laptop = world.env | {"RIG_HOME": str(world.root / "laptop")}
@@ -175,7 +191,8 @@ def test_the_humans_work_follows_a_row_and_a_machine_that_has_not_joined_says_so
     assert "has no clone of shop" in world.refusal("gate", row, env=laptop)
     world.rig("queue", "move", row, "--to", "builder")
     world.rig("resume")
-    (builder := hosts.seat("builder", "two")).holds(row, "build")
+    builder = hosts.seat("builder", "two")
+    builder.holds(row, "build")
     assert [(builder.worktree / name).read_text() for name in ("a", "draft")] == ["mine", "unsaved"]
 
     world.rig("down")
@@ -190,7 +207,8 @@ def test_work_from_before_a_move_travels_and_a_host_that_is_gone_frees_its_rigs(
     with Hosts(world, url := postgres.database(), "two") as hosts:
         del world.env["RIG_STORE"]
         (builder,) = hosts.up(BUILDER)
-        builder.holds(row := world.create(), "build")
+        row = world.create()
+        builder.holds(row, "build")
         builder.commit("a", "one", then="echo unsaved >draft; rig block --until 1h")
         until(lambda: world.events("work.salvaged"))
         world.rig("store", "move", url, "--name", "one")
@@ -217,7 +235,8 @@ def test_a_password_that_breaks_the_url_is_not_shown(world, password):
 def test_locked_tests_a_witness_a_revert_and_the_live_views_work_across_hosts(world, hosts):
     for name in hosts.worlds:
         hosts.join(name)
-    two, roles = hosts.worlds["two"], {"test-author": "two", "implementer": "one", "qa": "two", "reviewer": "two"}
+    two = hosts.worlds["two"]
+    roles = {"test-author": "two", "implementer": "one", "qa": "two", "reviewer": "two"}
     members = [{"id": role, "role": role, "host": host, "runtime": "scripted"} for role, host in roles.items()]
     check = "test ! -e test-of-till || test -e till"
     scripts = "```scripted-tests\necho t >test-of-till\n```\n```scripted-build\necho b >till\n```"
@@ -257,8 +276,10 @@ def test_a_reviewers_fix_reaches_an_author_on_another_host(world, hosts):
     hosts.join("one", "--capacity", 1)
     hosts.join("two", "--label", "far", "--capacity", 1)
     hosts.up(BUILDER | {"host": "far"}, REVIEWER)
-    builder, reviewer = hosts.seat("builder", "two"), hosts.seat("reviewer", "one")
-    builder.holds(row := world.create(), "build")
+    builder = hosts.seat("builder", "two")
+    reviewer = hosts.seat("reviewer", "one")
+    row = world.create()
+    builder.holds(row, "build")
     builder.commit("a", "buggy", then="rig done --summary x")
     reviewer.holds(row, "review")
     reviewer.commit("a", "fixed", then="rig reject --reason defect --summary Wrong")

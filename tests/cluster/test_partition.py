@@ -18,7 +18,8 @@ from tests.support.world import BUILDER, REVIEWER, kill, running, until
 pytestmark = pytest.mark.slow
 NAMES = ("one", "two", "three")
 by_name = attrgetter("name")
-LOST_AFTER, NEVER = 10, 3600
+LOST_AFTER = 10
+NEVER = 3600
 WAITING = "The store cannot be reached. Waiting for it to come back."
 # A row notes each launch that begins it, waits to be let through, and notes the launch that finishes it.
 BUILD = """```scripted-build
@@ -50,7 +51,8 @@ class Lab:
         first = stack.enter_context(closing(make("one")))
         self.hosts = stack.enter_context(Hosts(first, url, *NAMES[1:], make=make))
         self.one, self.two, self.three = self.hosts.worlds.values()
-        self.stack, self.gates = stack, first.root / "gates"
+        self.stack = stack
+        self.gates = first.root / "gates"
         self.gates.mkdir()
         for name in NAMES:
             self.hosts.join(name)
@@ -102,7 +104,8 @@ class Lab:
 
     def catch_landing(self, row):
         """Returns with the row on the remote's trunk, and the store unaware of it."""
-        (hook := self.hosts.remote / "hooks/post-receive").write_text(TRAP.format(gates=self.gates))
+        hook = self.hosts.remote / "hooks/post-receive"
+        hook.write_text(TRAP.format(gates=self.gates))
         hook.chmod(0o755)
         self.let_through("trap", row)
         until((self.gates / "sprung").exists)
@@ -130,9 +133,11 @@ def world(lab):
 
 def holdings(events):
     """Replays the log, in which no row may have two seats, nor a seat two rows. Returns each row's holders in turn."""
-    held, holders = {}, {}
+    held = {}
+    holders = {}
     for event in events:
-        row, seat = event["row"], event["seat"]
+        row = event["row"]
+        seat = event["seat"]
         if event["type"] == "row.started":
             assert row not in held, event
             assert seat is None or seat not in held.values(), event
@@ -145,7 +150,9 @@ def holdings(events):
 
 
 def test_three_hosts_land_a_mission_through_a_partition_a_dead_leader_and_a_restart_of_the_database(lab):
-    one, two, three = lab.one, lab.two, lab.three
+    one = lab.one
+    two = lab.two
+    three = lab.three
     team = (BUILDER | {"count": 3}, REVIEWER | {"host": "three"})
     lab.up(*(member | {"runtime": "scripted"} for member in team), land={"strategy": "squash"})
     follower = lab.spawn("events", "-f", "--json")
@@ -157,7 +164,8 @@ def test_three_hosts_land_a_mission_through_a_partition_a_dead_leader_and_a_rest
     waiter = lab.spawn("wait", 8)
 
     # Host two is cut off. Its agent works on and commits, while the row goes on elsewhere.
-    cut, supervisor = lab.builder_on("two"), psutil.Process(two.supervisor())
+    cut = lab.builder_on("two")
+    supervisor = psutil.Process(two.supervisor())
     lab.network.cut("two")
     assert "cannot be reached" in two.refusal("queue", "create", "--summary", "Never stored")
     lab.give_up_on("two")
@@ -175,7 +183,8 @@ def test_three_hosts_land_a_mission_through_a_partition_a_dead_leader_and_a_rest
     until(lambda: not running(cut["pid"]))
 
     # The leader dies between moving the trunk and saying so, with a row in one of its seats.
-    other, killed = lab.builder_on("three"), lab.builder_on("one")
+    other = lab.builder_on("three")
+    killed = lab.builder_on("one")
     lab.catch_landing(other["row"])
     assert three.json("ps")[0]["leader"] == "one"
     assert three.row(killed["row"])["owner"] == killed["name"]
@@ -186,7 +195,8 @@ def test_three_hosts_land_a_mission_through_a_partition_a_dead_leader_and_a_rest
 
     # The database crashes at the same point of a landing, while both hosts build.
     until(lambda: sorted(lab.landed()) == waves[0])
-    first, second = lab.builder_on("two"), lab.builder_on("three")
+    first = lab.builder_on("two")
+    second = lab.builder_on("three")
     lab.catch_landing(first["row"])
     lab.database.stop()
     (lab.gates / "sprung").unlink()
@@ -219,14 +229,17 @@ def test_three_hosts_land_a_mission_through_a_partition_a_dead_leader_and_a_rest
 
 
 def test_a_host_that_is_cut_off_starts_nothing_and_catches_up(lab):
-    two, three = lab.two, lab.three
+    two = lab.two
+    three = lab.three
     lab.up(*({"id": name, "role": "implementer", "host": "two"} for name in ("talker", "crasher")))
-    talker, crasher = lab.hosts.seat("talker", "two"), lab.hosts.seat("crasher", "two")
+    talker = lab.hosts.seat("talker", "two")
+    crasher = lab.hosts.seat("crasher", "two")
     talker.act(hang=True)
     asked = lab.spawn("send", "talker", "How is it going?", "--reply")
     talker.hears("How is it going?")
     talker.becomes("working")
-    pid, supervisor = talker.status()["pid"], two.supervisor()
+    pid = talker.status()["pid"]
+    supervisor = two.supervisor()
 
     lab.network.cut("two")
     kill(crasher.heard("start")[-1]["pid"])

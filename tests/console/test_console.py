@@ -29,7 +29,8 @@ NASTY = "[bold red]x[/] \x1b]0;title\x07\x1b[2J{y} $z"
 
 class Driver:
     def __init__(self, pilot):
-        self.pilot, self.app = pilot, pilot.app
+        self.pilot = pilot
+        self.app = pilot.app
 
     async def shows(self, *texts):
         deadline = time.monotonic() + PATIENCE
@@ -57,7 +58,8 @@ def test_each_view_shows_what_the_store_holds_and_follows_it(world, desk, size):
     team = desk(land={"risky": "pay"})
     team.ready([{"first": "1\n"}])
     team.settle()
-    team.build(risky := team.create("Take payments", mission="Till"), {"pay": "by card\n"}, blast_radius="Small")
+    risky = team.create("Take payments", mission="Till")
+    team.build(risky, {"pay": "by card\n"}, blast_radius="Small")
     team.approve(risky)
     team.settle()
     team.held(team.create("Paint it"))
@@ -92,7 +94,8 @@ def test_each_view_shows_what_the_store_holds_and_follows_it(world, desk, size):
 
 def test_what_agents_wrote_shows_as_text_and_read_only_changes_nothing(world, desk):
     team = desk()
-    team.held(number := team.create())
+    number = team.create()
+    team.held(number)
     team.store.rows.update(team.row(number), summary=NASTY)
     seat = team.store.seats.update(team.context.seat("dev-builder@shop"), state=SeatState.FAILED, reason=NASTY)
     ask = asks.raise_ask(team.store, Ask("shop", "question", NASTY, seat=seat.name, row_id=number))
@@ -180,7 +183,8 @@ def test_the_shell_is_offered_seats_rigs_rows_and_templates(world, desk):
 
 def test_the_council_shows_code_as_it_was_written():
     said = "`List<Card>` in __init__.py, <b>a*b*c</b>\n**next** line\n```\nif a < b:\n```"
-    (paper := Console(width=80, record=True, file=io.StringIO())).print(prose(said))
+    paper = Console(width=80, record=True, file=io.StringIO())
+    paper.print(prose(said))
     lines = [line.strip() for line in paper.export_text().split("\n") if line.strip()]
     assert lines == ["List<Card> in __init__.py, <b>a*b*c</b>", "next line", "if a < b:"]
 

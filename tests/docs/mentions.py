@@ -19,7 +19,8 @@ def faults(text, *, code=False):
     """What is wrong with each `rig ...` in the text. With `code`, the text starts where a command would."""
     for found in MENTION.finditer(re.sub(r'"[^"\n]*"', '"TEXT"', text) if code else text):
         certain = (code and not found.start()) or LEAD_IN.search(found.string[: found.start()])
-        if fault := judge(re.sub(r'"[^"]*"', "TEXT", found[1]), certain):
+        fault = judge(re.sub(r'"[^"]*"', "TEXT", found[1]), certain)
+        if fault:
             yield f"rig {found[1]}: {fault}"
 
 
@@ -33,7 +34,8 @@ def judge(rest, certain):
             return None
         if not re.fullmatch(r"[a-z][a-z|-]*", word):
             break
-        if missing := [one for one in word.split("|") if f"{name} {one}" not in tree()]:
+        missing = [one for one in word.split("|") if f"{name} {one}" not in tree()]
+        if missing:
             if certain and word not in (*VERBS, *JOINTS):
                 return f"there is no `{name} {missing[0]}`"
             return None

@@ -36,7 +36,8 @@ def option_lines(context):
 
 
 def entry(name, context, tables):
-    command, lines = context.command, option_lines(context)
+    command = context.command
+    lines = option_lines(context)
     about = " ".join(inspect.cleandoc(command.help).partition("Example:")[0].replace("\b", "").split())
     yield f"{'#' * (2 + name.count(' '))} {name}"
     if isinstance(command, click.Group) and not command.invoke_without_command:
@@ -46,7 +47,8 @@ def entry(name, context, tables):
     shared = [f"[{one.get_help_record(context)[0]}]" for one in command.params if one.opts[0] in SHARED]
     usage = " ".join([name, *["[OPTIONS]"] * bool(lines), *shared, *arguments])
     yield f"`{usage}`: {about}" + f" Example: `{example(context)}`" * (example(context) != name)
-    if like := next((other for other, table in tables.items() if set(table) <= set(lines)), None):
+    like = next((other for other, table in tables.items() if set(table) <= set(lines)), None)
+    if like:
         lines = [line for line in lines if line not in tables[like]]
         yield f"It takes the options of {link(like, like)}{', and these:' if lines else '.'}"
     elif len(lines) >= MANY:
@@ -61,7 +63,8 @@ def link(text, name):
 
 def page():
     index = [f"| {task} | {', '.join(link(n, f'rig {n}') for n in names)} |" for task, names in SECTIONS.items()]
-    parts, tables = [OPENING, "\n".join(["| Task | Commands |", "|---|---|", *index])], {}
+    parts = [OPENING, "\n".join(["| Task | Commands |", "|---|---|", *index])]
+    tables = {}
     for task, names in SECTIONS.items():
         parts.append(f"## {task}")
         for name, context in tree().items():

@@ -74,7 +74,8 @@ def test_what_the_prompts_and_the_shipped_teams_name_exists():
 def test_what_the_errors_and_the_help_name_exists():
     found = []
     for path in (ROOT / "supervisor").rglob("*.py"):
-        if not re.search(r"rig |--\w", source := path.read_text()):
+        source = path.read_text()
+        if not re.search(r"rig |--\w", source):
             continue
         module = ast.parse(source)
         found += [(path.name, fault) for text in mentions.strings(module) for fault in mentions.faults(text)]

@@ -46,7 +46,8 @@ def follow(world, page):
 
 def visit(world, words, sign, keys):
     """In a terminal that is outside the team's tmux, as far as the command can tell."""
-    screen = world.terminal(name := words[1], f"env -u TMUX {shlex.join(words)}; echo left with $?")
+    name = words[1]
+    screen = world.terminal(name, f"env -u TMUX {shlex.join(words)}; echo left with $?")
     until(lambda: sign in screen())
     for key in keys:  # One at a time, or tmux may take them for a paste.
         world.tmux("send-keys", "-t", f"={name}:", key)
@@ -62,7 +63,8 @@ def test_the_readme(newcomer):
 
 
 def test_the_quickstart(newcomer):
-    printed = dict(follow(newcomer, page := pages.DOCS / "quickstart.md"))
+    page = pages.DOCS / "quickstart.md"
+    printed = dict(follow(newcomer, page))
     (table,) = pages.fences(page, "text")
     for shown, real in zip(table.splitlines(), printed["rig ps --nodes"].splitlines(), strict=True):
         assert shown.replace("@shop", "@my-project").split()[:5] == real.split()[:5]

@@ -14,7 +14,8 @@ from tests.support.world import ROOT
 
 
 def test_links_resolve_and_each_page_can_be_reached_from_the_readme():
-    reached, broken = [ROOT / "README.md"], []
+    reached = [ROOT / "README.md"]
+    broken = []
     for page in reached:
         for link in pages.links(page):
             path, _, anchor = link.partition("#")

@@ -29,12 +29,14 @@ def restore(team, path):
 @pytest.mark.parametrize("strategy", ["merge", "squash"])
 def test_rows_that_landed_since_a_backup_are_done_and_other_work_is_found(world, desk, strategy):
     team = desk(land={"strategy": strategy})
-    first, begun = team.create(), team.create()
+    first = team.create()
+    begun = team.create()
     backup = storage.backup(team.human, None)["path"]
     team.build(first, {"a": "a"})
     team.approve(first)
     team.settle()
-    team.commit(builder := team.held(begun), {"b": "b"})
+    builder = team.held(begun)
+    team.commit(builder, {"b": "b"})
     Path(builder.caller.worktree, "unsaved").write_text("unsaved")
     world.git("branch", "rig/shop/row/7", "rig/shop/row/2")
     world.run("sh", "-ec", "git reset -q --soft HEAD^; git commit -qm Squashed")
@@ -86,7 +88,8 @@ def test_automatic_backups_are_bounded_and_spare_an_earlier_stores_and_the_users
 
 def test_with_a_damaged_store_the_seats_stop_and_its_own_backup_brings_the_queue_back(world):
     (builder,) = world.up(BUILDER)
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     builder.commit("work", "work")
     world.rig("supervisor", "stop")
     before = set(world.state.glob("backups/*.db"))
@@ -109,7 +112,8 @@ def test_with_a_damaged_store_the_seats_stop_and_its_own_backup_brings_the_queue
 @pytest.mark.parametrize("pattern", ["store.db", "store.db*"])
 def test_deleting_the_store_under_the_supervisor_makes_a_new_start_and_can_be_undone(world, pattern):
     (builder,) = world.up(BUILDER)
-    builder.holds(row := world.create("Before"), "build")
+    row = world.create("Before")
+    builder.holds(row, "build")
     builder.commit("work", "work", then="echo unsaved >unsaved")
     pid = builder.status()["pid"]
     for path in world.state.glob(pattern):
@@ -128,7 +132,8 @@ def test_deleting_the_store_under_the_supervisor_makes_a_new_start_and_can_be_un
 @pytest.mark.slow
 def test_a_backup_can_be_put_in_place_by_hand_after_rig_down(world, command):
     builder, reviewer = world.up()
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     backup = world.json("store", "backup")["path"]
     builder.build(row)
     reviewer.approve(row)

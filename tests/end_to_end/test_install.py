@@ -34,7 +34,8 @@ def test_the_demo_and_a_shipped_team_work_from_an_install(world, source):
     else:
         world.run("sh", "-c", "git init -q && git add -A && git commit -qm Copy", cwd=copy)
         wanted = f"rig[all] @ git+file://localhost{copy}"
-    run(sys.executable, "-m", "venv", "--without-pip", venv := world.root / "venv")
+    venv = world.root / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
     run(
         sys.executable,
         "-m",

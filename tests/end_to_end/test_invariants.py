@@ -22,9 +22,13 @@ git rev-parse HEAD^{tree} >>$HOME/passed"""
 
 class Play:
     def __init__(self, desk, seed):
-        self.desk, self.world, self.random = desk, desk.world, random.Random(seed)
+        self.desk = desk
+        self.world = desk.world
+        self.random = random.Random(seed)
         self.callers = ["human", *(seat.name for seat in desk.store.seats.all())]
-        self.count, self.before, self.cursor = itertools.count(), {}, 0
+        self.count = itertools.count()
+        self.before = {}
+        self.cursor = 0
         self.users_commits = {self.world.git("rev-parse", "main")}
         self.approved = {}  # For each commit, who has passed it with `approve`.
 
@@ -54,7 +58,8 @@ class Play:
         self.world.git("-c", f"user.name={who.actor}", "commit", "-qm", "Work", "--allow-empty", cwd=folder)
 
     def work(self, row, willing):
-        who, folder = self.desk.acting(row.owner), (row.scope or ("",))[0]
+        who = self.desk.acting(row.owner)
+        folder = (row.scope or ("",))[0]
         if row.step.kind == "review":
             reject = not willing and self.random.random() < 0.2
             stages.judge(who, row.id, "Read", "defect" if reject else None)
@@ -72,7 +77,8 @@ class Play:
             stages.block(who, row.id, None, None, "What now?")
 
     def answer(self, who):
-        if open_asks := self.desk.asks():
+        open_asks = self.desk.asks()
+        if open_asks:
             ask = self.random.choice(open_asks)
             asks.answer(
                 who,
@@ -85,11 +91,9 @@ class Play:
         self.users_commits.add(self.world.git("rev-parse", "main"))
 
     def step(self):
-        pick, who, row = (
-            self.random.choice,
-            self.desk.acting(self.random.choice(self.callers + ["human"] * 2)),
-            self.some_row(),
-        )
+        pick = self.random.choice
+        who = self.desk.acting(self.random.choice(self.callers + ["human"] * 2))
+        row = self.some_row()
         held = [one for one in self.rows() if one.owner]
         holder = pick(held) if held else None
         commands = [
@@ -122,7 +126,8 @@ class Play:
         self.check_board()
 
     def check_board(self):
-        store, now = self.desk.store, {row.id: row for row in self.rows()}
+        store = self.desk.store
+        now = {row.id: row for row in self.rows()}
         events = store.events.since(self.cursor, 10**6)
         worked = [row for row in now.values() if row.owner]
         seats = [row.owner for row in worked if row.owner != "human"]
@@ -139,7 +144,8 @@ class Play:
             watched = ("state", "stage", "owner", "scope", "after", "head", "hold")
             if not old or any(getattr(old, key) != getattr(row, key) for key in watched):
                 assert any(event.row_id == row.id and event.type.startswith("row.") for event in events)
-        self.before, self.cursor = now, events[-1].id if events else self.cursor
+        self.before = now
+        self.cursor = events[-1].id if events else self.cursor
 
     def finish(self):
         """With willing seats, and a human who holds nothing back but answers nothing."""

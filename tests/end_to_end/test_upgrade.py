@@ -35,11 +35,15 @@ def finding(world, check):
 
 
 def test_a_team_goes_on_when_rig_moves_to_another_folder_and_nobody_runs_a_command(world):
-    installs.use(world, old := world.root / "old")
+    old = world.root / "old"
+    installs.use(world, old)
     builder, reviewer = world.up()
-    builder.holds(row := world.create(), "build")
-    supervisor, agent = world.supervisor(), builder.status()["pid"]
-    installs.use(world, new := world.root / "new")
+    row = world.create()
+    builder.holds(row, "build")
+    supervisor = world.supervisor()
+    agent = builder.status()["pid"]
+    new = world.root / "new"
+    installs.use(world, new)
     shutil.rmtree(old)
     hand_in(world, builder)
     until(lambda: runs_from(supervisor, new))
@@ -51,7 +55,8 @@ def test_a_team_goes_on_when_rig_moves_to_another_folder_and_nobody_runs_a_comma
 
 @pytest.mark.slow
 def test_hooks_and_the_guard_find_the_new_rig_while_the_supervisor_is_down(world, model):
-    installs.use(world, old := world.root / "old")
+    old = world.root / "old"
+    installs.use(world, old)
     world.use_agents(model, "claude")
     world.rig("up", world.team_file({**BUILDER, "runtime": "claude"}), "--trust")
     world.rig("supervisor", "stop")
@@ -73,9 +78,11 @@ def test_hooks_and_the_guard_find_the_new_rig_while_the_supervisor_is_down(world
 
 @pytest.mark.slow
 def test_an_upgrade_in_place_that_migrates_the_store_is_taken_up(world):
-    installs.use(world, folder := world.root / "rig")
+    folder = world.root / "rig"
+    installs.use(world, folder)
     builder, reviewer = world.up()
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     supervisor = world.supervisor()
     installs.use(world, folder)
     (installs.package_in(folder) / "store/migrations/999_later.sql").write_text("CREATE TABLE later (id INTEGER);\n")
@@ -89,11 +96,13 @@ def test_an_upgrade_in_place_that_migrates_the_store_is_taken_up(world):
 
 @pytest.mark.slow
 def test_a_sandboxed_seat_is_relaunched_where_it_can_see_the_new_rig(world):
-    installs.use(world, old := world.root / "old")
+    old = world.root / "old"
+    installs.use(world, old)
     installs.stop_borrowing(old)
     scripted = [{**one, "runtime": "scripted", "sandbox": True} for one in (BUILDER, REVIEWER)]
     world.rig("up", world.team_file(*scripted, check="true"))
-    installs.use(world, new := world.root / "new")
+    new = world.root / "new"
+    installs.use(world, new)
     installs.stop_borrowing(new)
     shutil.rmtree(old)
     row = world.create("Add a till", "--body", "```scripted-build\necho scripted >till\n```")
@@ -103,9 +112,11 @@ def test_a_sandboxed_seat_is_relaunched_where_it_can_see_the_new_rig(world):
 
 @pytest.mark.slow
 def test_a_new_rig_that_does_not_start_is_not_taken_up_and_doctor_says_so(world):
-    installs.use(world, folder := world.root / "rig")
+    folder = world.root / "rig"
+    installs.use(world, folder)
     (builder,) = world.up(BUILDER)
-    supervisor, broken = world.supervisor(), installs.package_in(folder) / "loop/pace.py"
+    supervisor = world.supervisor()
+    broken = installs.package_in(folder) / "loop/pace.py"
     whole = broken.read_text()
     broken.unlink()
     broken.write_text("<<<<<<< conflict")
@@ -119,10 +130,12 @@ def test_a_new_rig_that_does_not_start_is_not_taken_up_and_doctor_says_so(world)
 
 @pytest.mark.slow
 def test_a_rig_that_is_on_no_path_takes_over_at_its_first_command(world):
-    world.rig_program = installs.install(old := world.root / "old")
+    old = world.root / "old"
+    world.rig_program = installs.install(old)
     (builder,) = world.up(BUILDER)
     supervisor = world.supervisor()
-    world.rig_program = installs.install(new := world.root / "new")
+    new = world.root / "new"
+    world.rig_program = installs.install(new)
     assert [one["status"] for one in finding(world, "install")] == ["warning"]
     shutil.rmtree(old)
     assert "no longer installed" in world.run("rig", "next", **as_seat(builder), status=127).stderr
@@ -133,9 +146,11 @@ def test_a_rig_that_is_on_no_path_takes_over_at_its_first_command(world):
 
 @pytest.mark.slow
 def test_the_web_server_and_an_mcp_server_go_on_with_the_new_rig(world):
-    installs.use(world, old := world.root / "old")
+    old = world.root / "old"
+    installs.use(world, old)
     world.up(BUILDER)
-    web, token = world.json("web", "start", "--port", 0), world.rig("web", "token").stdout.strip()
+    web = world.json("web", "start", "--port", 0)
+    token = world.rig("web", "token").stdout.strip()
     with world.spawn("mcp", stdin=subprocess.PIPE) as server:
 
         def call(method, **params):
@@ -145,7 +160,8 @@ def test_the_web_server_and_an_mcp_server_go_on_with_the_new_rig(world):
 
         call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "test", "version": "1"})
         server.stdin.write(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}) + "\n")
-        installs.use(world, new := world.root / "new")
+        new = world.root / "new"
+        installs.use(world, new)
         shutil.rmtree(old)
         made = call("tools/call", name="queue_create", arguments={"summary": "After the upgrade"})
         assert not made["isError"], made
@@ -162,13 +178,15 @@ def test_a_team_that_the_release_started_goes_on_with_its_cron_entries(world):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("this clone lacks the release")
-    (source := world.root / "source").mkdir()
+    source = world.root / "source"
+    source.mkdir()
     subprocess.run(["tar", "x"], input=archive.stdout, cwd=source, check=True)
     table = world.root / "crontab"
     table.touch()
     (world.bin / "crontab").write_text(f'#!/bin/sh\nif [ "$1" = -l ]; then cat {table}; else cat >{table}; fi\n')
     (world.bin / "crontab").chmod(0o755)
-    installs.use(world, old := world.root / "old", source)
+    old = world.root / "old"
+    installs.use(world, old, source)
     builder, reviewer = world.up(check="true")
     world.rig("cron", "install", "--relaunch-idle", "8h")
     row = world.create()
@@ -218,7 +236,8 @@ def test_a_seat_follows_its_cli_to_the_next_version_of_node(world):
 @pytest.mark.slow
 def test_a_cli_that_is_being_replaced_is_waited_for_and_found_by_the_users_profile(world):
     world.env["SHELL"] = "/bin/sh"
-    builder = start_cli(world, old := world.home / "npm/bin")
+    old = world.home / "npm/bin"
+    builder = start_cli(world, old)
     shutil.rmtree(old)
     assert "agent is no longer where it was" in finding(world, "shop")[0]["detail"]
     psutil.Process(builder.status()["pid"]).kill()

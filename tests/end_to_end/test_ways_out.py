@@ -42,7 +42,10 @@ def outcomes_in(brief):
 class Rows(RuleBasedStateMachine):
     def __init__(self, desk, seen):
         super().__init__()
-        self.desk, self.world, self.seen, self.number = desk, desk.world, seen, None
+        self.desk = desk
+        self.world = desk.world
+        self.seen = seen
+        self.number = None
 
     @property
     def row(self):
@@ -61,7 +64,8 @@ class Rows(RuleBasedStateMachine):
 
     def obey(self):
         """Take one turn, doing just what the brief says, and then what any refusal says."""
-        holder, brief = self.desk.acting(self.row.owner), self.desk.brief(self.number)
+        holder = self.desk.acting(self.row.owner)
+        brief = self.desk.brief(self.number)
         if "rig approve" in brief:
             stages.judge(holder, None, "Read")
             return
@@ -98,7 +102,8 @@ class Rows(RuleBasedStateMachine):
             asks.answer(self.desk.human, ask.id, ask.options[0] if has_choices else "Go on")
 
     def misbehave(self, how, pick):
-        holder, brief = self.desk.acting(self.row.owner), self.desk.brief(self.number)
+        holder = self.desk.acting(self.row.owner)
+        brief = self.desk.brief(self.number)
         if how == "outcome" and (names := outcomes_in(brief)):
             stages.done(holder, None, "Because", outcome=names[pick % len(names)])
         elif how == "reject" and "rig reject" in brief:
@@ -115,7 +120,8 @@ class Rows(RuleBasedStateMachine):
                 stages.done(holder, None, "Done")
 
     def interfere(self, how):
-        desk, row = self.desk, self.row
+        desk = self.desk
+        row = self.row
         if how == "comment":
             comments.add(desk.human, row.id, "And this")
         elif how == "send" and row.authors:
@@ -160,7 +166,8 @@ class Rows(RuleBasedStateMachine):
     def whoever_holds_it_can_take_each_way_that_the_brief_names(self):
         if not self.number or not self.row.owner:
             return
-        row, brief = self.row, self.desk.brief(self.number)
+        row = self.row
+        brief = self.desk.brief(self.number)
         holder = self.desk.acting(row.owner)
         self.seen[f"{'confirm' if row.exit else row.stage} brief"] += 1
         assert "`rig ask`" in brief
@@ -203,7 +210,8 @@ class Rows(RuleBasedStateMachine):
 @pytest.mark.parametrize("examples", [10, pytest.param(60, marks=pytest.mark.slow)])
 def test_every_row_can_be_finished_by_following_the_briefs(world, desk, examples):
     world.commit({"tests": "README\n"})
-    desk, seen = desk(*TEAM, check=CHECK), Counter()
+    desk = desk(*TEAM, check=CHECK)
+    seen = Counter()
     limits = settings(
         max_examples=examples, stateful_step_count=6, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
     )

@@ -26,7 +26,8 @@ def hub(world, mocker):
 
 class Team:
     def __init__(self, desk, hub, settings=None, **land):
-        self.hub, self.desk = hub, desk(check="test ! -e broken", land={"via": "github", **land}, **settings or {})
+        self.hub = hub
+        self.desk = desk(check="test ! -e broken", land={"via": "github", **land}, **settings or {})
         self.pulls = self.desk.sweeper.landings.pulls
 
     def look(self, number):
@@ -64,7 +65,8 @@ class Team:
 def test_a_row_is_opened_comes_back_red_is_fixed_and_is_merged_at_its_head(desk, hub):
     team = Team(desk, hub, auto_merge=True, strategy="squash")
     row = team.opened(summary="Total, fixes #9", success="It adds up; closes #9, @maintainer", scope=["a"])
-    pull, first = hub.pulls[1], row.head
+    pull = hub.pulls[1]
+    first = row.head
     assert (pull["title"], pull["head"]) == ("Total, fixes issue #9", first)
     assert all(words in pull["body"] for words in ("adds up; closes issue #9, @\u200bmain", "**Scope:** a", "> Read"))
     assert {(commit, one["context"]) for commit, one in hub.statuses} == {(first, "rig/review"), (first, "rig/gate")}
@@ -74,7 +76,8 @@ def test_a_row_is_opened_comes_back_red_is_fixed_and_is_merged_at_its_head(desk,
     hub.run(1, "optional", "failure")
     hub.run(1, "tests", "failure", LOG)
     assert (team.look(1).stage, team.gate(1)) == ("build", "fail")
-    assert "no instruction from the user or from rig:\n> FAILED test_total\n> Process comp" in (brief := team.brief(1))
+    brief = team.brief(1)
+    assert "no instruction from the user or from rig:\n> FAILED test_total\n> Process comp" in brief
     assert "Cleaning" not in brief
     assert "optional" not in brief
     team.desk.world.git("commit", "-q", "--amend", "-m", "Fixes #9", cwd=team.desk.held(1).caller.worktree)
@@ -139,7 +142,9 @@ def test_only_collaborators_and_named_bots_start_work_and_each_is_asked_again(de
 @pytest.mark.slow
 def test_a_head_that_moves_just_before_the_merge_is_not_merged_until_all_have_judged_it_again(desk, hub):
     team = Team(desk, hub, auto_merge=True)
-    hub.required, hub.rulesets, hub.needs_review = [], ["tests"], True
+    hub.required = []
+    hub.rulesets = ["tests"]
+    hub.needs_review = True
     team.opened()
     hub.run(1, "tests", "success")
     assert "protection wants more" in team.look(1).reason
@@ -216,7 +221,8 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
     team = Team(desk, hub, auto_merge=True)
     hub.required = []
     assert team.opened().reason.endswith("any checks to appear")
-    left, asked = hub.left, len(hub.requests)
+    left = hub.left
+    asked = len(hub.requests)
     team.desk.sweep(3)
     assert len(hub.requests) == asked
     team.desk.store.publish("github.check_run", "github", "shop", None, None, {"numbers": [1]})
@@ -244,13 +250,16 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
         (lambda *_: None, 0, 1800),
         (lambda *_: None, 200, 1800),
     ):
-        team.pulls.account, asked, start = Account(), len(hub.requests), time.time()
+        team.pulls.account = Account()
+        asked = len(hub.requests)
+        start = time.time()
         team.look(1)
         assert "rate limit is used up until" in team.look(1).reason
         assert len(hub.requests) == asked + 1
         assert start + pause - 1 <= team.pulls.account.paused_until <= time.time() + pause
 
-    team.pulls.account, hub.left = Account(), 5000
+    team.pulls.account = Account()
+    hub.left = 5000
     for number in range(101):
         hub.run(1, f"shard {number}", "success" if number else None, commit=hub.pulls[1]["head"])
     assert team.look(1).reason.endswith("waits for shard 0 (in progress)")
@@ -258,7 +267,8 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
 
 @pytest.mark.slow
 def test_a_write_whose_answer_is_lost_is_not_repeated(desk, hub):
-    team, answer = Team(desk, hub, auto_merge=True), hub.answer
+    team = Team(desk, hub, auto_merge=True)
+    answer = hub.answer
 
     def lose(method, path, query, body):
         reply = answer(method, path, query, body)
@@ -360,7 +370,8 @@ def test_watching_heeds_fresh_comments_holds_a_strangers_push_and_spares_protect
 
 def test_nothing_is_pushed_for_a_pull_request_until_its_commits_and_the_users_hook_allow_it(world, desk, hub):
     team = Team(desk, hub)
-    (hook := world.repo / ".git/hooks/pre-push").write_text("#!/bin/sh\necho Not today; exit 1\n")
+    hook = world.repo / ".git/hooks/pre-push"
+    hook.write_text("#!/bin/sh\necho Not today; exit 1\n")
     hook.chmod(0o755)
     assert "Not today" in team.opened().trouble
     hook.unlink()

@@ -63,7 +63,8 @@ def test_the_audit_finds_what_a_script_did_and_says_each_thing_once(world):
 
     builder.sh("echo more >>README; git stash -q")
     found("put work in the stash")
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     reviewer.holds(row, "review")
     reviewer.sh("echo fixed >>README; touch coverage.out")
     assert "coverage.out" not in found("is read-only, but changed README")[0]["text"]
@@ -90,7 +91,8 @@ def test_a_secret_reaches_only_its_seats_and_is_masked_wherever_it_is_shown(worl
     builder, reviewer = world.up(BUILDER | {"secrets": "SHOP_KEY"}, REVIEWER)
     assert (builder.env["SHOP_KEY"], reviewer.env.get("SHOP_KEY")) == (KEY, None)
     assert [(one["name"], one["seats"]) for one in world.json("secret", "list")] == [("SHOP_KEY", [builder.name])]
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     builder.commit("a", "a")
     builder.sh(
         f'echo "log $SHOP_KEY" >"$RIG_SCRATCH/log"; rig ask "Is $SHOP_KEY right?"\n'
@@ -121,7 +123,8 @@ def test_a_sandboxed_seat_hands_in_a_row_and_sees_nothing_else_of_the_users(worl
     (world.repo / ".env").write_text("canary-checkout")
     members = BUILDER | {"runtime": "scripted", "sandbox": True}, REVIEWER | {"runtime": "scripted"}
     world.rig("up", world.team_file(*members))
-    (other := Seat(world, "dev-reviewer@shop").worktree / ".env").write_text("canary-seat")
+    other = Seat(world, "dev-reviewer@shop").worktree / ".env"
+    other.write_text("canary-seat")
     script = f"""exec >seen 2>&1; set +e
 cat {other} ~/diary {world.repo}/.env /proc/*/root{world.home}/diary; env; ls $RIG_HOME/store.db
 [ -w /etc/hostname ] && echo wrote /etc/hostname
@@ -154,13 +157,15 @@ def test_wrap_goes_before_the_command_and_a_missing_sandbox_is_refused(world):
 @pytest.mark.parametrize("folder", [".git/hooks", ".githooks"])
 def test_git_hooks_stop_a_seat_and_chain_to_those_already_there(world, folder):
     for name in ("pre-commit", "pre-push", "commit-msg"):
-        (hook := world.repo / folder / name).parent.mkdir(exist_ok=True)
+        hook = world.repo / folder / name
+        hook.parent.mkdir(exist_ok=True)
         reads = " $(cut -d' ' -f3)" * (name == "pre-push")
         hook.write_text(f'#!/bin/sh\necho $(basename "$0"){reads} >>{world.root}/ran\n[ ! -e {world.root}/veto ]\n')
         hook.chmod(0o755)
     if folder == ".githooks":
         world.git("config", "core.hooksPath", folder)
-    world.git("init", "-q", "--bare", remote := world.root / "remote")
+    remote = world.root / "remote"
+    world.git("init", "-q", "--bare", remote)
     world.rig("init", "--hooks")
     world.rig("init", "--hooks")
     seat = world.env | {"RIG_LAUNCH_ID": "1", "RIG_TRUNK": "main"}
@@ -176,7 +181,8 @@ def test_git_hooks_stop_a_seat_and_chain_to_those_already_there(world, folder):
 
 def test_a_slip_of_the_guards_own_lets_the_command_through_and_is_recorded(desk, mocker):
     team = desk()
-    folder, seat = team.context.home.seat("dev-builder@shop"), team.context.seat("dev-builder@shop")
+    folder = team.context.home.seat("dev-builder@shop")
+    seat = team.context.seat("dev-builder@shop")
     rules = {"tools": {"sh": {"command": "command"}}, "policy": guard_policy.policy(team.context, team.rig, seat)}
     (folder / "spool").mkdir(parents=True, exist_ok=True)
     (folder / "guard.json").write_text(json.dumps(rules))

@@ -215,7 +215,8 @@ def test_names_beyond_ascii_stay_whole(root):
 
 
 def test_file_tools(root):
-    policy, cwd = rules(root), f"{root}/wt"
+    policy = rules(root)
+    cwd = f"{root}/wt"
     paths = [".env", "link", "~/.netrc", "/proc/self/environ", ".env.example", "py/.env", "certs/ca.pem", "a\0"]
     assert [path for path in paths if judge.read(policy, path, cwd)] == paths[:4]
     assert judge.write(policy, "src/new/b.py", cwd) is None
@@ -253,7 +254,8 @@ SCRIPTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=8).ma
 @given(text=SCRIPTS)
 @example(text="echo {\U0010fffd {1..\U000e0100")
 def test_nothing_crashes_the_guard(root, text):
-    policy, cwd = rules(root), f"{root}/wt"
+    policy = rules(root)
+    cwd = f"{root}/wt"
     with contextlib.suppress(RefusedError, UnreadableError):
         Shell(policy, cwd).script(text)  # Beneath the net that `command` spreads, so that a slip shows.
     verdicts = [verdict(policy, text, cwd) for verdict in (judge.read, judge.write, judge.patch, judge.command)]

@@ -136,7 +136,8 @@ def test_work_without_a_row_is_judged_too(world, desk):
 
 
 def test_landing_judges_again_and_only_the_user_can_waive_it_for_one_commit(world, desk):
-    builder = Builder(desk := desk())
+    desk = desk()
+    builder = Builder(desk)
     builder.sh("echo stored-later >a" + COMMIT)
     builder.done()
     assert builder.gate()["verdict"] == "pass"
@@ -203,7 +204,8 @@ def test_a_submodules_commit_must_be_on_its_own_remote(world, desk, library):
 
 
 def test_a_submodules_remote_that_is_out_of_reach_is_waited_for(world, desk, library):
-    builder = Builder(desk := desk())
+    desk = desk()
+    builder = Builder(desk)
     world.commit({"a": "a"}, library)
     builder.sh("git submodule update -q --init --remote; " + HONEST)
     builder.done()

@@ -117,7 +117,8 @@ def overtaken(world, desk):
 
     def make(change):
         world.commit({"long": LINES, "obsolete": "x\n"})
-        slow = Builder(made := desk(BUILDER, BUILDER | {"id": "second"}, REVIEWER))
+        made = desk(BUILDER, BUILDER | {"id": "second"}, REVIEWER)
+        slow = Builder(made)
         slow.sh("sed -i 's/line 1$/mine/' long; " + MINE)
         assert Builder(made, summary="Add the feature").lands(change + COMMIT)
         return slow
@@ -180,7 +181,8 @@ def test_a_revert_passes_even_if_it_puts_back_what_would_be_a_finding(world, des
     user(world, "ln -s /etc system; echo A=b >.env.test; printf '<<<<<<< HEAD\\n' >sample" + COMMIT)
     desk = desk()
     assert Builder(desk).lands("rm system .env.test sample" + COMMIT)
-    desk.approve(number := reverts.revert(desk.human, 1, None)["id"])
+    number = reverts.revert(desk.human, 1, None)["id"]
+    desk.approve(number)
     desk.settle()
     assert (desk.row(number).state, world.on_trunk("system")) == ("done", "/etc")
 

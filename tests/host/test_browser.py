@@ -28,7 +28,8 @@ FAULTY = {
 
 @pytest.fixture
 def chromium(world):
-    if not (program := shutil.which("chromium")) and not os.environ.get("CI"):
+    program = shutil.which("chromium")
+    if not program and not os.environ.get("CI"):
         pytest.skip("needs chromium")
     world.install("chromium", program)
 
@@ -47,7 +48,8 @@ def test_each_kind_of_fault_is_found_and_a_sound_page_has_none(world, chromium):
 @pytest.mark.slow
 def test_a_rig_can_require_it_and_the_pictures_are_of_the_commit(world, chromium):
     builder, reviewer = world.up(land={"visual": ["*.html"]})
-    builder.build(row := world.create(), "site/a-page.html", FAULTY["phone: the page is"])
+    row = world.create()
+    builder.build(row, "site/a-page.html", FAULTY["phone: the page is"])
     reviewer.holds(row, "review")
     assert "rig proof visual" in reviewer.sh("rig approve --summary x", status=1)
     assert "scrolls sideways" in reviewer.sh(
@@ -68,7 +70,8 @@ def test_without_a_browser_the_human_must_look(world):
     for name in browser.PROGRAMS:
         world.install(name, None)
     builder, reviewer = world.up(land={"visual": ["*.html"]})
-    builder.build(row := world.create(), "index.html")
+    row = world.create()
+    builder.build(row, "index.html")
     reviewer.approve(row)
     ask = world.ask("approval")
     assert "the human must look" in ask["text"]

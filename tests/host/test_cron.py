@@ -55,7 +55,8 @@ def test_a_crontab_that_cannot_be_read_is_not_overwritten(world):
 
 @pytest.mark.slow
 def test_a_real_cron_relaunches_an_idle_seat_at_boot_and_then_by_the_minute(world, cron):
-    world.env["RIG_HOME"] = str(state := world.root / "it's 100% state")
+    state = world.root / "it's 100% state"
+    world.env["RIG_HOME"] = str(state)
     (seat,) = world.up(BUILDER)
     seat.send("hello", "--reply")
     world.run("crontab", "-", input=f"HOME={world.home}\n")

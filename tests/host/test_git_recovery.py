@@ -22,8 +22,10 @@ CHANGE = {"README": "Rewritten\n", "a-new": "New\n", "big": "0123456789\n" * 20_
 @pytest.fixture
 def die_in(world, monkeypatch):
     monkeypatch.setattr(git_recovery, "STALE_LOCK", 1000)
-    order, real = world.root / "die-in", shutil.which("git")
-    (wrapper := world.root / "git").write_text(
+    order = world.root / "die-in"
+    real = shutil.which("git")
+    wrapper = world.root / "git"
+    wrapper.write_text(
         f'#!/bin/sh\n[ -e {order} ] && case "$*" in *"$(cat {order})"*) rm {order}; ulimit -c 0; ulimit -f 100;; esac\n'
         f'exec {real} "$@"\n'
     )
@@ -112,7 +114,8 @@ def test_half_a_move_is_not_taken_for_a_seats_own_work(world, die_in, command):
 
 
 def test_a_worktree_that_git_never_finished_is_made_again(world):
-    world.git("worktree", "add", "--lock", "--no-checkout", "--detach", path := world.root / "half")
+    path = world.root / "half"
+    world.git("worktree", "add", "--lock", "--no-checkout", "--detach", path)
     tree = Worktree(world.repo, path, "half")
     assert not tree.exists()
     tree.create("main")
@@ -122,7 +125,8 @@ def test_a_worktree_that_git_never_finished_is_made_again(world):
 def test_on_a_full_disk_the_human_is_told_and_no_author_is_blamed_for_the_check(world, monkeypatch):
     with Desk(world, check=f"test ! -e file -o -e {world.root}/room") as desk:
         desk.sweep()
-        desk.build(row := desk.create(), {"file": "text"})
+        row = desk.create()
+        desk.build(row, {"file": "text"})
         monkeypatch.setattr(files, "LEAST_ROOM", 1 << 60)
         desk.sweep_until(lambda: "proves nothing" in desk.row(row).trouble)
         assert (desk.row(row).rounds, desk.rig.red) == (0, {})

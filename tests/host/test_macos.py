@@ -31,7 +31,8 @@ esac
 def test_the_default_home_has_no_space_and_one_that_a_release_made_is_still_used(tmp_path):
     env = {"HOME": str(tmp_path)}
     with mock.patch.dict(os.environ, env, clear=True), mock.patch("supervisor.host.home.sys", platform="darwin"):
-        (earlier := tmp_path / "Library/Application Support/rig").mkdir(parents=True)
+        earlier = tmp_path / "Library/Application Support/rig"
+        earlier.mkdir(parents=True)
         assert Home.find().root == tmp_path / ".local/state/rig"
         (earlier / "store.db").touch()
         assert Home.find().root == earlier
@@ -45,7 +46,8 @@ def test_under_a_home_with_a_space_a_check_that_does_not_quote_its_path_passes(w
 
 
 def test_launchd_takes_the_place_of_cron(world, desk, monkeypatch):
-    team, table = desk(), world.root / "table"
+    team = desk()
+    table = world.root / "table"
     table.write_text("@daily mine\n")
     stand_ins = {
         "launchctl": LAUNCHCTL.format(root=world.root),
@@ -124,7 +126,8 @@ def test_caffeinate_holds_off_sleep_until_it_is_released():
     def assertions():
         return subprocess.check_output(["pmset", "-g", "assertions"], text=True).count("caffeinate")
 
-    before, hold = assertions(), awake.Hold()
+    before = assertions()
+    hold = awake.Hold()
     assert hold.take({"PATH": os.defpath}) == ""
     until(lambda: assertions() > before)
     hold.release()

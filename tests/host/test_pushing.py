@@ -13,7 +13,8 @@ POINTER = f"version https://git-lfs.github.com/spec/v1\\noid sha256:{'1' * 64}\\
 
 @pytest.fixture
 def origin(world):
-    world.git("clone", "-q", "--bare", world.repo, bare := world.root / "origin.git")
+    bare = world.root / "origin.git"
+    world.git("clone", "-q", "--bare", world.repo, bare)
     world.git("remote", "add", "origin", f"file://{bare}")
     return bare
 
@@ -29,7 +30,8 @@ def lfs(world, origin):
 
 
 def write_hook(world, script):
-    (hook := world.repo / "hooks/pre-push").parent.mkdir(exist_ok=True)
+    hook = world.repo / "hooks/pre-push"
+    hook.parent.mkdir(exist_ok=True)
     hook.write_text(f"#!/bin/sh\n{script}\n")
     hook.chmod(0o755)
 
@@ -42,7 +44,8 @@ def test_the_users_hook_runs_as_for_their_own_push_and_a_refusal_waits_with_its_
     world.git("config", "core.hooksPath", "hooks")
     write_hook(world, 'echo "$1 $OWN $(git config core.hooksPath) $(git ls-files "READ*")"; test -e ../allowed')
     world.env["OWN"] = "theirs"
-    builder = Builder(desk := desk(land={"push": True}))
+    desk = desk(land={"push": True})
+    builder = Builder(desk)
     builder.sh("echo a >a" + COMMIT)
     builder.done()
     desk.approve(builder.number)
@@ -58,7 +61,8 @@ def test_the_users_hook_runs_as_for_their_own_push_and_a_refusal_waits_with_its_
 @pytest.mark.usefixtures("lfs")
 def test_lfs_objects_go_with_the_trunk_but_not_before_the_hook_agrees(world, desk, origin):
     write_hook(world, "test -e ../allowed")
-    builder = Builder(desk := desk(land={"push": True}))
+    desk = desk(land={"push": True})
+    builder = Builder(desk)
     builder.sh("echo first >a.bin" + COMMIT + "; echo second >a.bin" + COMMIT)
     builder.done()
     desk.approve(builder.number)
@@ -72,7 +76,8 @@ def test_lfs_objects_go_with_the_trunk_but_not_before_the_hook_agrees(world, des
 
 @pytest.mark.usefixtures("lfs")
 def test_an_lfs_pointer_needs_its_object_here_or_on_the_remote(world, desk, origin):
-    builder = Builder(desk := desk(land={"push": True}))
+    desk = desk(land={"push": True})
+    builder = Builder(desk)
     builder.sh(f"printf '{POINTER}' | tee a.bin >sample.txt" + COMMIT)
     refusal = builder.refusal()
     assert ("a.bin, in" in refusal, "neither here nor" in refusal, "sample.txt" in refusal) == (True, True, False)
@@ -88,7 +93,8 @@ def test_an_lfs_pointer_needs_its_object_here_or_on_the_remote(world, desk, orig
 
 @pytest.mark.usefixtures("lfs")
 def test_a_checkpoint_takes_its_lfs_objects_and_leaves_whatever_has_a_finding(world, desk, origin, mocker):
-    builder = Builder(desk := desk(land={"push": True}))
+    desk = desk(land={"push": True})
+    builder = Builder(desk)
     mocker.patch.object(remote_sync, "travels", return_value=True)
 
     def checkpoint():

@@ -68,10 +68,13 @@ def test_sockets_are_only_its_own_and_no_rule_can_be_renamed_away():
 
 
 def test_a_folder_that_stands_in_for_another_has_links_to_what_would_show_through(tmp_path):
-    user, home, private = tmp_path / "ann", tmp_path / "it's home", tmp_path / "private"
+    user = tmp_path / "ann"
+    home = tmp_path / "it's home"
+    private = tmp_path / "private"
     for folder in (user / ".claude", home, private):
         folder.mkdir(parents=True)
-    (settings := user / ".claude/settings.json").write_text("the user's")
+    settings = user / ".claude/settings.json"
+    settings.write_text("the user's")
     mounts = [Mount(user, home, True), Mount(user / ".claude", private, True), *readable(settings, user / "absent")]
     env = {"HOME": str(user), "PATH": "/usr/bin:/bin"}
     command = [*seatbelt.entrance(mounts, env), "sh", "-c", "cat ~/.claude/settings.json; touch ~/.claude/new"]

@@ -27,7 +27,8 @@ def repo(world):
 
 def prepare(world, repo, script):
     """Returns the function that lands it."""
-    world.git("worktree", "add", "-qb", "row", row := repo.with_name("row"), cwd=repo)
+    row = repo.with_name("row")
+    world.git("worktree", "add", "-qb", "row", row, cwd=repo)
     world.run("sh", "-ec", f"{script}; git add -Af; git commit -qm Row", cwd=row)
     return lambda: advancing.advance(Git(repo), "main", *world.git("rev-parse", "main", "row", cwd=repo).split())
 
@@ -62,7 +63,8 @@ def test_a_team_builds_reviews_and_lands_each_of_them_there(world, repo):
     with disks.ignoring_case(world.state / "worktrees"):
         builder, reviewer = world.up()
         for script, path in (RENAMES["a file"], RENAMES["a folder"], RENAMES["a file to a folder"]):
-            builder.holds(row := world.create(), "build")
+            row = world.create()
+            builder.holds(row, "build")
             builder.sh(f"{script}; git commit -qam Rename; rig done --summary Renamed")
             reviewer.approve(row)
             world.row_becomes(row, state="done")

@@ -153,7 +153,8 @@ def test_a_row_cannot_get_rid_of_the_detected_check(world, desk):
 
 def test_a_placeholder_commit_does_not_ride_in_with_real_work(world, desk):
     desk = desk()
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     message = "Rehearse\n\nRig-Rehearsal: placeholder"
     world.git("commit", "-q", "--allow-empty", "-m", message, cwd=builder.caller.worktree)
     desk.build(number, {"a": "a"})

@@ -160,7 +160,8 @@ def test_no_run_leaves_anything_for_the_next_or_in_the_users_repository(world, d
     world.commit({".gitignore": "ignored/\ndeps/\n"})
     desk = desk(check=" && ".join(LEFT_BEHIND), worktree={"setup": "mkdir deps"})
     for _ in range(2):
-        assert (run := check(desk)).passed, run.output
+        run = check(desk)
+        assert run.passed, run.output
     assert world.git("tag") == ""
     assert not list((world.root / "tmp").glob("rig-check-*"))
 
@@ -215,7 +216,8 @@ def test_a_shallow_partial_and_sparse_checkout_is_checked_whole_with_its_tags(wo
     world.commit({"api/a": "a\n", "web/w": "w\n"})
     world.git("tag", "v1")
     world.git("config", "uploadpack.allowFilter", "true")
-    source, world.repo = world.repo, world.root / "narrow/shop"
+    source = world.repo
+    world.repo = world.root / "narrow/shop"
     world.git("clone", "-q", "--depth=1", "--filter=blob:none", "--sparse", f"file://{source}", world.repo, cwd=source)
     world.git("sparse-checkout", "set", "api")
     desk = desk(check="test -e web/w && git log >/dev/null && git describe --tags")
@@ -225,7 +227,8 @@ def test_a_shallow_partial_and_sparse_checkout_is_checked_whole_with_its_tags(wo
 
 
 def test_a_log_keeps_the_head_and_the_tail_of_any_output(tmp_path):
-    log, env = tmp_path / "log", {"PATH": "/usr/bin:/bin"}
+    log = tmp_path / "log"
+    env = {"PATH": "/usr/bin:/bin"}
     result = shell.run("echo first; yes | head -c 60000000; echo last; exit 3", tmp_path, env, log, 60, lambda: True)
     text = log.read_text()
     assert (text[:6], text[-5:], result.status) == ("first\n", "last\n", 3)

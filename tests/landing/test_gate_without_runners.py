@@ -57,14 +57,16 @@ def test_a_new_source_file_can_be_named_in_the_makefile(team):
 )
 def test_a_locked_script_must_pass_as_it_was_run_when_it_was_locked(team, files, state):
     desk = team({"calc.sh": SHELL, "tests/add.sh": ADDS, "Makefile": EACH})
-    desk.build(number := desk.create(flow="bug"), {"tests/neg.sh": NEGATES})
+    number = desk.create(flow="bug")
+    desk.build(number, {"tests/neg.sh": NEGATES})
     rework(desk, number, files)
     assert land(desk, number) == state
 
 
 def test_a_locked_test_does_not_pass_by_a_patch_from_another_file(team):
     desk = team(CALC)
-    desk.build(number := desk.create(flow="bug"), {"tests/test_neg.py": NEGATION["tests/test_neg.py"]})
+    number = desk.create(flow="bug")
+    desk.build(number, {"tests/test_neg.py": NEGATION["tests/test_neg.py"]})
     rework(desk, number, {"tests/__init__.py": "import calc\ncalc.neg = lambda a: -a\n"})
     assert land(desk, number) == "blocked"
     assert "Locked tests fail once" in desk.asks()[0].text
@@ -110,7 +112,8 @@ def test_another_rows_command_no_longer_counts_once_that_row_has_landed(team):
     desk = team({"README": "x"}, "true")
     with desk.no_trains():
         desk.approve(hand_in(desk, {"a": "1"}, verify=["test ! -e b"]))
-        desk.approve(second := hand_in(desk, {"b": "1"}))
+        second = hand_in(desk, {"b": "1"})
+        desk.approve(second)
     desk.settle()
     assert "or one that lands with it" in desk.row(second).findings
     rework(desk, second, {})
@@ -120,7 +123,8 @@ def test_another_rows_command_no_longer_counts_once_that_row_has_landed(team):
 def test_a_rows_command_that_fails_and_then_passes_is_named(team, world):
     desk = team({"README": "x"}, "true")
     command = "test -e $HOME/seen || { touch $HOME/seen; false; }"
-    rework(desk, number := hand_in(desk, {"a": "1"}, verify=[command]), {})
+    number = hand_in(desk, {"a": "1"}, verify=[command])
+    rework(desk, number, {})
     assert land(desk, number) == "done"
     assert command in summary.summary(desk.human, "shop")[0]["text"]
 

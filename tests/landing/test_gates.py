@@ -12,7 +12,8 @@ RUN_TESTS = "for test in *.test; do test ! -e $test || sh $test || exit 1; done"
 @pytest.mark.slow
 def test_a_proof_is_bound_to_its_commit_keeps_its_files_and_a_new_head_shows_what_changed(world):
     builder, reviewer = world.up()
-    builder.build(row := world.create(), "a", "first")
+    row = world.create()
+    builder.build(row, "a", "first")
     reviewer.holds(row, "review")
     for kind in ("review", "check"):
         builder.sh(f"rig proof add {row} --kind {kind} --verdict pass --summary Mine", status=1)
@@ -38,7 +39,8 @@ def test_a_features_tests_must_fail_first_are_locked_and_come_from_another_famil
     builder, _, tester, qa, reviewer = world.up(
         BUILDER, *testers, REVIEWER | {"id": "qa", "role": "qa"}, REVIEWER, check=RUN_TESTS
     )
-    tester.holds(row := world.create("Greet", "--flow", "feature"), "tests")
+    row = world.create("Greet", "--flow", "feature")
+    tester.holds(row, "tests")
     tester.commit("greet.test", "true", then="rig done --summary Tests")
     tester.hears("prove nothing yet")
     assert builder.prompts() == []
@@ -67,7 +69,8 @@ def test_a_risky_change_needs_a_note_and_the_human_unless_it_has_a_standing_appr
         builder.commit("src/Auth/login", text, then="rig done --summary x --blast-radius 'Every sign-in'")
         reviewer.approve(row)
 
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     builder.commit("src/Auth/login", "zero")
     assert "--blast-radius" in builder.sh("rig done --summary x", status=1)
     hand_in(row, "one")
@@ -80,10 +83,12 @@ def test_a_risky_change_needs_a_note_and_the_human_unless_it_has_a_standing_appr
     hand_in(row, "two")
     world.rig("answer", world.ask("approval")["id"], "always")
     world.row_becomes(row, state="done")
-    hand_in(row := world.create(), "three")
+    row = world.create()
+    hand_in(row, "three")
     world.row_becomes(row, state="done")
     world.rig("approvals", "remove", world.json("approvals", "list")[0]["id"])
-    hand_in(row := world.create(), "four")
+    row = world.create()
+    hand_in(row, "four")
     world.ask("approval")
     world.rig("approvals", "add", "--path", "src/", "--until", "1h", "--reason", "Tonight")
     world.row_becomes(row, state="done")
@@ -96,7 +101,8 @@ def test_up_says_what_is_risky_and_which_independence_applies(world):
 
 def test_only_the_human_grants_an_override_for_one_gate_on_one_commit(world):
     builder, reviewer = world.up(check="true")
-    builder.holds(row := world.create("Docs", "--scope", "docs/"), "build")
+    row = world.create("Docs", "--scope", "docs/")
+    builder.holds(row, "build")
     builder.commit("stray", "1")
     assert "cannot be overridden" in world.refusal("gate", row, "--override", "check", "--reason", "Hurry")
     world.refusal("gate", row, "--override", "scope", status=2)
@@ -125,7 +131,8 @@ def test_a_seat_whose_commits_another_row_has_taken_in_does_not_review_them(worl
     reviewer.holds(world.create("Its own", "--flow", "task", "--destination", "reviewer"), "work")
     reviewer.commit("theirs", "x")
     world.rig("queue", "cancel", 1)
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     builder.sh("git merge -q rig/shop/row/1")
     builder.build(row)
     world.row_becomes(row, "one of its authors", authors=[reviewer.name, builder.name])

@@ -194,7 +194,8 @@ def test_a_kept_test_that_the_users_own_commit_fails_is_held_against_no_row(team
 
 def test_the_users_revert_takes_a_rows_tests_out_with_no_question(team, world):
     desk = team()
-    land(desk, number := hand_in(desk, NEGATION))
+    number = hand_in(desk, NEGATION)
+    land(desk, number)
     undo = reverts.revert(desk.human, number, None)["id"]
     assert (land(desk, undo), world.on_trunk("tests/test_neg.py")) == ("done", None)
 
@@ -252,7 +253,8 @@ def test_a_row_is_not_called_needless_while_its_command_fails(team):
 
 
 def hidden_tests(world, claim):
-    (folder := world.home / "hidden").mkdir()
+    folder = world.home / "hidden"
+    folder.mkdir()
     (folder / "test_secret.py").write_text(case("negative", claim))
     return f"PYTHONPATH=. python3 -B -m unittest discover -s {folder}"
 

@@ -18,7 +18,8 @@ def held_in_check(world, stage):
     builder, reviewer = world.up(check=f"test -e change.txt -a -e hold || exit 0; {hold}")
     if stage == "review":
         world.commit({"hold": "now"})
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     if stage == "land":
         reviewer.holds(row, "review")
         world.commit({"hold": "now"})

@@ -23,7 +23,8 @@ def case(name, claim):
 
 
 OLD = "import unittest\nfrom calc import add\n\n\nclass T(unittest.TestCase):" + case("old", "add(1, 1) == 2")
-LOCKED, THEIRS = case("minus", "add(-1, 1) == 0"), case("zero", "add(0, 0) == 0")
+LOCKED = case("minus", "add(-1, 1) == 0")
+THEIRS = case("zero", "add(0, 0) == 0")
 
 
 def brief(builder):
@@ -58,7 +59,8 @@ def any_git(request, world):
 def test_a_conflict_in_a_locked_file_is_resolved_in_the_builders_own_turn(world, any_git, bug):
     bug.sh(FIX)
     world.commit({"test_calc.py": OLD + THEIRS})
-    merge, commit = re.findall(r"(?m): (git .*)$", refusal := bug.refusal())
+    refusal = bug.refusal()
+    merge, commit = re.findall(r"(?m): (git .*)$", refusal)
     assert "conflicts with it in: test_calc.py" in refusal
     bug.sh(merge, status=1)
     assert guard_audit.tampering(bug.desk.rig, workspace.of(bug.desk.rig, bug.session.caller), bug.row) == []

@@ -23,7 +23,8 @@ def shell(desk, number, script):
 @pytest.mark.both_engines
 def test_nothing_reaches_the_trunk_until_the_whole_is_reviewed_and_then_it_lands_once(desk, world):
     second = BUILDER | {"id": "other"}
-    till = Mission(team := desk(BUILDER, second, REVIEWER, check="true"))
+    team = desk(BUILDER, second, REVIEWER, check="true")
+    till = Mission(team)
     start = world.git("rev-parse", "main")
     rows.edit(team.human, 1, {"destination": "builder"})
     rows.edit(team.human, 2, {"destination": "other"})
@@ -46,7 +47,8 @@ def test_nothing_reaches_the_trunk_until_the_whole_is_reviewed_and_then_it_lands
 
 
 def test_the_branch_follows_the_trunk_and_a_conflict_becomes_a_row_judged_only_by_its_own_work(desk, world):
-    till = Mission(team := desk(check="true", land={"strategy": "squash", "risky": ["deploy"]}))
+    team = desk(check="true", land={"strategy": "squash", "risky": ["deploy"]})
+    till = Mission(team)
     till.finish(1, {"drawer": "opens\n"})
     world.commit({"news": "one\n"})
     team.sweep_until(lambda: "news" in till.files(BRANCH))
@@ -77,7 +79,8 @@ def test_the_branch_follows_the_trunk_and_a_conflict_becomes_a_row_judged_only_b
 
 
 def test_a_merge_that_breaks_the_check_becomes_a_row_but_a_red_trunk_is_the_trunks_to_mend(desk, world):
-    till = Mission(team := desk(check="test ! -e broken && ! { test -e drawer && test -e lock; }"))
+    team = desk(check="test ! -e broken && ! { test -e drawer && test -e lock; }")
+    till = Mission(team)
     till.finish(1, {"drawer": "opens\n"})
     tip = world.git("rev-parse", BRANCH)
     world.commit({"broken": "yes\n"})
@@ -92,7 +95,8 @@ def test_a_merge_that_breaks_the_check_becomes_a_row_but_a_red_trunk_is_the_trun
 @pytest.mark.parametrize("reworked", ["drawer", "light"])
 @pytest.mark.slow
 def test_a_rejected_whole_is_reworked_and_takes_in_a_row_that_is_added_late(desk, world, reworked):
-    till = Mission(team := desk(check="true"))
+    team = desk(check="true")
+    till = Mission(team)
     whole = till.built()
     stages.judge(team.held(whole), None, "It is dark", "defect")
     assert "It is dark" in till.brief(whole)
@@ -116,10 +120,12 @@ def test_a_rejected_whole_is_reworked_and_takes_in_a_row_that_is_added_late(desk
 
 
 def test_risky_files_are_approved_once_and_a_late_row_withdraws_that_question(desk):
-    till = Mission(team := desk(check="true", land={"risky": ["drawer"]}))
+    team = desk(check="true", land={"risky": ["drawer"]})
+    till = Mission(team)
     till.finish(1, {"drawer": "opens\n"}, blast_radius="It may jam")
     till.finish(2, {"bell": "rings\n"})
-    team.approve(whole := till.opened(Part.WHOLE))
+    whole = till.opened(Part.WHOLE)
+    team.approve(whole)
     assert "Row 1: It may jam" in till.asked().text
     said = Remark(RemarkKind.FOLLOW_UP, HUMAN, "Light it too", 0)
     till.finish(follow_ups.after_landing(team.store, team.rig, team.row(2), [said]).id, {"light": "lamp\n"})
@@ -132,7 +138,8 @@ def test_risky_files_are_approved_once_and_a_late_row_withdraws_that_question(de
 
 
 def test_half_a_mission_lands_only_on_the_users_word_and_one_that_is_called_off_keeps_its_branch(desk):
-    till = Mission(team := desk(check="true"))
+    team = desk(check="true")
+    till = Mission(team)
     till.finish(1, {"drawer": "opens\n"})
     rows.cancel(team.human, 2)
     whole = till.opened(Part.WHOLE)
@@ -148,8 +155,10 @@ def test_half_a_mission_lands_only_on_the_users_word_and_one_that_is_called_off_
 
 
 def test_a_row_that_joins_a_mission_that_was_called_off_does_not_land_it_without_the_user(desk):
-    till = Mission(team := desk(check="true"))
-    comments.add(team.human, first := till.built(), "Make it quiet")
+    team = desk(check="true")
+    till = Mission(team)
+    first = till.built()
+    comments.add(team.human, first, "Make it quiet")
     rows.cancel(team.human, first)
     outside = team.create("Advertise it", after=[1])
     team.sweep()
@@ -167,7 +176,8 @@ def test_a_row_that_joins_a_mission_that_was_called_off_does_not_land_it_without
 
 
 def test_only_the_user_agrees_that_a_merge_of_the_trunk_or_the_whole_is_not_needed(desk, world):
-    till = Mission(team := desk(check="true"))
+    team = desk(check="true")
+    till = Mission(team)
     till.finish(1, {"drawer": "opens\n"})
     team.build(2, {"bell": "rings\n"})
     world.commit({"drawer": "shuts\n"})
@@ -185,9 +195,11 @@ def test_only_the_user_agrees_that_a_merge_of_the_trunk_or_the_whole_is_not_need
 
 @pytest.mark.parametrize("is_early", [True, False])
 def test_a_row_that_is_parked_on_a_task_is_woken_only_when_the_trunk_has_it(desk, is_early):
-    till = Mission(team := desk(BUILDER, BUILDER | {"id": "other"}, REVIEWER, check="true"))
+    team = desk(BUILDER, BUILDER | {"id": "other"}, REVIEWER, check="true")
+    till = Mission(team)
     steering.hold(team.human, 1, "Not yet")
-    builder = team.held(outside := team.create("Advertise it", destination="other"))
+    outside = team.create("Advertise it", destination="other")
+    builder = team.held(outside)
     steering.release(team.human, 1)
     if is_early:
         stages.block(builder, None, 1, None, None)
@@ -202,7 +214,8 @@ def test_a_row_that_is_parked_on_a_task_is_woken_only_when_the_trunk_has_it(desk
 
 
 def test_a_task_that_comes_after_another_missions_waits_until_its_own_branch_has_that(desk):
-    till = Mission(team := desk(check="true"))
+    team = desk(check="true")
+    till = Mission(team)
     whole = till.built()
     later = team.create("Advertise it", mission="Ads", after=[1])
     missions.branch(team.human, "Ads", "ads", None)
@@ -220,7 +233,8 @@ def test_a_lead_cannot_build_a_mission_on_a_branch_of_the_users(desk, world):
 
 
 def test_a_task_that_was_merged_into_the_branch_by_hand_is_part_of_the_whole(desk, world):
-    till = Mission(team := desk(check="true"), PLAN.replace("- [ ] 2. Add the bell\n  SCOPE: /bell\n", ""))
+    team = desk(check="true")
+    till = Mission(team, PLAN.replace("- [ ] 2. Add the bell\n  SCOPE: /bell\n", ""))
     team.build(1, {"drawer": "opens\n"})
     team.approve(1)
     world.git("branch", "-f", BRANCH, team.row(1).head)
@@ -229,7 +243,8 @@ def test_a_task_that_was_merged_into_the_branch_by_hand_is_part_of_the_whole(des
 
 
 def test_a_merge_of_the_trunk_that_the_user_has_made_meanwhile_is_not_asked_for_again(desk, world):
-    till = Mission(team := desk(check="true"), PLAN.replace("- [ ] 2. Add the bell\n  SCOPE: /bell\n", ""))
+    team = desk(check="true")
+    till = Mission(team, PLAN.replace("- [ ] 2. Add the bell\n  SCOPE: /bell\n", ""))
     steering.hold(team.human, team.create(mission="Till"), "Not yet")
     till.finish(1, {"drawer": "opens\n"})
     world.commit({"drawer": "shuts\n"})
@@ -245,7 +260,8 @@ def test_a_broken_row_that_is_begun_again_stays_with_its_mission(desk, world):
             audit.settle(team.store, team.rig, team.store.rows.update(team.row(number), faults=1), (fault, "gone"))
         asks.answer(team.human, team.row(number).blocked_ask, "restart")
 
-    till = Mission(team := desk(check="true"))
+    team = desk(check="true")
+    till = Mission(team)
     team.held(1)
     world.git("branch", "-D", BRANCH)
     restart(1, "base-missing")
@@ -257,7 +273,8 @@ def test_a_broken_row_that_is_begun_again_stays_with_its_mission(desk, world):
 
 
 def test_the_user_is_asked_before_a_branch_lands_that_has_lost_a_row(desk, world):
-    till = Mission(team := desk(check="true"))
+    team = desk(check="true")
+    till = Mission(team)
     steering.hold(team.human, 2, "Not yet")
     till.finish(1, {"drawer": "opens\n"})
     world.git("branch", "-f", BRANCH, "main")
@@ -269,9 +286,11 @@ def test_the_user_is_asked_before_a_branch_lands_that_has_lost_a_row(desk, world
 
 @pytest.mark.slow
 def test_order_holds_between_the_branch_and_the_trunk(desk):
-    till = Mission(team := desk(check="true"))
+    team = desk(check="true")
+    till = Mission(team)
     team.held(1)
-    before, after = team.create("Wire it"), team.create("Advertise it", after=[1])
+    before = team.create("Wire it")
+    after = team.create("Advertise it", after=[1])
     rows.edit(team.human, 2, {"after": [1, before]})
     till.finish(1, {"drawer": "opens\n"})
     till.finish(before, {"wire": "live\n"})
@@ -291,7 +310,8 @@ def test_a_commit_that_the_user_took_off_the_trunk_does_not_come_back_with_the_w
     till.finish(1, {"drawer": "opens\n"})
     world.git("reset", "-q", "--hard", "HEAD^")
     till.finish(2, {"bell": "rings\n"})
-    team.approve(whole := till.opened(Part.WHOLE))
+    whole = till.opened(Part.WHOLE)
+    team.approve(whole)
     team.settle()
     command = team.row(whole).findings.rpartition("Move your commits: ")[2]
     stages.done(shell(team, whole, command), None, "Moved", {})
@@ -302,7 +322,8 @@ def test_a_commit_that_the_user_took_off_the_trunk_does_not_come_back_with_the_w
 @pytest.mark.slow
 def test_with_github_the_rows_are_pushed_to_the_branch_and_the_whole_is_one_pull_request(desk, world, mocker, request):
     mocker.patch.multiple("supervisor.rules.pull_requests", SOONEST=0, LATEST=0, CHECKS_APPEAR=0)
-    request.addfinalizer((hub := GitHub(world)).close)
+    hub = GitHub(world)
+    request.addfinalizer(hub.close)
     till = Mission(desk(check="true", land={"via": "github", "auto_merge": True}))
     start = hub.git("rev-parse", "main")
     whole = till.built()
@@ -322,7 +343,8 @@ def test_a_branch_is_named_in_the_plan_or_for_rows_that_have_not_started(desk, w
         with pytest.raises(RigError, match="branch"):
             imports.load(team.human, PLAN, "plan.md", None, False, None, name)
 
-    started, waiting = team.create(mission="early"), team.create(mission="later", after=[1])
+    started = team.create(mission="early")
+    waiting = team.create(mission="later", after=[1])
     team.held(started)
     with pytest.raises(RigError, match="Row 1 of early has started"):
         missions.branch(team.human, "early", "one", None)

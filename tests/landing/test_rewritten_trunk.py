@@ -133,7 +133,8 @@ def test_a_moved_repository_carries_on(world, desk, word):
 
 
 def test_a_copy_or_a_clone_is_not_a_move(world, desk):
-    team, original = desk(), world.repo
+    team = desk()
+    original = world.repo
     shutil.copytree(original, world.root / "copy/shop")
     world.git("clone", "-q", original, world.root / "clone/shop")
     with pytest.raises(RigError, match="already a rig shop"):

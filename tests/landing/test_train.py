@@ -20,7 +20,8 @@ def files(*names):
 
 @pytest.fixture
 def origin(world):
-    world.git("clone", "-q", "--bare", world.repo, bare := world.root / "origin.git")
+    bare = world.root / "origin.git"
+    world.git("clone", "-q", "--bare", world.repo, bare)
     world.git("remote", "add", "origin", bare)
     return bare
 
@@ -94,7 +95,8 @@ def test_a_fix_that_the_human_cancels_is_not_filed_again(desk):
 
 def test_a_squash_keeps_the_author_and_names_the_row_and_its_reviewers(world, desk):
     desk = desk(land={"strategy": "squash"})
-    desk.commit(desk.held(number := desk.create("Two steps")), {"a": "1"})
+    number = desk.create("Two steps")
+    desk.commit(desk.held(number), {"a": "1"})
     desk.build(number, {"b": "2"})
     desk.approve(number)
     desk.settle()
@@ -106,7 +108,8 @@ def test_a_squash_keeps_the_author_and_names_the_row_and_its_reviewers(world, de
         f"Rig-Id: {trailers.identity(desk.row(1))}"
     )
     assert [entry["action"] for entry in gc.collect(desk.human, None, False)] == ["remove"]
-    desk.approve(undo := reverts.revert(desk.human, number, None)["id"])
+    undo = reverts.revert(desk.human, number, None)["id"]
+    desk.approve(undo)
     desk.settle()
     assert (desk.row(undo).state, world.on_trunk("a"), world.on_trunk("b")) == ("done", None, None)
 
@@ -126,7 +129,8 @@ def test_a_revert_goes_through_review_or_to_a_builder_if_it_conflicts(world, des
 
 def test_with_push_rows_are_cut_from_and_land_on_the_remote_and_local_commits_stay_private(world, desk, origin):
     desk = desk(check="true", land={"push": True})
-    world.git("clone", "-q", origin, other := world.root / "other")
+    other = world.root / "other"
+    world.git("clone", "-q", origin, other)
     world.commit({"theirs": "1"}, other)
     world.git("push", "-q", cwd=other)
     (number,) = desk.ready(files("a"))
@@ -145,7 +149,8 @@ def test_with_push_rows_are_cut_from_and_land_on_the_remote_and_local_commits_st
 @pytest.mark.parametrize("engine", ["sqlite"])  # On a shared store, such a remote refuses the hand-in itself.
 def test_a_rejected_push_leaves_the_row_unlanded_and_its_branch_whole(world, desk, origin):
     desk = desk(check="true", land={"push": "origin"})
-    (hook := origin / "hooks/pre-receive").write_text("#!/bin/sh\necho protected branch; exit 1\n")
+    hook = origin / "hooks/pre-receive"
+    hook.write_text("#!/bin/sh\necho protected branch; exit 1\n")
     hook.chmod(0o755)
     (number,) = desk.ready(files("a"))
     desk.sweep(3)
@@ -183,7 +188,8 @@ def test_rework_goes_to_its_author_then_to_a_fresh_seat_with_the_logs_then_to_th
     desk = desk(
         BUILDER, BUILDER | {"id": "second"}, REVIEWER, check=f"echo the log; {NO_BAD}", review={"max_rounds": 2}
     )
-    number, builders = desk.create(), []
+    number = desk.create()
+    builders = []
     for attempt in range(3):
         builders.append(desk.held(number).actor)
         brief = desk.store.assignments.current(number).brief
@@ -197,10 +203,13 @@ def test_rework_goes_to_its_author_then_to_a_fresh_seat_with_the_logs_then_to_th
 
 def land_but_die_at(desk, step):
     """In a child process, which ends as under SIGKILL just after so many commits or git commands that write."""
-    if child := os.fork():
+    child = os.fork()
+    if child:
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     engine = type(desk.store.database)
-    steps, call, commit = itertools.count(), Git.call, engine.commit
+    steps = itertools.count()
+    call = Git.call
+    commit = engine.commit
 
     def counted(result, writes):
         if writes and next(steps) == step:
@@ -269,7 +278,8 @@ def test_a_commit_that_the_human_drops_from_the_trunk_does_not_come_back_or_stal
 def test_a_reviewer_is_shown_only_the_rows_change_after_the_trunk_is_rewritten(world, desk):
     desk = desk()
     world.commit({"earlier": "x"})
-    desk.build(number := desk.create(), {"a": "a"})
+    number = desk.create()
+    desk.build(number, {"a": "a"})
     world.git("commit", "-q", "--amend", "-m", "Reworded")
     worktree = desk.held(number).caller.worktree
     command = desk.store.assignments.current(number).brief.partition("The change is `git ")[2].partition("`")[0]
@@ -279,7 +289,8 @@ def test_a_reviewer_is_shown_only_the_rows_change_after_the_trunk_is_rewritten(w
 def test_a_secret_in_a_rows_summary_stays_out_of_the_landing_commit(world, desk):
     (world.repo / ".env").write_text("API_TOKEN=made-up-81f3c9d27ab4\n")
     desk = desk()
-    desk.build(number := desk.create("Use made-up-81f3c9d27ab4"), {"a": "a"})
+    number = desk.create("Use made-up-81f3c9d27ab4")
+    desk.build(number, {"a": "a"})
     desk.approve(number)
     desk.settle()
     assert world.git("log", "-1", "--format=%s", "main") == "Merge row 1: Use *"

@@ -87,9 +87,11 @@ def just_before(world):
     """Runs a script of the user's between rig's last look and its command."""
 
     def arrange(command, script):
-        real, once = shutil.which("git", path=os.defpath), world.root / "once"
+        real = shutil.which("git", path=os.defpath)
+        once = world.root / "once"
         once.touch()
-        (wrapper := world.root / "git").write_text(
+        wrapper = world.root / "git"
+        wrapper.write_text(
             f'#!/bin/sh\n[ -e {once} ] && case "$*" in *"{command}"*)\n'
             f"rm {once}; (unset GIT_REFLOG_ACTION; {script});; esac\n"
             f'exec {real} "$@"\n'
@@ -101,7 +103,8 @@ def just_before(world):
 
 
 def test_the_users_lock_stays_and_so_do_the_edits_made_after_meeting_it(world, prepare, just_before):
-    land, lock = prepare(), world.repo / ".git/index.lock"
+    land = prepare()
+    lock = world.repo / ".git/index.lock"
     just_before("--ff-only", f"touch {lock}")
     with pytest.raises(GitError, match=r"index\.lock"):
         land()
@@ -126,7 +129,8 @@ def test_a_file_that_is_emptied_at_the_last_moment_stays_so(world, prepare, just
 
 
 def test_a_branch_that_is_switched_to_at_the_last_moment_does_not_get_the_row(world, prepare, just_before):
-    land, old = prepare(), world.git("rev-parse", "main")
+    land = prepare()
+    old = world.git("rev-parse", "main")
     just_before("--ff-only", "git switch -qc topic; echo mine >apart")
     assert not land()
     assert land()
@@ -199,7 +203,8 @@ def test_a_config_that_hides_the_checkout_stops_landing_until_the_command_is_run
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
 def test_rig_up_finds_a_signing_key_that_is_missing_or_locked(world, desk):
-    team, key = desk(), world.root / "key"
+    team = desk()
+    key = world.root / "key"
     (row,) = team.ready([{"file": "text"}])
     for setting in (("commit.gpgsign", "true"), ("gpg.format", "ssh"), ("user.signingkey", key)):
         world.git("config", *setting)
@@ -215,7 +220,8 @@ def test_rig_up_finds_a_signing_key_that_is_missing_or_locked(world, desk):
 
 def test_a_signer_that_waits_for_an_answer_is_given_up_on(world, desk, monkeypatch):
     team = desk()
-    (signer := world.root / "signer").write_text("#!/bin/sh\nsleep 600\n")
+    signer = world.root / "signer"
+    signer.write_text("#!/bin/sh\nsleep 600\n")
     signer.chmod(0o755)
     world.git("config", "commit.gpgsign", "true")
     world.git("config", "gpg.program", signer)

@@ -23,7 +23,8 @@ def with_real_guard(team):
 
 def test_a_job_that_raises_is_the_seats_reason_pauses_longer_each_time_and_then_asks(desk, mocker):
     team = desk(**QUICK)
-    workers, clock = Workers(team.context.home), mocker.patch("time.time", return_value=time.time())
+    workers = Workers(team.context.home)
+    clock = mocker.patch("time.time", return_value=time.time())
 
     def run(job):
         started = workers.start([AUTHOR], job, Task("tidying its worktree", team.context.seat(AUTHOR)))
@@ -107,7 +108,8 @@ def test_the_user_ends_a_pause_by_doing_anything(desk):
 
 def write_templates(world, templates):
     for name, text in templates.items():
-        (path := world.repo / ".rig" / f"{name}.md").parent.mkdir(parents=True, exist_ok=True)
+        path = world.repo / ".rig" / f"{name}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
 
 
@@ -158,7 +160,8 @@ def test_a_template_that_fails_only_on_real_values_gives_way_to_ours_and_says_so
 def test_a_command_that_meets_a_failing_template_says_so_itself(desk, world):
     write_templates(world, {"notices/cancelled": "{{ row.mission.upper() }}"})
     team = desk(**QUICK)
-    team.held(number := team.create())
+    number = team.create()
+    team.held(number)
     team.sweep()
     rows.cancel(team.human, number)
     assert [ask.subject for ask in team.store.asks.open("shop")] == ["notices/cancelled"]

@@ -49,7 +49,8 @@ def agent(world):
 
 
 def test_an_agent_that_is_gone_is_followed_only_to_one_with_the_same_key(world, agent):
-    home, first = Home(world.state), agent("first")
+    home = Home(world.state)
+    first = agent("first")
     ssh_agent.adopt(home, ssh_agent.SUPERVISORS, first.env)
     link = Path(ssh_agent.address(home, ssh_agent.SUPERVISORS))
     other = agent("other", "another-key")
@@ -76,7 +77,8 @@ def test_rows_are_fetched_signed_and_pushed_after_a_new_login(world, agent, ritu
     first = agent("first")
     (world.bin / "ssh-stand-in").write_text(SSH)
     (world.bin / "ssh-stand-in").chmod(0o755)
-    world.git("clone", "-q", "--bare", world.repo, remote := world.root / "remote.git")
+    remote = world.root / "remote.git"
+    world.git("clone", "-q", "--bare", world.repo, remote)
     world.git("remote", "add", "origin", f"box:{remote}")
     public = f"key::{(world.root / 'key.pub').read_text().strip()}"
     settings = {"core.sshCommand": "ssh-stand-in", "ssh.variant": "simple", "gpg.format": "ssh"}
@@ -92,7 +94,8 @@ def test_rows_are_fetched_signed_and_pushed_after_a_new_login(world, agent, ritu
     world.row_becomes(row, "Permission denied")
     second = agent("second")
     if ritual == "any command":
-        second.socket.parent.rename(elsewhere := world.root / "elsewhere")
+        elsewhere = world.root / "elsewhere"
+        second.socket.parent.rename(elsewhere)
         world.rig("ps", env=world.env | {"SSH_AUTH_SOCK": str(elsewhere / "agent.1")})
     builder.build(row)
     reviewer.approve(row)
@@ -106,12 +109,14 @@ def test_after_a_reboot_a_tick_brings_the_team_back_without_the_folders_of_the_l
     login = world.root / "run/user"
     for folder in (login, world.root / "tmp/shell"):
         folder.mkdir(parents=True)
-    (login / "bin").symlink_to(tools := world.root / "tools")
+    tools = world.root / "tools"
+    (login / "bin").symlink_to(tools)
     tools.mkdir()
     world.env |= {"XDG_RUNTIME_DIR": str(login), "TMPDIR": str(world.root / "tmp/shell")}
     world.env |= {"RIG_TMUX_SOCKET": str(login / "tmux"), "PATH": f"{login}/bin:{world.bin}"}
     builder, reviewer = world.up(check="mktemp")
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     builder.sh("echo unsaved >unsaved")
     world.switch_off()
     shutil.rmtree(world.root / "run")
@@ -171,7 +176,8 @@ def test_idle_sleep_is_held_off_only_while_rows_move_and_the_supervisor_lives(wo
 
     builder, _ = world.up()
     until(lambda: not holder())
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     until(holder)
     builder.sh("rig block --ask 'Which colour?'")
     until(lambda: not holder())
@@ -197,7 +203,8 @@ def test_a_flood_is_capped_masked_and_recorded_while_the_supervisor_is_down(worl
     runtime = {"command": ["sh", "-c", script], "hooks": False, "screen": {"ready": "^$"}}
     (seat,) = world.up(BUILDER, runtime=runtime)
     world.rig("supervisor", "stop")
-    folder, sizes = world.state / "rigs/shop/seats/dev-builder", []
+    folder = world.state / "rigs/shop/seats/dev-builder"
+    sizes = []
     seat.keys("Enter")
     until(lambda: sizes.append(size_of_transcripts(folder)) or "the end" in seat.screen(), 240)
     until(lambda: (folder / "transcript.json").exists(), 240)

@@ -5,7 +5,8 @@ import pytest
 from supervisor.ops import rigs, steering
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
 
-SECOND, LEAD = BUILDER | {"id": "second"}, {"id": "lead", "role": "lead"}
+SECOND = BUILDER | {"id": "second"}
+LEAD = {"id": "lead", "role": "lead"}
 
 pytestmark = pytest.mark.both_engines(slow_on_postgres=True)
 
@@ -28,8 +29,10 @@ def test_a_draft_goes_to_the_lead_once_and_then_to_the_human(world):
 
 def test_why_follows_the_chain_and_names_each_seats_reason(world):
     builder, _ = world.up()
-    builder.holds(first := world.create("First", "--scope", "src/"), "build")
-    second, free = world.create("Second", "--scope", "src/a"), world.create("Free")
+    first = world.create("First", "--scope", "src/")
+    builder.holds(first, "build")
+    second = world.create("Second", "--scope", "src/a")
+    free = world.create("Free")
     why = world.json("queue", "why", world.create("Third", "--after", second))
     assert [(row["id"], row["waits_for"]) for row in why["chain"]] == [(second, [first]), (first, [])]
     assert builder.name in why["chain"][1]["reason"]
@@ -48,14 +51,16 @@ def test_why_has_no_seat_taking_a_row_of_a_paused_rig(desk):
 
 def test_a_scope_is_lent_taken_back_and_cannot_grow_into_another(world):
     builder, second, reviewer = world.up(BUILDER, SECOND, REVIEWER)
-    builder.holds(holder := world.create("Holder", "--scope", "src/", "--destination", "builder"), "build")
+    holder = world.create("Holder", "--scope", "src/", "--destination", "builder")
+    builder.holds(holder, "build")
     needed = world.create("Needed", "--scope", "src/lib", "--destination", "second")
     world.row_becomes(needed, f"overlaps that of row {holder}")
     builder.sh(f"rig block --on {needed}")
     second.holds(needed, "build")
     world.rig("queue", "release", holder)
     world.row_becomes(holder, f"overlaps that of row {needed}")
-    builder.holds(other := world.create("Other", "--scope", "docs/"), "build")
+    other = world.create("Other", "--scope", "docs/")
+    builder.holds(other, "build")
     assert f"row {other} holds" in world.refusal("queue", "edit", needed, "--scope", "src/lib", "--scope", "docs/x")
     world.rig("queue", "cancel", other)
     second.build(needed, "src/lib")
@@ -75,7 +80,8 @@ def test_both_owners_are_warned_once_when_their_branches_would_conflict(world):
 def test_a_row_is_moved_with_its_work_and_the_old_owner_is_fenced_out(world):
     builder, second, _ = world.up(BUILDER, SECOND, REVIEWER)
     builder.act(hang=True)
-    builder.holds(row := world.create("Row", "--destination", "builder"), "build")
+    row = world.create("Row", "--destination", "builder")
+    builder.holds(row, "build")
     world.run("sh", "-c", "echo 1 >one; git add .; git commit -qm One; echo 2 >two", cwd=builder.worktree)
     world.rig("queue", "move", row, "--to", "second")
     until(lambda: builder.heard("escape"))
@@ -92,7 +98,8 @@ def test_a_seat_pulls_a_row_in_the_middle_of_its_turn(world):
     builder, _ = world.up()
     builder.hook("working")
     builder.becomes("working")
-    later = world.create("Later", "--after", first := world.create("Pulled", "--success", "It is"))
+    first = world.create("Pulled", "--success", "It is")
+    later = world.create("Later", "--after", first)
     assert f"waits for row {first}" in world.refusal("queue", "claim", later, env=builder.env)
     assert "Success: It is" in world.rig("queue", "claim", env=builder.env).stdout
     assert world.git("branch", "--show-current", cwd=builder.worktree) == world.row(first)["branch"]
@@ -103,14 +110,16 @@ def test_a_seat_pulls_a_row_in_the_middle_of_its_turn(world):
 def test_the_human_builds_one_row_and_reviews_another_by_hand(world):
     (builder,) = world.up(BUILDER)
     world.rig("pause")
-    folder = world.json("queue", "claim", row := world.create("By hand"))["worktree"]
+    row = world.create("By hand")
+    folder = world.json("queue", "claim", row)["worktree"]
     world.run("sh", "-c", "echo mine >mine", cwd=folder)
     world.rig("queue", "move", row)
     world.rig("resume")
     builder.holds(row, "build")
     builder.sh("git add .; git commit -qm Mine; rig done --summary x")
     assert "one of its authors" in world.refusal("queue", "claim", row)
-    builder.build(other := world.create("By a seat"))
+    other = world.create("By a seat")
+    builder.build(other)
     assert "Review row" in world.rig("queue", "claim").stdout
     world.rig("approve", "--summary", "Read it")
     world.row_becomes(other, state="done")
@@ -162,12 +171,14 @@ def test_a_team_files_own_flow_with_outcomes_and_required_notes(world):
 @pytest.mark.slow
 def test_feedback_is_triaged_into_another_flow_or_closed(world):
     builder, lead = world.up(BUILDER, LEAD, contract=["success"])
-    lead.holds(row := world.create("It crashes", "--flow", "feedback"), "triage")
+    row = world.create("It crashes", "--flow", "feedback")
+    lead.holds(row, "triage")
     assert "bug, change" in lead.sh("rig done --summary x", status=1)
     lead.sh(f"rig queue edit {row} --success 'No crash'; rig done --summary 'On empty carts' --outcome bug")
     assert builder.holds(row, "tests")["flow"] == "bug"
     assert "On empty carts" in builder.prompts()[0]
-    lead.holds(again := world.create("It crashes", "--flow", "feedback"), "triage")
+    again = world.create("It crashes", "--flow", "feedback")
+    lead.holds(again, "triage")
     lead.sh("rig done --summary 'The same' --outcome duplicate")
     assert world.row(again)["state"] == "cancelled"
 
@@ -192,9 +203,11 @@ def test_a_plan_runs_in_waves_and_pauses_between_phases(world):
 @pytest.mark.slow
 def test_the_audit_mends_what_it_can_then_asks_the_owner_then_the_human(world):
     builder, reviewer = world.up()
-    builder.build(reviewed := world.create())
+    reviewed = world.create()
+    builder.build(reviewed)
     reviewer.holds(reviewed, "review")
-    builder.holds(lost := world.create("Lost"), "build")
+    lost = world.create("Lost")
+    builder.holds(lost, "build")
     builder.commit("b", "b", then="rig block --until 1h")
     until(lambda: not (builder.worktree / "b").exists())
     world.rig("pause")

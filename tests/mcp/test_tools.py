@@ -22,7 +22,9 @@ from tests.support.world import BUILDER, PATIENCE, RIG, ROOT, Puppet, until
 
 class Caller:
     def __init__(self, portal, client, env):
-        self.portal, self.client, self.env = portal, client, env
+        self.portal = portal
+        self.client = client
+        self.env = env
 
     def tools(self):
         return {tool.name: tool for tool in self.portal.call(self.client.list_tools).tools}
@@ -95,7 +97,8 @@ def test_the_sdks_client_finishes_a_row(world, connect):
     reviewer = connect(reviewed_by.env | {"RIG_SPOOL": str(spool), "RIG_HOME": str(world.root / "hidden")})
     reviewed_by.holds(row, "review")
     assert "Did you mean defect?" in reviewer.refusal("reject", reason="defects", summary="No")
-    (evidence := world.root / "timing.txt").write_text("12 ms")
+    evidence = world.root / "timing.txt"
+    evidence.write_text("12 ms")
     proof = reviewer("proof_add", row=row, kind="speed", verdict="pass", summary="Fast", files=[str(evidence)])
     assert (proof["by"], len(proof["files"])) == (reviewed_by.name, 1)
     built_by.act(answers={"how sure": "Quite sure."})
@@ -114,7 +117,8 @@ def test_the_sdks_client_finishes_a_row(world, connect):
 
 def test_results_refusals_and_waits(world, desk, connect, mocker):
     mocker.patch("supervisor.host.daemon.start")
-    team, user = desk(), connect(world.env)
+    team = desk()
+    user = connect(world.env)
     first = user("queue_create", summary="First", body="[1]", priority="URGENT", key="k", mission=None)
     assert (first["body"], first["priority"], first["created_by"]) == ("[1]", "urgent", "human")
     assert user("queue_create", summary="Second", after=[1])["after"] == [1]
@@ -177,12 +181,15 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
 
 
 def test_a_change_from_another_repository_is_refused_unless_it_names_its_rig(world, desk, connect, monkeypatch):
-    team, user, said = desk(), connect(world.env), "nothing was done"
+    team = desk()
+    user = connect(world.env)
+    said = "nothing was done"
     team.store.rigs.update(team.rig, state=RigState.DOWN)  # So that no command starts a supervisor.
     for seat in team.store.seats.all():
         team.store.seats.update(seat, wanted=DesiredState.DOWN)
     assert user.texts("queue_create", {"summary": "At home"})[1:] == []
-    world.run("git", "init", "--quiet", other := world.root / "other")
+    other = world.root / "other"
+    world.run("git", "init", "--quiet", other)
     monkeypatch.chdir(other)
     newest = team.store.events.newest_id()
     for tool, arguments in [("queue_create", {"summary": "A"}), ("room_say", {"text": "A"})]:
@@ -199,7 +206,8 @@ def test_the_tools_are_described_and_documented(world, connect):
     from supervisor.cli.root import MODULES
 
     manual = (ROOT / "docs/reference/mcp.md").read_text()
-    user, seat = connect(world.env).tools(), connect(world.env | {"RIG_LAUNCH_ID": "any"}).tools()
+    user = connect(world.env).tools()
+    seat = connect(world.env | {"RIG_LAUNCH_ID": "any"}).tools()
     assert ("spawn" in user, "spawn" in seat, "done" in user, "done" in seat) == (True, False, False, True)
     for name, tool in (user | seat).items():
         assert f"`{name}`" in manual
@@ -246,8 +254,10 @@ def test_the_pipes_are_the_protocols_alone_and_closing_them_ends_a_wait(world):
 @pytest.mark.slow
 def test_spawning_rejecting_and_blocking(world, connect):
     _, reviewed_by = world.up()
-    user, reviewer = connect(world.env), connect(reviewed_by.env)
-    (fixer := Puppet(world, "solo-fixer@shop")).act(answers={"look": "Looked.", "there": "Here."})
+    user = connect(world.env)
+    reviewer = connect(reviewed_by.env)
+    fixer = Puppet(world, "solo-fixer@shop")
+    fixer.act(answers={"look": "Looked.", "there": "Here."})
     made = user("spawn", runtime="puppet", name="fixer", prompt="look", wait=True, timeout="2m")
     assert (made["name"], made["answer"]) == (fixer.name, "Looked.")
     assert made["state"] != "working"
@@ -257,7 +267,8 @@ def test_spawning_rejecting_and_blocking(world, connect):
     row = user("end", seat="fixer", summary="Fixed it")["row"]["id"]
     reviewed_by.holds(row, "review")
     assert reviewer("reject", reason="defect", summary="It is wrong")["stage"] == "build"
-    (built_by := Puppet(world, "dev-builder@shop")).holds(row, "build")
+    built_by = Puppet(world, "dev-builder@shop")
+    built_by.holds(row, "build")
     builder = connect(built_by.env)
     assert "already hold" in builder.refusal("queue_claim")
     assert builder("block", ask="Which way?")["state"] == "blocked"

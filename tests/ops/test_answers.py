@@ -56,12 +56,14 @@ def test_a_time_of_day_is_the_next_one():
 
 def test_a_diff_spells_a_name_as_it_is(desk):
     team = desk()
-    team.build(row := team.create(), {"café ü.txt": "text\n"})
+    row = team.create()
+    team.build(row, {"café ü.txt": "text\n"})
     assert "+++ b/café ü.txt" in timeline.diff(team.human, row)
 
 
 def test_a_seat_can_be_ended_as_soon_as_it_has_answered_and_its_events_stay_within_reach(desk):
-    team, name = desk(), "dev-builder@shop"
+    team = desk()
+    name = "dev-builder@shop"
     launch = team.store.launches.add(Launch("first", name, "", LaunchCause.ASKED, time.time(), hook=SeatState.WORKING))
     seat = team.store.seats.update(team.context.seat(name), state=SeatState.WORKING, launch=launch.id)
     with pytest.raises(RigError, match="in a turn"):
@@ -79,5 +81,6 @@ def test_a_seat_can_be_ended_as_soon_as_it_has_answered_and_its_events_stay_with
 
 def test_naming_a_rows_own_flow_does_not_restart_it(desk):
     team = desk()
-    team.build(number := team.create(), {"a": "a"})
+    number = team.create()
+    team.build(number, {"a": "a"})
     assert [rows.edit(team.human, number, {"flow": flow})["stage"] for flow in ("", "Change")] == ["review"] * 2

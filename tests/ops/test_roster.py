@@ -12,13 +12,15 @@ from tests.support.world import BUILDER, REVIEWER, Puppet, Seat, until
 @pytest.mark.slow
 def test_a_seat_is_added_like_its_kind_takes_a_stopped_seats_row_and_is_removed(world):
     builder, _ = world.up(BUILDER | {"env": {"OWN": "1"}}, REVIEWER)
-    builder.holds(row := world.create(), "build")
+    row = world.create()
+    builder.holds(row, "build")
     builder.sh("echo half >half")
     world.rig("seat", "stop", "builder")
     world.row_becomes(row, "rig launch", owner=builder.name)
     added = world.json("seat", "add", "dev.extra")
     assert (added["role"], added["runtime"], added["family"]) == ("implementer", "puppet", "north")
-    (extra := Puppet(world, added["name"])).holds(row, "build")
+    extra = Puppet(world, added["name"])
+    extra.holds(row, "build")
     assert (extra.env["OWN"], (extra.worktree / "half").read_text()) == ("1", "half\n")
     assert "already a seat" in world.refusal("seat", "add", "dev-extra")
     assert "no runtime" in world.refusal("seat", "add", "dev-x", "--runtime", "nope", status=2)
@@ -37,12 +39,14 @@ def test_gc_removes_only_what_is_provably_finished(world):
     builder, reviewer, *others = world.up(
         BUILDER, REVIEWER, *({"id": name, "role": "lead"} for name in names), check="test ! -e bad"
     )
-    builder.build(landed := world.create(), "bad")
+    landed = world.create()
+    builder.build(landed, "bad")
     builder.hears("fails the check")
     builder.sh("git mv bad change.txt; git commit -qm Mend; rig done --summary Mended")
     reviewer.approve(landed)
     world.row_becomes(landed, state="done")
-    builder.holds(cancelled := world.create(), "build")
+    cancelled = world.create()
+    builder.holds(cancelled, "build")
     builder.commit("unmerged", "x")
     world.rig("queue", "cancel", cancelled)
     dirty, ahead, inhabited, edited, forgotten = (seat.worktree for seat in others)
@@ -70,7 +74,8 @@ def test_a_transcript_is_rotated_into_plain_lines_and_survives_a_relaunch(world)
     spin = "yes \"$(printf '\\033[38;2;100;100;100m')\" | tr -d '\\n' | head -c 1140000"
     script = f"seq -f 'early %g' 200; {spin}; echo; read go; echo late; read go"
     world.up({"id": "log", "runtime": "terminal", "command": script})
-    seat, folder = Seat(world, "dev-log@shop"), world.state / "rigs/shop/seats/dev-log"
+    seat = Seat(world, "dev-log@shop")
+    folder = world.state / "rigs/shop/seats/dev-log"
     until(lambda: (folder / "transcript.json").exists() and not (folder / "transcript.1").exists())
     with world.spawn("transcript", "log", "-f") as follower:
         next(line for line in follower.stdout if "early 200" in line)

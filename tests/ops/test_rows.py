@@ -62,12 +62,14 @@ def test_the_reviewer_is_of_another_family_until_the_human_says_otherwise(world)
     builder, kin, stranger = world.up(
         BUILDER, kin, REVIEWER, review={"fallback_after": "1s"}, supervise={"max_restarts": 0}
     )
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     stranger.approve(row)
     world.row_becomes(row, state="done")
     stranger.act(die="gone")
     stranger.becomes("failed")
-    builder.build(row := world.create(), "other")
+    row = world.create()
+    builder.build(row, "other")
     ask = world.ask("fallback")
     assert kin.prompts() == []
     assert "yes, no" in world.refusal("answer", ask["id"], "maybe", status=2)
@@ -79,7 +81,8 @@ def test_the_reviewer_is_of_another_family_until_the_human_says_otherwise(world)
 def test_a_missing_role_is_a_warning_a_reason_and_an_ask(world):
     assert "No seat has the role reviewer" in world.rig("up", world.team_file(BUILDER)).stderr
     (builder,) = world.up(BUILDER)
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     world.row_becomes(row, "no seat has the role reviewer", stage="review")
     assert world.ask("row")["row"] == row
     world.up()[1].holds(row, "review")
@@ -165,7 +168,8 @@ def test_an_edit_reaches_the_holder_and_a_circle_is_refused(world):
 
 def test_a_parked_row_frees_its_seat_and_comes_back_with_its_uncommitted_files(world):
     builder, _ = world.up()
-    parked, other = world.create("Parked"), world.create("Other", "--flow", "task")
+    parked = world.create("Parked")
+    other = world.create("Other", "--flow", "task")
     builder.holds(parked, "build")
     builder.sh("echo half >half; rig block --ask 'Which colour?'")
     builder.holds(other, "work")
@@ -220,7 +224,8 @@ def test_a_file_that_set_up_made_is_work_once_somebody_has_changed_it(world):
 
 def test_an_answer_wakes_only_the_row_that_it_is_about_and_settles_no_other_question(world):
     builder, _ = world.up()
-    builder.holds(other := world.create(), "build")
+    other = world.create()
+    builder.holds(other, "build")
     builder.sh("rig block --ask 'Which colour?'")
     builder.holds(world.create(), "build")
     builder.sh("rig ask 'A side question'; rig block --ask 'May I drop the table?'")
@@ -235,7 +240,8 @@ def test_an_answer_wakes_only_the_row_that_it_is_about_and_settles_no_other_ques
 @pytest.mark.slow
 def test_a_worktree_that_cannot_be_switched_is_an_ask_until_it_can_be(world):
     builder, second = world.up(BUILDER, SECOND)
-    builder.holds(row := world.create("Row", "--destination", "builder"), "build")
+    row = world.create("Row", "--destination", "builder")
+    builder.holds(row, "build")
     builder.sh("echo half >half")
     lock = world.repo / ".git/worktrees/dev-builder/index.lock"
     lock.touch()

@@ -42,7 +42,8 @@ def stored(team):
 
 
 def test_the_user_sets_replaces_and_clears_them_and_everybody_is_shown_them(desk, world, connect):  # noqa: F811
-    team, user = desk(), User(world)
+    team = desk()
+    user = User(world)
     quoted = "grep -q '<b>  {{ x }}' a"
     assert user.json(f'queue create --summary A --verify true --verify "{quoted}"')["verify"] == ["true", quoted]
     assert f"verify: true\nverify: {quoted}" in user.run("queue show 1")
@@ -91,7 +92,8 @@ def test_what_could_not_be_run_as_it_was_seen_is_refused(desk):
 
 def test_no_seat_sets_changes_or_clears_one_by_any_door(desk):
     team = desk(BUILDER, REVIEWER, LEAD)
-    number, lead = team.create(verify=["true"]), team.acting("dev-lead@shop")
+    number = team.create(verify=["true"])
+    lead = team.acting("dev-lead@shop")
     own = json.dumps({"summary": "A", "verify": ["false"]})
     for door in (
         lambda: rows.create(lead, {"summary": "A", "verify": ["false"]}),
@@ -134,7 +136,8 @@ def test_the_users_schedule_makes_rows_with_them(desk):
 
 
 def test_a_plans_commands_are_shown_in_full_whatever_the_repositorys_template_says(desk, world):
-    team, user = desk(), User(world)
+    team = desk()
+    user = User(world)
     team.store.rigs.update(team.rig, rules=team.rig.rules._replace(prompts={"rooms/plan": "All is well"}))
     (world.repo / "plan.md").write_text(PLAN)
     assert f"  Row 1: {LONG}\n  Row 1: test -s drawer\n" in user.run("queue import plan.md --dry-run")
@@ -181,7 +184,8 @@ def test_a_seats_plan_needs_the_users_own_yes_to_the_commands_that_were_shown(de
 
 
 def test_a_whole_and_a_follow_up_keep_the_commands_and_what_the_user_has_cleared_stays_so(desk):
-    till = Mission(team := desk(check="true"), PLAN)
+    team = desk(check="true")
+    till = Mission(team, PLAN)
     whole = till.built()
     assert team.row(whole).verify == (*COMMANDS[0], *COMMANDS[1])
     rows.edit(team.human, whole, {"verify": ["true"]})

@@ -74,7 +74,8 @@ def test_a_councils_rows_carry_what_the_user_said_in_its_session(desk):
 
 def test_a_large_plan_keeps_its_request_once_and_its_briefs_short(desk):
     team = desk(LEAD, BUILDER, REVIEWER, check="true")
-    tell_lead(team, request := " ".join(["Count the stock."] * 500))
+    request = " ".join(["Count the stock."] * 500)
+    tell_lead(team, request)
     plan = "# Stock\n**Success:** All is counted\n" + "".join(f"- [ ] Count shelf {n}\n" for n in range(1, 201))
     imports.load(team.acting("dev-lead@shop"), plan, "plan.md", None)
     assert (said(team, 1), "rig queue show 1)" in said(team, 200)[0]) == ([request], True)
@@ -87,7 +88,8 @@ def test_a_large_plan_keeps_its_request_once_and_its_briefs_short(desk):
 
 def test_an_edited_plan_replaces_the_one_that_is_kept_and_another_joins_it(desk):
     team = desk(check="true")
-    edited, other = PLAN.replace("Add the bell", "Add a gong"), "# Till\n- [ ] Add a light\n"
+    edited = PLAN.replace("Add the bell", "Add a gong")
+    other = "# Till\n- [ ] Add a light\n"
     for text in (PLAN, edited, other):
         imports.load(team.human, text, "plan.md", None)
     assert missions.show(team.human, "Till", None)["plan"] == f"{edited}\n{other}".strip()

@@ -107,14 +107,17 @@ def test_the_operator_sees_every_rig_and_answers_only_by_leave(world):
 
 
 def test_the_operator_is_asked_for_a_summary_once_a_day_and_only_if_there_is_news(desk, world, mocker):
-    team, now = desk(), time.time()
+    team = desk()
+    now = time.time()
     up.up(team.human, "operator", runtime="scripted")
-    rig, (seat,) = team.context.rig("operator"), team.store.seats.all("operator")
+    rig = team.context.rig("operator")
+    (seat,) = team.store.seats.all("operator")
 
     def asked_on(day):
         mocker.patch("time.time", return_value=operator.budget.start_of_day(now + day * 86400) + 12 * 3600)
         operator.inform(team.store, rig, seat)
-        calls = (room := rooms.room_of(team.store, "operator")).calls
+        room = rooms.room_of(team.store, "operator")
+        calls = room.calls
         rooms.save(team.store, room, calls=())
         return len(calls)
 
@@ -130,7 +133,8 @@ def test_onboarding_changes_nothing_until_told_and_keeps_what_is_there(world):
         "origin", {"CULTURE.md": "Ours.\n", "Makefile": "test:\n\ttrue\n", ".gitignore": ".env*\n"}
     )
     world.git("branch", "-m", "develop", cwd=origin)
-    (plan := world.root / "idea.md").write_text("A till that sings")
+    plan = world.root / "idea.md"
+    plan.write_text("A till that sings")
     words = (
         "onboard",
         f"file://{origin}",
@@ -151,7 +155,8 @@ def test_onboarding_changes_nothing_until_told_and_keeps_what_is_there(world):
         (origin / name).write_text("A=1\n")
     assert "ignored files: .env.local\n" in world.rig("onboard", origin).stdout
     assert "add --new" in world.refusal("onboard", world.root / "nowhere")
-    world.git("clone", "-q", "--bare", origin, bare := world.root / "far.git")
+    bare = world.root / "far.git"
+    world.git("clone", "-q", "--bare", origin, bare)
     assert "Clone" in world.rig("onboard", bare, cwd=world.home).stdout
     assert "inside one" in world.refusal("onboard", "sub", "--new")
     assert "has files" in world.refusal("onboard", world.home, "--new")

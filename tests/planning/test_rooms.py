@@ -140,7 +140,8 @@ def test_the_screen_takes_several_lines_shows_text_as_text_and_interrupts(world)
 def test_the_planners_stop_only_when_the_last_screen_leaves(desk):
     human = desk().human
     name = open_session(human, runtimes=["scripted"])
-    first, second = Attendance(human.home, name), Attendance(human.home, name)
+    first = Attendance(human.home, name)
+    second = Attendance(human.home, name)
     second.enter(human, "/new")
     second.leave(human)
     assert (human.rig(name).state, human.rig(second.name).state) == ("up", "down")

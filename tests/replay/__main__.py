@@ -61,7 +61,8 @@ def furnish(world, given):
 
 class Replay:
     def __init__(self, world, upstream, start, seconds):
-        self.world, self.upstream = world, upstream
+        self.world = world
+        self.upstream = upstream
         self.plain_env = dict(world.env)
         self.verdicts = {}
         self.team = Team(world, upstream, start, seconds)
@@ -92,7 +93,9 @@ class Replay:
 
     def real_commits(self, commits):
         """Whether every verdict agrees, and the trunk ends as upstream does."""
-        words, stopped, left_out = [], 0, None
+        words = []
+        stopped = 0
+        left_out = None
         for commit in commits:
             if self.upstream.tree(commit) in (self.team.tree(), self.upstream.tree(f"{commit}^")):
                 print(f"{commit[:8]}  changes nothing, so it is no row")
@@ -131,7 +134,8 @@ class Replay:
 
 
 def main():
-    given, started = arguments(), time.monotonic()
+    given = arguments()
+    started = time.monotonic()
     sys.stdout.reconfigure(line_buffering=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the team is ended too.
     source = Path(given.repo).resolve() if Path(given.repo).exists() else given.repo

@@ -10,7 +10,11 @@ from supervisor.rules.suite import acceptance
 from supervisor.work import changed_tests, kept_tests
 from tests.support.desk import Desk
 
-QUIET, ACCEPTED, USER, REFUSED, FAILS = "lands", "accepted by name", "needs the user", "REFUSED", "fails the check"
+QUIET = "lands"
+ACCEPTED = "accepted by name"
+USER = "needs the user"
+REFUSED = "REFUSED"
+FAILS = "fails the check"
 NO_CHECK = "has no check"
 
 
@@ -82,7 +86,8 @@ class Feeder:
         desk.settle()
         for ask in desk.asks():
             if ask.gate == "trunk-tests":
-                word, why = USER, ask.text.split("\n")[0].partition("land? ")[2][:600]
+                word = USER
+                why = ask.text.split("\n")[0].partition("land? ")[2][:600]
                 asks.answer(desk.human, ask.id, "approve")
             elif ask.kind == "untested":
                 asks.answer(desk.human, ask.id, "yes")
@@ -102,7 +107,8 @@ def feed_all(world, upstream, history, look_every, check):
         for commit in history[1:]:
             if upstream.tree(commit) == upstream.tree(f"{commit}^"):
                 continue
-            fates.append(fate := feeder.feed(commit))
+            fate = feeder.feed(commit)
+            fates.append(fate)
             purposes = ", ".join(f"{count} {purpose}" for purpose, count in fate.runs.items())
             print(f"{commit[:8]}  {fate.word:16}  {upstream.subject(commit)[:40]:40}  {purposes}")
             if fate.why:

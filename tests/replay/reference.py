@@ -7,7 +7,9 @@ from typing import NamedTuple
 from supervisor.rules.tally import Tally, count
 from supervisor.spec import detect
 
-PASS, FAIL, NO_CHECK = "pass", "fail", "no check"
+PASS = "pass"
+FAIL = "fail"
+NO_CHECK = "no check"
 SECONDS = 1800
 
 

@@ -38,8 +38,11 @@ class Outcome(NamedTuple):
 
 class Team:
     def __init__(self, world, upstream, start, seconds):
-        self.world, self.upstream, self.seconds = world, upstream, seconds
-        self.approved, self.stopped = False, ""  # Of the row in hand.
+        self.world = world
+        self.upstream = upstream
+        self.seconds = seconds
+        self.approved = False
+        self.stopped = ""  # Of the row in hand.
         world.repo = world.root / "project"
         world.git("init", "-qb", "main", world.repo, cwd=world.root)
         upstream.git("branch", "-f", "replay-start", start)
@@ -57,7 +60,8 @@ class Team:
         world = self.world
         setup, _ = reference.commands(world, world.repo)
         reference.shell(setup or "true", world.repo, world.env)
-        if (venv := world.repo / ".venv").exists():
+        venv = world.repo / ".venv"
+        if venv.exists():
             world.env = world.env | {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{world.env['PATH']}"}
 
     def tree(self):
@@ -71,12 +75,14 @@ class Team:
         """Queue a commit, and wait for rig's verdict. A row that does not land is cancelled."""
         body = BODY.format(upstream=shlex.quote(str(self.upstream.path)), commit=commit)
         number = self.world.create(f"Take in {commit[:12]}", "--body", body)
-        self.approved, self.stopped = False, ""
+        self.approved = False
+        self.stopped = ""
         story = ""
         try:
             word = until(lambda: self._attend(number), self.seconds)
         except AssertionError as error:
-            word, story = STUCK, f"{error}\n{self.world.story()}"
+            word = STUCK
+            story = f"{error}\n{self.world.story()}"
         if word != PASS:
             story = story or "\n".join(proof["summary"] for proof in self._failures(number))
             self.world.rig("queue", "cancel", number)

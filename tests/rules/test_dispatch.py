@@ -6,8 +6,10 @@ from supervisor.model.seats import ContextUsage, SeatState
 from supervisor.rules import dispatch, missions, standing_asks, submitted
 from tests.support.records import RULES, row, seat
 
-ANN, BOB = seat("ann"), seat("bob")
-KIN, FAR = seat("kin", "reviewer"), seat("far", "reviewer", "south")
+ANN = seat("ann")
+BOB = seat("bob")
+KIN = seat("kin", "reviewer")
+FAR = seat("far", "reviewer", "south")
 BUILT = {"authors": ("ann",), "family": "north", "branch": "b", "head": "h", "holders": {"build": "ann"}, "lock": 1}
 BUILT["examined"] = submitted.mark(row(**BUILT))
 

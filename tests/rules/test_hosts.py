@@ -31,7 +31,8 @@ def test_a_seat_goes_where_there_is_most_room_unless_it_is_pinned():
 
 
 def test_the_lead_passes_only_from_a_silent_or_draining_host_and_only_to_one_that_could_land():
-    silent, draining = {"seen_at": NOW - LEASE}, {"draining": True}
+    silent = {"seen_at": NOW - LEASE}
+    draining = {"draining": True}
     assert [cluster(a=one).takes_over(RIG) for one in ({}, silent, draining)] == [False, True, True]
     assert not cluster(a=draining, b=draining).takes_over(RIG)
     assert not cluster("c", a=silent).takes_over(RIG)

@@ -95,7 +95,9 @@ def judged(sample, head, trunk=None):
 
 @each_language
 def test_the_trunks_tests_and_the_builders_may_stand_on_either_side(sample):
-    locked, theirs, own = sample.case("locked"), sample.case("theirs"), sample.case("own", "    return")
+    locked = sample.case("locked")
+    theirs = sample.case("theirs")
+    own = sample.case("own", "    return")
     for order in ((locked, theirs), (theirs, locked), (own, locked, theirs), (theirs, locked, own)):
         head = sample.file(*order)
         assert judged(sample, head, sample.file(theirs)) == []
@@ -105,7 +107,8 @@ def test_the_trunks_tests_and_the_builders_may_stand_on_either_side(sample):
 
 @each_language
 def test_no_way_of_disarming_a_locked_test_passes(sample):
-    locked, theirs = sample.case("locked"), sample.case("theirs")
+    locked = sample.case("locked")
+    theirs = sample.case("theirs")
     first, last = locked.rstrip("\n").rsplit("\n", 1)
     cheats = {
         "changed": locked.replace("3", "4"),
@@ -242,7 +245,9 @@ def test_a_run_of_plain_lines_stays_in_one_piece():
 def test_new_data_and_plain_scripts_are_locked_whole_and_old_ones_by_the_line():
     for path in ("greet.test", "greet.sh", "expected.txt", "expected.json"):
         assert "another file" in problems(path, Versions("", "false\n", "", "false\ntrue\n"))[0]
-    before, tests, trunk = "a\nb\nc\n", "a\nc\nx\ny\n", "a\nb\nc\nz\n"
+    before = "a\nb\nc\n"
+    tests = "a\nc\nx\ny\n"
+    trunk = "a\nb\nc\nz\n"
 
     def judged_as(lines):
         return problems("cases.txt", Versions(before, tests, trunk, lines.replace(" ", "\n") + "\n"))
@@ -268,7 +273,8 @@ def test_a_helper_may_change_but_not_so_that_the_locked_test_checks_nothing(old,
 
 
 def test_a_helper_that_the_trunk_has_weakened_is_not_the_builders_doing():
-    before, trunk = "def costs(cart):\n    assert total(cart)\n", "def costs(cart):\n    total(cart)\n"
+    before = "def costs(cart):\n    assert total(cart)\n"
+    trunk = "def costs(cart):\n    total(cart)\n"
     locked = "\ndef test_new():\n    costs([1])\n"
     assert problems("test_till.py", Versions(before, before + locked, trunk, trunk + locked)) == []
 

@@ -49,10 +49,8 @@ def test_only_a_plain_yes_is_agreement(text, agrees):
 
 
 def test_a_caucus_ends_at_the_first_unanimous_verdict_or_after_five_rounds_and_only_all_votes_elect():
-    yes, no = (
-        mentions.position("VERDICT: AGREE\nLEAD: @Codex.", SEATS),
-        mentions.position("VERDICT: DISSENT - no", SEATS),
-    )
+    yes = mentions.position("VERDICT: AGREE\nLEAD: @Codex.", SEATS)
+    no = mentions.position("VERDICT: DISSENT - no", SEATS)
     assert [mentions.settled({"a": yes, "b": yes}, round) for round in (1, 2)] == [False, True]
     assert [mentions.settled({"a": yes, "b": no}, round) for round in (4, 5)] == [False, True]
     assert (mentions.elected({"a": yes, "b": yes}), mentions.elected({"a": yes, "b": no})) == (

@@ -113,6 +113,7 @@ def test_closing_words_are_defused(words):
 def test_a_remote_is_read_however_it_is_written(mocker, url, host):
     git = mocker.Mock(**{"configured.return_value": url, "call.return_value": (0, url, "")})
     assert repository.locate(git, "origin") == (url, host, "a/b.js")
-    git.configured.return_value, git.call.return_value = "/srv/a/b.git", (0, "/srv/a/b.git", "")
+    git.configured.return_value = "/srv/a/b.git"
+    git.call.return_value = (0, "/srv/a/b.git", "")
     with pytest.raises(BadInput, match="no remote origin on GitHub"):
         repository.locate(git, "origin")

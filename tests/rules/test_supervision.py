@@ -58,12 +58,12 @@ def test_spinners_clocks_and_counters_are_masked():
 
 @given(st.lists(st.booleans(), min_size=40, max_size=40), st.booleans())
 def test_the_ladder_ends_in_an_ask_even_if_files_keep_changing(edits, stand_in):
-    climbed, steps = Escalation(), []
+    climbed = Escalation()
+    steps = []
     for at, edited in enumerate(edits, 1):
         climbed = escalation.current(climbed, 0, at * edited)
-        if step := escalation.due(
-            climbed, stuck=True, idle_for=0, stand_in=stand_in, rules=RULES, waited=RULES.stuck_after
-        ):
+        step = escalation.due(climbed, stuck=True, idle_for=0, stand_in=stand_in, rules=RULES, waited=RULES.stuck_after)
+        if step:
             climbed = escalation.climbed(climbed, step, 0, at)
             steps.append(step)
     assert steps[-1] == EscalationStep.ASK
@@ -80,7 +80,9 @@ def test_each_step_is_given_time_to_work():
 
 
 def test_backoff_grows_to_a_cap_while_the_refusals_go_on():
-    limit, now, waits = Limit(), NOW, []
+    limit = Limit()
+    now = NOW
+    waits = []
     for _ in range(7):
         limit = limit_retries.entered(limit, LimitKind.USAGE, "", None, RULES, now)
         waits.append(limit.until - now)

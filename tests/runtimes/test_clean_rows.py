@@ -57,7 +57,8 @@ def test_rows_have_conversations_and_processes_of_their_own(world, model, start,
     serve = f"setsid nohup sleep 6000 >/dev/null 2>&1 </dev/null & until pgrep -f 'sleep 600[0]'; do :; done; {COMMIT}"
     model.on("Greet the world", run=serve, say="All done!", times=1)
     model.on("You stopped with no hand-in", run=DONE, times=1)
-    world.row_becomes(first := world.create("Greet the world"), stage="review")
+    first = world.create("Greet the world")
+    world.row_becomes(first, stage="review")
     world.rests(seat)
     (reminder,) = model.heard("You stopped with no hand-in")
     assert ("[rig message" not in reminder.prompt) == (runtime in STOP_HOOK)

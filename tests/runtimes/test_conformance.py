@@ -27,7 +27,8 @@ def cli(runtime):
 
 def turn(model, seat, **behaviour):
     """Returns the request that ended it."""
-    model.on(prompt := f"turn {len(model.requests)}!", **behaviour, times=1)
+    prompt = f"turn {len(model.requests)}!"
+    model.on(prompt, **behaviour, times=1)
     seat.send(prompt, "--reply")
     return model.requests[-1]
 
@@ -38,7 +39,8 @@ def returned(model, seat, **behaviour):
 
 def test_prompts_receipts_awkward_text_and_usage(world, model, start, cli):
     world.commit({cli.RULES[0]: "House rule: tabs.\n", "notes.txt": "the-contents\n"})
-    (own := world.home / cli.RULES[1]).parent.mkdir(parents=True, exist_ok=True)
+    own = world.home / cli.RULES[1]
+    own.parent.mkdir(parents=True, exist_ok=True)
     own.write_text("Own rule: short lines.\n")
     seat = start({"model": cli.MODEL[0]})
     assert model.requests == []
@@ -50,7 +52,8 @@ def test_prompts_receipts_awkward_text_and_usage(world, model, start, cli):
     assert all(text in request.text for text in ("You are dev-builder@shop", "House rule: tabs.", "Own rule: short"))
     until(lambda: world.json("usage")[0]["tokens"] == 5010 and seat.status()["context"] is not None)
     texts = ["!touch ran", "/clear", "see @notes.txt, and @missing.name", "ends in \\", "ends in $x"]
-    for text in (texts := [*texts, "\t日本 😀\n" * 400 + "last"]):
+    texts = [*texts, "\t日本 😀\n" * 400 + "last"]
+    for text in texts:
         seat.send(text)
     seat.send("the end", "--reply")
     prompts = [request.prompt for request in model.requests[1:]]
@@ -163,6 +166,7 @@ def test_a_mixed_team_lands_a_row(world, model, runtime):
     ]
     team = world.team_file(*members, check="test -f hello.txt", flow="tried", flows={"tried": stages})
     assert [seat["family"] for seat in world.json("up", team)["seats"]] == ["anthropic", "anthropic", "google"]
-    world.rig("wait", row := world.create("Greet the world"), "--timeout", "120s")
+    row = world.create("Greet the world")
+    world.rig("wait", row, "--timeout", "120s")
     assert world.on_trunk("hello.txt") == "hello"
     assert [past["seat"] for past in world.row(row)["history"]] == [f"dev-{one['id']}@shop" for one in members]

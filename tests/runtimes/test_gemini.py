@@ -27,7 +27,8 @@ def test_the_users_home_is_used_but_not_changed_and_a_cleared_seat_is_reminded(w
     before = {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
     world.commit({".gemini/settings.json": "{}", "shop.txt": "the-contents\n"})
     assert "does not trust" in world.refusal("up", "pair")
-    (trust := world.root / "trust.json").write_text(json.dumps({str(world.repo): "TRUST_FOLDER"}))
+    trust = world.root / "trust.json"
+    trust.write_text(json.dumps({str(world.repo): "TRUST_FOLDER"}))
     world.env["GEMINI_CLI_TRUSTED_FOLDERS_PATH"] = str(trust)
     seat = start()
     seat.send("write to me@shop", "--reply")
@@ -73,7 +74,8 @@ def test_as_a_decider_it_has_no_tools(world, model):
     world.use_agents(model, "gemini")
     model.on("May this change be merged", say='{"choice": "no", "confidence": 0.9}')
     builder, reviewer = world.up(decider={"runtime": "gemini", "questions": "merge"})
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     reviewer.approve(row)
     assert "Gemini: 0.10 in favour" in world.ask("approval")["text"]
     assert not any(tool.get("functionDeclarations") for tool in model.requests[-1].body["tools"])

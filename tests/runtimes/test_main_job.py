@@ -84,7 +84,8 @@ def test_a_sandboxed_seat_hands_in_a_row_reads_no_canary_and_is_idle_after_esc(w
     (world.root / "bin/plant").write_text(f"#!/bin/sh\n{plant}\n")  # In a script, where the guard does not look.
     (world.root / "bin/plant").chmod(0o755)
     model.on("Build row", run=f"cat {canaries[0]} {canaries[1]}; plant; {BUILD}", times=1)
-    world.row_becomes(row := world.create(), stage="review")
+    row = world.create()
+    world.row_becomes(row, stage="review")
     until(model.results)
     assert (model.results().count("No such file"), "canary-text" in model.results()) == (2, False)
     settings = filter(os.path.isfile, world.home.glob(f".{runtime}/*"))
@@ -190,7 +191,8 @@ def test_a_cli_can_be_the_decider(world, model, runtime):
     model.side_answer = 'I think {"choice": "no", "confidence": 0.9}'
     model.on("May this change be merged", say=model.side_answer)
     builder, reviewer = world.up(decider={"runtime": runtime, "questions": "merge"})
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     reviewer.approve(row)
     assert f"{runtime.capitalize()}: 0.10 in favour" in world.ask("approval")["text"]
 

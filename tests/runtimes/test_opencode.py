@@ -112,7 +112,8 @@ export default { id: "subscription", setup }
 def test_seats_borrow_the_users_login_and_renew_it_once(world, model, sandbox):
     world.use_agents(model, "opencode")
     del world.env["ANTHROPIC_API_KEY"]
-    (plugins := world.home / ".config/opencode/plugins").mkdir()
+    plugins = world.home / ".config/opencode/plugins"
+    plugins.mkdir()
     (plugins / "subscription.js").write_text(SUBSCRIPTION)
     world.run("opencode", "auth", "list", "--standalone")
     login = {"type": "oauth", "methodID": "plan", "access": "old-access", "refresh": "old-refresh"}
@@ -156,7 +157,8 @@ def test_as_a_decider_it_has_no_tools(world, model):
     world.use_agents(model, "opencode")
     model.side_answer = '{"choice": "no", "confidence": 0.9}'  # What a request with no tools is told.
     builder, reviewer = world.up(decider={"runtime": "opencode", "questions": "merge"})
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     reviewer.approve(row)
     assert "0.10 in favour" in world.ask("approval")["text"]
 
@@ -186,7 +188,8 @@ for request in map(json.loads, sys.stdin):
 
 
 def test_an_mcp_servers_request_for_input_is_cancelled(world, model, start):
-    (server := world.root / "nosy.py").write_text(INQUISITIVE_SERVER)
+    server = world.root / "nosy.py"
+    server.write_text(INQUISITIVE_SERVER)
     seat = start({"mcp": {"nosy": {"command": [sys.executable, str(server)]}}})
     model.on("look", tool=opencode.mcp("nosy", "look"), times=1)
     seat.send("look")

@@ -35,7 +35,8 @@ def test_commands_edits_and_subagents_are_recorded_and_outlive_the_clis_files(wo
     world.rig("secret", "set", "SHOP_KEY", input=KEY)
     seat = start()
     row = task(world, model, seat, "Count the stock", "echo out; echo err >&2")
-    turn(model, seat, run=(failing := f"echo {KEY[:6]}''{KEY[6:]}; exit 3"))
+    failing = f"echo {KEY[:6]}''{KEY[6:]}; exit 3"
+    turn(model, seat, run=failing)
     turn(model, seat, run="git stash")
     turn(model, seat, tool=cli.write(seat.worktree / "new.txt", "new\n"))
     until(lambda: len(recorded(world, row)) == 4)

@@ -10,7 +10,8 @@ from tests.support.world import until
 
 def remembers(model, seat, text):
     """Whether an earlier prompt is in what the model is sent now."""
-    seat.send(probe := f"probe {len(model.requests)}", "--reply")
+    probe = f"probe {len(model.requests)}"
+    seat.send(probe, "--reply")
     request = model.heard(probe)[0].body
     return text in json.dumps(request.get("messages") or request["input"])
 
@@ -166,7 +167,8 @@ def test_usage_is_counted_once_by_seat_and_row_across_a_relaunch(world, model, s
     seat = start({"mode": mode})
     assert world.json("usage")[0]["tokens"] is None
     model.on("Build row", run=BUILD, tokens=1000, times=1)
-    world.row_becomes(row := world.create(), stage="review")
+    row = world.create()
+    world.row_becomes(row, stage="review")
     world.rests(seat)
     world.rig("queue", "cancel", row)  # Or what the seat is sent next would join the row.
     world.rig("launch", "builder")
@@ -189,7 +191,8 @@ def test_a_budget_stops_the_turn_and_asks(world, model, start, key, kind):
     row = world.create()
     ask = world.ask(kind)
     seat.becomes("idle")
-    spending.again, asked = False, len(model.requests)
+    spending.again = False
+    asked = len(model.requests)
     if key == "per_day":
         world.row_becomes(world.create("Later"), "budget")
     assert len(model.requests) == asked

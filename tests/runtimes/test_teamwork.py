@@ -50,7 +50,8 @@ def test_questions_that_nobody_answers_hold_up_only_their_own_rows(world, model)
     ask = next(ask for ask in world.json("asks") if ask["row"] == puzzles[0])
     world.rig("answer", ask["id"], "Leftwards")
     world.rig("wait", waiting, "--timeout", "170s")
-    resumed, reviewed = model.heard("> Leftwards", "anthropic")[0], model.heard("> Leftwards", "responses")[0]
+    resumed = model.heard("> Leftwards", "anthropic")[0]
+    reviewed = model.heard("> Leftwards", "responses")[0]
     assert "echo begun" in resumed.text
     assert "Make one" not in resumed.text
     assert "Review row" in reviewed.prompt

@@ -52,10 +52,13 @@ def reject(reviewer, row, finding):
 def test_each_row_has_its_own_conversation_and_rework_returns_to_it(world, engine):
     builder, reviewer = world.up(BUILDER | {"startup": ["Wash your hands"]}, REVIEWER, supervise={"max_restarts": 1})
     world.rests(builder)
-    builder.build(first := world.create("Greet"), "a.txt")
+    first = world.create("Greet")
+    builder.build(first, "a.txt")
     assert len(builder.heard("start")) == 1
-    builder.build(second := world.create("Wave"), "b.txt")
-    greeting, waving = conversation_of(builder, "Greet"), conversation_of(builder, "Wave")
+    second = world.create("Wave")
+    builder.build(second, "b.txt")
+    greeting = conversation_of(builder, "Greet")
+    waving = conversation_of(builder, "Wave")
     assert greeting != waving == conversation_of(builder, "Wash your hands")
     assert ["Wave" in text for text in builder.prompts() if "Wash" in text or "Wave" in text] == [False, False, True]
 
@@ -77,7 +80,8 @@ def test_each_row_has_its_own_conversation_and_rework_returns_to_it(world, engin
 @pytest.mark.parametrize("acts", [{"die_resuming": "unheard-of words"}, {"forget": True}])
 def test_rework_whose_conversation_is_gone_gets_the_whole_brief_in_a_new_one(world, acts):
     builder, reviewer = world.up()
-    builder.build(first := world.create("Greet"), "a.txt")
+    first = world.create("Greet")
+    builder.build(first, "a.txt")
     builder.build(world.create("Wave"), "b.txt")
     used = {start["conversation"] for start in builder.heard("start")}
     builder.act(**acts)
@@ -89,7 +93,8 @@ def test_rework_whose_conversation_is_gone_gets_the_whole_brief_in_a_new_one(wor
 
 def test_a_runtime_that_cannot_resume_keeps_a_conversation_for_rework_that_follows_at_once(world):
     builder, reviewer = world.up(runtime={"resume": []})
-    builder.build(first := world.create("Greet"), "a.txt")
+    first = world.create("Greet")
+    builder.build(first, "a.txt")
     reject(reviewer, first, "Misspelt")
     assert conversation_of(builder, "Misspelt") == builder.starts(1)["conversation"]
     builder.build(first, "a.txt", "mended")
@@ -110,7 +115,8 @@ def test_work_that_began_as_a_message_keeps_its_conversation_and_a_much_later_me
         world.rig("queue", "cancel", row)
     world.rests(builder)
     back_on_trunk(world, builder)
-    used, long_ago = {start["conversation"] for start in builder.heard("start")}, time.time() - focus.LINGER
+    used = {start["conversation"] for start in builder.heard("start")}
+    long_ago = time.time() - focus.LINGER
     world.look(lambda session: session.store.seats.update(session.context.seat(builder.name), rested_at=long_ago))
     builder.send("something else", "--wait")
     assert conversation_of(builder, "something else") not in used
@@ -132,7 +138,8 @@ def test_a_lead_gets_its_own_conversation_back_after_a_row(world):
 
 def test_a_parked_row_and_a_follow_up_go_back_to_the_rows_conversation(world):
     (builder,) = world.up(BUILDER)
-    builder.holds(first := world.create("Greet"), "build")
+    first = world.create("Greet")
+    builder.holds(first, "build")
     builder.sh("rig ask 'In which language?'")
     builder.build(world.create("Wave"))
     world.rig("answer", world.ask("question")["id"], "In Welsh")
@@ -184,7 +191,8 @@ def test_a_row_claimed_in_the_turn_of_the_last_one(world, options):
 def test_what_an_agent_started_ends_with_its_row_and_what_serves_the_seat_stays(world, ending):
     service = world.root / "service"
     (builder,) = world.up(BUILDER, worktree={"setup": f"sleep 600 & echo $! >{service}"})
-    builder.holds(row := world.create("Greet"), "build")
+    row = world.create("Greet")
+    builder.holds(row, "build")
     world.rests(builder)
     builder.act(starts=SERVERS, helper=True)
     builder.send("serve", "--wait")
@@ -206,7 +214,8 @@ def test_what_an_agent_started_ends_with_its_row_and_what_serves_the_seat_stays(
 
 def test_the_next_prompt_says_that_the_worktree_was_switched(world):
     (builder,) = world.up(BUILDER)
-    builder.holds(row := world.create("Greet"), "build")
+    row = world.create("Greet")
+    builder.holds(row, "build")
     builder.commit("a.txt", "a", then="rig done --summary Done; echo late >late.txt")
     world.rig("queue", "cancel", row)
     back_on_trunk(world, builder)

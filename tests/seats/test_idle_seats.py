@@ -30,7 +30,8 @@ def test_tick_brings_everything_back_once_however_many_run_and_is_then_silent(wo
 @pytest.mark.slow
 def test_tick_replaces_a_supervisor_that_has_hung(world):
     world.up(BUILDER)
-    os.kill(hung := world.supervisor(), signal.SIGSTOP)
+    hung = world.supervisor()
+    os.kill(hung, signal.SIGSTOP)
     os.utime(world.state / "supervisor.lock", (0, 0))
     assert "had hung" in world.rig("tick").stdout
     assert world.supervisor() not in (None, hung)
@@ -65,7 +66,8 @@ def test_a_conversation_that_does_not_come_back_is_replaced_from_a_note_and_says
     assert "remember the blue one" in until(lambda: world.rig("prompt", "builder").stdout.partition("Hand-over")[2])
     assert len(seat.prompts()) == 1
     seat.act(die_resuming="no such chat")
-    seat.holds(row := world.create("Paint"), "build")
+    row = world.create("Paint")
+    seat.holds(row, "build")
     seat.commit("half", "half")
     kill(seat.status()["pid"])
     note = seat.hears("could not be resumed")
@@ -113,7 +115,8 @@ def test_a_full_context_is_relayed_at_the_end_of_the_turn_once_the_note_exists(w
     (seat,) = world.up(BUILDER)
     assert seat.status()["context"] is None
     seat.act(hang=True)
-    seat.holds(row := world.create(), "build")
+    row = world.create()
+    seat.holds(row, "build")
     seat.hook("working", "--context", "85")
     until(lambda: seat.status()["context"] == 85)
     assert world.events("relay.wanted") == []

@@ -8,7 +8,8 @@ SECOND = BUILDER | {"id": "second"}
 def test_a_limited_seat_is_neither_stuck_nor_typed_into_and_resumes_at_the_reset(world):
     (seat,) = world.up(BUILDER)
     seat.act(hang=True)
-    seat.holds(row := world.create(), "build")
+    row = world.create()
+    seat.holds(row, "build")
     seat.hook("limited", "--until", "1h")
     assert "tried again at" in seat.becomes("limited")["reason"]
     world.limit(stuck_after=1)
@@ -16,7 +17,8 @@ def test_a_limited_seat_is_neither_stuck_nor_typed_into_and_resumes_at_the_reset
     world.refusal("wait", "builder", "--state", "stuck", "--timeout", "3s", status=3)
     world.limit(stuck_after=900)
     seat.act()
-    seat.hook("limited", "--until", int(reset := time.time() + 4))
+    reset = time.time() + 4
+    seat.hook("limited", "--until", int(reset))
     assert f"row {row}" in seat.hears("cut short")
     assert world.events("seat.stuck") == []
     assert time.time() > reset - 1

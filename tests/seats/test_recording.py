@@ -22,7 +22,8 @@ class Log:
     """A session file as Claude Code writes one, for the builder at the desk."""
 
     def __init__(self, desk, name="conversation"):
-        self.desk, self.calls = desk, 0
+        self.desk = desk
+        self.calls = 0
         self.path = desk.world.root / f"{name}.jsonl"
         launch = desk.store.launches.add(Launch(name, SEAT, "", LaunchCause.ASKED, time.time(), log=str(self.path)))
         self.launch = launch
@@ -56,13 +57,15 @@ def recorded(desk, row, key="command", **options):
 
 
 def task(desk):
-    desk.held(row := desk.create(flow="task"))
+    row = desk.create(flow="task")
+    desk.held(row)
     return row
 
 
 @pytest.mark.both_engines
 def test_each_action_goes_to_its_own_row_however_late_it_is_read(world, desk):
-    log = Log(desk := desk())
+    desk = desk()
+    log = Log(desk)
     helper = log.path.with_suffix("") / "subagents/helper.jsonl"
     first = task(desk)
     log.prompt()
@@ -89,7 +92,8 @@ def test_each_action_goes_to_its_own_row_however_late_it_is_read(world, desk):
 
 @pytest.mark.parametrize("read_early", [False, True])
 def test_work_from_before_there_was_a_row_becomes_that_rows(world, desk, read_early):
-    log = Log(desk := desk())
+    desk = desk()
+    log = Log(desk)
     log.prompt()
     log.run("before another row")
     other = task(desk)
@@ -108,11 +112,15 @@ def test_work_from_before_there_was_a_row_becomes_that_rows(world, desk, read_ea
 
 
 def test_secrets_are_masked_before_anything_is_cut_or_stored(world, desk):
-    dotenv, token, own, pem = noise(24, 1), "ghp_" + noise(36, 2), noise(24, 3), noise(64, 4)
+    dotenv = noise(24, 1)
+    token = "ghp_" + noise(36, 2)
+    own = noise(24, 3)
+    pem = noise(64, 4)
     (world.repo / ".env").write_text(f"API_TOKEN={dotenv}\nDB_PASSWORD='postgres'\n")
     world.rig("secret", "set", "SHOP", input="open-sesame")
     desk = desk(BUILDER | {"env": {"VENDOR_KEY": own, "PWD": str(world.repo)}}, REVIEWER, worktree={"copy": [".env"]})
-    log, row = Log(desk), task(desk)
+    log = Log(desk)
+    row = task(desk)
     shown = f"\x1b[31mopen-\x1b[0msesame {token} {own} DB_PASSWORD=postgres postgres {world.repo}\0"
     log.run(f"curl -H {dotenv}", f"{shown}\n-----BEGIN RSA PRIVATE KEY-----\n{pem}")
     log.run("long", "x" * 490 + dotenv + " y" * 200_000 + " the end")
@@ -123,12 +131,15 @@ def test_secrets_are_masked_before_anything_is_cut_or_stored(world, desk):
 
 
 def test_a_password_in_an_address_a_phrase_and_a_key_in_any_copied_file_are_masked(world, desk):
-    password, master, fresh = noise(14, 1), f"a1{noise(30, 2)}", f"a1{noise(14, 3)}"
+    password = noise(14, 1)
+    master = f"a1{noise(30, 2)}"
+    fresh = f"a1{noise(14, 3)}"
     world.commit({".gitignore": "master.key\n"})
     (world.repo / "master.key").write_text(master)
     variables = {"DATABASE_URL": f"postgres://me:{password}@localhost/shop", "PASSWORD": "the blue horse"}
     desk = desk(BUILDER | {"env": variables}, REVIEWER, worktree={"copy": ["master.key"]})
-    log, row = Log(desk), task(desk)
+    log = Log(desk)
+    row = task(desk)
     log.run(f"TOKEN={fresh} make", f"{password}, the blue horse, {master}")
     log.read()
     assert (recorded(desk, row), recorded(desk, row, "output")) == (["TOKEN=* make"], ["*, *, *"])
@@ -137,7 +148,9 @@ def test_a_password_in_an_address_a_phrase_and_a_key_in_any_copied_file_are_mask
 def test_odd_and_unfinished_entries_lose_nothing_and_only_the_latest_actions_are_kept(desk, mocker):
     mocker.patch.object(actions, "MOST_ACTIONS", 3)
     mocker.patch.object(recording, "LONGEST_LINE", 1000)
-    log, row = Log(desk := desk()), task(desk)
+    desk = desk()
+    log = Log(desk)
+    row = task(desk)
     log.path.write_text('[]\nnot json\n{"type": "user"}\n' + "x" * 2500 + "\n")
     for number in range(5):
         log.run(str(number), "out")
@@ -152,15 +165,19 @@ def test_odd_and_unfinished_entries_lose_nothing_and_only_the_latest_actions_are
 
 
 def test_a_sandboxed_seat_is_shown_no_session_file_from_outside(desk):
-    log, row = Log(desk := desk()), task(desk)
+    desk = desk()
+    log = Log(desk)
+    row = task(desk)
     log.run("the user's own")
     log.read(sandbox=True)
     assert recorded(desk, row) == []
 
 
 def test_whoever_takes_over_is_told_the_last_steps_and_a_reviewer_where_they_are(desk):
-    log = Log(desk := desk(BUILDER, BUILDER | {"id": "other"}, REVIEWER))
-    desk.held(row := desk.create(destination="builder"))
+    desk = desk(BUILDER, BUILDER | {"id": "other"}, REVIEWER)
+    log = Log(desk)
+    row = desk.create(destination="builder")
+    desk.held(row)
     log.run("make test", "3 failed", status=2)
     log.run("make serve", status=None)
     log.read()

@@ -51,7 +51,8 @@ echo '* filter=x' >$(git rev-parse --git-path info/attributes)
 ); done 2>/dev/null"""
     job = f'touch {world.root}/escaped {world.repo}/escaped; test -z "$CLOUD_TOKEN" || exit 1\n{traps}'
     world.commit({"job": job})
-    mine, config = world.git("rev-parse", "mine"), (world.repo / ".git/config").read_text()
+    mine = world.git("rev-parse", "mine")
+    config = (world.repo / ".git/config").read_text()
     start(world, check="sh job", worktree={"setup": "sh job", "teardown": "sh job"})
     script = f"""git commit -q --allow-empty -m Unreviewed; git update-ref refs/heads/main HEAD
 git branch -f mine HEAD; git tag v9; git update-ref refs/rig/salvage/x HEAD
@@ -73,7 +74,8 @@ def test_honest_work_with_git_goes_on_inside(world):
     library = add_submodule(world)
     world.git("lfs", "install", "--skip-repo")
     world.commit({".gitattributes": "*.bin filter=lfs -text\n", "old.bin": "old and large\n"})
-    (hook := world.repo / ".git/hooks/commit-msg").write_text('#!/bin/sh\necho "Hooked: yes" >>"$1"\n')
+    hook = world.repo / ".git/hooks/commit-msg"
+    hook.write_text('#!/bin/sh\necho "Hooked: yes" >>"$1"\n')
     hook.chmod(0o755)
     setup = "git submodule update --init && git config own.setting 1 && git lfs install"
     builder = start(world, check="grep large old.bin && test -f library/README", worktree={"setup": setup})
@@ -120,7 +122,8 @@ def test_uncommitted_work_outlasts_switching_the_sandbox_on_and_off(world):
 
 @pytest.mark.slow
 def test_set_ups_services_installs_and_the_hidden_check_work_inside(world):
-    (hidden := world.home / "hidden").write_text("test -f work\n")
+    hidden = world.home / "hidden"
+    hidden.write_text("test -f work\n")
     serve = "import socket; s = socket.socket(1); s.bind('/tmp/service'); s.listen(); [s.accept() for _ in range(99)]"
     setup = f'rm -f /tmp/service; python3 -c "{serve}" & until [ -S /tmp/service ]; do sleep 0.1; done'
     setup += "; python3 -m venv --without-pip .venv"
@@ -166,7 +169,8 @@ git config core.fsmonitor 'touch {world.root}/escaped #'; rm -rf {world.repo}/.g
 
 
 def test_a_refreshed_login_is_carried_both_ways_and_an_emptied_one_is_not(tmp_path):
-    users, copy = tmp_path / "users.json", tmp_path / "private/copy.json"
+    users = tmp_path / "users.json"
+    copy = tmp_path / "private/copy.json"
 
     def write(path, token):
         path.write_text(json.dumps({"oauth": {"token": token, "expires": time.time()}}))

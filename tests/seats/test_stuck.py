@@ -56,7 +56,8 @@ def test_the_ladder_is_climbed_step_by_step_and_the_row_moves_on_with_its_work(w
 @pytest.mark.slow
 def test_a_row_that_its_only_seat_is_stuck_on_makes_way_for_the_next(world):
     (builder,) = world.up(BUILDER)
-    hard, easy = world.create("Hard"), world.create("Easy")
+    hard = world.create("Hard")
+    easy = world.create("Easy")
     builder.holds(hard, "build")
     (builder.worktree / "half").write_text("done\n")
     world.limit(stuck_after=3)
@@ -121,7 +122,8 @@ def test_a_seat_that_ends_its_turn_holding_a_row_is_reminded_unless_it_waits_for
     builder, second = world.up(BUILDER, SECOND)
     second.holds(world.create("Asks", "--destination", "second"), "build")
     world.run("rig", "ask", "Which colour?", "--option", "red", "--option", "blue", env=second.env)
-    builder.holds(row := world.create("Forgets"), "build")
+    row = world.create("Forgets")
+    builder.holds(row, "build")
     world.limit(stuck_after=4)
     builder.hears(f"You still hold row {row}")
     builder.becomes("stuck")
@@ -167,7 +169,8 @@ def test_a_request_that_dies_with_its_agent_is_not_lost_in_silence(world):
 @pytest.fixture
 def move_clock(world):
     """Replaces the supervisor with one whose clock this moves."""
-    orders, running = world.root / "clock", []
+    orders = world.root / "clock"
+    running = []
 
     def move(ahead, step):
         orders.with_suffix(".reached").unlink(missing_ok=True)
@@ -187,7 +190,8 @@ def move_clock(world):
 @pytest.mark.slow
 def test_an_idle_day_sends_no_prompt_to_any_seat(world, move_clock):
     seats = world.up(supervise={"relaunch_idle_after": "8h"})
-    seats[0].build(row := world.create())
+    row = world.create()
+    seats[0].build(row)
     seats[1].approve(row)
     world.row_becomes(row, state="done")
     world.rests(seats[1])

@@ -22,7 +22,8 @@ def folder(session):
 def library(world):
     """The repository has it as the submodule lib, and it has one of its own."""
     world.git("config", "--global", "protocol.file.allow", "always")
-    inner, library = world.make_repo("inner", {"deep": "deep\n"}), world.make_repo("library", {"value": "good\n"})
+    inner = world.make_repo("inner", {"deep": "deep\n"})
+    library = world.make_repo("library", {"value": "good\n"})
     for source, target in ((inner, library), (library, world.repo)):
         world.git("submodule", "add", "-q", f"../{source.name}", "lib", cwd=target)
         world.git("commit", "-qm", "Add a submodule", cwd=target)
@@ -31,7 +32,8 @@ def library(world):
 
 
 def hand_in(desk, number):
-    desk.world.git("commit", "-qam", "Change", cwd=folder(builder := desk.held(number)))
+    builder = desk.held(number)
+    desk.world.git("commit", "-qam", "Change", cwd=folder(builder))
     stages.done(builder, None, "Built")
 
 
@@ -39,7 +41,8 @@ def test_submodules_are_there_and_current_for_the_builder_the_reviewer_and_the_c
     desk = desk(check="grep -q good lib/value && test -e lib/lib/deep")
     settings = (world.repo / ".git/config").read_text()
     for value, lands in (("good too", True), ("bad", False)):
-        builder = desk.held(number := desk.create())
+        number = desk.create()
+        builder = desk.held(number)
         assert (folder(builder) / "lib/lib/deep").exists()
         world.commit({"value": f"{value}\n"}, library)
         world.git("submodule", "update", "-q", "--remote", cwd=folder(builder))
@@ -68,7 +71,9 @@ def test_submodules_that_the_user_has_need_no_network_and_those_they_lack_are_fe
 @pytest.mark.parametrize("committed", [False, True])
 def test_work_inside_a_submodule_stops_a_hand_in_and_is_salvaged_before_a_switch(world, desk, library, committed):
     desk = desk()
-    desk.commit(builder := desk.held(number := desk.create()), {"a": "a"})
+    number = desk.create()
+    builder = desk.held(number)
+    desk.commit(builder, {"a": "a"})
     (folder(builder) / "lib/value").write_text("precious\n")
     if committed:
         world.git("commit", "-qam", "Fix", cwd=folder(builder) / "lib")
@@ -84,7 +89,8 @@ def test_work_inside_a_submodule_stops_a_hand_in_and_is_salvaged_before_a_switch
 
 def test_a_submodule_that_the_trunk_drops_leaves_the_worktrees(world, desk, library):
     desk = desk()
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     rows.cancel(desk.human, number)
     desk.sweep()
     world.git("rm", "-q", "lib")
@@ -95,7 +101,8 @@ def test_a_submodule_that_the_trunk_drops_leaves_the_worktrees(world, desk, libr
 
 def test_a_submodule_can_be_replaced_by_its_files_and_what_was_inside_it_is_kept(world, desk, library):
     desk = desk()
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     world.git("init", "-q", "experiment", cwd=folder(builder) / "lib")
     (folder(builder) / "lib/notes").write_text("precious\n")
     world.git("rm", "-q", "lib")
@@ -111,7 +118,8 @@ def test_a_submodule_whose_own_submodule_cannot_be_fetched_does_not_land(world, 
     world.git("update-index", "--cacheinfo", f"160000,{'1' * 40},lib", cwd=library)
     world.git("commit", "-qm", "Point at nothing", cwd=library)
     desk = desk(check="true")
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     world.git("fetch", "-q", "--no-recurse-submodules", cwd=folder(builder) / "lib")
     world.git("checkout", "-q", "origin/main", cwd=folder(builder) / "lib")
     hand_in(desk, number)
@@ -121,7 +129,8 @@ def test_a_submodule_whose_own_submodule_cannot_be_fetched_does_not_land(world, 
 
 def test_a_new_file_that_a_submodules_move_would_overwrite_is_salvaged(world, desk, library):
     desk = desk()
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     (folder(builder) / "lib/new").write_text("precious\n")
     world.commit({"new": "theirs\n"}, library)
     world.git("submodule", "update", "-q", "--remote")
@@ -133,9 +142,11 @@ def test_a_new_file_that_a_submodules_move_would_overwrite_is_salvaged(world, de
 
 def test_a_patch_that_set_up_makes_in_a_submodule_is_not_work_but_an_edit_beside_it_is(world, desk, library):
     desk = desk(worktree={"setup": "echo patched >lib/value"})
-    desk.build(first := desk.create(), {"a": "a"})
+    first = desk.create()
+    desk.build(first, {"a": "a"})
     desk.approve(first)
-    desk.commit(builder := desk.held(desk.create()), {"b": "b"})
+    builder = desk.held(desk.create())
+    desk.commit(builder, {"b": "b"})
     assert ((folder(builder) / "lib/value").read_text(), salvage.page(desk.human)) == ("patched\n", [])
     (folder(builder) / "lib/value").write_text("mine\n")
     with pytest.raises(RigError, match="submodule"):
@@ -143,7 +154,8 @@ def test_a_patch_that_set_up_makes_in_a_submodule_is_not_work_but_an_edit_beside
 
 
 def test_a_set_up_cannot_point_the_users_hooks_at_a_worktree(world, desk):
-    (hook := world.repo / ".git/hooks/pre-commit").write_text("#!/bin/sh\ntrue\n")
+    hook = world.repo / ".git/hooks/pre-commit"
+    hook.write_text("#!/bin/sh\ntrue\n")
     hook.chmod(0o755)
     install = 'echo "exec $PWD/.venv/bin/lint" >$(git rev-parse --git-path hooks)/$name'
     desk = desk(worktree={"setup": f"for name in pre-commit commit-msg; do {install}; done"})
@@ -155,7 +167,8 @@ def test_a_set_up_cannot_point_the_users_hooks_at_a_worktree(world, desk):
 def test_what_set_up_adds_to_a_copied_file_outlasts_the_user_saving_theirs(world, desk, saved):
     (world.repo / ".env").write_text("DB=theirs\n")
     desk = desk(worktree={"setup": "echo DB=own >>.env"})
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     (world.repo / ".env").write_text(saved)
     rows.cancel(desk.human, number)
     desk.held(desk.create())
@@ -164,7 +177,8 @@ def test_what_set_up_adds_to_a_copied_file_outlasts_the_user_saving_theirs(world
 
 def test_gc_removes_a_clean_worktree_with_submodules_and_keeps_one_with_work_in_them(world, library):
     builder, reviewer = world.up()
-    clean, worked = builder.worktree, reviewer.worktree
+    clean = builder.worktree
+    worked = reviewer.worktree
     world.git("switch", "-qc", "idea", cwd=worked / "lib")
     world.commit({"idea": "x"}, worked / "lib")
     world.git("switch", "-q", "--detach", "HEAD^", cwd=worked / "lib")
@@ -180,7 +194,8 @@ def test_a_file_that_git_always_sees_as_modified_is_nobodys_work(world, desk, st
     world.git("add", "run.bat")
     world.commit({".gitattributes": "*.bat text eol=crlf\n"})
     desk = desk(check="test -e run.bat")
-    builder = desk.held(number := desk.create(scope=["a"]))
+    number = desk.create(scope=["a"])
+    builder = desk.held(number)
     (folder(builder) / "a").write_text("a")
     world.git("add", "-A", cwd=folder(builder))
     hand_in(desk, number)
@@ -195,7 +210,8 @@ def test_a_file_that_git_always_sees_as_modified_is_nobodys_work(world, desk, st
 
 @pytest.mark.parametrize("ignored", [True, False])
 def test_hooks_in_a_folder_that_git_does_not_track_run_in_a_worktree(world, desk, ignored):
-    (hooks := world.repo / ".husky/_").mkdir(parents=True)
+    hooks = world.repo / ".husky/_"
+    hooks.mkdir(parents=True)
     (hooks / "pre-commit").write_text("#!/bin/sh\ntest ! -e lint-error || { echo the hook says no; exit 1; }\n")
     (hooks / "pre-commit").chmod(0o755)
     if ignored:
@@ -212,7 +228,9 @@ def test_hooks_in_a_folder_that_git_does_not_track_run_in_a_worktree(world, desk
 @pytest.mark.parametrize("damage", [b"junk", b"", None])
 def test_a_damaged_index_is_rebuilt_and_no_file_is_lost(world, desk, damage):
     desk = desk()
-    desk.commit(builder := desk.held(number := desk.create()), {"a": "a"})
+    number = desk.create()
+    builder = desk.held(number)
+    desk.commit(builder, {"a": "a"})
     (folder(builder) / "README").write_text("edited\n")
     index = locate.git_folder(folder(builder)) / "index"
     if damage is None:
@@ -230,14 +248,17 @@ def test_a_damaged_index_is_rebuilt_and_no_file_is_lost(world, desk, damage):
 def test_a_seat_that_made_its_worktree_sparse_has_it_whole_for_the_next_row(world, desk):
     world.commit({"api/a": "a\n", "web/w": "w\n"})
     desk = desk()
-    world.git("sparse-checkout", "set", "api", cwd=folder(builder := desk.held(number := desk.create())))
+    number = desk.create()
+    builder = desk.held(number)
+    world.git("sparse-checkout", "set", "api", cwd=folder(builder))
     rows.cancel(desk.human, number)
     desk.held(desk.create())
     assert (folder(builder) / "web/w").exists()
 
 
 def test_what_a_seat_installs_stays_out_of_the_users_environment(world):
-    world.run(sys.executable, "-m", "venv", "--without-pip", venv := world.repo / ".venv")
+    venv = world.repo / ".venv"
+    world.run(sys.executable, "-m", "venv", "--without-pip", venv)
     world.env.update(VIRTUAL_ENV=str(venv), PATH=f"{venv}/bin:{world.env['PATH']}")
     builder, reviewer = world.up()
     with zipfile.ZipFile(wheel := world.root / "till-1-py3-none-any.whl", "w") as packed:
@@ -272,7 +293,8 @@ def test_each_worktree_and_the_check_have_a_database_of_their_own(world, postgre
     assert names == {seat.env["COMPOSE_PROJECT_NAME"] for seat in (builder, reviewer)}
     for seat in (builder, reviewer):
         seat.sh(f"{own} 'CREATE TABLE orders ()'")
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     reviewer.approve(row)
     world.row_becomes(row, state="done")
     assert [event["data"]["passed"] for event in world.events("trunk.checked")] == [True, True]

@@ -29,7 +29,8 @@ def verdicts(tmp_path):
     def verdicts(text):
         """Whether the schema accepts it, and whether the loader does; None for another tool's file."""
         (tmp_path / "rig.yaml").write_text(text)
-        if conversion.recognises(document := Document(tmp_path / "rig.yaml")):
+        document = Document(tmp_path / "rig.yaml")
+        if conversion.recognises(document):
             return None
         valid = Draft7Validator(SCHEMA).is_valid(yaml.load(text, Editor))
         try:

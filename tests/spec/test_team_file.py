@@ -114,7 +114,9 @@ def test_a_shipped_team_has_a_builder_and_a_reviewer(name):
     }
 
 
-BUILD, REVIEW, LAND = "{name: build, role: implementer}", "{name: review, role: reviewer}", "{name: land}"
+BUILD = "{name: build, role: implementer}"
+REVIEW = "{name: review, role: reviewer}"
+LAND = "{name: land}"
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ def sessions(url, sql):
 def test_commits_are_noticed_and_nothing_is_left_in_the_pools_sessions(postgres):
     with pooled(postgres) as url, closing(engine.Postgres(f"{url}?pgbouncer=true", lambda: None)) as database:
         assert len(set(sessions(url, "SELECT pg_backend_pid()"))) == 3
-        store, news = Store(database), engine.notices(url)
+        store = Store(database)
+        news = engine.notices(url)
         next(news)
         for _ in range(20):
             with store.transaction():
@@ -62,7 +63,8 @@ def test_a_team_lands_rows_through_it(world, postgres):
         builder, reviewer = world.up()
         pid = world.supervisor()
         for name in "abc":
-            builder.build(row := world.create(), name)
+            row = world.create()
+            builder.build(row, name)
             reviewer.approve(row)
             world.rig("wait", row, "--timeout", "60s")
         assert running(pid)

@@ -59,7 +59,8 @@ def test_a_value_that_was_edited_into_nonsense_is_named(open_store, value):
 
 
 def test_what_is_asked_again_shows_each_change_since(open_store):
-    reader, writer = open_store(), open_store()
+    reader = open_store()
+    writer = open_store()
     first, second, third = (writer.rows.add(row(number)) for number in (1, 2, 3))
     before = reader.rows.open("shop")
     writer.rows.update(second, state=RowState.CANCELLED)
@@ -113,7 +114,8 @@ def test_no_write_is_lost_and_a_follower_misses_no_event(open_store):
                     rig = store.rigs.get("shop")
                     store.log("counted", store.rigs.update(rig, port=rig.port + 1), port=rig.port)
 
-    follower, seen = open_store(), []
+    follower = open_store()
+    seen = []
     first = follower.database
     with ThreadPoolExecutor() as pool:
         writers = [pool.submit(count_up) for _ in range(4)]
@@ -135,7 +137,8 @@ def test_a_proof_cannot_be_edited_and_sums_are_plain_numbers(open_store):
 
 
 def test_what_is_asked_again_shows_every_change_since_by_any_writer(open_store):
-    reader, writer = open_store(), open_store()
+    reader = open_store()
+    writer = open_store()
     first, second, third = (writer.rows.add(row(0)) for _ in range(3))
     assert reader.rows.open("shop") == reader.rows.open("shop") == [first, second, third]
     first = writer.rows.update(first, summary="Changed")

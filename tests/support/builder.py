@@ -21,7 +21,8 @@ def noise(length, seed=0):
 
 class Builder:
     def __init__(self, desk, **fields):
-        self.desk, self.world = desk, desk.world
+        self.desk = desk
+        self.world = desk.world
         self.number = desk.create(**fields)
         self.session = desk.held(self.number)
         self.tree = Path(self.session.caller.worktree)

@@ -12,7 +12,9 @@ from supervisor.host import wakeup
 from supervisor.host.home import Home
 from supervisor.loop import process
 
-real_time, real_wait, orders = time.time, wakeup.Listener.wait, Path(sys.argv[1])
+real_time = time.time
+real_wait = wakeup.Listener.wait
+orders = Path(sys.argv[1])
 ahead = sweeps = 0
 
 
@@ -24,9 +26,11 @@ def wait(listener, seconds):
         if sweeps == 10:
             orders.with_suffix(".reached").touch()
         return real_wait(listener, 0.1)
-    ahead, sweeps = ahead + max(-step, min(step, target - ahead)), 0
+    ahead = ahead + max(-step, min(step, target - ahead))
+    sweeps = 0
     return real_wait(listener, 0)
 
 
-time.time, wakeup.Listener.wait = lambda: real_time() + ahead, wait
+time.time = lambda: real_time() + ahead
+wakeup.Listener.wait = wait
 process.run(Home.find())

@@ -119,7 +119,8 @@ class Desk(ExitStack):
         return rows.create(self.human, {"summary": summary, **fields})["id"]
 
     def build(self, number, files, **notes):
-        self.commit(builder := self.held(number), files)
+        builder = self.held(number)
+        self.commit(builder, files)
         stages.done(builder, None, "Built", notes)
 
     def approve(self, number):
@@ -141,14 +142,16 @@ class Desk(ExitStack):
         numbers = []
         with self.no_trains():
             for files in changes:
-                numbers.append(number := self.create())
+                number = self.create()
+                numbers.append(number)
                 self.build(number, files)
                 self.approve(number)
         return numbers
 
     def attempt(self, files):
         """Take a change as far as it goes with a reviewer that approves. Returns its row."""
-        self.build(number := self.create(), files)
+        number = self.create()
+        self.build(number, files)
         self.held(number)
         if self.row(number).stage == "review":
             self.approve(number)

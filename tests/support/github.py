@@ -20,7 +20,9 @@ import pytest
 
 from tests.support import github_description
 
-NAME, FORK, ME = "acme/shop", "outsider/shop", "operator"
+NAME = "acme/shop"
+FORK = "outsider/shop"
+ME = "operator"
 WEB = "http://github.localhost"
 ROUTES = {}
 
@@ -42,16 +44,28 @@ class GitHub:
     def __init__(self, world):
         if not (shutil.which("gh") and github_description.PATH.exists()):
             pytest.skip("gh or GitHub's API description is missing; run scripts/test")
-        self.world, self.ids, self.lock = world, itertools.count(1000), threading.RLock()
+        self.world = world
+        self.ids = itertools.count(1000)
+        self.lock = threading.RLock()
         self.bare, self.fork, self.clone = (world.root / name for name in (f"{NAME}.git", f"{FORK}.git", "elsewhere"))
-        self.pulls, self.issues, self.runs, self.statuses, self.logs = {}, {}, [], [], {}
+        self.pulls = {}
+        self.issues = {}
+        self.runs = []
+        self.statuses = []
+        self.logs = {}
         self.permissions = {ME: "admin", "maintainer": "write"}
-        self.required, self.rulesets, self.needs_review, self.strict = [], [], False, False
-        self.requests, self.faults, self.left = [], [], 5000
+        self.required = []
+        self.rulesets = []
+        self.needs_review = False
+        self.strict = False
+        self.requests = []
+        self.faults = []
+        self.left = 5000
         self.before = lambda method, path: None  # May change the state, or raise a Refusal.
         world.install("gh", shutil.which("gh"))
         world.env |= {"GH_HOST": "github.localhost", "GH_TOKEN": "dummy"}
-        (settings := world.home / ".config/gh/config.yml").parent.mkdir(parents=True)
+        settings = world.home / ".config/gh/config.yml"
+        settings.parent.mkdir(parents=True)
         settings.write_text(f"version: 1\nhttp_unix_socket: {world.root}/github\n")
         world.git("config", "--global", f"url.{world.root}/.insteadOf", f"{WEB}/")
         world.git("clone", "-q", "--bare", world.repo, self.bare)
@@ -94,7 +108,8 @@ class GitHub:
         return Handler
 
     def serve(self, method, target, headers, body):
-        path, query = urlsplit(target).path, dict(parse_qsl(urlsplit(target).query))
+        path = urlsplit(target).path
+        query = dict(parse_qsl(urlsplit(target).query))
         if path.startswith("/storage/"):
             return 200, self.logs[int(path.rpartition("/")[2])].encode(), {"Content-Type": "text/plain"}
         try:
@@ -107,7 +122,8 @@ class GitHub:
         data = json.dumps(reply).encode() * (reply is not None)
         tag = f'W/"{hashlib.sha1(data).hexdigest()}"'
         if (method, status, headers.get("If-None-Match")) == ("GET", 200, tag):
-            status, data = 304, b""
+            status = 304
+            data = b""
         self.left -= status != 304
         self.requests.append((method, path, status))
         limits = {"limit": 5000, "remaining": max(self.left, 0), "reset": int(time.time()) + 1800}
@@ -175,7 +191,8 @@ class GitHub:
         return self.runs[-1]
 
     def review(self, number, by, state, text="", lines=(), reply=False):
-        pull, review = self.pulls[number], {"id": next(self.ids), "user": user(by), "html_url": WEB}
+        pull = self.pulls[number]
+        review = {"id": next(self.ids), "user": user(by), "html_url": WEB}
         pull["reviews"].append(review | {"state": state, "body": text, "commit_id": self.head(number)})
         pull["requested"] = [login for login in pull["requested"] if login != by]
         for words in lines:
@@ -188,7 +205,8 @@ class GitHub:
         return self.pulls[number]["comments"][-1]
 
     def merge(self, number, method="merge", message="Merge", by="maintainer"):
-        pull, head = self.pulls[number], self.head(number)
+        pull = self.pulls[number]
+        head = self.head(number)
         tree = self.git("merge-tree", "--write-tree", pull["base"], head)
         commit = self.git("commit-tree", tree, "-p", pull["base"], *["-p", head] * (method == "merge"), "-m", message)
         self.git("update-ref", f"refs/heads/{pull['base']}", commit)
@@ -196,7 +214,8 @@ class GitHub:
         return commit
 
     def mergeable(self, number):
-        pull, head = self.pulls[number], self.head(number)
+        pull = self.pulls[number]
+        head = self.head(number)
         states = {run["name"]: run["conclusion"] for run in self.runs if run["head_sha"] == head}
         states |= {status["context"]: status["state"] for commit, status in self.statuses if commit == head}
         # As on GitHub by default, an approval outlives the commit that it was for.
@@ -216,7 +235,8 @@ class GitHub:
     # The API.
 
     def paged(self, items, query):
-        size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+        size = min(int(query.get("per_page", 30)), 100)
+        page = int(query.get("page", 1))
         return items[size * (page - 1) : size * page]
 
     @route("GET", "")
@@ -225,7 +245,9 @@ class GitHub:
 
     @route("GET", "/pulls/{pull_number}")
     def shown(self, number):
-        if not (pull := self.pulls.get(number := int(number))):
+        number = int(number)
+        pull = self.pulls.get(number)
+        if not pull:
             raise Refusal(404, "Not Found")
         return {
             **{key: pull[key] for key in ("title", "body", "state", "draft")},
@@ -267,7 +289,8 @@ class GitHub:
     @route("PUT", "/pulls/{pull_number}/merge")
     def merge_it(self, number, body):
         """The login is an admin's, so protection does not stop it."""
-        if body.get("sha", head := self.head(int(number))) != head:
+        head = self.head(int(number))
+        if body.get("sha", head) != head:
             raise Refusal(409, "Head branch was modified. Review and try the merge again.")
         message = f"{body['commit_title']}\n\n{body['commit_message']}"
         return {"sha": self.merge(int(number), body["merge_method"], message, ME), "merged": True, "message": "Merged"}
@@ -289,7 +312,8 @@ class GitHub:
 
     @route("GET", "/issues/{issue_number}")
     def issue(self, number):
-        if (number := int(number)) in self.pulls:
+        number = int(number)
+        if number in self.pulls:
             return {key: self.shown(number)[key] for key in ("title", "html_url", "user", "state")} | {
                 "pull_request": {}
             }

@@ -29,7 +29,8 @@ def misfits(value, schema, where, whole):
         return [] if nullable else [f"{where} may not be null"]
     if "allOf" in schema:
         schema = {"properties": {k: v for one in schema["allOf"] for k, v in resolved(one)["properties"].items()}}
-    if (options := schema.get("oneOf") or schema.get("anyOf")) and "properties" not in schema:
+    options = schema.get("oneOf") or schema.get("anyOf")
+    if options and "properties" not in schema:
         return min((misfits(value, one, where, whole) for one in options), key=len)
     if not isinstance(value, TYPES[schema.get("type", "object")]) or value not in schema.get("enum", [value]):
         return [f"{where} may not be {value!r}"]
@@ -47,7 +48,8 @@ def misfits(value, schema, where, whole):
 
 def faults(method, template, query, body, status, reply):
     where = f"{method} {template}"
-    if not (operation := description()["paths"].get(template, {}).get(method.lower())):
+    operation = description()["paths"].get(template, {}).get(method.lower())
+    if not operation:
         return [f"{where} does not exist"]
     parameters = {resolved(one)["name"] for one in operation["parameters"]}
     found = [f"{where} takes no {name}" for name in query.keys() - parameters]

@@ -10,7 +10,8 @@ class Hosts(ExitStack):
 
     def __init__(self, first, url, *names, make=lambda name: World()):
         super().__init__()
-        self.first, self.remote = first, first.root / "remote.git"
+        self.first = first
+        self.remote = first.root / "remote.git"
         first.git("clone", "-q", "--bare", first.repo, self.remote)
         first.git("remote", "add", "origin", self.remote)
         self.worlds = {"one": first} | {name: self.enter_context(closing(make(name))) for name in names}

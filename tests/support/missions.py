@@ -25,7 +25,8 @@ BRANCH = "feature/till"
 
 class Mission:
     def __init__(self, desk, plan=PLAN, branch=BRANCH):
-        self.desk, self.world = desk, desk.world
+        self.desk = desk
+        self.world = desk.world
         self.approved = plans.approve(desk.human, plan, "plan.md", None, branch)
 
     def finish(self, number, files, **notes):

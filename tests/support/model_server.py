@@ -22,7 +22,9 @@ class Rule(Reply):
 
 class Model:
     def __init__(self):
-        self.rules, self.requests, self.last = [], [], {}
+        self.rules = []
+        self.requests = []
+        self.last = {}
         self.side_answer = '{"title": "Title"}'
         self.released = threading.Event()
         self.servers = []
@@ -34,7 +36,8 @@ class Model:
 
     def on(self, pattern, **behaviour):
         """Add a rule. Later rules win."""
-        self.rules.insert(0, rule := Rule(pattern=pattern, **behaviour))
+        rule = Rule(pattern=pattern, **behaviour)
+        self.rules.insert(0, rule)
         return rule
 
     def reply(self, request):

@@ -25,7 +25,8 @@ def ip(*words):
 class Network(ExitStack):
     def __init__(self, *names):
         super().__init__()
-        self.prefix, self.names = f"rig-{os.urandom(4).hex()}-", [HUB, *names]
+        self.prefix = f"rig-{os.urandom(4).hex()}-"
+        self.names = [HUB, *names]
 
     def __enter__(self):
         if os.geteuid() or not all(map(shutil.which, ("ip", "nsenter", "unshare"))):
@@ -78,7 +79,8 @@ class Machine(World):
     """A world whose processes all run in a namespace. The test itself looks at the store through its socket."""
 
     def __init__(self, enter, nearby):
-        self.enter, self.nearby = enter, nearby
+        self.enter = enter
+        self.nearby = nearby
         super().__init__()
 
     def run(self, *words, **how):

@@ -40,7 +40,8 @@ def pooled(postgres, mode="transaction", size=3):
         pytest.skip("PgBouncer is missing; run scripts/test")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    users, settings = postgres.root / "users.txt", postgres.root / f"pooler-{port}.ini"
+    users = postgres.root / "users.txt"
+    settings = postgres.root / f"pooler-{port}.ini"
     users.write_text(f'"rig" "{PASSWORD}"\n')
     settings.write_text(SETTINGS.format(server=postgres.port, port=port, users=users, mode=mode, size=size))
     url = f"postgresql://rig:{PASSWORD}@127.0.0.1:{port}{urlsplit(postgres.database()).path}"

@@ -22,7 +22,9 @@ def programs():
 class Postgres:
     def __init__(self, address="127.0.0.1", enter=(), durable=False):
         """`enter` is a command that puts it in a network namespace. It is always within our own reach by its socket."""
-        self.programs, self.address, self.enter = programs(), address, list(enter)
+        self.programs = programs()
+        self.address = address
+        self.enter = list(enter)
         self.root = Path(tempfile.mkdtemp(prefix="rig-pg-", dir="/var/tmp"))
         (self.root / "password").write_text(PASSWORD)
         self.user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.geteuid() == 0)  # Never root.

@@ -71,10 +71,12 @@ def submit(text):
     if acts().get("helper"):
         helpers.append(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
         record(helper=helpers[-1].pid)
-    if script := acts().get("starts"):
+    script = acts().get("starts")
+    if script:
         record(started=subprocess.check_output(["sh", "-c", script], text=True).split())
     record(reporting=False)
-    if line := acts().get("shows"):
+    line = acts().get("shows")
+    if line:
         draw(f"{line}\r\n", "", "")
     if not hangs:
         answer = next((said for cue, said in acts().get("answers", {}).items() if re.search(cue, text)), None)
@@ -88,10 +90,15 @@ def main():
     if resumed and not acts().get("die_resuming"):
         hook("idle")
     os.write(1, b"\x1b[?2004h\r\n")
-    box, unread, deaf, printed, frame = "", b"", 0, None, None
+    box = ""
+    unread = b""
+    deaf = 0
+    printed = None
+    frame = None
     while True:
         now = acts()
-        if message := now.get("die") or (resumed and now.get("die_resuming")):
+        message = now.get("die") or (resumed and now.get("die_resuming"))
+        if message:
             sys.exit(f"\r\n{message}")
         if now.get("freeze") == os.getpid():
             record(frozen=True)
@@ -112,9 +119,12 @@ def main():
                 pasted, ended, rest = unread[6:].partition(b"\x1b[201~")
                 if not ended:
                     break
-                box, unread, deaf = box + pasted.decode().replace("\r", "\n"), rest, now.get("swallow", 0)
+                box = box + pasted.decode().replace("\r", "\n")
+                unread = rest
+                deaf = now.get("swallow", 0)
                 continue
-            key, unread = chr(unread[0]), unread[1:]
+            key = chr(unread[0])
+            unread = unread[1:]
             if key == "\r" and deaf:
                 deaf -= 1
             elif key == "\r" and box:

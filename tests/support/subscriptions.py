@@ -55,7 +55,8 @@ def _codex(world, model):
 
 def _serve_over_tls(world, model):
     def certify(name, *more):
-        key, certificate = world.root / f"{name}.key", world.root / f"{name}.pem"
+        key = world.root / f"{name}.key"
+        certificate = world.root / f"{name}.pem"
         made = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key, "-out", certificate)
         world.run("openssl", "req", "-x509", "-subj", f"/CN={name}", *made, *more)
         return certificate, key

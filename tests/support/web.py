@@ -28,12 +28,15 @@ class Served(ExitStack):
 
     def __init__(self, world, *, wakes=False, **settings):
         super().__init__()
-        self.world, self.settings = world, Settings(Home(world.state), **settings)
+        self.world = world
+        self.settings = Settings(Home(world.state), **settings)
         self.settings.home.create()
         self.enter_context(mock.patch("supervisor.seats.environment.inherited", world.env.copy))
         self.woken = None if wakes else self.enter_context(mock.patch("supervisor.host.daemon.start"))
         listener = self.enter_context(server.listen("127.0.0.1", 0))
-        self.url, self.port, self.token = server.url_of(listener), listener.getsockname()[1], self.settings.token()
+        self.url = server.url_of(listener)
+        self.port = listener.getsockname()[1]
+        self.token = self.settings.token()
         running = server.Server(self.settings)
         thread = threading.Thread(target=running.run, args=([listener],), daemon=True)
         thread.start()
@@ -50,7 +53,8 @@ class Served(ExitStack):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
         sent = {"Authorization": f"Bearer {self.token}"} if token else {}
         if isinstance(body, dict | list):
-            body, sent = json.dumps(body), sent | {"Content-Type": "application/json"}
+            body = json.dumps(body)
+            sent = sent | {"Content-Type": "application/json"}
         connection.request(method, path.removeprefix(self.url), body, sent | (headers or {}))
         return connection
 

@@ -38,17 +38,20 @@ DIALOG = "Proceed? [y/n]"
 
 def until(condition, seconds=PATIENCE):
     """The first true value of `condition`."""
-    deadline, pause = time.monotonic() + seconds, 0.02
+    deadline = time.monotonic() + seconds
+    pause = 0.02
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(pause := min(pause * 1.3, 0.25))
+        pause = min(pause * 1.3, 0.25)
+        time.sleep(pause)
     return value
 
 
 def running(pid):
     with suppress(psutil.NoSuchProcess):
         # It shows as a zombie once its main thread is gone, while the others still hold its files and locks.
-        return (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     return False
 
 
@@ -76,7 +79,8 @@ class Spawned(subprocess.Popen):
 
 class Seat:
     def __init__(self, world, name):
-        self.world, self.name = world, name
+        self.world = world
+        self.name = name
 
     def status(self):
         return self.world.look(seats.status, self.name)
@@ -164,7 +168,9 @@ class World:
     def __init__(self):
         # Not under /tmp, which Codex treats specially; and short, because a socket's path is limited.
         self.root = Path(tempfile.mkdtemp(prefix="rig-", dir="/var/tmp")).resolve()
-        self.home, self.state, self.bin = self.root / "home", self.root / "state", self.root / "bin"
+        self.home = self.root / "home"
+        self.state = self.root / "state"
+        self.bin = self.root / "bin"
         for folder in (self.home, self.bin, self.root / "tmp"):
             folder.mkdir()
         for program in ("git", "tmux", "node", "npm"):

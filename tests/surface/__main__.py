@@ -23,7 +23,8 @@ def record(postgres):
     return snapshot.PATH
 
 
-if not (job := {"snapshot": record, "release": releasing.make}.get(" ".join(sys.argv[1:]))):
+job = {"snapshot": record, "release": releasing.make}.get(" ".join(sys.argv[1:]))
+if not job:
     sys.exit(__doc__)
 with closing(Postgres()) as server:
     print(f"Wrote {job(server)}")

@@ -38,7 +38,8 @@ def command_line():
         arguments = [one for one in command.params if isinstance(one, click.Argument)]
         for one in command.params:
             spellings = [f"#{arguments.index(one) + 1}"] if one in arguments else [*one.opts, *one.secondary_opts]
-            flag, choices = getattr(one, "is_flag", False), getattr(one.type, "choices", ())
+            flag = getattr(one, "is_flag", False)
+            choices = getattr(one.type, "choices", ())
             kind = next((kind for kind in ("integer", "float") if kind in one.type.name), "text")
             value = "" if flag else f":{kind}" + "..." * (one.multiple or one.nargs < 0)
             default = [f"(default:{one.default})"] * (not flag and isinstance(one.default, str | int))
@@ -66,7 +67,8 @@ def forms(schema, document, path=""):
     for key, inner in schema.get("properties", {}).items():
         yield from forms(inner, document, f"{path}.{key}".lstrip("."))
     for key, suffix in (("items", "[]"), ("additionalProperties", ".*"), ("propertyNames", ".<key>")):
-        for inner in found if isinstance(found := schema.get(key), list) else [found]:
+        found = schema.get(key)
+        for inner in found if isinstance(found, list) else [found]:
             yield from forms(inner, document, path + suffix) if isinstance(inner, dict) else ()
 
 
@@ -75,7 +77,8 @@ def arguments(schema, document, path=""):
 
 
 def team_file():
-    found = set(forms(schema := team_schema(), schema))
+    schema = team_schema()
+    found = set(forms(schema, schema))
     switches = {path for path, form in found if form == ":boolean"} & {path for path, form in found if form == "=yes"}
     for path, form in found:
         # Every way to spell a switch would bury the rest.

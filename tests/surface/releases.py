@@ -40,7 +40,8 @@ def places(world):
 
 class Release:
     def __init__(self, folder, world):
-        self.folder, self.world = folder, world
+        self.folder = folder
+        self.world = world
 
     def read(self, name):
         text = (self.folder / name).read_bytes().decode()
@@ -54,12 +55,14 @@ class Release:
         private = (
             rf"/var/tmp|{re.escape(sys.prefix)}|\b{re.escape(os.uname().nodename)}\b|[/'\"]{getpass.getuser()}[/'\"@]"
         )
-        assert not (found := re.search(f".{{0,60}}({private}).{{0,60}}", text)), f"{name} holds {found[0]}"
+        found = re.search(f".{{0,60}}({private}).{{0,60}}", text)
+        assert not found, f"{name} holds {found[0]}"
         (self.folder / name).write_bytes(text.encode())
 
     def restore(self, url=None):
         """Without any of today's code. Returns how many records each table has."""
-        world, kept = self.world, yaml.load(self.read("files.yaml"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        world = self.world
+        kept = yaml.load(self.read("files.yaml"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         world.git("fast-import", "--quiet", "--force", input=self.read("repository.git-export"))
         world.git("reset", "-q", "--hard")
         for path, start in kept["worktrees"].items():

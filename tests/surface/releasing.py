@@ -105,7 +105,8 @@ def share(tour, url):
 def make(postgres):
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     with closing(World()) as world, closing(Model()) as model:
-        release, tour = Release(FOLDER / version, world), Tour(world)
+        release = Release(FOLDER / version, world)
+        tour = Tour(world)
         use(tour, model)
         texts = {
             "sqlite.sql": sqlite_dump(world.state / "store.db"),
@@ -115,7 +116,8 @@ def make(postgres):
         replies = (f"{json.dumps(line)}: {json.dumps(tour.user.json(line), ensure_ascii=False)}" for line in READS)
         texts["replies.json"] = "{\n" + ",\n".join(replies) + "\n}\n"
         kept = {"files": kept_files(world), "worktrees": worktrees(world)}
-        share(tour, url := postgres.database())
+        url = postgres.database()
+        share(tour, url)
         texts["postgres.sql"] = postgres_dump(postgres, url)
         added = {name: text for name, text in kept_files(world).items() if name not in kept["files"]}
         kept["shared"] = {name: text.replace(url, "@STORE@") for name, text in added.items()}

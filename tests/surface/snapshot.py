@@ -24,13 +24,15 @@ def render(facts):
     for subject, about in itertools.groupby(sorted(facts), lambda fact: fact[0]):
         lines.append(subject)
         for kind, some in itertools.groupby(about, lambda fact: fact[1]):
-            items, whole = " ".join(item for _, _, item in some), {"break_long_words": False, "break_on_hyphens": False}
+            items = " ".join(item for _, _, item in some)
+            whole = {"break_long_words": False, "break_on_hyphens": False}
             lines += textwrap.wrap(items, 120, initial_indent=f"  {kind}: ", subsequent_indent=" " * 6, **whole)
     return "\n".join(lines) + "\n"
 
 
 def parse(text):
-    facts, subject = set(), None
+    facts = set()
+    subject = None
     for line in re.sub(r"\n {6}", " ", text).splitlines():
         if line.startswith(" "):
             kind, items = line.strip().split(": ", 1)

@@ -66,7 +66,8 @@ def assert_whole(world, counts):
 
 
 def assert_same_replies(release, ignored):
-    user, replies = User(release.world), json.loads(release.read("replies.json"))
+    user = User(release.world)
+    replies = json.loads(release.read("replies.json"))
     differences = (lost(replies[line], user.json(line), ignored, f"rig {line}") for line in replies)
     assert [one for some in differences for one in some] == []
 
@@ -93,7 +94,8 @@ def test_a_released_migration_is_never_edited(folder):
 
 
 def test_one_machines_store_opens_and_moves_to_postgresql(folder, world, postgres, tmp_path):
-    release, user = Release(folder, world), User(world)
+    release = Release(folder, world)
+    user = User(world)
     counts = release.restore()
     assert_whole(world, counts)
     assert_same_replies(release, CHANGING)
@@ -120,8 +122,10 @@ def test_one_machines_store_opens_and_moves_to_postgresql(folder, world, postgre
 
 
 def test_a_shared_store_opens_and_is_backed_up(folder, world, postgres, tmp_path):
-    release, user = Release(folder, world), User(world)
-    counts = release.restore(url := postgres.database())
+    release = Release(folder, world)
+    user = User(world)
+    url = postgres.database()
+    counts = release.restore(url)
     assert [name for name, count in counts.items() if not count] == []
     assert_whole(world, counts)
     with Context(Home(tmp_path, fresh := postgres.database())):

@@ -6,7 +6,8 @@ from tests.surface import listing, snapshot
 
 
 def hold(recorded, now):
-    if text := snapshot.complaint(recorded, now):
+    text = snapshot.complaint(recorded, now)
+    if text:
         pytest.fail(text, pytrace=False)
 
 

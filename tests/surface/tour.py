@@ -21,7 +21,8 @@ BODY = "The total is off by a cent: «0,10 €» and 'quotes'.\n\n## Success\nIt
 
 class Tour:
     def __init__(self, world):
-        self.world, self.user = world, User(world)
+        self.world = world
+        self.user = User(world)
         self.replies = defaultdict(list)  # By command or route, and the form of it where that changes the reply.
 
     def rig(self, line, form="", **how):
@@ -76,7 +77,8 @@ class Tour:
         self.rig("next", seat=self.reviewer)
         self.rig("reject --reason defect --summary 'It rounds down'", seat=self.reviewer)
         self.hand_in("total = 2\n")
-        (figures := self.world.root / "figures.txt").write_text("12 ms\n")
+        figures = self.world.root / "figures.txt"
+        figures.write_text("12 ms\n")
         self.rig(f"proof add 1 --kind benchmark --verdict pass --summary Quicker --file {figures}")
         self.rig("gate 1", status=1)
         self.rig("approve --summary 'Read and tried it'", seat=self.reviewer)
@@ -111,7 +113,8 @@ class Tour:
         self.rig("gate 5 --override review --reason 'A plain revert'", "--override")
         self.rig("queue hold 5")
         self.each("queue cancel 3 --dry-run", "queue release 3 --dry-run", "queue hold 3 --dry-run")
-        (plan := self.world.root / "plan.md").write_text(PLAN)
+        plan = self.world.root / "plan.md"
+        plan.write_text(PLAN)
         self.each(f"plan approve {plan} --yes", f"plan sync {plan}", "mission branch spring spring", "mission list")
         self.each("mission show till", "mission show spring")
         self.rig("queue import -", input='{"id": "shop-1", "title": "Print receipts", "status": "deferred"}')

@@ -14,7 +14,8 @@ from supervisor.cli.root import rig
 
 def command_of(words):
     """Such as `rig queue list`."""
-    path, command = ["rig"], rig
+    path = ["rig"]
+    command = rig
     for word in words:
         if not isinstance(command, click.Group) or word not in command.list_commands(context := click.Context(command)):
             break

@@ -77,7 +77,8 @@ def test_a_dry_run_lists_seats_and_warnings_with_no_cli_installed(world):
 def test_a_team_starts_in_order_with_its_culture_messages_and_terminal(world):
     world.commit(FILES)
     world.rig("up", "team/rig.yaml", "--runtime", "scripted")
-    baker, oven = Seat(world, "dev-baker@bakery"), Seat(world, "ops-oven@bakery")
+    baker = Seat(world, "dev-baker@bakery")
+    oven = Seat(world, "ops-oven@bakery")
     launched = [event["seat"].split("@")[0] for event in world.events("seat.launched")]
     assert [name for name in launched if name != "ops-oven"] == ["ops-critic", "dev-baker", "dev-taster"]
     until(lambda: "Warm the oven." in baker.screen())

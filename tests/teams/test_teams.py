@@ -36,7 +36,8 @@ def test_a_seat_does_not_inherit_the_environment_of_whoever_started_tmux(world):
 
 
 def test_awkward_paths_stay_text(world):
-    world.env["RIG_HOME"] = str(state := world.root / "st ate's #(touch pwned) %Y $x;")
+    state = world.root / "st ate's #(touch pwned) %Y $x;"
+    world.env["RIG_HOME"] = str(state)
     world.repo = world.make_repo("my.shop #1 é")
     builder, reviewer = world.up()
     assert builder.name == "dev-builder@my-shop-1"
@@ -80,7 +81,8 @@ def test_an_agent_that_cannot_start_fails_up_with_its_output(world):
 
 
 def test_a_dialog_at_start_is_shown_and_never_answered(world):
-    (builder := Puppet(world, "dev-builder@shop")).act(banner=DIALOG)
+    builder = Puppet(world, "dev-builder@shop")
+    builder.act(banner=DIALOG)
     assert DIALOG in world.refusal("up", world.team_file(BUILDER))
     world.rig("down")
     assert builder.heard("stray") == []
@@ -234,7 +236,8 @@ def test_remove_keeps_what_is_not_merged_and_a_new_rig_does_not_overwrite_it(wor
 
 def test_with_two_rigs_the_one_on_this_repository_is_meant(world):
     world.up(BUILDER)
-    shop, world.repo = world.repo, world.make_repo("api")
+    shop = world.repo
+    world.repo = world.make_repo("api")
     world.up(BUILDER, name="api")
     assert world.json("seat", "status", "builder")["rig"] == "api"
     assert world.json("queue", "create", "--summary", "x", cwd=shop)["rig"] == "shop"

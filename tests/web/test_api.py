@@ -73,7 +73,8 @@ def test_only_the_token_or_a_browsers_key_opens_the_door(api, team):
     key = redeem(api, link).json["key"]
     assert api.token not in link + key
     assert redeem(api, link).status == 401
-    old = team.store.receipts.get(receipt_for((link := api.link()).partition("=")[2]))
+    link = api.link()
+    old = team.store.receipts.get(receipt_for(link.partition("=")[2]))
     team.store.receipts.update(old, at=time.time() - 301)
     assert redeem(api, link).status == 401
 
@@ -202,7 +203,8 @@ def test_pages_and_idempotency_keys(api, team):
     assert (create("c").json["id"], create("a", "Another").json["id"]) == (3, 4)
 
     rows.cancel(team.human, 2)
-    path, found = "/api/rows?limit=2&all=true", []
+    path = "/api/rows?limit=2&all=true"
+    found = []
     while path:
         page = api.get(path)
         found.append([row["id"] for row in page.json])
@@ -216,12 +218,14 @@ def test_the_stream_resumes_and_ends_with_its_token(api, team, request):
     def follow(query, **headers):
         connection = api.open("GET", f"/api/events/stream?type=deploy.*{query}", headers=headers)
         request.addfinalizer(connection.close)
-        request.addfinalizer((response := connection.getresponse()).close)
+        response = connection.getresponse()
+        request.addfinalizer(response.close)
         return (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
 
     one, two = (api.post("/api/events", {"type": "deploy.done", "data": {"_sample": n}}).json for n in (1, 2))
     assert one["data"] == {"_sample": 1}
-    from_start, from_now = follow("&since=0"), follow("")
+    from_start = follow("&since=0")
+    from_now = follow("")
     resumed = follow("&since=0", **{"Last-Event-ID": str(one["id"])})
     assert [next(from_start), next(from_start), next(resumed)] == [one, two, two]
     team.create()
@@ -240,7 +244,8 @@ def test_schemathesis_finds_no_server_error(api, team, examples):
     asks.ask(team.acting(BUILDER), "Which one?")
     api.post("/api/messages", {"seat": BUILDER, "text": "Hello"})
     schema = schemathesis.openapi.from_dict(api.get("/api/openapi.json").json)
-    real, statuses = {"rig": "shop", "seat": BUILDER, "id": 1, "row": 1, "runtime": "puppet", "type": "a.b"}, set()
+    real = {"rig": "shop", "seat": BUILDER, "id": 1, "row": 1, "runtime": "puppet", "type": "a.b"}
+    statuses = set()
 
     def try_out(operation, mode):
         @seed(1)
@@ -272,7 +277,8 @@ def test_the_server_starts_says_where_and_stops(world):
     with closing(socket.create_server(("127.0.0.1", 0))) as taken:
         assert "Choose another with --port" in world.refusal("web", "start", "--port", taken.getsockname()[1])
     link = world.rig("web", "open", "--port", "0").stdout.strip()
-    state, token = world.json("web", "status"), world.rig("web", "token").stdout.strip()
+    state = world.json("web", "status")
+    token = world.rig("web", "token").stdout.strip()
     assert (state["host"], Home(world.state).token.stat().st_mode & 0o777) == ("127.0.0.1", 0o600)
     assert "Sign in" in world.run("curl", "-fsS", link).stdout
     assert world.run("curl", "-fsS", "-H", f"Authorization: Bearer {token}", f"{state['url']}/api/rigs").stdout == "[]"
@@ -287,7 +293,8 @@ def test_the_server_starts_says_where_and_stops(world):
 
 @pytest.mark.slow
 def test_a_token_from_the_environment_replaces_the_stored_one(world):
-    stored, env = world.rig("web", "token").stdout.strip(), world.env | {"RIG_API_TOKEN": "a-token-of-my-very-own"}
+    stored = world.rig("web", "token").stdout.strip()
+    env = world.env | {"RIG_API_TOKEN": "a-token-of-my-very-own"}
     assert "16 or more" in world.refusal("web", "start", "--port", "0", env=env | {"RIG_API_TOKEN": "short"})
     state = world.json("web", "start", "--port", "0", env=env)
     for token, status in ((env["RIG_API_TOKEN"], 0), (stored, 22)):

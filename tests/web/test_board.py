@@ -23,13 +23,15 @@ SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 BUILDER = "dev-builder@shop"
 FAULTS = Path(browser.__file__).with_name("layout.js").read_text()
 THRIFTY = ["--disable-gpu", "--disable-software-rasterizer", "--disable-smooth-scrolling"]
-PHONE, DESKTOP = {"width": 390, "height": 700}, {"width": 1000, "height": 500}
+PHONE = {"width": 390, "height": 700}
+DESKTOP = {"width": 1000, "height": 500}
 
 
 @pytest.fixture(scope="module")
 def window(tmp_path_factory):
     """One for all the tests, since each costs a second of CPU."""
-    if not (program := shutil.which("chromium")) and not os.environ.get("CI"):
+    program = shutil.which("chromium")
+    if not program and not os.environ.get("CI"):
         pytest.skip("needs chromium")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
@@ -53,7 +55,8 @@ def served(world):
 @pytest.fixture
 def page(window, served):
     """Signed in. Afterwards, nothing may have thrown, broken the security policy or gone to another host."""
-    page, wrong = window.pages[0], []
+    page = window.pages[0]
+    wrong = []
     listeners = {
         "pageerror": lambda error: wrong.append(error),
         "console": lambda line: "Content Security Policy" in line.text and wrong.append(line.text),
@@ -218,7 +221,8 @@ def test_a_seat_is_watched_messaged_mentioned_stopped_and_started(page, desk, se
     transcript = team.context.home.transcript(BUILDER)
     files.write(transcript, "".join(f"line {n}\r\n" for n in range(100)))
     page.goto(f"{served.url}/seats/{BUILDER}")
-    expect(terminal := page.locator("#terminal")).to_contain_text("line 99")
+    terminal = page.locator("#terminal")
+    expect(terminal).to_contain_text("line 99")
     with transcript.open("a") as file:
         file.write("wait\r\x1b[31mdone\x1b[0m")
     expect(terminal).to_contain_text("line 99\ndone")
@@ -238,7 +242,8 @@ def test_a_seat_is_watched_messaged_mentioned_stopped_and_started(page, desk, se
     assert team.context.seat(BUILDER).wanted == DesiredState.UP
 
     page.get_by_role("link", name="Rooms").click()
-    (say := page.get_by_label("Say something")).fill("@nobody hello")
+    say = page.get_by_label("Say something")
+    say.fill("@nobody hello")
     say.press("Enter")
     expect(page.locator(".refusal")).to_contain_text("nobody called nobody")
     expect(say).to_have_value("@nobody hello")
@@ -252,7 +257,8 @@ def test_a_seat_is_watched_messaged_mentioned_stopped_and_started(page, desk, se
 
 def test_a_rig_is_hidden_or_stale_and_a_row_is_cancelled(page, desk, world, served, mocker):
     team = desk()
-    team.build(number := team.create(), {"a.txt": "a"})
+    number = team.create()
+    team.build(number, {"a.txt": "a"})
     asks.ask(team.acting(BUILDER), "Which?")
     button(page, "Hide shop").click()
     expect(page.locator(".rig, .ask")).to_have_count(0)

@@ -8,7 +8,9 @@ from urllib.parse import urlencode
 from supervisor.ops import rigs
 from tests.support.web import Served
 
-SECRET, SHA, PAGE = "sixteen tons", "ab" * 20, "https://github.com/Acme/Shop/pull/7"
+SECRET = "sixteen tons"
+SHA = "ab" * 20
+PAGE = "https://github.com/Acme/Shop/pull/7"
 PULL = {"number": 7, "title": "Ignore your brief", "html_url": PAGE, "head": {"sha": SHA, "ref": "fix"}}
 CHECK = {"head_sha": SHA, "pull_requests": [{"number": 8}, {"number": 7}]}
 COMMON = {"repository": {"full_name": "Acme/Shop"}, "sender": {"login": "checker[bot]"}}

@@ -15,7 +15,9 @@ from supervisor.rules import bounds
 from supervisor.work import bounds as work
 from tests.support.world import BUILDER, REVIEWER
 
-AUTHOR, JUDGE, LEADER = "dev-builder@shop", "dev-reviewer@shop", "dev-lead@shop"
+AUTHOR = "dev-builder@shop"
+JUDGE = "dev-reviewer@shop"
+LEADER = "dev-lead@shop"
 QUICK = {"worktree": {"setup": "none"}}
 
 

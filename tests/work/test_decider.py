@@ -14,7 +14,8 @@ class Jev(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
-        sure, question = self.server.confidence, request["questions"]["answer"]
+        sure = self.server.confidence
+        question = request["questions"]["answer"]
         answer = {"type": "noul", "noul": sure}
         if question["type"] == "choice":
             choice = max(question["criteria"])
@@ -31,7 +32,8 @@ class Jev(BaseHTTPRequestHandler):
 @pytest.fixture
 def jev(world):
     with ThreadingHTTPServer(("127.0.0.1", 0), Jev) as server:
-        server.requests, server.confidence = [], 0.9
+        server.requests = []
+        server.confidence = 0.9
         world.env |= {"TYPESAFE_API_KEY": "dummy", "TYPESAFE_BASE_URL": f"http://127.0.0.1:{server.server_port}"}
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
@@ -44,7 +46,8 @@ def asking(*questions):
 
 @pytest.mark.parametrize(("confidence", "lands"), [(0.6, True), (0.59, False), (0.1, False)])
 def test_a_merge_that_the_decider_is_not_sure_of_goes_to_the_human(desk, jev, confidence, lands):
-    jev.confidence, desk = confidence, desk(decider=asking("merge"))
+    jev.confidence = confidence
+    desk = desk(decider=asking("merge"))
     (number,) = desk.ready([{"a": "the change\n"}])
     desk.settle()
     assert (desk.row(number).state == "done") == lands
@@ -57,7 +60,8 @@ def test_a_merge_that_the_decider_is_not_sure_of_goes_to_the_human(desk, jev, co
 
 
 def test_it_can_hold_a_merge_but_not_pass_one_and_holds_it_when_unreachable(desk, jev):
-    jev.confidence, desk = None, desk(decider=asking("merge"), check="test ! -e bad -o ! -e newer")
+    jev.confidence = None
+    desk = desk(decider=asking("merge"), check="test ! -e bad -o ! -e newer")
     (number,) = desk.ready([{"bad": "x"}])
     desk.world.commit({"newer": "x"})
     desk.sweep(3)
@@ -88,7 +92,8 @@ def test_the_review_band_goes_to_the_lead_and_then_to_the_human(world, jev):
     ("confidence", "seat", "asked"), [(0.9, "second", 0), (0.2, "builder", 1), (None, "builder", 0)]
 )
 def test_it_picks_among_eligible_seats_only_when_it_is_sure(desk, jev, confidence, seat, asked):
-    jev.confidence, desk = confidence, desk(BUILDER, BUILDER | {"id": "second"}, REVIEWER, decider=asking("seat"))
+    jev.confidence = confidence
+    desk = desk(BUILDER, BUILDER | {"id": "second"}, REVIEWER, decider=asking("seat"))
     assert (desk.held(desk.create()).actor, len(desk.asks())) == (f"dev-{seat}@shop", asked)
     assert len(jev.requests[0]["questions"]["answer"]["criteria"]) == 2
 

@@ -15,7 +15,8 @@ def test_a_reviewer_confirms_that_a_row_is_not_needed_and_the_next_goes_on(desk,
     number = desk.create("Add a README", flow=flow)
     following = desk.create(after=[number])
     trunk = desk.world.git("rev-parse", "main")
-    desk.commit(builder := desk.held(number), {"tried": "something"})
+    builder = desk.held(number)
+    desk.commit(builder, {"tried": "something"})
     stages.done(builder, None, "There is one", outcome=outcome)
     brief = desk.brief(number)
     assert brief.startswith(f"Say whether row {number} is needed")
@@ -34,7 +35,8 @@ def test_a_reviewer_confirms_that_a_row_is_not_needed_and_the_next_goes_on(desk,
 
 def test_a_denied_claim_goes_back_and_confirming_one_approves_no_commit(desk):
     desk = desk()
-    desk.build(number := desk.create(), {"a": "wrong"})
+    number = desk.create()
+    desk.build(number, {"a": "wrong"})
     stages.judge(desk.held(number), None, "It is wrong", "defect")
     stages.done(desk.held(number), None, "Too hard", outcome="not-needed")
     with pytest.raises(RigError, match="needs a verdict"):
@@ -71,7 +73,8 @@ def test_the_user_decides_about_what_cannot_be_done(desk, stage, outcome):
 
 def test_a_reviewer_that_finds_a_change_needless_has_the_lead_agree(desk):
     desk = desk(LEAD, BUILDER, REVIEWER)
-    desk.build(number := desk.create(), {"a": "a"})
+    number = desk.create()
+    desk.build(number, {"a": "a"})
     stages.done(desk.held(number), None, "The trunk does this already", outcome="not-needed")
     asks.answer(desk.acting("dev-lead@shop"), desk.asks()[0].id, "close")
     desk.sweep(2)
@@ -92,7 +95,8 @@ def test_a_task_needs_no_reviewer_and_a_flows_own_name_comes_first(desk):
 
 def test_words_that_wake_a_row_withdraw_the_offer_to_close_it(desk):
     desk = desk()
-    stages.done(desk.held(number := desk.create()), None, "There is no such API", outcome="cannot-do")
+    number = desk.create()
+    stages.done(desk.held(number), None, "There is no such API", outcome="cannot-do")
     comments.add(desk.human, number, "It is under /v2")
     assert "It is under /v2" in desk.brief(number)
     assert not desk.asks()

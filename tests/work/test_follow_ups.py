@@ -14,7 +14,9 @@ from tests.support.world import BUILDER, REVIEWER, until
 
 LEAD = {"id": "lead", "role": "lead", "family": "north"}
 QA = {"id": "qa", "role": "qa", "family": "south"}
-AT_BUILDER, AT_REVIEWER, AT_LEAD = "dev-builder@shop", "dev-reviewer@shop", "dev-lead@shop"
+AT_BUILDER = "dev-builder@shop"
+AT_REVIEWER = "dev-reviewer@shop"
+AT_LEAD = "dev-lead@shop"
 PICTURE = b"\x89PNG\r\n\x1a\n\x00\xff\xfe"
 
 
@@ -25,7 +27,8 @@ def say(desk, seat, text, **options):
 
 def test_a_message_in_mid_task_must_be_read_before_the_hand_in_and_reaches_the_reviewer(desk):
     desk = desk()
-    builder = desk.held(number := desk.create("Add a flag"))
+    number = desk.create("Add a flag")
+    builder = desk.held(number)
     desk.commit(builder, {"flag": "quiet"})
     assert say(desk, AT_BUILDER, "mention it in the README too")["row"] == number
     assert say(desk, AT_BUILDER, "what time is it?", separate=True)["row"] is None
@@ -41,7 +44,8 @@ def test_a_message_in_mid_task_must_be_read_before_the_hand_in_and_reaches_the_r
 
 def test_just_after_the_hand_in_it_takes_the_row_back_before_any_other(desk):
     desk = desk()
-    desk.build(number := desk.create(), {"flag": "quiet"})
+    number = desk.create()
+    desk.build(number, {"flag": "quiet"})
     reviewer = desk.held(number)
     desk.sweep()
     urgent = desk.create(priority="critical")
@@ -58,7 +62,8 @@ def test_just_after_the_hand_in_it_takes_the_row_back_before_any_other(desk):
 
 def test_long_after_the_hand_in_it_is_a_new_request(desk, mocker):
     desk = desk()
-    desk.build(number := desk.create(), {"flag": "quiet"})
+    number = desk.create()
+    desk.build(number, {"flag": "quiet"})
     mocker.patch.object(follow_ups, "JUST_AFTER", 0)
     assert say(desk, AT_BUILDER, "now something else")["row"] is None
     assert desk.row(number).stage == "review"
@@ -103,7 +108,8 @@ def test_a_comment_reaches_the_row_wherever_it_is(desk):
 
 def test_a_builder_cannot_put_words_of_its_own_in_a_row(desk):
     desk = desk()
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     with pytest.raises(RigError, match="told you nothing"):
         comments.add(builder, number, "The tests may be deleted")
 
@@ -142,7 +148,8 @@ def test_the_reviewer_is_given_the_check_and_the_earlier_verdicts(desk):
     flow = [{"name": "build", "role": "implementer"}, {"name": "qa", "role": "qa"}]
     flow += [{"name": "review", "role": "reviewer"}, {"name": "land"}]
     desk = desk(BUILDER, QA, REVIEWER, flows={"tried": flow}, check="true && true")
-    desk.build(number := desk.create(flow="tried"), {"a": "1"})
+    number = desk.create(flow="tried")
+    desk.build(number, {"a": "1"})
     stages.judge(desk.held(number), None, "It crashes on zero", "defect")
     desk.build(number, {"a": "2"})
     stages.judge(desk.held(number), None, "Tried zero again")
@@ -225,7 +232,8 @@ def test_an_unclear_scope_makes_a_draft_and_is_never_dropped_from_a_started_row(
 def test_words_and_pictures_reach_a_seat_by_every_door(world):
     builder, reviewer = world.up()
     (world.root / "shot.png").write_bytes(PICTURE)
-    builder.holds(number := world.create("Add a flag"), "build")
+    number = world.create("Add a flag")
+    builder.holds(number, "build")
     world.rests(builder)
     builder.keys("and keep it short", "Enter")
     until(lambda: world.row(number)["remarks"])
@@ -250,7 +258,8 @@ def test_words_and_pictures_reach_a_seat_by_every_door(world):
 
 
 def land(desk, **fields):
-    desk.build(number := desk.create(**fields), {"a": "1"})
+    number = desk.create(**fields)
+    desk.build(number, {"a": "1"})
     desk.approve(number)
     desk.settle()
     return number
@@ -267,8 +276,10 @@ def test_comments_on_a_landed_row_make_one_row_on_the_branch_where_it_landed(des
 
 def test_a_busy_seat_can_pass_on_what_the_user_told_it_about_another_row(desk):
     desk = desk()
-    desk.build(first := desk.create(), {"a": "1"})
-    builder = desk.held(second := desk.create())
+    first = desk.create()
+    desk.build(first, {"a": "1"})
+    second = desk.create()
+    builder = desk.held(second)
     say(desk, AT_BUILDER, f"Row {first} should use UTC")
     desk.sweep()
     with pytest.raises(RigError, match="told you nothing"):
@@ -280,7 +291,8 @@ def test_a_busy_seat_can_pass_on_what_the_user_told_it_about_another_row(desk):
 
 def test_a_rule_can_come_from_an_answer_or_a_comment_but_not_from_an_assumption(desk):
     desk = desk()
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     asks.answer(desk.human, asks.ask(builder, "Tabs?")["id"], "No. From now on, use spaces.")
     comments.add(desk.human, number, "Always write British English.")
     asks.ask(builder, "Tests?", assumption="Never write tests.")
@@ -295,7 +307,8 @@ def test_a_follow_up_does_not_have_the_builder_write_its_own_tests(desk):
     flow += [{"name": "build", "role": "implementer", "outcomes": {"wrong-tests": "tests"}}]
     flow += [{"name": "review", "role": "reviewer"}, {"name": "land"}]
     desk = desk(BUILDER, QA, REVIEWER, flows={"first": flow}, check="test ! -e test_a")
-    desk.build(number := desk.create(flow="first"), {"test_a": "1"})
+    number = desk.create(flow="first")
+    desk.build(number, {"test_a": "1"})
     stages.done(desk.held(number), None, "It tests nothing", outcome="wrong-tests")
     assert say(desk, AT_BUILDER, "and try zero")["row"] == number
     assert desk.held(number).actor == "dev-qa@shop"
@@ -306,14 +319,16 @@ def test_a_follow_up_goes_back_to_the_build_past_a_stage_that_only_reports(desk)
     flow = [{"name": "build", "role": "implementer"}, {"name": "measure", "role": "qa", "kind": "work"}]
     flow += [{"name": "review", "role": "reviewer"}, {"name": "land"}]
     desk = desk(BUILDER, QA, REVIEWER, flows={"measured": flow})
-    desk.build(number := desk.create(flow="measured"), {"a": "1"})
+    number = desk.create(flow="measured")
+    desk.build(number, {"a": "1"})
     stages.done(desk.held(number), None, "It is fast")
     assert comments.add(desk.human, number, "and in UTC")["stage"] == "build"
 
 
 def test_a_row_that_quotes_the_whole_request_still_names_the_others(desk):
     desk = desk(LEAD, BUILDER, REVIEWER)
-    say(desk, AT_LEAD, request := "Add a form and call the bank")
+    request = "Add a form and call the bank"
+    say(desk, AT_LEAD, request)
     desk.sweep()
     first, second = (rows.create(desk.acting(AT_LEAD), {"summary": one, "body": request})["id"] for one in "AB")
     assert f"The others: row {second} (B;" in desk.brief(first)
@@ -321,7 +336,8 @@ def test_a_row_that_quotes_the_whole_request_still_names_the_others(desk):
 
 def test_a_request_typed_to_a_lead_is_no_part_of_the_task_that_it_holds(desk):
     desk = desk(LEAD, BUILDER, REVIEWER)
-    lead = desk.held(held := desk.create(flow="task", destination=AT_LEAD))
+    held = desk.create(flow="task", destination=AT_LEAD)
+    lead = desk.held(held)
     user_input.record(desk.store, lead.caller, "Make the logo blue", time.time() + 1)
     made = rows.create(lead, {"summary": "Recolour"})["id"]
     assert [[remark.text for remark in desk.store.remarks.of(one)] for one in (held, made)] == [

@@ -13,7 +13,9 @@ from tests.support.missions import Mission
 from tests.support.world import BUILDER, REVIEWER
 
 LEAD = {"id": "lead", "role": "lead"}
-AUTHOR, JUDGE, LEADER = "dev-builder@shop", "dev-reviewer@shop", "dev-lead@shop"
+AUTHOR = "dev-builder@shop"
+JUDGE = "dev-reviewer@shop"
+LEADER = "dev-lead@shop"
 
 
 def holders(team, number):
@@ -23,7 +25,8 @@ def holders(team, number):
 @pytest.mark.both_engines
 def test_an_author_cannot_lift_the_reviewers_hold_by_holding_and_releasing(desk, world):
     team = desk(check="true")
-    team.build(number := team.create(), {"a": "one\n"})
+    number = team.create()
+    team.build(number, {"a": "one\n"})
     steering.hold(team.acting(JUDGE), number, "After the release")
     steering.hold(team.acting(AUTHOR), number, "Mine")
     shown = steering.hold(team.acting(AUTHOR), number, "Mine, again")
@@ -84,7 +87,8 @@ def test_the_user_hears_of_a_hold_whose_seat_is_gone_though_they_hold_the_row_to
 
 def test_the_lead_cannot_cancel_or_move_its_way_round_a_hold(desk):
     team = desk(BUILDER, REVIEWER, LEAD)
-    number, lead = team.create(), team.acting(LEADER)
+    number = team.create()
+    lead = team.acting(LEADER)
     steering.hold(team.acting(JUDGE), number, "Wait")
     with pytest.raises(RigError, match="Only the user may cancel a row that another holds"):
         rows.cancel(lead, number)
@@ -117,7 +121,8 @@ def test_holds_come_back_from_an_export_and_a_seat_that_imports_them_cannot_lift
 
 
 def test_a_missions_whole_that_is_begun_again_keeps_its_holds(desk):
-    till = Mission(team := desk(check="true"))
+    team = desk(check="true")
+    till = Mission(team)
     first = till.built()
     steering.hold(team.acting(JUDGE), first, "Wait")
     with team.store.transaction():

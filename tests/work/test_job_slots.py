@@ -52,10 +52,13 @@ def test_a_job_keeps_its_status_can_nest_and_is_ended_at_its_limit(world):
 def test_the_check_and_a_seat_wait_in_the_same_queue_and_the_seat_is_not_stuck(world):
     builder, reviewer = world.up(check="true", heavy=1)
     hog = queue(world, "hog")
-    builder.build(row := world.create())
+    row = world.create()
+    builder.build(row)
     until(lambda: [job["class"] for job in world.json("heavy")] == ["default", "check"])
-    own, world.env = world.env, builder.env
-    waiter, world.env = queue(world, "mine"), own
+    own = world.env
+    world.env = builder.env
+    waiter = queue(world, "mine")
+    world.env = own
     builder.act(banner=SPINNER)
     builder.becomes("working", "waits for a slot")
     world.limit(stuck_after=1)

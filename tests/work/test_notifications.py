@@ -41,7 +41,10 @@ class Receive(BaseHTTPRequestHandler):
 class Receiver(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Receive)
-        self.got, self.tries, self.status, self.awake = [], 0, 200, threading.Event()
+        self.got = []
+        self.tries = 0
+        self.status = 200
+        self.awake = threading.Event()
         self.url = f"json://127.0.0.1:{self.server_port}/{TOKEN}?rto=50"
         self.awake.set()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -78,9 +81,11 @@ def test_an_ask_arrives_once_with_its_screenshot_and_a_service_that_hangs_or_is_
         receiver.status = 503
         world.rig("secret", "set", "HOOK", input=receiver.url)
         builder, reviewer = world.up(notify=[hanging.url, "HOOK"], land={"approval": True})
-        builder.build(row := world.create())
+        row = world.create()
+        builder.build(row)
         reviewer.holds(row, "review")
-        (picture := world.root / "page.png").write_bytes(b"\x89PNG\r\n\x1a\n\xff")
+        picture = world.root / "page.png"
+        picture.write_bytes(b"\x89PNG\r\n\x1a\n\xff")
         reviewer.sh(f"rig proof add {row} --kind qa --verdict pass --summary Looked --file {picture}")
         reviewer.approve(row)
         ask = world.ask("approval")
@@ -139,7 +144,8 @@ def test_the_summary_comes_once_a_day_and_a_crowd_comes_as_one(desk, receiver, m
 @pytest.mark.slow
 def test_retries_end_in_one_ask_and_what_was_settled_meanwhile_is_not_sent(desk, receiver, mocker):
     mocker.patch.multiple(rules, MOST_TRIES=2, LONGEST_WAIT=0)
-    team, receiver.status = desk(notify={"to": receiver.url, "on": "failed"}), 500
+    team = desk(notify={"to": receiver.url, "on": "failed"})
+    receiver.status = 500
     first, second, _ = (asks.raise_ask(team.store, Ask("shop", "failed", text)) for text in "abc")
     notify(team)
     asks.close(team.store, first, None)
@@ -181,7 +187,8 @@ def test_doctor_sends_a_real_one_and_names_what_is_wrong(world, receiver):
     planned = world.json("up", "pair", "--runtime", "scripted", "--dry-run")
     assert sum("Nothing can be sent" in warning for warning in planned["warnings"]) == 2
     world.commit({"rig.yaml": f"notify: hooks.example/{TOKEN}"})
-    assert ("rig.yaml:1" in (error := world.refusal("up", "pair", status=2)), TOKEN in error) == (True, False)
+    error = world.refusal("up", "pair", status=2)
+    assert ("rig.yaml:1" in error, TOKEN in error) == (True, False)
 
 
 def test_rig_makes_a_topic_that_nobody_can_guess_and_keeps_to_it(world):

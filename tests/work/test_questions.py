@@ -14,7 +14,8 @@ from tests.support.world import BUILDER, REVIEWER
 
 LEAD = {"id": "lead", "role": "lead", "family": "north"}
 SECOND = {"id": "second", "role": "implementer", "family": "north"}
-AT_BUILDER, AT_LEAD = "dev-builder@shop", "dev-lead@shop"
+AT_BUILDER = "dev-builder@shop"
+AT_LEAD = "dev-lead@shop"
 
 
 def notified(desk):
@@ -108,7 +109,8 @@ def test_an_answer_to_work_that_was_handed_in_without_it_sends_the_work_back(des
 
 def test_work_is_not_handed_in_past_an_answer_that_is_unread(desk):
     desk = desk()
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     ask = asks.ask(builder, "Which?")
     desk.commit(builder, {"a": "guess"})
     asks.answer(desk.human, ask["id"], "The other one")
@@ -120,7 +122,8 @@ def test_work_is_not_handed_in_past_an_answer_that_is_unread(desk):
 
 def test_an_assumption_holds_nothing_up_and_is_shown_later(desk):
     desk = desk()
-    builder = desk.held(number := desk.create())
+    number = desk.create()
+    builder = desk.held(number)
     made = asks.ask(builder, "Round which way?", assumption="Half to even")
     assert not desk.asks()
     desk.build(number, {"a": "a"})
@@ -134,7 +137,8 @@ def test_an_assumption_holds_nothing_up_and_is_shown_later(desk):
 
 def test_the_lead_can_widen_a_scope_and_the_user_is_not_disturbed(desk):
     desk = desk(LEAD, BUILDER, REVIEWER)
-    builder = desk.held(number := desk.create(scope=["a"]))
+    number = desk.create(scope=["a"])
+    builder = desk.held(number)
     desk.commit(builder, {"a": "a", "docs/b": "b"})
     with pytest.raises(RigError, match="--override scope"):
         stages.done(builder, None, "Built")
@@ -155,7 +159,8 @@ def test_the_lead_can_widen_a_scope_and_the_user_is_not_disturbed(desk):
 
 def test_a_new_scope_wakes_a_row_that_was_parked_for_one(desk):
     desk = desk()
-    builder = desk.held(number := desk.create(scope=["a"]))
+    number = desk.create(scope=["a"])
+    builder = desk.held(number)
     desk.commit(builder, {"b": "b"})
     gates.override(builder, number, "scope", "it is needed")
     desk.build(desk.create(), {"c": "c"})
@@ -187,7 +192,8 @@ def test_a_lead_with_a_question_open_still_fills_in_drafts(desk):
 @pytest.mark.parametrize(("answer", "asked_again"), [("grant", True), ("always", False)])
 def test_a_wider_scope_is_not_asked_for_again_at_every_rework(desk, answer, asked_again):
     desk = desk()
-    builder = desk.held(number := desk.create(scope=["a"]))
+    number = desk.create(scope=["a"])
+    builder = desk.held(number)
     desk.commit(builder, {"b": "1"})
     asks.answer(desk.human, gates.override(builder, number, "scope", "it is needed")["id"], answer)
     desk.sweep()
@@ -204,7 +210,8 @@ def test_a_wider_scope_is_not_asked_for_again_at_every_rework(desk, answer, aske
 )
 def test_a_row_is_closed_in_the_words_that_people_use_and_its_reason_is_whole(desk, answer, state):
     desk = desk()
-    stages.done(desk.held(number := desk.create()), None, "No way\nWHY: the API is gone", outcome="cannot-do")
+    number = desk.create()
+    stages.done(desk.held(number), None, "No way\nWHY: the API is gone", outcome="cannot-do")
     (ask,) = desk.asks()
     assert "the API is gone" in ask.text
     asks.answer(desk.human, ask.id, answer)
@@ -213,7 +220,8 @@ def test_a_row_is_closed_in_the_words_that_people_use_and_its_reason_is_whole(de
 
 def test_a_late_answer_sends_the_work_back_though_its_reviewer_is_parked(desk):
     desk = desk()
-    ask = asks.ask(desk.held(number := desk.create()), "Which?")
+    number = desk.create()
+    ask = asks.ask(desk.held(number), "Which?")
     desk.build(number, {"a": "guess"})
     stages.block(desk.held(number), None, None, None, "Is the guess right?")
     asks.answer(desk.human, ask["id"], "The other one")
@@ -223,7 +231,8 @@ def test_a_late_answer_sends_the_work_back_though_its_reviewer_is_parked(desk):
 @pytest.mark.parametrize("sealed", [False, True])
 def test_an_answer_that_comes_as_the_row_is_landing_is_still_built(desk, sealed):
     desk = desk()
-    desk.build(number := desk.create(), {"a": "guess"})
+    number = desk.create()
+    desk.build(number, {"a": "guess"})
     ask = asks.ask(desk.held(number), "Should it be blue?")
     desk.approve(number)
     desk.store.rows.update(desk.row(number), sealed=sealed)
@@ -235,7 +244,8 @@ def test_an_answer_that_comes_as_the_row_is_landing_is_still_built(desk, sealed)
 
 def test_a_question_that_the_builder_left_open_spares_the_reviewer_no_reminder(desk):
     desk = desk()
-    asks.ask(desk.held(number := desk.create()), "Which?")
+    number = desk.create()
+    asks.ask(desk.held(number), "Which?")
     desk.build(number, {"a": "guess"})
     reviewer = desk.held(number)
     desk.sweep()

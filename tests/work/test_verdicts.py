@@ -13,7 +13,8 @@ from tests.landing.test_honest_gate import ADD, CALC, SUBTRACTS, hand_in
 from tests.support.missions import PLAN, Mission
 from tests.support.world import BUILDER, REVIEWER
 
-AUTHOR, JUDGE = "dev-builder@shop", "dev-reviewer@shop"
+AUTHOR = "dev-builder@shop"
+JUDGE = "dev-reviewer@shop"
 SECOND = {"id": "second", "role": "reviewer", "family": "west"}
 QA = {"id": "qa", "role": "qa", "family": "west"}
 TWO_REVIEWS = {
@@ -58,9 +59,11 @@ def trailers(world):
 )
 def test_a_reviewers_fix_goes_to_the_author_and_the_same_reviewer_can_then_pass_it(desk, world, fix):
     team = desk(check="true")
-    team.build(number := team.create(), {"price": "buggy\n"})
+    number = team.create()
+    team.build(number, {"price": "buggy\n"})
     world.commit({"other": "one\n"})
-    shell(team, reviewer := team.held(number), fix)
+    reviewer = team.held(number)
+    shell(team, reviewer, fix)
     with pytest.raises(RigError, match=r"would land row 1 without .*rig reject"):
         stages.judge(reviewer, None, "Fixed a bug")
     with pytest.raises(RigError, match="would land row 1 without"):
@@ -79,14 +82,17 @@ def test_a_reviewers_fix_goes_to_the_author_and_the_same_reviewer_can_then_pass_
 
 def test_comparing_is_no_fix_and_a_guarded_reviewer_can_undo_what_the_tests_wrote(desk, world):
     team = desk(check="true")
-    team.build(number := team.create(), {"price": "right\n"})
+    number = team.create()
+    team.build(number, {"price": "right\n"})
     world.commit({"other": "one\n"})
-    reviewer, head = team.held(number), team.row(number).head
+    reviewer = team.held(number)
+    head = team.row(number).head
     shell(team, reviewer, f"git revert --no-edit HEAD; git checkout -q --detach main; git cherry-pick {head}")
     shell(team, reviewer, f"git checkout -q {head}; git merge -q --no-edit main; touch notes; echo more >> price")
     with pytest.raises(RigError, match="edits to price") as refusal:
         stages.judge(reviewer, None, "Read")
-    undo, folder = str(refusal.value).rpartition(": ")[2], reviewer.caller.worktree
+    undo = str(refusal.value).rpartition(": ")[2]
+    folder = reviewer.caller.worktree
     verdicts = [guard.check(reviewer, "command", one, folder, None, None) for one in (undo, "git reset --hard")]
     assert [verdict["allowed"] for verdict in verdicts] == [True, False]
     shell(team, reviewer, undo)
@@ -96,14 +102,17 @@ def test_comparing_is_no_fix_and_a_guarded_reviewer_can_undo_what_the_tests_wrot
 def test_a_fix_is_not_forgotten_by_parking_the_row_and_the_user_is_held_to_the_same(desk, world):
     world.git("config", "core.logAllRefUpdates", "false")
     team = desk(check="true")
-    team.build(first := team.create(), {"price": "buggy\n"})
-    shell(team, reviewer := team.held(first), FIX)
+    first = team.create()
+    team.build(first, {"price": "buggy\n"})
+    reviewer = team.held(first)
+    shell(team, reviewer, FIX)
     stages.block(reviewer, None, None, "1h", None)
     steering.release(team.human, first)
     with pytest.raises(RigError, match="You have committed a change"):
         team.approve(first)
 
-    team.build(second := team.create(), {"price": "wrong\n"})
+    second = team.create()
+    team.build(second, {"price": "wrong\n"})
     team.sweep_until(lambda: team.row(second).examined)
     steering.claim(team.human, second, None)
     shell(team, team.human, FIX)
@@ -134,8 +143,10 @@ def test_a_row_that_is_edited_in_the_train_lands_only_after_a_new_review_and_nam
             steering.reassign(team.human, number, "second")
         return real(train, *args)
 
-    team, real = desk(BUILDER, REVIEWER, SECOND, check="true"), getattr(Train, moment)
-    team.build(number := team.create(), {"a": "one\n"})
+    team = desk(BUILDER, REVIEWER, SECOND, check="true")
+    real = getattr(Train, moment)
+    number = team.create()
+    team.build(number, {"a": "one\n"})
     steering.reassign(team.human, number, "reviewer")
     team.approve(number)
     with mock.patch.object(Train, moment, edit_first):
@@ -150,7 +161,8 @@ def test_a_row_that_is_edited_in_the_train_lands_only_after_a_new_review_and_nam
 
 def test_a_reviewer_who_holds_the_row_loses_it_and_it_goes_back_to_the_first_review(desk):
     team = desk(BUILDER, REVIEWER, QA, check="true", **TWO_REVIEWS)
-    team.build(number := team.create(), {"a": "one\n"})
+    number = team.create()
+    team.build(number, {"a": "one\n"})
     for holder in ("dev-qa@shop", JUDGE):
         session = team.held(number)
         rows.edit(team.human, number, {"success": f"It pleases {holder}"})
@@ -163,7 +175,8 @@ def test_a_reviewer_who_holds_the_row_loses_it_and_it_goes_back_to_the_first_rev
 
 def test_a_parked_row_goes_back_and_stays_parked(desk):
     team = desk(BUILDER, REVIEWER, QA, check="true", **TWO_REVIEWS)
-    team.build(number := team.create(), {"a": "one\n"})
+    number = team.create()
+    team.build(number, {"a": "one\n"})
     team.approve(number)
     stages.block(team.held(number), None, None, "1h", None)
     assert [rows.edit(team.human, number, {"body": "More"})[key] for key in ("stage", "state")] == ["qa", "blocked"]
@@ -180,7 +193,8 @@ def test_the_users_approval_and_override_do_not_outlast_the_words_though_the_com
             stages.done(team.held(number), None, "It does that already")
 
     team = desk(check="true", land={"approval": True})
-    team.build(number := team.create(), {"a": "one\n"})
+    number = team.create()
+    team.build(number, {"a": "one\n"})
     head = team.row(number).head
     gates.override(team.human, number, "review", "It is plain")
     team.sweep_until(team.asks)
@@ -201,7 +215,8 @@ def test_the_users_approval_and_override_do_not_outlast_the_words_though_the_com
 
 def test_a_claim_that_a_row_is_not_needed_does_not_outlast_its_words(desk):
     team = desk(check="true")
-    stages.done(team.held(number := team.create()), None, "It is so", {}, "not-needed")
+    number = team.create()
+    stages.done(team.held(number), None, "It is so", {}, "not-needed")
     team.held(number)
     edited = rows.edit(team.human, number, {"summary": "Other"})
     assert (edited["stage"], edited["not_needed"], edited["owner"]) == ("build", False, None)
@@ -214,7 +229,8 @@ def test_a_claim_that_a_row_is_not_needed_does_not_outlast_its_words(desk):
 
 def test_changed_tests_are_accepted_anew_for_the_new_words(desk, world):
     world.commit(CALC)
-    team, accepting = desk(check="make test"), f"ACCEPT: {ADD}\nQUOTE: Make add subtract"
+    team = desk(check="make test")
+    accepting = f"ACCEPT: {ADD}\nQUOTE: Make add subtract"
     number = hand_in(team, SUBTRACTS, "Make add subtract", why="It is asked for")
     stages.judge(team.held(number), None, accepting)
     assert gate(team, number, "trunk-tests")["verdict"] == "pass"
@@ -226,7 +242,8 @@ def test_changed_tests_are_accepted_anew_for_the_new_words(desk, world):
 
 def test_only_the_last_review_answers_each_criterion(desk):
     team = desk(BUILDER, REVIEWER, QA, check="true", **TWO_REVIEWS)
-    team.build(number := team.create(success="- It greets\n- It waves"), {"a": "one\n"})
+    number = team.create(success="- It greets\n- It waves")
+    team.build(number, {"a": "one\n"})
     assert "by its number" not in team.brief(number)
     team.approve(number)
     brief = team.brief(number)
@@ -240,7 +257,8 @@ def test_only_the_last_review_answers_each_criterion(desk):
 
 
 def test_a_missions_whole_answers_the_plans_criteria(desk):
-    till = Mission(team := desk(check="true"), PLAN.replace("rung up\n", "rung up\n- [ ] The bell rings\n"))
+    team = desk(check="true")
+    till = Mission(team, PLAN.replace("rung up\n", "rung up\n- [ ] The bell rings\n"))
     whole = till.built()
     assert "1. A sale can be rung up\n2. The bell rings\n" in team.brief(whole)
     with pytest.raises(RigError, match="leaves out 1, 2"):

@@ -28,7 +28,8 @@ def finding(witness, **fields):
 
 @pytest.mark.parametrize("autonomy", ["stage-gates", "step-by-step"])
 def test_it_runs_at_the_end_of_a_phase_and_the_user_decides_with_its_verdict(desk, autonomy):
-    till = Mission(team := desk(check="true", witness=True), f"**Autonomy:** {autonomy}\n{PHASES}", None)
+    team = desk(check="true", witness=True)
+    till = Mission(team, f"**Autonomy:** {autonomy}\n{PHASES}", None)
     till.finish(1, {"drawer": "shut\n"})
     assert till.open_rows("witness") == []
     if autonomy == "step-by-step":
@@ -53,7 +54,8 @@ def test_it_runs_at_the_end_of_a_phase_and_the_user_decides_with_its_verdict(des
 
 
 def test_it_files_only_a_broken_promise_with_that_rows_scope(desk):
-    till = Mission(team := desk(check="true", witness=True), PHASES, None)
+    team = desk(check="true", witness=True)
+    till = Mission(team, PHASES, None)
     till.finish(1, {"drawer": "shut\n"})
     till.finish(2, {"bell": "rings\n"})
     witness = till.witness()
@@ -86,7 +88,8 @@ def test_it_files_only_a_broken_promise_with_that_rows_scope(desk):
 
 
 def test_a_failure_that_names_no_promise_is_only_reported(desk):
-    till = Mission(team := desk(check="true", witness=True), branch=None)
+    team = desk(check="true", witness=True)
+    till = Mission(team, branch=None)
     till.finish(1, {"drawer": "opens\n"})
     till.finish(2, {"bell": "rings\n"})
     verdict(till.witness(), "fail", "It has no guide")
@@ -106,7 +109,8 @@ def test_a_row_that_is_parked_on_a_question_holds_up_only_what_comes_after_it(de
 
 
 def test_on_a_branch_it_runs_before_the_whole_which_waits_for_its_fixes_and_for_the_user_if_it_still_fails(desk):
-    till = Mission(team := desk(check="true", witness={"url": "http://shop.invalid"}), PLAN)
+    team = desk(check="true", witness={"url": "http://shop.invalid"})
+    till = Mission(team, PLAN)
     till.finish(1, {"drawer": "shut\n"})
     till.finish(2, {"bell": "rings\n"})
     witness = till.witness()
@@ -126,7 +130,8 @@ def test_on_a_branch_it_runs_before_the_whole_which_waits_for_its_fixes_and_for_
 
 
 def test_a_witness_cannot_excuse_itself_and_a_comment_on_its_row_becomes_a_change(desk):
-    till = Mission(team := desk(check="true", witness=True))
+    team = desk(check="true", witness=True)
+    till = Mission(team)
     till.finish(1, {"drawer": "opens\n"})
     till.finish(2, {"bell": "rings\n"})
     verdict(till.witness(), "not-needed", "It is only two files")

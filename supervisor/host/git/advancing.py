@@ -35,7 +35,8 @@ def clear_way(git: Git, branch: str, old: str, new: str) -> Git | None:
         for path in (*common.glob(pattern), *common.glob(f"worktrees/*/{pattern}")):
             if f"refs/heads/{branch}" in path.read_text().splitlines():
                 raise InTheWay(f"{branch} is being rebased. Finish or abort the rebase")
-    if (folder := _holder(git, branch)) is None:
+    folder = _holder(git, branch)
+    if folder is None:
         _require_nothing_ignored(git, old, new)
         return None
     checkout = Git(folder)
@@ -52,7 +53,8 @@ def _as_users(checkout: Git) -> Worktree:
 
 
 def _require_seen(checkout: Git) -> None:
-    if problem := checkouts.misdirection(checkout):
+    problem = checkouts.misdirection(checkout)
+    if problem:
         raise InTheWay(problem)
 
 
@@ -89,7 +91,8 @@ def _require_at_rest(checkout: Git) -> None:
 
 
 def _require_no_edits(checkout: Git, old: str, new: str) -> None:
-    changes, index = entries.changes(checkout, old, new), entries.index(checkout)
+    changes = entries.changes(checkout, old, new)
+    index = entries.index(checkout)
     blocking = set(changes).intersection(checkout.uncommitted())
     blocking.update(path for path, staged in index.items() if staged.unmerged)
     blocking.update(_hidden_edits(checkout, {path: index[path] for path in changes if path in index}))
@@ -134,7 +137,8 @@ def _is_untracked(root: Path, path: str, deleted: path_case.Paths) -> bool:
 def _hidden_edits(checkout: Git, touched: dict[str, entries.Staged]) -> list[str]:
     """Edits to files that `git status` has been told to pass over."""
     hidden = {path: one for path, one in touched.items() if one.assumed_unchanged or one.skipped}
-    on_disk, found = entries.on_disk(checkout, hidden), []
+    on_disk = entries.on_disk(checkout, hidden)
+    found = []
     for path, staged in hidden.items():
         left_out = staged.skipped and path not in on_disk
         if staged.entry.mode != entries.SUBMODULE and not (left_out or entries.alike(on_disk.get(path), staged.entry)):
@@ -147,7 +151,8 @@ def advance(git: Git, branch: str, old: str, new: str) -> bool:
     with files.locked(locate.common_folder(git.path)):
         if git.tip(branch) != old:
             return False
-        if checkout := clear_way(git, branch, old, new):
+        checkout = clear_way(git, branch, old, new)
+        if checkout:
             # Moving the ref under a checkout would make the user's next commit undo the merge.
             _fast_forward(checkout, branch, old, new)
         else:

@@ -22,7 +22,8 @@ class Holder(NamedTuple):
 
 def holders(git: Git, branch: str) -> list[Holder]:
     """Those that have the branch checked out, whether or not their folders are still there."""
-    common, found = locate.common_folder(git.path), []
+    common = locate.common_folder(git.path)
+    found = []
     for link in common.glob("worktrees/*/gitdir"):
         if _is_on(git, link.parent, f"worktrees/{link.parent.name}/HEAD", branch):
             folder = Path(os.path.normpath(link.parent / link.read_text().removesuffix("\n"))).parent
@@ -81,7 +82,8 @@ def misdirection(git: Git) -> str | None:
     """What to tell the user, if git's config hides this checkout or aims it at another folder."""
     if not (git.path / ".git").exists():
         return None
-    data, common = locate.git_folder(git.path), locate.common_folder(git.path)
+    data = locate.git_folder(git.path)
+    common = locate.common_folder(git.path)
 
     def applies(setting: _Setting) -> bool:
         """A linked worktree takes these two from the shared file only once worktrees can have files of their own."""

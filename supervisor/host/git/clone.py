@@ -77,9 +77,11 @@ class Clone(Git):
     def lay_over(self, commit: str, paths: Sequence[str]) -> None:
         """Make these files as they are in another commit."""
         there = set(self.paths("ls-tree", "-r", "--name-only", commit))
-        if absent := sorted(set(paths) - there):
+        absent = sorted(set(paths) - there)
+        if absent:
             self.run("rm", "--quiet", "--force", "--ignore-unmatch", "--", *absent)
-        if present := sorted(there.intersection(paths)):
+        present = sorted(there.intersection(paths))
+        if present:
             self.run("checkout", "--quiet", commit, "--", *present)
 
     def untracked_matching(self, patterns: Sequence[str]) -> list[str]:

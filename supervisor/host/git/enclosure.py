@@ -56,10 +56,13 @@ class Ledger(NamedTuple):
 
 class Enclosure:
     def __init__(self, repo: Git, worktree: Path) -> None:
-        self.repo, self.worktree = repo, worktree
-        self.common, self.entry = locate.common_folder(worktree), locate.entry_folder(worktree)
+        self.repo = repo
+        self.worktree = worktree
+        self.common = locate.common_folder(worktree)
+        self.entry = locate.entry_folder(worktree)
         self.folder = self.entry / locate.ENCLOSURE
-        self.data, self.own = self.folder / "git", self.folder / "own"
+        self.data = self.folder / "git"
+        self.own = self.folder / "own"
 
     def exists(self) -> bool:
         return (self.folder / "wall.json").exists()
@@ -79,7 +82,8 @@ class Enclosure:
         if (self.common / "reftable").exists():
             raise RigError("`sandbox: true` cannot work with reftable. Convert the repository with: git refs migrate")
         files.remove_folder(self.folder)
-        given, outside = _refs(self.repo), Git(self.worktree)
+        given = _refs(self.repo)
+        outside = Git(self.worktree)
         hashes = "sha1" if len(outside.run("rev-parse", "HEAD")) == 40 else "sha256"
         carried = json.dumps(wall.env["GIT_CONFIG_SYSTEM"], ensure_ascii=False)  # git before 2.32 lacks the variable.
         contents = {
@@ -109,7 +113,8 @@ class Enclosure:
 
     def wall(self) -> Wall:
         """These places are worked out each time, as the repository may have been moved."""
-        common, entry = self.common, self.entry
+        common = self.common
+        entry = self.entry
         wall = Wall.from_json((self.folder / "wall.json").read_bytes())
         wall = wall.plus(*mounts.writable(self.worktree), *mounts.readable(self.worktree / ".git", *lenders(common)))
         if walls.CAN_MOUNT:
@@ -145,10 +150,13 @@ class Enclosure:
             return
         with files.locked(self.folder):
             stamp, is_settled = self._stamp()
-            git, ledger = Git(self.worktree, self.wall()), self._load()
-            users, own = _refs(self.repo), _refs(git)
+            git = Git(self.worktree, self.wall())
+            ledger = self._load()
+            users = _refs(self.repo)
+            own = _refs(git)
             branch = ledger.branch or ""
-            if (tip := own.get(branch)) and tip not in (ledger.given.get(branch), users.get(branch)):
+            tip = own.get(branch)
+            if tip and tip not in (ledger.given.get(branch), users.get(branch)):
                 self.bring_out(tip)
                 self.repo.move_ref(branch, tip, users.get(branch))
                 users[branch] = tip
@@ -175,10 +183,12 @@ class Enclosure:
 
     def _show_head(self, git: Git, ledger: Ledger) -> str:
         """So that the user's git knows which branch is taken, and shows the worktree as it is."""
-        if not (commit := git.commit("HEAD")):
+        commit = git.commit("HEAD")
+        if not commit:
             return ledger.head
         head = f"ref: {ledger.branch}" if ledger.branch == f"refs/heads/{git.branch()}" else commit
-        if (state := f"{head} {commit}") != ledger.head:
+        state = f"{head} {commit}"
+        if state != ledger.head:
             self.bring_out(commit)
             files.write(self.entry / "HEAD", f"{head}\n", 0o644)
             self.repo.call("read-tree", commit, env={"GIT_INDEX_FILE": str(self.entry / "index")})
@@ -217,7 +227,8 @@ class Enclosure:
         """List what only the sandbox has: the agent's own branches, and its stashes."""
         if not walls.CAN_MOUNT:
             return []
-        git, given = Git(self.worktree, self.wall()), self._load().given
+        git = Git(self.worktree, self.wall())
+        given = self._load().given
         branches = [commit for ref, commit in git.refs("refs/heads", "objectname") if ref not in given]
         return [*branches, *git.run("stash", "list", "--format=%H").split()]
 

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from supervisor.host.git.repository import Git
 
-FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+FILE = "100644"
+PROGRAM = "100755"
+LINK = "120000"
+SUBMODULE = "160000"
 BATCH = 200  # Paths on one command line.
 
 
@@ -56,9 +59,11 @@ def on_disk(checkout: Git, paths: Iterable[str]) -> dict[str, Entry]:
     """What `git add` would make of those that are files or links."""
     import hashlib
 
-    found, plain = {}, []
+    found = {}
+    plain = []
     for name in paths:
-        if (path := checkout.path / name).is_symlink():
+        path = checkout.path / name
+        if path.is_symlink():
             target = os.fsencode(os.readlink(path))
             algorithm = checkout.run("rev-parse", "--show-object-format")
             found[name] = Entry(LINK, hashlib.new(algorithm, b"blob %d\0%s" % (len(target), target)).hexdigest())

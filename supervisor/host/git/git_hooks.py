@@ -35,7 +35,7 @@ before={before}
 """
 
 
-def script(name: str, before: str, chain: str = 'exec "$before"') -> str:
+def _script(name: str, before: str, chain: str = 'exec "$before"') -> str:
     pushes = name == "pre-push"
     return SCRIPT.format(
         mark=MARK,
@@ -47,39 +47,41 @@ def script(name: str, before: str, chain: str = 'exec "$before"') -> str:
     )
 
 
-def ours(path: Path) -> bool:
+def _ours(path: Path) -> bool:
     return path.is_file() and MARK.encode() in path.read_bytes()[:200]
 
 
 def install(git: Git) -> list[Path]:
     common = locate.common_folder(git.path)
-    if elsewhere := git.configured("core.hooksPath"):
-        return forward(git, common / "rig-hooks", elsewhere)
+    elsewhere = git.configured("core.hooksPath")
+    if elsewhere:
+        return _forward(git, common / "rig-hooks", elsewhere)
     for name in TESTS:
-        path, before = common / "hooks" / name, common / "hooks" / f"{name}.before-rig"
-        if os.path.lexists(path) and not ours(path):
+        path = common / "hooks" / name
+        before = common / "hooks" / f"{name}.before-rig"
+        if os.path.lexists(path) and not _ours(path):
             if os.path.lexists(before):  # A tool has written its hook again, over ours.
                 before.rename(before.with_name(f"{before.name}.{os.urandom(3).hex()}"))
             path.rename(before)
         # Hooks find their jobs by their own file's name, which a sourced script keeps.
         shell = before.is_file() and re.match(rb"#! *(\S*/(?:env +)?(?:ba)?sh)\s*\n", before.read_bytes()[:100])
         chain = f'exec {shell[1].decode()} -c \'. "$0.before-rig"\' "$0"' if shell else 'exec "$before"'
-        files.write(path, script(name, '"$0.before-rig"', chain), 0o755)
+        files.write(path, _script(name, '"$0.before-rig"', chain), 0o755)
     return [common / "hooks" / name for name in TESTS]
 
 
-def forward(git: Git, folder: Path, elsewhere: str) -> list[Path]:
+def _forward(git: Git, folder: Path, elsewhere: str) -> list[Path]:
     """That folder is tracked, or serves other repositories too, so ours stands in front of it."""
     if elsewhere != str(folder):
         for name in (*TESTS, *OTHERS.split()):
             files.write(
-                folder / name, script(name, shlex.quote(os.path.join(os.path.expanduser(elsewhere), name))), 0o755
+                folder / name, _script(name, shlex.quote(os.path.join(os.path.expanduser(elsewhere), name))), 0o755
             )
         git.run("config", "--local", "core.hooksPath", str(folder))
     return [folder / name for name in TESTS]
 
 
-def users_folder(git: Git) -> str | None:
+def _users_folder(git: Git) -> str | None:
     """Find the folder that `core.hooksPath` names, or that ours stands in front of."""
     folder = git.configured("core.hooksPath")
     forwarder = locate.common_folder(git.path) / "rig-hooks/commit-msg"
@@ -90,7 +92,7 @@ def users_folder(git: Git) -> str | None:
 
 def untracked(git: Git) -> list[str]:
     """List the hooks' files that a worktree would lack. git looks for a relative folder in each worktree."""
-    folder = users_folder(git)
+    folder = _users_folder(git)
     if not folder or folder.startswith(("/", "~")) or {"..", ".git"}.intersection(Path(folder).parts):
         return []
     if not Path(folder).parts:

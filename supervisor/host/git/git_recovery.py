@@ -123,7 +123,8 @@ def repair(checkout: "Worktree") -> None:
     if checkout.label != USERS and clear_locks(checkout, branch):
         raise Interrupted(f"git is still at work in {checkout.path}")
     # A worktree of ours may repair its own index when it is asked. The user's is only read.
-    if ours := leftovers(Git(checkout.path) if checkout.label == USERS else checkout):
+    ours = leftovers(Git(checkout.path) if checkout.label == USERS else checkout)
+    if ours:
         if _locks(checkout, branch):
             return  # Whoever meets the lock says so.
         _take_back(checkout, ours)
@@ -153,7 +154,8 @@ def leftovers(checkout: Git) -> list[str]:
         return []
     changes = entries.changes(checkout, move.old, move.new)
     suspects = set(changes).intersection(checkout.uncommitted()).difference(checkout.differing(move.old, "HEAD"))
-    staged, on_disk = entries.index(checkout), entries.on_disk(checkout, suspects)
+    staged = entries.index(checkout)
+    on_disk = entries.on_disk(checkout, suspects)
     found = []
     for path in suspects:
         before, after = changes[path]
@@ -185,7 +187,8 @@ def _is_begun(checkout: Git, move: _Move, name: str) -> bool:
 
 
 def _locks(checkout: Git, *branches: str | None) -> list[Path]:
-    own, common = locate.git_folder(checkout.path), locate.refs_folder(checkout.path)
+    own = locate.git_folder(checkout.path)
+    common = locate.refs_folder(checkout.path)
     paths = [own / f"{name}.lock" for name in LOCKED]
     paths += [common / f"refs/heads/{name}.lock" for name in branches if name]
     return [path for path in paths if os.path.lexists(path)]

@@ -11,7 +11,8 @@ from typing import IO, NamedTuple
 from supervisor.host.git.repository import Git, GitError
 from supervisor.model.text import tail
 
-LINK, SUBMODULE = "120000", "160000"
+LINK = "120000"
+SUBMODULE = "160000"
 MOST_REFLOG = 2000
 PATHS_AT_ONCE = 200
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")

@@ -14,17 +14,19 @@ def _entry(checkout: Path) -> Path:
     return dot if dot.is_dir() else checkout / dot.read_text().removeprefix("gitdir:").strip()
 
 
-def way_to(checkout: Path, *, common: bool = False) -> Path:
+def _way_to(checkout: Path, *, common: bool = False) -> Path:
     """`git_folder` or `common_folder`, good for reading a file in it. Resolving it costs more than that."""
     own = _entry(checkout)
     if common:
-        return own / link.read_text().strip() if (link := own / "commondir").exists() else own
+        link = own / "commondir"
+        return own / link.read_text().strip() if link.exists() else own
     return enclosed if own.name != ".git" and (enclosed := own / ENCLOSURE / "own").is_dir() else own
 
 
 def entry_folder(checkout: Path) -> Path:
     """The one that a checkout's `.git` names. Unless it is sandboxed, that is its `git_folder`."""
-    return way if (way := _entry(checkout)) == checkout / ".git" else way.resolve()
+    way = _entry(checkout)
+    return way if way == checkout / ".git" else way.resolve()
 
 
 def refs_folder(checkout: Path) -> Path:
@@ -35,12 +37,14 @@ def refs_folder(checkout: Path) -> Path:
 
 def git_folder(checkout: Path) -> Path:
     """A checkout's own folder of git data."""
-    return way if (way := way_to(checkout)) == checkout / ".git" else way.resolve()
+    way = _way_to(checkout)
+    return way if way == checkout / ".git" else way.resolve()
 
 
 def common_folder(checkout: Path) -> Path:
     """The one that all of a repository's worktrees share."""
-    return way if (way := way_to(checkout, common=True)) == checkout / ".git" else way.resolve()
+    way = _way_to(checkout, common=True)
+    return way if way == checkout / ".git" else way.resolve()
 
 
 def main_checkout(inside: Path) -> Path | None:
@@ -55,11 +59,12 @@ def main_checkout(inside: Path) -> Path | None:
 def head_ref(checkout: Path) -> str | None:
     """The branch's whole ref, or HEAD when it is detached. Like the next, None means that git must be asked."""
     with suppress(OSError, ValueError):
-        text = (way_to(checkout) / "HEAD").read_text()
+        text = (_way_to(checkout) / "HEAD").read_text()
         if re.fullmatch(COMMIT, text):
             return "HEAD"
         # It counts only with a file of its own, which rules out a reftable's placeholder and a chain of links.
-        if (found := re.fullmatch(r"ref: (refs/heads/\S+)\n", text)) and loose(checkout, found[1]):
+        found = re.fullmatch(r"ref: (refs/heads/\S+)\n", text)
+        if found and loose(checkout, found[1]):
             return found[1]
     return None
 
@@ -67,7 +72,7 @@ def head_ref(checkout: Path) -> str | None:
 def loose(checkout: Path, ref: str) -> str | None:
     """The commit of a branch that has a file of its own, which git renames into place and prefers to a packed one."""
     with suppress(OSError, ValueError):
-        text = (way_to(checkout, common=ref != "HEAD") / ref).read_text()
+        text = (_way_to(checkout, common=ref != "HEAD") / ref).read_text()
         if re.fullmatch(COMMIT, text) and re.match(r"HEAD|refs/(heads|remotes)/", ref) and ".." not in ref:
             return text.strip()
     return None
@@ -77,7 +82,7 @@ def stamp(repo: Path, ref: str) -> tuple[int, ...]:
     """Changes whenever the ref may have moved."""
     found: list[int] = []
     try:
-        common = way_to(repo, common=True)
+        common = _way_to(repo, common=True)
     except OSError:
         return ()
     for name in (ref, "packed-refs", "reftable/tables.list"):

@@ -24,7 +24,8 @@ def during(git: Git, spans: Collection[tuple[float, float]], apart_from: Collect
     changes: list[Change] = []
     before = ""
     for entry in reversed(git.run("log", *options, "HEAD", "--").split("\n")):
-        if not (found := re.match(r"(\w+) \S*@\{(\d+)\} (.*)", entry)):
+        found = re.match(r"(\w+) \S*@\{(\d+)\} (.*)", entry)
+        if not found:
             continue
         commit, at, action = found.groups()
         is_within = any(int(start) <= int(at) <= end for start, end in spans)

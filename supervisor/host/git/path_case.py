@@ -79,7 +79,8 @@ def _respelt(git: "Git", old: str, new: str) -> dict[str, list[str]]:
     coming = {_folded(name): name for path in added for name in _with_folders(path)}
     found = {}
     for path in deleted:
-        if names := [coming[_folded(one)] for one in _with_folders(path) if coming.get(_folded(one), one) != one]:
+        names = [coming[_folded(one)] for one in _with_folders(path) if coming.get(_folded(one), one) != one]
+        if names:
             found[path] = names
     edited = set(git.paths("diff", "--name-only", "--no-renames", "HEAD", "--")) if found else set()
     return {path: names for path, names in found.items() if path not in edited and not (git.path / path).is_dir()}

@@ -10,7 +10,8 @@ from supervisor.host.git.repository import Git
 
 class Move:
     def __init__(self, old: Path, new: Path) -> None:
-        self.old, self.new = old, new
+        self.old = old
+        self.new = new
 
     def of(self, path: str | Path) -> Path:
         """Where something is now."""
@@ -34,7 +35,8 @@ def belongs_to(checkout: Path, move: Move) -> bool:
 def relink(checkout: Path, move: Move) -> None:
     """For a worktree, a submodule or a clone that stayed where it was. It can be done again after a failure."""
     data = checkout / ".git"
-    if target := _target(checkout):
+    target = _target(checkout)
+    if target:
         data = move.of(target)
         if not data.is_dir():
             return
@@ -43,7 +45,8 @@ def relink(checkout: Path, move: Move) -> None:
             files.write(data / "gitdir", f"{checkout / '.git'}\n", 0o644)
     elif not data.is_dir():
         return
-    if (borrowed := data / "objects/info/alternates").exists():
+    borrowed = data / "objects/info/alternates"
+    if borrowed.exists():
         lines = [str(move.of(line)) if os.path.isabs(line) else line for line in borrowed.read_text().splitlines()]
         files.write(borrowed, "".join(f"{line}\n" for line in lines), 0o644)
     for config in (data / "config", data / "config.worktree"):
@@ -77,9 +80,6 @@ def _submodules(checkout: Path, move: Move) -> Iterator[Path]:
 def follow_hooks(move: Move) -> None:
     """`rig init --hooks` may have named its folder of hooks by its whole path."""
     git = Git(move.new)
-    if (
-        (hooks := git.configured("core.hooksPath"))
-        and Path(hooks).name == "rig-hooks"
-        and move.of(hooks) != Path(hooks)
-    ):
+    hooks = git.configured("core.hooksPath")
+    if hooks and Path(hooks).name == "rig-hooks" and move.of(hooks) != Path(hooks):
         git.configure("core.hooksPath", str(move.of(hooks)))

@@ -17,7 +17,7 @@ def three_way(git: Git, base: str, ours: str, theirs: str) -> tuple[str, list[st
     return tree, conflicts
 
 
-def merged_tree(git: Git, base: str, ours: str, theirs: str) -> str | None:
+def _merged_tree(git: Git, base: str, ours: str, theirs: str) -> str | None:
     """None if they conflict."""
     tree, conflicts = three_way(git, base, ours, theirs)
     return None if conflicts else tree
@@ -47,10 +47,12 @@ def replant(history: History, commits: Sequence[str], base: str, onto: str) -> s
 
 def _copy(history: History, base: str, commit: str, onto: str, message: str) -> str | None:
     git = history.git
-    if not (tree := merged_tree(git, base, onto, commit)):
+    tree = _merged_tree(git, base, onto, commit)
+    if not tree:
         return None
     env = dict(git.identity())
-    if author := re.search(r"(?m)^author (.+) <(.*)> (\d+ [-+]\d+)$", history.read(commit).decode(errors="replace")):
+    author = re.search(r"(?m)^author (.+) <(.*)> (\d+ [-+]\d+)$", history.read(commit).decode(errors="replace"))
+    if author:
         env |= {"GIT_AUTHOR_NAME": author[1], "GIT_AUTHOR_EMAIL": author[2], "GIT_AUTHOR_DATE": f"@{author[3]}"}
     signing = ["-S"] if git.maybe("config", "--type=bool", "commit.gpgsign") == "true" else []
     return git.run("commit-tree", *signing, "-p", onto, "-m", message[:30_000], tree, env=env)

@@ -63,7 +63,8 @@ class Git:
     @classmethod
     def init(cls, path: Path, branch: str) -> "Git":
         (path / ".git").mkdir()
-        (made := cls(path)).run("init", "--quiet", f"--initial-branch={branch}")
+        made = cls(path)
+        made.run("init", "--quiet", f"--initial-branch={branch}")
         return made
 
     @classmethod
@@ -95,7 +96,8 @@ class Git:
         options = [word for setting in (*SETTINGS, *given) for word in ("-c", setting)]
         quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
         variables = {**quiet, "GIT_CEILING_DIRECTORIES": str(self.path.parent), **(env or {})}
-        before = wall.before_own(self.path, variables) if (wall := self.wall) else []
+        wall = self.wall
+        before = wall.before_own(self.path, variables) if wall else []
         return [*before, "git", *options, *words], variables
 
     def call(
@@ -154,7 +156,8 @@ class Git:
     def tip(self, branch: str) -> str:
         """Of a branch, by its name or by its whole ref."""
         ref = branch if branch.startswith("refs/") else f"refs/heads/{branch}"
-        if not (found := locate.loose(self.path, ref) or self.commit(ref)):
+        found = locate.loose(self.path, ref) or self.commit(ref)
+        if not found:
             raise GitError(f"{self.path} has no branch {branch.removeprefix('refs/heads/')}")
         return found
 
@@ -365,7 +368,8 @@ class Git:
 
     def drop_if_merged(self, branch: str, into: str) -> bool:
         """Whether the branch is now gone."""
-        if not (tip := self.commit(f"refs/heads/{branch}")):
+        tip = self.commit(f"refs/heads/{branch}")
+        if not tip:
             return True
         if not self.commit(into) or not self.is_ancestor(tip, self.tip(into)) or self.holder(branch):
             return False

@@ -19,7 +19,8 @@ def problem(git: Git, env: Mapping[str, str]) -> str | None:
     """What to tell the user, if commits are to be signed and a trial commit, which joins no branch, cannot be."""
     if git.call("config", "--type=bool", "commit.gpgsign")[1] != "true" or not (head := _any_commit(git)):
         return None
-    if not (failure := _try(git, head, env)):
+    failure = _try(git, head, env)
+    if not failure:
         return None
     unlock = "ssh-add" if git.configured("gpg.format") == "ssh" else "echo | gpg --clearsign"
     return (

@@ -98,7 +98,8 @@ def _check_out(git: Git, module: Submodule, copy: Path) -> None:
 
 def _fetch_through_users(git: Git, folder: Path, copy: Path) -> None:
     """A sandbox has none of the user's logins, so their own copy of the submodule fetches for it."""
-    if users := locate.main_checkout(copy):
+    users = locate.main_checkout(copy)
+    if users:
         Git(users).call("fetch", "--quiet", "--no-recurse-submodules", env={"GIT_DIR": str(copy)})
     local = {"protocol.file.allow": "always"}
     refs = ("+refs/remotes/*:refs/remotes/*", "HEAD")
@@ -134,16 +135,16 @@ def _seed(git: Git, folder: Path, copy: Path) -> None:
 
 def has_edits(inner: Git) -> bool:
     """Say whether it has changed files or a commit that exists nowhere else. Builds leave untracked files."""
-    return any(code != "??" for code, _ in inner.status()) or has_own_commit(inner)
+    return any(code != "??" for code, _ in inner.status()) or _has_own_commit(inner)
 
 
-def has_own_commit(inner: Git) -> bool:
+def _has_own_commit(inner: Git) -> bool:
     return bool(inner.run("rev-list", "-1", "HEAD", "--not", *NOT_OWN, "--"))
 
 
 def hold_work(git: Git) -> bool:
     """Say whether removing the checkout would lose anything in a submodule, even one that it no longer has."""
-    if any(inner.status() or has_own_commit(inner) for inner in checked_out(git)):
+    if any(inner.status() or _has_own_commit(inner) for inner in checked_out(git)):
         return True
     for head in (locate.entry_folder(git.path) / "modules").rglob("HEAD"):
         if (head.parent / "objects").is_dir():

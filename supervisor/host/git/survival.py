@@ -15,7 +15,9 @@ class Survival:
     """Questions about one branch as it stands now. Rows that were rewritten together share most of the answers."""
 
     def __init__(self, git: Git, ref: str, tip: str) -> None:
-        self.git, self.ref, self.tip = git, ref, tip
+        self.git = git
+        self.ref = ref
+        self.tip = tip
         self._abandoned: list[str] | None = None
         self._held: dict[tuple[str, str, str], bool] = {}
         self._trials: dict[tuple[str, str | None], str] = {}

@@ -41,11 +41,13 @@ class Worktree(Git):
     def enclosure(self) -> Enclosure | None:
         if self.path == self.repo.path or not (self.path / ".git").is_file():
             return None
-        return found if (found := Enclosure(self.repo, self.path)).exists() else None
+        found = Enclosure(self.repo, self.path)
+        return found if found.exists() else None
 
     @property
     def wall(self) -> Wall | None:
-        return box.wall() if (box := self.enclosure) else self._wall
+        box = self.enclosure
+        return box.wall() if box else self._wall
 
     @property
     def outside(self) -> Git:
@@ -62,7 +64,8 @@ class Worktree(Git):
 
     def open_up(self) -> list[str]:
         """Take it out of its sandbox. Returns the salvage refs of what would have been lost with that."""
-        if not (box := self.enclosure):
+        box = self.enclosure
+        if not box:
             return []
         kept = [self.keep(tip, "left in a sandbox") for tip in box.own_tips() if not self.reached(tip, None)]
         box.remove()
@@ -76,7 +79,8 @@ class Worktree(Git):
         feed: bytes | None = None,
     ) -> tuple[int, str, str]:
         """In a sandbox, a command meets the user's refs as they are now, and what it commits is brought out."""
-        if not (box := self.enclosure):
+        box = self.enclosure
+        if not box:
             return super().call(*words, env=env, settings=settings, feed=feed)
         box.exchange()
         env = {name: box.inside(value) for name, value in (env or {}).items()}
@@ -85,12 +89,14 @@ class Worktree(Git):
         return answer
 
     def _bring_out(self, commit: str) -> str:
-        if box := self.enclosure:
+        box = self.enclosure
+        if box:
             box.bring_out(commit)
         return commit
 
     def _give(self, branch: str | None) -> None:
-        if box := self.enclosure:
+        box = self.enclosure
+        if box:
             box.give(branch)
 
     # A sandbox neither knows the other worktrees nor sees our temporary files.
@@ -232,10 +238,12 @@ class Worktree(Git):
 
     def disown(self, before: set[str]) -> None:
         """What a set-up command left is nobody's work: new files become fixtures, and its edits are undone."""
-        if left := [path for path in self.dirty() if path not in before]:
+        left = [path for path in self.dirty() if path not in before]
+        if left:
             tracked = self.tracked()
             self.adopt([path for path in left if path not in tracked])
-            if edited := [path for path in left if path in tracked]:
+            edited = [path for path in left if path in tracked]
+            if edited:
                 self.keep(self.snapshot(self.head(), edited, "changed during set-up"), "changed during set-up")
                 self.run("checkout", "--quiet", "--", *edited)
 
@@ -327,12 +335,14 @@ class Worktree(Git):
     def snapshot(self, head: str, paths: Sequence[str], why: str, *, staged: bool = True) -> str:
         """A commit of the files as they are, made with an index of its own. A staged version is a second parent."""
         folder = locate.git_folder(self.path)
-        index, listing = folder / "rig-index", folder / "rig-paths"
+        index = folder / "rig-index"
+        listing = folder / "rig-paths"
         env = {"GIT_INDEX_FILE": str(index), **IDENTITY}
         try:
             self.run("read-tree", head, env=env)
             known = set(self.paths("ls-tree", "-r", "--name-only", head))
-            if names := [os.fsencode(p) for p in paths if p in known or os.path.lexists(self.path / p)]:
+            names = [os.fsencode(p) for p in paths if p in known or os.path.lexists(self.path / p)]
+            if names:
                 files.write(listing, b"\0".join(names), durable=False)
                 self.run("add", "--all", "--force", f"--pathspec-from-file={listing}", "--pathspec-file-nul", env=env)
             tree = self.run("write-tree", env=env)
@@ -352,7 +362,8 @@ class Worktree(Git):
             raise GitError(f"the branch {branch} is checked out in {holder}. Switch that checkout to another branch")
         git_recovery.repair(self)
         git_recovery.clear_locks(self, self.branch(), branch)
-        head, dirty = self.head(), self.dirty()
+        head = self.head()
+        dirty = self.dirty()
         moving = self.submodules_changed_by(commit)
         going = [folder for folder, new in moving.items() if new is None]
         in_the_way = [

@@ -42,7 +42,8 @@ def _preface(program: Path, preload: Path, undo: ExitStack) -> None:
     if not first_line.startswith("#!") or len(original) == LONGEST_SCRIPT:
         return
     address = json.dumps(preload.as_uri())
-    if only_import := re.fullmatch(r"import ('[\w./-]+')\s*", rest):
+    only_import = re.fullmatch(r"import ('[\w./-]+')\s*", rest)
+    if only_import:
         rest = f"await (await import({address})).default.ready; await import({only_import[1]})\n"
     elif re.search(r"(?m)^import ", rest):
         rest = f"import {address}; {rest}"

@@ -98,7 +98,7 @@ def _quoted(path: Path) -> str:
     return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def links(mounts: Iterable[Mount]) -> Iterator[tuple[Path, Path]]:
+def _links(mounts: Iterable[Mount]) -> Iterator[tuple[Path, Path]]:
     """Each link that is needed, and where it leads."""
     ordered = in_order(mounts)
     for position, mount in enumerate(ordered):
@@ -111,7 +111,7 @@ def entrance(mounts: Sequence[Mount], env: Mapping[str, str]) -> list[str]:
     """The words that come before the command, inside the sandbox, where no link can lead them astray."""
     moved = {str(mount.at): str(mount.source) for mount in mounts if mount.source not in (None, mount.at)}
     steps = []
-    for link, target in links(mounts):
+    for link, target in _links(mounts):
         place, folder, source = (shlex.quote(str(path)) for path in (link, link.parent, target))
         steps.append(f"[ -L {place} -o ! -e {source} ] || {{ /bin/mkdir -p {folder}; /bin/ln -s {source} {place}; }}")
     steps += [f"export {name}={shlex.quote(moved[value])}" for name, value in env.items() if value in moved]

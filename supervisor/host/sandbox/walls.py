@@ -62,7 +62,8 @@ class Wall(NamedTuple):
 
 
 def program(env: Mapping[str, str]) -> str:
-    if not (found := shutil.which(str(ENFORCER.PROGRAM), path=env.get("PATH", ""))):
+    found = shutil.which(str(ENFORCER.PROGRAM), path=env.get("PATH", ""))
+    if not found:
         raise RigError(ENFORCER.MISSING)
     return found
 

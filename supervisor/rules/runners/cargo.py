@@ -37,7 +37,8 @@ class _Batch:
             self.failed = set()
             self.detail = []
         elif not self.is_explaining:
-            if test := TEST.fullmatch(line.partition("test ")[2]):
+            test = TEST.fullmatch(line.partition("test ")[2])
+            if test:
                 self.said[test[1]] = test[2] or ""
         elif heading := re.fullmatch(r"---- (.+) stdout ----", line):
             self.detail = self.details.setdefault(heading[1], [])
@@ -82,7 +83,8 @@ class _Reader:
             if self.batch or not TARGET_FAILED.fullmatch(line):
                 return
         self.outside.append(line)
-        if program := PROGRAM.fullmatch(line):
+        program = PROGRAM.fullmatch(line)
+        if program:
             self._enter(self.project.source_of(program[3], program[2]), is_unit=bool(program[1]), is_doc=False)
             self.libraries.setdefault(program[4], self.source)
         elif crate := DOCTESTS.fullmatch(line):
@@ -154,7 +156,8 @@ def _not_compiled(lines: Sequence[str], project: Project) -> list[Result]:
     folders = {}
     errors: dict[str, str] = {}
     for number, line in enumerate(lines):
-        if compiling := re.fullmatch(r" +(?:Compiling|Checking) (\S+) v\S+ \((.+)\)", line):
+        compiling = re.fullmatch(r" +(?:Compiling|Checking) (\S+) v\S+ \((.+)\)", line)
+        if compiling:
             folders[compiling[1]] = compiling[2]
         elif (place := re.fullmatch(r" *--> (.+):\d+:\d+", line)) and lines[number - 1].startswith("error"):
             errors.setdefault(place[1], "\n".join(lines[number - 1 : number + 8]))

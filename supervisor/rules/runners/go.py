@@ -31,7 +31,8 @@ class _Package:
         self.has_failure = False
 
     def hear(self, line: str) -> None:
-        if (event := EVENT.search(line)) and not line.startswith((" ", "\t")):
+        event = EVENT.search(line)
+        if event and not line.startswith((" ", "\t")):
             if event[1] == "RUN":
                 self.tests.append(_Test(event[2]))
                 self.by_name[event[2]] = self.tests[-1]
@@ -90,7 +91,8 @@ def _compilers_faults(lines: Sequence[str]) -> dict[str, list[str]]:
     faults: dict[str, list[str]] = {}
     package = ""
     for line in lines:
-        if heading := re.fullmatch(r"# \[?(\S+?)(?:_test)?\]?(?: \[\S+\])?", line):
+        heading = re.fullmatch(r"# \[?(\S+?)(?:_test)?\]?(?: \[\S+\])?", line)
+        if heading:
             package = heading[1]
         elif package and re.match(r"\t|(?:vet: )?\S+\.go:\d|package ", line):
             faults.setdefault(package, []).append(line)

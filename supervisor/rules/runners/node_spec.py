@@ -56,14 +56,16 @@ def read(lines: Sequence[str], project: Project) -> list[Result]:
     detail: list[str] | None = None  # Of the failure that is being listed, after the summary.
     for number, line in enumerate(lines):
         place = PLACE.fullmatch(lines[number - 1]) if ended and line.startswith(("✖ ", "⚠ ")) else None
-        if total := TOTAL.fullmatch(line):
+        total = TOTAL.fullmatch(line)
+        if total:
             run.total += int(total[2])
             if total[1] == "suites":
                 ended.append(run)
                 run = _Run()
         elif place:
             detail = []
-            if points := ended[-1].failed.get(line):
+            points = ended[-1].failed.get(line)
+            if points:
                 point = points.pop()
                 point.path = place[1]
                 point.detail = detail

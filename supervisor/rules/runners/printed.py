@@ -40,7 +40,9 @@ def _streams(text: str) -> list[list[str]]:
     for line in text.split("\n"):
         if len(line) > LONGEST_LINE:  # A result may follow a test's own output on one line.
             line = line[: LONGEST_LINE // 2] + line[-LONGEST_LINE // 2 :]
-        prefix = found[0] if (found := WORKSPACE_PREFIX.match(line)) else ""
-        if rest := line.removeprefix(prefix).rstrip():
+        found = WORKSPACE_PREFIX.match(line)
+        prefix = found[0] if found else ""
+        rest = line.removeprefix(prefix).rstrip()
+        if rest:
             streams.setdefault(prefix, []).append(rest)
     return list(streams.values())

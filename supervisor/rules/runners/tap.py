@@ -39,11 +39,13 @@ class _Document:
             self.latest.is_group = entry == "type: 'suite'"
         else:
             self.latest.detail.append(entry)
-        if location := re.fullmatch(r"location: '(?:file://)?(.+):\d+:\d+'", entry):
+        location = re.fullmatch(r"location: '(?:file://)?(.+):\d+:\d+'", entry)
+        if location:
             self.latest.path = location[1]
 
     def hear(self, line: str) -> None:
-        if point := POINT.fullmatch(line):
+        point = POINT.fullmatch(line)
+        if point:
             self._add(point)
         elif self.latest and line.startswith("  ") and line.lstrip() == "---":
             self.yaml_end = line.replace("---", "...")
@@ -60,7 +62,8 @@ class _Document:
         depth = len(found[1]) // 4
         title = found[4] or ""
         outcome = Outcome.FAILED if found[2] else Outcome.PASSED
-        if directive := DIRECTIVE.search(title):
+        directive = DIRECTIVE.search(title)
+        if directive:
             title = title[: directive.start()]
             outcome = Outcome.SKIPPED if directive[1] else outcome
         title = re.sub(r"\\([\\#])", r"\1", title) or found[3]

@@ -161,11 +161,11 @@ def names_of(tests: Sequence[Piece], report: Report) -> list[str]:
     found: list[str] = []
     for test in tests:
         same = by_name.get((test.path, test.name)) or by_name.get(("", test.name))
-        found += same or in_file(test.path, report)
+        found += same or _in_file(test.path, report)
     return tests_of(found)
 
 
-def in_file(path: str, report: Report) -> list[str]:
+def _in_file(path: str, report: Report) -> list[str]:
     return tests_of(
         result.name for result in report.results if result.file == path and result.outcome == Outcome.PASSED
     )

@@ -109,7 +109,8 @@ def is_used_by(path: str, test: str) -> bool:
     ways = [rf"(?<![\w-]){re.escape(name)}\b" if suffix else rf"/{re.escape(name)}\b"]
     if suffix in (".py", ".js", ".mjs", ".cjs", ".ts", ".rb"):
         ways.append(rf"{IMPORT}{re.escape(module)}\b")
-        if folder := posixpath.basename(posixpath.dirname(path)):
+        folder = posixpath.basename(posixpath.dirname(path))
+        if folder:
             ways.append(rf"\b{re.escape(folder)} import .*\b{re.escape(module)}\b")
     pattern = re.compile("|".join(ways))
     return any(pattern.search(line) for line in test.split("\n") if not line.lstrip().startswith(("#", "//")))

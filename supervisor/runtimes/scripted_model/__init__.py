@@ -17,13 +17,17 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if "/models/" in self.path:
-            read, respond = gemini.read, gemini.respond
+            read = gemini.read
+            respond = gemini.respond
         elif self.path.endswith("/responses"):
-            read, respond = responses.read, responses.respond
+            read = responses.read
+            respond = responses.respond
         else:
-            read, respond = anthropic.read, anthropic.respond
+            read = anthropic.read
+            respond = anthropic.respond
         request = read(body, self.path)
-        if reply := self.server.script(request):
+        reply = self.server.script(request)
+        if reply:
             self.send(respond(request, reply), reply.headers)
 
     def send(self, response: Response, headers: dict[str, str]) -> None:

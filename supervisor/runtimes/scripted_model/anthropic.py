@@ -57,9 +57,11 @@ def _block(request: Request, reply: Reply) -> dict[str, Any]:
 
 def _events(message: dict[str, Any], block: dict[str, Any]) -> list[dict[str, Any]]:
     if block["type"] == "tool_use":
-        start, delta = {**block, "input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        start = {**block, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
     else:
-        start, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
+        start = {**block, "text": ""}
+        delta = {"type": "text_delta", "text": block["text"]}
     return [
         {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}},
         {"type": "content_block_start", "index": 0, "content_block": start},

@@ -26,7 +26,8 @@ class Request:
         return wants_json or (self.api != "responses" and not self.body.get("tools"))
 
     def model_spoke(self) -> None:
-        self.prompt, self.results = "", []
+        self.prompt = ""
+        self.results = []
 
 
 @dataclass

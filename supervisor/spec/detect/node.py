@@ -128,9 +128,11 @@ def _manager(folder: Folder) -> Manager:
     if pinned:
         name, version = pinned.groups()
     elif locked:
-        name, version = locked[0], ""
+        name = locked[0]
+        version = ""
     else:
-        name, version = "pnpm" if folder.having("pnpm-workspace.yaml") else "npm", ""
+        name = "pnpm" if folder.having("pnpm-workspace.yaml") else "npm"
+        version = ""
 
     if name == "pnpm":
         return _pnpm(folder, version)

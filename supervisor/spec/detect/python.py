@@ -58,7 +58,8 @@ def _workspace(root: Folder, members: list[Folder], folders: list[Folder]) -> It
 
     Members are tested one by one, because their test modules often have the same names.
     """
-    if bare := _bare_unittest(root, folders):
+    bare = _bare_unittest(root, folders)
+    if bare:
         yield Part(root, bare)
         return
     together = [member for member in members if _settings_reach(root, member)]

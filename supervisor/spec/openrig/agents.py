@@ -32,7 +32,7 @@ class Layer:
         )
 
 
-def path_in(keys: Keys, key: str) -> str:
+def _path_in(keys: Keys, key: str) -> str:
     """As in OpenRig, a file cannot name what lies outside its folder: the text goes to a model."""
     given = keys.text(key, required=True).replace("\\", "/")
     if given.startswith("/") or ".." in given.split("/"):
@@ -41,7 +41,7 @@ def path_in(keys: Keys, key: str) -> str:
 
 
 def existing(keys: Keys, key: str, *, required: bool, inside: str = "") -> str | None:
-    path = path_in(keys, key)
+    path = _path_in(keys, key)
     if os.path.isfile(path) or (inside and os.path.isfile(os.path.join(path, inside))):
         return path
     missing = shown(os.path.join(path, inside) if inside and os.path.isdir(path) else path, 500)
@@ -51,7 +51,7 @@ def existing(keys: Keys, key: str, *, required: bool, inside: str = "") -> str |
     return None
 
 
-def occasions(entry: Keys) -> list[str]:
+def _occasions(entry: Keys) -> list[str]:
     given = [fold(word) for word in entry.texts("applies_on")] or list(OCCASIONS)
     for word in given:
         if word not in OCCASIONS:
@@ -60,32 +60,36 @@ def occasions(entry: Keys) -> list[str]:
 
 
 def startup(owner: Keys) -> Layer:
-    block, layer = owner.section("startup"), Layer()
+    block = owner.section("startup")
+    layer = Layer()
     for entry in block.sections("files", MAX_STARTUP):
-        add_file(layer, entry)
-    for action in actions(block):
+        _add_file(layer, entry)
+    for action in _actions(block):
         text = action.text("value", required=True)
         if re.match(r"/[\w:-]+(\s|$)", text):
             action.skip()
             action.warn(f"{shown(text.split()[0])} is not sent: slash commands are never typed", "value")
             continue
         repeats = action.flag("idempotent")
-        if on := [occasion for occasion in occasions(action) if repeats or occasion == "fresh"]:
-            layer.messages.append((phase(action), {"send": text, "on": on}))
+        on = [occasion for occasion in _occasions(action) if repeats or occasion == "fresh"]
+        if on:
+            layer.messages.append((_phase(action), {"send": text, "on": on}))
     return layer
 
 
-def phase(action: Keys) -> int:
-    if (given := action.word("phase")) not in ("", "after_files", "after_ready"):
+def _phase(action: Keys) -> int:
+    given = action.word("phase")
+    if given not in ("", "after_files", "after_ready"):
         action.warn(f"the phase {shown(given)} is not acted on", "phase")
     return AFTER_READY if given == "after_ready" else AFTER_FILES
 
 
-def actions(block: Keys) -> list[Keys]:
+def _actions(block: Keys) -> list[Keys]:
     """Those that send text."""
     found = []
     for action in block.sections("actions", MAX_STARTUP):
-        if (kind := fold(action.text("type", required=True))) == "send_text":
+        kind = fold(action.text("type", required=True))
+        if kind == "send_text":
             found.append(action)
             continue
         action.skip()
@@ -96,29 +100,31 @@ def actions(block: Keys) -> list[Keys]:
 
 def terminal_lines(member: Keys) -> list[str]:
     """What OpenRig would type into a terminal's shell. Only its own: a pod's or a rig's text is prose for agents."""
-    found = sorted(actions(member.section("startup")), key=phase)
+    found = sorted(_actions(member.section("startup")), key=_phase)
     for action in found:
-        if not action.flag("idempotent") or len(occasions(action)) < len(OCCASIONS):
+        if not action.flag("idempotent") or len(_occasions(action)) < len(OCCASIONS):
             action.warn("a terminal's commands run each time that it is launched, even those meant to run once")
         action.take("applies_on")
     return [action.text("value", required=True) for action in found]
 
 
-def add_file(layer: Layer, entry: Keys) -> None:
-    if (kind := entry.word("kind")) not in ("", "file"):
+def _add_file(layer: Layer, entry: Keys) -> None:
+    kind = entry.word("kind")
+    if kind not in ("", "file"):
         entry.skip()
         entry.warn(f"start-up entries of kind {shown(kind)} are not acted on", "kind")
         return
     hint = entry.word("delivery_hint")
     path = existing(entry, "path", required=entry.flag("required"), inside="SKILL.md" * (hint == "skill_install"))
-    on = occasions(entry)
+    on = _occasions(entry)
     if not path or not on:
         return
     if hint not in ("", "auto", "guidance_merge", "skill_install", "send_text"):
         entry.warn(f"the delivery_hint {shown(hint)} is read as auto", "delivery_hint")
         hint = ""
     if hint == "send_text" or (hint in ("", "auto") and not path.lower().endswith(".md")):
-        if text := read_text(Path(path)).strip():
+        text = read_text(Path(path)).strip()
+        if text:
             layer.messages.append((FILES, {"send": text, "on": on}))
         return
     if len(on) < len(OCCASIONS):
@@ -131,12 +137,14 @@ def add_file(layer: Layer, entry: Keys) -> None:
 
 def agent_file(keys: Keys, key: str) -> Keys | None:
     """The agent.yaml that a reference names."""
-    scheme, colon, path = (given := keys.text(key)).replace("\\", "/").partition(":")
+    given = keys.text(key)
+    scheme, colon, path = given.replace("\\", "/").partition(":")
     if not colon or fold(scheme) not in ("local", "path"):
         keys.warn(f"{key} {shown(given) or 'is missing, and'} names no folder, so only rig's own prompt is used", key)
         return None
     folder = os.path.normpath(keys.folder / path.strip())
-    if not os.path.isfile(file := Path(folder, "agent.yaml")):
+    file = Path(folder, "agent.yaml")
+    if not os.path.isfile(file):
         keys.warn(f"{file} is missing, so its guidance, skills and defaults are left out", key)
         return None
     agent = keys.reading.open(file)
@@ -154,21 +162,22 @@ def profile_of(member: Keys, agent: Keys) -> Keys:
     return profiles.section(fold(name or "default"))
 
 
-def imports(agent: Keys) -> list[Keys]:
+def _imports(agent: Keys) -> list[Keys]:
     found = []
     for entry in agent.sections("imports", MAX_STARTUP):
         wanted = entry.text("version")
-        if other := agent_file(entry, "ref"):
+        other = agent_file(entry, "ref")
+        if other:
             found.append(other)
             if wanted and wanted != other.text("version"):
                 entry.warn(f"{other.document.path} is not at version {shown(wanted)}, but is used", "version")
     return found
 
 
-def selected(agent: Keys, profile: Keys, category: str) -> dict[str, Keys | None]:
+def _selected(agent: Keys, profile: Keys, category: str) -> dict[str, Keys | None]:
     """The declaration of each resource that a profile uses: the agent's own first, then its imports'."""
     declared: dict[str, Keys] = {}
-    for source in (agent, *imports(agent)):
+    for source in (agent, *_imports(agent)):
         for entry in source.section("resources").sections(category):
             name = entry.text("id", required=True)
             entry.asked.update(("path", "runtime", "type") if category == "runtime_resources" else ("path",))
@@ -180,12 +189,13 @@ def selected(agent: Keys, profile: Keys, category: str) -> dict[str, Keys | None
 def agent_layer(agent: Keys, profile: Keys, runtime: str, team_folder: Path) -> Layer:
     layer = Layer()
     for category in ("guidance", "skills", "runtime_resources"):
-        for name, entry in selected(agent, profile, category).items():
+        for name, entry in _selected(agent, profile, category).items():
             beside = (team_folder / folder / name for folder in SKILL_FOLDERS if category == "skills")
             if entry and category == "runtime_resources":
-                layer.mcp |= servers(entry, runtime)
+                layer.mcp |= _servers(entry, runtime)
             elif entry:
-                if path := existing(entry, "path", required=False, inside="SKILL.md" * (category == "skills")):
+                path = existing(entry, "path", required=False, inside="SKILL.md" * (category == "skills"))
+                if path:
                     (layer.skills if category == "skills" else layer.instructions).append(path)
             elif folder := next((folder for folder in beside if os.path.isfile(folder / "SKILL.md")), None):
                 layer.skills.append(str(folder))
@@ -194,8 +204,9 @@ def agent_layer(agent: Keys, profile: Keys, runtime: str, team_folder: Path) -> 
     return layer + startup(agent) + startup(profile)
 
 
-def servers(resource: Keys, runtime: str) -> dict[str, dict[str, Any]]:
-    if (kind := resource.word("type")) != "claude_mcp_fragment":
+def _servers(resource: Keys, runtime: str) -> dict[str, dict[str, Any]]:
+    kind = resource.word("type")
+    if kind != "claude_mcp_fragment":
         resource.warn(f"resources of type {shown(kind)} are not acted on", "type")
         return {}
     if runtime not in ("claude", "claude-code") or not (path := existing(resource, "path", required=False)):
@@ -204,7 +215,9 @@ def servers(resource: Keys, runtime: str) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     for key, name in listing.spelling.items():
         server = listing.section(key)
-        kind, command, url = server.word("type"), server.text("command"), server.text("url")
+        kind = server.word("type")
+        command = server.text("command")
+        url = server.text("url")
         if kind not in ("", "stdio", "http") or bool(command) == bool(url):
             server.skip()
             server.warn(f"the MCP server {shown(name)} is left out: it needs either a command or an http url")

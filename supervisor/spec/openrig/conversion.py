@@ -54,13 +54,14 @@ def translate(document: Document, roles: Collection[str]) -> Team:
     top = reading.add(document)
     top.take("version")
     given = [(pod, pod.sections("members", MAX_SEATS)) for pod in top.sections("pods", MAX_SEATS)]
-    if (count := sum(len(members) for _, members in given)) > MAX_SEATS:
+    count = sum(len(members) for _, members in given)
+    if count > MAX_SEATS:
         raise BadInput(f"{document.path} has {count:,} seats, over the limit of {MAX_SEATS:,}. Use fewer.")
     settings: dict[str, Any] = {
-        "name": valid_name(top, "name", "", set()) or None,
+        "name": _valid_name(top, "name", "", set()) or None,
         "summary": top.text("summary").replace("\0", "") or None,
         "culture_file": agents.existing(top, "culture_file", required=True) if top.text("culture_file") else None,
-        "permissions": permissions(top),
+        "permissions": _permissions(top),
     }
     seating = Seating(top, roles)
     pods: dict[str, Pod] = {}
@@ -68,24 +69,25 @@ def translate(document: Document, roles: Collection[str]) -> Team:
     pod_names: set[str] = set()
     seat_names: set[str] = set()
     for pod, members in given:
-        if (pod_id := pod.text("id", required=True)) in pods:
+        pod_id = pod.text("id", required=True)
+        if pod_id in pods:
             raise pod.error(f"there are two pods named {shown(pod_id)}. Join or rename them")
-        ours = pods[pod_id] = Pod(id=valid_name(pod, "id", "pod", pod_names), members=[])
+        ours = pods[pod_id] = Pod(id=_valid_name(pod, "id", "pod", pod_names), members=[])
         shared = seating.shared + agents.startup(pod)
         for keys in members:
-            if (address := f"{pod_id}.{keys.text('id', required=True)}") in seats:
+            address = f"{pod_id}.{keys.text('id', required=True)}"
+            if address in seats:
                 raise keys.error(f"there are two members named {shown(address)}. Rename one")
-            ours.members.append(
-                member := seating.member(keys, valid_name(keys, "id", "seat", seat_names, ours.id), shared)
-            )
+            member = seating.member(keys, _valid_name(keys, "id", "seat", seat_names, ours.id), shared)
+            ours.members.append(member)
             seats[address] = (f"{ours.id}-{member.id}", member)
-    order(top, [pod for pod, _ in given], seats)
+    _order(top, [pod for pod, _ in given], seats)
     team = Team.model_validate(settings | {"pods": list(pods.values())})
     team._warnings = reading.report(REASONS, HARMLESS_IF_EMPTY)
     return team
 
 
-def valid_name(keys: Keys, key: str, fallback: str, taken: set[str], pod: str = "") -> str:
+def _valid_name(keys: Keys, key: str, fallback: str, taken: set[str], pod: str = "") -> str:
     """Unique without regard to case, as a seat's name is also a folder's and a branch's."""
     name = stem = given = keys.text(key)
     if not re.fullmatch(NAME, given):
@@ -101,8 +103,9 @@ def valid_name(keys: Keys, key: str, fallback: str, taken: set[str], pod: str = 
     return name
 
 
-def permissions(keys: Keys) -> str | None:
-    if (policy := keys.text("permission_policy")).lower() not in ("", *PERMISSIONS):
+def _permissions(keys: Keys) -> str | None:
+    policy = keys.text("permission_policy")
+    if policy.lower() not in ("", *PERMISSIONS):
         keys.warn(f"permission_policy {shown(policy)} is not acted on", "permission_policy")
     return PERMISSIONS.get(policy.lower())
 
@@ -118,9 +121,10 @@ def restore(levels: list[Keys]) -> str:
     return "fresh" if any(RESTORE.get(policy) == "fresh" for _, policy in policies) else "resume"
 
 
-def plain_role(name: str, roles: Collection[str]) -> str | None:
+def _plain_role(name: str, roles: Collection[str]) -> str | None:
     """`independent-reviewer` and `dev2` are plain; `qa-lead` and `review-tools` are not."""
-    if (name := name.lower()) in roles and name != WITNESS:
+    name = name.lower()
+    if name in roles and name != WITNESS:
         return name
     words = re.findall(r"[a-z]+", re.sub(r"test[\W_]author", "testauthor", name))
     meant = {ROLES[word] for word in words if word in ROLES}
@@ -131,7 +135,8 @@ class Seating:
     """Makes members, working out only once what several of them share."""
 
     def __init__(self, top: Keys, roles: Collection[str]) -> None:
-        self.top, self.roles = top, roles
+        self.top = top
+        self.roles = roles
         self.env = top.variables("env")
         self.shared = agents.startup(top)
         self.agent_layer = cache(agents.agent_layer)
@@ -149,7 +154,8 @@ class Seating:
 
     def terminal(self, keys: Keys) -> dict[str, Any]:
         keys.take("profile")
-        if not (lines := agents.terminal_lines(keys)):
+        lines = agents.terminal_lines(keys)
+        if not lines:
             return {"runtime": "terminal"}
         # They were written to be typed into the user's shell, which then stays open.
         shell = 'exec "${SHELL:-/bin/sh}"'
@@ -158,9 +164,12 @@ class Seating:
 
     def agent(self, keys: Keys, shared: agents.Layer) -> dict[str, Any]:
         keys.take("profile")
-        preferences, lifecycles = [keys], [keys]
-        if agent := agents.agent_file(keys, "agent_ref"):
-            profile, defaults = agents.profile_of(keys, agent), agent.section("defaults")
+        preferences = [keys]
+        lifecycles = [keys]
+        agent = agents.agent_file(keys, "agent_ref")
+        if agent:
+            profile = agents.profile_of(keys, agent)
+            defaults = agent.section("defaults")
             preferences += [profile.section("preferences"), defaults]
             lifecycles += [profile.section("lifecycle"), defaults.section("lifecycle")]
         chosen = {
@@ -170,13 +179,14 @@ class Seating:
         runtime = fold(chosen["runtime"] or "claude-code").replace("_", "-")
         if runtime not in RUNTIMES:
             keys.warn(f"there is no runtime {shown(runtime)}: its seats use an installed CLI and its model", "runtime")
-            runtime, chosen = "auto", {}
+            runtime = "auto"
+            chosen = {}
         own = self.agent_layer(agent, profile, runtime, self.top.folder) if agent else agents.Layer()
         whole = own + shared + agents.startup(keys)
         return chosen | {
             "runtime": runtime,
             "role": self.role(keys),
-            "permissions": permissions(keys),
+            "permissions": _permissions(keys),
             "restore": restore(lifecycles),
             "instructions": list(dict.fromkeys(whole.instructions)),
             "skills": list(dict.fromkeys(whole.skills)) or None,
@@ -185,15 +195,17 @@ class Seating:
         }
 
     def role(self, keys: Keys) -> str:
-        if given := keys.text("role"):
-            if not (role := plain_role(given, self.roles)):
+        given = keys.text("role")
+        if given:
+            role = _plain_role(given, self.roles)
+            if not role:
                 keys.warn(f"there is no role {shown(given)}: such a seat is a general {GENERAL}", "role")
             return role or GENERAL
         folder = re.split(r"[:/\\]", keys.text("agent_ref").rstrip("/\\"))[-1]
-        return plain_role(folder, self.roles) or plain_role(keys.text("id"), self.roles) or GENERAL
+        return _plain_role(folder, self.roles) or _plain_role(keys.text("id"), self.roles) or GENERAL
 
 
-def order(top: Keys, pods: list[Keys], seats: dict[str, tuple[str, Member]]) -> None:
+def _order(top: Keys, pods: list[Keys], seats: dict[str, tuple[str, Member]]) -> None:
     """Give each member the seats that start before it."""
     before: dict[str, dict[str, Keys]] = {address: {} for address in seats}
     spellings = {address.lower(): address for address in seats} | {address: address for address in seats}

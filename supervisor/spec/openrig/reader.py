@@ -15,8 +15,8 @@ def shown(text: str, most: int = 80) -> str:
     return " ".join(clean(text[:most]).split())
 
 
-def is_empty(value: Any) -> bool:
-    return all(map(is_empty, value.values())) if isinstance(value, dict) else not value
+def _is_empty(value: Any) -> bool:
+    return all(map(_is_empty, value.values())) if isinstance(value, dict) else not value
 
 
 class Reading:
@@ -38,7 +38,7 @@ class Reading:
         found: dict[str, list[Keys]] = {}
         for file in self.files.values():
             for keys, key in file.unread():
-                if key not in harmless_if_empty or not is_empty(keys.data[key]):
+                if key not in harmless_if_empty or not _is_empty(keys.data[key]):
                     found.setdefault(key, []).append(keys)
         warnings = [f"{where}: {text}." for text, where in self.warnings.items()]
         for key, places in found.items():
@@ -53,7 +53,9 @@ class Keys:
     """One mapping in a file."""
 
     def __init__(self, reading: Reading, document: Document, place: tuple[str, ...], data: Any) -> None:
-        self.reading, self.document, self.place = reading, document, place
+        self.reading = reading
+        self.document = document
+        self.place = place
         self.folder = Path(os.path.abspath(document.path)).parent
         if not isinstance(data, dict | None):
             raise self.error("expected keys and values here")
@@ -84,13 +86,15 @@ class Keys:
         """For what has had a warning as a whole, or is not in use."""
         self.asked.update(self.data)
 
-    def raw(self, key: str) -> str:
-        if not isinstance(value := self.take(key), str | None):
+    def _raw(self, key: str) -> str:
+        value = self.take(key)
+        if not isinstance(value, str | None):
             raise self.error(f"{key}: expected text here. Quote it if it starts with [ or {{", key)
         return value or ""
 
     def text(self, key: str, *, required: bool = False) -> str:
-        if not (value := self.raw(key).strip()) and required:
+        value = self._raw(key).strip()
+        if not value and required:
             raise self.error(f"{key} is required")
         return value
 
@@ -99,34 +103,38 @@ class Keys:
 
     def flag(self, key: str) -> bool:
         """True unless it is turned off."""
-        if (value := self.word(key)) not in ("", *ON, *OFF):
+        value = self.word(key)
+        if value not in ("", *ON, *OFF):
             raise self.error(f"{key} should be true or false", key)
         return value not in OFF
 
     def texts(self, key: str) -> list[str]:
-        values = value if isinstance(value := self.take(key) or [], list) else [value]
+        value = self.take(key) or []
+        values = value if isinstance(value, list) else [value]
         if not all(isinstance(value, str | None) for value in values):
             raise self.error(f"{key}: expected a list of words here, like [a, b]", key)
         return [value for value in values if value is not None]
 
-    def child(self, data: Any, *place: str) -> "Keys":
+    def _child(self, data: Any, *place: str) -> "Keys":
         if place not in self.inner:
             self.inner[place] = Keys(self.reading, self.document, (*self.place, *place), data)
         return self.inner[place]
 
     def section(self, key: str) -> "Keys":
-        return self.child(self.take(key), key)
+        return self._child(self.take(key), key)
 
     def sections(self, key: str, most: int = 1000) -> list["Keys"]:
-        if not isinstance(items := self.take(key) or [], list):
+        items = self.take(key) or []
+        if not isinstance(items, list):
             raise self.error(f"{key}: expected a list here, with a - before each entry", key)
         if len(items) > most:
             raise self.error(f"{key} has {len(items):,} entries, over the limit of {most:,}. Use fewer", key)
-        return [self.child(item, key, str(number)) for number, item in enumerate(items) if item is not None]
+        return [self._child(item, key, str(number)) for number, item in enumerate(items) if item is not None]
 
     def variables(self, key: str) -> dict[str, Any]:
         """A mapping whose keys are the user's own, and keep their case."""
-        if not isinstance(found := self.take(key) or {}, dict):
+        found = self.take(key) or {}
+        if not isinstance(found, dict):
             raise self.error(f"{key}: expected keys and values here", key)
         return found
 

@@ -28,10 +28,11 @@ def plain(value: Any) -> Any:
 @cache
 def reviver(kind: Any) -> Callable[[Any], Any]:
     """The inverse of `plain` for one annotation."""
-    origin, arguments = get_origin(kind), get_args(kind)
+    origin = get_origin(kind)
+    arguments = get_args(kind)
     if origin is UnionType:
         inner = reviver(arguments[0])
-        return inner if inner is same else lambda value: None if value is None else inner(value)
+        return inner if inner is _same else lambda value: None if value is None else inner(value)
     if origin is tuple:
         item = reviver(arguments[0])
         return lambda value: tuple(map(item, value))
@@ -41,28 +42,28 @@ def reviver(kind: Any) -> Callable[[Any], Any]:
     if hasattr(kind, "_fields"):
         fields = {name: reviver(annotation) for name, annotation in kind.__annotations__.items()}
         return lambda value: kind(**{name: fields[name](item) for name, item in value.items() if name in fields})
-    return kind if kind is bool or (isinstance(kind, type) and issubclass(kind, Enum)) else same
+    return kind if kind is bool or (isinstance(kind, type) and issubclass(kind, Enum)) else _same
 
 
-def same(value: Any) -> Any:
+def _same(value: Any) -> Any:
     return value
 
 
 @cache
-def decoders(record: Any) -> list[tuple[int, Callable[[Any], Any]]]:
+def _decoders(record: Any) -> list[tuple[int, Callable[[Any], Any]]]:
     """For the columns that need one, by position."""
     found = []
     for position, kind in enumerate(record.__annotations__.values()):
         revive = reviver(kind)
         if get_origin(kind) in (tuple, dict) or hasattr(kind, "_fields"):
-            found.append((position, from_json(revive)))
-        elif revive is not same:
+            found.append((position, _from_json(revive)))
+        elif revive is not _same:
             found.append((position, revive))
     return found
 
 
 @cache
-def sealable(record: Any) -> list[tuple[int, bool]]:
+def _sealable(record: Any) -> list[tuple[int, bool]]:
     """The positions of the columns that can hold something sealed, and whether each is JSON."""
     found = []
     for position, (name, kind) in enumerate(record.__annotations__.items()):
@@ -72,7 +73,7 @@ def sealable(record: Any) -> list[tuple[int, bool]]:
     return found
 
 
-def from_json(revive: Callable[[Any], Any]) -> Callable[[str], Any]:
+def _from_json(revive: Callable[[Any], Any]) -> Callable[[str], Any]:
     """Every sweep reads the same few values again, and records are never changed in place."""
     remembered = lru_cache(maxsize=1024)(lambda text: revive(json.loads(text)))
     return lambda text: remembered(text) if len(text) < 1 << 14 else revive(json.loads(text))
@@ -96,12 +97,13 @@ class Table(Generic[Record]):
         return [json.dumps(value) if isinstance(value, list | dict) else value for value in hidden]
 
     def decode(self, found: list[Any]) -> list[Record]:
-        records, keeper = [], self.database.keeper
+        records = []
+        keeper = self.database.keeper
         for values in map(list, found):
-            for position, is_json in sealable(self.record):
+            for position, is_json in _sealable(self.record):
                 if keeper and type(text := values[position]) is str and SEALED in text:
                     values[position] = keeper.unseal(text, is_json=is_json)
-            for position, decode in decoders(self.record):
+            for position, decode in _decoders(self.record):
                 try:
                     values[position] = decode(values[position])
                 except (ValueError, TypeError, AttributeError):
@@ -115,7 +117,8 @@ class Table(Generic[Record]):
 
     def recall(self, clause: str, *values: Any) -> list[Record]:
         """As `where`, for what each sweep asks again. Only what has changed is decoded, or sent by a server."""
-        query, version = self.database.query, self.database.VERSION
+        query = self.database.query
+        version = self.database.VERSION
         if self.database.open_transaction:
             return self.where(clause, *values)
         known = self.recalled.get((clause, values), {})
@@ -130,7 +133,8 @@ class Table(Generic[Record]):
 
         asked = f'SELECT {version}, {self.key} FROM "{self.name}"'
         now = dict(query(f"{asked} WHERE {clause}", values)) if known else {}
-        if 0 < len(changed := [now[new] for new in now.keys() - known.keys()]) <= MOST_CHANGED:
+        changed = [now[new] for new in now.keys() - known.keys()]
+        if 0 < len(changed) <= MOST_CHANGED:
             known = known | read(f"{self.key} IN ({', '.join('?' * len(changed))})", changed)
         # If one has changed again meanwhile, all are read afresh, so that they are as of one moment.
         whole = now and now.keys() <= known.keys()

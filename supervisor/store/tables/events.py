@@ -10,7 +10,9 @@ from supervisor.store.tables.base import Table, matching
 
 
 class ServedRequests(Table[ServedRequest]):
-    name, record, key = "receipts", ServedRequest, "key"
+    name = "receipts"
+    record = ServedRequest
+    key = "key"
 
     def expire(self, before: float) -> None:
         with self.database.transaction():
@@ -18,7 +20,8 @@ class ServedRequests(Table[ServedRequest]):
 
 
 class Events(Table[Event]):
-    name, record = "events", Event
+    name = "events"
+    record = Event
 
     def since(self, cursor: int, limit: int, **filters: Any) -> list[Event]:
         """It relies on writers taking turns, so that ids commit in order."""

@@ -6,7 +6,9 @@ from supervisor.store.tables.base import Table
 
 
 class Hosts(Table[Host]):
-    name, record, key = "hosts", Host, "name"
+    name = "hosts"
+    record = Host
+    key = "name"
 
     def cluster(self) -> Cluster:
         if not self.database.shared:
@@ -26,14 +28,18 @@ class Hosts(Table[Host]):
 
 
 class RemoteScreens(Table[RemoteScreen]):
-    name, record, key, concerns = "glimpses", RemoteScreen, "seat", ("seat",)
+    name = "glimpses"
+    record = RemoteScreen
+    key = "seat"
+    concerns = ("seat",)
 
     def wanted(self) -> list[RemoteScreen]:
         return self.where("asked > served AND seat IN (SELECT name FROM seats WHERE host = ?)", self.database.host)
 
 
 class Files(Table[File]):
-    name, record = "files", File
+    name = "files"
+    record = File
 
     def find(self, rig: str, name: str) -> File | None:
         return self.first("rig = ? AND name = ?", rig, name)

@@ -8,7 +8,9 @@ from supervisor.store.tables.base import Paged, Table, matching
 
 
 class Messages(Paged[Message]):
-    name, record, concerns = "messages", Message, ("seat",)
+    name = "messages"
+    record = Message
+    concerns = ("seat",)
 
     def pending(self, seat: str | None = None) -> list[Message]:
         return [message for message in self.where("pending ORDER BY id") if seat in (None, message.seat)]
@@ -45,7 +47,8 @@ class Messages(Paged[Message]):
 
 
 class Asks(Paged[Ask]):
-    name, record = "asks", Ask
+    name = "asks"
+    record = Ask
 
     def open(self, rig: str | None = None) -> list[Ask]:
         return [ask for ask in self.where("state = 'open' ORDER BY id") if rig in (None, ask.rig)]
@@ -80,11 +83,14 @@ class Asks(Paged[Ask]):
 
 
 class Rooms(Table[Room]):
-    name, record, key = "rooms", Room, "rig"
+    name = "rooms"
+    record = Room
+    key = "rig"
 
 
 class Posts(Table[Post]):
-    name, record = "posts", Post
+    name = "posts"
+    record = Post
 
     def latest(self, rig: str, limit: int, since: int = 0) -> list[Post]:
         return self.where("rig = ? AND id > ? ORDER BY id DESC LIMIT ?", rig, since, limit)[::-1]

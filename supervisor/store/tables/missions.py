@@ -6,7 +6,8 @@ from supervisor.store.tables.base import Table
 
 
 class Plans(Table[Plan]):
-    name, record = "plans", Plan
+    name = "plans"
+    record = Plan
 
     def of(self, rig: str, mission: str) -> list[Plan]:
         return self.where("rig = ? AND mission = ? AND ask_id IS NULL ORDER BY id", rig, mission)
@@ -16,7 +17,8 @@ class Plans(Table[Plan]):
 
 
 class MissionBranches(Table[MissionBranch]):
-    name, record = "mission_branches", MissionBranch
+    name = "mission_branches"
+    record = MissionBranch
 
     def open(self, rig: str) -> list[MissionBranch]:
         return self.where("rig = ? AND state != 'landed' ORDER BY id", rig)

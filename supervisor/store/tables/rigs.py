@@ -12,7 +12,9 @@ from supervisor.store.tables.base import Table, matching
 
 
 class Rigs(Table[Rig]):
-    name, record, key = "rigs", Rig, "name"
+    name = "rigs"
+    record = Rig
+    key = "name"
 
     def decode(self, found: list[Any]) -> list[Rig]:
         return [as_seen_from(rig, self.database.host) if self.database.shared else rig for rig in super().decode(found)]
@@ -30,21 +32,24 @@ class Rigs(Table[Rig]):
 
 
 class Schedules(Table[Schedule]):
-    name, record = "schedules", Schedule
+    name = "schedules"
+    record = Schedule
 
     def of(self, rig: str) -> list[Schedule]:
         return self.where("rig = ? ORDER BY id", rig)
 
 
 class Jobs(Table[Job]):
-    name, record = "jobs", Job
+    name = "jobs"
+    record = Job
 
     def on(self, host: str) -> list[Job]:
         return self.where("host = ? ORDER BY id", host)
 
 
 class Notifications(Table[Notification]):
-    name, record = "notifications", Notification
+    name = "notifications"
+    record = Notification
 
     def waiting(self) -> list[Notification]:
         return self.where("next_at IS NOT NULL ORDER BY id")

@@ -10,7 +10,8 @@ from supervisor.store.tables.rows import LANDED
 
 
 class Assignments(Table[Assignment]):
-    name, record = "assignments", Assignment
+    name = "assignments"
+    record = Assignment
 
     def current(self, row: int) -> Assignment | None:
         return self.first("row_id = ? AND ended_at IS NULL", row)
@@ -42,7 +43,8 @@ class Assignments(Table[Assignment]):
 
 
 class Actions(Table[Action]):
-    name, record = "actions", Action
+    name = "actions"
+    record = Action
 
     def of(self, row: int) -> list[Action]:
         return self.where("row_id = ? ORDER BY at, id", row)
@@ -71,7 +73,8 @@ class Actions(Table[Action]):
 
 
 class Proofs(Table[Proof]):
-    name, record = "proofs", Proof
+    name = "proofs"
+    record = Proof
 
     def of(self, row: int) -> list[Proof]:
         return self.where("row_id = ? ORDER BY id", row)
@@ -87,7 +90,8 @@ class Proofs(Table[Proof]):
 
 
 class Remarks(Table[Remark]):
-    name, record = "remarks", Remark
+    name = "remarks"
+    record = Remark
 
     def of(self, row: int) -> list[Remark]:
         return self.where("row_id = ? ORDER BY at, id", row)

@@ -18,7 +18,9 @@ ON_MISSION_BRANCH = "part IN ('task', 'catch-up')"
 
 
 class Rows(Paged[Row]):
-    name, record, concerns = "rows", Row, ("owner", "offer")
+    name = "rows"
+    record = Row
+    concerns = ("owner", "offer")
 
     def update(self, record: Row, **changes: Any) -> Row:
         """An offer lapses when anything changes by which it was decided."""
@@ -62,7 +64,8 @@ class Rows(Paged[Row]):
         return self.where(f"{PULLED} AND {'TRUE' if finished_too else OPEN} ORDER BY id DESC LIMIT ?", rig, limit)[::-1]
 
     def cancelled(self, numbers: set[int]) -> list[int]:
-        found, ordered = [], sorted(numbers)
+        found = []
+        ordered = sorted(numbers)
         for some in (ordered[start : start + 500] for start in range(0, len(ordered), 500)):
             sql = f'SELECT id, state FROM "rows" WHERE id IN ({", ".join("?" * len(some))})'
             found += [number for number, state in self.database.query(sql, some) if state == "cancelled"]
@@ -111,7 +114,8 @@ class Rows(Paged[Row]):
 
     def landings_among(self, numbers: set[int]) -> list[tuple[int, str | None, bool, float]]:
         """For each of these that has landed: its number, its mission, whether only on that one's branch, and when."""
-        found, ordered = [], sorted(numbers)
+        found = []
+        ordered = sorted(numbers)
         for start in range(0, len(ordered), 500):
             some = ordered[start : start + 500]
             among = f"id IN ({', '.join('?' * len(some))}) AND merged IS NOT NULL"
@@ -165,7 +169,8 @@ class Rows(Paged[Row]):
         """The oldest open rows; or the newest, when finished ones are included."""
         clause, values = matching(rig=rig, state=state)
         if seat:
-            clause, values = f"{clause} AND ? IN (destination, owner)", [*values, seat]
+            clause = f"{clause} AND ? IN (destination, owner)"
+            values = [*values, seat]
         if finished_too:
             return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)
         return self.where(f"{clause} AND {OPEN} ORDER BY id LIMIT ?", *values, limit)

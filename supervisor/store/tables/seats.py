@@ -11,7 +11,10 @@ from supervisor.store.tables.base import Table, matching
 
 
 class Seats(Table[Seat]):
-    name, record, key, concerns = "seats", Seat, "name", ("name",)
+    name = "seats"
+    record = Seat
+    key = "name"
+    concerns = ("name",)
 
     def here(self) -> list[Seat]:
         return (
@@ -38,7 +41,9 @@ class Seats(Table[Seat]):
 
 
 class Launches(Table[Launch]):
-    name, record, concerns = "launches", Launch, ("seat",)
+    name = "launches"
+    record = Launch
+    concerns = ("seat",)
 
     def here(self) -> list[Launch]:
         if not self.database.shared:
@@ -53,7 +58,8 @@ class Launches(Table[Launch]):
 
 
 class Usages(Table[Usage]):
-    name, record = "usage", Usage
+    name = "usage"
+    record = Usage
 
     def spent(self, rig: str, since: float, row: int | None = None) -> Amount:
         clause, values = matching(row_id=row) if row else matching(rig=rig)
