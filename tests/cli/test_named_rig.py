@@ -155,7 +155,7 @@ def test_it_holds_through_a_spool_and_from_another_machine(team, world):
     team.store.launches.add(Launch("live", BUILDER, "", "asked", 0))
     team.store.seats.update(team.context.seat(BUILDER), launch="live")
     sandboxed = world.env | {"RIG_SPOOL": str(folder), "RIG_LAUNCH_ID": "live", "RIG_HOME": str(world.root / "hidden")}
-    with mock.patch.object(spool.bell, "poke", serve):
+    with mock.patch.object(spool.wakeup, "poke", serve):
         assert "Row 1 belongs to shop, not other" in refusal(team, "queue hold 1 --rig other", sandboxed)
         assert "Your seat belongs to shop, not other" in refusal(team, "queue claim --rig other", sandboxed)
     with Served(world) as server:

@@ -270,8 +270,8 @@ def test_unparsable_text_that_names_a_protected_file_is_refused(root, before, af
 def test_judging_imports_nothing_heavy():
     code = (
         f"import sys; sys.path += {[os.getcwd(), *sys.path]!r}\n"
-        "from supervisor.guard import judge, policy\n"
-        "assert judge.command(policy.Policy('/a'), 'cat .env', '/a'); print(*sys.modules)"
+        "from supervisor.guard import policy, verdicts\n"
+        "assert verdicts.command(policy.Policy('/a'), 'cat .env', '/a'); print(*sys.modules)"
     )
     modules = subprocess.run([sys.executable, "-ISc", code], env={}, capture_output=True, text=True, check=True).stdout
     assert not {"typing", "pathlib", "dataclasses", "importlib.resources", "supervisor.model"} & set(modules.split())
