@@ -126,12 +126,23 @@ def _relocate(store: Store, rig: Rig, seat: Seat, host: Host, load: Counter[str]
     relay = Relay(RelayStage.READY, f"it has moved from {seat.host}") if seat.is_agent else Relay()
     store.log("seat.moved", seat, host=host.name, left=seat.host)
     load[host.name] += seat.wanted == DesiredState.UP
-    place = {"host": host.name, "port": port, "worktree": moved.worktree, "spec": spec, "granted": ()}
     seat = store.seats.update(
-        seat, **place, conversation=None, focus=Focus(), relay=relay, limit=Limit(), gauge=ContextUsage()
+        seat,
+        host=host.name,
+        port=port,
+        worktree=moved.worktree,
+        spec=spec,
+        granted=(),
+        conversation=None,
+        focus=Focus(),
+        relay=relay,
+        limit=Limit(),
+        gauge=ContextUsage(),
     )
     if seat.wanted == DesiredState.UP:
-        changes = {"relaunch": LaunchCause.RESTART, "not_before": 0, "forgiven_at": time.time()}
-        set_state(store, seat, SeatState.STARTING, f"moving to {host.name}", SUPERVISOR, **changes)
+        reason = f"moving to {host.name}"
+        set_state(
+            store, seat, SeatState.STARTING, reason, relaunch=LaunchCause.RESTART, not_before=0, forgiven_at=time.time()
+        )
     else:
         set_state(store, seat, SeatState.STOPPED, "stopped by the user")

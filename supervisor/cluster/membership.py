@@ -116,7 +116,7 @@ class Membership:
         trunk = Trunk(context, rig, rig.rules.trunk)
         trunk.tip()
         trunk.follow()
-        needed = {commit for row in rows for commit in row.saved.pushed}
+        needed = {commit for row in rows for commit in row.checkpoint.pushed}
         for name, commit in fetched:
             if commit not in needed:
                 git.drop_ref(name, commit)

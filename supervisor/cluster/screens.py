@@ -12,7 +12,7 @@ from supervisor.context import Context, listen
 from supervisor.host import secrets
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
-from supervisor.model.hosts import RemoteScreen
+from supervisor.model.hosts import RemoteScreen, RemoteScreenChanges
 from supervisor.model.seats import Seat
 from supervisor.model.text import clean, iso
 from supervisor.seats import transcript
@@ -57,7 +57,7 @@ def serve(context: Context, wanted: RemoteScreen) -> None:
     name = wanted.seat
     pane = next((pane for pane in context.tmux.panes() if pane.seat == name and pane.launch), None)
     screen = context.tmux.history(pane) if pane else ""
-    changes = {}
+    changes: RemoteScreenChanges = {"served": wanted.asked}
     if wanted.lines:
         lines = transcript.read(
             context.home.transcript(name), None if wanted.lines == ALL else wanted.lines, store.mask
@@ -65,7 +65,7 @@ def serve(context: Context, wanted: RemoteScreen) -> None:
         changes["transcript"] = "\n".join(lines)
     with store.transaction():
         show(store, name, screen)
-        store.glimpses.update(wanted, served=wanted.asked, **changes)
+        store.glimpses.update(wanted, **changes)
 
 
 def read(context: Context, seat: Seat, tail: int | None) -> list[str]:

@@ -16,7 +16,7 @@ from supervisor.host import daemon, files
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.model import asks, events, jobs, names, proofs, rigs, rows, seats, usage
-from supervisor.model.rows import RowState
+from supervisor.model.rows import Blocked, RowState
 from supervisor.model.seats import SeatState
 from supervisor.model.settings import Amount, Heavy, RigSettings, SeatSpec, Stage, StageKind
 from supervisor.seats import environment
@@ -147,12 +147,14 @@ class Story:
             priority=given.get("priority", "routine"),
         )
         row = store.rows.add(
-            row._replace(head=self.head if here else None, merged=self.head if state == RowState.DONE else None)
+            row.with_changes(head=self.head if here else None, merged=self.head if state == RowState.DONE else None)
         )
         family_of: dict[str | None, str] = {seat.name: seat.family for seat in seats}
         self.log(at, "row.created", rig.name, None, row.id, state="queued", summary=row.summary)
         for n, (stage, (waited, worked)) in enumerate(zip(passed, spells, strict=True)):
-            holder = self.holder(seats, stage, row.family or (family_of.get(owner) if n == here - 1 else None))
+            holder = self.holder(
+                seats, stage, row.routing.author_family or (family_of.get(owner) if n == here - 1 else None)
+            )
             seat = holder and holder.name
             at = at + waited
             self.log(at, "row.started", rig.name, seat, row.id, state="active", stage=stage.name)
@@ -160,7 +162,7 @@ class Story:
             if stage.kind in (StageKind.REVIEW, StageKind.LAND):
                 self._verdicts(row, stage, holder, at)
             elif holder:
-                row = store.rows.update(row, authors=(*row.authors, holder.name), family=holder.family)
+                row = store.rows.update(row, authors=(*row.authors, holder.name), author_family=holder.family)
             last = n == len(stages) - 1
             self.log(
                 at,
@@ -196,5 +198,5 @@ class Story:
         ask = self.store.asks.add(
             ask if row.owner else ask._replace(kind="approval", gate="approval", commit=self.head)
         )
-        self.store.rows.update(row, blocked_ask=None if row.owner else ask.id)
+        self.store.rows.update(row, blocked=Blocked(on_ask=None if row.owner else ask.id))
         self.log(ask.created_at, "ask.raised", row.rig, row.owner, row.id, ask=ask.id, text=text[:200])

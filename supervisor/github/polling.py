@@ -48,7 +48,7 @@ class PullRequestPolling:
                 pull_requests.on_github(row)
                 and row.state == RowState.ACTIVE
                 and key(row) not in held
-                and not row.sealed
+                and not row.landing.sealed
             ):
                 move(context.store, row, Move.RELEASE, SUPERVISOR)  # Its trip was cut short.
             if row.pull.outdated and not row.pull.unknown:

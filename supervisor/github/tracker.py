@@ -1,7 +1,7 @@
 """Following a row's pull request: what GitHub says becomes proofs, rework, a new head or the row's end."""
 
 import time
-from typing import Any
+from typing import Unpack
 
 from supervisor.context import Context
 from supervisor.github.client import Account
@@ -16,7 +16,7 @@ from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import Proof
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Pull, Row, RowState
+from supervisor.model.rows import Pull, PullChanges, Row, RowChanges, RowState
 from supervisor.model.settings import StageKind
 from supervisor.rules import flows, holds, pull_requests, quoting
 from supervisor.rules.pull_requests import Check, PullEvidence, PullRequest, PullVerdict, Remark
@@ -59,7 +59,7 @@ class PullRequestTracker:
             raise Interrupted(f"row {now.id} moved on")
         return now
 
-    def note(self, **changes: Any) -> None:
+    def note(self, **changes: Unpack[PullChanges]) -> None:
         with self.store.transaction():
             old = find(self.store, self.row.id).pull
             if changes.get("head", old.head) != old.head:
@@ -80,7 +80,7 @@ class PullRequestTracker:
             self.end(RowState.CANCELLED, f"pull request #{sight.number} was closed without being merged")
         elif sight.base != self.row.base:
             raise RigError(f"it now asks to be merged into {sight.base}. Change that back, or cancel the row")
-        elif self.row.sealed:
+        elif self.row.landing.sealed:
             self.row = self.store.rows.update(self.row, sealed=False)
         return sight if sight.state == "open" else None
 
@@ -92,25 +92,28 @@ class PullRequestTracker:
         if not (self.git.commit(commit) and self.git.is_ancestor(commit, tip)):
             raise RigError(f"GitHub says that it was merged as {commit[:12]}, which {trunk.name} does not have")
         reason = f"pull request #{sight.number} was merged by {sight.merged_by} as {commit[:12]}"
-        if sight.head != row.head or not row.checked or row.pull.awaited:
+        if sight.head != row.head or not row.landing.checked or row.pull.awaited:
             reason += ", before rig had passed it"
-        elif self.rig.rules.check and (not self.git.commit(row.checked) or self.git.differing(row.checked, commit)):
+        elif self.rig.rules.check and (
+            not self.git.commit(row.landing.checked) or self.git.differing(row.landing.checked, commit)
+        ):
             reason += ", onto a newer trunk than rig had checked it with"
         with self.store.transaction():
             unwitnessed = bool(self.rig.rules.witness.on and row.mission)
             self.end(RowState.DONE, reason, merged=commit, base=sight.base, unwitnessed=unwitnessed)
             self.store.log("trunk.moved", self.rig, base=sight.base, commit=commit, rows=[row.id])
-            if sight.head != self.row.head or self.row.step.kind != StageKind.LAND:
+            if sight.head != self.row.head or self.row.current_stage.kind != StageKind.LAND:
                 follow_ups.after_early_merge(self.store, self.rig, self.row)
         trunk.follow()
 
-    def end(self, state: RowState, reason: str, **changes: Any) -> None:
+    def end(self, state: RowState, reason: str, /, **changes: Unpack[RowChanges]) -> None:
         with self.store.transaction():
             row = find(self.store, self.row.id)
             if row.finished:
                 raise Interrupted(f"row {row.id} is over")
             row = self.store.rows.update(row, sealed=False)
-            self.row = move(self.store, row, Move.DIVERT, SUPERVISOR, reason, to=state, reason=reason, **changes)
+            changes["reason"] = reason
+            self.row = move(self.store, row, Move.DIVERT, SUPERVISOR, reason, to=state, **changes)
             holder = self.store.seats.get(row.owner)
             if holder:
                 messages.notify(self.store, self.rig, holder, "ended", {"row": self.row}, now=True)
@@ -123,7 +126,7 @@ class PullRequestTracker:
         self.withdraw_void()
         offered = pull_requests.on_github(self.row) and not self.row.hold
         shut = offered and bool(gates.shut_gates(gathering.gather(self.context, self.rig, self.row)))
-        if self.row.pull.vouched and (shut or self.row.hold or not self.row.checked):
+        if self.row.pull.vouched and (shut or self.row.hold or not self.row.landing.checked):
             self.hub.mark(self.row.pull.vouched, pull_requests.OUR_GATE, "rig has taken it back", "pending")
             self.note(vouched="")
         if shut or not offered:
@@ -171,7 +174,7 @@ class PullRequestTracker:
             self.store.log("work.salvaged", row, ref=ref, reason=why)
         self.git.move_ref(branch, head, old)
         fork = self.git.fork_point(self.git.tip(self.rig.rules.tip_of(row.base)), head)
-        changes: dict[str, Any] = {"head": head, "fork": fork, "merged": None, "checked": None, "findings": why}
+        changes: RowChanges = {"head": head, "fork": fork, "merged": None, "checked": None, "findings": why}
         self.row = move(
             self.store, row, Move.DIVERT, SUPERVISOR, why, to=flows.from_build(row.stages)[1].name, **changes
         )
@@ -218,8 +221,8 @@ class PullRequestTracker:
                 findings = prompts.compose(self.rig, "github/feedback", {"pull": sight, "news": news.values()})
                 self.row = send_back(self.store, row, SUPERVISOR, findings, self.rig.rules)
                 return False
-            if row.trouble and not stand.ours:
-                self.store.rows.update(row, trouble="")
+            if row.problems.last_error and not stand.ours:
+                self.store.rows.update(row, last_error="")
         return stand.ours
 
     def tell(self, source: Check | Remark, log: str = "") -> str:

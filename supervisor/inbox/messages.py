@@ -1,11 +1,11 @@
 """Messages as records: posting them and settling them."""
 
 import time
-from typing import Any
+from typing import Any, Unpack
 
 from supervisor.inbox import asks, news, template_errors
 from supervisor.model.asks import Ask
-from supervisor.model.messages import Message, MessageState
+from supervisor.model.messages import Message, MessageChanges, MessageOptions, MessageState
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
@@ -18,7 +18,7 @@ STARTUP = "startup"
 ROOM = "room"  # A turn in the rig's room, which itself asks again if the turn is lost.
 
 
-def post(store: Store, seat: Seat, text: str, sender: str = SUPERVISOR, **fields: Any) -> Message:
+def post(store: Store, seat: Seat, text: str, sender: str = SUPERVISOR, **fields: Unpack[MessageOptions]) -> Message:
     with store.transaction():
         message = store.messages.add(Message(seat.rig, seat.name, sender, text, time.time(), **fields))
         store.log("message.queued", message, sender, message=message.id)
@@ -26,19 +26,27 @@ def post(store: Store, seat: Seat, text: str, sender: str = SUPERVISOR, **fields
     return message
 
 
-def notify(store: Store, rig: Rig, seat: Seat, notice: str, values: dict[str, Any], **fields: Any) -> Message:
+def notify(
+    store: Store, rig: Rig, seat: Seat, notice: str, values: dict[str, Any], /, **fields: Unpack[MessageOptions]
+) -> Message:
     from supervisor.spec import prompts  # Late, as `rig send` comes through this module.
 
-    return post(store, seat, prompts.render(f"notices/{notice}", rig, seat, **values), notice=notice, **fields)
+    fields["notice"] = notice
+    return post(store, seat, prompts.render(f"notices/{notice}", rig, seat, **values), **fields)
 
 
-def carry_on(store: Store, rig: Rig, seat: Seat, why: str, row: Row | None, **fields: Any) -> Message:
+def carry_on(
+    store: Store, rig: Rig, seat: Seat, why: str, row: Row | None, **fields: Unpack[MessageOptions]
+) -> Message:
     """It names the work, because Esc can take the prompt that asked for it out of the conversation."""
     values = {"why": why, "row": row, "request": store.messages.last_request(seat.name), "trouble": seat.reason}
-    return notify(store, rig, seat, REMINDER, values, row_id=row.id if row else None, **fields)
+    fields["row_id"] = row.id if row else None
+    return notify(store, rig, seat, REMINDER, values, **fields)
 
 
-def set_state(store: Store, message: Message, state: MessageState, reason: str = "", **changes: Any) -> Message:
+def set_state(
+    store: Store, message: Message, state: MessageState, reason: str = "", /, **changes: Unpack[MessageChanges]
+) -> Message:
     with store.transaction():
         changes.setdefault("pending", state in (MessageState.QUEUED, MessageState.TYPED))
         if state == MessageState.FAILED:
@@ -46,7 +54,9 @@ def set_state(store: Store, message: Message, state: MessageState, reason: str =
         if state == MessageState.DELIVERED:
             news.mark_read(store, message.seat, message.preface)
         store.log(f"message.{state}", message, message=message.id, **({"reason": reason} if reason else {}))
-        return store.messages.update(message, state=state, reason=reason, **changes)
+        changes["state"] = state
+        changes["reason"] = reason
+        return store.messages.update(message, **changes)
 
 
 def drop(store: Store, message: Message, why: str) -> None:

@@ -12,7 +12,7 @@ from supervisor.model.asks import Ask
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.notifications import Notification
 from supervisor.model.rigs import BrokenTrunk, Rig, TrunkCheck
-from supervisor.model.rows import Row, RowState
+from supervisor.model.rows import Blocked, Row, RowState
 from supervisor.model.text import tail
 from supervisor.rules import checks
 from supervisor.rules.checks import Run
@@ -191,7 +191,7 @@ def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
         return
     if not find(store, red.row).finished:
         reason = f"{row.base} fails the check by itself; waits for row {red.row}"
-        move(store, row, Move.BLOCK, SUPERVISOR, reason=reason, blocked_on=red.row, checked=None)
+        move(store, row, Move.BLOCK, SUPERVISOR, reason=reason, blocked=Blocked(on_row=red.row), checked=None)
         return
     ask = Ask(
         rig.name,
@@ -213,7 +213,7 @@ def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[R
         store.log("trunk.green", rig, base=base, commit=tip)
         _withdraw_ask(store, rig, base)
         fix = store.rows.get(red.row)
-        if fix and not fix.finished and not fix.sealed and fix.id not in [row.id for row in landed]:
+        if fix and not fix.finished and not fix.landing.sealed and fix.id not in [row.id for row in landed]:
             move(store, fix, Move.CANCEL, SUPERVISOR, reason=f"{base} passes the check again")
             holder = store.seats.get(fix.owner)
             if holder:

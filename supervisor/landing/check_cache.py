@@ -15,7 +15,7 @@ from supervisor.rules.checks import Run
 from supervisor.seats import local_files
 from supervisor.seats.detection import Recipe
 from supervisor.store.hiding import each_text
-from supervisor.store.tables.base import plain, reviver
+from supervisor.store.tables.layout import decoder_for, plain
 
 MOST = 200
 
@@ -39,7 +39,7 @@ class CheckCache:
 
     def recall(self, place: Path) -> Run | None:
         with suppress(OSError, ValueError, TypeError):
-            run: Run = reviver(Run)(json.loads(place.read_text()))
+            run: Run = decoder_for(Run)(json.loads(place.read_text()))
             os.utime(place)
             return run
         return None

@@ -21,7 +21,11 @@ def gather(context: Context, rig: Rig, row: Row) -> Evidence:
     included: list[Row] = []
     history = None
     if row.head and (row.state != RowState.DONE or git.commit(row.head)):  # Once squashed, only its own host has it.
-        base = f"{row.merged}^" if row.state == RowState.DONE and row.merged else git.tip(rig.rules.tip_of(row.base))
+        base = (
+            f"{row.landing.merged}^"
+            if row.state == RowState.DONE and row.landing.merged
+            else git.tip(rig.rules.tip_of(row.base))
+        )
         touched = tampered(git, row, base, row.head)
         sharing = git.branches_sharing(base, row.head) - {row.branch}
         others = [other for other in context.store.rows.locked(rig.name) if other.branch in sharing] if sharing else []

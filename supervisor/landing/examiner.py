@@ -49,8 +49,10 @@ class Examiner:
         assert row.head
         if not self.git.commit(row.head):  # A revert is filed a moment before its host pushes it.
             raise Interrupted(f"its commit {row.head[:12]} has yet to reach this host")
-        is_rewritten = row.fork and not (self.git.commit(row.fork) and self.git.is_ancestor(row.fork, self.tip))
-        if is_rewritten and row.step.kind != StageKind.LAND:
+        is_rewritten = row.landing.fork and not (
+            self.git.commit(row.landing.fork) and self.git.is_ancestor(row.landing.fork, self.tip)
+        )
+        if is_rewritten and row.current_stage.kind != StageKind.LAND:
             self._go_on()  # Landing moves its commits, and examines them then.
             return
         tree, in_conflict = self.git.try_merge(self.tip, row.head)
@@ -177,7 +179,7 @@ class Examiner:
             gone=tuple(comparison.tests_of(trial.loss.gone)),
             new=trial.new_tests(),
         )
-        red = gate.latest_of(self.store.proofs.of(row.id), gate.RED, row.tests)
+        red = gate.latest_of(self.store.proofs.of(row.id), gate.RED, row.locked_tests.commit)
         if red:
             found = found._replace(unseen=tuple(locked_tests.unseen(red, trial.after, set(change.tree(self.merged)))))
             if not found.unseen and (propped := locked_tests.propped_up(trial, red)):
@@ -242,7 +244,7 @@ class Examiner:
         assert standing.red
         with self.store.transaction():
             now = self._unmoved()
-            if now and now.step.kind == StageKind.LAND:
+            if now and now.current_stage.kind == StageKind.LAND:
                 broken_trunk.wait_for_fix(self.store, self.rig, now, standing.red)
             elif now:
                 self._go_on()
@@ -267,7 +269,7 @@ class Examiner:
         with self.store.transaction():
             now = self._unmoved()
             if now:
-                now = self.store.rows.update(now, examined=submitted.mark(self.row), trouble="")
+                now = self.store.rows.update(now, examined=submitted.mark(self.row), last_error="")
                 self.store.log("row.examined", now)
 
     def _unmoved(self) -> Row | None:

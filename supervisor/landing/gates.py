@@ -48,7 +48,7 @@ def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | 
             return None
         if (first.name, first.verdict) == ("decider", GateVerdict.MISSING) and not evidence.latest("decider", row.head):
             decider.weigh_merge(context, rig, row)
-        elif (first.name, first.verdict) == ("tests", GateVerdict.MISSING) and row.tests:
+        elif (first.name, first.verdict) == ("tests", GateVerdict.MISSING) and row.locked_tests.commit:
             locked_tests.prove_red(checker, row)
         elif first.name in (examinations.TRUNK_TESTS, examinations.HIDDEN) and not evidence.examination:
             raise Interrupted(f"row {row.id} has yet to be examined")
@@ -97,7 +97,7 @@ def _with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shu
     """Whether the lead has the question. It gets one turn, and then the human does."""
     store = context.store
     proof = evidence.latest("decider", row.head)
-    asked = store.messages.get(row.errand) if row.errand else None
+    asked = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
     if not proof or proof.code != Band.REVIEW:
         return False
     if asked and asked.notice == "merge" and asked.created_at >= proof.created_at:
@@ -110,7 +110,7 @@ def _with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shu
     notice = messages.notify(
         store, rig, lead, "merge", {"row": row, "doubt": shut.reason, "onto": rig.rules.onto(row.base)}
     )
-    store.rows.update(row, errand=notice.id, reason=f"{shut.reason}; {lead.local_name} has been asked")
+    store.rows.update(row, pending_request=notice.id, reason=f"{shut.reason}; {lead.local_name} has been asked")
     return True
 
 

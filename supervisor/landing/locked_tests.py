@@ -22,13 +22,13 @@ from supervisor.work.transitions import find, send_back
 
 def prove_red(checker: Checker, row: Row) -> None:
     """Run them on the trunk that the row was cut from, and note which they are."""
-    assert row.tests
+    assert row.locked_tests.commit
     context = checker.context
     rules = checker.rig.rules
     remote_sync.receive(context, checker.rig, row)
     git = checker.tree.repo
-    start = git.fork_point(git.tip(rules.tip_of(row.base)), row.tests)
-    overlay = Overlay(row.tests, row.locked, locked_files.without_build(git, row, start))
+    start = git.fork_point(git.tip(rules.tip_of(row.base)), row.locked_tests.commit)
+    overlay = Overlay(row.locked_tests.commit, row.locked_tests.files, locked_files.without_build(git, row, start))
     run = checker.run(start, row.base, [row], Purpose.WITHOUT_CODE, overlay=overlay)
     proven = not (run.passed or run.late)
     summary = f"they pass without the change: `{rules.check}` succeeded" if run.passed else run.output
@@ -40,9 +40,11 @@ def prove_red(checker: Checker, row: Row) -> None:
         required = _required(checker, row, start, before.report, run.report)
     with context.store.transaction():
         now = find(context.store, row.id)
-        if now.tests != row.tests:
+        if now.locked_tests.commit != row.locked_tests.commit:
             return
-        proofs.add(context.store, now, gate.RED, proven, row.tests, summary, code=code, examination=required)
+        proofs.add(
+            context.store, now, gate.RED, proven, row.locked_tests.commit, summary, code=code, examination=required
+        )
         now = context.store.rows.update(now, unproven=False)
         if not proven and now.state == RowState.QUEUED:
             findings = f"Your tests prove nothing yet: {summary}\n"
@@ -53,16 +55,16 @@ def prove_red(checker: Checker, row: Row) -> None:
 
 def _required(checker: Checker, row: Row, start: str, before: Report, report: Report) -> Examination:
     """Work out what must be seen later. Tests that could not even be loaded are known only from their text."""
-    assert row.tests
+    assert row.locked_tests.commit
     newly_failing = set(report.names(Outcome.FAILED)).difference(before.failures)
     named = comparison.tests_of([*comparison.added(before, report), *sorted(newly_failing)])
     unloaded: list[str] = []
     if report.names(Outcome.BROKEN) or not report.results:
         with History(checker.tree.repo.path) as history:
-            edits = Change(history, start, row.tests, (), ()).edits
-        written = [test for test in edits.written if test.path in row.locked and not test.is_switched_off]
+            edits = Change(history, start, row.locked_tests.commit, (), ()).edits
+        written = [test for test in edits.written if test.path in row.locked_tests.files and not test.is_switched_off]
         unloaded = [test.name for test in written if test.has_plain_name]
-    opened = tuple(path for path in report.opened if path in row.locked)
+    opened = tuple(path for path in report.opened if path in row.locked_tests.files)
     return Examination(files=opened, new=NewTests(failing=tuple(named), unloaded=tuple(unloaded)))
 
 
@@ -84,12 +86,12 @@ def unseen(red: Proof, run: Run, tracked: set[str]) -> list[str]:
 def propped_up(trial: Trial, red: Proof) -> list[str]:
     """Name the locked tests that pass only with what the builder has done to other tests, or to how they are run."""
     row = trial.row
-    assert row.tests
+    assert row.locked_tests.commit
     git = trial.change.git
-    tree, in_conflict = git.try_merge(trial.change.trunk, row.tests)
+    tree, in_conflict = git.try_merge(trial.change.trunk, row.locked_tests.commit)
     if in_conflict or not tree:
         return []
-    locked = trial_commits.commit(git, tree, [trial.change.trunk, row.tests])
+    locked = trial_commits.commit(git, tree, [trial.change.trunk, row.locked_tests.commit])
     build = Change(trial.change.history, locked, trial.change.merged, trial.change.commands, ())
     is_named = bool(trial.after.report.runners)
     # With no names, an old test that the builder has rightly changed could not be told from a locked one.
@@ -98,7 +100,7 @@ def propped_up(trial: Trial, red: Proof) -> list[str]:
         return []
     run = trial.once(build.with_old_files(dict.fromkeys(paths, locked), build.merged), Purpose.TRUNK_TESTS)
     if not is_named:
-        return [] if run.passed else list(row.locked)
+        return [] if run.passed else list(row.locked_tests.files)
     failed = set(map(own_name, run.report.names(Outcome.FAILED)))
     required = red.examination.new
     return [name for name in (*required.failing, *required.unloaded) if own_name(name) in failed]

@@ -7,7 +7,6 @@ of its own, so a rejection, a conflict or a failed check sends it to a builder l
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from supervisor.context import Context
 from supervisor.host.git.history import History
@@ -19,7 +18,7 @@ from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import SUPERVISOR, WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.rows import Part, Row, RowChanges, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import flows, voiding
@@ -49,16 +48,16 @@ def follow(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -
             return _deliver(store, rig, branch, whole)
         if whole and whole.finished:
             branch = store.mission_branches.update(branch, state=BranchState.RESTING, whole=None)
-        elif whole and (building or branch.state == BranchState.BUILDING) and not whole.sealed:
+        elif whole and (building or branch.state == BranchState.BUILDING) and not whole.landing.sealed:
             _recall(store, rig, whole)
-        if building and branch.state != BranchState.BUILDING and not (whole and whole.sealed):
+        if building and branch.state != BranchState.BUILDING and not (whole and whole.landing.sealed):
             branch = store.mission_branches.update(branch, state=BranchState.BUILDING)
         return branch
 
 
 def _has_landed(whole: Row) -> bool:
     """With no merge of ours, it has if the user merged it by hand. It has not if it was found not to be needed."""
-    return bool(whole.merged) or whole.step.kind == StageKind.LAND
+    return bool(whole.landing.merged) or whole.current_stage.kind == StageKind.LAND
 
 
 def _first_review(whole: Row) -> str:
@@ -68,9 +67,9 @@ def _first_review(whole: Row) -> str:
 def _recall(store: Store, rig: Rig, whole: Row) -> None:
     """Work was added to its mission, so it goes no further than the queue for review until it has that too."""
     is_waiting = whole.stage == _first_review(whole) and whole.state != RowState.ACTIVE
-    if is_waiting or whole.step.kind not in (StageKind.REVIEW, StageKind.LAND):
+    if is_waiting or whole.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND):
         return
-    ask = store.asks.get(whole.blocked_ask)
+    ask = store.asks.get(whole.blocked.on_ask)
     if ask and ask.row_id == whole.id:
         asks.close(store, ask, None)
     why = "work was added to its mission"
@@ -83,9 +82,9 @@ def _recall(store: Store, rig: Rig, whole: Row) -> None:
 def _deliver(store: Store, rig: Rig, branch: MissionBranch, whole: Row) -> MissionBranch:
     rows = mission_rows.on(branch, store.rows.of_mission(rig.name, branch.mission))
     taken = set(whole.after)
-    over = [row for row in rows if row.id in taken or (row.finished and not row.merged)]
+    over = [row for row in rows if row.id in taken or (row.finished and not row.landing.merged)]
     _close(store, rig, branch, over, f"with row {whole.id}")
-    store.log("mission.landed", whole, mission=branch.mission, branch=branch.name, commit=whole.merged)
+    store.log("mission.landed", whole, mission=branch.mission, branch=branch.name, commit=whole.landing.merged)
     if len(over) == len(rows):
         return branch._replace(state=BranchState.LANDED, trouble="")
     # The others came as it was landing, so they make another whole.
@@ -98,7 +97,7 @@ def _close(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row], h
     landed = f"landed on {branch.name}, and reached {rig.rules.onto(rig.rules.trunk)} {how}"
     for row in rows:
         part = Part.DELIVERED if row.state == RowState.DONE else Part.NONE
-        store.rows.update(row, part=part, base=rig.rules.trunk, reason=landed if row.merged else row.reason)
+        store.rows.update(row, part=part, base=rig.rules.trunk, reason=landed if row.landing.merged else row.reason)
 
 
 def is_due(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> bool:
@@ -152,7 +151,7 @@ def gather(context: Context, rig: Rig, branch: MissionBranch, running: Callable[
         if is_empty:  # Its rows undo each other.
             store.mission_branches.update(branch, state=BranchState.RESTING)
             return
-        whole = _renew(store, rig, old, fields) if old else _make(store, git, rig, branch, fields)
+        whole = _renew(store, rig, old, head, fields) if old else _make(store, git, rig, branch, head, fields)
         remarks.attach(store, whole, mission_plans.users_words(store, [*landed, *called_off]))
         store.mission_branches.update(branch, state=BranchState.OFFERED, whole=whole.id, gathered_at=began)
         store.log("mission.offered", whole, mission=branch.mission, branch=branch.name, commit=head)
@@ -163,7 +162,7 @@ def _is_on(git: Git, row: Row, tip: str) -> bool:
     """With no merge of ours, it may have come in with another row, or have been merged by hand."""
     if row.state != RowState.DONE or not row.lands:
         return False
-    return bool(row.merged or (row.head and git.commit(row.head) and git.is_ancestor(row.head, tip)))
+    return bool(row.landing.merged or (row.head and git.commit(row.head) and git.is_ancestor(row.head, tip)))
 
 
 def _called_off(store: Store, branch: MissionBranch) -> list[Row]:
@@ -209,7 +208,7 @@ def _fields(
     landed: Sequence[Row],
     old: Row | None,
     called_off: Sequence[Row],
-) -> dict[str, Any]:
+) -> RowChanges:
     """What the whole takes over from its rows."""
     tasks = [row for row in rows if row.part == Part.TASK and row.lands]
     values = {
@@ -221,7 +220,7 @@ def _fields(
     }
     authors = [name for row in (*landed, *([old] if old else [])) for name in row.authors]
     # A reviewer can differ from only one family, so it is the one that wrote most.
-    families = Counter(row.family for row in landed if row.family).most_common(1)
+    families = Counter(row.routing.author_family for row in landed if row.routing.author_family).most_common(1)
     notes = dict(old.notes) if old else {}
     risks = [f"Row {row.id}: {row.notes['blast_radius']}" for row in landed if row.notes.get("blast_radius")]
     if risks:
@@ -231,7 +230,7 @@ def _fields(
         "body": prompts.compose(rig, "rows/whole", values),
         "after": tuple(sorted(row.id for row in landed)),
         "authors": tuple(dict.fromkeys(authors)),
-        "family": families[0][0] if families else None,
+        "author_family": families[0][0] if families else None,
         "notes": notes,
         "verify": _commands(landed, old or (called_off[-1] if called_off else None)),
     }
@@ -268,28 +267,36 @@ def _doubts(store: Store, git: Git, branch: MissionBranch, rows: Sequence[Row], 
 def _lost(git: Git, rows: Sequence[Row], trunk: str, tip: str) -> list[int]:
     with History(git.path) as history:
         own = history.commits([tip], [trunk])
-    landed = {row.id: row.merged for row in rows if row.state == RowState.DONE and row.merged}
+    landed = {row.id: row.landing.merged for row in rows if row.state == RowState.DONE and row.landing.merged}
     unseen = {number: commit for number, commit in landed.items() if commit not in own}
     return [number for number, commit in unseen.items() if not (git.commit(commit) and git.is_ancestor(commit, tip))]
 
 
-def _make(store: Store, git: Git, rig: Rig, branch: MissionBranch, fields: dict[str, Any]) -> Row:
+def _make(store: Store, git: Git, rig: Rig, branch: MissionBranch, head: str, fields: RowChanges) -> Row:
     stages = flows.from_build(rig.rules.flows[usual_flow(rig.rules)])
-    given = dict(fields)
-    whole = file_row(store, rig, branch.mission, given.pop("body"), mission=branch.mission, part=Part.WHOLE, **given)
+    fields = fields | {"mission": branch.mission, "part": Part.WHOLE}
+    whole = file_row(store, rig, branch.mission, fields["body"], **fields)
     name = free_branch(git, whole)
-    git.make_branch(name, fields["head"])
+    git.make_branch(name, head)
     # Rework goes to the builder of the latest row, as if it had built them all.
-    holders = {stages[0].name: find(store, whole.after[-1]).holders.get(stages[0].name, whole.authors[-1])}
+    holders = {stages[0].name: find(store, whole.after[-1]).routing.stage_owners.get(stages[0].name, whole.authors[-1])}
     lock = store.rows.highest_lock(rig.name) + 1
-    return move(store, whole, Move.DIVERT, SUPERVISOR, to=_first_review(whole), branch=name, lock=lock, holders=holders)
+    return move(
+        store,
+        whole,
+        Move.DIVERT,
+        SUPERVISOR,
+        to=_first_review(whole),
+        branch=name,
+        scope_claim=lock,
+        stage_owners=holders,
+    )
 
 
-def _renew(store: Store, rig: Rig, whole: Row, fields: dict[str, Any]) -> Row:
+def _renew(store: Store, rig: Rig, whole: Row, head: str, fields: RowChanges) -> Row:
     """Its branch moves with its head, since that is where any rework begins."""
     git = Git(rig.repo)
     ref = f"refs/heads/{whole.branch}"
-    head = fields["head"]
     old = git.commit(ref)
     if old != head:
         holder = git.holder(whole.branch or "")
@@ -300,6 +307,6 @@ def _renew(store: Store, rig: Rig, whole: Row, fields: dict[str, Any]) -> Row:
             kept = Worktree(rig.repo, rig.repo, f"{rig.name}/row-{whole.id}").keep(old, why)
             store.log("work.salvaged", whole, ref=kept, reason=why)
         git.move_ref(ref, head, old)
-    if voiding.asked(whole) != voiding.asked(whole._replace(**fields)):
+    if voiding.asked(whole) != voiding.asked(whole.with_changes(**fields)):
         rewording.void_verdicts(store, whole, SUPERVISOR, "work was added to its mission")
-    return store.rows.update(whole, merged=None, checked=None, **fields)
+    return store.rows.update(whole, **(fields | {"merged": None, "checked": None}))

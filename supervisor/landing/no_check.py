@@ -56,7 +56,10 @@ def release(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
     if not (rig.rules.check or allowed(rig)):
         return
     held = [row for row in rows if UNTESTED in row.holds]
-    parked = any(row.state == RowState.BLOCKED and row.blocked_ask and row.step.kind == StageKind.LAND for row in rows)
+    parked = any(
+        row.state == RowState.BLOCKED and row.blocked.on_ask and row.current_stage.kind == StageKind.LAND
+        for row in rows
+    )
     if not (held or (parked and _open_ask(store, rig))):
         return
     with store.transaction():

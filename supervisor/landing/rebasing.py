@@ -23,7 +23,7 @@ def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
         return None
     with store.transaction():
         now = find(store, row.id)
-        if (now.moved_at, now.head) != (row.moved_at, row.head) or now.sealed:
+        if (now.moved_at, now.head) != (row.moved_at, row.head) or now.landing.sealed:
             return None
         for proof in voiding.in_force(row, store.proofs.of(row.id)):
             if proof.commit == row.head and proof.kind not in (*OF_THE_OLD_TRUNK, voiding.VOIDED):

@@ -73,7 +73,7 @@ class Train:
         alone = red or not (self.rig.rules.check or no_check.allowed(self.rig))
         for row in rows:
             is_full = len(self.cars) >= (1 if alone else self.rig.rules.batch) or (self.cars and self.cars[0].rehearsed)
-            if not is_full and row.step.role is None:
+            if not is_full and row.current_stage.role is None:
                 self.couple(row)
         if self.cars:
             self.test(red)
@@ -81,7 +81,7 @@ class Train:
 
     def already_landed(self, row: Row) -> bool:
         """Also true of one that has been cancelled or sent back meanwhile, which needs nothing more."""
-        if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.step.role or not row.head:
+        if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.current_stage.role or not row.head:
             return True
         with suppress(GitError):  # It is tried again, and reported, as the row joins the train.
             remote_sync.receive(self.context, self.rig, row)
@@ -89,11 +89,11 @@ class Train:
         made = [
             one.code for one in self.store.proofs.of(row.id) if one.kind == "merge" and one.passed and self.context.url
         ]
-        ours = next(filter(self.is_landed, dict.fromkeys([row.merged, *made])), None)
+        ours = next(filter(self.is_landed, dict.fromkeys([row.landing.merged, *made])), None)
         if ours or self.is_landed(row.head):
             self.finish(row, ours)
             return True
-        if row.sealed:
+        if row.landing.sealed:
             self.store.rows.update(row, sealed=False)
         return False
 
@@ -132,7 +132,7 @@ class Train:
             if now.moved_at == row.moved_at:
                 reason = f"running {check or 'no check'}"
                 now = (
-                    move(self.store, now, Move.START, SUPERVISOR, trouble=now.trouble)
+                    move(self.store, now, Move.START, SUPERVISOR, last_error=now.problems.last_error)
                     if now.state == RowState.QUEUED
                     else now
                 )
@@ -150,8 +150,8 @@ class Train:
         """A merge from an earlier trip is used again, and with it any check that it has passed."""
         assert row.head
         head = row.head
-        if row.merged and self.git.commit(f"{row.merged}^") == onto:
-            return row.merged
+        if row.landing.merged and self.git.commit(f"{row.landing.merged}^") == onto:
+            return row.landing.merged
         tree = self.checker.go_to(onto)
         # Squashed, a merge of the trunk would be forgotten, and its conflicts would come again.
         squash = self.rig.rules.strategy == "squash" and row.part != Part.CATCH_UP
@@ -209,7 +209,7 @@ class Train:
         if hidden:
             return checks.hidden_failures(hidden)
         for car in cars:
-            red = car.evidence.latest(gate.RED, car.row.tests)
+            red = car.evidence.latest(gate.RED, car.row.locked_tests.commit)
             if red and run.check and not gate.overridden(car.evidence.proofs, "tests", car.row.head):
                 tracked = set(self.git.paths("ls-tree", "-r", "--name-only", cars[-1].commit))
                 unseen = locked_tests.unseen(red, run, tracked)

@@ -41,16 +41,23 @@ class Landings:
 
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
         landing = [
-            row for row in rows if row.step.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
+            row
+            for row in rows
+            if row.current_stage.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
         ]
         waiting = [row for row in landing if not row.hold and not draft_rows.under_way(context.store, row)]
         github = rig.rules.via == "github"
         waiting = [row for row in waiting if not (github and on_github(row))]
         pause = self.pulls.account.pause * github
         ready = [row for row in waiting if not pause and not {key(row), polling.key(row)} & held]
-        ready.sort(key=lambda row: (not row.sealed, -PRIORITIES.index(row.priority), row.id))
+        ready.sort(key=lambda row: (not row.landing.sealed, -PRIORITIES.index(row.priority), row.id))
         unproven = next(
-            (row for row in rows if row.unproven and row.state == RowState.QUEUED and key(row) not in held), None
+            (
+                row
+                for row in rows
+                if row.locked_tests.unproven and row.state == RowState.QUEUED and key(row) not in held
+            ),
+            None,
         )
         handed = [
             row for row in rows if submitted.is_due(row, rig.rules) and not (row.hold or row.pause or key(row) in held)
@@ -179,7 +186,7 @@ class Landings:
                 continue
             with context.store.transaction():  # Those behind a culprit go with the next train.
                 now = find(context.store, row.id)
-                if (now.stage, now.state) == (row.stage, RowState.ACTIVE) and not now.sealed:
+                if (now.stage, now.state) == (row.stage, RowState.ACTIVE) and not now.landing.sealed:
                     move(context.store, now, Move.RELEASE, SUPERVISOR)
 
     def _set_aside(self, context: Context, row: Row, error: Exception) -> None:

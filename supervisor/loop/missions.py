@@ -97,5 +97,5 @@ def _mark(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
 
 
 def _wants_train(row: Row) -> bool:
-    is_stopped = row.hold or row.trouble or on_github(row)
-    return row.step.kind == StageKind.LAND and row.state == RowState.QUEUED and not is_stopped
+    is_stopped = row.hold or row.problems.last_error or on_github(row)
+    return row.current_stage.kind == StageKind.LAND and row.state == RowState.QUEUED and not is_stopped

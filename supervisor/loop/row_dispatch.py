@@ -121,7 +121,7 @@ class RowDispatch:
     def look_over(self, context: Context, rig: Rig, rows: Sequence[Row]) -> None:
         """The audit now and then, and at once when a seat may have mended a row; conflicts when a branch has moved."""
         now = time.monotonic()
-        mending = [row for row in rows if row.fault and not row.blocked_ask]
+        mending = [row for row in rows if row.problems.fault and not row.blocked.on_ask]
         wait = MENDED_SOON if any(not draft_rows.under_way(context.store, row) for row in mending) else AUDIT_EVERY
         if now - self.audited_at.get(rig.name, -wait) >= wait:
             self.audited_at[rig.name] = now
@@ -159,11 +159,11 @@ class RowDispatch:
         found = []
         for row in rows:
             name = self.offered.pop(row.id, None)
-            if name and not row.offer and row.trouble:
+            if name and not row.routing.offered_to and row.problems.last_error:
                 self.failed_at[name] = time.time()
-            if row.offer and (seat := seats.get(row.offer)) and _free(seat):
+            if row.routing.offered_to and (seat := seats.get(row.routing.offered_to)) and _free(seat):
                 self.offered[row.id] = seat.name
-            elif row.offer:
+            elif row.routing.offered_to:
                 row = _withdraw(context, row)
             found.append(row)
         return found
@@ -184,7 +184,7 @@ class RowDispatch:
 
         by_name = {seat.name: seat for seat in seats}
         for row in context.store.rows.offered_here():
-            seat = by_name.get(row.offer or "")
+            seat = by_name.get(row.routing.offered_to or "")
             if (
                 seat
                 and _free(seat)
@@ -218,9 +218,11 @@ class RowDispatch:
         """A row whose seat is being prepared already counts as that seat's, with its scope taken."""
         if key(row) not in held:
             self.handing.pop(row.id, None)
-        seat = row.offer or self.handing.get(row.id)
+        seat = row.routing.offered_to or self.handing.get(row.id)
         if seat and row.state == RowState.QUEUED:
-            return row._replace(state=RowState.ACTIVE, owner=seat, branch=row.branch or "uncut", lock=sys.maxsize)
+            return row.with_changes(
+                state=RowState.ACTIVE, owner=seat, branch=row.branch or "uncut", scope_claim=sys.maxsize
+            )
         return row
 
     def hand_over(self, row: Row, seat: Seat, others: Sequence[Seat]) -> Callable[[Context], None]:
@@ -234,7 +236,7 @@ class RowDispatch:
                 else:  # This job holds only the one seat, so the next sweep hands it over.
                     with context.store.transaction():
                         now = find(context.store, row.id)
-                        if now.moved_at == row.moved_at and not now.assignee:
+                        if now.moved_at == row.moved_at and not now.routing.assignee:
                             context.store.rows.update(now, assignee=chosen.name)
             except Exception as error:  # noqa: BLE001
                 if isinstance(error, GitError) and _base_was_renamed(context, row):
@@ -274,7 +276,7 @@ class RowDispatch:
                     not seat.detached
                     and (row := context.store.rows.get(seat.checkout))
                     and not row.owner
-                    and row.step.role
+                    and row.current_stage.role
                 ):
                     _record_trouble(context, row, RigError(f"{seat.local_name} cannot leave its branch. {error}"))
                     return  # The row's ask says it.
@@ -308,7 +310,9 @@ def _free(seat: Seat) -> bool:
 def _withdraw(context: Context, row: Row) -> Row:
     with context.store.transaction():
         now = find(context.store, row.id)
-        return context.store.rows.update(now, offer=None) if now.offer == row.offer else now
+        return (
+            context.store.rows.update(now, offered_to=None) if now.routing.offered_to == row.routing.offered_to else now
+        )
 
 
 def _base_was_renamed(context: Context, row: Row) -> bool:
@@ -356,6 +360,8 @@ def _record_trouble(context: Context, row: Row, error: Exception) -> None:
     with context.store.transaction():
         now = find(context.store, row.id)
         if now.stage == row.stage and now.state == RowState.ACTIVE and not now.owner:
-            now = move(context.store, now, Move.RELEASE, SUPERVISOR, trouble, trouble=trouble, sealed=now.sealed)
-        if now.stage == row.stage and now.state == RowState.QUEUED and now.trouble != trouble:
-            context.store.rows.update(now, trouble=trouble)
+            now = move(
+                context.store, now, Move.RELEASE, SUPERVISOR, trouble, last_error=trouble, sealed=now.landing.sealed
+            )
+        if now.stage == row.stage and now.state == RowState.QUEUED and now.problems.last_error != trouble:
+            context.store.rows.update(now, last_error=trouble)

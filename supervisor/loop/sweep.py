@@ -320,7 +320,7 @@ class Sweep:
         if rig.name in facts.halted:
             reason = budgets.halted(facts.halted[rig.name])
             for row in rows:
-                if row.state == RowState.QUEUED and row.step.role and row.reason != reason:
+                if row.state == RowState.QUEUED and row.current_stage.role and row.reason != reason:
                     context.store.rows.explain(row, reason)
             return []
         if rig.state != RigState.UP:

@@ -1,7 +1,7 @@
 """An action: a command that a seat ran, or an edit that it made."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class ActionKind(StrEnum):
@@ -33,3 +33,11 @@ class Action(NamedTuple):
     row_id: int | None = None
     assignment: int | None = None
     id: int = 0
+
+
+class ActionChanges(TypedDict, total=False):
+    """The fields of an action that an update may write."""
+
+    state: ActionState
+    status: int | None
+    output: str

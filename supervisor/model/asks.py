@@ -1,7 +1,7 @@
 """An ask: a question that only the user can answer."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class AskState(StrEnum):
@@ -37,3 +37,21 @@ class Ask(NamedTuple):
     answered_by: str | None = None
     files: tuple[str, ...] = ()  # The answer's.
     closed_at: float | None = None
+
+
+class AskChanges(TypedDict, total=False):
+    """The fields of an ask that an update may write."""
+
+    text: str
+    cause: str | None
+    seat: str | None
+    row_id: int | None
+    commit: str | None
+    subject: str | None
+    lead: str | None
+    errand: int | None
+    state: AskState
+    answer: str | None
+    answered_by: str | None
+    files: tuple[str, ...]
+    closed_at: float | None

@@ -1,6 +1,6 @@
 """The records that only a store shared by several hosts needs."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class Host(NamedTuple):
@@ -15,6 +15,16 @@ class Host(NamedTuple):
     up_since: float = 0  # since when it has beaten without a break.
 
 
+class HostChanges(TypedDict, total=False):
+    """The fields of a host that an update may write."""
+
+    home: str
+    ssh: str
+    capacity: int
+    labels: tuple[str, ...]
+    draining: bool
+
+
 class RemoteScreen(NamedTuple):
     """A seat's screen and transcript, for other hosts."""
 
@@ -25,6 +35,17 @@ class RemoteScreen(NamedTuple):
     screen: str = ""
     transcript: str = ""
     at: float = 0
+
+
+class RemoteScreenChanges(TypedDict, total=False):
+    """The fields of a remote screen that an update may write."""
+
+    asked: int
+    served: int
+    lines: int
+    screen: str
+    transcript: str
+    at: float
 
 
 class File(NamedTuple):

@@ -1,6 +1,6 @@
 """A heavy job, which takes turns with others on its machine."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class Job(NamedTuple):
@@ -18,3 +18,10 @@ class Job(NamedTuple):
     queued_at: float = 0
     started_at: float | None = None
     id: int = 0
+
+
+class JobChanges(TypedDict, total=False):
+    """The fields of a job that an update may write."""
+
+    queued_at: float
+    started_at: float | None

@@ -1,7 +1,7 @@
 """A message on its way to a seat."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class MessageState(StrEnum):
@@ -42,3 +42,34 @@ class Message(NamedTuple):
     answer: str | None = None
     preface: tuple[News, ...] = ()  # The seat's news, as typed before the text in the latest paste.
     depth: int = 0  # Its place in a chain of seats' messages, each sent in the turn that the one before began.
+
+
+class MessageOptions(TypedDict, total=False):
+    """The fields of a message that its sender may set."""
+
+    row_id: int | None
+    notice: str
+    now: bool
+    joined: int | None
+    separate: bool
+    files: tuple[str, ...]
+    depth: int
+
+
+class MessageChanges(TypedDict, total=False):
+    """The fields of a message that an update may write."""
+
+    row_id: int | None
+    now: bool
+    joined: int | None
+    files: tuple[str, ...]
+    state: MessageState
+    reason: str
+    pending: bool
+    pastes: int
+    enters: int
+    typed_at: float | None
+    delivered_at: float | None
+    answered_at: float | None
+    answer: str | None
+    preface: tuple[News, ...]

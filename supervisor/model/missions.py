@@ -1,7 +1,7 @@
 """A mission's plan, and the branch that it is built on."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from supervisor.model.remarks import Remark
 
@@ -40,3 +40,15 @@ class MissionBranch(NamedTuple):
     gathered_at: float = 0  # When the whole last took in its work, or the user said to land it as it is.
     trouble: str = ""
     id: int = 0
+
+
+class MissionBranchChanges(TypedDict, total=False):
+    """The fields of a mission branch that an update may write."""
+
+    name: str
+    state: BranchState
+    ours: bool
+    whole: int | None
+    followed_at: float
+    gathered_at: float
+    trouble: str

@@ -1,6 +1,6 @@
 """A notification on its way to the user."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class Notification(NamedTuple):
@@ -15,3 +15,11 @@ class Notification(NamedTuple):
     tries: int = 0
     trouble: str = ""
     id: int = 0
+
+
+class NotificationChanges(TypedDict, total=False):
+    """The fields of a notification that an update may write."""
+
+    next_at: float | None
+    tries: int
+    trouble: str

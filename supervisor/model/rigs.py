@@ -1,7 +1,7 @@
 """A rig: one team on one repository."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from supervisor.model.failure import Failure
 from supervisor.model.settings import RigSettings
@@ -97,3 +97,23 @@ class Rig(NamedTuple):
     standing_rules: tuple[StandingRule, ...] = ()
     excused: tuple[str, ...] = ()  # Tests that fail on the trunk, and that the user has accepted.
     failures: dict[str, Failure] = {}  # By what was being done.
+
+
+class RigChanges(TypedDict, total=False):
+    """The fields of a rig that an update may write."""
+
+    repo: str
+    state: RigState
+    rules: RigSettings
+    source: Source
+    served: dict[str, float]
+    red: dict[str, BrokenTrunk]
+    approvals: tuple[StandingApproval, ...]
+    delegated: Delegation
+    origin: str
+    leader: str
+    clones: dict[str, str]
+    checked: TrunkCheck
+    standing_rules: tuple[StandingRule, ...]
+    excused: tuple[str, ...]
+    failures: dict[str, Failure]

@@ -1,6 +1,6 @@
 """A rig's room, and what is said in it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class Post(NamedTuple):
@@ -53,3 +53,22 @@ class Room(NamedTuple):
     outcomes: tuple[str, ...] = ()
     told: int = 0  # These two are the operator's: the last ask that it was told of,
     summed_at: float = 0  # and its last daily summary.
+
+
+class RoomChanges(TypedDict, total=False):
+    """The fields of a room that an update may write."""
+
+    updated_at: float
+    seen: dict[str, int]
+    calls: tuple[RoomTurn, ...]
+    busy: bool
+    turns: int
+    title: str
+    addressed: tuple[str, ...]
+    lead: str | None
+    appointed: bool
+    research: bool
+    step: CouncilStep
+    outcomes: tuple[str, ...]
+    told: int
+    summed_at: float

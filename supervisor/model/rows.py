@@ -1,7 +1,7 @@
 """A row: one piece of work."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, Unpack, cast
 
 from supervisor.model.settings import Stage, StageKind
 
@@ -31,7 +31,7 @@ PRIORITIES = ("routine", "urgent", "critical")
 class Pull(NamedTuple):
     """A row's pull request, as of the last look."""
 
-    number: int = 0  # The store finds it by this being first.
+    number: int = 0
     url: str = ""
     branch: str = ""
     head: str = ""
@@ -52,6 +52,30 @@ class Pull(NamedTuple):
     changed_at: float = 0
 
 
+class PullChanges(TypedDict, total=False):
+    """The fields of a pull request that a look at it may change."""
+
+    number: int
+    url: str
+    branch: str
+    head: str
+    before: str
+    pushed_at: float
+    watched: bool
+    shared: bool
+    offered: str | None
+    vouched: str
+    outdated: bool
+    told_at: float
+    counted: tuple[int, ...]
+    awaited: tuple[str, ...]
+    call: str
+    unknown: str
+    seen: tuple[str, ...]
+    chases: int
+    changed_at: float
+
+
 class Checkpoint(NamedTuple):
     """What the remote has of a row's work, for the other hosts."""
 
@@ -69,7 +93,63 @@ class Hold(NamedTuple):
     cause: str = ""  # Tells rig's own apart.
 
 
+class Routing(NamedTuple):
+    """What decides which seat takes the row next, and how it begins."""
+
+    assignee: str | None = None  # The seat that is to own this stage next.
+    avoid: tuple[str, ...] = ()  # Seats that got stuck on this stage.
+    stage_owners: dict[str, str] = {}  # The seat that last owned each stage.
+    author_family: str | None = None  # The model family of the latest author.
+    scope_claim: int = 0  # Its place among the rows that claim a scope, or 0. See rules/waits.py.
+    offered_to: str | None = None  # A seat on another host, which is to prepare its worktree and take the row.
+    new_conversation_per_seat: bool = True  # Each seat that takes the row up begins a new conversation.
+    retry_in_new_conversation: bool = False  # The row has come back so often that the next try starts afresh.
+
+
+class Blocked(NamedTuple):
+    """What a blocked row waits for."""
+
+    on_row: int | None = None
+    until: float | None = None
+    on_ask: int | None = None
+
+
+class LockedTests(NamedTuple):
+    """The tests that the row's tests stage wrote, which its builder may not change."""
+
+    commit: str | None = None
+    files: tuple[str, ...] = ()
+    unproven: bool = False  # They have yet to be seen to fail without the build.
+
+
+class Landing(NamedTuple):
+    """How far the row's commit has come on its way to the trunk."""
+
+    fork: str | None = None  # The latest commit of the trunk that the row is known to be built on.
+    examined: str = ""  # What the row was when it was last checked before review.
+    waived: tuple[str, ...] = ()  # Gates that the user has let it pass without.
+    merged: str | None = None  # The merge of `head` that is on its way, or that landed.
+    checked: str | None = None  # The commit that the check ran on: `merged`, or a later merge of the same batch.
+    sealed: bool = False  # The trunk is being moved to `merged`, so it is too late to change the row.
+    unwitnessed: bool = False  # It has landed, and no witness of its mission has tried it yet.
+
+
+class Problems(NamedTuple):
+    """What has gone wrong with the row, and what is being done about it."""
+
+    last_error: str = ""  # Why the supervisor's last try to move it failed.
+    fault: str = ""  # The code of what the audit found.
+    fault_count: int = 0
+    pending_request: int | None = None  # The message that asked a seat to fill it in or to fix it.
+    conflicts_with: tuple[int, ...] = ()  # Rows that its owner has been warned of.
+
+
 class Row(NamedTuple):
+    """One piece of work.
+
+    Its own fields are what users know of a row. The supervisor's bookkeeping is in the parts at the end.
+    """
+
     rig: str
     summary: str
     flow: str
@@ -81,59 +161,47 @@ class Row(NamedTuple):
     moved_at: float
     base: str  # The branch that it is cut from and lands on.
     id: int = 0
+
+    # What is asked for.
     body: str = ""
     contract: dict[str, str] = {}  # Fields given as options; the body's sections supply the rest.
-    reason: str = ""
-    owner: str | None = None
-    authors: tuple[str, ...] = ()  # The latest is last.
-    family: str | None = None  # The latest author's.
-    holders: dict[str, str] = {}  # Who last held each stage.
-    destination: str | None = None
-    assignee: str | None = None  # Who is to hold this stage next.
-    priority: str = "routine"
+    verify: tuple[str, ...] = ()  # Commands that must exit 0. Only the user's word puts one here.
     scope: tuple[str, ...] = ()
-    lock: int = 0  # Its claim on that scope; see waits.py.
+    priority: str = "routine"
+    destination: str | None = None
+    key: str | None = None
+
+    # Its place among other rows.
     after: tuple[int, ...] = ()
     children: tuple[int, ...] = ()  # An epic's. It needs no seat, and is done when they are.
     mission: str | None = None
     slice: str | None = None
-    key: str | None = None
+    part: Part = Part.NONE
+    schedule_depth: int = 0  # How many schedules, one upon another, led to it.
+
+    # Where it stands.
+    reason: str = ""
+    owner: str | None = None
+    holds: tuple[Hold, ...] = ()
+    pause: str = ""  # What the user must be asked before it starts.
+    exit: str = ""  # The stage at which it was found not to be needed, if a reviewer has not denied that.
+
+    # The work so far.
+    authors: tuple[str, ...] = ()  # The latest is last.
     branch: str | None = None
     head: str | None = None
-    fork: str | None = None  # The latest commit of the trunk that it is known to be built on.
-    tests: str | None = None  # The commit at which its tests were locked,
-    locked: tuple[str, ...] = ()  # and their files.
-    unproven: bool = False  # They have yet to be seen to fail.
-    examined: str = ""  # What it was when it was last checked for review.
-    fresh: bool = False  # It has come back so often that a new conversation is to have it.
-    afresh: bool = True  # Each seat that takes it up begins a new conversation.
-    unwitnessed: bool = False
-    exit: str = ""  # The stage at which it was found not to be needed, if a reviewer has not denied that.
-    carried: str | None = None  # A salvage ref with uncommitted work for the next holder.
-    rounds: int = 0  # Returns to its author since the human last had a say.
-    findings: str = ""  # For the next brief.
+    salvage_ref: str | None = None  # Uncommitted work for the next owner.
     notes: dict[str, str] = {}  # The author's, for the reviewer.
-    warned: tuple[int, ...] = ()  # Rows that it has been told it conflicts with.
-    avoid: tuple[str, ...] = ()  # Seats that got stuck on this stage.
-    waived: tuple[str, ...] = ()
-    blocked_on: int | None = None
-    blocked_until: float | None = None
-    blocked_ask: int | None = None
-    holds: tuple[Hold, ...] = ()
-    pause: str = ""  # What the human must be asked about before it starts.
-    errand: int | None = None  # The message that asked a seat to ground or to mend it.
-    fault: str = ""  # The code of what the audit found.
-    faults: int = 0
-    depth: int = 0  # How many schedules, one upon another, led to it.
-    trouble: str = ""  # Why the supervisor's last try to move it failed.
-    merged: str | None = None  # The merge of `head` that is on its way, or that landed.
-    checked: str | None = None  # That, or a later merge of the same train, on which the check ran.
-    sealed: bool = False  # The trunk is being moved to `merged`: too late to change the row.
+    findings: str = ""  # For the next brief.
+    rounds: int = 0  # Returns to its author since the user last had a say.
+
+    routing: Routing = Routing()
+    blocked: Blocked = Blocked()
+    locked_tests: LockedTests = LockedTests()
+    landing: Landing = Landing()
+    problems: Problems = Problems()
     pull: Pull = Pull()
-    saved: Checkpoint = Checkpoint()
-    offer: str | None = None  # A seat on another host than the leader's, which is to set its worktree and take it.
-    part: Part = Part.NONE
-    verify: tuple[str, ...] = ()  # Commands that must exit 0. Only the user's word puts one here.
+    checkpoint: Checkpoint = Checkpoint()
 
     @property
     def hold(self) -> str:
@@ -145,7 +213,7 @@ class Row(NamedTuple):
         return self.part in (Part.TASK, Part.CATCH_UP)
 
     @property
-    def step(self) -> Stage:
+    def current_stage(self) -> Stage:
         for stage in self.stages:  # Asked of every open row in every sweep, where a generator costs thrice as much.
             if stage.name == self.stage:
                 return stage
@@ -158,6 +226,106 @@ class Row(NamedTuple):
     @property
     def lands(self) -> bool:
         return self.stages[-1].kind == StageKind.LAND
+
+    def with_changes(self, **changes: "Unpack[RowChanges]") -> "Row":
+        """Return the row as an update would leave it, without storing anything."""
+        fields = self._asdict()
+        for name, value in changes.items():
+            part = PART_WITH_FIELD.get(name)
+            if part:
+                fields[part] = fields[part]._replace(**{name: value})
+            else:
+                fields[name] = value
+        return Row(**fields)
+
+    def changes_to(self, other: "Row") -> "RowChanges":
+        """Return the changes that make this row into the other."""
+        changes = {}
+        for name in RowChanges.__annotations__:
+            if self.value_of(name) != other.value_of(name):
+                changes[name] = other.value_of(name)
+        return cast(RowChanges, changes)
+
+    def value_of(self, name: str) -> object:
+        """Return a field by the name that it has in `RowChanges`."""
+        part = PART_WITH_FIELD.get(name)
+        return getattr(getattr(self, part) if part else self, name)
+
+
+# The parts of a row whose fields are each stored, and can each be changed, by themselves.
+PARTS = ("routing", "blocked", "locked_tests", "landing", "problems")
+PART_WITH_FIELD = {field: part for part in PARTS for field in Row.__annotations__[part]._fields}
+
+
+class RowChanges(TypedDict, total=False):
+    """What an update may write: a field of the row, a whole part, or one field of a part."""
+
+    summary: str
+    body: str
+    contract: dict[str, str]
+    verify: tuple[str, ...]
+    scope: tuple[str, ...]
+    priority: str
+    destination: str | None
+    key: str | None
+    flow: str
+    stages: tuple[Stage, ...]
+    base: str
+    after: tuple[int, ...]
+    children: tuple[int, ...]
+    mission: str | None
+    slice: str | None
+    part: Part
+    schedule_depth: int
+    stage: str
+    state: RowState
+    moved_at: float
+    reason: str
+    owner: str | None
+    holds: tuple[Hold, ...]
+    pause: str
+    exit: str
+    authors: tuple[str, ...]
+    branch: str | None
+    head: str | None
+    salvage_ref: str | None
+    notes: dict[str, str]
+    findings: str
+    rounds: int
+
+    blocked: Blocked
+    locked_tests: LockedTests
+    pull: Pull
+    checkpoint: Checkpoint
+
+    # Routing
+    assignee: str | None
+    avoid: tuple[str, ...]
+    stage_owners: dict[str, str]
+    author_family: str | None
+    scope_claim: int
+    offered_to: str | None
+    new_conversation_per_seat: bool
+    retry_in_new_conversation: bool
+
+    # LockedTests
+    unproven: bool
+
+    # Landing
+    fork: str | None
+    examined: str
+    waived: tuple[str, ...]
+    merged: str | None
+    checked: str | None
+    sealed: bool
+    unwitnessed: bool
+
+    # Problems
+    last_error: str
+    fault: str
+    fault_count: int
+    pending_request: int | None
+    conflicts_with: tuple[int, ...]
 
 
 class Assignment(NamedTuple):
@@ -178,3 +346,17 @@ class Assignment(NamedTuple):
     log: str | None = None  # and the CLI's own record of that, on the seat's host.
     note: str = ""  # With the next: that conversation's, as of when the seat left it.
     cost: float | None = None
+
+
+class AssignmentChanges(TypedDict, total=False):
+    """The fields of an assignment that an update may write."""
+
+    commit: str
+    brief: str
+    ended_at: float | None
+    outcome: str | None
+    summary: str
+    conversation: str | None
+    log: str | None
+    note: str
+    cost: float | None

@@ -1,6 +1,6 @@
 """A schedule: a message or a row that comes by itself."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 
 class Schedule(NamedTuple):
@@ -21,3 +21,14 @@ class Schedule(NamedTuple):
     unattended: int = 0
     trouble: str = ""
     id: int = 0
+
+
+class ScheduleChanges(TypedDict, total=False):
+    """The fields of a schedule that an update may write."""
+
+    next_at: float | None
+    cursor: int
+    fired_at: float | None
+    made: int | None
+    unattended: int
+    trouble: str

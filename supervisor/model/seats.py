@@ -1,7 +1,7 @@
 """A seat, and each launch of its agent."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from supervisor.model.failure import Failure
 from supervisor.model.messages import News
@@ -203,6 +203,45 @@ class Seat(NamedTuple):
         return self.runtime != "terminal"
 
 
+class SeatChanges(TypedDict, total=False):
+    """The fields of a seat that an update may write."""
+
+    role: str
+    runtime: str
+    family: str
+    spec: SeatSpec
+    host: str
+    port: int
+    worktree: str
+    wanted: DesiredState
+    state: SeatState
+    reason: str
+    since: float
+    checked: bool
+    conversation: str | None
+    launch: str | None
+    relaunch: LaunchCause | None
+    fresh: bool
+    not_before: float
+    forgiven_at: float
+    checkout: int | None
+    detached: bool
+    loose: bool
+    human_at: float
+    rested_at: float
+    refreshed_at: float
+    note: str
+    ladder: Escalation
+    limit: Limit
+    relay: Relay
+    gauge: ContextUsage
+    granted: tuple[str, ...]
+    adrift: bool
+    news: tuple[News, ...]
+    focus: Focus
+    failures: dict[str, Failure]
+
+
 class Launch(NamedTuple):
     """One start of a seat's process."""
 
@@ -230,3 +269,26 @@ class Launch(NamedTuple):
     reminder: Reminder | None = None
     reminded_of: str = ""  # The commit that it was last told to hand in, when it held no row.
     leftovers_before: float | None = None  # It claimed a row then, in a turn; what it had started is to be ended.
+
+
+class LaunchChanges(TypedDict, total=False):
+    """The fields of a launch that an update may write."""
+
+    pid: int | None
+    ready_at: float | None
+    hook: SeatState | None
+    hook_at: float
+    prompt_at: float
+    turn_at: float | None
+    calls: ToolCalls
+    confirmed: bool
+    interrupt: bool
+    interrupted_at: float
+    log: str | None
+    ended_at: float | None
+    ending: Ending | None
+    output: str
+    guarded: bool
+    reminder: Reminder | None
+    reminded_of: str
+    leftovers_before: float | None

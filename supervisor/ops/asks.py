@@ -240,7 +240,7 @@ def _pass_on(session: Session, ask: Ask) -> None:
 
 def restart(session: Session, rig: Rig, row: Row) -> None:
     store = session.store
-    has_no_base = row.fault == "base-missing"
+    has_no_base = row.problems.fault == "base-missing"
     branch = store.mission_branches.latest(rig.name, row.mission) if row.part and row.mission else None
     if branch and row.part == Part.WHOLE:  # Built from nothing it would have none of its mission, so another is made.
         move(store, row, Move.CANCEL, session.actor, reason=f"begun again by {session.actor}, as a new row")
@@ -249,7 +249,9 @@ def restart(session: Session, rig: Rig, row: Row) -> None:
     if branch and has_no_base:  # On the trunk it would land a part of its mission alone.
         store.mission_branches.update(branch, state=BranchState.UNCUT)
     base = rig.rules.trunk if has_no_base and not branch else row.base
-    move(store, row, Move.DIVERT, session.actor, to=row.stages[0].name, base=base, **restarted(row.flow, row.stages))
+    changes = restarted(row.flow, row.stages)
+    changes["base"] = base
+    move(store, row, Move.DIVERT, session.actor, to=row.stages[0].name, **changes)
 
 
 def _unpark(session: Session, rig: Rig, row: Row, ask: Ask) -> None:

@@ -32,7 +32,7 @@ def add(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
         own = Remark(RemarkKind.FOLLOW_UP, session.actor, text, time.time(), files=attached)
         said = [*_passed_on(session, row), own]
         _tell_where_it_went(session, row, said)
-        if row.finished or row.sealed:
+        if row.finished or row.landing.sealed:
             row = follow_ups.after_landing(store, rig, row, said)
         else:
             row = follow_ups.join(store, rig, row, said)

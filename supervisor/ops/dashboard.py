@@ -89,7 +89,9 @@ def decisions(session: Session, rig: str | None = None) -> Data:
     rows = [row for one in shown(session, rig) for row in _open_rows(session, one)]
     return {
         "gates": [{"kind": kind, "pass": one["pass"], "fail": one["fail"]} for kind, one in sorted(counts.items())],
-        "queued": dict(Counter(row.step.role for row in rows if row.state == "queued" and row.step.role)),
+        "queued": dict(
+            Counter(row.current_stage.role for row in rows if row.state == "queued" and row.current_stage.role)
+        ),
         "log": timeline.latest(session, rig, notable=False),
         "machine": processes.load(session.home.root),
     }

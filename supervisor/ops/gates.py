@@ -51,9 +51,11 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
         instead = f"Release it: rig queue release {number}" if name == "hold" else "Make it pass"
         raise RigError(f"The {name} gate cannot be overridden. {instead}.")
     remote_sync.receive(session.context, rig, row)
-    building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
+    building = row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND)
     if building and remote_sync.elsewhere(session.context, rig, row):
-        raise RigError(f"Row {number} is being built on {row.saved.host}, which has its latest commit. Run that there.")
+        raise RigError(
+            f"Row {number} is being built on {row.checkpoint.host}, which has its latest commit. Run that there."
+        )
     commit = Git(rig.repo).commit(f"refs/heads/{row.branch}") if building and row.branch else row.head
     if not commit or row.finished or (session.caller and session.caller.rig != rig.name):
         raise RigError(f"Row {number} has no commit that an override could be for. See: rig queue show {number}")
@@ -146,9 +148,9 @@ def _widen_scope(session: Session, rig: Rig, row: Row, commit: str) -> None:
 def _go_past(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     """A row that waits for that very gate waits no longer, and one that it sent back need not be reworked."""
     store = session.store
-    if row.head != ask.commit or row.sealed:
+    if row.head != ask.commit or row.landing.sealed:
         return
-    waits_on = store.asks.get(row.blocked_ask) if row.blocked_ask else None
+    waits_on = store.asks.get(row.blocked.on_ask) if row.blocked.on_ask else None
     if waits_on and (waits_on.gate == ask.gate or waits_on.kind == "rounds"):
         asks.close(store, waits_on, None)
         row = move(store, row, Move.UNBLOCK, session.actor)
@@ -156,8 +158,10 @@ def _go_past(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     if row.state not in (RowState.QUEUED, RowState.ACTIVE):
         return
     now = evidence.gather(session.context, rig, row)
-    sent_back = row.step.kind == StageKind.BUILD and gate.GATES[ask.gate or ""](now)[0] == gate.GateVerdict.FAIL
-    if not (row.step in judged or sent_back):
+    sent_back = (
+        row.current_stage.kind == StageKind.BUILD and gate.GATES[ask.gate or ""](now)[0] == gate.GateVerdict.FAIL
+    )
+    if not (row.current_stage in judged or sent_back):
         return
     unjudged = (
         stage for name in ("qa", "review") for stage in gate.judged_at(row, name) if not gate.judge(name, now).open

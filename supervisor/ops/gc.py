@@ -129,10 +129,10 @@ def branches(session: Session, rig: Rig) -> Iterator[Candidate]:
         branch = ref.removeprefix("refs/heads/")
         row = store.rows.with_branch(rig.name, branch)
         base = row.base if row else rig.rules.trunk
-        squashed = row and row.state == RowState.DONE and commit == row.head and row.merged
+        squashed = row and row.state == RowState.DONE and commit == row.head and row.landing.merged
         whole = mission_rows.whole_of(store, row) if row else None
         if whole and whole.head and (squashed or git.is_ancestor(commit, whole.head)):
-            squashed = whole.merged
+            squashed = whole.landing.merged
         tip = git.tip(rig.rules.tip_of(base))
         ended = row and row.state == RowState.DONE and row.lands and commit == row.head
         rehearsed = ended and scripted_rows.placeholder_in(git, tip, commit)
@@ -161,7 +161,7 @@ def missions(session: Session, rig: Rig) -> Iterator[Candidate]:
 
     def objection(name: str, commit: str, whole: Row) -> str | None:
         tip = git.tip(rig.rules.tip_of(rig.rules.trunk))
-        squashed = whole.merged if whole.head and git.is_ancestor(commit, whole.head) else None
+        squashed = whole.landing.merged if whole.head and git.is_ancestor(commit, whole.head) else None
         if not git.is_ancestor(squashed or commit, tip):
             return f"its commits are not on {rig.rules.trunk}"
         holder = git.holder(name)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from supervisor.host import daemon, installation
 from supervisor.model.errors import BadInput, NotFound, RigError
+from supervisor.model.hosts import HostChanges
 from supervisor.model.rigs import RigState
 from supervisor.model.text import iso, listed, suggest
 from supervisor.ops import operation
@@ -50,17 +51,22 @@ def join(
         raise BadInput(f"A host takes at most {MOST_LABELS} labels.")
     if ssh is not None and not re.fullmatch(r"\w[\w.@:/\[\]%-]{0,300}", ssh):
         raise BadInput(f"{ssh[:80]!r} is not a destination for ssh. Write it like user@host, or ssh://user@host:port.")
-    tags = labels and tuple(
-        dict.fromkeys(word(one, "label") for text in labels for one in text.split(",") if one.strip())
-    )
-    given = {"labels": tags, "capacity": capacity, "ssh": ssh, "draining": False, "home": str(context.home.root)}
+    changes: HostChanges = {"draining": False, "home": str(context.home.root)}
+    if labels is not None:
+        tags = [word(tag, "label") for tag in ",".join(labels).split(",") if tag.strip()]
+        changes["labels"] = tuple(dict.fromkeys(tags))
+    if ssh is not None:
+        changes["ssh"] = ssh
     machine = starting.choose_machine(session, env)
     repo = session.repo()
     with store.transaction():
         new = not store.hosts.get(context.host)
         host = enrol(context, name and word(name, "host's name"), session.actor)
-        given["capacity"] = hosts.CAPACITY if new and capacity is None else capacity
-        store.hosts.update(host, **{key: value for key, value in given.items() if value is not None})
+        if capacity is not None:
+            changes["capacity"] = capacity
+        elif new:
+            changes["capacity"] = hosts.CAPACITY
+        store.hosts.update(host, **changes)
         assert context.member
         clones = tuple(dict.fromkeys([*[str(repo)] * bool(repo), *context.member.clones]))
         context.member._replace(trust=trust or context.member.trust, clones=clones).save(context.home)

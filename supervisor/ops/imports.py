@@ -58,7 +58,7 @@ def export(session: Session, rig: str | None, after: int) -> list[Data]:
     return [
         {key: getattr(row, key) for key in EXPORTED.split()}
         | {
-            "fresh": row.afresh,
+            "fresh": row.routing.new_conversation_per_seat,
             "holds": [hold._asdict() for hold in row.holds],
             "key": _key_of(row),
             "base": None if row.base == found.rules.trunk else row.base,

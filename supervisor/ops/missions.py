@@ -51,7 +51,7 @@ def _standing(store: Store, rig: Rig, name: str) -> Data:
 def _where(store: Store, rig: Rig, branch: MissionBranch) -> str:
     trunk = rig.rules.trunk
     whole = store.rows.get(branch.whole)
-    if branch.state == BranchState.LANDED or (whole and whole.state == RowState.DONE and whole.merged):
+    if branch.state == BranchState.LANDED or (whole and whole.state == RowState.DONE and whole.landing.merged):
         return f"built on {branch.name}, and landed on {trunk}" + (f" as row {whole.id}" if whole else "")
     count = store.rows.count_on_branch(rig.name, branch.mission)
     text = f"{count} on its branch {branch.name}, and not on {trunk}" if count else f"nothing is on {branch.name} yet"

@@ -90,7 +90,7 @@ def preview(session: Session, text: str, name: str, rig: str | None, branch: str
         "rows": [
             {key: getattr(row, key) for key in ("summary", "state", "flow", "scope", "verify")}
             | {
-                "fresh": row.afresh,
+                "fresh": row.routing.new_conversation_per_seat,
                 "task": label[row.id],
                 "wave": wave_of.get(row.id),
                 "role": row.stages[0].role,

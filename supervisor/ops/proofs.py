@@ -23,7 +23,9 @@ from supervisor.work.transitions import find
 
 def _view(session: Session, row: Row, proof: Proof, is_void: bool = False) -> Data:
     found = changed_tests.examination(session.store, row)
-    is_on_head = proof.commit in (row.head, row.checked, row.tests, found and found.merged) or not row.head
+    is_on_head = (
+        proof.commit in (row.head, row.landing.checked, row.locked_tests.commit, found and found.merged) or not row.head
+    )
     return {
         **{key: getattr(proof, key) for key in ("id", "kind", "commit", "by", "family", "code", "summary")},
         "row": row.id,
@@ -57,7 +59,7 @@ def _subject(session: Session, number: int) -> tuple[Row, str]:
     row = find(session.store, number)
     if session.caller and session.caller.rig != row.rig:
         raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
-    if row.owner == session.actor and row.step.kind != StageKind.REVIEW:
+    if row.owner == session.actor and row.current_stage.kind != StageKind.REVIEW:
         tree = workspace.of(session.context.rig(row.rig), stages.held(session, "proof", number)[0])
         if tree.dirty():
             raise RigError("A proof is about one exact commit, and you have uncommitted files. Commit them first.")
@@ -81,7 +83,7 @@ def _record(
     family = session.caller.family if session.caller else HUMAN
     with session.store.transaction():
         row = find(session.store, row.id)
-        if row.sealed:
+        if row.landing.sealed:
             raise RigError(
                 f"Row {row.id} is reaching the trunk at this moment. To undo it afterwards: rig revert {row.id}"
             )
@@ -118,7 +120,7 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
             session, number, summary, None if passed else "other", proofs.copy_in(session.context, row.rig, files)
         )
         return _view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
-    asked = store.messages.get(row.errand) if row.errand else None
+    asked = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
     referred = (
         kind == "decider" and asked and (asked.seat, asked.notice, asked.answered_at) == (session.actor, "merge", None)
     )

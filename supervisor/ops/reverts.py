@@ -27,7 +27,7 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
     (rig, row) = landing_row(session, number)
     if not (session.caller and (session.caller.role, session.caller.rig) == ("lead", rig.name)):
         session.require_human("revert a row")
-    if row.state != RowState.DONE or not row.merged:
+    if row.state != RowState.DONE or not row.landing.merged:
         raise RigError(
             f"rig has not landed row {number}, so there is nothing to revert. To stop it: rig queue cancel {number}"
         )
@@ -43,8 +43,8 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
         try:
             # Somebody may have merged its pull request by rebase, and then `merged` is only the last of its commits.
             pulled = tree.commit(row.pull.head) if row.pull.head else None
-            count = max(1, tree.count_replayed(pulled, row.merged)) if pulled else 1
-            conflicts = tree.revert(row.merged, f"Revert row {number}: {row.summary}\n\n{why}", count)
+            count = max(1, tree.count_replayed(pulled, row.landing.merged)) if pulled else 1
+            conflicts = tree.revert(row.landing.merged, f"Revert row {number}: {row.summary}\n\n{why}", count)
             head = tree.head()
         finally:
             tree.remove()
@@ -52,7 +52,7 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
             raise RigError(
                 f"{rig.rules.onto(row.base)} no longer has the change of row {number}, so there is nothing to revert."
             )
-        landed = row.merged if count == 1 else f"{row.merged}~{count}..{row.merged}"
+        landed = row.landing.merged if count == 1 else f"{row.landing.merged}~{count}..{row.landing.merged}"
         body = f"Take row {number}, which landed as {landed}, back out. {session.actor} says: {why}"
         body += f"\n\n`git revert` conflicts in {listed(conflicts)}. Keep what has landed since." * bool(conflicts)
         with store.transaction():
@@ -82,7 +82,7 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                     SUPERVISOR,
                     branch=branch,
                     authors=(SUPERVISOR,),
-                    lock=store.rows.highest_lock(rig.name) + 1,
+                    scope_claim=store.rows.highest_lock(rig.name) + 1,
                 )
                 made = move(store, made, Move.ADVANCE, SUPERVISOR, head=head, notes=notes)
                 if not session.caller:  # The row's tests go with it, as the user has asked.

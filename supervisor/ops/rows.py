@@ -48,7 +48,7 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
             case "scope":
                 changes[name] = scope.accept(pattern for one in value if one.strip() for pattern in _patterns_in(one))
             case "fresh":
-                changes["afresh"] = bool(value)
+                changes["new_conversation_per_seat"] = bool(value)
             case "priority":
                 changes[name] = choice(value or PRIORITIES[0], name, PRIORITIES)
             case "flow":
@@ -76,7 +76,7 @@ def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> R
         if reading.problem and row.branch and reading != contract.scope_of(row.body):
             raise BadInput(f"That Scope cannot be read, since {reading.problem}. Give each path with --scope.")
         changes["scope"] = scope.accept(reading.patterns)
-    row = row._replace(**changes)
+    row = row.with_changes(**changes)
     if given.keys() & {"verify", "flow"}:
         verify_commands.require_landing(row)
     if given.keys() & {"mission", "base"}:
@@ -233,7 +233,7 @@ def _settle_scope_asks(session: Session, row: Row) -> Row:
     for ask in store.asks.open(row.rig):
         if (ask.row_id, ask.kind, ask.gate) == (row.id, "override", "scope"):
             asks.close(store, ask, None, session.actor)
-            if row.blocked_ask == ask.id:
+            if row.blocked.on_ask == ask.id:
                 row = move(store, row, Move.UNBLOCK, session.actor, findings=f"{session.actor} has changed its scope.")
     return row
 
@@ -246,23 +246,23 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
     with store.transaction():
         old = steerable(session, number)
         rig = session.context.rig(old.rig)
-        if old.finished or old.sealed:
+        if old.finished or old.landing.sealed:
             raise RigError(
-                f"Row {number} is {'landing' if old.sealed else old.state}. Make a new row: rig queue create"
+                f"Row {number} is {'landing' if old.landing.sealed else old.state}. Make a new row: rig queue create"
             )
         new = checked(session, rig, old, fields)
-        changes = {name: getattr(new, name) for name in Row._fields if getattr(new, name) != getattr(old, name)}
+        changes = old.changes_to(new)
         if old.branch and (fixed := [name for name in FIXED_ONCE_STARTED if name in changes]):
             raise RigError(
                 f"Row {number} has started, so its {listed(fixed)} cannot change. Cancel it and make a new one."
             )
         if new.key != old.key and new.key and store.rows.keyed(rig.name, new.key):
             raise RigError(f"Another row has the key {new.key}. Choose another.")
-        if "scope" in changes and old.lock:
+        if "scope" in changes and old.routing.scope_claim:
             _refuse_overlap(session, old, new)
         row = store.rows.update(old, **changes)
         if changes:
-            names = sorted(name.replace("afresh", "fresh") for name in changes)
+            names = sorted(name.replace("new_conversation_per_seat", "fresh") for name in changes)
             raised = {"raised": True} if bounds.is_raised(old.priority, row.priority) else {}
             store.log("row.edited", row, session.actor, fields=names, **raised)
         reason = "" if row.branch else lacking(row, rig.rules)
@@ -304,7 +304,7 @@ def steerable(session: Session, number: int) -> Row:
     row = find(session.store, number)
     seat = session.caller
     witness.refuse_other_work(seat)
-    built = {row.holders.get(stage.name) for stage in row.stages if stage.kind != StageKind.WORK}
+    built = {row.routing.stage_owners.get(stage.name) for stage in row.stages if stage.kind != StageKind.WORK}
     judged = seat and seat.name in row.authors and (seat.role != "lead" or seat.name in built)
     if seat and (seat.rig != row.rig or judged or (seat.role != "lead" and row.created_by != seat.name)):
         raise RigError(

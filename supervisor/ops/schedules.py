@@ -121,5 +121,5 @@ def act(context: Context, schedule: Schedule, cause: str, depth: int) -> int:
     made = rows.create(session, schedule.fields | {"body": schedule.fields.get("body", "") + because}, schedule.rig)
     row = context.store.rows.get(made["id"])
     if row:
-        context.store.rows.update(row, depth=depth)
+        context.store.rows.update(row, schedule_depth=depth)
     return int(made["id"])

@@ -37,7 +37,7 @@ def spawn(
         session.require_of(rig, f"Row {row}", wanted.rig)
     here = [one for one in session.likely_rigs() if one.repo == str(session.repo()) or not session.repo()]
     found = session.rig(wanted.rig if wanted else rig) if wanted or rig or here else None
-    settings = {"runtime": runtime, "role": role or (wanted and wanted.step.role) or "implementer"}
+    settings = {"runtime": runtime, "role": role or (wanted and wanted.current_stage.role) or "implementer"}
     settings |= {"host": session.context.host} if session.context.host else {}  # `rig end` needs its worktree.
     plan = roster.prepare(session, found or up.teamless(session), POD, name, settings, variables, trust)
     with session.store.transaction():
@@ -74,7 +74,9 @@ def end(session: Session, name: str, rig: str | None, summary: str | None, notes
     with workspace.turn(context, seat):
         seat = context.seat(seat.name)
         tree = workspace.of(found, seat)
-        if tree.exists() and (row.step.kind in (StageKind.BUILD, StageKind.TESTS) if row else seat.checkout is None):
+        if tree.exists() and (
+            row.current_stage.kind in (StageKind.BUILD, StageKind.TESTS) if row else seat.checkout is None
+        ):
             dirty = tree.dirty()
             if dirty:
                 advice = f"Have it commit them, or salvage them with: rig seat remove {seat.name}"

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.proofs import REJECT_CODES
-from supervisor.model.rows import Assignment, Row, RowState
+from supervisor.model.rows import Assignment, Blocked, Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice, iso, listed, moment
@@ -39,7 +39,7 @@ def whoami(session: Session) -> Data:
     if row and row.exit:
         commands = [*VERDICTS, *WAYS_OUT[1:]]
     elif row:
-        commands = [*VERDICTS, *WAYS_OUT] if row.step.kind == StageKind.REVIEW else [DONE, *WAYS_OUT]
+        commands = [*VERDICTS, *WAYS_OUT] if row.current_stage.kind == StageKind.REVIEW else [DONE, *WAYS_OUT]
     else:
         commands = [DONE] * (seat.role != "reviewer" and not seat.checkout) + [
             "rig queue create --summary 'TITLE' --body-file - <<'EOF'",
@@ -111,12 +111,12 @@ def done(
         return payloads.row(follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
     seat, row = held(session, "done", number)
     follow_ups.require_read(store, seat, row)
-    way_out = exits.taken(row.step, outcome)
+    way_out = exits.taken(row.current_stage, outcome)
     if way_out and not row.exit:
         return moved(session, stop(session, seat, row, way_out, whole))
-    if row.step.kind == StageKind.REVIEW:
+    if row.current_stage.kind == StageKind.REVIEW:
         raise RigError(f"Row {row.id} needs a verdict, not `done`. Run one of:\n  " + "\n  ".join(VERDICTS))
-    if outcome or row.step.kind == StageKind.WORK:
+    if outcome or row.current_stage.kind == StageKind.WORK:
         summary = whole  # A reason or a result travels alone, so it must keep a line such as `WHY: ...`.
     row = submit.stage(context, seat, row, summary, notes, outcome)
     return moved(session, follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
@@ -170,7 +170,7 @@ def give_verdict(
         reviewers_fixes.refuse_approval(row, fixes)
     with store.transaction():
         seat, row = held(session, "reject" if rejection else "approve", row.id)
-        if row.step.kind != StageKind.REVIEW or not (given := store.assignments.current(row.id)):
+        if row.current_stage.kind != StageKind.REVIEW or not (given := store.assignments.current(row.id)):
             raise RigError(f"You hold row {row.id} at {row.stage}, which takes no verdict. When it is finished: {DONE}")
         follow_ups.require_read(store, seat, row)
         if row.exit:
@@ -186,7 +186,7 @@ def _judge_commit(
     session: Session, seat: Seat, row: Row, given: Assignment, summary: str, code: str | None, attached: Sequence[str]
 ) -> Row:
     store = session.store
-    if not code and row.lands and row.step == row.stages[-2] and session.context.rig(row.rig).rules.visual:
+    if not code and row.lands and row.current_stage == row.stages[-2] and session.context.rig(row.rig).rules.visual:
         _require_visual(session, row)
     if not code:
         criteria.require_answers(row, summary)
@@ -209,7 +209,7 @@ def _judge_commit(
     if code:
         findings = f"{seat.name} rejected it ({code}): {summary}"
         rules = session.context.rig(row.rig).rules
-        return send_back(store, row, seat.name, findings, rules, row.step.outcomes.get(code))
+        return send_back(store, row, seat.name, findings, rules, row.current_stage.outcomes.get(code))
     return move(store, row, Move.ADVANCE, seat.name, summary, findings="")
 
 
@@ -241,12 +241,14 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
             row = park_on_ask(store, row, instead, seat.name)
         elif until is not None:
             at = moment(until, time.time())
-            row = move(store, row, Move.BLOCK, seat.name, blocked_until=at, reason=f"parked until {iso(at)}")
+            row = move(store, row, Move.BLOCK, seat.name, blocked=Blocked(until=at), reason=f"parked until {iso(at)}")
         else:
             other = find(store, on or 0)
             refuse_circle(session, row, other)
             if other.state == RowState.DONE and not mission_rows.landed_elsewhere(other, row):
                 onto = session.context.rig(row.rig).rules.onto(row.base)
                 raise RigError(f"Row {other.id} is already done. Run `git merge {onto}`, and carry on.")
-            row = move(store, row, Move.BLOCK, seat.name, blocked_on=other.id, reason=f"waits for row {other.id}")
+            row = move(
+                store, row, Move.BLOCK, seat.name, blocked=Blocked(on_row=other.id), reason=f"waits for row {other.id}"
+            )
     return moved(session, row)

@@ -49,13 +49,13 @@ def why(session: Session, number: int) -> Data:
     def link(one: Row) -> Data:
         decision = decisions.get(one.id)
         holder = store.seats.get(one.owner)
-        reason = one.trouble or (decision.reason if decision else payloads.row(one)["reason"]) or one.state
+        reason = one.problems.last_error or (decision.reason if decision else payloads.row(one)["reason"]) or one.state
         if one.owner:
             reason = f"{one.owner} holds it" + (f", and is {holder.state}: {holder.reason}" if holder else "")
         elif stopped and one.state == RowState.QUEUED:
             reason = stopped + ("" if not decision or decision.seat else f"; besides, it {reason.removeprefix('it ')}")
-        waits_for = list(decision.waits_for if decision else filter(None, [one.blocked_on]))
-        asks = [ask.id for ask in store.asks.open(rig.name) if ask.row_id == one.id or ask.id == one.blocked_ask]
+        waits_for = list(decision.waits_for if decision else filter(None, [one.blocked.on_row]))
+        asks = [ask.id for ask in store.asks.open(rig.name) if ask.row_id == one.id or ask.id == one.blocked.on_ask]
         return {
             "id": one.id,
             "summary": one.summary,
@@ -80,7 +80,7 @@ def why(session: Session, number: int) -> Data:
 
     def verdict(seat: Seat) -> str:
         if seat.name not in able:
-            unfit = f"is the {seat.role}" if seat.role != row.step.role else "is not the seat that it is for"
+            unfit = f"is the {seat.role}" if seat.role != row.current_stage.role else "is not the seat that it is for"
             return staffing.objection(row, seat, seats, rig.rules) or unfit
         return "is taking it" if seat == chosen else planner.unavailable(seat, row) or "is free"
 
@@ -95,7 +95,7 @@ def refusal(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, 
     """Why the caller may not take a row."""
     seats = planner.board.seats
     seat = session.caller
-    if row.state != RowState.QUEUED or row.step.kind == StageKind.LAND:
+    if row.state != RowState.QUEUED or row.current_stage.kind == StageKind.LAND:
         return f"it is {row.state} at {row.stage}" + f", with {row.owner}" * bool(row.owner)
     waiting = planner.held_back(row)
     if waiting:
@@ -104,7 +104,7 @@ def refusal(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, 
     if other:
         return f"{other.local_name} is on its branch"
     if seat is None:
-        if row.step.kind == StageKind.REVIEW and HUMAN in row.authors:
+        if row.current_stage.kind == StageKind.REVIEW and HUMAN in row.authors:
             return "you are one of its authors"
         return None if named or not staffing.named_seat(row) else "it is for a seat"
     if seat.name in {
@@ -172,7 +172,7 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
     with store.transaction():
         row = before = steerable(session, number)
         rig = session.context.rig(row.rig)
-        if row.finished or row.step.kind == StageKind.LAND:
+        if row.finished or row.current_stage.kind == StageKind.LAND:
             raise RigError(
                 f"Row {number} is {row.state} at {row.stage}, and needs no seat. See: rig queue show {number}"
             )
@@ -185,7 +185,7 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
             refuse_last_reviewer(session, row, seat.name)
         if row.owner:
             unread = messages.brief_is_unread(store, row)
-            avoid = row.avoid if seat else (*row.avoid, row.owner)
+            avoid = row.routing.avoid if seat else (*row.routing.avoid, row.owner)
             row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
             old = store.seats.get(before.owner)
             if old and not unread:
@@ -194,7 +194,7 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
                 if launch:
                     store.launches.update(launch, interrupt=True)
         row = store.rows.update(row, assignee=seat and seat.name, destination=None)
-        store.log("row.moved", row, session.actor, seat=row.assignee)
+        store.log("row.moved", row, session.actor, seat=row.routing.assignee)
     return changed(session, rig, row)
 
 
@@ -207,9 +207,10 @@ def hold(session: Session, number: int, reason: str) -> Data:
         row = find(store, number)
         if session.caller and session.caller.rig != row.rig:
             raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
-        if row.finished or row.sealed:
+        if row.finished or row.landing.sealed:
             raise RigError(
-                f"Row {number} is {'reaching the trunk' if row.sealed else row.state}, so it is too late to hold it."
+                f"Row {number} is {'reaching the trunk' if row.landing.sealed else row.state}, so "
+                "it is too late to hold it."
             )
         row = holding.place(store, row, Hold(session.actor, reason))
     return changed(session, session.context.rig(row.rig), row)
@@ -237,12 +238,12 @@ def release(session: Session, number: int) -> Data:
             if reason:
                 raise RigError(f"Row {number} stays a draft: {reason}")
             row = move(store, row, Move.READY, session.actor)
-        elif row.blocked_on or row.blocked_until is not None:
+        elif row.blocked.on_row or row.blocked.until is not None:
             row = move(
                 store, row, Move.UNBLOCK, session.actor, findings=wakeups.add(row, f"{session.actor} woke it early.")
             )
         else:
-            asks = listed(filter(None, [row.blocked_ask]))
+            asks = listed(filter(None, [row.blocked.on_ask]))
             raise RigError(
                 f"Row {number} is not on hold. "
                 + (f"It waits for: rig answer {asks}" if asks else f"See: rig queue why {number}")

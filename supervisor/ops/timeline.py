@@ -130,7 +130,7 @@ def diff(session: Session, number: int, commit: str | None = None) -> str:
     with suppress(RigError):
         remote_sync.receive(session.context, rig, row)
     head = commit or row.head or (row.branch and f"refs/heads/{row.branch}")
-    if not head or not (head := git.commit(head) or (row.merged and git.commit(row.merged))):
+    if not head or not (head := git.commit(head) or (row.landing.merged and git.commit(row.landing.merged))):
         return ""
-    base = f"{row.merged}^" if row.state == RowState.DONE and row.merged else rig.rules.tip_of(row.base)
+    base = f"{row.landing.merged}^" if row.state == RowState.DONE and row.landing.merged else rig.rules.tip_of(row.base)
     return session.store.mask(git.patch(f"{base}...{head}", (), MAX_DIFF))

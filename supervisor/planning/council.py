@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from supervisor.context import Context
 from supervisor.host import files
@@ -18,7 +18,7 @@ from supervisor.model.errors import BadInput
 from supervisor.model.names import CAUCUS, HUMAN, MAIN, SUPERVISOR
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig, RigKind
-from supervisor.model.rooms import CouncilStep, RoomTurn
+from supervisor.model.rooms import CouncilStep, RoomChanges, RoomTurn
 from supervisor.model.text import counted
 from supervisor.planning import rooms
 from supervisor.planning.rooms import speaker
@@ -63,9 +63,10 @@ class Council:
         for name in names:
             self.room = rooms.call(self.store, self.rig, self.room, name, purpose, **values)
 
-    def finish(self, text: str, **changes: Any) -> None:
+    def finish(self, text: str, **changes: Unpack[RoomChanges]) -> None:
         self.tell(text)
-        self.room = rooms.save(self.store, self.room, step=CouncilStep(), **changes)
+        changes["step"] = CouncilStep()
+        self.room = rooms.save(self.store, self.room, **changes)
 
     def hear(self, call: RoomTurn, answer: str | None) -> None:
         if answer and answer.strip():

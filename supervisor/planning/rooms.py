@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from supervisor.inbox import messages
 from supervisor.model.messages import MessageState
 from supervisor.model.names import HUMAN, MAIN, SUPERVISOR
 from supervisor.model.rigs import Rig
-from supervisor.model.rooms import CouncilStep, Post, Room, RoomTurn
+from supervisor.model.rooms import CouncilStep, Post, Room, RoomChanges, RoomTurn
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.text import listed
 from supervisor.rules import mentions
@@ -29,9 +29,11 @@ def room_of(store: Store, rig: str) -> Room:
         return store.rooms.get(rig) or store.rooms.add(Room(rig, updated_at=time.time()))
 
 
-def save(store: Store, room: Room, **changes: Any) -> Room:
+def save(store: Store, room: Room, **changes: Unpack[RoomChanges]) -> Room:
     room = room._replace(**changes)
-    return store.rooms.update(room, **changes, busy=bool(room.calls or room.step.kind), updated_at=time.time())
+    changes["busy"] = bool(room.calls or room.step.kind)
+    changes["updated_at"] = time.time()
+    return store.rooms.update(room, **changes)
 
 
 def post(store: Store, rig: Rig, sender: str, text: str, channel: str = MAIN, to: Sequence[str] = ()) -> Post:

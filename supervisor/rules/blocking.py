@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from supervisor.model.rows import RowState
+from supervisor.model.rows import Blocked, RowState
 from supervisor.rules import dispatch
 from supervisor.rules.dispatch import Board, Decision
 
@@ -13,7 +13,7 @@ def in_the_way(board: Board, decisions: Sequence[Decision], waiting: Mapping[int
     Dispatch is tried without them. So it makes no difference whether it is their seat, their scope or their place
     under a limit that other work wants.
     """
-    if any(row.state == RowState.DRAFT and not row.errand for row in board.rows):
+    if any(row.state == RowState.DRAFT and not row.problems.pending_request for row in board.rows):
         leads = {seat.name for seat in board.seats if seat.role == "lead"}
         with_leads = [row.id for row in board.rows if row.id in waiting and row.owner in leads]
         if with_leads:
@@ -29,7 +29,9 @@ def in_the_way(board: Board, decisions: Sequence[Decision], waiting: Mapping[int
 
 def _would_start(board: Board, parked: Mapping[int, int]) -> int:
     rows = [
-        row._replace(state=RowState.BLOCKED, owner=None, blocked_ask=parked[row.id]) if row.id in parked else row
+        row._replace(state=RowState.BLOCKED, owner=None, blocked=Blocked(on_ask=parked[row.id]))
+        if row.id in parked
+        else row
         for row in board.rows
     ]
     return _count_starting(dispatch.plan(board._replace(rows=rows)))

@@ -46,7 +46,7 @@ def lane(row: Row) -> str:
 
 def in_turn(board: Board) -> list[Row]:
     """The queued rows that need a seat, most pressing first. Within a priority, what was started is finished first."""
-    queued = [row for row in board.rows if row.state == RowState.QUEUED and row.step.kind != StageKind.LAND]
+    queued = [row for row in board.rows if row.state == RowState.QUEUED and row.current_stage.kind != StageKind.LAND]
     return sorted(queued, key=lambda row: (-PRIORITIES.index(row.priority), row.branch is None, row.id))
 
 
@@ -60,7 +60,7 @@ class Planner:
             row.stage for row in board.rows if row.state in (RowState.QUEUED, RowState.ACTIVE) and not row.hold
         )
         self.in_role = Counter(seat.role for seat in board.seats)
-        parked = [row for row in board.rows if row.blocked_on]
+        parked = [row for row in board.rows if row.blocked.on_row]
         self.needed = {number for row in parked for number in self.waits.awaited(row, scopes=False)}
         self.lines: dict[object, list[Decision]] = {}  # Rows that the same seats could take, and that found none.
 
@@ -109,7 +109,7 @@ class Planner:
             return Decision(row, reason=wait.reason, waits_for=wait.rows, needs_human=wait.needs_human)
         if row.children:
             return Decision(row, reason="its children have finished")
-        if row.unproven:
+        if row.locked_tests.unproven:
             return Decision(row, reason="its tests are being run, to see that they fail first")
         if row.pause:
             return Decision(row, reason="waits for the human's go-ahead")
@@ -118,7 +118,7 @@ class Planner:
         holders = self.waits.scope_holders(row)
         if holders:
             return Decision(row, reason=f"its scope overlaps that of row {listed(holders)}", waits_for=tuple(holders))
-        limit = self.limit(row.step)
+        limit = self.limit(row.current_stage)
         if limit and self.active[row.stage] >= limit:
             return Decision(row, reason=f"{row.stage} is at its limit of {limit} in progress")
         # A row that a parked one waits for is let through, or the limit could close a circle.
@@ -133,13 +133,13 @@ class Planner:
         return self.board.rules.wip.get(stage.name, stage.limit or usual)
 
     def choose(self, row: Row) -> Decision:
-        plain = not (row.branch or row.assignee)
-        line = self.lines.setdefault((row.step.role, row.destination) if plain else row.id, [])
+        plain = not (row.branch or row.routing.assignee)
+        line = self.lines.setdefault((row.current_stage.role, row.destination) if plain else row.id, [])
         if line and (len(line) < EXPLAINED or line[0].needs_human):
             line.append(line[0]._replace(row=row))
             return line[-1]
         if line:
-            return Decision(row, reason=f"waits for a seat, behind other rows for the {row.step.role}")
+            return Decision(row, reason=f"waits for a seat, behind other rows for the {row.current_stage.role}")
         decision = self._find_seat(row)
         if not decision.seat:
             line.append(decision)
@@ -192,7 +192,7 @@ def plan(board: Board) -> list[Decision]:
 
 def on_its_branch(row: Row, taker: str, seats: Sequence[Seat]) -> Seat | None:
     """Another seat that still has the branch, which git lets only one worktree have. A review needs no branch."""
-    others = seats if row.branch and row.step.kind != StageKind.REVIEW else ()
+    others = seats if row.branch and row.current_stage.kind != StageKind.REVIEW else ()
     return next((seat for seat in others if seat.checkout == row.id and not seat.detached and seat.name != taker), None)
 
 
@@ -201,7 +201,7 @@ def _preference(seat: Seat, row: Row) -> tuple[object, ...]:
     crowded = (seat.gauge.context or 0) // 25
     return (
         bool(seat.limit.kind),
-        seat.name != row.holders.get(row.stage),  # It has the conversation.
+        seat.name != row.routing.stage_owners.get(row.stage),  # It has the conversation.
         seat.checkout != row.id,
         seat.loose,
         seat.state == SeatState.ASLEEP,

@@ -24,7 +24,7 @@ def taken(stage: Stage, outcome: str | None) -> str | None:
 
 def confirming_stage(row: Row) -> Stage | None:
     """Find the last review that is still to come."""
-    later = row.stages[row.stages.index(row.step) + 1 :]
+    later = row.stages[row.stages.index(row.current_stage) + 1 :]
     return next((stage for stage in reversed(later) if stage.kind == StageKind.REVIEW), None)
 
 

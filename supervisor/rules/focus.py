@@ -20,7 +20,7 @@ def for_row(seat: Seat, row: Row, history: Sequence[Assignment], *, resumes: boo
         return None
     if earlier and resumes:
         return Conversation(earlier[-1].conversation, row.id, earlier[-1].note, earlier[-1].cost)
-    if focus.blank or not (row.afresh or anew):
+    if focus.blank or not (row.routing.new_conversation_per_seat or anew):
         return None
     if seat.role == "lead" and focus.row is None and not resumes:
         return None  # What the user has told it could never be had back.

@@ -100,7 +100,7 @@ class Evidence(NamedTuple):
     def checked(self) -> str | None:
         """Give the merged commit that was last run: at landing, or else at hand-in."""
         found = self.examination
-        return self.row.checked or (found.merged if found else None)
+        return self.row.landing.checked or (found.merged if found else None)
 
 
 def latest_of(proofs: Sequence[Proof], kind: str, commit: str | None) -> Proof | None:
@@ -108,10 +108,13 @@ def latest_of(proofs: Sequence[Proof], kind: str, commit: str | None) -> Proof |
 
 
 def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules: RigSettings) -> bool:
-    if rules.independence != "family" or FAMILY_WAIVER in row.waived:
+    if rules.independence != "family" or FAMILY_WAIVER in row.landing.waived:
         return False
     return any(
-        seat.is_agent and seat.role == role and seat.family != row.family and seat.name not in row.authors
+        seat.is_agent
+        and seat.role == role
+        and seat.family != row.routing.author_family
+        and seat.name not in row.authors
         for seat in seats
     )
 
@@ -139,8 +142,10 @@ def _verdicts(name: str, evidence: Evidence) -> tuple[GateVerdict, str]:
             return GateVerdict.FAIL, f"{proof.by} rejected this commit ({proof.code})"
         if proof.by in row.authors:
             return GateVerdict.MISSING, f"{proof.by} is one of its authors"
-        if proof.family == row.family and needs_other_family(row, stage.role, evidence.seats, evidence.rules):
-            return GateVerdict.MISSING, f"{proof.by} is of its author's family, {row.family}"
+        if proof.family == row.routing.author_family and needs_other_family(
+            row, stage.role, evidence.seats, evidence.rules
+        ):
+            return GateVerdict.MISSING, f"{proof.by} is of its author's family, {row.routing.author_family}"
         passed.append(f"{proof.by} ({proof.family})")
     if passed:
         return GateVerdict.PASS, f"approved by {listed(passed)}"
@@ -173,7 +178,7 @@ def _within_scope(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 def _locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
-    if not row.tests:
+    if not row.locked_tests.commit:
         wanted = any(stage.kind == StageKind.TESTS for stage in row.stages)
         return (
             (GateVerdict.MISSING, "no tests have been handed in")
@@ -184,7 +189,7 @@ def _locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
         return GateVerdict.FAIL, f"locked tests were changed: {'; '.join(evidence.tampered[:12])}"
     if not evidence.rules.check:
         return GateVerdict.PASS, "they are as their author left them; with no check, they were never run"
-    proof = evidence.latest(RED, row.tests)
+    proof = evidence.latest(RED, row.locked_tests.commit)
     if proof is None:
         return GateVerdict.MISSING, "not yet seen to fail without the change"
     if evidence.examination and evidence.examination.unseen:
@@ -424,7 +429,7 @@ def _github(evidence: Evidence) -> tuple[GateVerdict, str]:
     failed = [proof.summary.partition("\n")[0] for proof in standing if not proof.passed]
     if failed:
         return GateVerdict.FAIL, " ".join(failed)
-    if row.pull.head != row.head or not row.checked:
+    if row.pull.head != row.head or not row.landing.checked:
         return GateVerdict.MISSING, "it has not been offered to GitHub yet"
     if row.pull.unknown or row.pull.awaited:
         return GateVerdict.MISSING, pull_requests.reason(row)

@@ -72,7 +72,7 @@ def critical_path(before: Mapping[int, Sequence[int]], spent: Mapping[int, float
 
 def is_stop(row: Row) -> bool:
     """Say whether the plan stops for the user before this row, at a gate or at the end of a phase."""
-    return bool(row.pause) and not row.depth and f" has reached {STEP} " not in row.pause
+    return bool(row.pause) and not row.schedule_depth and f" has reached {STEP} " not in row.pause
 
 
 def is_whole_to_try(mission: str, rows: Sequence[Row]) -> bool:

@@ -217,8 +217,8 @@ def quotation(remark: Remark) -> str:
 
 def on_github(row: Row) -> bool:
     """Whether it has passed all that happens here, so that the next move is GitHub's."""
-    landing = row.step.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
-    return landing and row.checked is not None and row.pull.offered == row.checked
+    landing = row.current_stage.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
+    return landing and row.landing.checked is not None and row.pull.offered == row.landing.checked
 
 
 def reason(row: Row) -> str:

@@ -35,9 +35,11 @@ def visitor(row: Row) -> str | None:
 
 def named_seat(row: Row) -> str | None:
     """The one that somebody has asked for."""
-    if row.step.role == SHEPHERD:
-        return row.assignee or visitor(row)
-    return row.assignee or (row.destination if not row.holders and row.step == row.stages[0] else None)
+    if row.current_stage.role == SHEPHERD:
+        return row.routing.assignee or visitor(row)
+    return row.routing.assignee or (
+        row.destination if not row.routing.stage_owners and row.current_stage == row.stages[0] else None
+    )
 
 
 def eligible(
@@ -50,33 +52,33 @@ def eligible(
         chosen = [seat for seat in agents if seat.name == name and not objection(row, seat, agents, rules)]
         if not chosen or chosen[0].state != SeatState.LIMITED:
             return chosen, False
-        if row.step.kind != StageKind.REVIEW:
+        if row.current_stage.kind != StageKind.REVIEW:
             return [seat for seat in agents if seat.role == chosen[0].role], False
     found, narrowed = _qualified(row, agents, rules, same_family)
-    others = [seat for seat in found if seat.name not in row.avoid]
+    others = [seat for seat in found if seat.name not in row.routing.avoid]
     return (others if not all(map(away, others)) else found), narrowed
 
 
 def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family: bool) -> tuple[list[Seat], bool]:
-    in_role = [seat for seat in agents if seat.role == row.step.role]
-    if row.step.kind == StageKind.REVIEW:
+    in_role = [seat for seat in agents if seat.role == row.current_stage.role]
+    if row.current_stage.kind == StageKind.REVIEW:
         others = [seat for seat in in_role if seat.name not in row.authors]
         strangers = [seat for seat in others if not objection(row, seat, agents, rules)]
         narrowed = len(strangers) < len(others)
         return (others, False) if narrowed and same_family and all(map(away, strangers)) else (strangers, narrowed)
-    in_role = [] if row.step.role == SHEPHERD and visitor(row) else _unlike_partner(row, in_role, agents)
-    latest = [seat for seat in agents if seat.name == row.holders.get(row.stage)]
-    gives_way = not latest or away(latest[0]) or latest[0].name in row.avoid
+    in_role = [] if row.current_stage.role == SHEPHERD and visitor(row) else _unlike_partner(row, in_role, agents)
+    latest = [seat for seat in agents if seat.name == row.routing.stage_owners.get(row.stage)]
+    gives_way = not latest or away(latest[0]) or latest[0].name in row.routing.avoid
     return (in_role if gives_way and in_role else latest), False
 
 
 def _unlike_partner(row: Row, seats: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
     """Tests and the build that must pass them come from different families, wherever the team allows."""
     pair = {stage.kind: stage for stage in row.stages if stage.kind in (StageKind.TESTS, StageKind.BUILD)}
-    if len(pair) < 2 or row.step.kind not in pair or pair[StageKind.TESTS].role == pair[StageKind.BUILD].role:
+    if len(pair) < 2 or row.current_stage.kind not in pair or pair[StageKind.TESTS].role == pair[StageKind.BUILD].role:
         return seats
-    other = pair[StageKind.BUILD if row.step.kind == StageKind.TESTS else StageKind.TESTS]
-    held = row.holders.get(other.name)
+    other = pair[StageKind.BUILD if row.current_stage.kind == StageKind.TESTS else StageKind.TESTS]
+    held = row.routing.stage_owners.get(other.name)
     families = {seat.family for seat in agents if (seat.name == held if held else seat.role == other.role)}
     unlike = [seat for seat in seats if families - {seat.family}]
     return seats if all(map(away, unlike)) else unlike
@@ -84,39 +86,47 @@ def _unlike_partner(row: Row, seats: list[Seat], agents: Sequence[Seat]) -> list
 
 def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: RigSettings) -> str | None:
     """Why it may not hold this stage, even if somebody asks for that."""
-    if row.step.kind != StageKind.REVIEW:
+    if row.current_stage.kind != StageKind.REVIEW:
         return None
     if seat.name in row.authors:
         return "is one of its authors"
     from supervisor.rules.gate import needs_other_family  # Late, as every queue command comes through this module.
 
-    if seat.family == row.family and needs_other_family(row, row.step.role, seats, rules):
-        return f"is of its author's family, {row.family}"
+    if seat.family == row.routing.author_family and needs_other_family(row, row.current_stage.role, seats, rules):
+        return f"is of its author's family, {row.routing.author_family}"
     return None
 
 
 def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:
     """The role that nobody would be left to review in, if this seat of another role wrote the row."""
-    if row.step.kind not in (StageKind.BUILD, StageKind.TESTS):
+    if row.current_stage.kind not in (StageKind.BUILD, StageKind.TESTS):
         return None
     for stage in row.stages:
         able = [seat.name for seat in seats if seat.is_agent and seat.role == stage.role]
-        if stage.kind == StageKind.REVIEW and stage.role != row.step.role and set(able) - set(row.authors) == {name}:
+        if (
+            stage.kind == StageKind.REVIEW
+            and stage.role != row.current_stage.role
+            and set(able) - set(row.authors) == {name}
+        ):
             return stage.role
     return None
 
 
 def has_stand_in(row: Row, seats: Sequence[Seat], rules: RigSettings) -> bool:
     """Whether a seat other than its holder could take this stage."""
-    released = row._replace(avoid=(*row.avoid, row.owner or ""))
+    released = row.with_changes(avoid=(*row.routing.avoid, row.owner or ""))
     others, _ = _qualified(released, [seat for seat in seats if seat.is_agent], rules, False)
-    return any(seat.name not in released.avoid and not away(seat) for seat in others)
+    return any(seat.name not in released.routing.avoid and not away(seat) for seat in others)
 
 
 def nobody(row: Row, seats: Sequence[Seat]) -> str:
     name = named_seat(row)
     if name:
         return f"it is for {name}, which is gone or may not hold it. Give it to another: rig queue move ROW --to SEAT"
-    wrote_it = any(seat.role == row.step.role for seat in seats if seat.is_agent)
-    problem = f"every {row.step.role} is one of its authors" if wrote_it else f"no seat has the role {row.step.role}"
-    return f"{problem}. Add one with `rig seat add POD-NAME --role {row.step.role}`, or do it yourself: rig queue claim"
+    wrote_it = any(seat.role == row.current_stage.role for seat in seats if seat.is_agent)
+    problem = (
+        f"every {row.current_stage.role} is one of its authors"
+        if wrote_it
+        else f"no seat has the role {row.current_stage.role}"
+    )
+    return f"{problem}. Add one with `rig seat add POD-NAME --role {row.current_stage.role}`, or do it yourself: rig queue claim"

@@ -24,19 +24,19 @@ def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], sea
     """Rows that are stopped by the same thing share an ask."""
     reasons = {decision.row.id: decision.reason for decision in decisions if decision.needs_human}
     alike: dict[str, list[Row]] = {}
-    awaited = {number for one in decisions for number in one.waits_for} | {row.blocked_on for row in rows}
+    awaited = {number for one in decisions for number in one.waits_for} | {row.blocked.on_row for row in rows}
     for row in rows:
         # The human knows of their own holds, but not that others are piling up behind one.
         if row.holds and (row.id in awaited or not holds.are_known_to_user(row)):
             reasons[row.id] = holds.for_the_user(row, {seat.name for seat in seats})
-        reason = row.trouble or reasons.get(row.id)
+        reason = row.problems.last_error or reasons.get(row.id)
         if reason:
             alike.setdefault(reason, []).append(row)
     for reason, (row, *others) in alike.items():
         also = f"\nNor can row {listed(other.id for other in others)}." * bool(others)
         text = f"Row {row.id} ({row.summary}) cannot move: {reason}{also}"
         yield Ask(rig.name, "row", text, cause=f"row:{row.id}", row_id=row.id)
-    edges: dict[int, tuple[int, ...]] = {row.id: (row.blocked_on,) for row in rows if row.blocked_on}
+    edges: dict[int, tuple[int, ...]] = {row.id: (row.blocked.on_row,) for row in rows if row.blocked.on_row}
     circle = waits.in_order(edges | {one.row.id: one.waits_for for one in decisions if one.waits_for})[1]
     if circle:
         text = f"Rows {listed(circle)} wait for each other in a circle. Edit or cancel one: rig queue why {min(circle)}"
@@ -50,7 +50,7 @@ def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
         if (
             rig.rules.via == "github"
             and pull_requests.on_github(row)
-            and not (row.hold or row.trouble)
+            and not (row.hold or row.problems.last_error)
             and (pull.call or long)
         ):
             text = f"Row {row.id} ({row.summary}): {pull_requests.reason(row)}\n{pull.url}"

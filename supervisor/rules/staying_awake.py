@@ -30,13 +30,13 @@ def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: 
         if row.id in asked_rows or row.holds or row.owner == HUMAN:
             return False
         if row.state == RowState.BLOCKED:
-            return row.blocked_until is not None
+            return row.blocked.until is not None
         if row.owner:
             return row.owner not in asked_seats and states.get(row.owner) not in BECALMED
         if row.state == RowState.DRAFT or row.children or row.pull.call:
             return False
-        if row.state == RowState.ACTIVE or not row.step.role:  # It is being checked, or landed.
+        if row.state == RowState.ACTIVE or not row.current_stage.role:  # It is being checked, or landed.
             return True
-        return row.step.role in recovering or submitted.is_due(row, rig.rules)
+        return row.current_stage.role in recovering or submitted.is_due(row, rig.rules)
 
     return any(map(moves, rows))

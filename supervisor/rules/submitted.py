@@ -21,17 +21,17 @@ def mark(row: Row) -> str:
 def basis(row: Row, rules: RigSettings) -> str:
     """Sum up the settings that an examination depends on. A detected check follows from the commit."""
     check = None if "check" in rules.detected else rules.check
-    return _digest(check, rules.hidden_check, rules.changed_tests, row.verify, row.tests)
+    return _digest(check, rules.hidden_check, rules.changed_tests, row.verify, row.locked_tests.commit)
 
 
 def is_due(row: Row, rules: RigSettings) -> bool:
     """Say whether it waits for a review that must wait for the check."""
-    if row.state != RowState.QUEUED or row.step.kind != StageKind.REVIEW or not row.lands:
+    if row.state != RowState.QUEUED or row.current_stage.kind != StageKind.REVIEW or not row.lands:
         return False
     if row.exit:  # Nothing is to land, but it is not done unless its commands pass on the trunk.
-        return bool(row.verify) and row.examined != mark(row)
-    is_built = not any(stage.kind == StageKind.BUILD for stage in row.stages[row.stages.index(row.step) :])
-    return bool(row.head) and is_built and has_anything_to_run(row, rules) and row.examined != mark(row)
+        return bool(row.verify) and row.landing.examined != mark(row)
+    is_built = not any(stage.kind == StageKind.BUILD for stage in row.stages[row.stages.index(row.current_stage) :])
+    return bool(row.head) and is_built and has_anything_to_run(row, rules) and row.landing.examined != mark(row)
 
 
 def _digest(*parts: object) -> str:

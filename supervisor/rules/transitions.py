@@ -44,9 +44,9 @@ def destination(row: Row, move: Move, to: str | None = None) -> tuple[RowState, 
     sources, state = TABLE[move]
     if row.state not in sources:
         raise RigError(f"Row {row.id} is {row.state}, so it cannot be {move}. See: rig queue show {row.id}")
-    if row.sealed and move not in (Move.ADVANCE, Move.RELEASE):
+    if row.landing.sealed and move not in (Move.ADVANCE, Move.RELEASE):
         raise RigError(f"Row {row.id} is reaching the trunk at this moment. See: rig queue show {row.id}")
-    position = row.stages.index(row.step)
+    position = row.stages.index(row.current_stage)
     if to in (DONE, CANCELLED):
         return RowState(to), row.stage
     if to not in (None, flows.NEXT):
@@ -56,5 +56,5 @@ def destination(row: Row, move: Move, to: str | None = None) -> tuple[RowState, 
     if move == Move.RETURN:
         earlier = [stage for stage in row.stages[:position] if stage.kind != StageKind.REVIEW]
         builds = [stage for stage in earlier if stage.kind == StageKind.BUILD] or earlier
-        return state, row.step.on_reject or builds[-1].name
+        return state, row.current_stage.on_reject or builds[-1].name
     return state, row.stage

@@ -38,5 +38,5 @@ def in_force(row: Row, proofs: Sequence[Proof]) -> list[Proof]:
 def review_to_repeat(row: Row) -> Stage | None:
     """Find the first review of what was built, if the row has got that far. Else the one that it is at, if any."""
     built = max((place for place, stage in enumerate(row.stages) if stage.kind == StageKind.BUILD), default=0)
-    here = row.stages.index(row.step)
+    here = row.stages.index(row.current_stage)
     return next((stage for stage in row.stages[min(built, here) : here + 1] if stage.kind == StageKind.REVIEW), None)

@@ -14,18 +14,20 @@ from supervisor.rules import scope
 class Waits:
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = {row.id: row for row in rows}
-        self.locked = {row.id: row for row in rows if row.scope and row.lock}
+        self.locked = {row.id: row for row in rows if row.scope and row.routing.scope_claim}
         self.reached: dict[int, set[int]] = {}
 
     def named(self, row: Row) -> list[int]:
         """The open rows that it was told to wait for."""
-        return [other for other in (*row.after, *row.children, row.blocked_on) if other and other in self.rows]
+        return [other for other in (*row.after, *row.children, row.blocked.on_row) if other and other in self.rows]
 
     def rivals(self, row: Row) -> list[Row]:
         if not row.scope or row.state != RowState.QUEUED:
             return []
         return [
-            other for other in self.locked.values() if other.lock > row.lock and scope.overlap(row.scope, other.scope)
+            other
+            for other in self.locked.values()
+            if other.routing.scope_claim > row.routing.scope_claim and scope.overlap(row.scope, other.scope)
         ]
 
     def awaited(self, row: Row, *, scopes: bool = True) -> set[int]:
@@ -44,9 +46,9 @@ class Waits:
 
     def _needs_answer(self, row: Row) -> bool:
         """Say whether it cannot move before the user has answered, which may take days."""
-        if not row.blocked_on:
-            return row.blocked_ask is not None
-        return any(self.rows[number].blocked_ask for number in self.awaited(row, scopes=False))
+        if not row.blocked.on_row:
+            return row.blocked.on_ask is not None
+        return any(self.rows[number].blocked.on_ask for number in self.awaited(row, scopes=False))
 
     def _lends(self, holder: Row, row: Row) -> bool:
         if holder.state == RowState.ACTIVE:
@@ -63,7 +65,7 @@ class Waits:
     def take(self, row: Row) -> None:
         """The row is about to start."""
         if row.scope:
-            self.locked[row.id] = row._replace(lock=sys.maxsize, state=RowState.ACTIVE)
+            self.locked[row.id] = row.with_changes(scope_claim=sys.maxsize, state=RowState.ACTIVE)
 
 
 def in_order(edges: Mapping[int, Iterable[int]]) -> tuple[list[int], list[int]]:

@@ -23,8 +23,8 @@ VARIABLES = ("HOME", "TMPDIR", "RIG_HOME", "RIG_SCRATCH", "XDG_CONFIG_HOME", "XD
 
 def read_only(seat: Seat, row: Row | None) -> bool:
     """Whoever is given something to build may write, whatever its role."""
-    if row and row.step.kind != StageKind.WORK:
-        return row.step.kind == StageKind.REVIEW
+    if row and row.current_stage.kind != StageKind.WORK:
+        return row.current_stage.kind == StageKind.REVIEW
     return seat.role in READERS
 
 

@@ -4,7 +4,6 @@ import shlex
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from supervisor import runtimes
 from supervisor.context import Context
@@ -13,7 +12,7 @@ from supervisor.host.home import Home
 from supervisor.inbox import messages
 from supervisor.model.messages import Message, MessageState
 from supervisor.model.names import HUMAN
-from supervisor.model.seats import Launch, LaunchCause, Reminder, Seat, SeatState
+from supervisor.model.seats import Launch, LaunchCause, LaunchChanges, Reminder, Seat, SeatState
 from supervisor.model.text import MAX_TEXT, clean
 from supervisor.rules import envelope, progress
 from supervisor.rules.status import Signal
@@ -121,7 +120,7 @@ def apply(store: Store, launch: Launch, signal: Signal) -> None:
     # Any event after a dialog, such as a tool that finished, means that it was answered.
     state = signal.state or (SeatState.WORKING if launch.hook == SeatState.NEEDS_INPUT else launch.hook)
     in_turn = launch.hook in (SeatState.WORKING, SeatState.NEEDS_INPUT)
-    changes: dict[str, Any] = {"hook": state, "hook_at": signal.at, "log": signal.log or launch.log}
+    changes: LaunchChanges = {"hook": state, "hook_at": signal.at, "log": signal.log or launch.log}
     if signal.call:
         changes["calls"] = progress.after_call(launch.calls, signal.call, clean(signal.command), signal.at)
     if signal.state == SeatState.WORKING and (signal.prompt is not None or not in_turn):

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Any
 
 from supervisor import runtimes
 from supervisor.context import Context
@@ -12,7 +11,17 @@ from supervisor.inbox import messages
 from supervisor.model.errors import Interrupted, RigError, explain
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
-from supervisor.model.seats import DesiredState, Ending, Launch, LaunchCause, Relay, RelayStage, Seat, SeatState
+from supervisor.model.seats import (
+    DesiredState,
+    Ending,
+    Launch,
+    LaunchCause,
+    Relay,
+    RelayStage,
+    Seat,
+    SeatChanges,
+    SeatState,
+)
 from supervisor.rules import restarts
 from supervisor.seats import (
     conversations,
@@ -130,7 +139,7 @@ def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
             return  # Changed while the files were written. The next sweep starts again.
         store.launches.add(launch)
         store.log("seat.launched", seat, cause=launch.cause, resumed=resumed)
-        changes: dict[str, Any] = {
+        changes: SeatChanges = {
             "launch": launch.id,
             "relaunch": None,
             "fresh": False,

@@ -39,7 +39,7 @@ def _ref(rig: Rig, commit: str) -> str:
 
 def elsewhere(context: Context, rig: Rig, row: Row) -> bool:
     """Whether it was last worked on by another host, so that its branch here is no guide."""
-    return travels(context, rig) and row.saved.host not in ("", context.host)
+    return travels(context, rig) and row.checkpoint.host not in ("", context.host)
 
 
 def send(
@@ -76,22 +76,26 @@ def share(context: Context, rig: Rig, row: Row, commit: str) -> bool:
     except RigError:
         return False
     with context.store.transaction():
-        saved = (context.store.rows.get(row.id) or row).saved
-        context.store.rows.update(row, saved=saved._replace(pushed=tuple(dict.fromkeys([*saved.pushed, commit]))))
+        saved = (context.store.rows.get(row.id) or row).checkpoint
+        context.store.rows.update(row, checkpoint=saved._replace(pushed=tuple(dict.fromkeys([*saved.pushed, commit]))))
     return True
 
 
 def _record(context: Context, row: Row, saved: Checkpoint) -> None:
     with context.store.transaction():
         now = context.store.rows.get(row.id)
-        if now and now.saved == row.saved:
-            context.store.rows.update(now, saved=saved)
+        if now and now.checkpoint == row.checkpoint:
+            context.store.rows.update(now, checkpoint=saved)
 
 
 def checkpoint(context: Context, rig: Rig, tree: Worktree, row: Row) -> None:
     """Its commits and its uncommitted files, without touching the worktree or its index."""
-    old = row.saved
-    if not travels(context, rig) or elsewhere(context, rig, row) or row.step.kind in (StageKind.REVIEW, StageKind.LAND):
+    old = row.checkpoint
+    if (
+        not travels(context, rig)
+        or elsewhere(context, rig, row)
+        or row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND)
+    ):
         return
     if not tree.exists() or tree.branch() != row.branch:
         return
@@ -121,7 +125,7 @@ def checkpoint(context: Context, rig: Rig, tree: Worktree, row: Row) -> None:
 
 def _admit(context: Context, rig: Rig, row: Row, commit: str) -> Passed:
     """What the remote already has is not judged again for being pushed there. The gate still judges it."""
-    there = commit == row.pull.head or commit in row.saved.pushed
+    there = commit == row.pull.head or commit in row.checkpoint.pushed
     return screening.admit(context, row, commit, Screening() if there else screening.screen(context, rig, row, commit))
 
 
@@ -175,25 +179,25 @@ def publish(context: Context, rig: Rig, row: Row) -> None:
     if not travels(context, rig):
         return
     git = Git(rig.repo)
-    building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
-    saved = row.saved
+    building = row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND)
+    saved = row.checkpoint
     try:
         if row.head and row.head not in saved.pushed and git.commit(row.head):
             saved = send(context, rig, saved, row.branch, _admit(context, rig, row, row.head))
-        if building and row.branch and not row.saved.host and (tip := git.commit(f"refs/heads/{row.branch}")):
+        if building and row.branch and not row.checkpoint.host and (tip := git.commit(f"refs/heads/{row.branch}")):
             saved = send(
                 context, rig, saved, row.branch, _admit(context, rig, row, tip), _carried(context, rig, row, tip)
             )
     except screening.Refused as refusal:
         raise RigError(f"Row {row.id} cannot be pushed for the other hosts. {refusal}") from None
-    if saved != row.saved:
+    if saved != row.checkpoint:
         _record(context, row, saved)
 
 
 def _carried(context: Context, rig: Rig, row: Row, tip: str) -> Passed | None:
     """The commit of files that were put aside, if every one of them may leave."""
     git = Git(rig.repo)
-    if not row.carried or not (commit := git.commit(row.carried)) or git.commit(f"{commit}^") != tip:
+    if not row.salvage_ref or not (commit := git.commit(row.salvage_ref)) or git.commit(f"{commit}^") != tip:
         return None
     found = _screen_files(context, rig, row, tip, commit)
     return None if found.findings else screening.admit(context, row, commit, found)
@@ -204,9 +208,13 @@ def receive(context: Context, rig: Rig, row: Row) -> None:
     if not travels(context, rig):
         return
     git = Git(rig.repo)
-    saved = row.saved
+    saved = row.checkpoint
     remote = rig.rules.push or ""
-    needed = (row.merged,) if row.state == RowState.DONE else (row.head, row.tests, saved.tip, saved.files)
+    needed = (
+        (row.landing.merged,)
+        if row.state == RowState.DONE
+        else (row.head, row.locked_tests.commit, saved.tip, saved.files)
+    )
     named = [commit for commit in saved.pushed if commit in row.findings and not row.finished]
     wanted = dict.fromkeys([rig.rules.tip_of(row.base), *needed, *named])
     missing = [name for name in wanted if name and not git.commit(name)]
@@ -230,7 +238,7 @@ def _receive_what_it_merges(context: Context, rig: Rig, row: Row) -> None:
     remote = rig.rules.push or ""
     if row.part == Part.CATCH_UP and not row.finished:
         git.fetch(remote, rig.rules.trunk)
-    is_rework = row.part == Part.WHOLE and row.step.kind == StageKind.BUILD and not row.owner
+    is_rework = row.part == Part.WHOLE and row.current_stage.kind == StageKind.BUILD and not row.owner
     if is_rework and (branch := context.store.mission_branches.latest(rig.name, row.mission)):
         with suppress(GitError):  # The whole needs it only if work was added.
             git.fetch(remote, branch.name)
@@ -238,7 +246,7 @@ def _receive_what_it_merges(context: Context, rig: Rig, row: Row) -> None:
 
 def clear(context: Context, rig: Rig, row: Row) -> None:
     """Take a finished row's refs off the remote. Of one that did not land, the last of its work stays."""
-    saved = row.saved
+    saved = row.checkpoint
     landed = row.state == RowState.DONE and row.lands and not row.exit
     leases = {f"refs/heads/{row.branch}": saved.tip} if landed and saved.tip and saved.tip == row.head else {}
     gone = [

@@ -45,7 +45,7 @@ def case_of(context: Context, rig: Rig, row: Row | None, head: str) -> Case:
         base=base,
         tip=Git(rig.repo).tip(rig.rules.tip_of(base)),
         head=head,
-        fork=row.fork if row else None,
+        fork=row.landing.fork if row else None,
         branch=row.branch if row else None,
         secrets=_with_encodings(_secret_values(context, rig, copied)),
         copied=frozenset(copied),

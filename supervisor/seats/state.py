@@ -1,14 +1,16 @@
 """The one place where a seat's state is written."""
 
 import time
-from typing import Any
+from typing import Unpack
 
 from supervisor.model.names import SUPERVISOR
-from supervisor.model.seats import DesiredState, Launch, LaunchCause, RelayStage, Seat, SeatState
+from supervisor.model.seats import DesiredState, Launch, LaunchCause, RelayStage, Seat, SeatChanges, SeatState
 from supervisor.store.store import Store
 
 
-def set_state(store: Store, seat: Seat, state: SeatState, reason: str, actor: str = SUPERVISOR, **changes: Any) -> Seat:
+def set_state(
+    store: Store, seat: Seat, state: SeatState, reason: str, /, actor: str = SUPERVISOR, **changes: Unpack[SeatChanges]
+) -> Seat:
     with store.transaction():
         now = store.seats.get(seat.name) or seat
         if now.host != seat.host:
@@ -17,10 +19,13 @@ def set_state(store: Store, seat: Seat, state: SeatState, reason: str, actor: st
         if state != seat.state:
             changes.setdefault("since", time.time())
             store.log(f"seat.{state}", seat, actor, reason=reason)
-        return store.seats.update(seat, state=state, reason=reason, **({"checked": True} | changes))
+        changes.setdefault("checked", True)
+        changes["state"] = state
+        changes["reason"] = reason
+        return store.seats.update(seat, **changes)
 
 
-def request_start(store: Store, seat: Seat, actor: str, **changes: Any) -> Seat:
+def request_start(store: Store, seat: Seat, actor: str, **changes: Unpack[SeatChanges]) -> Seat:
     """A human wants this seat running, whatever became of it before."""
     changes |= {"wanted": DesiredState.UP, "checked": False}
     if seat.launch:

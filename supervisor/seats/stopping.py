@@ -5,7 +5,6 @@ import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from supervisor import runtimes
 from supervisor.context import Context
@@ -14,7 +13,7 @@ from supervisor.host.tmux import Keys, Pane
 from supervisor.inbox import messages
 from supervisor.model.errors import RigError
 from supervisor.model.messages import Message
-from supervisor.model.seats import DesiredState, Ending, Launch, LaunchCause, LimitKind, Seat, SeatState
+from supervisor.model.seats import DesiredState, Ending, Launch, LaunchCause, LimitKind, Seat, SeatChanges, SeatState
 from supervisor.rules import limit_retries, restarts, screen
 from supervisor.rules.screen import Box
 from supervisor.rules.status import Signal
@@ -75,7 +74,7 @@ def stop(
             set_state(store, seat, SeatState.ASLEEP, "a message or a row will wake it")
         else:
             refreshed_at = time.time() if cause == LaunchCause.IDLE else seat.refreshed_at
-            changes: dict[str, Any] = {"relaunch": seat.relaunch or cause, "refreshed_at": refreshed_at}
+            changes: SeatChanges = {"relaunch": seat.relaunch or cause, "refreshed_at": refreshed_at}
             set_state(store, seat, SeatState.STARTING, "relaunching", **changes)
 
 

@@ -47,7 +47,9 @@ def by_hand(context: Context, rig: Rig, row: Row) -> Seat:
     """The human, as the holder of one row, with a worktree for it."""
     path = context.home.by_hand(rig.name, row.id)
     port = hosts.PORTS[-1 - row.id % PORTS_BY_HAND]  # Seats get theirs from the other end.
-    return Seat(HUMAN, rig.name, "", "", row.step.role or "", "", HUMAN, SeatSpec(), context.host, port, str(path))
+    return Seat(
+        HUMAN, rig.name, "", "", row.current_stage.role or "", "", HUMAN, SeatSpec(), context.host, port, str(path)
+    )
 
 
 def take_from_human(context: Context, rig: Rig, row: Row) -> None:
@@ -62,8 +64,8 @@ def take_from_human(context: Context, rig: Rig, row: Row) -> None:
 def save_by_hand(context: Context, row: Row) -> None:
     """Before the human lets go of a row, which a seat on another host may take."""
     if row.owner == HUMAN and remote_sync.elsewhere(context, rig := context.rig(row.rig), row):
-        if context.store.hosts.cluster().alive(row.saved.host):
-            raise RigError(f"Your worktree for row {row.id} is on {row.saved.host}. Run that there.")
+        if context.store.hosts.cluster().alive(row.checkpoint.host):
+            raise RigError(f"Your worktree for row {row.id} is on {row.checkpoint.host}. Run that there.")
     elif row.owner == HUMAN and context.has_clone(rig):
         remote_sync.checkpoint(context, rig, of(rig, by_hand(context, rig, row)), row)
 
@@ -85,7 +87,7 @@ def ensure(context: Context, rig: Rig, seat: Seat) -> Worktree:
         row = context.store.rows.held_by(seat.name)
         if row and row.exit:
             tree.create(trunk_tip(rig))
-        elif row and row.head and row.step.kind == StageKind.REVIEW:
+        elif row and row.head and row.current_stage.kind == StageKind.REVIEW:
             tree.create(row.head)
         else:
             trunk = trunk_tip(rig)
@@ -118,8 +120,8 @@ def switch(context: Context, rig: Rig, seat: Seat, commit: str, branch: str | No
         for ref in kept:
             store.log("work.salvaged", seat, ref=ref, reason=why)
         row = store.rows.on_branch(rig.name, leaving) if had_files and kept else None
-        if row and row.step.kind not in (StageKind.REVIEW, StageKind.LAND):
-            store.rows.update(row, carried=kept.pop(0))
+        if row and row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND):
+            store.rows.update(row, salvage_ref=kept.pop(0))
         news.about_salvage(store, rig, seat, kept)
     return kept
 

@@ -12,6 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from supervisor.model.errors import BadInput
 from supervisor.model.proofs import REJECT_CODES
 from supervisor.model.rigs import Rig
+from supervisor.model.rows import PART_WITH_FIELD, Row
 from supervisor.model.seats import Seat
 from supervisor.model.text import clean, suggest
 from supervisor.rules import criteria, exits
@@ -22,6 +23,25 @@ SUFFIXES = (".md", ".j2", ".jinja", ".txt")
 FOLDERS = ("", "roles/", "briefs/", "notices/", "rows/", "judgements/", "rooms/", "github/")
 MAX_ROLE = 100_000  # Codex takes it as one argument, and Linux allows 128 KiB.
 FAILURES = (TemplateError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError)
+
+
+class _PromptEnvironment(ImmutableSandboxedEnvironment):
+    """Shows a row to a template as one flat list of fields.
+
+    Users keep changed copies of our templates, so these names hold however the record is arranged.
+    """
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if isinstance(obj, Row):
+            if attribute == "tests":
+                return obj.locked_tests.commit
+            if attribute == "locked":
+                return obj.locked_tests.files
+            if attribute == "fresh":
+                return obj.routing.retry_in_new_conversation
+            if attribute in PART_WITH_FIELD:
+                return obj.value_of(attribute)
+        return super().getattr(obj, attribute)
 
 
 def gather(folder: Path) -> dict[str, str]:
@@ -38,7 +58,7 @@ def gather(folder: Path) -> dict[str, str]:
 def environment(overrides: tuple[tuple[str, str], ...] = ()) -> ImmutableSandboxedEnvironment:
     ours = gather(shipped.TEMPLATES)
     templates = ours | {f"shipped/{name}": text for name, text in ours.items()} | dict(overrides)
-    made = ImmutableSandboxedEnvironment(
+    made = _PromptEnvironment(
         loader=DictLoader(templates),
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -11,7 +11,7 @@ from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row, RowState
+from supervisor.model.rows import LockedTests, Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import SeatSpec
 from supervisor.model.text import suggest
@@ -117,8 +117,8 @@ def _values(rig: Rig, name: str) -> dict[str, Any]:
     commit = "0" * 40
     fields = dict.fromkeys((*contract.FIELDS, *contract.OPTIONAL), "text")
     row = _bare_row(rig)._replace(summary="text", body="text", mission="mission", contract=fields)
-    row = row._replace(branch=f"rig/{rig.name}/row/1", head=commit, fork=commit, tests=commit)
-    row = row._replace(notes=AnyKeys(), holders=AnyKeys(), authors=("author",), scope=("src/",), after=(1,))
+    row = row.with_changes(branch=f"rig/{rig.name}/row/1", head=commit, fork=commit, locked_tests=LockedTests(commit))
+    row = row.with_changes(notes=AnyKeys(), stage_owners=AnyKeys(), authors=("author",), scope=("src/",), after=(1,))
     known = {"row": row, "stage": stages[0], "contract": fields, "ask": Ask(rig.name, "question", "text")}
     values = {one: known.get(one, Anything("text")) for one in _given_to(name)} | prompts.rig_context(rig)
     if not name.startswith(UNADDRESSED):

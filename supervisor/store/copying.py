@@ -37,7 +37,7 @@ def _copy_tables(source: Store, target: Store) -> dict[str, int]:
     for ours, theirs in zip(source.tables, target.tables, strict=True):
         for page in _pages(ours):
             theirs.add_all(page)
-        if "id" in ours.record._fields and ours.record.__annotations__["id"] is int:
+        if ours.layout.has_numbered_records:
             target.database.last_id(ours.name, source.database.last_id(ours.name))
         copied = _pages(theirs)
         if any(page != next(copied, None) for page in _pages(ours)) or next(copied, None):

@@ -62,7 +62,7 @@ class Store:
 
     def mask_label(self, text: str) -> str:
         """As a mission, a slice or a key is stored."""
-        return str(self.rows.encode(["key"], [text])[0])
+        return str(self.rows.encode({"key": text})["key"])
 
     def settle_on(self, host: str) -> None:
         """Make all that a machine's own store held that host's."""

@@ -11,10 +11,10 @@ from supervisor.host.daemon import Machine
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigState
-from supervisor.model.seats import DesiredState, LaunchCause, Limit, Seat
+from supervisor.model.seats import DesiredState, LaunchCause, Limit, Seat, SeatChanges
 from supervisor.seats import environment, guard_policy, rate_limits, seat_skills, workspace
 from supervisor.seats.state import request_start
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import prompts, skills, template_check
 from supervisor.teams import allocate, enrolment, preflight, withholding
 from supervisor.teams.resolve import ResolvedTeam
@@ -129,11 +129,12 @@ def _save(session: Session, plan: ResolvedTeam, extra: Sequence[Seat], prune: bo
         withholding.keep(session.context, rig, plan.seats)
         old = store.rigs.get(rig.name)
         if old:
-            host = session.context.host
-            where: Data = {"origin": host, "clones": old.clones | {host: rig.repo}} if host else {}
-            # The user may have mended what made a trunk fail, so it is due to be checked again.
+            # The user may have fixed what made a trunk fail, so it is due to be checked again.
             red = {base: failure._replace(at=0) for base, failure in old.red.items()}
-            store.rigs.update(old, state=rig.state, rules=rig.rules, source=rig.source, red=red, **where)
+            store.rigs.update(old, state=rig.state, rules=rig.rules, source=rig.source, red=red)
+            host = session.context.host
+            if host:
+                store.rigs.update(old, origin=host, clones=old.clones | {host: rig.repo})
         else:
             store.rigs.add(rig)
         store.log("rig.up", rig, session.actor)
@@ -153,7 +154,7 @@ def save_seats(session: Session, plan: ResolvedTeam) -> None:
         if not was:
             was = store.seats.add(seat._replace(since=time.time()))
             store.log("seat.added", seat, session.actor)
-        changes = {key: getattr(seat, key) for key in ("role", "runtime", "family", "spec")}
+        changes: SeatChanges = {"role": seat.role, "runtime": seat.runtime, "family": seat.family, "spec": seat.spec}
         if was.runtime != seat.runtime:
             changes["fresh"] = True
         if (was.runtime, was.spec.model, was.spec.env_digest) != (seat.runtime, seat.spec.model, seat.spec.env_digest):

@@ -27,7 +27,7 @@ def deliver(store: Store, rig: Rig, ask: Ask) -> None:
             tell(store, rig, asker, ask, None)
         return
     said = [remarks.of_answer(ask)]
-    if row.sealed and ask.kind == "question":
+    if row.landing.sealed and ask.kind == "question":
         follow_ups.after_landing(store, rig, row, said)
         return
     remarks.attach(store, row, said)
@@ -65,7 +65,7 @@ def _close(store: Store, row: Row, ask: Ask) -> None:
 
 def _is_parked_for_a_seat(store: Store, row: Row) -> bool:
     """It may be parked on another of its questions, which this answer could well settle too."""
-    awaited = store.asks.get(row.blocked_ask) if row.blocked_ask else None
+    awaited = store.asks.get(row.blocked.on_ask) if row.blocked.on_ask else None
     return row.state == RowState.BLOCKED and awaited is not None and awaited.kind in FROM_SEATS
 
 
@@ -73,6 +73,6 @@ def _went_on_without(row: Row, ask: Ask) -> bool:
     """Say whether a seat asked and then passed the row on, so that nobody ahead could act on the answer."""
     if ask.kind != "question":
         return False
-    if row.step.kind == StageKind.REVIEW:
+    if row.current_stage.kind == StageKind.REVIEW:
         return ask.seat in row.authors
-    return row.step.kind == StageKind.LAND
+    return row.current_stage.kind == StageKind.LAND

@@ -13,7 +13,7 @@ from supervisor.inbox import messages, news
 from supervisor.model.findings import Screening
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.rigs import Rig, RigState
-from supervisor.model.rows import Assignment, Row, RowState
+from supervisor.model.rows import Assignment, Row, RowChanges, RowState
 from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
@@ -72,7 +72,7 @@ def hand_over(
             row = _reserve(context, planned, seat, tree)
             if not row:
                 return None
-            store.seats.update(seat, checkout=row.id, detached=row.step.kind == StageKind.REVIEW, loose=False)
+            store.seats.update(seat, checkout=row.id, detached=row.current_stage.kind == StageKind.REVIEW, loose=False)
         if not pulled:  # For a prompt that comes before the brief, or in its place.
             news.about_worktree(store, rig, seat, "row", row.id)
         values = prepare(context, rig, seat, tree, row, wanted) | {"put_aside": put_aside}
@@ -85,8 +85,8 @@ def hand_over(
             row = begin(store, rig, row, seat, commit, brief, seat.name if pulled else SUPERVISOR)
             guard_policy.write(context, rig, seat)
             anew = _got_stuck_on(store, row, seat)
-            if row.fresh and row.step.kind != StageKind.REVIEW:
-                row = store.rows.update(row, fresh=False)
+            if row.routing.retry_in_new_conversation and row.current_stage.kind != StageKind.REVIEW:
+                row = store.rows.update(row, retry_in_new_conversation=False)
                 anew = True
             moves_on = conversations.take_row(store, seat.name, row, anew=anew, in_turn=pulled)
             if moves_on or not pulled:
@@ -101,7 +101,7 @@ def hand_over(
 def _got_stuck_on(store: Store, row: Row, seat: Seat) -> bool:
     """Whether that is how the seat's last try ended, so that the conversation is better not resumed."""
     tries = [past for past in store.assignments.of(row.id) if past.seat == seat.name and past.ended_at]
-    return seat.name in row.avoid and bool(tries) and tries[-1].outcome == Move.RELEASE
+    return seat.name in row.routing.avoid and bool(tries) and tries[-1].outcome == Move.RELEASE
 
 
 def offer(context: Context, planned: Row, seat: Seat) -> None:
@@ -109,7 +109,9 @@ def offer(context: Context, planned: Row, seat: Seat) -> None:
     remote_sync.publish(context, context.rig(planned.rig), planned)
     with context.store.transaction():
         if context.leads(context.rig(planned.rig)) and _still_wanted(context, planned, seat):
-            context.store.rows.update(planned, offer=seat.name, reason=f"going to {seat.local_name}, on {seat.host}")
+            context.store.rows.update(
+                planned, offered_to=seat.name, reason=f"going to {seat.local_name}, on {seat.host}"
+            )
 
 
 def hand_to_human(context: Context, planned: Row) -> Row | None:
@@ -140,8 +142,8 @@ def hand_to_human(context: Context, planned: Row) -> Row | None:
             HUMAN,
             "its worktree could not be made",
             authors=row.authors,
-            family=row.family,
-            saved=row.saved,
+            author_family=row.routing.author_family,
+            checkpoint=row.checkpoint,
         )
         raise
     return held
@@ -156,15 +158,14 @@ def _reserve(context: Context, planned: Row, seat: Seat, tree: Worktree) -> Row 
     if dispatch.on_its_branch(row, seat.name, store.seats.at_row(row.id)):
         return None
     return store.rows.update(
-        row, branch=row.branch or free_branch(tree.repo, row), lock=store.rows.highest_lock(row.rig) + 1
+        row, branch=row.branch or free_branch(tree.repo, row), scope_claim=store.rows.highest_lock(row.rig) + 1
     )
 
 
 def _still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
     store = context.store
     row = find(context.store, planned.id)
-    keys = (*DECIDING, "offer")
-    if row.state != RowState.QUEUED or any(getattr(row, key) != getattr(planned, key) for key in keys):
+    if row.state != RowState.QUEUED or row.changes_to(planned).keys() & {*DECIDING, "offered_to"}:
         return False
     if (
         row.scope
@@ -221,30 +222,34 @@ def prepare(
         "passing": listed(found.passing, 50),
         "rendered": listed(scope.matching(rig.rules.visual, changed), 5),
         "since": since_last_verdict(context.store, tree, row, base, changed)
-        if row.step.kind == StageKind.REVIEW
+        if row.current_stage.kind == StageKind.REVIEW
         else None,
-        "setbacks": [proof for proof in proofs if not proof.passed][-8:] if row.fresh else [],
+        "setbacks": [proof for proof in proofs if not proof.passed][-8:]
+        if row.routing.retry_in_new_conversation
+        else [],
     }
 
 
 def _render_brief(context: Context, rig: Rig, seat: Seat, row: Row, values: dict[str, Any]) -> str:
-    required = rig.rules.notes if row.step.kind == StageKind.BUILD else ()
+    required = rig.rules.notes if row.current_stage.kind == StageKind.BUILD else ()
     given = {name: text for name, text in row.contract.items() if contract.says_something(text)}
-    fixed: dict[str, Any] = {"row": row, "stage": row.step, "contract": given, "notes": required}
+    fixed: dict[str, Any] = {"row": row, "stage": row.current_stage, "contract": given, "notes": required}
     fixed["onto"] = rig.rules.onto(row.base)
     fixed |= row_history.of(context, seat, row) | {"built": locked_files.is_built(row)}
-    return prompts.render("briefs/confirm" if row.exit else f"briefs/{row.step.kind}", rig, seat, **fixed, **values)
+    return prompts.render(
+        "briefs/confirm" if row.exit else f"briefs/{row.current_stage.kind}", rig, seat, **fixed, **values
+    )
 
 
 def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
     """Returns the ref of the row's uncommitted files, if they could not be put back."""
     why = f"left over before row {row.id}"
-    foreign = remote_sync.elsewhere(context, rig, row) and row.saved.tip
+    foreign = remote_sync.elsewhere(context, rig, row) and row.checkpoint.tip
     remote_sync.receive(context, rig, row)
     if row.exit:
         workspace.switch(context, rig, seat, workspace.fresh_tip(rig, row.base), None, why)
         return None
-    if row.step.kind == StageKind.REVIEW:
+    if row.current_stage.kind == StageKind.REVIEW:
         assert row.head
         if remote_sync.travels(context, rig):
             workspace.fresh_tip(rig, row.base)
@@ -252,15 +257,15 @@ def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row)
         return None
     tip = workspace.fresh_tip(rig, row.base)
     if tree.branch() == row.branch and not foreign:
-        return row.carried
+        return row.salvage_ref
     if seat.name != HUMAN:
         workspace.take_from_human(context, rig, row)
     start = foreign or tree.commit(f"refs/heads/{row.branch}") or row.head or tip
-    if not row.fork:
+    if not row.landing.fork:
         context.store.rows.update(row, fork=tree.fork_point(tip, start))
     workspace.switch(context, rig, seat, start, row.branch, why)
-    carried = None if foreign else find(context.store, row.id).carried or row.carried
-    carried = carried or row.saved.files
+    carried = None if foreign else find(context.store, row.id).salvage_ref or row.salvage_ref
+    carried = carried or row.checkpoint.files
     with suppress(GitError):  # The brief then names the ref.
         if carried and tree.restore(carried):
             return None
@@ -268,13 +273,19 @@ def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row)
 
 
 def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str, actor: str) -> Row:
-    changes: dict[str, Any] = {"owner": seat.name, "assignee": None, "holders": row.holders | {row.stage: seat.name}}
-    if row.step.kind != StageKind.REVIEW:
+    changes: RowChanges = {
+        "owner": seat.name,
+        "assignee": None,
+        "stage_owners": row.routing.stage_owners | {row.stage: seat.name},
+    }
+    if row.current_stage.kind != StageKind.REVIEW:
         authors = (*(name for name in row.authors if name != seat.name), seat.name)
-        changes |= {"authors": authors, "family": seat.family, "carried": None}
-        changes["saved"] = row.saved._replace(host=store.database.host)
-    elif seat.family == row.family and needs_other_family(row, seat.role, store.seats.all(rig.name), rig.rules):
-        changes["waived"] = (*row.waived, FAMILY_WAIVER)  # Dispatch does this only with the human's leave.
+        changes |= {"authors": authors, "author_family": seat.family, "salvage_ref": None}
+        changes["checkpoint"] = row.checkpoint._replace(host=store.database.host)
+    elif seat.family == row.routing.author_family and needs_other_family(
+        row, seat.role, store.seats.all(rig.name), rig.rules
+    ):
+        changes["waived"] = (*row.landing.waived, FAMILY_WAIVER)  # Dispatch does this only with the human's leave.
     row = move(store, row, Move.START, actor, **changes)
     now = time.time()
     store.assignments.add(Assignment(row.id, seat.name, seat.family, row.stage, commit, brief, now))

@@ -33,7 +33,12 @@ def run(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
                 if stranded(store, row):
                     store.log("row.mended", row, code="no-wake-up")
                     move(store, row, Move.UNBLOCK, SUPERVISOR)
-        elif row.holders and not row.sealed and not row.blocked_ask and not _being_claimed(store, row):
+        elif (
+            row.routing.stage_owners
+            and not row.landing.sealed
+            and not row.blocked.on_ask
+            and not _being_claimed(store, row)
+        ):
             try:
                 found = _examine(context, rig, git, row)
             except GitError:
@@ -63,19 +68,19 @@ def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] 
         return None
     tip = git.commit(f"refs/heads/{row.branch}")
     if not tip:
-        building = row.step.kind not in (StageKind.REVIEW, StageKind.LAND)
+        building = row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND)
         owner = context.store.seats.get(row.owner)
         # While it is being built, only its holder's worktree knows the latest commit.
         known = (
             (owner and workspace.of(rig, owner).last_commit_on(row.branch))
-            if building and row.stage in row.holders
+            if building and row.stage in row.routing.stage_owners
             else head
         )
         if not known:
             return "branch-missing", f"its branch, {row.branch}, is gone, and the last commit on it is not known"
         git.make_branch(row.branch, known)
         context.store.log("row.mended", row, code="branch-missing", commit=known)
-    elif head and row.step.kind in (StageKind.REVIEW, StageKind.LAND) and not git.is_ancestor(head, tip):
+    elif head and row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND) and not git.is_ancestor(head, tip):
         # What lands is the head, so it only needs keeping from git's garbage collection.
         ref = f"refs/rig/heads/{rig.name}/{head}"
         if not git.commit(ref):
@@ -85,10 +90,10 @@ def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] 
 
 
 def settle(store: Store, rig: Rig, row: Row, found: tuple[str, str] | None) -> None:
-    parked = row.state == RowState.BLOCKED and bool(row.fault)
+    parked = row.state == RowState.BLOCKED and bool(row.problems.fault)
     if not found:
         if parked:
-            store.log("row.mended", row, code=row.fault)
+            store.log("row.mended", row, code=row.problems.fault)
             move(store, row, Move.UNBLOCK, SUPERVISOR)
         return
     if (parked and draft_rows.under_way(store, row)) or (row.state == RowState.BLOCKED and not parked):
@@ -99,13 +104,25 @@ def settle(store: Store, rig: Rig, row: Row, found: tuple[str, str] | None) -> N
     store.log("row.faulted", row, code=code)
     if parked:
         row = move(store, row, Move.UNBLOCK, SUPERVISOR)
-    if owner and not staffing.away(owner) and not row.faults:
+    if owner and not staffing.away(owner) and not row.problems.fault_count:
         notice = messages.notify(store, rig, owner, "fault", {"row": row, "code": code, "problem": problem})
         reason = f"{code}: {problem}. {owner.local_name} has been asked to mend it"
-        move(store, row, Move.BLOCK, SUPERVISOR, code, reason=reason, fault=code, faults=1, errand=notice.id)
+        move(
+            store,
+            row,
+            Move.BLOCK,
+            SUPERVISOR,
+            code,
+            reason=reason,
+            fault=code,
+            fault_count=1,
+            pending_request=notice.id,
+        )
         return
     text = f"Row {row.id} ({row.summary}) is broken ({code}): {problem}. "
     text += "Mend it and answer `retry`, or answer `restart` to begin it again."
     ask = Ask(rig.name, "fault", text, row_id=row.id, options=("retry", "restart"))
     row = park_on_ask(store, row, ask, SUPERVISOR)
-    store.rows.update(row, fault=code, faults=row.faults + 1, reason=f"{code}: {problem}. It {row.reason}")
+    store.rows.update(
+        row, fault=code, fault_count=row.problems.fault_count + 1, reason=f"{code}: {problem}. It {row.reason}"
+    )

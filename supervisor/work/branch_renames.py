@@ -56,8 +56,8 @@ def _rename(context: Context, name: str, old: str, new: str) -> None:
         cursor = 0
         while rows := store.rows.after(cursor, PAGE, rig=name, base=old):
             for row in rows:
-                store.rows.update(row, base=new, trouble="")
-                ask = store.asks.get(row.blocked_ask) if row.fault == "base-missing" else None
+                store.rows.update(row, base=new, last_error="")
+                ask = store.asks.get(row.blocked.on_ask) if row.problems.fault == "base-missing" else None
                 if ask and ask.state == AskState.OPEN:
                     asks.close(store, ask, None)
             cursor = rows[-1].id

@@ -76,7 +76,7 @@ def _last_approved_at(store: Store, rig: Rig) -> float:
     """A row that has passed its reviews counts, since it may wait long for the user or for a pull request."""
     times = [0.0]
     for row in store.rows.open(rig.name):
-        if row.step.kind == StageKind.LAND:
+        if row.current_stage.kind == StageKind.LAND:
             times += [past.ended_at or 0 for past in store.assignments.of(row.id)]
     return max(times)
 
@@ -96,7 +96,7 @@ def _for_the_day(store: Store, rig: Rig) -> Ask | None:
 def park_overspent(store: Store, rig: Rig) -> None:
     """Landing costs nothing, and goes on."""
     for row in store.rows.locked(rig.name):
-        if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.step.kind == StageKind.LAND:
+        if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.current_stage.kind == StageKind.LAND:
             continue
         allowed = budget.of(row) or rig.rules.per_row
         if not any(allowed):

@@ -38,7 +38,11 @@ def _request(store: Store, row: Row) -> list[str]:
     if row.created_by in (HUMAN, SUPERVISOR) or row.created_by not in row.authors:
         texts += [row.summary, row.body, *contract.fields(row).values()]
     if row.part == Part.WHOLE and row.mission:
-        tasks = [task for task in store.rows.of_mission(row.rig, row.mission) if task.on_mission_branch and task.merged]
+        tasks = [
+            task
+            for task in store.rows.of_mission(row.rig, row.mission)
+            if task.on_mission_branch and task.landing.merged
+        ]
         texts += [text for task in tasks for text in _request(store, task)]
     return [text for text in texts if text.strip()]
 
@@ -59,7 +63,7 @@ def accept(store: Store, seat: Seat, row: Row, summary: str, family: str) -> Non
     """Take the acceptance out of an approval, or refuse the approval."""
     assert row.head
     failing = to_accept(store, row)
-    if not failing or row.step != row.stages[-2]:
+    if not failing or row.current_stage != row.stages[-2]:
         return
     given = acceptance.read(summary)
     problem = acceptance.problem(given, failing, None if seat.name == HUMAN else _request(store, row))
@@ -90,7 +94,7 @@ def reason(store: Store, row: Row, failing: Sequence[str]) -> str:
 
 def lacks_reason(store: Store, row: Row, found: Examination) -> bool:
     """Work that no seat has built for this row, such as a revert or a mission's whole, has nobody to ask."""
-    has_builder = any(stage.kind == StageKind.BUILD and stage.name in row.holders for stage in row.stages)
+    has_builder = any(stage.kind == StageKind.BUILD and stage.name in row.routing.stage_owners for stage in row.stages)
     if not has_builder or row.part == Part.WHOLE or row.pull.shared or not to_accept(store, row):
         return False
     return not reason(store, row, found.failing)

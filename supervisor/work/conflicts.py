@@ -35,8 +35,8 @@ def refuse(git: Git, rig: Rig, base: str, head: str) -> None:
 
 def turn_back(context: Context, rig: Rig, row: Row) -> bool:
     """Return a row that has come to conflict while it waited for a reviewer. Says whether it does conflict."""
-    builds = [stage for stage in row.stages[: row.stages.index(row.step)] if stage.kind == StageKind.BUILD]
-    if not (row.step.kind == StageKind.REVIEW and row.lands and row.head and builds):
+    builds = [stage for stage in row.stages[: row.stages.index(row.current_stage)] if stage.kind == StageKind.BUILD]
+    if not (row.current_stage.kind == StageKind.REVIEW and row.lands and row.head and builds):
         return False
     if row.exit:  # What is reviewed is the claim that nothing is to land.
         return False
@@ -46,7 +46,7 @@ def turn_back(context: Context, rig: Rig, row: Row) -> bool:
     tip = (
         workspace.fresh_tip(rig, row.base) if remote_sync.travels(context, rig) else git.tip(rig.rules.tip_of(row.base))
     )
-    if row.fork and not (git.commit(row.fork) and git.is_ancestor(row.fork, tip)):
+    if row.landing.fork and not (git.commit(row.landing.fork) and git.is_ancestor(row.landing.fork, tip)):
         return False  # The trunk was rewritten, so a merge would say nothing. Landing moves the row's commits.
     files = git.try_merge(row.head, tip)[1]
     if not files:
@@ -58,7 +58,7 @@ def turn_back(context: Context, rig: Rig, row: Row) -> bool:
 def return_for(store: Store, rig: Rig, row: Row, files: Sequence[str]) -> None:
     """Send a row back to be built, unless it has moved meanwhile."""
     assert row.head
-    build = [stage for stage in row.stages[: row.stages.index(row.step)] if stage.kind == StageKind.BUILD][-1]
+    build = [stage for stage in row.stages[: row.stages.index(row.current_stage)] if stage.kind == StageKind.BUILD][-1]
     findings = f"It conflicts with {rig.rules.onto(row.base)} in: {listed(files, 40)}"
     with store.transaction():
         now = find(store, row.id)
@@ -66,7 +66,7 @@ def return_for(store: Store, rig: Rig, row: Row, files: Sequence[str]) -> None:
             return
         earlier = sum(proof.kind == "merge" and not proof.passed for proof in store.proofs.of(row.id))
         proofs.add(store, now, "merge", False, row.head, findings)
-        if earlier < FREE_RETURNS and row.step.kind != StageKind.LAND:
+        if earlier < FREE_RETURNS and row.current_stage.kind != StageKind.LAND:
             move(store, now, Move.RETURN, SUPERVISOR, findings, to=build.name, findings=findings)
         else:
             send_back(store, now, SUPERVISOR, findings, rig.rules, build.name)

@@ -12,7 +12,7 @@ from supervisor.store.store import Store
 
 def under_way(store: Store, row: Row) -> bool:
     """Whether the seat that was asked has yet to end its turn, and is there to end it."""
-    message = store.messages.get(row.errand) if row.errand else None
+    message = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
     seat = store.seats.get(message.seat) if message and not message.answered_at else None
     return seat is not None and not staffing.away(seat)
 
@@ -22,9 +22,9 @@ def ask_leads_to_fill_in(
 ) -> list[Row]:
     """Send each draft to a lead once, one at a time. Returns those that are left for the human."""
     drafts = [row for row in rows if row.state == RowState.DRAFT]
-    for row, lead in zip((row for row in drafts if not row.errand), free, strict=False):
+    for row, lead in zip((row for row in drafts if not row.problems.pending_request), free, strict=False):
         with store.transaction():
             notice = messages.notify(store, rig, lead, "ground", {"row": row, "contract": row.contract})
-            store.rows.update(row, errand=notice.id)
+            store.rows.update(row, pending_request=notice.id)
             store.log("row.grounding", row, seat=lead.name)
-    return [row for row in drafts if not leads or (row.errand and not under_way(store, row))]
+    return [row for row in drafts if not leads or (row.problems.pending_request and not under_way(store, row))]

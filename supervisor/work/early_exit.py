@@ -24,7 +24,7 @@ def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> R
     is_routine = name == exits.NOT_NEEDED and not exits.is_users_to_end(row)
     if is_routine and (review := exits.confirming_stage(row)):
         return move(store, row, Move.DIVERT, seat.name, why, to=review.name, exit=row.stage, findings="")
-    if is_routine and row.step.kind != StageKind.REVIEW:
+    if is_routine and row.current_stage.kind != StageKind.REVIEW:
         return end_unneeded(store, row, seat.name, why)
     text = (
         f"{seat.local_name} finds that row {row.id} ({row.summary}) {FINDINGS[name]}: {why}\n"

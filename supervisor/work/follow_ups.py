@@ -28,7 +28,7 @@ def row_meant(store: Store, seat: Seat) -> Row | None:
     """Find the row that a message to this seat is about: the one that it holds, or has just let go of."""
     last = store.assignments.latest(seat.name)
     row = store.rows.get(last.row_id) if last else None
-    if not last or not row or row.finished or row.sealed:
+    if not last or not row or row.finished or row.landing.sealed:
         return None
     kind = next((stage.kind for stage in row.stages if stage.name == last.stage), None)
     if not last.ended_at:
@@ -48,12 +48,14 @@ def join(store: Store, rig: Rig, row: Row, said: Sequence[Remark], author: Seat 
     remarks.attach(store, row, said)
     actor = actor or said[-1].by
     is_told = author is not None and row.owner == author.name
-    if not (is_told and row.step.kind == StageKind.REVIEW):  # Or the same commit could land on the old verdicts.
+    if not (
+        is_told and row.current_stage.kind == StageKind.REVIEW
+    ):  # Or the same commit could land on the old verdicts.
         row = rewording.void_verdicts(store, row, actor, REOPENED)
     if is_told:
         return row
     stage = _stage_of(row, author)
-    if stage and stage != row.step:
+    if stage and stage != row.current_stage:
         row = _reopen(store, rig, row, stage, actor)
     elif row.state == RowState.BLOCKED and _waits_for_words(store, row):
         row = move(store, row, Move.UNBLOCK, actor)
@@ -67,25 +69,25 @@ def join(store: Store, rig: Rig, row: Row, said: Sequence[Remark], author: Seat 
 
 def _may_take(row: Row, seat: Seat) -> bool:
     """A builder that has sent the row back to its tests must not be given those to write."""
-    return row.holders.get(row.stage) == seat.name or row.step.role == seat.role
+    return row.routing.stage_owners.get(row.stage) == seat.name or row.current_stage.role == seat.role
 
 
 def _stage_of(row: Row, author: Seat | None) -> Stage | None:
     """Find the stage that can act on new words. It is the row's own, unless that only judges."""
-    reached = row.stages[: row.stages.index(row.step) + 1]
+    reached = row.stages[: row.stages.index(row.current_stage) + 1]
     working = [stage for stage in reached if stage.kind not in (StageKind.REVIEW, StageKind.LAND)]
     if row.exit:
         working = [stage for stage in working if stage.name == row.exit]
     elif row.lands and any(stage.kind == StageKind.BUILD for stage in working):
         working = [stage for stage in working if stage.kind in MAKING]  # No other kind is there to change the code.
-    own = [stage for stage in working if author and row.holders.get(stage.name) == author.name]
+    own = [stage for stage in working if author and row.routing.stage_owners.get(stage.name) == author.name]
     if own and working[-1].role != own[-1].role:
         return own[-1]
     return working[-1] if working else None
 
 
 def _waits_for_words(store: Store, row: Row) -> bool:
-    ask = store.asks.get(row.blocked_ask) if row.blocked_ask else None
+    ask = store.asks.get(row.blocked.on_ask) if row.blocked.on_ask else None
     return ask is not None and ask.kind in ("question", "exit")
 
 
@@ -94,9 +96,9 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
     holder = store.seats.get(row.owner) if row.owner else None
     has_begun = holder is not None and not messages.brief_is_unread(store, row)
     for ask in store.asks.open(rig.name):
-        if ask.row_id == row.id and (ask.gate or ask.id == row.blocked_ask):
+        if ask.row_id == row.id and (ask.gate or ask.id == row.blocked.on_ask):
             asks.close(store, ask, None)  # It is about a commit that will not land.
-    awaited = store.asks.get(row.blocked_ask)
+    awaited = store.asks.get(row.blocked.on_ask)
     row = move(store, row, Move.DIVERT, actor, REOPENED, to=stage.name, findings=NEWS, merged=None, checked=None)
     if awaited and awaited.kind == "pause":  # Whether a mission is to land at all is still to be answered.
         row = park_on_ask(store, row, awaited, actor)
@@ -109,7 +111,7 @@ def after_landing(store: Store, rig: Rig, landed: Row, said: Sequence[Remark]) -
     """Make a row for what is said of one that is done. It carries all that was said of the first."""
     heading = f"Follow up row {landed.id}: "
     for other in store.rows.open(rig.name):
-        if other.summary.startswith(heading) and not other.sealed:
+        if other.summary.startswith(heading) and not other.landing.sealed:
             return join(store, rig, other, said)  # Two rows would each know half, and change the same lines.
     title = f"{heading}{' '.join(said[-1].text.split())}"[:200]
     body = f"Row {landed.id} ({landed.summary}) is done, and there is more to do. See: rig queue show {landed.id}"
@@ -125,7 +127,7 @@ def after_landing(store: Store, rig: Rig, landed: Row, said: Sequence[Remark]) -
 
 def _where_it_is(store: Store, rig: Rig, landed: Row) -> str:
     """Name the branch that has a row's work now. A mission's branch has handed it on to the trunk once it is over."""
-    if landed.on_mission_branch and landed.merged:
+    if landed.on_mission_branch and landed.landing.merged:
         return landed.base
     missions = {branch.name for branch in store.mission_branches.all(rig.name)}
     over = missions - {branch.name for branch in store.mission_branches.open(rig.name)}
@@ -162,7 +164,7 @@ def take_back_if_overtaken(store: Store, rig: Rig, seat: Seat, row: Row) -> Row:
     with store.transaction():
         late = [*_unread(store, seat, None), *_unread(store, seat, row)]
         now = store.rows.get(row.id)
-        if not late or not now or now.finished or now.sealed:
+        if not late or not now or now.finished or now.landing.sealed:
             return row
         said = []
         for message in late:
@@ -180,6 +182,6 @@ def coming_back(store: Store, rigs: Iterable[Rig], waiting: Iterable[Message]) -
         is_fresh = message.state == MessageState.QUEUED and time.time() - message.created_at < HAND_BACK
         if message.joined and is_fresh and message.rig in running:
             row = store.rows.get(message.joined)
-            if row and (row.state, row.assignee) == (RowState.QUEUED, message.seat) and not row.hold:
+            if row and (row.state, row.routing.assignee) == (RowState.QUEUED, message.seat) and not row.hold:
                 found[message.seat] = row.id
     return found

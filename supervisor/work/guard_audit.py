@@ -58,12 +58,17 @@ def run(context: Context, seat: Seat, launch: Launch) -> None:
 
 def tampering(rig: Rig, tree: Worktree, row: Row | None) -> list[str]:
     """Committed or not. In the middle of a merge or a rebase the files are not yet as the builder means them."""
-    if not row or not row.tests or not row.locked or row.step.kind != StageKind.BUILD:
+    if (
+        not row
+        or not row.locked_tests.commit
+        or not row.locked_tests.files
+        or row.current_stage.kind != StageKind.BUILD
+    ):
         return []
     if tree.branch() != row.branch or tree.commit("MERGE_HEAD"):
         return []
     head = tree.head()
-    edited = sorted(set(row.locked).intersection(tree.dirty()))
+    edited = sorted(set(row.locked_tests.files).intersection(tree.dirty()))
     if edited:
         head = tree.snapshot(head, edited, "to compare with the locked tests", staged=False)
     return locked_files.tampered(tree, row, tree.tip(rig.rules.tip_of(row.base)), head)

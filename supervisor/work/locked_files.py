@@ -20,13 +20,13 @@ MOST_HOMES = 20  # Files that are searched for tests that the trunk has moved.
 
 def tampered(git: Git, row: Row, base: str, head: str) -> list[str]:
     """Say what has been done to the locked tests, as `PATH: WHAT`."""
-    if not row.tests:
+    if not row.locked_tests.commit:
         return []
-    differing = sorted(set(git.differing(row.tests, head)).intersection(row.locked))
+    differing = sorted(set(git.differing(row.locked_tests.commit, head)).intersection(row.locked_tests.files))
     if not differing:
         return []
     with History(git.path) as history:
-        comparison = Comparison(history, row.tests, base, head)
+        comparison = Comparison(history, row.locked_tests.commit, base, head)
         return [f"{home}: {what}" for home, found in map(comparison.follow, differing) for what in found]
 
 
@@ -97,15 +97,15 @@ def _text(history: History, entry: Entry | None) -> str | None:
 
 
 def advice(git: Git, row: Row, base: str, found: Sequence[str]) -> str:
-    assert row.tests
-    tests = row.tests[:12]
-    before = git.fork_point(base, row.tests)[:12]
-    sends_back = [name for name, to in row.step.outcomes.items() if is_tests_stage(row, to)]
+    assert row.locked_tests.commit
+    tests = row.locked_tests.commit[:12]
+    before = git.fork_point(base, row.locked_tests.commit)[:12]
+    sends_back = [name for name, to in row.current_stage.outcomes.items() if is_tests_stage(row, to)]
     way_out = f"rig done --outcome {sends_back[0] if sends_back else exits.CONTRADICTS_TESTS}"
     lines = [
         "What the tests stage wrote is locked, and this changes it:",
         *(f"- {what}".encode(errors="replace").decode() for what in found[:20]),
-        f"See what it wrote with: git diff {before} {tests} -- {shlex.join(row.locked[:20])}",
+        f"See what it wrote with: git diff {before} {tests} -- {shlex.join(row.locked_tests.files[:20])}",
         "Put those lines back as they were, each test in one piece, and commit. The trunk's tests and your own may "
         "stand before or after them.",
         f"Only if a locked test is itself wrong or out of date, say why with: {way_out} --summary-file -",
@@ -128,14 +128,14 @@ def require_committed(tree: Worktree) -> None:
 
 
 def is_built(row: Row) -> bool:
-    return any(stage.kind == StageKind.BUILD and stage.name in row.holders for stage in row.stages)
+    return any(stage.kind == StageKind.BUILD and stage.name in row.routing.stage_owners for stage in row.stages)
 
 
 def files_to_lock(
     git: Git, row: Row, assignments: Sequence[Assignment], base: str, head: str, changed: Sequence[str]
 ) -> tuple[str, ...]:
     """When tests are handed in. After a build, only what this stage has changed, then or now, is a test."""
-    if not (row.tests and is_built(row)):
+    if not (row.locked_tests.commit and is_built(row)):
         return tuple(sorted(changed))
     start = head
     for assignment in reversed(assignments):
@@ -145,24 +145,26 @@ def files_to_lock(
     carried, conflicts = replaying.three_way(git, git.fork_point(base, start), start, git.fork_point(base, head))
     written = set(git.differing(carried, head)).difference(conflicts)
     with History(git.path) as history:
-        comparison = Comparison(history, row.tests, base, head)
-        earlier = {path if path in changed else comparison.follow(path)[0] for path in row.locked}
+        comparison = Comparison(history, row.locked_tests.commit, base, head)
+        earlier = {path if path in changed else comparison.follow(path)[0] for path in row.locked_tests.files}
     return tuple(sorted((written | earlier).intersection(changed)))
 
 
 def only_tests(git: Git, row: Row, assignments: Sequence[Assignment], head: str, changed: Sequence[str]) -> bool:
     """Whether a build has added nothing to its tests. The code can be in the same file as they are."""
-    if not row.tests or set(changed).difference(row.locked):
+    if not row.locked_tests.commit or set(changed).difference(row.locked_tests.files):
         return False
     from supervisor.rules import locked_text  # Late, as it loads Pygments.
 
     is_first = sum(one.stage == row.stage for one in assignments) == 1
-    return all(map(locked_text.is_test_file, changed)) or (is_first and not git.differing(row.tests, head))
+    return all(map(locked_text.is_test_file, changed)) or (
+        is_first and not git.differing(row.locked_tests.commit, head)
+    )
 
 
 def without_build(git: Git, row: Row, start: str) -> Mapping[str, bytes]:
     """The locked files that hold code as well as tests, with the code put back as it is in the commit `start`."""
-    if not (row.tests and is_built(row)):
+    if not (row.locked_tests.commit and is_built(row)):
         return {}
     from supervisor.rules import (
         locked_text,
@@ -171,8 +173,10 @@ def without_build(git: Git, row: Row, start: str) -> Mapping[str, bytes]:
 
     found = {}
     with History(git.path) as history:
-        for path in (path for path in row.locked if not locked_text.is_test_file(path)):
-            old, new = (_text(history, history.entries(commit, [path]).get(path)) for commit in (start, row.tests))
+        for path in (path for path in row.locked_tests.files if not locked_text.is_test_file(path)):
+            old, new = (
+                _text(history, history.entries(commit, [path]).get(path)) for commit in (start, row.locked_tests.commit)
+            )
             if old and new and (tests := outline.split_tests(path, new)[1]):
                 found[path] = f"{outline.split_tests(path, old)[0]}\n{tests}".encode(errors="surrogateescape")
     return found

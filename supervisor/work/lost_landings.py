@@ -37,11 +37,11 @@ def look_for(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
         branch = Survival(git, ref, tip)
         due = [row for row in rows if row.base == base and found_at.get(row.id) != tip]
         absent = [row for row in due if not _is_there(store, branch, row)]
-        lost = [row for row in absent if not row.fault]
+        lost = [row for row in absent if not row.problems.fault]
         if lost and not rig.rules.push and _being_squashed(git, base, lost):
             continue
         for row in due:
-            if row.fault == OFF_TRUNK and row not in absent:
+            if row.problems.fault == OFF_TRUNK and row not in absent:
                 _mark_back(store, row)
         if lost:
             _ask(store, git, rig, lost)
@@ -53,11 +53,14 @@ def _recent(context: Context, rig: Rig, git: Git) -> list[Row]:
     while True:
         rows = context.store.rows.landed(rig.name, limit)
         for row in rows:
-            if not row.fault:
+            if not row.problems.fault:
                 remote_sync.receive(context, rig, row)
         if len(rows) < limit or limit >= FURTHEST:
             return rows
-        if git.call("merge-base", "--is-ancestor", rows[-1].merged or "", rig.rules.tip_of(rows[-1].base))[0] == 0:
+        if (
+            git.call("merge-base", "--is-ancestor", rows[-1].landing.merged or "", rig.rules.tip_of(rows[-1].base))[0]
+            == 0
+        ):
             return rows
         limit *= 2
 
@@ -69,11 +72,11 @@ def _last(store: Store, row: Row, type: str, code: str) -> Event | None:
 
 def _is_there(store: Store, branch: Survival, row: Row) -> bool:
     """What is found after a rewrite is written down, because git will in time forget the commits that proved it."""
-    assert row.merged
+    assert row.landing.merged
     seen = _last(store, row, "row.mended", REWRITTEN)
-    if branch.reaches(seen.data["commit"] if seen else row.merged) or branch.reaches(row.merged):
+    if branch.reaches(seen.data["commit"] if seen else row.landing.merged) or branch.reaches(row.landing.merged):
         return True
-    if not branch.has(row.merged, trailers.identity_line(row)):
+    if not branch.has(row.landing.merged, trailers.identity_line(row)):
         return False
     store.log("row.mended", row, code=REWRITTEN, commit=branch.tip)
     return True
@@ -81,19 +84,21 @@ def _is_there(store: Store, branch: Survival, row: Row) -> bool:
 
 def _being_squashed(git: Git, base: str, rows: Sequence[Row]) -> bool:
     """Between `git reset --soft` and the commit, the rows' files wait in the checkout."""
-    if not all(git.commit(f"{row.merged}^") for row in rows):
+    if not all(git.commit(f"{row.landing.merged}^") for row in rows):
         return False
     for holder in checkouts.holders(git, base):
         if holder.is_there():
             waiting = set(Git(holder.folder).uncommitted())
-            if all(waiting.intersection(git.differing(f"{row.merged}^", f"{row.merged}")) for row in rows):
+            if all(
+                waiting.intersection(git.differing(f"{row.landing.merged}^", f"{row.landing.merged}")) for row in rows
+            ):
                 return True
     return False
 
 
 def _ask(store: Store, git: Git, rig: Rig, lost: Sequence[Row]) -> None:
     base = lost[0].base
-    commits = [row.merged for row in lost if row.merged and git.commit(row.merged)]
+    commits = [row.landing.merged for row in lost if row.landing.merged and git.commit(row.landing.merged)]
     for commit in commits:  # So that the advice still works after git's garbage collection.
         git.run("update-ref", f"refs/rig/heads/{rig.name}/{commit}", commit)
     # Oldest first. The rows of one train have the same time, so git is asked.
@@ -108,7 +113,7 @@ def _ask(store: Store, git: Git, rig: Rig, lost: Sequence[Row]) -> None:
         pick = f"git cherry-pick -m 1 {' '.join(commit[:12] for commit in commits)}"
         text += f" If you meant that, answer `seen`. If not, run this on {base}: {pick}"
     if len(commits) < len(lost):
-        text += f"\ngit no longer has the commit of row {listed(row.id for row in lost if row.merged not in commits)}."
+        text += f"\ngit no longer has the commit of row {listed(row.id for row in lost if row.landing.merged not in commits)}."
     with store.transaction():
         ask = asks.raise_ask(store, Ask(rig.name, "fault", text))
         for row in lost:
@@ -123,7 +128,7 @@ def _mark_back(store: Store, row: Row) -> None:
         if not ask or ask.state != AskState.OPEN:
             return
         for other in store.rows.landed(row.rig, FURTHEST):
-            event = _last(store, other, "row.faulted", OFF_TRUNK) if other.fault else None
+            event = _last(store, other, "row.faulted", OFF_TRUNK) if other.problems.fault else None
             if event and event.data.get("ask") == ask.id:
                 return
         asks.close(store, ask, None)

@@ -47,7 +47,7 @@ def waits(store: Store, rig: Rig, rows: Sequence[Row]) -> dict[int, Wait]:
     if not branches:
         return found
     found |= _across_branches(store, rig, rows, branches)
-    in_review = {row.id for row in rows if row.part == Part.WHOLE and row.step.kind == StageKind.REVIEW}
+    in_review = {row.id for row in rows if row.part == Part.WHOLE and row.current_stage.kind == StageKind.REVIEW}
     for branch in branches.values():
         building = on(branch, rows)
         if branch.state == BranchState.UNCUT:
@@ -107,7 +107,7 @@ def _reached_trunk(store: Store, number: int, mission: str | None, landed_at: fl
 def landed_elsewhere(other: Row, row: Row) -> bool:
     """Say whether a mission's branch lies between the other's work and this row, which may then not have it yet."""
     is_apart = other.base != row.base and (other.on_mission_branch or row.on_mission_branch)
-    return is_apart and other.state == RowState.DONE and bool(other.merged) and row.part != Part.WHOLE
+    return is_apart and other.state == RowState.DONE and bool(other.landing.merged) and row.part != Part.WHOLE
 
 
 def merged_trunk(git: "Git", rig: Rig, row: Row | None, head: str) -> list[str]:

@@ -14,7 +14,7 @@ from supervisor.store.store import Store
 
 
 def in_flight(rows: Sequence[Row]) -> list[Row]:
-    return [row for row in rows if row.lands and row.holders and row.branch]
+    return [row for row in rows if row.lands and row.routing.stage_owners and row.branch]
 
 
 def warn_of_conflicts(context: Context, rig: Rig) -> None:
@@ -31,7 +31,7 @@ def warn_of_conflicts(context: Context, rig: Rig) -> None:
         row.id: set(git.changed(git.tip(rig.rules.tip_of(row.base)), tips[row.id])) for row in rows if row.id in tips
     }
     for one, other in itertools.combinations((row for row in rows if row.id in tips), 2):
-        if (one.scope and other.scope) or one.base != other.base or other.id in one.warned:
+        if (one.scope and other.scope) or one.base != other.base or other.id in one.problems.conflicts_with:
             continue
         shared = changed[one.id] & changed[other.id]
         if shared and (files := [path for path in git.try_merge(tips[one.id], tips[other.id])[1] if path in shared]):
@@ -41,9 +41,9 @@ def warn_of_conflicts(context: Context, rig: Rig) -> None:
 
 
 def _warn(store: Store, rig: Rig, row: Row, rival: Row, files: str) -> None:
-    store.rows.update(row, warned=(*row.warned, rival.id))
+    store.rows.update(row, conflicts_with=(*row.problems.conflicts_with, rival.id))
     store.log("row.conflicting", row, other=rival.id, files=files)
-    if row.step.kind != StageKind.REVIEW and (owner := store.seats.get(row.owner)):
+    if row.current_stage.kind != StageKind.REVIEW and (owner := store.seats.get(row.owner)):
         messages.notify(
             store, rig, owner, "conflict", {"row": row, "other": rival, "files": files}, row_id=row.id, now=True
         )

@@ -32,7 +32,7 @@ class Fixes(NamedTuple):
 def find(context: Context, seat: Seat, row: Row) -> Fixes:
     """Look at what a reviewer has changed since it was given this commit, also if it was parked in between."""
     tree = workspace.of(context.rig(row.rig), seat)
-    if not (row.step.kind == StageKind.REVIEW and row.lands and row.head and not row.exit and tree.exists()):
+    if not (row.current_stage.kind == StageKind.REVIEW and row.lands and row.head and not row.exit and tree.exists()):
         return Fixes()
     turns = takewhile(lambda past: past.stage == row.stage, reversed(context.store.assignments.of(row.id)))
     own = [past for past in turns if (past.seat, past.commit) == (seat.name, row.head)]
@@ -41,7 +41,7 @@ def find(context: Context, seat: Seat, row: Row) -> Fixes:
     changes = [*own_commits.during(tree, spans, reported), *own_commits.stashed(tree, spans, reported)]
     if changes:
         # To go back to an earlier state, as with `git revert`, is one way to compare.
-        known = own_commits.trees(tree, row.fork or row.head, row.head)
+        known = own_commits.trees(tree, row.landing.fork or row.head, row.head)
         changes = [one for one in changes if own_commits.tree_of(tree, one.new) not in known and tree.differing(*one)]
     edited = tuple(path for code, path in tree.status() if code != "??")
     return Fixes(tuple(changes), edited, bool(edited and tree.commit("MERGE_HEAD")))

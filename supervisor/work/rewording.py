@@ -35,14 +35,14 @@ def judge_again(store: Store, rig: Rig, row: Row, actor: str) -> Row:
     """In a transaction, for a row that has just been edited. It counts as no round, since nobody is at fault."""
     why = f"{actor} changed what it asks for"
     row = void_verdicts(store, row, actor, why)
-    awaited = store.asks.get(row.blocked_ask)
+    awaited = store.asks.get(row.blocked.on_ask)
     if row.exit or (awaited and (awaited.kind, awaited.subject) == ("exit", exits.NOT_NEEDED)):
         findings = f"It was found not to be needed, but since then {why}."
         return _send_to(store, rig, row, row.exit or row.stage, actor, findings)
     review = voiding.review_to_repeat(row)
     is_withdrawn = awaited is not None and awaited.state != AskState.OPEN
     is_untold = row.owner is not None and not row.owner == actor == HUMAN
-    if not review or (review == row.step and not (is_untold or is_withdrawn)):
+    if not review or (review == row.current_stage and not (is_untold or is_withdrawn)):
         return row
     before = row
     row = _send_to(store, rig, row, review.name, actor, f"{why}. Judge all of it by what it asks for now.")
@@ -51,12 +51,13 @@ def judge_again(store: Store, rig: Rig, row: Row, actor: str) -> Row:
 
 def _park_again(store: Store, before: Row, row: Row, actor: str) -> Row:
     """What a review was waiting for is still to come. Landing parks a row again by itself."""
-    awaited = store.asks.get(before.blocked_ask)
+    awaited = store.asks.get(before.blocked.on_ask)
     is_over = awaited is not None and awaited.state != AskState.OPEN
-    if before.state != RowState.BLOCKED or before.step.kind == StageKind.LAND or is_over:
+    if before.state != RowState.BLOCKED or before.current_stage.kind == StageKind.LAND or is_over:
         return row
-    waits = ("blocked_on", "blocked_until", "blocked_ask", "fault", "reason")
-    return move(store, row, Move.BLOCK, actor, **{name: getattr(before, name) for name in waits})
+    return move(
+        store, row, Move.BLOCK, actor, blocked=before.blocked, fault=before.problems.fault, reason=before.reason
+    )
 
 
 def _send_to(store: Store, rig: Rig, row: Row, stage: str, actor: str, findings: str) -> Row:
@@ -65,8 +66,19 @@ def _send_to(store: Store, rig: Rig, row: Row, stage: str, actor: str, findings:
     has_begun = holder is not None and not messages.brief_is_unread(store, row)
     if row.owner:
         row = move(store, row, Move.RELEASE, actor, "the row was edited")
-    changes = {"findings": findings, "merged": None, "checked": None, "exit": "", "errand": None}
-    row = move(store, row, Move.DIVERT, actor, "it was edited", to=stage, **changes)
+    row = move(
+        store,
+        row,
+        Move.DIVERT,
+        actor,
+        "it was edited",
+        to=stage,
+        findings=findings,
+        merged=None,
+        checked=None,
+        exit="",
+        pending_request=None,
+    )
     if holder and has_begun:
         messages.notify(store, rig, holder, "reworded", {"row": row}, now=True)
     return row

@@ -46,7 +46,7 @@ def of(context: Context, seat: Seat, row: Row) -> dict[str, Any]:
 
 
 def _examination(context: Context, row: Row) -> dict[str, Any]:
-    found = changed_tests.examination(context.store, row) if row.step.kind == StageKind.REVIEW else None
+    found = changed_tests.examination(context.store, row) if row.current_stage.kind == StageKind.REVIEW else None
     if not found:
         return {"found": None}
     given = context.store.proofs.of(row.id)

@@ -102,4 +102,4 @@ def _depth_of(store: Store, schedule: Schedule, event: Event) -> int:
     row = store.rows.get(event.row_id)
     if event.type.startswith("schedule.") or actor(schedule) in (made and made.sender, row and row.created_by):
         return schedules.MAX_DEPTH + 1
-    return (row.depth if row else 0) + 1
+    return (row.schedule_depth if row else 0) + 1

@@ -121,7 +121,7 @@ def _is_news(store: Store, git: Git, rig: Rig, row: Row, commit: str) -> bool:
     ref = rig.rules.tip_of(row.base)
     branch = Survival(git, ref, git.tip(ref))
     if branch.reaches(commit):
-        return commit != row.merged
+        return commit != row.landing.merged
     return branch.has(commit, trailers.identity_line(row))  # If not, the move was taken back at once.
 
 

@@ -56,7 +56,7 @@ def climb(
                 Move.RELEASE,
                 SUPERVISOR,
                 f"{seat.local_name} got stuck",
-                avoid=(*row.avoid, seat.name),
+                avoid=(*row.routing.avoid, seat.name),
                 findings=news.strip(),
             )
 
@@ -107,7 +107,7 @@ def release_unstarted(context: Context, seat: Seat, row: Row) -> None:
     ]
     read = not any(message.row_id == row.id and not message.pastes for message in store.messages.pending(seat.name))
     # A task may leave no trace in git, and only a runtime that reports its spend also reports its tool calls.
-    unseen = read and row.step.kind == StageKind.WORK and not runtimes.of(seat).reports
+    unseen = read and row.current_stage.kind == StageKind.WORK and not runtimes.of(seat).reports
     if unseen or any(max(launch.calls.novel_at, launch.calls.repeated_at) > held.started_at for launch in launches):
         return
     with store.transaction():
@@ -116,7 +116,10 @@ def release_unstarted(context: Context, seat: Seat, row: Row) -> None:
             return
         earlier = [past for past in store.assignments.of(row.id)[:-1] if past.seat in row.authors]
         authors = tuple(name for name in row.authors if name != seat.name or any(past.seat == name for past in earlier))
-        family = next((past.family for past in reversed(earlier) if authors and past.seat == authors[-1]), row.family)
+        family = next(
+            (past.family for past in reversed(earlier) if authors and past.seat == authors[-1]),
+            row.routing.author_family,
+        )
         move(
             store,
             row,
@@ -124,8 +127,12 @@ def release_unstarted(context: Context, seat: Seat, row: Row) -> None:
             SUPERVISOR,
             f"{seat.local_name} is limited",
             authors=authors,
-            holders={stage: name for stage, name in row.holders.items() if (stage, name) != (row.stage, seat.name)},
-            family=family if authors else None,
+            stage_owners={
+                stage: name
+                for stage, name in row.routing.stage_owners.items()
+                if (stage, name) != (row.stage, seat.name)
+            },
+            author_family=family if authors else None,
         )
         seat = store.seats.update(seat, limit=seat.limit._replace(cut=False))
         if read and seat.focus.row == row.id:

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from supervisor.context import Context
 from supervisor.history import judge
@@ -15,7 +14,7 @@ from supervisor.model.errors import RigError
 from supervisor.model.findings import Screening
 from supervisor.model.names import SUPERVISOR, WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Checkpoint, Row
+from supervisor.model.rows import Checkpoint, LockedTests, Row, RowChanges
 from supervisor.model.seats import Seat
 from supervisor.model.settings import RigSettings, StageKind
 from supervisor.model.text import listed
@@ -142,7 +141,7 @@ def _borrowed_authors(context: Context, rig: Rig, tree: Worktree, number: int, b
         row for branch in sorted(holding) if (row := store.rows.with_branch(rig.name, branch)) and row.id != number
     ]
     loose = [seat.name for seat in store.seats.all(rig.name) if seat.loose and workspace.own_branch(seat) in holding]
-    return [*(name for row in others if not (row.finished and row.merged) for name in row.authors), *loose]
+    return [*(name for row in others if not (row.finished and row.landing.merged) for name in row.authors), *loose]
 
 
 def refuse_shut(context: Context, row: Row, head: str, name: str, problem: str) -> None:
@@ -152,12 +151,12 @@ def refuse_shut(context: Context, row: Row, head: str, name: str, problem: str) 
 
 
 def _target_of(row: Row, outcome: str | None) -> str | None:
-    outcomes = row.step.outcomes
-    if outcome is None and not (outcomes and row.step == row.stages[-1]):
+    outcomes = row.current_stage.outcomes
+    if outcome is None and not (outcomes and row.current_stage == row.stages[-1]):
         return None
     if (outcome or "").lower() not in outcomes:
         advice = f"Give --outcome one of: {listed(dict.fromkeys([*outcomes, *exits.MEANINGS]))}"
-        if row.step != row.stages[-1] or not outcomes:
+        if row.current_stage != row.stages[-1] or not outcomes:
             advice += ". Leave it out to hand in your work"
         raise RigError(
             f"{f'There is no outcome {outcome}' if outcome else 'An outcome is needed'} at {row.stage}. {advice}."
@@ -170,29 +169,28 @@ def stage(
 ) -> Row:
     rig = context.rig(row.rig)
     to = _target_of(row, outcome)
-    if row.step.kind == StageKind.BUILD and locked_files.is_tests_stage(row, to):
+    if row.current_stage.kind == StageKind.BUILD and locked_files.is_tests_stage(row, to):
         locked_files.require_committed(workspace.of(rig, seat))
-    if not flows.goes_on(row.stages, row.step, to):
+    if not flows.goes_on(row.stages, row.current_stage, to):
         return send_back(context.store, row, seat.name, f"{seat.name} found it {outcome}: {summary}", rig.rules, to)
-    changes: dict[str, Any] = {"notes": {**row.notes, **notes}}
+    changes: RowChanges = {"notes": {**row.notes, **notes}}
     tree = workspace.of(rig, seat)
-    if row.step.kind == StageKind.WORK:
+    if row.current_stage.kind == StageKind.WORK:
         # A later review needs a commit to be given and to name in its verdict, though there may be no change.
-        changes |= (
-            {"head": row.head if row.lands and row.head else tree.head()}
-            if any(one.kind == StageKind.REVIEW for one in row.stages)
-            else {}
-        )
+        if any(stage.kind == StageKind.REVIEW for stage in row.stages):
+            changes["head"] = row.head if row.lands and row.head else tree.head()
         if changes.get("head", row.head) != row.head and (row.lands or remote_sync.travels(context, rig)):
             passed, _ = _screened(context, rig, seat, row)
-            changes |= {"head": passed.commit, "saved": remote_sync.send(context, rig, row.saved, row.branch, passed)}
+            changes |= {
+                "head": passed.commit,
+                "checkpoint": remote_sync.send(context, rig, row.checkpoint, row.branch, passed),
+            }
         reason = summary.split("\n")[0][:200]
         with context.store.transaction():
             if row.flow == WITNESS and (held := context.store.assignments.current(row.id)):
                 witness.conclude(context.store, seat, row, held.commit, (outcome or "").lower() == "pass", summary)
-            return move(
-                context.store, row, Move.ADVANCE, seat.name, summary, to=to, findings="", reason=reason, **changes
-            )
+            changes |= {"findings": "", "reason": reason}
+            return move(context.store, row, Move.ADVANCE, seat.name, summary, to=to, **changes)
     if tree.branch() != row.branch:
         fix = f"git checkout {row.branch} && git merge {tree.head()[:12]}"
         raise RigError(f"You are not on the row's branch. Finish any rebase; if you are still not on it, run: {fix}")
@@ -203,9 +201,9 @@ def stage(
     assignments = context.store.assignments.of(row.id)
     changes["fork"] = tree.outside.fork_point(tip, head)
     _keep_to_scope(context, rig, row, head, found)
-    if row.step.kind == StageKind.TESTS:
+    if row.current_stage.kind == StageKind.TESTS:
         locked = locked_files.files_to_lock(tree, row, assignments, tip, head, changed)
-        changes |= {"tests": head, "locked": locked, "unproven": bool(rig.rules.check)}
+        changes["locked_tests"] = LockedTests(head, locked, unproven=bool(rig.rules.check))
     else:
         tampered = locked_files.tampered(tree, row, tip, head)
         if tampered:
@@ -230,10 +228,9 @@ def stage(
             ]
         )
     )
-    changes["saved"] = remote_sync.send(context, rig, row.saved, row.branch, passed)
-    return move(
-        context.store, row, Move.ADVANCE, seat.name, summary, to=to, head=head, merged=None, checked=None, **changes
-    )
+    changes["checkpoint"] = remote_sync.send(context, rig, row.checkpoint, row.branch, passed)
+    changes |= {"head": head, "merged": None, "checked": None}
+    return move(context.store, row, Move.ADVANCE, seat.name, summary, to=to, **changes)
 
 
 def without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, str]) -> Row:
@@ -271,12 +268,14 @@ def without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, 
         heard = remarks.all_heard_by(store, seat)
         if context.seat(seat.name).checkout:
             raise RigError("That work has just been handed in. End your turn.")
-        row = file_row(store, rig, title, "\n\n".join(body), actor=seat.name, authors=borrowed, fork=fork, saved=saved)
+        row = file_row(
+            store, rig, title, "\n\n".join(body), actor=seat.name, authors=borrowed, fork=fork, checkpoint=saved
+        )
         store.usage.charge(row, seat.name, asked[-REQUESTS_QUOTED:][0].created_at if asked else seat.human_at or now)
         remarks.attach(store, row, heard)
         lock = store.rows.highest_lock(rig.name) + 1
         branch = free_branch(tree.repo, row)
-        row = store.rows.update(row, branch=branch, lock=lock)
+        row = store.rows.update(row, branch=branch, scope_claim=lock)
         tree.make_branch(branch, head)
         store.seats.update(seat, checkout=row.id, detached=True, loose=False)
         row = begin(store, rig, row, seat, head, "", seat.name)

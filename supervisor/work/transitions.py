@@ -1,14 +1,14 @@
 """The one function that moves a row."""
 
 import time
-from typing import Any
+from typing import Unpack
 
 from supervisor.inbox import asks, messages
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.errors import NotFound, RigError
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row, RowState
+from supervisor.model.rows import Blocked, Checkpoint, LockedTests, Row, RowChanges, RowState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contract, flows, staffing, transitions
@@ -31,24 +31,44 @@ def usual_flow(rules: RigSettings) -> str:
 
 
 def file_row(
-    store: Store, rig: Rig, summary: str, body: str, flow: str | None = None, *, actor: str = SUPERVISOR, **fields: Any
+    store: Store,
+    rig: Rig,
+    summary: str,
+    body: str,
+    flow: str | None = None,
+    /,
+    *,
+    actor: str = SUPERVISOR,
+    **fields: Unpack[RowChanges],
 ) -> Row:
-    """One that the supervisor words itself, with no contract. By default it has every review of the rig's flow."""
-    usual = usual_flow(rig.rules)
-    stages = fields.pop("stages", None) or (rig.rules.flows[flow] if flow else flows.from_build(rig.rules.flows[usual]))
-    flow = flow or usual
+    """Create a row that the supervisor words itself, with no contract.
+
+    By default it has every review of the rig's flow.
+    """
+    if flow:
+        stages = fields.get("stages") or rig.rules.flows[flow]
+    else:
+        flow = usual_flow(rig.rules)
+        stages = fields.get("stages") or flows.from_build(rig.rules.flows[flow])
     now = time.time()
     row = Row(
         rig.name, summary, flow, stages, stages[0].name, RowState.QUEUED, actor, now, now, rig.rules.trunk, body=body
     )
     with store.transaction():
-        row = store.rows.add(mission_rows.place(store, rig, row._replace(**fields)))
+        row = store.rows.add(mission_rows.place(store, rig, row.with_changes(**fields)))
         store.log("row.created", row, actor, state=row.state, summary=summary)
     return row
 
 
 def move(
-    store: Store, row: Row, how: Move, actor: str, note: str = "", *, to: str | None = None, **changes: Any
+    store: Store,
+    row: Row,
+    how: Move,
+    actor: str,
+    note: str = "",
+    *,
+    to: str | None = None,
+    **changes: Unpack[RowChanges],
 ) -> Row:
     """Whoever held the row is freed, and `note` is kept as the outcome of their assignment."""
     now = time.time()
@@ -61,23 +81,7 @@ def move(
         if assignment:
             store.assignments.update(assignment, ended_at=now, outcome=how, summary=note)
             messages.withdraw(store, assignment.seat, f"row {row.id} was {how} first", row.id)
-        cleared = {
-            "owner": None,
-            "reason": "",
-            "trouble": "",
-            "sealed": False,
-            "blocked_on": None,
-            "blocked_until": None,
-            "blocked_ask": None,
-            "fault": "",
-        }
-        if stage != before.stage:
-            changes = {"avoid": (), "assignee": None, "exit": ""} | changes
-        if before.step.kind not in (StageKind.REVIEW, StageKind.LAND):
-            changes["examined"] = ""  # The same commit may be handed in again, with other words or on another trunk.
-        if state in (RowState.DONE, RowState.CANCELLED):
-            changes["lock"] = 0
-        row = store.rows.update(before, state=state, stage=stage, moved_at=now, **(cleared | changes))
+        row = store.rows.update(before, **_changes_of_move(before, state, stage, now, changes))
         details = {
             "state": state,
             "stage": stage,
@@ -85,7 +89,7 @@ def move(
             **({"note": note[:300]} if note else {}),
         }
         store.log(f"row.{state}" if row.finished else f"row.{how}", row, actor, **details)
-        awaited = store.asks.get(before.blocked_ask) if before.blocked_ask else None
+        awaited = store.asks.get(before.blocked.on_ask) if before.blocked.on_ask else None
         if awaited and (awaited.kind, awaited.state) == ("exit", AskState.OPEN):
             asks.close(store, awaited, None)  # The row goes on, so a late `close` must not end it.
         if row.finished:
@@ -95,31 +99,54 @@ def move(
     return row
 
 
+def _changes_of_move(before: Row, state: RowState, stage: str, now: float, given: RowChanges) -> RowChanges:
+    """Add what every move clears to the changes that the caller has given."""
+    changes: RowChanges = {
+        "owner": None,
+        "reason": "",
+        "blocked": Blocked(),
+        "sealed": False,
+        "last_error": "",
+        "fault": "",
+    }
+    if stage != before.stage:
+        changes |= {"avoid": (), "assignee": None, "exit": ""}
+    changes |= given
+    changes |= {"state": state, "stage": stage, "moved_at": now}
+    if before.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND):
+        changes["examined"] = ""  # The same commit may be submitted again, with other words or on another trunk.
+    if state in (RowState.DONE, RowState.CANCELLED):
+        changes["scope_claim"] = 0
+    return changes
+
+
 def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSettings, to: str | None = None) -> Row:
     """Return a row to its author or divert it, unless it has been round so often that the human should look."""
-    changes: dict[str, Any] = {"findings": findings, "rounds": row.rounds + 1, "merged": None, "checked": None}
+    changes: RowChanges = {"findings": findings, "rounds": row.rounds + 1, "merged": None, "checked": None}
     if to and to.startswith(flows.FLOW):
         changes |= restarted(flow := to.removeprefix(flows.FLOW), rules.flows.get(flow, row.stages))
         to = changes["stages"][0].name
-    landing = row.step.kind == StageKind.LAND or actor == SUPERVISOR
-    rejected = row.step.kind in (StageKind.REVIEW, StageKind.LAND) or row.state == RowState.QUEUED
+    landing = row.current_stage.kind == StageKind.LAND or actor == SUPERVISOR
+    rejected = row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND) or row.state == RowState.QUEUED
     with store.transaction():
         row = move(store, row, Move.RETURN if rejected else Move.DIVERT, actor, findings, to=to, **changes)
         if row.finished:
             return store.rows.update(row, reason=findings.split("\n")[0][:200])
-        if not row.holders and (reason := lacking(row, rules)):
+        if not row.routing.stage_owners and (reason := lacking(row, rules)):
             return move(store, row, Move.DRAFT, actor, reason=reason)
         setbacks = [proof for proof in store.proofs.of(row.id) if not proof.passed and proof.by == SUPERVISOR]
         unsettled = landing and sum(proof.kind in ("merge", "check") for proof in setbacks) >= AUTHORS_TRIES
         if (
             unsettled
             and row.rounds <= rules.max_rounds
-            and row.step.kind == StageKind.BUILD
+            and row.current_stage.kind == StageKind.BUILD
             and (seat := integrator(store, row.rig))
         ):
             return store.rows.update(row, assignee=seat)
-        if row.rounds == rules.max_rounds > 1 and (author := row.holders.get(row.stage)):
-            return store.rows.update(row, fresh=True, avoid=(*row.avoid, author))  # The last try is a fresh seat's.
+        if row.rounds == rules.max_rounds > 1 and (author := row.routing.stage_owners.get(row.stage)):
+            return store.rows.update(
+                row, retry_in_new_conversation=True, avoid=(*row.routing.avoid, author)
+            )  # The last try is a fresh seat's.
         if row.rounds <= rules.max_rounds:
             return row
         text = (
@@ -134,27 +161,26 @@ def integrator(store: Store, rig: str) -> str | None:
     return min(seats, key=lambda seat: store.rows.held_by(seat.name) is not None).name if seats else None
 
 
-def restarted(flow: str, stages: tuple[Stage, ...]) -> dict[str, Any]:
-    """The changes that make a row one that nobody has begun. Its old branch stays, for `rig gc` to judge."""
-    unset = (
-        "authors",
-        "family",
-        "holders",
-        "destination",
-        "branch",
-        "head",
-        "merged",
-        "carried",
-        "lock",
-        "notes",
-        "errand",
-        "fork",
-        "tests",
-        "locked",
-        "unproven",
-        "saved",
-    )
-    return {name: Row._field_defaults[name] for name in unset} | {"flow": flow, "stages": stages}
+def restarted(flow: str, stages: tuple[Stage, ...]) -> RowChanges:
+    """Return the changes that make a row one that nobody has begun. Its old branch stays, for `rig gc` to judge."""
+    return {
+        "flow": flow,
+        "stages": stages,
+        "authors": (),
+        "author_family": None,
+        "stage_owners": {},
+        "destination": None,
+        "branch": None,
+        "head": None,
+        "fork": None,
+        "merged": None,
+        "salvage_ref": None,
+        "scope_claim": 0,
+        "notes": {},
+        "pending_request": None,
+        "locked_tests": LockedTests(),
+        "checkpoint": Checkpoint(),
+    }
 
 
 def lacking(row: Row, rules: RigSettings) -> str:
@@ -171,4 +197,4 @@ def park_on_ask(store: Store, row: Row, ask: Ask, actor: str, note: str = "") ->
     with store.transaction():
         ask = ask if ask.id else asks.raise_ask(store, ask, actor)
         reason = f"waits for the human: rig answer {ask.id} {ask.options[0] if ask.options else 'TEXT'}"
-        return move(store, row, Move.BLOCK, actor, note, reason=reason, blocked_ask=ask.id)
+        return move(store, row, Move.BLOCK, actor, note, reason=reason, blocked=Blocked(on_ask=ask.id))

@@ -70,7 +70,7 @@ def _claim(store: Store, rig: Rig, seat: Seat, row: Row | None, commit: str | No
         return False
     if _is_excused(store, rig, seat, row):
         return False
-    store.launches.update(launch, reminder=None, reminded_of="" if row else commit)
+    store.launches.update(launch, reminder=None, reminded_of="" if row else commit or "")
     store.log("seat.reminded", seat, row=row and row.id)
     return True
 

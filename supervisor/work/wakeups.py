@@ -26,11 +26,11 @@ def wake(store: Store, row: Row, now: float) -> Row:
         return move(store, row, Move.DIVERT, SUPERVISOR, to=RowState.DONE, reason="its children have finished")
     if row.state != RowState.BLOCKED:
         return row
-    if row.blocked_until is not None and row.blocked_until <= now:
+    if row.blocked.until is not None and row.blocked.until <= now:
         return move(store, row, Move.UNBLOCK, SUPERVISOR, findings=add(row, "It was parked, and its time has come."))
-    if row.blocked_on and (other := store.rows.get(row.blocked_on)) and other.finished:
+    if row.blocked.on_row and (other := store.rows.get(row.blocked.on_row)) and other.finished:
         news = f"It waited for row {other.id} ({other.summary}), which is now {other.state}."
-        findings = add(row, news) if row.step.role else row.findings
+        findings = add(row, news) if row.current_stage.role else row.findings
         # A row that comes after another is not started again until its base has that one's work.
         after = tuple(dict.fromkeys([*row.after, other.id])) if mission_rows.landed_elsewhere(other, row) else row.after
         return move(store, row, Move.UNBLOCK, SUPERVISOR, findings=findings, after=after)
@@ -39,10 +39,10 @@ def wake(store: Store, row: Row, now: float) -> Row:
 
 def stranded(store: Store, row: Row) -> bool:
     """Parked, with nothing that would wake it."""
-    if row.state != RowState.BLOCKED or row.blocked_on or row.blocked_until is not None or row.hold:
+    if row.state != RowState.BLOCKED or row.blocked.on_row or row.blocked.until is not None or row.hold:
         return False
-    ask = store.asks.get(row.blocked_ask) if row.blocked_ask else None
-    return ask.state != AskState.OPEN if ask else not row.fault
+    ask = store.asks.get(row.blocked.on_ask) if row.blocked.on_ask else None
+    return ask.state != AskState.OPEN if ask else not row.problems.fault
 
 
 def _done(store: Store, number: int) -> bool:

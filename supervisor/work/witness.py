@@ -30,7 +30,7 @@ def call(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
             continue
         with store.transaction():
             every = store.rows.of_mission(rig.name, mission)
-            new = [row for row in every if row.unwitnessed]
+            new = [row for row in every if row.landing.unwitnessed]
             for row in new:
                 store.rows.update(row, unwitnessed=False)
             # A whole was tried on its branch, and a merge of the trunk promises nothing.
@@ -43,20 +43,22 @@ def _summon(store: Store, rig: Rig, mission: str, new: Sequence[Row], every: Seq
     from supervisor.spec import prompts  # Late, as it loads Jinja.
 
     work = [row for row in every if row.flow != WITNESS and row.part not in (Part.WHOLE, Part.CATCH_UP)]
-    earlier = [row for row in work if row.finished and row.merged and not row.unwitnessed]
+    earlier = [row for row in work if row.finished and row.landing.merged and not row.landing.unwitnessed]
     values = {
         "wave": new,
         "earlier": earlier,
         "to_come": [row for row in work if not row.finished],
-        "dropped": [row for row in work if row.finished and row.lands and not (row.merged or row.unwitnessed)],
+        "dropped": [
+            row for row in work if row.finished and row.lands and not (row.landing.merged or row.landing.unwitnessed)
+        ],
         "most": MOST_LISTED,
         "branch": new[-1].base if new[-1].on_mission_branch else None,
         "url": None if new[-1].on_mission_branch else rig.rules.witness.url,  # Only the trunk is deployed there.
     }
     body = prompts.compose(rig, "rows/witness", values)
     summary = f"Use what has been built for {mission}, as a person would"
-    depth = max(row.depth for row in new)
-    made = file_row(store, rig, summary, body, WITNESS, mission=mission, base=new[-1].base, depth=depth)
+    depth = max(row.schedule_depth for row in new)
+    made = file_row(store, rig, summary, body, WITNESS, mission=mission, base=new[-1].base, schedule_depth=depth)
     store.rows.update(made, assignee=staffing.visitor(made))
     remarks.attach(store, made, mission_plans.users_words(store, [*earlier, *new]))
     store.log("mission.wave_landed", made, mission=mission, rows=[row.id for row in new][:1000])
@@ -126,7 +128,7 @@ def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
 
     values = {"promise": promise, "success": contract.fields(promise).get("success"), "steps": steps}
     pause = ""
-    if held.depth >= MAX_DEPTH:
+    if held.schedule_depth >= MAX_DEPTH:
         pause = f"The witness of {held.mission} still finds faults after {MAX_DEPTH} rounds of fixes"
     row = file_row(
         store,
@@ -140,7 +142,7 @@ def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
         verify=promise.verify,
         after=(promise.id,),
         priority="urgent",  # So that it goes before the next phase is built on the fault.
-        depth=held.depth + 1,
+        schedule_depth=held.schedule_depth + 1,
         pause=pause,
     )
     remarks.attach(store, row, store.remarks.of(promise.id))

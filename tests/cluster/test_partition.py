@@ -90,7 +90,9 @@ class Lab:
                         env = psutil.Process(seat["pid"]).environ()
                     except psutil.Error:  # It is being started afresh for its row.
                         continue
-                    files = self.three.look(lambda session, row=seat["row"]: session.store.rows.get(row).saved.files)
+                    files = self.three.look(
+                        lambda session, row=seat["row"]: session.store.rows.get(row).checkpoint.files
+                    )
                     begun = files and self.hosts.git("show", f"{files}:{seat['row']}/begun")
                     if begun and env["RIG_LAUNCH_ID"] in begun:
                         return seat | {"env": env, "launch": env["RIG_LAUNCH_ID"]}

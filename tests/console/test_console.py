@@ -195,5 +195,5 @@ def test_the_demo_fleets_reviews_would_pass_the_gate():
             row for rig in context.store.rigs.all() for row in context.store.rows.open(rig.name) if row.stage == "land"
         ]
         shown = [gates.show(Session(context, None), row.id) for row in landing]
-    assert all(row.family and row.authors for row in landing)
+    assert all(row.routing.author_family and row.authors for row in landing)
     assert {gate["verdict"] for one in shown for gate in one if gate["gate"] == "review"} == {"pass"}

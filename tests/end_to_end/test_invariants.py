@@ -60,7 +60,7 @@ class Play:
     def work(self, row, willing):
         who = self.desk.acting(row.owner)
         folder = (row.scope or ("",))[0]
-        if row.step.kind == "review":
+        if row.current_stage.kind == "review":
             reject = not willing and self.random.random() < 0.2
             stages.judge(who, row.id, "Read", "defect" if reject else None)
             self.approved.setdefault(row.head, set()).update([] if reject else [who.actor])
@@ -137,8 +137,8 @@ class Play:
         for row in now.values():
             holders = [held.seat for held in store.assignments.of(row.id) if held.ended_at is None]
             assert holders == [row.owner] * bool(row.owner)
-            assert not (row.finished and (row.lock or row.owner))
-            assert row.step.kind != "review" or row.owner not in row.authors
+            assert not (row.finished and (row.routing.scope_claim or row.owner))
+            assert row.current_stage.kind != "review" or row.owner not in row.authors
             old = self.before.get(row.id)
             assert not (old and old.finished) or old.state == row.state
             watched = ("state", "stage", "owner", "scope", "after", "head", "hold")
@@ -175,7 +175,7 @@ class Play:
         for before, head in map(str.split, merges):
             writers = set(self.world.git("log", "--format=%an", f"{before}..{head}").splitlines())
             assert self.approved.get(head, set()) - writers
-        landed = [row for row in self.rows() if row.state == "done" and row.merged]
+        landed = [row for row in self.rows() if row.state == "done" and row.landing.merged]
         assert sorted(row.head for row in landed) == sorted(line.split()[1] for line in merges)
         return len(landed)
 

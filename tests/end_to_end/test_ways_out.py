@@ -112,9 +112,9 @@ class Rows(RuleBasedStateMachine):
             asks.ask(holder, f"Which of {pick}?", routine=pick % 2 == 0)
         elif how == "block":
             stages.block(holder, None, None, *((None, "Which?") if pick % 2 else ("0s", None)))
-        elif how == "stray" and self.row.step.kind == "build":
+        elif how == "stray" and self.row.current_stage.kind == "build":
             self.commit(f"echo more >>stray-{self.number}")
-        elif how == "break" and self.row.step.kind == "build":
+        elif how == "break" and self.row.current_stage.kind == "build":
             self.commit(f"echo never >>tests; echo more >>made-{self.number}")
             with suppress(RigError):
                 stages.done(holder, None, "Done")
@@ -152,7 +152,7 @@ class Rows(RuleBasedStateMachine):
     )
     def go_on_and_then_go_wrong(self, turns, deeds, pick):
         for _ in range(turns):
-            if self.row.owner and self.row.step != self.row.stages[-1] and self.row.stage != "review":
+            if self.row.owner and self.row.current_stage != self.row.stages[-1] and self.row.stage != "review":
                 self.obey()
                 self.desk.sweep()
         for how in deeds:
@@ -171,7 +171,7 @@ class Rows(RuleBasedStateMachine):
         holder = self.desk.acting(row.owner)
         self.seen[f"{'confirm' if row.exit else row.stage} brief"] += 1
         assert "`rig ask`" in brief
-        assert ("rig approve" in brief) == (row.step.kind == "review") == ("rig reject" in brief)
+        assert ("rig approve" in brief) == (row.current_stage.kind == "review") == ("rig reject" in brief)
         assert row.exit or {"not-needed", "cannot-do", "contradicts-tests"} <= set(outcomes_in(brief))
         for name in outcomes_in(brief):
             with imports.rehearsal(self.desk.store):
@@ -181,7 +181,7 @@ class Rows(RuleBasedStateMachine):
     def a_parked_row_waits_for_something_that_can_come(self):
         if self.number and self.row.state == "blocked":
             self.seen["parked"] += 1
-            assert self.row.blocked_until or self.row.blocked_ask in [ask.id for ask in self.desk.asks()]
+            assert self.row.blocked.until or self.row.blocked.on_ask in [ask.id for ask in self.desk.asks()]
 
     def teardown(self):
         if not self.number:
@@ -201,8 +201,8 @@ class Rows(RuleBasedStateMachine):
             if self.row.owner:
                 self.obey()
         assert self.row.finished, (self.row.stage, self.row.reason, self.row.findings, self.desk.asks())
-        self.seen["landed" if self.row.merged else self.row.state] += 1
-        if self.row.merged:
+        self.seen["landed" if self.row.landing.merged else self.row.state] += 1
+        if self.row.landing.merged:
             assert Path(self.world.repo, f"made-{self.number}").exists()
         self.desk.sweep()
 

@@ -98,9 +98,11 @@ def test_a_row_is_opened_comes_back_red_is_fixed_and_is_merged_at_its_head(desk,
     hub.run(1, "tests", "success")
     hub.push("main", {"other": "moved meanwhile\n"})
     row = team.look(1)
-    assert (row.state, row.reason) == ("done", f"pull request #1 was merged by {ME} as {row.merged[:12]}")
-    assert team.desk.world.git("rev-parse", "main") == hub.git("rev-parse", "main") == row.merged
-    assert hub.git("rev-parse", f"{row.merged}^{{tree}}") == team.desk.world.git("rev-parse", f"{row.checked}^{{tree}}")
+    assert (row.state, row.reason) == ("done", f"pull request #1 was merged by {ME} as {row.landing.merged[:12]}")
+    assert team.desk.world.git("rev-parse", "main") == hub.git("rev-parse", "main") == row.landing.merged
+    assert hub.git("rev-parse", f"{row.landing.merged}^{{tree}}") == team.desk.world.git(
+        "rev-parse", f"{row.landing.checked}^{{tree}}"
+    )
     assert "Rig-Reviewer: dev-reviewer@shop" in hub.git("log", "-1", "--format=%B", "main")
     assert (len(hub.pulls), len(pull["comments"]), team.gate(1)) == (1, 1, "pass")
 
@@ -195,7 +197,7 @@ def test_without_auto_merge_the_human_merges_or_closes_and_a_conflict_comes_back
     hub.push("main", {"b": "one\n"})
     commit = hub.merge(2, "squash")
     row = team.look(2)
-    assert (row.state, row.merged) == ("done", commit)
+    assert (row.state, row.landing.merged) == ("done", commit)
     assert row.reason.endswith("before rig had passed it")
     assert "Stop work" in team.desk.store.messages.latest(1, None, builder.actor)[0].text
     assert (team.asks(), [write for write in hub.writes() if write[0] != "POST"]) == ([], [])
@@ -283,7 +285,7 @@ def test_a_write_whose_answer_is_lost_is_not_repeated(desk, hub):
     assert team.review(1).head == theirs
     team.desk.sweep_until(lambda: "waits for tests" in team.desk.row(1).reason)
     hub.run(1, "tests", "success")
-    assert team.look(1).sealed
+    assert team.look(1).landing.sealed
     with pytest.raises(RigError, match="reaching the trunk"):
         rows.cancel(team.desk.human, 1)
     assert team.look(1).state == "done"
@@ -373,7 +375,7 @@ def test_nothing_is_pushed_for_a_pull_request_until_its_commits_and_the_users_ho
     hook = world.repo / ".git/hooks/pre-push"
     hook.write_text("#!/bin/sh\necho Not today; exit 1\n")
     hook.chmod(0o755)
-    assert "Not today" in team.opened().trouble
+    assert "Not today" in team.opened().problems.last_error
     hook.unlink()
     with team.desk.no_trains():
         team.opened({"b": "stored-later\n"})

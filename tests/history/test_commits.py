@@ -214,7 +214,7 @@ def test_a_submodules_remote_that_is_out_of_reach_is_waited_for(world, desk, lib
     desk.approve(builder.number)
     desk.sweep(2)
     assert (builder.row.stage, builder.row.rounds, builder.gate()["verdict"]) == ("land", 0, "missing")
-    assert "could not be asked" in builder.row.trouble
+    assert "could not be asked" in builder.row.problems.last_error
     away.rename(library)
     desk.settle()
     assert builder.row.state == "done"

@@ -4,7 +4,7 @@ import pytest
 
 from supervisor.host import awake
 from supervisor.model.asks import Ask
-from supervisor.model.rows import RowState
+from supervisor.model.rows import Blocked, RowState
 from supervisor.model.seats import Limit, SeatState
 from supervisor.rules import staying_awake
 
@@ -27,13 +27,13 @@ def test_a_row_moves_unless_it_waits_for_a_person(desk):
     assert moves(held, kind="assumption", row_id=held.id)
     assert moves(queued._replace(stage="land"))
     assert moves(queued, limited)
-    assert moves(parked._replace(blocked_until=2e9))
+    assert moves(parked._replace(blocked=Blocked(until=2e9)))
     assert not moves(held, kind="question", row_id=held.id)
     assert not moves(held, builder._replace(state=SeatState.FAILED))
     assert not moves(held._replace(owner="human"))
     assert not moves(queued, limited, kind="login", seat=builder.name)
     assert not moves(queued._replace(state=RowState.DRAFT))
-    assert not moves(parked._replace(blocked_on=7))
+    assert not moves(parked._replace(blocked=Blocked(on_row=7)))
 
 
 def test_an_inhibitor_that_fails_gives_way_to_the_next(tmp_path, monkeypatch):

@@ -42,7 +42,7 @@ def test_a_landing_whose_git_was_killed_is_kept_taken_back_and_finished(world, d
     with Desk(world) as desk:
         (row,) = desk.ready([CHANGE])
         die_in("--ff-only")
-        desk.sweep_until(lambda: desk.row(row).trouble)
+        desk.sweep_until(lambda: desk.row(row).problems.last_error)
         assert world.git("status", "--porcelain") == ""
         (ref,) = salvaged(world)
         assert 0 < len(world.git("show", f"{ref}:big")) < len(CHANGE["big"]) - 1
@@ -57,12 +57,12 @@ def test_edits_made_while_a_full_disk_keeps_the_leftovers_there_are_left(world, 
         die_in("--ff-only")
         with monkeypatch.context() as full:
             full.setattr(Worktree, "snapshot", mock.Mock(side_effect=OSError(28, "No space left on device")))
-            desk.sweep_until(lambda: desk.row(row).trouble)
+            desk.sweep_until(lambda: desk.row(row).problems.last_error)
         assert 0 < (world.repo / "big").stat().st_size < len(CHANGE["big"])
         (world.repo / "a-new").write_text("Ne")
         (world.repo / "notes").write_text("")
         (world.repo / "other").unlink()
-        desk.sweep_until(lambda: "in the way: a-new, notes, other." in desk.row(row).trouble)
+        desk.sweep_until(lambda: "in the way: a-new, notes, other." in desk.row(row).problems.last_error)
         assert world.git("status", "--porcelain").split() == ["M", "notes", "D", "other", "??", "a-new"]
 
 
@@ -128,7 +128,7 @@ def test_on_a_full_disk_the_human_is_told_and_no_author_is_blamed_for_the_check(
         row = desk.create()
         desk.build(row, {"file": "text"})
         monkeypatch.setattr(files, "LEAST_ROOM", 1 << 60)
-        desk.sweep_until(lambda: "proves nothing" in desk.row(row).trouble)
+        desk.sweep_until(lambda: "proves nothing" in desk.row(row).problems.last_error)
         assert (desk.row(row).rounds, desk.rig.red) == (0, {})
         assert "disk" in [ask.kind for ask in desk.asks()]
         monkeypatch.undo()

@@ -51,7 +51,7 @@ def test_the_users_hook_runs_as_for_their_own_push_and_a_refusal_waits_with_its_
     desk.approve(builder.number)
     desk.sweep(2)
     assert (builder.row.stage, builder.row.rounds) == ("land", 0)
-    assert "origin theirs hooks README" in builder.row.trouble
+    assert "origin theirs hooks README" in builder.row.problems.last_error
     assert world.git("ls-tree", "main", "a", cwd=origin) == ""
     (world.root / "allowed").touch()
     desk.settle()

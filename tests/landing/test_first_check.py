@@ -104,7 +104,7 @@ def test_a_trunk_with_one_failing_test_is_the_teams_to_mend_once_it_holds_up_a_r
     assert ([ask.kind for ask in desk.asks()], desk.store.rows.open("shop")) == (["failing"], [])
     (number,) = desk.ready([{"a": "a"}])
     desk.settle()
-    assert desk.row(desk.row(number).blocked_on).summary == "Make the check pass on main again"
+    assert desk.row(desk.row(number).blocked.on_row).summary == "Make the check pass on main again"
 
 
 def test_with_no_check_one_ask_holds_every_row_and_its_yes_stands(world, desk):

@@ -126,7 +126,7 @@ def test_tests_that_are_mended_after_a_build_are_still_seen_to_fail_without_it(w
     world.commit({"calc.py": "ZERO = 0\n\n\n" + CALC})
     bug.sh("git merge main; sed -i 's/add(-1, 1) == 0/add(-2, 1) == -1/' test_calc.py" + COMMIT)
     bug.done()
-    assert bug.row.locked == ("test_calc.py",)
+    assert bug.row.locked_tests.files == ("test_calc.py",)
     assert bug.lands()
     assert "failed before the build" in bug.gate("tests")["reason"]
 

@@ -170,7 +170,7 @@ def test_a_row_that_joins_a_mission_that_was_called_off_does_not_land_it_without
 
     comments.add(team.human, whole, "And paint it")
     team.sweep(2)
-    assert team.row(whole).blocked_ask == till.asked().id
+    assert team.row(whole).blocked.on_ask == till.asked().id
     till.answer("continue")
     assert all(text in till.brief(whole) for text in ("Make it quiet", "And paint it", team.row(first).branch))
 
@@ -239,7 +239,7 @@ def test_a_task_that_was_merged_into_the_branch_by_hand_is_part_of_the_whole(des
     team.approve(1)
     world.git("branch", "-f", BRANCH, team.row(1).head)
     whole = team.row(till.opened(Part.WHOLE))
-    assert (team.row(1).merged, whole.authors, "dropped" in whole.body) == (None, ("dev-builder@shop",), False)
+    assert (team.row(1).landing.merged, whole.authors, "dropped" in whole.body) == (None, ("dev-builder@shop",), False)
 
 
 def test_a_merge_of_the_trunk_that_the_user_has_made_meanwhile_is_not_asked_for_again(desk, world):
@@ -257,8 +257,8 @@ def test_a_merge_of_the_trunk_that_the_user_has_made_meanwhile_is_not_asked_for_
 def test_a_broken_row_that_is_begun_again_stays_with_its_mission(desk, world):
     def restart(number, fault):
         with team.store.transaction():
-            audit.settle(team.store, team.rig, team.store.rows.update(team.row(number), faults=1), (fault, "gone"))
-        asks.answer(team.human, team.row(number).blocked_ask, "restart")
+            audit.settle(team.store, team.rig, team.store.rows.update(team.row(number), fault_count=1), (fault, "gone"))
+        asks.answer(team.human, team.row(number).blocked.on_ask, "restart")
 
     team = desk(check="true")
     till = Mission(team)

@@ -69,7 +69,7 @@ def test_what_was_found_after_a_rewrite_outlasts_gits_memory(world, desk):
 def test_rows_that_are_lost_together_get_one_ask_whose_advice_brings_back_only_them(world, desk, strategy):
     team = landed(world, desk, land={"strategy": strategy})
     world.commit({"mistake": "mistake\n"})
-    world.git("reset", "-q", "--hard", team.row(1).merged)
+    world.git("reset", "-q", "--hard", team.row(1).landing.merged)
     world.commit({"text": LINES + "mine\n"})
     (text,) = audited(team)
     assert text.startswith("Rows 2 (A change), 3 (A change) landed, but main no longer has them.")
@@ -81,7 +81,7 @@ def test_rows_that_are_lost_together_get_one_ask_whose_advice_brings_back_only_t
 
 def test_a_dropped_row_is_lost_though_something_else_now_stands_in_its_lines(world, desk):
     team = landed(world, desk)
-    world.git("reset", "-q", "--hard", team.row(2).merged)
+    world.git("reset", "-q", "--hard", team.row(2).landing.merged)
     world.commit({"c": "unrelated\n", "d": "unrelated\n", "e": "unrelated\n"})
     (text,) = audited(team)
     assert text.startswith("Row 3 ")
@@ -106,7 +106,11 @@ def test_rows_follow_a_renamed_trunk(world, desk, how):
         up.up(team.human, str(world.team_file(**({"trunk": "trunk"} if "file" in how else {}))))
     team.settle()
     assert [team.row(number).base for number in (done, ready, queued)] == ["trunk"] * 3
-    assert (world.git("show", "trunk:b"), team.row(queued).trouble, team.events("ask.raised")) == ("b", "", [])
+    assert (world.git("show", "trunk:b"), team.row(queued).problems.last_error, team.events("ask.raised")) == (
+        "b",
+        "",
+        [],
+    )
     assert up.up(team.human, str(world.team_file()))["trunk"] == "trunk"
 
 

@@ -68,7 +68,7 @@ def test_on_a_red_trunk_rows_wait_for_one_row_and_nobody_is_blamed(world, desk, 
     world.commit({"broken": "x"})
     waiting = desk.ready(files("a", "b"))
     desk.settle()
-    (fix,) = {desk.row(number).blocked_on for number in waiting}
+    (fix,) = {desk.row(number).blocked.on_row for number in waiting}
     assert (desk.row(fix).created_by, len(desk.store.rows.open("shop"))) == ("rig", 3)
     if mended_by == "the filed row":
         desk.build(fix, {"mended": "x"})
@@ -88,7 +88,7 @@ def test_a_fix_that_the_human_cancels_is_not_filed_again(desk):
     desk.world.commit({"bad": "x"})
     (number,) = desk.ready(files("a"))
     desk.settle()
-    rows.cancel(desk.human, desk.row(number).blocked_on)
+    rows.cancel(desk.human, desk.row(number).blocked.on_row)
     desk.sweep(4)
     assert ([ask.kind for ask in desk.asks()], len(desk.store.rows.open("shop"))) == (["red"], 1)
 
@@ -138,7 +138,9 @@ def test_with_push_rows_are_cut_from_and_land_on_the_remote_and_local_commits_st
     world.commit({"later": "2"}, other)
     world.git("push", "-q", cwd=other)
     desk.settle()
-    assert world.git("rev-parse", "main", cwd=origin) == world.git("rev-parse", "main") == desk.row(number).merged
+    assert (
+        world.git("rev-parse", "main", cwd=origin) == world.git("rev-parse", "main") == desk.row(number).landing.merged
+    )
     world.commit({"private": "mine"})
     desk.ready(files("b"))
     desk.settle()
@@ -155,7 +157,12 @@ def test_a_rejected_push_leaves_the_row_unlanded_and_its_branch_whole(world, des
     (number,) = desk.ready(files("a"))
     desk.sweep(3)
     row = desk.row(number)
-    assert (row.state, row.rounds, row.sealed, world.git("rev-parse", row.branch)) == ("queued", 0, False, row.head)
+    assert (row.state, row.rounds, row.landing.sealed, world.git("rev-parse", row.branch)) == (
+        "queued",
+        0,
+        False,
+        row.head,
+    )
     assert "protected branch" in desk.asks()[0].text
     assert world.on_trunk("a") is None
     hook.unlink()

@@ -211,7 +211,7 @@ def test_rig_up_finds_a_signing_key_that_is_missing_or_locked(world, desk):
     assert "cannot sign" in world.refusal("up", "shop")
     world.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "made up", "-f", key)
     assert "Unlock the signing key (ssh-add)" in world.refusal("up", "shop")
-    team.sweep_until(lambda: "Unlock the signing key" in team.row(row).trouble)
+    team.sweep_until(lambda: "Unlock the signing key" in team.row(row).problems.last_error)
     world.run("ssh-keygen", "-q", "-p", "-P", "made up", "-N", "", "-f", key)
     up.up(team.human, "shop")
     team.settle()

@@ -1,7 +1,7 @@
 import pytest
 
 from supervisor.model.rigs import Rig, RigState, Source
-from supervisor.model.rows import RowState
+from supervisor.model.rows import Blocked, RowState
 from supervisor.model.seats import ContextUsage, SeatState
 from supervisor.rules import dispatch, missions, standing_asks, submitted
 from tests.support.records import RULES, row, seat
@@ -10,7 +10,14 @@ ANN = seat("ann")
 BOB = seat("bob")
 KIN = seat("kin", "reviewer")
 FAR = seat("far", "reviewer", "south")
-BUILT = {"authors": ("ann",), "family": "north", "branch": "b", "head": "h", "holders": {"build": "ann"}, "lock": 1}
+BUILT = {
+    "authors": ("ann",),
+    "author_family": "north",
+    "branch": "b",
+    "head": "h",
+    "stage_owners": {"build": "ann"},
+    "scope_claim": 1,
+}
 BUILT["examined"] = submitted.mark(row(**BUILT))
 
 
@@ -64,7 +71,7 @@ def test_overlapping_scopes_take_turns_and_a_waiting_row_holds_up_no_other():
 
 
 def test_a_scope_is_lent_to_the_row_that_its_holder_waits_on():
-    holder = row(1, scope=("src/",), state=RowState.BLOCKED, blocked_on=2, **BUILT)
+    holder = row(1, scope=("src/",), state=RowState.BLOCKED, blocked=Blocked(on_row=2), **BUILT)
     assert plan([holder, row(2, scope=("src/",))], [ANN]) == {2: "ann"}
 
 
@@ -84,7 +91,7 @@ def test_ageing_lifts_one_row_of_a_starved_priority_and_not_the_whole_backlog():
 def test_builders_stop_starting_rows_when_review_is_full_but_rework_and_awaited_rows_go_on():
     rules = RULES._replace(wip={"review": 1})
     waiting = row(1, stage="review", **BUILT)
-    parked = row(4, state=RowState.BLOCKED, blocked_on=5, **BUILT)
+    parked = row(4, state=RowState.BLOCKED, blocked=Blocked(on_row=5), **BUILT)
     planned = plan([waiting, row(2), row(3, **BUILT), parked, row(5)], [ANN, BOB], rules=rules)
     assert ("review is at its limit" in planned[2], planned[3], planned[5]) == (True, "ann", "bob")
 
@@ -95,14 +102,20 @@ def test_the_seat_with_more_context_left_is_preferred():
 
 def test_scopes_are_lent_round_a_circle_that_passes_through_two_holders():
     def parked(number, scope, on):
-        return row(number, scope=(scope,), state=RowState.BLOCKED, blocked_on=on, **BUILT | {"lock": number})
+        return row(
+            number,
+            scope=(scope,),
+            state=RowState.BLOCKED,
+            blocked=Blocked(on_row=on),
+            **BUILT | {"scope_claim": number},
+        )
 
     rows = [parked(1, "a/", 3), parked(2, "b/", 4), row(3, scope=("b/",)), row(4, scope=("a/",))]
     assert plan(rows, [ANN, BOB]) == {3: "ann", 4: "bob"}
 
 
 def test_a_circle_of_waits_that_got_in_anyway_is_an_ask():
-    rows = [row(1, after=(2,)), row(2, state=RowState.BLOCKED, blocked_on=1), row(3, after=(1,))]
+    rows = [row(1, after=(2,)), row(2, state=RowState.BLOCKED, blocked=Blocked(on_row=1)), row(3, after=(1,))]
     decisions = dispatch.plan(dispatch.Board(RULES, rows, [ANN], frozenset(), {}, 0))
     (ask,) = standing_asks.about_rows(Rig("shop", "", RigState.UP, RULES, Source(""), 0, 0), rows, decisions, [ANN])
     assert (ask.kind, "3" in ask.text) == ("circle", False)

@@ -6,7 +6,7 @@ from supervisor.rules import gate, submitted
 from tests.support.records import RULES, row, seat
 
 SEATS = [seat("ann"), seat("kin", "reviewer"), seat("far", "reviewer", "south")]
-ROW = row(stage="land", head="h", merged="m", checked="m", authors=("ann",), family="north", scope=("src/",))
+ROW = row(stage="land", head="h", merged="m", checked="m", authors=("ann",), author_family="north", scope=("src/",))
 REVIEW = Proof(1, "review", True, "h", "far", "south", "", 0)
 MERGE = Proof(1, "merge", True, "h", "rig", None, "", 0)
 CHECK = Proof(1, "check", True, "m", "rig", None, "", 0, code=RULES.check)

@@ -3,13 +3,14 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from typing import get_args
 
 import pytest
 
 from supervisor.model.errors import StoreError
 from supervisor.model.proofs import Proof
 from supervisor.model.rigs import Rig, RigState, Source
-from supervisor.model.rows import Hold, RowState
+from supervisor.model.rows import Blocked, Checkpoint, Hold, Landing, Pull, RowState
 from supervisor.model.usage import Usage
 from supervisor.rules.holds import STRANGER, UNTESTED
 from supervisor.store import database
@@ -129,7 +130,7 @@ def test_a_proof_cannot_be_edited_and_sums_are_plain_numbers(open_store):
     store.rows.add(row())
     proof = store.proofs.add(Proof(1, "review", False, "abc", "ann", None, "No", 0))
     with pytest.raises(StoreError, match="cannot be edited"):
-        store.proofs.update(proof, passed=True)
+        store.database.query("UPDATE proofs SET passed = TRUE WHERE id = ?", [proof.id])
     store.usage.add(Usage(5, "shop", "ann", 1, 2**40, 0, 1, 0.5))
     assert json.dumps([store.usage.spent("shop", 0), store.usage.series("shop", 0, 10)]) == json.dumps(
         [[0.5, 2**40 + 1], [[0, 2**40 + 1, 0.5]]]
@@ -170,3 +171,46 @@ def test_single_holds_become_sets(open_store, mocker):
         (UNTESTED,),
         (STRANGER,),
     ]
+
+
+def test_a_change_to_one_field_of_a_part_leaves_what_another_writer_has_put_beside_it(open_store):
+    store = open_store()
+    stale = store.rows.add(row())
+    open_store().rows.update(stale, merged="m", blocked=Blocked(on_row=2))
+    written = store.rows.update(stale, sealed=True)
+    assert (written.landing, written.blocked) == (Landing(merged="m", sealed=True), Blocked(on_row=2))
+    assert written == stale.with_changes(**stale.changes_to(written))
+
+
+def test_every_field_that_may_be_changed_is_a_column(open_store):
+    """mypy holds each update to these lists, so this holds the lists to the records and the schema."""
+    tables = [table for table in open_store().tables if hasattr(table, "update")]
+    assert len(tables) > 10
+    for table in tables:
+        (changes,) = get_args(table.update.__annotations__["changes"])
+        record = table.update.__annotations__["return"]
+        declared = dict(record.__annotations__)
+        for part in {column.part for column in table.layout.columns if column.part}:
+            assert not declared.keys() & set(declared[part]._fields), f"a field of {part} has a name that is taken"
+            declared |= declared[part].__annotations__
+        assert changes.__annotations__.items() <= declared.items()
+        selected = ", ".join(f'"{table.name}"."{column.name}"' for column in table.layout.columns)
+        table.database.query(f'SELECT {selected} FROM "{table.name}"')  # SQLite takes a bare unknown name for text.
+
+
+def test_pull_requests_and_pushed_work_are_found_after_they_get_columns(open_store, mocker):
+    store = open_store()
+    store.rows.add(row(1, pull=Pull(1207, url="u")))
+    store.rows.add(row(2, state=RowState.DONE, checkpoint=Checkpoint(pushed=("c",))))
+    store.rows.add(row(3, state=RowState.DONE))
+    with store.transaction():
+        for index in ("rows_on_the_remote", "rows_with_pulls"):
+            store.database.query(f"DROP INDEX {index}")
+            store.database.query(f'CREATE INDEX {index} ON "rows" (rig)')
+        for column in ("pull_number", "on_remote"):
+            store.database.query(f'ALTER TABLE "rows" DROP COLUMN {column}')
+    mocker.patch.object(store.database, "known", database.migrations()[:12])
+    mocker.patch.object(store.database, "stored_version", return_value=11)
+    store.database.migrate()
+    assert [store.rows.with_pull("shop", number) is not None for number in (1207, 12, 0)] == [True, False, False]
+    assert [found.id for found in store.rows.left_on_remote("shop")] == [2]

@@ -94,7 +94,10 @@ class Desk(ExitStack):
                 return
             self.sweep()
         raise AssertionError(
-            [(row.id, row.state, row.stage, row.trouble or row.reason) for row in self.store.rows.open("shop")]
+            [
+                (row.id, row.state, row.stage, row.problems.last_error or row.reason)
+                for row in self.store.rows.open("shop")
+            ]
         )
 
     def settle(self):
@@ -132,7 +135,7 @@ class Desk(ExitStack):
         sweep = self.sweeper.landings.sweep
 
         def without_landing(context, rig, rows, held):
-            sweep(context, rig, [row for row in rows if row.step.kind != "land"], held)
+            sweep(context, rig, [row for row in rows if row.current_stage.kind != "land"], held)
 
         with mock.patch.object(self.sweeper.landings, "sweep", without_landing):
             yield

@@ -16,4 +16,4 @@ def seat(name, role="implementer", family="north", **fields):
 def row(number=1, flow="change", **fields):
     stages = RULES.flows[flow]
     made = Row("shop", f"Row {number}", flow, stages, stages[0].name, RowState.QUEUED, "human", 0, 0, "main", number)
-    return made._replace(**fields)
+    return made.with_changes(**fields)

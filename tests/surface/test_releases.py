@@ -10,7 +10,7 @@ import pytest
 from supervisor.console.app import FleetApp
 from supervisor.context import Context
 from supervisor.host.home import Home
-from supervisor.store.tables.base import plain
+from supervisor.store.tables.layout import plain
 from supervisor.work import notifications
 from tests.support.world import Puppet
 from tests.surface.releases import FOLDER, Release, digests
@@ -53,7 +53,8 @@ def unread(store):
     for table in store.tables:
         for values in store.database.query(f'SELECT {table.columns} FROM "{table.name}"'):
             (record,) = table.decode([values])
-            for name, stored, read in zip(record._fields, values, map(plain, record), strict=True):
+            by_column = table.layout.by_column(record._asdict())
+            for name, stored, read in zip(by_column, values, map(plain, by_column.values()), strict=True):
                 nested = isinstance(read, list | dict)
                 yield from lost(json.loads(stored) if nested else stored, read, path=f"{table.name}.{name}")
 

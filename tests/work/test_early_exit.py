@@ -25,7 +25,7 @@ def test_a_reviewer_confirms_that_a_row_is_not_needed_and_the_next_goes_on(desk,
     assert desk.world.git("rev-parse", "HEAD", cwd=reviewer.caller.worktree) == trunk
     stages.judge(reviewer, None, "I saw it")
     row = desk.row(number)
-    assert (row.state, row.merged, row.reason) == ("done", None, "not needed, and nothing landed: I saw it")
+    assert (row.state, row.landing.merged, row.reason) == ("done", None, "not needed, and nothing landed: I saw it")
     desk.held(following)
     assert desk.world.git("rev-parse", "main") == trunk
     assert desk.world.git("show", f"{row.branch}:tried") == "something"

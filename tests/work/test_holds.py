@@ -126,7 +126,9 @@ def test_a_missions_whole_that_is_begun_again_keeps_its_holds(desk):
     first = till.built()
     steering.hold(team.acting(JUDGE), first, "Wait")
     with team.store.transaction():
-        audit.settle(team.store, team.rig, team.store.rows.update(team.row(first), faults=1), ("head-missing", "gone"))
-    asks.answer(team.human, team.row(first).blocked_ask, "restart")
+        audit.settle(
+            team.store, team.rig, team.store.rows.update(team.row(first), fault_count=1), ("head-missing", "gone")
+        )
+    asks.answer(team.human, team.row(first).blocked.on_ask, "restart")
     second = till.opened(Part.WHOLE)
     assert (second != first, holders(team, second)) == (True, [JUDGE])

@@ -36,7 +36,7 @@ def test_a_row_keeps_its_seat_until_other_work_wants_it_and_comes_back_with_the_
 
     other = desk.create("Say goodbye")
     desk.build(other, {"bye": "bye"})
-    assert (desk.row(first).state, desk.row(first).blocked_ask) == ("blocked", ask["id"])
+    assert (desk.row(first).state, desk.row(first).blocked.on_ask) == ("blocked", ask["id"])
     assert not half_done.exists()
     desk.approve(other)
     desk.settle()

@@ -113,7 +113,7 @@ def test_a_fix_is_not_forgotten_by_parking_the_row_and_the_user_is_held_to_the_s
 
     second = team.create()
     team.build(second, {"price": "wrong\n"})
-    team.sweep_until(lambda: team.row(second).examined)
+    team.sweep_until(lambda: team.row(second).landing.examined)
     steering.claim(team.human, second, None)
     shell(team, team.human, FIX)
     with pytest.raises(RigError, match="You have committed a change"):
@@ -180,7 +180,7 @@ def test_a_parked_row_goes_back_and_stays_parked(desk):
     team.approve(number)
     stages.block(team.held(number), None, None, "1h", None)
     assert [rows.edit(team.human, number, {"body": "More"})[key] for key in ("stage", "state")] == ["qa", "blocked"]
-    assert team.row(number).blocked_until
+    assert team.row(number).blocked.until
 
 
 @pytest.mark.parametrize("change", ["edit", "comment"])

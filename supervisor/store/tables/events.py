@@ -7,11 +7,12 @@ from typing import Any
 from supervisor.model.events import Event
 from supervisor.model.requests import ServedRequest
 from supervisor.store.tables.base import Table, matching
+from supervisor.store.tables.layout import Layout
 
 
 class ServedRequests(Table[ServedRequest]):
     name = "receipts"
-    record = ServedRequest
+    layout = Layout(ServedRequest)
     key = "key"
 
     def expire(self, before: float) -> None:
@@ -21,7 +22,7 @@ class ServedRequests(Table[ServedRequest]):
 
 class Events(Table[Event]):
     name = "events"
-    record = Event
+    layout = Layout(Event)
 
     def since(self, cursor: int, limit: int, **filters: Any) -> list[Event]:
         """It relies on writers taking turns, so that ids commit in order."""

@@ -1,14 +1,21 @@
 """Queries that only a shared store needs."""
 
-from supervisor.model.hosts import File, Host, RemoteScreen
+from collections.abc import Sequence
+from typing import Unpack
+
+from supervisor.model.hosts import File, Host, HostChanges, RemoteScreen, RemoteScreenChanges
 from supervisor.rules.hosts import BROKEN_AFTER, Cluster
 from supervisor.store.tables.base import Table
+from supervisor.store.tables.layout import Layout
 
 
 class Hosts(Table[Host]):
     name = "hosts"
-    record = Host
+    layout = Layout(Host)
     key = "name"
+
+    def update(self, host: Host, **changes: Unpack[HostChanges]) -> Host:
+        return self._update(host, changes)
 
     def cluster(self) -> Cluster:
         if not self.database.shared:
@@ -29,9 +36,14 @@ class Hosts(Table[Host]):
 
 class RemoteScreens(Table[RemoteScreen]):
     name = "glimpses"
-    record = RemoteScreen
+    layout = Layout(RemoteScreen)
     key = "seat"
-    concerns = ("seat",)
+
+    def update(self, record: RemoteScreen, **changes: Unpack[RemoteScreenChanges]) -> RemoteScreen:
+        return self._update(record, changes)
+
+    def seats_to_wake(self, before: RemoteScreen | None, after: RemoteScreen) -> Sequence[str]:
+        return [after.seat]
 
     def wanted(self) -> list[RemoteScreen]:
         return self.where("asked > served AND seat IN (SELECT name FROM seats WHERE host = ?)", self.database.host)
@@ -39,7 +51,7 @@ class RemoteScreens(Table[RemoteScreen]):
 
 class Files(Table[File]):
     name = "files"
-    record = File
+    layout = Layout(File)
 
     def find(self, rig: str, name: str) -> File | None:
         return self.first("rig = ? AND name = ?", rig, name)

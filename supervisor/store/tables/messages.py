@@ -1,16 +1,25 @@
 """Queries about messages, asks and rooms."""
 
-from supervisor.model.asks import Ask
-from supervisor.model.messages import Message
+from collections.abc import Sequence
+from typing import Unpack
+
+from supervisor.model.asks import Ask, AskChanges
+from supervisor.model.messages import Message, MessageChanges
 from supervisor.model.names import HUMAN, SUPERVISOR
-from supervisor.model.rooms import Post, Room
+from supervisor.model.rooms import Post, Room, RoomChanges
 from supervisor.store.tables.base import Paged, Table, matching
+from supervisor.store.tables.layout import Layout
 
 
 class Messages(Paged[Message]):
     name = "messages"
-    record = Message
-    concerns = ("seat",)
+    layout = Layout(Message)
+
+    def update(self, message: Message, **changes: Unpack[MessageChanges]) -> Message:
+        return self._update(message, changes)
+
+    def seats_to_wake(self, before: Message | None, after: Message) -> Sequence[str]:
+        return [after.seat]
 
     def pending(self, seat: str | None = None) -> list[Message]:
         return [message for message in self.where("pending ORDER BY id") if seat in (None, message.seat)]
@@ -48,7 +57,10 @@ class Messages(Paged[Message]):
 
 class Asks(Paged[Ask]):
     name = "asks"
-    record = Ask
+    layout = Layout(Ask)
+
+    def update(self, ask: Ask, **changes: Unpack[AskChanges]) -> Ask:
+        return self._update(ask, changes)
 
     def open(self, rig: str | None = None) -> list[Ask]:
         return [ask for ask in self.where("state = 'open' ORDER BY id") if rig in (None, ask.rig)]
@@ -84,13 +96,16 @@ class Asks(Paged[Ask]):
 
 class Rooms(Table[Room]):
     name = "rooms"
-    record = Room
+    layout = Layout(Room)
     key = "rig"
+
+    def update(self, room: Room, **changes: Unpack[RoomChanges]) -> Room:
+        return self._update(room, changes)
 
 
 class Posts(Table[Post]):
     name = "posts"
-    record = Post
+    layout = Layout(Post)
 
     def latest(self, rig: str, limit: int, since: int = 0) -> list[Post]:
         return self.where("rig = ? AND id > ? ORDER BY id DESC LIMIT ?", rig, since, limit)[::-1]

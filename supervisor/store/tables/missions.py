@@ -1,13 +1,16 @@
 """Queries about missions' plans and branches."""
 
+from typing import Unpack
+
 from supervisor.model.asks import Ask
-from supervisor.model.missions import MissionBranch, Plan
+from supervisor.model.missions import MissionBranch, MissionBranchChanges, Plan
 from supervisor.store.tables.base import Table
+from supervisor.store.tables.layout import Layout
 
 
 class Plans(Table[Plan]):
     name = "plans"
-    record = Plan
+    layout = Layout(Plan)
 
     def of(self, rig: str, mission: str) -> list[Plan]:
         return self.where("rig = ? AND mission = ? AND ask_id IS NULL ORDER BY id", rig, mission)
@@ -18,7 +21,10 @@ class Plans(Table[Plan]):
 
 class MissionBranches(Table[MissionBranch]):
     name = "mission_branches"
-    record = MissionBranch
+    layout = Layout(MissionBranch)
+
+    def update(self, branch: MissionBranch, **changes: Unpack[MissionBranchChanges]) -> MissionBranch:
+        return self._update(branch, changes)
 
     def open(self, rig: str) -> list[MissionBranch]:
         return self.where("rig = ? AND state != 'landed' ORDER BY id", rig)

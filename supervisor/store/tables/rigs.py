@@ -1,20 +1,25 @@
 """Queries about rigs, and about what each has one list of."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Unpack
 
-from supervisor.model.jobs import Job
-from supervisor.model.notifications import Notification
-from supervisor.model.rigs import Rig
-from supervisor.model.schedules import Schedule
+from supervisor.model.jobs import Job, JobChanges
+from supervisor.model.notifications import Notification, NotificationChanges
+from supervisor.model.rigs import Rig, RigChanges
+from supervisor.model.schedules import Schedule, ScheduleChanges
 from supervisor.rules.hosts import as_seen_from
 from supervisor.store.database import EVERYONE
 from supervisor.store.tables.base import Table, matching
+from supervisor.store.tables.layout import Layout
 
 
 class Rigs(Table[Rig]):
     name = "rigs"
-    record = Rig
+    layout = Layout(Rig)
     key = "name"
+
+    def update(self, rig: Rig, **changes: Unpack[RigChanges]) -> Rig:
+        return self._update(rig, changes)
 
     def decode(self, found: list[Any]) -> list[Rig]:
         return [as_seen_from(rig, self.database.host) if self.database.shared else rig for rig in super().decode(found)]
@@ -23,8 +28,8 @@ class Rigs(Table[Rig]):
         host = self.database.host
         return super().add(record._replace(origin=host, leader=host, clones={host: record.repo}) if host else record)
 
-    def touch(self, *records: Rig) -> None:
-        self.database.touched.update([EVERYONE] * (len({rig.state for rig in records}) > 1))
+    def seats_to_wake(self, before: Rig | None, after: Rig) -> Sequence[str]:
+        return [EVERYONE] if before and before.state != after.state else []
 
     def all(self, kind: str | None = None) -> list[Rig]:
         clause, values = matching(kind=kind)
@@ -33,7 +38,10 @@ class Rigs(Table[Rig]):
 
 class Schedules(Table[Schedule]):
     name = "schedules"
-    record = Schedule
+    layout = Layout(Schedule)
+
+    def update(self, schedule: Schedule, **changes: Unpack[ScheduleChanges]) -> Schedule:
+        return self._update(schedule, changes)
 
     def of(self, rig: str) -> list[Schedule]:
         return self.where("rig = ? ORDER BY id", rig)
@@ -41,7 +49,10 @@ class Schedules(Table[Schedule]):
 
 class Jobs(Table[Job]):
     name = "jobs"
-    record = Job
+    layout = Layout(Job)
+
+    def update(self, job: Job, **changes: Unpack[JobChanges]) -> Job:
+        return self._update(job, changes)
 
     def on(self, host: str) -> list[Job]:
         return self.where("host = ? ORDER BY id", host)
@@ -49,7 +60,10 @@ class Jobs(Table[Job]):
 
 class Notifications(Table[Notification]):
     name = "notifications"
-    record = Notification
+    layout = Layout(Notification)
+
+    def update(self, notification: Notification, **changes: Unpack[NotificationChanges]) -> Notification:
+        return self._update(notification, changes)
 
     def waiting(self) -> list[Notification]:
         return self.where("next_at IS NOT NULL ORDER BY id")

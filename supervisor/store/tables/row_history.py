@@ -1,17 +1,23 @@
 """Queries about what has been done, said and proved on a row."""
 
-from supervisor.model.actions import Action, ActionState
+from typing import Unpack
+
+from supervisor.model.actions import Action, ActionChanges, ActionState
 from supervisor.model.proofs import Proof
 from supervisor.model.remarks import Remark
-from supervisor.model.rows import Assignment
+from supervisor.model.rows import Assignment, AssignmentChanges
 from supervisor.rules.transitions import Move
 from supervisor.store.tables.base import Table
+from supervisor.store.tables.layout import Layout
 from supervisor.store.tables.rows import LANDED
 
 
 class Assignments(Table[Assignment]):
     name = "assignments"
-    record = Assignment
+    layout = Layout(Assignment)
+
+    def update(self, assignment: Assignment, **changes: Unpack[AssignmentChanges]) -> Assignment:
+        return self._update(assignment, changes)
 
     def current(self, row: int) -> Assignment | None:
         return self.first("row_id = ? AND ended_at IS NULL", row)
@@ -44,7 +50,10 @@ class Assignments(Table[Assignment]):
 
 class Actions(Table[Action]):
     name = "actions"
-    record = Action
+    layout = Layout(Action)
+
+    def update(self, action: Action, **changes: Unpack[ActionChanges]) -> Action:
+        return self._update(action, changes)
 
     def of(self, row: int) -> list[Action]:
         return self.where("row_id = ? ORDER BY at, id", row)
@@ -74,7 +83,7 @@ class Actions(Table[Action]):
 
 class Proofs(Table[Proof]):
     name = "proofs"
-    record = Proof
+    layout = Layout(Proof)
 
     def of(self, row: int) -> list[Proof]:
         return self.where("row_id = ? ORDER BY id", row)
@@ -91,7 +100,7 @@ class Proofs(Table[Proof]):
 
 class Remarks(Table[Remark]):
     name = "remarks"
-    record = Remark
+    layout = Layout(Remark)
 
     def of(self, row: int) -> list[Remark]:
         return self.where("row_id = ? ORDER BY at, id", row)

@@ -1,37 +1,77 @@
 """Queries about rows."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN
-from supervisor.model.rows import Row
+from supervisor.model.rows import PARTS, Row, RowChanges
 from supervisor.store.tables.base import Paged, matching
+from supervisor.store.tables.layout import Layout
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
 DECIDING = {"moved_at", "stage", "scope", "after", "base", "destination", "assignee", "holds"}
-PULLED = """rig = ? AND pull NOT LIKE '{"number": 0,%'"""
+PULLED = "rig = ? AND pull_number > 0"
 UNNEEDED = """state = 'done' AND "exit" != ''"""
 # What lands on a mission's branch reaches the trunk with the whole, and is counted once, as that.
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ? AND part IN ('', 'whole')"
 ON_MISSION_BRANCH = "part IN ('task', 'catch-up')"
 
 
+# The fields whose columns have other names.
+COLUMN_NAMES = {
+    "author_family": "family",
+    "checkpoint": "saved",
+    "commit": "tests",
+    "conflicts_with": "warned",
+    "fault_count": "faults",
+    "files": "locked",
+    "last_error": "trouble",
+    "new_conversation_per_seat": "afresh",
+    "offered_to": "offer",
+    "on_ask": "blocked_ask",
+    "on_row": "blocked_on",
+    "pending_request": "errand",
+    "retry_in_new_conversation": "fresh",
+    "salvage_ref": "carried",
+    "schedule_depth": "depth",
+    "scope_claim": "lock",
+    "stage_owners": "holders",
+    "until": "blocked_until",
+}
+
+
 class Rows(Paged[Row]):
     name = "rows"
-    record = Row
-    concerns = ("owner", "offer")
+    layout = Layout(Row, parts=PARTS, renamed=COLUMN_NAMES)
 
-    def update(self, record: Row, **changes: Any) -> Row:
-        """An offer lapses when anything changes by which it was decided."""
-        return super().update(record, **({"offer": None} if changes.keys() & DECIDING else {}) | changes)
+    def update(self, row: Row, **changes: Unpack[RowChanges]) -> Row:
+        """Write the named fields. An offer lapses when anything changes by which it was decided."""
+        if changes.keys() & DECIDING:
+            changes.setdefault("offered_to", None)
+        return self._update(row, changes)
+
+    def encode(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Add the two columns by which SQL finds what is inside JSON."""
+        stored = super().encode(fields)
+        if "pull" in fields:
+            stored["pull_number"] = fields["pull"].number
+        if "checkpoint" in fields:
+            stored["on_remote"] = bool(fields["checkpoint"].pushed)
+        return stored
+
+    def seats_to_wake(self, before: Row | None, after: Row) -> Sequence[str | None]:
+        seats = [after.owner, after.routing.offered_to]
+        if before:
+            seats += [before.owner, before.routing.offered_to]
+        return seats
 
     def offered_here(self) -> list[Row]:
         return self.where("offer IN (SELECT name FROM seats WHERE host = ?) AND offer IS NOT NULL", self.database.host)
 
     def left_on_remote(self, rig: str) -> list[Row]:
-        pushed = """saved NOT LIKE '%"pushed": []%'"""
-        return self.where(f"rig = ? AND {pushed} AND state IN ('done', 'cancelled') LIMIT 100", rig)
+        return self.where("rig = ? AND on_remote AND state IN ('done', 'cancelled') LIMIT 100", rig)
 
     def open(self, rig: str) -> list[Row]:
         return self.recall(f"rig = ? AND {OPEN} ORDER BY id", rig)
@@ -58,7 +98,9 @@ class Rows(Paged[Row]):
         return self.first("rig = ? AND branch = ?", rig, branch)
 
     def with_pull(self, rig: str, number: int) -> Row | None:
-        return self.first(f"{PULLED} AND pull LIKE ? ORDER BY id DESC", rig, f'{{"number": {number},%')
+        if number.bit_length() > 63:
+            return None
+        return self.first(f"{PULLED} AND pull_number = ? ORDER BY id DESC", rig, number)
 
     def with_pulls(self, rig: str, finished_too: bool, limit: int) -> list[Row]:
         return self.where(f"{PULLED} AND {'TRUE' if finished_too else OPEN} ORDER BY id DESC LIMIT ?", rig, limit)[::-1]
@@ -156,14 +198,14 @@ class Rows(Paged[Row]):
 
     def explain(self, row: Row, reason: str) -> None:
         """Say what a row waits for, unless it has moved since it was read."""
-        (reason,) = self.encode(["reason"], [reason])
+        reason = self.encode({"reason": reason})["reason"]
         with self.database.transaction():
             self.database.query(
                 'UPDATE "rows" SET reason = ? WHERE id = ? AND moved_at = ?', [reason, row.id, row.moved_at]
             )
 
     def keyed(self, rig: str, key: str) -> Row | None:
-        return self.first('rig = ? AND "key" IN (?, ?)', rig, key, *self.encode(["key"], [key]))
+        return self.first('rig = ? AND "key" IN (?, ?)', rig, key, self.encode({"key": key})["key"])
 
     def page(self, rig: str, state: str | None, seat: str | None, finished_too: bool, limit: int) -> list[Row]:
         """The oldest open rows; or the newest, when finished ones are included."""

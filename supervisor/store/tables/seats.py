@@ -1,30 +1,34 @@
 """Queries about seats, their launches and what they spend."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any, Literal, Unpack
 
 from supervisor.model.rows import Row
-from supervisor.model.seats import Launch, Seat
+from supervisor.model.seats import Launch, LaunchChanges, Seat, SeatChanges
 from supervisor.model.settings import Amount
 from supervisor.model.usage import Usage
 from supervisor.store.database import EVERYONE
 from supervisor.store.tables.base import Table, matching
+from supervisor.store.tables.layout import Layout
 
 
 class Seats(Table[Seat]):
     name = "seats"
-    record = Seat
+    layout = Layout(Seat)
     key = "name"
-    concerns = ("name",)
+
+    def update(self, seat: Seat, **changes: Unpack[SeatChanges]) -> Seat:
+        return self._update(seat, changes)
 
     def here(self) -> list[Seat]:
         return (
             self.where("host = ? ORDER BY rig, port, name", self.database.host) if self.database.shared else self.all()
         )
 
-    def touch(self, *records: Seat) -> None:
-        """A host listens only for the seats that it knows it has."""
-        super().touch(*records)
-        self.database.touched.update([EVERYONE] * (len(records) == 1 or records[0].host != records[1].host))
+    def seats_to_wake(self, before: Seat | None, after: Seat) -> Sequence[str]:
+        if before and before.host == after.host:
+            return [after.name]
+        return [after.name, EVERYONE]  # A host listens only for the seats that it knows it has.
 
     def all(self, rig: str | None = None) -> list[Seat]:
         clause, values = matching(rig=rig)
@@ -42,8 +46,13 @@ class Seats(Table[Seat]):
 
 class Launches(Table[Launch]):
     name = "launches"
-    record = Launch
-    concerns = ("seat",)
+    layout = Layout(Launch)
+
+    def update(self, launch: Launch, **changes: Unpack[LaunchChanges]) -> Launch:
+        return self._update(launch, changes)
+
+    def seats_to_wake(self, before: Launch | None, after: Launch) -> Sequence[str]:
+        return [after.seat]
 
     def here(self) -> list[Launch]:
         if not self.database.shared:
@@ -59,7 +68,7 @@ class Launches(Table[Launch]):
 
 class Usages(Table[Usage]):
     name = "usage"
-    record = Usage
+    layout = Layout(Usage)
 
     def spent(self, rig: str, since: float, row: int | None = None) -> Amount:
         clause, values = matching(row_id=row) if row else matching(rig=rig)
