@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 from supervisor.host import backups, daemon, files, installation, login, secrets, wakeup, withheld
@@ -13,6 +13,7 @@ from supervisor.host.membership import Member, store_url
 from supervisor.model.errors import Interrupted, NotFound, RigError
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
+from supervisor.sharing import Sharing
 from supervisor.store.database import Database
 from supervisor.store.store import Store
 
@@ -74,20 +75,29 @@ def listen(home: Home, wanted: Callable[[list[str]], bool] | None = None) -> wak
 
 
 class Context:
-    """For one thread. Each committed write wakes the supervisor and whoever else is waiting."""
+    """One RIG_HOME, opened for one thread. `opening.open_context` makes one.
 
-    def __init__(self, home: Home) -> None:
+    Each committed write wakes the supervisor and whoever else is waiting.
+    """
+
+    def __init__(self, home: Home, sharing_for: Callable[["Context"], Sharing]) -> None:
         home.create()
         installation.keep_current(home)
         self.home = home
         remembered = store_url(home)
         self.url = home.offered or remembered
+        self.is_shared = bool(self.url)  # Other machines may use the same store.
         self.member = Member.load(home) if self.url else None
         self.host = self.member.name if self.member else ""  # Empty on a machine's own store, and until it joins one.
         self.store = Store(connect(home, self.url))
         self.store.database.host = self.host
         if self.url != remembered:
             self._take_up_offer()
+        self._sharing_for = sharing_for
+
+    @cached_property
+    def sharing(self) -> Sharing:
+        return self._sharing_for(self)
 
     def _take_up_offer(self) -> None:
         """A store that knows nothing of this machine's rigs would leave their agents running unwatched."""
@@ -107,13 +117,13 @@ class Context:
         self.store.database.close()
 
     def has(self, seat: Seat) -> bool:
-        return not self.url or seat.host == self.host
+        return not self.is_shared or seat.host == self.host
 
     def has_clone(self, rig: Rig) -> bool:
-        return not self.url or self.host in rig.clones
+        return not self.is_shared or self.host in rig.clones
 
     def leads(self, rig: Rig) -> bool:
-        return not self.url or rig.leader == self.host
+        return not self.is_shared or rig.leader == self.host
 
     @property
     def tmux(self) -> "Tmux":

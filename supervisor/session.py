@@ -94,7 +94,7 @@ class Session:
 
     def wake(self) -> None:
         """Make sure that there is a supervisor for the work just stored. A seat never starts one."""
-        if self.wakes and (self.context.member or not self.context.url):
+        if self.wakes and (self.context.member or not self.context.is_shared):
             try:
                 daemon.start(self.home, _inherited)
             except (RigError, OSError) as error:
@@ -104,7 +104,7 @@ class Session:
         """Whether a host's supervisor is running."""
         here = daemon.pid(self.home) is not None
         cluster = self.store.hosts.cluster()
-        return lambda host: here if not self.context.url or host == self.context.host else cluster.alive(host)
+        return lambda host: here if not self.context.is_shared or host == self.context.host else cluster.alive(host)
 
     def repo(self) -> Path | None:
         try:

@@ -89,8 +89,9 @@ class Setback(NamedTuple):
 class Workers:
     """A job holds named things, such as a seat or a repository, and nothing is held by two jobs at once."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, open_context: Callable[[Home], Context]) -> None:
         self.home = home
+        self.open_context = open_context
         self.guard = ErrorBoundary()
         self.stopping = threading.Event()
         self.jobs: dict[str, threading.Thread] = {}
@@ -149,7 +150,7 @@ class Workers:
         self, keys: list[str], job: Callable[[Context], object], task: Task, gate: AbstractContextManager[object] | None
     ) -> None:
         try:
-            with gate or nullcontext(), Context(self.home) as context:
+            with gate or nullcontext(), self.open_context(self.home) as context:
                 self._attempt(context, keys, job, task)
         except Exception as error:  # noqa: BLE001
             self.guard.report(task, error)

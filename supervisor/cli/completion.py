@@ -11,6 +11,7 @@ from click.shell_completion import CompletionItem, get_completion_class
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.text import clean
+from supervisor.opening import open_context
 
 # What a parameter takes is read from how the help shows it, or else from its name.
 BY_METAVAR = {
@@ -28,7 +29,6 @@ BY_NAME = {"rig": "rig", "team": "template"}
 
 def _names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
     """Each with a few words about it. With `short`, seats go by their members' names too."""
-    from supervisor.context import Context
     from supervisor.ops.rigs import in_view
     from supervisor.spec import shipped
 
@@ -37,7 +37,7 @@ def _names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]
     home = Home.find()
     if not (home.store.exists() or home.address.exists()):
         return []
-    with Context(home) as context:
+    with open_context(home) as context:
         store = context.store
         rigs = [one for one in context.store.rigs.all() if in_view(one)]
         if kind == "rig":

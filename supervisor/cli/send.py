@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from supervisor.context import Context
 from supervisor.host.home import Home
+from supervisor.opening import open_context
 from supervisor.ops import messages
 from supervisor.session import Data, Session, calling_seat
 
@@ -24,7 +24,7 @@ def sent(words: list[str]) -> bool:
         folder = Path.cwd()
     except FileNotFoundError:
         return False
-    with Context(Home.find()) as context:
+    with open_context(Home.find()) as context:
         session = Session(context, calling_seat(context), folder)
         (message,) = messages.send(session, " ".join(words[1:]), words[0])
     print(standing(message), flush=True)

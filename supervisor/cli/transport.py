@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 import click
 
 from supervisor.cli import output
-from supervisor.context import Context, listen
+from supervisor.context import listen
 from supervisor.host import login
 from supervisor.host.home import Home
 from supervisor.host.wakeup import FALLBACK
 from supervisor.model.errors import RigError, Unreachable
+from supervisor.opening import open_context
 from supervisor.ops import name_of
 from supervisor.session import Session, calling_seat
 
@@ -54,7 +55,7 @@ def session() -> Session:
 def local_session() -> Session:
     root = click.get_current_context().find_root()
     if root.obj is None:
-        context = root.with_resource(Context(Home.find()))
+        context = root.with_resource(open_context(Home.find()))
         root.obj = Session(context, calling_seat(context), working_folder())
         if not root.obj.caller:
             login.offer(context.home)

@@ -38,7 +38,7 @@ class Lease:
         """
         while not workers.stopping.wait(BEAT / 2):
             if 2 * BEAT < time.monotonic() - self.renewed_at < BUSY_SECONDS:
-                with suppress(RigError, OSError), Context(workers.home) as context:
+                with suppress(RigError, OSError), workers.open_context(workers.home) as context:
                     _beat(context)
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from supervisor.cluster import orphans, provision, screens
+from supervisor.cluster import orphans, provision, screens, work_sync
 from supervisor.cluster.lease import Lease
 from supervisor.context import Context
 from supervisor.host.git.repository import Git
@@ -12,7 +12,7 @@ from supervisor.landing.trunk import Trunk
 from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.seats import Seat, SeatState
 from supervisor.rules.hosts import Cluster
-from supervisor.seats import remote_sync, workspace
+from supervisor.seats import workspace
 from supervisor.seats.failures import Task
 from supervisor.seats.observe import ObservedSeat
 from supervisor.store.database import EVERYONE
@@ -46,7 +46,7 @@ class Membership:
     def begin(self, context: Context) -> list[Rig]:
         """Renew this host's lease, and take over the rigs whose leader has let its own run out."""
         store = context.store
-        if not context.url:
+        if not context.is_shared:
             return store.rigs.all()
         self.lease.renew(context)
         self.cluster = store.hosts.cluster()
@@ -75,7 +75,7 @@ class Membership:
                     [key], partial(screens.serve, wanted=wanted), Task("showing its screen", context.seat(wanted.seat))
                 )
         for rig in rigs if context.host in self.cluster.hosts else ():
-            if rig.kind != RigKind.TEAM or not remote_sync.travels(context, rig) or rig.state == RigState.DOWN:
+            if rig.kind != RigKind.TEAM or not work_sync.travels(context, rig) or rig.state == RigState.DOWN:
                 continue
             key = f"credentials of {rig.name}"
             if context.has_clone(rig) and self._due(key, CLONE_AGAIN) and not withholding.is_whole(rig):
@@ -106,13 +106,13 @@ class Membership:
         """Checkpoint the rows that are held here, follow the trunk, and drop the refs that no row needs any more."""
         store = context.store
         git = Git(rig.repo)
-        fetched = git.refs(remote_sync.prefix(rig), "objectname")
+        fetched = git.refs(work_sync.prefix(rig), "objectname")
         rows = store.rows.locked(rig.name)
         for row in rows:
             seat = store.seats.get(row.owner) or (row.owner and workspace.by_hand(context, rig, row))
             if seat and context.has(seat) and not seat.adrift:
                 with self.workers.guard(context, f"the checkpoint of row {row.id}", rig), workspace.turn(context, seat):
-                    remote_sync.checkpoint(context, rig, workspace.of(rig, seat), row)
+                    work_sync.checkpoint(context, rig, workspace.of(rig, seat), row)
         trunk = Trunk(context, rig, rig.rules.trunk)
         trunk.tip()
         trunk.follow()
@@ -121,4 +121,4 @@ class Membership:
             if commit not in needed:
                 git.drop_ref(name, commit)
         for row in store.rows.left_on_remote(rig.name) if context.leads(rig) else ():
-            remote_sync.clear(context, rig, row)
+            work_sync.clear(context, rig, row)

@@ -4,7 +4,7 @@ Only clean text with the secrets masked is copied, and only on demand: most of a
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 
@@ -89,7 +89,8 @@ def follow(context: Context, seat: Seat, tail: int) -> Iterator[str]:
 class Monitor:
     """A live terminal, wherever the seat is."""
 
-    def __init__(self, home: Home, seat: str) -> None:
+    def __init__(self, home: Home, seat: str, open_context: Callable[[Home], Context]) -> None:
+        self.open_context = open_context
         self.home = home
         self.seat = seat
         self.local = transcript.Monitor(home.transcript(seat), partial(secrets.mask, home.secrets))
@@ -102,7 +103,7 @@ class Monitor:
         if not self.home.address.exists():
             return self.local.look(most)
         try:
-            with Context(self.home) as context:
+            with self.open_context(self.home) as context:
                 seat = context.seat(self.seat)
                 self.far_at = None if context.has(seat) else time.monotonic()
                 return self.local.look(most) if context.has(seat) else fetch(context, seat).screen.split("\n")[-most:]

@@ -23,6 +23,7 @@ from supervisor.console.themes import THEMES
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import counted, suggest
+from supervisor.opening import open_context
 from supervisor.ops import asks, dashboard, messages, rigs, seats, timeline
 from supervisor.session import Data
 
@@ -129,7 +130,7 @@ class FleetApp(LiveApp):
                 self.terminal = []
                 first = self.query_one("#diff", Pane) if view == "row" else self.query(Pane).first()
                 first.focus().cursor = cursor
-                self.monitor = Monitor(self.context.home, subject) if view == "seat" else None
+                self.monitor = Monitor(self.context.home, subject, open_context) if view == "seat" else None
                 self.draw()
         self.looking.resume() if self.monitor else self.looking.pause()
 

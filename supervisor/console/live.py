@@ -12,11 +12,12 @@ from textual.pilot import Pilot
 from textual.strip import Strip
 
 from supervisor.console.themes import THEMES
-from supervisor.context import Context, listen
+from supervisor.context import listen
 from supervisor.host import files
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError, explain
 from supervisor.model.text import clean, suggest
+from supervisor.opening import open_context
 from supervisor.session import Session, calling_seat
 
 FOREVER = "forever"  # The group of the worker that follows the store.
@@ -29,7 +30,7 @@ class LiveApp(App[None]):
 
     def __init__(self, home: Home, folder: Path | None) -> None:
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # Or Textual would turn colours into greys.
-        self.context = Context(home)
+        self.context = open_context(home)
         self.reader = Session(self.context, calling_seat(self.context), folder)
         for theme in THEMES.values():
             self.register_theme(theme)
@@ -101,7 +102,7 @@ class LiveApp(App[None]):
         """In a thread, with a connection of its own. None if it was refused, which the user has then been told."""
 
         def run() -> Any:
-            with Context(self.context.home) as context:
+            with open_context(self.context.home) as context:
                 return operation(Session(context, self.reader.caller, self.reader.folder), *arguments)
 
         try:

@@ -19,6 +19,7 @@ from supervisor.model import asks, events, jobs, names, proofs, rigs, rows, seat
 from supervisor.model.rows import Blocked, RowState
 from supervisor.model.seats import SeatState
 from supervisor.model.settings import Amount, Heavy, RigSettings, SeatSpec, Stage, StageKind
+from supervisor.opening import open_context
 from supervisor.seats import environment
 from supervisor.spec import flows, shipped
 from supervisor.spec.document import Document
@@ -32,7 +33,7 @@ HOUR = 3600
 def fleet() -> Iterator[Home]:
     with tempfile.TemporaryDirectory(prefix="rig-demo-") as folder, ExitStack() as stack:
         home = Home(Path(folder).resolve() / "state")
-        with Context(home) as context, context.store.transaction():
+        with open_context(home) as context, context.store.transaction():
             story = Story(context, Document(shipped.RIGS / "demo/fleet.yaml").data)
             story.tell(stack.enter_context(files.held(home.root / "heavy"))[0])
         lock = daemon.claim(home)  # In the supervisor's place, so that none is started on it.

@@ -19,6 +19,7 @@ from supervisor.model.errors import RigError, explain
 from supervisor.model.rigs import RigState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import SeatSpec
+from supervisor.opening import open_context
 from supervisor.runtimes.base import Health
 from supervisor.seats import environment
 from supervisor.session import Session, calling_seat
@@ -33,7 +34,7 @@ def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) ->
     if repo and shutil.which("git"):
         found += repository(repo)
     if not any(finding[:2] == ("store", "problem") for finding in found):
-        with Context(home) as context:
+        with open_context(home) as context:
             found += machine.examine(context, by_user=not calling_seat(context))
             proofs = guard_check.prove(context, send=canaries and not calling_seat(context))
             found += [Finding("guard", *proof) for proof in proofs]
@@ -110,7 +111,7 @@ def repository(repo: Path) -> Iterator[Finding]:
 
 def _store(home: Home) -> Iterator[Finding]:
     try:
-        with Context(home) as context:
+        with open_context(home) as context:
             context.store.database.require_sound()
             rigs = list(filter(context.has_clone, context.store.rigs.all()))
             version = context.store.database.version()

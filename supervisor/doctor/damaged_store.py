@@ -5,7 +5,6 @@ import shutil
 from contextlib import closing, suppress
 from pathlib import Path
 
-from supervisor.context import Context
 from supervisor.host import backups, daemon, files, processes
 from supervisor.host.daemon import Machine
 from supervisor.host.git import locate
@@ -16,6 +15,7 @@ from supervisor.model.errors import BadInput, RigError, StoreError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import RigKind, RigState
 from supervisor.model.text import listed
+from supervisor.opening import open_context
 from supervisor.ops import rigs
 from supervisor.session import Data, Session
 from supervisor.store.database import Damaged
@@ -38,7 +38,7 @@ def _require_human(panes: list[Pane], action: str) -> None:
 
 def _why_unusable(home: Home) -> str | None:
     try:
-        with Context(home) as context:
+        with open_context(home) as context:
             context.store.database.require_sound()
             if context.store.rigs.all() or not any(home.root.glob("rigs/*/environment.json")):
                 return None
@@ -95,7 +95,7 @@ def restore(home: Home, path: str | None) -> Data:
             was_running = daemon.stop(home)
             replaced = _set_aside(home)
             draft.replace(home.store)
-            with Context(home) as context:
+            with open_context(home) as context:
                 landed = store_recovery.run(context)
                 teams = [rig.name for rig in context.store.rigs.all(RigKind.TEAM)]
                 running = {pane.seat.partition("@")[2] for pane in panes}

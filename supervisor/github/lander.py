@@ -13,7 +13,7 @@ from supervisor.model.settings import StageKind
 from supervisor.rules import contract, gate, holds, pull_requests, quoting, voiding
 from supervisor.rules.pull_requests import PullRequest
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, screening
+from supervisor.seats import screening
 from supervisor.spec import prompts
 from supervisor.work import holding
 from supervisor.work.transitions import find, send_back
@@ -168,7 +168,7 @@ class PullRequestLander(Train):
         tree.merge(self.tip, f"Merge {self.trunk.base} into {shepherd.row.pull.branch}")
         with self.store.transaction():
             shepherd.take_on(tree.head(), f"rig merged {self.trunk.name} into it, as GitHub demands.")
-        remote_sync.publish(self.context, self.rig, shepherd.row)
+        self.context.sharing.publish(self.rig, shepherd.row)
 
     def merge_there(self, shepherd: PullRequestTracker, car: BatchEntry) -> None:
         row = shepherd.row

@@ -21,7 +21,6 @@ from supervisor.model.settings import StageKind
 from supervisor.rules import flows, holds, pull_requests, quoting
 from supervisor.rules.pull_requests import Check, PullEvidence, PullRequest, PullVerdict, Remark
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync
 from supervisor.spec import prompts
 from supervisor.work import follow_ups, holding, proofs
 from supervisor.work.transitions import find, move, send_back
@@ -144,7 +143,7 @@ class PullRequestTracker:
                 self.note(head=head, before="", shared=True, unknown="")
                 if is_strangers:
                     holding.place(self.store, self.row, holds.STRANGER)
-            remote_sync.publish(self.context, self.rig, self.row)
+            self.context.sharing.publish(self.rig, self.row)
         return False
 
     def withdraw_void(self) -> None:

@@ -119,5 +119,5 @@ class Checker:
         kept = self.log.with_name(f"row-{row.id}.log")
         shutil.copyfile(self.log, kept)
         attached = proofs.copy_in(self.context, self.rig.name, [kept]) if kept.stat().st_size <= proofs.MAX_FILE else []
-        where = f"a file of: rig proof list {row.id}" if self.context.url else kept
+        where = f"a file of: rig proof list {row.id}" if self.context.is_shared else kept
         return attached, f"(The whole output is in {where})"

@@ -9,12 +9,12 @@ from supervisor.host.git.repository import Git
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.rules.gate import Evidence
-from supervisor.seats import remote_sync, screening
+from supervisor.seats import screening
 from supervisor.work.locked_files import tampered
 
 
 def gather(context: Context, rig: Rig, row: Row) -> Evidence:
-    remote_sync.receive(context, rig, row)
+    context.sharing.receive(rig, row)
     git = Git(rig.repo)
     changed: list[str] = []
     touched: list[str] = []

@@ -20,7 +20,7 @@ from supervisor.rules import checks, gate, submitted
 from supervisor.rules.checks import Extras, Run
 from supervisor.rules.suite import comparison, files
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, workspace
+from supervisor.seats import workspace
 from supervisor.work import changed_tests, conflicts, kept_tests, proofs
 from supervisor.work.transitions import find, move, send_back
 
@@ -37,7 +37,7 @@ class Examiner:
         self.row = row
         self.onto = self.rig.rules.onto(row.base)
         self.extras = Extras(row.verify, self.rig.rules.hidden_check)
-        remote_sync.receive(self.context, self.rig, row)
+        self.context.sharing.receive(self.rig, row)
         self.tip = workspace.fresh_tip(self.rig, row.base)
         self.merged = ""
 

@@ -15,7 +15,6 @@ from supervisor.model.settings import StageKind
 from supervisor.rules import gate
 from supervisor.rules.checks import Run
 from supervisor.rules.suite import comparison, files
-from supervisor.seats import remote_sync
 from supervisor.work import locked_files, proofs
 from supervisor.work.transitions import find, send_back
 
@@ -25,7 +24,7 @@ def prove_red(checker: Checker, row: Row) -> None:
     assert row.locked_tests.commit
     context = checker.context
     rules = checker.rig.rules
-    remote_sync.receive(context, checker.rig, row)
+    context.sharing.receive(checker.rig, row)
     git = checker.tree.repo
     start = git.fork_point(git.tip(rules.tip_of(row.base)), row.locked_tests.commit)
     overlay = Overlay(row.locked_tests.commit, row.locked_tests.files, locked_files.without_build(git, row, start))

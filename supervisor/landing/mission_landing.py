@@ -23,7 +23,7 @@ from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import flows, voiding
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, workspace
+from supervisor.seats import workspace
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 from supervisor.work import mission_plans, mission_rows, remarks, rewording
@@ -155,7 +155,7 @@ def gather(context: Context, rig: Rig, branch: MissionBranch, running: Callable[
         remarks.attach(store, whole, mission_plans.users_words(store, [*landed, *called_off]))
         store.mission_branches.update(branch, state=BranchState.OFFERED, whole=whole.id, gathered_at=began)
         store.log("mission.offered", whole, mission=branch.mission, branch=branch.name, commit=head)
-    remote_sync.publish(context, rig, whole)
+    context.sharing.publish(rig, whole)
 
 
 def _is_on(git: Git, row: Row, tip: str) -> bool:
@@ -179,7 +179,7 @@ def _with_rework(
 ) -> str | None:
     """Find a head with both the branch and the whole's own rework. If they conflict, it goes to a builder."""
     assert whole.head
-    remote_sync.receive(context, rig, whole)
+    context.sharing.receive(rig, whole)
     store = context.store
     git = Git(rig.repo)
     if git.is_ancestor(tip, whole.head):

@@ -6,7 +6,7 @@ from supervisor.host.git.repository import Git
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.rules import pull_requests, voiding
-from supervisor.seats import remote_sync, screening
+from supervisor.seats import screening
 from supervisor.work.transitions import find
 
 OF_THE_OLD_TRUNK = ("merge", "check", *pull_requests.KINDS)
@@ -33,5 +33,5 @@ def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
     branch = f"refs/heads/{row.branch}"
     if row.branch and git.commit(branch) == row.head and not git.holder(row.branch):
         git.move_ref(branch, head, row.head)
-    remote_sync.publish(context, rig, moved)
+    context.sharing.publish(rig, moved)
     return find(store, row.id)

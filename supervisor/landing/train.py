@@ -24,7 +24,7 @@ from supervisor.rules import checks, gate
 from supervisor.rules.checks import Extras, Run
 from supervisor.rules.gate import Evidence
 from supervisor.rules.transitions import Move
-from supervisor.seats import detection, remote_sync, screening
+from supervisor.seats import detection, screening
 from supervisor.work import changed_tests, proofs, trailers
 from supervisor.work.transitions import find, move, send_back
 
@@ -84,10 +84,12 @@ class Train:
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.current_stage.role or not row.head:
             return True
         with suppress(GitError):  # It is tried again, and reported, as the row joins the train.
-            remote_sync.receive(self.context, self.rig, row)
+            self.context.sharing.receive(self.rig, row)
         # Any merge that was ever made of it, since a leader that has been replaced may still have got one through.
         made = [
-            one.code for one in self.store.proofs.of(row.id) if one.kind == "merge" and one.passed and self.context.url
+            one.code
+            for one in self.store.proofs.of(row.id)
+            if one.kind == "merge" and one.passed and self.context.is_shared
         ]
         ours = next(filter(self.is_landed, dict.fromkeys([row.landing.merged, *made])), None)
         if ours or self.is_landed(row.head):

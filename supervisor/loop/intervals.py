@@ -44,7 +44,7 @@ class SlowPolling:
         """After a whole pass in which no job ran. Never on a shared store, where a pass renews the host's lease."""
         store = context.store
         now = time.time()
-        if context.url or any(now - pane.output_at < SILENT for pane in panes.values()):
+        if context.is_shared or any(now - pane.output_at < SILENT for pane in panes.values()):
             return
         if not panes or any(seat.state not in (SeatState.IDLE, SeatState.ASLEEP, SeatState.STOPPED) for seat in seats):
             return

@@ -22,6 +22,7 @@ from supervisor.loop.machine import Tending
 from supervisor.loop.store_backups import StoreBackups
 from supervisor.loop.sweep import Sweep
 from supervisor.model.errors import RigError, StoreError, Unreachable
+from supervisor.opening import open_context
 from supervisor.work import store_recovery
 from supervisor.workers import Workers
 
@@ -52,7 +53,7 @@ class Upgraded(Exception):
 
 
 def run(home: Home) -> None:
-    Context(home).store.database.close()  # So that a store that will not open is reported to whoever starts it.
+    open_context(home).store.database.close()  # So that a store that will not open is reported to whoever starts it.
     is_successor = daemon.HANDED_ON in os.environ
     lock = daemon.claim(home)
     if lock is None:
@@ -70,7 +71,7 @@ def run(home: Home) -> None:
     _allow_open_files()
     spool.listen_to_all(home.root)
     home = Home(home.root)
-    workers = Workers(home)  # From here on, the store is the one that is remembered.
+    workers = Workers(home, open_context)  # From here on, the store is the one that is remembered.
 
     told_to_stop = threading.Event()
 
@@ -129,7 +130,7 @@ def _supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, loc
                 continue
             try:
                 if not context:
-                    context = stack.enter_context(Context(home))
+                    context = stack.enter_context(open_context(home))
                     with workers.guard.logging("catching up"):
                         store_recovery.run(context)  # Before any row is handed out: this store may be a backup.
                 context.store.database.version()  # A newer rig may have migrated the store under us.

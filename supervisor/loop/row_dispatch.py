@@ -22,7 +22,7 @@ from supervisor.rules.hosts import Cluster
 from supervisor.rules.keystrokes import DRAFT, HAS_DRAFT
 from supervisor.rules.screen import Box
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, workspace
+from supervisor.seats import workspace
 from supervisor.seats.failures import Task
 from supervisor.seats.observe import ObservedSeat
 from supervisor.work import (
@@ -95,7 +95,7 @@ class RowDispatch:
         engaged = {
             seat.name: why for seat in seats if (why := self._engaged(context, seat, views.get(seat.name), mail, held))
         }
-        if remote_sync.travels(context, rig):
+        if context.sharing.is_used_by(rig):
             barred = {seat.name: why for seat in seats if (why := cluster.objection(rig, seat))}
             engaged |= barred
             rows = self._follow_offers(context, rows, {seat.name: seat for seat in seats if seat.name not in barred})

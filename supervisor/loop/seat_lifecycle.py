@@ -184,7 +184,7 @@ class SeatLifecycle:
             context.store.seats.update(seat, relaunch=LaunchCause.WOKEN)
         if time.time() >= seat.not_before and not (seat.state == SeatState.LIMITED and seat.limit.until):
             return lambda context: launch.start(
-                context, name, self._still_up(context, name), provision.prepare if context.url else None
+                context, name, self._still_up(context, name), provision.prepare if context.is_shared else None
             )
         return None
 

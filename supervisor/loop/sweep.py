@@ -31,7 +31,7 @@ from supervisor.ops import schedules
 from supervisor.planning import council, operator, rooms
 from supervisor.rules import hosts, retries, staffing, standing_asks
 from supervisor.rules.dispatch import Decision
-from supervisor.seats import metering, recording, remote_sync, transcript
+from supervisor.seats import metering, recording, transcript
 from supervisor.seats.failures import Task, clear
 from supervisor.seats.observe import ObservedSeat, last_lines
 from supervisor.work import budgets, draft_rows, follow_ups, guard_audit, job_slots, questions, scheduler, witness
@@ -98,7 +98,7 @@ class Sweep:
         self.care.begin(context, seats)
         facts = self.gather(context, rigs)
         anyone = _first_running(rigs)
-        if context.url:
+        if context.is_shared:
             with self.guard(context, f"keeping up with the other hosts on {context.host}", anyone):
                 self.hosting.sweep(context, rigs, seats, held)
         views = self.seating.sweep(context, facts, seats, held, partial(self.care.assess, facts))
@@ -115,7 +115,7 @@ class Sweep:
                     self.route(context, rig, teams[rig.name], views, facts, held)
                 elif teams[rig.name] and context.has_clone(rig):
                     self._attend(context, rig, teams[rig.name], views, facts, held)
-        if context.url:
+        if context.is_shared:
             with self.guard(context, f"showing the screens of {context.host}", anyone):
                 self.hosting.show(context, views)
         with self.guard(context, "typing", anyone):
@@ -138,7 +138,9 @@ class Sweep:
         own = {seat.name: seat for seat in here if seat.rig == rig.name}
         troubled = any(seat.state in (SeatState.STUCK, SeatState.LIMITED) for seat in own.values())
         everyone = (
-            context.store.seats.all(rig.name) if context.url and (context.leads(rig) or troubled) else own.values()
+            context.store.seats.all(rig.name)
+            if context.is_shared and (context.leads(rig) or troubled)
+            else own.values()
         )
         return [own.get(seat.name, seat) for seat in everyone]
 
@@ -180,7 +182,7 @@ class Sweep:
         for message in store.messages.pending():
             mail.setdefault(message.seat, []).append(message)
         open_asks = store.asks.open()
-        holders = store.rows.holders(context.host if context.url else None)
+        holders = store.rows.holders(context.host if context.is_shared else None)
         questions.pass_to_user(store, {rig.name: rig for rig in known if context.leads(rig)}, open_asks)
         asked = {
             (ask.seat, ask.row_id) for ask in open_asks if ask.kind in (*questions.AWAITED, "plan", budgets.PER_ROW)
@@ -227,7 +229,7 @@ class Sweep:
         self.routing.tidy(rig, free, views, held)
 
     def screen(self, context: Context, views: Mapping[str, ObservedSeat], name: str) -> str:
-        far = context.store.glimpses.get(name) if context.url and name not in views else None
+        far = context.store.glimpses.get(name) if context.is_shared and name not in views else None
         return last_lines(views[name].screen if name in views else far.screen if far else "")
 
     def route(
@@ -244,7 +246,7 @@ class Sweep:
         now = time.time()
         standing = store.asks.standing(rig.name)
         cluster = self.hosting.cluster
-        stranded = failover.run(store, rig, seats, cluster, {*held, *mail}) if remote_sync.travels(context, rig) else []
+        stranded = failover.run(store, rig, seats, cluster, {*held, *mail}) if context.sharing.is_used_by(rig) else []
         if rig.state == RigState.DOWN:
             if any(seat.wanted == DesiredState.GONE for seat in seats):
                 self.routing.upkeep(context, rig, seats)
@@ -325,7 +327,7 @@ class Sweep:
             return []
         if rig.state != RigState.UP:
             return []
-        if context.url:  # Those that an earlier leader made.
+        if context.is_shared:  # Those that an earlier leader made.
             self.routing.take_offers(context, seats, views, without_promised(facts.mail, facts.promised), held)
         cluster = self.hosting.cluster
         return self.routing.dispatch(context, rig, rows, seats, views, facts.mail, held, cluster, facts.promised)

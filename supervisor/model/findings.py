@@ -43,3 +43,9 @@ class Screening(NamedTuple):
     @property
     def touched(self) -> tuple[str, ...]:
         return (*self.changed, *self.passing)
+
+
+class Passed(NamedTuple):
+    """A commit that may leave this machine. Only `screening.admit` makes one."""
+
+    commit: str

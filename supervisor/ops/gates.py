@@ -16,7 +16,7 @@ from supervisor.ops import approvals, operation
 from supervisor.ops.rows import wake_for
 from supervisor.rules import checks, gate, scope
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, screening
+from supervisor.seats import screening
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 from supervisor.work import answers, changed_tests, proofs, questions
@@ -50,12 +50,10 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
     if name in gate.FINAL:
         instead = f"Release it: rig queue release {number}" if name == "hold" else "Make it pass"
         raise RigError(f"The {name} gate cannot be overridden. {instead}.")
-    remote_sync.receive(session.context, rig, row)
+    session.context.sharing.receive(rig, row)
     building = row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND)
-    if building and remote_sync.elsewhere(session.context, rig, row):
-        raise RigError(
-            f"Row {number} is being built on {row.checkpoint.host}, which has its latest commit. Run that there."
-        )
+    if building:
+        session.context.sharing.require_here(rig, row)
     commit = Git(rig.repo).commit(f"refs/heads/{row.branch}") if building and row.branch else row.head
     if not commit or row.finished or (session.caller and session.caller.rig != rig.name):
         raise RigError(f"Row {number} has no commit that an override could be for. See: rig queue show {number}")

@@ -25,7 +25,7 @@ def word(text: str, what: str) -> str:
 
 
 def _require_shared(session: Session) -> None:
-    if not session.context.url:
+    if not session.context.is_shared:
         raise RigError("Hosts share a store on PostgreSQL, and this one is SQLite. First: rig store move URL")
 
 

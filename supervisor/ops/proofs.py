@@ -134,11 +134,10 @@ def visual(session: Session, number: int, target: str) -> Data:
     """A page is taken from the commit itself. One that a build makes is taken from the holder's worktree."""
     from supervisor.host import browser
     from supervisor.host.git.repository import Git
-    from supervisor.seats import remote_sync
 
     row, commit = _subject(session, number)
     rig = session.context.rig(row.rig)
-    remote_sync.receive(session.context, rig, row)
+    session.context.sharing.receive(rig, row)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rig-visual-")))
         url = target

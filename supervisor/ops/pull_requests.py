@@ -16,7 +16,7 @@ from supervisor.model.text import iso
 from supervisor.ops import imports, operation, rows
 from supervisor.rules import flows, pull_requests, quoting
 from supervisor.rules.pull_requests import Issue, PullRequest
-from supervisor.seats import remote_sync, workspace
+from supervisor.seats import workspace
 from supervisor.session import Data, Session
 from supervisor.spec import prompts
 from supervisor.views import payloads
@@ -118,7 +118,7 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
             git.make_branch(branch, head)
             row = store.rows.update(row, branch=branch, scope_claim=store.rows.highest_lock(found.name) + 1)
             store.log("pr.watched", row, session.actor, number=number, url=sight.url)
-    remote_sync.publish(session.context, found, row)
+    session.context.sharing.publish(found, row)
     rows.wake_for(session, found)
     return _view(session, row)
 

@@ -11,7 +11,7 @@ from supervisor.ops.gates import landing_row
 from supervisor.ops.rows import changed
 from supervisor.rules import flows
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, workspace
+from supervisor.seats import workspace
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 from supervisor.work import proofs
@@ -88,5 +88,5 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                 if not session.caller:  # The row's tests go with it, as the user has asked.
                     said = f"asked for row {number} to be reverted"
                     proofs.add(store, made, examinations.TRUNK_TESTS, True, head, said, by=HUMAN, family=HUMAN)
-    remote_sync.publish(session.context, rig, made)
+    session.context.sharing.publish(rig, made)
     return changed(session, rig, made)

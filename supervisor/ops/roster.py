@@ -104,7 +104,7 @@ def enlist(session: Session, plan: "ResolvedTeam") -> Seat:
 
     store = session.store
     with store.transaction():
-        if session.context.url:
+        if session.context.is_shared:
             enrolment.enrol(session.context, actor=session.actor)
         placed = starting.place(session, plan)
         withholding.keep(session.context, placed.rig, placed.seats)

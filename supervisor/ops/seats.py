@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from supervisor.context import Context
 from supervisor.host import secrets
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
@@ -15,6 +14,7 @@ from supervisor.model.names import HUMAN
 from supervisor.model.rigs import RigState
 from supervisor.model.seats import DesiredState, Escalation, LaunchCause, Relay, RelayStage, Seat, SeatState
 from supervisor.model.text import accept, clean
+from supervisor.opening import open_context
 from supervisor.ops import operation
 from supervisor.ops.rigs import in_view
 from supervisor.seats.state import request_start
@@ -196,7 +196,7 @@ def follow_transcript(home: Home, seat: str, tail: int, grep: str | None) -> Ite
 
     wanted = matcher(grep).search
     if home.address.exists() and not os.environ.get("RIG_SPOOL"):
-        with Context(home) as context:
+        with open_context(home) as context:
             found = context.seat(seat)
             if not context.has(found):
                 yield from filter(wanted, screens.follow(context, found, tail))

@@ -123,10 +123,9 @@ def done(
 
 
 def stop(session: Session, seat: Seat, row: Row, way_out: str, why: str) -> Row:
-    from supervisor.seats import workspace
     from supervisor.work import early_exit, follow_ups
 
-    workspace.save_by_hand(session.context, row)
+    session.context.sharing.before_user_lets_go(row)
     with session.store.transaction():
         follow_ups.require_read(session.store, seat, row)
         return early_exit.stop(session.store, session.context.rig(row.rig), seat, row, way_out, why)
@@ -229,9 +228,7 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
     if [on, until, ask].count(None) != 2:
         raise BadInput("Say what it waits for, with exactly one of --on ROW, --until TIME and --ask TEXT.")
     if not session.caller:
-        from supervisor.seats import workspace
-
-        workspace.save_by_hand(session.context, held(session, "block", number)[1])
+        session.context.sharing.before_user_lets_go(held(session, "block", number)[1])
     with store.transaction():
         seat, row = held(session, "block", number)
         if ask is not None:

@@ -165,10 +165,9 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
 @operation
 def reassign(session: Session, number: int, to: str | None) -> Data:
     """The old holder is fenced out at once, and its files follow when its turn has ended."""
-    from supervisor.seats import workspace
 
     store = session.store
-    workspace.save_by_hand(session.context, steerable(session, number))
+    session.context.sharing.before_user_lets_go(steerable(session, number))
     with store.transaction():
         row = before = steerable(session, number)
         rig = session.context.rig(row.rig)

@@ -23,7 +23,7 @@ def revive(session: Session) -> Data:
     store = session.store
     cursor = session.store.events.newest_id()
     idle = all(rig.state == RigState.DOWN for rig in store.rigs.all()) and not store.launches.here()
-    if not session.context.member if session.context.url else idle:  # A host must be there to be given seats.
+    if not session.context.member if session.context.is_shared else idle:  # A host must be there to be given seats.
         return {"cursor": cursor, "did": []}
     hung = daemon.end_if_hung(session.home)
     was = daemon.pid(session.home)

@@ -120,7 +120,6 @@ def of_row(session: Session, number: int) -> Data:
 def diff(session: Session, number: int, commit: str | None = None) -> str:
     """What the row would land, or landed; or that of the commit which an ask is about."""
     from supervisor.host.git.repository import Git
-    from supervisor.seats import remote_sync
 
     row = find(session.store, number)
     git = Git(session.context.rig(row.rig).repo)
@@ -128,7 +127,7 @@ def diff(session: Session, number: int, commit: str | None = None) -> str:
     if not session.context.has_clone(rig):
         return ""
     with suppress(RigError):
-        remote_sync.receive(session.context, rig, row)
+        session.context.sharing.receive(rig, row)
     head = commit or row.head or (row.branch and f"refs/heads/{row.branch}")
     if not head or not (head := git.commit(head) or (row.landing.merged and git.commit(row.landing.merged))):
         return ""

@@ -64,7 +64,7 @@ def up(
     else:
         plan = _draw(session, source, name or (known.name if known else None), git, inspector)
     plan = place(session, plan._replace(rig=plan.rig._replace(kind=RigKind.OPERATOR)) if operates else plan)
-    if not (session.context.url or all(withholding.is_whole(plan.rig, seat) for seat in plan.seats)):
+    if not (session.context.is_shared or all(withholding.is_whole(plan.rig, seat) for seat in plan.seats)):
         raise RigError(
             "A credential in the team's settings is not in this RIG_HOME. Give the team file and --var again."
         )
@@ -76,11 +76,13 @@ def up(
     subscribe = notifications.make_topic(session.home, env, plan.rig.rules.notify.to)
     warnings += [*preflight.destinations(session.home, env, plan.rig), *preflight.github(env, plan.rig)]
     far = (
-        sorted({seat.host for seat in plan.seats} - {allocate.own_name(session.context)}) if session.context.url else []
+        sorted({seat.host for seat in plan.seats} - {allocate.own_name(session.context)})
+        if session.context.is_shared
+        else []
     )
     if far and plan.rig.rules.copy:
         warnings.append(f"worktree.copy is taken from each host's own clone, so put those files on {listed(far)} too.")
-    if session.context.url and not session.context.member and allocate.first_capacity(session.context) == 0:
+    if session.context.is_shared and not session.context.member and allocate.first_capacity(session.context) == 0:
         warnings.append("This machine joins with no capacity. To give it seats: rig host join --capacity N")
     if extra and not prune:
         warnings.append(f"Not in the team file: {listed(seat.local_name for seat in extra)}. --prune removes them.")
@@ -125,7 +127,7 @@ def up(
 def _about_lost_store(session: Session) -> list[str]:
     """A warning, if this is a new store where another has left its rigs' files and a backup."""
     home = session.home
-    if session.context.url or session.store.rigs.all() or not any(home.root.glob("rigs/*/environment.json")):
+    if session.context.is_shared or session.store.rigs.all() or not any(home.root.glob("rigs/*/environment.json")):
         return []
     return [f"The store is new, so the earlier queue is gone. The work is still in git. {backups.remedy(home)}"]
 

@@ -129,4 +129,5 @@ def nobody(row: Row, seats: Sequence[Seat]) -> str:
         if wrote_it
         else f"no seat has the role {row.current_stage.role}"
     )
-    return f"{problem}. Add one with `rig seat add POD-NAME --role {row.current_stage.role}`, or do it yourself: rig queue claim"
+    command = f"rig seat add POD-NAME --role {row.current_stage.role}"
+    return f"{problem}. Add one with `{command}`, or do it yourself: rig queue claim"

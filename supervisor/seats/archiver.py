@@ -15,6 +15,7 @@ from supervisor.host.home import Home
 from supervisor.host.membership import store_url
 from supervisor.model.errors import RigError
 from supervisor.seats import recording, transcript
+from supervisor.sharing import Sharing
 
 
 def main() -> None:
@@ -23,7 +24,7 @@ def main() -> None:
     seat = sys.argv[2]
     # First the record, which reads only raw output. Without a store, the disk must still not fill.
     if store_url(home) or home.store.exists():
-        with suppress(RigError, OSError), Context(home) as context:
+        with suppress(RigError, OSError), Context(home, lambda _: Sharing()) as context:
             recording.catch_up(context, context.seat(seat))
     transcript.digest(home.transcript(seat), partial(secrets.mask, home.secrets))
 

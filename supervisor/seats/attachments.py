@@ -46,7 +46,7 @@ def keep(context: Context, rig: str, name: str, data: bytes) -> str:
     data = context.store.mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     stored = f"{hashlib.sha256(data).hexdigest()[:20]}/{context.store.mask_label(name)}"
     files.write(context.home.proofs(rig) / stored, data, 0o400)
-    if context.url:
+    if context.is_shared:
         context.store.files.keep(rig, stored, data)
     return stored
 

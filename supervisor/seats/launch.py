@@ -39,7 +39,7 @@ RETRY_AFTER = 5
 
 
 def start(
-    context: Context, name: str, wanted: workspace.Wanted, prepare: Callable[[Context, Seat], None] | None
+    context: Context, name: str, wanted: workspace.ShouldContinue, prepare: Callable[[Context, Seat], None] | None
 ) -> None:
     store = context.store
     seat = context.seat(name)

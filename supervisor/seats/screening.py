@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 from supervisor.context import Context
@@ -14,7 +13,7 @@ from supervisor.history.case import Case
 from supervisor.host import files, scanner, secrets
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
-from supervisor.model.findings import Screening
+from supervisor.model.findings import Passed, Screening
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Part, Row
 from supervisor.model.seats import Seat
@@ -27,12 +26,6 @@ LARGEST_COPY = 1 << 18
 
 class Refused(RigError):
     """The commits have findings, and nobody has waived them."""
-
-
-class Passed(NamedTuple):
-    """A commit that may leave this machine. Only `admit` makes one."""
-
-    commit: str
 
 
 def case_of(context: Context, rig: Rig, row: Row | None, head: str) -> Case:

@@ -9,16 +9,16 @@ from supervisor.host.git import git_recovery
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import news
-from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.errors import Interrupted
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import SeatSpec, StageKind
 from supervisor.rules import hosts
-from supervisor.seats import leftovers, remote_sync, sandbox, worktree_setup
+from supervisor.seats import leftovers, sandbox, worktree_setup
 
-Wanted = Callable[[], bool]
+ShouldContinue = Callable[[], bool]
 PORTS_BY_HAND = 50
 
 
@@ -61,15 +61,6 @@ def take_from_human(context: Context, rig: Rig, row: Row) -> None:
         tear_down(context, rig, seat)
 
 
-def save_by_hand(context: Context, row: Row) -> None:
-    """Before the human lets go of a row, which a seat on another host may take."""
-    if row.owner == HUMAN and remote_sync.elsewhere(context, rig := context.rig(row.rig), row):
-        if context.store.hosts.cluster().alive(row.checkpoint.host):
-            raise RigError(f"Your worktree for row {row.id} is on {row.checkpoint.host}. Run that there.")
-    elif row.owner == HUMAN and context.has_clone(rig):
-        remote_sync.checkpoint(context, rig, of(rig, by_hand(context, rig, row)), row)
-
-
 def turn(context: Context, seat: Seat) -> AbstractContextManager[None]:
     """A seat can claim a row for itself, so the supervisor is not the only one that switches its worktree."""
     folder = context.home.seat(f"{seat.local_name}@{seat.rig}")
@@ -99,7 +90,9 @@ def ensure(context: Context, rig: Rig, seat: Seat) -> Worktree:
     return tree
 
 
-def furnish_seat(context: Context, rig: Rig, seat: Seat, wanted: Wanted, starts: Callable[[str], object] = str) -> None:
+def furnish_seat(
+    context: Context, rig: Rig, seat: Seat, wanted: ShouldContinue, starts: Callable[[str], object] = str
+) -> None:
     worktree_setup.furnish(context, rig, seat, of(rig, seat), wanted, starts)
 
 
@@ -113,8 +106,7 @@ def switch(context: Context, rig: Rig, seat: Seat, commit: str, branch: str | No
     tree = of(rig, seat)
     leaving = tree.branch()
     had_files = bool(tree.dirty())
-    if context.url and (left := store.rows.on_branch(rig.name, leaving)):
-        remote_sync.checkpoint(context, rig, tree, left)  # First, since another host may be the one to go on with it.
+    context.sharing.before_switch(rig, tree)
     kept = tree.switch(commit, branch, why)
     with store.transaction():
         for ref in kept:
@@ -156,7 +148,7 @@ def _at_home(context: Context, seat: Seat, tree: Worktree, trunk: str) -> None:
         context.store.seats.update(seat, checkout=None, loose=False)
 
 
-def tidy(context: Context, name: str, wanted: Wanted) -> None:
+def tidy(context: Context, name: str, wanted: ShouldContinue) -> None:
     """Between turns, for a seat that holds no row: leave the last row's branch, or follow the trunk."""
     from supervisor.seats import guard_policy
 

@@ -17,7 +17,9 @@ from supervisor.rules import hosts
 
 def own_name(context: Context) -> str:
     """Or the one that this machine would get by joining."""
-    return context.host or (context.url and machine_name())
+    if context.is_shared:
+        return context.host or machine_name()
+    return ""
 
 
 def machine_name() -> str:
@@ -26,7 +28,7 @@ def machine_name() -> str:
 
 def first_capacity(context: Context) -> int:
     """Of a machine that joins only by starting something. Beside other hosts it may be a laptop, so it gets none."""
-    return 0 if context.url and context.store.hosts.count_all() else hosts.CAPACITY
+    return 0 if context.is_shared and context.store.hosts.count_all() else hosts.CAPACITY
 
 
 def _is_free(port: int) -> bool:
@@ -43,7 +45,7 @@ class Allocator:
         self.context = context
         self.me = own_name(context)
         self.load = hosts.load_of(seats)
-        self.taken = {(seat.host if context.url else "", seat.port) for seat in seats}
+        self.taken = {(seat.host if context.is_shared else "", seat.port) for seat in seats}
         self.landing_ports = {rig.port for rig in context.store.rigs.all()}  # Any host may come to land.
         cluster = context.store.hosts.cluster()
         # This machine's supervisor is about to be started, so it counts as running.
@@ -64,9 +66,9 @@ class Allocator:
 
     def place(self, rig: Rig, seat: Seat, was: Seat | None) -> Seat:
         """One that is already somewhere stays. If it should not, the rig's leader moves it between turns."""
-        travels = bool(self.context.url and rig.rules.url and rig.kind == RigKind.TEAM)
+        travels = bool(self.context.is_shared and rig.rules.url and rig.kind == RigKind.TEAM)
         if not travels and not hosts.fits(self.cluster.hosts[self.me], seat):
-            needs = "land.push" if self.context.url else "a store on PostgreSQL and land.push"
+            needs = "land.push" if self.context.is_shared else "a store on PostgreSQL and land.push"
             raise RigError(
                 f"{seat.local_name} is for the host {seat.spec.host}. A team on several hosts needs {needs}."
             )

@@ -66,7 +66,7 @@ def follow(session: Session, rig: Rig, repo: Path) -> None:
             files.write(home.skills, json.dumps(choices, indent=1))
     word = str(move.of(rig.source.word)) if Path(rig.source.word).is_absolute() else rig.source.word
     with store.transaction():
-        clones = rig.clones | {session.context.host: str(repo)} if session.context.url else rig.clones
+        clones = rig.clones | {session.context.host: str(repo)} if session.context.is_shared else rig.clones
         store.rigs.update(rig, repo=str(repo), source=rig.source._replace(word=word), clones=clones)
         store.log("rig.moved", rig, session.actor, old=rig.repo, new=str(repo))
         for seat in store.seats.all(rig.name):

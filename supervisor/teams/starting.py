@@ -56,7 +56,7 @@ def start(
 
 def local(session: Session, seats: Sequence[Seat]) -> list[Seat]:
     """Each other host looks into its own CLIs and logins, as it starts a seat."""
-    return [seat for seat in seats if not session.context.url or seat.host == allocate.own_name(session.context)]
+    return [seat for seat in seats if not session.context.is_shared or seat.host == allocate.own_name(session.context)]
 
 
 def as_stored(session: Session, rig: Rig) -> ResolvedTeam:
@@ -122,7 +122,7 @@ def _save(session: Session, plan: ResolvedTeam, extra: Sequence[Seat], prune: bo
     store = session.store
     rig = plan.rig
     with store.transaction():
-        if session.context.url:
+        if session.context.is_shared:
             enrolment.enrol(session.context, actor=session.actor)
         plan = place(session, plan)  # Again, in case another `rig up` took the same ports.
         rig = notifications.sealed(session.home, plan.rig)

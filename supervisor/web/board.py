@@ -12,6 +12,7 @@ from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, Red
 from supervisor.cluster.screens import Monitor
 from supervisor.host.home import Home
 from supervisor.model.errors import NotFound, RigError
+from supervisor.opening import open_context
 from supervisor.ops import timeline
 from supervisor.session import Data
 from supervisor.web import pages, proof_files, sign_in
@@ -94,7 +95,7 @@ def seat(request: Request, name: Name) -> HTMLResponse:
 @lru_cache(16)
 def _monitor_of(root: Path, seat: str) -> tuple[Monitor, Lock]:
     """Kept between requests, so that each replays only what the pane has printed since the last."""
-    return Monitor(Home(root), seat), Lock()
+    return Monitor(Home(root), seat, open_context), Lock()
 
 
 @router.get("/seats/{name}/terminal")

@@ -7,8 +7,9 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from starlette.requests import Request
 
-from supervisor.context import Context, listen
+from supervisor.context import listen
 from supervisor.host.wakeup import FALLBACK
+from supervisor.opening import open_context
 from supervisor.session import Session
 from supervisor.web.settings import settings_of
 
@@ -20,7 +21,7 @@ FASTEST = 0.05
 @contextmanager
 def session(request: Request) -> Iterator[Session]:
     """For one thread, so use it inside one plain `def` and never as a dependency. It has no working folder."""
-    with Context(settings_of(request).home) as context:
+    with open_context(settings_of(request).home) as context:
         yield Session(context, None)
 
 

@@ -21,16 +21,7 @@ from supervisor.rules import contract, dispatch, scope
 from supervisor.rules.gate import FAMILY_WAIVER, needs_other_family
 from supervisor.rules.transitions import Move
 from supervisor.rules.waits import Waits
-from supervisor.seats import (
-    conversations,
-    guard_policy,
-    leftovers,
-    recording,
-    remote_sync,
-    screening,
-    workspace,
-    worktree_setup,
-)
+from supervisor.seats import conversations, guard_policy, leftovers, recording, screening, workspace, worktree_setup
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 from supervisor.store.tables.rows import DECIDING
@@ -46,7 +37,7 @@ def free_branch(git: Git, row: Row) -> str:
 
 
 def hand_over(
-    context: Context, planned: Row, seat: Seat, wanted: workspace.Wanted, *, pulled: bool = False
+    context: Context, planned: Row, seat: Seat, wanted: workspace.ShouldContinue, *, pulled: bool = False
 ) -> Row | None:
     """None if the world has moved since it was planned. A seat that `pulled` it is in a turn."""
     store = context.store
@@ -106,7 +97,7 @@ def _got_stuck_on(store: Store, row: Row, seat: Seat) -> bool:
 
 def offer(context: Context, planned: Row, seat: Seat) -> None:
     """To a seat on another host, which hands it over there."""
-    remote_sync.publish(context, context.rig(planned.rig), planned)
+    context.sharing.publish(context.rig(planned.rig), planned)
     with context.store.transaction():
         if context.leads(context.rig(planned.rig)) and _still_wanted(context, planned, seat):
             context.store.rows.update(
@@ -185,7 +176,7 @@ def _still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
 
 
 def prepare(
-    context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: workspace.Wanted
+    context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: workspace.ShouldContinue
 ) -> dict[str, Any]:
     """Set the worktree for the row. Returns what the brief must say about it."""
     carried = _check_out(context, rig, seat, tree, row)
@@ -244,15 +235,14 @@ def _render_brief(context: Context, rig: Rig, seat: Seat, row: Row, values: dict
 def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
     """Returns the ref of the row's uncommitted files, if they could not be put back."""
     why = f"left over before row {row.id}"
-    foreign = remote_sync.elsewhere(context, rig, row) and row.checkpoint.tip
-    remote_sync.receive(context, rig, row)
+    foreign = context.sharing.is_elsewhere(rig, row) and row.checkpoint.tip
+    context.sharing.receive(rig, row)
     if row.exit:
         workspace.switch(context, rig, seat, workspace.fresh_tip(rig, row.base), None, why)
         return None
     if row.current_stage.kind == StageKind.REVIEW:
         assert row.head
-        if remote_sync.travels(context, rig):
-            workspace.fresh_tip(rig, row.base)
+        context.sharing.receive_base(rig, row)
         workspace.switch(context, rig, seat, row.head, None, why)
         return None
     tip = workspace.fresh_tip(rig, row.base)

@@ -13,7 +13,7 @@ from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.rules import staffing
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, workspace
+from supervisor.seats import workspace
 from supervisor.store.store import Store
 from supervisor.work import branch_renames, draft_rows, lost_landings
 from supervisor.work.transitions import find, move, park_on_ask
@@ -58,13 +58,13 @@ def _being_claimed(store: Store, row: Row) -> bool:
 
 def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
     """The code and the description of what is wrong and could not be mended."""
-    remote_sync.receive(context, rig, row)
+    context.sharing.receive(rig, row)
     if not git.commit(rig.rules.tip_of(row.base)) and not branch_renames.new_name(rig, row.base):
         return "base-missing", f"the branch {row.base}, which it is to land on, is gone"
     head = row.head and git.commit(row.head)
     if row.head and not head:
         return "head-missing", f"the commit that was handed in, {row.head}, is gone from the repository"
-    if not row.branch or remote_sync.elsewhere(context, rig, row):
+    if not row.branch or context.sharing.is_elsewhere(rig, row):
         return None
     tip = git.commit(f"refs/heads/{row.branch}")
     if not tip:

@@ -11,7 +11,6 @@ from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, workspace
 from supervisor.store.store import Store
 from supervisor.work import proofs
 from supervisor.work.transitions import find, move, send_back
@@ -42,10 +41,9 @@ def turn_back(context: Context, rig: Rig, row: Row) -> bool:
         return False
     git = Git(rig.repo)
     store = context.store
-    remote_sync.receive(context, rig, row)
-    tip = (
-        workspace.fresh_tip(rig, row.base) if remote_sync.travels(context, rig) else git.tip(rig.rules.tip_of(row.base))
-    )
+    context.sharing.receive(rig, row)
+    context.sharing.receive_base(rig, row)
+    tip = git.tip(rig.rules.tip_of(row.base))
     if row.landing.fork and not (git.commit(row.landing.fork) and git.is_ancestor(row.landing.fork, tip)):
         return False  # The trunk was rewritten, so a merge would say nothing. Landing moves the row's commits.
     files = git.try_merge(row.head, tip)[1]

@@ -12,7 +12,6 @@ from supervisor.model.events import Event
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.text import listed
-from supervisor.seats import remote_sync
 from supervisor.store.store import Store
 from supervisor.work import trailers
 
@@ -54,7 +53,7 @@ def _recent(context: Context, rig: Rig, git: Git) -> list[Row]:
         rows = context.store.rows.landed(rig.name, limit)
         for row in rows:
             if not row.problems.fault:
-                remote_sync.receive(context, rig, row)
+                context.sharing.receive(rig, row)
         if len(rows) < limit or limit >= FURTHEST:
             return rows
         if (
@@ -113,7 +112,8 @@ def _ask(store: Store, git: Git, rig: Rig, lost: Sequence[Row]) -> None:
         pick = f"git cherry-pick -m 1 {' '.join(commit[:12] for commit in commits)}"
         text += f" If you meant that, answer `seen`. If not, run this on {base}: {pick}"
     if len(commits) < len(lost):
-        text += f"\ngit no longer has the commit of row {listed(row.id for row in lost if row.landing.merged not in commits)}."
+        gone = [row.id for row in lost if row.landing.merged not in commits]
+        text += f"\ngit no longer has the commit of row {listed(gone)}."
     with store.transaction():
         ask = asks.raise_ask(store, Ask(rig.name, "fault", text))
         for row in lost:

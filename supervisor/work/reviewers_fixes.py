@@ -16,7 +16,7 @@ from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
-from supervisor.seats import remote_sync, workspace
+from supervisor.seats import workspace
 
 REJECT = "rig reject --reason defect --summary-file - <<'EOF'"
 UNDO = "git restore --staged --worktree ."
@@ -81,10 +81,10 @@ def pass_on(context: Context, seat: Seat, row: Row, fixes: Fixes) -> str:
         context.store.log("work.salvaged", seat, ref=ref, reason=why)
         if tree.is_ancestor(commit, f"refs/heads/{row.branch}"):
             lines.append(f"  git show {commit}  # It is already on your branch.")
-        elif remote_sync.share(context, rig, row, commit):
-            lines.append(f"  git cherry-pick --no-commit {commit}")
         else:
-            lines.append(f"  git cherry-pick --no-commit {commit}  # Only the host {context.host} has it.")
+            warning = context.sharing.share(rig, row, commit)
+            comment = f"  # {warning}" if warning else ""
+            lines.append(f"  git cherry-pick --no-commit {commit}{comment}")
     if not lines:
         return ""
     advice = "It has also changed files itself. Take that, read it, test it, and commit what is right as your own:"

@@ -68,7 +68,7 @@ def end_pane(tmux: Tmux, pane: Pane) -> None:
 
 def _end_unknown_launches(context: Context) -> None:
     """Nothing that such an agent reports would be heard. A launch is stored before its pane is made."""
-    if context.url or not context.home.machine.exists():  # On a shared store, strays.py sees to them.
+    if context.is_shared or not context.home.machine.exists():  # On a shared store, strays.py sees to them.
         return
     with suppress(TmuxError):
         for pane in context.tmux.panes():

@@ -11,7 +11,7 @@ from supervisor.host.git.repository import Git
 from supervisor.host.git.submodules import declared
 from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import RigError
-from supervisor.model.findings import Screening
+from supervisor.model.findings import Passed, Screening
 from supervisor.model.names import SUPERVISOR, WITNESS
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Checkpoint, LockedTests, Row, RowChanges
@@ -20,8 +20,7 @@ from supervisor.model.settings import RigSettings, StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contract, exits, flows, gate, quoting, repair, scope
 from supervisor.rules.transitions import Move
-from supervisor.seats import remote_sync, screening, workspace
-from supervisor.seats.screening import Passed
+from supervisor.seats import screening, workspace
 from supervisor.work import conflicts, locked_files, mission_rows, proofs, remarks, witness
 from supervisor.work.transitions import file_row, move, send_back
 
@@ -179,11 +178,11 @@ def stage(
         # A later review needs a commit to be given and to name in its verdict, though there may be no change.
         if any(stage.kind == StageKind.REVIEW for stage in row.stages):
             changes["head"] = row.head if row.lands and row.head else tree.head()
-        if changes.get("head", row.head) != row.head and (row.lands or remote_sync.travels(context, rig)):
+        if changes.get("head", row.head) != row.head and (row.lands or context.sharing.is_used_by(rig)):
             passed, _ = _screened(context, rig, seat, row)
             changes |= {
                 "head": passed.commit,
-                "checkpoint": remote_sync.send(context, rig, row.checkpoint, row.branch, passed),
+                "checkpoint": context.sharing.send(rig, row.checkpoint, row.branch, passed),
             }
         reason = summary.split("\n")[0][:200]
         with context.store.transaction():
@@ -228,7 +227,7 @@ def stage(
             ]
         )
     )
-    changes["checkpoint"] = remote_sync.send(context, rig, row.checkpoint, row.branch, passed)
+    changes["checkpoint"] = context.sharing.send(rig, row.checkpoint, row.branch, passed)
     changes |= {"head": head, "merged": None, "checked": None}
     return move(context.store, row, Move.ADVANCE, seat.name, summary, to=to, **changes)
 
@@ -263,7 +262,7 @@ def without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, 
     title = subjects[0] if len(subjects) == 1 else ""
     title = title or screening.without_secrets(context, rig, summary.split("\n")[0])  # It is the landing's subject.
     title = " ".join(title.split())[:200]
-    saved = remote_sync.send(context, rig, Checkpoint(), None, passed)  # The row has no number yet, and so no branch.
+    saved = context.sharing.send(rig, Checkpoint(), None, passed)  # The row has no number yet, and so no branch.
     with store.transaction():
         heard = remarks.all_heard_by(store, seat)
         if context.seat(seat.name).checkout:

@@ -8,10 +8,10 @@ from contextlib import ExitStack, closing, contextmanager
 
 import psutil
 
-from supervisor.context import Context
 from supervisor.host import daemon
 from supervisor.host.home import Home
 from supervisor.model.seats import SeatState
+from supervisor.opening import open_context
 from supervisor.runtimes import input_box
 from tests.support.world import PATIENCE, ROOT, World, until
 
@@ -39,7 +39,7 @@ def megabytes(process):
 @contextmanager
 def supervisor_stilled(world):
     """So that it takes nothing from what is being timed. It is stopped while it cannot hold the store's lock."""
-    with Context(home := Home(world.state)) as context, context.store.transaction():
+    with open_context(home := Home(world.state)) as context, context.store.transaction():
         process = psutil.Process(daemon.pid(home))
         process.suspend()
         until(lambda: process.status() == psutil.STATUS_STOPPED)
@@ -56,7 +56,7 @@ class Crew(ExitStack):
         os.mkfifo(world.root / "heard")
         self.fifo = self.enter_context(open(os.open(world.root / "heard", os.O_RDWR), "rb", buffering=0))  # noqa: SIM115
         home = Home(world.state)
-        self.context = self.enter_context(Context(home))
+        self.context = self.enter_context(open_context(home))
         self.store = self.context.store
         words = [sys.executable, "-c", SUPERVISOR.format(settle), "supervisor", "run"]
         started = subprocess.Popen(words, env=world.env, cwd=world.root, start_new_session=True)

@@ -5,8 +5,8 @@ import statistics
 import sys
 from contextlib import closing
 
-from supervisor.context import Context
 from supervisor.host.home import Home
+from supervisor.opening import open_context
 from supervisor.seats import guard_policy
 from tests.bench.commands import ROUNDS, cpu
 from tests.support.world import BUILDER, World
@@ -21,7 +21,7 @@ def measure():
     with closing(World()) as world:
         (puppet,) = world.up(BUILDER)
         world.rig("down")
-        with Context(Home(world.state)) as context:
+        with open_context(Home(world.state)) as context:
             hook = guard_policy.write(
                 context, context.rig("shop"), context.seat(puppet.name)._replace(runtime="claude")
             )

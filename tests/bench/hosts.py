@@ -12,12 +12,12 @@ from unittest import mock
 
 import psutil
 
-from supervisor.context import Context
 from supervisor.host import files
 from supervisor.host.home import Home
 from supervisor.loop.sweep import Sweep
 from supervisor.model.rows import RowState
 from supervisor.model.seats import SeatState
+from supervisor.opening import open_context
 from supervisor.ops import rows, up
 from supervisor.session import Session
 from supervisor.teams import enrolment
@@ -39,10 +39,10 @@ def team(stack, url, seats, count):
     homes = [Home(world.root / f"host{number}") for number in range(count + 1)]
     for number, home in enumerate(homes):
         files.write(home.address, url)
-        with Context(home) as context:
+        with open_context(home) as context:
             context.store.hosts.update(enrolment.enrol(context, f"h{number}"), capacity=seats // count * bool(number))
     world.env["RIG_HOME"] = str(homes[0].root)
-    human = Session(stack.enter_context(Context(homes[0])), None, world.repo, actor="human")
+    human = Session(stack.enter_context(open_context(homes[0])), None, world.repo, actor="human")
     path = world.team_file(BUILDER | {"count": seats}, land={"push": True}, flow="task")
     store = human.store
     with mock.patch.dict(os.environ, world.env, clear=True):
@@ -107,7 +107,7 @@ def sweep(server, seats, count):
 
 
 def write(root):
-    with Context(Home(root)) as context:
+    with open_context(Home(root)) as context:
         count = 0
         deadline = time.monotonic() + SECONDS
         while time.monotonic() < deadline:

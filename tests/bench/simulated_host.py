@@ -8,11 +8,11 @@ import threading
 import time
 from unittest import mock
 
-from supervisor.context import Context
 from supervisor.host.home import Home
 from supervisor.inbox import messages
 from supervisor.loop import process
 from supervisor.model.messages import MessageState
+from supervisor.opening import open_context
 from supervisor.rules.transitions import Move
 from supervisor.work.transitions import move
 
@@ -36,7 +36,7 @@ ABSENT = {
 
 def agents(home):
     """Each takes its brief and calls tools. One that holds a measured row finishes it at once."""
-    with Context(home) as context:
+    with open_context(home) as context:
         store = context.store
         chance = random.Random(context.host)
         while True:

@@ -3,17 +3,17 @@
 import time
 from functools import partial
 
-from supervisor.context import Context
 from supervisor.host.git.worktree import Worktree
 from supervisor.host.home import Home
 from supervisor.loop import intervals
 from supervisor.model.schedules import Schedule
+from supervisor.opening import open_context
 from supervisor.workers import MANY, at_once
 from tests.support.world import BUILDER, SPINNER, until
 
 
 def test_writes_that_share_a_commit_are_all_undone_if_one_fails(world):
-    with Context(Home(world.state)) as context:
+    with open_context(Home(world.state)) as context:
         steps = [partial(context.store.publish, "counted", "human", None, None, None, {})] * MANY
         assert at_once(context.store, [*steps, lambda: 1 / 0]) is None
         assert at_once(context.store, steps[1:]) is None
@@ -29,7 +29,7 @@ def test_many_seats_each_hear_a_message_once_and_then_doze_until_a_pane_prints_o
         world.rests(seat)
     world.rig("supervisor", "stop")
     monkeypatch.setattr(intervals, "DOZE", 1000)
-    with Context(Home(world.state)) as context:
+    with open_context(Home(world.state)) as context:
 
         def dozing(silent):
             monkeypatch.setattr(intervals, "SILENT", silent)

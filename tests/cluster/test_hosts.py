@@ -7,6 +7,7 @@ import pytest
 
 from supervisor.cluster.screens import Monitor
 from supervisor.host.home import Home
+from supervisor.opening import open_context
 from supervisor.ops import timeline
 from tests.support.hosts import Hosts
 from tests.support.postgres import PASSWORD
@@ -246,7 +247,7 @@ def test_locked_tests_a_witness_a_revert_and_the_live_views_work_across_hosts(wo
     until(lambda: two.json("mission", "show", "m")["done"] == 2, 180)
     assert (world.events("row.returned"), two.shut(1)) == ([], {})
     until(lambda: "rig approve" in following())
-    assert "rig approve" in "\n".join(Monitor(Home(world.state), "dev-qa@shop").look(100))
+    assert "rig approve" in "\n".join(Monitor(Home(world.state), "dev-qa@shop", open_context).look(100))
 
     two.rig("wait", two.json("revert", 1)["id"], "--timeout", "120s")
     assert hosts.git("ls-tree", "--name-only", "main").split() == [".gitignore", "README"]

@@ -12,7 +12,6 @@ from supervisor.console.app import FleetApp
 from supervisor.console.council import prose
 from supervisor.console.layouts import MAIN
 from supervisor.console.themes import THEMES
-from supervisor.context import Context
 from supervisor.demo import sample_data
 from supervisor.host import files
 from supervisor.host.home import Home
@@ -20,6 +19,7 @@ from supervisor.inbox import asks
 from supervisor.model.asks import Ask
 from supervisor.model.seats import ContextUsage, Quota, SeatState
 from supervisor.model.usage import Usage
+from supervisor.opening import open_context
 from supervisor.ops import gates
 from supervisor.session import Session
 from tests.support.world import BUILDER, PATIENCE, RIG, until
@@ -190,7 +190,7 @@ def test_the_council_shows_code_as_it_was_written():
 
 
 def test_the_demo_fleets_reviews_would_pass_the_gate():
-    with sample_data.fleet() as home, Context(home) as context:
+    with sample_data.fleet() as home, open_context(home) as context:
         landing = [
             row for rig in context.store.rigs.all() for row in context.store.rows.open(rig.name) if row.stage == "land"
         ]

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from supervisor.model.errors import BadInput
+from supervisor.opening import open_context
 from supervisor.ops import rows, seats, steering, up
 from supervisor.rules import retries
 from supervisor.seats.failures import Task
@@ -23,7 +24,7 @@ def with_real_guard(team):
 
 def test_a_job_that_raises_is_the_seats_reason_pauses_longer_each_time_and_then_asks(desk, mocker):
     team = desk(**QUICK)
-    workers = Workers(team.context.home)
+    workers = Workers(team.context.home, open_context)
     clock = mocker.patch("time.time", return_value=time.time())
 
     def run(job):
@@ -97,7 +98,7 @@ def test_a_bug_in_landing_is_the_rows_reason_and_an_ask(desk, world, mocker, bro
 
 def test_the_user_ends_a_pause_by_doing_anything(desk):
     team = desk(**QUICK)
-    workers = Workers(team.context.home)
+    workers = Workers(team.context.home, open_context)
     workers.notice_user(team.store)
     workers.back_off("row 1", 30)
     assert workers.held() == {"row 1"}

@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
-from supervisor.context import Context
 from supervisor.host.home import Home
 from supervisor.inbox import messages
 from supervisor.loop.sweep import Sweep
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.messages import MessageState
 from supervisor.model.seats import SeatState
+from supervisor.opening import open_context
 from supervisor.ops import rows, stages, up
 from supervisor.seats import workspace
 from supervisor.session import Session
@@ -53,7 +53,7 @@ class Desk(ExitStack):
             self.store.seats.update(seat, state=SeatState.ASLEEP, checked=True)
 
     def open(self):
-        self.context = self.enter_context(Context(Home.find()))
+        self.context = self.enter_context(open_context(Home.find()))
         self.store = self.context.store
         self.human = Session(self.context, None, self.world.repo, actor="human")
         self.workers = Inline(self.context.home)

@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, suppress
 import psutil
 import pytest
 
-from supervisor.context import Context
 from supervisor.host.home import Home
+from supervisor.opening import open_context
 from supervisor.session import Session
 from tests.support.world import World, running, until
 
@@ -90,7 +90,7 @@ class Machine(World):
         return Background(self, *args)
 
     def look(self, operation, *args):
-        with Context(Home(self.root / "onlooker", self.nearby)) as context:
+        with open_context(Home(self.root / "onlooker", self.nearby)) as context:
             return json.loads(json.dumps(operation(Session(context, None, self.repo, actor="human"), *args)))
 
     def lose_power(self):

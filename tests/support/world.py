@@ -17,9 +17,9 @@ import psutil
 import yaml
 
 from supervisor import runtimes
-from supervisor.context import Context
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
+from supervisor.opening import open_context
 from supervisor.ops import asks, events, messages, rows, seats
 from supervisor.session import Session
 from tests.support import clis
@@ -258,7 +258,7 @@ class World:
 
     def look(self, operation, *args):
         """What the command would print as JSON, without a process for each time that a test looks."""
-        with Context(Home(Path(self.env["RIG_HOME"]).resolve(), self.env.get("RIG_STORE", ""))) as context:
+        with open_context(Home(Path(self.env["RIG_HOME"]).resolve(), self.env.get("RIG_STORE", ""))) as context:
             return json.loads(json.dumps(operation(Session(context, None, self.repo, actor="human"), *args)))
 
     def team_file(self, *members, runtime=None, **settings):

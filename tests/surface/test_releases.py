@@ -8,8 +8,8 @@ import psycopg
 import pytest
 
 from supervisor.console.app import FleetApp
-from supervisor.context import Context
 from supervisor.host.home import Home
+from supervisor.opening import open_context
 from supervisor.store.tables.layout import plain
 from supervisor.work import notifications
 from tests.support.world import Puppet
@@ -60,7 +60,7 @@ def unread(store):
 
 
 def assert_whole(world, counts):
-    with Context(Home(world.state)) as context:
+    with open_context(Home(world.state)) as context:
         now = {table.name: table.count_all() for table in context.store.tables}
         assert {name: count for name, count in counts.items() if now.get(name, 0) < count} == {}
         assert (list(unread(context.store)), context.store.database.damage()) == ([], [])
@@ -100,7 +100,7 @@ def test_one_machines_store_opens_and_moves_to_postgresql(folder, world, postgre
     counts = release.restore()
     assert_whole(world, counts)
     assert_same_replies(release, CHANGING)
-    with Context(Home(tmp_path)):
+    with open_context(Home(tmp_path)):
         assert sqlite_schema(world.state / "store.db") == sqlite_schema(tmp_path / "store.db")
 
     skills = {skill["name"]: skill["roles"] for skill in user.json("skills list")}
@@ -129,7 +129,7 @@ def test_a_shared_store_opens_and_is_backed_up(folder, world, postgres, tmp_path
     counts = release.restore(url)
     assert [name for name, count in counts.items() if not count] == []
     assert_whole(world, counts)
-    with Context(Home(tmp_path, fresh := postgres.database())):
+    with open_context(Home(tmp_path, fresh := postgres.database())):
         assert postgres_schema(url) == postgres_schema(fresh)
     assert_same_replies(release, CHANGING | SHARING)
     assert [(host["name"], host["here"], host["labels"]) for host in user.json("host list")] == [

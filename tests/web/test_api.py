@@ -75,7 +75,7 @@ def test_only_the_token_or_a_browsers_key_opens_the_door(api, team):
     assert redeem(api, link).status == 401
     link = api.link()
     old = team.store.receipts.get(receipt_for(link.partition("=")[2]))
-    team.store.receipts.update(old, at=time.time() - 301)
+    team.store.database.query("UPDATE receipts SET at = ? WHERE key = ?", [time.time() - 301, old.key])
     assert redeem(api, link).status == 401
 
     def create(origin):
@@ -199,7 +199,7 @@ def test_pages_and_idempotency_keys(api, team):
         assert {(reply.status, reply.json["id"]) for reply in pool.map(create, "aaaa")} == {(201, 1)}
     assert (len(team.events("row.created")), api.woken.call_count) == (1, 1)
     assert (create("a", "Another").status, create("b", "").status, create("b").json["id"]) == (422, 422, 2)
-    team.store.receipts.update(team.store.receipts.get("key:a"), at=0)
+    team.store.database.query("UPDATE receipts SET at = 0 WHERE key = 'key:a'")
     assert (create("c").json["id"], create("a", "Another").json["id"]) == (3, 4)
 
     rows.cancel(team.human, 2)

@@ -13,20 +13,73 @@ from supervisor.host.git import pushing
 from supervisor.host.git.repository import Git, GitError
 from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import RigError
-from supervisor.model.findings import Screening
+from supervisor.model.findings import Passed, Screening
+from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Checkpoint, Part, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import tail
 from supervisor.rules import contents, masking
-from supervisor.seats import screening
-from supervisor.seats.screening import Passed
+from supervisor.seats import screening, workspace
+from supervisor.sharing import Sharing
 
 MAX_FILE = 10 << 20
 
 
+class WorkSync(Sharing):
+    """What a shared store does at each moment that `Sharing` names."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def is_used_by(self, rig: Rig) -> bool:
+        return travels(self.context, rig)
+
+    def is_elsewhere(self, rig: Rig, row: Row) -> bool:
+        return _elsewhere(self.context, rig, row)
+
+    def require_here(self, rig: Rig, row: Row) -> None:
+        if self.is_elsewhere(rig, row):
+            host = row.checkpoint.host
+            raise RigError(f"Row {row.id} is being built on {host}, which has its latest commit. Run that there.")
+
+    def receive(self, rig: Rig, row: Row) -> None:
+        _receive(self.context, rig, row)
+
+    def receive_base(self, rig: Rig, row: Row) -> None:
+        if self.is_used_by(rig):
+            workspace.fresh_tip(rig, row.base)
+
+    def send(self, rig: Rig, old: Checkpoint, branch: str | None, head: Passed) -> Checkpoint:
+        return _send(self.context, rig, old, branch, head)
+
+    def publish(self, rig: Rig, row: Row) -> None:
+        _publish(self.context, rig, row)
+
+    def share(self, rig: Rig, row: Row, commit: str) -> str:
+        if _share(self.context, rig, row, commit):
+            return ""
+        return f"Only the host {self.context.host} has it."
+
+    def before_switch(self, rig: Rig, tree: Worktree) -> None:
+        row = self.context.store.rows.on_branch(rig.name, tree.branch())
+        if row:
+            checkpoint(self.context, rig, tree, row)
+
+    def before_user_lets_go(self, row: Row) -> None:
+        if row.owner != HUMAN:
+            return
+        context = self.context
+        rig = context.rig(row.rig)
+        if self.is_elsewhere(rig, row):
+            if context.store.hosts.cluster().alive(row.checkpoint.host):
+                raise RigError(f"Your worktree for row {row.id} is on {row.checkpoint.host}. Run that there.")
+        elif context.has_clone(rig):
+            checkpoint(context, rig, workspace.of(rig, workspace.by_hand(context, rig, row)), row)
+
+
 def travels(context: Context, rig: Rig) -> bool:
-    return bool(context.url and rig.rules.url)
+    return bool(context.is_shared and rig.rules.url)
 
 
 def prefix(rig: Rig) -> str:
@@ -37,12 +90,12 @@ def _ref(rig: Rig, commit: str) -> str:
     return f"{prefix(rig)}/{commit}"
 
 
-def elsewhere(context: Context, rig: Rig, row: Row) -> bool:
+def _elsewhere(context: Context, rig: Rig, row: Row) -> bool:
     """Whether it was last worked on by another host, so that its branch here is no guide."""
     return travels(context, rig) and row.checkpoint.host not in ("", context.host)
 
 
-def send(
+def _send(
     context: Context, rig: Rig, old: Checkpoint, branch: str | None, head: Passed, loose: Passed | None = None
 ) -> Checkpoint:
     """Push a head, and a commit of the uncommitted files on top of it."""
@@ -67,12 +120,12 @@ def send(
     return Checkpoint(context.host, tip, files, tuple(dict.fromkeys([*old.pushed, *commits])))
 
 
-def share(context: Context, rig: Rig, row: Row, commit: str) -> bool:
+def _share(context: Context, rig: Rig, row: Row, commit: str) -> bool:
     """Push a commit that the row's findings will name. Says whether every host can now have it."""
     if not travels(context, rig):
         return True
     try:
-        send(context, rig, Checkpoint(), None, _admit(context, rig, row, commit))
+        _send(context, rig, Checkpoint(), None, _admit(context, rig, row, commit))
     except RigError:
         return False
     with context.store.transaction():
@@ -93,7 +146,7 @@ def checkpoint(context: Context, rig: Rig, tree: Worktree, row: Row) -> None:
     old = row.checkpoint
     if (
         not travels(context, rig)
-        or elsewhere(context, rig, row)
+        or _elsewhere(context, rig, row)
         or row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND)
     ):
         return
@@ -112,7 +165,7 @@ def checkpoint(context: Context, rig: Rig, tree: Worktree, row: Row) -> None:
     files = loose.commit if loose else None
     same = files and old.files and tree.commit(old.files) and not tree.differing(files, old.files)
     if tip != old.tip or not (same or files == old.files):
-        _record(context, row, send(context, rig, old, row.branch, head, loose))
+        _record(context, row, _send(context, rig, old, row.branch, head, loose))
         context.store.log(
             "row.checkpointed",
             row,
@@ -174,7 +227,7 @@ def _screen_files(context: Context, rig: Rig, row: Row, tip: str, commit: str) -
     return judge.judge(screening.case_of(context, rig, row, commit)._replace(tip=tip, fork=None, branch=None))
 
 
-def publish(context: Context, rig: Rig, row: Row) -> None:
+def _publish(context: Context, rig: Rig, row: Row) -> None:
     """For a head that rig itself has made or fetched, and for work from before the store was shared."""
     if not travels(context, rig):
         return
@@ -183,9 +236,9 @@ def publish(context: Context, rig: Rig, row: Row) -> None:
     saved = row.checkpoint
     try:
         if row.head and row.head not in saved.pushed and git.commit(row.head):
-            saved = send(context, rig, saved, row.branch, _admit(context, rig, row, row.head))
+            saved = _send(context, rig, saved, row.branch, _admit(context, rig, row, row.head))
         if building and row.branch and not row.checkpoint.host and (tip := git.commit(f"refs/heads/{row.branch}")):
-            saved = send(
+            saved = _send(
                 context, rig, saved, row.branch, _admit(context, rig, row, tip), _carried(context, rig, row, tip)
             )
     except screening.Refused as refusal:
@@ -203,7 +256,7 @@ def _carried(context: Context, rig: Rig, row: Row, tip: str) -> Passed | None:
     return None if found.findings else screening.admit(context, row, commit, found)
 
 
-def receive(context: Context, rig: Rig, row: Row) -> None:
+def _receive(context: Context, rig: Rig, row: Row) -> None:
     """Fetch what this clone lacks of a row. And the trunk, or what the row has merged from it would seem its own."""
     if not travels(context, rig):
         return
@@ -224,7 +277,7 @@ def receive(context: Context, rig: Rig, row: Row) -> None:
     for commit in missing:
         if commit in saved.pushed and not git.commit(commit):
             git.fetch_ref(remote, _ref(rig, commit), _ref(rig, commit))
-    if row.branch and saved.tip and elsewhere(context, rig, row) and not row.finished:
+    if row.branch and saved.tip and _elsewhere(context, rig, row) and not row.finished:
         branch = f"refs/heads/{row.branch}"
         old = git.commit(branch)
         if old != saved.tip and not (old and (git.holder(row.branch) or not git.is_ancestor(old, saved.tip))):
