@@ -24,7 +24,7 @@ class Inline(Workers):
     """Runs each job after the pass that started it, lets no bug hide in a log, and never rests."""
 
     def __init__(self, home):
-        super().__init__(home)
+        super().__init__(home, open_context)
         self.queued = []
         self.guard.report = self.raise_bug
 
