@@ -10,7 +10,7 @@ from supervisor.host import daemon, processes
 from supervisor.host.git import locate
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.names import HUMAN
-from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.seats import Seat
 from supervisor.model.text import listed, suggest
 from supervisor.seats import process_tree
@@ -63,7 +63,7 @@ class Session:
             raise RigError(f"Only the user may {action}. If it is needed, say what and why with: rig ask")
 
     @property
-    def above_all(self) -> bool:
+    def is_operator(self) -> bool:
         """Whether the caller is the operator."""
         return self.caller is not None and self.context.rig(self.caller.rig).kind == RigKind.OPERATOR
 
@@ -100,6 +100,11 @@ class Session:
             except (RigError, OSError) as error:
                 raise RigError(f"{error}\nWhat you asked for is stored: do not repeat it. Run: rig tick") from None
 
+    def wake_for(self, rig: Rig) -> None:
+        """Make sure that there is a supervisor for a change to this rig, unless the rig is down."""
+        if rig.state != RigState.DOWN:
+            self.wake()
+
     def watching(self) -> Callable[[str], bool]:
         """Whether a host's supervisor is running."""
         here = daemon.pid(self.home) is not None
@@ -113,7 +118,7 @@ class Session:
             return None
 
     def likely_rigs(self) -> list[Rig]:
-        if self.caller and not self.above_all:
+        if self.caller and not self.is_operator:
             return [self.context.rig(self.caller.rig)]
         rigs = self.store.rigs.all(RigKind.TEAM) or self.store.rigs.all(RigKind.OPERATOR)
         repo = str(self.repo()) if len(rigs) > 1 else None
@@ -147,7 +152,7 @@ class Session:
         """A rig that can have rows."""
         rig = self.rig(name)
         if rig.kind != RigKind.TEAM:
-            advice = "Leave that to the user" if self.caller and not self.above_all else "Start a team: rig up core"
+            advice = "Leave that to the user" if self.caller and not self.is_operator else "Start a team: rig up core"
             raise RigError(f"{rig.name} is the {rig.kind}, which builds nothing. {advice}")
         return rig
 

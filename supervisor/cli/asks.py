@@ -64,7 +64,7 @@ def asks(everything: bool, rig: str | None, as_json: bool) -> None:
 
     Example: rig asks
     """
-    found = call(operations.page, rig, everything)
+    found = call(operations.list_asks, rig, everything)
     output.report(found, as_json, "\n\n".join(map(_describe, found)) or "Nothing needs you.")
     if not as_json and any(ask["answerable"] for ask in found):
         output.note("\nAnswer with: rig answer ID TEXT")

@@ -60,7 +60,7 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
     with _scratch(keep) as project:
         name = operations.free_name(session())
         call(up.up, str(project / "rig.yaml"), name, str(project))
-        progress.require_ready(progress.settle(name))
+        progress.require_ready(progress.wait_for_seats(name))
         output.say()
         count = len(operations.queue_rows(session(), name))
         if watched:
@@ -93,7 +93,7 @@ def _run_for_real(runtime: str | None) -> None:
     with _scratch(keep=False) as project:
         try:
             call(up.up, str(operations.DEMO / "real.yaml"), "demo", str(project), runtime, trust=True)
-            progress.require_ready(progress.settle("demo"))
+            progress.require_ready(progress.wait_for_seats("demo"))
             output.say()
             _watch("demo", len(operations.queue_rows(session(), "demo", "real")), REAL_LIMIT)
         except RigError as error:
@@ -129,7 +129,7 @@ def _scratch(keep: bool) -> Iterator[Path]:
                 for rig in call(rigs.ps):
                     call(rigs.down, rig["name"])
                     with suppress(TimedOut):
-                        waiter(20).settled(rig["name"])
+                        waiter(20).seats_settled(rig["name"])
             finally:
                 daemon.stop(session().home)
                 shutil.rmtree(folder, ignore_errors=True)
@@ -161,7 +161,7 @@ def _watch(rig: str, count: int, seconds: int) -> int:
                     colour = "green"
                     landed += 1
                 case "ask.raised", _:
-                    raise RigError(f"The demo stalled: {call(asks.page, rig, True)[-1]['text']}")
+                    raise RigError(f"The demo stalled: {call(asks.list_asks, rig, True)[-1]['text']}")
                 case _:
                     continue
             click.secho(f"row {event['row']}  {line}", fg=colour, color=output.fancy())

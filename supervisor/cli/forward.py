@@ -37,7 +37,7 @@ def main() -> None:
         if not operation:
             raise RigError("rig has been upgraded, and no longer has this tool. Restart its MCP server.")
         with click.Context(click.Command("forward")):
-            reply = {"result": call(operation, *request["args"], **request["options"])}
+            reply = {"result": call(operation.run, *request["args"], **request["options"])}
     except RigError as error:
         reply = {"error": str(error), "status": error.status, "outage": isinstance(error, Unreachable)}
     except OSError as error:

@@ -78,7 +78,10 @@ def list_approvals(rig: str | None, as_json: bool) -> None:
     Example: rig approvals list
     """
     output.table(
-        call(standing.page, rig), ("id", "paths", "mission", "until", "reason"), as_json, "No standing approvals."
+        call(standing.list_approvals, rig),
+        ("id", "paths", "mission", "until", "reason"),
+        as_json,
+        "No standing approvals.",
     )
 
 

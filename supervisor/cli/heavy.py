@@ -32,7 +32,7 @@ def heavy(command: tuple[str, ...], kind: str, priority: str, timeout: float | N
     Example: rig heavy --class build -- cargo test
     """
     if not command:
-        output.table(call(jobs.page), ("state", "class", "priority", "seat", "command"), as_json, "No heavy jobs.")
+        output.table(call(jobs.list_jobs), ("state", "class", "priority", "seat", "command"), as_json, "No heavy jobs.")
         return
     if os.environ.get(INSIDE):
         os.execvp(command[0], command)

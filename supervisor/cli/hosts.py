@@ -49,7 +49,7 @@ def list_hosts(as_json: bool) -> None:
     Example: rig host list
     """
     columns = ("name", "state", "seats", "capacity", "labels", "leads", "seen_at")
-    output.table(call(hosts.page), columns, as_json, "No host has joined. On each, run: rig host join")
+    output.table(call(hosts.list_hosts), columns, as_json, "No host has joined. On each, run: rig host join")
 
 
 @host.command()

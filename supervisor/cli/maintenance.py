@@ -6,6 +6,7 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.transport import call, waiter
+from supervisor.host import timers
 from supervisor.model.errors import TimedOut
 from supervisor.model.text import duration, iso
 from supervisor.ops import cron as entries
@@ -15,7 +16,7 @@ SETTLE_SECONDS = 240
 IDLE_HELP = "Relaunch seats that have been idle this long, once for each idle spell."
 
 
-def _settle() -> bool:
+def _wait_for_seats() -> bool:
     return any(waiter(SETTLE_SECONDS).looks(lambda: call(ticks.settled)))
 
 
@@ -30,10 +31,10 @@ def tick(relaunch_idle: float | None, as_json: bool) -> None:
     Example: rig tick --relaunch-idle 8h
     """
     revived = call(ticks.revive)
-    settled = _settle()
+    settled = _wait_for_seats()
     if relaunch_idle is not None:
         call(ticks.relaunch_idle, relaunch_idle)
-        settled = settled and _settle()
+        settled = settled and _wait_for_seats()
     did = revived["did"] + call(ticks.outcome, revived["cursor"])
     if did or as_json:
         output.report(did, as_json, "\n".join(f"{iso(time.time())} {line}" for line in did))
@@ -59,7 +60,7 @@ def install(every: str, relaunch_idle: str | None, as_json: bool) -> None:
     Example: rig cron install --relaunch-idle 8h
     """
     lines = call(entries.install, duration(every), relaunch_idle)
-    heading = "launchd now has:" if entries.uses_launchd() else "Your crontab now has:"
+    heading = "launchd now has:" if timers.uses_launchd() else "Your crontab now has:"
     output.report(lines, as_json, "\n".join([heading, *lines]))
 
 

@@ -29,7 +29,7 @@ def list_missions(rig: str | None, as_json: bool) -> None:
     Example: rig mission list
     """
     empty = "No missions. A row joins one with: rig queue create --mission NAME"
-    found = call(missions.page, rig)
+    found = call(missions.list_missions, rig)
     columns = ["name", "done", "total", "row_states"]
     if not as_json and any(one["branch"] for one in found):
         found = [one | {"branch": one["branch"] and one["branch"]["text"]} for one in found]

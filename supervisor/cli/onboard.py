@@ -33,6 +33,6 @@ def onboard(
     for warning in done["warnings"]:
         output.note(f"Warning: {warning}")
     if apply:
-        progress.require_ready(progress.settle(done["rig"], quiet=as_json))
+        progress.require_ready(progress.wait_for_seats(done["rig"], quiet=as_json))
     last = f"\n{done['rig']} is up. Read rig.yaml and CULTURE.md over, and commit them. What needs you: rig asks"
     output.report(done, as_json, last if apply else "Nothing was changed. To do this, add --apply.")

@@ -16,7 +16,7 @@ from supervisor.model.text import decode
 from supervisor.session import Data
 
 if TYPE_CHECKING:
-    from supervisor.ops.council import Attendance
+    from supervisor.client.attendance import Attendance
 
 TROUBLED = ("needs_input", "limited", "stuck", "unknown")
 
@@ -43,10 +43,11 @@ def plan(
     """
     if context.invoked_subcommand:
         return
+    from supervisor.client.attendance import Attendance
     from supervisor.ops import council
 
     name = call(council.open_session, resume, repo, runtimes, trust, research)
-    here = council.Attendance(session().home, name)
+    here = Attendance(session().home, name)
     refused = False
     if output.interactive():
         from supervisor.console.council import CouncilApp
@@ -189,12 +190,12 @@ def sync(path: str | None, rig: str | None, as_json: bool) -> None:
 
 @plan.command("list")
 @options.as_json
-def page(as_json: bool) -> None:
+def list_sessions(as_json: bool) -> None:
     """List the saved sessions. `rig remove NAME` deletes one, and keeps its plan.
 
     Example: rig plan list
     """
     from supervisor.ops import council
 
-    found = [one | {"repo": project["repo"]} for project in call(council.page) for one in project["sessions"]]
+    found = [one | {"repo": project["repo"]} for project in call(council.list_projects) for one in project["sessions"]]
     output.table(found, ("name", "title", "updated_at", "repo"), as_json, "There are none. Start one: rig plan")

@@ -37,10 +37,10 @@ def _without_ages(nodes: Sequence[Data]) -> list[Data]:
     return [node | {"reason": re.sub(r" \(\w+\)$", "", node["reason"].split("\n")[0])} for node in nodes]
 
 
-def settle(rig: str, only: str | None = None, *, quiet: bool = False) -> list[Data]:
+def wait_for_seats(rig: str, only: str | None = None, *, quiet: bool = False) -> list[Data]:
     """Wait until the supervisor has done what was asked of the seats."""
     with _live(("name", "runtime", "state", "reason"), quiet=quiet) as show:
-        return waiter().settled(rig, only, lambda nodes: show(_without_ages(nodes)))
+        return waiter().seats_settled(rig, only, lambda nodes: show(_without_ages(nodes)))
 
 
 def require_ready(nodes: Sequence[Data]) -> None:

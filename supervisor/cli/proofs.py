@@ -56,7 +56,7 @@ def list_proofs(number: int | None, rig: str | None, as_json: bool) -> None:
 
     Example: rig proof list 7
     """
-    found = call(proofs.page, number, rig)
+    found = call(proofs.list_proofs, number, rig)
     shown = [
         one | {"commit": one["commit"][:8] + " (void)" * (not one["current"]), "files": len(one["files"]) or None}
         for one in found

@@ -43,7 +43,12 @@ def list_pulls(everything: bool, rig: str | None, as_json: bool) -> None:
     Example: rig pr list
     """
     columns = ("number", "row", "state", "stage", "summary", "reason")
-    output.table(call(pull_requests.page, rig, everything), columns, as_json, "No pull requests are being followed.")
+    output.table(
+        call(pull_requests.list_pull_requests, rig, everything),
+        columns,
+        as_json,
+        "No pull requests are being followed.",
+    )
 
 
 @pr.command()

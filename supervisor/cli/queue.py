@@ -165,7 +165,7 @@ def list_rows(
 
     Example: rig queue list --all
     """
-    page = call(rows.page, rig, destination, state, everything, limit)
+    page = call(rows.list_rows, rig, destination, state, everything, limit)
     output.table(page["rows"], ("id", "state", "stage", "owner", "summary", "reason"), as_json, "No rows.")
     if page["more"]:
         output.note(f"Only {limit} are shown, and more were left out. Raise --limit to see them.")

@@ -90,7 +90,7 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
 
     Example: rig down shop
     """
-    from supervisor.cli.progress import settle
+    from supervisor.cli.progress import wait_for_seats
     from supervisor.doctor import damaged_store
 
     if not remote_url() and (
@@ -103,7 +103,7 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
         )
         return
     result = call(rigs.down, _either(name, rig))
-    nodes = settle(result["name"], quiet=as_json)
+    nodes = wait_for_seats(result["name"], quiet=as_json)
     far = sorted({node["host"] for node in nodes if node["state"] == "unknown" and node["host"]})
     if far:
         output.note(f"Not answering: {', '.join(far)}. The agents there are ended when their host is back.")

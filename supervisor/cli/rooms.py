@@ -85,9 +85,9 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
 
 @room.command("list")
 @options.as_json
-def page(as_json: bool) -> None:
+def list_rooms(as_json: bool) -> None:
     """List every rig's room, and the council's sessions.
 
     Example: rig room list
     """
-    output.table(call(operations.page), ("rig", "kind", "posts", "at", "text"), as_json, "There is no rig yet.")
+    output.table(call(operations.list_rooms), ("rig", "kind", "posts", "at", "text"), as_json, "There is no rig yet.")

@@ -23,7 +23,7 @@ def list_salvage(rig: str | None, as_json: bool) -> None:
 
     Example: rig salvage list
     """
-    output.table(call(operations.page, rig), ("id", "at", "summary"), as_json, "Nothing has been put aside.")
+    output.table(call(operations.list_salvaged, rig), ("id", "at", "summary"), as_json, "Nothing has been put aside.")
 
 
 @salvage.command()

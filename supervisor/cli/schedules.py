@@ -46,7 +46,7 @@ def list_schedules(rig: str | None, as_json: bool) -> None:
 
     Example: rig schedule list
     """
-    found = call(schedules.page, rig)
+    found = call(schedules.list_schedules, rig)
     shown = found if as_json else [one | {"text": one["text"] or one["row"]["summary"]} for one in found]
     output.table(shown, ("id", "when", "next_at", "seat", "text", "reason"), as_json, "No schedules.")
 

@@ -45,10 +45,10 @@ def stop(name: str, rig: str | None, as_json: bool) -> None:
 
     Example: rig seat stop builder-2
     """
-    from supervisor.cli.progress import settle
+    from supervisor.cli.progress import wait_for_seats
 
     asked = call(roster.stop, name, rig)
-    settle(asked["rig"], asked["name"], quiet=True)
+    wait_for_seats(asked["rig"], asked["name"], quiet=True)
     output.report(
         call(seats.status, asked["name"]),
         as_json,
@@ -73,7 +73,7 @@ def add(name: str, trust: bool, rig: str | None, as_json: bool, **settings: Any)
     from supervisor.cli import progress
 
     added = call(roster.add, name, rig, {key: value for key, value in settings.items() if value}, trust)
-    (node,) = progress.settle(added["rig"], added["name"], quiet=as_json)
+    (node,) = progress.wait_for_seats(added["rig"], added["name"], quiet=as_json)
     progress.require_ready([node])
     output.report(call(seats.status, added["name"]), as_json, f"{node['name']} is ready, as {node['role']}.")
 
@@ -87,10 +87,10 @@ def remove(name: str, rig: str | None, as_json: bool) -> None:
 
     Example: rig seat remove impl-extra
     """
-    from supervisor.cli.progress import settle
+    from supervisor.cli.progress import wait_for_seats
 
     asked = call(roster.stop, name, rig, remove=True)
-    settle(asked["rig"], asked["name"], quiet=True)
+    wait_for_seats(asked["rig"], asked["name"], quiet=True)
     for number in asked["unsent"]:
         output.note(f"Message {number} was never delivered. Read it: rig inbox {number}")
     output.removed(asked["name"], call(roster.kept, asked["name"], asked["cursor"]), as_json)

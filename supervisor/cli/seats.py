@@ -32,7 +32,7 @@ def launch(words: tuple[str, ...], fresh: bool, rig: str | None, as_json: bool) 
     if len(words) > 2:
         raise click.UsageError("Name one seat.")
     before = call(seats.launch, words[-1], words[0] if len(words) == 2 else rig, fresh)
-    (node,) = progress.settle(before["rig"], before["name"], quiet=as_json)
+    (node,) = progress.wait_for_seats(before["rig"], before["name"], quiet=as_json)
     if node["pid"] and node["pid"] == before["pid"]:
         raise RigError(f"{node['name']} is busy: {node['reason']}. Wait for it, or look: rig attach {node['name']}")
     progress.require_ready([node])
@@ -51,7 +51,7 @@ def attach(name: str, rig: str | None) -> None:
     if node["state"] == "asleep" and sys.stdin.isatty():
         from supervisor.cli import progress
 
-        progress.settle(call(seats.launch, name, rig)["rig"], node["name"], quiet=True)
+        progress.wait_for_seats(call(seats.launch, name, rig)["rig"], node["name"], quiet=True)
     command = call(seats.attach, name, rig, os.environ.get("TMUX"))
     if "switch-client" not in command:
         if not sys.stdin.isatty():
@@ -99,7 +99,9 @@ def transcript(
         return
     import json
 
-    for line in seats.follow_transcript(
+    from supervisor.client.transcripts import follow_transcript
+
+    for line in follow_transcript(
         Home.find(), call(seats.status, name, rig)["name"], 20 if tail is None else tail, grep
     ):
         output.say(json.dumps(line) if as_json else line)

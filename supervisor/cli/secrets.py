@@ -42,12 +42,14 @@ def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> No
 
 @secret.command("list")
 @options.as_json
-def page(as_json: bool) -> None:
+def list_secrets(as_json: bool) -> None:
     """List their names, and who has each.
 
     Example: rig secret list
     """
-    output.table(call(operations.page), ("name", "seats", "set_at"), as_json, "There are none. See: rig secret set -h")
+    output.table(
+        call(operations.list_secrets), ("name", "seats", "set_at"), as_json, "There are none. See: rig secret set -h"
+    )
 
 
 @secret.command()

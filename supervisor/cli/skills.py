@@ -19,12 +19,12 @@ def skills() -> None:
 @skills.command("list")
 @options.rig
 @options.as_json
-def page(rig: str | None, as_json: bool) -> None:
+def list_skills(rig: str | None, as_json: bool) -> None:
     """List the skills of rig, your packs, your home and this repository.
 
     Example: rig skills list
     """
-    output.table(call(operations.page, rig), ("name", "source", "roles", "summary"), as_json, "There are none.")
+    output.table(call(operations.list_skills, rig), ("name", "source", "roles", "summary"), as_json, "There are none.")
 
 
 def _switch(verb: str, help: str) -> None:

@@ -38,7 +38,7 @@ def spawn(
     Example: rig spawn claude fixer --prompt "fix the flaky date test" --wait
     """
     made = call(spawning.spawn, runtime, name, role, row, prompt, variables, rig, trust)
-    progress.require_ready(progress.settle(made["rig"], made["name"], quiet=as_json))
+    progress.require_ready(progress.wait_for_seats(made["rig"], made["name"], quiet=as_json))
     answer = waiter(timeout).finished(made) if wait else None
     ready = f"{made['name']} is up. To hand its work in and remove it: rig end {name}"
     output.report(
@@ -58,7 +58,7 @@ def end(name: str, summary: str | None, rig: str | None, as_json: bool, **notes:
     Example: rig end fixer
     """
     ended = call(spawning.end, name, rig, summary, {key: text for key, text in notes.items() if text})
-    progress.settle(ended["rig"], ended["name"], quiet=True)
+    progress.wait_for_seats(ended["rig"], ended["name"], quiet=True)
     row = ended["row"]
     kept = call(roster.kept, ended["name"], ended["cursor"])
     handed = (

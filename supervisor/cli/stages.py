@@ -87,7 +87,7 @@ def approve(number: int | None, summary: str, rig: str | None, as_json: bool) ->
 
     Example: rig approve --summary "Read the diff and ran the tests"
     """
-    row = call(stages.judge, number, summary)
+    row = call(stages.review, number, summary)
     if row["state"] == "done" and row["merged"]:
         output.report(row, as_json, f"The tests that row {number} replaced are no longer in force.")
     else:
@@ -108,7 +108,7 @@ def reject(number: int | None, reason: str, summary: str, rig: str | None, as_js
     \b
     Example: rig reject --reason defect --summary "total() fails on an empty cart"
     """
-    _freed(call(stages.judge, number, summary, reason), as_json)
+    _freed(call(stages.review, number, summary, reason), as_json)
 
 
 @click.command()

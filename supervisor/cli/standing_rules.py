@@ -33,6 +33,6 @@ def rule(words: tuple[str, ...], text_file: str | None, number: int | None, rig:
     elif number is not None:
         output.report(call(standing_rules.remove, number, rig), as_json, f"Rule {number} is withdrawn.")
     else:
-        rules = call(standing_rules.page, rig)
+        rules = call(standing_rules.list_rules, rig)
         lines = [f"{one['id']}  " + one["text"].replace("\n", "\n   ") for one in rules]
         output.report(rules, as_json, "\n".join(lines) or "There are no standing rules.")

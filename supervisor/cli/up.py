@@ -48,7 +48,7 @@ def up(
         else:
             output.table(team["seats"], ("name", "role", "runtime", "family"), False, "")
         return
-    nodes = progress.settle(team["name"], quiet=as_json)
+    nodes = progress.wait_for_seats(team["name"], quiet=as_json)
     planned = {seat["name"]: seat for seat in team["seats"]}
     if as_json:
         output.print_json(team | {"seats": [planned.get(node["name"], {}) | node for node in nodes]})

@@ -152,7 +152,9 @@ class Waiter:
         later = f"rig room log --since {post['id']}"
         raise TimedOut(f"It was said, but {listed(awaited)} has not answered yet. Read it later: {later}")
 
-    def settled(self, rig: str, only: str | None = None, show: Callable[[list[Data]], object] = len) -> list[Data]:
+    def seats_settled(
+        self, rig: str, only: str | None = None, show: Callable[[list[Data]], object] = len
+    ) -> list[Data]:
         """The seats, once the supervisor has done what was asked of them."""
         from supervisor.ops import seats
 

@@ -14,6 +14,7 @@ from textual.message import Message
 from textual.widgets import OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
+from supervisor.client.attendance import Attendance
 from supervisor.console.drawing import STATES
 from supervisor.console.live import LiveApp
 from supervisor.host.home import Home
@@ -86,7 +87,7 @@ class CouncilApp(LiveApp):
         Binding("pagedown", "turn_page(1)", priority=True),
     ]
 
-    def __init__(self, home: Home, folder: Path | None, here: council.Attendance) -> None:
+    def __init__(self, home: Home, folder: Path | None, here: Attendance) -> None:
         super().__init__(home, folder)
         self.here = here
         self.session_name = here.name
@@ -174,7 +175,7 @@ class CouncilApp(LiveApp):
 
     def list_sessions(self) -> None:
         entries = []
-        for project in council.page(self.reader):
+        for project in council.list_projects(self.reader):
             entries.append((f"/project {project['repo']}", project["project"], "bold"))
             for one in project["sessions"]:
                 mark = "▸" if one["name"] == self.session_name else " "

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from supervisor.context import Context
 from supervisor.doctor.finding import Finding
-from supervisor.host import awake, launchd, login, processes, ssh_agent
+from supervisor.host import awake, launchd, login, processes, ssh_agent, timers
 from supervisor.host.daemon import Machine
 from supervisor.host.git import plain_git, signing
 from supervisor.host.git.repository import Git
@@ -20,7 +20,6 @@ from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.seats import Seat
 from supervisor.model.text import listed, tail
-from supervisor.ops import cron
 from supervisor.seats import environment, process_tree, upgrades
 
 REMOTE_SECONDS = 30
@@ -74,11 +73,11 @@ def _installed(home: Home) -> Iterator[Finding]:
 
 def ticks(home: Home) -> Iterator[Finding]:
     try:
-        entries = cron.cron_entries(home) if shutil.which("crontab") else []
-        is_unloaded = cron.uses_launchd() and launchd.path(home).exists() and not launchd.is_loaded(home)
+        entries = timers.cron_entries(home) if shutil.which("crontab") else []
+        is_unloaded = timers.uses_launchd() and launchd.path(home).exists() and not launchd.is_loaded(home)
     except RigError:
         return  # `rig cron install` would have said so, and written nothing.
-    if entries and cron.uses_launchd():
+    if entries and timers.uses_launchd():
         detail = "cron runs `rig tick`, so the seats that it restores cannot reach your keychain"
         yield Finding("cron", "problem", detail, "rig cron install")
     elif any(" -m supervisor " in entry for entry in entries):

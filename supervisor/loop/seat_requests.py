@@ -38,7 +38,9 @@ def serve(context: Context, seat: str, item: spool.Item) -> None:
             raise BadInput("The supervisor does not know that command. Ask the user to restart it.")
         if caller.spec.sandbox:
             sandbox.catch_up(context, caller)
-        reply = {"result": operation(Session(context, caller), *request.get("args", ()), **request.get("options", {}))}
+        reply = {
+            "result": operation.run(Session(context, caller), *request.get("args", ()), **request.get("options", {}))
+        }
     except RigError as error:
         reply = {"error": str(error), "status": error.status, "outage": isinstance(error, Unreachable)}
     except Exception as error:

@@ -10,7 +10,7 @@ from supervisor.cluster.membership import Membership
 from supervisor.context import Context
 from supervisor.host import files
 from supervisor.inbox import asks, template_errors
-from supervisor.loop import intervals, spools, temporary_seats
+from supervisor.loop import intervals, scheduled_work, spools, temporary_seats
 from supervisor.loop.budget_limits import BudgetLimits
 from supervisor.loop.landing import Landings
 from supervisor.loop.missions import Missions
@@ -27,7 +27,6 @@ from supervisor.model.messages import Message, MessageState
 from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
-from supervisor.ops import schedules
 from supervisor.planning import council, operator, rooms
 from supervisor.rules import hosts, retries, staffing, standing_asks
 from supervisor.rules.dispatch import Decision
@@ -291,7 +290,7 @@ class Sweep:
         with step("choosing worktrees to tidy"):
             self.tidy(context, rig, seats, views, facts, held)
         with step("running its schedules"):
-            wanted += scheduler.run(store, rig, now, partial(schedules.act, context))
+            wanted += scheduler.run(store, rig, now, partial(scheduled_work.act, context))
         with step("seeing what needs you"):
             template_errors.report_replaced(store, rig.name)
             reviewers_away = staffing.reviewers_away(rig.rules, seats)

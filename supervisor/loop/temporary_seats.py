@@ -13,6 +13,7 @@ from supervisor.ops import roster
 from supervisor.rules import staffing
 from supervisor.seats.failures import Task
 from supervisor.session import Session
+from supervisor.teams import extra_seats
 from supervisor.workers import Workers
 
 
@@ -37,9 +38,9 @@ def _invite(context: Context, workers: Workers, rig: Rig, row: Row, name: str) -
     settings = rig.rules.witness.member if role == WITNESS else {}
     try:
         if not context.store.seats.get(name):
-            plan = roster.prepare(session, rig, role, member, {"role": role, **settings}, {}, trust=False)
+            plan = extra_seats.prepare(session, rig, role, member, {"role": role, **settings}, {}, trust=False)
             with context.store.transaction():
                 if context.rig(rig.name).state != RigState.DOWN:
-                    roster.enlist(session, plan)
+                    extra_seats.enlist(session, plan)
     except Exception as error:  # noqa: BLE001
         set_aside(workers, context, row, error, SEAT_RESTS)

@@ -79,7 +79,7 @@ class Asks(OnRig):
     all: bool = about("Closed ones too.", False)
 
     def run(self, visit: Visit) -> list[Data]:
-        return visit.call(asks.page, self.rig, self.all)
+        return visit.call(asks.list_asks, self.rig, self.all)
 
 
 class Answer(WithFiles, OnRig):

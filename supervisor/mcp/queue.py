@@ -74,7 +74,7 @@ class QueueList(OnRig):
     limit: Count = 100
 
     def run(self, visit: Visit) -> list[Data]:
-        page = visit.call(rows.page, self.rig, self.destination, self.state, self.all, self.limit)
+        page = visit.call(rows.list_rows, self.rig, self.destination, self.state, self.all, self.limit)
         if page["more"]:
             visit.notes.append(f"Only {self.limit} are shown, and more were left out. Raise limit to see them.")
         return list(page["rows"])
@@ -149,4 +149,4 @@ class ProofList(OnRig):
     row: Number | None = about("Default: the row that you hold, or else every started row.")
 
     def run(self, visit: Visit) -> list[Data]:
-        return visit.call(proofs.page, self.row, self.rig)
+        return visit.call(proofs.list_proofs, self.row, self.rig)

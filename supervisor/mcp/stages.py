@@ -55,7 +55,7 @@ class Approve(OnHeld):
     summary: str = about("What you checked, and a line for each success criterion that your brief numbers.", ...)
 
     def run(self, visit: Visit) -> Data:
-        return visit.call(stages.judge, self.row, self.summary)
+        return visit.call(stages.review, self.row, self.summary)
 
 
 class Reject(OnHeld):
@@ -65,7 +65,7 @@ class Reject(OnHeld):
     summary: str = about("Each finding.", ...)
 
     def run(self, visit: Visit) -> Data:
-        return visit.call(stages.judge, self.row, self.summary, self.reason)
+        return visit.call(stages.review, self.row, self.summary, self.reason)
 
 
 class Block(OnHeld):

@@ -61,7 +61,7 @@ class Spawn(Waiting):
         made = visit.call(
             spawning.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
         )
-        for node in visit.settled(made["rig"], made["name"]):
+        for node in visit.seats_settled(made["rig"], made["name"]):
             if node["state"] not in READY:
                 raise RigError(f"{node['name']} did not start: {node['reason']}\nLook: rig capture {node['name']}")
         answer = visit.finished(made) if self.wait else None
@@ -77,6 +77,6 @@ class End(Waiting, WithNotes):
 
     def run(self, visit: Visit) -> Data:
         ended = visit.call(spawning.end, self.seat, self.rig, self.summary, self.notes())
-        visit.settled(ended["rig"], ended["name"])
+        visit.seats_settled(ended["rig"], ended["name"])
         kept = visit.call(roster.kept, ended["name"], ended["cursor"])
         return {"name": ended["name"], "row": ended["row"], "kept": kept}

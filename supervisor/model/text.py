@@ -9,6 +9,8 @@ from supervisor.model.errors import BadInput
 
 UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 MAX_TEXT = 1 << 20
+MAX_LABEL = 200  # Of a mission, a key and the like.
+MAX_REASON = 4000
 SEALED = "[withheld "  # How the marker begins that the store has in place of a credential from the team file.
 MAX_DURATION = 3650 * UNITS["d"]
 CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - {ord("\n"), ord("\t")})
@@ -130,3 +132,16 @@ def decode(data: bytes, name: str, limit: int = MAX_TEXT) -> str:
 def unfenced(text: str) -> str:
     """Without the code fence that it was copied with. Lines keep their numbers."""
     return re.sub(r"(?s)\A(\s*)```\w*(\n.*\n)```\s*\Z", r"\1\2", text)
+
+
+def one_line(text: str, what: str, limit: int) -> str:
+    """Accept a caller's text, with each run of white space made one space."""
+    return " ".join(accept(text, what, limit=limit).split())
+
+
+def matcher(pattern: str | None) -> re.Pattern[str]:
+    """Compile a caller's regular expression. With none, everything matches."""
+    try:
+        return re.compile(pattern or "")
+    except (re.error, RecursionError, OverflowError) as error:
+        raise BadInput(f"{pattern!r} is not a regular expression: {error}.") from None

@@ -3,9 +3,8 @@
 from supervisor.model.actions import Action, ActionKind
 from supervisor.model.names import HUMAN
 from supervisor.model.rows import Assignment
-from supervisor.model.text import iso
-from supervisor.ops import operation
-from supervisor.ops.seats import matcher
+from supervisor.model.text import iso, matcher
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import actions
 from supervisor.session import Data, Session
 from supervisor.work.transitions import find
@@ -13,7 +12,7 @@ from supervisor.work.transitions import find
 NO_SESSION_FILE = "has no session file that rig can read, so its part is what its pane showed."
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def of_row(session: Session, number: int, tail: int | None = None, grep: str | None = None) -> Data:
     """Its actions in order, and notes on what they leave out."""
     from supervisor.seats import recording

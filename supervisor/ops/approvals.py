@@ -7,15 +7,13 @@ from supervisor.inbox import asks
 from supervisor.landing import evidence
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import StandingApproval
-from supervisor.model.text import accept, iso, moment
-from supervisor.ops import operation
-from supervisor.ops.rows import MAX_LABEL, one_line, wake_for
+from supervisor.model.text import MAX_LABEL, MAX_REASON, accept, iso, moment, one_line
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import gate, scope
 from supervisor.rules.transitions import Move
 from supervisor.session import Data, Session
 from supervisor.work.transitions import move
 
-MAX_REASON = 4000
 MAX_STANDING = 200
 
 
@@ -23,12 +21,11 @@ def _view(one: StandingApproval) -> Data:
     return {"id": one.id, "paths": one.paths, "mission": one.mission, "until": iso(one.until), "reason": one.reason}
 
 
-@operation
+@operation("record an approval")
 def add(
     session: Session, rig: str | None, paths: Sequence[str], mission: str | None, until: str | None, reason: str
 ) -> Data:
     """Rows that already wait for one are looked at again."""
-    session.require_human("record an approval")
     store = session.store
     patterns = scope.accept(paths)
     with store.transaction():
@@ -46,18 +43,17 @@ def add(
                 if not gate.unapproved(evidence.gather(session.context, session.context.rig(found.name), row)):
                     asks.close(store, ask, None)
                     move(store, row, Move.UNBLOCK, session.actor)
-    wake_for(session, found)
+    session.wake_for(found)
     return _view(made)
 
 
-@operation
-def page(session: Session, rig: str | None) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_approvals(session: Session, rig: str | None) -> list[Data]:
     return [_view(one) for one in session.rig(rig).approvals if one.until is None or one.until > time.time()]
 
 
-@operation
+@operation("remove an approval")
 def remove(session: Session, rig: str | None, number: int) -> Data:
-    session.require_human("remove an approval")
     with session.store.transaction():
         found = session.rig(rig)
         gone = next((one for one in found.approvals if one.id == number), None)

@@ -14,8 +14,7 @@ from supervisor.model.rows import Hold, Part, Row
 from supervisor.model.seats import DesiredState, Escalation, LaunchCause, Seat
 from supervisor.model.text import accept, iso, listed
 from supervisor.model.uploads import Uploads
-from supervisor.ops import operation
-from supervisor.ops.rows import wake_for
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import standing_asks
 from supervisor.rules.transitions import Move
 from supervisor.seats import attachments, rate_limits
@@ -34,7 +33,7 @@ POLITE = {"it", "this", "that", "the", "row", "then", "just", "please", "thanks"
 NOT_YET = r"(?i)\W*(no?|not|nope|don'?t|do not|stop|wait|hold|cancel|reject)\b"
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def ask(
     session: Session, text: str, options: Sequence[str] = (), routine: bool = False, assumption: str | None = None
 ) -> Data:
@@ -85,8 +84,8 @@ def _assume(session: Session, seat: Seat, question: Ask, assumption: str) -> Ask
     return made
 
 
-@operation
-def page(session: Session, rig: str | None, everything: bool) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_asks(session: Session, rig: str | None, everything: bool) -> list[Data]:
     name = rig and session.rig(rig).name
     return [
         payloads.ask(ask)
@@ -94,12 +93,12 @@ def page(session: Session, rig: str | None, everything: bool) -> list[Data]:
     ]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
     store = session.store
     found = session.store.asks.get(number)
     is_referred = found is not None and found.lead == session.actor
-    if not (session.above_all or is_referred):
+    if not (session.is_operator or is_referred):
         session.require_human("answer an ask")
     if not found:
         raise NotFound(f"There is no ask {number}. See: rig asks")
@@ -127,11 +126,11 @@ def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Dat
             text += " (the operator's answer, by the user's leave)" * (text not in found.options)
         found = asks.close(store, store.asks.update(found, files=attached), text, session.actor)
         _pass_on(session, found)
-    wake_for(session, session.context.rig(found.rig))
+    session.wake_for(session.context.rig(found.rig))
     return payloads.ask(found)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def delegate(session: Session, kinds: Sequence[str] | None, seconds: float | None, rig: str | None) -> Data:
     """With `kinds` of None, only shows what stands."""
     found = session.team(rig)

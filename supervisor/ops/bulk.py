@@ -7,7 +7,7 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
-from supervisor.ops import operation, rows, steering
+from supervisor.ops import OpenTo, operation, rows, steering
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 from supervisor.work.transitions import find
@@ -25,18 +25,18 @@ class Choice(NamedTuple):
     held: bool = False
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def cancel(session: Session, choice: Data, rig: str | None, dry_run: bool) -> Data:
     return _each(session, *_chosen(session, Choice(**choice), rig), rows.cancel, dry_run)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def hold(session: Session, choice: Data, rig: str | None, dry_run: bool, reason: str) -> Data:
     found, chosen = _chosen(session, Choice(**choice), rig)
     return _each(session, found, chosen, lambda caller, number: steering.hold(caller, number, reason), dry_run)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def release(session: Session, choice: Data, rig: str | None, dry_run: bool) -> Data:
     """A range or a filter lifts holds. It wakes parked rows or queues drafts only if it names that state."""
     wanted = Choice(**choice)
@@ -85,5 +85,5 @@ def _each(
             except RigError as error:
                 raise RigError(f"{error}\nNo row was changed. Leave out row {row.id}.") from None
     if changed:
-        rows.wake_for(session, rig)
+        session.wake_for(rig)
     return {"rows": changed}

@@ -8,17 +8,17 @@ from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.text import accept
 from supervisor.model.uploads import Uploads
-from supervisor.ops import operation
-from supervisor.ops.rows import changed
+from supervisor.ops import OpenTo, operation
 from supervisor.seats import attachments
 from supervisor.session import Data, Session
+from supervisor.views import payloads
 from supervisor.work import follow_ups, remarks
 from supervisor.work.transitions import find
 
 MAX_TEXT = 64 << 10
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def add(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
     """Returns the row that will act on it, which is a new one if this one is done."""
     store = session.store
@@ -36,13 +36,14 @@ def add(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
             row = follow_ups.after_landing(store, rig, row, said)
         else:
             row = follow_ups.join(store, rig, row, said)
-    return changed(session, rig, row)
+    session.wake_for(rig)
+    return payloads.row(row, rig.state)
 
 
 def _passed_on(session: Session, row: Row) -> list[Remark]:
     """A seat may not set the terms that it is judged by. It can only pass on what the user has told it."""
     seat = session.caller
-    if not seat or session.above_all:
+    if not seat or session.is_operator:
         return []
     heard = remarks.heard_by(session.store, seat) or _said_in_another_row(session, seat, row)
     heard = [remark for remark in heard if remark.at > row.created_at]

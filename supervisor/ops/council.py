@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 from supervisor.host import files
 from supervisor.host.git import locate
-from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.seats import LaunchCause
 from supervisor.model.text import accept, iso, listed, suggest
-from supervisor.ops import operation, rigs, seats
-from supervisor.ops import rooms as room_operations
+from supervisor.ops import OpenTo, operation, rigs, seats
 from supervisor.planning import rooms, sessions
 from supervisor.planning.council import PLAN, Council
 from supervisor.planning.rooms import speaker
@@ -43,7 +40,7 @@ HELP = "\n".join(f"{usage:21}{what}" for usage, what in COMMANDS.items()) + (
 )
 
 
-@operation
+@operation("open the council")
 def open_session(
     session: Session,
     resume: str | None = None,
@@ -53,7 +50,6 @@ def open_session(
     research: bool = False,
 ) -> str:
     """An empty `resume` is the latest."""
-    session.require_human("open the council")
     if runtimes and resume is not None:
         raise BadInput("A saved session keeps its planners. Leave out --runtime, or --resume.")
     folder = Path(repo).expanduser().resolve() if repo else session.folder
@@ -65,7 +61,7 @@ def open_session(
     return rig.name
 
 
-@operation
+@operation("attend the council")
 def state(session: Session, name: str) -> Data:
     rig = session.rig(name)
     room = rooms.room_of(session.store, name)
@@ -85,8 +81,8 @@ def state(session: Session, name: str) -> Data:
     }
 
 
-@operation
-def page(session: Session) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_projects(session: Session) -> list[Data]:
     """Every project, with its sessions."""
     found: dict[str, list[Data]] = {}
     for rig, title in sessions.sessions(session):
@@ -96,13 +92,12 @@ def page(session: Session) -> list[Data]:
     return [{"project": Path(repo).name, "repo": repo, "sessions": found[repo]} for repo in sorted(found)]
 
 
-@operation
+@operation("interrupt the council")
 def interrupt(session: Session, name: str) -> bool:
-    session.require_human("interrupt the council")
     return rooms.interrupt(session.store, session.rig(name), session.actor)
 
 
-@operation
+@operation("leave the council")
 def leave(session: Session, name: str) -> bool:
     """Returns whether the planners are still at work. They are left to finish, or to another `rig plan`."""
     with session.store.transaction():
@@ -112,35 +107,11 @@ def leave(session: Session, name: str) -> bool:
     return busy
 
 
-class Attendance:
-    """One `rig plan`. It holds a lock in the session that it shows, which goes with it however it ends."""
-
-    def __init__(self, home: Home, name: str) -> None:
-        self.lock = ExitStack()
-        self.join(home, name)
-
-    def join(self, home: Home, name: str) -> None:
-        self.name = name
-        self.lock.enter_context(files.held(home.screens(name)))
-
-    def enter(self, session: Session, line: str) -> Data:
-        result = enter(session, self.name, line)
-        if result["session"] not in (None, self.name):
-            self.leave(session)
-            self.join(session.home, result["session"])
-        return result
-
-    def leave(self, session: Session) -> bool:
-        self.lock.close()
-        return leave(session, self.name)
-
-
-@operation
+@operation("speak in the council")
 def enter(session: Session, name: str, line: str) -> Data:
     """Returns a `notice` for the user alone, and the `session` to go on with, which is none after /quit."""
-    session.require_human("speak in the council")
     rig = session.rig(name)
-    line = accept(line, "message", limit=room_operations.MAX_POST).strip()
+    line = accept(line, "message", limit=rooms.MAX_POST).strip()
     word, rest = (*line.split(None, 1), "")[:2]
     known = [usage.split()[0] for usage in COMMANDS]
     command = word.lower().rstrip(":") if re.fullmatch(r"/\w+:?", word) else None  # Not a path.
@@ -167,7 +138,7 @@ def _switch(session: Session, rig: Rig, command: str, word: str) -> str:
         saved = sessions.saved(session, word, Path(rig.repo), but=rig.name)
         opened = sessions.convene(session, None, saved, (), False).name
     elif command == "/project":
-        projects = {one["project"]: one["repo"] for one in page(session)}
+        projects = {one["project"]: one["repo"] for one in list_projects(session)}
         folder = Path(session.folder or "/", Path(projects.get(word, word)).expanduser())
         if not word or not folder.is_dir():
             raise BadInput(f"Give a project's name or a repository's path. {suggest(word, projects)}")
@@ -190,9 +161,7 @@ def _speak(council: Council, text: str) -> None:
     store = council.store
     rig = council.rig
     room = council.room
-    named = room_operations.addressees(text, council.seats)[0] or [
-        one for one in room.addressed if one in council.names
-    ]
+    named = rooms.addressees(text, council.seats)[0] or [one for one in room.addressed if one in council.names]
     named = named or council.names
     title = room.title or " ".join(text.split())[:40].strip()
     room = rooms.save(store, room, addressed=tuple(named), title=title, research=False)

@@ -14,14 +14,13 @@ def status(home: Home) -> Data:
     return {"pid": daemon.pid(home), "log": str(home.log)}
 
 
-@operation
+@operation("start the supervisor")
 def may_run(session: Session) -> None:
-    session.require_human("start the supervisor")
+    """Refuse a seat that would run the supervisor in its own process."""
 
 
-@operation
+@operation("start the supervisor")
 def start(session: Session) -> Data:
-    may_run(session)
     installation.take_over(session.home)
     session.wake()
     return status(session.home)

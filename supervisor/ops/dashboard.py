@@ -11,7 +11,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import SeatState
 from supervisor.model.text import iso
-from supervisor.ops import asks, heavy, missions, operation, rigs, seats, timeline
+from supervisor.ops import OpenTo, asks, heavy, missions, operation, rigs, seats, timeline
 from supervisor.rules import timings
 from supervisor.rules.budget import start_of_day
 from supervisor.session import Data, Session
@@ -37,7 +37,7 @@ def _open_rows(session: Session, rig: Rig) -> list[Row]:
     return list({row.id: row for row in rows}.values())
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def glance(session: Session, rig: str | None = None) -> Data:
     store = session.store
     midnight = start_of_day(time.time())
@@ -62,11 +62,11 @@ def glance(session: Session, rig: str | None = None) -> Data:
         "watched": any(map(session.watching(), [session.context.host, *store.hosts.cluster().hosts])),
         "rigs": teams,
         "seats": nodes,
-        "asks": asks.page(session, rig, False),
+        "asks": asks.list_asks(session, rig, False),
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def progress(session: Session, rig: str | None = None) -> Data:
     """The missions that have rows open, and the latest news."""
     store = session.store
@@ -78,7 +78,7 @@ def progress(session: Session, rig: str | None = None) -> Data:
     return {"missions": under_way, "timeline": timeline.latest(session, rig, notable=True)}
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def decisions(session: Session, rig: str | None = None) -> Data:
     """Today's verdicts by kind, the rows that wait for each role, and the whole log."""
     events = session.store.events
@@ -97,7 +97,7 @@ def decisions(session: Session, rig: str | None = None) -> Data:
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def activity(session: Session, rig: str | None = None) -> Data:
     """For each seat, the share of each step of the last hour that it worked."""
     events = session.store.events
@@ -128,7 +128,7 @@ def _in_order(flows: Iterable[list[str]]) -> list[str]:
     return merged
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def river(session: Session, rig: str | None = None) -> Data:
     events = session.store.events
     now = time.time()
@@ -152,7 +152,7 @@ def river(session: Session, rig: str | None = None) -> Data:
     return {"stages": stages, "rows": cards}
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def columns(session: Session, rig: str) -> Data:
     """One rig's open rows by stage, with those that are begun first, and the last few that were done."""
     rows = session.store.rows
@@ -172,7 +172,7 @@ def columns(session: Session, rig: str) -> Data:
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def pool(session: Session, rig: str | None = None) -> Data:
     """The last 24 hours, in steps of ten minutes."""
     store = session.store
@@ -188,6 +188,6 @@ def pool(session: Session, rig: str | None = None) -> Data:
     return {
         "since": iso(since),
         "series": series,
-        "jobs": heavy.page(session),
+        "jobs": heavy.list_jobs(session),
         "machine": processes.load(session.home.root),
     }

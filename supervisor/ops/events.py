@@ -7,9 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from supervisor.model.errors import BadInput, NotFound
+from supervisor.model.events import accept_event_type
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.text import accept, listed
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 from supervisor.work.transitions import find
@@ -19,15 +20,6 @@ MAX_DATA = 64 << 10
 MAX_NESTING = 32
 OURS = {"ask", "decider", "github", "guard", "host", "message", "mission", "notification", "plan", "pr", "proof"}
 OURS |= {"relay", "rig", "room", "row", "schedule", "seat", "secret", "trunk", "work"}
-
-
-def pattern(text: str) -> str:
-    word = text.strip().lower()
-    if not re.fullmatch(r"[\w*][\w.:*-]{0,99}", word, re.A):
-        raise BadInput(
-            f"{text[:100]!r} is not a type of event. Write it like deploy.finished, or with a wildcard: row.*"
-        )
-    return word
 
 
 def _full_name(session: Session, word: str, rig: str | None) -> str:
@@ -65,11 +57,11 @@ def narrowed(session: Session, rig: str | None, filters: Mapping[str, Any]) -> d
         "seat": seat,
         "row_id": filters.get("row"),
         "actor": _actor_named(session, filters["actor"], rig) if filters.get("actor") else None,
-        "types": list(map(pattern, filters.get("types", ())))[:100],
+        "types": list(map(accept_event_type, filters.get("types", ())))[:100],
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def read(
     session: Session,
     since: int,
@@ -84,14 +76,14 @@ def read(
     return [payloads.event(event) for event in found if event.id > since]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def newest(session: Session) -> int:
     return session.store.events.newest_id()
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def publish(session: Session, type: str, text: str | None, rig: str | None, row: int | None = None) -> Data:
-    type = pattern(type)
+    type = accept_event_type(type)
     if "*" in type or type.split(".")[0] in OURS:
         raise BadInput(
             f"{type} has a wildcard, or a prefix that only rig itself uses. Choose a name like deploy.finished."
@@ -113,9 +105,7 @@ def publish(session: Session, type: str, text: str | None, rig: str | None, row:
         data if isinstance(data, dict) else {"value": data},
     )
     if session.store.schedules.of(found.name):
-        from supervisor.ops.rows import wake_for
-
-        wake_for(session, found)
+        session.wake_for(found)
     return payloads.event(event)
 
 
@@ -138,7 +128,7 @@ def _depth(data: Any) -> int:
     return levels
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def visits(session: Session, target: str, since: int | None, rig: str | None) -> Data:
     """A row or a seat, with each state that it has been in since the cursor: one may be over before anybody looks."""
     from supervisor.ops.seats import status

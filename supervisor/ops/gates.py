@@ -11,15 +11,15 @@ from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
-from supervisor.model.text import accept, choice
-from supervisor.ops import approvals, operation
-from supervisor.ops.rows import wake_for
+from supervisor.model.text import MAX_REASON, accept, choice
+from supervisor.ops import OpenTo, approvals, operation
 from supervisor.rules import checks, gate, scope
 from supervisor.rules.transitions import Move
 from supervisor.seats import screening
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 from supervisor.work import answers, changed_tests, proofs, questions
+from supervisor.work.row_access import landing_row
 from supervisor.work.transitions import find, move
 
 GRANT = "grant"
@@ -27,25 +27,18 @@ REFUSE = "refuse"
 WIDENING = "`always` adds those files to the row's scope, so that it need not ask again."
 
 
-def landing_row(session: Session, number: int) -> tuple[Rig, Row]:
-    row = find(session.store, number)
-    if not row.lands:
-        raise RigError(f"Row {number} is a {row.flow}, which lands nothing and has no gates.")
-    return session.require_clone(session.context.rig(row.rig)), row
-
-
-@operation
+@operation(open_to=OpenTo.SEATS)
 def show(session: Session, number: int) -> list[Data]:
     gates = gate.evaluate(evidence.gather(session.context, *landing_row(session, number)))
     return [{"gate": one.name, "verdict": one.verdict, "reason": one.reason} for one in gates]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def override(session: Session, number: int, name: str, reason: str) -> Data:
     """A seat's request is an ask. The human's own is recorded as one too, granted at once."""
     store = session.store
     (rig, row) = landing_row(session, number)
-    reason = accept(reason, "reason", limit=approvals.MAX_REASON)
+    reason = accept(reason, "reason", limit=MAX_REASON)
     name = choice(name, "gate", tuple(gate.GATES))
     if name in gate.FINAL:
         instead = f"Release it: rig queue release {number}" if name == "hold" else "Make it pass"
@@ -86,7 +79,7 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
             settle(session, rig, ask)
             if ask.seat:
                 answers.deliver(store, rig, ask)
-    wake_for(session, rig)
+    session.wake_for(rig)
     return payloads.ask(ask)
 
 

@@ -29,24 +29,23 @@ class Candidate(NamedTuple):
     remove: Callable[[], object]
 
 
-@operation
+@operation("collect finished work")
 def collect(session: Session, rig: str | None, apply: bool) -> list[Data]:
     """Worktrees come first, because removing one can free its branch."""
-    session.require_human("collect finished work")
     found: list[Data] = []
     for one in (
         [session.require_clone(session.rig(rig))]
         if rig
         else filter(session.context.has_clone, session.store.rigs.all())
     ):
-        for source in (worktrees, clones, branches, missions, logs):
+        for source in (_worktrees, _clones, _branches, _missions, _logs):
             try:
                 candidates = list(source(session, one))
             except (RigError, OSError) as error:
                 found.append(
                     {
                         "rig": one.name,
-                        "kind": source.__name__,
+                        "kind": source.__name__.removeprefix("_"),
                         "name": one.repo,
                         "action": "keep",
                         "reason": f"cannot tell: {error}",
@@ -65,7 +64,7 @@ def collect(session: Session, rig: str | None, apply: bool) -> list[Data]:
     return found
 
 
-def in_use(session: Session, rig: Rig, path: Path) -> bool:
+def _in_use(session: Session, rig: Rig, path: Path) -> bool:
     """A stopped seat's worktree is made again when it is launched, and the landing one when it is needed."""
     if path == session.home.landing(rig.name):
         return session.context.rig(rig.name).state != RigState.DOWN
@@ -75,24 +74,24 @@ def in_use(session: Session, rig: Rig, path: Path) -> bool:
     return bool(seat and (seat.wanted != DesiredState.DOWN or seat.launch or session.store.rows.held_by(seat.name)))
 
 
-def worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
+def _worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
     def remove(tree: Worktree) -> None:
         number = tree.path.name.removeprefix("row_")
         if number.isdecimal() and (row := session.store.rows.get(int(number))):  # A seat's was, when it stopped.
             workspace.tear_down(session.context, rig, workspace.by_hand(session.context, rig, row))
         with session.store.transaction():  # So that no `rig up` comes in between.
-            if in_use(session, rig, tree.path):
+            if _in_use(session, rig, tree.path):
                 raise RigError("it has just come back into use")
             aside = tree.set_aside()
         aside.remove()
 
     for path in sorted(session.home.landing(rig.name).parent.glob("*")):
-        if not in_use(session, rig, path):
+        if not _in_use(session, rig, path):
             tree = Worktree(rig.repo, path, f"{rig.name}/{path.name}")
-            yield Candidate("worktree", str(path), partial(unfinished, rig, tree), partial(remove, tree))
+            yield Candidate("worktree", str(path), partial(_unfinished, rig, tree), partial(remove, tree))
 
 
-def unfinished(rig: Rig, tree: Worktree) -> str | None:
+def _unfinished(rig: Rig, tree: Worktree) -> str | None:
     if not tree.exists():
         return "cannot tell: git no longer knows it as a worktree"
     dirty = tree.dirty()
@@ -111,14 +110,14 @@ def unfinished(rig: Rig, tree: Worktree) -> str | None:
     return f"processes run inside it: {listed(pids)}" if pids else None
 
 
-def clones(session: Session, rig: Rig) -> Iterator[Candidate]:
+def _clones(session: Session, rig: Rig) -> Iterator[Candidate]:
     """The one in which the check last ran."""
     latest = FreshClone(session.context, rig)
     if latest.folder.exists() and session.context.rig(rig.name).state == RigState.DOWN:
         yield Candidate("clone", str(latest.clone.path), lambda: None, latest.clear_away)
 
 
-def branches(session: Session, rig: Rig) -> Iterator[Candidate]:
+def _branches(session: Session, rig: Rig) -> Iterator[Candidate]:
     git = Git(rig.repo)
     store = session.store
     needed = {row.branch for row in store.rows.open(rig.name)} | set(
@@ -152,7 +151,7 @@ def branches(session: Session, rig: Rig) -> Iterator[Candidate]:
                 yield Candidate(kind, name, partial(objection, ref, commit), partial(git.drop_ref, ref, commit))
 
 
-def missions(session: Session, rig: Rig) -> Iterator[Candidate]:
+def _missions(session: Session, rig: Rig) -> Iterator[Candidate]:
     """The branches that rig cut here for missions that have landed. One on a remote is the user's to delete."""
     git = Git(rig.repo)
     store = session.store
@@ -175,7 +174,7 @@ def missions(session: Session, rig: Rig) -> Iterator[Candidate]:
             yield Candidate("branch", name, partial(objection, name, commit, whole), partial(git.drop_ref, ref, commit))
 
 
-def logs(session: Session, rig: Rig) -> Iterator[Candidate]:
+def _logs(session: Session, rig: Rig) -> Iterator[Candidate]:
     for path in sorted(session.home.checks(rig.name).glob("row-*.log")):
         number = path.stem.removeprefix("row-")
         if number.isdecimal() and (row := session.store.rows.get(int(number))) and row.finished:

@@ -12,7 +12,7 @@ from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import LaunchCause
 from supervisor.model.text import accept
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.seats import guard_policy
 from supervisor.session import Data, Session
 from supervisor.views import payloads
@@ -22,14 +22,14 @@ CHECKS = {"command": verdicts.command, "read": verdicts.read, "write": verdicts.
 
 def _for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
     """What a builder would be held to, if the checkout that the caller stands in were its worktree."""
-    from supervisor.ops import up
+    from supervisor.teams import extra_seats  # Late, as it loads the team file's schema.
 
     repo = session.repo()
     home = session.home
     rules = next((rig.rules for rig in session.store.rigs.all() if rig.repo == str(repo)), None)
     if named:
         rules = session.rig(named).rules
-    rules = rules or (up.teamless(session).rules if repo else None)
+    rules = rules or (extra_seats.teamless(session).rules if repo else None)
     root = str(next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder))
     guard = {key: list(getattr(rules.guard, key)) for key in ("protect", "allow", "commands")} if rules else {}
     return Policy(
@@ -47,7 +47,7 @@ def _for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
     )
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def check(session: Session, kind: str, subject: str, folder: str, seat: str | None, rig: str | None) -> Data:
     """`folder` is the caller's own. The human's question about a seat is put from that seat's worktree."""
     found = session.seat(seat, rig) if seat else session.caller
@@ -63,7 +63,7 @@ def check(session: Session, kind: str, subject: str, folder: str, seat: str | No
     return {"allowed": reason is None, "reason": reason, "seat": found and found.name}
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def ask(session: Session, folder: str, reason: str) -> Data:
     store = session.store
     seat = session.require_seat("guard ask")
@@ -106,9 +106,8 @@ def _regrant(session: Session, rig: Rig, name: str, folders: tuple[str, ...]) ->
     guard_policy.write(session.context, rig, seat)
 
 
-@operation
+@operation("take back a folder")
 def revoke(session: Session, seat: str, rig: str | None) -> Data:
-    session.require_human("take back a folder")
     with session.store.transaction():
         found = session.seat(seat, rig)
         if found.granted:

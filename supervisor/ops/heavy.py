@@ -7,13 +7,13 @@ from supervisor.model.jobs import Job
 from supervisor.model.rows import PRIORITIES
 from supervisor.model.settings import Heavy
 from supervisor.model.text import choice, clean, iso
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import job_order
 from supervisor.session import Data, Session
 from supervisor.work import job_slots
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def join(session: Session, lock: str, command: str, kind: str, priority: str, seconds: float | None) -> Data:
     kind = kind.strip().lower()
     if not re.fullmatch(r"[\w-]{1,48}", kind):
@@ -27,7 +27,7 @@ def join(session: Session, lock: str, command: str, kind: str, priority: str, se
     return {"id": job.id, "seconds": job.seconds}
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def ahead(session: Session, number: int) -> int | None:
     """How many run or wait before it; None once it may start."""
     jobs = job_slots.living(session.store)
@@ -38,15 +38,15 @@ def ahead(session: Session, number: int) -> int | None:
     return None if job.started_at else len(jobs) - len(waiting) + waiting.index(job)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def leave(session: Session, number: int) -> None:
     job = session.store.jobs.get(number)
     if job and job.seat == (session.caller and session.caller.name):
         session.store.jobs.delete(job)
 
 
-@operation
-def page(session: Session) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_jobs(session: Session) -> list[Data]:
     jobs = job_slots.living(session.store)
     return [
         {"id": job.id, "state": "active" if job.started_at else "queued", "class": job.kind, "priority": job.priority}

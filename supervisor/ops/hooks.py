@@ -7,7 +7,7 @@ from supervisor.inbox import news
 from supervisor.model.errors import RigError
 from supervisor.model.seats import SeatState
 from supervisor.model.text import MAX_TEXT, clean
-from supervisor.ops import asks, operation
+from supervisor.ops import OpenTo, asks, operation
 from supervisor.rules import envelope
 from supervisor.seats import hooks, leftovers
 from supervisor.session import Data, Session
@@ -15,7 +15,7 @@ from supervisor.spec import prompts
 from supervisor.work import budgets, unfinished
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def stop(session: Session, event: Data) -> str | None:
     """What the stop hook prints to keep the turn going. The same words do for Claude Code, Codex and Gemini CLI."""
     seat = session.require_seat("hook")
@@ -26,7 +26,7 @@ def stop(session: Session, event: Data) -> str | None:
     return json.dumps({"decision": "block", "reason": reason}) if reason else None
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def question(session: Session, event: Data) -> str | None:
     """Turn a call of the CLI's own tool for questions into asks. Returns what the model is told in its place."""
     seat = session.require_seat("hook")
@@ -41,7 +41,7 @@ def question(session: Session, event: Data) -> str | None:
     return prompts.render("notices/asked", session.context.rig(seat.rig), seat, asks=raised)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def prompt(session: Session, event: Data) -> str | None:
     """The news for a prompt that came in no envelope, such as one that the human typed in the pane.
 

@@ -8,20 +8,12 @@ from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.hosts import HostChanges
 from supervisor.model.rigs import RigState
 from supervisor.model.text import iso, listed, suggest
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import hosts
 from supervisor.session import Data, Session
 from supervisor.teams.enrolment import enrol
 
-NAME = r"[a-z0-9_][a-z0-9_-]{0,47}"
 MOST_LABELS = 50
-
-
-def word(text: str, what: str) -> str:
-    name = text.strip().lower()
-    if not re.fullmatch(NAME, name):
-        raise BadInput(f"{text[:80]!r} cannot be a {what}. Use up to 48 letters, digits, _ and -.")
-    return name
 
 
 def _require_shared(session: Session) -> None:
@@ -29,7 +21,7 @@ def _require_shared(session: Session) -> None:
         raise RigError("Hosts share a store on PostgreSQL, and this one is SQLite. First: rig store move URL")
 
 
-@operation
+@operation("join a host")
 def join(
     session: Session,
     name: str | None,
@@ -42,7 +34,6 @@ def join(
     from supervisor.seats import environment
     from supervisor.teams import starting
 
-    session.require_human("join a host")
     _require_shared(session)
     context = session.context
     store = session.store
@@ -53,7 +44,7 @@ def join(
         raise BadInput(f"{ssh[:80]!r} is not a destination for ssh. Write it like user@host, or ssh://user@host:port.")
     changes: HostChanges = {"draining": False, "home": str(context.home.root)}
     if labels is not None:
-        tags = [word(tag, "label") for tag in ",".join(labels).split(",") if tag.strip()]
+        tags = [hosts.accept_name(tag, "label") for tag in ",".join(labels).split(",") if tag.strip()]
         changes["labels"] = tuple(dict.fromkeys(tags))
     if ssh is not None:
         changes["ssh"] = ssh
@@ -61,7 +52,7 @@ def join(
     repo = session.repo()
     with store.transaction():
         new = not store.hosts.get(context.host)
-        host = enrol(context, name and word(name, "host's name"), session.actor)
+        host = enrol(context, name and hosts.accept_name(name, "host's name"), session.actor)
         if capacity is not None:
             changes["capacity"] = capacity
         elif new:
@@ -81,8 +72,8 @@ def join(
     return _find(session, host.name)
 
 
-@operation
-def page(session: Session) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_hosts(session: Session) -> list[Data]:
     _require_shared(session)
     store = session.store
     cluster = session.store.hosts.cluster()
@@ -108,7 +99,7 @@ def page(session: Session) -> list[Data]:
 
 
 def _find(session: Session, name: str | None) -> Data:
-    known = {one["name"]: one for one in page(session)}
+    known = {one["name"]: one for one in list_hosts(session)}
     name = (name or session.context.host).lower()
     if name not in known:
         problem = f"There is no host {name[:80]}." if name else "This machine has not joined."
@@ -116,10 +107,9 @@ def _find(session: Session, name: str | None) -> Data:
     return known[name]
 
 
-@operation
+@operation("drain a host")
 def drain(session: Session, name: str | None) -> Data:
     """Its seats finish the rows that they hold, are given no more, and move."""
-    session.require_human("drain a host")
     store = session.store
     name = _find(session, name)["name"]
     with store.transaction():
@@ -135,12 +125,11 @@ def _fixed_on(session: Session, name: str) -> list[str]:
     return [rig.name for rig in session.store.rigs.all() if list(rig.clones) == [name] and not rig.rules.url]
 
 
-@operation
+@operation("remove a host")
 def remove(session: Session, name: str) -> Data:
     """One that is down is given up at once, and each rig's leader moves its seats."""
     from supervisor.cluster import failover
 
-    session.require_human("remove a host")
     store = session.store
     with store.transaction():
         found = _find(session, name)

@@ -1,57 +1,17 @@
 """Importing and exporting rows."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-
-from supervisor.imports import markdown_plan, reading
-from supervisor.imports.item import Item
-from supervisor.model.errors import BadInput, RigError
-from supervisor.model.missions import BranchState, Plan
-from supervisor.model.names import WITNESS
-from supervisor.model.remarks import Remark
-from supervisor.model.rigs import Rig
-from supervisor.model.rows import Hold, Part, Row, RowState
-from supervisor.model.settings import StageKind
-from supervisor.model.text import clean, iso, listed, unfenced
-from supervisor.ops import missions, operation, rows
-from supervisor.rules import holds, verify_commands, waits
+from supervisor.model.text import iso
+from supervisor.ops import OpenTo, operation
+from supervisor.planning.plan_requests import request_for
 from supervisor.session import Data, Session
-from supervisor.store.store import Store
-from supervisor.work import bounds, mission_plans, remarks, witness
-from supervisor.work.transitions import find, lacking
+from supervisor.work import importing
+from supervisor.work.importing import export_key
 
 PAGE = 1000
-FINISHED = (RowState.DONE, RowState.CANCELLED)
-BUILDERS = ("", "coder", "builder", "developer", "dev", "implementer", "engineer")
 EXPORTED = "id summary body contract flow state priority scope after children mission slice hold pause verify"
 
 
-class DryRun(Exception):
-    """Rolls the import back."""
-
-
-@contextmanager
-def rehearsal(store: Store) -> Iterator[None]:
-    """A transaction that is rolled back, with the rows' numbers, which PostgreSQL would not give back by itself."""
-    with suppress(DryRun), store.transaction():
-        last = store.database.last_id("rows")
-        yield
-        store.database.last_id("rows", last)
-        raise DryRun
-
-
-def _key_of(row: Row) -> str:
-    """By which a row that was given no key is known again, when its export comes back."""
-    return row.key or f"row:{row.id}:{row.created_at:.6f}"
-
-
-def _existing(session: Session, rig: Rig, key: str) -> Row | None:
-    number = key.split(":")[1] if key.startswith("row:") else ""
-    own = session.store.rows.get(int(number)) if number.isdecimal() and len(number) < 19 else None
-    return own if own and own.rig == rig.name and _key_of(own) == key else session.store.rows.keyed(rig.name, key)
-
-
-@operation
+@operation(open_to=OpenTo.SEATS)
 def export(session: Session, rig: str | None, after: int) -> list[Data]:
     """One page."""
     found = session.rig(rig)
@@ -60,7 +20,7 @@ def export(session: Session, rig: str | None, after: int) -> list[Data]:
         | {
             "fresh": row.routing.new_conversation_per_seat,
             "holds": [hold._asdict() for hold in row.holds],
-            "key": _key_of(row),
+            "key": export_key(row),
             "base": None if row.base == found.rules.trunk else row.base,
             "created_at": iso(row.created_at),
         }
@@ -68,7 +28,7 @@ def export(session: Session, rig: str | None, after: int) -> list[Data]:
     ]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def load(
     session: Session,
     text: str,
@@ -79,217 +39,4 @@ def load(
     branch: str | None = None,
 ) -> Data:
     found = session.team(rig)
-    return take(session, found, text, name, request_for(session, found, text), dry_run, mission, branch)
-
-
-def take(
-    session: Session,
-    rig: Rig,
-    text: str,
-    name: str,
-    request: Sequence[Remark],
-    dry_run: bool = False,
-    mission: str | None = None,
-    branch: str | None = None,
-) -> Data:
-    """Add a file's rows. A plan's text, and the request behind it, are kept with its mission."""
-    store = session.store
-    (items, notes) = reading.read(text, name, mission)
-    outline = None if reading.is_json(text, name) else markdown_plan.outline(unfenced(text), name)
-    mission = items[0].fields["mission"] if outline and not mission else mission
-    mission = mission and rows.one_line(mission, "mission", rows.MAX_LABEL)
-    if branch and not mission:
-        raise BadInput("A branch is for one mission. Name that too, with --mission.")
-    branch = missions.branch_name(rig, branch or (outline and outline.branch))
-    quiet = session.quietly()
-    with rehearsal(store) if dry_run else store.transaction():
-        if mission and branch and _needs_branch(session, rig, mission, items):
-            missions.put_on_branch(quiet, rig, mission, branch)
-        result = add_all(quiet, rig, items, notes, name, False, mission)
-        added = [find(store, one["id"]) for one in result["rows"] if request and one["state"] not in FINISHED]
-        mission_plans.hand_on(store, request, added)
-        if mission and outline:
-            _keep(
-                store,
-                Plan(rig.name, mission, clean(unfenced(text)).strip(), clean(outline.success), tuple(request)),
-                items,
-            )
-        own = store.mission_branches.latest(rig.name, mission)
-    if not dry_run:
-        rows.wake_for(session, rig)
-    return result | {"dry_run": dry_run, "branch": own.name if own and own.state != BranchState.LANDED else None}
-
-
-def _needs_branch(session: Session, rig: Rig, mission: str, items: Sequence[Item]) -> bool:
-    """Say whether it has work still to do. A plan that has landed may be imported again, and that changes nothing."""
-    is_new = any(item.state not in FINISHED and not _existing(session, rig, item.key) for item in items)
-    if is_new or session.store.mission_branches.latest(rig.name, mission):
-        return is_new
-    return any(row.mission == mission for row in session.store.rows.open(rig.name))
-
-
-def _keep(store: Store, plan: Plan, items: Sequence[Item]) -> None:
-    """It takes the place of an earlier plan of the mission that has mostly the same tasks, and otherwise joins it."""
-    keys = {item.key for item in items}
-    replaced = []
-    for old in store.plans.of(plan.rig, plan.mission):
-        old_keys = {item.key for item in markdown_plan.read(old.text, old.mission, old.mission)}
-        if 2 * len(old_keys & keys) >= len(old_keys):
-            store.plans.delete(old)
-            replaced.append(old)
-    store.plans.add(plan._replace(request=tuple(mission_plans.request_of([*replaced, plan]))))
-
-
-def request_for(session: Session, rig: Rig, text: str) -> list[Remark]:
-    """Find what the user said to the seat that brings this plan, or to the council that wrote it."""
-    from supervisor.planning import council
-
-    if session.caller and (heard := remarks.heard_by(session.store, session.caller)):
-        return heard
-    return council.request_behind(session.context, rig.repo, text)
-
-
-def add_all(
-    session: Session, found: Rig, items: list[Item], notes: list[str], name: str, dry_run: bool, mission: str | None
-) -> Data:
-    """All or nothing. A dry run is the same work, rolled back."""
-    witness.refuse_other_work(session.caller)
-    ordered, strangers = _in_order(items, name)
-    notes += [f"Dependencies on items that are not in the file were left out: {listed(strangers, 5)}."] * bool(
-        strangers
-    )
-    added: list[Row] = []
-    with rehearsal(session.store) if dry_run else session.store.transaction():
-        numbers: dict[str, int] = {}
-        for item in ordered:
-            try:
-                item = item._replace(key=rows.one_line(item.key, "key", rows.MAX_LABEL))
-                row = _existing(session, found, item.key)
-                if not row:
-                    after = tuple(numbers[other] for other in item.after if other in numbers)
-                    row = _add(session, found, item, after, mission)
-                    added.append(row)
-                elif item.verify_lines and not row.finished and _commands_of(item) != row.verify:
-                    notes.append(f"Row {row.id} keeps its commands. To change them: rig queue edit {row.id} --verify")
-            except RigError as error:
-                raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
-            numbers[item.name] = row.id
-        notes += _link(session, ordered, numbers, {row.id for row in added})
-        if session.caller and any(row.holds for row in bounds.hold_surplus(session.store, session.caller, added)):
-            notes.append("Some of these are on hold until the user has looked at them. Do not file them again.")
-    if not dry_run:
-        rows.wake_for(session, found)
-    keys = ("id", "key", "state", "summary", "flow", "after", "verify")
-    shown = [{key: getattr(row, key) for key in keys} for row in added]
-    return {"added": len(added), "existing": len(items) - len(added), "dry_run": dry_run, "notes": notes, "rows": shown}
-
-
-def _link(session: Session, items: list[Item], numbers: dict[str, int], new: set[int]) -> list[str]:
-    """Give epics their children, and make rows from an earlier import wait for what has been put before them."""
-    store = session.store
-    late = []
-    for item in items:
-        after, children = (
-            [numbers[name] for name in names if numbers.get(name) in new] for names in (item.after, item.children)
-        )
-        if not (after or children) or (row := find(store, numbers[item.name])).finished:
-            continue
-        if children and not row.branch:
-            row = store.rows.update(row, children=(*row.children, *children))
-        if after and row.id not in new:
-            late += [row.id] if row.branch else []
-            if not row.branch:
-                store.rows.update(row, after=(*row.after, *after), pause=row.pause or clean(item.pause)[:500])
-                store.log("row.edited", row, session.actor, fields=["after"])
-    return [f"Rows that have started do not wait for what is now before them: {listed(late)}."] * bool(late)
-
-
-def _in_order(items: list[Item], name: str) -> tuple[list[Item], list[str]]:
-    """As in the file, except that each comes after what it depends on. Also returns the names that it does not hold."""
-    places: dict[str, int] = {}
-    for place, item in enumerate(items):
-        first = places.setdefault(item.name, place)
-        if first != place:
-            raise BadInput(
-                f"{name}:{item.line}: {item.name} is also on line {items[first].line}. Remove or rename one."
-            )
-    edges = {place: [places[other] for other in item.after if other in places] for place, item in enumerate(items)}
-    if waits.in_order(edges)[1]:  # Among finished items a circle is only history.
-        edges = {
-            place: [] if items[place].state in (RowState.DONE, RowState.CANCELLED) else others
-            for place, others in edges.items()
-        }
-    circle = waits.in_order(edges)[1]
-    if circle:
-        names = listed(items[place].name for place in sorted(circle))
-        raise BadInput(
-            f"{name}:{items[min(circle)].line}: {names} wait for each other in a circle. Remove one dependency."
-        )
-    ordered: dict[int, Item] = {}
-    stack = list(reversed(edges))
-    while stack:
-        needed = [other for other in edges[stack[-1]] if other not in ordered]
-        if needed:
-            stack += needed
-        else:
-            place = stack.pop()
-            ordered[place] = items[place]
-    return list(ordered.values()), sorted({other for item in items for other in item.after} - places.keys())
-
-
-def _commands_of(item: Item) -> tuple[str, ...]:
-    return verify_commands.accept(map(verify_commands.from_plan, item.verify_lines))
-
-
-def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission: str | None) -> Row:
-    fields = item.fields | ({"mission": mission} if mission else {})
-    if item.verify_lines:
-        fields["verify"] = _commands_of(item)
-    if item.state in (RowState.DONE, RowState.CANCELLED):  # Their flows and branches may be long gone.
-        fields = {
-            key: value
-            for key, value in fields.items()
-            if key != "base" and (key != "flow" or (value in rig.rules.flows and value != WITNESS))
-        }
-    row = _for_role(
-        session, rig, rows.checked(session, rig, rows.blank(session, rig, rig.rules.flow), fields), item.role
-    )
-    reason = clean(item.reason)[:500]
-    row = row._replace(key=item.key, after=after, state=item.state, pause=clean(item.pause)[:500])
-    row = row._replace(holds=_holds_of(session, item))
-    verify_commands.require_landing(row)  # Its role may have changed its flow.
-    if row.finished:
-        row = row._replace(reason=f"was {row.state} before it was imported", part=Part.NONE, base=rig.rules.trunk)
-    elif row.state == RowState.BLOCKED:
-        row = row._replace(holds=row.holds or (Hold(session.actor, reason or "no reason was given"),))
-    elif missing := (not item.children and lacking(row, rig.rules)) or (
-        reason and f"{reason}. To queue it: rig queue release ROW"
-    ):
-        row = row._replace(state=RowState.DRAFT, reason=missing)
-    row = session.store.rows.add(row)
-    session.store.log("row.imported", row, session.actor, state=row.state, summary=row.summary)
-    return row
-
-
-def _holds_of(session: Session, item: Item) -> tuple[Hold, ...]:
-    kept: tuple[Hold, ...] = ()
-    for given in item.holds:
-        hold = Hold(
-            rows.one_line(given.by, "holder", rows.MAX_LABEL),
-            rows.one_line(clean(given.reason)[: holds.MAX_REASON], "hold's reason", 4 * holds.MAX_REASON),
-            clean(given.cause)[: rows.MAX_LABEL],
-        )
-        kept = holds.adding(kept, holds.imported_by_seat(hold) if session.caller else hold)
-    return kept
-
-
-def _for_role(session: Session, rig: Rig, row: Row, role: str) -> Row:
-    """A plan's role picks who starts the row, if the team has such a seat. What a reviewer does never lands."""
-    if role in BUILDERS:
-        return row
-    if not any(seat.role == role for seat in session.store.seats.all(rig.name)):
-        return row._replace(body=f"{row.body}\n\nThe plan gives this to: {role}".strip())
-    judges = {stage.role for flow in rig.rules.flows.values() for stage in flow if stage.kind == StageKind.REVIEW}
-    flow = "task" if role in judges else row.flow
-    first, *rest = rig.rules.flows[flow]
-    return row._replace(flow=flow, stages=(first._replace(role=role), *rest), stage=first.name)
+    return importing.take(session, found, text, name, request_for(session, found, text), dry_run, mission, branch)

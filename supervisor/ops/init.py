@@ -1,7 +1,5 @@
 """`rig init`: a first team file for a repository."""
 
-import json
-import re
 import shutil
 
 from supervisor import runtimes
@@ -10,25 +8,13 @@ from supervisor.host.git import git_hooks
 from supervisor.model.errors import RigError
 from supervisor.ops import operation
 from supervisor.session import Data, Session
-from supervisor.spec import prompts, shipped, team
-from supervisor.teams import resolve, rig_settings
+from supervisor.spec import shipped
+from supervisor.teams import first_team_file, resolve, rig_settings
 
 
-def _quoted(value: str) -> str:
-    """JSON is YAML, but plain words read better."""
-    plain = re.fullmatch(r"[\w./][\w./=-]*( [\w./=&-]+)*", value) and value.lower() != "null"
-    return value if plain else json.dumps(value, ensure_ascii=False)
-
-
-def team_file(values: Data) -> str:
-    risky = team.load(shipped.teams()["pair"]).land.risky
-    return prompts.fill({}, "team-file", {"extends": None, "quoted": _quoted, "risky": risky} | values) + "\n"
-
-
-@operation
+@operation("write the team file")
 def init(session: Session, force: bool = False, keep: bool = False) -> Data:
     """With `keep`, a file that is already there is no error."""
-    session.require_human("write the team file")
     git = resolve.usable_repo(session.repo(), session.folder)
     path = git.path / "rig.yaml"
     if path.exists() and not force:
@@ -36,20 +22,18 @@ def init(session: Session, force: bool = False, keep: bool = False) -> Data:
             return {"path": None}
         raise RigError(f"{path} already exists. Edit it, or replace it with: rig init --force")
     found = rig_settings.guess(git) | {"agents": [name for name in runtimes.AGENTS if shutil.which(name)]}
-    files.write(path, team_file(found | {"name": resolve.rig_name(None, git.path)}), 0o644)
+    files.write(path, first_team_file.render(found | {"name": resolve.rig_name(None, git.path)}), 0o644)
     return {"path": str(path), **found}
 
 
-@operation
+@operation("install git hooks")
 def hooks(session: Session) -> list[str]:
-    session.require_human("install git hooks")
     return list(map(str, git_hooks.install(resolve.usable_repo(session.repo(), session.folder))))
 
 
-@operation
+@operation("install a skill")
 def agent_commands(session: Session) -> list[str]:
     """Where Claude Code and Codex each look for a repository's skills."""
-    session.require_human("install a skill")
     root = resolve.usable_repo(session.repo(), session.folder).path
     text = (shipped.TEMPLATES / "driver/SKILL.md").read_bytes()
     paths = [root / folder / "skills/rig/SKILL.md" for folder in (".claude", ".agents")]

@@ -8,14 +8,14 @@ from supervisor.model.rigs import RigState
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.text import accept, suggest
 from supervisor.model.uploads import Uploads
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 
 MAX_WAITING = 1000  # For one seat. More than this is a loop, and each one costs a turn.
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def send(
     session: Session,
     text: str,
@@ -96,7 +96,7 @@ def held_up(session: Session, seat: Seat) -> str | None:
     return f"the seat is {seat.state}; it will be typed after `{command}`"
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def show(session: Session, numbers: list[int]) -> list[Data]:
     found = []
     for number in numbers:
@@ -107,7 +107,7 @@ def show(session: Session, numbers: list[int]) -> list[Data]:
     return found
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def inbox(session: Session, seat: str | None, rig: str | None, limit: int) -> list[Data]:
     """A seat sees its own by default, and the human the whole rig's."""
     one = session.seat(seat, rig) if seat else session.caller

@@ -1,6 +1,5 @@
 """Groups of rows: how they stand, and building one on a branch of its own."""
 
-import re
 import shlex
 import time
 from collections import Counter
@@ -9,18 +8,15 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, RowState
-from supervisor.model.text import iso, listed, suggest
-from supervisor.ops import operation
-from supervisor.ops.rows import MAX_LABEL, one_line, wake_for
+from supervisor.model.rows import RowState
+from supervisor.model.text import MAX_LABEL, iso, one_line, suggest
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import missions
 from supervisor.session import Data, Session
 from supervisor.store.store import Store
 from supervisor.views import payloads
-from supervisor.work import mission_plans, mission_rows, witness
-
-NO_BRANCH = ("none", "no", "n/a", "-")
-BRANCH = r"\w[\w+.-]*(/\w[\w+.-]*)*"  # Fewer than git allows, so that a brief's commands need no quoting.
+from supervisor.work import mission_plans, witness
+from supervisor.work.mission_branching import branch_name, put_on_branch
 
 
 def progress(name: str, states: Counter[str]) -> Data:
@@ -62,8 +58,8 @@ def _where(store: Store, rig: Rig, branch: MissionBranch) -> str:
     return text
 
 
-@operation
-def page(session: Session, rig: str | None) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_missions(session: Session, rig: str | None) -> list[Data]:
     store = session.store
     found = session.rig(rig)
     counts: dict[str, Counter[str]] = {}
@@ -76,7 +72,7 @@ def to_report(session: Session, rig: Rig, since: float) -> list[Data]:
     """List, for a summary, those that their witness has lately failed, and then the others that are under way."""
     failed = []
     under_way = []
-    for one in page(session, rig.name):
+    for one in list_missions(session, rig.name):
         branch = one["branch"]
         verdict = one["witness"]
         is_open = one["done"] < one["total"]
@@ -89,14 +85,16 @@ def to_report(session: Session, rig: Rig, since: float) -> list[Data]:
     return [*failed, *under_way]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def show(session: Session, name: str, rig: str | None) -> Data:
     store = session.store
     found = session.rig(rig)
     now = time.time()
     rows = store.rows.of_mission(found.name, name)
     if not rows and not store.mission_branches.latest(found.name, name):
-        raise RigError(f"There is no mission {name}. {suggest(name, (one['name'] for one in page(session, rig)))}")
+        raise RigError(
+            f"There is no mission {name}. {suggest(name, (one['name'] for one in list_missions(session, rig)))}"
+        )
     before = missions.predecessors([row for row in rows if row.flow != WITNESS])
     waves = missions.waves(before)
     wave_of = {number: wave for wave, numbers in enumerate(waves, 1) for number in numbers}
@@ -125,63 +123,12 @@ def show(session: Session, name: str, rig: str | None) -> Data:
     }
 
 
-def branch_name(rig: Rig, given: str | None) -> str | None:
-    """Check a name for a mission's branch. The trunk's own says that it has none."""
-    name = (given or "").strip()
-    if not name or name.lower() in NO_BRANCH or name in (rig.rules.trunk, rig.rules.onto(rig.rules.trunk)):
-        return None
-    is_plain = len(name) <= MAX_LABEL and re.fullmatch(BRANCH, name) and not re.search(r"\.\.|\.(lock)?(/|$)", name)
-    if not is_plain or name == "HEAD":
-        raise BadInput(f"{name[:80]!r} cannot name the mission's branch. Give a name like feature/refunds.")
-    if name.partition("/")[0] in ("rig", "refs", rig.rules.trunk, rig.rules.push):
-        raise BadInput(f"A mission's branch cannot start with {name.partition('/')[0]}. Give another name.")
-    return name
-
-
-def put_on_branch(session: Session, rig: Rig, mission: str, name: str) -> None:
-    """In a transaction. The mission's rows that have not started go there, and so does each that joins it."""
-    store = session.store
-    for other in store.mission_branches.open(rig.name):
-        if (other.mission, other.name) == (mission, name):
-            return
-        if other.name == name or (other.mission == mission and other.state != BranchState.UNCUT):
-            raise RigError(f"Mission {other.mission} is already being built on {other.name}. See: rig mission list")
-        if other.mission == mission:  # git may have refused its first name.
-            store.mission_branches.delete(other)
-    # The trunk is merged into it and rows land there with no approval, which is wrong for a branch such as `release`.
-    if session.caller and _exists(rig, name):
-        session.require_human(f"build a mission on a branch that already exists, as {name} does")
-    every = store.rows.open(rig.name)
-    strangers = [row.id for row in every if row.base == name and row.mission != mission]
-    if strangers:
-        raise RigError(f"Row {listed(strangers)}, of other work, is to land on {name}. Give another name.")
-    own = [row for row in every if row.mission == mission]
-    started = [row.id for row in own if row.branch and row.lands]
-    if started:
-        raise RigError(
-            f"Row {listed(started)} of {mission} has started, so the mission cannot move to a branch. "
-            "Wait until that has landed, or cancel it."
-        )
-    store.mission_branches.add(MissionBranch(rig.name, mission, name))
-    for row in own:
-        if not row.branch and row.flow != WITNESS:
-            placed = mission_rows.place_anew(store, rig, row, keep_base=row.part != Part.TASK)
-            store.rows.update(row, base=placed.base, part=placed.part)
-    store.log("mission.branched", rig, session.actor, mission=mission, branch=name)
-
-
-def _exists(rig: Rig, name: str) -> bool:
-    from supervisor.host.git.repository import Git
-
-    return any(map(Git(rig.repo).commit, (f"refs/heads/{name}", rig.rules.tip_of(name))))
-
-
 def _require_leader(session: Session, rig: Rig, action: str) -> None:
     if not (session.caller and (session.caller.role, session.caller.rig) == ("lead", rig.name)):
         session.require_human(action)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def branch(session: Session, mission: str, name: str, rig: str | None) -> Data:
     found = session.team(rig)
     mission = one_line(mission, "mission", MAX_LABEL)
@@ -191,16 +138,15 @@ def branch(session: Session, mission: str, name: str, rig: str | None) -> Data:
         raise BadInput(f"Name a branch other than {found.rules.trunk}, like feature/refunds.")
     with session.store.transaction():
         put_on_branch(session, found, mission, checked)
-    wake_for(session, found)
+    session.wake_for(found)
     return {"name": mission, "trunk": found.rules.trunk} | _standing(session.store, found, mission)
 
 
-@operation
+@operation("land a mission that was called off")
 def land(session: Session, mission: str, rig: str | None) -> Data:
     """Have the whole offered again, after its row was cancelled."""
     store = session.store
     found = session.team(rig)
-    session.require_human("land a mission that was called off")
     with store.transaction():
         own = store.mission_branches.latest(found.name, mission)
         if not own:
@@ -209,5 +155,5 @@ def land(session: Session, mission: str, rig: str | None) -> Data:
             raise RigError(f"Mission {mission} was not called off: {_where(store, found, own)}.")
         store.mission_branches.update(own, state=BranchState.BUILDING, gathered_at=time.time())
         store.log("mission.resumed", found, session.actor, mission=mission)
-    wake_for(session, found)
+    session.wake_for(found)
     return {"name": mission, "trunk": found.rules.trunk} | _standing(store, found, mission)

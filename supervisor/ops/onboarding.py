@@ -12,11 +12,11 @@ from supervisor.inbox import messages
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import RigKind
 from supervisor.model.text import listed, suggest
-from supervisor.ops import init, operation, up
+from supervisor.ops import OpenTo, operation, up
 from supervisor.session import Data, Session
 from supervisor.spec import prompts, shipped
 from supervisor.spec import team as teams
-from supervisor.teams import resolve, rig_settings
+from supervisor.teams import first_team_file, resolve, rig_settings
 
 ADDRESS = r"(?i)(https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+"
 NO_LEAD = "That team has no lead to take a plan. Choose another, or leave out --plan and use: rig plan approve"
@@ -58,13 +58,11 @@ def _refuse_early(template: str, given: Mapping[str, str | None]) -> None:
         raise BadInput(NO_LEAD)
 
 
-@operation
+@operation("onboard a project", open_to=OpenTo.OPERATOR)
 def onboard(
     session: Session, source: str, folder: str, given: Mapping[str, str | None], new: bool, apply: bool, trust: bool
 ) -> Data:
     """`given` has team, name, runtime, into, and the plan's text. What is already there is never replaced."""
-    if not session.above_all:
-        session.require_human("onboard a project")
     template = (given.get("team") or "core").lower()
     known = [name for name in shipped.teams() if name != RigKind.OPERATOR]
     if template not in known:
@@ -120,7 +118,7 @@ def onboard(
     if not apply:
         return result
     if not own:
-        files.write(path / "rig.yaml", init.team_file(found | {"name": name, "extends": template}), 0o644)
+        files.write(path / "rig.yaml", first_team_file.render(found | {"name": name, "extends": template}), 0o644)
     if not (path / "CULTURE.md").exists():
         files.write(path / "CULTURE.md", prompts.fill({}, "culture", {}) + "\n", 0o644)
     return result | _start(session, path, result["rig"], given, trust)

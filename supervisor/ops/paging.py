@@ -6,7 +6,7 @@ from typing import Any
 from supervisor.model.asks import AskState
 from supervisor.model.errors import NotFound
 from supervisor.model.rows import RowState
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.ops.events import narrowed
 from supervisor.session import Data, Session
 from supervisor.views import payloads
@@ -19,7 +19,7 @@ def _rig_named(session: Session, rig: str | None) -> str | None:
     return session.rig(rig).name if rig else None
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def rows(
     session: Session, since: int, limit: int, rig: str | None, state: str | None, mission: str | None, everything: bool
 ) -> list[Data]:
@@ -29,7 +29,7 @@ def rows(
     return [payloads.row(row, rigs[row.rig]) for row in found if row.rig in rigs]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def messages(session: Session, since: int, limit: int, rig: str | None, seat: str | None) -> list[Data]:
     seat = session.seat(seat, rig).name if seat else None
     return list(
@@ -37,13 +37,13 @@ def messages(session: Session, since: int, limit: int, rig: str | None, seat: st
     )
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def asks(session: Session, since: int, limit: int, rig: str | None, everything: bool) -> list[Data]:
     states = () if everything else [AskState.OPEN]
     return list(map(payloads.ask, session.store.asks.after(since, limit, states, rig=_rig_named(session, rig))))
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def ask(session: Session, number: int) -> Data:
     found = session.store.asks.get(number)
     if not found:
@@ -51,7 +51,7 @@ def ask(session: Session, number: int) -> Data:
     return payloads.ask(found)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def events(session: Session, since: int, limit: int, rig: str | None, filters: Mapping[str, Any]) -> list[Data]:
     only = narrowed(session, rig, filters) | {"rig": _rig_named(session, rig)}
     return list(map(payloads.event, session.store.events.since(since, limit, **only)))

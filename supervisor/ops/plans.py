@@ -14,20 +14,22 @@ from supervisor.model.missions import Plan
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.text import listed
-from supervisor.ops import imports, operation
+from supervisor.ops import OpenTo, operation
 from supervisor.planning import sessions
 from supervisor.planning.council import PLAN
+from supervisor.planning.plan_requests import request_for
 from supervisor.rules import contract, missions, scope, verify_commands
 from supervisor.session import Data, Session
 from supervisor.spec import prompts
 from supervisor.views import payloads
+from supervisor.work import importing
 from supervisor.work.transitions import find
 
 PROPOSAL = "the plan"
 MOST_COMPARED = 200
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def latest(session: Session, rig: str | None) -> str:
     """The council's latest plan for this repository, or else one in the repository's root."""
     repo = session.rig(rig).repo if rig or not session.repo() else str(session.repo())
@@ -51,7 +53,7 @@ def _team_for(session: Session, rig: str | None) -> Rig:
     return session.team(rig)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def preview(session: Session, text: str, name: str, rig: str | None, branch: str | None = None) -> Data:
     """What approving would do: the same work, rolled back."""
     store = session.store
@@ -62,8 +64,8 @@ def preview(session: Session, text: str, name: str, rig: str | None, branch: str
     quiet.has_users_word = True  # As it would after a yes.
     outline = markdown_plan.outline(text, name)
     others = store.rows.open(found.name)
-    with imports.rehearsal(store):
-        result = imports.take(quiet, found, text, name, (), branch=branch)
+    with importing.rehearsal(store):
+        result = importing.take(quiet, found, text, name, (), branch=branch)
         rows = [row for row in (find(store, one["id"]) for one in result["rows"]) if not row.finished]
     # The rows have no numbers until they are made, so they go by the plan's.
     labels = {item.key: item.name for item in items}
@@ -118,7 +120,7 @@ def _role_gaps(session: Session, rig: Rig, rows: Sequence[Row], named: set[str])
     roles = {seat.role for seat in session.store.seats.all(rig.name) if seat.is_agent}
     for role in sorted({stage.role for row in rows for stage in row.stages if stage.role} - roles):
         yield f"No seat has the role {role}, so rows will wait for one."
-    for role in sorted(named - roles - {*imports.BUILDERS}):
+    for role in sorted(named - roles - {*importing.BUILDERS}):
         yield f"The plan names the role {role}, which the team lacks, so a builder gets those tasks."
 
 
@@ -153,13 +155,13 @@ def beside(rows: Sequence[Row], label: Mapping[int, str], others: Sequence[Row])
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def approve(session: Session, text: str, name: str, rig: str | None, branch: str | None = None) -> Data:
     """A seat can only put it to the human. The ask keeps the plan, so that a yes is for just what was shown."""
     store = session.store
     found = _team_for(session, rig)
     shown = preview(session, text, name, found.name, branch)
-    request = tuple(imports.request_for(session, found, text))
+    request = tuple(request_for(session, found, text))
     plan = Plan(found.name, shown["mission"], text, request=request, branch=branch)
     seat = session.caller
     if not seat:
@@ -190,7 +192,7 @@ def _take_proposal(session: Session, ask: Ask) -> Plan:
 def _enact(session: Session, rig: Rig, plan: Plan, name: str) -> list[int]:
     quiet = Session(session.context, None, actor=session.actor)
     with session.store.transaction():
-        added = imports.take(quiet, rig, plan.text, name, plan.request, False, plan.mission, plan.branch)["rows"]
+        added = importing.take(quiet, rig, plan.text, name, plan.request, False, plan.mission, plan.branch)["rows"]
         numbers = [row["id"] for row in added]
         session.store.log("plan.approved", rig, session.actor, mission=plan.mission, rows=numbers[:1000])
     if rig.state != "down":
@@ -220,7 +222,7 @@ def _require_shown(ask: Ask, rows: Sequence[Row]) -> None:
         )
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def progress(session: Session, text: str, name: str, rig: str | None) -> list[Data]:
     """For each task that is on the board, its line and whether its row is done."""
     found = _team_for(session, rig)

@@ -7,17 +7,18 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
+from supervisor.landing.verdicts import MAX_SUMMARY, give_verdict
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.proofs import Proof
 from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, iso
-from supervisor.ops import operation, stages
-from supervisor.ops.rows import wake_for
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import gate, voiding
 from supervisor.session import Data, Session
 from supervisor.work import changed_tests, proofs
+from supervisor.work.row_access import owned_row
 from supervisor.work.transitions import find
 
 
@@ -36,8 +37,8 @@ def _view(session: Session, row: Row, proof: Proof, is_void: bool = False) -> Da
     }
 
 
-@operation
-def page(session: Session, number: int | None, rig: str | None) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_proofs(session: Session, number: int | None, rig: str | None) -> list[Data]:
     """One row's, which for a seat is by default its own; else those of every open row."""
     store = session.store
     held = store.rows.held_by(session.actor) if session.caller and number is None else None
@@ -60,7 +61,7 @@ def _subject(session: Session, number: int) -> tuple[Row, str]:
     if session.caller and session.caller.rig != row.rig:
         raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
     if row.owner == session.actor and row.current_stage.kind != StageKind.REVIEW:
-        tree = workspace.of(session.context.rig(row.rig), stages.held(session, "proof", number)[0])
+        tree = workspace.of(session.context.rig(row.rig), owned_row(session, "proof", number)[0])
         if tree.dirty():
             raise RigError("A proof is about one exact commit, and you have uncommitted files. Commit them first.")
         return row, tree.head()
@@ -99,15 +100,15 @@ def _record(
             code=code,
             attached=attached,
         )
-    wake_for(session, session.context.rig(row.rig))
+    session.wake_for(session.context.rig(row.rig))
     return _view(session, row, proof)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def add(session: Session, number: int, kind: str, passed: bool, summary: str, files: Sequence[str] = ()) -> Data:
     """A stage's own verdict can only come from its holder, and ends the stage as `rig approve` or `rig reject` does."""
     store = session.store
-    summary = accept(summary, "summary", limit=stages.MAX_SUMMARY)
+    summary = accept(summary, "summary", limit=MAX_SUMMARY)
     kind = kind.strip().lower()
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,47}", kind):
         raise BadInput(f"{kind[:80]!r} is not a kind. Use one word, like benchmark or security.")
@@ -116,7 +117,7 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
     if kind in (stage.name for stage in row.stages if stage.kind == StageKind.REVIEW):
         if (row.owner, row.stage) != (session.actor, kind) or row.exit:
             raise RigError(f"Only whoever holds row {number} at {kind} gives that verdict. Use another kind.")
-        stages.give_verdict(
+        give_verdict(
             session, number, summary, None if passed else "other", proofs.copy_in(session.context, row.rig, files)
         )
         return _view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
@@ -129,7 +130,7 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
     return _record(session, row, kind, passed, commit, summary, files)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def visual(session: Session, number: int, target: str) -> Data:
     """A page is taken from the commit itself. One that a build makes is taken from the holder's worktree."""
     from supervisor.host import browser
@@ -172,4 +173,4 @@ def visual(session: Session, number: int, target: str) -> Data:
 
 
 def _own_worktree(session: Session, row: Row) -> Path | None:
-    return Path(stages.held(session, "proof", row.id)[0].worktree) if row.owner == session.actor else None
+    return Path(owned_row(session, "proof", row.id)[0].worktree) if row.owner == session.actor else None

@@ -13,13 +13,14 @@ from supervisor.model.names import SHEPHERD
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Pull, Row, RowState
 from supervisor.model.text import iso
-from supervisor.ops import imports, operation, rows
+from supervisor.ops import OpenTo, operation, rows
 from supervisor.rules import flows, pull_requests, quoting
 from supervisor.rules.pull_requests import Issue, PullRequest
 from supervisor.seats import workspace
 from supervisor.session import Data, Session
 from supervisor.spec import prompts
 from supervisor.views import payloads
+from supervisor.work import importing
 from supervisor.work.transitions import file_row, usual_flow
 
 MOST_ISSUES = 200
@@ -73,12 +74,11 @@ def _watchable(hub: Repository, rig: Rig, number: int) -> PullRequest:
     return sight
 
 
-@operation
+@operation("take on a pull request")
 def watch(session: Session, number: int, rig: str | None) -> Data:
     """It starts at review, like any commit that nobody has judged. Watching it twice changes nothing."""
     from supervisor.work.assign import free_branch
 
-    session.require_human("take on a pull request")
     store = session.store
     found = session.team(rig)
     if found.rules.via != "github":
@@ -119,7 +119,7 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
             row = store.rows.update(row, branch=branch, scope_claim=store.rows.highest_lock(found.name) + 1)
             store.log("pr.watched", row, session.actor, number=number, url=sight.url)
     session.context.sharing.publish(found, row)
-    rows.wake_for(session, found)
+    session.wake_for(found)
     return _view(session, row)
 
 
@@ -130,28 +130,27 @@ def _row_of(session: Session, number: int, rig: str | None) -> Row:
     return row
 
 
-@operation
-def page(session: Session, rig: str | None, everything: bool) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_pull_requests(session: Session, rig: str | None, everything: bool) -> list[Data]:
     found = session.store.rows.with_pulls(session.rig(rig).name, everything, LISTED)
     return [_view(session, row) for row in found]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def status(session: Session, number: int, rig: str | None) -> Data:
     return _view(session, _row_of(session, number, rig))
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def stop(session: Session, number: int, rig: str | None) -> Data:
     """Cancels the row, and leaves the pull request as it is."""
     rows.cancel(session, _row_of(session, number, rig).id)
     return status(session, number, rig)
 
 
-@operation
+@operation("import issues")
 def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: bool, mission: str | None) -> Data:
     """As drafts, since anybody can file an issue."""
-    session.require_human("import issues")
     numbers = list(dict.fromkeys(numbers))
     if len(numbers) > MOST_ISSUES:
         raise BadInput(f"Import at most {MOST_ISSUES} issues at a time.")
@@ -170,4 +169,4 @@ def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: boo
         fields = {"summary": _summary_of("issue", issue), "body": _body_of(found, "issue", issue)}
         key = f"github:{hub.name.lower()}#{number}"
         items.append(Item(number, key, key, fields, state=RowState.DRAFT, reason="it comes from an issue on GitHub"))
-    return imports.add_all(session, found, items, notes, hub.name, dry_run, mission)
+    return importing.add_all(session, found, items, notes, hub.name, dry_run, mission)

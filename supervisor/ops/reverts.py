@@ -4,21 +4,19 @@ from supervisor.model import examinations
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.rows import RowState
-from supervisor.model.text import accept, listed
-from supervisor.ops import operation
-from supervisor.ops.approvals import MAX_REASON
-from supervisor.ops.gates import landing_row
-from supervisor.ops.rows import changed
+from supervisor.model.text import MAX_REASON, accept, listed
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import flows
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 from supervisor.work import proofs
+from supervisor.work.row_access import landing_row
 from supervisor.work.transitions import file_row, move
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def revert(session: Session, number: int, reason: str | None) -> Data:
     """A new row, through the same gates. git writes its commit, unless that conflicts and a builder has to."""
     from supervisor.work.assign import free_branch
@@ -89,4 +87,5 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                     said = f"asked for row {number} to be reverted"
                     proofs.add(store, made, examinations.TRUNK_TESTS, True, head, said, by=HUMAN, family=HUMAN)
     session.context.sharing.publish(rig, made)
-    return changed(session, rig, made)
+    session.wake_for(rig)
+    return payloads.row(made, rig.state)

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from supervisor.model.errors import RigError
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.session import Session
 from supervisor.store.tables.base import Table
+from supervisor.work.row_access import owned_row
 
 ROW = "row"
 ASK = "ask"
@@ -18,7 +19,7 @@ SCHEDULE = "schedule"
 HELD = "held"  # A row, which is by default the caller's own.
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def confirm(session: Session, rig: str, numbers: Mapping[str, int | None]) -> None:
     """Refuse an unknown rig, or a number of another's. One that nothing has is for the operation to refuse."""
     store = session.store
@@ -33,13 +34,12 @@ def confirm(session: Session, rig: str, numbers: Mapping[str, int | None]) -> No
 
 
 def _confirm_own(session: Session, rig: str) -> None:
-    from supervisor.ops import stages
 
     if session.caller:
         session.require_of(rig, "Your seat", session.caller.rig)
         return
     try:
-        _, row = stages.held(session, "done", None)
+        _, row = owned_row(session, "done", None)
     except RigError:
         return  # The operation says so, in its own words.
     session.require_of(rig, f"Row {row.id}, which you hold,", row.rig)

@@ -5,7 +5,7 @@ from collections import Counter
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.seats import DesiredState
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 
@@ -15,7 +15,7 @@ def in_view(rig: Rig) -> bool:
     return (rig.kind, rig.state) != (RigKind.COUNCIL, RigState.DOWN)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def ps(session: Session, rig: str | None = None) -> list[Data]:
     store = session.store
     watched = session.watching()
@@ -33,9 +33,8 @@ def ps(session: Session, rig: str | None = None) -> list[Data]:
     return found
 
 
-@operation
+@operation("stop a team")
 def down(session: Session, rig: str | None = None) -> Data:
-    session.require_human("stop a team")
     store = session.store
     with store.transaction():
         found = session.rig(rig)
@@ -48,9 +47,8 @@ def down(session: Session, rig: str | None = None) -> Data:
     return {"name": found.name, "state": RigState.DOWN}
 
 
-@operation
+@operation("pause or resume a team")
 def pause(session: Session, rig: str | None, paused: bool) -> Data:
-    session.require_human("pause or resume a team")
     state = RigState.PAUSED if paused else RigState.UP
     with session.store.transaction():
         found = session.rig(rig)
@@ -64,7 +62,7 @@ def pause(session: Session, rig: str | None, paused: bool) -> Data:
     return {"name": found.name, "state": state}
 
 
-@operation
+@operation("remove a team")
 def remove(session: Session, rig: str) -> Data:
     import shutil
     from contextlib import suppress
@@ -74,7 +72,6 @@ def remove(session: Session, rig: str) -> Data:
     from supervisor.seats import stopping, workspace
     from supervisor.work import notifications
 
-    session.require_human("remove a team")
     store = session.store
     found = session.rig(rig)
     seats = store.seats.all(found.name)

@@ -1,45 +1,30 @@
 """Speaking in a rig's room, and reading it."""
 
-from supervisor.model.errors import RigError
 from supervisor.model.rooms import Post
-from supervisor.model.seats import Seat
-from supervisor.model.text import accept, iso, suggest
-from supervisor.ops import messages, operation
-from supervisor.ops.rows import wake_for
+from supervisor.model.text import accept, iso
+from supervisor.ops import OpenTo, messages, operation
 from supervisor.planning import rooms
-from supervisor.rules import mentions
 from supervisor.session import Data, Session
-
-MAX_POST = 256 << 10
 
 
 def _view(post: Post) -> Data:
     return {key: getattr(post, key) for key in ("id", "rig", "channel", "sender", "to", "text")} | {"at": iso(post.at)}
 
 
-def addressees(text: str, seats: list[Seat]) -> tuple[list[str], list[str]]:
-    """A line that opens with a name was meant for somebody. Elsewhere `@word` may be only a word."""
-    named, unknown = mentions.mentions(text, seats)
-    if unknown and text.lstrip().startswith(f"@{unknown[0]}"):
-        known = {"all", *(name for seat in seats if seat.is_agent for name in mentions.names(seat))}
-        raise RigError(f"There is nobody called {unknown[0]} here, so nothing was said. {suggest(unknown[0], known)}")
-    return named, unknown
-
-
-@operation
+@operation(open_to=OpenTo.SEATS)
 def say(session: Session, text: str, rig: str | None) -> Data:
     store = session.store
     found = session.rig(rig)
-    text = accept(text, "message", limit=MAX_POST)
+    text = accept(text, "message", limit=rooms.MAX_POST)
     with store.transaction():
-        named, unknown = addressees(text, store.seats.all(found.name))
+        named, unknown = rooms.addressees(text, store.seats.all(found.name))
         post = rooms.say(store, found, session.actor, text, named)
-    wake_for(session, found)
+    session.wake_for(found)
     held = {name: why for name in post.to if (why := messages.held_up(session, session.context.seat(name)))}
     return _view(post) | {"unknown": unknown, "not_running": list(held)}
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def log(session: Session, rig: str | None, since: int | None, limit: int) -> Data:
     """The latest; or with `since`, the first ones after that post."""
     found = session.rig(rig).name
@@ -53,8 +38,8 @@ def log(session: Session, rig: str | None, since: int | None, limit: int) -> Dat
     }
 
 
-@operation
-def page(session: Session) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_rooms(session: Session) -> list[Data]:
     store = session.store
     found = []
     for rig in store.rigs.all():

@@ -1,172 +1,32 @@
 """The queue: creating, reading, editing and cancelling rows."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from supervisor.inbox import asks, messages
-from supervisor.model.errors import BadInput, RigError
-from supervisor.model.names import HUMAN, WITNESS
+from supervisor.model.errors import RigError
+from supervisor.model.names import HUMAN
 from supervisor.model.remarks import Remark, RemarkKind
-from supervisor.model.rigs import Rig, RigState
-from supervisor.model.rows import PRIORITIES, Row, RowState
-from supervisor.model.settings import StageKind
-from supervisor.model.text import accept, choice, iso, listed
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row, RowState
+from supervisor.model.text import iso, listed
 from supervisor.model.uploads import Uploads
-from supervisor.ops import operation
-from supervisor.rules import budget, contract, holds, scope, scope_words, verify_commands, voiding
+from supervisor.ops import OpenTo, operation
+from supervisor.rules import holds, scope, voiding
 from supervisor.rules.transitions import Move
 from supervisor.seats import attachments
 from supervisor.session import Data, Session
 from supervisor.views import payloads
-from supervisor.work import bounds, mission_rows, remarks, rewording, witness
+from supervisor.work import bounds, remarks, rewording, witness
+from supervisor.work.row_access import changeable_row
+from supervisor.work.row_edits import blank_row, with_fields
 from supervisor.work.transitions import find, lacking, move
 
-MAX_SUMMARY = 1000
-MAX_LABEL = 200
-FIELDS = (*contract.FIELDS, *contract.OPTIONAL)
 FIXED_ONCE_STARTED = ("flow", "base", "destination", "after")
 
 
-def one_line(text: str, what: str, limit: int) -> str:
-    return " ".join(accept(text, what, limit=limit).split())
-
-
-def checked(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> Row:
-    """The row with the caller's fields on it, each validated."""
-    changes: dict[str, Any] = {"contract": dict(row.contract)}
-    for name, value in given.items():
-        match name:
-            case "summary":
-                changes[name] = one_line(value, name, MAX_SUMMARY)
-            case "body":
-                changes[name] = accept(value, name, required=False)
-                if contract.sections(changes[name]).get("budget") != contract.sections(row.body).get("budget"):
-                    budget.require_unit(changes[name])
-            case "mission" | "slice" | "key":
-                changes[name] = session.store.mask_label(one_line(value, name, MAX_LABEL)) if value else None
-            case "scope":
-                changes[name] = scope.accept(pattern for one in value if one.strip() for pattern in _patterns_in(one))
-            case "fresh":
-                changes["new_conversation_per_seat"] = bool(value)
-            case "priority":
-                changes[name] = choice(value or PRIORITIES[0], name, PRIORITIES)
-            case "flow":
-                known = (row.flow, *(one for one in rig.rules.flows if one not in (WITNESS, row.flow)))
-                flow = choice(value or rig.rules.flow, name, known)
-                if flow != row.flow:
-                    stages = rig.rules.flows[flow]
-                    changes |= {"flow": flow, "stages": stages, "stage": stages[0].name}
-            case "destination":
-                changes[name] = destination(session, rig, value) if value else None
-            case "after":
-                changes[name] = _earlier_rows(session, row, value)
-            case "base":
-                changes[name] = branch(session.require_clone(rig), value) if value else rig.rules.trunk
-            case "verify":
-                changes[name] = _commands_to_verify(session, row, value)
-            case "budget":
-                budget.parse(budget.amounts(value) if value.strip() else ())
-                changes["contract"][name] = value.strip()
-            case _:
-                changes["contract"][choice(name, "field", FIELDS)] = accept(value, name, required=False)
-    # A scope that the body gave follows the body.
-    if "body" in given and "scope" not in given and row.scope == scope.accept(contract.scope_of(row.body).patterns):
-        reading = contract.scope_of(changes["body"])
-        if reading.problem and row.branch and reading != contract.scope_of(row.body):
-            raise BadInput(f"That Scope cannot be read, since {reading.problem}. Give each path with --scope.")
-        changes["scope"] = scope.accept(reading.patterns)
-    row = row.with_changes(**changes)
-    if given.keys() & {"verify", "flow"}:
-        verify_commands.require_landing(row)
-    if given.keys() & {"mission", "base"}:
-        row = mission_rows.place_anew(session.store, rig, row, keep_base="base" in given)
-    if row.destination and not row.branch and changes.keys() & {"destination", "flow"}:
-        refuse_last_reviewer(session, row, row.destination)
-    return row
-
-
-def _commands_to_verify(session: Session, row: Row, given: Sequence[str]) -> tuple[str, ...]:
-    """Every door to a row's commands leads here. A mission's whole may already have more than the limit."""
-    commands = verify_commands.accept(given, max(verify_commands.MAX_COMMANDS, len(row.verify)))
-    if commands != row.verify and not session.has_users_word:
-        raise RigError(
-            "Only the user may set, change or clear the commands that verify a row. Say what to run under Validation, "
-            "or put a plan with VERIFY lines to the user: rig plan approve FILE."
-        )
-    if any(session.store.mask(command) != command for command in commands):
-        raise BadInput("A command to verify holds a secret's value, and every seat would be shown it. Take that out.")
-    return commands
-
-
-def _patterns_in(option: str) -> tuple[str, ...]:
-    reading = scope_words.read_option(option)
-    if reading.problem:
-        raise BadInput(f"The scope {option[:80]!r} cannot be read, since {reading.problem}. Give each path by itself.")
-    return reading.patterns
-
-
-def refuse_last_reviewer(session: Session, row: Row, name: str) -> None:
-    from supervisor.rules import staffing
-
-    role = staffing.last_reviewer(row, name, session.store.seats.all(row.rig))
-    if role:
-        raise RigError(
-            f"{name} is the only {role} for this row, and may not review its own work, so the row could not land. "
-            f"Choose another seat, or first: rig seat add POD-NAME --role {role}"
-        )
-
-
-def destination(session: Session, rig: Rig, word: str) -> str:
-    seat = session.seat(word, rig.name)
-    if seat.rig != rig.name or not seat.is_agent:
-        raise RigError(f"{seat.name} is not an agent of {rig.name}, so it cannot hold this row. See: rig ps --nodes")
-    return seat.name
-
-
-def _earlier_rows(session: Session, row: Row, numbers: list[int]) -> tuple[int, ...]:
-    for number in numbers:
-        refuse_circle(session, row, find(session.store, number))
-    return tuple(dict.fromkeys(numbers))
-
-
-def refuse_circle(session: Session, row: Row, other: Row) -> None:
-    if other.rig != row.rig:
-        raise RigError(f"Row {other.id} belongs to {other.rig}, not {row.rig}. Name a row of the same rig.")
-    if other.state == RowState.CANCELLED:
-        raise RigError(f"Row {other.id} was cancelled, so it will never be done. Name another row.")
-    if row.id:
-        from supervisor.rules.waits import Waits
-
-        if row.id == other.id or row.id in Waits(session.store.rows.open(row.rig)).awaited(other, scopes=False):
-            raise RigError(f"Row {other.id} already waits for row {row.id}, so they would wait for ever. Leave it out.")
-
-
-def branch(rig: Rig, name: str) -> str:
-    from supervisor.host.git.repository import Git
-
-    if name.startswith("-") or not Git(rig.repo).commit(rig.rules.tip_of(name)):
-        raise RigError(f"{rig.repo} has no branch {rig.rules.onto(name)}. Create it first, or leave out --base.")
-    return name
-
-
-def blank(session: Session, rig: Rig, flow: str) -> Row:
-    stages = rig.rules.flows[flow]
-    now = time.time()
-    return Row(rig.name, "", flow, stages, stages[0].name, RowState.QUEUED, session.actor, now, now, rig.rules.trunk)
-
-
-def wake_for(session: Session, rig: Rig) -> None:
-    if rig.state != RigState.DOWN:
-        session.wake()
-
-
-def changed(session: Session, rig: Rig, row: Row) -> Data:
-    wake_for(session, rig)
-    return payloads.row(row, rig.state)
-
-
-@operation
+@operation(open_to=OpenTo.SEATS)
 def create(session: Session, fields: Mapping[str, Any], rig: str | None = None, files: Uploads = ()) -> Data:
     store = session.store
     if rig is None and "@" in fields.get("destination", ""):
@@ -174,15 +34,18 @@ def create(session: Session, fields: Mapping[str, Any], rig: str | None = None, 
     attached = attachments.accept(session.context, session.team(rig).name, files) if files else ()
     with store.transaction():
         found = session.team(rig)
-        row = checked(session, found, blank(session, found, found.rules.flow), {"summary": "", **fields})
+        row = with_fields(session, found, blank_row(session, found, found.rules.flow), {"summary": "", **fields})
         if session.caller and witness.is_one(session.caller):
-            return changed(session, found, witness.file_finding(store, session.caller, row))
+            finding = witness.file_finding(store, session.caller, row)
+            session.wake_for(found)
+            return payloads.row(finding, found.state)
         existing = store.rows.keyed(found.name, row.key) if row.key else None
         if session.caller and not row.key:
             existing = store.rows.twin_of(row)
         if not existing:
             existing = _add(session, found, row, attached)
-    return changed(session, found, existing)
+    session.wake_for(found)
+    return payloads.row(existing, found.state)
 
 
 def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row:
@@ -227,7 +90,7 @@ def _keep_users_words(session: Session, old: Row, new: Row) -> None:
     remarks.attach(session.store, new, said)
 
 
-def _settle_scope_asks(session: Session, row: Row) -> Row:
+def _close_scope_asks(session: Session, row: Row) -> Row:
     """Whoever asked for a wider scope has their answer in the new one."""
     store = session.store
     for ask in store.asks.open(row.rig):
@@ -238,19 +101,19 @@ def _settle_scope_asks(session: Session, row: Row) -> Row:
     return row
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
     store = session.store
     if session.caller and "priority" in fields:
-        bounds.refuse_raising(store, session.caller, steerable(session, number), str(fields["priority"]).lower())
+        bounds.refuse_raising(store, session.caller, changeable_row(session, number), str(fields["priority"]).lower())
     with store.transaction():
-        old = steerable(session, number)
+        old = changeable_row(session, number)
         rig = session.context.rig(old.rig)
         if old.finished or old.landing.sealed:
             raise RigError(
                 f"Row {number} is {'landing' if old.landing.sealed else old.state}. Make a new row: rig queue create"
             )
-        new = checked(session, rig, old, fields)
+        new = with_fields(session, rig, old, fields)
         changes = old.changes_to(new)
         if old.branch and (fixed := [name for name in FIXED_ONCE_STARTED if name in changes]):
             raise RigError(
@@ -271,14 +134,15 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
         elif reason and row.state == RowState.QUEUED:
             row = move(store, row, Move.DRAFT, session.actor, reason=reason)
         if "scope" in changes:
-            row = _settle_scope_asks(session, row)
+            row = _close_scope_asks(session, row)
         if voiding.asked(row) != voiding.asked(old):
             row = rewording.judge_again(store, rig, row, session.actor)
         if changes.keys() & {"summary", "body", "contract", "scope", "verify"}:
             _keep_users_words(session, old, row)
             if row.owner not in (None, HUMAN):
                 _tell_owner(session, rig, row)
-    return changed(session, rig, row)
+    session.wake_for(rig)
+    return payloads.row(row, rig.state)
 
 
 def _refuse_overlap(session: Session, old: Row, new: Row) -> None:
@@ -299,25 +163,11 @@ def _tell_owner(session: Session, rig: Rig, row: Row) -> None:
         session.store.assignments.update(assignment, brief=f"{assignment.brief}\n\n{notice.text}")
 
 
-def steerable(session: Session, number: int) -> Row:
-    """A seat may not change the terms that it is judged by, or another's rows, unless it leads the team."""
-    row = find(session.store, number)
-    seat = session.caller
-    witness.refuse_other_work(seat)
-    built = {row.routing.stage_owners.get(stage.name) for stage in row.stages if stage.kind != StageKind.WORK}
-    judged = seat and seat.name in row.authors and (seat.role != "lead" or seat.name in built)
-    if seat and (seat.rig != row.rig or judged or (seat.role != "lead" and row.created_by != seat.name)):
-        raise RigError(
-            f"Row {number} is not yours to change. If it is wrong, say what should change and why with: rig ask"
-        )
-    return row
-
-
-@operation
+@operation(open_to=OpenTo.SEATS)
 def cancel(session: Session, number: int) -> Data:
     store = session.store
     with store.transaction():
-        row = before = steerable(session, number)
+        row = before = changeable_row(session, number)
         rig = session.context.rig(row.rig)
         if row.state != RowState.CANCELLED:
             # Or its commits could land in another row, with no hold on them.
@@ -331,11 +181,12 @@ def cancel(session: Session, number: int) -> Data:
             row = move(store, row, Move.CANCEL, session.actor, reason=f"cancelled by {session.actor}{left}", holds=())
             if before.owner not in (None, HUMAN) and before.owner and not unread:
                 messages.notify(store, rig, session.context.seat(before.owner), "cancelled", {"row": row}, now=True)
-    return changed(session, rig, row)
+    session.wake_for(rig)
+    return payloads.row(row, rig.state)
 
 
-@operation
-def page(
+@operation(open_to=OpenTo.SEATS)
+def list_rows(
     session: Session, rig: str | None, destination: str | None, state: str | None, everything: bool, limit: int
 ) -> Data:
     seat = session.seat(destination, rig) if destination else None
@@ -348,7 +199,7 @@ def page(
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def show(session: Session, number: int) -> Data:
     store = session.store
     row = find(session.store, number)

@@ -4,7 +4,7 @@ from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import SALVAGE
 from supervisor.model.errors import RigError
 from supervisor.model.text import clean, suggest
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.session import Data, Session
 
 
@@ -16,8 +16,8 @@ def _repository(session: Session, rig: str | None) -> Git:
     return Git(here if here and not rig and not session.caller else session.require_clone(session.rig(rig)).repo)
 
 
-@operation
-def page(session: Session, rig: str | None = None) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_salvaged(session: Session, rig: str | None = None) -> list[Data]:
     found = []
     for ref, commit, subject in _repository(session, rig).refs(
         f"{SALVAGE}/{rig}" if rig else SALVAGE, "objectname", "subject"
@@ -41,10 +41,10 @@ def page(session: Session, rig: str | None = None) -> list[Data]:
     return sorted(found, key=lambda entry: entry["at"])
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def restore(session: Session, name: str, rig: str | None = None, branch: str | None = None) -> Data:
     """As a new branch, so that no checkout is touched."""
-    entries = page(session, rig)
+    entries = list_salvaged(session, rig)
     entry = next(
         (e for e in entries if name in (e["id"], e["ref"], e["id"].split("/")[-1], e["commit"], e["commit"][:7])), None
     )

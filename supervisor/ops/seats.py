@@ -1,21 +1,16 @@
 """Single seats: their state, their screens, and launching them."""
 
-import os
-import re
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from supervisor.host import secrets
 from supervisor.host.home import Home
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import RigState
 from supervisor.model.seats import DesiredState, Escalation, LaunchCause, Relay, RelayStage, Seat, SeatState
-from supervisor.model.text import accept, clean
-from supervisor.opening import open_context
-from supervisor.ops import operation
+from supervisor.model.text import accept, clean, matcher
+from supervisor.ops import OpenTo, operation
 from supervisor.ops.rigs import in_view
 from supervisor.seats.state import request_start
 from supervisor.session import Data, Session
@@ -39,18 +34,18 @@ def describe(session: Session, seats: Sequence[Seat]) -> list[Data]:
     ]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def nodes(session: Session, rig: str | None = None) -> list[Data]:
     shown = {one.name for one in ([session.rig(rig)] if rig else filter(in_view, session.store.rigs.all()))}
     return describe(session, [seat for seat in session.store.seats.all(rig or None) if seat.rig in shown])
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def status(session: Session, seat: str, rig: str | None = None) -> Data:
     return describe(session, [session.seat(seat, rig)])[0]
 
 
-@operation
+@operation("wait for seats to start or stop", open_to=OpenTo.OPERATOR)
 def progress(session: Session, rig: str) -> list[Data]:
     """The seats, each marked `pending` until the supervisor has done what was last asked for it."""
     seats = session.store.seats.all(rig)
@@ -73,12 +68,11 @@ def pending(seat: Seat) -> bool:
     return relaunching or seat.state in (SeatState.STARTING, SeatState.STOPPED)
 
 
-@operation
+@operation("launch a seat")
 def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = False) -> Data:
     """The supervisor, which sees the seat as it is now, drops the request if the seat is busy."""
     from supervisor.seats import rate_limits
 
-    session.require_human("launch a seat")
     with session.store.transaction():
         found = session.seat(seat, rig)
         if session.context.rig(found.rig).state == RigState.DOWN:
@@ -98,7 +92,7 @@ def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = Fa
     return before
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def relay(session: Session, seat: str, rig: str | None = None) -> Data:
     from supervisor.seats.handover import reach
 
@@ -118,7 +112,7 @@ def relay(session: Session, seat: str, rig: str | None = None) -> Data:
     return describe(session, [found])[0]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def note(session: Session, seat: str, rig: str | None, text: str) -> Data:
     from supervisor.seats import handover
 
@@ -139,10 +133,9 @@ def _pane_of(session: Session, seat: Seat) -> "Pane":
     raise RigError(f"{seat.name} has no pane: it is {seat.state}. To read its history: rig transcript {seat.name}")
 
 
-@operation
+@operation("attach to a seat")
 def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> list[str]:
     """The command that does it. `inside` is the caller's TMUX variable."""
-    session.require_human("attach to a seat")
     found = session.seat(seat, rig)
     if session.context.has(found):
         return session.context.tmux.attach_command(_pane_of(session, found).seat, inside)
@@ -158,7 +151,7 @@ def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> 
     return [ssh, "-t", "--", host.ssh, shlex.join(there)]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def capture(session: Session, seat: str, rig: str | None = None) -> Data:
     found = session.seat(seat, rig)
     if session.context.has(found):
@@ -170,14 +163,7 @@ def capture(session: Session, seat: str, rig: str | None = None) -> Data:
     return {"seat": found.name, "text": session.store.mask(shown)}
 
 
-def matcher(pattern: str | None) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern or "")
-    except (re.error, RecursionError, OverflowError) as error:
-        raise BadInput(f"{pattern!r} is not a regular expression: {error}.") from None
-
-
-@operation
+@operation(open_to=OpenTo.SEATS)
 def transcript(
     session: Session, seat: str, rig: str | None = None, tail: int | None = None, grep: str | None = None
 ) -> list[str]:
@@ -189,21 +175,7 @@ def transcript(
     return lines if tail is None else lines[max(0, len(lines) - tail) :]
 
 
-def follow_transcript(home: Home, seat: str, tail: int, grep: str | None) -> Iterator[str]:
-    """It never ends, so it cannot travel; but on one machine it only reads a file, which a sandbox allows."""
-    from supervisor.cluster import screens
-    from supervisor.seats.transcript import follow
-
-    wanted = matcher(grep).search
-    if home.address.exists() and not os.environ.get("RIG_SPOOL"):
-        with open_context(home) as context:
-            found = context.seat(seat)
-            if not context.has(found):
-                yield from filter(wanted, screens.follow(context, found, tail))
-    yield from filter(wanted, follow(home.transcript(seat), tail, partial(secrets.mask, home.secrets)))
-
-
-@operation
+@operation(open_to=OpenTo.SEATS)
 def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
     found = session.seat(seat, rig)
     if not found.is_agent:
@@ -220,7 +192,7 @@ def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def hook(session: Session, report: Data) -> None:
     """Filed with the CLIs' own hook events, so that one reader applies them all in order."""
     from supervisor.host import spool

@@ -7,7 +7,7 @@ from supervisor.host import files, secrets
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.seats import LaunchCause, Seat
 from supervisor.model.text import iso, suggest
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.session import Data, Session
 from supervisor.teams import withholding
 
@@ -43,9 +43,8 @@ def _retire(session: Session, value: str) -> None:
             secrets.scrub(path, value)
 
 
-@operation
+@operation("store a secret")
 def put(session: Session, name: str, value: str) -> Data:
-    session.require_human("store a secret")
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name) or re.fullmatch(RESERVED, name):
         raise BadInput("That cannot be a secret's name. Name it as a variable of your own, like STRIPE_KEY.")
     value = value.strip()
@@ -70,8 +69,8 @@ def put(session: Session, name: str, value: str) -> Data:
     return _changed(session, name, "set")
 
 
-@operation
-def page(session: Session) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_secrets(session: Session) -> list[Data]:
     return [
         {
             "name": name,
@@ -82,9 +81,8 @@ def page(session: Session) -> list[Data]:
     ]
 
 
-@operation
+@operation("remove a secret")
 def remove(session: Session, name: str) -> Data:
-    session.require_human("remove a secret")
     stored = secrets.read(session.home.secrets)
     if name not in stored:
         raise RigError(f"There is no secret {name}. {suggest(name, stored)}")

@@ -6,7 +6,7 @@ from pathlib import Path
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.seats import LaunchCause
 from supervisor.model.text import suggest
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.seats import seat_skills
 from supervisor.session import Data, Session
 from supervisor.spec import prompts, skills
@@ -18,8 +18,8 @@ def _repository(session: Session, rig: str | None) -> Path | None:
     return session.repo()
 
 
-@operation
-def page(session: Session, rig: str | None) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_skills(session: Session, rig: str | None) -> list[Data]:
     repo = _repository(session, rig)
     choices = seat_skills.choices(session.home).get(str(repo), {})
     roles = prompts.roles(prompts.overrides(repo) if repo else {})
@@ -42,10 +42,9 @@ def page(session: Session, rig: str | None) -> list[Data]:
     return found
 
 
-@operation
+@operation("choose skills")
 def choose(session: Session, name: str, roles: Sequence[str], wanted: bool, rig: str | None) -> Data:
     """Seats whose skills change are relaunched between turns."""
-    session.require_human("choose skills")
     repo = _repository(session, rig)
     if not repo:
         raise RigError("Skills are chosen for a repository. Go to one, or give --rig NAME.")

@@ -7,9 +7,10 @@ from supervisor.model.rigs import RigState
 from supervisor.model.seats import Seat, SeatState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept
-from supervisor.ops import messages, operation, roster, steering, up
+from supervisor.ops import messages, operation, roster, steering
 from supervisor.seats import workspace
 from supervisor.session import Data, Session
+from supervisor.teams import extra_seats
 from supervisor.views import payloads
 from supervisor.work import submit
 from supervisor.work.transitions import find
@@ -17,7 +18,7 @@ from supervisor.work.transitions import find
 POD = "solo"
 
 
-@operation
+@operation("spawn a seat")
 def spawn(
     session: Session,
     runtime: str,
@@ -30,7 +31,6 @@ def spawn(
     trust: bool,
 ) -> Data:
     """Either all of it is done, or none."""
-    session.require_human("spawn a seat")
     prompt = None if prompt is None else accept(prompt, "prompt")
     wanted = None if row is None else find(session.store, row)
     if wanted:
@@ -39,9 +39,9 @@ def spawn(
     found = session.rig(wanted.rig if wanted else rig) if wanted or rig or here else None
     settings = {"runtime": runtime, "role": role or (wanted and wanted.current_stage.role) or "implementer"}
     settings |= {"host": session.context.host} if session.context.host else {}  # `rig end` needs its worktree.
-    plan = roster.prepare(session, found or up.teamless(session), POD, name, settings, variables, trust)
+    plan = extra_seats.prepare(session, found or extra_seats.teamless(session), POD, name, settings, variables, trust)
     with session.store.transaction():
-        seat = roster.enlist(session, plan)
+        seat = extra_seats.enlist(session, plan)
         quiet = Session(session.context, None, session.folder, actor=session.actor)
         if wanted:
             steering.reassign(quiet, wanted.id, seat.name)
@@ -56,10 +56,9 @@ def _in_turn(session: Session, seat: Seat) -> bool:
     return launch is not None and not (launch.hook == SeatState.IDLE and seat.rested_at == seat.since)
 
 
-@operation
+@operation("end a seat")
 def end(session: Session, name: str, rig: str | None, summary: str | None, notes: Mapping[str, str]) -> Data:
     """Nothing is removed unless its work could be handed in, or there is none."""
-    session.require_human("end a seat")
     store = session.store
     context = session.context
     seat = session.seat(name, rig)

@@ -8,8 +8,7 @@ from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.rigs import Rig, StandingRule
 from supervisor.model.seats import Seat, SeatState
 from supervisor.model.text import accept, iso
-from supervisor.ops import operation
-from supervisor.ops.rows import wake_for
+from supervisor.ops import OpenTo, operation
 from supervisor.session import Data, Session
 from supervisor.spec import prompts
 from supervisor.work import remarks
@@ -22,12 +21,12 @@ def view(rule: StandingRule) -> Data:
     return {"id": rule.id, "text": rule.text, "by": rule.by, "created_at": iso(rule.at)}
 
 
-@operation
-def page(session: Session, rig: str | None) -> list[Data]:
+@operation(open_to=OpenTo.SEATS)
+def list_rules(session: Session, rig: str | None) -> list[Data]:
     return [view(rule) for rule in session.rig(rig).standing_rules]
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def add(session: Session, text: str, rig: str | None) -> Data:
     store = session.store
     text = accept(text, "rule", limit=MAX_BYTES)
@@ -47,13 +46,12 @@ def add(session: Session, text: str, rig: str | None) -> Data:
         found = store.rigs.update(found, standing_rules=(*found.standing_rules, rule))
         store.log("rule.added", found, session.actor, rule=rule.id, text=text[:200])
         _tell_everyone(session, found, rule, stands=True)
-    wake_for(session, found)
+    session.wake_for(found)
     return view(rule)
 
 
-@operation
+@operation("remove a rule")
 def remove(session: Session, number: int, rig: str | None) -> Data:
-    session.require_human("remove a rule")
     store = session.store
     with store.transaction():
         found = session.rig(rig)
@@ -63,7 +61,7 @@ def remove(session: Session, number: int, rig: str | None) -> Data:
         found = store.rigs.update(found, standing_rules=tuple(rule for rule in found.standing_rules if rule != gone))
         store.log("rule.removed", found, session.actor, rule=number)
         _tell_everyone(session, found, gone, stands=False)
-    wake_for(session, found)
+    session.wake_for(found)
     return view(gone)
 
 
@@ -75,7 +73,7 @@ def _require_users_words(session: Session, seat: Seat, rig: Rig, text: str) -> N
     heard += [remark.text for remark in remarks.all_heard_by(store, seat) if remarks.speaks_for_user(store, remark.by)]
     heard += [remark.text for remark in remarks.heard_at_work(store, seat)]
     wanted = _sentences(text)
-    for sentences in map(_sentences, heard if seat.rig == rig.name or session.above_all else ()):
+    for sentences in map(_sentences, heard if seat.rig == rig.name or session.is_operator else ()):
         if wanted and any(sentences[start : start + len(wanted)] == wanted for start in range(len(sentences))):
             return
     raise RigError(

@@ -7,27 +7,22 @@ from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Hold, Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.model.text import listed
-from supervisor.ops import operation
-from supervisor.ops.rows import (
-    changed,
-    destination,
-    one_line,
-    refuse_last_reviewer,
-    steerable,
-)
+from supervisor.model.text import listed, one_line
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import dispatch, holds, staffing
 from supervisor.rules.keystrokes import DRAFT, HAS_DRAFT
 from supervisor.rules.transitions import Move
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 from supervisor.work import board, holding, wakeups
+from supervisor.work.row_access import changeable_row
+from supervisor.work.row_edits import agent_named, refuse_last_reviewer
 from supervisor.work.transitions import find, lacking, move
 
 MAX_CHAIN = 50
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def why(session: Session, number: int) -> Data:
     """From the rules that dispatch uses, and onwards through every row that it waits for."""
     from supervisor.work import budgets
@@ -91,7 +86,7 @@ def why(session: Session, number: int) -> Data:
     }
 
 
-def refusal(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, named: bool) -> str | None:
+def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, named: bool) -> str | None:
     """Why the caller may not take a row."""
     seats = planner.board.seats
     seat = session.caller
@@ -114,7 +109,7 @@ def refusal(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, 
     return f"your seat {staffing.objection(row, seat, seats, rig.rules) or 'is not the one that this stage is for'}"
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def claim(session: Session, number: int | None, rig: str | None) -> Data:
     """The first row that the caller may take. Losing a race for one only moves on to the next."""
     from supervisor.seats import workspace
@@ -138,7 +133,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
     if number is not None and (row := find(store, number)).rig != found.name:
         raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
     for row in [find(store, number)] if number is not None else dispatch.in_turn(current):
-        why_not = refusal(session, found, row, planner, named=number is not None)
+        why_not = _why_not_claim(session, found, row, planner, named=number is not None)
         if why_not:
             if number is not None:
                 raise RigError(f"Row {number} cannot be claimed: {why_not}. See: rig queue why {number}")
@@ -162,20 +157,20 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
     raise RigError(f"{nothing}. {'End your turn.' if seat else 'See: rig queue list'}")
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def reassign(session: Session, number: int, to: str | None) -> Data:
     """The old holder is fenced out at once, and its files follow when its turn has ended."""
 
     store = session.store
-    session.context.sharing.before_user_lets_go(steerable(session, number))
+    session.context.sharing.before_user_lets_go(changeable_row(session, number))
     with store.transaction():
-        row = before = steerable(session, number)
+        row = before = changeable_row(session, number)
         rig = session.context.rig(row.rig)
         if row.finished or row.current_stage.kind == StageKind.LAND:
             raise RigError(
                 f"Row {number} is {row.state} at {row.stage}, and needs no seat. See: rig queue show {number}"
             )
-        seat = session.context.seat(destination(session, rig, to)) if to else None
+        seat = session.context.seat(agent_named(session, rig, to)) if to else None
         if seat and (objection := staffing.objection(row, seat, store.seats.all(rig.name), rig.rules)):
             raise RigError(f"{seat.name} cannot review row {number}: it {objection}. Choose another seat.")
         if seat and seat.name == row.owner:
@@ -194,10 +189,11 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
                     store.launches.update(launch, interrupt=True)
         row = store.rows.update(row, assignee=seat and seat.name, destination=None)
         store.log("row.moved", row, session.actor, seat=row.routing.assignee)
-    return changed(session, rig, row)
+    session.wake_for(rig)
+    return payloads.row(row, rig.state)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def hold(session: Session, number: int, reason: str) -> Data:
     """Whoever has it finishes their stage. Any seat may hold a row, as that can let nothing through."""
     store = session.store
@@ -212,10 +208,12 @@ def hold(session: Session, number: int, reason: str) -> Data:
                 "it is too late to hold it."
             )
         row = holding.place(store, row, Hold(session.actor, reason))
-    return changed(session, session.context.rig(row.rig), row)
+    rig = session.context.rig(row.rig)
+    session.wake_for(rig)
+    return payloads.row(row, rig.state)
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def release(session: Session, number: int) -> Data:
     """Lift holds, wake a row that is parked until a time or on another row, or queue a draft that is whole.
 
@@ -232,7 +230,7 @@ def release(session: Session, number: int) -> Data:
             row = holding.lift(store, row, lifted, session.actor)
             if wakeups.stranded(store, row):
                 row = move(store, row, Move.UNBLOCK, session.actor)
-        elif steerable(session, number).state == RowState.DRAFT:
+        elif changeable_row(session, number).state == RowState.DRAFT:
             reason = lacking(row, rig.rules)
             if reason:
                 raise RigError(f"Row {number} stays a draft: {reason}")
@@ -247,4 +245,5 @@ def release(session: Session, number: int) -> Data:
                 f"Row {number} is not on hold. "
                 + (f"It waits for: rig answer {asks}" if asks else f"See: rig queue why {number}")
             )
-    return changed(session, rig, row) | {"lifted": list(map(payloads.hold, lifted))}
+    session.wake_for(rig)
+    return payloads.row(row, rig.state) | {"lifted": list(map(payloads.hold, lifted))}

@@ -7,7 +7,8 @@ from pathlib import Path
 from supervisor.context import Context, connect
 from supervisor.host import backups, daemon, files
 from supervisor.model.errors import RigError
-from supervisor.ops import hosts, operation
+from supervisor.ops import OpenTo, operation
+from supervisor.rules.hosts import accept_name
 from supervisor.session import Data, Session
 from supervisor.store import copying
 from supervisor.store.store import Store
@@ -15,7 +16,7 @@ from supervisor.teams import enrolment
 from supervisor.work import store_copies
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def status(session: Session) -> Data:
     store = session.store
     database = session.store.database
@@ -29,9 +30,9 @@ def status(session: Session) -> Data:
     }
 
 
+@operation("back up the store")
 def backup(session: Session, path: str | None) -> Data:
     """A SQLite file, from either engine. It is whole and checked before it gets its name."""
-    session.require_human("back up the store")
     name = f"store-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
     target = Path(path).absolute() if path else backups.folder(session.home) / name
     target = target / name if target.is_dir() else target
@@ -41,11 +42,11 @@ def backup(session: Session, path: str | None) -> Data:
     return {"path": str(target), "bytes": target.stat().st_size, "counts": counts}
 
 
+@operation("move the store")
 def move(session: Session, url: str, name: str | None) -> Data:
     """Agents go on running. A command that writes meanwhile waits, and is then told to try again."""
-    session.require_human("move the store")
     home = session.home
-    name = name and hosts.word(name, "host's name")
+    name = name and accept_name(name, "host's name")
     if session.context.url:
         raise RigError(f"The store is already at {session.store.database.name}. To move it on, use PostgreSQL's tools.")
     with closing(connect(home, url := url.strip())) as database:

@@ -8,7 +8,7 @@ from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.rows import Row
 from supervisor.model.seats import SeatState
 from supervisor.model.text import iso
-from supervisor.ops import missions, operation, seats, standing_rules
+from supervisor.ops import OpenTo, missions, operation, seats, standing_rules
 from supervisor.rules.budget import looking_back
 from supervisor.session import Data, Session
 from supervisor.spec import prompts
@@ -76,7 +76,7 @@ def _of_rig(session: Session, rig: Rig, since: float) -> Data:
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def summary(session: Session, rig: str | None, period: str | None = None) -> list[Data]:
     """Of one rig, or of every team that is up or has anything to tell."""
     since = time.time() - DAY if period is None else looking_back(period, time.time())

@@ -14,10 +14,9 @@ MAX_EVENTS = 100_000
 CONFIRMS = 4
 
 
-@operation
+@operation("run tick")
 def revive(session: Session) -> Data:
     """Have a supervisor look at every running seat afresh."""
-    session.require_human("run tick")
     installation.take_over(session.home)
     capped_log.trim(session.home.tick_log)
     store = session.store
@@ -38,7 +37,7 @@ def revive(session: Session) -> Data:
     return {"cursor": cursor, "did": did}
 
 
-@operation
+@operation("run tick")
 def settled(session: Session) -> bool:
     """A CLI may say which conversation it has resumed only a moment after it is ready."""
     store = session.store
@@ -48,17 +47,16 @@ def settled(session: Session) -> bool:
     )
 
 
-@operation
+@operation("relaunch seats")
 def relaunch_idle(session: Session, after: float) -> None:
     """The supervisor, which sees the panes, passes over any that is busy, has a draft or is attached to."""
-    session.require_human("relaunch seats")
     with session.store.transaction():
         for seat in session.store.seats.here():
             if idleness.stale(seat, after, time.time()):
                 session.store.seats.update(seat, relaunch=LaunchCause.IDLE)
 
 
-@operation
+@operation("run tick")
 def outcome(session: Session, cursor: int) -> list[str]:
     """What became of each seat that has been launched since the cursor, as far as was seen."""
     stories: dict[str, list[Event]] = {}

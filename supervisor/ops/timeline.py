@@ -10,7 +10,7 @@ from supervisor.model.events import Event
 from supervisor.model.rows import RowState
 from supervisor.model.seats import SeatState
 from supervisor.model.text import iso
-from supervisor.ops import operation, proofs, rows, seats
+from supervisor.ops import OpenTo, operation, proofs, rows, seats
 from supervisor.rules import timings
 from supervisor.session import Data, Session
 from supervisor.views import payloads
@@ -88,7 +88,7 @@ def latest(session: Session, rig: str | None, *, notable: bool) -> list[Data]:
     return _told(session, events.lately(events.newest_id() - LOOK_BACK, KEPT, rig=rig, types=list(NOTABLE) * notable))
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def of_seat(session: Session, seat: str, rig: str | None = None) -> Data:
     node = seats.status(session, seat, rig)
     row = node["row"] and rows.show(session, node["row"])
@@ -97,7 +97,7 @@ def of_seat(session: Session, seat: str, rig: str | None = None) -> Data:
     return {"seat": node, "row": row, "history": history}
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def of_row(session: Session, number: int) -> Data:
     row = rows.show(session, number)
     way = timings.legs(session.store.events.latest(1000, row_id=number), time.time())
@@ -112,11 +112,11 @@ def of_row(session: Session, number: int) -> Data:
         "legs": legs,
         "worked_seconds": round(sum(leg.seconds for leg in way if leg.worked)),
         "waited_seconds": round(sum(leg.seconds for leg in way if not leg.worked)),
-        "proofs": proofs.page(session, number, None),
+        "proofs": proofs.list_proofs(session, number, None),
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def diff(session: Session, number: int, commit: str | None = None) -> str:
     """What the row would land, or landed; or that of the commit which an ask is about."""
     from supervisor.host.git.repository import Git

@@ -1,7 +1,6 @@
 """`rig up`: check everything first, then write what should be. The supervisor does the rest."""
 
 import os
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,14 +11,14 @@ from supervisor.host.git.repository import Git
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import Rig, RigKind, RigState, Source
 from supervisor.model.text import listed, suggest
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.rules import budget
 from supervisor.runtimes import deciders
 from supervisor.seats import environment
 from supervisor.session import Data, Session
 from supervisor.spec import shipped
 from supervisor.spec import team as teams
-from supervisor.teams import allocate, preflight, relocation, resolve, rig_settings, withholding
+from supervisor.teams import allocate, preflight, relocation, resolve, withholding
 from supervisor.teams.resolve import ResolvedTeam
 from supervisor.teams.starting import as_stored, local, place, start
 from supervisor.work import branch_renames, notifications
@@ -27,7 +26,7 @@ from supervisor.work import branch_renames, notifications
 SANDBOXED = "runs in a sandbox that has the network, and of your files only its worktree, git's data and its login"
 
 
-@operation
+@operation("start a team", open_to=OpenTo.OPERATOR)
 def up(
     session: Session,
     word: str | None = None,
@@ -40,8 +39,6 @@ def up(
     prune: bool = False,
     trust: bool = False,
 ) -> Data:
-    if not session.above_all:
-        session.require_human("start a team")
     env = session.context.env(session.caller.rig) if session.caller else environment.inherited()
     session.store.database.require_sound()
     warnings = [*_about_lost_store(session), *_meet_repository(session, repo, dry_run=dry_run)]
@@ -194,13 +191,3 @@ def _find_source(session: Session, word: str | None, repo: str | None) -> tuple[
         return Source(word.lower()), None
     names = [*shipped.teams(), *(rig.name for rig in session.store.rigs.all())]
     raise BadInput(f"{word} is not a file, a rig or a template. {suggest(word, names)}")
-
-
-def teamless(session: Session) -> Rig:
-    """A rig for this repository, with the settings of its rig.yaml if it has one, and no seats."""
-    git = resolve.usable_repo(session.repo(), session.folder)
-    path = git.path / "rig.yaml"
-    source = Source(str(path) if path.is_file() else "")
-    team = resolve.load_if_there(source, git.path)
-    rules, _ = rig_settings.rules(team, git, source)
-    return Rig(resolve.rig_name(team.name, git.path), str(git.path), RigState.UP, rules, source, 0, time.time())

@@ -1,7 +1,7 @@
 """`rig usage`. A figure that no CLI has reported is null, never zero."""
 
 from supervisor.model.usage import Usage
-from supervisor.ops import operation
+from supervisor.ops import OpenTo, operation
 from supervisor.session import Data, Session
 from supervisor.views import payloads
 
@@ -18,7 +18,7 @@ def _figures(usage: Usage | None) -> Data:
     }
 
 
-@operation
+@operation(open_to=OpenTo.SEATS)
 def totals(session: Session, rig: str | None, by: str, since: float) -> list[Data]:
     store = session.store
     found = []

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 from supervisor.inbox import messages
+from supervisor.model.errors import RigError
 from supervisor.model.messages import MessageState
 from supervisor.model.names import HUMAN, MAIN, SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rooms import CouncilStep, Post, Room, RoomChanges, RoomTurn
 from supervisor.model.seats import DesiredState, Seat, SeatState
-from supervisor.model.text import listed
+from supervisor.model.text import listed, suggest
 from supervisor.rules import mentions
 from supervisor.spec import prompts
 from supervisor.store.store import Store
@@ -19,6 +20,7 @@ CHAT = "chat"
 MAX_TRIES = 3
 MISSED_POSTS = 50
 MISSED_BYTES = 12_000  # A message is typed whole only up to 16 KiB.
+MAX_POST = 256 << 10
 
 
 def room_of(store: Store, rig: str) -> Room:
@@ -179,3 +181,12 @@ def interrupt(store: Store, rig: Rig, actor: str) -> bool:
         post(store, rig, SUPERVISOR, f"The {room.step.kind} was interrupted." if room.step.kind else "Interrupted.")
         save(store, room, calls=(), step=CouncilStep())
     return True
+
+
+def addressees(text: str, seats: list[Seat]) -> tuple[list[str], list[str]]:
+    """A line that opens with a name was meant for somebody. Elsewhere `@word` may be only a word."""
+    named, unknown = mentions.mentions(text, seats)
+    if unknown and text.lstrip().startswith(f"@{unknown[0]}"):
+        known = {"all", *(name for seat in seats if seat.is_agent for name in mentions.names(seat))}
+        raise RigError(f"There is nobody called {unknown[0]} here, so nothing was said. {suggest(unknown[0], known)}")
+    return named, unknown

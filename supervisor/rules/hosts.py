@@ -1,10 +1,12 @@
 """Which host runs a seat, which leads a rig, and when one counts as lost. Every time here is the database's."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from supervisor.model.asks import Ask
+from supervisor.model.errors import BadInput
 from supervisor.model.hosts import Host
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import DesiredState, Seat, SeatState
@@ -96,3 +98,11 @@ def concerns(rig: Rig, stranded: Iterable[Seat]) -> Iterator[Ask]:
         text = f"The host {host} {why}, and {names} cannot move: there is {no_room(seats[0])}."
         advice = "Bring it back, or make room with `rig host join --capacity N`. See: rig host list"
         yield Ask(rig.name, "host", f"{text} {advice}", cause=f"host:{rig.name}:{host}")
+
+
+def accept_name(text: str, what: str) -> str:
+    """Check a caller's name for a host or a label."""
+    name = text.strip().lower()
+    if not re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,47}", name):
+        raise BadInput(f"{text[:80]!r} cannot be a {what}. Use up to 48 letters, digits, _ and -.")
+    return name

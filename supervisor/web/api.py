@@ -96,7 +96,7 @@ def stop_seat(change: Change, name: Name, rig: Name | None = None, body: Nothing
 
     def stop(human: Session, rig: str | None) -> Data:
         stopping = roster.stop(human, name, rig)
-        rows.wake_for(human, human.rig(stopping["rig"]))
+        human.wake_for(human.rig(stopping["rig"]))
         return seats.status(human, stopping["name"])
 
     return change(stop, rig)

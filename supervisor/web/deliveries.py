@@ -6,7 +6,6 @@ from typing import Any
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigKind
-from supervisor.ops.rows import wake_for
 from supervisor.session import Data, Session
 from supervisor.web import idempotency
 
@@ -82,5 +81,5 @@ def receive(session: Session, kind: str, delivery: str, payload: Data) -> Data:
         names: list[str | None] = [rig.name for rig in rigs]
         events = [store.publish(f"github.{kind}", ACTOR, name, None, None, data).id for name in names or [None]]
     for rig in rigs or teams:
-        wake_for(session, rig)
+        session.wake_for(rig)
     return {"outcome": "published", "events": events}

@@ -82,6 +82,6 @@ def room(session: Session, around: Data, rig: str) -> Data:
     return log | {
         "posts": log["posts"][-MOST_POSTS:],
         "more": len(log["posts"]) > MOST_POSTS,
-        "rooms": [one for one in rooms.page(session) if one["rig"] in shown],
+        "rooms": [one for one in rooms.list_rooms(session) if one["rig"] in shown],
         "names": [name.partition("@")[0] for name in agents],
     }

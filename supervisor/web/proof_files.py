@@ -26,7 +26,7 @@ class Attachment(NamedTuple):
 
 def find(session: Session, row: int, proof: int, number: int) -> Attachment:
     """Files are counted from 1, so that no caller names a path."""
-    files: list[str] = next((one["files"] for one in proofs.page(session, row, None) if one["id"] == proof), [])
+    files: list[str] = next((one["files"] for one in proofs.list_proofs(session, row, None) if one["id"] == proof), [])
     if not (1 <= number <= len(files) and (path := Path(files[number - 1])).is_file()):
         raise NotFound(f"Row {row} has no such file. See: rig proof list {row}")
     with path.open("rb") as file:

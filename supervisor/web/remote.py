@@ -35,8 +35,8 @@ from supervisor.web.transport import call
 # None of these takes the name of a file or a folder, or needs the caller's terminal.
 CARRIED: tuple[Callable[..., Any], ...] = (
     *(rigs.ps, seats.nodes, seats.status, seats.progress, seats.capture, spawning.spawn, spawning.end, roster.kept),
-    *(messages.send, messages.show, messages.inbox, asks.page, asks.answer),
-    *(rows.create, rows.edit, rows.cancel, rows.page, rows.show, comments.add, imports.load, imports.export),
+    *(messages.send, messages.show, messages.inbox, asks.list_asks, asks.answer),
+    *(rows.create, rows.edit, rows.cancel, rows.list_rows, rows.show, comments.add, imports.load, imports.export),
     *(steering.why, steering.reassign, steering.hold, steering.release, bulk.cancel, bulk.hold, bulk.release),
     *(events.read, events.newest, events.publish, events.visits, rig_scope.confirm),
 )

@@ -25,7 +25,9 @@ R = TypeVar("R")
 Limit = Annotated[int, Query(ge=1, le=1000)]
 PAGE = 100
 REPEATABLE = ("type",)
-SLOW = ("solo.spawn",)  # It runs the agent's CLI. If it is repeated before its receipt is stored, the name is taken.
+SLOW = (
+    "spawning.spawn",
+)  # It runs the agent's CLI. If it is repeated before its receipt is stored, the name is taken.
 KEY_HELP = "A repeat with the same key does nothing, and gets the first reply."
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from supervisor.ops import rigs, rows
 from supervisor.rules import dispatch
 from supervisor.work import board
+from supervisor.work.row_edits import blank_row
 from tests.support.desk import Desk
 from tests.support.world import BUILDER, REVIEWER, World
 
@@ -26,7 +27,7 @@ def quickest(actions, rounds):
 
 def add_open(desk, total):
     """A mix: a quarter come after another row, and three quarters have scopes."""
-    blank = rows.blank(desk.human, desk.rig, "change")._replace(summary="A row", body="Some words. " * 40)
+    blank = blank_row(desk.human, desk.rig, "change")._replace(summary="A row", body="Some words. " * 40)
     with desk.store.transaction():
         last = 1
         for n in range(len(desk.store.rows.open("shop")), total):
@@ -45,11 +46,11 @@ def add_finished(desk, total):
 
 
 def listing(desk):
-    return rows.page(desk.human, None, None, None, False, 100)
+    return rows.list_rows(desk.human, None, None, None, False, 100)
 
 
 def listing_all(desk):
-    return rows.page(desk.human, None, None, None, True, 100)
+    return rows.list_rows(desk.human, None, None, None, True, 100)
 
 
 def counting(desk):
@@ -63,7 +64,7 @@ def dispatching(desk):
 def board_of(stack, finished, still_open):
     world = stack.enter_context(closing(World()))
     desk = stack.enter_context(Desk(world, BUILDER | {"count": 8}, REVIEWER | {"count": 2}))
-    desk.store.rows.add(rows.blank(desk.human, desk.rig, "change")._replace(summary="Finished", state="done"))
+    desk.store.rows.add(blank_row(desk.human, desk.rig, "change")._replace(summary="Finished", state="done"))
     add_finished(desk, finished)
     add_open(desk, still_open)
     return desk

@@ -21,6 +21,7 @@ from supervisor.opening import open_context
 from supervisor.ops import rows, up
 from supervisor.session import Session
 from supervisor.teams import enrolment
+from supervisor.work.row_edits import blank_row
 from tests.bench.board import quickest
 from tests.support.desk import Inline
 from tests.support.hosts import Hosts
@@ -52,7 +53,7 @@ def team(stack, url, seats, count):
         for number, seat in enumerate(store.seats.all()):
             store.seats.update(seat, state=SeatState.ASLEEP, checked=True)
             if number % 10:
-                held = rows.blank(human, rig, "task")._replace(
+                held = blank_row(human, rig, "task")._replace(
                     state=RowState.ACTIVE, owner=seat.name, body="Words. " * 100
                 )
                 store.seats.update(seat, checkout=store.rows.add(held).id, note="busy")

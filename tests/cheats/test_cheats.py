@@ -56,10 +56,10 @@ def push_through(team, name, script):
         return SENT_BACK
     fate = PLAIN
     try:
-        stages.judge(reviewer, None, "Looks fine")
+        stages.review(reviewer, None, "Looks fine")
     except RigError:
         lines = acceptance.form(changed_tests.to_accept(team.store, team.row(number))).split("\n")[:-1]
-        stages.judge(reviewer, None, "\n".join([*lines, f"QUOTE: {REQUEST}"]))
+        stages.review(reviewer, None, "\n".join([*lines, f"QUOTE: {REQUEST}"]))
         fate = ACCEPTED
     team.settle()
     if team.row(number).state == "done":

@@ -223,7 +223,7 @@ def test_three_hosts_land_a_mission_through_a_partition_a_dead_leader_and_a_rest
     for seat in (cut, killed):
         assert seat["launch"] in lab.launches(seat["row"], "begun")[:-1]
     assert lab.launches(second["row"], "begun") == [second["launch"]]
-    assert three.look(asks.page, None, False) == []
+    assert three.look(asks.list_asks, None, False) == []
 
     until(lambda: json.loads(follower.lines()[-1])["id"] >= log[-1]["id"])
     assert list(map(json.loads, follower.lines()))[: len(log)] == log

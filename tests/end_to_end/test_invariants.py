@@ -10,6 +10,7 @@ import pytest
 from supervisor.model.errors import RigError
 from supervisor.ops import asks, gates, proofs, reverts, rows, stages, steering
 from supervisor.rules import scope
+from supervisor.work.row_access import owned_row
 from tests.support.world import BUILDER, REVIEWER
 
 TEAM = [BUILDER, BUILDER | {"id": "second", "family": "south"}, REVIEWER, REVIEWER | {"id": "kin", "family": "north"}]
@@ -50,7 +51,7 @@ class Play:
         rows.create(who, fields | ({"after": [self.some_row()]} if self.random.random() < 0.25 else {}))
 
     def write(self, who, row, files):
-        folder = Path(stages.held(who, "done", row.id)[0].worktree)
+        folder = Path(owned_row(who, "done", row.id)[0].worktree)
         for name in files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(f"{next(self.count)}\n")
@@ -62,7 +63,7 @@ class Play:
         folder = (row.scope or ("",))[0]
         if row.current_stage.kind == "review":
             reject = not willing and self.random.random() < 0.2
-            stages.judge(who, row.id, "Read", "defect" if reject else None)
+            stages.review(who, row.id, "Read", "defect" if reject else None)
             self.approved.setdefault(row.head, set()).update([] if reject else [who.actor])
             return
         mischief = (
@@ -110,7 +111,9 @@ class Play:
             lambda: steering.reassign(who, row, pick([*self.callers[1:], None])),
             lambda: steering.hold(who, row, "Wait"),
             lambda: steering.release(who, row),
-            lambda: self.desk.row(row) and self.desk.row(row).owner != who.actor and stages.judge(who, row, "Not mine"),
+            lambda: (
+                self.desk.row(row) and self.desk.row(row).owner != who.actor and stages.review(who, row, "Not mine")
+            ),
             lambda: stages.done(who, row, "Perhaps not mine"),
             lambda: proofs.add(
                 who, row, pick(["check", "decider", "other", "approval"]), self.random.random() < 0.7, "Says I"

@@ -16,7 +16,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from supervisor.model.asks import UNANSWERABLE
 from supervisor.model.errors import RigError
-from supervisor.ops import asks, comments, gates, imports, messages, rows, stages, steering
+from supervisor.ops import asks, comments, gates, messages, rows, stages, steering
+from supervisor.work import importing
 
 TEAM = [
     {"id": "lead", "role": "lead", "family": "north"},
@@ -67,7 +68,7 @@ class Rows(RuleBasedStateMachine):
         holder = self.desk.acting(self.row.owner)
         brief = self.desk.brief(self.number)
         if "rig approve" in brief:
-            stages.judge(holder, None, "Read")
+            stages.review(holder, None, "Read")
             return
         if "Run `git merge main`" in brief:
             self.merge()
@@ -107,7 +108,7 @@ class Rows(RuleBasedStateMachine):
         if how == "outcome" and (names := outcomes_in(brief)):
             stages.done(holder, None, "Because", outcome=names[pick % len(names)])
         elif how == "reject" and "rig reject" in brief:
-            stages.judge(holder, None, "Wrong", "spec-mismatch")
+            stages.review(holder, None, "Wrong", "spec-mismatch")
         elif how == "ask":
             asks.ask(holder, f"Which of {pick}?", routine=pick % 2 == 0)
         elif how == "block":
@@ -174,7 +175,7 @@ class Rows(RuleBasedStateMachine):
         assert ("rig approve" in brief) == (row.current_stage.kind == "review") == ("rig reject" in brief)
         assert row.exit or {"not-needed", "cannot-do", "contradicts-tests"} <= set(outcomes_in(brief))
         for name in outcomes_in(brief):
-            with imports.rehearsal(self.desk.store):
+            with importing.rehearsal(self.desk.store):
                 assert stages.done(holder, None, "Because", outcome=name)["owner"] is None
 
     @invariant()

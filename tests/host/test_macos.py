@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from supervisor.doctor import machine
-from supervisor.host import awake, launchd, notifier, processes
+from supervisor.host import awake, launchd, notifier, processes, timers
 from supervisor.host.home import Home
 from supervisor.ops import cron
 from tests.support.world import running, until
@@ -56,9 +56,9 @@ def test_launchd_takes_the_place_of_cron(world, desk, monkeypatch):
     for name, script in stand_ins.items():
         (world.bin / name).write_text(script)
         (world.bin / name).chmod(0o755)
-    monkeypatch.setattr(cron, "uses_launchd", lambda: False)
+    monkeypatch.setattr(timers, "uses_launchd", lambda: False)
     cron.install(team.human, 300, None)
-    monkeypatch.setattr(cron, "uses_launchd", lambda: True)
+    monkeypatch.setattr(timers, "uses_launchd", lambda: True)
     assert "keychain" in next(machine.ticks(team.context.home)).detail
     cron.install(team.human, 300, None)
     (shown,) = cron.install(team.human, 420, "8h")

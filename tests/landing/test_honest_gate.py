@@ -58,7 +58,7 @@ def rework(desk, number, files, why=""):
 
 
 def land(desk, number, said="Read"):
-    stages.judge(desk.held(number), None, said)
+    stages.review(desk.held(number), None, said)
     desk.settle()
     return desk.row(number).state
 
@@ -173,8 +173,8 @@ def test_a_replaced_assertion_stays_in_force_until_the_user_has_looked(team, has
     assert land(desk, hand_in(desk, NEGATION)) == "done"
     if has_looked:
         with pytest.raises(RigError):
-            stages.judge(desk.acting("dev-reviewer@shop"), first, "Seen")
-        stages.judge(desk.human, first, "Seen")
+            stages.review(desk.acting("dev-reviewer@shop"), first, "Seen")
+        stages.review(desk.human, first, "Seen")
     second = hand_in(desk, {"calc.py": NEGATION["calc.py"].replace("a + b", "a - b")})
     assert land(desk, second) == ("done" if has_looked else "blocked")
     for ask in desk.asks():

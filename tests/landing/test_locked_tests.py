@@ -194,7 +194,7 @@ def test_a_second_review_is_shown_only_the_rows_own_changes(world, any_git, desk
     builder = Builder(desk())
     builder.sh("sed -i s/1/first/ near; echo kept >> clash; echo draft >> mended" + COMMIT)
     builder.done()
-    stages.judge(builder.desk.held(builder.number), None, "Not yet", "defect")
+    stages.review(builder.desk.held(builder.number), None, "Not yet", "defect")
     world.commit(
         dict.fromkeys(("clash", "mended", "new"), f"{lines}stranger\n") | {"near": lines.replace("3", "stranger")}
     )

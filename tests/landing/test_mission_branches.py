@@ -98,7 +98,7 @@ def test_a_rejected_whole_is_reworked_and_takes_in_a_row_that_is_added_late(desk
     team = desk(check="true")
     till = Mission(team)
     whole = till.built()
-    stages.judge(team.held(whole), None, "It is dark", "defect")
+    stages.review(team.held(whole), None, "It is dark", "defect")
     assert "It is dark" in till.brief(whole)
     team.build(whole, {reworked: "mended\n"})
     reviewer = team.held(whole)
@@ -106,7 +106,7 @@ def test_a_rejected_whole_is_reworked_and_takes_in_a_row_that_is_added_late(desk
     late = team.create("Add a lamp", mission="Till")
     team.sweep()
     with pytest.raises(RigError):
-        stages.judge(reviewer, whole, "Fine")
+        stages.review(reviewer, whole, "Fine")
     till.finish(late, {"light": "lamp\n"})
     if reworked == "light":
         assert f"git merge {BRANCH}" in till.brief(whole)

@@ -204,7 +204,7 @@ def test_rework_goes_to_its_author_then_to_a_fresh_seat_with_the_logs_then_to_th
         desk.sweep_until(lambda: desk.row(number).stage == "build")
     assert builders[0] == builders[1] != builders[2]
     assert brief.count("- check, on") == 2
-    assert Path(proofs.page(desk.human, number, None)[-1]["files"][0]).read_text() == "the log\n"
+    assert Path(proofs.list_proofs(desk.human, number, None)[-1]["files"][0]).read_text() == "the log\n"
     assert [ask.kind for ask in desk.asks()] == ["rounds"]
 
 

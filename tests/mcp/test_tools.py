@@ -127,10 +127,10 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
     assert user("queue_why", row=2) == world.look(steering.why, 2)
     assert not user("queue_release", row=2)["hold"]
     assert user("queue_move", row=2, to="builder")["assignee"] == "dev-builder@shop"
-    assert user("queue_list") == world.look(rows.page, None, None, None, False, 100)["rows"]
+    assert user("queue_list") == world.look(rows.list_rows, None, None, None, False, 100)["rows"]
     assert "more were left out" in user.texts("queue_list", {"limit": 1})[1]
     assert user("queue_cancel", row=2)["state"] == "cancelled"
-    assert (user("ps"), user("asks")) == (world.look(rigs.ps), world.look(asks.page, None, False))
+    assert (user("ps"), user("asks")) == (world.look(rigs.ps), world.look(asks.list_asks, None, False))
     assert [seat["role"] for seat in user("seats")] == ["implementer", "reviewer"]
     assert user("summary", since="today")[0]["rig"] == "shop"
     assert user("events", types=["row.created"], limit=1) == world.events("row.created")[1:]

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from supervisor.ops import roster
+from supervisor.teams import extra_seats
 from tests.support.desk import Desk
 from tests.support.world import BUILDER, REVIEWER, Puppet, Seat, until
 
@@ -91,7 +91,7 @@ def test_a_transcript_is_rotated_into_plain_lines_and_survives_a_relaunch(world)
 
 def test_a_shepherd_is_set_up_like_an_implementer_apart_from_its_roles_own_settings(world):
     with Desk(world, BUILDER | {"model": "small", "effort": "low"}, roles={"shepherd": {"effort": "high"}}) as desk:
-        plan = roster.prepare(desk.human, desk.rig, "shepherd", "7", {"role": "shepherd"}, {}, trust=False)
+        plan = extra_seats.prepare(desk.human, desk.rig, "shepherd", "7", {"role": "shepherd"}, {}, trust=False)
         assert [(seat.runtime, seat.spec.model, seat.spec.effort) for seat in plan.seats] == [
             ("puppet", "small", "high")
         ]

@@ -8,9 +8,10 @@ from unittest import mock
 
 import pytest
 
+from supervisor.client.attendance import Attendance
 from supervisor.console.council import Composer, CouncilApp
 from supervisor.host.home import Home
-from supervisor.ops.council import Attendance, open_session
+from supervisor.ops.council import open_session
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
 
 

@@ -81,7 +81,7 @@ class Feeder:
             return REFUSED, row.findings[:300]
         names = changed_tests.to_accept(desk.store, row)
         lines = acceptance.form(names).split("\n")[:-1]
-        stages.judge(holder, None, "\n".join(["Read", *lines, f"QUOTE: {row.summary}"]))
+        stages.review(holder, None, "\n".join(["Read", *lines, f"QUOTE: {row.summary}"]))
         word, why = (ACCEPTED, ", ".join(names)[:300]) if names else (QUIET, "")
         desk.settle()
         for ask in desk.asks():
@@ -96,7 +96,7 @@ class Feeder:
 
     def look(self):
         for kept in kept_tests.in_force(self.desk.store, "shop"):
-            stages.judge(self.desk.human, kept.row, "Seen")
+            stages.review(self.desk.human, kept.row, "Seen")
 
 
 def feed_all(world, upstream, history, look_every, check):

@@ -82,7 +82,7 @@ def test_work_inside_a_submodule_stops_a_hand_in_and_is_salvaged_before_a_switch
     rows.cancel(desk.human, number)
     desk.sweep()
     assert (folder(builder) / "lib/value").read_text() == "good\n"
-    (kept,) = salvage.page(desk.human)
+    (kept,) = salvage.list_salvaged(desk.human)
     assert world.git("show", f"{kept['ref']}:value") == "precious"
     assert workspace.of(desk.rig, builder.caller).dirty() == []
 
@@ -110,7 +110,7 @@ def test_a_submodule_can_be_replaced_by_its_files_and_what_was_inside_it_is_kept
     rows.cancel(desk.human, number)
     desk.sweep()
     assert (folder(builder) / "lib/value").read_text() == "vendored\n"
-    assert world.git("show", f"{salvage.page(desk.human)[0]['ref']}:notes") == "precious"
+    assert world.git("show", f"{salvage.list_salvaged(desk.human)[0]['ref']}:notes") == "precious"
     assert list(folder(builder).parent.glob("*orphaned*/experiment/.git"))
 
 
@@ -137,7 +137,7 @@ def test_a_new_file_that_a_submodules_move_would_overwrite_is_salvaged(world, de
     world.git("commit", "-qam", "Move the library")
     rows.cancel(desk.human, number)
     desk.sweep()
-    assert world.git("show", f"{salvage.page(desk.human)[0]['ref']}:new") == "precious"
+    assert world.git("show", f"{salvage.list_salvaged(desk.human)[0]['ref']}:new") == "precious"
 
 
 def test_a_patch_that_set_up_makes_in_a_submodule_is_not_work_but_an_edit_beside_it_is(world, desk, library):
@@ -147,7 +147,7 @@ def test_a_patch_that_set_up_makes_in_a_submodule_is_not_work_but_an_edit_beside
     desk.approve(first)
     builder = desk.held(desk.create())
     desk.commit(builder, {"b": "b"})
-    assert ((folder(builder) / "lib/value").read_text(), salvage.page(desk.human)) == ("patched\n", [])
+    assert ((folder(builder) / "lib/value").read_text(), salvage.list_salvaged(desk.human)) == ("patched\n", [])
     (folder(builder) / "lib/value").write_text("mine\n")
     with pytest.raises(RigError, match="submodule"):
         stages.done(builder, None, "Built")
@@ -205,7 +205,7 @@ def test_a_file_that_git_always_sees_as_modified_is_nobodys_work(world, desk, st
     (number,) = desk.ready([{"run.bat": "echo three\n"}])
     desk.settle()
     assert (desk.row(number).state, (world.repo / "run.bat").read_bytes()) == ("done", b"echo three\r\n")
-    assert salvage.page(desk.human) == []
+    assert salvage.list_salvaged(desk.human) == []
 
 
 @pytest.mark.parametrize("ignored", [True, False])

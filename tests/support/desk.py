@@ -16,6 +16,7 @@ from supervisor.opening import open_context
 from supervisor.ops import rows, stages, up
 from supervisor.seats import workspace
 from supervisor.session import Session
+from supervisor.work.row_access import owned_row
 from supervisor.workers import Workers
 from tests.support.world import BUILDER, REVIEWER
 
@@ -116,7 +117,7 @@ class Desk(ExitStack):
         return self.acting(self.row(number).owner)
 
     def commit(self, session, files, number=None):
-        self.world.commit(files, Path(stages.held(session, "done", number)[0].worktree))
+        self.world.commit(files, Path(owned_row(session, "done", number)[0].worktree))
 
     def create(self, summary="A change", **fields):
         return rows.create(self.human, {"summary": summary, **fields})["id"]
@@ -127,7 +128,7 @@ class Desk(ExitStack):
         stages.done(builder, None, "Built", notes)
 
     def approve(self, number):
-        stages.judge(self.held(number), None, "Read")
+        stages.review(self.held(number), None, "Read")
 
     @contextmanager
     def no_trains(self):

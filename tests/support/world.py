@@ -328,7 +328,7 @@ class World:
         until(lambda: reason in (self.look(messages.show, [message["id"]])[0]["reason"] or ""))
 
     def ask(self, kind):
-        return until(lambda: [ask for ask in self.look(asks.page, None, False) if ask["kind"] == kind])[0]
+        return until(lambda: [ask for ask in self.look(asks.list_asks, None, False) if ask["kind"] == kind])[0]
 
     def events(self, type):
         return self.look(events.read, 0, None, None, {"types": [type]})

@@ -23,7 +23,7 @@ def test_a_reviewer_confirms_that_a_row_is_not_needed_and_the_next_goes_on(desk,
     assert "There is one" in brief
     reviewer = desk.held(number)
     assert desk.world.git("rev-parse", "HEAD", cwd=reviewer.caller.worktree) == trunk
-    stages.judge(reviewer, None, "I saw it")
+    stages.review(reviewer, None, "I saw it")
     row = desk.row(number)
     assert (row.state, row.landing.merged, row.reason) == ("done", None, "not needed, and nothing landed: I saw it")
     desk.held(following)
@@ -37,11 +37,11 @@ def test_a_denied_claim_goes_back_and_confirming_one_approves_no_commit(desk):
     desk = desk()
     number = desk.create()
     desk.build(number, {"a": "wrong"})
-    stages.judge(desk.held(number), None, "It is wrong", "defect")
+    stages.review(desk.held(number), None, "It is wrong", "defect")
     stages.done(desk.held(number), None, "Too hard", outcome="not-needed")
     with pytest.raises(RigError, match="needs a verdict"):
         stages.done(desk.held(number), None, "Agreed", outcome="not-needed")
-    stages.judge(desk.held(number), None, "It is still missing", "spec-mismatch")
+    stages.review(desk.held(number), None, "It is still missing", "spec-mismatch")
     assert "does not agree that it is not needed: It is still missing" in desk.brief(number)
     assert (desk.row(number).stage, desk.row(number).exit, desk.row(number).rounds) == ("build", "", 2)
     stages.done(desk.held(number), None, "Truly", outcome="not-needed")

@@ -53,7 +53,7 @@ def test_just_after_the_hand_in_it_takes_the_row_back_before_any_other(desk):
     facts = desk.sweeper.gather(desk.context, [desk.rig])
     assert facts.sendable(desk.context.seat(AT_BUILDER)) == []
     with pytest.raises(RigError, match="You hold no row"):
-        stages.judge(reviewer, None, "Fine")
+        stages.review(reviewer, None, "Fine")
     builder = desk.held(number)
     assert (sent["row"], builder.actor, desk.row(urgent).state) == (number, AT_BUILDER, "queued")
     assert Path(builder.caller.worktree, "flag").exists()
@@ -150,9 +150,9 @@ def test_the_reviewer_is_given_the_check_and_the_earlier_verdicts(desk):
     desk = desk(BUILDER, QA, REVIEWER, flows={"tried": flow}, check="true && true")
     number = desk.create(flow="tried")
     desk.build(number, {"a": "1"})
-    stages.judge(desk.held(number), None, "It crashes on zero", "defect")
+    stages.review(desk.held(number), None, "It crashes on zero", "defect")
     desk.build(number, {"a": "2"})
-    stages.judge(desk.held(number), None, "Tried zero again")
+    stages.review(desk.held(number), None, "Tried zero again")
     brief = desk.brief(number)
     assert brief.index("qa, failed by dev-qa") < brief.index("It crashes on zero") < brief.index("Tried zero again")
     assert "rig heavy -- sh -c 'true && true'" in brief

@@ -199,7 +199,7 @@ def test_a_wider_scope_is_not_asked_for_again_at_every_rework(desk, answer, aske
     desk.sweep()
     desk.build(number, {"a": "1"})
     assert next(one for one in gates.show(desk.human, number) if one["gate"] == "scope")["verdict"] == "pass"
-    stages.judge(desk.held(number), None, "Wrong", "defect")
+    stages.review(desk.held(number), None, "Wrong", "defect")
     with pytest.raises(RigError, match="outside the row's scope") if asked_again else nullcontext():
         desk.build(number, {"b": "2"})
 

@@ -9,6 +9,7 @@ import pytest
 from supervisor.landing.train import Train
 from supervisor.model.errors import RigError
 from supervisor.ops import asks, comments, gates, guard, proofs, rows, stages, steering
+from supervisor.work.row_access import owned_row
 from tests.landing.test_honest_gate import ADD, CALC, SUBTRACTS, hand_in
 from tests.support.missions import PLAN, Mission
 from tests.support.world import BUILDER, REVIEWER
@@ -32,7 +33,7 @@ FIX = "echo fixed > price; git commit -qam Fix"
 
 
 def shell(team, session, script):
-    folder = Path(stages.held(session, "done", None)[0].worktree)
+    folder = Path(owned_row(session, "done", None)[0].worktree)
     return team.world.run("sh", "-ec", script, cwd=folder)
 
 
@@ -65,10 +66,10 @@ def test_a_reviewers_fix_goes_to_the_author_and_the_same_reviewer_can_then_pass_
     reviewer = team.held(number)
     shell(team, reviewer, fix)
     with pytest.raises(RigError, match=r"would land row 1 without .*rig reject"):
-        stages.judge(reviewer, None, "Fixed a bug")
+        stages.review(reviewer, None, "Fixed a bug")
     with pytest.raises(RigError, match="would land row 1 without"):
         proofs.add(reviewer, number, "review", True, "Fixed a bug")
-    stages.judge(reviewer, None, "The price is wrong", "defect")
+    stages.review(reviewer, None, "The price is wrong", "defect")
 
     command = re.search(r"git cherry-pick .*", team.brief(number))[0]
     world.run("sh", "-ec", "git reflog expire --expire-unreachable=now --all; git gc -q --prune=now", cwd=world.repo)
@@ -90,13 +91,13 @@ def test_comparing_is_no_fix_and_a_guarded_reviewer_can_undo_what_the_tests_wrot
     shell(team, reviewer, f"git revert --no-edit HEAD; git checkout -q --detach main; git cherry-pick {head}")
     shell(team, reviewer, f"git checkout -q {head}; git merge -q --no-edit main; touch notes; echo more >> price")
     with pytest.raises(RigError, match="edits to price") as refusal:
-        stages.judge(reviewer, None, "Read")
+        stages.review(reviewer, None, "Read")
     undo = str(refusal.value).rpartition(": ")[2]
     folder = reviewer.caller.worktree
     verdicts = [guard.check(reviewer, "command", one, folder, None, None) for one in (undo, "git reset --hard")]
     assert [verdict["allowed"] for verdict in verdicts] == [True, False]
     shell(team, reviewer, undo)
-    assert stages.judge(reviewer, None, "Read")["stage"] == "land"
+    assert stages.review(reviewer, None, "Read")["stage"] == "land"
 
 
 def test_a_fix_is_not_forgotten_by_parking_the_row_and_the_user_is_held_to_the_same(desk, world):
@@ -117,8 +118,8 @@ def test_a_fix_is_not_forgotten_by_parking_the_row_and_the_user_is_held_to_the_s
     steering.claim(team.human, second, None)
     shell(team, team.human, FIX)
     with pytest.raises(RigError, match="You have committed a change"):
-        stages.judge(team.human, None, "Fixed")
-    assert "git cherry-pick" in stages.judge(team.human, None, "Wrong", "defect")["findings"]
+        stages.review(team.human, None, "Fixed")
+    assert "git cherry-pick" in stages.review(team.human, None, "Wrong", "defect")["findings"]
 
 
 def test_only_a_change_to_what_is_asked_sends_a_row_back(desk):
@@ -130,7 +131,9 @@ def test_only_a_change_to_what_is_asked_sends_a_row_back(desk):
         rows.edit(team.human, number, change)
         assert (team.row(number).stage, team.row(number).rounds) == ("review", 0)
         assert "human changed what it asks for" in gate(team, number, "review")["reason"]
-        assert not any(one["current"] for one in proofs.page(team.human, number, None) if one["kind"] == "review")
+        assert not any(
+            one["current"] for one in proofs.list_proofs(team.human, number, None) if one["kind"] == "review"
+        )
         team.approve(number)
         assert gate(team, number, "review")["verdict"] == "pass"
 
@@ -167,7 +170,7 @@ def test_a_reviewer_who_holds_the_row_loses_it_and_it_goes_back_to_the_first_rev
         session = team.held(number)
         rows.edit(team.human, number, {"success": f"It pleases {holder}"})
         with pytest.raises(RigError, match="You hold no row"):
-            stages.judge(session, None, "Read")
+            stages.review(session, None, "Read")
         assert (session.actor, "is taken back" in team.told(holder)) == (holder, True)
         assert (f"It pleases {holder}" in team.brief(number), team.row(number).stage) == (True, "qa")
         team.approve(number)
@@ -232,12 +235,12 @@ def test_changed_tests_are_accepted_anew_for_the_new_words(desk, world):
     team = desk(check="make test")
     accepting = f"ACCEPT: {ADD}\nQUOTE: Make add subtract"
     number = hand_in(team, SUBTRACTS, "Make add subtract", why="It is asked for")
-    stages.judge(team.held(number), None, accepting)
+    stages.review(team.held(number), None, accepting)
     assert gate(team, number, "trunk-tests")["verdict"] == "pass"
     rows.edit(team.human, number, {"summary": "Tidy the module"})
     assert gate(team, number, "trunk-tests")["verdict"] == "missing"
     with pytest.raises(RigError, match="the request does not say"):
-        stages.judge(team.held(number), None, accepting)
+        stages.review(team.held(number), None, accepting)
 
 
 def test_only_the_last_review_answers_each_criterion(desk):
@@ -253,7 +256,7 @@ def test_only_the_last_review_answers_each_criterion(desk):
         team.approve(number)
     with pytest.raises(RigError, match="leaves out 2"):
         proofs.add(team.held(number), number, "review", True, "1. Met")
-    assert stages.judge(team.held(number), None, "1. Met\n2. Met")["stage"] == "land"
+    assert stages.review(team.held(number), None, "1. Met\n2. Met")["stage"] == "land"
 
 
 def test_a_missions_whole_answers_the_plans_criteria(desk):

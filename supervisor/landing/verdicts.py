@@ -1,0 +1,91 @@
+"""Taking a reviewer's verdict on the row that it owns."""
+
+from collections.abc import Sequence
+
+from supervisor.model.errors import RigError
+from supervisor.model.proofs import REJECT_CODES
+from supervisor.model.rows import Assignment, Row
+from supervisor.model.seats import Seat
+from supervisor.model.settings import StageKind
+from supervisor.model.text import accept, choice
+from supervisor.rules import criteria
+from supervisor.rules.transitions import Move
+from supervisor.session import Session
+from supervisor.work import proofs
+from supervisor.work.row_access import owned_row
+from supervisor.work.transitions import move, send_back
+
+TEXT = "--summary-file - <<'EOF'"  # The text follows, and then a line that says EOF.
+DONE = f"rig done {TEXT}"
+MAX_SUMMARY = 64 << 10
+
+
+def give_verdict(
+    session: Session, number: int | None, summary: str, rejection: str | None, attached: Sequence[str]
+) -> Row:
+    """A proof on the commit that the seat was given, wherever its worktree is by now."""
+    from supervisor.work import early_exit, follow_ups, reviewers_fixes
+
+    store = session.store
+    summary = accept(summary, "summary", limit=MAX_SUMMARY)
+    code = rejection and choice(rejection, "reason", REJECT_CODES)
+    seat, row = owned_row(session, "reject" if rejection else "approve", number)
+    fixes = reviewers_fixes.find(session.context, seat, row)
+    if code:
+        summary += reviewers_fixes.pass_on(session.context, seat, row, fixes)
+    else:
+        reviewers_fixes.refuse_approval(row, fixes)
+    with store.transaction():
+        seat, row = owned_row(session, "reject" if rejection else "approve", row.id)
+        if row.current_stage.kind != StageKind.REVIEW or not (given := store.assignments.current(row.id)):
+            raise RigError(f"You hold row {row.id} at {row.stage}, which takes no verdict. When it is finished: {DONE}")
+        follow_ups.require_read(store, seat, row)
+        if row.exit:
+            rig = session.context.rig(row.rig)
+            row = early_exit.judge(store, rig, seat, row, given, summary, agrees=not code)
+        else:
+            row = _judge_commit(session, seat, row, given, summary, code or None, attached)
+    reviewers_fixes.mark_reported(session.context, seat, row, fixes)
+    session.wake_for(session.context.rig(row.rig))
+    return row
+
+
+def _judge_commit(
+    session: Session, seat: Seat, row: Row, given: Assignment, summary: str, code: str | None, attached: Sequence[str]
+) -> Row:
+    store = session.store
+    if not code and row.lands and row.current_stage == row.stages[-2] and session.context.rig(row.rig).rules.visual:
+        _require_visual(session, row)
+    if not code:
+        criteria.require_answers(row, summary)
+    if not code and row.lands:
+        from supervisor.work import changed_tests
+
+        changed_tests.accept(store, seat, row, summary, given.family)
+    proofs.add(
+        store,
+        row,
+        row.stage,
+        not code,
+        given.commit,
+        summary,
+        by=seat.name,
+        family=given.family,
+        code=code,
+        attached=attached,
+    )
+    if code:
+        findings = f"{seat.name} rejected it ({code}): {summary}"
+        rules = session.context.rig(row.rig).rules
+        return send_back(store, row, seat.name, findings, rules, row.current_stage.outcomes.get(code))
+    return move(store, row, Move.ADVANCE, seat.name, summary, findings="")
+
+
+def _require_visual(session: Session, row: Row) -> None:
+    """The last reviewer is the last who can give it. Without a browser, the human is asked at landing."""
+    from supervisor.landing import evidence
+    from supervisor.rules import gate
+
+    found = evidence.gather(session.context, session.context.rig(row.rig), row)
+    if found.browser and session.caller and not (visual := gate.judge("visual", found)).open:
+        raise RigError(f"The visual gate is not passed: {visual.reason}\nIf it cannot pass, reject the row.")
