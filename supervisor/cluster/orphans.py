@@ -5,7 +5,7 @@ from pathlib import Path
 
 from supervisor.context import Context
 from supervisor.host import processes
-from supervisor.host.git import locate
+from supervisor.host.git import locate, salvage, switching
 from supervisor.host.git.worktree import Worktree
 from supervisor.host.tmux import Pane
 from supervisor.model.names import SUPERVISOR
@@ -30,7 +30,7 @@ def clear(context: Context) -> None:
             if name in mine:
                 workspace.go_home(context, context.rig(mine[name].rig), mine[name], WHY)
             elif not tree.holds_repositories():
-                tree.remove()
+                switching.remove(tree)
     for path in context.home.root.glob("rigs/*/environment.json"):
         removals = (
             [] if store.rigs.get(path.parent.name) else store.events.latest(1, type="rig.removed", rig=path.parent.name)
@@ -64,9 +64,9 @@ def _put_aside(context: Context, path: Path, seat: str) -> Worktree | None:
     if not repo or not (tree := Worktree(repo, path, f"{rig}/{path.name}")).exists():
         return None
     head = tree.head()
-    kept = tree.switch(head, None, WHY)
+    kept = switching.switch(tree, head, None, WHY)
     if not kept and tree.only_here(head):
-        kept = [tree.keep(head, WHY)]
+        kept = [salvage.keep_commit(tree, head, WHY)]
     for ref in kept:
         context.store.publish(
             "work.salvaged", SUPERVISOR, rig, seat, None, {"ref": ref, "reason": WHY, "host": context.host}

@@ -6,6 +6,7 @@ from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.host import files
 from supervisor.host.daemon import Machine
+from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
 from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import RigError
@@ -27,11 +28,12 @@ def settle(context: Context, name: str) -> Rig:
             remote = rig.rules.push or ""
             own = (path for path in context.member.clones if Path(path, ".git").exists())
             path = next(
-                (path for path in own if Git(path).same_remote(remote, rig.rules.url)), str(context.home.clone(name))
+                (path for path in own if remotes.leads_to(Git(path), remote, rig.rules.url)),
+                str(context.home.clone(name)),
             )
             if not Path(path, ".git").exists():
-                Git.clone(rig.rules.url, Path(path), remote, rig.rules.trunk)
-            if not Git(path).same_remote(remote, rig.rules.url):
+                remotes.clone(rig.rules.url, Path(path), remote, rig.rules.trunk)
+            if not remotes.leads_to(Git(path), remote, rig.rules.url):
                 raise RigError(f"{path} is a clone of another repository than {rig.rules.url}. Move it aside")
             workspace.fresh_tip(rig._replace(repo=path), rig.rules.trunk)
             with context.store.transaction():

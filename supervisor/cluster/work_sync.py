@@ -9,8 +9,9 @@ from pathlib import Path
 
 from supervisor.context import Context
 from supervisor.history import judge
-from supervisor.host.git import pushing
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git import pushing, remotes, salvage
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import RigError
 from supervisor.model.findings import Passed, Screening
@@ -195,7 +196,7 @@ def _snapshot(
     paths = [name for name in dirty if not name.endswith("/") and not _is_large(tree.path / name)]
     paths = [name for name in paths if not _may_hold_password(tree, tip, name)]
     while paths:
-        commit = tree.snapshot(tip, paths, f"checkpoint of row {row.id}", staged=False)
+        commit = salvage.snapshot(tree, tip, paths, f"checkpoint of row {row.id}", staged=False)
         found = _screen_files(context, rig, row, tip, commit)
         if not found.findings:
             return paths, screening.admit(context, row, commit, found)
@@ -272,15 +273,15 @@ def _receive(context: Context, rig: Rig, row: Row) -> None:
     wanted = dict.fromkeys([rig.rules.tip_of(row.base), *needed, *named])
     missing = [name for name in wanted if name and not git.commit(name)]
     if missing:
-        git.fetch(remote, row.base)
+        remotes.fetch(git, remote, row.base)
     _receive_what_it_merges(context, rig, row)
     for commit in missing:
         if commit in saved.pushed and not git.commit(commit):
-            git.fetch_ref(remote, _ref(rig, commit), _ref(rig, commit))
+            remotes.fetch_ref(git, remote, _ref(rig, commit), _ref(rig, commit))
     if row.branch and saved.tip and _elsewhere(context, rig, row) and not row.finished:
         branch = f"refs/heads/{row.branch}"
         old = git.commit(branch)
-        if old != saved.tip and not (old and (git.holder(row.branch) or not git.is_ancestor(old, saved.tip))):
+        if old != saved.tip and not (old and (git.checkout_of(row.branch) or not git.is_ancestor(old, saved.tip))):
             with suppress(GitError):  # Another job has just done the same.
                 git.move_ref(branch, saved.tip, old)
 
@@ -290,11 +291,11 @@ def _receive_what_it_merges(context: Context, rig: Rig, row: Row) -> None:
     git = Git(rig.repo)
     remote = rig.rules.push or ""
     if row.part == Part.CATCH_UP and not row.finished:
-        git.fetch(remote, rig.rules.trunk)
+        remotes.fetch(git, remote, rig.rules.trunk)
     is_rework = row.part == Part.WHOLE and row.current_stage.kind == StageKind.BUILD and not row.owner
     if is_rework and (branch := context.store.mission_branches.latest(rig.name, row.mission)):
         with suppress(GitError):  # The whole needs it only if work was added.
-            git.fetch(remote, branch.name)
+            remotes.fetch(git, remote, branch.name)
 
 
 def clear(context: Context, rig: Rig, row: Row) -> None:

@@ -4,7 +4,9 @@ import itertools
 import shutil
 from pathlib import Path
 
-from supervisor.host.git.repository import IDENTITY, Git
+from supervisor.host.git import merging
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import IDENTITY
 from supervisor.ops import rows
 from supervisor.session import Data, Session
 from supervisor.spec import shipped
@@ -25,7 +27,7 @@ def make_project(folder: Path) -> None:
     }
     for key, value in settings.items():
         git.configure(key, value)
-    git.commit_all("Start textkit", "main")
+    merging.commit_all(git, "Start textkit", "main")
 
 
 def free_name(session: Session) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.host import daemon, files
+from supervisor.host.git import merging
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.model import asks, events, jobs, names, proofs, rigs, rows, seats, usage
@@ -51,7 +52,7 @@ class Story:
         self.now = time.time()
         self.ports = count(20000, 10)
         self.events: list[events.Event] = []
-        self.git = Git.begin(context.home.root.parent / "project")
+        self.git = Git.init_with_commit(context.home.root.parent / "project")
         self.head = ""
 
     def log(self, at: float, type: str, rig: str, seat: str | None = None, row: int | None = None, **data: Any) -> None:
@@ -61,7 +62,7 @@ class Story:
         for branch, texts in (("main", self.script["before"]), ("change", self.script["after"])):
             for name, text in texts.items():
                 files.write(self.git.path / name, text)
-            self.git.commit_all(branch, branch)
+            merging.commit_all(self.git, branch, branch)
         self.head = self.git.tip("change")
         known = flows.built_in()
         for name, team in self.script["rigs"].items():

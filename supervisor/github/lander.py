@@ -6,6 +6,7 @@ from collections.abc import Callable
 from supervisor.context import Context
 from supervisor.github.client import Account, GitHubError
 from supervisor.github.tracker import PullRequestTracker, fetch
+from supervisor.host.git import merging, remotes
 from supervisor.landing.train import BatchEntry, Train
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rows import Row
@@ -73,7 +74,7 @@ class PullRequestLander(Train):
         # With the commit, because another clone's rig of the same name has a row of the same number.
         branch = row.pull.branch or f"{row.branch}-{head[:7]}"
         shepherd.note(branch=branch)
-        if not self.git.remote_tip(remote, branch):
+        if not remotes.tip(self.git, remote, branch):
             shepherd.note(head=head)
             self.trunk.push(remote, branch, "", head)
         title = self.publishable(row.summary)[:MOST_TITLE]
@@ -165,7 +166,7 @@ class PullRequestLander(Train):
     def catch_up(self, shepherd: PullRequestTracker) -> None:
         """GitHub wants the trunk merged into the branch. Here that is known to be clean, so it needs no builder."""
         tree = self.checker.go_to(shepherd.row.head or "")
-        tree.merge(self.tip, f"Merge {self.trunk.base} into {shepherd.row.pull.branch}")
+        merging.merge(tree, self.tip, f"Merge {self.trunk.base} into {shepherd.row.pull.branch}")
         with self.store.transaction():
             shepherd.take_on(tree.head(), f"rig merged {self.trunk.name} into it, as GitHub demands.")
         self.context.sharing.publish(self.rig, shepherd.row)

@@ -6,6 +6,7 @@ from typing import Unpack
 from supervisor.context import Context
 from supervisor.github.client import Account
 from supervisor.github.repository import Repository
+from supervisor.host.git import remotes, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import messages
@@ -33,7 +34,7 @@ def repository(context: Context, rig: Rig, account: Account | None = None) -> Re
 def fetch(rig: Rig, sight: PullRequest) -> str:
     git = Git(rig.repo)
     ref = f"refs/rig/pulls/{rig.name}/{sight.number}"
-    git.fetch_ref(rig.rules.push or "origin", f"refs/pull/{sight.number}/head", ref)
+    remotes.fetch_ref(git, rig.rules.push or "origin", f"refs/pull/{sight.number}/head", ref)
     if git.tip(ref) != sight.head:
         raise RigError(f"Pull request #{sight.number} is being pushed to. Try again")
     return sight.head
@@ -164,12 +165,12 @@ class PullRequestTracker:
         """In a transaction. Nobody has judged this commit, so the row is reviewed again."""
         row = self.unmoved()
         branch = f"refs/heads/{self.row.branch}"
-        holder = self.git.holder(row.branch or "")
+        holder = self.git.checkout_of(row.branch or "")
         if holder:
             raise RigError(f"its branch is checked out in {holder}. Switch that to another branch")
         old = self.git.commit(branch)
         if old and not self.git.is_ancestor(old, head):
-            ref = Worktree(self.rig.repo, self.rig.repo, f"{self.rig.name}/row-{row.id}").keep(old, why)
+            ref = salvage.keep_commit(Worktree(self.rig.repo, self.rig.repo, f"{self.rig.name}/row-{row.id}"), old, why)
             self.store.log("work.salvaged", row, ref=ref, reason=why)
         self.git.move_ref(branch, head, old)
         fork = self.git.fork_point(self.git.tip(self.rig.rules.tip_of(row.base)), head)

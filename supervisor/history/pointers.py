@@ -6,9 +6,9 @@ from pathlib import Path
 
 from supervisor.history.case import Case
 from supervisor.history.holdings import Holdings
-from supervisor.host.git import fetchable, lfs
+from supervisor.host.git import fetchable, lfs, remotes
 from supervisor.host.git.history import SUBMODULE, Change, Entry, History
-from supervisor.host.git.repository import GitError
+from supervisor.host.git.runner import GitError
 from supervisor.model.findings import Finding, Kind
 
 MOST_MISSING = 200  # Of one commit. Each costs a look at the trunk's history.
@@ -27,9 +27,9 @@ class Pointers:
     def _remote(self) -> str | None:
         """The one that the trunk is cloned from."""
         git = self.history.git
-        remotes = git.remotes()
-        named = (self.case.rules.push, git.configured(f"branch.{self.case.base}.remote"), "origin", *remotes)
-        return next((name for name in named if name in remotes), None)
+        known = remotes.names(git)
+        preferred = (self.case.rules.push, git.configured(f"branch.{self.case.base}.remote"), "origin", *known)
+        return next((name for name in preferred if name in known), None)
 
     def judge_submodules(self, changes: Sequence[Change]) -> None:
         moved = [change for change in changes if change.new and change.new.mode == SUBMODULE]
@@ -79,7 +79,7 @@ class Pointers:
         folder = Path(url.removeprefix("file://"))
         if not folder.is_absolute() or (self.case.home and folder.resolve().is_relative_to(self.case.home)):
             return True
-        return bool(self._remote and not fetchable.is_local(self.history.git.address(self._remote)))
+        return bool(self._remote and not fetchable.is_local(remotes.address(self.history.git, self._remote)))
 
     def _refuse(self, change: Change, problem: str) -> None:
         self.findings.append(Finding(Kind.SUBMODULE, change.commit, change.path, problem))

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from supervisor.context import Context
 from supervisor.host import files
+from supervisor.host.git import switching
 from supervisor.host.git.worktree import Worktree
 from supervisor.landing.check_cache import CheckCache
 from supervisor.landing.fresh_clone import FreshClone, Overlay
@@ -51,7 +52,7 @@ class Checker:
     def go_to(self, commit: str) -> Worktree:
         if not self.tree.exists():
             self.tree.create(commit)
-        self.tree.reset(commit)
+        switching.reset(self.tree, commit)
         return self.tree
 
     def recipe(self, commit: str, base: str) -> detection.Recipe:

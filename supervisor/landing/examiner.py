@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from supervisor.host.git import trial_commits
+from supervisor.host.git import merging, trial_commits
 from supervisor.host.git.history import History
 from supervisor.landing import broken_trunk, flakiness, locked_tests, replaced_tests
 from supervisor.landing.change import Change
@@ -55,7 +55,7 @@ class Examiner:
         if is_rewritten and row.current_stage.kind != StageKind.LAND:
             self._go_on()  # Landing moves its commits, and examines them then.
             return
-        tree, in_conflict = self.git.try_merge(self.tip, row.head)
+        tree, in_conflict = merging.try_merge(self.git, self.tip, row.head)
         if in_conflict or not tree:
             conflicts.return_for(self.store, self.rig, row, in_conflict)
             return

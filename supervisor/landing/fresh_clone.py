@@ -11,7 +11,7 @@ from typing import NamedTuple
 from supervisor.context import Context
 from supervisor.host import files, runner_reports, shell
 from supervisor.host.git.clone import Clone
-from supervisor.host.git.repository import GitError
+from supervisor.host.git.runner import GitError
 from supervisor.host.sandbox import mounts
 from supervisor.host.sandbox.walls import Wall
 from supervisor.model import reports

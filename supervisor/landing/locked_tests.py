@@ -1,6 +1,6 @@
 """Running a row's locked tests: they must fail without the build, and be seen to pass with it."""
 
-from supervisor.host.git import trial_commits
+from supervisor.host.git import merging, trial_commits
 from supervisor.host.git.history import History
 from supervisor.landing.change import Change
 from supervisor.landing.checker import Checker, Purpose
@@ -87,7 +87,7 @@ def propped_up(trial: Trial, red: Proof) -> list[str]:
     row = trial.row
     assert row.locked_tests.commit
     git = trial.change.git
-    tree, in_conflict = git.try_merge(trial.change.trunk, row.locked_tests.commit)
+    tree, in_conflict = merging.try_merge(git, trial.change.trunk, row.locked_tests.commit)
     if in_conflict or not tree:
         return []
     locked = trial_commits.commit(git, tree, [trial.change.trunk, row.locked_tests.commit])

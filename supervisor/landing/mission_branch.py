@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from supervisor.context import Context
+from supervisor.host.git import merging, remotes
 from supervisor.landing.train import Train
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.missions import BranchState, MissionBranch
@@ -23,7 +24,7 @@ def cut(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[],
     git = line.git
     tip = workspace.fresh_tip(rig, rig.rules.trunk)
     here = git.commit(f"refs/heads/{branch.name}")
-    there = git.remote_tip(line.remote, branch.name) if line.remote else here
+    there = remotes.tip(git, line.remote, branch.name) if line.remote else here
     if not there and line.remote:
         if here and not git.is_ancestor(here, tip):
             raise RigError(
@@ -67,7 +68,7 @@ def _checked_merge(train: Train, branch: MissionBranch, tip: str, trunk: str, ke
     rig = train.rig
     checker = train.checker
     tree = checker.go_to(tip)
-    conflicts = tree.merge(trunk, f"Merge {rig.rules.trunk} into {branch.name}")
+    conflicts = merging.merge(tree, trunk, f"Merge {rig.rules.trunk} into {branch.name}")
     if conflicts:
         _file_row(train, branch, key, conflicts=listed(conflicts, 40))
         return None

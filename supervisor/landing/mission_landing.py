@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from supervisor.context import Context
+from supervisor.host.git import merging, salvage
 from supervisor.host.git.history import History
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
@@ -187,7 +188,7 @@ def _with_rework(
     if git.is_ancestor(whole.head, tip):
         return tip
     tree = Checker(context, rig, running).go_to(whole.head)
-    conflicts = tree.merge(tip, f"Merge {branch.name}")
+    conflicts = merging.merge(tree, tip, f"Merge {branch.name}")
     if not conflicts:
         return tree.head()
     findings = (
@@ -299,12 +300,12 @@ def _renew(store: Store, rig: Rig, whole: Row, head: str, fields: RowChanges) ->
     ref = f"refs/heads/{whole.branch}"
     old = git.commit(ref)
     if old != head:
-        holder = git.holder(whole.branch or "")
+        holder = git.checkout_of(whole.branch or "")
         if holder:
             raise RigError(f"the branch of row {whole.id} is checked out in {holder}. Switch that to another branch")
         if old and not git.is_ancestor(old, head):
             why = "committed after it was handed in"
-            kept = Worktree(rig.repo, rig.repo, f"{rig.name}/row-{whole.id}").keep(old, why)
+            kept = salvage.keep_commit(Worktree(rig.repo, rig.repo, f"{rig.name}/row-{whole.id}"), old, why)
             store.log("work.salvaged", whole, ref=kept, reason=why)
         git.move_ref(ref, head, old)
     if voiding.asked(whole) != voiding.asked(whole.with_changes(**fields)):

@@ -31,7 +31,7 @@ def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
         moved = store.rows.update(now, head=head, fork=case.tip, merged=None, checked=None)
         store.log("row.rebased", moved, old=row.head, commit=head)
     branch = f"refs/heads/{row.branch}"
-    if row.branch and git.commit(branch) == row.head and not git.holder(row.branch):
+    if row.branch and git.commit(branch) == row.head and not git.checkout_of(row.branch):
         git.move_ref(branch, head, row.head)
     context.sharing.publish(rig, moved)
     return find(store, row.id)

@@ -10,7 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 from supervisor.context import Context
-from supervisor.host.git.repository import GitError
+from supervisor.host.git import merging
+from supervisor.host.git.runner import GitError
 from supervisor.landing import broken_trunk, examiner, flakiness, gates, locked_tests, no_check, scripted_rows
 from supervisor.landing import evidence as gathering
 from supervisor.landing.checker import Checker, Purpose
@@ -157,7 +158,7 @@ class Train:
         tree = self.checker.go_to(onto)
         # Squashed, a merge of the trunk would be forgotten, and its conflicts would come again.
         squash = self.rig.rules.strategy == "squash" and row.part != Part.CATCH_UP
-        conflicts = tree.merge(head, self.message(row), squash=squash)
+        conflicts = merging.merge(tree, head, self.message(row), squash=squash)
         if conflicts:
             # Behind other cars it may be only they that it conflicts with, and they may yet fail.
             if not self.cars:

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from supervisor.context import Context
 from supervisor.host.git import advancing, pushing
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.model.rigs import Rig
 from supervisor.seats import workspace
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from supervisor.context import Context
 from supervisor.host.git import checkouts, locate, signing
 from supervisor.host.git.advancing import InTheWay
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.model.errors import Interrupted, RigError, Unreachable, explain
 from supervisor.model.messages import Message, MessageState
 from supervisor.model.names import SUPERVISOR
@@ -151,7 +152,7 @@ class RowDispatch:
         task = Task("looking for a renamed trunk", rig)
         if (task.failure or stamp != self.trunk_stamps.get(rig.name)) and job not in self.workers.held():
             self.trunk_stamps[rig.name] = stamp
-            if not locate.loose(repo, ref) and (repo / ".git").exists():
+            if not locate.has_ref_file(repo, ref) and (repo / ".git").exists():
                 self.workers.start([job], partial(branch_renames.follow, name=rig.name), task)
 
     def _follow_offers(self, context: Context, rows: Sequence[Row], seats: Mapping[str, Seat]) -> list[Row]:

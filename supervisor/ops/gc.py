@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from supervisor.host import processes
+from supervisor.host.git import switching
 from supervisor.host.git.repository import Git
-from supervisor.host.git.worktree import SALVAGE, Worktree
+from supervisor.host.git.salvage import SALVAGE
+from supervisor.host.git.worktree import Worktree
 from supervisor.landing import scripted_rows
 from supervisor.landing.fresh_clone import FreshClone
 from supervisor.model.errors import RigError
@@ -82,8 +84,8 @@ def _worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
         with session.store.transaction():  # So that no `rig up` comes in between.
             if _in_use(session, rig, tree.path):
                 raise RigError("it has just come back into use")
-            aside = tree.set_aside()
-        aside.remove()
+            aside = switching.set_aside(tree)
+        switching.remove(aside)
 
     for path in sorted(session.home.landing(rig.name).parent.glob("*")):
         if not _in_use(session, rig, path):
@@ -137,7 +139,7 @@ def _branches(session: Session, rig: Rig) -> Iterator[Candidate]:
         rehearsed = ended and scripted_rows.placeholder_in(git, tip, commit)
         if not (rehearsed or git.is_ancestor(squashed or commit, tip)):
             return f"its commits are not on {base}"
-        holder = git.holder(branch)
+        holder = git.checkout_of(branch)
         return f"it is checked out in {holder}" if holder else None
 
     for kind, prefix in (
@@ -163,7 +165,7 @@ def _missions(session: Session, rig: Rig) -> Iterator[Candidate]:
         squashed = whole.landing.merged if whole.head and git.is_ancestor(commit, whole.head) else None
         if not git.is_ancestor(squashed or commit, tip):
             return f"its commits are not on {rig.rules.trunk}"
-        holder = git.holder(name)
+        holder = git.checkout_of(name)
         return f"it is checked out in {holder}" if holder else None
 
     for name, branch in {branch.name: branch for branch in store.mission_branches.all(rig.name)}.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from supervisor import runtimes
 from supervisor.host import files
-from supervisor.host.git import locate
+from supervisor.host.git import locate, remotes
 from supervisor.host.git.repository import Git
 from supervisor.inbox import messages
 from supervisor.model.errors import BadInput, RigError
@@ -80,15 +80,15 @@ def onboard(
     if url:
         steps.append(f"Clone {re.sub(r'//[^/@]*@', '//', url)} into {path}")
         if apply:
-            Git.clone(url, path)
+            remotes.clone(url, path)
     elif created := not (path / ".git").exists():
         steps.append(f"Create a repository in {path}, with an empty first commit on main")
         if apply and created:
-            Git.begin(path)
+            Git.init_with_commit(path)
     git = Git(path) if (path / ".git").exists() else None
     if git and not git.commit("HEAD") and not git.refs("refs/heads"):
         steps.append("Make an empty first commit, which worktrees need")
-        git = Git.begin(path) if apply else None
+        git = Git.init_with_commit(path) if apply else None
     found = rig_settings.guess(git) if git else {}
     own = teams.load(path / "rig.yaml", repo=path) if (path / "rig.yaml").is_file() else None
     if own:

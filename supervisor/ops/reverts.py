@@ -1,5 +1,6 @@
 """Taking a landed row back out."""
 
+from supervisor.host.git import merging, switching
 from supervisor.model import examinations
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN, SUPERVISOR
@@ -37,15 +38,15 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
         if earlier and earlier.state != RowState.CANCELLED:
             return payloads.row(earlier, rig.state)
         tip = workspace.fresh_tip(rig, row.base)
-        tree.create(tip) if not tree.exists() else tree.reset(tip)
+        tree.create(tip) if not tree.exists() else switching.reset(tree, tip)
         try:
             # Somebody may have merged its pull request by rebase, and then `merged` is only the last of its commits.
             pulled = tree.commit(row.pull.head) if row.pull.head else None
-            count = max(1, tree.count_replayed(pulled, row.landing.merged)) if pulled else 1
-            conflicts = tree.revert(row.landing.merged, f"Revert row {number}: {row.summary}\n\n{why}", count)
+            count = max(1, merging.count_replayed(tree, pulled, row.landing.merged)) if pulled else 1
+            conflicts = merging.revert(tree, row.landing.merged, f"Revert row {number}: {row.summary}\n\n{why}", count)
             head = tree.head()
         finally:
-            tree.remove()
+            switching.remove(tree)
         if not conflicts and not tree.repo.changed(tip, head):
             raise RigError(
                 f"{rig.rules.onto(row.base)} no longer has the change of row {number}, so there is nothing to revert."

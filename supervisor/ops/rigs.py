@@ -67,6 +67,7 @@ def remove(session: Session, rig: str) -> Data:
     import shutil
     from contextlib import suppress
 
+    from supervisor.host.git import switching
     from supervisor.landing.checker import worktree
     from supervisor.landing.fresh_clone import FreshClone
     from supervisor.seats import stopping, workspace
@@ -85,7 +86,7 @@ def remove(session: Session, rig: str) -> Data:
     landing = worktree(session.context, found)
     FreshClone(session.context, found).clear_away()
     if landing.exists():
-        landing.remove()
+        switching.remove(landing)
     if (landing.repo.path / ".git").exists():
         branches = [ref.removeprefix("refs/heads/") for (ref,) in landing.repo.refs(f"refs/heads/rig/{found.name}/row")]
         branches += [branch.name for branch in store.mission_branches.all(found.name) if branch.ours]

@@ -1,7 +1,7 @@
 """Finding work that was put aside."""
 
 from supervisor.host.git.repository import Git
-from supervisor.host.git.worktree import SALVAGE
+from supervisor.host.git.salvage import SALVAGE
 from supervisor.model.errors import RigError
 from supervisor.model.text import clean, suggest
 from supervisor.ops import OpenTo, operation

@@ -49,7 +49,7 @@ def up(
     operates = known.kind == RigKind.OPERATOR if known else _is_operator(source)
     if operates:
         # Its repository is an empty one of our own, so there is nothing in it to distrust.
-        repo = str(Git.begin(session.home.desk).path)
+        repo = str(Git.init_with_commit(session.home.desk).path)
         trust = True
     folder = Path(repo).resolve() if repo else Path(session.require_clone(known).repo) if known else session.folder
     if known and not repo and not Path(known.repo, ".git").exists():

@@ -50,7 +50,7 @@ def recipe(rules: RigSettings, git: Git, commit: str, trunk: str) -> Recipe:
     steps: list[detect.Step] = []
     if "check" in rules.detected:
         own = at(git, commit).checks
-        standing = [step for step in at(git, trunk).checks if not step.folder or git.holds(commit, step.folder)]
+        standing = [step for step in at(git, trunk).checks if not step.folder or git.has_path(commit, step.folder)]
         steps = list(dict.fromkeys([*standing, *own]))
         check = detect.script(steps) or rules.check
     caches = at(git, commit).caches if "keep" in rules.detected else rules.keep

@@ -73,7 +73,7 @@ def copy_hooks(rig: Rig, tree: Worktree) -> None:
             path = tree.path / name
             rules = path.with_name(".gitignore")
             if str(rules.relative_to(tree.path)) in tracked:
-                tree.adopt([name])
+                tree.add_fixtures([name])
             else:
                 files.write(rules, files.last_bytes(rules, 1 << 16) + os.fsencode(f"\n/.gitignore\n/{path.name}\n"))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from supervisor.context import Context
 from supervisor.host import files, secrets
-from supervisor.host.git import enclosure, locate
+from supervisor.host.git import enclosure, locate, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.host.sandbox import mounts, seatbelt, walls
@@ -177,7 +177,7 @@ def fit(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
     """Enclose a worktree in which nothing is running, or open it again, as the seat's settings say."""
     if seat.spec.sandbox:
         tree.enclose(of_worktree(context, rig, seat))
-    for ref in () if seat.spec.sandbox else tree.open_up():
+    for ref in () if seat.spec.sandbox else salvage.leave_sandbox(tree):
         context.store.log("work.salvaged", seat, ref=ref, reason="its sandbox was switched off")
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from supervisor.context import Context
 from supervisor.host import files
-from supervisor.host.git import git_recovery
+from supervisor.host.git import git_recovery, remotes, salvage, switching
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import news
@@ -34,7 +34,7 @@ def fresh_tip(rig: Rig, base: str) -> str:
     """Where a row is cut from or lands."""
     git = Git(rig.repo)
     if rig.rules.push:
-        git.fetch(rig.rules.push, base)
+        remotes.fetch(git, rig.rules.push, base)
     return git.tip(rig.rules.tip_of(base))
 
 
@@ -107,7 +107,7 @@ def switch(context: Context, rig: Rig, seat: Seat, commit: str, branch: str | No
     leaving = tree.branch()
     had_files = bool(tree.dirty())
     context.sharing.before_switch(rig, tree)
-    kept = tree.switch(commit, branch, why)
+    kept = switching.switch(tree, commit, branch, why)
     with store.transaction():
         for ref in kept:
             store.log("work.salvaged", seat, ref=ref, reason=why)
@@ -169,13 +169,13 @@ def tidy(context: Context, name: str, wanted: ShouldContinue) -> None:
             return
         trunk = trunk_tip(rig)
         astray = seat.checkout or rig.kind == RigKind.COUNCIL or tree.branch() != own_branch(seat)
-        if astray or (head != trunk and not tree.can_follow(head, trunk)):
+        if astray or (head != trunk and not switching.can_follow(tree, head, trunk)):
             go_home(
                 context, rig, seat, f"left over from row {seat.checkout}" if seat.checkout else "following the trunk"
             )
         else:
             if head != trunk:
-                tree.follow(head, trunk)
+                switching.follow(tree, head, trunk)
                 news.about_worktree(context.store, rig, seat, "followed")
             _at_home(context, seat, tree, trunk)
     if seat.launch:
@@ -196,8 +196,8 @@ def dismantle(context: Context, rig: Rig, seat: Seat) -> list[str]:
         if tree.holds_repositories():
             kept.append(seat.worktree)
         else:
-            kept += tree.open_up()
-            tree.remove()
+            kept += salvage.leave_sandbox(tree)
+            switching.remove(tree)
     elif tree.path.exists():
         kept.append(seat.worktree)
     if (tree.repo.path / ".git").exists() and not tree.repo.drop_if_merged(branch, rig.rules.tip_of(rig.rules.trunk)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from supervisor.context import Context
 from supervisor.host import processes, secrets, shell
-from supervisor.host.git import git_hooks
+from supervisor.host.git import git_hooks, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.host.sandbox.walls import Wall
@@ -84,7 +84,7 @@ def furnish(
         result = shell.run(command, tree.path, env, log, SETUP_SECONDS, wanted, services=True, wall=wall)
     finally:
         _guard_hooks(context, rig)
-        tree.disown(before)
+        salvage.undo_setup_changes(tree, before)
     if not (rig.rules.teardown or shell.has_services(tree.path)):
         tree.note(services_since=None)
     if not result.passed:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from supervisor import runtimes
+from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import Source
@@ -114,7 +115,7 @@ def _landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
     if risky and source.word and Path(source.word).is_absolute() and Path(source.word).is_relative_to(git.path):
         risky.append(scope.literal(Path(source.word).relative_to(git.path).as_posix()))  # Whatever it is called.
     remote = land.push or ("origin" if land.via == "github" else None)
-    if remote and remote not in git.remotes():
+    if remote and remote not in remotes.names(git):
         key = "push" if land.push else "via"
         raise BadInput(
             f"land.{key}: {git.path} has no remote {remote}. Add it with `git remote add`, or leave the key out."
@@ -126,7 +127,7 @@ def _landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
         "risky": tuple(dict.fromkeys(risky)),
         "visual": tuple(land.visual),
         "push": remote,
-        "url": git.address(remote) if remote else "",
+        "url": remotes.address(git, remote) if remote else "",
         "required_bots": tuple(land.required_bots),
     }
     found["keep"] = tuple(land.keep or ())

@@ -8,6 +8,7 @@ from pathlib import Path
 from supervisor import runtimes
 from supervisor.host import installation, tmux
 from supervisor.host.daemon import Machine
+from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigState
@@ -76,7 +77,7 @@ def place(session: Session, plan: ResolvedTeam) -> ResolvedTeam:
         joining = (
             not session.context.has_clone(old)
             and old.rules.url
-            and Git(rig.repo).same_remote(old.rules.push or "", old.rules.url)
+            and remotes.leads_to(Git(rig.repo), old.rules.push or "", old.rules.url)
         )
         if old.kind != rig.kind or (old.repo != rig.repo and not joining):
             raise RigError(f"There is already a rig {rig.name}, on {old.repo}. Give this one another name with --name.")

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigKind
@@ -60,7 +61,7 @@ def _essentials(kind: str, payload: Data) -> Data:
 
 def _has_remote(rig: Rig, repository: str) -> bool:
     try:
-        urls = Git(rig.repo).remote_urls()
+        urls = remotes.all_urls(Git(rig.repo))
     except RigError:  # One rig's lost checkout must not cost the others their event.
         return False
     return any(re.search(rf"(?i)[/:]{re.escape(repository)}(\.git)?/?$", url) for url in urls)

@@ -1,6 +1,7 @@
 """Making a row of a plain request, when its seat must stop and ask. The work can then be parked like any other."""
 
 from supervisor.context import Context
+from supervisor.host.git import switching
 from supervisor.model.remarks import RemarkKind
 from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.rows import Row
@@ -34,5 +35,5 @@ def adopt(context: Context, rig: Rig, seat: Seat) -> Row | None:
             if requests:
                 store.usage.charge(row, seat.name, requests[0].at)
             store.seats.update(seat, checkout=row.id, detached=False, loose=False)
-            tree.start_branch(branch)
+            switching.start_branch(tree, branch)
     return assign.hand_over(context, row, seat, lambda: True, pulled=True) or row

@@ -7,7 +7,9 @@ from typing import Any
 
 from supervisor.context import Context
 from supervisor.history import judge
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git import salvage
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import messages, news
 from supervisor.model.findings import Screening
@@ -257,7 +259,7 @@ def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row)
     carried = None if foreign else find(context.store, row.id).salvage_ref or row.salvage_ref
     carried = carried or row.checkpoint.files
     with suppress(GitError):  # The brief then names the ref.
-        if carried and tree.restore(carried):
+        if carried and salvage.restore(tree, carried):
             return None
     return carried
 

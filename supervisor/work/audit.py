@@ -4,7 +4,8 @@ Anything else parks the row with a code. Its last owner is asked to mend it, and
 """
 
 from supervisor.context import Context
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.inbox import messages
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN, SUPERVISOR

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from supervisor.context import Context
+from supervisor.host.git import merging
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.names import SUPERVISOR
@@ -20,7 +21,7 @@ FREE_RETURNS = 3  # A conflict is nobody's fault, so this many do not count towa
 
 def refuse(git: Git, rig: Rig, base: str, head: str) -> None:
     """At hand-in, while its author still has the work in mind."""
-    files = git.try_merge(head, git.tip(rig.rules.tip_of(base)))[1]
+    files = merging.try_merge(git, head, git.tip(rig.rules.tip_of(base)))[1]
     if files:
         onto = rig.rules.onto(base)
         raise RigError(
@@ -46,7 +47,7 @@ def turn_back(context: Context, rig: Rig, row: Row) -> bool:
     tip = git.tip(rig.rules.tip_of(row.base))
     if row.landing.fork and not (git.commit(row.landing.fork) and git.is_ancestor(row.landing.fork, tip)):
         return False  # The trunk was rewritten, so a merge would say nothing. Landing moves the row's commits.
-    files = git.try_merge(row.head, tip)[1]
+    files = merging.try_merge(git, row.head, tip)[1]
     if not files:
         return False
     return_for(store, rig, row, files)

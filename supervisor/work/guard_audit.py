@@ -8,7 +8,7 @@ from pathlib import Path
 from supervisor.context import Context
 from supervisor.guard.hook import NAMED_CHECKOUT
 from supervisor.host import files, secrets
-from supervisor.host.git import git_recovery, locate
+from supervisor.host.git import git_recovery, locate, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import asks, messages
@@ -70,7 +70,7 @@ def tampering(rig: Rig, tree: Worktree, row: Row | None) -> list[str]:
     head = tree.head()
     edited = sorted(set(row.locked_tests.files).intersection(tree.dirty()))
     if edited:
-        head = tree.snapshot(head, edited, "to compare with the locked tests", staged=False)
+        head = salvage.snapshot(tree, head, edited, "to compare with the locked tests", staged=False)
     return locked_files.tampered(tree, row, tree.tip(rig.rules.tip_of(row.base)), head)
 
 

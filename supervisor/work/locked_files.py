@@ -53,8 +53,8 @@ class Comparison:
         ours = [PurePosixPath(name) for name in self.git.differing(self.trunk, self.head) if name != path]
         if path in moved:
             homes = [new for new in ours if str(new) in moved]
-        elif self.git.holds(self.before, str(old.parent)) and not self.git.holds(self.trunk, str(old.parent)):
-            homes = [new for new in ours if new.name == old.name and self.git.holds(self.trunk, str(new.parent))]
+        elif self.git.has_path(self.before, str(old.parent)) and not self.git.has_path(self.trunk, str(old.parent)):
+            homes = [new for new in ours if new.name == old.name and self.git.has_path(self.trunk, str(new.parent))]
         else:
             homes = []
         return [str(new) for new in sorted(homes, key=lambda new: new.suffix != old.suffix)[:MOST_HOMES]]

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from supervisor.context import Context
+from supervisor.host.git import merging
 from supervisor.host.git.repository import Git
 from supervisor.inbox import messages
 from supervisor.model.rigs import Rig
@@ -34,7 +35,9 @@ def warn_of_conflicts(context: Context, rig: Rig) -> None:
         if (one.scope and other.scope) or one.base != other.base or other.id in one.problems.conflicts_with:
             continue
         shared = changed[one.id] & changed[other.id]
-        if shared and (files := [path for path in git.try_merge(tips[one.id], tips[other.id])[1] if path in shared]):
+        if shared and (
+            files := [path for path in merging.try_merge(git, tips[one.id], tips[other.id])[1] if path in shared]
+        ):
             with store.transaction():
                 for row, rival in ((one, other), (other, one)):
                     _warn(store, rig, store.rows.get(row.id) or row, rival, listed(files))

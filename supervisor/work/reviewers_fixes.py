@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from supervisor.context import Context
-from supervisor.host.git import own_commits
+from supervisor.host.git import own_commits, salvage
 from supervisor.host.git.own_commits import Change
 from supervisor.model.errors import RigError
 from supervisor.model.rows import Row
@@ -73,10 +73,10 @@ def pass_on(context: Context, seat: Seat, row: Row, fixes: Fixes) -> str:
     runs = [run for run in own_commits.joined(fixes.commits) if tree.differing(*run)]
     commits = [own_commits.as_commit(tree, run, f"Take {why}") for run in runs]
     if fixes.edited and not fixes.is_merging:
-        commits.append(tree.snapshot(tree.head(), fixes.edited, why, staged=False))
+        commits.append(salvage.snapshot(tree, tree.head(), fixes.edited, why, staged=False))
     lines = []
     for made in commits:
-        ref = tree.keep(made, why)
+        ref = salvage.keep_commit(tree, made, why)
         commit = tree.tip(ref)  # The same change may have been kept before.
         context.store.log("work.salvaged", seat, ref=ref, reason=why)
         if tree.is_ancestor(commit, f"refs/heads/{row.branch}"):

@@ -5,13 +5,13 @@ Each step acts only on evidence, so a store that is up to date is left as it is.
 
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from supervisor.context import Context
 from supervisor.host import processes
-from supervisor.host.git import branches, locate
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git import branches
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.host.git.survival import Survival
 from supervisor.host.tmux import Pane, Tmux, TmuxError
 from supervisor.inbox import asks
@@ -19,9 +19,10 @@ from supervisor.model.asks import Ask
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.rows import Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.text import listed
 from supervisor.rules.transitions import Move
-from supervisor.seats import stopping
+from supervisor.seats import stopping, workspace
 from supervisor.store.store import Store
 from supervisor.work import branch_renames, trailers
 from supervisor.work.transitions import find, move
@@ -165,6 +166,13 @@ def _skip_used_numbers(
             asks.raise_ask(store, Ask(rig.name, "fault", text))
 
 
+def _branch_of(rig: Rig, seat: Seat) -> str:
+    """Return the branch in a seat's worktree. It is empty if there is none, or no worktree."""
+    with suppress(GitError):
+        return workspace.of(rig, seat).branch() or ""
+    return ""
+
+
 def _match_worktrees(context: Context, rig: Rig, cut: dict[str, int]) -> None:
     """Give rows the branches that were cut for them since, and free those whose seats have gone on to other work."""
     store = context.store
@@ -174,7 +182,7 @@ def _match_worktrees(context: Context, rig: Rig, cut: dict[str, int]) -> None:
             if not row.branch and branch in cut and not store.assignments.of(row.id) and _was_cut_for(rig, row, branch):
                 store.log("row.mended", store.rows.update(row, branch=branch), code="branch-found")
         for seat in filter(context.has, store.seats.all(rig.name)):
-            branch = (locate.head_ref(Path(seat.worktree)) or "").removeprefix("refs/heads/")
+            branch = _branch_of(rig, seat)
             held = store.rows.held_by(seat.name)
             if held and branch.startswith(f"rig/{rig.name}/") and branch != held.branch:
                 move(store, held, Move.RELEASE, SUPERVISOR, "its seat's worktree had gone on to other work")

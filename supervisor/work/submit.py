@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from supervisor.context import Context
 from supervisor.history import judge
-from supervisor.host.git import locate
+from supervisor.host.git import locate, switching
 from supervisor.host.git.repository import Git
 from supervisor.host.git.submodules import declared
 from supervisor.host.git.worktree import Worktree
@@ -35,10 +35,10 @@ def _screened(context: Context, rig: Rig, seat: Seat, row: Row | None) -> tuple[
         case = case._replace(fork=tree.notes().get("home"), branch=tree.branch(), reused=True)
     found = judge.judge(case)
     if found.movable and not (row and row.pull.shared) and not tree.dirty() and (moved := judge.moved(case)):
-        if tree.can_follow(case.head, moved):
-            tree.follow(case.head, moved)
+        if switching.can_follow(tree, case.head, moved):
+            switching.follow(tree, case.head, moved)
         else:
-            tree.switch(moved, tree.branch(), "the trunk was rewritten")
+            switching.switch(tree, moved, tree.branch(), "the trunk was rewritten")
         context.store.log("row.rebased", row or seat, old=case.head, commit=moved)
         case = case._replace(head=moved)
         found = judge.judge(case)

@@ -8,8 +8,8 @@ from unittest import mock
 import pytest
 
 from supervisor.host import files
-from supervisor.host.git import git_recovery
-from supervisor.host.git.repository import GitError
+from supervisor.host.git import git_recovery, salvage
+from supervisor.host.git.runner import GitError
 from supervisor.host.git.worktree import Worktree
 from supervisor.seats import launch, workspace
 from supervisor.work import guard_audit
@@ -56,7 +56,7 @@ def test_edits_made_while_a_full_disk_keeps_the_leftovers_there_are_left(world, 
         (row,) = desk.ready([CHANGE | {"notes": "one\ntwo\n", "other": "changed\n"}])
         die_in("--ff-only")
         with monkeypatch.context() as full:
-            full.setattr(Worktree, "snapshot", mock.Mock(side_effect=OSError(28, "No space left on device")))
+            full.setattr(salvage, "snapshot", mock.Mock(side_effect=OSError(28, "No space left on device")))
             desk.sweep_until(lambda: desk.row(row).problems.last_error)
         assert 0 < (world.repo / "big").stat().st_size < len(CHANGE["big"])
         (world.repo / "a-new").write_text("Ne")
@@ -68,7 +68,7 @@ def test_edits_made_while_a_full_disk_keeps_the_leftovers_there_are_left(world, 
 
 LAND = """
 import sys
-from supervisor.host import advancing
+from supervisor.host.git import advancing
 from supervisor.host.git.repository import Git
 advancing.advance(Git(sys.argv[1]), "main", *sys.argv[2:])
 """

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from supervisor.host.git import merging
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.ops import stages, steering
@@ -221,6 +222,6 @@ def test_a_trial_merge_follows_renames_and_leaves_the_checkout_alone(world, any_
     world.git("mv", "a", "b")
     world.git("rm", "-q", "gone")
     world.commit({"README": "main\n"})
-    tree, conflicts = Git(world.repo).try_merge("main", "other")
+    tree, conflicts = merging.try_merge(Git(world.repo), "main", "other")
     assert (conflicts, world.git("show", f"{tree}:b")) == (["README", "gone"], lines + "more")
     assert world.git("status", "--porcelain") == ""

@@ -8,7 +8,8 @@ import pytest
 
 from supervisor.doctor import checkup
 from supervisor.host.git import advancing
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.model.errors import RigError
 from supervisor.ops import up
 from tests.support.world import until

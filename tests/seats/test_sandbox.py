@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from supervisor.host.git import switching
 from supervisor.host.git.worktree import Worktree
 from supervisor.seats import logins, sandbox
 from tests.support.world import BUILDER, REVIEWER, Seat, until
@@ -157,7 +158,7 @@ def test_only_the_worktrees_own_branch_comes_out(world, desk):
         tree.create("main")
     tree.enclose(sandbox.of_worktree(team.context, team.rig, seat))
     trunk = world.git("rev-parse", "main")
-    tree.switch(trunk, "rig/shop/row/1", "for a row")
+    switching.switch(tree, trunk, "rig/shop/row/1", "for a row")
     before = refs(world)
     script = f"""echo work >work; git add work; git commit -qm Work; git update-ref refs/heads/main HEAD; git tag v9
 git config core.fsmonitor 'touch {world.root}/escaped #'; rm -rf {world.repo}/.git/hooks; echo loose >loose"""

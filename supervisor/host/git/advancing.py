@@ -8,7 +8,8 @@ from pathlib import Path
 
 from supervisor.host import files
 from supervisor.host.git import checkouts, entries, git_recovery, line_endings, locate, path_case
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.host.git.worktree import Worktree
 from supervisor.model.text import listed, tail
 
@@ -166,7 +167,7 @@ def advance(git: Git, branch: str, old: str, new: str) -> bool:
 def _fast_forward(checkout: Git, branch: str, old: str, new: str) -> None:
     if checkout.branch() != branch:
         return
-    line_endings.settle(checkout, among=checkout.differing(old, new))
+    line_endings.mark_unchanged(checkout, among=checkout.differing(old, new))
     action = f"rig: land {os.urandom(4).hex()}"
     with git_recovery.moving(_as_users(checkout), old, new):
         options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from supervisor.host import files
-from supervisor.host.git import line_endings, locate, submodules
+from supervisor.host.git import line_endings, locate, remotes, submodules
 from supervisor.host.git.repository import Git
 from supervisor.host.sandbox.walls import Wall
 from supervisor.rules import scope
@@ -38,7 +38,7 @@ class Clone(Git):
         if (source / "shallow").exists():
             shutil.copyfile(source / "shallow", own / "shallow")
         refs = self.repo.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes", "refs/tags")
-        if "origin" not in self.repo.remotes():  # Then the user's repository is what a clone's origin would be.
+        if "origin" not in remotes.names(self.repo):  # Then the user's repository is what a clone's origin would be.
             form = "--format=%(objectname) refs/remotes/origin/%(refname:lstrip=2)"
             refs = f"{self.repo.run('for-each-ref', form, 'refs/heads')}\n{refs}".strip()
         for name in FILTERS_KEYS:
@@ -56,7 +56,9 @@ class Clone(Git):
             key, has_value, value = entry.partition("\n")
             settings[key] = value if has_value else "true"
         if settings["remote.origin.url"].startswith("."):
-            settings["remote.origin.url"] = self.repo.address("origin")  # It was relative to the user's checkout.
+            settings["remote.origin.url"] = remotes.address(
+                self.repo, "origin"
+            )  # It was relative to the user's checkout.
         for key, value in settings.items():
             self.configure(key, value)
 

@@ -23,7 +23,8 @@ from typing import NamedTuple
 
 from supervisor.host import files
 from supervisor.host.git import lfs, locate
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.host.sandbox import mounts, walls
 from supervisor.host.sandbox.mounts import Mount
 from supervisor.host.sandbox.walls import Wall

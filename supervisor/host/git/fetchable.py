@@ -5,8 +5,9 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from supervisor.host.git import plain_git
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git import plain_git, remotes
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.model.text import tail
 
 SECONDS = 120
@@ -45,7 +46,7 @@ def lacking(url: str, commits: Collection[str], env: Mapping[str, str]) -> set[s
     env = {**env, "GIT_ALLOW_PROTOCOL": PROTOCOLS, "LC_ALL": "C"}
     with tempfile.TemporaryDirectory() as folder:
         scratch = Git.init(Path(folder), "main")
-        scratch.run("remote", "add", "--", "origin", url)
+        remotes.add(scratch, "origin", url)
 
         def ask(*words: str) -> plain_git.Answer:
             return plain_git.run(scratch.path, env, "-c", "core.hooksPath=/dev/null", *words, seconds=SECONDS)

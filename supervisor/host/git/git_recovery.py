@@ -12,15 +12,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from supervisor.host import files, processes
-from supervisor.host.git import entries, locate, path_case
+from supervisor.host.git import entries, locate, path_case, salvage
 from supervisor.host.git.repository import Git
+from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import Interrupted, RigError
-
-if TYPE_CHECKING:
-    from supervisor.host.git.worktree import Worktree
 
 NOTE = "rig-moving"
 DEATH = "rig-died"  # Written at the moment when the supervisor dies during a move.
@@ -51,7 +49,7 @@ class _Move(NamedTuple):
 
 
 @contextmanager
-def moving(checkout: "Worktree", old: str, new: str) -> Iterator[None]:
+def moving(checkout: Worktree, old: str, new: str) -> Iterator[None]:
     """Around a command that takes the files from one commit to another."""
     note = locate.git_folder(checkout.path) / NOTE
     locks_before = _locks(checkout, checkout.branch())
@@ -81,7 +79,7 @@ def _witness(mark: Path) -> Iterator[None]:
         shell.communicate(b"\n")
 
 
-def _left_a_lock(checkout: "Worktree", before: list[Path], error: RigError) -> bool:
+def _left_a_lock(checkout: Worktree, before: list[Path], error: RigError) -> bool:
     """A git that ends by itself takes its locks away. In the user's checkout a new lock could as well be theirs."""
     if checkout.label == USERS or ".lock" in str(error):
         return False
@@ -107,7 +105,7 @@ def _read(note: Path) -> _Move | None:
     return None
 
 
-def repair(checkout: "Worktree") -> None:
+def repair(checkout: Worktree) -> None:
     """Take back the files of a move that did not finish, after keeping them on a salvage ref."""
     note = locate.git_folder(checkout.path) / NOTE
     if not note.exists():
@@ -132,10 +130,10 @@ def repair(checkout: "Worktree") -> None:
     note.with_name(DEATH).unlink(missing_ok=True)
 
 
-def _take_back(checkout: "Worktree", paths: list[str]) -> None:
+def _take_back(checkout: Worktree, paths: list[str]) -> None:
     head = checkout.head()
     (locate.git_folder(checkout.path) / "rig-index.lock").unlink(missing_ok=True)
-    checkout.keep(checkout.snapshot(head, paths, WHY, staged=False), WHY)
+    salvage.keep_commit(checkout, salvage.snapshot(checkout, head, paths, WHY, staged=False), WHY)
     tracked = set(checkout.paths("ls-tree", "-r", "--name-only", head))
     for some in entries.batches(paths):
         checkout.run("reset", "--quiet", head, "--", *some)

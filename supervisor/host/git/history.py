@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.model.text import tail
 
 LINK = "120000"

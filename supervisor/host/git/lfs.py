@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from supervisor.host.git import locate, plain_git
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.model.text import tail
 
 PATHS_AT_ONCE = 200

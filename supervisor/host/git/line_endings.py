@@ -11,17 +11,14 @@ import stat
 import time
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from supervisor.host.git import locate
-
-if TYPE_CHECKING:
-    from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import Runner
 
 AT_ONCE = 500  # Names on one command line.
 
 
-def untouched(git: "Git", env: Mapping[str, str] | None = None) -> list[str]:
+def untouched(git: Runner, env: Mapping[str, str] | None = None) -> list[str]:
     """List the modified files that are still exactly as git checked them out."""
     found = []
     for entry in _modified_entries(git, env):
@@ -35,7 +32,7 @@ def untouched(git: "Git", env: Mapping[str, str] | None = None) -> list[str]:
     return found
 
 
-def _modified_entries(git: "Git", env: Mapping[str, str] | None) -> Iterator[str]:
+def _modified_entries(git: Runner, env: Mapping[str, str] | None) -> Iterator[str]:
     """Ask for the names first, because with `--stage` git would list, and read, every file."""
     names = [name for name in git.run("ls-files", "-z", "--modified", env=env).split("\0") if name]
     for start in range(0, len(names), AT_ONCE):
@@ -43,7 +40,7 @@ def _modified_entries(git: "Git", env: Mapping[str, str] | None) -> Iterator[str
         yield from filter(None, listing.split("\0"))
 
 
-def settle(git: "Git", among: Collection[str] | None = None) -> None:
+def mark_unchanged(git: Runner, among: Collection[str] | None = None) -> None:
     """Have git itself see those files as unchanged, until somebody does change them.
 
     git reads a file only if its size or time differs from the index's note, or if it is as new as the index itself.
@@ -76,6 +73,6 @@ def _hash(path: Path, like: str) -> str:
         return hashlib.file_digest(file, lambda: digest).hexdigest()
 
 
-def _as_checked_out(git: "Git", name: str, blob: str) -> bool:
+def _as_checked_out(git: Runner, name: str, blob: str) -> bool:
     written = git.run("cat-file", "--filters", f"--path={name}", blob)
     return written == os.fsdecode((git.path / name).read_bytes()).removesuffix("\n")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from supervisor.host.git.repository import IDENTITY, Git
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import IDENTITY
 
 MOST_ENTRIES = 1000
 # A merge, a rebase and a cherry-pick only bring in what some other commit already has.

@@ -9,10 +9,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import Runner
 
 FORGOTTEN_WITHIN = 3.0  # Seconds for which a disk may still answer for a deleted file under another spelling.
 
@@ -56,7 +54,7 @@ def _with_folders(path: str) -> list[str]:
 
 
 @contextmanager
-def old_names_gone(git: "Git", old: str, new: str) -> Iterator[None]:
+def old_names_gone(git: Runner, old: str, new: str) -> Iterator[None]:
     """Around a command that takes a checkout to `new`. The files that it respells are deleted first, if unedited."""
     if not os.path.lexists(git.path / ".GIT"):
         yield
@@ -71,7 +69,7 @@ def old_names_gone(git: "Git", old: str, new: str) -> Iterator[None]:
             git.call("checkout-index", "--index", "--", path)
 
 
-def _respelt(git: "Git", old: str, new: str) -> dict[str, list[str]]:
+def _respelt(git: Runner, old: str, new: str) -> dict[str, list[str]]:
     """Find each file that is to go, with the names that will take the place of its own or of its folders'."""
     added, deleted = (
         git.paths("diff-tree", "-r", "--name-only", "--no-renames", f"--diff-filter={kind}", old, new) for kind in "AD"

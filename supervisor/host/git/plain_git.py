@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.host.git.repository import TIMEOUT
+from supervisor.host.git.runner import TIMEOUT
 
 MOST_OUTPUT = 1 << 16
 

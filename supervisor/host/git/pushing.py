@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from supervisor.host.git import lfs, plain_git
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.model.text import tail
 
 

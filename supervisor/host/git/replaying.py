@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 
+from supervisor.host.git import merging
 from supervisor.host.git.history import History
-from supervisor.host.git.repository import IDENTITY, Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import IDENTITY, GitError
 
 
 def three_way(git: Git, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
     """Merge these commits' trees. Returns the tree, which has markers where they conflict, and those files."""
     # Before 2.40 git cannot be told the base, so three stand-in commits lead it there.
     root = _stand_in(git, base)
-    tree, conflicts = git.try_merge(_stand_in(git, ours, "-p", root), _stand_in(git, theirs, "-p", root))
+    tree, conflicts = merging.try_merge(git, _stand_in(git, ours, "-p", root), _stand_in(git, theirs, "-p", root))
     if not tree:
         raise GitError(f"git could not merge {ours[:12]} and {theirs[:12]} in {git.path}. See: git fsck")
     return tree, conflicts
@@ -25,7 +27,7 @@ def _merged_tree(git: Git, base: str, ours: str, theirs: str) -> str | None:
 
 def adds_nothing(git: Git, commit: str, to: str) -> bool:
     """Whether `to` already has every change of a commit that it does not descend from."""
-    return git.try_merge(to, commit, unrelated=True) == (git.run("rev-parse", f"{to}^{{tree}}"), [])
+    return merging.try_merge(git, to, commit, unrelated=True) == (git.run("rev-parse", f"{to}^{{tree}}"), [])
 
 
 def replant(history: History, commits: Sequence[str], base: str, onto: str) -> str | None:

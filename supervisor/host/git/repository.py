@@ -1,339 +1,279 @@
-"""git: refs, commits and merges. A failed command is an error, never an empty answer."""
+"""A repository's refs, commits, settings and changed files, asked through GitPython's `Repo`."""
 
-import os
-import re
-import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
 
-from supervisor.host import files
-from supervisor.host.git import line_endings, locate, path_case
-from supervisor.model.errors import RigError
-from supervisor.model.text import tail
+from supervisor.host.git import line_endings
+from supervisor.host.git.runner import IDENTITY, GitError, Runner, SaidNo, split_entries
 
-os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # A missing git is reported when it is needed.
-import git
-
-if TYPE_CHECKING:
-    from supervisor.host.sandbox.walls import Wall
-
-TIMEOUT = 600
-BAD_USAGE = 129
-SETTINGS = (
-    "core.hooksPath=/dev/null",  # The user's hooks and recorded resolutions are for the user's own commands.
-    "rerere.enabled=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "submodule.recurse=false",  # Or a switch would discard what is in them before it has been salvaged.
-    "core.quotepath=false",  # Or a diff spells a name such as café in octal.
-)
-IDENTITY = {
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in (("NAME", "rig"), ("EMAIL", "rig@localhost"))
-}
-# Set when rig is run from inside a git hook, where they would aim every command at the wrong place.
-for variable in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"):
-    os.environ.pop(variable, None)
+# GitPython reads refs from their files, which saves a git process. It raises one of these for a ref that it cannot
+# read, as in a repository that uses reftable or SHA-256. Then git is asked.
+_UNREADABLE_REF = (ValueError, TypeError, AssertionError, OSError)
 
 
-class GitError(RigError):
-    pass
-
-
-class Git:
-    """Commands in one checkout. It keeps no process open, so any thread may use it."""
-
-    def __init__(self, path: str | Path, wall: "Wall | None" = None) -> None:
-        self.path = Path(path)
-        self._wall = wall
-
-    @property
-    def wall(self) -> "Wall | None":
-        """The sandbox that its commands run in. git runs what its settings name, and there agents write those."""
-        return self._wall
-
-    def within(self, path: str | Path) -> "Git":
-        """A repository inside this checkout."""
-        return Git(self.path / path, self.wall)
+class Git(Runner):
+    """One checkout of a repository."""
 
     @classmethod
     def init(cls, path: Path, branch: str) -> "Git":
+        """Make an empty repository. `Repo.init` would expand a `$NAME` in the path."""
         (path / ".git").mkdir()
-        made = cls(path)
-        made.run("init", "--quiet", f"--initial-branch={branch}")
-        return made
+        git = cls(path)
+        git.run("init", "--quiet", f"--initial-branch={branch}")
+        return git
 
     @classmethod
-    def begin(cls, path: Path) -> "Git":
-        """A repository with a first commit, which takes in none of the files that are there."""
+    def init_with_commit(cls, path: Path) -> "Git":
+        """Make sure that a folder is a repository with a first commit. That takes in none of the folder's files."""
         path.mkdir(parents=True, exist_ok=True)
-        made = cls(path) if (path / ".git").exists() else cls.init(path, "main")
-        if not made.commit("HEAD"):
-            made.run("commit", "--quiet", "--allow-empty", "--only", "-m", "Start", env=made.identity())
-        return made
+        git = cls(path) if (path / ".git").exists() else cls.init(path, "main")
+        if not git.commit("HEAD"):
+            git.run("commit", "--quiet", "--allow-empty", "--only", "-m", "Start", env=git.identity())
+        return git
 
-    @classmethod
-    def clone(cls, url: str, path: Path, remote: str = "origin", branch: str | None = None) -> None:
-        try:
-            options = [f"--origin={remote}", *([f"--branch={branch}"] if branch else [])]
-            words = ["git", "clone", "--quiet", *options, "--", url, str(path)]
-            git.Git().execute(words, env={"GIT_TERMINAL_PROMPT": "0"}, kill_after_timeout=TIMEOUT)
-        except git.CommandError as error:
-            said = tail(str(error.stderr).strip().removeprefix("stderr: ").strip("'"), 3)
-            raise GitError(f"The clone failed: {said}\nCheck the address, and that git is logged in to it.") from None
+    @property
+    def outside(self) -> "Git":
+        """The checkout whose refs count. It is another only for a sandboxed worktree."""
+        return self
 
-    def _command(
-        self, words: Sequence[str], env: Mapping[str, str] | None, settings: Mapping[str, str] | None
-    ) -> tuple[list[str], dict[str, str]]:
-        """The whole command, and the variables to add for it."""
-        if not (self.path / ".git").exists():  # Or git would carry on in whatever repository encloses the folder.
-            raise GitError(f"{self.path} is no longer a git checkout")
-        given = [f"{key}={value}" for key, value in (settings or {}).items()]
-        options = [word for setting in (*SETTINGS, *given) for word in ("-c", setting)]
-        quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
-        variables = {**quiet, "GIT_CEILING_DIRECTORIES": str(self.path.parent), **(env or {})}
-        wall = self.wall
-        before = wall.before_own(self.path, variables) if wall else []
-        return [*before, "git", *options, *words], variables
+    def within(self, path: str | Path) -> "Git":
+        """Return a repository inside this checkout, such as a submodule."""
+        return Git(self.path / path, self.wall)
 
-    def call(
-        self,
-        *words: str,
-        env: Mapping[str, str] | None = None,
-        settings: Mapping[str, str] | None = None,
-        feed: bytes | None = None,
-    ) -> tuple[int, str, str]:
-        command, variables = self._command(words, env, settings)
-        how: dict[str, Any] = {} if feed is None else {"istream": subprocess.PIPE}
-        try:
-            running = git.Git(self.path).execute(command, as_process=True, env=variables, **how)
-        except git.GitCommandNotFound as error:
-            raise GitError(
-                "git is not on the PATH. Install it (sudo apt-get install git, or brew install git)."
-            ) from error
-        assert running.proc
-        try:
-            output, errors = running.proc.communicate(feed, timeout=TIMEOUT)
-        except subprocess.TimeoutExpired:
-            running.proc.terminate()  # Not a kill, so that it removes its lock files.
-            raise GitError(f"`git {words[0]}` in {self.path} took over {TIMEOUT} seconds") from None
-        return running.proc.returncode, os.fsdecode(output).removesuffix("\n"), os.fsdecode(errors)
-
-    def pipe(self, source: IO[bytes], target: IO[bytes] | None, *words: str) -> None:
-        """For a command that reads or writes more than memory may hold."""
-        command, variables = self._command(words, None, None)
-        streams: dict[str, Any] = {"stdin": source, "stdout": target or subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        try:
-            done = subprocess.run(command, cwd=self.path, env=os.environ | variables, timeout=TIMEOUT, **streams)
-        except subprocess.TimeoutExpired:
-            raise GitError(f"`git {words[0]}` in {self.path} took over {TIMEOUT} seconds") from None
-        if done.returncode:
-            raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(os.fsdecode(done.stderr), 8)}")
-
-    def run(self, *words: str, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None) -> str:
-        status, output, errors = self.call(*words, env=env, settings=settings)
-        if status:
-            raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(errors or output, 8)}")
-        return output
-
-    def maybe(self, *words: str) -> str | None:
-        """For commands that answer no with status 1."""
-        status, output, errors = self.call(*words)
-        if status not in (0, 1):
-            raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(errors, 8)}")
-        return None if status else output
-
-    def paths(self, *words: str) -> list[str]:
-        return [path for path in self.run(words[0], "-z", *words[1:]).split("\0") if path]
+    # Refs and branches.
 
     def commit(self, name: str) -> str | None:
-        return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        """Return the id of the commit that a name stands for, or None if there is none."""
+        with self.open_repo() as repo, suppress(SaidNo):
+            return str(repo.git.rev_parse("--end-of-options", f"{name}^{{commit}}", quiet=True, verify=True))
+        return None
+
+    def head(self) -> str:
+        """Return the commit that is checked out."""
+        return self._read_ref_file("HEAD") or self.run("rev-parse", "--verify", "HEAD")
 
     def tip(self, branch: str) -> str:
-        """Of a branch, by its name or by its whole ref."""
+        """Return the commit of a branch, given by its name or by its full ref."""
         ref = branch if branch.startswith("refs/") else f"refs/heads/{branch}"
-        found = locate.loose(self.path, ref) or self.commit(ref)
-        if not found:
+        commit = self._read_ref_file(ref) or self.commit(ref)
+        if not commit:
             raise GitError(f"{self.path} has no branch {branch.removeprefix('refs/heads/')}")
-        return found
+        return commit
 
-    def has_branch(self, branch: str) -> bool:
-        return self.maybe("show-ref", "-q", "--verify", f"refs/heads/{branch}") is not None
+    def _read_ref_file(self, ref: str) -> str | None:
+        """Return the commit of HEAD or of a branch without running git. None means that git must be asked."""
+        if self.wall or not ref.startswith(("HEAD", "refs/heads/", "refs/remotes/")):
+            return None  # A sandbox has refs of its own, and a tag may name a tag object.
+        with self.open_repo() as repo, suppress(*_UNREADABLE_REF):
+            return repo.head.dereference_recursive(repo, ref)
+        return None
 
     def branch(self) -> str | None:
-        name = locate.head_ref(self.path) or self.maybe("symbolic-ref", "-q", "HEAD")
-        return name.removeprefix("refs/heads/") if name and name != "HEAD" else None
+        """Return the branch that is checked out, or None if HEAD is detached."""
+        with self.open_repo() as repo:
+            if not self.wall:
+                with suppress(*_UNREADABLE_REF):
+                    if repo.head.is_detached:
+                        return None
+                    if repo.active_branch.is_detached:  # That is, it names a commit and not yet another branch.
+                        return str(repo.active_branch.path).removeprefix("refs/heads/")
+            with suppress(SaidNo):
+                return str(repo.git.symbolic_ref("HEAD", quiet=True)).removeprefix("refs/heads/")
+        return None
+
+    def has_branch(self, branch: str) -> bool:
+        with self.open_repo() as repo, suppress(SaidNo):
+            repo.git.show_ref(f"refs/heads/{branch}", quiet=True, verify=True)
+            return True
+        return False
 
     def refs(self, prefix: str, *fields: str) -> list[list[str]]:
-        form = "%00".join(f"%({field})" for field in ("refname", *fields))
-        return [row.split("\0") for row in self.run("for-each-ref", f"--format={form}", prefix).split("\n") if row]
+        """List the refs under a prefix, each as its name and then these fields of `git for-each-ref`."""
+        placeholders = "%00".join(f"%({field})" for field in ("refname", *fields))
+        with self.open_repo() as repo:
+            listing = repo.git.for_each_ref(prefix, format=placeholders)
+        return [line.split("\0") for line in listing.split("\n") if line]
+
+    def default_trunk(self) -> str | None:
+        """Guess the trunk: origin's default branch, main, master, or else the branch that is checked out."""
+        origins = ""
+        with self.open_repo() as repo, suppress(SaidNo):
+            origins = repo.git.symbolic_ref("refs/remotes/origin/HEAD", quiet=True)
+        for name in (origins.removeprefix("refs/remotes/origin/"), "main", "master", self.branch()):
+            if name and self.has_branch(name):
+                return name
+        return None
+
+    def checkout_of(self, branch: str) -> Path | None:
+        """Return the folder in which a branch is checked out."""
+        with self.outside.open_repo() as repo:
+            listing = repo.git.worktree("list", "--porcelain")
+        folder = None
+        for line in listing.split("\n"):
+            if line.startswith("worktree "):
+                folder = Path(line.removeprefix("worktree "))
+            elif line == f"branch refs/heads/{branch}":
+                return folder
+        return None
+
+    def make_branch(self, name: str, commit: str) -> None:
+        """Cut a new branch that tracks nothing. Tracking writes the config, where two at once would collide."""
+        with self.open_repo() as repo:
+            repo.git.branch("--", name, commit, no_track=True)
+
+    def move_ref(self, ref: str, new: str, old: str | None) -> None:
+        """Move a ref, provided that it is at `old`. With no `old`, the ref must not exist yet."""
+        with self.open_repo() as repo:
+            repo.git.update_ref(ref, new, old or "")
+
+    def drop_ref(self, ref: str, commit: str) -> None:
+        """Delete a ref, provided that it is at this commit."""
+        with self.open_repo() as repo:
+            repo.git.update_ref("-d", ref, commit)
+
+    def drop_if_merged(self, branch: str, into: str) -> bool:
+        """Delete a branch that is merged and is checked out nowhere. Return whether it is now gone."""
+        tip = self.commit(f"refs/heads/{branch}")
+        if not tip:
+            return True
+        if not self.commit(into) or not self.is_ancestor(tip, self.tip(into)) or self.checkout_of(branch):
+            return False
+        self.drop_ref(f"refs/heads/{branch}", tip)
+        return True
+
+    # Commits and their ancestry.
 
     def is_ancestor(self, commit: str, of: str) -> bool:
-        return self.maybe("merge-base", "--is-ancestor", commit, of) is not None
-
-    def changed(self, base: str, head: str) -> list[str]:
-        """The files that `head` changes since it left `base`. A rename counts at both ends."""
-        return self.paths("diff", "--name-only", "--no-renames", f"{base}...{head}", "--")
-
-    def try_merge(self, one: str, other: str, *, unrelated: bool = False) -> tuple[str | None, list[str]]:
-        """The tree, which has markers where it conflicts, and those files. No checkout is touched.
-
-        There is no tree for commits with no common history, unless `unrelated` allows that.
-        """
-        options = ["--write-tree", "--name-only", "--no-messages", "-z", *["--allow-unrelated-histories"] * unrelated]
-        status, output, _ = self.call("merge-tree", *options, one, other)
-        if status == BAD_USAGE and (unrelated or self.maybe("merge-base", one, other)):
-            return self._merge_in_scratch(one, other)
-        tree, *paths = output.split("\0") if status in (0, 1) else [""]
-        return tree or None, [path for path in paths if path]
-
-    def _merge_in_scratch(self, one: str, other: str) -> tuple[str, list[str]]:
-        """Before 2.38 git merges only in a checkout. An empty one will do, and gets just the files that change."""
-        with tempfile.TemporaryDirectory(prefix="rig-merge-") as folder:
-            Path(folder, "files").mkdir()
-            env = {"GIT_INDEX_FILE": f"{folder}/index", "GIT_WORK_TREE": f"{folder}/files", "GIT_LFS_SKIP_SMUDGE": "1"}
-            plain = {"core.sparseCheckout": "false", "core.splitIndex": "false", "core.fsmonitor": ""}
-            self.run("read-tree", one, env=env, settings=plain)
-            status, output, errors = self.call("merge-recursive", "--", one, other, env=env, settings=plain)
-            if status not in (0, 1):
-                raise GitError(f"`git merge-recursive` failed in {self.path}: {tail(errors or output, 8)}")
-            entries = self.run("ls-files", "-z", "--unmerged", env=env, settings=plain).split("\0")
-            conflicts = sorted({entry.partition("\t")[2] for entry in entries if entry})
-            if conflicts:
-                self.run("update-index", "--add", "--remove", "--replace", "--", *conflicts, env=env, settings=plain)
-            return self.run("write-tree", env=env, settings=plain), conflicts
-
-    def branches_sharing(self, base: str, head: str) -> set[str]:
-        """Those with any commit that `head` adds to `base`. Each such commit descends from one of the first."""
-        added = {
-            words[0]: words[1:]
-            for line in self.run("rev-list", "--parents", f"{base}..{head}", "--").splitlines()
-            if (words := line.split())
-        }
-        first = [f"--contains={commit}" for commit, parents in added.items() if not added.keys() & set(parents)]
-        return (
-            set(self.run("for-each-ref", "--format=%(refname:lstrip=2)", *first, "refs/heads").split())
-            if first
-            else set()
-        )
+        with self.open_repo() as repo:
+            return repo.is_ancestor(commit, of)  # type: ignore[arg-type]  # It takes ids as well as objects.
 
     def fork_point(self, one: str, other: str) -> str:
-        return self.run("merge-base", one, other)
+        """Return the latest commit that both descend from."""
+        with self.open_repo() as repo:
+            return str(repo.git.merge_base(one, other))
+
+    def branches_sharing(self, base: str, head: str) -> set[str]:
+        """Return the branches that have any commit which `head` adds to `base`."""
+        with self.open_repo() as repo:
+            parents_of = {}
+            for line in repo.git.rev_list(f"{base}..{head}", "--", parents=True).splitlines():
+                commit, *parents = line.split()
+                parents_of[commit] = parents
+            # Every added commit descends from one of these.
+            first = [commit for commit, parents in parents_of.items() if parents_of.keys().isdisjoint(parents)]
+            if not first:
+                return set()
+            return set(repo.git.for_each_ref("refs/heads", contains=first, format="%(refname:lstrip=2)").split())
+
+    def log(self, placeholders: str, *arguments: str) -> str:
+        """Return `git log` in this format."""
+        with self.open_repo() as repo:
+            return str(repo.git.log(*arguments, "--", no_show_signature=True, no_color=True, format=placeholders))
+
+    def committed_at(self, commit: str) -> int:
+        return int(self.log("%ct", "-1", commit))
+
+    def messages(self, head: str, *apart_from: str) -> str:
+        return self.log("%B", head, "--not", *apart_from)
+
+    def subjects(self, base: str, head: str) -> list[str]:
+        """List the subjects of the commits that `head` adds to `base`, oldest first."""
+        return self.log("%s", "--reverse", f"{base}..{head}").splitlines()
+
+    def history(self, branch: str) -> str:
+        """Return one line for each commit, for people to read."""
+        return self.log("%h %s", "--topo-order", branch)
+
+    def mentions(self, tip: str, line: str) -> bool:
+        """Say whether any commit's message has this line."""
+        return self.mentioning(tip, line) is not None
+
+    def mentioning(self, span: str, line: str) -> str | None:
+        """Find the latest commit whose message has this line."""
+        with self.open_repo() as repo:
+            return repo.git.rev_list(span, "--", max_count=1, basic_regexp=True, grep=f"^{line}$") or None
+
+    # Files in commits. A rename always counts at both ends.
+
+    def changed(self, base: str, head: str) -> list[str]:
+        """List the files that `head` has changed since it left `base`."""
+        return self._diff_names(f"{base}...{head}")
 
     def differing(self, one: str, other: str) -> list[str]:
-        return self.paths("diff", "--name-only", "--no-renames", one, other, "--")
+        """List the files that differ between two commits."""
+        return self._diff_names(one, other)
+
+    def added(self, old: str, new: str) -> list[str]:
+        return self._diff_names("--diff-filter=A", old, new)
+
+    def deleted(self, old: str, new: str) -> list[str]:
+        return self._diff_names("--diff-filter=D", old, new)
+
+    def _diff_names(self, *arguments: str) -> list[str]:
+        with self.open_repo() as repo:
+            return split_entries(repo.git.diff(*arguments, "--", z=True, name_only=True, no_renames=True))
 
     def patch(self, span: str, paths: Sequence[str], limit: int, context: int = 3) -> str:
-        text = self.run("diff", "--no-color", "--no-ext-diff", f"--unified={context}", span, "--", *paths)
-        text = text.encode(errors="replace").decode()
+        """Return a diff for people to read, cut short at `limit` characters."""
+        with self.open_repo() as repo:
+            diff = repo.git.diff(f"--unified={context}", span, "--", *paths, no_color=True, no_ext_diff=True)
+        text: str = diff.encode(errors="replace").decode()
         return text if len(text) <= limit else f"{text[:limit]}\n... (cut short)"
 
-    def holds(self, commit: str, path: str) -> bool:
-        return bool(self.run("ls-tree", commit, "--", path))
+    def has_path(self, commit: str, path: str) -> bool:
+        with self.open_repo() as repo:
+            return bool(repo.git.ls_tree(commit, "--", path))
 
     def export(self, commit: str, needed: str, folder: Path) -> bool:
         """Write a commit's files into a new folder, if it has the one that is needed."""
-        if not self.holds(commit, needed):
+        if not self.has_path(commit, needed):
             return False
         env = {"GIT_INDEX_FILE": f"{folder}.index"}
         self.run("read-tree", commit, env=env)
         self.run("checkout-index", "--all", f"--prefix={folder}/", env=env)
         return True
 
-    def fetch(self, remote: str, branch: str) -> None:
-        self.fetch_ref(remote, f"refs/heads/{branch}", f"refs/remotes/{remote}/{branch}")
-
-    def fetch_ref(self, remote: str, there: str, here: str) -> None:
-        with files.locked(locate.common_folder(self.path) / "rig-fetch.lock"):  # Two at once trip over the ref.
-            options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-            self.run("fetch", *options, remote, f"+{there}:{here}")
-
-    def remote_tip(self, remote: str, branch: str) -> str | None:
-        ref = f"refs/heads/{branch}"
-        found = (line.split("\t") for line in self.run("ls-remote", remote, ref).splitlines())
-        return next((commit for commit, name in found if name == ref), None)
-
     def is_partial(self) -> bool:
-        return any((locate.common_folder(self.path) / "objects/pack").glob("*.promisor"))
+        """Say whether this is a partial clone, which fetches objects as it needs them."""
+        with self.open_repo() as repo:
+            return any(Path(repo.common_dir, "objects/pack").glob("*.promisor"))
 
-    def remotes(self) -> list[str]:
-        return self.run("remote").split()
-
-    def remote_urls(self) -> list[str]:
-        settings = self.maybe("config", "--get-regexp", r"^remote\..*\.(push)?url$") or ""
-        return [line.partition(" ")[2] for line in settings.splitlines()]
-
-    def address(self, remote: str) -> str:
-        """As it may be shown to other machines."""
-        url = re.sub(
-            r"^(https?://)[^/]*@|^(\w+://[^/:@]*):[^/]*(@)", r"\1\2\3", self.configured(f"remote.{remote}.url") or ""
-        )
-        return os.path.normpath(self.path / url) if url and ":" not in url.partition("/")[0] else url
-
-    def same_remote(self, remote: str, url: str) -> bool:
-        """Over ssh or https, it is one repository."""
-        plain = (
-            re.sub(r"^(\w+://)?([^/@]*@)?|(\.git)?/*$", "", one).replace(":", "/")
-            for one in (url, self.address(remote))
-        )
-        return len({one.lower() for one in plain}) == 1
-
-    def committed_at(self, commit: str) -> int:
-        return int(self.run("log", "-1", "--no-show-signature", "--format=%ct", commit, "--"))
-
-    def messages(self, head: str, *apart_from: str) -> str:
-        return self.run("log", "--no-show-signature", "--format=%B", head, "--not", *apart_from, "--")
-
-    def mentions(self, tip: str, line: str) -> bool:
-        return self.mentioning(tip, line) is not None
-
-    def mentioning(self, span: str, line: str) -> str | None:
-        """Find the latest commit whose message has this line."""
-        return self.run("rev-list", "-1", "--basic-regexp", f"--grep=^{line}$", span, "--") or None
-
-    def subjects(self, base: str, head: str) -> list[str]:
-        return self.run("log", "--reverse", "--no-show-signature", "--format=%s", f"{base}..{head}", "--").splitlines()
-
-    def history(self, branch: str) -> str:
-        return self.run("log", "--topo-order", "--no-color", "--no-show-signature", "--format=%h %s", branch, "--")
-
-    def default_trunk(self) -> str | None:
-        remote = self.maybe("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
-        names = (remote.removeprefix("refs/remotes/origin/"), "main", "master", self.branch())
-        return next((name for name in names if name and self.has_branch(name)), None)
+    # Settings.
 
     def configured(self, key: str) -> str | None:
-        """As the user has it, rather than as we set it for our own commands."""
-        found = [
-            row.split("\t", 1) for row in (self.maybe("config", "--show-scope", "--get-all", key) or "").splitlines()
-        ]
-        return next((value for scope, value in reversed(found) if scope != "command"), None)
+        """Return a setting as the user has it, and not as we set it for our own commands."""
+        with self.open_repo() as repo, suppress(SaidNo):
+            for line in reversed(repo.git.config(key, show_scope=True, get_all=True).splitlines()):
+                scope, value = line.split("\t", 1)
+                if scope != "command":
+                    return str(value)
+        return None
 
     def configure(self, key: str, value: str) -> None:
-        self.run("config", key, value)
+        with self.open_repo() as repo:
+            repo.git.config(key, value)
 
     def identity(self) -> Mapping[str, str]:
-        """A stand-in for the environment, only where git would refuse to commit."""
-        return IDENTITY if self.call("var", "GIT_COMMITTER_IDENT")[0] else {}
+        """Return variables that name rig as the committer, if git would refuse to commit without them."""
+        return IDENTITY if self.call("var", "GIT_COMMITTER_IDENT").status else {}
+
+    # Files in the checkout.
 
     def tracked(self) -> set[str]:
         return set(self.paths("ls-files"))
 
     def ignores(self, path: str) -> bool:
-        """git itself will not look inside a submodule, or behind a link."""
+        """Say whether git ignores a path. git itself will not look inside a submodule, or behind a link."""
         for folder in reversed(Path(path).parents[:-1]):
             if (self.path / folder).is_symlink():
                 return self.ignores(str(folder))
             if (self.path / folder / ".git").is_file():
                 return self.within(folder).ignores(str(Path(path).relative_to(folder)))
-        return self.call("check-ignore", "-q", "--", path, env={"GIT_LITERAL_PATHSPECS": "0"})[0] == 0
+        return self.call("check-ignore", "-q", "--", path, env={"GIT_LITERAL_PATHSPECS": "0"}).status == 0
 
     def status(self) -> list[tuple[str, str]]:
-        """List each changed path with its two letters, apart from submodules."""
+        """List each changed path with its two letters from `git status`. Submodules are left out."""
         options = ("--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
         entries = [(entry[:2], entry[3:]) for entry in self.paths("status", *options)]
         if not any(code == " M" for code, _ in entries):
@@ -343,91 +283,3 @@ class Git:
 
     def uncommitted(self) -> list[str]:
         return [path for _, path in self.status()]
-
-    def in_the_way(self, old: str, new: str) -> list[str]:
-        """Files that git does not track, ignored ones too, at paths that `new` adds."""
-        deleted = self.paths("diff", "--name-only", "--no-renames", "--diff-filter=D", old, new, "--")
-        tracked = path_case.Paths(self.path, deleted)
-        found = set()
-        for added in map(Path, self.paths("diff", "--name-only", "--no-renames", "--diff-filter=A", old, new, "--")):
-            for path in (added, *added.parents[:-1]):
-                here = self.path / path
-                if (here.is_symlink() or here.is_file()) and str(path) not in tracked:
-                    found.add(str(path))
-        return sorted(found)
-
-    def holder(self, branch: str) -> Path | None:
-        """The checkout that has a branch."""
-        folder = None
-        for row in self.run("worktree", "list", "--porcelain").split("\n"):
-            if row.startswith("worktree "):
-                folder = Path(row.removeprefix("worktree "))
-            elif row == f"branch refs/heads/{branch}":
-                return folder
-        return None
-
-    def drop_if_merged(self, branch: str, into: str) -> bool:
-        """Whether the branch is now gone."""
-        tip = self.commit(f"refs/heads/{branch}")
-        if not tip:
-            return True
-        if not self.commit(into) or not self.is_ancestor(tip, self.tip(into)) or self.holder(branch):
-            return False
-        self.drop_ref(f"refs/heads/{branch}", tip)
-        return True
-
-    def make_branch(self, name: str, commit: str) -> None:
-        self.run("branch", "--no-track", "--", name, commit)
-
-    def move_ref(self, ref: str, new: str, old: str | None) -> None:
-        """Fails unless it is at `old`; with none, unless there is no such ref."""
-        self.run("update-ref", ref, new, old or "")
-
-    def drop_ref(self, ref: str, commit: str) -> None:
-        """Fails if it has moved."""
-        self.run("update-ref", "-d", ref, commit)
-
-    def merge(self, head: str, message: str, *, squash: bool = False) -> Sequence[str]:
-        """Merge into the current commit. Returns the files in conflict."""
-        before = self.run("rev-parse", "HEAD")
-        with path_case.old_names_gone(self, before, head):
-            conflicts = self.apply("merge", "--no-ff", "--no-commit", "--no-squash", head)
-        if conflicts or not squash:
-            return conflicts or self.conclude(message)
-        self.run("merge", "--quit")
-        author = self.run(
-            "log", "-1", "--no-merges", "--no-show-signature", "--format=%an <%ae>", f"{before}..{head}", "--"
-        )
-        return self.conclude(message, *([f"--author={author}"] if author else []))
-
-    def revert(self, commit: str, message: str, count: int = 1) -> Sequence[str]:
-        """Take back so many commits, of which this is the last."""
-        what = ["--mainline", "1", commit] if self.commit(f"{commit}^2") else [f"{commit}~{count}..{commit}"]
-        with path_case.old_names_gone(self, commit, f"{commit}~{count}"):
-            conflicts = self.apply("revert", "--no-commit", *what)
-        return conflicts or self.conclude(message)
-
-    def count_replayed(self, head: str, last: str) -> int:
-        """Count a branch's commits that a rebase has put in a row, up to `last`. Each keeps its author and date."""
-        form = ("log", "--no-show-signature", "--format=%at %ae %s")
-        own = self.run(*form, "--no-merges", f"{last}..{head}", "--").splitlines()
-        landed = self.run(*form, "--first-parent", f"-{len(own)}", last, "--").splitlines()
-        return len(list(takewhile(own.__contains__, landed)))
-
-    def apply(self, *words: str) -> list[str]:
-        status, output, errors = self.call(*words, env=self.identity())
-        if status and not (conflicts := self.paths("diff", "--name-only", "--diff-filter=U")):
-            raise GitError(f"`git {words[0]}` failed in {self.path}: {tail(errors or output, 8)}")
-        return conflicts if status else []
-
-    def commit_all(self, message: str, branch: str) -> None:
-        """For a scratch repository: on a branch that is cut from here, in our own name and unsigned."""
-        self.run("checkout", "--quiet", "-B", branch)
-        self.run("add", "--all")
-        self.run("-c", "commit.gpgsign=false", "commit", "--quiet", "-m", message, env=IDENTITY)
-
-    def conclude(self, message: str, *options: str) -> list[str]:
-        self.run(
-            "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", *options, "-m", message, env=self.identity()
-        )
-        return []

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from supervisor.host import files
 from supervisor.host.git import fetchable, locate
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 
 GIVEN = "refs/rig/given"  # In a submodule: the commit that we put it on, which no branch need reach.
 NOT_OWN = ("--remotes", "--tags", "--glob=refs/rig")

@@ -2,8 +2,9 @@
 
 import re
 
-from supervisor.host.git import branches
-from supervisor.host.git.repository import IDENTITY, Git
+from supervisor.host.git import branches, merging
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import IDENTITY
 
 COMMITS_TRIED = 20  # At each end of the new history, of those that touch the change's files.
 PATHS_GIVEN = 200
@@ -63,7 +64,7 @@ class Survival:
     def _lacking(self, before: str, after: str, commit: str) -> tuple[set[str], set[str]]:
         """The files that making the change on top of the commit would alter, and those of them that conflict."""
         base = self._trial(before)
-        tree, conflicts = self.git.try_merge(self._trial(commit, base), self._trial(after, base))
+        tree, conflicts = merging.try_merge(self.git, self._trial(commit, base), self._trial(after, base))
         if tree:
             return {*self.git.differing(commit, tree), *conflicts}, set(conflicts)
         # git could not try the merge, so whole files are compared.

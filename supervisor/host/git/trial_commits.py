@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from supervisor.host.git.history import PATHS_AT_ONCE, Entry
-from supervisor.host.git.repository import IDENTITY, Git
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import IDENTITY
 
 PLAIN = {"core.sparseCheckout": "false", "core.splitIndex": "false", "core.fsmonitor": "", "index.sparse": "false"}
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from supervisor.host.git.repository import Git, GitError
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 
 LONG_AGO = 946_684_800 * 10**9  # Before any mtime, or a disk mounted with `relatime` would not note the read.
 
