@@ -5,7 +5,7 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.transport import call
 from supervisor.host import uploads
-from supervisor.model.asks import DELEGABLE
+from supervisor.model.ask_kinds import DELEGABLE
 from supervisor.model.text import listed
 from supervisor.ops import asks as operations
 from supervisor.session import Data

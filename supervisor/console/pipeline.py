@@ -10,6 +10,7 @@ from textual.content import Content
 from supervisor.console import drawing
 from supervisor.console.drawing import FAINT, MUTED, Line, line, text
 from supervisor.console.pane import Draw
+from supervisor.model.rows import Priority
 from supervisor.model.text import age, counted
 from supervisor.session import Data
 
@@ -99,7 +100,7 @@ def river(data: Data, width: int, height: int) -> list[Line]:
         if len(data["rigs"]) > 1 and row["rig"] != rig:
             rig = row["rig"]
             lines.append(line((rig, "bold $accent")))
-        urgent = ("! ", "bold $error") if row["priority"] != "routine" else ""
+        urgent = ("! ", "bold $error") if row["priority"] != Priority.ROUTINE else ""
         title = Content.assemble((f"{row['id']:>4} ", MUTED), urgent, text(row["summary"]))
         why = text(drawing.local(row["owner"]) or row["reason"] or row["state"], "" if row["owner"] else MUTED)
         lines.append(

@@ -17,7 +17,9 @@ from supervisor.host.git import merging
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.model import asks, events, jobs, names, proofs, rigs, rows, seats, usage
-from supervisor.model.rows import Blocked, RowState
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.gates import GateName
+from supervisor.model.rows import Blocked, Priority, RowState
 from supervisor.model.seats import SeatState
 from supervisor.model.settings import Amount, Heavy, RigSettings, SeatSpec, Stage, StageKind
 from supervisor.opening import open_context
@@ -83,7 +85,9 @@ class Story:
             for given in team["open"]:
                 self.row(rig, seats, {"mission": team["mission"]} | given, self.now - self.dice.uniform(2, 19) * MINUTE)
         for seat, command in self.script["jobs"].items():
-            job_slots.join(self.store, Heavy(2), jobs.Job("build", "routine", command, 1000 * HOUR, str(lock), seat))
+            job_slots.join(
+                self.store, Heavy(2), jobs.Job("build", Priority.ROUTINE, command, 1000 * HOUR, str(lock), seat)
+            )
         for job in job_slots.living(self.store):
             at = self.now - self.dice.uniform(1, 6) * MINUTE
             self.store.jobs.update(job, queued_at=at, started_at=job.started_at and at)
@@ -196,9 +200,11 @@ class Story:
             self.log(at, "proof.added", row.rig, None, row.id, kind=kind, passed=passes)
 
     def ask(self, row: rows.Row, text: str, options: tuple[str, ...]) -> None:
-        ask = asks.Ask(row.rig, "question", text, row.moved_at + 60, seat=row.owner, row_id=row.id, options=options)
+        ask = asks.Ask(
+            row.rig, AskKind.QUESTION, text, row.moved_at + 60, seat=row.owner, row_id=row.id, options=options
+        )
         ask = self.store.asks.add(
-            ask if row.owner else ask._replace(kind="approval", gate="approval", commit=self.head)
+            ask if row.owner else ask._replace(kind=AskKind.APPROVAL, gate=GateName.APPROVAL, commit=self.head)
         )
         self.store.rows.update(row, blocked=Blocked(on_ask=None if row.owner else ask.id))
         self.log(ask.created_at, "ask.raised", row.rig, row.owner, row.id, ask=ask.id, text=text[:200])

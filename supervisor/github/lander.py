@@ -8,7 +8,9 @@ from supervisor.github.client import Account, GitHubError
 from supervisor.github.tracker import PullRequestTracker, fetch
 from supervisor.host.git import merging, remotes
 from supervisor.landing.train import BatchEntry, Train
+from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import FROM_GITHUB, ProofKind
 from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.rules import contract, gate, holds, pull_requests, quoting, voiding
@@ -46,7 +48,7 @@ class PullRequestLander(Train):
         (car,) = self.cars
         with self.store.transaction():
             row = self.store.rows.update(car.row, checked=car.commit)
-            gates = self.still_open(car, apart_from="github")
+            gates = self.still_open(car, apart_from=GateName.GITHUB)
         shepherd = PullRequestTracker(self.context, self.rig, row, self.account)
         if not row.pull.number:
             self.open(shepherd, gates)
@@ -115,7 +117,8 @@ class PullRequestLander(Train):
         on_head = [
             one
             for one in voiding.in_force(row, self.store.proofs.of(row.id))
-            if one.commit == row.head and one.kind not in (*pull_requests.KINDS, "merge", "check", voiding.VOIDED)
+            if one.commit == row.head
+            and one.kind not in (*FROM_GITHUB, ProofKind.MERGE, ProofKind.CHECK, ProofKind.VOIDED)
         ]
         values = {
             "row": row,

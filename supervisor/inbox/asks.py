@@ -9,49 +9,59 @@ from supervisor.model.names import SUPERVISOR
 from supervisor.rules.progress import mask
 from supervisor.store.store import Store
 
+MAX_OPEN = 20  # For one seat. More than this is a loop.
+
 
 def raise_ask(store: Store, ask: Ask, actor: str = SUPERVISOR) -> Ask:
+    """Store an ask. It gets the options of its kind, unless it has some."""
+    options = ask.options or ask.kind.traits.options
     with store.transaction():
-        ask = store.asks.add(ask._replace(created_at=time.time()))
+        ask = store.asks.add(ask._replace(created_at=time.time(), options=options))
         store.log("ask.raised", ask, actor, ask=ask.id, kind=ask.kind, text=ask.text[:200])
     return ask
 
 
 def close(store: Store, ask: Ask, answer: str | None, actor: str = SUPERVISOR) -> Ask:
+    """Record the answer to an ask, or withdraw the ask if the answer is None. Nothing acts on the answer here."""
     state = AskState.WITHDRAWN if answer is None else AskState.ANSWERED
     answered_by = None if answer is None else actor
     with store.transaction():
         store.log(f"ask.{state}", ask, actor, ask=ask.id)
-        if ask.errand and (errand := store.messages.get(ask.errand)) and errand.state == MessageState.QUEUED:
-            reason = f"ask {ask.id} was {state} first"
-            store.messages.update(
-                errand, state=MessageState.FAILED, reason=reason, pending=False, answered_at=time.time()
-            )
-            store.log("message.failed", errand, message=errand.id, reason=reason)
+        _withdraw_from_lead(store, ask, f"ask {ask.id} was {state} first")
         return store.asks.update(
             ask, state=state, answer=answer, answered_by=answered_by, errand=None, closed_at=time.time()
         )
 
 
+def _withdraw_from_lead(store: Store, ask: Ask, reason: str) -> None:
+    """Drop the message that puts the ask to the lead, if it has not been typed yet."""
+    message = store.messages.get(ask.errand) if ask.errand else None
+    if message and message.state == MessageState.QUEUED:
+        store.messages.update(message, state=MessageState.FAILED, reason=reason, pending=False, answered_at=time.time())
+        store.log("message.failed", message, message=message.id, reason=reason)
+
+
 def sync_standing(store: Store, standing: Sequence[Ask], wanted: Sequence[Ask]) -> None:
-    """Keep one ask for each cause that holds now. One whose cause has gone is withdrawn, and may be raised afresh."""
-    have = {ask.cause: ask for ask in standing}
-    want = {ask.cause: ask._replace(text=store.mask(ask.text)) for ask in wanted}
-    for cause in have.keys() - want.keys():
+    """Keep one ask for each cause that holds now.
+
+    One whose cause has gone is withdrawn, and may be raised afresh.
+    """
+    old_asks = {ask.cause: ask for ask in standing}
+    new_asks = {ask.cause: ask._replace(text=store.mask(ask.text)) for ask in wanted}
+    for cause in old_asks.keys() - new_asks.keys():
         with store.transaction():
-            ask = store.asks.update(have[cause], cause=None)
+            ask = store.asks.update(old_asks[cause], cause=None)
             if ask.state == AskState.OPEN:
                 close(store, ask, None)
-    for cause, ask in want.items():
-        if cause not in have:
-            raise_ask(store, ask)
-        elif _differs(have[cause], ask) and have[cause].state == AskState.OPEN:
-            store.asks.update(have[cause], text=ask.text)
+    for cause, new in new_asks.items():
+        old = old_asks.get(cause)
+        if not old:
+            raise_ask(store, new)
+        elif old.state == AskState.OPEN and _is_reworded(old, new):
+            store.asks.update(old, text=new.text)
 
 
-def _differs(old: Ask, new: Ask) -> bool:
-    """A seat's shows its screen, where a clock may tick."""
-    return mask(old.text) != mask(new.text) if new.seat else old.text != new.text
-
-
-MAX_OPEN = 20  # For one seat. More than this is a loop.
+def _is_reworded(old: Ask, new: Ask) -> bool:
+    if new.seat:  # It shows the seat's screen, where a clock may tick.
+        return mask(old.text) != mask(new.text)
+    return old.text != new.text

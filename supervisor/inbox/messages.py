@@ -4,18 +4,14 @@ import time
 from typing import Any, Unpack
 
 from supervisor.inbox import asks, news, template_errors
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
-from supervisor.model.messages import Message, MessageChanges, MessageOptions, MessageState
+from supervisor.model.messages import Message, MessageChanges, MessageOptions, MessageState, Notice
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.store.store import Store
-
-REMINDER = "reminder"
-BRIEF = "brief"
-STARTUP = "startup"
-ROOM = "room"  # A turn in the rig's room, which itself asks again if the turn is lost.
 
 
 def post(store: Store, seat: Seat, text: str, sender: str = SUPERVISOR, **fields: Unpack[MessageOptions]) -> Message:
@@ -41,7 +37,7 @@ def carry_on(
     """It names the work, because Esc can take the prompt that asked for it out of the conversation."""
     values = {"why": why, "row": row, "request": store.messages.last_request(seat.name), "trouble": seat.reason}
     fields["row_id"] = row.id if row else None
-    return notify(store, rig, seat, REMINDER, values, **fields)
+    return notify(store, rig, seat, Notice.REMINDER, values, **fields)
 
 
 def set_state(
@@ -65,16 +61,16 @@ def drop(store: Store, message: Message, why: str) -> None:
 
 def withdraw_reminders(store: Store, seat: str) -> None:
     for message in store.messages.pending(seat):
-        if message.notice == REMINDER and message.state == MessageState.QUEUED:
+        if message.notice == Notice.REMINDER and message.state == MessageState.QUEUED:
             drop(store, message, "it was overtaken")
 
 
 def report_loss(store: Store, message: Message, what: str) -> None:
     """Nobody may be waiting on `rig send` to hear of it. The ladder follows up the supervisor's own messages."""
-    asked = any((ask.kind, ask.seat) == ("message", message.seat) for ask in store.asks.open(message.rig))
-    if message.sender != SUPERVISOR and message.notice != ROOM and not asked:
+    asked = any((ask.kind, ask.seat) == (AskKind.MESSAGE, message.seat) for ask in store.asks.open(message.rig))
+    if message.sender != SUPERVISOR and message.notice != Notice.ROOM and not asked:
         text = f"Message {message.id} to {message.seat} {what}. Your answer goes to the seat. See: rig inbox"
-        asks.raise_ask(store, Ask(message.rig, "message", text, seat=message.seat))
+        asks.raise_ask(store, Ask(message.rig, AskKind.MESSAGE, text, seat=message.seat))
 
 
 def withdraw(store: Store, seat: str, why: str, row: int | None = None) -> None:

@@ -8,11 +8,12 @@ from supervisor.context import Context
 from supervisor.inbox import asks, messages
 from supervisor.landing import flakiness, known_failures
 from supervisor.landing.checker import Checker
+from supervisor.model.ask_kinds import AskKind, Option
 from supervisor.model.asks import Ask
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.notifications import Notification
 from supervisor.model.rigs import BrokenTrunk, Rig, TrunkCheck
-from supervisor.model.rows import Blocked, Row, RowState
+from supervisor.model.rows import Blocked, Priority, Row, RowState
 from supervisor.model.text import tail
 from supervisor.rules import checks
 from supervisor.rules.checks import Run
@@ -23,9 +24,6 @@ from supervisor.work import notifications
 from supervisor.work.transitions import file_row, find, integrator, move, park_on_ask
 
 RECHECK = 600  # The cause may lie outside the repository, and go away with no commit.
-CHECK = "check"
-RETRY = "retry"
-FIX = "fix"  # The kind of ask about a check that may not be able to run; its options.
 
 
 def _current(store: Store, rig: Rig) -> Rig:
@@ -133,7 +131,7 @@ def _note_red(store: Store, rig: Rig, base: str, tip: str, fix: int, output: str
 def _file_fix(store: Store, rig: Rig, base: str, tip: str, output: str) -> Row:
     values = {"base": base, "commit": tip, "check": rig.rules.check, "output": output}
     body = prompts.compose(rig, "rows/red", values)
-    fix = file_row(store, rig, f"Make the check pass on {base} again", body, priority="critical", base=base)
+    fix = file_row(store, rig, f"Make the check pass on {base} again", body, priority=Priority.CRITICAL, base=base)
     return store.rows.update(fix, assignee=integrator(store, rig.name))
 
 
@@ -143,13 +141,13 @@ def _ask_user(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTr
         f"In a fresh clone of {base}, the check {how}. Only a row that makes it pass can land.\n"
         f"{_shortened(run.output)}\n"
         f"If `check` or `worktree.setup` is wrong, correct the team file and run: rig up\n"
-        f"Answer `{RETRY}` once you have mended the machine, or `{FIX}` to have a seat mend the code."
+        f"Answer `{Option.RETRY}` once you have mended the machine, or `{Option.FIX}` to have a seat mend the code."
     )
     asked = _open_ask(store, rig, base)
     if asked:
         store.asks.update(asked, text=text, commit=tip)
     else:
-        asks.raise_ask(store, Ask(rig.name, CHECK, text, options=(RETRY, FIX), commit=tip, subject=base))
+        asks.raise_ask(store, Ask(rig.name, AskKind.CHECK, text, commit=tip, subject=base))
     return _note_red(store, rig, base, tip, 0, run.output)
 
 
@@ -159,7 +157,7 @@ def _shortened(output: str) -> str:
 
 
 def _open_ask(store: Store, rig: Rig, base: str) -> Ask | None:
-    return next((ask for ask in store.asks.open(rig.name) if (ask.kind, ask.subject) == (CHECK, base)), None)
+    return next((ask for ask in store.asks.open(rig.name) if (ask.kind, ask.subject) == (AskKind.CHECK, base)), None)
 
 
 def _withdraw_ask(store: Store, rig: Rig, base: str) -> None:
@@ -170,17 +168,10 @@ def _withdraw_ask(store: Store, rig: Rig, base: str) -> None:
             move(store, row, Move.UNBLOCK, SUPERVISOR)
 
 
-def settle(store: Store, rig: Rig, ask: Ask, actor: str) -> None:
-    """Act on the user's answer about the check."""
-    base = ask.subject or rig.rules.trunk
-    red = rig.red.get(base)
-    if red:
-        if ask.answer == FIX:
-            _note_red(store, rig, base, red.commit, _file_fix(store, rig, base, red.commit, red.output).id)
-        else:
-            store.rigs.update(rig, red=rig.red | {base: red._replace(at=0)})
-    for row in store.rows.parked_on(ask):
-        move(store, row, Move.UNBLOCK, actor)
+def have_fixed(store: Store, rig: Rig, base: str, red: BrokenTrunk) -> None:
+    """File a row to fix a trunk that was the user's to see to."""
+    fix = _file_fix(store, rig, base, red.commit, red.output)
+    _note_red(store, rig, base, red.commit, fix.id)
 
 
 def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
@@ -195,7 +186,7 @@ def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
         return
     ask = Ask(
         rig.name,
-        "red",
+        AskKind.RED,
         f"{row.base} fails the check by itself, and row {red.row} will not fix it. Answer when you have.",
     )
     park_on_ask(
@@ -219,6 +210,6 @@ def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[R
             if holder:
                 messages.notify(store, rig, holder, "cancelled", {"row": fix}, now=True)
         for ask in store.asks.open(rig.name):
-            for row in store.rows.parked_on(ask) if ask.kind == "red" else ():
+            for row in store.rows.parked_on(ask) if ask.kind == AskKind.RED else ():
                 if row.base == base and row.state == RowState.BLOCKED:
                     move(store, row, Move.UNBLOCK, SUPERVISOR)

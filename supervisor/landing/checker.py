@@ -13,7 +13,7 @@ from supervisor.landing.fresh_clone import FreshClone, Overlay
 from supervisor.model.errors import RigError
 from supervisor.model.jobs import Job
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row
+from supervisor.model.rows import Priority, Row
 from supervisor.model.text import SEALED
 from supervisor.rules.checks import Extras, Run
 from supervisor.seats import detection, worktree_setup
@@ -91,7 +91,8 @@ class Checker:
             return Run(None, recipe.setup, True)
         if any(SEALED in command for command in (*commands, recipe.setup or "")):
             raise RigError("The check needs a credential from the team file, which this host lacks. Push or copy it.")
-        priority = "urgent" if any(row.priority != "routine" for row in rows) else "routine"
+        is_pressing = any(row.priority != Priority.ROUTINE for row in rows)
+        priority = Priority.URGENT if is_pressing else Priority.ROUTINE
         seconds = rules.check_timeout * max(len(commands), len(recipe.steps)) + worktree_setup.SETUP_SECONDS
         place = self.memory.place(commit, recipe)
         with job_slots.slot(context, rules.heavy, Job("check", priority, commands[0], seconds), self.wanted):

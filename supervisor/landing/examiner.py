@@ -11,7 +11,9 @@ from supervisor.landing.trunk_tests import Trial
 from supervisor.model import examinations
 from supervisor.model.errors import Interrupted
 from supervisor.model.examinations import Examination
+from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import ProofKind
 from supervisor.model.reports import own_name
 from supervisor.model.rows import Part, Row
 from supervisor.model.settings import StageKind
@@ -63,7 +65,7 @@ class Examiner:
         run = self._steady_run()
         if run and run.unmet:
             self._fail(
-                examinations.VERIFIED,
+                ProofKind.VERIFY_COMMANDS,
                 run.unmet,
                 f"Merged with {self.onto}, it fails a command that the row must pass. {run.unmet}",
             )
@@ -85,7 +87,9 @@ class Examiner:
             run = self._run() if run.passed else run
         if run.passed:
             # The same files, handed in again until they pass.
-            has_failed = earlier and not earlier.passed and any(one.kind == "check" and not one.passed for one in given)
+            has_failed = (
+                earlier and not earlier.passed and any(one.kind == ProofKind.CHECK and not one.passed for one in given)
+            )
             if earlier and has_failed:
                 return self._after_flake(earlier, run)
             if earlier and (failure := flakiness.among_extras(earlier, run)):
@@ -102,7 +106,7 @@ class Examiner:
             self._wait_for_trunk(standing)
         else:
             findings = f"Merged with {self.onto}, it fails the check. {run.output}\n{where}"
-            self._fail("check", run.output, findings, run.check, attached)
+            self._fail(ProofKind.CHECK, run.output, findings, run.check, attached)
         return None
 
     def _after_flake(self, failure: Run, passing: Run) -> Run | None:
@@ -179,7 +183,7 @@ class Examiner:
             gone=tuple(comparison.tests_of(trial.loss.gone)),
             new=trial.new_tests(),
         )
-        red = gate.latest_of(self.store.proofs.of(row.id), gate.RED, row.locked_tests.commit)
+        red = gate.latest_of(self.store.proofs.of(row.id), ProofKind.RED, row.locked_tests.commit)
         if red:
             found = found._replace(unseen=tuple(locked_tests.unseen(red, trial.after, set(change.tree(self.merged)))))
             if not found.unseen and (propped := locked_tests.propped_up(trial, red)):
@@ -208,13 +212,13 @@ class Examiner:
             else "there is no check"
         )
         code = examinations.BEARS_ON_KEPT if found.kept.tests or found.released else None
-        proofs.add(store, row, examinations.EXAMINATION, True, row.head, summary, code=code, examination=found)
+        proofs.add(store, row, ProofKind.EXAMINATION, True, row.head, summary, code=code, examination=found)
         row = store.rows.update(row, merged=None)  # A merge that was made before has not this in its message.
         given = store.proofs.of(row.id)
-        if found.unseen and not gate.overridden(given, "tests", row.head):
+        if found.unseen and not gate.overridden(given, GateName.TESTS, row.head):
             advice = "Undo whatever keeps the check from running them, and make them pass."
             self._send_back(row, f"These locked tests did not run and pass: {listed(found.unseen, 30)}. {advice}")
-        elif found.hidden and not found.hidden_on_trunk and not gate.overridden(given, examinations.HIDDEN, row.head):
+        elif found.hidden and not found.hidden_on_trunk and not gate.overridden(given, GateName.HIDDEN_CHECK, row.head):
             self._send_back(row, checks.hidden_failures(found.hidden))
         elif changed_tests.lacks_reason(store, row, found):
             findings = changed_tests.ask_for_reason(self.rig, row, found)
@@ -250,7 +254,7 @@ class Examiner:
                 self._go_on()
 
     def _fail(
-        self, kind: str, summary: str, findings: str, code: str | None = None, attached: list[str] | None = None
+        self, kind: ProofKind, summary: str, findings: str, code: str | None = None, attached: list[str] | None = None
     ) -> None:
         with self.store.transaction():
             now = self._unmoved()

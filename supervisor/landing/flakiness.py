@@ -4,9 +4,8 @@ import re
 import time
 from collections.abc import Callable, Sequence
 
-from supervisor.model import examinations
 from supervisor.model.examinations import Examination
-from supervisor.model.proofs import Proof
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.reports import Outcome, Report, Result, own_name
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
@@ -113,10 +112,10 @@ def blame(store: Store, row: Row, failure: Run) -> str:
 
 
 def was_unsteady(given: Sequence[Proof]) -> bool:
-    return any(proof.kind == examinations.FLAKE and not proof.passed for proof in given)
+    return any(proof.kind == ProofKind.FLAKE and not proof.passed for proof in given)
 
 
 def _record(store: Store, row: Row, failure: Run, *, passed: bool) -> None:
     assert row.head
     names = Examination(failing=tuple(_failed_tests(failure)))
-    proofs.add(store, row, examinations.FLAKE, passed, row.head, _describe(failure), examination=names)
+    proofs.add(store, row, ProofKind.FLAKE, passed, row.head, _describe(failure), examination=names)

@@ -5,10 +5,13 @@ from supervisor.inbox import messages
 from supervisor.landing import evidence as gathering
 from supervisor.landing import examiner, locked_tests, rebasing
 from supervisor.landing.checker import Checker
-from supervisor.model import examinations
+from supervisor.model.ask_kinds import AskKind, Option
 from supervisor.model.asks import Ask
 from supervisor.model.errors import Interrupted, RigError
+from supervisor.model.gates import GateName
+from supervisor.model.messages import Notice
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
@@ -20,12 +23,9 @@ from supervisor.rules.transitions import Move
 from supervisor.work import decider, draft_rows
 from supervisor.work.transitions import find, move, park_on_ask, send_back
 
-APPROVE = "approve"
-ALWAYS = "always"
-REJECT = "reject"
 MEANING_OF_ALWAYS = {
-    "approval": "`always` approves these files from now on.",
-    examinations.HIDDEN: "`always` accepts these failures for every row.",
+    GateName.APPROVAL: "`always` approves these files from now on.",
+    GateName.HIDDEN_CHECK: "`always` accepts these failures for every row.",
 }
 
 
@@ -46,13 +46,15 @@ def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | 
         first = next((one for one in gates if one.verdict == GateVerdict.FAIL), gates[0])
         if evidence.row.moved_at != row.moved_at or evidence.row.hold:
             return None
-        if (first.name, first.verdict) == ("decider", GateVerdict.MISSING) and not evidence.latest("decider", row.head):
+        if (first.name, first.verdict) == (GateName.DECIDER, GateVerdict.MISSING) and not evidence.latest(
+            ProofKind.DECIDER, row.head
+        ):
             decider.weigh_merge(context, rig, row)
-        elif (first.name, first.verdict) == ("tests", GateVerdict.MISSING) and row.locked_tests.commit:
+        elif (first.name, first.verdict) == (GateName.TESTS, GateVerdict.MISSING) and row.locked_tests.commit:
             locked_tests.prove_red(checker, row)
-        elif first.name in (examinations.TRUNK_TESTS, examinations.HIDDEN) and not evidence.examination:
+        elif first.name in (GateName.TRUNK_TESTS, GateName.HIDDEN_CHECK) and not evidence.examination:
             raise Interrupted(f"row {row.id} has yet to be examined")
-        elif (first.name, first.verdict) == ("history", GateVerdict.MISSING):
+        elif (first.name, first.verdict) == (GateName.HISTORY, GateVerdict.MISSING):
             raise RigError(first.reason)  # It waits with that reason, and is tried again.
         else:
             with context.store.transaction():
@@ -69,23 +71,23 @@ def _is_to_be_examined(evidence: Evidence, checker: Checker) -> bool:
     row = evidence.row
     if row.hold or not submitted.has_anything_to_run(row, evidence.rules):
         return False
-    if any(one.verdict == GateVerdict.FAIL or one.name == "history" for one in shut_gates(evidence)):
+    if any(one.verdict == GateVerdict.FAIL or one.name == GateName.HISTORY for one in shut_gates(evidence)):
         return False
     return not evidence.examination or examiner.is_outdated(checker, row, evidence.examination)
 
 
 def _turn_away(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> None:
     store = context.store
-    is_for_user = shut.name in ("approval", "visual", "decider", examinations.HIDDEN)
-    is_for_user = is_for_user or (shut.name == examinations.TRUNK_TESTS and gate.asks_user(evidence))
+    is_for_user = shut.name in (GateName.APPROVAL, GateName.VISUAL, GateName.DECIDER, GateName.HIDDEN_CHECK)
+    is_for_user = is_for_user or (shut.name == GateName.TRUNK_TESTS and gate.asks_user(evidence))
     if shut.verdict == GateVerdict.MISSING and is_for_user:
-        if not (shut.name == "decider" and _with_the_lead(context, rig, row, evidence, shut)):
+        if not (shut.name == GateName.DECIDER and _with_the_lead(context, rig, row, evidence, shut)):
             park_on_ask(store, row, _question(rig, row, evidence, shut), SUPERVISOR)
         return
     # What lacks only a verdict needs no more building.
-    if shut.name == "tests":
+    if shut.name == GateName.TESTS:
         stages = [one for one in row.stages if one.kind == StageKind.TESTS]
-    elif shut.name == examinations.TRUNK_TESTS:
+    elif shut.name == GateName.TRUNK_TESTS:
         stages = [row.stages[-2]]
     else:
         stages = gate.judged_at(row, shut.name)
@@ -96,11 +98,11 @@ def _turn_away(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: G
 def _with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> bool:
     """Whether the lead has the question. It gets one turn, and then the human does."""
     store = context.store
-    proof = evidence.latest("decider", row.head)
+    proof = evidence.latest(ProofKind.DECIDER, row.head)
     asked = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
     if not proof or proof.code != Band.REVIEW:
         return False
-    if asked and asked.notice == "merge" and asked.created_at >= proof.created_at:
+    if asked and asked.notice == Notice.MERGE and asked.created_at >= proof.created_at:
         return draft_rows.under_way(store, row)
     lead = decider.lead_for(store, rig, row.authors)
     if not lead:
@@ -108,7 +110,7 @@ def _with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shu
     if row.state == RowState.ACTIVE:
         row = move(store, row, Move.RELEASE, SUPERVISOR)
     notice = messages.notify(
-        store, rig, lead, "merge", {"row": row, "doubt": shut.reason, "onto": rig.rules.onto(row.base)}
+        store, rig, lead, Notice.MERGE, {"row": row, "doubt": shut.reason, "onto": rig.rules.onto(row.base)}
     )
     store.rows.update(row, pending_request=notice.id, reason=f"{shut.reason}; {lead.local_name} has been asked")
     return True
@@ -119,9 +121,11 @@ def _question(rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> Ask:
     lines = [f"May row {row.id} ({row.summary}) land? {shut.reason[0].upper()}{shut.reason[1:]}."]
     lines += [f"{name.replace('_', ' ').capitalize()}: {text[:2000]}" for name, text in row.notes.items()]
     lines += [f"Files: {listed(evidence.changed, 20)}", f"See: git diff {rig.rules.onto(row.base)}...{row.head[:12]}"]
-    if shut.name == examinations.TRUNK_TESTS and evidence.examination and evidence.examination.failure:
+    if shut.name == GateName.TRUNK_TESTS and evidence.examination and evidence.examination.failure:
         lines.append(evidence.examination.failure[:1500])
     always = MEANING_OF_ALWAYS.get(shut.name)
     lines.append(f"Words after `reject` go to its author. {always or ''}".strip())
-    options = (APPROVE, ALWAYS, REJECT) if always else (APPROVE, REJECT)
-    return Ask(rig.name, "approval", "\n".join(lines), row_id=row.id, options=options, gate=shut.name, commit=row.head)
+    ask = Ask(rig.name, AskKind.APPROVAL, "\n".join(lines), row_id=row.id, gate=shut.name, commit=row.head)
+    if always:
+        return ask._replace(options=(Option.APPROVE, Option.ALWAYS, Option.REJECT))
+    return ask

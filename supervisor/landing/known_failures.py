@@ -1,6 +1,7 @@
 """Tests that fail on the trunk, as some do on a given machine. The user can accept them, and the rest then judge."""
 
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind, Option
 from supervisor.model.asks import Ask
 from supervisor.model.reports import Outcome
 from supervisor.model.rigs import Rig
@@ -8,9 +9,6 @@ from supervisor.model.text import counted
 from supervisor.rules.checks import Run
 from supervisor.store.store import Store
 
-KIND = "failing"
-ACCEPT = "accept"
-NO = "no"
 MOST = 50  # More than this is a trunk that is broken.
 
 
@@ -21,26 +19,18 @@ def offer(store: Store, rig: Rig, tip: str, run: Run) -> None:
     if not 0 < len(names) <= MOST or report.names(Outcome.BROKEN) or not report.names(Outcome.PASSED):
         return
     subject = "\n".join(names)
-    earlier = [ask for ask in store.asks.latest(200, rig.name) if ask.kind == KIND]
-    if any(ask.subject == subject and (ask.answer == NO or not ask.closed_at) for ask in earlier):
+    earlier = [ask for ask in store.asks.latest(200, rig.name) if ask.kind == AskKind.FAILING]
+    if any(ask.subject == subject and (ask.chosen == Option.NO or not ask.closed_at) for ask in earlier):
         return
     _withdraw(store, rig)
     lines = [
         f"On {rig.rules.trunk}, {counted(len(names), 'test')} failed. May rows be judged on the rest?",
         *(f"  {name}" for name in names),
-        f"Answer `{ACCEPT}` if the cause is this machine. Until then only a row that makes them pass can land.",
+        f"Answer `{Option.ACCEPT}` if the cause is this machine. Until then only a row that makes them pass can land.",
     ]
     if "check" not in rig.rules.detected and not {"pytest", "unittest"}.issuperset(report.runners):
         lines.append("Whatever your check does only after its tests have passed would then not be run.")
-    asks.raise_ask(store, Ask(rig.name, KIND, "\n".join(lines), options=(ACCEPT, NO), commit=tip, subject=subject))
-
-
-def settle(store: Store, rig: Rig, ask: Ask) -> None:
-    """Act on the user's answer. The trunk is then checked again at once."""
-    if ask.answer == ACCEPT:
-        rig = accept(store, rig, (ask.subject or "").split("\n"))
-        red = {base: one._replace(at=0) for base, one in rig.red.items()}
-        store.rigs.update(rig, red=red, checked=rig.checked._replace(check=None))
+    asks.raise_ask(store, Ask(rig.name, AskKind.FAILING, "\n".join(lines), commit=tip, subject=subject))
 
 
 def accept(store: Store, rig: Rig, names: list[str]) -> Rig:
@@ -59,5 +49,5 @@ def follow(store: Store, rig: Rig, run: Run) -> Rig:
 
 def _withdraw(store: Store, rig: Rig) -> None:
     for ask in store.asks.open(rig.name):
-        if ask.kind == KIND:
+        if ask.kind == AskKind.FAILING:
             asks.close(store, ask, None)

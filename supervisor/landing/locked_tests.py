@@ -8,7 +8,7 @@ from supervisor.landing.fresh_clone import Overlay
 from supervisor.landing.trunk_tests import Trial
 from supervisor.model.examinations import Examination, NewTests
 from supervisor.model.names import SUPERVISOR
-from supervisor.model.proofs import Proof
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.reports import Outcome, Report, own_name
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
@@ -42,7 +42,7 @@ def prove_red(checker: Checker, row: Row) -> None:
         if now.locked_tests.commit != row.locked_tests.commit:
             return
         proofs.add(
-            context.store, now, gate.RED, proven, row.locked_tests.commit, summary, code=code, examination=required
+            context.store, now, ProofKind.RED, proven, row.locked_tests.commit, summary, code=code, examination=required
         )
         now = context.store.rows.update(now, unproven=False)
         if not proven and now.state == RowState.QUEUED:

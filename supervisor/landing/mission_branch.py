@@ -9,7 +9,7 @@ from supervisor.landing.train import Train
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part
+from supervisor.model.rows import Part, Priority
 from supervisor.model.text import listed
 from supervisor.seats import workspace
 from supervisor.spec import prompts
@@ -94,7 +94,7 @@ def _file_row(train: Train, branch: MissionBranch, key: str, conflicts: str = ""
         f"Merge {rig.rules.trunk} into {branch.name}",
         prompts.compose(rig, "rows/catch-up", values),
         key=key,
-        priority="urgent",
+        priority=Priority.URGENT,
         mission=branch.mission,
         base=branch.name,
         part=Part.CATCH_UP,

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.names import SUPERVISOR
-from supervisor.model.rigs import Rig, TrunkCheck
+from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.rules.holds import UNTESTED
@@ -14,9 +15,6 @@ from supervisor.store.store import Store
 from supervisor.work import holding
 from supervisor.work.transitions import find, move, park_on_ask
 
-KIND = "untested"
-YES = "yes"
-NO = "no"
 QUESTION = (
     "No tests were found, so there is no check. May rows land untested until the project has some?\n"
     "To give a check instead, set `check:` in rig.yaml (rig init writes one) and run: rig up"
@@ -28,7 +26,7 @@ def allowed(rig: Rig) -> bool:
 
 
 def _open_ask(store: Store, rig: Rig) -> Ask | None:
-    return next((ask for ask in store.asks.open(rig.name) if ask.kind == KIND), None)
+    return next((ask for ask in store.asks.open(rig.name) if ask.kind == AskKind.UNTESTED), None)
 
 
 def park(store: Store, rig: Rig, row: Row) -> None:
@@ -36,19 +34,7 @@ def park(store: Store, rig: Rig, row: Row) -> None:
     with store.transaction():
         now = find(store, row.id)
         if now.moved_at == row.moved_at and not allowed(store.rigs.get(rig.name) or rig):
-            park_on_ask(
-                store, now, _open_ask(store, rig) or Ask(rig.name, KIND, QUESTION, options=(YES, NO)), SUPERVISOR
-            )
-
-
-def settle(store: Store, rig: Rig, ask: Ask, actor: str) -> None:
-    """Act on the user's answer."""
-    if ask.answer == YES:
-        store.rigs.update(rig, checked=TrunkCheck(waived=True))
-    for row in store.rows.parked_on(ask):
-        move(store, row, Move.UNBLOCK, actor)
-        if ask.answer != YES:
-            holding.place(store, row, UNTESTED)
+            park_on_ask(store, now, _open_ask(store, rig) or Ask(rig.name, AskKind.UNTESTED, QUESTION), SUPERVISOR)
 
 
 def release(store: Store, rig: Rig, rows: Sequence[Row]) -> None:

@@ -3,13 +3,14 @@
 from supervisor.context import Context
 from supervisor.history import judge
 from supervisor.host.git.repository import Git
+from supervisor.model.proofs import FROM_GITHUB, ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
-from supervisor.rules import pull_requests, voiding
+from supervisor.rules import voiding
 from supervisor.seats import screening
 from supervisor.work.transitions import find
 
-OF_THE_OLD_TRUNK = ("merge", "check", *pull_requests.KINDS)
+OF_THE_OLD_TRUNK = (ProofKind.MERGE, ProofKind.CHECK, *FROM_GITHUB)
 
 
 def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
@@ -26,7 +27,7 @@ def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
         if (now.moved_at, now.head) != (row.moved_at, row.head) or now.landing.sealed:
             return None
         for proof in voiding.in_force(row, store.proofs.of(row.id)):
-            if proof.commit == row.head and proof.kind not in (*OF_THE_OLD_TRUNK, voiding.VOIDED):
+            if proof.commit == row.head and proof.kind not in (*OF_THE_OLD_TRUNK, ProofKind.VOIDED):
                 store.proofs.add(proof._replace(id=0, commit=head, summary=f"{proof.summary} (as {row.head[:12]})"))
         moved = store.rows.update(now, head=head, fork=case.tip, merged=None, checked=None)
         store.log("row.rebased", moved, old=row.head, commit=head)

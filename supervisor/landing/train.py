@@ -17,9 +17,12 @@ from supervisor.landing import evidence as gathering
 from supervisor.landing.checker import Checker, Purpose
 from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import Interrupted
+from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import BrokenTrunk, RigState
 from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.settings import Strategy
 from supervisor.model.text import listed
 from supervisor.rules import checks, gate
 from supervisor.rules.checks import Extras, Run
@@ -90,7 +93,7 @@ class Train:
         made = [
             one.code
             for one in self.store.proofs.of(row.id)
-            if one.kind == "merge" and one.passed and self.context.is_shared
+            if one.kind == ProofKind.MERGE and one.passed and self.context.is_shared
         ]
         ours = next(filter(self.is_landed, dict.fromkeys([row.landing.merged, *made])), None)
         if ours or self.is_landed(row.head):
@@ -157,7 +160,7 @@ class Train:
             return row.landing.merged
         tree = self.checker.go_to(onto)
         # Squashed, a merge of the trunk would be forgotten, and its conflicts would come again.
-        squash = self.rig.rules.strategy == "squash" and row.part != Part.CATCH_UP
+        squash = self.rig.rules.strategy == Strategy.SQUASH and row.part != Part.CATCH_UP
         conflicts = merging.merge(tree, head, self.message(row), squash=squash)
         if conflicts:
             # Behind other cars it may be only they that it conflicts with, and they may yet fail.
@@ -166,7 +169,7 @@ class Train:
             return None
         merged = tree.head()
         with self.store.transaction():
-            proofs.add(self.store, row, "merge", True, head, f"merges cleanly into {onto[:12]}", code=merged)
+            proofs.add(self.store, row, ProofKind.MERGE, True, head, f"merges cleanly into {onto[:12]}", code=merged)
             if find(self.store, row.id).moved_at == row.moved_at:  # Else its message may name void verdicts.
                 self.store.rows.update(row, merged=merged, checked=None)
         return merged
@@ -180,7 +183,7 @@ class Train:
         with self.store.transaction():
             now = find(self.store, row.id)
             if now.moved_at == row.moved_at:
-                proofs.add(self.store, now, "merge", False, head, findings, code=code)
+                proofs.add(self.store, now, ProofKind.MERGE, False, head, findings, code=code)
                 send_back(self.store, now, SUPERVISOR, findings, self.rig.rules)
 
     def check(self, count: int, *, afresh: bool = False) -> Run:
@@ -212,8 +215,8 @@ class Train:
         if hidden:
             return checks.hidden_failures(hidden)
         for car in cars:
-            red = car.evidence.latest(gate.RED, car.row.locked_tests.commit)
-            if red and run.check and not gate.overridden(car.evidence.proofs, "tests", car.row.head):
+            red = car.evidence.latest(ProofKind.RED, car.row.locked_tests.commit)
+            if red and run.check and not gate.overridden(car.evidence.proofs, GateName.TESTS, car.row.head):
                 tracked = set(self.git.paths("ls-tree", "-r", "--name-only", cars[-1].commit))
                 unseen = locked_tests.unseen(red, run, tracked)
                 if unseen:
@@ -263,7 +266,14 @@ class Train:
                 broken_trunk.wait_for_fix(self.store, self.rig, row, red)
                 return
             proofs.add(
-                self.store, row, "check", False, culprit.commit, failure.output, code=failure.check, attached=attached
+                self.store,
+                row,
+                ProofKind.CHECK,
+                False,
+                culprit.commit,
+                failure.output,
+                code=failure.check,
+                attached=attached,
             )
             self.send_back(
                 row, f"Merged with {self.trunk.name}, it fails the check. {failure.output}\n{where}", culprit
@@ -277,7 +287,7 @@ class Train:
         if self.cars[0].rehearsed:
             with self.store.transaction():
                 self.store.rows.update(self.cars[0].row, checked=self.cars[0].commit)
-                self.still_open(self.cars[0], apart_from="github")
+                self.still_open(self.cars[0], apart_from=GateName.GITHUB)
                 scripted_rows.finish(self.store, self.rig, self.cars[0].row)
         else:
             self.land(count)
@@ -302,7 +312,7 @@ class Train:
             row = find(self.store, car.row.id)
             if row.moved_at == car.row.moved_at:
                 findings = flakiness.blame(self.store, row, failure)
-                proofs.add(self.store, row, "check", False, car.commit, findings, code=failure.check)
+                proofs.add(self.store, row, ProofKind.CHECK, False, car.commit, findings, code=failure.check)
                 self.send_back(row, findings, car)
 
     def examine_trunk(self) -> BrokenTrunk | None:
@@ -338,7 +348,7 @@ class Train:
             )
         return True
 
-    def still_open(self, car: BatchEntry, apart_from: str = "") -> list[gate.Gate]:
+    def still_open(self, car: BatchEntry, apart_from: GateName | None = None) -> list[gate.Gate]:
         if not self.wanted():
             raise Interrupted("a row or its rig changed")
         gates = gate.evaluate(gathering.refreshed(self.context, car.evidence))

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from supervisor.model.errors import RigError
-from supervisor.model.proofs import REJECT_CODES
+from supervisor.model.gates import GateName
+from supervisor.model.proofs import REJECT_CODES, RejectCode
 from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
@@ -28,7 +29,7 @@ def give_verdict(
 
     store = session.store
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
-    code = rejection and choice(rejection, "reason", REJECT_CODES)
+    code = RejectCode(choice(rejection, "reason", REJECT_CODES)) if rejection else None
     seat, row = owned_row(session, "reject" if rejection else "approve", number)
     fixes = reviewers_fixes.find(session.context, seat, row)
     if code:
@@ -44,14 +45,20 @@ def give_verdict(
             rig = session.context.rig(row.rig)
             row = early_exit.judge(store, rig, seat, row, given, summary, agrees=not code)
         else:
-            row = _judge_commit(session, seat, row, given, summary, code or None, attached)
+            row = _judge_commit(session, seat, row, given, summary, code, attached)
     reviewers_fixes.mark_reported(session.context, seat, row, fixes)
     session.wake_for(session.context.rig(row.rig))
     return row
 
 
 def _judge_commit(
-    session: Session, seat: Seat, row: Row, given: Assignment, summary: str, code: str | None, attached: Sequence[str]
+    session: Session,
+    seat: Seat,
+    row: Row,
+    given: Assignment,
+    summary: str,
+    code: RejectCode | None,
+    attached: Sequence[str],
 ) -> Row:
     store = session.store
     if not code and row.lands and row.current_stage == row.stages[-2] and session.context.rig(row.rig).rules.visual:
@@ -87,5 +94,5 @@ def _require_visual(session: Session, row: Row) -> None:
     from supervisor.rules import gate
 
     found = evidence.gather(session.context, session.context.rig(row.rig), row)
-    if found.browser and session.caller and not (visual := gate.judge("visual", found)).open:
+    if found.browser and session.caller and not (visual := gate.judge(GateName.VISUAL, found)).open:
         raise RigError(f"The visual gate is not passed: {visual.reason}\nIf it cannot pass, reject the row.")

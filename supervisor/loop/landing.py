@@ -18,8 +18,8 @@ from supervisor.loop.row_dispatch import key, set_aside
 from supervisor.model.errors import Interrupted
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig, RigKind, RigState
-from supervisor.model.rows import PRIORITIES, Row, RowState
-from supervisor.model.settings import StageKind
+from supervisor.model.rows import Row, RowState
+from supervisor.model.settings import StageKind, Via
 from supervisor.rules import checks, submitted
 from supervisor.rules.pull_requests import on_github
 from supervisor.rules.transitions import Move
@@ -46,11 +46,11 @@ class Landings:
             if row.current_stage.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
         ]
         waiting = [row for row in landing if not row.hold and not draft_rows.under_way(context.store, row)]
-        github = rig.rules.via == "github"
+        github = rig.rules.via == Via.GITHUB
         waiting = [row for row in waiting if not (github and on_github(row))]
         pause = self.pulls.account.pause * github
         ready = [row for row in waiting if not pause and not {key(row), polling.key(row)} & held]
-        ready.sort(key=lambda row: (not row.landing.sealed, -PRIORITIES.index(row.priority), row.id))
+        ready.sort(key=lambda row: (not row.landing.sealed, -row.priority.rank, row.id))
         unproven = next(
             (
                 row
@@ -83,7 +83,7 @@ class Landings:
                     *map(polling.key, going),
                 )
             elif handed:
-                first = min(handed, key=lambda row: (-PRIORITIES.index(row.priority), row.moved_at))
+                first = min(handed, key=lambda row: (-row.priority.rank, row.moved_at))
                 self.start(rig, held, partial(self.examine, name=rig.name, row=first), f"checking {key(first)}")
         if github and rig.state == RigState.UP:
             self.pulls.sweep(context, rig, rows, held)
@@ -168,7 +168,7 @@ class Landings:
     def trip(self, context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> None:
         troubles: dict[int, Exception] = {}
         train = None
-        by_pull = rig.rules.via == "github" and not any(row.on_mission_branch for row in rows)
+        by_pull = rig.rules.via == Via.GITHUB and not any(row.on_mission_branch for row in rows)
         kind = partial(PullRequestLander, account=self.pulls.account) if by_pull else Train
         try:
             train = kind(context, rig.name, base, self.workers.running)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from supervisor.context import Context
 from supervisor.inbox import messages
 from supervisor.model.asks import Ask
-from supervisor.model.messages import Message, MessageState
+from supervisor.model.messages import Message, MessageState, Notice
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row
@@ -55,7 +55,7 @@ class SweepSnapshot(NamedTuple):
     def held_up(self, seat: Seat, message: Message) -> str | None:
         if message.state == MessageState.TYPED:
             return None
-        if seat.rig in self.halted and message.sender != HUMAN and message.notice != "answered":
+        if seat.rig in self.halted and message.sender != HUMAN and message.notice != Notice.ANSWERED:
             return budgets.REASONS[self.halted[seat.rig].kind]
         if seat.name in self.promised:  # All of it waits, so that it stays in order.
             return f"it waits until the seat has row {self.promised[seat.name]} again"
@@ -315,7 +315,7 @@ def _excused(facts: SweepSnapshot, view: ObservedSeat, now: float) -> str | None
     if view.is_blocked:
         is_looked_at = view.pane.attached and now - view.pane.touched_at < facts.rigs[seat.rig].rules.stuck_after
         return "" if is_looked_at else None
-    reminded = any(message.notice == messages.REMINDER for message in facts.mail.get(seat.name, ()))
+    reminded = any(message.notice == Notice.REMINDER for message in facts.mail.get(seat.name, ()))
     if view.doing != SeatState.IDLE or not (seat.name in facts.rows or reminded or facts.deaf(seat)):
         return ""
     if seat.name in facts.asking:

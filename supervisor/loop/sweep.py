@@ -21,6 +21,7 @@ from supervisor.loop.row_dispatch import RowDispatch, without_promised
 from supervisor.loop.sandboxes import Sandboxes
 from supervisor.loop.seat_lifecycle import SeatLifecycle
 from supervisor.loop.typing_messages import MessageTyping
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import Interrupted
 from supervisor.model.messages import Message, MessageState
@@ -78,7 +79,7 @@ class Sweep:
         running = [rig for rig in rigs if context.leads(rig) and rig.state != RigState.DOWN]
         teams = {rig.name: store.seats.all(rig.name) for rig in running}
         for rig in running:
-            asked = [ask for ask in store.asks.standing(rig.name) if ask.kind == retries.KIND]
+            asked = [ask for ask in store.asks.standing(rig.name) if ask.kind == AskKind.ERROR]
             asks.sync_standing(store, asked, list(retries.concerns(rig, teams[rig.name], time.time())))
         by_name = {rig.name: rig for rig in running}
         self.notifying.sweep(context, by_name, teams, self.hosting.cluster, set(self.workers.held()))
@@ -183,9 +184,7 @@ class Sweep:
         open_asks = store.asks.open()
         holders = store.rows.holders(context.host if context.is_shared else None)
         questions.pass_to_user(store, {rig.name: rig for rig in known if context.leads(rig)}, open_asks)
-        asked = {
-            (ask.seat, ask.row_id) for ask in open_asks if ask.kind in (*questions.AWAITED, "plan", budgets.PER_ROW)
-        }
+        asked = {(ask.seat, ask.row_id) for ask in open_asks if ask.kind.traits.seat_waits}
         asking = frozenset(
             seat for seat, row in asked if seat and row == (holders[seat].id if seat in holders else None)
         )
@@ -305,7 +304,7 @@ class Sweep:
         if rig.name in self.spending.halts:
             wanted.append(self.spending.halts[rig.name])
         if unfinished:  # It is not known that their causes have gone.
-            wanted = [*(ask for ask in standing if ask.kind != retries.KIND), *wanted]
+            wanted = [*(ask for ask in standing if ask.kind != AskKind.ERROR), *wanted]
         asks.sync_standing(store, standing, wanted)
 
     def dispatch(

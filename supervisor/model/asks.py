@@ -3,6 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple, TypedDict
 
+from supervisor.model.ask_kinds import AskKind, Takes
+from supervisor.model.gates import GateName
+
 
 class AskState(StrEnum):
     OPEN = "open"
@@ -10,33 +13,42 @@ class AskState(StrEnum):
     WITHDRAWN = "withdrawn"  # Its cause went away first.
 
 
-# Asks that only removing the cause settles.
-UNANSWERABLE = ("row", "circle", "drafts", "dialog", "draft", "unknown", "pull", "host", "disk", "error")
-DELEGABLE = ("question", "plan", "pause", "rounds")  # Asks that the operator can be given leave to answer.
-
-
 class Ask(NamedTuple):
-    """A question that only the human can answer."""
+    """A question that only the user can answer."""
 
     rig: str
-    kind: str
+    kind: AskKind
     text: str
     created_at: float = 0
     id: int = 0
     cause: str | None = None  # Set while the condition that raised it stands, so that it is asked once.
     seat: str | None = None
     row_id: int | None = None
-    options: tuple[str, ...] = ()
-    gate: str | None = None  # With the next: exactly what an approval or an override is for.
-    commit: str | None = None
-    subject: str | None = None  # What a yes is for, such as a folder or a plan.
+    options: tuple[str, ...] = ()  # Each is an `Option`, unless a seat has suggested it.
+    gate: GateName | None = None  # The gate that an approval or an override is for.
+    commit: str | None = None  # The one commit that a yes is for.
+    subject: str | None = None  # What else it is about, such as a folder, a plan or a branch.
     lead: str | None = None  # The seat that may answer it too.
     errand: int | None = None  # The message that put it to that seat, until the user is told of it.
     state: AskState = AskState.OPEN
-    answer: str | None = None
+    answer: str | None = None  # An option, perhaps with a space and words after it. Or only words.
     answered_by: str | None = None
-    files: tuple[str, ...] = ()  # The answer's.
+    files: tuple[str, ...] = ()  # Those attached to the answer.
     closed_at: float | None = None
+
+    @property
+    def is_answerable(self) -> bool:
+        return self.state == AskState.OPEN and self.kind.traits.takes != Takes.NOTHING
+
+    @property
+    def chosen(self) -> str:
+        """The option that it was answered with, if rig acts on its options."""
+        return (self.answer or "").partition(" ")[0]
+
+    @property
+    def words(self) -> str:
+        """The words that followed the chosen option."""
+        return (self.answer or "").partition(" ")[2]
 
 
 class AskChanges(TypedDict, total=False):

@@ -2,14 +2,6 @@
 
 from typing import NamedTuple
 
-# Kinds of proof. The last two are gates as well, and the user's answers about them.
-EXAMINATION = "examination"
-VERIFIED = "verify-commands"
-FLAKE = "flake"
-ACCEPTED = "accepted-tests"
-TRUNK_TESTS = "trunk-tests"
-HIDDEN = "hidden-check"
-KINDS = (EXAMINATION, VERIFIED, FLAKE, ACCEPTED, TRUNK_TESTS, HIDDEN)
 BEARS_ON_KEPT = "keeps"  # The code of an examination that adds to the tests that are kept in force, or takes from them.
 
 

@@ -2,12 +2,14 @@
 
 from typing import NamedTuple, TypedDict
 
+from supervisor.model.rows import Priority
+
 
 class Job(NamedTuple):
     """A heavy command that runs, or waits for a slot."""
 
     kind: str
-    priority: str
+    priority: Priority
     command: str
     seconds: float
     lock: str = ""

@@ -11,6 +11,17 @@ class MessageState(StrEnum):
     FAILED = "failed"
 
 
+class Notice(StrEnum):
+    """The supervisor's own messages that code tells apart. Each of the others has only its template's name."""
+
+    BRIEF = "brief"  # A row that the seat now owns.
+    STARTUP = "startup"  # What it reads first in a new conversation.
+    REMINDER = "reminder"  # It has stopped before its work was finished.
+    ROOM = "room"  # A turn in the rig's room, which itself asks again if the turn is lost.
+    ANSWERED = "answered"  # The answer to an ask.
+    MERGE = "merge"  # The lead is asked about a merge that the decider doubts.
+
+
 class News(NamedTuple):
     """Something that a seat is told with its next prompt."""
 
@@ -26,7 +37,7 @@ class Message(NamedTuple):
     created_at: float
     id: int = 0
     row_id: int | None = None  # Set when it only makes sense while the seat holds that row.
-    notice: str = ""  # The template, for one of the supervisor's.
+    notice: str = ""  # For one of the supervisor's: a `Notice`, or another name in `templates/notices`.
     now: bool = False
     joined: int | None = None  # The row that it has become part of. It is typed whatever happens to that row.
     separate: bool = False  # It is about no row, whatever the seat is working on.

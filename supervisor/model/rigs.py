@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple, TypedDict
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.failure import Failure
 from supervisor.model.settings import RigSettings
 
@@ -65,7 +66,7 @@ class StandingRule(NamedTuple):
 
 
 class Delegation(NamedTuple):
-    kinds: tuple[str, ...] = ()
+    kinds: tuple[AskKind, ...] = ()
     until: float | None = None
 
 

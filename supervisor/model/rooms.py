@@ -1,6 +1,33 @@
 """A rig's room, and what is said in it."""
 
+from enum import StrEnum
 from typing import NamedTuple, TypedDict
+
+
+class StepKind(StrEnum):
+    """A council's long steps."""
+
+    NONE = ""
+    CAUCUS = "caucus"  # The planners debate a topic.
+    DRAFT = "draft"  # The lead writes the plan, and the others review it.
+    FINALIZING = "finalizing"  # The lead answers the comments.
+
+
+class Purpose(StrEnum):
+    """Why a seat is given a turn. Each names its prompt in `templates/rooms`."""
+
+    NONE = ""
+    CHAT = "chat"  # It was addressed in the room.
+    RESEARCH = "research"  # It is to study the code before it answers.
+    NEWS = "news"  # The operator is told of asks, or of the day.
+    OPENING = "opening"  # The first round of a caucus.
+    PROPOSE = "propose"  # It words a recommendation.
+    RESPOND = "respond"  # It gives a verdict on another's recommendation.
+    DRAFT = "draft"  # It writes the plan.
+    FIX = "mend"  # It fixes a plan that cannot be read.
+    REVIEW = "review"  # It comments on the plan.
+    REVISE = "revise"  # It revises the plan after a review.
+    FINALIZE = "finalize"  # It answers the comments.
 
 
 class Post(NamedTuple):
@@ -20,7 +47,7 @@ class RoomTurn(NamedTuple):
 
     seat: str
     message: int
-    purpose: str
+    purpose: Purpose
     since: int  # The last post that the seat had seen before.
     tries: int = 1
 
@@ -28,8 +55,8 @@ class RoomTurn(NamedTuple):
 class CouncilStep(NamedTuple):
     """Where a council stands in a caucus, a draft or finalizing."""
 
-    kind: str = ""
-    phase: str = ""
+    kind: StepKind = StepKind.NONE
+    phase: Purpose = Purpose.NONE  # What the turns that are under way are for.
     topic: str = ""  # Or a digest of the plan as it was before a draft; or, in finalizing, the lead's account.
     round: int = 0
     rounds: int = 0

@@ -25,7 +25,38 @@ class Part(StrEnum):
     WHOLE = "whole"  # It takes that branch to the trunk.
 
 
-PRIORITIES = ("routine", "urgent", "critical")
+class Priority(StrEnum):
+    """How pressing a row or a heavy job is. The least pressing is first."""
+
+    ROUTINE = "routine"  # The default.
+    URGENT = "urgent"  # Also what rig gives to reverts and to a witness's findings.
+    CRITICAL = "critical"  # Also what rig gives to the fix of a broken trunk.
+
+    @property
+    def rank(self) -> int:
+        """A number that is higher for a more pressing priority."""
+        return PRIORITIES.index(self)
+
+
+PRIORITIES = tuple(priority.value for priority in Priority)
+
+
+class Fault(StrEnum):
+    """What the audit has found wrong with a row."""
+
+    NONE = ""
+    BASE_MISSING = "base-missing"  # The branch that it is to land on is gone.
+    HEAD_MISSING = "head-missing"  # The commit that was submitted is gone.
+    BRANCH_MISSING = "branch-missing"  # Its own branch is gone.
+    OFF_TRUNK = "off-trunk"  # It landed, and the trunk no longer has it.
+
+
+class HoldCause(StrEnum):
+    """Why rig itself has put a row on hold."""
+
+    UNTESTED = "untested"  # There is no check, and the user will not have rows land without one.
+    STRANGER = "stranger"  # Somebody who is no collaborator has pushed to its pull request.
+    FLOOD = "flood"  # A seat has filed too many rows.
 
 
 class Pull(NamedTuple):
@@ -90,7 +121,7 @@ class Hold(NamedTuple):
 
     by: str
     reason: str
-    cause: str = ""  # Tells rig's own apart.
+    cause: str = ""  # A `HoldCause` if rig placed it. An imported hold may have any word here.
 
 
 class Routing(NamedTuple):
@@ -138,7 +169,7 @@ class Problems(NamedTuple):
     """What has gone wrong with the row, and what is being done about it."""
 
     last_error: str = ""  # Why the supervisor's last try to move it failed.
-    fault: str = ""  # The code of what the audit found.
+    fault: Fault = Fault.NONE
     fault_count: int = 0
     pending_request: int | None = None  # The message that asked a seat to fill it in or to fix it.
     conflicts_with: tuple[int, ...] = ()  # Rows that its owner has been warned of.
@@ -167,7 +198,7 @@ class Row(NamedTuple):
     contract: dict[str, str] = {}  # Fields given as options; the body's sections supply the rest.
     verify: tuple[str, ...] = ()  # Commands that must exit 0. Only the user's word puts one here.
     scope: tuple[str, ...] = ()
-    priority: str = "routine"
+    priority: Priority = Priority.ROUTINE
     destination: str | None = None
     key: str | None = None
 
@@ -265,7 +296,7 @@ class RowChanges(TypedDict, total=False):
     contract: dict[str, str]
     verify: tuple[str, ...]
     scope: tuple[str, ...]
-    priority: str
+    priority: Priority
     destination: str | None
     key: str | None
     flow: str
@@ -322,7 +353,7 @@ class RowChanges(TypedDict, total=False):
 
     # Problems
     last_error: str
-    fault: str
+    fault: Fault
     fault_count: int
     pending_request: int | None
     conflicts_with: tuple[int, ...]

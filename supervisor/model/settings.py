@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from supervisor.model.gates import GateName
+
 
 class StageKind(StrEnum):
     WORK = "work"  # Ends with `rig done`; nothing is handed in.
@@ -12,11 +14,25 @@ class StageKind(StrEnum):
     LAND = "land"  # The supervisor's own.
 
 
+class Via(StrEnum):
+    """Where rows are merged."""
+
+    LOCAL = "local"  # In the user's repository.
+    GITHUB = "github"  # Through pull requests.
+
+
+class Strategy(StrEnum):
+    """How a row's commits reach the trunk."""
+
+    MERGE = "merge"  # As they are, with a merge commit.
+    SQUASH = "squash"  # As one commit.
+
+
 class Stage(NamedTuple):
     name: str
     kind: StageKind
     role: str | None = None
-    gates: tuple[str, ...] = ()
+    gates: tuple[GateName, ...] = ()
     on_reject: str | None = None
     outcomes: dict[str, str] = {}  # Where each named ending leads.
     limit: int = 0  # On rows in progress here.
@@ -100,12 +116,12 @@ class RigSettings(NamedTuple):
     max_rounds: int = 5
     prompts: dict[str, str] = {}  # The repository's own templates, by name.
     vars: dict[str, str] = {}
-    strategy: str = "merge"
+    strategy: Strategy = Strategy.MERGE
     push: str | None = None  # A remote, whose branches are then the ones that count.
     url: str = ""  # That remote's, without credentials, for other hosts to clone.
     lost_after: float = 300
     checkpoint_every: float = 120
-    via: str = "local"
+    via: Via = Via.LOCAL
     auto_merge: bool = False
     required_bots: tuple[str, ...] = ()
     batch: int = 8

@@ -3,18 +3,13 @@
 import time
 from collections.abc import Sequence
 
-from supervisor.inbox import asks
-from supervisor.landing import evidence
-from supervisor.model.errors import BadInput, RigError
+from supervisor.landing import standing_approvals
+from supervisor.model.errors import RigError
 from supervisor.model.rigs import StandingApproval
 from supervisor.model.text import MAX_LABEL, MAX_REASON, accept, iso, moment, one_line
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import gate, scope
-from supervisor.rules.transitions import Move
+from supervisor.rules import scope
 from supervisor.session import Data, Session
-from supervisor.work.transitions import move
-
-MAX_STANDING = 200
 
 
 def _view(one: StandingApproval) -> Data:
@@ -30,19 +25,10 @@ def add(
     patterns = scope.accept(paths)
     with store.transaction():
         found = session.rig(rig)
-        if len(found.approvals) >= MAX_STANDING:
-            raise BadInput(f"There are already {MAX_STANDING} standing approvals. Remove one: rig approvals list")
         ends = None if until is None else moment(until, time.time())
         label = mission and one_line(mission, "mission", MAX_LABEL)
         why = accept(reason, "reason", limit=MAX_REASON)
-        made = StandingApproval(1 + max((one.id for one in found.approvals), default=0), patterns, label, ends, why)
-        store.rigs.update(found, approvals=(*found.approvals, made))
-        store.log("rig.approval_added", found, session.actor, **_view(made))
-        for ask in store.asks.open(found.name):
-            for row in store.rows.parked_on(ask) if (ask.kind, ask.gate) == ("approval", "approval") else ():
-                if not gate.unapproved(evidence.gather(session.context, session.context.rig(found.name), row)):
-                    asks.close(store, ask, None)
-                    move(store, row, Move.UNBLOCK, session.actor)
+        made = standing_approvals.add(session.context, found, session.actor, patterns, why, label, ends)
     session.wake_for(found)
     return _view(made)
 

@@ -9,6 +9,7 @@ from supervisor.host.git import locate
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigKind, RigState
+from supervisor.model.rooms import Purpose
 from supervisor.model.seats import LaunchCause
 from supervisor.model.text import accept, iso, listed, suggest
 from supervisor.ops import OpenTo, operation, rigs, seats
@@ -170,7 +171,7 @@ def _speak(council: Council, text: str) -> None:
         return
     rooms.post(store, rig, HUMAN, text, to=named)
     for name in named:
-        room = rooms.call(store, rig, room, name, "research", HUMAN)
+        room = rooms.call(store, rig, room, name, Purpose.RESEARCH, HUMAN)
 
 
 def _planner(council: Council, word: str) -> str:

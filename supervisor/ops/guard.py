@@ -7,10 +7,9 @@ from supervisor.guard import verdicts
 from supervisor.guard.policy import Policy
 from supervisor.host import secrets
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
-from supervisor.model.rigs import Rig
-from supervisor.model.seats import LaunchCause
 from supervisor.model.text import accept
 from supervisor.ops import OpenTo, operation
 from supervisor.seats import guard_policy
@@ -88,22 +87,10 @@ def ask(session: Session, folder: str, reason: str) -> Data:
             raise RigError(f"You already have {len(mine)} asks open. End your turn and wait for the answers.")
         row = store.rows.held_by(seat.name)
         text = f"{seat.name} asks to write in {path}, because: {reason}"
-        question = Ask(rig.name, "folder", text, seat=seat.name, row_id=row.id if row else None, subject=str(path))
-        return payloads.ask(asks.raise_ask(store, question._replace(options=("grant", "deny")), seat.name))
-
-
-def settle(session: Session, rig: Rig, ask: Ask) -> None:
-    if ask.answer == "grant" and (seat := session.store.seats.get(ask.seat)):
-        _regrant(session, rig, seat.name, (*seat.granted, ask.subject or ""))
-
-
-def _regrant(session: Session, rig: Rig, name: str, folders: tuple[str, ...]) -> None:
-    """The guard knows at once. A sandbox or a CLI's own list learns at the relaunch, before the next message."""
-    seat = session.context.seat(name)
-    relaunch = seat.relaunch or (LaunchCause.CHANGED if seat.launch else None)
-    seat = session.store.seats.update(seat, granted=folders, relaunch=relaunch)
-    session.store.log("guard.granted", seat, session.actor, folders=folders)
-    guard_policy.write(session.context, rig, seat)
+        question = Ask(
+            rig.name, AskKind.FOLDER, text, seat=seat.name, row_id=row.id if row else None, subject=str(path)
+        )
+        return payloads.ask(asks.raise_ask(store, question, seat.name))
 
 
 @operation("take back a folder")
@@ -111,5 +98,5 @@ def revoke(session: Session, seat: str, rig: str | None) -> Data:
     with session.store.transaction():
         found = session.seat(seat, rig)
         if found.granted:
-            _regrant(session, session.context.rig(found.rig), found.name, ())
+            guard_policy.set_granted(session.context, session.context.rig(found.rig), found, (), session.actor)
     return {"seat": found.name, "revoked": found.granted}

@@ -4,7 +4,7 @@ import re
 
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.jobs import Job
-from supervisor.model.rows import PRIORITIES
+from supervisor.model.rows import PRIORITIES, Priority
 from supervisor.model.settings import Heavy
 from supervisor.model.text import choice, clean, iso
 from supervisor.ops import OpenTo, operation
@@ -22,7 +22,13 @@ def join(session: Session, lock: str, command: str, kind: str, priority: str, se
     settings = min(
         (rig.rules.heavy for rig in session.likely_rigs()), key=lambda one: one.slots or 1000, default=Heavy()
     )
-    job = Job(kind, choice(priority, "priority", PRIORITIES), clean(command)[:200], seconds or settings.timeout, lock)
+    job = Job(
+        kind,
+        Priority(choice(priority, "priority", PRIORITIES)),
+        clean(command)[:200],
+        seconds or settings.timeout,
+        lock,
+    )
     job = job_slots.join(session.store, settings, job._replace(seat=session.caller and session.caller.name))
     return {"id": job.id, "seconds": job.seconds}
 

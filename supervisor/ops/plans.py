@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from supervisor.answers.plans import add_rows, take_proposal
 from supervisor.host.git.repository import Git
 from supervisor.imports import markdown_plan
-from supervisor.inbox import asks, messages
+from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
 from supervisor.model.missions import Plan
@@ -25,7 +27,6 @@ from supervisor.views import payloads
 from supervisor.work import importing
 from supervisor.work.transitions import find
 
-PROPOSAL = "the plan"
 MOST_COMPARED = 200
 
 
@@ -165,61 +166,18 @@ def approve(session: Session, text: str, name: str, rig: str | None, branch: str
     plan = Plan(found.name, shown["mission"], text, request=request, branch=branch)
     seat = session.caller
     if not seat:
-        return shown | {"ask": None, "added_rows": _enact(session, found, plan, name)}
+        return shown | {"ask": None, "added_rows": add_rows(session, found, plan, name)}
     if not shown["rows"]:
         raise RigError("Every task of that plan is done or already on the board. See: rig mission list")
     heading = f"**Thread:** {shown['mission']}\n"  # It may have been named after its file.
-    ask = Ask(found.name, "plan", f"{seat.name} proposes this plan.\n{shown['text']}", seat=seat.name)
+    ask = Ask(found.name, AskKind.PLAN, f"{seat.name} proposes this plan.\n{shown['text']}", seat=seat.name)
     with store.transaction():
         for old in store.asks.open(found.name):
-            if (old.kind, old.seat) == ("plan", seat.name) and (old.subject or "").startswith(heading):
-                _take_proposal(session, asks.close(store, old, None, seat.name))
-        ask = asks.raise_ask(store, ask._replace(options=("approve", "reject"), subject=heading + text), seat.name)
+            if (old.kind, old.seat) == (AskKind.PLAN, seat.name) and (old.subject or "").startswith(heading):
+                take_proposal(store, asks.close(store, old, None, seat.name))
+        ask = asks.raise_ask(store, ask._replace(subject=heading + text), seat.name)
         store.plans.add(plan._replace(ask_id=ask.id))
     return shown | {"ask": payloads.ask(ask), "added_rows": []}
-
-
-def _take_proposal(session: Session, ask: Ask) -> Plan:
-    """Return the plan of an ask that has been closed, and forget what was kept beside the ask."""
-    kept = session.store.plans.proposed_in(ask)
-    if kept:
-        session.store.plans.delete(kept)
-        return kept
-    text = ask.subject or ""  # An ask of release 0.1.0 has only this.
-    return Plan(ask.rig, markdown_plan.read(text, PROPOSAL)[0].fields["mission"], text)
-
-
-def _enact(session: Session, rig: Rig, plan: Plan, name: str) -> list[int]:
-    quiet = Session(session.context, None, actor=session.actor)
-    with session.store.transaction():
-        added = importing.take(quiet, rig, plan.text, name, plan.request, False, plan.mission, plan.branch)["rows"]
-        numbers = [row["id"] for row in added]
-        session.store.log("plan.approved", rig, session.actor, mission=plan.mission, rows=numbers[:1000])
-    if rig.state != "down":
-        session.wake()
-    return numbers
-
-
-def settle(session: Session, rig: Rig, ask: Ask) -> None:
-    """A plain yes costs the proposer no turn."""
-    plan = _take_proposal(session, ask)
-    if ask.answer == "approve":
-        added = _enact(Session(session.context, None, actor=session.actor), rig, plan, PROPOSAL)
-        _require_shown(ask, [find(session.store, number) for number in added])
-    elif seat := session.store.seats.get(ask.seat):
-        values = {"question": ask.text.split("\n\n")[0], "answer": ask.answer, "asker": seat.name}
-        messages.notify(session.store, session.context.rig(seat.rig), seat, "answered", values)
-
-
-def _require_shown(ask: Ask, rows: Sequence[Row]) -> None:
-    """A yes covers the commands that the ask listed. One that an earlier release raised lists none."""
-    _, heading, listing = ask.text.rpartition(verify_commands.HEADING)
-    shown = {line.partition(": ")[2] for line in listing.split("\n")} if heading else set()
-    if any(command not in shown for row in rows for command in row.verify):
-        raise RigError(
-            f"That plan has VERIFY commands that ask {ask.id} does not show, so nothing was changed. "
-            f"Have it proposed again: rig answer {ask.id} reject"
-        )
 
 
 @operation(open_to=OpenTo.SEATS)

@@ -9,13 +9,14 @@ from urllib.parse import quote
 
 from supervisor.landing.verdicts import MAX_SUMMARY, give_verdict
 from supervisor.model.errors import BadInput, RigError
+from supervisor.model.messages import Notice
 from supervisor.model.names import HUMAN
-from supervisor.model.proofs import Proof
+from supervisor.model.proofs import Proof, ProofKind, RejectCode
 from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, iso
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import gate, voiding
+from supervisor.rules import voiding
 from supervisor.session import Data, Session
 from supervisor.work import changed_tests, proofs
 from supervisor.work.row_access import owned_row
@@ -118,14 +119,20 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
         if (row.owner, row.stage) != (session.actor, kind) or row.exit:
             raise RigError(f"Only whoever holds row {number} at {kind} gives that verdict. Use another kind.")
         give_verdict(
-            session, number, summary, None if passed else "other", proofs.copy_in(session.context, row.rig, files)
+            session,
+            number,
+            summary,
+            None if passed else RejectCode.OTHER,
+            proofs.copy_in(session.context, row.rig, files),
         )
         return _view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
     asked = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
     referred = (
-        kind == "decider" and asked and (asked.seat, asked.notice, asked.answered_at) == (session.actor, "merge", None)
+        kind == ProofKind.DECIDER
+        and asked
+        and (asked.seat, asked.notice, asked.answered_at) == (session.actor, Notice.MERGE, None)
     )
-    if kind in gate.OWN_KINDS and not referred:
+    if kind in tuple(ProofKind) and not referred:
         raise RigError(f"A proof of the kind {kind} is only ever recorded by rig itself. Use another kind.")
     return _record(session, row, kind, passed, commit, summary, files)
 
@@ -163,7 +170,7 @@ def visual(session: Session, number: int, target: str) -> Data:
         return _record(
             session,
             row,
-            "visual",
+            ProofKind.VISUAL,
             not faults,
             commit,
             accept(summary, "summary"),

@@ -12,6 +12,7 @@ from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.names import SHEPHERD
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Pull, Row, RowState
+from supervisor.model.settings import Via
 from supervisor.model.text import iso
 from supervisor.ops import OpenTo, operation, rows
 from supervisor.rules import flows, pull_requests, quoting
@@ -81,7 +82,7 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
 
     store = session.store
     found = session.team(rig)
-    if found.rules.via != "github":
+    if found.rules.via != Via.GITHUB:
         raise RigError(f"{found.name} lands by itself. Put `land: {{via: github}}` in its team file, then run: rig up")
     known = store.rows.with_pull(found.name, number)
     if known and not known.finished:

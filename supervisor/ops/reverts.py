@@ -1,10 +1,10 @@
 """Taking a landed row back out."""
 
 from supervisor.host.git import merging, switching
-from supervisor.model import examinations
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN, SUPERVISOR
-from supervisor.model.rows import RowState
+from supervisor.model.proofs import ProofKind
+from supervisor.model.rows import Priority, RowState
 from supervisor.model.text import MAX_REASON, accept, listed
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import flows
@@ -67,7 +67,7 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                 fork=tip,
                 actor=session.actor,
                 key=key,
-                priority="urgent",
+                priority=Priority.URGENT,
                 base=row.base,
             )
             if not conflicts:
@@ -86,7 +86,7 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                 made = move(store, made, Move.ADVANCE, SUPERVISOR, head=head, notes=notes)
                 if not session.caller:  # The row's tests go with it, as the user has asked.
                     said = f"asked for row {number} to be reverted"
-                    proofs.add(store, made, examinations.TRUNK_TESTS, True, head, said, by=HUMAN, family=HUMAN)
+                    proofs.add(store, made, ProofKind.TRUNK_TESTS, True, head, said, by=HUMAN, family=HUMAN)
     session.context.sharing.publish(rig, made)
     session.wake_for(rig)
     return payloads.row(made, rig.state)

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from supervisor.inbox import asks, messages
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.errors import RigError
+from supervisor.model.gates import GateName
 from supervisor.model.names import HUMAN
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig
@@ -94,7 +96,7 @@ def _close_scope_asks(session: Session, row: Row) -> Row:
     """Whoever asked for a wider scope has their answer in the new one."""
     store = session.store
     for ask in store.asks.open(row.rig):
-        if (ask.row_id, ask.kind, ask.gate) == (row.id, "override", "scope"):
+        if (ask.row_id, ask.kind, ask.gate) == (row.id, AskKind.OVERRIDE, GateName.SCOPE):
             asks.close(store, ask, None, session.actor)
             if row.blocked.on_ask == ask.id:
                 row = move(store, row, Move.UNBLOCK, session.actor, findings=f"{session.actor} has changed its scope.")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 
 from supervisor.landing.verdicts import DONE, MAX_SUMMARY, TEXT, give_verdict
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rows import Blocked, Row, RowState
@@ -135,7 +136,9 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
         seat, row = owned_row(session, "block", number)
         if ask is not None:
             text = accept(ask, "question", limit=MAX_SUMMARY)
-            row = park_on_ask(store, row, Ask(row.rig, "question", text, seat=seat.name, row_id=row.id), seat.name)
+            row = park_on_ask(
+                store, row, Ask(row.rig, AskKind.QUESTION, text, seat=seat.name, row_id=row.id), seat.name
+            )
         elif session.caller and (instead := bounds.instead_of_parking(store, seat, row)):
             row = park_on_ask(store, row, instead, seat.name)
         elif until is not None:

@@ -18,7 +18,7 @@ from supervisor.model.errors import BadInput
 from supervisor.model.names import CAUCUS, HUMAN, MAIN, SUPERVISOR
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig, RigKind
-from supervisor.model.rooms import CouncilStep, RoomChanges, RoomTurn
+from supervisor.model.rooms import CouncilStep, Purpose, RoomChanges, RoomTurn, StepKind
 from supervisor.model.text import counted
 from supervisor.planning import rooms
 from supervisor.planning.rooms import speaker
@@ -28,8 +28,6 @@ from supervisor.spec.document import read_text
 
 PLAN = "implementation-plan.md"
 CHECKPOINT = "checkpoint.md"
-DRAFT = "draft"
-FINALIZE = "finalizing"
 MAX_MENDS = 2
 CAUCUS_BEGINS = "The planners go into caucus on: "
 MOST_POSTS = 10_000
@@ -57,7 +55,7 @@ class Council:
     def tell(self, text: str, channel: str = MAIN) -> None:
         rooms.post(self.store, self.rig, SUPERVISOR, text, channel)
 
-    def ask(self, names: Sequence[str], purpose: str, step: CouncilStep, **values: Any) -> None:
+    def ask(self, names: Sequence[str], purpose: Purpose, step: CouncilStep, **values: Any) -> None:
         self.room = rooms.save(self.store, self.room, step=step._replace(phase=purpose))
         values |= {"step": step, "plan": self.folder / PLAN, "planners": list(map(speaker, self.names))}
         for name in names:
@@ -70,26 +68,37 @@ class Council:
 
     def hear(self, call: RoomTurn, answer: str | None) -> None:
         if answer and answer.strip():
-            rooms.post(self.store, self.rig, call.seat, answer.strip(), CAUCUS if self.step.kind == CAUCUS else MAIN)
+            channel = CAUCUS if self.step.kind == StepKind.CAUCUS else MAIN
+            rooms.post(self.store, self.rig, call.seat, answer.strip(), channel)
             answers = self.step.answers | {call.seat: answer.strip()}
             self.room = rooms.save(self.store, self.room, step=self.step._replace(answers=answers))
 
     def go_on(self) -> None:
-        if self.step.kind and not self.room.calls:
-            {CAUCUS: self._debate, DRAFT: self._drafting, FINALIZE: self._finalizing}[self.step.kind]()
+        """Take the step's next turns, once everyone has answered."""
+        if self.room.calls:
+            return
+        match self.step.kind:
+            case StepKind.CAUCUS:
+                self._debate()
+            case StepKind.DRAFT:
+                self._drafting()
+            case StepKind.FINALIZING:
+                self._finalizing()
 
     def caucus(self, topic: str) -> None:
         """The first round is blind, so that nobody is anchored by another's view."""
         self.tell(f"{CAUCUS_BEGINS}{topic}")
         self.tell(f"Round 1: {topic}", CAUCUS)
-        self.ask(self.names, "opening", CouncilStep(CAUCUS, topic=topic, round=1))
+        self.ask(self.names, Purpose.OPENING, CouncilStep(StepKind.CAUCUS, topic=topic, round=1))
 
     def _debate(self) -> None:
         """In each later round one planner, in turn, words a recommendation, and all give a verdict on those words."""
         step = self.step
         proposer = self.names[step.round % len(self.names)]
-        if step.phase == "propose" and proposer in step.answers:
-            self.ask([name for name in self.names if name != proposer], "respond", step, proposer=speaker(proposer))
+        if step.phase == Purpose.PROPOSE and proposer in step.answers:
+            self.ask(
+                [name for name in self.names if name != proposer], Purpose.RESPOND, step, proposer=speaker(proposer)
+            )
             return
         positions = {name: mentions.position(step.answers.get(name), self.seats) for name in self.names}
         if not step.answers:
@@ -97,7 +106,7 @@ class Council:
         elif not mentions.settled(positions, step.round):
             self.tell(f"Round {step.round + 1}", CAUCUS)
             following = step._replace(round=step.round + 1, answers={})
-            self.ask([self.names[following.round % len(self.names)]], "propose", following)
+            self.ask([self.names[following.round % len(self.names)]], Purpose.PROPOSE, following)
         else:
             lead = None if self.room.appointed else mentions.elected(positions)
             values = {
@@ -119,8 +128,8 @@ class Council:
         self.room = rooms.save(self.store, self.room, lead=self.lead)
         self.ask(
             [self.lead],
-            "draft",
-            CouncilStep(DRAFT, topic=self._digest(), rounds=rounds),
+            Purpose.DRAFT,
+            CouncilStep(StepKind.DRAFT, topic=self._digest(), rounds=rounds),
             exists=(self.folder / PLAN).exists(),
         )
 
@@ -135,7 +144,7 @@ class Council:
             return len(markdown_plan.read(read_text(self.folder / PLAN), PLAN))
         except BadInput as error:
             if self.step.mends < MAX_MENDS:
-                self.ask([self.lead], "mend", self.step._replace(mends=self.step.mends + 1), problem=str(error))
+                self.ask([self.lead], Purpose.FIX, self.step._replace(mends=self.step.mends + 1), problem=str(error))
             else:
                 self.finish(f"There is still no plan that can be read: {error}")
             return None
@@ -143,20 +152,20 @@ class Council:
     def _drafting(self) -> None:
         step = self.step
         others = [name for name in self.names if name != self.lead]
-        if step.phase == "draft" and step.topic == self._digest() and (self.folder / PLAN).exists():
+        if step.phase == Purpose.DRAFT and step.topic == self._digest() and (self.folder / PLAN).exists():
             self.tell(f"{speaker(self.lead)} has left the plan as it was.")
-        if step.phase == "review":
+        if step.phase == Purpose.REVIEW:
             for name, comments in step.answers.items():
                 files.write(self._free_name(speaker(name)), f"{comments}\n", 0o644)
             if step.round < step.rounds and step.answers:
-                self.ask([self.lead], "revise", step._replace(answers={}, mends=0), reviews=self._reviews())
+                self.ask([self.lead], Purpose.REVISE, step._replace(answers={}, mends=0), reviews=self._reviews())
             else:
                 silent = [speaker(name) for name in others if name not in step.answers]
                 gap = f" {', '.join(silent)} gave no review." * bool(silent)
                 self.finish(f"The draft and its comments are in {self.folder}.{gap} Next: /finalize")
         elif (count := self._tasks()) and step.round < step.rounds:
             self.tell(f"Review {step.round + 1} of {step.rounds}, of {counted(count, 'task')}.")
-            self.ask(others, "review", step._replace(round=step.round + 1, answers={}))
+            self.ask(others, Purpose.REVIEW, step._replace(round=step.round + 1, answers={}))
         elif count:
             self.finish(f"The draft has {counted(count, 'task')}, and is in {self.folder / PLAN}. Next: /finalize")
 
@@ -169,10 +178,10 @@ class Council:
 
     def finalize(self) -> None:
         self.tell(f"{speaker(self.lead)} answers the comments and settles the plan.")
-        self.ask([self.lead], "finalize", CouncilStep(FINALIZE), reviews=self._reviews())
+        self.ask([self.lead], Purpose.FINALIZE, CouncilStep(StepKind.FINALIZING), reviews=self._reviews())
 
     def _finalizing(self) -> None:
-        if self.step.phase == "finalize":
+        if self.step.phase == Purpose.FINALIZE:
             if self.lead not in self.step.answers:
                 self.finish("The plan was not finalized, because the lead did not answer. Its comments stay.")
                 return
@@ -223,7 +232,7 @@ def advance(context: Context, rig: Rig) -> None:
     store = context.store
     with store.transaction():
         for call, answer in rooms.collect(store, rig, rooms.room_of(store, rig.name)):
-            if call.purpose in (rooms.CHAT, "research", "news") and answer is not None:
+            if call.purpose in (Purpose.CHAT, Purpose.RESEARCH, Purpose.NEWS) and answer is not None:
                 rooms.hear(store, rig, call, answer)
             elif answer is not None:
                 Council(context, rig).hear(call, answer)

@@ -2,8 +2,10 @@
 
 import time
 
-from supervisor.model.asks import DELEGABLE, Ask
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.asks import Ask
 from supervisor.model.rigs import Rig, RigKind
+from supervisor.model.rooms import Purpose
 from supervisor.model.seats import Seat
 from supervisor.planning import rooms
 from supervisor.rules import budget, verify_commands
@@ -15,7 +17,7 @@ TOLD_AT_ONCE = 10
 
 def may_answer(rig: Rig, ask: Ask) -> bool:
     leave = rig.delegated
-    if ask.kind == "plan" and verify_commands.HEADING in ask.text:
+    if ask.kind == AskKind.PLAN and verify_commands.HEADING in ask.text:
         return False
     return ask.kind in leave.kinds and (leave.until is None or time.time() < leave.until)
 
@@ -29,7 +31,9 @@ def inform(store: Store, rig: Rig, seat: Seat) -> None:
     room = rooms.room_of(store, rig.name)
     now = time.time()
     teams = {one.name: one for one in store.rigs.all(RigKind.TEAM)}
-    news = [ask for ask in store.asks.open() if ask.id > room.told and ask.rig in teams and ask.kind in DELEGABLE]
+    news = [
+        ask for ask in store.asks.open() if ask.id > room.told and ask.rig in teams and ask.kind.traits.is_delegable
+    ]
     morning = budget.start_of_day(now) + SUMMARY_AT
     last = room.summed_at or rig.created_at
     due = last < morning <= now
@@ -41,4 +45,4 @@ def inform(store: Store, rig: Rig, seat: Seat) -> None:
         room = rooms.save(store, room, told=max([room.told, *(ask.id for ask in news)]), summed_at=now if due else last)
         if news or eventful:
             asks = [{"ask": ask, "mine": may_answer(teams[ask.rig], ask)} for ask in news]
-            rooms.call(store, rig, room, seat.name, "news", asks=asks, summary=eventful)
+            rooms.call(store, rig, room, seat.name, Purpose.NEWS, asks=asks, summary=eventful)

@@ -6,17 +6,16 @@ from typing import Any, Unpack
 
 from supervisor.inbox import messages
 from supervisor.model.errors import RigError
-from supervisor.model.messages import MessageState
+from supervisor.model.messages import MessageState, Notice
 from supervisor.model.names import HUMAN, MAIN, SUPERVISOR
 from supervisor.model.rigs import Rig
-from supervisor.model.rooms import CouncilStep, Post, Room, RoomChanges, RoomTurn
+from supervisor.model.rooms import CouncilStep, Post, Purpose, Room, RoomChanges, RoomTurn
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.text import listed, suggest
 from supervisor.rules import mentions
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 
-CHAT = "chat"
 MAX_TRIES = 3
 MISSED_POSTS = 50
 MISSED_BYTES = 12_000  # A message is typed whole only up to 16 KiB.
@@ -56,7 +55,9 @@ def _missed(store: Store, room: Room, seat: Seat) -> tuple[list[Post], bool]:
     return kept, len(kept) < len(others) or len(posts) > MISSED_POSTS
 
 
-def call(store: Store, rig: Rig, room: Room, name: str, purpose: str, sender: str = SUPERVISOR, **values: Any) -> Room:
+def call(
+    store: Store, rig: Rig, room: Room, name: str, purpose: Purpose, sender: str = SUPERVISOR, **values: Any
+) -> Room:
     """Give a seat a turn. `purpose` names its prompt."""
     seat = store.seats.get(name)
     if not seat:
@@ -64,7 +65,7 @@ def call(store: Store, rig: Rig, room: Room, name: str, purpose: str, sender: st
     for old in room.calls:
         message = store.messages.get(old.message)
         if (
-            (old.seat, old.purpose) == (name, CHAT) == (name, purpose)
+            (old.seat, old.purpose) == (name, Purpose.CHAT) == (name, purpose)
             and message
             and message.state == MessageState.QUEUED
         ):
@@ -75,7 +76,7 @@ def call(store: Store, rig: Rig, room: Room, name: str, purpose: str, sender: st
     shown = [{"by": speaker(one.sender), "text": one.text, "channel": one.channel} for one in posts]
     text = prompts.render(f"rooms/{purpose}", rig, seat, posts=shown, more=more, me=seat.member, **values)
     made = RoomTurn(
-        name, messages.post(store, seat, text, sender, notice=messages.ROOM).id, purpose, room.seen.get(name, 0)
+        name, messages.post(store, seat, text, sender, notice=Notice.ROOM).id, purpose, room.seen.get(name, 0)
     )
     return save(store, room, calls=(*room.calls, made), seen=room.seen | {name: store.posts.newest_id()})
 
@@ -104,7 +105,7 @@ def say(store: Store, rig: Rig, sender: str, text: str, to: Sequence[str] | None
             post(store, rig, SUPERVISOR, f"{spent}, so {skipped} was not called. Say something to go on.")
         room = save(store, room, turns=0 if sender == HUMAN else room.turns + len(named))
         for name in made.to:
-            room = call(store, rig, room, name, CHAT, sender)
+            room = call(store, rig, room, name, Purpose.CHAT, sender)
     return made
 
 
@@ -137,7 +138,7 @@ def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | No
             room = save(store, room, calls=others)
             ended.append((one, message.answer or ""))
         elif message and seat and not lost and one.tries < MAX_TRIES:
-            again = messages.post(store, seat, message.text, message.sender, notice=messages.ROOM)
+            again = messages.post(store, seat, message.text, message.sender, notice=Notice.ROOM)
             room = save(store, room, calls=(*others, one._replace(message=again.id, tries=one.tries + 1)))
         else:
             if message and message.state == MessageState.QUEUED:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from supervisor.model.names import SUPERVISOR
-from supervisor.model.rows import Hold
+from supervisor.model.rows import Hold, HoldCause
 from supervisor.model.seats import Seat
 
 MESSAGES = 12  # From one seat to another, while neither takes up or finishes a row.
@@ -11,7 +11,6 @@ REPLIES = 12  # In one chain of seats answering seats, whatever else goes on.
 PARKINGS = 8  # Of one row, by `rig block` until a time or on another row.
 SCHEDULES = 10
 MOST_FILED = 1000  # Past this, a seat's rows are refused rather than held.
-FLOOD = "flood"  # The cause of that hold.
 PLANNERS = ("lead", "planner", "architect", "operator")
 
 
@@ -27,7 +26,7 @@ def allowance(seat: Seat) -> Allowance:
 def flood_hold(seat: Seat) -> Hold:
     most = allowance(seat)
     filed = f"over {most.rows} rows, or over {most.raised} that are not routine"
-    return Hold(SUPERVISOR, f"{seat.local_name} has filed {filed}, since you last did anything", FLOOD)
+    return Hold(SUPERVISOR, f"{seat.local_name} has filed {filed}, since you last did anything", HoldCause.FLOOD)
 
 
 def fruitless_turns(agents: int) -> int:

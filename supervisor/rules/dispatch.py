@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from supervisor.model.rows import PRIORITIES, Row, RowState
+from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
@@ -47,7 +47,7 @@ def lane(row: Row) -> str:
 def in_turn(board: Board) -> list[Row]:
     """The queued rows that need a seat, most pressing first. Within a priority, what was started is finished first."""
     queued = [row for row in board.rows if row.state == RowState.QUEUED and row.current_stage.kind != StageKind.LAND]
-    return sorted(queued, key=lambda row: (-PRIORITIES.index(row.priority), row.branch is None, row.id))
+    return sorted(queued, key=lambda row: (-row.priority.rank, row.branch is None, row.id))
 
 
 class Planner:

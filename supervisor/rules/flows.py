@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from supervisor.model.proofs import REJECT_CODES
+from supervisor.model.proofs import REJECT_CODES, ProofKind
 from supervisor.model.settings import Stage, StageKind
 from supervisor.model.text import listed, suggest
 from supervisor.rules import exits
@@ -19,14 +19,12 @@ def fault(stages: Sequence[Stage], flows: Collection[str]) -> tuple[int, str] | 
 
 
 def _of_stage(stages: Sequence[Stage], position: int, flows: Collection[str]) -> str | None:
-    from supervisor.rules.gate import OWN_KINDS  # Late, as every queue command comes through this module.
-
     stage = stages[position]
     earlier = stages[:position]
     makers = [one.name for one in earlier if one.kind != StageKind.REVIEW]
     if stage.name in (NEXT, DONE, CANCELLED, *(one.name for one in earlier)):
         return f"the name {stage.name} is already in use. Rename the stage"
-    if stage.name in OWN_KINDS and stage.kind == StageKind.REVIEW:
+    if stage.name in tuple(ProofKind) and stage.kind == StageKind.REVIEW:
         return f"{stage.name} is the name of one of rig's own proofs. Rename the stage"
     if stage.kind == StageKind.LAND:
         builds = [n for n, one in enumerate(earlier) if one.kind == StageKind.BUILD]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from supervisor.model.messages import Message
+from supervisor.model.messages import Message, Notice
 from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Conversation, Seat
 
@@ -47,7 +47,7 @@ def after_row(seat: Seat, mail: Sequence[Message], rested_for: float, *, attende
     if focus.own:
         due = not attended and (seat.role == "lead" or rested_for >= RETURN_AFTER)
         return focus.own if mail or due else None
-    if focus.blank or attended or any(message.notice == "answered" for message in mail):
+    if focus.blank or attended or any(message.notice == Notice.ANSWERED for message in mail):
         return None
     if seat.role == "lead" or any(message.separate or rested_for >= LINGER for message in mail):
         return Conversation()

@@ -9,38 +9,22 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
-from supervisor.model import examinations
 from supervisor.model.examinations import Examination
 from supervisor.model.findings import Screening
-from supervisor.model.proofs import Proof
+from supervisor.model.gates import GateName
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rigs import StandingApproval
 from supervisor.model.rows import Part, Row
 from supervisor.model.seats import Seat
-from supervisor.model.settings import RigSettings, Stage, StageKind
+from supervisor.model.settings import RigSettings, Stage, StageKind, Via
 from supervisor.model.text import counted, listed
 from supervisor.rules import holds, pull_requests, repair, scope, submitted, voiding
 
 FAMILY_WAIVER = "family"
-OVERRIDE = "override"
-RED = "red"
 INCONCLUSIVE = "inconclusive"
-# Not for `rig proof add`.
-OWN_KINDS: tuple[str, ...] = (
-    "merge",
-    "check",
-    RED,
-    "approval",
-    "visual",
-    "decider",
-    "witness",
-    "not-needed",
-    OVERRIDE,
-    voiding.VOIDED,
-    *pull_requests.KINDS,
-)
-OWN_KINDS += examinations.KINDS
-FROM_MERGING = ("conflict", "check", "verify", "github")  # Landing itself supplies their proofs.
-FINAL = (*FROM_MERGING, "hold")  # No override; a hold is released instead.
+# Landing itself supplies the proofs for these.
+FROM_MERGING = (GateName.CONFLICT, GateName.CHECK, GateName.VERIFY, GateName.GITHUB)
+FINAL = (*FROM_MERGING, GateName.HOLD)  # These cannot be overridden. A hold is released instead.
 
 
 class GateVerdict(StrEnum):
@@ -51,7 +35,7 @@ class GateVerdict(StrEnum):
 
 
 class Gate(NamedTuple):
-    name: str
+    name: GateName
     verdict: GateVerdict
     reason: str
 
@@ -91,7 +75,7 @@ class Evidence(NamedTuple):
     @property
     def examination(self) -> Examination | None:
         """Find the head's, unless the settings have changed since."""
-        proof = self.latest(examinations.EXAMINATION, self.row.head)
+        proof = self.latest(ProofKind.EXAMINATION, self.row.head)
         if proof and (self.row.finished or proof.examination.basis == submitted.basis(self.row, self.rules)):
             return proof.examination
         return None
@@ -119,22 +103,22 @@ def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules:
     )
 
 
-def _gate_of(stage: Stage) -> str:
-    return "qa" if stage.role == "qa" else "review"
+def _gate_of(stage: Stage) -> GateName:
+    return GateName.QA if stage.role == "qa" else GateName.REVIEW
 
 
-def judged_at(row: Row, name: str) -> list[Stage]:
+def judged_at(row: Row, name: GateName) -> list[Stage]:
     """The stages behind a gate. One that comes before the last build has judged something else than what lands."""
     built = max((n for n, stage in enumerate(row.stages) if stage.kind == StageKind.BUILD), default=0)
     return [stage for stage in row.stages[built:] if stage.kind == StageKind.REVIEW and _gate_of(stage) == name]
 
 
-def _verdicts(name: str, evidence: Evidence) -> tuple[GateVerdict, str]:
+def _verdicts(name: GateName, evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
     passed = []
     for stage in judged_at(row, name):
         proof = evidence.latest(stage.name, row.head)
-        if proof is None and (change := evidence.latest(voiding.VOIDED, row.head)):
+        if proof is None and (change := evidence.latest(ProofKind.VOIDED, row.head)):
             return GateVerdict.MISSING, f"no {stage.name} verdict on this commit: {change.summary}"
         if proof is None:
             return GateVerdict.MISSING, f"no {stage.name} verdict on this commit"
@@ -149,7 +133,7 @@ def _verdicts(name: str, evidence: Evidence) -> tuple[GateVerdict, str]:
         passed.append(f"{proof.by} ({proof.family})")
     if passed:
         return GateVerdict.PASS, f"approved by {listed(passed)}"
-    unjudged = not (judged_at(row, "qa") or judged_at(row, "review"))
+    unjudged = not (judged_at(row, GateName.QA) or judged_at(row, GateName.REVIEW))
     return GateVerdict.MISSING if unjudged else GateVerdict.NOT_APPLICABLE, f"its flow has no {name} stage"
 
 
@@ -189,7 +173,7 @@ def _locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
         return GateVerdict.FAIL, f"locked tests were changed: {'; '.join(evidence.tampered[:12])}"
     if not evidence.rules.check:
         return GateVerdict.PASS, "they are as their author left them; with no check, they were never run"
-    proof = evidence.latest(RED, row.locked_tests.commit)
+    proof = evidence.latest(ProofKind.RED, row.locked_tests.commit)
     if proof is None:
         return GateVerdict.MISSING, "not yet seen to fail without the change"
     if evidence.examination and evidence.examination.unseen:
@@ -217,14 +201,14 @@ def asks_user(evidence: Evidence) -> bool:
     found = evidence.examination
     if not found or evidence.row.on_mission_branch:
         return False
-    said = latest_of(evidence.proofs, examinations.TRUNK_TESTS, evidence.row.head)  # Even if that is void.
+    said = latest_of(evidence.proofs, ProofKind.TRUNK_TESTS, evidence.row.head)  # Even if that is void.
     return found.needs_user or bool(found.failing and said)
 
 
 def _was_shown(evidence: Evidence, answer: Proof, found: Examination) -> bool:
     """Say whether the user knew of all this when they answered. An answer before any examination is to a revert."""
     earlier = [proof for proof in evidence.proofs if proof.id < answer.id]
-    shown = latest_of(earlier, examinations.EXAMINATION, answer.commit)
+    shown = latest_of(earlier, ProofKind.EXAMINATION, answer.commit)
     return not shown or {*shown.examination.less, *shown.examination.failing}.issuperset((*found.less, *found.failing))
 
 
@@ -233,21 +217,21 @@ def _trunk_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     found = evidence.examination
     if not found:
         return _unexamined(evidence)
-    if row.part == Part.CATCH_UP or not evidence.latest("check", found.merged):
+    if row.part == Part.CATCH_UP or not evidence.latest(ProofKind.CHECK, found.merged):
         return (
             GateVerdict.NOT_APPLICABLE,
             "it only merges the trunk" if row.part == Part.CATCH_UP else "there is no check",
         )
     facts = submitted.of_trunk_tests(found)
     if asks_user(evidence):
-        answer = evidence.latest(examinations.TRUNK_TESTS, row.head)
+        answer = evidence.latest(ProofKind.TRUNK_TESTS, row.head)
         if answer and not answer.passed:
             return GateVerdict.FAIL, f"{facts}. {answer.by} said: {answer.summary}"
         if answer and _was_shown(evidence, answer, found):
             return GateVerdict.PASS, f"{facts}. {answer.by} approved that"
         return GateVerdict.MISSING, f"{facts}. That is the user's to approve"
     if is_for_reviewer(row, found):
-        accepted = evidence.latest(examinations.ACCEPTED, row.head)
+        accepted = evidence.latest(ProofKind.ACCEPTED_TESTS, row.head)
         if accepted and set(accepted.examination.failing).issuperset(found.failing):
             return GateVerdict.PASS, f"{facts}. {accepted.by} accepted those, quoting: {accepted.summary}"
         return GateVerdict.MISSING, f"{facts}. No reviewer has accepted those by name"
@@ -259,7 +243,7 @@ def _trunk_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
 def _new_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     """Inform. A new test of old behaviour rightly passes without the change, so none of this stops a row."""
     found = evidence.examination
-    if not found or not evidence.latest("check", found.merged):
+    if not found or not evidence.latest(ProofKind.CHECK, found.merged):
         return GateVerdict.NOT_APPLICABLE, "no tests have been run for it"
     bites = found.new.failing or found.new.unloaded
     return GateVerdict.PASS if bites else GateVerdict.NOT_APPLICABLE, submitted.of_new_tests(found.new)
@@ -274,7 +258,7 @@ def _hidden_check(evidence: Evidence) -> tuple[GateVerdict, str]:
     if not found.hidden:
         return GateVerdict.PASS, f"passed on the merged result, {found.merged[:12]}"
     facts = f"the hidden check fails: {listed(found.hidden, 30)}"
-    answer = evidence.latest(examinations.HIDDEN, evidence.row.head)
+    answer = evidence.latest(ProofKind.HIDDEN_CHECK, evidence.row.head)
     if answer:
         return GateVerdict.PASS if answer.passed else GateVerdict.FAIL, f"{facts}. {answer.by} said: {answer.summary}"
     if found.hidden_on_trunk:
@@ -286,7 +270,7 @@ def _verify(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
     if not row.verify:
         return GateVerdict.NOT_APPLICABLE, "the row has no commands of its own"
-    proof = evidence.latest(examinations.VERIFIED, evidence.checked)
+    proof = evidence.latest(ProofKind.VERIFY_COMMANDS, evidence.checked)
     if proof and not proof.passed:
         return GateVerdict.FAIL, proof.summary
     if proof and proof.code == "\n".join(row.verify):
@@ -295,7 +279,7 @@ def _verify(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def flakes(proofs: Sequence[Proof], head: str | None) -> list[str]:
-    found = (proof.summary for proof in proofs if (proof.kind, proof.commit) == (examinations.FLAKE, head))
+    found = (proof.summary for proof in proofs if (proof.kind, proof.commit) == (ProofKind.FLAKE, head))
     return list(dict.fromkeys(found))
 
 
@@ -310,7 +294,8 @@ def _other_proofs(evidence: Evidence) -> tuple[GateVerdict, str]:
     """Anyone can stop a commit with one, and only they can take that back. Nor can it ride in on another row."""
     for other, proofs in evidence.included:
         if other.hold or not all(
-            proof.passed for proof in _objections(other, proofs, ("merge", "check", examinations.FLAKE)).values()
+            proof.passed
+            for proof in _objections(other, proofs, (ProofKind.MERGE, ProofKind.CHECK, ProofKind.FLAKE)).values()
         ):
             advice = f"Take those commits out, or wait with: rig block --on {other.id}"
             return (
@@ -319,7 +304,7 @@ def _other_proofs(evidence: Evidence) -> tuple[GateVerdict, str]:
             )
     row = evidence.row
     latest = _objections(
-        row, evidence.proofs, {*OWN_KINDS, *(one.name for one in row.stages if one.kind == StageKind.REVIEW)}
+        row, evidence.proofs, {*ProofKind, *(one.name for one in row.stages if one.kind == StageKind.REVIEW)}
     )
     failed = [f"{proof.kind} by {proof.by}: {proof.summary[:500]}" for proof in latest.values() if not proof.passed]
     if failed:
@@ -335,7 +320,7 @@ def _visual(evidence: Evidence) -> tuple[GateVerdict, str]:
     """Each page counts, by its latest proof. The human's own look has no page, and settles those before it."""
     pages: dict[str | None, Proof] = {}
     for proof in evidence.proofs:
-        if (proof.kind, proof.commit) == ("visual", evidence.row.head):
+        if (proof.kind, proof.commit) == (ProofKind.VISUAL, evidence.row.head):
             pages = {**(pages if proof.code else {}), proof.code: proof}
     failed = [proof.summary for proof in pages.values() if not proof.passed]
     if failed:
@@ -374,7 +359,7 @@ def _approval(evidence: Evidence) -> tuple[GateVerdict, str]:
         return GateVerdict.NOT_APPLICABLE, "no changed file is under land.risky"
     if risky and not row.notes.get("blast_radius"):
         return GateVerdict.FAIL, f"it changes {listed(risky, 5)}, and needs a note: rig done --blast-radius TEXT"
-    proof = evidence.latest("approval", row.head)
+    proof = evidence.latest(ProofKind.APPROVAL, row.head)
     if proof:
         return GateVerdict.PASS if proof.passed else GateVerdict.FAIL, f"{proof.by} said: {proof.summary}"
     files = unapproved(evidence)
@@ -386,7 +371,7 @@ def _approval(evidence: Evidence) -> tuple[GateVerdict, str]:
 def _decider(evidence: Evidence) -> tuple[GateVerdict, str]:
     if "merge" not in evidence.rules.decider.questions:
         return GateVerdict.NOT_APPLICABLE, "the rig has no decider for merges"
-    proof = evidence.latest("decider", evidence.row.head)
+    proof = evidence.latest(ProofKind.DECIDER, evidence.row.head)
     if proof is None:
         return GateVerdict.MISSING, "the decider has not answered"
     verdict = GateVerdict.PASS if proof.passed else GateVerdict.MISSING if proof.code else GateVerdict.FAIL
@@ -399,14 +384,14 @@ def _no_hold(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def _no_conflict(evidence: Evidence) -> tuple[GateVerdict, str]:
-    proof = evidence.latest("merge", evidence.row.head)
+    proof = evidence.latest(ProofKind.MERGE, evidence.row.head)
     if proof is None:
         return GateVerdict.MISSING, "not merged yet"
     return GateVerdict.PASS if proof.passed else GateVerdict.FAIL, proof.summary
 
 
 def check(evidence: Evidence) -> tuple[GateVerdict, str]:
-    proof = evidence.latest("check", evidence.checked)
+    proof = evidence.latest(ProofKind.CHECK, evidence.checked)
     if evidence.rules.check is None and proof is None:
         return GateVerdict.NOT_APPLICABLE, "the rig has no check"
     # A detected check follows from the merged commit. One that the team file gives can be changed while a row waits.
@@ -421,7 +406,7 @@ def check(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 def _github(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
-    if evidence.rules.via != "github":
+    if evidence.rules.via != Via.GITHUB:
         return GateVerdict.NOT_APPLICABLE, "the rig lands by itself"
     if row.on_mission_branch:
         return GateVerdict.NOT_APPLICABLE, "it lands on its mission's branch, which is one pull request"
@@ -438,33 +423,35 @@ def _github(evidence: Evidence) -> tuple[GateVerdict, str]:
     ) or "no checks or reviews were given"
 
 
-GATES: dict[str, Callable[[Evidence], tuple[GateVerdict, str]]] = {
-    "review": partial(_verdicts, "review"),
-    "qa": partial(_verdicts, "qa"),
-    "history": _history,
-    "scope": _within_scope,
-    "tests": _locked_tests,
-    examinations.TRUNK_TESTS: _trunk_tests,
-    "new-tests": _new_tests,
-    examinations.HIDDEN: _hidden_check,
-    "proofs": _other_proofs,
-    "visual": _visual,
-    "decider": _decider,
-    "approval": _approval,
-    "hold": _no_hold,
-    "conflict": _no_conflict,
-    "check": check,
-    "verify": _verify,
-    "github": _github,
+GATES: dict[GateName, Callable[[Evidence], tuple[GateVerdict, str]]] = {
+    GateName.REVIEW: partial(_verdicts, GateName.REVIEW),
+    GateName.QA: partial(_verdicts, GateName.QA),
+    GateName.HISTORY: _history,
+    GateName.SCOPE: _within_scope,
+    GateName.TESTS: _locked_tests,
+    GateName.TRUNK_TESTS: _trunk_tests,
+    GateName.NEW_TESTS: _new_tests,
+    GateName.HIDDEN_CHECK: _hidden_check,
+    GateName.PROOFS: _other_proofs,
+    GateName.VISUAL: _visual,
+    GateName.DECIDER: _decider,
+    GateName.APPROVAL: _approval,
+    GateName.HOLD: _no_hold,
+    GateName.CONFLICT: _no_conflict,
+    GateName.CHECK: check,
+    GateName.VERIFY: _verify,
+    GateName.GITHUB: _github,
 }
 
 
-def overridden(proofs: Sequence[Proof], name: str, commit: str | None) -> Proof | None:
-    granted = (proof for proof in proofs if (proof.kind, proof.code, proof.commit) == (OVERRIDE, name, commit))
+def overridden(proofs: Sequence[Proof], name: GateName, commit: str | None) -> Proof | None:
+    granted = (
+        proof for proof in proofs if (proof.kind, proof.code, proof.commit) == (ProofKind.OVERRIDE, name, commit)
+    )
     return None if name in FINAL else next(granted, None)
 
 
-def judge(name: str, evidence: Evidence) -> Gate:
+def judge(name: GateName, evidence: Evidence) -> Gate:
     if evidence.row.head is None:
         return Gate(name, GateVerdict.MISSING, "nothing has been handed in")
     gate = Gate(name, *GATES[name](evidence))

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterable
 
 from supervisor.model.names import HUMAN, SUPERVISOR
-from supervisor.model.rows import Hold, Row
-from supervisor.rules import bounds
+from supervisor.model.rows import Hold, HoldCause, Row
 
-UNTESTED = Hold(SUPERVISOR, "there is no check", "untested")
+UNTESTED = Hold(SUPERVISOR, "there is no check", HoldCause.UNTESTED)
 STRANGER = Hold(
     SUPERVISOR,
     "somebody who is no collaborator has pushed to its pull request. Read that before its code is run",
-    "stranger",
+    HoldCause.STRANGER,
 )
 MAX_REASON = 1000
 MAX_IMPORTED = 100
@@ -32,7 +31,7 @@ def of_others(row: Row, actor: str) -> list[Hold]:
 
 def are_known_to_user(row: Row) -> bool:
     """Say whether each is the user's own doing, as one is that follows their refusal to land with no check."""
-    return all(hold.by == HUMAN or hold.cause == UNTESTED.cause for hold in row.holds)
+    return all(hold.by == HUMAN or hold.cause == HoldCause.UNTESTED for hold in row.holds)
 
 
 def describe(holds: Iterable[Hold]) -> str:
@@ -46,7 +45,7 @@ def for_the_user(row: Row, seats: Collection[str]) -> str:
         is_gone = hold.by.endswith(f"@{row.rig}") and hold.by not in seats
         gone = ", and that seat has been removed" if is_gone else ""
         sentences.append(f"{hold.by} has put it on hold ({hold.reason}){gone}.")
-    if any(hold.cause == bounds.FLOOD for hold in row.holds):
+    if any(hold.cause == HoldCause.FLOOD for hold in row.holds):
         these = f"--held --by {row.created_by}"
         return " ".join([*sentences, f"To go on: rig queue release {these}. Or: rig queue cancel {these}"])
     return " ".join([*sentences, "To go on: rig queue release ROW"])

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput
 from supervisor.model.hosts import Host
@@ -97,7 +98,7 @@ def concerns(rig: Rig, stranded: Iterable[Seat]) -> Iterator[Ask]:
         names = listed(seat.local_name for seat in seats)
         text = f"The host {host} {why}, and {names} cannot move: there is {no_room(seats[0])}."
         advice = "Bring it back, or make room with `rig host join --capacity N`. See: rig host list"
-        yield Ask(rig.name, "host", f"{text} {advice}", cause=f"host:{rig.name}:{host}")
+        yield Ask(rig.name, AskKind.HOST, f"{text} {advice}", cause=f"host:{rig.name}:{host}")
 
 
 def accept_name(text: str, what: str) -> str:

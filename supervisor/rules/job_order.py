@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from supervisor.model.jobs import Job
-from supervisor.model.rows import PRIORITIES
 
 
 def admitted(jobs: Sequence[Job]) -> list[Job]:
@@ -21,6 +20,4 @@ def admitted(jobs: Sequence[Job]) -> list[Job]:
 
 
 def in_line(jobs: Sequence[Job]) -> list[Job]:
-    return sorted(
-        (job for job in jobs if not job.started_at), key=lambda job: (-PRIORITIES.index(job.priority), job.id)
-    )
+    return sorted((job for job in jobs if not job.started_at), key=lambda job: (-job.priority.rank, job.id))

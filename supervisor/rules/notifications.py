@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 
+from supervisor.model.ask_kinds import Topic
 from supervisor.model.asks import Ask
 from supervisor.model.notifications import Notification
 from supervisor.model.rigs import Rig
@@ -13,15 +14,12 @@ from supervisor.model.text import age
 DESKTOP = "desktop"
 NTFY = "ntfy"  # A topic of our own making.
 SHORTEST_TOPIC = 20
-TOPICS = {
-    "failed": "failed",
-    "row_budget": "budget",
-    "day_budget": "budget",
-    "fruitless": "budget",
-    "limit": "quota",
-    "login": "quota",
+TITLES = {
+    Topic.ASK: "something needs you",
+    Topic.FAILED: "a seat has failed",
+    Topic.BUDGET: "a budget is used up",
+    Topic.QUOTA: "requests are refused",
 }
-TITLES = {"failed": "a seat has failed", "budget": "a budget is used up", "quota": "requests are refused"}
 QUOTA_WARNING = 80
 RESET_MARGIN = 600  # Seats on one account report slightly different times for the same reset.
 MOST_TRIES = 24
@@ -32,28 +30,47 @@ CROWD = 5
 
 
 def due(rig: Rig, asks: Sequence[Ask], seats: Sequence[Seat], now: float) -> Iterator[Notification]:
-    """All that stands now. Each has a cause, which is sent once however long it stands."""
-    wanted = rig.rules.notify
+    """List all that the user should know now. Each has a cause, which is sent once however long it stands."""
+    topics = rig.rules.notify.on
     for ask in asks:
-        topic = TOPICS.get(ask.kind, "ask")
-        if {"ask", topic} & set(wanted.on) and not ask.errand:
-            title = f"{rig.name}: {TITLES.get(topic, 'something needs you')}"
-            who = f" from {ask.seat}" * bool(ask.seat) + f", row {ask.row_id}" * bool(ask.row_id)
-            how = f"rig answer {ask.id} {'|'.join(ask.options)[:200]}" if ask.options else "rig asks"
-            text = f"Ask {ask.id}{who}: {ask.text[:MOST_TEXT]}\n\nRun: {how}"
-            yield Notification(rig.name, f"ask:{ask.id}", title, text, ask_id=ask.id)
-    for seat in seats if "quota" in wanted.on else ():
-        for window, (used, resets_at) in seat.gauge.quota.items():
-            if used >= QUOTA_WARNING and resets_at > now:
-                text = (
-                    f"{seat.runtime} has used {used:.0f}% of its {window} quota. It resets in {age(resets_at - now)}."
-                )
-                cause = f"quota:{seat.runtime}:{window}"
-                title = f"{rig.name}: a quota is running out"
-                yield Notification(rig.name, cause, title, text, until=resets_at + RESET_MARGIN)
+        is_wanted = Topic.ASK in topics or ask.kind.traits.topic in topics
+        if is_wanted and not ask.errand:  # With an errand, the lead still has it.
+            yield _about_ask(rig, ask)
+    if Topic.QUOTA in topics:
+        for seat in seats:
+            yield from _about_quotas(rig, seat, now)
+    if "summary" in topics:
+        yield from _daily_summary(rig, now)
+
+
+def _about_ask(rig: Rig, ask: Ask) -> Notification:
+    heading = f"Ask {ask.id}"
+    if ask.seat:
+        heading += f" from {ask.seat}"
+    if ask.row_id:
+        heading += f", row {ask.row_id}"
+    command = "rig asks"
+    if ask.options:
+        command = f"rig answer {ask.id} {'|'.join(ask.options)[:200]}"
+    title = f"{rig.name}: {TITLES[ask.kind.traits.topic]}"
+    text = f"{heading}: {ask.text[:MOST_TEXT]}\n\nRun: {command}"
+    return Notification(rig.name, f"ask:{ask.id}", title, text, ask_id=ask.id)
+
+
+def _about_quotas(rig: Rig, seat: Seat, now: float) -> Iterator[Notification]:
+    for window, (used, resets_at) in seat.gauge.quota.items():
+        if used >= QUOTA_WARNING and resets_at > now:
+            title = f"{rig.name}: a quota is running out"
+            text = f"{seat.runtime} has used {used:.0f}% of its {window} quota. It resets in {age(resets_at - now)}."
+            yield Notification(rig.name, f"quota:{seat.runtime}:{window}", title, text, until=resets_at + RESET_MARGIN)
+
+
+def _daily_summary(rig: Rig, now: float) -> Iterator[Notification]:
+    """Yield today's summary once its time has come. Its text is written when it is sent."""
     today = time.localtime(now)
-    at = time.mktime((*today[:3], *divmod(wanted.summary_at, 60), 0, 0, 0, -1))
-    if "summary" in wanted.on and rig.created_at < at <= now:
+    hour, minute = divmod(rig.rules.notify.summary_at, 60)
+    due_at = time.mktime((today.tm_year, today.tm_mon, today.tm_mday, hour, minute, 0, 0, 0, -1))
+    if rig.created_at < due_at <= now:
         yield Notification(rig.name, time.strftime("summary:%Y-%m-%d", today), f"{rig.name}: the last 24 hours", "")
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules.quoting import named, quoted, visible
 
-CHECK, REVIEW, BOT = KINDS = ("github-check", "github-review", "github-bot")
 OUR_CONTEXT = "rig/"
 OUR_MARK = "<!-- rig"
 OUR_GATE = "rig/gate"
@@ -128,7 +128,7 @@ def ci(evidence: PullEvidence) -> Iterator[Finding]:
     required = {name for name in evidence.required if not name.startswith(OUR_CONTEXT)}
     checks = [one for one in evidence.checks if not one.name.startswith(OUR_CONTEXT)]
     yield from (f"{name} (not started)" for name in sorted(required - {one.name for one in checks}))
-    yield from _of_checks(CHECK, [one for one in checks if one.name in required or not required])
+    yield from _of_checks(ProofKind.GITHUB_CHECK, [one for one in checks if one.name in required or not required])
     if not required and evidence.age < CHECKS_APPEAR:
         yield "any checks to appear"
 
@@ -145,7 +145,7 @@ def _people(evidence: PullEvidence) -> Iterator[Finding]:
     approved = any(one.commit == evidence.head and one.state == APPROVED for one in given)
     for one in given:
         if one.commit == evidence.head:
-            yield PullVerdict(REVIEW, one.state == APPROVED, one)
+            yield PullVerdict(ProofKind.GITHUB_REVIEW, one.state == APPROVED, one)
         elif one.state == CHANGES or not approved:
             yield f"another review by {one.by}"
 
@@ -153,11 +153,13 @@ def _people(evidence: PullEvidence) -> Iterator[Finding]:
 def _robots(evidence: PullEvidence) -> Iterator[Finding]:
     """A bot speaks by a review, in which a comment on a line is an objection, or by a check of its own."""
     for bot in evidence.bots:
-        found = list(_of_checks(BOT, [one for one in evidence.checks if _is_bot(one.by, [bot])]))
+        found = list(_of_checks(ProofKind.GITHUB_BOT, [one for one in evidence.checks if _is_bot(one.by, [bot])]))
         own = [one for one in evidence.remarks if _is_bot(one.by, [bot]) and one.commit == evidence.head]
         reviews = [one for one in own if one.state in (APPROVED, CHANGES, COMMENTED)]
         firm = [one for one in reviews if one.state != COMMENTED or one.lines]
-        found += [PullVerdict(BOT, one.state == APPROVED or not firm, one) for one in (firm or reviews)[-1:]]
+        found += [
+            PullVerdict(ProofKind.GITHUB_BOT, one.state == APPROVED or not firm, one) for one in (firm or reviews)[-1:]
+        ]
         yield from found or [f"the verdict of {bot}"]
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.failure import Failure
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.model.text import age
 
-KIND = "error"
 FIRST_PAUSE = 2.0
 LONGEST_PAUSE = 600.0
 ASK_AFTER_TRIES = 4
@@ -40,4 +40,4 @@ def concerns(rig: Rig, seats: Sequence[Seat], now: float) -> Iterator[Ask]:
                 lines.append(f"{name}: {describe(what, failure)}")
     if lines:
         advice = f"It is tried again within {age(LONGEST_PAUSE)}, and at once when you run: rig up {rig.name}"
-        yield Ask(rig.name, KIND, "\n".join([*lines[:10], advice]), cause=f"{KIND}:{rig.name}")
+        yield Ask(rig.name, AskKind.ERROR, "\n".join([*lines[:10], advice]), cause=f"{AskKind.ERROR}:{rig.name}")

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from supervisor.model.asks import Ask, AskState
+from supervisor.model.ask_kinds import AskKind, Option
+from supervisor.model.asks import Ask
 from supervisor.model.messages import Message
 from supervisor.model.missions import MissionBranch
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, LimitKind, Seat, SeatState
+from supervisor.model.settings import Via
 from supervisor.model.text import age, listed
 from supervisor.rules import escalation, holds, limit_retries, pull_requests, waits
 from supervisor.rules.dispatch import Decision
@@ -15,9 +17,7 @@ from supervisor.rules.keystrokes import DRAFT, HAS_DRAFT
 
 DRAFT_PATIENCE = 600
 DIALOG_PATIENCE = 60
-FALLBACK = "fallback"
-LOGIN = "login"
-LIMIT = "limit"
+SHOW_THE_SCREEN = (AskKind.DIALOG, AskKind.UNKNOWN, AskKind.STUCK)
 
 
 def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> Iterator[Ask]:
@@ -35,12 +35,12 @@ def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], sea
     for reason, (row, *others) in alike.items():
         also = f"\nNor can row {listed(other.id for other in others)}." * bool(others)
         text = f"Row {row.id} ({row.summary}) cannot move: {reason}{also}"
-        yield Ask(rig.name, "row", text, cause=f"row:{row.id}", row_id=row.id)
+        yield Ask(rig.name, AskKind.ROW, text, cause=f"row:{row.id}", row_id=row.id)
     edges: dict[int, tuple[int, ...]] = {row.id: (row.blocked.on_row,) for row in rows if row.blocked.on_row}
     circle = waits.in_order(edges | {one.row.id: one.waits_for for one in decisions if one.waits_for})[1]
     if circle:
         text = f"Rows {listed(circle)} wait for each other in a circle. Edit or cancel one: rig queue why {min(circle)}"
-        yield Ask(rig.name, "circle", text, cause=f"circle:{min(circle)}")
+        yield Ask(rig.name, AskKind.CIRCLE, text, cause=f"circle:{min(circle)}")
 
 
 def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
@@ -48,33 +48,33 @@ def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
         pull = row.pull
         long = now - row.pull.changed_at > pull_requests.PATIENCE
         if (
-            rig.rules.via == "github"
+            rig.rules.via == Via.GITHUB
             and pull_requests.on_github(row)
             and not (row.hold or row.problems.last_error)
             and (pull.call or long)
         ):
             text = f"Row {row.id} ({row.summary}): {pull_requests.reason(row)}\n{pull.url}"
-            yield Ask(rig.name, "pull", text, cause=f"pull:{row.id}:{pull.call[:20]}", row_id=row.id)
+            yield Ask(rig.name, AskKind.PULL, text, cause=f"pull:{row.id}:{pull.call[:20]}", row_id=row.id)
 
 
 def about_branches(rig: Rig, branches: Sequence[MissionBranch]) -> Iterator[Ask]:
     for branch in branches:
         if branch.trouble:
             text = f"Mission {branch.mission} cannot go on with its branch, {branch.name}: {branch.trouble}"
-            yield Ask(rig.name, "row", text, cause=f"branch:{branch.id}")
+            yield Ask(rig.name, AskKind.ROW, text, cause=f"branch:{branch.id}")
 
 
 def about_drafts(rig: Rig, drafts: Sequence[Row]) -> Iterator[Ask]:
     if drafts:
         lines = [f"Row {row.id} ({row.summary}): {row.reason}" for row in drafts[:10]]
         text = "\n".join(["These drafts will not start as they are. See: rig queue list --state draft", *lines])
-        yield Ask(rig.name, "drafts", text, cause=f"drafts:{rig.name}")
+        yield Ask(rig.name, AskKind.DRAFTS, text, cause=f"drafts:{rig.name}")
 
 
 def about_disk(rig: Rig, full: object) -> Iterator[Ask]:
     if full:
         text = f"The disk of {full} is full, or nearly. Work goes on by itself once there is room. See: rig gc"
-        yield Ask(rig.name, "disk", text, cause=f"disk:{rig.name}")
+        yield Ask(rig.name, AskKind.DISK, text, cause=f"disk:{rig.name}")
 
 
 def about_seats(
@@ -96,67 +96,79 @@ def about_seats(
         found = _trouble(rig, seat, min(waiting, default=now), now)
         if found:
             kind, text = found
-            shown = f"\nIts screen:\n{screen(seat.name)}" if kind in ("dialog", "unknown", "stuck") else ""
+            shown = f"\nIts screen:\n{screen(seat.name)}" if kind in SHOW_THE_SCREEN else ""
             yield Ask(rig.name, kind, text + shown, cause=f"{kind}:{seat.name}", seat=seat.name)
         elif seat.state in (SeatState.STARTING, SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
             # It is being resumed to clear its screen. Until that has worked, the ask is the same one.
-            yield from (ask for ask in standing if ask.seat == seat.name and ask.kind in ("dialog", "unknown"))
+            yield from (
+                ask for ask in standing if ask.seat == seat.name and ask.kind in (AskKind.DIALOG, AskKind.UNKNOWN)
+            )
 
 
-def _trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[str, str] | None:
+def _trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[AskKind, str] | None:
     name = seat.name
     lasted = now - seat.since
     look = f"rig attach {seat.name}"
     if seat.wanted != DesiredState.UP or seat.adrift:
         return None
     if seat.state == SeatState.FAILED:
-        return "failed", f"{name} failed: {seat.reason}"
+        return AskKind.FAILED, f"{name} failed: {seat.reason}"
     if seat.state == SeatState.NEEDS_INPUT and lasted >= min(DIALOG_PATIENCE, rig.rules.stuck_after):
-        return "dialog", f"{name} waits at a dialog that rig cannot answer. Answer it in its pane: {look}"
+        return AskKind.DIALOG, f"{name} waits at a dialog that rig cannot answer. Answer it in its pane: {look}"
     # A relaunch comes first, and mostly clears the screen. None is tried on a seat that cannot be seen at all.
     if seat.state == SeatState.UNKNOWN and lasted >= rig.rules.stuck_after * (1 if seat.ladder.steps > 1 else 2):
-        return "unknown", f"Nothing is typed into {name}, because {seat.reason}. Look: {look}"
+        return AskKind.UNKNOWN, f"Nothing is typed into {name}, because {seat.reason}. Look: {look}"
     if escalation.at_top(seat.ladder):
         tried = "what could safely be tried has not helped"
-        return "stuck", f"{name} has stopped, and {tried}. Answer with guidance for it, or look: {look}"
+        return AskKind.STUCK, f"{name} has stopped, and {tried}. Answer with guidance for it, or look: {look}"
     if min(lasted, now - draft_since) > DRAFT_PATIENCE:
-        return "draft", f"A draft in {name} holds up its work. Send or clear it: {look}"
+        return AskKind.UNSENT_TEXT, f"A draft in {name} holds up its work. Send or clear it: {look}"
     return None
 
 
 def about_limits(rig: Rig, seats: Sequence[Seat], standing: Sequence[Ask]) -> Iterator[Ask]:
-    """One ask for each CLI, however many of its seats are turned away."""
-    refused: dict[tuple[str, str], list[Seat]] = {}
+    """Yield one ask for each CLI whose requests are refused, however many seats it has."""
+    refused: dict[tuple[AskKind, str], list[Seat]] = {}
     for seat in seats:
-        kind = seat.limit.kind if seat.wanted == DesiredState.UP else None
-        if kind and limit_retries.needs_human(seat.limit, seat.gauge.quota):
-            refused.setdefault((LOGIN if kind == LimitKind.LOGIN else LIMIT, seat.runtime), []).append(seat)
-    for (name, runtime), alike in refused.items():
+        is_refused = seat.wanted == DesiredState.UP and seat.limit.kind
+        if is_refused and limit_retries.needs_human(seat.limit, seat.gauge.quota):
+            kind = AskKind.LOGIN if seat.limit.kind == LimitKind.LOGIN else AskKind.LIMIT
+            refused.setdefault((kind, seat.runtime), []).append(seat)
+    for (kind, runtime), alike in refused.items():
+        cause = cause_of_refusal(kind, rig, runtime)
+        answered_at = next((ask.closed_at for ask in standing if ask.cause == cause), None)
+        if answered_at and any(seat.limit.at > answered_at for seat in alike):
+            continue  # It was refused again after the answer. That ask ends now, and the next sweep raises a new one.
         about = f"{runtime} for {listed(seat.local_name for seat in alike)}: {alike[0].limit.detail or 'a limit'}."
-        if name == LOGIN:
+        if kind == AskKind.LOGIN:
             text = f"The login was refused to {about} Log in again, then answer to have them relaunched."
         else:
             text = f"Requests are refused to {about} It is tried again by itself; answer to try at once."
-        cause = f"{name}:{rig.name}:{runtime}"
-        answered_at = next((ask.closed_at for ask in standing if ask.cause == cause), None)
-        if not (answered_at and any(seat.limit.at > answered_at for seat in alike)):  # Else it is asked afresh.
-            yield Ask(rig.name, name, text, cause=cause)
+        yield Ask(rig.name, kind, text, cause=cause)
+
+
+def cause_of_refusal(kind: AskKind, rig: Rig, runtime: str) -> str:
+    """Return the cause of the ask that stands while a CLI's requests are refused."""
+    return f"{kind}:{rig.name}:{runtime}"
 
 
 def about_reviewers(
     rig: Rig, decisions: Sequence[Decision], standing: Sequence[Ask], any_away: bool, now: float
 ) -> Iterator[Ask]:
-    """Once asked, the question and its answer stand until the reviewers are back."""
-    asked = [ask for ask in standing if ask.kind == FALLBACK]
+    """Ask whether the author's own family may review. The ask and its answer stand until the reviewers are back."""
+    asked = [ask for ask in standing if ask.kind == AskKind.FALLBACK]
     if asked:
-        yield from asked if any_away else ()
-    elif any(d.family_away is not None and now - d.family_away >= rig.rules.fallback_after for d in decisions):
+        if any_away:
+            yield from asked
+        return
+    away_since = [decision.family_away for decision in decisions if decision.family_away is not None]
+    if away_since and now - min(away_since) >= rig.rules.fallback_after:
         text = (
             f"The reviewers of another family have been away for {age(rig.rules.fallback_after)}, and rows wait. "
             "Until they are back, may a reviewer of the author's own family review?"
         )
-        yield Ask(rig.name, FALLBACK, text, cause=f"{FALLBACK}:{rig.name}", options=("yes", "no"))
+        yield Ask(rig.name, AskKind.FALLBACK, text, cause=f"{AskKind.FALLBACK}:{rig.name}")
 
 
 def same_family_allowed(standing: Sequence[Ask]) -> bool:
-    return any((ask.kind, ask.state, ask.answer) == (FALLBACK, AskState.ANSWERED, "yes") for ask in standing)
+    return any(ask.kind == AskKind.FALLBACK and ask.chosen == Option.YES for ask in standing)

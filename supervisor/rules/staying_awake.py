@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
@@ -20,7 +21,7 @@ def seats_are_busy(seats: Sequence[Seat]) -> bool:
 def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: Sequence[Ask]) -> bool:
     """For a rig that is up. A row that waits for another row counts for nothing, as that one is looked at too."""
     # An assumption is only told, and the work goes on.
-    awaited = [ask for ask in asks if ask.kind != "assumption"]
+    awaited = [ask for ask in asks if ask.kind != AskKind.ASSUMPTION]
     asked_rows = {ask.row_id for ask in awaited}
     asked_seats = {ask.seat for ask in awaited if not ask.row_id}
     states = {seat.name: seat.state for seat in seats}

@@ -5,14 +5,21 @@ Proofs cannot be edited, so the change is itself a proof, and the verdicts befor
 
 from collections.abc import Sequence
 
-from supervisor.model.proofs import Proof
+from supervisor.model.gates import GateName
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rows import Row
 from supervisor.model.settings import Stage, StageKind
 
-VOIDED = "voided"
-# Besides those of the row's review stages. To override a gate of one of these names is a verdict too.
-VERDICTS = ("decider", "approval", "not-needed", "accepted-tests", "trunk-tests")
-GATES = ("review", "qa", *VERDICTS)
+# The proofs that are verdicts, besides those of the row's review stages.
+VERDICTS = (
+    ProofKind.DECIDER,
+    ProofKind.APPROVAL,
+    ProofKind.NOT_NEEDED,
+    ProofKind.ACCEPTED_TESTS,
+    ProofKind.TRUNK_TESTS,
+)
+# To override one of these gates is a verdict too.
+GATES = (GateName.REVIEW, GateName.QA, GateName.DECIDER, GateName.APPROVAL, GateName.TRUNK_TESTS)
 HOW_TO_WORK = ("budget", "scrutiny")  # Fields of the contract that do not say what is wanted.
 
 
@@ -23,7 +30,7 @@ def asked(row: Row) -> object:
 
 
 def is_verdict(row: Row, proof: Proof) -> bool:
-    if proof.kind == "override":
+    if proof.kind == ProofKind.OVERRIDE:
         return proof.code in GATES
     reviews = (stage.name for stage in row.stages if stage.kind == StageKind.REVIEW)
     return proof.kind in VERDICTS or proof.kind in reviews
@@ -31,7 +38,7 @@ def is_verdict(row: Row, proof: Proof) -> bool:
 
 def in_force(row: Row, proofs: Sequence[Proof]) -> list[Proof]:
     """Leave out the verdicts that were given before the row last changed. `proofs` are oldest first."""
-    changed = max((place for place, proof in enumerate(proofs) if proof.kind == VOIDED), default=0)
+    changed = max((place for place, proof in enumerate(proofs) if proof.kind == ProofKind.VOIDED), default=0)
     return [proof for place, proof in enumerate(proofs) if place >= changed or not is_verdict(row, proof)]
 
 

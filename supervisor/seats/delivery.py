@@ -9,7 +9,7 @@ from supervisor.context import Context
 from supervisor.host import files
 from supervisor.host.tmux import Keys
 from supervisor.inbox import messages, news
-from supervisor.model.messages import Message, MessageState
+from supervisor.model.messages import Message, MessageState, Notice
 from supervisor.model.names import HUMAN
 from supervisor.model.seats import SeatState
 from supervisor.rules import envelope
@@ -32,7 +32,7 @@ def _front(view: ObservedSeat, queue: Sequence[Message]) -> Message:
 
     def order(message: Message) -> tuple[bool, bool, bool, int]:
         cuts_in = busy and message.now and not message.pastes
-        return message.state != MessageState.TYPED, not cuts_in, message.notice != messages.STARTUP, message.id
+        return message.state != MessageState.TYPED, not cuts_in, message.notice != Notice.STARTUP, message.id
 
     return min(queue, key=order)
 
@@ -79,7 +79,7 @@ def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> S
     match key:
         case Key.PASTE:
             paste = context.home.seat(view.seat.name) / "paste"
-            if message.notice == messages.BRIEF:  # It says itself what the worktree holds.
+            if message.notice == Notice.BRIEF:  # It says itself what the worktree holds.
                 news.forget_worktree(store, message.seat, salvage_too=False)
             preface = prefaces.of(context, message)
             files.write(paste, _typed_text(context, view, message._replace(preface=preface)), durable=False)

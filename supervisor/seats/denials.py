@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.seats import Seat
 from supervisor.model.text import clean
@@ -13,7 +14,6 @@ from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.parsing import time_of
 from supervisor.store.store import Store
 
-KIND = "denied"
 REPEATED = 3  # So many,
 WITHIN = 3600  # within so long, are more than a model's one wrong try.
 
@@ -32,9 +32,9 @@ def in_log(runtime: Runtime, lines: bytes, since: float) -> list[str]:
 
 def record(store: Store, seat: Seat, what: str) -> None:
     store.log("seat.denied", seat, what=clean(what)[:500])
-    if any((ask.kind, ask.seat) == (KIND, seat.name) for ask in store.asks.open(seat.rig)):
+    if any((ask.kind, ask.seat) == (AskKind.DENIED, seat.name) for ask in store.asks.open(seat.rig)):
         return
-    since = max(time.time() - WITHIN, store.asks.last_answered(seat.rig, KIND))
+    since = max(time.time() - WITHIN, store.asks.last_answered(seat.rig, AskKind.DENIED))
     recent = store.events.lately(store.events.cursor_at(since), REPEATED, type="seat.denied", seat=seat.name)
     if len(recent) < REPEATED:
         return
@@ -43,4 +43,4 @@ def record(store: Store, seat: Seat, what: str) -> None:
         *(f"- {event.data['what']}" for event in recent),
         "If that is wrong, change those settings or the seat's `permissions`. Your answer goes to the seat.",
     ]
-    asks.raise_ask(store, Ask(seat.rig, KIND, "\n".join(lines), seat=seat.name))
+    asks.raise_ask(store, Ask(seat.rig, AskKind.DENIED, "\n".join(lines), seat=seat.name))

@@ -13,7 +13,7 @@ from supervisor.host import files, secrets
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
-from supervisor.model.seats import Seat
+from supervisor.model.seats import LaunchCause, Seat
 from supervisor.model.settings import StageKind
 
 READERS = ("reviewer", "qa", "lead", "architect", "planner", "operator", WITNESS)
@@ -84,3 +84,16 @@ def write(context: Context, rig: Rig, seat: Seat) -> str | None:
     # To a CLI, any status but 2 lets the call through, and a broken guard must not pass for a live one.
     files.write(folder / "guard.sh", f"{shlex.join(words)} || exit 2\n", durable=False)
     return shlex.join(["/bin/sh", str(folder / "guard.sh")])
+
+
+def set_granted(context: Context, rig: Rig, seat: Seat, folders: tuple[str, ...], actor: str) -> None:
+    """Set the folders outside its worktree that a seat may write in.
+
+    The guard knows at once. A sandbox or a CLI's own list learns at the relaunch, before the next message.
+    """
+    relaunch = seat.relaunch
+    if seat.launch and not relaunch:
+        relaunch = LaunchCause.CHANGED
+    seat = context.store.seats.update(seat, granted=folders, relaunch=relaunch)
+    context.store.log("guard.granted", seat, actor, folders=folders)
+    write(context, rig, seat)

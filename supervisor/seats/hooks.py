@@ -10,7 +10,7 @@ from supervisor.context import Context
 from supervisor.host import spool
 from supervisor.host.home import Home
 from supervisor.inbox import messages
-from supervisor.model.messages import Message, MessageState
+from supervisor.model.messages import Message, MessageState, Notice
 from supervisor.model.names import HUMAN
 from supervisor.model.seats import Launch, LaunchCause, LaunchChanges, Reminder, Seat, SeatState
 from supervisor.model.text import MAX_TEXT, clean
@@ -168,10 +168,10 @@ def _is_humans(prompt: str | None) -> bool:
 
 def note_prompt(store: Store, launch: Launch, read: Sequence[Message], *, from_human: bool) -> None:
     """A turn has begun, with these messages if any. Every new conversation gets the start-up ones, so they are none."""
-    if not read or any(message.notice != messages.STARTUP for message in read):
+    if not read or any(message.notice != Notice.STARTUP for message in read):
         conversations.spoken_in(store, launch.seat, by_human=from_human)
     if read:
-        allowed = any(message.notice not in (messages.REMINDER, messages.STARTUP) for message in read)
+        allowed = any(message.notice not in (Notice.REMINDER, Notice.STARTUP) for message in read)
         store.launches.update(launch, reminder=Reminder.ALLOWED if allowed else None)
 
 

@@ -9,6 +9,7 @@ from supervisor.context import Context
 from supervisor.host import files
 from supervisor.inbox import messages
 from supervisor.model.errors import Interrupted, RigError, explain
+from supervisor.model.messages import Notice
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import (
@@ -175,7 +176,7 @@ def _remind(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
         messages.notify(store, rig, seat, "resumed", {"row": row}, row_id=row.id)
     elif not launch.resumed and assignment.brief not in waiting:
         messages.withdraw(store, seat.name, "the conversation was replaced", row.id)
-        messages.post(store, seat, f"{assignment.brief}\n\n{seat.note}".strip(), row_id=row.id, notice=messages.BRIEF)
+        messages.post(store, seat, f"{assignment.brief}\n\n{seat.note}".strip(), row_id=row.id, notice=Notice.BRIEF)
 
 
 def _greet(context: Context, seat: Seat, launch: Launch) -> None:
@@ -185,4 +186,4 @@ def _greet(context: Context, seat: Seat, launch: Launch) -> None:
     waiting = [message.text for message in context.store.messages.pending(seat.name)]
     for text, on in seat.spec.startup if seat.is_agent else ():
         if ("resume" if launch.resumed else "fresh") in on and text not in waiting:
-            messages.post(context.store, seat, text, notice=messages.STARTUP)
+            messages.post(context.store, seat, text, notice=Notice.STARTUP)

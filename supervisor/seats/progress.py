@@ -5,9 +5,8 @@ import time
 from collections.abc import Sequence
 
 from supervisor.host import processes
-from supervisor.inbox import messages
 from supervisor.model.errors import RigError
-from supervisor.model.messages import Message
+from supervisor.model.messages import Message, Notice
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Launch, Seat
@@ -63,7 +62,7 @@ class ProgressTracker:
     def update(
         self, view: ObservedSeat, rig: Rig, row: Row | None, waiting: Sequence[Message], now: float
     ) -> ProgressSigns:
-        ours = [message.typed_at or 0 for message in waiting if message.notice == messages.REMINDER]
+        ours = [message.typed_at or 0 for message in waiting if message.notice == Notice.REMINDER]
         latest = max(view.seat.ladder.at, view.launch.interrupted_at, *ours)
         self.echo_until = max(self.echo_until, latest + min(ECHO, rig.rules.stuck_after / 2))
         counts = now > self.echo_until

@@ -14,6 +14,7 @@ from supervisor.host import files, scanner, secrets
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.findings import Passed, Screening
+from supervisor.model.gates import GateName
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Part, Row
 from supervisor.model.seats import Seat
@@ -54,7 +55,7 @@ def screen(context: Context, rig: Rig, row: Row, head: str) -> Screening:
 
 def admit(context: Context, row: Row | None, head: str, found: Screening) -> Passed:
     """Raises unless there are no findings, or the user has waived them for this commit."""
-    if not found.findings or (row and gate.overridden(context.store.proofs.of(row.id), "history", head)):
+    if not found.findings or (row and gate.overridden(context.store.proofs.of(row.id), GateName.HISTORY, head)):
         return Passed(head)
     waiver = f"rig gate {row.id} --override history --reason WHY" if row else "rig ask"
     raise Refused(f"{found.repair}\nThen run rig done again. Only if it has to be as it is: {waiver}")

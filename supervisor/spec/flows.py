@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 from supervisor.model import settings
 from supervisor.model.errors import BadInput
+from supervisor.model.gates import GateName
 from supervisor.model.settings import StageKind
 from supervisor.rules import flows
 from supervisor.spec import shipped
@@ -26,7 +27,7 @@ def stages(flow: Flow) -> Stages:
             stage.name,
             _kind(stage, lands),
             stage.role,
-            tuple(stage.gates),
+            tuple(GateName(name) for name in stage.gates),
             stage.on_reject,
             stage.outcomes,
             stage.limit,

@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, TemplateError, TemplateNotFound, meta, nodes
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput
 from supervisor.model.names import HUMAN
@@ -119,7 +120,7 @@ def _values(rig: Rig, name: str) -> dict[str, Any]:
     row = _bare_row(rig)._replace(summary="text", body="text", mission="mission", contract=fields)
     row = row.with_changes(branch=f"rig/{rig.name}/row/1", head=commit, fork=commit, locked_tests=LockedTests(commit))
     row = row.with_changes(notes=AnyKeys(), stage_owners=AnyKeys(), authors=("author",), scope=("src/",), after=(1,))
-    known = {"row": row, "stage": stages[0], "contract": fields, "ask": Ask(rig.name, "question", "text")}
+    known = {"row": row, "stage": stages[0], "contract": fields, "ask": Ask(rig.name, AskKind.QUESTION, "text")}
     values = {one: known.get(one, Anything("text")) for one in _given_to(name)} | prompts.rig_context(rig)
     if not name.startswith(UNADDRESSED):
         values |= prompts.context(rig, Seat("seat", rig.name, "pod", "member", "member", "", "", SeatSpec()))

@@ -13,7 +13,7 @@ from supervisor.host.sandbox import walls
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
-from supervisor.model.settings import Amount, StageKind
+from supervisor.model.settings import Amount, StageKind, Via
 from supervisor.model.text import listed
 from supervisor.rules.notifications import DESKTOP, SHORTEST_TOPIC, public_topic
 from supervisor.runtimes.base import Health
@@ -185,7 +185,7 @@ def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
 
 def github(env: Mapping[str, str], rig: Rig) -> Iterator[str]:
     """A remote that is on no server is an error. Anything else may pass, and a team can build meanwhile."""
-    if rig.rules.via == "github" and rig.rules.push:
+    if rig.rules.via == Via.GITHUB and rig.rules.push:
         from supervisor.github.client import GitHubError
         from supervisor.github.repository import Repository
 

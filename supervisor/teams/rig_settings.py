@@ -10,7 +10,7 @@ from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import Source
-from supervisor.model.settings import Decider, GuardSettings, Heavy, Notify, RigSettings, Witness
+from supervisor.model.settings import Decider, GuardSettings, Heavy, Notify, RigSettings, Strategy, Via, Witness
 from supervisor.model.text import suggest
 from supervisor.rules import scope
 from supervisor.runtimes import deciders
@@ -111,19 +111,22 @@ def _hidden_paths(command: str, git: Git) -> tuple[str, ...]:
 
 def _landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
     land = team.land
+    via = Via(land.via)
     risky = list(team.land.risky)
     if risky and source.word and Path(source.word).is_absolute() and Path(source.word).is_relative_to(git.path):
         risky.append(scope.literal(Path(source.word).relative_to(git.path).as_posix()))  # Whatever it is called.
-    remote = land.push or ("origin" if land.via == "github" else None)
+    remote = land.push or ("origin" if via == Via.GITHUB else None)
     if remote and remote not in remotes.names(git):
         key = "push" if land.push else "via"
         raise BadInput(
             f"land.{key}: {git.path} has no remote {remote}. Add it with `git remote add`, or leave the key out."
         )
-    if land.via != "github" and (land.auto_merge or land.required_bots):
+    if via != Via.GITHUB and (land.auto_merge or land.required_bots):
         raise BadInput("land.auto_merge and land.required_bots are for pull requests. Add `via: github` under land.")
     found: dict[str, Any] = {
         **dict(land),
+        "via": via,
+        "strategy": Strategy(land.strategy),
         "risky": tuple(dict.fromkeys(risky)),
         "visual": tuple(land.visual),
         "push": remote,

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from supervisor.model.asks import UNANSWERABLE, Ask, AskState
+from supervisor.model.asks import Ask
 from supervisor.model.events import Event
 from supervisor.model.messages import Message
 from supervisor.model.remarks import Remark
@@ -119,7 +119,7 @@ def ask(ask: Ask) -> Data:
         "row": ask.row_id,
         "with_lead": ask.lead if ask.errand else None,
         "answered_by": ask.answered_by,
-        "answerable": ask.state == AskState.OPEN and ask.kind not in UNANSWERABLE,
+        "answerable": ask.is_answerable,
         "created_at": iso(ask.created_at),
         "closed_at": iso(ask.closed_at),
     }

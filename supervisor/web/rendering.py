@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from supervisor.model.ask_kinds import AskKind, Takes
 from supervisor.model.rows import PRIORITIES
 from supervisor.model.text import age, counted
 from supervisor.rules.mentions import MENTION
@@ -89,7 +90,8 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals |= {"SIGNS": SIGNS, "PRIORITIES": PRIORITIES}
+TAKE_WORDS = [kind for kind in AskKind if kind.traits.takes in (Takes.WORDS, Takes.OPTION_OR_WORDS)]
+TEMPLATES.globals |= {"TAKE_WORDS": TAKE_WORDS, "SIGNS": SIGNS, "PRIORITIES": PRIORITIES}
 TEMPLATES.filters |= {
     "pieces": pieces,
     "age": age,

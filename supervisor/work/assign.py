@@ -13,7 +13,9 @@ from supervisor.host.git.runner import GitError
 from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import messages, news
 from supervisor.model.findings import Screening
+from supervisor.model.messages import Notice
 from supervisor.model.names import HUMAN, SUPERVISOR
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Assignment, Row, RowChanges, RowState
 from supervisor.model.seats import DesiredState, Seat
@@ -83,7 +85,7 @@ def hand_over(
                 anew = True
             moves_on = conversations.take_row(store, seat.name, row, anew=anew, in_turn=pulled)
             if moves_on or not pulled:
-                messages.post(store, seat, brief, row_id=row.id, notice=messages.BRIEF)
+                messages.post(store, seat, brief, row_id=row.id, notice=Notice.BRIEF)
             else:
                 news.forget_worktree(store, seat.name, salvage_too=False)
             if pulled and seat.checkout:
@@ -195,7 +197,7 @@ def prepare(
     changed = list(found.changed)
     # A diff from a trunk that has been rewritten would show what landed earlier as the row's own.
     outdated = found.built_on and not tree.is_ancestor(found.built_on, base)
-    merge = [proof for proof in proofs if (proof.kind, proof.commit) == ("merge", row.head)]
+    merge = [proof for proof in proofs if (proof.kind, proof.commit) == (ProofKind.MERGE, row.head)]
     made = {stage.name for stage in row.stages if stage.kind != StageKind.REVIEW}
     handed = [
         past for past in history if past.outcome in (Move.ADVANCE, Move.DIVERT) and past.summary != follow_ups.REOPENED

@@ -7,10 +7,11 @@ from supervisor.context import Context
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitError
 from supervisor.inbox import messages
+from supervisor.model.ask_kinds import AskKind, Option
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row, RowState
+from supervisor.model.rows import Fault, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.rules import staffing
 from supervisor.rules.transitions import Move
@@ -57,14 +58,14 @@ def _being_claimed(store: Store, row: Row) -> bool:
     return held is not None and not held.brief
 
 
-def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] | None:
+def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[Fault, str] | None:
     """The code and the description of what is wrong and could not be mended."""
     context.sharing.receive(rig, row)
     if not git.commit(rig.rules.tip_of(row.base)) and not branch_renames.new_name(rig, row.base):
-        return "base-missing", f"the branch {row.base}, which it is to land on, is gone"
+        return Fault.BASE_MISSING, f"the branch {row.base}, which it is to land on, is gone"
     head = row.head and git.commit(row.head)
     if row.head and not head:
-        return "head-missing", f"the commit that was handed in, {row.head}, is gone from the repository"
+        return Fault.HEAD_MISSING, f"the commit that was handed in, {row.head}, is gone from the repository"
     if not row.branch or context.sharing.is_elsewhere(rig, row):
         return None
     tip = git.commit(f"refs/heads/{row.branch}")
@@ -78,9 +79,9 @@ def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] 
             else head
         )
         if not known:
-            return "branch-missing", f"its branch, {row.branch}, is gone, and the last commit on it is not known"
+            return Fault.BRANCH_MISSING, f"its branch, {row.branch}, is gone, and the last commit on it is not known"
         git.make_branch(row.branch, known)
-        context.store.log("row.mended", row, code="branch-missing", commit=known)
+        context.store.log("row.mended", row, code=Fault.BRANCH_MISSING, commit=known)
     elif head and row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND) and not git.is_ancestor(head, tip):
         # What lands is the head, so it only needs keeping from git's garbage collection.
         ref = f"refs/rig/heads/{rig.name}/{head}"
@@ -90,7 +91,7 @@ def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[str, str] 
     return None
 
 
-def settle(store: Store, rig: Rig, row: Row, found: tuple[str, str] | None) -> None:
+def settle(store: Store, rig: Rig, row: Row, found: tuple[Fault, str] | None) -> None:
     parked = row.state == RowState.BLOCKED and bool(row.problems.fault)
     if not found:
         if parked:
@@ -122,7 +123,7 @@ def settle(store: Store, rig: Rig, row: Row, found: tuple[str, str] | None) -> N
         return
     text = f"Row {row.id} ({row.summary}) is broken ({code}): {problem}. "
     text += "Mend it and answer `retry`, or answer `restart` to begin it again."
-    ask = Ask(rig.name, "fault", text, row_id=row.id, options=("retry", "restart"))
+    ask = Ask(rig.name, AskKind.FAULT, text, row_id=row.id, options=(Option.RETRY, Option.RESTART))
     row = park_on_ask(store, row, ask, SUPERVISOR)
     store.rows.update(
         row, fault=code, fault_count=row.problems.fault_count + 1, reason=f"{code}: {problem}. It {row.reason}"

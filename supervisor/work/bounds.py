@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
-from supervisor.model.rows import PRIORITIES, Row
+from supervisor.model.rows import PRIORITIES, Priority, Row
 from supervisor.model.seats import Seat
 from supervisor.rules import bounds
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import holding
-
-LOOP = "loop"
-PARKED = "parked"
 
 
 def user_acted_at(store: Store, rig: str, seats: Sequence[Seat]) -> float:
@@ -50,8 +48,9 @@ def refuse_raising(store: Store, seat: Seat, row: Row, priority: str) -> None:
         raise _stopped(store, seat, "priority", f"has raised the priority of rows {most} times", "rig queue list")
 
 
-def is_raised(old: str, new: str) -> bool:
-    return new in PRIORITIES and PRIORITIES.index(new) > PRIORITIES.index(old)
+def is_raised(old: Priority, new: str) -> bool:
+    """Say whether a priority that a caller has given is higher than the old one."""
+    return new in PRIORITIES and Priority(new).rank > old.rank
 
 
 def refuse_schedule(store: Store, seat: Seat) -> None:
@@ -63,11 +62,11 @@ def refuse_schedule(store: Store, seat: Seat) -> None:
 def _stopped(store: Store, seat: Seat, subject: str, what: str, where: str) -> RigError:
     """Ask the user, once for the whole rig. Outside any transaction, which the error would undo."""
     with store.transaction():
-        if not any((ask.kind, ask.subject) == (LOOP, subject) for ask in store.asks.open(seat.rig)):
+        if not any((ask.kind, ask.subject) == (AskKind.LOOP, subject) for ask in store.asks.open(seat.rig)):
             text = (
                 f"{seat.name} {what}, and was stopped. Your answer goes to it, and lets all seats go on. See: {where}"
             )
-            asks.raise_ask(store, Ask(seat.rig, LOOP, text, seat=seat.name, subject=subject))
+            asks.raise_ask(store, Ask(seat.rig, AskKind.LOOP, text, seat=seat.name, subject=subject))
     return RigError(
         f"That was not done: your seat {what}, and the user has been asked. Do not try again. Go on without."
     )
@@ -93,7 +92,7 @@ def hold_surplus(store: Store, seat: Seat, rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_urgent(priority: str) -> bool:
-    return priority != PRIORITIES[0]
+    return priority != Priority.ROUTINE
 
 
 def instead_of_parking(store: Store, seat: Seat, row: Row) -> Ask | None:
@@ -106,4 +105,4 @@ def instead_of_parking(store: Store, seat: Seat, row: Row) -> Ask | None:
         f"Row {row.id} ({row.summary}) has been parked {len(parkings)} times, and {seat.local_name} wants to park it "
         f"again. Answer with guidance for it, or: rig queue cancel {row.id}"
     )
-    return Ask(row.rig, PARKED, text, row_id=row.id)
+    return Ask(row.rig, AskKind.PARKED, text, row_id=row.id)

@@ -6,6 +6,7 @@ from supervisor.host.git.repository import Git
 from supervisor.inbox import asks
 from supervisor.model.asks import AskState
 from supervisor.model.rigs import Rig
+from supervisor.model.rows import Fault
 from supervisor.seats import guard_policy
 
 PAGE = 500
@@ -57,7 +58,7 @@ def _rename(context: Context, name: str, old: str, new: str) -> None:
         while rows := store.rows.after(cursor, PAGE, rig=name, base=old):
             for row in rows:
                 store.rows.update(row, base=new, last_error="")
-                ask = store.asks.get(row.blocked.on_ask) if row.problems.fault == "base-missing" else None
+                ask = store.asks.get(row.blocked.on_ask) if row.problems.fault == Fault.BASE_MISSING else None
                 if ask and ask.state == AskState.OPEN:
                     asks.close(store, ask, None)
             cursor = rows[-1].id

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from supervisor import runtimes
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig, RigKind
@@ -19,11 +20,10 @@ from supervisor.store.store import Store
 from supervisor.work.bounds import user_acted_at
 from supervisor.work.transitions import park_on_ask
 
-PER_ROW = "row_budget"
-PER_DAY = "day_budget"
-OPTIONS = ("continue",)
-FRUITLESS = "fruitless"
-REASONS = {PER_DAY: "the day's budget is used up", FRUITLESS: "the team has spent many turns and landed nothing"}
+REASONS = {
+    AskKind.DAY_BUDGET: "the day's budget is used up",
+    AskKind.FRUITLESS: "the team has spent many turns and landed nothing",
+}
 LATELY = 60  # A CLI may write down what a turn cost after it has ended.
 
 
@@ -51,7 +51,9 @@ def _for_want_of_progress(store: Store, rig: Rig, seats: Sequence[Seat]) -> Ask 
     if rig.kind != RigKind.TEAM:
         return None
     for ask in store.asks.standing(rig.name):
-        if (ask.kind, ask.state) == (FRUITLESS, AskState.OPEN) and store.rows.last_done_at(rig.name) < ask.created_at:
+        if (ask.kind, ask.state) == (AskKind.FRUITLESS, AskState.OPEN) and store.rows.last_done_at(
+            rig.name
+        ) < ask.created_at:
             return ask
     most = fruitless_turns(len(seats))
     since = max(user_acted_at(store, rig.name, seats), store.rows.last_done_at(rig.name))
@@ -64,7 +66,7 @@ def _for_want_of_progress(store: Store, rig: Rig, seats: Sequence[Seat]) -> Ask 
         f"{rig.name} has taken {most} turns since {iso(since)} and finished no row, so its work is paused. "
         "Answer `continue` to allow as many again. See: rig summary"
     )
-    return Ask(rig.name, FRUITLESS, text, cause=f"{FRUITLESS}:{rig.name}:{since}", options=OPTIONS)
+    return Ask(rig.name, AskKind.FRUITLESS, text, cause=f"{AskKind.FRUITLESS}:{rig.name}:{since}")
 
 
 def _turns_since(store: Store, rig: Rig, since: float, most: int) -> int:
@@ -83,14 +85,14 @@ def _last_approved_at(store: Store, rig: Rig) -> float:
 
 def _for_the_day(store: Store, rig: Rig) -> Ask | None:
     allowed = rig.rules.per_day
-    since = max(budget.start_of_day(time.time()), store.asks.last_answered(rig.name, PER_DAY))
+    since = max(budget.start_of_day(time.time()), store.asks.last_answered(rig.name, AskKind.DAY_BUDGET))
     if not budget.used_up(allowed, store.usage.spent(rig.name, since)):
         return None
     text = (
         f"{rig.name} has used up its budget for the day, {budget.words(allowed)}, and its work is paused until "
         "midnight. Answer `continue` to allow the same again. See: rig usage --since today"
     )
-    return Ask(rig.name, PER_DAY, text, cause=f"{PER_DAY}:{rig.name}:{since}", options=OPTIONS)
+    return Ask(rig.name, AskKind.DAY_BUDGET, text, cause=f"{AskKind.DAY_BUDGET}:{rig.name}:{since}")
 
 
 def park_overspent(store: Store, rig: Rig) -> None:
@@ -101,14 +103,14 @@ def park_overspent(store: Store, rig: Rig) -> None:
         allowed = budget.of(row) or rig.rules.per_row
         if not any(allowed):
             continue
-        spent = store.usage.spent(rig.name, store.asks.last_answered(rig.name, PER_ROW, row.id), row.id)
+        spent = store.usage.spent(rig.name, store.asks.last_answered(rig.name, AskKind.ROW_BUDGET, row.id), row.id)
         if budget.used_up(allowed, spent):
             text = (
                 f"Row {row.id} ({row.summary}) has used {budget.words(spent, ' and ')}, and its budget is "
                 f"{budget.words(allowed)}. Answer `continue` to allow the same again, or: rig queue cancel {row.id}"
             )
             with store.transaction():
-                park_on_ask(store, row, Ask(rig.name, PER_ROW, text, row_id=row.id, options=OPTIONS), SUPERVISOR)
+                park_on_ask(store, row, Ask(rig.name, AskKind.ROW_BUDGET, text, row_id=row.id), SUPERVISOR)
                 seat = store.seats.get(row.owner)
                 if seat and (launch := store.launches.get(seat.launch)):
                     store.launches.update(launch, interrupt=True)
@@ -118,7 +120,9 @@ def stop_overspent_requests(store: Store, rig: Rig) -> None:
     """What a seat was simply told to do is a row's worth of work from its first turn."""
     if not any(rig.rules.per_row):
         return
-    open_asks = {ask.seat: ask for ask in store.asks.open(rig.name) if ask.kind == PER_ROW and not ask.row_id}
+    open_asks = {
+        ask.seat: ask for ask in store.asks.open(rig.name) if ask.kind == AskKind.ROW_BUDGET and not ask.row_id
+    }
     for seat in store.seats.all(rig.name):
         ask = open_asks.get(seat.name)
         holds_row = store.rows.held_by(seat.name) is not None
@@ -132,7 +136,7 @@ def _stop_if_overspent(store: Store, rig: Rig, seat: Seat, launch: Launch, *, is
     if not launch.turn_at and time.time() - seat.rested_at > LATELY:
         return
     last = store.assignments.latest(seat.name)
-    since = max(store.asks.last_closed(seat.name, PER_ROW), (last.ended_at or 0) if last else 0)
+    since = max(store.asks.last_closed(seat.name, AskKind.ROW_BUDGET), (last.ended_at or 0) if last else 0)
     if guard_policy.read_only(seat, None):  # It builds nothing, so each of its turns is a matter by itself.
         since = max(since, launch.prompt_at)
     spent = store.usage.spent_without_row(seat, since)
@@ -146,4 +150,4 @@ def _stop_if_overspent(store: Store, rig: Rig, seat: Seat, launch: Launch, *, is
                 f"{seat.name} has used {budget.words(spent, ' and ')} on work that is no row yet, and a row's "
                 f"budget is {budget.words(rig.rules.per_row)}. Answer `continue` to allow the same again."
             )
-            asks.raise_ask(store, Ask(rig.name, PER_ROW, text, seat=seat.name, options=OPTIONS))
+            asks.raise_ask(store, Ask(rig.name, AskKind.ROW_BUDGET, text, seat=seat.name))

@@ -3,11 +3,10 @@
 import posixpath
 from collections.abc import Sequence
 
-from supervisor.model import examinations
 from supervisor.model.errors import RigError
 from supervisor.model.examinations import Examination
 from supervisor.model.names import HUMAN, SUPERVISOR
-from supervisor.model.proofs import Proof
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.remarks import RemarkKind
 from supervisor.model.reports import SEPARATOR, own_name
 from supervisor.model.rigs import Rig
@@ -23,7 +22,7 @@ from supervisor.work import kept_tests, proofs
 
 
 def examination(store: Store, row: Row) -> Examination | None:
-    proof = gate.latest_of(store.proofs.of(row.id), examinations.EXAMINATION, row.head)
+    proof = gate.latest_of(store.proofs.of(row.id), ProofKind.EXAMINATION, row.head)
     return proof.examination if proof else None
 
 
@@ -76,7 +75,7 @@ def accept(store: Store, seat: Seat, row: Row, summary: str, family: str) -> Non
     quoted = " ... ".join(given.quotes) or "the user's own review"
     names = Examination(failing=failing)
     proofs.add(
-        store, row, examinations.ACCEPTED, True, row.head, quoted, by=seat.name, family=family, examination=names
+        store, row, ProofKind.ACCEPTED_TESTS, True, row.head, quoted, by=seat.name, family=family, examination=names
     )
 
 
@@ -101,7 +100,7 @@ def lacks_reason(store: Store, row: Row, found: Examination) -> bool:
 
 
 def was_asked_for_reason(given: Sequence[Proof], row: Row) -> bool:
-    return sum(proof.kind == examinations.EXAMINATION and bool(proof.examination.failing) for proof in given) > 1
+    return sum(proof.kind == ProofKind.EXAMINATION and bool(proof.examination.failing) for proof in given) > 1
 
 
 def ask_for_reason(rig: Rig, row: Row, found: Examination) -> str:

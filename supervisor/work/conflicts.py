@@ -7,6 +7,7 @@ from supervisor.host.git import merging
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
@@ -63,8 +64,8 @@ def return_for(store: Store, rig: Rig, row: Row, files: Sequence[str]) -> None:
         now = find(store, row.id)
         if now.moved_at != row.moved_at:
             return
-        earlier = sum(proof.kind == "merge" and not proof.passed for proof in store.proofs.of(row.id))
-        proofs.add(store, now, "merge", False, row.head, findings)
+        earlier = sum(proof.kind == ProofKind.MERGE and not proof.passed for proof in store.proofs.of(row.id))
+        proofs.add(store, now, ProofKind.MERGE, False, row.head, findings)
         if earlier < FREE_RETURNS and row.current_stage.kind != StageKind.LAND:
             move(store, now, Move.RETURN, SUPERVISOR, findings, to=build.name, findings=findings)
         else:

@@ -6,8 +6,10 @@ from typing import Any
 from supervisor.context import Context
 from supervisor.host.git.repository import Git
 from supervisor.inbox import asks, messages
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
@@ -57,8 +59,8 @@ def _refer(store: Store, rig: Rig, band: Band, text: str, apart_from: Sequence[s
     """For the questions on which work need not wait. The human has at most one such ask open."""
     if band == Band.REVIEW and (lead := lead_for(store, rig, apart_from)):
         messages.notify(store, rig, lead, "unsure", {"text": text})
-    elif not any(ask.kind == "unsure" for ask in store.asks.open(rig.name)):
-        asks.raise_ask(store, Ask(rig.name, "unsure", f"{text} Any answer closes this."))
+    elif not any(ask.kind == AskKind.UNSURE for ask in store.asks.open(rig.name)):
+        asks.raise_ask(store, Ask(rig.name, AskKind.UNSURE, f"{text} Any answer closes this."))
 
 
 def choose_seat(context: Context, rig: Rig, row: Row, seats: Sequence[Seat]) -> Seat:
@@ -132,4 +134,6 @@ def weigh_merge(context: Context, rig: Rig, row: Row) -> None:
     with context.store.transaction():
         if find(context.store, row.id).moved_at == row.moved_at:  # Else it may ask for something else by now.
             code = None if band == Band.ACT else band
-            proofs.add(context.store, row, "decider", band == Band.ACT, row.head, summary, by=judgement.by, code=code)
+            proofs.add(
+                context.store, row, ProofKind.DECIDER, band == Band.ACT, row.head, summary, by=judgement.by, code=code
+            )

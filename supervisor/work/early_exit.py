@@ -1,6 +1,8 @@
 """Ending a stage without its work: it is not needed, it cannot be done, or it contradicts the tests."""
 
+from supervisor.model.ask_kinds import AskKind, Option
 from supervisor.model.asks import Ask
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Assignment, Row, RowState
 from supervisor.model.seats import Seat
@@ -11,7 +13,6 @@ from supervisor.store.store import Store
 from supervisor.work import proofs, questions
 from supervisor.work.transitions import move, park_on_ask, send_back
 
-CLOSE = "close"
 FINDINGS = {
     exits.NOT_NEEDED: "is not needed",
     exits.CANNOT_DO: "cannot be done",
@@ -28,9 +29,9 @@ def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> R
         return end_unneeded(store, row, seat.name, why)
     text = (
         f"{seat.local_name} finds that row {row.id} ({row.summary}) {FINDINGS[name]}: {why}\n"
-        f"Answer `{CLOSE}` to {exits.ending(row)}, or with what should be done."
+        f"Answer `{Option.CLOSE}` to {exits.ending(row)}, or with what should be done."
     )
-    ask = Ask(rig.name, "exit", text, seat=seat.name, row_id=row.id, options=(CLOSE,), subject=name)
+    ask = Ask(rig.name, AskKind.EXIT, text, seat=seat.name, row_id=row.id, subject=name)
     with store.transaction():
         ask = questions.put(store, rig, ask, routine=is_routine)
         return park_on_ask(store, row, ask, seat.name, why)
@@ -38,7 +39,7 @@ def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> R
 
 def judge(store: Store, rig: Rig, seat: Seat, row: Row, given: Assignment, summary: str, *, agrees: bool) -> Row:
     """Take a reviewer's verdict on the claim that a row is not needed. It says nothing of the row's commits."""
-    proofs.add(store, row, exits.NOT_NEEDED, agrees, given.commit, summary, by=seat.name, family=given.family)
+    proofs.add(store, row, ProofKind.NOT_NEEDED, agrees, given.commit, summary, by=seat.name, family=given.family)
     if agrees:
         return end_unneeded(store, row, seat.name, summary)
     findings = f"{seat.name} does not agree that it is not needed: {summary}"

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from supervisor.inbox import asks, messages
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.errors import RigError
 from supervisor.model.messages import Message, MessageState
 from supervisor.model.names import WITNESS
@@ -88,7 +89,7 @@ def _stage_of(row: Row, author: Seat | None) -> Stage | None:
 
 def _waits_for_words(store: Store, row: Row) -> bool:
     ask = store.asks.get(row.blocked.on_ask) if row.blocked.on_ask else None
-    return ask is not None and ask.kind in ("question", "exit")
+    return ask is not None and ask.kind in (AskKind.QUESTION, AskKind.EXIT)
 
 
 def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
@@ -100,7 +101,7 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
             asks.close(store, ask, None)  # It is about a commit that will not land.
     awaited = store.asks.get(row.blocked.on_ask)
     row = move(store, row, Move.DIVERT, actor, REOPENED, to=stage.name, findings=NEWS, merged=None, checked=None)
-    if awaited and awaited.kind == "pause":  # Whether a mission is to land at all is still to be answered.
+    if awaited and awaited.kind == AskKind.PAUSE:  # Whether a mission is to land at all is still to be answered.
         row = park_on_ask(store, row, awaited, actor)
     if holder and has_begun:
         messages.notify(store, rig, holder, "reopened", {"row": row}, now=True)

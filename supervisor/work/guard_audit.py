@@ -12,6 +12,7 @@ from supervisor.host.git import git_recovery, locate, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import asks, messages
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
@@ -53,7 +54,7 @@ def run(context: Context, seat: Seat, launch: Launch) -> None:
             if row and finding == locked:  # The gate keeps it from the trunk, and the seat can mend it.
                 messages.notify(store, rig, seat, "locked", {"finding": finding, "advice": advice}, row_id=row.id)
             else:
-                asks.raise_ask(store, Ask(rig.name, "breach", f"{seat.name} {finding}", options=("seen",)))
+                asks.raise_ask(store, Ask(rig.name, AskKind.BREACH, f"{seat.name} {finding}"))
 
 
 def tampering(rig: Rig, tree: Worktree, row: Row | None) -> list[str]:

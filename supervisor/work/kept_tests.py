@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from supervisor.model import examinations
 from supervisor.model.errors import RigError
 from supervisor.model.examinations import Kept
+from supervisor.model.gates import GateName
 from supervisor.model.names import HUMAN
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rows import Row
 from supervisor.rules import gate, voiding
 from supervisor.store.store import Store
@@ -27,14 +28,14 @@ def in_force(store: Store, rig: str) -> list[Kept]:
 
 def was_looked_at(store: Store, row: Row, head: str) -> bool:
     given = voiding.in_force(row, store.proofs.of(row.id))
-    answer = gate.latest_of(given, examinations.TRUNK_TESTS, head)
-    return bool((answer and answer.passed) or gate.overridden(given, examinations.TRUNK_TESTS, head))
+    answer = gate.latest_of(given, ProofKind.TRUNK_TESTS, head)
+    return bool((answer and answer.passed) or gate.overridden(given, GateName.TRUNK_TESTS, head))
 
 
 def approve(store: Store, row: Row, summary: str) -> None:
     if not row.head or row.id not in [kept.row for kept in in_force(store, row.rig)]:
         raise RigError(f"Row {row.id} is done, and no test that it replaced is still in force. See: rig gate {row.id}")
-    proofs.add(store, row, examinations.TRUNK_TESTS, True, row.head, summary, by=HUMAN, family=HUMAN)
+    proofs.add(store, row, ProofKind.TRUNK_TESTS, True, row.head, summary, by=HUMAN, family=HUMAN)
 
 
 def layers(kept: Sequence[Kept]) -> list[list[Kept]]:

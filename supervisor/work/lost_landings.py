@@ -7,15 +7,15 @@ from supervisor.host.git import checkouts
 from supervisor.host.git.repository import Git
 from supervisor.host.git.survival import Survival
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.events import Event
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row
+from supervisor.model.rows import Fault, Row
 from supervisor.model.text import listed
 from supervisor.store.store import Store
 from supervisor.work import trailers
 
-OFF_TRUNK = "off-trunk"
 REWRITTEN = "rewritten"
 LATEST = 20
 FURTHEST = 320  # Landed rows that are always looked at; and at most, while the oldest of them is rewritten.
@@ -40,7 +40,7 @@ def look_for(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
         if lost and not rig.rules.push and _being_squashed(git, base, lost):
             continue
         for row in due:
-            if row.problems.fault == OFF_TRUNK and row not in absent:
+            if row.problems.fault == Fault.OFF_TRUNK and row not in absent:
                 _mark_back(store, row)
         if lost:
             _ask(store, git, rig, lost)
@@ -115,20 +115,20 @@ def _ask(store: Store, git: Git, rig: Rig, lost: Sequence[Row]) -> None:
         gone = [row.id for row in lost if row.landing.merged not in commits]
         text += f"\ngit no longer has the commit of row {listed(gone)}."
     with store.transaction():
-        ask = asks.raise_ask(store, Ask(rig.name, "fault", text))
+        ask = asks.raise_ask(store, Ask(rig.name, AskKind.FAULT, text))
         for row in lost:
-            store.log("row.faulted", store.rows.update(row, fault=OFF_TRUNK), code=OFF_TRUNK, ask=ask.id)
+            store.log("row.faulted", store.rows.update(row, fault=Fault.OFF_TRUNK), code=Fault.OFF_TRUNK, ask=ask.id)
 
 
 def _mark_back(store: Store, row: Row) -> None:
     with store.transaction():
-        store.log("row.mended", store.rows.update(row, fault=""), code=OFF_TRUNK)
-        faulted = _last(store, row, "row.faulted", OFF_TRUNK)
+        store.log("row.mended", store.rows.update(row, fault=Fault.NONE), code=Fault.OFF_TRUNK)
+        faulted = _last(store, row, "row.faulted", Fault.OFF_TRUNK)
         ask = store.asks.get(faulted.data.get("ask")) if faulted else None
         if not ask or ask.state != AskState.OPEN:
             return
         for other in store.rows.landed(row.rig, FURTHEST):
-            event = _last(store, other, "row.faulted", OFF_TRUNK) if other.problems.fault else None
+            event = _last(store, other, "row.faulted", Fault.OFF_TRUNK) if other.problems.fault else None
             if event and event.data.get("ask") == ask.id:
                 return
         asks.close(store, ask, None)

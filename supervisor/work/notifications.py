@@ -10,6 +10,7 @@ from supervisor.context import Context
 from supervisor.host import files, notifier, secrets
 from supervisor.host.home import Home
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.errors import RigError
 from supervisor.model.notifications import Notification
@@ -138,6 +139,6 @@ def _put_off(context: Context, rig: Rig, one: Notification, trouble: str) -> Non
     store.notifications.update(one, tries=tries, next_at=again, trouble=trouble)
     if tries == 1:
         store.log("notification.delayed", rig, to=word, cause=one.cause, reason=trouble)
-    if not again and not any(ask.kind == "notify" for ask in store.asks.open(rig.name)):
+    if not again and not any(ask.kind == AskKind.NOTIFY for ask in store.asks.open(rig.name)):
         text = f"A notification to {word} was given up on: {trouble}. Test it: rig doctor --notify"
-        asks.raise_ask(store, Ask(rig.name, "notify", text))
+        asks.raise_ask(store, Ask(rig.name, AskKind.NOTIFY, text))

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from supervisor.context import Context
 from supervisor.model.errors import BadInput
-from supervisor.model.examinations import VERIFIED, Examination
+from supervisor.model.examinations import Examination
 from supervisor.model.names import SUPERVISOR
-from supervisor.model.proofs import Proof
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rows import Row
 from supervisor.model.text import listed
 from supervisor.rules.checks import Run
@@ -47,11 +47,11 @@ def add(
 def add_passes(store: Store, row: Row, commit: str, run: Run) -> None:
     """Record that the check and the row's own commands have passed on a merged commit, unless that is on record."""
     given = {(one.kind, one.code) for one in store.proofs.of(row.id) if one.commit == commit and one.passed}
-    if run.check and ("check", run.check) not in given:
-        add(store, row, "check", True, commit, run.output, code=run.check)
+    if run.check and (ProofKind.CHECK, run.check) not in given:
+        add(store, row, ProofKind.CHECK, True, commit, run.output, code=run.check)
     commands = "\n".join(row.verify)
-    if row.verify and set(row.verify).issubset(run.verified) and (VERIFIED, commands) not in given:
-        add(store, row, VERIFIED, True, commit, f"passed: {listed(row.verify)}", code=commands)
+    if row.verify and set(row.verify).issubset(run.verified) and (ProofKind.VERIFY_COMMANDS, commands) not in given:
+        add(store, row, ProofKind.VERIFY_COMMANDS, True, commit, f"passed: {listed(row.verify)}", code=commands)
 
 
 def copy_in(context: Context, rig: str, paths: Sequence[str | Path]) -> list[str]:

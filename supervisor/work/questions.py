@@ -13,8 +13,6 @@ from supervisor.rules import blocking, dispatch, staffing
 from supervisor.store.store import Store
 from supervisor.work.transitions import find, park_on_ask
 
-AWAITED = ("question", "override", "folder")  # A seat ends its turn on these, and keeps its row for the time being.
-
 
 def put(store: Store, rig: Rig, ask: Ask, *, routine: bool) -> Ask:
     """Raise a seat's ask. The user can answer any, but is told of a routine one only if the lead does not."""
@@ -58,11 +56,12 @@ def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.D
     if not held:
         return
     rig = next(iter(held.values())).rig
-    waiting = {
-        ask.row_id: ask
-        for ask in store.asks.open(rig)
-        if ask.kind in AWAITED and ask.row_id and ask.row_id in held and ask.seat == held[ask.row_id].owner
-    }
+    waiting: dict[int, Ask] = {}
+    for ask in store.asks.open(rig):
+        row = held.get(ask.row_id or 0)
+        traits = ask.kind.traits
+        if row and ask.seat == row.owner and traits.is_from_seat and traits.seat_waits:
+            waiting[row.id] = ask
     in_the_way = blocking.in_the_way(board, decisions, {number: ask.id for number, ask in waiting.items()})
     for number in in_the_way:
         _park(store, held[number], waiting[number])

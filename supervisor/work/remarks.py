@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.messages import Message
 from supervisor.model.names import HUMAN
@@ -79,7 +80,7 @@ def all_heard_by(store: Store, seat: Seat) -> list[Remark]:
             said.append(Remark(RemarkKind.REQUEST, HUMAN, post.text, post.at, seat.name, source=f"post {post.id}"))
     for ask in store.asks.of_seat(seat.name, LOOK_BACK):
         is_answered = ask.state == AskState.ANSWERED and (ask.closed_at or 0) > since
-        if is_answered and ask.kind in ("question", "assumption", "plan") and not ask.row_id:
+        if is_answered and ask.kind in (AskKind.QUESTION, AskKind.ASSUMPTION, AskKind.PLAN) and not ask.row_id:
             said.append(of_answer(ask))
     return sorted(said, key=lambda remark: remark.at)
 
@@ -92,11 +93,11 @@ def heard_at_work(store: Store, seat: Seat) -> list[Remark]:
 
 
 def of_answer(ask: Ask) -> Remark:
-    is_agents = ask.kind in ("question", "assumption", "exit", "override", "folder")
-    question = ask.text if is_agents else ask.text.partition("\n")[0]
+    """Make a remark of an answer. Of an ask that rig has worded, the first line is enough."""
+    question = ask.text if ask.kind.traits.is_from_seat else ask.text.partition("\n")[0]
     by = ask.answered_by or HUMAN
     at = ask.closed_at or 0
-    kind = RemarkKind.ASSUMPTION if ask.kind == "assumption" else RemarkKind.ANSWER
+    kind = RemarkKind.ASSUMPTION if ask.kind == AskKind.ASSUMPTION else RemarkKind.ANSWER
     return Remark(kind, by, ask.answer or "", at, ask.seat or "", question, ask.files, f"ask {ask.id}")
 
 

@@ -3,8 +3,10 @@
 import time
 
 from supervisor.inbox import asks, messages
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import AskState
 from supervisor.model.names import HUMAN
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
@@ -18,13 +20,13 @@ from supervisor.work.transitions import move
 def void_verdicts(store: Store, row: Row, actor: str, why: str) -> Row:
     """In a transaction. No verdict so far counts, and no ask for one stays open."""
     for ask in store.asks.open(row.rig):
-        if ask.row_id == row.id and (ask.kind == "approval" or ask.gate in voiding.GATES):
+        if ask.row_id == row.id and (ask.kind == AskKind.APPROVAL or ask.gate in voiding.GATES):
             asks.close(store, ask, None)
     verdicts = [proof for proof in voiding.in_force(row, store.proofs.of(row.id)) if voiding.is_verdict(row, proof)]
     if not verdicts:
         return row
     summary = f"{why}, so the verdicts before this no longer count"
-    proofs.add(store, row, voiding.VOIDED, True, row.head or verdicts[-1].commit, summary, by=actor)
+    proofs.add(store, row, ProofKind.VOIDED, True, row.head or verdicts[-1].commit, summary, by=actor)
     if not row.pull.number:
         return row
     pull = (store.rows.get(row.id) or row).pull
@@ -36,7 +38,7 @@ def judge_again(store: Store, rig: Rig, row: Row, actor: str) -> Row:
     why = f"{actor} changed what it asks for"
     row = void_verdicts(store, row, actor, why)
     awaited = store.asks.get(row.blocked.on_ask)
-    if row.exit or (awaited and (awaited.kind, awaited.subject) == ("exit", exits.NOT_NEEDED)):
+    if row.exit or (awaited and (awaited.kind, awaited.subject) == (AskKind.EXIT, exits.NOT_NEEDED)):
         findings = f"It was found not to be needed, but since then {why}."
         return _send_to(store, rig, row, row.exit or row.stage, actor, findings)
     review = voiding.review_to_repeat(row)

@@ -7,7 +7,7 @@ from typing import Any
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import PRIORITIES, Row, RowState
+from supervisor.model.rows import PRIORITIES, Priority, Row, RowState
 from supervisor.model.text import MAX_LABEL, accept, choice, one_line
 from supervisor.rules import budget, contract, scope, scope_words, verify_commands
 from supervisor.session import Session
@@ -42,7 +42,7 @@ def with_fields(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) 
             case "fresh":
                 changes["new_conversation_per_seat"] = bool(value)
             case "priority":
-                changes[name] = choice(value or PRIORITIES[0], name, PRIORITIES)
+                changes[name] = Priority(choice(value or Priority.ROUTINE, name, PRIORITIES))
             case "flow":
                 known = (row.flow, *(one for one in rig.rules.flows if one not in (WITNESS, row.flow)))
                 flow = choice(value or rig.rules.flow, name, known)

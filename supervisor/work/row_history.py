@@ -3,13 +3,14 @@
 from typing import Any, NamedTuple
 
 from supervisor.context import Context
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.names import HUMAN
-from supervisor.model.proofs import Proof
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.rules import exits, gate, submitted, voiding
+from supervisor.rules import gate, submitted, voiding
 from supervisor.rules.suite import acceptance
 from supervisor.seats import attachments
 from supervisor.work import changed_tests, remarks
@@ -39,7 +40,7 @@ def of(context: Context, seat: Seat, row: Row) -> dict[str, Any]:
         "remarks_left_out": fitting != shown or any(one.text != one.remark.text for one in shown),
         "siblings": [] if row.mission else remarks.siblings(context.store, row, said),
         "unanswered": [
-            ask for ask in context.store.asks.open(row.rig) if (ask.row_id, ask.kind) == (row.id, "question")
+            ask for ask in context.store.asks.open(row.rig) if (ask.row_id, ask.kind) == (row.id, AskKind.QUESTION)
         ],
         "verdicts": _verdicts(row, context.store.proofs.of(row.id)),
     } | _examination(context, row)
@@ -83,7 +84,11 @@ def _fitting(shown: list[Shown]) -> list[Shown]:
 
 def _verdicts(row: Row, proofs: list[Proof]) -> list[Proof]:
     """Leave out the one that sent it back, which the brief begins with."""
-    kinds = {exits.NOT_NEEDED, "approval", *(stage.name for stage in row.stages if stage.kind == StageKind.REVIEW)}
+    kinds = {
+        ProofKind.NOT_NEEDED,
+        ProofKind.APPROVAL,
+        *(stage.name for stage in row.stages if stage.kind == StageKind.REVIEW),
+    }
     counting = voiding.in_force(row, proofs)  # What was found wrong is worth knowing, even if it is void.
     verdicts = [proof for proof in proofs if proof.kind in kinds and (proof in counting or not proof.passed)]
     if verdicts and not verdicts[-1].passed and verdicts[-1].summary in row.findings:

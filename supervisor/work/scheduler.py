@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import Interrupted, explain
 from supervisor.model.events import Event
@@ -18,6 +19,11 @@ PAGE = 500
 
 def actor(schedule: Schedule) -> str:
     return f"schedule-{schedule.id}"
+
+
+def cause_of_stop(schedule: Schedule) -> str:
+    """Return the cause of the ask that stands while a schedule is stopped."""
+    return f"{AskKind.SCHEDULE}:{schedule.id}"
 
 
 def run(store: Store, rig: Rig, now: float, act: Act) -> Iterator[Ask]:
@@ -36,7 +42,7 @@ def run(store: Store, rig: Rig, now: float, act: Act) -> Iterator[Ask]:
         if schedule.trouble:
             text = f"Schedule {schedule.id} has stopped: {schedule.trouble} "
             text += f"Answer `continue`, or: rig schedule remove {schedule.id}"
-            yield Ask(rig.name, "schedule", text, cause=f"schedule:{schedule.id}", options=("continue",))
+            yield Ask(rig.name, AskKind.SCHEDULE, text, cause=cause_of_stop(schedule))
 
 
 def _due(store: Store, schedule: Schedule, now: float) -> bool:

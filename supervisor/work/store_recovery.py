@@ -15,8 +15,10 @@ from supervisor.host.git.runner import GitError
 from supervisor.host.git.survival import Survival
 from supervisor.host.tmux import Pane, Tmux, TmuxError
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat
@@ -117,7 +119,7 @@ def _is_news(store: Store, git: Git, rig: Rig, row: Row, commit: str) -> bool:
     """Whether this is a landing that neither the train nor the row's pull request will bring to light."""
     if row.pull.number:
         return False
-    if not any(proof.kind == "merge" and proof.code == commit for proof in store.proofs.of(row.id)):
+    if not any(proof.kind == ProofKind.MERGE and proof.code == commit for proof in store.proofs.of(row.id)):
         return True
     ref = rig.rules.tip_of(row.base)
     branch = Survival(git, ref, git.tip(ref))
@@ -163,7 +165,7 @@ def _skip_used_numbers(
                 f"The store is older than the rows that these branches were cut for: {listed(waiting, 40)}. Their work "
                 "has not landed. Queue each row again, and name its branch in the body. Then answer `seen`."
             )
-            asks.raise_ask(store, Ask(rig.name, "fault", text))
+            asks.raise_ask(store, Ask(rig.name, AskKind.FAULT, text))
 
 
 def _branch_of(rig: Rig, seat: Seat) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.inbox import messages
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
@@ -18,7 +19,6 @@ from supervisor.seats import workspace
 from supervisor.store.store import Store
 from supervisor.work.transitions import move, park_on_ask
 
-STUCK = "stuck"
 MOST_PARKED = 2
 
 
@@ -68,12 +68,12 @@ def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.D
     """
     row = next((row for row in board.rows if row.owner == seat.name), None)
     open_asks = store.asks.open(seat.rig)
-    ask = next((ask for ask in open_asks if (ask.kind, ask.seat) == (STUCK, seat.name)), None)
+    ask = next((ask for ask in open_asks if (ask.kind, ask.seat) == (AskKind.STUCK, seat.name)), None)
     if not row or not ask:
         return
     since = store.assignments.last_advanced_at(seat.name)
     if (
-        sum((one.kind, one.subject) == (STUCK, seat.name) and one.created_at > since for one in open_asks)
+        sum((one.kind, one.subject) == (AskKind.STUCK, seat.name) and one.created_at > since for one in open_asks)
         >= MOST_PARKED
     ):
         return

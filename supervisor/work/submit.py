@@ -12,11 +12,13 @@ from supervisor.host.git.submodules import declared
 from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import RigError
 from supervisor.model.findings import Passed, Screening
+from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR, WITNESS
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Checkpoint, LockedTests, Row, RowChanges
 from supervisor.model.seats import Seat
-from supervisor.model.settings import RigSettings, StageKind
+from supervisor.model.settings import RigSettings, StageKind, Via
 from supervisor.model.text import listed
 from supervisor.rules import contract, exits, flows, gate, quoting, repair, scope
 from supervisor.rules.transitions import Move
@@ -65,7 +67,7 @@ def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) ->
     if not found.changed and not upstream:
         advice = "Commit your change first. If none is needed, say why, and add: --outcome not-needed"
         raise RigError(f"Your commits change nothing from {base}, so there is nothing to hand in. {advice}")
-    if rig.rules.via == "github":
+    if rig.rules.via == Via.GITHUB:
         pushed = [row.pull.head] if row and row.pull.head else []
         own = tree.messages(head.commit, tree.tip(rig.rules.tip_of(base)), *pushed, *upstream)
         closing = re.search(rf"{quoting.CLOSING}\S+", own)
@@ -96,18 +98,18 @@ def _keep_to_scope(context: Context, rig: Rig, row: Row, head: str, found: Scree
             _carry_waiver(context, rig, row, head, strays)
         problem = f"These files are outside the row's scope ({listed(row.scope)}): {listed(strays, 30)}."
         advice = f"Undo that, and make your branch one commit: {repair.squash(rig.rules.onto(row.base))}"
-        refuse_shut(context, row, head, "scope", f"{problem} {advice}")
+        refuse_shut(context, row, head, GateName.SCOPE, f"{problem} {advice}")
     strays = scope.outside(row.scope, found.passing)
     if strays:
-        refuse_shut(context, row, head, "scope", repair.passing_strays(strays, rig.rules.onto(row.base)))
+        refuse_shut(context, row, head, GateName.SCOPE, repair.passing_strays(strays, rig.rules.onto(row.base)))
 
 
 def _carry_waiver(context: Context, rig: Rig, row: Row, head: str, strays: Sequence[str]) -> None:
     """The user is not asked again about files that are exactly as they let them pass."""
     git = Git(rig.repo)
     given = context.store.proofs.of(row.id)
-    waivers = [proof for proof in given if (proof.kind, proof.code) == (gate.OVERRIDE, "scope")]
-    if not waivers or gate.overridden(given, "scope", head) or not git.commit((last := waivers[-1]).commit):
+    waivers = [proof for proof in given if (proof.kind, proof.code) == (ProofKind.OVERRIDE, GateName.SCOPE)]
+    if not waivers or gate.overridden(given, GateName.SCOPE, head) or not git.commit((last := waivers[-1]).commit):
         return
     if set(strays).isdisjoint(git.differing(last.commit, head)):
         proofs.add(
@@ -143,7 +145,7 @@ def _borrowed_authors(context: Context, rig: Rig, tree: Worktree, number: int, b
     return [*(name for row in others if not (row.finished and row.landing.merged) for name in row.authors), *loose]
 
 
-def refuse_shut(context: Context, row: Row, head: str, name: str, problem: str) -> None:
+def refuse_shut(context: Context, row: Row, head: str, name: GateName, problem: str) -> None:
     if not gate.overridden(context.store.proofs.of(row.id), name, head):
         waiver = f"rig gate {row.id} --override {name} --reason WHY"
         raise RigError(f"{problem}\nOr, if it is needed, ask for it and end your turn: {waiver}")
@@ -206,7 +208,7 @@ def stage(
     else:
         tampered = locked_files.tampered(tree, row, tip, head)
         if tampered:
-            refuse_shut(context, row, head, "tests", locked_files.advice(tree, row, tip, tampered))
+            refuse_shut(context, row, head, GateName.TESTS, locked_files.advice(tree, row, tip, tampered))
         if locked_files.only_tests(tree, row, assignments, head, changed):
             raise RigError(
                 "Nothing but tests has changed, so there is nothing to hand in. Commit your change first. "

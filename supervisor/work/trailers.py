@@ -3,12 +3,11 @@
 import hashlib
 from collections.abc import Sequence
 
-from supervisor.model import examinations
 from supervisor.model.examinations import Examination
-from supervisor.model.proofs import Proof
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
-from supervisor.model.settings import StageKind
+from supervisor.model.settings import StageKind, Strategy
 from supervisor.rules import gate, quoting, voiding
 from supervisor.store.store import Store
 
@@ -30,13 +29,13 @@ def message(store: Store, rig: Rig, row: Row) -> str:
     stages = {stage.name for stage in row.stages if stage.kind == StageKind.REVIEW}
     trailers = [f"Rig-Row: {row.id}", *(f"Rig-Author: {name}" for name in row.authors)]
     trailers += [f"Rig-Reviewer: {proof.by}" for proof in on_head if proof.kind in stages]
-    trailers += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == "approval"]
-    trailers += [f"Rig-Override: {proof.code}" for proof in on_head if proof.kind == gate.OVERRIDE]
-    examined = gate.latest_of(on_head, examinations.EXAMINATION, row.head)
+    trailers += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == ProofKind.APPROVAL]
+    trailers += [f"Rig-Override: {proof.code}" for proof in on_head if proof.kind == ProofKind.OVERRIDE]
+    examined = gate.latest_of(on_head, ProofKind.EXAMINATION, row.head)
     if examined:
         trailers += _about_tests(examined.examination, on_head)
     trailers.append(identity_line(row))
-    subject = row.summary if rig.rules.strategy == "squash" else f"Merge row {row.id}: {row.summary}"
+    subject = row.summary if rig.rules.strategy == Strategy.SQUASH else f"Merge row {row.id}: {row.summary}"
     return f"{subject}\n\n" + "\n".join(dict.fromkeys(trailers))
 
 
@@ -45,5 +44,5 @@ def _about_tests(found: Examination, on_head: Sequence[Proof]) -> list[str]:
     if found.failing[MOST_TESTS:]:
         lines.append(f"Rig-Changed-Test: and {len(found.failing) - MOST_TESTS} more")
     lines += [f"Rig-Tests-Less: {sentence}" for sentence in found.less]
-    lines += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == examinations.TRUNK_TESTS]
+    lines += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == ProofKind.TRUNK_TESTS]
     return [" ".join(quoting.closing_nothing(line).split())[:1000] for line in lines]  # A test's name can be anything.

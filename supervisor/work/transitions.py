@@ -4,11 +4,13 @@ import time
 from typing import Unpack
 
 from supervisor.inbox import asks, messages
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.errors import NotFound, RigError
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Blocked, Checkpoint, LockedTests, Row, RowChanges, RowState
+from supervisor.model.rows import Blocked, Checkpoint, Fault, LockedTests, Row, RowChanges, RowState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contract, flows, staffing, transitions
@@ -90,7 +92,7 @@ def move(
         }
         store.log(f"row.{state}" if row.finished else f"row.{how}", row, actor, **details)
         awaited = store.asks.get(before.blocked.on_ask) if before.blocked.on_ask else None
-        if awaited and (awaited.kind, awaited.state) == ("exit", AskState.OPEN):
+        if awaited and (awaited.kind, awaited.state) == (AskKind.EXIT, AskState.OPEN):
             asks.close(store, awaited, None)  # The row goes on, so a late `close` must not end it.
         if row.finished:
             for ask in store.asks.open(row.rig):
@@ -107,7 +109,7 @@ def _changes_of_move(before: Row, state: RowState, stage: str, now: float, given
         "blocked": Blocked(),
         "sealed": False,
         "last_error": "",
-        "fault": "",
+        "fault": Fault.NONE,
     }
     if stage != before.stage:
         changes |= {"avoid": (), "assignee": None, "exit": ""}
@@ -135,7 +137,9 @@ def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSetti
         if not row.routing.stage_owners and (reason := lacking(row, rules)):
             return move(store, row, Move.DRAFT, actor, reason=reason)
         setbacks = [proof for proof in store.proofs.of(row.id) if not proof.passed and proof.by == SUPERVISOR]
-        unsettled = landing and sum(proof.kind in ("merge", "check") for proof in setbacks) >= AUTHORS_TRIES
+        unsettled = (
+            landing and sum(proof.kind in (ProofKind.MERGE, ProofKind.CHECK) for proof in setbacks) >= AUTHORS_TRIES
+        )
         if (
             unsettled
             and row.rounds <= rules.max_rounds
@@ -153,7 +157,7 @@ def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSetti
             f"Row {row.id} ({row.summary}) has come back {row.rounds} times. The latest:\n{findings}\n"
             f"Answer with guidance for its author, or: rig queue cancel {row.id}"
         )
-        return park_on_ask(store, row, Ask(row.rig, "rounds", text, row_id=row.id), actor)
+        return park_on_ask(store, row, Ask(row.rig, AskKind.ROUNDS, text, row_id=row.id), actor)
 
 
 def integrator(store: Store, rig: str) -> str | None:

@@ -5,6 +5,8 @@ Each message that a seat reads allows one such reminder. A reminder allows none,
 
 from supervisor.context import Context
 from supervisor.inbox import messages
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.messages import Notice
 from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.rows import Row
 from supervisor.model.seats import Reminder, Seat
@@ -38,7 +40,7 @@ def after_turn(context: Context, name: str) -> None:
             row = store.rows.held_by(name)
             if _claim(store, rig, context.seat(name), row, commit):
                 text = prompts.render("notices/unfinished", rig, seat, row=row)
-                messages.post(store, seat, text, notice=messages.REMINDER, row_id=row.id if row else None)
+                messages.post(store, seat, text, notice=Notice.REMINDER, row_id=row.id if row else None)
     finally:
         pass_over(store, seat)
 
@@ -83,6 +85,6 @@ def _is_excused(store: Store, rig: Rig, seat: Seat, row: Row | None) -> bool:
             is_about_its_work = ask.row_id == row.id and ask.seat in (seat.name, None)
         else:
             is_about_its_work = (ask.seat, ask.row_id) == (seat.name, None)
-        if is_about_its_work and ask.kind != "assumption":  # With that, the seat has said that it goes on.
+        if is_about_its_work and ask.kind != AskKind.ASSUMPTION:  # With that, the seat has said that it goes on.
             return True
     return budgets.halt(store, rig) is not None

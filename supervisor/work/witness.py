@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from supervisor.model.errors import RigError
 from supervisor.model.names import WITNESS
-from supervisor.model.proofs import Proof
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.rows import Part, Priority, Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.text import listed
 from supervisor.rules import contract, missions, staffing
@@ -141,7 +141,7 @@ def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
         scope=promise.scope,
         verify=promise.verify,
         after=(promise.id,),
-        priority="urgent",  # So that it goes before the next phase is built on the fault.
+        priority=Priority.URGENT,  # So that it goes before the next phase is built on the fault.
         schedule_depth=held.schedule_depth + 1,
         pause=pause,
     )
@@ -162,6 +162,6 @@ def _promise(store: Store, held: Row, asked: Row) -> Row:
 
 
 def conclude(store: Store, seat: Seat, row: Row, commit: str, passed: bool, summary: str) -> None:
-    proofs.add(store, row, WITNESS, passed, commit, summary, by=seat.name, family=seat.family)
+    proofs.add(store, row, ProofKind.WITNESS, passed, commit, summary, by=seat.name, family=seat.family)
     if not passed:
         store.log("mission.witness_failed", row, seat.name, mission=row.mission, text=summary[:200])

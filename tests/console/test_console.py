@@ -16,6 +16,7 @@ from supervisor.demo import sample_data
 from supervisor.host import files
 from supervisor.host.home import Home
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.seats import ContextUsage, Quota, SeatState
 from supervisor.model.usage import Usage
@@ -98,7 +99,7 @@ def test_what_agents_wrote_shows_as_text_and_read_only_changes_nothing(world, de
     team.held(number)
     team.store.rows.update(team.row(number), summary=NASTY)
     seat = team.store.seats.update(team.context.seat("dev-builder@shop"), state=SeatState.FAILED, reason=NASTY)
-    ask = asks.raise_ask(team.store, Ask("shop", "question", NASTY, seat=seat.name, row_id=number))
+    ask = asks.raise_ask(team.store, Ask("shop", AskKind.QUESTION, NASTY, seat=seat.name, row_id=number))
     files.write(team.context.home.transcript(seat.name), "\x1b[31m[b]red[/b]\x1b[0m\x1b]52;c;eA==\x07\r\n")
 
     async def script(console):

@@ -14,7 +14,6 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from supervisor.model.asks import UNANSWERABLE
 from supervisor.model.errors import RigError
 from supervisor.ops import asks, comments, gates, messages, rows, stages, steering
 from supervisor.work import importing
@@ -97,7 +96,7 @@ class Rows(RuleBasedStateMachine):
         raise AssertionError(f"It goes round:\n{brief}\n--- and:\n{refusal}")
 
     def answer(self):
-        while ask := next((one for one in self.desk.asks() if one.kind not in UNANSWERABLE), None):
+        while ask := next((one for one in self.desk.asks() if one.is_answerable), None):
             self.seen[f"ask {ask.kind}"] += 1
             has_choices = ask.options and ask.kind != "exit"
             asks.answer(self.desk.human, ask.id, ask.options[0] if has_choices else "Go on")

@@ -3,6 +3,7 @@
 import pytest
 
 from supervisor.host import awake
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.rows import Blocked, RowState
 from supervisor.model.seats import Limit, SeatState
@@ -24,14 +25,14 @@ def test_a_row_moves_unless_it_waits_for_a_person(desk):
         )
 
     assert moves(held)
-    assert moves(held, kind="assumption", row_id=held.id)
+    assert moves(held, kind=AskKind.ASSUMPTION, row_id=held.id)
     assert moves(queued._replace(stage="land"))
     assert moves(queued, limited)
     assert moves(parked._replace(blocked=Blocked(until=2e9)))
-    assert not moves(held, kind="question", row_id=held.id)
+    assert not moves(held, kind=AskKind.QUESTION, row_id=held.id)
     assert not moves(held, builder._replace(state=SeatState.FAILED))
     assert not moves(held._replace(owner="human"))
-    assert not moves(queued, limited, kind="login", seat=builder.name)
+    assert not moves(queued, limited, kind=AskKind.LOGIN, seat=builder.name)
     assert not moves(queued._replace(state=RowState.DRAFT))
     assert not moves(parked._replace(blocked=Blocked(on_row=7)))
 

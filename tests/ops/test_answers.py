@@ -5,45 +5,12 @@ from datetime import datetime
 
 import pytest
 
-from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.seats import Launch, LaunchCause, SeatState
 from supervisor.model.text import moment
-from supervisor.ops import asks, events, rows, spawning, timeline
+from supervisor.ops import events, rows, spawning, timeline
 from supervisor.rules.status import Signal
 from supervisor.seats import hooks, stopping
-
-KINDS = {
-    "approval": ("approve", "always", "reject"),
-    "plan": ("approve", "reject"),
-    "override": ("grant", "refuse"),
-    "folder": ("grant", "deny"),
-    "fallback": ("yes", "no"),
-    "pause": ("continue", "no"),
-}
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_only_a_bare_option_grants_and_words_may_follow_a_refusal(kind):
-    *grants, refusal = KINDS[kind]
-    ask = Ask("shop", kind, "May it?", options=() if kind == "pause" else KINDS[kind])
-    for grant in grants:
-        assert asks.chosen(ask, f" {grant.title()}.\n") == grant
-    assert asks.chosen(ask, "yes") == grants[0]
-    for word in (*grants, "yes", "ok"):
-        for rest in (" only after the tests", ", but later", "\nnot yet", "?"):
-            with pytest.raises(BadInput):
-                asks.chosen(ask, word + rest)
-    for gap in (", ", "\n", ":"):
-        assert asks.chosen(ask, f"{refusal}{gap}add tests") in (f"{refusal} add tests", f"no{gap}add tests")
-
-
-def test_an_ask_with_no_refusal_takes_only_its_options_and_an_agents_takes_anything():
-    fault = Ask("shop", "fault", "What now?", options=("retry", "restart"))
-    for text in ("no", "yes", "restart after lunch", "..."):
-        with pytest.raises(BadInput):
-            asks.chosen(fault, text)
-    assert asks.chosen(fault._replace(kind="question"), "restart after lunch") == "restart after lunch"
 
 
 def test_a_time_of_day_is_the_next_one():

@@ -1,7 +1,7 @@
 import pytest
 
 from supervisor.model.rigs import Rig, RigState, Source
-from supervisor.model.rows import Blocked, RowState
+from supervisor.model.rows import Blocked, Priority, RowState
 from supervisor.model.seats import ContextUsage, SeatState
 from supervisor.rules import dispatch, missions, standing_asks, submitted
 from tests.support.records import RULES, row, seat
@@ -28,7 +28,7 @@ def plan(rows, seats, now=0, **board):
 
 
 def test_each_seat_takes_one_row_and_the_most_pressing_goes_first():
-    planned = plan([row(1), row(2), row(3, priority="urgent")], [ANN, BOB, FAR])
+    planned = plan([row(1), row(2), row(3, priority=Priority.URGENT)], [ANN, BOB, FAR])
     assert (planned[3], planned[1]) == ("ann", "bob")
     assert "ann is taking row 3" in planned[2]
 
@@ -83,7 +83,7 @@ def test_a_seat_with_work_of_its_own_is_left_alone_for_a_while():
 
 def test_ageing_lifts_one_row_of_a_starved_priority_and_not_the_whole_backlog():
     now = RULES.age_after
-    rows = [row(1), row(2), row(3, priority="critical", moved_at=now)]
+    rows = [row(1), row(2), row(3, priority=Priority.CRITICAL, moved_at=now)]
     assert [plan(rows, [ANN, BOB], now)[number] for number in (1, 3)] == ["ann", "bob"]
     assert plan(rows, [ANN], now, served={"build routine": now - 1})[3] == "ann"
 

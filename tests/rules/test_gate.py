@@ -1,7 +1,7 @@
 import pytest
 
-from supervisor.model.examinations import EXAMINATION, Examination
-from supervisor.model.proofs import Proof
+from supervisor.model.examinations import Examination
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.rules import gate, submitted
 from tests.support.records import RULES, row, seat
 
@@ -15,7 +15,7 @@ FOUND = Examination(submitted.basis(ROW, RULES), "t", "m")
 
 
 def shut(proofs=(REVIEW, MERGE, CHECK), found=FOUND, **changes):
-    examined = Proof(1, EXAMINATION, True, "h", "rig", None, "", 0, examination=found)
+    examined = Proof(1, ProofKind.EXAMINATION, True, "h", "rig", None, "", 0, examination=found)
     evidence = EVIDENCE._replace(proofs=[examined, *proofs], **changes)
     return {one.name: one.verdict for one in gate.evaluate(evidence) if not one.open}
 

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.ops import asks, events, rows
 from supervisor.ops import secrets as secret_operations
@@ -25,7 +26,7 @@ def test_a_secret_is_masked_in_whatever_a_caller_can_write(world, desk):
     made = world.look(rows.create, fields, None, [{"name": f"{KEY}.txt", "content": ""}])
     assert world.look(rows.create, fields)["id"] == made["id"]
     team.store.rows.explain(team.store.rows.get(made["id"]), KEY)
-    ask = team.store.asks.add(Ask("shop", "question", "Which?", time.time(), options=(KEY, "none")))
+    ask = team.store.asks.add(Ask("shop", AskKind.QUESTION, "Which?", time.time(), options=(KEY, "none")))
     assert world.look(asks.answer, ask.id, KEY)["answer"] == "[secret SHOP_KEY]"
     world.look(events.publish, "deploy.done", json.dumps({KEY: [KEY]}), None, None)
     assert KEY not in dump(team.store)

@@ -13,6 +13,7 @@ import pytest
 
 from supervisor.host.home import Home
 from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.seats import ContextUsage, Quota
 from supervisor.ops import up
@@ -105,7 +106,7 @@ def test_an_ask_arrives_once_with_its_screenshot_and_a_service_that_hangs_or_is_
 
 def test_each_cause_is_sent_once_whatever_restarts_and_only_for_the_topics_chosen(desk, receiver, mocker):
     team = desk(BUILDER | {"count": 2}, REVIEWER, notify={"to": receiver.url, "on": ["Failed", "quota", "budgets"]})
-    for kind in ("question", "failed", "day_budget"):
+    for kind in (AskKind.QUESTION, AskKind.FAILED, AskKind.DAY_BUDGET):
         asks.raise_ask(team.store, Ask("shop", kind, "<b>\x1b[31m$(it)"))
 
     def read_quota(used):
@@ -136,7 +137,7 @@ def test_the_summary_comes_once_a_day_and_a_crowd_comes_as_one(desk, receiver, m
     notify(team)
     assert (receiver.titles(), "1 queued" in receiver.got[0]["message"]) == (["shop: the last 24 hours"], True)
     for n in range(8):
-        asks.raise_ask(team.store, Ask("shop", "failed", f"Seat {n} failed"))
+        asks.raise_ask(team.store, Ask("shop", AskKind.FAILED, f"Seat {n} failed"))
     notify(team)
     assert (receiver.titles()[1:], receiver.got[1]["message"].count("failed")) == (["shop: 8 things to know"], 8)
 
@@ -146,7 +147,7 @@ def test_retries_end_in_one_ask_and_what_was_settled_meanwhile_is_not_sent(desk,
     mocker.patch.multiple(rules, MOST_TRIES=2, LONGEST_WAIT=0)
     team = desk(notify={"to": receiver.url, "on": "failed"})
     receiver.status = 500
-    first, second, _ = (asks.raise_ask(team.store, Ask("shop", "failed", text)) for text in "abc")
+    first, second, _ = (asks.raise_ask(team.store, Ask("shop", AskKind.FAILED, text)) for text in "abc")
     notify(team)
     asks.close(team.store, first, None)
     notify(team)
@@ -159,7 +160,7 @@ def test_retries_end_in_one_ask_and_what_was_settled_meanwhile_is_not_sent(desk,
 def test_one_that_is_refused_holds_up_no_other_and_an_address_goes_with_its_rig(world, desk, receiver):
     team = desk(notify=receiver.url)
     for text in ("too large", "urgent"):
-        asks.raise_ask(team.store, Ask("shop", "question", text))
+        asks.raise_ask(team.store, Ask("shop", AskKind.QUESTION, text))
     notify(team)
     assert (["urgent" in one["message"] for one in receiver.got], receiver.tries) == ([True], 2)
     assert len(list(team.context.home.secrets.iterdir())) == 1

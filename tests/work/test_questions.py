@@ -206,9 +206,9 @@ def test_a_wider_scope_is_not_asked_for_again_at_every_rework(desk, answer, aske
 
 @pytest.mark.parametrize(
     ("answer", "state"),
-    [("Yes, close it.", "cancelled"), ("yes", "cancelled"), ("don't close it", "queued"), ("close it?", "queued")],
+    [("Close.", "cancelled"), ("yes", "cancelled"), ("don't close it", "queued")],
 )
-def test_a_row_is_closed_in_the_words_that_people_use_and_its_reason_is_whole(desk, answer, state):
+def test_a_row_is_closed_only_by_a_plain_yes_and_its_reason_is_whole(desk, answer, state):
     desk = desk()
     number = desk.create()
     stages.done(desk.held(number), None, "No way\nWHY: the API is gone", outcome="cannot-do")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Unpack
 
+from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskChanges
 from supervisor.model.messages import Message, MessageChanges
 from supervisor.model.names import HUMAN, SUPERVISOR
@@ -65,7 +66,7 @@ class Asks(Paged[Ask]):
     def open(self, rig: str | None = None) -> list[Ask]:
         return [ask for ask in self.where("state = 'open' ORDER BY id") if rig in (None, ask.rig)]
 
-    def last_answered(self, rig: str, kind: str, row: int | None = None) -> float:
+    def last_answered(self, rig: str, kind: AskKind, row: int | None = None) -> float:
         clause, values = matching(rig=rig, kind=kind, row_id=row, state="answered")
         return float(self.database.query(f"SELECT max(closed_at) FROM asks WHERE {clause}", values)[0][0] or 0)
 
@@ -73,12 +74,13 @@ class Asks(Paged[Ask]):
         sql = "SELECT max(closed_at) FROM asks WHERE row_id = ? AND answered_by = ?"
         return float(self.database.query(sql, [row, HUMAN])[0][0] or 0)
 
-    def last_closed(self, seat: str, kind: str) -> float:
+    def last_closed(self, seat: str, kind: AskKind) -> float:
         sql = "SELECT max(closed_at) FROM asks WHERE seat = ? AND kind = ?"
         return float(self.database.query(sql, [seat, kind])[0][0] or 0)
 
     def assumed(self, rig: str, since: float, limit: int) -> list[Ask]:
-        return self.where("rig = ? AND kind = 'assumption' AND created_at >= ? ORDER BY id LIMIT ?", rig, since, limit)
+        clause = "rig = ? AND kind = ? AND created_at >= ? ORDER BY id LIMIT ?"
+        return self.where(clause, rig, AskKind.ASSUMPTION, since, limit)
 
     def answered_by_lead(self, rig: str, since: float, limit: int) -> list[Ask]:
         return self.where("rig = ? AND answered_by = lead AND closed_at >= ? ORDER BY id LIMIT ?", rig, since, limit)

@@ -3,7 +3,8 @@
 from typing import Unpack
 
 from supervisor.model.actions import Action, ActionChanges, ActionState
-from supervisor.model.proofs import Proof
+from supervisor.model.examinations import BEARS_ON_KEPT
+from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.remarks import Remark
 from supervisor.model.rows import Assignment, AssignmentChanges
 from supervisor.rules.transitions import Move
@@ -91,11 +92,11 @@ class Proofs(Table[Proof]):
     def bearing_on_kept_tests(self, rig: str) -> list[Proof]:
         """List the examinations, of commits that have landed, that keep tests in force or end that."""
         landed = f'SELECT 1 FROM "rows" WHERE id = row_id AND head = proofs."commit" AND {LANDED}'
-        return self.where(f"code = 'keeps' AND EXISTS ({landed}) ORDER BY id", rig, 0)
+        return self.where(f"code = '{BEARS_ON_KEPT}' AND EXISTS ({landed}) ORDER BY id", rig, 0)
 
     def last_witnessed(self, rig: str, mission: str) -> Proof | None:
         witnesses = """SELECT id FROM "rows" WHERE rig = ? AND mission = ? AND flow = 'witness'"""
-        return self.first(f"kind = 'witness' AND row_id IN ({witnesses}) ORDER BY id DESC", rig, mission)
+        return self.first(f"kind = '{ProofKind.WITNESS}' AND row_id IN ({witnesses}) ORDER BY id DESC", rig, mission)
 
 
 class Remarks(Table[Remark]):

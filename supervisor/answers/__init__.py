@@ -1,0 +1,1 @@
+"""What the answer to each kind of ask does. Start at `effects.py`."""
