@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from supervisor.store.postgres import close_spare
+from tests import turns
 from tests.support.desk import Desk
 from tests.support.model_server import Model
 from tests.support.postgres import Postgres
@@ -23,6 +24,12 @@ def pytest_runtest_makereport(item, call):
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="Give every test's world a store on PostgreSQL.")
+    parser.addoption("--turn-of", metavar="COMMIT", help="Of the slow tests, run only this commit's share.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    turns.choose(config, items)
 
 
 def pytest_generate_tests(metafunc):

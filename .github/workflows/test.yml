@@ -25,6 +25,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # One test upgrades from the released commit.
       - uses: actions/setup-node@v5
         with:
           node-version: 22
@@ -40,6 +41,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # One test upgrades from the released commit.
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"

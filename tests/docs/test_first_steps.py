@@ -54,6 +54,7 @@ def visit(world, words, sign, keys):
     until(lambda: "left with 0" in screen())
 
 
+@pytest.mark.essential
 def test_the_readme(newcomer):
     for line, _ in follow(newcomer, ROOT / "README.md"):
         if line.startswith("rig send"):

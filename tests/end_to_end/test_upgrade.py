@@ -173,8 +173,8 @@ def test_the_web_server_and_an_mcp_server_go_on_with_the_new_rig(world):
         assert json.load(reply)["summary"] == "After the upgrade"
 
 
-@pytest.mark.slow
-def test_a_team_that_the_release_started_goes_on_with_its_cron_entries(world):
+@pytest.mark.essential
+def test_a_team_that_the_release_started_goes_on_with_its_rows_its_asks_and_its_cron_entries(world):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("this clone lacks the release")
@@ -189,16 +189,37 @@ def test_a_team_that_the_release_started_goes_on_with_its_cron_entries(world):
     installs.use(world, old, source)
     builder, reviewer = world.up(check="true")
     world.rig("cron", "install", "--relaunch-idle", "8h")
-    row = world.create()
-    until(lambda: builder.prompts(f"row {row}"))
+    in_review = world.create("In review")
+    until(lambda: builder.prompts(f"row {in_review}"))
+    hand_in(world, builder)
+    until(lambda: reviewer.prompts(f"row {in_review}"))
+    blocked = world.create("Blocked")
+    until(lambda: builder.prompts(f"row {blocked}"))
+    world.run("rig", "block", "--ask", "Which colour?", **as_seat(builder))
+    building = world.create("Building")
+    until(lambda: builder.prompts(f"row {building}"))
+    Path(builder.env["PWD"], "uncommitted").write_text("half done\n")
+    queued = world.create("Queued", "--after", building)
+    agents = [node["pid"] for node in world.json("ps", "--nodes")]
     released = world.supervisor()
+
     installs.use(world, world.root / "new")
     shutil.rmtree(old)
     world.rig("tick")
     assert not running(released)
-    builder.build(row)
-    reviewer.approve(row)
-    world.row_becomes(row, state="done")
+    assert [node["pid"] for node in world.json("ps", "--nodes")] == agents
+    reviewer.approve(in_review)
+    builder.sh("git add uncommitted")
+    builder.build(building, "second")
+    reviewer.approve(building)
+    builder.build(queued, "third")
+    reviewer.approve(queued)
+    world.rig("answer", world.ask("question")["id"], "Blue")
+    builder.build(blocked, "fourth")
+    reviewer.approve(blocked)
+    world.row_becomes(blocked, state="done")
+    assert [row["state"] for row in world.json("queue", "list", "--all")] == ["done"] * 4
+    assert (world.on_trunk("uncommitted"), bool(builder.prompts("Blue"))) == ("half done", True)
     if sys.platform != "darwin":
         assert table.read_text().count(f"{world.state}/bin/rig tick --relaunch-idle 28800s") == 2
 

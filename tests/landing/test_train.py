@@ -237,10 +237,11 @@ def land_but_die_at(desk, step):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize(
     "land",
-    [{}, {"strategy": "squash", "push": True}],
-    ids=["merge", "squash and push"],
+    [
+        pytest.param({}, id="merge", marks=pytest.mark.essential),
+        pytest.param({"strategy": "squash", "push": True}, id="squash and push", marks=pytest.mark.slow),
+    ],
 )
-@pytest.mark.slow
 def test_a_supervisor_killed_between_any_two_steps_lands_each_row_exactly_once(world, desk, origin, land):
     desk = desk(check="true", land=land)
     trunk = origin if land else world.repo

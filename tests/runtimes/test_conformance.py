@@ -151,7 +151,7 @@ def test_a_headless_seat_in_the_sandbox_hands_in_a_row_and_remembers(world, mode
 
 
 @pytest.mark.parametrize("runtime", ["gemini"])
-@pytest.mark.slow
+@pytest.mark.essential
 def test_a_mixed_team_lands_a_row(world, model, runtime):
     world.use_agents(model, "gemini", "pi", "opencode")
     model.on("Build row", run=BUILD)

@@ -11,6 +11,7 @@ from tests.support.world import REVIEWER, until
 BUILD = "echo hello >hello.txt && git add . && git commit -qm Greet && rig done --summary 'Added the greeting'"
 
 
+@pytest.mark.essential
 @pytest.mark.parametrize(("builder", "reviewer"), [("claude", "codex"), ("codex", "claude")])
 def test_one_cli_builds_a_row_the_other_reviews_it_and_it_lands(world, model, builder, reviewer):
     world.use_agents(model, "claude", "codex")

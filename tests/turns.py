@@ -1,0 +1,30 @@
+"""The slow tests take turns. Each run has one share of them, and the commit decides which."""
+
+import pytest
+
+TURNS = 40
+
+
+def turn_of(commit):
+    return int(commit, 16) % TURNS
+
+
+def share(names, turn):
+    """Deal the names out like cards, so that the cases of one long test fall to different turns."""
+    return set(sorted(names)[turn::TURNS])
+
+
+def choose(config, items):
+    """Leave out the slow tests whose turn it is not."""
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    demoted = [item.nodeid for item in slow if item.get_closest_marker("essential")]
+    if demoted:
+        raise pytest.UsageError(f"{demoted[0]} is essential, so it cannot be slow. Find the time elsewhere.")
+    commit = config.getoption("--turn-of")
+    if not commit:
+        return
+    chosen = share([item.nodeid for item in slow], turn_of(commit))
+    config.hook.pytest_deselected(items=[item for item in slow if item.nodeid not in chosen])
+    # The chosen ones go first, so that no long test is left to run alone at the end.
+    always = [item for item in items if not item.get_closest_marker("slow")]
+    items[:] = [item for item in slow if item.nodeid in chosen] + always
