@@ -18,6 +18,7 @@ from supervisor.model.text import tail
 def send(home: Home, request: dict[str, Any]) -> dict[str, Any]:
     """Have the rig that is installed now run it. The reply is as from a spool."""
     words = [str(home.python), "-EP", "-m", __name__]
+    # Not with sh, which is imported late: the upgrade may have taken our own libraries away.
     done = subprocess.run(words, input=json.dumps(request), capture_output=True, text=True)
     if done.returncode:
         raise RigError(f"rig has been upgraded, and the new one failed: {tail(done.stderr, 1)}")

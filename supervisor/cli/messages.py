@@ -3,7 +3,6 @@
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.send import standing
 from supervisor.cli.transport import call, waiter
 from supervisor.host import uploads
 from supervisor.ops import messages
@@ -71,7 +70,9 @@ def _follow(sent: list[Data], reply: bool, timeout: float | None) -> list[Data]:
 def _describe(message: Data, several: bool, reply: bool) -> str:
     if reply and message["answer"] is not None:
         return f"{message['seat']}: " * several + str(message["answer"])
-    return standing(message)
+    reason = f" ({message['reason']})" if message["reason"] else ""
+    joined = f". It is now part of row {message['row']}" if message["row"] else ""
+    return f"Message {message['id']} to {message['seat']}: {message['state']}{reason}{joined}"
 
 
 @click.command()

@@ -167,9 +167,8 @@ def sync(path: str | None, rig: str | None, as_json: bool) -> None:
         raise BadInput("Name the plan's file, which is changed in place.")
     data = options.read_file(path)
     tasks = call(plans.progress, decode(data, path), path, rig)
-    # Nothing but the boxes changes: not its encoding, nor its line ends.
-    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
-    lines = re.split(r"(\r\n|\r|\n)", data.decode(encoding))
+    # Nothing but the boxes changes: not its byte order mark, nor its line ends.
+    lines = re.split(r"(\r\n|\r|\n)", data.decode())
     changed = 0
     for task in tasks:
         place = 2 * task["line"] - 2
@@ -179,7 +178,7 @@ def sync(path: str | None, rig: str | None, as_json: bool) -> None:
             lines[place] = f"{old[: box.start()]}[{'x' if task['done'] else ' '}]{old[box.end() :]}"
             changed += 1
     if changed:
-        files.write(Path(path).resolve(), "".join(lines).encode(encoding), os.stat(path).st_mode & 0o777)
+        files.write(Path(path).resolve(), "".join(lines).encode(), os.stat(path).st_mode & 0o777)
     counts = {"path": path, "tasks": len(tasks), "done": sum(task["done"] for task in tasks), "changed": changed}
     output.report(
         counts,

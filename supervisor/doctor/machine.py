@@ -4,13 +4,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from supervisor.context import Context
 from supervisor.doctor.finding import Finding
-from supervisor.host import awake, launchd, login, processes, ssh_agent, timers
+from supervisor.host import awake, launchd, login, processes, programs, ssh_agent, timers
 from supervisor.host.daemon import Machine
 from supervisor.host.git import plain_git, signing
 from supervisor.host.git.repository import Git
@@ -57,9 +56,9 @@ def _installed(home: Home) -> Iterator[Finding]:
         return
     words = [str(home.python), "-EP", "-c", "import supervisor.loop.process"]
     try:
-        done = subprocess.run(words, cwd="/", capture_output=True, text=True, timeout=90)
-        trouble = tail(done.stderr, 1) if done.returncode else ""
-    except (OSError, subprocess.TimeoutExpired) as error:
+        result = programs.run(words, seconds=90, cwd="/")
+        trouble = tail(result.errors, 1) if result.status else ""
+    except OSError as error:
         trouble = str(error)
     if trouble:
         detail = f"the rig that seats run, in {serving.package}, does not start: {trouble}"

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 
+from supervisor.host import programs
 from supervisor.model.text import tail
 
 WHY = "Agents are at work, so idle sleep is held off"
@@ -34,21 +35,23 @@ def none_installed() -> str:
 
 
 def trial(words: Sequence[str], env: Mapping[str, str]) -> str:
-    """Returns why the inhibitor does not work, if it does not. GNOME's only complains, and runs the command anyway."""
+    """Return why an inhibitor does not work, if it does not. GNOME's only complains, and runs the command anyway."""
     try:
-        done = subprocess.run(
-            [*words, "true"], env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TRIAL_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        result = programs.run([*words, "true"], seconds=TRIAL_SECONDS, env=env)
+    except OSError:
         return f"{words[0]} gave no answer"
-    return _complaint(words, done.stderr) if done.returncode or done.stderr.strip() else ""
+    if result.status or result.errors.strip():
+        return _complaint(words, result.errors)
+    return ""
 
 
-def _complaint(words: Sequence[str], said: str) -> str:
-    return f"{words[0]} failed: {tail(said, 1).rstrip('.') or 'it gave no reason'}"
+def _complaint(words: Sequence[str], errors: str) -> str:
+    return f"{words[0]} failed: {tail(errors, 1).rstrip('.') or 'it gave no reason'}"
 
 
 class Hold:
+    """A running inhibitor. It is not run with sh, since it lives by a pipe that we hold open."""
+
     def __init__(self) -> None:
         self.leash: subprocess.Popen[bytes] | None = None
 
@@ -56,12 +59,12 @@ class Hold:
         return self.leash is not None and self.leash.poll() is None
 
     def take(self, env: Mapping[str, str]) -> str:
-        """Returns why it could not. It takes a second."""
+        """Start holding off sleep, which takes a second. Return why it could not, if it could not."""
         trouble = none_installed()
         for words in inhibitors(env):
             self.release()
             with tempfile.TemporaryFile() as errors:
-                self.leash = leash = subprocess.Popen(
+                leash = subprocess.Popen(
                     ["/bin/sh", "-c", LEASH, "sh", *words, *FOR_EVER],
                     cwd="/",
                     env=env,
@@ -70,6 +73,7 @@ class Hold:
                     stderr=errors,
                     start_new_session=True,
                 )
+                self.leash = leash
                 try:
                     leash.wait(FAILS_WITHIN)
                 except subprocess.TimeoutExpired:

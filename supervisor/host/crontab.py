@@ -4,46 +4,50 @@ import hashlib
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Sequence
 
+from supervisor.host import programs
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import tail
 
 
-def _run(argument: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _crontab(argument: str, stdin: bytes = b"") -> programs.Result:
     try:
-        return subprocess.run(
-            ["crontab", argument], input=given, capture_output=True, env={**os.environ, "LC_ALL": "C"}, timeout=30
-        )
+        return programs.run(["crontab", argument], seconds=30, env={**os.environ, "LC_ALL": "C"}, stdin=stdin)
     except FileNotFoundError:
         raise RigError("crontab is not on the PATH. Install cron (sudo apt-get install cron).") from None
-    except subprocess.TimeoutExpired:
+    except TimeoutError:
         raise RigError("crontab did not answer within 30 seconds. Try: crontab -l") from None
 
 
 def _read() -> list[str]:
-    """A crontab that cannot be read is not an empty one, or writing would wipe it."""
-    done = _run("-l")
-    if done.returncode and b"no crontab for" not in done.stderr:
-        raise RigError(f"`crontab -l` failed, so nothing was changed: {tail(os.fsdecode(done.stderr), 3)}")
-    return os.fsdecode(done.stdout).removesuffix("\n").split("\n") if done.stdout else []
+    """Return the crontab's lines. One that cannot be read is not an empty one, or writing would wipe it."""
+    result = _crontab("-l")
+    if result.status and "no crontab for" not in result.errors:
+        raise RigError(f"`crontab -l` failed, so nothing was changed: {tail(result.errors, 3)}")
+    return os.fsdecode(result.stdout).removesuffix("\n").split("\n") if result.stdout else []
 
 
 def marked(mark: str) -> list[str]:
+    """List the lines that end with a mark."""
     return [line for line in _read() if line.rstrip().endswith(mark)]
 
 
 def replace(mark: str, entries: Sequence[str]) -> None:
+    """Put these entries in place of the lines that end with a mark."""
     before = _read()
-    after = [*(line for line in before if not line.rstrip().endswith(mark)), *(f"{entry} {mark}" for entry in entries)]
-    if after != before and (done := _run("-", os.fsencode("".join(f"{line}\n" for line in after)))).returncode:
-        raise RigError(f"crontab refused the change: {tail(os.fsdecode(done.stderr), 3)}")
+    after = [line for line in before if not line.rstrip().endswith(mark)]
+    after += [f"{entry} {mark}" for entry in entries]
+    if after == before:
+        return
+    result = _crontab("-", os.fsencode("".join(f"{line}\n" for line in after)))
+    if result.status:
+        raise RigError(f"crontab refused the change: {tail(result.errors, 3)}")
 
 
 def mark_of(home: Home) -> str:
-    """Each RIG_HOME has entries of its own."""
+    """Return the comment that ends our entries. Each RIG_HOME has its own."""
     return f"# rig tick {hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]}"
 
 
@@ -72,8 +76,13 @@ def install(home: Home, every: float, arguments: Sequence[str]) -> None:
 
 
 def repoint(home: Home) -> None:
-    """The entries that a release wrote name its Python, which an upgrade may remove."""
-    lines = marked(mark_of(home))
-    parts = [re.match(r"(.*?) RIG_HOME=.* -m supervisor (tick[\w -]*) >>", line) for line in lines]
-    if lines and all(parts):
-        replace(mark_of(home), [f"{found[1]} {_command(home, found[2].split())}" for found in filter(None, parts)])
+    """Make entries that name a Python run RIG_HOME's own `rig`, since an upgrade may remove that Python."""
+    entries = []
+    for line in marked(mark_of(home)):
+        match = re.match(r"(.*?) RIG_HOME=.* -m supervisor (tick[\w -]*) >>", line)
+        if not match:
+            return
+        schedule, arguments = match.groups()
+        entries.append(f"{schedule} {_command(home, arguments.split())}")
+    if entries:
+        replace(mark_of(home), entries)

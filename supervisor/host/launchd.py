@@ -4,13 +4,12 @@ import hashlib
 import os
 import plistlib
 import shlex
-import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
-from supervisor.host import files
+from supervisor.host import files, programs
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import tail
@@ -20,7 +19,7 @@ PATIENCE = 30
 
 
 def _label(home: Home) -> str:
-    """Each RIG_HOME has an agent of its own."""
+    """Return the launch agent's name. Each RIG_HOME has its own."""
     return f"local.rig.tick.{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]}"
 
 
@@ -32,17 +31,17 @@ def _domain() -> str:
     return f"gui/{os.getuid()}"
 
 
-def _run(*words: str) -> subprocess.CompletedProcess[str]:
+def _launchctl(*words: str) -> programs.Result:
     try:
-        return subprocess.run(["launchctl", *words], capture_output=True, text=True, timeout=PATIENCE)
+        return programs.run(["launchctl", *words], seconds=PATIENCE)
     except FileNotFoundError:
         raise RigError("launchctl is not on the PATH. Put /bin on it.") from None
-    except subprocess.TimeoutExpired:
+    except TimeoutError:
         raise RigError(f"launchctl did not answer within {PATIENCE} seconds. Try: launchctl list") from None
 
 
 def is_loaded(home: Home) -> bool:
-    return not _run("print", f"{_domain()}/{_label(home)}").returncode
+    return not _launchctl("print", f"{_domain()}/{_label(home)}").status
 
 
 def install(home: Home, every: float, arguments: Sequence[str]) -> None:
@@ -64,24 +63,24 @@ def install(home: Home, every: float, arguments: Sequence[str]) -> None:
     }
     _unload(home)
     files.write(path(home), plistlib.dumps(job), 0o644)
-    _run("enable", f"{_domain()}/{_label(home)}")
-    done = _run("bootstrap", _domain(), str(path(home)))
-    if done.returncode:
+    _launchctl("enable", f"{_domain()}/{_label(home)}")
+    result = _launchctl("bootstrap", _domain(), str(path(home)))
+    if result.status:
         raise RigError(
-            f"launchd did not load {path(home)}: {tail(done.stderr, 3).rstrip('.')}. "
+            f"launchd did not load {path(home)}: {tail(result.errors, 3).rstrip('.')}. "
             "It will when you next log in at this Mac's screen. If you have, allow it under Login Items."
         )
 
 
 def _unload(home: Home) -> None:
-    """`bootout` can return before the job has gone, and until then another cannot be loaded."""
+    """Unload the job, and wait until it has gone. `bootout` can return sooner, when no other can be loaded yet."""
     if not is_loaded(home):
         return
-    done = _run("bootout", f"{_domain()}/{_label(home)}")
+    result = _launchctl("bootout", f"{_domain()}/{_label(home)}")
     deadline = time.monotonic() + PATIENCE
     while is_loaded(home):
         if time.monotonic() > deadline:
-            raise RigError(f"launchd did not unload {_label(home)}: {tail(done.stderr, 3)}. Try again.")
+            raise RigError(f"launchd did not unload {_label(home)}: {tail(result.errors, 3)}. Try again.")
         time.sleep(0.1)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from supervisor.host import files, ssh_agent
+from supervisor.host import files, programs, ssh_agent
 from supervisor.host.home import Home
 
 TEMPORARY = ("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR")
@@ -107,26 +107,18 @@ def _likely_folders(home: Home, env: Mapping[str, str]) -> Iterator[str]:
 
 
 def _path_of_a_new_terminal(env: Mapping[str, str]) -> str:
-    """The shell is interactive too, since that is where version managers set themselves up."""
-    import subprocess
-    import tempfile
+    """Return the PATH of a login shell. It is interactive too, since that is where version managers start."""
+    import tempfile  # Late, since every command comes through this module.
 
     if not env.get("SHELL"):
         return ""
-    words = [env["SHELL"], "-l", "-i", "-c", "echo; /usr/bin/env"]
+    command = [env["SHELL"], "-l", "-i", "-c", "echo; /usr/bin/env"]
     # A file, because an agent that the profile starts would keep a pipe open.
     with tempfile.TemporaryFile() as output:
-        with suppress(OSError, subprocess.TimeoutExpired):
-            subprocess.run(
-                words,
-                env=env,
-                cwd="/",
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.DEVNULL,
-                timeout=SHELL_SECONDS,
-                start_new_session=True,
+        with suppress(OSError):
+            programs.run(
+                command, seconds=SHELL_SECONDS, env=env, cwd="/", stdout=output, errors_to_output=True, new_session=True
             )
         output.seek(0)
-        found = re.findall(r"(?m)^PATH=(.*)$", os.fsdecode(output.read()))
-    return found[-1] if found else ""
+        paths = re.findall(r"(?m)^PATH=(.*)$", os.fsdecode(output.read()))
+    return paths[-1] if paths else ""

@@ -3,10 +3,10 @@
 import html
 import json
 import logging
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 
+from supervisor.host import programs
 from supervisor.host.daemon import PYTHON
 from supervisor.model.text import tail
 from supervisor.rules.notifications import DESKTOP, without
@@ -17,36 +17,49 @@ APPLESCRIPT = ("on run argv", "display notification (item 2 of argv) with title 
 
 
 def understood(address: str) -> bool:
-    import apprise
+    """Say whether apprise knows how to send to an address."""
+    import apprise  # Late, as it is large.
 
     logging.getLogger("apprise").disabled = True  # It would print the address.
     return apprise.Apprise.instantiate(address) is not None
 
 
 def send(address: str, title: str, text: str, files: Sequence[str], env: Mapping[str, str]) -> str | None:
-    """Returns why it failed. The address may hold a token, so it stays off the command line and out of the reason."""
-    command = [*PYTHON, "-m", __name__]
-    request = json.dumps([address, title, text, files])
-    if address == DESKTOP and sys.platform == "darwin":
-        command = ["osascript", *(word for line in APPLESCRIPT for word in ("-e", line)), "--", title, text]
-        request = ""
-    elif address == DESKTOP:
-        command = ["notify-send", "--app-name=rig", "--", title, html.escape(text, quote=False)]
-        request = ""
+    """Send a notification, and return why that failed, if it did.
+
+    The address may hold a token, so it stays off the command line and out of the reason.
+    """
+    if address == DESKTOP:
+        command = _desktop_command(title, text)
+        request = b""
+    else:
+        command = [*PYTHON, "-m", __name__]
+        request = json.dumps([address, title, text, files]).encode()
     try:
-        done = subprocess.run(
-            command, input=request, env=env, capture_output=True, text=True, errors="replace", timeout=SECONDS
-        )
+        result = programs.run(command, seconds=SECONDS, env=env, stdin=request)
     except FileNotFoundError:
         return f"{command[0]} is not installed"
-    except subprocess.TimeoutExpired:
+    except TimeoutError:
         return f"no answer in {SECONDS} seconds"
-    lines = tail(without(address, done.stderr)).split("\n")
-    return ((lines[-1] if "Traceback" in lines[0] else lines[0]).rstrip(".") or "refused") if done.returncode else None
+    if not result.status:
+        return None
+    lines = tail(without(address, result.errors)).split("\n")
+    reason = lines[-1] if "Traceback" in lines[0] else lines[0]
+    return reason.rstrip(".") or "refused"
+
+
+def _desktop_command(title: str, text: str) -> list[str]:
+    if sys.platform != "darwin":
+        return ["notify-send", "--app-name=rig", "--", title, html.escape(text, quote=False)]
+    command = ["osascript"]
+    for line in APPLESCRIPT:
+        command += ["-e", line]
+    return [*command, "--", title, text]
 
 
 def main() -> None:
-    import apprise
+    """Send the request on standard input. This is the child that `send` starts."""
+    import apprise  # Late, as it is large.
 
     address, title, text, files = json.load(sys.stdin)
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="rig", app_desc="rig"))

@@ -8,7 +8,7 @@ psutil is imported late, because every `rig send` asks who its ancestors are.
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,19 +20,13 @@ ON_MACOS = sys.platform == "darwin"
 HIDES_ENVIRONMENTS = ON_MACOS
 
 
-def ancestors() -> Iterator[int]:
-    if ON_MACOS:
-        import psutil
+def ancestors() -> list[int]:
+    """List the ids of our parent, its parent and so on."""
+    import psutil
 
-        with suppress(psutil.Error):
-            yield from (parent.pid for parent in psutil.Process().parents())
-        return
-    pid = os.getppid()
-    with suppress(OSError):
-        while pid > 1:
-            yield pid
-            with open(f"/proc/{pid}/stat", "rb") as stat:
-                pid = int(stat.read().rpartition(b")")[2].split()[1])
+    with suppress(psutil.Error):
+        return [parent.pid for parent in psutil.Process().parents()]
+    return []
 
 
 def environment(pid: int) -> dict[str, str] | None:

@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from supervisor.host import files
+from supervisor.host import files, programs
 
 SITE_FOLDERS = "import site; print('\\n'.join(site.getsitepackages() + [site.getusersitepackages()]))"
 WHEEL_FOLDERS = (
@@ -91,10 +90,9 @@ def _site_folders(variables: tuple[tuple[str, str], ...]) -> list[Path]:
 
 
 def _run(words: Sequence[str], folder: Path, env: Mapping[str, str]) -> str | None:
+    """Return a program's output, or None if it fails in any way."""
     try:
-        done = subprocess.run(
-            words, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        result = programs.run(words, seconds=PATIENCE, cwd=folder, env=env)
+    except OSError:
         return None
-    return None if done.returncode else done.stdout
+    return None if result.status else os.fsdecode(result.stdout)

@@ -57,12 +57,16 @@ class Renewal:
         return not self.trouble
 
     def _try(self) -> str:
-        words = [str(self.home.python), "-EP", "-c", f"import {self.module}"]
+        """Return why the new rig does not start, if it does not."""
+        command = [str(self.home.python), "-EP", "-c", f"import {self.module}"]
         try:
-            done = subprocess.run(words, cwd="/", capture_output=True, text=True, timeout=TRIAL_SECONDS)
+            # Not with sh, which is imported late: the upgrade may have taken our own libraries away.
+            result = subprocess.run(command, cwd="/", capture_output=True, text=True, timeout=TRIAL_SECONDS)
         except (OSError, subprocess.TimeoutExpired) as error:
             return str(error)
-        return (tail(done.stderr, 1) or f"it exited with status {done.returncode}") if done.returncode else ""
+        if not result.returncode:
+            return ""
+        return tail(result.stderr, 1) or f"it exited with status {result.returncode}"
 
     def become(self, words: Sequence[str], env: Mapping[str, str]) -> NoReturn:
         """In this very process, so that whoever started it in the foreground still has it."""

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.host import files, processes
+from supervisor.host import files, processes, programs
 from supervisor.host.capped_log import CappedLog
 from supervisor.host.sandbox.walls import Wall
 from supervisor.model.errors import Interrupted
@@ -121,12 +121,13 @@ def _copy_output(
 def _discard_rest(pipe: int, env: Mapping[str, str]) -> None:
     """Give the pipe a reader that lasts as long as the services do, since writing to a closed one would kill them."""
     words = ["/bin/sh", "-c", "exec 3<&0; command -p cat <&3 >/dev/null 2>&1 &"]
+    # sh would wait for the reader that this leaves behind.
     subprocess.run(words, stdin=pipe, cwd="/", env=env, start_new_session=True)
 
 
 def version(program: str, flag: str) -> str | None:
-    """What it says of itself, or None if it cannot be run."""
+    """Return what a program says of its version, or None if it cannot be run."""
     try:
-        return subprocess.run([program, flag], capture_output=True, text=True, timeout=30).stdout.strip()
-    except (OSError, subprocess.TimeoutExpired):
+        return programs.run([program, flag], seconds=30).output.strip()
+    except OSError:
         return None

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from supervisor.host import files
+from supervisor.host import files, programs
 from supervisor.host.home import Home
 
 VARIABLE = "SSH_AUTH_SOCK"
@@ -35,15 +35,15 @@ def answers(path: str | Path) -> bool:
 
 
 def _keys(path: str | Path) -> set[str]:
-    """The public keys that an agent holds."""
-    import subprocess
-
+    """Return the public keys that an agent holds."""
     env = {"PATH": os.environ.get("PATH", os.defpath), VARIABLE: str(path)}
     try:
-        done = subprocess.run(["ssh-add", "-L"], env=env, capture_output=True, text=True, timeout=PATIENCE)
-    except (OSError, subprocess.TimeoutExpired):
+        result = programs.run(["ssh-add", "-L"], seconds=PATIENCE, env=env)
+    except OSError:
         return set()
-    return set() if done.returncode else {" ".join(line.split()[:2]) for line in done.stdout.splitlines()}
+    if result.status:
+        return set()
+    return {" ".join(line.split()[:2]) for line in result.output.splitlines()}
 
 
 def address(home: Home, name: str) -> str | None:

@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from supervisor.host import daemon, processes
+from supervisor.host import daemon, processes, programs
 from supervisor.model.errors import RigError
 
 TAG = "RIG_TRIAL"
@@ -49,21 +48,12 @@ class Throwaway:
     def rig(self, *words: str) -> str:
         """Run a command of rig's as this user, and return what it prints."""
         try:
-            done = subprocess.run(
-                [*daemon.RIG, *words],
-                env=self.env,
-                cwd=self.repo,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=PATIENCE,
-            )
-        except subprocess.TimeoutExpired:
+            result = programs.run([*daemon.RIG, *words], seconds=PATIENCE, env=self.env, cwd=self.repo)
+        except TimeoutError:
             raise RigError(f"`rig {words[0]}` did not end in time") from None
-        if done.returncode:
-            raise RigError(done.stderr.rpartition("rig: ")[2].strip())
-        return done.stdout
+        if result.status:
+            raise RigError(result.errors.rpartition("rig: ")[2].strip())
+        return result.output
 
     def __enter__(self) -> Self:
         return self

@@ -4,29 +4,28 @@ import json
 import os
 import signal
 import stat
-import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from supervisor.host import files, processes
+from supervisor.host import files, processes, programs
 
 PATIENCE = 3.0
 SPARE = "-2"  # Ends the name of our server's socket, when another server has taken its first.
 
 
 class Server(NamedTuple):
-    """The one in which a seat was last started."""
+    """The server in which a seat was last started."""
 
     pid: int
     fingerprint: str
     bound: str  # Where it makes its socket.
-    socket: str  # Where that is now,
-    socket_file: list[int]  # and which file it is.
+    socket: str  # Where its socket is now.
+    socket_file: list[int]  # Which file that socket is.
     version: str
-    program_file: list[int]  # Which file the user's tmux was at the last look,
-    client: str = ""  # and what is used in its place, if that is of another version.
+    program_file: list[int]  # Which file the user's tmux was at the last look.
+    client: str = ""  # What is used in place of the user's tmux, if that is of another version.
 
     @classmethod
     def load(cls, record: Path) -> "Server | None":
@@ -44,6 +43,7 @@ class Server(NamedTuple):
 
 
 def _identify(path: str) -> list[int]:
+    """Return numbers that change when a file is replaced."""
     try:
         status = os.stat(path)
     except OSError:
@@ -52,6 +52,7 @@ def _identify(path: str) -> list[int]:
 
 
 def remember(record: Path, pid: int, program: str, socket: str) -> None:
+    """Record a server that is new to us, and keep a copy of the program that can talk to it."""
     known = Server.load(record)
     fingerprint = processes.fingerprint(pid)
     if fingerprint and not (known and (known.pid, known.fingerprint) == (pid, fingerprint)):
@@ -67,10 +68,10 @@ def _copy(record: Path) -> Path:
 
 def _version(program: str) -> str:
     try:
-        said = subprocess.run([program, "-V"], capture_output=True, text=True, timeout=PATIENCE).stdout
-    except (OSError, subprocess.TimeoutExpired):
+        output = programs.run([program, "-V"], seconds=PATIENCE).output
+    except OSError:
         return ""
-    return said.strip().rpartition(" ")[2]  # Before it comes the name of its file.
+    return output.strip().rpartition(" ")[2]  # Before the version comes the name of its file.
 
 
 def reach(record: Path, program: str, socket: str) -> tuple[str, str]:
@@ -95,31 +96,33 @@ def reach(record: Path, program: str, socket: str) -> tuple[str, str]:
 
 
 def _client_for(server: Server, program: str, copy: Path) -> str:
-    """A client of another version may not understand it. Empty if the user's will do, or the copy does not run."""
+    """Return our copy of tmux, if that has the server's version and the user's no longer does. Or else nothing."""
     if _version(program) == server.version:
         return ""
     return str(copy) if _version(str(copy)) == server.version else ""
 
 
 def _answering(program: str, socket: str) -> str:
-    """The process id of the server that is there, if any is."""
-    words = [program, "-S", socket, "display", "-p", "#{pid}"]
-    try:
-        return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE).stdout.strip()
-    except subprocess.TimeoutExpired as error:
-        raise TimeoutError(socket) from error
+    """Return the process id of the server at a socket. It is empty if there is none."""
+    from supervisor.host import tmux_client  # Late, since every command comes through this module.
+
+    return "".join(tmux_client.Server(program, socket, PATIENCE).cmd("display-message", "-p", "#{pid}").stdout)
 
 
 def _recover(server: Server, program: str) -> Server:
-    """On SIGUSR1 a server makes its socket again, over whatever is there. A newer server's is kept from that."""
+    """Get a socket for a server that has lost its own.
+
+    On SIGUSR1 a server makes its socket again, over whatever is there. So a newer server's socket is first moved aside.
+    """
     for path in (server.socket, server.bound):
-        there = _answering(program, path)
-        if there == str(server.pid):
+        answering_pid = _answering(program, path)
+        if answering_pid == str(server.pid):
             return server._replace(socket=path, socket_file=_identify(path))
+    is_taken = bool(answering_pid)
     bound = Path(server.bound)
     aside = Path(f"{server.bound}.aside")
     bound.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if there:
+    if is_taken:
         bound.rename(aside)
     try:
         os.kill(server.pid, signal.SIGUSR1)
@@ -128,8 +131,8 @@ def _recover(server: Server, program: str) -> Server:
             if time.monotonic() > deadline:
                 raise TimeoutError(server.bound)
             time.sleep(0.02)
-        socket = str(bound.rename(f"{bound}{SPARE}") if there else bound)
+        socket = str(bound.rename(f"{bound}{SPARE}") if is_taken else bound)
     finally:
-        if there:
+        if is_taken:
             aside.rename(bound)
     return server._replace(socket=socket, socket_file=_identify(socket))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from supervisor.host import daemon, files
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
-from supervisor.model.text import tail
+from supervisor.model.text import decode, tail
 
 
 class Running(NamedTuple):
@@ -83,7 +83,7 @@ def token(home: Home) -> str:
 
 def _stored_token(home: Home) -> str:
     try:
-        return home.token.read_text(encoding="utf-8-sig").strip()
+        return decode(home.token.read_bytes(), str(home.token)).strip()
     except FileNotFoundError:
         return ""
 

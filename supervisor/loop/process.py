@@ -1,7 +1,5 @@
 """The supervisor's life: take the lock, sweep whenever something rings, and leave the seats running when it ends."""
 
-import ctypes
-import gc
 import logging
 import os
 import resource
@@ -29,15 +27,6 @@ from supervisor.workers import Workers
 log = logging.getLogger(__name__)
 LOG_BYTES = 2 << 20
 OPEN_FILES = 1024  # As many as `select` can watch.
-M_ARENA_MAX = -8  # From glibc's malloc.h.
-
-
-def _keep_small() -> None:
-    """A command puts off collecting garbage, and glibc gives threads heaps of their own. Neither suits a long life."""
-    gc.freeze()  # What the imports made need never be looked through again.
-    gc.set_threshold(700)
-    with suppress(AttributeError):  # Another C library.
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _allow_open_files() -> None:
@@ -67,7 +56,6 @@ def run(home: Home) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
     logging.getLogger("supervisor").setLevel(logging.INFO)
     logging.raiseExceptions = False  # A full disk must not take the supervisor down with its log.
-    _keep_small()
     _allow_open_files()
     spool.listen_to_all(home.root)
     home = Home(home.root)

@@ -118,11 +118,11 @@ def as_fields(error: str, fields: Container[str]) -> str:
 
 
 def decode(data: bytes, name: str, limit: int = MAX_TEXT) -> str:
-    """A file's text, whichever way an editor saved it."""
+    """Return the text of a user's file, which must be UTF-8. A byte order mark is dropped, and lines end in \\n."""
     if len(data) > limit:
         raise BadInput(f"{name} is over the limit of {limit >> 20} MiB ({limit:,} bytes). Make it smaller.")
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{name}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None

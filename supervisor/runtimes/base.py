@@ -3,12 +3,12 @@
 import hashlib
 import json
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from supervisor.host import programs
 from supervisor.model.errors import RigError
 from supervisor.model.seats import Launch, Quota, Seat, SeatState
 from supervisor.model.settings import Server
@@ -281,23 +281,14 @@ class Runtime:
 
     def probe(self, env: Mapping[str, str], *words: str) -> str:
         try:
-            done = subprocess.run(
-                [self.program, *words],
-                env=env,
-                cwd="/",
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=PROBE_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
+            result = programs.run([self.program, *words], seconds=PROBE_SECONDS, env=env, cwd="/")
+        except TimeoutError:
             raise RigError(f"`{self.program} {' '.join(words)}` gave no answer in time. Run it to see why") from None
         except OSError as error:
             raise RigError(f"{self.program} does not run: {error}. {self.install}") from error
-        if not done.stdout.strip():
-            raise RigError(f"`{self.program} {' '.join(words)}` failed: {done.stderr.strip()[-300:]}. {self.install}")
-        return done.stdout.strip()
+        if not result.output.strip():
+            raise RigError(f"`{self.program} {' '.join(words)}` failed: {result.errors.strip()[-300:]}. {self.install}")
+        return result.output.strip()
 
 
 def option(flag: str, value: str | None) -> list[str]:

@@ -3,12 +3,12 @@
 import importlib.util
 import json
 import re
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from supervisor import runtimes
+from supervisor.host import programs
 from supervisor.model.errors import RigError
 from supervisor.model.settings import Decider
 from supervisor.model.text import tail
@@ -81,19 +81,11 @@ def _ask_cli(decider: Decider, question: Question, env: Mapping[str, str]) -> Ju
     """In an empty folder, so that no repository's instructions or hooks take part."""
     try:
         with tempfile.TemporaryDirectory(prefix="rig-decider-") as folder:
-            done = subprocess.run(
-                _words(decider),
-                input=question.prompt,
-                cwd=folder,
-                env=env,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=SECONDS,
-            )
-    except (OSError, subprocess.TimeoutExpired) as error:
+            prompt = question.prompt.encode(errors="replace")
+            result = programs.run(_words(decider), seconds=SECONDS, env=env, cwd=folder, stdin=prompt)
+    except OSError as error:
         raise RigError(f"the decider cannot be reached: {error}") from error
-    for text in reversed(re.findall(r"\{[^{}]*\}", done.stdout) if not done.returncode else []):
+    for text in reversed(re.findall(r"\{[^{}]*\}", result.output) if not result.status else []):
         try:
             answer = json.loads(text)
         except ValueError:
@@ -103,4 +95,4 @@ def _ask_cli(decider: Decider, question: Question, env: Mapping[str, str]) -> Ju
             return Judgement(
                 str(answer.get("choice")), confidence, " ".join(filter(None, (decider.runtime, decider.model)))
             )
-    raise RigError(f"the decider gave no answer: {tail(done.stderr + done.stdout, 3)}")
+    raise RigError(f"the decider gave no answer: {tail(result.errors + result.output, 3)}")

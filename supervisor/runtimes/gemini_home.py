@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from supervisor.model.errors import RigError
+from supervisor.model.text import decode
 from supervisor.runtimes.base import LaunchContext
 
 EVENTS = ("SessionStart", "Notification", "AfterTool", "AfterAgent")
@@ -82,7 +83,7 @@ def borrowed(env: Mapping[str, str]) -> list[Path]:
 def read(path: Path) -> dict[str, Any]:
     """Its JSON may have comments."""
     try:
-        text = path.read_text("utf-8-sig")
+        text = decode(path.read_bytes(), str(path))
         return dict(json.loads(re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", text)))
     except (FileNotFoundError, NotADirectoryError):
         return {}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from supervisor.model.errors import RigError
+from supervisor.model.text import decode
 from supervisor.runtimes.parsing import json_object
 
 CONTENT = "OPENCODE_CONFIG_CONTENT"
@@ -59,7 +60,7 @@ def merged(old: Any, new: Any) -> Any:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    return parse(path.read_text("utf-8-sig", "replace"), str(path)) if path.is_file() else {}
+    return parse(decode(path.read_bytes(), str(path)), str(path)) if path.is_file() else {}
 
 
 def parse(text: str, source: str) -> dict[str, Any]:

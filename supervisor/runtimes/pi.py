@@ -3,12 +3,12 @@
 import json
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
+from supervisor.host import programs
 from supervisor.model.errors import RigError
 from supervisor.model.seats import Seat, SeatState
 from supervisor.model.text import tail
@@ -230,9 +230,9 @@ class Pi(Runtime):
         """On an older Node.js it installs, and then fails with an error that does not say so."""
         if not shutil.which("node", path=env.get("PATH", "")):
             return ""
-        done = subprocess.run(["node", "--version"], env=env, capture_output=True, text=True, timeout=PROBE_SECONDS)
-        is_old = tuple(map(int, re.findall(r"\d+", done.stdout)[:2])) < (22, 19)
-        return f"pi needs Node.js 22.19 or newer, and this is {done.stdout.strip()}. Upgrade it" if is_old else ""
+        version = programs.run(["node", "--version"], seconds=PROBE_SECONDS, env=env).output.strip()
+        is_old = tuple(map(int, re.findall(r"\d+", version)[:2])) < (22, 19)
+        return f"pi needs Node.js 22.19 or newer, and this is {version}. Upgrade it" if is_old else ""
 
     def version(self, env: Mapping[str, str]) -> str:
         """From its package where there is one, because `pi --version` takes as long as a start."""
@@ -245,12 +245,11 @@ class Pi(Runtime):
 
     def output(self, env: Mapping[str, str], *words: str) -> str:
         """Without a terminal, pi writes its answers to standard error."""
-        pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        command = [self.program, *words]
         try:
-            done = subprocess.run([self.program, *words], env=env, cwd="/", timeout=PROBE_SECONDS, **pipes)
-        except (OSError, subprocess.TimeoutExpired) as error:
+            return programs.run(command, seconds=PROBE_SECONDS, env=env, cwd="/", errors_to_output=True).output
+        except OSError as error:
             raise RigError(f"{self.program} does not run: {error}. {self.install}") from error
-        return str(done.stdout.decode(errors="replace"))
 
 
 def _own_folder(env: Mapping[str, str]) -> Path:

@@ -27,7 +27,7 @@ def _at(repo: Path, commit: str) -> detect.Commands:
     git = Git(repo)
 
     def read(name: str) -> str:
-        return git.run("cat-file", "blob", f"{commit}:{name}").removeprefix("\ufeff")
+        return git.run("cat-file", "blob", f"{commit}:{name}")
 
     entries = (entry.partition("\t") for entry in git.paths("ls-tree", "-r", commit))
     return detect.commands(detect.Project({name for kind, _, name in entries if " blob " in kind}, read))

@@ -18,7 +18,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from supervisor.host import files, secrets
+from supervisor.host import files, programs, secrets
 from supervisor.host.daemon import PYTHON
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
@@ -110,14 +110,12 @@ def needs_rotating(path: Path) -> bool:
 
 def rotate(path: Path, vault: Path, reopen: Callable[[], None]) -> None:
     """Each step can be repeated after a crash. Replaying takes seconds, so it has a process of its own."""
-    import subprocess
-
     if not previous(path).exists():
         path.rename(previous(path))
     reopen()
-    done = subprocess.run([*PYTHON, "-m", __name__, path, vault], capture_output=True, timeout=600)
-    if done.returncode:
-        raise RigError(f"{path} could not be archived: {tail(done.stderr.decode(errors='replace'), 1)}")
+    result = programs.run([*PYTHON, "-m", __name__, path, vault], seconds=600)
+    if result.status:
+        raise RigError(f"{path} could not be archived: {tail(result.errors, 1)}")
 
 
 def digest(path: Path, hide: Hide = str) -> None:
@@ -243,14 +241,12 @@ def _drawn(data: bytes) -> str:
 
 def plain(data: bytes) -> str:
     """What a piece of raw output draws. A long one is replayed in a process of its own, as that takes seconds."""
-    import subprocess
-
     if len(data) <= REPLAYED_HERE:
         return _drawn(data) if data else ""
-    done = subprocess.run([*PYTHON, "-m", __name__], input=data, capture_output=True, timeout=600)
-    if done.returncode:
-        raise RigError(f"A transcript could not be replayed: {tail(done.stderr.decode(errors='replace'), 1)}")
-    return done.stdout.decode(errors="replace")
+    result = programs.run([*PYTHON, "-m", __name__], stdin=data, seconds=600)
+    if result.status:
+        raise RigError(f"A transcript could not be replayed: {tail(result.errors, 1)}")
+    return result.output
 
 
 def follow(path: Path, tail: int, hide: Hide = str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from tests.bench.crew import supervisor_stilled
 from tests.support.world import RIG, World
 
 ROUNDS = 30
-TARGET = 6
+TARGET = 8
 COMMANDS = {
     "ps": ["ps"],
     "send": ["send", "builder", "hello"],

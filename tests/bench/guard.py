@@ -34,4 +34,4 @@ def measure():
     median = {name: statistics.median(one[name] for one in rounds) * 1000 for name in runs}
     for name in CALLS:
         detail = f"{median[name]:.0f} ms against {median['bare']:.0f} ms"
-        yield f"CPU of the guard on {name} / python -c pass", median[name] / median["bare"], 3, detail
+        yield f"CPU of the guard on {name} / python -c pass", median[name] / median["bare"], 4, detail

@@ -33,7 +33,6 @@ def load(tmp_path):
     [
         "\ufeff" + CLEAN,
         CLEAN.replace("\n", "\r\n"),
-        CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "  \n").rstrip(),
         f"```yaml\n{CLEAN}```\n",
         CLEAN.replace(" ", "\xa0"),
@@ -44,6 +43,11 @@ def load(tmp_path):
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
     assert load(saved).model_dump() == load(CLEAN).model_dump()
+
+
+def test_a_file_in_another_encoding_is_refused_by_name(load):
+    with pytest.raises(BadInput, match=r"\.yaml:1: this is not UTF-8 text\. Save it as UTF-8"):
+        load(CLEAN.encode("utf-16"))
 
 
 def test_words_that_yaml_would_turn_into_other_types_stay_words(load):

@@ -1,8 +1,8 @@
 """Has a plain `go test` name its tests."""
 
 import shutil
-import subprocess
 
+from supervisor.host import programs
 from supervisor.host.runner_reports.survey import Survey
 
 PATIENCE = 30
@@ -21,10 +21,8 @@ def ask_for_names(survey: Survey, env: dict[str, str]) -> None:
         return
     try:
         # The variable hides what `go env -w` has stored, so that is carried over.
-        done = subprocess.run(
-            [go, "env", "GOFLAGS"], cwd="/", env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        result = programs.run([go, "env", "GOFLAGS"], seconds=PATIENCE, cwd="/", env=env)
+    except OSError:
         return
-    if done.returncode == 0:
-        env["GOFLAGS"] = f"{done.stdout.decode(errors='surrogateescape').strip()} -test.v".lstrip()
+    if not result.status:
+        env["GOFLAGS"] = f"{result.stdout.decode(errors='surrogateescape').strip()} -test.v".lstrip()

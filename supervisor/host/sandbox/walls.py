@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from supervisor.host import programs
 from supervisor.host.sandbox import bubblewrap, seatbelt
 from supervisor.host.sandbox.mounts import Mount
 from supervisor.model.errors import RigError
@@ -44,13 +44,10 @@ class Wall(NamedTuple):
         return ["/usr/bin/env", "-i", *settings, *self.before(folder)]
 
     def run(self, folder: Path, *words: str) -> None:
-        """For handling files where an agent may have put a link that leads out."""
-        command = [*self.before_own(folder, {}), *words]
-        done = subprocess.run(
-            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
-        )
-        if done.returncode:
-            raise RigError(f"`{words[0]}` failed in the sandbox of {folder}: {tail(done.stderr, 3)}")
+        """Run a command of rig's in there, to handle files where an agent may have put a link that leads out."""
+        result = programs.run([*self.before_own(folder, {}), *words], seconds=120, cwd=folder)
+        if result.status:
+            raise RigError(f"`{words[0]}` failed in the sandbox of {folder}: {tail(result.errors, 3)}")
 
     def to_json(self) -> str:
         return json.dumps(self, default=str)
@@ -73,7 +70,7 @@ def problem(env: Mapping[str, str]) -> str | None:
         trial = [*Wall(program(env), (), {}).before(Path("/")), "/bin/sh", "-c", ":"]
     except RigError as error:
         return str(error)
-    done = subprocess.run(trial, env=env, capture_output=True, text=True, timeout=30)
-    return (
-        f"{ENFORCER.PROGRAM} cannot run here ({tail(done.stderr, 1)}). {ENFORCER.ADVICE}" if done.returncode else None
-    )
+    result = programs.run(trial, seconds=30, env=env)
+    if result.status:
+        return f"{ENFORCER.PROGRAM} cannot run here ({tail(result.errors, 1)}). {ENFORCER.ADVICE}"
+    return None

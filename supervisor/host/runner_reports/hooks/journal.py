@@ -132,6 +132,7 @@ class Journal:
 
 
 def _parent_of(process: str) -> str:
+    """Return a process's parent. The user's Python has no psutil, and a container may have no `ps`."""
     if os.path.isdir("/proc/self"):
         try:
             with open(f"/proc/{process}/stat", "rb") as file:
