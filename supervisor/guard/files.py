@@ -1,13 +1,15 @@
 """Which files hold credentials, and which may be written."""
 
 import os
+import re
 import time
 
-from supervisor.guard.patterns import MAX_SECONDS, braces, covered, head, ignored, inside, walk
+from supervisor.guard.patterns import MAX_SECONDS, covered, expand_braces, head, ignored, inside, walk
 from supervisor.guard.policy import Policy
 
 
 def each(words: str) -> frozenset[str]:
+    """Make a set of the words in a text."""
     return frozenset(words.split())
 
 
@@ -30,17 +32,19 @@ DEVICES = TERMINAL | each("/dev/null /dev/zero /dev/full /dev/stdin")
 
 
 def absolute(policy: Policy, path: str, cwd: str) -> str:
+    """Return a path in full, with `~` filled in, and without what no path can hold."""
     if policy.home and inside(path, "~"):
         path = policy.home + path[1:]
     return os.path.join(cwd, path).replace("\0", "").encode(errors="replace").decode()
 
 
 def resolve(path: str) -> str:
-    """No path longer than this can be opened, and following one takes quadratic time."""
+    """Follow a path's links. One that is too long to open is only tidied, since following it takes quadratic time."""
     return os.path.realpath(path) if len(path) < 4096 and path.startswith("/") else os.path.normpath(path)
 
 
-def dotenv(path: str) -> bool:
+def is_dotenv(path: str) -> bool:
+    """Say whether a file is named like `.env`, and not like a mere example of one."""
     name = path.rpartition("/")[2].lower().rstrip("~")
     if not (name.endswith(".env") or name.startswith((".env.", ".env-", ".env_", ".envrc"))):
         return False
@@ -48,90 +52,128 @@ def dotenv(path: str) -> bool:
     return HARMLESS.isdisjoint(words) and name not in ("process.env", "import.meta.env")
 
 
-def environ(path: str) -> bool:
+def is_environ(path: str) -> bool:
+    """Say whether a file shows a process's environment."""
     return path.startswith("/proc/") and path.endswith("/environ")
 
 
-def named(policy: Policy, path: str, data: bytes | None = None) -> bool:
-    """Whether this very path, links not followed, is that of a credential. `data` stands for a file not on disk."""
-    if policy.vaults and any(inside(path, vault) for vault in policy.vaults):
+def is_protected(policy: Policy, path: str, data: bytes | None = None) -> bool:
+    """Say whether this very path holds credentials. Links are not followed. `data` stands for a file not on disk."""
+    if any(inside(path, vault) for vault in policy.vaults):
         return True
+    if _is_well_known(policy, path, data) or _is_listed(policy, path, policy.protect):
+        return not _is_listed(policy, path, policy.allow)
+    return False
+
+
+def _is_well_known(policy: Policy, path: str, data: bytes | None) -> bool:
     name = path.rpartition("/")[2]
-    found = dotenv(name) or name in KEYS or path.removeprefix(policy.home + "/") in IN_HOME
-    if not found and (name.endswith((".pem", ".key", ".p8", ".ppk")) or "/.ssh/" in path):
+    if is_dotenv(name) or name in KEYS or name == "master.key" or path.removeprefix(policy.home + "/") in IN_HOME:
+        return True
+    if policy.secrets and is_environ(path):
+        return True
+    if name.endswith((".pem", ".key", ".p8", ".ppk")) or "/.ssh/" in path:
         text = head(path) if data is None else data[:65536].decode(errors="replace")
-        found = "PRIVATE KEY" in text or text.startswith("PuTTY-User-Key") or name == "master.key"
-    found = found or (bool(policy.secrets) and environ(path))
-    if not found and not policy.protect:
+        return "PRIVATE KEY" in text or text.startswith("PuTTY-User-Key")
+    return False
+
+
+def _is_listed(policy: Policy, path: str, rules: list[str]) -> bool:
+    """Say whether the team's patterns name a path, counted from its checkout or from the root of the disk."""
+    if not rules:
         return False
-    root = next((root for root in (policy.worktree, policy.repo) if root and inside(path, root)), "")
-
-    def listed(rules: list[str]) -> bool:
-        rules = [absolute(policy, rule, "") for rule in rules]
-        return covered(path[len(root) :], rules) or covered(path, [rule for rule in rules if rule.startswith("/")])
-
-    return (found or listed(policy.protect)) and not listed(policy.allow)
+    checkout = next((root for root in (policy.worktree, policy.repo) if root and inside(path, root)), "")
+    rules = [absolute(policy, rule, "") for rule in rules]
+    return covered(path[len(checkout) :], rules) or covered(path, [rule for rule in rules if rule.startswith("/")])
 
 
-def secret(policy: Policy, path: str) -> bool:
-    return not os.path.isdir(path) and any(named(policy, one) for one in {os.path.normpath(path), resolve(path)})
+def is_secret(policy: Policy, path: str) -> bool:
+    """Say whether reading a path would show credentials, be it through a link."""
+    if os.path.isdir(path):
+        return False
+    return any(is_protected(policy, spelling) for spelling in {os.path.normpath(path), resolve(path)})
 
 
-def _holds(text: str, sought: str) -> bool:
-    import re
-
-    return re.search(sought, text, re.IGNORECASE) is not None
-
-
-def reached(
+def found_by_search(
     policy: Policy, top: str, globs: list[str], *, hidden: bool = True, ignore: bool = True, sought: str = ""
 ) -> str | None:
-    """The first credential that a search of a folder would print from. As in ripgrep, a glob outranks .gitignore."""
+    """Return the first file of credentials that a search of a folder would print from.
+
+    `hidden` says whether it reads dot files, and `ignore` whether it obeys .gitignore. As in ripgrep, a glob outranks
+    both. `sought` is what it looks for, if that is known.
+    """
     top = resolve(top)
-    globs = [one for glob in globs for one in braces(glob)]
-    everything = all(glob.startswith("!") for glob in globs)
-    vaults = [path for vault in policy.vaults if inside(vault, top) for path in [vault, *walk(vault, 2)]]
+    globs = [choice for glob in globs for choice in expand_braces(glob)]
+    only_exclusions = all(glob.startswith("!") for glob in globs)
     deadline = time.thread_time() + MAX_SECONDS
-    for path in vaults + walk(top):
+    for path in _vaults_under(policy, top) + walk(top):
         if time.thread_time() > deadline:
             break
-        if not named(policy, path) or os.path.isdir(path) or not covered(path[len(top) :], globs, everything):
+        if not is_protected(policy, path) or os.path.isdir(path):
             continue
-        if sought and 0 < len(text := head(path)) < 16000 and not _holds(text, sought):
+        if not covered(path[len(top) :], globs, only_exclusions) or _surely_lacks(path, sought):
             continue
         # A glob brings back a hidden or ignored file, but not the folder that it is in.
-        tested = path if everything else os.path.dirname(path)
-        if not hidden and "/." in tested[len(top) :]:
-            continue
-        if not (ignore and tested != top and ignored(tested, policy.repo) and not ignored(top, policy.repo)):
+        tested = path if only_exclusions else os.path.dirname(path)
+        if not _is_skipped(policy, tested, top, hidden=hidden, ignore=ignore):
             return path
     return None
+
+
+def _vaults_under(policy: Policy, top: str) -> list[str]:
+    paths = []
+    for vault in policy.vaults:
+        if inside(vault, top):
+            paths += [vault, *walk(vault, 2)]
+    return paths
+
+
+def _surely_lacks(path: str, sought: str) -> bool:
+    if not sought:
+        return False
+    text = head(path)
+    return 0 < len(text) < 16000 and not re.search(sought, text, re.IGNORECASE)
+
+
+def _is_skipped(policy: Policy, path: str, top: str, *, hidden: bool, ignore: bool) -> bool:
+    if not hidden and "/." in path[len(top) :]:
+        return True
+    return ignore and path != top and ignored(path, policy.repo) and not ignored(top, policy.repo)
 
 
 def unwritable(
     policy: Policy, path: str, *, follow: bool = True, tree: bool = False, folder: bool = False
 ) -> str | None:
-    """Why a path may not be written. With `tree`, all that is under it goes too. Without `follow`, a link is a file."""
+    """Return why a path may not be written, or None if it may.
+
+    With `tree`, all that is under it is changed too. Without `follow`, a link counts as a file.
+    """
     if os.path.normpath(path) in DEVICES or os.path.normpath(path).startswith(("/dev/fd/", "/dev/tcp/", "/dev/udp/")):
         return None
     parent, name = os.path.split(path)
     real = resolve(path) if follow or name in ("", ".", "..") else os.path.join(resolve(parent), name)
     roots = [root for root in policy.fenced + policy.writable if inside(real, root)]
-    if roots and max(roots, key=len) not in policy.fenced:
-        real = next((root for root in policy.fenced if tree and inside(root, real) and os.path.exists(root)), "")
-        if not real:
-            return None
-    if inside(real, policy.worktree + "/.git"):
-        return f"{real} ties your worktree to the repository, and must stay as it is. Name the files that you mean."
-    import shlex
+    if not roots or max(roots, key=len) in policy.fenced:
+        return _refusal(policy, real, folder=folder)
+    if tree:
+        for root in policy.fenced:
+            if inside(root, real) and os.path.exists(root):
+                return _refusal(policy, root, folder=folder)
+    return None
 
-    wanted = shlex.quote(real if folder or os.path.isdir(real) else os.path.dirname(real))
-    where = "in a worktree that you may only read" if inside(real, policy.worktree) else "outside your folders"
-    return f'{real} is {where}. If the work needs it changed, run `rig guard ask {wanted} --reason "WHY"`.'
+
+def _refusal(policy: Policy, path: str, *, folder: bool) -> str:
+    import shlex  # Late, since only a refusal needs it.
+
+    if inside(path, policy.worktree + "/.git"):
+        return f"{path} ties your worktree to the repository, and must stay as it is. Name the files that you mean."
+    wanted = shlex.quote(path if folder or os.path.isdir(path) else os.path.dirname(path))
+    where = "in a worktree that you may only read" if inside(path, policy.worktree) else "outside your folders"
+    return f'{path} is {where}. If the work needs it changed, run `rig guard ask {wanted} --reason "WHY"`.'
 
 
 def patched(text: str) -> list[tuple[str, bool]]:
-    """The paths in one of Codex's patches, each with whether it is deleted."""
+    """List the paths in one of Codex's patches, each with whether it is deleted."""
     paths = []
     updating = False
     for line in text.split("\n"):

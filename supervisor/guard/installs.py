@@ -13,28 +13,31 @@ REASON = (
 )
 
 
-def judge(scene: ShellState, program: str, args: list[str]) -> None:
-    name = os.path.basename(program).rstrip("0123456789.")
-    if name == "python" and args[:2] == ["-m", "pip"]:
-        name = "pip"
-        args = args[2:]
-    if name in NODE_TOOLS:
-        refused = _node_installs_globally(name, Options(args, "--prefix"))
-    elif name == "pip" or (name == "uv" and args[:1] == ["pip"]):
-        refused = _pip_installs_outside(scene, program, Options(args, PIP_VALUED))
-    elif name == "pipx" or (name == "uv" and args[:1] == ["tool"]):
-        operands = Options(args, "--python -p --with").operands
-        refused = "install" in operands[:2] and _has_folder(operands)
-    elif name == "cargo" and args[:1] == ["install"]:
-        options = Options(args, "--path --root")
-        refused = options.has("--path") and not options.has("--root")
-    elif name == "go" and args[:1] == ["install"]:
-        operands = Options(args[1:]).operands
-        refused = (not operands or _has_folder(operands)) and "GOBIN" not in scene.variables
-    else:
-        refused = False
-    if refused:
+def judge(state: ShellState, program: str, args: list[str]) -> None:
+    """Refuse a command that installs the worktree for the whole machine."""
+    if _installs_for_machine(state, program, args):
         raise RefusedError(REASON)
+
+
+def _installs_for_machine(state: ShellState, program: str, args: list[str]) -> bool:
+    name = os.path.basename(program).rstrip("0123456789.")
+    if name in NODE_TOOLS:
+        return _node_installs_globally(name, Options(args, "--prefix"))
+    match [name, *args]:
+        case ["python", "-m", "pip", *pip_args]:
+            return _pip_installs_outside(state, program, Options(pip_args, PIP_VALUED))
+        case ["pip", *_] | ["uv", "pip", *_]:
+            return _pip_installs_outside(state, program, Options(args, PIP_VALUED))
+        case ["pipx", *_] | ["uv", "tool", *_]:
+            operands = Options(args, "--python -p --with").operands
+            return "install" in operands[:2] and _has_folder(operands)
+        case ["cargo", "install", *_]:
+            options = Options(args, "--path --root")
+            return options.has("--path") and not options.has("--root")
+        case ["go", "install", *go_args]:
+            operands = Options(go_args).operands
+            return (not operands or _has_folder(operands)) and "GOBIN" not in state.variables
+    return False
 
 
 def _has_folder(words: list[str]) -> bool:
@@ -53,13 +56,13 @@ def _node_installs_globally(name: str, options: Options) -> bool:
     return installs and (not packages or _has_folder(packages))
 
 
-def _pip_installs_outside(scene: ShellState, program: str, options: Options) -> bool:
-    """A plain `pip` is the worktree's own."""
+def _pip_installs_outside(state: ShellState, program: str, options: Options) -> bool:
+    """Say whether pip would install a folder outside the seat's own. A plain `pip` is the worktree's."""
     if "install" not in options.operands[:2] or options.has("-t --target --prefix --dry-run"):
         return False
     if not _has_folder(options.operands):
         return False
     # By its folder, since an environment's python is a link to the system's.
     named = [word for word in (program, *options.values("--python -p")) if "/" in word and UNKNOWN not in word]
-    folders = [os.path.dirname(scene.path(word)) for word in named if os.path.basename(word) != "uv"]
-    return options.has("--user --system") or any(files.unwritable(scene.policy, folder) for folder in folders)
+    folders = [os.path.dirname(state.path(word)) for word in named if os.path.basename(word) != "uv"]
+    return options.has("--user --system") or any(files.unwritable(state.policy, folder) for folder in folders)

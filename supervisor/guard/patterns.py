@@ -1,6 +1,16 @@
-"""Wildcards, .gitignore rules and a bounded walk. `pathspec` and `glob` are too slow to import, and have no bound."""
+"""Wildcards, .gitignore rules, and walks of the disk that are bounded."""
 
+import glob
 import os
+import re
+from collections import deque
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import Pattern
 
 MAX_ENTRIES = 5000  # For one walk or one glob.
 MAX_SECONDS = 1.0  # Of CPU, for one command or search.
@@ -9,127 +19,137 @@ VENDORED = {".git", "node_modules", ".venv", "venv", "site-packages", "__pycache
 
 
 def inside(path: str, folder: str) -> bool:
+    """Say whether a path is a folder or lies under it."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def wild(text: str) -> bool:
+def has_wildcard(text: str) -> bool:
     return "*" in text or "?" in text or "[" in text
 
 
 def like(name: str, pattern: str) -> bool:
-    if not wild(pattern):
-        return name == pattern
-    if pattern[0] == "*" and not wild(pattern[1:]):
-        return name.endswith(pattern[1:])
-    if pattern[-1] == "*" and not wild(pattern[:-1]):
-        return name.startswith(pattern[:-1])
-    from fnmatch import fnmatchcase  # It brings in `re`, which the common shapes above do without.
-
-    return fnmatchcase(name, pattern.replace("[^", "[!"))
+    """Say whether a name matches a shell pattern."""
+    return fnmatchcase(name, _for_python(pattern))
 
 
-def covered(path: str, rules: list[str], verdict: bool = False) -> bool:
-    """Whether .gitignore rules match a path or a folder above it. The last that does decides, or else `verdict`."""
-    names = path.strip("/").split("/")
-    for rule in rules:
-        body = rule.removeprefix("!").rstrip("/")
-        parts = body.removeprefix("./").lstrip("/").split("/") if "/" in body else ["**", body]
-        ends = {0}
-        for part in parts:
-            if part == "**" and ends:
-                ends = set(range(min(ends), len(names) + 1))
-            else:
-                ends = {end + 1 for end in ends if end < len(names) and like(names[end], part)}
-        if ends:
-            verdict = not rule.startswith("!")
-    return verdict
+def _for_python(pattern: str) -> str:
+    return pattern.replace("[^", "[!")
 
 
-def head(path: str) -> str:
-    """The start of a regular file. Opening a pipe or a device could block."""
+def covered(path: str, rules: list[str], default: bool = False) -> bool:
+    """Say whether .gitignore rules match a path or a folder above it. The last rule that matches decides."""
+    for rule in reversed(rules):
+        pattern = _compile(rule)
+        if pattern and pattern.match_file(path.lstrip("/")):
+            return bool(pattern.include)
+    return default
+
+
+@lru_cache(maxsize=16384)
+def _compile(rule: str) -> "Pattern | None":
+    """Return None for a rule that is malformed, which git passes over too."""
+    # Late, since it doubles the guard's time and most tool calls meet no rule.
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    if rule.startswith(("./", "!./")):  # People write this for the root, though git does not read it so.
+        rule = rule.replace("./", "/", 1)
     try:
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return file.read(65536).decode(errors="replace").removeprefix("\ufeff")
-    except OSError:
-        pass
-    return ""
-
-
-def above(path: str) -> list[str]:
-    """A path and the folders above it, nearest first, as far as the top of its repository."""
-    paths = [path]
-    while not os.path.exists(paths[-1] + "/.git") and os.path.dirname(paths[-1]) != paths[-1]:
-        paths.append(os.path.dirname(paths[-1]))
-    return paths
+        return GitIgnoreSpecPattern(rule)
+    except (ValueError, re.error):
+        return None
 
 
 def ignored(path: str, repo: str) -> bool:
-    folders = above(os.path.dirname(path))[::-1]
-    verdict = False
-    for folder, file in [
-        (folders[0], repo + "/.git/info/exclude"),
-        *((each, each + "/.gitignore") for each in folders),
-    ]:
-        rules = [line.strip() for line in head(file).splitlines() if line.strip() and line[0] != "#"]
-        verdict = covered(path[len(folder) :], rules, verdict)
-    return verdict
+    """Say whether the .gitignore files above a path, or the repository's own list, ignore it."""
+    folders = up_to_repository(os.path.dirname(path))[::-1]
+    sources = [(folders[0], f"{repo}/.git/info/exclude")]
+    sources += [(folder, f"{folder}/.gitignore") for folder in folders]
+    if os.path.isdir(path):
+        path += "/"
+    is_ignored = False
+    for folder, file in sources:
+        is_ignored = covered(path[len(folder) :], head(file).splitlines(), is_ignored)
+    return is_ignored
 
 
-def _entries(folder: str, most: int) -> list[os.DirEntry[str]]:
+def head(path: str) -> str:
+    """Return the start of a regular file. Anything else is empty, since opening a pipe or a device could block."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            return file.read(65536).decode("utf-8-sig", errors="replace")
+    except OSError:
+        return ""
+
+
+def up_to_repository(path: str) -> list[str]:
+    """List a path and the folders above it, nearest first, as far as the top of its repository."""
+    paths = [path]
+    while not os.path.exists(f"{path}/.git") and os.path.dirname(path) != path:
+        path = os.path.dirname(path)
+        paths.append(path)
+    return paths
+
+
+def walk(top: str, depth: int = 100) -> list[str]:
+    """List what is under a folder, shallowest first, because that is where credentials are kept.
+
+    `os.walk` goes deep first, and lists all of a folder however large it is.
+    """
+    paths: list[str] = []
+    waiting = deque([(top, 1)])
+    while waiting and len(paths) < MAX_ENTRIES:
+        folder, level = waiting.popleft()
+        if level > depth:
+            break
+        for entry in _first_entries(folder, MAX_ENTRIES - len(paths)):
+            paths.append(entry.path)
+            if entry.name not in VENDORED and entry.is_dir(follow_symlinks=False):
+                waiting.append((entry.path, level + 1))
+    return paths
+
+
+def _first_entries(folder: str, most: int) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as listing:
-            return [entry for _, entry in zip(range(most), listing, strict=False)]
+            return list(islice(listing, most))
     except OSError:
         return []
 
 
-def walk(top: str, depth: int = 100) -> list[str]:
-    """What is under a folder, shallowest first, because that is where credentials are kept."""
-    found: list[str] = []
-    folders = [(top, 1)]
-    for folder, level in folders:
-        if len(found) >= MAX_ENTRIES or level > depth:
-            break
-        for entry in _entries(folder, MAX_ENTRIES - len(found)):
-            found.append(entry.path)
-            if entry.name not in VENDORED and entry.is_dir(follow_symlinks=False):
-                folders.append((entry.path, level + 1))
-    return found
+def expand_glob(pattern: str, cwd: str) -> list[str]:
+    """List the paths that a shell pattern names.
 
-
-def glob(pattern: str, cwd: str) -> list[str]:
-    paths = [""]
-    left = MAX_ENTRIES
+    It goes one level at a time, and stops at MAX_ENTRIES. In one go, `/*/*/*/*/x` could search the whole disk.
+    """
+    folders = [""]
+    room = MAX_ENTRIES
     for part in pattern.split("/"):
-        found = []
-        for path in paths:
+        deeper = []
+        for folder in folders:
             names = [part]
-            if wild(part):
-                names = [entry.name for entry in _entries(os.path.join(cwd, path), left)]
-                left -= len(names)
-                names = [name for name in names if (name[0] != "." or part[0] == ".") and like(name, part)]
-            found += [f"{path}{name}/" for name in names]
-        paths = found
-    return sorted(path[:-1] for path in paths if os.path.lexists(os.path.join(cwd, path[:-1])))
+            if has_wildcard(part):
+                names = list(islice(glob.iglob(_for_python(part), root_dir=os.path.join(cwd, folder)), room))
+                room -= len(names)
+            deeper += [f"{folder}{name}/" for name in names]
+        folders = deeper
+    paths = [folder.removesuffix("/") for folder in folders]
+    return sorted(path for path in paths if os.path.lexists(os.path.join(cwd, path)))
 
 
-def braces(word: str, most: int = 256) -> list[str]:
-    """`a{b,c}` as `ab` and `ac`."""
-    done = []
-    todo = [word]
+def expand_braces(word: str, most: int = 256) -> list[str]:
+    """Turn `a{b,c}` into `ab` and `ac`. It stops after `most` steps."""
+    expanded = []
+    waiting = [word]
     for _ in range(most):
-        if not todo:
+        if not waiting:
             break
-        word = todo.pop()
-        start = comma = -1
-        for at, letter in enumerate(word if "{" in word else ""):
-            start = at if letter == "{" else start
-            comma = at if letter == "," else comma
-            if letter == "}" and 0 <= start < comma:
-                todo += [word[:start] + each + word[at + 1 :] for each in word[start + 1 : at].split(",")[:most][::-1]]
-                break
-            start = -1 if letter == "}" else start
+        word = waiting.pop()
+        braces = next((match for match in re.finditer(r"\{([^{}]*)\}", word) if "," in match[1]), None)
+        if braces:
+            choices = braces[1].split(",")[:most]
+            waiting += [word[: braces.start()] + choice + word[braces.end() :] for choice in reversed(choices)]
         else:
-            done.append(word)
-    return done
+            expanded.append(word)
+    return expanded

@@ -2,7 +2,11 @@
 
 
 class Policy:
-    """A plain class, because importing `typing` or `dataclasses` would slow every tool call."""
+    """It is a plain class, because importing `dataclasses` would slow every tool call.
+
+    Of the folders in `writable` and `fenced`, the nearest above a path decides whether it may be written. Under
+    neither, it may not.
+    """
 
     def __init__(
         self,
@@ -23,15 +27,13 @@ class Policy:
         self.worktree = worktree
         self.home = home
         self.repo = repo  # The user's own checkout.
-        # The nearest of these two that holds a path decides whether it may be written. Under neither, it may not.
         self.writable = writable or []
         self.fenced = fenced or []
         self.trunks = trunks or []  # Branches that may not be moved or pushed.
         self.vaults = vaults or []  # Files and folders that hold nothing but credentials.
-        # The rig's own patterns, as in .gitignore: more files that hold credentials, and exceptions.
-        self.protect = protect or []
-        self.allow = allow or []
-        self.commands = commands or []  # Those that print secrets, each as its first words.
-        self.secrets = secrets or []  # Names of variables that hold one.
-        self.variables = variables or {}  # Those that a path may be built from, such as TMPDIR.
+        self.protect = protect or []  # Patterns, as in .gitignore, for more files that hold credentials.
+        self.allow = allow or []  # Patterns for files that hold none, whatever their names.
+        self.commands = commands or []  # Commands that print secrets, each as its first words.
+        self.secrets = secrets or []  # Names of variables that hold a secret.
+        self.variables = variables or {}  # Variables that a path may be built from, such as TMPDIR.
         self.slips: list[tuple[str, str]] = []  # Each command on which the guard itself failed, and how.

@@ -2,9 +2,7 @@
 
 import re
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from tree_sitter import Node
 
 ADVICE = (
     "The shell would run or drop {what} in that text, and nobody would see the words. Give the text on standard input "
@@ -17,7 +15,7 @@ BACKTICKS = "what is between backticks"
 DOLLAR = "a $ with a digit after it"
 
 
-def spoiled(arguments: "list[Node]", redirects: "list[Node]") -> str | None:
+def spoiled(arguments: list[Node], redirects: list[Node]) -> str | None:
     """Look for a `word` or a $5 in double quotes, or in a here-document whose EOF is not quoted."""
     for what in (*map(_in_argument, arguments), *map(_in_here_document, redirects)):
         if what:
@@ -25,9 +23,13 @@ def spoiled(arguments: "list[Node]", redirects: "list[Node]") -> str | None:
     return None
 
 
-def _in_argument(node: "Node") -> str | None:
+def _in_argument(node: Node) -> str | None:
     strings = node.children if node.type == "concatenation" else [node]
-    for part in (part for string in strings if string.type == "string" for part in string.named_children):
+    parts = []
+    for string in strings:
+        if string.type == "string":
+            parts += string.named_children
+    for part in parts:
         source = (part.text or b"").strip()
         if part.type == "command_substitution" and source.startswith(b"`"):
             return BACKTICKS
@@ -36,7 +38,7 @@ def _in_argument(node: "Node") -> str | None:
     return None
 
 
-def _in_here_document(redirect: "Node") -> str | None:
+def _in_here_document(redirect: Node) -> str | None:
     parts = {child.type: child.text or b"" for child in redirect.children}
     if re.search(rb"['\"\\]", parts.get("heredoc_start", b"")):
         return None

@@ -63,14 +63,14 @@ class Files:
                 yield Finding(Kind.LARGE, commit, path, f"{size / (1 << 20):.1f} MB")
             return
         data = self._content(change, self.history.read(change.new.id))
-        protected = guarded.named(self._policy, f"{self.case.repo}/{path}", data) or self._is_private_copy(path)
+        protected = guarded.is_protected(self._policy, f"{self.case.repo}/{path}", data) or self._is_private_copy(path)
         if protected and data.strip() and not self.trunk.at(path) and not self._is_trunks(change):
             yield Finding(Kind.PROTECTED, commit, path)
             return
         text = contents.searchable(data)
         # A file can begin as UTF-16 does, and have had a line of plain text added to it.
         self._look_for_secrets(data if text is data else data + b"\n" + text, commit, change)
-        if protected and guarded.dotenv(path):
+        if protected and guarded.is_dotenv(path):
             for name, value in contents.secret_settings(text.decode(errors="replace")):
                 self._suspect(value, f"what looks like a secret, in {name}", commit, change)
         markers = contents.conflict_markers(data)

@@ -274,7 +274,7 @@ def test_judging_imports_nothing_heavy():
         "assert verdicts.command(policy.Policy('/a'), 'cat .env', '/a'); print(*sys.modules)"
     )
     modules = subprocess.run([sys.executable, "-ISc", code], env={}, capture_output=True, text=True, check=True).stdout
-    assert not {"typing", "pathlib", "dataclasses", "importlib.resources", "supervisor.model"} & set(modules.split())
+    assert not {"pathspec", "dataclasses", "subprocess", "supervisor.model"} & set(modules.split())
 
 
 def test_a_builder_may_restore_its_whole_worktree_but_not_change_what_all_worktrees_share(root):

@@ -272,7 +272,7 @@ def test_of_a_hidden_check_builders_hear_only_the_names_of_failures(team, world)
     assert "add(-41" not in "".join(stored)
     policy = Policy(**guard_policy.policy(desk.context, desk.rig, builder.caller))
     holding = [path for path in world.root.rglob("*") if path.is_file() and b"add(-41" in path.read_bytes()]
-    assert [guarded.secret(policy, str(path)) for path in holding] == [True, True]
+    assert [guarded.is_secret(policy, str(path)) for path in holding] == [True, True]
     rework(desk, number, {"calc.py": CODE + "# Mended\n"})
     assert (land(desk, number), gate(desk, number, "hidden-check")[:4]) == ("done", "pass")
 

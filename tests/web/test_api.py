@@ -95,7 +95,7 @@ def test_only_the_token_or_a_browsers_key_opens_the_door(api, team):
     web.new_token(team.context.home)
     assert api.get("/api/status").status == api.get("/api/status", **browser(key)).status == 401
     policy = Policy(**guard_policy.policy(team.context, team.rig, team.context.seat(BUILDER)))
-    assert guard.secret(policy, str(team.context.home.token))
+    assert guard.is_secret(policy, str(team.context.home.token))
 
 
 def test_a_browsers_key_expires(api, mocker):
