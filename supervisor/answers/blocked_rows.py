@@ -70,6 +70,6 @@ def _restart(session: Session, rig: Rig, row: Row) -> None:
 
 def _attach_words(store: Store, row: Row, ask: Ask) -> None:
     """Keep the answer with the row, unless it is only an option."""
-    is_bare_option = ask.answer in ask.options or ask.answer == Option.CONTINUE
+    is_bare_option = ask.answer in (*ask.options, Option.CONTINUE)
     if ask.files or not is_bare_option:
         remarks.attach(store, row, [remarks.of_answer(ask)])

@@ -19,8 +19,6 @@ from supervisor.session import Session
 from supervisor.work import changed_tests, proofs
 from supervisor.work.transitions import find, move
 
-WIDENING = "`always` adds those files to the row's scope, so that it need not ask again."
-
 
 def override(session: Session, rig: Rig, ask: Ask) -> None:
     """Let the commit past the gate, if the answer grants that. A lead's grant only widens the row's scope."""
@@ -29,7 +27,7 @@ def override(session: Session, rig: Rig, ask: Ask) -> None:
     if ask.chosen == Option.ALWAYS or (is_granted and ask.answered_by == ask.lead):
         _widen_scope(session, rig, row, commit)
     elif is_granted:
-        reason = ask.words or ask.text.partition(f"for {commit[:12]} only: ")[2].removesuffix(f"\n{WIDENING}")
+        reason = ask.words or ask.reason
         proofs.add(session.store, row, ProofKind.OVERRIDE, True, commit, reason, by=HUMAN, family=HUMAN, code=name)
         if row.head == commit and not row.landing.sealed:
             _go_past(session, rig, row, name)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from supervisor.imports import markdown_plan
 from supervisor.inbox import messages
 from supervisor.model.ask_kinds import Option
 from supervisor.model.asks import Ask
@@ -11,7 +10,6 @@ from supervisor.model.messages import Notice
 from supervisor.model.missions import Plan
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
-from supervisor.rules import verify_commands
 from supervisor.session import Session
 from supervisor.store.store import Store
 from supervisor.work import importing
@@ -23,7 +21,7 @@ PROPOSAL = "the plan"  # What errors call a plan that has no file.
 def approve_or_reject(session: Session, rig: Rig, ask: Ask) -> None:
     """Add the plan's rows, or tell the seat why not. A plain yes costs the seat no turn."""
     store = session.store
-    plan = take_proposal(store, ask)
+    plan = _take_proposal(store, ask)
     if ask.chosen == Option.APPROVE:
         numbers = add_rows(Session(session.context, None, actor=session.actor), rig, plan, PROPOSAL)
         _require_commands_were_shown(ask, [find(store, number) for number in numbers])
@@ -46,22 +44,18 @@ def add_rows(session: Session, rig: Rig, plan: Plan, name: str) -> list[int]:
     return numbers
 
 
-def take_proposal(store: Store, ask: Ask) -> Plan:
+def _take_proposal(store: Store, ask: Ask) -> Plan:
     """Return the plan of an ask that has been closed, and forget what was kept beside the ask."""
-    kept = store.plans.proposed_in(ask)
-    if kept:
-        store.plans.delete(kept)
-        return kept
-    text = ask.subject or ""  # An ask of release 0.1.0 has only this.
-    return Plan(ask.rig, markdown_plan.read(text, PROPOSAL)[0].fields["mission"], text)
+    plan = store.plans.proposed_in(ask)
+    assert plan
+    store.plans.delete(plan)
+    return plan
 
 
 def _require_commands_were_shown(ask: Ask, rows: Sequence[Row]) -> None:
     """Refuse a plan with a command that the ask did not list. A yes covers only those that it did."""
-    _, heading, listing = ask.text.rpartition(verify_commands.HEADING)
-    shown = {line.partition(": ")[2] for line in listing.split("\n")} if heading else set()
     for row in rows:
-        if not set(row.verify).issubset(shown):
+        if not set(row.verify).issubset(ask.verify):
             raise RigError(
                 f"That plan has VERIFY commands that ask {ask.id} does not show, so nothing was changed. "
                 f"Have it proposed again: rig answer {ask.id} reject"

@@ -24,7 +24,6 @@ from supervisor.model.seats import (
 )
 from supervisor.rules import hosts, staffing
 from supervisor.rules.hosts import Cluster
-from supervisor.rules.keystrokes import DRAFT
 from supervisor.rules.transitions import Move
 from supervisor.seats import stopping
 from supervisor.seats.state import set_state
@@ -46,7 +45,7 @@ def run(store: Store, rig: Rig, seats: Sequence[Seat], cluster: Cluster, busy: C
         target = cluster.choose(rig, seat, load)
         stranded += [seat] * (not target and seat.wanted == DesiredState.UP)
         if not lost:
-            at_rest = seat.state in RESTING and not (seat.checkout or seat.loose or seat.reason.startswith(DRAFT))
+            at_rest = seat.state in RESTING and not (seat.checkout or seat.loose or seat.has_unsent_text)
             if not (target and at_rest and seat.name not in busy and seat.wanted != DesiredState.GONE):
                 continue
         elif not target and _settled(store, rig, seat, seats):

@@ -10,7 +10,7 @@ from pathlib import Path
 from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.doctor import guard_check, machine
-from supervisor.doctor.finding import Finding
+from supervisor.doctor.finding import Finding, from_error
 from supervisor.host import daemon, shell, tmux
 from supervisor.host.git import checkouts, locate, signing
 from supervisor.host.git.repository import Git
@@ -63,9 +63,8 @@ def _agents(repo: Path | None) -> Iterator[Finding]:
         except RigError as error:
             health = Health(problems=[str(error)])
         for problem in health.problems:
-            detail, _, fix = problem.rpartition(". ")
             # One working CLI is enough for a team.
-            yield Finding(name, "warning" if installed and name not in installed else "problem", detail, fix)
+            yield from_error(name, "warning" if installed and name not in installed else "problem", problem)
         if not health.problems:
             tested = f" (rig is tested with {runtime.tested_with})" * (health.version != runtime.tested_with)
             yield Finding(name, "ok", f"{health.version}{tested}, billing {health.billing}")
@@ -105,8 +104,7 @@ def repository(repo: Path) -> Iterator[Finding]:
     git = Git(repo)
     problem = checkouts.misdirection(git) or signing.problem(git, environment.inherited())
     if problem:
-        detail, _, fix = problem.rpartition(". ")
-        yield Finding("repository", "problem", detail, fix)
+        yield from_error("repository", "problem", problem)
 
 
 def _store(home: Home) -> Iterator[Finding]:
@@ -117,8 +115,7 @@ def _store(home: Home) -> Iterator[Finding]:
             version = context.store.database.version()
             where = context.store.database.name
     except (RigError, OSError) as error:
-        detail, _, fix = (explain(error) if isinstance(error, OSError) else str(error)).rpartition(". ")
-        yield Finding("store", "problem", detail, fix)
+        yield from_error("store", "problem", explain(error))
         return
     yield Finding("store", "ok", f"{where}, version {version}")
     if home.root.stat().st_mode & 0o077:
@@ -175,8 +172,7 @@ def _installation() -> Iterator[Finding]:
         tmux.locate(os.environ)
     except RigError as error:
         if shutil.which("tmux"):
-            detail, _, fix = str(error).rpartition(". ")
-            yield Finding("tmux", "problem", detail, fix)
+            yield from_error("tmux", "problem", str(error))
     if any(distribution.name == "supervisor" for distribution in metadata.distributions()):
         detail = "supervisord is installed in the same environment, and both use the package name `supervisor`"
         yield Finding("install", "problem", detail, "Give rig an environment of its own, with uv tool or pipx")

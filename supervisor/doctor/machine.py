@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from supervisor.context import Context
-from supervisor.doctor.finding import Finding
+from supervisor.doctor.finding import Finding, from_error
 from supervisor.host import awake, launchd, login, processes, programs, ssh_agent, timers
 from supervisor.host.daemon import Machine
 from supervisor.host.git import plain_git, signing
@@ -159,5 +159,4 @@ def _logins(context: Context, rig: Rig) -> Iterator[Finding]:
             yield Finding(rig.name, "problem", detail, f"Make `git fetch {rig.rules.push}` work unattended, {again}")
     problem = signing.problem(Git(rig.repo), env)
     if problem:
-        detail, _, fix = problem.rpartition(". ")
-        yield Finding(rig.name, "problem", detail, f"{fix}; {again}")
+        yield from_error(rig.name, "problem", f"{problem}; {again}")

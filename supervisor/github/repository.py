@@ -83,8 +83,9 @@ class Repository:
     @_understood()
     def issue(self, number: int) -> Issue:
         found = self.gh.json("GET", f"{self.root}/issues/{number}")
-        state = "a pull request" if "pull_request" in found else found["state"]
-        return Issue(number, found["html_url"], found["title"], found.get("body") or "", _login(found), state)
+        body = found.get("body") or ""
+        is_pull_request = "pull_request" in found
+        return Issue(number, found["html_url"], found["title"], body, _login(found), found["state"], is_pull_request)
 
     @_understood()
     def pull(self, number: int) -> PullRequest:

@@ -20,3 +20,4 @@ class Item(NamedTuple):
     children: tuple[str, ...] = ()
     verify_lines: tuple[str, ...] = ()  # What follows each `VERIFY:` in a plan's task.
     holds: tuple[Hold, ...] = ()  # Those whose holders the file names.
+    pause_is_step: bool = False  # The plan pauses before every task.

@@ -11,7 +11,6 @@ from supervisor.imports.item import Item
 from supervisor.model.errors import BadInput
 from supervisor.model.rows import RowState
 from supervisor.model.text import suggest
-from supervisor.rules.missions import STEP
 from supervisor.rules.verify_commands import PLAN_LINE
 
 AUTONOMY = ("autopilot", "stage-gates", "step-by-step")
@@ -53,13 +52,15 @@ class Plan:
         self.before: list[str] = []  # What the tasks from here on come after,
         self.latest: list[str] = []  # and those since that was so.
         self.pause = ""
+        self.pause_is_step = False
         self.ticked: set[str] = set()
         self.in_task = False
         self.sections: dict[str, list[str]] = {SUCCESS: [], QUESTIONS: []}
         self.stray_commands: list[int] = []  # The lines that say VERIFY outside a task.
         self.section = ""  # The one that is being read.
 
-    def _boundary(self, pause: str) -> None:
+    def _boundary(self, pause: str, *, is_step: bool = False) -> None:
+        """Have the tasks from here on come after those so far, and after a pause if one is named."""
         if self.latest:
             # A task that is ticked holds nothing back, so what it came after must be named again.
             carried = (
@@ -68,7 +69,9 @@ class Plan:
             self.pause *= self.ticked.issuperset(self.latest) and bool(carried)
             self.before = [*carried, *self.latest]
             self.latest = []
-        self.pause = pause or self.pause
+        if pause:
+            self.pause = pause
+            self.pause_is_step = is_step
         self.in_task = False
 
     def line(self, number: int, raw: str) -> None:
@@ -141,7 +144,8 @@ class Plan:
         role = re.search(ROLE, text)
         summary = " ".join((text[: role.start()] if role else text).split())
         if self.items and self.fields["autonomy"] == "step-by-step":
-            self._boundary(f"{STEP} {summary!r}" if self.latest or not self.pause else "")  # Else a gate is there.
+            is_behind_gate = self.pause and not self.latest
+            self._boundary("" if is_behind_gate else f"the step {summary!r}", is_step=True)
         elif self.latest and not self.parallel:
             self._boundary("")
         name = label or f"line {number}"
@@ -151,9 +155,10 @@ class Plan:
         fields |= {"fresh": "yes"} if fresh else {}
         state = RowState.DONE if done else RowState.QUEUED
         after = tuple(dict.fromkeys([*named, *self.before]))
-        self.items.append(
-            Item(number, name, "", fields, after, state, "", pause, role[2].strip().lower() if role else "")
-        )
+        item = Item(number, name, "", fields, after, state, role=role[2].strip().lower() if role else "")
+        if pause:
+            item = item._replace(pause=pause, pause_is_step=self.pause_is_step)
+        self.items.append(item)
         self.latest.append(name)
         self.ticked.update([name] * done)
         self.in_task = True

@@ -162,6 +162,7 @@ def _own(line: int, entry: dict[str, Any]) -> Item:
         _typed(entry, "pause", str, ""),
         children=tuple(map(str, _typed(entry, "children", list, []))),
         holds=held,
+        pause_is_step=_typed(entry, "pause_is_step", bool, False),
     )
 
 

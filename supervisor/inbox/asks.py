@@ -21,6 +21,15 @@ def raise_ask(store: Store, ask: Ask, actor: str = SUPERVISOR) -> Ask:
     return ask
 
 
+def raise_or_share(store: Store, ask: Ask) -> Ask:
+    """Raise an ask, unless one of its kind is open about the same subject. That one then gets the new text."""
+    with store.transaction():
+        for other in store.asks.open(ask.rig):
+            if other.kind == ask.kind and other.subject == store.mask(ask.subject or ""):
+                return store.asks.update(other, text=ask.text)
+        return raise_ask(store, ask)
+
+
 def close(store: Store, ask: Ask, answer: str | None, actor: str = SUPERVISOR) -> Ask:
     """Record the answer to an ask, or withdraw the ask if the answer is None. Nothing acts on the answer here."""
     state = AskState.WITHDRAWN if answer is None else AskState.ANSWERED

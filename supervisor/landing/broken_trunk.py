@@ -13,7 +13,7 @@ from supervisor.model.asks import Ask
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.notifications import Notification
 from supervisor.model.rigs import BrokenTrunk, Rig, TrunkCheck
-from supervisor.model.rows import Blocked, Priority, Row, RowState
+from supervisor.model.rows import Blocked, Priority, Row
 from supervisor.model.text import tail
 from supervisor.rules import checks
 from supervisor.rules.checks import Run
@@ -156,12 +156,13 @@ def _shortened(output: str) -> str:
     return f"{first}\n{tail(rest, 15)}".strip()
 
 
-def _open_ask(store: Store, rig: Rig, base: str) -> Ask | None:
-    return next((ask for ask in store.asks.open(rig.name) if (ask.kind, ask.subject) == (AskKind.CHECK, base)), None)
+def _open_ask(store: Store, rig: Rig, base: str, kind: AskKind = AskKind.CHECK) -> Ask | None:
+    return next((ask for ask in store.asks.open(rig.name) if (ask.kind, ask.subject) == (kind, base)), None)
 
 
-def _withdraw_ask(store: Store, rig: Rig, base: str) -> None:
-    ask = _open_ask(store, rig, base)
+def _withdraw_ask(store: Store, rig: Rig, base: str, kind: AskKind = AskKind.CHECK) -> None:
+    """Withdraw the ask about a branch, and let the rows go on that wait on it."""
+    ask = _open_ask(store, rig, base, kind)
     if ask:
         asks.close(store, ask, None)
         for row in store.rows.parked_on(ask):
@@ -184,14 +185,10 @@ def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
         reason = f"{row.base} fails the check by itself; waits for row {red.row}"
         move(store, row, Move.BLOCK, SUPERVISOR, reason=reason, blocked=Blocked(on_row=red.row), checked=None)
         return
-    ask = Ask(
-        rig.name,
-        AskKind.RED,
-        f"{row.base} fails the check by itself, and row {red.row} will not fix it. Answer when you have.",
-    )
-    park_on_ask(
-        store, row, next((other for other in store.asks.open(rig.name) if other.text == ask.text), ask), SUPERVISOR
-    )
+    text = f"{row.base} fails the check by itself, and row {red.row} will not fix it. Answer when you have."
+    with store.transaction():
+        ask = asks.raise_or_share(store, Ask(rig.name, AskKind.RED, text, subject=row.base))
+        park_on_ask(store, row, ask, SUPERVISOR)
 
 
 def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[Row] = ()) -> None:
@@ -209,7 +206,4 @@ def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[R
             holder = store.seats.get(fix.owner)
             if holder:
                 messages.notify(store, rig, holder, "cancelled", {"row": fix}, now=True)
-        for ask in store.asks.open(rig.name):
-            for row in store.rows.parked_on(ask) if ask.kind == AskKind.RED else ():
-                if row.base == base and row.state == RowState.BLOCKED:
-                    move(store, row, Move.UNBLOCK, SUPERVISOR)
+        _withdraw_ask(store, rig, base, AskKind.RED)

@@ -6,6 +6,7 @@ from supervisor.context import Context
 from supervisor.history import judge
 from supervisor.host import browser
 from supervisor.host.git.repository import Git
+from supervisor.model.examinations import Tampering
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.rules.gate import Evidence
@@ -17,7 +18,7 @@ def gather(context: Context, rig: Rig, row: Row) -> Evidence:
     context.sharing.receive(rig, row)
     git = Git(rig.repo)
     changed: list[str] = []
-    touched: list[str] = []
+    touched: list[Tampering] = []
     included: list[Row] = []
     history = None
     if row.head and (row.state != RowState.DONE or git.commit(row.head)):  # Once squashed, only its own host has it.

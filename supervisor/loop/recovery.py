@@ -13,9 +13,8 @@ from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Escalation, Relay, RelayStage, Reminder, Seat, SeatState
-from supervisor.rules import escalation, idleness, limit_retries, staffing, stuck
+from supervisor.rules import availability, escalation, idleness, limit_retries, staffing, stuck
 from supervisor.rules.escalation import EscalationStep
-from supervisor.rules.keystrokes import DEAF, DRAFT
 from supervisor.rules.screen import Box
 from supervisor.rules.stuck import StuckVerdict
 from supervisor.seats import handover, rate_limits
@@ -39,18 +38,14 @@ class SweepSnapshot(NamedTuple):
     queueing: frozenset[str]  # Seats that wait for a slot for a heavy job.
     promised: Mapping[str, int]  # Seats that are about to be given back a row that the user has added to.
 
-    def free(self, seat: Seat) -> bool:
-        """For an errand."""
-        busy = seat.name in self.rows or seat.name in self.mail or seat.relay.stage or seat.limit.kind
-        return (
-            seat.state in (SeatState.IDLE, SeatState.ASLEEP)
-            and seat.reason != DRAFT
-            and seat.wanted == DesiredState.UP
-            and not busy
+    def is_free_for_errand(self, seat: Seat) -> bool:
+        return availability.is_free_for_errand(
+            seat, has_messages=seat.name in self.mail, owns_row=seat.name in self.rows
         )
 
     def deaf(self, seat: Seat) -> bool:
-        return any(message.reason == DEAF for message in self.mail.get(seat.name, ()))
+        """Say whether a message waits because the seat has not read the keys that were typed before."""
+        return any(message.keys_unread for message in self.mail.get(seat.name, ()))
 
     def held_up(self, seat: Seat, message: Message) -> str | None:
         if message.state == MessageState.TYPED:
@@ -209,7 +204,9 @@ class Recovery:
         typing = any(message.state == MessageState.TYPED for message in facts.mail.get(seat.name, ()))
         between_turns = view.at_rest and not (view.attended or typing) if view else seat.state == SeatState.ASLEEP
         if seat.relay.stage:
-            peers = [other for other in seats if other.is_agent and other is not seat and facts.free(other)]
+            peers = [
+                other for other in seats if other.is_agent and other is not seat and facts.is_free_for_errand(other)
+            ]
             return handover.advance(context.store, rig, seat, between_turns, peers)
         if view and between_turns and idleness.crowded(seat, rig.rules):
             row = facts.rows.get(seat.name)

@@ -17,10 +17,9 @@ from supervisor.model.messages import Message, MessageState
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
-from supervisor.model.seats import DesiredState, Seat, SeatState
-from supervisor.rules import dispatch, escalation
+from supervisor.model.seats import Seat, SeatState
+from supervisor.rules import availability, dispatch, escalation
 from supervisor.rules.hosts import Cluster
-from supervisor.rules.keystrokes import DRAFT, HAS_DRAFT
 from supervisor.rules.screen import Box
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
@@ -107,11 +106,14 @@ class RowDispatch:
         for name, view in views.items():
             if view.seat.rig == rig.name and name not in held and _is_given_up_on(view):
                 stuck_seats.make_way(context.store, current, decisions, view.seat)
-        for row, seat, *_, others in decisions:
+        for decision in decisions:
+            row = decision.row
+            seat = decision.seat
             if seat and key(row) not in held:
                 held |= {seat.name, key(row)}
                 self.handing[row.id] = seat.name
-                self.workers.start([key(row), seat.name], self.hand_over(row, seat, others), _handing_over(row, seat))
+                job = self.hand_over(row, seat, decision.others)
+                self.workers.start([key(row), seat.name], job, _handing_over(row, seat))
         unexplained = [one for one in decisions if not one.seat and one.row.reason != one.reason]
         if unexplained:
             with context.store.transaction():
@@ -162,7 +164,11 @@ class RowDispatch:
             name = self.offered.pop(row.id, None)
             if name and not row.routing.offered_to and row.problems.last_error:
                 self.failed_at[name] = time.time()
-            if row.routing.offered_to and (seat := seats.get(row.routing.offered_to)) and _free(seat):
+            if (
+                row.routing.offered_to
+                and (seat := seats.get(row.routing.offered_to))
+                and availability.is_free(seat, has_messages=False)
+            ):
                 self.offered[row.id] = seat.name
             elif row.routing.offered_to:
                 row = _withdraw(context, row)
@@ -188,7 +194,7 @@ class RowDispatch:
             seat = by_name.get(row.routing.offered_to or "")
             if (
                 seat
-                and _free(seat)
+                and not availability.why_not_resting(seat)
                 and key(row) not in held
                 and not self._engaged(context, seat, views.get(seat.name), mail, held)
             ):
@@ -203,17 +209,20 @@ class RowDispatch:
         mail: Mapping[str, Sequence[Message]],
         held: set[str],
     ) -> str | None:
+        """Say why a resting seat cannot take a row now, from its screen and its workers as well as from the store."""
         if seat.name in held or seat.adrift or not (view or seat.state == SeatState.ASLEEP or not context.has(seat)):
             return "is being prepared"
         if view and not view.at_rest:
-            return HAS_DRAFT if view.doing == SeatState.IDLE else "is redrawing its screen"
+            return availability.HAS_UNSENT_TEXT if view.doing == SeatState.IDLE else "is redrawing its screen"
         if view and view.attended and not seat.focus.blank:
             return "is being talked to"  # A row would take its conversation away.
-        if not view and seat.reason.startswith(DRAFT):
-            return HAS_DRAFT
-        if seat.name in mail:
-            return "has messages to read first"
-        return "could not take the last row" if time.time() - self.failed_at.get(seat.name, 0) < SEAT_RESTS else None
+        # The view has the seat as this sweep has just found it.
+        why = availability.why_engaged(view.seat if view else seat, has_messages=seat.name in mail)
+        if why:
+            return why
+        if time.time() - self.failed_at.get(seat.name, 0) < SEAT_RESTS:
+            return "could not take the last row"
+        return None
 
     def _as_handed(self, row: Row, held: set[str]) -> Row:
         """A row whose seat is being prepared already counts as that seat's, with its scope taken."""
@@ -301,11 +310,6 @@ def _is_given_up_on(view: ObservedSeat) -> bool:
     """Every step has been tried on it, and a relaunch would lose nothing of the user's."""
     is_stuck = view.seat.state == SeatState.STUCK and escalation.at_top(view.seat.ladder)
     return is_stuck and view.sight.box != Box.TEXT and not view.attended
-
-
-def _free(seat: Seat) -> bool:
-    resting = seat.state in (SeatState.IDLE, SeatState.ASLEEP) and not seat.reason.startswith(DRAFT)
-    return resting and seat.wanted == DesiredState.UP and not seat.relay.stage
 
 
 def _withdraw(context: Context, row: Row) -> Row:

@@ -172,7 +172,7 @@ class SeatLifecycle:
         if seat.wanted == DesiredState.GONE:
             return None if context.store.rows.held_by(name) else partial(stopping.remove, name=name)
         if seat.wanted == DesiredState.DOWN:
-            set_state(context.store, seat, seat.state, seat.reason)
+            set_state(context.store, seat, seat.state, seat.reason, reason_code=seat.reason_code)
             return None
         if live:
             return partial(stopping.record_exit, name=name, pane=pane if pane and pane.launch == live.id else None)

@@ -265,7 +265,12 @@ class Sweep:
         with step("running its room"):
             if rooms.has_news(store, rig, seats):
                 council.advance(context, rig)
-            if rig.kind == RigKind.OPERATOR and rig.name not in facts.halted and seats and facts.free(seats[0]):
+            if (
+                rig.kind == RigKind.OPERATOR
+                and rig.name not in facts.halted
+                and seats
+                and facts.is_free_for_errand(seats[0])
+            ):
                 operator.inform(store, rig, seats[0])
         rows = self.routing.upkeep(context, rig, seats)
         decisions: list[Decision] = []
@@ -343,7 +348,7 @@ class Sweep:
         leads = staffing.leads(seats)
         working = rig.state == RigState.UP and rig.name not in facts.halted
         engaged = {*held, *(row.owner for row in rows)}
-        free = [seat for seat in leads if working and seat.name not in engaged and facts.free(seat)]
+        free = [seat for seat in leads if working and seat.name not in engaged and facts.is_free_for_errand(seat)]
         drafts = draft_rows.ask_leads_to_fill_in(context.store, rig, rows, leads, free)
         return standing_asks.about_drafts(rig, [] if any(lead.name in facts.asking for lead in leads) else drafts)
 

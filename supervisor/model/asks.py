@@ -28,6 +28,8 @@ class Ask(NamedTuple):
     gate: GateName | None = None  # The gate that an approval or an override is for.
     commit: str | None = None  # The one commit that a yes is for.
     subject: str | None = None  # What else it is about, such as a folder, a plan or a branch.
+    reason: str = ""  # Why an override is wanted.
+    verify: tuple[str, ...] = ()  # The commands of a plan that its text shows. A yes covers no others.
     lead: str | None = None  # The seat that may answer it too.
     errand: int | None = None  # The message that put it to that seat, until the user is told of it.
     state: AskState = AskState.OPEN

@@ -26,7 +26,9 @@ class Interrupted(RigError):
 
 
 class StoreError(RigError):
-    pass
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem} {advice}" if advice else problem)
+        self.problem = problem  # For a caller that has better advice.
 
 
 class Unreachable(StoreError, Interrupted):

@@ -52,3 +52,13 @@ class Examination(NamedTuple):
     @property
     def needs_user(self) -> bool:
         return bool(self.less or (self.failing and self.for_user))
+
+
+class Tampering(NamedTuple):
+    """Something that has been done to a file of locked tests."""
+
+    path: str
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.what}"

@@ -44,6 +44,7 @@ class Message(NamedTuple):
     files: tuple[str, ...] = ()
     state: MessageState = MessageState.QUEUED
     reason: str = ""
+    keys_unread: bool = False  # The reason is that the agent has not read the keys that were typed before.
     pending: bool = True  # The supervisor still has something to do for it.
     pastes: int = 0
     enters: int = 0
@@ -76,6 +77,7 @@ class MessageChanges(TypedDict, total=False):
     files: tuple[str, ...]
     state: MessageState
     reason: str
+    keys_unread: bool
     pending: bool
     pastes: int
     enters: int

@@ -40,6 +40,7 @@ class Post(NamedTuple):
     to: tuple[str, ...]  # The seats that it gave a turn.
     at: float
     id: int = 0
+    caucus_topic: str = ""  # The user's own words, if this is rig's post that opens a caucus.
 
 
 class RoomTurn(NamedTuple):

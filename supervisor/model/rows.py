@@ -205,6 +205,7 @@ class Row(NamedTuple):
     # Its place among other rows.
     after: tuple[int, ...] = ()
     children: tuple[int, ...] = ()  # An epic's. It needs no seat, and is done when they are.
+    follows_up: int | None = None  # The finished row that the user has added to, which made this one.
     mission: str | None = None
     slice: str | None = None
     part: Part = Part.NONE
@@ -215,6 +216,7 @@ class Row(NamedTuple):
     owner: str | None = None
     holds: tuple[Hold, ...] = ()
     pause: str = ""  # What the user must be asked before it starts.
+    pause_is_step: bool = False  # Its plan pauses before every task, so this pause ends no phase.
     exit: str = ""  # The stage at which it was found not to be needed, if a reviewer has not denied that.
 
     # The work so far.
@@ -304,6 +306,7 @@ class RowChanges(TypedDict, total=False):
     base: str
     after: tuple[int, ...]
     children: tuple[int, ...]
+    follows_up: int | None
     mission: str | None
     slice: str | None
     part: Part
@@ -315,6 +318,7 @@ class RowChanges(TypedDict, total=False):
     owner: str | None
     holds: tuple[Hold, ...]
     pause: str
+    pause_is_step: bool
     exit: str
     authors: tuple[str, ...]
     branch: str | None
@@ -373,6 +377,7 @@ class Assignment(NamedTuple):
     ended_at: float | None = None
     outcome: str | None = None
     summary: str = ""
+    reopened: bool = False  # It ended because the user added to the row, so nothing was submitted.
     conversation: str | None = None  # The latest in which the seat worked on it,
     log: str | None = None  # and the CLI's own record of that, on the seat's host.
     note: str = ""  # With the next: that conversation's, as of when the seat left it.
@@ -387,6 +392,7 @@ class AssignmentChanges(TypedDict, total=False):
     ended_at: float | None
     outcome: str | None
     summary: str
+    reopened: bool
     conversation: str | None
     log: str | None
     note: str

@@ -29,6 +29,15 @@ class SeatState(StrEnum):
     UNKNOWN = "unknown"  # Never typed into, killed or deleted.
 
 
+class ReasonCode(StrEnum):
+    """The reasons for a seat's state that code acts on. `Seat.reason` says the same for people."""
+
+    NONE = ""
+    READY = "ready"  # It is idle, with an empty input box and nothing else to report.
+    UNSENT_TEXT = "unsent-text"  # It is idle, and somebody has left text in its input box.
+    AWAITS_HOOKS = "awaits-hooks"  # Its CLI has started, and no hook has fired yet.
+
+
 class Ending(StrEnum):
     """How a launch ended."""
 
@@ -169,6 +178,7 @@ class Seat(NamedTuple):
     wanted: DesiredState = DesiredState.UP
     state: SeatState = SeatState.STARTING
     reason: str = "waiting for the supervisor"
+    reason_code: ReasonCode = ReasonCode.NONE
     since: float = 0
     checked: bool = False  # The supervisor has looked at it since it was last asked for.
     conversation: str | None = None
@@ -202,6 +212,11 @@ class Seat(NamedTuple):
     def is_agent(self) -> bool:
         return self.runtime != "terminal"
 
+    @property
+    def has_unsent_text(self) -> bool:
+        """Whether text was in its input box when the supervisor last looked."""
+        return self.reason_code == ReasonCode.UNSENT_TEXT
+
 
 class SeatChanges(TypedDict, total=False):
     """The fields of a seat that an update may write."""
@@ -216,6 +231,7 @@ class SeatChanges(TypedDict, total=False):
     wanted: DesiredState
     state: SeatState
     reason: str
+    reason_code: ReasonCode
     since: float
     checked: bool
     conversation: str | None

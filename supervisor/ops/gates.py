@@ -84,13 +84,12 @@ def _raise_request(session: Session, rig: Rig, row: Row, name: GateName, commit:
         f"{session.actor} asks to override the {name} gate of row {row.id} ({row.summary}), "
         f"for {commit[:12]} only: {reason}"
     )
-    ask = Ask(rig.name, AskKind.OVERRIDE, text, row_id=row.id, gate=name, commit=commit)
+    ask = Ask(rig.name, AskKind.OVERRIDE, text, row_id=row.id, gate=name, commit=commit, reason=reason)
     if not session.caller:
         return asks.raise_ask(session.store, ask, session.actor)
     ask = ask._replace(seat=session.actor)
     is_for_scope = name == GateName.SCOPE
     if is_for_scope:
-        ask = ask._replace(
-            text=f"{text}\n{gate_answers.WIDENING}", options=(Option.GRANT, Option.ALWAYS, Option.REFUSE)
-        )
+        text += "\n`always` adds those files to the row's scope, so that it need not ask again."
+        ask = ask._replace(text=text, options=(Option.GRANT, Option.ALWAYS, Option.REFUSE))
     return questions.put(session.store, rig, ask, routine=is_for_scope)

@@ -19,6 +19,7 @@ def export(session: Session, rig: str | None, after: int) -> list[Data]:
         {key: getattr(row, key) for key in EXPORTED.split()}
         | {
             "fresh": row.routing.new_conversation_per_seat,
+            "pause_is_step": row.pause_is_step,
             "holds": [hold._asdict() for hold in row.holds],
             "key": export_key(row),
             "base": None if row.base == found.rules.trunk else row.base,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from supervisor.answers.plans import add_rows, take_proposal
+from supervisor.answers.plans import add_rows
 from supervisor.host.git.repository import Git
 from supervisor.imports import markdown_plan
 from supervisor.inbox import asks
@@ -169,13 +169,20 @@ def approve(session: Session, text: str, name: str, rig: str | None, branch: str
         return shown | {"ask": None, "added_rows": add_rows(session, found, plan, name)}
     if not shown["rows"]:
         raise RigError("Every task of that plan is done or already on the board. See: rig mission list")
-    heading = f"**Thread:** {shown['mission']}\n"  # It may have been named after its file.
-    ask = Ask(found.name, AskKind.PLAN, f"{seat.name} proposes this plan.\n{shown['text']}", seat=seat.name)
+    commands: list[str] = []
+    for row in shown["rows"]:
+        commands += row["verify"]
+    ask = Ask(
+        found.name,
+        AskKind.PLAN,
+        f"{seat.name} proposes this plan.\n{shown['text']}",
+        seat=seat.name,
+        subject=f"**Thread:** {plan.mission}\n{text}",  # It may have been named after its file.
+        verify=tuple(commands),
+    )
     with store.transaction():
-        for old in store.asks.open(found.name):
-            if (old.kind, old.seat) == (AskKind.PLAN, seat.name) and (old.subject or "").startswith(heading):
-                take_proposal(store, asks.close(store, old, None, seat.name))
-        ask = asks.raise_ask(store, ask._replace(subject=heading + text), seat.name)
+        _withdraw_earlier_proposals(session, plan)
+        ask = asks.raise_ask(store, ask, seat.name)
         store.plans.add(plan._replace(ask_id=ask.id))
     return shown | {"ask": payloads.ask(ask), "added_rows": []}
 
@@ -186,3 +193,13 @@ def progress(session: Session, text: str, name: str, rig: str | None) -> list[Da
     found = _team_for(session, rig)
     rows = [(item, session.store.rows.keyed(found.name, item.key)) for item in markdown_plan.read(text, name)]
     return [{"line": item.line, "row": row.id, "done": row.state == RowState.DONE} for item, row in rows if row]
+
+
+def _withdraw_earlier_proposals(session: Session, plan: Plan) -> None:
+    """Withdraw what the calling seat has proposed before for the same mission."""
+    store = session.store
+    for ask in store.asks.open(plan.rig):
+        earlier = store.plans.proposed_in(ask) if ask.seat == session.actor else None
+        if earlier and earlier.mission == plan.mission:
+            asks.close(store, ask, None, session.actor)
+            store.plans.delete(earlier)

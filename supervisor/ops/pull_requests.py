@@ -164,7 +164,7 @@ def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: boo
             issue = hub.issue(number)
         except GitHubError as error:
             raise RigError(f"{error} Nothing was imported.") from None
-        if issue.state == "a pull request":
+        if issue.is_pull_request:
             raise BadInput(f"#{number} is a pull request. Nothing was imported. To take it on: rig pr watch {number}")
         notes += [f"Issue #{number} is {issue.state}."] * (issue.state != "open")
         fields = {"summary": _summary_of("issue", issue), "body": _body_of(found, "issue", issue)}

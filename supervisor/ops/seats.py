@@ -8,7 +8,7 @@ from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import RigState
-from supervisor.model.seats import DesiredState, Escalation, LaunchCause, Relay, RelayStage, Seat, SeatState
+from supervisor.model.seats import DesiredState, Escalation, LaunchCause, ReasonCode, Relay, RelayStage, Seat, SeatState
 from supervisor.model.text import accept, clean, matcher
 from supervisor.ops import OpenTo, operation
 from supervisor.ops.rigs import in_view
@@ -64,7 +64,8 @@ def pending(seat: Seat) -> bool:
     if seat.wanted == DesiredState.DOWN:
         return seat.state != SeatState.STOPPED
     at_once = seat.relaunch in (LaunchCause.ASKED, LaunchCause.IDLE)
-    relaunching = seat.launch is not None and (at_once or (seat.relaunch is not None and seat.reason == "ready"))
+    is_due = seat.relaunch is not None and seat.reason_code == ReasonCode.READY
+    relaunching = seat.launch is not None and (at_once or is_due)
     return relaunching or seat.state in (SeatState.STARTING, SeatState.STOPPED)
 
 

@@ -51,7 +51,7 @@ def choose(session: Session, name: str, roles: Sequence[str], wanted: bool, rig:
     known = seat_skills.known(session.home, repo)
     name = name.strip().lower()
     store = session.store
-    packs = {skill.source[5:].lower(): skill.source for skill in known.values() if skill.source.startswith("pack ")}
+    packs = {skill.pack.lower(): skill.source for skill in known.values() if skill.pack}
     if name not in known and name not in packs:
         raise BadInput(f"There is no skill or pack {name}. {suggest(name, [*known, *packs])} See: rig skills list")
     for role in {role.lower() for role in roles} - set(possible := prompts.roles(prompts.overrides(repo))):

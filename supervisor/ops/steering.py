@@ -1,5 +1,7 @@
 """Steering rows by hand: asking why one waits, taking one, moving one, and holding one."""
 
+from collections.abc import Sequence
+
 from supervisor.inbox import messages
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
@@ -9,8 +11,7 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed, one_line
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import dispatch, holds, staffing
-from supervisor.rules.keystrokes import DRAFT, HAS_DRAFT
+from supervisor.rules import availability, dispatch, holds, staffing
 from supervisor.rules.transitions import Move
 from supervisor.session import Data, Session
 from supervisor.views import payloads
@@ -31,8 +32,7 @@ def why(session: Session, number: int) -> Data:
     row = find(session.store, number)
     rig = session.context.rig(row.rig)
     seats = store.seats.all(rig.name)
-    engaged = {message.seat: "has messages to read first" for message in store.messages.pending()}
-    engaged |= {seat.name: HAS_DRAFT for seat in seats if seat.reason.startswith(DRAFT)}
+    engaged = _engaged_seats(session, seats)
     current = board.read(store, rig, seats=seats, engaged=engaged)
     planner = dispatch.Planner(current)
     decisions = {decision.row.id: decision for decision in planner.plan()}
@@ -247,3 +247,14 @@ def release(session: Session, number: int) -> Data:
             )
     session.wake_for(rig)
     return payloads.row(row, rig.state) | {"lifted": list(map(payloads.hold, lifted))}
+
+
+def _engaged_seats(session: Session, seats: Sequence[Seat]) -> dict[str, str]:
+    """Say why each seat that is engaged cannot take a row. Only the supervisor also sees their screens."""
+    with_messages = {message.seat for message in session.store.messages.pending()}
+    engaged = {}
+    for seat in seats:
+        why = availability.why_engaged(seat, has_messages=seat.name in with_messages)
+        if why:
+            engaged[seat.name] = why
+    return engaged

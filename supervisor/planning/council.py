@@ -29,7 +29,6 @@ from supervisor.spec.document import read_text
 PLAN = "implementation-plan.md"
 CHECKPOINT = "checkpoint.md"
 MAX_MENDS = 2
-CAUCUS_BEGINS = "The planners go into caucus on: "
 MOST_POSTS = 10_000
 
 
@@ -87,7 +86,7 @@ class Council:
 
     def caucus(self, topic: str) -> None:
         """The first round is blind, so that nobody is anchored by another's view."""
-        self.tell(f"{CAUCUS_BEGINS}{topic}")
+        rooms.post(self.store, self.rig, SUPERVISOR, f"The planners go into caucus on: {topic}", caucus_topic=topic)
         self.tell(f"Round 1: {topic}", CAUCUS)
         self.ask(self.names, Purpose.OPENING, CouncilStep(StepKind.CAUCUS, topic=topic, round=1))
 
@@ -220,9 +219,8 @@ def request_behind(context: Context, repo: str, plan: str) -> list[Remark]:
 def _said_by_user(context: Context, rig: Rig) -> list[Remark]:
     said = []
     for post in context.store.posts.following(rig.name, 0, MOST_POSTS):
-        is_topic = post.sender == SUPERVISOR and post.text.startswith(CAUCUS_BEGINS)
-        if is_topic or post.sender == HUMAN:
-            text = f"/caucus {post.text.removeprefix(CAUCUS_BEGINS)}" if is_topic else post.text
+        if post.caucus_topic or post.sender == HUMAN:
+            text = f"/caucus {post.caucus_topic}" if post.caucus_topic else post.text
             said.append(Remark(RemarkKind.REQUEST, HUMAN, text, post.at, "the council", source=f"post {post.id}"))
     return said
 

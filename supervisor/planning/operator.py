@@ -2,13 +2,12 @@
 
 import time
 
-from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.rooms import Purpose
 from supervisor.model.seats import Seat
 from supervisor.planning import rooms
-from supervisor.rules import budget, verify_commands
+from supervisor.rules import budget
 from supervisor.store.store import Store
 
 SUMMARY_AT = 9 * 3600  # After local midnight.
@@ -16,10 +15,10 @@ TOLD_AT_ONCE = 10
 
 
 def may_answer(rig: Rig, ask: Ask) -> bool:
-    leave = rig.delegated
-    if ask.kind == AskKind.PLAN and verify_commands.HEADING in ask.text:
-        return False
-    return ask.kind in leave.kinds and (leave.until is None or time.time() < leave.until)
+    """Say whether the user has permitted the operator to answer an ask. Only the user approves commands."""
+    delegated = rig.delegated
+    has_expired = delegated.until is not None and time.time() >= delegated.until
+    return ask.kind in delegated.kinds and not has_expired and not ask.verify
 
 
 def _stirred(store: Store, rig: str, since: float) -> bool:

@@ -37,8 +37,10 @@ def save(store: Store, room: Room, **changes: Unpack[RoomChanges]) -> Room:
     return store.rooms.update(room, **changes)
 
 
-def post(store: Store, rig: Rig, sender: str, text: str, channel: str = MAIN, to: Sequence[str] = ()) -> Post:
-    made = store.posts.add(Post(rig.name, channel, sender, text, tuple(to), time.time()))
+def post(
+    store: Store, rig: Rig, sender: str, text: str, channel: str = MAIN, to: Sequence[str] = (), caucus_topic: str = ""
+) -> Post:
+    made = store.posts.add(Post(rig.name, channel, sender, text, tuple(to), time.time(), caucus_topic=caucus_topic))
     store.log("room.said", rig, sender, post=made.id, channel=channel, text=text[:200])
     return made
 

@@ -29,7 +29,7 @@ class Typed(NamedTuple):
 
 def read(ask: Ask, text: str) -> str:
     """Return the answer as it is to be stored, or raise an error that says what the ask takes."""
-    options = ask.options or ask.kind.traits.options
+    options = ask.options
     for option in options:
         if option.lower() == text.strip().lower():
             return option

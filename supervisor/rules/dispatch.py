@@ -8,7 +8,7 @@ from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
-from supervisor.rules import staffing, submitted
+from supervisor.rules import availability, staffing, submitted
 from supervisor.rules.missions import Wait
 from supervisor.rules.staffing import away
 from supervisor.rules.waits import Waits
@@ -38,6 +38,7 @@ class Decision(NamedTuple):
     needs_human: bool = False  # Nothing that is moving will end this wait.
     family_away: float | None = None  # Since when.
     others: tuple[Seat, ...] = ()  # Seats that would have done as well.
+    unsent_text_in: tuple[str, ...] = ()  # Seats that could take the row, but for the text in their input box.
 
 
 def lane(row: Row) -> str:
@@ -162,20 +163,22 @@ class Planner:
                 )
                 return Decision(row, seat, f"going to {seat.local_name}", others=others)
             reasons.append(f"{seat.local_name} {why}")
-        since = max(seat.since for seat in seats) if only_other_family and all(map(away, seats)) else None
         reason = f"waits for a seat: {listed(sorted(reasons), 4)}"
-        stopped = since is None and all(seat.wanted != DesiredState.UP for seat in seats)
-        return Decision(row, None, reason + f". Start one: rig launch {seats[0].name}" * stopped, (), stopped, since)
+        if only_other_family and all(map(away, seats)):
+            return Decision(row, reason=reason, family_away=max(seat.since for seat in seats))
+        if all(seat.wanted != DesiredState.UP for seat in seats):
+            return Decision(row, reason=f"{reason}. Start one: rig launch {seats[0].name}", needs_human=True)
+        with_text = tuple(seat.name for seat in seats if seat.has_unsent_text and not self._why_taken(seat, row))
+        return Decision(row, reason=reason, unsent_text_in=with_text)
 
     def unavailable(self, seat: Seat, row: Row) -> str | None:
-        if seat.name in self.taken:
-            return self.taken[seat.name]
-        if seat.wanted != DesiredState.UP:
-            return "is stopped"
-        if seat.state not in (SeatState.IDLE, SeatState.ASLEEP):
-            return f"is {seat.state}"
-        if seat.relay.stage:
-            return "is moving to a fresh conversation"
+        """Say why a seat that is eligible for a row cannot take it now, if it cannot."""
+        return self._why_taken(seat, row) or self.board.engaged.get(seat.name)
+
+    def _why_taken(self, seat: Seat, row: Row) -> str | None:
+        why = self.taken.get(seat.name) or availability.why_not_resting(seat)
+        if why:
+            return why
         if self.board.promised.get(seat.name, row.id) != row.id:
             return f"is taking row {self.board.promised[seat.name]} back"
         if seat.loose and self.board.now - seat.since < self.board.rules.stuck_after:
@@ -183,7 +186,7 @@ class Planner:
         other = on_its_branch(row, seat.name, self.board.seats)
         if other:
             return f"needs {other.local_name} to leave the row's branch"
-        return self.board.engaged.get(seat.name)
+        return None
 
 
 def plan(board: Board) -> list[Decision]:

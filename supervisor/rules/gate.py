@@ -9,7 +9,7 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
-from supervisor.model.examinations import Examination
+from supervisor.model.examinations import Examination, Tampering
 from supervisor.model.findings import Screening
 from supervisor.model.gates import GateName
 from supervisor.model.proofs import Proof, ProofKind
@@ -50,7 +50,7 @@ class Evidence(NamedTuple):
     seats: Sequence[Seat]
     proofs: Sequence[Proof]  # Oldest first.
     changed: Sequence[str]
-    tampered: Sequence[str] = ()  # What has been done to its locked tests.
+    tampered: Sequence[Tampering] = ()  # What has been done to its locked tests.
     standing: Sequence[StandingApproval] = ()  # The human's approvals that are in force.
     browser: bool = False
     included: Sequence[tuple[Row, Sequence[Proof]]] = ()  # Other open rows whose heads are part of its own.
@@ -170,7 +170,7 @@ def _locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
             else (GateVerdict.NOT_APPLICABLE, "it has no locked tests")
         )
     if evidence.tampered:
-        return GateVerdict.FAIL, f"locked tests were changed: {'; '.join(evidence.tampered[:12])}"
+        return GateVerdict.FAIL, f"locked tests were changed: {'; '.join(map(str, evidence.tampered[:12]))}"
     if not evidence.rules.check:
         return GateVerdict.PASS, "they are as their author left them; with no check, they were never run"
     proof = evidence.latest(ProofKind.RED, row.locked_tests.commit)

@@ -13,12 +13,11 @@ ENTER_AGAIN = 0.5  # Some CLIs swallow Enter for over a second after a paste.
 PASTE_SHOWS = 5.0
 RECEIPT_COMES = 30.0
 DRAFT = "the input box holds a draft"
-DEAF = "the agent has not read the keys that were typed before"
-HAS_DRAFT = "has a draft in its input box"
 
 
 class Key(Enum):
     WAIT = auto()
+    WAIT_FOR_READ = auto()  # A key is due, but the agent has not read the ones before.
     PASTE = auto()
     ENTER = auto()
     AGAIN = auto()  # The paste never arrived.
@@ -43,7 +42,9 @@ def next_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str
     """The step, and why when it is to wait or to fail."""
     key, reason = _due_key(message, keyboard, now)
     # The screen says nothing of where more keys would go, once those before them have been acted on.
-    return (Key.WAIT, DEAF) if keyboard.unread and key != Key.WAIT else (key, reason)
+    if keyboard.unread and key != Key.WAIT:
+        return Key.WAIT_FOR_READ, "the agent has not read the keys that were typed before"
+    return key, reason
 
 
 def _due_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:

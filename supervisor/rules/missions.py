@@ -8,8 +8,6 @@ from supervisor.model.rows import Assignment, Part, Row, RowState
 from supervisor.rules import scope
 from supervisor.rules.waits import in_order
 
-STEP = "the step"  # How a plan names a pause that comes after every task, and so ends nothing.
-
 
 class Wait(NamedTuple):
     """What a row waits for on account of a mission."""
@@ -72,7 +70,7 @@ def critical_path(before: Mapping[int, Sequence[int]], spent: Mapping[int, float
 
 def is_stop(row: Row) -> bool:
     """Say whether the plan stops for the user before this row, at a gate or at the end of a phase."""
-    return bool(row.pause) and not row.schedule_depth and f" has reached {STEP} " not in row.pause
+    return bool(row.pause) and not row.schedule_depth and not row.pause_is_step
 
 
 def is_whole_to_try(mission: str, rows: Sequence[Row]) -> bool:

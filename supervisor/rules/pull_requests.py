@@ -58,6 +58,7 @@ class Issue(NamedTuple):
     body: str
     author: str
     state: str
+    is_pull_request: bool = False  # GitHub numbers both alike.
 
 
 class Check(NamedTuple):

@@ -13,46 +13,59 @@ from supervisor.model.settings import Via
 from supervisor.model.text import age, listed
 from supervisor.rules import escalation, holds, limit_retries, pull_requests, waits
 from supervisor.rules.dispatch import Decision
-from supervisor.rules.keystrokes import DRAFT, HAS_DRAFT
 
-DRAFT_PATIENCE = 600
+UNSENT_TEXT_PATIENCE = 600
 DIALOG_PATIENCE = 60
 SHOW_THE_SCREEN = (AskKind.DIALOG, AskKind.UNKNOWN, AskKind.STUCK)
 
 
 def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> Iterator[Ask]:
-    """Rows that are stopped by the same thing share an ask."""
-    reasons = {decision.row.id: decision.reason for decision in decisions if decision.needs_human}
-    alike: dict[str, list[Row]] = {}
-    awaited = {number for one in decisions for number in one.waits_for} | {row.blocked.on_row for row in rows}
-    for row in rows:
-        # The human knows of their own holds, but not that others are piling up behind one.
-        if row.holds and (row.id in awaited or not holds.are_known_to_user(row)):
-            reasons[row.id] = holds.for_the_user(row, {seat.name for seat in seats})
-        reason = row.problems.last_error or reasons.get(row.id)
-        if reason:
-            alike.setdefault(reason, []).append(row)
-    for reason, (row, *others) in alike.items():
-        also = f"\nNor can row {listed(other.id for other in others)}." * bool(others)
-        text = f"Row {row.id} ({row.summary}) cannot move: {reason}{also}"
+    """Yield an ask for the rows that cannot move. Those that are stopped by the same thing share one."""
+    for reason, (row, *others) in _stopped_rows(rows, decisions, seats).items():
+        text = f"Row {row.id} ({row.summary}) cannot move: {reason}"
+        if others:
+            text += f"\nNor can row {listed(other.id for other in others)}."
         yield Ask(rig.name, AskKind.ROW, text, cause=f"row:{row.id}", row_id=row.id)
-    edges: dict[int, tuple[int, ...]] = {row.id: (row.blocked.on_row,) for row in rows if row.blocked.on_row}
-    circle = waits.in_order(edges | {one.row.id: one.waits_for for one in decisions if one.waits_for})[1]
+    circle = _circle(rows, decisions)
     if circle:
         text = f"Rows {listed(circle)} wait for each other in a circle. Edit or cancel one: rig queue why {min(circle)}"
         yield Ask(rig.name, AskKind.CIRCLE, text, cause=f"circle:{min(circle)}")
 
 
-def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
+def _stopped_rows(rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> dict[str, list[Row]]:
+    """Group the rows that only the user can get moving by what the user is to be told."""
+    reasons = {decision.row.id: decision.reason for decision in decisions if decision.needs_human}
+    awaited = {row.blocked.on_row for row in rows}
+    for decision in decisions:
+        awaited.update(decision.waits_for)
+    stopped: dict[str, list[Row]] = {}
     for row in rows:
+        # The user knows of their own holds, but not that others are piling up behind one.
+        if row.holds and (row.id in awaited or not holds.are_known_to_user(row)):
+            reasons[row.id] = holds.for_the_user(row, {seat.name for seat in seats})
+        reason = row.problems.last_error or reasons.get(row.id)
+        if reason:
+            stopped.setdefault(reason, []).append(row)
+    return stopped
+
+
+def _circle(rows: Sequence[Row], decisions: Sequence[Decision]) -> list[int]:
+    """Find rows that wait for each other, if there are any."""
+    edges: dict[int, tuple[int, ...]] = {row.id: (row.blocked.on_row,) for row in rows if row.blocked.on_row}
+    edges |= {decision.row.id: decision.waits_for for decision in decisions if decision.waits_for}
+    _, circle = waits.in_order(edges)
+    return circle
+
+
+def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
+    """Yield an ask for each pull request that needs a person, or on which nothing has happened for long."""
+    if rig.rules.via != Via.GITHUB:
+        return
+    for row in rows:
+        if not pull_requests.on_github(row) or row.hold or row.problems.last_error:
+            continue
         pull = row.pull
-        long = now - row.pull.changed_at > pull_requests.PATIENCE
-        if (
-            rig.rules.via == Via.GITHUB
-            and pull_requests.on_github(row)
-            and not (row.hold or row.problems.last_error)
-            and (pull.call or long)
-        ):
+        if pull.call or now - pull.changed_at > pull_requests.PATIENCE:
             text = f"Row {row.id} ({row.summary}): {pull_requests.reason(row)}\n{pull.url}"
             yield Ask(rig.name, AskKind.PULL, text, cause=f"pull:{row.id}:{pull.call[:20]}", row_id=row.id)
 
@@ -80,32 +93,41 @@ def about_disk(rig: Rig, full: object) -> Iterator[Ask]:
 def about_seats(
     rig: Rig,
     seats: Sequence[Seat],
-    mail: Mapping[str, Sequence[Message]],
+    messages: Mapping[str, Sequence[Message]],
     decisions: Sequence[Decision],
     screen: Callable[[str], str],
     standing: Sequence[Ask],
     now: float,
 ) -> Iterator[Ask]:
+    """Yield an ask for each seat that is in trouble."""
     for seat in seats:
-        waiting = []  # Since when things have waited on a draft of the human's.
-        if seat.reason.startswith(DRAFT):
-            waiting = [message.created_at for message in mail.get(seat.name, ())] + [seat.relay.at] * bool(
-                seat.relay.stage
-            )
-            waiting += [one.row.moved_at for one in decisions if f"{seat.local_name} {HAS_DRAFT}" in one.reason]
-        found = _trouble(rig, seat, min(waiting, default=now), now)
-        if found:
-            kind, text = found
-            shown = f"\nIts screen:\n{screen(seat.name)}" if kind in SHOW_THE_SCREEN else ""
-            yield Ask(rig.name, kind, text + shown, cause=f"{kind}:{seat.name}", seat=seat.name)
+        held_up_since = min(_held_up_by_unsent_text(seat, messages.get(seat.name, ()), decisions), default=now)
+        trouble = _trouble(rig, seat, held_up_since, now)
+        if trouble:
+            kind, text = trouble
+            if kind in SHOW_THE_SCREEN:
+                text += f"\nIts screen:\n{screen(seat.name)}"
+            yield Ask(rig.name, kind, text, cause=f"{kind}:{seat.name}", seat=seat.name)
         elif seat.state in (SeatState.STARTING, SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
             # It is being resumed to clear its screen. Until that has worked, the ask is the same one.
-            yield from (
-                ask for ask in standing if ask.seat == seat.name and ask.kind in (AskKind.DIALOG, AskKind.UNKNOWN)
-            )
+            for ask in standing:
+                if ask.seat == seat.name and ask.kind in (AskKind.DIALOG, AskKind.UNKNOWN):
+                    yield ask
 
 
-def _trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[AskKind, str] | None:
+def _held_up_by_unsent_text(seat: Seat, messages: Sequence[Message], decisions: Sequence[Decision]) -> list[float]:
+    """List since when each message, hand-over or row has waited for the text in a seat's input box to go."""
+    if not seat.has_unsent_text:
+        return []
+    times = [message.created_at for message in messages]
+    if seat.relay.stage:
+        times.append(seat.relay.at)
+    times += [decision.row.moved_at for decision in decisions if seat.name in decision.unsent_text_in]
+    return times
+
+
+def _trouble(rig: Rig, seat: Seat, held_up_since: float, now: float) -> tuple[AskKind, str] | None:
+    """Return the kind and the text of the ask that a seat needs, if it needs one."""
     name = seat.name
     lasted = now - seat.since
     look = f"rig attach {seat.name}"
@@ -121,7 +143,7 @@ def _trouble(rig: Rig, seat: Seat, draft_since: float, now: float) -> tuple[AskK
     if escalation.at_top(seat.ladder):
         tried = "what could safely be tried has not helped"
         return AskKind.STUCK, f"{name} has stopped, and {tried}. Answer with guidance for it, or look: {look}"
-    if min(lasted, now - draft_since) > DRAFT_PATIENCE:
+    if min(lasted, now - held_up_since) > UNSENT_TEXT_PATIENCE:
         return AskKind.UNSENT_TEXT, f"A draft in {name} holds up its work. Send or clear it: {look}"
     return None
 

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from supervisor.model.seats import Launch, LimitKind, Quota, Seat, SeatState
+from supervisor.model.seats import Launch, LimitKind, Quota, ReasonCode, Seat, SeatState
 from supervisor.rules import limit_retries
 from supervisor.rules.keystrokes import DRAFT
 from supervisor.rules.screen import Box, ScreenState
 
 START_LIMIT = 90.0
-AWAITS_HOOKS = "waiting for its hooks to fire"
 
 
 class Signal(NamedTuple):
@@ -35,29 +34,38 @@ class Signal(NamedTuple):
     quota: dict[str, Quota] | None = None
 
 
-def derive(
-    seat: Seat, launch: Launch, sight: ScreenState, now: float, *, hook_due: bool = False
-) -> tuple[SeatState, str]:
-    """Idle needs both witnesses; either one can say that the seat is not. `hook_due`: one should have fired by now."""
+class Status(NamedTuple):
+    state: SeatState
+    reason: str
+    code: ReasonCode = ReasonCode.NONE
+
+
+def derive(seat: Seat, launch: Launch, sight: ScreenState, now: float, *, hook_due: bool = False) -> Status:
+    """Work out a seat's state. It is idle only if its hooks and its screen agree on that.
+
+    `hook_due` says that a hook should have fired by now.
+    """
     if seat.limit.until and not sight.working:
-        return SeatState.LIMITED, limit_retries.reason(seat.limit, seat.gauge.quota)
+        return Status(SeatState.LIMITED, limit_retries.reason(seat.limit, seat.gauge.quota))
     if sight.dialog:
-        return SeatState.NEEDS_INPUT, "a dialog is open"
+        return Status(SeatState.NEEDS_INPUT, "a dialog is open")
     if sight.working and sight.limited:
-        return SeatState.LIMITED, "a rate limit, which its CLI is retrying"
+        return Status(SeatState.LIMITED, "a rate limit, which its CLI is retrying")
     if sight.working:
-        return SeatState.WORKING, "in a turn"
+        return Status(SeatState.WORKING, "in a turn")
     if launch.hook == SeatState.NEEDS_INPUT:
-        return SeatState.NEEDS_INPUT, "the agent reported that it waits for the human"
+        return Status(SeatState.NEEDS_INPUT, "the agent reported that it waits for the human")
     if launch.hook == SeatState.WORKING:
-        return SeatState.WORKING, "in a turn"
+        return Status(SeatState.WORKING, "in a turn")
     seen = sight.box == Box.EMPTY or (sight.box == Box.UNREAD and launch.hook == SeatState.IDLE)
     if launch.ready_at is None and not (seen and sight.booted):
         if now - launch.started_at < START_LIMIT:
-            return SeatState.STARTING, "waiting for its input box"
-        return SeatState.UNKNOWN, "its input box has not appeared"
+            return Status(SeatState.STARTING, "waiting for its input box")
+        return Status(SeatState.UNKNOWN, "its input box has not appeared")
     if hook_due and not launch.hook_at:
-        return SeatState.STARTING, AWAITS_HOOKS
+        return Status(SeatState.STARTING, "waiting for its hooks to fire", ReasonCode.AWAITS_HOOKS)
     if sight.box == Box.HIDDEN:
-        return SeatState.UNKNOWN, "its screen is not recognised"
-    return SeatState.IDLE, DRAFT if sight.box == Box.TEXT else "ready"
+        return Status(SeatState.UNKNOWN, "its screen is not recognised")
+    if sight.box == Box.TEXT:
+        return Status(SeatState.IDLE, DRAFT, ReasonCode.UNSENT_TEXT)
+    return Status(SeatState.IDLE, "ready", ReasonCode.READY)

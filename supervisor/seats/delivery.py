@@ -119,6 +119,8 @@ def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> S
             with store.transaction():
                 messages.drop(store, message, reason)
                 messages.report_loss(store, message, f"failed: {reason}")
+        case Key.WAIT_FOR_READ if not message.keys_unread:
+            store.messages.update(message, reason=reason, keys_unread=True)
         case Key.WAIT if reason != message.reason:
             store.messages.update(message, reason=reason)
     return None

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from supervisor.context import Context
 from supervisor.model.messages import Message, MessageState
-from supervisor.model.seats import SeatState
-from supervisor.rules import status
+from supervisor.model.seats import ReasonCode, SeatState
 from supervisor.rules.screen import Box
 from supervisor.seats import stopping
 from supervisor.seats.observe import ObservedSeat
@@ -30,7 +29,7 @@ class HookCheck:
 def _hook_is_overdue(view: ObservedSeat, mail: Sequence[Message]) -> bool:
     if view.launch.hook_at or not view.runtime.receipts:
         return False
-    if view.seat.reason == status.AWAITS_HOOKS:
+    if view.seat.reason_code == ReasonCode.AWAITS_HOOKS:
         return True
     is_submitted = any(message.state == MessageState.TYPED and message.enters for message in mail)
     return is_submitted and view.sight.box != Box.TEXT and not view.sight.dialog

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.host.tmux import Pane
-from supervisor.model.seats import Launch, Seat, SeatState
+from supervisor.model.seats import Launch, ReasonCode, Seat, SeatState
 from supervisor.model.text import tail
 from supervisor.rules import dialog_menus, screen, status
 from supervisor.rules.screen import Box, Screen, ScreenState
-from supervisor.rules.status import Signal
+from supervisor.rules.status import Signal, Status
 from supervisor.rules.stuck import StuckVerdict
 from supervisor.runtimes.base import Runtime
 from supervisor.seats import conversations, hooks, rate_limits
@@ -110,13 +110,9 @@ class Watcher:
         """Record the state that the view shows, or that `assess` puts in its place, and return the view with it."""
         now = time.time()
         view = _corrected(context, view)
-        seat = view.seat
         launch = view.launch
-        if seat.is_agent:
-            doing, reason = status.derive(seat, launch, view.sight, now, hook_due=view.reports_start)
-        else:
-            doing = SeatState.IDLE if now - launch.started_at > TERMINAL_STARTS else SeatState.STARTING
-            reason = "runs its command"
+        shown = _status_of(view, now)
+        doing = shown.state
         if doing != SeatState.LIMITED and dialog_menus.recognise(view.screen, view.sight, view.runtime.dialogs):
             if 0 <= now - self.recognised_at[launch.id] < ANSWERING:
                 return view  # It is being answered, and is nobody's business unless that fails.
@@ -125,13 +121,28 @@ class Watcher:
         elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
             return view
         view = _mark_turns(context, view._replace(doing=doing), now)
-        verdict = assess(view)
+        judged = _with_verdict(shown, assess(view))
         seat = view.seat
-        state = verdict.state or doing
-        reason = verdict.reason if verdict.state else "; ".join(filter(None, (reason, verdict.reason)))
-        if (state, reason, True) != (seat.state, seat.reason, seat.checked):
-            seat = set_state(context.store, seat, state, reason)
+        if not seat.checked or judged != Status(seat.state, seat.reason, seat.reason_code):
+            seat = set_state(context.store, seat, judged.state, judged.reason, reason_code=judged.code)
         return view._replace(seat=seat)
+
+
+def _status_of(view: ObservedSeat, now: float) -> Status:
+    if view.seat.is_agent:
+        return status.derive(view.seat, view.launch, view.sight, now, hook_due=view.reports_start)
+    has_started = now - view.launch.started_at > TERMINAL_STARTS
+    return Status(SeatState.IDLE if has_started else SeatState.STARTING, "runs its command")
+
+
+def _with_verdict(shown: Status, verdict: StuckVerdict) -> Status:
+    """Put the verdict's state in place of the one that is shown, or else add its reason."""
+    if verdict.state:
+        return Status(verdict.state, verdict.reason)
+    if not verdict.reason:
+        return shown
+    code = ReasonCode.NONE if shown.code == ReasonCode.READY else shown.code
+    return Status(shown.state, f"{shown.reason}; {verdict.reason}", code)
 
 
 def _flashes_prompt(view: ObservedSeat) -> bool:

@@ -27,6 +27,7 @@ class Skill(NamedTuple):
     source: str
     description: str
     roles: tuple[str, ...]  # Those that have it unless the user says otherwise.
+    pack: str = ""  # The name of the pack that it comes in, if any.
 
 
 @lru_cache(maxsize=256)  # Each seat that starts reads the same ones.
@@ -68,7 +69,10 @@ def catalogue(repo: Path | None, user: Path, packs: Path) -> dict[str, Skill]:
     for place, source, given in _places(repo, user, packs):
         for path in sorted(place.glob(f"[!.]*/{FILE}")):
             try:
-                found[path.parent.name.lower()] = read(path.parent, source, given=given)
+                skill = read(path.parent, source, given=given)
+                if place.is_relative_to(packs):
+                    skill = skill._replace(pack=place.relative_to(packs).parts[0])
+                found[skill.name] = skill
             except BadInput:
                 if given:  # Another tool's broken file is no reason not to start.
                     raise

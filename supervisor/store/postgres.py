@@ -40,6 +40,8 @@ DIALECT = {
     r"\bINTEGER\b": "BIGINT",
     r"\bTEXT\b": 'TEXT COLLATE "C"',
     r"\bBLOB\b": "BYTEA",
+    r"\binstr\(": "strpos(",
+    r"\bchar\(": "chr(",
     r"\bjson_quote\((\w+)\)": r"to_json(\1)::text",
     r"BEGIN SELECT RAISE\(ABORT, ('[^']*')\); END": r"FOR EACH ROW EXECUTE FUNCTION refuse(\1)",
 }
@@ -187,21 +189,23 @@ class Postgres(Database):
         password = _parameters(self.url).get("password")
         if password:
             said = said.replace(password, "***") if len(password) > 3 else said
-        return Unreachable(f"The store at {self.name} cannot be reached: {said}. {outcome}. Try again when it is back.")
+        return Unreachable(
+            f"The store at {self.name} cannot be reached: {said}. {outcome}.", "Try again when it is back."
+        )
 
     def execute(self, sql: str, values: Sequence[Any] | None = None, *, outcome: str = "Nothing was changed") -> Any:
         """Outside a transaction, a connection that has died since its last use is replaced unnoticed."""
         again = not self.open_transaction
         while True:
             if self.open_transaction and not self.connection:
-                raise Unreachable(f"The connection to {self.name} was lost. Nothing was changed. Try again.")
+                raise Unreachable(f"The connection to {self.name} was lost.", "Nothing was changed. Try again.")
             connection = self.connected()
             try:
                 return connection.execute(sql, values)
             except psycopg.Error as error:
                 if not connection.closed:
                     said = error.diag.message_primary or error
-                    raise StoreError(f"The store at {self.name} failed: {said}. Nothing was changed.") from None
+                    raise StoreError(f"The store at {self.name} failed: {said}.", "Nothing was changed.") from None
                 self.connection = None
                 for other in spare.pop(self.url, ()):
                     other.close()
@@ -251,8 +255,8 @@ class Postgres(Database):
                 self.execute("UPDATE schema_version SET version = version WHERE FALSE")
         except (StoreError, Unreachable) as error:
             self.version()  # Unless it answers this, it is only out of reach.
-            said = str(error).removesuffix(" Try again when it is back.").removesuffix(" Nothing was changed.")
-            raise StoreError(f"{said} Use the primary's URL, direct or pooled by session or by transaction.") from None
+            advice = "Use the primary's URL, direct or pooled by session or by transaction."
+            raise StoreError(error.problem, advice) from None
 
     def stored_version(self) -> int:
         if self.query("SELECT to_regclass('schema_version')")[0][0] is None:

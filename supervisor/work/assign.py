@@ -29,7 +29,7 @@ from supervisor.seats import conversations, guard_policy, leftovers, recording, 
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 from supervisor.store.tables.rows import DECIDING
-from supervisor.work import conflicts, follow_ups, locked_files, mission_plans, row_history, takeover
+from supervisor.work import conflicts, locked_files, mission_plans, row_history, takeover
 from supervisor.work.rereview import since_last_verdict
 from supervisor.work.transitions import find, move
 
@@ -199,9 +199,7 @@ def prepare(
     outdated = found.built_on and not tree.is_ancestor(found.built_on, base)
     merge = [proof for proof in proofs if (proof.kind, proof.commit) == (ProofKind.MERGE, row.head)]
     made = {stage.name for stage in row.stages if stage.kind != StageKind.REVIEW}
-    handed = [
-        past for past in history if past.outcome in (Move.ADVANCE, Move.DIVERT) and past.summary != follow_ups.REOPENED
-    ]
+    handed = [past for past in history if past.outcome in (Move.ADVANCE, Move.DIVERT) and not past.reopened]
     return {
         "carried": carried,
         "mission": mission_plans.for_brief(context.store, rig, row),

@@ -100,6 +100,9 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
         if ask.row_id == row.id and (ask.gate or ask.id == row.blocked.on_ask):
             asks.close(store, ask, None)  # It is about a commit that will not land.
     awaited = store.asks.get(row.blocked.on_ask)
+    assignment = store.assignments.current(row.id)
+    if assignment:
+        store.assignments.update(assignment, reopened=True)
     row = move(store, row, Move.DIVERT, actor, REOPENED, to=stage.name, findings=NEWS, merged=None, checked=None)
     if awaited and awaited.kind == AskKind.PAUSE:  # Whether a mission is to land at all is still to be answered.
         row = park_on_ask(store, row, awaited, actor)
@@ -110,17 +113,18 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
 
 def after_landing(store: Store, rig: Rig, landed: Row, said: Sequence[Remark]) -> Row:
     """Make a row for what is said of one that is done. It carries all that was said of the first."""
-    heading = f"Follow up row {landed.id}: "
     for other in store.rows.open(rig.name):
-        if other.summary.startswith(heading) and not other.landing.sealed:
+        if other.follows_up == landed.id and not other.landing.sealed:
             return join(store, rig, other, said)  # Two rows would each know half, and change the same lines.
-    title = f"{heading}{' '.join(said[-1].text.split())}"[:200]
+    title = f"Follow up row {landed.id}: {' '.join(said[-1].text.split())}"[:200]
     body = f"Row {landed.id} ({landed.summary}) is done, and there is more to do. See: rig queue show {landed.id}"
     flow = None if landed.lands or landed.flow == WITNESS else "task"
     after = () if landed.finished else (landed.id,)
     base = _where_it_is(store, rig, landed)
     verify = () if flow else landed.verify  # What was promised must still hold.
-    row = file_row(store, rig, title, body, flow, actor=said[-1].by, after=after, base=base, verify=verify)
+    row = file_row(
+        store, rig, title, body, flow, actor=said[-1].by, after=after, base=base, verify=verify, follows_up=landed.id
+    )
     earlier = store.remarks.of(landed.id)
     remarks.attach(store, row, [*earlier, *(remark for remark in said if remark not in earlier)])
     return row

@@ -14,6 +14,7 @@ from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import asks, messages
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
+from supervisor.model.examinations import Tampering
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Launch, Seat
@@ -42,7 +43,7 @@ def run(context: Context, seat: Seat, launch: Launch) -> None:
         *_leaks(context, rig, seat, launch, tree),
     ]
     tampered = tampering(rig, tree, row)
-    paths = dict.fromkeys(what.partition(": ")[0] for what in tampered)
+    paths = dict.fromkeys(change.path for change in tampered)
     locked = f"changed the locked tests of row {row.id}: {listed(paths)}" if row and tampered else None
     advice = locked_files.advice(tree, row, tree.tip(rig.rules.tip_of(row.base)), tampered) if row and tampered else ""
     if not (findings or locked):
@@ -57,7 +58,7 @@ def run(context: Context, seat: Seat, launch: Launch) -> None:
                 asks.raise_ask(store, Ask(rig.name, AskKind.BREACH, f"{seat.name} {finding}"))
 
 
-def tampering(rig: Rig, tree: Worktree, row: Row | None) -> list[str]:
+def tampering(rig: Rig, tree: Worktree, row: Row | None) -> list[Tampering]:
     """Committed or not. In the middle of a merge or a rebase the files are not yet as the builder means them."""
     if (
         not row

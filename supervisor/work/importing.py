@@ -158,7 +158,9 @@ def _link(session: Session, items: list[Item], numbers: dict[str, int], new: set
         if after and row.id not in new:
             late += [row.id] if row.branch else []
             if not row.branch:
-                store.rows.update(row, after=(*row.after, *after), pause=row.pause or clean(item.pause)[:500])
+                store.rows.update(row, after=(*row.after, *after))
+                if not row.pause:
+                    store.rows.update(row, pause=clean(item.pause)[:500], pause_is_step=item.pause_is_step)
                 store.log("row.edited", row, session.actor, fields=["after"])
     return [f"Rows that have started do not wait for what is now before them: {listed(late)}."] * bool(late)
 
@@ -213,7 +215,7 @@ def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission
     row = _for_role(session, rig, with_fields(session, rig, blank_row(session, rig, rig.rules.flow), fields), item.role)
     reason = clean(item.reason)[:500]
     row = row._replace(key=item.key, after=after, state=item.state, pause=clean(item.pause)[:500])
-    row = row._replace(holds=_holds_of(session, item))
+    row = row._replace(pause_is_step=item.pause_is_step, holds=_holds_of(session, item))
     verify_commands.require_landing(row)  # Its role may have changed its flow.
     if row.finished:
         row = row._replace(reason=f"was {row.state} before it was imported", part=Part.NONE, base=rig.rules.trunk)

@@ -9,6 +9,7 @@ from supervisor.host.git.history import Entry, History
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import RigError
+from supervisor.model.examinations import Tampering
 from supervisor.model.rows import Assignment, Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
@@ -18,16 +19,20 @@ LARGEST = 512 << 10  # A larger file is locked whole.
 MOST_HOMES = 20  # Files that are searched for tests that the trunk has moved.
 
 
-def tampered(git: Git, row: Row, base: str, head: str) -> list[str]:
-    """Say what has been done to the locked tests, as `PATH: WHAT`."""
+def tampered(git: Git, row: Row, base: str, head: str) -> list[Tampering]:
+    """List what has been done to the locked tests."""
     if not row.locked_tests.commit:
         return []
     differing = sorted(set(git.differing(row.locked_tests.commit, head)).intersection(row.locked_tests.files))
     if not differing:
         return []
+    changes = []
     with History(git.path) as history:
         comparison = Comparison(history, row.locked_tests.commit, base, head)
-        return [f"{home}: {what}" for home, found in map(comparison.follow, differing) for what in found]
+        for path in differing:
+            home, problems = comparison.follow(path)
+            changes += [Tampering(home, problem) for problem in problems]
+    return changes
 
 
 class Comparison:
@@ -96,7 +101,7 @@ def _text(history: History, entry: Entry | None) -> str | None:
     return data.decode(errors="surrogateescape") if contents.is_text(data) else None
 
 
-def advice(git: Git, row: Row, base: str, found: Sequence[str]) -> str:
+def advice(git: Git, row: Row, base: str, found: Sequence[Tampering]) -> str:
     assert row.locked_tests.commit
     tests = row.locked_tests.commit[:12]
     before = git.fork_point(base, row.locked_tests.commit)[:12]

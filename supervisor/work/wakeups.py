@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.names import HUMAN, SUPERVISOR
@@ -54,10 +55,10 @@ def _done(store: Store, number: int) -> bool:
 def _ask_to_go_on(store: Store, row: Row) -> Row:
     """The rows behind one gate of a plan share one ask."""
     text = f"{row.pause}. Answer `continue` to let it go on, or `no` to put it on hold."
-    ask = Ask(row.rig, AskKind.PAUSE, text + witness.report_at_stop(store, row))
+    text += witness.report_at_stop(store, row)
     with store.transaction():
-        ask = next((other for other in store.asks.open(row.rig) if other.text == ask.text), ask)
-        return store.rows.update(park_on_ask(store, row, ask, SUPERVISOR), pause="")
+        ask = asks.raise_or_share(store, Ask(row.rig, AskKind.PAUSE, text, subject=row.pause))
+        return store.rows.update(park_on_ask(store, row, ask, SUPERVISOR), pause="", pause_is_step=False)
 
 
 def reclaim(store: Store, rig: Rig, row: Row, seats: Mapping[str, Seat]) -> Row:

@@ -91,6 +91,10 @@ def test_a_fix_that_the_human_cancels_is_not_filed_again(desk):
     rows.cancel(desk.human, desk.row(number).blocked.on_row)
     desk.sweep(4)
     assert ([ask.kind for ask in desk.asks()], len(desk.store.rows.open("shop"))) == (["red"], 1)
+    desk.world.git("rm", "-q", "bad")
+    desk.world.git("commit", "-qm", "Fix it by hand")
+    desk.sweep_until(lambda: desk.row(number).finished)
+    assert (desk.asks(), desk.row(number).state) == ([], "done")
 
 
 def test_a_squash_keeps_the_author_and_names_the_row_and_its_reviewers(world, desk):

@@ -65,7 +65,7 @@ def test_a_councils_rows_carry_what_the_user_said_in_its_session(desk):
         session = team.store.rigs.add(team.rig._replace(name=name, kind=RigKind.COUNCIL, port=len(words)))
         rooms.post(team.store, session, HUMAN, words)
         rooms.post(team.store, session, "council-codex", "A planner's view")
-        council.Council(team.context, session).tell(f"{council.CAUCUS_BEGINS}Cash or card?")
+        council.Council(team.context, session).caucus("Cash or card?")
         team.context.home.plan(name).mkdir(parents=True)
         (team.context.home.plan(name) / council.PLAN).write_text(plan)
     Mission(team, branch=None)

@@ -21,7 +21,7 @@ NEGATIVE = ("no", "No.", "no, not yet", "no way", "nope", "not now", "don't", "n
 
 
 def ask_of(kind, *options):
-    return Ask("shop", kind, "May it?", id=3, options=options)
+    return Ask("shop", kind, "May it?", id=3, options=options or kind.traits.options)
 
 
 @pytest.mark.parametrize("kind", WITH_A_REFUSAL)

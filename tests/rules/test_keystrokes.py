@@ -49,7 +49,7 @@ def test_no_key_reaches_a_dialog_a_draft_or_an_unasked_turn(message, keyboard, n
         ({}, keyboard(Box.TEXT, ours=True), 0.1, Key.ENTER),
         ({"enters": MAX_ENTERS}, keyboard(Box.TEXT, ours=True), 60, Key.FAIL),
         ({}, keyboard(Box.EMPTY), 6, Key.AGAIN),
-        ({}, keyboard(Box.EMPTY)._replace(unread=True), 6, Key.WAIT),
+        ({}, keyboard(Box.EMPTY)._replace(unread=True), 6, Key.WAIT_FOR_READ),
         ({"pastes": MAX_PASTES}, keyboard(Box.EMPTY), 6, Key.FAIL),
         ({"enters": 1}, keyboard(Box.EMPTY), 6, Key.WAIT),
         ({"enters": 1}, keyboard(Box.EMPTY), 60, Key.FAIL),

@@ -9,7 +9,7 @@ from pathlib import Path
 from supervisor.host import files
 from supervisor.host.git import checkouts, entries, git_recovery, line_endings, locate, path_case
 from supervisor.host.git.repository import Git
-from supervisor.host.git.runner import GitError
+from supervisor.host.git.runner import GitError, GitKilled
 from supervisor.host.git.worktree import Worktree
 from supervisor.model.text import listed, tail
 
@@ -173,7 +173,7 @@ def _fast_forward(checkout: Git, branch: str, old: str, new: str) -> None:
         options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
         status, output, errors = checkout.call("merge", *options, new, env={"GIT_REFLOG_ACTION": action})
         if status < 0:
-            raise GitError(f"`git merge` {git_recovery.KILLED} in {checkout.path}")
+            raise GitKilled(f"`git merge` was killed in {checkout.path}")
         if status and checkout.branch() == branch:
             raise GitError(f"`git merge` failed in {checkout.path}: {tail(errors or output, 8)}")
     if checkout.branch() != branch and checkout.tip(branch) == old:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from supervisor.host import files, processes
 from supervisor.host.git import entries, locate, path_case, salvage
 from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitKilled
 from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import Interrupted, RigError
 
@@ -28,7 +29,6 @@ BLOCK = 512
 STALE_LOCK = 10
 OUTLIVES = 600  # A git can outlive the supervisor that ran it. Later than this, a running one is somebody else's.
 LOCKED = ("index", "HEAD", "ORIG_HEAD", "rig-index")
-KILLED = "was killed"
 # Any other failure is a refusal, which git makes before it writes a file.
 WHILE_WRITING = r"unable to (write|create) (file|symlink)|cannot create directory|(smudge|external) filter|took over"
 WHY = "taken back after git stopped halfway"
@@ -60,7 +60,7 @@ def moving(checkout: Worktree, old: str, new: str) -> Iterator[None]:
             yield
     except RigError as error:
         with suppress(RigError, OSError):
-            killed = KILLED in str(error) or _left_a_lock(checkout, locks_before, error)
+            killed = isinstance(error, GitKilled) or _left_a_lock(checkout, locks_before, error)
             if killed or re.search(WHILE_WRITING, str(error)):
                 _record_end(note, old, new, killed)
             repair(checkout)

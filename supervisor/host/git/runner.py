@@ -45,6 +45,10 @@ class GitError(RigError):
     pass
 
 
+class GitKilled(GitError):
+    """A signal ended git, so it may have stopped halfway."""
+
+
 class Reply(NamedTuple):
     status: int
     output: str

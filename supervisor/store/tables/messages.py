@@ -17,6 +17,9 @@ class Messages(Paged[Message]):
     layout = Layout(Message)
 
     def update(self, message: Message, **changes: Unpack[MessageChanges]) -> Message:
+        """Write the named fields. A new reason ends `keys_unread`, which stands for the old one."""
+        if "reason" in changes:
+            changes.setdefault("keys_unread", False)
         return self._update(message, changes)
 
     def seats_to_wake(self, before: Message | None, after: Message) -> Sequence[str]:

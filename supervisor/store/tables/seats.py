@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, Unpack
 
 from supervisor.model.rows import Row
-from supervisor.model.seats import Launch, LaunchChanges, Seat, SeatChanges
+from supervisor.model.seats import Launch, LaunchChanges, ReasonCode, Seat, SeatChanges
 from supervisor.model.settings import Amount
 from supervisor.model.usage import Usage
 from supervisor.store.database import EVERYONE
@@ -18,6 +18,9 @@ class Seats(Table[Seat]):
     key = "name"
 
     def update(self, seat: Seat, **changes: Unpack[SeatChanges]) -> Seat:
+        """Write the named fields. A new reason ends the old one's code."""
+        if "reason" in changes:
+            changes.setdefault("reason_code", ReasonCode.NONE)
         return self._update(seat, changes)
 
     def here(self) -> list[Seat]:
