@@ -162,6 +162,7 @@ def test_a_seats_plan_needs_the_users_own_yes_to_the_commands_that_were_shown(de
     team = desk(BUILDER, REVIEWER, LEAD)
     ask = plans.approve(team.acting("dev-lead@shop"), PLAN, "plan.md", None)["ask"]
     assert (LONG in ask["text"], stored(team)) == (True, [])
+    shown = team.store.asks.get(ask["id"]).verify
 
     team.store.rigs.add(team.rig._replace(name="operator", kind=RigKind.OPERATOR, port=1))
     operator = Session(
@@ -171,14 +172,14 @@ def test_a_seats_plan_needs_the_users_own_yes_to_the_commands_that_were_shown(de
     with pytest.raises(RigError, match="Only the user may answer"):
         asks.answer(operator, ask["id"], "approve")
 
-    team.store.asks.update(team.store.asks.get(ask["id"]), text="As an earlier release worded it")
+    team.store.asks.update(team.store.asks.get(ask["id"]), verify=())  # As an earlier release raised it.
     with pytest.raises(RigError, match=ONLY_THE_USER):
         asks.answer(operator, ask["id"], "approve")
     with pytest.raises(RigError, match="does not show"):
         asks.answer(team.human, ask["id"], "approve")
     assert stored(team) == []
 
-    team.store.asks.update(team.store.asks.get(ask["id"]), text=ask["text"])
+    team.store.asks.update(team.store.asks.get(ask["id"]), verify=shown)
     asks.answer(team.human, ask["id"], "approve")
     assert stored(team) == COMMANDS
 
