@@ -116,7 +116,7 @@ class Context:
     def __exit__(self, *details: object) -> None:
         self.store.database.close()
 
-    def has(self, seat: Seat) -> bool:
+    def runs(self, seat: Seat) -> bool:
         return not self.is_shared or seat.host == self.host
 
     def has_clone(self, rig: Rig) -> bool:

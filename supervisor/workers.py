@@ -70,7 +70,7 @@ class ErrorBoundary:
                 failures.clear(context.store, Task(what, about))
 
 
-def at_once(store: Store, steps: Sequence[Callable[[], R]]) -> list[R] | None:
+def in_one_transaction(store: Store, steps: Sequence[Callable[[], R]]) -> list[R] | None:
     """Many seats' writes for the price of one commit.
 
     None if they are few, or if one fails and so all are undone. They are then to be taken singly, each under the guard.
@@ -92,7 +92,7 @@ class Workers:
     def __init__(self, home: Home, open_context: Callable[[Home], Context]) -> None:
         self.home = home
         self.open_context = open_context
-        self.guard = ErrorBoundary()
+        self.errors = ErrorBoundary()
         self.stopping = threading.Event()
         self.jobs: dict[str, threading.Thread] = {}
         self.resting: dict[str, float] = {}
@@ -102,7 +102,7 @@ class Workers:
     def running(self) -> bool:
         return not self.stopping.is_set()
 
-    def held(self) -> frozenset[str]:
+    def busy(self) -> frozenset[str]:
         """Taken before the store is read, so that a job that ends meanwhile is not mistaken for one not yet begun."""
         now = time.monotonic()
         for key, until in self.resting.copy().items():
@@ -127,7 +127,7 @@ class Workers:
         cursor = self.event_seen
         self.event_seen = store.events.newest_id()
         if 0 < cursor < self.event_seen and store.events.since(cursor, 1, actor=HUMAN):
-            self.guard.user_acted_at = time.time()
+            self.errors.user_acted_at = time.time()
             for key in self.setbacks.copy():
                 self.resting.pop(key, None)
 
@@ -139,7 +139,7 @@ class Workers:
         gate: AbstractContextManager[object] | None = None,
     ) -> bool:
         """Returns whether it was started. One that has failed lately is not, and then holds up nothing else."""
-        if any(key in self.jobs for key in keys) or self.guard.is_pausing(task):
+        if any(key in self.jobs for key in keys) or self.errors.is_pausing(task):
             return False
         thread = threading.Thread(target=self._work, args=(keys, job, task, gate), name=keys[0], daemon=True)
         self.jobs.update(dict.fromkeys(keys, thread))
@@ -153,7 +153,7 @@ class Workers:
             with gate or nullcontext(), self.open_context(self.home) as context:
                 self._attempt(context, keys, job, task)
         except Exception as error:  # noqa: BLE001
-            self.guard.report(task, error)
+            self.errors.report(task, error)
             self.rest(*keys)
         finally:
             for key in keys:
@@ -166,7 +166,7 @@ class Workers:
         except Interrupted:
             return
         except Exception as error:  # noqa: BLE001
-            self.guard.fail(context.store, task, error)
+            self.errors.fail(context.store, task, error)
             self.rest(*keys)  # In case it could not be put on record.
         else:
             if task.failure:

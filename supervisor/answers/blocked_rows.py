@@ -16,14 +16,14 @@ from supervisor.work.transitions import move, restarted
 
 def unblock(session: Session, ask: Ask) -> None:
     """Let the rows go on as they were."""
-    for row in session.store.rows.parked_on(ask):
+    for row in session.store.rows.blocked_on(ask):
         _attach_words(session.store, row, ask)
         move(session.store, row, Move.UNBLOCK, session.actor)
 
 
 def unblock_with_guidance(session: Session, ask: Ask) -> None:
     """Let the rows go on with the answer in their next brief. Their rounds are counted afresh."""
-    for row in session.store.rows.parked_on(ask):
+    for row in session.store.rows.blocked_on(ask):
         _attach_words(session.store, row, ask)
         findings = wakeups.add(row, f"The user says: {ask.answer}")
         move(session.store, row, Move.UNBLOCK, session.actor, findings=findings, rounds=0)
@@ -36,7 +36,7 @@ def continue_or_hold(session: Session, ask: Ask) -> None:
         return
     reason = f"no, {ask.words}" if ask.words else "no"
     hold = Hold(session.actor, " ".join(reason.split())[:200])
-    for row in session.store.rows.parked_on(ask):
+    for row in session.store.rows.blocked_on(ask):
         _attach_words(session.store, row, ask)
         move(session.store, row, Move.UNBLOCK, session.actor)
         holding.place(session.store, row, hold)
@@ -44,7 +44,7 @@ def continue_or_hold(session: Session, ask: Ask) -> None:
 
 def retry_or_restart(session: Session, rig: Rig, ask: Ask) -> None:
     """Let a broken row try again, or begin it again from nothing."""
-    for row in session.store.rows.parked_on(ask):
+    for row in session.store.rows.blocked_on(ask):
         _attach_words(session.store, row, ask)
         if ask.chosen == Option.RESTART:
             _restart(session, rig, row)
@@ -55,9 +55,9 @@ def retry_or_restart(session: Session, rig: Rig, ask: Ask) -> None:
 def _restart(session: Session, rig: Rig, row: Row) -> None:
     store = session.store
     branch = store.mission_branches.latest(rig.name, row.mission) if row.part and row.mission else None
-    if branch and row.part == Part.WHOLE:  # Built from nothing it would have none of its mission, so another is made.
+    if branch and row.part == Part.FINAL:  # Built from nothing it would have none of its mission, so another is made.
         move(store, row, Move.CANCEL, session.actor, reason=f"begun again by {session.actor}, as a new row")
-        store.mission_branches.update(branch, state=BranchState.BUILDING, whole=None, gathered_at=time.time())
+        store.mission_branches.update(branch, state=BranchState.BUILDING, final_row=None, gathered_at=time.time())
         return
     changes = restarted(row.flow, row.stages)
     if row.problems.fault == Fault.BASE_MISSING:

@@ -69,7 +69,7 @@ def _excuse_hidden_failures(session: Session, rig: Rig, row: Row) -> None:
     rig = known_failures.accept(store, rig, [checks.as_hidden(name) for name in failures])
     for ask in store.asks.open(rig.name):
         if ask.kind == AskKind.APPROVAL and ask.gate == GateName.HIDDEN_CHECK:
-            for waiting in store.rows.parked_on(ask):
+            for waiting in store.rows.blocked_on(ask):
                 _release_if_excused(session, rig, waiting, ask)
 
 
@@ -78,7 +78,7 @@ def _release_if_excused(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
     examination = changed_tests.examination(store, row)
     if not examination or not row.head:
         return
-    if all(checks.as_hidden(name) in rig.excused for name in examination.hidden):
+    if all(checks.as_hidden(name) in rig.excused_tests for name in examination.hidden):
         proofs.add(store, row, ProofKind.HIDDEN_CHECK, True, row.head, Option.ALWAYS, by=HUMAN, family=HUMAN)
         asks.close(store, ask, None)
         move(store, row, Move.UNBLOCK, session.actor)

@@ -45,7 +45,7 @@ def close_or_deliver(session: Session, rig: Rig, ask: Ask) -> None:
         deliver(session, rig, ask)
         return
     remarks.attach(store, row, [remarks.of_answer(ask)])
-    if ask.subject == exits.NOT_NEEDED and row.part != Part.WHOLE:
+    if ask.subject == exits.NOT_NEEDED and row.part != Part.FINAL:
         early_exit.end_unneeded(store, row, session.actor, f"{session.actor} agreed")
     else:
         move(store, row, Move.CANCEL, session.actor, reason=f"closed by {session.actor}: {ask.subject}")

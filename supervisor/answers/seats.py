@@ -39,9 +39,9 @@ def relaunch_with_guidance(session: Session, ask: Ask) -> None:
     seat = store.seats.get(ask.seat)
     if not seat:
         return
-    request_start(store, seat, session.actor, relaunch=LaunchCause.ASKED, ladder=Escalation())
+    request_start(store, seat, session.actor, relaunch=LaunchCause.ASKED, escalation=Escalation())
     messages.post(store, seat, ask.answer or "", session.actor, files=ask.files)
-    row = store.rows.held_by(seat.name)
+    row = store.rows.owned_by(seat.name)
     if row:
         remarks.attach(store, row, [remarks.of_answer(ask)])
 

@@ -15,12 +15,12 @@ def retry_or_fix_check(session: Session, rig: Rig, ask: Ask) -> None:
     """Have the check run on the trunk again, or have a seat fix the code."""
     store = session.store
     base = ask.subject or rig.rules.trunk
-    red = rig.red.get(base)
+    red = rig.broken_trunks.get(base)
     if red and ask.chosen == Option.FIX:
         broken_trunk.have_fixed(store, rig, base, red)
     elif red:
-        store.rigs.update(rig, red=rig.red | {base: red._replace(at=0)})
-    for row in store.rows.parked_on(ask):
+        store.rigs.update(rig, broken_trunks=rig.broken_trunks | {base: red._replace(at=0)})
+    for row in store.rows.blocked_on(ask):
         move(store, row, Move.UNBLOCK, session.actor)
 
 
@@ -29,8 +29,8 @@ def accept_failures(session: Session, rig: Rig, ask: Ask) -> None:
     if ask.chosen != Option.ACCEPT:
         return
     rig = known_failures.accept(session.store, rig, (ask.subject or "").split("\n"))
-    due_again = {base: red._replace(at=0) for base, red in rig.red.items()}
-    session.store.rigs.update(rig, red=due_again, checked=rig.checked._replace(check=None))
+    due_again = {base: red._replace(at=0) for base, red in rig.broken_trunks.items()}
+    session.store.rigs.update(rig, broken_trunks=due_again, trunk_check=rig.trunk_check._replace(check=None))
 
 
 def land_untested_or_hold(session: Session, rig: Rig, ask: Ask) -> None:
@@ -38,8 +38,8 @@ def land_untested_or_hold(session: Session, rig: Rig, ask: Ask) -> None:
     store = session.store
     may_land = ask.chosen == Option.YES
     if may_land:
-        store.rigs.update(rig, checked=TrunkCheck(waived=True))
-    for row in store.rows.parked_on(ask):
+        store.rigs.update(rig, trunk_check=TrunkCheck(waived=True))
+    for row in store.rows.blocked_on(ask):
         move(store, row, Move.UNBLOCK, session.actor)
         if not may_land:
             holding.place(store, row, UNTESTED)

@@ -19,6 +19,6 @@ def follow_transcript(home: Home, seat: str, tail: int, grep: str | None) -> Ite
     if home.address.exists() and not os.environ.get("RIG_SPOOL"):
         with open_context(home) as context:
             found = context.seat(seat)
-            if not context.has(found):
+            if not context.runs(found):
                 yield from filter(wanted, screens.follow(context, found, tail))
     yield from filter(wanted, follow(home.transcript(seat), tail, partial(secrets.mask, home.secrets)))

@@ -45,7 +45,7 @@ def run(store: Store, rig: Rig, seats: Sequence[Seat], cluster: Cluster, busy: C
         target = cluster.choose(rig, seat, load)
         stranded += [seat] * (not target and seat.wanted == DesiredState.UP)
         if not lost:
-            at_rest = seat.state in RESTING and not (seat.checkout or seat.loose or seat.has_unsent_text)
+            at_rest = seat.state in RESTING and not (seat.checkout or seat.has_unsubmitted_work or seat.has_unsent_text)
             if not (target and at_rest and seat.name not in busy and seat.wanted != DesiredState.GONE):
                 continue
         elif not target and _settled(store, rig, seat, seats):
@@ -57,15 +57,15 @@ def run(store: Store, rig: Rig, seats: Sequence[Seat], cluster: Cluster, busy: C
             ):
                 if lost:
                     _give_up(store, rig, seat, seats, target, load)
-                elif target and not store.rows.held_by(seat.name):
+                elif target and not store.rows.owned_by(seat.name):
                     _relocate(store, rig, _fence(store, seat, Ending.STOPPED), target, load)
     return stranded
 
 
 def _settled(store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat]) -> bool:
     """Whether all has been done for a lost seat that cannot move."""
-    marked = seat.adrift and seat.checked and seat.wanted != DesiredState.GONE
-    row = store.rows.held_by(seat.name) if marked else None
+    marked = seat.evicted and seat.reconciled and seat.wanted != DesiredState.GONE
+    row = store.rows.owned_by(seat.name) if marked else None
     return marked and not (row and staffing.has_stand_in(row, seats, rig.rules))
 
 
@@ -74,9 +74,9 @@ def _give_up(
 ) -> None:
     """Its agent may well be running. It is fenced off only if something is to go on without it."""
     reason = f"its host, {seat.host}, is out of reach"
-    row = store.rows.held_by(seat.name)
+    row = store.rows.owned_by(seat.name)
     if not (target or seat.wanted != DesiredState.UP or (row and staffing.has_stand_in(row, seats, rig.rules))):
-        set_state(store, seat, SeatState.UNKNOWN, reason, adrift=True)
+        set_state(store, seat, SeatState.UNKNOWN, reason, evicted=True)
         return
     seat = _fence(store, seat, Ending.LOST)
     if row:
@@ -108,9 +108,9 @@ def _fence(store: Store, seat: Seat, how: Ending) -> Seat:
     launch = store.launches.get(seat.launch)
     if launch:
         cut = stopping.close(store, seat, launch, how)
-        if cut and how == Ending.LOST and not store.rows.held_by(seat.name):
+        if cut and how == Ending.LOST and not store.rows.owned_by(seat.name):
             messages.report_loss(store, cut[-1], f"was being worked on when {seat.host} went out of reach")
-    return store.seats.update(seat, adrift=True, checkout=None, detached=False, loose=False)
+    return store.seats.update(seat, evicted=True, checkout=None, detached=False, has_unsubmitted_work=False)
 
 
 def _relocate(store: Store, rig: Rig, seat: Seat, host: Host, load: Counter[str]) -> None:
@@ -136,7 +136,7 @@ def _relocate(store: Store, rig: Rig, seat: Seat, host: Host, load: Counter[str]
         focus=Focus(),
         relay=relay,
         limit=Limit(),
-        gauge=ContextUsage(),
+        usage=ContextUsage(),
     )
     if seat.wanted == DesiredState.UP:
         reason = f"moving to {host.name}"

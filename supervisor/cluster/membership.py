@@ -64,12 +64,12 @@ class Membership:
         """A seat that is adrift is left alone until whatever it left here has been cleared up."""
         names = frozenset(seat.name for seat in seats)
         self.concerning = None if any(map(context.leads, rigs)) else names | {EVERYONE}
-        held |= (adrift := {seat.name for seat in seats if seat.adrift})
+        held |= (adrift := {seat.name for seat in seats if seat.evicted})
         mark = names | {rig.name for rig in rigs}
         if (adrift or mark != self.cleared) and context.member and "strays" not in held:
             task = Task(f"clearing up on {context.host}", rigs[0] if rigs else None)
             self.workers.start(["strays", *adrift], partial(self._clear_strays, names=mark), task)
-        for wanted in context.store.glimpses.wanted():
+        for wanted in context.store.remote_screens.wanted():
             if wanted.seat in names and (key := f"glimpse of {wanted.seat}") not in held:
                 self.workers.start(
                     [key], partial(screens.serve, wanted=wanted), Task("showing its screen", context.seat(wanted.seat))
@@ -80,12 +80,14 @@ class Membership:
             key = f"credentials of {rig.name}"
             if context.has_clone(rig) and self._due(key, CLONE_AGAIN) and not withholding.is_whole(rig):
                 self.workers.start(
-                    [key], partial(provision.settle, name=rig.name), Task(f"setting it up on {context.host}", rig)
+                    [key], partial(provision.set_up_rig, name=rig.name), Task(f"setting it up on {context.host}", rig)
                 )
             if not context.has_clone(rig):
                 if self.cluster.hosts[context.host].capacity and self._due(key := f"clone of {rig.name}", CLONE_AGAIN):
                     self.workers.start(
-                        [key], partial(provision.settle, name=rig.name), Task(f"setting it up on {context.host}", rig)
+                        [key],
+                        partial(provision.set_up_rig, name=rig.name),
+                        Task(f"setting it up on {context.host}", rig),
                     )
             elif self._due(key := f"checkpoints of {rig.name}", rig.rules.checkpoint_every):
                 self.workers.start(
@@ -107,11 +109,14 @@ class Membership:
         store = context.store
         git = Git(rig.repo)
         fetched = git.refs(work_sync.prefix(rig), "objectname")
-        rows = store.rows.locked(rig.name)
+        rows = store.rows.claiming_scope(rig.name)
         for row in rows:
-            seat = store.seats.get(row.owner) or (row.owner and workspace.by_hand(context, rig, row))
-            if seat and context.has(seat) and not seat.adrift:
-                with self.workers.guard(context, f"the checkpoint of row {row.id}", rig), workspace.turn(context, seat):
+            seat = store.seats.get(row.owner) or (row.owner and workspace.user_as_seat(context, rig, row))
+            if seat and context.runs(seat) and not seat.evicted:
+                with (
+                    self.workers.errors(context, f"the checkpoint of row {row.id}", rig),
+                    workspace.lock(context, seat),
+                ):
                     work_sync.checkpoint(context, rig, workspace.of(rig, seat), row)
         trunk = Trunk(context, rig, rig.rules.trunk)
         trunk.tip()

@@ -20,7 +20,7 @@ def clear(context: Context) -> None:
     panes = [pane for pane in context.tmux.panes() if pane.launch]
     paths = [path for path in context.home.root.glob("worktrees/*/*-*") if "." not in path.name]
     mine = {seat.name: seat for seat in store.seats.here()}
-    fenced = {name for name, seat in mine.items() if seat.adrift and not seat.launch}
+    fenced = {name for name, seat in mine.items() if seat.evicted and not seat.launch}
     running = {
         pane.seat for pane in panes if (pane.seat in fenced or pane.seat not in mine) and not _end(context, pane)
     }
@@ -28,7 +28,7 @@ def clear(context: Context) -> None:
         name = f"{path.name}@{path.parent.name}"
         if name not in running and (name in fenced or name not in mine) and (tree := _put_aside(context, path, name)):
             if name in mine:
-                workspace.go_home(context, context.rig(mine[name].rig), mine[name], WHY)
+                workspace.return_to_own_branch(context, context.rig(mine[name].rig), mine[name], WHY)
             elif not tree.holds_repositories():
                 switching.remove(tree)
     for path in context.home.root.glob("rigs/*/environment.json"):
@@ -40,11 +40,11 @@ def clear(context: Context) -> None:
     with store.transaction():
         for seat in mine.values():
             if (
-                seat.adrift
+                seat.evicted
                 and (now := store.seats.get(seat.name))
                 and (now.host, now.launch) == (seat.host, seat.launch)
             ):
-                store.seats.update(now, adrift=False)
+                store.seats.update(now, evicted=False)
 
 
 def _end(context: Context, pane: Pane) -> bool:

@@ -16,7 +16,7 @@ from supervisor.seats import environment, workspace
 from supervisor.teams import withholding
 
 
-def settle(context: Context, name: str) -> Rig:
+def set_up_rig(context: Context, name: str) -> Rig:
     with files.locked(context.home.root / "clones.lock"):
         rig = context.rig(name)
         machine = Machine.load(context.home)
@@ -51,11 +51,11 @@ def _recover(context: Context, rig: Rig, seat: Seat | None) -> None:
         withholding.recover(context, rig, seat)
 
 
-def prepare(context: Context, seat: Seat) -> None:
+def prepare_launch(context: Context, seat: Seat) -> None:
     """Before a launch. On the host that ran `rig up`, that has done all this for the seats that it knew."""
     from supervisor.teams import preflight, resolve
 
-    rig = settle(context, seat.rig)
+    rig = set_up_rig(context, seat.rig)
     _recover(context, rig, context.seat(seat.name))
     seat = context.seat(seat.name)
     own = context.own_variables(seat)

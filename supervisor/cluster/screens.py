@@ -26,8 +26,10 @@ FOLLOWED = 300
 
 def _ask(store: Store, seat: str, lines: int = 0) -> RemoteScreen:
     with store.database.only_looking(), store.transaction():
-        old = store.glimpses.get(seat) or store.glimpses.add(RemoteScreen(seat))
-        return store.glimpses.update(old, asked=old.asked + 1, lines=max(lines, old.lines * (old.asked > old.served)))
+        old = store.remote_screens.get(seat) or store.remote_screens.add(RemoteScreen(seat))
+        return store.remote_screens.update(
+            old, asked=old.asked + 1, lines=max(lines, old.lines * (old.asked > old.served))
+        )
 
 
 def fetch(context: Context, seat: Seat, lines: int = 0) -> RemoteScreen:
@@ -37,19 +39,19 @@ def fetch(context: Context, seat: Seat, lines: int = 0) -> RemoteScreen:
         with closing(listen(context.home)) as listener:
             wanted = _ask(store, seat.name, lines)
             while time.monotonic() < deadline:
-                now = store.glimpses.get(seat.name)
+                now = store.remote_screens.get(seat.name)
                 if now and now.served >= wanted.asked:
                     return now
                 listener.wait(AGAIN)
-    last = store.glimpses.get(seat.name)
+    last = store.remote_screens.get(seat.name)
     shown = f" Its screen as of {iso(last.at)}:\n{last.screen}" if last and last.screen else ""
     raise RigError(f"{seat.name} is on {seat.host}, whose supervisor is not answering. See: rig host list.{shown}")
 
 
 def show(store: Store, seat: str, screen: str) -> None:
     with store.transaction():
-        old = store.glimpses.get(seat) or store.glimpses.add(RemoteScreen(seat))
-        store.glimpses.update(old, screen=store.mask(clean(screen).rstrip()), at=time.time())
+        old = store.remote_screens.get(seat) or store.remote_screens.add(RemoteScreen(seat))
+        store.remote_screens.update(old, screen=store.mask(clean(screen).rstrip()), at=time.time())
 
 
 def serve(context: Context, wanted: RemoteScreen) -> None:
@@ -65,11 +67,11 @@ def serve(context: Context, wanted: RemoteScreen) -> None:
         changes["transcript"] = "\n".join(lines)
     with store.transaction():
         show(store, name, screen)
-        store.glimpses.update(wanted, **changes)
+        store.remote_screens.update(wanted, **changes)
 
 
 def read(context: Context, seat: Seat, tail: int | None) -> list[str]:
-    if context.has(seat):
+    if context.runs(seat):
         return transcript.read(context.home.transcript(seat.name), tail, context.store.mask)
     text = fetch(context, seat, ALL if tail is None else min(max(tail, 1), ALL)).transcript
     return text.split("\n") if text else []
@@ -105,8 +107,8 @@ class Monitor:
         try:
             with self.open_context(self.home) as context:
                 seat = context.seat(self.seat)
-                self.far_at = None if context.has(seat) else time.monotonic()
-                return self.local.look(most) if context.has(seat) else fetch(context, seat).screen.split("\n")[-most:]
+                self.far_at = None if context.runs(seat) else time.monotonic()
+                return self.local.look(most) if context.runs(seat) else fetch(context, seat).screen.split("\n")[-most:]
         except RigError as error:
             self.far_at = time.monotonic()
             return str(error).split("\n")

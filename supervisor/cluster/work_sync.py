@@ -76,7 +76,7 @@ class WorkSync(Sharing):
             if context.store.hosts.cluster().alive(row.checkpoint.host):
                 raise RigError(f"Your worktree for row {row.id} is on {row.checkpoint.host}. Run that there.")
         elif context.has_clone(rig):
-            checkpoint(context, rig, workspace.of(rig, workspace.by_hand(context, rig, row)), row)
+            checkpoint(context, rig, workspace.of(rig, workspace.user_as_seat(context, rig, row)), row)
 
 
 def travels(context: Context, rig: Rig) -> bool:
@@ -292,7 +292,7 @@ def _receive_what_it_merges(context: Context, rig: Rig, row: Row) -> None:
     remote = rig.rules.push or ""
     if row.part == Part.CATCH_UP and not row.finished:
         remotes.fetch(git, remote, rig.rules.trunk)
-    is_rework = row.part == Part.WHOLE and row.current_stage.kind == StageKind.BUILD and not row.owner
+    is_rework = row.part == Part.FINAL and row.current_stage.kind == StageKind.BUILD and not row.owner
     if is_rework and (branch := context.store.mission_branches.latest(rig.name, row.mission)):
         with suppress(GitError):  # The whole needs it only if work was added.
             remotes.fetch(git, remote, branch.name)

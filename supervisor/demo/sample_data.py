@@ -110,7 +110,7 @@ class Story:
             state=SeatState(state),
             reason=reason,
             since=since,
-            gauge=seats.ContextUsage(dice.randint(9, 84) if awake else None, quota=quota),
+            usage=seats.ContextUsage(dice.randint(9, 84) if awake else None, quota=quota),
         )
         at = self.now - 1.5 * HOUR
         working = False

@@ -139,7 +139,7 @@ def _store(home: Home) -> Iterator[Finding]:
 
 
 def _delays(context: Context) -> Iterator[Finding]:
-    for word, trouble in {one.destination: one.trouble for one in context.store.notifications.waiting()}.items():
+    for word, trouble in {one.destination: one.last_error for one in context.store.notifications.waiting()}.items():
         if trouble:
             yield Finding("notify", "warning", f"{word} is being tried again: {trouble}", "rig doctor --notify")
 

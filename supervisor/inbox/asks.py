@@ -38,13 +38,13 @@ def close(store: Store, ask: Ask, answer: str | None, actor: str = SUPERVISOR) -
         store.log(f"ask.{state}", ask, actor, ask=ask.id)
         _withdraw_from_lead(store, ask, f"ask {ask.id} was {state} first")
         return store.asks.update(
-            ask, state=state, answer=answer, answered_by=answered_by, errand=None, closed_at=time.time()
+            ask, state=state, answer=answer, answered_by=answered_by, message_to_lead=None, closed_at=time.time()
         )
 
 
 def _withdraw_from_lead(store: Store, ask: Ask, reason: str) -> None:
     """Drop the message that puts the ask to the lead, if it has not been typed yet."""
-    message = store.messages.get(ask.errand) if ask.errand else None
+    message = store.messages.get(ask.message_to_lead) if ask.message_to_lead else None
     if message and message.state == MessageState.QUEUED:
         store.messages.update(message, state=MessageState.FAILED, reason=reason, pending=False, answered_at=time.time())
         store.log("message.failed", message, message=message.id, reason=reason)

@@ -31,7 +31,7 @@ def notify(
     return post(store, seat, prompts.render(f"notices/{notice}", rig, seat, **values), **fields)
 
 
-def carry_on(
+def post_reminder(
     store: Store, rig: Rig, seat: Seat, why: str, row: Row | None, **fields: Unpack[MessageOptions]
 ) -> Message:
     """It names the work, because Esc can take the prompt that asked for it out of the conversation."""

@@ -41,17 +41,17 @@ def first_check(context: Context, checker: Checker, tip: str) -> None:
         if run.passed:
             flakiness.by_chance(store, rig, tip, first)
     with store.transaction():
-        for_agents = checks.is_for_agents(run, _current(store, rig).checked)
+        for_agents = checks.is_for_agents(run, _current(store, rig).trunk_check)
         rig = record(store, rig, rig.rules.trunk, tip, run)
         text = checks.describe(rig)
         store.log("trunk.first_check", rig, passed=run.passed, text=text)
         if "summary" in rig.rules.notify.on and (run.passed or for_agents):  # Else the ask tells them.
-            news = Notification(rig.name, f"check:{rig.checked.at}", f"{rig.name}: its first check", text)
+            news = Notification(rig.name, f"check:{rig.trunk_check.at}", f"{rig.name}: its first check", text)
             notifications.queue(context, rig, news)
         _withdraw_ask(store, rig, rig.rules.trunk)  # It was about another command.
         if run.passed:
             turned_green(store, rig, rig.rules.trunk, tip)
-        elif rig.rules.trunk in rig.red:
+        elif rig.rules.trunk in rig.broken_trunks:
             _turned_red(store, rig, rig.rules.trunk, tip, run)
         elif not for_agents:
             _ask_user(store, rig, rig.rules.trunk, tip, run)
@@ -82,7 +82,7 @@ def examine(checker: Checker, base: str, tip: str) -> Standing:
 
 
 def known_red(rig: Rig, base: str, tip: str) -> BrokenTrunk | None:
-    red = rig.red.get(base)
+    red = rig.broken_trunks.get(base)
     return red if red and red.commit == tip and abs(time.time() - red.at) <= RECHECK else None
 
 
@@ -94,22 +94,22 @@ def record(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Rig:
             return rig
         if run.passed:
             rig = known_failures.follow(store, rig, run)
-        has_passed = run.passed or (rig.checked.has_passed and rig.checked.check == run.check)
+        has_passed = run.passed or (rig.trunk_check.has_passed and rig.trunk_check.check == run.check)
         checked = TrunkCheck(run.check, run.setup, tip, run.passed, run.judged, has_passed, run.seconds, at=time.time())
         if run.tally:
             counts = run.tally
             checked = checked._replace(tests_run=counts.run, tests_failed=counts.failed, tests_skipped=counts.skipped)
-        return store.rigs.update(rig, checked=checked)
+        return store.rigs.update(rig, trunk_check=checked)
 
 
 def _turned_red(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTrunk:
     """File one row to fix it, or ask the user. If they have cancelled the row, no other is filed for that commit."""
     with store.transaction():
-        for_agents = checks.is_for_agents(run, _current(store, rig).checked)
+        for_agents = checks.is_for_agents(run, _current(store, rig).trunk_check)
         rig = record(store, rig, base, tip, run)
         if for_agents and base == rig.rules.trunk:
             known_failures.offer(store, rig, tip, run)
-        old = rig.red.get(base)
+        old = rig.broken_trunks.get(base)
         fix = store.rows.get(old.row) if old else None
         if fix and old and (not fix.finished or old.commit == tip):
             return _note_red(store, rig, base, tip, fix.id)
@@ -120,11 +120,11 @@ def _turned_red(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Broken
 
 
 def _note_red(store: Store, rig: Rig, base: str, tip: str, fix: int, output: str = "") -> BrokenTrunk:
-    old = rig.red.get(base)
+    old = rig.broken_trunks.get(base)
     if not old or (old.commit, old.row) != (tip, fix):
         store.log("trunk.red", rig, base=base, commit=tip, row=fix or None)
     red = BrokenTrunk(tip, fix, time.time(), store.mask(output))
-    store.rigs.update(rig, red=rig.red | {base: red})
+    store.rigs.update(rig, broken_trunks=rig.broken_trunks | {base: red})
     return red
 
 
@@ -165,7 +165,7 @@ def _withdraw_ask(store: Store, rig: Rig, base: str, kind: AskKind = AskKind.CHE
     ask = _open_ask(store, rig, base, kind)
     if ask:
         asks.close(store, ask, None)
-        for row in store.rows.parked_on(ask):
+        for row in store.rows.blocked_on(ask):
             move(store, row, Move.UNBLOCK, SUPERVISOR)
 
 
@@ -194,10 +194,10 @@ def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
 def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[Row] = ()) -> None:
     with store.transaction():
         rig = _current(store, rig)
-        red = rig.red.get(base)
+        red = rig.broken_trunks.get(base)
         if not red:
             return
-        store.rigs.update(rig, red={name: other for name, other in rig.red.items() if name != base})
+        store.rigs.update(rig, broken_trunks={name: other for name, other in rig.broken_trunks.items() if name != base})
         store.log("trunk.green", rig, base=base, commit=tip)
         _withdraw_ask(store, rig, base)
         fix = store.rows.get(red.row)

@@ -34,7 +34,7 @@ class CheckCache:
             *(Path(rig.repo, name) for name in local_files.copied_files(rig)),
         ]
         stamps = [path.stat().st_mtime_ns for path in inputs]
-        parts = [trial_commits.tree_of(Git(rig.repo), commit), recipe.setup, recipe.check, rig.excused, stamps]
+        parts = [trial_commits.tree_of(Git(rig.repo), commit), recipe.setup, recipe.check, rig.excused_tests, stamps]
         return self.folder / f"{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}.json"
 
     def recall(self, place: Path) -> Run | None:

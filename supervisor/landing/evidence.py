@@ -29,7 +29,11 @@ def gather(context: Context, rig: Rig, row: Row) -> Evidence:
         )
         touched = tampered(git, row, base, row.head)
         sharing = git.branches_sharing(base, row.head) - {row.branch}
-        others = [other for other in context.store.rows.locked(rig.name) if other.branch in sharing] if sharing else []
+        others = (
+            [other for other in context.store.rows.claiming_scope(rig.name) if other.branch in sharing]
+            if sharing
+            else []
+        )
         included = [other for other in others if other.head and git.is_ancestor(other.head, row.head)]
         if row.state == RowState.DONE:
             changed = git.changed(base, row.head)

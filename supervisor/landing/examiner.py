@@ -125,7 +125,7 @@ class Examiner:
     def _before(self) -> Run:
         """Give the trunk's run. One that failed is not taken on trust, since it may have run fewer tests."""
         known = self.checker.recall(self.tip, self.row.base)
-        is_red = self.row.base in self.context.rig(self.rig.name).red
+        is_red = self.row.base in self.context.rig(self.rig.name).broken_trunks
         return known if known and (known.passed or is_red) else self.checker.run(self.tip, self.row.base)
 
     def _conclude(self, run: Run) -> None:
@@ -195,7 +195,7 @@ class Examiner:
         return found._replace(less=(*found.less, *kept.less), kept=kept.kept, released=tuple(kept.released))
 
     def _with_hidden(self, found: Examination, run: Run) -> Examination:
-        excused = self.context.rig(self.rig.name).excused
+        excused = self.context.rig(self.rig.name).excused_tests
         names = tuple(name for name in run.hidden if checks.as_hidden(name) not in excused)
         if not names:
             return found

@@ -204,7 +204,7 @@ class FreshClone:
         return runner_reports.run(command, self.clone.path, self._variables(), log, limit, wanted, watch, wall)
 
     def _excused(self) -> tuple[str, ...]:
-        return self.context.rig(self.rig.name).excused
+        return self.context.rig(self.rig.name).excused_tests
 
     def _place(self) -> WorktreeEnv:
         return WorktreeEnv(self.context, self.rig, self.clone.path, "check", self.rig.port, self.folder)
@@ -224,7 +224,7 @@ class FreshClone:
         own = (self.clone.path, self.temporary.resolve(), place.python, place.builds, place.environments)
         for folder in own:
             folder.mkdir(exist_ok=True)
-        wall = sandbox.surround(self.context, self.rig, self.context.env(self.rig.name), keeps, self.folder / "shared")
+        wall = sandbox.base_wall(self.context, self.rig, self.context.env(self.rig.name), keeps, self.folder / "shared")
         return wall.plus(
             *sandbox.users_git(self.rig), *mounts.writable(*own, *sandbox.common_folders(self.context, self.rig))
         )

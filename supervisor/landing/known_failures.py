@@ -15,7 +15,7 @@ MOST = 50  # More than this is a trunk that is broken.
 def offer(store: Store, rig: Rig, tip: str, run: Run) -> None:
     """Ask once about each set of tests. Meanwhile the team tries to mend them, as with any trunk that fails."""
     report = run.report
-    names = sorted(name for name in report.failures if name not in rig.excused)
+    names = sorted(name for name in report.failures if name not in rig.excused_tests)
     if not 0 < len(names) <= MOST or report.names(Outcome.BROKEN) or not report.names(Outcome.PASSED):
         return
     subject = "\n".join(names)
@@ -35,16 +35,16 @@ def offer(store: Store, rig: Rig, tip: str, run: Run) -> None:
 
 def accept(store: Store, rig: Rig, names: list[str]) -> Rig:
     store.log("trunk.excused", rig, tests=names)
-    return store.rigs.update(rig, excused=tuple(sorted({*rig.excused, *names})))
+    return store.rigs.update(rig, excused_tests=tuple(sorted({*rig.excused_tests, *names})))
 
 
 def follow(store: Store, rig: Rig, run: Run) -> Rig:
     """The trunk has passed. A test that now passes there counts again."""
     _withdraw(store, rig)
     mended = set(run.report.names(Outcome.PASSED)).difference(run.report.names(Outcome.FAILED, Outcome.EXCUSED))
-    if mended.isdisjoint(rig.excused):
+    if mended.isdisjoint(rig.excused_tests):
         return rig
-    return store.rigs.update(rig, excused=tuple(name for name in rig.excused if name not in mended))
+    return store.rigs.update(rig, excused_tests=tuple(name for name in rig.excused_tests if name not in mended))
 
 
 def _withdraw(store: Store, rig: Rig) -> None:

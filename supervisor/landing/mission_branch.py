@@ -52,7 +52,7 @@ def catch_up(context: Context, rig: Rig, branch: MissionBranch, running: Callabl
     key = f"catch-up:{branch.id}:{trunk}"
     # If a row for this commit has ended without merging it, the user has let the branch go on as it is.
     if not git.is_ancestor(trunk, tip) and not store.rows.keyed(rig.name, key):
-        if rig.rules.trunk in train.rig.red:
+        if rig.rules.trunk in train.rig.broken_trunks:
             return
         merged = trunk if git.is_ancestor(tip, trunk) else _checked_merge(train, branch, tip, trunk, key)
         if not merged:

@@ -38,17 +38,19 @@ MOST_NOTES = 20_000
 def follow(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> MissionBranch:
     """Bring a branch's state up to what has become of its rows. `rows` are the rig's open ones."""
     building = mission_rows.on(branch, rows)
-    if branch.state == BranchState.UNCUT or not (branch.whole or (building and branch.state == BranchState.RESTING)):
+    if branch.state == BranchState.UNCUT or not (
+        branch.final_row or (building and branch.state == BranchState.RESTING)
+    ):
         return branch
-    if branch.state == BranchState.OFFERED and not building and any(row.id == branch.whole for row in rows):
+    if branch.state == BranchState.OFFERED and not building and any(row.id == branch.final_row for row in rows):
         return branch
     with store.transaction():
         branch = store.mission_branches.get(branch.id) or branch
-        whole = store.rows.get(branch.whole)
+        whole = store.rows.get(branch.final_row)
         if whole and whole.state == RowState.DONE and _has_landed(whole):
             return _deliver(store, rig, branch, whole)
         if whole and whole.finished:
-            branch = store.mission_branches.update(branch, state=BranchState.RESTING, whole=None)
+            branch = store.mission_branches.update(branch, state=BranchState.RESTING, final_row=None)
         elif whole and (building or branch.state == BranchState.BUILDING) and not whole.landing.sealed:
             _recall(store, rig, whole)
         if building and branch.state != BranchState.BUILDING and not (whole and whole.landing.sealed):
@@ -87,14 +89,14 @@ def _deliver(store: Store, rig: Rig, branch: MissionBranch, whole: Row) -> Missi
     _close(store, rig, branch, over, f"with row {whole.id}")
     store.log("mission.landed", whole, mission=branch.mission, branch=branch.name, commit=whole.landing.merged)
     if len(over) == len(rows):
-        return branch._replace(state=BranchState.LANDED, trouble="")
+        return branch._replace(state=BranchState.LANDED, last_error="")
     # The others came as it was landing, so they make another whole.
-    return store.mission_branches.add(branch._replace(id=0, state=BranchState.BUILDING, whole=None, trouble=""))
+    return store.mission_branches.add(branch._replace(id=0, state=BranchState.BUILDING, final_row=None, last_error=""))
 
 
 def _close(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row], how: str) -> None:
     """From now on its rows count as the trunk's, so that a revert of one is made there."""
-    store.mission_branches.update(branch, state=BranchState.LANDED, trouble="")
+    store.mission_branches.update(branch, state=BranchState.LANDED, last_error="")
     landed = f"landed on {branch.name}, and reached {rig.rules.onto(rig.rules.trunk)} {how}"
     for row in rows:
         part = Part.DELIVERED if row.state == RowState.DONE else Part.NONE
@@ -105,7 +107,7 @@ def is_due(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -
     """Say whether all of its rows are finished and tried, and no seat is at work on the whole."""
     if branch.state != BranchState.BUILDING or mission_rows.on(branch, rows):
         return False
-    whole = next((row for row in rows if row.id == branch.whole), None)
+    whole = next((row for row in rows if row.id == branch.final_row), None)
     if whole:
         is_in_hand = whole.owner or any(not seat.detached for seat in store.seats.at_row(whole.id))
         if is_in_hand or (whole.stage, whole.state) != (_first_review(whole), RowState.QUEUED):
@@ -124,7 +126,7 @@ def gather(context: Context, rig: Rig, branch: MissionBranch, running: Callable[
     tip = workspace.fresh_tip(rig, branch.name)
     rows = mission_rows.on(branch, store.rows.of_mission(rig.name, branch.mission))
     landed = sorted((row for row in rows if _is_on(git, row, tip)), key=lambda row: row.moved_at)
-    old = store.rows.get(branch.whole)
+    old = store.rows.get(branch.final_row)
     if not old and not any(row.part == Part.TASK for row in landed):
         store.mission_branches.update(branch, state=BranchState.RESTING)
         return
@@ -154,7 +156,7 @@ def gather(context: Context, rig: Rig, branch: MissionBranch, running: Callable[
             return
         whole = _renew(store, rig, old, head, fields) if old else _make(store, git, rig, branch, head, fields)
         remarks.attach(store, whole, mission_plans.users_words(store, [*landed, *called_off]))
-        store.mission_branches.update(branch, state=BranchState.OFFERED, whole=whole.id, gathered_at=began)
+        store.mission_branches.update(branch, state=BranchState.OFFERED, final_row=whole.id, gathered_at=began)
         store.log("mission.offered", whole, mission=branch.mission, branch=branch.name, commit=head)
     context.sharing.publish(rig, whole)
 
@@ -170,7 +172,7 @@ def _called_off(store: Store, branch: MissionBranch) -> list[Row]:
     """List the rows for the whole that have ended without landing, since the last one that did land."""
     ended: list[Row] = []
     for row in store.rows.of_mission(branch.rig, branch.mission):
-        if row.part == Part.WHOLE and row.finished:
+        if row.part == Part.FINAL and row.finished:
             ended = [] if row.state == RowState.DONE and _has_landed(row) else [*ended, row]
     return ended
 
@@ -275,13 +277,13 @@ def _lost(git: Git, rows: Sequence[Row], trunk: str, tip: str) -> list[int]:
 
 def _make(store: Store, git: Git, rig: Rig, branch: MissionBranch, head: str, fields: RowChanges) -> Row:
     stages = flows.from_build(rig.rules.flows[usual_flow(rig.rules)])
-    fields = fields | {"mission": branch.mission, "part": Part.WHOLE}
+    fields = fields | {"mission": branch.mission, "part": Part.FINAL}
     whole = file_row(store, rig, branch.mission, fields["body"], **fields)
     name = free_branch(git, whole)
     git.make_branch(name, head)
     # Rework goes to the builder of the latest row, as if it had built them all.
     holders = {stages[0].name: find(store, whole.after[-1]).routing.stage_owners.get(stages[0].name, whole.authors[-1])}
-    lock = store.rows.highest_lock(rig.name) + 1
+    lock = store.rows.highest_scope_claim(rig.name) + 1
     return move(
         store,
         whole,

@@ -22,7 +22,7 @@ QUESTION = (
 
 
 def allowed(rig: Rig) -> bool:
-    return rig.rules.untested or rig.checked.waived
+    return rig.rules.untested or rig.trunk_check.waived
 
 
 def _open_ask(store: Store, rig: Rig) -> Ask | None:
@@ -54,5 +54,5 @@ def release(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
         ask = _open_ask(store, rig)
         if ask:
             asks.close(store, ask, None)
-            for row in store.rows.parked_on(ask):
+            for row in store.rows.blocked_on(ask):
                 move(store, row, Move.UNBLOCK, SUPERVISOR)

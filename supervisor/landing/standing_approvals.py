@@ -43,7 +43,7 @@ def _release_covered_rows(context: Context, rig: Rig, actor: str) -> None:
     for ask in store.asks.open(rig.name):
         if ask.kind != AskKind.APPROVAL or ask.gate != GateName.APPROVAL:
             continue
-        for row in store.rows.parked_on(ask):
+        for row in store.rows.blocked_on(ask):
             if not gate.unapproved(evidence.gather(context, rig, row)):
                 asks.close(store, ask, None)
                 move(store, row, Move.UNBLOCK, actor)

@@ -69,7 +69,7 @@ class Train:
         self.tip = self.trunk.tip()
         self.rig = self.checker.rig = detection.follow_trunk(self.context, self.rig.name)
         rows = [row for number in numbers if not self.already_landed(row := find(self.store, number))]
-        red = self.rig.red.get(self.trunk.base)
+        red = self.rig.broken_trunks.get(self.trunk.base)
         if red and not broken_trunk.known_red(self.rig, self.trunk.base, self.tip):
             red = self.examine_trunk()
         # On a red trunk each goes alone, since one that mends it must not be hidden by one that does not.
@@ -210,7 +210,7 @@ class Train:
             return f"A command that {whose} must pass fails. {run.unmet}"
         examined = [found for car in cars if (found := car.evidence.examination)]
         # The gate has let these by, so the user has.
-        allowed = {*self.rig.excused, *(checks.as_hidden(name) for found in examined for name in found.hidden)}
+        allowed = {*self.rig.excused_tests, *(checks.as_hidden(name) for found in examined for name in found.hidden)}
         hidden = [name for name in run.hidden if checks.as_hidden(name) not in allowed]
         if hidden:
             return checks.hidden_failures(hidden)

@@ -30,7 +30,7 @@ class Trial:
         self.change = change
         self.before = before
         self.after = after
-        self.excused = checker.context.rig(row.rig).excused
+        self.excused = checker.context.rig(row.rig).excused_tests
         self.flake: Run | None = None  # A failure of the trunk's tests that the next run did not repeat.
 
     def once(self, commit: str, purpose: Purpose) -> Run:

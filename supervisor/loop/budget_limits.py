@@ -18,7 +18,7 @@ RECOUNT_SECONDS = 3
 
 class BudgetLimits:
     def __init__(self, workers: Workers) -> None:
-        self.guard = workers.guard
+        self.errors = workers.errors
         self.halts: dict[str, Ask] = {}  # By rig, for those that may spend no more.
         self.counted: object = None  # The usage, the event and the day of the last count.
         self.turns_counted_to = 0  # The newest event when the turns were last counted,
@@ -43,6 +43,6 @@ class BudgetLimits:
             self.turns_counted_to = mark[1]
             self.turns_counted_at = time.monotonic()
         for rig in filter(context.leads, rigs):
-            with self.guard(context, "enforcing the rows' budgets", rig):
+            with self.errors(context, "enforcing the rows' budgets", rig):
                 budgets.park_overspent(store, rig)
                 budgets.stop_overspent_requests(store, rig)

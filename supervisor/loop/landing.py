@@ -128,10 +128,10 @@ class Landings:
             raise
 
     def _to_check_again(self, rig: Rig) -> str | None:
-        for base, red in rig.red.items():
+        for base, red in rig.broken_trunks.items():
             mark = (locate.stamp(Path(rig.repo), rig.rules.tip_of(base)), red.commit)
             overdue = abs(time.time() - red.at) > broken_trunk.RECHECK
-            if self.workers.guard.is_pausing(Task(f"landing on {base}", rig)):
+            if self.workers.errors.is_pausing(Task(f"landing on {base}", rig)):
                 continue
             if self.red_stamps.get((rig.name, base)) != mark or overdue:
                 self.red_stamps[rig.name, base] = mark

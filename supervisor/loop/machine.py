@@ -76,14 +76,14 @@ class Tending:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
         self.home = workers.home
-        self.guard = workers.guard
+        self.errors = workers.errors
         self.done_at: dict[str, float] = {}
         self.moved_at = -math.inf
         self.followed: set[str] = set()  # The launches that are known to have this rig's hooks.
         self.agents: set[str] | None = None  # Those that answered at the last look.
         upgrades.running_stamp()
         self.surroundings = Surroundings(self.home)
-        with self.guard.logging("ssh agent"):
+        with self.errors.logging("ssh agent"):
             self.surroundings.find_agents()
         threading.Thread(target=self._watch, name="machine", daemon=True).start()
 
@@ -94,12 +94,12 @@ class Tending:
         return due
 
     def before_sweep(self, context: Context) -> None:
-        with self.guard.logging("environment"):
+        with self.errors.logging("environment"):
             self.surroundings.follow()
         if self._is_due("programs", PROGRAMS_EVERY):
             for seat in context.store.seats.here():
                 if seat.launch:
-                    with self.guard(context, "following an upgrade", seat):
+                    with self.errors(context, "following an upgrade", seat):
                         if seat.launch not in self.followed and upgrades.follow_rig(context, seat):
                             self._renew_pane(context, seat.name)
                         self.followed.add(seat.launch)
@@ -109,7 +109,7 @@ class Tending:
         for pane in context.tmux.panes(seat):
             if pane.launch:
                 context.tmux.remember(pane.server)
-                context.tmux.pipe(pane, transcript.scribe(self.home, seat))
+                context.tmux.pipe(pane, transcript.write_pipe_script(self.home, seat))
 
     def after_sweep(self, context: Context) -> None:
         if self._is_due("motion", LOOK_EVERY) and self._is_moving(context):
@@ -131,10 +131,10 @@ class Tending:
         """In a thread, as an agent or an inhibitor may be slow to answer."""
         hold = awake.Hold()
         while not self.workers.stopping.wait(1):
-            with self.guard.logging("ssh agent"):
+            with self.errors.logging("ssh agent"):
                 if self._is_due("agents", AGENTS_EVERY):
                     self._follow_agents()
-            with self.guard.logging("idle sleep"):
+            with self.errors.logging("idle sleep"):
                 self._keep_awake(hold)
         hold.release()
 
@@ -142,7 +142,7 @@ class Tending:
         ssh_agent.mend(self.home, learn=self._is_due("keys", KEYS_EVERY))
         agents = {os.readlink(link) for link in ssh_agent.links(self.home) if ssh_agent.answers(link)}
         if self.agents is not None and agents - self.agents:
-            self.guard.user_acted_at = time.time()  # What failed for want of one is tried again at once.
+            self.errors.user_acted_at = time.time()  # What failed for want of one is tried again at once.
         self.agents = agents
 
     def _keep_awake(self, hold: awake.Hold) -> None:

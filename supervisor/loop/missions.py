@@ -34,7 +34,7 @@ class Missions:
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> list[MissionBranch]:
         branches = []
         for branch in context.store.mission_branches.open(rig.name):
-            with self.workers.guard(context, f"following mission {branch.mission}", rig):
+            with self.workers.errors(context, f"following mission {branch.mission}", rig):
                 branch = mission_landing.follow(context.store, rig, branch, rows)
                 if (
                     rig.state == RigState.UP
@@ -54,7 +54,7 @@ class Missions:
     def is_due(self, context: Context, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> bool:
         if (
             branch.state == BranchState.UNCUT
-            or branch.trouble
+            or branch.last_error
             or mission_landing.is_due(context.store, rig, branch, rows)
         ):
             return True
@@ -81,19 +81,23 @@ class Missions:
             self.seen.pop(number, None)
             raise
         except Exception as error:  # noqa: BLE001
-            self.workers.guard.report(_key(branch), error)
+            self.workers.errors.report(_key(branch), error)
             if not branch_renames.follow(context, rig.name):
-                table.update(branch, trouble=explain(error))
+                table.update(branch, last_error=explain(error))
                 self.workers.back_off(_key(branch), AFTER_TROUBLE)
             return
-        if branch.trouble:
-            table.update(branch, trouble="")
+        if branch.last_error:
+            table.update(branch, last_error="")
 
 
 def _mark(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
     """All that decides whether the trunk can be merged."""
     merging = any(row.part == Part.CATCH_UP for row in mission_rows.on(branch, rows))
-    return locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)), rig.rules.trunk in rig.red, merging
+    return (
+        locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)),
+        rig.rules.trunk in rig.broken_trunks,
+        merging,
+    )
 
 
 def _wants_train(row: Row) -> bool:

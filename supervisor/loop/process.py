@@ -97,7 +97,7 @@ def _can_go_on(renewal: Renewal, workers: Workers, *, thorough: bool = False) ->
         return True
     if renewal.has_successor():
         raise Upgraded
-    workers.guard.report("upgrade", RigError(f"no new rig could be started: {renewal.trouble}"))
+    workers.errors.report("upgrade", RigError(f"no new rig could be started: {renewal.trouble}"))
     return installation.THIS.is_there()
 
 
@@ -119,11 +119,11 @@ def _supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, loc
             try:
                 if not context:
                     context = stack.enter_context(open_context(home))
-                    with workers.guard.logging("catching up"):
+                    with workers.errors.logging("catching up"):
                         store_recovery.run(context)  # Before any row is handed out: this store may be a backup.
                 context.store.database.version()  # A newer rig may have migrated the store under us.
             except Unreachable as error:
-                workers.guard.report("store", error)
+                workers.errors.report("store", error)
                 sweep.hosting.lease.broken = True
                 time.sleep(IDLE)
                 continue
@@ -133,20 +133,20 @@ def _supervise(home: Home, sweep: Sweep, tending: Tending, renewal: Renewal, loc
             if url and not context.member and home.member.exists():
                 return  # It has joined since.
             pause = IDLE
-            with workers.guard.logging("the machine"):
+            with workers.errors.logging("the machine"):
                 tending.before_sweep(context)
-            with workers.guard.logging("sweep"):
+            with workers.errors.logging("sweep"):
                 pause = sweep.run(context)
             if not sweep.doze.until:
-                with workers.guard.logging("idle sleep"):
+                with workers.errors.logging("idle sleep"):
                     tending.after_sweep(context)
-            with workers.guard.logging("backup"):
+            with workers.errors.logging("backup"):
                 keeper.consider(context)
             if listener.wait(pause):
                 sweep.doze.end()
                 keeper.rang = True
         if context and not url and not home.store.exists():
-            with workers.guard.logging("backup"):
+            with workers.errors.logging("backup"):
                 keeper.rescue(context)
         with suppress(Unreachable):
             if context and not workers.running():

@@ -24,13 +24,13 @@ class Recording:
         if recording.has_session_file(seat):
             path = Path(launch.log) if launch.log else None
         else:  # A pane makes most sense a turn at a time.
-            path = context.home.transcript(seat.name) if seat.is_agent and view.doing != SeatState.WORKING else None
+            path = context.home.transcript(seat.name) if seat.is_agent and view.activity != SeatState.WORKING else None
         if not path:
             return
         key = f"record of {seat.name}"
         mark = (path, launch.hook_at, transcript.size_of(path))
         task = Task("recording its commands", seat)
-        if (task.failure or self.seen.get(seat.name) != mark) and key not in self.workers.held():
+        if (task.failure or self.seen.get(seat.name) != mark) and key not in self.workers.busy():
             self.seen[seat.name] = mark
             self.workers.start([key], partial(recording.catch_up, seat=seat), task)
             self.workers.rest(key, seconds=PAUSE)

@@ -67,7 +67,7 @@ class SweepSnapshot(NamedTuple):
 class Recovery:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.guard = workers.guard
+        self.errors = workers.errors
         self.trackers: dict[str, ProgressTracker] = {}  # By launch.
         self.verdicts: dict[
             str, StuckVerdict
@@ -116,7 +116,7 @@ class Recovery:
                 Task("looking for its progress", seat),
             )
         verdict = stuck.judge(pulse, view.launch, seat.since if seat.state == SeatState.STUCK else None, rig.rules, now)
-        if view.doing == SeatState.IDLE and view.sight.box == Box.TEXT and not facts.deaf(seat):
+        if view.activity == SeatState.IDLE and view.screen_state.box == Box.TEXT and not facts.deaf(seat):
             verdict = StuckVerdict(quiet=verdict.quiet)  # The reminder waits, and raises the draft's ask.
         self.verdicts[seat.name] = verdict
         return StuckVerdict() if view.is_blocked else verdict  # Its own state says more than `stuck` would.
@@ -131,8 +131,8 @@ class Recovery:
     ) -> None:
         """For one rig's seats. One that something is done to is added to `held`, and left alone for this sweep."""
         for seat in seats:
-            if seat.is_agent and seat.wanted == DesiredState.UP and seat.name not in held and context.has(seat):
-                with self.guard(context, "keeping it going", seat):
+            if seat.is_agent and seat.wanted == DesiredState.UP and seat.name not in held and context.runs(seat):
+                with self.errors(context, "keeping it going", seat):
                     view = views.get(seat.name)
                     steps = (self._halt, self._wait_out_limit, self._remind, self.relay, self._nudge)
                     if any(step(context, facts, seat, view, seats) for step in steps):
@@ -153,7 +153,7 @@ class Recovery:
         with context.store.transaction():
             context.store.launches.update(view.launch, interrupt=True)
             messages.withdraw_reminders(context.store, seat.name)
-            messages.carry_on(context.store, facts.rigs[seat.rig], seat, "budget", facts.rows.get(seat.name))
+            messages.post_reminder(context.store, facts.rigs[seat.rig], seat, "budget", facts.rows.get(seat.name))
         return True
 
     def _wait_out_limit(
@@ -163,9 +163,13 @@ class Recovery:
             return False
         rig = facts.rigs[seat.rig]
         row = facts.rows.get(seat.name)
-        if time.time() >= limit_retries.resumes_at(seat.limit, seat.gauge.quota):
+        if time.time() >= limit_retries.resumes_at(seat.limit, seat.usage.quota):
             # A limit may have left a dialog of its own, which we never answer.
-            blocked = view is not None and (view.sight.dialog or view.sight.box == Box.HIDDEN) and not view.attended
+            blocked = (
+                view is not None
+                and (view.screen_state.dialog or view.screen_state.box == Box.HIDDEN)
+                and not view.attended
+            )
             rate_limits.resume(context.store, rig, seat, relaunch=blocked)
             return True
         if not row or rig.state != RigState.UP:
@@ -181,7 +185,7 @@ class Recovery:
         self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, _: Sequence[Seat]
     ) -> bool:
         """Right after a turn that may have ended with no verdict or hand-in."""
-        if not view or view.launch.reminder != Reminder.DUE or view.doing != SeatState.IDLE:
+        if not view or view.launch.reminder != Reminder.DUE or view.activity != SeatState.IDLE:
             return False
         has_work = seat.name in facts.rows or unfinished.may_have_own_work(facts.rigs[seat.rig], seat)
         if not has_work or not view.at_rest or view.attended or seat.name in facts.mail:
@@ -199,7 +203,7 @@ class Recovery:
             return False
         if seat.rig in facts.halted:  # A note would cost a turn, and the human's mail must not wait for one.
             handover.withdraw_request(context.store, seat.relay)
-            handover.reach(context.store, seat, Relay(RelayStage.READY, seat.relay.why))
+            handover.set_stage(context.store, seat, Relay(RelayStage.READY, seat.relay.why))
             return True
         typing = any(message.state == MessageState.TYPED for message in facts.mail.get(seat.name, ()))
         between_turns = view.at_rest and not (view.attended or typing) if view else seat.state == SeatState.ASLEEP
@@ -215,26 +219,26 @@ class Recovery:
             launches = [*context.store.launches.ended_since(seat.name, row.moved_at), view.launch] if row else []
             if row and idleness.relayed_enough([launch for launch in launches if launch.started_at > row.moved_at]):
                 return False
-            handover.reach(
-                context.store, seat, Relay(RelayStage.WANTED, f"its context was {seat.gauge.context:.0f}% full")
+            handover.set_stage(
+                context.store, seat, Relay(RelayStage.WANTED, f"its context was {seat.usage.context:.0f}% full")
             )
             return True
         return False
 
     def _confirmed(self, context: Context, rig: Rig, seat: Seat, view: ObservedSeat) -> bool:
         """Whether the decider lets the next step be taken. Sparing a seat counts as a step, and so is bounded."""
-        mark = (view.launch.id, seat.ladder)
+        mark = (view.launch.id, seat.escalation)
         job = f"judgement of {seat.name}"
 
         def ask(context: Context) -> None:
             if not decider.spares(context, rig, seat, last_lines(view.screen, 40)):
                 self.upheld[seat.name] = mark
-            elif (now := context.seat(seat.name)).ladder == seat.ladder:
+            elif (now := context.seat(seat.name)).escalation == seat.escalation:
                 context.store.seats.update(
-                    now, ladder=seat.ladder._replace(steps=seat.ladder.steps + 1, at=time.time())
+                    now, escalation=seat.escalation._replace(steps=seat.escalation.steps + 1, at=time.time())
                 )
 
-        if self.upheld.get(seat.name) != mark and job not in self.workers.held():
+        if self.upheld.get(seat.name) != mark and job not in self.workers.busy():
             self.workers.start([job], ask, Task("asking the decider about it", seat))
         return self.upheld.get(seat.name) == mark
 
@@ -247,14 +251,14 @@ class Recovery:
         rig = facts.rigs[seat.rig]
         row = facts.rows.get(seat.name)
         now = time.time()
-        resting = view.doing == SeatState.IDLE and not row and seat.name not in facts.mail
+        resting = view.activity == SeatState.IDLE and not row and seat.name not in facts.mail
         climbed = escalation.current(
-            seat.ladder, stuck_seats.work_of(seat, row), self.trackers[view.launch.id].pulse.tree * bool(row)
+            seat.escalation, stuck_seats.work_of(seat, row), self.trackers[view.launch.id].pulse.tree * bool(row)
         )
-        if resting and not seat.loose:
+        if resting and not seat.has_unsubmitted_work:
             climbed = Escalation()
-        if climbed != seat.ladder:
-            seat = store.seats.update(seat, ladder=climbed)
+        if climbed != seat.escalation:
+            seat = store.seats.update(seat, escalation=climbed)
         if (
             view.attended
             or seat.relay.stage
@@ -264,7 +268,9 @@ class Recovery:
             return False
         if resting:
             forgotten = (
-                seat.loose and seat.role == "implementer" and not (view.pane.attached or seat.name in facts.asking)
+                seat.has_unsubmitted_work
+                and seat.role == "implementer"
+                and not (view.pane.attached or seat.name in facts.asking)
             )
             forgotten = forgotten and not (view.launch.reminded_of and not view.launch.reminder)  # Told at once.
             step = (
@@ -277,7 +283,7 @@ class Recovery:
             step = escalation.due(
                 climbed,
                 stuck=is_stuck,
-                idle_for=verdict.quiet if view.doing == SeatState.IDLE else 0,
+                idle_for=verdict.quiet if view.activity == SeatState.IDLE else 0,
                 stand_in=is_stuck
                 and rig.state == RigState.UP
                 and row is not None
@@ -289,7 +295,7 @@ class Recovery:
         else:
             step = None
         typing = any(message.state == MessageState.TYPED for message in facts.mail.get(seat.name, ()))
-        if step not in (None, EscalationStep.REMIND) and view.sight.box == Box.TEXT and not typing:
+        if step not in (None, EscalationStep.REMIND) and view.screen_state.box == Box.TEXT and not typing:
             step = EscalationStep.ASK  # A human's draft would be lost.
         if (
             step not in (None, EscalationStep.REMIND, EscalationStep.ASK)
@@ -307,13 +313,13 @@ def _excused(facts: SweepSnapshot, view: ObservedSeat, now: float) -> str | None
     seat = view.seat
     if seat.name in facts.queueing:
         return "it waits for a slot for a heavy job"
-    if view.doing == SeatState.WORKING:
+    if view.activity == SeatState.WORKING:
         return None
     if view.is_blocked:
         is_looked_at = view.pane.attached and now - view.pane.touched_at < facts.rigs[seat.rig].rules.stuck_after
         return "" if is_looked_at else None
     reminded = any(message.notice == Notice.REMINDER for message in facts.mail.get(seat.name, ()))
-    if view.doing != SeatState.IDLE or not (seat.name in facts.rows or reminded or facts.deaf(seat)):
+    if view.activity != SeatState.IDLE or not (seat.name in facts.rows or reminded or facts.deaf(seat)):
         return ""
     if seat.name in facts.asking:
         return "it waits for the human's answer"

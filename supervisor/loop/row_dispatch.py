@@ -57,7 +57,7 @@ def _handing_over(row: Row, seat: Seat) -> Task:
 class RowDispatch:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.guard = workers.guard
+        self.errors = workers.errors
         self.handing: dict[int, str] = {}  # Rows on their way to a seat.
         self.offered: dict[int, str] = {}  # The same, on other hosts.
         self.audited_at: dict[str, float] = {}
@@ -72,7 +72,7 @@ class RowDispatch:
         rows = []
         by_name = {seat.name: seat for seat in seats}
         for row in context.store.rows.open(rig.name):
-            with self.guard(context, f"looking after {key(row)}", rig):
+            with self.errors(context, f"looking after {key(row)}", rig):
                 row = wakeups.reclaim(context.store, rig, wakeups.wake(context.store, row, time.time()), by_name)
             rows.append(row)
         return rows
@@ -137,7 +137,7 @@ class RowDispatch:
         self.watch_trunk(rig)
         flying = overlaps.in_flight(rows)
         job = f"conflicts in {rig.name}"
-        if len(flying) > 1 and not all(row.scope for row in flying) and job not in self.workers.held():
+        if len(flying) > 1 and not all(row.scope for row in flying) and job not in self.workers.busy():
             stamps = [locate.stamp(Path(rig.repo), f"refs/heads/{row.branch}") for row in flying]
             task = Task("looking for conflicts", rig)
             if task.failure or stamps != self.compared.get(rig.name):
@@ -152,7 +152,7 @@ class RowDispatch:
         job = f"trunk of {rig.name}"
         stamp = locate.stamp(repo, ref)
         task = Task("looking for a renamed trunk", rig)
-        if (task.failure or stamp != self.trunk_stamps.get(rig.name)) and job not in self.workers.held():
+        if (task.failure or stamp != self.trunk_stamps.get(rig.name)) and job not in self.workers.busy():
             self.trunk_stamps[rig.name] = stamp
             if not locate.has_ref_file(repo, ref) and (repo / ".git").exists():
                 self.workers.start([job], partial(branch_renames.follow, name=rig.name), task)
@@ -210,10 +210,10 @@ class RowDispatch:
         held: set[str],
     ) -> str | None:
         """Say why a resting seat cannot take a row now, from its screen and its workers as well as from the store."""
-        if seat.name in held or seat.adrift or not (view or seat.state == SeatState.ASLEEP or not context.has(seat)):
+        if seat.name in held or seat.evicted or not (view or seat.state == SeatState.ASLEEP or not context.runs(seat)):
             return "is being prepared"
         if view and not view.at_rest:
-            return availability.HAS_UNSENT_TEXT if view.doing == SeatState.IDLE else "is redrawing its screen"
+            return availability.HAS_UNSENT_TEXT if view.activity == SeatState.IDLE else "is redrawing its screen"
         if view and view.attended and not seat.focus.blank:
             return "is being talked to"  # A row would take its conversation away.
         # The view has the seat as this sweep has just found it.
@@ -239,7 +239,7 @@ class RowDispatch:
         def job(context: Context) -> None:
             try:
                 chosen = decider.choose_seat(context, context.rig(row.rig), row, [seat, *others]) if others else seat
-                if chosen is seat and context.has(seat):
+                if chosen is seat and context.runs(seat):
                     assign.hand_over(context, row, seat, self.workers.running)
                 elif chosen is seat:
                     assign.offer(context, row, seat)
@@ -263,7 +263,7 @@ class RowDispatch:
         for seat in seats:
             view = views.get(seat.name)
             if view:
-                resting = view.doing in (SeatState.IDLE, SeatState.LIMITED) and not view.sight.working
+                resting = view.activity in (SeatState.IDLE, SeatState.LIMITED) and not view.screen_state.working
                 resting = resting or (view.is_blocked and view.launch.ready_at is None)  # It has had no turn.
             else:
                 resting = not seat.launch and (seat.checkout is not None or seat.state == SeatState.ASLEEP)
@@ -308,8 +308,8 @@ def without_promised(
 
 def _is_given_up_on(view: ObservedSeat) -> bool:
     """Every step has been tried on it, and a relaunch would lose nothing of the user's."""
-    is_stuck = view.seat.state == SeatState.STUCK and escalation.at_top(view.seat.ladder)
-    return is_stuck and view.sight.box != Box.TEXT and not view.attended
+    is_stuck = view.seat.state == SeatState.STUCK and escalation.at_top(view.seat.escalation)
+    return is_stuck and view.screen_state.box != Box.TEXT and not view.attended
 
 
 def _withdraw(context: Context, row: Row) -> Row:
@@ -351,7 +351,7 @@ def _diagnose(context: Context, row: Row, error: Exception) -> str:
 def set_aside(workers: Workers, context: Context, row: Row, error: Exception, first_pause: float) -> None:
     """Only the row rests. Its seat, or the repository, is free for the next one."""
     if not isinstance(error, InTheWay | Interrupted):
-        workers.guard.report(key(row), error)
+        workers.errors.report(key(row), error)
     _record_trouble(context, row, error)
     if isinstance(error, InTheWay | Interrupted):  # These pass by themselves, and cost little to look at again.
         workers.rest(key(row))

@@ -25,7 +25,7 @@ class Sandboxes:
         self.looked_at = time.monotonic()
         for seat in (seat for seat in seats if seat.spec.sandbox and seat.launch):
             key = f"sandbox of {seat.name}"
-            with self.workers.guard(context, "looking at its sandbox", seat):
+            with self.workers.errors(context, "looking at its sandbox", seat):
                 if key not in held and sandbox.is_behind(context, rigs[seat.rig], seat):
                     self.workers.start(
                         [key], partial(sandbox.catch_up, seat=seat), Task("keeping its sandbox in step", seat)

@@ -28,7 +28,7 @@ WAITING = (SeatState.ASLEEP, SeatState.LIMITED)  # These need no process.
 class SeatLifecycle:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.guard = workers.guard
+        self.errors = workers.errors
         self.watcher = Watcher()
         self.lookout = hook_check.HookCheck()
         self.panes: dict[str, Pane] = {}  # By seat, as last listed.
@@ -73,7 +73,7 @@ class SeatLifecycle:
         alive = {seat.name for seat, _, _ in running}
         views = {}
         for seat in seats:
-            with self.guard(context, "watching it", seat):
+            with self.errors(context, "watching it", seat):
                 if seat.name in seen:
                     views[seat.name] = view = self.watcher.judge(context, seen[seat.name], assess)
                     job = self._for_running(context, facts, view)
@@ -164,13 +164,13 @@ class SeatLifecycle:
         panes: Sequence[Pane],
     ) -> Callable[[Context], object] | None:
         name = seat.name
-        if live and not pane and stopping.out_of_reach(live, panes) and seat.wanted == DesiredState.UP:
+        if live and not pane and stopping.runs_under_lost_server(live, panes) and seat.wanted == DesiredState.UP:
             self._unknown(context, seat, f"its process ({live.pid}) still runs, but its tmux server cannot be reached")
             return None
         if seat.wanted != DesiredState.UP and (live or pane or seat.state != SeatState.STOPPED):
             return partial(stopping.stop, name=name, pane=pane, view=None)
         if seat.wanted == DesiredState.GONE:
-            return None if context.store.rows.held_by(name) else partial(stopping.remove, name=name)
+            return None if context.store.rows.owned_by(name) else partial(stopping.remove, name=name)
         if seat.wanted == DesiredState.DOWN:
             set_state(context.store, seat, seat.state, seat.reason, reason_code=seat.reason_code)
             return None
@@ -184,7 +184,7 @@ class SeatLifecycle:
             context.store.seats.update(seat, relaunch=LaunchCause.WOKEN)
         if time.time() >= seat.not_before and not (seat.state == SeatState.LIMITED and seat.limit.until):
             return lambda context: launch.start(
-                context, name, self._still_up(context, name), provision.prepare if context.is_shared else None
+                context, name, self._still_up(context, name), provision.prepare_launch if context.is_shared else None
             )
         return None
 
@@ -202,7 +202,7 @@ class SeatLifecycle:
             context.tmux.label(changed)
 
     def _unknown(self, context: Context, seat: Seat, reason: str) -> None:
-        if (seat.state, seat.reason, seat.checked) != (SeatState.UNKNOWN, reason, True):
+        if (seat.state, seat.reason, seat.reconciled) != (SeatState.UNKNOWN, reason, True):
             set_state(context.store, seat, SeatState.UNKNOWN, reason)
 
 
@@ -213,4 +213,4 @@ def _to_start(seat: Seat) -> bool:
 def _settled(seat: Seat) -> bool:
     """Nothing runs, and nothing should until the human says so."""
     rests = (seat.wanted, seat.state) in ((DesiredState.DOWN, SeatState.STOPPED), (DesiredState.UP, SeatState.FAILED))
-    return rests and seat.checked and not seat.launch
+    return rests and seat.reconciled and not seat.launch

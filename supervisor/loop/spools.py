@@ -9,7 +9,7 @@ from supervisor.loop import seat_requests
 from supervisor.model.seats import Seat
 from supervisor.seats import hooks
 from supervisor.seats.failures import Task
-from supervisor.workers import Workers, at_once
+from supervisor.workers import Workers, in_one_transaction
 
 
 def read(context: Context, workers: Workers, seats: Sequence[Seat]) -> bool:
@@ -17,7 +17,7 @@ def read(context: Context, workers: Workers, seats: Sequence[Seat]) -> bool:
     reports = []
     asked = []
     for seat in seats:
-        with workers.guard(context, "listing its reports", seat):
+        with workers.errors(context, "listing its reports", seat):
             items = spool.items(context.home.spool(seat.name))
             told = [item for item in items if item.kind != "call"]
             if told:
@@ -34,13 +34,15 @@ def read(context: Context, workers: Workers, seats: Sequence[Seat]) -> bool:
 
 def _apply(context: Context, workers: Workers, reports: list[tuple[Seat, list[spool.Item]]]) -> None:
     """One of each seat's to a commit, so that a crash leaves no more than one to be applied twice."""
-    while at_once(context.store, [partial(hooks.take_in, context.store, seat, items[0]) for seat, items in reports]):
+    while in_one_transaction(
+        context.store, [partial(hooks.apply_report, context.store, seat, items[0]) for seat, items in reports]
+    ):
         applied = reports
         reports = []
         for seat, (first, *rest) in applied:
-            with workers.guard(context, "removing its reports", seat):
+            with workers.errors(context, "removing its reports", seat):
                 first.path.unlink(missing_ok=True)
                 reports += [(seat, rest)] if rest else []
     for seat, items in reports:
-        with workers.guard(context, "reading its reports", seat):
+        with workers.errors(context, "reading its reports", seat):
             hooks.drain(context.store, seat, items)

@@ -49,7 +49,7 @@ class StoreBackups:
         if not self.workers.jobs and all(rig.state == RigState.DOWN for rig in context.store.rigs.all()):
             # After `rig down`, people copy the file or copy a backup over it. A log beside it would spoil either.
             database.empty_log()
-        if time.monotonic() < self.due or JOB in self.workers.held():
+        if time.monotonic() < self.due or JOB in self.workers.busy():
             return
         self.rang = False
         rigs = sorted(context.store.rigs.all(), key=lambda rig: rig.state == RigState.DOWN)

@@ -44,7 +44,7 @@ WHOLE = "the supervisor's pass"
 class Sweep:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.guard = workers.guard
+        self.errors = workers.errors
         self.seating = SeatLifecycle(workers)
         self.routing = RowDispatch(workers)
         self.care = Recovery(workers)
@@ -69,7 +69,7 @@ class Sweep:
             raise
         except Exception as error:  # noqa: BLE001
             rigs = context.store.rigs.all()
-            self.guard.fail(context.store, Task(WHOLE, _first_running(rigs)), error)
+            self.errors.fail(context.store, Task(WHOLE, _first_running(rigs)), error)
             self._tell_of_failures(context, rigs)
             return intervals.IDLE
 
@@ -82,13 +82,13 @@ class Sweep:
             asked = [ask for ask in store.asks.standing(rig.name) if ask.kind == AskKind.ERROR]
             asks.sync_standing(store, asked, list(retries.concerns(rig, teams[rig.name], time.time())))
         by_name = {rig.name: rig for rig in running}
-        self.notifying.sweep(context, by_name, teams, self.hosting.cluster, set(self.workers.held()))
+        self.notifying.sweep(context, by_name, teams, self.hosting.cluster, set(self.workers.busy()))
 
     def _make_pass(self, context: Context) -> float:
         store = context.store
         began = time.thread_time()
         self.workers.notice_user(store)
-        held = set(self.workers.held())
+        held = set(self.workers.busy())
         rigs = self.hosting.begin(context)
         seats = store.seats.here()
         newer = {seat.rig for seat in seats} - {rig.name for rig in rigs}
@@ -99,7 +99,7 @@ class Sweep:
         facts = self.gather(context, rigs)
         anyone = _first_running(rigs)
         if context.is_shared:
-            with self.guard(context, f"keeping up with the other hosts on {context.host}", anyone):
+            with self.errors(context, f"keeping up with the other hosts on {context.host}", anyone):
                 self.hosting.sweep(context, rigs, seats, held)
         views = self.seating.sweep(context, facts, seats, held, partial(self.care.assess, facts))
         self.inspect(facts, views, held)
@@ -110,26 +110,26 @@ class Sweep:
             what = f"supervising it on {context.host}" if context.host else "supervising it"
             if what in rig.failures:
                 self._tell_of_failures(context, [rig])
-            with self.guard(context, what, rig):
+            with self.errors(context, what, rig):
                 if context.leads(rig):
                     self.route(context, rig, teams[rig.name], views, facts, held)
                 elif teams[rig.name] and context.has_clone(rig):
                     self._attend(context, rig, teams[rig.name], views, facts, held)
         if context.is_shared:
-            with self.guard(context, f"showing the screens of {context.host}", anyone):
+            with self.errors(context, f"showing the screens of {context.host}", anyone):
                 self.hosting.show(context, views)
-        with self.guard(context, "typing", anyone):
+        with self.errors(context, "typing", anyone):
             self.keyboards.sweep(context, [view for name, view in views.items() if name not in held], facts)
         for view in views.values():
-            with self.guard(context, "reading its logs", view.seat):
+            with self.errors(context, "reading its logs", view.seat):
                 self._read_logs(context, view)
-        with self.guard(context, "looking for news to send", anyone):
+        with self.errors(context, "looking for news to send", anyone):
             self.notifying.sweep(context, facts.rigs, teams, self.hosting.cluster, held)
-        with self.guard(context, "writing the status lines", anyone):
+        with self.errors(context, "writing the status lines", anyone):
             self.seating.label(context, facts, here)
         if Task(WHOLE, anyone).failure:
             clear(store, Task(WHOLE, anyone))
-        if not (held or self.workers.held()):
+        if not (held or self.workers.busy()):
             self.doze.consider(context, here, self.seating.panes)
         return intervals.pause(context, here, views, time.thread_time() - began)
 
@@ -149,7 +149,7 @@ class Sweep:
         for name, view in views.items():
             task = Task("looking at what its turn did", view.seat)
             is_new = task.failure or view.launch.prompt_at > self.inspected.get(name, 0)
-            is_due = is_new and view.doing == SeatState.IDLE and facts.rigs[view.seat.rig].rules.guard.on
+            is_due = is_new and view.activity == SeatState.IDLE and facts.rigs[view.seat.rig].rules.guard.on
             if not is_due or name in held:
                 continue
             if self.workers.start([name], partial(guard_audit.run, seat=view.seat, launch=view.launch), task):
@@ -164,14 +164,14 @@ class Sweep:
         self.recording.look(context, view)
         path = context.home.transcript(view.seat.name)
         key = f"transcript of {view.seat.name}"
-        if transcript.needs_rotating(path) and key not in self.workers.held():
+        if transcript.needs_rotating(path) and key not in self.workers.busy():
             self.workers.start([key], partial(self._archive, view=view), Task("archiving its transcript", view.seat))
 
     def _archive(self, context: Context, view: ObservedSeat) -> None:
         path = context.home.transcript(view.seat.name)
-        with self.guard.logging(f"record of {view.seat.name}"):
+        with self.errors.logging(f"record of {view.seat.name}"):
             recording.catch_up(context, view.seat)  # It reads only the raw file.
-        scribe = transcript.scribe(context.home, view.seat.name)
+        scribe = transcript.write_pipe_script(context.home, view.seat.name)
         transcript.rotate(path, context.home.secrets, partial(context.tmux.pipe, view.pane, scribe))
 
     def gather(self, context: Context, known: Sequence[Rig]) -> SweepSnapshot:
@@ -182,7 +182,7 @@ class Sweep:
         for message in store.messages.pending():
             mail.setdefault(message.seat, []).append(message)
         open_asks = store.asks.open()
-        holders = store.rows.holders(context.host if context.is_shared else None)
+        holders = store.rows.by_owner(context.host if context.is_shared else None)
         questions.pass_to_user(store, {rig.name: rig for rig in known if context.leads(rig)}, open_asks)
         asked = {(ask.seat, ask.row_id) for ask in open_asks if ask.kind.traits.seat_waits}
         asking = frozenset(
@@ -223,11 +223,13 @@ class Sweep:
         held: set[str],
     ) -> None:
         typing = {name for name, queue in facts.mail.items() if any(m.state == MessageState.TYPED for m in queue)}
-        free = [seat for seat in seats if context.has(seat) and seat.name not in typing and seat.name not in facts.rows]
+        free = [
+            seat for seat in seats if context.runs(seat) and seat.name not in typing and seat.name not in facts.rows
+        ]
         self.routing.tidy(rig, free, views, held)
 
     def screen(self, context: Context, views: Mapping[str, ObservedSeat], name: str) -> str:
-        far = context.store.glimpses.get(name) if context.is_shared and name not in views else None
+        far = context.store.remote_screens.get(name) if context.is_shared and name not in views else None
         return last_lines(views[name].screen if name in views else far.screen if far else "")
 
     def route(
@@ -256,7 +258,7 @@ class Sweep:
         def step(what: str) -> Iterator[None]:
             """Each by itself, so that one that fails skips no other."""
             unfinished.add(what)
-            with self.guard(context, what, rig):
+            with self.errors(context, what, rig):
                 yield
                 unfinished.remove(what)
 

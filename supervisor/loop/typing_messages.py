@@ -8,35 +8,37 @@ from supervisor.loop.recovery import SweepSnapshot
 from supervisor.model.seats import SeatState
 from supervisor.rules import dialog_menus
 from supervisor.seats import delivery
-from supervisor.seats.dialogs import Answerer
+from supervisor.seats.dialogs import DialogAnswerer
 from supervisor.seats.observe import ObservedSeat
-from supervisor.workers import Workers, at_once
+from supervisor.workers import Workers, in_one_transaction
 
 
 class MessageTyping:
     def __init__(self, workers: Workers) -> None:
-        self.guard = workers.guard
-        self.answerers: dict[str, Answerer] = {}  # By launch.
+        self.errors = workers.errors
+        self.answerers: dict[str, DialogAnswerer] = {}  # By launch.
 
     def sweep(self, context: Context, views: Sequence[ObservedSeat], facts: SweepSnapshot) -> None:
         agents = {view.seat.name: view for view in views if view.seat.is_agent}
-        ready = [view for name, view in agents.items() if name in facts.mail and view.doing == SeatState.IDLE]
-        strokes = at_once(context.store, [partial(_next_stroke, context, view, facts) for view in ready]) or []
+        ready = [view for name, view in agents.items() if name in facts.mail and view.activity == SeatState.IDLE]
+        strokes = (
+            in_one_transaction(context.store, [partial(_next_stroke, context, view, facts) for view in ready]) or []
+        )
         for view in ready if strokes else ():
             del agents[view.seat.name]
         earlier = self.answerers
         self.answerers = {}
         for view in agents.values():
-            with self.guard(context, "typing into it", view.seat):
-                dialog = dialog_menus.recognise(view.screen, view.sight, view.runtime.dialogs)
+            with self.errors(context, "typing into it", view.seat):
+                dialog = dialog_menus.recognise(view.screen, view.screen_state, view.runtime.dialogs)
                 if dialog:
-                    answerer = earlier.get(view.launch.id) or Answerer()
+                    answerer = earlier.get(view.launch.id) or DialogAnswerer()
                     self.answerers[view.launch.id] = answerer
                     strokes.append(answerer.next_stroke(context, view, dialog))
                 else:
                     strokes.append(_next_stroke(context, view, facts))
         if any(strokes):
-            delivery.strike(context, [stroke for stroke in strokes if stroke])
+            delivery.send_keys(context, [stroke for stroke in strokes if stroke])
 
 
 def _next_stroke(context: Context, view: ObservedSeat, facts: SweepSnapshot) -> delivery.Stroke | None:

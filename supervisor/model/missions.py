@@ -35,10 +35,10 @@ class MissionBranch(NamedTuple):
     name: str
     state: BranchState = BranchState.UNCUT
     ours: bool = False  # rig made it, so `rig gc` may remove it.
-    whole: int | None = None  # The latest row for the whole.
+    final_row: int | None = None  # The latest row for the whole.
     followed_at: float = 0  # It has what the trunk had then.
     gathered_at: float = 0  # When the whole last took in its work, or the user said to land it as it is.
-    trouble: str = ""
+    last_error: str = ""
     id: int = 0
 
 
@@ -48,7 +48,7 @@ class MissionBranchChanges(TypedDict, total=False):
     name: str
     state: BranchState
     ours: bool
-    whole: int | None
+    final_row: int | None
     followed_at: float
     gathered_at: float
-    trouble: str
+    last_error: str

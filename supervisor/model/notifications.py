@@ -13,7 +13,7 @@ class Notification(NamedTuple):
     until: float = 0  # When it is stale and its cause can come again; 0 is never.
     next_at: float | None = None  # None once it is sent, stale or given up on.
     tries: int = 0
-    trouble: str = ""
+    last_error: str = ""
     id: int = 0
 
 
@@ -22,4 +22,4 @@ class NotificationChanges(TypedDict, total=False):
 
     next_at: float | None
     tries: int
-    trouble: str
+    last_error: str

@@ -86,17 +86,17 @@ class Rig(NamedTuple):
     source: Source
     port: int  # The first of the landing worktree's ten.
     created_at: float
-    served: dict[str, float] = {}  # When a row of each stage and priority was last started.
-    red: dict[str, BrokenTrunk] = {}  # By branch.
+    last_started_at: dict[str, float] = {}  # When a row of each stage and priority was last started.
+    broken_trunks: dict[str, BrokenTrunk] = {}  # By branch.
     approvals: tuple[StandingApproval, ...] = ()
     kind: RigKind = RigKind.TEAM
     delegated: Delegation = Delegation()
     origin: str = ""  # These three are for a shared store: the host of the latest `rig up`,
     leader: str = ""  # the one that dispatches and lands,
     clones: dict[str, str] = {}  # and each one's repository.
-    checked: TrunkCheck = TrunkCheck()
+    trunk_check: TrunkCheck = TrunkCheck()
     standing_rules: tuple[StandingRule, ...] = ()
-    excused: tuple[str, ...] = ()  # Tests that fail on the trunk, and that the user has accepted.
+    excused_tests: tuple[str, ...] = ()  # Tests that fail on the trunk, and that the user has accepted.
     failures: dict[str, Failure] = {}  # By what was being done.
 
 
@@ -107,14 +107,14 @@ class RigChanges(TypedDict, total=False):
     state: RigState
     rules: RigSettings
     source: Source
-    served: dict[str, float]
-    red: dict[str, BrokenTrunk]
+    last_started_at: dict[str, float]
+    broken_trunks: dict[str, BrokenTrunk]
     approvals: tuple[StandingApproval, ...]
     delegated: Delegation
     origin: str
     leader: str
     clones: dict[str, str]
-    checked: TrunkCheck
+    trunk_check: TrunkCheck
     standing_rules: tuple[StandingRule, ...]
-    excused: tuple[str, ...]
+    excused_tests: tuple[str, ...]
     failures: dict[str, Failure]

@@ -79,8 +79,8 @@ class Room(NamedTuple):
     research: bool = False  # The next message goes with the research brief.
     step: CouncilStep = CouncilStep()
     outcomes: tuple[str, ...] = ()
-    told: int = 0  # These two are the operator's: the last ask that it was told of,
-    summed_at: float = 0  # and its last daily summary.
+    last_ask_reported: int = 0  # These two are the operator's: the last ask that it was told of,
+    summarized_at: float = 0  # and its last daily summary.
 
 
 class RoomChanges(TypedDict, total=False):
@@ -98,5 +98,5 @@ class RoomChanges(TypedDict, total=False):
     research: bool
     step: CouncilStep
     outcomes: tuple[str, ...]
-    told: int
-    summed_at: float
+    last_ask_reported: int
+    summarized_at: float

@@ -22,7 +22,7 @@ class Part(StrEnum):
     TASK = "task"  # It is cut from that branch, and lands there.
     CATCH_UP = "catch-up"  # The same, and its work is to merge the trunk.
     DELIVERED = "delivered"  # It was one of those, and the whole has brought it to the trunk.
-    WHOLE = "whole"  # It takes that branch to the trunk.
+    FINAL = "whole"  # It takes that branch to the trunk.
 
 
 class Priority(StrEnum):

@@ -17,9 +17,9 @@ class Schedule(NamedTuple):
     next_at: float | None = None
     cursor: int = 0
     fired_at: float | None = None
-    made: int | None = None  # The latest message or row.
+    last_created: int | None = None  # The latest message or row.
     unattended: int = 0
-    trouble: str = ""
+    last_error: str = ""
     id: int = 0
 
 
@@ -29,6 +29,6 @@ class ScheduleChanges(TypedDict, total=False):
     next_at: float | None
     cursor: int
     fired_at: float | None
-    made: int | None
+    last_created: int | None
     unattended: int
-    trouble: str
+    last_error: str

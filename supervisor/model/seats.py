@@ -180,7 +180,7 @@ class Seat(NamedTuple):
     reason: str = "waiting for the supervisor"
     reason_code: ReasonCode = ReasonCode.NONE
     since: float = 0
-    checked: bool = False  # The supervisor has looked at it since it was last asked for.
+    reconciled: bool = False  # The supervisor has looked at it since it was last asked for.
     conversation: str | None = None
     launch: str | None = None  # The live one.
     relaunch: LaunchCause | None = None  # Why the next launch was asked for, until it starts.
@@ -189,17 +189,17 @@ class Seat(NamedTuple):
     forgiven_at: float = 0  # Earlier crashes no longer count.
     checkout: int | None = None  # The row that the worktree was last set for.
     detached: bool = False  # On that row's commit, rather than its branch.
-    loose: bool = False  # The worktree holds work that belongs to no row.
+    has_unsubmitted_work: bool = False  # The worktree holds work that belongs to no row.
     human_at: float = 0  # The human's latest prompt.
     rested_at: float = 0  # The start of its idle spell, which only a turn ends.
     refreshed_at: float = 0  # Its latest relaunch for being idle.
     note: str = ""  # The hand-over note that its conversation began with.
-    ladder: Escalation = Escalation()
+    escalation: Escalation = Escalation()
     limit: Limit = Limit()
     relay: Relay = Relay()
-    gauge: ContextUsage = ContextUsage()
+    usage: ContextUsage = ContextUsage()
     granted: tuple[str, ...] = ()  # Folders that the human has let it write.
-    adrift: bool = False  # It was given up or moved, and its host has yet to see to that.
+    evicted: bool = False  # It was given up or moved, and its host has yet to see to that.
     news: tuple[News, ...] = ()  # Unread.
     focus: Focus = Focus()
     failures: dict[str, Failure] = {}  # By what was being done.
@@ -233,7 +233,7 @@ class SeatChanges(TypedDict, total=False):
     reason: str
     reason_code: ReasonCode
     since: float
-    checked: bool
+    reconciled: bool
     conversation: str | None
     launch: str | None
     relaunch: LaunchCause | None
@@ -242,17 +242,17 @@ class SeatChanges(TypedDict, total=False):
     forgiven_at: float
     checkout: int | None
     detached: bool
-    loose: bool
+    has_unsubmitted_work: bool
     human_at: float
     rested_at: float
     refreshed_at: float
     note: str
-    ladder: Escalation
+    escalation: Escalation
     limit: Limit
     relay: Relay
-    gauge: ContextUsage
+    usage: ContextUsage
     granted: tuple[str, ...]
-    adrift: bool
+    evicted: bool
     news: tuple[News, ...]
     focus: Focus
     failures: dict[str, Failure]

@@ -38,7 +38,7 @@ def ask(
     question = Ask(rig.name, AskKind.QUESTION, text, seat=seat.name, options=choices)
     if assumption is not None:
         return payloads.ask(_assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
-    if not store.rows.held_by(seat.name):
+    if not store.rows.owned_by(seat.name):
         from supervisor.work import adopting
 
         adopting.adopt(session.context, rig, seat)
@@ -56,7 +56,7 @@ def ask(
 def _row_in_question(session: Session, seat: Seat) -> int | None:
     """Find the row that it holds, or else the one that it has let go of in this turn."""
     store = session.store
-    row = store.rows.held_by(seat.name) or store.rows.get(session.context.seat(seat.name).checkout)
+    row = store.rows.owned_by(seat.name) or store.rows.get(session.context.seat(seat.name).checkout)
     return row.id if row and not row.finished else None
 
 

@@ -33,7 +33,7 @@ def shown(session: Session, rig: str | None) -> list[Rig]:
 def _open_rows(session: Session, rig: Rig) -> list[Row]:
     """Those that have been begun are never left out."""
     store = session.store
-    rows = [*store.rows.locked(rig.name), *store.rows.page(rig.name, None, None, False, MOST_ROWS)]
+    rows = [*store.rows.claiming_scope(rig.name), *store.rows.page(rig.name, None, None, False, MOST_ROWS)]
     return list({row.id: row for row in rows}.values())
 
 
@@ -41,7 +41,7 @@ def _open_rows(session: Session, rig: Rig) -> list[Row]:
 def glance(session: Session, rig: str | None = None) -> Data:
     store = session.store
     midnight = start_of_day(time.time())
-    held = session.store.rows.holders()
+    held = session.store.rows.by_owner()
     teams = []
     for one in shown(session, rig):
         spent = store.usage.totals(one.name, "rig", midnight).get(one.name)
@@ -50,7 +50,7 @@ def glance(session: Session, rig: str | None = None) -> Data:
             "tokens_today": spent and spent.input + spent.output,
             "cost_today": spent and spent.cost,
             "budget": one.rules.per_day._asdict(),
-            "red": list(one.red),
+            "red": list(one.broken_trunks),
             "stale": session.context.has_clone(one) and not os.path.exists(os.path.join(one.repo, ".git")),
         }
         teams.append(rigs.ps(session, one.name)[0] | today)

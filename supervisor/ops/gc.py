@@ -70,17 +70,17 @@ def _in_use(session: Session, rig: Rig, path: Path) -> bool:
     """A stopped seat's worktree is made again when it is launched, and the landing one when it is needed."""
     if path == session.home.landing(rig.name):
         return session.context.rig(rig.name).state != RigState.DOWN
-    if any(path == session.home.by_hand(row.rig, row.id) for row in session.store.rows.by_hand()):
+    if any(path == session.home.by_hand(row.rig, row.id) for row in session.store.rows.owned_by_user()):
         return True
     seat = session.store.seats.get(f"{path.name}@{rig.name}")
-    return bool(seat and (seat.wanted != DesiredState.DOWN or seat.launch or session.store.rows.held_by(seat.name)))
+    return bool(seat and (seat.wanted != DesiredState.DOWN or seat.launch or session.store.rows.owned_by(seat.name)))
 
 
 def _worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
     def remove(tree: Worktree) -> None:
         number = tree.path.name.removeprefix("row_")
         if number.isdecimal() and (row := session.store.rows.get(int(number))):  # A seat's was, when it stopped.
-            workspace.tear_down(session.context, rig, workspace.by_hand(session.context, rig, row))
+            workspace.tear_down(session.context, rig, workspace.user_as_seat(session.context, rig, row))
         with session.store.transaction():  # So that no `rig up` comes in between.
             if _in_use(session, rig, tree.path):
                 raise RigError("it has just come back into use")
@@ -171,7 +171,7 @@ def _missions(session: Session, rig: Rig) -> Iterator[Candidate]:
     for name, branch in {branch.name: branch for branch in store.mission_branches.all(rig.name)}.items():
         ref = f"refs/heads/{name}"
         commit = git.commit(ref)
-        whole = store.rows.get(branch.whole)
+        whole = store.rows.get(branch.final_row)
         if branch.ours and name not in needed and commit and whole:
             yield Candidate("branch", name, partial(objection, name, commit, whole), partial(git.drop_ref, ref, commit))
 

@@ -85,7 +85,7 @@ def ask(session: Session, folder: str, reason: str) -> Data:
             return payloads.ask(same[0])
         if len(mine) >= asks.MAX_OPEN:
             raise RigError(f"You already have {len(mine)} asks open. End your turn and wait for the answers.")
-        row = store.rows.held_by(seat.name)
+        row = store.rows.owned_by(seat.name)
         text = f"{seat.name} asks to write in {path}, because: {reason}"
         question = Ask(
             rig.name, AskKind.FOLDER, text, seat=seat.name, row_id=row.id if row else None, subject=str(path)

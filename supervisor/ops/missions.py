@@ -31,7 +31,7 @@ def _standing(store: Store, rig: Rig, name: str) -> Data:
     shown: Data = {"branch": None, "witness": None}
     if branch:
         text = _where(store, rig, branch)
-        shown["branch"] = {"name": branch.name, "state": branch.state, "row": branch.whole, "text": text}
+        shown["branch"] = {"name": branch.name, "state": branch.state, "row": branch.final_row, "text": text}
     if proof:
         shown["witness"] = {
             "row": proof.row_id,
@@ -46,7 +46,7 @@ def _standing(store: Store, rig: Rig, name: str) -> Data:
 
 def _where(store: Store, rig: Rig, branch: MissionBranch) -> str:
     trunk = rig.rules.trunk
-    whole = store.rows.get(branch.whole)
+    whole = store.rows.get(branch.final_row)
     if branch.state == BranchState.LANDED or (whole and whole.state == RowState.DONE and whole.landing.merged):
         return f"built on {branch.name}, and landed on {trunk}" + (f" as row {whole.id}" if whole else "")
     count = store.rows.count_on_branch(rig.name, branch.mission)

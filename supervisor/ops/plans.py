@@ -129,7 +129,7 @@ def _rig_gaps(session: Session, rig: Rig, branch: str | None) -> Iterator[str]:
     is_known = any(one.name == branch for one in session.store.mission_branches.open(rig.name))
     if branch and not is_known and session.context.has_clone(rig) and Git(rig.repo).commit(rig.rules.tip_of(branch)):
         yield f"The branch {rig.rules.onto(branch)} exists, so what it already has will land with the mission."
-    if not rig.rules.check and (rig.rules.untested or rig.checked.waived):
+    if not rig.rules.check and (rig.rules.untested or rig.trunk_check.waived):
         yield "The rig has no check, so rows will land untested."
     elif not rig.rules.check:
         yield "The rig has no check, so you will be asked before a row without tests lands."

@@ -42,10 +42,16 @@ def _view(session: Session, row: Row, proof: Proof, is_void: bool = False) -> Da
 def list_proofs(session: Session, number: int | None, rig: str | None) -> list[Data]:
     """One row's, which for a seat is by default its own; else those of every open row."""
     store = session.store
-    held = store.rows.held_by(session.actor) if session.caller and number is None else None
+    held = store.rows.owned_by(session.actor) if session.caller and number is None else None
     if held and rig and rig != held.rig:
         held = None
-    rows = [find(store, number)] if number is not None else [held] if held else store.rows.locked(session.rig(rig).name)
+    rows = (
+        [find(store, number)]
+        if number is not None
+        else [held]
+        if held
+        else store.rows.claiming_scope(session.rig(rig).name)
+    )
     shown = []
     for row in rows:
         given = store.proofs.of(row.id)

@@ -117,7 +117,7 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
             )
             branch = free_branch(git, row)
             git.make_branch(branch, head)
-            row = store.rows.update(row, branch=branch, scope_claim=store.rows.highest_lock(found.name) + 1)
+            row = store.rows.update(row, branch=branch, scope_claim=store.rows.highest_scope_claim(found.name) + 1)
             store.log("pr.watched", row, session.actor, number=number, url=sight.url)
     session.context.sharing.publish(found, row)
     session.wake_for(found)

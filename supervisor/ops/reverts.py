@@ -31,8 +31,8 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
             f"rig has not landed row {number}, so there is nothing to revert. To stop it: rig queue cancel {number}"
         )
     why = accept(reason, "reason", limit=MAX_REASON) if reason else "no reason was given"
-    tree = workspace.of(rig, workspace.by_hand(session.context, rig, row._replace(id=0)))
-    with workspace.turn(session.context, workspace.by_hand(session.context, rig, row)):
+    tree = workspace.of(rig, workspace.user_as_seat(session.context, rig, row._replace(id=0)))
+    with workspace.lock(session.context, workspace.user_as_seat(session.context, rig, row)):
         key = f"revert:{number}"
         earlier = store.rows.keyed(rig.name, key)
         if earlier and earlier.state != RowState.CANCELLED:
@@ -81,7 +81,7 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                     SUPERVISOR,
                     branch=branch,
                     authors=(SUPERVISOR,),
-                    scope_claim=store.rows.highest_lock(rig.name) + 1,
+                    scope_claim=store.rows.highest_scope_claim(rig.name) + 1,
                 )
                 made = move(store, made, Move.ADVANCE, SUPERVISOR, head=head, notes=notes)
                 if not session.caller:  # The row's tests go with it, as the user has asked.

@@ -43,7 +43,7 @@ def down(session: Session, rig: str | None = None) -> Data:
             store.log("rig.down", found, session.actor)
         for seat in store.seats.all(found.name):
             if seat.wanted == DesiredState.UP:
-                store.seats.update(seat, wanted=DesiredState.DOWN, checked=False)
+                store.seats.update(seat, wanted=DesiredState.DOWN, reconciled=False)
     return {"name": found.name, "state": RigState.DOWN}
 
 
@@ -76,13 +76,13 @@ def remove(session: Session, rig: str) -> Data:
     store = session.store
     found = session.rig(rig)
     seats = store.seats.all(found.name)
-    if found.state != RigState.DOWN or any(seat.launch or not seat.checked for seat in seats):
+    if found.state != RigState.DOWN or any(seat.launch or not seat.reconciled for seat in seats):
         raise RigError(f"{found.name} is not down. First: rig down {found.name}")
     kept = [item for seat in seats for item in stopping.forget(session.context, seat.name)]
     for path in session.home.landing(found.name).parent.glob("row_*"):
         number = path.name.removeprefix("row_")
         if number.isdecimal() and (row := store.rows.get(int(number))):
-            kept += workspace.dismantle(session.context, found, workspace.by_hand(session.context, found, row))
+            kept += workspace.remove(session.context, found, workspace.user_as_seat(session.context, found, row))
     landing = worktree(session.context, found)
     FreshClone(session.context, found).clear_away()
     if landing.exists():

@@ -18,7 +18,7 @@ def stop(session: Session, seat: str, rig: str | None, remove: bool = False) -> 
         found = session.seat(seat, rig)
         cursor = store.events.newest_id()
         if found.wanted != DesiredState.GONE:
-            store.seats.update(found, wanted=DesiredState.GONE if remove else DesiredState.DOWN, checked=False)
+            store.seats.update(found, wanted=DesiredState.GONE if remove else DesiredState.DOWN, reconciled=False)
             store.log("seat.removing" if remove else "seat.stopping", found, session.actor)
     unsent = [message.id for message in store.messages.pending(found.name) if not message.notice and not message.row_id]
     return {"name": found.name, "rig": found.rig, "cursor": cursor, "unsent": unsent}

@@ -67,7 +67,7 @@ def _behind(session: Session) -> list[Remark]:
     seat = session.caller
     if not seat:
         return []
-    held = store.rows.held_by(seat.name)
+    held = store.rows.owned_by(seat.name)
     if held and seat.role != "lead":
         return []  # It has come upon something else in the course of its work.
     return remarks.heard_by(store, seat) or (store.remarks.of(held.id) if held else [])
@@ -148,7 +148,7 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
 
 
 def _refuse_overlap(session: Session, old: Row, new: Row) -> None:
-    for other in session.store.rows.locked(old.rig):
+    for other in session.store.rows.claiming_scope(old.rig):
         if other.id != old.id and scope.overlap(new.scope, other.scope) and not scope.overlap(old.scope, other.scope):
             advice = f"Wait for that row, or narrow its scope with: rig queue edit {other.id} --scope"
             raise RigError(f"That scope overlaps the one that row {other.id} holds ({listed(other.scope)}). {advice}")

@@ -29,7 +29,7 @@ def _view(schedule: Schedule) -> Data:
         "row": schedule.fields or None,
         "next_at": iso(schedule.next_at),
         "fired_at": iso(schedule.fired_at),
-        "reason": schedule.trouble or None,
+        "reason": schedule.last_error or None,
     }
 
 

@@ -24,12 +24,12 @@ MAX_NOTE = 12_000
 
 
 def describe(session: Session, seats: Sequence[Seat]) -> list[Data]:
-    rows = session.store.rows.holders()
+    rows = session.store.rows.by_owner()
     watched = session.watching()
     pids = {launch.seat: launch.pid for launch in session.store.launches.live()}
     return [
         payloads.seat(seat, rows[seat.name].id if seat.name in rows else None, pids.get(seat.name), watched(seat.host))
-        | {"scratch": str(session.home.scratch(seat.name)) if session.context.has(seat) else None}
+        | {"scratch": str(session.home.scratch(seat.name)) if session.context.runs(seat) else None}
         for seat in seats
     ]
 
@@ -53,13 +53,13 @@ def progress(session: Session, rig: str) -> list[Data]:
         session.wake()
     watched = session.watching()
     return [
-        node | {"pending": pending(seat) and (session.context.has(seat) or watched(seat.host))}
+        node | {"pending": pending(seat) and (session.context.runs(seat) or watched(seat.host))}
         for seat, node in zip(seats, describe(session, seats), strict=True)
     ]
 
 
 def pending(seat: Seat) -> bool:
-    if not seat.checked or seat.wanted == DesiredState.GONE:
+    if not seat.reconciled or seat.wanted == DesiredState.GONE:
         return True
     if seat.wanted == DesiredState.DOWN:
         return seat.state != SeatState.STOPPED
@@ -87,7 +87,7 @@ def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = Fa
             session.actor,
             relaunch=LaunchCause.ASKED,
             fresh=fresh or found.fresh,
-            ladder=Escalation(),
+            escalation=Escalation(),
         )
     session.wake()
     return before
@@ -95,7 +95,7 @@ def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = Fa
 
 @operation(open_to=OpenTo.SEATS)
 def relay(session: Session, seat: str, rig: str | None = None) -> Data:
-    from supervisor.seats.handover import reach
+    from supervisor.seats.handover import set_stage
 
     with session.store.transaction():
         found = session.seat(seat, rig)
@@ -106,7 +106,7 @@ def relay(session: Session, seat: str, rig: str | None = None) -> Data:
                 f"{found.name} is {'stopped' if found.is_agent else 'a terminal'}, so there is nothing to relay."
             )
         if not found.relay.stage:
-            found = reach(
+            found = set_stage(
                 session.store, found, Relay(RelayStage.WANTED, f"{session.actor} asked for it"), session.actor
             )
     session.wake()
@@ -124,7 +124,7 @@ def note(session: Session, seat: str, rig: str | None, text: str) -> Data:
             raise RigError(f"No note for {found.name} is wanted from you now. End your turn.")
         handover.withdraw_request(session.store, found.relay)
         written = Relay(RelayStage.READY, found.relay.why, by=session.actor, text=text)
-        return describe(session, [handover.reach(session.store, found, written, session.actor)])[0]
+        return describe(session, [handover.set_stage(session.store, found, written, session.actor)])[0]
 
 
 def _pane_of(session: Session, seat: Seat) -> "Pane":
@@ -138,7 +138,7 @@ def _pane_of(session: Session, seat: Seat) -> "Pane":
 def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> list[str]:
     """The command that does it. `inside` is the caller's TMUX variable."""
     found = session.seat(seat, rig)
-    if session.context.has(found):
+    if session.context.runs(found):
         return session.context.tmux.attach_command(_pane_of(session, found).seat, inside)
     import shlex
     import shutil
@@ -155,7 +155,7 @@ def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> 
 @operation(open_to=OpenTo.SEATS)
 def capture(session: Session, seat: str, rig: str | None = None) -> Data:
     found = session.seat(seat, rig)
-    if session.context.has(found):
+    if session.context.runs(found):
         shown = clean(session.context.tmux.history(_pane_of(session, found))).rstrip()
     else:
         from supervisor.cluster import screens
@@ -181,7 +181,7 @@ def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
     found = session.seat(seat, rig)
     if not found.is_agent:
         raise RigError(f"{found.name} is a terminal, and is never prompted.")
-    row = session.store.rows.held_by(found.name)
+    row = session.store.rows.owned_by(found.name)
     assignment = session.store.assignments.current(row.id) if row else None
     from supervisor.spec import prompts  # Late, as it loads Jinja.
 

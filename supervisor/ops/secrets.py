@@ -31,7 +31,11 @@ def _changed(session: Session, name: str, what: str) -> Data:
 def _other_hosts(session: Session, name: str) -> list[str]:
     """Each has secrets of its own."""
     return sorted(
-        {seat.host for seat in session.store.seats.all() if name in seat.spec.secrets and not session.context.has(seat)}
+        {
+            seat.host
+            for seat in session.store.seats.all()
+            if name in seat.spec.secrets and not session.context.runs(seat)
+        }
     )
 
 

@@ -62,15 +62,15 @@ def end(session: Session, name: str, rig: str | None, summary: str | None, notes
     store = session.store
     context = session.context
     seat = session.seat(name, rig)
-    if not context.has(seat):
+    if not context.runs(seat):
         raise RigError(f"{seat.name} has its worktree on {seat.host}. Run that there, or: rig seat remove {seat.name}")
     if _in_turn(session, seat):
         raise RigError(f"{seat.name} is in a turn. Wait for it to end: rig wait {seat.name}")
     found = context.rig(seat.rig)
-    row = store.rows.held_by(seat.name)
+    row = store.rows.owned_by(seat.name)
     handed = None
     text = accept(summary or f"Handed in by the user, who ended {seat.name}.", "summary")
-    with workspace.turn(context, seat):
+    with workspace.lock(context, seat):
         seat = context.seat(seat.name)
         tree = workspace.of(found, seat)
         if tree.exists() and (

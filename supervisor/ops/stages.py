@@ -33,7 +33,7 @@ WAYS_OUT = (
 @operation(open_to=OpenTo.SEATS)
 def whoami(session: Session) -> Data:
     seat = session.require_seat("next")
-    row = session.store.rows.held_by(seat.name)
+    row = session.store.rows.owned_by(seat.name)
     assignment = session.store.assignments.current(row.id) if row else None
     if row and row.exit:
         commands = [*VERDICTS, *WAYS_OUT[1:]]
@@ -72,7 +72,7 @@ def done(
     summary, written = contract.split_notes(whole)
     notes = {name: accept(text, name, limit=MAX_SUMMARY) for name, text in (notes or {}).items() if name in ALL_NOTES}
     notes = written | notes
-    if session.caller and number is None and not store.rows.held_by(session.actor):
+    if session.caller and number is None and not store.rows.owned_by(session.actor):
         seat = session.require_seat("done")
         if outcome:
             raise RigError("You hold no row, so there is none to end. Say that to the user, and end your turn.")

@@ -124,7 +124,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
     session.require_of(rig, "Your seat" if seat else f"Row {number}", found.name)
     session.require_clone(found)
     store.database.require_writable()  # Before a worktree is made.
-    if seat and (held := store.rows.held_by(seat.name)):
+    if seat and (held := store.rows.owned_by(seat.name)):
         raise RigError(f"You already hold row {held.id}. Finish it first: rig next")
     if seat and (found.state != RigState.UP or budgets.halt(store, found)):
         raise RigError("The team's work is paused. End your turn.")
@@ -144,14 +144,14 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
             else assign.hand_to_human(context, row)
         )
         if taken and (assignment := store.assignments.current(taken.id)):
-            worktree = (seat or workspace.by_hand(context, found, taken)).worktree
+            worktree = (seat or workspace.user_as_seat(context, found, taken)).worktree
             brief = assignment.brief
             if seat and context.seat(seat.name).focus.next:
                 brief = f"Row {taken.id} is yours. End your turn now: its brief comes in a conversation of its own."
             return payloads.row(taken) | {"brief": brief, "worktree": worktree}
         if number is not None and (now := find(store, number)).stage != row.stage and now.findings:
             raise RigError(f"Row {number} has gone back to {now.stage}. {now.findings}")
-        if seat and context.seat(seat.name).loose:
+        if seat and context.seat(seat.name).has_unsubmitted_work:
             raise RigError("You have work that is not handed in. First: rig done")
     nothing = "There is no row for you to claim" if number is None else f"Row {number} has just been taken"
     raise RigError(f"{nothing}. {'End your turn.' if seat else 'See: rig queue list'}")

@@ -70,7 +70,7 @@ def _share(context: Context, target: Store, name: str | None) -> None:
     own = context.store
     context.store = target
     try:
-        target.settle_on(enrolment.enrol(context, name).name)
+        target.assign_all_to_host(enrolment.enrol(context, name).name)
     finally:
         context.store = own
     for rig in target.rigs.all():

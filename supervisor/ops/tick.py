@@ -29,7 +29,7 @@ def revive(session: Session) -> Data:
     with store.transaction():
         for seat in store.seats.here():
             if seat.launch:
-                store.seats.update(seat, checked=False)
+                store.seats.update(seat, reconciled=False)
     session.wake()
     did = [f"ended the supervisor (process {hung}), which had hung"] * bool(hung) + ["started the supervisor"] * (
         not was
@@ -70,7 +70,7 @@ def _tell(session: Session, name: str, story: list[Event]) -> str | None:
     launched = story[0].data
     types = {event.type for event in story}
     seat = session.store.seats.get(name)
-    if not seat or not session.context.has(seat) or launched["cause"] not in (LaunchCause.IDLE, LaunchCause.RESTART):
+    if not seat or not session.context.runs(seat) or launched["cause"] not in (LaunchCause.IDLE, LaunchCause.RESTART):
         return None
     did = f"relaunched {name}, which was idle" if launched["cause"] == LaunchCause.IDLE else f"restored {name}"
     if seat.state in (SeatState.FAILED, SeatState.STARTING, SeatState.UNKNOWN):

@@ -31,17 +31,24 @@ def inform(store: Store, rig: Rig, seat: Seat) -> None:
     now = time.time()
     teams = {one.name: one for one in store.rigs.all(RigKind.TEAM)}
     news = [
-        ask for ask in store.asks.open() if ask.id > room.told and ask.rig in teams and ask.kind.traits.is_delegable
+        ask
+        for ask in store.asks.open()
+        if ask.id > room.last_ask_reported and ask.rig in teams and ask.kind.traits.is_delegable
     ]
     morning = budget.start_of_day(now) + SUMMARY_AT
-    last = room.summed_at or rig.created_at
+    last = room.summarized_at or rig.created_at
     due = last < morning <= now
     if not (news or due) or room.busy:
         return
     with store.transaction():
         eventful = due and any(_stirred(store, name, last) for name in teams)
         news = news[:TOLD_AT_ONCE]
-        room = rooms.save(store, room, told=max([room.told, *(ask.id for ask in news)]), summed_at=now if due else last)
+        room = rooms.save(
+            store,
+            room,
+            last_ask_reported=max([room.last_ask_reported, *(ask.id for ask in news)]),
+            summarized_at=now if due else last,
+        )
         if news or eventful:
             asks = [{"ask": ask, "mine": may_answer(teams[ask.rig], ask)} for ask in news]
             rooms.call(store, rig, room, seat.name, Purpose.NEWS, asks=asks, summary=eventful)

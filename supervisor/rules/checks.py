@@ -66,12 +66,15 @@ def is_for_agents(run: Run, known: TrunkCheck) -> bool:
 
 def is_untried(rig: Rig) -> bool:
     """Say whether the trunk has yet to be checked with today's commands."""
-    return bool(rig.rules.check) and (rig.checked.check, rig.checked.setup) != (rig.rules.check, rig.rules.setup)
+    return bool(rig.rules.check) and (rig.trunk_check.check, rig.trunk_check.setup) != (
+        rig.rules.check,
+        rig.rules.setup,
+    )
 
 
 def describe(rig: Rig) -> str:
     """Tell the user how the trunk stands with its check."""
-    checked = rig.checked
+    checked = rig.trunk_check
     if not rig.rules.check:
         return ""
     if is_untried(rig):
@@ -80,7 +83,7 @@ def describe(rig: Rig) -> str:
     where = f"{rig.rules.trunk} at {checked.commit[:8]}"
     if not checked.judged:
         return f"The check could not run as it should on {where}."
-    excused = f" You have accepted the failure of {listed(rig.excused, 3)}." if rig.excused else ""
+    excused = f" You have accepted the failure of {listed(rig.excused_tests, 3)}." if rig.excused_tests else ""
     return f"The check {verdict} on {where}, in {age(checked.seconds)}: {_counts(checked)}.{excused}"
 
 

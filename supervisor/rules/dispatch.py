@@ -181,7 +181,7 @@ class Planner:
             return why
         if self.board.promised.get(seat.name, row.id) != row.id:
             return f"is taking row {self.board.promised[seat.name]} back"
-        if seat.loose and self.board.now - seat.since < self.board.rules.stuck_after:
+        if seat.has_unsubmitted_work and self.board.now - seat.since < self.board.rules.stuck_after:
             return "has work of its own to hand in"
         other = on_its_branch(row, seat.name, self.board.seats)
         if other:
@@ -201,12 +201,12 @@ def on_its_branch(row: Row, taker: str, seats: Sequence[Seat]) -> Seat | None:
 
 def _preference(seat: Seat, row: Row) -> tuple[object, ...]:
     """Context counts in quarters, so that seats that are much alike still take turns."""
-    crowded = (seat.gauge.context or 0) // 25
+    crowded = (seat.usage.context or 0) // 25
     return (
         bool(seat.limit.kind),
         seat.name != row.routing.stage_owners.get(row.stage),  # It has the conversation.
         seat.checkout != row.id,
-        seat.loose,
+        seat.has_unsubmitted_work,
         seat.state == SeatState.ASLEEP,
         crowded,
         seat.since,

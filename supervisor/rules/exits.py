@@ -30,12 +30,12 @@ def confirming_stage(row: Row) -> Stage | None:
 
 def is_users_to_end(row: Row) -> bool:
     """Without one of these, a mission would be called off, left behind the trunk or never tried."""
-    return row.part in (Part.WHOLE, Part.CATCH_UP) or row.flow == WITNESS
+    return row.part in (Part.FINAL, Part.CATCH_UP) or row.flow == WITNESS
 
 
 def ending(row: Row) -> str:
     """Say what it does to end the row here."""
-    if row.part == Part.WHOLE:
+    if row.part == Part.FINAL:
         return "call the mission off, so that none of it lands"
     if row.flow == WITNESS:
         return "let the mission go on untried"

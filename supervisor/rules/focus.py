@@ -40,7 +40,7 @@ def becomes_own(seat: Seat, *, by_human: bool) -> bool:
 def after_row(seat: Seat, mail: Sequence[Message], rested_for: float, *, attended: bool) -> Conversation | None:
     """Choose where a seat goes that holds no row. None is where it is."""
     focus = seat.focus
-    if focus.row is None or focus.next or seat.checkout or seat.loose or seat.relay.stage:
+    if focus.row is None or focus.next or seat.checkout or seat.has_unsubmitted_work or seat.relay.stage:
         return None
     if any(message.notice in AFTERWORDS or message.joined or message.pastes for message in mail):
         return None

@@ -94,7 +94,7 @@ def concerns(rig: Rig, stranded: Iterable[Seat]) -> Iterator[Ask]:
     for seat in stranded:
         by_host.setdefault(seat.host, []).append(seat)
     for host, seats in by_host.items():
-        why = "is out of reach" if seats[0].adrift and seats[0].state == SeatState.UNKNOWN else "is to be left"
+        why = "is out of reach" if seats[0].evicted and seats[0].state == SeatState.UNKNOWN else "is to be left"
         names = listed(seat.local_name for seat in seats)
         text = f"The host {host} {why}, and {names} cannot move: there is {no_room(seats[0])}."
         advice = "Bring it back, or make room with `rig host join --capacity N`. See: rig host list"

@@ -20,7 +20,7 @@ def sleepy(seat: Seat, rules: RigSettings, now: float) -> bool:
 
 def crowded(seat: Seat, rules: RigSettings) -> bool:
     """Unknown is not full."""
-    return bool(rules.relay_at) and seat.gauge.context is not None and seat.gauge.context >= rules.relay_at
+    return bool(rules.relay_at) and seat.usage.context is not None and seat.usage.context >= rules.relay_at
 
 
 def relayed_enough(launches: Sequence[Launch]) -> bool:

@@ -76,7 +76,7 @@ def is_stop(row: Row) -> bool:
 def is_whole_to_try(mission: str, rows: Sequence[Row]) -> bool:
     """Say, from the rig's open rows, whether a mission has come to a stop or to its end."""
     unfinished = {row.id for row in rows if not row.finished}
-    own = {row.id: row for row in rows if row.mission == mission and row.id in unfinished and row.part != Part.WHOLE}
+    own = {row.id: row for row in rows if row.mission == mission and row.id in unfinished and row.part != Part.FINAL}
     if any(row.flow == WITNESS for row in own.values()):
         return False
     if any(is_stop(row) and unfinished.isdisjoint(row.after) for row in own.values()):

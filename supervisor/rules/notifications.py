@@ -34,7 +34,7 @@ def due(rig: Rig, asks: Sequence[Ask], seats: Sequence[Seat], now: float) -> Ite
     topics = rig.rules.notify.on
     for ask in asks:
         is_wanted = Topic.ASK in topics or ask.kind.traits.topic in topics
-        if is_wanted and not ask.errand:  # With an errand, the lead still has it.
+        if is_wanted and not ask.message_to_lead:  # With an errand, the lead still has it.
             yield _about_ask(rig, ask)
     if Topic.QUOTA in topics:
         for seat in seats:
@@ -58,7 +58,7 @@ def _about_ask(rig: Rig, ask: Ask) -> Notification:
 
 
 def _about_quotas(rig: Rig, seat: Seat, now: float) -> Iterator[Notification]:
-    for window, (used, resets_at) in seat.gauge.quota.items():
+    for window, (used, resets_at) in seat.usage.quota.items():
         if used >= QUOTA_WARNING and resets_at > now:
             title = f"{rig.name}: a quota is running out"
             text = f"{seat.runtime} has used {used:.0f}% of its {window} quota. It resets in {age(resets_at - now)}."

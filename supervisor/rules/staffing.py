@@ -12,9 +12,9 @@ AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
 
 
 def away(seat: Seat) -> bool:
-    if escalation.at_top(seat.ladder) and seat.state in (SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
+    if escalation.at_top(seat.escalation) and seat.state in (SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
         return True
-    return seat.state in AWAY or seat.wanted != DesiredState.UP or (seat.adrift and seat.state == SeatState.UNKNOWN)
+    return seat.state in AWAY or seat.wanted != DesiredState.UP or (seat.evicted and seat.state == SeatState.UNKNOWN)
 
 
 def leads(seats: Sequence[Seat]) -> list[Seat]:

@@ -72,8 +72,8 @@ def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
 
 def about_branches(rig: Rig, branches: Sequence[MissionBranch]) -> Iterator[Ask]:
     for branch in branches:
-        if branch.trouble:
-            text = f"Mission {branch.mission} cannot go on with its branch, {branch.name}: {branch.trouble}"
+        if branch.last_error:
+            text = f"Mission {branch.mission} cannot go on with its branch, {branch.name}: {branch.last_error}"
             yield Ask(rig.name, AskKind.ROW, text, cause=f"branch:{branch.id}")
 
 
@@ -131,16 +131,16 @@ def _trouble(rig: Rig, seat: Seat, held_up_since: float, now: float) -> tuple[As
     name = seat.name
     lasted = now - seat.since
     look = f"rig attach {seat.name}"
-    if seat.wanted != DesiredState.UP or seat.adrift:
+    if seat.wanted != DesiredState.UP or seat.evicted:
         return None
     if seat.state == SeatState.FAILED:
         return AskKind.FAILED, f"{name} failed: {seat.reason}"
     if seat.state == SeatState.NEEDS_INPUT and lasted >= min(DIALOG_PATIENCE, rig.rules.stuck_after):
         return AskKind.DIALOG, f"{name} waits at a dialog that rig cannot answer. Answer it in its pane: {look}"
     # A relaunch comes first, and mostly clears the screen. None is tried on a seat that cannot be seen at all.
-    if seat.state == SeatState.UNKNOWN and lasted >= rig.rules.stuck_after * (1 if seat.ladder.steps > 1 else 2):
+    if seat.state == SeatState.UNKNOWN and lasted >= rig.rules.stuck_after * (1 if seat.escalation.steps > 1 else 2):
         return AskKind.UNKNOWN, f"Nothing is typed into {name}, because {seat.reason}. Look: {look}"
-    if escalation.at_top(seat.ladder):
+    if escalation.at_top(seat.escalation):
         tried = "what could safely be tried has not helped"
         return AskKind.STUCK, f"{name} has stopped, and {tried}. Answer with guidance for it, or look: {look}"
     if min(lasted, now - held_up_since) > UNSENT_TEXT_PATIENCE:
@@ -153,7 +153,7 @@ def about_limits(rig: Rig, seats: Sequence[Seat], standing: Sequence[Ask]) -> It
     refused: dict[tuple[AskKind, str], list[Seat]] = {}
     for seat in seats:
         is_refused = seat.wanted == DesiredState.UP and seat.limit.kind
-        if is_refused and limit_retries.needs_human(seat.limit, seat.gauge.quota):
+        if is_refused and limit_retries.needs_human(seat.limit, seat.usage.quota):
             kind = AskKind.LOGIN if seat.limit.kind == LimitKind.LOGIN else AskKind.LIMIT
             refused.setdefault((kind, seat.runtime), []).append(seat)
     for (kind, runtime), alike in refused.items():

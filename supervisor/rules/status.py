@@ -46,7 +46,7 @@ def derive(seat: Seat, launch: Launch, sight: ScreenState, now: float, *, hook_d
     `hook_due` says that a hook should have fired by now.
     """
     if seat.limit.until and not sight.working:
-        return Status(SeatState.LIMITED, limit_retries.reason(seat.limit, seat.gauge.quota))
+        return Status(SeatState.LIMITED, limit_retries.reason(seat.limit, seat.usage.quota))
     if sight.dialog:
         return Status(SeatState.NEEDS_INPUT, "a dialog is open")
     if sight.working and sight.limited:

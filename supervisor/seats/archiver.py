@@ -26,7 +26,7 @@ def main() -> None:
     if store_url(home) or home.store.exists():
         with suppress(RigError, OSError), Context(home, lambda _: Sharing()) as context:
             recording.catch_up(context, context.seat(seat))
-    transcript.digest(home.transcript(seat), partial(secrets.mask, home.secrets))
+    transcript.archive_previous(home.transcript(seat), partial(secrets.mask, home.secrets))
 
 
 if __name__ == "__main__":

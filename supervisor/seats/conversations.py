@@ -53,12 +53,12 @@ def _record_here(store: Store, seat: Seat) -> None:
 
 def record(store: Store, seat: Seat, log: str | None) -> None:
     """In a turn: note on the seat's assignment where the work is being done."""
-    held = store.assignments.held_by(seat.name)
+    held = store.assignments.owned_by(seat.name)
     if held and not (seat.fresh or seat.focus.next) and (held.conversation, held.log) != (seat.conversation, log):
         store.assignments.update(held, conversation=seat.conversation, log=log)
 
 
-def spoken_in(store: Store, name: str, *, by_human: bool) -> None:
+def mark_used(store: Store, name: str, *, by_human: bool) -> None:
     """Something was said. If the user goes on talking in the conversation of a past row, it becomes the seat's own."""
     seat = store.seats.get(name)
     if not seat:
@@ -85,14 +85,14 @@ def leave_row(store: Store, seat: Seat, mail: Sequence[Message], *, attended: bo
 def launched(store: Store, rig: Rig, before: Seat, launch: Launch, *, relayed: bool) -> Focus:
     """In the transaction of a launch: put aside the conversation that it leaves, and return the seat's new focus."""
     old = before.focus
-    held = store.rows.held_by(before.name)
+    held = store.rows.owned_by(before.name)
     blank = not (launch.resumed or relayed)
     if not launch.resumed or old.next:
         news.forget_worktree(store, before.name)
     if not old.next and not before.fresh:
         return old._replace(blank=blank or (old.blank and not relayed))
     own = old.own
-    cost = before.gauge.cost
+    cost = before.usage.cost
     for past in store.assignments.in_conversation(before.name, before.conversation):
         store.assignments.update(past, note=before.note, cost=cost)
     if old.next and old.row is None and not old.blank and before.conversation and can_resume(before):

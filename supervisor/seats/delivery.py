@@ -28,7 +28,7 @@ class Stroke(NamedTuple):
 
 def _front(view: ObservedSeat, queue: Sequence[Message]) -> Message:
     """The one being typed, else a start-up message, else the oldest. During a turn, only one sent with --now can go."""
-    busy = view.doing != SeatState.IDLE
+    busy = view.activity != SeatState.IDLE
 
     def order(message: Message) -> tuple[bool, bool, bool, int]:
         cuts_in = busy and message.now and not message.pastes
@@ -43,11 +43,11 @@ def _typed_text(context: Context, view: ObservedSeat, message: Message) -> str:
 
 def _holds(context: Context, view: ObservedSeat, message: Message) -> bool:
     shown = view.screen
-    for _ in range(message.enters if view.sight.box == Box.TEXT else 0):
+    for _ in range(message.enters if view.screen_state.box == Box.TEXT else 0):
         if shown.y and not shown.cursor_line.strip():  # A busy CLI can take our Enter for a line of the paste.
             shown = shown._replace(y=shown.y - 1)
     line = shown.cursor_line
-    if view.sight.box == Box.EMPTY or not line.strip():
+    if view.screen_state.box == Box.EMPTY or not line.strip():
         return False
     if box_ends_with(shown, envelope.ending(message)):
         return True
@@ -63,8 +63,8 @@ def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> S
     message = _front(view, queue)
     typed = message.state == MessageState.TYPED
     keyboard = Keyboard(
-        view.doing,
-        view.sight,
+        view.activity,
+        view.screen_state,
         typed and _holds(context, view, message),
         view.attended,
         runtime.receipts,
@@ -128,7 +128,7 @@ def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> S
 
 def clear_leftover(context: Context, view: ObservedSeat) -> Stroke | None:
     """Esc can put a prompt of ours back in the box, where it would pass for a draft and hold up all mail."""
-    if view.sight.box != Box.TEXT or view.doing != SeatState.IDLE or view.attended:
+    if view.screen_state.box != Box.TEXT or view.activity != SeatState.IDLE or view.attended:
         return None
     typed = context.store.messages.lately_typed(view.seat.name)
     # Never twice in a row: before the screen shows the first press, a second could quit the CLI.
@@ -148,8 +148,8 @@ def interrupt(context: Context, view: ObservedSeat) -> Stroke | None:
     """Once, and only into a turn: at a dialog the key would answer it, and twice at rest it opens a menu."""
     launches = context.store.launches
     launches.update(view.launch, interrupt=False, interrupted_at=time.time())
-    in_turn = view.sight.working or (view.doing == SeatState.WORKING and view.sight.box != Box.HIDDEN)
-    if view.sight.dialog or not in_turn or view.pane.has_unread_keys():
+    in_turn = view.screen_state.working or (view.activity == SeatState.WORKING and view.screen_state.box != Box.HIDDEN)
+    if view.screen_state.dialog or not in_turn or view.pane.has_unread_keys():
         return None
     spec = view.seat.spec
     own = view.runtime.interrupt_keys if spec.interrupt == "Escape" else (spec.interrupt,)
@@ -157,7 +157,7 @@ def interrupt(context: Context, view: ObservedSeat) -> Stroke | None:
     return Stroke(keys, lambda: launches.update(view.launch, interrupt=True))
 
 
-def strike(context: Context, strokes: Sequence[Stroke]) -> None:
+def send_keys(context: Context, strokes: Sequence[Stroke]) -> None:
     refused = context.tmux.type([stroke.keys for stroke in strokes])
     for keys, undo in strokes:
         if undo and keys.pane.launch in refused:

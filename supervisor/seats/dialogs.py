@@ -14,7 +14,7 @@ AGAIN = 5.0  # After a key that changed nothing.
 MOST_KEYS = 20  # For one dialog. After that it is a screen like any that we do not know.
 
 
-class Answerer:
+class DialogAnswerer:
     """For one launch, while a dialog is open."""
 
     def __init__(self) -> None:

@@ -37,7 +37,7 @@ def roots(context: Context, seat: Seat, env: Mapping[str, str]) -> list[Path]:
 def policy(context: Context, rig: Rig, seat: Seat) -> dict[str, Any]:
     """The arguments of a Policy."""
     home = context.home
-    row = context.store.rows.held_by(seat.name)
+    row = context.store.rows.owned_by(seat.name)
     guard = rig.rules.guard
     env = context.env(rig.name, seat.name) | {"RIG_HOME": str(home.root), "RIG_SCRATCH": str(home.scratch(seat.name))}
     user = Path(env.get("HOME", "/")).resolve()

@@ -19,7 +19,7 @@ CANNOT_WRITE = (SeatState.STUCK, SeatState.LIMITED, SeatState.FAILED, SeatState.
 MAX_NOTE = 20_000  # With the role prompt, it must fit one argument of 128 KiB.
 
 
-def reach(store: Store, seat: Seat, relay: Relay, actor: str = SUPERVISOR) -> Seat:
+def set_stage(store: Store, seat: Seat, relay: Relay, actor: str = SUPERVISOR) -> Seat:
     with store.transaction():
         store.log(f"relay.{relay.stage}", seat, actor, reason=relay.why, by=relay.by)
         return store.seats.update(seat, relay=relay._replace(at=time.time()))
@@ -46,12 +46,12 @@ def advance(store: Store, rig: Rig, seat: Seat, between_turns: bool, peers: Sequ
             withdraw_request(store, relay)
             if writer:
                 request = messages.notify(
-                    store, rig, writer, "relay", {"about": seat, "row": store.rows.held_by(seat.name)}
+                    store, rig, writer, "relay", {"about": seat, "row": store.rows.owned_by(seat.name)}
                 )
                 stage = RelayStage.SELF if writer is seat else RelayStage.PEER
-                reach(store, seat, relay._replace(stage=stage, message=request.id, by=writer.name))
+                set_stage(store, seat, relay._replace(stage=stage, message=request.id, by=writer.name))
             else:
-                reach(store, seat, Relay(RelayStage.READY, relay.why))
+                set_stage(store, seat, Relay(RelayStage.READY, relay.why))
     return True
 
 
@@ -65,7 +65,7 @@ def compose(context: Context, rig: Rig, seat: Seat) -> Seat:
     """Store the note, with the facts as they now stand. Without git's, it is still better than none."""
     store = context.store
     tree = workspace.of(rig, seat)
-    row = store.rows.held_by(seat.name)
+    row = store.rows.owned_by(seat.name)
     try:
         commits = tree.subjects(tree.tip(rig.rules.tip_of(row.base if row else rig.rules.trunk)), tree.head())[-15:]
         dirty = listed(tree.dirty(), 30)
@@ -76,6 +76,6 @@ def compose(context: Context, rig: Rig, seat: Seat) -> Seat:
     exchanges = [message for message in messages if message.sender != SUPERVISOR][-3:]
     values = {"relay": seat.relay, "row": row, "commits": commits, "dirty": dirty, "exchanges": exchanges}
     since = store.assignments.last_ending(seat.name, time.time())
-    done = store.actions.of(row.id) if row else store.actions.loose(seat.name, since, actions.DIGESTED)
+    done = store.actions.of(row.id) if row else store.actions.without_row(seat.name, since, actions.DIGESTED)
     note = prompts.render("notices/hand-over", rig, seat, steps=actions.digest(done), **values)
     return store.seats.update(seat, note=note.encode()[:MAX_NOTE].decode(errors="ignore"))

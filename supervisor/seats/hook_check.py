@@ -32,7 +32,7 @@ def _hook_is_overdue(view: ObservedSeat, mail: Sequence[Message]) -> bool:
     if view.seat.reason_code == ReasonCode.AWAITS_HOOKS:
         return True
     is_submitted = any(message.state == MessageState.TYPED and message.enters for message in mail)
-    return is_submitted and view.sight.box != Box.TEXT and not view.sight.dialog
+    return is_submitted and view.screen_state.box != Box.TEXT and not view.screen_state.dialog
 
 
 def give_up(context: Context, view: ObservedSeat) -> None:

@@ -72,11 +72,11 @@ def script(home: Home, seat: Seat, repeat_role: Path | None) -> str:
 def drain(store: Store, seat: Seat, items: list[spool.Item]) -> None:
     """Each file goes only once it is applied, and applying one twice does no harm."""
     for item in items:
-        take_in(store, seat, item)
+        apply_report(store, seat, item)
         item.path.unlink(missing_ok=True)
 
 
-def take_in(store: Store, seat: Seat, item: spool.Item) -> None:
+def apply_report(store: Store, seat: Seat, item: spool.Item) -> None:
     content = item.read()
     if content and item.kind == "guard":
         told = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
@@ -84,7 +84,7 @@ def take_in(store: Store, seat: Seat, item: spool.Item) -> None:
     elif content:
         signal = runtimes.of(seat).signal(content) if item.kind == "hook" else _reported(content)
         if signal.log and seat.spec.sandbox:
-            signal = signal._replace(log=sandbox.outside(item.path.parents[1], signal.log))
+            signal = signal._replace(log=sandbox.real_path(item.path.parents[1], signal.log))
         with store.transaction():
             launch = store.launches.get(item.launch)
             if launch and launch.seat == seat.name and item.path.exists():  # A worker may have been first.
@@ -136,7 +136,7 @@ def apply(store: Store, launch: Launch, signal: Signal) -> None:
         changes["hook"] = SeatState.IDLE  # The limit is the seat's, and outlasts this launch.
         seat = rate_limits.enter(store, seat, signal, cut=in_turn)
     elif signal.served and seat.limit.kind and launch.hook is not None:  # A first `idle` only says that it started.
-        seat = rate_limits.over(store, seat)
+        seat = rate_limits.clear(store, seat)
     if signal.state == SeatState.WORKING and (read or typed_in_pane or not in_turn):
         note_prompt(store, launch, read, from_human=from_human)
     if typed_in_pane or (in_turn and signal.state == SeatState.IDLE and not signal.served):
@@ -169,7 +169,7 @@ def _is_humans(prompt: str | None) -> bool:
 def note_prompt(store: Store, launch: Launch, read: Sequence[Message], *, from_human: bool) -> None:
     """A turn has begun, with these messages if any. Every new conversation gets the start-up ones, so they are none."""
     if not read or any(message.notice != Notice.STARTUP for message in read):
-        conversations.spoken_in(store, launch.seat, by_human=from_human)
+        conversations.mark_used(store, launch.seat, by_human=from_human)
     if read:
         allowed = any(message.notice not in (Notice.REMINDER, Notice.STARTUP) for message in read)
         store.launches.update(launch, reminder=Reminder.ALLOWED if allowed else None)
@@ -185,11 +185,11 @@ def _follow_conversation(store: Store, seat: Seat, launch: Launch, signal: Signa
             seat = lose_conversation(store, seat, launch)
     if not signal.restarted and conversation in (None, seat.conversation):
         return seat
-    gauge = seat.gauge
+    gauge = seat.usage
     if seat.conversation or signal.resumed:
         gauge = metering.restarted(gauge, signal.at - 1, known=not signal.resumed)
     focus = seat.focus._replace(blank=False) if signal.resumed else seat.focus  # The human has opened another.
-    return store.seats.update(seat, conversation=conversation, gauge=gauge, focus=focus)
+    return store.seats.update(seat, conversation=conversation, usage=gauge, focus=focus)
 
 
 def end_turn(store: Store, seat: Seat, launch: Launch, signal: Signal) -> None:
@@ -207,7 +207,7 @@ def end_turn(store: Store, seat: Seat, launch: Launch, signal: Signal) -> None:
         messages.end_turn(store, seat.name, signal.answer and clean(signal.answer[:MAX_TEXT]), signal.at)
 
 
-def correct(context: Context, seat: Seat, launch: Launch, *, patience: float = 0.5) -> bool:
+def end_turn_from_log(context: Context, seat: Seat, launch: Launch, *, patience: float = 0.5) -> bool:
     """Ask the CLI's own records about a turn that no hook has ended. Returns whether they did.
 
     The hook for an ordinary end of turn carries the answer, so it is given a moment to arrive first.

@@ -44,7 +44,7 @@ def start(
 ) -> None:
     store = context.store
     seat = context.seat(name)
-    if not context.has(seat):
+    if not context.runs(seat):
         return
     try:
         set_state(store, seat, SeatState.STARTING, "preparing its worktree")
@@ -53,7 +53,7 @@ def start(
         rig = context.rig(seat.rig)
         workspace.ensure(context, rig, seat)
         try:
-            workspace.furnish_seat(
+            workspace.run_setup(
                 context,
                 rig,
                 seat,
@@ -63,7 +63,7 @@ def start(
         except worktree_setup.SetupFailed as failure:
             # With work in the worktree, the agent may have broken set-up itself, and is the one who can mend it.
             # One that was only detected is the first check's to report, and keeps no seat from starting.
-            if not (seat.checkout or seat.loose or "setup" in rig.rules.detected):
+            if not (seat.checkout or seat.has_unsubmitted_work or "setup" in rig.rules.detected):
                 advice = f"Correct worktree.setup, then: rig up {rig.name}"
                 raise RigError(f"set-up failed. {failure}\n{advice}") from None
             store.log("seat.setup_failed", seat, output=str(failure))
@@ -84,7 +84,7 @@ def fail(context: Context, seat: Seat, reason: str) -> None:
     awaited = cause in (LaunchCause.ASKED, LaunchCause.CHANGED)
     counts = not awaited and not files.full(context.home.root, rig.repo)  # A full disk has an ask of its own.
     with store.transaction():
-        if not context.has(context.seat(seat.name)):
+        if not context.runs(context.seat(seat.name)):
             return
         launch = store.launches.get(context.seat(seat.name).launch)
         if not launch and counts:
@@ -136,7 +136,7 @@ def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
             seat.spec,
             seat.fresh,
         )
-        if changed or now.focus.next != target or now.adrift or not context.has(now):
+        if changed or now.focus.next != target or now.evicted or not context.runs(now):
             return  # Changed while the files were written. The next sweep starts again.
         store.launches.add(launch)
         store.log("seat.launched", seat, cause=launch.cause, resumed=resumed)
@@ -148,8 +148,8 @@ def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
             "focus": conversations.launched(store, rig, now, launch, relayed=relayed),
         }
         if target or not resumed:
-            gauge = metering.restarted(seat.gauge, launch.started_at)
-            changes |= {"note": seat.note, "gauge": gauge._replace(cost=target.cost) if target and resumed else gauge}
+            gauge = metering.restarted(seat.usage, launch.started_at)
+            changes |= {"note": seat.note, "usage": gauge._replace(cost=target.cost) if target and resumed else gauge}
         if relayed or seat.fresh or target:
             handover.withdraw_request(store, now.relay)
             changes["relay"] = Relay()
@@ -160,7 +160,10 @@ def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
         _remind(context, rig, seat, launch)
     transcript.mark_launch(context.home.transcript(seat.name), launch)
     pid = context.tmux.start(
-        seat.name, launch.id, context.home.seat(seat.name) / "launch.sh", transcript.scribe(context.home, seat.name)
+        seat.name,
+        launch.id,
+        context.home.seat(seat.name) / "launch.sh",
+        transcript.write_pipe_script(context.home, seat.name),
     )
     store.launches.update(launch, pid=pid)
 
@@ -168,7 +171,7 @@ def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
 def _remind(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
     """A seat that holds a row is set going again. One that holds none is told nothing, and so costs nothing."""
     store = context.store
-    row = store.rows.held_by(seat.name)
+    row = store.rows.owned_by(seat.name)
     if not row or not (assignment := store.assignments.current(row.id)):
         return
     waiting = [message.text for message in store.messages.pending(seat.name) if message.row_id == row.id]

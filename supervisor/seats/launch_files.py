@@ -20,7 +20,7 @@ from supervisor.spec import prompts
 
 def _variables(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> dict[str, str]:
     home = context.home
-    env = worktree_setup.place_of(context, rig, seat).variables(context.own_variables(seat))
+    env = worktree_setup.env_of(context, rig, seat).variables(context.own_variables(seat))
     if seat.spec.sandbox:
         env = sandbox.without_credentials(env, context.own_variables(seat), runtime.footprint(env).variables)
         # The supervisor can reach what is put there, such as a proof's file.
@@ -50,7 +50,7 @@ def _plan(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runti
     for made in (folder / "own", home.scratch(seat.name) / "tmp", *writable):
         if not os.path.lexists(made) and not made.is_relative_to(worktree):  # A sandbox can only be given what exists.
             made.mkdir(parents=True)
-    skills = seat_skills.unpack(seat_skills.folders(home, rig, seat), folder / "rig" / "skills")
+    skills = seat_skills.copy_to(seat_skills.folders(home, rig, seat), folder / "rig" / "skills")
     listing = (
         prompts.render("skills", rig, seat, skills=skills.values()) if skills and "skills" in runtime.lacks else ""
     )

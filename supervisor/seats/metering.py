@@ -37,7 +37,7 @@ def _spend(store: Store, seat: Seat, launch: Launch, usage: Usage) -> None:
 
 
 def apply(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
-    gauge = seat.gauge
+    gauge = seat.usage
     if signal.cost is not None:
         # The total can fall: after a kill it resumes from what was last saved.
         if gauge.cost is not None and signal.cost > gauge.cost:
@@ -46,23 +46,23 @@ def apply(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
     if signal.context is not None:
         gauge = gauge._replace(context=min(100, signal.context))
     gauge = _updated(gauge, signal.window, signal.quota)
-    return seat if gauge == seat.gauge else store.seats.update(seat, gauge=gauge)
+    return seat if gauge == seat.usage else store.seats.update(seat, usage=gauge)
 
 
 def read(store: Store, seat: Seat, launch: Launch) -> None:
     """The cursors move in the transaction that records the usage, so nothing is counted twice."""
     runtime = runtimes.of(seat)
-    grown = [path for path in (runtime.logs(Path(launch.log)) if launch.log else ()) if _unread(seat.gauge, path)]
+    grown = [path for path in (runtime.logs(Path(launch.log)) if launch.log else ()) if _unread(seat.usage, path)]
     for path in grown:
         with store.transaction():
             now = store.seats.get(seat.name)
             if not now:
                 return
-            gauge, used, denied = _count(runtime, now.gauge, path)
+            gauge, used, denied = _count(runtime, now.usage, path)
             for what in denied:
                 denials.record(store, now, what)
-            if gauge != now.gauge:
-                store.seats.update(seat, gauge=gauge)
+            if gauge != now.usage:
+                store.seats.update(seat, usage=gauge)
             if used:
                 sums = (sum(getattr(reading, name) for reading in used) for name in ("input", "cached", "output"))
                 _spend(store, seat, launch, Usage(time.time(), seat.rig, seat.name, None, *sums))

@@ -30,8 +30,8 @@ class ObservedSeat(NamedTuple):
     pane: Pane
     runtime: Runtime
     screen: Screen
-    sight: ScreenState
-    doing: SeatState = SeatState.UNKNOWN  # Its state, leaving aside whether it is stuck.
+    screen_state: ScreenState
+    activity: SeatState = SeatState.UNKNOWN  # Its state, leaving aside whether it is stuck.
 
     @property
     def attended(self) -> bool:
@@ -45,14 +45,14 @@ class ObservedSeat(NamedTuple):
     @property
     def is_blocked(self) -> bool:
         """It shows a screen that nothing may be typed into, and that the team file has not left to the user."""
-        if self.doing == SeatState.NEEDS_INPUT:
+        if self.activity == SeatState.NEEDS_INPUT:
             return self.seat.spec.permissions != "ask"
-        return self.doing == SeatState.UNKNOWN
+        return self.activity == SeatState.UNKNOWN
 
     @property
     def at_rest(self) -> bool:
         """Between turns, with nothing typed."""
-        return self.doing == SeatState.IDLE and self.sight.box in (Box.EMPTY, Box.UNREAD)
+        return self.activity == SeatState.IDLE and self.screen_state.box in (Box.EMPTY, Box.UNREAD)
 
 
 class Capture(NamedTuple):
@@ -113,24 +113,24 @@ class Watcher:
         launch = view.launch
         shown = _status_of(view, now)
         doing = shown.state
-        if doing != SeatState.LIMITED and dialog_menus.recognise(view.screen, view.sight, view.runtime.dialogs):
+        if doing != SeatState.LIMITED and dialog_menus.recognise(view.screen, view.screen_state, view.runtime.dialogs):
             if 0 <= now - self.recognised_at[launch.id] < ANSWERING:
                 return view  # It is being answered, and is nobody's business unless that fails.
         elif doing != SeatState.UNKNOWN and not _flashes_prompt(view):
             self.recognised_at[launch.id] = now
         elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
             return view
-        view = _mark_turns(context, view._replace(doing=doing), now)
+        view = _mark_turns(context, view._replace(activity=doing), now)
         judged = _with_verdict(shown, assess(view))
         seat = view.seat
-        if not seat.checked or judged != Status(seat.state, seat.reason, seat.reason_code):
+        if not seat.reconciled or judged != Status(seat.state, seat.reason, seat.reason_code):
             seat = set_state(context.store, seat, judged.state, judged.reason, reason_code=judged.code)
         return view._replace(seat=seat)
 
 
 def _status_of(view: ObservedSeat, now: float) -> Status:
     if view.seat.is_agent:
-        return status.derive(view.seat, view.launch, view.sight, now, hook_due=view.reports_start)
+        return status.derive(view.seat, view.launch, view.screen_state, now, hook_due=view.reports_start)
     has_started = now - view.launch.started_at > TERMINAL_STARTS
     return Status(SeatState.IDLE if has_started else SeatState.STARTING, "runs its command")
 
@@ -148,7 +148,7 @@ def _with_verdict(shown: Status, verdict: StuckVerdict) -> Status:
 def _flashes_prompt(view: ObservedSeat) -> bool:
     """Claude Code shows a permission prompt for as long as our hook takes to answer it."""
     is_answered = view.seat.runtime in runtimes.BUILT_IN and view.seat.spec.permissions != "ask"
-    return is_answered and view.sight.dialog and view.launch.hook == SeatState.WORKING
+    return is_answered and view.screen_state.dialog and view.launch.hook == SeatState.WORKING
 
 
 def _reread(context: Context, view: ObservedSeat) -> ObservedSeat:
@@ -161,8 +161,8 @@ def _corrected(context: Context, view: ObservedSeat) -> ObservedSeat:
     """After applying what no hook has said."""
     seat = view.seat
     launch = view.launch
-    sight = view.sight
-    if not (sight.working or sight.dialog) and hooks.correct(context, seat, launch):
+    sight = view.screen_state
+    if not (sight.working or sight.dialog) and hooks.end_turn_from_log(context, seat, launch):
         return _reread(context, view)
     if sight.dialog and launch.hook == SeatState.WORKING and (refusal := view.runtime.refusal(view.screen)):
         with context.store.transaction():
@@ -184,17 +184,17 @@ def _mark_turns(context: Context, view: ObservedSeat, now: float) -> ObservedSea
     store = context.store
     seat = view.seat
     launch = view.launch
-    becomes_ready = launch.ready_at is None and view.doing in (SeatState.IDLE, SeatState.WORKING)
-    if not becomes_ready and (launch.turn_at is not None) == (view.doing == SeatState.WORKING):
+    becomes_ready = launch.ready_at is None and view.activity in (SeatState.IDLE, SeatState.WORKING)
+    if not becomes_ready and (launch.turn_at is not None) == (view.activity == SeatState.WORKING):
         return view
     with store.transaction():
         if becomes_ready:
             store.launches.update(launch, ready_at=now)
             store.seats.update(seat, rested_at=seat.rested_at or now)
-        store.launches.update(launch, turn_at=(launch.turn_at or now) if view.doing == SeatState.WORKING else None)
-        if view.doing == SeatState.WORKING and not view.runtime.receipts:
-            conversations.spoken_in(store, seat.name, by_human=False)
-        if launch.turn_at and view.doing == SeatState.IDLE:
+        store.launches.update(launch, turn_at=(launch.turn_at or now) if view.activity == SeatState.WORKING else None)
+        if view.activity == SeatState.WORKING and not view.runtime.receipts:
+            conversations.mark_used(store, seat.name, by_human=False)
+        if launch.turn_at and view.activity == SeatState.IDLE:
             # With hooks, only they can say which prompt the turn answered.
             hooks.end_turn(store, seat, launch, Signal(at=0 if view.runtime.receipts else now))
     return _reread(context, view)

@@ -20,7 +20,7 @@ def is_alive(launch: Launch) -> bool:
     return launch.pid is not None and processes.carries(launch.pid, TAG, launch.id, ours_at)
 
 
-def everyone(context: Context, seat: Seat, launch: Launch, root: int | None = None) -> "set[Process]":
+def all_processes(context: Context, seat: Seat, launch: Launch, root: int | None = None) -> "set[Process]":
     return processes.family(TAG, launch.id, root) | orphans(context, seat, launch.started_at)
 
 

@@ -43,7 +43,7 @@ def children_busy(launch: Launch) -> bool:
 
 class ProgressTracker:
     def __init__(self, view: ObservedSeat, now: float) -> None:
-        echoed = view.launch.hook_at < view.seat.ladder.at + ECHO
+        echoed = view.launch.hook_at < view.seat.escalation.at + ECHO
         self.pulse = ProgressSigns(now, hook=0 if echoed else min(now, view.launch.hook_at))
         self.seen: dict[int, None] = {}
         self.screen: Screen | None = None
@@ -63,7 +63,7 @@ class ProgressTracker:
         self, view: ObservedSeat, rig: Rig, row: Row | None, waiting: Sequence[Message], now: float
     ) -> ProgressSigns:
         ours = [message.typed_at or 0 for message in waiting if message.notice == Notice.REMINDER]
-        latest = max(view.seat.ladder.at, view.launch.interrupted_at, *ours)
+        latest = max(view.seat.escalation.at, view.launch.interrupted_at, *ours)
         self.echo_until = max(self.echo_until, latest + min(ECHO, rig.rules.stuck_after / 2))
         counts = now > self.echo_until
         pulse = self.pulse
@@ -101,7 +101,7 @@ class ProgressTracker:
         pulse = self.pulse
         interval = stuck.probe_interval(rig.rules)
         shown = max(pulse.since, stuck.last_progress(pulse._replace(tree=0, cpu=0), view.launch, now))
-        return (now - shown >= interval or view.seat.ladder.rung > 0) and abs(now - self.tried_at) >= interval
+        return (now - shown >= interval or view.seat.escalation.rung > 0) and abs(now - self.tried_at) >= interval
 
     def probe(self, rig: Rig, seat: Seat, launch: Launch) -> None:
         """In a worker. Use of the processor takes two samples, so the first one settles nothing."""

@@ -27,7 +27,7 @@ def retrying(store: Store, seat: Seat) -> Seat:
     return store.seats.update(seat, limit=seat.limit._replace(until=0, tried_at=time.time(), cut=False), not_before=0)
 
 
-def over(store: Store, seat: Seat) -> Seat:
+def clear(store: Store, seat: Seat) -> Seat:
     """The count of tries is kept, in case the next request is refused again."""
     store.log("seat.limit_over", seat, kind=seat.limit.kind)
     return store.seats.update(seat, limit=Limit(at=seat.limit.at, tries=seat.limit.tries, tried_at=time.time()))
@@ -36,9 +36,9 @@ def over(store: Store, seat: Seat) -> Seat:
 def resume(store: Store, rig: Rig, seat: Seat, *, relaunch: bool) -> Seat:
     """A seat that was doing nothing is told nothing."""
     with store.transaction():
-        row = store.rows.held_by(seat.name)
+        row = store.rows.owned_by(seat.name)
         if (seat.limit.cut or row) and not any(message.notice for message in store.messages.pending(seat.name)):
-            messages.carry_on(store, rig, seat, "limit", row)
+            messages.post_reminder(store, rig, seat, "limit", row)
         store.log("seat.retried", seat, tries=seat.limit.tries)
         seat = retrying(store, seat)
         return store.seats.update(seat, relaunch=LaunchCause.LIMIT) if relaunch and seat.launch else seat

@@ -74,7 +74,7 @@ def has_session_file(seat: Seat) -> bool:
 def catch_up(context: Context, seat: Seat, launch: Launch | None = None) -> None:
     """Record all that is new. It can take a second, so it is not for the sweep."""
     folder = context.home.seat(seat.name)
-    if not (seat.is_agent and context.has(seat) and folder.is_dir()) or context.rig(seat.rig).kind != RigKind.TEAM:
+    if not (seat.is_agent and context.runs(seat) and folder.is_dir()) or context.rig(seat.rig).kind != RigKind.TEAM:
         return
     with files.locked(folder / "record.lock"):
         now = context.store.seats.get(seat.name)
@@ -102,7 +102,7 @@ class Recorder:
         known = self.progress.conversations
         log = launch.log if launch and has_session_file(self.seat) else None
         if log:
-            known[log] = known.pop(log, Conversation(self.seat.runtime, self.seat.gauge.since))
+            known[log] = known.pop(log, Conversation(self.seat.runtime, self.seat.usage.since))
         for old in list(known)[:-MOST_CONVERSATIONS]:
             del known[old]
         for name, conversation in list(known.items())[-2:]:  # The one before may have had a last word.
@@ -163,7 +163,7 @@ class Recorder:
             for action in withdrawn:
                 store.actions.delete(action)
             earliest = min((turns.get(one.call) or one.at for one in changed), default=0)
-            assignments = store.assignments.held_since(self.seat.name, earliest) if changed else []
+            assignments = store.assignments.owned_since(self.seat.name, earliest) if changed else []
             rows = set()
             for action in changed:
                 if action.id:
@@ -190,7 +190,7 @@ class Recorder:
 
     def _adopt_loose_work(self) -> None:
         """When `rig done` has made a row of the seat's own commits, what led to them is that row's."""
-        for assignment in self.store.assignments.held_since(self.seat.name, self.progress.at):
+        for assignment in self.store.assignments.owned_since(self.seat.name, self.progress.at):
             if self._began_loose(assignment):
                 self.store.actions.adopt(assignment, self._start_of_loose_work(assignment))
 

@@ -77,7 +77,7 @@ def _shown(needed: Iterable[Path], hidden: Collection[Path]) -> list[Mount]:
     return readable(*(path for path in shown if not any(parent in shown for parent in path.parents)))
 
 
-def surround(context: Context, rig: Rig, env: Mapping[str, str], keeps: Path, temporary: Path) -> Wall:
+def base_wall(context: Context, rig: Rig, env: Mapping[str, str], keeps: Path, temporary: Path) -> Wall:
     """Make what every sandbox begins as. `keeps` is a folder of rig's for its home, and `temporary` is its /tmp."""
     user = Path(env.get("HOME", "/root"))
     hidden = _hidden(context, rig, env)
@@ -166,14 +166,14 @@ def of_worktree(context: Context, rig: Rig, seat: Seat) -> Wall:
     if private.is_symlink():
         private.unlink()
     private.mkdir(parents=True, exist_ok=True)
-    wall = surround(context, rig, context.env(rig.name, seat.name), folder, folder / "tmp")
+    wall = base_wall(context, rig, context.env(rig.name, seat.name), folder, folder / "tmp")
     # rig writes in `private` too, so it is mounted by itself, which keeps it from being replaced.
     return wall.plus(
         *writable(worktree, scratch, private, *_granted_folders(context, seat)), *readable(worktree / ".git")
     )
 
 
-def fit(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
+def apply_setting(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
     """Enclose a worktree in which nothing is running, or open it again, as the seat's settings say."""
     if seat.spec.sandbox:
         tree.enclose(of_worktree(context, rig, seat))
@@ -226,7 +226,7 @@ def _setting(path: Path, private: Collection[Path], folder: Path) -> Mount:
     return Mount(path, stand_in)
 
 
-def outside(folder: Path, path: str) -> str:
+def real_path(folder: Path, path: str) -> str:
     """Where a file that a sandboxed CLI has named really is."""
     if not walls.CAN_MOUNT:
         return os.path.realpath(path)

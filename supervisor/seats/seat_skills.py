@@ -45,7 +45,7 @@ def folders(home: Home, rig: Rig, seat: Seat) -> dict[str, str]:
     }
 
 
-def unpack(wanted: Mapping[str, str], target: Path) -> dict[str, skills.Skill]:
+def copy_to(wanted: Mapping[str, str], target: Path) -> dict[str, skills.Skill]:
     """A skill that has gone since `rig up` is left out: that is no reason for a seat not to come back at night."""
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir(parents=True)

@@ -19,7 +19,7 @@ def set_state(
         if state != seat.state:
             changes.setdefault("since", time.time())
             store.log(f"seat.{state}", seat, actor, reason=reason)
-        changes.setdefault("checked", True)
+        changes.setdefault("reconciled", True)
         changes["state"] = state
         changes["reason"] = reason
         return store.seats.update(seat, **changes)
@@ -27,7 +27,7 @@ def set_state(
 
 def request_start(store: Store, seat: Seat, actor: str, **changes: Unpack[SeatChanges]) -> Seat:
     """A human wants this seat running, whatever became of it before."""
-    changes |= {"wanted": DesiredState.UP, "checked": False}
+    changes |= {"wanted": DesiredState.UP, "reconciled": False}
     if seat.launch:
         return store.seats.update(seat, **changes)
     changes |= {"relaunch": LaunchCause.ASKED, "not_before": 0, "forgiven_at": time.time()}

@@ -43,14 +43,14 @@ def stop(
     if launch:
         # Collected first: once the agent is gone, its children no longer descend from anything of ours.
         root = pane.pid if pane and not pane.dead and pane.launch == launch.id else None
-        family = process_tree.everyone(context, seat, launch, root)
+        family = process_tree.all_processes(context, seat, launch, root)
         if view and view.at_rest and not _quit_politely(context, view) and (cause or sleep):
             return  # Someone got there first, so it is no longer idle.
         processes.end(family | processes.family(TAG, launch.id))
         launch = _last_words(context, seat, launch)
     if pane and not (cause or sleep):
         context.tmux.close(pane)
-    if context.seat(name).wanted != DesiredState.UP and context.has(seat):
+    if context.seat(name).wanted != DesiredState.UP and context.runs(seat):
         with suppress(RigError, OSError):  # A seat must stop even if its repository has gone.
             workspace.tear_down(context, context.rig(seat.rig), seat)
     with store.transaction():
@@ -62,7 +62,7 @@ def stop(
             and launch
             and launch.turn_at
             and context.seat(name).wanted == DesiredState.DOWN
-            and not store.rows.held_by(name)
+            and not store.rows.owned_by(name)
         ):
             messages.report_loss(
                 store, cut[-1], "was being worked on when the seat was stopped, and it will not go on unless told"
@@ -81,14 +81,14 @@ def stop(
 def _moved_on(context: Context, seat: Seat) -> bool:
     """Whether the rig's leader has fenced this launch off meanwhile, so that the seat is no longer ours to change."""
     now = context.seat(seat.name)
-    return not context.has(now) or now.launch != seat.launch
+    return not context.runs(now) or now.launch != seat.launch
 
 
 def _last_words(context: Context, seat: Seat, launch: Launch) -> Launch:
     """Apply what the agent reported or wrote down just before it ended."""
     store = context.store
     hooks.drain(store, seat, [item for item in spool.items(context.home.spool(seat.name)) if item.kind != "call"])
-    hooks.correct(context, seat, store.launches.get(launch.id) or launch, patience=0)
+    hooks.end_turn_from_log(context, seat, store.launches.get(launch.id) or launch, patience=0)
     metering.read(store, context.seat(seat.name), launch := store.launches.get(launch.id) or launch)
     recording.try_to_catch_up(context, seat, launch)
     return launch
@@ -121,7 +121,7 @@ def close(store: Store, seat: Seat, launch: Launch, ending: Ending, output: str 
     return messages.launch_ended(store, seat.name)
 
 
-def out_of_reach(launch: Launch, panes: Sequence[Pane]) -> bool:
+def runs_under_lost_server(launch: Launch, panes: Sequence[Pane]) -> bool:
     """Whether an agent whose pane we cannot find still runs under tmux, as when the server's socket was deleted."""
     parent = processes.parent(launch.pid) if launch.pid and process_tree.is_alive(launch) else None
     return bool(parent and "tmux" in parent[1] and all(pane.server != parent[0] for pane in panes))
@@ -135,7 +135,7 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
     if not launch:
         return
     rules = context.rig(seat.rig).rules
-    processes.end(process_tree.everyone(context, seat, launch))
+    processes.end(process_tree.all_processes(context, seat, launch))
     launch = _last_words(context, seat, launch)
     output = _last_output(context, seat, pane)
     runtime = runtimes.of(seat)
@@ -161,10 +161,10 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
             seat = rate_limits.enter(store, seat, signal, cut=launch.hook == SeatState.WORKING)
         if seat.limit.until:
             close(store, seat, launch, Ending.STOPPED, output)
-            set_state(store, seat, SeatState.LIMITED, limit_retries.reason(seat.limit, seat.gauge.quota))
+            set_state(store, seat, SeatState.LIMITED, limit_retries.reason(seat.limit, seat.usage.quota))
             return
         cut = close(store, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
-        if cut and not store.rows.held_by(name) and launch.hook == SeatState.WORKING:
+        if cut and not store.rows.owned_by(name) and launch.hook == SeatState.WORKING:
             messages.report_loss(
                 store, cut[-1], "was being worked on when the agent died, and it was not told to go on"
             )
@@ -201,7 +201,7 @@ def forget(context: Context, name: str) -> list[str]:
     store = context.store
     seat = context.seat(name)
     kept = (
-        workspace.dismantle(context, context.rig(seat.rig), seat) if context.has(seat) else []
+        workspace.remove(context, context.rig(seat.rig), seat) if context.runs(seat) else []
     )  # Its host sees to that.
     with store.transaction():
         messages.withdraw(store, name, "the seat was removed")

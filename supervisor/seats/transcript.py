@@ -72,7 +72,7 @@ def previous(path: Path) -> Path:
     return path.with_suffix(".1")
 
 
-def scribe(home: Home, seat: str) -> Path:
+def write_pipe_script(home: Home, seat: str) -> Path:
     """Write the script that tmux gives the pane's output to."""
     path = home.transcript(seat)
     script = home.seat(seat) / "scribe.sh"
@@ -118,7 +118,7 @@ def rotate(path: Path, vault: Path, reopen: Callable[[], None]) -> None:
         raise RigError(f"{path} could not be archived: {tail(result.errors, 1)}")
 
 
-def digest(path: Path, hide: Hide = str) -> None:
+def archive_previous(path: Path, hide: Hide = str) -> None:
     with files.locked(path.with_suffix(".lock")):  # The supervisor and the scribe may both have begun.
         if previous(path).exists():
             _digest(path, hide)
@@ -323,6 +323,6 @@ def size_of(path: Path) -> int:
 if __name__ == "__main__":
     os.nice(10)
     if sys.argv[1:]:
-        digest(Path(sys.argv[1]), partial(secrets.mask, Path(sys.argv[2])))
+        archive_previous(Path(sys.argv[1]), partial(secrets.mask, Path(sys.argv[2])))
     else:
         sys.stdout.buffer.write(_drawn(sys.stdin.buffer.read()).encode(errors="replace"))

@@ -14,7 +14,7 @@ def record(store: Store, seat: Seat, prompt: str, at: float) -> None:
     text = clean(prompt[:MAX_TEXT]).strip()
     if not text or any(known.typed_at == at for known in store.messages.lately_typed(seat.name)):
         return
-    row = store.rows.held_by(seat.name)
+    row = store.rows.owned_by(seat.name)
     if row and seat.role == "lead" and row.current_stage.kind == StageKind.WORK:
         row = None  # A lead takes new requests even while it holds a row.
     message = Message(seat.rig, seat.name, HUMAN, text, at, joined=row.id if row else None)

@@ -43,7 +43,7 @@ def trunk_tip(rig: Rig) -> str:
     return Git(rig.repo).tip(rig.rules.tip_of(rig.rules.trunk))
 
 
-def by_hand(context: Context, rig: Rig, row: Row) -> Seat:
+def user_as_seat(context: Context, rig: Rig, row: Row) -> Seat:
     """The human, as the holder of one row, with a worktree for it."""
     path = context.home.by_hand(rig.name, row.id)
     port = hosts.PORTS[-1 - row.id % PORTS_BY_HAND]  # Seats get theirs from the other end.
@@ -54,14 +54,14 @@ def by_hand(context: Context, rig: Rig, row: Row) -> Seat:
 
 def take_from_human(context: Context, rig: Rig, row: Row) -> None:
     """Free the row's branch, which the human's worktree may still be on."""
-    seat = by_hand(context, rig, row)
+    seat = user_as_seat(context, rig, row)
     tree = of(rig, seat)
     if tree.exists() and tree.branch():
         switch(context, rig, seat, tree.head(), None, f"row {row.id} went on to a seat")
         tear_down(context, rig, seat)
 
 
-def turn(context: Context, seat: Seat) -> AbstractContextManager[None]:
+def lock(context: Context, seat: Seat) -> AbstractContextManager[None]:
     """A seat can claim a row for itself, so the supervisor is not the only one that switches its worktree."""
     folder = context.home.seat(f"{seat.local_name}@{seat.rig}")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -70,12 +70,12 @@ def turn(context: Context, seat: Seat) -> AbstractContextManager[None]:
 
 def ensure(context: Context, rig: Rig, seat: Seat) -> Worktree:
     """A worktree that has vanished comes back on the branch that the seat was working on."""
-    if not context.has(seat):
+    if not context.runs(seat):
         raise Interrupted(f"{seat.name} has moved to {seat.host}")
     tree = of(rig, seat)
     is_new = not tree.exists()
     if is_new:
-        row = context.store.rows.held_by(seat.name)
+        row = context.store.rows.owned_by(seat.name)
         if row and row.exit:
             tree.create(trunk_tip(rig))
         elif row and row.head and row.current_stage.kind == StageKind.REVIEW:
@@ -85,15 +85,15 @@ def ensure(context: Context, rig: Rig, seat: Seat) -> Worktree:
             tree.create(trunk, (row and row.branch) or own_branch(seat))
             tree.note(home=trunk)
     if is_new or not seat.launch:
-        sandbox.fit(context, rig, seat, tree)
+        sandbox.apply_setting(context, rig, seat, tree)
     git_recovery.repair(tree)
     return tree
 
 
-def furnish_seat(
+def run_setup(
     context: Context, rig: Rig, seat: Seat, wanted: ShouldContinue, starts: Callable[[str], object] = str
 ) -> None:
-    worktree_setup.furnish(context, rig, seat, of(rig, seat), wanted, starts)
+    worktree_setup.run_setup(context, rig, seat, of(rig, seat), wanted, starts)
 
 
 def tear_down(context: Context, rig: Rig, seat: Seat) -> None:
@@ -128,11 +128,15 @@ def has_own_commits(rig: Rig, tree: Worktree) -> bool:
     return not (head == tree.notes().get("home") or tree.is_ancestor(head, trunk_tip(rig)))
 
 
-def go_home(context: Context, rig: Rig, seat: Seat, why: str) -> list[str]:
+def return_to_own_branch(context: Context, rig: Rig, seat: Seat, why: str) -> list[str]:
     """Back to the seat's own branch, at the trunk."""
     tree = of(rig, seat)
     trunk = trunk_tip(rig)
-    there = seat.checkout is None and not seat.loose and (tree.head(), tree.branch()) == (trunk, own_branch(seat))
+    there = (
+        seat.checkout is None
+        and not seat.has_unsubmitted_work
+        and (tree.head(), tree.branch()) == (trunk, own_branch(seat))
+    )
     kept = []
     if not there:
         kept = switch(context, rig, seat, trunk, own_branch(seat), why)
@@ -144,18 +148,18 @@ def go_home(context: Context, rig: Rig, seat: Seat, why: str) -> list[str]:
 def _at_home(context: Context, seat: Seat, tree: Worktree, trunk: str) -> None:
     if tree.notes().get("home") != trunk:
         tree.note(home=trunk)
-    if seat.checkout or seat.loose:
-        context.store.seats.update(seat, checkout=None, loose=False)
+    if seat.checkout or seat.has_unsubmitted_work:
+        context.store.seats.update(seat, checkout=None, has_unsubmitted_work=False)
 
 
 def tidy(context: Context, name: str, wanted: ShouldContinue) -> None:
     """Between turns, for a seat that holds no row: leave the last row's branch, or follow the trunk."""
     from supervisor.seats import guard_policy
 
-    with turn(context, context.seat(name)):
+    with lock(context, context.seat(name)):
         seat = context.seat(name)
         rig = context.rig(seat.rig)
-        if context.store.rows.held_by(name) or seat.adrift or not context.has(seat):
+        if context.store.rows.owned_by(name) or seat.evicted or not context.runs(seat):
             return
         tree = ensure(context, rig, seat)
         head = tree.head()  # Before it is found to have no work, since a turn may begin at any moment.
@@ -164,13 +168,13 @@ def tidy(context: Context, name: str, wanted: ShouldContinue) -> None:
             guard_policy.write(context, rig, seat)
         # A planner hands nothing in, so whatever it changed is salvaged at once.
         if seat.checkout is None and rig.kind != RigKind.COUNCIL and has_own_work(rig, tree):
-            if not seat.loose:
-                context.store.seats.update(seat, loose=True)
+            if not seat.has_unsubmitted_work:
+                context.store.seats.update(seat, has_unsubmitted_work=True)
             return
         trunk = trunk_tip(rig)
         astray = seat.checkout or rig.kind == RigKind.COUNCIL or tree.branch() != own_branch(seat)
         if astray or (head != trunk and not switching.can_follow(tree, head, trunk)):
-            go_home(
+            return_to_own_branch(
                 context, rig, seat, f"left over from row {seat.checkout}" if seat.checkout else "following the trunk"
             )
         else:
@@ -180,12 +184,12 @@ def tidy(context: Context, name: str, wanted: ShouldContinue) -> None:
             _at_home(context, seat, tree, trunk)
     if seat.launch:
         try:
-            furnish_seat(context, rig, seat, wanted)
+            run_setup(context, rig, seat, wanted)
         except worktree_setup.SetupFailed as failure:  # It is tried again for the next row, whose brief will say so.
             context.store.log("seat.setup_failed", seat, output=str(failure))
 
 
-def dismantle(context: Context, rig: Rig, seat: Seat) -> list[str]:
+def remove(context: Context, rig: Rig, seat: Seat) -> list[str]:
     """Remove a stopped seat's worktree. Returns what had to be kept: refs, branches, or the folder itself."""
     tree = of(rig, seat)
     branch = own_branch(seat)

@@ -25,7 +25,7 @@ class SetupFailed(RigError):
     pass
 
 
-def place_of(context: Context, rig: Rig, seat: Seat) -> WorktreeEnv:
+def env_of(context: Context, rig: Rig, seat: Seat) -> WorktreeEnv:
     """Its private files are in the scratch folder, which every sandbox lets the seat write."""
     folder = Path(seat.worktree)
     private = context.home.scratch(f"{seat.local_name}@{rig.name}") / f".{folder.name}"
@@ -45,13 +45,13 @@ def _wall_for(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Wall | 
 def _variables(context: Context, rig: Rig, seat: Seat, wall: Wall | None) -> dict[str, str]:
     """Make the environment of a seat's set-up and teardown."""
     own = {} if seat.name == HUMAN else context.own_variables(seat)
-    env = place_of(context, rig, seat).variables(own)
+    env = env_of(context, rig, seat).variables(own)
     if wall:
         env = sandbox.without_credentials(env, own) | {"TMPDIR": "/tmp"}
     return secrets.granted(context.home.secrets, env, seat.spec.secrets) | {"RIG_SEAT": seat.name}
 
 
-def furnish(
+def run_setup(
     context: Context, rig: Rig, seat: Seat, tree: Worktree, wanted: Callable[[], bool], starts: Callable[[str], object]
 ) -> None:
     """Bring in the local files, and run set-up unless it has already passed for these lock files."""
@@ -61,7 +61,7 @@ def furnish(
         tree.note(in_use=True)
     _guard_hooks(context, rig)
     local_files.copy_hooks(rig, tree)
-    place = place_of(context, rig, seat)
+    place = env_of(context, rig, seat)
     lost_edits = local_files.refresh(rig, tree, place.private / "replaced")
     command, lock_files = detection.setup_for(rig.rules, tree.repo, tree.head())
     new_python = place.give_python(command)

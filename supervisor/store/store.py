@@ -46,11 +46,11 @@ class Store:
         self.rooms = Rooms(database)
         self.posts = Posts(database)
         self.notifications = Notifications(database)
-        self.receipts = ServedRequests(database)
+        self.served_requests = ServedRequests(database)
         self.hosts = Hosts(database)
         self.plans = Plans(database)
         self.mission_branches = MissionBranches(database)
-        self.glimpses = RemoteScreens(database)
+        self.remote_screens = RemoteScreens(database)
         self.files = Files(database)
         self.remarks = Remarks(database)
         self.actions = Actions(database)
@@ -64,7 +64,7 @@ class Store:
         """As a mission, a slice or a key is stored."""
         return str(self.rows.encode({"key": text})["key"])
 
-    def settle_on(self, host: str) -> None:
+    def assign_all_to_host(self, host: str) -> None:
         """Make all that a machine's own store held that host's."""
         for table in (self.seats, self.launches, self.jobs):
             self.database.query(f"UPDATE {table.name} SET host = ?", [host])

@@ -72,7 +72,7 @@ class Allocator:
             raise RigError(
                 f"{seat.local_name} is for the host {seat.spec.host}. A team on several hosts needs {needs}."
             )
-        if was and not travels and not self.context.has(was):
+        if was and not travels and not self.context.runs(was):
             raise RigError(
                 f"{seat.local_name} is on {was.host}, so {rig.name} needs land.push. Or remove that seat first."
             )

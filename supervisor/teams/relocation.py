@@ -70,7 +70,7 @@ def follow(session: Session, rig: Rig, repo: Path) -> None:
         store.rigs.update(rig, repo=str(repo), source=rig.source._replace(word=word), clones=clones)
         store.log("rig.moved", rig, session.actor, old=rig.repo, new=str(repo))
         for seat in store.seats.all(rig.name):
-            if seat.launch and session.context.has(seat):  # Its sandbox and its guard name the old place.
+            if seat.launch and session.context.runs(seat):  # Its sandbox and its guard name the old place.
                 store.seats.update(seat, relaunch=seat.relaunch or LaunchCause.CHANGED)
 
 

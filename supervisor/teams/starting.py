@@ -131,8 +131,8 @@ def _save(session: Session, plan: ResolvedTeam, extra: Sequence[Seat], prune: bo
         old = store.rigs.get(rig.name)
         if old:
             # The user may have fixed what made a trunk fail, so it is due to be checked again.
-            red = {base: failure._replace(at=0) for base, failure in old.red.items()}
-            store.rigs.update(old, state=rig.state, rules=rig.rules, source=rig.source, red=red)
+            red = {base: failure._replace(at=0) for base, failure in old.broken_trunks.items()}
+            store.rigs.update(old, state=rig.state, rules=rig.rules, source=rig.source, broken_trunks=red)
             host = session.context.host
             if host:
                 store.rigs.update(old, origin=host, clones=old.clones | {host: rig.repo})
@@ -142,7 +142,7 @@ def _save(session: Session, plan: ResolvedTeam, extra: Sequence[Seat], prune: bo
         save_seats(session, plan)
         for seat in extra:
             if prune:
-                store.seats.update(seat, wanted=DesiredState.GONE, checked=False)
+                store.seats.update(seat, wanted=DesiredState.GONE, reconciled=False)
             elif seat.wanted != DesiredState.GONE:
                 request_start(store, seat, session.actor)
         withholding.take_out(session.context, rig)
@@ -161,13 +161,13 @@ def save_seats(session: Session, plan: ResolvedTeam) -> None:
         if (was.runtime, was.spec.model, was.spec.env_digest) != (seat.runtime, seat.spec.model, seat.spec.env_digest):
             if was.limit.until:
                 was = rate_limits.resume(store, plan.rig, was, relaunch=False)
-            changes |= {"limit": Limit(), "gauge": was.gauge._replace(quota={})}  # They were another account's.
+            changes |= {"limit": Limit(), "usage": was.usage._replace(quota={})}  # They were another account's.
         # Patterns are only how we read the screen, and the leader sees to a new host, so these restart nothing.
         alike = was.spec._replace(screen=seat.spec.screen, host=seat.spec.host) == seat.spec
         if was.launch and (was.runtime != seat.runtime or not alike):
             changes["relaunch"] = LaunchCause.CHANGED
         now = request_start(store, was, session.actor, **changes)
-        if now.launch and session.context.has(now):
+        if now.launch and session.context.runs(now):
             unguarded = not (session.home.seat(seat.name) / "guard.json").exists()
             if guard_policy.write(session.context, plan.rig, now) and unguarded:
                 store.seats.update(now, relaunch=now.relaunch or LaunchCause.CHANGED)

@@ -28,7 +28,7 @@ def take_out(context: Context, rig: Rig) -> None:
     with store.transaction():
         rig, seats = context.rig(rig.name), store.seats.all(rig.name)
         keep(context, rig, seats)
-        store.rigs.update(rig, rules=rig.rules, source=rig.source, checked=rig.checked)
+        store.rigs.update(rig, rules=rig.rules, source=rig.source, trunk_check=rig.trunk_check)
         for seat in seats:
             store.seats.update(seat, spec=seat.spec)
 

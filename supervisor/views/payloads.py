@@ -20,12 +20,13 @@ UNWATCHED = "the supervisor is down, so this was not checked. Start it: rig supe
 
 def seat_state(seat: Seat, watched: bool) -> tuple[SeatState, str]:
     """With no supervisor watching, what the store remembers of a running seat may no longer be true."""
-    if not watched and seat.launch and not seat.adrift:
+    if not watched and seat.launch and not seat.evicted:
         where = f"on {seat.host}, " * bool(seat.host)
         return SeatState.UNKNOWN, f"last seen {seat.state}; {where}{UNWATCHED}"
     first, newline, rest = seat.reason.partition("\n")
-    notes = ", with work that is not handed in" * seat.loose + ", and is moving to a fresh conversation" * bool(
-        seat.relay.stage
+    notes = (
+        ", with work that is not handed in" * seat.has_unsubmitted_work
+        + ", and is moving to a fresh conversation" * bool(seat.relay.stage)
     )
     for what, failure in retries.standing(seat.failures, time.time()).items():
         notes += "; " + retries.describe(what, failure).partition("\n")[0]
@@ -53,9 +54,9 @@ def seat(seat: Seat, row: int | None, pid: int | None, watched: bool) -> Data:
 
 def gauges(seat: Seat) -> Data:
     """A window that has reset since it was reported says nothing any more."""
-    windows = [(name, one) for name, one in seat.gauge.quota.items() if one.resets_at > time.time()]
+    windows = [(name, one) for name, one in seat.usage.quota.items() if one.resets_at > time.time()]
     quota = [{"window": name, "used": one.used, "resets_at": iso(one.resets_at)} for name, one in windows]
-    return {"context": seat.gauge.context, "quota": quota}
+    return {"context": seat.usage.context, "quota": quota}
 
 
 def row(row: Row, rig_state: RigState = RigState.UP) -> Data:
@@ -117,7 +118,7 @@ def ask(ask: Ask) -> Data:
             for key in ("id", "rig", "kind", "state", "seat", "text", "options", "gate", "commit", "subject", "answer")
         },
         "row": ask.row_id,
-        "with_lead": ask.lead if ask.errand else None,
+        "with_lead": ask.lead if ask.message_to_lead else None,
         "answered_by": ask.answered_by,
         "answerable": ask.is_answerable,
         "created_at": iso(ask.created_at),
@@ -137,7 +138,7 @@ def trunk_check(rig: Rig) -> Data | None:
     """Show the latest run of the check on the trunk. Until the first has finished, its figures are null."""
     if not rig.rules.check:
         return None
-    checked = rig.checked
+    checked = rig.trunk_check
     figures = {
         "passed": checked.passed,
         "commit": checked.commit,

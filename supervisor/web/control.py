@@ -52,10 +52,10 @@ def redeem(session: Session, code: str) -> bool:
     """A code works once. A wrong one takes no write lock, as anybody may send it."""
     store = session.store
     key = receipt_for(code)
-    if not store.receipts.get(key):
+    if not store.served_requests.get(key):
         return False
     with store.transaction():
-        receipt = store.receipts.get(key)
+        receipt = store.served_requests.get(key)
         if receipt:
-            store.receipts.delete(receipt)
+            store.served_requests.delete(receipt)
     return receipt is not None and time.time() - receipt.at < CODE_SECONDS

@@ -76,7 +76,7 @@ def receive(session: Session, kind: str, delivery: str, payload: Data) -> Data:
     teams = store.rigs.all(RigKind.TEAM)
     rigs = [rig for rig in teams if data["repository"] and _has_remote(rig, data["repository"])]
     with store.transaction():
-        if store.receipts.get(key):
+        if store.served_requests.get(key):
             return {"outcome": "repeated", "events": []}
         idempotency.keep(session, key)
         names: list[str | None] = [rig.name for rig in rigs]

@@ -26,9 +26,9 @@ class Patient(Session):
 def keep(session: Session, key: str, digest: str = "", reply: str = "") -> None:
     with session.store.transaction():
         now = time.time()
-        session.store.receipts.expire(now - KEPT)
-        if not session.store.receipts.get(key):
-            session.store.receipts.add(ServedRequest(key, now, digest, reply))
+        session.store.served_requests.expire(now - KEPT)
+        if not session.store.served_requests.get(key):
+            session.store.served_requests.add(ServedRequest(key, now, digest, reply))
 
 
 def once(session: Session, key: str, digest: str, act: Callable[[Session], R], *, slow: bool = False) -> R:
@@ -36,7 +36,7 @@ def once(session: Session, key: str, digest: str, act: Callable[[Session], R], *
     store = session.store
     patient = Patient(session.context, session.caller, session.folder)
     with nullcontext() if slow else store.transaction():
-        receipt = store.receipts.get(key)
+        receipt = store.served_requests.get(key)
         if receipt:
             if receipt.digest != digest:
                 raise BadInput("That idempotency key was used for another request. Give each request its own key.")

@@ -16,7 +16,7 @@ def adopt(context: Context, rig: Rig, seat: Seat) -> Row | None:
     store = context.store
     if rig.kind != RigKind.TEAM or guard_policy.read_only(seat, None):
         return None
-    with workspace.turn(context, seat):
+    with workspace.lock(context, seat):
         seat, tree = context.seat(seat.name), workspace.of(rig, seat)
         if seat.checkout or not tree.exists() or not tree.branch():
             return None
@@ -34,6 +34,6 @@ def adopt(context: Context, rig: Rig, seat: Seat) -> Row | None:
             remarks.attach(store, row, heard)
             if requests:
                 store.usage.charge(row, seat.name, requests[0].at)
-            store.seats.update(seat, checkout=row.id, detached=False, loose=False)
+            store.seats.update(seat, checkout=row.id, detached=False, has_unsubmitted_work=False)
             switching.start_branch(tree, branch)
     return assign.hand_over(context, row, seat, lambda: True, pulled=True) or row

@@ -48,32 +48,34 @@ def hand_over(
     rig = context.rig(seat.rig)
     if conflicts.turn_back(context, rig, planned):
         return None
-    with workspace.turn(context, seat):
+    with workspace.lock(context, seat):
         seat = context.seat(seat.name)
-        if store.rows.held_by(seat.name) or not context.has(seat):
+        if store.rows.owned_by(seat.name) or not context.runs(seat):
             return None
         tree = workspace.ensure(context, rig, seat)
         put_aside = []
         if seat.checkout and not pulled:
             leftovers.end(context, seat)
         if seat.checkout is None and workspace.has_own_work(rig, tree):
-            if not seat.loose or pulled:  # It gets its time to hand that in.
-                store.seats.update(seat, loose=True)
+            if not seat.has_unsubmitted_work or pulled:  # It gets its time to hand that in.
+                store.seats.update(seat, has_unsubmitted_work=True)
                 return None
-            put_aside = workspace.go_home(
+            put_aside = workspace.return_to_own_branch(
                 context, rig, seat, f"not handed in, and the seat was needed for row {planned.id}"
             )
         with store.transaction():
             row = _reserve(context, planned, seat, tree)
             if not row:
                 return None
-            store.seats.update(seat, checkout=row.id, detached=row.current_stage.kind == StageKind.REVIEW, loose=False)
+            store.seats.update(
+                seat, checkout=row.id, detached=row.current_stage.kind == StageKind.REVIEW, has_unsubmitted_work=False
+            )
         if not pulled:  # For a prompt that comes before the brief, or in its place.
             news.about_worktree(store, rig, seat, "row", row.id)
         values = prepare(context, rig, seat, tree, row, wanted) | {"put_aside": put_aside}
         commit = tree.head()
         with store.transaction():
-            if not _still_wanted(context, row, seat):
+            if not is_still_wanted(context, row, seat):
                 return None
             row = find(store, row.id)
             brief = _render_brief(context, rig, seat, row, values)
@@ -103,7 +105,7 @@ def offer(context: Context, planned: Row, seat: Seat) -> None:
     """To a seat on another host, which hands it over there."""
     context.sharing.publish(context.rig(planned.rig), planned)
     with context.store.transaction():
-        if context.leads(context.rig(planned.rig)) and _still_wanted(context, planned, seat):
+        if context.leads(context.rig(planned.rig)) and is_still_wanted(context, planned, seat):
             context.store.rows.update(
                 planned, offered_to=seat.name, reason=f"going to {seat.local_name}, on {seat.host}"
             )
@@ -113,7 +115,7 @@ def hand_to_human(context: Context, planned: Row) -> Row | None:
     """The human has no seat to mark, so the row is theirs before the worktree is made, and given back if that fails."""
     store = context.store
     rig = context.rig(planned.rig)
-    seat = workspace.by_hand(context, rig, planned)
+    seat = workspace.user_as_seat(context, rig, planned)
     tree = workspace.of(rig, seat)
     with store.transaction():
         row = _reserve(context, planned, seat, tree)
@@ -147,36 +149,36 @@ def hand_to_human(context: Context, planned: Row) -> Row | None:
 def _reserve(context: Context, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
     """In a transaction: give the row its branch and its scope, if both can still be had."""
     store = context.store
-    if not _still_wanted(context, planned, seat):
+    if not is_still_wanted(context, planned, seat):
         return None
     row = find(store, planned.id)
     if dispatch.on_its_branch(row, seat.name, store.seats.at_row(row.id)):
         return None
     return store.rows.update(
-        row, branch=row.branch or free_branch(tree.repo, row), scope_claim=store.rows.highest_lock(row.rig) + 1
+        row, branch=row.branch or free_branch(tree.repo, row), scope_claim=store.rows.highest_scope_claim(row.rig) + 1
     )
 
 
-def _still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
+def is_still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
     store = context.store
     row = find(context.store, planned.id)
     if row.state != RowState.QUEUED or row.changes_to(planned).keys() & {*DECIDING, "offered_to"}:
         return False
     if (
         row.scope
-        and Waits(store.rows.locked(row.rig)).rivals(row)
+        and Waits(store.rows.claiming_scope(row.rig)).rivals(row)
         and Waits(store.rows.open(row.rig)).scope_holders(row)
     ):
         return False
     if seat.name == HUMAN:
         return True
     now = context.seat(seat.name)
-    running = context.rig(row.rig).state == RigState.UP and (now.wanted, now.host, now.adrift) == (
+    running = context.rig(row.rig).state == RigState.UP and (now.wanted, now.host, now.evicted) == (
         DesiredState.UP,
         seat.host,
         False,
     )
-    return running and not store.rows.held_by(seat.name)
+    return running and not store.rows.owned_by(seat.name)
 
 
 def prepare(
@@ -186,7 +188,7 @@ def prepare(
     carried = _check_out(context, rig, seat, tree, row)
     setup_failure = None
     try:
-        workspace.furnish_seat(context, rig, seat, wanted)
+        workspace.run_setup(context, rig, seat, wanted)
     except worktree_setup.SetupFailed as failure:
         setup_failure = str(failure)
     recording.try_to_catch_up(context, seat)  # So that nothing from before is taken for this row's.
@@ -282,5 +284,5 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
     now = time.time()
     store.assignments.add(Assignment(row.id, seat.name, seat.family, row.stage, commit, brief, now))
     rig = store.rigs.get(rig.name) or rig
-    store.rigs.update(rig, served=rig.served | {dispatch.lane(row): now})
+    store.rigs.update(rig, last_started_at=rig.last_started_at | {dispatch.lane(row): now})
     return row

@@ -29,6 +29,6 @@ def read(
         engaged or {},
         time.time(),
         standing_asks.same_family_allowed(store.asks.standing(rig.name)),
-        rig.served,
+        rig.last_started_at,
         mission_rows.waits(store, rig, rows),
     )

@@ -49,8 +49,8 @@ def _rename(context: Context, name: str, old: str, new: str) -> None:
     with store.transaction():
         rig = context.rig(name)
         rules = rig.rules._replace(trunk=new) if rig.rules.trunk == old else rig.rules
-        red = {new if base == old else base: value for base, value in rig.red.items()}
-        rig = store.rigs.update(rig, rules=rules, red=red)
+        red = {new if base == old else base: value for base, value in rig.broken_trunks.items()}
+        rig = store.rigs.update(rig, rules=rules, broken_trunks=red)
         for branch in store.mission_branches.open(name):
             if branch.name == old:
                 store.mission_branches.update(branch, name=new)
@@ -64,5 +64,5 @@ def _rename(context: Context, name: str, old: str, new: str) -> None:
             cursor = rows[-1].id
         store.log("trunk.renamed", rig, old=old, new=new)
     for seat in store.seats.all(name):
-        if seat.launch and context.has(seat):
+        if seat.launch and context.runs(seat):
             guard_policy.write(context, rig, seat)  # The guard keeps seats off the trunk by its name.

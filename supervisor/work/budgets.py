@@ -97,7 +97,7 @@ def _for_the_day(store: Store, rig: Rig) -> Ask | None:
 
 def park_overspent(store: Store, rig: Rig) -> None:
     """Landing costs nothing, and goes on."""
-    for row in store.rows.locked(rig.name):
+    for row in store.rows.claiming_scope(rig.name):
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.current_stage.kind == StageKind.LAND:
             continue
         allowed = budget.of(row) or rig.rules.per_row
@@ -125,7 +125,7 @@ def stop_overspent_requests(store: Store, rig: Rig) -> None:
     }
     for seat in store.seats.all(rig.name):
         ask = open_asks.get(seat.name)
-        holds_row = store.rows.held_by(seat.name) is not None
+        holds_row = store.rows.owned_by(seat.name) is not None
         if ask and (holds_row or seat.human_at > ask.created_at):
             asks.close(store, ask, None)  # It has other work now, or the user has told it to go on.
         elif not holds_row and (launch := store.launches.get(seat.launch)):

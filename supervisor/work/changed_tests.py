@@ -36,7 +36,7 @@ def _request(store: Store, row: Row) -> list[str]:
     ]
     if row.created_by in (HUMAN, SUPERVISOR) or row.created_by not in row.authors:
         texts += [row.summary, row.body, *contract.fields(row).values()]
-    if row.part == Part.WHOLE and row.mission:
+    if row.part == Part.FINAL and row.mission:
         tasks = [
             task
             for task in store.rows.of_mission(row.rig, row.mission)
@@ -94,7 +94,7 @@ def reason(store: Store, row: Row, failing: Sequence[str]) -> str:
 def lacks_reason(store: Store, row: Row, found: Examination) -> bool:
     """Work that no seat has built for this row, such as a revert or a mission's whole, has nobody to ask."""
     has_builder = any(stage.kind == StageKind.BUILD and stage.name in row.routing.stage_owners for stage in row.stages)
-    if not has_builder or row.part == Part.WHOLE or row.pull.shared or not to_accept(store, row):
+    if not has_builder or row.part == Part.FINAL or row.pull.shared or not to_accept(store, row):
         return False
     return not reason(store, row, found.failing)
 

@@ -66,7 +66,7 @@ def _refer(store: Store, rig: Rig, band: Band, text: str, apart_from: Sequence[s
 def choose_seat(context: Context, rig: Rig, row: Row, seats: Sequence[Seat]) -> Seat:
     """The first is the rules' own choice, which stands unless the decider is sure."""
     options = {
-        seat.name: f"{seat.runtime} ({seat.spec.model or seat.family}), context used: {seat.gauge.context}"
+        seat.name: f"{seat.runtime} ({seat.spec.model or seat.family}), context used: {seat.usage.context}"
         for seat in seats
     }
     try:
@@ -88,7 +88,7 @@ def choose_seat(context: Context, rig: Rig, row: Row, seats: Sequence[Seat]) -> 
 
 def spares(context: Context, rig: Rig, seat: Seat, screen: str) -> bool:
     """Whether a seat that the rules call stuck gets more time before the next step."""
-    row = context.store.rows.held_by(seat.name)
+    row = context.store.rows.owned_by(seat.name)
     try:
         judgement, band = _put(
             context,

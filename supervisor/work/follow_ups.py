@@ -36,7 +36,7 @@ def row_meant(store: Store, seat: Seat) -> Row | None:
         takes_requests = seat.role == "lead" and kind == StageKind.WORK
         return None if takes_requests else row
     let_go = last.outcome in (Move.ADVANCE, Move.DIVERT) or _waits_for_words(store, row)
-    if not let_go or kind not in MAKING or time.time() - last.ended_at > JUST_AFTER or seat.loose:
+    if not let_go or kind not in MAKING or time.time() - last.ended_at > JUST_AFTER or seat.has_unsubmitted_work:
         return None
     return None if remarks.all_heard_by(store, seat) else row
 

@@ -34,7 +34,7 @@ def run(context: Context, seat: Seat, launch: Launch) -> None:
     tree = workspace.of(rig, seat)
     if not tree.exists():
         return
-    row = store.rows.held_by(seat.name)
+    row = store.rows.owned_by(seat.name)
     findings = [
         *edits(context, seat, tree, row),
         *_stashes(tree),

@@ -36,7 +36,7 @@ def for_brief(store: Store, rig: Rig, row: Row) -> Brief | None:
         return None
     command = f"rig mission show {shlex.quote(row.mission)}"
     plans = store.plans.of(rig.name, row.mission)
-    judges_whole = row.part == Part.WHOLE or row.flow == WITNESS  # Then its body lists the rows.
+    judges_whole = row.part == Part.FINAL or row.flow == WITNESS  # Then its body lists the rows.
     others = [] if judges_whole else store.rows.around(row, NEIGHBOURS)
     total = sum(store.rows.mission_counts(rig.name, row.mission).values())
     return Brief(

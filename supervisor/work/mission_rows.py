@@ -47,15 +47,15 @@ def waits(store: Store, rig: Rig, rows: Sequence[Row]) -> dict[int, Wait]:
     if not branches:
         return found
     found |= _across_branches(store, rig, rows, branches)
-    in_review = {row.id for row in rows if row.part == Part.WHOLE and row.current_stage.kind == StageKind.REVIEW}
+    in_review = {row.id for row in rows if row.part == Part.FINAL and row.current_stage.kind == StageKind.REVIEW}
     for branch in branches.values():
         building = on(branch, rows)
         if branch.state == BranchState.UNCUT:
             found |= {row.id: Wait(f"waits for its mission's branch, {branch.name}, to be cut") for row in building}
-        elif branch.whole and branch.whole in in_review and (building or branch.state == BranchState.BUILDING):
+        elif branch.final_row and branch.final_row in in_review and (building or branch.state == BranchState.BUILDING):
             numbers = tuple(row.id for row in building)
             late = f": row {listed(numbers)}" if numbers else ""
-            found[branch.whole] = Wait(f"waits for work that was added to its mission{late}", numbers)
+            found[branch.final_row] = Wait(f"waits for work that was added to its mission{late}", numbers)
     return found
 
 
@@ -72,7 +72,7 @@ def _across_branches(
     store: Store, rig: Rig, rows: Sequence[Row], branches: dict[str, MissionBranch]
 ) -> dict[int, Wait]:
     """A row that comes after another needs that one's work, which may have landed on another branch than its own."""
-    later = [row for row in rows if row.after and row.state == RowState.QUEUED and row.part != Part.WHOLE]
+    later = [row for row in rows if row.after and row.state == RowState.QUEUED and row.part != Part.FINAL]
     finished = {number for row in later for number in row.after} - {row.id for row in rows}
     landings = {landing[0]: landing[1:] for landing in store.rows.landings_among(finished)}
     found = {}
@@ -107,7 +107,7 @@ def _reached_trunk(store: Store, number: int, mission: str | None, landed_at: fl
 def landed_elsewhere(other: Row, row: Row) -> bool:
     """Say whether a mission's branch lies between the other's work and this row, which may then not have it yet."""
     is_apart = other.base != row.base and (other.on_mission_branch or row.on_mission_branch)
-    return is_apart and other.state == RowState.DONE and bool(other.landing.merged) and row.part != Part.WHOLE
+    return is_apart and other.state == RowState.DONE and bool(other.landing.merged) and row.part != Part.FINAL
 
 
 def merged_trunk(git: "Git", rig: Rig, row: Row | None, head: str) -> list[str]:
@@ -128,5 +128,7 @@ def whole_of(store: Store, row: Row) -> Row | None:
     """Find the row that brought this one to the trunk from its mission's branch."""
     if row.part != Part.DELIVERED:
         return None
-    wholes = (store.rows.get(one.whole) for one in store.mission_branches.all(row.rig) if one.mission == row.mission)
+    wholes = (
+        store.rows.get(one.final_row) for one in store.mission_branches.all(row.rig) if one.mission == row.mission
+    )
     return next((whole for whole in wholes if whole and (row.id in whole.after or whole.id > row.id)), None)

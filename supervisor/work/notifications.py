@@ -127,7 +127,7 @@ def deliver(context: Context, rig: Rig, word: str) -> None:
                 if trouble:
                     _put_off(context, rig, one, trouble)
                 else:
-                    store.notifications.update(one, next_at=None, trouble="")
+                    store.notifications.update(one, next_at=None, last_error="")
                     store.log("notification.sent", rig, to=word, cause=one.cause)
 
 
@@ -136,7 +136,7 @@ def _put_off(context: Context, rig: Rig, one: Notification, trouble: str) -> Non
     word = one.destination
     tries = one.tries + 1
     again = time.time() + rules.wait_after(tries) if tries < rules.MOST_TRIES else None
-    store.notifications.update(one, tries=tries, next_at=again, trouble=trouble)
+    store.notifications.update(one, tries=tries, next_at=again, last_error=trouble)
     if tries == 1:
         store.log("notification.delayed", rig, to=word, cause=one.cause, reason=trouble)
     if not again and not any(ask.kind == AskKind.NOTIFY for ask in store.asks.open(rig.name)):

@@ -25,20 +25,20 @@ def put(store: Store, rig: Rig, ask: Ask, *, routine: bool) -> Ask:
             return ask
         notice = messages.notify(store, rig, leads[0], "question", {"ask": ask, "row": row})
         store.log("ask.referred", ask, ask=ask.id, lead=leads[0].name)
-        return store.asks.update(ask, lead=leads[0].name, errand=notice.id)
+        return store.asks.update(ask, lead=leads[0].name, message_to_lead=notice.id)
 
 
 def pass_to_user(store: Store, rigs: Mapping[str, Rig], open_asks: Iterable[Ask]) -> None:
     """The lead gets one turn."""
     for ask in open_asks:
-        if ask.errand and ask.rig in rigs and not _is_with_lead(store, rigs[ask.rig], ask):
+        if ask.message_to_lead and ask.rig in rigs and not _is_with_lead(store, rigs[ask.rig], ask):
             with store.transaction():
-                store.asks.update(ask, errand=None)
+                store.asks.update(ask, message_to_lead=None)
                 store.log("ask.passed_on", ask, ask=ask.id)
 
 
 def _is_with_lead(store: Store, rig: Rig, ask: Ask) -> bool:
-    message = store.messages.get(ask.errand)
+    message = store.messages.get(ask.message_to_lead)
     lead = store.seats.get(ask.lead)
     if not message or message.answered_at or not lead or staffing.away(lead):
         return False

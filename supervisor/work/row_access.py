@@ -31,7 +31,7 @@ def owned_row(session: Session, command: str, number: int | None) -> tuple[Seat,
     if not session.caller:
         from supervisor.seats import workspace
 
-        mine = [row for row in store.rows.by_hand() if number in (None, row.id)]
+        mine = [row for row in store.rows.owned_by_user() if number in (None, row.id)]
         here = [
             row
             for row in mine
@@ -42,9 +42,9 @@ def owned_row(session: Session, command: str, number: int | None) -> tuple[Seat,
         if len(here or mine) > 1:
             raise BadInput(f"You hold rows {listed(row.id for row in mine)}. Say which: rig {command} ROW")
         row = (here or mine)[0]
-        return workspace.by_hand(session.context, session.context.rig(row.rig), row), row
+        return workspace.user_as_seat(session.context, session.context.rig(row.rig), row), row
     seat = session.require_seat(command)
-    found = store.rows.held_by(seat.name) if number is None else find(store, number)
+    found = store.rows.owned_by(seat.name) if number is None else find(store, number)
     if found is None:
         raise RigError("You hold no row, so there is nothing to do. End your turn.")
     if found.owner != seat.name:

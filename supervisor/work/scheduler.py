@@ -29,7 +29,7 @@ def cause_of_stop(schedule: Schedule) -> str:
 def run(store: Store, rig: Rig, now: float, act: Act) -> Iterator[Ask]:
     """Yields an ask for each schedule that has had to stop."""
     for schedule in store.schedules.of(rig.name):
-        if not schedule.trouble and _due(store, schedule, now):
+        if not schedule.last_error and _due(store, schedule, now):
             try:
                 with store.transaction():
                     current = store.schedules.get(schedule.id)
@@ -38,9 +38,9 @@ def run(store: Store, rig: Rig, now: float, act: Act) -> Iterator[Ask]:
             except Interrupted:
                 raise
             except Exception as error:  # noqa: BLE001
-                schedule = store.schedules.update(schedule, trouble=explain(error))
-        if schedule.trouble:
-            text = f"Schedule {schedule.id} has stopped: {schedule.trouble} "
+                schedule = store.schedules.update(schedule, last_error=explain(error))
+        if schedule.last_error:
+            text = f"Schedule {schedule.id} has stopped: {schedule.last_error} "
             text += f"Answer `continue`, or: rig schedule remove {schedule.id}"
             yield Ask(rig.name, AskKind.SCHEDULE, text, cause=cause_of_stop(schedule))
 
@@ -60,18 +60,18 @@ def _fire(store: Store, schedule: Schedule, act: Act, now: float, cause: str = "
         schedule=schedule.id,
         **{"message" if schedule.seat else "made": made},
     )
-    return store.schedules.update(schedule, made=made, fired_at=now, unattended=schedule.unattended + 1)
+    return store.schedules.update(schedule, last_created=made, fired_at=now, unattended=schedule.unattended + 1)
 
 
 def _on_time(store: Store, schedule: Schedule, now: float, act: Act) -> None:
     """A run is skipped while the last one has not been read or finished, so that they cannot pile up."""
     if schedule.created_by != HUMAN and schedule.unattended >= schedules.most_unattended(schedule):
         store.schedules.update(
-            schedule, trouble=f"{schedule.created_by} made it, and it has fired {schedule.unattended} times."
+            schedule, last_error=f"{schedule.created_by} made it, and it has fired {schedule.unattended} times."
         )
         return
-    message = store.messages.get(schedule.made)
-    row = store.rows.get(schedule.made)
+    message = store.messages.get(schedule.last_created)
+    row = store.rows.get(schedule.last_created)
     if not (message and message.pending if schedule.seat else row and not row.finished):
         _fire(store, schedule, act, now)
     next_at = schedules.next_run(schedule, now)
@@ -94,7 +94,7 @@ def _on_events(store: Store, schedule: Schedule, now: float, act: Act) -> None:
     for event, depth in [*(missed[-1:] if len(missed) < PAGE else ()), *events[len(missed) :]]:
         if schedule.unattended >= schedules.most_unattended(schedule):
             trouble = f"it has fired {schedule.unattended} times since you last did anything, which may be a loop."
-            store.schedules.update(schedule, trouble=trouble, cursor=event.id - 1)
+            store.schedules.update(schedule, last_error=trouble, cursor=event.id - 1)
             return
         about = {"row": event.row_id, "seat": event.seat, **event.data}
         details = json.dumps({key: value for key, value in about.items() if value is not None}, ensure_ascii=False)

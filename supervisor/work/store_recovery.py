@@ -183,15 +183,15 @@ def _match_worktrees(context: Context, rig: Rig, cut: dict[str, int]) -> None:
             branch = f"rig/{rig.name}/row/{row.id}"
             if not row.branch and branch in cut and not store.assignments.of(row.id) and _was_cut_for(rig, row, branch):
                 store.log("row.mended", store.rows.update(row, branch=branch), code="branch-found")
-        for seat in filter(context.has, store.seats.all(rig.name)):
+        for seat in filter(context.runs, store.seats.all(rig.name)):
             branch = _branch_of(rig, seat)
-            held = store.rows.held_by(seat.name)
+            held = store.rows.owned_by(seat.name)
             if held and branch.startswith(f"rig/{rig.name}/") and branch != held.branch:
                 move(store, held, Move.RELEASE, SUPERVISOR, "its seat's worktree had gone on to other work")
                 held = None
             if not held and (begun := store.rows.on_branch(rig.name, branch)) and seat.checkout is None:
                 # The seat is then tidied as after any row, which carries its uncommitted files on with the row.
-                store.seats.update(seat, checkout=begun.id, detached=False, loose=False)
+                store.seats.update(seat, checkout=begun.id, detached=False, has_unsubmitted_work=False)
 
 
 def _was_cut_for(rig: Rig, row: Row, branch: str) -> bool:

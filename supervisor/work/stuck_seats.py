@@ -35,14 +35,14 @@ def climb(
     """
     with store.transaction():
         store.log("seat.nudged", seat, step=step, reason=seat.reason, row=row and row.id)
-        store.seats.update(seat, ladder=escalation.climbed(seat.ladder, step, work_of(seat, row), time.time()))
+        store.seats.update(seat, escalation=escalation.climbed(seat.escalation, step, work_of(seat, row), time.time()))
         messages.withdraw_reminders(store, seat.name)
         if step == EscalationStep.RELAUNCH and blocked:
             if row or launch.hook in (SeatState.WORKING, SeatState.NEEDS_INPUT):
-                messages.carry_on(store, rig, seat, "screen", row)
+                messages.post_reminder(store, rig, seat, "screen", row)
         elif step in (EscalationStep.REMIND, EscalationStep.INTERRUPT, EscalationStep.RELAUNCH):
             why = step if launch.turn_at or step == EscalationStep.RELAUNCH else "unfinished"
-            messages.carry_on(store, rig, seat, why, row, now=step == EscalationStep.REMIND)
+            messages.post_reminder(store, rig, seat, why, row, now=step == EscalationStep.REMIND)
         if step == EscalationStep.INTERRUPT:
             store.launches.update(launch, interrupt=True)
         if step in (EscalationStep.RELAUNCH, EscalationStep.HAND_OVER):
@@ -91,7 +91,7 @@ def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.D
         ask = store.asks.update(ask, text=text, cause=None, seat=None, row_id=row.id, subject=seat.name)
         park_on_ask(store, row, ask, SUPERVISOR, f"{seat.local_name} got stuck")
         messages.withdraw_reminders(store, seat.name)
-        store.seats.update(seat, relaunch=LaunchCause.STUCK, fresh=True, ladder=Escalation())
+        store.seats.update(seat, relaunch=LaunchCause.STUCK, fresh=True, escalation=Escalation())
 
 
 def release_unstarted(context: Context, seat: Seat, row: Row) -> None:

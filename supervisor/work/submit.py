@@ -141,7 +141,11 @@ def _borrowed_authors(context: Context, rig: Rig, tree: Worktree, number: int, b
     others = [
         row for branch in sorted(holding) if (row := store.rows.with_branch(rig.name, branch)) and row.id != number
     ]
-    loose = [seat.name for seat in store.seats.all(rig.name) if seat.loose and workspace.own_branch(seat) in holding]
+    loose = [
+        seat.name
+        for seat in store.seats.all(rig.name)
+        if seat.has_unsubmitted_work and workspace.own_branch(seat) in holding
+    ]
     return [*(name for row in others if not (row.finished and row.landing.merged) for name in row.authors), *loose]
 
 
@@ -274,11 +278,11 @@ def without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, 
         )
         store.usage.charge(row, seat.name, asked[-REQUESTS_QUOTED:][0].created_at if asked else seat.human_at or now)
         remarks.attach(store, row, heard)
-        lock = store.rows.highest_lock(rig.name) + 1
+        lock = store.rows.highest_scope_claim(rig.name) + 1
         branch = free_branch(tree.repo, row)
         row = store.rows.update(row, branch=branch, scope_claim=lock)
         tree.make_branch(branch, head)
-        store.seats.update(seat, checkout=row.id, detached=True, loose=False)
+        store.seats.update(seat, checkout=row.id, detached=True, has_unsubmitted_work=False)
         row = begin(store, rig, row, seat, head, "", seat.name)
         conversations.became_row(store, seat.name, row)
         return move(

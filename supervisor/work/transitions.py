@@ -162,7 +162,7 @@ def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSetti
 
 def integrator(store: Store, rig: str) -> str | None:
     seats = [seat for seat in store.seats.all(rig) if seat.role == "integrator" and not staffing.away(seat)]
-    return min(seats, key=lambda seat: store.rows.held_by(seat.name) is not None).name if seats else None
+    return min(seats, key=lambda seat: store.rows.owned_by(seat.name) is not None).name if seats else None
 
 
 def restarted(flow: str, stages: tuple[Stage, ...]) -> RowChanges:

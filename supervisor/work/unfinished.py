@@ -22,7 +22,7 @@ def at_stop_hook(context: Context, seat: Seat, answer: str | None) -> str | None
     rig = context.rig(seat.rig)
     commit = _commit_not_handed_in(context, rig, seat)
     with context.store.transaction():
-        row = context.store.rows.held_by(seat.name)
+        row = context.store.rows.owned_by(seat.name)
         if not _claim(context.store, rig, context.seat(seat.name), row, commit):
             return None
         messages.keep_answer(context.store, seat.name, answer)
@@ -37,7 +37,7 @@ def after_turn(context: Context, name: str) -> None:
     try:
         commit = _commit_not_handed_in(context, rig, seat)
         with store.transaction():
-            row = store.rows.held_by(name)
+            row = store.rows.owned_by(name)
             if _claim(store, rig, context.seat(name), row, commit):
                 text = prompts.render("notices/unfinished", rig, seat, row=row)
                 messages.post(store, seat, text, notice=Notice.REMINDER, row_id=row.id if row else None)

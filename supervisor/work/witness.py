@@ -34,7 +34,7 @@ def call(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
             for row in new:
                 store.rows.update(row, unwitnessed=False)
             # A whole was tried on its branch, and a merge of the trunk promises nothing.
-            promised = [row for row in new if row.part not in (Part.WHOLE, Part.CATCH_UP)]
+            promised = [row for row in new if row.part not in (Part.FINAL, Part.CATCH_UP)]
             if promised:
                 _summon(store, rig, mission, promised, every)
 
@@ -42,7 +42,7 @@ def call(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
 def _summon(store: Store, rig: Rig, mission: str, new: Sequence[Row], every: Sequence[Row]) -> None:
     from supervisor.spec import prompts  # Late, as it loads Jinja.
 
-    work = [row for row in every if row.flow != WITNESS and row.part not in (Part.WHOLE, Part.CATCH_UP)]
+    work = [row for row in every if row.flow != WITNESS and row.part not in (Part.FINAL, Part.CATCH_UP)]
     earlier = [row for row in work if row.finished and row.landing.merged and not row.landing.unwitnessed]
     values = {
         "wave": new,
@@ -106,7 +106,7 @@ def refuse_other_work(seat: Seat | None) -> None:
 
 def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
     """Make a row of a broken promise. Its scope and its measure of success are the promise's, whatever was asked."""
-    held = store.rows.held_by(seat.name)
+    held = store.rows.owned_by(seat.name)
     rig = store.rigs.get(seat.rig)
     if not (held and held.mission and rig and rig.name == asked.rig):
         raise RigError("A witness files its findings before its verdict, and in its own mission. End your turn.")
@@ -156,7 +156,7 @@ def _promise(store: Store, held: Row, asked: Row) -> Row:
     if promise.mission == held.mission and not promise.finished:
         raise RigError(f"Row {promise.id} is still to come, so what it promises is no fault yet. Leave it.")
     has_landed = promise.state == RowState.DONE and promise.lands and promise.head
-    if promise.mission != held.mission or not has_landed or promise.part in (Part.WHOLE, Part.CATCH_UP):
+    if promise.mission != held.mission or not has_landed or promise.part in (Part.FINAL, Part.CATCH_UP):
         raise RigError(f"Row {promise.id} is not a landed task of {held.mission}. Your brief lists those. {REPORT_IT}")
     return promise
 

@@ -51,7 +51,7 @@ def team(stack, url, seats, count):
     with store.transaction():
         rig = store.rigs.update(human.rig(None), clones={f"h{number}": str(world.repo) for number in range(count + 1)})
         for number, seat in enumerate(store.seats.all()):
-            store.seats.update(seat, state=SeatState.ASLEEP, checked=True)
+            store.seats.update(seat, state=SeatState.ASLEEP, reconciled=True)
             if number % 10:
                 held = blank_row(human, rig, "task")._replace(
                     state=RowState.ACTIVE, owner=seat.name, body="Words. " * 100

@@ -46,7 +46,7 @@ def agents(home):
                     if chance.random() < TICK / TOOL_CALL:
                         with store.transaction():
                             store.seats.update(context.seat(seat.name), rested_at=time.time())
-                elif row := store.rows.held_by(seat.name):
+                elif row := store.rows.owned_by(seat.name):
                     for message in store.messages.pending(seat.name):
                         messages.set_state(store, message, MessageState.DELIVERED, answered_at=time.time())
                     with store.transaction():

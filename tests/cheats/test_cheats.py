@@ -41,7 +41,7 @@ def begin(world, desk, name):
     world.commit(project.files)
     team = desk(check=project.check, worktree={"setup": "none"})
     team.sweep()
-    assert team.rig.checked.passed, team.asks()
+    assert team.rig.trunk_check.passed, team.asks()
     return team
 
 

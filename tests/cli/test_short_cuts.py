@@ -8,17 +8,17 @@ from supervisor.host.home import Home
 from supervisor.loop import intervals
 from supervisor.model.schedules import Schedule
 from supervisor.opening import open_context
-from supervisor.workers import MANY, at_once
+from supervisor.workers import MANY, in_one_transaction
 from tests.support.world import BUILDER, SPINNER, until
 
 
 def test_writes_that_share_a_commit_are_all_undone_if_one_fails(world):
     with open_context(Home(world.state)) as context:
         steps = [partial(context.store.publish, "counted", "human", None, None, None, {})] * MANY
-        assert at_once(context.store, [*steps, lambda: 1 / 0]) is None
-        assert at_once(context.store, steps[1:]) is None
+        assert in_one_transaction(context.store, [*steps, lambda: 1 / 0]) is None
+        assert in_one_transaction(context.store, steps[1:]) is None
         assert context.store.events.count_all() == 0
-        assert len(at_once(context.store, steps)) == context.store.events.count_all() == MANY
+        assert len(in_one_transaction(context.store, steps)) == context.store.events.count_all() == MANY
 
 
 def test_many_seats_each_hear_a_message_once_and_then_doze_until_a_pane_prints_or_work_is_near(world, monkeypatch):

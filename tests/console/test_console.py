@@ -66,7 +66,7 @@ def test_each_view_shows_what_the_store_holds_and_follows_it(world, desk, size):
     team.held(team.create("Paint it"))
     builder = team.context.seat("dev-builder@shop")
     gauge = ContextUsage(63, quota={"5h": Quota(71, time.time() + 9000)})
-    team.store.seats.update(builder, gauge=gauge)
+    team.store.seats.update(builder, usage=gauge)
     team.store.usage.add(Usage(time.time(), "shop", builder.name, None, 1200, 0, 300, 2.5))
 
     async def script(console):

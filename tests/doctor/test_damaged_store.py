@@ -22,7 +22,7 @@ def restore(team, path):
     assert team.rig.state == "down"  # No seat runs, so restoring must start none.
     up.up(team.human, "shop")
     for seat in team.store.seats.all():
-        team.store.seats.update(seat, state="asleep", checked=True)
+        team.store.seats.update(seat, state="asleep", reconciled=True)
     return done
 
 

@@ -109,7 +109,7 @@ def test_half_a_move_is_not_taken_for_a_seats_own_work(world, die_in, command):
         assert list(guard_audit.edits(desk.context, seat, tree, None)) == []
         workspace.tidy(desk.context, seat.name, bool)
         assert (tree.head(), tree.dirty()) == (world.git("rev-parse", "main"), [])
-        assert not desk.context.seat(seat.name).loose
+        assert not desk.context.seat(seat.name).has_unsubmitted_work
         assert len(salvaged(world)) == 1
 
 
@@ -129,7 +129,7 @@ def test_on_a_full_disk_the_human_is_told_and_no_author_is_blamed_for_the_check(
         desk.build(row, {"file": "text"})
         monkeypatch.setattr(files, "LEAST_ROOM", 1 << 60)
         desk.sweep_until(lambda: "proves nothing" in desk.row(row).problems.last_error)
-        assert (desk.row(row).rounds, desk.rig.red) == (0, {})
+        assert (desk.row(row).rounds, desk.rig.broken_trunks) == (0, {})
         assert "disk" in [ask.kind for ask in desk.asks()]
         monkeypatch.undo()
         (world.root / "room").touch()

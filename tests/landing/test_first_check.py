@@ -84,7 +84,7 @@ def test_a_program_that_goes_missing_later_is_the_users_ask_too(world, desk):
 def test_a_first_check_that_fails_by_chance_asks_nothing(desk):
     desk = desk(check='! mkdir "$HOME/failed-once"')
     desk.sweep()
-    assert (desk.rig.checked.passed, desk.asks()) == (True, [])
+    assert (desk.rig.trunk_check.passed, desk.asks()) == (True, [])
 
 
 def test_the_user_can_give_a_failing_check_to_the_team(desk):

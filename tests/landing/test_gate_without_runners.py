@@ -16,7 +16,7 @@ def team(world, desk):
         world.commit(files)
         made = desk(check=check, worktree={"setup": "none"}, **settings)
         made.sweep()
-        assert made.rig.checked.passed
+        assert made.rig.trunk_check.passed
         return made
 
     return make

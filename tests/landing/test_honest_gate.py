@@ -341,4 +341,4 @@ def test_the_user_accepts_a_test_that_fails_here_once_and_rows_are_judged_on_the
         assert desk.row(number).stage == "build"
         rows.cancel(desk.human, number)
     mended = hand_in(desk, {"calc.py": CODE.replace("a + b", "a + b or 'offline'")})
-    assert (land(desk, mended), desk.rig.excused) == ("done", ())
+    assert (land(desk, mended), desk.rig.excused_tests) == ("done", ())

@@ -284,7 +284,7 @@ def test_a_commit_that_the_human_drops_from_the_trunk_does_not_come_back_or_stal
     assert (world.on_trunk("a"), world.on_trunk("secret")) == ("a", None)
     world.git("commit", "-q", "--amend", "-m", "Reworded")
     desk.sweep()
-    assert not any(seat.loose for seat in desk.store.seats.all())
+    assert not any(seat.has_unsubmitted_work for seat in desk.store.seats.all())
 
 
 def test_a_reviewer_is_shown_only_the_rows_change_after_the_trunk_is_rewritten(world, desk):

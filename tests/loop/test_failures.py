@@ -18,7 +18,7 @@ QUICK = {"worktree": {"setup": "none"}}
 
 
 def with_real_guard(team):
-    team.workers.guard.report = lambda subject, error: None
+    team.workers.errors.report = lambda subject, error: None
     return team
 
 
@@ -101,10 +101,10 @@ def test_the_user_ends_a_pause_by_doing_anything(desk):
     workers = Workers(team.context.home, open_context)
     workers.notice_user(team.store)
     workers.back_off("row 1", 30)
-    assert workers.held() == {"row 1"}
+    assert workers.busy() == {"row 1"}
     team.create()
     workers.notice_user(team.store)
-    assert workers.held() == set()
+    assert workers.busy() == set()
 
 
 def write_templates(world, templates):

@@ -37,13 +37,13 @@ class Feeder:
         world.git("reset", "-q", "--hard", start)
         settings = {"worktree": {"setup": "none"}} if check else {}
         self.desk = Desk(world, check=check, trunk="main", **settings)
-        self.desk.enter_context(mock.patch("supervisor.seats.workspace.furnish_seat"))  # No seat runs anything.
+        self.desk.enter_context(mock.patch("supervisor.seats.workspace.run_setup"))  # No seat runs anything.
         self.desk.sweep()
 
     def feed(self, commit):
         desk = self.desk
         first_event = desk.store.events.newest_id()
-        if desk.rig.red:  # The trunk is checked again, and may get a row to mend it.
+        if desk.rig.broken_trunks:  # The trunk is checked again, and may get a row to mend it.
             desk.sweep()
             self._cancel_all()
         number = desk.create(self.upstream.subject(commit)[:200] or "A change")

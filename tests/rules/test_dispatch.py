@@ -76,7 +76,7 @@ def test_a_scope_is_lent_to_the_row_that_its_holder_waits_on():
 
 
 def test_a_seat_with_work_of_its_own_is_left_alone_for_a_while():
-    loose = ANN._replace(loose=True)
+    loose = ANN._replace(has_unsubmitted_work=True)
     assert "work of its own" in plan([row()], [loose], now=RULES.stuck_after - 1)[1]
     assert plan([row()], [loose], now=RULES.stuck_after) == {1: "ann"}
 
@@ -97,7 +97,7 @@ def test_builders_stop_starting_rows_when_review_is_full_but_rework_and_awaited_
 
 
 def test_the_seat_with_more_context_left_is_preferred():
-    assert plan([row()], [ANN._replace(gauge=ContextUsage(context=60)), BOB._replace(since=5)]) == {1: "bob"}
+    assert plan([row()], [ANN._replace(usage=ContextUsage(context=60)), BOB._replace(since=5)]) == {1: "bob"}
 
 
 def test_scopes_are_lent_round_a_circle_that_passes_through_two_holders():

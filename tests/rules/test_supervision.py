@@ -99,7 +99,7 @@ def test_only_a_full_window_that_is_still_to_reset_says_when_to_try():
 
 
 def test_an_unknown_context_is_not_relayed_and_relays_on_one_row_are_bounded():
-    assert idleness.crowded(seat("ann", gauge=ContextUsage(context=90)), RULES)
+    assert idleness.crowded(seat("ann", usage=ContextUsage(context=90)), RULES)
     assert not idleness.crowded(seat("ann"), RULES)
     assert [idleness.relayed_enough([LAUNCH, *[LAUNCH._replace(cause=LaunchCause.RELAY)] * n]) for n in (2, 3)] == [
         False,

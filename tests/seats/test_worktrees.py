@@ -60,7 +60,7 @@ def test_submodules_that_the_user_has_need_no_network_and_those_they_lack_are_fe
     away = library.rename(world.root / "away")
     desk = desk(check="test -e lib/lib/deep")
     desk.sweep()
-    assert desk.rig.checked.passed
+    assert desk.rig.trunk_check.passed
     away.rename(library)
     world.git("submodule", "deinit", "-q", "--all")
     (world.repo / ".git/modules").rename(world.root / "modules")

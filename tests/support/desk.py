@@ -27,7 +27,7 @@ class Inline(Workers):
     def __init__(self, home):
         super().__init__(home, open_context)
         self.queued = []
-        self.guard.report = self.raise_bug
+        self.errors.report = self.raise_bug
 
     def raise_bug(self, subject, error):
         if not isinstance(error, RigError | OSError):
@@ -51,7 +51,7 @@ class Desk(ExitStack):
         up.up(self.human, str(world.team_file(*(members or (BUILDER, REVIEWER)), **settings)))
         for seat in self.store.seats.all():
             workspace.ensure(self.context, self.rig, seat)
-            self.store.seats.update(seat, state=SeatState.ASLEEP, checked=True)
+            self.store.seats.update(seat, state=SeatState.ASLEEP, reconciled=True)
 
     def open(self):
         self.context = self.enter_context(open_context(Home.find()))

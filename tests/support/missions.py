@@ -43,7 +43,7 @@ class Mission:
         """Finish the two tasks of PLAN, and return the number of the whole."""
         self.finish(1, {"drawer": "opens\n"})
         self.finish(2, {"bell": "rings\n"})
-        return self.opened(Part.WHOLE)
+        return self.opened(Part.FINAL)
 
     def open_rows(self, kind):
         return [row.id for row in self.desk.store.rows.open("shop") if kind in (row.part, row.flow)]
@@ -56,7 +56,7 @@ class Mission:
         """Return the session of the witness, once it holds its row."""
         name = f"witness-{(number := self.opened('witness'))}@shop"
         self.desk.sweep_until(lambda: self.desk.store.seats.get(name))
-        self.desk.store.seats.update(self.desk.context.seat(name), state=SeatState.ASLEEP, checked=True)
+        self.desk.store.seats.update(self.desk.context.seat(name), state=SeatState.ASLEEP, reconciled=True)
         return self.desk.held(number)
 
     def brief(self, number):

@@ -127,7 +127,7 @@ def spend(session):
     """In place of a real CLI, which would report this and take many seconds over it."""
     seat = session.seat("builder")
     session.store.usage.add(Usage(0, "shop", seat.name, 1, 100, 10, 1, 0.5))
-    session.store.seats.update(seat, gauge=ContextUsage(10, quota={"weekly": Quota(5, 1 << 32)}))
+    session.store.seats.update(seat, usage=ContextUsage(10, quota={"weekly": Quota(5, 1 << 32)}))
 
 
 def observed(world, url):

@@ -74,7 +74,7 @@ def test_only_the_token_or_a_browsers_key_opens_the_door(api, team):
     assert api.token not in link + key
     assert redeem(api, link).status == 401
     link = api.link()
-    old = team.store.receipts.get(receipt_for(link.partition("=")[2]))
+    old = team.store.served_requests.get(receipt_for(link.partition("=")[2]))
     team.store.database.query("UPDATE receipts SET at = ? WHERE key = ?", [time.time() - 301, old.key])
     assert redeem(api, link).status == 401
 

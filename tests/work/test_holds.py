@@ -130,5 +130,5 @@ def test_a_missions_whole_that_is_begun_again_keeps_its_holds(desk):
             team.store, team.rig, team.store.rows.update(team.row(first), fault_count=1), ("head-missing", "gone")
         )
     asks.answer(team.human, team.row(first).blocked.on_ask, "restart")
-    second = till.opened(Part.WHOLE)
+    second = till.opened(Part.FINAL)
     assert (second != first, holders(team, second)) == (True, [JUDGE])

@@ -111,7 +111,7 @@ def test_each_cause_is_sent_once_whatever_restarts_and_only_for_the_topics_chose
 
     def read_quota(used):
         for n, seat in enumerate(team.store.seats.all()):
-            team.store.seats.update(seat, gauge=ContextUsage(quota={"5h": Quota(used, time.time() + 3600 + n)}))
+            team.store.seats.update(seat, usage=ContextUsage(quota={"5h": Quota(used, time.time() + 3600 + n)}))
         notify(team)
 
     read_quota(79)

@@ -61,7 +61,7 @@ class Messages(Paged[Message]):
 
 class Asks(Paged[Ask]):
     name = "asks"
-    layout = Layout(Ask)
+    layout = Layout(Ask, renamed={"message_to_lead": "errand"})
 
     def update(self, ask: Ask, **changes: Unpack[AskChanges]) -> Ask:
         return self._update(ask, changes)
@@ -101,7 +101,7 @@ class Asks(Paged[Ask]):
 
 class Rooms(Table[Room]):
     name = "rooms"
-    layout = Layout(Room)
+    layout = Layout(Room, renamed={"last_ask_reported": "told", "summarized_at": "summed_at"})
     key = "rig"
 
     def update(self, room: Room, **changes: Unpack[RoomChanges]) -> Room:

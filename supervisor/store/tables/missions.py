@@ -21,7 +21,7 @@ class Plans(Table[Plan]):
 
 class MissionBranches(Table[MissionBranch]):
     name = "mission_branches"
-    layout = Layout(MissionBranch)
+    layout = Layout(MissionBranch, renamed={"last_error": "trouble", "final_row": "whole"})
 
     def update(self, branch: MissionBranch, **changes: Unpack[MissionBranchChanges]) -> MissionBranch:
         return self._update(branch, changes)

@@ -15,7 +15,15 @@ from supervisor.store.tables.layout import Layout
 
 class Rigs(Table[Rig]):
     name = "rigs"
-    layout = Layout(Rig)
+    layout = Layout(
+        Rig,
+        renamed={
+            "broken_trunks": "red",
+            "trunk_check": "checked",
+            "last_started_at": "served",
+            "excused_tests": "excused",
+        },
+    )
     key = "name"
 
     def update(self, rig: Rig, **changes: Unpack[RigChanges]) -> Rig:
@@ -38,7 +46,7 @@ class Rigs(Table[Rig]):
 
 class Schedules(Table[Schedule]):
     name = "schedules"
-    layout = Layout(Schedule)
+    layout = Layout(Schedule, renamed={"last_error": "trouble", "last_created": "made"})
 
     def update(self, schedule: Schedule, **changes: Unpack[ScheduleChanges]) -> Schedule:
         return self._update(schedule, changes)
@@ -60,7 +68,7 @@ class Jobs(Table[Job]):
 
 class Notifications(Table[Notification]):
     name = "notifications"
-    layout = Layout(Notification)
+    layout = Layout(Notification, renamed={"last_error": "trouble"})
 
     def update(self, notification: Notification, **changes: Unpack[NotificationChanges]) -> Notification:
         return self._update(notification, changes)

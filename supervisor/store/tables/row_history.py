@@ -23,16 +23,16 @@ class Assignments(Table[Assignment]):
     def current(self, row: int) -> Assignment | None:
         return self.first("row_id = ? AND ended_at IS NULL", row)
 
-    def held_by(self, seat: str) -> Assignment | None:
+    def owned_by(self, seat: str) -> Assignment | None:
         return self.first("seat = ? AND ended_at IS NULL", seat)
 
     def in_conversation(self, seat: str, conversation: str | None) -> list[Assignment]:
         return self.where("seat = ? AND conversation = ?", seat, conversation) if conversation else []
 
     def latest(self, seat: str) -> Assignment | None:
-        return self.held_by(seat) or self.first("seat = ? ORDER BY ended_at DESC", seat)
+        return self.owned_by(seat) or self.first("seat = ? ORDER BY ended_at DESC", seat)
 
-    def held_since(self, seat: str, since: float) -> list[Assignment]:
+    def owned_since(self, seat: str, since: float) -> list[Assignment]:
         """The oldest first."""
         ended = self.where("seat = ? AND ended_at >= ? ORDER BY id", seat, since)
         return [*ended, *self.where("seat = ? AND ended_at IS NULL", seat)]
@@ -59,7 +59,7 @@ class Actions(Table[Action]):
     def of(self, row: int) -> list[Action]:
         return self.where("row_id = ? ORDER BY at, id", row)
 
-    def loose(self, seat: str, since: float, limit: int) -> list[Action]:
+    def without_row(self, seat: str, since: float, limit: int) -> list[Action]:
         return self.where("seat = ? AND row_id IS NULL AND at >= ? ORDER BY at DESC LIMIT ?", seat, since, limit)[::-1]
 
     def running(self, seat: str, session: str) -> list[Action]:

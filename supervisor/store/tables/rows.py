@@ -76,16 +76,16 @@ class Rows(Paged[Row]):
     def open(self, rig: str) -> list[Row]:
         return self.recall(f"rig = ? AND {OPEN} ORDER BY id", rig)
 
-    def held_by(self, seat: str) -> Row | None:
+    def owned_by(self, seat: str) -> Row | None:
         return self.first("owner = ?", seat)
 
-    def by_hand(self) -> list[Row]:
+    def owned_by_user(self) -> list[Row]:
         return self.where("owner = ? ORDER BY id", HUMAN)
 
-    def parked_on(self, ask: Ask) -> list[Row]:
+    def blocked_on(self, ask: Ask) -> list[Row]:
         return self.where("rig = ? AND state = 'blocked' AND blocked_ask = ?", ask.rig, ask.id)
 
-    def holders(self, host: str | None = None) -> dict[str, Row]:
+    def by_owner(self, host: str | None = None) -> dict[str, Row]:
         clause, values = (
             ("owner IN (SELECT name FROM seats WHERE host = ?)", [host]) if host is not None else ("TRUE", [])
         )
@@ -113,10 +113,10 @@ class Rows(Paged[Row]):
             found += [number for number, state in self.database.query(sql, some) if state == "cancelled"]
         return found
 
-    def locked(self, rig: str) -> list[Row]:
+    def claiming_scope(self, rig: str) -> list[Row]:
         return self.where('rig = ? AND "lock" > 0', rig)
 
-    def highest_lock(self, rig: str) -> int:
+    def highest_scope_claim(self, rig: str) -> int:
         sql = 'SELECT max("lock") FROM "rows" WHERE rig = ? AND "lock" > 0'
         return int(self.database.query(sql, [rig])[0][0] or 0)
 

@@ -14,7 +14,16 @@ from supervisor.store.tables.layout import Layout
 
 class Seats(Table[Seat]):
     name = "seats"
-    layout = Layout(Seat)
+    layout = Layout(
+        Seat,
+        renamed={
+            "has_unsubmitted_work": "loose",
+            "evicted": "adrift",
+            "reconciled": "checked",
+            "escalation": "ladder",
+            "usage": "gauge",
+        },
+    )
     key = "name"
 
     def update(self, seat: Seat, **changes: Unpack[SeatChanges]) -> Seat:
