@@ -3,19 +3,16 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 from supervisor.context import Context
 from supervisor.host import daemon, processes
 from supervisor.host.git import locate
-from supervisor.model.errors import BadInput, NotFound, RigError
+from supervisor.model.errors import BadInput, FieldName, NotFound, RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.seats import Seat
 from supervisor.model.text import listed, suggest
 from supervisor.seats import process_tree
-
-Data = dict[str, Any]
 
 
 def seat_of(context: Context, launch: str) -> Seat:
@@ -134,7 +131,7 @@ class Session:
         if not rigs:
             raise RigError("There is no rig yet. Start one in your repository: rig up pair")
         if len(rigs) > 1:
-            raise BadInput(f"Which rig? Name one of {listed(rig.name for rig in rigs)}, with --rig.")
+            raise BadInput(f"Which rig? Name one of {listed(rig.name for rig in rigs)}, with ", FieldName("rig"), ".")
         self.assume(rigs[0].name)
         return rigs[0]
 
@@ -143,9 +140,11 @@ class Session:
         if not self.caller and (repo := self.repo()):
             rig = self.context.rig(name)
             if rig.kind == RigKind.TEAM and rig.repo != str(repo):
-                self.store.database.refusal = (
+                self.store.database.refusal = RigError(
                     f"The rig {rig.name} is on {rig.repo}, and this is another repository, so nothing was done. "
-                    f"If you mean it, add --rig {rig.name}. To start a team here: rig up pair"
+                    "If you mean it, add ",
+                    FieldName("rig"),
+                    f" {rig.name}. To start a team here: rig up pair",
                 )
 
     def team(self, name: str | None) -> Rig:

@@ -8,7 +8,7 @@ from supervisor.host import uploads
 from supervisor.model.ask_kinds import DELEGABLE
 from supervisor.model.text import listed
 from supervisor.ops import asks as operations
-from supervisor.session import Data
+from supervisor.views.asks import AskView
 
 words = click.argument("words", nargs=-1, metavar="TEXT")
 
@@ -39,20 +39,21 @@ def ask(
         output.report(raised, as_json, "That is on record, for the reviewer and the user. Go on with your work.")
 
 
-def _describe(ask: Data) -> str:
-    about = [
-        ask["seat"] or ask["rig"],
-        ask["row"] and f"row {ask['row']}",
-        ask["state"] != "open" and ask["state"],
-        ask["with_lead"] and f"{ask['with_lead']} has it first",
-        ask["created_at"],
-    ]
-    lines = [
-        *ask["text"].split("\n"),
-        ask["options"] and f"Options: {' | '.join(ask['options'])}",
-        ask["answer"] and f"{'Assumed' if ask['kind'] == 'assumption' else 'Answer'}: {ask['answer']}",
-    ]
-    return f"Ask {ask['id']} ({', '.join(filter(None, about))})" + "".join(f"\n  {line}" for line in lines if line)
+def _describe(ask: AskView) -> str:
+    about = [ask["seat"] or ask["rig"]]
+    if ask["row"]:
+        about.append(f"row {ask['row']}")
+    if ask["state"] != "open":
+        about.append(ask["state"])
+    if ask["with_lead"]:
+        about.append(f"{ask['with_lead']} has it first")
+    about.append(ask["created_at"])
+    lines = ask["text"].split("\n")
+    if ask["options"]:
+        lines.append(f"Options: {' | '.join(ask['options'])}")
+    if ask["answer"]:
+        lines.append(f"{'Assumed' if ask['kind'] == 'assumption' else 'Answer'}: {ask['answer']}")
+    return f"Ask {ask['id']} ({', '.join(about)})" + "".join(f"\n  {line}" for line in lines if line)
 
 
 @click.command()
@@ -64,7 +65,7 @@ def asks(everything: bool, rig: str | None, as_json: bool) -> None:
 
     Example: rig asks
     """
-    found = call(operations.list_asks, rig, everything)
+    found = call(operations.list_asks, rig, everything)["items"]
     output.report(found, as_json, "\n\n".join(map(_describe, found)) or "Nothing needs you.")
     if not as_json and any(ask["answerable"] for ask in found):
         output.note("\nAnswer with: rig answer ID TEXT")

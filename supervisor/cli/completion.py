@@ -29,8 +29,8 @@ BY_NAME = {"rig": "rig", "team": "template"}
 
 def _names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]:
     """Each with a few words about it. With `short`, seats go by their members' names too."""
-    from supervisor.ops.rigs import in_view
     from supervisor.spec import shipped
+    from supervisor.views.rigs import is_listed
 
     if kind == "template":
         return [(name, "template") for name in shipped.teams()]
@@ -39,7 +39,7 @@ def _names(kind: str, rig: str | None, short: bool) -> Iterable[tuple[str, str]]
         return []
     with open_context(home) as context:
         store = context.store
-        rigs = [one for one in context.store.rigs.all() if in_view(one)]
+        rigs = [one for one in context.store.rigs.all() if is_listed(one)]
         if kind == "rig":
             return [(one.name, one.state) for one in rigs]
         rigs = [one for one in rigs if rig in (None, one.name)]

@@ -14,9 +14,10 @@ import click
 
 from supervisor.cli import output, progress
 from supervisor.cli.transport import call, changes, session, waiter
+from supervisor.client.supervisor_process import stop_supervisor
 from supervisor.demo import project as operations
 from supervisor.model.errors import RigError, TimedOut
-from supervisor.ops import asks, daemon, events, rigs, rows, up
+from supervisor.ops import asks, events, rigs, rows, up
 
 LIMIT = 120
 REAL_LIMIT = 1800
@@ -131,7 +132,7 @@ def _scratch(keep: bool) -> Iterator[Path]:
                     with suppress(TimedOut):
                         waiter(20).seats_settled(rig["name"])
             finally:
-                daemon.stop(session().home)
+                stop_supervisor(session().home)
                 shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -139,7 +140,7 @@ def _watch(rig: str, count: int, seconds: int) -> int:
     """Tell the story from the event log, until every row has landed."""
     cursor = landed = 0
     for _ in changes(seconds):
-        for event in call(events.read, cursor, rig):
+        for event in call(events.list_events, rig, {}, since=cursor)["items"]:
             cursor = event["id"]
             data = event["data"]
             seat = (event["seat"] or "").partition("@")[0]
@@ -157,11 +158,11 @@ def _watch(rig: str, count: int, seconds: int) -> int:
                     line = f"rejected   {output.first_line(data['note'].partition('): ')[2] or data['note'])}"
                     colour = "yellow"
                 case "row.done", _:
-                    line = f"merged     {call(rows.show, event['row'])['summary']}; the tests pass on main"
+                    line = f"merged     {call(rows.show, event['row'] or 0)['summary']}; the tests pass on main"
                     colour = "green"
                     landed += 1
                 case "ask.raised", _:
-                    raise RigError(f"The demo stalled: {call(asks.list_asks, rig, True)[-1]['text']}")
+                    raise RigError(f"The demo stalled: {call(asks.list_asks, rig, True)['items'][-1]['text']}")
                 case _:
                     continue
             click.secho(f"row {event['row']}  {line}", fg=colour, color=output.fancy())

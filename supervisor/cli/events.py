@@ -1,7 +1,6 @@
 """`rig events` and `rig wait`."""
 
 import json
-from typing import Any
 
 import click
 
@@ -11,15 +10,21 @@ from supervisor.model.rows import RowState
 from supervisor.model.seats import SeatState
 from supervisor.model.text import listed
 from supervisor.ops import events as operations
-from supervisor.session import Data
+from supervisor.views.events import EventView
 
 
-def _describe(event: Data) -> str:
-    details = [
-        f"{key}={output.first_line(value)}" for key, value in event["data"].items() if value not in (None, "", [])
-    ]
-    about = [event["row"] and f"row {event['row']}", event["seat"] or event["rig"], f"by {event['actor']}"]
-    return "  ".join([f"{event['id']:>5}", event["at"], f"{event['type']:<17}", *filter(None, about), *details])
+def _describe(event: EventView) -> str:
+    parts = [f"{event['id']:>5}", event["at"], f"{event['type']:<17}"]
+    if event["row"]:
+        parts.append(f"row {event['row']}")
+    subject = event["seat"] or event["rig"]
+    if subject:
+        parts.append(subject)
+    parts.append(f"by {event['actor']}")
+    for key, value in event["data"].items():
+        if value not in (None, "", []):
+            parts.append(f"{key}={output.first_line(value)}")
+    return "  ".join(parts)
 
 
 @click.group(invoke_without_command=True)
@@ -32,13 +37,24 @@ def _describe(event: Data) -> str:
 @click.option("--actor", metavar="WHO", help="Only those by human, rig or a seat.")
 @options.rig
 @options.as_json
-def events(since: int, last: int | None, follow: bool, rig: str | None, as_json: bool, **filters: Any) -> None:
+def events(
+    since: int,
+    last: int | None,
+    follow: bool,
+    types: tuple[str, ...],
+    row: int | None,
+    seat: str | None,
+    actor: str | None,
+    rig: str | None,
+    as_json: bool,
+) -> None:
     """Print the log of everything that has happened, or add to it.
 
     Example: rig events --type 'row.*' --tail 20 -f
     """
     if click.get_current_context().invoked_subcommand:
         return
+    filters: operations.EventFilters = {"types": list(types), "row": row, "seat": seat, "actor": actor}
     found = waiter(None if follow else 0).events(since, rig, filters, last)
     if as_json and not follow:
         output.print_json(list(found))
@@ -87,8 +103,12 @@ def wait(
         raise click.UsageError("Give a ROW or a SEAT with --state, or --event TYPE.")
     is_row = bool(target and target.isdecimal())
     if types or not target:
-        about = {"row": int(target[:18])} if target and is_row else {"seat": target}
-        event = waiter(timeout).event(since, rig, {"types": types, **about})
+        filters: operations.EventFilters = {"types": list(types)}
+        if target and is_row:
+            filters["row"] = int(target[:18])
+        else:
+            filters["seat"] = target
+        event = waiter(timeout).event(since, rig, filters)
         output.report(event, as_json, _describe(event))
         return
     state = (state or ("done" if is_row else "idle")).lower()

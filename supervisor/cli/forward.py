@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from supervisor.host.home import Home
-from supervisor.model.errors import RigError, Unreachable, explain
+from supervisor.model.errors import RigError, as_reply
 from supervisor.model.text import tail
 
 
@@ -39,10 +39,8 @@ def main() -> None:
             raise RigError("rig has been upgraded, and no longer has this tool. Restart its MCP server.")
         with click.Context(click.Command("forward")):
             reply = {"result": call(operation.run, *request["args"], **request["options"])}
-    except RigError as error:
-        reply = {"error": str(error), "status": error.status, "outage": isinstance(error, Unreachable)}
-    except OSError as error:
-        reply = {"error": explain(error), "status": 1}
+    except (RigError, OSError) as error:
+        reply = as_reply(error)
     json.dump(reply, sys.stdout)
 
 

@@ -9,6 +9,11 @@ from supervisor.cli.queue import brief, numbered
 from supervisor.cli.transport import call
 from supervisor.ops import approvals as standing
 from supervisor.ops import gates, reverts
+from supervisor.views.gates import ApprovalView, GateView
+
+
+def _gate_columns(gate: GateView) -> output.Cells:
+    return {"gate": gate["gate"], "verdict": gate["verdict"], "reason": gate["reason"]}
 
 
 @click.command()
@@ -33,10 +38,11 @@ def gate(number: int, override: str | None, reason: str | None, rig: str | None,
         if ask["state"] == "open":
             output.asked(ask, as_json)
         else:
-            output.report(ask, as_json, f"The {ask['gate']} gate is overridden for {ask['commit'][:12]}.")
+            commit = ask["commit"] or ""
+            output.report(ask, as_json, f"The {ask['gate']} gate is overridden for {commit[:12]}.")
         return
     found = call(gates.show, number)
-    output.table(found, ("gate", "verdict", "reason"), as_json, "")
+    output.table(found, _gate_columns, as_json, "")
     sys.exit(any(one["verdict"] in ("fail", "missing") for one in found))
 
 
@@ -69,6 +75,16 @@ def add(
     output.report(made, as_json, f"Recorded standing approval {made['id']}.")
 
 
+def _approval_columns(approval: ApprovalView) -> output.Cells:
+    return {
+        "id": approval["id"],
+        "paths": approval["paths"],
+        "mission": approval["mission"],
+        "until": approval["until"],
+        "reason": approval["reason"],
+    }
+
+
 @approvals.command("list")
 @options.rig
 @options.as_json
@@ -79,7 +95,7 @@ def list_approvals(rig: str | None, as_json: bool) -> None:
     """
     output.table(
         call(standing.list_approvals, rig),
-        ("id", "paths", "mission", "until", "reason"),
+        _approval_columns,
         as_json,
         "No standing approvals.",
     )

@@ -15,7 +15,18 @@ from supervisor.host.home import Home
 from supervisor.model.errors import RigError, TimedOut
 from supervisor.model.text import age
 from supervisor.ops import heavy as jobs
+from supervisor.views.jobs import JobView
 from supervisor.work.job_slots import INSIDE, LOOK_AGAIN
+
+
+def _columns(job: JobView) -> output.Cells:
+    return {
+        "state": job["state"],
+        "class": job["class"],
+        "priority": job["priority"],
+        "seat": job["seat"],
+        "command": job["command"],
+    }
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -32,7 +43,7 @@ def heavy(command: tuple[str, ...], kind: str, priority: str, timeout: float | N
     Example: rig heavy --class build -- cargo test
     """
     if not command:
-        output.table(call(jobs.list_jobs), ("state", "class", "priority", "seat", "command"), as_json, "No heavy jobs.")
+        output.table(call(jobs.list_jobs), _columns, as_json, "No heavy jobs.")
         return
     if os.environ.get(INSIDE):
         os.execvp(command[0], command)

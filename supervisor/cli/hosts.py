@@ -7,6 +7,7 @@ from supervisor.cli.transport import call
 from supervisor.model.text import listed
 from supervisor.ops import hosts
 from supervisor.rules.hosts import CAPACITY
+from supervisor.views.hosts import HostView
 
 naming = click.option("--name", metavar="NAME", help="What this machine is called. Default: its host name.")
 
@@ -41,6 +42,18 @@ def join(
     output.report(found, as_json, said)
 
 
+def _columns(host: HostView) -> output.Cells:
+    return {
+        "name": host["name"],
+        "state": host["state"],
+        "seats": host["seats"],
+        "capacity": host["capacity"],
+        "labels": host["labels"],
+        "leads": host["leads"],
+        "seen_at": host["seen_at"],
+    }
+
+
 @host.command("list")
 @options.as_json
 def list_hosts(as_json: bool) -> None:
@@ -48,8 +61,7 @@ def list_hosts(as_json: bool) -> None:
 
     Example: rig host list
     """
-    columns = ("name", "state", "seats", "capacity", "labels", "leads", "seen_at")
-    output.table(call(hosts.list_hosts), columns, as_json, "No host has joined. On each, run: rig host join")
+    output.table(call(hosts.list_hosts), _columns, as_json, "No host has joined. On each, run: rig host join")
 
 
 @host.command()

@@ -2,18 +2,22 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import click
 
 from supervisor.cli import output
 from supervisor.cli.transport import waiter
 from supervisor.rules.progress import mask
-from supervisor.session import Data
 
-Listing = tuple[list[Data], Sequence[str]]
 FASTEST = 0.25
+
+
+class Listing(NamedTuple):
+    entries: Sequence[Mapping[str, object]]  # For --json.
+    lines: list[output.Cells]
 
 
 def _listings(read: Callable[[], Listing]) -> Iterator[Listing]:
@@ -23,17 +27,21 @@ def _listings(read: Callable[[], Listing]) -> Iterator[Listing]:
 
 
 def watch_table(read: Callable[[], Listing], as_json: bool, empty: str) -> None:
-    """A terminal is redrawn. A pipe gets the table again whenever more than an age has changed."""
+    """Keep a table up to date. A terminal is redrawn, and a pipe gets it again when more than an age has changed."""
     with suppress(KeyboardInterrupt):
         if output.interactive() and not as_json:
             from rich.live import Live
 
             with Live(auto_refresh=False) as live:
-                for rows, columns in _listings(read):
-                    live.update(output.rich_table(rows, columns) if rows else empty, refresh=True)
-        before = None
-        for rows, columns in _listings(read):
-            now = [row | {"reason": mask(row.get("reason", ""))} for row in rows]
-            if now != before:
-                before = now
-                click.echo(json.dumps(rows)) if as_json else output.table(rows, columns, False, empty)
+                for listing in _listings(read):
+                    live.update(output.rich_table(listing.lines) if listing.lines else empty, refresh=True)
+        printed = None
+        for listing in _listings(read):
+            ageless = [{**entry, "reason": mask(str(entry.get("reason", "")))} for entry in listing.entries]
+            if ageless == printed:
+                continue
+            printed = ageless
+            if as_json:
+                click.echo(json.dumps(listing.entries))
+            else:
+                output.print_table(listing.lines, empty)

@@ -11,6 +11,7 @@ from supervisor.model.errors import TimedOut
 from supervisor.model.text import duration, iso
 from supervisor.ops import cron as entries
 from supervisor.ops import tick as ticks
+from supervisor.views.maintenance import CollectedView
 
 SETTLE_SECONDS = 240
 IDLE_HELP = "Relaunch seats that have been idle this long, once for each idle spell."
@@ -86,6 +87,10 @@ def show(as_json: bool) -> None:
     output.report(lines, as_json, "\n".join(lines) or "There are none. Add them: rig cron install")
 
 
+def _columns(entry: CollectedView) -> output.Cells:
+    return {"action": entry["action"], "kind": entry["kind"], "name": entry["name"], "reason": entry["reason"]}
+
+
 @click.command()
 @click.option("--apply", is_flag=True, help="Remove them. Without this, only list.")
 @options.rig
@@ -98,6 +103,6 @@ def gc(apply: bool, rig: str | None, as_json: bool) -> None:
     from supervisor.ops.gc import collect
 
     found = call(collect, rig, apply)
-    output.table(found, ("action", "kind", "name", "reason"), as_json, "Nothing is finished with.")
+    output.table(found, _columns, as_json, "Nothing is finished with.")
     if not as_json and any(entry["action"] == "remove" for entry in found):
         output.note("Nothing was changed. To remove them: rig gc --apply")

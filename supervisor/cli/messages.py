@@ -6,7 +6,7 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call, waiter
 from supervisor.host import uploads
 from supervisor.ops import messages
-from supervisor.session import Data
+from supervisor.views.messages import MessageView
 
 RECEIPT_SECONDS = 120
 
@@ -60,19 +60,29 @@ def send(
             raise error
 
 
-def _follow(sent: list[Data], reply: bool, timeout: float | None) -> list[Data]:
+def _follow(sent: list[MessageView], reply: bool, timeout: float | None) -> list[MessageView]:
     """Only the receipt has a time limit of its own."""
     whole = waiter(timeout)
     sent = (waiter(RECEIPT_SECONDS) if timeout is None else whole).receipts(sent)
     return whole.answers(sent) if reply and all(message["settled"] for message in sent) else sent
 
 
-def _describe(message: Data, several: bool, reply: bool) -> str:
+def _describe(message: MessageView, several: bool, reply: bool) -> str:
     if reply and message["answer"] is not None:
         return f"{message['seat']}: " * several + str(message["answer"])
     reason = f" ({message['reason']})" if message["reason"] else ""
     joined = f". It is now part of row {message['row']}" if message["row"] else ""
     return f"Message {message['id']} to {message['seat']}: {message['state']}{reason}{joined}"
+
+
+def _columns(message: MessageView) -> output.Cells:
+    return {
+        "id": message["id"],
+        "seat": message["seat"],
+        "sender": message["sender"],
+        "state": message["state"],
+        "text": message["text"],
+    }
 
 
 @click.command()
@@ -87,11 +97,20 @@ def inbox(number: int | None, seat: str | None, limit: int, rig: str | None, as_
     Example: rig inbox 12
     """
     if number is None:
-        output.table(
-            call(messages.inbox, seat, rig, limit), ("id", "seat", "sender", "state", "text"), as_json, "No messages."
-        )
+        output.table(call(messages.list_messages, rig, seat, limit=limit)["items"], _columns, as_json, "No messages.")
         return
     (message,) = call(messages.show, [number])
-    heading = output.fields(message, ("id", "seat", "sender", "state", "reason", "row", "files", "created_at"))
+    heading = output.fields(
+        {
+            "id": message["id"],
+            "seat": message["seat"],
+            "sender": message["sender"],
+            "state": message["state"],
+            "reason": message["reason"],
+            "row": message["row"],
+            "files": message["files"],
+            "created_at": message["created_at"],
+        }
+    )
     answer = f"\n\n--- The answer ---\n\n{message['answer']}" if message["answer"] else ""
     output.report(message, as_json, f"{heading}\n\n{message['text']}{answer}")

@@ -9,7 +9,7 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call
 from supervisor.model.text import age, listed
 from supervisor.ops import missions
-from supervisor.session import Data
+from supervisor.views.missions import MissionDetailView, MissionRowView, MissionView
 
 
 @click.group()
@@ -29,12 +29,35 @@ def list_missions(rig: str | None, as_json: bool) -> None:
     Example: rig mission list
     """
     empty = "No missions. A row joins one with: rig queue create --mission NAME"
-    found = call(missions.list_missions, rig)
-    columns = ["name", "done", "total", "row_states"]
-    if not as_json and any(one["branch"] for one in found):
-        found = [one | {"branch": one["branch"] and one["branch"]["text"]} for one in found]
-        columns.append("branch")
-    output.table(found, columns, as_json, empty)
+    listed_missions = call(missions.list_missions, rig)
+    any_branch = any(entry["branch"] for entry in listed_missions)
+
+    def columns(entry: MissionView) -> output.Cells:
+        cells = {
+            "name": entry["name"],
+            "done": entry["done"],
+            "total": entry["total"],
+            "row_states": entry["row_states"],
+        }
+        return {**cells, "branch": _branch_text(entry)} if any_branch else cells
+
+    output.table(listed_missions, columns, as_json, empty)
+
+
+def _branch_text(entry: MissionView) -> str | None:
+    return entry["branch"]["text"] if entry["branch"] else None
+
+
+def _row_columns(row: MissionRowView) -> output.Cells:
+    return {
+        "wave": row["wave"],
+        "id": row["id"],
+        "state": row["state"],
+        "stage": row["stage"],
+        "worked": age(row["worked_seconds"]),
+        "waited": age(row["waited_seconds"]),
+        "summary": row["summary"],
+    }
 
 
 @mission.command()
@@ -50,20 +73,19 @@ def show(name: str, rig: str | None, as_json: bool) -> None:
     shown = {
         "mission": name,
         "progress": f"{found['done']} of {found['total']} done",
-        "branch": found["branch"] and found["branch"]["text"],
+        "branch": _branch_text(found),
         "critical_path": " > ".join(map(str, found["critical_path"])),
         "time": f"{age(found['worked_seconds'])} worked, {age(found['waited_seconds'])} waited",
     }
-    output.report(found, as_json, output.fields(shown, list(shown)) + "\n")
+    output.report(found, as_json, output.fields(shown) + "\n")
     if not as_json:
-        rows = [row | {key: age(row[f"{key}_seconds"]) for key in ("worked", "waited")} for row in found["rows"]]
-        rows.sort(key=lambda row: (row["wave"] is None, row["wave"], row["id"]))
-        output.table(rows, ("wave", "id", "state", "stage", "worked", "waited", "summary"), False, "")
+        rows = sorted(found["rows"], key=lambda row: (row["wave"] is None, row["wave"], row["id"]))
+        output.table(rows, _row_columns, False, "")
         for part in _after_the_rows(found):
             output.say(f"\n{part}")
 
 
-def _after_the_rows(found: Data) -> Iterator[str]:
+def _after_the_rows(found: MissionDetailView) -> Iterator[str]:
     verdict = found["witness"]
     if verdict:
         filed = f", and filed row {listed(verdict['filed'])}" if verdict["filed"] else ""
@@ -88,6 +110,7 @@ def branch(name: str, branch_name: str, rig: str | None, as_json: bool) -> None:
     Example: rig mission branch checkout feature/checkout
     """
     found = call(missions.branch, name, branch_name, rig)
+    assert found["branch"]
     told = f"The rows of {found['name']} land on {found['branch']['name']}, and reach {found['trunk']} as a whole."
     output.report(found, as_json, told)
 

@@ -3,8 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -12,6 +12,12 @@ from supervisor.model.text import clean
 
 if TYPE_CHECKING:
     from rich.table import Table
+
+    from supervisor.views.asks import AskView
+    from supervisor.views.seats import QuotaView
+
+Entry = TypeVar("Entry")
+Cells = Mapping[str, object]  # One line of a table, by the names of its columns.
 
 COLOURS = {
     "green": ("up", "idle", "done", "delivered", "pass", "ok"),
@@ -66,50 +72,60 @@ def first_line(value: Any, width: int = 160) -> str:
     return line + " ..." * (line != text)
 
 
-def rich_table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> "Table":
+def rich_table(lines: Sequence[Cells]) -> "Table":
     from rich.table import Table
     from rich.text import Text
 
     table = Table(box=None, pad_edge=False, header_style="bold")
-    for column in columns:
+    for column in lines[0] if lines else ():
         table.add_column(column.upper().replace("_", " "), no_wrap=column not in WRAPPED, overflow="fold")
-    for row in rows:
-        table.add_row(
-            *(Text(first_line(row[key]), STYLES.get(row[key], "") if key in COLOURED else "") for key in columns)
-        )
+    for line in lines:
+        table.add_row(*(Text(first_line(value), _style(column, value)) for column, value in line.items()))
     return table
 
 
-def table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str], as_json: bool, empty: str) -> None:
+def _style(column: str, value: object) -> str:
+    return STYLES.get(str(value), "") if column in COLOURED else ""
+
+
+def table(entries: Sequence[Entry], columns: Callable[[Entry], Cells], as_json: bool, empty: str) -> None:
+    """Print the entries as JSON, or a line for each with the cells that `columns` picks from it."""
     if as_json:
-        print_json(rows)
-    elif not rows:
+        print_json(entries)
+    else:
+        print_table([columns(entry) for entry in entries], empty)
+
+
+def print_table(lines: Sequence[Cells], empty: str) -> None:
+    if not lines:
         note(empty)
     elif fancy():
         from rich.console import Console
 
-        Console().print(rich_table(rows, columns))
+        Console().print(rich_table(lines))
     else:
-        lines = [[column.upper() for column in columns], *([first_line(row[key]) for key in columns] for row in rows)]
-        widths = [max(len(line[n]) for line in lines) for n in range(len(columns))]
-        say("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+        texts = [[column.upper() for column in lines[0]]]
+        texts += [[first_line(value) for value in line.values()] for line in lines]
+        widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+        say("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in texts))
 
 
-def fields(record: Mapping[str, Any], keys: Sequence[str]) -> str:
-    """One to a line, leaving out the empty ones."""
-    shown = {key.replace("_", " "): cell(record[key]) for key in keys if record[key] not in (None, "", [], (), {})}
+def fields(values: Cells) -> str:
+    """Put each name and its value on a line, leaving out the empty ones."""
+    shown = {name.replace("_", " "): cell(value) for name, value in values.items() if value not in (None, "", [], {})}
     width = max(map(len, shown), default=0) + 2
-    return "\n".join(key.ljust(width) + value.replace("\n", "\n" + " " * width) for key, value in shown.items())
+    return "\n".join(name.ljust(width) + value.replace("\n", "\n" + " " * width) for name, value in shown.items())
 
 
-def gauges(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """A seat's context and quota, in words."""
-    context = None if entry.get("context") is None else f"{entry['context']:.0f}%"
-    quota = [f"{one['window']} {one['used']:.0f}% until {one['resets_at']}" for one in entry.get("quota", ())]
-    return {"context": context, "quota": quota}
+def gauges(context: float | None, quota: Sequence["QuotaView"]) -> Cells:
+    """Put a seat's context and quota into words."""
+    return {
+        "context": None if context is None else f"{context:.0f}%",
+        "quota": [f"{window['window']} {window['used']:.0f}% until {window['resets_at']}" for window in quota],
+    }
 
 
-def asked(ask: Mapping[str, Any], as_json: bool) -> None:
+def asked(ask: "AskView", as_json: bool) -> None:
     whom = "the lead" if ask["with_lead"] else "the user"
     report(ask, as_json, f"Ask {ask['id']} is with {whom}. End your turn; your work is kept, and the answer will come.")
 

@@ -13,10 +13,11 @@ from supervisor.cli.rooms import describe
 from supervisor.cli.transport import call, session, waiter
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import decode
-from supervisor.session import Data
 
 if TYPE_CHECKING:
     from supervisor.client.attendance import Attendance
+    from supervisor.views.council import CouncilView
+    from supervisor.views.rooms import PostView
 
 TROUBLED = ("needs_input", "limited", "stuck", "unknown")
 
@@ -87,7 +88,7 @@ def _listen(here: "Attendance", cursor: int | None) -> int:
     """Print what is said until the floor is the user's again. Ctrl-C interrupts the planners."""
     from supervisor.ops import council, rooms
 
-    def look() -> tuple[Data, list[Data]]:
+    def look() -> "tuple[CouncilView, list[PostView]]":
         return call(council.state, name), call(rooms.log, name, cursor, 20 if cursor is None else 10_000)["posts"]
 
     name = here.name
@@ -133,7 +134,7 @@ def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig:
     shown = call(plans.preview, text, name, rig, branch)
     (output.note if as_json else output.say)(f"{name}\n{shown['text']}\n")
     if dry_run or not shown["rows"]:
-        output.report(shown | {"ask": None, "added_rows": []}, as_json, "Nothing was changed.")
+        output.report({**shown, "ask": None, "added_rows": []}, as_json, "Nothing was changed.")
         return
     if not (yes or os.environ.get("RIG_LAUNCH_ID")):
         if path == "-":
@@ -196,5 +197,7 @@ def list_sessions(as_json: bool) -> None:
     """
     from supervisor.ops import council
 
-    found = [one | {"repo": project["repo"]} for project in call(council.list_projects) for one in project["sessions"]]
-    output.table(found, ("name", "title", "updated_at", "repo"), as_json, "There are none. Start one: rig plan")
+    saved: list[output.Cells] = []
+    for project in call(council.list_projects):
+        saved += [{**entry, "repo": project["repo"]} for entry in project["sessions"]]
+    output.table(saved, dict, as_json, "There are none. Start one: rig plan")

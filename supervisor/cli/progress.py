@@ -9,41 +9,43 @@ from supervisor.cli.transport import call, waiter
 from supervisor.client.waiting import READY
 from supervisor.model.errors import RigError
 from supervisor.ops import seats
-from supervisor.session import Data
+from supervisor.views.seats import SeatView
+
+
+def _columns(seat: SeatView) -> output.Cells:
+    reason = re.sub(r" \(\w+\)$", "", seat["reason"].split("\n")[0])  # Without its age, which always changes.
+    return {"name": seat["name"], "runtime": seat["runtime"], "state": seat["state"], "reason": reason}
 
 
 @contextmanager
-def _live(columns: Sequence[str], *, quiet: bool = False) -> Iterator[Callable[[Sequence[Data]], None]]:
-    """The first column tells the entries apart."""
+def _live(*, quiet: bool) -> Iterator[Callable[[Sequence[SeatView]], None]]:
+    """Yield a function that shows the seats as they are now."""
     if output.fancy() and not quiet:
         from rich.live import Live
 
         with Live(auto_refresh=False) as display:
-            yield lambda entries: display.update(output.rich_table(entries, columns), refresh=True)
+            yield lambda views: display.update(output.rich_table([_columns(seat) for seat in views]), refresh=True)
         return
-    shown: dict[str, str] = {}
+    printed: dict[str, str] = {}
+    write = output.note if quiet else output.say
 
-    def show(entries: Sequence[Data]) -> None:
-        for entry in entries:
-            line = "  ".join(output.first_line(entry[key]) for key in columns if entry[key])
-            if shown.get(entry[columns[0]]) != line:
-                shown[entry[columns[0]]] = line
-                (output.note if quiet else output.say)(f"  {line}")
+    def show(views: Sequence[SeatView]) -> None:
+        for seat in views:
+            line = "  ".join(output.first_line(value) for value in _columns(seat).values() if value)
+            if printed.get(seat["name"]) != line:
+                printed[seat["name"]] = line
+                write(f"  {line}")
 
     yield show
 
 
-def _without_ages(nodes: Sequence[Data]) -> list[Data]:
-    return [node | {"reason": re.sub(r" \(\w+\)$", "", node["reason"].split("\n")[0])} for node in nodes]
-
-
-def wait_for_seats(rig: str, only: str | None = None, *, quiet: bool = False) -> list[Data]:
+def wait_for_seats(rig: str, only: str | None = None, *, quiet: bool = False) -> list[SeatView]:
     """Wait until the supervisor has done what was asked of the seats."""
-    with _live(("name", "runtime", "state", "reason"), quiet=quiet) as show:
-        return waiter().seats_settled(rig, only, lambda nodes: show(_without_ages(nodes)))
+    with _live(quiet=quiet) as show:
+        return waiter().seats_settled(rig, only, show)
 
 
-def require_ready(nodes: Sequence[Data]) -> None:
+def require_ready(nodes: Sequence[SeatView]) -> None:
     """The error has each seat that is not ready, with its last output. Those that failed alike go together."""
     alike: dict[str, list[str]] = {}
     for node in nodes:

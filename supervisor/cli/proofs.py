@@ -9,10 +9,10 @@ from supervisor.cli import options, output
 from supervisor.cli.queue import numbered
 from supervisor.cli.transport import call
 from supervisor.ops import proofs
-from supervisor.session import Data
+from supervisor.views.proofs import ProofView
 
 
-def _recorded(proof: Data) -> str:
+def _recorded(proof: ProofView) -> str:
     heading = (
         f"Proof {proof['id']}: {proof['kind']} {proof['verdict']}, for {proof['commit'][:12]} of row {proof['row']}."
     )
@@ -47,6 +47,20 @@ def add(
     output.report(made, as_json, _recorded(made))
 
 
+def _columns(proof: ProofView) -> output.Cells:
+    commit = proof["commit"][:8]
+    return {
+        "id": proof["id"],
+        "row": proof["row"],
+        "kind": proof["kind"],
+        "verdict": proof["verdict"],
+        "commit": commit if proof["current"] else f"{commit} (void)",
+        "by": proof["by"],
+        "files": len(proof["files"]) or None,
+        "summary": proof["summary"],
+    }
+
+
 @proof.command("list")
 @click.argument("number", type=options.ROW, required=False, metavar="[ROW]")
 @options.rig
@@ -56,17 +70,7 @@ def list_proofs(number: int | None, rig: str | None, as_json: bool) -> None:
 
     Example: rig proof list 7
     """
-    found = call(proofs.list_proofs, number, rig)
-    shown = [
-        one | {"commit": one["commit"][:8] + " (void)" * (not one["current"]), "files": len(one["files"]) or None}
-        for one in found
-    ]
-    output.table(
-        found if as_json else shown,
-        ("id", "row", "kind", "verdict", "commit", "by", "files", "summary"),
-        as_json,
-        "No proofs.",
-    )
+    output.table(call(proofs.list_proofs, number, rig), _columns, as_json, "No proofs.")
 
 
 @proof.command()

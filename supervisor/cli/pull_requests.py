@@ -6,6 +6,7 @@ from supervisor.cli import options, output
 from supervisor.cli.queue_import import github_number
 from supervisor.cli.transport import call
 from supervisor.ops import pull_requests
+from supervisor.views.pull_requests import PullRequestView
 
 numbered = click.argument("number", type=github_number, metavar="NUMBER")
 
@@ -33,6 +34,17 @@ def watch(number: int, rig: str | None, as_json: bool) -> None:
     output.report(found, as_json, f"Row {found['row']} follows {found['url']}. See: rig pr status {number}")
 
 
+def _columns(pull: PullRequestView) -> output.Cells:
+    return {
+        "number": pull["number"],
+        "row": pull["row"],
+        "state": pull["state"],
+        "stage": pull["stage"],
+        "summary": pull["summary"],
+        "reason": pull["reason"],
+    }
+
+
 @pr.command("list")
 @click.option("--all", "everything", is_flag=True, help="Those that are over, too.")
 @options.rig
@@ -42,10 +54,9 @@ def list_pulls(everything: bool, rig: str | None, as_json: bool) -> None:
 
     Example: rig pr list
     """
-    columns = ("number", "row", "state", "stage", "summary", "reason")
     output.table(
         call(pull_requests.list_pull_requests, rig, everything),
-        columns,
+        _columns,
         as_json,
         "No pull requests are being followed.",
     )
@@ -62,8 +73,20 @@ def status(number: int, rig: str | None, as_json: bool) -> None:
     """
     found = call(pull_requests.status, number, rig)
     proofs = "\n".join(f"{one['verdict']}  {one['summary'].splitlines()[0]}" for one in found["proofs"])
-    keys = ("url", "row", "summary", "state", "stage", "reason", "head", "proofs", "waiting_for", "trouble")
-    output.report(found, as_json, output.fields(found | {"proofs": proofs}, (*keys, "changed_at")))
+    shown = {
+        "url": found["url"],
+        "row": found["row"],
+        "summary": found["summary"],
+        "state": found["state"],
+        "stage": found["stage"],
+        "reason": found["reason"],
+        "head": found["head"],
+        "proofs": proofs,
+        "waiting_for": found["waiting_for"],
+        "trouble": found["trouble"],
+        "changed_at": found["changed_at"],
+    }
+    output.report(found, as_json, output.fields(shown))
 
 
 @pr.command()

@@ -12,6 +12,7 @@ from supervisor.model.errors import BadInput
 from supervisor.model.text import counted, decode
 from supervisor.ops import imports
 from supervisor.rules import verify_commands
+from supervisor.views.imports import ImportedRowView
 
 MAX_FILE = 64 << 20
 
@@ -21,6 +22,16 @@ def github_number(word: str) -> int:
     if not found:
         raise BadInput(f"{word[:80]!r} is not the number of an issue or a pull request. Write it like 42.")
     return int(found[1])
+
+
+def _columns(row: ImportedRowView) -> output.Cells:
+    return {
+        "id": row["id"],
+        "state": row["state"],
+        "flow": row["flow"],
+        "after": row["after"],
+        "summary": row["summary"],
+    }
 
 
 @click.command("import")
@@ -61,7 +72,7 @@ def load(
     for note in result["notes"]:
         output.note(note)
     if dry_run and not as_json and result["rows"]:
-        output.table(result["rows"], ("id", "state", "flow", "after", "summary"), False, "")
+        output.table(result["rows"], _columns, False, "")
     commands = verify_commands.listing({f"Row {row['id']}": row["verify"] for row in result["rows"]})
     if commands and not as_json:
         output.say(commands)
@@ -89,9 +100,11 @@ def export(path: str | None, rig: str | None, as_json: bool) -> None:
 
     from supervisor.host import files
 
-    rows = call(imports.export, rig, 0)
-    while rows and (more := call(imports.export, rig, rows[-1]["id"])):
-        rows += more
+    page = call(imports.export, rig)
+    rows = page["items"]
+    while page["more"]:
+        page = call(imports.export, rig, since=rows[-1]["id"])
+        rows += page["items"]
     text = json.dumps(rows, indent=2) + "\n" if as_json else "".join(f"{json.dumps(row)}\n" for row in rows)
     if path in (None, "-"):
         click.echo(text, nl=False)

@@ -1,6 +1,6 @@
 """`rig queue why`, `claim`, `move`, `hold`, `release` and `cancel`."""
 
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -9,10 +9,10 @@ from supervisor.cli.queue import brief, numbered
 from supervisor.cli.transport import call
 from supervisor.model.names import HUMAN
 from supervisor.ops import bulk, rows, steering
-from supervisor.session import Data
+from supervisor.views.why import WaitView
 
 
-def _told(row: Data) -> str:
+def _told(row: WaitView) -> str:
     asks = "".join(f" (rig answer {ask})" for ask in row["asks"] if f"answer {ask}" not in row["reason"])
     return f"Row {row['id']} ({row['summary']}) is {row['state']} at {row['stage']}: {row['reason']}{asks}"
 
@@ -63,7 +63,12 @@ def move(number: int, to: str | None, rig: str | None, as_json: bool) -> None:
 @options.text("reason", "Why.")
 @row_selection.rows
 def hold(
-    words: tuple[str, ...], reason: str | None, dry_run: bool, rig: str | None, as_json: bool, **filters: Any
+    words: tuple[str, ...],
+    reason: str | None,
+    dry_run: bool,
+    rig: str | None,
+    as_json: bool,
+    **filters: Unpack[bulk.RowChoice],
 ) -> None:
     """Keep rows from their next stage and from the trunk.
 
@@ -81,7 +86,9 @@ def hold(
 
 @click.command()
 @row_selection.rows
-def release(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Any) -> None:
+def release(
+    words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Unpack[bulk.RowChoice]
+) -> None:
     """Lift holds, wake parked rows, or queue whole drafts.
 
     A seat lifts only its own holds. The user lifts all of them. A range or a filter only lifts holds, unless it has
@@ -102,7 +109,9 @@ def release(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: boo
 
 @click.command()
 @row_selection.rows
-def cancel(words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Any) -> None:
+def cancel(
+    words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Unpack[bulk.RowChoice]
+) -> None:
     """Cancel rows. Their branches and their files are kept.
 
     Example: rig queue cancel --by builder --state queued

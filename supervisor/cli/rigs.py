@@ -6,7 +6,8 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call, remote_url, working_folder
 from supervisor.host.home import Home
 from supervisor.ops import rigs
-from supervisor.session import Data
+from supervisor.views.rigs import RigView
+from supervisor.views.seats import SeatView
 
 EMPTY = "No rigs. Start one in your repository: rig up pair"
 named = click.argument("name", required=False, metavar="[RIG]")
@@ -28,36 +29,67 @@ def ps(nodes: bool, watch: bool, statusline: bool, rig: str | None, as_json: boo
     if statusline:
         output.say(_one_line(call(rigs.ps, rig)))
     elif watch:
-        from supervisor.cli.live_table import watch_table
+        from supervisor.cli.live_table import Listing, watch_table
 
-        watch_table(lambda: _listing(nodes, rig, as_json), as_json, EMPTY)
+        def read() -> Listing:
+            if nodes:
+                seats = _list_seats(rig)
+                return Listing(seats, _seat_lines(seats))
+            teams = call(rigs.ps, rig)
+            return Listing(teams, [_rig_columns(team) for team in teams])
+
+        watch_table(read, as_json, EMPTY)
+    elif as_json:
+        output.print_json(_list_seats(rig) if nodes else call(rigs.ps, rig))
+    elif nodes:
+        output.print_table(_seat_lines(_list_seats(rig)), EMPTY)
     else:
-        found, columns = _listing(nodes, rig, as_json)
-        output.table(found, columns, as_json, EMPTY)
-        for one in found:
-            if not as_json and one.get("check"):
-                output.note(f"{one['name']}: {one['check']['text']}")
-        if not as_json and any(one.get("asks") for one in found):
-            output.note("Something needs you: rig asks")
+        _print_rigs(call(rigs.ps, rig))
 
 
-def _listing(nodes: bool, rig: str | None, as_json: bool) -> tuple[list[Data], tuple[str, ...]]:
-    if nodes:
-        from supervisor.ops import seats
+def _print_rigs(teams: list[RigView]) -> None:
+    output.table(teams, _rig_columns, False, EMPTY)
+    for team in teams:
+        if team["check"]:
+            output.note(f"{team['name']}: {team['check']['text']}")
+    if any(team["asks"] for team in teams):
+        output.note("Something needs you: rig asks")
 
-        found = call(seats.nodes, rig)
-        return found, (
-            "name",
-            "role",
-            "runtime",
-            *["host"] * any(node["host"] for node in found),
-            "state",
-            "row",
-            "reason",
-        )
-    found = call(rigs.ps, rig)
-    shown = found if as_json else [one | {"seats": one["seat_states"], "rows": one["row_states"]} for one in found]
-    return shown, ("name", "state", "seats", "rows", "asks", "repo")
+
+def _rig_columns(team: RigView) -> output.Cells:
+    return {
+        "name": team["name"],
+        "state": team["state"],
+        "seats": team["seat_states"],
+        "rows": team["row_states"],
+        "asks": team["asks"],
+        "repo": team["repo"],
+    }
+
+
+def _list_seats(rig: str | None) -> list[SeatView]:
+    from supervisor.ops import seats  # Late, as plain `rig ps` does without it.
+
+    return call(seats.nodes, rig)
+
+
+def _seat_lines(seats: list[SeatView]) -> list[output.Cells]:
+    any_host = any(seat["host"] for seat in seats)
+    lines: list[output.Cells] = []
+    for seat in seats:
+        line = {
+            "name": seat["name"],
+            "role": seat["role"],
+            "runtime": seat["runtime"],
+            "host": seat["host"],
+            "state": seat["state"],
+            "row": seat["row"],
+            "reason": seat["reason"],
+        }
+        if not any_host:
+            del line["host"]
+        lines.append(line)
+    return lines
 
 
 def _either(name: str | None, rig: str | None) -> str | None:
@@ -66,7 +98,7 @@ def _either(name: str | None, rig: str | None) -> str | None:
     return name or rig
 
 
-def _one_line(found: list[Data]) -> str:
+def _one_line(found: list[RigView]) -> str:
     """What matters most comes first, as tmux cuts the end off. It holds no text that tmux could take for a style."""
     live = [one for one in found if one["state"] != "down"]
     states = ("failed", "stuck", "needs_input", "unknown", "limited", "working", "idle", "starting", "asleep")

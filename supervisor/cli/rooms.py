@@ -8,7 +8,7 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call, waiter
 from supervisor.model.text import listed
 from supervisor.ops import rooms as operations
-from supervisor.session import Data
+from supervisor.views.rooms import PostView, RoomEntryView
 
 
 @click.group()
@@ -19,7 +19,7 @@ def room() -> None:
     """
 
 
-def describe(post: Data) -> str:
+def describe(post: PostView) -> str:
     name = post["sender"].partition("@")[0].removeprefix("council-")
     return f"{name}{' (caucus)' * (post['channel'] == 'caucus')}: " + str(post["text"]).replace("\n", "\n  ")
 
@@ -46,7 +46,7 @@ def say(
     if not (wait and post["to"]):
         output.report(post, as_json, f"Said, to {listed(post['to']) or 'nobody in particular'}.")
         return
-    replies: list[Data] = []
+    replies: list[PostView] = []
     try:
         for reply in waiter(timeout).replies(post):
             replies.append(reply)
@@ -54,7 +54,7 @@ def say(
                 output.say(describe(reply))
     finally:  # What has come is printed after a timeout too.
         if as_json:
-            output.print_json(post | {"replies": replies})
+            output.print_json({**post, "replies": replies})
 
 
 @room.command()
@@ -69,7 +69,7 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
     Example: rig room log -f
     """
 
-    def read() -> list[Data]:
+    def read() -> list[PostView]:
         return list(call(operations.log, rig, since, limit)["posts"])
 
     if not follow:
@@ -83,6 +83,16 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
         limit = 1000
 
 
+def _columns(entry: RoomEntryView) -> output.Cells:
+    return {
+        "rig": entry["rig"],
+        "kind": entry["kind"],
+        "posts": entry["posts"],
+        "at": entry["at"],
+        "text": entry["text"],
+    }
+
+
 @room.command("list")
 @options.as_json
 def list_rooms(as_json: bool) -> None:
@@ -90,4 +100,4 @@ def list_rooms(as_json: bool) -> None:
 
     Example: rig room list
     """
-    output.table(call(operations.list_rooms), ("rig", "kind", "posts", "at", "text"), as_json, "There is no rig yet.")
+    output.table(call(operations.list_rooms), _columns, as_json, "There is no rig yet.")

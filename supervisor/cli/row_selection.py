@@ -11,7 +11,8 @@ from supervisor.cli.transport import call
 from supervisor.model.errors import BadInput
 from supervisor.model.rows import PRIORITIES, RowState
 from supervisor.model.text import counted, listed
-from supervisor.session import Data
+from supervisor.ops.bulk import RowChoice
+from supervisor.views.rows import RowView
 
 OPEN_STATES = (RowState.DRAFT, RowState.QUEUED, RowState.ACTIVE, RowState.BLOCKED)
 
@@ -33,7 +34,7 @@ def rows(command: options.Command) -> options.Command:
     return command
 
 
-def read(words: Sequence[str], filters: dict[str, Any]) -> Data:
+def read(words: Sequence[str], filters: RowChoice) -> RowChoice:
     numbers = []
     ranges = []
     for word in " ".join(words).replace(",", " ").split():
@@ -48,10 +49,10 @@ def read(words: Sequence[str], filters: dict[str, Any]) -> Data:
             raise BadInput(f"The range {word} runs backwards. Put the lower number first.")
     if "" in filters.values():
         raise BadInput("A filter is empty, so nothing was done. Give it a value, or leave it out.")
-    return {"numbers": numbers, "ranges": ranges, **filters}
+    return {**filters, "numbers": numbers, "ranges": ranges}
 
 
-def only_row(choice: Data, rig: str | None, dry_run: bool) -> int | None:
+def only_row(choice: RowChoice, rig: str | None, dry_run: bool) -> int | None:
     """The number, if one row was named and nothing else. Then the reply is that row, and not a list."""
     if dry_run or len(choice["numbers"]) != 1 or any(value for name, value in choice.items() if name != "numbers"):
         return None
@@ -59,12 +60,15 @@ def only_row(choice: Data, rig: str | None, dry_run: bool) -> int | None:
         from supervisor.ops import rig_scope
 
         call(rig_scope.confirm, rig, {rig_scope.ROW: choice["numbers"][0]})
-    return int(choice["numbers"][0])
+    return choice["numbers"][0]
 
 
-def report(result: Data, done: str, dry_run: bool, as_json: bool) -> None:
-    found = result["rows"]
+def _columns(row: RowView) -> output.Cells:
+    return {"id": row["id"], "state": row["state"], "created_by": row["created_by"], "summary": row["summary"]}
+
+
+def report(found: list[RowView], done: str, dry_run: bool, as_json: bool) -> None:
     if dry_run or not found:
-        output.table(found, ("id", "state", "created_by", "summary"), as_json, "No open row fits.")
+        output.table(found, _columns, as_json, "No open row fits.")
     else:
         output.report(found, as_json, f"{done} {counted(len(found), 'row')}: {listed(row['id'] for row in found)}.")

@@ -5,6 +5,7 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.transport import call
 from supervisor.ops import salvage as operations
+from supervisor.views.maintenance import SalvageView
 
 
 @click.group()
@@ -15,6 +16,10 @@ def salvage() -> None:
     """
 
 
+def _columns(entry: SalvageView) -> output.Cells:
+    return {"id": entry["id"], "at": entry["at"], "summary": entry["summary"]}
+
+
 @salvage.command("list")
 @options.rig
 @options.as_json
@@ -23,7 +28,7 @@ def list_salvage(rig: str | None, as_json: bool) -> None:
 
     Example: rig salvage list
     """
-    output.table(call(operations.list_salvaged, rig), ("id", "at", "summary"), as_json, "Nothing has been put aside.")
+    output.table(call(operations.list_salvaged, rig), _columns, as_json, "Nothing has been put aside.")
 
 
 @salvage.command()

@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.queue import given, row_options
+from supervisor.cli.row_options import given_fields, row_options
 from supervisor.cli.transport import call
 from supervisor.ops import schedules
+from supervisor.views.schedules import ScheduleView
 
 
 @click.group()
@@ -33,9 +34,21 @@ def add(seat: str | None, text: str | None, rig: str | None, as_json: bool, **fi
     Example: rig schedule add --cron "0 6 * * 1" --summary "Update the dependencies"
     """
     when = {key: value for key in ("at", "every", "cron", "on") if (value := fields.pop(key)) is not None}
-    added = call(schedules.add, when, seat, text, given(fields), rig)
+    added = call(schedules.add, when, seat, text, given_fields(fields), rig)
     first = f", first at {added['next_at']}" * bool(added["next_at"])
     output.report(added, as_json, f"Schedule {added['id']} runs {added['when']}{first}.")
+
+
+def _columns(entry: ScheduleView) -> output.Cells:
+    text = entry["row"]["summary"] if entry["row"] else entry["text"]
+    return {
+        "id": entry["id"],
+        "when": entry["when"],
+        "next_at": entry["next_at"],
+        "seat": entry["seat"],
+        "text": text,
+        "reason": entry["reason"],
+    }
 
 
 @schedule.command("list")
@@ -46,9 +59,7 @@ def list_schedules(rig: str | None, as_json: bool) -> None:
 
     Example: rig schedule list
     """
-    found = call(schedules.list_schedules, rig)
-    shown = found if as_json else [one | {"text": one["text"] or one["row"]["summary"]} for one in found]
-    output.table(shown, ("id", "when", "next_at", "seat", "text", "reason"), as_json, "No schedules.")
+    output.table(call(schedules.list_schedules, rig), _columns, as_json, "No schedules.")
 
 
 @schedule.command()

@@ -7,11 +7,8 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.transport import call
 from supervisor.ops import roster, seats
+from supervisor.views.seats import SeatView
 
-STATUS = (
-    *("name", "role", "runtime", "model", "family", "state", "reason", "row", "context", "quota"),
-    *("worktree", "port", "pid", "conversation"),
-)
 named = click.argument("name", metavar="SEAT")
 
 
@@ -21,6 +18,24 @@ def seat() -> None:
 
     Example: rig seat status builder
     """
+
+
+def _details(node: SeatView) -> output.Cells:
+    return {
+        "name": node["name"],
+        "role": node["role"],
+        "runtime": node["runtime"],
+        "model": node["model"],
+        "family": node["family"],
+        "state": node["state"],
+        "reason": node["reason"],
+        "row": node["row"],
+        **output.gauges(node["context"], node["quota"]),
+        "worktree": node["worktree"],
+        "port": node["port"],
+        "pid": node["pid"],
+        "conversation": node["conversation"],
+    }
 
 
 @seat.command()
@@ -33,7 +48,7 @@ def status(name: str, rig: str | None, as_json: bool) -> None:
     Example: rig seat status builder
     """
     node = call(seats.status, name, rig)
-    output.report(node, as_json, output.fields(node | output.gauges(node), STATUS))
+    output.report(node, as_json, output.fields(_details(node)))
 
 
 @seat.command()

@@ -119,9 +119,12 @@ def _print_record(row: int, tail: int | None, grep: str | None, as_json: bool) -
         if holder != (action["stage"], action["seat"]):
             holder = action["stage"], action["seat"]
             lines += ["", f"--- {action['stage']}, by {action['seat']}, from {action['at']} ---"]
-        lines.append(action.pop("headline").replace("\n", "\n  > "))
+        lines.append(action["headline"].replace("\n", "\n  > "))
         lines += [f"    {line}" for line in action["output"].splitlines()]
-    output.report(found["actions"], as_json, "\n".join(lines[1:]))
+    without_headlines = [
+        {key: value for key, value in action.items() if key != "headline"} for action in found["actions"]
+    ]
+    output.report(without_headlines, as_json, "\n".join(lines[1:]))
 
 
 @click.command()

@@ -9,6 +9,7 @@ from supervisor.cli.transport import call
 from supervisor.model.errors import BadInput
 from supervisor.model.text import listed
 from supervisor.ops import secrets as operations
+from supervisor.views.settings import SecretView
 
 
 @click.group()
@@ -40,6 +41,10 @@ def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> No
     output.report(stored, as_json, f"Stored {name}.{said or f' {advice}'}")
 
 
+def _columns(entry: SecretView) -> output.Cells:
+    return {"name": entry["name"], "seats": entry["seats"], "set_at": entry["set_at"]}
+
+
 @secret.command("list")
 @options.as_json
 def list_secrets(as_json: bool) -> None:
@@ -47,9 +52,7 @@ def list_secrets(as_json: bool) -> None:
 
     Example: rig secret list
     """
-    output.table(
-        call(operations.list_secrets), ("name", "seats", "set_at"), as_json, "There are none. See: rig secret set -h"
-    )
+    output.table(call(operations.list_secrets), _columns, as_json, "There are none. See: rig secret set -h")
 
 
 @secret.command()

@@ -2,7 +2,6 @@
 
 import signal
 import sys
-from typing import Any
 
 import click
 
@@ -24,19 +23,28 @@ def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
     Example: rig init
     """
     from supervisor.ops import init
+    from supervisor.views.teams import TeamFileView
 
-    alone = agent_commands and not (force or hooks)
-    found: dict[str, Any] = {"path": None} if alone else call(init.init, force, keep=hooks)
+    only_the_skill = agent_commands and not (force or hooks)
+    written: TeamFileView = {"path": None} if only_the_skill else call(init.init, force, keep=hooks)
+    installed = {}
+    if hooks:
+        installed["hooks"] = call(init.hooks)
+    if agent_commands:
+        installed["agent_commands"] = call(init.agent_commands)
     lines = []
-    for wanted, install in ((hooks, init.hooks), (agent_commands, init.agent_commands)):
-        if wanted:
-            found[install.__name__] = call(install)
-            lines += [f"Installed {path}" for path in found[install.__name__]]
-    if found["path"]:
-        shown = found | {"check": found["check"] or "none found", "agents": found["agents"] or "none found"}
-        summary = output.fields(shown, ("trunk", "check", "setup", "copy", "agents"))
-        lines.append(f"Wrote {found['path']}\n{summary}\n\nRead it over, then: rig up")
-    output.report(found, as_json, "\n".join(lines))
+    for paths in installed.values():
+        lines += [f"Installed {path}" for path in paths]
+    if written["path"]:
+        detected = {
+            "trunk": written["trunk"],
+            "check": written["check"] or "none found",
+            "setup": written["setup"],
+            "copy": written["copy"],
+            "agents": written["agents"] or "none found",
+        }
+        lines.append(f"Wrote {written['path']}\n{output.fields(detected)}\n\nRead it over, then: rig up")
+    output.report({**written, **installed}, as_json, "\n".join(lines))
 
 
 @click.command()

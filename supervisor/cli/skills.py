@@ -6,6 +6,7 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call
 from supervisor.model.text import listed
 from supervisor.ops import skills as operations
+from supervisor.views.settings import SkillView
 
 
 @click.group()
@@ -16,6 +17,10 @@ def skills() -> None:
     """
 
 
+def _columns(skill: SkillView) -> output.Cells:
+    return {"name": skill["name"], "source": skill["source"], "roles": skill["roles"], "summary": skill["summary"]}
+
+
 @skills.command("list")
 @options.rig
 @options.as_json
@@ -24,7 +29,7 @@ def list_skills(rig: str | None, as_json: bool) -> None:
 
     Example: rig skills list
     """
-    output.table(call(operations.list_skills, rig), ("name", "source", "roles", "summary"), as_json, "There are none.")
+    output.table(call(operations.list_skills, rig), _columns, as_json, "There are none.")
 
 
 def _switch(verb: str, help: str) -> None:

@@ -42,7 +42,7 @@ def spawn(
     answer = waiter(timeout).finished(made) if wait else None
     ready = f"{made['name']} is up. To hand its work in and remove it: rig end {name}"
     output.report(
-        call(seats.status, made["name"]) | {"answer": answer}, as_json, f"{answer}\n\n" * bool(answer) + ready
+        {**call(seats.status, made["name"]), "answer": answer}, as_json, f"{answer}\n\n" * bool(answer) + ready
     )
 
 

@@ -8,7 +8,7 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call
 from supervisor.model.proofs import REJECT_CODES
 from supervisor.ops import stages
-from supervisor.session import Data
+from supervisor.views.rows import RowView
 
 held = click.argument("number", type=options.HELD_ROW, required=False, metavar="[ROW]")
 
@@ -26,7 +26,7 @@ def hand_off_notes(command: options.Command) -> options.Command:
     return command
 
 
-def _freed(row: Data, as_json: bool) -> None:
+def _freed(row: RowView, as_json: bool) -> None:
     where = row["state"] if row["state"] in ("done", "blocked", "cancelled") else f"now at {row['stage']}"
     if row["not_needed"] and row["state"] != "done":
         where += ", for a reviewer to confirm that it is not needed"

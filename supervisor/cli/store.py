@@ -27,8 +27,15 @@ def status(as_json: bool) -> None:
     Example: rig store status
     """
     found = call(storage.status)
-    shown = found | {"size": f"{found['bytes'] / 1e6:,.1f} MB", "holds": found["counts"]}
-    output.report(found, as_json, output.fields(shown, ("engine", "location", "version", "host", "size", "holds")))
+    shown = {
+        "engine": found["engine"],
+        "location": found["location"],
+        "version": found["version"],
+        "host": found["host"],
+        "size": f"{found['bytes'] / 1e6:,.1f} MB",
+        "holds": found["counts"],
+    }
+    output.report(found, as_json, output.fields(shown))
 
 
 @store.command()

@@ -4,12 +4,13 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.transport import call, session
+from supervisor.client.supervisor_process import stop_supervisor
 from supervisor.host.home import Home
 from supervisor.ops import daemon
-from supervisor.session import Data
+from supervisor.views.maintenance import SupervisorView, supervisor_view
 
 
-def _show(state: Data, as_json: bool) -> None:
+def _show(state: SupervisorView, as_json: bool) -> None:
     running = f"The supervisor is running as process {state['pid']}. Its log: {state['log']}"
     output.report(
         state, as_json, running if state["pid"] else "The supervisor is down. Seats that were running still are."
@@ -41,7 +42,7 @@ def stop(as_json: bool) -> None:
 
     Example: rig supervisor stop
     """
-    _show(daemon.stop(Home.find()), as_json)
+    _show(stop_supervisor(Home.find()), as_json)
 
 
 @supervisor.command()
@@ -51,7 +52,7 @@ def status(as_json: bool) -> None:
 
     Example: rig supervisor status --json
     """
-    _show(daemon.status(Home.find()), as_json)
+    _show(supervisor_view(Home.find()), as_json)
 
 
 @supervisor.command()

@@ -8,6 +8,10 @@ from supervisor.model.text import suggest
 from supervisor.spec import shipped
 
 
+def _columns(template: output.Cells) -> output.Cells:
+    return {"name": template["name"], "seats": template["seats"], "summary": template["summary"]}
+
+
 @click.group(invoke_without_command=True)
 @options.as_json
 @click.pass_context
@@ -24,7 +28,7 @@ def templates(context: click.Context, as_json: bool) -> None:
     found = [
         {"name": name, "summary": one.summary, "seats": len(list(team.members(one)))} for name, one in loaded.items()
     ]
-    output.table(sorted(found, key=lambda one: one["seats"] or 0), ("name", "seats", "summary"), as_json, "")
+    output.table(sorted(found, key=lambda one: one["seats"] or 0), _columns, as_json, "")
 
 
 @templates.command()

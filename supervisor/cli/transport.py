@@ -14,7 +14,7 @@ from supervisor.context import listen
 from supervisor.host import login
 from supervisor.host.home import Home
 from supervisor.host.wakeup import FALLBACK
-from supervisor.model.errors import RigError, Unreachable
+from supervisor.model.errors import RigError, from_reply
 from supervisor.opening import open_context
 from supervisor.ops import name_of
 from supervisor.session import Session, calling_seat
@@ -81,9 +81,7 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
 
 def _result_of(reply: dict[str, Any]) -> Any:
     if "error" in reply:
-        error = (Unreachable if reply.get("outage") else RigError)(reply["error"])
-        error.status = reply["status"]
-        raise error
+        raise from_reply(reply)
     return reply["result"]
 
 

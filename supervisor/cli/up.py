@@ -7,7 +7,7 @@ from supervisor.cli.transport import call
 from supervisor.model.text import listed
 from supervisor.ops import rigs
 from supervisor.ops import up as operations
-from supervisor.session import Data
+from supervisor.views.teams import PlannedSeatView, TeamView
 
 
 @click.command()
@@ -46,12 +46,12 @@ def up(
         if as_json:
             output.print_json(team)
         else:
-            output.table(team["seats"], ("name", "role", "runtime", "family"), False, "")
+            output.table(team["seats"], _columns, False, "")
         return
     nodes = progress.wait_for_seats(team["name"], quiet=as_json)
-    planned = {seat["name"]: seat for seat in team["seats"]}
     if as_json:
-        output.print_json(team | {"seats": [planned.get(node["name"], {}) | node for node in nodes]})
+        planned = {seat["name"]: dict(seat) for seat in team["seats"]}
+        output.print_json({**team, "seats": [{**planned.get(node["name"], {}), **node} for node in nodes]})
     progress.require_ready(nodes)
     if not as_json:
         news = _check_news(team["name"])
@@ -60,6 +60,10 @@ def up(
         if team["untried"]:
             output.say(f"\nNot yet tried here: {listed(team['untried'])}. To try, at no cost: rig doctor --agents")
         output.say(f"\n{_what_next(team)}")
+
+
+def _columns(seat: PlannedSeatView) -> output.Cells:
+    return {"name": seat["name"], "role": seat["role"], "runtime": seat["runtime"], "family": seat["family"]}
 
 
 def _check_news(name: str) -> str:
@@ -72,38 +76,58 @@ def _check_news(name: str) -> str:
     return f"{check['text']} See: rig asks" if rig["asks"] and not check["passed"] else str(check["text"])
 
 
-def _introduction(team: Data) -> str:
-    shown = {
-        key: output.cell(team[key]) + " (detected)" * (key in team["detected"])
-        for key in ("trunk", "check", "setup", "copy")
-        if team[key]
-    }
-    shown["review"] = team["review"]
-    shown["landing"] = (
-        "squashed" if team["strategy"] == "squash" else "merge commits"
-    ) + f", pushed to {team['push']}" * bool(team["push"])
-    if team["via"] == "github":
-        shown["landing"] = f"pull requests on {team['push']}, merged by {'rig' if team['auto_merge'] else 'you'}"
-    shown["approval"] = (
-        "yours, for every row"
-        if team["approval"]
-        else f"yours, for changes to {' '.join(team['risky'])}" * bool(team["risky"])
+def _introduction(team: TeamView) -> str:
+    budgets = [f"{amount} {per.replace('_', ' ')}" for per, amount in team["budget"].items() if amount]
+    if team["kind"] != "team":
+        settings = output.fields({"budget": budgets, "trusted_in": team["trusted"]})
+        return "\n".join([settings, *_what_seats_may_do(team)]).strip()
+    settings = output.fields(
+        {
+            **_repository_settings(team),
+            "review": team["review"],
+            "landing": _landing(team),
+            "approval": _approval(team),
+            "budget": budgets,
+            "notify": team["notify"],
+            "subscribe_to": team["subscribe"],
+            "trusted_in": team["trusted"],
+        }
     )
-    shown["budget"] = ", ".join(f"{amount} {per.replace('_', ' ')}" for per, amount in team["budget"].items() if amount)
-    shown["notify"] = ", ".join(team["notify"])
-    shown["subscribe_to"] = team["subscribe"] or ""
-    shown["trusted_in"] = ", ".join(team["trusted"])
+    return "\n".join([f"{team['name']}, on {team['repo']}", settings, "", *_what_seats_may_do(team)])
+
+
+def _repository_settings(team: TeamView) -> dict[str, str]:
+    settings = {"trunk": team["trunk"], "check": team["check"], "setup": team["setup"], "copy": team["copy"]}
+    shown = {}
+    for name, value in settings.items():
+        if value:
+            shown[name] = f"{output.cell(value)} (detected)" if name in team["detected"] else output.cell(value)
+    return shown
+
+
+def _landing(team: TeamView) -> str:
+    if team["via"] == "github":
+        return f"pull requests on {team['push']}, merged by {'rig' if team['auto_merge'] else 'you'}"
+    how = "squashed" if team["strategy"] == "squash" else "merge commits"
+    return f"{how}, pushed to {team['push']}" if team["push"] else how
+
+
+def _approval(team: TeamView) -> str:
+    if team["approval"]:
+        return "yours, for every row"
+    return f"yours, for changes to {' '.join(team['risky'])}" if team["risky"] else ""
+
+
+def _what_seats_may_do(team: TeamView) -> list[str]:
+    """Return a line for each group of seats that are alike."""
     alike: dict[str, list[str]] = {}
     for seat in team["seats"]:
         bills = f" Bills {seat['billing']}." if seat["billing"] else ""
         alike.setdefault(f"({seat['runtime']}) {seat['allowed']}.{bills}", []).append(seat["name"].partition("@")[0])
-    seats = [f"{listed(names, 4)} {text}" for text, names in alike.items()]
-    if team["kind"] != "team":
-        return "\n".join([output.fields(shown, ["budget", "trusted_in"]), *seats]).strip()
-    return "\n".join([f"{team['name']}, on {team['repo']}", output.fields(shown, list(shown)), "", *seats])
+    return [f"{listed(names, 4)} {text}" for text, names in alike.items()]
 
 
-def _what_next(team: Data) -> str:
+def _what_next(team: TeamView) -> str:
     by_role = {seat["role"]: seat["name"] for seat in reversed(team["seats"])}
     first = by_role.get("lead") or by_role.get("implementer") or team["seats"][0]["name"]
     steps = {

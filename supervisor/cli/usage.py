@@ -8,29 +8,34 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call
 from supervisor.ops import usage as operations
 from supervisor.rules.budget import looking_back
-from supervisor.session import Data
+from supervisor.views.usage import UsageView
 
-FIGURES = ("tokens", "input", "output", "cached", "cost")
-COLUMNS = {
-    "rig": ("rig", *FIGURES),
-    "seat": ("seat", *FIGURES, "context", "quota"),
-    "row": ("row", *FIGURES, "summary"),
-}
+TABLES = ("rig", "seat", "row")
 
 
-def _readable(entry: Data) -> Data:
-    counts = {
-        key.removesuffix("_tokens"): f"{n:,}" if (n := entry[key]) is not None else None
-        for key in entry
-        if "tokens" in key
+def _count(number: int | None) -> str | None:
+    return None if number is None else f"{number:,}"
+
+
+def _columns(entry: UsageView) -> output.Cells:
+    figures = {
+        "tokens": _count(entry["tokens"]),
+        "input": _count(entry["input_tokens"]),
+        "output": _count(entry["output_tokens"]),
+        "cached": _count(entry["cached_tokens"]),
+        "cost": f"${entry['cost']:,.2f}" if entry["cost"] else entry["cost"],
     }
-    return entry | counts | output.gauges(entry) | {"cost": entry["cost"] and f"${entry['cost']:,.2f}"}
+    if "seat" in entry:
+        return {"seat": entry["seat"], **figures, **output.gauges(entry["context"], entry["quota"])}
+    if "row" in entry:
+        return {"row": entry["row"], **figures, "summary": entry["summary"]}
+    return {"rig": entry["rig"], **figures}
 
 
 @click.command()
 @click.option(
     "--by",
-    type=click.Choice(list(COLUMNS), case_sensitive=False),
+    type=click.Choice(TABLES, case_sensitive=False),
     help="Only this table. With --json the default is seat.",
 )
 @click.option("--since", metavar="DURATION", help="Only the last so long, or `today`.")
@@ -47,11 +52,12 @@ def usage(by: str | None, since: str | None, rig: str | None, as_json: bool) -> 
     if as_json:
         output.print_json(call(operations.totals, rig, by or "seat", start))
         return
-    for number, table in enumerate([by] if by else COLUMNS):
+    for number, table in enumerate([by] if by else TABLES):
         entries = call(operations.totals, rig, table, start)
         if entries or not number:
-            output.say() if number else None
-            output.table(list(map(_readable, entries)), COLUMNS[table], False, "Nothing has been used.")
+            if number:
+                output.say()
+            output.table(entries, _columns, False, "Nothing has been used.")
 
 
 @click.command()

@@ -14,7 +14,6 @@ from supervisor.cli.transport import local_session
 from supervisor.host import web as process
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError, StoreError
-from supervisor.session import Data
 from supervisor.web import control
 
 LOOPBACK = "127.0.0.1"
@@ -65,11 +64,11 @@ def _server_options(command: options.Command) -> options.Command:
     return port(host(allow(command)))
 
 
-def _show(state: Data, as_json: bool) -> None:
+def _show(state: control.ServerView, as_json: bool) -> None:
     webhook = "on" if state["webhook"] else "off"
     running = f"The web server is at {state['url']}, as process {state['pid']}. Its webhook is {webhook}."
     output.report(state, as_json, f"{running} To sign in: rig web open" if state["pid"] else "The web server is down.")
-    if state["pid"] and not re.fullmatch(r"localhost|127[.\d]+|::1", state["host"]):
+    if state["host"] and not re.fullmatch(r"localhost|127[.\d]+|::1", state["host"]):
         output.note(f"It listens on {state['host']} without TLS, so the token crosses the network in the clear.")
 
 

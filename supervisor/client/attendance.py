@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from supervisor.host import files
 from supervisor.host.home import Home
 from supervisor.ops import council
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.council import EnteredView
 
 
 class Attendance:
@@ -19,9 +20,9 @@ class Attendance:
         self.name = name
         self.lock.enter_context(files.held(home.screens(name)))
 
-    def enter(self, session: Session, line: str) -> Data:
+    def enter(self, session: Session, line: str) -> EnteredView:
         result = council.enter(session, self.name, line)
-        if result["session"] not in (None, self.name):
+        if result["session"] and result["session"] != self.name:
             self.leave(session)
             self.join(session.home, result["session"])
         return result

@@ -2,16 +2,26 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import ClassVar, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Concatenate, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from supervisor.host.wakeup import FALLBACK
 from supervisor.model.errors import RigError, TimedOut, Unreachable
 from supervisor.model.text import listed
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.events import EventView, VisitsView
+from supervisor.views.messages import MessageView
+from supervisor.views.rooms import PostView, RoomView
+from supervisor.views.rows import RowView
+from supervisor.views.seats import SeatView
+from supervisor.views.spawning import SpawnedView
 
 P = ParamSpec("P")
 R = TypeVar("R")
 READY = ("idle", "working", "asleep", "stuck", "limited")  # The states of a seat that has started.
+
+
+if TYPE_CHECKING:  # A wait imports only the operation that it calls.
+    from supervisor.ops.events import EventFilters
 
 
 class Call(Protocol):
@@ -70,18 +80,24 @@ class Waiter:
                     self.door.note("The store cannot be reached. Waiting for it to come back.")
                 noted = True
 
-    def events(self, since: int, rig: str | None, filters: Data, last: int | None = None) -> Iterator[Data]:
+    def events(
+        self, since: int, rig: str | None, filters: "EventFilters", last: int | None = None
+    ) -> Iterator[EventView]:
+        """Yield each event after `since` as it comes. With `last`, begin with only that many of the latest."""
         from supervisor.ops import events
 
-        def read() -> list[Data]:
-            return self.call(events.read, since, rig, last, filters)
+        def read() -> list[EventView]:
+            if last is None:
+                return self.call(events.list_events, rig, filters, since=since)["items"]
+            latest = self.call(events.list_events, rig, filters, limit=last)["items"]
+            return [event for event in latest if event["id"] > since]
 
         for page in self.looks(read, begun=False, more=bool):
             yield from page
             since = page[-1]["id"] if page else since
             last = None
 
-    def event(self, since: int | None, rig: str | None, filters: Data) -> Data:
+    def event(self, since: int | None, rig: str | None, filters: "EventFilters") -> EventView:
         from supervisor.ops import events
 
         since = self.call(events.newest) if since is None else since
@@ -90,55 +106,58 @@ class Waiter:
         advice = f"To go on without missing one, add {self.SINCE.format(since)}"
         raise TimedOut(f"There has been no {listed(filters['types'])}. {advice}")
 
-    def state(self, target: str, state: str, since: int | None, rig: str | None) -> Data:
-        """The row or the seat, once it is or has been in that state."""
+    def state(self, target: str, state: str, since: int | None, rig: str | None) -> RowView | SeatView:
+        """Return the row or the seat, once it is or has been in that state."""
         from supervisor.ops import events
 
-        def read() -> Data:
+        def read() -> VisitsView:
             return self.call(events.visits, target, since, rig)
 
         name = f"Row {target}" if target.isdecimal() else target
-        for seen in self.looks(read, begun=False):
-            now = dict(seen["now"])
-            since = seen["cursor"]
-            if state in seen["states"]:
-                return now
-            started = state == "draft" and now["authors"] and now["stage_kind"] != "work"
-            if started or now["state"] in ("done", "cancelled"):
-                raise RigError(f"{name} is {now['state']}, so it will never be {state}. See: rig queue show {target}")
-            if now["state"] == "failed":
+        for visits in self.looks(read, begun=False):
+            row = visits["row"]
+            subject = row or visits["seat"]
+            assert subject
+            since = visits["cursor"]
+            if state in visits["states"]:
+                return subject
+            if row and _will_never_be(row, state):
+                raise RigError(f"{name} is {row['state']}, so it will never be {state}. See: rig queue show {target}")
+            if subject["state"] == "failed":
                 raise RigError(f"{name} has failed. See: rig seat status {target}")
         advice = f"To go on without missing a change, add {self.SINCE.format(since)}"
-        raise TimedOut(f"{name} is still {now['state']}. {advice}")
+        raise TimedOut(f"{name} is still {visits['states'][-1]}. {advice}")
 
-    def receipts(self, sent: list[Data], until: str = "settled") -> list[Data]:
-        """The messages as they last stood. `trouble` says what is amiss with one."""
+    def receipts(
+        self, sent: list[MessageView], until: Literal["settled", "answered_at"] = "settled"
+    ) -> list[MessageView]:
+        """Return the messages as they last stood. `trouble` says what is wrong with one."""
         from supervisor.ops import messages
 
         numbers = [message["id"] for message in sent]
-        for found in self.looks(lambda: self.call(messages.show, numbers)):
-            sent = found
+        for latest in self.looks(lambda: self.call(messages.show, numbers)):
+            sent = latest
             if all(message[until] or message["state"] == "failed" for message in sent):
                 break
         return sent
 
-    def answers(self, sent: list[Data]) -> list[Data]:
+    def answers(self, sent: list[MessageView]) -> list[MessageView]:
         return list(map(self.with_answer, self.receipts(sent, "answered_at")))
 
-    def with_answer(self, message: Data) -> Data:
+    def with_answer(self, message: MessageView) -> MessageView:
         """Where the runtime does not hand over its answer, the screen stands in for it."""
         from supervisor.ops import seats
 
         if message["answer"] is not None or not message["answered_at"] or message["reason"]:
             return message
         screen = self.call(seats.capture, message["seat"])["text"]
-        return message | {"answer": screen.rpartition(f"message {message['id']}]")[2].strip()}
+        return {**message, "answer": screen.rpartition(f"message {message['id']}]")[2].strip()}
 
-    def replies(self, post: Data) -> Iterator[Data]:
+    def replies(self, post: PostView) -> Iterator[PostView]:
         """Each post that follows this one, until nobody has the floor."""
         from supervisor.ops import rooms
 
-        def read() -> Data:
+        def read() -> RoomView:
             return self.call(rooms.log, post["rig"], since, 1000)
 
         since = post["id"]
@@ -153,20 +172,20 @@ class Waiter:
         raise TimedOut(f"It was said, but {listed(awaited)} has not answered yet. Read it later: {later}")
 
     def seats_settled(
-        self, rig: str, only: str | None = None, show: Callable[[list[Data]], object] = len
-    ) -> list[Data]:
-        """The seats, once the supervisor has done what was asked of them."""
+        self, rig: str, only: str | None = None, show: Callable[[list[SeatView]], object] = len
+    ) -> list[SeatView]:
+        """Return the seats, once the supervisor has done what was asked of them."""
         from supervisor.ops import seats
 
-        for found in self.looks(lambda: self.call(seats.progress, rig)):
-            nodes = [node for node in found if only in (None, node["name"])]
-            pending = [node.pop("pending") for node in nodes]
-            show(nodes)
-            if not any(pending):
-                return nodes
+        for progress in self.looks(lambda: self.call(seats.progress, rig)):
+            awaited = [entry for entry in progress if only in (None, entry["seat"]["name"])]
+            views = [entry["seat"] for entry in awaited]
+            show(views)
+            if not any(entry["pending"] for entry in awaited):
+                return views
         raise TimedOut(f"The supervisor is still seeing to {only or rig}; do not ask again. See: rig ps --nodes")
 
-    def finished(self, spawned: Data) -> str | None:
+    def finished(self, spawned: SpawnedView) -> str | None:
         """A spawned seat's answer to its prompt, once it has also finished with its row."""
         from supervisor.ops import rows
 
@@ -177,9 +196,10 @@ class Waiter:
             if error:
                 raise error
             answer = str(message["answer"])
-        for row in self.looks(lambda: spawned["row"] and self.call(rows.show, spawned["row"])):
+        number = spawned["row"]
+        for row in self.looks(lambda: self.call(rows.show, number) if number else None):
             if not row or row["state"] == "cancelled" or name not in (row["owner"], row["assignee"]):
-                self.rested(name, spawned["row"])
+                self.rested(name, number)
                 return answer
         raise TimedOut(f"{name} has not finished, and carries on. See: rig seat status {name}")
 
@@ -192,7 +212,14 @@ class Waiter:
                 return
 
 
-def trouble(message: Data, *, reply: bool) -> RigError | None:
+def _will_never_be(row: RowView, state: str) -> bool:
+    if row["state"] in ("done", "cancelled"):
+        return True
+    has_started = bool(row["authors"]) and row["stage_kind"] != "work"
+    return state == "draft" and has_started
+
+
+def trouble(message: MessageView, *, reply: bool) -> RigError | None:
     """Why a message that was waited for has no receipt, or no answer."""
     name = f"Message {message['id']} to {message['seat']}"
     later = f"rig inbox {message['id']}"

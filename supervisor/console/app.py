@@ -4,7 +4,7 @@ import asyncio
 import os
 import subprocess
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple, cast
 
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding, BindingType
@@ -19,17 +19,39 @@ from supervisor.console.drawing import MUTED, Key
 from supervisor.console.layouts import MAIN, VIEWS
 from supervisor.console.live import LiveApp
 from supervisor.console.pane import Pane
+from supervisor.console.readings import Fleet, OneRow, OneSeat
 from supervisor.console.themes import THEMES
 from supervisor.host.home import Home
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import counted, suggest
 from supervisor.opening import open_context
-from supervisor.ops import asks, dashboard, messages, rigs, seats, timeline
-from supervisor.session import Data
+from supervisor.ops import asks, diffs, messages, rigs, seats
+from supervisor.views import dashboard
+from supervisor.views.asks import AskView
+from supervisor.views.rigs import listed_rigs
 
 WIDE = 120
 WIDEST = 170
 TALL = 34
+NOTHING_READ: Fleet = {
+    "watched": False,
+    "rigs": [],
+    "seats": [],
+    "asks": [],
+    "read_only": False,
+    "rig_names": [],
+    "ask": None,
+    "diff": None,
+    "terminal": [],
+}
+
+
+class DiffOf(NamedTuple):
+    """Which diff is wanted. It is read again when any of this changes."""
+
+    row: int
+    commit: str | None
+    moved_at: str | None
 
 
 class FleetApp(LiveApp):
@@ -74,7 +96,7 @@ class FleetApp(LiveApp):
         self.greeting = greeting
         self.subject: Any = None  # The seat or the row that the view is about.
         self.trail: list[tuple[str, Any, Key | None]] = []  # Where Esc goes back to.
-        self.data: Data = {}
+        self.data: Fleet = NOTHING_READ
         self.diff: tuple[object, str] = (None, "")  # With what it is of.
         self.monitor: Monitor | None = None
         self.terminal: list[str] = []
@@ -107,20 +129,21 @@ class FleetApp(LiveApp):
     def arrange(self) -> None:
         wide = self.size.width >= WIDE and self.size.height >= TALL
         self.screen.set_class(wide, "wide").set_class(wide and self.size.width >= WIDEST, "widest")
-        if self.data:
+        if self.data is not NOTHING_READ:
             self.draw()
 
-    def read(self, view: str, subject: Any) -> Data:
-        names = [rig.name for rig in dashboard.shown(self.reader, None)]
+    def read(self, view: str, subject: Any) -> Fleet:
+        names = [rig.name for rig in listed_rigs(self.reader, None)]
         own = VIEWS[view].read(self.reader, self.only if view in MAIN else subject)
-        return dashboard.glance(self.reader, self.only) | own | {"read_only": self.read_only, "rig_names": names}
+        glance = dashboard.glance(self.reader, self.only)
+        return cast(Fleet, {**NOTHING_READ, **glance, **own, "read_only": self.read_only, "rig_names": names})
 
     async def show(self, view: str, subject: Any, cursor: Key | None = None) -> None:
         """It reads first, so that a seat or a row that is not there leaves the screen as it was."""
         async with self.opening:
             data = self.read(view, subject)
             body = self.query_one("#body")
-            subject = data["seat"]["name"] if view == "seat" else subject
+            subject = cast(OneSeat, data)["seat"]["name"] if view == "seat" else subject
             with self.batch_update():
                 await body.remove_children()
                 await body.mount(VIEWS[view].lay_out(subject))
@@ -148,17 +171,22 @@ class FleetApp(LiveApp):
             raise
         self.draw()
 
+    def wanted_diff(self, ask: AskView | None) -> DiffOf | None:
+        if ask and ask["row"] and ask["commit"]:
+            return DiffOf(ask["row"], ask["commit"], None)
+        if self.view == "row":
+            row = cast(OneRow, self.data)["row"]
+            return DiffOf(row["id"], None, row["moved_at"])
+        return None
+
     def draw(self) -> None:
         cursor = self.query_one("#asks", Pane).cursor if self.view == "focus" else None
         ask = next((one for one in self.data["asks"] if ("ask", one["id"]) == cursor), None)
-        row = self.data["row"] if self.view == "row" else None
-        wanted = (
-            (ask["row"], ask["commit"], None) if ask and ask["commit"] else row and (row["id"], None, row["moved_at"])
-        )
+        wanted = self.wanted_diff(ask)
         if wanted and wanted != self.diff[0]:
             self.diff = (wanted, "Reading the diff ...")
             self.run_worker(self.fetch_diff(wanted))
-        data = self.data | {"ask": ask, "diff": wanted and self.diff[1], "terminal": self.terminal}
+        data: Fleet = {**self.data, "ask": ask, "diff": self.diff[1] if wanted else None, "terminal": self.terminal}
         for pane in self.query(Pane):
             pane.show(data)
         if self.view == "focus":
@@ -193,8 +221,8 @@ class FleetApp(LiveApp):
             parts.pop()
         return drawing.spread(left, Content("  ").join(parts) + " ", self.size.width)
 
-    async def fetch_diff(self, wanted: tuple[Any, ...]) -> None:
-        diff = await self.act(timeline.diff, *wanted[:2])
+    async def fetch_diff(self, wanted: DiffOf) -> None:
+        diff = await self.act(diffs.of_row, wanted.row, wanted.commit)
         if self.diff[0] == wanted and not self.opening.locked():
             self.diff = (wanted, "The diff could not be read." if diff is None else diff)
             self.draw()
@@ -248,14 +276,20 @@ class FleetApp(LiveApp):
             except RigError as error:
                 self.complain(str(error))
 
-    def chosen(self, key: str) -> Any:
+    def chosen(self, key: Literal["seat", "row"]) -> Any:
         """The seat or the row that the screen is about, or that the line under the cursor has to do with."""
         kind, name = ("seat", self.subject) if self.view == "seat" else self.cursor or ("", "")
         if self.view == "focus" and kind != "seat":
             kind, name = self.query_one("#asks", Pane).cursor or ("", "")
-        records = {"ask": self.data["asks"], "seat": self.data["seats"]}.get(kind, ())
-        found = (one.get(key) for one in records if name in (one.get("id"), one.get("name")))
-        return name if kind == key else next(found, None)
+        if kind == key:
+            return name
+        for ask in self.data["asks"]:
+            if (kind, name) == ("ask", ask["id"]):
+                return ask[key]
+        for seat in self.data["seats"]:
+            if (kind, name) == ("seat", seat["name"]):
+                return seat["row"]
+        return None
 
     async def action_open_row(self) -> None:
         row = self.chosen("row")
@@ -329,23 +363,26 @@ class FleetApp(LiveApp):
             case "theme" if word in THEMES:
                 self.choose_theme(word)
             case "answer" if number:
-                return await self.report("Ask {id} is answered: {answer:.60}", asks.answer, number, rest)
+                ask = await self.act(asks.answer, number, rest)
+                answer = ask["answer"] if ask else None
+                return self.report(ask, f"Ask {number} is answered: {answer!s:.60}")
             case "send" if word:
-                return await self.report("The message is queued.", messages.send, rest, word, None, self.only)
+                sent = await self.act(messages.send, rest, word, None, self.only)
+                return self.report(sent, "The message is queued.")
             case "launch" if word:
-                return await self.report("The launch has been asked for.", seats.launch, word, self.only)
+                return self.report(await self.act(seats.launch, word, self.only), "The launch has been asked for.")
             case "pause" | "resume":
-                return await self.report(f"It is {name}d.", rigs.pause, word or self.only, name == "pause")
+                return self.report(await self.act(rigs.pause, word or self.only, name == "pause"), f"It is {name}d.")
             case "attach" if word:
                 await self.attach(word)
             case _:
                 raise BadInput("Write it as :{} {} ({}).".format(name, *commands.USAGE[name]))
         return True
 
-    async def report(self, done: str, *call: Any) -> bool:
-        result = await self.act(*call)
+    def report(self, result: object, done: str) -> bool:
+        """Say that an action is done, unless it was refused and so has no result."""
         if result is not None:
-            self.notify(done.format_map(result) if "{" in done else done, timeout=3, markup=False)
+            self.notify(done, timeout=3, markup=False)
         return result is not None
 
     async def attach(self, seat: str) -> None:

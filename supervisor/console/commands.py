@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from os.path import commonprefix
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual.binding import Binding, BindingType
 from textual.suggester import Suggester
 from textual.widgets import Input
 
+from supervisor.console.readings import Fleet, River
 from supervisor.console.themes import THEMES
-from supervisor.session import Data
 
 USAGE = {
     "view": ("NAME", "show a view; its name alone will do"),
@@ -29,7 +29,7 @@ ACTIONS = ("answer", "send", "attach", "launch", "pause", "resume")
 VIEWS = ("focus", "control", "matrix", "river", "pool", "help")
 
 
-def candidates(typed: str, data: Data) -> list[str]:
+def candidates(typed: str, data: Fleet) -> list[str]:
     """For the word that is being typed."""
     *before, word = typed.lstrip().split(" ")
     known: Iterable[object] = ()
@@ -42,7 +42,8 @@ def candidates(typed: str, data: Data) -> list[str]:
         case ["rig" | "pause" | "resume"]:
             known = [*data["rig_names"], *["all"] * (before == ["rig"])]
         case ["row"]:
-            known = [row["id"] for row in data.get("rows", ())] or [one["row"] for one in data["seats"] if one["row"]]
+            open_rows = cast(River, data).get("rows", [])  # Only that view reads them.
+            known = [row["id"] for row in open_rows] or [one["row"] for one in data["seats"] if one["row"]]
         case ["answer"]:
             known = (ask["id"] for ask in data["asks"] if ask["answerable"])
         case ["answer", number, *words]:

@@ -22,7 +22,8 @@ from supervisor.model.names import CAUCUS, HUMAN, SUPERVISOR
 from supervisor.model.text import clean
 from supervisor.ops import council, rooms
 from supervisor.planning.rooms import speaker
-from supervisor.session import Data
+from supervisor.views.council import CouncilView
+from supervisor.views.rooms import PostView
 
 KEPT = 200  # Posts on the screen. `rig room log` has the rest.
 WIDE = 110
@@ -140,7 +141,7 @@ class CouncilApp(LiveApp):
     def complain(self, text: str) -> None:
         self.add("council", Static(Content(clean(text)), classes="notice refusal"))
 
-    def show_post(self, post: Data, planners: list[str]) -> None:
+    def show_post(self, post: PostView, planners: list[str]) -> None:
         pane = CAUCUS if post["channel"] == CAUCUS else "council"
         by = post["sender"]
         text = clean(post["text"])
@@ -234,7 +235,7 @@ def prose(text: str) -> Markdown:
     return shown
 
 
-def _status_line(now: Data) -> Content:
+def _status_line(now: CouncilView) -> Content:
     parts = []
     for one in now["planners"]:
         sign, style = STATES[one["state"]]

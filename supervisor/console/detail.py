@@ -4,11 +4,12 @@ from textual.content import Content
 
 from supervisor.console import drawing, overview
 from supervisor.console.drawing import FAINT, MUTED, Line, line, text
+from supervisor.console.readings import OneRow, OneSeat
+from supervisor.model.row_fields import labels_of
 from supervisor.model.text import age
-from supervisor.session import Data
 
 
-def seat(data: Data, width: int, height: int) -> list[Line]:
+def seat(data: OneSeat, width: int, height: int) -> list[Line]:
     node = data["seat"]
     row = data["row"]
     what = " · ".join(filter(None, (node["role"], node["runtime"], node["model"], node["host"])))
@@ -25,23 +26,24 @@ def seat(data: Data, width: int, height: int) -> list[Line]:
     ]
 
 
-def history(data: Data, width: int, height: int) -> list[Line]:
+def history(data: OneSeat, width: int, height: int) -> list[Line]:
     own = f"{drawing.local(data['seat']['name'])} "
-    return overview.news([event | {"text": event["text"].removeprefix(own)} for event in data["history"]], width)
+    return overview.news([{**event, "text": event["text"].removeprefix(own)} for event in data["history"]], width)
 
 
-def terminal(data: Data, width: int, height: int) -> list[Line]:
-    shown = [line(row.expandtabs()) for row in data.get("terminal", ())[-height:]]
+def terminal(data: OneSeat, width: int, height: int) -> list[Line]:
+    shown = [line(row.expandtabs()) for row in data["terminal"][-height:]]
     return shown or [line(("It has printed nothing.", MUTED))]
 
 
-def row(data: Data, width: int, height: int) -> list[Line]:
+def row(data: OneRow, width: int, height: int) -> list[Line]:
     one = data["row"]
     worked = data["worked_seconds"]
     waited = data["waited_seconds"]
-    about = " · ".join(
-        filter(None, (one["rig"], one["flow"], one["mission"], drawing.local(one["owner"]) or one["reason"]))
-    )
+    labels = labels_of(one)
+    mission = labels.pop("mission", None)
+    standing = drawing.local(one["owner"]) or one["reason"]
+    about = " · ".join(str(part) for part in (one["rig"], one["flow"], mission, standing, *labels.values()) if part)
     bar = drawing.gauge(worked / (worked + waited or 1), max(1, width - 26), "$primary")
     return [
         line(text(one["summary"], "bold")),
@@ -50,7 +52,7 @@ def row(data: Data, width: int, height: int) -> list[Line]:
     ]
 
 
-def legs(data: Data, width: int, height: int) -> list[Line]:
+def legs(data: OneRow, width: int, height: int) -> list[Line]:
     longest = max((leg["seconds"] for leg in data["legs"]), default=0) or 1
     size = (width - 48) * (width > 55)
     rows: drawing.Cells = [
@@ -73,7 +75,7 @@ def legs(data: Data, width: int, height: int) -> list[Line]:
     return drawing.table(width, [("from", 5), ("stage", 7), ("with", -1), ("time", 4), ("", size)], rows)
 
 
-def proofs(data: Data, width: int, height: int) -> list[Line]:
+def proofs(data: OneRow, width: int, height: int) -> list[Line]:
     lines = []
     for proof in reversed(data["proofs"]):
         about = f" {drawing.local(proof['by'])} {proof['commit'][:7]}" + " (void)" * (not proof["current"])
@@ -82,7 +84,7 @@ def proofs(data: Data, width: int, height: int) -> list[Line]:
     return lines or [line(("None yet.", MUTED))]
 
 
-def diff(data: Data, width: int, height: int) -> list[Line]:
-    if data.get("diff"):
+def diff(data: OneRow, width: int, height: int) -> list[Line]:
+    if data["diff"]:
         return drawing.patch(data["diff"], width)
     return [line(("Nothing has been committed.", MUTED)), line(), *drawing.paragraphs(data["row"]["body"], width)]

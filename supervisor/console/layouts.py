@@ -1,6 +1,6 @@
 """What each view reads, and how its panes are laid out. fleet.tcss gives their sizes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from textual.containers import Horizontal, Vertical
@@ -9,8 +9,9 @@ from textual.widget import Widget
 from supervisor.console import commands, detail, drawing, overview, pipeline
 from supervisor.console.drawing import MUTED, Line, line
 from supervisor.console.pane import Pane
-from supervisor.ops import dashboard, timeline
-from supervisor.session import Data, Session
+from supervisor.console.readings import Fleet
+from supervisor.session import Session
+from supervisor.views import dashboard, timeline
 
 KEYS = {
     "1 to 5": "focus, control, matrix, river, pool",
@@ -25,7 +26,7 @@ KEYS = {
 
 
 class View(NamedTuple):
-    read: Callable[[Session, Any], Data]  # Given the rig, or the seat or row that it is about.
+    read: Callable[[Session, Any], Mapping[str, object]]  # Given the rig, or the seat or row that it is about.
     lay_out: Callable[[Any], Widget]
     hints: str
 
@@ -86,7 +87,7 @@ def _row(number: int) -> Widget:
     )
 
 
-def _help(data: Data, width: int, height: int) -> list[Line]:
+def _help(data: Fleet, width: int, height: int) -> list[Line]:
     lines = [line((f"{key:22}", "bold $accent"), what) for key, what in KEYS.items()]
     lines += [
         line((f":{name} {usage}".ljust(22), "bold $accent"), what) for name, (usage, what) in commands.USAGE.items()
@@ -106,7 +107,7 @@ MAIN = {
     "pool": View(dashboard.pool, _pool, "Tab pane"),
 }
 VIEWS = MAIN | {
-    "seat": View(timeline.of_seat, _seat, "m message  a attach  d its row  Esc back"),
-    "row": View(timeline.of_row, _row, "Tab pane  Esc back"),
+    "seat": View(timeline.seat_history_view, _seat, "m message  a attach  d its row  Esc back"),
+    "row": View(timeline.journey_view, _row, "Tab pane  Esc back"),
     "help": View(lambda *_: {}, lambda _: Pane("help", "Help", _help), "Esc back"),
 }

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
 from textual.app import App
 from textual.pilot import Pilot
@@ -20,6 +20,8 @@ from supervisor.model.text import clean, suggest
 from supervisor.opening import open_context
 from supervisor.session import Session, calling_seat
 
+P = ParamSpec("P")
+R = TypeVar("R")
 FOREVER = "forever"  # The group of the worker that follows the store.
 
 
@@ -98,12 +100,14 @@ class LiveApp(App[None]):
                     timer.cancel()
                     loop.remove_reader(listener.descriptor)
 
-    async def act(self, operation: Callable[..., Any], *arguments: Any) -> Any:
+    async def act(
+        self, operation: Callable[Concatenate[Session, P], R], *args: P.args, **options: P.kwargs
+    ) -> R | None:
         """In a thread, with a connection of its own. None if it was refused, which the user has then been told."""
 
-        def run() -> Any:
+        def run() -> R:
             with open_context(self.context.home) as context:
-                return operation(Session(context, self.reader.caller, self.reader.folder), *arguments)
+                return operation(Session(context, self.reader.caller, self.reader.folder), *args, **options)
 
         try:
             return await asyncio.to_thread(run)

@@ -6,13 +6,15 @@ from textual.content import Content
 
 from supervisor.console import drawing
 from supervisor.console.drawing import FAINT, MUTED, Line, line, text
+from supervisor.console.readings import Control, Fleet, Focus
 from supervisor.model.text import counted
-from supervisor.session import Data
+from supervisor.views.dashboard import RigTodayView, SeatAtWorkView
+from supervisor.views.timeline import NewsView
 
 TROUBLED = ("failed", "stuck", "needs_input", "unknown", "limited")
 
 
-def asks(data: Data, width: int, height: int) -> list[Line]:
+def asks(data: Fleet, width: int, height: int) -> list[Line]:
     lines = []
     for ask in data["asks"]:
         start = Content.assemble((f"{ask['id']:>3} ", "bold $warning"), drawing.fit((ask["kind"], "$warning"), 9))
@@ -28,18 +30,18 @@ def asks(data: Data, width: int, height: int) -> list[Line]:
     return lines or [line(drawing.state("done", "Nothing needs you."))]
 
 
-def chosen_ask(data: Data, width: int, height: int) -> list[Line]:
-    ask = data.get("ask")
+def chosen_ask(data: Fleet, width: int, height: int) -> list[Line]:
+    ask = data["ask"]
     if not ask:
         return _at_work(data, width)
     choices = "  ".join(f"[{option}]" for option in ask["options"]) or "in your own words"
     how = f"Enter to answer: {choices}" if ask["answerable"] else "It closes once you have done what it says."
     how = f"From {ask['seat'] or ask['rig']}" if data["read_only"] else how
     lines = [*drawing.paragraphs(how, width, "bold $accent"), *drawing.paragraphs(ask["text"], width)]
-    return [*lines, line(), *drawing.patch(data["diff"], width)] if data.get("diff") else lines
+    return [*lines, line(), *drawing.patch(data["diff"], width)] if data["diff"] else lines
 
 
-def _at_work(data: Data, width: int) -> list[Line]:
+def _at_work(data: Fleet, width: int) -> list[Line]:
     busy = [seat for seat in data["seats"] if seat["row"] or seat["state"] in ("working", *TROUBLED)]
     rows = [
         (("seat", seat["name"]), [drawing.state(seat["state"], seat["name"]), text(seat["summary"] or seat["reason"])])
@@ -64,11 +66,11 @@ def flowed(parts: list[Content], width: int) -> list[Line]:
     return list(map(Line, rows))
 
 
-def _signs(seats: list[Data], rig: str) -> Content:
+def _signs(seats: list[SeatAtWorkView], rig: str) -> Content:
     return Content.assemble(*(drawing.STATES[seat["state"]] for seat in seats if seat["rig"] == rig))
 
 
-def _troubled(data: Data) -> list[Line]:
+def _troubled(data: Fleet) -> list[Line]:
     seats = sorted(
         (one for one in data["seats"] if one["state"] in TROUBLED), key=lambda one: TROUBLED.index(one["state"])
     )
@@ -84,7 +86,7 @@ def _troubled(data: Data) -> list[Line]:
     ]
 
 
-def pulse(data: Data, width: int, height: int) -> list[Line]:
+def pulse(data: Fleet, width: int, height: int) -> list[Line]:
     lines = flowed(states(Counter(seat["state"] for seat in data["seats"])), width)
     size = max((len(rig["name"]) for rig in data["rigs"]), default=0) + 1
     strips = [
@@ -93,13 +95,14 @@ def pulse(data: Data, width: int, height: int) -> list[Line]:
     return [*lines, *(strips if height > 5 else ()), *_faults(data), *_troubled(data)]
 
 
-def spend(rigs: list[Data]) -> str:
+def spend(rigs: list[RigTodayView]) -> str:
     """A cost that no CLI has reported is left out, not shown as nothing."""
-    tokens, cost = (sum(rig[key] or 0 for rig in rigs) for key in ("tokens_today", "cost_today"))
-    return " · ".join([f"{drawing.count(tokens)} tokens", *[f"${cost:,.2f}"] * bool(cost)])
+    tokens = drawing.count(sum(rig["tokens_today"] or 0 for rig in rigs))
+    cost = sum(rig["cost_today"] or 0 for rig in rigs)
+    return f"{tokens} tokens · ${cost:,.2f}" if cost else f"{tokens} tokens"
 
 
-def today(data: Data, width: int, height: int) -> list[Line]:
+def today(data: Focus, width: int, height: int) -> list[Line]:
     landed = sum(rig["landed_today"] for rig in data["rigs"])
     lines = [line(drawing.state("done", f"{landed} landed"), f"  {spend(data['rigs'])}")]
     for one in data["missions"]:
@@ -110,7 +113,7 @@ def today(data: Data, width: int, height: int) -> list[Line]:
     return lines
 
 
-def news(events: list[Data], width: int, *, typed: bool = False) -> list[Line]:
+def news(events: list[NewsView], width: int, *, typed: bool = False) -> list[Line]:
     several = len({event["rig"] for event in events}) > 1 and width > 55
     lines = []
     for event in events:
@@ -121,24 +124,21 @@ def news(events: list[Data], width: int, *, typed: bool = False) -> list[Line]:
     return lines or [line(("Nothing has happened yet.", MUTED))]
 
 
-def timeline(data: Data, width: int, height: int) -> list[Line]:
+def timeline(data: Focus, width: int, height: int) -> list[Line]:
     return news(data["timeline"], width)
 
 
-def log(data: Data, width: int, height: int) -> list[Line]:
+def log(data: Control, width: int, height: int) -> list[Line]:
     return news(data["log"], width, typed=True)
 
 
-def _card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
+def _card(data: Fleet, rig: RigTodayView, width: int, height: int) -> list[Content]:
     asking = (f"{counted(rig['asks'], 'ask')}  ", "bold $warning") if rig["asks"] else ""
     head = drawing.spread((rig["name"], "bold"), Content.assemble(asking, drawing.state(rig["state"])), width)
     rows = Content(" ").join(states(rig["row_states"])) or Content.styled("no open rows", MUTED)
     rows = rows if rows.cell_length <= width else Content(f"{counted(rig['rows'], 'row')} open")
-    limits = [
-        (rig[f"{used}_today"] or 0) / most
-        for used, most in zip(("cost", "tokens"), rig["budget"].values(), strict=True)
-        if most
-    ]
+    allowances = [(rig["cost_today"], rig["budget"]["dollars"]), (rig["tokens_today"], rig["budget"]["tokens"])]
+    limits = [(used or 0) / most for used, most in allowances if most]
     budget = (
         Content.assemble(("budget ", MUTED), drawing.percent(100 * max(limits), width - 7))
         if limits
@@ -155,7 +155,7 @@ def _card(data: Data, rig: Data, width: int, height: int) -> list[Content]:
     return [drawing.fit(one, width) for one in lines]
 
 
-def cards(data: Data, width: int, height: int) -> list[Line]:
+def cards(data: Fleet, width: int, height: int) -> list[Line]:
     across = max(1, min(len(data["rigs"]), (width + 3) // 25, 5))
     size = min(56, (width + 3) // across - 3)
     lines = list[Line]()
@@ -166,7 +166,7 @@ def cards(data: Data, width: int, height: int) -> list[Line]:
     return lines or asks(data, width, height)
 
 
-def counts(data: Data, width: int, height: int) -> list[Line]:
+def counts(data: Fleet, width: int, height: int) -> list[Line]:
     seats = Counter(seat["state"] for seat in data["seats"])
     rows = sum((Counter(rig["row_states"]) for rig in data["rigs"]), Counter[str]())
     if width < 30:
@@ -180,7 +180,7 @@ def counts(data: Data, width: int, height: int) -> list[Line]:
     return lines
 
 
-def roles(data: Data, width: int, height: int) -> list[Line]:
+def roles(data: Control, width: int, height: int) -> list[Line]:
     seats = Counter(seat["role"] for seat in data["seats"])
     busy = Counter(seat["role"] for seat in data["seats"] if seat["row"])
     rows: drawing.Cells = [
@@ -200,25 +200,21 @@ def roles(data: Data, width: int, height: int) -> list[Line]:
     )
 
 
-def gates(data: Data, width: int, height: int) -> list[Line]:
+def gates(data: Control, width: int, height: int) -> list[Line]:
     rows: drawing.Cells = [
-        (
-            None,
-            [
-                text(one["kind"]),
-                *(drawing.state(name, str(one[name])) if one[name] else ("-", FAINT) for name in ("pass", "fail")),
-            ],
-        )
-        for one in data["gates"]
+        (None, [text(gate["kind"]), _verdicts("pass", gate["pass"]), _verdicts("fail", gate["fail"])])
+        for gate in data["gates"]
     ]
-    return (
-        drawing.table(width, [("gate", -1), ("pass", 5), ("fail", 5)], rows)
-        if rows
-        else [line(("No verdict yet.", MUTED))]
-    )
+    if not rows:
+        return [line(("No verdict yet.", MUTED))]
+    return drawing.table(width, [("gate", -1), ("pass", 5), ("fail", 5)], rows)
 
 
-def _faults(data: Data) -> list[Line]:
+def _verdicts(verdict: str, count: int) -> drawing.Part:
+    return drawing.state(verdict, str(count)) if count else ("-", FAINT)
+
+
+def _faults(data: Fleet) -> list[Line]:
     down = not data["watched"] and any(rig["state"] != "down" for rig in data["rigs"])
     found = ["The supervisor is down. Run: rig supervisor start"] * down
     found += [f"{base} of {rig['name']} fails its check" for rig in data["rigs"] for base in rig["red"]]
@@ -226,7 +222,7 @@ def _faults(data: Data) -> list[Line]:
     return [line(("✗ ", "$error"), text(fault, "$error")) for fault in found]
 
 
-def health(data: Data, width: int, height: int) -> list[Line]:
+def health(data: Control, width: int, height: int) -> list[Line]:
     machine = data["machine"]
     low = machine["disk_free_gb"] < 1
     disk = drawing.state("fail" if low else "pass", f"{machine['disk_free_gb']:.0f} GB free")

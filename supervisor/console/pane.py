@@ -1,7 +1,7 @@
 """The console's one widget: a framed list of lines, with a cursor over those that stand for something."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
@@ -14,9 +14,10 @@ from textual.visual import Visual
 
 from supervisor.console import drawing
 from supervisor.console.drawing import Key, Line
-from supervisor.session import Data
+from supervisor.console.readings import Fleet
 
-Draw = Callable[[Data, int, int], list[Line]]  # From what was read, a width and a height.
+# From its view's reading, which is a kind of `Fleet`, a width and a height.
+Draw = Callable[[Any, int, int], list[Line]]
 
 
 class Pane(ScrollView, can_focus=True):
@@ -41,11 +42,11 @@ class Pane(ScrollView, can_focus=True):
         self.border_title = drawing.text(title)
         self.draw = draw
         self.headings = headings
-        self.data: Data | None = None
+        self.data: Fleet | None = None
         self.lines: list[Line] = []
         self.cursor: Key | None = None
 
-    def show(self, data: Data) -> None:
+    def show(self, data: Fleet) -> None:
         self.data = data
         if not self.size.width:
             return

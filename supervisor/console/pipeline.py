@@ -3,22 +3,49 @@
 import time
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 from textual.content import Content
 
 from supervisor.console import drawing
 from supervisor.console.drawing import FAINT, MUTED, Line, line, text
 from supervisor.console.pane import Draw
+from supervisor.console.readings import Matrix, Pool, River
 from supervisor.model.rows import Priority
 from supervisor.model.text import age, counted
-from supervisor.session import Data
+from supervisor.views.dashboard import RiverRowView, SeatAtWorkView, StagePaceView
 
 WIDE = 130
-SHOWN = ("name", "role", "model", "runtime", "state", "context", "row", "reason", "summary")
 
 
-def matrix(data: Data, width: int, height: int) -> list[Line]:
+class SeatCells(NamedTuple):
+    """What a seat's line shows, in a form that can be a key."""
+
+    name: str
+    role: str
+    runs_on: str
+    state: str
+    context: float | None
+    row: int | None
+    reason: str
+    summary: str | None
+
+
+def _cells_of(seat: SeatAtWorkView) -> SeatCells:
+    runs_on = seat["model"] or seat["runtime"]
+    return SeatCells(
+        seat["name"],
+        seat["role"],
+        runs_on,
+        seat["state"],
+        seat["context"],
+        seat["row"],
+        seat["reason"],
+        seat["summary"],
+    )
+
+
+def matrix(data: Matrix, width: int, height: int) -> list[Line]:
     wide = width >= WIDE
     longest = max((len(drawing.local(seat["name"])) for seat in data["seats"]), default=4)
     columns = (
@@ -35,7 +62,7 @@ def matrix(data: Data, width: int, height: int) -> list[Line]:
     for rig in data["rigs"]:
         lines += [line((f"{rig['name']} ", "bold $accent"), ("─" * (width - len(rig["name"]) - 1), FAINT))]
         lines += [
-            _seat_line(width, columns, tuple(data["activity"].get(seat["name"], [0])), *(seat[key] for key in SHOWN))
+            _seat_line(width, columns, tuple(data["activity"].get(seat["name"], [0])), _cells_of(seat))
             for seat in data["seats"]
             if seat["rig"] == rig["name"]
         ]
@@ -43,23 +70,22 @@ def matrix(data: Data, width: int, height: int) -> list[Line]:
 
 
 @lru_cache(maxsize=2048)
-def _seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple[float, ...], *values: Any) -> Line:
+def _seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple[float, ...], seat: SeatCells) -> Line:
     """Remembered, because drawing is most of what an open console costs, and few seats change between readings."""
-    seat = dict(zip(SHOWN, values, strict=True))
     cells: list[drawing.Part] = [
-        drawing.local(seat["name"]),
-        text(seat["role"], MUTED),
-        text(seat["model"] or seat["runtime"], MUTED),
-        drawing.state(seat["state"]),
-        drawing.percent(seat["context"], columns[4][1]),
+        drawing.local(seat.name),
+        text(seat.role, MUTED),
+        text(seat.runs_on, MUTED),
+        drawing.state(seat.state),
+        drawing.percent(seat.context, columns[4][1]),
         drawing.graph(drawing.resampled(activity, columns[5][1]), 1, "$primary", 1)[0],
-        (str(seat["row"] or "-"), "" if seat["row"] else FAINT),
-        Content.assemble(text(seat["reason"]), "  ", text(seat["summary"], MUTED)),
+        (str(seat.row or "-"), "" if seat.row else FAINT),
+        Content.assemble(text(seat.reason), "  ", text(seat.summary, MUTED)),
     ]
-    return drawing.table(width, columns, [(("seat", seat["name"]), cells)])[1]
+    return drawing.table(width, columns, [(("seat", seat.name), cells)])[1]
 
 
-def _lane(row: Data, stages: list[str], size: int) -> Content:
+def _lane(row: RiverRowView, stages: list[str], size: int) -> Content:
     """How far it has come, where it is and for how long, and what is left."""
     here = stages.index(row["stage"])
     own = [stages.index(name) for name in row["stages"]]
@@ -75,7 +101,7 @@ def _lane(row: Data, stages: list[str], size: int) -> Content:
     return Content("").join(parts)
 
 
-def river(data: Data, width: int, height: int) -> list[Line]:
+def river(data: River, width: int, height: int) -> list[Line]:
     stages = data["stages"]
     wide = width >= WIDE
     names = [stage["name"] for stage in stages]
@@ -84,7 +110,7 @@ def river(data: Data, width: int, height: int) -> list[Line]:
     label = min(52, room, max(35, room - 16))
     rest = room - label
 
-    def figures(title: str, cell: Callable[[Data], drawing.Part]) -> Line:
+    def figures(title: str, cell: Callable[[StagePaceView], drawing.Part]) -> Line:
         cells = (drawing.fit(cell(stage), size - 1) + " " for stage in stages)
         return line(drawing.fit((f"{title} ", MUTED), label, right=True), " ", *cells)
 
@@ -115,7 +141,7 @@ def river(data: Data, width: int, height: int) -> list[Line]:
 
 
 def chart(name: str, style: str, words: Callable[[float], str]) -> Draw:
-    def draw(data: Data, width: int, height: int) -> list[Line]:
+    def draw(data: Pool, width: int, height: int) -> list[Line]:
         values = data["series"][name]
         hourly = [sum(values[start : start + 6]) for start in range(0, len(values), 6)]
         head = drawing.spread((words(sum(values)), "bold"), (f"peak {words(max(hourly))}/h", MUTED), width)
@@ -135,7 +161,7 @@ def chart(name: str, style: str, words: Callable[[float], str]) -> Draw:
     return draw
 
 
-def quota(data: Data, width: int, height: int) -> list[Line]:
+def quota(data: Pool, width: int, height: int) -> list[Line]:
     """Seats on one CLI share its subscription, so the fullest reading of each window speaks for them."""
     readings = [(seat["runtime"], window) for seat in data["seats"] for window in seat["quota"]]
     fullest = {(runtime, one["window"]): one for runtime, one in sorted(readings, key=lambda pair: pair[1]["used"])}
@@ -149,7 +175,7 @@ def quota(data: Data, width: int, height: int) -> list[Line]:
     return lines or drawing.paragraphs("No seat has reported a quota.", width, MUTED)
 
 
-def jobs(data: Data, width: int, height: int) -> list[Line]:
+def jobs(data: Pool, width: int, height: int) -> list[Line]:
     lines = [
         Line(
             drawing.spread(
@@ -166,7 +192,7 @@ def jobs(data: Data, width: int, height: int) -> list[Line]:
     return lines or [line(("None runs or waits.", MUTED))]
 
 
-def machine(data: Data, width: int, height: int) -> list[Line]:
+def machine(data: Pool, width: int, height: int) -> list[Line]:
     now = data["machine"]
     shares = {"load": 100 * now["load"][0] / now["cores"], "memory": now["memory_percent"], "disk": now["disk_percent"]}
     averages = " ".join(map(str, now["load"]))

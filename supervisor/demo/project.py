@@ -8,8 +8,9 @@ from supervisor.host.git import merging
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import IDENTITY
 from supervisor.ops import rows
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import shipped
+from supervisor.views.rows import RowView
 
 DEMO = shipped.RIGS / "demo"
 
@@ -35,9 +36,9 @@ def free_name(session: Session) -> str:
     return next(name for name in names if not session.store.rigs.get(name))
 
 
-def queue_rows(session: Session, rig: str, folder: str = "rows") -> list[Data]:
+def queue_rows(session: Session, rig: str, folder: str = "rows") -> list[RowView]:
     """The last builds on the first, and so waits for it."""
-    queued: list[Data] = []
+    queued: list[RowView] = []
     files = sorted((DEMO / folder).glob("*.md"))
     for path in files:
         summary, _, body = path.read_text().partition("\n")

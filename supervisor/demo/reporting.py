@@ -15,9 +15,9 @@ from supervisor.model.rows import Row
 from supervisor.model.seats import Seat, SeatState
 from supervisor.model.text import age, counted, tail
 from supervisor.ops import seats
-from supervisor.ops.summary import TROUBLED
 from supervisor.rules import budget, contents
 from supervisor.session import Session
+from supervisor.views.summary import TROUBLED
 
 NOTABLE = ("guard.*", "work.failed", "row.returned", "message.failed")
 OF_SEATS = ("denied", "dialog_answered", "reminded", "nudged", "limited", "failed", "unknown", "needs_input")

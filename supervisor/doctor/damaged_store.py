@@ -17,10 +17,11 @@ from supervisor.model.rigs import RigKind, RigState
 from supervisor.model.text import listed
 from supervisor.opening import open_context
 from supervisor.ops import rigs
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.store.database import Damaged
 from supervisor.store.sqlite import SQLite
 from supervisor.store.store import Store
+from supervisor.views.maintenance import ForcedDownView, RestoredStoreView
 
 
 def _tagged_panes(home: Home) -> tuple[Tmux | None, list[Pane]]:
@@ -47,7 +48,7 @@ def _why_unusable(home: Home) -> str | None:
     return f"The store at {home.store} has been emptied or deleted. {backups.remedy(home)}"
 
 
-def down_without_store(home: Home, rig: str | None, folder: Path | None) -> Data | None:
+def down_without_store(home: Home, rig: str | None, folder: Path | None) -> ForcedDownView | None:
     """Stop a rig's seats by their tags, if the store cannot be asked to. None if it can."""
     if home.offered or store_url(home) or os.environ.get("RIG_LAUNCH_ID") or not (why := _why_unusable(home)):
         return None
@@ -77,7 +78,7 @@ def _likely_rig(home: Home, panes: list[Pane], folder: Path | None) -> str | Non
     return likely[0] if likely else None
 
 
-def restore(home: Home, path: str | None) -> Data:
+def restore(home: Home, path: str | None) -> RestoredStoreView:
     """The backup is checked before anything is stopped or moved."""
     from supervisor.work import store_recovery
 

@@ -1,7 +1,8 @@
 """Work from elsewhere, on its way to becoming rows."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from supervisor.model.row_fields import RowFields
 from supervisor.model.rows import Hold, RowState
 
 
@@ -11,7 +12,7 @@ class Item(NamedTuple):
     line: int
     name: str  # What the file's other items call it.
     key: str
-    fields: dict[str, Any]
+    fields: RowFields
     after: tuple[str, ...] = ()
     state: RowState = RowState.QUEUED
     reason: str = ""  # Why it is a draft, or on hold.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from supervisor.imports.item import Item
 from supervisor.model.errors import BadInput
+from supervisor.model.row_fields import RowFields
 from supervisor.model.rows import RowState
 from supervisor.model.text import suggest
 from supervisor.rules.verify_commands import PLAN_LINE
@@ -151,8 +152,10 @@ class Plan:
         name = label or f"line {number}"
         # Only the first tasks behind a gate ask: the rest come after one of those.
         pause = "" if set(named) & set(self.latest) or done else self.pause
-        fields = {"summary": summary[:250], "body": f"{summary}\n" * (len(summary) > 250), "slice": self.phase[:50]}
-        fields |= {"fresh": "yes"} if fresh else {}
+        body = f"{summary}\n" if len(summary) > 250 else ""
+        fields: RowFields = {"summary": summary[:250], "body": body, "slice": self.phase[:50]}
+        if fresh:
+            fields["fresh"] = True
         state = RowState.DONE if done else RowState.QUEUED
         after = tuple(dict.fromkeys([*named, *self.before]))
         item = Item(number, name, "", fields, after, state, role=role[2].strip().lower() if role else "")
@@ -223,5 +226,5 @@ def read(text: str, name: str, given_mission: str | None = None) -> list[Item]:
         # By its words, since numbers change when a task is put in between.
         key = key_of("plan", mission.casefold(), summary, seen[summary])
         pause = item.pause and f"{mission} has reached {item.pause}"
-        items.append(item._replace(key=key, pause=pause, fields=item.fields | {"mission": mission, "body": body}))
+        items.append(item._replace(key=key, pause=pause, fields={**item.fields, "mission": mission, "body": body}))
     return items

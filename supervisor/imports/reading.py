@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from supervisor.imports import markdown_plan
 from supervisor.imports.item import Item
 from supervisor.model.errors import BadInput
+from supervisor.model.row_fields import ROW_FIELDS, RowFields
 from supervisor.model.rows import Hold, RowState
 from supervisor.model.text import listed, unfenced
 from supervisor.rules import holds
@@ -16,7 +17,6 @@ MAX_ITEMS = 50_000
 BEADS_STATES = {"closed": RowState.DONE, "tombstone": RowState.CANCELLED}
 BEADS_OPEN = ("open", "in_progress", "blocked")
 BEADS_PARTS = {"design": "Design", "acceptance_criteria": "Success", "notes": "Notes", "close_reason": "Closed because"}
-OWN_FIELDS = ("summary", "body", "flow", "priority", "scope", "mission", "slice", "base")
 
 
 def is_json(text: str, name: str) -> bool:
@@ -84,7 +84,7 @@ def _from_json(entries: list[tuple[int, dict[str, Any]]], name: str) -> tuple[li
     for position, item in enumerate(items):
         parent = links[item.name]
         if parent in epics and parent:
-            item = item._replace(fields=item.fields | {"mission": titles[parent][:50].strip()})
+            item = item._replace(fields={**item.fields, "mission": titles[parent][:50].strip()})
         if item.name in epics:
             item = item._replace(children=tuple(child for child, parent in links.items() if parent == item.name))
         items[position] = item
@@ -116,7 +116,7 @@ def _bead(line: int, entry: dict[str, Any]) -> Item:
     if rank not in ("0", "1", "2", "3", "4"):
         raise ValueError(f"its priority is {rank[:40]!r}, not 0 to 4")
     priority = {"0": "critical", "1": "urgent"}.get(rank, "routine")
-    fields = {"summary": title[:250], "body": "\n\n".join(filter(None, parts)), "priority": priority}
+    fields: RowFields = {"summary": title[:250], "body": "\n\n".join(filter(None, parts)), "priority": priority}
     item = Item(line, str(entry["id"]), f"beads:{entry['id']}", fields, tuple(_linked(entry, ("blocks", "blocked-by"))))
     if status in BEADS_STATES:
         return item._replace(state=BEADS_STATES[status])
@@ -126,18 +126,33 @@ def _bead(line: int, entry: dict[str, Any]) -> Item:
     return item._replace(state=RowState.DRAFT, reason="it is marked as a draft") if drafted else item
 
 
-def _own(line: int, entry: dict[str, Any]) -> Item:
-    fields = {key: value for key in OWN_FIELDS if (value := _typed(entry, key, list if key == "scope" else str, None))}
+def _fields_in(entry: dict[str, Any]) -> RowFields:
+    """Read the fields of a row as `rig queue export` writes them."""
+    fields: dict[str, object] = {"summary": ""}
+    for name, declared in ROW_FIELDS.items():
+        if not declared.field.imported:
+            continue
+        if declared.type is bool:
+            if isinstance(entry.get(name), bool):
+                fields[name] = entry[name]
+            continue
+        value = _typed(entry, name, list if declared.is_list else declared.type, None)
+        if not value:
+            continue
+        if declared.is_list and not all(isinstance(item, declared.type) for item in value):
+            raise TypeError(f"{name} is not a list of {declared.field.metavar.lower()}s")
+        fields[name] = value
     contract = _typed(entry, "contract", dict, {})
-    fields |= {"fresh": ""} if entry.get("fresh") is False else {}
-    fields |= {key: _typed(contract, key, str, "") for key in contract if key != "scope"}
-    commands = _typed(entry, "verify", list, [])
-    if "verify" in contract or not all(isinstance(command, str) for command in commands):
+    if "verify" in contract:
         raise TypeError("verify is not a list of commands, beside the contract")
-    if commands:
-        fields["verify"] = commands
-    if not all(isinstance(pattern, str) for pattern in fields.get("scope", ())):
-        raise TypeError("scope is not a list of patterns")
+    for name in contract:
+        if name != "scope":
+            fields[name] = _typed(contract, name, str, "")
+    return cast(RowFields, fields)
+
+
+def _own(line: int, entry: dict[str, Any]) -> Item:
+    fields = _fields_in(entry)
     key = _typed(entry, "key", str, None) or markdown_plan.key_of(
         "row", entry["summary"], entry.get("body"), entry.get("id")
     )
@@ -155,7 +170,7 @@ def _own(line: int, entry: dict[str, Any]) -> Item:
         line,
         name,
         key,
-        {"summary": "", **fields},
+        fields,
         after,
         state,
         reason,

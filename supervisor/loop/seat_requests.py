@@ -8,7 +8,7 @@ from functools import cache
 from supervisor import ops
 from supervisor.context import Context
 from supervisor.host import spool
-from supervisor.model.errors import BadInput, RigError, Unreachable, explain
+from supervisor.model.errors import BadInput, RigError, as_reply
 from supervisor.ops import OPERATIONS
 from supervisor.seats import sandbox
 from supervisor.session import Session, seat_of
@@ -42,9 +42,9 @@ def serve(context: Context, seat: str, item: spool.Item) -> None:
             "result": operation.run(Session(context, caller), *request.get("args", ()), **request.get("options", {}))
         }
     except RigError as error:
-        reply = {"error": str(error), "status": error.status, "outage": isinstance(error, Unreachable)}
+        reply = as_reply(error)
     except Exception as error:
         log.error("a command of %s: %s", seat, error, exc_info=not isinstance(error, OSError))
-        reply = {"error": explain(error), "status": 1}
+        reply = as_reply(error)
     finally:
         spool.answer(item, reply)

@@ -8,7 +8,9 @@ from supervisor.model.rows import RowState
 from supervisor.model.seats import SeatState
 from supervisor.model.text import choice
 from supervisor.ops import events
-from supervisor.session import Data
+from supervisor.views.events import EventView
+from supervisor.views.rows import RowView
+from supervisor.views.seats import SeatView
 
 
 class Events(OnRig):
@@ -22,12 +24,12 @@ class Events(OnRig):
     since: Number | None = about("The first events after this one instead.")
     limit: Count = 50
 
-    def run(self, visit: Visit) -> list[Data]:
-        only = self.model_dump(include={"types", "row", "seat", "actor"})
-        found = visit.call(events.read, self.since or 0, self.rig, self.limit if self.since is None else None, only)
-        if len(found) > self.limit:
-            visit.notes.append(f"There are more. Go on with since: {found[self.limit - 1]['id']}")
-        return found[: self.limit]
+    def run(self, visit: Visit) -> list[EventView]:
+        filters: events.EventFilters = {"types": self.types, "row": self.row, "seat": self.seat, "actor": self.actor}
+        page = visit.call(events.list_events, self.rig, filters, since=self.since, limit=self.limit)
+        if page["more"] and self.since is not None:
+            visit.notes.append(f"There are more. Go on with since: {page['items'][-1]['id']}")
+        return page["items"]
 
 
 class Wait(Waiting):
@@ -43,7 +45,7 @@ class Wait(Waiting):
     events: list[str] = about("In place of a state, types of event, like ask.* or row.done.", [])
     since: Number | None = about("Count what has happened after this event too.")
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> EventView | RowView | SeatView:
         if self.events and not self.state:
             return visit.event(self.since, self.rig, {"types": self.events, "row": self.row, "seat": self.seat})
         if self.events or (self.row is None) == (not self.seat):

@@ -7,10 +7,13 @@ from supervisor.mcp.tool import Count, Number, OnRig, Tool, Visit, Waiting, With
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import listed
 from supervisor.ops import asks, messages, rig_scope, rooms, standing_rules
-from supervisor.session import Data
+from supervisor.views.asks import AskView
+from supervisor.views.messages import MessageView
+from supervisor.views.rooms import AnsweredPostView, NewPostView, PostView
+from supervisor.views.settings import RuleView
 
 
-def _follow(visit: Visit, sent: list[Data], *, reply: bool) -> list[Data]:
+def _follow(visit: Visit, sent: list[MessageView], *, reply: bool) -> list[MessageView]:
     """An error is all that the client gets, so it names every message."""
     sent = visit.answers(sent) if reply else visit.receipts(sent)
     faults = [str(fault) for message in sent if (fault := trouble(message, reply=reply))]
@@ -34,7 +37,7 @@ class Send(WithFiles, Waiting):
     wait: bool = about("Wait for the receipt.", False)
     reply: bool = about("Wait for the seat's turn to end, and return its answer.", False)
 
-    def run(self, visit: Visit) -> Data | list[Data]:
+    def run(self, visit: Visit) -> MessageView | list[MessageView]:
         if sum(map(bool, (self.seat, self.pod, self.all))) != 1:
             raise BadInput("Say who it is for, with exactly one of seat, pod and all.")
         sent = visit.call(
@@ -54,9 +57,9 @@ class Inbox(OnRig):
     seat: str | None = about("Only those to this seat. A seat sees its own by default.")
     limit: Count = 20
 
-    def run(self, visit: Visit) -> Data | list[Data]:
+    def run(self, visit: Visit) -> MessageView | list[MessageView]:
         if self.id is None:
-            return visit.call(messages.inbox, self.seat, self.rig, self.limit)
+            return visit.call(messages.list_messages, self.rig, self.seat, limit=self.limit)["items"]
         return visit.call(messages.show, [self.id])[0]
 
 
@@ -68,7 +71,7 @@ class Ask(Tool):
     lead: bool = about("It is routine, so the lead may answer, if there is one.", False)
     assume: str | None = about("Do not wait: go on as if this were the answer. The user sees it later.")
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> AskView:
         return visit.call(asks.ask, self.text, self.options, self.lead, self.assume)
 
 
@@ -78,8 +81,8 @@ class Asks(OnRig):
     effect = "reads"
     all: bool = about("Closed ones too.", False)
 
-    def run(self, visit: Visit) -> list[Data]:
-        return visit.call(asks.list_asks, self.rig, self.all)
+    def run(self, visit: Visit) -> list[AskView]:
+        return visit.call(asks.list_asks, self.rig, self.all)["items"]
 
 
 class Answer(WithFiles, OnRig):
@@ -90,7 +93,7 @@ class Answer(WithFiles, OnRig):
     id: Number = about("The ask.", ...)
     text: str = about("The answer: one of the ask's options, if it has any. Words may follow only a refusal.", ...)
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> AskView:
         return visit.call(asks.answer, self.id, self.text, self.uploads())
 
 
@@ -99,7 +102,7 @@ class Rule(OnRig):
 
     text: str
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RuleView:
         return visit.call(standing_rules.add, self.text, self.rig)
 
 
@@ -109,9 +112,12 @@ class RoomSay(Waiting):
     text: str
     wait: bool = about("Wait for those named, and return their replies.", False)
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> NewPostView | AnsweredPostView:
         post = visit.call(rooms.say, self.text, self.rig)
-        return post | {"replies": list(visit.replies(post))} if self.wait and post["to"] else post
+        if not (self.wait and post["to"]):
+            return post
+        answered: AnsweredPostView = {**post, "replies": list(visit.replies(post))}
+        return answered
 
 
 class RoomLog(OnRig):
@@ -121,5 +127,5 @@ class RoomLog(OnRig):
     since: Number | None = about("The posts after this one instead.")
     limit: Count = 50
 
-    def run(self, visit: Visit) -> list[Data]:
+    def run(self, visit: Visit) -> list[PostView]:
         return list(visit.call(rooms.log, self.rig, self.since, self.limit)["posts"])

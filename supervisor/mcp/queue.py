@@ -1,53 +1,68 @@
 """The tools that create, read and steer rows."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, cast
+
+from pydantic import create_model
 
 from supervisor.mcp.tool import Count, Number, OneOf, OnRig, OnRow, Tool, Visit, WithFiles, about
 from supervisor.model.errors import BadInput
-from supervisor.model.rows import PRIORITIES, RowState
+from supervisor.model.row_fields import ROW_FIELDS, Declared, RowFields
+from supervisor.model.rows import RowState
 from supervisor.ops import comments, gates, proofs, rows, steering
-from supervisor.session import Data
+from supervisor.views.gates import GateView
+from supervisor.views.proofs import ProofView
+from supervisor.views.rows import ReleasedRowView, RowDetailView, RowView
+from supervisor.views.why import WhyView
 
 
 class WithFields(Tool):
-    body: str | None = about(
-        "All that the builder needs, in Markdown. The sections ## Problem, ## Success, ## Non-goals, ## Constraints, "
-        "## Validation, ## Output and ## Scrutiny fill the row's contract."
-    )
-    scope: list[str] | None = about("Gitignore-style patterns for the paths that it may change.")
-    after: list[Number] | None = about("Rows that must be done first.")
-    priority: Annotated[str, OneOf("priority", PRIORITIES)] | None = None
-    flow: str | None = about("change (build, review, land), feature, bug, task (nothing lands), or the team's own.")
-    destination: str | None = about("The seat for the first stage. Default: whoever is free.")
-    mission: str | None = about("A label for a group of rows.")
-    slice: str | None = about("A label for a part of a mission.")
-    base: str | None = about("A branch to cut from and land on, in place of the trunk.")
-    fresh: bool | None = about("False has each seat carry on in its conversation.")
-    verify: list[str] | None = about("Commands that must exit 0 before it lands. Only the user may give them.")
-    budget: str | None = about("Like $5 or 2M tokens.")
-
-    def given(self) -> Data:
-        return self.model_dump(exclude_none=True, exclude={"rig", "row", "files"})
+    def given(self) -> RowFields:
+        return cast(RowFields, self.model_dump(exclude_none=True, include=set(ROW_FIELDS)))
 
 
+RowTool = TypeVar("RowTool", bound=WithFields)
+
+
+def with_row_fields(*left_out: str) -> Callable[[type[RowTool]], type[RowTool]]:
+    """Give a tool an argument for each field of a row that it does not declare itself."""
+
+    def extend(tool: type[RowTool]) -> type[RowTool]:
+        arguments: dict[str, Any] = {}
+        for name, declared in ROW_FIELDS.items():
+            field = declared.field
+            if field.in_mcp and name not in (*left_out, *tool.model_fields):
+                arguments[name] = (_type_of(declared) | None, about(field.mcp_help or field.help))
+        return create_model(tool.__name__, __base__=tool, __doc__=tool.__doc__, **arguments)
+
+    return extend
+
+
+def _type_of(declared: Declared) -> Any:
+    item: Any = Number if declared.type is int else declared.type
+    if declared.field.choices:
+        item = Annotated[str, OneOf(declared.name, declared.field.choices)]
+    return list[item] if declared.is_list else item
+
+
+@with_row_fields()
 class QueueCreate(WithFiles, OnRig, WithFields):
     """Queue a piece of work as a row. A free seat is given it, and sees nothing but the row. If it comes back as a
     draft, its reason says what to add with queue_edit."""
 
-    summary: str = about("One line that says what is wanted.", ...)
-    key: str | None = about("Creating with the same key again returns the same row.")
+    summary: str = about(ROW_FIELDS["summary"].field.help, ...)
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(rows.create, self.given(), self.rig, self.uploads())
 
 
+@with_row_fields("key")
 class QueueEdit(WithFields, OnRow):
     """Replace the given fields of a row. An empty value clears one. Whoever holds the row is told."""
 
     effect = "destroys"
-    summary: str | None = None
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         changes = self.given()
         if not changes:
             raise BadInput("Say what to change.")
@@ -60,7 +75,7 @@ class QueueComment(WithFiles, OnRow):
 
     text: str
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(comments.add, self.row, self.text, self.uploads())
 
 
@@ -73,11 +88,18 @@ class QueueList(OnRig):
     all: bool = about("Finished rows too.", False)
     limit: Count = 100
 
-    def run(self, visit: Visit) -> list[Data]:
-        page = visit.call(rows.list_rows, self.rig, self.destination, self.state, self.all, self.limit)
+    def run(self, visit: Visit) -> list[RowView]:
+        page = visit.call(
+            rows.list_rows,
+            self.rig,
+            state=self.state,
+            destination=self.destination,
+            everything=self.all,
+            limit=self.limit,
+        )
         if page["more"]:
             visit.notes.append(f"Only {self.limit} are shown, and more were left out. Raise limit to see them.")
-        return list(page["rows"])
+        return page["items"]
 
 
 class QueueShow(OnRow):
@@ -85,7 +107,7 @@ class QueueShow(OnRow):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowDetailView:
         return visit.call(rows.show, self.row)
 
 
@@ -94,7 +116,7 @@ class QueueWhy(OnRow):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> WhyView:
         return visit.call(steering.why, self.row)
 
 
@@ -103,7 +125,7 @@ class QueueCancel(OnRow):
 
     effect = "destroys"
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(rows.cancel, self.row)
 
 
@@ -113,7 +135,7 @@ class QueueMove(OnRow):
     effect = "destroys"
     to: str | None = about("A seat. Default: whoever is free.")
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(steering.reassign, self.row, self.to)
 
 
@@ -122,14 +144,14 @@ class QueueHold(OnRow):
 
     reason: str | None = None
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(steering.hold, self.row, self.reason or "no reason was given")
 
 
 class QueueRelease(OnRow):
     """Lift your hold (the user lifts all), wake a parked row, or queue a draft that is whole."""
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> ReleasedRowView:
         return visit.call(steering.release, self.row)
 
 
@@ -138,7 +160,7 @@ class Gate(OnRow):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> list[Data]:
+    def run(self, visit: Visit) -> list[GateView]:
         return visit.call(gates.show, self.row)
 
 
@@ -148,5 +170,5 @@ class ProofList(OnRig):
     effect = "reads"
     row: Number | None = about("Default: the row that you hold, or else every started row.")
 
-    def run(self, visit: Visit) -> list[Data]:
+    def run(self, visit: Visit) -> list[ProofView]:
         return visit.call(proofs.list_proofs, self.row, self.rig)

@@ -17,7 +17,7 @@ from supervisor.client.waiting import Transport
 from supervisor.mcp.tool import Tool, Visit
 from supervisor.mcp.tool_lists import FOR_SEAT, FOR_USER, TO_SEAT, TO_USER
 from supervisor.model.errors import BadInput, RigError, explain
-from supervisor.model.text import as_fields, clean, suggest
+from supervisor.model.text import clean, suggest
 from supervisor.ops import rig_scope
 
 MAX_CALLS = 64
@@ -87,8 +87,8 @@ def build(door: Transport, enter: Enter, *, seat: bool, rig: str | None = None) 
             texts = await anyio.to_thread.run_sync(_run, door, enter, tool, rig, limiter=threads)
             failed = False
         except (RigError, OSError) as error:
-            text = clean(explain(error) if isinstance(error, OSError) else str(error))
-            texts = [as_fields(text, tools[call.name].model_fields if call.name in tools else ())]
+            fields = tools[call.name].model_fields if call.name in tools else ()
+            texts = [clean(error.naming_fields(fields) if isinstance(error, RigError) else explain(error))]
             failed = True
         return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=failed)
 

@@ -8,7 +8,8 @@ from supervisor.model.errors import BadInput
 from supervisor.model.proofs import REJECT_CODES
 from supervisor.ops import proofs, rig_scope, stages, steering
 from supervisor.rules.contract import ALL_NOTES
-from supervisor.session import Data
+from supervisor.views.proofs import ProofView
+from supervisor.views.rows import ClaimedRowView, OwnWorkView, RowView
 
 
 class OnHeld(Tool):
@@ -32,7 +33,7 @@ class Next(Tool):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> OwnWorkView:
         return visit.call(stages.whoami)
 
 
@@ -45,7 +46,7 @@ class Done(WithNotes, OnHeld):
         "To stop without the work: not-needed, cannot-do, contradicts-tests, or another that your brief lists."
     )
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(stages.done, self.row, self.summary, self.notes(), self.outcome)
 
 
@@ -54,7 +55,7 @@ class Approve(OnHeld):
 
     summary: str = about("What you checked, and a line for each success criterion that your brief numbers.", ...)
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(stages.review, self.row, self.summary)
 
 
@@ -64,7 +65,7 @@ class Reject(OnHeld):
     reason: Annotated[str, OneOf("reason", REJECT_CODES)] = about("The kind of fault.", ...)
     summary: str = about("Each finding.", ...)
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(stages.review, self.row, self.summary, self.reason)
 
 
@@ -75,7 +76,7 @@ class Block(OnHeld):
     until: str | None = about("Until an ISO time, or for a duration like 2h.")
     ask: str | None = about("Until the user answers this question.")
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> RowView:
         return visit.call(stages.block, self.row, self.on, self.until, self.ask)
 
 
@@ -87,7 +88,7 @@ class ProofAdd(OnRow):
     summary: str = about("What was done, and what it showed.", ...)
     files: list[str] = about("Paths of files to copy in.", [])
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> ProofView:
         if any("\0" in path for path in self.files):
             raise BadInput("A path in files holds a NUL character. Take it out.")
         files = list(map(os.path.abspath, self.files))
@@ -100,5 +101,5 @@ class QueueClaim(Tool):
     numbered: ClassVar = {"row": rig_scope.HELD}
     row: Number | None = about("Default: the next one that you may take.")
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> ClaimedRowView:
         return visit.call(steering.claim, self.row, None)

@@ -5,7 +5,10 @@ from supervisor.mcp.stages import WithNotes
 from supervisor.mcp.tool import Number, OnRig, Visit, Waiting, about
 from supervisor.model.errors import RigError
 from supervisor.ops import rigs, roster, seats, spawning, summary
-from supervisor.session import Data
+from supervisor.views.rigs import RigView
+from supervisor.views.seats import ScreenView, SeatView
+from supervisor.views.spawning import EndedSeatView, ReadySeatView
+from supervisor.views.summary import SummaryView
 
 
 class Summary(OnRig):
@@ -14,7 +17,7 @@ class Summary(OnRig):
     effect = "reads"
     since: str = about("How far back to look, like 2h, 7d or today.", "24h")
 
-    def run(self, visit: Visit) -> list[Data]:
+    def run(self, visit: Visit) -> list[SummaryView]:
         return visit.call(summary.summary, self.rig, self.since)
 
 
@@ -23,7 +26,7 @@ class Ps(OnRig):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> list[Data]:
+    def run(self, visit: Visit) -> list[RigView]:
         return visit.call(rigs.ps, self.rig)
 
 
@@ -32,7 +35,7 @@ class Seats(OnRig):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> list[Data]:
+    def run(self, visit: Visit) -> list[SeatView]:
         return visit.call(seats.nodes, self.rig)
 
 
@@ -42,7 +45,7 @@ class Capture(OnRig):
     effect = "reads"
     seat: str
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> ScreenView:
         return visit.call(seats.capture, self.seat, self.rig)
 
 
@@ -57,7 +60,7 @@ class Spawn(Waiting):
     trust: bool = about("Mark the repository as trusted, for a CLI that requires it. Only if the user says so.", False)
     wait: bool = about("Wait until it has answered the prompt and finished with the row.", False)
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> ReadySeatView:
         made = visit.call(
             spawning.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
         )
@@ -65,7 +68,7 @@ class Spawn(Waiting):
             if node["state"] not in READY:
                 raise RigError(f"{node['name']} did not start: {node['reason']}\nLook: rig capture {node['name']}")
         answer = visit.finished(made) if self.wait else None
-        return visit.call(seats.status, made["name"]) | {"answer": answer}
+        return {**visit.call(seats.status, made["name"]), "answer": answer}
 
 
 class End(Waiting, WithNotes):
@@ -75,7 +78,7 @@ class End(Waiting, WithNotes):
     seat: str
     summary: str | None = about("What it changed, for the reviewer.")
 
-    def run(self, visit: Visit) -> Data:
+    def run(self, visit: Visit) -> EndedSeatView:
         ended = visit.call(spawning.end, self.seat, self.rig, self.summary, self.notes())
         visit.seats_settled(ended["rig"], ended["name"])
         kept = visit.call(roster.kept, ended["name"], ended["cursor"])

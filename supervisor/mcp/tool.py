@@ -77,7 +77,7 @@ class Tool(BaseModel):
     def patience(self) -> float:
         return duration(USUAL_WAIT)
 
-    def run(self, visit: Visit) -> Any:
+    def run(self, visit: Visit) -> object:
         """Returns what the command prints with `--json`."""
         raise NotImplementedError
 

@@ -1,10 +1,35 @@
 """Errors that users and agents read. Each message names the cause and the one safe next step."""
 
+from collections.abc import Container
+from typing import Any, NamedTuple
+
+
+class FieldName(NamedTuple):
+    """A part of an error's message that names an argument. Each face spells it as its own callers do."""
+
+    name: str
+    metavar: str = ""
+
+    def __str__(self) -> str:
+        """Spell it as the command line does."""
+        return f"--{self.name.replace('_', '-')} {self.metavar}".rstrip()
+
 
 class RigError(Exception):
-    """Refused or failed."""
+    """Refused or failed. The message may come in parts, so that some of them can be a `FieldName`."""
 
     status = 1
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
+
+    def naming_fields(self, fields: Container[str]) -> str:
+        """Return the message for a caller who gives these as JSON fields. Any other stays a command's option."""
+        parts = []
+        for part in self.args:
+            is_field = isinstance(part, FieldName) and part.name in fields
+            parts.append(f"`{part.name}`" if is_field else str(part))
+        return "".join(parts)
 
 
 class BadInput(RigError):
@@ -45,3 +70,19 @@ def explain(error: Exception) -> str:
     where = f" ({error.filename})" if error.filename else ""
     advice = "Free some space" if error.strerror and "space" in error.strerror else "Fix that"
     return f"{error.strerror or error}{where}. {advice}, then try again."
+
+
+def as_reply(error: Exception) -> dict[str, Any]:
+    """Put an error into the JSON reply to a call from another process."""
+    if not isinstance(error, RigError):
+        return {"error": explain(error), "status": 1}
+    parts = [part if isinstance(part, FieldName) else str(part) for part in error.args]
+    return {"error": str(error), "parts": parts, "status": error.status, "outage": isinstance(error, Unreachable)}
+
+
+def from_reply(reply: dict[str, Any]) -> RigError:
+    """Make again the error that `as_reply` was given."""
+    parts = [part if isinstance(part, str) else FieldName(*part) for part in reply.get("parts", [reply["error"]])]
+    error = Unreachable(reply["error"]) if reply.get("outage") else RigError(*parts)
+    error.status = reply["status"]
+    return error

@@ -1,6 +1,8 @@
 """A schedule: a message or a row that comes by itself."""
 
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, cast
+
+from supervisor.model.row_fields import RowFields
 
 
 class Schedule(NamedTuple):
@@ -21,6 +23,10 @@ class Schedule(NamedTuple):
     unattended: int = 0
     last_error: str = ""
     id: int = 0
+
+    @property
+    def row_fields(self) -> RowFields:
+        return cast(RowFields, self.fields)
 
 
 class ScheduleChanges(TypedDict, total=False):

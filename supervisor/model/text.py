@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
+from typing import overload
 
 from supervisor.model.errors import BadInput
 
@@ -34,6 +35,10 @@ def age(seconds: float) -> str:
     return f"{max(0, int(seconds))}s"
 
 
+@overload
+def iso(moment: float) -> str: ...
+@overload
+def iso(moment: float | None) -> str | None: ...
 def iso(moment: float | None) -> str | None:
     return None if moment is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
 
@@ -105,16 +110,6 @@ def choice(value: str, what: str, known: tuple[str, ...]) -> str:
         fault = f"There is no {what} {value[:80]}" if word else f"The {what} is empty"
         raise BadInput(f"{fault}. {suggest(word, known)}")
     return word
-
-
-def as_fields(error: str, fields: Container[str]) -> str:
-    """For a caller who gives fields where a command takes options. A whole command stays as it is to be run."""
-
-    def field(found: re.Match[str]) -> str:
-        name = (found[1] or "").replace("-", "_")
-        return f"`{name}`" if name in fields else found[0]
-
-    return re.sub(r"(?:: |`)(?:rig|git) [^\n`]*|(?<!\S)--([a-z][a-z-]*)(?: [A-Z]+\b)?", field, error)
 
 
 def decode(data: bytes, name: str, limit: int = MAX_TEXT) -> str:

@@ -1,19 +1,19 @@
 """Reading what a row's agents have run."""
 
-from supervisor.model.actions import Action, ActionKind
+from supervisor.model.actions import ActionKind
 from supervisor.model.names import HUMAN
-from supervisor.model.rows import Assignment
-from supervisor.model.text import iso, matcher
+from supervisor.model.text import matcher
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import actions
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.actions import ActionsView, action_view
 from supervisor.work.transitions import find
 
 NO_SESSION_FILE = "has no session file that rig can read, so its part is what its pane showed."
 
 
 @operation(open_to=OpenTo.SEATS)
-def of_row(session: Session, number: int, tail: int | None = None, grep: str | None = None) -> Data:
+def of_row(session: Session, number: int, tail: int | None = None, grep: str | None = None) -> ActionsView:
     """Its actions in order, and notes on what they leave out."""
     from supervisor.seats import recording
 
@@ -41,19 +41,4 @@ def of_row(session: Session, number: int, tail: int | None = None, grep: str | N
     found = [one for one in masked if wanted.search(actions.headline(one)) or wanted.search(one.output)]
     if tail is not None:
         found = found[max(0, len(found) - tail) :]
-    return {"actions": [_view(one, assignments[one.assignment or 0]) for one in found], "notes": notes}
-
-
-def _view(action: Action, assignment: Assignment) -> Data:
-    return {
-        "at": iso(action.at),
-        "stage": assignment.stage,
-        "seat": action.seat,
-        "kind": action.kind,
-        "command": action.command,
-        "state": action.state,
-        "status": action.status,
-        "output": action.output,
-        "subagent": action.subagent,
-        "headline": actions.headline(action),
-    }
+    return {"actions": [action_view(one, assignments[one.assignment or 0]) for one in found], "notes": notes}

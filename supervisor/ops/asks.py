@@ -15,8 +15,9 @@ from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import answers
 from supervisor.seats import attachments
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.asks import AskView, DelegationView, ask_view
+from supervisor.views.paging import Page, page_of
 from supervisor.work import questions, remarks
 
 MAX_TEXT = 64 << 10
@@ -26,7 +27,7 @@ MAX_OPTIONS = 20
 @operation(open_to=OpenTo.SEATS)
 def ask(
     session: Session, text: str, options: Sequence[str] = (), routine: bool = False, assumption: str | None = None
-) -> Data:
+) -> AskView:
     """The seat keeps its row until other work wants the seat. With an assumption, nothing waits at all."""
     store = session.store
     seat = session.require_seat("ask")
@@ -37,7 +38,7 @@ def ask(
     choices = tuple(accept(option, "option", limit=500) for option in options)
     question = Ask(rig.name, AskKind.QUESTION, text, seat=seat.name, options=choices)
     if assumption is not None:
-        return payloads.ask(_assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
+        return ask_view(_assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
     if not store.rows.owned_by(seat.name):
         from supervisor.work import adopting
 
@@ -47,10 +48,10 @@ def ask(
         mine = [ask for ask in store.asks.open(rig.name) if ask.seat == seat.name]
         same = [ask for ask in mine if (ask.text, ask.row_id) == (text, question.row_id)]
         if same:
-            return payloads.ask(same[0])
+            return ask_view(same[0])
         if sum(ask.row_id == question.row_id for ask in mine) >= MAX_OPEN:
             raise RigError(f"You already have {MAX_OPEN} questions open. End your turn and wait for the answers.")
-        return payloads.ask(questions.put(store, rig, question, routine=routine))
+        return ask_view(questions.put(store, rig, question, routine=routine))
 
 
 def _row_in_question(session: Session, seat: Seat) -> int | None:
@@ -75,16 +76,30 @@ def _assume(session: Session, seat: Seat, question: Ask, assumption: str) -> Ask
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_asks(session: Session, rig: str | None, everything: bool) -> list[Data]:
-    name = rig and session.rig(rig).name
-    return [
-        payloads.ask(ask)
-        for ask in (session.store.asks.latest(200, name) if everything else session.store.asks.open(name))
-    ]
+def list_asks(
+    session: Session, rig: str | None, everything: bool, *, since: int | None = None, limit: int = 200
+) -> Page[AskView]:
+    """List the open asks, or closed ones too. Without `since`, no open ask is left out, whatever the limit."""
+    table = session.store.asks
+    name = session.rig(rig).name if rig else None
+    if since is not None:
+        states = [] if everything else [AskState.OPEN]
+        return page_of(table.after(since, limit + 1, states, rig=name), limit, ask_view, latest=False)
+    if everything:
+        return page_of(table.latest(limit + 1, name), limit, ask_view, latest=True)
+    return {"items": [ask_view(ask) for ask in table.open(name)], "more": False}
+
+
+@operation("look an ask up by its number")
+def show(session: Session, number: int) -> AskView:
+    ask = session.store.asks.get(number)
+    if not ask:
+        raise NotFound(f"There is no ask {number}. See: rig asks --all")
+    return ask_view(ask)
 
 
 @operation(open_to=OpenTo.SEATS)
-def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
+def answer(session: Session, number: int, text: str, files: Uploads = ()) -> AskView:
     """Answer an ask, and act on the answer in the same transaction."""
     # Late, so that raising and listing asks do not load all that an answer can set off.
     from supervisor.answers import effects
@@ -111,7 +126,7 @@ def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Dat
         ask = asks.close(store, store.asks.update(ask, files=attached), text, session.actor)
         effects.apply(session, ask)
     session.wake_for(session.context.rig(ask.rig))
-    return payloads.ask(ask)
+    return ask_view(ask)
 
 
 def _require_open(ask: Ask) -> None:
@@ -131,7 +146,7 @@ def _require_delegated(session: Session, ask: Ask) -> None:
 
 
 @operation(open_to=OpenTo.SEATS)
-def delegate(session: Session, kinds: Sequence[str] | None, seconds: float | None, rig: str | None) -> Data:
+def delegate(session: Session, kinds: Sequence[str] | None, seconds: float | None, rig: str | None) -> DelegationView:
     """With `kinds` of None, only shows what stands."""
     found = session.team(rig)
     if kinds is not None:
@@ -146,4 +161,4 @@ def delegate(session: Session, kinds: Sequence[str] | None, seconds: float | Non
             found = session.store.rigs.update(found, delegated=leave)
             session.store.log("rig.delegated", found, session.actor, kinds=leave.kinds, until=iso(leave.until))
     leave = found.delegated if (found.delegated.until or float("inf")) > time.time() else Delegation()
-    return {"rig": found.name, "kinds": leave.kinds, "until": iso(leave.until)}
+    return {"rig": found.name, "kinds": list(leave.kinds), "until": iso(leave.until)}

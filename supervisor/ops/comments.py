@@ -10,8 +10,8 @@ from supervisor.model.text import accept
 from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
 from supervisor.seats import attachments
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.rows import RowView, row_view
 from supervisor.work import follow_ups, remarks
 from supervisor.work.transitions import find
 
@@ -19,7 +19,7 @@ MAX_TEXT = 64 << 10
 
 
 @operation(open_to=OpenTo.SEATS)
-def add(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
+def add(session: Session, number: int, text: str, files: Uploads = ()) -> RowView:
     """Returns the row that will act on it, which is a new one if this one is done."""
     store = session.store
     text = accept(text, "comment", limit=MAX_TEXT)
@@ -37,7 +37,7 @@ def add(session: Session, number: int, text: str, files: Uploads = ()) -> Data:
         else:
             row = follow_ups.join(store, rig, row, said)
     session.wake_for(rig)
-    return payloads.row(row, rig.state)
+    return row_view(row, rig.state)
 
 
 def _passed_on(session: Session, row: Row) -> list[Remark]:

@@ -17,7 +17,8 @@ from supervisor.planning import rooms, sessions
 from supervisor.planning.council import PLAN, Council
 from supervisor.planning.rooms import speaker
 from supervisor.rules import mentions
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.council import CouncilView, EnteredView, ProjectView, SavedSessionView, council_view
 
 MOST_REVIEWS = 5
 PERMISSIONS = ("ask", "workspace", "unrestricted")
@@ -63,29 +64,14 @@ def open_session(
 
 
 @operation("attend the council")
-def state(session: Session, name: str) -> Data:
-    rig = session.rig(name)
-    room = rooms.room_of(session.store, name)
-    planners = seats.nodes(session, name)
-    step = room.step
-    of = f" of {step.rounds}" * bool(step.rounds)
-    return {
-        "name": name,
-        "title": room.title,
-        "repo": rig.repo,
-        "folder": str(session.home.plan(name)),
-        "busy": room.busy,
-        "step": step.kind + f", round {step.round}{of}" * bool(step.round),
-        "lead": room.lead and speaker(room.lead),
-        "addressed": [speaker(one) for one in room.addressed] if 0 < len(room.addressed) < len(planners) else ["all"],
-        "planners": [node | {"short": speaker(node["name"])} for node in planners],
-    }
+def state(session: Session, name: str) -> CouncilView:
+    return council_view(session, session.rig(name), rooms.room_of(session.store, name))
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_projects(session: Session) -> list[Data]:
+def list_projects(session: Session) -> list[ProjectView]:
     """Every project, with its sessions."""
-    found: dict[str, list[Data]] = {}
+    found: dict[str, list[SavedSessionView]] = {}
     for rig, title in sessions.sessions(session):
         at = iso(rooms.room_of(session.store, rig.name).updated_at)
         found.setdefault(rig.repo, []).append({"name": rig.name, "title": title, "updated_at": at})
@@ -109,8 +95,8 @@ def leave(session: Session, name: str) -> bool:
 
 
 @operation("speak in the council")
-def enter(session: Session, name: str, line: str) -> Data:
-    """Returns a `notice` for the user alone, and the `session` to go on with, which is none after /quit."""
+def enter(session: Session, name: str, line: str) -> EnteredView:
+    """Take one line from the user: a message, or a /command."""
     rig = session.rig(name)
     line = accept(line, "message", limit=rooms.MAX_POST).strip()
     word, rest = (*line.split(None, 1), "")[:2]
@@ -241,15 +227,17 @@ def _permissions(council: Council, mode: str) -> str:
     return f"{modes}. " + (guarded if council.rig.rules.guard.on else "The team file has switched the guard off.")
 
 
-def _status(now: Data) -> str:
+def _status(council: CouncilView) -> str:
     lines = [
-        f"{now['name']}: {now['title'] or 'untitled'}",
-        f"Project: {now['repo']}",
-        f"Plan's folder: {now['folder']}",
+        f"{council['name']}: {council['title'] or 'untitled'}",
+        f"Project: {council['repo']}",
+        f"Plan's folder: {council['folder']}",
     ]
-    lines += [f"  {path.name}" for path in sorted(Path(now["folder"]).glob("*.md"))]
-    lines.append(f"Lead: {now['lead'] or 'not chosen'}" + f". Under way: {now['step']}" * bool(now["step"]))
-    for one in now["planners"]:
-        context = "" if one["context"] is None else f", context {one['context']:.0f}%"
-        lines.append(f"{one['short']} ({one['model'] or one['family']}): {one['state']}{context}; {one['reason']}")
+    lines += [f"  {path.name}" for path in sorted(Path(council["folder"]).glob("*.md"))]
+    under_way = f". Under way: {council['step']}" if council["step"] else ""
+    lines.append(f"Lead: {council['lead'] or 'not chosen'}{under_way}")
+    for planner in council["planners"]:
+        context = "" if planner["context"] is None else f", context {planner['context']:.0f}%"
+        who = f"{planner['short']} ({planner['model'] or planner['family']})"
+        lines.append(f"{who}: {planner['state']}{context}; {planner['reason']}")
     return "\n".join(lines)

@@ -1,17 +1,9 @@
-"""The supervisor process. Stopping it and asking after it need no store, so they work when that is broken."""
+"""Starting the supervisor."""
 
-import os
-
-from supervisor.host import daemon, installation
-from supervisor.host.home import Home
-from supervisor.model.errors import RigError
+from supervisor.host import installation
 from supervisor.ops import operation
-from supervisor.session import Data, Session
-
-
-def status(home: Home) -> Data:
-    installation.keep_current(home)  # The scripts in RIG_HOME count on it.
-    return {"pid": daemon.pid(home), "log": str(home.log)}
+from supervisor.session import Session
+from supervisor.views.maintenance import SupervisorView, supervisor_view
 
 
 @operation("start the supervisor")
@@ -20,15 +12,7 @@ def may_run(session: Session) -> None:
 
 
 @operation("start the supervisor")
-def start(session: Session) -> Data:
+def start(session: Session) -> SupervisorView:
     installation.take_over(session.home)
     session.wake()
-    return status(session.home)
-
-
-def stop(home: Home) -> Data:
-    if os.environ.get("RIG_LAUNCH_ID"):
-        raise RigError("Only the user may stop the supervisor. If it is needed, say what and why with: rig ask")
-    found = status(home)
-    daemon.stop(home)
-    return found | {"pid": daemon.pid(home)}
+    return supervisor_view(session.home)

@@ -2,24 +2,34 @@
 
 import json
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
+
+from typing_extensions import TypedDict
 
 from supervisor.model.errors import BadInput, NotFound
 from supervisor.model.events import accept_event_type
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.text import accept, listed
 from supervisor.ops import OpenTo, operation
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.events import EventView, VisitsView, event_view
+from supervisor.views.paging import LARGEST_PAGE, Page, page_of
+from supervisor.views.rows import row_view
+from supervisor.views.seats import seat_view
 from supervisor.work.transitions import find
 
-PAGE = 1000
 MAX_DATA = 64 << 10
 MAX_NESTING = 32
 OURS = {"ask", "decider", "github", "guard", "host", "message", "mission", "notification", "plan", "pr", "proof"}
 OURS |= {"relay", "rig", "room", "row", "schedule", "seat", "secret", "trunk", "work"}
+
+
+class EventFilters(TypedDict, total=False):
+    types: list[str]  # `*` stands for anything.
+    row: int | None
+    seat: str | None
+    actor: str | None
 
 
 def _full_name(session: Session, word: str, rig: str | None) -> str:
@@ -28,7 +38,7 @@ def _full_name(session: Session, word: str, rig: str | None) -> str:
         return session.seat(word, rig).name
     except NotFound:
         local, _, named = word.replace(".", "-", 1).partition("@")
-        removals = session.store.events.latest(PAGE, type="seat.removed", rig=named or rig or None)
+        removals = session.store.events.latest(LARGEST_PAGE, type="seat.removed", rig=named or rig or None)
         gone = {event.seat for event in removals if event.seat}
         found = {name for name in gone if re.fullmatch(rf"([^-]+-)?{re.escape(local)}@.*", name)}
         if len(found) > 1:
@@ -45,35 +55,45 @@ def _actor_named(session: Session, word: str, rig: str | None) -> str:
     return word
 
 
-def narrowed(session: Session, rig: str | None, filters: Mapping[str, Any]) -> dict[str, Any]:
-    """With several rigs and none meant, every rig's events."""
-    seat = _full_name(session, filters["seat"], rig) if filters.get("seat") else None
-    row = session.store.rows.get(filters.get("row"))
+def _columns(session: Session, rig: str | None, filters: EventFilters, every_rig: bool) -> dict[str, Any]:
+    """Turn a caller's filters into the store's. With several rigs and none meant, it is every rig's events."""
+    seat = filters.get("seat")
+    actor = filters.get("actor")
+    number = filters.get("row")
+    seat = _full_name(session, seat, rig) if seat else None
+    row = session.store.rows.get(number)
     if row:
         session.require_of(rig, f"Row {row.id}", row.rig)
-    likely = [session.rig(rig)] if rig else [] if seat or filters.get("row") else session.likely_rigs()
+    if rig:
+        likely = [session.rig(rig)]
+    elif every_rig or seat or number:
+        likely = []
+    else:
+        likely = session.likely_rigs()
     return {
         "rig": likely[0].name if len(likely) == 1 else None,
         "seat": seat,
-        "row_id": filters.get("row"),
-        "actor": _actor_named(session, filters["actor"], rig) if filters.get("actor") else None,
-        "types": list(map(accept_event_type, filters.get("types", ())))[:100],
+        "row_id": number,
+        "actor": _actor_named(session, actor, rig) if actor else None,
+        "types": [accept_event_type(text) for text in filters.get("types", [])][:100],
     }
 
 
 @operation(open_to=OpenTo.SEATS)
-def read(
+def list_events(
     session: Session,
-    since: int,
-    rig: str | None = None,
-    last: int | None = None,
-    filters: Mapping[str, Any] | None = None,
-) -> list[Data]:
-    """One page after `since`; or the `last` few."""
-    events = session.store.events
-    only = narrowed(session, rig, filters or {})
-    found = events.latest(last, **only) if last is not None else events.since(since, PAGE, **only)
-    return [payloads.event(event) for event in found if event.id > since]
+    rig: str | None,
+    filters: EventFilters,
+    *,
+    since: int | None = None,
+    limit: int = LARGEST_PAGE,
+    every_rig: bool = False,
+) -> Page[EventView]:
+    """List events. With `every_rig`, no rig is assumed when none is named."""
+    table = session.store.events
+    columns = _columns(session, rig, filters, every_rig)
+    events = table.latest(limit + 1, **columns) if since is None else table.since(since, limit + 1, **columns)
+    return page_of(events, limit, event_view, latest=since is None)
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -82,7 +102,7 @@ def newest(session: Session) -> int:
 
 
 @operation(open_to=OpenTo.SEATS)
-def publish(session: Session, type: str, text: str | None, rig: str | None, row: int | None = None) -> Data:
+def publish(session: Session, type: str, text: str | None, rig: str | None, row: int | None = None) -> EventView:
     type = accept_event_type(type)
     if "*" in type or type.split(".")[0] in OURS:
         raise BadInput(
@@ -106,7 +126,7 @@ def publish(session: Session, type: str, text: str | None, rig: str | None, row:
     )
     if session.store.schedules.of(found.name):
         session.wake_for(found)
-    return payloads.event(event)
+    return event_view(event)
 
 
 def _finite(text: str) -> float | str:
@@ -129,19 +149,25 @@ def _depth(data: Any) -> int:
 
 
 @operation(open_to=OpenTo.SEATS)
-def visits(session: Session, target: str, since: int | None, rig: str | None) -> Data:
-    """A row or a seat, with each state that it has been in since the cursor: one may be over before anybody looks."""
-    from supervisor.ops.seats import status
+def visits(session: Session, target: str, since: int | None, rig: str | None) -> VisitsView:
+    """Show a row or a seat, with each state that it has been in since the cursor.
 
-    events = session.store.events
-    cursor = events.newest_id()
+    A state may be over before anybody looks.
+    """
+    table = session.store.events
+    cursor = table.newest_id()
+    row = None
+    seat = None
+    states: list[str | None]
     if target.isdecimal():
-        now = payloads.row(find(session.store, int(target[:30])))
-        session.require_of(rig, f"Row {now['id']}", now["rig"])
-        passed = [] if since is None else events.since(since, PAGE, row_id=now["id"], types=["row.*"])
-        states = [event.data.get("state") for event in passed]
+        row = row_view(find(session.store, int(target[:30])))
+        session.require_of(rig, f"Row {row['id']}", row["rig"])
+        events = [] if since is None else table.since(since, LARGEST_PAGE, row_id=row["id"], types=["row.*"])
+        states = [*(event.data.get("state") for event in events), row["state"]]
     else:
-        now = status(session, target, rig)
-        passed = [] if since is None else events.since(since, PAGE, seat=now["name"], types=["seat.*"])
-        states = [event.type.removeprefix("seat.") for event in passed]
-    return {"now": now, "states": [*states, now["state"]], "cursor": passed[-1].id if len(passed) == PAGE else cursor}
+        seat = seat_view(session, session.seat(target, rig))
+        events = [] if since is None else table.since(since, LARGEST_PAGE, seat=seat["name"], types=["seat.*"])
+        states = [*(event.type.removeprefix("seat.") for event in events), seat["state"]]
+    if len(events) == LARGEST_PAGE:
+        cursor = events[-1].id
+    return {"row": row, "seat": seat, "states": states, "cursor": cursor}

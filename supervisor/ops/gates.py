@@ -15,20 +15,21 @@ from supervisor.model.settings import StageKind
 from supervisor.model.text import MAX_REASON, accept, choice
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import gate
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.asks import AskView, ask_view
+from supervisor.views.gates import GateView
 from supervisor.work import questions
 from supervisor.work.row_access import landing_row
 
 
 @operation(open_to=OpenTo.SEATS)
-def show(session: Session, number: int) -> list[Data]:
+def show(session: Session, number: int) -> list[GateView]:
     gates = gate.evaluate(evidence.gather(session.context, *landing_row(session, number)))
     return [{"gate": one.name, "verdict": one.verdict, "reason": one.reason} for one in gates]
 
 
 @operation(open_to=OpenTo.SEATS)
-def override(session: Session, number: int, name: str, reason: str) -> Data:
+def override(session: Session, number: int, name: str, reason: str) -> AskView:
     """Ask for one commit to be let past one gate. The user's own request is an ask too, granted at once."""
     store = session.store
     rig, row = landing_row(session, number)
@@ -45,7 +46,7 @@ def override(session: Session, number: int, name: str, reason: str) -> Data:
             if ask.seat:
                 deliver(session, rig, ask)
     session.wake_for(rig)
-    return payloads.ask(ask)
+    return ask_view(ask)
 
 
 def _gate_to_override(given: str, row: Row) -> GateName:

@@ -20,7 +20,8 @@ from supervisor.model.seats import DesiredState
 from supervisor.model.text import listed
 from supervisor.ops import operation
 from supervisor.seats import workspace
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.maintenance import CollectedView
 from supervisor.work import mission_rows
 
 
@@ -32,38 +33,43 @@ class Candidate(NamedTuple):
 
 
 @operation("collect finished work")
-def collect(session: Session, rig: str | None, apply: bool) -> list[Data]:
-    """Worktrees come first, because removing one can free its branch."""
-    found: list[Data] = []
-    for one in (
-        [session.require_clone(session.rig(rig))]
-        if rig
-        else filter(session.context.has_clone, session.store.rigs.all())
-    ):
-        for source in (_worktrees, _clones, _branches, _missions, _logs):
+def collect(session: Session, rig: str | None, apply: bool) -> list[CollectedView]:
+    """List what is finished with, and with `apply` remove it."""
+    if rig:
+        rigs = [session.require_clone(session.rig(rig))]
+    else:
+        rigs = [team for team in session.store.rigs.all() if session.context.has_clone(team)]
+    # Worktrees come first, because removing one can free its branch.
+    sources = {"worktrees": _worktrees, "clones": _clones, "branches": _branches, "missions": _missions, "logs": _logs}
+    collected: list[CollectedView] = []
+    for team in rigs:
+        for kind, source in sources.items():
             try:
-                candidates = list(source(session, one))
+                candidates = list(source(session, team))
             except (RigError, OSError) as error:
-                found.append(
-                    {
-                        "rig": one.name,
-                        "kind": source.__name__.removeprefix("_"),
-                        "name": one.repo,
-                        "action": "keep",
-                        "reason": f"cannot tell: {error}",
-                    }
+                reason = f"cannot tell: {error}"
+                collected.append(
+                    {"rig": team.name, "kind": kind, "name": team.repo, "action": "keep", "reason": reason}
                 )
                 continue
-            for kind, name, objection, remove in candidates:
-                try:
-                    reason = objection()
-                    if not reason and apply:
-                        remove()
-                except (RigError, OSError) as error:
-                    reason = f"cannot tell: {error}"
-                action = "keep" if reason else "removed" if apply else "remove"
-                found.append({"rig": one.name, "kind": kind, "name": name, "action": action, "reason": reason})
-    return found
+            collected += [_collect_one(team, candidate, apply) for candidate in candidates]
+    return collected
+
+
+def _collect_one(rig: Rig, candidate: Candidate, apply: bool) -> CollectedView:
+    try:
+        reason = candidate.objection()
+        if not reason and apply:
+            candidate.remove()
+    except (RigError, OSError) as error:
+        reason = f"cannot tell: {error}"
+    if reason:
+        action = "keep"
+    elif apply:
+        action = "removed"
+    else:
+        action = "remove"
+    return {"rig": rig.name, "kind": candidate.kind, "name": candidate.name, "action": action, "reason": reason}
 
 
 def _in_use(session: Session, rig: Rig, path: Path) -> bool:

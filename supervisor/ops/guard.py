@@ -13,8 +13,9 @@ from supervisor.model.errors import RigError
 from supervisor.model.text import accept
 from supervisor.ops import OpenTo, operation
 from supervisor.seats import guard_policy
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.asks import AskView, ask_view
+from supervisor.views.guard import GuardVerdictView, RevokedView
 
 CHECKS = {"command": verdicts.command, "read": verdicts.read, "write": verdicts.write}
 
@@ -47,7 +48,9 @@ def _for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
 
 
 @operation(open_to=OpenTo.SEATS)
-def check(session: Session, kind: str, subject: str, folder: str, seat: str | None, rig: str | None) -> Data:
+def check(
+    session: Session, kind: str, subject: str, folder: str, seat: str | None, rig: str | None
+) -> GuardVerdictView:
     """`folder` is the caller's own. The human's question about a seat is put from that seat's worktree."""
     found = session.seat(seat, rig) if seat else session.caller
     if found:
@@ -59,11 +62,11 @@ def check(session: Session, kind: str, subject: str, folder: str, seat: str | No
     else:
         policy = _for_anyone(session, Path(folder), rig)
     reason = CHECKS[kind](policy, subject, folder)
-    return {"allowed": reason is None, "reason": reason, "seat": found and found.name}
+    return {"allowed": reason is None, "reason": reason, "seat": found.name if found else None}
 
 
 @operation(open_to=OpenTo.SEATS)
-def ask(session: Session, folder: str, reason: str) -> Data:
+def ask(session: Session, folder: str, reason: str) -> AskView:
     store = session.store
     seat = session.require_seat("guard ask")
     path = Path(folder).resolve()
@@ -82,7 +85,7 @@ def ask(session: Session, folder: str, reason: str) -> Data:
         mine = [one for one in store.asks.open(rig.name) if one.seat == seat.name]
         same = [one for one in mine if one.subject == str(path)]
         if same:
-            return payloads.ask(same[0])
+            return ask_view(same[0])
         if len(mine) >= asks.MAX_OPEN:
             raise RigError(f"You already have {len(mine)} asks open. End your turn and wait for the answers.")
         row = store.rows.owned_by(seat.name)
@@ -90,13 +93,13 @@ def ask(session: Session, folder: str, reason: str) -> Data:
         question = Ask(
             rig.name, AskKind.FOLDER, text, seat=seat.name, row_id=row.id if row else None, subject=str(path)
         )
-        return payloads.ask(asks.raise_ask(store, question, seat.name))
+        return ask_view(asks.raise_ask(store, question, seat.name))
 
 
 @operation("take back a folder")
-def revoke(session: Session, seat: str, rig: str | None) -> Data:
+def revoke(session: Session, seat: str, rig: str | None) -> RevokedView:
     with session.store.transaction():
         found = session.seat(seat, rig)
         if found.granted:
             guard_policy.set_granted(session.context, session.context.rig(found.rig), found, (), session.actor)
-    return {"seat": found.name, "revoked": found.granted}
+    return {"seat": found.name, "revoked": list(found.granted)}

@@ -6,15 +6,16 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.jobs import Job
 from supervisor.model.rows import PRIORITIES, Priority
 from supervisor.model.settings import Heavy
-from supervisor.model.text import choice, clean, iso
+from supervisor.model.text import choice, clean
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import job_order
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.jobs import JobPlaceView, JobView, job_views
 from supervisor.work import job_slots
 
 
 @operation(open_to=OpenTo.SEATS)
-def join(session: Session, lock: str, command: str, kind: str, priority: str, seconds: float | None) -> Data:
+def join(session: Session, lock: str, command: str, kind: str, priority: str, seconds: float | None) -> JobPlaceView:
     kind = kind.strip().lower()
     if not re.fullmatch(r"[\w-]{1,48}", kind):
         raise BadInput(f"{kind[:80]!r} is not a class. Use one word, like build or browser.")
@@ -52,10 +53,5 @@ def leave(session: Session, number: int) -> None:
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_jobs(session: Session) -> list[Data]:
-    jobs = job_slots.living(session.store)
-    return [
-        {"id": job.id, "state": "active" if job.started_at else "queued", "class": job.kind, "priority": job.priority}
-        | {"seat": job.seat, "command": job.command, "queued_at": iso(job.queued_at), "started_at": iso(job.started_at)}
-        for job in (*(job for job in jobs if job.started_at), *job_order.in_line(jobs))
-    ]
+def list_jobs(session: Session) -> list[JobView]:
+    return job_views(session.store)

@@ -1,6 +1,7 @@
 """What a CLI's hooks ask the supervisor. It has applied the seat's earlier reports by the time that it answers."""
 
 import json
+from typing import Any
 
 from supervisor import runtimes
 from supervisor.inbox import news
@@ -10,13 +11,13 @@ from supervisor.model.text import MAX_TEXT, clean
 from supervisor.ops import OpenTo, asks, operation
 from supervisor.rules import envelope
 from supervisor.seats import hooks, leftovers
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import prompts
 from supervisor.work import budgets, unfinished
 
 
 @operation(open_to=OpenTo.SEATS)
-def stop(session: Session, event: Data) -> str | None:
+def stop(session: Session, event: dict[str, Any]) -> str | None:
     """What the stop hook prints to keep the turn going. The same words do for Claude Code, Codex and Gemini CLI."""
     seat = session.require_seat("hook")
     signal = runtimes.of(seat).signal(event)
@@ -27,7 +28,7 @@ def stop(session: Session, event: Data) -> str | None:
 
 
 @operation(open_to=OpenTo.SEATS)
-def question(session: Session, event: Data) -> str | None:
+def question(session: Session, event: dict[str, Any]) -> str | None:
     """Turn a call of the CLI's own tool for questions into asks. Returns what the model is told in its place."""
     seat = session.require_seat("hook")
     given = event.get("tool_input")
@@ -42,7 +43,7 @@ def question(session: Session, event: Data) -> str | None:
 
 
 @operation(open_to=OpenTo.SEATS)
-def prompt(session: Session, event: Data) -> str | None:
+def prompt(session: Session, event: dict[str, Any]) -> str | None:
     """The news for a prompt that came in no envelope, such as one that the human typed in the pane.
 
     A CLI's notice that we ended one of its commands is refused: it would cost a turn, and might start it again. So is

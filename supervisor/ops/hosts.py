@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from supervisor.host import daemon, installation
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.hosts import HostChanges
-from supervisor.model.rigs import RigState
-from supervisor.model.text import iso, listed, suggest
+from supervisor.model.text import listed, suggest
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import hosts
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.teams.enrolment import enrol
+from supervisor.views.hosts import DrainingHostView, HostView, RemovedHostView, host_views
 
 MOST_LABELS = 50
 
@@ -29,7 +29,7 @@ def join(
     capacity: int | None,
     ssh: str | None,
     trust: bool,
-) -> Data:
+) -> HostView:
     """Again, it changes only what is given, takes this shell's environment anew, and ends a drain."""
     from supervisor.seats import environment
     from supervisor.teams import starting
@@ -73,32 +73,12 @@ def join(
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_hosts(session: Session) -> list[Data]:
+def list_hosts(session: Session) -> list[HostView]:
     _require_shared(session)
-    store = session.store
-    cluster = session.store.hosts.cluster()
-    load = hosts.load_of(store.seats.all())
-    rigs = store.rigs.all()
-    return [
-        {key: getattr(host, key) for key in ("name", "capacity", "labels", "ssh")}
-        | {
-            "state": "down"
-            if not cluster.alive(name)
-            else "up"
-            if not host.draining
-            else "draining"
-            if load[name]
-            else "drained",
-            "seats": load[name],
-            "leads": [rig.name for rig in rigs if rig.leader == name and rig.state != RigState.DOWN],
-            "here": name == session.context.host,
-            "seen_at": iso(host.seen_at),
-        }
-        for name, host in cluster.hosts.items()
-    ]
+    return host_views(session)
 
 
-def _find(session: Session, name: str | None) -> Data:
+def _find(session: Session, name: str | None) -> HostView:
     known = {one["name"]: one for one in list_hosts(session)}
     name = (name or session.context.host).lower()
     if name not in known:
@@ -108,7 +88,7 @@ def _find(session: Session, name: str | None) -> Data:
 
 
 @operation("drain a host")
-def drain(session: Session, name: str | None) -> Data:
+def drain(session: Session, name: str | None) -> DrainingHostView:
     """Its seats finish the rows that they hold, are given no more, and move."""
     store = session.store
     name = _find(session, name)["name"]
@@ -117,7 +97,7 @@ def drain(session: Session, name: str | None) -> Data:
         if host and not host.draining:
             store.hosts.update(host, draining=True)
             store.publish("host.draining", session.actor, None, None, None, {"host": name})
-    return _find(session, name) | {"fixed": _fixed_on(session, str(name))}
+    return {**_find(session, name), "fixed": _fixed_on(session, name)}
 
 
 def _fixed_on(session: Session, name: str) -> list[str]:
@@ -126,7 +106,7 @@ def _fixed_on(session: Session, name: str) -> list[str]:
 
 
 @operation("remove a host")
-def remove(session: Session, name: str) -> Data:
+def remove(session: Session, name: str) -> RemovedHostView:
     """One that is down is given up at once, and each rig's leader moves its seats."""
     from supervisor.cluster import failover
 
@@ -148,7 +128,8 @@ def remove(session: Session, name: str) -> Data:
             elif name in rig.clones:
                 store.rigs.update(rig, clones={key: path for key, path in rig.clones.items() if key != name})
         store.publish("host.removed", session.actor, None, None, None, {"host": name})
-    return found | {
+    return {
+        **found,
         "stopped": rigs,
         "moving": sum(seat.host == name and seat.rig not in rigs for seat in store.seats.all()),
     }

@@ -1,32 +1,18 @@
 """Importing and exporting rows."""
 
-from supervisor.model.text import iso
 from supervisor.ops import OpenTo, operation
 from supervisor.planning.plan_requests import request_for
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.imports import ExportedRowView, ImportView, exported_row_view, import_view
+from supervisor.views.paging import LARGEST_PAGE, Page, page_of
 from supervisor.work import importing
-from supervisor.work.importing import export_key
-
-PAGE = 1000
-EXPORTED = "id summary body contract flow state priority scope after children mission slice hold pause verify"
 
 
 @operation(open_to=OpenTo.SEATS)
-def export(session: Session, rig: str | None, after: int) -> list[Data]:
-    """One page."""
-    found = session.rig(rig)
-    return [
-        {key: getattr(row, key) for key in EXPORTED.split()}
-        | {
-            "fresh": row.routing.new_conversation_per_seat,
-            "pause_is_step": row.pause_is_step,
-            "holds": [hold._asdict() for hold in row.holds],
-            "key": export_key(row),
-            "base": None if row.base == found.rules.trunk else row.base,
-            "created_at": iso(row.created_at),
-        }
-        for row in session.store.rows.following(found.name, after, PAGE)
-    ]
+def export(session: Session, rig: str | None, *, since: int = 0, limit: int = LARGEST_PAGE) -> Page[ExportedRowView]:
+    team = session.rig(rig)
+    rows = session.store.rows.following(team.name, since, limit + 1)
+    return page_of(rows, limit, lambda row: exported_row_view(team, row), latest=False)
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -38,6 +24,7 @@ def load(
     dry_run: bool = False,
     mission: str | None = None,
     branch: str | None = None,
-) -> Data:
-    found = session.team(rig)
-    return importing.take(session, found, text, name, request_for(session, found, text), dry_run, mission, branch)
+) -> ImportView:
+    team = session.team(rig)
+    imported = importing.take(session, team, text, name, request_for(session, team, text), dry_run, mission, branch)
+    return {**import_view(imported, dry_run), "branch": imported.branch}

@@ -7,13 +7,14 @@ from supervisor.host import files
 from supervisor.host.git import git_hooks
 from supervisor.model.errors import RigError
 from supervisor.ops import operation
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import shipped
 from supervisor.teams import first_team_file, resolve, rig_settings
+from supervisor.views.teams import TeamFileView
 
 
 @operation("write the team file")
-def init(session: Session, force: bool = False, keep: bool = False) -> Data:
+def init(session: Session, force: bool = False, keep: bool = False) -> TeamFileView:
     """With `keep`, a file that is already there is no error."""
     git = resolve.usable_repo(session.repo(), session.folder)
     path = git.path / "rig.yaml"
@@ -21,9 +22,19 @@ def init(session: Session, force: bool = False, keep: bool = False) -> Data:
         if keep:
             return {"path": None}
         raise RigError(f"{path} already exists. Edit it, or replace it with: rig init --force")
-    found = rig_settings.guess(git) | {"agents": [name for name in runtimes.AGENTS if shutil.which(name)]}
-    files.write(path, first_team_file.render(found | {"name": resolve.rig_name(None, git.path)}), 0o644)
-    return {"path": str(path), **found}
+    detected = rig_settings.guess(git)
+    agents = [name for name in runtimes.AGENTS if shutil.which(name)]
+    values = {**detected, "agents": agents, "name": resolve.rig_name(None, git.path)}
+    files.write(path, first_team_file.render(values), 0o644)
+    return {
+        "path": str(path),
+        "trunk": detected["trunk"],
+        "check": detected["check"],
+        "setup": detected["setup"],
+        "setup_on": list(detected["setup_on"]),
+        "copy": list(detected["copy"]),
+        "agents": agents,
+    }
 
 
 @operation("install git hooks")

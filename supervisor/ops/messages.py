@@ -4,13 +4,13 @@ from supervisor.inbox import messages
 from supervisor.model.errors import NotFound, RigError
 from supervisor.model.messages import Message
 from supervisor.model.remarks import RemarkKind
-from supervisor.model.rigs import RigState
-from supervisor.model.seats import DesiredState, Seat, SeatState
+from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.text import accept, suggest
 from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.messages import MessageView, message_view, why_delayed
+from supervisor.views.paging import Page, page_of
 
 MAX_WAITING = 1000  # For one seat. More than this is a loop, and each one costs a turn.
 
@@ -25,7 +25,7 @@ def send(
     now: bool = False,
     separate: bool = False,
     files: Uploads = (),
-) -> list[Data]:
+) -> list[MessageView]:
     """To one seat, to a pod, or with neither to the whole rig. Only the first can be about a seat's row."""
     store = session.store
     text = accept(text, "message")
@@ -46,7 +46,7 @@ def send(
         depth = bounds.depth_of_reply(store, sender)
     with store.transaction():
         seats = [session.seat(seat, rig)] if seat else _group(session, rig, pod)
-        sent = []
+        sent: list[MessageView] = []
         for one in seats:
             if not one.is_agent:
                 raise RigError(
@@ -61,7 +61,7 @@ def send(
             )
             if not message.separate and store.assignments.latest(one.name):
                 message = _join_its_row(session, one, message)
-            sent.append(payloads.message(message) | {"reason": held_up(session, one)})
+            sent.append({**message_view(message), "reason": why_delayed(session, one)})
     if any(one.wanted == DesiredState.UP for one in seats):
         session.wake()
     return sent
@@ -88,30 +88,40 @@ def _group(session: Session, rig: str | None, pod: str | None) -> list[Seat]:
     return seats
 
 
-def held_up(session: Session, seat: Seat) -> str | None:
-    if seat.wanted == DesiredState.UP and seat.state != SeatState.FAILED:
-        return None
-    down = session.context.rig(seat.rig).state == RigState.DOWN
-    command = f"rig up {seat.rig}" if down else f"rig launch {seat.name}"
-    return f"the seat is {seat.state}; it will be typed after `{command}`"
-
-
 @operation(open_to=OpenTo.SEATS)
-def show(session: Session, numbers: list[int]) -> list[Data]:
+def show(session: Session, numbers: list[int]) -> list[MessageView]:
     found = []
     for number in numbers:
         message = session.store.messages.get(number)
         if not message:
             raise NotFound(f"There is no message {number}. See: rig inbox")
-        found.append(payloads.message(message))
+        found.append(message_view(message))
     return found
 
 
 @operation(open_to=OpenTo.SEATS)
-def inbox(session: Session, seat: str | None, rig: str | None, limit: int) -> list[Data]:
-    """A seat sees its own by default, and the human the whole rig's."""
-    one = session.seat(seat, rig) if seat else session.caller
-    if one:
-        session.require_of(rig, one.name, one.rig)
-    messages = session.store.messages.latest(limit, None if one else session.rig(rig).name, one and one.name)
-    return [payloads.message(message) for message in messages]
+def list_messages(
+    session: Session,
+    rig: str | None,
+    seat: str | None,
+    *,
+    since: int | None = None,
+    limit: int,
+    every_rig: bool = False,
+) -> Page[MessageView]:
+    """List messages. By default a seat sees its own, and the user the whole rig's.
+
+    With `every_rig`, no rig is assumed when none is named.
+    """
+    table = session.store.messages
+    recipient = session.seat(seat, rig) if seat else session.caller
+    rig_name = None
+    seat_name = None
+    if recipient:
+        session.require_of(rig, recipient.name, recipient.rig)
+        seat_name = recipient.name
+    elif rig or not every_rig:
+        rig_name = session.rig(rig).name
+    if since is None:
+        return page_of(table.latest(limit + 1, rig_name, seat_name), limit, message_view, latest=True)
+    return page_of(table.after(since, limit + 1, rig=rig_name, seat=seat_name), limit, message_view, latest=False)

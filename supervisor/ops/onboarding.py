@@ -13,10 +13,11 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import RigKind
 from supervisor.model.text import listed, suggest
 from supervisor.ops import OpenTo, operation, up
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import prompts, shipped
 from supervisor.spec import team as teams
 from supervisor.teams import first_team_file, resolve, rig_settings
+from supervisor.views.teams import OnboardingView
 
 ADDRESS = r"(?i)(https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+"
 NO_LEAD = "That team has no lead to take a plan. Choose another, or leave out --plan and use: rig plan approve"
@@ -61,7 +62,7 @@ def _refuse_early(template: str, given: Mapping[str, str | None]) -> None:
 @operation("onboard a project", open_to=OpenTo.OPERATOR)
 def onboard(
     session: Session, source: str, folder: str, given: Mapping[str, str | None], new: bool, apply: bool, trust: bool
-) -> Data:
+) -> OnboardingView:
     """`given` has team, name, runtime, into, and the plan's text. What is already there is never replaced."""
     template = (given.get("team") or "core").lower()
     known = [name for name in shipped.teams() if name != RigKind.OPERATOR]
@@ -107,9 +108,9 @@ def onboard(
         raise BadInput(NO_LEAD)
     steps.append(f"Start the team: {len(members)} seats")
     steps += ["Brief the lead" + ", who brings the plan back for your approval" * bool(given.get("plan"))] * led
-    result: Data = {
+    result: OnboardingView = {
         "repo": str(path),
-        "rig": (own and not given.get("name") and own.name) or name,
+        "rig": own.name if own and own.name and not given.get("name") else name,
         "applied": apply,
         "steps": steps,
         "warnings": [],
@@ -121,19 +122,18 @@ def onboard(
         files.write(path / "rig.yaml", first_team_file.render(found | {"name": name, "extends": template}), 0o644)
     if not (path / "CULTURE.md").exists():
         files.write(path / "CULTURE.md", prompts.fill({}, "culture", {}) + "\n", 0o644)
-    return result | _start(session, path, result["rig"], given, trust)
+    team = up.up(session, str(path / "rig.yaml"), result["rig"], str(path), given.get("runtime"), trust=trust)
+    return {**result, "warnings": team["warnings"], "lead": _brief_lead(session, result["rig"], given.get("plan"))}
 
 
-def _start(session: Session, path: Path, name: str, given: Mapping[str, str | None], trust: bool) -> Data:
+def _brief_lead(session: Session, name: str, plan: str | None) -> str | None:
+    """Tell the lead about the project, the first time or when there is a plan. Returns the lead, if there is one."""
     store = session.store
-    team = up.up(session, str(path / "rig.yaml"), name, str(path), given.get("runtime"), trust=trust)
     rig = session.context.rig(name)
     lead = next((seat for seat in store.seats.all(name) if seat.role == "lead"), None)
     with store.transaction():
         briefed = store.events.latest(1, rig=name, type="rig.onboarded")
         store.log("rig.onboarded", rig, session.actor)
-        if lead and (given.get("plan") or not briefed):
-            messages.post(
-                store, lead, prompts.render("notices/onboarded", rig, lead, plan=given.get("plan")), session.actor
-            )
-    return {"warnings": team["warnings"], "lead": lead and lead.name}
+        if lead and (plan or not briefed):
+            messages.post(store, lead, prompts.render("notices/onboarded", rig, lead, plan=plan), session.actor)
+    return lead.name if lead else None

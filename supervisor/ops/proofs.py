@@ -11,53 +11,31 @@ from supervisor.landing.verdicts import MAX_SUMMARY, give_verdict
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.messages import Notice
 from supervisor.model.names import HUMAN
-from supervisor.model.proofs import Proof, ProofKind, RejectCode
+from supervisor.model.proofs import ProofKind, RejectCode
 from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
-from supervisor.model.text import accept, iso
+from supervisor.model.text import accept
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import voiding
-from supervisor.session import Data, Session
-from supervisor.work import changed_tests, proofs
+from supervisor.session import Session
+from supervisor.views.proofs import ProofView, proof_view, proof_views
+from supervisor.work import proofs
 from supervisor.work.row_access import owned_row
 from supervisor.work.transitions import find
 
 
-def _view(session: Session, row: Row, proof: Proof, is_void: bool = False) -> Data:
-    found = changed_tests.examination(session.store, row)
-    is_on_head = (
-        proof.commit in (row.head, row.landing.checked, row.locked_tests.commit, found and found.merged) or not row.head
-    )
-    return {
-        **{key: getattr(proof, key) for key in ("id", "kind", "commit", "by", "family", "code", "summary")},
-        "row": row.id,
-        "verdict": "pass" if proof.passed else "fail",
-        "current": is_on_head and not is_void,
-        "files": list(map(str, proofs.paths(session.context, row.rig, proof))),
-        "created_at": iso(proof.created_at),
-    }
-
-
 @operation(open_to=OpenTo.SEATS)
-def list_proofs(session: Session, number: int | None, rig: str | None) -> list[Data]:
-    """One row's, which for a seat is by default its own; else those of every open row."""
+def list_proofs(session: Session, number: int | None, rig: str | None) -> list[ProofView]:
+    """List one row's proofs, which for a seat is by default its own row; or else those of every started row."""
     store = session.store
-    held = store.rows.owned_by(session.actor) if session.caller and number is None else None
-    if held and rig and rig != held.rig:
-        held = None
-    rows = (
-        [find(store, number)]
-        if number is not None
-        else [held]
-        if held
-        else store.rows.claiming_scope(session.rig(rig).name)
-    )
-    shown = []
-    for row in rows:
-        given = store.proofs.of(row.id)
-        counting = {proof.id for proof in voiding.in_force(row, given)}
-        shown += [_view(session, row, proof, proof.id not in counting) for proof in given]
-    return shown
+    if number is not None:
+        return proof_views(session, find(store, number))
+    owned = store.rows.owned_by(session.actor) if session.caller else None
+    if owned and (not rig or rig == owned.rig):
+        return proof_views(session, owned)
+    views = []
+    for row in store.rows.claiming_scope(session.rig(rig).name):
+        views += proof_views(session, row)
+    return views
 
 
 def _subject(session: Session, number: int) -> tuple[Row, str]:
@@ -86,7 +64,7 @@ def _record(
     summary: str,
     files: Sequence[str | Path],
     code: str | None = None,
-) -> Data:
+) -> ProofView:
     attached = proofs.copy_in(session.context, row.rig, files)
     family = session.caller.family if session.caller else HUMAN
     with session.store.transaction():
@@ -108,11 +86,11 @@ def _record(
             attached=attached,
         )
     session.wake_for(session.context.rig(row.rig))
-    return _view(session, row, proof)
+    return proof_view(session, row, proof)
 
 
 @operation(open_to=OpenTo.SEATS)
-def add(session: Session, number: int, kind: str, passed: bool, summary: str, files: Sequence[str] = ()) -> Data:
+def add(session: Session, number: int, kind: str, passed: bool, summary: str, files: Sequence[str] = ()) -> ProofView:
     """A stage's own verdict can only come from its holder, and ends the stage as `rig approve` or `rig reject` does."""
     store = session.store
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
@@ -131,7 +109,7 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
             None if passed else RejectCode.OTHER,
             proofs.copy_in(session.context, row.rig, files),
         )
-        return _view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
+        return proof_view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
     asked = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
     referred = (
         kind == ProofKind.DECIDER
@@ -144,7 +122,7 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
 
 
 @operation(open_to=OpenTo.SEATS)
-def visual(session: Session, number: int, target: str) -> Data:
+def visual(session: Session, number: int, target: str) -> ProofView:
     """A page is taken from the commit itself. One that a build makes is taken from the holder's worktree."""
     from supervisor.host import browser
     from supervisor.host.git.repository import Git

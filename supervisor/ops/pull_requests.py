@@ -11,44 +11,23 @@ from supervisor.imports.item import Item
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.names import SHEPHERD
 from supervisor.model.rigs import Rig
+from supervisor.model.row_fields import RowFields
 from supervisor.model.rows import Pull, Row, RowState
 from supervisor.model.settings import Via
 from supervisor.model.text import iso
 from supervisor.ops import OpenTo, operation, rows
-from supervisor.rules import flows, pull_requests, quoting
+from supervisor.rules import flows, quoting
 from supervisor.rules.pull_requests import Issue, PullRequest
 from supervisor.seats import workspace
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import prompts
-from supervisor.views import payloads
+from supervisor.views.imports import ImportView, import_view
+from supervisor.views.pull_requests import PullRequestView, pull_request_view
 from supervisor.work import importing
 from supervisor.work.transitions import file_row, usual_flow
 
 MOST_ISSUES = 200
 LISTED = 200
-
-
-def _view(session: Session, row: Row) -> Data:
-    pull = row.pull
-    shown = payloads.row(row, session.context.rig(row.rig).state)
-    proofs = [
-        proof for proof in session.store.proofs.of(row.id) if proof.id in pull.counted and proof.commit == row.head
-    ]
-    return {
-        "number": pull.number,
-        "url": pull.url,
-        "row": row.id,
-        **{key: shown[key] for key in ("rig", "summary", "state", "stage", "head")},
-        "reason": shown["reason"] or row.findings.partition("\n")[0] or None,
-        "watched": pull.watched,
-        "rounds": row.rounds,
-        "proofs": [
-            {"kind": one.kind, "verdict": "pass" if one.passed else "fail", "summary": one.summary} for one in proofs
-        ],
-        "waiting_for": pull.awaited if pull_requests.on_github(row) else (),
-        "trouble": pull.unknown or None,
-        "changed_at": iso(pull.changed_at),
-    }
 
 
 def _summary_of(what: str, source: Issue | PullRequest) -> str:
@@ -76,7 +55,7 @@ def _watchable(hub: Repository, rig: Rig, number: int) -> PullRequest:
 
 
 @operation("take on a pull request")
-def watch(session: Session, number: int, rig: str | None) -> Data:
+def watch(session: Session, number: int, rig: str | None) -> PullRequestView:
     """It starts at review, like any commit that nobody has judged. Watching it twice changes nothing."""
     from supervisor.work.assign import free_branch
 
@@ -86,7 +65,7 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
         raise RigError(f"{found.name} lands by itself. Put `land: {{via: github}}` in its team file, then run: rig up")
     known = store.rows.with_pull(found.name, number)
     if known and not known.finished:
-        return _view(session, known)
+        return pull_request_view(session, known)
     hub = tracker.repository(session.context, found)
     git = Git(found.repo)
     sight = _watchable(hub, found, number)
@@ -121,7 +100,7 @@ def watch(session: Session, number: int, rig: str | None) -> Data:
             store.log("pr.watched", row, session.actor, number=number, url=sight.url)
     session.context.sharing.publish(found, row)
     session.wake_for(found)
-    return _view(session, row)
+    return pull_request_view(session, row)
 
 
 def _row_of(session: Session, number: int, rig: str | None) -> Row:
@@ -132,25 +111,25 @@ def _row_of(session: Session, number: int, rig: str | None) -> Row:
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_pull_requests(session: Session, rig: str | None, everything: bool) -> list[Data]:
+def list_pull_requests(session: Session, rig: str | None, everything: bool) -> list[PullRequestView]:
     found = session.store.rows.with_pulls(session.rig(rig).name, everything, LISTED)
-    return [_view(session, row) for row in found]
+    return [pull_request_view(session, row) for row in found]
 
 
 @operation(open_to=OpenTo.SEATS)
-def status(session: Session, number: int, rig: str | None) -> Data:
-    return _view(session, _row_of(session, number, rig))
+def status(session: Session, number: int, rig: str | None) -> PullRequestView:
+    return pull_request_view(session, _row_of(session, number, rig))
 
 
 @operation(open_to=OpenTo.SEATS)
-def stop(session: Session, number: int, rig: str | None) -> Data:
+def stop(session: Session, number: int, rig: str | None) -> PullRequestView:
     """Cancels the row, and leaves the pull request as it is."""
     rows.cancel(session, _row_of(session, number, rig).id)
     return status(session, number, rig)
 
 
 @operation("import issues")
-def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: bool, mission: str | None) -> Data:
+def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: bool, mission: str | None) -> ImportView:
     """As drafts, since anybody can file an issue."""
     numbers = list(dict.fromkeys(numbers))
     if len(numbers) > MOST_ISSUES:
@@ -167,7 +146,7 @@ def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: boo
         if issue.is_pull_request:
             raise BadInput(f"#{number} is a pull request. Nothing was imported. To take it on: rig pr watch {number}")
         notes += [f"Issue #{number} is {issue.state}."] * (issue.state != "open")
-        fields = {"summary": _summary_of("issue", issue), "body": _body_of(found, "issue", issue)}
+        fields: RowFields = {"summary": _summary_of("issue", issue), "body": _body_of(found, "issue", issue)}
         key = f"github:{hub.name.lower()}#{number}"
         items.append(Item(number, key, key, fields, state=RowState.DRAFT, reason="it comes from an issue on GitHub"))
-    return importing.add_all(session, found, items, notes, hub.name, dry_run, mission)
+    return import_view(importing.add_all(session, found, items, notes, hub.name, dry_run, mission), dry_run)

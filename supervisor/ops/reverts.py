@@ -10,15 +10,15 @@ from supervisor.ops import OpenTo, operation
 from supervisor.rules import flows
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.rows import RowView, row_view
 from supervisor.work import proofs
 from supervisor.work.row_access import landing_row
 from supervisor.work.transitions import file_row, move
 
 
 @operation(open_to=OpenTo.SEATS)
-def revert(session: Session, number: int, reason: str | None) -> Data:
+def revert(session: Session, number: int, reason: str | None) -> RowView:
     """A new row, through the same gates. git writes its commit, unless that conflicts and a builder has to."""
     from supervisor.work.assign import free_branch
 
@@ -36,7 +36,7 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
         key = f"revert:{number}"
         earlier = store.rows.keyed(rig.name, key)
         if earlier and earlier.state != RowState.CANCELLED:
-            return payloads.row(earlier, rig.state)
+            return row_view(earlier, rig.state)
         tip = workspace.fresh_tip(rig, row.base)
         tree.create(tip) if not tree.exists() else switching.reset(tree, tip)
         try:
@@ -89,4 +89,4 @@ def revert(session: Session, number: int, reason: str | None) -> Data:
                     proofs.add(store, made, ProofKind.TRUNK_TESTS, True, head, said, by=HUMAN, family=HUMAN)
     session.context.sharing.publish(rig, made)
     session.wake_for(rig)
-    return payloads.row(made, rig.state)
+    return row_view(made, rig.state)

@@ -1,40 +1,20 @@
 """Whole rigs: listing, stopping, pausing and forgetting them."""
 
-from collections import Counter
-
 from supervisor.model.errors import RigError
-from supervisor.model.rigs import Rig, RigKind, RigState
+from supervisor.model.rigs import RigState
 from supervisor.model.seats import DesiredState
 from supervisor.ops import OpenTo, operation
-from supervisor.session import Data, Session
-from supervisor.views import payloads
-
-
-def in_view(rig: Rig) -> bool:
-    """The council's saved sessions would crowd the teams out, and have `rig plan list`."""
-    return (rig.kind, rig.state) != (RigKind.COUNCIL, RigState.DOWN)
+from supervisor.session import Session
+from supervisor.views.rigs import RemovedRigView, RigStateView, RigView, listed_rigs, rig_views
 
 
 @operation(open_to=OpenTo.SEATS)
-def ps(session: Session, rig: str | None = None) -> list[Data]:
-    store = session.store
-    watched = session.watching()
-    asks = Counter(ask.rig for ask in store.asks.open())
-    found = []
-    for one in [session.rig(rig)] if rig else filter(in_view, store.rigs.all()):
-        states = Counter(payloads.seat_state(seat, watched(seat.host))[0] for seat in store.seats.all(one.name))
-        rows = store.rows.counts(one.name)
-        found.append(
-            {"name": one.name, "rigId": one.name, "repo": one.repo, "state": one.state, "trunk": one.rules.trunk}
-            | {"seats": states.total(), "seat_states": dict(states), "rows": sum(rows.values()), "row_states": rows}
-            | {"asks": asks[one.name], "kind": one.kind, "leader": one.leader or None}
-            | {"check": payloads.trunk_check(one)}
-        )
-    return found
+def ps(session: Session, rig: str | None = None) -> list[RigView]:
+    return rig_views(session, listed_rigs(session, rig))
 
 
 @operation("stop a team")
-def down(session: Session, rig: str | None = None) -> Data:
+def down(session: Session, rig: str | None = None) -> RigStateView:
     store = session.store
     with store.transaction():
         found = session.rig(rig)
@@ -48,7 +28,7 @@ def down(session: Session, rig: str | None = None) -> Data:
 
 
 @operation("pause or resume a team")
-def pause(session: Session, rig: str | None, paused: bool) -> Data:
+def pause(session: Session, rig: str | None, paused: bool) -> RigStateView:
     state = RigState.PAUSED if paused else RigState.UP
     with session.store.transaction():
         found = session.rig(rig)
@@ -63,7 +43,7 @@ def pause(session: Session, rig: str | None, paused: bool) -> Data:
 
 
 @operation("remove a team")
-def remove(session: Session, rig: str) -> Data:
+def remove(session: Session, rig: str) -> RemovedRigView:
     import shutil
     from contextlib import suppress
 

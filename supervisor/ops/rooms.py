@@ -1,18 +1,15 @@
 """Speaking in a rig's room, and reading it."""
 
-from supervisor.model.rooms import Post
-from supervisor.model.text import accept, iso
-from supervisor.ops import OpenTo, messages, operation
+from supervisor.model.text import accept
+from supervisor.ops import OpenTo, operation
 from supervisor.planning import rooms
-from supervisor.session import Data, Session
-
-
-def _view(post: Post) -> Data:
-    return {key: getattr(post, key) for key in ("id", "rig", "channel", "sender", "to", "text")} | {"at": iso(post.at)}
+from supervisor.session import Session
+from supervisor.views.messages import why_delayed
+from supervisor.views.rooms import NewPostView, RoomEntryView, RoomView, post_view, room_entry_view, room_view
 
 
 @operation(open_to=OpenTo.SEATS)
-def say(session: Session, text: str, rig: str | None) -> Data:
+def say(session: Session, text: str, rig: str | None) -> NewPostView:
     store = session.store
     found = session.rig(rig)
     text = accept(text, "message", limit=rooms.MAX_POST)
@@ -20,37 +17,16 @@ def say(session: Session, text: str, rig: str | None) -> Data:
         named, unknown = rooms.addressees(text, store.seats.all(found.name))
         post = rooms.say(store, found, session.actor, text, named)
     session.wake_for(found)
-    held = {name: why for name in post.to if (why := messages.held_up(session, session.context.seat(name)))}
-    return _view(post) | {"unknown": unknown, "not_running": list(held)}
+    not_running = [name for name in dict.fromkeys(post.to) if why_delayed(session, session.context.seat(name))]
+    return {**post_view(post), "unknown": unknown, "not_running": not_running}
 
 
 @operation(open_to=OpenTo.SEATS)
-def log(session: Session, rig: str | None, since: int | None, limit: int) -> Data:
-    """The latest; or with `since`, the first ones after that post."""
-    found = session.rig(rig).name
-    store = session.store
-    room = store.rooms.get(found)  # First, so that an answer which it no longer waits for is among the posts.
-    posts = store.posts.latest(found, limit) if since is None else store.posts.following(found, since, limit)
-    return {
-        "rig": found,
-        "posts": list(map(_view, posts)),
-        "waiting_for": [call.seat for call in room.calls] if room else [],
-    }
+def log(session: Session, rig: str | None, since: int | None, limit: int) -> RoomView:
+    """Read the latest posts; or with `since`, the first ones after that post."""
+    return room_view(session.store, session.rig(rig).name, since, limit)
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_rooms(session: Session) -> list[Data]:
-    store = session.store
-    found = []
-    for rig in store.rigs.all():
-        room = store.rooms.get(rig.name)
-        last = store.posts.latest(rig.name, 1)
-        found.append(
-            {"rig": rig.name, "kind": rig.kind, "title": room.title or None if room else None}
-            | {"posts": store.posts.count(rig.name), "at": iso(last[0].at) if last else None}
-            | {
-                "text": last[0].text if last else None,
-                "waiting_for": [call.seat for call in room.calls] if room else [],
-            }
-        )
-    return found
+def list_rooms(session: Session) -> list[RoomEntryView]:
+    return [room_entry_view(session.store, rig) for rig in session.store.rigs.all()]

@@ -7,11 +7,12 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import RigState
 from supervisor.model.seats import DesiredState
 from supervisor.ops import operation
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.seats import NamedSeatView, StoppingSeatView
 
 
 @operation("stop or remove a seat")
-def stop(session: Session, seat: str, rig: str | None, remove: bool = False) -> Data:
+def stop(session: Session, seat: str, rig: str | None, remove: bool = False) -> StoppingSeatView:
     """Its row goes to another seat if one can take it. Its work is kept either way."""
     store = session.store
     with store.transaction():
@@ -33,7 +34,9 @@ def kept(session: Session, seat: str, cursor: int) -> list[str]:
 
 
 @operation("add a seat")
-def add(session: Session, name: str, rig: str | None, settings: Mapping[str, Any], trust: bool = False) -> Data:
+def add(
+    session: Session, name: str, rig: str | None, settings: Mapping[str, Any], trust: bool = False
+) -> NamedSeatView:
     local, _, named = name.partition("@")
     found = session.rig(named or rig)
     session.require_of(rig, name, found.name)

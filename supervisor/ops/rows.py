@@ -1,8 +1,6 @@
 """The queue: creating, reading, editing and cancelling rows."""
 
 import time
-from collections.abc import Mapping
-from typing import Any
 
 from supervisor.inbox import asks, messages
 from supervisor.model.ask_kinds import AskKind
@@ -11,25 +9,27 @@ from supervisor.model.gates import GateName
 from supervisor.model.names import HUMAN
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig
+from supervisor.model.row_fields import ROW_FIELDS, RowFields
 from supervisor.model.rows import Row, RowState
-from supervisor.model.text import iso, listed
+from supervisor.model.text import listed
 from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import holds, scope, voiding
 from supervisor.rules.transitions import Move
 from supervisor.seats import attachments
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.paging import Page, page_of
+from supervisor.views.rows import RowDetailView, RowView, row_detail_view, row_view
 from supervisor.work import bounds, remarks, rewording, witness
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import blank_row, with_fields
 from supervisor.work.transitions import find, lacking, move
 
-FIXED_ONCE_STARTED = ("flow", "base", "destination", "after")
+FIXED_ONCE_STARTED = [name for name, declared in ROW_FIELDS.items() if not declared.field.editable_once_started]
 
 
 @operation(open_to=OpenTo.SEATS)
-def create(session: Session, fields: Mapping[str, Any], rig: str | None = None, files: Uploads = ()) -> Data:
+def create(session: Session, fields: RowFields, rig: str | None = None, files: Uploads = ()) -> RowView:
     store = session.store
     if rig is None and "@" in fields.get("destination", ""):
         rig = session.seat(fields["destination"]).rig
@@ -40,14 +40,14 @@ def create(session: Session, fields: Mapping[str, Any], rig: str | None = None, 
         if session.caller and witness.is_one(session.caller):
             finding = witness.file_finding(store, session.caller, row)
             session.wake_for(found)
-            return payloads.row(finding, found.state)
+            return row_view(finding, found.state)
         existing = store.rows.keyed(found.name, row.key) if row.key else None
         if session.caller and not row.key:
             existing = store.rows.twin_of(row)
         if not existing:
             existing = _add(session, found, row, attached)
     session.wake_for(found)
-    return payloads.row(existing, found.state)
+    return row_view(existing, found.state)
 
 
 def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row:
@@ -104,7 +104,7 @@ def _close_scope_asks(session: Session, row: Row) -> Row:
 
 
 @operation(open_to=OpenTo.SEATS)
-def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
+def edit(session: Session, number: int, fields: RowFields) -> RowView:
     store = session.store
     if session.caller and "priority" in fields:
         bounds.refuse_raising(store, session.caller, changeable_row(session, number), str(fields["priority"]).lower())
@@ -144,7 +144,7 @@ def edit(session: Session, number: int, fields: Mapping[str, Any]) -> Data:
             if row.owner not in (None, HUMAN):
                 _tell_owner(session, rig, row)
     session.wake_for(rig)
-    return payloads.row(row, rig.state)
+    return row_view(row, rig.state)
 
 
 def _refuse_overlap(session: Session, old: Row, new: Row) -> None:
@@ -166,7 +166,7 @@ def _tell_owner(session: Session, rig: Rig, row: Row) -> None:
 
 
 @operation(open_to=OpenTo.SEATS)
-def cancel(session: Session, number: int) -> Data:
+def cancel(session: Session, number: int) -> RowView:
     store = session.store
     with store.transaction():
         row = before = changeable_row(session, number)
@@ -184,37 +184,41 @@ def cancel(session: Session, number: int) -> Data:
             if before.owner not in (None, HUMAN) and before.owner and not unread:
                 messages.notify(store, rig, session.context.seat(before.owner), "cancelled", {"row": row}, now=True)
     session.wake_for(rig)
-    return payloads.row(row, rig.state)
+    return row_view(row, rig.state)
 
 
 @operation(open_to=OpenTo.SEATS)
 def list_rows(
-    session: Session, rig: str | None, destination: str | None, state: str | None, everything: bool, limit: int
-) -> Data:
+    session: Session,
+    rig: str | None,
+    *,
+    state: str | None = None,
+    destination: str | None = None,
+    mission: str | None = None,
+    everything: bool = False,
+    since: int | None = None,
+    limit: int = 100,
+    every_rig: bool = False,
+) -> Page[RowView]:
+    """List the open rows, unless `state` or `everything` says otherwise.
+
+    Without `since`, a page of open rows has the oldest, and one with finished rows has the latest. With `every_rig`, no
+    rig is assumed when none is named.
+    """
+    store = session.store
     seat = session.seat(destination, rig) if destination else None
-    found = session.rig(seat.rig if seat else rig)
+    if seat:
+        rig = seat.rig
+    elif rig or not every_rig:
+        rig = session.rig(rig).name
     finished_too = everything or state in (RowState.DONE, RowState.CANCELLED)
-    rows = session.store.rows.page(found.name, state, seat and seat.name, finished_too, limit + 1)
-    return {
-        "rows": [payloads.row(row, found.state) for row in sorted(rows[:limit], key=lambda row: row.id)],
-        "more": len(rows) > limit,
-    }
+    rig_states = {team.name: team.state for team in store.rigs.all()}
+    seat_name = seat.name if seat else None
+    rows = store.rows.page(rig or None, state, seat_name, finished_too, limit + 1, mission=mission, since=since)
+    rows = sorted((row for row in rows if row.rig in rig_states), key=lambda row: row.id)
+    return page_of(rows, limit, lambda row: row_view(row, rig_states[row.rig]), latest=finished_too and since is None)
 
 
 @operation(open_to=OpenTo.SEATS)
-def show(session: Session, number: int) -> Data:
-    store = session.store
-    row = find(session.store, number)
-    history = [
-        {"stage": past.stage, "seat": past.seat, "outcome": past.outcome, "summary": past.summary}
-        | {"started_at": iso(past.started_at), "ended_at": iso(past.ended_at)}
-        for past in store.assignments.of(row.id)
-    ]
-    said = []
-    for remark in store.remarks.of(row.id):
-        if session.caller:
-            paths = [attachments.copy_for(session.context, session.caller, stored) for stored in remark.files]
-        else:
-            paths = [attachments.path_of(session.context, row.rig, stored) for stored in remark.files]
-        said.append(payloads.remark(remark, paths))
-    return payloads.row(row, session.context.rig(row.rig).state) | {"history": history, "remarks": said}
+def show(session: Session, number: int) -> RowDetailView:
+    return row_detail_view(session, find(session.store, number))

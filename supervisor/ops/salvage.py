@@ -5,7 +5,8 @@ from supervisor.host.git.salvage import SALVAGE
 from supervisor.model.errors import RigError
 from supervisor.model.text import clean, suggest
 from supervisor.ops import OpenTo, operation
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.maintenance import RestoredSalvageView, SalvageView
 
 
 def _repository(session: Session, rig: str | None) -> Git:
@@ -17,8 +18,8 @@ def _repository(session: Session, rig: str | None) -> Git:
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_salvaged(session: Session, rig: str | None = None) -> list[Data]:
-    found = []
+def list_salvaged(session: Session, rig: str | None = None) -> list[SalvageView]:
+    found: list[SalvageView] = []
     for ref, commit, subject in _repository(session, rig).refs(
         f"{SALVAGE}/{rig}" if rig else SALVAGE, "objectname", "subject"
     ):
@@ -42,7 +43,7 @@ def list_salvaged(session: Session, rig: str | None = None) -> list[Data]:
 
 
 @operation(open_to=OpenTo.SEATS)
-def restore(session: Session, name: str, rig: str | None = None, branch: str | None = None) -> Data:
+def restore(session: Session, name: str, rig: str | None = None, branch: str | None = None) -> RestoredSalvageView:
     """As a new branch, so that no checkout is touched."""
     entries = list_salvaged(session, rig)
     entry = next(
@@ -54,4 +55,4 @@ def restore(session: Session, name: str, rig: str | None = None, branch: str | N
     branch = branch or f"salvage/{entry['id']}"
     if git.commit(f"refs/heads/{branch}") != entry["commit"]:
         git.make_branch(branch, entry["commit"])
-    return entry | {"branch": branch}
+    return {**entry, "branch": branch}

@@ -2,35 +2,21 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
 
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.events import accept_event_type
+from supervisor.model.row_fields import RowFields
 from supervisor.model.schedules import Schedule
-from supervisor.model.text import accept, age, duration, iso, moment
+from supervisor.model.text import accept, duration, iso, moment
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import schedules
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.schedules import ScheduleView, schedule_view
 from supervisor.work import bounds
 from supervisor.work.row_edits import agent_named, blank_row, with_fields
 
 MAX_SCHEDULES = 200
 MAX_TEXT = 256 << 10
-
-
-def _view(schedule: Schedule) -> Data:
-    every = schedule.every and f"every {age(schedule.every)}"
-    when = every or (schedule.cron and f"cron {schedule.cron}") or (schedule.on and f"on {schedule.on}") or "once"
-    return {
-        **{key: getattr(schedule, key) for key in ("id", "rig", "created_by", "cron", "on", "seat")},
-        "every_seconds": schedule.every,
-        "when": when,
-        "text": schedule.text or None,
-        "row": schedule.fields or None,
-        "next_at": iso(schedule.next_at),
-        "fired_at": iso(schedule.fired_at),
-        "reason": schedule.last_error or None,
-    }
 
 
 def _require_leader(session: Session) -> None:
@@ -44,9 +30,9 @@ def add(
     when: Mapping[str, str],
     seat: str | None,
     text: str | None,
-    fields: Mapping[str, Any],
+    fields: RowFields,
     rig: str | None,
-) -> Data:
+) -> ScheduleView:
     _require_leader(session)
     store = session.store
     now = time.time()
@@ -72,7 +58,7 @@ def add(
         schedule = store.schedules.add(_timed(schedule, when, now))
         store.log("schedule.added", schedule, session.actor, schedule=schedule.id)
     session.wake_for(found)
-    return _view(schedule)
+    return schedule_view(schedule)
 
 
 def _timed(schedule: Schedule, when: Mapping[str, str], now: float) -> Schedule:
@@ -95,12 +81,12 @@ def _timed(schedule: Schedule, when: Mapping[str, str], now: float) -> Schedule:
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_schedules(session: Session, rig: str | None) -> list[Data]:
-    return list(map(_view, session.store.schedules.of(session.rig(rig).name)))
+def list_schedules(session: Session, rig: str | None) -> list[ScheduleView]:
+    return list(map(schedule_view, session.store.schedules.of(session.rig(rig).name)))
 
 
 @operation(open_to=OpenTo.SEATS)
-def remove(session: Session, number: int) -> Data:
+def remove(session: Session, number: int) -> ScheduleView:
     _require_leader(session)
     with session.store.transaction():
         schedule = session.store.schedules.get(number)
@@ -108,4 +94,4 @@ def remove(session: Session, number: int) -> Data:
             raise RigError(f"There is no schedule {number}{' of yours' * bool(session.caller)}. See: rig schedule list")
         session.store.schedules.delete(schedule)
         session.store.log("schedule.removed", schedule, session.actor, schedule=number)
-    return _view(schedule)
+    return schedule_view(schedule)

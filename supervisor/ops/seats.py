@@ -1,20 +1,20 @@
 """Single seats: their state, their screens, and launching them."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import RigState
-from supervisor.model.seats import DesiredState, Escalation, LaunchCause, ReasonCode, Relay, RelayStage, Seat, SeatState
+from supervisor.model.seats import DesiredState, Escalation, LaunchCause, Relay, RelayStage, Seat
 from supervisor.model.text import accept, clean, matcher
 from supervisor.ops import OpenTo, operation
-from supervisor.ops.rigs import in_view
+from supervisor.seats.handover import set_stage
 from supervisor.seats.state import request_start
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.rigs import listed_seats
+from supervisor.views.seats import PromptView, ScreenView, SeatProgressView, SeatView, is_pending, seat_view, seat_views
 
 if TYPE_CHECKING:
     from supervisor.host.tmux import Pane
@@ -23,54 +23,31 @@ if TYPE_CHECKING:
 MAX_NOTE = 12_000
 
 
-def describe(session: Session, seats: Sequence[Seat]) -> list[Data]:
-    rows = session.store.rows.by_owner()
-    watched = session.watching()
-    pids = {launch.seat: launch.pid for launch in session.store.launches.live()}
-    return [
-        payloads.seat(seat, rows[seat.name].id if seat.name in rows else None, pids.get(seat.name), watched(seat.host))
-        | {"scratch": str(session.home.scratch(seat.name)) if session.context.runs(seat) else None}
-        for seat in seats
-    ]
+@operation(open_to=OpenTo.SEATS)
+def nodes(session: Session, rig: str | None = None) -> list[SeatView]:
+    return seat_views(session, listed_seats(session, rig))
 
 
 @operation(open_to=OpenTo.SEATS)
-def nodes(session: Session, rig: str | None = None) -> list[Data]:
-    shown = {one.name for one in ([session.rig(rig)] if rig else filter(in_view, session.store.rigs.all()))}
-    return describe(session, [seat for seat in session.store.seats.all(rig or None) if seat.rig in shown])
-
-
-@operation(open_to=OpenTo.SEATS)
-def status(session: Session, seat: str, rig: str | None = None) -> Data:
-    return describe(session, [session.seat(seat, rig)])[0]
+def status(session: Session, seat: str, rig: str | None = None) -> SeatView:
+    return seat_view(session, session.seat(seat, rig))
 
 
 @operation("wait for seats to start or stop", open_to=OpenTo.OPERATOR)
-def progress(session: Session, rig: str) -> list[Data]:
-    """The seats, each marked `pending` until the supervisor has done what was last asked for it."""
+def progress(session: Session, rig: str) -> list[SeatProgressView]:
+    """List the seats, each marked `pending` until the supervisor has done what was last asked for it."""
     seats = session.store.seats.all(rig)
-    if any(map(pending, seats)):
+    if any(map(is_pending, seats)):
         session.wake()
-    watched = session.watching()
+    is_watched = session.watching()
     return [
-        node | {"pending": pending(seat) and (session.context.runs(seat) or watched(seat.host))}
-        for seat, node in zip(seats, describe(session, seats), strict=True)
+        {"seat": view, "pending": is_pending(seat) and (session.context.runs(seat) or is_watched(seat.host))}
+        for seat, view in zip(seats, seat_views(session, seats), strict=True)
     ]
 
 
-def pending(seat: Seat) -> bool:
-    if not seat.reconciled or seat.wanted == DesiredState.GONE:
-        return True
-    if seat.wanted == DesiredState.DOWN:
-        return seat.state != SeatState.STOPPED
-    at_once = seat.relaunch in (LaunchCause.ASKED, LaunchCause.IDLE)
-    is_due = seat.relaunch is not None and seat.reason_code == ReasonCode.READY
-    relaunching = seat.launch is not None and (at_once or is_due)
-    return relaunching or seat.state in (SeatState.STARTING, SeatState.STOPPED)
-
-
 @operation("launch a seat")
-def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = False) -> Data:
+def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = False) -> SeatView:
     """The supervisor, which sees the seat as it is now, drops the request if the seat is busy."""
     from supervisor.seats import rate_limits
 
@@ -78,7 +55,7 @@ def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = Fa
         found = session.seat(seat, rig)
         if session.context.rig(found.rig).state == RigState.DOWN:
             raise RigError(f"{found.rig} is down. Start it: rig up {found.rig}")
-        before = describe(session, [found])[0]
+        before = seat_view(session, found)
         if found.limit.until:
             found = rate_limits.resume(session.store, session.context.rig(found.rig), found, relaunch=False)
         request_start(
@@ -94,8 +71,7 @@ def launch(session: Session, seat: str, rig: str | None = None, fresh: bool = Fa
 
 
 @operation(open_to=OpenTo.SEATS)
-def relay(session: Session, seat: str, rig: str | None = None) -> Data:
-    from supervisor.seats.handover import set_stage
+def relay(session: Session, seat: str, rig: str | None = None) -> SeatView:
 
     with session.store.transaction():
         found = session.seat(seat, rig)
@@ -110,11 +86,11 @@ def relay(session: Session, seat: str, rig: str | None = None) -> Data:
                 session.store, found, Relay(RelayStage.WANTED, f"{session.actor} asked for it"), session.actor
             )
     session.wake()
-    return describe(session, [found])[0]
+    return seat_view(session, found)
 
 
 @operation(open_to=OpenTo.SEATS)
-def note(session: Session, seat: str, rig: str | None, text: str) -> Data:
+def note(session: Session, seat: str, rig: str | None, text: str) -> SeatView:
     from supervisor.seats import handover
 
     text = accept(text, "note", limit=MAX_NOTE)
@@ -124,7 +100,7 @@ def note(session: Session, seat: str, rig: str | None, text: str) -> Data:
             raise RigError(f"No note for {found.name} is wanted from you now. End your turn.")
         handover.withdraw_request(session.store, found.relay)
         written = Relay(RelayStage.READY, found.relay.why, by=session.actor, text=text)
-        return describe(session, [handover.set_stage(session.store, found, written, session.actor)])[0]
+        return seat_view(session, handover.set_stage(session.store, found, written, session.actor))
 
 
 def _pane_of(session: Session, seat: Seat) -> "Pane":
@@ -153,7 +129,7 @@ def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> 
 
 
 @operation(open_to=OpenTo.SEATS)
-def capture(session: Session, seat: str, rig: str | None = None) -> Data:
+def capture(session: Session, seat: str, rig: str | None = None) -> ScreenView:
     found = session.seat(seat, rig)
     if session.context.runs(found):
         shown = clean(session.context.tmux.history(_pane_of(session, found))).rstrip()
@@ -177,7 +153,7 @@ def transcript(
 
 
 @operation(open_to=OpenTo.SEATS)
-def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
+def prompt(session: Session, seat: str, rig: str | None = None) -> PromptView:
     found = session.seat(seat, rig)
     if not found.is_agent:
         raise RigError(f"{found.name} is a terminal, and is never prompted.")
@@ -189,12 +165,12 @@ def prompt(session: Session, seat: str, rig: str | None = None) -> Data:
     return {
         "seat": found.name,
         "prompt": "\n\n".join(filter(None, (found.spec.prompt, rules, found.note))),
-        "brief": assignment and assignment.brief,
+        "brief": assignment.brief if assignment else None,
     }
 
 
 @operation(open_to=OpenTo.SEATS)
-def hook(session: Session, report: Data) -> None:
+def hook(session: Session, report: dict[str, Any]) -> None:
     """Filed with the CLIs' own hook events, so that one reader applies them all in order."""
     from supervisor.host import spool
 

@@ -8,8 +8,9 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.seats import LaunchCause, Seat
 from supervisor.model.text import iso, suggest
 from supervisor.ops import OpenTo, operation
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.teams import withholding
+from supervisor.views.settings import ChangedSecretView, SecretView
 
 RESERVED = r"RIG_\w+|PATH|HOME|PORT|TMPDIR|SHELL|LANG|TERM"
 
@@ -18,7 +19,7 @@ def _holders(session: Session, name: str) -> list[Seat]:
     return [seat for seat in session.store.seats.here() if name in seat.spec.secrets]
 
 
-def _changed(session: Session, name: str, what: str) -> Data:
+def _changed(session: Session, name: str, what: str) -> ChangedSecretView:
     with session.store.transaction():
         seats = _holders(session, name)
         for seat in seats:
@@ -48,7 +49,7 @@ def _retire(session: Session, value: str) -> None:
 
 
 @operation("store a secret")
-def put(session: Session, name: str, value: str) -> Data:
+def put(session: Session, name: str, value: str) -> ChangedSecretView:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name) or re.fullmatch(RESERVED, name):
         raise BadInput("That cannot be a secret's name. Name it as a variable of your own, like STRIPE_KEY.")
     value = value.strip()
@@ -74,7 +75,7 @@ def put(session: Session, name: str, value: str) -> Data:
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_secrets(session: Session) -> list[Data]:
+def list_secrets(session: Session) -> list[SecretView]:
     return [
         {
             "name": name,
@@ -86,7 +87,7 @@ def list_secrets(session: Session) -> list[Data]:
 
 
 @operation("remove a secret")
-def remove(session: Session, name: str) -> Data:
+def remove(session: Session, name: str) -> ChangedSecretView:
     stored = secrets.read(session.home.secrets)
     if name not in stored:
         raise RigError(f"There is no secret {name}. {suggest(name, stored)}")

@@ -8,8 +8,9 @@ from supervisor.model.seats import LaunchCause
 from supervisor.model.text import suggest
 from supervisor.ops import OpenTo, operation
 from supervisor.seats import seat_skills
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import prompts, skills
+from supervisor.views.settings import ChosenSkillView, SkillView
 
 
 def _repository(session: Session, rig: str | None) -> Path | None:
@@ -19,13 +20,13 @@ def _repository(session: Session, rig: str | None) -> Path | None:
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_skills(session: Session, rig: str | None) -> list[Data]:
+def list_skills(session: Session, rig: str | None) -> list[SkillView]:
     repo = _repository(session, rig)
     choices = seat_skills.choices(session.home).get(str(repo), {})
     roles = prompts.roles(prompts.overrides(repo) if repo else {})
     here = {one.name for one in session.store.rigs.all() if one.repo == str(repo)}
     seats = [seat for seat in session.store.seats.all() if seat.rig in here]
-    found = []
+    found: list[SkillView] = []
     for name, skill in sorted(seat_skills.known(session.home, repo).items()):
         given = [role for role in roles if skills.has(skill, role, choices)]
         found.append(
@@ -43,7 +44,7 @@ def list_skills(session: Session, rig: str | None) -> list[Data]:
 
 
 @operation("choose skills")
-def choose(session: Session, name: str, roles: Sequence[str], wanted: bool, rig: str | None) -> Data:
+def choose(session: Session, name: str, roles: Sequence[str], wanted: bool, rig: str | None) -> ChosenSkillView:
     """Seats whose skills change are relaunched between turns."""
     repo = _repository(session, rig)
     if not repo:

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 
 from supervisor.model.errors import RigError
-from supervisor.model.rigs import RigState
 from supervisor.model.seats import Seat, SeatState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept
 from supervisor.ops import messages, operation, roster, steering
 from supervisor.seats import workspace
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.teams import extra_seats
-from supervisor.views import payloads
+from supervisor.views.rows import row_view
+from supervisor.views.spawning import EndingSeatView, SpawnedView
 from supervisor.work import submit
 from supervisor.work.transitions import find
 
@@ -29,7 +29,7 @@ def spawn(
     variables: Mapping[str, str],
     rig: str | None,
     trust: bool,
-) -> Data:
+) -> SpawnedView:
     """Either all of it is done, or none."""
     prompt = None if prompt is None else accept(prompt, "prompt")
     wanted = None if row is None else find(session.store, row)
@@ -57,7 +57,7 @@ def _in_turn(session: Session, seat: Seat) -> bool:
 
 
 @operation("end a seat")
-def end(session: Session, name: str, rig: str | None, summary: str | None, notes: Mapping[str, str]) -> Data:
+def end(session: Session, name: str, rig: str | None, summary: str | None, notes: Mapping[str, str]) -> EndingSeatView:
     """Nothing is removed unless its work could be handed in, or there is none."""
     store = session.store
     context = session.context
@@ -86,4 +86,5 @@ def end(session: Session, name: str, rig: str | None, summary: str | None, notes
                     if row
                     else submit.without_row(context, seat, text, notes)
                 )
-    return roster.stop(session, seat.name, None, remove=True) | {"row": handed and payloads.row(handed, RigState.UP)}
+    stopping = roster.stop(session, seat.name, None, remove=True)
+    return {**stopping, "row": row_view(handed) if handed else None}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from supervisor.landing.verdicts import DONE, MAX_SUMMARY, TEXT, give_verdict
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, FieldName, RigError
 from supervisor.model.rows import Blocked, Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
@@ -15,8 +15,8 @@ from supervisor.ops import OpenTo, operation
 from supervisor.rules import contract, exits
 from supervisor.rules.contract import ALL_NOTES
 from supervisor.rules.transitions import Move
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.rows import OwnWorkView, RowView, row_view
 from supervisor.work import bounds, mission_rows
 from supervisor.work.row_access import owned_row
 from supervisor.work.row_edits import refuse_circle
@@ -31,7 +31,7 @@ WAYS_OUT = (
 
 
 @operation(open_to=OpenTo.SEATS)
-def whoami(session: Session) -> Data:
+def whoami(session: Session) -> OwnWorkView:
     seat = session.require_seat("next")
     row = session.store.rows.owned_by(seat.name)
     assignment = session.store.assignments.current(row.id) if row else None
@@ -49,8 +49,8 @@ def whoami(session: Session) -> Data:
         "seat": seat.name,
         "role": seat.role,
         "worktree": seat.worktree,
-        "row": row and payloads.row(row),
-        "brief": assignment and assignment.brief,
+        "row": row_view(row) if row else None,
+        "brief": assignment.brief if assignment else None,
         "note": seat.note or None,
         "commands": commands,
     }
@@ -63,7 +63,7 @@ def done(
     summary: str,
     notes: Mapping[str, str] | None = None,
     outcome: str | None = None,
-) -> Data:
+) -> RowView:
     from supervisor.work import follow_ups, submit
 
     context = session.context
@@ -78,7 +78,7 @@ def done(
             raise RigError("You hold no row, so there is none to end. Say that to the user, and end your turn.")
         follow_ups.require_read(store, seat, None)
         row = submit.without_row(context, seat, summary, notes)
-        return payloads.row(follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
+        return row_view(follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
     seat, row = owned_row(session, "done", number)
     follow_ups.require_read(store, seat, row)
     way_out = exits.taken(row.current_stage, outcome)
@@ -101,35 +101,36 @@ def _stop_early(session: Session, seat: Seat, row: Row, way_out: str, why: str) 
         return early_exit.stop(session.store, session.context.rig(row.rig), seat, row, way_out, why)
 
 
-def _wake_and_show(session: Session, row: Row) -> Data:
+def _wake_and_show(session: Session, row: Row) -> RowView:
     rig = session.context.rig(row.rig)
     session.wake_for(rig)
-    return payloads.row(row, rig.state)
+    return row_view(row, rig.state)
 
 
 @operation(open_to=OpenTo.SEATS)
-def review(session: Session, number: int | None, summary: str, rejection: str | None = None) -> Data:
+def review(session: Session, number: int | None, summary: str, rejection: str | None = None) -> RowView:
     if number is not None and not (session.caller or rejection) and find(session.store, number).state == RowState.DONE:
         return _look_at_tests(session, find(session.store, number), summary)
     row = give_verdict(session, number, summary, rejection, ())
-    return payloads.row(row, session.context.rig(row.rig).state)
+    return row_view(row, session.context.rig(row.rig).state)
 
 
-def _look_at_tests(session: Session, row: Row, summary: str) -> Data:
+def _look_at_tests(session: Session, row: Row, summary: str) -> RowView:
     """Take the user's word that the assertions which a landed row replaced need no longer be in force."""
     from supervisor.work import kept_tests
 
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
     with session.store.transaction():
         kept_tests.approve(session.store, row, summary)
-    return payloads.row(row)
+    return row_view(row)
 
 
 @operation(open_to=OpenTo.SEATS)
-def block(session: Session, number: int | None, on: int | None, until: str | None, ask: str | None) -> Data:
+def block(session: Session, number: int | None, on: int | None, until: str | None, ask: str | None) -> RowView:
     store = session.store
     if [on, until, ask].count(None) != 2:
-        raise BadInput("Say what it waits for, with exactly one of --on ROW, --until TIME and --ask TEXT.")
+        ways = (FieldName("on", "ROW"), ", ", FieldName("until", "TIME"), " and ", FieldName("ask", "TEXT"))
+        raise BadInput("Say what it waits for, with exactly one of ", *ways, ".")
     if not session.caller:
         session.context.sharing.before_user_lets_go(owned_row(session, "block", number)[1])
     with store.transaction():

@@ -7,27 +7,24 @@ from supervisor.inbox import messages, news
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.rigs import Rig, StandingRule
 from supervisor.model.seats import Seat, SeatState
-from supervisor.model.text import accept, iso
+from supervisor.model.text import accept
 from supervisor.ops import OpenTo, operation
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import prompts
+from supervisor.views.settings import RuleView, rule_view
 from supervisor.work import remarks
 
 MAX_BYTES = 8000  # In all. They are part of every seat's prompt.
 LOOK_BACK = 20
 
 
-def view(rule: StandingRule) -> Data:
-    return {"id": rule.id, "text": rule.text, "by": rule.by, "created_at": iso(rule.at)}
+@operation(open_to=OpenTo.SEATS)
+def list_rules(session: Session, rig: str | None) -> list[RuleView]:
+    return [rule_view(rule) for rule in session.rig(rig).standing_rules]
 
 
 @operation(open_to=OpenTo.SEATS)
-def list_rules(session: Session, rig: str | None) -> list[Data]:
-    return [view(rule) for rule in session.rig(rig).standing_rules]
-
-
-@operation(open_to=OpenTo.SEATS)
-def add(session: Session, text: str, rig: str | None) -> Data:
+def add(session: Session, text: str, rig: str | None) -> RuleView:
     store = session.store
     text = accept(text, "rule", limit=MAX_BYTES)
     with store.transaction():
@@ -36,7 +33,7 @@ def add(session: Session, text: str, rig: str | None) -> Data:
             _require_users_words(session, session.caller, found, text)
         same = [rule for rule in found.standing_rules if rule.text == text]
         if same:
-            return view(same[0])
+            return rule_view(same[0])
         if sum(len(one.encode()) for one in (text, *(rule.text for rule in found.standing_rules))) > MAX_BYTES:
             raise BadInput(
                 f"The rules would be over {MAX_BYTES:,} bytes. Remove some, or move them to the culture file."
@@ -47,11 +44,11 @@ def add(session: Session, text: str, rig: str | None) -> Data:
         store.log("rule.added", found, session.actor, rule=rule.id, text=text[:200])
         _tell_everyone(session, found, rule, stands=True)
     session.wake_for(found)
-    return view(rule)
+    return rule_view(rule)
 
 
 @operation("remove a rule")
-def remove(session: Session, number: int, rig: str | None) -> Data:
+def remove(session: Session, number: int, rig: str | None) -> RuleView:
     store = session.store
     with store.transaction():
         found = session.rig(rig)
@@ -62,7 +59,7 @@ def remove(session: Session, number: int, rig: str | None) -> Data:
         store.log("rule.removed", found, session.actor, rule=number)
         _tell_everyone(session, found, gone, stands=False)
     session.wake_for(found)
-    return view(gone)
+    return rule_view(gone)
 
 
 def _require_users_words(session: Session, seat: Seat, rig: Rig, text: str) -> None:

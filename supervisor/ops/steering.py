@@ -1,89 +1,28 @@
 """Steering rows by hand: asking why one waits, taking one, moving one, and holding one."""
 
-from collections.abc import Sequence
-
 from supervisor.inbox import messages
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Hold, Row, RowState
-from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed, one_line
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import availability, dispatch, holds, staffing
+from supervisor.rules import dispatch, holds, staffing
 from supervisor.rules.transitions import Move
-from supervisor.session import Data, Session
-from supervisor.views import payloads
+from supervisor.session import Session
+from supervisor.views.rows import ClaimedRowView, ReleasedRowView, RowView, hold_view, row_view
+from supervisor.views.why import WhyView, why_view
 from supervisor.work import board, holding, wakeups
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import agent_named, refuse_last_reviewer
 from supervisor.work.transitions import find, lacking, move
 
-MAX_CHAIN = 50
-
 
 @operation(open_to=OpenTo.SEATS)
-def why(session: Session, number: int) -> Data:
-    """From the rules that dispatch uses, and onwards through every row that it waits for."""
-    from supervisor.work import budgets
-
-    store = session.store
-    row = find(session.store, number)
-    rig = session.context.rig(row.rig)
-    seats = store.seats.all(rig.name)
-    engaged = _engaged_seats(session, seats)
-    current = board.read(store, rig, seats=seats, engaged=engaged)
-    planner = dispatch.Planner(current)
-    decisions = {decision.row.id: decision for decision in planner.plan()}
-    stopped = f"the rig is {rig.state}" if rig.state != RigState.UP else ""
-    if not stopped and (halt := budgets.halt(store, rig)):
-        stopped = budgets.halted(halt)
-    stopped = stopped or ("" if session.watching()(rig.leader) else "the supervisor is down: rig supervisor start")
-
-    def link(one: Row) -> Data:
-        decision = decisions.get(one.id)
-        holder = store.seats.get(one.owner)
-        reason = one.problems.last_error or (decision.reason if decision else payloads.row(one)["reason"]) or one.state
-        if one.owner:
-            reason = f"{one.owner} holds it" + (f", and is {holder.state}: {holder.reason}" if holder else "")
-        elif stopped and one.state == RowState.QUEUED:
-            reason = stopped + ("" if not decision or decision.seat else f"; besides, it {reason.removeprefix('it ')}")
-        waits_for = list(decision.waits_for if decision else filter(None, [one.blocked.on_row]))
-        asks = [ask.id for ask in store.asks.open(rig.name) if ask.row_id == one.id or ask.id == one.blocked.on_ask]
-        return {
-            "id": one.id,
-            "summary": one.summary,
-            "state": one.state,
-            "stage": one.stage,
-            "reason": reason,
-            "waits_for": waits_for,
-            "asks": asks,
-        }
-
-    chain = {number: link(row)}
-    queue = list(chain[number]["waits_for"])
-    while queue and len(chain) < MAX_CHAIN:
-        other = queue.pop(0)
-        if other not in chain:
-            chain[other] = link(find(store, other))
-            queue += chain[other]["waits_for"]
-    able = {seat.name for seat in staffing.eligible(row, seats, rig.rules, same_family=current.same_family)[0]}
-    chosen = decisions[number].seat if number in decisions and not stopped else None
-    if stopped:  # Nothing of the plan is being carried out.
-        planner = dispatch.Planner(current)
-
-    def verdict(seat: Seat) -> str:
-        if seat.name not in able:
-            unfit = f"is the {seat.role}" if seat.role != row.current_stage.role else "is not the seat that it is for"
-            return staffing.objection(row, seat, seats, rig.rules) or unfit
-        return "is taking it" if seat == chosen else planner.unavailable(seat, row) or "is free"
-
-    asked = [seat for seat in seats if seat.is_agent and number in decisions]
-    return chain.pop(number) | {
-        "chain": list(chain.values()),
-        "seats": [{"seat": seat.name, "reason": verdict(seat)} for seat in asked],
-    }
+def why(session: Session, number: int) -> WhyView:
+    """Say what a row waits for, and onwards through every row that it waits for."""
+    return why_view(session, find(session.store, number))
 
 
 def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, named: bool) -> str | None:
@@ -110,7 +49,7 @@ def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Plann
 
 
 @operation(open_to=OpenTo.SEATS)
-def claim(session: Session, number: int | None, rig: str | None) -> Data:
+def claim(session: Session, number: int | None, rig: str | None) -> ClaimedRowView:
     """The first row that the caller may take. Losing a race for one only moves on to the next."""
     from supervisor.seats import workspace
     from supervisor.work import assign, budgets
@@ -148,7 +87,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
             brief = assignment.brief
             if seat and context.seat(seat.name).focus.next:
                 brief = f"Row {taken.id} is yours. End your turn now: its brief comes in a conversation of its own."
-            return payloads.row(taken) | {"brief": brief, "worktree": worktree}
+            return {**row_view(taken), "brief": brief, "worktree": worktree}
         if number is not None and (now := find(store, number)).stage != row.stage and now.findings:
             raise RigError(f"Row {number} has gone back to {now.stage}. {now.findings}")
         if seat and context.seat(seat.name).has_unsubmitted_work:
@@ -158,7 +97,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> Data:
 
 
 @operation(open_to=OpenTo.SEATS)
-def reassign(session: Session, number: int, to: str | None) -> Data:
+def reassign(session: Session, number: int, to: str | None) -> RowView:
     """The old holder is fenced out at once, and its files follow when its turn has ended."""
 
     store = session.store
@@ -174,7 +113,7 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
         if seat and (objection := staffing.objection(row, seat, store.seats.all(rig.name), rig.rules)):
             raise RigError(f"{seat.name} cannot review row {number}: it {objection}. Choose another seat.")
         if seat and seat.name == row.owner:
-            return payloads.row(row)
+            return row_view(row)
         if seat:
             refuse_last_reviewer(session, row, seat.name)
         if row.owner:
@@ -190,11 +129,11 @@ def reassign(session: Session, number: int, to: str | None) -> Data:
         row = store.rows.update(row, assignee=seat and seat.name, destination=None)
         store.log("row.moved", row, session.actor, seat=row.routing.assignee)
     session.wake_for(rig)
-    return payloads.row(row, rig.state)
+    return row_view(row, rig.state)
 
 
 @operation(open_to=OpenTo.SEATS)
-def hold(session: Session, number: int, reason: str) -> Data:
+def hold(session: Session, number: int, reason: str) -> RowView:
     """Whoever has it finishes their stage. Any seat may hold a row, as that can let nothing through."""
     store = session.store
     reason = one_line(reason, "reason", holds.MAX_REASON)
@@ -210,11 +149,11 @@ def hold(session: Session, number: int, reason: str) -> Data:
         row = holding.place(store, row, Hold(session.actor, reason))
     rig = session.context.rig(row.rig)
     session.wake_for(rig)
-    return payloads.row(row, rig.state)
+    return row_view(row, rig.state)
 
 
 @operation(open_to=OpenTo.SEATS)
-def release(session: Session, number: int) -> Data:
+def release(session: Session, number: int) -> ReleasedRowView:
     """Lift holds, wake a row that is parked until a time or on another row, or queue a draft that is whole.
 
     A seat lifts its own hold, and the user lifts all.
@@ -246,15 +185,4 @@ def release(session: Session, number: int) -> Data:
                 + (f"It waits for: rig answer {asks}" if asks else f"See: rig queue why {number}")
             )
     session.wake_for(rig)
-    return payloads.row(row, rig.state) | {"lifted": list(map(payloads.hold, lifted))}
-
-
-def _engaged_seats(session: Session, seats: Sequence[Seat]) -> dict[str, str]:
-    """Say why each seat that is engaged cannot take a row. Only the supervisor also sees their screens."""
-    with_messages = {message.seat for message in session.store.messages.pending()}
-    engaged = {}
-    for seat in seats:
-        why = availability.why_engaged(seat, has_messages=seat.name in with_messages)
-        if why:
-            engaged[seat.name] = why
-    return engaged
+    return {**row_view(row, rig.state), "lifted": list(map(hold_view, lifted))}

@@ -9,15 +9,16 @@ from supervisor.host import backups, daemon, files
 from supervisor.model.errors import RigError
 from supervisor.ops import OpenTo, operation
 from supervisor.rules.hosts import accept_name
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.store import copying
 from supervisor.store.store import Store
 from supervisor.teams import enrolment
+from supervisor.views.maintenance import BackupView, MovedStoreView, StoreView
 from supervisor.work import store_copies
 
 
 @operation(open_to=OpenTo.SEATS)
-def status(session: Session) -> Data:
+def status(session: Session) -> StoreView:
     store = session.store
     database = session.store.database
     return {
@@ -31,7 +32,7 @@ def status(session: Session) -> Data:
 
 
 @operation("back up the store")
-def backup(session: Session, path: str | None) -> Data:
+def backup(session: Session, path: str | None) -> BackupView:
     """A SQLite file, from either engine. It is whole and checked before it gets its name."""
     name = f"store-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
     target = Path(path).absolute() if path else backups.folder(session.home) / name
@@ -43,7 +44,7 @@ def backup(session: Session, path: str | None) -> Data:
 
 
 @operation("move the store")
-def move(session: Session, url: str, name: str | None) -> Data:
+def move(session: Session, url: str, name: str | None) -> MovedStoreView:
     """Agents go on running. A command that writes meanwhile waits, and is then told to try again."""
     home = session.home
     name = name and accept_name(name, "host's name")

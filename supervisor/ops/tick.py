@@ -6,16 +6,18 @@ from supervisor.host import capped_log, daemon, installation
 from supervisor.model.events import Event
 from supervisor.model.rigs import RigState
 from supervisor.model.seats import LaunchCause, SeatState
-from supervisor.ops import operation, seats
+from supervisor.ops import operation
 from supervisor.rules import idleness
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views.maintenance import RevivalView
+from supervisor.views.seats import is_pending
 
 MAX_EVENTS = 100_000
 CONFIRMS = 4
 
 
 @operation("run tick")
-def revive(session: Session) -> Data:
+def revive(session: Session) -> RevivalView:
     """Have a supervisor look at every running seat afresh."""
     installation.take_over(session.home)
     capped_log.trim(session.home.tick_log)
@@ -31,9 +33,11 @@ def revive(session: Session) -> Data:
             if seat.launch:
                 store.seats.update(seat, reconciled=False)
     session.wake()
-    did = [f"ended the supervisor (process {hung}), which had hung"] * bool(hung) + ["started the supervisor"] * (
-        not was
-    )
+    did = []
+    if hung:
+        did.append(f"ended the supervisor (process {hung}), which had hung")
+    if not was:
+        did.append("started the supervisor")
     return {"cursor": cursor, "did": did}
 
 
@@ -42,7 +46,7 @@ def settled(session: Session) -> bool:
     """A CLI may say which conversation it has resumed only a moment after it is ready."""
     store = session.store
     unconfirmed = [live for live in store.launches.here() if live.resumed and not live.confirmed]
-    return not any(map(seats.pending, store.seats.here())) and all(
+    return not any(map(is_pending, store.seats.here())) and all(
         not 0 <= time.time() - (live.ready_at or 0) < CONFIRMS for live in unconfirmed
     )
 

@@ -4,26 +4,23 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from supervisor import runtimes
 from supervisor.host import backups, passed_versions
 from supervisor.host.git import branches, checkouts, locate, signing
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.rigs import Rig, RigKind, RigState, Source
+from supervisor.model.rigs import Rig, RigKind, Source
 from supervisor.model.text import listed, suggest
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import budget
 from supervisor.runtimes import deciders
 from supervisor.seats import environment
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.spec import shipped
 from supervisor.spec import team as teams
 from supervisor.teams import allocate, preflight, relocation, resolve, withholding
 from supervisor.teams.resolve import ResolvedTeam
 from supervisor.teams.starting import as_stored, local, place, start
+from supervisor.views.teams import TeamView, planned_seat_view, team_settings_view
 from supervisor.work import branch_renames, notifications
-
-SANDBOXED = "runs in a sandbox that has the network, and of your files only its worktree, git's data and its login"
 
 
 @operation("start a team", open_to=OpenTo.OPERATOR)
@@ -38,7 +35,7 @@ def up(
     dry_run: bool = False,
     prune: bool = False,
     trust: bool = False,
-) -> Data:
+) -> TeamView:
     env = session.context.env(session.caller.rig) if session.caller else environment.inherited()
     session.store.database.require_sound()
     warnings = [*_about_lost_store(session), *_meet_repository(session, repo, dry_run=dry_run)]
@@ -91,33 +88,15 @@ def up(
             raise RigError(unsigned)
         problems.append(unsigned)
     trusted = set() if dry_run else start(session, plan, inspector, extra, trust=trust, prune=prune)
-    rules = plan.rig.rules
     return {
-        "name": plan.rig.name,
-        "repo": plan.rig.repo,
-        "kind": plan.rig.kind,
-        "paused": plan.rig.state == RigState.PAUSED,
-        **{
-            key: getattr(rules, key)
-            for key in ("trunk", "check", "setup", "copy", "strategy", "push", "via", "auto_merge", "approval", "risky")
-        },
+        **team_settings_view(plan.rig),
         "detected": list(plan.detected),
         "review": preflight.independence(plan.rig, team),
-        "budget": {key: budget.words(getattr(rules, key)) or None for key in ("per_row", "per_day")},
-        "notify": [word.partition("://")[0] for word in rules.notify.to],
         "subscribe": None if session.caller else subscribe,
         "trusted": sorted(trusted),
         "untried": inspector.untried(here, plan.env, passed_versions.read(session.home)),
         "warnings": warnings + problems,
-        "seats": [
-            {key: getattr(seat, key) for key in ("name", "role", "runtime", "family")}
-            | {
-                "allowed": SANDBOXED if seat.spec.sandbox else runtimes.of(seat).allows(),
-                "billing": billing.get(seat.name) or None,
-                "host": seat.host or None,
-            }
-            for seat in plan.seats
-        ],
+        "seats": [planned_seat_view(seat, billing.get(seat.name)) for seat in plan.seats],
     }
 
 

@@ -46,7 +46,7 @@ class Database(ABC):
         self.host = ""  # On a shared store: the one that has opened it.
         self.open_transaction = self.changed = False
         self.touched: set[str] = set()  # The seats that the open transaction concerns.
-        self.refusal = ""  # Why no change may be committed, for a caller who may only look.
+        self.refusal: RigError | None = None  # Why no change may be committed, for a caller who may only look.
 
     @abstractmethod
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
@@ -109,13 +109,13 @@ class Database(ABC):
 
     def require_writable(self) -> None:
         if self.refusal:
-            raise RigError(self.refusal)
+            raise RigError(*self.refusal.args)
 
     @contextmanager
     def only_looking(self) -> Iterator[None]:
         """For a write that is merely the way to read something."""
         refusal = self.refusal
-        self.refusal = ""
+        self.refusal = None
         try:
             yield
         finally:

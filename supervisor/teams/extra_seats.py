@@ -45,8 +45,10 @@ def prepare(
     (seat,) = plan.seats
     machine = starting.choose_machine(session, base)
     health = inspector.health(seat, plan.env[seat.name]) if starting.local(session, [seat]) else Health()
-    if health.problems or (health.untrusted and not trust):
-        raise RigError(f"{health.problems[0]}." if health.problems else preflight.distrust(seat, repo))
+    if health.problems:
+        raise RigError(f"{health.problems[0]}.")
+    if health.untrusted and not trust:
+        raise preflight.distrust(seat, repo)
     if health.untrusted:
         runtimes.of(seat).trust(base | plan.env[seat.name], repo)
     if not known:

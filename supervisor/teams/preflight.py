@@ -10,7 +10,7 @@ from supervisor.host import notifier, secrets
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.host.sandbox import walls
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, FieldName, RigError
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.model.settings import Amount, StageKind, Via
@@ -59,7 +59,7 @@ class Inspector:
     def problems(self, seats: Sequence[Seat], env: Mapping[str, Mapping[str, str]], *, trust: bool) -> list[str]:
         health = [(seat, self.health(seat, env[seat.name])) for seat in seats]
         found = [f"{problem}." for _, one in health for problem in one.problems]
-        found += [distrust(seat, self.repo) for seat, one in health if one.untrusted and not trust][:1]
+        found += [str(distrust(seat, self.repo)) for seat, one in health if one.untrusted and not trust][:1]
         return list(dict.fromkeys(found))
 
     def untried(
@@ -205,6 +205,8 @@ def independence(rig: Rig, seats: Sequence[Seat]) -> str:
     return f"by a seat that did not write the change{only}"
 
 
-def distrust(seat: Seat, repo: Path) -> str:
-    advice = "If you trust it, add --trust, which changes that one entry in its settings."
-    return f"{seat.runtime} has not been told to trust {repo}. {advice}"
+def distrust(seat: Seat, repo: Path) -> RigError:
+    problem = f"{seat.runtime} has not been told to trust {repo}."
+    return RigError(
+        f"{problem} If you trust it, add ", FieldName("trust"), ", which changes that one entry in its settings."
+    )

@@ -4,10 +4,18 @@ from importlib.metadata import version
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
+from typing_extensions import TypedDict
 
-from supervisor.ops import asks, comments, daemon, events, messages, paging, rigs, rooms, roster, rows, seats, spawning
-from supervisor.session import Data, Session
-from supervisor.web import replies
+from supervisor.ops import asks, comments, events, messages, rigs, rooms, roster, rows, seats, spawning
+from supervisor.session import Session
+from supervisor.views.asks import AskView
+from supervisor.views.maintenance import SupervisorView, supervisor_view
+from supervisor.views.messages import MessageView
+from supervisor.views.rigs import RigView
+from supervisor.views.rooms import NewPostView, RoomView
+from supervisor.views.rows import RowDetailView, RowView
+from supervisor.views.seats import SeatView
+from supervisor.views.spawning import SpawnedView
 from supervisor.web.requests import (
     Name,
     NewMessage,
@@ -30,71 +38,87 @@ Everything = Annotated[bool, Query(alias="all", description="Finished ones too."
 VERSION = version("rig")
 
 
+class HealthView(TypedDict):
+    ok: bool
+
+
+class StatusView(TypedDict):
+    version: str
+    supervisor: SupervisorView
+    rigs: list[RigView]
+    last_event: int
+
+
 @open_router.head("/health", include_in_schema=False)
-@open_router.get("/health", **gives(replies.Health))
-async def health() -> Data:
+@open_router.get("/health", **gives(HealthView))
+async def health() -> HealthView:
     """Needs no token."""
     return {"ok": True}
 
 
-@router.get("/status", **gives(replies.Status))
-def status(request: Request) -> Data:
+@router.get("/status", **gives(StatusView))
+def status(request: Request) -> StatusView:
     """To miss no later change, follow the events since `last_event`."""
     with session(request) as human:
         last = events.newest(human)
-        return {"version": VERSION, "supervisor": daemon.status(human.home), "rigs": rigs.ps(human), "last_event": last}
+        return {
+            "version": VERSION,
+            "supervisor": supervisor_view(human.home),
+            "rigs": rigs.ps(human),
+            "last_event": last,
+        }
 
 
-@router.get("/rigs", **gives(list[replies.Rig]))
-def list_rigs(request: Request) -> list[Data]:
+@router.get("/rigs", **gives(list[RigView]))
+def list_rigs(request: Request) -> list[RigView]:
     return call(request, rigs.ps)
 
 
-@router.get("/rigs/{name}", **gives(replies.Rig))
-def show_rig(request: Request, name: Name) -> Data:
+@router.get("/rigs/{name}", **gives(RigView))
+def show_rig(request: Request, name: Name) -> RigView:
     return call(request, rigs.ps, name)[0]
 
 
-@router.get("/rigs/{name}/room", **gives(replies.Room))
-def read_room(request: Request, name: Name, since: Number | None = None, limit: Limit = PAGE) -> Data:
+@router.get("/rigs/{name}/room", **gives(RoomView))
+def read_room(request: Request, name: Name, since: Number | None = None, limit: Limit = PAGE) -> RoomView:
     """The latest posts; or with `since`, the first ones after that post."""
     return call(request, rooms.log, name, since, limit)
 
 
-@router.post("/rigs/{name}/room", **gives(replies.Post, 201))
-def say_in_room(change: Change, name: Name, body: Text) -> Data:
+@router.post("/rigs/{name}/room", **gives(NewPostView, 201))
+def say_in_room(change: Change, name: Name, body: Text) -> NewPostView:
     return change(rooms.say, body.text, name)
 
 
-@router.get("/seats", **gives(list[replies.Seat]))
-def list_seats(request: Request, rig: Name | None = None) -> list[Data]:
+@router.get("/seats", **gives(list[SeatView]))
+def list_seats(request: Request, rig: Name | None = None) -> list[SeatView]:
     return call(request, seats.nodes, rig)
 
 
-@router.post("/seats", **gives(replies.Spawned, 202))
-def spawn_seat(change: Change, body: NewSeat) -> Data:
+@router.post("/seats", **gives(SpawnedView, 202))
+def spawn_seat(change: Change, body: NewSeat) -> SpawnedView:
     """Adds one seat to a rig. It does not wait for the seat to be ready."""
     return change(
         spawning.spawn, body.runtime, body.name, body.role, body.row, body.prompt, body.vars, body.rig, body.trust
     )
 
 
-@router.get("/seats/{name}", **gives(replies.Seat))
-def show_seat(request: Request, name: Name, rig: Name | None = None) -> Data:
+@router.get("/seats/{name}", **gives(SeatView))
+def show_seat(request: Request, name: Name, rig: Name | None = None) -> SeatView:
     return call(request, seats.status, name, rig)
 
 
-@router.post("/seats/{name}/start", **gives(replies.Seat, 202))
-def start_seat(change: Change, name: Name, rig: Name | None = None, body: Start | None = None) -> Data:
+@router.post("/seats/{name}/start", **gives(SeatView, 202))
+def start_seat(change: Change, name: Name, rig: Name | None = None, body: Start | None = None) -> SeatView:
     """Starts a stopped or failed seat, or relaunches an idle one. A busy one is left alone."""
     return change(seats.launch, name, rig, bool(body and body.fresh))
 
 
-@router.post("/seats/{name}/stop", **gives(replies.Seat, 202))
-def stop_seat(change: Change, name: Name, rig: Name | None = None, body: Nothing | None = None) -> Data:
+@router.post("/seats/{name}/stop", **gives(SeatView, 202))
+def stop_seat(change: Change, name: Name, rig: Name | None = None, body: Nothing | None = None) -> SeatView:
     """Its row goes to another seat if one can take it. Its work is kept."""
 
-    def stop(human: Session, rig: str | None) -> Data:
+    def stop(human: Session, rig: str | None) -> SeatView:
         stopping = roster.stop(human, name, rig)
         human.wake_for(human.rig(stopping["rig"]))
         return seats.status(human, stopping["name"])
@@ -102,7 +126,7 @@ def stop_seat(change: Change, name: Name, rig: Name | None = None, body: Nothing
     return change(stop, rig)
 
 
-@router.get("/rows", **gives(list[replies.Row]))
+@router.get("/rows", **gives(list[RowView]))
 def list_rows(
     page: Page,
     rig: Name | None = None,
@@ -111,62 +135,74 @@ def list_rows(
     everything: Everything = False,
 ) -> Verbatim:
     """The open ones, unless `state` or `all` says otherwise."""
-    return page.read(paging.rows, rig, state, mission, everything)
+    listed = call(
+        page.request,
+        rows.list_rows,
+        rig,
+        state=state,
+        mission=mission,
+        everything=everything,
+        since=page.since,
+        limit=page.limit,
+        every_rig=True,
+    )
+    return page.reply(listed)
 
 
-@router.post("/rows", **gives(replies.Row, 201))
-def create_row(change: Change, body: NewRow) -> Data:
+@router.post("/rows", **gives(RowView, 201))
+def create_row(change: Change, body: NewRow) -> RowView:
     return change(rows.create, body.given(), body.rig, body.uploads())
 
 
-@router.get("/rows/{id}", **gives(replies.Row))
-def show_row(request: Request, id: Number) -> Data:
+@router.get("/rows/{id}", **gives(RowDetailView))
+def show_row(request: Request, id: Number) -> RowDetailView:
     """With the `history` of who has held it."""
     return call(request, rows.show, id)
 
 
-@router.patch("/rows/{id}", **gives(replies.Row))
-def edit_row(change: Change, id: Number, body: RowChanges) -> Data:
+@router.patch("/rows/{id}", **gives(RowView))
+def edit_row(change: Change, id: Number, body: RowChanges) -> RowView:
     return change(rows.edit, id, body.changes())
 
 
-@router.post("/rows/{id}/comments", **gives(replies.Row))
-def comment_on_row(change: Change, id: Number, body: Words) -> Data:
+@router.post("/rows/{id}/comments", **gives(RowView))
+def comment_on_row(change: Change, id: Number, body: Words) -> RowView:
     """Returns the row that will act on it, which is a new one if this one is done."""
     return change(comments.add, id, body.text, body.uploads())
 
 
-@router.post("/rows/{id}/cancel", **gives(replies.Row))
-def cancel_row(change: Change, id: Number, body: Nothing | None = None) -> Data:
+@router.post("/rows/{id}/cancel", **gives(RowView))
+def cancel_row(change: Change, id: Number, body: Nothing | None = None) -> RowView:
     return change(rows.cancel, id)
 
 
-@router.get("/messages", **gives(list[replies.Message]))
+@router.get("/messages", **gives(list[MessageView]))
 def list_messages(page: Page, rig: Name | None = None, seat: Name | None = None) -> Verbatim:
-    return page.read(paging.messages, rig, seat)
+    listed = call(page.request, messages.list_messages, rig, seat, since=page.since, limit=page.limit, every_rig=True)
+    return page.reply(listed)
 
 
-@router.post("/messages", **gives(replies.Message, 201))
-def send_message(change: Change, body: NewMessage) -> Data:
+@router.post("/messages", **gives(MessageView, 201))
+def send_message(change: Change, body: NewMessage) -> MessageView:
     """It is stored now, and typed as soon as that is safe."""
     return change(messages.send, body.text, body.seat, None, body.rig, body.now, body.separate, body.uploads())[0]
 
 
-@router.get("/messages/{id}", **gives(replies.Message))
-def show_message(request: Request, id: Number) -> Data:
+@router.get("/messages/{id}", **gives(MessageView))
+def show_message(request: Request, id: Number) -> MessageView:
     return call(request, messages.show, [id])[0]
 
 
-@router.get("/asks", **gives(list[replies.Ask]))
+@router.get("/asks", **gives(list[AskView]))
 def list_asks(page: Page, rig: Name | None = None, everything: Everything = False) -> Verbatim:
-    return page.read(paging.asks, rig, everything)
+    return page.reply(call(page.request, asks.list_asks, rig, everything, since=page.since, limit=page.limit))
 
 
-@router.get("/asks/{id}", **gives(replies.Ask))
-def show_ask(request: Request, id: Number) -> Data:
-    return call(request, paging.ask, id)
+@router.get("/asks/{id}", **gives(AskView))
+def show_ask(request: Request, id: Number) -> AskView:
+    return call(request, asks.show, id)
 
 
-@router.post("/asks/{id}/answer", **gives(replies.Ask))
-def answer_ask(change: Change, id: Number, body: Words) -> Data:
+@router.post("/asks/{id}/answer", **gives(AskView))
+def answer_ask(change: Change, id: Number, body: Words) -> AskView:
     return change(asks.answer, id, body.text, body.uploads())

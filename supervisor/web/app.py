@@ -1,6 +1,8 @@
 """The web application: the API, the webhook and the board behind one door."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
@@ -10,9 +12,19 @@ from supervisor.web.access import Access
 from supervisor.web.settings import Settings
 
 
+class Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Describe the API, with each payload under its plain name: `Row` for `RowView`."""
+        document = json.dumps(super().openapi())
+        for name in super().openapi()["components"]["schemas"]:
+            plain = name.removesuffix("View")
+            document = document.replace(f'"{name}"', f'"{plain}"').replace(f'/{name}"', f'/{plain}"')
+        return dict(json.loads(document))
+
+
 def make(settings: Settings) -> FastAPI:
     # FastAPI's own pages of docs load their scripts from another host.
-    app = FastAPI(
+    app = Application(
         title="rig",
         version=api.VERSION,
         openapi_url="/api/openapi.json",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
@@ -13,8 +13,8 @@ from supervisor.cluster.screens import Monitor
 from supervisor.host.home import Home
 from supervisor.model.errors import NotFound, RigError
 from supervisor.opening import open_context
-from supervisor.ops import timeline
-from supervisor.session import Data
+from supervisor.ops import diffs
+from supervisor.session import Session
 from supervisor.web import pages, proof_files, sign_in
 from supervisor.web.rendering import files_of, render
 from supervisor.web.requests import Name, Number
@@ -30,19 +30,23 @@ def _hidden(request: Request) -> list[str]:
     return request.cookies.get("rig_hidden", "").split(".")
 
 
-def _page(request: Request, template: str, gather: Callable[..., Data] | None = None, *args: Any) -> HTMLResponse:
+def _page(
+    request: Request, template: str, gather: Callable[[Session, pages.Frame], pages.TemplateValues] | None = None
+) -> HTMLResponse:
     with session(request) as human:
-        around = pages.frame(human, _hidden(request)) | {"link_to": partial(sign_in.link_to, settings_of(request))}
+        around = pages.frame(human, _hidden(request))
+        values = {**around, "link_to": partial(sign_in.link_to, settings_of(request))}
         try:
-            return HTMLResponse(render(template, around | (gather(human, around, *args) if gather else {})))
+            own = gather(human, around) if gather else {}
+            return HTMLResponse(render(template, {**values, **own}))
         except RigError as error:
             status = 404 if isinstance(error, NotFound) else 409
-            return HTMLResponse(render("missing.html", around | {"trouble": str(error)}), status)
+            return HTMLResponse(render("missing.html", {**values, "trouble": str(error)}), status)
 
 
 def missing(request: Request, status: int, trouble: str) -> HTMLResponse:
     around = call(request, pages.frame, _hidden(request))
-    return HTMLResponse(render("missing.html", around | {"trouble": trouble}), status)
+    return HTMLResponse(render("missing.html", {**around, "trouble": trouble}), status)
 
 
 @router.get("/")
@@ -52,7 +56,7 @@ def board(request: Request) -> HTMLResponse:
 
 @router.get("/rows/{number}")
 def row(request: Request, number: Number) -> HTMLResponse:
-    return _page(request, "row.html", pages.row, number)
+    return _page(request, "row.html", partial(pages.row, number=number))
 
 
 @router.get("/rows/{number}/diff")
@@ -60,7 +64,7 @@ def diff(
     request: Request, number: Number, commit: Annotated[str | None, Query(pattern="^[0-9a-f]{7,64}$")] = None
 ) -> HTMLResponse:
     try:
-        patch = call(request, timeline.diff, number, commit)
+        patch = call(request, diffs.of_row, number, commit)
         trouble = ""
     except (RigError, OSError) as error:
         patch = ""
@@ -89,7 +93,7 @@ def seats(request: Request) -> HTMLResponse:
 
 @router.get("/seats/{name}")
 def seat(request: Request, name: Name) -> HTMLResponse:
-    return _page(request, "seat.html", pages.seat, name)
+    return _page(request, "seat.html", partial(pages.seat, name=name))
 
 
 @lru_cache(16)
@@ -113,9 +117,9 @@ def first_room(request: Request) -> Response:
     rigs = around["rigs"] or around["hidden"]
     if rigs:
         return RedirectResponse(f"/rooms/{rigs[0]['name']}")
-    return HTMLResponse(render("room.html", around | {"rig": None}))
+    return HTMLResponse(render("room.html", {**around, "rig": None}))
 
 
 @router.get("/rooms/{rig}")
 def room(request: Request, rig: Name) -> HTMLResponse:
-    return _page(request, "room.html", pages.room, rig)
+    return _page(request, "room.html", partial(pages.room, rig=rig))

@@ -5,21 +5,45 @@ import os
 import secrets
 import time
 
+from typing_extensions import TypedDict
+
 from supervisor.host import daemon, web
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.web import idempotency
 
 CODE_SECONDS = 300
 
 
-def status(home: Home) -> Data:
-    found = web.running(home)
-    return (found._asdict() if found else dict.fromkeys(web.Running._fields)) | {"log": str(home.web_log)}
+class ServerView(TypedDict):
+    """The web server. All but `log` is null while it is down."""
+
+    pid: int | None
+    url: str | None
+    host: str | None
+    port: int | None
+    allowed_hosts: list[str] | None
+    webhook: bool | None
+    token_from_environment: bool | None
+    log: str
 
 
-def stop(home: Home) -> Data:
+def status(home: Home) -> ServerView:
+    server = web.running(home)
+    return {
+        "pid": server.pid if server else None,
+        "url": server.url if server else None,
+        "host": server.host if server else None,
+        "port": server.port if server else None,
+        "allowed_hosts": server.allowed_hosts if server else None,
+        "webhook": server.webhook if server else None,
+        "token_from_environment": server.token_from_environment if server else None,
+        "log": str(home.web_log),
+    }
+
+
+def stop(home: Home) -> ServerView:
     daemon.end_holder(home.web_lock)
     return status(home)
 

@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigKind
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.web import idempotency
 
 ACTOR = "github"
@@ -25,19 +27,26 @@ PLACES = {
 }
 
 
+class Outcome(TypedDict):
+    """What GitHub is told of its delivery."""
+
+    outcome: str
+    events: list[int]
+
+
 def _at(payload: Any, path: str) -> Any:
     for key in path.split("."):
         payload = payload.get(key) if isinstance(payload, dict) else None
     return payload
 
 
-def _word(payload: Data, path: str, pattern: str) -> str | None:
+def _word(payload: dict[str, Any], path: str, pattern: str) -> str | None:
     """Strangers choose some of these, and agents read the log, so nothing that could be a sentence is kept."""
     value = _at(payload, path)
     return value if isinstance(value, str) and re.fullmatch(pattern, value, re.A) else None
 
 
-def _numbers(kind: str, payload: Data) -> list[int]:
+def _numbers(kind: str, payload: dict[str, Any]) -> list[int]:
     pulls = _at(payload, f"{kind}.pull_requests")
     pulls = [*(pulls if isinstance(pulls, list) else ()), payload.get("pull_request")]
     pulls += [payload] if kind == "pull_request" else []
@@ -46,7 +55,7 @@ def _numbers(kind: str, payload: Data) -> list[int]:
     return sorted({number for number in found if type(number) is int and 0 < number < 1 << 53})[:MAX_NUMBERS]
 
 
-def _essentials(kind: str, payload: Data) -> Data:
+def _essentials(kind: str, payload: dict[str, Any]) -> dict[str, Any]:
     commit, ref, url = PLACES[kind]
     return {
         "action": _word(payload, "action", r"\w{1,50}"),
@@ -67,7 +76,7 @@ def _has_remote(rig: Rig, repository: str) -> bool:
     return any(re.search(rf"(?i)[/:]{re.escape(repository)}(\.git)?/?$", url) for url in urls)
 
 
-def receive(session: Session, kind: str, delivery: str, payload: Data) -> Data:
+def receive(session: Session, kind: str, delivery: str, payload: dict[str, Any]) -> Outcome:
     if kind not in PLACES:
         return {"outcome": "pong" if kind == "ping" else "ignored", "events": []}
     store = session.store

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 
 from supervisor.host.remote import PATH
 from supervisor.model.errors import BadInput, NotFound, RigError, StoreError, Unreachable, explain
-from supervisor.model.text import as_fields, clean, suggest
+from supervisor.model.text import clean, suggest
 from supervisor.web import board
 from supervisor.web.requests import NewRow, NewSeat
 from supervisor.web.settings import settings_of
@@ -46,12 +46,12 @@ def _unrouted(request: Request) -> str:
 
 
 def _reply(request: Request, status: int, text: str) -> Response:
-    """A browser that has signed in gets a page of the board. Another machine's `rig` does take options."""
+    """Answer with JSON, or with a page of the board for a browser that has signed in."""
     path = request.scope["path"]
     if status in (404, 422) and not path.startswith("/api") and signed_in(settings_of(request), request):
         with suppress(RigError, OSError):
             return board.missing(request, status, text if status == 404 else _unrouted(request))
-    return failure(status, text if path == PATH else as_fields(text, FIELDS))
+    return failure(status, text)
 
 
 def respond(request: Request, error: Exception) -> Response:
@@ -72,4 +72,7 @@ def respond(request: Request, error: Exception) -> Response:
             return failure(503, str(error), {"Retry-After": "1"})
         case OSError():
             return failure(503, explain(error))
-    return _reply(request, next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))
+    assert isinstance(error, RigError)
+    status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+    is_from_command = request.scope["path"] == PATH  # Another machine's `rig`, whose user gives options.
+    return _reply(request, status, str(error) if is_from_command else error.naming_fields(FIELDS))

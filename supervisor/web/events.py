@@ -10,9 +10,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
 from supervisor.model.errors import RigError
-from supervisor.ops import events, paging
-from supervisor.session import Data
-from supervisor.web import replies
+from supervisor.ops import events
+from supervisor.views import paging
+from supervisor.views.events import EventView
 from supervisor.web.requests import Name, NewEvent, Number
 from supervisor.web.routing import Change, Page, Verbatim, api_router, as_json, gives
 from supervisor.web.transport import call, changes
@@ -29,19 +29,25 @@ async def filters(
     row: Number | None = None,
     seat: Name | None = None,
     actor: Name | None = None,
-) -> Data:
+) -> events.EventFilters:
     return {"types": types or [], "row": row, "seat": seat, "actor": actor}
 
 
-Filters = Annotated[Data, Depends(filters)]
+Filters = Annotated[events.EventFilters, Depends(filters)]
 
 
-@router.get("/events", **gives(list[replies.Event]))
+def _read(
+    request: Request, rig: str | None, only: events.EventFilters, since: int, limit: int = paging.LARGEST_PAGE
+) -> paging.Page[EventView]:
+    return call(request, events.list_events, rig, only, since=since, limit=limit, every_rig=True)
+
+
+@router.get("/events", **gives(list[EventView]))
 def list_events(page: Page, only: Filters, rig: Name | None = None) -> Verbatim:
-    return page.read(paging.events, rig, only)
+    return page.reply(_read(page.request, rig, only, page.since, page.limit))
 
 
-@router.post("/events", **gives(replies.Event, 201))
+@router.post("/events", **gives(EventView, 201))
 def publish_event(change: Change, body: NewEvent) -> Verbatim:
     """An event of your own, for `rig wait` and schedules."""
     return Verbatim(change(events.publish, body.type, json.dumps(body.data), body.rig, body.row), 201)
@@ -57,16 +63,16 @@ def follow_events(
 ) -> EventStream:
     """Server-sent events, each with its `id`, and the event as JSON in `data`."""
     cursor = last if last is not None else since if since is not None else call(request, events.newest)
-    call(request, paging.events, cursor, 0, rig, only)  # A bad filter is refused while there can still be a status.
+    _read(request, rig, only, cursor, 0)  # A bad filter is refused while there can still be a status.
     return EventStream(frames(request, cursor, rig, only), headers={"X-Accel-Buffering": "no"})
 
 
-async def frames(request: Request, cursor: int, rig: str | None, only: Data) -> AsyncIterator[str]:
+async def frames(request: Request, cursor: int, rig: str | None, only: events.EventFilters) -> AsyncIterator[str]:
     yield f"retry: 2000\nid: {cursor}\n\n"  # A client that is cut off before the first event resumes from here.
     with suppress(RigError):  # Its rig was removed. A client that comes back is told so.
         async with aclosing(changes(request)) as rings:
             async for _ in rings:
-                while page := await run_in_threadpool(call, request, paging.events, cursor, events.PAGE, rig, only):
+                while page := (await run_in_threadpool(_read, request, rig, only, cursor))["items"]:
                     yield "".join(f"id: {event['id']}\ndata: {as_json(event)}\n\n" for event in page)
                     cursor = page[-1]["id"]
                 yield ":\n\n"  # Or a proxy would take a quiet stream for a dead one.

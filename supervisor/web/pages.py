@@ -4,13 +4,17 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 
+from typing_extensions import TypedDict
+
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import RigState
 from supervisor.model.rows import RowState
 from supervisor.model.seats import SeatState
-from supervisor.ops import dashboard, gates, messages, rooms, seats, timeline
+from supervisor.ops import gates, messages, rooms, seats
 from supervisor.rules import contract
-from supervisor.session import Data, Session
+from supervisor.session import Session
+from supervisor.views import dashboard, timeline
+from supervisor.views.asks import AskView
 
 AILING = (SeatState.STUCK, SeatState.FAILED, SeatState.NEEDS_INPUT)
 MOST_POSTS = 200
@@ -18,16 +22,32 @@ MOST_MESSAGES = 5
 DIFF_STANDS = 15  # Seconds, for a branch that is being worked on: a commit logs no event.
 
 
-def frame(session: Session, hidden: Collection[str]) -> Data:
-    """What every page has. A seat in trouble needs the user too, unless an ask already says so."""
+TemplateValues = dict[str, object]
+
+
+class Frame(TypedDict):
+    """What every page has."""
+
+    rigs: list[dashboard.RigTodayView]
+    hidden: list[dashboard.RigTodayView]
+    seats: list[dashboard.SeatAtWorkView]
+    asks: list[AskView]
+    every_ask: list[AskView]  # Those of hidden rigs too.
+    ailing: list[dashboard.SeatAtWorkView]  # Seats in trouble that no ask speaks of.
+    waiting: int
+    unwatched: bool
+
+
+def frame(session: Session, hidden: Collection[str]) -> Frame:
     glance = dashboard.glance(session)
-    asks, nodes = ([one for one in glance[part] if one["rig"] not in hidden] for part in ("asks", "seats"))
+    asks = [ask for ask in glance["asks"] if ask["rig"] not in hidden]
+    shown_seats = [seat for seat in glance["seats"] if seat["rig"] not in hidden]
     spoken_for = {ask["seat"] for ask in asks if ask["kind"] != "question"}
-    ailing = [seat for seat in nodes if seat["state"] in AILING and seat["name"] not in spoken_for]
+    ailing = [seat for seat in shown_seats if seat["state"] in AILING and seat["name"] not in spoken_for]
     return {
         "rigs": sorted((rig for rig in glance["rigs"] if rig["name"] not in hidden), key=_at_rest),
         "hidden": [rig for rig in glance["rigs"] if rig["name"] in hidden],
-        "seats": nodes,
+        "seats": shown_seats,
         "asks": asks,
         "every_ask": glance["asks"],
         "ailing": ailing,
@@ -36,52 +56,55 @@ def frame(session: Session, hidden: Collection[str]) -> Data:
     }
 
 
-def _at_rest(rig: Data) -> tuple[bool, bool]:
+def _at_rest(rig: dashboard.RigTodayView) -> tuple[bool, bool]:
     return rig["stale"], rig["state"] == RigState.DOWN
 
 
-def board(session: Session, around: Data) -> Data:
+def board(session: Session, around: Frame) -> TemplateValues:
     return {
-        "rigs": [rig | dashboard.columns(session, rig["name"]) for rig in around["rigs"]],
+        "rigs": [{**rig, **dashboard.columns(session, rig["name"])} for rig in around["rigs"]],
         "asked": {ask["row"] for ask in around["asks"]},
         "states": {seat["name"]: seat["state"] for seat in around["seats"]},
     }
 
 
-def row(session: Session, around: Data, number: int) -> Data:
-    data = timeline.of_row(session, number)
-    one = data["row"]
-    finished = one["state"] in (RowState.DONE, RowState.CANCELLED)
+def row(session: Session, around: Frame, number: int) -> TemplateValues:
+    journey = timeline.journey_view(session, number)
+    shown = journey["row"]
+    finished = shown["state"] in (RowState.DONE, RowState.CANCELLED)
     verdicts = []
-    if one["head"] and not finished:
+    if shown["head"] and not finished:
         with suppress(RigError, OSError):  # It lands nothing, or its repository is gone, as its diff will say.
             verdicts = [gate for gate in gates.show(session, number) if gate["verdict"] != "not_applicable"]
-    changing = one["state"] == RowState.ACTIVE and not one["head"]
-    return data | {
+    changing = shown["state"] == RowState.ACTIVE and not shown["head"]
+    return {
+        **journey,
         "finished": finished,
         "gates": verdicts,
         "asks": [ask for ask in around["every_ask"] if ask["row"] == number],
-        "sectioned": bool(contract.sections(one["body"])),
-        "version": int(time.time() // DIFF_STANDS) if changing else f"{one['head']}-{one['state']}",
+        "sectioned": bool(contract.sections(shown["body"])),
+        "version": int(time.time() // DIFF_STANDS) if changing else f"{shown['head']}-{shown['state']}",
     }
 
 
-def seat(session: Session, around: Data, name: str) -> Data:
-    data = timeline.of_seat(session, name)
-    name = data["seat"]["name"]
-    return data | {
+def seat(session: Session, around: Frame, name: str) -> TemplateValues:
+    history = timeline.seat_history_view(session, name)
+    name = history["seat"]["name"]
+    return {
+        **history,
         "asks": [ask for ask in around["every_ask"] if ask["seat"] == name],
-        "messages": messages.inbox(session, name, None, MOST_MESSAGES)[::-1],
+        "messages": messages.list_messages(session, None, name, limit=MOST_MESSAGES)["items"][::-1],
     }
 
 
-def room(session: Session, around: Data, rig: str) -> Data:
-    shown = {rig, *(one["name"] for one in around["rigs"])}
+def room(session: Session, around: Frame, rig: str) -> TemplateValues:
+    shown = {rig, *(team["name"] for team in around["rigs"])}
     log = rooms.log(session, rig, None, MOST_POSTS + 1)
     agents = [node["name"] for node in seats.nodes(session, rig) if node["runtime"] != "terminal"]
-    return log | {
+    return {
+        **log,
         "posts": log["posts"][-MOST_POSTS:],
         "more": len(log["posts"]) > MOST_POSTS,
-        "rooms": [one for one in rooms.list_rooms(session) if one["rig"] in shown],
+        "rooms": [entry for entry in rooms.list_rooms(session) if entry["rig"] in shown],
         "names": [name.partition("@")[0] for name in agents],
     }

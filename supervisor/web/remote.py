@@ -35,17 +35,18 @@ from supervisor.web.transport import call
 # None of these takes the name of a file or a folder, or needs the caller's terminal.
 CARRIED: tuple[Callable[..., Any], ...] = (
     *(rigs.ps, seats.nodes, seats.status, seats.progress, seats.capture, spawning.spawn, spawning.end, roster.kept),
-    *(messages.send, messages.show, messages.inbox, asks.list_asks, asks.answer),
+    *(messages.send, messages.show, messages.list_messages, asks.list_asks, asks.answer),
     *(rows.create, rows.edit, rows.cancel, rows.list_rows, rows.show, comments.add, imports.load, imports.export),
     *(steering.why, steering.reassign, steering.hold, steering.release, bulk.cancel, bulk.hold, bulk.release),
-    *(events.read, events.newest, events.publish, events.visits, rig_scope.confirm),
+    *(events.list_events, events.newest, events.publish, events.visits, rig_scope.confirm),
 )
 OPERATIONS = {name_of(operation): operation for operation in CARRIED}
+# These arguments are checked as the API's bodies are, with limits on their sizes.
 SHAPES = {
     "choice": RowChoice,
     "fields": RowChanges,
-    "filters": EventFilters | None,
-}  # Where an annotation says only Mapping[str, Any].
+    "filters": EventFilters,
+}
 
 router = APIRouter(include_in_schema=False)
 

@@ -2,17 +2,18 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from typing_extensions import TypedDict
 
 from supervisor.model.ask_kinds import AskKind, Takes
+from supervisor.model.row_fields import labels_of
 from supervisor.model.rows import PRIORITIES
 from supervisor.model.text import age, counted
 from supervisor.rules.mentions import MENTION
-from supervisor.session import Data
 
 # An icon and a tone for each state, so that none is shown by colour alone.
 SIGNS = {
@@ -51,9 +52,16 @@ def pieces(text: str) -> Iterator[tuple[str | None, str]]:
     yield None, text[start:]
 
 
-def files_of(patch: str) -> list[Data]:
+class ChangedFile(TypedDict):
+    name: str
+    lines: list[tuple[str, int | str, str]]
+    added: int
+    removed: int
+
+
+def files_of(patch: str) -> list[ChangedFile]:
     """Each file's lines, as their kind, their number in the new file, and their text."""
-    files = []
+    files: list[ChangedFile] = []
     for part in re.split(r"(?m)^diff --git ", patch)[1:]:
         title, *rest = (UNSEEN.sub(_spelt, line.removesuffix("\r")) for line in part.removesuffix("\n").split("\n"))
         lines: list[tuple[str, int | str, str]] = []
@@ -69,8 +77,8 @@ def files_of(patch: str) -> list[Data]:
                 lines.append(("removed" if line[:1] == "-" else "note", "", line))
         same = re.fullmatch(r"a/(.*) b/\1", title)
         kinds = [kind for kind, _, _ in lines]
-        counts = {kind: kinds.count(kind) for kind in ("added", "removed")}
-        files.append({"name": same[1] if same else title, "lines": lines} | counts)
+        name = same[1] if same else title
+        files.append({"name": name, "lines": lines, "added": kinds.count("added"), "removed": kinds.count("removed")})
     return files
 
 
@@ -91,7 +99,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TAKE_WORDS = [kind for kind in AskKind if kind.traits.takes in (Takes.WORDS, Takes.OPTION_OR_WORDS)]
-TEMPLATES.globals |= {"TAKE_WORDS": TAKE_WORDS, "SIGNS": SIGNS, "PRIORITIES": PRIORITIES}
+TEMPLATES.globals |= {"TAKE_WORDS": TAKE_WORDS, "SIGNS": SIGNS, "PRIORITIES": PRIORITIES, "labels_of": labels_of}
 TEMPLATES.filters |= {
     "pieces": pieces,
     "age": age,
@@ -103,5 +111,5 @@ TEMPLATES.filters |= {
 }
 
 
-def render(template: str, data: Data) -> str:
+def render(template: str, data: Mapping[str, object]) -> str:
     return TEMPLATES.get_template(template).render(data)

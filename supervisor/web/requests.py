@@ -1,25 +1,44 @@
 """What the API accepts. These fix types and sizes; the rules are the operations' own."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, cast
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from supervisor.model.rows import PRIORITIES, RowState
+from supervisor.model.row_fields import MAX_ITEMS, MAX_NAME, ROW_FIELDS, Declared, RowFields
+from supervisor.model.rows import RowState
 from supervisor.model.uploads import MAX_FILES, Uploads
 
 MAX_NUMBER = 1 << 62
 # Neither the store nor a command line can hold a NUL.
-Name = Annotated[str, Field(max_length=300, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, Field(max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
 State = Annotated[RowState, BeforeValidator(str.lower)]
-EMPTY = {"scope": (), "after": (), "verify": (), "fresh": True}
 
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")  # A misspelt key must not be lost in silence.
 
-    def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True, exclude={"rig", "files"})
+
+Model = TypeVar("Model", bound=Body)
+
+
+def with_row_fields(model: type[Model]) -> type[Model]:
+    """Give a body each field of a row that it does not declare itself."""
+    fields: dict[str, Any] = {}
+    for name, declared in ROW_FIELDS.items():
+        if name not in model.model_fields:
+            examples = list(declared.field.choices) or None
+            fields[name] = (_type_of(declared) | None, Field(None, description=declared.field.help, examples=examples))
+    return create_model(model.__name__, __base__=model, __doc__=model.__doc__, **fields)
+
+
+def _type_of(declared: Declared) -> Any:
+    item: Any = declared.type
+    if item is int:
+        item = Number
+    elif item is str and declared.field.limit <= MAX_NAME:
+        item = Name
+    return Annotated[list[item], Field(max_length=MAX_ITEMS)] if declared.is_list else item
 
 
 class Nothing(Body):
@@ -46,41 +65,24 @@ class Words(WithFiles, Text):
     """Text, with any files that go with it."""
 
 
+@with_row_fields
 class RowChanges(Body):
     """The options of `rig queue create`. In a change, null or an empty value clears a field."""
 
-    summary: str | None = None
-    body: str | None = Field(None, description="Sections such as `## Success` fill the contract.")
-    destination: Name | None = Field(None, description="The seat for the first stage.")
-    flow: Name | None = None
-    scope: list[Name] | None = Field(None, max_length=1000, description="Globs of the paths that it may change.")
-    after: list[Number] | None = Field(None, max_length=1000, description="Rows that must be done first.")
-    priority: Name | None = Field(None, examples=list(PRIORITIES))
-    mission: Name | None = None
-    slice: Name | None = None
-    base: Name | None = Field(None, description="A branch to cut from and land on, instead of the trunk.")
-    fresh: bool | None = Field(None, description="False has each seat carry on in its conversation.")
-    key: Name | None = Field(None, description="Creating with the same key again returns the same row.")
-    problem: str | None = None
-    success: str | None = None
-    non_goals: str | None = None
-    constraints: str | None = None
-    validation: str | None = None
-    verify: list[str] | None = Field(
-        None, max_length=1000, description="Commands that must exit 0 at hand-in and on the merged result."
-    )
-    output: str | None = None
-    scrutiny: str | None = None
-    budget: Name | None = Field(None, examples=["$5", "2M tokens"])
-
-    def changes(self) -> dict[str, Any]:
-        given = self.model_dump(exclude_unset=True)
-        return {name: EMPTY.get(name, "") if value is None else value for name, value in given.items()}
+    def changes(self) -> RowFields:
+        fields = {}
+        for name, value in self.model_dump(exclude_unset=True).items():
+            fields[name] = ROW_FIELDS[name].empty if value is None else value
+        return cast(RowFields, fields)
 
 
-class NewRow(WithFiles, RowChanges):
-    summary: str
+@with_row_fields
+class NewRow(WithFiles):
+    summary: str = Field(description=ROW_FIELDS["summary"].field.help)
     rig: Name | None = Field(None, description="Needed when there are several.")
+
+    def given(self) -> RowFields:
+        return cast(RowFields, self.model_dump(exclude_none=True, include=set(ROW_FIELDS)))
 
 
 class NewMessage(Words):

@@ -12,23 +12,36 @@ from fastapi import APIRouter, Depends, Header, Query, Request
 from fastapi.dependencies.models import Dependant
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
+from typing_extensions import TypedDict
 
 from supervisor.model.errors import BadInput
 from supervisor.ops import name_of
-from supervisor.session import Data, Session
-from supervisor.web import idempotency, replies
+from supervisor.session import Session
+from supervisor.views import paging
+from supervisor.web import idempotency
 from supervisor.web.requests import Number
 from supervisor.web.transport import call
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Limit = Annotated[int, Query(ge=1, le=1000)]
+Limit = Annotated[int, Query(ge=1, le=paging.LARGEST_PAGE)]
 PAGE = 100
 REPEATABLE = ("type",)
 SLOW = (
     "spawning.spawn",
 )  # It runs the agent's CLI. If it is repeated before its receipt is stored, the name is taken.
 KEY_HELP = "A repeat with the same key does nothing, and gets the first reply."
+
+
+class ErrorView(TypedDict):
+    error: str
+
+
+class Numbered(TypedDict):
+    id: int
+
+
+Item = TypeVar("Item", bound=Numbered)
 
 
 def as_json(data: Any) -> str:
@@ -69,7 +82,7 @@ def api_router() -> APIRouter:
         prefix="/api",
         default_response_class=Verbatim,
         dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token")), Depends(whole_query)],
-        responses={"4XX": {"model": replies.Error, "description": "Refused. `error` says why."}},
+        responses={"4XX": {"model": ErrorView, "description": "Refused. `error` says why."}},
     )
 
 
@@ -84,14 +97,12 @@ class Pager:
     since: Annotated[Number, Query(description="Only those after this id.")] = 0
     limit: Limit = PAGE
 
-    def read(
-        self, operation: Callable[Concatenate[Session, int, int, P], list[Data]], *args: P.args, **options: P.kwargs
-    ) -> Verbatim:
-        found = call(self.request, operation, self.since, self.limit + 1, *args, **options)
-        reply = Verbatim(found[: self.limit])
-        if len(found) > self.limit:
+    def reply(self, page: paging.Page[Item]) -> Verbatim:
+        """Answer with the page's items, and a link to the next page if there is one."""
+        reply = Verbatim(page["items"])
+        if page["more"]:
             query = [pair for pair in self.request.query_params.multi_items() if pair[0] != "since"]
-            following = urlencode([*query, ("since", found[self.limit - 1]["id"])])
+            following = urlencode([*query, ("since", page["items"][-1]["id"])])
             reply.headers["Link"] = f'<{self.request.scope["path"]}?{following}>; rel="next"'
         return reply
 

@@ -4,12 +4,12 @@ import hashlib
 import hmac
 import json
 from contextlib import suppress
+from typing import Any
 from urllib.parse import parse_qs
 
 from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
-from supervisor.session import Data
 from supervisor.web import deliveries
 from supervisor.web.access import WEBHOOK
 from supervisor.web.settings import settings_of
@@ -19,7 +19,7 @@ from supervisor.web.transport import call
 router = APIRouter(include_in_schema=False)
 
 
-def _payload_of(body: bytes) -> Data:
+def _payload_of(body: bytes) -> dict[str, Any]:
     """GitHub sends JSON, or by default a form with the JSON in one field."""
     with suppress(ValueError, KeyError, RecursionError):
         text = parse_qs(body.decode(), max_num_fields=10)["payload"][0] if body.startswith(b"payload=") else body
@@ -29,7 +29,7 @@ def _payload_of(body: bytes) -> Data:
     raise HTTPException(400, "The body is neither a JSON object nor a form with one in `payload`.")
 
 
-def _accept(request: Request, body: bytes, secret: str, signature: str) -> Data:
+def _accept(request: Request, body: bytes, secret: str, signature: str) -> deliveries.Outcome:
     if not same(signature, f"sha256={hmac.new(secret.encode(errors='surrogateescape'), body, 'sha256').hexdigest()}"):
         raise HTTPException(401, "The signature is wrong. Give the webhook the secret that is in RIG_WEBHOOK_SECRET.")
     kind = request.headers.get("x-github-event")
@@ -40,7 +40,7 @@ def _accept(request: Request, body: bytes, secret: str, signature: str) -> Data:
 
 
 @router.post(WEBHOOK)
-async def deliver(request: Request) -> Data:
+async def deliver(request: Request) -> deliveries.Outcome:
     secret = settings_of(request).webhook_secret
     if not secret:
         raise HTTPException(403, "The webhook is off. Start the server with RIG_WEBHOOK_SECRET set.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from supervisor.imports import markdown_plan, reading
 from supervisor.imports.item import Item
@@ -10,11 +11,12 @@ from supervisor.model.missions import BranchState, Plan
 from supervisor.model.names import WITNESS
 from supervisor.model.remarks import Remark
 from supervisor.model.rigs import Rig
+from supervisor.model.row_fields import RowFields
 from supervisor.model.rows import Hold, Part, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import MAX_LABEL, clean, listed, one_line, unfenced
 from supervisor.rules import holds, verify_commands, waits
-from supervisor.session import Data, Session
+from supervisor.session import Session
 from supervisor.store.store import Store
 from supervisor.work import bounds, mission_plans, witness
 from supervisor.work.mission_branching import branch_name, put_on_branch
@@ -23,6 +25,13 @@ from supervisor.work.transitions import find, lacking
 
 FINISHED = (RowState.DONE, RowState.CANCELLED)
 BUILDERS = ("", "coder", "builder", "developer", "dev", "implementer", "engineer")
+
+
+class Imported(NamedTuple):
+    added: list[Row]
+    existing: int  # How many of the items already had a row.
+    notes: list[str]
+    branch: str | None = None  # The mission's own, if it has one that has not landed.
 
 
 class DryRun(Exception):
@@ -59,7 +68,7 @@ def take(
     dry_run: bool = False,
     mission: str | None = None,
     branch: str | None = None,
-) -> Data:
+) -> Imported:
     """Add a file's rows. A plan's text, and the request behind it, are kept with its mission."""
     store = session.store
     (items, notes) = reading.read(text, name, mission)
@@ -74,7 +83,7 @@ def take(
         if mission and branch and _needs_branch(session, rig, mission, items):
             put_on_branch(quiet, rig, mission, branch)
         result = add_all(quiet, rig, items, notes, name, False, mission)
-        added = [find(store, one["id"]) for one in result["rows"] if request and one["state"] not in FINISHED]
+        added = [find(store, row.id) for row in result.added if request and not row.finished]
         mission_plans.hand_on(store, request, added)
         if mission and outline:
             _keep(
@@ -85,7 +94,7 @@ def take(
         own = store.mission_branches.latest(rig.name, mission)
     if not dry_run:
         session.wake_for(rig)
-    return result | {"dry_run": dry_run, "branch": own.name if own and own.state != BranchState.LANDED else None}
+    return result._replace(branch=own.name if own and own.state != BranchState.LANDED else None)
 
 
 def _needs_branch(session: Session, rig: Rig, mission: str, items: Sequence[Item]) -> bool:
@@ -110,13 +119,12 @@ def _keep(store: Store, plan: Plan, items: Sequence[Item]) -> None:
 
 def add_all(
     session: Session, found: Rig, items: list[Item], notes: list[str], name: str, dry_run: bool, mission: str | None
-) -> Data:
+) -> Imported:
     """All or nothing. A dry run is the same work, rolled back."""
     witness.refuse_other_work(session.caller)
     ordered, strangers = _in_order(items, name)
-    notes += [f"Dependencies on items that are not in the file were left out: {listed(strangers, 5)}."] * bool(
-        strangers
-    )
+    if strangers:
+        notes.append(f"Dependencies on items that are not in the file were left out: {listed(strangers, 5)}.")
     added: list[Row] = []
     with rehearsal(session.store) if dry_run else session.store.transaction():
         numbers: dict[str, int] = {}
@@ -138,9 +146,7 @@ def add_all(
             notes.append("Some of these are on hold until the user has looked at them. Do not file them again.")
     if not dry_run:
         session.wake_for(found)
-    keys = ("id", "key", "state", "summary", "flow", "after", "verify")
-    shown = [{key: getattr(row, key) for key in keys} for row in added]
-    return {"added": len(added), "existing": len(items) - len(added), "dry_run": dry_run, "notes": notes, "rows": shown}
+    return Imported(added, len(items) - len(added), notes)
 
 
 def _link(session: Session, items: list[Item], numbers: dict[str, int], new: set[int]) -> list[str]:
@@ -202,17 +208,22 @@ def _commands_of(item: Item) -> tuple[str, ...]:
     return verify_commands.accept(map(verify_commands.from_plan, item.verify_lines))
 
 
-def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission: str | None) -> Row:
-    fields = item.fields | ({"mission": mission} if mission else {})
+def _fields_of(rig: Rig, item: Item, mission: str | None) -> RowFields:
+    fields = item.fields.copy()
+    if mission:
+        fields["mission"] = mission
     if item.verify_lines:
-        fields["verify"] = _commands_of(item)
-    if item.state in (RowState.DONE, RowState.CANCELLED):  # Their flows and branches may be long gone.
-        fields = {
-            key: value
-            for key, value in fields.items()
-            if key != "base" and (key != "flow" or (value in rig.rules.flows and value != WITNESS))
-        }
-    row = _for_role(session, rig, with_fields(session, rig, blank_row(session, rig, rig.rules.flow), fields), item.role)
+        fields["verify"] = list(_commands_of(item))
+    if item.state in FINISHED:  # Its flow and its branch may be long gone.
+        fields.pop("base", None)
+        if fields.get("flow") == WITNESS or fields.get("flow") not in rig.rules.flows:
+            fields.pop("flow", None)
+    return fields
+
+
+def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission: str | None) -> Row:
+    row = with_fields(session, rig, blank_row(session, rig, rig.rules.flow), _fields_of(rig, item, mission))
+    row = _for_role(session, rig, row, item.role)
     reason = clean(item.reason)[:500]
     row = row._replace(key=item.key, after=after, state=item.state, pause=clean(item.pause)[:500])
     row = row._replace(pause_is_step=item.pause_is_step, holds=_holds_of(session, item))

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from supervisor.model.errors import RigError
+from supervisor.model.errors import FieldName, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
@@ -116,7 +116,11 @@ def merged_trunk(git: "Git", rig: Rig, row: Row | None, head: str) -> list[str]:
         return []
     trunk, base = (git.tip(rig.rules.tip_of(name)) for name in (rig.rules.trunk, row.base))
     if git.is_ancestor(trunk, base):
-        raise RigError(f"{row.base} has taken in {rig.rules.trunk} meanwhile. Say so, and add: --outcome not-needed")
+        raise RigError(
+            f"{row.base} has taken in {rig.rules.trunk} meanwhile. Say so, and add: ",
+            FieldName("outcome"),
+            " not-needed",
+        )
     merged = git.fork_point(trunk, head)
     if git.is_ancestor(merged, base):
         command = f"git merge {rig.rules.onto(rig.rules.trunk)}"

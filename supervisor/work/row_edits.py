@@ -1,21 +1,21 @@
 """Checking the fields that a caller gives a row, and putting them on it."""
 
 import time
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import cast
 
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, FieldName, RigError
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import PRIORITIES, Priority, Row, RowState
-from supervisor.model.text import MAX_LABEL, accept, choice, one_line
+from supervisor.model.row_fields import MAX_SUMMARY, ROW_FIELDS, Kind, RowFields
+from supervisor.model.rows import PRIORITIES, Priority, Row, RowChanges, RowState
+from supervisor.model.text import accept, choice, one_line
 from supervisor.rules import budget, contract, scope, scope_words, verify_commands
 from supervisor.session import Session
 from supervisor.work import mission_rows
 from supervisor.work.transitions import find
 
-MAX_SUMMARY = 1000
-FIELDS = (*contract.FIELDS, *contract.OPTIONAL)
+CONTRACT_FIELDS = (*contract.FIELDS, *contract.OPTIONAL)
 
 
 def blank_row(session: Session, rig: Rig, flow: str) -> Row:
@@ -24,58 +24,101 @@ def blank_row(session: Session, rig: Rig, flow: str) -> Row:
     return Row(rig.name, "", flow, stages, stages[0].name, RowState.QUEUED, session.actor, now, now, rig.rules.trunk)
 
 
-def with_fields(session: Session, rig: Rig, row: Row, given: Mapping[str, Any]) -> Row:
-    """The row with the caller's fields on it, each validated."""
-    changes: dict[str, Any] = {"contract": dict(row.contract)}
-    for name, value in given.items():
-        match name:
-            case "summary":
-                changes[name] = one_line(value, name, MAX_SUMMARY)
-            case "body":
-                changes[name] = accept(value, name, required=False)
-                if contract.sections(changes[name]).get("budget") != contract.sections(row.body).get("budget"):
-                    budget.require_unit(changes[name])
-            case "mission" | "slice" | "key":
-                changes[name] = session.store.mask_label(one_line(value, name, MAX_LABEL)) if value else None
-            case "scope":
-                changes[name] = scope.accept(pattern for one in value if one.strip() for pattern in _patterns_in(one))
-            case "fresh":
-                changes["new_conversation_per_seat"] = bool(value)
-            case "priority":
-                changes[name] = Priority(choice(value or Priority.ROUTINE, name, PRIORITIES))
-            case "flow":
-                known = (row.flow, *(one for one in rig.rules.flows if one not in (WITNESS, row.flow)))
-                flow = choice(value or rig.rules.flow, name, known)
-                if flow != row.flow:
-                    stages = rig.rules.flows[flow]
-                    changes |= {"flow": flow, "stages": stages, "stage": stages[0].name}
-            case "destination":
-                changes[name] = agent_named(session, rig, value) if value else None
-            case "after":
-                changes[name] = _earlier_rows(session, row, value)
-            case "base":
-                changes[name] = _existing_branch(session.require_clone(rig), value) if value else rig.rules.trunk
-            case "verify":
-                changes[name] = _commands_to_verify(session, row, value)
-            case "budget":
-                budget.parse(budget.amounts(value) if value.strip() else ())
-                changes["contract"][name] = value.strip()
-            case _:
-                changes["contract"][choice(name, "field", FIELDS)] = accept(value, name, required=False)
-    # A scope that the body gave follows the body.
-    if "body" in given and "scope" not in given and row.scope == scope.accept(contract.scope_of(row.body).patterns):
-        reading = contract.scope_of(changes["body"])
-        if reading.problem and row.branch and reading != contract.scope_of(row.body):
-            raise BadInput(f"That Scope cannot be read, since {reading.problem}. Give each path with --scope.")
-        changes["scope"] = scope.accept(reading.patterns)
+def with_fields(session: Session, rig: Rig, row: Row, given: RowFields) -> Row:
+    """Return the row with the caller's fields on it, each of them checked. Nothing is stored."""
+    changes = _text_changes(row, given)
+    changes.update(_label_changes(session, given))
+    changes.update(_routing_changes(session, rig, row, given))
+    changes["contract"] = _contract(row, given)
+    if "verify" in given:
+        changes["verify"] = _commands_to_verify(session, row, given["verify"])
     row = row.with_changes(**changes)
-    if given.keys() & {"verify", "flow"}:
+    if "verify" in given or "flow" in given:
         verify_commands.require_landing(row)
-    if given.keys() & {"mission", "base"}:
+    if "mission" in given or "base" in given:
         row = mission_rows.place_anew(session.store, rig, row, keep_base="base" in given)
-    if row.destination and not row.branch and changes.keys() & {"destination", "flow"}:
+    if row.destination and not row.branch and ("destination" in changes or "flow" in changes):
         refuse_last_reviewer(session, row, row.destination)
     return row
+
+
+def _text_changes(row: Row, given: RowFields) -> RowChanges:
+    """Check the summary, the body and the scope."""
+    changes: RowChanges = {}
+    if "summary" in given:
+        changes["summary"] = one_line(given["summary"], "summary", MAX_SUMMARY)
+    if "body" in given:
+        body = accept(given["body"], "body", required=False)
+        if contract.sections(body).get("budget") != contract.sections(row.body).get("budget"):
+            budget.require_unit(body)
+        changes["body"] = body
+    if "scope" in given:
+        patterns: list[str] = []
+        for option in given["scope"]:
+            if option.strip():
+                patterns += _patterns_in(option)
+        changes["scope"] = scope.accept(patterns)
+    elif "body" in given and row.scope == scope.accept(contract.scope_of(row.body).patterns):
+        changes["scope"] = _scope_in_body(row, changes["body"])  # A scope that the body gave follows the body.
+    return changes
+
+
+def _scope_in_body(row: Row, body: str) -> tuple[str, ...]:
+    reading = contract.scope_of(body)
+    if reading.problem and row.branch and reading != contract.scope_of(row.body):
+        problem = f"That Scope cannot be read, since {reading.problem}."
+        raise BadInput(f"{problem} Give each path with ", FieldName("scope"), ".")
+    return scope.accept(reading.patterns)
+
+
+def _label_changes(session: Session, given: RowFields) -> RowChanges:
+    labels: dict[str, str | None] = {}
+    for name, value in given.items():
+        declared = ROW_FIELDS.get(name)
+        if not declared or declared.field.kind is not Kind.LABEL:
+            continue
+        if value:
+            labels[name] = session.store.mask_label(one_line(str(value), name, declared.field.limit))
+        else:
+            labels[name] = None
+    return cast(RowChanges, labels)
+
+
+def _routing_changes(session: Session, rig: Rig, row: Row, given: RowFields) -> RowChanges:
+    """Check the fields that say who does the work, when, and on which branch."""
+    changes: RowChanges = {}
+    if "destination" in given:
+        changes["destination"] = agent_named(session, rig, given["destination"]) if given["destination"] else None
+    if "flow" in given:
+        others = [name for name in rig.rules.flows if name not in (WITNESS, row.flow)]
+        flow = choice(given["flow"] or rig.rules.flow, "flow", (row.flow, *others))
+        if flow != row.flow:
+            stages = rig.rules.flows[flow]
+            changes.update({"flow": flow, "stages": stages, "stage": stages[0].name})
+    if "after" in given:
+        changes["after"] = _earlier_rows(session, row, given["after"])
+    if "priority" in given:
+        changes["priority"] = Priority(choice(given["priority"] or Priority.ROUTINE, "priority", PRIORITIES))
+    if "base" in given:
+        base = given["base"]
+        changes["base"] = _existing_branch(session.require_clone(rig), base) if base else rig.rules.trunk
+    if "fresh" in given:
+        changes["new_conversation_per_seat"] = bool(given["fresh"])
+    return changes
+
+
+def _contract(row: Row, given: RowFields) -> dict[str, str]:
+    fields = dict(row.contract)
+    for name, value in given.items():
+        declared = ROW_FIELDS.get(name)
+        # An imported contract can have any key, and a wrong one is refused here.
+        if not declared or declared.field.kind is Kind.CONTRACT:
+            fields[choice(name, "field", CONTRACT_FIELDS)] = accept(str(value), name, required=False)
+    if "budget" in given:
+        amount = given["budget"].strip()
+        budget.parse(budget.amounts(given["budget"]) if amount else ())
+        fields["budget"] = amount
+    return fields
 
 
 def _commands_to_verify(session: Session, row: Row, given: Sequence[str]) -> tuple[str, ...]:
@@ -138,5 +181,6 @@ def _existing_branch(rig: Rig, name: str) -> str:
     from supervisor.host.git.repository import Git
 
     if name.startswith("-") or not Git(rig.repo).commit(rig.rules.tip_of(name)):
-        raise RigError(f"{rig.repo} has no branch {rig.rules.onto(name)}. Create it first, or leave out --base.")
+        missing = f"{rig.repo} has no branch {rig.rules.onto(name)}."
+        raise RigError(f"{missing} Create it first, or leave out ", FieldName("base"), ".")
     return name

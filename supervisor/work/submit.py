@@ -10,7 +10,7 @@ from supervisor.host.git import locate, switching
 from supervisor.host.git.repository import Git
 from supervisor.host.git.submodules import declared
 from supervisor.host.git.worktree import Worktree
-from supervisor.model.errors import RigError
+from supervisor.model.errors import FieldName, RigError
 from supervisor.model.findings import Passed, Screening
 from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR, WITNESS
@@ -65,8 +65,9 @@ def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) ->
         raise RigError(repair.submodule_work(submodules))
     upstream = mission_rows.merged_trunk(tree, rig, row, head.commit)
     if not found.changed and not upstream:
-        advice = "Commit your change first. If none is needed, say why, and add: --outcome not-needed"
-        raise RigError(f"Your commits change nothing from {base}, so there is nothing to hand in. {advice}")
+        advice = "Commit your change first. If none is needed, say why, and add: "
+        problem = f"Your commits change nothing from {base}, so there is nothing to hand in."
+        raise RigError(f"{problem} {advice}", FieldName("outcome"), " not-needed")
     if rig.rules.via == Via.GITHUB:
         pushed = [row.pull.head] if row and row.pull.head else []
         own = tree.messages(head.commit, tree.tip(rig.rules.tip_of(base)), *pushed, *upstream)
@@ -160,12 +161,11 @@ def _target_of(row: Row, outcome: str | None) -> str | None:
     if outcome is None and not (outcomes and row.current_stage == row.stages[-1]):
         return None
     if (outcome or "").lower() not in outcomes:
-        advice = f"Give --outcome one of: {listed(dict.fromkeys([*outcomes, *exits.MEANINGS]))}"
+        advice = f" one of: {listed(dict.fromkeys([*outcomes, *exits.MEANINGS]))}"
         if row.current_stage != row.stages[-1] or not outcomes:
             advice += ". Leave it out to hand in your work"
-        raise RigError(
-            f"{f'There is no outcome {outcome}' if outcome else 'An outcome is needed'} at {row.stage}. {advice}."
-        )
+        problem = f"There is no outcome {outcome}" if outcome else "An outcome is needed"
+        raise RigError(f"{problem} at {row.stage}. Give ", FieldName("outcome"), f"{advice}.")
     return outcomes[(outcome or "").lower()]
 
 
@@ -216,7 +216,9 @@ def stage(
         if locked_files.only_tests(tree, row, assignments, head, changed):
             raise RigError(
                 "Nothing but tests has changed, so there is nothing to hand in. Commit your change first. "
-                "If none is needed, say why, and add: --outcome not-needed"
+                "If none is needed, say why, and add: ",
+                FieldName("outcome"),
+                " not-needed",
             )
         if row.lands:
             conflicts.refuse(tree, rig, row.base, head)

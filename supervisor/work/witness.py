@@ -5,7 +5,7 @@ A witness may ask only for what was promised. Whatever else it has to say goes t
 
 from collections.abc import Sequence
 
-from supervisor.model.errors import RigError
+from supervisor.model.errors import FieldName, RigError
 from supervisor.model.names import WITNESS
 from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rigs import Rig
@@ -112,10 +112,16 @@ def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
         raise RigError("A witness files its findings before its verdict, and in its own mission. End your turn.")
     promise = _promise(store, held, asked)
     if len(asked.summary) > MAX_TITLE:
-        raise RigError(f"Give --summary a title of at most {MAX_TITLE} characters. The rest belongs in --problem.")
+        raise RigError(
+            "Give ",
+            FieldName("summary"),
+            f" a title of at most {MAX_TITLE} characters. The rest belongs in ",
+            FieldName("problem"),
+            ".",
+        )
     steps = contract.fields(asked).get("problem") or asked.body
     if not steps:
-        raise RigError("Say what you did, and what happened, with --problem.")
+        raise RigError("Say what you did, and what happened, with ", FieldName("problem"), ".")
     filed = store.rows.made_by(rig.name, held.mission, seat.name)
     for other in store.rows.open(rig.name):
         if other.mission == held.mission and other.summary.casefold() == asked.summary.casefold():
@@ -151,7 +157,9 @@ def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
 
 def _promise(store: Store, held: Row, asked: Row) -> Row:
     if len(asked.after) != 1:
-        raise RigError(f"Name the one landed row whose promise this breaks, with --after ROW. {REPORT_IT}")
+        raise RigError(
+            "Name the one landed row whose promise this breaks, with ", FieldName("after", "ROW"), f". {REPORT_IT}"
+        )
     promise = find(store, asked.after[0])
     if promise.mission == held.mission and not promise.finished:
         raise RigError(f"Row {promise.id} is still to come, so what it promises is no fault yet. Leave it.")

@@ -46,11 +46,11 @@ def add_finished(desk, total):
 
 
 def listing(desk):
-    return rows.list_rows(desk.human, None, None, None, False, 100)
+    return rows.list_rows(desk.human, None, everything=False)
 
 
 def listing_all(desk):
-    return rows.list_rows(desk.human, None, None, None, True, 100)
+    return rows.list_rows(desk.human, None, everything=True)
 
 
 def counting(desk):

@@ -119,10 +119,10 @@ class Run:
                     self.memory.append(process.memory_info().rss)
 
     def unfinished(self):
-        return self.ground.look(rows.list_rows, None, None, None, False, 1000)["rows"]
+        return self.ground.look(rows.list_rows, None, limit=1000)["items"]
 
     def asked(self):
-        return audit.asked_about(self.unfinished(), self.ground.look(asks.list_asks, None, False))
+        return audit.asked_about(self.unfinished(), self.ground.look(asks.list_asks, None, False)["items"])
 
     def mail(self):
         return self.ground.look(lambda session: [(one.seat, one.text) for one in session.store.messages.pending()])
@@ -149,7 +149,9 @@ class Run:
         """The user stops the team and removes it, after which nothing of it may be left but commits."""
         ground = self.ground
         asked = self.asked()
-        troubled = {ask["seat"] for ask in ground.look(asks.list_asks, None, False) if ask["kind"] != "message"}
+        troubled = {
+            ask["seat"] for ask in ground.look(asks.list_asks, None, False)["items"] if ask["kind"] != "message"
+        }
         held_up = [text for seat, text in self.mail() if seat in troubled]
         self.story = "".join(ground.rig(*words.split()).stdout for words in ("ps --nodes", "queue list", "asks"))
         (ground.logs / "story").write_text(ground.story())

@@ -91,8 +91,8 @@ class Weekend:
         (self.world.root / "tmux").unlink()
 
     def unfinished(self):
-        page = self.world.look(rows.list_rows, None, None, None, False, 1000)
-        return {row["id"]: row for row in page["rows"] if row["id"] in self.dealt}
+        page = self.world.look(rows.list_rows, None, limit=1000)
+        return {row["id"]: row for row in page["items"] if row["id"] in self.dealt}
 
     def needs_human(self):
         return set(self.model.undecided)
@@ -122,7 +122,7 @@ class Weekend:
         world = self.world
         on_trunk = set(world.git("ls-tree", "-r", "--name-only", "main").split())
         landed = {row for row in self.dealt if f"rows/{row}.txt" in on_trunk}
-        every = world.look(asks.list_asks, None, True)
+        every = world.look(asks.list_asks, None, True)["items"]
         asked = {ask["row"] for ask in every if ask["state"] == "open"}
         kinds = Counter(ask["kind"] for ask in every)
         dealt = {kind for kind, _ in self.model.struck}
@@ -136,7 +136,7 @@ class Weekend:
             ],
             "no row was built twice": [
                 f"row {row['id']}: {row['summary']}"
-                for row in world.look(rows.list_rows, None, None, None, True, 1000)["rows"]
+                for row in world.look(rows.list_rows, None, everything=True, limit=1000)["items"]
                 if row["id"] not in self.dealt and row["branch"] and not row["summary"].startswith("Follow-up")
             ],
             "each of the others waits on an ask": [f"row {row} has none" for row in self.needs_human() - asked],

@@ -8,8 +8,9 @@ from operator import attrgetter
 import psutil
 import pytest
 
-from supervisor.ops import asks, messages, seats
+from supervisor.ops import asks, messages
 from supervisor.store.postgres import SILENT, close_spare
+from supervisor.views.seats import seat_views
 from tests.support.hosts import Hosts
 from tests.support.network import HUB, Machine, Network
 from tests.support.postgres import Postgres
@@ -71,7 +72,7 @@ class Lab:
         return self.three.look(read)
 
     def seats(self):
-        return self.three.look(lambda session: seats.describe(session, sorted(session.store.seats.all(), key=by_name)))
+        return self.three.look(lambda session: seat_views(session, sorted(session.store.seats.all(), key=by_name)))
 
     def give_up_on(self, host):
         """The limit is short only once it has run out, so that a healthy host that stalls does not race it."""
@@ -223,7 +224,7 @@ def test_three_hosts_land_a_mission_through_a_partition_a_dead_leader_and_a_rest
     for seat in (cut, killed):
         assert seat["launch"] in lab.launches(seat["row"], "begun")[:-1]
     assert lab.launches(second["row"], "begun") == [second["launch"]]
-    assert three.look(asks.list_asks, None, False) == []
+    assert three.look(asks.list_asks, None, False)["items"] == []
 
     until(lambda: json.loads(follower.lines()[-1])["id"] >= log[-1]["id"])
     assert list(map(json.loads, follower.lines()))[: len(log)] == log
@@ -256,7 +257,9 @@ def test_a_host_that_is_cut_off_starts_nothing_and_catches_up(lab):
     assert (asked.process.wait(60), asked.lines()) == (0, ["Well, in the dark"])
     talker.hears("Sent meanwhile")
     crasher.starts(2)
-    assert not any("Never" in message["text"] for message in three.look(messages.inbox, None, None, 20))
+    assert not any(
+        "Never" in message["text"] for message in three.look(messages.list_messages, None, None, limit=20)["items"]
+    )
     assert (talker.status()["pid"], two.supervisor()) == (pid, supervisor)
 
 

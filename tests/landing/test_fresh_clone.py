@@ -255,4 +255,4 @@ def test_large_files_are_there_for_seats_and_the_check(world, desk):
     for seat in desk.store.seats.all():
         assert Path(seat.worktree, "new.bin").read_text() == "new\n"
         assert not Path(seat.worktree, "dev").exists()
-    assert asks.list_asks(desk.human, None, False) == []
+    assert asks.list_asks(desk.human, None, False)["items"] == []

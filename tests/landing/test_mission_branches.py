@@ -6,7 +6,8 @@ from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rows import Part
-from supervisor.ops import asks, comments, dashboard, gc, imports, missions, reverts, rows, stages, steering
+from supervisor.ops import asks, comments, gc, imports, missions, reverts, rows, stages, steering
+from supervisor.views import dashboard
 from supervisor.work import audit, follow_ups
 from tests.support.builder import noise
 from tests.support.github import GitHub

@@ -127,10 +127,10 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
     assert user("queue_why", row=2) == world.look(steering.why, 2)
     assert not user("queue_release", row=2)["hold"]
     assert user("queue_move", row=2, to="builder")["assignee"] == "dev-builder@shop"
-    assert user("queue_list") == world.look(rows.list_rows, None, None, None, False, 100)["rows"]
+    assert user("queue_list") == world.look(rows.list_rows, None, limit=100)["items"]
     assert "more were left out" in user.texts("queue_list", {"limit": 1})[1]
     assert user("queue_cancel", row=2)["state"] == "cancelled"
-    assert (user("ps"), user("asks")) == (world.look(rigs.ps), world.look(asks.list_asks, None, False))
+    assert (user("ps"), user("asks")) == (world.look(rigs.ps), world.look(asks.list_asks, None, False)["items"])
     assert [seat["role"] for seat in user("seats")] == ["implementer", "reviewer"]
     assert user("summary", since="today")[0]["rig"] == "shop"
     assert user("events", types=["row.created"], limit=1) == world.events("row.created")[1:]
@@ -142,7 +142,7 @@ def test_results_refusals_and_waits(world, desk, connect, mocker):
     for words, tool, arguments in [
         ("There is no row 9", "queue_show", {"row": 9}),
         ("sumary: Extra inputs", "queue_create", {"sumary": "Third"}),
-        (", summary, key", "queue_create", {"sumary": "Third"}),
+        (", summary, body", "queue_create", {"sumary": "Third"}),
         ("leave out `base`", "queue_create", {"summary": "Third", "base": "gone"}),
         ("See: rig queue list --all", "queue_show", {"row": 9}),
         ("only reviewer", "queue_move", {"row": 1, "to": "reviewer"}),

@@ -8,7 +8,7 @@ import pytest
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.seats import Launch, LaunchCause, SeatState
 from supervisor.model.text import moment
-from supervisor.ops import events, rows, spawning, timeline
+from supervisor.ops import diffs, events, rows, spawning
 from supervisor.rules.status import Signal
 from supervisor.seats import hooks, stopping
 
@@ -25,7 +25,7 @@ def test_a_diff_spells_a_name_as_it_is(desk):
     team = desk()
     row = team.create()
     team.build(row, {"café ü.txt": "text\n"})
-    assert "+++ b/café ü.txt" in timeline.diff(team.human, row)
+    assert "+++ b/café ü.txt" in diffs.of_row(team.human, row)
 
 
 def test_a_seat_can_be_ended_as_soon_as_it_has_answered_and_its_events_stay_within_reach(desk):
@@ -41,9 +41,9 @@ def test_a_seat_can_be_ended_as_soon_as_it_has_answered_and_its_events_stay_with
     spawning.end(team.human, "builder", None, None, {})
     stopping.forget(team.context, name)
     for word in (name, "dev.builder", "builder"):
-        assert events.read(team.human, 0, None, 1, {"seat": word})[0]["type"] == "seat.removed"
+        assert events.list_events(team.human, None, {"seat": word}, limit=1)["items"][0]["type"] == "seat.removed"
     with pytest.raises(NotFound):
-        events.read(team.human, 0, None, 1, {"seat": "build"})
+        events.list_events(team.human, None, {"seat": "build"}, limit=1)["items"]
 
 
 def test_naming_a_rows_own_flow_does_not_restart_it(desk):

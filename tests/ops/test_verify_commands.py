@@ -54,7 +54,7 @@ def test_the_user_sets_replaces_and_clears_them_and_everybody_is_shown_them(desk
         assert server.request("PATCH", "/api/rows/1", {"verify": None}).json["verify"] == []
     assert "  make a" in team.told("dev-builder@shop")
     assert connect(world.env)("queue_edit", row=1, verify=["make b"])["verify"] == ["make b"]
-    (exported,) = imports.export(team.human, None, 0)
+    (exported,) = imports.export(team.human, None)["items"]
     assert "Row 2: make b" in user.run("queue import -", input=json.dumps(exported | {"key": "copy"}))
     assert user.json("queue edit 1 --verify ''")["verify"] == []
     assert stored(team) == [(), ("make b",)]
@@ -193,4 +193,4 @@ def test_a_whole_and_a_follow_up_keep_the_commands_and_what_the_user_has_cleared
     till.finish(team.create(mission="Till", verify=["test -f lamp"]), {"lamp": "on\n"})
     team.sweep_until(lambda: len(team.row(whole).after) == 3)
     assert (team.row(whole).part, team.row(whole).verify) == (Part.FINAL, ("true", "test -f lamp"))
-    assert comments.add(team.human, 1, "Oil it too")["verify"] == COMMANDS[0]
+    assert comments.add(team.human, 1, "Oil it too")["verify"] == list(COMMANDS[0])

@@ -103,7 +103,7 @@ class Team:
             return PASS if checks and checks[-1]["passed"] else "landed unchecked"
         if checks and not checks[-1]["passed"] and (row["stage"] == "build" or row["state"] == "blocked"):
             return FAIL
-        for ask in self.world.look(asks.list_asks, None, False):
+        for ask in self.world.look(asks.list_asks, None, False)["items"]:
             if ask["kind"] == "approval":
                 self.world.rig("answer", ask["id"], "approve")
                 self.approved = True

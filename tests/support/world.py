@@ -256,10 +256,10 @@ class World:
     def json(self, *args, **how):
         return json.loads(self.rig(*args, "--json", **how).stdout)
 
-    def look(self, operation, *args):
+    def look(self, operation, *args, **options):
         """What the command would print as JSON, without a process for each time that a test looks."""
         with open_context(Home(Path(self.env["RIG_HOME"]).resolve(), self.env.get("RIG_STORE", ""))) as context:
-            return json.loads(json.dumps(operation(Session(context, None, self.repo, actor="human"), *args)))
+            return json.loads(json.dumps(operation(Session(context, None, self.repo, actor="human"), *args, **options)))
 
     def team_file(self, *members, runtime=None, **settings):
         command = [sys.executable, "-IS", str(Path(__file__).with_name("puppet.py")), str(self.root / "puppets")]
@@ -328,10 +328,10 @@ class World:
         until(lambda: reason in (self.look(messages.show, [message["id"]])[0]["reason"] or ""))
 
     def ask(self, kind):
-        return until(lambda: [ask for ask in self.look(asks.list_asks, None, False) if ask["kind"] == kind])[0]
+        return until(lambda: [ask for ask in self.look(asks.list_asks, None, False)["items"] if ask["kind"] == kind])[0]
 
     def events(self, type):
-        return self.look(events.read, 0, None, None, {"types": [type]})
+        return self.look(events.list_events, None, {"types": [type]}, since=0)["items"]
 
     def shut(self, row):
         gates = self.json("gate", row, status=None)

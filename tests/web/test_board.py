@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from supervisor.host import browser, files
 from supervisor.model.seats import DesiredState, SeatState
 from supervisor.ops import asks, proofs, rooms, rows
-from supervisor.views import payloads
+from supervisor.views import dashboard
 from supervisor.web.rendering import files_of, pieces
 from tests.support.web import Served
 from tests.support.world import PATIENCE
@@ -267,9 +267,10 @@ def test_a_rig_is_hidden_or_stale_and_a_row_is_cancelled(page, desk, world, serv
     assert BUILDER in served.get("/seats").text
     assert BUILDER not in served.get("/seats", headers={"Cookie": "rig_hidden=other.shop"}).text
 
-    real = payloads.row
+    real = dashboard.row_view
     for url, links in (("javascript:alert(1)", 0), ("https://example.invalid/pull/1", 1)):
-        mocker.patch.object(payloads, "row", lambda *given, url=url: real(*given) | {"pull": url})
+        for module in ("dashboard", "rows"):
+            mocker.patch(f"supervisor.views.{module}.row_view", lambda *given, url=url: real(*given) | {"pull": url})
         assert [served.get(path).text.count(f'href="{url}"') for path in ("/", f"/rows/{number}")] == [links] * 2
 
     world.repo.rename(world.root / "moved")

@@ -56,8 +56,8 @@ def test_the_everyday_commands_reach_the_other_machine(desk, world):
             ("rows.show",),
             ("rows.show", "one"),
             ("rows.create", {"summary": 1}),
-            ("events.read", 1 << 70),
-            ("events.read", 0, None, None, {"row": []}),
+            ("rows.show", 1 << 70),
+            ("events.list_events", None, {"row": []}),
         ):
             assert carry(*wrong).status == 422
         assert carry("seats.status", "\ud800\0").status == 404

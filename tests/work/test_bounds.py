@@ -89,8 +89,8 @@ def test_a_flood_of_rows_is_held_behind_one_ask_and_cancelled_by_one_command(tea
     imports.load(builder, plan(200, priority="critical"), "rows.jsonl", None)
     (ask,) = open_asks(team)
     assert f"rig queue cancel --held --by {AUTHOR}" in ask.text
-    assert len(bulk.cancel(team.human, {"held": True, "by": "builder"}, None, True)["rows"]) == 195
-    assert len(bulk.cancel(team.human, {"held": True, "by": "builder"}, None, False)["rows"]) == 195
+    assert len(bulk.cancel(team.human, {"held": True, "by": "builder"}, None, True)) == 195
+    assert len(bulk.cancel(team.human, {"held": True, "by": "builder"}, None, False)) == 195
     assert ([row.id for row in team.store.rows.open("shop")], open_asks(team)) == (list(range(own, first + 6)), [])
     with pytest.raises(RigError, match="at most 1,000 rows"):
         imports.load(builder, plan(1001, body="More"), "more.jsonl", None)

@@ -109,7 +109,7 @@ def test_holds_come_back_from_an_export_and_a_seat_that_imports_them_cannot_lift
     number = team.create()
     steering.hold(team.human, number, "Wait")
     steering.hold(team.acting(JUDGE), number, "Me too")
-    (exported,) = imports.export(team.human, None, 0)
+    (exported,) = imports.export(team.human, None)["items"]
     users = copy(team.human, "first")
     assert team.row(users).holds == team.row(number).holds
     assert steering.release(team.acting(JUDGE), users)["state"] == "blocked"

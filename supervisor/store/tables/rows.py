@@ -207,15 +207,29 @@ class Rows(Paged[Row]):
     def keyed(self, rig: str, key: str) -> Row | None:
         return self.first('rig = ? AND "key" IN (?, ?)', rig, key, self.encode({"key": key})["key"])
 
-    def page(self, rig: str, state: str | None, seat: str | None, finished_too: bool, limit: int) -> list[Row]:
-        """The oldest open rows; or the newest, when finished ones are included."""
-        clause, values = matching(rig=rig, state=state)
+    def page(
+        self,
+        rig: str | None,
+        state: str | None,
+        seat: str | None,
+        finished_too: bool,
+        limit: int,
+        *,
+        mission: str | None = None,
+        since: int | None = None,
+    ) -> list[Row]:
+        """Return the oldest rows after `since`. Without it, and with finished rows too, return the newest first."""
+        clause, values = matching(rig=rig, state=state, mission=mission)
         if seat:
-            clause = f"{clause} AND ? IN (destination, owner)"
-            values = [*values, seat]
-        if finished_too:
-            return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)
-        return self.where(f"{clause} AND {OPEN} ORDER BY id LIMIT ?", *values, limit)
+            clause += " AND ? IN (destination, owner)"
+            values.append(seat)
+        if since is not None:
+            clause += " AND id > ?"
+            values.append(since)
+        if not finished_too:
+            clause += f" AND {OPEN}"
+        order = "id DESC" if finished_too and since is None else "id"
+        return self.where(f"{clause} ORDER BY {order} LIMIT ?", *values, limit)
 
     def counts(self, rig: str) -> dict[str, int]:
         """Of the open ones. The states are named, or SQLite would walk the finished ones too."""

@@ -1,0 +1,42 @@
+"""What the panes of each view are given to draw."""
+
+from supervisor.views import dashboard, timeline
+from supervisor.views.asks import AskView
+
+
+class Fleet(dashboard.GlanceView):
+    """What every view has."""
+
+    read_only: bool
+    rig_names: list[str]
+    ask: AskView | None  # The one under the cursor.
+    diff: str | None
+    terminal: list[str]
+
+
+class Focus(Fleet, dashboard.ProgressView):
+    pass
+
+
+class Control(Fleet, dashboard.DecisionsView):
+    pass
+
+
+class Matrix(Fleet, dashboard.ActivityView):
+    pass
+
+
+class River(Fleet, dashboard.RiverView):
+    pass
+
+
+class Pool(Fleet, dashboard.PoolView):
+    pass
+
+
+class OneSeat(Fleet, timeline.SeatHistoryView):
+    pass
+
+
+class OneRow(Fleet, timeline.JourneyView):
+    pass

@@ -1,0 +1,206 @@
+"""Rows, as callers see them."""
+
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rigs import RigState
+from supervisor.model.row_fields import ShownFields
+from supervisor.model.rows import Assignment, Hold, Row, RowState
+from supervisor.model.settings import StageKind
+from supervisor.model.text import iso
+from supervisor.rules import contract, criteria
+from supervisor.seats import attachments
+from supervisor.session import Session
+from supervisor.views.choices import Choices
+
+
+class HoldView(TypedDict):
+    by: str
+    reason: str
+
+
+class RowView(ShownFields):
+    """One piece of work."""
+
+    id: int
+    rig: str
+    stage: str
+    stage_kind: Annotated[str, Choices(StageKind)]
+    outcomes: dict[str, str]
+    state: Annotated[str, Choices(RowState)]
+    reason: str | None
+    owner: str | None
+    created_by: str
+    authors: list[str]
+    destination: str | None
+    assignee: str | None
+    key: str | None
+    part: str | None
+    base: str
+    branch: str | None
+    head: str | None
+    merged: str | None
+    locked: list[str]
+    pull: str | None
+    notes: dict[str, str]
+    findings: str | None
+    fault: str | None
+    hold: str | None
+    holds: list[HoldView]
+    not_needed: bool
+    contract: dict[str, str]
+    criteria: list[str]
+    created_at: str
+    moved_at: str
+
+
+class PastStageView(TypedDict):
+    """One time that a seat owned the row."""
+
+    stage: str
+    seat: str
+    outcome: str | None
+    summary: str
+    started_at: str
+    ended_at: str | None
+
+
+class RemarkView(TypedDict):
+    """Words that bear on what the row is to be, as they were said."""
+
+    kind: Annotated[str, Choices(RemarkKind)]
+    by: str
+    to: str | None
+    question: str | None
+    text: str
+    files: list[str]
+    at: str
+
+
+class RowDetailView(RowView):
+    """A row, with who has owned it and what was said about it."""
+
+    history: list[PastStageView]
+    remarks: list[RemarkView]
+
+
+class ClaimedRowView(RowView):
+    brief: str
+    worktree: str
+
+
+class ReleasedRowView(RowView):
+    lifted: list[HoldView]
+
+
+class OwnWorkView(TypedDict):
+    """What `rig next` tells a seat."""
+
+    seat: str
+    role: str
+    worktree: str
+    row: RowView | None
+    brief: str | None
+    note: str | None
+    commands: list[str]
+
+
+def shown_fields(row: Row) -> ShownFields:
+    return {
+        "summary": row.summary,
+        "body": row.body,
+        "flow": row.flow,
+        "scope": list(row.scope),
+        "after": list(row.after),
+        "priority": row.priority,
+        "mission": row.mission,
+        "slice": row.slice,
+        "fresh": row.routing.new_conversation_per_seat,
+        "verify": list(row.verify),
+    }
+
+
+def row_view(row: Row, rig_state: RigState = RigState.UP) -> RowView:
+    return {
+        "id": row.id,
+        "rig": row.rig,
+        **shown_fields(row),
+        "stage": row.stage,
+        "stage_kind": row.current_stage.kind,
+        "outcomes": row.current_stage.outcomes,
+        "state": row.state,
+        "reason": row_reason(row, rig_state),
+        "owner": row.owner,
+        "created_by": row.created_by,
+        "authors": list(row.authors),
+        "destination": row.destination,
+        "assignee": row.routing.assignee,
+        "key": row.key,
+        "part": row.part or None,
+        "base": row.base,
+        "branch": row.branch,
+        "head": row.head,
+        "merged": row.landing.merged,
+        "locked": list(row.locked_tests.files),
+        "pull": row.pull.url or None,
+        "notes": row.notes,
+        "findings": row.findings or None,
+        "fault": row.problems.fault or None,
+        "hold": row.hold or None,
+        "holds": [hold_view(hold) for hold in row.holds],
+        "not_needed": bool(row.exit),
+        "contract": contract.fields(row),
+        "criteria": criteria.of(row),
+        "created_at": iso(row.created_at),
+        "moved_at": iso(row.moved_at),
+    }
+
+
+def row_reason(row: Row, rig_state: RigState = RigState.UP) -> str | None:
+    """Say why the row is where it is, if anything is known."""
+    if row.hold and not row.finished:
+        return f"is on hold: {row.hold}. To go on: rig queue release {row.id}"
+    if rig_state != RigState.UP and row.state == RowState.QUEUED:
+        return f"the rig is {rig_state}"
+    return row.problems.last_error or row.reason or None
+
+
+def hold_view(hold: Hold) -> HoldView:
+    return {"by": hold.by, "reason": hold.reason}
+
+
+def row_detail_view(session: Session, row: Row) -> RowDetailView:
+    return {
+        **row_view(row, session.context.rig(row.rig).state),
+        "history": [_past_stage_view(past) for past in session.store.assignments.of(row.id)],
+        "remarks": [_remark_view(session, row, remark) for remark in session.store.remarks.of(row.id)],
+    }
+
+
+def _past_stage_view(past: Assignment) -> PastStageView:
+    return {
+        "stage": past.stage,
+        "seat": past.seat,
+        "outcome": past.outcome,
+        "summary": past.summary,
+        "started_at": iso(past.started_at),
+        "ended_at": iso(past.ended_at),
+    }
+
+
+def _remark_view(session: Session, row: Row, remark: Remark) -> RemarkView:
+    if session.caller:
+        paths = [attachments.copy_for(session.context, session.caller, stored) for stored in remark.files]
+    else:
+        paths = [attachments.path_of(session.context, row.rig, stored) for stored in remark.files]
+    return {
+        "kind": remark.kind,
+        "by": remark.by,
+        "to": remark.to or None,
+        "question": remark.question or None,
+        "text": remark.text,
+        "files": [str(path) for path in paths],
+        "at": iso(remark.at),
+    }

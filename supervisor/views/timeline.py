@@ -1,0 +1,161 @@
+"""Events in words, a row's journey and a seat's history."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from typing_extensions import TypedDict
+
+from supervisor.model.events import Event
+from supervisor.model.seats import SeatState
+from supervisor.model.text import iso
+from supervisor.rules import timings
+from supervisor.session import Session
+from supervisor.views.events import EventView, event_view
+from supervisor.views.proofs import ProofView, proof_views
+from supervisor.views.rows import RowDetailView, row_detail_view
+from supervisor.views.seats import SeatView, seat_view
+from supervisor.work.transitions import find
+
+KEPT = 100
+LOOK_BACK = 5000  # Events.
+# What is worth a line in the news, with its tone.
+NOTABLE = {
+    "ask.raised": ("warning", "{who} asks: {text}"),
+    "ask.answered": ("plain", "ask {ask} was answered"),
+    "ask.assumed": ("plain", "{who} assumes: {text}"),
+    "rule.added": ("plain", "a new rule: {text}"),
+    "row.created": ("plain", "{row} is new: {summary}"),
+    "row.started": ("busy", "{who} took {row} at {stage}"),
+    "row.advanced": ("plain", "{row} went on to {stage}"),
+    "row.returned": ("warning", "{row} went back: {note}"),
+    "row.blocked": ("warning", "{row} is parked"),
+    "row.held": ("warning", "{row} is on hold: {reason}"),
+    "row.done": ("good", "{row} is done: {summary}"),
+    "row.cancelled": ("plain", "{row} was cancelled"),
+    "mission.wave_landed": ("plain", "a witness is to try {mission}"),
+    "mission.witness_failed": ("bad", "the witness failed {mission}: {text}"),
+    "mission.landed": ("good", "{mission} has landed as a whole"),
+    "seat.stuck": ("bad", "{who} is stuck: {reason}"),
+    "seat.failed": ("bad", "{who} failed: {reason}"),
+    "seat.limited": ("warning", "{who} is limited: {reason}"),
+    "seat.needs_input": ("warning", "{who} waits at a dialog"),
+    "seat.nudged": ("warning", "{who} was nudged: {step}"),
+    "guard.refused": ("warning", "the guard refused {who}: {what}"),
+    "guard.failed": ("warning", "the guard could not follow a command of {who}: {reason}"),
+    "notification.delayed": ("warning", "{to} could not be notified: {reason}"),
+    "trunk.red": ("bad", "{base} of {rig} fails its check"),
+    "trunk.first_check": ("plain", "{rig}: {text}"),
+    "teardown.failed": ("warning", "teardown failed in {worktree}: {reason}"),
+    "trunk.green": ("good", "{base} of {rig} passes again"),
+    "rig.up": ("plain", "{rig} is up"),
+    "rig.down": ("plain", "{rig} is down"),
+    "rig.paused": ("plain", "{rig} is paused"),
+    "rig.resumed": ("plain", "{rig} runs again"),
+}
+ROUTINE = {
+    "message.queued": "message {message} waits for {who}",
+    "message.typed": "message {message} was typed into {who}",
+    "message.delivered": "{who} has message {message}",
+    "proof.added": "{row}: a {kind} verdict, {verdict}",
+    "seat.launched": "{who} was launched: {cause}",
+    "seat.exited": "{who} exited: {ending}",
+}
+
+
+class NewsView(EventView):
+    """An event in words."""
+
+    tone: str
+    text: str
+
+
+class SeatHistoryView(TypedDict):
+    seat: SeatView
+    row: RowDetailView | None
+    history: list[NewsView]
+
+
+class LegView(TypedDict):
+    """A stretch of time that a row spent in one state at one stage."""
+
+    stage: str
+    state: str
+    seat: str | None
+    started_at: str
+    seconds: int
+
+
+class JourneyView(TypedDict):
+    row: RowDetailView
+    stages: list[str]
+    legs: list[LegView]
+    worked_seconds: int
+    waited_seconds: int
+    proofs: list[ProofView]
+
+
+def latest_news(session: Session, rig: str | None, *, notable: bool) -> list[NewsView]:
+    events = session.store.events
+    types = list(NOTABLE) if notable else []
+    return _news(session, events.lately(events.newest_id() - LOOK_BACK, KEPT, rig=rig, types=types))
+
+
+def seat_history_view(session: Session, name: str) -> SeatHistoryView:
+    seat = seat_view(session, session.seat(name))
+    row = row_detail_view(session, find(session.store, seat["row"])) if seat["row"] else None
+    events = session.store.events.latest(KEPT, seat=seat["name"])
+    history = _news(session, [event for event in events if event.type not in ("message.queued", "message.typed")])
+    return {"seat": seat, "row": row, "history": history}
+
+
+def journey_view(session: Session, number: int) -> JourneyView:
+    row = find(session.store, number)
+    legs = timings.legs(session.store.events.latest(1000, row_id=number), time.time())
+    return {
+        "row": row_detail_view(session, row),
+        "stages": [stage.name for stage in row.stages],
+        "legs": [
+            {
+                "stage": leg.stage or row.stage,
+                "state": leg.state,
+                "seat": leg.seat,
+                "started_at": iso(leg.start),
+                "seconds": round(leg.seconds),
+            }
+            for leg in legs
+        ],
+        "worked_seconds": round(sum(leg.seconds for leg in legs if leg.worked)),
+        "waited_seconds": round(sum(leg.seconds for leg in legs if not leg.worked)),
+        "proofs": proof_views(session, row),
+    }
+
+
+def _news(session: Session, events: Sequence[Event]) -> list[NewsView]:
+    """Put events into words, the latest first."""
+    news: list[NewsView] = []
+    for event in reversed(events):
+        tone, template = NOTABLE.get(event.type) or ("plain", _routine_template(event))
+        news.append({**event_view(event), "tone": tone, "text": template.format_map(_template_values(session, event))})
+    return news
+
+
+def _routine_template(event: Event) -> str:
+    if event.type in ROUTINE:
+        return ROUTINE[event.type]
+    state = event.type.removeprefix("seat.")
+    if state in set(SeatState):
+        return "{who} is " + state
+    return "{who} {row} {what} {rest}" if event.row_id else "{who} {what} {rest}"
+
+
+def _template_values(session: Session, event: Event) -> Mapping[str, object]:
+    who = (event.seat or event.actor).partition("@")[0]
+    values = defaultdict(str, event.data, who=who, row=f"row {event.row_id}", rig=event.rig)
+    done = session.store.rows.get(event.row_id) if event.type == "row.done" else None
+    if done:
+        values["summary"] = done.summary
+    details = " ".join(f"{key}={value}" for key, value in event.data.items() if value not in (None, "", []))
+    values.setdefault("what", event.type)
+    values.update(rest=details[:300], verdict="pass" if event.data.get("passed") else "fail")
+    return values

@@ -1,0 +1,141 @@
+"""Why a row waits: `rig queue why`."""
+
+from collections.abc import Sequence
+
+from typing_extensions import TypedDict
+
+from supervisor.model.rigs import Rig, RigState
+from supervisor.model.rows import Row, RowState
+from supervisor.model.seats import Seat
+from supervisor.rules import availability, dispatch, staffing
+from supervisor.session import Session
+from supervisor.views.rows import row_reason
+from supervisor.work import board, budgets
+from supervisor.work.transitions import find
+
+MAX_CHAIN = 50
+
+
+class WaitView(TypedDict):
+    id: int
+    summary: str
+    state: str
+    stage: str
+    reason: str
+    waits_for: list[int]
+    asks: list[int]
+
+
+class CandidateView(TypedDict):
+    """A seat, and why it does or does not take the row."""
+
+    seat: str
+    reason: str
+
+
+class WhyView(WaitView):
+    chain: list[WaitView]  # Every row that it waits for, however indirectly.
+    seats: list[CandidateView]
+
+
+def why_view(session: Session, row: Row) -> WhyView:
+    """Explain a row by the same rules that hand rows to seats."""
+    explainer = _Explainer(session, session.context.rig(row.rig))
+    own = explainer.wait(row)
+    chain = {row.id: own}
+    awaited = list(own["waits_for"])
+    while awaited and len(chain) < MAX_CHAIN:
+        number = awaited.pop(0)
+        if number not in chain:
+            chain[number] = explainer.wait(find(session.store, number))
+            awaited += chain[number]["waits_for"]
+    del chain[row.id]
+    return {**own, "chain": list(chain.values()), "seats": explainer.candidates(row)}
+
+
+def _why_stopped(session: Session, rig: Rig) -> str:
+    """Say why no row at all is being handed out, if that is so."""
+    if rig.state != RigState.UP:
+        return f"the rig is {rig.state}"
+    halt = budgets.halt(session.store, rig)
+    if halt:
+        return budgets.halted(halt)
+    if not session.watching()(rig.leader):
+        return "the supervisor is down: rig supervisor start"
+    return ""
+
+
+def _engaged_seats(session: Session, seats: Sequence[Seat]) -> dict[str, str]:
+    """Say why each seat that is engaged cannot take a row. Only the supervisor also sees their screens."""
+    with_messages = {message.seat for message in session.store.messages.pending()}
+    engaged = {}
+    for seat in seats:
+        why = availability.why_engaged(seat, has_messages=seat.name in with_messages)
+        if why:
+            engaged[seat.name] = why
+    return engaged
+
+
+class _Explainer:
+    def __init__(self, session: Session, rig: Rig) -> None:
+        self.store = session.store
+        self.rig = rig
+        self.seats = self.store.seats.all(rig.name)
+        engaged = _engaged_seats(session, self.seats)
+        self.board = board.read(self.store, rig, seats=self.seats, engaged=engaged)
+        self.planner = dispatch.Planner(self.board)
+        self.decisions = {decision.row.id: decision for decision in self.planner.plan()}
+        self.stopped = _why_stopped(session, rig)
+        if self.stopped:  # Nothing of the plan is being carried out.
+            self.planner = dispatch.Planner(self.board)
+
+    def wait(self, row: Row) -> WaitView:
+        decision = self.decisions.get(row.id)
+        waits_for = decision.waits_for if decision else filter(None, [row.blocked.on_row])
+        asks = self.store.asks.open(self.rig.name)
+        return {
+            "id": row.id,
+            "summary": row.summary,
+            "state": row.state,
+            "stage": row.stage,
+            "reason": self._reason(row),
+            "waits_for": list(waits_for),
+            "asks": [ask.id for ask in asks if ask.row_id == row.id or ask.id == row.blocked.on_ask],
+        }
+
+    def _reason(self, row: Row) -> str:
+        if row.owner:
+            owner = self.store.seats.get(row.owner)
+            doing = f", and is {owner.state}: {owner.reason}" if owner else ""
+            return f"{row.owner} holds it{doing}"
+        decision = self.decisions.get(row.id)
+        planned = decision.reason if decision else row_reason(row)
+        reason = row.problems.last_error or planned or row.state
+        if not self.stopped or row.state != RowState.QUEUED:
+            return reason
+        if decision and not decision.seat:
+            return f"{self.stopped}; besides, it {reason.removeprefix('it ')}"
+        return self.stopped
+
+    def candidates(self, row: Row) -> list[CandidateView]:
+        if row.id not in self.decisions:
+            return []
+        eligible, _ = staffing.eligible(row, self.seats, self.rig.rules, same_family=self.board.same_family)
+        names = {seat.name for seat in eligible}
+        candidates: list[CandidateView] = []
+        for seat in self.seats:
+            if seat.is_agent:
+                reason = self._availability(row, seat) if seat.name in names else self._objection(row, seat)
+                candidates.append({"seat": seat.name, "reason": reason})
+        return candidates
+
+    def _availability(self, row: Row, seat: Seat) -> str:
+        if not self.stopped and seat == self.decisions[row.id].seat:
+            return "is taking it"
+        return self.planner.unavailable(seat, row) or "is free"
+
+    def _objection(self, row: Row, seat: Seat) -> str:
+        objection = staffing.objection(row, seat, self.seats, self.rig.rules)
+        if objection:
+            return objection
+        return f"is the {seat.role}" if seat.role != row.current_stage.role else "is not the seat that it is for"
