@@ -29,7 +29,7 @@ def examine(context: Context, *, by_user: bool) -> Iterator[Finding]:
     home = context.home
     if by_user:
         login.offer(home)
-        ssh_agent.mend(home)
+        ssh_agent.repair(home)
     yield from _place(home)
     yield from _installed(home)
     yield from ticks(home)

@@ -7,8 +7,7 @@ import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import sh
-
+from supervisor.host import programs
 from supervisor.model.errors import RigError
 from supervisor.model.text import iso, tail
 
@@ -25,7 +24,7 @@ ESCAPES = "--allow-escape-sequences"
 
 
 class GitHubError(RigError):
-    """Nothing is known from it, unless `code` is GitHub's own refusal."""
+    """A request failed. Nothing is known from that, unless `code` is GitHub's own refusal."""
 
     def __init__(self, text: str, code: int = 0) -> None:
         super().__init__(text)
@@ -33,6 +32,8 @@ class GitHubError(RigError):
 
 
 class Limited(GitHubError):
+    """GitHub's rate limit is used up."""
+
     def __init__(self, text: str) -> None:
         super().__init__(text, 429)
 
@@ -57,20 +58,30 @@ class Account:
             self.replies.pop(old, None)
 
     def heed(self, reply: Reply) -> None:
-        left, limit, reset, wait = (
-            float(value) if (value := reply.headers.get(name, "")).isdecimal() else None
-            for name in ("x-ratelimit-remaining", "x-ratelimit-limit", "x-ratelimit-reset", "retry-after")
-        )
+        """Pause our requests if the reply says that the rate limit is used up, or nearly so."""
+        wait = _number(reply, "retry-after")
+        remaining = _number(reply, "x-ratelimit-remaining")
+        limit = _number(reply, "x-ratelimit-limit") or 0
+        reset = _number(reply, "x-ratelimit-reset")
         if wait is not None:
             self.paused_until = time.time() + wait
-        elif left is not None and reset and left <= (limit or 0) * RESERVE:
-            self.paused_until = max(reset, time.time() + LEAST_PAUSE * _limited(reply))
+        elif remaining is not None and reset and remaining <= limit * RESERVE:
+            least = LEAST_PAUSE if _limited(reply) else 0
+            self.paused_until = max(reset, time.time() + least)
         elif _limited(reply):
             self.paused_until = time.time() + LEAST_PAUSE
 
     @property
     def pause(self) -> str:
-        return f"GitHub's rate limit is used up until {iso(self.paused_until)}" * (time.time() < self.paused_until)
+        """Why no request may be sent now. It is empty if one may."""
+        if time.time() >= self.paused_until:
+            return ""
+        return f"GitHub's rate limit is used up until {iso(self.paused_until)}"
+
+
+def _number(reply: Reply, header: str) -> float | None:
+    value = reply.headers.get(header, "")
+    return float(value) if value.isdecimal() else None
 
 
 def _limited(reply: Reply) -> bool:
@@ -78,10 +89,10 @@ def _limited(reply: Reply) -> bool:
 
 
 def _program(env: Mapping[str, str]) -> str:
-    found = shutil.which("gh", path=env.get("PATH"))
-    if not found:
+    path = shutil.which("gh", path=env.get("PATH"))
+    if not path:
         raise GitHubError("gh is not on the PATH. Install it from https://cli.github.com, then run: gh auth login")
-    return found
+    return path
 
 
 class Gh:
@@ -94,31 +105,28 @@ class Gh:
         self.env = {name: value for name, value in env.items() if name not in NOISY} | QUIET
 
     def run(self, words: list[str], body: Any) -> Reply:
-        words = [*words, *["--hostname", self.host or ""] * bool(self.host), *["--input", "-"] * (body is not None)]
+        """Run `gh api` with these arguments."""
+        command = [_program(self.env), "api", "--include", "--header", VERSION, *words]
+        if self.host:
+            command += ["--hostname", self.host]
+        if body is not None:
+            command += ["--input", "-"]
         try:
-            done = sh.Command(_program(self.env))(
-                *("api", "--include", "--header", VERSION, *words),
-                _in=json.dumps(body),
-                _cwd="/",
-                _env=self.env,
-                _tty_out=False,
-                _timeout=TIMEOUT,
-                _ok_code=tuple(range(256)),
-                _return_cmd=True,
-            )
-        except (sh.TimeoutException, sh.SignalException):
+            result = programs.run(command, seconds=TIMEOUT, env=self.env, cwd="/", stdin=json.dumps(body).encode())
+        except TimeoutError:
             raise GitHubError(f"GitHub did not answer within {TIMEOUT} seconds") from None
-        said = tail(done.stderr.decode(errors="replace"), 3)
-        if ESCAPES in said and ESCAPES not in words:  # Newer releases need it for a log, and older ones refuse it.
+        errors = tail(result.errors, 3)
+        if ESCAPES in errors and ESCAPES not in words:  # Newer releases need it for a log, and older ones refuse it.
             return self.run([*words, ESCAPES], body)
-        head, _, content = done.stdout.partition(b"\r\n\r\n")
+        head, _, content = result.stdout.partition(b"\r\n\r\n")
         status = re.match(rb"HTTP/\S+ (\d{3})", head)
-        if not status or (done.exit_code and int(status[1]) < 300):
-            raise GitHubError(f"gh could not reach GitHub: {said}")
+        if not status or result.status < 0 or (result.status and int(status[1]) < 300):
+            raise GitHubError(f"gh could not reach GitHub: {errors}")
         headers = re.findall(r"(?m)^([\w-]+): (.*?)\r?$", head.decode(errors="replace"))
         return Reply(int(status[1]), {name.lower(): value for name, value in headers}, content)
 
     def request(self, method: str, path: str, body: Any = None, *, remember: bool = False) -> bytes:
+        """Send a request, and return the reply's body. With `remember`, a repeat may be answered from memory."""
         account = self.account
         key = (self.host, path)
         if method != "GET":
@@ -131,11 +139,12 @@ class Gh:
         condition = ["--header", f"If-None-Match: {known.headers['etag']}"] if known else []
         reply = self.run(["--method", method, *condition, path], body)
         account.heed(reply)
-        reply = known if known and reply.code == 304 else reply
+        if known and reply.code == 304:
+            reply = known
         if _limited(reply):
             raise Limited(account.pause or "GitHub's rate limit is used up")
         if reply.code >= 300:
-            advice = " Run: gh auth login" * (reply.code == 401)
+            advice = " Run: gh auth login" if reply.code == 401 else ""
             what = f"{method} {path.partition('?')[0]}"
             raise GitHubError(f"GitHub answered {what} with {reply.code}: {_complaint(reply)}.{advice}", reply.code)
         if remember:
@@ -151,20 +160,26 @@ class Gh:
             raise GitHubError(f"The reply to {method} {path} is not JSON. Is a proxy in the way?") from None
 
     def pages(self, path: str, under: str | None = None) -> list[Any]:
-        """A full page is always followed up, since one that is unchanged does not say that another now follows it."""
-        found: list[Any] = []
+        """Return the items of every page.
+
+        A full page is always followed up, since one that is unchanged does not say whether another now follows it.
+        """
+        all_items: list[Any] = []
         for number in range(1, MOST_PAGES + 1):
             page = self.json("GET", f"{path}{'&' if '?' in path else '?'}per_page={PAGE}&page={number}")
-            found += (items := page[under] if under else page)
+            items = page[under] if under else page
+            all_items += items
             if len(items) < PAGE:
-                return found
+                return all_items
         raise GitHubError(f"{path} has {PAGE * MOST_PAGES:,} entries or more, which is past what rig reads")
 
 
 def _complaint(reply: Reply) -> str:
     try:
-        said = json.loads(reply.body)
-        details = [one.get("message", "") if isinstance(one, dict) else one for one in said.get("errors", ())]
-        return tail("; ".join(filter(None, [said["message"], *details])), 3).rstrip(".")
+        content = json.loads(reply.body)
+        details = [
+            error.get("message", "") if isinstance(error, dict) else error for error in content.get("errors", ())
+        ]
+        return tail("; ".join(filter(None, [content["message"], *details])), 3).rstrip(".")
     except (ValueError, KeyError, TypeError, AttributeError):
         return "no reason was given"

@@ -8,7 +8,10 @@ from supervisor.host.home import Home
 
 
 def seat_variables() -> dict[str, str]:
-    """Those of the nearest ancestor that belongs to a launch. With RIG_HOME set, only that home's launches count."""
+    """Return the RIG_ variables of the nearest ancestor that belongs to a launch.
+
+    With RIG_HOME set, only that home's launches count.
+    """
     home = Home.find().root if os.environ.get("RIG_HOME") else None
     for pid in processes.ancestors():
         env = processes.environment(pid) or {}

@@ -20,7 +20,7 @@ def folder(home: Home) -> Path:
 
 
 def companions(database: Path) -> list[Path]:
-    """SQLite's log and its index, which belong to that one file."""
+    """List SQLite's log and its index, which belong to that one file."""
     return [Path(f"{database}-wal"), Path(f"{database}-shm")]
 
 
@@ -33,29 +33,41 @@ def next_automatic(home: Home, store: str) -> Path:
 
 
 def newest_first(home: Home) -> list[Path]:
-    """The supervisor's and the user's."""
+    """List the backups, both the supervisor's and the user's."""
     return sorted(folder(home).glob("*.db"), key=lambda path: path.stat().st_mtime, reverse=True)
 
 
 def remedy(home: Home) -> str:
-    found = newest_first(home)
-    if not found:
+    """Return what to tell a user whose store is damaged."""
+    backups = newest_first(home)
+    if not backups:
         return f"If you have a backup, run `rig store restore FILE`; if not, delete {home.store} and run: rig up"
-    made = time.strftime("%Y-%m-%d %H:%M", time.localtime(found[0].stat().st_mtime))
-    return f"To go back to its backup of {made}, run: rig store restore {shlex.quote(str(found[0]))}"
+    made = time.strftime("%Y-%m-%d %H:%M", time.localtime(backups[0].stat().st_mtime))
+    return f"To go back to its backup of {made}, run: rig store restore {shlex.quote(str(backups[0]))}"
 
 
 def thin(home: Home, store: str) -> None:
     """Delete the automatic backups that are spare. Those of a new store never crowd out an earlier store's last."""
-    named = [(path, found) for path in newest_first(home) if (found := AUTOMATIC.fullmatch(path.name))]
-    own = [(path, found) for path, found in named if found["store"] == store]
-    others = [(path, found) for path, found in named if found["store"] != store]
-    kept = {path for path, _ in own[:LATEST]}
-    for backups, part, most in ((own, "hour", HOURS), (own, "day", DAYS), (others, "store", EARLIER_STORES)):
-        newest: dict[str, Path] = {}
-        for path, found in backups:
-            newest.setdefault(found[part], path)
-        kept.update(list(newest.values())[:most])
-    for path, _ in named:
+    own = {}
+    others = {}
+    for path in newest_first(home):
+        name = AUTOMATIC.fullmatch(path.name)
+        if name and name["store"] == store:
+            own[path] = name
+        elif name:
+            others[path] = name
+    kept = list(own)[:LATEST]
+    kept += _newest_of_each(own, "hour")[:HOURS]
+    kept += _newest_of_each(own, "day")[:DAYS]
+    kept += _newest_of_each(others, "store")[:EARLIER_STORES]
+    for path in (*own, *others):
         if path not in kept:
             path.unlink(missing_ok=True)
+
+
+def _newest_of_each(backups: dict[Path, re.Match[str]], part: str) -> list[Path]:
+    """Of backups that come newest first, keep one for each value of a part of their names."""
+    newest: dict[str, Path] = {}
+    for path, name in backups.items():
+        newest.setdefault(name[part], path)
+    return list(newest.values())

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from supervisor.model.errors import RigError
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser
+    from playwright.sync_api import Browser, ConsoleMessage
 
 SIZES = {"desktop": (1280, 800), "tablet": (768, 1024), "phone": (375, 667)}
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -32,10 +32,12 @@ class Shot(NamedTuple):
 
 
 def program(env: Mapping[str, str]) -> str | None:
+    """Return the path of a Chromium that is on the PATH."""
     return next(filter(None, (shutil.which(name, path=env.get("PATH", "")) for name in PROGRAMS)), None)
 
 
 def available(env: Mapping[str, str]) -> bool:
+    """Say whether Playwright and a browser for it are installed."""
     folders = [env.get("PLAYWRIGHT_BROWSERS_PATH"), *(os.path.join(env.get("HOME", "/"), name) for name in DOWNLOADS)]
     downloaded = any(any(Path(folder).glob("chromium*")) for folder in folders if folder)
     return bool(importlib.util.find_spec("playwright") and (program(env) or downloaded))
@@ -43,18 +45,18 @@ def available(env: Mapping[str, str]) -> bool:
 
 @contextmanager
 def serving(folder: Path) -> Iterator[str]:
-    """On loopback, because modules and paths from the root do not work from a file."""
-    from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+    """Serve a folder on loopback, and yield its address. Modules and paths from the root do not work from a file."""
+    from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer  # Late, as few callers serve a page.
 
     class Quiet(SimpleHTTPRequestHandler):
         def log_message(self, format: str, *args: object) -> None:
             pass
 
         def translate_path(self, path: str) -> str:
-            """A link that leads out of the folder would put one of the user's files in a picture."""
-            found = super().translate_path(path)
-            places = (Path(found), Path(found, "index.html"), Path(found, "index.htm"))
-            return found if all(place.resolve().is_relative_to(folder.resolve()) for place in places) else ""
+            """Refuse a link that leads out of the folder, which would put a user's file in a picture."""
+            local = super().translate_path(path)
+            places = (Path(local), Path(local, "index.html"), Path(local, "index.htm"))
+            return local if all(place.resolve().is_relative_to(folder.resolve()) for place in places) else ""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=str(folder))) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
@@ -65,10 +67,13 @@ def serving(folder: Path) -> Iterator[str]:
 
 
 def render(url: str, folder: Path, env: Mapping[str, str]) -> list[Shot]:
-    """A page that cannot be loaded is an error and no verdict, since the cause may be a server that is not up."""
+    """Take a picture of a page at each width.
+
+    A page that cannot be loaded is an error and no verdict, since the cause may be a server that is not up.
+    """
     if not available(env):
         raise RigError(f"There is no browser here, so the human must look. {ADVICE}.")
-    from playwright.sync_api import Error, sync_playwright
+    from playwright.sync_api import Error, sync_playwright  # Late, as it is an extra.
 
     try:
         with sync_playwright() as playwright:
@@ -81,16 +86,14 @@ def render(url: str, folder: Path, env: Mapping[str, str]) -> list[Shot]:
 def _shoot(browser: "Browser", url: str, size: str, picture: Path) -> Shot:
     width, height = SIZES[size]
     page = browser.new_page(viewport={"width": width, "height": height}, reduced_motion="reduce")
-    errors = list[str]()
-    # The browser asks for an icon by itself, whether or not the page names one.
-    page.on(
-        "console",
-        lambda line: (
+    errors: list[str] = []
+
+    def note_error(line: "ConsoleMessage") -> None:
+        # The browser asks for an icon by itself, whether or not the page names one.
+        if line.type == "error" and not line.location["url"].endswith("/favicon.ico"):
             errors.append(line.text)
-            if line.type == "error" and not line.location["url"].endswith("/favicon.ico")
-            else None
-        ),
-    )
+
+    page.on("console", note_error)
     page.on("pageerror", lambda error: errors.append(error.message))
     page.goto(url, timeout=LOAD_MILLISECONDS)
     page.wait_for_function("document.fonts.status === 'loaded'", timeout=LOAD_MILLISECONDS)
@@ -104,4 +107,5 @@ def _shoot(browser: "Browser", url: str, size: str, picture: Path) -> Shot:
     )
     faults = page.evaluate(Path(__file__).with_name("layout.js").read_text())
     page.close()
-    return Shot(size, picture, [*faults, *(f"console error: {text[:200]}" for text in list(dict.fromkeys(errors))[:5])])
+    first_errors = list(dict.fromkeys(errors))[:5]
+    return Shot(size, picture, [*faults, *(f"console error: {text[:200]}" for text in first_errors)])

@@ -21,7 +21,7 @@ def trim(path: Path) -> None:
 
 
 class CappedLog:
-    """It keeps the start and the end."""
+    """A log that keeps the start and the end of what is written. A `listener` is given all of it."""
 
     def __init__(self, path: Path, listener: Callable[[bytes], None] | None = None) -> None:
         self.listener = listener
@@ -39,7 +39,7 @@ class CappedLog:
         self.tail += data[room:]
         del self.tail[:-TAIL]
 
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         return self.size <= HEAD + TAIL
 
     def close(self) -> None:

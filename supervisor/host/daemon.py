@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -43,11 +44,12 @@ class Machine(NamedTuple):
 
 
 def pid(home: Home) -> int | None:
+    """Return the process id of the supervisor, if one is running."""
     return holder(home.lock)
 
 
 def holder(path: Path) -> int | None:
-    """The lock says whether it lives; a remembered id alone could be a stranger's by now."""
+    """Return the id of the process that holds a lock. A remembered id alone could be a stranger's by now."""
     try:
         lock = path.open("rb")
     except FileNotFoundError:
@@ -67,7 +69,7 @@ def holder(path: Path) -> int | None:
 
 
 def claim(home: Home) -> int | None:
-    """Become the supervisor: the lock's descriptor, or None if another process is."""
+    """Become the supervisor. Return the lock's descriptor, or None if another process has it."""
     handed_on = os.environ.pop(HANDED_ON, "")
     if handed_on:
         os.set_inheritable(int(handed_on), False)
@@ -76,6 +78,7 @@ def claim(home: Home) -> int | None:
 
 
 def take(path: Path) -> int | None:
+    """Take a lock and write our id in it. Return its descriptor, or None if another process has it."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     for _ in range(20):  # Whoever asks for the pid holds the lock for an instant.
         try:
@@ -90,10 +93,11 @@ def take(path: Path) -> int | None:
 
 
 def start(home: Home, fallback_env: Callable[[], dict[str, str]]) -> int:
+    """Start the supervisor unless it is running, and return its process id."""
     running = pid(home)
     if running:
         return running
-    import subprocess
+    import subprocess  # Late, since most commands find it running. sh would cost them more still.
 
     # Commands that find it down together start one between them.
     with files.locked(home.root / "start.lock"), home.log.open("ab") as log:
@@ -107,20 +111,21 @@ def start(home: Home, fallback_env: Callable[[], dict[str, str]]) -> int:
         subprocess.run(
             command, cwd=home.root, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
         )
-        if until(lambda: pid(home) is not None) and (running := pid(home)):
+        until(lambda: pid(home) is not None)
+        running = pid(home)
+        if running:
             return running
     output = tail(files.last_bytes(home.log, 4096).decode(errors="replace"), 3)
     raise RigError(f"The supervisor did not start. The end of {home.log}:\n{output}")
 
 
 def stop(home: Home) -> bool:
-    """Whether there was one."""
+    """Stop the supervisor, and return whether there was one."""
     return end_holder(home.lock)
 
 
 def end_holder(path: Path) -> bool:
-    import signal
-
+    """End the process that holds a lock, and return whether there was one."""
     running = holder(path)
     if not running:
         return False
@@ -135,11 +140,15 @@ def end_holder(path: Path) -> bool:
 
 
 def end_if_hung(home: Home) -> int | None:
-    """A supervisor touches its lock as it sweeps. If the machine has only slept, it does so when it is rung."""
-    import signal
+    """Kill a supervisor that has stopped sweeping, and return its id.
 
+    A supervisor touches its lock as it sweeps. If the machine has only slept, it does so when it is woken.
+    """
     running = pid(home)
-    if not running or time.time() - (beat := home.lock.stat().st_mtime) < HUNG:
+    if not running:
+        return None
+    beat = home.lock.stat().st_mtime
+    if time.time() - beat < HUNG:
         return None
     wakeup.poke(home.bells / wakeup.SUPERVISOR_BELL)
     if until(lambda: home.lock.stat().st_mtime != beat) or pid(home) != running:
@@ -150,6 +159,7 @@ def end_if_hung(home: Home) -> int | None:
 
 
 def until(condition: Callable[[], bool]) -> bool:
+    """Wait for a condition, and return whether it came true in time."""
     deadline = time.monotonic() + PATIENCE
     while not condition():
         if time.monotonic() > deadline:

@@ -29,7 +29,7 @@ def _ask(pid: int, flavour: int, size: int) -> bytes:
 
 
 def started_at(pid: int) -> float:
-    """psutil moves this later by as much as the clock has been corrected since psutil was imported."""
+    """Return when a process started. psutil's figure moves when the clock is corrected."""
     seconds, microseconds = PROC_BSDINFO.unpack(_ask(pid, PROC_PIDTBSDINFO, PROC_BSDINFO.size))
     return float(seconds + microseconds / 1e6)
 
@@ -40,7 +40,7 @@ def reads_a_pipe(pid: int) -> bool:
 
 
 def childrens_time(pid: int) -> float:
-    """Seconds of processor time used by the children that it has reaped, for which psutil gives 0."""
+    """Return the seconds of CPU used by the children that a process has reaped. psutil gives 0 for these."""
     usage = ctypes.create_string_buffer(RUSAGE_INFO.size)
     timebase = (ctypes.c_uint32 * 2)()
     if _system().proc_pid_rusage(pid, RUSAGE_INFO_V1, usage):

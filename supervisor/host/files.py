@@ -1,4 +1,4 @@
-"""Files that are written whole or not at all, and locks."""
+"""Files that are written completely or not at all, and locks."""
 
 import fcntl
 import os
@@ -10,6 +10,7 @@ LEAST_ROOM = 20 << 20
 
 
 def write(path: Path, text: str | bytes, mode: int = 0o600, *, durable: bool = True) -> None:
+    """Replace a file in one step. If it is `durable`, its content is on the disk first."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
@@ -26,13 +27,14 @@ def write(path: Path, text: str | bytes, mode: int = 0o600, *, durable: bool = T
 
 
 def update(path: Path, text: str, mode: int = 0o600) -> None:
-    """Write it only if it has changed, so that a full disk does not stop what needs no room."""
+    """Write a file only if it has changed, so that a full disk does not stop what needs no room."""
     data = text.encode("utf-8", "surrogateescape")
     if last_bytes(path, len(data) + 1) != data:
         write(path, data, mode)
 
 
 def last_bytes(path: Path, size: int) -> bytes:
+    """Return the end of a file, or nothing if there is no such file."""
     try:
         with path.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - size))
@@ -43,7 +45,7 @@ def last_bytes(path: Path, size: int) -> bytes:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Wait for other threads and processes. The lock goes with its holder, however that ends."""
+    """Hold a lock on a file or a folder, after waiting for it. The lock goes with its holder, however that ends."""
     descriptor = os.open(path, os.O_RDONLY | (0 if path.is_dir() else os.O_CREAT), 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -54,7 +56,7 @@ def locked(path: Path) -> Iterator[None]:
 
 @contextmanager
 def held(folder: Path) -> Iterator[tuple[Path, int]]:
-    """A new file and its locked descriptor, by which others can tell that we live, even from outside a sandbox."""
+    """Yield a new file and its locked descriptor. By those others can tell that we live, even across a sandbox."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / f"{os.urandom(8).hex()}.lock"
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
@@ -81,7 +83,7 @@ def is_inside(folder: Path, name: str | Path) -> bool:
 
 
 def full(*paths: str | Path) -> Path | None:
-    """The first of these whose disk has next to no room left."""
+    """Return the first of these paths whose disk has next to no room left."""
     for path in paths:
         with suppress(OSError):
             disk = os.statvfs(path)
@@ -92,7 +94,7 @@ def full(*paths: str | Path) -> Path | None:
 
 def remove_folder(folder: Path) -> None:
     """Delete a folder that a user's command has worked in, and may have made parts of read-only."""
-    import shutil
+    import shutil  # Late, since every command comes through this module.
 
     if folder.is_symlink():
         folder.unlink()

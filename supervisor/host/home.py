@@ -9,14 +9,17 @@ from pathlib import Path
 
 @lru_cache(maxsize=4096)
 def _in_seat(root: Path, seat: str, *parts: str) -> Path:
-    """Remembered, because building them for each seat would be a third of a sweep."""
+    """Return a path in a seat's folder. It is cached, because building these would be a third of a sweep."""
     name, _, rig = seat.partition("@")
     return root.joinpath("rigs", rig, "seats", name, *parts)
 
 
 def _default_root() -> Path:
-    """The same on macOS as on Linux. Its own folder for this has a space in its name, which breaks many a build."""
-    from platformdirs.unix import Unix
+    """Return RIG_HOME's default.
+
+    It is the same on macOS as on Linux. macOS's own folder for this has a space in its name, which breaks many a build.
+    """
+    from platformdirs.unix import Unix  # Late, since RIG_HOME is always set for seats.
 
     root = Path(Unix("rig").user_state_dir)
     if sys.platform != "darwin" or (os.environ.get("XDG_STATE_HOME") and _is_in_use(root)):
@@ -36,8 +39,7 @@ class Home:
         self.offered = offered  # The store that the environment names.
         self.store = root / "store.db"
         self.bells = root / "bells"
-        self.bin = root / "bin"
-        # These three always lead to the rig that is installed now.
+        self.bin = root / "bin"  # Its scripts always lead to the rig that is installed now.
         self.command = self.bin / "rig"
         self.python = self.bin / ".python"
         self.guard = self.bin / ".guard"
@@ -79,7 +81,7 @@ class Home:
         return self.root / "clones" / rig
 
     def plan(self, rig: str) -> Path:
-        """Outside the rig's own folder, so that it outlasts the session."""
+        """Return a planning session's folder. It is outside the rig's own, so that it outlasts the session."""
         return self.root / "plans" / rig
 
     def screens(self, rig: str) -> Path:
@@ -89,10 +91,13 @@ class Home:
         return self.rig(rig) / "checks"
 
     def check_run(self, rig: str) -> Path:
-        """Where the check's clone is made. Many a build fails under a path with a space, and the trunk would be red."""
+        """Return where the check's clone is made. That avoids a path with a space, under which many a build fails."""
         usual = self.checks(rig) / "run"
         above = next(path for path in (self.root, *self.root.parents) if len(str(path).split()) == 1)
-        if above == self.root or (status := above.stat()).st_uid != os.getuid() or status.st_mode & 0o002:
+        if above == self.root:
+            return usual
+        status = above.stat()
+        if status.st_uid != os.getuid() or status.st_mode & 0o002:  # Somebody else could write there.
             return usual
         return above / f".rig-check-{zlib.crc32(os.fsencode(usual)):08x}"
 

@@ -46,9 +46,8 @@ exec {command}
 class Installation(NamedTuple):
     python: str
     package: str
-    launchers: Sequence[
-        str
-    ] = ()  # Folders from which the user has run `rig`, where an upgrade is likely to put it too.
+    # Folders from which the user has run `rig`, where an upgrade is likely to put it too.
+    launchers: Sequence[str] = ()
 
     @classmethod
     def load(cls, home: Home) -> "Installation | None":
@@ -64,11 +63,12 @@ class Installation(NamedTuple):
         return self.package == PACKAGE and os.path.dirname(self.python) == os.path.dirname(sys.executable)
 
     def schema(self) -> int:
+        """Return the version of the store that it writes."""
         return sum(1 for _ in Path(self.package, "store/migrations").glob("*.sql"))
 
     def stamp(self) -> str:
-        """It changes when any of its files does."""
-        import hashlib
+        """Return a digest that changes when any of its files does."""
+        import hashlib  # Late, since every command comes through this module.
 
         digest = hashlib.sha256(os.fsencode(self.package))
         for folder, folders, names in os.walk(self.package):
@@ -101,15 +101,16 @@ def take_over(home: Home) -> None:
     home.create()
     with files.locked(home.root / "installation.lock"):
         before = Installation.load(home)
-        # That of a release which kept no record does not look for an upgrade.
+        # A release that kept no record has a supervisor which does not look for an upgrade, so it is restarted.
         is_released = not before and home.command.exists()
         was_running = is_released and daemon.pid(home) != os.getpid() and daemon.stop(home)
         launcher = [os.path.dirname(os.path.abspath(sys.argv[0]))] if os.path.basename(sys.argv[0]) == "rig" else []
-        launchers = list(dict.fromkeys([*launcher, *(before.launchers if before else ())]))[:MOST_LAUNCHERS]
+        earlier = before.launchers if before else ()
+        launchers = list(dict.fromkeys([*launcher, *earlier]))[:MOST_LAUNCHERS]
         _write_scripts(home, launchers)
         files.update(home.installation, json.dumps(THIS._replace(launchers=launchers)._asdict()))
     if is_released and sys.platform != "darwin":  # There, writing a crontab opens a dialog.
-        from supervisor.host import crontab
+        from supervisor.host import crontab  # Late, since every command comes through this module.
 
         with suppress(RigError):
             crontab.repoint(home)
@@ -118,7 +119,8 @@ def take_over(home: Home) -> None:
 
 
 def _write_scripts(home: Home, launchers: list[str]) -> None:
-    """The folder has nothing else in it, so that our Python does not become the seats' `python`."""
+    """Write the scripts in `bin`. Nothing else is there, so that our Python does not become the seats' `python`."""
+    # Late, since every command comes through this module.
     import hashlib
     import shlex
     import sysconfig

@@ -16,14 +16,14 @@ MOST_FOLDERS = 200
 
 
 def offer(home: Home) -> None:
-    """A command of the user's own shows what their login has now."""
+    """Note the ssh agent and the PATH that the user's login has now. It is called from their own commands."""
     if not home.machine.exists():
         return
     with suppress(OSError):
         ssh_agent.offer(home, os.environ)
         # Added to what is known, since a command from cron has next to nothing on its PATH.
         known = _offered_folders(home)
-        folders = [one for one in os.get_exec_path() if os.path.isabs(one)]
+        folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
         if set(folders) - set(known):
             latest = list(dict.fromkeys([*folders, *known]))[:MOST_FOLDERS]
             files.write(home.latest_path, os.pathsep.join(latest), durable=False)
@@ -37,22 +37,23 @@ def refreshed(home: Home, rig: str, saved: Mapping[str, str], real: Mapping[str,
     """Bring a rig's environment up to date. `real` is what `real_folders` said when it was saved."""
     lost = lost_folders(saved)
     env = {name: value for name, value in saved.items() if name not in lost}
-    if ssh_agent.VARIABLE in env and (agent := ssh_agent.address(home, rig)):
+    agent = ssh_agent.address(home, rig)
+    if agent and ssh_agent.VARIABLE in env:
         env[ssh_agent.VARIABLE] = agent
     if "PATH" in env:
         entries = _followed(env["PATH"], real)
-        found = os.fsdecode(files.last_bytes(home.found_folders(rig), 1 << 16)).splitlines()
-        env["PATH"] = os.pathsep.join([*entries, *(folder for folder in found if folder not in entries)])
+        added = os.fsdecode(files.last_bytes(home.found_folders(rig), 1 << 16)).splitlines()
+        env["PATH"] = os.pathsep.join([*entries, *(folder for folder in added if folder not in entries)])
     return env
 
 
 def lost_folders(env: Mapping[str, str]) -> list[str]:
-    """Make the temporary folders that a reboot or a cleaner took. Returns the variables of those that cannot be."""
+    """Make the temporary folders that a reboot or a cleaner took. Return the variables of those that cannot be."""
     return [name for name in TEMPORARY if os.path.isabs(env.get(name, "")) and not _make_again(env[name])]
 
 
 def _make_again(folder: str) -> bool:
-    """Only the last part, since a missing parent may be a disk that is not mounted."""
+    """Make a folder but not its parents, since a missing parent may be a disk that is not mounted."""
     if not os.path.isdir(folder):
         with suppress(OSError):
             os.mkdir(folder, 0o700)
@@ -60,7 +61,7 @@ def _make_again(folder: str) -> bool:
 
 
 def real_folders(path: str) -> dict[str, str]:
-    """Where each folder of a PATH leads."""
+    """Return where each folder of a PATH leads."""
     entries = filter(os.path.isabs, path.split(os.pathsep))
     return {entry: os.path.realpath(entry) for entry in entries if os.path.isdir(entry)}
 
@@ -77,14 +78,14 @@ def _followed(path: str, real: Mapping[str, str]) -> list[str]:
 
 def _other_versions(folder: str) -> Iterator[str]:
     """Find the folders whose path is the same but for a version number, the highest first."""
-    import glob
+    import glob  # Late, since every command comes through this module.
 
     def number(path: str) -> list[int]:
         return [int(part) for version in VERSION.findall(path) for part in re.split("[._]", version)]
 
     pattern = "[0-9]*".join(map(glob.escape, VERSION.split(folder)))
-    found = [path for path in glob.glob(pattern) if path != folder and VERSION.split(path) == VERSION.split(folder)]
-    yield from sorted(filter(os.path.isdir, found), key=number, reverse=True)
+    siblings = [path for path in glob.glob(pattern) if path != folder and VERSION.split(path) == VERSION.split(folder)]
+    yield from sorted(filter(os.path.isdir, siblings), key=number, reverse=True)
 
 
 def find_moved(home: Home, rig: str, program: str, env: Mapping[str, str]) -> bool:
@@ -92,8 +93,8 @@ def find_moved(home: Home, rig: str, program: str, env: Mapping[str, str]) -> bo
     for folder in _likely_folders(home, env):
         file = Path(folder, program)
         if os.path.isabs(folder) and file.is_file() and os.access(file, os.X_OK):
-            with home.found_folders(rig).open("ab") as found:
-                found.write(os.fsencode(f"{folder}\n"))
+            with home.found_folders(rig).open("ab") as record:
+                record.write(os.fsencode(f"{folder}\n"))
             return True
     return False
 

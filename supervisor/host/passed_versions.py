@@ -15,6 +15,6 @@ def read(home: Home) -> dict[str, list[str]]:
 
 def record(home: Home, runtime: str, version: str, *, passed: bool) -> None:
     known = read(home)
-    others = [one for one in known.get(runtime, []) if one != version]
+    others = [other for other in known.get(runtime, []) if other != version]
     home.create()
     files.write(home.tried, json.dumps(known | {runtime: [*others, version] if passed else others}))

@@ -2,7 +2,7 @@
 
 macOS hides the environment of its own programs, such as /bin/sh. One of those is known by its session or its folder.
 
-psutil is imported late, because every `rig send` asks who its ancestors are.
+Each function imports psutil for itself. Every command comes through this module, and a seat's commands never need it.
 """
 
 import os
@@ -30,7 +30,7 @@ def ancestors() -> list[int]:
 
 
 def environment(pid: int) -> dict[str, str] | None:
-    """None if it has gone, or is another user's."""
+    """Return a process's environment, or None if it has gone or is another user's."""
     import psutil
 
     try:
@@ -44,7 +44,11 @@ def _hides_tags(pid: int) -> bool:
 
 
 def carries(pid: int, tag: str, value: str, ours_at: float = 0) -> bool:
-    """One that hides its tags is taken to, if it was already running at a time when this id was known to be ours."""
+    """Say whether a process has our tag.
+
+    One that hides its tags is taken to have it, if it was already running at `ours_at`: a time when this id was known
+    to be ours.
+    """
     import psutil
 
     if ours_at and _hides_tags(pid):
@@ -69,30 +73,30 @@ def await_exit(pid: int, seconds: float) -> None:
 
 
 def parent(pid: int) -> tuple[int, str] | None:
-    """Its id and name."""
+    """Return the id and the name of a process's parent."""
     import psutil
 
     with suppress(psutil.Error):
-        found = psutil.Process(pid).parent()
-        if found:
-            return found.pid, found.name()
+        process = psutil.Process(pid).parent()
+        if process:
+            return process.pid, process.name()
     return None
 
 
 def family(tag: str, value: str, root: int | None = None) -> "set[Process]":
-    """The tagged processes and their descendants. `root` is one known to be ours that may have hidden its tag."""
+    """Find the tagged processes and their descendants. `root` is one known to be ours that may have hidden its tag."""
     import psutil
 
-    found = set()
+    members = set()
     for pid in psutil.pids():
         if pid != os.getpid() and (pid == root or carries(pid, tag, value)):
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
-                if process not in found:
-                    found |= {process, *process.children(recursive=True)}
+                if process not in members:
+                    members |= {process, *process.children(recursive=True)}
     if HIDES_ENVIRONMENTS:
-        found |= with_descendants(_hidden_beside(found))
-    return {process for process in found if process.pid != os.getpid()}
+        members |= with_descendants(_hidden_beside(members))
+    return {process for process in members if process.pid != os.getpid()}
 
 
 def _hidden_beside(ours: "set[Process]") -> "set[Process]":
@@ -113,15 +117,15 @@ def hidden_orphans(folder: Path, since: float = 0, until: float = float("inf")) 
     """
     import psutil
 
-    found = set()
+    orphans = set()
     for pid in inside(folder) if HIDES_ENVIRONMENTS else ():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             leader = os.getsid(pid)
-            left = not exists(leader) or (leader == pid and process.ppid() == 1)
-            if left and _hides_tags(pid) and since <= started_at(process) <= until:
-                found.add(process)
-    return found
+            is_orphan = not exists(leader) or (leader == pid and process.ppid() == 1)
+            if is_orphan and _hides_tags(pid) and since <= started_at(process) <= until:
+                orphans.add(process)
+    return orphans
 
 
 def left_behind(tag: str, value: str, root: int, since: float, until: float) -> "set[Process]":
@@ -137,7 +141,7 @@ def left_behind(tag: str, value: str, root: int, since: float, until: float) -> 
         ours |= in_session(root)
     kept: dict[int, int] = {}  # The session of each.
     helpers = set()
-    found = set()
+    leftovers = set()
     for process in sorted(ours, key=_parents_first):
         with suppress(psutil.Error, OSError):
             started = started_at(process)
@@ -149,8 +153,8 @@ def left_behind(tag: str, value: str, root: int, since: float, until: float) -> 
                 kept[process.pid] = session
                 helpers.add(process.pid)
             elif started <= until:
-                found.add(process)
-    return found
+                leftovers.add(process)
+    return leftovers
 
 
 def _parents_first(process: "Process") -> tuple[float, int]:
@@ -163,6 +167,7 @@ def _parents_first(process: "Process") -> tuple[float, int]:
 
 
 def _reads_a_pipe(pid: int) -> bool:
+    """Say whether a process's standard input is a pipe or a socket. psutil lists neither."""
     if ON_MACOS:
         from supervisor.host import darwin
 
@@ -173,21 +178,21 @@ def _reads_a_pipe(pid: int) -> bool:
 def with_descendants(processes: "set[Process]") -> "set[Process]":
     import psutil
 
-    found = set(processes)
+    members = set(processes)
     for process in processes:
         with suppress(psutil.Error):
-            found.update(process.children(recursive=True))
-    return found
+            members.update(process.children(recursive=True))
+    return members
 
 
 def names(processes: "set[Process]") -> list[str]:
     import psutil
 
-    found = []
+    process_names = []
     for process in processes:
         with suppress(psutil.Error):
-            found.append(process.name())
-    return sorted(found)
+            process_names.append(process.name())
+    return sorted(process_names)
 
 
 def _alive(process: "Process") -> bool:
@@ -202,13 +207,15 @@ def _alive(process: "Process") -> bool:
 def outlast(processes: "set[Process]", seconds: float) -> "set[Process]":
     """Wait for them to end, and return those that have not."""
     deadline = time.monotonic() + seconds
-    while (processes := set(filter(_alive, processes))) and time.monotonic() < deadline:
+    while True:
+        processes = set(filter(_alive, processes))
+        if not processes or time.monotonic() >= deadline:
+            return processes
         time.sleep(0.02)
-    return processes
 
 
 def end(processes: "set[Process]", grace: float = 3) -> None:
-    """psutil checks each one's start time first, so a reused id is never signalled."""
+    """Terminate processes, and kill those that stay. psutil checks each start time, so a reused id gets no signal."""
     import psutil
 
     for signal in (psutil.Process.terminate, psutil.Process.kill):
@@ -219,14 +226,14 @@ def end(processes: "set[Process]", grace: float = 3) -> None:
 
 
 def work_done(tag: str, value: str, root: int | None, ready_at: float) -> dict[int, float]:
-    """Seconds of processor time, by process, used by what an agent has started.
+    """Return the seconds of CPU, by process, used by what an agent has started.
 
     Those that were there when it became ready are the CLI itself, whose spinner burns some even in a hang. Of their
     time only that of the children that they have reaped counts.
     """
     import psutil
 
-    found = {}
+    seconds = {}
     for process in family(tag, value, root if root and exists(root) else None):
         with suppress(psutil.Error, OSError):
             times = process.cpu_times()
@@ -238,19 +245,22 @@ def work_done(tag: str, value: str, root: int | None, ready_at: float) -> dict[i
                 used = times.children_user + times.children_system
             if process.pid != root and started_at(process) > ready_at:
                 used += times.user + times.system
-            found[process.pid] = used
-    return found
+            seconds[process.pid] = used
+    return seconds
 
 
 def started_at(process: "Process") -> float:
-    """On Linux psutil adds the boot time in whole seconds, which can put the start up to a second early."""
+    """Return when a process started.
+
+    On Linux psutil adds the boot time in whole seconds, which can put the start up to a second early.
+    """
     if sys.platform == "darwin":
         return _birth(process)
     return _birth(process) + time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
 def _birth(process: "Process") -> float:
-    """A time that stays as it is when the clock is set. On Linux it is counted from the boot."""
+    """Return a start time that stays as it is when the clock is set. On Linux it is counted from the boot."""
     import psutil
 
     if ON_MACOS:
@@ -261,7 +271,7 @@ def _birth(process: "Process") -> float:
 
 
 def fingerprint(pid: int) -> str | None:
-    """What tells a process from any that has its id later. None if it has ended."""
+    """Return what tells a process from any that has its id later, or None if it has ended."""
     import psutil
 
     with suppress(psutil.Error, OSError):
@@ -272,18 +282,19 @@ def fingerprint(pid: int) -> str | None:
 
 
 def inside(folder: Path, name: str = "") -> list[int]:
-    """Processes whose working folder is under this one, and whose name starts so."""
+    """List the processes whose working folder is under this one, and whose name starts with `name`."""
     import psutil
 
-    found = []
+    pids = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            found += [process.pid] * (Path(process.cwd()).is_relative_to(folder) and process.name().startswith(name))
-    return found
+            if Path(process.cwd()).is_relative_to(folder) and process.name().startswith(name):
+                pids.append(process.pid)
+    return pids
 
 
 def run_limited(command: Sequence[str], tag: str, value: str, seconds: float, keep_open: int) -> int | None:
-    """In the foreground, on our own terminal. Returns its status, or None if it was ended for taking too long."""
+    """Run a command on our own terminal, which sh cannot. Return its status, or None if it took too long."""
     import signal
     import subprocess
 
@@ -299,7 +310,7 @@ def run_limited(command: Sequence[str], tag: str, value: str, seconds: float, ke
 
 
 def load(folder: Path) -> dict[str, Any]:
-    """The machine's, with the disk that holds the folder."""
+    """Return the machine's load, and how full its memory and the folder's disk are."""
     import psutil
 
     memory = psutil.virtual_memory()
@@ -323,9 +334,9 @@ def in_session(leader: int) -> "set[Process]":
     """Find those in the session of a process of ours that runs, or has this moment ended. Some may lack our tag."""
     import psutil
 
-    found = set()
+    members = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
             if os.getsid(pid) == leader != os.getsid(0):
-                found.add(psutil.Process(pid))
-    return found
+                members.add(psutil.Process(pid))
+    return members

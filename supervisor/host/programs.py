@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -68,6 +67,8 @@ def run(
 
 def _find(name: str, env: Mapping[str, str] | None) -> str:
     """Look on the PATH that the program is given. sh would look on ours."""
+    import shutil  # Late, as sh is.
+
     path = shutil.which(name, path=os.pathsep.join(os.get_exec_path(env)))
     if not path:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)

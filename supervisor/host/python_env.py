@@ -20,7 +20,7 @@ PATIENCE = 300
 
 
 def make_pattern(python: str, folder: Path, inside: Path, env: Mapping[str, str], *, isolated: bool) -> None:
-    """Make an empty one to copy. Python is run `inside` a worktree, where a version manager finds its choice."""
+    """Make an empty environment to copy. Python is run `inside` a worktree, where a version manager chooses."""
     venv = [python, "-I", "-m", "venv", "--clear", "--without-pip", str(folder)]
     has_pip = isolated and _run(venv, inside, env) is not None and _lend_pip(folder, env)
     # Debian's Python may come without pip's wheel. The system's pip, if there is one, then installs into this one.
@@ -36,7 +36,7 @@ def make_pattern(python: str, folder: Path, inside: Path, env: Mapping[str, str]
 
 
 def copy(pattern: Path, folder: Path, hider: Path) -> bool:
-    """Returns whether it had to be made anew, and so has lost what was installed into it."""
+    """Copy the pattern to a folder. Return whether that had to be made anew, and so has lost what was installed."""
     settings = files.last_bytes(pattern / "pyvenv.cfg", 4096)
     if not settings or settings == files.last_bytes(folder / "pyvenv.cfg", 4096):
         return False
@@ -52,10 +52,14 @@ def copy(pattern: Path, folder: Path, hider: Path) -> bool:
 def _lend_pip(folder: Path, env: Mapping[str, str]) -> bool:
     """Have it run pip from the wheel that Python ships. Installing that would add seconds to every check."""
     places = _run([str(folder / "bin/python3"), "-I", "-c", WHEEL_FOLDERS], folder, env) or ""
-    wheels = [wheel for place in places.splitlines() if place for wheel in Path(place).glob("pip-*.whl")]
-    for packages in folder.glob("lib/*/site-packages") if wheels else ():
+    wheels: list[Path] = []
+    for place in filter(None, places.splitlines()):
+        wheels += Path(place).glob("pip-*.whl")
+    if not wheels:
+        return False
+    for packages in folder.glob("lib/*/site-packages"):
         files.write(packages / "pip.pth", f"{wheels[0]}\n", durable=False)
-    return bool(wheels)
+    return True
 
 
 def imports_from(checkouts: Sequence[Path], env: Mapping[str, str]) -> bool:
@@ -69,7 +73,7 @@ def imports_from(checkouts: Sequence[Path], env: Mapping[str, str]) -> bool:
 
 
 def write_hider(folder: Path, checkouts: Sequence[Path]) -> None:
-    """With this folder on its PYTHONPATH, no Python imports anything from those checkouts."""
+    """Write a folder that, on PYTHONPATH, keeps any Python from importing from these checkouts."""
     files.write(folder / "checkouts", "\n".join(map(str, checkouts)), durable=False)
     files.write(folder / "sitecustomize.py", HIDER.read_bytes(), durable=False)
 

@@ -19,7 +19,7 @@ MAX_BODY = 8 << 20  # The longest text, with every character escaped.
 
 
 def _connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
-    """And the path that a proxy serves it under."""
+    """Return a connection to a server, and the path that a proxy serves it under."""
     kinds = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
     with suppress(ValueError, KeyError, http.client.InvalidURL):
         parts = urlsplit(url)
@@ -31,7 +31,7 @@ def _connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
 
 
 def _exchange(url: str, token: str, body: bytes) -> tuple[int, bytes, bool]:
-    """The status, the body, and whether it is an outage that will pass."""
+    """Send a request. Return the status, the body, and whether it is an outage that will pass."""
     connection, prefix = _connection_to(url)
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     with closing(connection):
@@ -49,6 +49,7 @@ def _exchange(url: str, token: str, body: bytes) -> tuple[int, bytes, bool]:
 
 
 def call(url: str, token: str, request: dict[str, Any]) -> Any:
+    """Run an operation on the server at `url`, and return its result."""
     token = token.strip()
     if not re.fullmatch(r"[!-~]+", token):
         raise BadInput("RIG_URL is set, so RIG_API_TOKEN must hold what `rig web token` prints on that machine.")
@@ -68,7 +69,12 @@ def call(url: str, token: str, request: dict[str, Any]) -> Any:
     with suppress(ValueError, KeyError, TypeError):
         if status == 200:
             return json.loads(text)["result"]
-        raise (Unreachable if outage else BadInput if status == 422 else RigError)(str(json.loads(text)["error"]))
+        message = str(json.loads(text)["error"])
+        if outage:
+            raise Unreachable(message)
+        if status == 422:
+            raise BadInput(message)
+        raise RigError(message)
     raise RigError(
         f"{url} answered with status {status}, and not as rig does. Check RIG_URL, and there: rig web status"
     )

@@ -20,40 +20,44 @@ TRIAL_SECONDS = 90
 
 class Renewal:
     def __init__(self, home: Home, module: str, *, must_serve: bool = False) -> None:
-        """The new rig must be able to import the `module`. With `must_serve`, this gives way to any other."""
+        """Watch for a new rig that can import `module`. With `must_serve`, this one gives way to any other."""
         self.must_serve = must_serve
-        self.found = (Installation.load(home) or THIS)[:2]
+        self.serving_at_start = (Installation.load(home) or THIS)[:2]
         self.home = home
         self.module = module
         self.stamp = THIS.stamp()
         self.glance = _glance()
         self.looked_at = time.monotonic()
         self.changed = False
-        self.trouble = ""  # Why the new one did not start,
-        self.tried: tuple[Installation | None, float] = (None, 0)  # and which that was, and when.
+        self.trouble = ""  # Why the new one did not start.
+        self.tried: Installation | None = None  # The one that was last tried.
+        self.tried_at = 0.0
 
     def is_due(self, *, thorough: bool = False) -> bool:
+        """Say whether rig has been changed, removed or replaced since this process began."""
         if thorough or _glance() != self.glance or time.monotonic() - self.looked_at > LOOK_EVERY:
             self.glance = _glance()
             self.looked_at = time.monotonic()
             self.changed = THIS.stamp() != self.stamp
         serving = Installation.load(self.home)
         # Two rigs may be installed side by side. Only one that has taken over since this process began replaces it.
-        replaced = serving is not None and not serving.is_this() and (self.must_serve or serving[:2] != self.found)
+        replaced = (
+            serving is not None and not serving.is_this() and (self.must_serve or serving[:2] != self.serving_at_start)
+        )
         return replaced or (serving is not None and (self.changed or not THIS.is_there()))
 
     def has_successor(self) -> bool:
         """Wait for the installer to finish, and see that what it has installed starts. It takes some seconds."""
         serving = Installation.load(self.home)
-        (tried, tried_at) = self.tried
-        if not serving or (serving == tried and THIS.is_there() and time.monotonic() - tried_at < TRY_AGAIN):
+        if not serving:
+            return False
+        if serving == self.tried and THIS.is_there() and time.monotonic() - self.tried_at < TRY_AGAIN:
             return False
         if serving.is_this():
-            before = None
-            while before != (before := serving.stamp()):
-                time.sleep(SETTLE)
+            _wait_until_unchanged(serving)
         self.trouble = self._try()
-        self.tried = serving, time.monotonic()
+        self.tried = serving
+        self.tried_at = time.monotonic()
         return not self.trouble
 
     def _try(self) -> str:
@@ -69,13 +73,26 @@ class Renewal:
         return tail(result.stderr, 1) or f"it exited with status {result.returncode}"
 
     def become(self, words: Sequence[str], env: Mapping[str, str]) -> NoReturn:
-        """In this very process, so that whoever started it in the foreground still has it."""
+        """Run the new rig in this very process, so that whoever started it in the foreground still has it."""
         os.execve(self.home.command, [str(self.home.command), *words], {**env, "RIG_HOME": str(self.home.root)})
+
+
+def _wait_until_unchanged(installation: Installation) -> None:
+    stamp = installation.stamp()
+    while True:
+        time.sleep(SETTLE)
+        later = installation.stamp()
+        if later == stamp:
+            return
+        stamp = later
 
 
 @cache
 def _telltales() -> list[str]:
-    """Installers and git replace files, which changes the folders that they are in. `cp` changes every file."""
+    """List the few paths whose times show an upgrade.
+
+    Installers and git replace files, which changes the folders that they are in. `cp` changes every file.
+    """
     package = Path(THIS.package)
     folders = [path for path in package.iterdir() if path.is_dir() and path.name != "__pycache__"]
     return list(map(str, [package / "__main__.py", package, package / "store/migrations", *folders]))

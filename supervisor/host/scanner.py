@@ -18,7 +18,7 @@ _RANDOM = re.compile(rb"[A-Za-z]\d|\d[A-Za-z]|[A-Z]{16}")
 
 
 def keys_in(data: bytes, cache_folder: Path | None) -> Iterator[tuple[str, str]]:
-    """The name of each key's format, and the key."""
+    """Yield each key in some data, after the name of its format."""
     # Loading the rules takes half a second, and a few seconds the first time. Most text is told apart without them.
     if any(_RANDOM.search(data, *word.span()) for word in _LONG_WORD.finditer(data.translate(_LETTERS))):
         yield from _load(cache_folder).keys_in(data)
@@ -35,10 +35,10 @@ class _Rules:
         self._shapes = {name: re.compile(self._pattern(by_name[name]).encode()) for name in BY_SHAPE if name in by_name}
 
     def keys_in(self, data: bytes) -> Iterator[tuple[str, str]]:
-        for found in self._scanner.scan(data):
-            name = _name(found.rule_id)
-            if found.visible and not re.search(NOT_KEYS, name) and BY_KEYWORD not in self._pattern(found.rule_id):
-                yield name, found.secret
+        for finding in self._scanner.scan(data):
+            name = _name(finding.rule_id)
+            if finding.visible and not re.search(NOT_KEYS, name) and BY_KEYWORD not in self._pattern(finding.rule_id):
+                yield name, finding.secret
         if not any(prefix in data for prefix in PREFIXES):  # Which is far quicker than the patterns.
             return
         for name, shape in self._shapes.items():
@@ -49,7 +49,7 @@ class _Rules:
 
 
 def _name(rule: str) -> str:
-    """Without its collection and its version, as in `collection.name.2`."""
+    """Return a rule's name without its collection and its version, as in `collection.name.2`."""
     return re.sub(r"^\w+\.|\.\d+$", "", rule)
 
 

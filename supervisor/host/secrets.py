@@ -15,16 +15,18 @@ WRAP = r"(?:[ \t│┃]*\n[ \t│┃⎿└]*)?"  # Where a screen may break a li
 
 
 def read(folder: Path) -> dict[str, str]:
-    found: dict[str, str] = {}
+    """Return every secret's value by its name."""
+    values: dict[str, str] = {}
     with suppress(FileNotFoundError):
         for name in sorted(os.listdir(folder)):
             with suppress(FileNotFoundError):
-                found |= {} if name.startswith(".") else {name: (folder / name).read_text(encoding="utf-8")}
-    return found
+                if not name.startswith("."):
+                    values[name] = (folder / name).read_text(encoding="utf-8")
+    return values
 
 
 def granted(folder: Path, env: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
-    """An environment with these secrets, and with no other, even one that it inherited."""
+    """Return an environment with these secrets and with no other, not even one that it inherited."""
     stored = read(folder)
     kept = {name: value for name, value in env.items() if name not in stored}
     return kept | {name: stored[name] for name in names if name in stored}
@@ -37,17 +39,20 @@ def _pieces(value: str) -> list[str]:
 
 @lru_cache(maxsize=8)
 def _patterns(folder: Path, words: bool, _: object) -> list[tuple[str, re.Pattern[str]]]:
-    """The longest first, in case one value holds another."""
+    """Return a pattern for each value, longest first, in case one holds another. The last argument keys the cache."""
     values = {name: value for name, value in read(folder).items() if words or not re.fullmatch(WORD, value)}
-    found = [(name, piece) for name, value in values.items() for piece in _pieces(value)]
+    pieces = [(name, piece) for name, value in values.items() for piece in _pieces(value)]
     return [
         (name, re.compile(WRAP.join(map(re.escape, piece[:1000])) + re.escape(piece[1000:])))
-        for name, piece in sorted(found, key=lambda pair: -len(pair[1]))
+        for name, piece in sorted(pieces, key=lambda pair: -len(pair[1]))
     ]
 
 
 def masker(folder: Path, *, words: bool = True) -> Callable[[str], str]:
-    """Without `words`, it passes over a value that is an ordinary word, such as `postgres`."""
+    """Return a function that masks the secrets in a text.
+
+    Without `words`, it passes over a value that is an ordinary word, such as `postgres`.
+    """
     try:
         state = (os.stat(folder).st_mtime_ns, tuple(entry.inode() for entry in os.scandir(folder)))
     except FileNotFoundError:
@@ -55,13 +60,15 @@ def masker(folder: Path, *, words: bool = True) -> Callable[[str], str]:
     return partial(_replace, _patterns(folder, words, state))
 
 
-def _replace(found: list[tuple[str, re.Pattern[str]]], text: str) -> str:
-    """Lines keep their numbers."""
-    for name, pattern in found:
-        first, *rest = pattern.split(text)
-        breaks = (one.count("\n") for one in pattern.findall(text)) if rest else ()
-        text = first + "".join(f"[secret {name}]" + "\n" * n + after for n, after in zip(breaks, rest, strict=True))
+def _replace(patterns: list[tuple[str, re.Pattern[str]]], text: str) -> str:
+    for name, pattern in patterns:
+        text = pattern.sub(partial(_mask_for, name), text)
     return text
+
+
+def _mask_for(name: str, match: re.Match[str]) -> str:
+    """The mask keeps the value's line breaks, so that later lines keep their numbers."""
+    return f"[secret {name}]" + "\n" * match[0].count("\n")
 
 
 def mask(folder: Path, text: str) -> str:
@@ -69,10 +76,10 @@ def mask(folder: Path, text: str) -> str:
 
 
 def scrub(path: Path, value: str) -> None:
-    """In place and at the same length, because tmux is appending to the file."""
+    """Blank out a value in a file. That is done in place and at the same length, because tmux is appending to it."""
     with suppress(FileNotFoundError), path.open("r+b") as file:
         data = file.read()
         for piece in _pieces(value):
-            for found in re.finditer(re.escape(piece.encode()), data):
-                file.seek(found.start())
-                file.write(b"*" * len(found[0]))
+            for match in re.finditer(re.escape(piece.encode()), data):
+                file.seek(match.start())
+                file.write(b"*" * len(match[0]))

@@ -23,9 +23,9 @@ CHUNK = 1 << 20  # More than a pipe holds.
 class Result(NamedTuple):
     passed: bool
     output: str  # The end of it, and how it ended if that was badly.
-    late: bool = False
+    late: bool = False  # Whether it was stopped for taking too long.
     status: int = 0
-    whole: bool = True  # Whether the log has all of the output.
+    complete: bool = True  # Whether the log has all of the output.
 
 
 def _tag(folder: Path, services: bool) -> str:
@@ -93,11 +93,10 @@ def run(
             _discard_rest(pipe.fileno(), env)
     text = tail(files.last_bytes(log, 16 << 10).decode(errors="replace"))
     if not late and process.exit_code == 0:
-        return Result(True, text, whole=kept.is_whole())
+        return Result(True, text, complete=kept.is_complete())
     ending = f"was stopped after {age(seconds)}" if late else f"exited with status {process.exit_code}"
-    return Result(
-        False, f"`{command}` {ending}" + (f":\n{text}" if text else ""), late, process.exit_code, kept.is_whole()
-    )
+    report = f"`{command}` {ending}:\n{text}" if text else f"`{command}` {ending}"
+    return Result(False, report, late, process.exit_code, kept.is_complete())
 
 
 def _copy_output(

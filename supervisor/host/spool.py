@@ -37,7 +37,7 @@ class Item(NamedTuple):
 
 
 def create(folder: Path, bells: Path, launch: str, *, confined: bool) -> None:
-    """A seat that is `confined` to a sandbox cannot reach the supervisor's bell, and gets one of its own."""
+    """Set up a seat's spool. A seat `confined` to a sandbox cannot reach the supervisor's FIFO, so it gets its own."""
     files.write(folder / LAUNCH, launch, durable=False)
     (folder / BELL).unlink(missing_ok=True)
     if confined:
@@ -48,12 +48,13 @@ def create(folder: Path, bells: Path, launch: str, *, confined: bool) -> None:
 
 
 def listen_to_all(root: Path) -> None:
-    """For a new supervisor, whose seats were launched by an earlier one."""
+    """Have a new supervisor listen to the seats that an earlier one launched."""
     for fifo in root.glob(f"rigs/*/seats/*/spool/{BELL}"):
         wakeup.extend(fifo)
 
 
 def put(folder: Path, launch: str, kind: str, content: dict[str, Any]) -> Path:
+    """Leave an item for the supervisor, and wake it."""
     path = folder / f"{launch}.{os.urandom(6).hex()}.{kind}"
     files.write(path, json.dumps(content), durable=kind != "call")
     wakeup.poke(folder / BELL)
@@ -61,16 +62,16 @@ def put(folder: Path, launch: str, kind: str, content: dict[str, Any]) -> Path:
 
 
 def items(folder: Path) -> list[Item]:
-    """Oldest first."""
-    found = []
+    """List what is waiting in a spool, oldest first."""
+    waiting = []
     with suppress(FileNotFoundError):
         for name in os.listdir(folder):
             if name.endswith((".hook", ".signal", ".guard", ".call")):
                 with suppress(FileNotFoundError):
                     status = os.lstat(folder / name)
                     if stat.S_ISREG(status.st_mode):
-                        found.append(Item(status.st_mtime_ns, folder / name, name.split(".")[0], name.split(".")[-1]))
-    return sorted(found)
+                        waiting.append(Item(status.st_mtime_ns, folder / name, name.split(".")[0], name.split(".")[-1]))
+    return sorted(waiting)
 
 
 def call(folder: Path, launch: str, request: dict[str, Any], seconds: float = CALL_SECONDS) -> dict[str, Any]:

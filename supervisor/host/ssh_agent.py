@@ -5,7 +5,7 @@ Seats and the supervisor are given a link in RIG_HOME as their SSH_AUTH_SOCK, so
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,7 +25,8 @@ RANDOM = {
 
 
 def answers(path: str | Path) -> bool:
-    import socket
+    """Say whether anything listens at a socket."""
+    import socket  # Late, since every command comes through this module.
 
     with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(PATIENCE)
@@ -47,7 +48,7 @@ def _keys(path: str | Path) -> set[str]:
 
 
 def address(home: Home, name: str) -> str | None:
-    """What SSH_AUTH_SOCK is to be, if the link exists."""
+    """Return what SSH_AUTH_SOCK is to be, if the link exists."""
     link = home.agents / name
     if not link.is_symlink():
         return None
@@ -59,31 +60,33 @@ def links(home: Home) -> list[Path]:
 
 
 def adopt(home: Home, name: str, env: Mapping[str, str]) -> None:
-    """The user has chosen the agent of this environment. It is used unless it is stale and another is known."""
+    """Use the agent of an environment that the user has chosen, unless it is stale and another is known."""
     link = home.agents / name
-    given = _agent_of(home, env)
-    if given and (answers(given) or not link.is_symlink()):
-        files.write(link.with_suffix(".chosen"), given, durable=False)
+    agent = _agent_of(home, env)
+    if agent and (answers(agent) or not link.is_symlink()):
+        files.write(link.with_suffix(".chosen"), agent, durable=False)
         link.with_suffix(".pub").unlink(missing_ok=True)
-        _point(link, given)
+        _point(link, agent)
 
 
 def offer(home: Home, env: Mapping[str, str]) -> None:
-    """The user has run a command. Its agent stands in for any that is gone."""
-    given = _agent_of(home, env)
-    for link in links(home) if given else ():
-        if os.readlink(link) != given and not answers(link) and answers(given):
-            _point(link, given)
+    """Let the agent of a command that the user has run stand in for any that is gone."""
+    agent = _agent_of(home, env)
+    if not agent:
+        return
+    for link in links(home):
+        if os.readlink(link) != agent and not answers(link) and answers(agent):
+            _point(link, agent)
 
 
 def _agent_of(home: Home, env: Mapping[str, str]) -> str:
-    given = env.get(VARIABLE, "")
-    if Path(given).parent == home.agents:
-        given = os.readlink(given) if os.path.islink(given) else ""
-    return given if os.path.isabs(given) else ""
+    agent = env.get(VARIABLE, "")
+    if Path(agent).parent == home.agents:
+        agent = os.readlink(agent) if os.path.islink(agent) else ""
+    return agent if os.path.isabs(agent) else ""
 
 
-def mend(home: Home, *, learn: bool = False) -> None:
+def repair(home: Home, *, learn: bool = False) -> None:
     """Look for each agent that is gone where it was. With `learn`, note the keys that the others hold by now."""
     for link in links(home):
         chosen = os.fsdecode(files.last_bytes(link.with_suffix(".chosen"), 4096))
@@ -95,25 +98,30 @@ def mend(home: Home, *, learn: bool = False) -> None:
         elif answers(link):
             if learn:
                 _note_keys(link)
-        elif successor := next(_successors(link), None):
-            _point(link, str(successor))
+        else:
+            successor = _find_successor(link)
+            if successor:
+                _point(link, str(successor))
 
 
-def _successors(link: Path) -> Iterator[Path]:
-    """Only an agent of the same user, with a key that the old one had. Any other was never given to rig."""
+def _find_successor(link: Path) -> Path | None:
+    """Find an agent of the same user with a key that the old one had. Any other was never given to rig."""
     old = os.readlink(link)
-    known = set(_known_keys(link))
-    for random, pattern in RANDOM.items():
-        if known and (found := re.search(random, old)):
-            for path in Path(old[: found.start()]).glob(pattern):
-                with suppress(OSError):
-                    if (
-                        path.lstat().st_uid == os.getuid()
-                        and path.is_socket()
-                        and answers(path)
-                        and known & _keys(path)
-                    ):
-                        yield path
+    keys = set(_known_keys(link))
+    for random_part, pattern in RANDOM.items():
+        match = re.search(random_part, old)
+        if keys and match:
+            for path in Path(old[: match.start()]).glob(pattern):
+                if _is_own_agent(path) and keys & _keys(path):
+                    return path
+    return None
+
+
+def _is_own_agent(path: Path) -> bool:
+    try:
+        return path.lstat().st_uid == os.getuid() and path.is_socket() and answers(path)
+    except OSError:
+        return False
 
 
 def _known_keys(link: Path) -> list[str]:

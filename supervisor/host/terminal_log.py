@@ -49,37 +49,53 @@ class Terminal(pyte.Screen):
         super().index()
 
     def end_frame(self) -> None:
+        """Compare the screen with the last frame, and keep the lines that have left it."""
         if not self.dirty:
             return
         old = self.shown
         self.shown = self.rows()
         if old == self.shown:
             return
-        # Blank lines and rules are everywhere, so only lines with words in them can show that the text has moved.
-        before, after = (
-            [(n, line) for n, line in enumerate(rows) if re.search(r"\w", line)] for rows in (old, self.shown)
-        )
-        blocks = SequenceMatcher(
-            None, [line for _, line in before], [line for _, line in after], False
-        ).get_matching_blocks()
-        moved = {before[a + n][0]: after[b + n][0] for a, b, size in blocks for n in range(size)}
-        first_up = next((was for was, now in moved.items() if now < was), None)
-        if first_up is not None and not any(was < first_up for was in moved if was > 1):
-            self.kept += [line for number, line in enumerate(old[:first_up]) if number not in moved]
-        elif len(before) - len(moved) > max(3, len(before) // 2) or not after:
-            self.kept += [line for number, line in enumerate(_above_box(old)) if number not in moved]
+        worded = _with_words(old)
+        now_worded = _with_words(self.shown)
+        moved = _match_lines(worded, now_worded)
+        first_up = next((row for row, new_row in moved.items() if new_row < row), None)
+        if first_up is not None and not any(1 < row < first_up for row in moved):
+            gone = old[:first_up]  # The text has scrolled.
+        elif len(worded) - len(moved) > max(3, len(worded) // 2) or not now_worded:
+            gone = _above_box(old)  # Most of the screen has been replaced.
+        else:
+            return
+        self.kept += [line for number, line in enumerate(gone) if number not in moved]
+
+
+def _with_words(lines: list[str]) -> dict[int, str]:
+    """Return the lines that have words, by their rows. Blank lines and rules are everywhere, and show no movement."""
+    return {row: line for row, line in enumerate(lines) if re.search(r"\w", line)}
+
+
+def _match_lines(before: dict[int, str], after: dict[int, str]) -> dict[int, int]:
+    """Map the old row of each line that is still on the screen to its new row."""
+    old_rows = list(before)
+    new_rows = list(after)
+    matcher = SequenceMatcher(None, list(before.values()), list(after.values()), autojunk=False)
+    moved: dict[int, int] = {}
+    for old_start, new_start, size in matcher.get_matching_blocks():
+        for offset in range(size):
+            moved[old_rows[old_start + offset]] = new_rows[new_start + offset]
+    return moved
 
 
 def _above_box(lines: list[str]) -> list[str]:
-    """Without the input box, which agent CLIs draw between two rules at the bottom, and the hints below it."""
+    """Leave out the input box, which agent CLIs draw between two rules at the bottom, and the hints below it."""
     rules = [number for number, line in enumerate(lines) if line.startswith("─" * 10)]
     return lines[: rules[-2]] if len(rules) > 1 and len(lines) - rules[-1] < 6 else lines
 
 
-def _scroll(found: re.Match[bytes]) -> bytes:
-    """pyte has no scroll commands, so they are spelt as line feeds at the region's edge."""
-    edge, step = (b"\x1b[999B", b"\x1bD") if found[2] == b"S" else (b"\x1b[999A", b"\x1bM")
-    return b"\x1b7" + edge + step * min(int(found[1][:4] or 1), ROWS) + b"\x1b8"
+def _scroll(match: re.Match[bytes]) -> bytes:
+    """Spell a scroll command, which pyte lacks, as line feeds at the region's edge."""
+    edge, step = (b"\x1b[999B", b"\x1bD") if match[2] == b"S" else (b"\x1b[999A", b"\x1bM")
+    return b"\x1b7" + edge + step * min(int(match[1][:4] or 1), ROWS) + b"\x1b8"
 
 
 class Reader:
@@ -96,20 +112,20 @@ class Reader:
             self.terminal.end_frame()
 
     def start_over(self, heading: str) -> None:
-        """A new process has the pane, and a blank screen."""
+        """Go on with a blank screen under a heading, since a new process has the pane."""
         kept = [*self.terminal.kept, *_above_box(self.terminal.shown), "", heading, ""]
         self.terminal = Terminal()
         self.terminal.kept = kept
         self.stream = pyte.ByteStream(self.terminal)
 
     def redraw(self) -> str:
-        """Output that brings a new reader's screen to where this one's is, since CLIs draw only what has changed."""
+        """Return output that brings a new reader's screen to where this one's is. CLIs draw only what changes."""
         terminal = self.terminal
         rows = "".join(f"\x1b[{number + 1}H{line}" for number, line in enumerate(terminal.rows()) if line)
         margins = f"\x1b[{terminal.margins.top + 1};{terminal.margins.bottom + 1}r" if terminal.margins else ""
         return f"{rows}{margins}\x1b[{terminal.cursor.y + 1};{terminal.cursor.x + 1}H"
 
     def lines(self) -> list[str]:
-        """All so far, with runs of blank lines shortened to one."""
+        """Return all the lines so far, with runs of blank ones shortened to one."""
         text = "\n".join([*self.terminal.kept, *_above_box(self.terminal.shown)])
         return re.sub(r"\n{3,}", "\n\n", text).strip("\n").split("\n") if text.strip() else []

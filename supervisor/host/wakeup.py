@@ -1,4 +1,4 @@
-"""Wake-ups without polling: each listener has a FIFO in one folder, and a writer rings them all."""
+"""Wake-ups without polling: each listener has a FIFO in one folder, and a writer wakes them all."""
 
 import errno
 import os
@@ -7,14 +7,14 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-FALLBACK = 5.0  # After which a listener looks anyway, in case a ring is lost.
+FALLBACK = 5.0  # After which a listener looks anyway, in case a wake-up is lost.
 SUPERVISOR_BELL = "supervisor"
 own: set[Path] = set()  # Where this process listens.
 extensions: dict[Path, int] = {}  # More FIFOs that wake the supervisor, which holds them open for as long as it lives.
 
 
 def poke(fifo: str | Path) -> bool:
-    """Whether anyone is listening."""
+    """Wake the listener at a FIFO, and return whether there is one."""
     try:
         descriptor = os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
     except OSError as error:
@@ -38,6 +38,7 @@ def wake_own() -> None:
 
 
 def supervisor_bell(folder: Path) -> Path:
+    """Return the supervisor's FIFO, after making it if need be."""
     with suppress(FileExistsError):
         os.mkfifo(folder / SUPERVISOR_BELL, 0o600)
     return folder / SUPERVISOR_BELL
@@ -62,7 +63,7 @@ def extend(fifo: Path) -> None:
 
 
 def drop_deleted() -> None:
-    """Close those of seats that have been removed. Only the thread that waits may."""
+    """Close the FIFOs of seats that have been removed. Only the thread that waits may."""
     for fifo, descriptor in extensions.copy().items():
         if not fifo.parent.exists():
             os.close(extensions.pop(fifo, descriptor))
@@ -72,7 +73,7 @@ class Listener:
     def __init__(self, folder: Path, *, supervisor: bool = False) -> None:
         self.own = None if supervisor else folder / os.urandom(8).hex()
         if self.own:
-            # Hidden until it is open, or a ringer would clear it away as abandoned.
+            # Hidden until it is open, or a writer would clear it away as abandoned.
             path = folder / f".{self.own.name}"
             os.mkfifo(path, 0o600)
         else:
@@ -84,13 +85,13 @@ class Listener:
         own.add(path)
 
     def wait(self, seconds: float) -> bool:
-        """Whether it rang."""
+        """Wait to be woken, and return whether that happened in time."""
         others = [] if self.own else list(extensions.copy().values())
-        rung = select.select([self.descriptor, *others], [], [], max(0, seconds))[0]
-        for descriptor in rung:
+        ready = select.select([self.descriptor, *others], [], [], max(0, seconds))[0]
+        for descriptor in ready:
             with suppress(BlockingIOError):  # A seat can read its own.
                 os.read(descriptor, 1 << 16)
-        return bool(rung)
+        return bool(ready)
 
     def close(self) -> None:
         own.discard(self.path)

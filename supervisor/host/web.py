@@ -4,6 +4,7 @@ import ipaddress
 import json
 import os
 import secrets
+import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -30,7 +31,10 @@ class Running(NamedTuple):
 
 
 def always_known(name: str) -> bool:
-    """A stranger's page can point its own name at this machine, but it cannot take an address for its name."""
+    """Say whether a Host header needs no permission: it is an address, or localhost.
+
+    A stranger's page can point its own name at this machine, but it cannot take an address for its name.
+    """
     try:
         ipaddress.ip_address(name.removeprefix("[").removesuffix("]"))
     except ValueError:
@@ -39,21 +43,21 @@ def always_known(name: str) -> bool:
 
 
 def running(home: Home) -> Running | None:
-    """The lock says whether it lives. The file may be that of an earlier one."""
+    """Return the server that is running. The lock says whether it lives, as the file may be an earlier one's."""
     with suppress(FileNotFoundError, ValueError):
-        found = Running(**json.loads(home.web.read_bytes()))
-        return found if found.pid == daemon.holder(home.web_lock) else None
+        server = Running(**json.loads(home.web.read_bytes()))
+        return server if server.pid == daemon.holder(home.web_lock) else None
     return None
 
 
 def start(home: Home, options: Sequence[str]) -> Running:
-    import subprocess
-
+    """Start the server unless it is running."""
     with files.locked(home.root / "web-start.lock"), home.web_log.open("ab") as log:
-        found = running(home)
-        if found:
-            return found
+        serving = running(home)
+        if serving:
+            return serving
         before = log.tell()
+        # Not with sh, since the server outlives us.
         server = subprocess.Popen(
             [*daemon.RIG, "web", "run", *options],
             cwd=home.root,
@@ -64,19 +68,19 @@ def start(home: Home, options: Sequence[str]) -> Running:
             start_new_session=True,
         )
         daemon.until(lambda: running(home) is not None or server.poll() is not None)
-        found = running(home)
-        if found:
-            return found
+        serving = running(home)
+        if serving:
+            return serving
         server.kill()
-    said = files.last_bytes(home.web_log, min(4096, home.web_log.stat().st_size - before)).decode(errors="replace")
-    raise RigError(f"The web server did not start. {tail(said, 3).removeprefix('rig: ') or 'Try: rig web run'}")
+    output = files.last_bytes(home.web_log, min(4096, home.web_log.stat().st_size - before)).decode(errors="replace")
+    raise RigError(f"The web server did not start. {tail(output, 3).removeprefix('rig: ') or 'Try: rig web run'}")
 
 
 def token(home: Home) -> str:
-    """Made when it is first needed."""
-    found = _stored_token(home)
-    if found:
-        return found
+    """Return the API's token, which is made when it is first needed."""
+    stored = _stored_token(home)
+    if stored:
+        return stored
     with files.locked(home.root / "token.lock"):
         return _stored_token(home) or new_token(home)
 
@@ -89,6 +93,6 @@ def _stored_token(home: Home) -> str:
 
 
 def new_token(home: Home) -> str:
-    made = f"rig_{secrets.token_urlsafe(32)}"
-    files.write(home.token, made)
-    return made
+    fresh_token = f"rig_{secrets.token_urlsafe(32)}"
+    files.write(home.token, fresh_token)
+    return fresh_token

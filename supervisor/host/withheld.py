@@ -16,13 +16,14 @@ ROUNDS = 50_000  # So that a weak password is slow to guess from its marker.
 
 
 def name_of(value: str) -> str:
-    """The same on every host."""
+    """Return a value's name in its marker, which is the same on every host."""
     import hashlib  # Late, as every command comes through this module.
 
     return hashlib.pbkdf2_hmac("sha256", value.encode(errors="replace"), b"rig withheld", ROUNDS).hex()[:16]
 
 
 def keep(vault: Path, values: Iterable[str]) -> None:
+    """Store these values on this host."""
     for value in set(values) - set(_read(vault).values()):
         files.write(vault / FOLDER / name_of(value), value)
 
@@ -50,15 +51,16 @@ class Keeper:
         return secrets.masker(self.vault, words=words)
 
     def sealer(self) -> Callable[[str], str]:
+        """Return a function that puts a marker in place of each withheld value."""
         markers = {value: f"{SEALED}{name}]" for name, value in _read(self.vault).items()}
         if not markers:
             return str
         pattern = re.compile("|".join([MARKER.pattern, *map(re.escape, sorted(markers, key=len, reverse=True))]))
-        return lambda text: pattern.sub(lambda found: markers.get(found[0], found[0]), text)
+        return lambda text: pattern.sub(lambda match: markers.get(match[0], match[0]), text)
 
     def unseal(self, text: str, *, is_json: bool) -> str:
-        """A marker whose value this host lacks stays as it is."""
+        """Put the values back. A marker whose value this host lacks stays as it is."""
         if SEALED not in text:
             return text
         values = {name: json.dumps(value)[1:-1] if is_json else value for name, value in _read(self.vault).items()}
-        return MARKER.sub(lambda found: values.get(found[1], found[0]), text)
+        return MARKER.sub(lambda match: values.get(match[1], match[0]), text)

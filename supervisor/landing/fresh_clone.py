@@ -159,7 +159,7 @@ class FreshClone:
     def _step(self, run: Run, command: str, wanted: Callable[[], bool]) -> Run:
         """Run a command of the check, and add what it comes to."""
         result, report = self._reported(command, self.log, wanted)
-        counts = tally.count(self.log.read_text(encoding="utf-8", errors="replace")) if result.whole else None
+        counts = tally.count(self.log.read_text(encoding="utf-8", errors="replace")) if result.complete else None
         passed = result.passed or (not result.late and checks.fails_only_as_accepted(report, self._excused()))
         return run._replace(
             passed=passed,

@@ -43,7 +43,7 @@ class Surroundings:
         for name, env in (saved | {ssh_agent.SUPERVISORS: self.machine.env if self.machine else {}}).items():
             if not ssh_agent.address(home, name):  # It was saved by a release that made no links.
                 ssh_agent.adopt(home, name, env)
-        ssh_agent.mend(home)
+        ssh_agent.repair(home)
 
     def follow(self) -> None:
         """It is that of the latest `rig up`, less what has gone since."""
@@ -139,7 +139,7 @@ class Tending:
         hold.release()
 
     def _follow_agents(self) -> None:
-        ssh_agent.mend(self.home, learn=self._is_due("keys", KEYS_EVERY))
+        ssh_agent.repair(self.home, learn=self._is_due("keys", KEYS_EVERY))
         agents = {os.readlink(link) for link in ssh_agent.links(self.home) if ssh_agent.answers(link)}
         if self.agents is not None and agents - self.agents:
             self.errors.user_acted_at = time.time()  # What failed for want of one is tried again at once.

@@ -197,7 +197,7 @@ def test_a_config_that_hides_the_checkout_stops_landing_until_the_command_is_run
     assert (world.repo / ".git/refs/heads/main").read_text() == trunk
     (ask,) = team.asks()
     assert setting.split()[0] in next(checkup.repository(world.repo)).detail
-    world.run("sh", "-c", ask.text.partition("To mend it: ")[2])
+    world.run("sh", "-c", ask.text.partition("To fix it: ")[2])
     team.settle()
     assert ((world.repo / "file").read_text(), world.git("status", "--porcelain")) == ("text", "")
 

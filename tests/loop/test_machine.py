@@ -56,10 +56,10 @@ def test_an_agent_that_is_gone_is_followed_only_to_one_with_the_same_key(world, 
     other = agent("other", "another-key")
     ssh_agent.offer(home, other.env)
     first.end()
-    ssh_agent.mend(home)
+    ssh_agent.repair(home)
     assert link.readlink() == first.socket
     second = agent("second")
-    ssh_agent.mend(home)
+    ssh_agent.repair(home)
     ssh_agent.adopt(home, ssh_agent.SUPERVISORS, first.env)  # From a terminal of the old login.
     assert link.readlink() == second.socket
     second.end()
@@ -67,7 +67,7 @@ def test_an_agent_that_is_gone_is_followed_only_to_one_with_the_same_key(world, 
     assert link.readlink() == other.socket
     shutil.rmtree(first.socket.parent)
     agent("first")
-    ssh_agent.mend(home)
+    ssh_agent.repair(home)
     assert link.readlink() == first.socket
 
 

@@ -11,7 +11,7 @@ from supervisor.host.git import checkouts, entries, git_recovery, line_endings, 
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitError, GitKilled
 from supervisor.host.git.worktree import Worktree
-from supervisor.model.text import listed, tail
+from supervisor.model.text import listed
 
 LOCK_PATIENCE = 1.0  # An editor's `git status` holds the index for a moment.
 UNFINISHED = {
@@ -25,11 +25,11 @@ UNFINISHED = {
 
 
 class InTheWay(GitError):
-    """Something of the user's, which they may clear at any moment."""
+    """Something of the user's stops the branch from moving. They may clear it at any moment."""
 
 
 def clear_way(git: Git, branch: str, old: str, new: str) -> Git | None:
-    """Raises InTheWay unless the branch could move. Returns the checkout that has it, if any does."""
+    """Raise InTheWay unless the branch could move. Return the checkout that has it, if any does."""
     _require_seen(git)
     common = locate.common_folder(git.path)
     for pattern in ("rebase-*/head-name", "rebase-merge/update-refs"):
@@ -54,13 +54,14 @@ def _as_users(checkout: Git) -> Worktree:
 
 
 def _require_seen(checkout: Git) -> None:
+    """Refuse a checkout that git's config hides, or aims at another folder."""
     problem = checkouts.misdirection(checkout)
     if problem:
         raise InTheWay(problem)
 
 
 def _holder(git: Git, branch: str) -> Path | None:
-    """The folder that has the branch. A worktree whose folder is gone is made to let go of it."""
+    """Return the folder that has the branch checked out. A worktree whose folder is gone is made to let go of it."""
     folders = []
     for holder in checkouts.holders(git, branch):
         if holder.is_there():
@@ -80,6 +81,7 @@ def _holder(git: Git, branch: str) -> Path | None:
 
 
 def _require_at_rest(checkout: Git) -> None:
+    """Refuse a checkout in which a git command is running or unfinished."""
     data = locate.git_folder(checkout.path)
     for marker, what in UNFINISHED.items():
         if (data / marker).exists():
@@ -97,22 +99,32 @@ def _require_no_edits(checkout: Git, old: str, new: str) -> None:
     blocking = set(changes).intersection(checkout.uncommitted())
     blocking.update(path for path, staged in index.items() if staged.unmerged)
     blocking.update(_hidden_edits(checkout, {path: index[path] for path in changes if path in index}))
-    deleted = path_case.Paths(checkout.path, (path for path, change in changes.items() if change.after is None))
-    for path, (before, after) in changes.items():
-        here = checkout.path / path
-        if after is None or (after.mode == entries.SUBMODULE and entries.is_folder(here)):
-            continue
-        others = [name for name in entries.displaced_by(checkout.path, path) if name not in deleted]
-        if others:
-            blocking.add(f"{path}/" if entries.is_folder(here) else others[0])
-        elif before is None and _is_untracked(checkout.path, path, deleted):
-            blocking.add(path)
+    blocking.update(_untracked_in_the_way(checkout.path, changes))
     if blocking:
         raise InTheWay(f"files in {checkout.path} are in the way: {listed(sorted(blocking))}. Commit or move them")
 
 
+def _untracked_in_the_way(root: Path, changes: dict[str, entries.Change]) -> list[str]:
+    """List the files and folders that these changes would overwrite without meaning to."""
+    deleted = path_case.Paths(root, (path for path, change in changes.items() if change.after is None))
+    blocking = []
+    for path, (before, after) in changes.items():
+        is_folder = entries.is_folder(root / path)
+        if after is None or (after.mode == entries.SUBMODULE and is_folder):
+            continue
+        displaced = [name for name in entries.displaced_by(root, path) if name not in deleted]
+        if displaced:
+            blocking.append(f"{path}/" if is_folder else displaced[0])
+        elif before is None and _is_untracked(root, path, deleted):
+            blocking.append(path)
+    return blocking
+
+
 def _require_nothing_ignored(checkout: Git, old: str, new: str) -> None:
-    """On another branch. The next `git switch` would stop for an untracked file, but deletes an ignored one."""
+    """Refuse to add a file where a checkout that is on another branch has an ignored one.
+
+    The next `git switch` would stop for an untracked file, but it deletes an ignored one.
+    """
     blocking = set()
     for path, (before, after) in entries.changes(checkout, old, new).items():
         here = checkout.path / path
@@ -129,22 +141,25 @@ def _require_nothing_ignored(checkout: Git, old: str, new: str) -> None:
 
 
 def _is_untracked(root: Path, path: str, deleted: path_case.Paths) -> bool:
-    """Whether a file stands at a new path. Behind a link, or on a disk that ignores case, it may be an old path's."""
+    """Say whether an untracked file stands at a new path.
+
+    Behind a link, or on a disk that ignores case, what stands there may be the file of a path that is deleted.
+    """
     if not os.path.lexists(root / path) or entries.is_folder(root / path) or path in deleted:
         return False
     return not any(str(above) in deleted and (root / above).is_symlink() for above in Path(path).parents)
 
 
 def _hidden_edits(checkout: Git, touched: dict[str, entries.Staged]) -> list[str]:
-    """Edits to files that `git status` has been told to pass over."""
-    hidden = {path: one for path, one in touched.items() if one.assumed_unchanged or one.skipped}
+    """List the edited files that `git status` has been told to pass over."""
+    hidden = {path: entry for path, entry in touched.items() if entry.assumed_unchanged or entry.skipped}
     on_disk = entries.on_disk(checkout, hidden)
-    found = []
+    edited = []
     for path, staged in hidden.items():
         left_out = staged.skipped and path not in on_disk
         if staged.entry.mode != entries.SUBMODULE and not (left_out or entries.alike(on_disk.get(path), staged.entry)):
-            found.append(path)
-    return found
+            edited.append(path)
+    return edited
 
 
 def advance(git: Git, branch: str, old: str, new: str) -> bool:
@@ -175,7 +190,7 @@ def _fast_forward(checkout: Git, branch: str, old: str, new: str) -> None:
         if status < 0:
             raise GitKilled(f"`git merge` was killed in {checkout.path}")
         if status and checkout.branch() == branch:
-            raise GitError(f"`git merge` failed in {checkout.path}: {tail(errors or output, 8)}")
+            raise checkout.failure("merge", errors or output)
     if checkout.branch() != branch and checkout.tip(branch) == old:
         # The user switched at the last moment. If it is their branch that has moved, it goes back.
         latest = checkout.run("log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--")
@@ -184,6 +199,7 @@ def _fast_forward(checkout: Git, branch: str, old: str, new: str) -> None:
 
 
 def _move_ref(git: Git, branch: str, old: str, new: str) -> None:
+    """Move a branch that is checked out nowhere."""
     ref = f"refs/heads/{branch}"
     git.run("update-ref", "-m", "rig: land", ref, new, old)
     for holder in checkouts.holders(git, branch):

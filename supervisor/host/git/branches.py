@@ -7,15 +7,18 @@ REWRITES = 5  # Abandoned tips that are looked at.
 
 
 def renamed_to(git: Git, branch: str) -> str | None:
-    """`git branch -m` takes the reflog along, and writes the old name in it."""
+    """Return the name that a branch has been given, if that is certain.
+
+    `git branch -m` takes the reflog along, and writes the old name in it.
+    """
     search = ("--fixed-strings", f"--grep-reflog=Branch: renamed refs/heads/{branch} to ")
     lines = git.run("log", "--walk-reflogs", "--no-show-signature", *search, "--format=%gD", "--branches", "--")
     names = dict.fromkeys(line.rpartition("@{")[0].removeprefix("refs/heads/") for line in lines.splitlines())
     # A copy, made with `git branch -c`, has that line too. And with two claims to the name, neither is sure.
-    found = [
+    candidates = [
         name for name in names if not _reflog_says(git, name, f"Branch: copied refs/heads/.* to refs/heads/{name}$")
     ]
-    return found[0] if len(found) == 1 else None
+    return candidates[0] if len(candidates) == 1 else None
 
 
 def was_renamed(git: Git, branch: str) -> bool:
@@ -28,9 +31,9 @@ def _reflog_says(git: Git, branch: str, pattern: str) -> bool:
 
 
 def abandoned_tips(git: Git, ref: str, tip: str) -> list[str]:
-    """Where the branch stood before each of its latest rewrites, newest first."""
+    """List where a branch stood before each of its latest rewrites, newest first."""
     options = ("--walk-reflogs", f"-{REFLOG_DEPTH}", "--no-show-signature", "--format=%H")
-    earlier = list(dict.fromkeys(git.call("log", *options, ref, "--")[1].split()))
+    earlier = list(dict.fromkeys(git.call("log", *options, ref, "--").output.split()))
     if not earlier:
         return []
     ends = set(git.run("merge-base", "--independent", tip, *earlier).split())
@@ -38,7 +41,7 @@ def abandoned_tips(git: Git, ref: str, tip: str) -> list[str]:
 
 
 def made_at(git: Git, branch: str) -> int | None:
-    """When it was cut, in Unix seconds, if its reflog says."""
+    """Return when a branch was cut, in Unix seconds, if its reflog says."""
     options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd")
     entries = git.run("log", *options, f"refs/heads/{branch}", "--").splitlines()
     return int(entries[-1].rpartition("@{")[2].removesuffix("}")) if entries else None

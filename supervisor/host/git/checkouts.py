@@ -10,6 +10,8 @@ from supervisor.host.git.repository import Git
 
 
 class Holder(NamedTuple):
+    """A checkout that has a certain branch checked out."""
+
     folder: Path
     data: Path  # Its own folder of git data.
 
@@ -21,24 +23,29 @@ class Holder(NamedTuple):
 
 
 def holders(git: Git, branch: str) -> list[Holder]:
-    """Those that have the branch checked out, whether or not their folders are still there."""
+    """List the checkouts that are on a branch, whether or not their folders are still there."""
     common = locate.common_folder(git.path)
-    found = []
+    checkouts = []
     for link in common.glob("worktrees/*/gitdir"):
         if _is_on(git, link.parent, f"worktrees/{link.parent.name}/HEAD", branch):
             folder = Path(os.path.normpath(link.parent / link.read_text().removesuffix("\n"))).parent
-            found.append(Holder(folder, link.parent))
+            checkouts.append(Holder(folder, link.parent))
     if locate.git_folder(git.path) == common:
         if git.branch() == branch and _has_files(git):
-            found.append(Holder(git.path, common))
+            checkouts.append(Holder(git.path, common))
     elif _is_on(git, common, "main-worktree/HEAD", branch) and not _says_bare(git):
         # The first checkout keeps its git data elsewhere, as a submodule does.
-        aim = _setting(git, "core.worktree")
-        found.append(Holder((common / aim.value).resolve() if aim else common.parent, common))
-    return found
+        work_tree = _setting(git, "core.worktree")
+        checkouts.append(Holder((common / work_tree.value).resolve() if work_tree else common.parent, common))
+    return checkouts
 
 
 def _is_on(git: Git, data: Path, head: str, branch: str) -> bool:
+    """Say whether a worktree is on a branch.
+
+    Its HEAD is read as a file, since a process for each of a hundred seats would slow every landing. `git worktree
+    list` would not do, as it does not name the folders of git data.
+    """
     try:
         target = (data / "HEAD").read_text().strip().removeprefix("ref: ")
     except FileNotFoundError:  # It is being added or removed.
@@ -54,12 +61,16 @@ def _says_bare(git: Git) -> bool:
 
 
 def _has_files(git: Git) -> bool:
-    """False for a bare repository whose worktrees lie in its folder. `core.bare` alone does not show that."""
+    """Say whether the repository has a checkout of its own.
+
+    A bare one whose worktrees lie in its folder has none. `core.bare` alone does not show that, as it may be set by
+    mistake.
+    """
     if not _says_bare(git):
         return True
     if not (locate.git_folder(git.path) / "index").exists():
         return False
-    names = git.call("ls-tree", "-z", "--name-only", "HEAD", env={"GIT_WORK_TREE": str(git.path)})[1].split("\0")
+    names = git.call("ls-tree", "-z", "--name-only", "HEAD", env={"GIT_WORK_TREE": str(git.path)}).output.split("\0")
     return names == [""] or any(name and os.path.lexists(git.path / name) for name in names)
 
 
@@ -69,7 +80,10 @@ class _Setting(NamedTuple):
 
 
 def _setting(git: Git, key: str, *options: str) -> _Setting | None:
-    """The work tree is given, since git will do nothing at all while `core.worktree` names a folder that is gone."""
+    """Return one of the repository's own settings, with the file that it is in.
+
+    git is told the work tree, since it will do nothing at all while `core.worktree` names a folder that is gone.
+    """
     env = {"GIT_WORK_TREE": str(git.path)}
     status, output, _ = git.call("config", "-z", "--show-origin", "--show-scope", *options, "--get", key, env=env)
     if status:
@@ -79,31 +93,32 @@ def _setting(git: Git, key: str, *options: str) -> _Setting | None:
 
 
 def misdirection(git: Git) -> str | None:
-    """What to tell the user, if git's config hides this checkout or aims it at another folder."""
+    """Return what to tell the user, if git's config hides this checkout or aims it at another folder."""
     if not (git.path / ".git").exists():
         return None
     data = locate.git_folder(git.path)
-    common = locate.common_folder(git.path)
-
-    def applies(setting: _Setting) -> bool:
-        """A linked worktree takes these two from the shared file only once worktrees can have files of their own."""
-        if data == common or setting.file.name == "config.worktree":
-            return True
-        own_files = _setting(git, "extensions.worktreeConfig", "--type=bool")
-        return own_files is not None and own_files.value == "true"
-
-    def mend(setting: _Setting, *change: str) -> str:
-        return f"To mend it: {shlex.join(['git', '-C', '/', 'config', '--file', str(setting.file), *change])}"
-
     bare = _setting(git, "core.bare", "--type=bool")
-    if bare and bare.value == "true" and applies(bare) and _has_files(git):
-        return f"git's config says core.bare, so git does not see the checkout {git.path}. " + mend(
-            bare, "core.bare", "false"
-        )
-    aim = _setting(git, "core.worktree")
-    if aim and applies(aim) and (data / aim.value).resolve() != git.path.resolve():
+    if bare and bare.value == "true" and _applies(git, bare) and _has_files(git):
+        advice = _how_to_fix(bare, "core.bare", "false")
+        return f"git's config says core.bare, so git does not see the checkout {git.path}. {advice}"
+    work_tree = _setting(git, "core.worktree")
+    if work_tree and _applies(git, work_tree) and (data / work_tree.value).resolve() != git.path.resolve():
         change = ("--unset-all", "core.worktree") if data.name == ".git" else ("core.worktree", str(git.path))
-        return f"git's config has core.worktree, which aims the checkout {git.path} at {aim.value}. " + mend(
-            aim, *change
-        )
+        advice = _how_to_fix(work_tree, *change)
+        return f"git's config has core.worktree, which aims the checkout {git.path} at {work_tree.value}. {advice}"
     return None
+
+
+def _applies(git: Git, setting: _Setting) -> bool:
+    """Say whether `core.bare` or `core.worktree` holds for this checkout.
+
+    A linked worktree takes these two from the shared file only once worktrees can have files of their own.
+    """
+    if locate.git_folder(git.path) == locate.common_folder(git.path) or setting.file.name == "config.worktree":
+        return True
+    own_files = _setting(git, "extensions.worktreeConfig", "--type=bool")
+    return own_files is not None and own_files.value == "true"
+
+
+def _how_to_fix(setting: _Setting, *change: str) -> str:
+    return f"To fix it: {shlex.join(['git', '-C', '/', 'config', '--file', str(setting.file), *change])}"

@@ -11,6 +11,7 @@ from pathlib import Path
 from supervisor.host import files
 from supervisor.host.git import line_endings, locate, remotes, submodules
 from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import split_entries
 from supervisor.host.sandbox.walls import Wall
 from supervisor.rules import scope
 
@@ -23,10 +24,13 @@ class Clone(Git):
     def __init__(self, repo: str | Path, path: Path) -> None:
         super().__init__(path)
         self.repo = Git(repo)
-        self.index = {"GIT_INDEX_FILE": str(path / ".git/rig-index")}  # Which no `git add` or commit there changes.
+        self.index = {"GIT_INDEX_FILE": str(path / ".git/rig-index")}  # No `git add` or commit there changes it.
 
     def create(self, commit: str, branch: str) -> None:
-        """Built by hand, since `git clone --shared` copies all of a shallow repository, and only its branches."""
+        """Make the clone, with a commit checked out on a branch.
+
+        It is built by hand, since `git clone --shared` copies all of a shallow repository, and only its branches.
+        """
         source = locate.common_folder(self.repo.path)
         own = self.path / ".git"
         self._wall = None
@@ -52,22 +56,21 @@ class Clone(Git):
     def _carry_settings(self, source: Path) -> None:
         settings = {"lfs.storage": str(source / "lfs"), "remote.origin.url": str(self.repo.path)}
         listing = self.repo.maybe("config", "-z", "--local", "--get-regexp", CARRIED) or ""
-        for entry in filter(None, listing.split("\0")):
+        for entry in split_entries(listing):
             key, has_value, value = entry.partition("\n")
             settings[key] = value if has_value else "true"
         if settings["remote.origin.url"].startswith("."):
-            settings["remote.origin.url"] = remotes.address(
-                self.repo, "origin"
-            )  # It was relative to the user's checkout.
+            # It was relative to the user's checkout.
+            settings["remote.origin.url"] = remotes.address(self.repo, "origin")
         for key, value in settings.items():
             self.configure(key, value)
 
     def add_submodules(self) -> dict[Path, str]:
-        """Returns what went wrong with any."""
+        """Check out the submodules, and return what went wrong with any."""
         return submodules.update(self, locate.common_folder(self.repo.path))
 
     def confine(self, wall: Wall) -> None:
-        """From here on agents' code can write its settings."""
+        """Run its later commands in a sandbox, since from here on agents' code can write its settings."""
         self.call("config", "--unset", "lfs.storage")  # It then reads the user's objects by way of the borrowed ones.
         self._wall = wall
 
@@ -78,24 +81,25 @@ class Clone(Git):
 
     def lay_over(self, commit: str, paths: Sequence[str]) -> None:
         """Make these files as they are in another commit."""
-        there = set(self.paths("ls-tree", "-r", "--name-only", commit))
-        absent = sorted(set(paths) - there)
+        in_commit = set(self.paths("ls-tree", "-r", "--name-only", commit))
+        absent = sorted(set(paths) - in_commit)
         if absent:
             self.run("rm", "--quiet", "--force", "--ignore-unmatch", "--", *absent)
-        present = sorted(there.intersection(paths))
+        present = sorted(in_commit.intersection(paths))
         if present:
             self.run("checkout", "--quiet", commit, "--", *present)
 
     def untracked_matching(self, patterns: Sequence[str]) -> list[str]:
-        """List the untracked files and whole folders that patterns, as in .gitignore, name."""
+        """List the untracked files and folders that patterns, as in .gitignore, name."""
         options = [f"--exclude={pattern}" for pattern in patterns]
         listing = self.run("ls-files", "-z", "--others", "--ignored", "--directory", *options, env=self.index)
-        names = scope.matching(patterns, sorted(filter(None, listing.split("\0"))))
+        names = scope.matching(patterns, sorted(split_entries(listing)))
         names = [name for name in names if files.is_inside(self.path, name)]
         folders = [name for name in names if name.endswith("/")]
         return [name for name in names if not any(name != folder and name.startswith(folder) for folder in folders)]
 
     def remember_files(self) -> None:
+        """Note how the tracked files are now, for `rewritten`."""
         if self.wall:
             self.wall.run(self.path, "/bin/cp", "-p", ".git/index", self.index["GIT_INDEX_FILE"])
         else:
@@ -106,7 +110,7 @@ class Clone(Git):
         options = ("-z", "--name-only", "--no-renames", "--ignore-submodules=all")
         # `chmod +x` before running a script, as is usual for gradlew, changes nothing that is tested.
         listing = self.run("diff", *options, env=self.index, settings={"core.fileMode": "false"})
-        names = set(filter(None, listing.split("\0")))
+        names = set(split_entries(listing))
         return sorted(names - set(line_endings.untouched(self, self.index))) if names else []
 
     def undo_rewrites(self) -> None:

@@ -50,6 +50,8 @@ gpgsign = false
 
 
 class Ledger(NamedTuple):
+    """What has been exchanged between a sandbox and the user's repository."""
+
     branch: str | None  # The ref that is copied out.
     given: dict[str, str]  # The user's refs, as they were last copied in.
     head: str = ""  # What the user's repository was last told of the worktree's HEAD.
@@ -108,20 +110,23 @@ class Enclosure:
         draft.rename(self.own)
 
     def remove(self) -> None:
-        """The worktree goes on with the user's repository. Only what was staged is lost."""
+        """Put the worktree back on the user's repository. Only what was staged is lost."""
         self.exchange()
         files.remove_folder(self.folder)
 
     def wall(self) -> Wall:
-        """These places are worked out each time, as the repository may have been moved."""
+        """Return the worktree's sandbox. Its places are worked out each time, as the repository may have moved."""
         common = self.common
         entry = self.entry
         wall = Wall.from_json((self.folder / "wall.json").read_bytes())
         wall = wall.plus(*mounts.writable(self.worktree), *mounts.readable(self.worktree / ".git", *lenders(common)))
         if walls.CAN_MOUNT:
             return wall.plus(
-                *(Mount(USERS, common), Mount(common, self.data, True), Mount(common / "worktrees")),
-                *(Mount(entry, self.own, True), *mounts.writable(entry / "modules")),
+                Mount(USERS, common),
+                Mount(common, self.data, writable=True),
+                Mount(common / "worktrees"),
+                Mount(entry, self.own, writable=True),
+                *mounts.writable(entry / "modules"),
                 Mount(USERS / "worktrees"),
             )
         for_commits = ("objects", "lfs", "refs/heads/rig", "logs/refs/heads/rig", "packed-refs.lock")
@@ -147,6 +152,7 @@ class Enclosure:
         return walls.CAN_MOUNT and files.last_bytes(self.folder / "stamp", 100) != self._stamp()[0]
 
     def exchange(self) -> None:
+        """Copy the worktree's branch out of the sandbox, and the user's refs in."""
         if not self.is_behind():
             return
         with files.locked(self.folder):
@@ -166,24 +172,28 @@ class Enclosure:
             files.write(self.folder / "stamp", stamp if is_settled else b"", durable=False)
 
     def _copy_in(self, git: Git, ledger: Ledger, users: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
-        """A branch is always put back. What the agent has fetched stays until the user's ref moves."""
+        """Copy the user's refs in, and return them as they were given.
+
+        A branch is always put back. Any other ref that the agent has fetched stays until the user's moves.
+        """
         changes = {ref: f"delete {ref}\n" for ref in ledger.given if ref in own and ref not in users}
         for ref, commit in users.items():
             if own.get(ref) != commit and (ref.startswith("refs/heads/") or ledger.given.get(ref) != commit):
                 changes[ref] = f"update {ref} {commit} {own.get(ref) or '0' * len(commit)}\n"
         given = dict(users)
         update = ("update-ref", "--no-deref", "--stdin")
-        if changes and git.call(*update, feed=os.fsencode("".join(changes.values())))[0]:
+        if changes and git.call(*update, feed=os.fsencode("".join(changes.values()))).status:
             for ref, change in changes.items():  # One that is locked, or whose name is taken, waits for the next time.
-                if git.call(*update, feed=os.fsencode(change))[0]:
+                if git.call(*update, feed=os.fsencode(change)).status:
                     given.pop(ref, None)
-                    given |= {ref: ledger.given[ref]} if ref in ledger.given else {}
+                    if ref in ledger.given:
+                        given[ref] = ledger.given[ref]
         if ledger.branch in changes and ledger.branch == f"refs/heads/{git.branch()}":
             git.call("reset", "--quiet")  # The user has committed in the worktree, from outside.
         return given
 
     def _show_head(self, git: Git, ledger: Ledger) -> str:
-        """So that the user's git knows which branch is taken, and shows the worktree as it is."""
+        """Tell the user's git which branch is taken and where HEAD is, so that it shows the worktree as it is."""
         commit = git.commit("HEAD")
         if not commit:
             return ledger.head
@@ -197,8 +207,17 @@ class Enclosure:
 
     def bring_out(self, commit: str) -> None:
         """Copy a commit's objects to the user's repository, which names each by its content."""
-        whole = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor", commit, "--not", "--branches", "--")
-        if not walls.CAN_MOUNT or self.repo.call(*whole)[0] == 0:
+        has_all_objects = (
+            "rev-list",
+            "--objects",
+            "--quiet",
+            "--missing=allow-promisor",
+            commit,
+            "--not",
+            "--branches",
+            "--",
+        )
+        if not walls.CAN_MOUNT or self.repo.call(*has_all_objects).status == 0:
             return
         known = {fields[1] for fields in self.repo.refs("refs/heads", "objectname")}
         with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as pack:
@@ -210,7 +229,7 @@ class Enclosure:
             pack.seek(0)
             self._bring_out_large_files()
             self.repo.pipe(pack, None, "unpack-objects", "-q")
-        if self.repo.call(*whole)[0]:
+        if self.repo.call(*has_all_objects).status:
             raise GitError(f"the commit {commit[:12]} in {self.worktree} lacks some of its objects")
 
     def _bring_out_large_files(self) -> None:
@@ -234,14 +253,16 @@ class Enclosure:
         return [*branches, *git.run("stash", "list", "--format=%H").split()]
 
     def _stamp(self) -> tuple[bytes, bool]:
-        """Also says whether it is old enough to be relied on."""
+        """Return a digest of the refs' times, and whether those are old enough to be relied on."""
         times = []
         places = [*_ref_places(self.common), *_ref_places(self.data), self.own / "HEAD", self.folder / "ledger.json"]
         for path in places:
             with suppress(OSError):
                 times.append(os.lstat(path).st_mtime_ns)
         now = time.time_ns()
-        return hashlib.sha256(repr(times).encode()).hexdigest().encode(), all(abs(now - at) > SAME_TICK for at in times)
+        return hashlib.sha256(repr(times).encode()).hexdigest().encode(), all(
+            abs(now - changed_at) > SAME_TICK for changed_at in times
+        )
 
     def _load(self) -> Ledger:
         return Ledger(*json.loads((self.folder / "ledger.json").read_bytes()))
@@ -252,13 +273,18 @@ class Enclosure:
 
 
 def _refs(git: Git) -> dict[str, str]:
-    """Less those that only name another, such as origin/HEAD."""
+    """Return the refs that are copied, less those that only name another, such as origin/HEAD."""
     lines = git.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *COPIED).splitlines()
-    return {fields[0]: fields[1] for fields in (line.split(" ") for line in lines) if not fields[2]}
+    refs = {}
+    for line in lines:
+        ref, commit, target = line.split(" ")
+        if not target:
+            refs[ref] = commit
+    return refs
 
 
 def _ref_places(data: Path) -> Iterator[str | Path]:
-    """git renames each ref into place, which changes the time of its folder."""
+    """Yield the paths whose times change when a ref moves. git renames a ref into its folder."""
     yield data / "packed-refs"
     yield from (folder for folder, _, _ in os.walk(data / "refs"))
 

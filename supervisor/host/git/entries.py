@@ -1,5 +1,6 @@
 """One path as a commit, the index and the disk each have it, without trusting what `git status` is told to skip."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -32,51 +33,52 @@ class Staged(NamedTuple):
 
 
 def batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Split paths into lots that fit on one command line."""
     for start in range(0, len(paths), BATCH):
         yield paths[start : start + BATCH]
 
 
 def changes(git: Git, old: str, new: str) -> dict[str, Change]:
-    words = git.paths("diff-tree", "-r", "--no-renames", "--ignore-submodules=none", old, new, "--")
-    found = {}
-    for details, path in zip(words[::2], words[1::2], strict=True):
+    """Return each path that differs between two commits, as each has it."""
+    fields = git.paths("diff-tree", "-r", "--no-renames", "--ignore-submodules=none", old, new, "--")
+    by_path = {}
+    for details, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, letter = details.removeprefix(":").split()
         before = None if letter == "A" else Entry(old_mode, old_id)
-        found[path] = Change(before, None if letter == "D" else Entry(new_mode, new_id))
-    return found
+        by_path[path] = Change(before, None if letter == "D" else Entry(new_mode, new_id))
+    return by_path
 
 
 def index(checkout: Git) -> dict[str, Staged]:
-    found = {}
+    """Return each path that is in a checkout's index."""
+    by_path = {}
     for line in checkout.paths("ls-files", "--stage", "-v"):
         details, _, path = line.partition("\t")
-        tag, mode, name, stage = details.split()
-        found[path] = Staged(Entry(mode, name), tag.islower(), tag in "Ss", stage != "0")
-    return found
+        tag, mode, object_id, stage = details.split()
+        by_path[path] = Staged(Entry(mode, object_id), tag.islower(), tag in "Ss", stage != "0")
+    return by_path
 
 
 def on_disk(checkout: Git, paths: Iterable[str]) -> dict[str, Entry]:
-    """What `git add` would make of those that are files or links."""
-    import hashlib
-
-    found = {}
-    plain = []
+    """Return what `git add` would make of those paths that are files or links."""
+    by_path = {}
+    plain_files = []
     for name in paths:
         path = checkout.path / name
         if path.is_symlink():
             target = os.fsencode(os.readlink(path))
             algorithm = checkout.run("rev-parse", "--show-object-format")
-            found[name] = Entry(LINK, hashlib.new(algorithm, b"blob %d\0%s" % (len(target), target)).hexdigest())
+            by_path[name] = Entry(LINK, hashlib.new(algorithm, b"blob %d\0%s" % (len(target), target)).hexdigest())
         elif path.is_file():
-            plain.append(name)
-    for some in batches(plain):
-        for name, blob in zip(some, checkout.run("hash-object", "--", *some).split(), strict=True):
-            found[name] = Entry(PROGRAM if (checkout.path / name).stat().st_mode & 0o100 else FILE, blob)
-    return found
+            plain_files.append(name)
+    for batch in batches(plain_files):
+        for name, blob in zip(batch, checkout.run("hash-object", "--", *batch).split(), strict=True):
+            by_path[name] = Entry(PROGRAM if (checkout.path / name).stat().st_mode & 0o100 else FILE, blob)
+    return by_path
 
 
 def alike(one: Entry | None, other: Entry | None) -> bool:
-    """Whether they hold the same. Not every disk keeps the executable bit."""
+    """Say whether two entries have the same content. The executable bit does not count, as not every disk keeps it."""
     if one is None or other is None:
         return one is other
     return one.id == other.id and (one.mode == LINK) == (other.mode == LINK)
@@ -87,7 +89,7 @@ def is_folder(path: Path) -> bool:
 
 
 def displaced_by(root: Path, name: str) -> list[str]:
-    """The other files and links that would have to go for a file to be written at this path."""
+    """List the other files and links that would have to go for a file to be written at this path."""
     for parent in reversed(Path(name).parents[:-1]):
         if os.path.lexists(root / parent) and not is_folder(root / parent):
             return [str(parent)]

@@ -16,14 +16,18 @@ NOWHERE = r"(?i)not appear to be a git repository|repository .*not found|transpo
 
 
 class NoRepository(GitError):
-    """It answered, and there is none at that address."""
+    """The server answered, and has no repository at that address."""
 
 
 def resolve(git: Git, remote: str | None, url: str) -> str:
-    """A relative address counts from the repository's own remote, or without one from its folder, as in git."""
+    """Return a submodule's full address.
+
+    As in git, a relative one counts from the repository's own remote, or without one from its folder.
+    """
     if not url.startswith(("./", "../")):
         return url
-    base = (remote and git.configured(f"remote.{remote}.url")) or str(git.path)
+    remote_url = git.configured(f"remote.{remote}.url") if remote else None
+    base = remote_url or str(git.path)
     base = str((git.path / base).resolve()) if is_local(base) and "://" not in base else base.rstrip("/")
     separator = "/"
     while url.startswith(("./", "../")):
@@ -42,7 +46,10 @@ def without_login(url: str) -> str:
 
 
 def lacking(url: str, commits: Collection[str], env: Mapping[str, str]) -> set[str]:
-    """Those that cannot be had there. They are fetched into an empty repository, since ours may have them anyway."""
+    """Return the commits that cannot be fetched from an address.
+
+    They are fetched into an empty repository, since ours may have them anyway.
+    """
     env = {**env, "GIT_ALLOW_PROTOCOL": PROTOCOLS, "LC_ALL": "C"}
     with tempfile.TemporaryDirectory() as folder:
         scratch = Git.init(Path(folder), "main")
@@ -58,6 +65,8 @@ def lacking(url: str, commits: Collection[str], env: Mapping[str, str]) -> set[s
         unshallow = ["--unshallow"] if (scratch.path / ".git/shallow").exists() else []
         answer = ask(*fetch, *unshallow, "+refs/heads/*:refs/there/heads/*", "+refs/tags/*:refs/there/tags/*")
         if answer.status and answer.output.strip():
-            said = without_login(tail(answer.output, 6))
-            raise NoRepository(said) if re.search(NOWHERE, said) else GitError(said)
+            reason = without_login(tail(answer.output, 6))
+            if re.search(NOWHERE, reason):
+                raise NoRepository(reason)
+            raise GitError(reason)
         return set(commits) - set(scratch.run("rev-list", "--all").split())

@@ -36,15 +36,13 @@ before={before}
 
 
 def _script(name: str, before: str, chain: str = 'exec "$before"') -> str:
-    pushes = name == "pre-push"
-    return SCRIPT.format(
-        mark=MARK,
-        read="refs=$(cat)\n" * pushes,
-        test=TESTS.get(name, ":\n"),
-        before=before,
-        feed='{ [ -z "$refs" ] || printf \'%s\\n\' "$refs"; } | ' * pushes,
-        chain=chain,
-    )
+    """Return a hook that refuses a seat, and then runs the hook that was there `before`."""
+    read = ""
+    feed = ""
+    if name == "pre-push":  # It gets the refs on standard input, and so must the next hook.
+        read = "refs=$(cat)\n"
+        feed = """{ [ -z "$refs" ] || printf '%s\\n' "$refs"; } | """
+    return SCRIPT.format(mark=MARK, read=read, test=TESTS.get(name, ":\n"), before=before, feed=feed, chain=chain)
 
 
 def _ours(path: Path) -> bool:
@@ -52,6 +50,7 @@ def _ours(path: Path) -> bool:
 
 
 def install(git: Git) -> list[Path]:
+    """Install our hooks in front of the user's, and return their paths."""
     common = locate.common_folder(git.path)
     elsewhere = git.configured("core.hooksPath")
     if elsewhere:
@@ -63,20 +62,25 @@ def install(git: Git) -> list[Path]:
             if os.path.lexists(before):  # A tool has written its hook again, over ours.
                 before.rename(before.with_name(f"{before.name}.{os.urandom(3).hex()}"))
             path.rename(before)
-        # Hooks find their jobs by their own file's name, which a sourced script keeps.
-        shell = before.is_file() and re.match(rb"#! *(\S*/(?:env +)?(?:ba)?sh)\s*\n", before.read_bytes()[:100])
-        chain = f'exec {shell[1].decode()} -c \'. "$0.before-rig"\' "$0"' if shell else 'exec "$before"'
-        files.write(path, _script(name, '"$0.before-rig"', chain), 0o755)
+        files.write(path, _script(name, '"$0.before-rig"', _command_for(before)), 0o755)
     return [common / "hooks" / name for name in TESTS]
 
 
+def _command_for(hook: Path) -> str:
+    """Return how to run a hook that we have renamed. Hooks go by their own file's name, which a sourced one keeps."""
+    start = hook.read_bytes()[:100] if hook.is_file() else b""
+    shell = re.match(rb"#! *(\S*/(?:env +)?(?:ba)?sh)\s*\n", start)
+    if shell:
+        return f'exec {shell[1].decode()} -c \'. "$0.before-rig"\' "$0"'
+    return 'exec "$before"'
+
+
 def _forward(git: Git, folder: Path, elsewhere: str) -> list[Path]:
-    """That folder is tracked, or serves other repositories too, so ours stands in front of it."""
+    """Put a folder of ours in front of the user's hooks, whose folder is tracked or serves other repositories too."""
     if elsewhere != str(folder):
         for name in (*TESTS, *OTHERS.split()):
-            files.write(
-                folder / name, _script(name, shlex.quote(os.path.join(os.path.expanduser(elsewhere), name))), 0o755
-            )
+            users_hook = os.path.join(os.path.expanduser(elsewhere), name)
+            files.write(folder / name, _script(name, shlex.quote(users_hook)), 0o755)
         git.run("config", "--local", "core.hooksPath", str(folder))
     return [folder / name for name in TESTS]
 
@@ -85,9 +89,10 @@ def _users_folder(git: Git) -> str | None:
     """Find the folder that `core.hooksPath` names, or that ours stands in front of."""
     folder = git.configured("core.hooksPath")
     forwarder = locate.common_folder(git.path) / "rig-hooks/commit-msg"
-    if folder == str(forwarder.parent) and (found := re.search(r"(?m)^before=(.*)", forwarder.read_text())):
-        return os.path.dirname(shlex.split(found[1])[0])
-    return folder
+    if folder != str(forwarder.parent):
+        return folder
+    before = re.search(r"(?m)^before=(.*)", forwarder.read_text())
+    return os.path.dirname(shlex.split(before[1])[0]) if before else folder
 
 
 def untracked(git: Git) -> list[str]:
@@ -107,7 +112,7 @@ def undo_repointing(git: Git, saved: Path, ours: Sequence[Path]) -> None:
     """
     folder = locate.common_folder(git.path) / "hooks"
     # A program's path, and not a mere mention, which a hook of the user's may have in order to treat seats apart.
-    roots = b"|".join(re.escape(os.fsencode(one)) for one in ours)
+    roots = b"|".join(re.escape(os.fsencode(root)) for root in ours)
     installed = re.compile(rb"(?:%s)/[\w./@-]*/(?:bin|node_modules)/" % roots)
     saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with files.locked(saved.with_suffix(".lock")):

@@ -37,20 +37,20 @@ WHY = "taken back after git stopped halfway"
 class _Move(NamedTuple):
     old: str
     new: str
-    began: int = 0  # With the next: when git ran, by the disk's clock, if it is known to have broken off.
-    ended: int = 0
+    began: int = 0  # When git started, by the disk's clock. Zero unless it is known to have broken off.
+    ended: int = 0  # When it broke off, by the same clock.
     killed: bool = False
     outlived: bool = False  # Nobody saw git end, so it may be running still.
 
     def saw_change(self, path: Path) -> bool:
-        """Whether it was last changed while git ran. Deleting a file changes the nearest folder that is left."""
-        there = next(one for one in (path, *path.parents) if os.path.lexists(one))
-        return self.began <= there.lstat().st_ctime_ns <= self.ended
+        """Say whether a path was last changed while git ran. A deletion shows in the nearest folder that is left."""
+        nearest = next(place for place in (path, *path.parents) if os.path.lexists(place))
+        return self.began <= nearest.lstat().st_ctime_ns <= self.ended
 
 
 @contextmanager
 def moving(checkout: Worktree, old: str, new: str) -> Iterator[None]:
-    """Around a command that takes the files from one commit to another."""
+    """Wrap a command that takes the files from one commit to another, and clear up if it stops halfway."""
     note = locate.git_folder(checkout.path) / NOTE
     locks_before = _locks(checkout, checkout.branch())
     note.with_name(DEATH).unlink(missing_ok=True)
@@ -69,9 +69,10 @@ def moving(checkout: Worktree, old: str, new: str) -> Iterator[None]:
 
 
 @contextmanager
-def _witness(mark: Path) -> Iterator[None]:
-    """Have a shell, which a kill of our process group spares, write the mark if we never get to the end."""
-    command = ["/bin/sh", "-c", 'read -r _ || : >"$1"', "sh", str(mark)]
+def _witness(death_note: Path) -> Iterator[None]:
+    """Have a shell, which a kill of our process group spares, write a note if we never get to the end."""
+    command = ["/bin/sh", "-c", 'read -r _ || : >"$1"', "sh", str(death_note)]
+    # Not with sh, since this shell lives by a pipe that we hold open.
     shell = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
     try:
         yield
@@ -80,7 +81,10 @@ def _witness(mark: Path) -> Iterator[None]:
 
 
 def _left_a_lock(checkout: Worktree, before: list[Path], error: RigError) -> bool:
-    """A git that ends by itself takes its locks away. In the user's checkout a new lock could as well be theirs."""
+    """Say whether a new lock shows that git was killed.
+
+    A git that ends by itself takes its locks away. In the user's checkout a new lock could as well be theirs.
+    """
     if checkout.label == USERS or ".lock" in str(error):
         return False
     return any(lock not in before for lock in _locks(checkout, checkout.branch()))
@@ -95,8 +99,9 @@ def _record_end(note: Path, old: str, new: str, killed: bool) -> None:
 
 
 def _read(note: Path) -> _Move | None:
+    death = note.with_name(DEATH)
     match files.last_bytes(note, NOTE_BYTES).decode(errors="replace").split():
-        case [old, new] if (death := note.with_name(DEATH)).exists():
+        case [old, new] if death.exists():
             return _Move(old, new, note.stat().st_mtime_ns, death.stat().st_mtime_ns, killed=True, outlived=True)
         case [old, new]:
             return _Move(old, new, outlived=True)
@@ -135,18 +140,18 @@ def _take_back(checkout: Worktree, paths: list[str]) -> None:
     (locate.git_folder(checkout.path) / "rig-index.lock").unlink(missing_ok=True)
     salvage.keep_commit(checkout, salvage.snapshot(checkout, head, paths, WHY, staged=False), WHY)
     tracked = set(checkout.paths("ls-tree", "-r", "--name-only", head))
-    for some in entries.batches(paths):
-        checkout.run("reset", "--quiet", head, "--", *some)
+    for batch in entries.batches(paths):
+        checkout.run("reset", "--quiet", head, "--", *batch)
     for path in set(paths) - tracked:  # First, as a new file may stand where an old one's folder was.
         if not entries.is_folder(checkout.path / path) and files.is_inside(checkout.path, path):
             with suppress(FileNotFoundError, NotADirectoryError):
                 (checkout.path / path).unlink()
-    for some in entries.batches(sorted(tracked.intersection(paths))):
-        checkout.run("checkout-index", "--force", "--index", "--", *some)
+    for batch in entries.batches(sorted(tracked.intersection(paths))):
+        checkout.run("checkout-index", "--force", "--index", "--", *batch)
 
 
 def leftovers(checkout: Git) -> list[str]:
-    """The uncommitted files that are the doing of an unfinished move, and of nobody else."""
+    """List the uncommitted files that are the doing of an unfinished move, and of nobody else."""
     move = _read(locate.git_folder(checkout.path) / NOTE)
     if not move or not (checkout.commit(move.old) and checkout.commit(move.new)):
         return []
@@ -154,21 +159,21 @@ def leftovers(checkout: Git) -> list[str]:
     suspects = set(changes).intersection(checkout.uncommitted()).difference(checkout.differing(move.old, "HEAD"))
     staged = entries.index(checkout)
     on_disk = entries.on_disk(checkout, suspects)
-    found = []
+    proven = []
     for path in suspects:
         before, after = changes[path]
         if (staged[path].entry if path in staged else None) not in (before, after):
             continue
-        whole = entries.alike(on_disk.get(path), after)
-        if whole or (move.saw_change(checkout.path / path) and _is_begun(checkout, move, path)):
-            found.append(path)
+        is_complete = entries.alike(on_disk.get(path), after)
+        if is_complete or (move.saw_change(checkout.path / path) and _is_begun(checkout, move, path)):
+            proven.append(path)
     # Putting a file back would delete whatever stands in its place, or in its folder's.
-    ours = set(found)
+    ours = set(proven)
     return sorted(path for path in ours if ours.issuperset(entries.displaced_by(checkout.path, path)))
 
 
 def _is_begun(checkout: Git, move: _Move, name: str) -> bool:
-    """Whether a file is gone, or is the start of the new version. git deletes a file and then writes it."""
+    """Say whether a file is gone, or is the start of its new version. git deletes a file and then writes it."""
     path = checkout.path / name
     if not os.path.lexists(path):
         return True
@@ -193,12 +198,12 @@ def _locks(checkout: Git, *branches: str | None) -> list[Path]:
 
 
 def users_locks(checkout: Git) -> list[Path]:
-    """The locks that would stop a move of the checkout."""
+    """List the locks that would stop a move of the checkout."""
     return [lock for lock in _locks(checkout, checkout.branch()) if lock.name != "rig-index.lock"]
 
 
 def clear_locks(checkout: Git, *branches: str | None) -> list[Path]:
-    """In a worktree of ours, remove the locks that a killed git left. Returns those too young to be taken for that."""
+    """Remove the locks that a killed git left in a worktree of ours. Return those too young to tell."""
     young = []
     for lock in _locks(checkout, *branches):
         with suppress(FileNotFoundError):

@@ -1,4 +1,7 @@
-"""Reading commits, trees and files in bulk, with git's plumbing, so that no setting of the user's hides anything."""
+"""Reading commits, trees and files in bulk, with git's plumbing, so that no setting of the user's hides anything.
+
+GitPython's objects are not used. They cannot hold a SHA-256 id, and read thousands of files one at a time.
+"""
 
 import os
 import subprocess
@@ -10,7 +13,6 @@ from typing import IO, NamedTuple
 
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitError
-from supervisor.model.text import tail
 
 LINK = "120000"
 SUBMODULE = "160000"
@@ -43,7 +45,7 @@ class Move(NamedTuple):
 
 
 class History(ExitStack):
-    """One repository, for one thread."""
+    """Reads one repository. It keeps a git process open, so it is for one thread, and must be closed."""
 
     def __init__(self, path: str | Path) -> None:
         super().__init__()
@@ -51,32 +53,38 @@ class History(ExitStack):
         self._reader: subprocess.Popen[bytes] | None = None
 
     def commits(self, heads: Iterable[str], apart_from: Iterable[str], *options: str) -> dict[str, list[str]]:
-        """Each with its parents, the oldest first. A commit that this clone lacks is left out."""
+        """Return each commit with its parents, the oldest first. A commit that this clone lacks is left out."""
         names = [*heads, *(f"^{commit}" for commit in apart_from)]
         words = ("rev-list", "--ignore-missing", "--parents", "--topo-order", "--reverse", *options, "--stdin")
         lines = (line.split() for line in self._records(words, names, b"\n"))
         return {commit: parents for commit, *parents in lines}
 
     def newest(self, commits: Sequence[str]) -> list[str]:
-        """Those that none of the others descends from."""
-        return self.git.run("merge-base", "--independent", *commits).split() if commits[1:] else list(commits)
+        """Return those commits that none of the others descends from."""
+        return self.git.run("merge-base", "--independent", *commits).split() if len(commits) > 1 else list(commits)
 
     def common_ancestor(self, commits: Sequence[str]) -> str | None:
-        return self.git.maybe("merge-base", "--octopus", *commits) if commits[1:] else commits[0]
+        return self.git.maybe("merge-base", "--octopus", *commits) if len(commits) > 1 else commits[0]
 
     def reflog(self, ref: str) -> list[Move]:
-        """The newest first."""
+        """List where a ref has stood, the newest first."""
         words = ("log", "-g", f"-{MOST_REFLOG}", "--no-show-signature", "--format=%H %gs", ref, "--")
         status, output, _ = self.git.call(*words)
         if status or not output:
             return []
-        moves = [Move(*line.partition(" ")[::2]) for line in output.split("\n")]
+        moves = []
+        for line in output.split("\n"):
+            commit, _, how = line.partition(" ")
+            moves.append(Move(commit, how))
         # Where it stood before its first move is in no line of its own. A clone logs nothing for the refs it makes.
         status, first, _ = self.git.call("rev-parse", "-q", "--verify", f"{ref}@{{1980-01-01}}")
         return moves if status or first == moves[-1].commit else [*moves, Move(first, "")]
 
     def changes(self, commits: Iterable[str]) -> Iterator[Change]:
-        """What each commit does itself: for a merge, what is in none of its parents. `COMMIT OTHER` compares two."""
+        """Yield what each commit changes itself. For a merge, that is what none of its parents has.
+
+        In place of a commit, `COMMIT OTHER` compares those two.
+        """
         records = self._records(("diff-tree", "--stdin", "--root", "-c", *_RAW), commits)
         commit = ""
         for record in records:
@@ -101,10 +109,10 @@ class History(ExitStack):
             yield path, Entry(mode, id)
 
     def entries(self, commit: str, paths: Sequence[str]) -> dict[str, Entry]:
-        found: dict[str, Entry] = {}
+        by_path: dict[str, Entry] = {}
         for start in range(0, len(paths), PATHS_AT_ONCE):
-            found.update(self.tree(commit, *paths[start : start + PATHS_AT_ONCE]))
-        return found
+            by_path.update(self.tree(commit, *paths[start : start + PATHS_AT_ONCE]))
+        return by_path
 
     def sizes(self, ids: Iterable[str]) -> dict[str, int]:
         lines = self._records(("cat-file", "--batch-check=%(objectname) %(objectsize)", "--buffer"), ids, b"\n")
@@ -116,6 +124,7 @@ class History(ExitStack):
         return sizes
 
     def read(self, id: str) -> bytes:
+        """Return an object's content."""
         if not self._reader:
             self._reader = self.enter_context(self._start(("cat-file", "--batch"), subprocess.PIPE, subprocess.DEVNULL))
         assert self._reader.stdin
@@ -133,19 +142,19 @@ class History(ExitStack):
         return self.read(commit).partition(b"\n\n")[2].decode(errors="replace")
 
     def words(self, commit: str) -> bytes:
-        """All that somebody wrote in a commit itself: its message, and who made it."""
+        """Return all that somebody wrote in a commit itself: its message, and who made it."""
         headers, _, message = self.read(commit).partition(b"\n\n")
         people = [line for line in headers.split(b"\n") if line.startswith((b"author ", b"committer "))]
         return b"\n".join([*people, message])
 
     def ever_held(self, commit: str, path: str, id: str) -> bool:
-        """Whether this content was at this path in a commit or in any before it."""
+        """Say whether this content was at this path in a commit or in any before it."""
         return bool(
             self.git.run("log", "-1", "--no-show-signature", "--format=%H", f"--find-object={id}", commit, "--", path)
         )
 
     def occurring(self, texts: Iterable[str], commits: Sequence[str]) -> set[str]:
-        """Those texts that some file of these commits holds. They stay off the command line, being secrets."""
+        """Return those texts that some file of these commits has. Being secrets, they stay off the command line."""
         wanted = {text for text in texts if "\n" not in text}
         if not wanted:
             return set()
@@ -154,7 +163,7 @@ class History(ExitStack):
         return {text for text in wanted if text in matches or any(text in match for match in matches)}
 
     def reapplied(self, ours: bytes, before: bytes, after: bytes) -> bytes:
-        """A text with those parts of a change made to it that it does not conflict with."""
+        """Make a change to a text, leaving out those parts of it that conflict."""
         with tempfile.TemporaryDirectory() as folder:
             paths = [Path(folder, name) for name in ("ours", "before", "after")]
             for path, data in zip(paths, (ours, before, after), strict=True):
@@ -163,46 +172,50 @@ class History(ExitStack):
             return paths[0].read_bytes()
 
     def with_attribute(self, commit: str, paths: Sequence[str], name: str, value: str) -> list[str]:
-        """Those paths to which the commit's own .gitattributes give it."""
-        found = []
+        """List the paths to which the commit's own .gitattributes give an attribute with this value."""
+        matching = []
         with tempfile.TemporaryDirectory() as folder:
             env = {"GIT_INDEX_FILE": f"{folder}/index"}
             self.git.run("-c", "core.sparseCheckout=false", "read-tree", commit, env=env)
             for start in range(0, len(paths), PATHS_AT_ONCE):
-                some = paths[start : start + PATHS_AT_ONCE]
-                values = self.git.run("check-attr", "-z", "--cached", name, "--", *some, env=env).split("\0")[2::3]
-                found += [path for path, given in zip(some, values, strict=True) if given == value]
-        return found
+                batch = paths[start : start + PATHS_AT_ONCE]
+                values = self.git.run("check-attr", "-z", "--cached", name, "--", *batch, env=env).split("\0")[2::3]
+                matching += [path for path, its_value in zip(batch, values, strict=True) if its_value == value]
+        return matching
 
     def submodule_urls(self, commit: str) -> dict[str, str]:
-        """By path, as the commit's .gitmodules gives them."""
+        """Return each submodule's address by its path, as the commit's .gitmodules gives it."""
         _, output, _ = self.git.call("config", "-z", "--list", "--no-includes", f"--blob={commit}:.gitmodules")
-        settings = dict(line.partition("\n")[::2] for line in output.split("\0") if line.startswith("submodule."))
+        settings = {}
+        for entry in output.split("\0"):
+            key, _, value = entry.partition("\n")
+            if key.startswith("submodule."):
+                settings[key] = value
         return {
             path: settings.get(f"{key.removesuffix('.path')}.url", "")
             for key, path in settings.items()
             if key.endswith(".path")
         }
 
-    def _start(self, words: Sequence[str], given: int | IO[bytes], errors: int | IO[bytes]) -> subprocess.Popen[bytes]:
+    def _start(self, words: Sequence[str], stdin: int | IO[bytes], errors: int | IO[bytes]) -> subprocess.Popen[bytes]:
         # A push sends the commits themselves, whatever `git replace` has put in their place.
         command = ["git", "--no-replace-objects", "--literal-pathspecs", *words]
         env = {**os.environ, "GIT_CEILING_DIRECTORIES": str(self.git.path.parent), "GIT_TERMINAL_PROMPT": "0"}
-        return subprocess.Popen(command, cwd=self.git.path, env=env, stdin=given, stdout=subprocess.PIPE, stderr=errors)
+        return subprocess.Popen(command, cwd=self.git.path, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=errors)
 
     def _records(
         self, words: Sequence[str], lines: Iterable[str] = (), end: bytes = b"\0", allowed: int = 0
     ) -> Iterator[str]:
-        """A command's output as it comes, for these lines of input."""
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
-            given.writelines(os.fsencode(line) + b"\n" for line in lines)
-            given.seek(0)
-            with self._start(words, given, errors) as process:
+        """Yield a command's output as it comes, for these lines of input. `allowed` is a status that is no failure."""
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as errors:
+            stdin.writelines(os.fsencode(line) + b"\n" for line in lines)
+            stdin.seek(0)
+            with self._start(words, stdin, errors) as process:
                 assert process.stdout
                 rest = b""
                 while chunk := process.stdout.read(1 << 16):
-                    *whole, rest = (rest + chunk).split(end)
-                    yield from map(os.fsdecode, whole)
+                    *records, rest = (rest + chunk).split(end)
+                    yield from map(os.fsdecode, records)
             if process.returncode not in (0, allowed):
                 errors.seek(0)
-                raise GitError(f"`git {words[0]}` failed in {self.git.path}: {tail(os.fsdecode(errors.read()), 8)}")
+                raise self.git.failure(words[0], os.fsdecode(errors.read()))

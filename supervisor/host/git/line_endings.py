@@ -20,7 +20,7 @@ AT_ONCE = 500  # Names on one command line.
 
 def untouched(git: Runner, env: Mapping[str, str] | None = None) -> list[str]:
     """List the modified files that are still exactly as git checked them out."""
-    found = []
+    names = []
     for entry in _modified_entries(git, env):
         staged, endings, name = entry.split("\t", 2)
         mode, blob, stage = staged.split()
@@ -28,12 +28,15 @@ def untouched(git: Runner, env: Mapping[str, str] | None = None) -> list[str]:
         if stage != "0" or mode != _mode_of(path):
             continue
         if _hash(path, like=blob) == blob or (endings.startswith("i/mixed") and _as_checked_out(git, name, blob)):
-            found.append(name)
-    return found
+            names.append(name)
+    return names
 
 
 def _modified_entries(git: Runner, env: Mapping[str, str] | None) -> Iterator[str]:
-    """Ask for the names first, because with `--stage` git would list, and read, every file."""
+    """Yield the index's entry for each modified file.
+
+    The names are asked for first, because with `--stage` git would list, and read, every file.
+    """
     names = [name for name in git.run("ls-files", "-z", "--modified", env=env).split("\0") if name]
     for start in range(0, len(names), AT_ONCE):
         listing = git.run("ls-files", "-z", "--stage", "--eol", "--", *names[start : start + AT_ONCE], env=env)

@@ -20,15 +20,18 @@ class Change(NamedTuple):
 
 
 def during(git: Git, spans: Collection[tuple[float, float]], apart_from: Collection[str] = ()) -> list[Change]:
-    """List them, oldest first. The reflog counts whole seconds, so a caller leaves out those that it knows of."""
+    """List the changes that were committed in these spans of time, oldest first.
+
+    The reflog counts whole seconds, so a caller leaves out the commits that it knows of.
+    """
     options = ("--walk-reflogs", f"-{MOST_ENTRIES}", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
     changes: list[Change] = []
     before = ""
     for entry in reversed(git.run("log", *options, "HEAD", "--").split("\n")):
-        found = re.match(r"(\w+) \S*@\{(\d+)\} (.*)", entry)
-        if not found:
+        match = re.match(r"(\w+) \S*@\{(\d+)\} (.*)", entry)
+        if not match:
             continue
-        commit, at, action = found.groups()
+        commit, at, action = match.groups()
         is_within = any(int(start) <= int(at) <= end for start, end in spans)
         if before and is_within and re.match(WRITING, action) and commit not in apart_from:
             changes.append(Change(before, commit))
@@ -42,7 +45,8 @@ def stashed(git: Git, spans: Collection[tuple[float, float]], apart_from: Collec
     if not entries:
         return []
     visited = set(git.run("log", "--walk-reflogs", f"-{MOST_ENTRIES}", "--format=%H", "HEAD", "--").split())
-    places = tuple(f"{word} {name}:" for word in ("WIP on", "On") for name in ("(no branch)", git.branch()))
+    branch = git.branch()
+    places = ("WIP on (no branch):", "On (no branch):", f"WIP on {branch}:", f"On {branch}:")
     changes = []
     for entry in reversed(entries):
         details, _, subject = entry.partition("\0")
@@ -54,6 +58,7 @@ def stashed(git: Git, spans: Collection[tuple[float, float]], apart_from: Collec
 
 
 def joined(changes: Collection[Change]) -> list[Change]:
+    """Join the changes that follow on from one another."""
     runs: list[Change] = []
     for change in changes:
         if runs and runs[-1].new == change.old:

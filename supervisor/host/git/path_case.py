@@ -23,13 +23,13 @@ def _as_stored(root: Path, path: str) -> Path | None:
     """Find how the disk spells a path that exists."""
     if not os.path.lexists(root / path):
         return None
-    found = root
+    stored = root
     for part in Path(path).parts:
-        names = os.listdir(found)
+        names = os.listdir(stored)
         if part not in names:
             part = next((name for name in names if _folded(name) == _folded(part)), part)
-        found /= part
-    return found
+        stored /= part
+    return stored
 
 
 class Paths:
@@ -55,8 +55,8 @@ def _with_folders(path: str) -> list[str]:
 
 @contextmanager
 def old_names_gone(git: Runner, old: str, new: str) -> Iterator[None]:
-    """Around a command that takes a checkout to `new`. The files that it respells are deleted first, if unedited."""
-    if not os.path.lexists(git.path / ".GIT"):
+    """Wrap a command that takes a checkout to `new`. Unedited files that it respells are deleted first."""
+    if not os.path.lexists(git.path / ".GIT"):  # This disk tells cases apart.
         yield
         return
     going = _respelt(git, old, new)
@@ -71,17 +71,21 @@ def old_names_gone(git: Runner, old: str, new: str) -> Iterator[None]:
 
 def _respelt(git: Runner, old: str, new: str) -> dict[str, list[str]]:
     """Find each file that is to go, with the names that will take the place of its own or of its folders'."""
-    added, deleted = (
-        git.paths("diff-tree", "-r", "--name-only", "--no-renames", f"--diff-filter={kind}", old, new) for kind in "AD"
-    )
+    listing = ("diff-tree", "-r", "--name-only", "--no-renames")
+    added = git.paths(*listing, "--diff-filter=A", old, new)
+    deleted = git.paths(*listing, "--diff-filter=D", old, new)
     coming = {_folded(name): name for path in added for name in _with_folders(path)}
-    found = {}
+    new_names = {}
     for path in deleted:
-        names = [coming[_folded(one)] for one in _with_folders(path) if coming.get(_folded(one), one) != one]
+        names = [
+            coming[_folded(old_name)]
+            for old_name in _with_folders(path)
+            if coming.get(_folded(old_name), old_name) != old_name
+        ]
         if names:
-            found[path] = names
-    edited = set(git.paths("diff", "--name-only", "--no-renames", "HEAD", "--")) if found else set()
-    return {path: names for path, names in found.items() if path not in edited and not (git.path / path).is_dir()}
+            new_names[path] = names
+    edited = set(git.paths("diff", "--name-only", "--no-renames", "HEAD", "--")) if new_names else set()
+    return {path: names for path, names in new_names.items() if path not in edited and not (git.path / path).is_dir()}
 
 
 def _delete(root: Path, going: dict[str, list[str]]) -> None:

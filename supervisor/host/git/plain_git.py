@@ -20,7 +20,10 @@ class Answer(NamedTuple):
 
 
 def run(folder: Path, env: Mapping[str, str], *words: str, seconds: float = TIMEOUT) -> Answer:
-    """It has no terminal, so nothing can wait for a password."""
+    """Run git with no terminal, so that nothing can wait for a password.
+
+    It is not run with sh, whose time limit would end git but not its hooks.
+    """
     env = {**env, "GIT_TERMINAL_PROMPT": "0"}
     # A file, since a daemon that a hook leaves behind would hold a pipe open.
     with tempfile.TemporaryFile() as log:

@@ -9,7 +9,7 @@ from supervisor.model.text import tail
 
 
 def push(git: Git, remote: str, branch: str, old: str, new: str, env: Mapping[str, str]) -> None:
-    """Only if the remote is still at `old`; if that is empty, only if it has no such branch."""
+    """Push a branch, provided that the remote still has it at `old`. If that is empty, it must have no such branch."""
     ref = f"refs/heads/{branch}"
     words = ("--quiet", "--no-follow-tags", f"--force-with-lease={ref}:{old}", remote, f"{new}:{ref}")
     if not lfs.in_use(git):
@@ -30,9 +30,9 @@ def _push(git: Git, env: Mapping[str, str], *words: str) -> None:
 def push_each(
     git: Git, remote: str, refs: Mapping[str, str], leases: Mapping[str, str], env: Mapping[str, str]
 ) -> tuple[set[str], str]:
-    """Sets each ref to its commit, or with an empty one deletes it. One with a lease is rewritten only from there.
+    """Set each ref to its commit, or delete it if that is empty. One with a lease is rewritten only from there.
 
-    Returns the refs that are now as asked, and what was said. One that is refused does not stop the others.
+    Return the refs that are now as asked, and git's message. One that is refused does not stop the others.
     This is for unfinished work, which the user's pre-push hook is not asked about.
     """
     commits = sorted(set(refs.values()) - {""})

@@ -9,31 +9,33 @@ from supervisor.host.git.repository import Git
 
 
 class Move:
+    """A repository's old and new place."""
+
     def __init__(self, old: Path, new: Path) -> None:
         self.old = old
         self.new = new
 
     def of(self, path: str | Path) -> Path:
-        """Where something is now."""
+        """Return where something is now."""
         plain = Path(os.path.normpath(path))
         return self.new / plain.relative_to(self.old) if plain.is_relative_to(self.old) else plain
 
 
 def _target(checkout: Path) -> Path | None:
-    """Where a worktree or a submodule says that its git data is."""
+    """Return where a worktree or a submodule says that its git data is."""
     if not (checkout / ".git").is_file():
         return None
     return Path(os.path.normpath(checkout / (checkout / ".git").read_text().removeprefix("gitdir:").strip()))
 
 
 def belongs_to(checkout: Path, move: Move) -> bool:
-    """Whether the repository at the new place has the data that this worktree had, or has been relinked to."""
+    """Say whether the repository at the new place has the data that this worktree had, or was relinked to."""
     target = _target(checkout)
     return target is not None and move.of(target).is_relative_to(move.new) and move.of(target).is_dir()
 
 
 def relink(checkout: Path, move: Move) -> None:
-    """For a worktree, a submodule or a clone that stayed where it was. It can be done again after a failure."""
+    """Repair a worktree, a submodule or a clone that stayed where it was. It can be done again after a failure."""
     data = checkout / ".git"
     target = _target(checkout)
     if target:
@@ -57,7 +59,7 @@ def relink(checkout: Path, move: Move) -> None:
 
 
 def _settings(move: Move, file: Path) -> Iterator[tuple[str, str]]:
-    for entry in Git(move.new).call("config", "-z", "--file", str(file), "--list")[1].split("\0"):
+    for entry in Git(move.new).call("config", "-z", "--file", str(file), "--list").output.split("\0"):
         key, _, value = entry.partition("\n")
         yield key, value
 
@@ -78,7 +80,7 @@ def _submodules(checkout: Path, move: Move) -> Iterator[Path]:
 
 
 def follow_hooks(move: Move) -> None:
-    """`rig init --hooks` may have named its folder of hooks by its whole path."""
+    """Correct `core.hooksPath`, where `rig init --hooks` has set it to a full path."""
     git = Git(move.new)
     hooks = git.configured("core.hooksPath")
     if hooks and Path(hooks).name == "rig-hooks" and move.of(hooks) != Path(hooks):

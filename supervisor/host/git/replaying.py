@@ -10,7 +10,7 @@ from supervisor.host.git.runner import IDENTITY, GitError
 
 
 def three_way(git: Git, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
-    """Merge these commits' trees. Returns the tree, which has markers where they conflict, and those files."""
+    """Merge these commits' trees. Return the tree, which has markers where they conflict, and those files."""
     # Before 2.40 git cannot be told the base, so three stand-in commits lead it there.
     root = _stand_in(git, base)
     tree, conflicts = merging.try_merge(git, _stand_in(git, ours, "-p", root), _stand_in(git, theirs, "-p", root))
@@ -20,31 +20,40 @@ def three_way(git: Git, base: str, ours: str, theirs: str) -> tuple[str, list[st
 
 
 def _merged_tree(git: Git, base: str, ours: str, theirs: str) -> str | None:
-    """None if they conflict."""
+    """Return the merged tree, or None if they conflict."""
     tree, conflicts = three_way(git, base, ours, theirs)
     return None if conflicts else tree
 
 
 def adds_nothing(git: Git, commit: str, to: str) -> bool:
-    """Whether `to` already has every change of a commit that it does not descend from."""
+    """Say whether `to` already has every change of a commit that it does not descend from."""
     return merging.try_merge(git, to, commit, unrelated=True) == (git.run("rev-parse", f"{to}^{{tree}}"), [])
 
 
 def replant(history: History, commits: Sequence[str], base: str, onto: str) -> str | None:
-    """The new head for commits, oldest first, whose changes count from `base`. None if they conflict with `onto`.
+    """Make the changes of `commits` on top of `onto`. Return the new head, or None if they conflict.
 
-    They stay apart if they are a plain line that applies step by step. Otherwise they become one.
+    The commits come oldest first, and their changes count from `base`. They stay apart if they are a plain line that
+    applies step by step. Otherwise they become one.
     """
-    head: str | None = onto
     parents = history.commits(commits[-1:], [base])
-    if list(parents.values()) == [[parent] for parent in (base, *commits[:-1])]:
-        for commit in commits:
-            head = head and _copy(history, parents[commit][0], commit, head, history.message(commit))
+    is_plain_line = list(parents.values()) == [[parent] for parent in (base, *commits[:-1])]
+    if is_plain_line:
+        head = _copy_each(history, commits, parents, onto)
         if head:
             return head
-    plain = [commit for commit in commits if len(parents[commit]) == 1] or commits
-    message = "\n".join(history.message(commit) for commit in plain)[:30_000]
+    non_merges = [commit for commit in commits if len(parents[commit]) == 1]
+    message = "\n".join(history.message(commit) for commit in non_merges or commits)[:30_000]
     return _copy(history, base, commits[-1], onto, message)
+
+
+def _copy_each(history: History, commits: Sequence[str], parents: dict[str, list[str]], onto: str) -> str | None:
+    for commit in commits:
+        copy = _copy(history, parents[commit][0], commit, onto, history.message(commit))
+        if not copy:
+            return None
+        onto = copy
+    return onto
 
 
 def _copy(history: History, base: str, commit: str, onto: str, message: str) -> str | None:

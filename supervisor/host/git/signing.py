@@ -16,8 +16,11 @@ PROMPTS = ("GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "SSH_ASKPASS")
 
 
 def problem(git: Git, env: Mapping[str, str]) -> str | None:
-    """What to tell the user, if commits are to be signed and a trial commit, which joins no branch, cannot be."""
-    if git.call("config", "--type=bool", "commit.gpgsign")[1] != "true" or not (head := _any_commit(git)):
+    """Return what to tell the user, if commits are to be signed and a trial commit cannot be."""
+    if git.call("config", "--type=bool", "commit.gpgsign").output != "true":
+        return None
+    head = _any_commit(git)
+    if not head:
         return None
     failure = _try(git, head, env)
     if not failure:
@@ -34,6 +37,10 @@ def _any_commit(git: Git) -> str:
 
 
 def _try(git: Git, commit: str, env: Mapping[str, str]) -> str | None:
+    """Sign a commit that joins no branch, and return why that failed, if it did.
+
+    It is not run with sh, whose time limit would end git but not the signer.
+    """
     quiet = {name: value for name, value in env.items() if name not in PROMPTS} | {"SSH_ASKPASS_REQUIRE": "never"}
     # A file, because an agent that the signer starts would keep a pipe open. A new session has no terminal to ask on.
     with tempfile.TemporaryFile() as errors:

@@ -33,16 +33,17 @@ def declared(git: Git) -> list[Submodule]:
         name, _, setting = key.removeprefix("submodule.").rpartition(".")
         settings.setdefault(name, {})[setting] = value
     links = {entry.partition("\t")[2] for entry in git.paths("ls-files", "--stage") if entry.startswith("160000")}
-    return [
-        Submodule(name, given["path"], given.get("url", ""))
-        for name, given in settings.items()
-        if given.get("path") in links and given.get("update") != "none" and _is_plain(name)
-        if (git.path / given["path"]).resolve().is_relative_to(git.path.resolve())
-    ]
+    modules = []
+    for name, its_settings in settings.items():
+        path = its_settings.get("path", "")
+        is_wanted = path in links and its_settings.get("update") != "none"
+        if is_wanted and _is_plain(name) and (git.path / path).resolve().is_relative_to(git.path.resolve()):
+            modules.append(Submodule(name, path, its_settings.get("url", "")))
+    return modules
 
 
 def _is_plain(name: str) -> bool:
-    """The name becomes a folder, and the branch that gives it is not trusted."""
+    """Say whether a submodule's name is safe to use as a folder. The branch that gives it is not trusted."""
     return not Path(name).is_absolute() and ".." not in Path(name).parts and "=" not in name
 
 
@@ -56,16 +57,16 @@ def checked_out(git: Git) -> Iterator[Git]:
 
 
 def _has_files(inner: Git) -> bool:
-    """One whose commit could not be fetched has been cloned, but has no index."""
+    """Say whether a submodule is checked out. One whose commit could not be fetched has no index."""
     return (inner.path / ".git").exists() and (locate.git_folder(inner.path) / "index").exists()
 
 
 def update(git: Git, users: Path, *, only_missing: bool = False) -> dict[Path, str]:
-    """Put each submodule on its recorded commit, discarding changes. Returns what went wrong with any.
+    """Put each submodule on its recorded commit, discarding changes. Return what went wrong with any.
 
     `users` is the git folder of the user's own checkout, whose copies save fetching everything again.
     """
-    troubles: dict[Path, str] = {}
+    errors: dict[Path, str] = {}
     for module in declared(git):
         inner = git.within(module.path)
         if only_missing and _has_files(inner):
@@ -73,10 +74,10 @@ def update(git: Git, users: Path, *, only_missing: bool = False) -> dict[Path, s
         copy = users / "modules" / module.name
         try:
             _check_out(git, module, copy)
-            troubles |= update(inner, copy)
+            errors |= update(inner, copy)
         except GitError as error:
-            troubles[inner.path] = f"The submodule {module.path} could not be checked out: {error}"
-    return troubles
+            errors[inner.path] = f"The submodule {module.path} could not be checked out: {error}"
+    return errors
 
 
 def _check_out(git: Git, module: Submodule, copy: Path) -> None:
@@ -98,7 +99,7 @@ def _check_out(git: Git, module: Submodule, copy: Path) -> None:
 
 
 def _fetch_through_users(git: Git, folder: Path, copy: Path) -> None:
-    """A sandbox has none of the user's logins, so their own copy of the submodule fetches for it."""
+    """Have the user's own copy of a submodule fetch for a sandbox, which has none of their logins."""
     users = locate.main_checkout(copy)
     if users:
         Git(users).call("fetch", "--quiet", "--no-recurse-submodules", env={"GIT_DIR": str(copy)})

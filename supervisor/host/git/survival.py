@@ -25,13 +25,14 @@ class Survival:
         self._reached: dict[tuple[str, str], bool] = {}
 
     def reaches(self, commit: str, tip: str | None = None) -> bool:
+        """Say whether the branch, or another tip, descends from a commit."""
         key = (commit, tip or self.tip)
         if key not in self._reached:
-            self._reached[key] = self.git.call("merge-base", "--is-ancestor", *key)[0] == 0
+            self._reached[key] = self.git.call("merge-base", "--is-ancestor", *key).status == 0
         return self._reached[key]
 
     def has(self, commit: str, trailer: str) -> bool:
-        """Whether the branch has what the commit added to its first parent, or had it before a later edit."""
+        """Say whether the branch has what the commit added to its first parent, or had it before a later edit."""
         if not self.git.commit(f"{commit}^"):
             return self.git.mentions(self.tip, trailer)
         if self._abandoned is None:
@@ -46,13 +47,13 @@ class Survival:
         # A squash leaves no trace of lines that were edited again before it. But it keeps all that the branch had.
         for position, old in enumerate(abandoned):
             fork = self.git.maybe("merge-base", old, tip) or self._empty()
-            kept_whole = self._ever_held(fork, old, tip) or self._was_amended(old, tip)
-            if kept_whole and self._has(commit, trailer, old, abandoned[position + 1 :]):
+            kept_all = self._ever_held(fork, old, tip) or self._was_amended(old, tip)
+            if kept_all and self._has(commit, trailer, old, abandoned[position + 1 :]):
                 return True
         return False
 
     def _ever_held(self, before: str, after: str, tip: str) -> bool:
-        """Whether the tip, or a commit that has come since `after` was dropped, has the change between the two."""
+        """Say whether the tip, or a commit made since `after` was dropped, has the change between the two."""
         key = (before, after, tip)
         if key not in self._held:
             paths = self.git.differing(before, after)
@@ -62,7 +63,7 @@ class Survival:
         return self._held[key]
 
     def _lacking(self, before: str, after: str, commit: str) -> tuple[set[str], set[str]]:
-        """The files that making the change on top of the commit would alter, and those of them that conflict."""
+        """Return the files that making the change on top of a commit would alter, and those that conflict."""
         base = self._trial(before)
         tree, conflicts = merging.try_merge(self.git, self._trial(commit, base), self._trial(after, base))
         if tree:
@@ -72,9 +73,11 @@ class Survival:
         return differing, differing.intersection(self.git.differing(before, commit))
 
     def _trial(self, commit: str, parent: str | None = None) -> str:
-        """The commit's files with another history, since git before 2.40 cannot be told which base to merge from."""
+        """Return a commit's files with another history. git before 2.40 cannot be told a merge's base."""
         if (commit, parent) not in self._trials:
-            options = ("--no-gpg-sign", "-m", "Trial", *(("-p", parent) if parent else ()))
+            options = ["--no-gpg-sign", "-m", "Trial"]
+            if parent:
+                options += ["-p", parent]
             self._trials[commit, parent] = self.git.run("commit-tree", *options, f"{commit}^{{tree}}", env=FIXED)
         return self._trials[commit, parent]
 
@@ -82,26 +85,26 @@ class Survival:
         return self.git.run("hash-object", "-t", "tree", "/dev/null")
 
     def _was_amended(self, commit: str, tip: str) -> bool:
-        """An amended commit keeps its parents, its author and its date, and the reflog names the command."""
-        (mark,) = self._marks("%P %at %ae", "-1", commit)
-        amends = self._marks("%H %P %at %ae", "--walk-reflogs", "--grep-reflog=commit (amend)", "-F", self.ref)
-        return any(line.partition(" ")[2] == mark and self.reaches(line.split()[0], tip) for line in amends)
+        """Say whether the tip has an amended form of a commit. That keeps its parents, author and date."""
+        (origin,) = self._log("%P %at %ae", "-1", commit)
+        amends = self._log("%H %P %at %ae", "--walk-reflogs", "--grep-reflog=commit (amend)", "-F", self.ref)
+        return any(line.partition(" ")[2] == origin and self.reaches(line.split()[0], tip) for line in amends)
 
     def _was_edited(self, commit: str, tip: str) -> bool:
-        """Whether its lines were changed on their way into the new history, as in settling a conflict."""
+        """Say whether a commit's lines were changed on their way into the new history, as in a conflict."""
         lacking, conflicts = self._lacking(f"{commit}^", commit, tip)
         if lacking - conflicts:
             return False
-        own = set(self._marks("%at %ae %s", "--no-merges", f"{commit}^..{commit}"))
-        if own and own <= set(self._marks("%at %ae %s", "--no-merges", f"{commit}..{tip}")):
+        own = set(self._log("%at %ae %s", "--no-merges", f"{commit}^..{commit}"))
+        if own and own <= set(self._log("%at %ae %s", "--no-merges", f"{commit}..{tip}")):
             return True
         paths = sorted(conflicts)[:PATHS_GIVEN]
         fork = self.git.maybe("merge-base", commit, tip) or self._empty()
         written = self._new_words(f"{commit}^", commit, paths)
         return 2 * len(written & self._new_words(fork, tip, paths)) > len(written)
 
-    def _marks(self, form: str, *which: str) -> list[str]:
-        return self.git.run("log", "--no-show-signature", f"--format={form}", *which, "--").splitlines()
+    def _log(self, placeholders: str, *arguments: str) -> list[str]:
+        return self.git.log(placeholders, *arguments).splitlines()
 
     def _new_words(self, before: str, after: str, paths: list[str]) -> set[str]:
         options = ("--no-color", "--no-ext-diff", "--unified=0", "--output-indicator-new=>", "--output-indicator-old=<")

@@ -4,7 +4,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from supervisor.host.git.history import PATHS_AT_ONCE, Entry
+from supervisor.host.git.entries import batches
+from supervisor.host.git.history import Entry
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import IDENTITY
 
@@ -12,7 +13,10 @@ PLAIN = {"core.sparseCheckout": "false", "core.splitIndex": "false", "core.fsmon
 
 
 def commit(git: Git, tree: str, parents: Sequence[str]) -> str:
-    options = [word for parent in parents for word in ("-p", parent)]
+    """Make an unsigned commit of a tree."""
+    options = []
+    for parent in parents:
+        options += ["-p", parent]
     return git.run("commit-tree", "--no-gpg-sign", *options, "-m", "To be checked", tree, env=IDENTITY)
 
 
@@ -21,6 +25,7 @@ def tree_of(git: Git, commit: str) -> str:
 
 
 def store(git: Git, text: str, mode: str) -> Entry:
+    """Write a text to the repository as a file's content."""
     with tempfile.NamedTemporaryFile(prefix="rig-variant-") as file:
         file.write(text.encode(errors="surrogateescape"))
         file.flush()
@@ -34,10 +39,11 @@ def with_files(git: Git, start: str, files: Mapping[str, Entry | None]) -> str:
     with tempfile.TemporaryDirectory(prefix="rig-variant-") as folder:
         env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
         git.run("read-tree", start, env=env, settings=PLAIN)
-        for first in range(0, len(absent), PATHS_AT_ONCE):
-            paths = absent[first : first + PATHS_AT_ONCE]
+        for paths in batches(absent):
             git.run("update-index", "--force-remove", "--", *paths, env=env, settings=PLAIN)
-        for first in range(0, len(present), PATHS_AT_ONCE):
-            words = [word for entry in present[first : first + PATHS_AT_ONCE] for word in ("--cacheinfo", entry)]
-            git.run("update-index", "--add", "--replace", *words, env=env, settings=PLAIN)
+        for batch in batches(present):
+            options = []
+            for entry in batch:
+                options += ["--cacheinfo", entry]
+            git.run("update-index", "--add", "--replace", *options, env=env, settings=PLAIN)
         return commit(git, git.run("write-tree", "--missing-ok", env=env, settings=PLAIN), [start])

@@ -58,11 +58,11 @@ def run(
         reads = Reads(clone, watch.test_files, undo)
         result = shell.run(command, folder, env, log, seconds, wanted, listener=keep, wall=wall)
         opened = reads.opened()
-    found = _journaled(watch.scratch / "journals")
+    results = _journaled(watch.scratch / "journals")
     if len(output) <= MOST_OUTPUT:
-        found += printed.read(output.decode(errors="replace"), Sources(survey), is_shared=bool(found))
-    runners = tuple(sorted({runner for runner, _ in found}))
-    return result, Report(runners, tuple(naming.tidy((result for _, result in found), rules)), opened)
+        results += printed.read(output.decode(errors="replace"), Sources(survey), is_shared=bool(results))
+    runners = tuple(sorted({runner for runner, _ in results}))
+    return result, Report(runners, tuple(naming.tidy((result for _, result in results), rules)), opened)
 
 
 def _hook(
@@ -87,7 +87,7 @@ def _hook(
 
 
 def _disarm(scratch: Path) -> None:
-    """Without its settings, a hook that is left in an environment which the check made does nothing."""
+    """Delete the hooks' settings, so that a hook left in an environment which the check made does nothing."""
     with suppress(OSError):
         (scratch / "settings.json").unlink()
 
@@ -109,4 +109,4 @@ def _journaled(folder: Path) -> list[tuple[str, Result]]:
             return []
     if len(texts) > MOST_JOURNALS or sum(text.count(b"\n") for text in texts) > MOST_LINES:
         return []
-    return [found for text in texts for found in journal.read(text)]
+    return [result for text in texts for result in journal.read(text)]

@@ -32,11 +32,15 @@ def hook(scratch: Path, survey: Survey, env: dict[str, str], undo: ExitStack) ->
 
 def _programs(survey: Survey) -> set[Path]:
     paths = (folder / "node_modules" / name for folder in survey.having("node_modules") for name in PROGRAMS)
-    return {real for path in paths if (real := Path(os.path.realpath(path))).is_relative_to(survey.clone)}
+    real_paths = (Path(os.path.realpath(path)) for path in paths)
+    return {path for path in real_paths if path.is_relative_to(survey.clone)}
 
 
 def _preface(program: Path, preload: Path, undo: ExitStack) -> None:
-    """Write a new file in its place, since pnpm's are hard links into a store that other projects share."""
+    """Make a runner's program load the hook first.
+
+    A new file is written in its place, since pnpm's are hard links into a store that other projects share.
+    """
     original = first_bytes(program, LONGEST_SCRIPT)
     first_line, _, rest = original.decode(errors="surrogateescape").partition("\n")
     if not first_line.startswith("#!") or len(original) == LONGEST_SCRIPT:

@@ -29,7 +29,7 @@ def hook(scratch: Path, places: Sequence[Path], survey: Survey, env: dict[str, s
 
 
 def _starting_line(scratch: Path) -> str:
-    """It serves both as a .pth file and as a module, and needs no other file to be there."""
+    """Return the line that starts the hooks. It serves as a .pth file and as a module, and needs no other file."""
     source = (HOOKS / "start.py").read_text(encoding="utf-8") + "\nstart(folder, caller)\n"
     given = f"{{'__name__': 'rig_start', 'folder': {str(scratch)!a}, 'caller': __name__}}"
     return f"import sys; eval(compile({source!a}, '<rig>', 'exec'), {given})\n"

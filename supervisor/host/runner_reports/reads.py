@@ -34,7 +34,7 @@ class Reads:
 
 
 def _compiled(path: Path) -> list[Path]:
-    """Python reads these in the place of a source that it has compiled before."""
+    """List the files that Python reads in the place of a source that it has compiled before."""
     if path.suffix != ".py":
         return []
     return [Path(name) for name in glob.glob(glob.escape(f"{path.parent}/__pycache__/{path.stem}") + ".*.pyc")]
@@ -48,7 +48,7 @@ def _was_read(path: Path) -> bool:
 
 
 def _hide_from_git(git: Git, undo: ExitStack) -> bool:
-    """Setting a time moves the file's ctime, and a check's `git diff-index` would take that for an edit."""
+    """Have git ignore ctimes. Setting a time moves one, which a check's `git diff-index` takes for an edit."""
     if not (git.path / ".git").is_dir():
         return True
     try:

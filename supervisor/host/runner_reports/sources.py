@@ -16,19 +16,22 @@ class Sources:
         self.crates = survey.having("Cargo.toml")
         self.has_crates = bool(self.crates)
         self.roots = list(dict.fromkeys([survey.clone, *self.crates, *survey.having("package.json")]))
-        self.go_modules = [name for folder in survey.having("go.mod") if (name := _module_name(folder))]
+        self.go_modules = [name for name in map(_module_name, survey.having("go.mod")) if name]
         self.found: dict[tuple[str, str], str] = {}
         self.looks = 0
 
     def find(self, path: str, near: str = "") -> str:
+        """Return the file of the clone that a runner means by a path. Of several, it is the nearest to `near`."""
         if (path, near) not in self.found and self.looks <= MOST_LOOKS:
-            files = [self.clone / file for root in self.roots if (file := self._file(root / path))]
+            candidates = [self._file(root / path) for root in self.roots]
+            files = [self.clone / file for file in candidates if file]
             folders = set((self.clone / near / "_").parents)
             nearest = max(files, key=lambda file: len(folders.intersection(file.parents)), default=None)
             self.found[path, near] = str(nearest.relative_to(self.clone)) if nearest else ""
         return self.found.get((path, near), "")
 
     def source_of(self, program: str, source: str) -> str:
+        """Return the main source file of one of cargo's test programs."""
         if self.looks > MOST_LOOKS:
             return source
         for root in sorted(self.crates, key=lambda root: not Path(program).is_relative_to(root / "target")):
@@ -36,7 +39,8 @@ class Sources:
             # rustc lists a program's sources beside it, from the workspace's root and with the first one first.
             listing = first_bytes(root / f"{program}.d", 8192).decode(errors="replace")
             first = re.match(r"[^\n]*?\.d: ((?:\\ |\S)+)", listing)
-            if first and (file := self._file(root / first[1].replace("\\ ", " "))):
+            file = self._file(root / first[1].replace("\\ ", " ")) if first else ""
+            if file:
                 return file
         return self.find(source) or source
 
@@ -49,5 +53,5 @@ class Sources:
 
 
 def _module_name(folder: Path) -> str:
-    found = re.search(r'(?m)^module[ \t]+"?([^\s"]+)', first_bytes(folder / "go.mod", 8192).decode(errors="replace"))
-    return found[1] if found else ""
+    match = re.search(r'(?m)^module[ \t]+"?([^\s"]+)', first_bytes(folder / "go.mod", 8192).decode(errors="replace"))
+    return match[1] if match else ""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Mount(NamedTuple):
-    """A deeper one shows through a shallower one. Of two at one place, the later counts."""
+    """One place in a sandbox. A deeper one shows through a shallower one. Of two at one place, the later counts."""
 
     at: Path
     source: Path | None = None  # Without one, what is there is hidden.
@@ -28,15 +28,15 @@ def in_order(mounts: Iterable[Mount]) -> list[Mount]:
 
 
 def programs(names: Iterable[str], env: Mapping[str, str]) -> Iterator[Path]:
-    """The folders from which the PATH's programs run, which are often under the user's home."""
+    """Yield the folders from which the PATH's programs run, which are often under the user's home."""
     for folder in (Path(entry) for entry in env.get("PATH", "").split(os.pathsep) if os.path.isabs(entry)):
         yield folder
         if folder.name == "bin":
             yield from (folder.with_name(name) for name in ("lib", "lib64", "libexec", "pyvenv.cfg"))
-    for found in filter(None, (shutil.which(name, path=env.get("PATH", "")) for name in names)):
+    for program in filter(None, (shutil.which(name, path=env.get("PATH", "")) for name in names)):
         for _ in range(40):  # Each link on the way must be there too.
-            path = Path(found)
+            path = Path(program)
             yield next((above for above in reversed(path.parents) if above.name == "node_modules"), path.parent)
             if not path.is_symlink():
                 break
-            found = os.path.normpath(path.parent.resolve() / path.readlink())
+            program = os.path.normpath(path.parent.resolve() / path.readlink())

@@ -59,7 +59,7 @@ CLOSING = (
 
 
 def profile(mounts: Iterable[Mount]) -> str:
-    """Each mount's source, or the place that it hides, must have no link in its path."""
+    """Return the profile for these mounts. No source, and no place that is hidden, may have a link in its path."""
     services = " ".join(f'(global-name "{name}")' for name in SERVICES)
     rules = [*OPENING, f"(allow mach-lookup {services})"]
     real: list[Mount] = []
@@ -99,16 +99,16 @@ def _quoted(path: Path) -> str:
 
 
 def _links(mounts: Iterable[Mount]) -> Iterator[tuple[Path, Path]]:
-    """Each link that is needed, and where it leads."""
+    """Yield each link that is needed, and where it leads."""
     ordered = in_order(mounts)
     for position, mount in enumerate(ordered):
-        outer = next((one for one in reversed(ordered[:position]) if mount.at.is_relative_to(one.at)), None)
+        outer = next((other for other in reversed(ordered[:position]) if mount.at.is_relative_to(other.at)), None)
         if mount.source and outer and outer.source and outer.source != outer.at:
             yield outer.source / mount.at.relative_to(outer.at), mount.source
 
 
 def entrance(mounts: Sequence[Mount], env: Mapping[str, str]) -> list[str]:
-    """The words that come before the command, inside the sandbox, where no link can lead them astray."""
+    """Return the words that come before the command. They run inside, where no link can lead them astray."""
     moved = {str(mount.at): str(mount.source) for mount in mounts if mount.source not in (None, mount.at)}
     steps = []
     for link, target in _links(mounts):

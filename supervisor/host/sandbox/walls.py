@@ -18,7 +18,9 @@ ENFORCER = bubblewrap if CAN_MOUNT else seatbelt
 
 
 class Wall(NamedTuple):
-    program: str  # By its whole path, since a command's PATH begins in folders that agents write.
+    """A sandbox."""
+
+    program: str  # By its full path, since a command's PATH begins in folders that agents write.
     mounts: tuple[Mount, ...]
     env: Mapping[str, str]  # All that rig's own commands get in there. It holds no credential.
 
@@ -26,20 +28,21 @@ class Wall(NamedTuple):
         return self._replace(mounts=(*self.mounts, *mounts))
 
     def own_variables(self) -> dict[str, str]:
-        """Those that a command needs in there, beside its own."""
+        """Return the variables that a command needs in there, beside its own."""
         return {name: value for name, value in self.env.items() if name.startswith("GIT_")}
 
     def before(self, folder: Path, *, lasting: bool = False, terminal: bool = False) -> list[str]:
-        """The words to put before a command. What a `lasting` one leaves running goes on."""
+        """Return the words to put before a command. What a `lasting` one leaves running goes on."""
         if CAN_MOUNT:
             return [self.program, *bubblewrap.options(self.mounts, folder, lasting=lasting, terminal=terminal)]
         real = [
-            one._replace(source=one.source.resolve()) if one.source else Mount(one.at.resolve()) for one in self.mounts
+            mount._replace(source=mount.source.resolve()) if mount.source else Mount(mount.at.resolve())
+            for mount in self.mounts
         ]
         return [self.program, "-p", seatbelt.profile(real), *seatbelt.entrance(self.mounts, self.env)]
 
     def before_own(self, folder: Path, env: Mapping[str, str]) -> list[str]:
-        """The same for a command of rig's, which leaves rig's environment outside."""
+        """Return the words to put before a command of rig's. They leave rig's environment outside."""
         settings = (f"{name}={value}" for name, value in {**self.env, **env}.items())
         return ["/usr/bin/env", "-i", *settings, *self.before(folder)]
 
@@ -55,17 +58,19 @@ class Wall(NamedTuple):
     @classmethod
     def from_json(cls, text: bytes) -> "Wall":
         program, mounts, env = json.loads(text)
-        return cls(program, tuple(Mount(Path(at), source and Path(source), rw) for at, source, rw in mounts), env)
+        loaded = [Mount(Path(at), Path(source) if source else None, writable) for at, source, writable in mounts]
+        return cls(program, tuple(loaded), env)
 
 
 def program(env: Mapping[str, str]) -> str:
-    found = shutil.which(str(ENFORCER.PROGRAM), path=env.get("PATH", ""))
-    if not found:
+    path = shutil.which(str(ENFORCER.PROGRAM), path=env.get("PATH", ""))
+    if not path:
         raise RigError(ENFORCER.MISSING)
-    return found
+    return path
 
 
 def problem(env: Mapping[str, str]) -> str | None:
+    """Return why no sandbox can be made here, if none can."""
     try:
         trial = [*Wall(program(env), (), {}).before(Path("/")), "/bin/sh", "-c", ":"]
     except RigError as error:
