@@ -252,7 +252,7 @@ def test_a_seat_is_watched_messaged_mentioned_stopped_and_started(page, desk, se
     page.keyboard.type("ready?\n")
     expect(page.locator(".post .mention")).to_have_text("@dev-reviewer")
     expect(say).to_have_value("")
-    assert rooms.log(team.human, None, None, 5)["posts"][0]["to"] == ("dev-reviewer@shop",)
+    assert rooms.log(team.human, None, None, 5)["posts"][0]["to"] == ["dev-reviewer@shop"]
 
 
 def test_a_rig_is_hidden_or_stale_and_a_row_is_cancelled(page, desk, world, served, mocker):
