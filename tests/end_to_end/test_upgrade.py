@@ -116,7 +116,7 @@ def test_a_new_rig_that_does_not_start_is_not_taken_up_and_doctor_says_so(world)
     installs.use(world, folder)
     (builder,) = world.up(BUILDER)
     supervisor = world.supervisor()
-    broken = installs.package_in(folder) / "loop/pace.py"
+    broken = installs.package_in(folder) / "loop/sweep.py"
     whole = broken.read_text()
     broken.unlink()
     broken.write_text("<<<<<<< conflict")

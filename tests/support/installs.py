@@ -30,7 +30,7 @@ def stop_borrowing(folder):
     """For a sandbox, which shows nothing of the tests' own folder."""
     packages = package_in(folder).parent
     (packages / "borrowed.pth").unlink()
-    left_out = shutil.ignore_patterns("*.pth", "playwright", "mypy*")
+    left_out = shutil.ignore_patterns("*.pth", "supervisor", "playwright", "mypy*")
     shutil.copytree(sysconfig.get_path("purelib"), packages, ignore=left_out, dirs_exist_ok=True)
 
 
