@@ -107,6 +107,8 @@ def test_esc_a_limit_a_kill_and_a_lost_conversation(world, model, start, runtime
     seat.send("think\nfor\never", "--wait")
     until(lambda: model.heard("think"))
     seat.becomes("working")
+    if runtime == "opencode":  # Its plugin can report a turn before its screen takes the keys for one.
+        until(lambda: "esc interrupt" in seat.screen())
     seat.keys(*runtimes.BUILT_IN[runtime].interrupt_keys)
     seat.becomes("idle")
     assert "the first" in turn(model, seat).text
