@@ -25,7 +25,7 @@ def unblock_with_guidance(session: Session, ask: Ask) -> None:
     """Let the rows go on with the answer in their next brief. Their rounds are counted afresh."""
     for row in session.store.rows.blocked_on(ask):
         _attach_words(session.store, row, ask)
-        findings = wakeups.add(row, f"The user says: {ask.answer}")
+        findings = wakeups.findings_with(row, f"The user says: {ask.answer}")
         move(session.store, row, Move.UNBLOCK, session.actor, findings=findings, rounds=0)
 
 

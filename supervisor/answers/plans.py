@@ -37,7 +37,7 @@ def add_rows(session: Session, rig: Rig, plan: Plan, name: str) -> list[int]:
     """Add the rows of a plan that the user has approved, and return their numbers."""
     quiet = Session(session.context, None, actor=session.actor)
     with session.store.transaction():
-        added = importing.take(quiet, rig, plan.text, name, plan.request, False, plan.mission, plan.branch).added
+        added = importing.import_file(quiet, rig, plan.text, name, plan.request, False, plan.mission, plan.branch).added
         numbers = [row.id for row in added]
         session.store.log("plan.approved", rig, session.actor, mission=plan.mission, rows=numbers[:1000])
     session.wake_for(rig)

@@ -32,7 +32,9 @@ def deliver(session: Session, rig: Rig, ask: Ask) -> None:
         follow_ups.join(store, rig, row, [], actor=session.actor)
     elif _is_blocked_on_a_seats_ask(store, row):
         rounds = 0 if session.actor == HUMAN else row.rounds
-        move(store, row, Move.UNBLOCK, session.actor, findings=wakeups.add(row, _for_brief(ask)), rounds=rounds)
+        move(
+            store, row, Move.UNBLOCK, session.actor, findings=wakeups.findings_with(row, _for_brief(ask)), rounds=rounds
+        )
     elif owner:
         seats.send_answer(store, rig, owner, ask, row)
 

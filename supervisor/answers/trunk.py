@@ -17,7 +17,7 @@ def retry_or_fix_check(session: Session, rig: Rig, ask: Ask) -> None:
     base = ask.subject or rig.rules.trunk
     red = rig.broken_trunks.get(base)
     if red and ask.chosen == Option.FIX:
-        broken_trunk.have_fixed(store, rig, base, red)
+        broken_trunk.request_fix(store, rig, base, red)
     elif red:
         store.rigs.update(rig, broken_trunks=rig.broken_trunks | {base: red._replace(at=0)})
     for row in store.rows.blocked_on(ask):

@@ -83,7 +83,7 @@ def _give_up(
         news = (
             f"{seat.name} had it on {seat.host}, which went out of reach. You have its work up to the last checkpoint."
         )
-        move(store, row, Move.RELEASE, SUPERVISOR, reason, findings=wakeups.add(row, news))
+        move(store, row, Move.RELEASE, SUPERVISOR, reason, findings=wakeups.findings_with(row, news))
     if seat.wanted == DesiredState.GONE:
         messages.withdraw(store, seat.name, "the seat was removed")
         store.log("seat.removed", seat, kept=[f"{seat.host}:{seat.worktree}"])

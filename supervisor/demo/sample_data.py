@@ -88,7 +88,7 @@ class Story:
             job_slots.join(
                 self.store, Heavy(2), jobs.Job("build", Priority.ROUTINE, command, 1000 * HOUR, str(lock), seat)
             )
-        for job in job_slots.living(self.store):
+        for job in job_slots.live_jobs(self.store):
             at = self.now - self.dice.uniform(1, 6) * MINUTE
             self.store.jobs.update(job, queued_at=at, started_at=job.started_at and at)
         for event in sorted(self.events, key=lambda event: event.at):

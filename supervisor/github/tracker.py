@@ -125,7 +125,7 @@ class PullRequestTracker:
             return False
         self.withdraw_void()
         offered = pull_requests.on_github(self.row) and not self.row.hold
-        shut = offered and bool(gates.shut_gates(gathering.gather(self.context, self.rig, self.row)))
+        shut = offered and bool(gates.closed_gates(gathering.gather(self.context, self.rig, self.row)))
         if self.row.pull.vouched and (shut or self.row.hold or not self.row.landing.checked):
             self.hub.mark(self.row.pull.vouched, pull_requests.OUR_GATE, "rig has taken it back", "pending")
             self.note(vouched="")

@@ -9,8 +9,8 @@ from supervisor.guard import files as guarded
 from supervisor.guard.patterns import covered
 from supervisor.guard.policy import Policy
 from supervisor.history.case import Case
-from supervisor.history.holdings import Holdings
 from supervisor.history.lineage import Lineage
+from supervisor.history.trunk_contents import TrunkContents
 from supervisor.host import scanner
 from supervisor.host.git import lfs
 from supervisor.host.git.history import LINK, Change, History
@@ -25,7 +25,7 @@ MOST_FINDINGS = 200  # Past this the branch needs mending anyway, and each one c
 class Files:
     """One pass over what the commits write, with one file in memory at a time."""
 
-    def __init__(self, history: History, case: Case, lineage: Lineage, trunk: Holdings) -> None:
+    def __init__(self, history: History, case: Case, lineage: Lineage, trunk: TrunkContents) -> None:
         self.history = history
         self.case = case
         self.lineage = lineage

@@ -6,8 +6,8 @@ from supervisor.history import lineage as tracing
 from supervisor.history import links
 from supervisor.history.case import Case
 from supervisor.history.files import Files
-from supervisor.history.holdings import Holdings
 from supervisor.history.pointers import Pointers
+from supervisor.history.trunk_contents import TrunkContents
 from supervisor.history.undoing import Undoing
 from supervisor.host.git import replaying
 from supervisor.host.git.history import Change, Entry, History
@@ -19,7 +19,7 @@ def judge(case: Case) -> Screening:
     with History(case.repo) as history:
         lineage = tracing.trace(history, case)
         changes = _distinct(history.changes(lineage.own))
-        trunk = Holdings(history, case.tip, lineage.bases)
+        trunk = TrunkContents(history, case.tip, lineage.bases)
         files = Files(history, case, lineage, trunk)
         pointers = Pointers(history, case, trunk)
         findings = [

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from supervisor.history.holdings import Holdings
+from supervisor.history.trunk_contents import TrunkContents
 from supervisor.host.git.history import LINK, Change, Entry, History
 from supervisor.model.findings import Finding, Kind
 from supervisor.rules.contents import leaves_repository
@@ -11,7 +11,7 @@ from supervisor.rules.contents import leaves_repository
 LONGEST_TARGET = 4096
 
 
-def findings(history: History, head: str, changes: Sequence[Change], trunk: Holdings) -> Iterator[Finding]:
+def findings(history: History, head: str, changes: Sequence[Change], trunk: TrunkContents) -> Iterator[Finding]:
     """Every link of a commit that changes one is followed, since a new link can lead an old one out."""
     commits = [one.commit for one in changes if any(side and side.mode == LINK for side in (one.old, one.new))]
     if not commits:
@@ -40,6 +40,6 @@ def findings(history: History, head: str, changes: Sequence[Change], trunk: Hold
     yield from found.values()
 
 
-def _is_put_back(history: History, trunk: Holdings, path: str, entry: Entry) -> bool:
+def _is_put_back(history: History, trunk: TrunkContents, path: str, entry: Entry) -> bool:
     """As by a revert."""
     return not trunk.at(path) and history.ever_held(trunk.tip, path, entry.id)

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from supervisor.history.case import Case
-from supervisor.history.holdings import Holdings
+from supervisor.history.trunk_contents import TrunkContents
 from supervisor.host.git import fetchable, lfs, remotes
 from supervisor.host.git.history import SUBMODULE, Change, Entry, History
 from supervisor.host.git.runner import GitError
@@ -15,7 +15,7 @@ MOST_MISSING = 200  # Of one commit. Each costs a look at the trunk's history.
 
 
 class Pointers:
-    def __init__(self, history: History, case: Case, trunk: Holdings) -> None:
+    def __init__(self, history: History, case: Case, trunk: TrunkContents) -> None:
         self.history = history
         self.case = case
         self.trunk = trunk

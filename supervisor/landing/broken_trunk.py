@@ -21,9 +21,9 @@ from supervisor.rules.transitions import Move
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 from supervisor.work import notifications
-from supervisor.work.transitions import file_row, find, integrator, move, park_on_ask
+from supervisor.work.transitions import block_on_ask, file_row, find, integrator, move
 
-RECHECK = 600  # The cause may lie outside the repository, and go away with no commit.
+RECHECK_AFTER = 600  # The cause may lie outside the repository, and go away with no commit.
 
 
 def _current(store: Store, rig: Rig) -> Rig:
@@ -39,7 +39,7 @@ def first_check(context: Context, checker: Checker, tip: str) -> None:
         first = run
         run = checker.run(tip, rig.rules.trunk)  # The user is not to be asked about a failure by chance.
         if run.passed:
-            flakiness.by_chance(store, rig, tip, first)
+            flakiness.record_flake(store, rig, tip, first)
     with store.transaction():
         for_agents = checks.is_for_agents(run, _current(store, rig).trunk_check)
         rig = record(store, rig, rig.rules.trunk, tip, run)
@@ -50,40 +50,40 @@ def first_check(context: Context, checker: Checker, tip: str) -> None:
             notifications.queue(context, rig, news)
         _withdraw_ask(store, rig, rig.rules.trunk)  # It was about another command.
         if run.passed:
-            turned_green(store, rig, rig.rules.trunk, tip)
+            mark_fixed(store, rig, rig.rules.trunk, tip)
         elif rig.rules.trunk in rig.broken_trunks:
-            _turned_red(store, rig, rig.rules.trunk, tip, run)
+            _mark_broken(store, rig, rig.rules.trunk, tip, run)
         elif not for_agents:
             _ask_user(store, rig, rig.rules.trunk, tip, run)
         else:
             known_failures.offer(store, rig, tip, run)
 
 
-class Standing(NamedTuple):
+class TrunkState(NamedTuple):
     """How a trunk has just been found."""
 
     red: BrokenTrunk | None = None
     is_flaky: bool = False
 
 
-def examine(checker: Checker, base: str, tip: str) -> Standing:
+def examine(checker: Checker, base: str, tip: str) -> TrunkState:
     """Find out whether it fails by itself, twice."""
     store = checker.context.store
     rig = checker.rig
     first = checker.run(tip, base)
     run = first if first.passed else checker.run(tip, base)
     if not run.passed:
-        return Standing(_turned_red(store, rig, base, tip, run))
+        return TrunkState(_mark_broken(store, rig, base, tip, run))
     record(store, rig, base, tip, run)
-    turned_green(store, rig, base, tip)
+    mark_fixed(store, rig, base, tip)
     if not first.passed:
-        flakiness.by_chance(store, rig, tip, first)
-    return Standing(is_flaky=not first.passed)
+        flakiness.record_flake(store, rig, tip, first)
+    return TrunkState(is_flaky=not first.passed)
 
 
-def known_red(rig: Rig, base: str, tip: str) -> BrokenTrunk | None:
+def known_breakage(rig: Rig, base: str, tip: str) -> BrokenTrunk | None:
     red = rig.broken_trunks.get(base)
-    return red if red and red.commit == tip and abs(time.time() - red.at) <= RECHECK else None
+    return red if red and red.commit == tip and abs(time.time() - red.at) <= RECHECK_AFTER else None
 
 
 def record(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Rig:
@@ -102,7 +102,7 @@ def record(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Rig:
         return store.rigs.update(rig, trunk_check=checked)
 
 
-def _turned_red(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTrunk:
+def _mark_broken(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTrunk:
     """File one row to fix it, or ask the user. If they have cancelled the row, no other is filed for that commit."""
     with store.transaction():
         for_agents = checks.is_for_agents(run, _current(store, rig).trunk_check)
@@ -112,14 +112,14 @@ def _turned_red(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Broken
         old = rig.broken_trunks.get(base)
         fix = store.rows.get(old.row) if old else None
         if fix and old and (not fix.finished or old.commit == tip):
-            return _note_red(store, rig, base, tip, fix.id)
+            return _store_breakage(store, rig, base, tip, fix.id)
         if not for_agents:
             return _ask_user(store, rig, base, tip, run)
         _withdraw_ask(store, rig, base)
-        return _note_red(store, rig, base, tip, _file_fix(store, rig, base, tip, run.output).id)
+        return _store_breakage(store, rig, base, tip, _file_fix(store, rig, base, tip, run.output).id)
 
 
-def _note_red(store: Store, rig: Rig, base: str, tip: str, fix: int, output: str = "") -> BrokenTrunk:
+def _store_breakage(store: Store, rig: Rig, base: str, tip: str, fix: int, output: str = "") -> BrokenTrunk:
     old = rig.broken_trunks.get(base)
     if not old or (old.commit, old.row) != (tip, fix):
         store.log("trunk.red", rig, base=base, commit=tip, row=fix or None)
@@ -148,7 +148,7 @@ def _ask_user(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTr
         store.asks.update(asked, text=text, commit=tip)
     else:
         asks.raise_ask(store, Ask(rig.name, AskKind.CHECK, text, commit=tip, subject=base))
-    return _note_red(store, rig, base, tip, 0, run.output)
+    return _store_breakage(store, rig, base, tip, 0, run.output)
 
 
 def _shortened(output: str) -> str:
@@ -169,17 +169,17 @@ def _withdraw_ask(store: Store, rig: Rig, base: str, kind: AskKind = AskKind.CHE
             move(store, row, Move.UNBLOCK, SUPERVISOR)
 
 
-def have_fixed(store: Store, rig: Rig, base: str, red: BrokenTrunk) -> None:
+def request_fix(store: Store, rig: Rig, base: str, red: BrokenTrunk) -> None:
     """File a row to fix a trunk that was the user's to see to."""
     fix = _file_fix(store, rig, base, red.commit, red.output)
-    _note_red(store, rig, base, red.commit, fix.id)
+    _store_breakage(store, rig, base, red.commit, fix.id)
 
 
 def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
     if not red.row:
         ask = _open_ask(store, rig, row.base)
         if ask:  # Else it has just been answered, and the row is tried again.
-            park_on_ask(store, row, ask, SUPERVISOR)
+            block_on_ask(store, row, ask, SUPERVISOR)
         return
     if not find(store, red.row).finished:
         reason = f"{row.base} fails the check by itself; waits for row {red.row}"
@@ -188,10 +188,10 @@ def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
     text = f"{row.base} fails the check by itself, and row {red.row} will not fix it. Answer when you have."
     with store.transaction():
         ask = asks.raise_or_share(store, Ask(rig.name, AskKind.RED, text, subject=row.base))
-        park_on_ask(store, row, ask, SUPERVISOR)
+        block_on_ask(store, row, ask, SUPERVISOR)
 
 
-def turned_green(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[Row] = ()) -> None:
+def mark_fixed(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[Row] = ()) -> None:
     with store.transaction():
         rig = _current(store, rig)
         red = rig.broken_trunks.get(base)

@@ -59,7 +59,7 @@ class Examiner:
             return
         tree, in_conflict = merging.try_merge(self.git, self.tip, row.head)
         if in_conflict or not tree:
-            conflicts.return_for(self.store, self.rig, row, in_conflict)
+            conflicts.return_to_builder(self.store, self.rig, row, in_conflict)
             return
         self.merged = trial_commits.commit(self.git, tree, [self.tip, row.head])
         run = self._steady_run()
@@ -92,14 +92,14 @@ class Examiner:
             )
             if earlier and has_failed:
                 return self._after_flake(earlier, run)
-            if earlier and (failure := flakiness.among_extras(earlier, run)):
-                flakiness.by_chance(self.store, self.rig, self.merged, failure, [self.row])
+            if earlier and (failure := flakiness.flake_in_extras(earlier, run)):
+                flakiness.record_flake(self.store, self.rig, self.merged, failure, [self.row])
             return run
-        red = broken_trunk.known_red(self.context.rig(self.rig.name), self.row.base, self.tip)
+        red = broken_trunk.known_breakage(self.context.rig(self.rig.name), self.row.base, self.tip)
         if not (red or run.late) and (second := self._run()).passed:
             return self._after_flake(run, second)
         attached, where = self.checker.keep_log(self.row)
-        standing = broken_trunk.Standing(red) if red else broken_trunk.examine(self.checker, self.row.base, self.tip)
+        standing = broken_trunk.TrunkState(red) if red else broken_trunk.examine(self.checker, self.row.base, self.tip)
         if standing.is_flaky and (third := self._run()).passed:
             return self._after_flake(run, third)
         if standing.red and standing.red.row != self.row.id:
@@ -113,7 +113,7 @@ class Examiner:
         base = self.row.base
         without = partial(self.checker.run, self.tip, base)
         if not flakiness.is_rows_fault(self.store, self.rig, failure, self._before, self._run, without):
-            flakiness.by_chance(self.store, self.rig, self.merged, failure, [self.row])
+            flakiness.record_flake(self.store, self.rig, self.merged, failure, [self.row])
             self.checker.remember(self.merged, base, passing)
             return passing
         with self.store.transaction():
@@ -186,7 +186,7 @@ class Examiner:
         red = gate.latest_of(self.store.proofs.of(row.id), ProofKind.RED, row.locked_tests.commit)
         if red:
             found = found._replace(unseen=tuple(locked_tests.unseen(red, trial.after, set(change.tree(self.merged)))))
-            if not found.unseen and (propped := locked_tests.propped_up(trial, red)):
+            if not found.unseen and (propped := locked_tests.passing_by_other_edits(trial, red)):
                 how = "fail once the builder's changes to other tests, or to how they are run, are taken out"
                 found = found._replace(less=(*found.less, f"Locked tests {how}: {listed(propped, 20)}"))
         if not self._goes_to_trunk():
@@ -243,7 +243,7 @@ class Examiner:
                 findings = f"{self.onto} fails the check, so nothing shows that the row is not needed. {run.output}"
                 send_back(self.store, now, SUPERVISOR, findings, self.rig.rules, now.exit)
 
-    def _wait_for_trunk(self, standing: broken_trunk.Standing) -> None:
+    def _wait_for_trunk(self, standing: broken_trunk.TrunkState) -> None:
         """Its review need not wait. It is examined when it comes to land."""
         assert standing.red
         with self.store.transaction():

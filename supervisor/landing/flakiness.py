@@ -66,7 +66,7 @@ def _ending(output: str) -> str:
     return re.sub(r"\d+", "", printed[-1]) if printed else ""
 
 
-def among_extras(earlier: Run, later: Run) -> Run | None:
+def flake_in_extras(earlier: Run, later: Run) -> Run | None:
     """Find the row's commands and the hidden tests that failed and have now passed. Give them as a failed run."""
     names = [command for command in later.verified if earlier.unmet.startswith(f"`{command}`")]
     if later.hidden_check:
@@ -81,7 +81,7 @@ def _describe(failure: Run) -> str:
     return f"the check failed and then passed on the same files: {which}"
 
 
-def by_chance(store: Store, rig: Rig, commit: str, failure: Run, rows: Sequence[Row] = ()) -> None:
+def record_flake(store: Store, rig: Rig, commit: str, failure: Run, rows: Sequence[Row] = ()) -> None:
     """Record a flake that is nobody's fault, on the rows that go on in spite of it."""
     with store.transaction():
         for row in rows:

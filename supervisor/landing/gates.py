@@ -21,7 +21,7 @@ from supervisor.rules.confidence import Band
 from supervisor.rules.gate import Evidence, Gate, GateVerdict
 from supervisor.rules.transitions import Move
 from supervisor.work import decider, draft_rows
-from supervisor.work.transitions import find, move, park_on_ask, send_back
+from supervisor.work.transitions import block_on_ask, find, move, send_back
 
 MEANING_OF_ALWAYS = {
     GateName.APPROVAL: "`always` approves these files from now on.",
@@ -29,11 +29,11 @@ MEANING_OF_ALWAYS = {
 }
 
 
-def shut_gates(evidence: Evidence) -> list[Gate]:
+def closed_gates(evidence: Evidence) -> list[Gate]:
     return [one for one in gate.evaluate(evidence) if not one.open and one.name not in gate.FROM_MERGING]
 
 
-def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | None:
+def pass_gates(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | None:
     """The evidence, if the row may go on. Failures come first: nobody is asked about a row that is going back."""
     evidence = gathering.gather(context, rig, row)
     if evidence.history and evidence.history.movable and (moved := rebasing.carry_over(context, rig, row)):
@@ -42,7 +42,7 @@ def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | 
     if _is_to_be_examined(evidence, checker):
         examiner.Examiner(checker, evidence.row).examine()
         evidence = gathering.refreshed(context, evidence)
-    while gates := shut_gates(evidence):
+    while gates := closed_gates(evidence):
         first = next((one for one in gates if one.verdict == GateVerdict.FAIL), gates[0])
         if evidence.row.moved_at != row.moved_at or evidence.row.hold:
             return None
@@ -51,7 +51,7 @@ def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | 
         ):
             decider.weigh_merge(context, rig, row)
         elif (first.name, first.verdict) == (GateName.TESTS, GateVerdict.MISSING) and row.locked_tests.commit:
-            locked_tests.prove_red(checker, row)
+            locked_tests.prove_failing(checker, row)
         elif first.name in (GateName.TRUNK_TESTS, GateName.HIDDEN_CHECK) and not evidence.examination:
             raise Interrupted(f"row {row.id} has yet to be examined")
         elif (first.name, first.verdict) == (GateName.HISTORY, GateVerdict.MISSING):
@@ -60,7 +60,7 @@ def clear(context: Context, rig: Rig, row: Row, checker: Checker) -> Evidence | 
             with context.store.transaction():
                 now = find(context.store, row.id)
                 if now.moved_at == row.moved_at:
-                    _turn_away(context, rig, now, evidence, first)
+                    _stop_at_gate(context, rig, now, evidence, first)
             return None
         evidence = gathering.refreshed(context, evidence)
     return evidence if evidence.row.moved_at == row.moved_at else None
@@ -71,18 +71,18 @@ def _is_to_be_examined(evidence: Evidence, checker: Checker) -> bool:
     row = evidence.row
     if row.hold or not submitted.has_anything_to_run(row, evidence.rules):
         return False
-    if any(one.verdict == GateVerdict.FAIL or one.name == GateName.HISTORY for one in shut_gates(evidence)):
+    if any(one.verdict == GateVerdict.FAIL or one.name == GateName.HISTORY for one in closed_gates(evidence)):
         return False
     return not evidence.examination or examiner.is_outdated(checker, row, evidence.examination)
 
 
-def _turn_away(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> None:
+def _stop_at_gate(context: Context, rig: Rig, row: Row, evidence: Evidence, shut: Gate) -> None:
     store = context.store
     is_for_user = shut.name in (GateName.APPROVAL, GateName.VISUAL, GateName.DECIDER, GateName.HIDDEN_CHECK)
     is_for_user = is_for_user or (shut.name == GateName.TRUNK_TESTS and gate.asks_user(evidence))
     if shut.verdict == GateVerdict.MISSING and is_for_user:
         if not (shut.name == GateName.DECIDER and _with_the_lead(context, rig, row, evidence, shut)):
-            park_on_ask(store, row, _question(rig, row, evidence, shut), SUPERVISOR)
+            block_on_ask(store, row, _question(rig, row, evidence, shut), SUPERVISOR)
         return
     # What lacks only a verdict needs no more building.
     if shut.name == GateName.TESTS:
@@ -103,7 +103,7 @@ def _with_the_lead(context: Context, rig: Rig, row: Row, evidence: Evidence, shu
     if not proof or proof.code != Band.REVIEW:
         return False
     if asked and asked.notice == Notice.MERGE and asked.created_at >= proof.created_at:
-        return draft_rows.under_way(store, row)
+        return draft_rows.is_request_pending(store, row)
     lead = decider.lead_for(store, rig, row.authors)
     if not lead:
         return False

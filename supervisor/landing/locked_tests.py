@@ -19,7 +19,7 @@ from supervisor.work import locked_files, proofs
 from supervisor.work.transitions import find, send_back
 
 
-def prove_red(checker: Checker, row: Row) -> None:
+def prove_failing(checker: Checker, row: Row) -> None:
     """Run them on the trunk that the row was cut from, and note which they are."""
     assert row.locked_tests.commit
     context = checker.context
@@ -82,7 +82,7 @@ def unseen(red: Proof, run: Run, tracked: set[str]) -> list[str]:
     return missing + [name for name in required.new.unloaded if name not in groups]
 
 
-def propped_up(trial: Trial, red: Proof) -> list[str]:
+def passing_by_other_edits(trial: Trial, red: Proof) -> list[str]:
     """Name the locked tests that pass only with what the builder has done to other tests, or to how they are run."""
     row = trial.row
     assert row.locked_tests.commit

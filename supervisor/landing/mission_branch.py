@@ -17,7 +17,7 @@ from supervisor.work import mission_rows
 from supervisor.work.transitions import file_row, integrator
 
 
-def cut(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> MissionBranch:
+def create(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> MissionBranch:
     """Make it from the trunk, unless the user already has."""
     line = Train(context, rig.name, branch.name, running).trunk
     began = time.time()
@@ -43,7 +43,7 @@ def catch_up(context: Context, rig: Rig, branch: MissionBranch, running: Callabl
     """Like a landing, the merge moves the branch only once it has passed the check."""
     store = context.store
     began = time.time()
-    if any(row.part == Part.CATCH_UP for row in mission_rows.on(branch, store.rows.open(rig.name))):
+    if any(row.part == Part.CATCH_UP for row in mission_rows.on_branch(branch, store.rows.open(rig.name))):
         return
     train = Train(context, rig.name, branch.name, running)
     git = train.git

@@ -37,7 +37,7 @@ MOST_NOTES = 20_000
 
 def follow(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> MissionBranch:
     """Bring a branch's state up to what has become of its rows. `rows` are the rig's open ones."""
-    building = mission_rows.on(branch, rows)
+    building = mission_rows.on_branch(branch, rows)
     if branch.state == BranchState.UNCUT or not (
         branch.final_row or (building and branch.state == BranchState.RESTING)
     ):
@@ -83,7 +83,7 @@ def _recall(store: Store, rig: Rig, whole: Row) -> None:
 
 
 def _deliver(store: Store, rig: Rig, branch: MissionBranch, whole: Row) -> MissionBranch:
-    rows = mission_rows.on(branch, store.rows.of_mission(rig.name, branch.mission))
+    rows = mission_rows.on_branch(branch, store.rows.of_mission(rig.name, branch.mission))
     taken = set(whole.after)
     over = [row for row in rows if row.id in taken or (row.finished and not row.landing.merged)]
     _close(store, rig, branch, over, f"with row {whole.id}")
@@ -105,7 +105,7 @@ def _close(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row], h
 
 def is_due(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> bool:
     """Say whether all of its rows are finished and tried, and no seat is at work on the whole."""
-    if branch.state != BranchState.BUILDING or mission_rows.on(branch, rows):
+    if branch.state != BranchState.BUILDING or mission_rows.on_branch(branch, rows):
         return False
     whole = next((row for row in rows if row.id == branch.final_row), None)
     if whole:
@@ -115,7 +115,7 @@ def is_due(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -
     return not (rig.rules.witness.on and branch.mission in store.rows.missions_unwitnessed(rig.name))
 
 
-def gather(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> None:
+def prepare_final_row(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> None:
     """Make the row for the whole, or give the one that is open the work that has been added."""
     store = context.store
     git = Git(rig.repo)
@@ -124,7 +124,7 @@ def gather(context: Context, rig: Rig, branch: MissionBranch, running: Callable[
         return
     trunk = workspace.fresh_tip(rig, rig.rules.trunk)
     tip = workspace.fresh_tip(rig, branch.name)
-    rows = mission_rows.on(branch, store.rows.of_mission(rig.name, branch.mission))
+    rows = mission_rows.on_branch(branch, store.rows.of_mission(rig.name, branch.mission))
     landed = sorted((row for row in rows if _is_on(git, row, tip)), key=lambda row: row.moved_at)
     old = store.rows.get(branch.final_row)
     if not old and not any(row.part == Part.TASK for row in landed):

@@ -13,7 +13,7 @@ from supervisor.rules.holds import UNTESTED
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import holding
-from supervisor.work.transitions import find, move, park_on_ask
+from supervisor.work.transitions import block_on_ask, find, move
 
 QUESTION = (
     "No tests were found, so there is no check. May rows land untested until the project has some?\n"
@@ -29,12 +29,12 @@ def _open_ask(store: Store, rig: Rig) -> Ask | None:
     return next((ask for ask in store.asks.open(rig.name) if ask.kind == AskKind.UNTESTED), None)
 
 
-def park(store: Store, rig: Rig, row: Row) -> None:
+def block(store: Store, rig: Rig, row: Row) -> None:
     """Have the row wait on the one ask that all such rows share."""
     with store.transaction():
         now = find(store, row.id)
         if now.moved_at == row.moved_at and not allowed(store.rigs.get(rig.name) or rig):
-            park_on_ask(store, now, _open_ask(store, rig) or Ask(rig.name, AskKind.UNTESTED, QUESTION), SUPERVISOR)
+            block_on_ask(store, now, _open_ask(store, rig) or Ask(rig.name, AskKind.UNTESTED, QUESTION), SUPERVISOR)
 
 
 def release(store: Store, rig: Rig, rows: Sequence[Row]) -> None:

@@ -70,7 +70,7 @@ class Train:
         self.rig = self.checker.rig = detection.follow_trunk(self.context, self.rig.name)
         rows = [row for number in numbers if not self.already_landed(row := find(self.store, number))]
         red = self.rig.broken_trunks.get(self.trunk.base)
-        if red and not broken_trunk.known_red(self.rig, self.trunk.base, self.tip):
+        if red and not broken_trunk.known_breakage(self.rig, self.trunk.base, self.tip):
             red = self.examine_trunk()
         # On a red trunk each goes alone, since one that mends it must not be hidden by one that does not.
         # So it does with no check, as one that brings the first tests must not carry another that has none.
@@ -109,7 +109,7 @@ class Train:
     def couple(self, row: Row) -> None:
         onto = self.cars[-1].commit if self.cars else self.tip
         try:
-            evidence = gates.clear(self.context, self.rig, row, self.checker)
+            evidence = gates.pass_gates(self.context, self.rig, row, self.checker)
             if not evidence:
                 return
             row = evidence.row
@@ -124,7 +124,7 @@ class Train:
                 return
             check = self.checker.recipe(commit, self.trunk.base).check
             if not (check or placeholder or no_check.allowed(self.rig)):
-                no_check.park(self.store, self.rig, row)
+                no_check.block(self.store, self.rig, row)
                 return
             if not placeholder:
                 self.trunk.clear_way(onto, commit)
@@ -305,7 +305,7 @@ class Train:
         ):
             self.runs[car.commit] = passing
             self.checker.remember(car.commit, base, passing)
-            flakiness.by_chance(self.store, self.rig, car.commit, failure, [one.row for one in self.cars[:count]])
+            flakiness.record_flake(self.store, self.rig, car.commit, failure, [one.row for one in self.cars[:count]])
             self.arrive(count)
             return
         with self.store.transaction():
@@ -342,7 +342,7 @@ class Train:
                 self.finish(find(self.store, car.row.id), car.commit)
             if commit in self.runs:
                 broken_trunk.record(self.store, self.rig, self.trunk.base, commit, self.runs[commit])
-            broken_trunk.turned_green(self.store, self.rig, self.trunk.base, commit, [car.row for car in cars])
+            broken_trunk.mark_fixed(self.store, self.rig, self.trunk.base, commit, [car.row for car in cars])
             self.store.log(
                 "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[car.row.id for car in cars]
             )

@@ -16,8 +16,8 @@ from supervisor.work import proofs
 from supervisor.work.row_access import owned_row
 from supervisor.work.transitions import move, send_back
 
-TEXT = "--summary-file - <<'EOF'"  # The text follows, and then a line that says EOF.
-DONE = f"rig done {TEXT}"
+SUMMARY_OPTION = "--summary-file - <<'EOF'"  # The text follows, and then a line that says EOF.
+DONE_COMMAND = f"rig done {SUMMARY_OPTION}"
 MAX_SUMMARY = 64 << 10
 
 
@@ -39,7 +39,9 @@ def give_verdict(
     with store.transaction():
         seat, row = owned_row(session, "reject" if rejection else "approve", row.id)
         if row.current_stage.kind != StageKind.REVIEW or not (given := store.assignments.current(row.id)):
-            raise RigError(f"You hold row {row.id} at {row.stage}, which takes no verdict. When it is finished: {DONE}")
+            raise RigError(
+                f"You hold row {row.id} at {row.stage}, which takes no verdict. When it is finished: {DONE_COMMAND}"
+            )
         follow_ups.require_read(store, seat, row)
         if row.exit:
             rig = session.context.rig(row.rig)

@@ -35,7 +35,7 @@ class BudgetLimits:
         halts = {}
         for rig in rigs:
             is_due = counts_turns or any(rig.rules.per_day) or rig.name in self.halts
-            if is_due and (ask := budgets.halt(store, rig)):
+            if is_due and (ask := budgets.pausing_ask(store, rig)):
                 halts[rig.name] = ask
         self.halts = halts
         self.counted = mark
@@ -44,5 +44,5 @@ class BudgetLimits:
             self.turns_counted_at = time.monotonic()
         for rig in filter(context.leads, rigs):
             with self.errors(context, "enforcing the rows' budgets", rig):
-                budgets.park_overspent(store, rig)
+                budgets.block_overspent(store, rig)
                 budgets.stop_overspent_requests(store, rig)

@@ -45,7 +45,7 @@ class Landings:
             for row in rows
             if row.current_stage.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
         ]
-        waiting = [row for row in landing if not row.hold and not draft_rows.under_way(context.store, row)]
+        waiting = [row for row in landing if not row.hold and not draft_rows.is_request_pending(context.store, row)]
         github = rig.rules.via == Via.GITHUB
         waiting = [row for row in waiting if not (github and on_github(row))]
         pause = self.pulls.account.pause * github
@@ -130,7 +130,7 @@ class Landings:
     def _to_check_again(self, rig: Rig) -> str | None:
         for base, red in rig.broken_trunks.items():
             mark = (locate.stamp(Path(rig.repo), rig.rules.tip_of(base)), red.commit)
-            overdue = abs(time.time() - red.at) > broken_trunk.RECHECK
+            overdue = abs(time.time() - red.at) > broken_trunk.RECHECK_AFTER
             if self.workers.errors.is_pausing(Task(f"landing on {base}", rig)):
                 continue
             if self.red_stamps.get((rig.name, base)) != mark or overdue:
@@ -147,7 +147,7 @@ class Landings:
             )
 
         try:
-            locked_tests.prove_red(Checker(context, rig, wanted), row)
+            locked_tests.prove_failing(Checker(context, rig, wanted), row)
         except Exception as error:  # noqa: BLE001
             self._set_aside(context, row, error)
 

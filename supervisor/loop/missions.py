@@ -73,10 +73,10 @@ class Missions:
             return
         try:
             if branch.state == BranchState.UNCUT:
-                branch = mission_branch.cut(context, rig, branch, running)
+                branch = mission_branch.create(context, rig, branch, running)
             if branch.state == BranchState.BUILDING:
                 mission_branch.catch_up(context, rig, branch, running)
-                mission_landing.gather(context, rig, branch, running)
+                mission_landing.prepare_final_row(context, rig, branch, running)
         except Interrupted:
             self.seen.pop(number, None)
             raise
@@ -92,7 +92,7 @@ class Missions:
 
 def _mark(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
     """All that decides whether the trunk can be merged."""
-    merging = any(row.part == Part.CATCH_UP for row in mission_rows.on(branch, rows))
+    merging = any(row.part == Part.CATCH_UP for row in mission_rows.on_branch(branch, rows))
     return (
         locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)),
         rig.rules.trunk in rig.broken_trunks,

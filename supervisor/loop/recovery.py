@@ -189,7 +189,7 @@ class Recovery:
             return False
         has_work = seat.name in facts.rows or unfinished.may_have_own_work(facts.rigs[seat.rig], seat)
         if not has_work or not view.at_rest or view.attended or seat.name in facts.mail:
-            unfinished.pass_over(context.store, seat)
+            unfinished.skip_reminder(context.store, seat)
             return False
         return self.workers.start(
             [seat.name], partial(unfinished.after_turn, name=seat.name), Task("reminding it", seat)
@@ -231,7 +231,7 @@ class Recovery:
         job = f"judgement of {seat.name}"
 
         def ask(context: Context) -> None:
-            if not decider.spares(context, rig, seat, last_lines(view.screen, 40)):
+            if not decider.grants_more_time(context, rig, seat, last_lines(view.screen, 40)):
                 self.upheld[seat.name] = mark
             elif (now := context.seat(seat.name)).escalation == seat.escalation:
                 context.store.seats.update(
@@ -253,7 +253,9 @@ class Recovery:
         now = time.time()
         resting = view.activity == SeatState.IDLE and not row and seat.name not in facts.mail
         climbed = escalation.current(
-            seat.escalation, stuck_seats.work_of(seat, row), self.trackers[view.launch.id].pulse.tree * bool(row)
+            seat.escalation,
+            stuck_seats.work_started_at(seat, row),
+            self.trackers[view.launch.id].pulse.tree * bool(row),
         )
         if resting and not seat.has_unsubmitted_work:
             climbed = Escalation()
@@ -304,7 +306,7 @@ class Recovery:
         ):
             return False
         if step:
-            stuck_seats.climb(store, rig, seat, view.launch, row, step, blocked=view.is_blocked)
+            stuck_seats.take_recovery_step(store, rig, seat, view.launch, row, step, blocked=view.is_blocked)
         return step is not None
 
 

@@ -102,10 +102,10 @@ class RowDispatch:
         current = board.read(context.store, rig, [self._as_handed(row, held) for row in rows], seats, engaged)
         current = current._replace(promised=promised)
         decisions = dispatch.plan(current)
-        questions.make_way(context.store, current, decisions)
+        questions.block_waiting_rows(context.store, current, decisions)
         for name, view in views.items():
             if view.seat.rig == rig.name and name not in held and _is_given_up_on(view):
-                stuck_seats.make_way(context.store, current, decisions, view.seat)
+                stuck_seats.block_stuck_row(context.store, current, decisions, view.seat)
         for decision in decisions:
             row = decision.row
             seat = decision.seat
@@ -125,7 +125,11 @@ class RowDispatch:
         """The audit now and then, and at once when a seat may have mended a row; conflicts when a branch has moved."""
         now = time.monotonic()
         mending = [row for row in rows if row.problems.fault and not row.blocked.on_ask]
-        wait = MENDED_SOON if any(not draft_rows.under_way(context.store, row) for row in mending) else AUDIT_EVERY
+        wait = (
+            MENDED_SOON
+            if any(not draft_rows.is_request_pending(context.store, row) for row in mending)
+            else AUDIT_EVERY
+        )
         if now - self.audited_at.get(rig.name, -wait) >= wait:
             self.audited_at[rig.name] = now
             found_at = self.found_at.setdefault(rig.name, {})
@@ -240,7 +244,7 @@ class RowDispatch:
             try:
                 chosen = decider.choose_seat(context, context.rig(row.rig), row, [seat, *others]) if others else seat
                 if chosen is seat and context.runs(seat):
-                    assign.hand_over(context, row, seat, self.workers.running)
+                    assign.assign_to_seat(context, row, seat, self.workers.running)
                 elif chosen is seat:
                     assign.offer(context, row, seat)
                 else:  # This job holds only the one seat, so the next sweep hands it over.

@@ -188,7 +188,7 @@ class Sweep:
         asking = frozenset(
             seat for seat, row in asked if seat and row == (holders[seat].id if seat in holders else None)
         )
-        queueing = frozenset(job.seat for job in job_slots.living(store) if job.seat and not job.started_at)
+        queueing = frozenset(job.seat for job in job_slots.live_jobs(store) if job.seat and not job.started_at)
         raised = {ask.cause: ask.created_at for ask in open_asks}
         halted = {
             name: ask._replace(created_at=raised.get(ask.cause, time.time()))
@@ -289,7 +289,7 @@ class Sweep:
             self.landings.sweep(context, rig, rows, held)
         with step("calling a witness"):
             if working and rig.rules.witness.on:
-                witness.call(store, rig, rows)
+                witness.file_due_rows(store, rig, rows)
         with step("adding witnesses and shepherds"):
             if working:
                 temporary_seats.sweep(context, self.workers, rig, rows, seats, held)
@@ -325,7 +325,7 @@ class Sweep:
         held: set[str],
     ) -> list[Decision]:
         if rig.name in facts.halted:
-            reason = budgets.halted(facts.halted[rig.name])
+            reason = budgets.pause_reason(facts.halted[rig.name])
             for row in rows:
                 if row.state == RowState.QUEUED and row.current_stage.role and row.reason != reason:
                     context.store.rows.explain(row, reason)

@@ -51,7 +51,7 @@ def ask(
             return ask_view(same[0])
         if sum(ask.row_id == question.row_id for ask in mine) >= MAX_OPEN:
             raise RigError(f"You already have {MAX_OPEN} questions open. End your turn and wait for the answers.")
-        return ask_view(questions.put(store, rig, question, routine=routine))
+        return ask_view(questions.raise_question(store, rig, question, routine=routine))
 
 
 def _row_in_question(session: Session, seat: Seat) -> int | None:

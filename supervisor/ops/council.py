@@ -56,8 +56,8 @@ def open_session(
         raise BadInput("A saved session keeps its planners. Leave out --runtime, or --resume.")
     folder = Path(repo).expanduser().resolve() if repo else session.folder
     main = locate.main_checkout(folder) if folder and folder.is_dir() else None
-    saved = None if resume is None else sessions.saved(session, resume, main)
-    rig = sessions.convene(session, folder, saved, runtimes, trust)
+    saved = None if resume is None else sessions.find_saved(session, resume, main)
+    rig = sessions.open_session(session, folder, saved, runtimes, trust)
     if research:
         rooms.save(session.store, rooms.room_of(session.store, rig.name), research=True)
     return rig.name
@@ -109,7 +109,7 @@ def enter(session: Session, name: str, line: str) -> EnteredView:
     if command in ("/new", "/resume", "/project"):
         return {"notice": None, "session": _switch(session, rig, command, rest)}
     if rig.state == RigState.DOWN and command not in ("/help", "/status", "/rename"):
-        rig = sessions.convene(session, None, rig, (), False)
+        rig = sessions.open_session(session, None, rig, (), False)
     with session.store.transaction():
         council = Council(session.context, rig)
         notice = _order(session, council, command, rest) if command else None
@@ -122,8 +122,8 @@ def enter(session: Session, name: str, line: str) -> EnteredView:
 def _switch(session: Session, rig: Rig, command: str, word: str) -> str:
     cast = [f"{seat.runtime}:{seat.spec.model or ''}" for seat in session.store.seats.all(rig.name)]
     if command == "/resume":
-        saved = sessions.saved(session, word, Path(rig.repo), but=rig.name)
-        opened = sessions.convene(session, None, saved, (), False).name
+        saved = sessions.find_saved(session, word, Path(rig.repo), but=rig.name)
+        opened = sessions.open_session(session, None, saved, (), False).name
     elif command == "/project":
         projects = {one["project"]: one["repo"] for one in list_projects(session)}
         folder = Path(session.folder or "/", Path(projects.get(word, word)).expanduser())
@@ -157,7 +157,7 @@ def _speak(council: Council, text: str) -> None:
         return
     rooms.post(store, rig, HUMAN, text, to=named)
     for name in named:
-        room = rooms.call(store, rig, room, name, Purpose.RESEARCH, HUMAN)
+        room = rooms.give_turn(store, rig, room, name, Purpose.RESEARCH, HUMAN)
 
 
 def _planner(council: Council, word: str) -> str:

@@ -93,4 +93,4 @@ def _raise_request(session: Session, rig: Rig, row: Row, name: GateName, commit:
     if is_for_scope:
         text += "\n`always` adds those files to the row's scope, so that it need not ask again."
         ask = ask._replace(text=text, options=(Option.GRANT, Option.ALWAYS, Option.REFUSE))
-    return questions.put(session.store, rig, ask, routine=is_for_scope)
+    return questions.raise_question(session.store, rig, ask, routine=is_for_scope)

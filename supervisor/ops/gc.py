@@ -137,7 +137,7 @@ def _branches(session: Session, rig: Rig) -> Iterator[Candidate]:
         row = store.rows.with_branch(rig.name, branch)
         base = row.base if row else rig.rules.trunk
         squashed = row and row.state == RowState.DONE and commit == row.head and row.landing.merged
-        whole = mission_rows.whole_of(store, row) if row else None
+        whole = mission_rows.final_row_of(store, row) if row else None
         if whole and whole.head and (squashed or git.is_ancestor(commit, whole.head)):
             squashed = whole.landing.merged
         tip = git.tip(rig.rules.tip_of(base))

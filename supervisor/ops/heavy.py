@@ -37,7 +37,7 @@ def join(session: Session, lock: str, command: str, kind: str, priority: str, se
 @operation(open_to=OpenTo.SEATS)
 def ahead(session: Session, number: int) -> int | None:
     """How many run or wait before it; None once it may start."""
-    jobs = job_slots.living(session.store)
+    jobs = job_slots.live_jobs(session.store)
     job = next((job for job in jobs if job.id == number), None)
     if not job:
         raise RigError("This job has lost its place in the queue. Run it again.")

@@ -56,7 +56,7 @@ def prompt(session: Session, event: dict[str, Any]) -> str | None:
             return None
         if text.startswith(hooks.TASK_NOTICE) and leftovers.just_ended(session.store, seat):
             return json.dumps({"decision": "block", "reason": "rig ended that command, because its row is over."})
-        if text.startswith(hooks.TASK_NOTICE) and budgets.halt(session.store, session.context.rig(seat.rig)):
+        if text.startswith(hooks.TASK_NOTICE) and budgets.pausing_ask(session.store, session.context.rig(seat.rig)):
             return json.dumps({"decision": "block", "reason": "The team may spend no more for now. See: rig asks"})
         told = news.due(seat)
         news.mark_read(session.store, seat.name, told)

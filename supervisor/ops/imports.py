@@ -26,5 +26,7 @@ def load(
     branch: str | None = None,
 ) -> ImportView:
     team = session.team(rig)
-    imported = importing.take(session, team, text, name, request_for(session, team, text), dry_run, mission, branch)
+    imported = importing.import_file(
+        session, team, text, name, request_for(session, team, text), dry_run, mission, branch
+    )
     return {**import_view(imported, dry_run), "branch": imported.branch}

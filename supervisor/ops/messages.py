@@ -38,12 +38,12 @@ def send(
         )
     depth = 0
     if session.caller:
-        from supervisor.work import bounds
+        from supervisor.work import limits
 
         sender = session.context.seat(session.caller.name)
         for one in [session.seat(seat, rig)] if seat else _group(session, rig, pod):
-            bounds.refuse_chatter(store, sender, one)
-        depth = bounds.depth_of_reply(store, sender)
+            limits.limit_messages(store, sender, one)
+        depth = limits.depth_of_reply(store, sender)
     with store.transaction():
         seats = [session.seat(seat, rig)] if seat else _group(session, rig, pod)
         sent: list[MessageView] = []

@@ -56,8 +56,8 @@ def preview(session: Session, text: str, name: str, rig: str | None, branch: str
     quiet = session.quietly()
     quiet.has_users_word = True  # As it would after a yes.
     others = store.rows.open(team.name)
-    with importing.rehearsal(store):
-        rehearsed = importing.take(quiet, team, text, name, (), branch=branch)
+    with importing.rolled_back(store):
+        rehearsed = importing.import_file(quiet, team, text, name, (), branch=branch)
         rehearsed = rehearsed._replace(added=[find(store, row.id) for row in rehearsed.added])
     return plan_view(session, team, text, name, rehearsed, others)
 

@@ -20,10 +20,10 @@ from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.paging import Page, page_of
 from supervisor.views.rows import RowDetailView, RowView, row_detail_view, row_view
-from supervisor.work import bounds, remarks, rewording, witness
+from supervisor.work import limits, remarks, rewording, witness
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import blank_row, with_fields
-from supervisor.work.transitions import find, lacking, move
+from supervisor.work.transitions import draft_reason, find, move
 
 FIXED_ONCE_STARTED = [name for name, declared in ROW_FIELDS.items() if not declared.field.editable_once_started]
 
@@ -37,7 +37,7 @@ def create(session: Session, fields: RowFields, rig: str | None = None, files: U
     with store.transaction():
         found = session.team(rig)
         row = with_fields(session, found, blank_row(session, found, found.rules.flow), {"summary": "", **fields})
-        if session.caller and witness.is_one(session.caller):
+        if session.caller and witness.is_witness(session.caller):
             finding = witness.file_finding(store, session.caller, row)
             session.wake_for(found)
             return row_view(finding, found.state)
@@ -52,13 +52,13 @@ def create(session: Session, fields: RowFields, rig: str | None = None, files: U
 
 def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row:
     store = session.store
-    reason = lacking(row, rig.rules)
+    reason = draft_reason(row, rig.rules)
     if reason:
         row = row._replace(state=RowState.DRAFT, reason=reason)
     row = store.rows.add(row)
     store.log("row.created", row, session.actor, state=row.state, summary=row.summary)
     remarks.attach(store, row, [*_behind(session), *_about_files(session, attached)])
-    return bounds.hold_surplus(store, session.caller, [row])[0] if session.caller else row
+    return limits.hold_surplus(store, session.caller, [row])[0] if session.caller else row
 
 
 def _behind(session: Session) -> list[Remark]:
@@ -107,7 +107,9 @@ def _close_scope_asks(session: Session, row: Row) -> Row:
 def edit(session: Session, number: int, fields: RowFields) -> RowView:
     store = session.store
     if session.caller and "priority" in fields:
-        bounds.refuse_raising(store, session.caller, changeable_row(session, number), str(fields["priority"]).lower())
+        limits.limit_priority_raises(
+            store, session.caller, changeable_row(session, number), str(fields["priority"]).lower()
+        )
     with store.transaction():
         old = changeable_row(session, number)
         rig = session.context.rig(old.rig)
@@ -128,9 +130,9 @@ def edit(session: Session, number: int, fields: RowFields) -> RowView:
         row = store.rows.update(old, **changes)
         if changes:
             names = sorted(name.replace("new_conversation_per_seat", "fresh") for name in changes)
-            raised = {"raised": True} if bounds.is_raised(old.priority, row.priority) else {}
+            raised = {"raised": True} if limits.is_raised(old.priority, row.priority) else {}
             store.log("row.edited", row, session.actor, fields=names, **raised)
-        reason = "" if row.branch else lacking(row, rig.rules)
+        reason = "" if row.branch else draft_reason(row, rig.rules)
         if row.state == RowState.DRAFT:
             row = store.rows.update(row, reason=reason) if reason else move(store, row, Move.READY, session.actor)
         elif reason and row.state == RowState.QUEUED:

@@ -12,7 +12,7 @@ from supervisor.ops import OpenTo, operation
 from supervisor.rules import schedules
 from supervisor.session import Session
 from supervisor.views.schedules import ScheduleView, schedule_view
-from supervisor.work import bounds
+from supervisor.work import limits
 from supervisor.work.row_edits import agent_named, blank_row, with_fields
 
 MAX_SCHEDULES = 200
@@ -43,7 +43,7 @@ def add(
             "Say what it does: either --send SEAT with --text, or --summary with the other options of a row."
         )
     if session.caller:
-        bounds.refuse_schedule(store, session.caller)
+        limits.limit_schedules(store, session.caller)
     with store.transaction():
         found = session.rig(session.seat(seat, rig).rig if seat else rig)
         schedule = Schedule(found.name, session.actor, cursor=store.events.newest_id(), fields=dict(fields))

@@ -82,9 +82,9 @@ def end(session: Session, name: str, rig: str | None, summary: str | None, notes
                 raise RigError(f"{seat.name} has {len(dirty)} uncommitted files, such as {dirty[0]}. {advice}")
             if tree.changed(tree.tip(found.rules.tip_of(row.base if row else found.rules.trunk)), tree.head()):
                 handed = (
-                    submit.stage(context, seat, row, text, notes)
+                    submit.submit_stage(context, seat, row, text, notes)
                     if row
-                    else submit.without_row(context, seat, text, notes)
+                    else submit.submit_without_row(context, seat, text, notes)
                 )
     stopping = roster.stop(session, seat.name, None, remove=True)
     return {**stopping, "row": row_view(handed) if handed else None}

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from supervisor.landing.verdicts import DONE, MAX_SUMMARY, TEXT, give_verdict
+from supervisor.landing.verdicts import DONE_COMMAND, MAX_SUMMARY, SUMMARY_OPTION, give_verdict
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput, FieldName, RigError
@@ -17,14 +17,14 @@ from supervisor.rules.contract import ALL_NOTES
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.views.rows import OwnWorkView, RowView, row_view
-from supervisor.work import bounds, mission_rows
+from supervisor.work import limits, mission_rows
 from supervisor.work.row_access import owned_row
 from supervisor.work.row_edits import refuse_circle
-from supervisor.work.transitions import find, move, park_on_ask
+from supervisor.work.transitions import block_on_ask, find, move
 
-VERDICTS = (f"rig approve {TEXT}", f"rig reject --reason CODE {TEXT}")
+VERDICTS = (f"rig approve {SUMMARY_OPTION}", f"rig reject --reason CODE {SUMMARY_OPTION}")
 WAYS_OUT = (
-    f"rig done --outcome {'|'.join(exits.MEANINGS)} {TEXT}",
+    f"rig done --outcome {'|'.join(exits.MEANINGS)} {SUMMARY_OPTION}",
     "rig ask [--lead] [--assume 'WHAT'] --text-file - <<'EOF'",
     "rig block --on ROW | --until TIME",
 )
@@ -38,9 +38,9 @@ def whoami(session: Session) -> OwnWorkView:
     if row and row.exit:
         commands = [*VERDICTS, *WAYS_OUT[1:]]
     elif row:
-        commands = [*VERDICTS, *WAYS_OUT] if row.current_stage.kind == StageKind.REVIEW else [DONE, *WAYS_OUT]
+        commands = [*VERDICTS, *WAYS_OUT] if row.current_stage.kind == StageKind.REVIEW else [DONE_COMMAND, *WAYS_OUT]
     else:
-        commands = [DONE] * (seat.role != "reviewer" and not seat.checkout) + [
+        commands = [DONE_COMMAND] * (seat.role != "reviewer" and not seat.checkout) + [
             "rig queue create --summary 'TITLE' --body-file - <<'EOF'",
             "rig queue list",
             "rig queue claim",
@@ -77,7 +77,7 @@ def done(
         if outcome:
             raise RigError("You hold no row, so there is none to end. Say that to the user, and end your turn.")
         follow_ups.require_read(store, seat, None)
-        row = submit.without_row(context, seat, summary, notes)
+        row = submit.submit_without_row(context, seat, summary, notes)
         return row_view(follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
     seat, row = owned_row(session, "done", number)
     follow_ups.require_read(store, seat, row)
@@ -88,7 +88,7 @@ def done(
         raise RigError(f"Row {row.id} needs a verdict, not `done`. Run one of:\n  " + "\n  ".join(VERDICTS))
     if outcome or row.current_stage.kind == StageKind.WORK:
         summary = whole  # A reason or a result travels alone, so it must keep a line such as `WHY: ...`.
-    row = submit.stage(context, seat, row, summary, notes, outcome)
+    row = submit.submit_stage(context, seat, row, summary, notes, outcome)
     return _wake_and_show(session, follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
 
 
@@ -137,11 +137,11 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
         seat, row = owned_row(session, "block", number)
         if ask is not None:
             text = accept(ask, "question", limit=MAX_SUMMARY)
-            row = park_on_ask(
+            row = block_on_ask(
                 store, row, Ask(row.rig, AskKind.QUESTION, text, seat=seat.name, row_id=row.id), seat.name
             )
-        elif session.caller and (instead := bounds.instead_of_parking(store, seat, row)):
-            row = park_on_ask(store, row, instead, seat.name)
+        elif session.caller and (instead := limits.ask_if_blocked_too_often(store, seat, row)):
+            row = block_on_ask(store, row, instead, seat.name)
         elif until is not None:
             at = moment(until, time.time())
             row = move(store, row, Move.BLOCK, seat.name, blocked=Blocked(until=at), reason=f"parked until {iso(at)}")

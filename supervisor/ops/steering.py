@@ -16,7 +16,7 @@ from supervisor.views.why import WhyView, why_view
 from supervisor.work import board, holding, wakeups
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import agent_named, refuse_last_reviewer
-from supervisor.work.transitions import find, lacking, move
+from supervisor.work.transitions import draft_reason, find, move
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -65,7 +65,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> ClaimedRowVi
     store.database.require_writable()  # Before a worktree is made.
     if seat and (held := store.rows.owned_by(seat.name)):
         raise RigError(f"You already hold row {held.id}. Finish it first: rig next")
-    if seat and (found.state != RigState.UP or budgets.halt(store, found)):
+    if seat and (found.state != RigState.UP or budgets.pausing_ask(store, found)):
         raise RigError("The team's work is paused. End your turn.")
     current = board.read(store, found)
     planner = dispatch.Planner(current)
@@ -78,9 +78,9 @@ def claim(session: Session, number: int | None, rig: str | None) -> ClaimedRowVi
                 raise RigError(f"Row {number} cannot be claimed: {why_not}. See: rig queue why {number}")
             continue
         taken = (
-            assign.hand_over(context, row, seat, lambda: True, pulled=True)
+            assign.assign_to_seat(context, row, seat, lambda: True, pulled=True)
             if seat
-            else assign.hand_to_human(context, row)
+            else assign.assign_to_user(context, row)
         )
         if taken and (assignment := store.assignments.current(taken.id)):
             worktree = (seat or workspace.user_as_seat(context, found, taken)).worktree
@@ -167,16 +167,20 @@ def release(session: Session, number: int) -> ReleasedRowView:
             session.require_human(f"release another's hold ({holds.describe(row.holds)})")
         if lifted:
             row = holding.lift(store, row, lifted, session.actor)
-            if wakeups.stranded(store, row):
+            if wakeups.is_stranded(store, row):
                 row = move(store, row, Move.UNBLOCK, session.actor)
         elif changeable_row(session, number).state == RowState.DRAFT:
-            reason = lacking(row, rig.rules)
+            reason = draft_reason(row, rig.rules)
             if reason:
                 raise RigError(f"Row {number} stays a draft: {reason}")
             row = move(store, row, Move.READY, session.actor)
         elif row.blocked.on_row or row.blocked.until is not None:
             row = move(
-                store, row, Move.UNBLOCK, session.actor, findings=wakeups.add(row, f"{session.actor} woke it early.")
+                store,
+                row,
+                Move.UNBLOCK,
+                session.actor,
+                findings=wakeups.findings_with(row, f"{session.actor} woke it early."),
             )
         else:
             asks = listed(filter(None, [row.blocked.on_ask]))

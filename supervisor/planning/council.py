@@ -58,7 +58,7 @@ class Council:
         self.room = rooms.save(self.store, self.room, step=step._replace(phase=purpose))
         values |= {"step": step, "plan": self.folder / PLAN, "planners": list(map(speaker, self.names))}
         for name in names:
-            self.room = rooms.call(self.store, self.rig, self.room, name, purpose, **values)
+            self.room = rooms.give_turn(self.store, self.rig, self.room, name, purpose, **values)
 
     def finish(self, text: str, **changes: Unpack[RoomChanges]) -> None:
         self.tell(text)
@@ -231,7 +231,7 @@ def advance(context: Context, rig: Rig) -> None:
     with store.transaction():
         for call, answer in rooms.collect(store, rig, rooms.room_of(store, rig.name)):
             if call.purpose in (Purpose.CHAT, Purpose.RESEARCH, Purpose.NEWS) and answer is not None:
-                rooms.hear(store, rig, call, answer)
+                rooms.post_answer(store, rig, call, answer)
             elif answer is not None:
                 Council(context, rig).hear(call, answer)
         Council(context, rig).go_on()

@@ -51,4 +51,4 @@ def inform(store: Store, rig: Rig, seat: Seat) -> None:
         )
         if news or eventful:
             asks = [{"ask": ask, "mine": may_answer(teams[ask.rig], ask)} for ask in news]
-            rooms.call(store, rig, room, seat.name, Purpose.NEWS, asks=asks, summary=eventful)
+            rooms.give_turn(store, rig, room, seat.name, Purpose.NEWS, asks=asks, summary=eventful)

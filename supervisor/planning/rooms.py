@@ -57,7 +57,7 @@ def _missed(store: Store, room: Room, seat: Seat) -> tuple[list[Post], bool]:
     return kept, len(kept) < len(others) or len(posts) > MISSED_POSTS
 
 
-def call(
+def give_turn(
     store: Store, rig: Rig, room: Room, name: str, purpose: Purpose, sender: str = SUPERVISOR, **values: Any
 ) -> Room:
     """Give a seat a turn. `purpose` names its prompt."""
@@ -107,7 +107,7 @@ def say(store: Store, rig: Rig, sender: str, text: str, to: Sequence[str] | None
             post(store, rig, SUPERVISOR, f"{spent}, so {skipped} was not called. Say something to go on.")
         room = save(store, room, turns=0 if sender == HUMAN else room.turns + len(named))
         for name in made.to:
-            room = call(store, rig, room, name, Purpose.CHAT, sender)
+            room = give_turn(store, rig, room, name, Purpose.CHAT, sender)
     return made
 
 
@@ -152,7 +152,7 @@ def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | No
     return ended
 
 
-def hear(store: Store, rig: Rig, one: RoomTurn, answer: str) -> None:
+def post_answer(store: Store, rig: Rig, one: RoomTurn, answer: str) -> None:
     """A seat that has just said the same with `rig room say` is not heard twice."""
     message = store.messages.get(one.message)
     asked_at = message.created_at if message else 0

@@ -31,7 +31,7 @@ def sessions(session: Session) -> list[tuple[Rig, str]]:
     return [(rig, room.title) for rig, room in sorted(found, key=lambda pair: -pair[1].updated_at)]
 
 
-def saved(session: Session, word: str | None, repo: Path | None, but: str | None = None) -> Rig:
+def find_saved(session: Session, word: str | None, repo: Path | None, but: str | None = None) -> Rig:
     """By name or title; or with no word, the latest here in which anything was said."""
     known = sessions(session)
     if word:
@@ -97,7 +97,7 @@ def _draw(session: Session, git: Git, wanted: Sequence[str], inspector: prefligh
     return resolve.cast_seats(rig, drafts, [], inspector.pick)
 
 
-def convene(session: Session, repo: Path | None, resume: Rig | None, wanted: Sequence[str], trust: bool) -> Rig:
+def open_session(session: Session, repo: Path | None, resume: Rig | None, wanted: Sequence[str], trust: bool) -> Rig:
     """A session in which nothing was said is used again, so that looking in leaves no litter."""
     folder = Path(resume.repo) if resume else repo
     git = resolve.usable_repo(

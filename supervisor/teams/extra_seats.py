@@ -74,7 +74,9 @@ def enlist(session: Session, plan: ResolvedTeam) -> Seat:
                 store.rigs.update(old, state=RigState.UP)
                 if old
                 else store.rigs.add(
-                    notifications.sealed(session.home, plan.stored or plan.rig)._replace(port=placed.rig.port)
+                    notifications.with_addresses_hidden(session.home, plan.stored or plan.rig)._replace(
+                        port=placed.rig.port
+                    )
                 )
             )
             store.log("rig.up", rig, session.actor)

@@ -126,7 +126,7 @@ def _save(session: Session, plan: ResolvedTeam, extra: Sequence[Seat], prune: bo
         if session.context.is_shared:
             enrolment.enrol(session.context, actor=session.actor)
         plan = place(session, plan)  # Again, in case another `rig up` took the same ports.
-        rig = notifications.sealed(session.home, plan.rig)
+        rig = notifications.with_addresses_hidden(session.home, plan.rig)
         withholding.keep(session.context, rig, plan.seats)
         old = store.rigs.get(rig.name)
         if old:

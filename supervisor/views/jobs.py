@@ -34,7 +34,7 @@ JobView = TypedDict(
 
 def job_views(store: Store) -> list[JobView]:
     """List the jobs that run, and then those that wait, in their order."""
-    jobs = job_slots.living(store)
+    jobs = job_slots.live_jobs(store)
     running = [job for job in jobs if job.started_at]
     return [_job_view(job) for job in (*running, *job_order.in_line(jobs))]
 

@@ -57,9 +57,9 @@ def _why_stopped(session: Session, rig: Rig) -> str:
     """Say why no row at all is being handed out, if that is so."""
     if rig.state != RigState.UP:
         return f"the rig is {rig.state}"
-    halt = budgets.halt(session.store, rig)
+    halt = budgets.pausing_ask(session.store, rig)
     if halt:
-        return budgets.halted(halt)
+        return budgets.pause_reason(halt)
     if not session.watching()(rig.leader):
         return "the supervisor is down: rig supervisor start"
     return ""

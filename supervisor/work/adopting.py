@@ -36,4 +36,4 @@ def adopt(context: Context, rig: Rig, seat: Seat) -> Row | None:
                 store.usage.charge(row, seat.name, requests[0].at)
             store.seats.update(seat, checkout=row.id, detached=False, has_unsubmitted_work=False)
             switching.start_branch(tree, branch)
-    return assign.hand_over(context, row, seat, lambda: True, pulled=True) or row
+    return assign.assign_to_seat(context, row, seat, lambda: True, pulled=True) or row

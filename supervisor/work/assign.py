@@ -40,13 +40,13 @@ def free_branch(git: Git, row: Row) -> str:
     return next(name for name in names if not git.has_branch(name))
 
 
-def hand_over(
+def assign_to_seat(
     context: Context, planned: Row, seat: Seat, wanted: workspace.ShouldContinue, *, pulled: bool = False
 ) -> Row | None:
     """None if the world has moved since it was planned. A seat that `pulled` it is in a turn."""
     store = context.store
     rig = context.rig(seat.rig)
-    if conflicts.turn_back(context, rig, planned):
+    if conflicts.return_if_conflicting(context, rig, planned):
         return None
     with workspace.lock(context, seat):
         seat = context.seat(seat.name)
@@ -111,7 +111,7 @@ def offer(context: Context, planned: Row, seat: Seat) -> None:
             )
 
 
-def hand_to_human(context: Context, planned: Row) -> Row | None:
+def assign_to_user(context: Context, planned: Row) -> Row | None:
     """The human has no seat to mark, so the row is theirs before the worktree is made, and given back if that fails."""
     store = context.store
     rig = context.rig(planned.rig)

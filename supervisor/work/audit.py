@@ -18,8 +18,8 @@ from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
 from supervisor.store.store import Store
 from supervisor.work import branch_renames, draft_rows, lost_landings
-from supervisor.work.transitions import find, move, park_on_ask
-from supervisor.work.wakeups import stranded
+from supervisor.work.transitions import block_on_ask, find, move
+from supervisor.work.wakeups import is_stranded
 
 
 def run(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
@@ -29,10 +29,10 @@ def run(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
     store = context.store
     git = Git(rig.repo)
     for row in store.rows.open(rig.name):
-        if stranded(store, row):
+        if is_stranded(store, row):
             with store.transaction():
                 row = find(store, row.id)
-                if stranded(store, row):
+                if is_stranded(store, row):
                     store.log("row.mended", row, code="no-wake-up")
                     move(store, row, Move.UNBLOCK, SUPERVISOR)
         elif (
@@ -48,7 +48,7 @@ def run(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
             with store.transaction():
                 now = find(store, row.id)
                 if (now.moved_at, now.base) == (row.moved_at, row.base):
-                    settle(store, rig, row, found)
+                    act_on_problem(store, rig, row, found)
     lost_landings.look_for(context, rig, found_at)
 
 
@@ -91,14 +91,14 @@ def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[Fault, str
     return None
 
 
-def settle(store: Store, rig: Rig, row: Row, found: tuple[Fault, str] | None) -> None:
+def act_on_problem(store: Store, rig: Rig, row: Row, found: tuple[Fault, str] | None) -> None:
     parked = row.state == RowState.BLOCKED and bool(row.problems.fault)
     if not found:
         if parked:
             store.log("row.mended", row, code=row.problems.fault)
             move(store, row, Move.UNBLOCK, SUPERVISOR)
         return
-    if (parked and draft_rows.under_way(store, row)) or (row.state == RowState.BLOCKED and not parked):
+    if (parked and draft_rows.is_request_pending(store, row)) or (row.state == RowState.BLOCKED and not parked):
         return
     code, problem = found
     last = store.assignments.of(row.id)[-1:]
@@ -124,7 +124,7 @@ def settle(store: Store, rig: Rig, row: Row, found: tuple[Fault, str] | None) ->
     text = f"Row {row.id} ({row.summary}) is broken ({code}): {problem}. "
     text += "Mend it and answer `retry`, or answer `restart` to begin it again."
     ask = Ask(rig.name, AskKind.FAULT, text, row_id=row.id, options=(Option.RETRY, Option.RESTART))
-    row = park_on_ask(store, row, ask, SUPERVISOR)
+    row = block_on_ask(store, row, ask, SUPERVISOR)
     store.rows.update(
         row, fault=code, fault_count=row.problems.fault_count + 1, reason=f"{code}: {problem}. It {row.reason}"
     )

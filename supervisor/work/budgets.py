@@ -17,8 +17,8 @@ from supervisor.rules import budget
 from supervisor.rules.bounds import fruitless_turns
 from supervisor.seats import guard_policy, hooks
 from supervisor.store.store import Store
-from supervisor.work.bounds import user_acted_at
-from supervisor.work.transitions import park_on_ask
+from supervisor.work.limits import user_acted_at
+from supervisor.work.transitions import block_on_ask
 
 REASONS = {
     AskKind.DAY_BUDGET: "the day's budget is used up",
@@ -27,7 +27,7 @@ REASONS = {
 LATELY = 60  # A CLI may write down what a turn cost after it has ended.
 
 
-def halt(store: Store, rig: Rig) -> Ask | None:
+def pausing_ask(store: Store, rig: Rig) -> Ask | None:
     """The ask that stands while the team may spend no more."""
     if any(rig.rules.per_day) and (ask := _for_the_day(store, rig)):
         return ask
@@ -42,7 +42,7 @@ def _is_under_daily_budget(rig: Rig, seat: Seat) -> bool:
     return any(getattr(rig.rules.per_day, unit) for unit in runtimes.of(seat).reports)
 
 
-def halted(ask: Ask) -> str:
+def pause_reason(ask: Ask) -> str:
     return f"{REASONS[ask.kind]}. See: rig asks"
 
 
@@ -95,7 +95,7 @@ def _for_the_day(store: Store, rig: Rig) -> Ask | None:
     return Ask(rig.name, AskKind.DAY_BUDGET, text, cause=f"{AskKind.DAY_BUDGET}:{rig.name}:{since}")
 
 
-def park_overspent(store: Store, rig: Rig) -> None:
+def block_overspent(store: Store, rig: Rig) -> None:
     """Landing costs nothing, and goes on."""
     for row in store.rows.claiming_scope(rig.name):
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.current_stage.kind == StageKind.LAND:
@@ -110,7 +110,7 @@ def park_overspent(store: Store, rig: Rig) -> None:
                 f"{budget.words(allowed)}. Answer `continue` to allow the same again, or: rig queue cancel {row.id}"
             )
             with store.transaction():
-                park_on_ask(store, row, Ask(rig.name, AskKind.ROW_BUDGET, text, row_id=row.id), SUPERVISOR)
+                block_on_ask(store, row, Ask(rig.name, AskKind.ROW_BUDGET, text, row_id=row.id), SUPERVISOR)
                 seat = store.seats.get(row.owner)
                 if seat and (launch := store.launches.get(seat.launch)):
                     store.launches.update(launch, interrupt=True)

@@ -34,7 +34,7 @@ def refuse(git: Git, rig: Rig, base: str, head: str) -> None:
         )
 
 
-def turn_back(context: Context, rig: Rig, row: Row) -> bool:
+def return_if_conflicting(context: Context, rig: Rig, row: Row) -> bool:
     """Return a row that has come to conflict while it waited for a reviewer. Says whether it does conflict."""
     builds = [stage for stage in row.stages[: row.stages.index(row.current_stage)] if stage.kind == StageKind.BUILD]
     if not (row.current_stage.kind == StageKind.REVIEW and row.lands and row.head and builds):
@@ -51,11 +51,11 @@ def turn_back(context: Context, rig: Rig, row: Row) -> bool:
     files = merging.try_merge(git, row.head, tip)[1]
     if not files:
         return False
-    return_for(store, rig, row, files)
+    return_to_builder(store, rig, row, files)
     return True
 
 
-def return_for(store: Store, rig: Rig, row: Row, files: Sequence[str]) -> None:
+def return_to_builder(store: Store, rig: Rig, row: Row, files: Sequence[str]) -> None:
     """Send a row back to be built, unless it has moved meanwhile."""
     assert row.head
     build = [stage for stage in row.stages[: row.stages.index(row.current_stage)] if stage.kind == StageKind.BUILD][-1]

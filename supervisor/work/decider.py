@@ -86,7 +86,7 @@ def choose_seat(context: Context, rig: Rig, row: Row, seats: Sequence[Seat]) -> 
     return seats[0]
 
 
-def spares(context: Context, rig: Rig, seat: Seat, screen: str) -> bool:
+def grants_more_time(context: Context, rig: Rig, seat: Seat, screen: str) -> bool:
     """Whether a seat that the rules call stuck gets more time before the next step."""
     row = context.store.rows.owned_by(seat.name)
     try:

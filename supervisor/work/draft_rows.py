@@ -10,7 +10,7 @@ from supervisor.rules import staffing
 from supervisor.store.store import Store
 
 
-def under_way(store: Store, row: Row) -> bool:
+def is_request_pending(store: Store, row: Row) -> bool:
     """Whether the seat that was asked has yet to end its turn, and is there to end it."""
     message = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
     seat = store.seats.get(message.seat) if message and not message.answered_at else None
@@ -27,4 +27,4 @@ def ask_leads_to_fill_in(
             notice = messages.notify(store, rig, lead, "ground", {"row": row, "contract": row.contract})
             store.rows.update(row, pending_request=notice.id)
             store.log("row.grounding", row, seat=lead.name)
-    return [row for row in drafts if not leads or (row.problems.pending_request and not under_way(store, row))]
+    return [row for row in drafts if not leads or (row.problems.pending_request and not is_request_pending(store, row))]

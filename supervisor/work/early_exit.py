@@ -11,7 +11,7 @@ from supervisor.rules import exits
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import proofs, questions
-from supervisor.work.transitions import move, park_on_ask, send_back
+from supervisor.work.transitions import block_on_ask, move, send_back
 
 FINDINGS = {
     exits.NOT_NEEDED: "is not needed",
@@ -33,8 +33,8 @@ def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> R
     )
     ask = Ask(rig.name, AskKind.EXIT, text, seat=seat.name, row_id=row.id, subject=name)
     with store.transaction():
-        ask = questions.put(store, rig, ask, routine=is_routine)
-        return park_on_ask(store, row, ask, seat.name, why)
+        ask = questions.raise_question(store, rig, ask, routine=is_routine)
+        return block_on_ask(store, row, ask, seat.name, why)
 
 
 def judge(store: Store, rig: Rig, seat: Seat, row: Row, given: Assignment, summary: str, *, agrees: bool) -> Row:

@@ -16,7 +16,7 @@ from supervisor.model.settings import Stage, StageKind
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import remarks, rewording
-from supervisor.work.transitions import file_row, move, park_on_ask
+from supervisor.work.transitions import block_on_ask, file_row, move
 
 JUST_AFTER = 600  # For this long after a hand-in, a message to its author is still about that row.
 HAND_BACK = 120  # For this long, such a message waits until the author has the row again.
@@ -105,7 +105,7 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
         store.assignments.update(assignment, reopened=True)
     row = move(store, row, Move.DIVERT, actor, REOPENED, to=stage.name, findings=NEWS, merged=None, checked=None)
     if awaited and awaited.kind == AskKind.PAUSE:  # Whether a mission is to land at all is still to be answered.
-        row = park_on_ask(store, row, awaited, actor)
+        row = block_on_ask(store, row, awaited, actor)
     if holder and has_begun:
         messages.notify(store, rig, holder, "reopened", {"row": row}, now=True)
     return row

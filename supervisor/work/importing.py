@@ -18,10 +18,10 @@ from supervisor.model.text import MAX_LABEL, clean, listed, one_line, unfenced
 from supervisor.rules import holds, verify_commands, waits
 from supervisor.session import Session
 from supervisor.store.store import Store
-from supervisor.work import bounds, mission_plans, witness
+from supervisor.work import limits, mission_plans, witness
 from supervisor.work.mission_branching import branch_name, put_on_branch
 from supervisor.work.row_edits import blank_row, with_fields
-from supervisor.work.transitions import find, lacking
+from supervisor.work.transitions import draft_reason, find
 
 FINISHED = (RowState.DONE, RowState.CANCELLED)
 BUILDERS = ("", "coder", "builder", "developer", "dev", "implementer", "engineer")
@@ -39,7 +39,7 @@ class DryRun(Exception):
 
 
 @contextmanager
-def rehearsal(store: Store) -> Iterator[None]:
+def rolled_back(store: Store) -> Iterator[None]:
     """A transaction that is rolled back, with the rows' numbers, which PostgreSQL would not give back by itself."""
     with suppress(DryRun), store.transaction():
         last = store.database.last_id("rows")
@@ -59,7 +59,7 @@ def _existing(session: Session, rig: Rig, key: str) -> Row | None:
     return own if own and own.rig == rig.name and export_key(own) == key else session.store.rows.keyed(rig.name, key)
 
 
-def take(
+def import_file(
     session: Session,
     rig: Rig,
     text: str,
@@ -79,12 +79,12 @@ def take(
         raise BadInput("A branch is for one mission. Name that too, with --mission.")
     branch = branch_name(rig, branch or (outline and outline.branch))
     quiet = session.quietly()
-    with rehearsal(store) if dry_run else store.transaction():
+    with rolled_back(store) if dry_run else store.transaction():
         if mission and branch and _needs_branch(session, rig, mission, items):
             put_on_branch(quiet, rig, mission, branch)
         result = add_all(quiet, rig, items, notes, name, False, mission)
         added = [find(store, row.id) for row in result.added if request and not row.finished]
-        mission_plans.hand_on(store, request, added)
+        mission_plans.attach_request(store, request, added)
         if mission and outline:
             _keep(
                 store,
@@ -126,7 +126,7 @@ def add_all(
     if strangers:
         notes.append(f"Dependencies on items that are not in the file were left out: {listed(strangers, 5)}.")
     added: list[Row] = []
-    with rehearsal(session.store) if dry_run else session.store.transaction():
+    with rolled_back(session.store) if dry_run else session.store.transaction():
         numbers: dict[str, int] = {}
         for item in ordered:
             try:
@@ -142,7 +142,7 @@ def add_all(
                 raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
             numbers[item.name] = row.id
         notes += _link(session, ordered, numbers, {row.id for row in added})
-        if session.caller and any(row.holds for row in bounds.hold_surplus(session.store, session.caller, added)):
+        if session.caller and any(row.holds for row in limits.hold_surplus(session.store, session.caller, added)):
             notes.append("Some of these are on hold until the user has looked at them. Do not file them again.")
     if not dry_run:
         session.wake_for(found)
@@ -232,7 +232,7 @@ def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission
         row = row._replace(reason=f"was {row.state} before it was imported", part=Part.NONE, base=rig.rules.trunk)
     elif row.state == RowState.BLOCKED:
         row = row._replace(holds=row.holds or (Hold(session.actor, reason or "no reason was given"),))
-    elif missing := (not item.children and lacking(row, rig.rules)) or (
+    elif missing := (not item.children and draft_reason(row, rig.rules)) or (
         reason and f"{reason}. To queue it: rig queue release ROW"
     ):
         row = row._replace(state=RowState.DRAFT, reason=missing)

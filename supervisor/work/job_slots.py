@@ -25,7 +25,7 @@ def join(store: Store, settings: Heavy, job: Job) -> Job:
     return store.jobs.add(job._replace(host=store.database.host, queued_at=time.time()))
 
 
-def living(store: Store) -> list[Job]:
+def live_jobs(store: Store) -> list[Job]:
     """This machine's, after clearing away the dead and starting those whose turn it is."""
     jobs = store.jobs.on(store.database.host)
     now = time.time()
@@ -50,7 +50,7 @@ def slot(context: Context, settings: Heavy, job: Job, wanted: Callable[[], bool]
     with files.held(context.home.root / "heavy") as (lock, _), closing(wakeup.Listener(context.home.bells)) as listener:
         job = join(context.store, settings, job._replace(lock=str(lock)))
         try:
-            while not any(other.id == job.id and other.started_at for other in living(context.store)):
+            while not any(other.id == job.id and other.started_at for other in live_jobs(context.store)):
                 if not wanted():
                     raise Interrupted("the check is no longer wanted")
                 listener.wait(LOOK_AGAIN)

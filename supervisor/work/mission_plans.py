@@ -55,7 +55,7 @@ def _shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}\n(It goes on.)"
 
 
-def hand_on(store: Store, request: Sequence[Remark], rows: Sequence[Row]) -> None:
+def attach_request(store: Store, request: Sequence[Remark], rows: Sequence[Row]) -> None:
     """Give each row what the user asked for. In a large plan one row has the words, and the others say which."""
     if not (request and rows):
         return

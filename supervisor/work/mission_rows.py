@@ -36,7 +36,7 @@ def place_anew(store: Store, rig: Rig, row: Row, *, keep_base: bool) -> Row:
     return place(store, rig, row)
 
 
-def on(branch: MissionBranch, rows: Sequence[Row]) -> list[Row]:
+def on_branch(branch: MissionBranch, rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if row.on_mission_branch and row.mission == branch.mission]
 
 
@@ -49,7 +49,7 @@ def waits(store: Store, rig: Rig, rows: Sequence[Row]) -> dict[int, Wait]:
     found |= _across_branches(store, rig, rows, branches)
     in_review = {row.id for row in rows if row.part == Part.FINAL and row.current_stage.kind == StageKind.REVIEW}
     for branch in branches.values():
-        building = on(branch, rows)
+        building = on_branch(branch, rows)
         if branch.state == BranchState.UNCUT:
             found |= {row.id: Wait(f"waits for its mission's branch, {branch.name}, to be cut") for row in building}
         elif branch.final_row and branch.final_row in in_review and (building or branch.state == BranchState.BUILDING):
@@ -92,7 +92,7 @@ def _across_branches(
                 reason = f"waits for mission {mission} to land, since row {number} is only on {theirs.name}"
                 found[row.id] = Wait(reason, tuple(ahead))
             elif own and not theirs and _reached_trunk(store, number, mission, at) > own.followed_at:
-                ahead = [one.id for one in on(own, rows) if one.part == Part.CATCH_UP]
+                ahead = [one.id for one in on_branch(own, rows) if one.part == Part.CATCH_UP]
                 reason = f"waits for {own.name} to take in {rig.rules.trunk}, which has row {number}"
                 found[row.id] = Wait(reason, tuple(ahead))
     return found
@@ -100,7 +100,7 @@ def _across_branches(
 
 def _reached_trunk(store: Store, number: int, mission: str | None, landed_at: float) -> float:
     row = store.rows.get(number) if mission else None
-    whole = whole_of(store, row) if row else None
+    whole = final_row_of(store, row) if row else None
     return whole.moved_at if whole else landed_at
 
 
@@ -128,7 +128,7 @@ def merged_trunk(git: "Git", rig: Rig, row: Row | None, head: str) -> list[str]:
     return [merged]
 
 
-def whole_of(store: Store, row: Row) -> Row | None:
+def final_row_of(store: Store, row: Row) -> Row | None:
     """Find the row that brought this one to the trunk from its mission's branch."""
     if row.part != Part.DELIVERED:
         return None

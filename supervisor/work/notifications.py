@@ -26,7 +26,7 @@ SEALED = "#"
 OWN_TOPIC = ".ntfy"
 
 
-def sealed(home: Home, rig: Rig) -> Rig:
+def with_addresses_hidden(home: Home, rig: Rig) -> Rig:
     """As it may be stored. An address often holds a token, so it goes among the secrets and leaves only a name."""
     names = []
     for word in rig.rules.notify.to:

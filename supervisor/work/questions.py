@@ -11,10 +11,10 @@ from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import SeatState
 from supervisor.rules import blocking, dispatch, staffing
 from supervisor.store.store import Store
-from supervisor.work.transitions import find, park_on_ask
+from supervisor.work.transitions import block_on_ask, find
 
 
-def put(store: Store, rig: Rig, ask: Ask, *, routine: bool) -> Ask:
+def raise_question(store: Store, rig: Rig, ask: Ask, *, routine: bool) -> Ask:
     """Raise a seat's ask. The user can answer any, but is told of a routine one only if the lead does not."""
     with store.transaction():
         ask = asks.raise_ask(store, ask, ask.seat or SUPERVISOR)
@@ -45,7 +45,7 @@ def _is_with_lead(store: Store, rig: Rig, ask: Ask) -> bool:
     return time.time() - ask.created_at < rig.rules.stuck_after
 
 
-def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision]) -> None:
+def block_waiting_rows(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision]) -> None:
     """Park rows that only wait for an answer, if other work can then start."""
     resting = {
         seat.name
@@ -78,4 +78,4 @@ def _park(store: Store, row: Row, ask: Ask) -> None:
             and still_asked.state == AskState.OPEN
             and not store.messages.pending(row.owner)
         ):
-            park_on_ask(store, now, ask, SUPERVISOR)
+            block_on_ask(store, now, ask, SUPERVISOR)

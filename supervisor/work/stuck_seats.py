@@ -17,16 +17,16 @@ from supervisor.rules.escalation import EscalationStep
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
 from supervisor.store.store import Store
-from supervisor.work.transitions import move, park_on_ask
+from supervisor.work.transitions import block_on_ask, move
 
 MOST_PARKED = 2
 
 
-def work_of(seat: Seat, row: Row | None) -> float:
+def work_started_at(seat: Seat, row: Row | None) -> float:
     return max(seat.human_at, row.moved_at if row else 0)
 
 
-def climb(
+def take_recovery_step(
     store: Store, rig: Rig, seat: Seat, launch: Launch, row: Row | None, step: EscalationStep, *, blocked: bool
 ) -> None:
     """The last step only marks the seat: the ask stands for as long as the mark does.
@@ -35,7 +35,9 @@ def climb(
     """
     with store.transaction():
         store.log("seat.nudged", seat, step=step, reason=seat.reason, row=row and row.id)
-        store.seats.update(seat, escalation=escalation.climbed(seat.escalation, step, work_of(seat, row), time.time()))
+        store.seats.update(
+            seat, escalation=escalation.climbed(seat.escalation, step, work_started_at(seat, row), time.time())
+        )
         messages.withdraw_reminders(store, seat.name)
         if step == EscalationStep.RELAUNCH and blocked:
             if row or launch.hook in (SeatState.WORKING, SeatState.NEEDS_INPUT):
@@ -61,7 +63,7 @@ def climb(
             )
 
 
-def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision], seat: Seat) -> None:
+def block_stuck_row(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision], seat: Seat) -> None:
     """Park the row that a seat is stuck on, once the user has been asked, if other work could then start.
 
     After a few such rows running, the seat is the likelier cause. It then stays as it is, and spends no more.
@@ -89,7 +91,7 @@ def make_way(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.D
     )
     with store.transaction():
         ask = store.asks.update(ask, text=text, cause=None, seat=None, row_id=row.id, subject=seat.name)
-        park_on_ask(store, row, ask, SUPERVISOR, f"{seat.local_name} got stuck")
+        block_on_ask(store, row, ask, SUPERVISOR, f"{seat.local_name} got stuck")
         messages.withdraw_reminders(store, seat.name)
         store.seats.update(seat, relaunch=LaunchCause.STUCK, fresh=True, escalation=Escalation())
 

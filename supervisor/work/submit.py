@@ -99,10 +99,12 @@ def _keep_to_scope(context: Context, rig: Rig, row: Row, head: str, found: Scree
             _carry_waiver(context, rig, row, head, strays)
         problem = f"These files are outside the row's scope ({listed(row.scope)}): {listed(strays, 30)}."
         advice = f"Undo that, and make your branch one commit: {repair.squash(rig.rules.onto(row.base))}"
-        refuse_shut(context, row, head, GateName.SCOPE, f"{problem} {advice}")
+        refuse_unless_overridden(context, row, head, GateName.SCOPE, f"{problem} {advice}")
     strays = scope.outside(row.scope, found.passing)
     if strays:
-        refuse_shut(context, row, head, GateName.SCOPE, repair.passing_strays(strays, rig.rules.onto(row.base)))
+        refuse_unless_overridden(
+            context, row, head, GateName.SCOPE, repair.passing_strays(strays, rig.rules.onto(row.base))
+        )
 
 
 def _carry_waiver(context: Context, rig: Rig, row: Row, head: str, strays: Sequence[str]) -> None:
@@ -150,7 +152,7 @@ def _borrowed_authors(context: Context, rig: Rig, tree: Worktree, number: int, b
     return [*(name for row in others if not (row.finished and row.landing.merged) for name in row.authors), *loose]
 
 
-def refuse_shut(context: Context, row: Row, head: str, name: GateName, problem: str) -> None:
+def refuse_unless_overridden(context: Context, row: Row, head: str, name: GateName, problem: str) -> None:
     if not gate.overridden(context.store.proofs.of(row.id), name, head):
         waiver = f"rig gate {row.id} --override {name} --reason WHY"
         raise RigError(f"{problem}\nOr, if it is needed, ask for it and end your turn: {waiver}")
@@ -169,7 +171,7 @@ def _target_of(row: Row, outcome: str | None) -> str | None:
     return outcomes[(outcome or "").lower()]
 
 
-def stage(
+def submit_stage(
     context: Context, seat: Seat, row: Row, summary: str, notes: Mapping[str, str], outcome: str | None = None
 ) -> Row:
     rig = context.rig(row.rig)
@@ -212,7 +214,7 @@ def stage(
     else:
         tampered = locked_files.tampered(tree, row, tip, head)
         if tampered:
-            refuse_shut(context, row, head, GateName.TESTS, locked_files.advice(tree, row, tip, tampered))
+            refuse_unless_overridden(context, row, head, GateName.TESTS, locked_files.advice(tree, row, tip, tampered))
         if locked_files.only_tests(tree, row, assignments, head, changed):
             raise RigError(
                 "Nothing but tests has changed, so there is nothing to hand in. Commit your change first. "
@@ -240,7 +242,7 @@ def stage(
     return move(context.store, row, Move.ADVANCE, seat.name, summary, to=to, **changes)
 
 
-def without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, str]) -> Row:
+def submit_without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, str]) -> Row:
     """Make a row of the seat's own commits, which starts at review."""
     from supervisor.seats import conversations
     from supervisor.work.assign import begin, free_branch  # Late, as it loads Jinja.

@@ -134,7 +134,7 @@ def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSetti
         row = move(store, row, Move.RETURN if rejected else Move.DIVERT, actor, findings, to=to, **changes)
         if row.finished:
             return store.rows.update(row, reason=findings.split("\n")[0][:200])
-        if not row.routing.stage_owners and (reason := lacking(row, rules)):
+        if not row.routing.stage_owners and (reason := draft_reason(row, rules)):
             return move(store, row, Move.DRAFT, actor, reason=reason)
         setbacks = [proof for proof in store.proofs.of(row.id) if not proof.passed and proof.by == SUPERVISOR]
         unsettled = (
@@ -157,7 +157,7 @@ def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSetti
             f"Row {row.id} ({row.summary}) has come back {row.rounds} times. The latest:\n{findings}\n"
             f"Answer with guidance for its author, or: rig queue cancel {row.id}"
         )
-        return park_on_ask(store, row, Ask(row.rig, AskKind.ROUNDS, text, row_id=row.id), actor)
+        return block_on_ask(store, row, Ask(row.rig, AskKind.ROUNDS, text, row_id=row.id), actor)
 
 
 def integrator(store: Store, rig: str) -> str | None:
@@ -187,7 +187,7 @@ def restarted(flow: str, stages: tuple[Stage, ...]) -> RowChanges:
     }
 
 
-def lacking(row: Row, rules: RigSettings) -> str:
+def draft_reason(row: Row, rules: RigSettings) -> str:
     """Say why a row must stay a draft. A flow that sorts rows into other flows takes them as they come."""
     if any(to.startswith(flows.FLOW) for to in row.stages[0].outcomes.values()):
         return ""
@@ -197,7 +197,7 @@ def lacking(row: Row, rules: RigSettings) -> str:
     return f"its contract lacks {listed(names)}. Add with: rig queue edit ROW --{names[0]} TEXT" if names else ""
 
 
-def park_on_ask(store: Store, row: Row, ask: Ask, actor: str, note: str = "") -> Row:
+def block_on_ask(store: Store, row: Row, ask: Ask, actor: str, note: str = "") -> Row:
     with store.transaction():
         ask = ask if ask.id else asks.raise_ask(store, ask, actor)
         reason = f"waits for the human: rig answer {ask.id} {ask.options[0] if ask.options else 'TEXT'}"

@@ -42,10 +42,10 @@ def after_turn(context: Context, name: str) -> None:
                 text = prompts.render("notices/unfinished", rig, seat, row=row)
                 messages.post(store, seat, text, notice=Notice.REMINDER, row_id=row.id if row else None)
     finally:
-        pass_over(store, seat)
+        skip_reminder(store, seat)
 
 
-def pass_over(store: Store, seat: Seat) -> None:
+def skip_reminder(store: Store, seat: Seat) -> None:
     """This turn needs no reminder. A later one may still have it."""
     with store.transaction():
         launch = store.launches.get(seat.launch)
@@ -87,4 +87,4 @@ def _is_excused(store: Store, rig: Rig, seat: Seat, row: Row | None) -> bool:
             is_about_its_work = (ask.seat, ask.row_id) == (seat.name, None)
         if is_about_its_work and ask.kind != AskKind.ASSUMPTION:  # With that, the seat has said that it goes on.
             return True
-    return budgets.halt(store, rig) is not None
+    return budgets.pausing_ask(store, rig) is not None

@@ -13,7 +13,7 @@ from supervisor.rules import staffing
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import mission_rows, witness
-from supervisor.work.transitions import find, move, park_on_ask
+from supervisor.work.transitions import block_on_ask, find, move
 
 
 def wake(store: Store, row: Row, now: float) -> Row:
@@ -29,17 +29,19 @@ def wake(store: Store, row: Row, now: float) -> Row:
     if row.state != RowState.BLOCKED:
         return row
     if row.blocked.until is not None and row.blocked.until <= now:
-        return move(store, row, Move.UNBLOCK, SUPERVISOR, findings=add(row, "It was parked, and its time has come."))
+        return move(
+            store, row, Move.UNBLOCK, SUPERVISOR, findings=findings_with(row, "It was parked, and its time has come.")
+        )
     if row.blocked.on_row and (other := store.rows.get(row.blocked.on_row)) and other.finished:
         news = f"It waited for row {other.id} ({other.summary}), which is now {other.state}."
-        findings = add(row, news) if row.current_stage.role else row.findings
+        findings = findings_with(row, news) if row.current_stage.role else row.findings
         # A row that comes after another is not started again until its base has that one's work.
         after = tuple(dict.fromkeys([*row.after, other.id])) if mission_rows.landed_elsewhere(other, row) else row.after
         return move(store, row, Move.UNBLOCK, SUPERVISOR, findings=findings, after=after)
     return row
 
 
-def stranded(store: Store, row: Row) -> bool:
+def is_stranded(store: Store, row: Row) -> bool:
     """Parked, with nothing that would wake it."""
     if row.state != RowState.BLOCKED or row.blocked.on_row or row.blocked.until is not None or row.hold:
         return False
@@ -58,7 +60,7 @@ def _ask_to_go_on(store: Store, row: Row) -> Row:
     text += witness.report_at_stop(store, row)
     with store.transaction():
         ask = asks.raise_or_share(store, Ask(row.rig, AskKind.PAUSE, text, subject=row.pause))
-        return store.rows.update(park_on_ask(store, row, ask, SUPERVISOR), pause="", pause_is_step=False)
+        return store.rows.update(block_on_ask(store, row, ask, SUPERVISOR), pause="", pause_is_step=False)
 
 
 def reclaim(store: Store, rig: Rig, row: Row, seats: Mapping[str, Seat]) -> Row:
@@ -80,5 +82,5 @@ def reclaim(store: Store, rig: Rig, row: Row, seats: Mapping[str, Seat]) -> Row:
     return row
 
 
-def add(row: Row, news: str) -> str:
+def findings_with(row: Row, news: str) -> str:
     return f"{row.findings}\n\n{news}".strip()

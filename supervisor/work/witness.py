@@ -24,7 +24,7 @@ MOST_LISTED = 20
 REPORT_IT = "Anything else is for the user to decide: say it in the summary of your verdict."
 
 
-def call(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
+def file_due_rows(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
     for mission in store.rows.missions_unwitnessed(rig.name):
         if not missions.is_whole_to_try(mission, rows):
             continue
@@ -95,12 +95,12 @@ def describe(store: Store, proof: Proof, most: int) -> str:
     return f"The witness (row {proof.row_id}) {'passed' if proof.passed else 'FAILED'} it{follows}: {words}"
 
 
-def is_one(seat: Seat) -> bool:
+def is_witness(seat: Seat) -> bool:
     return seat.pod == seat.role == WITNESS and seat.member.isdecimal()
 
 
 def refuse_other_work(seat: Seat | None) -> None:
-    if seat and is_one(seat):
+    if seat and is_witness(seat):
         raise RigError(f"A witness only files a broken promise, with: rig queue create --after ROW\n{REPORT_IT}")
 
 

@@ -174,7 +174,7 @@ class Rows(RuleBasedStateMachine):
         assert ("rig approve" in brief) == (row.current_stage.kind == "review") == ("rig reject" in brief)
         assert row.exit or {"not-needed", "cannot-do", "contradicts-tests"} <= set(outcomes_in(brief))
         for name in outcomes_in(brief):
-            with importing.rehearsal(self.desk.store):
+            with importing.rolled_back(self.desk.store):
                 assert stages.done(holder, None, "Because", outcome=name)["owner"] is None
 
     @invariant()

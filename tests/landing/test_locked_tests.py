@@ -92,7 +92,7 @@ def test_a_changed_test_is_told_after_the_turn_and_refused_at_hand_in_and_at_the
         assert "test_calc.py: line 12 defines test_minus again" in text
         assert "--outcome wrong-tests" in text
         assert "+    def test_minus" in bug.sh(re.search(r"git diff .*", text)[0])
-    mocker.patch.object(submit, "refuse_shut")
+    mocker.patch.object(submit, "refuse_unless_overridden")
     bug.done()
     assert bug.gate("tests")["verdict"] == "fail"
 
@@ -185,8 +185,10 @@ def test_a_claim_that_a_row_is_not_needed_is_reviewed_though_its_commits_conflic
     builder.sh("echo ours > README" + COMMIT)
     builder.done()
     world.commit({"README": "theirs\n"})
-    assert not conflicts.turn_back(builder.desk.context, builder.desk.rig, builder.row._replace(exit="not-needed"))
-    assert conflicts.turn_back(builder.desk.context, builder.desk.rig, builder.row)
+    assert not conflicts.return_if_conflicting(
+        builder.desk.context, builder.desk.rig, builder.row._replace(exit="not-needed")
+    )
+    assert conflicts.return_if_conflicting(builder.desk.context, builder.desk.rig, builder.row)
 
 
 def test_a_second_review_is_shown_only_the_rows_own_changes(world, any_git, desk):

@@ -258,7 +258,9 @@ def test_a_merge_of_the_trunk_that_the_user_has_made_meanwhile_is_not_asked_for_
 def test_a_broken_row_that_is_begun_again_stays_with_its_mission(desk, world):
     def restart(number, fault):
         with team.store.transaction():
-            audit.settle(team.store, team.rig, team.store.rows.update(team.row(number), fault_count=1), (fault, "gone"))
+            audit.act_on_problem(
+                team.store, team.rig, team.store.rows.update(team.row(number), fault_count=1), (fault, "gone")
+            )
         asks.answer(team.human, team.row(number).blocked.on_ask, "restart")
 
     team = desk(check="true")

@@ -12,7 +12,7 @@ from supervisor.model.seats import Launch, LaunchCause
 from supervisor.model.usage import Usage
 from supervisor.ops import asks, bulk, comments, events, hooks, imports, messages, rows, schedules, stages
 from supervisor.rules import bounds
-from supervisor.work import bounds as work
+from supervisor.work import limits
 from tests.support.world import BUILDER, REVIEWER
 
 AUTHOR = "dev-builder@shop"
@@ -140,14 +140,14 @@ def test_a_team_that_spends_turns_and_lands_nothing_is_paused(team):
 def test_only_the_users_own_doing_starts_the_counts_afresh(desk):
     team = desk(BUILDER, REVIEWER, {"id": "lead", "role": "lead"}, budget={"per_day": "$50"}, **QUICK)
     number = team.create()
-    before = work.user_acted_at(team.store, "shop", team.store.seats.all())
+    before = limits.user_acted_at(team.store, "shop", team.store.seats.all())
     lead = team.acting(LEADER)
     asks.answer(lead, asks.ask(team.held(number), "Which way?", routine=True)["id"], "This way")
     team.sweep()
     team.build(number, {"a": "one\n"})
     comments.add(lead, number, "And more")
     events.publish(team.human, "ci.finished", None, None)
-    assert work.user_acted_at(team.store, "shop", team.store.seats.all()) == before
+    assert limits.user_acted_at(team.store, "shop", team.store.seats.all()) == before
     spend_turns(team, 120)  # These seats report no dollars, so the budget is no bound on them.
     assert "fruitless" in [ask.kind for ask in open_asks(team)]
 

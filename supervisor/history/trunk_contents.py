@@ -7,7 +7,7 @@ from supervisor.host.git.history import Entry, History
 from supervisor.rules import contents
 
 
-class Holdings:
+class TrunkContents:
     def __init__(self, history: History, tip: str, bases: Sequence[str]) -> None:
         self.history = history
         self.tip = tip

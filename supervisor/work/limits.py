@@ -24,7 +24,7 @@ def depth_of_reply(store: Store, sender: Seat) -> int:
     return cause.depth + 1 if cause and (cause.typed_at or 0) > sender.human_at else 1
 
 
-def refuse_chatter(store: Store, sender: Seat, seat: Seat) -> None:
+def limit_messages(store: Store, sender: Seat, seat: Seat) -> None:
     if depth_of_reply(store, sender) > bounds.REPLIES:
         what = f"is one of seats that have answered each other {bounds.REPLIES} times in a row"
         raise _stopped(store, sender, "messages", what, f"rig inbox --seat {seat.name}")
@@ -38,7 +38,7 @@ def refuse_chatter(store: Store, sender: Seat, seat: Seat) -> None:
         raise _stopped(store, sender, "messages", what, f"rig inbox --seat {seat.name}")
 
 
-def refuse_raising(store: Store, seat: Seat, row: Row, priority: str) -> None:
+def limit_priority_raises(store: Store, seat: Seat, row: Row, priority: str) -> None:
     if not is_raised(row.priority, priority):
         return
     since = user_acted_at(store, row.rig, [seat])
@@ -53,7 +53,7 @@ def is_raised(old: Priority, new: str) -> bool:
     return new in PRIORITIES and Priority(new).rank > old.rank
 
 
-def refuse_schedule(store: Store, seat: Seat) -> None:
+def limit_schedules(store: Store, seat: Seat) -> None:
     since = user_acted_at(store, seat.rig, [seat])
     if store.events.count_since(since, bounds.SCHEDULES, type="schedule.added", actor=seat.name) >= bounds.SCHEDULES:
         raise _stopped(store, seat, "schedules", f"has made {bounds.SCHEDULES} schedules", "rig schedule list")
@@ -95,7 +95,7 @@ def _is_urgent(priority: str) -> bool:
     return priority != Priority.ROUTINE
 
 
-def instead_of_parking(store: Store, seat: Seat, row: Row) -> Ask | None:
+def ask_if_blocked_too_often(store: Store, seat: Seat, row: Row) -> Ask | None:
     """The ask that a row waits for in place of a time or another row, once it has been parked too often."""
     since = max(store.asks.last_answered_by_user(row.id), seat.human_at)
     parkings = [past for past in store.assignments.of(row.id) if past.outcome == Move.BLOCK and past.started_at > since]
