@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, TemplateError, TemplateNotFound, meta, nodes
+from jinja2 import Environment, TemplateError, TemplateNotFound, Undefined, meta, nodes
 
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
@@ -182,5 +182,5 @@ def _refuse_unknown_names(environment: Environment, name: str, values: Mapping[s
     for node in tree.find_all(nodes.Getattr):
         owner = node.node.name if isinstance(node.node, nodes.Name) else ""
         is_ours = owner in ("row", "stage") and owner in values and owner not in assigned
-        if is_ours and node not in guarded and not hasattr(values[owner], node.attr):
+        if is_ours and node not in guarded and isinstance(environment.getattr(values[owner], node.attr), Undefined):
             raise TemplateError(f"line {node.lineno}: `{owner}` has no `{node.attr}`")
