@@ -13,6 +13,7 @@ from supervisor.host.home import Home
 from supervisor.model.errors import Interrupted, RigError, explain
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.rules.retries import LONGEST_PAUSE, is_pausing, pause
 from supervisor.seats import failures
@@ -20,32 +21,35 @@ from supervisor.seats.failures import Task
 from supervisor.store.store import Store
 
 log = logging.getLogger(__name__)
-REST = 2.0  # After a failure, so that a job that cannot work does not spin.
-REPEAT_LOG = 300
-MANY = 5
+PAUSE_AFTER_FAILURE = 2.0  # So that a job that cannot work does not spin.
+LOG_AGAIN_AFTER = 300
+MANY = 5  # So many seats are worth handling together.
 R = TypeVar("R")
 
 
 class ErrorBoundary:
-    """The boundary at which one bad seat, row or job is put on record, and the rest go on."""
+    """Catches the error of one seat, row or job and records it, so that the rest go on."""
 
     def __init__(self) -> None:
         self.logged: dict[str, float] = {}
-        self.user_acted_at = 0.0  # They may have mended the cause, so a pause that began before is over.
+        self.user_acted_at = 0.0  # They may have fixed the cause, so a pause that began before is over.
 
     def report(self, subject: object, error: BaseException) -> None:
+        """Write an error to the log, unless the same line was written lately."""
         now = time.monotonic()
         line = f"{subject}: {error}"
-        self.logged = {text: at for text, at in self.logged.copy().items() if now - at < REPEAT_LOG}
+        self.logged = {text: at for text, at in self.logged.copy().items() if now - at < LOG_AGAIN_AFTER}
         if line not in self.logged:
             self.logged[line] = now
             log.error("%s", line, exc_info=None if isinstance(error, RigError | OSError) else error)
 
     def is_pausing(self, task: Task) -> bool:
+        """Say whether a task has failed too recently to be tried again."""
         failure = task.failure
         return failure is not None and failure.at > self.user_acted_at and is_pausing(failure, time.time())
 
     def fail(self, store: Store, task: Task, error: Exception) -> None:
+        """Log a task's error, and record it on the task's seat or rig."""
         self.report(task, error)
         if not isinstance(error, Interrupted) and not self.is_pausing(task):
             with self.logging("recording a failure"):
@@ -53,7 +57,7 @@ class ErrorBoundary:
 
     @contextmanager
     def logging(self, subject: str) -> Iterator[None]:
-        """For what cannot be put on record, since the store itself may be the cause."""
+        """Catch any error and only log it. This is for steps where the store itself may be the cause."""
         try:
             yield
         except Exception as error:  # noqa: BLE001
@@ -61,6 +65,7 @@ class ErrorBoundary:
 
     @contextmanager
     def __call__(self, context: Context, what: str, about: Rig | Seat | None) -> Iterator[None]:
+        """Catch any error and record it as this task's failure. Success clears an earlier failure."""
         try:
             yield
         except Exception as error:  # noqa: BLE001
@@ -71,9 +76,10 @@ class ErrorBoundary:
 
 
 def in_one_transaction(store: Store, steps: Sequence[Callable[[], R]]) -> list[R] | None:
-    """Many seats' writes for the price of one commit.
+    """Run many seats' steps for the price of one commit, and return their results.
 
-    None if they are few, or if one fails and so all are undone. They are then to be taken singly, each under the guard.
+    Return None if they are few, or if one fails and so all are undone. The caller then takes them one at a time, each
+    within the error boundary.
     """
     if len(steps) >= MANY:
         with suppress(Exception), store.transaction():
@@ -82,12 +88,23 @@ def in_one_transaction(store: Store, steps: Sequence[Callable[[], R]]) -> list[R
 
 
 class Setback(NamedTuple):
+    """How often something has failed lately, and when it last did."""
+
     tries: int
     at: float
 
 
+def row_key(row: Row) -> str:
+    """Return the key that a job takes to have a row to itself."""
+    return f"row {row.id}"
+
+
+def hand_over_task(row: Row, seat: Seat) -> Task:
+    return Task(f"giving it {row_key(row)}", seat)
+
+
 class Workers:
-    """A job holds named things, such as a seat or a repository, and nothing is held by two jobs at once."""
+    """Runs jobs in threads. Each job takes keys, such as a seat's name, and no two jobs have the same key at once."""
 
     def __init__(self, home: Home, open_context: Callable[[Home], Context]) -> None:
         self.home = home
@@ -95,29 +112,36 @@ class Workers:
         self.errors = ErrorBoundary()
         self.stopping = threading.Event()
         self.jobs: dict[str, threading.Thread] = {}
-        self.resting: dict[str, float] = {}
+        self.paused_until: dict[str, float] = {}
         self.setbacks: dict[str, Setback] = {}  # By key.
         self.event_seen = 0
 
     def running(self) -> bool:
+        """Say whether the supervisor is going on. A long job asks this, and gives up if not."""
         return not self.stopping.is_set()
 
     def busy(self) -> frozenset[str]:
-        """Taken before the store is read, so that a job that ends meanwhile is not mistaken for one not yet begun."""
-        now = time.monotonic()
-        for key, until in self.resting.copy().items():
-            if until <= now:
-                self.resting.pop(key, None)
-        return frozenset([*self.jobs.copy(), *self.resting.copy()])
+        """Return the keys that a job has taken, or that are resting.
 
-    def rest(self, *keys: str, seconds: float = REST) -> None:
+        Call this before reading the store, so that a job that ends meanwhile is not mistaken for one not yet begun.
+        """
+        now = time.monotonic()
+        for key, until in self.paused_until.copy().items():
+            if until <= now:
+                self.paused_until.pop(key, None)
+        return frozenset([*self.jobs.copy(), *self.paused_until.copy()])
+
+    def rest(self, *keys: str, seconds: float = PAUSE_AFTER_FAILURE) -> None:
+        """Count these keys as busy for a while."""
         until = time.monotonic() + seconds
-        self.resting.update({key: max(until, self.resting.get(key, 0)) for key in keys})
+        self.paused_until.update({key: max(until, self.paused_until.get(key, 0)) for key in keys})
 
     def back_off(self, key: str, first: float) -> None:
-        """Rest something whose trouble is on record elsewhere, for longer each time that it soon fails again."""
+        """Rest a key whose failure is recorded elsewhere, for longer each time that it soon fails again."""
         now = time.monotonic()
-        self.setbacks = {name: one for name, one in self.setbacks.copy().items() if now - one.at < 2 * LONGEST_PAUSE}
+        self.setbacks = {
+            name: setback for name, setback in self.setbacks.copy().items() if now - setback.at < 2 * LONGEST_PAUSE
+        }
         tries = self.setbacks[key].tries + 1 if key in self.setbacks else 1
         self.setbacks[key] = Setback(tries, now)
         self.rest(key, seconds=pause(tries, first))
@@ -129,28 +153,32 @@ class Workers:
         if 0 < cursor < self.event_seen and store.events.since(cursor, 1, actor=HUMAN):
             self.errors.user_acted_at = time.time()
             for key in self.setbacks.copy():
-                self.resting.pop(key, None)
+                self.paused_until.pop(key, None)
 
     def start(
         self,
         keys: list[str],
         job: Callable[[Context], object],
         task: Task,
-        gate: AbstractContextManager[object] | None = None,
+        slot: AbstractContextManager[object] | None = None,
     ) -> bool:
-        """Returns whether it was started. One that has failed lately is not, and then holds up nothing else."""
+        """Start a job in a thread, and return whether it was started.
+
+        It is not started if another job has one of its keys, or if it has failed lately. It waits for `slot` before it
+        runs.
+        """
         if any(key in self.jobs for key in keys) or self.errors.is_pausing(task):
             return False
-        thread = threading.Thread(target=self._work, args=(keys, job, task, gate), name=keys[0], daemon=True)
+        thread = threading.Thread(target=self._work, args=(keys, job, task, slot), name=keys[0], daemon=True)
         self.jobs.update(dict.fromkeys(keys, thread))
         thread.start()
         return True
 
     def _work(
-        self, keys: list[str], job: Callable[[Context], object], task: Task, gate: AbstractContextManager[object] | None
+        self, keys: list[str], job: Callable[[Context], object], task: Task, slot: AbstractContextManager[object] | None
     ) -> None:
         try:
-            with gate or nullcontext(), self.open_context(self.home) as context:
+            with slot or nullcontext(), self.open_context(self.home) as context:
                 self._attempt(context, keys, job, task)
         except Exception as error:  # noqa: BLE001
             self.errors.report(task, error)
@@ -173,6 +201,7 @@ class Workers:
                 failures.clear(context.store, task)
 
     def stop(self, seconds: float) -> None:
+        """Tell the jobs to give up, and wait so long for them."""
         self.stopping.set()
         deadline = time.monotonic() + seconds
         for thread in self.jobs.copy().values():

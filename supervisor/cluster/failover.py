@@ -36,49 +36,73 @@ RESTING = (SeatState.IDLE, SeatState.ASLEEP, SeatState.STOPPED, SeatState.FAILED
 
 
 def run(store: Store, rig: Rig, seats: Sequence[Seat], cluster: Cluster, busy: Collection[str]) -> list[Seat]:
-    """Returns the seats that ought to move and have nowhere to go."""
+    """Move the seats that ought to move. Return those that have nowhere to go."""
     leaving = [seat for seat in seats if cluster.lost(seat.host, rig.rules.lost_after) or cluster.misplaced(seat)]
-    load = hosts.load_of(store.seats.all() if leaving else ())
+    if not leaving:
+        return []
+    load = hosts.load_of(store.seats.all())
     stranded = []
     for seat in leaving:
-        lost = cluster.lost(seat.host, rig.rules.lost_after)
         target = cluster.choose(rig, seat, load)
-        stranded += [seat] * (not target and seat.wanted == DesiredState.UP)
-        if not lost:
-            at_rest = seat.state in RESTING and not (seat.checkout or seat.has_unsubmitted_work or seat.has_unsent_text)
-            if not (target and at_rest and seat.name not in busy and seat.wanted != DesiredState.GONE):
-                continue
-        elif not target and _settled(store, rig, seat, seats):
-            continue
-        with store.transaction():
-            # The lease is read again under the lock, since the host may just have come back.
-            if store.seats.get(seat.name) == seat and lost == store.hosts.cluster().lost(
-                seat.host, rig.rules.lost_after
-            ):
-                if lost:
-                    _give_up(store, rig, seat, seats, target, load)
-                elif target and not store.rows.owned_by(seat.name):
-                    _relocate(store, rig, _fence(store, seat, Ending.STOPPED), target, load)
+        if not target and seat.wanted == DesiredState.UP:
+            stranded.append(seat)
+        if cluster.lost(seat.host, rig.rules.lost_after):
+            _leave_lost_host(store, rig, seat, seats, target, load)
+        elif target and _can_move_now(seat) and seat.name not in busy:
+            _leave_live_host(store, rig, seat, target, load)
     return stranded
 
 
-def _settled(store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat]) -> bool:
-    """Whether all has been done for a lost seat that cannot move."""
-    marked = seat.evicted and seat.reconciled and seat.wanted != DesiredState.GONE
-    row = store.rows.owned_by(seat.name) if marked else None
-    return marked and not (row and staffing.has_stand_in(row, seats, rig.rules))
+def _can_move_now(seat: Seat) -> bool:
+    """Say whether the seat is resting, with nothing on its host that a move would lose."""
+    has_work_there = seat.checkout or seat.has_unsubmitted_work or seat.has_unsent_text
+    return seat.state in RESTING and not has_work_there and seat.wanted != DesiredState.GONE
+
+
+def _leave_live_host(store: Store, rig: Rig, seat: Seat, target: Host, load: Counter[str]) -> None:
+    with store.transaction():
+        if store.seats.get(seat.name) != seat or _is_on_lost_host(store, rig, seat):
+            return
+        if not store.rows.owned_by(seat.name):
+            _relocate(store, rig, _evict(store, seat, Ending.STOPPED), target, load)
+
+
+def _leave_lost_host(
+    store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat], target: Host | None, load: Counter[str]
+) -> None:
+    if not target and _needs_nothing_more(store, rig, seat, seats):
+        return
+    with store.transaction():
+        if store.seats.get(seat.name) == seat and _is_on_lost_host(store, rig, seat):
+            _give_up(store, rig, seat, seats, target, load)
+
+
+def _is_on_lost_host(store: Store, rig: Rig, seat: Seat) -> bool:
+    """Read the lease again, under the lock, since the host may just have come back."""
+    return store.hosts.cluster().lost(seat.host, rig.rules.lost_after)
+
+
+def _needs_nothing_more(store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat]) -> bool:
+    """Say whether all has been done for a lost seat that cannot move."""
+    if not (seat.evicted and seat.reconciled) or seat.wanted == DesiredState.GONE:
+        return False
+    row = store.rows.owned_by(seat.name)
+    return not (row and staffing.has_stand_in(row, seats, rig.rules))
 
 
 def _give_up(
     store: Store, rig: Rig, seat: Seat, seats: Sequence[Seat], target: Host | None, load: Counter[str]
 ) -> None:
-    """Its agent may well be running. It is fenced off only if something is to go on without it."""
+    """Go on without a seat whose host is lost.
+
+    Its agent may well be running, so it is evicted only if the seat or its row can go on elsewhere.
+    """
     reason = f"its host, {seat.host}, is out of reach"
     row = store.rows.owned_by(seat.name)
     if not (target or seat.wanted != DesiredState.UP or (row and staffing.has_stand_in(row, seats, rig.rules))):
         set_state(store, seat, SeatState.UNKNOWN, reason, evicted=True)
         return
-    seat = _fence(store, seat, Ending.LOST)
+    seat = _evict(store, seat, Ending.LOST)
     if row:
         news = (
             f"{seat.name} had it on {seat.host}, which went out of reach. You have its work up to the last checkpoint."
@@ -96,39 +120,43 @@ def _give_up(
 
 
 def abandon(store: Store, rig: Rig, host: str, actor: str) -> None:
-    """A rig whose only host is gone for good has no leader left to stop it."""
+    """Take down a rig whose only host is gone for good, and which so has no leader to stop it."""
     store.log("rig.down", store.rigs.update(rig, state=RigState.DOWN), actor)
     for seat in store.seats.all(rig.name):
         reason = f"its host, {host}, was removed"
-        set_state(store, _fence(store, seat, Ending.LOST), SeatState.STOPPED, reason, actor, wanted=DesiredState.DOWN)
+        set_state(store, _evict(store, seat, Ending.LOST), SeatState.STOPPED, reason, actor, wanted=DesiredState.DOWN)
 
 
-def _fence(store: Store, seat: Seat, how: Ending) -> Seat:
-    """From here on its launch id is stale, so whatever its agent says is refused."""
+def _evict(store: Store, seat: Seat, ending: Ending) -> Seat:
+    """End the seat's launch in the store. Its launch id is then stale, so whatever its agent says is refused."""
     launch = store.launches.get(seat.launch)
     if launch:
-        cut = stopping.close(store, seat, launch, how)
-        if cut and how == Ending.LOST and not store.rows.owned_by(seat.name):
-            messages.report_loss(store, cut[-1], f"was being worked on when {seat.host} went out of reach")
+        cut_short = stopping.close(store, seat, launch, ending)
+        if cut_short and ending == Ending.LOST and not store.rows.owned_by(seat.name):
+            messages.report_loss(store, cut_short[-1], f"was being worked on when {seat.host} went out of reach")
     return store.seats.update(seat, evicted=True, checkout=None, detached=False, has_unsubmitted_work=False)
 
 
 def _relocate(store: Store, rig: Rig, seat: Seat, host: Host, load: Counter[str]) -> None:
-    """A conversation is kept by its CLI on its own host, so the seat starts a new one from a hand-over note."""
-    taken = {other.port for other in store.seats.all() if other.host == host.name} | {
-        one.port for one in store.rigs.all()
-    }
-    port = next(port for port in hosts.PORTS if port not in taken)
-    worktree = Home(Path(host.home)).worktree(seat.name)
-    moved = seat._replace(host=host.name, port=port, worktree=str(worktree))
-    spec = seat.spec._replace(prompt=prompts.role(rig, moved)) if seat.is_agent else seat.spec
-    relay = Relay(RelayStage.READY, f"it has moved from {seat.host}") if seat.is_agent else Relay()
+    """Give a seat to another host.
+
+    A CLI keeps a conversation on its own host, so the seat starts a new one from a hand-over note.
+    """
+    moved = seat._replace(
+        host=host.name, port=_free_port(store, host), worktree=str(Home(Path(host.home)).worktree(seat.name))
+    )
+    spec = seat.spec
+    relay = Relay()
+    if seat.is_agent:
+        spec = spec._replace(prompt=prompts.role(rig, moved))
+        relay = Relay(RelayStage.READY, f"it has moved from {seat.host}")
     store.log("seat.moved", seat, host=host.name, left=seat.host)
-    load[host.name] += seat.wanted == DesiredState.UP
+    if seat.wanted == DesiredState.UP:
+        load[host.name] += 1
     seat = store.seats.update(
         seat,
         host=host.name,
-        port=port,
+        port=moved.port,
         worktree=moved.worktree,
         spec=spec,
         granted=(),
@@ -145,3 +173,9 @@ def _relocate(store: Store, rig: Rig, seat: Seat, host: Host, load: Counter[str]
         )
     else:
         set_state(store, seat, SeatState.STOPPED, "stopped by the user")
+
+
+def _free_port(store: Store, host: Host) -> int:
+    taken = {seat.port for seat in store.seats.all() if seat.host == host.name}
+    taken.update(rig.port for rig in store.rigs.all())
+    return next(port for port in hosts.PORTS if port not in taken)

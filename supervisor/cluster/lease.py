@@ -13,28 +13,32 @@ from supervisor.workers import Workers
 
 class Lease:
     def __init__(self) -> None:
-        self.renewed_at = -math.inf  # By the sweep.
-        self.broken = False  # The store has been out of reach since then.
+        self.renewed_at = -math.inf  # When a pass last renewed it.
+        self.was_cut_off = False  # The store has been out of reach since then.
 
     def renew(self, context: Context) -> None:
-        if not context.member or not (self.broken or time.monotonic() - self.renewed_at >= BEAT):
+        """Show that this host is alive, if that is due."""
+        is_due = self.was_cut_off or time.monotonic() - self.renewed_at >= BEAT
+        if not (context.member and is_due):
             return
         _beat(context)
         self.renewed_at = time.monotonic()
-        if self.broken:
-            # However short the outage, the others could not be heard in it. A lease that has lapsed begins anew.
+        if self.was_cut_off:
+            # However short the outage was, the others could not be heard during it. So the lease ends and begins again.
             with context.store.transaction():
                 self.resign(context)
                 _beat(context)
-            self.broken = False
+            self.was_cut_off = False
 
     def resign(self, context: Context) -> None:
+        """End the lease now, without waiting for it to run out."""
         _beat(context, ago=LEASE)
 
-    def cover(self, workers: Workers) -> None:
-        """In a thread. A sweep may be waiting for its turn to write, behind a host that was cut off in its own.
+    def keep_alive(self, workers: Workers) -> None:
+        """Renew the lease, from a thread, while a pass is late.
 
-        One that is later than that can explain has hung, and the lease is left to run out.
+        A pass may be waiting for its turn to write, behind a host that was cut off in a transaction. If it is later
+        than that can explain, it has hung, and the lease is left to run out.
         """
         while not workers.stopping.wait(BEAT / 2):
             if 2 * BEAT < time.monotonic() - self.renewed_at < BUSY_SECONDS:

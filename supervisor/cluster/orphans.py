@@ -1,6 +1,7 @@
-"""Clearing up after seats that were fenced off or moved away, most likely while this host was out of touch."""
+"""Clearing up after seats that were evicted or moved away, most likely while this host was out of reach."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from supervisor.context import Context
@@ -9,46 +10,71 @@ from supervisor.host.git import locate, salvage, switching
 from supervisor.host.git.worktree import Worktree
 from supervisor.host.tmux import Pane
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.seats import Seat
 from supervisor.seats import stopping, workspace
+from supervisor.store.store import Store
 
 WHY = "its seat went on without this host"
 
 
 def clear(context: Context) -> None:
-    """The machine is looked at before the store, so that nothing made meanwhile is taken for a stray."""
-    store = context.store
+    """End the agents and salvage the worktrees of seats that no longer run here.
+
+    The machine is looked at before the store, so that nothing made meanwhile is taken for an orphan.
+    """
     panes = [pane for pane in context.tmux.panes() if pane.launch]
-    paths = [path for path in context.home.root.glob("worktrees/*/*-*") if "." not in path.name]
-    mine = {seat.name: seat for seat in store.seats.here()}
-    fenced = {name for name, seat in mine.items() if seat.evicted and not seat.launch}
-    running = {
-        pane.seat for pane in panes if (pane.seat in fenced or pane.seat not in mine) and not _end(context, pane)
-    }
-    for path in paths:
+    worktrees = [path for path in context.home.root.glob("worktrees/*/*-*") if "." not in path.name]
+    own_seats = {seat.name: seat for seat in context.store.seats.here()}
+
+    still_running = set()
+    for pane in panes:
+        if _is_orphan(own_seats.get(pane.seat)) and not _end_agent(context, pane):
+            still_running.add(pane.seat)
+    for path in worktrees:
         name = f"{path.name}@{path.parent.name}"
-        if name not in running and (name in fenced or name not in mine) and (tree := _put_aside(context, path, name)):
-            if name in mine:
-                workspace.return_to_own_branch(context, context.rig(mine[name].rig), mine[name], WHY)
-            elif not tree.holds_repositories():
-                switching.remove(tree)
+        if name not in still_running and _is_orphan(own_seats.get(name)):
+            _clear_worktree(context, path, name, own_seats.get(name))
+    _delete_removed_rigs(context)
+    _end_evictions(context.store, own_seats.values())
+
+
+def _is_orphan(seat: Seat | None) -> bool:
+    """Say whether a seat's pane and worktree are left over. `seat` is None if it is not this host's."""
+    return seat is None or (seat.evicted and not seat.launch)
+
+
+def _clear_worktree(context: Context, path: Path, name: str, seat: Seat | None) -> None:
+    tree = _salvage(context, path, name)
+    if not tree:
+        return
+    if seat:
+        workspace.return_to_own_branch(context, context.rig(seat.rig), seat, WHY)
+    elif not tree.holds_repositories():
+        switching.remove(tree)
+
+
+def _delete_removed_rigs(context: Context) -> None:
+    """Delete this host's files of each rig that was removed on another."""
     for path in context.home.root.glob("rigs/*/environment.json"):
-        removals = (
-            [] if store.rigs.get(path.parent.name) else store.events.latest(1, type="rig.removed", rig=path.parent.name)
-        )
-        if removals and removals[0].at > path.stat().st_mtime:  # Else a new rig of that name is being started.
+        rig = path.parent.name
+        if context.store.rigs.get(rig):
+            continue
+        removals = context.store.events.latest(1, type="rig.removed", rig=rig)
+        if removals and removals[0].at > path.stat().st_mtime:  # A newer file is that of a new rig of the same name.
             shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def _end_evictions(store: Store, seats: Iterable[Seat]) -> None:
+    """Record that the evicted seats have been cleared up after, unless they have changed meanwhile."""
     with store.transaction():
-        for seat in mine.values():
-            if (
-                seat.evicted
-                and (now := store.seats.get(seat.name))
-                and (now.host, now.launch) == (seat.host, seat.launch)
-            ):
-                store.seats.update(now, evicted=False)
+        for seat in seats:
+            current = store.seats.get(seat.name) if seat.evicted else None
+            if current and (current.host, current.launch) == (seat.host, seat.launch):
+                store.seats.update(current, evicted=False)
 
 
-def _end(context: Context, pane: Pane) -> bool:
-    """An agent is ended only if the store says that its launch is over."""
+def _end_agent(context: Context, pane: Pane) -> bool:
+    """End a pane's agent, but only if the store says that its launch is over. Return whether it was ended."""
     launch = context.store.launches.get(pane.launch)
     if not (pane.dead or (launch and launch.ended_at)):
         return False
@@ -57,11 +83,17 @@ def _end(context: Context, pane: Pane) -> bool:
     return True
 
 
-def _put_aside(context: Context, path: Path, seat: str) -> Worktree | None:
-    """Its rig may be gone from the store, so everything is taken from the worktree itself."""
+def _salvage(context: Context, path: Path, seat: str) -> Worktree | None:
+    """Save a worktree's work to refs, and return the worktree if it is one.
+
+    Its rig may be gone from the store, so everything is taken from the worktree itself.
+    """
     repo = locate.main_checkout(path) if (path / ".git").is_file() else None
+    if not repo:
+        return None
     rig = path.parent.name
-    if not repo or not (tree := Worktree(repo, path, f"{rig}/{path.name}")).exists():
+    tree = Worktree(repo, path, f"{rig}/{path.name}")
+    if not tree.exists():
         return None
     head = tree.head()
     kept = switching.switch(tree, head, None, WHY)

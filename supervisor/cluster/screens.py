@@ -18,73 +18,80 @@ from supervisor.model.text import clean, iso
 from supervisor.seats import transcript
 from supervisor.store.store import Store
 
-ALL = 1 << 30
-PATIENCE = 30
-AGAIN = 1.0
-FOLLOWED = 300
+ALL_LINES = 1 << 30
+FETCH_SECONDS = 30
+POLL_EVERY = 1.0
+FOLLOWED_LINES = 300
 
 
-def _ask(store: Store, seat: str, lines: int = 0) -> RemoteScreen:
+def _request(store: Store, seat: str, lines: int = 0) -> RemoteScreen:
+    """Ask the seat's host for its screen, and for so many lines of its transcript."""
     with store.database.only_looking(), store.transaction():
         old = store.remote_screens.get(seat) or store.remote_screens.add(RemoteScreen(seat))
-        return store.remote_screens.update(
-            old, asked=old.asked + 1, lines=max(lines, old.lines * (old.asked > old.served))
-        )
+        if old.asked > old.served:  # One reply must do for the earlier request too.
+            lines = max(lines, old.lines)
+        return store.remote_screens.update(old, asked=old.asked + 1, lines=lines)
 
 
 def fetch(context: Context, seat: Seat, lines: int = 0) -> RemoteScreen:
+    """Ask a seat's host for its screen, and wait for the reply."""
     store = context.store
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + FETCH_SECONDS
     if store.hosts.cluster().alive(seat.host):
         with closing(listen(context.home)) as listener:
-            wanted = _ask(store, seat.name, lines)
+            request = _request(store, seat.name, lines)
             while time.monotonic() < deadline:
-                now = store.remote_screens.get(seat.name)
-                if now and now.served >= wanted.asked:
-                    return now
-                listener.wait(AGAIN)
+                current = store.remote_screens.get(seat.name)
+                if current and current.served >= request.asked:
+                    return current
+                listener.wait(POLL_EVERY)
     last = store.remote_screens.get(seat.name)
     shown = f" Its screen as of {iso(last.at)}:\n{last.screen}" if last and last.screen else ""
     raise RigError(f"{seat.name} is on {seat.host}, whose supervisor is not answering. See: rig host list.{shown}")
 
 
-def show(store: Store, seat: str, screen: str) -> None:
+def save(store: Store, seat: str, screen: str) -> None:
+    """Store a seat's screen for the other hosts."""
     with store.transaction():
         old = store.remote_screens.get(seat) or store.remote_screens.add(RemoteScreen(seat))
         store.remote_screens.update(old, screen=store.mask(clean(screen).rstrip()), at=time.time())
 
 
-def serve(context: Context, wanted: RemoteScreen) -> None:
+def serve(context: Context, request: RemoteScreen) -> None:
+    """Reply to another host's request for a seat's screen."""
     store = context.store
-    name = wanted.seat
+    name = request.seat
     pane = next((pane for pane in context.tmux.panes() if pane.seat == name and pane.launch), None)
     screen = context.tmux.history(pane) if pane else ""
-    changes: RemoteScreenChanges = {"served": wanted.asked}
-    if wanted.lines:
+    changes: RemoteScreenChanges = {"served": request.asked}
+    if request.lines:
         lines = transcript.read(
-            context.home.transcript(name), None if wanted.lines == ALL else wanted.lines, store.mask
+            context.home.transcript(name), None if request.lines == ALL_LINES else request.lines, store.mask
         )
         changes["transcript"] = "\n".join(lines)
     with store.transaction():
-        show(store, name, screen)
-        store.remote_screens.update(wanted, **changes)
+        save(store, name, screen)
+        store.remote_screens.update(request, **changes)
 
 
 def read(context: Context, seat: Seat, tail: int | None) -> list[str]:
+    """Return a seat's transcript, or its last lines, wherever the seat is."""
     if context.runs(seat):
         return transcript.read(context.home.transcript(seat.name), tail, context.store.mask)
-    text = fetch(context, seat, ALL if tail is None else min(max(tail, 1), ALL)).transcript
+    lines = ALL_LINES if tail is None else min(max(tail, 1), ALL_LINES)
+    text = fetch(context, seat, lines).transcript
     return text.split("\n") if text else []
 
 
 def follow(context: Context, seat: Seat, tail: int) -> Iterator[str]:
-    lines = read(context, seat, max(tail, FOLLOWED))
+    """Yield the last lines of a seat's transcript, and then each new one."""
+    lines = read(context, seat, max(tail, FOLLOWED_LINES))
     yield from lines[max(0, len(lines) - tail) :]
     while True:
-        time.sleep(AGAIN)
+        time.sleep(POLL_EVERY)
         with suppress(RigError):  # Its host may come back, or the seat may move.
             before = lines
-            lines = read(context, context.seat(seat.name), FOLLOWED)
+            lines = read(context, context.seat(seat.name), FOLLOWED_LINES)
             yield from transcript.added(before, lines)
 
 
@@ -96,19 +103,26 @@ class Monitor:
         self.home = home
         self.seat = seat
         self.local = transcript.Monitor(home.transcript(seat), partial(secrets.mask, home.secrets))
-        self.far_at: float | None = None
+        self.fetched_at: float | None = None
 
     def stale(self) -> bool:
-        return self.local.stale() if self.far_at is None else time.monotonic() - self.far_at > AGAIN
+        """Say whether another look may show something new."""
+        if self.fetched_at is None:
+            return self.local.stale()
+        return time.monotonic() - self.fetched_at > POLL_EVERY
 
     def look(self, most: int) -> list[str]:
+        """Return the pane's last lines, or why they cannot be had."""
         if not self.home.address.exists():
             return self.local.look(most)
         try:
             with self.open_context(self.home) as context:
                 seat = context.seat(self.seat)
-                self.far_at = None if context.runs(seat) else time.monotonic()
-                return self.local.look(most) if context.runs(seat) else fetch(context, seat).screen.split("\n")[-most:]
+                if context.runs(seat):
+                    self.fetched_at = None
+                    return self.local.look(most)
+                self.fetched_at = time.monotonic()
+                return fetch(context, seat).screen.split("\n")[-most:]
         except RigError as error:
-            self.far_at = time.monotonic()
+            self.fetched_at = time.monotonic()
             return str(error).split("\n")

@@ -20,29 +20,39 @@ class BudgetLimits:
     def __init__(self, workers: Workers) -> None:
         self.errors = workers.errors
         self.halts: dict[str, Ask] = {}  # By rig, for those that may spend no more.
-        self.counted: object = None  # The usage, the event and the day of the last count.
-        self.turns_counted_to = 0  # The newest event when the turns were last counted,
-        self.turns_counted_at = -math.inf  # and when that was.
+        self._counted_stamp: object = None  # The newest usage, the newest event and the day at the last count.
+        self._turns_counted_to = 0  # The newest event when the turns were last counted.
+        self._turns_counted_at = -math.inf
 
     def count(self, context: Context, rigs: Sequence[Rig]) -> None:
+        """Find the rigs that must halt, and stop the rows that are over budget, if anything has happened."""
         store = context.store
-        mark = (store.usage.newest_id(), store.events.newest_id(), budget.start_of_day(time.time()))
-        unseen = abs(mark[1] - self.turns_counted_to)
-        is_overdue = unseen > 0 and time.monotonic() - self.turns_counted_at > RECOUNT_SECONDS
-        counts_turns = is_overdue or unseen >= RECOUNT_EVENTS
-        if mark == self.counted and not counts_turns:
+        newest_usage = store.usage.newest_id()
+        newest_event = store.events.newest_id()
+        stamp = (newest_usage, newest_event, budget.start_of_day(time.time()))
+        counts_turns = self._is_time_to_count_turns(newest_event)
+        if stamp == self._counted_stamp and not counts_turns:
             return
+
         halts = {}
         for rig in rigs:
-            is_due = counts_turns or any(rig.rules.per_day) or rig.name in self.halts
-            if is_due and (ask := budgets.pausing_ask(store, rig)):
-                halts[rig.name] = ask
+            if counts_turns or any(rig.rules.per_day) or rig.name in self.halts:
+                ask = budgets.pausing_ask(store, rig)
+                if ask:
+                    halts[rig.name] = ask
         self.halts = halts
-        self.counted = mark
+        self._counted_stamp = stamp
         if counts_turns:
-            self.turns_counted_to = mark[1]
-            self.turns_counted_at = time.monotonic()
-        for rig in filter(context.leads, rigs):
-            with self.errors(context, "enforcing the rows' budgets", rig):
-                budgets.block_overspent(store, rig)
-                budgets.stop_overspent_requests(store, rig)
+            self._turns_counted_to = newest_event
+            self._turns_counted_at = time.monotonic()
+
+        for rig in rigs:
+            if context.leads(rig):
+                with self.errors(context, "enforcing the rows' budgets", rig):
+                    budgets.block_overspent(store, rig)
+                    budgets.stop_overspent_requests(store, rig)
+
+    def _is_time_to_count_turns(self, newest_event: int) -> bool:
+        new_events = abs(newest_event - self._turns_counted_to)
+        is_overdue = new_events > 0 and time.monotonic() - self._turns_counted_at > RECOUNT_SECONDS
+        return is_overdue or new_events >= RECOUNT_EVENTS

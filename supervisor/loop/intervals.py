@@ -1,4 +1,4 @@
-"""When the next pass is needed, if nothing rings before."""
+"""When the next pass is needed, if nothing wakes the supervisor before."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -9,27 +9,32 @@ from supervisor.model.seats import Seat, SeatState
 from supervisor.seats.observe import ObservedSeat
 from supervisor.workers import MANY
 
+# Seconds between passes.
 IDLE = 1.0
 CHANGING = 0.1
-TYPING = 0.02  # Seconds between passes.
+TYPING = 0.02
+SLOW = 5  # For a team that has no work.
+
 BRISK = 2.0  # A screen lags behind hooks and keys, so for this long after one it is watched closely.
-REST = 15
-LONGEST_REST = 0.3  # After a pass while many seats start: as a multiple of its CPU, and in seconds.
-SILENT = 30
-DOZE = 5  # When no pane has printed for the first, a team with no work needs a whole pass at the second.
+SILENT = 30  # Polling is slow only when no pane has printed for so long.
+REST_PER_CPU_SECOND = 15  # After a pass while many seats start.
+LONGEST_REST = 0.3
 
 
-def pause(context: Context, seats: Sequence[Seat], views: Mapping[str, ObservedSeat], cpu: float) -> float:
-    """After a pass that took so much CPU. A paste that is settling needs none before its Enter is due."""
+def pause(context: Context, seats: Sequence[Seat], observed_seats: Mapping[str, ObservedSeat], cpu: float) -> float:
+    """Return the seconds to wait after a pass that took so much CPU."""
     starting = sum(seat.state == SeatState.STARTING for seat in seats)
-    if starting >= MANY:
-        time.sleep(min(LONGEST_REST, REST * cpu))  # Each step of each start rings, and they need the cores more.
+    if starting >= MANY:  # Each step of each start wakes us, and the seats need the cores more.
+        time.sleep(min(LONGEST_REST, REST_PER_CPU_SECOND * cpu))
     now = time.time()
-    pauses = [CHANGING if starting or any(abs(now - view.launch.hook_at) < BRISK for view in views.values()) else IDLE]
+    had_hook = any(abs(now - observed.launch.hook_at) < BRISK for observed in observed_seats.values())
+    pauses = [CHANGING if starting or had_hook else IDLE]
     for message in context.store.messages.pending():
-        if message.seat in views and (waited := abs(now - (message.typed_at or 0))) < BRISK:
-            left = views[message.seat].runtime.settle - waited
-            pauses.append(left if left > 0 and not message.enters else TYPING)
+        since_typed = abs(now - (message.typed_at or 0))
+        if message.seat in observed_seats and since_typed < BRISK:
+            until_enter = observed_seats[message.seat].runtime.settle - since_typed
+            is_settling = until_enter > 0 and not message.enters  # A paste needs no pass before its Enter is due.
+            pauses.append(until_enter if is_settling else TYPING)
     return min(pauses)
 
 
@@ -41,27 +46,39 @@ class SlowPolling:
         self.panes: Mapping[str, Pane] = {}
 
     def consider(self, context: Context, seats: Sequence[Seat], panes: Mapping[str, Pane]) -> None:
-        """After a whole pass in which no job ran. Never on a shared store, where a pass renews the host's lease."""
-        store = context.store
+        """Begin to poll slowly if nothing is going on. It is called after a full pass in which no job ran."""
         now = time.time()
-        if context.is_shared or any(now - pane.output_at < SILENT for pane in panes.values()):
+        if context.is_shared:  # There, a full pass renews the host's lease.
             return
-        if not panes or any(seat.state not in (SeatState.IDLE, SeatState.ASLEEP, SeatState.STOPPED) for seat in seats):
+        if not panes or any(now - pane.output_at < SILENT for pane in panes.values()):
             return
-        for rig in store.rigs.all():
-            times = [schedule.next_at for schedule in store.schedules.of(rig.name) if schedule.next_at]
-            if store.rows.counts(rig.name) or any(at < now + DOZE for at in times):
-                return
-        if not store.messages.pending():
-            self.until = time.monotonic() + DOZE
+        if any(seat.state not in (SeatState.IDLE, SeatState.ASLEEP, SeatState.STOPPED) for seat in seats):
+            return
+        if not _has_work(context, now + SLOW):
+            self.until = time.monotonic() + SLOW
             self.panes = panes
 
     def end(self) -> None:
         self.until = 0
 
-    def lasts(self, context: Context) -> bool:
+    def continues(self, context: Context) -> bool:
+        """Say whether the next full pass can still wait. If not, slow polling ends."""
         until = self.until
         self.until = 0  # So that it ends if tmux fails too.
-        if time.monotonic() < until and self.panes == {pane.seat: pane for pane in context.tmux.panes() if pane.launch}:
-            self.until = until
-        return bool(self.until)
+        if time.monotonic() >= until:
+            return False
+        panes = {pane.seat: pane for pane in context.tmux.panes() if pane.launch}
+        if panes != self.panes:
+            return False
+        self.until = until
+        return True
+
+
+def _has_work(context: Context, before: float) -> bool:
+    """Say whether there is an open row, a pending message, or a schedule that is due before that time."""
+    store = context.store
+    for rig in store.rigs.all():
+        due_times = [schedule.next_at for schedule in store.schedules.of(rig.name) if schedule.next_at]
+        if store.rows.counts(rig.name) or any(at < before for at in due_times):
+            return True
+    return bool(store.messages.pending())

@@ -14,7 +14,7 @@ from supervisor.landing import broken_trunk, locked_tests, no_check
 from supervisor.landing.checker import Checker
 from supervisor.landing.examiner import Examiner
 from supervisor.landing.train import Train
-from supervisor.loop.row_dispatch import key, set_aside
+from supervisor.loop import row_errors
 from supervisor.model.errors import Interrupted
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig, RigKind, RigState
@@ -27,168 +27,200 @@ from supervisor.seats import detection, workspace
 from supervisor.seats.failures import Task
 from supervisor.work import draft_rows
 from supervisor.work.transitions import find, move
-from supervisor.workers import Workers
+from supervisor.workers import Workers, row_key
 
-LATER = 30  # Before a row that could not land is first tried again.
+RETRY_AFTER = 30  # Before a row that could not land is first tried again.
 
 
 class Landings:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
         self.pulls = polling.PullRequestPolling(workers)
-        self.red_stamps: dict[tuple[str, str], object] = {}  # Each red trunk, as it was when it was last checked.
-        self.detected: dict[str, object] = {}  # Each rig's trunk, as it was when its commands were last detected.
+        self._broken_stamps: dict[tuple[str, str], object] = {}  # Each broken trunk, as it was when last checked.
+        self._detected_stamps: dict[str, object] = {}  # Each trunk, as it was when its commands were detected.
 
-    def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
-        landing = [
-            row
-            for row in rows
-            if row.current_stage.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
-        ]
-        waiting = [row for row in landing if not row.hold and not draft_rows.is_request_pending(context.store, row)]
-        github = rig.rules.via == Via.GITHUB
-        waiting = [row for row in waiting if not (github and on_github(row))]
-        pause = self.pulls.account.pause * github
-        ready = [row for row in waiting if not pause and not {key(row), polling.key(row)} & held]
-        ready.sort(key=lambda row: (not row.landing.sealed, -row.priority.rank, row.id))
-        unproven = next(
-            (
-                row
-                for row in rows
-                if row.locked_tests.unproven and row.state == RowState.QUEUED and key(row) not in held
-            ),
-            None,
-        )
-        handed = [
-            row for row in rows if submitted.is_due(row, rig.rules) and not (row.hold or row.pause or key(row) in held)
-        ]
+    def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], busy: set[str]) -> None:
+        """Start the repository's next job if it is free, and say why the other rows wait."""
+        uses_github = rig.rules.via == Via.GITHUB
+        waiting = [row for row in rows if _waits_to_land(context, rig, row)]
+        github_pause = self.pulls.account.pause if uses_github else ""
         no_check.release(context.store, rig, rows)
-        if rig.repo not in held and rig.state == RigState.UP:
-            self._look_at_trunk(rig, held)
-        if rig.repo not in held and rig.state == RigState.UP:
-            base = ready[0].base if ready else self._to_check_again(rig)
-            # Tests go first: their builder waits, and there is only one run of the check for each.
-            if unproven:
-                self.start(
-                    rig, held, partial(self.prove_red, rig=rig, row=unproven), f"trying the tests of {key(unproven)}"
-                )
-            elif base:
-                going = [row for row in ready if row.base == base and (not github or row.on_mission_branch)]
-                going = going or ready[:1]
-                self.start(
-                    rig,
-                    held,
-                    partial(self.trip, rig=rig, base=base, rows=going),
-                    f"landing on {base}",
-                    *map(polling.key, going),
-                )
-            elif handed:
-                first = min(handed, key=lambda row: (-row.priority.rank, row.moved_at))
-                self.start(rig, held, partial(self.examine, name=rig.name, row=first), f"checking {key(first)}")
-        if github and rig.state == RigState.UP:
-            self.pulls.sweep(context, rig, rows, held)
+        if rig.state == RigState.UP:
+            if rig.repo not in busy:
+                self._look_at_trunk(rig, busy)
+            if rig.repo not in busy:
+                self._start_next_job(rig, rows, [] if github_pause else waiting, busy)
+            if uses_github:
+                self.pulls.sweep(context, rig, rows, busy)
         for row in waiting:
-            reason = pause or ((not github or row.on_mission_branch) and row.reason) or "waits for its turn to land"
+            reason = github_pause or _why_waiting(rig, row)
             if row.state == RowState.QUEUED and row.reason != reason:
                 context.store.rows.explain(row, reason)
 
-    def start(self, rig: Rig, held: set[str], job: partial[None], what: str, *keys: str) -> None:
-        if self.workers.start([rig.repo, *keys], job, Task(what, rig)):
-            held |= {rig.repo, *keys}
+    def _start_next_job(self, rig: Rig, rows: Sequence[Row], waiting: Sequence[Row], busy: set[str]) -> None:
+        """Try a row's locked tests, or else run a train, or else check a row that was submitted."""
+        ready = [row for row in waiting if row_key(row) not in busy and polling.key(row) not in busy]
+        ready.sort(key=lambda row: (not row.landing.sealed, -row.priority.rank, row.id))
+        base = ready[0].base if ready else self._broken_trunk_to_recheck(rig)
+        free_rows = [row for row in rows if row_key(row) not in busy]
 
-    def _look_at_trunk(self, rig: Rig, held: set[str]) -> None:
-        """Detect its commands when it has moved, and try them when they are new."""
-        job = f"the first check of {rig.name}"
-        if rig.kind != RigKind.TEAM or job in held:
+        # Tests go first: their builder waits, and there is only one run of the check for each.
+        for row in free_rows:
+            if row.locked_tests.unproven and row.state == RowState.QUEUED:
+                job = partial(self._try_locked_tests, rig=rig, row=row)
+                self._start(rig, busy, job, f"trying the tests of {row_key(row)}")
+                return
+        if base:
+            batch = _next_batch(rig, ready, base)
+            job = partial(self.run_train, rig=rig, base=base, rows=batch)
+            self._start(rig, busy, job, f"landing on {base}", *map(polling.key, batch))
             return
-        detects = {"check", "setup"}.intersection(rig.rules.detected)
-        mark = (locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)), rig.rules) if detects else None
-        detecting = f"detection in {rig.name}"
-        task = Task("detecting its check", rig)
-        if (task.failure or self.detected.get(rig.name) != mark) and detecting not in held:
-            self.detected[rig.name] = mark
-            self.workers.start([detecting], partial(detection.follow_trunk, name=rig.name), task)
+        unchecked = [row for row in free_rows if submitted.is_due(row, rig.rules) and not (row.hold or row.pause)]
+        if unchecked:
+            first = min(unchecked, key=lambda row: (-row.priority.rank, row.moved_at))
+            self._start(rig, busy, partial(self._examine, name=rig.name, row=first), f"checking {row_key(first)}")
+
+    def _start(self, rig: Rig, busy: set[str], job: partial[None], what: str, *keys: str) -> None:
+        """Start a job that has the repository to itself."""
+        if self.workers.start([rig.repo, *keys], job, Task(what, rig)):
+            busy.update([rig.repo, *keys])
+
+    def _look_at_trunk(self, rig: Rig, busy: set[str]) -> None:
+        """Detect the trunk's commands when it has moved, and try them when they are new."""
+        key = f"the first check of {rig.name}"
+        if rig.kind != RigKind.TEAM or key in busy:
+            return
+        self._detect_commands(rig, busy)
         if checks.is_untried(rig):
-            self.start(rig, held, partial(self.first_check, name=rig.name, job=job), "the first check")
+            self._start(rig, busy, partial(self._first_check, name=rig.name, key=key), "the first check")
 
-    def first_check(self, context: Context, name: str, job: str) -> None:
-        def wanted() -> bool:
-            now = context.rig(name)
-            return self.workers.running() and context.leads(now) and now.state == RigState.UP and now.rules == rig.rules
+    def _detect_commands(self, rig: Rig, busy: set[str]) -> None:
+        stamp = None
+        if {"check", "setup"}.intersection(rig.rules.detected):
+            stamp = (locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)), rig.rules)
+        key = f"detection in {rig.name}"
+        task = Task("detecting its check", rig)
+        is_due = task.failure or self._detected_stamps.get(rig.name) != stamp
+        if is_due and key not in busy:
+            self._detected_stamps[rig.name] = stamp
+            self.workers.start([key], partial(detection.follow_trunk, name=rig.name), task)
 
+    def _first_check(self, context: Context, name: str, key: str) -> None:
         try:
             tip = workspace.trunk_tip(context.rig(name))
             rig = detection.follow_trunk(context, name)
             if checks.is_untried(rig):
-                broken_trunk.first_check(context, Checker(context, rig, wanted), tip)
+                should_continue = partial(self._is_unchanged, context, rig)
+                broken_trunk.first_check(context, Checker(context, rig, should_continue), tip)
         except Interrupted:
             raise
         except Exception:
-            self.workers.rest(job, seconds=LATER)  # So that rows get their turn meanwhile.
+            self.workers.rest(key, seconds=RETRY_AFTER)  # So that rows get their turn meanwhile.
             raise
 
-    def _to_check_again(self, rig: Rig) -> str | None:
-        for base, red in rig.broken_trunks.items():
-            mark = (locate.stamp(Path(rig.repo), rig.rules.tip_of(base)), red.commit)
-            overdue = abs(time.time() - red.at) > broken_trunk.RECHECK_AFTER
+    def _is_unchanged(self, context: Context, rig: Rig) -> bool:
+        """Say whether this supervisor still runs the rig, with the same settings."""
+        current = context.rig(rig.name)
+        is_running = self.workers.running() and context.leads(current) and current.state == RigState.UP
+        return is_running and current.rules == rig.rules
+
+    def _broken_trunk_to_recheck(self, rig: Rig) -> str | None:
+        """Return a broken branch that has moved, or that has not been checked for some time."""
+        for base, broken in rig.broken_trunks.items():
+            stamp = (locate.stamp(Path(rig.repo), rig.rules.tip_of(base)), broken.commit)
+            is_overdue = abs(time.time() - broken.at) > broken_trunk.RECHECK_AFTER
             if self.workers.errors.is_pausing(Task(f"landing on {base}", rig)):
                 continue
-            if self.red_stamps.get((rig.name, base)) != mark or overdue:
-                self.red_stamps[rig.name, base] = mark
+            if self._broken_stamps.get((rig.name, base)) != stamp or is_overdue:
+                self._broken_stamps[rig.name, base] = stamp
                 return base
         return None
 
-    def prove_red(self, context: Context, rig: Rig, row: Row) -> None:
-        def wanted() -> bool:
-            return (
-                self.workers.running()
-                and context.rig(rig.name).state == RigState.UP
-                and not find(context.store, row.id).finished
-            )
+    def _try_locked_tests(self, context: Context, rig: Rig, row: Row) -> None:
+        """See that a row's new tests fail before it is built."""
+
+        def should_continue() -> bool:
+            is_running = self.workers.running() and context.rig(rig.name).state == RigState.UP
+            return is_running and not find(context.store, row.id).finished
 
         try:
-            locked_tests.prove_failing(Checker(context, rig, wanted), row)
+            locked_tests.prove_failing(Checker(context, rig, should_continue), row)
         except Exception as error:  # noqa: BLE001
-            self._set_aside(context, row, error)
+            self._retry_later(context, row, error)
 
-    def examine(self, context: Context, name: str, row: Row) -> None:
-        def wanted() -> bool:
-            now = context.rig(name)
-            is_running = self.workers.running() and context.leads(now) and now.state == RigState.UP
-            latest = find(context.store, row.id)
-            return is_running and now.rules == rig.rules and latest.moved_at == row.moved_at and not latest.hold
-
+    def _examine(self, context: Context, name: str, row: Row) -> None:
+        """Run the check on a row that was submitted, before it is reviewed."""
         try:
             rig = detection.follow_trunk(context, name)
-            if wanted() and submitted.is_due(find(context.store, row.id), rig.rules):
-                Examiner(Checker(context, rig, wanted), row).examine()
+            should_continue = partial(self._is_row_unchanged, context, rig, row)
+            if should_continue() and submitted.is_due(find(context.store, row.id), rig.rules):
+                Examiner(Checker(context, rig, should_continue), row).examine()
         except Exception as error:  # noqa: BLE001
-            self._set_aside(context, row, error)
+            self._retry_later(context, row, error)
 
-    def trip(self, context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> None:
-        troubles: dict[int, Exception] = {}
+    def _is_row_unchanged(self, context: Context, rig: Rig, row: Row) -> bool:
+        is_rig_unchanged = self._is_unchanged(context, rig)
+        current = find(context.store, row.id)
+        return is_rig_unchanged and current.moved_at == row.moved_at and not current.hold
+
+    def run_train(self, context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> None:
+        """Land a batch of rows. With no rows, only check a broken base again."""
+        errors: dict[int, Exception] = {}
         train = None
-        by_pull = rig.rules.via == Via.GITHUB and not any(row.on_mission_branch for row in rows)
-        kind = partial(PullRequestLander, account=self.pulls.account) if by_pull else Train
         try:
-            train = kind(context, rig.name, base, self.workers.running)
+            train = self._make_train(context, rig, base, rows)
             train.run([row.id for row in rows])
         except Exception as error:
             if not rows:
                 raise
-            troubles = dict.fromkeys(
-                [car.row.id for car in train.cars] if train and train.cars else [row.id for row in rows], error
-            )
-        troubles |= train.troubles if train else {}
+            blamed = [car.row for car in train.cars] if train and train.cars else rows
+            errors = {row.id: error for row in blamed}
+        if train:
+            errors.update(train.troubles)
         for row in rows:
-            if row.id in troubles:
-                self._set_aside(context, row, troubles[row.id])
-                continue
-            with context.store.transaction():  # Those behind a culprit go with the next train.
-                now = find(context.store, row.id)
-                if (now.stage, now.state) == (row.stage, RowState.ACTIVE) and not now.landing.sealed:
-                    move(context.store, now, Move.RELEASE, SUPERVISOR)
+            if row.id in errors:
+                self._retry_later(context, row, errors[row.id])
+            else:
+                _requeue_if_left_behind(context, row)
 
-    def _set_aside(self, context: Context, row: Row, error: Exception) -> None:
-        error = Interrupted() if isinstance(error, Limited) else error  # That passes without the human.
-        set_aside(self.workers, context, row, error, LATER)
+    def _make_train(self, context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> Train:
+        if rig.rules.via == Via.GITHUB and not any(row.on_mission_branch for row in rows):
+            return PullRequestLander(context, rig.name, base, self.workers.running, account=self.pulls.account)
+        return Train(context, rig.name, base, self.workers.running)
+
+    def _retry_later(self, context: Context, row: Row, error: Exception) -> None:
+        if isinstance(error, Limited):  # GitHub's rate limit passes without the user.
+            error = Interrupted()
+        row_errors.retry_later(self.workers, context, row, error, RETRY_AFTER)
+
+
+def _waits_to_land(context: Context, rig: Rig, row: Row) -> bool:
+    """Say whether a row is at its last stage, and only needs its turn."""
+    if row.current_stage.kind != StageKind.LAND or row.state not in (RowState.QUEUED, RowState.ACTIVE):
+        return False
+    if row.hold or draft_rows.is_request_pending(context.store, row):
+        return False
+    return not (rig.rules.via == Via.GITHUB and on_github(row))
+
+
+def _lands_locally(rig: Rig, row: Row) -> bool:
+    return rig.rules.via != Via.GITHUB or row.on_mission_branch
+
+
+def _why_waiting(rig: Rig, row: Row) -> str:
+    if _lands_locally(rig, row) and row.reason:
+        return row.reason
+    return "waits for its turn to land"
+
+
+def _next_batch(rig: Rig, ready: Sequence[Row], base: str) -> Sequence[Row]:
+    """Choose the rows for one train. A row that lands through a pull request goes alone."""
+    return [row for row in ready if row.base == base and _lands_locally(rig, row)] or ready[:1]
+
+
+def _requeue_if_left_behind(context: Context, row: Row) -> None:
+    """Leave for the next train a row that was behind one that failed."""
+    with context.store.transaction():
+        current = find(context.store, row.id)
+        if current.stage == row.stage and current.state == RowState.ACTIVE and not current.landing.sealed:
+            move(context.store, current, Move.RELEASE, SUPERVISOR)

@@ -18,8 +18,8 @@ from supervisor.seats.failures import Task
 from supervisor.work import branch_renames, mission_rows
 from supervisor.workers import Workers
 
-LOOK_AGAIN = 120  # A remote's trunk moves unseen, and trains must not put off a merge of the trunk for ever.
-AFTER_TROUBLE = 20
+CATCH_UP_EVERY = 120  # A remote's trunk moves unseen, and trains must not put off a catch-up for ever.
+RETRY_AFTER = 20
 
 
 def _key(branch: MissionBranch) -> str:
@@ -29,43 +29,37 @@ def _key(branch: MissionBranch) -> str:
 class Missions:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.seen: dict[int, tuple[object, float]] = {}  # For each branch, the trunk at the last look, and when.
+        self._last_looks: dict[int, tuple[object, float]] = {}  # By branch: a stamp, and when it was taken.
 
-    def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> list[MissionBranch]:
+    def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], busy: set[str]) -> list[MissionBranch]:
+        """Follow each open mission's branch, and start a job for one that needs it. Return the branches."""
         branches = []
         for branch in context.store.mission_branches.open(rig.name):
             with self.workers.errors(context, f"following mission {branch.mission}", rig):
                 branch = mission_landing.follow(context.store, rig, branch, rows)
-                if (
-                    rig.state == RigState.UP
-                    and not {rig.repo, _key(branch)} & held
-                    and self.is_due(context, rig, branch, rows)
-                ):
-                    held |= {rig.repo, _key(branch)}
-                    self.seen[branch.id] = _mark(rig, branch, rows), time.monotonic()
-                    self.workers.start(
-                        [rig.repo, _key(branch)],
-                        partial(self._tend, rig=rig, number=branch.id),
-                        Task(f"keeping up {_key(branch)}", rig),
-                    )
+                keys = [rig.repo, _key(branch)]
+                if rig.state == RigState.UP and busy.isdisjoint(keys) and self._is_due(context, rig, branch, rows):
+                    busy.update(keys)
+                    self._last_looks[branch.id] = (_stamp(rig, branch, rows), time.monotonic())
+                    job = partial(self._update_branch, rig=rig, number=branch.id)
+                    self.workers.start(keys, job, Task(f"keeping up {_key(branch)}", rig))
             branches.append(branch)
         return branches
 
-    def is_due(self, context: Context, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> bool:
-        if (
-            branch.state == BranchState.UNCUT
-            or branch.last_error
-            or mission_landing.is_due(context.store, rig, branch, rows)
-        ):
+    def _is_due(self, context: Context, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> bool:
+        if branch.state == BranchState.UNCUT or branch.last_error:
+            return True
+        if mission_landing.is_due(context.store, rig, branch, rows):
             return True
         if branch.state != BranchState.BUILDING:
             return False
-        seen, at = self.seen.get(branch.id, (None, 0))
-        if seen is None or time.monotonic() - at > LOOK_AGAIN:
+        last_stamp, looked_at = self._last_looks.get(branch.id, (None, 0))
+        if last_stamp is None or time.monotonic() - looked_at > CATCH_UP_EVERY:
             return True
-        return seen != _mark(rig, branch, rows) and not any(map(_wants_train, rows))
+        return last_stamp != _stamp(rig, branch, rows) and not any(_wants_train(row) for row in rows)
 
-    def _tend(self, context: Context, rig: Rig, number: int) -> None:
+    def _update_branch(self, context: Context, rig: Rig, number: int) -> None:
+        """Cut a mission's branch, merge the trunk into it, and make its final row when the work is done."""
         table = context.store.mission_branches
         running = self.workers.running
         branch = table.get(number)
@@ -78,20 +72,20 @@ class Missions:
                 mission_branch.catch_up(context, rig, branch, running)
                 mission_landing.prepare_final_row(context, rig, branch, running)
         except Interrupted:
-            self.seen.pop(number, None)
+            self._last_looks.pop(number, None)
             raise
         except Exception as error:  # noqa: BLE001
             self.workers.errors.report(_key(branch), error)
             if not branch_renames.follow(context, rig.name):
                 table.update(branch, last_error=explain(error))
-                self.workers.back_off(_key(branch), AFTER_TROUBLE)
+                self.workers.back_off(_key(branch), RETRY_AFTER)
             return
         if branch.last_error:
             table.update(branch, last_error="")
 
 
-def _mark(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
-    """All that decides whether the trunk can be merged."""
+def _stamp(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
+    """Return all that decides whether the trunk can be merged into the branch."""
     merging = any(row.part == Part.CATCH_UP for row in mission_rows.on_branch(branch, rows))
     return (
         locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)),

@@ -1,19 +1,18 @@
 """The part of a sweep that keeps seats going: noticing those that have stopped, and what is done about it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from supervisor.context import Context
 from supervisor.inbox import messages
-from supervisor.model.asks import Ask
-from supervisor.model.messages import Message, MessageState, Notice
-from supervisor.model.names import HUMAN
+from supervisor.loop.snapshot import Pass, SweepSnapshot
+from supervisor.model.messages import Notice
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Escalation, Relay, RelayStage, Reminder, Seat, SeatState
-from supervisor.rules import availability, escalation, idleness, limit_retries, staffing, stuck
+from supervisor.rules import escalation, idleness, limit_retries, staffing, stuck
 from supervisor.rules.escalation import EscalationStep
 from supervisor.rules.screen import Box
 from supervisor.rules.stuck import StuckVerdict
@@ -24,308 +23,330 @@ from supervisor.seats.progress import ProgressTracker
 from supervisor.work import budgets, decider, stuck_seats, unfinished
 from supervisor.workers import Workers
 
-JUMP = 60  # Sweeps are a second apart. A longer gap is a machine that slept or a clock that was set.
+CLOCK_JUMP = 60  # Passes are a second apart. A longer gap is a machine that slept or a clock that was set.
 
 
-class SweepSnapshot(NamedTuple):
-    """What the store said at the start of this sweep."""
+class _Case(NamedTuple):
+    """One seat, with all that decides what is done for it."""
 
-    rigs: Mapping[str, Rig]
-    rows: Mapping[str, Row]  # By holder, on this host.
-    mail: Mapping[str, Sequence[Message]]
-    asking: frozenset[str]  # Seats with a question open about what they are doing now.
-    halted: Mapping[str, Ask]  # Rigs that may spend no more, each with the ask that says why.
-    queueing: frozenset[str]  # Seats that wait for a slot for a heavy job.
-    promised: Mapping[str, int]  # Seats that are about to be given back a row that the user has added to.
-
-    def is_free_for_errand(self, seat: Seat) -> bool:
-        return availability.is_free_for_errand(
-            seat, has_messages=seat.name in self.mail, owns_row=seat.name in self.rows
-        )
-
-    def deaf(self, seat: Seat) -> bool:
-        """Say whether a message waits because the seat has not read the keys that were typed before."""
-        return any(message.keys_unread for message in self.mail.get(seat.name, ()))
-
-    def held_up(self, seat: Seat, message: Message) -> str | None:
-        if message.state == MessageState.TYPED:
-            return None
-        if seat.rig in self.halted and message.sender != HUMAN and message.notice != Notice.ANSWERED:
-            return budgets.REASONS[self.halted[seat.rig].kind]
-        if seat.name in self.promised:  # All of it waits, so that it stays in order.
-            return f"it waits until the seat has row {self.promised[seat.name]} again"
-        cuts_in = message.now and seat.state == SeatState.WORKING
-        if seat.focus.next and (message.row_id or message.joined or not cuts_in):
-            return "it waits for the seat to change conversation"
-        passes = message.id == seat.relay.message or cuts_in
-        return "it waits for the seat's fresh conversation" if seat.relay.stage and not passes else None
-
-    def sendable(self, seat: Seat) -> list[Message]:
-        return [message for message in self.mail.get(seat.name, ()) if not self.held_up(seat, message)]
+    context: Context
+    snapshot: SweepSnapshot
+    rig: Rig
+    seat: Seat
+    row: Row | None  # The one that it owns.
+    observed: ObservedSeat | None  # None if it is not running.
+    team: Sequence[Seat]
 
 
 class Recovery:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.errors = workers.errors
-        self.trackers: dict[str, ProgressTracker] = {}  # By launch.
-        self.verdicts: dict[
-            str, StuckVerdict
-        ] = {}  # This sweep's, for the seats that are expected to be making progress.
-        self.upheld: dict[str, object] = {}  # For each seat, the step that the decider last agreed to.
-        self.offered: set[tuple[int, float]] = set()  # Rows of limited seats that have been looked at.
-        self.swept_at = self.woke_at = time.time()
+        self._trackers: dict[str, ProgressTracker] = {}  # By launch.
+        self._verdicts: dict[str, StuckVerdict] = {}  # From this pass, for each seat that should be making progress.
+        self._approved_steps: dict[str, object] = {}  # For each seat, the step that the decider last agreed to.
+        self._release_tried_for: dict[int, float] = {}  # For each row of a limited seat, the time of that limit.
+        self._swept_at = time.time()
+        self._machine_woke_at = self._swept_at
 
     def begin(self, context: Context, seats: Sequence[Seat]) -> None:
+        """Start a pass. If the clock has jumped, count none of that time against any seat."""
         now = time.time()
-        live = {seat.launch for seat in seats}
-        self.trackers = {launch: tracker for launch, tracker in self.trackers.items() if launch in live}
-        self.verdicts = {}
-        gap = now - self.swept_at
-        if not -1 < gap < JUMP:
-            self.woke_at = now
-            for tracker in self.trackers.values():
+        live_launches = {seat.launch for seat in seats}
+        self._trackers = {launch: tracker for launch, tracker in self._trackers.items() if launch in live_launches}
+        self._verdicts = {}
+        if self._has_clock_jumped(now):
+            gap = now - self._swept_at
+            self._machine_woke_at = now
+            for tracker in self._trackers.values():
                 tracker.excuse(now)
             for launch in context.store.launches.here():
                 if launch.turn_at:
                     context.store.launches.update(launch, turn_at=launch.turn_at + gap)
-        self.swept_at = now
+        self._swept_at = now
 
-    def assess(self, facts: SweepSnapshot, view: ObservedSeat) -> StuckVerdict:
-        seat = view.seat
+    def _has_clock_jumped(self, now: float) -> bool:
+        return not -1 < now - self._swept_at < CLOCK_JUMP
+
+    def assess(self, snapshot: SweepSnapshot, observed: ObservedSeat) -> StuckVerdict:
+        """Judge whether a running seat is stuck."""
+        seat = observed.seat
+        launch = observed.launch
         now = time.time()
         if not seat.is_agent:
             return StuckVerdict()
-        if not -1 < now - self.swept_at < JUMP:  # In the middle of this very sweep. The next one allows for it.
+        if self._has_clock_jumped(now):  # It did so during this pass. The next one allows for it.
             return StuckVerdict(seat.state, seat.reason)
-        rig = facts.rigs[seat.rig]
-        row = facts.rows.get(seat.name)
-        tracker = self.trackers.get(view.launch.id) or self.trackers.setdefault(
-            view.launch.id, ProgressTracker(view, now)
-        )
-        pulse = tracker.update(view, rig, row, facts.mail.get(seat.name, ()), now)
-        excuse = _excused(facts, view, now)
+
+        rig = snapshot.rigs[seat.rig]
+        if launch.id not in self._trackers:
+            self._trackers[launch.id] = ProgressTracker(observed, now)
+        tracker = self._trackers[launch.id]
+        signs = tracker.update(observed, rig, snapshot.owned_rows.get(seat.name), snapshot.messages_for(seat), now)
+        excuse = _excuse(snapshot, observed, now)
         if excuse is not None:
             tracker.excuse(now)
             return StuckVerdict(None, excuse)
-        if tracker.wants_probe(view, rig, now):
-            tracker.tried_at = now
-            self.workers.start(
-                [f"probe {seat.name}"],
-                lambda _: tracker.probe(rig, seat, view.launch),
-                Task("looking for its progress", seat),
-            )
-        verdict = stuck.judge(pulse, view.launch, seat.since if seat.state == SeatState.STUCK else None, rig.rules, now)
-        if view.activity == SeatState.IDLE and view.screen_state.box == Box.TEXT and not facts.deaf(seat):
-            verdict = StuckVerdict(quiet=verdict.quiet)  # The reminder waits, and raises the draft's ask.
-        self.verdicts[seat.name] = verdict
-        return StuckVerdict() if view.is_blocked else verdict  # Its own state says more than `stuck` would.
+        if tracker.wants_probe(observed, rig, now):
+            tracker.probe_started_at = now
+            task = Task("looking for its progress", seat)
+            self.workers.start([f"probe {seat.name}"], lambda _: tracker.probe(rig, seat, launch), task)
 
-    def act(
-        self,
-        context: Context,
-        facts: SweepSnapshot,
-        seats: Sequence[Seat],
-        views: Mapping[str, ObservedSeat],
-        held: set[str],
-    ) -> None:
-        """For one rig's seats. One that something is done to is added to `held`, and left alone for this sweep."""
+        stuck_since = seat.since if seat.state == SeatState.STUCK else None
+        verdict = stuck.judge(signs, launch, stuck_since, rig.rules, now)
+        has_unsent_text = observed.activity == SeatState.IDLE and observed.screen_state.box == Box.TEXT
+        if has_unsent_text and not snapshot.has_unread_keys(seat):
+            verdict = StuckVerdict(quiet=verdict.quiet)  # A reminder will wait, and raise the ask about unsent text.
+        self._verdicts[seat.name] = verdict
+        return StuckVerdict() if observed.is_blocked else verdict  # Its own state says more than `stuck` would.
+
+    def act(self, this_pass: Pass, seats: Sequence[Seat]) -> None:
+        """Do at most one thing for each of a rig's seats. A seat that is acted on is left alone for this pass."""
+        context = this_pass.context
+        snapshot = this_pass.snapshot
+        steps = (_interrupt_if_over_budget, self._wait_out_limit, self._remind, _relay, self._escalate)
         for seat in seats:
-            if seat.is_agent and seat.wanted == DesiredState.UP and seat.name not in held and context.runs(seat):
-                with self.errors(context, "keeping it going", seat):
-                    view = views.get(seat.name)
-                    steps = (self._halt, self._wait_out_limit, self._remind, self.relay, self._nudge)
-                    if any(step(context, facts, seat, view, seats) for step in steps):
-                        held.add(seat.name)
+            is_ours = seat.is_agent and seat.wanted == DesiredState.UP and context.runs(seat)
+            if not is_ours or seat.name in this_pass.busy:
+                continue
+            with self.workers.errors(context, "keeping it going", seat):
+                row = snapshot.owned_rows.get(seat.name)
+                observed = this_pass.observed_seats.get(seat.name)
+                case = _Case(context, snapshot, snapshot.rigs[seat.rig], seat, row, observed, seats)
+                if any(step(case) for step in steps):
+                    this_pass.busy.add(seat.name)
 
-    def _halt(
-        self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, _: Sequence[Seat]
-    ) -> bool:
-        """A turn that the human has asked for since the budget ran out is theirs to pay for."""
-        if seat.rig not in facts.halted or not view or not (turn_at := view.launch.turn_at):
-            return False
-        if (
-            view.launch.interrupt
-            or view.launch.interrupted_at >= turn_at
-            or seat.human_at > facts.halted[seat.rig].created_at
-        ):
-            return False
-        with context.store.transaction():
-            context.store.launches.update(view.launch, interrupt=True)
-            messages.withdraw_reminders(context.store, seat.name)
-            messages.post_reminder(context.store, facts.rigs[seat.rig], seat, "budget", facts.rows.get(seat.name))
-        return True
-
-    def _wait_out_limit(
-        self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, seats: Sequence[Seat]
-    ) -> bool:
+    def _wait_out_limit(self, case: _Case) -> bool:
+        """Set a rate-limited seat going again when its limit is over. Until then, try once to pass its row on."""
+        seat = case.seat
+        row = case.row
         if not seat.limit.until or seat.state != SeatState.LIMITED:
             return False
-        rig = facts.rigs[seat.rig]
-        row = facts.rows.get(seat.name)
         if time.time() >= limit_retries.resumes_at(seat.limit, seat.usage.quota):
-            # A limit may have left a dialog of its own, which we never answer.
-            blocked = (
-                view is not None
-                and (view.screen_state.dialog or view.screen_state.box == Box.HIDDEN)
-                and not view.attended
-            )
-            rate_limits.resume(context.store, rig, seat, relaunch=blocked)
+            rate_limits.resume(case.context.store, case.rig, seat, relaunch=_is_left_at_dialog(case.observed))
             return True
-        if not row or rig.state != RigState.UP:
+        if not row or case.rig.state != RigState.UP:
             return False
-        mark = (row.id, seat.limit.at)
         task = Task("passing its row on", seat)
-        if (mark in self.offered and not task.failure) or not staffing.has_stand_in(row, seats, rig.rules):
+        was_tried = self._release_tried_for.get(row.id) == seat.limit.at and not task.failure
+        if was_tried or not staffing.has_stand_in(row, case.team, case.rig.rules):
             return False
-        self.offered = {*(old for old in self.offered if old[0] != row.id), mark}
+        self._release_tried_for[row.id] = seat.limit.at
         return self.workers.start([seat.name], partial(stuck_seats.release_unstarted, seat=seat, row=row), task)
 
-    def _remind(
-        self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, _: Sequence[Seat]
-    ) -> bool:
-        """Right after a turn that may have ended with no verdict or hand-in."""
-        if not view or view.launch.reminder != Reminder.DUE or view.activity != SeatState.IDLE:
+    def _remind(self, case: _Case) -> bool:
+        """Look at a turn that has just ended, in case the seat forgot to submit its work or to give a verdict."""
+        seat = case.seat
+        observed = case.observed
+        if not observed or observed.launch.reminder != Reminder.DUE or observed.activity != SeatState.IDLE:
             return False
-        has_work = seat.name in facts.rows or unfinished.may_have_own_work(facts.rigs[seat.rig], seat)
-        if not has_work or not view.at_rest or view.attended or seat.name in facts.mail:
-            unfinished.skip_reminder(context.store, seat)
+        has_work = case.row or unfinished.may_have_own_work(case.rig, seat)
+        if not has_work or not observed.at_rest or observed.attended or seat.name in case.snapshot.messages:
+            unfinished.skip_reminder(case.context.store, seat)
             return False
-        return self.workers.start(
-            [seat.name], partial(unfinished.after_turn, name=seat.name), Task("reminding it", seat)
+        job = partial(unfinished.after_turn, name=seat.name)
+        return self.workers.start([seat.name], job, Task("reminding it", seat))
+
+    def _escalate(self, case: _Case) -> bool:
+        """Take the next recovery step with a seat that has stopped, if one is due."""
+        observed = case.observed
+        if not observed or observed.launch.id not in self._trackers or case.seat.relaunch:
+            return False
+        has_nothing_to_do = (
+            observed.activity == SeatState.IDLE and not case.row and case.seat.name not in case.snapshot.messages
+        )
+        case = case._replace(seat=self._reset_steps_after_progress(case, observed, has_nothing_to_do))
+        if _must_be_left_alone(case, observed):
+            return False
+
+        step = _step_for_forgotten_work(case, observed) if has_nothing_to_do else self._step_due(case, observed)
+        if step is None:
+            return False
+        has_unsent_text = observed.screen_state.box == Box.TEXT and not case.snapshot.is_typing_to(case.seat)
+        if step != EscalationStep.REMIND and has_unsent_text:
+            step = EscalationStep.ASK  # Any other step would lose the user's text.
+        is_drastic = step not in (EscalationStep.REMIND, EscalationStep.ASK)
+        if is_drastic and "stuck" in case.rig.rules.decider.questions and not self._decider_agrees(case, observed):
+            return False
+        store = case.context.store
+        stuck_seats.take_recovery_step(
+            store, case.rig, case.seat, observed.launch, case.row, step, blocked=observed.is_blocked
+        )
+        return True
+
+    def _reset_steps_after_progress(self, case: _Case, observed: ObservedSeat, has_nothing_to_do: bool) -> Seat:
+        """Start the recovery steps again if the seat's work has moved on. Return the seat as it then stands."""
+        seat = case.seat
+        if has_nothing_to_do and not seat.has_unsubmitted_work:
+            steps_taken = Escalation()
+        else:
+            files_changed_at = self._trackers[observed.launch.id].signs.tree if case.row else 0
+            steps_taken = escalation.current(
+                seat.escalation, stuck_seats.work_started_at(seat, case.row), files_changed_at
+            )
+        if steps_taken == seat.escalation:
+            return seat
+        return case.context.store.seats.update(seat, escalation=steps_taken)
+
+    def _step_due(self, case: _Case, observed: ObservedSeat) -> EscalationStep | None:
+        seat = case.seat
+        rig = case.rig
+        verdict = self._verdicts.get(seat.name)
+        if not verdict:
+            return None
+        is_stuck = verdict.state == SeatState.STUCK
+        has_stand_in = False
+        if is_stuck and rig.state == RigState.UP and case.row:
+            has_stand_in = staffing.has_stand_in(case.row, case.team, rig.rules)
+        now = time.time()
+        waiting_since = self._machine_woke_at
+        if seat.escalation.at <= now:  # A later time is from before the clock was set back.
+            waiting_since = max(seat.escalation.at, waiting_since)
+        return escalation.due(
+            seat.escalation,
+            stuck=is_stuck,
+            idle_for=verdict.quiet if observed.activity == SeatState.IDLE else 0,
+            stand_in=has_stand_in,
+            rules=rig.rules,
+            waited=now - waiting_since,
+            deaf=case.snapshot.has_unread_keys(seat) or observed.is_blocked,
         )
 
-    def relay(
-        self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, seats: Sequence[Seat]
-    ) -> bool:
-        rig = facts.rigs[seat.rig]
-        if seat.relay.stage == RelayStage.READY or (seat.rig in facts.halted and not seat.relay.stage):
-            return False
-        if seat.rig in facts.halted:  # A note would cost a turn, and the human's mail must not wait for one.
-            handover.withdraw_request(context.store, seat.relay)
-            handover.set_stage(context.store, seat, Relay(RelayStage.READY, seat.relay.why))
-            return True
-        typing = any(message.state == MessageState.TYPED for message in facts.mail.get(seat.name, ()))
-        between_turns = view.at_rest and not (view.attended or typing) if view else seat.state == SeatState.ASLEEP
-        if seat.relay.stage:
-            peers = [
-                other for other in seats if other.is_agent and other is not seat and facts.is_free_for_errand(other)
-            ]
-            return handover.advance(context.store, rig, seat, between_turns, peers)
-        if view and between_turns and idleness.crowded(seat, rig.rules):
-            row = facts.rows.get(seat.name)
-            if seat.focus.next or (seat.focus.row and not row):
-                return False  # It has done with this conversation, and a note would be a turn wasted.
-            launches = [*context.store.launches.ended_since(seat.name, row.moved_at), view.launch] if row else []
-            if row and idleness.relayed_enough([launch for launch in launches if launch.started_at > row.moved_at]):
-                return False
-            handover.set_stage(
-                context.store, seat, Relay(RelayStage.WANTED, f"its context was {seat.usage.context:.0f}% full")
-            )
-            return True
-        return False
-
-    def _confirmed(self, context: Context, rig: Rig, seat: Seat, view: ObservedSeat) -> bool:
-        """Whether the decider lets the next step be taken. Sparing a seat counts as a step, and so is bounded."""
-        mark = (view.launch.id, seat.escalation)
-        job = f"judgement of {seat.name}"
+    def _decider_agrees(self, case: _Case, observed: ObservedSeat) -> bool:
+        """Say whether the decider has agreed to the next step. If it has not, start a job that asks it."""
+        seat = case.seat
+        this_step = (observed.launch.id, seat.escalation)
+        key = f"judgement of {seat.name}"
 
         def ask(context: Context) -> None:
-            if not decider.grants_more_time(context, rig, seat, last_lines(view.screen, 40)):
-                self.upheld[seat.name] = mark
-            elif (now := context.seat(seat.name)).escalation == seat.escalation:
-                context.store.seats.update(
-                    now, escalation=seat.escalation._replace(steps=seat.escalation.steps + 1, at=time.time())
-                )
+            if decider.grants_more_time(context, case.rig, seat, last_lines(observed.screen, 40)):
+                _count_as_step(context, seat)
+            else:
+                self._approved_steps[seat.name] = this_step
 
-        if self.upheld.get(seat.name) != mark and job not in self.workers.busy():
-            self.workers.start([job], ask, Task("asking the decider about it", seat))
-        return self.upheld.get(seat.name) == mark
+        if self._approved_steps.get(seat.name) != this_step and key not in self.workers.busy():
+            self.workers.start([key], ask, Task("asking the decider about it", seat))
+        return self._approved_steps.get(seat.name) == this_step
 
-    def _nudge(
-        self, context: Context, facts: SweepSnapshot, seat: Seat, view: ObservedSeat | None, seats: Sequence[Seat]
-    ) -> bool:
-        if not view or view.launch.id not in self.trackers or seat.relaunch:
+
+def _count_as_step(context: Context, seat: Seat) -> None:
+    """Count the decider's sparing of a seat as a recovery step, so that the limit on steps covers it."""
+    current = context.seat(seat.name)
+    if current.escalation == seat.escalation:
+        counted = seat.escalation._replace(steps=seat.escalation.steps + 1, at=time.time())
+        context.store.seats.update(current, escalation=counted)
+
+
+def _interrupt_if_over_budget(case: _Case) -> bool:
+    """Interrupt a turn in a rig that may spend no more, unless the user has asked for that turn since."""
+    halt = case.snapshot.halted.get(case.seat.rig)
+    if not halt or not case.observed:
+        return False
+    launch = case.observed.launch
+    if not launch.turn_at or launch.interrupt or launch.interrupted_at >= launch.turn_at:
+        return False
+    if case.seat.human_at > halt.created_at:
+        return False
+    store = case.context.store
+    with store.transaction():
+        store.launches.update(launch, interrupt=True)
+        messages.withdraw_reminders(store, case.seat.name)
+        messages.post_reminder(store, case.rig, case.seat, "budget", case.row)
+    return True
+
+
+def _is_left_at_dialog(observed: ObservedSeat | None) -> bool:
+    """Say whether a limit has left a dialog of its own, which we never answer, and nobody is there to close it."""
+    if not observed or observed.attended:
+        return False
+    return observed.screen_state.dialog or observed.screen_state.box == Box.HIDDEN
+
+
+def _relay(case: _Case) -> bool:
+    """Begin to move a seat whose context is nearly full to a fresh conversation, or take the next step of that."""
+    store = case.context.store
+    seat = case.seat
+    is_halted = seat.rig in case.snapshot.halted
+    if seat.relay.stage == RelayStage.READY:
+        return False
+    if not seat.relay.stage:
+        if is_halted or not _needs_relay(case):
             return False
-        store = context.store
-        rig = facts.rigs[seat.rig]
-        row = facts.rows.get(seat.name)
-        now = time.time()
-        resting = view.activity == SeatState.IDLE and not row and seat.name not in facts.mail
-        climbed = escalation.current(
-            seat.escalation,
-            stuck_seats.work_started_at(seat, row),
-            self.trackers[view.launch.id].pulse.tree * bool(row),
-        )
-        if resting and not seat.has_unsubmitted_work:
-            climbed = Escalation()
-        if climbed != seat.escalation:
-            seat = store.seats.update(seat, escalation=climbed)
-        if (
-            view.attended
-            or seat.relay.stage
-            or seat.rig in facts.halted
-            or (seat.focus.next and not view.launch.turn_at)
-        ):
-            return False
-        if resting:
-            forgotten = (
-                seat.has_unsubmitted_work
-                and seat.role == "implementer"
-                and not (view.pane.attached or seat.name in facts.asking)
-            )
-            forgotten = forgotten and not (view.launch.reminded_of and not view.launch.reminder)  # Told at once.
-            step = (
-                EscalationStep.REMIND
-                if forgotten and not climbed.steps and now - seat.since >= escalation.REMIND_AFTER
-                else None
-            )
-        elif verdict := self.verdicts.get(seat.name):
-            is_stuck = verdict.state == SeatState.STUCK
-            step = escalation.due(
-                climbed,
-                stuck=is_stuck,
-                idle_for=verdict.quiet if view.activity == SeatState.IDLE else 0,
-                stand_in=is_stuck
-                and rig.state == RigState.UP
-                and row is not None
-                and staffing.has_stand_in(row, seats, rig.rules),
-                rules=rig.rules,
-                waited=now - max(climbed.at, self.woke_at) if climbed.at <= now else now - self.woke_at,
-                deaf=facts.deaf(seat) or view.is_blocked,
-            )
-        else:
-            step = None
-        typing = any(message.state == MessageState.TYPED for message in facts.mail.get(seat.name, ()))
-        if step not in (None, EscalationStep.REMIND) and view.screen_state.box == Box.TEXT and not typing:
-            step = EscalationStep.ASK  # A human's draft would be lost.
-        if (
-            step not in (None, EscalationStep.REMIND, EscalationStep.ASK)
-            and "stuck" in rig.rules.decider.questions
-            and not self._confirmed(context, rig, seat, view)
-        ):
-            return False
-        if step:
-            stuck_seats.take_recovery_step(store, rig, seat, view.launch, row, step, blocked=view.is_blocked)
-        return step is not None
+        handover.set_stage(store, seat, Relay(RelayStage.WANTED, f"its context was {seat.usage.context:.0f}% full"))
+        return True
+    if is_halted:  # A note would cost a turn, and the user's messages must not wait for one.
+        handover.withdraw_request(store, seat.relay)
+        handover.set_stage(store, seat, Relay(RelayStage.READY, seat.relay.why))
+        return True
+    other_agents = [other for other in case.team if other.is_agent and other is not seat]
+    free_agents = [other for other in other_agents if case.snapshot.is_free_for_errand(other)]
+    return handover.advance(store, case.rig, seat, _is_between_turns(case), free_agents)
 
 
-def _excused(facts: SweepSnapshot, view: ObservedSeat, now: float) -> str | None:
-    """Why the seat is not expected to be making progress, or None if it is. The reason may go without saying."""
-    seat = view.seat
-    if seat.name in facts.queueing:
-        return "it waits for a slot for a heavy job"
-    if view.activity == SeatState.WORKING:
+def _is_between_turns(case: _Case) -> bool:
+    if not case.observed:
+        return case.seat.state == SeatState.ASLEEP
+    return case.observed.at_rest and not case.observed.attended and not case.snapshot.is_typing_to(case.seat)
+
+
+def _needs_relay(case: _Case) -> bool:
+    seat = case.seat
+    row = case.row
+    if not (case.observed and _is_between_turns(case) and idleness.crowded(seat, case.rig.rules)):
+        return False
+    if seat.focus.next or (seat.focus.row and not row):
+        return False  # It has finished with this conversation, so a note would waste a turn.
+    if not row:
+        return True
+    launches = [*case.context.store.launches.ended_since(seat.name, row.moved_at), case.observed.launch]
+    return not idleness.relayed_enough([launch for launch in launches if launch.started_at > row.moved_at])
+
+
+def _must_be_left_alone(case: _Case, observed: ObservedSeat) -> bool:
+    seat = case.seat
+    if observed.attended or seat.relay.stage or seat.rig in case.snapshot.halted:
+        return True
+    return bool(seat.focus.next) and not observed.launch.turn_at  # It is about to change conversation.
+
+
+def _step_for_forgotten_work(case: _Case, observed: ObservedSeat) -> EscalationStep | None:
+    """Remind an idle builder, once, of work that belongs to no row and that it has not submitted."""
+    seat = case.seat
+    if not seat.has_unsubmitted_work or seat.role != "implementer":
         return None
-    if view.is_blocked:
-        is_looked_at = view.pane.attached and now - view.pane.touched_at < facts.rigs[seat.rig].rules.stuck_after
+    if observed.pane.attached or seat.name in case.snapshot.asking:
+        return None
+    if observed.launch.reminded_of and not observed.launch.reminder:  # It was told when its turn ended.
+        return None
+    if seat.escalation.steps or time.time() - seat.since < escalation.REMIND_AFTER:
+        return None
+    return EscalationStep.REMIND
+
+
+def _excuse(snapshot: SweepSnapshot, observed: ObservedSeat, now: float) -> str | None:
+    """Say why a seat is not expected to be making progress, or return None if it is.
+
+    The reason is empty if it goes without saying.
+    """
+    seat = observed.seat
+    pane = observed.pane
+    stuck_after = snapshot.rigs[seat.rig].rules.stuck_after
+    if seat.name in snapshot.queueing:
+        return "it waits for a slot for a heavy job"
+    if observed.activity == SeatState.WORKING:
+        return None
+    if observed.is_blocked:
+        is_looked_at = pane.attached and now - pane.touched_at < stuck_after
         return "" if is_looked_at else None
-    reminded = any(message.notice == Notice.REMINDER for message in facts.mail.get(seat.name, ()))
-    if view.activity != SeatState.IDLE or not (seat.name in facts.rows or reminded or facts.deaf(seat)):
+    if observed.activity != SeatState.IDLE or not _has_something_to_do(snapshot, seat):
         return ""
-    if seat.name in facts.asking:
+    if seat.name in snapshot.asking:
         return "it waits for the human's answer"
-    if seat.rig in facts.halted:
-        return budgets.REASONS[facts.halted[seat.rig].kind]
-    talked_at = max(seat.human_at, view.pane.touched_at if view.pane.attached else 0)
-    return "a human is talking to it" if 0 <= now - talked_at < facts.rigs[seat.rig].rules.stuck_after else None
+    if seat.rig in snapshot.halted:
+        return budgets.REASONS[snapshot.halted[seat.rig].kind]
+    talked_at = max(seat.human_at, pane.touched_at if pane.attached else 0)
+    return "a human is talking to it" if 0 <= now - talked_at < stuck_after else None
+
+
+def _has_something_to_do(snapshot: SweepSnapshot, seat: Seat) -> bool:
+    has_reminder = any(message.notice == Notice.REMINDER for message in snapshot.messages_for(seat))
+    return seat.name in snapshot.owned_rows or has_reminder or snapshot.has_unread_keys(seat)

@@ -1,17 +1,16 @@
 """The sandboxes' part of a sweep: each has copies of the user's refs and login, which are kept in step."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 
-from supervisor.context import Context
-from supervisor.model.rigs import Rig
+from supervisor.loop.snapshot import Pass
 from supervisor.model.seats import Seat
 from supervisor.seats import sandbox
 from supervisor.seats.failures import Task
 from supervisor.workers import Workers
 
-EVERY = 0.5
+LOOK_EVERY = 0.5
 
 
 class Sandboxes:
@@ -19,14 +18,16 @@ class Sandboxes:
         self.workers = workers
         self.looked_at = 0.0
 
-    def sweep(self, context: Context, rigs: Mapping[str, Rig], seats: Iterable[Seat], held: set[str]) -> None:
-        if time.monotonic() - self.looked_at < EVERY:
+    def sweep(self, this_pass: Pass, seats: Iterable[Seat]) -> None:
+        """Start a job for each running sandbox that is behind."""
+        if time.monotonic() - self.looked_at < LOOK_EVERY:
             return
         self.looked_at = time.monotonic()
-        for seat in (seat for seat in seats if seat.spec.sandbox and seat.launch):
+        context = this_pass.context
+        sandboxed = [seat for seat in seats if seat.spec.sandbox and seat.launch]
+        for seat in sandboxed:
             key = f"sandbox of {seat.name}"
             with self.workers.errors(context, "looking at its sandbox", seat):
-                if key not in held and sandbox.is_behind(context, rigs[seat.rig], seat):
-                    self.workers.start(
-                        [key], partial(sandbox.catch_up, seat=seat), Task("keeping its sandbox in step", seat)
-                    )
+                if key not in this_pass.busy and sandbox.is_behind(context, this_pass.snapshot.rigs[seat.rig], seat):
+                    task = Task("keeping its sandbox in step", seat)
+                    self.workers.start([key], partial(sandbox.catch_up, seat=seat), task)

@@ -1,16 +1,16 @@
-"""The seats' part of a sweep: compare what is wanted with what runs, and close the difference."""
+"""The seats' part of a sweep: compare what is wanted with what runs, and start or stop seats to match."""
 
 import os
 import re
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from supervisor.cluster import provision
 from supervisor.context import Context
 from supervisor.host.tmux import Pane, TmuxError
-from supervisor.loop.recovery import SweepSnapshot
+from supervisor.loop.snapshot import Pass, SweepSnapshot
+from supervisor.model.rigs import Rig
 from supervisor.model.seats import DesiredState, Launch, LaunchCause, RelayStage, Seat, SeatState
 from supervisor.model.text import listed
 from supervisor.rules import idleness
@@ -21,196 +21,282 @@ from supervisor.seats.observe import ObservedSeat, Watcher
 from supervisor.seats.state import set_state
 from supervisor.workers import Workers
 
-BUSY_FOR = 30
-WAITING = (SeatState.ASLEEP, SeatState.LIMITED)  # These need no process.
+CHILDREN_BUSY_FOR = 30  # Seconds for which a seat is left running after its commands were found at work.
+NEED_NO_PROCESS = (SeatState.ASLEEP, SeatState.LIMITED)
+
+Job = Callable[[Context], object]
 
 
 class SeatLifecycle:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.errors = workers.errors
-        self.watcher = Watcher()
-        self.lookout = hook_check.HookCheck()
         self.panes: dict[str, Pane] = {}  # By seat, as last listed.
-        self.busy_until: dict[str, float] = {}
-        # Set-up commands all at once would starve each other.
-        self.starts = threading.Semaphore(max(4, 2 * (os.cpu_count() or 1)))
-
-    def _still_up(self, context: Context, name: str) -> Callable[[], bool]:
-        return lambda: self.workers.running() and context.seat(name).wanted == DesiredState.UP
+        self._watcher = Watcher()
+        self._hook_check = hook_check.HookCheck()
+        self._children_busy_until: dict[str, float] = {}  # By seat.
+        # Setup commands would starve each other if all ran at once.
+        self._start_slots = threading.Semaphore(max(4, 2 * (os.cpu_count() or 1)))
 
     def sweep(
-        self,
-        context: Context,
-        facts: SweepSnapshot,
-        seats: Sequence[Seat],
-        held: set[str],
-        assess: Callable[[ObservedSeat], StuckVerdict],
+        self, this_pass: Pass, seats: Sequence[Seat], assess: Callable[[ObservedSeat], StuckVerdict]
     ) -> dict[str, ObservedSeat]:
-        """Returns the seats that are running, as just seen. Adds to `held` those that it gives to a worker."""
-        starting = {seat.name for seat in seats if (seat.state, seat.wanted) == (SeatState.STARTING, DesiredState.UP)}
-        seats = [seat for seat in seats if seat.name not in held and not _settled(seat)]
+        """Look at each seat, and give it to a worker if it must start or stop. Return those that are running."""
+        context = this_pass.context
+        starting = {seat.name for seat in seats if _is_starting(seat)}
+        seats = [seat for seat in seats if seat.name not in this_pass.busy and not _needs_no_look(seat)]
         self.panes = {}
         if not seats:
             return {}
         launches = {live.id: live for live in context.store.launches.here()}
         try:
-            panes = context.tmux.panes()
-            own = self.panes = {pane.seat: pane for pane in panes if pane.launch}
-            running = [
-                (seat, launches[pane.launch], pane)
-                for seat in seats
-                if (pane := own.get(seat.name))
-                and pane.launch == seat.launch
-                and pane.launch in launches
-                and not pane.dead
-            ]
-            seen = {view.seat.name: view for view in self.watcher.look(context, running)}
+            all_panes = context.tmux.panes()
+            self.panes = {pane.seat: pane for pane in all_panes if pane.launch}
+            running = self._running(seats, launches)
+            captured = {observed.seat.name: observed for observed in self._watcher.look(context, running)}
         except TmuxError as error:
-            for seat in (seat for seat in seats if seat.launch or seat.state not in WAITING):
-                self._unknown(context, seat, str(error))
+            _mark_all_unknown(context, seats, str(error))
             return {}
-        alive = {seat.name for seat, _, _ in running}
-        views = {}
-        for seat in seats:
-            with self.errors(context, "watching it", seat):
-                if seat.name in seen:
-                    views[seat.name] = view = self.watcher.judge(context, seen[seat.name], assess)
-                    job = self._for_running(context, facts, view)
-                elif first := [name for name in seat.spec.after if name in starting and _to_start(seat)]:
-                    job = None
-                    reason = f"waiting for {listed(first)} to start"
-                    if seat.reason != reason:
-                        set_state(context.store, seat, SeatState.STARTING, reason)
-                elif seat.name not in alive:
-                    job = self._for_absent(
-                        context, facts, seat, launches.get(seat.launch or ""), own.get(seat.name), panes
-                    )
-                else:
-                    job = None
-                gate = None if seat.launch or seat.wanted != DesiredState.UP else self.starts
-                if job:
-                    held.add(seat.name)
-                    self.workers.start([seat.name], job, Task("starting or stopping it", seat), gate)
-        return views
 
-    def _for_running(
-        self, context: Context, facts: SweepSnapshot, view: ObservedSeat
-    ) -> Callable[[Context], object] | None:
-        seat = view.seat
-        rig = facts.rigs[view.seat.rig]
-        now = time.time()
-        stop = partial(stopping.stop, name=seat.name, pane=view.pane, view=view)
+        running_names = {seat.name for seat, _, _ in running}
+        observed_seats = {}
+        for seat in seats:
+            with self.workers.errors(context, "watching it", seat):
+                if seat.name in captured:
+                    observed = self._watcher.judge(context, captured[seat.name], assess)
+                    observed_seats[seat.name] = observed
+                    self._start_job(this_pass, seat, self._job_for_running(this_pass, observed))
+                elif seat.name not in running_names and not _wait_for_others(context, seat, starting):
+                    job = self._job_for_absent(this_pass, seat, launches.get(seat.launch or ""), all_panes)
+                    self._start_job(this_pass, seat, job)
+        return observed_seats
+
+    def _running(self, seats: Sequence[Seat], launches: Mapping[str, Launch]) -> list[tuple[Seat, Launch, Pane]]:
+        """List the seats whose current launch has a live pane."""
+        running = []
+        for seat in seats:
+            pane = self.panes.get(seat.name)
+            if pane and pane.launch == seat.launch and pane.launch in launches and not pane.dead:
+                running.append((seat, launches[pane.launch], pane))
+        return running
+
+    def _start_job(self, this_pass: Pass, seat: Seat, job: Job | None) -> None:
+        if not job:
+            return
+        is_launch = not seat.launch and seat.wanted == DesiredState.UP
+        slot = self._start_slots if is_launch else None
+        this_pass.busy.add(seat.name)
+        self.workers.start([seat.name], job, Task("starting or stopping it", seat), slot)
+
+    def _job_for_running(self, this_pass: Pass, observed: ObservedSeat) -> Job | None:
+        """Choose what to do, if anything, to a seat whose agent is running."""
+        context = this_pass.context
+        snapshot = this_pass.snapshot
+        seat = observed.seat
+        rig = snapshot.rigs[seat.rig]
         if seat.wanted != DesiredState.UP:
-            return stop
-        if self.lookout.has_found(view, facts.mail.get(seat.name, ())):
-            return partial(hook_check.give_up, view=view)
-        free = view.at_rest or not seat.is_agent
-        handed_on = seat.relaunch == LaunchCause.STUCK and seat.fresh  # Its row waits for it to let go.
-        if view.at_rest and seat.name not in facts.rows:
-            seat = conversations.leave_row(context.store, seat, facts.mail.get(seat.name, ()), attended=view.attended)
-        stalled = seat.state in (SeatState.STUCK, SeatState.LIMITED) or handed_on
-        stalled = stalled or (view.is_blocked and (seat.relaunch == LaunchCause.STUCK or seat.limit.kind is not None))
-        undisturbed = view.at_rest and not view.pane.attached and seat.name not in facts.mail
-        undisturbed = undisturbed and time.monotonic() > self.busy_until.get(seat.name, 0)
+            return _stop(observed)
+        if self._hook_check.has_failed(observed, snapshot.messages_for(seat)):
+            return partial(hook_check.give_up, observed=observed)
+        if observed.at_rest and seat.name not in snapshot.owned_rows:
+            seat = conversations.leave_row(context.store, seat, snapshot.messages_for(seat), attended=observed.attended)
+
         if seat.relaunch in (LaunchCause.ASKED, LaunchCause.STUCK, LaunchCause.LIMIT):
-            if (
-                free
-                or stalled
-                or view.launch.ready_at is None
-                or (seat.relaunch == LaunchCause.LIMIT and not view.launch.turn_at)
-            ):
-                return partial(stop, cause=seat.relaunch)
-            context.store.seats.update(seat, relaunch=None, fresh=False)  # `rig launch` reports this as a refusal.
-        elif seat.relaunch == LaunchCause.IDLE:
-            if undisturbed:
-                return self._unless_busy(view, partial(stop, cause=LaunchCause.IDLE))
+            return _relaunch_now_or_refuse(context, seat, observed)
+        if seat.relaunch == LaunchCause.IDLE:
+            if self._is_undisturbed(snapshot, observed):
+                return self._unless_children_busy(observed, _stop(observed, LaunchCause.IDLE))
             context.store.seats.update(seat, relaunch=None)
-        elif seat.relaunch and (view.launch.ready_at is None or (free and not view.attended)):
-            return partial(stop, cause=seat.relaunch)
-        elif seat.focus.next:
-            if (free or stalled) and not view.attended:
-                return partial(stop, cause=LaunchCause.SWITCH)
-        elif view.launch.leftovers_before and view.at_rest:
-            return partial(leftovers.end, seat=seat, before=view.launch.leftovers_before)
-        elif seat.relay.stage == RelayStage.READY and (free or stalled) and not view.attended:
-            # The note first, so that the old conversation never ends without one.
-            return lambda context: (handover.compose(context, rig, seat), stop(context, cause=LaunchCause.RELAY))
-        elif undisturbed and not seat.relay.stage:
-            if view.runtime.resumes and seat.name not in facts.rows and idleness.sleepy(seat, rig.rules, now):
-                return self._unless_busy(view, partial(stop, sleep=True))
-            if rig.rules.relaunch_idle_after and idleness.stale(seat, rig.rules.relaunch_idle_after, now):
-                return self._unless_busy(view, partial(stop, cause=LaunchCause.IDLE))
+            return None
+        if seat.relaunch and _is_good_moment_to_relaunch(observed):
+            return _stop(observed, seat.relaunch)
+        return self._job_between_turns(snapshot, rig, seat, observed)
+
+    def _job_between_turns(self, snapshot: SweepSnapshot, rig: Rig, seat: Seat, observed: ObservedSeat) -> Job | None:
+        """Choose among the jobs that can wait: changing conversation, ending leftovers, and sleep."""
+        may_stop = (_is_free(observed) or _is_stalled(seat, observed)) and not observed.attended
+        if seat.focus.next:
+            return _stop(observed, LaunchCause.SWITCH) if may_stop else None
+        if observed.launch.leftovers_before and observed.at_rest:
+            return partial(leftovers.end, seat=seat, before=observed.launch.leftovers_before)
+        if seat.relay.stage == RelayStage.READY and may_stop:
+            return partial(_relay, rig=rig, seat=seat, observed=observed)
+        if seat.relay.stage or not self._is_undisturbed(snapshot, observed):
+            return None
+
+        now = time.time()
+        can_sleep = observed.runtime.resumes and seat.name not in snapshot.owned_rows
+        if can_sleep and idleness.sleepy(seat, rig.rules, now):
+            return self._unless_children_busy(observed, _stop(observed, sleep=True))
+        if rig.rules.relaunch_idle_after and idleness.stale(seat, rig.rules.relaunch_idle_after, now):
+            return self._unless_children_busy(observed, _stop(observed, LaunchCause.IDLE))
         return None
 
-    def _unless_busy(self, view: ObservedSeat, job: Callable[[Context], object]) -> Callable[[Context], object]:
-        """An agent can end its turn and leave a test run going, which ending the agent would kill."""
+    def _is_undisturbed(self, snapshot: SweepSnapshot, observed: ObservedSeat) -> bool:
+        """Say whether a seat is at rest, with nobody attached and nothing to do."""
+        name = observed.seat.name
+        if not observed.at_rest or observed.pane.attached or name in snapshot.messages:
+            return False
+        return time.monotonic() > self._children_busy_until.get(name, 0)
 
-        def guarded(context: Context) -> None:
-            if progress.children_busy(view.launch):
-                self.busy_until[view.seat.name] = time.monotonic() + BUSY_FOR
+    def _unless_children_busy(self, observed: ObservedSeat, job: Job) -> Job:
+        """Make a job that does nothing while the agent's commands are at work.
+
+        An agent can end its turn and leave a test run going, which ending the agent would kill.
+        """
+
+        def careful_job(context: Context) -> None:
+            if progress.children_busy(observed.launch):
+                self._children_busy_until[observed.seat.name] = time.monotonic() + CHILDREN_BUSY_FOR
             else:
                 job(context)
 
-        return guarded
+        return careful_job
 
-    def _for_absent(
-        self,
-        context: Context,
-        facts: SweepSnapshot,
-        seat: Seat,
-        live: Launch | None,
-        pane: Pane | None,
-        panes: Sequence[Pane],
-    ) -> Callable[[Context], object] | None:
-        name = seat.name
-        if live and not pane and stopping.runs_under_lost_server(live, panes) and seat.wanted == DesiredState.UP:
-            self._unknown(context, seat, f"its process ({live.pid}) still runs, but its tmux server cannot be reached")
-            return None
-        if seat.wanted != DesiredState.UP and (live or pane or seat.state != SeatState.STOPPED):
-            return partial(stopping.stop, name=name, pane=pane, view=None)
-        if seat.wanted == DesiredState.GONE:
-            return None if context.store.rows.owned_by(name) else partial(stopping.remove, name=name)
-        if seat.wanted == DesiredState.DOWN:
-            set_state(context.store, seat, seat.state, seat.reason, reason_code=seat.reason_code)
-            return None
+    def _job_for_absent(
+        self, this_pass: Pass, seat: Seat, live: Launch | None, all_panes: Sequence[Pane]
+    ) -> Job | None:
+        """Choose what to do, if anything, to a seat with no live pane. `live` is the launch that the store has."""
+        pane = self.panes.get(seat.name)
+        if seat.wanted != DesiredState.UP:
+            return _job_for_unwanted(this_pass.context, seat, live, pane)
         if live:
-            return partial(stopping.record_exit, name=name, pane=pane if pane and pane.launch == live.id else None)
+            return _job_for_exited(this_pass.context, seat, live, pane, all_panes)
         if seat.state == SeatState.ASLEEP:
-            if not (facts.sendable(seat) or (pane and pane.attached) or (seat.focus.next and name in facts.mail)):
+            if not _should_wake(this_pass.snapshot, seat, pane):
                 return None
-            if name not in facts.rows:
-                conversations.leave_row(context.store, seat, facts.mail.get(name, ()), attended=False)
-            context.store.seats.update(seat, relaunch=LaunchCause.WOKEN)
-        if time.time() >= seat.not_before and not (seat.state == SeatState.LIMITED and seat.limit.until):
-            return lambda context: launch.start(
-                context, name, self._still_up(context, name), provision.prepare_launch if context.is_shared else None
-            )
-        return None
+            _wake(this_pass, seat)
+        waits_out_limit = seat.state == SeatState.LIMITED and seat.limit.until
+        if time.time() < seat.not_before or waits_out_limit:
+            return None
+        return partial(self._launch, name=seat.name, prepare=this_pass.peers.prepare_launch)
 
-    def label(self, context: Context, facts: SweepSnapshot, seats: Sequence[Seat]) -> None:
-        """Each seat's status line."""
+    def _launch(self, context: Context, name: str, prepare: Callable[[Context, Seat], None]) -> None:
+        def should_continue() -> bool:
+            return self.workers.running() and context.seat(name).wanted == DesiredState.UP
+
+        launch.start(context, name, should_continue, prepare)
+
+    def write_status_lines(self, this_pass: Pass, seats: Sequence[Seat]) -> None:
+        """Show each seat's role, row and state in its tmux session."""
         changed = {}
-        for seat in (seat for seat in seats if seat.name in self.panes):
-            row = facts.rows.get(seat.name)
-            pane = self.panes[seat.name]
-            text = f"{seat.role} | {f'row {row.id}, {row.stage}' if row else 'no row'} | {seat.state}"
-            text = re.sub(r"[^\w |,.-]", "_", text)
-            if text != pane.label:  # tmux would read a style in #[...].
+        for seat in seats:
+            pane = self.panes.get(seat.name)
+            if not pane:
+                continue
+            row = this_pass.snapshot.owned_rows.get(seat.name)
+            work = f"row {row.id}, {row.stage}" if row else "no row"
+            text = re.sub(r"[^\w |,.-]", "_", f"{seat.role} | {work} | {seat.state}")  # tmux reads #[...] as a style.
+            if text != pane.label:
                 changed[pane] = text
         if changed:
-            context.tmux.label(changed)
-
-    def _unknown(self, context: Context, seat: Seat, reason: str) -> None:
-        if (seat.state, seat.reason, seat.reconciled) != (SeatState.UNKNOWN, reason, True):
-            set_state(context.store, seat, SeatState.UNKNOWN, reason)
+            this_pass.context.tmux.label(changed)
 
 
-def _to_start(seat: Seat) -> bool:
-    return (seat.state, seat.wanted, seat.launch) == (SeatState.STARTING, DesiredState.UP, None)
+def _stop(observed: ObservedSeat, cause: LaunchCause | None = None, *, sleep: bool = False) -> Job:
+    """Make the job that stops a running seat. With a `cause`, it is launched again afterwards."""
+    name = observed.seat.name
+    return partial(stopping.stop, name=name, pane=observed.pane, observed=observed, cause=cause, sleep=sleep)
 
 
-def _settled(seat: Seat) -> bool:
-    """Nothing runs, and nothing should until the human says so."""
-    rests = (seat.wanted, seat.state) in ((DesiredState.DOWN, SeatState.STOPPED), (DesiredState.UP, SeatState.FAILED))
-    return rests and seat.reconciled and not seat.launch
+def _relay(context: Context, rig: Rig, seat: Seat, observed: ObservedSeat) -> None:
+    handover.compose(context, rig, seat)  # The note comes first, so that the conversation never ends without one.
+    stopping.stop(context, seat.name, observed.pane, observed, LaunchCause.RELAY)
+
+
+def _relaunch_now_or_refuse(context: Context, seat: Seat, observed: ObservedSeat) -> Job | None:
+    """Make the job for a relaunch that cannot wait. If it would cut a turn short, drop the request."""
+    is_unready = observed.launch.ready_at is None
+    is_past_limit = seat.relaunch == LaunchCause.LIMIT and not observed.launch.turn_at
+    if _is_free(observed) or _is_stalled(seat, observed) or is_unready or is_past_limit:
+        return _stop(observed, seat.relaunch)
+    context.store.seats.update(seat, relaunch=None, fresh=False)  # `rig launch` reports this as a refusal.
+    return None
+
+
+def _is_good_moment_to_relaunch(observed: ObservedSeat) -> bool:
+    return observed.launch.ready_at is None or (_is_free(observed) and not observed.attended)
+
+
+def _is_free(observed: ObservedSeat) -> bool:
+    return observed.at_rest or not observed.seat.is_agent
+
+
+def _is_stalled(seat: Seat, observed: ObservedSeat) -> bool:
+    """Say whether a seat is getting nowhere, so that stopping it cuts nothing short."""
+    if seat.state in (SeatState.STUCK, SeatState.LIMITED):
+        return True
+    if observed.seat.relaunch == LaunchCause.STUCK and observed.seat.fresh:  # Its row waits for it to let go.
+        return True
+    return observed.is_blocked and (seat.relaunch == LaunchCause.STUCK or seat.limit.kind is not None)
+
+
+def _job_for_unwanted(context: Context, seat: Seat, live: Launch | None, pane: Pane | None) -> Job | None:
+    """Finish stopping a seat, and then remove it if it is to go."""
+    if live or pane or seat.state != SeatState.STOPPED:
+        return partial(stopping.stop, name=seat.name, pane=pane, observed=None)
+    if seat.wanted == DesiredState.DOWN:
+        set_state(context.store, seat, seat.state, seat.reason, reason_code=seat.reason_code)  # Marks it reconciled.
+        return None
+    if context.store.rows.owned_by(seat.name):
+        return None
+    return partial(stopping.remove, name=seat.name)
+
+
+def _job_for_exited(
+    context: Context, seat: Seat, live: Launch, pane: Pane | None, all_panes: Sequence[Pane]
+) -> Job | None:
+    """Make the job that records an agent's exit, unless the agent still runs where we cannot see it."""
+    if not pane and stopping.runs_under_lost_server(live, all_panes):
+        _mark_unknown(context, seat, f"its process ({live.pid}) still runs, but its tmux server cannot be reached")
+        return None
+    own_pane = pane if pane and pane.launch == live.id else None
+    return partial(stopping.record_exit, name=seat.name, pane=own_pane)
+
+
+def _should_wake(snapshot: SweepSnapshot, seat: Seat, pane: Pane | None) -> bool:
+    if snapshot.sendable(seat) or (pane and pane.attached):
+        return True
+    return bool(seat.focus.next) and seat.name in snapshot.messages  # Its messages wait for the next launch.
+
+
+def _wake(this_pass: Pass, seat: Seat) -> None:
+    store = this_pass.context.store
+    if seat.name not in this_pass.snapshot.owned_rows:
+        conversations.leave_row(store, seat, this_pass.snapshot.messages_for(seat), attended=False)
+    store.seats.update(seat, relaunch=LaunchCause.WOKEN)
+
+
+def _wait_for_others(context: Context, seat: Seat, starting: set[str]) -> bool:
+    """Say whether a seat's launch must wait for the seats in its `after`. If so, make that its reason."""
+    if not _is_starting(seat) or seat.launch is not None:
+        return False
+    awaited = [name for name in seat.spec.after if name in starting]
+    if not awaited:
+        return False
+    reason = f"waiting for {listed(awaited)} to start"
+    if seat.reason != reason:
+        set_state(context.store, seat, SeatState.STARTING, reason)
+    return True
+
+
+def _mark_all_unknown(context: Context, seats: Sequence[Seat], reason: str) -> None:
+    for seat in seats:
+        if seat.launch or seat.state not in NEED_NO_PROCESS:
+            _mark_unknown(context, seat, reason)
+
+
+def _mark_unknown(context: Context, seat: Seat, reason: str) -> None:
+    is_marked = seat.state == SeatState.UNKNOWN and seat.reason == reason and seat.reconciled
+    if not is_marked:
+        set_state(context.store, seat, SeatState.UNKNOWN, reason)
+
+
+def _is_starting(seat: Seat) -> bool:
+    return seat.state == SeatState.STARTING and seat.wanted == DesiredState.UP
+
+
+def _needs_no_look(seat: Seat) -> bool:
+    """Say whether nothing runs for a seat, and nothing should until the user says so."""
+    is_stopped = seat.wanted == DesiredState.DOWN and seat.state == SeatState.STOPPED
+    has_failed = seat.wanted == DesiredState.UP and seat.state == SeatState.FAILED
+    return (is_stopped or has_failed) and seat.reconciled and not seat.launch

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from supervisor.context import Context
-from supervisor.loop.row_dispatch import SEAT_RESTS, key, set_aside
+from supervisor.loop import row_errors
 from supervisor.model.names import SHEPHERD, SUPERVISOR, WITNESS
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row
@@ -14,25 +14,38 @@ from supervisor.rules import staffing
 from supervisor.seats.failures import Task
 from supervisor.session import Session
 from supervisor.teams import extra_seats
-from supervisor.workers import Workers
+from supervisor.workers import Workers, row_key
+
+RETRY_AFTER = 20.0  # Seconds after a seat could not be added.
 
 
 def sweep(
-    context: Context, workers: Workers, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], held: set[str]
+    context: Context, workers: Workers, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], busy: set[str]
 ) -> None:
-    wanted = {name: row for row in rows if (name := staffing.visitor(row))}
+    """Remove the temporary seats that no row needs, and add those that a row waits for."""
+    needed_for = {}
+    for row in rows:
+        name = staffing.visitor(row)
+        if name:
+            needed_for[name] = row
+
     for seat in seats:
-        ours = seat.pod == seat.role and seat.role in (WITNESS, SHEPHERD) and seat.member.isdecimal()
-        if ours and seat.name not in wanted and seat.state != SeatState.WORKING and seat.wanted != DesiredState.GONE:
+        is_unneeded = _is_temporary(seat) and seat.name not in needed_for
+        if is_unneeded and seat.state != SeatState.WORKING and seat.wanted != DesiredState.GONE:
             roster.stop(Session(context, None, actor=SUPERVISOR), seat.name, None, remove=True)
-    for name, row in wanted.items():
-        if staffing.named_seat(row) == name and key(row) not in held and all(seat.name != name for seat in seats):
-            workers.start(
-                [key(row)], partial(_invite, workers=workers, rig=rig, row=row, name=name), Task(f"adding {name}", rig)
-            )
+
+    existing = {seat.name for seat in seats}
+    for name, row in needed_for.items():
+        if staffing.named_seat(row) == name and row_key(row) not in busy and name not in existing:
+            job = partial(_add_seat, workers=workers, rig=rig, row=row, name=name)
+            workers.start([row_key(row)], job, Task(f"adding {name}", rig))
 
 
-def _invite(context: Context, workers: Workers, rig: Rig, row: Row, name: str) -> None:
+def _is_temporary(seat: Seat) -> bool:
+    return seat.pod == seat.role and seat.role in (WITNESS, SHEPHERD) and seat.member.isdecimal()
+
+
+def _add_seat(context: Context, workers: Workers, rig: Rig, row: Row, name: str) -> None:
     role, _, member = name.partition("@")[0].partition("-")
     session = Session(context, None, actor=SUPERVISOR)
     settings = rig.rules.witness.member if role == WITNESS else {}
@@ -43,4 +56,4 @@ def _invite(context: Context, workers: Workers, rig: Rig, row: Row, name: str) -
                 if context.rig(rig.name).state != RigState.DOWN:
                     extra_seats.enlist(session, plan)
     except Exception as error:  # noqa: BLE001
-        set_aside(workers, context, row, error, SEAT_RESTS)
+        row_errors.retry_later(workers, context, row, error, RETRY_AFTER)

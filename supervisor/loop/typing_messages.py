@@ -1,10 +1,9 @@
 """The part of a sweep that types: the next key for each seat, and all of them in one call to tmux."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from supervisor.context import Context
-from supervisor.loop.recovery import SweepSnapshot
+from supervisor.loop.snapshot import Pass, SweepSnapshot
 from supervisor.model.seats import SeatState
 from supervisor.rules import dialog_menus
 from supervisor.seats import delivery
@@ -18,35 +17,50 @@ class MessageTyping:
         self.errors = workers.errors
         self.answerers: dict[str, DialogAnswerer] = {}  # By launch.
 
-    def sweep(self, context: Context, views: Sequence[ObservedSeat], facts: SweepSnapshot) -> None:
-        agents = {view.seat.name: view for view in views if view.seat.is_agent}
-        ready = [view for name, view in agents.items() if name in facts.mail and view.activity == SeatState.IDLE]
-        strokes = (
-            in_one_transaction(context.store, [partial(_next_stroke, context, view, facts) for view in ready]) or []
-        )
-        for view in ready if strokes else ():
-            del agents[view.seat.name]
-        earlier = self.answerers
+    def sweep(self, this_pass: Pass) -> None:
+        """Choose the next keys for each agent that no job has, and send them all."""
+        context = this_pass.context
+        snapshot = this_pass.snapshot
+        agents = {
+            name: observed
+            for name, observed in this_pass.observed_seats.items()
+            if name not in this_pass.busy and observed.seat.is_agent
+        }
+
+        # If many idle seats have messages, their writes share one commit.
+        ready = [name for name in agents if name in snapshot.messages and agents[name].activity == SeatState.IDLE]
+        steps = [partial(_next_stroke, context, agents[name], snapshot) for name in ready]
+        strokes = in_one_transaction(context.store, steps) or []
+        if strokes:
+            for name in ready:
+                del agents[name]
+
+        earlier_answerers = self.answerers
         self.answerers = {}
-        for view in agents.values():
-            with self.errors(context, "typing into it", view.seat):
-                dialog = dialog_menus.recognise(view.screen, view.screen_state, view.runtime.dialogs)
+        for observed in agents.values():
+            with self.errors(context, "typing into it", observed.seat):
+                dialog = dialog_menus.recognise(observed.screen, observed.screen_state, observed.runtime.dialogs)
                 if dialog:
-                    answerer = earlier.get(view.launch.id) or DialogAnswerer()
-                    self.answerers[view.launch.id] = answerer
-                    strokes.append(answerer.next_stroke(context, view, dialog))
+                    answerer = earlier_answerers.get(observed.launch.id) or DialogAnswerer()
+                    self.answerers[observed.launch.id] = answerer
+                    strokes.append(answerer.next_stroke(context, observed, dialog))
                 else:
-                    strokes.append(_next_stroke(context, view, facts))
+                    strokes.append(_next_stroke(context, observed, snapshot))
         if any(strokes):
             delivery.send_keys(context, [stroke for stroke in strokes if stroke])
 
 
-def _next_stroke(context: Context, view: ObservedSeat, facts: SweepSnapshot) -> delivery.Stroke | None:
-    for message in facts.mail.get(view.seat.name, ()):
-        why = facts.held_up(view.seat, message)
-        if why and why != message.reason:
-            context.store.messages.update(message, reason=why)
-    stroke = (delivery.interrupt if view.launch.interrupt else delivery.clear_leftover)(context, view)
-    if not stroke and (queue := facts.sendable(view.seat)):
-        return delivery.advance(context, view, queue)
-    return stroke
+def _next_stroke(context: Context, observed: ObservedSeat, snapshot: SweepSnapshot) -> delivery.Stroke | None:
+    """Choose the keys for a seat that shows no dialog: to interrupt it, to clear its input box, or for a message."""
+    for message in snapshot.messages_for(observed.seat):
+        reason = snapshot.why_delayed(observed.seat, message)
+        if reason and reason != message.reason:
+            context.store.messages.update(message, reason=reason)
+    if observed.launch.interrupt:
+        stroke = delivery.interrupt(context, observed)
+    else:
+        stroke = delivery.clear_leftover(context, observed)
+    if stroke:
+        return stroke
+    queue = snapshot.sendable(observed.seat)
+    return delivery.advance(context, observed, queue) if queue else None

@@ -26,9 +26,9 @@ class Stroke(NamedTuple):
     undo: Callable[[], object] | None = None  # For when tmux refuses, because the pane changed after we looked.
 
 
-def _front(view: ObservedSeat, queue: Sequence[Message]) -> Message:
+def _front(observed: ObservedSeat, queue: Sequence[Message]) -> Message:
     """The one being typed, else a start-up message, else the oldest. During a turn, only one sent with --now can go."""
-    busy = view.activity != SeatState.IDLE
+    busy = observed.activity != SeatState.IDLE
 
     def order(message: Message) -> tuple[bool, bool, bool, int]:
         cuts_in = busy and message.now and not message.pastes
@@ -37,56 +37,56 @@ def _front(view: ObservedSeat, queue: Sequence[Message]) -> Message:
     return min(queue, key=order)
 
 
-def _typed_text(context: Context, view: ObservedSeat, message: Message) -> str:
-    return view.runtime.escape(envelope.wrap(message), context.env(view.seat.rig, view.seat.name))
+def _typed_text(context: Context, observed: ObservedSeat, message: Message) -> str:
+    return observed.runtime.escape(envelope.wrap(message), context.env(observed.seat.rig, observed.seat.name))
 
 
-def _holds(context: Context, view: ObservedSeat, message: Message) -> bool:
-    shown = view.screen
-    for _ in range(message.enters if view.screen_state.box == Box.TEXT else 0):
+def _holds(context: Context, observed: ObservedSeat, message: Message) -> bool:
+    shown = observed.screen
+    for _ in range(message.enters if observed.screen_state.box == Box.TEXT else 0):
         if shown.y and not shown.cursor_line.strip():  # A busy CLI can take our Enter for a line of the paste.
             shown = shown._replace(y=shown.y - 1)
     line = shown.cursor_line
-    if view.screen_state.box == Box.EMPTY or not line.strip():
+    if observed.screen_state.box == Box.EMPTY or not line.strip():
         return False
     if box_ends_with(shown, envelope.ending(message)):
         return True
-    label = view.runtime.folded(_typed_text(context, view, message))
+    label = observed.runtime.folded(_typed_text(context, observed, message))
     return bool(label and re.fullmatch(label, line))
 
 
-def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> Stroke | None:
+def advance(context: Context, observed: ObservedSeat, queue: Sequence[Message]) -> Stroke | None:
     """Take one step with a seat's mail."""
     store = context.store
-    runtime = view.runtime
+    runtime = observed.runtime
     now = time.time()
-    message = _front(view, queue)
+    message = _front(observed, queue)
     typed = message.state == MessageState.TYPED
     keyboard = Keyboard(
-        view.activity,
-        view.screen_state,
-        typed and _holds(context, view, message),
-        view.attended,
+        observed.activity,
+        observed.screen_state,
+        typed and _holds(context, observed, message),
+        observed.attended,
         runtime.receipts,
         runtime.settle,
-        now - view.seat.rested_at,
-        view.pane.has_unread_keys(),
+        now - observed.seat.rested_at,
+        observed.pane.has_unread_keys(),
     )
     key, reason = next_key(message, keyboard, now)
-    if key == Key.PASTE and view.pane.in_mode and view.attended:
+    if key == Key.PASTE and observed.pane.in_mode and observed.attended:
         key = Key.WAIT
         reason = "a human is scrolling its pane"
     match key:
         case Key.PASTE:
-            paste = context.home.seat(view.seat.name) / "paste"
+            paste = context.home.seat(observed.seat.name) / "paste"
             if message.notice == Notice.BRIEF:  # It says itself what the worktree holds.
                 news.forget_worktree(store, message.seat, salvage_too=False)
             preface = prefaces.of(context, message)
-            files.write(paste, _typed_text(context, view, message._replace(preface=preface)), durable=False)
+            files.write(paste, _typed_text(context, observed, message._replace(preface=preface)), durable=False)
             with store.transaction():
                 if store.messages.get(message.id) != message:
                     return None  # Withdrawn a moment ago.
-                if context.seat(message.seat).focus != view.seat.focus:
+                if context.seat(message.seat).focus != observed.seat.focus:
                     return None  # It may be for another conversation by now.
                 messages.set_state(
                     store,
@@ -98,13 +98,14 @@ def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> S
                     preface=preface,
                 )
             return Stroke(
-                Keys(view.pane, view.screen, paste=paste),
+                Keys(observed.pane, observed.screen, paste=paste),
                 lambda: messages.set_state(store, message, MessageState.QUEUED, pastes=message.pastes),
             )
         case Key.ENTER:
             store.messages.update(message, typed_at=now, enters=message.enters + 1, reason="")
             return Stroke(
-                Keys(view.pane, view.screen, ("Enter",)), lambda: store.messages.update(message, enters=message.enters)
+                Keys(observed.pane, observed.screen, ("Enter",)),
+                lambda: store.messages.update(message, enters=message.enters),
             )
         case Key.AGAIN:
             messages.set_state(store, message, MessageState.QUEUED)
@@ -112,9 +113,9 @@ def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> S
             with store.transaction():
                 store.messages.update(message, pending=False, reason="")
                 news.mark_read(store, message.seat, message.preface)
-                hooks.note_prompt(store, view.launch, [message], from_human=message.sender == HUMAN)
+                hooks.note_prompt(store, observed.launch, [message], from_human=message.sender == HUMAN)
             if message.sender == HUMAN:
-                store.seats.update(view.seat, human_at=now)
+                store.seats.update(observed.seat, human_at=now)
         case Key.FAIL:
             with store.transaction():
                 messages.drop(store, message, reason)
@@ -126,11 +127,11 @@ def advance(context: Context, view: ObservedSeat, queue: Sequence[Message]) -> S
     return None
 
 
-def clear_leftover(context: Context, view: ObservedSeat) -> Stroke | None:
+def clear_leftover(context: Context, observed: ObservedSeat) -> Stroke | None:
     """Esc can put a prompt of ours back in the box, where it would pass for a draft and hold up all mail."""
-    if view.screen_state.box != Box.TEXT or view.activity != SeatState.IDLE or view.attended:
+    if observed.screen_state.box != Box.TEXT or observed.activity != SeatState.IDLE or observed.attended:
         return None
-    typed = context.store.messages.lately_typed(view.seat.name)
+    typed = context.store.messages.lately_typed(observed.seat.name)
     # Never twice in a row: before the screen shows the first press, a second could quit the CLI.
     if any(
         (message.state == MessageState.TYPED and message.pending)
@@ -138,23 +139,25 @@ def clear_leftover(context: Context, view: ObservedSeat) -> Stroke | None:
         for message in typed
     ):
         return None
-    if not any(_holds(context, view, message) for message in typed):
+    if not any(_holds(context, observed, message) for message in typed):
         return None
     context.store.messages.update(typed[0], typed_at=time.time())
-    return Stroke(Keys(view.pane, view.screen, (view.runtime.clear_key,)))
+    return Stroke(Keys(observed.pane, observed.screen, (observed.runtime.clear_key,)))
 
 
-def interrupt(context: Context, view: ObservedSeat) -> Stroke | None:
+def interrupt(context: Context, observed: ObservedSeat) -> Stroke | None:
     """Once, and only into a turn: at a dialog the key would answer it, and twice at rest it opens a menu."""
     launches = context.store.launches
-    launches.update(view.launch, interrupt=False, interrupted_at=time.time())
-    in_turn = view.screen_state.working or (view.activity == SeatState.WORKING and view.screen_state.box != Box.HIDDEN)
-    if view.screen_state.dialog or not in_turn or view.pane.has_unread_keys():
+    launches.update(observed.launch, interrupt=False, interrupted_at=time.time())
+    in_turn = observed.screen_state.working or (
+        observed.activity == SeatState.WORKING and observed.screen_state.box != Box.HIDDEN
+    )
+    if observed.screen_state.dialog or not in_turn or observed.pane.has_unread_keys():
         return None
-    spec = view.seat.spec
-    own = view.runtime.interrupt_keys if spec.interrupt == "Escape" else (spec.interrupt,)
-    keys = Keys(view.pane, view.screen, ("Escape",) if spec.headless else own)
-    return Stroke(keys, lambda: launches.update(view.launch, interrupt=True))
+    spec = observed.seat.spec
+    own = observed.runtime.interrupt_keys if spec.interrupt == "Escape" else (spec.interrupt,)
+    keys = Keys(observed.pane, observed.screen, ("Escape",) if spec.headless else own)
+    return Stroke(keys, lambda: launches.update(observed.launch, interrupt=True))
 
 
 def send_keys(context: Context, strokes: Sequence[Stroke]) -> None:

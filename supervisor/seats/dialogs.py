@@ -22,17 +22,17 @@ class DialogAnswerer:
         self.due = 0.0
         self.pressed = 0
 
-    def next_stroke(self, context: Context, view: ObservedSeat, dialog: dialog_menus.Dialog) -> Stroke | None:
-        if not self._is_steady(view.screen) or view.attended or view.pane.has_unread_keys():
+    def next_stroke(self, context: Context, observed: ObservedSeat, dialog: dialog_menus.Dialog) -> Stroke | None:
+        if not self._is_steady(observed.screen) or observed.attended or observed.pane.has_unread_keys():
             return None
-        key = dialog_menus.next_key(view.screen, dialog)
+        key = dialog_menus.next_key(observed.screen, dialog)
         if key is None or self.pressed >= MOST_KEYS:
             return None
         self.due = time.monotonic() + AGAIN
         self.pressed += 1
         if key in ("Enter", "Escape"):
-            context.store.log("seat.dialog_answered", view.seat, dialog=dialog.name)
-        return Stroke(Keys(view.pane, view.screen, (key,)))
+            context.store.log("seat.dialog_answered", observed.seat, dialog=dialog.name)
+        return Stroke(Keys(observed.pane, observed.screen, (key,)))
 
     def _is_steady(self, screen: Screen) -> bool:
         # Only the marked choice counts, as a spinner may go on beside a dialog.

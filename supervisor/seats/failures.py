@@ -1,17 +1,20 @@
 """Writing down, on a seat or a rig, that something the supervisor does for it has failed or works again."""
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from supervisor.model.failure import Failure
-from supervisor.model.rigs import Rig
+from supervisor.model.rigs import Rig, RigState
 from supervisor.model.seats import Seat
 from supervisor.rules import retries
 from supervisor.store.store import Store
 
 
 class Task(NamedTuple):
-    what: str  # For people, and unlike that of any other task of the same seat or rig.
+    """Something that the supervisor does for a seat or a rig, and whose failure is recorded there."""
+
+    what: str  # It is shown to people. It is also the failure's key, so no two tasks of a seat or rig share it.
     about: Rig | Seat | None  # With no rig at all, a failure is only logged.
 
     @property
@@ -23,6 +26,7 @@ class Task(NamedTuple):
 
 
 def record(store: Store, task: Task, text: str) -> None:
+    """Record that a task has failed, and count its tries."""
     with store.transaction():
         about = _reread(store, task.about)
         if not about:
@@ -35,10 +39,16 @@ def record(store: Store, task: Task, text: str) -> None:
 
 
 def clear(store: Store, task: Task) -> None:
+    """Forget a task's failure, now that it has worked."""
     with store.transaction():
         about = _reread(store, task.about)
         if about:
-            _write(store, about, {what: one for what, one in about.failures.items() if what != task.what})
+            _write(store, about, {what: failure for what, failure in about.failures.items() if what != task.what})
+
+
+def rig_to_tell(rigs: Sequence[Rig]) -> Rig | None:
+    """Choose the rig on which to record a failure that concerns them all: the first that is not down, if any."""
+    return min(rigs, key=lambda rig: rig.state == RigState.DOWN, default=None)
 
 
 def _reread(store: Store, about: Rig | Seat | None) -> Rig | Seat | None:

@@ -18,28 +18,28 @@ class HookCheck:
     def __init__(self) -> None:
         self.overdue_since: dict[str, float] = {}  # By launch.
 
-    def has_found(self, view: ObservedSeat, mail: Sequence[Message]) -> bool:
-        if not _hook_is_overdue(view, mail):
-            self.overdue_since.pop(view.launch.id, None)
+    def has_failed(self, observed: ObservedSeat, mail: Sequence[Message]) -> bool:
+        if not _hook_is_overdue(observed, mail):
+            self.overdue_since.pop(observed.launch.id, None)
             return False
-        since = self.overdue_since.setdefault(view.launch.id, time.monotonic())
+        since = self.overdue_since.setdefault(observed.launch.id, time.monotonic())
         return time.monotonic() - since > PATIENCE
 
 
-def _hook_is_overdue(view: ObservedSeat, mail: Sequence[Message]) -> bool:
-    if view.launch.hook_at or not view.runtime.receipts:
+def _hook_is_overdue(observed: ObservedSeat, mail: Sequence[Message]) -> bool:
+    if observed.launch.hook_at or not observed.runtime.receipts:
         return False
-    if view.seat.reason_code == ReasonCode.AWAITS_HOOKS:
+    if observed.seat.reason_code == ReasonCode.AWAITS_HOOKS:
         return True
     is_submitted = any(message.state == MessageState.TYPED and message.enters for message in mail)
-    return is_submitted and view.screen_state.box != Box.TEXT and not view.screen_state.dialog
+    return is_submitted and observed.screen_state.box != Box.TEXT and not observed.screen_state.dialog
 
 
-def give_up(context: Context, view: ObservedSeat) -> None:
-    seat = view.seat
-    stopping.stop(context, seat.name, view.pane, None)
+def give_up(context: Context, observed: ObservedSeat) -> None:
+    seat = observed.seat
+    stopping.stop(context, seat.name, observed.pane, None)
     reason = (
-        f"its hooks do not fire, so it has no guard and was stopped. {view.runtime.hooks_advice}, "
+        f"its hooks do not fire, so it has no guard and was stopped. {observed.runtime.hooks_advice}, "
         f"then: rig launch {seat.name}"
     )
     with context.store.transaction():

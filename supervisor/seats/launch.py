@@ -40,7 +40,7 @@ RETRY_AFTER = 5
 
 
 def start(
-    context: Context, name: str, wanted: workspace.ShouldContinue, prepare: Callable[[Context, Seat], None] | None
+    context: Context, name: str, wanted: workspace.ShouldContinue, prepare: Callable[[Context, Seat], None]
 ) -> None:
     store = context.store
     seat = context.seat(name)
@@ -48,8 +48,7 @@ def start(
         return
     try:
         set_state(store, seat, SeatState.STARTING, "preparing its worktree")
-        if prepare:
-            prepare(context, seat)
+        prepare(context, seat)
         rig = context.rig(seat.rig)
         workspace.ensure(context, rig, seat)
         try:

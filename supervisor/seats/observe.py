@@ -105,33 +105,37 @@ class Watcher:
         return views
 
     def judge(
-        self, context: Context, view: ObservedSeat, assess: Callable[[ObservedSeat], StuckVerdict]
+        self, context: Context, observed: ObservedSeat, assess: Callable[[ObservedSeat], StuckVerdict]
     ) -> ObservedSeat:
         """Record the state that the view shows, or that `assess` puts in its place, and return the view with it."""
         now = time.time()
-        view = _corrected(context, view)
-        launch = view.launch
-        shown = _status_of(view, now)
+        observed = _corrected(context, observed)
+        launch = observed.launch
+        shown = _status_of(observed, now)
         doing = shown.state
-        if doing != SeatState.LIMITED and dialog_menus.recognise(view.screen, view.screen_state, view.runtime.dialogs):
+        if doing != SeatState.LIMITED and dialog_menus.recognise(
+            observed.screen, observed.screen_state, observed.runtime.dialogs
+        ):
             if 0 <= now - self.recognised_at[launch.id] < ANSWERING:
-                return view  # It is being answered, and is nobody's business unless that fails.
-        elif doing != SeatState.UNKNOWN and not _flashes_prompt(view):
+                return observed  # It is being answered, and is nobody's business unless that fails.
+        elif doing != SeatState.UNKNOWN and not _flashes_prompt(observed):
             self.recognised_at[launch.id] = now
         elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
-            return view
-        view = _mark_turns(context, view._replace(activity=doing), now)
-        judged = _with_verdict(shown, assess(view))
-        seat = view.seat
+            return observed
+        observed = _mark_turns(context, observed._replace(activity=doing), now)
+        judged = _with_verdict(shown, assess(observed))
+        seat = observed.seat
         if not seat.reconciled or judged != Status(seat.state, seat.reason, seat.reason_code):
             seat = set_state(context.store, seat, judged.state, judged.reason, reason_code=judged.code)
-        return view._replace(seat=seat)
+        return observed._replace(seat=seat)
 
 
-def _status_of(view: ObservedSeat, now: float) -> Status:
-    if view.seat.is_agent:
-        return status.derive(view.seat, view.launch, view.screen_state, now, hook_due=view.reports_start)
-    has_started = now - view.launch.started_at > TERMINAL_STARTS
+def _status_of(observed: ObservedSeat, now: float) -> Status:
+    if observed.seat.is_agent:
+        return status.derive(
+            observed.seat, observed.launch, observed.screen_state, now, hook_due=observed.reports_start
+        )
+    has_started = now - observed.launch.started_at > TERMINAL_STARTS
     return Status(SeatState.IDLE if has_started else SeatState.STARTING, "runs its command")
 
 
@@ -145,59 +149,61 @@ def _with_verdict(shown: Status, verdict: StuckVerdict) -> Status:
     return Status(shown.state, f"{shown.reason}; {verdict.reason}", code)
 
 
-def _flashes_prompt(view: ObservedSeat) -> bool:
+def _flashes_prompt(observed: ObservedSeat) -> bool:
     """Claude Code shows a permission prompt for as long as our hook takes to answer it."""
-    is_answered = view.seat.runtime in runtimes.BUILT_IN and view.seat.spec.permissions != "ask"
-    return is_answered and view.screen_state.dialog and view.launch.hook == SeatState.WORKING
+    is_answered = observed.seat.runtime in runtimes.BUILT_IN and observed.seat.spec.permissions != "ask"
+    return is_answered and observed.screen_state.dialog and observed.launch.hook == SeatState.WORKING
 
 
-def _reread(context: Context, view: ObservedSeat) -> ObservedSeat:
-    return view._replace(
-        seat=context.seat(view.seat.name), launch=context.store.launches.get(view.launch.id) or view.launch
+def _reread(context: Context, observed: ObservedSeat) -> ObservedSeat:
+    return observed._replace(
+        seat=context.seat(observed.seat.name), launch=context.store.launches.get(observed.launch.id) or observed.launch
     )
 
 
-def _corrected(context: Context, view: ObservedSeat) -> ObservedSeat:
+def _corrected(context: Context, observed: ObservedSeat) -> ObservedSeat:
     """After applying what no hook has said."""
-    seat = view.seat
-    launch = view.launch
-    sight = view.screen_state
+    seat = observed.seat
+    launch = observed.launch
+    sight = observed.screen_state
     if not (sight.working or sight.dialog) and hooks.end_turn_from_log(context, seat, launch):
-        return _reread(context, view)
-    if sight.dialog and launch.hook == SeatState.WORKING and (refusal := view.runtime.refusal(view.screen)):
+        return _reread(context, observed)
+    if sight.dialog and launch.hook == SeatState.WORKING and (refusal := observed.runtime.refusal(observed.screen)):
         with context.store.transaction():
             hooks.apply(context.store, launch, refusal._replace(at=time.time()))
-        return _reread(context, view)
-    if launch.resumed and not launch.confirmed and view.runtime.shows(view.screen, launch.resumed):
+        return _reread(context, observed)
+    if launch.resumed and not launch.confirmed and observed.runtime.shows(observed.screen, launch.resumed):
         with context.store.transaction():
             hooks.apply(context.store, launch, Signal(conversation=launch.resumed, passive=True))
-        return _reread(context, view)
+        return _reread(context, observed)
     # Only words that a turn has just left count, or they would be read again after every retry.
     fresh = not seat.limit.until and seat.limit.at < seat.rested_at
     if sight.limited and not sight.working and fresh and not launch.turn_at and seat.rested_at > (launch.ready_at or 0):
-        return view._replace(seat=rate_limits.enter(context.store, seat, Signal(), cut=True))
-    return view
+        return observed._replace(seat=rate_limits.enter(context.store, seat, Signal(), cut=True))
+    return observed
 
 
-def _mark_turns(context: Context, view: ObservedSeat, now: float) -> ObservedSeat:
+def _mark_turns(context: Context, observed: ObservedSeat, now: float) -> ObservedSeat:
     """Note when a launch became ready, and when its turns begin and end."""
     store = context.store
-    seat = view.seat
-    launch = view.launch
-    becomes_ready = launch.ready_at is None and view.activity in (SeatState.IDLE, SeatState.WORKING)
-    if not becomes_ready and (launch.turn_at is not None) == (view.activity == SeatState.WORKING):
-        return view
+    seat = observed.seat
+    launch = observed.launch
+    becomes_ready = launch.ready_at is None and observed.activity in (SeatState.IDLE, SeatState.WORKING)
+    if not becomes_ready and (launch.turn_at is not None) == (observed.activity == SeatState.WORKING):
+        return observed
     with store.transaction():
         if becomes_ready:
             store.launches.update(launch, ready_at=now)
             store.seats.update(seat, rested_at=seat.rested_at or now)
-        store.launches.update(launch, turn_at=(launch.turn_at or now) if view.activity == SeatState.WORKING else None)
-        if view.activity == SeatState.WORKING and not view.runtime.receipts:
+        store.launches.update(
+            launch, turn_at=(launch.turn_at or now) if observed.activity == SeatState.WORKING else None
+        )
+        if observed.activity == SeatState.WORKING and not observed.runtime.receipts:
             conversations.mark_used(store, seat.name, by_human=False)
-        if launch.turn_at and view.activity == SeatState.IDLE:
+        if launch.turn_at and observed.activity == SeatState.IDLE:
             # With hooks, only they can say which prompt the turn answered.
-            hooks.end_turn(store, seat, launch, Signal(at=0 if view.runtime.receipts else now))
-    return _reread(context, view)
+            hooks.end_turn(store, seat, launch, Signal(at=0 if observed.runtime.receipts else now))
+    return _reread(context, observed)
 
 
 def last_lines(shown: Screen | str, lines: int = 12) -> str:

@@ -42,38 +42,40 @@ def children_busy(launch: Launch) -> bool:
 
 
 class ProgressTracker:
-    def __init__(self, view: ObservedSeat, now: float) -> None:
-        echoed = view.launch.hook_at < view.seat.escalation.at + ECHO
-        self.pulse = ProgressSigns(now, hook=0 if echoed else min(now, view.launch.hook_at))
+    def __init__(self, observed: ObservedSeat, now: float) -> None:
+        echoed = observed.launch.hook_at < observed.seat.escalation.at + ECHO
+        self.signs = ProgressSigns(now, hook=0 if echoed else min(now, observed.launch.hook_at))
         self.seen: dict[int, None] = {}
         self.screen: Screen | None = None
-        self.hook_at = view.launch.hook_at
+        self.hook_at = observed.launch.hook_at
         self.echo_until = now
-        self.tried_at = 0.0
+        self.probe_started_at = 0.0
         self.held = False
         # The probe's thread writes only these two, each as a whole.
         self.sample: Sample | None = None
         self.probed = ProgressSigns(0)
 
     def excuse(self, now: float) -> None:
-        self.pulse = self.pulse._replace(since=now)
+        self.signs = self.signs._replace(since=now)
         self.sample = None
 
     def update(
-        self, view: ObservedSeat, rig: Rig, row: Row | None, waiting: Sequence[Message], now: float
+        self, observed: ObservedSeat, rig: Rig, row: Row | None, waiting: Sequence[Message], now: float
     ) -> ProgressSigns:
         ours = [message.typed_at or 0 for message in waiting if message.notice == Notice.REMINDER]
-        latest = max(view.seat.escalation.at, view.launch.interrupted_at, *ours)
+        latest = max(observed.seat.escalation.at, observed.launch.interrupted_at, *ours)
         self.echo_until = max(self.echo_until, latest + min(ECHO, rig.rules.stuck_after / 2))
         counts = now > self.echo_until
-        pulse = self.pulse
-        if view.launch.hook_at != self.hook_at and (counts or view.launch.calls.novel_at == view.launch.hook_at):
+        pulse = self.signs
+        if observed.launch.hook_at != self.hook_at and (
+            counts or observed.launch.calls.novel_at == observed.launch.hook_at
+        ):
             pulse = pulse._replace(hook=now)
-        if self._new_lines(view) and counts:
+        if self._new_lines(observed) and counts:
             pulse = pulse._replace(output=now)
-        self.hook_at = view.launch.hook_at
+        self.hook_at = observed.launch.hook_at
         probed = self.probed
-        self.pulse = pulse._replace(
+        self.signs = pulse._replace(
             row=min(now, row.moved_at) if row else now if self.held else pulse.row,
             tree=probed.tree,
             cpu=probed.cpu,
@@ -81,27 +83,29 @@ class ProgressTracker:
             trouble=probed.trouble,
         )
         self.held = row is not None
-        return self.pulse
+        return self.signs
 
-    def _new_lines(self, view: ObservedSeat) -> bool:
-        if view.screen is self.screen:
+    def _new_lines(self, observed: ObservedSeat) -> bool:
+        if observed.screen is self.screen:
             return False
-        self.screen = view.screen
-        patterns = view.runtime.patterns
+        self.screen = observed.screen
+        patterns = observed.runtime.patterns
         spinner = patterns.get("spinner") or patterns.get("working")
-        shown = {hash(mask(line)) for line in set(view.screen.lines) if not (spinner and re.search(spinner, line))}
+        shown = {hash(mask(line)) for line in set(observed.screen.lines) if not (spinner and re.search(spinner, line))}
         new = shown - self.seen.keys()
         if len(self.seen) > 2 * REMEMBERED_LINES:
             self.seen = dict.fromkeys(list(self.seen)[-REMEMBERED_LINES:])
         self.seen |= dict.fromkeys(shown)
         return bool(new)
 
-    def wants_probe(self, view: ObservedSeat, rig: Rig, now: float) -> bool:
+    def wants_probe(self, observed: ObservedSeat, rig: Rig, now: float) -> bool:
         """A seat whose hooks or screen show progress costs neither git nor the process table anything."""
-        pulse = self.pulse
+        pulse = self.signs
         interval = stuck.probe_interval(rig.rules)
-        shown = max(pulse.since, stuck.last_progress(pulse._replace(tree=0, cpu=0), view.launch, now))
-        return (now - shown >= interval or view.seat.escalation.rung > 0) and abs(now - self.tried_at) >= interval
+        shown = max(pulse.since, stuck.last_progress(pulse._replace(tree=0, cpu=0), observed.launch, now))
+        return (now - shown >= interval or observed.seat.escalation.rung > 0) and abs(
+            now - self.probe_started_at
+        ) >= interval
 
     def probe(self, rig: Rig, seat: Seat, launch: Launch) -> None:
         """In a worker. Use of the processor takes two samples, so the first one settles nothing."""

@@ -31,7 +31,7 @@ def stop(
     context: Context,
     name: str,
     pane: Pane | None,
-    view: ObservedSeat | None,
+    observed: ObservedSeat | None,
     cause: LaunchCause | None = None,
     *,
     sleep: bool = False,
@@ -44,7 +44,7 @@ def stop(
         # Collected first: once the agent is gone, its children no longer descend from anything of ours.
         root = pane.pid if pane and not pane.dead and pane.launch == launch.id else None
         family = process_tree.all_processes(context, seat, launch, root)
-        if view and view.at_rest and not _quit_politely(context, view) and (cause or sleep):
+        if observed and observed.at_rest and not _quit_politely(context, observed) and (cause or sleep):
             return  # Someone got there first, so it is no longer idle.
         processes.end(family | processes.family(TAG, launch.id))
         launch = _last_words(context, seat, launch)
@@ -94,22 +94,24 @@ def _last_words(context: Context, seat: Seat, launch: Launch) -> Launch:
     return launch
 
 
-def _quit_politely(context: Context, view: ObservedSeat) -> bool:
+def _quit_politely(context: Context, observed: ObservedSeat) -> bool:
     """Lets the CLI save its conversation. False if the input box is not as we left it."""
-    word = view.runtime.quit
+    word = observed.runtime.quit
     if not word:
         return True
-    if context.tmux.type([Keys(view.pane, view.screen, ("-l", "--", word))]):
+    if context.tmux.type([Keys(observed.pane, observed.screen, ("-l", "--", word))]):
         return False
     deadline = time.monotonic() + QUIT_SECONDS
     while time.monotonic() < deadline:
         # Enter hard on the heels of typed text is taken as part of it.
-        processes.await_exit(view.pane.pid, max(0.2, view.runtime.settle))
-        if not processes.exists(view.pane.pid) or not (shown := context.tmux.screens([view.pane]).get(view.launch.id)):
+        processes.await_exit(observed.pane.pid, max(0.2, observed.runtime.settle))
+        if not processes.exists(observed.pane.pid) or not (
+            shown := context.tmux.screens([observed.pane]).get(observed.launch.id)
+        ):
             break
-        sight = screen.read(shown, view.runtime.patterns)
+        sight = screen.read(shown, observed.runtime.patterns)
         if not (sight.dialog or sight.working or sight.box == Box.EMPTY) and shown.cursor_line.endswith(word):
-            context.tmux.type([Keys(view.pane, shown, ("Enter",))])
+            context.tmux.type([Keys(observed.pane, shown, ("Enter",))])
     return True
 
 

@@ -101,16 +101,6 @@ def _got_stuck_on(store: Store, row: Row, seat: Seat) -> bool:
     return seat.name in row.routing.avoid and bool(tries) and tries[-1].outcome == Move.RELEASE
 
 
-def offer(context: Context, planned: Row, seat: Seat) -> None:
-    """To a seat on another host, which hands it over there."""
-    context.sharing.publish(context.rig(planned.rig), planned)
-    with context.store.transaction():
-        if context.leads(context.rig(planned.rig)) and is_still_wanted(context, planned, seat):
-            context.store.rows.update(
-                planned, offered_to=seat.name, reason=f"going to {seat.local_name}, on {seat.host}"
-            )
-
-
 def assign_to_user(context: Context, planned: Row) -> Row | None:
     """The human has no seat to mark, so the row is theirs before the worktree is made, and given back if that fails."""
     store = context.store

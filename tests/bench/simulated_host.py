@@ -23,9 +23,9 @@ BRIEF = {"carried": None, "setup_failure": None, "resumed": False, "hand_off": N
 BRIEF |= {"takeover": None}
 ABSENT = {
     "loop.seat_lifecycle.SeatLifecycle.sweep": {},
-    "loop.row_dispatch.RowDispatch.tidy": None,
-    "loop.row_dispatch.RowDispatch.look_over": None,
-    "cluster.membership.Membership.keep_up": None,
+    "loop.tidying.Tidying.sweep": None,
+    "loop.row_audits.RowAudits.sweep": None,
+    "cluster.membership.Membership._sync_with_remote": None,
     "cluster.orphans.clear": None,
     "seats.guard_policy.write": None,
     "seats.workspace.ensure": TREE,

@@ -21,30 +21,32 @@ def test_writes_that_share_a_commit_are_all_undone_if_one_fails(world):
         assert len(in_one_transaction(context.store, steps)) == context.store.events.count_all() == MANY
 
 
-def test_many_seats_each_hear_a_message_once_and_then_doze_until_a_pane_prints_or_work_is_near(world, monkeypatch):
+def test_many_seats_each_hear_a_message_once_and_then_are_polled_slowly_until_a_pane_prints_or_work_is_near(
+    world, monkeypatch
+):
     seats = world.up(BUILDER | {"count": MANY})
     assert all(message["answered_at"] for message in world.json("send", "--all", "hello", "--reply"))
     assert [len(seat.prompts()) for seat in seats] == [1] * MANY
     for seat in seats:
         world.rests(seat)
     world.rig("supervisor", "stop")
-    monkeypatch.setattr(intervals, "DOZE", 1000)
+    monkeypatch.setattr(intervals, "SLOW", 1000)
     with open_context(Home(world.state)) as context:
 
-        def dozing(silent):
+        def polling_slowly(silent):
             monkeypatch.setattr(intervals, "SILENT", silent)
-            doze = intervals.SlowPolling()
-            doze.consider(context, context.store.seats.all(), {p.seat: p for p in context.tmux.panes()})
-            return doze.lasts(context) and doze
+            polling = intervals.SlowPolling()
+            polling.consider(context, context.store.seats.all(), {p.seat: p for p in context.tmux.panes()})
+            return polling.continues(context) and polling
 
-        doze = until(lambda: dozing(0))
-        assert not dozing(1000)
+        polling = until(lambda: polling_slowly(0))
+        assert not polling_slowly(1000)
         soon = context.store.schedules.add(Schedule("shop", "human", seats[0].name, "hello", next_at=time.time() + 500))
-        assert not dozing(0)
+        assert not polling_slowly(0)
         context.store.schedules.delete(soon)
-        assert doze.lasts(context)
+        assert polling.continues(context)
         seats[0].act(banner=SPINNER)
-        until(lambda: not doze.lasts(context))
+        until(lambda: not polling.continues(context))
 
 
 def test_refs_that_are_read_from_their_files_are_as_git_says(world):

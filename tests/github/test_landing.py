@@ -28,7 +28,7 @@ class Team:
     def __init__(self, desk, hub, settings=None, **land):
         self.hub = hub
         self.desk = desk(check="test ! -e broken", land={"via": "github", **land}, **settings or {})
-        self.pulls = self.desk.sweeper.landings.pulls
+        self.pulls = self.desk.sweeper.rig_sweep.landings.pulls
 
     def look(self, number):
         """As if the next look were due, and then whatever landing has to do about it."""

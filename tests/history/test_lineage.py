@@ -206,7 +206,7 @@ def test_a_stale_submodule_pointer_after_a_merge_is_refused(world, desk):
 def test_a_row_does_not_undo_another_that_lands_in_the_same_train(world, desk, mocker):
     desk = desk()
     (first,) = desk.ready([{"feature": "x"}])
-    held_up = mocker.patch.object(desk.sweeper.landings, "sweep")
+    held_up = mocker.patch.object(desk.sweeper.rig_sweep.landings, "sweep")
     second = Builder(desk)
     second.sh(f"{MINE}; git merge -q --no-edit -s ours {desk.row(first).branch}")
     second.done()

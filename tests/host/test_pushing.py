@@ -96,11 +96,11 @@ def test_an_lfs_pointer_needs_its_object_here_or_on_the_remote(world, desk, orig
 def test_a_checkpoint_takes_its_lfs_objects_and_leaves_whatever_has_a_finding(world, desk, origin, mocker):
     desk = desk(land={"push": True})
     builder = Builder(desk)
-    mocker.patch.object(work_sync, "travels", return_value=True)
+    mocker.patch.object(work_sync.WorkSync, "is_used_by", return_value=True)
     desk.context.sharing = work_sync.WorkSync(desk.context)
 
     def checkpoint():
-        work_sync.checkpoint(desk.context, desk.rig, workspace.of(desk.rig, builder.session.caller), builder.row)
+        desk.context.sharing.checkpoint(desk.rig, workspace.of(desk.rig, builder.session.caller), builder.row)
         return set(world.git("log", "--all", "--format=", "--name-only", "^main", cwd=origin).split())
 
     builder.sh("echo kept >a.bin" + COMMIT + "; echo loose >b.bin; echo A=b >.env.local; ln -s /etc out")

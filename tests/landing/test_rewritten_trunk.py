@@ -99,7 +99,7 @@ def test_rows_follow_a_renamed_trunk(world, desk, how):
     world.git("branch", "-m", "first", "trunk")
     world.git("branch", "-c", "trunk", "copy")
     if how == "up":
-        team.sweeper.routing.watch_trunk(team.rig)
+        team.sweeper.rig_sweep.row_audits.watch_trunk(team.rig)
         team.workers.queued.pop()(team.context)
         assert team.rig.rules.trunk == "trunk"
     elif how != "at the last moment":
@@ -121,7 +121,7 @@ def test_a_moved_repository_carries_on(world, desk, word):
     world.run("sh", "-ec", f"git submodule add -q {library} lib; git commit -qm Lib")
     team = desk()
     (ready,) = team.ready([{"a": "a"}])
-    team.sweeper.landings.sweep, sweep = lambda *_: None, team.sweeper.landings.sweep
+    team.sweeper.rig_sweep.landings.sweep, sweep = lambda *_: None, team.sweeper.rig_sweep.landings.sweep
     worktree = Path(team.held(team.create()).caller.worktree)
     world.run("sh", "-ec", "git submodule update -q --init; echo work >unsaved; echo work >lib/value", cwd=worktree)
     (world.root / "projects").mkdir()
@@ -131,7 +131,7 @@ def test_a_moved_repository_carries_on(world, desk, word):
         assert (shown["name"], shown["repo"]) == ("shop", str(world.repo))
     assert world.git("status", "--porcelain", cwd=worktree).split() == ["M", "lib", "??", "unsaved"]
     assert world.git("status", "--porcelain", cwd=worktree / "lib") == "M value"
-    team.sweeper.landings.sweep = sweep
+    team.sweeper.rig_sweep.landings.sweep = sweep
     team.settle()
     assert (team.row(ready).state, world.on_trunk("a")) == ("done", "a")
 

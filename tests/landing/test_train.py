@@ -232,7 +232,7 @@ def land_but_die_at(desk, step):
     engine.commit = lambda database: counted(commit(database), True)
     try:
         desk.open()
-        desk.sweeper.landings.trip(desk.context, desk.rig, "main", desk.store.rows.open("shop"))
+        desk.sweeper.rig_sweep.landings.run_train(desk.context, desk.rig, "main", desk.store.rows.open("shop"))
         os._exit(0)
     finally:
         os._exit(1)

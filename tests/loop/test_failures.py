@@ -66,11 +66,11 @@ def test_one_part_of_the_sweep_that_fails_skips_no_other(desk, world, mocker, br
 
 
 @pytest.mark.parametrize(
-    "broken", ["supervisor.work.questions.pass_to_user", "supervisor.loop.row_dispatch.RowDispatch.upkeep"]
+    "broken", ["supervisor.work.questions.pass_to_user", "supervisor.loop.row_dispatch.RowDispatch.refresh_rows"]
 )
 def test_a_pass_that_cannot_get_to_its_asks_still_asks_about_that(desk, mocker, broken):
     team = with_real_guard(desk(**QUICK))
-    mocker.patch.object(team.sweeper.seating, "sweep", return_value={})
+    mocker.patch.object(team.sweeper.seat_lifecycle, "sweep", return_value={})
     mocker.patch.object(retries, "pause", return_value=0)
     bug = mocker.patch(broken, side_effect=ZeroDivisionError("broken"))
     for _ in range(retries.ASK_AFTER_TRIES + 1):

@@ -8,6 +8,7 @@ from unittest import mock
 
 from supervisor.host.home import Home
 from supervisor.inbox import messages
+from supervisor.loop.snapshot import Pass, take_snapshot
 from supervisor.loop.sweep import Sweep
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.messages import MessageState
@@ -33,7 +34,7 @@ class Inline(Workers):
         if not isinstance(error, RigError | OSError):
             raise error
 
-    def start(self, keys, job, task, gate=None):
+    def start(self, keys, job, task, slot=None):
         self.queued.append(job)
         return True
 
@@ -69,22 +70,22 @@ class Desk(ExitStack):
 
     def sweep(self, times=1):
         for _ in range(times):
-            self.sweeper.hosting.begin(self.context)
-            self.sweeper.route(
-                self.context,
-                self.rig,
-                self.store.seats.all(),
-                {},
-                self.sweeper.gather(self.context, self.store.rigs.all()),
-                set(),
-            )
+            peers = self.sweeper.presence.peers(self.context)
+            peers.begin_pass(self.context)
+            rig = self.rig
+            seats = self.store.seats.all()
+            self.sweeper.rig_sweep.lead(Pass(self.context, peers, self.snapshot(), {}, set()), rig, seats)
             while self.workers.queued:
                 with suppress(Interrupted):
                     self.workers.queued.pop(0)(self.context)
-            promised = self.sweeper.gather(self.context, self.store.rigs.all()).promised
+            promised = self.snapshot().promised
             for message in self.store.messages.pending():
                 if message.seat not in promised:
                     messages.set_state(self.store, message, MessageState.DELIVERED, answered_at=1, typed_at=time.time())
+
+    def snapshot(self):
+        peers = self.sweeper.presence.peers(self.context)
+        return take_snapshot(self.context, peers, self.sweeper.budget_limits, self.store.rigs.all())
 
     def row(self, number):
         return self.store.rows.get(number)
@@ -133,12 +134,12 @@ class Desk(ExitStack):
     @contextmanager
     def no_trains(self):
         """Rows are still checked at hand-in."""
-        sweep = self.sweeper.landings.sweep
+        sweep = self.sweeper.rig_sweep.landings.sweep
 
-        def without_landing(context, rig, rows, held):
-            sweep(context, rig, [row for row in rows if row.current_stage.kind != "land"], held)
+        def without_landing(context, rig, rows, busy):
+            sweep(context, rig, [row for row in rows if row.current_stage.kind != "land"], busy)
 
-        with mock.patch.object(self.sweeper.landings, "sweep", without_landing):
+        with mock.patch.object(self.sweeper.rig_sweep.landings, "sweep", without_landing):
             yield
 
     def ready(self, changes):

@@ -50,8 +50,7 @@ def test_just_after_the_hand_in_it_takes_the_row_back_before_any_other(desk):
     desk.sweep()
     urgent = desk.create(priority="critical")
     sent = say(desk, AT_BUILDER, "mention it in the README too")
-    facts = desk.sweeper.gather(desk.context, [desk.rig])
-    assert facts.sendable(desk.context.seat(AT_BUILDER)) == []
+    assert desk.snapshot().sendable(desk.context.seat(AT_BUILDER)) == []
     with pytest.raises(RigError, match="You hold no row"):
         stages.review(reviewer, None, "Fine")
     builder = desk.held(number)

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import apprise
 import pytest
 
+from supervisor.cluster.peers import Peers
 from supervisor.host.home import Home
 from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
@@ -18,7 +19,6 @@ from supervisor.model.asks import Ask
 from supervisor.model.seats import ContextUsage, Quota
 from supervisor.ops import up
 from supervisor.rules import notifications as rules
-from supervisor.rules.hosts import Cluster
 from supervisor.work import notifications
 from tests.support.world import BUILDER, REVIEWER, until
 
@@ -68,9 +68,7 @@ def receiver():
 def notify(team):
     """Queue what is new, then send what is due."""
     for _ in range(2):
-        team.sweeper.notifying.sweep(
-            team.context, {"shop": team.rig}, {"shop": team.store.seats.all()}, Cluster(), set()
-        )
+        team.sweeper.notifier.sweep(team.context, Peers(), {"shop": team.rig}, {"shop": team.store.seats.all()}, set())
         while team.workers.queued:
             team.workers.queued.pop(0)(team.context)
 
