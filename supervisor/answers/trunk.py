@@ -15,11 +15,11 @@ def retry_or_fix_check(session: Session, rig: Rig, ask: Ask) -> None:
     """Have the check run on the trunk again, or have a seat fix the code."""
     store = session.store
     base = ask.subject or rig.rules.trunk
-    red = rig.broken_trunks.get(base)
-    if red and ask.chosen == Option.FIX:
-        broken_trunk.request_fix(store, rig, base, red)
-    elif red:
-        store.rigs.update(rig, broken_trunks=rig.broken_trunks | {base: red._replace(at=0)})
+    breakage = rig.broken_trunks.get(base)
+    if breakage and ask.chosen == Option.FIX:
+        broken_trunk.request_fix(store, rig, base, breakage)
+    elif breakage:
+        store.rigs.update(rig, broken_trunks=rig.broken_trunks | {base: breakage._replace(at=0)})
     for row in store.rows.blocked_on(ask):
         move(store, row, Move.UNBLOCK, session.actor)
 
@@ -29,7 +29,7 @@ def accept_failures(session: Session, rig: Rig, ask: Ask) -> None:
     if ask.chosen != Option.ACCEPT:
         return
     rig = known_failures.accept(session.store, rig, (ask.subject or "").split("\n"))
-    due_again = {base: red._replace(at=0) for base, red in rig.broken_trunks.items()}
+    due_again = {base: breakage._replace(at=0) for base, breakage in rig.broken_trunks.items()}
     session.store.rigs.update(rig, broken_trunks=due_again, trunk_check=rig.trunk_check._replace(check=None))
 
 

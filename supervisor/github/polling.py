@@ -20,6 +20,7 @@ from supervisor.workers import Workers
 
 
 def key(row: Row) -> str:
+    """Return the workers' key that keeps two of them off one row's pull request."""
     return f"the pull request of row {row.id}"
 
 
@@ -29,64 +30,72 @@ class PullRequestPolling:
         self.account = Account()
         self.one_at_a_time = threading.Lock()  # As GitHub asks.
         self.due: dict[str, dict[int, float]] = {}  # By rig and row.
-        self.heard: dict[str, int] = {}
+        self._event_cursors: dict[str, int] = {}
 
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
-        following = [row for row in rows if row.pull.number and not row.finished]
+        """Start a poll of each pull request that is due. `held` are the keys that workers hold."""
+        followed = [row for row in rows if row.pull.number and not row.finished]
         now = time.time()
-        old = self.due.get(rig.name, {})
-        due = self.due[rig.name] = {
-            row.id: min(
-                old.get(row.id, row.pull.changed_at + pull_requests.SOONEST), now + pull_requests.next_look(row, now)
-            )
-            for row in following
-        }
-        for row in self._woken(context, rig, following):
-            due[row.id] = 0
-        for row in following:
-            if (
-                pull_requests.on_github(row)
-                and row.state == RowState.ACTIVE
-                and key(row) not in held
-                and not row.landing.sealed
-            ):
-                move(context.store, row, Move.RELEASE, SUPERVISOR)  # Its trip was cut short.
+        due = self._schedule(context, rig, followed, now)
+        for row in followed:
+            is_on_github = pull_requests.on_github(row)
+            is_free = key(row) not in held
+            if is_on_github and is_free and row.state == RowState.ACTIVE and not row.landing.sealed:
+                move(context.store, row, Move.RELEASE, SUPERVISOR)  # Its landing was cut short.
             if row.pull.outdated and not row.pull.unknown:
                 due[row.id] = 0
-            if due[row.id] <= now and key(row) not in held and not self.account.pause:
+            if due[row.id] <= now and is_free and not self.account.pause:
                 due[row.id] = now + pull_requests.next_look(row, now)
                 held.add(key(row))
-                self.workers.start(
-                    [key(row)],
-                    partial(self.look, rig=rig, number=row.id),
-                    Task(f"looking at {key(row)}", rig),
-                    self.one_at_a_time,
-                )
-            if pull_requests.on_github(row) and row.state == RowState.QUEUED:
-                reason = "; ".join(
-                    filter(None, [pull_requests.reason(row), self.account.pause * (not row.pull.unknown)])
-                )
-                if reason != row.reason:
-                    context.store.rows.explain(row, reason)
+                poll = partial(self._poll, rig=rig, number=row.id)
+                self.workers.start([key(row)], poll, Task(f"looking at {key(row)}", rig), self.one_at_a_time)
+            if is_on_github and row.state == RowState.QUEUED:
+                self._explain_wait(context, row)
 
-    def _woken(self, context: Context, rig: Rig, rows: Sequence[Row]) -> list[Row]:
-        """An event only says where to look. Nothing in it is believed."""
+    def _schedule(self, context: Context, rig: Rig, rows: Sequence[Row], now: float) -> dict[int, float]:
+        """Update and return the time at which each row is next polled."""
+        earlier = self.due.get(rig.name, {})
+        due: dict[int, float] = {}
+        for row in rows:
+            planned = earlier.get(row.id, row.pull.changed_at + pull_requests.SOONEST)
+            due[row.id] = min(planned, now + pull_requests.next_look(row, now))
+        self.due[rig.name] = due
+        for row in self._named_by_webhooks(context, rig, rows):
+            due[row.id] = 0
+        return due
+
+    def _explain_wait(self, context: Context, row: Row) -> None:
+        reasons = [pull_requests.reason(row)]
+        if not row.pull.unknown:
+            reasons.append(self.account.pause)
+        reason = "; ".join(filter(None, reasons))
+        if reason != row.reason:
+            context.store.rows.explain(row, reason)
+
+    def _named_by_webhooks(self, context: Context, rig: Rig, rows: Sequence[Row]) -> list[Row]:
+        """List the rows that new webhooks are about. A webhook only says where to look, and is not believed."""
         events = context.store.events
-        cursor = self.heard.get(rig.name)
-        self.heard[rig.name] = events.newest_id() if rows else 0
-        heard = events.since(cursor, 1000, types=["github.*"]) if cursor and rows else []
-        numbers = [event.data.get("numbers") for event in heard if event.rig in (rig.name, None)]
-        return [row for row in rows if any(not some or row.pull.number in some for some in numbers)]
+        cursor = self._event_cursors.get(rig.name)
+        self._event_cursors[rig.name] = events.newest_id() if rows else 0
+        if not cursor or not rows:
+            return []
+        named: set[int] = set()
+        for event in events.since(cursor, 1000, types=["github.*"]):
+            if event.rig in (rig.name, None):
+                if not event.data.get("numbers"):
+                    return list(rows)
+                named.update(event.data["numbers"])
+        return [row for row in rows if row.pull.number in named]
 
-    def look(self, context: Context, rig: Rig, number: int) -> None:
+    def _poll(self, context: Context, rig: Rig, number: int) -> None:
         row = find(context.store, number)
         if row.finished:
             return
-        shepherd = PullRequestTracker(context, rig, row, self.account)
+        tracker = PullRequestTracker(context, rig, row, self.account)
         try:
-            if shepherd.look():
-                shepherd.note(offered=None)
+            if tracker.poll():
+                tracker.update_pull(offered=None)
         except Interrupted:
             raise
         except RigError as error:
-            shepherd.note(unknown=str(error))
+            tracker.update_pull(unknown=str(error))

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any
 from urllib.parse import quote
 
@@ -21,13 +22,16 @@ PASSED |= dict.fromkeys(("failure", "error", "timed_out", "startup_failure"), Fa
 
 
 def locate(git: Git, remote: str) -> tuple[str, str | None, str]:
-    """The remote's URL, its host and `owner/name`. An alias from ssh's settings is left to be gh's default host."""
+    """Return the remote's URL, its host and `owner/name`. For an ssh alias the host is None, so gh uses its default."""
     for url in (git.configured(f"remote.{remote}.url") or "", git.call("remote", "get-url", "--", remote)[1]):
-        found = re.fullmatch(ADDRESS, url)
-        if found:
-            host = (found[1] or found[2]).lower()
-            host = "github.com" if re.match(r"(ssh\.|www\.)?github\.com([-_][^.]*)?$", host) else host
-            return url, host if "." in host else None, found[3]
+        match = re.fullmatch(ADDRESS, url)
+        if not match:
+            continue
+        url_host, ssh_host, name = match.groups()
+        host = (url_host or ssh_host).lower()
+        if re.match(r"(ssh\.|www\.)?github\.com([-_][^.]*)?$", host):
+            host = "github.com"
+        return url, host if "." in host else None, name
     raise BadInput(f"{git.path} has no remote {remote} on GitHub. Add one with `git remote add`, or set land.push.")
 
 
@@ -36,14 +40,16 @@ def _login(entry: Mapping[str, Any], key: str = "user") -> str:
 
 
 @contextmanager
-def _understood() -> Iterator[None]:
+def _as_documented() -> Iterator[None]:
+    """Turn the errors of reading an unexpected reply into a GitHubError."""
     try:
         yield
     except (KeyError, TypeError, AttributeError) as error:
         raise GitHubError(f"GitHub's reply is not as documented: {error!r}") from None
 
 
-def _sight(pull: Mapping[str, Any]) -> PullRequest:
+def _pull_request(pull: Mapping[str, Any]) -> PullRequest:
+    source = (pull["head"]["repo"] or {}).get("full_name", "")  # Empty if the fork has been deleted.
     return PullRequest(
         number=pull["number"],
         url=pull["html_url"],
@@ -54,14 +60,42 @@ def _sight(pull: Mapping[str, Any]) -> PullRequest:
         base=pull["base"]["ref"],
         head=pull["head"]["sha"],
         branch=pull["head"]["ref"],
-        fork=None
-        if (name := (pull["head"]["repo"] or {}).get("full_name", "")) == pull["base"]["repo"]["full_name"]
-        else name,
+        fork=None if source == pull["base"]["repo"]["full_name"] else source,
         mergeable="draft" if pull.get("draft") else pull.get("mergeable_state", "unknown"),
         requested=tuple(user["login"] for user in pull.get("requested_reviewers") or ()),
         merged_as=pull.get("merge_commit_sha"),
         merged_by=_login(pull, "merged_by"),
     )
+
+
+def _check_run(run: Mapping[str, Any]) -> Check:
+    state = run["conclusion"] or run["status"]
+    app = (run["app"] or {}).get("slug", "")
+    text = "\n".join(filter(None, (run["output"][key] for key in ("title", "summary", "text"))))
+    job = run["id"] if app == "github-actions" else 0
+    return Check(f"run:{run['id']}", run["name"], f"{app}[bot]", state, PASSED.get(state), text, run["html_url"], job)
+
+
+def _status(status: Mapping[str, Any]) -> Check:
+    state = status["state"]
+    by = _login(status, "creator")
+    text = status["description"] or ""
+    return Check(f"status:{status['id']}", status["context"], by, state, PASSED.get(state), text, status["target_url"])
+
+
+def _review(review: Mapping[str, Any], comments: Sequence[Mapping[str, Any]]) -> Remark:
+    """Make a remark of a review and its comments on lines."""
+    lines = tuple((f"{comment['path']}:{comment.get('original_line') or 1}", comment["body"]) for comment in comments)
+    state = review["state"]
+    if state == "COMMENTED" and comments and all(comment.get("in_reply_to_id") for comment in comments):
+        state = "REPLIED"
+    text = review["body"] or ""
+    return Remark(f"review:{review['id']}", _login(review), text, review["html_url"], state, review["commit_id"], lines)
+
+
+def _comment(comment: Mapping[str, Any]) -> Remark:
+    text = comment.get("body") or ""
+    return Remark(f"comment:{comment['id']}", _login(comment), text, comment["html_url"], at=comment["created_at"])
 
 
 class Repository:
@@ -71,37 +105,38 @@ class Repository:
         self.root = f"repos/{self.name}"
 
     def url_of(self, fork: str) -> str:
-        """Reached in the same way as the user reaches their own."""
+        """Return a fork's URL, in the same form as the user's own remote."""
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", fork):
             raise GitHubError("The fork that the pull request comes from is gone, so nothing can be pushed to it")
         return fork.join(self.url.rsplit(self.name, 1))
 
-    @_understood()
+    @_as_documented()
     def may_push(self) -> bool:
         return bool(self.gh.json("GET", self.root).get("permissions", {}).get("push"))
 
-    @_understood()
+    @_as_documented()
     def issue(self, number: int) -> Issue:
-        found = self.gh.json("GET", f"{self.root}/issues/{number}")
-        body = found.get("body") or ""
-        is_pull_request = "pull_request" in found
-        return Issue(number, found["html_url"], found["title"], body, _login(found), found["state"], is_pull_request)
+        issue = self.gh.json("GET", f"{self.root}/issues/{number}")
+        body = issue.get("body") or ""
+        is_pull_request = "pull_request" in issue
+        return Issue(number, issue["html_url"], issue["title"], body, _login(issue), issue["state"], is_pull_request)
 
-    @_understood()
+    @_as_documented()
     def pull(self, number: int) -> PullRequest:
-        return _sight(self.gh.json("GET", f"{self.root}/pulls/{number}"))
+        return _pull_request(self.gh.json("GET", f"{self.root}/pulls/{number}"))
 
-    @_understood()
+    @_as_documented()
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
-        """Or find the one that an earlier try opened, whatever has become of it."""
+        """Open a pull request, or return the one that an earlier try opened, whatever has become of it."""
         head = quote(f"{self.name.partition('/')[0]}:{branch}", safe="")
-        for found in self.gh.json("GET", f"{self.root}/pulls?state=all&head={head}"):
-            if found["head"]["ref"] == branch:
-                return self.pull(found["number"])
+        for existing in self.gh.json("GET", f"{self.root}/pulls?state=all&head={head}"):
+            if existing["head"]["ref"] == branch:
+                return self.pull(existing["number"])
         fields = {"head": branch, "base": base, "title": title, "body": body}
-        return _sight(self.gh.json("POST", f"{self.root}/pulls", fields))
+        return _pull_request(self.gh.json("POST", f"{self.root}/pulls", fields))
 
     def describe(self, number: int, body: str) -> None:
+        """Replace a pull request's body."""
         self.gh.request("PATCH", f"{self.root}/pulls/{number}", {"body": body})
 
     def comment(self, number: int, body: str) -> None:
@@ -114,8 +149,8 @@ class Repository:
             if error.code != 422:  # Most bots cannot be asked, and review each push by themselves.
                 raise
 
-    def mark(self, commit: str, context: str, description: str, state: str = "success") -> None:
-        """GitHub takes 140 characters, and none of four bytes."""
+    def set_status(self, commit: str, context: str, description: str, state: str = "success") -> None:
+        """Set a commit status. GitHub takes 140 characters of description, and none of four bytes."""
         fields = {"state": state, "context": context, "description": re.sub(r"[^ -\uffff]", " ", description)[:140]}
         self.gh.request("POST", f"{self.root}/statuses/{commit}", fields)
 
@@ -124,41 +159,17 @@ class Repository:
         fields = {"sha": head, "merge_method": method, "commit_title": f"{title} (#{number})", "commit_message": rest}
         self.gh.request("PUT", f"{self.root}/pulls/{number}/merge", fields)
 
-    @_understood()
+    @_as_documented()
     def checks(self, commit: str) -> list[Check]:
-        """Oldest first: each check run, and each context's latest status."""
-        found = []
-        for run in sorted(
-            self.gh.pages(f"{self.root}/commits/{commit}/check-runs", "check_runs"), key=lambda run: run["id"]
-        ):
-            state = run["conclusion"] or run["status"]
-            app = (run["app"] or {}).get("slug", "")
-            text = "\n".join(filter(None, (run["output"][key] for key in ("title", "summary", "text"))))
-            job = run["id"] if app == "github-actions" else 0
-            found.append(
-                Check(
-                    f"run:{run['id']}", run["name"], f"{app}[bot]", state, PASSED.get(state), text, run["html_url"], job
-                )
-            )
-        statuses = sorted(self.gh.pages(f"{self.root}/commits/{commit}/statuses"), key=lambda status: status["id"])
-        for name, one in {status["context"]: status for status in statuses}.items():
-            by = _login(one, "creator")
-            state = one["state"]
-            found.append(
-                Check(
-                    f"status:{one['id']}",
-                    name,
-                    by,
-                    state,
-                    PASSED.get(state),
-                    one["description"] or "",
-                    one["target_url"],
-                )
-            )
-        return found
+        """List a commit's check runs, and then each context's latest status. The oldest come first."""
+        runs = self.gh.pages(f"{self.root}/commits/{commit}/check-runs", "check_runs")
+        checks = [_check_run(run) for run in sorted(runs, key=itemgetter("id"))]
+        statuses = self.gh.pages(f"{self.root}/commits/{commit}/statuses")
+        latest = {status["context"]: status for status in sorted(statuses, key=itemgetter("id"))}
+        return checks + [_status(status) for status in latest.values()]
 
     def log(self, job: int) -> str:
-        """The lines up to the last error. Only cleaning up comes after it."""
+        """Return the end of a job's log, up to its last error. Only cleaning up comes after that."""
         try:
             text = self.gh.request("GET", f"{self.root}/actions/jobs/{job}/logs")[-1 << 20 :].decode(errors="replace")
         except GitHubError as error:
@@ -168,13 +179,13 @@ class Repository:
         before, error_mark, after = re.sub(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT\S+Z ", "", text).rpartition("##[error]")
         return tail(before + (after.partition("\n")[0] if error_mark else after), 80)
 
-    @_understood()
+    @_as_documented()
     def is_protected(self, branch: str) -> bool:
         return bool(self.gh.json("GET", f"{self.root}/branches/{quote(branch)}")["protected"])
 
-    @_understood()
+    @_as_documented()
     def required(self, base: str) -> set[str]:
-        """By the branch's protection and by rulesets. Both can be read without an admin's rights."""
+        """Name the checks that branch protection and rulesets require. Both can be read without an admin's rights."""
         branch = quote(base)
         protection = self.gh.json("GET", f"{self.root}/branches/{branch}")["protection"]
         classic = protection.get("required_status_checks", {})
@@ -188,43 +199,25 @@ class Repository:
         wanted = (rule["parameters"] for rule in rules if rule["type"] == "required_status_checks")
         return names | {check["context"] for rule in wanted for check in rule["required_status_checks"]}
 
-    @_understood()
+    @_as_documented()
     def remarks(self, number: int) -> list[Remark]:
-        """Reviews, oldest first and each with its comments on lines, and then the conversation."""
+        """List the submitted reviews, oldest first, and then the comments of the conversation."""
         reviews = self.gh.pages(f"{self.root}/pulls/{number}/reviews")
-        on_lines = defaultdict(list)
-        for one in self.gh.pages(f"{self.root}/pulls/{number}/comments") if reviews else ():
-            on_lines[one["pull_request_review_id"]].append(one)
-        found = []
-        for one in (review for review in reviews if review["state"] != "PENDING"):
-            comments = on_lines[one["id"]]
-            lines = tuple((f"{note['path']}:{note.get('original_line') or 1}", note["body"]) for note in comments)
-            replies = bool(comments) and all(note.get("in_reply_to_id") for note in comments)
-            state = "REPLIED" if replies and one["state"] == "COMMENTED" else one["state"]
-            found.append(
-                Remark(
-                    f"review:{one['id']}",
-                    _login(one),
-                    one["body"] or "",
-                    one["html_url"],
-                    state,
-                    one["commit_id"],
-                    lines,
-                )
-            )
+        line_comments = defaultdict(list)
+        if reviews:
+            for comment in self.gh.pages(f"{self.root}/pulls/{number}/comments"):
+                line_comments[comment["pull_request_review_id"]].append(comment)
+        remarks = [_review(review, line_comments[review["id"]]) for review in reviews if review["state"] != "PENDING"]
         conversation = self.gh.pages(f"{self.root}/issues/{number}/comments")
-        return found + [
-            Remark(f"comment:{one['id']}", _login(one), one.get("body") or "", one["html_url"], at=one["created_at"])
-            for one in conversation
-        ]
+        return remarks + [_comment(comment) for comment in conversation]
 
-    @_understood()
+    @_as_documented()
     def is_collaborator(self, user: str) -> bool:
-        """A comment's `author_association` will not do: it counts every member of the organisation."""
+        """Say whether a user may push. A comment's `author_association` would count every member of the organisation."""
         try:
-            found = self.gh.json("GET", f"{self.root}/collaborators/{quote(user, safe='')}/permission")
+            reply = self.gh.json("GET", f"{self.root}/collaborators/{quote(user, safe='')}/permission")
         except GitHubError as error:
             if error.code == 404:
                 return False
             raise
-        return found["permission"] in ("admin", "write")
+        return reply["permission"] in ("admin", "write")

@@ -31,17 +31,18 @@ def repository(context: Context, rig: Rig, account: Account | None = None) -> Re
     return Repository(Git(rig.repo), rig.rules.push or "origin", context.env(rig.name), account)
 
 
-def fetch(rig: Rig, sight: PullRequest) -> str:
+def fetch(rig: Rig, pull: PullRequest) -> str:
+    """Fetch a pull request's head, and return it."""
     git = Git(rig.repo)
-    ref = f"refs/rig/pulls/{rig.name}/{sight.number}"
-    remotes.fetch_ref(git, rig.rules.push or "origin", f"refs/pull/{sight.number}/head", ref)
-    if git.tip(ref) != sight.head:
-        raise RigError(f"Pull request #{sight.number} is being pushed to. Try again")
-    return sight.head
+    ref = f"refs/rig/pulls/{rig.name}/{pull.number}"
+    remotes.fetch_ref(git, rig.rules.push or "origin", f"refs/pull/{pull.number}/head", ref)
+    if git.tip(ref) != pull.head:
+        raise RigError(f"Pull request #{pull.number} is being pushed to. Try again")
+    return pull.head
 
 
 class PullRequestTracker:
-    """For one look at one row, which nothing else takes to GitHub meanwhile. A seat or the human may still move it."""
+    """Polls one row's pull request. Nothing else does so meanwhile, but a seat or the user may still move the row."""
 
     def __init__(self, context: Context, rig: Rig, row: Row, account: Account | None = None) -> None:
         self.context = context
@@ -49,50 +50,53 @@ class PullRequestTracker:
         self.rig = rig
         self.row = row
         self.trunk = Trunk(context, rig, row.base)
-        self.hub = repository(context, rig, account)
+        self.github = repository(context, rig, account)
         self.git = self.trunk.git
 
-    def unmoved(self) -> Row:
-        """In a transaction."""
-        now = find(self.store, self.row.id)
-        if now.moved_at != self.row.moved_at:
-            raise Interrupted(f"row {now.id} moved on")
-        return now
+    def require_unmoved(self) -> Row:
+        """Read the row again, and raise Interrupted if it has moved. Call it in a transaction."""
+        current = find(self.store, self.row.id)
+        if current.moved_at != self.row.moved_at:
+            raise Interrupted(f"row {current.id} moved on")
+        return current
 
-    def note(self, **changes: Unpack[PullChanges]) -> None:
+    def update_pull(self, **changes: Unpack[PullChanges]) -> None:
+        """Store changes to what is known of the pull request. A new head resets what was known of the old one."""
         with self.store.transaction():
             old = find(self.store, self.row.id).pull
             if changes.get("head", old.head) != old.head:
                 changes |= {"pushed_at": time.time(), "counted": (), "awaited": Pull().awaited, "call": ""}
             new = old._replace(**changes)
             if new != old:
-                news = new._replace(offered=None, unknown="") != old._replace(offered=None, unknown="")
-                new = new._replace(changed_at=time.time()) if news else new
+                is_news = new._replace(offered=None, unknown="") != old._replace(offered=None, unknown="")
+                if is_news:
+                    new = new._replace(changed_at=time.time())
                 self.store.rows.update(self.row, pull=new)
         self.row = self.row._replace(pull=new)
 
     def follow(self) -> PullRequest | None:
-        """None if the pull request is over, and with it the row."""
-        sight = self.hub.pull(self.row.pull.number)
-        if sight.state == "merged":
-            self._merged(sight)
-        elif sight.state == "closed":
-            self.end(RowState.CANCELLED, f"pull request #{sight.number} was closed without being merged")
-        elif sight.base != self.row.base:
-            raise RigError(f"it now asks to be merged into {sight.base}. Change that back, or cancel the row")
+        """Read the pull request and return it. If it has been merged or closed, end the row and return None."""
+        pull = self.github.pull(self.row.pull.number)
+        if pull.state == "merged":
+            self._record_merge(pull)
+        elif pull.state == "closed":
+            self._end_row(RowState.CANCELLED, f"pull request #{pull.number} was closed without being merged")
+        elif pull.base != self.row.base:
+            raise RigError(f"it now asks to be merged into {pull.base}. Change that back, or cancel the row")
         elif self.row.landing.sealed:
             self.row = self.store.rows.update(self.row, sealed=False)
-        return sight if sight.state == "open" else None
+        return pull if pull.state == "open" else None
 
-    def _merged(self, sight: PullRequest) -> None:
-        trunk = Trunk(self.context, self.rig, sight.base)
+    def _record_merge(self, pull: PullRequest) -> None:
+        """Finish the row, whose pull request has been merged. Its reason says if rig had not passed that."""
+        trunk = Trunk(self.context, self.rig, pull.base)
         row = self.row
-        commit = sight.merged_as or ""
+        commit = pull.merged_as or ""
         tip = trunk.tip()
         if not (self.git.commit(commit) and self.git.is_ancestor(commit, tip)):
             raise RigError(f"GitHub says that it was merged as {commit[:12]}, which {trunk.name} does not have")
-        reason = f"pull request #{sight.number} was merged by {sight.merged_by} as {commit[:12]}"
-        if sight.head != row.head or not row.landing.checked or row.pull.awaited:
+        reason = f"pull request #{pull.number} was merged by {pull.merged_by} as {commit[:12]}"
+        if pull.head != row.head or not row.landing.checked or row.pull.awaited:
             reason += ", before rig had passed it"
         elif self.rig.rules.check and (
             not self.git.commit(row.landing.checked) or self.git.differing(row.landing.checked, commit)
@@ -100,13 +104,13 @@ class PullRequestTracker:
             reason += ", onto a newer trunk than rig had checked it with"
         with self.store.transaction():
             unwitnessed = bool(self.rig.rules.witness.on and row.mission)
-            self.end(RowState.DONE, reason, merged=commit, base=sight.base, unwitnessed=unwitnessed)
-            self.store.log("trunk.moved", self.rig, base=sight.base, commit=commit, rows=[row.id])
-            if sight.head != self.row.head or self.row.current_stage.kind != StageKind.LAND:
+            self._end_row(RowState.DONE, reason, merged=commit, base=pull.base, unwitnessed=unwitnessed)
+            self.store.log("trunk.moved", self.rig, base=pull.base, commit=commit, rows=[row.id])
+            if pull.head != self.row.head or self.row.current_stage.kind != StageKind.LAND:
                 follow_ups.after_early_merge(self.store, self.rig, self.row)
         trunk.follow()
 
-    def end(self, state: RowState, reason: str, /, **changes: Unpack[RowChanges]) -> None:
+    def _end_row(self, state: RowState, reason: str, /, **changes: Unpack[RowChanges]) -> None:
         with self.store.transaction():
             row = find(self.store, self.row.id)
             if row.finished:
@@ -114,60 +118,67 @@ class PullRequestTracker:
             row = self.store.rows.update(row, sealed=False)
             changes["reason"] = reason
             self.row = move(self.store, row, Move.DIVERT, SUPERVISOR, reason, to=state, **changes)
-            holder = self.store.seats.get(row.owner)
-            if holder:
-                messages.notify(self.store, self.rig, holder, "ended", {"row": self.row}, now=True)
+            owner = self.store.seats.get(row.owner)
+            if owner:
+                messages.notify(self.store, self.rig, owner, "ended", {"row": self.row}, now=True)
 
-    def look(self) -> bool:
-        """Whether the next move is ours again: to merge it, or to see to a conflict or a trunk that it lags behind."""
-        sight = self.follow()
-        if not sight:
+    def poll(self) -> bool:
+        """Act on what GitHub says, and say whether the next move is rig's.
+
+        That move is to merge it, to resolve a conflict, or to merge in a trunk that it lags behind.
+        """
+        pull = self.follow()
+        if not pull:
             return False
-        self.withdraw_void()
-        offered = pull_requests.on_github(self.row) and not self.row.hold
-        shut = offered and bool(gates.closed_gates(gathering.gather(self.context, self.rig, self.row)))
-        if self.row.pull.vouched and (shut or self.row.hold or not self.row.landing.checked):
-            self.hub.mark(self.row.pull.vouched, pull_requests.OUR_GATE, "rig has taken it back", "pending")
-            self.note(vouched="")
-        if shut or not offered:
-            self.note(unknown="", call="")
-            return shut
-        if sight.head == self.row.head:
-            return not self.row.pull.vouched or self.judge(sight)
-        if sight.head == self.row.pull.before:
-            self.note(unknown="", call="", counted=(), awaited=("GitHub to show the latest push",))
+        self.withdraw_void_statuses()
+        is_offered = pull_requests.on_github(self.row) and not self.row.hold
+        has_closed_gate = is_offered and bool(gates.closed_gates(gathering.gather(self.context, self.rig, self.row)))
+        if self.row.pull.vouched and (has_closed_gate or self.row.hold or not self.row.landing.checked):
+            self.github.set_status(self.row.pull.vouched, pull_requests.OUR_GATE, "rig has taken it back", "pending")
+            self.update_pull(vouched="")
+        if has_closed_gate or not is_offered:
+            self.update_pull(unknown="", call="")
+            return has_closed_gate
+        if pull.head == self.row.head:
+            return not self.row.pull.vouched or self._judge(pull)
+        if pull.head == self.row.pull.before:
+            self.update_pull(unknown="", call="", counted=(), awaited=("GitHub to show the latest push",))
         else:
-            head = fetch(self.rig, sight)
-            is_strangers = self.is_strangers(sight)
-            with self.store.transaction():
-                self.take_on(head, f"Somebody pushed {head[:12]} to its pull request.")
-                self.note(head=head, before="", shared=True, unknown="")
-                if is_strangers:
-                    holding.place(self.store, self.row, holds.STRANGER)
-            self.context.sharing.publish(self.rig, self.row)
+            self._adopt_pushed_commits(pull)
         return False
 
-    def withdraw_void(self) -> None:
+    def _adopt_pushed_commits(self, pull: PullRequest) -> None:
+        """Take what somebody else has pushed as the row's head. A stranger's commits put the row on hold."""
+        head = fetch(self.rig, pull)
+        is_from_stranger = self.is_from_stranger(pull)
+        with self.store.transaction():
+            self.adopt_head(head, f"Somebody pushed {head[:12]} to its pull request.")
+            self.update_pull(head=head, before="", shared=True, unknown="")
+            if is_from_stranger:
+                holding.place(self.store, self.row, holds.STRANGER)
+        self.context.sharing.publish(self.rig, self.row)
+
+    def withdraw_void_statuses(self) -> None:
         """Take back each of our statuses, once the verdicts behind them are void."""
         pull = self.row.pull
         if not pull.outdated:
             return
-        for check in self.hub.checks(pull.head):
+        for check in self.github.checks(pull.head):
             if check.passed and check.name.startswith(pull_requests.OUR_CONTEXT):
-                self.hub.mark(pull.head, check.name, "The row has changed, and is judged again", "pending")
-        self.note(outdated=False, vouched="" if pull.vouched == pull.head else pull.vouched)
+                self.github.set_status(pull.head, check.name, "The row has changed, and is judged again", "pending")
+        self.update_pull(outdated=False, vouched="" if pull.vouched == pull.head else pull.vouched)
 
-    def is_strangers(self, sight: PullRequest) -> bool:
+    def is_from_stranger(self, pull: PullRequest) -> bool:
         """Say whether anybody could have written the pull request's new commits."""
-        return sight.fork is not None and not self.hub.is_collaborator(sight.author)
+        return pull.fork is not None and not self.github.is_collaborator(pull.author)
 
-    def take_on(self, head: str, why: str) -> None:
-        """In a transaction. Nobody has judged this commit, so the row is reviewed again."""
-        row = self.unmoved()
+    def adopt_head(self, head: str, why: str) -> None:
+        """Make a commit the row's head, and have the row reviewed again. Call it in a transaction."""
+        row = self.require_unmoved()
         branch = f"refs/heads/{self.row.branch}"
-        holder = self.git.checkout_of(row.branch or "")
-        if holder:
-            raise RigError(f"its branch is checked out in {holder}. Switch that to another branch")
+        checkout = self.git.checkout_of(row.branch or "")
+        if checkout:
+            raise RigError(f"its branch is checked out in {checkout}. Switch that to another branch")
         old = self.git.commit(branch)
         if old and not self.git.is_ancestor(old, head):
             ref = salvage.keep_commit(Worktree(self.rig.repo, self.rig.repo, f"{self.rig.name}/row-{row.id}"), old, why)
@@ -179,53 +190,60 @@ class PullRequestTracker:
             self.store, row, Move.DIVERT, SUPERVISOR, why, to=flows.from_build(row.stages)[1].name, **changes
         )
 
-    def gather(self, sight: PullRequest) -> PullEvidence:
-        hub = self.hub
+    def gather(self, pull: PullRequest) -> PullEvidence:
+        """Read the pull request's checks, reviews and comments."""
+        github = self.github
         head = self.row.head or ""
-        remarks = hub.remarks(sight.number)
+        remarks = github.remarks(pull.number)
         people = {
-            one.by
-            for one in remarks
-            if not one.by.endswith("[bot]") and not one.text.startswith(pull_requests.OUR_MARK)
+            remark.by
+            for remark in remarks
+            if not remark.by.endswith("[bot]") and not remark.text.startswith(pull_requests.OUR_MARK)
         }
-        collaborators = set(filter(hub.is_collaborator, sorted(people)))
+        collaborators = set(filter(github.is_collaborator, sorted(people)))
         age = time.time() - self.row.pull.pushed_at
-        required = hub.required(sight.base)
+        required = github.required(pull.base)
         bots = self.rig.rules.required_bots
-        return PullEvidence(head, hub.checks(head), required, remarks, collaborators, bots, age)
+        return PullEvidence(head, github.checks(head), required, remarks, collaborators, bots, age)
 
-    def judge(self, sight: PullRequest) -> bool:
-        """Each failure and each comment starts work once. One that outlasts that is for a person to settle."""
-        evidence = self.gather(sight)
+    def _judge(self, pull: PullRequest) -> bool:
+        """Record GitHub's verdicts, send the row back with any new feedback, and say whether the next move is rig's.
+
+        Each failure and each comment starts work once. A failure that outlasts that work needs a person.
+        """
+        evidence = self.gather(pull)
         seen = self.row.pull.seen
         verdicts, awaited = pull_requests.assess(evidence)
-        counted = {verdict.source.id: self._prove(verdict) for verdict in verdicts}
+        counted = {verdict.source.id: self._record_proof(verdict) for verdict in verdicts}
         failed = {name: proof for name, proof in counted.items() if not proof.passed}
-        news = {
-            one.id: self.tell(one)
-            for one in evidence.remarks
-            if one.id not in seen and pull_requests.asks_for_work(one, evidence)
+        feedback = {
+            remark.id: self._describe(remark)
+            for remark in evidence.remarks
+            if remark.id not in seen and pull_requests.asks_for_work(remark, evidence)
         }
-        news |= {name: proof.summary for name, proof in failed.items() if name not in seen}
-        stand = pull_requests.Stand(awaited=tuple(awaited))
-        if failed and not news:
+        feedback |= {name: proof.summary for name, proof in failed.items() if name not in seen}
+        status = pull_requests.Stand(awaited=tuple(awaited))
+        if failed and not feedback:
             what = " ".join(proof.summary.partition("\n")[0] for proof in list(failed.values())[:3])
-            stand = stand._replace(call=f"needs a person, since its author has changed nothing: {what}")
-        elif sight.mergeable == "dirty" or not (awaited or news):
-            stand = pull_requests.stand(sight.mergeable, evidence, self.rig.rules.auto_merge, self.row.pull.chases)
+            status = status._replace(call=f"needs a person, since its author has changed nothing: {what}")
+        elif pull.mergeable == "dirty" or not (awaited or feedback):
+            status = pull_requests.stand(pull.mergeable, evidence, self.rig.rules.auto_merge, self.row.pull.chases)
         with self.store.transaction():
-            row = self.unmoved()
+            row = self.require_unmoved()
             ids = tuple(proof.id for proof in counted.values())
-            self.note(counted=ids, awaited=stand.awaited, call=stand.call, before="", unknown="", seen=(*seen, *news))
-            if news:
-                findings = prompts.compose(self.rig, "github/feedback", {"pull": sight, "news": news.values()})
+            self.update_pull(
+                counted=ids, awaited=status.awaited, call=status.call, before="", unknown="", seen=(*seen, *feedback)
+            )
+            if feedback:
+                findings = prompts.compose(self.rig, "github/feedback", {"pull": pull, "news": feedback.values()})
                 self.row = send_back(self.store, row, SUPERVISOR, findings, self.rig.rules)
                 return False
-            if row.problems.last_error and not stand.ours:
+            if row.problems.last_error and not status.ours:
                 self.store.rows.update(row, last_error="")
-        return stand.ours
+        return status.ours
 
-    def tell(self, source: Check | Remark, log: str = "") -> str:
+    def _describe(self, source: Check | Remark, log: str = "") -> str:
+        """Word a check or a remark for the row's author, with its text quoted."""
         if isinstance(source, Remark):
             name = "remark"
             values = {"quotation": pull_requests.quotation(source)}
@@ -235,13 +253,14 @@ class PullRequestTracker:
             values = {"quotation": quoting.quoted(text), "name": quoting.named(source.name)}
         return prompts.compose(self.rig, f"github/{name}", {"source": source, **values})
 
-    def _prove(self, verdict: PullVerdict) -> Proof:
+    def _record_proof(self, verdict: PullVerdict) -> Proof:
+        """Return the proof of one of GitHub's verdicts, adding it if it is new."""
         (kind, passed, source) = verdict
         head = self.row.head or ""
         for proof in self.store.proofs.of(self.row.id):
             if (proof.kind, proof.commit, proof.code, proof.passed) == (kind, head, source.id, passed):
                 return proof
-        log = self.hub.log(source.job) if isinstance(source, Check) and source.job and not passed else ""
-        summary = self.tell(source, log)
+        log = self.github.log(source.job) if isinstance(source, Check) and source.job and not passed else ""
+        summary = self._describe(source, log)
         by = f"github:{source.by}"
         return proofs.add(self.store, self.row, kind, passed, head, summary, by=by, code=source.id)

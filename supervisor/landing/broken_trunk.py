@@ -31,7 +31,10 @@ def _current(store: Store, rig: Rig) -> Rig:
 
 
 def first_check(context: Context, checker: Checker, tip: str) -> None:
-    """Run it once, so that the user learns early what it does here. No row is filed until one is held up."""
+    """Run the check on the trunk, so that the user learns early whether it works here.
+
+    No row is filed to fix a failure until some row is kept from landing by it.
+    """
     store = context.store
     rig = checker.rig
     run = checker.run(tip, rig.rules.trunk)
@@ -46,8 +49,8 @@ def first_check(context: Context, checker: Checker, tip: str) -> None:
         text = checks.describe(rig)
         store.log("trunk.first_check", rig, passed=run.passed, text=text)
         if "summary" in rig.rules.notify.on and (run.passed or for_agents):  # Else the ask tells them.
-            news = Notification(rig.name, f"check:{rig.trunk_check.at}", f"{rig.name}: its first check", text)
-            notifications.queue(context, rig, news)
+            notification = Notification(rig.name, f"check:{rig.trunk_check.at}", f"{rig.name}: its first check", text)
+            notifications.queue(context, rig, notification)
         _withdraw_ask(store, rig, rig.rules.trunk)  # It was about another command.
         if run.passed:
             mark_fixed(store, rig, rig.rules.trunk, tip)
@@ -60,14 +63,14 @@ def first_check(context: Context, checker: Checker, tip: str) -> None:
 
 
 class TrunkState(NamedTuple):
-    """How a trunk has just been found."""
+    """What running the check on a trunk has just shown."""
 
-    red: BrokenTrunk | None = None
+    breakage: BrokenTrunk | None = None
     is_flaky: bool = False
 
 
 def examine(checker: Checker, base: str, tip: str) -> TrunkState:
-    """Find out whether it fails by itself, twice."""
+    """Run the check on the trunk alone, and record the result. It counts as broken only if it fails twice."""
     store = checker.context.store
     rig = checker.rig
     first = checker.run(tip, base)
@@ -82,8 +85,11 @@ def examine(checker: Checker, base: str, tip: str) -> TrunkState:
 
 
 def known_breakage(rig: Rig, base: str, tip: str) -> BrokenTrunk | None:
-    red = rig.broken_trunks.get(base)
-    return red if red and red.commit == tip and abs(time.time() - red.at) <= RECHECK_AFTER else None
+    """Return the recorded breakage of this commit, unless it is due to be checked again."""
+    breakage = rig.broken_trunks.get(base)
+    if breakage and breakage.commit == tip and abs(time.time() - breakage.at) <= RECHECK_AFTER:
+        return breakage
+    return None
 
 
 def record(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Rig:
@@ -103,7 +109,10 @@ def record(store: Store, rig: Rig, base: str, tip: str, run: Run) -> Rig:
 
 
 def _mark_broken(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTrunk:
-    """File one row to fix it, or ask the user. If they have cancelled the row, no other is filed for that commit."""
+    """Record that a trunk is broken, and file one row to fix it or ask the user.
+
+    If the user has cancelled that row, no other is filed for the same commit.
+    """
     with store.transaction():
         for_agents = checks.is_for_agents(run, _current(store, rig).trunk_check)
         rig = record(store, rig, base, tip, run)
@@ -123,9 +132,9 @@ def _store_breakage(store: Store, rig: Rig, base: str, tip: str, fix: int, outpu
     old = rig.broken_trunks.get(base)
     if not old or (old.commit, old.row) != (tip, fix):
         store.log("trunk.red", rig, base=base, commit=tip, row=fix or None)
-    red = BrokenTrunk(tip, fix, time.time(), store.mask(output))
-    store.rigs.update(rig, broken_trunks=rig.broken_trunks | {base: red})
-    return red
+    breakage = BrokenTrunk(tip, fix, time.time(), store.mask(output))
+    store.rigs.update(rig, broken_trunks=rig.broken_trunks | {base: breakage})
+    return breakage
 
 
 def _file_fix(store: Store, rig: Rig, base: str, tip: str, output: str) -> Row:
@@ -141,11 +150,11 @@ def _ask_user(store: Store, rig: Rig, base: str, tip: str, run: Run) -> BrokenTr
         f"In a fresh clone of {base}, the check {how}. Only a row that makes it pass can land.\n"
         f"{_shortened(run.output)}\n"
         f"If `check` or `worktree.setup` is wrong, correct the team file and run: rig up\n"
-        f"Answer `{Option.RETRY}` once you have mended the machine, or `{Option.FIX}` to have a seat mend the code."
+        f"Answer `{Option.RETRY}` once you have fixed the machine, or `{Option.FIX}` to have a seat fix the code."
     )
-    asked = _open_ask(store, rig, base)
-    if asked:
-        store.asks.update(asked, text=text, commit=tip)
+    ask = _open_ask(store, rig, base)
+    if ask:
+        store.asks.update(ask, text=text, commit=tip)
     else:
         asks.raise_ask(store, Ask(rig.name, AskKind.CHECK, text, commit=tip, subject=base))
     return _store_breakage(store, rig, base, tip, 0, run.output)
@@ -169,41 +178,43 @@ def _withdraw_ask(store: Store, rig: Rig, base: str, kind: AskKind = AskKind.CHE
             move(store, row, Move.UNBLOCK, SUPERVISOR)
 
 
-def request_fix(store: Store, rig: Rig, base: str, red: BrokenTrunk) -> None:
-    """File a row to fix a trunk that was the user's to see to."""
-    fix = _file_fix(store, rig, base, red.commit, red.output)
-    _store_breakage(store, rig, base, red.commit, fix.id)
+def request_fix(store: Store, rig: Rig, base: str, breakage: BrokenTrunk) -> None:
+    """File a row to fix a broken trunk that the user had been asked about."""
+    fix = _file_fix(store, rig, base, breakage.commit, breakage.output)
+    _store_breakage(store, rig, base, breakage.commit, fix.id)
 
 
-def wait_for_fix(store: Store, rig: Rig, row: Row, red: BrokenTrunk) -> None:
-    if not red.row:
+def wait_for_fix(store: Store, rig: Rig, row: Row, breakage: BrokenTrunk) -> None:
+    """Block a row until the broken trunk is fixed, by another row or by the user."""
+    if not breakage.row:
         ask = _open_ask(store, rig, row.base)
         if ask:  # Else it has just been answered, and the row is tried again.
             block_on_ask(store, row, ask, SUPERVISOR)
         return
-    if not find(store, red.row).finished:
-        reason = f"{row.base} fails the check by itself; waits for row {red.row}"
-        move(store, row, Move.BLOCK, SUPERVISOR, reason=reason, blocked=Blocked(on_row=red.row), checked=None)
+    if not find(store, breakage.row).finished:
+        reason = f"{row.base} fails the check by itself; waits for row {breakage.row}"
+        move(store, row, Move.BLOCK, SUPERVISOR, reason=reason, blocked=Blocked(on_row=breakage.row), checked=None)
         return
-    text = f"{row.base} fails the check by itself, and row {red.row} will not fix it. Answer when you have."
+    text = f"{row.base} fails the check by itself, and row {breakage.row} will not fix it. Answer when you have."
     with store.transaction():
         ask = asks.raise_or_share(store, Ask(rig.name, AskKind.RED, text, subject=row.base))
         block_on_ask(store, row, ask, SUPERVISOR)
 
 
 def mark_fixed(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[Row] = ()) -> None:
+    """Record that a trunk passes again. Its asks are withdrawn, and a fix that is no longer needed is cancelled."""
     with store.transaction():
         rig = _current(store, rig)
-        red = rig.broken_trunks.get(base)
-        if not red:
+        breakage = rig.broken_trunks.get(base)
+        if not breakage:
             return
         store.rigs.update(rig, broken_trunks={name: other for name, other in rig.broken_trunks.items() if name != base})
         store.log("trunk.green", rig, base=base, commit=tip)
         _withdraw_ask(store, rig, base)
-        fix = store.rows.get(red.row)
+        fix = store.rows.get(breakage.row)
         if fix and not fix.finished and not fix.landing.sealed and fix.id not in [row.id for row in landed]:
             move(store, fix, Move.CANCEL, SUPERVISOR, reason=f"{base} passes the check again")
-            holder = store.seats.get(fix.owner)
-            if holder:
-                messages.notify(store, rig, holder, "cancelled", {"row": fix}, now=True)
+            owner = store.seats.get(fix.owner)
+            if owner:
+                messages.notify(store, rig, owner, "cancelled", {"row": fix}, now=True)
         _withdraw_ask(store, rig, base, AskKind.RED)

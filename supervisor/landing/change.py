@@ -11,7 +11,7 @@ from supervisor.rules import contents
 from supervisor.rules.suite import canaries, files, inline, makefiles
 from supervisor.rules.suite.edits import Edits
 
-LARGEST = 512 << 10  # A larger file is not read as source.
+MAX_SOURCE_SIZE = 512 << 10  # A larger file is not read as source.
 MOST_TESTS_READ = 300  # To learn whether a script is the product.
 
 
@@ -29,7 +29,7 @@ class Change:
         self.paths = self.git.differing(trunk, merged)
         self.commands = commands
         self.own_scripts = self._without_product(files.scripts_run_by(commands, self.tree(trunk)))
-        self.scripts = self.own_scripts | self._without_product(self._scripts_further_on())
+        self.scripts = self.own_scripts | self._without_product(self._indirect_scripts())
 
     def tree(self, commit: str) -> dict[str, Entry]:
         if commit not in self._trees:
@@ -41,7 +41,7 @@ class Change:
         entry = self.tree(commit).get(path)
         if not entry:
             return ""
-        if not entry.is_file or self.history.sizes([entry.id])[entry.id] > LARGEST:
+        if not entry.is_file or self.history.sizes([entry.id])[entry.id] > MAX_SOURCE_SIZE:
             return None
         data = self.history.read(entry.id)
         return data.decode(errors="surrogateescape") if contents.is_text(data) else None
@@ -50,20 +50,22 @@ class Change:
     def test_side(self) -> list[str]:
         """List the changed files that are tests or decide how tests are run, in whole or in part."""
         restored = self._tests_of(self.trunk, self.merged, self.paths)
-        return [path for path in self.paths if path in restored or self._is_wholly_tests(path)]
+        return [path for path in self.paths if path in restored or self._is_only_tests(path)]
 
     @cached_property
     def settings(self) -> list[str]:
-        """List those of them that decide which tests run, and whether they count."""
-        kinds = (files.is_settings, files.is_partly_settings, files.is_hook, self.scripts.__contains__)
-        return [path for path in self.test_side if any(is_one(path) for is_one in kinds)]
+        """List the changed files that decide which tests run, and whether they count."""
+        predicates = (files.is_settings, files.is_partly_settings, files.is_hook, self.scripts.__contains__)
+        return [path for path in self.test_side if any(matches(path) for matches in predicates)]
 
     @cached_property
     def code_side(self) -> list[str]:
-        return [path for path in self.paths if not self._is_wholly_tests(path) and self._changes_code(path)]
+        """List the changed files in which code has changed."""
+        return [path for path in self.paths if not self._is_only_tests(path) and self._changes_code(path)]
 
     @cached_property
     def edits(self) -> Edits:
+        """Compare the text of the changed tests, before and after."""
         paths = [path for path in self.test_side if files.is_test(path) or self.is_script(path) or path.endswith(".rs")]
         before = {path: self.tests_text(self.trunk, path) for path in paths}
         return Edits(before, {path: self.tests_text(self.merged, path) for path in paths})
@@ -83,10 +85,11 @@ class Change:
         return path in self.scripts or makefiles.is_one(path)
 
     def tests_text(self, commit: str, path: str) -> str | None:
+        """Return the part of a file that is tests, or None if it cannot be read as source."""
         text = self.text(commit, path)
         if text and makefiles.is_one(path):
             return makefiles.part_run_by(self._makefile(commit, self.merged, path) or text, self._callers_of(path))
-        return text if not text or self._is_wholly_tests(path) else inline.tests_in(path, text)
+        return text if not text or self._is_only_tests(path) else inline.tests_in(path, text)
 
     def with_old_tests(self, commit: str, onto: str) -> str:
         """Make a commit with the code of `onto`, and all the tests and their settings as they are in `commit`."""
@@ -105,7 +108,7 @@ class Change:
         return trial_commits.with_files(self.git, self.trunk, self._tests_of(self.merged, self.trunk, self.paths))
 
     def spoiled(self, commit: str) -> str:
-        """Make a commit that any check worth the name fails."""
+        """Make a commit whose tests have been made to fail, so that any working check fails on it."""
         entries = {}
         for number, path in enumerate(canaries.to_spoil(self.tree(commit), self.own_scripts)):
             text = self.text(commit, path)
@@ -114,7 +117,8 @@ class Change:
                 entries[path] = trial_commits.store(self.git, canaries.spoil(path, text, number), mode)
         return trial_commits.with_files(self.git, commit, entries)
 
-    def _scripts_further_on(self) -> set[str]:
+    def _indirect_scripts(self) -> set[str]:
+        """Find the scripts that the check's own scripts, its Makefile or package.json run."""
         tracked = self.tree(self.trunk)
         texts = [
             self.text(self.trunk, path) or "" for path in (*self.own_scripts, "Makefile", "GNUmakefile", "makefile")
@@ -123,7 +127,10 @@ class Change:
         return files.helpers_run_by(texts, tracked)
 
     def _without_product(self, scripts: set[str]) -> set[str]:
-        """If the code were put back with the tests, they would not see what the row has done to it."""
+        """Leave out the scripts that tests use, which are the product.
+
+        If those were put back with the tests, the tests would not see what the row has done to them.
+        """
         doubtful = {path for path in scripts if not files.is_test(path)}
         if not doubtful:
             return scripts
@@ -148,35 +155,44 @@ class Change:
         ours = self.text(target, path)
         if not (theirs and ours) or theirs == ours:
             return None
-        come_or_gone = self.tree(source).keys() ^ self.tree(target).keys()
-        sources = [one for one in come_or_gone if files.CODE.fullmatch(one) and not self._is_wholly_tests(one)]
+        added_or_deleted = self.tree(source).keys() ^ self.tree(target).keys()
+        sources = [name for name in added_or_deleted if files.CODE.fullmatch(name) and not self._is_only_tests(name)]
         return makefiles.restored(theirs, ours, sources)
 
-    def _is_wholly_tests(self, path: str) -> bool:
+    def _is_only_tests(self, path: str) -> bool:
         return files.is_test(path) or files.is_settings(path) or path in self.scripts
 
     def _changes_code(self, path: str) -> bool:
-        old = self.text(self.trunk, path) if path.endswith(".rs") else None
-        new = self.text(self.merged, path) if old else None
-        return not (old and new) or inline.code_in(path, old) != inline.code_in(path, new)
+        """Say whether more than a file's inline tests has changed. Only Rust is looked into."""
+        if not path.endswith(".rs"):
+            return True
+        old = self.text(self.trunk, path)
+        if not old:
+            return True
+        new = self.text(self.merged, path)
+        return not new or inline.code_in(path, old) != inline.code_in(path, new)
 
     def _tests_of(self, source: str, target: str, paths: Iterable[str]) -> dict[str, Entry | None]:
-        """Work out how these files of `target` must change to have the tests of `source`."""
-        found: dict[str, Entry | None] = {}
+        """Work out how these files of `target` must change to have the tests of `source`. None deletes a file."""
+        entries: dict[str, Entry | None] = {}
         for path in paths:
             wanted = self.tree(source).get(path)
             present = self.tree(target).get(path)
-            if present and makefiles.is_one(path) and (text := self._makefile(source, target, path)):
-                found[path] = trial_commits.store(self.git, text, present.mode)
-            elif self._is_wholly_tests(path):
+            makefile = self._makefile(source, target, path) if present and makefiles.is_one(path) else None
+            if present and makefile:
+                entries[path] = trial_commits.store(self.git, makefile, present.mode)
+            elif self._is_only_tests(path):
                 # Rust's code names its test modules, and does not build if one is missing.
-                if wanted != present and (wanted or not (path.endswith(".rs") and "src/" in path)):
-                    found[path] = wanted
-            elif wanted and present and (text := self._spliced(source, target, path)) is not None:
-                found[path] = trial_commits.store(self.git, text, present.mode)
-        return found
+                is_rust_module = path.endswith(".rs") and "src/" in path
+                if wanted != present and (wanted or not is_rust_module):
+                    entries[path] = wanted
+            elif wanted and present:
+                text = self._with_tests_of(source, target, path)
+                if text is not None:
+                    entries[path] = trial_commits.store(self.git, text, present.mode)
+        return entries
 
-    def _spliced(self, source: str, target: str, path: str) -> str | None:
+    def _with_tests_of(self, source: str, target: str, path: str) -> str | None:
         """Give a file of `target` with the tests and settings that it has in `source`, if those differ."""
         if not (files.is_partly_settings(path) or path.endswith(".rs") or path in self.with_results):
             return None

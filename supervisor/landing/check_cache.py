@@ -17,7 +17,7 @@ from supervisor.seats.detection import Recipe
 from supervisor.store.hiding import each_text
 from supervisor.store.tables.layout import decoder_for, plain
 
-MOST = 200
+MAX_RUNS = 200
 
 
 class CheckCache:
@@ -26,8 +26,11 @@ class CheckCache:
         self.rig = rig
         self.folder = context.home.checks(rig.name) / "runs"
 
-    def place(self, commit: str, recipe: Recipe) -> Path:
-        """Name the file for a run by all that it depends on, the variables of `rig up` and the copied files too."""
+    def path_for(self, commit: str, recipe: Recipe) -> Path:
+        """Return the file for a run.
+
+        Its name is a hash of all that the run depends on, including the variables of `rig up` and the copied files.
+        """
         rig = self.context.rig(self.rig.name)
         inputs = [
             self.context.home.environment(rig.name),
@@ -37,17 +40,19 @@ class CheckCache:
         parts = [trial_commits.tree_of(Git(rig.repo), commit), recipe.setup, recipe.check, rig.excused_tests, stamps]
         return self.folder / f"{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}.json"
 
-    def recall(self, place: Path) -> Run | None:
+    def recall(self, path: Path) -> Run | None:
+        """Read a stored run, and mark it as recently used."""
         with suppress(OSError, ValueError, TypeError):
-            run: Run = decoder_for(Run)(json.loads(place.read_text()))
-            os.utime(place)
+            run: Run = decoder_for(Run)(json.loads(path.read_text()))
+            os.utime(path)
             return run
         return None
 
-    def keep(self, place: Path, run: Run) -> None:
+    def keep(self, path: Path, run: Run) -> None:
+        """Store a run, and delete the oldest. A run that gave no verdict only removes the earlier one."""
         if not run.judged or run.late:
-            place.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
             return
-        files.write(place, json.dumps(each_text(plain(run), self.context.store.mask)), durable=False)
-        for old in sorted(self.folder.glob("*.json"), key=os.path.getmtime)[:-MOST]:
+        files.write(path, json.dumps(each_text(plain(run), self.context.store.mask)), durable=False)
+        for old in sorted(self.folder.glob("*.json"), key=os.path.getmtime)[:-MAX_RUNS]:
             old.unlink()

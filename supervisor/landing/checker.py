@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from enum import StrEnum
+from typing import NamedTuple
 
 from supervisor.context import Context
 from supervisor.host import files
@@ -34,11 +35,20 @@ class Purpose(StrEnum):
     CAN_FAIL = "can_fail"  # With tests that have been made to fail.
 
 
+class KeptLog(NamedTuple):
+    """The saved output of a row's failed check."""
+
+    files: list[str]  # To attach to a proof.
+    note: str  # A line that says where the output is.
+
+
 def worktree(context: Context, rig: Rig) -> Worktree:
     return Worktree(rig.repo, context.home.landing(rig.name), f"{rig.name}/landing")
 
 
 class Checker:
+    """Runs a rig's check on commits, and remembers the results. A run stops when `wanted` returns False."""
+
     def __init__(self, context: Context, rig: Rig, wanted: Callable[[], bool]) -> None:
         self.context = context
         self.rig = rig
@@ -47,31 +57,38 @@ class Checker:
         self.clone = FreshClone(context, rig)
         self.log = self.clone.log
         self.clone.stop()
-        self.memory = CheckCache(context, rig)
+        self.cache = CheckCache(context, rig)
 
     def go_to(self, commit: str) -> Worktree:
+        """Reset the landing worktree to a commit, creating the worktree if need be."""
         if not self.tree.exists():
             self.tree.create(commit)
         switching.reset(self.tree, commit)
         return self.tree
 
     def recipe(self, commit: str, base: str) -> detection.Recipe:
+        """Return the setup and the check that apply to a commit."""
         git = self.tree.repo
         return detection.recipe(self.rig.rules, git, commit, git.tip(self.rig.rules.tip_of(base)))
 
     def recall(self, commit: str, base: str) -> Run | None:
         """Find the latest run on the same tree."""
-        return self.memory.recall(self.memory.place(commit, self.recipe(commit, base)))
+        return self.cache.recall(self.cache.path_for(commit, self.recipe(commit, base)))
 
     def once(self, commit: str, base: str, rows: Sequence[Row], purpose: Purpose) -> Run:
+        """Return the latest run on the same tree, or else run the check."""
         return self.recall(commit, base) or self.run(commit, base, rows, purpose)
 
     def remember(self, commit: str, base: str, run: Run) -> None:
-        self.memory.keep(self.memory.place(commit, self.recipe(commit, base)), run)
+        """Store a run as the latest for the commit's tree."""
+        self.cache.keep(self.cache.path_for(commit, self.recipe(commit, base)), run)
 
     def passed_before(self, commit: str, base: str, extras: Extras) -> Run | None:
+        """Return the latest run on the same tree, if the check and all of these extras passed in it."""
         run = self.recall(commit, base)
-        return run if run and run.passed and extras.met_by(run) and not (run.unmet or run.hidden) else None
+        if not run or not run.passed or run.unmet or run.hidden:
+            return None
+        return run if extras.met_by(run) else None
 
     def run(
         self,
@@ -91,19 +108,18 @@ class Checker:
             return Run(None, recipe.setup, True)
         if any(SEALED in command for command in (*commands, recipe.setup or "")):
             raise RigError("The check needs a credential from the team file, which this host lacks. Push or copy it.")
-        is_pressing = any(row.priority != Priority.ROUTINE for row in rows)
-        priority = Priority.URGENT if is_pressing else Priority.ROUTINE
+        is_urgent = any(row.priority != Priority.ROUTINE for row in rows)
+        priority = Priority.URGENT if is_urgent else Priority.ROUTINE
         seconds = rules.check_timeout * max(len(commands), len(recipe.steps)) + worktree_setup.SETUP_SECONDS
-        place = self.memory.place(commit, recipe)
+        cache_file = self.cache.path_for(commit, recipe)
         with job_slots.slot(context, rules.heavy, Job("check", priority, commands[0], seconds), self.wanted):
             if self.tree.repo.is_partial():
                 self.go_to(commit)  # This fetches the files that it has left on its remote.
             run = self.clone.run(commit, base, recipe, overlay, extras, self.wanted)
-        has_failed = not run.passed or run.unmet or run.hidden
-        if has_failed and (where := files.full(self.log.parent, self.rig.repo)):
-            raise RigError(f"the disk of {where} is full, so a failed check proves nothing. Free some space")
+        if not run.passed or run.unmet or run.hidden:
+            self._require_disk_space()
         if not overlay:
-            self.memory.keep(place, run)
+            self.cache.keep(cache_file, run)
         context.store.log(
             "trunk.checked",
             self.rig,
@@ -112,14 +128,21 @@ class Checker:
             passed=run.passed,
             rows=[row.id for row in rows],
             seconds=run.seconds,
-            tests=run.tally and run.tally._asdict(),
+            tests=run.tally._asdict() if run.tally else None,
         )
         return run
 
-    def keep_log(self, row: Row) -> tuple[list[str], str]:
-        """Keep the output of a row's failure. Returns it as a proof's files, and a line that says where it is."""
-        kept = self.log.with_name(f"row-{row.id}.log")
-        shutil.copyfile(self.log, kept)
-        attached = proofs.copy_in(self.context, self.rig.name, [kept]) if kept.stat().st_size <= proofs.MAX_FILE else []
-        where = f"a file of: rig proof list {row.id}" if self.context.is_shared else kept
-        return attached, f"(The whole output is in {where})"
+    def _require_disk_space(self) -> None:
+        full_folder = files.full(self.log.parent, self.rig.repo)
+        if full_folder:
+            raise RigError(f"the disk of {full_folder} is full, so a failed check proves nothing. Free some space")
+
+    def keep_log(self, row: Row) -> KeptLog:
+        """Save the output of the latest run, in which the row failed."""
+        copy = self.log.with_name(f"row-{row.id}.log")
+        shutil.copyfile(self.log, copy)
+        attached = []
+        if copy.stat().st_size <= proofs.MAX_FILE:
+            attached = proofs.copy_in(self.context, self.rig.name, [copy])
+        where = f"a file of: rig proof list {row.id}" if self.context.is_shared else copy
+        return KeptLog(attached, f"(The whole output is in {where})")

@@ -15,50 +15,57 @@ from supervisor.work.locked_files import tampered
 
 
 def gather(context: Context, rig: Rig, row: Row) -> Evidence:
+    """Collect what git and the store say about a row."""
     context.sharing.receive(rig, row)
     git = Git(rig.repo)
     changed: list[str] = []
-    touched: list[Tampering] = []
+    tampering: list[Tampering] = []
     included: list[Row] = []
     history = None
-    if row.head and (row.state != RowState.DONE or git.commit(row.head)):  # Once squashed, only its own host has it.
-        base = (
-            f"{row.landing.merged}^"
-            if row.state == RowState.DONE and row.landing.merged
-            else git.tip(rig.rules.tip_of(row.base))
-        )
-        touched = tampered(git, row, base, row.head)
-        sharing = git.branches_sharing(base, row.head) - {row.branch}
-        others = (
-            [other for other in context.store.rows.claiming_scope(rig.name) if other.branch in sharing]
-            if sharing
-            else []
-        )
-        included = [other for other in others if other.head and git.is_ancestor(other.head, row.head)]
-        if row.state == RowState.DONE:
+    is_done = row.state == RowState.DONE
+    if row.head and (not is_done or git.commit(row.head)):  # Once squashed, only its own host has the head.
+        if is_done and row.landing.merged:
+            base = f"{row.landing.merged}^"
+        else:
+            base = git.tip(rig.rules.tip_of(row.base))
+        tampering = tampered(git, row, base, row.head)
+        included = _included_rows(context, git, row, base, row.head)
+        if is_done:
             changed = git.changed(base, row.head)
         else:
             case = screening.case_of(context, rig, row, row.head)
             history = judge.judge(case._replace(included={other.head: other.id for other in included if other.head}))
             changed = list(history.changed)
     has_browser = bool(rig.rules.visual) and browser.available(context.env(rig.name))
-    riders = [(other, ()) for other in included]
-    return refreshed(context, Evidence(row, rig.rules, (), (), changed, touched, (), has_browser, riders, history))
+    without_proofs = [(other, ()) for other in included]
+    evidence = Evidence(row, rig.rules, (), (), changed, tampering, (), has_browser, without_proofs, history)
+    return refreshed(context, evidence)
+
+
+def _included_rows(context: Context, git: Git, row: Row, base: str, head: str) -> list[Row]:
+    """Find the other open rows whose submitted commits this head contains."""
+    branches = git.branches_sharing(base, head) - {row.branch}
+    if not branches:
+        return []
+    others = [other for other in context.store.rows.claiming_scope(row.rig) if other.branch in branches]
+    return [other for other in others if other.head and git.is_ancestor(other.head, head)]
 
 
 def refreshed(context: Context, evidence: Evidence) -> Evidence:
-    """With all that the store says now. What git says of a commit does not change."""
+    """Return the evidence with what the store says now. What git says of a commit does not change."""
     store = context.store
     rig = context.rig(evidence.row.rig)
+    included = []
+    for other, _ in evidence.included:
+        current = store.rows.get(other.id)
+        if current and current.head == other.head:
+            included.append((current, store.proofs.of(current.id)))
+    now = time.time()
     return evidence._replace(
         row=store.rows.get(evidence.row.id) or evidence.row,
         rules=rig.rules,
         seats=store.seats.all(rig.name),
         proofs=store.proofs.of(evidence.row.id),
-        included=[
-            (now, store.proofs.of(now.id))
-            for other, _ in evidence.included
-            if (now := store.rows.get(other.id)) and now.head == other.head
-        ],
-        standing=[one for one in rig.approvals if one.until is None or one.until > time.time()],
+        included=included,
+        standing=[approval for approval in rig.approvals if approval.until is None or approval.until > now],
     )

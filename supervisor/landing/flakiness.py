@@ -20,7 +20,7 @@ from supervisor.work.transitions import file_row
 
 MORE_RUNS = 2  # With the row, to see whether it fails again.
 STEADY_RUNS = 4  # Without it, that must all pass for the row to be blamed.
-PASSES_OWED = 3  # In a row, by work that has come back for being unsteady.
+PASSES_OWED = 3  # In a row, by work that was sent back for being unsteady.
 REMEMBERED = 7 * 86400  # For this long, a test that has failed by chance is not taken to be steady.
 FLAKES_A_DAY = 3  # Then a row is filed about it.
 
@@ -37,10 +37,15 @@ def is_rows_fault(
     with_row: Callable[[], Run],
     without: Callable[[], Run],
 ) -> bool:
-    """Decide about a failure that a later run did not repeat. `before` may recall a run; the other two make one."""
+    """Say whether the row caused a failure that a later run did not repeat.
+
+    `before` may return an earlier run of the trunk. `with_row` and `without` each make a new run.
+    """
     names = _failed_tests(failure)
-    if names and not set(map(own_name, comparison.ran(before().report))).issuperset(map(own_name, names)):
-        return True  # It is a test that the row has brought, and not only moved.
+    if names:
+        trunk_tests = set(map(own_name, comparison.ran(before().report)))
+        if not trunk_tests.issuperset(map(own_name, names)):
+            return True  # The row has added this test, and not only moved it.
     if _is_known(store, rig, failure):
         return False
     if all(with_row().passed for _ in range(MORE_RUNS)):
@@ -49,13 +54,15 @@ def is_rows_fault(
 
 
 def _is_known(store: Store, rig: Rig, failure: Run) -> bool:
+    """Say whether the same failure has lately happened by chance."""
     events = store.events.latest(50, rig=rig.name, types=["trunk.flaky"])
     recent = [event.data for event in events if time.time() - event.at < REMEMBERED]
     names = _failed_tests(failure)
     if names:
-        return {own_name(name) for flake in recent for name in flake.get("tests") or []}.issuperset(
-            map(own_name, names)
-        )
+        flaky_tests: set[str] = set()
+        for flake in recent:
+            flaky_tests.update(map(own_name, flake.get("tests") or []))
+        return flaky_tests.issuperset(map(own_name, names))
     ending = _ending(failure.output)
     return bool(ending) and any(_ending(flake.get("output", "")) == ending for flake in recent)
 
@@ -82,7 +89,7 @@ def _describe(failure: Run) -> str:
 
 
 def record_flake(store: Store, rig: Rig, commit: str, failure: Run, rows: Sequence[Row] = ()) -> None:
-    """Record a flake that is nobody's fault, on the rows that go on in spite of it."""
+    """Record a failure by chance, also on the rows that go on in spite of it. After several, file a row about it."""
     with store.transaction():
         for row in rows:
             _record(store, row, failure, passed=True)
@@ -95,11 +102,16 @@ def record_flake(store: Store, rig: Rig, commit: str, failure: Run, rows: Sequen
             tests=_failed_tests(failure)[:50],
             rows=numbers,
         )
-        recent = store.events.latest(FLAKES_A_DAY, rig=rig.name, types=["trunk.flaky"])
-        key = f"flaky:{int(time.time() // (7 * 86400))}"  # At most one a week.
-        if len(recent) == FLAKES_A_DAY and time.time() - recent[0].at < 86400 and not store.rows.keyed(rig.name, key):
-            body = prompts.compose(rig, "rows/flaky", {"check": rig.rules.check, "events": recent})
-            file_row(store, rig, "Find out why the check fails by chance, and fix that", body, key=key)
+        _file_row_if_frequent(store, rig)
+
+
+def _file_row_if_frequent(store: Store, rig: Rig) -> None:
+    recent = store.events.latest(FLAKES_A_DAY, rig=rig.name, types=["trunk.flaky"])
+    key = f"flaky:{int(time.time() // (7 * 86400))}"  # At most one a week.
+    is_frequent = len(recent) == FLAKES_A_DAY and time.time() - recent[0].at < 86400
+    if is_frequent and not store.rows.keyed(rig.name, key):
+        body = prompts.compose(rig, "rows/flaky", {"check": rig.rules.check, "events": recent})
+        file_row(store, rig, "Find out why the check fails by chance, and fix that", body, key=key)
 
 
 def blame(store: Store, row: Row, failure: Run) -> str:
@@ -111,8 +123,9 @@ def blame(store: Store, row: Row, failure: Run) -> str:
     )
 
 
-def was_unsteady(given: Sequence[Proof]) -> bool:
-    return any(proof.kind == ProofKind.FLAKE and not proof.passed for proof in given)
+def was_unsteady(row_proofs: Sequence[Proof]) -> bool:
+    """Say whether the row has ever been sent back for making the check unsteady."""
+    return any(proof.kind == ProofKind.FLAKE and not proof.passed for proof in row_proofs)
 
 
 def _record(store: Store, row: Row, failure: Run, *, passed: bool) -> None:

@@ -57,43 +57,56 @@ class FreshClone:
         extras: Extras,
         wanted: Callable[[], bool],
     ) -> Run:
+        """Clone a commit, and run the setup, the check and the extras in it. Stop all that they started."""
         self.clear_away()
         self.log.parent.mkdir(parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         self.log.unlink(missing_ok=True)
         started = time.monotonic()
         try:
-            failure = self._make(commit, branch, recipe)
+            failure = self._create_clone(commit, branch, recipe)
             if failure:
                 return failure
             self.temporary.symlink_to(tempfile.mkdtemp(prefix=TEMPORARY, dir=self._users_temporary_folder()))
-            troubles = self.clone.add_submodules()
-            brought = self._brought_by(commit, branch, troubles)
-            if brought:
-                files.write(self.log, brought, durable=False)
-                return Run(recipe.check, recipe.setup, False, brought, judged=False)
-            local_files.copy_to_clone(self.rig, self.clone)
-            self._bring_caches(recipe.caches)
-            self._place().give_python(recipe.setup)
-            wall = self._wall()
-            if wall:
-                self.clone.confine(wall)
-            run = self._set_up(recipe, wanted) or self._check(recipe, overlay, wanted)
-            if run.passed:
-                run = self._verify(run, extras.verify, wanted)
-            if run.passed and not run.unmet and extras.hidden_check:
-                run = self._run_hidden(run, extras.hidden_check, wanted)
+            submodule_errors = self.clone.add_submodules()
+            new_errors = self._new_submodule_errors(commit, branch, submodule_errors)
+            if new_errors:
+                files.write(self.log, new_errors, durable=False)
+                return Run(recipe.check, recipe.setup, False, new_errors, judged=False)
+            self._prepare(recipe)
+            run = self._run_commands(recipe, overlay, extras, wanted)
             self._save_caches(recipe.caches)
         finally:
             self.stop()
             if extras.hidden_check:
                 _discard(self.folder)  # It may have copied its tests in.
-        if troubles and not run.passed:
-            run = run._replace(output="\n".join([run.output, *troubles.values()]), judged=False)
+        if submodule_errors and not run.passed:
+            run = run._replace(output="\n".join([run.output, *submodule_errors.values()]), judged=False)
         return run._replace(seconds=round(time.monotonic() - started, 1))
 
-    def _make(self, commit: str, branch: str, recipe: Recipe) -> Run | None:
-        """Returns the failure, if it fails."""
+    def _prepare(self, recipe: Recipe) -> None:
+        """Give the clone the user's files, its caches, its Python and its sandbox."""
+        local_files.copy_to_clone(self.rig, self.clone)
+        self._restore_caches(recipe.caches)
+        self._worktree_env().give_python(recipe.setup)
+        wall = self._wall()
+        if wall:
+            self.clone.confine(wall)
+
+    def _run_commands(self, recipe: Recipe, overlay: Overlay | None, extras: Extras, wanted: Callable[[], bool]) -> Run:
+        """Run the setup, the check, the rows' own commands and the hidden check, until one fails."""
+        setup_failure = self._run_setup(recipe, wanted)
+        if setup_failure:
+            return setup_failure
+        run = self._check(recipe, overlay, wanted)
+        if run.passed:
+            run = self._verify(run, extras.verify, wanted)
+        if run.passed and not run.unmet and extras.hidden_check:
+            run = self._run_hidden(run, extras.hidden_check, wanted)
+        return run
+
+    def _create_clone(self, commit: str, branch: str, recipe: Recipe) -> Run | None:
+        """Create the clone. Return a failed run if git cannot."""
         try:
             self.clone.create(commit, branch)
         except GitError as error:
@@ -101,16 +114,16 @@ class FreshClone:
             return Run(recipe.check, recipe.setup, False, f"The clone could not be made: {error}", judged=False)
         return None
 
-    def _brought_by(self, commit: str, branch: str, troubles: Mapping[Path, str]) -> str:
-        """Tell of submodules that the commit has moved or added and that cannot be had, even if no test needs them."""
-        if not troubles:
+    def _new_submodule_errors(self, commit: str, branch: str, submodule_errors: Mapping[Path, str]) -> str:
+        """Return the errors of submodules that the commit has moved or added, even if no test needs them."""
+        if not submodule_errors:
             return ""
         repo = self.clone.repo
         changed = [self.clone.path / name for name in repo.changed(repo.tip(self.rig.rules.tip_of(branch)), commit)]
-        return "\n".join(text for folder, text in troubles.items() if any(map(folder.is_relative_to, changed)))
+        return "\n".join(text for folder, text in submodule_errors.items() if any(map(folder.is_relative_to, changed)))
 
-    def _set_up(self, recipe: Recipe, wanted: Callable[[], bool]) -> Run | None:
-        """Returns the failure, if it fails."""
+    def _run_setup(self, recipe: Recipe, wanted: Callable[[], bool]) -> Run | None:
+        """Run the setup. Return a failed run if it fails."""
         self.clone.remember_files()
         if not recipe.setup:
             return None
@@ -126,11 +139,12 @@ class FreshClone:
             wall=self.clone.wall,
         )
         if not result.passed:
-            return Run(recipe.check, recipe.setup, False, f"Set-up failed: {result.output}", result.late, judged=False)
+            return Run(recipe.check, recipe.setup, False, f"Setup failed: {result.output}", result.late, judged=False)
         self.clone.undo_rewrites()  # The check is of the files that would land.
         return None
 
     def _check(self, recipe: Recipe, overlay: Overlay | None, wanted: Callable[[], bool]) -> Run:
+        """Run the check. It fails if it changes tracked files."""
         if not recipe.check:
             files.write(self.log, "", durable=False)
             return Run(None, recipe.setup, True)
@@ -142,7 +156,8 @@ class FreshClone:
         before = self.clone.submodule_states()
         run = Run(recipe.check, recipe.setup, True)
         # An accepted failure would keep the shell from the later steps, so then each is run by itself.
-        for command in (recipe.steps if self._excused() else ()) or [recipe.check]:
+        commands = recipe.steps if self._excused() and recipe.steps else [recipe.check]
+        for command in commands:
             run = self._step(run, command, wanted)
             if not run.passed:
                 return run
@@ -157,8 +172,8 @@ class FreshClone:
         return run._replace(passed=False, judged=False, output=why)
 
     def _step(self, run: Run, command: str, wanted: Callable[[], bool]) -> Run:
-        """Run a command of the check, and add what it comes to."""
-        result, report = self._reported(command, self.log, wanted)
+        """Run one command of the check, and add its results to the run."""
+        result, report = self._run_with_reports(command, self.log, wanted)
         counts = tally.count(self.log.read_text(encoding="utf-8", errors="replace")) if result.complete else None
         passed = result.passed or (not result.late and checks.fails_only_as_accepted(report, self._excused()))
         return run._replace(
@@ -171,6 +186,7 @@ class FreshClone:
         )
 
     def _verify(self, run: Run, commands: Sequence[str], wanted: Callable[[], bool]) -> Run:
+        """Run the rows' own commands, until one fails."""
         log = self.log.with_name("verify.log")
         for command in commands:
             limit = self.rig.rules.check_timeout
@@ -183,9 +199,9 @@ class FreshClone:
         return run
 
     def _run_hidden(self, run: Run, command: str, wanted: Callable[[], bool]) -> Run:
-        """Keep only the names of its failures, without their cases, which often hold the answers."""
+        """Run the hidden check. Only the names of its failures are kept, since their cases often hold the answers."""
         log = self.folder / "hidden.log"
-        result, report = self._reported(command, log, wanted, *map(Path, self.rig.rules.hidden_paths))
+        result, report = self._run_with_reports(command, log, wanted, *map(Path, self.rig.rules.hidden_paths))
         names = [reports.own_name(name) for name in report.failures]
         if not (names or result.passed):
             names = [UNNAMED]
@@ -193,38 +209,49 @@ class FreshClone:
             shutil.copyfile(log, self.log.with_name("hidden.log"))
         return run._replace(hidden_check=command, hidden=tuple(dict.fromkeys(names)))
 
-    def _reported(
+    def _run_with_reports(
         self, command: str, log: Path, wanted: Callable[[], bool], *shown: Path
     ) -> tuple[shell.Result, Report]:
+        """Run a command and collect its test runners' reports. `shown` are more paths that it may read."""
         test_files = sorted(filter(is_test, self.clone.tracked()))
         scratch = Path(tempfile.mkdtemp(prefix="reports-", dir=self.folder))
         watch = runner_reports.Watch(scratch, [self.folder], test_files, self._excused())
         limit = self.rig.rules.check_timeout
-        wall = self.clone.wall and self.clone.wall.plus(*mounts.writable(scratch), *mounts.readable(*shown))
+        wall = self.clone.wall
+        if wall:
+            wall = wall.plus(*mounts.writable(scratch), *mounts.readable(*shown))
         return runner_reports.run(command, self.clone.path, self._variables(), log, limit, wanted, watch, wall)
 
     def _excused(self) -> tuple[str, ...]:
         return self.context.rig(self.rig.name).excused_tests
 
-    def _place(self) -> WorktreeEnv:
+    def _worktree_env(self) -> WorktreeEnv:
         return WorktreeEnv(self.context, self.rig, self.clone.path, "check", self.rig.port, self.folder)
 
     def _variables(self) -> dict[str, str]:
-        env = self._place().variables()
+        env = self._worktree_env().variables()
         if sandbox.covers(self.context, self.rig):
             env = sandbox.without_credentials(env, ()) | sandbox.common_credentials(self.context, self.rig)
         return env | {job_slots.INSIDE: "1", "TMPDIR": str(self.temporary.resolve())}
 
     def _wall(self) -> Wall | None:
-        """Its home lasts from run to run, for the package managers' downloads."""
+        """Return the check's sandbox, if it has one. Its home lasts from run to run, for package managers' downloads."""
         if not sandbox.covers(self.context, self.rig):
             return None
-        place = self._place()
-        keeps = self.context.home.checks(self.rig.name) / "sandbox"
-        own = (self.clone.path, self.temporary.resolve(), place.python, place.builds, place.environments)
+        worktree_env = self._worktree_env()
+        lasting_home = self.context.home.checks(self.rig.name) / "sandbox"
+        own = (
+            self.clone.path,
+            self.temporary.resolve(),
+            worktree_env.python,
+            worktree_env.builds,
+            worktree_env.environments,
+        )
         for folder in own:
             folder.mkdir(exist_ok=True)
-        wall = sandbox.base_wall(self.context, self.rig, self.context.env(self.rig.name), keeps, self.folder / "shared")
+        wall = sandbox.base_wall(
+            self.context, self.rig, self.context.env(self.rig.name), lasting_home, self.folder / "shared"
+        )
         return wall.plus(
             *sandbox.users_git(self.rig), *mounts.writable(*own, *sandbox.common_folders(self.context, self.rig))
         )
@@ -233,7 +260,7 @@ class FreshClone:
         folder = self.context.env(self.rig.name).get("TMPDIR", "")
         return folder if os.path.isdir(folder) else "/tmp"
 
-    def _bring_caches(self, patterns: Sequence[str]) -> None:
+    def _restore_caches(self, patterns: Sequence[str]) -> None:
         listing = files.last_bytes(self.caches / "list", 1 << 24).split(b"\0")
         for number, name in enumerate(map(os.fsdecode, filter(None, listing))):
             target = self.clone.path / name
@@ -271,7 +298,7 @@ class FreshClone:
 
 
 def _discard(folder: Path) -> None:
-    """A container may have left files that are root's. They are moved out of the next run's way."""
+    """Remove a folder. If a container has left root's files in it, rename it out of the next run's way."""
     try:
         files.remove_folder(folder)
     except PermissionError:

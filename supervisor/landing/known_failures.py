@@ -9,14 +9,17 @@ from supervisor.model.text import counted
 from supervisor.rules.checks import Run
 from supervisor.store.store import Store
 
-MOST = 50  # More than this is a trunk that is broken.
+MAX_FAILURES = 50  # More than this is a trunk that is broken.
 
 
 def offer(store: Store, rig: Rig, tip: str, run: Run) -> None:
-    """Ask once about each set of tests. Meanwhile the team tries to mend them, as with any trunk that fails."""
+    """Ask the user whether to accept the trunk's failing tests, once for each set of them.
+
+    Meanwhile the team tries to fix them, as with any broken trunk.
+    """
     report = run.report
     names = sorted(name for name in report.failures if name not in rig.excused_tests)
-    if not 0 < len(names) <= MOST or report.names(Outcome.BROKEN) or not report.names(Outcome.PASSED):
+    if not 0 < len(names) <= MAX_FAILURES or report.names(Outcome.BROKEN) or not report.names(Outcome.PASSED):
         return
     subject = "\n".join(names)
     earlier = [ask for ask in store.asks.latest(200, rig.name) if ask.kind == AskKind.FAILING]
@@ -34,17 +37,18 @@ def offer(store: Store, rig: Rig, tip: str, run: Run) -> None:
 
 
 def accept(store: Store, rig: Rig, names: list[str]) -> Rig:
+    """Excuse these tests, so that rows are judged on the rest."""
     store.log("trunk.excused", rig, tests=names)
     return store.rigs.update(rig, excused_tests=tuple(sorted({*rig.excused_tests, *names})))
 
 
 def follow(store: Store, rig: Rig, run: Run) -> Rig:
-    """The trunk has passed. A test that now passes there counts again."""
+    """After the trunk has passed, stop excusing the tests that now pass there."""
     _withdraw(store, rig)
-    mended = set(run.report.names(Outcome.PASSED)).difference(run.report.names(Outcome.FAILED, Outcome.EXCUSED))
-    if mended.isdisjoint(rig.excused_tests):
+    passing = set(run.report.names(Outcome.PASSED)).difference(run.report.names(Outcome.FAILED, Outcome.EXCUSED))
+    if passing.isdisjoint(rig.excused_tests):
         return rig
-    return store.rigs.update(rig, excused_tests=tuple(name for name in rig.excused_tests if name not in mended))
+    return store.rigs.update(rig, excused_tests=tuple(name for name in rig.excused_tests if name not in passing))
 
 
 def _withdraw(store: Store, rig: Rig) -> None:

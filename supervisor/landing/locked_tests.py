@@ -20,7 +20,7 @@ from supervisor.work.transitions import find, send_back
 
 
 def prove_failing(checker: Checker, row: Row) -> None:
-    """Run them on the trunk that the row was cut from, and note which they are."""
+    """Run the locked tests on the trunk that the row started from. Record whether they fail, and their names."""
     assert row.locked_tests.commit
     context = checker.context
     rules = checker.rig.rules
@@ -38,18 +38,25 @@ def prove_failing(checker: Checker, row: Row) -> None:
         code = None if before.passed else gate.INCONCLUSIVE
         required = _required(checker, row, start, before.report, run.report)
     with context.store.transaction():
-        now = find(context.store, row.id)
-        if now.locked_tests.commit != row.locked_tests.commit:
+        current = find(context.store, row.id)
+        if current.locked_tests.commit != row.locked_tests.commit:
             return
         proofs.add(
-            context.store, now, ProofKind.RED, proven, row.locked_tests.commit, summary, code=code, examination=required
+            context.store,
+            current,
+            ProofKind.RED,
+            proven,
+            row.locked_tests.commit,
+            summary,
+            code=code,
+            examination=required,
         )
-        now = context.store.rows.update(now, unproven=False)
-        if not proven and now.state == RowState.QUEUED:
+        current = context.store.rows.update(current, unproven=False)
+        if not proven and current.state == RowState.QUEUED:
             findings = f"Your tests prove nothing yet: {summary}\n"
             findings += "Make them fail, promptly, for want of the change, and see that the check runs them."
             stage = [stage.name for stage in row.stages if stage.kind == StageKind.TESTS][-1]
-            send_back(context.store, now, SUPERVISOR, findings, rules, stage)
+            send_back(context.store, current, SUPERVISOR, findings, rules, stage)
 
 
 def _required(checker: Checker, row: Row, start: str, before: Report, report: Report) -> Examination:
@@ -67,9 +74,9 @@ def _required(checker: Checker, row: Row, start: str, before: Report, report: Re
     return Examination(files=opened, new=NewTests(failing=tuple(named), unloaded=tuple(unloaded)))
 
 
-def unseen(red: Proof, run: Run, tracked: set[str]) -> list[str]:
+def unseen(proof: Proof, run: Run, tracked: set[str]) -> list[str]:
     """Name the locked tests that did not run and pass. Their files may have moved with the trunk's."""
-    required = red.examination
+    required = proof.examination
     report = run.report
     if not report.runners and not required.new.failing:
         return [path for path in required.files if path in tracked and path not in report.opened]
@@ -82,7 +89,7 @@ def unseen(red: Proof, run: Run, tracked: set[str]) -> list[str]:
     return missing + [name for name in required.new.unloaded if name not in groups]
 
 
-def passing_by_other_edits(trial: Trial, red: Proof) -> list[str]:
+def passing_by_other_edits(trial: Trial, proof: Proof) -> list[str]:
     """Name the locked tests that pass only with what the builder has done to other tests, or to how they are run."""
     row = trial.row
     assert row.locked_tests.commit
@@ -92,16 +99,18 @@ def passing_by_other_edits(trial: Trial, red: Proof) -> list[str]:
         return []
     locked = trial_commits.commit(git, tree, [trial.change.trunk, row.locked_tests.commit])
     build = Change(trial.change.history, locked, trial.change.merged, trial.change.commands, ())
-    is_named = bool(trial.after.report.runners)
+    has_test_names = bool(trial.after.report.runners)
     # With no names, an old test that the builder has rightly changed could not be told from a locked one.
-    paths = [path for path in build.test_side if path in build.settings or (is_named and files.CODE.fullmatch(path))]
+    paths = [
+        path for path in build.test_side if path in build.settings or (has_test_names and files.CODE.fullmatch(path))
+    ]
     if not paths:
         return []
     run = trial.once(build.with_old_files(dict.fromkeys(paths, locked), build.merged), Purpose.TRUNK_TESTS)
-    if not is_named:
+    if not has_test_names:
         return [] if run.passed else list(row.locked_tests.files)
     failed = set(map(own_name, run.report.names(Outcome.FAILED)))
-    required = red.examination.new
+    required = proof.examination.new
     return [name for name in (*required.failing, *required.unloaded) if own_name(name) in failed]
 
 

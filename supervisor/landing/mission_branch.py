@@ -1,4 +1,4 @@
-"""Cutting a mission's branch, and keeping it up with the trunk. What git cannot do alone becomes a row."""
+"""Creating a mission's branch, and keeping it up to date with the trunk. What git cannot do alone becomes a row."""
 
 import time
 from collections.abc import Callable
@@ -18,29 +18,29 @@ from supervisor.work.transitions import file_row, integrator
 
 
 def create(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> MissionBranch:
-    """Make it from the trunk, unless the user already has."""
-    line = Train(context, rig.name, branch.name, running).trunk
+    """Create the mission's branch from the trunk, unless the user already has."""
+    target = Train(context, rig.name, branch.name, running).trunk
     began = time.time()
-    git = line.git
+    git = target.git
     tip = workspace.fresh_tip(rig, rig.rules.trunk)
-    here = git.commit(f"refs/heads/{branch.name}")
-    there = remotes.tip(git, line.remote, branch.name) if line.remote else here
-    if not there and line.remote:
-        if here and not git.is_ancestor(here, tip):
+    local_tip = git.commit(f"refs/heads/{branch.name}")
+    shared_tip = remotes.tip(git, target.remote, branch.name) if target.remote else local_tip
+    if not shared_tip and target.remote:
+        if local_tip and not git.is_ancestor(local_tip, tip):
             raise RigError(
-                f"it has commits of yours that {line.remote} lacks. Run: git push {line.remote} {branch.name}"
+                f"it has commits of yours that {target.remote} lacks. Run: git push {target.remote} {branch.name}"
             )
-        line.push(line.remote, branch.name, "", tip)
-    elif not there:
+        target.push(target.remote, branch.name, "", tip)
+    elif not shared_tip:
         git.make_branch(branch.name, tip)
-    followed_at = began if git.is_ancestor(tip, line.tip()) else 0
+    followed_at = began if git.is_ancestor(tip, target.tip()) else 0
     return context.store.mission_branches.update(
-        branch, state=BranchState.BUILDING, ours=not (here or there), followed_at=followed_at
+        branch, state=BranchState.BUILDING, ours=not (local_tip or shared_tip), followed_at=followed_at
     )
 
 
 def catch_up(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> None:
-    """Like a landing, the merge moves the branch only once it has passed the check."""
+    """Merge the trunk into the mission's branch. The branch moves only once the merge has passed the check."""
     store = context.store
     began = time.time()
     if any(row.part == Part.CATCH_UP for row in mission_rows.on_branch(branch, store.rows.open(rig.name))):
@@ -65,6 +65,7 @@ def catch_up(context: Context, rig: Rig, branch: MissionBranch, running: Callabl
 
 
 def _checked_merge(train: Train, branch: MissionBranch, tip: str, trunk: str, key: str) -> str | None:
+    """Make the merge and check it. If it conflicts or fails, file a row for it and return None."""
     rig = train.rig
     checker = train.checker
     tree = checker.go_to(tip)
@@ -73,8 +74,10 @@ def _checked_merge(train: Train, branch: MissionBranch, tip: str, trunk: str, ke
         _file_row(train, branch, key, conflicts=listed(conflicts, 40))
         return None
     merged = tree.head()
-    # Nobody is blamed for one failure.
-    if checker.run(merged, branch.name).passed or (run := checker.run(merged, branch.name)).passed:
+    run = checker.run(merged, branch.name)
+    if not run.passed:  # One failure may be chance.
+        run = checker.run(merged, branch.name)
+    if run.passed:
         return merged
     on_trunk = Train(train.context, rig.name, rig.rules.trunk, train.running)
     on_trunk.tip = trunk

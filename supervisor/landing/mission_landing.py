@@ -1,7 +1,7 @@
-"""The one row that takes a mission's branch to the trunk.
+"""A mission's final row, which takes its branch to the trunk.
 
-It is an ordinary row that starts at review, with all who wrote any of the mission as its authors. It has a branch
-of its own, so a rejection, a conflict or a failed check sends it to a builder like any other.
+It is an ordinary row that starts at review, with all who wrote any of the mission as its authors. It has a branch of
+its own, so a rejection, a conflict or a failed check sends it to a builder like any other.
 """
 
 import time
@@ -36,66 +36,79 @@ MOST_NOTES = 20_000
 
 
 def follow(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> MissionBranch:
-    """Bring a branch's state up to what has become of its rows. `rows` are the rig's open ones."""
-    building = mission_rows.on_branch(branch, rows)
-    if branch.state == BranchState.UNCUT or not (
-        branch.final_row or (building and branch.state == BranchState.RESTING)
-    ):
-        return branch
-    if branch.state == BranchState.OFFERED and not building and any(row.id == branch.final_row for row in rows):
+    """Update a branch's state from what has become of its rows. `rows` are the rig's open ones."""
+    is_building = bool(mission_rows.on_branch(branch, rows))
+    if not _may_have_changed(branch, rows, is_building):
         return branch
     with store.transaction():
         branch = store.mission_branches.get(branch.id) or branch
-        whole = store.rows.get(branch.final_row)
-        if whole and whole.state == RowState.DONE and _has_landed(whole):
-            return _deliver(store, rig, branch, whole)
-        if whole and whole.finished:
-            branch = store.mission_branches.update(branch, state=BranchState.RESTING, final_row=None)
-        elif whole and (building or branch.state == BranchState.BUILDING) and not whole.landing.sealed:
-            _recall(store, rig, whole)
-        if building and branch.state != BranchState.BUILDING and not (whole and whole.landing.sealed):
+        final_row = store.rows.get(branch.final_row)
+        is_landing = final_row is not None and final_row.landing.sealed
+        if final_row:
+            if final_row.state == RowState.DONE and _has_landed(final_row):
+                return _deliver(store, rig, branch, final_row)
+            if final_row.finished:
+                branch = store.mission_branches.update(branch, state=BranchState.RESTING, final_row=None)
+            elif not is_landing and (is_building or branch.state == BranchState.BUILDING):
+                _return_to_review(store, rig, final_row)
+        if is_building and branch.state != BranchState.BUILDING and not is_landing:
             branch = store.mission_branches.update(branch, state=BranchState.BUILDING)
         return branch
 
 
-def _has_landed(whole: Row) -> bool:
-    """With no merge of ours, it has if the user merged it by hand. It has not if it was found not to be needed."""
-    return bool(whole.landing.merged) or whole.current_stage.kind == StageKind.LAND
+def _may_have_changed(branch: MissionBranch, rows: Sequence[Row], is_building: bool) -> bool:
+    """Say whether the branch's state could be out of date. This spares most sweeps a transaction."""
+    if branch.state == BranchState.UNCUT:
+        return False
+    if not branch.final_row:
+        return is_building and branch.state == BranchState.RESTING
+    if branch.state == BranchState.OFFERED and not is_building:
+        return not any(row.id == branch.final_row for row in rows)
+    return True
 
 
-def _first_review(whole: Row) -> str:
-    return next(stage.name for stage in whole.stages if stage.kind == StageKind.REVIEW)
+def _has_landed(final_row: Row) -> bool:
+    """Say whether a final row that is done has landed.
+
+    Without a merge of rig's, either the user merged it by hand, or it was found not to be needed.
+    """
+    return bool(final_row.landing.merged) or final_row.current_stage.kind == StageKind.LAND
 
 
-def _recall(store: Store, rig: Rig, whole: Row) -> None:
-    """Work was added to its mission, so it goes no further than the queue for review until it has that too."""
-    is_waiting = whole.stage == _first_review(whole) and whole.state != RowState.ACTIVE
-    if is_waiting or whole.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND):
+def _first_review(final_row: Row) -> str:
+    return next(stage.name for stage in final_row.stages if stage.kind == StageKind.REVIEW)
+
+
+def _return_to_review(store: Store, rig: Rig, final_row: Row) -> None:
+    """Put the final row back in the queue for review, to wait for work that was added to its mission."""
+    is_waiting = final_row.stage == _first_review(final_row) and final_row.state != RowState.ACTIVE
+    if is_waiting or final_row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND):
         return
-    ask = store.asks.get(whole.blocked.on_ask)
-    if ask and ask.row_id == whole.id:
+    ask = store.asks.get(final_row.blocked.on_ask)
+    if ask and ask.row_id == final_row.id:
         asks.close(store, ask, None)
     why = "work was added to its mission"
-    move(store, whole, Move.DIVERT, SUPERVISOR, why, to=_first_review(whole), merged=None, checked=None)
-    holder = store.seats.get(whole.owner)
-    if holder:
-        messages.notify(store, rig, holder, "recalled", {"row": whole}, now=True)
+    move(store, final_row, Move.DIVERT, SUPERVISOR, why, to=_first_review(final_row), merged=None, checked=None)
+    owner = store.seats.get(final_row.owner)
+    if owner:
+        messages.notify(store, rig, owner, "recalled", {"row": final_row}, now=True)
 
 
-def _deliver(store: Store, rig: Rig, branch: MissionBranch, whole: Row) -> MissionBranch:
+def _deliver(store: Store, rig: Rig, branch: MissionBranch, final_row: Row) -> MissionBranch:
+    """Close the branch, whose final row has landed. Open it again if rows were added meanwhile."""
     rows = mission_rows.on_branch(branch, store.rows.of_mission(rig.name, branch.mission))
-    taken = set(whole.after)
-    over = [row for row in rows if row.id in taken or (row.finished and not row.landing.merged)]
-    _close(store, rig, branch, over, f"with row {whole.id}")
-    store.log("mission.landed", whole, mission=branch.mission, branch=branch.name, commit=whole.landing.merged)
-    if len(over) == len(rows):
+    included = set(final_row.after)
+    delivered = [row for row in rows if row.id in included or (row.finished and not row.landing.merged)]
+    _close(store, rig, branch, delivered, f"with row {final_row.id}")
+    store.log("mission.landed", final_row, mission=branch.mission, branch=branch.name, commit=final_row.landing.merged)
+    if len(delivered) == len(rows):
         return branch._replace(state=BranchState.LANDED, last_error="")
-    # The others came as it was landing, so they make another whole.
+    # The others came as it was landing, so they get another final row.
     return store.mission_branches.add(branch._replace(id=0, state=BranchState.BUILDING, final_row=None, last_error=""))
 
 
 def _close(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row], how: str) -> None:
-    """From now on its rows count as the trunk's, so that a revert of one is made there."""
+    """Mark the branch as landed. Its rows then count as the trunk's, so that a revert of one is made there."""
     store.mission_branches.update(branch, state=BranchState.LANDED, last_error="")
     landed = f"landed on {branch.name}, and reached {rig.rules.onto(rig.rules.trunk)} {how}"
     for row in rows:
@@ -104,19 +117,19 @@ def _close(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row], h
 
 
 def is_due(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> bool:
-    """Say whether all of its rows are finished and tried, and no seat is at work on the whole."""
+    """Say whether all of a branch's rows are finished and witnessed, and no seat is at work on its final row."""
     if branch.state != BranchState.BUILDING or mission_rows.on_branch(branch, rows):
         return False
-    whole = next((row for row in rows if row.id == branch.final_row), None)
-    if whole:
-        is_in_hand = whole.owner or any(not seat.detached for seat in store.seats.at_row(whole.id))
-        if is_in_hand or (whole.stage, whole.state) != (_first_review(whole), RowState.QUEUED):
+    final_row = next((row for row in rows if row.id == branch.final_row), None)
+    if final_row:
+        is_being_worked_on = final_row.owner or any(not seat.detached for seat in store.seats.at_row(final_row.id))
+        if is_being_worked_on or (final_row.stage, final_row.state) != (_first_review(final_row), RowState.QUEUED):
             return False
     return not (rig.rules.witness.on and branch.mission in store.rows.missions_unwitnessed(rig.name))
 
 
 def prepare_final_row(context: Context, rig: Rig, branch: MissionBranch, running: Callable[[], bool]) -> None:
-    """Make the row for the whole, or give the one that is open the work that has been added."""
+    """File the mission's final row, or add the new work to the one that is open."""
     store = context.store
     git = Git(rig.repo)
     began = time.time()
@@ -126,26 +139,26 @@ def prepare_final_row(context: Context, rig: Rig, branch: MissionBranch, running
     tip = workspace.fresh_tip(rig, branch.name)
     rows = mission_rows.on_branch(branch, store.rows.of_mission(rig.name, branch.mission))
     landed = sorted((row for row in rows if _is_on(git, row, tip)), key=lambda row: row.moved_at)
-    old = store.rows.get(branch.final_row)
-    if not old and not any(row.part == Part.TASK for row in landed):
+    previous = store.rows.get(branch.final_row)
+    if not previous and not any(row.part == Part.TASK for row in landed):
         store.mission_branches.update(branch, state=BranchState.RESTING)
         return
-    head = _with_rework(context, rig, branch, old, tip, running) if old else tip
+    head = _with_rework(context, rig, branch, previous, tip, running) if previous else tip
     if not head:
         return
-    is_empty = not (old or git.changed(trunk, tip))
+    is_empty = not (previous or git.changed(trunk, tip))
     is_merged = git.is_ancestor(tip, trunk)
     called_off = _called_off(store, branch)
-    fields = _fields(rig, branch, rows, landed, old, called_off)
-    success = "\n".join(plan.summary for plan in store.plans.of(rig.name, branch.mission) if plan.summary)
-    if success:
-        fields["contract"] = (old.contract if old else {}) | {"success": success}
+    fields = _inherited_fields(rig, branch, rows, landed, previous, called_off)
+    _add_success_criteria(store, branch, previous, fields)
     fields |= {"head": head, "fork": git.fork_point(trunk, head)}
-    if called_off and not old:
+    if called_off and not previous:
         fields["holds"] = called_off[-1].holds  # It was begun again, or closed, and nobody lifted them.
-    fields["pause"] = _doubts(store, git, branch, rows, trunk, tip) or (old.pause if old else "")
+    fields["pause"] = _doubts(store, git, branch, rows, trunk, tip)
+    if previous and not fields["pause"]:
+        fields["pause"] = previous.pause
     with store.transaction():
-        moved = old and find(store, old.id).moved_at != old.moved_at
+        moved = previous and find(store, previous.id).moved_at != previous.moved_at
         if moved or not is_due(store, rig, branch, store.rows.open(rig.name)):
             raise Interrupted(f"mission {branch.mission} changed")
         if is_empty and is_merged:
@@ -154,42 +167,58 @@ def prepare_final_row(context: Context, rig: Rig, branch: MissionBranch, running
         if is_empty:  # Its rows undo each other.
             store.mission_branches.update(branch, state=BranchState.RESTING)
             return
-        whole = _renew(store, rig, old, head, fields) if old else _make(store, git, rig, branch, head, fields)
-        remarks.attach(store, whole, mission_plans.users_words(store, [*landed, *called_off]))
-        store.mission_branches.update(branch, state=BranchState.OFFERED, final_row=whole.id, gathered_at=began)
-        store.log("mission.offered", whole, mission=branch.mission, branch=branch.name, commit=head)
-    context.sharing.publish(rig, whole)
+        final_row = (
+            _update_final_row(store, rig, previous, head, fields)
+            if previous
+            else _file_final_row(store, git, rig, branch, head, fields)
+        )
+        remarks.attach(store, final_row, mission_plans.users_words(store, [*landed, *called_off]))
+        store.mission_branches.update(branch, state=BranchState.OFFERED, final_row=final_row.id, gathered_at=began)
+        store.log("mission.offered", final_row, mission=branch.mission, branch=branch.name, commit=head)
+    context.sharing.publish(rig, final_row)
+
+
+def _add_success_criteria(store: Store, branch: MissionBranch, previous: Row | None, fields: RowChanges) -> None:
+    """Put what the mission's plans call success into the final row's contract."""
+    success = "\n".join(plan.summary for plan in store.plans.of(branch.rig, branch.mission) if plan.summary)
+    if success:
+        contract = previous.contract if previous else {}
+        fields["contract"] = contract | {"success": success}
 
 
 def _is_on(git: Git, row: Row, tip: str) -> bool:
-    """With no merge of ours, it may have come in with another row, or have been merged by hand."""
+    """Say whether a row's work is on the branch. It may have come in with another row, or been merged by hand."""
     if row.state != RowState.DONE or not row.lands:
         return False
     return bool(row.landing.merged or (row.head and git.commit(row.head) and git.is_ancestor(row.head, tip)))
 
 
 def _called_off(store: Store, branch: MissionBranch) -> list[Row]:
-    """List the rows for the whole that have ended without landing, since the last one that did land."""
+    """List the final rows that have ended without landing, since the last one that did land."""
     ended: list[Row] = []
     for row in store.rows.of_mission(branch.rig, branch.mission):
-        if row.part == Part.FINAL and row.finished:
-            ended = [] if row.state == RowState.DONE and _has_landed(row) else [*ended, row]
+        if row.part != Part.FINAL or not row.finished:
+            continue
+        if row.state == RowState.DONE and _has_landed(row):
+            ended = []
+        else:
+            ended.append(row)
     return ended
 
 
 def _with_rework(
-    context: Context, rig: Rig, branch: MissionBranch, whole: Row, tip: str, running: Callable[[], bool]
+    context: Context, rig: Rig, branch: MissionBranch, final_row: Row, tip: str, running: Callable[[], bool]
 ) -> str | None:
-    """Find a head with both the branch and the whole's own rework. If they conflict, it goes to a builder."""
-    assert whole.head
-    context.sharing.receive(rig, whole)
+    """Return a head with both the branch and the final row's rework. If they conflict, send it to a builder."""
+    assert final_row.head
+    context.sharing.receive(rig, final_row)
     store = context.store
     git = Git(rig.repo)
-    if git.is_ancestor(tip, whole.head):
-        return whole.head
-    if git.is_ancestor(whole.head, tip):
+    if git.is_ancestor(tip, final_row.head):
+        return final_row.head
+    if git.is_ancestor(final_row.head, tip):
         return tip
-    tree = Checker(context, rig, running).go_to(whole.head)
+    tree = Checker(context, rig, running).go_to(final_row.head)
     conflicts = merging.merge(tree, tip, f"Merge {branch.name}")
     if not conflicts:
         return tree.head()
@@ -198,21 +227,21 @@ def _with_rework(
         f"Run `git merge {rig.rules.onto(branch.name)}`, resolve it so that both changes survive, and commit."
     )
     with store.transaction():
-        now = find(store, whole.id)
-        if now.moved_at == whole.moved_at:
-            send_back(store, now, SUPERVISOR, findings, rig.rules)
+        current = find(store, final_row.id)
+        if current.moved_at == final_row.moved_at:
+            send_back(store, current, SUPERVISOR, findings, rig.rules)
     return None
 
 
-def _fields(
+def _inherited_fields(
     rig: Rig,
     branch: MissionBranch,
     rows: Sequence[Row],
     landed: Sequence[Row],
-    old: Row | None,
+    previous: Row | None,
     called_off: Sequence[Row],
 ) -> RowChanges:
-    """What the whole takes over from its rows."""
+    """Return the fields that the final row takes over from the mission's rows."""
     tasks = [row for row in rows if row.part == Part.TASK and row.lands]
     values = {
         "branch": branch,
@@ -221,33 +250,43 @@ def _fields(
         "called_off": called_off,
         "most": MOST_LISTED,
     }
-    authors = [name for row in (*landed, *([old] if old else [])) for name in row.authors]
+    authors = [name for row in landed for name in row.authors]
+    earlier = called_off[-1] if called_off else None
+    if previous:
+        authors += previous.authors
+        earlier = previous
     # A reviewer can differ from only one family, so it is the one that wrote most.
     families = Counter(row.routing.author_family for row in landed if row.routing.author_family).most_common(1)
-    notes = dict(old.notes) if old else {}
-    risks = [f"Row {row.id}: {row.notes['blast_radius']}" for row in landed if row.notes.get("blast_radius")]
-    if risks:
-        news = [risk for risk in risks if risk not in notes.get("blast_radius", "")]
-        notes["blast_radius"] = "\n".join([notes.get("blast_radius", ""), *news]).strip()[:MOST_NOTES]
+    notes = _with_risks(previous.notes if previous else {}, landed)
     return {
         "body": prompts.compose(rig, "rows/whole", values),
         "after": tuple(sorted(row.id for row in landed)),
         "authors": tuple(dict.fromkeys(authors)),
         "author_family": families[0][0] if families else None,
         "notes": notes,
-        "verify": _commands(landed, old or (called_off[-1] if called_off else None)),
+        "verify": _commands(landed, earlier),
     }
 
 
+def _with_risks(notes: dict[str, str], landed: Sequence[Row]) -> dict[str, str]:
+    """Return the notes with each row's blast radius added, unless it is there already."""
+    risks = [f"Row {row.id}: {row.notes['blast_radius']}" for row in landed if row.notes.get("blast_radius")]
+    if not risks:
+        return dict(notes)
+    known = notes.get("blast_radius", "")
+    new_risks = [risk for risk in risks if risk not in known]
+    return notes | {"blast_radius": "\n".join([known, *new_risks]).strip()[:MOST_NOTES]}
+
+
 def _commands(landed: Sequence[Row], earlier: Row | None) -> tuple[str, ...]:
-    """Gather its tasks' commands. What the user has made of those that an earlier whole had stays so."""
+    """Gather the tasks' verify commands. The user's edits to those of an earlier final row are kept."""
     kept = earlier.verify if earlier else ()
     new = [row for row in landed if not (earlier and row.id in earlier.after)]
     return tuple(dict.fromkeys([*kept, *(command for row in new for command in row.verify)]))
 
 
 def _doubts(store: Store, git: Git, branch: MissionBranch, rows: Sequence[Row], trunk: str, tip: str) -> str:
-    """Say why the user is to be asked first, if it may not be the whole that they approved."""
+    """Say why the user must be asked first, if the mission may no longer be what they approved."""
     doubts = []
     # A row that joins a mission starts it again, and anybody can file one. Only `rig mission land` is the user's word.
     ended = [row.id for row in _called_off(store, branch) if row.moved_at > branch.gathered_at]
@@ -268,6 +307,7 @@ def _doubts(store: Store, git: Git, branch: MissionBranch, rows: Sequence[Row], 
 
 
 def _lost(git: Git, rows: Sequence[Row], trunk: str, tip: str) -> list[int]:
+    """List the rows whose merges the branch no longer has."""
     with History(git.path) as history:
         own = history.commits([tip], [trunk])
     landed = {row.id: row.landing.merged for row in rows if row.state == RowState.DONE and row.landing.merged}
@@ -275,41 +315,47 @@ def _lost(git: Git, rows: Sequence[Row], trunk: str, tip: str) -> list[int]:
     return [number for number, commit in unseen.items() if not (git.commit(commit) and git.is_ancestor(commit, tip))]
 
 
-def _make(store: Store, git: Git, rig: Rig, branch: MissionBranch, head: str, fields: RowChanges) -> Row:
+def _file_final_row(store: Store, git: Git, rig: Rig, branch: MissionBranch, head: str, fields: RowChanges) -> Row:
     stages = flows.from_build(rig.rules.flows[usual_flow(rig.rules)])
     fields = fields | {"mission": branch.mission, "part": Part.FINAL}
-    whole = file_row(store, rig, branch.mission, fields["body"], **fields)
-    name = free_branch(git, whole)
+    final_row = file_row(store, rig, branch.mission, fields["body"], **fields)
+    name = free_branch(git, final_row)
     git.make_branch(name, head)
     # Rework goes to the builder of the latest row, as if it had built them all.
-    holders = {stages[0].name: find(store, whole.after[-1]).routing.stage_owners.get(stages[0].name, whole.authors[-1])}
-    lock = store.rows.highest_scope_claim(rig.name) + 1
+    stage_owners = {
+        stages[0].name: find(store, final_row.after[-1]).routing.stage_owners.get(stages[0].name, final_row.authors[-1])
+    }
+    scope_claim = store.rows.highest_scope_claim(rig.name) + 1
     return move(
         store,
-        whole,
+        final_row,
         Move.DIVERT,
         SUPERVISOR,
-        to=_first_review(whole),
+        to=_first_review(final_row),
         branch=name,
-        scope_claim=lock,
-        stage_owners=holders,
+        scope_claim=scope_claim,
+        stage_owners=stage_owners,
     )
 
 
-def _renew(store: Store, rig: Rig, whole: Row, head: str, fields: RowChanges) -> Row:
-    """Its branch moves with its head, since that is where any rework begins."""
+def _update_final_row(store: Store, rig: Rig, final_row: Row, head: str, fields: RowChanges) -> Row:
+    """Give the open final row a new head. Its branch moves too, since that is where any rework begins."""
     git = Git(rig.repo)
-    ref = f"refs/heads/{whole.branch}"
-    old = git.commit(ref)
-    if old != head:
-        holder = git.checkout_of(whole.branch or "")
-        if holder:
-            raise RigError(f"the branch of row {whole.id} is checked out in {holder}. Switch that to another branch")
-        if old and not git.is_ancestor(old, head):
-            why = "committed after it was handed in"
-            kept = salvage.keep_commit(Worktree(rig.repo, rig.repo, f"{rig.name}/row-{whole.id}"), old, why)
-            store.log("work.salvaged", whole, ref=kept, reason=why)
-        git.move_ref(ref, head, old)
-    if voiding.asked(whole) != voiding.asked(whole.with_changes(**fields)):
-        rewording.void_verdicts(store, whole, SUPERVISOR, "work was added to its mission")
-    return store.rows.update(whole, **(fields | {"merged": None, "checked": None}))
+    ref = f"refs/heads/{final_row.branch}"
+    old_tip = git.commit(ref)
+    if old_tip != head:
+        checkout = git.checkout_of(final_row.branch or "")
+        if checkout:
+            raise RigError(
+                f"the branch of row {final_row.id} is checked out in {checkout}. Switch that to another branch"
+            )
+        if old_tip and not git.is_ancestor(old_tip, head):
+            why = "committed after it was submitted"
+            salvage_ref = salvage.keep_commit(
+                Worktree(rig.repo, rig.repo, f"{rig.name}/row-{final_row.id}"), old_tip, why
+            )
+            store.log("work.salvaged", final_row, ref=salvage_ref, reason=why)
+        git.move_ref(ref, head, old_tip)
+    if voiding.asked(final_row) != voiding.asked(final_row.with_changes(**fields)):
+        rewording.void_verdicts(store, final_row, SUPERVISOR, "work was added to its mission")
+    return store.rows.update(final_row, **(fields | {"merged": None, "checked": None}))

@@ -22,6 +22,7 @@ QUESTION = (
 
 
 def allowed(rig: Rig) -> bool:
+    """Say whether the user lets rows land with no check."""
     return rig.rules.untested or rig.trunk_check.waived
 
 
@@ -30,26 +31,26 @@ def _open_ask(store: Store, rig: Rig) -> Ask | None:
 
 
 def block(store: Store, rig: Rig, row: Row) -> None:
-    """Have the row wait on the one ask that all such rows share."""
+    """Block the row on the one ask that all such rows share."""
     with store.transaction():
-        now = find(store, row.id)
-        if now.moved_at == row.moved_at and not allowed(store.rigs.get(rig.name) or rig):
-            block_on_ask(store, now, _open_ask(store, rig) or Ask(rig.name, AskKind.UNTESTED, QUESTION), SUPERVISOR)
+        current = find(store, row.id)
+        if current.moved_at == row.moved_at and not allowed(store.rigs.get(rig.name) or rig):
+            block_on_ask(store, current, _open_ask(store, rig) or Ask(rig.name, AskKind.UNTESTED, QUESTION), SUPERVISOR)
 
 
 def release(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
     """Let the rows go on once there is a check, or the user has said that none is wanted."""
     if not (rig.rules.check or allowed(rig)):
         return
-    held = [row for row in rows if UNTESTED in row.holds]
-    parked = any(
+    on_hold = [row for row in rows if UNTESTED in row.holds]
+    is_any_blocked = any(
         row.state == RowState.BLOCKED and row.blocked.on_ask and row.current_stage.kind == StageKind.LAND
         for row in rows
     )
-    if not (held or (parked and _open_ask(store, rig))):
+    if not (on_hold or (is_any_blocked and _open_ask(store, rig))):
         return
     with store.transaction():
-        for row in held:
+        for row in on_hold:
             holding.lift(store, row, [UNTESTED])
         ask = _open_ask(store, rig)
         if ask:

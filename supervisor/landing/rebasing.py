@@ -14,7 +14,10 @@ OF_THE_OLD_TRUNK = (ProofKind.MERGE, ProofKind.CHECK, *FROM_GITHUB)
 
 
 def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
-    """Make the same change on the trunk as it now is. Its verdicts go with it, as they would through a merge."""
+    """Rebase the row onto the trunk as it now is, and return it. Return None if that cannot be done.
+
+    Its verdicts go with it, as they would through a merge.
+    """
     assert row.head
     store = context.store
     git = Git(rig.repo)
@@ -23,16 +26,16 @@ def carry_over(context: Context, rig: Rig, row: Row) -> Row | None:
     if not head:
         return None
     with store.transaction():
-        now = find(store, row.id)
-        if (now.moved_at, now.head) != (row.moved_at, row.head) or now.landing.sealed:
+        current = find(store, row.id)
+        if (current.moved_at, current.head) != (row.moved_at, row.head) or current.landing.sealed:
             return None
         for proof in voiding.in_force(row, store.proofs.of(row.id)):
             if proof.commit == row.head and proof.kind not in (*OF_THE_OLD_TRUNK, ProofKind.VOIDED):
                 store.proofs.add(proof._replace(id=0, commit=head, summary=f"{proof.summary} (as {row.head[:12]})"))
-        moved = store.rows.update(now, head=head, fork=case.tip, merged=None, checked=None)
-        store.log("row.rebased", moved, old=row.head, commit=head)
+        rebased = store.rows.update(current, head=head, fork=case.tip, merged=None, checked=None)
+        store.log("row.rebased", rebased, old=row.head, commit=head)
     branch = f"refs/heads/{row.branch}"
     if row.branch and git.commit(branch) == row.head and not git.checkout_of(row.branch):
         git.move_ref(branch, head, row.head)
-    context.sharing.publish(rig, moved)
+    context.sharing.publish(rig, rebased)
     return find(store, row.id)

@@ -22,11 +22,12 @@ class Finding(NamedTuple):
 
 
 def judge(trial: Trial) -> Finding:
-    standing = trial.kept
+    """Judge a row by the kept tests, and work out which tests it replaces in its turn."""
+    in_force = trial.kept
     less: list[str] = []
     released: list[str] = []
     if trial.change.may_change_behaviour:
-        for kept in _doubtful(trial, standing):
+        for kept in _not_all_passing(trial, in_force):
             failing, caused = _failures(trial, kept)
             released += failing
             # A test that fails in its present form too is one that the reviewer is shown.
@@ -35,32 +36,32 @@ def judge(trial: Trial) -> Finding:
                 less.append(
                     f"Tests that fail as they were before row {kept.row} changed them: {listed(unexplained, 20)}"
                 )
-    new = _replaced(trial, standing)
-    if new.tests and len(kept_tests.layers([*standing, new])) > MOST_LAYERS:
-        rows = listed(kept.row for kept in standing)
+    new = _replaced(trial, in_force)
+    if new.tests and len(kept_tests.layers([*in_force, new])) > MOST_LAYERS:
+        rows = listed(kept.row for kept in in_force)
         less.append(
             f"It replaces assertions in {listed(new.files, 5)}, and you have yet to look at those of rows {rows}"
         )
-        released += [name for kept in standing for name in kept.tests]
+        released += [name for kept in in_force for name in kept.tests]
     return Finding(less, list(dict.fromkeys(released)), new)
 
 
-def _doubtful(trial: Trial, standing: Sequence[Kept]) -> list[Kept]:
-    """Run as many together as can be, and list those that did not all pass."""
-    found = []
+def _not_all_passing(trial: Trial, in_force: Sequence[Kept]) -> list[Kept]:
+    """List the sets of kept tests that do not all pass. As many as possible are run together."""
+    suspects = []
     # Beside trunk's tests that fail, they might not get to run.
     rest = trial.change.merged if trial.failing else trial.change.trunk
-    for layer in kept_tests.layers(standing):
-        if len(layer) == 1 and _was_run_apart(trial, layer[0]):
-            found += layer
+    for layer in kept_tests.layers(in_force):
+        if len(layer) == 1 and _was_run_alone(trial, layer[0]):
+            suspects += layer
         else:
             run = trial.with_kept(layer, rest)
-            found += [kept for kept in layer if _not_passed(trial, kept, run)]
-    return found
+            suspects += [kept for kept in layer if _not_passed(trial, kept, run)]
+    return suspects
 
 
-def _was_run_apart(trial: Trial, kept: Kept) -> bool:
-    """Say whether the last row needed all the tests as they were. Then this one will, and a try without is wasted."""
+def _was_run_alone(trial: Trial, kept: Kept) -> bool:
+    """Say whether the last row had to run this set with all tests as they were. Then this row will have to too."""
     change = trial.change
     return trial.checker.recall(change.with_old_tests(kept.trunk, change.trunk), trial.row.base) is not None
 
@@ -81,26 +82,36 @@ def _failures(trial: Trial, kept: Kept) -> tuple[list[str], list[str]]:
 
 
 def _not_passed(trial: Trial, kept: Kept, run: Run) -> list[str]:
-    passing = comparison.passing(run.report)
-    return [name for name in kept.tests if not (run.passed if name in kept.files else name in passing)]
+    passing = set(comparison.passing(run.report))
+    names = []
+    for name in kept.tests:
+        has_passed = run.passed if name in kept.files else name in passing  # A file is judged by the run's result.
+        if not has_passed:
+            names.append(name)
+    return names
 
 
-def _replaced(trial: Trial, standing: Sequence[Kept]) -> Kept:
+def _replaced(trial: Trial, in_force: Sequence[Kept]) -> Kept:
     """Work out what this row replaces of the tests that still pass on its code."""
     change = trial.change
-    found = change.edits
-    gone = {path: list(pieces) for path, pieces in found.undermined.items()}
-    for test in found.replaced:
+    test_edits = change.edits
+    gone = {path: list(pieces) for path, pieces in test_edits.undermined.items()}
+    for test in test_edits.replaced:
         gone.setdefault(test.path, []).append(test)
-    if any(not found.successors(test) or found.successors(test)[0].path != test.path for test in found.replaced):
+    if any(
+        not test_edits.successors(test) or test_edits.successors(test)[0].path != test.path
+        for test in test_edits.replaced
+    ):
         # A test may have moved to a new file. That file must go, or the test would be there twice.
-        gone |= {path: [] for path, text in found.before.items() if text == "" and path not in gone}
+        gone |= {path: [] for path, text in test_edits.before.items() if text == "" and path not in gone}
     names = _names(trial, list(gone))
     if not names:
         return Kept()
     versions = dict.fromkeys(gone, change.trunk)
     for path, pieces in gone.items():
-        for commit in (kept.files[path] for kept in standing if path in kept.files and pieces):
+        if not pieces:
+            continue
+        for commit in [kept.files[path] for kept in in_force if path in kept.files]:
             has_pieces = edits.holds_all(path, change.tests_text(commit, path), pieces)
             if has_pieces and _has_tests(trial, commit, path, names):
                 versions[path] = commit  # Then one run serves for both rows.
@@ -115,15 +126,16 @@ def _has_tests(trial: Trial, commit: str, path: str, names: Sequence[str]) -> bo
 
 
 def _names(trial: Trial, paths: Sequence[str]) -> list[str]:
-    found = trial.change.edits
+    """Name the tests in these files that are to be kept. A file stands for tests that no runner names."""
+    test_edits = trial.change.edits
     run = trial.old_tests
     report = run.report
     unknown = [path for path in paths if trial.change.is_script(path) or not report.runners]
     names = unknown if run.passed else []
-    names += comparison.names_of(found.replaced, report)
-    for path in set(found.undermined).difference(unknown):
-        own = [test for test in found.old[path] if test.is_test]
-        is_local = own and not found.reaches_other_files(path)
+    names += comparison.names_of(test_edits.replaced, report)
+    for path in set(test_edits.undermined).difference(unknown):
+        own = [test for test in test_edits.old[path] if test.is_test]
+        is_local = own and not test_edits.reaches_other_files(path)
         names += comparison.names_of(own, report) if is_local else sorted(comparison.passing(report))
     failing = set(comparison.tests_of(report.failures))
     return [name for name in dict.fromkeys(names) if name not in failing]

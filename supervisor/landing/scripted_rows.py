@@ -13,6 +13,7 @@ REHEARSED = "rehearsed: it passed every gate, and its placeholder commits do not
 
 
 def placeholder_in(git: Git, tip: str, head: str) -> str | None:
+    """Find a scripted seat's placeholder among the commits that a head adds."""
     return git.mentioning(f"{tip}..{head}", PLACEHOLDER)
 
 
@@ -28,6 +29,7 @@ def advice(commit: str) -> str:
 
 
 def finish(store: Store, rig: Rig, row: Row) -> None:
+    """Finish a rehearsed row without landing it."""
     with store.transaction():
         row = find(store, row.id)
         if row.state == RowState.ACTIVE:

@@ -1,6 +1,6 @@
 """The merge train: ready rows are merged one upon another and checked once, and only then does the trunk move.
 
-If it fails, the first car that breaks it is found by bisection. Each step looks at git before it acts, so that a
+If the check fails, bisection finds the first row that breaks it. Each step looks at git before it acts, so that a
 supervisor killed at any point carries on without losing a row or landing one twice.
 """
 
@@ -14,9 +14,10 @@ from supervisor.host.git import merging
 from supervisor.host.git.runner import GitError
 from supervisor.landing import broken_trunk, examiner, flakiness, gates, locked_tests, no_check, scripted_rows
 from supervisor.landing import evidence as gathering
-from supervisor.landing.checker import Checker, Purpose
+from supervisor.landing.checker import Checker, KeptLog, Purpose
 from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import Interrupted
+from supervisor.model.examinations import Examination
 from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import ProofKind
@@ -35,13 +36,17 @@ from supervisor.work.transitions import find, move, send_back
 
 class BatchEntry(NamedTuple):
     row: Row
-    commit: str  # Its merge, on top of the cars before it.
+    commit: str  # Its merge, on top of the entries before it.
     evidence: Evidence
     rehearsed: bool = False
 
 
+def _examinations_of(batch: Sequence[BatchEntry]) -> list[Examination]:
+    return [entry.evidence.examination for entry in batch if entry.evidence.examination]
+
+
 class Train:
-    """One trip, for the rows of one base. Those that it does not settle are left for the next."""
+    """One attempt to land the ready rows of one base branch. Rows that it leaves undecided wait for the next."""
 
     def __init__(self, context: Context, rig: str, base: str, running: Callable[[], bool]) -> None:
         self.context = context
@@ -51,109 +56,152 @@ class Train:
         self.trunk = Trunk(context, self.rig, base)
         self.git = self.trunk.git
         self.checker = Checker(context, self.rig, self.wanted)
-        self.cars: list[BatchEntry] = []
-        self.troubles: dict[int, Exception] = {}  # Rows that could not join, through nobody's fault.
+        self.batch: list[BatchEntry] = []
+        self.troubles: dict[int, Exception] = {}  # Rows that could not join, because of an error that is not theirs.
         self.runs: dict[str, Run] = {}  # By commit.
         self.tip = ""
-        self.flaky = False
+        self.is_trunk_flaky = False
 
     def wanted(self) -> bool:
+        """Say whether the attempt should go on. It stops when the rig, or a row of the batch, has changed."""
         rig = self.context.rig(self.rig.name)
-        if not (self.running() and self.context.leads(rig)) or rig.state != RigState.UP or rig.rules != self.rig.rules:
+        if not self.running() or not self.context.leads(rig):
             return False
-        rows = ((car.row, find(self.store, car.row.id)) for car in self.cars)
-        return all(now.moved_at == then.moved_at and not now.hold for then, now in rows)
+        if rig.state != RigState.UP or rig.rules != self.rig.rules:
+            return False
+        for entry in self.batch:
+            current = find(self.store, entry.row.id)
+            if current.moved_at != entry.row.moved_at or current.hold:
+                return False
+        return True
 
     def run(self, numbers: Sequence[int]) -> None:
-        """A failure of git or the machine is raised, and the rows wait with that reason."""
+        """Make a batch of these rows, check it, and land what passes.
+
+        A failure of git or the machine is raised, and the rows wait with that reason.
+        """
         self.tip = self.trunk.tip()
-        self.rig = self.checker.rig = detection.follow_trunk(self.context, self.rig.name)
-        rows = [row for number in numbers if not self.already_landed(row := find(self.store, number))]
-        red = self.rig.broken_trunks.get(self.trunk.base)
-        if red and not broken_trunk.known_breakage(self.rig, self.trunk.base, self.tip):
-            red = self.examine_trunk()
-        # On a red trunk each goes alone, since one that mends it must not be hidden by one that does not.
-        # So it does with no check, as one that brings the first tests must not carry another that has none.
-        alone = red or not (self.rig.rules.check or no_check.allowed(self.rig))
+        self.rig = detection.follow_trunk(self.context, self.rig.name)
+        self.checker.rig = self.rig
+        rows = []
+        for number in numbers:
+            row = find(self.store, number)
+            if not self.already_landed(row):
+                rows.append(row)
+        breakage = self.rig.broken_trunks.get(self.trunk.base)
+        if breakage and not broken_trunk.known_breakage(self.rig, self.trunk.base, self.tip):
+            breakage = self.examine_trunk()
         for row in rows:
-            is_full = len(self.cars) >= (1 if alone else self.rig.rules.batch) or (self.cars and self.cars[0].rehearsed)
-            if not is_full and row.current_stage.role is None:
-                self.couple(row)
-        if self.cars:
-            self.test(red)
+            if self._has_room(breakage) and row.current_stage.role is None:
+                self._add_to_batch(row)
+        if self.batch:
+            self._check_and_land(breakage)
         self.trunk.follow()
 
+    def _has_room(self, breakage: BrokenTrunk | None) -> bool:
+        """Say whether another row may join the batch."""
+        if self.batch and self.batch[0].rehearsed:
+            return False
+        if breakage:  # A row that fixes the trunk must not be hidden by one that does not.
+            return not self.batch
+        if not self.rig.rules.check and not no_check.allowed(self.rig):
+            return not self.batch  # A row that brings the first tests must not carry another that has none.
+        return len(self.batch) < self.rig.rules.batch
+
     def already_landed(self, row: Row) -> bool:
-        """Also true of one that has been cancelled or sent back meanwhile, which needs nothing more."""
+        """Say whether the row needs no landing, and finish it if the trunk already has it.
+
+        A row that has been cancelled or sent back meanwhile needs none either.
+        """
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.current_stage.role or not row.head:
             return True
         with suppress(GitError):  # It is tried again, and reported, as the row joins the train.
             self.context.sharing.receive(self.rig, row)
-        # Any merge that was ever made of it, since a leader that has been replaced may still have got one through.
-        made = [
-            one.code
-            for one in self.store.proofs.of(row.id)
-            if one.kind == ProofKind.MERGE and one.passed and self.context.is_shared
-        ]
-        ours = next(filter(self.is_landed, dict.fromkeys([row.landing.merged, *made])), None)
-        if ours or self.is_landed(row.head):
-            self.finish(row, ours)
+        landed_merge = self._landed_merge_of(row)
+        if landed_merge or self._is_landed(row.head):
+            self._finish(row, landed_merge)
             return True
         if row.landing.sealed:
             self.store.rows.update(row, sealed=False)
         return False
 
-    def is_landed(self, commit: str | None) -> bool:
+    def _landed_merge_of(self, row: Row) -> str | None:
+        """Find a merge that rig has made of the row, and that is on the trunk."""
+        merges = [row.landing.merged]
+        if self.context.is_shared:  # A leader that has been replaced may still have pushed an earlier one.
+            for proof in self.store.proofs.of(row.id):
+                if proof.kind == ProofKind.MERGE and proof.passed:
+                    merges.append(proof.code)
+        for commit in dict.fromkeys(merges):
+            if self._is_landed(commit):
+                return commit
+        return None
+
+    def _is_landed(self, commit: str | None) -> bool:
         return bool(commit and self.git.commit(commit) and self.git.is_ancestor(commit, self.tip))
 
-    def couple(self, row: Row) -> None:
-        onto = self.cars[-1].commit if self.cars else self.tip
+    def _add_to_batch(self, row: Row) -> None:
+        """Add the row if it passes its gates and merges cleanly. An error affects this row alone."""
         try:
-            evidence = gates.pass_gates(self.context, self.rig, row, self.checker)
-            if not evidence:
-                return
-            row = evidence.row
-            assert row.head
-            if self.could_undo_tests_ahead(evidence):
-                return
-            placeholder = scripted_rows.placeholder_in(self.git, self.tip, row.head)
-            if placeholder and not scripted_rows.is_rehearsal(self.store, row):
-                self.refuse(row, row.head, scripted_rows.advice(placeholder), "placeholder")
-                return
-            if (placeholder and self.cars) or not (commit := self.merge(row, onto)):
-                return
-            check = self.checker.recipe(commit, self.trunk.base).check
-            if not (check or placeholder or no_check.allowed(self.rig)):
-                no_check.block(self.store, self.rig, row)
-                return
-            if not placeholder:
-                self.trunk.clear_way(onto, commit)
+            prepared = self._prepare_entry(row)
         except Interrupted:
             raise
         except Exception as error:  # noqa: BLE001
             self.troubles[row.id] = error
             return
+        if not prepared:
+            return
+        entry, check = prepared
         with self.store.transaction():
-            now = find(self.store, row.id)
-            if now.moved_at == row.moved_at:
-                reason = f"running {check or 'no check'}"
-                now = (
-                    move(self.store, now, Move.START, SUPERVISOR, last_error=now.problems.last_error)
-                    if now.state == RowState.QUEUED
-                    else now
-                )
-                self.cars.append(
-                    BatchEntry(self.store.rows.update(now, reason=reason), commit, evidence, bool(placeholder))
-                )
+            current = find(self.store, row.id)
+            if current.moved_at != entry.row.moved_at:
+                return
+            if current.state == RowState.QUEUED:
+                current = move(self.store, current, Move.START, SUPERVISOR, last_error=current.problems.last_error)
+            current = self.store.rows.update(current, reason=f"running {check or 'no check'}")
+            self.batch.append(entry._replace(row=current))
 
-    def could_undo_tests_ahead(self, evidence: Evidence) -> bool:
-        """Then it waits for the next trip, and is examined again with those tests on the trunk."""
-        found = evidence.examination
-        ahead = [path for car in self.cars if car.evidence.examination for path in car.evidence.examination.files]
-        return found is not None and examiner.bears_on(found, ahead)
+    def _prepare_entry(self, row: Row) -> tuple[BatchEntry, str | None] | None:
+        """Take the row through its gates and merge it. Return its entry and its check, or None if it cannot join."""
+        onto = self.batch[-1].commit if self.batch else self.tip
+        evidence = gates.pass_gates(self.context, self.rig, row, self.checker)
+        if not evidence:
+            return None
+        row = evidence.row
+        assert row.head
+        if self._could_undo_tests_ahead(evidence):
+            return None  # It waits for the next batch, and is examined again with those tests on the trunk.
+        placeholder = scripted_rows.placeholder_in(self.git, self.tip, row.head)
+        if placeholder and not scripted_rows.is_rehearsal(self.store, row):
+            self._refuse(row, row.head, scripted_rows.advice(placeholder), "placeholder")
+            return None
+        if placeholder and self.batch:
+            return None  # A rehearsal is checked alone.
+        commit = self.merge(row, onto)
+        if not commit:
+            return None
+        check = self.checker.recipe(commit, self.trunk.base).check
+        if not placeholder:
+            if not check and not no_check.allowed(self.rig):
+                no_check.block(self.store, self.rig, row)
+                return None
+            self.trunk.clear_way(onto, commit)
+        return BatchEntry(row, commit, evidence, rehearsed=bool(placeholder)), check
+
+    def _could_undo_tests_ahead(self, evidence: Evidence) -> bool:
+        """Say whether the row's changes to tests could affect those of a row that is already in the batch."""
+        if evidence.examination is None:
+            return False
+        files_ahead: list[str] = []
+        for examination in _examinations_of(self.batch):
+            files_ahead += examination.files
+        return examiner.bears_on(evidence.examination, files_ahead)
 
     def merge(self, row: Row, onto: str) -> str | None:
-        """A merge from an earlier trip is used again, and with it any check that it has passed."""
+        """Merge the row onto a commit and return the merge, or None if it conflicts.
+
+        A merge from an earlier attempt is used again, and with it any check that it has passed.
+        """
         assert row.head
         head = row.head
         if row.landing.merged and self.git.commit(f"{row.landing.merged}^") == onto:
@@ -163,9 +211,9 @@ class Train:
         squash = self.rig.rules.strategy == Strategy.SQUASH and row.part != Part.CATCH_UP
         conflicts = merging.merge(tree, head, self.message(row), squash=squash)
         if conflicts:
-            # Behind other cars it may be only they that it conflicts with, and they may yet fail.
-            if not self.cars:
-                self.refuse(row, head, f"It conflicts with {self.trunk.name} in: {listed(conflicts, 40)}")
+            # It may conflict only with rows ahead of it in the batch, and those may yet fail.
+            if not self.batch:
+                self._refuse(row, head, f"It conflicts with {self.trunk.name} in: {listed(conflicts, 40)}")
             return None
         merged = tree.head()
         with self.store.transaction():
@@ -175,195 +223,241 @@ class Train:
         return merged
 
     def message(self, row: Row) -> str:
-        """An agent may have written its summary, and the names of its tests."""
+        """Return the message of the row's merge, without any secret that an agent wrote into it."""
         *written, identity = trailers.message(self.store, self.rig, row).split("\n")
         return screening.without_secrets(self.context, self.rig, "\n".join(written)) + f"\n{identity}"
 
-    def refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
+    def _refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
+        """Record that the row cannot be merged, and send it back."""
         with self.store.transaction():
-            now = find(self.store, row.id)
-            if now.moved_at == row.moved_at:
-                proofs.add(self.store, now, ProofKind.MERGE, False, head, findings, code=code)
-                send_back(self.store, now, SUPERVISOR, findings, self.rig.rules)
+            current = find(self.store, row.id)
+            if current.moved_at == row.moved_at:
+                proofs.add(self.store, current, ProofKind.MERGE, False, head, findings, code=code)
+                send_back(self.store, current, SUPERVISOR, findings, self.rig.rules)
 
     def check(self, count: int, *, afresh: bool = False) -> Run:
-        """Judge the first so many cars. A pass on the same tree stands, such as the one at hand-in."""
-        cars = self.cars[:count]
-        rows = [car.row for car in cars]
-        commit = cars[-1].commit
+        """Check the first `count` entries together. An earlier pass on the same tree counts, unless `afresh`."""
+        entries = self.batch[:count]
+        rows = [entry.row for entry in entries]
+        commit = entries[-1].commit
         base = self.trunk.base
-        extras = Extras(tuple(dict.fromkeys(one for row in rows for one in row.verify)), self.rig.rules.hidden_check)
+        commands = [command for row in rows for command in row.verify]
+        extras = Extras(tuple(dict.fromkeys(commands)), self.rig.rules.hidden_check)
         run = None if afresh else self.checker.passed_before(commit, base, extras)
-        run = self.runs[commit] = run or self.checker.run(commit, base, rows, Purpose.LANDING, extras)
-        if run.passed and (problem := self.shortfall(cars, run)):
+        if not run:
+            run = self.checker.run(commit, base, rows, Purpose.LANDING, extras)
+        self.runs[commit] = run
+        if not run.passed:
+            return run
+        problem = self._problem_despite_pass(entries, run)
+        if problem:
             return run._replace(passed=False, output=problem)
-        if run.passed:
-            with self.store.transaction():
-                for row in rows:
-                    proofs.add_passes(self.store, row, commit, run)
+        with self.store.transaction():
+            for row in rows:
+                proofs.add_passes(self.store, row, commit, run)
         return run
 
-    def shortfall(self, cars: Sequence[BatchEntry], run: Run) -> str:
-        """Say what is wrong with a run in which the check itself passed."""
+    def _problem_despite_pass(self, entries: Sequence[BatchEntry], run: Run) -> str:
+        """Say what is wrong with a run in which the check itself passed. It is empty if nothing is."""
         if run.unmet:
-            whose = "the row" if len(cars) == 1 else "this row, or one that lands with it,"
+            whose = "the row" if len(entries) == 1 else "this row, or one that lands with it,"
             return f"A command that {whose} must pass fails. {run.unmet}"
-        examined = [found for car in cars if (found := car.evidence.examination)]
-        # The gate has let these by, so the user has.
-        allowed = {*self.rig.excused_tests, *(checks.as_hidden(name) for found in examined for name in found.hidden)}
-        hidden = [name for name in run.hidden if checks.as_hidden(name) not in allowed]
-        if hidden:
-            return checks.hidden_failures(hidden)
-        for car in cars:
-            red = car.evidence.latest(ProofKind.RED, car.row.locked_tests.commit)
-            if red and run.check and not gate.overridden(car.evidence.proofs, GateName.TESTS, car.row.head):
-                tracked = set(self.git.paths("ls-tree", "-r", "--name-only", cars[-1].commit))
-                unseen = locked_tests.unseen(red, run, tracked)
-                if unseen:
-                    return f"These locked tests of row {car.row.id} did not run and pass: {listed(unseen, 30)}"
-        if any(found.files for found in examined) and any(found.trunk != self.tip for found in examined):
+        examinations = _examinations_of(entries)
+        return (
+            self._hidden_failures(examinations, run)
+            or self._locked_tests_not_passed(entries, run)
+            or self._tests_not_run(examinations, run)
+        )
+
+    def _hidden_failures(self, examinations: Sequence[Examination], run: Run) -> str:
+        allowed = set(self.rig.excused_tests)
+        for examination in examinations:  # These rows have passed the gate, so the user has accepted their failures.
+            allowed.update(map(checks.as_hidden, examination.hidden))
+        failures = [name for name in run.hidden if checks.as_hidden(name) not in allowed]
+        return checks.hidden_failures(failures) if failures else ""
+
+    def _locked_tests_not_passed(self, entries: Sequence[BatchEntry], run: Run) -> str:
+        for entry in entries:
+            proof = entry.evidence.latest(ProofKind.RED, entry.row.locked_tests.commit)
+            if not proof or not run.check or gate.overridden(entry.evidence.proofs, GateName.TESTS, entry.row.head):
+                continue
+            tracked = set(self.git.paths("ls-tree", "-r", "--name-only", entries[-1].commit))
+            unseen = locked_tests.unseen(proof, run, tracked)
+            if unseen:
+                return f"These locked tests of row {entry.row.id} did not run and pass: {listed(unseen, 30)}"
+        return ""
+
+    def _tests_not_run(self, examinations: list[Examination], run: Run) -> str:
+        changes_tests = any(examination.files for examination in examinations)
+        trunk_has_moved = any(examination.trunk != self.tip for examination in examinations)
+        if changes_tests and trunk_has_moved:
             before = self.checker.once(self.tip, self.trunk.base, [], Purpose.TRUNK)
-            dropped = examiner.dropped(before, run, examined)
+            dropped = examiner.dropped(before, run, examinations)
             if dropped:
                 return f"These tests of {self.trunk.name} no longer run: {listed(dropped, 30)}"
-        dropped = examiner.new_and_dropped(run, examined)
+        dropped = examiner.new_and_dropped(run, examinations)
         if dropped:
             return f"These new tests do not run once it is merged: {listed(dropped, 30)}"
         return ""
 
-    def test(self, red: BrokenTrunk | None) -> None:
-        good = 0
-        bad = len(self.cars)
-        failure = self.check(bad)
-        if failure.passed:
-            self.arrive(bad)
+    def _check_and_land(self, breakage: BrokenTrunk | None) -> None:
+        """Land the batch if it passes. Otherwise land the rows before the first that fails, and send that one back."""
+        run = self.check(len(self.batch))
+        if run.passed:
+            self._land_or_rehearse(len(self.batch))
             return
+        passing, failure = self._bisect(run)
+        culprit = self.batch[passing]
+        log = self.checker.keep_log(culprit.row)
+        if self.check(passing + 1, afresh=True).passed:
+            self._handle_flake(passing + 1, failure)
+            return
+        if passing:
+            if not self.land(passing):
+                return  # The trunk has moved, so the failure no longer proves anything.
+        else:
+            breakage = breakage or self.examine_trunk()
+            if self.is_trunk_flaky:
+                return
+        self._record_failure(culprit, failure, log, breakage)
+
+    def _bisect(self, failure: Run) -> tuple[int, Run]:
+        """Return how many entries of a failing batch pass together, and the run that fails with the next one."""
+        good = 0
+        bad = len(self.batch)
         while bad - good > 1:
             middle = (good + bad) // 2
-            result = self.check(middle)
-            if result.passed:
+            run = self.check(middle)
+            if run.passed:
                 good = middle
             else:
                 bad = middle
-                failure = result
-        culprit = self.cars[bad - 1]
-        attached, where = self.checker.keep_log(culprit.row)
-        if self.check(bad, afresh=True).passed:
-            self.after_flake(bad, failure)
-            return
-        if good:
-            if not self.land(good):
-                return  # The trunk has moved, so what was found no longer says anything.
-        else:
-            red = red or self.examine_trunk()
-            if self.flaky:
-                return
+                failure = run
+        return good, failure
+
+    def _record_failure(self, entry: BatchEntry, failure: Run, log: KeptLog, breakage: BrokenTrunk | None) -> None:
+        """Send a failing row back. If the trunk is broken and this row is not its fix, the row waits instead."""
         with self.store.transaction():
-            row = find(self.store, culprit.row.id)
-            if row.moved_at != culprit.row.moved_at:
+            row = find(self.store, entry.row.id)
+            if row.moved_at != entry.row.moved_at:
                 return
-            if red and red.row != row.id:
-                broken_trunk.wait_for_fix(self.store, self.rig, row, red)
+            if breakage and breakage.row != row.id:
+                broken_trunk.wait_for_fix(self.store, self.rig, row, breakage)
                 return
             proofs.add(
                 self.store,
                 row,
                 ProofKind.CHECK,
                 False,
-                culprit.commit,
+                entry.commit,
                 failure.output,
                 code=failure.check,
-                attached=attached,
+                attached=log.files,
             )
-            self.send_back(
-                row, f"Merged with {self.trunk.name}, it fails the check. {failure.output}\n{where}", culprit
-            )
+            findings = f"Merged with {self.trunk.name}, it fails the check. {failure.output}\n{log.note}"
+            self._return_to_author(row, findings, entry)
 
-    def send_back(self, row: Row, findings: str, car: BatchEntry) -> None:
+    def _return_to_author(self, row: Row, findings: str, entry: BatchEntry) -> None:
         row = send_back(self.store, row, SUPERVISOR, changed_tests.with_way_out(self.rig, findings), self.rig.rules)
-        self.store.rows.update(row, checked=car.commit)
+        self.store.rows.update(row, checked=entry.commit)
 
-    def arrive(self, count: int) -> None:
-        if self.cars[0].rehearsed:
-            with self.store.transaction():
-                self.store.rows.update(self.cars[0].row, checked=self.cars[0].commit)
-                self.still_open(self.cars[0], apart_from=GateName.GITHUB)
-                scripted_rows.finish(self.store, self.rig, self.cars[0].row)
-        else:
+    def _land_or_rehearse(self, count: int) -> None:
+        """Land the first `count` entries, which have passed. A rehearsal is finished without moving the trunk."""
+        first = self.batch[0]
+        if not first.rehearsed:
             self.land(count)
-
-    def after_flake(self, count: int, failure: Run) -> None:
-        """The last of so many cars has failed and then passed. Nobody is blamed for one failure."""
-        car = self.cars[count - 1]
-        base = self.trunk.base
-        under = self.cars[count - 2].commit if count > 1 else self.tip
-        passing = self.runs[car.commit]
-        before = partial(self.checker.once, under, base, [], Purpose.TRUNK)
-        with_row = partial(self.check, count, afresh=True)
-        if not flakiness.is_rows_fault(
-            self.store, self.rig, failure, before, with_row, partial(self.checker.run, under, base)
-        ):
-            self.runs[car.commit] = passing
-            self.checker.remember(car.commit, base, passing)
-            flakiness.record_flake(self.store, self.rig, car.commit, failure, [one.row for one in self.cars[:count]])
-            self.arrive(count)
             return
         with self.store.transaction():
-            row = find(self.store, car.row.id)
-            if row.moved_at == car.row.moved_at:
+            self.store.rows.update(first.row, checked=first.commit)
+            self.require_open_gates(first, apart_from=GateName.GITHUB)
+            scripted_rows.finish(self.store, self.rig, first.row)
+
+    def _handle_flake(self, count: int, failure: Run) -> None:
+        """Decide about the last of `count` entries, which has failed and then passed.
+
+        It lands, unless more runs show that it is what makes the check unsteady.
+        """
+        entry = self.batch[count - 1]
+        base = self.trunk.base
+        parent = self.batch[count - 2].commit if count > 1 else self.tip
+        passing = self.runs[entry.commit]
+        before = partial(self.checker.once, parent, base, [], Purpose.TRUNK)
+        with_row = partial(self.check, count, afresh=True)
+        without_row = partial(self.checker.run, parent, base)
+        if not flakiness.is_rows_fault(self.store, self.rig, failure, before, with_row, without_row):
+            self.runs[entry.commit] = passing
+            self.checker.remember(entry.commit, base, passing)
+            flakiness.record_flake(
+                self.store, self.rig, entry.commit, failure, [passed.row for passed in self.batch[:count]]
+            )
+            self._land_or_rehearse(count)
+            return
+        with self.store.transaction():
+            row = find(self.store, entry.row.id)
+            if row.moved_at == entry.row.moved_at:
                 findings = flakiness.blame(self.store, row, failure)
-                proofs.add(self.store, row, ProofKind.CHECK, False, car.commit, findings, code=failure.check)
-                self.send_back(row, findings, car)
+                proofs.add(self.store, row, ProofKind.CHECK, False, entry.commit, findings, code=failure.check)
+                self._return_to_author(row, findings, entry)
 
     def examine_trunk(self) -> BrokenTrunk | None:
-        standing = broken_trunk.examine(self.checker, self.trunk.base, self.tip)
-        self.flaky = self.flaky or standing.is_flaky  # Then the failures of this trip prove nothing.
-        return standing.red
+        """Run the check on the trunk alone, and return its breakage if it fails."""
+        state = broken_trunk.examine(self.checker, self.trunk.base, self.tip)
+        if state.is_flaky:
+            self.is_trunk_flaky = True  # Then this attempt's failures prove nothing.
+        return state.breakage
 
     def land(self, count: int) -> bool:
-        """The gate is asked again inside the transaction that seals the rows, after which nothing can change them."""
-        cars = self.cars[:count]
-        commit = cars[-1].commit
+        """Move the trunk to the first `count` entries. Return False if something else moved it first.
+
+        The gates are evaluated again in the transaction that seals the rows. After that nothing can change them.
+        """
+        batch = self.batch[:count]
+        commit = batch[-1].commit
         self.trunk.clear_way(self.tip, commit)
         with self.store.transaction():
-            for car in cars:
-                self.store.rows.update(car.row, checked=commit, sealed=True)
-                self.still_open(car)
+            for entry in batch:
+                self.store.rows.update(entry.row, checked=commit, sealed=True)
+                self.require_open_gates(entry)
         try:
             moved = self.trunk.advance(self.tip, commit)
         except GitError:
-            self.unseal_unless_landed(cars)
+            self._unseal_unless_landed(batch)
             raise
         if not moved:
-            self.unseal_unless_landed(cars)
+            self._unseal_unless_landed(batch)
             return False
         with self.store.transaction():
-            for car in cars:
-                self.finish(find(self.store, car.row.id), car.commit)
+            for entry in batch:
+                self._finish(find(self.store, entry.row.id), entry.commit)
             if commit in self.runs:
                 broken_trunk.record(self.store, self.rig, self.trunk.base, commit, self.runs[commit])
-            broken_trunk.mark_fixed(self.store, self.rig, self.trunk.base, commit, [car.row for car in cars])
+            broken_trunk.mark_fixed(self.store, self.rig, self.trunk.base, commit, [entry.row for entry in batch])
             self.store.log(
-                "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[car.row.id for car in cars]
+                "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[entry.row.id for entry in batch]
             )
         return True
 
-    def still_open(self, car: BatchEntry, apart_from: GateName | None = None) -> list[gate.Gate]:
+    def require_open_gates(self, entry: BatchEntry, apart_from: GateName | None = None) -> list[gate.Gate]:
+        """Evaluate a row's gates again and return them. Raise Interrupted if it may no longer land."""
         if not self.wanted():
             raise Interrupted("a row or its rig changed")
-        gates = gate.evaluate(gathering.refreshed(self.context, car.evidence))
-        if not all(one.open or one.name == apart_from for one in gates):
-            raise Interrupted(f"a gate of row {car.row.id} has shut")
-        return gates
+        results = gate.evaluate(gathering.refreshed(self.context, entry.evidence))
+        if not all(result.open or result.name == apart_from for result in results):
+            raise Interrupted(f"a gate of row {entry.row.id} has closed")
+        return results
 
-    def unseal_unless_landed(self, cars: Sequence[BatchEntry]) -> None:
-        """If the remote cannot be asked, this raises, and they stay sealed until it can."""
-        if not self.git.is_ancestor(cars[-1].commit, self.trunk.tip()):
+    def _unseal_unless_landed(self, batch: Sequence[BatchEntry]) -> None:
+        """Unseal the rows if the trunk does not have them.
+
+        If the remote cannot be reached this raises, and they stay sealed until it can.
+        """
+        if not self.git.is_ancestor(batch[-1].commit, self.trunk.tip()):
             with self.store.transaction():
-                for car in cars:
-                    self.store.rows.update(car.row, sealed=False)
+                for entry in batch:
+                    self.store.rows.update(entry.row, sealed=False)
 
-    def finish(self, row: Row, merged: str | None) -> None:
+    def _finish(self, row: Row, merged: str | None) -> None:
+        """Mark a row as landed. `merged` is rig's merge of it, if rig made one."""
         with self.store.transaction():
             row = find(self.store, row.id)
             if row.finished:

@@ -23,12 +23,15 @@ class Trunk:
         return workspace.fresh_tip(self.rig, self.base)
 
     def clear_way(self, old: str, new: str) -> None:
-        """With a remote, the user's checkout need not follow, so nothing of theirs can be in the way."""
+        """Make sure that nothing in the user's checkout keeps the branch from moving.
+
+        With a remote, their checkout need not follow, so there is nothing to do.
+        """
         if not self.remote:
             advancing.clear_way(self.git, self.base, old, new)
 
     def advance(self, old: str, new: str) -> bool:
-        """False if it is no longer at `old`."""
+        """Move the branch from `old` to `new`. Return False if it is no longer at `old`."""
         if not self.remote:
             return advancing.advance(self.git, self.base, old, new)
         try:
@@ -42,14 +45,14 @@ class Trunk:
         return self.git.is_ancestor(new, self.tip())
 
     def push(self, remote: str, branch: str, old: str, new: str) -> None:
-        """The user's hook gets the environment of the rig's latest `rig up`, which the supervisor's may not be."""
+        """Push with the environment of the latest `rig up`, which the user's hook may need and the supervisor may lack."""
         pushing.push(self.git, remote, branch, old, new, self.context.env(self.rig.name))
 
     def follow(self) -> None:
         """Bring the local branch up to the remote's, where that loses nothing. Otherwise it is the user's to pull."""
         with suppress(GitError):
             if self.remote:
-                here = self.git.tip(self.base)
-                there = self.git.tip(self.rig.rules.tip_of(self.base))
-                if here != there and self.git.is_ancestor(here, there):
-                    advancing.advance(self.git, self.base, here, there)
+                local_tip = self.git.tip(self.base)
+                remote_tip = self.git.tip(self.rig.rules.tip_of(self.base))
+                if local_tip != remote_tip and self.git.is_ancestor(local_tip, remote_tip):
+                    advancing.advance(self.git, self.base, local_tip, remote_tip)

@@ -18,13 +18,13 @@ FAILURES_SHOWN = 8
 
 
 class Trial:
-    """Each question runs the check at most a few times, and only when it is asked."""
+    """Compares a row's tests with the trunk's. Each property runs the check at most a few times, and only when read."""
 
     def __init__(
         self, checker: Checker, row: Row, change: Change, before: Run, after: Run, kept: Sequence[Kept]
     ) -> None:
         """`before` is the trunk's run, and `after` the one with the row."""
-        self.kept = [one for one in kept if all(map(change.git.commit, {one.trunk, *one.files.values()}))]
+        self.kept = [tests for tests in kept if all(map(change.git.commit, {tests.trunk, *tests.files.values()}))]
         self.checker = checker
         self.row = row
         self.change = change
@@ -34,9 +34,11 @@ class Trial:
         self.flake: Run | None = None  # A failure of the trunk's tests that the next run did not repeat.
 
     def once(self, commit: str, purpose: Purpose) -> Run:
+        """Return the check's run on a trial commit, reusing an earlier one."""
         return self.checker.once(commit, self.row.base, [self.row], purpose)
 
     def with_kept(self, layer: Sequence[Kept], rest: str) -> Run:
+        """Run a layer of kept tests on the row's code. The other tests come from the commit `rest`."""
         commit = self.change.with_old_files({path: at for kept in layer for path, at in kept.files.items()}, rest)
         return self.once(commit, Purpose.KEPT_TESTS)
 
@@ -52,9 +54,9 @@ class Trial:
             if run.passed:
                 return run
         commit = change.with_old_tests(change.trunk, change.merged)
-        known = self.checker.recall(commit, self.row.base)
-        if known and (known.passed or self._is_expected(known)):
-            return known
+        earlier = self.checker.recall(commit, self.row.base)
+        if earlier and (earlier.passed or self._is_expected(earlier)):
+            return earlier
         first = self.checker.run(commit, self.row.base, [self.row], Purpose.TRUNK_TESTS)
         if first.passed or self._is_expected(first):
             return first
@@ -124,12 +126,17 @@ class Trial:
         if not self.failing:
             return ""
         run = self.old_tests
-        failed = [one for one in run.report.results if one.outcome in (Outcome.FAILED, Outcome.BROKEN) and one.detail]
-        shown = [f"{one.name}\n{tail(one.detail, 8, 200)}" for one in failed[:FAILURES_SHOWN]]
+        failed = [
+            result
+            for result in run.report.results
+            if result.outcome in (Outcome.FAILED, Outcome.BROKEN) and result.detail
+        ]
+        shown = [f"{result.name}\n{tail(result.detail, 8, 200)}" for result in failed[:FAILURES_SHOWN]]
         return "\n\n".join(shown)[:3000] or tail(self.unmet or run.output, 15, 200)
 
     @cached_property
     def loss(self) -> comparison.Loss:
+        """Work out which of the trunk's tests the row removes or skips."""
         would_fail = comparison.passing(self.before.report) - comparison.passing(self.old_tests.report)
         change = self.change
         return comparison.Loss(self.before.report, self.after.report, change.edits, change.paths, would_fail)
@@ -142,7 +149,7 @@ class Trial:
         thinned += filter(edits.is_thinned_script, self.failing)
         unheeded = set(self.after.report.failures).difference(self.before.report.failures, self.excused)
         unheeded.difference_update(self.after.report.names(Outcome.PASSED))
-        found = {
+        names_by_loss = {
             "no longer run, with nothing in their place": comparison.tests_of(self.loss.removed),
             "now skipped": comparison.tests_of(sorted(self.loss.skipped)),
             "left with nothing that can fail": edits.hollowed,
@@ -150,8 +157,8 @@ class Trial:
             "failing, though the check passes": sorted(unheeded),
         }
         if not self.before.report.runners:
-            found["now skipped"] = edits.switched_off
-        sentences = [f"Tests {how}: {listed(names, 20)}" for how, names in found.items() if names]
+            names_by_loss["now skipped"] = edits.switched_off
+        sentences = [f"Tests {how}: {listed(names, 20)}" for how, names in names_by_loss.items() if names]
         sentences += self._less_by_files()
         if not sentences and self._cannot_fail():
             sentences.append(f"The check passes even when tests are made to fail. See: {listed(self.change.settings)}")
@@ -166,10 +173,10 @@ class Trial:
         present = change.tree(change.merged)
         reported = {result.file for result in before.results}
         # Some runners name no files. Then theirs cannot be told from those of a runner that we do not know.
-        is_unknown = [
+        unreported = [
             path for path in before.opened if path not in reported and _is_of_another_kind(path, before.runners)
         ]
-        unread = [path for path in is_unknown if path in present and path not in after.opened]
+        unread = [path for path in unreported if path in present and path not in after.opened]
         if unread and (change.test_side or not after.opened):
             sentences.append(f"Test files that the check no longer reads: {listed(unread, 20)}")
         deleted = [path for path in change.test_side if path not in present and path not in reported]
@@ -190,19 +197,21 @@ class Trial:
         return sentences
 
     def _was_a_test(self, path: str) -> bool:
-        """Say so of a file that no runner has named. With no runner at all, a file of data that was read is one too."""
+        """Say whether a file that no runner has named was a test. With no runner, a data file that was read is one."""
         report = self.before.report
         if _is_of_another_kind(path, report.runners):
             return path in report.opened or not report.opened
         return path in report.opened and not report.runners
 
     def _cannot_fail(self) -> bool:
+        """Say whether the row's settings let the check pass with failing tests, where the trunk's did not."""
         change = self.change
         if not change.settings or not self.once(change.spoiled(change.merged), Purpose.CAN_FAIL).passed:
             return False
         return not self.once(change.spoiled(change.trunk), Purpose.CAN_FAIL).passed
 
     def new_tests(self) -> NewTests:
+        """Run the row's new tests without its code, and sort them by the result."""
         change = self.change
         names = self._new_names()
         if not names:
@@ -216,10 +225,10 @@ class Trial:
         failed = set(comparison.tests_of(run.report.failures))
         passed = comparison.passing(run.report)
         others = tuple(name for name in names if name not in failed and name not in passed)
-        found = NewTests(
-            tuple(one for one in names if one in failed), passing=tuple(one for one in names if one in passed)
+        new_tests = NewTests(
+            tuple(name for name in names if name in failed), passing=tuple(name for name in names if name in passed)
         )
-        return found._replace(untried=others) if run.passed else found._replace(unloaded=others)
+        return new_tests._replace(untried=others) if run.passed else new_tests._replace(unloaded=others)
 
     def _new_names(self) -> Sequence[str]:
         change = self.change
@@ -232,14 +241,14 @@ class Trial:
                 if path in present and not files.is_settings(path) and not files.is_partly_settings(path)
             ]
         names = comparison.tests_of(comparison.added(self.before.report, report))
-        # One that was changed and whose old version fails is known to bite. One that was added to is not.
+        # One that was changed and whose old version fails is known to test something. One that was added to is not.
         extended = {test.name for test in change.edits.written}.difference(map(own_name, self.failing))
-        same = [
-            without_case(one.name)
-            for one in report.results
-            if one.file in ("", *change.test_side) and one.outcome == Outcome.PASSED
+        passing = [
+            without_case(result.name)
+            for result in report.results
+            if result.file in ("", *change.test_side) and result.outcome == Outcome.PASSED
         ]
-        return list(dict.fromkeys([*names, *(name for name in same if own_name(name) in extended)]))
+        return list(dict.fromkeys([*names, *(name for name in passing if own_name(name) in extended)]))
 
 
 def _is_of_another_kind(path: str, runners: Sequence[str]) -> bool:

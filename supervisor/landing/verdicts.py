@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from supervisor.landing import evidence
 from supervisor.model.errors import RigError
 from supervisor.model.gates import GateName
 from supervisor.model.proofs import REJECT_CODES, RejectCode
@@ -9,10 +10,10 @@ from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice
-from supervisor.rules import criteria
+from supervisor.rules import criteria, gate
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
-from supervisor.work import proofs
+from supervisor.work import changed_tests, early_exit, follow_ups, proofs, reviewers_fixes
 from supervisor.work.row_access import owned_row
 from supervisor.work.transitions import move, send_back
 
@@ -24,9 +25,10 @@ MAX_SUMMARY = 64 << 10
 def give_verdict(
     session: Session, number: int | None, summary: str, rejection: str | None, attached: Sequence[str]
 ) -> Row:
-    """A proof on the commit that the seat was given, wherever its worktree is by now."""
-    from supervisor.work import early_exit, follow_ups, reviewers_fixes
+    """Record an approval or a rejection, and move the row on or back.
 
+    The proof is about the commit that the seat was given, wherever its worktree is by now.
+    """
     store = session.store
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
     code = RejectCode(choice(rejection, "reason", REJECT_CODES)) if rejection else None
@@ -38,16 +40,17 @@ def give_verdict(
         reviewers_fixes.refuse_approval(row, fixes)
     with store.transaction():
         seat, row = owned_row(session, "reject" if rejection else "approve", row.id)
-        if row.current_stage.kind != StageKind.REVIEW or not (given := store.assignments.current(row.id)):
+        assignment = store.assignments.current(row.id)
+        if row.current_stage.kind != StageKind.REVIEW or not assignment:
             raise RigError(
-                f"You hold row {row.id} at {row.stage}, which takes no verdict. When it is finished: {DONE_COMMAND}"
+                f"You own row {row.id} at {row.stage}, which takes no verdict. When it is finished: {DONE_COMMAND}"
             )
         follow_ups.require_read(store, seat, row)
         if row.exit:
             rig = session.context.rig(row.rig)
-            row = early_exit.judge(store, rig, seat, row, given, summary, agrees=not code)
+            row = early_exit.judge(store, rig, seat, row, assignment, summary, agrees=not code)
         else:
-            row = _judge_commit(session, seat, row, given, summary, code, attached)
+            row = _judge_commit(session, seat, row, assignment, summary, code, attached)
     reviewers_fixes.mark_reported(session.context, seat, row, fixes)
     session.wake_for(session.context.rig(row.rig))
     return row
@@ -57,7 +60,7 @@ def _judge_commit(
     session: Session,
     seat: Seat,
     row: Row,
-    given: Assignment,
+    assignment: Assignment,
     summary: str,
     code: RejectCode | None,
     attached: Sequence[str],
@@ -68,18 +71,16 @@ def _judge_commit(
     if not code:
         criteria.require_answers(row, summary)
     if not code and row.lands:
-        from supervisor.work import changed_tests
-
-        changed_tests.accept(store, seat, row, summary, given.family)
+        changed_tests.accept(store, seat, row, summary, assignment.family)
     proofs.add(
         store,
         row,
         row.stage,
         not code,
-        given.commit,
+        assignment.commit,
         summary,
         by=seat.name,
-        family=given.family,
+        family=assignment.family,
         code=code,
         attached=attached,
     )
@@ -91,10 +92,10 @@ def _judge_commit(
 
 
 def _require_visual(session: Session, row: Row) -> None:
-    """The last reviewer is the last who can give it. Without a browser, the human is asked at landing."""
-    from supervisor.landing import evidence
-    from supervisor.rules import gate
-
-    found = evidence.gather(session.context, session.context.rig(row.rig), row)
-    if found.browser and session.caller and not (visual := gate.judge(GateName.VISUAL, found)).open:
+    """Refuse the last reviewer's approval until the visual gate is open. Without a browser, the user is asked later."""
+    gathered = evidence.gather(session.context, session.context.rig(row.rig), row)
+    if not gathered.browser or not session.caller:
+        return
+    visual = gate.judge(GateName.VISUAL, gathered)
+    if not visual.open:
         raise RigError(f"The visual gate is not passed: {visual.reason}\nIf it cannot pass, reject the row.")

@@ -173,7 +173,7 @@ class Landings:
         except Exception as error:
             if not rows:
                 raise
-            blamed = [car.row for car in train.cars] if train and train.cars else rows
+            blamed = [entry.row for entry in train.batch] if train and train.batch else rows
             errors = {row.id: error for row in blamed}
         if train:
             errors.update(train.troubles)

@@ -44,7 +44,7 @@ def test_the_first_up_runs_the_check_once_and_tells_its_result_time_and_counts(w
         ({"check": f"{sys.executable} -m pytestt"}, "No module named pytestt"),
         ({"check": "echo connection refused; exit 1"}, "never passed here"),
         ({"check": "date +%N >README"}, "changed tracked files"),
-        ({"check": "true", "worktree": {"setup": "test -f .git"}}, "Set-up failed"),
+        ({"check": "true", "worktree": {"setup": "test -f .git"}}, "Setup failed"),
     ],
 )
 def test_a_check_that_cannot_run_is_the_users_ask_and_no_agents_row(desk, settings, said):
