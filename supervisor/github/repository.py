@@ -213,7 +213,10 @@ class Repository:
 
     @_as_documented()
     def is_collaborator(self, user: str) -> bool:
-        """Say whether a user may push. A comment's `author_association` would count every member of the organisation."""
+        """Say whether a user may push.
+
+        A comment's `author_association` would count every member of the organisation.
+        """
         try:
             reply = self.gh.json("GET", f"{self.root}/collaborators/{quote(user, safe='')}/permission")
         except GitHubError as error:

@@ -10,8 +10,8 @@ from supervisor.model.settings import RigSettings
 class Case(NamedTuple):
     repo: str
     rules: RigSettings
-    base: str  # The branch that it is to land on,
-    tip: str  # and where that stands.
+    base: str  # The branch that it is to land on.
+    tip: str  # The latest commit of that branch.
     head: str
     fork: str | None = None  # The latest commit of the trunk that it was known to be built on.
     branch: str | None = None  # Its reflog tells how the head came about.

@@ -19,7 +19,7 @@ from supervisor.rules import contents
 
 PIECE = 16 << 20
 OVERLAP = 1 << 17
-MOST_FINDINGS = 200  # Past this the branch needs mending anyway, and each one costs a look at the trunk's history.
+MOST_FINDINGS = 200  # Past this the branch needs fixing anyway, and each one costs a look at the trunk's history.
 
 
 class Files:
@@ -38,6 +38,7 @@ class Files:
         self.pointers: list[tuple[Change, str]] = []  # LFS pointers whose objects are not here.
 
     def judge(self, changes: Sequence[Change]) -> list[Finding]:
+        """Judge every version of every file that the commits write, and the commits' messages."""
         written = [change for change in changes if change.new and change.new.is_file]
         sizes = self.history.sizes({change.new.id for change in written if change.new})
         findings: list[Finding] = []
@@ -64,7 +65,7 @@ class Files:
             return
         data = self._content(change, self.history.read(change.new.id))
         protected = guarded.is_protected(self._policy, f"{self.case.repo}/{path}", data) or self._is_private_copy(path)
-        if protected and data.strip() and not self.trunk.at(path) and not self._is_trunks(change):
+        if protected and data.strip() and not self.trunk.at(path) and not self._is_from_trunk(change):
             yield Finding(Kind.PROTECTED, commit, path)
             return
         text = contents.searchable(data)
@@ -78,18 +79,18 @@ class Files:
             yield Finding(Kind.MARKERS, commit, path)
 
     def _is_private_copy(self, path: str) -> bool:
-        """Whatever its name and its format, the user has kept it out of git."""
+        """Say whether this is a file that is copied into worktrees, and that the user has kept out of git."""
         return path in self.case.copied and not covered(path, self._policy.allow) and self.history.git.ignores(path)
 
-    def _is_trunks(self, change: Change) -> bool:
-        """A file that the user once committed, and has since told git to ignore, must not come back."""
+    def _is_from_trunk(self, change: Change) -> bool:
+        """Say whether the trunk has or had this content. A file that the user has since told git to ignore is not."""
         assert change.new
         if self.trunk.has(change.new):
             return True
         return not self.history.git.ignores(change.path) and self.trunk.has_had(change.path, change.new)
 
     def _content(self, change: Change, data: bytes) -> bytes:
-        """For an LFS pointer, what it stands for, since that is pushed too."""
+        """Return a file's content. For an LFS pointer that is the object, since it is pushed too."""
         oid = contents.lfs_object(data)
         if not oid:
             return data
@@ -128,8 +129,12 @@ class Files:
 
     @cached_property
     def _moved_markers(self) -> set[bytes]:
-        """Those of the files that the row deletes, and so may have renamed."""
-        gone = {one.old.id for one in self.lineage.net.values() if one.old and one.old.is_file and not one.new}
+        """Return the conflict markers in the files that the row deletes, and so may have renamed."""
+        gone = {
+            change.old.id
+            for change in self.lineage.net.values()
+            if change.old and change.old.is_file and not change.new
+        }
         small = [id for id, size in self.history.sizes(gone).items() if size <= MAX_FILE]
         return {marker for id in small for marker in contents.conflict_markers(self.history.read(id))}
 
@@ -141,10 +146,11 @@ class Files:
         if change and covered(change.path, self._policy.allow):
             return
         for text in (data, name if change and not change.old else b""):
-            for name_of_format, key in scanner.keys_in(text, self.case.home and self.case.home / "scanner"):
+            for name_of_format, key in scanner.keys_in(text, self.case.home / "scanner" if self.case.home else None):
                 self._suspect(key, f"a key ({name_of_format})", commit, change)
 
     def _suspect(self, value: str, what: str, commit: str, change: Change | None) -> None:
+        """Note a value that may be a secret, unless the same file has it on the trunk."""
         path = change.path if change else ""
         # Most are a test's fake keys, which the file had before. Those need no search of the whole trunk.
         if change and all(os.fsencode(part) in self._on_trunk(path) for part in contents.telling_parts(value)):
@@ -152,11 +158,12 @@ class Files:
         self._suspects.setdefault(value, {}).setdefault(path, (Finding(Kind.SECRET, commit, path, what), change))
 
     def _secrets(self) -> Iterator[Finding]:
-        held = self.trunk.secrets_among(self._suspects)
+        """Report the suspected values that the trunk does not have, once for each file."""
+        on_trunk = self.trunk.secrets_among(self._suspects)
         reported: set[str] = set()
         for value, places in self._suspects.items():
             for path, (finding, change) in places.items():
-                if value in held or path in reported or len(reported) > MOST_FINDINGS:
+                if value in on_trunk or path in reported or len(reported) > MOST_FINDINGS:
                     continue
                 if not (change and change.new and self.trunk.has_had(path, change.new)):
                     reported.add(path)

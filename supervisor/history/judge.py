@@ -16,6 +16,7 @@ from supervisor.rules import repair
 
 
 def judge(case: Case) -> Screening:
+    """Find all that is wrong with the commits that a head would add, and say how to repair it."""
     with History(case.repo) as history:
         lineage = tracing.trace(history, case)
         changes = _distinct(history.changes(lineage.own))
@@ -32,7 +33,9 @@ def judge(case: Case) -> Screening:
         pointers.judge_lfs(files.pointers)
         findings = _once_each(case, [*findings, *pointers.findings])
         # Once it is moved, nothing would show any more that it undoes something.
-        movable = all(one.kind != Kind.UNDONE for one in findings) and tracing.is_movable(history, case, lineage)
+        movable = all(finding.kind != Kind.UNDONE for finding in findings) and tracing.is_movable(
+            history, case, lineage
+        )
     changed = tuple(sorted(lineage.net))
     moving = tracing.moving_command(case, lineage)
     return Screening(
@@ -47,7 +50,7 @@ def judge(case: Case) -> Screening:
 
 
 def touched(case: Case) -> Screening:
-    """Only which files it changes, and which it touches on the way."""
+    """List the files that a head changes, and those that only its earlier commits touch. Nothing is judged."""
     with History(case.repo) as history:
         lineage = tracing.trace(history, case)
         passing = {change.path for change in history.changes(lineage.own)} - lineage.net.keys()
@@ -56,14 +59,14 @@ def touched(case: Case) -> Screening:
 
 
 def moved(case: Case) -> str | None:
-    """A head that makes the same change on the trunk as it now is. None if that conflicts."""
+    """Return a head that makes the same change on the trunk as it now is, or None if that conflicts."""
     with History(case.repo) as history:
         lineage = tracing.trace(history, case)
         return replaying.replant(history, list(lineage.own), lineage.bases[0], case.tip)
 
 
 def _distinct(changes: Iterable[Change]) -> list[Change]:
-    """The first commit to put each content at each path."""
+    """Keep the first change that puts each content at each path."""
     first: dict[tuple[str, Entry | None], Change] = {}
     for change in changes:
         first.setdefault((change.path, change.new), change)
@@ -71,7 +74,7 @@ def _distinct(changes: Iterable[Change]) -> list[Change]:
 
 
 def _once_each(case: Case, findings: Iterable[Finding]) -> list[Finding]:
-    """One of a kind for each file, with no secret's value in a name or a subject that it quotes."""
+    """Keep one finding of each kind for each file, and mask any secret in its text."""
     first: dict[tuple[Kind, str, str], Finding] = {}
     for finding in findings:
         for value in case.secrets:

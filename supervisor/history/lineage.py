@@ -27,6 +27,7 @@ class Lineage(NamedTuple):
 
 
 def trace(history: History, case: Case) -> Lineage:
+    """Work out where a head's commits came from."""
     added = history.commits([case.head], [case.tip, *case.upstream])
     moves = _moves(history, case)
     lost = _lost(history, case, moves)
@@ -46,7 +47,7 @@ def trace(history: History, case: Case) -> Lineage:
 
 
 def _net(history: History, case: Case, bases: list[str]) -> dict[str, Change]:
-    """With several bases, a file that is as any of them has it is not the head's doing."""
+    """Return what the head changes in all. With several bases, a file that matches any of them is unchanged."""
     first, *others = [history.difference(base, case.head) for base in bases or [case.tip]]
     return {path: change for path, change in first.items() if all(path in other for other in others)}
 
@@ -60,7 +61,7 @@ def _moves(history: History, case: Case) -> list[Move]:
 
 
 def _lost(history: History, case: Case, moves: list[Move]) -> set[str]:
-    """Every commit that is known to have been on the trunk, here or on its remote, and no longer is."""
+    """Return every commit that is known to have been on the trunk, here or on its remote, and no longer is."""
     forks = [case.fork] if case.fork else []
     lost: set[str] = set()
     for ref in {case.rules.tip_of(case.base), f"refs/heads/{case.base}"}:
@@ -73,6 +74,7 @@ def _lost(history: History, case: Case, moves: list[Move]) -> set[str]:
 
 
 def findings(history: History, case: Case, lineage: Lineage) -> Iterator[Finding]:
+    """Report the commits that the trunk has dropped and that the head would bring back, even squashed."""
     for commit in reversed(lineage.dropped):
         yield Finding(Kind.DROPPED, commit, "")
     # A squash or a rebase hides such a commit, and keeps what it wrote.
@@ -81,10 +83,10 @@ def findings(history: History, case: Case, lineage: Lineage) -> Iterator[Finding
         changes = list(group)
         mixed = []
         for change in changes:
-            now = lineage.net.get(change.path)
-            if now and now.new == change.new:
+            net = lineage.net.get(change.path)
+            if net and net.new == change.new:
                 yield Finding(Kind.REVIVED, case.head, change.path, f"the change of {commit[:12]}")
-            elif now and _makes(history, now.old, now.new, change) and not _makes(history, change.old, now.old, change):
+            elif net and _makes(history, net.old, net.new, change) and not _makes(history, change.old, net.old, change):
                 mixed.append(change)
         # One file's lines, such as an import, may be the row's own. All of a commit's are not.
         versions = history.entries(case.head, [change.path for change in changes]) if mixed else {}
@@ -93,7 +95,7 @@ def findings(history: History, case: Case, lineage: Lineage) -> Iterator[Finding
 
 
 def _makes(history: History, old: Entry | None, new: Entry | None, change: Change) -> bool:
-    """Whether going from one version of a file to another adds and removes every line that a change does."""
+    """Say whether going from one version of a file to another adds and removes every line that a change does."""
     if new == change.new:
         return old != new
     sides = (old, new, change.old, change.new)
@@ -101,11 +103,13 @@ def _makes(history: History, old: Entry | None, new: Entry | None, change: Chang
     if any(side and not side.is_file for side in sides) or max(history.sizes(ids).values()) > MAX_FILE:
         return False
     had, has, before, after = (count_lines(history.read(side.id) if side else b"") for side in sides)
-    return before != after and after - before <= has - had and before - after <= had - has
+    adds_its_lines = after - before <= has - had
+    removes_its_lines = before - after <= had - has
+    return before != after and adds_its_lines and removes_its_lines
 
 
 def is_movable(history: History, case: Case, lineage: Lineage) -> bool:
-    """Whether the trunk has kept the content of the commits that it lost, as after a rebase or a squash."""
+    """Say whether the trunk has kept the content of the commits that it lost, as after a rebase or a squash."""
     if not lineage.dropped or not lineage.own or len(lineage.bases) != 1:
         return False
     git = history.git
@@ -121,7 +125,7 @@ def is_movable(history: History, case: Case, lineage: Lineage) -> bool:
 
 
 def moving_command(case: Case, lineage: Lineage) -> str:
-    """The command that puts the head's own commits on the trunk, and leaves the dropped ones behind."""
+    """Return the command that puts the head's own commits on the trunk, and leaves the dropped ones behind."""
     if not lineage.dropped:
         return ""
     onto = shlex.quote(case.rules.onto(case.base))

@@ -12,8 +12,10 @@ LONGEST_TARGET = 4096
 
 
 def findings(history: History, head: str, changes: Sequence[Change], trunk: TrunkContents) -> Iterator[Finding]:
-    """Every link of a commit that changes one is followed, since a new link can lead an old one out."""
-    commits = [one.commit for one in changes if any(side and side.mode == LINK for side in (one.old, one.new))]
+    """Report links that lead out. All links of a commit are followed, since a new one can lead an old one out."""
+    commits = [
+        change.commit for change in changes if any(side and side.mode == LINK for side in (change.old, change.new))
+    ]
     if not commits:
         return
     targets: dict[str, str] = {}
@@ -27,19 +29,19 @@ def findings(history: History, head: str, changes: Sequence[Change], trunk: Trun
         return {path: entry for path, entry in links.items() if leaves_repository(path, by_path)}
 
     accepted = {entry for tree in trunk.trees for entry in leaving(tree.items()).values()}
-    found: dict[str, Finding] = {}
+    by_link: dict[str, Finding] = {}
     for commit in dict.fromkeys([*commits, head]):
         entries = dict(history.tree(commit))
         if commit == head:  # It will meet the links that have landed since.
-            now = trunk.trees[0]
-            then = trunk.trees[-1]
-            entries = {path: entry for path, entry in now.items() if path not in then} | entries
+            trunk_now = trunk.trees[0]
+            trunk_at_fork = trunk.trees[-1]
+            entries = {path: entry for path, entry in trunk_now.items() if path not in trunk_at_fork} | entries
         for path, entry in leaving(entries.items()).items():
-            if entry not in accepted and path not in found and not _is_put_back(history, trunk, path, entry):
-                found[path] = Finding(Kind.LINK, commit, path)
-    yield from found.values()
+            if entry not in accepted and path not in by_link and not _is_put_back(history, trunk, path, entry):
+                by_link[path] = Finding(Kind.LINK, commit, path)
+    yield from by_link.values()
 
 
 def _is_put_back(history: History, trunk: TrunkContents, path: str, entry: Entry) -> bool:
-    """As by a revert."""
+    """Say whether the trunk once had this link and has since deleted it, so that a revert would restore it."""
     return not trunk.at(path) and history.ever_held(trunk.tip, path, entry.id)

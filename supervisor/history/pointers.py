@@ -25,37 +25,41 @@ class Pointers:
 
     @cached_property
     def _remote(self) -> str | None:
-        """The one that the trunk is cloned from."""
+        """Return the remote that the trunk is cloned from."""
         git = self.history.git
         known = remotes.names(git)
         preferred = (self.case.rules.push, git.configured(f"branch.{self.case.base}.remote"), "origin", *known)
         return next((name for name in preferred if name in known), None)
 
     def judge_submodules(self, changes: Sequence[Change]) -> None:
+        """Report each submodule that points at a commit that a fresh clone could not fetch."""
         moved = [change for change in changes if change.new and change.new.mode == SUBMODULE]
         if any(change.path == ".gitmodules" for change in changes):  # A new address must have the old commit.
             head = self.case.head
-            moved += [Change(head, path, None, one) for path, one in self.history.tree(head) if one.mode == SUBMODULE]
+            moved += [
+                Change(head, path, None, entry) for path, entry in self.history.tree(head) if entry.mode == SUBMODULE
+            ]
         by_url: dict[str, dict[str, Change]] = {}
         for change in moved:
             assert change.new
             url = self._urls(self.case.head).get(change.path) or self._urls(change.commit).get(change.path, "")
-            if self._is_trunks(change.new, url):
+            if self._is_on_trunk(change.new, url):
                 continue
             if url:
                 by_url.setdefault(url, {}).setdefault(change.new.id, change)
             else:
                 self._refuse(change, "is a repository of its own, which .gitmodules gives no address for")
         for url, wanted in by_url.items():
-            self._ask(url, wanted)
+            self._check_remote(url, wanted)
 
-    def _is_trunks(self, entry: Entry, url: str) -> bool:
+    def _is_on_trunk(self, entry: Entry, url: str) -> bool:
         for commit, tree in zip(self.trunk.commits, self.trunk.trees, strict=True):
-            if any(one == entry and self._urls(commit).get(path, "") == url for path, one in tree.items()):
+            if any(other == entry and self._urls(commit).get(path, "") == url for path, other in tree.items()):
                 return True
         return False
 
-    def _ask(self, given: str, wanted: dict[str, Change]) -> None:
+    def _check_remote(self, given: str, wanted: dict[str, Change]) -> None:
+        """Report the commits that a submodule's remote lacks. If it cannot be asked, note that in `unanswered`."""
         url = fetchable.resolve(self.history.git, self._remote, given)
         shown = fetchable.without_login(url)
         is_new = not any(given in self._urls(commit).values() for commit in self.trunk.commits)
@@ -73,7 +77,10 @@ class Pointers:
             self._refuse(wanted[commit], problem)
 
     def _is_private(self, url: str) -> bool:
-        """A folder in a seat's worktree, or any folder of this machine if the repository is cloned from another."""
+        """Say whether nobody else could clone the address.
+
+        That is so of a folder in a seat's worktree, and of any local folder if the repository is cloned from elsewhere.
+        """
         if not fetchable.is_local(url):
             return False
         folder = Path(url.removeprefix("file://"))
@@ -85,7 +92,7 @@ class Pointers:
         self.findings.append(Finding(Kind.SUBMODULE, change.commit, change.path, problem))
 
     def judge_lfs(self, pointers: Sequence[tuple[Change, str]]) -> None:
-        """For those whose objects are not here. Another host, or a pull request's author, may have pushed them."""
+        """Report the LFS objects that are neither here nor on the remote, where somebody else may have pushed them."""
         by_commit: dict[str, dict[str, tuple[Change, str]]] = {}
         for change, oid in pointers:
             if change.new and not self.trunk.has(change.new):

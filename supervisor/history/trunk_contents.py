@@ -22,17 +22,19 @@ class TrunkContents:
         return {entry.id for tree in self.trees for entry in tree.values()}
 
     def at(self, path: str) -> list[Entry]:
+        """Return the trunk's versions of a file."""
         return [tree[path] for tree in self.trees if path in tree]
 
     def has(self, entry: Entry) -> bool:
-        """Under any name."""
+        """Say whether the trunk has this content, under any name."""
         return entry.id in self._ids
 
     def has_had(self, path: str, entry: Entry) -> bool:
-        """Also true of a file that a revert puts back."""
+        """Say whether the trunk has this content, or once had it at this path. A revert puts such a file back."""
         return self.has(entry) or self.history.ever_held(self.tip, path, entry.id)
 
     def secrets_among(self, values: Iterable[str]) -> set[str]:
+        """Return those of the values that the trunk already contains."""
         parts = {value: contents.telling_parts(value) for value in values}
-        held = self.history.occurring((part for some in parts.values() for part in some), self.commits)
-        return {value for value, some in parts.items() if held.issuperset(some)}
+        present = self.history.occurring((part for value_parts in parts.values() for part in value_parts), self.commits)
+        return {value for value, value_parts in parts.items() if present.issuperset(value_parts)}

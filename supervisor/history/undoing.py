@@ -29,6 +29,7 @@ class Undoing:
         self.lineage = lineage
 
     def findings(self) -> Iterator[Finding]:
+        """Report each landed change that the head undoes."""
         lineage = self.lineage
         fork = self.case.fork
         known = [fork] if fork and self.history.git.commit(fork) else []
@@ -37,9 +38,9 @@ class Undoing:
         start = self.history.common_ancestor([*known, *lineage.roots])
         for base in (*lineage.bases, *self.case.included):
             if start and start != base:
-                yield from self._since(start, base)
+                yield from self._undone_since(start, base)
 
-    def _since(self, start: str, base: str) -> Iterator[Finding]:
+    def _undone_since(self, start: str, base: str) -> Iterator[Finding]:
         history = self.history
         net = history.difference(base, self.case.head)
         both = net.keys() & history.difference(start, base).keys()
@@ -60,6 +61,7 @@ class Undoing:
                 yield from (Finding(Kind.UNDONE, commit, change.path, subject, number) for change in undone)
 
     def _undone(self, commit: str, changes: list[Change], net: dict[str, Change]) -> list[Change]:
+        """Return those of a landed commit's changes that the head lacks, and that its author never saw."""
         stale = self._stale(commit, [change.path for change in changes])
 
         def lacks(version: Entry | None, change: Change) -> bool:
@@ -75,38 +77,40 @@ class Undoing:
         # A merge moves a submodule's pointer but not its checkout, so the next `git add` moves it back.
         pointers = [change for change in suspects if change.new and change.new.mode == SUBMODULE]
         suspects = [change for change in suspects if change not in pointers]
-        for holder in self._holders(commit) if suspects else ():
-            versions = self.history.entries(holder, [change.path for change in suspects])
+        for state in self._states_after(commit) if suspects else ():
+            versions = self.history.entries(state, [change.path for change in suspects])
             suspects = [change for change in suspects if lacks(versions.get(change.path), change)]
             if not suspects:
                 break
         return suspects + pointers
 
     def _lacks(self, version: Entry | None, change: Change) -> bool:
-        """Whether a file is, in whole or in part, exactly as before a change. Where they conflict, anything goes."""
+        """Say whether a file is, at least in part, exactly as before a change. Lines that conflict do not count."""
         if version == change.old:
             return True
         sides = [side for side in (version, change.old, change.new) if side and side.is_file]
         if (
             version == change.new
             or len(sides) < 3
-            or max(self.history.sizes(one.id for one in sides).values()) > MAX_FILE
+            or max(self.history.sizes(side.id for side in sides).values()) > MAX_FILE
         ):
             return False
         ours, before, after = (self.history.read(side.id) for side in sides)
         if not all(map(is_text, (ours, before, after))):
             return False
-        mended = self.history.reapplied(ours, before, after)
-        if mended == ours:
+        reapplied = self.history.reapplied(ours, before, after)
+        if reapplied == ours:
             return False
         # Lines are counted, since one that was only moved or indented is still there.
         have = count_lines(ours)
-        should = count_lines(mended)
+        should = count_lines(reapplied)
         landed = count_lines(after)
-        return bool((should - have) & (landed - have) or (have - should) & (have - landed))
+        lacks_added_lines = (should - have) & (landed - have)
+        has_removed_lines = (have - should) & (have - landed)
+        return bool(lacks_added_lines or has_removed_lines)
 
     def _was_moved(self, change: Change, net: dict[str, Change]) -> bool:
-        """A merge puts a new file in the folder that the row has renamed."""
+        """Say whether a landed file has only moved, as when a merge puts it in a folder that the row has renamed."""
         if net[change.path].new or not change.new:
             return False
         if change.new.id in self._added:
@@ -125,12 +129,12 @@ class Undoing:
 
     @cached_property
     def _added(self) -> set[str]:
-        """The contents and the names of the files that the row adds."""
+        """Return the blob ids and the names of the files that the row adds."""
         added = [(path, change.new) for path, change in self.lineage.net.items() if change.new and not change.old]
         return {entry.id for _, entry in added} | {posixpath.basename(path) for path, _ in added}
 
     def _stale(self, commit: str, paths: list[str]) -> set[tuple[str, Entry | None]]:
-        """The files as they were when the branch passed over a commit. Such a file has never met its change."""
+        """Return the files as they were when the branch passed over a commit. They have never had its change."""
         git = self.history.git
         stale = set()
         for move, before in itertools.pairwise(self.lineage.moves):
@@ -141,8 +145,8 @@ class Undoing:
                 stale |= {(path, versions.get(path)) for path in paths}
         return stale
 
-    def _holders(self, commit: str) -> list[str]:
-        """The states of the branch in which its author may have seen a commit's change."""
+    def _states_after(self, commit: str) -> list[str]:
+        """List the states of the branch in which its author may have seen a commit's change."""
         lineage = self.lineage
         own = self.history.commits([self.case.head], [*lineage.bases, *self.case.included])
         states = [*own, *(move.commit for move in _not_taken_back(lineage.moves) if move.how.startswith(TAKES_IN))]
@@ -156,9 +160,9 @@ class Undoing:
 
     @cached_property
     def _declared(self) -> list[tuple[str, str]]:
-        """What the row's messages say that they revert: commits, and rows."""
+        """List what the row's messages say that they revert. Each is "row " and a number, or "" and a commit."""
         pattern = r"(?i)\breverts? (?:commit )?(row )?((?(1)\d+|[0-9a-f]{7,}))\b"
-        return [found for commit in self.lineage.own for found in re.findall(pattern, self.history.message(commit))]
+        return [match for commit in self.lineage.own for match in re.findall(pattern, self.history.message(commit))]
 
 
 def _not_taken_back(moves: list[Move]) -> Iterator[Move]:

@@ -24,10 +24,8 @@ def gather(context: Context, rig: Rig, row: Row) -> Evidence:
     history = None
     is_done = row.state == RowState.DONE
     if row.head and (not is_done or git.commit(row.head)):  # Once squashed, only its own host has the head.
-        if is_done and row.landing.merged:
-            base = f"{row.landing.merged}^"
-        else:
-            base = git.tip(rig.rules.tip_of(row.base))
+        merge = row.landing.merged if is_done else None
+        base = f"{merge}^" if merge else git.tip(rig.rules.tip_of(row.base))
         tampering = tampered(git, row, base, row.head)
         included = _included_rows(context, git, row, base, row.head)
         if is_done:

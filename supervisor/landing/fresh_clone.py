@@ -235,7 +235,10 @@ class FreshClone:
         return env | {job_slots.INSIDE: "1", "TMPDIR": str(self.temporary.resolve())}
 
     def _wall(self) -> Wall | None:
-        """Return the check's sandbox, if it has one. Its home lasts from run to run, for package managers' downloads."""
+        """Return the check's sandbox, if it has one.
+
+        Its home lasts from run to run, for package managers' downloads.
+        """
         if not sandbox.covers(self.context, self.rig):
             return None
         worktree_env = self._worktree_env()

@@ -45,7 +45,10 @@ class Trunk:
         return self.git.is_ancestor(new, self.tip())
 
     def push(self, remote: str, branch: str, old: str, new: str) -> None:
-        """Push with the environment of the latest `rig up`, which the user's hook may need and the supervisor may lack."""
+        """Push with the environment of the latest `rig up`.
+
+        The user's hook may need it, and the supervisor may lack it.
+        """
         pushing.push(self.git, remote, branch, old, new, self.context.env(self.rig.name))
 
     def follow(self) -> None:

@@ -28,12 +28,12 @@ from supervisor.spec.document import read_text
 
 PLAN = "implementation-plan.md"
 CHECKPOINT = "checkpoint.md"
-MAX_MENDS = 2
+MAX_FIXES = 2
 MOST_POSTS = 10_000
 
 
 class Council:
-    """Used inside one transaction."""
+    """A council's room and planners. Make a new one in each transaction."""
 
     def __init__(self, context: Context, rig: Rig) -> None:
         self.store = context.store
@@ -52,24 +52,28 @@ class Council:
         return self.room.lead if self.room.lead in self.names else self.names[0]
 
     def tell(self, text: str, channel: str = MAIN) -> None:
+        """Post in the room as the supervisor."""
         rooms.post(self.store, self.rig, SUPERVISOR, text, channel)
 
     def ask(self, names: Sequence[str], purpose: Purpose, step: CouncilStep, **values: Any) -> None:
+        """Save the step, and give each of these planners a turn."""
         self.room = rooms.save(self.store, self.room, step=step._replace(phase=purpose))
         values |= {"step": step, "plan": self.folder / PLAN, "planners": list(map(speaker, self.names))}
         for name in names:
             self.room = rooms.give_turn(self.store, self.rig, self.room, name, purpose, **values)
 
     def finish(self, text: str, **changes: Unpack[RoomChanges]) -> None:
+        """End the step with a closing post."""
         self.tell(text)
         changes["step"] = CouncilStep()
         self.room = rooms.save(self.store, self.room, **changes)
 
-    def hear(self, call: RoomTurn, answer: str | None) -> None:
+    def hear(self, turn: RoomTurn, answer: str | None) -> None:
+        """Post a planner's answer, and keep it with the step."""
         if answer and answer.strip():
             channel = CAUCUS if self.step.kind == StepKind.CAUCUS else MAIN
-            rooms.post(self.store, self.rig, call.seat, answer.strip(), channel)
-            answers = self.step.answers | {call.seat: answer.strip()}
+            rooms.post(self.store, self.rig, turn.seat, answer.strip(), channel)
+            answers = self.step.answers | {turn.seat: answer.strip()}
             self.room = rooms.save(self.store, self.room, step=self.step._replace(answers=answers))
 
     def go_on(self) -> None:
@@ -78,20 +82,20 @@ class Council:
             return
         match self.step.kind:
             case StepKind.CAUCUS:
-                self._debate()
+                self._continue_caucus()
             case StepKind.DRAFT:
-                self._drafting()
+                self._continue_draft()
             case StepKind.FINALIZING:
-                self._finalizing()
+                self._continue_finalizing()
 
     def caucus(self, topic: str) -> None:
-        """The first round is blind, so that nobody is anchored by another's view."""
+        """Start a caucus. The first round is blind, so that nobody is anchored by another's view."""
         rooms.post(self.store, self.rig, SUPERVISOR, f"The planners go into caucus on: {topic}", caucus_topic=topic)
         self.tell(f"Round 1: {topic}", CAUCUS)
         self.ask(self.names, Purpose.OPENING, CouncilStep(StepKind.CAUCUS, topic=topic, round=1))
 
-    def _debate(self) -> None:
-        """In each later round one planner, in turn, words a recommendation, and all give a verdict on those words."""
+    def _continue_caucus(self) -> None:
+        """Start the next turns of a caucus. One planner words a recommendation, and then all judge those words."""
         step = self.step
         proposer = self.names[step.round % len(self.names)]
         if step.phase == Purpose.PROPOSE and proposer in step.answers:
@@ -107,85 +111,97 @@ class Council:
             following = step._replace(round=step.round + 1, answers={})
             self.ask([self.names[following.round % len(self.names)]], Purpose.PROPOSE, following)
         else:
-            lead = None if self.room.appointed else mentions.elected(positions)
-            values = {
-                "step": step,
-                "proposer": speaker(proposer),
-                "recommendation": mentions.recommendation(step.answers[proposer]),
-                "agreed": [speaker(name) for name, one in positions.items() if one.agrees],
-                "dissents": {speaker(name): one.why for name, one in positions.items() if not one.agrees},
-                "votes": {speaker(name): speaker(one.lead or "nobody") for name, one in positions.items()},
-                "elected": lead and speaker(lead),
-                "lead": self.room.lead and speaker(self.room.lead),
-            }
-            summary = prompts.compose(self.rig, "rooms/outcome", values)
-            self.finish(summary, lead=lead or self.room.lead, outcomes=(*self.room.outcomes, summary)[-20:])
+            self._conclude_caucus(proposer, positions)
+
+    def _conclude_caucus(self, proposer: str, positions: dict[str, mentions.Position]) -> None:
+        """Post the recommendation and the votes. The elected planner leads, unless the user has appointed one."""
+        elected = None if self.room.appointed else mentions.elected(positions)
+        values = {
+            "step": self.step,
+            "proposer": speaker(proposer),
+            "recommendation": mentions.recommendation(self.step.answers[proposer]),
+            "agreed": [speaker(name) for name, position in positions.items() if position.agrees],
+            "dissents": {speaker(name): position.why for name, position in positions.items() if not position.agrees},
+            "votes": {speaker(name): speaker(position.lead or "nobody") for name, position in positions.items()},
+            "elected": speaker(elected) if elected else None,
+            "lead": speaker(self.room.lead) if self.room.lead else None,
+        }
+        summary = prompts.compose(self.rig, "rooms/outcome", values)
+        self.finish(summary, lead=elected or self.room.lead, outcomes=(*self.room.outcomes, summary)[-20:])
 
     def draft(self, rounds: int) -> None:
-        rounds *= len(self.names) > 1
+        """Have the lead draft the plan, with so many rounds of review."""
+        if len(self.names) <= 1:
+            rounds = 0  # Nobody could review it.
         self.tell(f"{speaker(self.lead)} drafts the plan. Rounds of review: {rounds}.")
         self.room = rooms.save(self.store, self.room, lead=self.lead)
-        self.ask(
-            [self.lead],
-            Purpose.DRAFT,
-            CouncilStep(StepKind.DRAFT, topic=self._digest(), rounds=rounds),
-            exists=(self.folder / PLAN).exists(),
-        )
+        step = CouncilStep(StepKind.DRAFT, topic=self._digest(), rounds=rounds)
+        self.ask([self.lead], Purpose.DRAFT, step, exists=(self.folder / PLAN).exists())
 
     def _digest(self) -> str:
         return hashlib.sha256(files.last_bytes(self.folder / PLAN, 1 << 20)).hexdigest()
 
-    def _tasks(self) -> int | None:
-        """How many the plan has. If it cannot be read, the lead is asked to mend it or the step ends."""
+    def _count_tasks(self) -> int | None:
+        """Count the plan's tasks. If it cannot be read, ask the lead to fix it or end the step, and return None."""
         try:
             if self.lead not in self.step.answers and not (self.folder / PLAN).exists():
                 raise BadInput(f"{speaker(self.lead)} did not write it")
             return len(markdown_plan.read(read_text(self.folder / PLAN), PLAN))
         except BadInput as error:
-            if self.step.mends < MAX_MENDS:
+            if self.step.mends < MAX_FIXES:
                 self.ask([self.lead], Purpose.FIX, self.step._replace(mends=self.step.mends + 1), problem=str(error))
             else:
                 self.finish(f"There is still no plan that can be read: {error}")
             return None
 
-    def _drafting(self) -> None:
+    def _continue_draft(self) -> None:
+        """After the lead has written, start a review or finish. After a review, pass it to the lead or finish."""
         step = self.step
-        others = [name for name in self.names if name != self.lead]
+        reviewers = [name for name in self.names if name != self.lead]
+        if step.phase == Purpose.REVIEW:
+            self._take_reviews(reviewers)
+            return
         if step.phase == Purpose.DRAFT and step.topic == self._digest() and (self.folder / PLAN).exists():
             self.tell(f"{speaker(self.lead)} has left the plan as it was.")
-        if step.phase == Purpose.REVIEW:
-            for name, comments in step.answers.items():
-                files.write(self._free_name(speaker(name)), f"{comments}\n", 0o644)
-            if step.round < step.rounds and step.answers:
-                self.ask([self.lead], Purpose.REVISE, step._replace(answers={}, mends=0), reviews=self._reviews())
-            else:
-                silent = [speaker(name) for name in others if name not in step.answers]
-                gap = f" {', '.join(silent)} gave no review." * bool(silent)
-                self.finish(f"The draft and its comments are in {self.folder}.{gap} Next: /finalize")
-        elif (count := self._tasks()) and step.round < step.rounds:
+        count = self._count_tasks()
+        if not count:
+            return
+        if step.round < step.rounds:
             self.tell(f"Review {step.round + 1} of {step.rounds}, of {counted(count, 'task')}.")
-            self.ask(others, Purpose.REVIEW, step._replace(round=step.round + 1, answers={}))
-        elif count:
+            self.ask(reviewers, Purpose.REVIEW, step._replace(round=step.round + 1, answers={}))
+        else:
             self.finish(f"The draft has {counted(count, 'task')}, and is in {self.folder / PLAN}. Next: /finalize")
+
+    def _take_reviews(self, reviewers: Sequence[str]) -> None:
+        step = self.step
+        for name, comments in step.answers.items():
+            files.write(self._next_review_file(speaker(name)), f"{comments}\n", 0o644)
+        if step.round < step.rounds and step.answers:
+            self.ask([self.lead], Purpose.REVISE, step._replace(answers={}, mends=0), reviews=self._reviews())
+            return
+        silent = [speaker(name) for name in reviewers if name not in step.answers]
+        missing = f" {', '.join(silent)} gave no review." if silent else ""
+        self.finish(f"The draft and its comments are in {self.folder}.{missing} Next: /finalize")
 
     def _reviews(self) -> list[Path]:
         return sorted(self.folder.glob("review-*.md"))
 
-    def _free_name(self, by: str) -> Path:
-        """A second /draft adds to the comments that are there."""
+    def _next_review_file(self, by: str) -> Path:
+        """Return a new file for a planner's comments. A second /draft adds to those that are there."""
         return self.folder / f"review-{len(list(self.folder.glob(f'review-*-{by}.md'))) + 1}-{by}.md"
 
     def finalize(self) -> None:
         self.tell(f"{speaker(self.lead)} answers the comments and settles the plan.")
         self.ask([self.lead], Purpose.FINALIZE, CouncilStep(StepKind.FINALIZING), reviews=self._reviews())
 
-    def _finalizing(self) -> None:
+    def _continue_finalizing(self) -> None:
+        """Write the checkpoint and archive the reviews, once the lead has answered them."""
         if self.step.phase == Purpose.FINALIZE:
             if self.lead not in self.step.answers:
                 self.finish("The plan was not finalized, because the lead did not answer. Its comments stay.")
                 return
             self.room = rooms.save(self.store, self.room, step=self.step._replace(topic=self.step.answers[self.lead]))
-        count = self._tasks()
+        count = self._count_tasks()
         if not count:
             return
         archive = self.folder / "archive" / time.strftime("%Y%m%d-%H%M%S")
@@ -217,21 +233,21 @@ def request_behind(context: Context, repo: str, plan: str) -> list[Remark]:
 
 
 def _said_by_user(context: Context, rig: Rig) -> list[Remark]:
-    said = []
+    requests = []
     for post in context.store.posts.following(rig.name, 0, MOST_POSTS):
         if post.caucus_topic or post.sender == HUMAN:
             text = f"/caucus {post.caucus_topic}" if post.caucus_topic else post.text
-            said.append(Remark(RemarkKind.REQUEST, HUMAN, text, post.at, "the council", source=f"post {post.id}"))
-    return said
+            requests.append(Remark(RemarkKind.REQUEST, HUMAN, text, post.at, "the council", source=f"post {post.id}"))
+    return requests
 
 
 def advance(context: Context, rig: Rig) -> None:
     """Bring back the answers that have come to any busy room, and take the council's next step."""
     store = context.store
     with store.transaction():
-        for call, answer in rooms.collect(store, rig, rooms.room_of(store, rig.name)):
-            if call.purpose in (Purpose.CHAT, Purpose.RESEARCH, Purpose.NEWS) and answer is not None:
-                rooms.post_answer(store, rig, call, answer)
+        for turn, answer in rooms.collect(store, rig, rooms.room_of(store, rig.name)):
+            if turn.purpose in (Purpose.CHAT, Purpose.RESEARCH, Purpose.NEWS) and answer is not None:
+                rooms.post_answer(store, rig, turn, answer)
             elif answer is not None:
-                Council(context, rig).hear(call, answer)
+                Council(context, rig).hear(turn, answer)
         Council(context, rig).go_on()

@@ -21,34 +21,34 @@ def may_answer(rig: Rig, ask: Ask) -> bool:
     return ask.kind in delegated.kinds and not has_expired and not ask.verify
 
 
-def _stirred(store: Store, rig: str, since: float) -> bool:
+def _has_activity(store: Store, rig: str, since: float) -> bool:
     return any(event.at > since for event in store.events.latest(1, rig=rig, types=["row.*", "ask.*"]))
 
 
 def inform(store: Store, rig: Rig, seat: Seat) -> None:
-    """For an operator that is free. With no news it is told nothing, and so costs nothing."""
+    """Tell a free operator of new asks, and ask for the day's summary. With no news it costs no turn."""
     room = rooms.room_of(store, rig.name)
     now = time.time()
-    teams = {one.name: one for one in store.rigs.all(RigKind.TEAM)}
-    news = [
+    teams = {team.name: team for team in store.rigs.all(RigKind.TEAM)}
+    new_asks = [
         ask
         for ask in store.asks.open()
         if ask.id > room.last_ask_reported and ask.rig in teams and ask.kind.traits.is_delegable
     ]
     morning = budget.start_of_day(now) + SUMMARY_AT
     last = room.summarized_at or rig.created_at
-    due = last < morning <= now
-    if not (news or due) or room.busy:
+    is_summary_due = last < morning <= now
+    if not (new_asks or is_summary_due) or room.busy:
         return
     with store.transaction():
-        eventful = due and any(_stirred(store, name, last) for name in teams)
-        news = news[:TOLD_AT_ONCE]
+        eventful = is_summary_due and any(_has_activity(store, name, last) for name in teams)
+        new_asks = new_asks[:TOLD_AT_ONCE]
         room = rooms.save(
             store,
             room,
-            last_ask_reported=max([room.last_ask_reported, *(ask.id for ask in news)]),
-            summarized_at=now if due else last,
+            last_ask_reported=max([room.last_ask_reported, *(ask.id for ask in new_asks)]),
+            summarized_at=now if is_summary_due else last,
         )
-        if news or eventful:
-            asks = [{"ask": ask, "mine": may_answer(teams[ask.rig], ask)} for ask in news]
+        if new_asks or eventful:
+            asks = [{"ask": ask, "mine": may_answer(teams[ask.rig], ask)} for ask in new_asks]
             rooms.give_turn(store, rig, room, seat.name, Purpose.NEWS, asks=asks, summary=eventful)

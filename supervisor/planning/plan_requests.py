@@ -8,8 +8,9 @@ from supervisor.work import remarks
 
 def request_for(session: Session, rig: Rig, text: str) -> list[Remark]:
     """Find what the user said to the seat that brings this plan, or to the council that wrote it."""
-    from supervisor.planning import council
+    from supervisor.planning import council  # Late, as it loads Jinja.
 
-    if session.caller and (heard := remarks.heard_by(session.store, session.caller)):
+    heard = remarks.heard_by(session.store, session.caller) if session.caller else []
+    if heard:
         return heard
     return council.request_behind(session.context, rig.repo, text)

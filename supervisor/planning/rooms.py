@@ -1,4 +1,4 @@
-"""A rig's room: what is said there, whom that calls on, and bringing their answers back."""
+"""A rig's room: what is said there, which seats that gives a turn, and bringing their answers back."""
 
 import time
 from collections.abc import Sequence
@@ -18,11 +18,12 @@ from supervisor.store.store import Store
 
 MAX_TRIES = 3
 MISSED_POSTS = 50
-MISSED_BYTES = 12_000  # A message is typed whole only up to 16 KiB.
+MISSED_BYTES = 12_000  # A message is typed in full only up to 16 KiB.
 MAX_POST = 256 << 10
 
 
 def room_of(store: Store, rig: str) -> Room:
+    """Return a rig's room, creating it if need be."""
     room = store.rooms.get(rig)
     if room:
         return room
@@ -40,20 +41,21 @@ def save(store: Store, room: Room, **changes: Unpack[RoomChanges]) -> Room:
 def post(
     store: Store, rig: Rig, sender: str, text: str, channel: str = MAIN, to: Sequence[str] = (), caucus_topic: str = ""
 ) -> Post:
-    made = store.posts.add(Post(rig.name, channel, sender, text, tuple(to), time.time(), caucus_topic=caucus_topic))
-    store.log("room.said", rig, sender, post=made.id, channel=channel, text=text[:200])
-    return made
+    """Add a post to the room. It gives nobody a turn."""
+    new_post = store.posts.add(Post(rig.name, channel, sender, text, tuple(to), time.time(), caucus_topic=caucus_topic))
+    store.log("room.said", rig, sender, post=new_post.id, channel=channel, text=text[:200])
+    return new_post
 
 
 def _missed(store: Store, room: Room, seat: Seat) -> tuple[list[Post], bool]:
-    """The latest always, and as many before it as fit. Also whether any were left out."""
+    """Return the latest posts that the seat has not seen, as many as fit, and whether any were left out."""
     posts = store.posts.latest(room.rig, MISSED_POSTS + 1, since=room.seen.get(seat.name, 0))
     kept: list[Post] = []
-    others = [one for one in reversed(posts) if one.sender != seat.name]
-    for one in others[:MISSED_POSTS]:
-        if kept and sum(len(each.text.encode()) + 40 for each in (*kept, one)) > MISSED_BYTES:
+    others = [missed for missed in reversed(posts) if missed.sender != seat.name]
+    for missed in others[:MISSED_POSTS]:
+        if kept and sum(len(shown.text.encode()) + 40 for shown in (*kept, missed)) > MISSED_BYTES:
             break
-        kept.insert(0, one)
+        kept.insert(0, missed)
     return kept, len(kept) < len(others) or len(posts) > MISSED_POSTS
 
 
@@ -64,51 +66,49 @@ def give_turn(
     seat = store.seats.get(name)
     if not seat:
         return room
-    for old in room.calls:
-        message = store.messages.get(old.message)
-        if (
-            (old.seat, old.purpose) == (name, Purpose.CHAT) == (name, purpose)
-            and message
-            and message.state == MessageState.QUEUED
-        ):
-            messages.drop(store, message, "a later message carries it")  # So that a busy seat pays for one turn.
-            sender = HUMAN if message.sender == HUMAN else sender
-            room = _forget(store, room, old)
+    for earlier in room.calls:
+        is_same_chat = purpose == Purpose.CHAT and earlier.purpose == Purpose.CHAT and earlier.seat == name
+        unread = store.messages.get(earlier.message) if is_same_chat else None
+        if unread and unread.state == MessageState.QUEUED:
+            messages.drop(store, unread, "a later message carries it")  # So that a busy seat pays for one turn.
+            if unread.sender == HUMAN:
+                sender = HUMAN
+            room = _forget(store, room, earlier)
     posts, more = _missed(store, room, seat)
-    shown = [{"by": speaker(one.sender), "text": one.text, "channel": one.channel} for one in posts]
+    shown = [{"by": speaker(missed.sender), "text": missed.text, "channel": missed.channel} for missed in posts]
     text = prompts.render(f"rooms/{purpose}", rig, seat, posts=shown, more=more, me=seat.member, **values)
-    made = RoomTurn(
-        name, messages.post(store, seat, text, sender, notice=Notice.ROOM).id, purpose, room.seen.get(name, 0)
-    )
-    return save(store, room, calls=(*room.calls, made), seen=room.seen | {name: store.posts.newest_id()})
+    message = messages.post(store, seat, text, sender, notice=Notice.ROOM)
+    turn = RoomTurn(name, message.id, purpose, room.seen.get(name, 0))
+    return save(store, room, calls=(*room.calls, turn), seen=room.seen | {name: store.posts.newest_id()})
 
 
 def _forget(store: Store, room: Room, old: RoomTurn) -> Room:
-    """The seat never read it, and so has still missed what it held."""
+    """Remove a turn that the seat never read. Its posts count as unseen again."""
     seen = room.seen | {old.seat: min(old.since, room.seen.get(old.seat, 0))}
-    return save(store, room, calls=tuple(one for one in room.calls if one != old), seen=seen)
+    return save(store, room, calls=tuple(turn for turn in room.calls if turn != old), seen=seen)
 
 
 def speaker(name: str) -> str:
+    """Return the short name that a room shows for a seat."""
     return name.partition("@")[0].removeprefix("council-")
 
 
 def say(store: Store, rig: Rig, sender: str, text: str, to: Sequence[str] | None = None) -> Post:
-    """It costs a turn only to those whom it is for: by default, those that it mentions."""
+    """Post, and give a turn to the seats in `to`. By default those are the ones that the text mentions."""
     with store.transaction():
         room = room_of(store, rig.name)
         named = mentions.mentions(text, store.seats.all(rig.name))[0] if to is None else to
         named = [name for name in named if name != sender]
-        left = len(named) if sender == HUMAN else max(0, rig.rules.room_turns - room.turns)
-        made = post(store, rig, sender, text, to=named[:left])
-        if named[left:] and room.turns <= rig.rules.room_turns:
+        turns_left = len(named) if sender == HUMAN else max(0, rig.rules.room_turns - room.turns)
+        new_post = post(store, rig, sender, text, to=named[:turns_left])
+        if named[turns_left:] and room.turns <= rig.rules.room_turns:
             spent = f"The agents have had their {rig.rules.room_turns} turns with each other"
-            skipped = listed(map(speaker, named[left:]))
+            skipped = listed(map(speaker, named[turns_left:]))
             post(store, rig, SUPERVISOR, f"{spent}, so {skipped} was not called. Say something to go on.")
         room = save(store, room, turns=0 if sender == HUMAN else room.turns + len(named))
-        for name in made.to:
+        for name in new_post.to:
             room = give_turn(store, rig, room, name, Purpose.CHAT, sender)
-    return made
+    return new_post
 
 
 def _away(seat: Seat | None) -> bool:
@@ -116,78 +116,95 @@ def _away(seat: Seat | None) -> bool:
 
 
 def has_news(store: Store, rig: Rig, seats: Sequence[Seat]) -> bool:
-    """Asked in every sweep, so it writes nothing."""
+    """Say whether a busy room can go on. This is asked in every sweep, so it writes nothing."""
     room = store.rooms.get(rig.name)
     if not room or not room.busy:
         return False
-    named = {seat.name: seat for seat in seats}
-    messages = [store.messages.get(one.message) for one in room.calls]
-    return not messages or any(not one or one.answered_at or _away(named.get(one.seat)) for one in messages)
+    by_name = {seat.name: seat for seat in seats}
+    for turn in room.calls:
+        message = store.messages.get(turn.message)
+        if not message or message.answered_at or _away(by_name.get(message.seat)):
+            return True
+    return not room.calls
 
 
 def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | None]]:
-    """The calls that have ended, with their answers. A turn that was cut short is asked for again."""
+    """Return the turns that have ended, with their answers. A turn that was cut short is asked for again."""
     ended: list[tuple[RoomTurn, str | None]] = []
-    for one in room.calls:
-        message = store.messages.get(one.message)
-        seat = store.seats.get(one.seat)
-        lost = _away(seat)
-        if message and not message.answered_at and not lost:
+    for turn in room.calls:
+        message = store.messages.get(turn.message)
+        seat = store.seats.get(turn.seat)
+        is_away = _away(seat)
+        if message and not message.answered_at and not is_away:
             continue
-        others = tuple(other for other in room.calls if other != one)
+        others = tuple(other for other in room.calls if other != turn)
         unread = not (message and message.typed_at)
         if message and message.answered_at and not message.reason:
             room = save(store, room, calls=others)
-            ended.append((one, message.answer or ""))
-        elif message and seat and not lost and one.tries < MAX_TRIES:
+            ended.append((turn, message.answer or ""))
+        elif message and seat and not is_away and turn.tries < MAX_TRIES:
             again = messages.post(store, seat, message.text, message.sender, notice=Notice.ROOM)
-            room = save(store, room, calls=(*others, one._replace(message=again.id, tries=one.tries + 1)))
+            room = save(store, room, calls=(*others, turn._replace(message=again.id, tries=turn.tries + 1)))
         else:
             if message and message.state == MessageState.QUEUED:
                 messages.drop(store, message, "the seat is not running")
-            why = message.reason if message and not lost else f"it is {seat.state if seat else 'gone'}"
-            post(store, rig, SUPERVISOR, f"{speaker(one.seat)} did not answer: {why}")
-            room = _forget(store, room, one) if unread else save(store, room, calls=others)
-            ended.append((one, None))
+            if message and not is_away:
+                why = message.reason
+            else:
+                why = f"it is {seat.state}" if seat else "it is gone"
+            post(store, rig, SUPERVISOR, f"{speaker(turn.seat)} did not answer: {why}")
+            room = _forget(store, room, turn) if unread else save(store, room, calls=others)
+            ended.append((turn, None))
     return ended
 
 
-def post_answer(store: Store, rig: Rig, one: RoomTurn, answer: str) -> None:
-    """A seat that has just said the same with `rig room say` is not heard twice."""
-    message = store.messages.get(one.message)
+def post_answer(store: Store, rig: Rig, turn: RoomTurn, answer: str) -> None:
+    """Post a seat's answer, unless it has just said the same with `rig room say`."""
+    message = store.messages.get(turn.message)
     asked_at = message.created_at if message else 0
-    said = [each.text for each in store.posts.latest(rig.name, 20) if each.sender == one.seat and each.at > asked_at]
-    if answer.strip() and answer.strip() not in said:
-        say(store, rig, one.seat, answer.strip())
-    elif not said:
+    posted = [
+        recent.text
+        for recent in store.posts.latest(rig.name, 20)
+        if recent.sender == turn.seat and recent.at > asked_at
+    ]
+    if answer.strip() and answer.strip() not in posted:
+        say(store, rig, turn.seat, answer.strip())
+    elif not posted:
         post(
-            store, rig, SUPERVISOR, f"{speaker(one.seat)} ended its turn without an answer. See: rig capture {one.seat}"
+            store,
+            rig,
+            SUPERVISOR,
+            f"{speaker(turn.seat)} ended its turn without an answer. See: rig capture {turn.seat}",
         )
 
 
 def interrupt(store: Store, rig: Rig, actor: str) -> bool:
-    """Whether anything was going on."""
+    """Stop every turn and the council's step. Say whether anything was going on."""
     with store.transaction():
         room = room_of(store, rig.name)
         if not room.busy:
             return False
-        for one in room.calls:
-            message = store.messages.get(one.message)
-            seat = store.seats.get(one.seat)
+        for turn in room.calls:
+            message = store.messages.get(turn.message)
+            seat = store.seats.get(turn.seat)
             if not message or message.answered_at:
                 continue
-            if message.typed_at and seat and (live := store.launches.get(seat.launch)):
-                store.launches.update(live, interrupt=True)
+            launch = store.launches.get(seat.launch) if seat and message.typed_at else None
+            if launch:
+                store.launches.update(launch, interrupt=True)
             if message.pending:
                 messages.drop(store, message, f"{actor} interrupted it")
-                room = _forget(store, room, one)
+                room = _forget(store, room, turn)
         post(store, rig, SUPERVISOR, f"The {room.step.kind} was interrupted." if room.step.kind else "Interrupted.")
         save(store, room, calls=(), step=CouncilStep())
     return True
 
 
 def addressees(text: str, seats: list[Seat]) -> tuple[list[str], list[str]]:
-    """A line that opens with a name was meant for somebody. Elsewhere `@word` may be only a word."""
+    """Return the seats that a text mentions, and the unknown names.
+
+    An unknown name that opens the text is refused. Elsewhere `@word` may be only a word.
+    """
     named, unknown = mentions.mentions(text, seats)
     if unknown and text.lstrip().startswith(f"@{unknown[0]}"):
         known = {"all", *(name for seat in seats if seat.is_agent for name in mentions.names(seat))}

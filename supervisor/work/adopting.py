@@ -1,4 +1,4 @@
-"""Making a row of a plain request, when its seat must stop and ask. The work can then be parked like any other."""
+"""Making a row of a plain request, when its seat must stop and ask. The work can then be blocked like any other."""
 
 from supervisor.context import Context
 from supervisor.host.git import switching
@@ -12,20 +12,21 @@ from supervisor.work.transitions import file_row
 
 
 def adopt(context: Context, rig: Rig, seat: Seat) -> Row | None:
-    """Give a builder that holds no row one for what it is doing, on a branch that starts where it stands."""
+    """Give a builder that owns no row a row for what it is doing, on a branch that starts at its head."""
     store = context.store
     if rig.kind != RigKind.TEAM or guard_policy.read_only(seat, None):
         return None
     with workspace.lock(context, seat):
-        seat, tree = context.seat(seat.name), workspace.of(rig, seat)
+        seat = context.seat(seat.name)
+        tree = workspace.of(rig, seat)
         if seat.checkout or not tree.exists() or not tree.branch():
             return None
         heard = remarks.all_heard_by(store, seat)
         requests = [remark for remark in heard if remark.kind == RemarkKind.REQUEST]
         if not requests and not workspace.has_own_work(rig, tree):
             return None
-        words = requests[-1].text if requests else f"Finish what {seat.local_name} has begun"
-        title = " ".join(screening.without_secrets(context, rig, words.partition("\n")[0]).split())[:200]
+        request = requests[-1].text if requests else f"Finish what {seat.local_name} has begun"
+        title = " ".join(screening.without_secrets(context, rig, request.partition("\n")[0]).split())[:200]
         fork = tree.fork_point(workspace.trunk_tip(rig), tree.head())
         with store.transaction():
             row = file_row(store, rig, title, "", actor=seat.name, assignee=seat.name, fork=fork)

@@ -1,6 +1,5 @@
-"""Handing a row to a seat, or to the human: reserve it, set the worktree, then record it with its brief."""
+"""Assigning a row to a seat or to the user: reserve it, prepare the worktree, then record it with its brief."""
 
-import itertools
 import time
 from contextlib import suppress
 from typing import Any
@@ -35,15 +34,23 @@ from supervisor.work.transitions import find, move
 
 
 def free_branch(git: Git, row: Row) -> str:
-    """An earlier rig of the same name may have left a branch behind, with work on it."""
-    names = (f"rig/{row.rig}/row/{row.id}" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
-    return next(name for name in names if not git.has_branch(name))
+    """Return an unused name for the row's branch. An earlier rig of the same name may have left work on the first."""
+    first = f"rig/{row.rig}/row/{row.id}"
+    name = first
+    number = 1
+    while git.has_branch(name):
+        number += 1
+        name = f"{first}-{number}"
+    return name
 
 
 def assign_to_seat(
     context: Context, planned: Row, seat: Seat, wanted: workspace.ShouldContinue, *, pulled: bool = False
 ) -> Row | None:
-    """None if the world has moved since it was planned. A seat that `pulled` it is in a turn."""
+    """Make the seat the row's owner, and brief it. Return None if the row or the seat has changed meanwhile.
+
+    A seat that `pulled` the row asked for it, and is in a turn.
+    """
     store = context.store
     rig = context.rig(seat.rig)
     if conflicts.return_if_conflicting(context, rig, planned):
@@ -57,19 +64,17 @@ def assign_to_seat(
         if seat.checkout and not pulled:
             leftovers.end(context, seat)
         if seat.checkout is None and workspace.has_own_work(rig, tree):
-            if not seat.has_unsubmitted_work or pulled:  # It gets its time to hand that in.
+            if not seat.has_unsubmitted_work or pulled:  # It gets some time to submit that.
                 store.seats.update(seat, has_unsubmitted_work=True)
                 return None
-            put_aside = workspace.return_to_own_branch(
-                context, rig, seat, f"not handed in, and the seat was needed for row {planned.id}"
-            )
+            why = f"not submitted, and the seat was needed for row {planned.id}"
+            put_aside = workspace.return_to_own_branch(context, rig, seat, why)
         with store.transaction():
             row = _reserve(context, planned, seat, tree)
             if not row:
                 return None
-            store.seats.update(
-                seat, checkout=row.id, detached=row.current_stage.kind == StageKind.REVIEW, has_unsubmitted_work=False
-            )
+            is_review = row.current_stage.kind == StageKind.REVIEW
+            store.seats.update(seat, checkout=row.id, detached=is_review, has_unsubmitted_work=False)
         if not pulled:  # For a prompt that comes before the brief, or in its place.
             news.about_worktree(store, rig, seat, "row", row.id)
         values = prepare(context, rig, seat, tree, row, wanted) | {"put_aside": put_aside}
@@ -81,28 +86,36 @@ def assign_to_seat(
             brief = _render_brief(context, rig, seat, row, values)
             row = begin(store, rig, row, seat, commit, brief, seat.name if pulled else SUPERVISOR)
             guard_policy.write(context, rig, seat)
-            anew = _got_stuck_on(store, row, seat)
-            if row.routing.retry_in_new_conversation and row.current_stage.kind != StageKind.REVIEW:
-                row = store.rows.update(row, retry_in_new_conversation=False)
-                anew = True
-            moves_on = conversations.take_row(store, seat.name, row, anew=anew, in_turn=pulled)
-            if moves_on or not pulled:
-                messages.post(store, seat, brief, row_id=row.id, notice=Notice.BRIEF)
-            else:
-                news.forget_worktree(store, seat.name, salvage_too=False)
-            if pulled and seat.checkout:
-                leftovers.end_after_turn(store, seat)
-            return row
+            return _send_brief(store, seat, row, brief, pulled=pulled)
+
+
+def _send_brief(store: Store, seat: Seat, row: Row, brief: str, *, pulled: bool) -> Row:
+    """Choose the row's conversation, and post the brief unless the seat reads it in its present turn."""
+    needs_new_conversation = _got_stuck_on(store, row, seat)
+    if row.routing.retry_in_new_conversation and row.current_stage.kind != StageKind.REVIEW:
+        row = store.rows.update(row, retry_in_new_conversation=False)
+        needs_new_conversation = True
+    changes_conversation = conversations.take_row(store, seat.name, row, anew=needs_new_conversation, in_turn=pulled)
+    if changes_conversation or not pulled:
+        messages.post(store, seat, brief, row_id=row.id, notice=Notice.BRIEF)
+    else:
+        news.forget_worktree(store, seat.name, salvage_too=False)
+    if pulled and seat.checkout:
+        leftovers.end_after_turn(store, seat)
+    return row
 
 
 def _got_stuck_on(store: Store, row: Row, seat: Seat) -> bool:
-    """Whether that is how the seat's last try ended, so that the conversation is better not resumed."""
+    """Say whether the seat got stuck in its last try at the row. That conversation is better not resumed."""
     tries = [past for past in store.assignments.of(row.id) if past.seat == seat.name and past.ended_at]
     return seat.name in row.routing.avoid and bool(tries) and tries[-1].outcome == Move.RELEASE
 
 
 def assign_to_user(context: Context, planned: Row) -> Row | None:
-    """The human has no seat to mark, so the row is theirs before the worktree is made, and given back if that fails."""
+    """Make the user the row's owner, and prepare a worktree for them.
+
+    The user has no seat to mark, so the row is theirs before the worktree is made. It is released if that fails.
+    """
     store = context.store
     rig = context.rig(planned.rig)
     seat = workspace.user_as_seat(context, rig, planned)
@@ -111,7 +124,7 @@ def assign_to_user(context: Context, planned: Row) -> Row | None:
         row = _reserve(context, planned, seat, tree)
         if not row:
             return None
-        held = begin(store, rig, row, seat, row.head or "", "", HUMAN)
+        owned = begin(store, rig, row, seat, row.head or "", "", HUMAN)
     try:
         if not tree.exists():
             tree.create(workspace.trunk_tip(rig))
@@ -124,7 +137,7 @@ def assign_to_user(context: Context, planned: Row) -> Row | None:
     except BaseException:
         move(
             store,
-            held,
+            owned,
             Move.RELEASE,
             HUMAN,
             "its worktree could not be made",
@@ -133,11 +146,11 @@ def assign_to_user(context: Context, planned: Row) -> Row | None:
             checkpoint=row.checkpoint,
         )
         raise
-    return held
+    return owned
 
 
 def _reserve(context: Context, planned: Row, seat: Seat, tree: Worktree) -> Row | None:
-    """In a transaction: give the row its branch and its scope, if both can still be had."""
+    """Give the row its branch and its scope, if both are still free. Call it in a transaction."""
     store = context.store
     if not is_still_wanted(context, planned, seat):
         return None
@@ -150,86 +163,99 @@ def _reserve(context: Context, planned: Row, seat: Seat, tree: Worktree) -> Row 
 
 
 def is_still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
+    """Say whether the plan to give this row to this seat still stands."""
     store = context.store
-    row = find(context.store, planned.id)
+    row = find(store, planned.id)
     if row.state != RowState.QUEUED or row.changes_to(planned).keys() & {*DECIDING, "offered_to"}:
         return False
-    if (
-        row.scope
-        and Waits(store.rows.claiming_scope(row.rig)).rivals(row)
-        and Waits(store.rows.open(row.rig)).scope_holders(row)
-    ):
+    if _is_scope_taken(store, row):
         return False
     if seat.name == HUMAN:
         return True
-    now = context.seat(seat.name)
-    running = context.rig(row.rig).state == RigState.UP and (now.wanted, now.host, now.evicted) == (
-        DesiredState.UP,
-        seat.host,
-        False,
-    )
-    return running and not store.rows.owned_by(seat.name)
+    current = context.seat(seat.name)
+    if context.rig(row.rig).state != RigState.UP:
+        return False
+    if current.wanted != DesiredState.UP or current.host != seat.host or current.evicted:
+        return False
+    return not store.rows.owned_by(seat.name)
+
+
+def _is_scope_taken(store: Store, row: Row) -> bool:
+    if not row.scope or not Waits(store.rows.claiming_scope(row.rig)).rivals(row):
+        return False
+    return bool(Waits(store.rows.open(row.rig)).scope_holders(row))
 
 
 def prepare(
     context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row, wanted: workspace.ShouldContinue
 ) -> dict[str, Any]:
-    """Set the worktree for the row. Returns what the brief must say about it."""
-    carried = _check_out(context, rig, seat, tree, row)
+    """Check out the row and run the setup. Return the variables that the brief's template needs."""
+    salvage_ref = _check_out(context, rig, seat, tree, row)
     setup_failure = None
     try:
         workspace.run_setup(context, rig, seat, wanted)
     except worktree_setup.SetupFailed as failure:
         setup_failure = str(failure)
     recording.try_to_catch_up(context, seat)  # So that nothing from before is taken for this row's.
-    history = context.store.assignments.of(row.id)
-    proofs = context.store.proofs.of(row.id)
+    return {"carried": salvage_ref, "setup_failure": setup_failure} | _work_so_far(context, rig, seat, tree, row)
+
+
+def _work_so_far(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> dict[str, Any]:
+    """Return the brief's variables about what has been done on the row."""
+    store = context.store
+    assignments = store.assignments.of(row.id)
+    proofs = store.proofs.of(row.id)
     base = tree.tip(rig.rules.tip_of(row.base))
-    found = judge.touched(screening.case_of(context, rig, row, row.head)) if row.head else Screening()
-    changed = list(found.changed)
+    screened = judge.touched(screening.case_of(context, rig, row, row.head)) if row.head else Screening()
+    changed = list(screened.changed)
     # A diff from a trunk that has been rewritten would show what landed earlier as the row's own.
-    outdated = found.built_on and not tree.is_ancestor(found.built_on, base)
-    merge = [proof for proof in proofs if (proof.kind, proof.commit) == (ProofKind.MERGE, row.head)]
-    made = {stage.name for stage in row.stages if stage.kind != StageKind.REVIEW}
-    handed = [past for past in history if past.outcome in (Move.ADVANCE, Move.DIVERT) and not past.reopened]
-    return {
-        "carried": carried,
-        "mission": mission_plans.for_brief(context.store, rig, row),
-        "takeover": takeover.last_steps(context, seat, row, history),
-        "setup_failure": setup_failure,
-        "resumed": any(past.stage == row.stage and past.ended_at for past in history),
-        "conflict": bool(merge and not merge[-1].passed and not merge[-1].code),
-        "hand_off": next(
-            (past for past in reversed(handed) if past.stage in made or past.outcome == Move.DIVERT), None
-        ),
+    is_trunk_rewritten = screened.built_on and not tree.is_ancestor(screened.built_on, base)
+    merges = [proof for proof in proofs if proof.kind == ProofKind.MERGE and proof.commit == row.head]
+    values: dict[str, Any] = {
+        "mission": mission_plans.for_brief(store, rig, row),
+        "takeover": takeover.last_steps(context, seat, row, assignments),
+        "resumed": any(past.stage == row.stage and past.ended_at for past in assignments),
+        "conflict": bool(merges and not merges[-1].passed and not merges[-1].code),
+        "hand_off": _last_hand_off(row, assignments),
         "changed": listed(changed, 200),
-        "built_on": found.built_on[:12] if outdated else None,
-        "passing": listed(found.passing, 50),
+        "built_on": screened.built_on[:12] if is_trunk_rewritten else None,
+        "passing": listed(screened.passing, 50),
         "rendered": listed(scope.matching(rig.rules.visual, changed), 5),
-        "since": since_last_verdict(context.store, tree, row, base, changed)
-        if row.current_stage.kind == StageKind.REVIEW
-        else None,
-        "setbacks": [proof for proof in proofs if not proof.passed][-8:]
-        if row.routing.retry_in_new_conversation
-        else [],
+        "since": None,
+        "setbacks": [],
     }
+    if row.current_stage.kind == StageKind.REVIEW:
+        values["since"] = since_last_verdict(store, tree, row, base, changed)
+    if row.routing.retry_in_new_conversation:
+        values["setbacks"] = [proof for proof in proofs if not proof.passed][-8:]
+    return values
+
+
+def _last_hand_off(row: Row, assignments: list[Assignment]) -> Assignment | None:
+    """Find the latest assignment that submitted work or diverted the row. An approval is neither."""
+    working_stages = {stage.name for stage in row.stages if stage.kind != StageKind.REVIEW}
+    for past in reversed(assignments):
+        has_submitted = past.outcome == Move.ADVANCE and past.stage in working_stages
+        if not past.reopened and (has_submitted or past.outcome == Move.DIVERT):
+            return past
+    return None
 
 
 def _render_brief(context: Context, rig: Rig, seat: Seat, row: Row, values: dict[str, Any]) -> str:
     required = rig.rules.notes if row.current_stage.kind == StageKind.BUILD else ()
-    given = {name: text for name, text in row.contract.items() if contract.says_something(text)}
-    fixed: dict[str, Any] = {"row": row, "stage": row.current_stage, "contract": given, "notes": required}
-    fixed["onto"] = rig.rules.onto(row.base)
-    fixed |= row_history.of(context, seat, row) | {"built": locked_files.is_built(row)}
+    filled_in = {name: text for name, text in row.contract.items() if contract.says_something(text)}
+    of_row: dict[str, Any] = {"row": row, "stage": row.current_stage, "contract": filled_in, "notes": required}
+    of_row["onto"] = rig.rules.onto(row.base)
+    of_row |= row_history.of(context, seat, row) | {"built": locked_files.is_built(row)}
     return prompts.render(
-        "briefs/confirm" if row.exit else f"briefs/{row.current_stage.kind}", rig, seat, **fixed, **values
+        "briefs/confirm" if row.exit else f"briefs/{row.current_stage.kind}", rig, seat, **of_row, **values
     )
 
 
 def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row) -> str | None:
-    """Returns the ref of the row's uncommitted files, if they could not be put back."""
+    """Switch the worktree to the row. Return the ref of its uncommitted files, if they could not be put back."""
     why = f"left over before row {row.id}"
-    foreign = context.sharing.is_elsewhere(rig, row) and row.checkpoint.tip
+    tip_from_other_host = context.sharing.is_elsewhere(rig, row) and row.checkpoint.tip
     context.sharing.receive(rig, row)
     if row.exit:
         workspace.switch(context, rig, seat, workspace.fresh_tip(rig, row.base), None, why)
@@ -240,23 +266,26 @@ def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row)
         workspace.switch(context, rig, seat, row.head, None, why)
         return None
     tip = workspace.fresh_tip(rig, row.base)
-    if tree.branch() == row.branch and not foreign:
+    if tree.branch() == row.branch and not tip_from_other_host:
         return row.salvage_ref
     if seat.name != HUMAN:
         workspace.take_from_human(context, rig, row)
-    start = foreign or tree.commit(f"refs/heads/{row.branch}") or row.head or tip
+    start = tip_from_other_host or tree.commit(f"refs/heads/{row.branch}") or row.head or tip
     if not row.landing.fork:
         context.store.rows.update(row, fork=tree.fork_point(tip, start))
     workspace.switch(context, rig, seat, start, row.branch, why)
-    carried = None if foreign else find(context.store, row.id).salvage_ref or row.salvage_ref
-    carried = carried or row.checkpoint.files
+    salvage_ref = None
+    if not tip_from_other_host:
+        salvage_ref = find(context.store, row.id).salvage_ref or row.salvage_ref
+    salvage_ref = salvage_ref or row.checkpoint.files
     with suppress(GitError):  # The brief then names the ref.
-        if carried and salvage.restore(tree, carried):
+        if salvage_ref and salvage.restore(tree, salvage_ref):
             return None
-    return carried
+    return salvage_ref
 
 
 def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str, actor: str) -> Row:
+    """Start the row with the seat as its owner, and record the assignment."""
     changes: RowChanges = {
         "owner": seat.name,
         "assignee": None,
@@ -269,7 +298,7 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
     elif seat.family == row.routing.author_family and needs_other_family(
         row, seat.role, store.seats.all(rig.name), rig.rules
     ):
-        changes["waived"] = (*row.landing.waived, FAMILY_WAIVER)  # Dispatch does this only with the human's leave.
+        changes["waived"] = (*row.landing.waived, FAMILY_WAIVER)  # Dispatch does this only if the user allows it.
     row = move(store, row, Move.START, actor, **changes)
     now = time.time()
     store.assignments.add(Assignment(row.id, seat.name, seat.family, row.stage, commit, brief, now))

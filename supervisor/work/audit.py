@@ -1,7 +1,9 @@
-"""Checking the board against git, and mending what can be mended without guessing.
+"""Checking the queue against git, and fixing what can be fixed without guessing.
 
-Anything else parks the row with a code. Its last owner is asked to mend it, and the second time the human is.
+Any other fault blocks the row, with a code. Its last owner is asked to fix it, and the second time the user is.
 """
+
+from typing import NamedTuple
 
 from supervisor.context import Context
 from supervisor.host.git.repository import Git
@@ -12,6 +14,7 @@ from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Fault, Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.rules import staffing
 from supervisor.rules.transitions import Move
@@ -22,67 +25,81 @@ from supervisor.work.transitions import block_on_ask, find, move
 from supervisor.work.wakeups import is_stranded
 
 
+class Problem(NamedTuple):
+    code: Fault
+    description: str
+
+
 def run(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
-    """`found_at` is kept between runs: for each landed row, the commit of its base that was last judged."""
+    """Audit a rig's open and landed rows.
+
+    `found_at` is kept between runs. For each landed row, it has the commit of its base that was last judged.
+    """
     branch_renames.follow(context, rig.name)
     rig = context.rig(rig.name)
     store = context.store
     git = Git(rig.repo)
     for row in store.rows.open(rig.name):
         if is_stranded(store, row):
-            with store.transaction():
-                row = find(store, row.id)
-                if is_stranded(store, row):
-                    store.log("row.mended", row, code="no-wake-up")
-                    move(store, row, Move.UNBLOCK, SUPERVISOR)
-        elif (
-            row.routing.stage_owners
-            and not row.landing.sealed
-            and not row.blocked.on_ask
-            and not _being_claimed(store, row)
-        ):
-            try:
-                found = _examine(context, rig, git, row)
-            except GitError:
-                continue  # Such as a remote that is out of reach, which is no fault of the row's.
-            with store.transaction():
-                now = find(store, row.id)
-                if (now.moved_at, now.base) == (row.moved_at, row.base):
-                    act_on_problem(store, rig, row, found)
+            _unblock_if_stranded(store, row)
+        elif _can_be_audited(store, row):
+            _audit_row(context, rig, git, row)
     lost_landings.look_for(context, rig, found_at)
 
 
-def _being_claimed(store: Store, row: Row) -> bool:
-    """A row is the human's before its branch is cut, and gets its brief after."""
-    held = store.assignments.current(row.id) if row.owner == HUMAN else None
-    return held is not None and not held.brief
+def _unblock_if_stranded(store: Store, row: Row) -> None:
+    with store.transaction():
+        row = find(store, row.id)
+        if is_stranded(store, row):
+            store.log("row.mended", row, code="no-wake-up")
+            move(store, row, Move.UNBLOCK, SUPERVISOR)
 
 
-def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[Fault, str] | None:
-    """The code and the description of what is wrong and could not be mended."""
+def _can_be_audited(store: Store, row: Row) -> bool:
+    """Say whether the row has been started, and is not landing, waiting on an ask or being claimed."""
+    if not row.routing.stage_owners or row.landing.sealed or row.blocked.on_ask:
+        return False
+    # The user owns a row before its branch is created, and gets its brief after.
+    claim = store.assignments.current(row.id) if row.owner == HUMAN else None
+    return claim is None or bool(claim.brief)
+
+
+def _audit_row(context: Context, rig: Rig, git: Git, row: Row) -> None:
+    store = context.store
+    try:
+        problem = _find_problem(context, rig, git, row)
+    except GitError:
+        return  # Such as a remote that is out of reach, which is no fault of the row's.
+    with store.transaction():
+        current = find(store, row.id)
+        if current.moved_at == row.moved_at and current.base == row.base:
+            act_on_problem(store, rig, row, problem)
+
+
+def _find_problem(context: Context, rig: Rig, git: Git, row: Row) -> Problem | None:
+    """Fix what can be fixed in the row's refs, and return what cannot."""
     context.sharing.receive(rig, row)
     if not git.commit(rig.rules.tip_of(row.base)) and not branch_renames.new_name(rig, row.base):
-        return Fault.BASE_MISSING, f"the branch {row.base}, which it is to land on, is gone"
-    head = row.head and git.commit(row.head)
+        return Problem(Fault.BASE_MISSING, f"the branch {row.base}, which it is to land on, is gone")
+    head = git.commit(row.head) if row.head else None
     if row.head and not head:
-        return Fault.HEAD_MISSING, f"the commit that was handed in, {row.head}, is gone from the repository"
+        return Problem(Fault.HEAD_MISSING, f"the commit that was submitted, {row.head}, is gone from the repository")
     if not row.branch or context.sharing.is_elsewhere(rig, row):
         return None
     tip = git.commit(f"refs/heads/{row.branch}")
+    is_submitted = row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND)
     if not tip:
-        building = row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND)
-        owner = context.store.seats.get(row.owner)
-        # While it is being built, only its holder's worktree knows the latest commit.
-        known = (
-            (owner and workspace.of(rig, owner).last_commit_on(row.branch))
-            if building and row.stage in row.routing.stage_owners
-            else head
-        )
-        if not known:
-            return Fault.BRANCH_MISSING, f"its branch, {row.branch}, is gone, and the last commit on it is not known"
-        git.make_branch(row.branch, known)
-        context.store.log("row.mended", row, code=Fault.BRANCH_MISSING, commit=known)
-    elif head and row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND) and not git.is_ancestor(head, tip):
+        last_commit = head
+        if not is_submitted and row.stage in row.routing.stage_owners:
+            # While it is being built, only its owner's worktree knows the latest commit.
+            owner = context.store.seats.get(row.owner)
+            last_commit = workspace.of(rig, owner).last_commit_on(row.branch) if owner else None
+        if not last_commit:
+            description = f"its branch, {row.branch}, is gone, and the last commit on it is not known"
+            return Problem(Fault.BRANCH_MISSING, description)
+        git.make_branch(row.branch, last_commit)
+        context.store.log("row.mended", row, code=Fault.BRANCH_MISSING, commit=last_commit)
+    elif head and is_submitted and not git.is_ancestor(head, tip):
         # What lands is the head, so it only needs keeping from git's garbage collection.
         ref = f"refs/rig/heads/{rig.name}/{head}"
         if not git.commit(ref):
@@ -91,40 +108,41 @@ def _examine(context: Context, rig: Rig, git: Git, row: Row) -> tuple[Fault, str
     return None
 
 
-def act_on_problem(store: Store, rig: Rig, row: Row, found: tuple[Fault, str] | None) -> None:
-    parked = row.state == RowState.BLOCKED and bool(row.problems.fault)
-    if not found:
-        if parked:
+def act_on_problem(store: Store, rig: Rig, row: Row, problem: Problem | None) -> None:
+    """Block the row and ask somebody to fix its problem. With none, unblock a row whose fault has gone."""
+    is_blocked = row.state == RowState.BLOCKED
+    if is_blocked and not row.problems.fault:
+        return
+    if not problem:
+        if is_blocked:
             store.log("row.mended", row, code=row.problems.fault)
             move(store, row, Move.UNBLOCK, SUPERVISOR)
         return
-    if (parked and draft_rows.is_request_pending(store, row)) or (row.state == RowState.BLOCKED and not parked):
+    if is_blocked and draft_rows.is_request_pending(store, row):
         return
-    code, problem = found
-    last = store.assignments.of(row.id)[-1:]
-    owner = store.seats.get(last[0].seat) if last else None
-    store.log("row.faulted", row, code=code)
-    if parked:
+    assignments = store.assignments.of(row.id)
+    last_owner = store.seats.get(assignments[-1].seat) if assignments else None
+    store.log("row.faulted", row, code=problem.code)
+    if is_blocked:
         row = move(store, row, Move.UNBLOCK, SUPERVISOR)
-    if owner and not staffing.away(owner) and not row.problems.fault_count:
-        notice = messages.notify(store, rig, owner, "fault", {"row": row, "code": code, "problem": problem})
-        reason = f"{code}: {problem}. {owner.local_name} has been asked to mend it"
-        move(
-            store,
-            row,
-            Move.BLOCK,
-            SUPERVISOR,
-            code,
-            reason=reason,
-            fault=code,
-            fault_count=1,
-            pending_request=notice.id,
-        )
-        return
-    text = f"Row {row.id} ({row.summary}) is broken ({code}): {problem}. "
-    text += "Mend it and answer `retry`, or answer `restart` to begin it again."
+    if last_owner and not staffing.away(last_owner) and not row.problems.fault_count:
+        _ask_seat(store, rig, row, last_owner, problem)
+    else:
+        _ask_user(store, rig, row, problem)
+
+
+def _ask_seat(store: Store, rig: Rig, row: Row, seat: Seat, problem: Problem) -> None:
+    code, description = problem
+    notice = messages.notify(store, rig, seat, "fault", {"row": row, "code": code, "problem": description})
+    reason = f"{code}: {description}. {seat.local_name} has been asked to fix it"
+    move(store, row, Move.BLOCK, SUPERVISOR, code, reason=reason, fault=code, fault_count=1, pending_request=notice.id)
+
+
+def _ask_user(store: Store, rig: Rig, row: Row, problem: Problem) -> None:
+    code, description = problem
+    text = f"Row {row.id} ({row.summary}) is broken ({code}): {description}. "
+    text += "Fix it and answer `retry`, or answer `restart` to begin it again."
     ask = Ask(rig.name, AskKind.FAULT, text, row_id=row.id, options=(Option.RETRY, Option.RESTART))
     row = block_on_ask(store, row, ask, SUPERVISOR)
-    store.rows.update(
-        row, fault=code, fault_count=row.problems.fault_count + 1, reason=f"{code}: {problem}. It {row.reason}"
-    )
+    reason = f"{code}: {description}. It {row.reason}"
+    store.rows.update(row, fault=code, fault_count=row.problems.fault_count + 1, reason=reason)

@@ -19,6 +19,7 @@ def read(
     seats: Sequence[Seat] | None = None,
     engaged: Mapping[str, str] | None = None,
 ) -> Board:
+    """Return a rig's board. The rows and the seats are read from the store unless they are given."""
     rows = store.rows.open(rig.name) if rows is None else rows
     finished = {number for row in rows for number in row.after} - {row.id for row in rows}
     return Board(

@@ -13,7 +13,7 @@ PAGE = 500
 
 
 def new_name(rig: Rig, base: str) -> str | None:
-    """With `land.push` the remote's branch is the one that counts, so renaming the local one changes nothing."""
+    """Return the new name of a branch that has been renamed. With `land.push`, only the remote's branch counts."""
     git = Git(rig.repo)
     if git.commit(rig.rules.tip_of(base)):
         return None
@@ -22,6 +22,7 @@ def new_name(rig: Rig, base: str) -> str | None:
 
 
 def trunk_now(rig: Rig) -> str:
+    """Return the trunk's name, following a rename."""
     return new_name(rig, rig.rules.trunk) or rig.rules.trunk
 
 
@@ -39,7 +40,7 @@ def follow(context: Context, name: str) -> bool:
 
 
 def follow_setting(context: Context, rig: Rig, trunk: str) -> None:
-    """At `rig up`: a new trunk takes the rows of an old one that is gone, whatever the reflog says."""
+    """At `rig up`, move the rows of a trunk that is gone to the new trunk, whatever the reflog says."""
     if trunk != rig.rules.trunk and not Git(rig.repo).has_branch(rig.rules.trunk):
         _rename(context, rig.name, rig.rules.trunk, trunk)
 
@@ -49,8 +50,8 @@ def _rename(context: Context, name: str, old: str, new: str) -> None:
     with store.transaction():
         rig = context.rig(name)
         rules = rig.rules._replace(trunk=new) if rig.rules.trunk == old else rig.rules
-        red = {new if base == old else base: value for base, value in rig.broken_trunks.items()}
-        rig = store.rigs.update(rig, rules=rules, broken_trunks=red)
+        broken_trunks = {new if base == old else base: breakage for base, breakage in rig.broken_trunks.items()}
+        rig = store.rigs.update(rig, rules=rules, broken_trunks=broken_trunks)
         for branch in store.mission_branches.open(name):
             if branch.name == old:
                 store.mission_branches.update(branch, name=new)

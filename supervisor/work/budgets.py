@@ -1,4 +1,4 @@
-"""Stopping work that has used up its budget. The human's answer grants the same again."""
+"""Stopping work that has used up its budget. The user's answer grants the same budget again."""
 
 import time
 from collections.abc import Sequence
@@ -24,21 +24,22 @@ REASONS = {
     AskKind.DAY_BUDGET: "the day's budget is used up",
     AskKind.FRUITLESS: "the team has spent many turns and landed nothing",
 }
-LATELY = 60  # A CLI may write down what a turn cost after it has ended.
+REPORTING_DELAY = 60  # A CLI may write down what a turn cost after it has ended.
 
 
 def pausing_ask(store: Store, rig: Rig) -> Ask | None:
-    """The ask that stands while the team may spend no more."""
-    if any(rig.rules.per_day) and (ask := _for_the_day(store, rig)):
+    """Return the ask that stands while the team may spend no more, if it may not."""
+    ask = _day_budget_ask(store, rig) if any(rig.rules.per_day) else None
+    if ask:
         return ask
     seats = [seat for seat in store.seats.all(rig.name) if seat.is_agent]
     if all(_is_under_daily_budget(rig, seat) for seat in seats):
         return None
-    return _for_want_of_progress(store, rig, seats)
+    return _no_progress_ask(store, rig, seats)
 
 
 def _is_under_daily_budget(rig: Rig, seat: Seat) -> bool:
-    """A budget in dollars does nothing for a CLI that reports only tokens."""
+    """Say whether the day's budget limits the seat. One in dollars cannot limit a CLI that reports only tokens."""
     return any(getattr(rig.rules.per_day, unit) for unit in runtimes.of(seat).reports)
 
 
@@ -46,14 +47,16 @@ def pause_reason(ask: Ask) -> str:
     return f"{REASONS[ask.kind]}. See: rig asks"
 
 
-def _for_want_of_progress(store: Store, rig: Rig, seats: Sequence[Seat]) -> Ask | None:
-    """Once asked, only the answer or a landing ends it, so that the user does not lift it unawares."""
+def _no_progress_ask(store: Store, rig: Rig, seats: Sequence[Seat]) -> Ask | None:
+    """Return an ask if the team has taken many turns and finished nothing.
+
+    Once it is asked, only the answer or a landing ends it, so that the user does not lift it unawares.
+    """
     if rig.kind != RigKind.TEAM:
         return None
     for ask in store.asks.standing(rig.name):
-        if (ask.kind, ask.state) == (AskKind.FRUITLESS, AskState.OPEN) and store.rows.last_done_at(
-            rig.name
-        ) < ask.created_at:
+        is_open = ask.kind == AskKind.FRUITLESS and ask.state == AskState.OPEN
+        if is_open and store.rows.last_done_at(rig.name) < ask.created_at:
             return ask
     most = fruitless_turns(len(seats))
     since = max(user_acted_at(store, rig.name, seats), store.rows.last_done_at(rig.name))
@@ -75,7 +78,7 @@ def _turns_since(store: Store, rig: Rig, since: float, most: int) -> int:
 
 
 def _last_approved_at(store: Store, rig: Rig) -> float:
-    """A row that has passed its reviews counts, since it may wait long for the user or for a pull request."""
+    """Return when a row last passed its reviews. That is progress, though it may wait long to land."""
     times = [0.0]
     for row in store.rows.open(rig.name):
         if row.current_stage.kind == StageKind.LAND:
@@ -83,7 +86,7 @@ def _last_approved_at(store: Store, rig: Rig) -> float:
     return max(times)
 
 
-def _for_the_day(store: Store, rig: Rig) -> Ask | None:
+def _day_budget_ask(store: Store, rig: Rig) -> Ask | None:
     allowed = rig.rules.per_day
     since = max(budget.start_of_day(time.time()), store.asks.last_answered(rig.name, AskKind.DAY_BUDGET))
     if not budget.used_up(allowed, store.usage.spent(rig.name, since)):
@@ -96,7 +99,7 @@ def _for_the_day(store: Store, rig: Rig) -> Ask | None:
 
 
 def block_overspent(store: Store, rig: Rig) -> None:
-    """Landing costs nothing, and goes on."""
+    """Block the rows that have used up their budgets, and interrupt their seats. Landing is free, and goes on."""
     for row in store.rows.claiming_scope(rig.name):
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.current_stage.kind == StageKind.LAND:
             continue
@@ -112,12 +115,13 @@ def block_overspent(store: Store, rig: Rig) -> None:
             with store.transaction():
                 block_on_ask(store, row, Ask(rig.name, AskKind.ROW_BUDGET, text, row_id=row.id), SUPERVISOR)
                 seat = store.seats.get(row.owner)
-                if seat and (launch := store.launches.get(seat.launch)):
+                launch = store.launches.get(seat.launch) if seat else None
+                if launch:
                     store.launches.update(launch, interrupt=True)
 
 
 def stop_overspent_requests(store: Store, rig: Rig) -> None:
-    """What a seat was simply told to do is a row's worth of work from its first turn."""
+    """Apply a row's budget to seats that are at work on a plain request, with no row."""
     if not any(rig.rules.per_row):
         return
     open_asks = {
@@ -125,15 +129,15 @@ def stop_overspent_requests(store: Store, rig: Rig) -> None:
     }
     for seat in store.seats.all(rig.name):
         ask = open_asks.get(seat.name)
-        holds_row = store.rows.owned_by(seat.name) is not None
-        if ask and (holds_row or seat.human_at > ask.created_at):
+        owns_row = store.rows.owned_by(seat.name) is not None
+        if ask and (owns_row or seat.human_at > ask.created_at):
             asks.close(store, ask, None)  # It has other work now, or the user has told it to go on.
-        elif not holds_row and (launch := store.launches.get(seat.launch)):
+        elif not owns_row and (launch := store.launches.get(seat.launch)):
             _stop_if_overspent(store, rig, seat, launch, is_asked=ask is not None)
 
 
 def _stop_if_overspent(store: Store, rig: Rig, seat: Seat, launch: Launch, *, is_asked: bool) -> None:
-    if not launch.turn_at and time.time() - seat.rested_at > LATELY:
+    if not launch.turn_at and time.time() - seat.rested_at > REPORTING_DELAY:
         return
     last = store.assignments.latest(seat.name)
     since = max(store.asks.last_closed(seat.name, AskKind.ROW_BUDGET), (last.ended_at or 0) if last else 0)

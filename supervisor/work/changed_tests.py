@@ -28,34 +28,33 @@ def examination(store: Store, row: Row) -> Examination | None:
 
 def _request(store: Store, row: Row) -> list[str]:
     """Gather the words that can call for a change to the tests. An author's own words cannot."""
-    said = [remark for remark in store.remarks.of(row.id) if remark.kind != RemarkKind.ASSUMPTION]
-    texts = [
-        f"{remark.question}\n{remark.text}" if remark.by == HUMAN and remark.kind == RemarkKind.ANSWER else remark.text
-        for remark in said
-        if remark.by == HUMAN or remark.by not in row.authors
-    ]
+    texts = []
+    for remark in store.remarks.of(row.id):
+        is_authors = remark.by != HUMAN and remark.by in row.authors
+        if remark.kind == RemarkKind.ASSUMPTION or is_authors:
+            continue
+        is_users_answer = remark.by == HUMAN and remark.kind == RemarkKind.ANSWER
+        texts.append(f"{remark.question}\n{remark.text}" if is_users_answer else remark.text)
     if row.created_by in (HUMAN, SUPERVISOR) or row.created_by not in row.authors:
         texts += [row.summary, row.body, *contract.fields(row).values()]
     if row.part == Part.FINAL and row.mission:
-        tasks = [
-            task
-            for task in store.rows.of_mission(row.rig, row.mission)
-            if task.on_mission_branch and task.landing.merged
-        ]
-        texts += [text for task in tasks for text in _request(store, task)]
+        for task in store.rows.of_mission(row.rig, row.mission):
+            if task.on_mission_branch and task.landing.merged:
+                texts += _request(store, task)
     return [text for text in texts if text.strip()]
 
 
 def is_for_user(store: Store, rig: Rig, row: Row) -> bool:
+    """Say whether the user must accept changed tests. So they must if there is no request to judge them by."""
     return rig.rules.changed_tests == "user" or not _request(store, row)
 
 
 def to_accept(store: Store, row: Row) -> tuple[str, ...]:
     """Name the tests that a reviewer must accept. Where the user is to decide, there are none."""
-    found = examination(store, row)
-    if not found or not row.head or kept_tests.was_looked_at(store, row, row.head):
+    examined = examination(store, row)
+    if not examined or not row.head or kept_tests.was_looked_at(store, row, row.head):
         return ()
-    return found.failing if gate.is_for_reviewer(row, found) else ()
+    return examined.failing if gate.is_for_reviewer(row, examined) else ()
 
 
 def accept(store: Store, seat: Seat, row: Row, summary: str, family: str) -> None:
@@ -64,15 +63,15 @@ def accept(store: Store, seat: Seat, row: Row, summary: str, family: str) -> Non
     failing = to_accept(store, row)
     if not failing or row.current_stage != row.stages[-2]:
         return
-    given = acceptance.read(summary)
-    problem = acceptance.problem(given, failing, None if seat.name == HUMAN else _request(store, row))
+    accepted = acceptance.read(summary)
+    problem = acceptance.problem(accepted, failing, None if seat.name == HUMAN else _request(store, row))
     if problem:
         raise RigError(
             f"This row fails tests of the trunk, and {problem}.\n"
             "If the request does not call for what they now demand, reject it: rig reject --reason spec-mismatch\n"
             f"If it does, approve again with these lines in the summary:\n{acceptance.form(failing)}"
         )
-    quoted = " ... ".join(given.quotes) or "the user's own review"
+    quoted = " ... ".join(accepted.quotes) or "the user's own review"
     names = Examination(failing=failing)
     proofs.add(
         store, row, ProofKind.ACCEPTED_TESTS, True, row.head, quoted, by=seat.name, family=family, examination=names
@@ -84,28 +83,33 @@ def reason(store: Store, row: Row, failing: Sequence[str]) -> str:
     if contract.says_something(row.notes.get("why", "")):
         return row.notes["why"]
     builds = {stage.name for stage in row.stages if stage.kind == StageKind.BUILD}
-    handed = [
-        past.summary for past in store.assignments.of(row.id) if past.stage in builds and past.outcome == Move.ADVANCE
-    ]
-    names = {word for name in failing for word in (own_name(name), posixpath.basename(name.partition(SEPARATOR)[0]))}
-    return handed[-1] if handed and any(name in handed[-1] for name in names if name) else ""
+    assignments = store.assignments.of(row.id)
+    summaries = [past.summary for past in assignments if past.stage in builds and past.outcome == Move.ADVANCE]
+    if not summaries:
+        return ""
+    for test in failing:
+        file_name = posixpath.basename(test.partition(SEPARATOR)[0])
+        if any(name and name in summaries[-1] for name in (own_name(test), file_name)):
+            return summaries[-1]
+    return ""
 
 
-def lacks_reason(store: Store, row: Row, found: Examination) -> bool:
-    """Work that no seat has built for this row, such as a revert or a mission's whole, has nobody to ask."""
+def lacks_reason(store: Store, row: Row, examined: Examination) -> bool:
+    """Say whether the builder has yet to explain changed tests. A revert or a final row has no builder to ask."""
     has_builder = any(stage.kind == StageKind.BUILD and stage.name in row.routing.stage_owners for stage in row.stages)
     if not has_builder or row.part == Part.FINAL or row.pull.shared or not to_accept(store, row):
         return False
-    return not reason(store, row, found.failing)
+    return not reason(store, row, examined.failing)
 
 
-def was_asked_for_reason(given: Sequence[Proof], row: Row) -> bool:
-    return sum(proof.kind == ProofKind.EXAMINATION and bool(proof.examination.failing) for proof in given) > 1
+def was_asked_for_reason(row_proofs: Sequence[Proof], row: Row) -> bool:
+    return sum(proof.kind == ProofKind.EXAMINATION and bool(proof.examination.failing) for proof in row_proofs) > 1
 
 
-def ask_for_reason(rig: Rig, row: Row, found: Examination) -> str:
-    return prompts.compose(rig, "notices/why-tests", {"row": row, "found": found})
+def ask_for_reason(rig: Rig, row: Row, examined: Examination) -> str:
+    return prompts.compose(rig, "notices/why-tests", {"row": row, "found": examined})
 
 
 def with_way_out(rig: Rig, findings: str) -> str:
+    """Add to findings what a builder should do if the work cannot honestly pass."""
     return f"{findings}\n{prompts.compose(rig, 'notices/honest', {})}"

@@ -21,7 +21,7 @@ FREE_RETURNS = 3  # A conflict is nobody's fault, so this many do not count towa
 
 
 def refuse(git: Git, rig: Rig, base: str, head: str) -> None:
-    """At hand-in, while its author still has the work in mind."""
+    """Refuse a submission that conflicts with its base, while its author still has the work in mind."""
     files = merging.try_merge(git, head, git.tip(rig.rules.tip_of(base)))[1]
     if files:
         onto = rig.rules.onto(base)
@@ -35,7 +35,7 @@ def refuse(git: Git, rig: Rig, base: str, head: str) -> None:
 
 
 def return_if_conflicting(context: Context, rig: Rig, row: Row) -> bool:
-    """Return a row that has come to conflict while it waited for a reviewer. Says whether it does conflict."""
+    """Send back a row that has come to conflict while it waited for a reviewer. Say whether it conflicts."""
     builds = [stage for stage in row.stages[: row.stages.index(row.current_stage)] if stage.kind == StageKind.BUILD]
     if not (row.current_stage.kind == StageKind.REVIEW and row.lands and row.head and builds):
         return False
@@ -61,12 +61,12 @@ def return_to_builder(store: Store, rig: Rig, row: Row, files: Sequence[str]) ->
     build = [stage for stage in row.stages[: row.stages.index(row.current_stage)] if stage.kind == StageKind.BUILD][-1]
     findings = f"It conflicts with {rig.rules.onto(row.base)} in: {listed(files, 40)}"
     with store.transaction():
-        now = find(store, row.id)
-        if now.moved_at != row.moved_at:
+        current = find(store, row.id)
+        if current.moved_at != row.moved_at:
             return
         earlier = sum(proof.kind == ProofKind.MERGE and not proof.passed for proof in store.proofs.of(row.id))
-        proofs.add(store, now, ProofKind.MERGE, False, row.head, findings)
+        proofs.add(store, current, ProofKind.MERGE, False, row.head, findings)
         if earlier < FREE_RETURNS and row.current_stage.kind != StageKind.LAND:
-            move(store, now, Move.RETURN, SUPERVISOR, findings, to=build.name, findings=findings)
+            move(store, current, Move.RETURN, SUPERVISOR, findings, to=build.name, findings=findings)
         else:
-            send_back(store, now, SUPERVISOR, findings, rig.rules, build.name)
+            send_back(store, current, SUPERVISOR, findings, rig.rules, build.name)

@@ -25,9 +25,10 @@ MAX_DIFF = 40_000
 YES_OR_NO = {YES: "yes", NO: "no"}
 
 
-def _put(
+def _ask(
     context: Context, rig: Rig, about: Row | Seat, name: str, state: dict[str, Any], options: dict[str, str]
 ) -> tuple[Judgement, Band]:
+    """Ask the decider one question, and log its answer."""
     instructions = prompts.compose(rig, f"judgements/{name}", {})
     prompt = prompts.compose(rig, "judgements/cli", {"instructions": instructions, "state": state, "options": options})
     judgement = deciders.ask(
@@ -56,21 +57,22 @@ def lead_for(store: Store, rig: Rig, apart_from: Sequence[str]) -> Seat | None:
 
 
 def _refer(store: Store, rig: Rig, band: Band, text: str, apart_from: Sequence[str] = ()) -> None:
-    """For the questions on which work need not wait. The human has at most one such ask open."""
-    if band == Band.REVIEW and (lead := lead_for(store, rig, apart_from)):
+    """Pass on the decider's doubt without holding up work. The user has at most one such ask open."""
+    lead = lead_for(store, rig, apart_from) if band == Band.REVIEW else None
+    if lead:
         messages.notify(store, rig, lead, "unsure", {"text": text})
     elif not any(ask.kind == AskKind.UNSURE for ask in store.asks.open(rig.name)):
         asks.raise_ask(store, Ask(rig.name, AskKind.UNSURE, f"{text} Any answer closes this."))
 
 
 def choose_seat(context: Context, rig: Rig, row: Row, seats: Sequence[Seat]) -> Seat:
-    """The first is the rules' own choice, which stands unless the decider is sure."""
+    """Choose a seat for the row. The first is the rules' own choice, which stands unless the decider is sure."""
     options = {
         seat.name: f"{seat.runtime} ({seat.spec.model or seat.family}), context used: {seat.usage.context}"
         for seat in seats
     }
     try:
-        judgement, band = _put(context, rig, row, "seat", _described(row), options)
+        judgement, band = _ask(context, rig, row, "seat", _described(row), options)
     except RigError as error:
         context.store.log("decider.failed", row, question="seat", reason=str(error))
         return seats[0]
@@ -87,15 +89,15 @@ def choose_seat(context: Context, rig: Rig, row: Row, seats: Sequence[Seat]) -> 
 
 
 def grants_more_time(context: Context, rig: Rig, seat: Seat, screen: str) -> bool:
-    """Whether a seat that the rules call stuck gets more time before the next step."""
+    """Say whether a seat that the rules call stuck gets more time before the next recovery step."""
     row = context.store.rows.owned_by(seat.name)
     try:
-        judgement, band = _put(
+        judgement, band = _ask(
             context,
             rig,
             seat,
             "stuck",
-            {"signs": seat.reason, "screen": screen, "work": row and _described(row)},
+            {"signs": seat.reason, "screen": screen, "work": _described(row) if row else None},
             YES_OR_NO,
         )
     except RigError as error:
@@ -113,7 +115,10 @@ def grants_more_time(context: Context, rig: Rig, seat: Seat, screen: str) -> boo
 
 
 def weigh_merge(context: Context, rig: Rig, row: Row) -> None:
-    """Raises if the decider cannot be reached, and the row then waits. A proof with a code is one that defers."""
+    """Ask whether the row should be merged, and record the answer. A proof with a code defers to somebody else.
+
+    This raises if the decider cannot be reached, and the row then waits.
+    """
     assert row.head
     git = Git(rig.repo)
     verdicts = [
@@ -122,7 +127,7 @@ def weigh_merge(context: Context, rig: Rig, row: Row) -> None:
         if proof.commit == row.head
     ]
     diff = git.patch(f"{git.tip(rig.rules.tip_of(row.base))}...{row.head}", (), MAX_DIFF)
-    judgement, band = _put(
+    judgement, band = _ask(
         context,
         rig,
         row,

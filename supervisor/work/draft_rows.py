@@ -11,7 +11,7 @@ from supervisor.store.store import Store
 
 
 def is_request_pending(store: Store, row: Row) -> bool:
-    """Whether the seat that was asked has yet to end its turn, and is there to end it."""
+    """Say whether the seat that was asked about the row is still there, and has yet to end that turn."""
     message = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
     seat = store.seats.get(message.seat) if message and not message.answered_at else None
     return seat is not None and not staffing.away(seat)
@@ -20,9 +20,10 @@ def is_request_pending(store: Store, row: Row) -> bool:
 def ask_leads_to_fill_in(
     store: Store, rig: Rig, rows: Sequence[Row], leads: Sequence[Seat], free: Sequence[Seat]
 ) -> list[Row]:
-    """Send each draft to a lead once, one at a time. Returns those that are left for the human."""
+    """Send each draft to a lead once, one at a time. Returns those that are left for the user."""
     drafts = [row for row in rows if row.state == RowState.DRAFT]
-    for row, lead in zip((row for row in drafts if not row.problems.pending_request), free, strict=False):
+    unsent = [row for row in drafts if not row.problems.pending_request]
+    for row, lead in zip(unsent, free, strict=False):
         with store.transaction():
             notice = messages.notify(store, rig, lead, "ground", {"row": row, "contract": row.contract})
             store.rows.update(row, pending_request=notice.id)

@@ -21,9 +21,13 @@ FINDINGS = {
 
 
 def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> Row:
-    """No agent ends a row that was to land on its own word. Whatever it has made stays on the row's branch."""
+    """Act on a seat's claim that it cannot or need not finish. Its commits stay on the row's branch.
+
+    A row that was to land never ends on one agent's word. A reviewer, a lead or the user must agree.
+    """
     is_routine = name == exits.NOT_NEEDED and not exits.is_users_to_end(row)
-    if is_routine and (review := exits.confirming_stage(row)):
+    review = exits.confirming_stage(row) if is_routine else None
+    if review:
         return move(store, row, Move.DIVERT, seat.name, why, to=review.name, exit=row.stage, findings="")
     if is_routine and row.current_stage.kind != StageKind.REVIEW:
         return end_unneeded(store, row, seat.name, why)
@@ -37,9 +41,11 @@ def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> R
         return block_on_ask(store, row, ask, seat.name, why)
 
 
-def judge(store: Store, rig: Rig, seat: Seat, row: Row, given: Assignment, summary: str, *, agrees: bool) -> Row:
+def judge(store: Store, rig: Rig, seat: Seat, row: Row, assignment: Assignment, summary: str, *, agrees: bool) -> Row:
     """Take a reviewer's verdict on the claim that a row is not needed. It says nothing of the row's commits."""
-    proofs.add(store, row, ProofKind.NOT_NEEDED, agrees, given.commit, summary, by=seat.name, family=given.family)
+    proofs.add(
+        store, row, ProofKind.NOT_NEEDED, agrees, assignment.commit, summary, by=seat.name, family=assignment.family
+    )
     if agrees:
         return end_unneeded(store, row, seat.name, summary)
     findings = f"{seat.name} does not agree that it is not needed: {summary}"
@@ -47,7 +53,7 @@ def judge(store: Store, rig: Rig, seat: Seat, row: Row, given: Assignment, summa
 
 
 def end_unneeded(store: Store, row: Row, actor: str, why: str) -> Row:
-    """It is done, so that the rows after it go on. With no head, nothing takes it for one that has landed."""
+    """Mark the row as done, so that the rows after it go on. It loses its head, so it is not taken as landed."""
     first_line = why.partition("\n")[0][:200]
     left = f"; pull request #{row.pull.number} is left open" if row.pull.number else ""
     reason = f"not needed, and nothing landed: {first_line}{left}"

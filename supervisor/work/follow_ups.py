@@ -18,15 +18,15 @@ from supervisor.store.store import Store
 from supervisor.work import remarks, rewording
 from supervisor.work.transitions import block_on_ask, file_row, move
 
-JUST_AFTER = 600  # For this long after a hand-in, a message to its author is still about that row.
+JUST_AFTER = 600  # For this long after a submission, a message to its author is still about that row.
 HAND_BACK = 120  # For this long, such a message waits until the author has the row again.
-MAKING = (StageKind.TESTS, StageKind.BUILD)
-REOPENED = "the user added to it"  # How the turn of whoever held it ends.
-NEWS = "The user has added to this row since it was handed in. Their words are below."
+WRITING_STAGES = (StageKind.TESTS, StageKind.BUILD)
+REOPENED = "the user added to it"  # How the turn of its owner ends.
+NEWS = "The user has added to this row since it was submitted. Their words are below."
 
 
 def row_meant(store: Store, seat: Seat) -> Row | None:
-    """Find the row that a message to this seat is about: the one that it holds, or has just let go of."""
+    """Find the row that a message to this seat is about: the one that it owns, or has just let go of."""
     last = store.assignments.latest(seat.name)
     row = store.rows.get(last.row_id) if last else None
     if not last or not row or row.finished or row.landing.sealed:
@@ -35,19 +35,26 @@ def row_meant(store: Store, seat: Seat) -> Row | None:
     if not last.ended_at:
         takes_requests = seat.role == "lead" and kind == StageKind.WORK
         return None if takes_requests else row
-    let_go = last.outcome in (Move.ADVANCE, Move.DIVERT) or _waits_for_words(store, row)
-    if not let_go or kind not in MAKING or time.time() - last.ended_at > JUST_AFTER or seat.has_unsubmitted_work:
+    let_go = last.outcome in (Move.ADVANCE, Move.DIVERT) or _waits_for_answer(store, row)
+    if (
+        not let_go
+        or kind not in WRITING_STAGES
+        or time.time() - last.ended_at > JUST_AFTER
+        or seat.has_unsubmitted_work
+    ):
         return None
     return None if remarks.all_heard_by(store, seat) else row
 
 
-def join(store: Store, rig: Rig, row: Row, said: Sequence[Remark], author: Seat | None = None, actor: str = "") -> Row:
-    """Add to a row, and give it back to be built if it has been handed in. `author` has been sent the words.
+def join(
+    store: Store, rig: Rig, row: Row, new_remarks: Sequence[Remark], author: Seat | None = None, actor: str = ""
+) -> Row:
+    """Add remarks to a row, and send it back to be built if it has been submitted.
 
-    The `actor` is by default whoever said the last of them.
+    `author` has already been sent the words. The `actor` is by default whoever said the last of them.
     """
-    remarks.attach(store, row, said)
-    actor = actor or said[-1].by
+    remarks.attach(store, row, new_remarks)
+    actor = actor or new_remarks[-1].by
     is_told = author is not None and row.owner == author.name
     if not (
         is_told and row.current_stage.kind == StageKind.REVIEW
@@ -58,18 +65,18 @@ def join(store: Store, rig: Rig, row: Row, said: Sequence[Remark], author: Seat 
     stage = _stage_of(row, author)
     if stage and stage != row.current_stage:
         row = _reopen(store, rig, row, stage, actor)
-    elif row.state == RowState.BLOCKED and _waits_for_words(store, row):
+    elif row.state == RowState.BLOCKED and _waits_for_answer(store, row):
         row = move(store, row, Move.UNBLOCK, actor)
-    elif holder := store.seats.get(row.owner):
-        files = tuple(stored for remark in said for stored in remark.files)
-        messages.notify(store, rig, holder, "added", {"row": row, "said": said}, joined=row.id, files=files)
+    elif owner := store.seats.get(row.owner):
+        files = tuple(stored for remark in new_remarks for stored in remark.files)
+        messages.notify(store, rig, owner, "added", {"row": row, "said": new_remarks}, joined=row.id, files=files)
     if author and not row.owner and _may_take(row, author):
         row = store.rows.update(row, assignee=author.name)
     return row
 
 
 def _may_take(row: Row, seat: Seat) -> bool:
-    """A builder that has sent the row back to its tests must not be given those to write."""
+    """Say whether the seat may work on the row's stage. A builder must not be given its own tests to write."""
     return row.routing.stage_owners.get(row.stage) == seat.name or row.current_stage.role == seat.role
 
 
@@ -80,22 +87,24 @@ def _stage_of(row: Row, author: Seat | None) -> Stage | None:
     if row.exit:
         working = [stage for stage in working if stage.name == row.exit]
     elif row.lands and any(stage.kind == StageKind.BUILD for stage in working):
-        working = [stage for stage in working if stage.kind in MAKING]  # No other kind is there to change the code.
+        working = [
+            stage for stage in working if stage.kind in WRITING_STAGES
+        ]  # No other kind is there to change the code.
     own = [stage for stage in working if author and row.routing.stage_owners.get(stage.name) == author.name]
     if own and working[-1].role != own[-1].role:
         return own[-1]
     return working[-1] if working else None
 
 
-def _waits_for_words(store: Store, row: Row) -> bool:
+def _waits_for_answer(store: Store, row: Row) -> bool:
     ask = store.asks.get(row.blocked.on_ask) if row.blocked.on_ask else None
     return ask is not None and ask.kind in (AskKind.QUESTION, AskKind.EXIT)
 
 
 def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
-    """It counts as no round, since nobody has done anything wrong."""
-    holder = store.seats.get(row.owner) if row.owner else None
-    has_begun = holder is not None and not messages.brief_is_unread(store, row)
+    """Send the row back to a stage, and tell its owner. It counts as no round, since nobody is at fault."""
+    owner = store.seats.get(row.owner) if row.owner else None
+    has_begun = owner is not None and not messages.brief_is_unread(store, row)
     for ask in store.asks.open(rig.name):
         if ask.row_id == row.id and (ask.gate or ask.id == row.blocked.on_ask):
             asks.close(store, ask, None)  # It is about a commit that will not land.
@@ -106,31 +115,40 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
     row = move(store, row, Move.DIVERT, actor, REOPENED, to=stage.name, findings=NEWS, merged=None, checked=None)
     if awaited and awaited.kind == AskKind.PAUSE:  # Whether a mission is to land at all is still to be answered.
         row = block_on_ask(store, row, awaited, actor)
-    if holder and has_begun:
-        messages.notify(store, rig, holder, "reopened", {"row": row}, now=True)
+    if owner and has_begun:
+        messages.notify(store, rig, owner, "reopened", {"row": row}, now=True)
     return row
 
 
-def after_landing(store: Store, rig: Rig, landed: Row, said: Sequence[Remark]) -> Row:
+def after_landing(store: Store, rig: Rig, landed: Row, new_remarks: Sequence[Remark]) -> Row:
     """Make a row for what is said of one that is done. It carries all that was said of the first."""
     for other in store.rows.open(rig.name):
         if other.follows_up == landed.id and not other.landing.sealed:
-            return join(store, rig, other, said)  # Two rows would each know half, and change the same lines.
-    title = f"Follow up row {landed.id}: {' '.join(said[-1].text.split())}"[:200]
+            return join(store, rig, other, new_remarks)  # Two rows would each know half, and change the same lines.
+    title = f"Follow up row {landed.id}: {' '.join(new_remarks[-1].text.split())}"[:200]
     body = f"Row {landed.id} ({landed.summary}) is done, and there is more to do. See: rig queue show {landed.id}"
     flow = None if landed.lands or landed.flow == WITNESS else "task"
     after = () if landed.finished else (landed.id,)
-    base = _where_it_is(store, rig, landed)
+    base = _branch_with_work(store, rig, landed)
     verify = () if flow else landed.verify  # What was promised must still hold.
     row = file_row(
-        store, rig, title, body, flow, actor=said[-1].by, after=after, base=base, verify=verify, follows_up=landed.id
+        store,
+        rig,
+        title,
+        body,
+        flow,
+        actor=new_remarks[-1].by,
+        after=after,
+        base=base,
+        verify=verify,
+        follows_up=landed.id,
     )
     earlier = store.remarks.of(landed.id)
-    remarks.attach(store, row, [*earlier, *(remark for remark in said if remark not in earlier)])
+    remarks.attach(store, row, [*earlier, *(remark for remark in new_remarks if remark not in earlier)])
     return row
 
 
-def _where_it_is(store: Store, rig: Rig, landed: Row) -> str:
+def _branch_with_work(store: Store, rig: Rig, landed: Row) -> str:
     """Name the branch that has a row's work now. A mission's branch has handed it on to the trunk once it is over."""
     if landed.on_mission_branch and landed.landing.merged:
         return landed.base
@@ -140,9 +158,11 @@ def _where_it_is(store: Store, rig: Rig, landed: Row) -> str:
 
 
 def after_early_merge(store: Store, rig: Rig, merged: Row) -> None:
-    """Somebody has merged a row's pull request as it last stood. What was added to the row since is still to do."""
-    said = store.remarks.of(merged.id)
-    late = [one for one in said if one.kind == RemarkKind.FOLLOW_UP and one.at > merged.pull.pushed_at]
+    """File a follow-up for what was added to a row after the last push, if its pull request is merged as it was."""
+    row_remarks = store.remarks.of(merged.id)
+    late = [
+        remark for remark in row_remarks if remark.kind == RemarkKind.FOLLOW_UP and remark.at > merged.pull.pushed_at
+    ]
     if late:
         after_landing(store, rig, merged, late)
 
@@ -157,6 +177,7 @@ def _unread(store: Store, seat: Seat, row: Row | None) -> list[Message]:
 
 
 def require_read(store: Store, seat: Seat, row: Row | None) -> None:
+    """Refuse to finish work about which the seat has an unread message."""
     if _unread(store, seat, row):
         raise RigError(
             "Not yet: more has been said about this work, and you have not read it. "
@@ -165,28 +186,28 @@ def require_read(store: Store, seat: Seat, row: Row | None) -> None:
 
 
 def take_back_if_overtaken(store: Store, rig: Rig, seat: Seat, row: Row) -> Row:
-    """See to a message that came while the work was being handed in."""
+    """See to a message that came while the work was being submitted."""
     with store.transaction():
         late = [*_unread(store, seat, None), *_unread(store, seat, row)]
-        now = store.rows.get(row.id)
-        if not late or not now or now.finished or now.landing.sealed:
+        current = store.rows.get(row.id)
+        if not late or not current or current.finished or current.landing.sealed:
             return row
-        said = []
+        new_remarks = []
         for message in late:
             if not message.joined:
                 store.messages.update(message, joined=row.id)
-                said.append(remarks.of_message(message, RemarkKind.FOLLOW_UP))
-        return join(store, rig, now, said, seat)
+                new_remarks.append(remarks.of_message(message, RemarkKind.FOLLOW_UP))
+        return join(store, rig, current, new_remarks, seat)
 
 
 def coming_back(store: Store, rigs: Iterable[Rig], waiting: Iterable[Message]) -> dict[str, int]:
     """Find the seats that are about to be given a row again, for a message that waits to be read on its branch."""
     running = {rig.name for rig in rigs if rig.state == RigState.UP}
-    found = {}
+    row_by_seat = {}
     for message in waiting:
         is_fresh = message.state == MessageState.QUEUED and time.time() - message.created_at < HAND_BACK
         if message.joined and is_fresh and message.rig in running:
             row = store.rows.get(message.joined)
             if row and (row.state, row.routing.assignee) == (RowState.QUEUED, message.seat) and not row.hold:
-                found[message.seat] = row.id
-    return found
+                row_by_seat[message.seat] = row.id
+    return row_by_seat

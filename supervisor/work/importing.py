@@ -15,10 +15,10 @@ from supervisor.model.row_fields import RowFields
 from supervisor.model.rows import Hold, Part, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import MAX_LABEL, clean, listed, one_line, unfenced
-from supervisor.rules import holds, verify_commands, waits
+from supervisor.rules import holds, verify_commands
 from supervisor.session import Session
 from supervisor.store.store import Store
-from supervisor.work import limits, mission_plans, witness
+from supervisor.work import import_order, limits, mission_plans, witness
 from supervisor.work.mission_branching import branch_name, put_on_branch
 from supervisor.work.row_edits import blank_row, with_fields
 from supervisor.work.transitions import draft_reason, find
@@ -40,7 +40,7 @@ class DryRun(Exception):
 
 @contextmanager
 def rolled_back(store: Store) -> Iterator[None]:
-    """A transaction that is rolled back, with the rows' numbers, which PostgreSQL would not give back by itself."""
+    """Open a transaction that is rolled back. Row numbers are restored too, which PostgreSQL would not do."""
     with suppress(DryRun), store.transaction():
         last = store.database.last_id("rows")
         yield
@@ -49,14 +49,18 @@ def rolled_back(store: Store) -> Iterator[None]:
 
 
 def export_key(row: Row) -> str:
-    """By which a row that was given no key is known again, when its export comes back."""
+    """Return the key by which a row is recognised when its export is imported again."""
     return row.key or f"row:{row.id}:{row.created_at:.6f}"
 
 
 def _existing(session: Session, rig: Rig, key: str) -> Row | None:
+    """Find the row that an item's key names, whether the key was given or made by an export."""
     number = key.split(":")[1] if key.startswith("row:") else ""
-    own = session.store.rows.get(int(number)) if number.isdecimal() and len(number) < 19 else None
-    return own if own and own.rig == rig.name and export_key(own) == key else session.store.rows.keyed(rig.name, key)
+    if number.isdecimal() and len(number) < 19:
+        exported = session.store.rows.get(int(number))
+        if exported and exported.rig == rig.name and export_key(exported) == key:
+            return exported
+    return session.store.rows.keyed(rig.name, key)
 
 
 def import_file(
@@ -73,11 +77,15 @@ def import_file(
     store = session.store
     (items, notes) = reading.read(text, name, mission)
     outline = None if reading.is_json(text, name) else markdown_plan.outline(unfenced(text), name)
-    mission = items[0].fields["mission"] if outline and not mission else mission
-    mission = mission and one_line(mission, "mission", MAX_LABEL)
+    if outline and not mission:
+        mission = items[0].fields["mission"]
+    if mission:
+        mission = one_line(mission, "mission", MAX_LABEL)
     if branch and not mission:
         raise BadInput("A branch is for one mission. Name that too, with --mission.")
-    branch = branch_name(rig, branch or (outline and outline.branch))
+    if outline and not branch:
+        branch = outline.branch
+    branch = branch_name(rig, branch)
     quiet = session.quietly()
     with rolled_back(store) if dry_run else store.transaction():
         if mission and branch and _needs_branch(session, rig, mission, items):
@@ -86,15 +94,17 @@ def import_file(
         added = [find(store, row.id) for row in result.added if request and not row.finished]
         mission_plans.attach_request(store, request, added)
         if mission and outline:
-            _keep(
+            _store_plan(
                 store,
                 Plan(rig.name, mission, clean(unfenced(text)).strip(), clean(outline.success), tuple(request)),
                 items,
             )
-        own = store.mission_branches.latest(rig.name, mission)
+        mission_branch = store.mission_branches.latest(rig.name, mission)
     if not dry_run:
         session.wake_for(rig)
-    return result._replace(branch=own.name if own and own.state != BranchState.LANDED else None)
+    return result._replace(
+        branch=mission_branch.name if mission_branch and mission_branch.state != BranchState.LANDED else None
+    )
 
 
 def _needs_branch(session: Session, rig: Rig, mission: str, items: Sequence[Item]) -> bool:
@@ -105,8 +115,8 @@ def _needs_branch(session: Session, rig: Rig, mission: str, items: Sequence[Item
     return any(row.mission == mission for row in session.store.rows.open(rig.name))
 
 
-def _keep(store: Store, plan: Plan, items: Sequence[Item]) -> None:
-    """It takes the place of an earlier plan of the mission that has mostly the same tasks, and otherwise joins it."""
+def _store_plan(store: Store, plan: Plan, items: Sequence[Item]) -> None:
+    """Store a plan. It replaces an earlier plan of the mission that has mostly the same tasks."""
     keys = {item.key for item in items}
     replaced = []
     for old in store.plans.of(plan.rig, plan.mission):
@@ -118,23 +128,23 @@ def _keep(store: Store, plan: Plan, items: Sequence[Item]) -> None:
 
 
 def add_all(
-    session: Session, found: Rig, items: list[Item], notes: list[str], name: str, dry_run: bool, mission: str | None
+    session: Session, rig: Rig, items: list[Item], notes: list[str], name: str, dry_run: bool, mission: str | None
 ) -> Imported:
-    """All or nothing. A dry run is the same work, rolled back."""
+    """Add a row for every item that has none, or on an error add nothing. A dry run is rolled back."""
     witness.refuse_other_work(session.caller)
-    ordered, strangers = _in_order(items, name)
-    if strangers:
-        notes.append(f"Dependencies on items that are not in the file were left out: {listed(strangers, 5)}.")
+    ordered, unknown = import_order.in_order(items, name)
+    if unknown:
+        notes.append(f"Dependencies on items that are not in the file were left out: {listed(unknown, 5)}.")
     added: list[Row] = []
     with rolled_back(session.store) if dry_run else session.store.transaction():
         numbers: dict[str, int] = {}
         for item in ordered:
             try:
                 item = item._replace(key=one_line(item.key, "key", MAX_LABEL))
-                row = _existing(session, found, item.key)
+                row = _existing(session, rig, item.key)
                 if not row:
                     after = tuple(numbers[other] for other in item.after if other in numbers)
-                    row = _add(session, found, item, after, mission)
+                    row = _add(session, rig, item, after, mission)
                     added.append(row)
                 elif item.verify_lines and not row.finished and _commands_of(item) != row.verify:
                     notes.append(f"Row {row.id} keeps its commands. To change them: rig queue edit {row.id} --verify")
@@ -145,63 +155,40 @@ def add_all(
         if session.caller and any(row.holds for row in limits.hold_surplus(session.store, session.caller, added)):
             notes.append("Some of these are on hold until the user has looked at them. Do not file them again.")
     if not dry_run:
-        session.wake_for(found)
+        session.wake_for(rig)
     return Imported(added, len(items) - len(added), notes)
 
 
 def _link(session: Session, items: list[Item], numbers: dict[str, int], new: set[int]) -> list[str]:
-    """Give epics their children, and make rows from an earlier import wait for what has been put before them."""
+    """Give epics their children, and make rows from an earlier import wait for new ones. Return notes for the user."""
     store = session.store
-    late = []
+    already_started = []
     for item in items:
-        after, children = (
-            [numbers[name] for name in names if numbers.get(name) in new] for names in (item.after, item.children)
-        )
-        if not (after or children) or (row := find(store, numbers[item.name])).finished:
+        after = [numbers[name] for name in item.after if numbers.get(name) in new]
+        children = [numbers[name] for name in item.children if numbers.get(name) in new]
+        if not after and not children:
+            continue
+        row = find(store, numbers[item.name])
+        if row.finished:
             continue
         if children and not row.branch:
             row = store.rows.update(row, children=(*row.children, *children))
         if after and row.id not in new:
-            late += [row.id] if row.branch else []
-            if not row.branch:
-                store.rows.update(row, after=(*row.after, *after))
-                if not row.pause:
-                    store.rows.update(row, pause=clean(item.pause)[:500], pause_is_step=item.pause_is_step)
-                store.log("row.edited", row, session.actor, fields=["after"])
-    return [f"Rows that have started do not wait for what is now before them: {listed(late)}."] * bool(late)
+            if row.branch:
+                already_started.append(row.id)
+            else:
+                _add_dependencies(session, row, item, after)
+    if not already_started:
+        return []
+    return [f"Rows that have started do not wait for what is now before them: {listed(already_started)}."]
 
 
-def _in_order(items: list[Item], name: str) -> tuple[list[Item], list[str]]:
-    """As in the file, except that each comes after what it depends on. Also returns the names that it does not hold."""
-    places: dict[str, int] = {}
-    for place, item in enumerate(items):
-        first = places.setdefault(item.name, place)
-        if first != place:
-            raise BadInput(
-                f"{name}:{item.line}: {item.name} is also on line {items[first].line}. Remove or rename one."
-            )
-    edges = {place: [places[other] for other in item.after if other in places] for place, item in enumerate(items)}
-    if waits.in_order(edges)[1]:  # Among finished items a circle is only history.
-        edges = {
-            place: [] if items[place].state in (RowState.DONE, RowState.CANCELLED) else others
-            for place, others in edges.items()
-        }
-    circle = waits.in_order(edges)[1]
-    if circle:
-        names = listed(items[place].name for place in sorted(circle))
-        raise BadInput(
-            f"{name}:{items[min(circle)].line}: {names} wait for each other in a circle. Remove one dependency."
-        )
-    ordered: dict[int, Item] = {}
-    stack = list(reversed(edges))
-    while stack:
-        needed = [other for other in edges[stack[-1]] if other not in ordered]
-        if needed:
-            stack += needed
-        else:
-            place = stack.pop()
-            ordered[place] = items[place]
-    return list(ordered.values()), sorted({other for item in items for other in item.after} - places.keys())
+def _add_dependencies(session: Session, row: Row, item: Item, after: list[int]) -> None:
+    store = session.store
+    store.rows.update(row, after=(*row.after, *after))
+    if not row.pause:
+        store.rows.update(row, pause=clean(item.pause)[:500], pause_is_step=item.pause_is_step)
+    store.log("row.edited", row, session.actor, fields=["after"])
 
 
 def _commands_of(item: Item) -> tuple[str, ...]:
@@ -232,10 +219,12 @@ def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission
         row = row._replace(reason=f"was {row.state} before it was imported", part=Part.NONE, base=rig.rules.trunk)
     elif row.state == RowState.BLOCKED:
         row = row._replace(holds=row.holds or (Hold(session.actor, reason or "no reason was given"),))
-    elif missing := (not item.children and draft_reason(row, rig.rules)) or (
-        reason and f"{reason}. To queue it: rig queue release ROW"
-    ):
-        row = row._replace(state=RowState.DRAFT, reason=missing)
+    else:
+        missing = "" if item.children else draft_reason(row, rig.rules)
+        if reason and not missing:
+            missing = f"{reason}. To queue it: rig queue release ROW"
+        if missing:
+            row = row._replace(state=RowState.DRAFT, reason=missing)
     row = session.store.rows.add(row)
     session.store.log("row.imported", row, session.actor, state=row.state, summary=row.summary)
     return row
@@ -254,7 +243,7 @@ def _holds_of(session: Session, item: Item) -> tuple[Hold, ...]:
 
 
 def _for_role(session: Session, rig: Rig, row: Row, role: str) -> Row:
-    """A plan's role picks who starts the row, if the team has such a seat. What a reviewer does never lands."""
+    """Have a plan's role start the row, if the team has such a seat. What a reviewer does never lands."""
     if role in BUILDERS:
         return row
     if not any(seat.role == role for seat in session.store.seats.all(rig.name)):

@@ -16,17 +16,18 @@ from supervisor.store.store import Store
 
 INSIDE = "RIG_HEAVY"  # Set for a job's command, which must not queue behind itself.
 GRACE = 30  # Past its time limit, for a holder that has been suspended and cannot end its own command.
-LOOK_AGAIN = 0.5  # A holder that is killed rings no bell.
+LOOK_AGAIN = 0.5  # A holder that is killed wakes nobody.
 
 
 def join(store: Store, settings: Heavy, job: Job) -> Job:
+    """Add a job to this machine's queue."""
     usual = max(2, (os.cpu_count() or 1) // 4)
     job = job._replace(slots=settings.slots or usual, kind_slots=settings.classes.get(job.kind, 0))
     return store.jobs.add(job._replace(host=store.database.host, queued_at=time.time()))
 
 
 def live_jobs(store: Store) -> list[Job]:
-    """This machine's, after clearing away the dead and starting those whose turn it is."""
+    """Return this machine's jobs, after deleting the dead and starting those whose turn it is."""
     jobs = store.jobs.on(store.database.host)
     now = time.time()
     dead = [
@@ -46,7 +47,7 @@ def live_jobs(store: Store) -> list[Job]:
 
 @contextmanager
 def slot(context: Context, settings: Heavy, job: Job, wanted: Callable[[], bool]) -> Iterator[None]:
-    """For the supervisor's own checks."""
+    """Wait for a slot for one of the supervisor's own checks, and hold it."""
     with files.held(context.home.root / "heavy") as (lock, _), closing(wakeup.Listener(context.home.bells)) as listener:
         job = join(context.store, settings, job._replace(lock=str(lock)))
         try:

@@ -15,24 +15,28 @@ from supervisor.work.transitions import find
 
 
 def in_force(store: Store, rig: str) -> list[Kept]:
-    """List them by row, the oldest first."""
+    """List the replaced tests that rows must still pass, by the row that replaced them. The oldest come first."""
     latest = {proof.row_id: proof for proof in store.proofs.bearing_on_kept_tests(rig)}
-    found: list[Kept] = []
+    kept_sets: list[Kept] = []
     for proof in sorted(latest.values(), key=lambda proof: proof.id):
         released = set(proof.examination.released)
-        found = [kept._replace(tests=tuple(name for name in kept.tests if name not in released)) for kept in found]
+        kept_sets = [
+            kept._replace(tests=tuple(name for name in kept.tests if name not in released)) for kept in kept_sets
+        ]
         if proof.examination.kept.tests and not was_looked_at(store, find(store, proof.row_id), proof.commit):
-            found.append(proof.examination.kept._replace(row=proof.row_id))
-    return [kept for kept in found if kept.tests]
+            kept_sets.append(proof.examination.kept._replace(row=proof.row_id))
+    return [kept for kept in kept_sets if kept.tests]
 
 
 def was_looked_at(store: Store, row: Row, head: str) -> bool:
-    given = voiding.in_force(row, store.proofs.of(row.id))
-    answer = gate.latest_of(given, ProofKind.TRUNK_TESTS, head)
-    return bool((answer and answer.passed) or gate.overridden(given, GateName.TRUNK_TESTS, head))
+    """Say whether the user has approved, or overridden, what this head does to the trunk's tests."""
+    row_proofs = voiding.in_force(row, store.proofs.of(row.id))
+    answer = gate.latest_of(row_proofs, ProofKind.TRUNK_TESTS, head)
+    return bool((answer and answer.passed) or gate.overridden(row_proofs, GateName.TRUNK_TESTS, head))
 
 
 def approve(store: Store, row: Row, summary: str) -> None:
+    """Record the user's approval of a landed row's changes to tests. The tests that it replaced no longer count."""
     if not row.head or row.id not in [kept.row for kept in in_force(store, row.rig)]:
         raise RigError(f"Row {row.id} is done, and no test that it replaced is still in force. See: rig gate {row.id}")
     proofs.add(store, row, ProofKind.TRUNK_TESTS, True, row.head, summary, by=HUMAN, family=HUMAN)
@@ -41,14 +45,14 @@ def approve(store: Store, row: Row, summary: str) -> None:
 def layers(kept: Sequence[Kept]) -> list[list[Kept]]:
     """Group those that can be run together, as they need no file in two versions."""
     groups: list[list[Kept]] = []
-    for one in kept:
-        group = next((group for group in groups if all(_agree(one, other) for other in group)), None)
+    for kept_set in kept:
+        group = next((group for group in groups if all(_agree(kept_set, other) for other in group)), None)
         if group:
-            group.append(one)
+            group.append(kept_set)
         else:
-            groups.append([one])
+            groups.append([kept_set])
     return groups
 
 
-def _agree(one: Kept, other: Kept) -> bool:
-    return all(other.files.get(path, commit) == commit for path, commit in one.files.items())
+def _agree(first: Kept, second: Kept) -> bool:
+    return all(second.files.get(path, commit) == commit for path, commit in first.files.items())

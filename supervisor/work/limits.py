@@ -1,4 +1,4 @@
-"""Keeping what seats do by themselves within bounds. Each loop ends in one ask."""
+"""Limiting what seats do by themselves. Each kind of loop ends in one ask."""
 
 from collections.abc import Sequence
 
@@ -15,16 +15,20 @@ from supervisor.work import holding
 
 
 def user_acted_at(store: Store, rig: str, seats: Sequence[Seat]) -> float:
-    """By a command, or by speaking to one of these seats."""
+    """Return when the user last ran a command, or spoke to one of these seats."""
     return max([store.events.last_of_user(rig), *(seat.human_at for seat in seats)])
 
 
 def depth_of_reply(store: Store, sender: Seat) -> int:
-    cause = next(iter(store.messages.lately_typed(sender.name)), None)
-    return cause.depth + 1 if cause and (cause.typed_at or 0) > sender.human_at else 1
+    """Count the messages in the chain of replies that the sender's next one would end."""
+    typed = store.messages.lately_typed(sender.name)
+    if typed and (typed[0].typed_at or 0) > sender.human_at:
+        return typed[0].depth + 1
+    return 1
 
 
 def limit_messages(store: Store, sender: Seat, seat: Seat) -> None:
+    """Refuse a message between seats that have talked for too long with no row moving."""
     if depth_of_reply(store, sender) > bounds.REPLIES:
         what = f"is one of seats that have answered each other {bounds.REPLIES} times in a row"
         raise _stopped(store, sender, "messages", what, f"rig inbox --seat {seat.name}")
@@ -39,6 +43,7 @@ def limit_messages(store: Store, sender: Seat, seat: Seat) -> None:
 
 
 def limit_priority_raises(store: Store, seat: Seat, row: Row, priority: str) -> None:
+    """Refuse to raise a priority for a seat that has done so too often."""
     if not is_raised(row.priority, priority):
         return
     since = user_acted_at(store, row.rig, [seat])
@@ -54,13 +59,17 @@ def is_raised(old: Priority, new: str) -> bool:
 
 
 def limit_schedules(store: Store, seat: Seat) -> None:
+    """Refuse a schedule from a seat that has made too many."""
     since = user_acted_at(store, seat.rig, [seat])
     if store.events.count_since(since, bounds.SCHEDULES, type="schedule.added", actor=seat.name) >= bounds.SCHEDULES:
         raise _stopped(store, seat, "schedules", f"has made {bounds.SCHEDULES} schedules", "rig schedule list")
 
 
 def _stopped(store: Store, seat: Seat, subject: str, what: str, where: str) -> RigError:
-    """Ask the user, once for the whole rig. Outside any transaction, which the error would undo."""
+    """Ask the user, once for the rig, and return the seat's error.
+
+    Call it outside any transaction, which the error would undo.
+    """
     with store.transaction():
         if not any((ask.kind, ask.subject) == (AskKind.LOOP, subject) for ask in store.asks.open(seat.rig)):
             text = (
@@ -79,16 +88,18 @@ def hold_surplus(store: Store, seat: Seat, rows: Sequence[Row]) -> list[Row]:
     filed = store.rows.filed_since(rows[0].rig, seat.name, user_acted_at(store, rows[0].rig, [seat]))
     if len(filed) > bounds.MOST_FILED:
         raise RigError(f"A seat may file at most {bounds.MOST_FILED:,} rows. Leave the rest to the user: rig ask")
-    most = bounds.allowance(seat)
+    allowance = bounds.allowance(seat)
     count = len(filed) - len(rows)
     raised = sum(map(_is_urgent, filed)) - sum(_is_urgent(row.priority) for row in rows)
-    kept = []
+    updated = []
     for row in rows:
         count += 1
         raised += _is_urgent(row.priority)
-        is_surplus = count > most.rows or (raised > most.raised and _is_urgent(row.priority))
-        kept.append(holding.place(store, row, bounds.flood_hold(seat)) if is_surplus and not row.finished else row)
-    return kept
+        is_surplus = count > allowance.rows or (raised > allowance.raised and _is_urgent(row.priority))
+        if is_surplus and not row.finished:
+            row = holding.place(store, row, bounds.flood_hold(seat))
+        updated.append(row)
+    return updated
 
 
 def _is_urgent(priority: str) -> bool:
@@ -96,13 +107,13 @@ def _is_urgent(priority: str) -> bool:
 
 
 def ask_if_blocked_too_often(store: Store, seat: Seat, row: Row) -> Ask | None:
-    """The ask that a row waits for in place of a time or another row, once it has been parked too often."""
+    """Return an ask for a row that has been blocked too often. It then waits for that, not for a time or a row."""
     since = max(store.asks.last_answered_by_user(row.id), seat.human_at)
-    parkings = [past for past in store.assignments.of(row.id) if past.outcome == Move.BLOCK and past.started_at > since]
-    if len(parkings) < bounds.PARKINGS:
+    blocks = [past for past in store.assignments.of(row.id) if past.outcome == Move.BLOCK and past.started_at > since]
+    if len(blocks) < bounds.PARKINGS:
         return None
     text = (
-        f"Row {row.id} ({row.summary}) has been parked {len(parkings)} times, and {seat.local_name} wants to park it "
+        f"Row {row.id} ({row.summary}) has been blocked {len(blocks)} times, and {seat.local_name} wants to block it "
         f"again. Answer with guidance for it, or: rig queue cancel {row.id}"
     )
     return Ask(row.rig, AskKind.PARKED, text, row_id=row.id)

@@ -15,7 +15,7 @@ from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contents, exits
 
-LARGEST = 512 << 10  # A larger file is locked whole.
+MAX_SOURCE_SIZE = 512 << 10  # A larger file is locked whole.
 MOST_HOMES = 20  # Files that are searched for tests that the trunk has moved.
 
 
@@ -36,6 +36,8 @@ def tampered(git: Git, row: Row, base: str, head: str) -> list[Tampering]:
 
 
 class Comparison:
+    """Compares the locked tests as they were written with a later head, allowing for what the trunk has changed."""
+
     def __init__(self, history: History, tests: str, base: str, head: str) -> None:
         self.history = history
         self.git = history.git
@@ -45,14 +47,20 @@ class Comparison:
         self.head = head
 
     def follow(self, path: str) -> tuple[str, list[str]]:
-        """The file that now has the tests that were written in `path`, and what is wrong with them."""
-        found = {path: self.problems(path, path)}
-        if found[path]:
-            found |= {home: self.problems(path, home) for home in self._new_homes(path)}
-        return min(found.items(), key=lambda pair: (bool(pair[1]), not self._entry(self.head, pair[0]), len(pair[1])))
+        """Return the file that now has the tests that were written in `path`, and what is wrong with them."""
+        problems = {path: self.problems(path, path)}
+        if problems[path]:
+            problems |= {home: self.problems(path, home) for home in self._new_homes(path)}
+
+        def badness(home: str) -> tuple[bool, bool, int]:
+            is_gone = not self._entry(self.head, home)
+            return bool(problems[home]), is_gone, len(problems[home])
+
+        best = min(problems, key=badness)
+        return best, problems[best]
 
     def _new_homes(self, path: str) -> list[str]:
-        """Where the tests may have had to go, if the trunk has renamed or split their file or moved its folder."""
+        """List where the tests may have gone, if the trunk has renamed or split their file or moved its folder."""
         old = PurePosixPath(path)
         moved = set(self.git.differing(self.before, self.trunk))
         ours = [PurePosixPath(name) for name in self.git.differing(self.trunk, self.head) if name != path]
@@ -65,6 +73,7 @@ class Comparison:
         return [str(new) for new in sorted(homes, key=lambda new: new.suffix != old.suffix)[:MOST_HOMES]]
 
     def problems(self, path: str, home: str) -> list[str]:
+        """List what the head has done to the tests that were written in `path`, taking them to be in `home` now."""
         from supervisor.rules import locked_text  # Late, as it loads Pygments.
 
         before = self._entry(self.before, path)
@@ -79,29 +88,31 @@ class Comparison:
             return ["it is gone"]
         if head.mode != tests.mode and not (before and trunk and before.mode != trunk.mode == head.mode):
             return ["its mode is changed"]
-        texts = [text for entry in (before, tests, trunk, head) if (text := _text(self.history, entry)) is not None]
+        versions = [_text(self.history, entry) for entry in (before, tests, trunk, head)]
+        texts = [text for text in versions if text is not None]
         if len(texts) == 4:
             return locked_text.problems(home, locked_text.Versions(*texts))
         merged, conflicts = replaying.three_way(self.git, self.before, self.tests, self.trunk)
         if home not in conflicts and self._entry(merged, home) == head:
             return []
-        return [f"it is changed. The whole of it is locked, as it is not text or is over {LARGEST >> 10} KiB"]
+        return [f"it is changed. All of it is locked, as it is not text or is over {MAX_SOURCE_SIZE >> 10} KiB"]
 
     def _entry(self, commit: str, path: str) -> Entry | None:
         return self.history.entries(commit, [path]).get(path)
 
 
 def _text(history: History, entry: Entry | None) -> str | None:
-    """None for what cannot be read as source."""
+    """Read a file as source. It is empty if there is no file, and None if it is too large or not text."""
     if not entry:
         return ""
-    if not entry.is_file or history.sizes([entry.id])[entry.id] > LARGEST:
+    if not entry.is_file or history.sizes([entry.id])[entry.id] > MAX_SOURCE_SIZE:
         return None
     data = history.read(entry.id)
     return data.decode(errors="surrogateescape") if contents.is_text(data) else None
 
 
-def advice(git: Git, row: Row, base: str, found: Sequence[Tampering]) -> str:
+def advice(git: Git, row: Row, base: str, changes: Sequence[Tampering]) -> str:
+    """Tell a builder what it has changed of the locked tests, and how to put that right."""
     assert row.locked_tests.commit
     tests = row.locked_tests.commit[:12]
     before = git.fork_point(base, row.locked_tests.commit)[:12]
@@ -109,7 +120,7 @@ def advice(git: Git, row: Row, base: str, found: Sequence[Tampering]) -> str:
     way_out = f"rig done --outcome {sends_back[0] if sends_back else exits.CONTRADICTS_TESTS}"
     lines = [
         "What the tests stage wrote is locked, and this changes it:",
-        *(f"- {what}".encode(errors="replace").decode() for what in found[:20]),
+        *(f"- {what}".encode(errors="replace").decode() for what in changes[:20]),
         f"See what it wrote with: git diff {before} {tests} -- {shlex.join(row.locked_tests.files[:20])}",
         "Put those lines back as they were, each test in one piece, and commit. The trunk's tests and your own may "
         "stand before or after them.",
@@ -123,7 +134,7 @@ def is_tests_stage(row: Row, name: str | None) -> bool:
 
 
 def require_committed(tree: Worktree) -> None:
-    """Before a row goes back to its tests, whose author would have to commit those files and so lock them."""
+    """Refuse to send a row back to its tests with uncommitted files. Their author would commit and so lock them."""
     dirty = tree.dirty()
     if dirty:
         raise RigError(
@@ -133,13 +144,14 @@ def require_committed(tree: Worktree) -> None:
 
 
 def is_built(row: Row) -> bool:
+    """Say whether a seat has ever started to build the row."""
     return any(stage.kind == StageKind.BUILD and stage.name in row.routing.stage_owners for stage in row.stages)
 
 
 def files_to_lock(
     git: Git, row: Row, assignments: Sequence[Assignment], base: str, head: str, changed: Sequence[str]
 ) -> tuple[str, ...]:
-    """When tests are handed in. After a build, only what this stage has changed, then or now, is a test."""
+    """List the files that submitted tests lock. After a build, only those that this stage has changed are tests."""
     if not (row.locked_tests.commit and is_built(row)):
         return tuple(sorted(changed))
     start = head
@@ -156,32 +168,34 @@ def files_to_lock(
 
 
 def only_tests(git: Git, row: Row, assignments: Sequence[Assignment], head: str, changed: Sequence[str]) -> bool:
-    """Whether a build has added nothing to its tests. The code can be in the same file as they are."""
+    """Say whether a build has added nothing to its tests. The code can be in the same file as they are."""
     if not row.locked_tests.commit or set(changed).difference(row.locked_tests.files):
         return False
     from supervisor.rules import locked_text  # Late, as it loads Pygments.
 
-    is_first = sum(one.stage == row.stage for one in assignments) == 1
+    is_first = sum(past.stage == row.stage for past in assignments) == 1
     return all(map(locked_text.is_test_file, changed)) or (
         is_first and not git.differing(row.locked_tests.commit, head)
     )
 
 
 def without_build(git: Git, row: Row, start: str) -> Mapping[str, bytes]:
-    """The locked files that hold code as well as tests, with the code put back as it is in the commit `start`."""
+    """Return the locked files that hold code as well as tests, with the code put back as it is in `start`."""
     if not (row.locked_tests.commit and is_built(row)):
         return {}
-    from supervisor.rules import (
-        locked_text,
-        outline,  # Late, as they load Pygments.
-    )
+    from supervisor.rules import locked_text, outline  # Late, as they load Pygments.
 
-    found = {}
+    contents_by_path = {}
     with History(git.path) as history:
-        for path in (path for path in row.locked_tests.files if not locked_text.is_test_file(path)):
-            old, new = (
-                _text(history, history.entries(commit, [path]).get(path)) for commit in (start, row.locked_tests.commit)
-            )
-            if old and new and (tests := outline.split_tests(path, new)[1]):
-                found[path] = f"{outline.split_tests(path, old)[0]}\n{tests}".encode(errors="surrogateescape")
-    return found
+        for path in row.locked_tests.files:
+            if locked_text.is_test_file(path):
+                continue
+            old = _text(history, history.entries(start, [path]).get(path))
+            new = _text(history, history.entries(row.locked_tests.commit, [path]).get(path))
+            if not old or not new:
+                continue
+            _, tests = outline.split_tests(path, new)
+            if tests:
+                code, _ = outline.split_tests(path, old)
+                contents_by_path[path] = f"{code}\n{tests}".encode(errors="surrogateescape")
+    return contents_by_path

@@ -48,6 +48,7 @@ def look_for(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
 
 
 def _recent(context: Context, rig: Rig, git: Git) -> list[Row]:
+    """List the latest landed rows. More are read for as long as the oldest of them is off its branch."""
     limit = LATEST
     while True:
         rows = context.store.rows.landed(rig.name, limit)
@@ -56,10 +57,9 @@ def _recent(context: Context, rig: Rig, git: Git) -> list[Row]:
                 context.sharing.receive(rig, row)
         if len(rows) < limit or limit >= FURTHEST:
             return rows
-        if (
-            git.call("merge-base", "--is-ancestor", rows[-1].landing.merged or "", rig.rules.tip_of(rows[-1].base))[0]
-            == 0
-        ):
+        oldest = rows[-1]
+        status = git.call("merge-base", "--is-ancestor", oldest.landing.merged or "", rig.rules.tip_of(oldest.base))[0]
+        if status == 0:
             return rows
         limit *= 2
 
@@ -70,7 +70,10 @@ def _last(store: Store, row: Row, type: str, code: str) -> Event | None:
 
 
 def _is_there(store: Store, branch: Survival, row: Row) -> bool:
-    """What is found after a rewrite is written down, because git will in time forget the commits that proved it."""
+    """Say whether the branch has the row's work.
+
+    What is found after a rewrite is logged, because git will in time forget the commits that proved it.
+    """
     assert row.landing.merged
     seen = _last(store, row, "row.mended", REWRITTEN)
     if branch.reaches(seen.data["commit"] if seen else row.landing.merged) or branch.reaches(row.landing.merged):
@@ -82,20 +85,22 @@ def _is_there(store: Store, branch: Survival, row: Row) -> bool:
 
 
 def _being_squashed(git: Git, base: str, rows: Sequence[Row]) -> bool:
-    """Between `git reset --soft` and the commit, the rows' files wait in the checkout."""
+    """Say whether the user is between `git reset --soft` and the commit, so the rows' files are uncommitted."""
     if not all(git.commit(f"{row.landing.merged}^") for row in rows):
         return False
-    for holder in checkouts.holders(git, base):
-        if holder.is_there():
-            waiting = set(Git(holder.folder).uncommitted())
+    for checkout in checkouts.holders(git, base):
+        if checkout.is_there():
+            uncommitted = set(Git(checkout.folder).uncommitted())
             if all(
-                waiting.intersection(git.differing(f"{row.landing.merged}^", f"{row.landing.merged}")) for row in rows
+                uncommitted.intersection(git.differing(f"{row.landing.merged}^", f"{row.landing.merged}"))
+                for row in rows
             ):
                 return True
     return False
 
 
 def _ask(store: Store, git: Git, rig: Rig, lost: Sequence[Row]) -> None:
+    """Mark the rows as lost, and tell the user how to bring them back."""
     base = lost[0].base
     commits = [row.landing.merged for row in lost if row.landing.merged and git.commit(row.landing.merged)]
     for commit in commits:  # So that the advice still works after git's garbage collection.
@@ -121,6 +126,7 @@ def _ask(store: Store, git: Git, rig: Rig, lost: Sequence[Row]) -> None:
 
 
 def _mark_back(store: Store, row: Row) -> None:
+    """Clear the fault of a row that is back, and close its ask once all of that ask's rows are."""
     with store.transaction():
         store.log("row.mended", store.rows.update(row, fault=Fault.NONE), code=Fault.OFF_TRUNK)
         faulted = _last(store, row, "row.faulted", Fault.OFF_TRUNK)

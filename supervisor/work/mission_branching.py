@@ -29,7 +29,7 @@ def branch_name(rig: Rig, given: str | None) -> str | None:
 
 
 def put_on_branch(session: Session, rig: Rig, mission: str, name: str) -> None:
-    """In a transaction. The mission's rows that have not started go there, and so does each that joins it."""
+    """Put a mission on a branch, with its unstarted rows and each that joins it later. Call it in a transaction."""
     store = session.store
     for other in store.mission_branches.open(rig.name):
         if (other.mission, other.name) == (mission, name):
@@ -41,19 +41,19 @@ def put_on_branch(session: Session, rig: Rig, mission: str, name: str) -> None:
     # The trunk is merged into it and rows land there with no approval, which is wrong for a branch such as `release`.
     if session.caller and _exists(rig, name):
         session.require_human(f"build a mission on a branch that already exists, as {name} does")
-    every = store.rows.open(rig.name)
-    strangers = [row.id for row in every if row.base == name and row.mission != mission]
-    if strangers:
-        raise RigError(f"Row {listed(strangers)}, of other work, is to land on {name}. Give another name.")
-    own = [row for row in every if row.mission == mission]
-    started = [row.id for row in own if row.branch and row.lands]
+    open_rows = store.rows.open(rig.name)
+    unrelated = [row.id for row in open_rows if row.base == name and row.mission != mission]
+    if unrelated:
+        raise RigError(f"Row {listed(unrelated)}, of other work, is to land on {name}. Give another name.")
+    mission_tasks = [row for row in open_rows if row.mission == mission]
+    started = [row.id for row in mission_tasks if row.branch and row.lands]
     if started:
         raise RigError(
             f"Row {listed(started)} of {mission} has started, so the mission cannot move to a branch. "
             "Wait until that has landed, or cancel it."
         )
     store.mission_branches.add(MissionBranch(rig.name, mission, name))
-    for row in own:
+    for row in mission_tasks:
         if not row.branch and row.flow != WITNESS:
             placed = mission_rows.place_anew(store, rig, row, keep_base=row.part != Part.TASK)
             store.rows.update(row, base=placed.base, part=placed.part)
@@ -61,6 +61,6 @@ def put_on_branch(session: Session, rig: Rig, mission: str, name: str) -> None:
 
 
 def _exists(rig: Rig, name: str) -> bool:
-    from supervisor.host.git.repository import Git
+    from supervisor.host.git.repository import Git  # Late, as it loads GitPython.
 
     return any(map(Git(rig.repo).commit, (f"refs/heads/{name}", rig.rules.tip_of(name))))

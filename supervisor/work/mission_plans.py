@@ -25,27 +25,28 @@ class Brief(NamedTuple):
     command: str  # The one that prints all of it.
     has_plan: bool
     success: str
-    plan: str  # Only for those who judge the whole.
+    plan: str  # Only for those who judge the complete mission.
     rows: list[Row]  # The row itself, among its neighbours.
     left_out: int
     branch: str | None
 
 
 def for_brief(store: Store, rig: Rig, row: Row) -> Brief | None:
+    """Return what a row's brief says of its mission, if it has one."""
     if not row.mission:
         return None
     command = f"rig mission show {shlex.quote(row.mission)}"
     plans = store.plans.of(rig.name, row.mission)
-    judges_whole = row.part == Part.FINAL or row.flow == WITNESS  # Then its body lists the rows.
-    others = [] if judges_whole else store.rows.around(row, NEIGHBOURS)
+    judges_mission = row.part == Part.FINAL or row.flow == WITNESS  # Then its body lists the rows.
+    others = [] if judges_mission else store.rows.around(row, NEIGHBOURS)
     total = sum(store.rows.mission_counts(rig.name, row.mission).values())
     return Brief(
         name=row.mission,
         command=command,
         has_plan=bool(plans),
         success=_shortened("\n".join(plan.summary for plan in plans if plan.summary), MOST_SUCCESS),
-        plan=_shortened("\n\n".join(plan.text[: MOST_PLAN + 1] for plan in plans), MOST_PLAN) if judges_whole else "",
-        rows=sorted([*others, row], key=lambda one: one.id) if others else [],
+        plan=_shortened("\n\n".join(plan.text[: MOST_PLAN + 1] for plan in plans), MOST_PLAN) if judges_mission else "",
+        rows=sorted([*others, row], key=lambda other: other.id) if others else [],
         left_out=total - len(others) - 1,
         branch=row.base if row.on_mission_branch else None,
     )
@@ -70,15 +71,20 @@ def attach_request(store: Store, request: Sequence[Remark], rows: Sequence[Row])
 
 
 def request_of(plans: Sequence[Plan]) -> list[Remark]:
+    """List the remarks behind these plans, each once."""
     return list({remark.source: remark for plan in plans for remark in plan.request}.values())
 
 
 def users_words(store: Store, rows: Sequence[Row]) -> list[Remark]:
     """Gather, for somebody who judges these rows together, the request and what the user has said of them since."""
     request = request_of(store.plans.of(rows[0].rig, rows[0].mission or ""))
-    said = [remark for row in rows for remark in store.remarks.of(row.id)]
+    row_remarks = [remark for row in rows for remark in store.remarks.of(row.id)]
     # Without a plan, each row may have come from a request of its own.
-    later = {one.source or one.id: one for one in said if not (request and one.kind == RemarkKind.REQUEST)}
+    later = {
+        remark.source or remark.id: remark
+        for remark in row_remarks
+        if not (request and remark.kind == RemarkKind.REQUEST)
+    }
     known = {remark.source for remark in request}
-    news = sorted((one for one in later.values() if one.source not in known), key=lambda one: one.at)
-    return [*request, *news[-MOST_ANSWERS:]]
+    added = sorted((remark for remark in later.values() if remark.source not in known), key=lambda remark: remark.at)
+    return [*request, *added[-MOST_ANSWERS:]]

@@ -30,52 +30,55 @@ def place(store: Store, rig: Rig, row: Row) -> Row:
 
 
 def place_anew(store: Store, rig: Rig, row: Row, *, keep_base: bool) -> Row:
-    """For a row that has been given a mission or a base, and so may also be leaving a mission's branch."""
+    """Place a row that has been given a mission or a base. It may also be leaving a mission's branch."""
     if row.part == Part.TASK:
         row = row._replace(part=Part.NONE, base=row.base if keep_base else rig.rules.trunk)
     return place(store, rig, row)
 
 
 def on_branch(branch: MissionBranch, rows: Sequence[Row]) -> list[Row]:
+    """Return those of the rows that are built on a mission's branch."""
     return [row for row in rows if row.on_mission_branch and row.mission == branch.mission]
 
 
 def waits(store: Store, rig: Rig, rows: Sequence[Row]) -> dict[int, Wait]:
     """Find those of the open rows that wait for a witness or for a mission's branch."""
-    found = _for_witnesses(rows)
+    waiting = _for_witnesses(rows)
     branches = {branch.mission: branch for branch in store.mission_branches.open(rig.name)}
     if not branches:
-        return found
-    found |= _across_branches(store, rig, rows, branches)
+        return waiting
+    waiting |= _across_branches(store, rig, rows, branches)
     in_review = {row.id for row in rows if row.part == Part.FINAL and row.current_stage.kind == StageKind.REVIEW}
     for branch in branches.values():
         building = on_branch(branch, rows)
         if branch.state == BranchState.UNCUT:
-            found |= {row.id: Wait(f"waits for its mission's branch, {branch.name}, to be cut") for row in building}
+            waiting |= {row.id: Wait(f"waits for its mission's branch, {branch.name}, to be cut") for row in building}
         elif branch.final_row and branch.final_row in in_review and (building or branch.state == BranchState.BUILDING):
             numbers = tuple(row.id for row in building)
             late = f": row {listed(numbers)}" if numbers else ""
-            found[branch.final_row] = Wait(f"waits for work that was added to its mission{late}", numbers)
-    return found
+            waiting[branch.final_row] = Wait(f"waits for work that was added to its mission{late}", numbers)
+    return waiting
 
 
 def _for_witnesses(rows: Sequence[Row]) -> dict[int, Wait]:
-    trying = {row.mission: row.id for row in rows if row.flow == WITNESS}
+    witness_rows = {row.mission: row.id for row in rows if row.flow == WITNESS}
     return {
-        row.id: Wait(f"waits for the witness (row {trying[row.mission]}), then for the human", (trying[row.mission],))
-        for row in (rows if trying else ())
-        if row.mission in trying and missions.is_stop(row)
+        row.id: Wait(
+            f"waits for the witness (row {witness_rows[row.mission]}), then for the human", (witness_rows[row.mission],)
+        )
+        for row in (rows if witness_rows else ())
+        if row.mission in witness_rows and missions.is_stop(row)
     }
 
 
 def _across_branches(
     store: Store, rig: Rig, rows: Sequence[Row], branches: dict[str, MissionBranch]
 ) -> dict[int, Wait]:
-    """A row that comes after another needs that one's work, which may have landed on another branch than its own."""
+    """Find the rows that come after one whose work has landed on another branch than their own."""
     later = [row for row in rows if row.after and row.state == RowState.QUEUED and row.part != Part.FINAL]
     finished = {number for row in later for number in row.after} - {row.id for row in rows}
     landings = {landing[0]: landing[1:] for landing in store.rows.landings_among(finished)}
-    found = {}
+    waiting = {}
     for row in later:
         own = branches.get(row.mission or "") if row.on_mission_branch else None
         for number in landings.keys() & set(row.after):
@@ -86,22 +89,22 @@ def _across_branches(
                     f"comes after row {number}, which is only on {theirs.name}, and that was called off. "
                     f"Cancel this row, or: rig mission land {shlex.quote(theirs.mission)}"
                 )
-                found[row.id] = Wait(reason, needs_human=True)
+                waiting[row.id] = Wait(reason, needs_human=True)
             elif theirs and theirs != own:
-                ahead = [one.id for one in rows if one.mission == mission and one.part]
+                ahead = [other.id for other in rows if other.mission == mission and other.part]
                 reason = f"waits for mission {mission} to land, since row {number} is only on {theirs.name}"
-                found[row.id] = Wait(reason, tuple(ahead))
+                waiting[row.id] = Wait(reason, tuple(ahead))
             elif own and not theirs and _reached_trunk(store, number, mission, at) > own.followed_at:
-                ahead = [one.id for one in on_branch(own, rows) if one.part == Part.CATCH_UP]
+                ahead = [other.id for other in on_branch(own, rows) if other.part == Part.CATCH_UP]
                 reason = f"waits for {own.name} to take in {rig.rules.trunk}, which has row {number}"
-                found[row.id] = Wait(reason, tuple(ahead))
-    return found
+                waiting[row.id] = Wait(reason, tuple(ahead))
+    return waiting
 
 
 def _reached_trunk(store: Store, number: int, mission: str | None, landed_at: float) -> float:
     row = store.rows.get(number) if mission else None
-    whole = final_row_of(store, row) if row else None
-    return whole.moved_at if whole else landed_at
+    final_row = final_row_of(store, row) if row else None
+    return final_row.moved_at if final_row else landed_at
 
 
 def landed_elsewhere(other: Row, row: Row) -> bool:
@@ -124,7 +127,7 @@ def merged_trunk(git: "Git", rig: Rig, row: Row | None, head: str) -> list[str]:
     merged = git.fork_point(trunk, head)
     if git.is_ancestor(merged, base):
         command = f"git merge {rig.rules.onto(rig.rules.trunk)}"
-        raise RigError(f"This row needs a merge commit, and has none. Run `{command}`, commit, and hand it in again.")
+        raise RigError(f"This row needs a merge commit, and has none. Run `{command}`, commit, and submit it again.")
     return [merged]
 
 
@@ -132,7 +135,8 @@ def final_row_of(store: Store, row: Row) -> Row | None:
     """Find the row that brought this one to the trunk from its mission's branch."""
     if row.part != Part.DELIVERED:
         return None
-    wholes = (
-        store.rows.get(one.final_row) for one in store.mission_branches.all(row.rig) if one.mission == row.mission
-    )
-    return next((whole for whole in wholes if whole and (row.id in whole.after or whole.id > row.id)), None)
+    for branch in store.mission_branches.all(row.rig):
+        final_row = store.rows.get(branch.final_row) if branch.mission == row.mission else None
+        if final_row and (row.id in final_row.after or final_row.id > row.id):
+            return final_row
+    return None

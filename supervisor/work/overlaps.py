@@ -15,38 +15,41 @@ from supervisor.store.store import Store
 
 
 def in_flight(rows: Sequence[Row]) -> list[Row]:
+    """Return the rows that have been started on a branch, and are to land."""
     return [row for row in rows if row.lands and row.routing.stage_owners and row.branch]
 
 
 def warn_of_conflicts(context: Context, rig: Rig) -> None:
-    """Once for each pair. Scopes keep rows apart, so only a row without one can meet another."""
+    """Warn each pair of rows whose branches conflict, once. Two rows that both have scopes cannot meet."""
     store = context.store
     git = Git(rig.repo)
-    rows = in_flight(store.rows.open(rig.name))
-    tips = {
-        row.id: tip
-        for row in rows
-        if (tip := git.commit(f"refs/heads/{row.branch}")) and git.commit(rig.rules.tip_of(row.base))
-    }
-    changed = {
-        row.id: set(git.changed(git.tip(rig.rules.tip_of(row.base)), tips[row.id])) for row in rows if row.id in tips
-    }
-    for one, other in itertools.combinations((row for row in rows if row.id in tips), 2):
-        if (one.scope and other.scope) or one.base != other.base or other.id in one.problems.conflicts_with:
+    rows = []
+    tips = {}
+    for row in in_flight(store.rows.open(rig.name)):
+        tip = git.commit(f"refs/heads/{row.branch}")
+        if tip and git.commit(rig.rules.tip_of(row.base)):
+            rows.append(row)
+            tips[row.id] = tip
+    changed = {row.id: set(git.changed(git.tip(rig.rules.tip_of(row.base)), tips[row.id])) for row in rows}
+    for first, second in itertools.combinations(rows, 2):
+        if (first.scope and second.scope) or first.base != second.base or second.id in first.problems.conflicts_with:
             continue
-        shared = changed[one.id] & changed[other.id]
-        if shared and (
-            files := [path for path in merging.try_merge(git, tips[one.id], tips[other.id])[1] if path in shared]
-        ):
+        shared = changed[first.id] & changed[second.id]
+        if not shared:
+            continue
+        _, conflicts = merging.try_merge(git, tips[first.id], tips[second.id])
+        files = [path for path in conflicts if path in shared]
+        if files:
             with store.transaction():
-                for row, rival in ((one, other), (other, one)):
+                for row, rival in ((first, second), (second, first)):
                     _warn(store, rig, store.rows.get(row.id) or row, rival, listed(files))
 
 
 def _warn(store: Store, rig: Rig, row: Row, rival: Row, files: str) -> None:
     store.rows.update(row, conflicts_with=(*row.problems.conflicts_with, rival.id))
     store.log("row.conflicting", row, other=rival.id, files=files)
-    if row.current_stage.kind != StageKind.REVIEW and (owner := store.seats.get(row.owner)):
+    owner = store.seats.get(row.owner)
+    if owner and row.current_stage.kind != StageKind.REVIEW:
         messages.notify(
             store, rig, owner, "conflict", {"row": row, "other": rival, "files": files}, row_id=row.id, now=True
         )

@@ -36,6 +36,7 @@ def add(
     attached: Sequence[str] = (),
     examination: Examination = NO_TESTS,
 ) -> Proof:
+    """Store and log a proof about one commit of a row."""
     with store.transaction():
         proof = store.proofs.add(
             Proof(row.id, kind, passed, commit, by, family, summary, time.time(), 0, code, tuple(attached), examination)
@@ -46,11 +47,13 @@ def add(
 
 def add_passes(store: Store, row: Row, commit: str, run: Run) -> None:
     """Record that the check and the row's own commands have passed on a merged commit, unless that is on record."""
-    given = {(one.kind, one.code) for one in store.proofs.of(row.id) if one.commit == commit and one.passed}
-    if run.check and (ProofKind.CHECK, run.check) not in given:
+    recorded = {
+        (proof.kind, proof.code) for proof in store.proofs.of(row.id) if proof.commit == commit and proof.passed
+    }
+    if run.check and (ProofKind.CHECK, run.check) not in recorded:
         add(store, row, ProofKind.CHECK, True, commit, run.output, code=run.check)
     commands = "\n".join(row.verify)
-    if row.verify and set(row.verify).issubset(run.verified) and (ProofKind.VERIFY_COMMANDS, commands) not in given:
+    if row.verify and set(row.verify).issubset(run.verified) and (ProofKind.VERIFY_COMMANDS, commands) not in recorded:
         add(store, row, ProofKind.VERIFY_COMMANDS, True, commit, f"passed: {listed(row.verify)}", code=commands)
 
 

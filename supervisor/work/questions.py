@@ -29,7 +29,7 @@ def raise_question(store: Store, rig: Rig, ask: Ask, *, routine: bool) -> Ask:
 
 
 def pass_to_user(store: Store, rigs: Mapping[str, Rig], open_asks: Iterable[Ask]) -> None:
-    """The lead gets one turn."""
+    """Pass to the user each question that the lead has had one turn for, and has not answered."""
     for ask in open_asks:
         if ask.message_to_lead and ask.rig in rigs and not _is_with_lead(store, rigs[ask.rig], ask):
             with store.transaction():
@@ -46,36 +46,36 @@ def _is_with_lead(store: Store, rig: Rig, ask: Ask) -> bool:
 
 
 def block_waiting_rows(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision]) -> None:
-    """Park rows that only wait for an answer, if other work can then start."""
+    """Block rows that only wait for an answer, if other work can then start."""
     resting = {
         seat.name
         for seat in board.seats
         if seat.state in (SeatState.IDLE, SeatState.ASLEEP) and seat.name not in board.engaged
     }
-    held = {row.id: row for row in board.rows if row.owner in resting}
-    if not held:
+    owned = {row.id: row for row in board.rows if row.owner in resting}
+    if not owned:
         return
-    rig = next(iter(held.values())).rig
+    rig = next(iter(owned.values())).rig
     waiting: dict[int, Ask] = {}
     for ask in store.asks.open(rig):
-        row = held.get(ask.row_id or 0)
+        row = owned.get(ask.row_id or 0)
         traits = ask.kind.traits
         if row and ask.seat == row.owner and traits.is_from_seat and traits.seat_waits:
             waiting[row.id] = ask
     in_the_way = blocking.in_the_way(board, decisions, {number: ask.id for number, ask in waiting.items()})
     for number in in_the_way:
-        _park(store, held[number], waiting[number])
+        _block_if_still_waiting(store, owned[number], waiting[number])
 
 
-def _park(store: Store, row: Row, ask: Ask) -> None:
+def _block_if_still_waiting(store: Store, row: Row, ask: Ask) -> None:
     with store.transaction():
-        now = find(store, row.id)
+        current = find(store, row.id)
         still_asked = store.asks.get(ask.id)
-        is_unchanged = (now.state, now.moved_at) == (RowState.ACTIVE, row.moved_at)
+        is_unchanged = (current.state, current.moved_at) == (RowState.ACTIVE, row.moved_at)
         if (
             is_unchanged
             and still_asked
             and still_asked.state == AskState.OPEN
             and not store.messages.pending(row.owner)
         ):
-            block_on_ask(store, now, ask, SUPERVISOR)
+            block_on_ask(store, current, ask, SUPERVISOR)

@@ -15,7 +15,7 @@ from supervisor.store.store import Store
 LOOK_BACK = 40  # Messages, posts or asks.
 SAME_SITTING = 6 * 3600  # What was said longer before the latest request than this is taken to be another matter.
 MOST_SIBLINGS = 20
-ERRANDS = ("ground", "merge", "question", "unsure")  # Notices that give a seat something else to think about.
+SIDE_TASKS = ("ground", "merge", "question", "unsure")  # Notices that give a seat something else to think about.
 
 
 def speaks_for_user(store: Store, sender: str) -> bool:
@@ -45,15 +45,15 @@ def attach(store: Store, row: Row, remarks: Iterable[Remark]) -> None:
 
 
 def heard_by(store: Store, seat: Seat) -> list[Remark]:
-    """Find what the user has lately asked of a seat, apart from any row that it held.
+    """Find what the user has lately asked of a seat, apart from any row that it owned.
 
     A request that has already gone into a row is left out once the user has made another.
     """
     rig = store.rigs.get(seat.rig)
     rules = {rule.text for rule in rig.standing_rules} if rig else set()
-    said = [remark for remark in all_heard_by(store, seat) if remark.text not in rules]
-    requests = [remark for remark in said if remark.kind == RemarkKind.REQUEST]
-    if not requests or _is_on_an_errand(store, seat):
+    heard = [remark for remark in all_heard_by(store, seat) if remark.text not in rules]
+    requests = [remark for remark in heard if remark.kind == RemarkKind.REQUEST]
+    if not requests or _is_on_a_side_task(store, seat):
         return []
     used = [remark for remark in requests if store.remarks.from_source(remark.source, 1)]
     if requests[-1] in used:  # So this is one more row for the same request.
@@ -63,33 +63,33 @@ def heard_by(store: Store, seat: Seat) -> list[Remark]:
     else:
         earliest = max(used[-1].at if used else 0, requests[-1].at - SAME_SITTING)
         first = next(remark for remark in requests if remark.at > earliest)
-    return [remark for remark in said if remark.at >= first.at]
+    return [remark for remark in heard if remark.at >= first.at]
 
 
 def all_heard_by(store: Store, seat: Seat) -> list[Remark]:
-    """List the user's messages, posts and answers to a seat since it last held a row."""
+    """List the user's messages, posts and answers to a seat since it last owned a row."""
     last = store.assignments.latest(seat.name)
     since = (last.ended_at or last.started_at) if last else 0
-    said = []
+    heard = []
     for message in store.messages.latest(LOOK_BACK, None, seat.name):
         is_read = (message.typed_at or 0) > since
         if is_read and not message.notice and not message.joined and speaks_for_user(store, message.sender):
-            said.append(of_message(message, RemarkKind.REQUEST))
+            heard.append(of_message(message, RemarkKind.REQUEST))
     for post in store.posts.latest(seat.rig, LOOK_BACK):
         if post.sender == HUMAN and seat.name in post.to and post.at > since:
-            said.append(Remark(RemarkKind.REQUEST, HUMAN, post.text, post.at, seat.name, source=f"post {post.id}"))
+            heard.append(Remark(RemarkKind.REQUEST, HUMAN, post.text, post.at, seat.name, source=f"post {post.id}"))
     for ask in store.asks.of_seat(seat.name, LOOK_BACK):
         is_answered = ask.state == AskState.ANSWERED and (ask.closed_at or 0) > since
         if is_answered and ask.kind in (AskKind.QUESTION, AskKind.ASSUMPTION, AskKind.PLAN) and not ask.row_id:
-            said.append(of_answer(ask))
-    return sorted(said, key=lambda remark: remark.at)
+            heard.append(of_answer(ask))
+    return sorted(heard, key=lambda remark: remark.at)
 
 
 def heard_at_work(store: Store, seat: Seat) -> list[Remark]:
-    """List what the user has added or answered in the row that a seat holds, or last held."""
+    """List what the user has added or answered in the row that a seat owns, or last owned."""
     last = store.assignments.latest(seat.name)
-    said = store.remarks.of(last.row_id) if last else []
-    return [one for one in said if one.kind != RemarkKind.REQUEST and speaks_for_user(store, one.by)]
+    heard = store.remarks.of(last.row_id) if last else []
+    return [remark for remark in heard if remark.kind != RemarkKind.REQUEST and speaks_for_user(store, remark.by)]
 
 
 def of_answer(ask: Ask) -> Remark:
@@ -101,9 +101,9 @@ def of_answer(ask: Ask) -> Remark:
     return Remark(kind, by, ask.answer or "", at, ask.seat or "", question, ask.files, f"ask {ask.id}")
 
 
-def _is_on_an_errand(store: Store, seat: Seat) -> bool:
+def _is_on_a_side_task(store: Store, seat: Seat) -> bool:
     latest = store.messages.lately_typed(seat.name)[:1]
-    return any(message.notice in ERRANDS or message.sender.startswith("schedule-") for message in latest)
+    return any(message.notice in SIDE_TASKS or message.sender.startswith("schedule-") for message in latest)
 
 
 def siblings(store: Store, row: Row, remarks: Sequence[Remark]) -> list[Row]:
@@ -111,5 +111,6 @@ def siblings(store: Store, row: Row, remarks: Sequence[Remark]) -> list[Row]:
     requests = [remark for remark in remarks if remark.kind == RemarkKind.REQUEST and remark.source]
     if not requests:
         return []
-    numbers = {one.row_id for one in store.remarks.from_source(requests[-1].source, MOST_SIBLINGS + 1)} - {row.id}
-    return [other for number in sorted(numbers) if (other := store.rows.get(number))]
+    numbers = {remark.row_id for remark in store.remarks.from_source(requests[-1].source, MOST_SIBLINGS + 1)} - {row.id}
+    rows = [store.rows.get(number) for number in sorted(numbers)]
+    return [other for other in rows if other]

@@ -24,6 +24,7 @@ class Since(NamedTuple):
 
 
 def since_last_verdict(store: Store, git: Git, row: Row, base: str, changed: Sequence[str]) -> Since | None:
+    """Return what has changed since this stage last judged the row, or None if it has not judged it."""
     verdicts = [proof.commit for proof in voiding.in_force(row, store.proofs.of(row.id)) if proof.kind == row.stage]
     if not verdicts or not row.head or not git.commit(verdicts[-1]):
         return None
@@ -49,7 +50,7 @@ def since_last_verdict(store: Store, git: Git, row: Row, base: str, changed: Seq
 
 
 def _patch(git: Git, old: str, new: str, paths: Sequence[str], context: int = 0, limit: int = MAX_PATCH) -> str:
-    """By default without the lines around a change, which may be another row's."""
+    """Return a patch of these files. By default it has no lines of context, which may be another row's."""
     if not paths:
         return ""
     patch = git.patch(f"{old}..{new}", paths[:MOST_FILES], limit, context)
@@ -57,6 +58,6 @@ def _patch(git: Git, old: str, new: str, paths: Sequence[str], context: int = 0,
 
 
 def _lines(git: Git, old: str, new: str, path: str) -> list[str]:
-    """Those that a change adds and removes, in no order, since a merge can shift where git sees a change begin."""
+    """Return the lines that a change adds and removes. They are sorted, as a merge can shift where a hunk begins."""
     hunks = _patch(git, old, new, [path], limit=1 << 24).partition("\n@@")[2]
     return sorted(line for line in hunks.split("\n") if line.startswith(("+", "-")) and line[1:].strip())

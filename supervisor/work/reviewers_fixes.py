@@ -1,4 +1,4 @@
-"""A verdict is on the commit that was handed in, so a fix that its reviewer has made would not land.
+"""A verdict is on the commit that was submitted, so a fix that its reviewer has made would not land.
 
 The fix goes to the author instead, as part of a rejection. The author reads it, tests it and commits it as their own.
 So somebody who did not write those lines has passed them, and the reviewer does not become one of the row's authors.
@@ -30,7 +30,7 @@ class Fixes(NamedTuple):
 
 
 def find(context: Context, seat: Seat, row: Row) -> Fixes:
-    """Look at what a reviewer has changed since it was given this commit, also if it was parked in between."""
+    """Look at what a reviewer has changed since it was given this commit, also if it was blocked in between."""
     tree = workspace.of(context.rig(row.rig), seat)
     if not (row.current_stage.kind == StageKind.REVIEW and row.lands and row.head and not row.exit and tree.exists()):
         return Fixes()
@@ -42,12 +42,17 @@ def find(context: Context, seat: Seat, row: Row) -> Fixes:
     if changes:
         # To go back to an earlier state, as with `git revert`, is one way to compare.
         known = own_commits.trees(tree, row.landing.fork or row.head, row.head)
-        changes = [one for one in changes if own_commits.tree_of(tree, one.new) not in known and tree.differing(*one)]
+        changes = [
+            change
+            for change in changes
+            if own_commits.tree_of(tree, change.new) not in known and tree.differing(*change)
+        ]
     edited = tuple(path for code, path in tree.status() if code != "??")
     return Fixes(tuple(changes), edited, bool(edited and tree.commit("MERGE_HEAD")))
 
 
 def refuse_approval(row: Row, fixes: Fixes) -> None:
+    """Refuse an approval that would land the row without its reviewer's changes."""
     if fixes.commits:
         named = listed(change.new[:12] for change in fixes.commits)
         raise RigError(
@@ -92,6 +97,7 @@ def pass_on(context: Context, seat: Seat, row: Row, fixes: Fixes) -> str:
 
 
 def mark_reported(context: Context, seat: Seat, row: Row, fixes: Fixes) -> None:
+    """Note the reviewer's commits in its worktree, so that they are not reported again."""
     if fixes.commits:
         tree = workspace.of(context.rig(row.rig), seat)
         reported = [*tree.notes().get("reported", ()), *(change.new for change in fixes.commits)]

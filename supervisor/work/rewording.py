@@ -18,7 +18,7 @@ from supervisor.work.transitions import move
 
 
 def void_verdicts(store: Store, row: Row, actor: str, why: str) -> Row:
-    """In a transaction. No verdict so far counts, and no ask for one stays open."""
+    """Void the row's verdicts so far, and close the asks for one. Call it in a transaction."""
     for ask in store.asks.open(row.rig):
         if ask.row_id == row.id and (ask.kind == AskKind.APPROVAL or ask.gate in voiding.GATES):
             asks.close(store, ask, None)
@@ -34,7 +34,7 @@ def void_verdicts(store: Store, row: Row, actor: str, why: str) -> Row:
 
 
 def judge_again(store: Store, rig: Rig, row: Row, actor: str) -> Row:
-    """In a transaction, for a row that has just been edited. It counts as no round, since nobody is at fault."""
+    """Have a row that has just been edited judged again. It counts as no round. Call it in a transaction."""
     why = f"{actor} changed what it asks for"
     row = void_verdicts(store, row, actor, why)
     awaited = store.asks.get(row.blocked.on_ask)
@@ -43,16 +43,16 @@ def judge_again(store: Store, rig: Rig, row: Row, actor: str) -> Row:
         return _send_to(store, rig, row, row.exit or row.stage, actor, findings)
     review = voiding.review_to_repeat(row)
     is_withdrawn = awaited is not None and awaited.state != AskState.OPEN
-    is_untold = row.owner is not None and not row.owner == actor == HUMAN
+    is_untold = row.owner is not None and not (row.owner == HUMAN and actor == HUMAN)
     if not review or (review == row.current_stage and not (is_untold or is_withdrawn)):
         return row
     before = row
     row = _send_to(store, rig, row, review.name, actor, f"{why}. Judge all of it by what it asks for now.")
-    return _park_again(store, before, row, actor)
+    return _block_again(store, before, row, actor)
 
 
-def _park_again(store: Store, before: Row, row: Row, actor: str) -> Row:
-    """What a review was waiting for is still to come. Landing parks a row again by itself."""
+def _block_again(store: Store, before: Row, row: Row, actor: str) -> Row:
+    """Block the row again if its review was waiting for something. Landing blocks a row again by itself."""
     awaited = store.asks.get(before.blocked.on_ask)
     is_over = awaited is not None and awaited.state != AskState.OPEN
     if before.state != RowState.BLOCKED or before.current_stage.kind == StageKind.LAND or is_over:
@@ -63,9 +63,9 @@ def _park_again(store: Store, before: Row, row: Row, actor: str) -> Row:
 
 
 def _send_to(store: Store, rig: Rig, row: Row, stage: str, actor: str, findings: str) -> Row:
-    """Whoever holds it loses it, so that no verdict comes from somebody who has not had the new brief."""
-    holder = store.seats.get(row.owner)
-    has_begun = holder is not None and not messages.brief_is_unread(store, row)
+    """Send the row to a stage. Its owner loses it, so that no verdict comes from somebody with the old brief."""
+    owner = store.seats.get(row.owner)
+    has_begun = owner is not None and not messages.brief_is_unread(store, row)
     if row.owner:
         row = move(store, row, Move.RELEASE, actor, "the row was edited")
     row = move(
@@ -81,6 +81,6 @@ def _send_to(store: Store, rig: Rig, row: Row, stage: str, actor: str, findings:
         exit="",
         pending_request=None,
     )
-    if holder and has_begun:
-        messages.notify(store, rig, holder, "reworded", {"row": row}, now=True)
+    if owner and has_begun:
+        messages.notify(store, rig, owner, "reworded", {"row": row}, now=True)
     return row

@@ -12,49 +12,58 @@ from supervisor.work.transitions import find
 
 
 def changeable_row(session: Session, number: int) -> Row:
-    """A seat may not change the terms that it is judged by, or another's rows, unless it leads the team."""
+    """Return the row, if the caller may edit it."""
     row = find(session.store, number)
     seat = session.caller
     witness.refuse_other_work(seat)
-    built = {row.routing.stage_owners.get(stage.name) for stage in row.stages if stage.kind != StageKind.WORK}
-    judged = seat and seat.name in row.authors and (seat.role != "lead" or seat.name in built)
-    if seat and (seat.rig != row.rig or judged or (seat.role != "lead" and row.created_by != seat.name)):
+    if seat and not _may_change(seat, row):
         raise RigError(
             f"Row {number} is not yours to change. If it is wrong, say what should change and why with: rig ask"
         )
     return row
 
 
-def owned_row(session: Session, command: str, number: int | None) -> tuple[Seat, Row]:
-    """The caller's row, and the caller as a seat. The human holds a row only by claiming it."""
-    store = session.store
-    if not session.caller:
-        from supervisor.seats import workspace
+def _may_change(seat: Seat, row: Row) -> bool:
+    """Say whether a seat may edit a row. None may change the terms that it is judged by, and only a lead another's."""
+    if seat.rig != row.rig:
+        return False
+    is_author = seat.name in row.authors
+    if seat.role != "lead":
+        return row.created_by == seat.name and not is_author
+    builders = {row.routing.stage_owners.get(stage.name) for stage in row.stages if stage.kind != StageKind.WORK}
+    return not (is_author and seat.name in builders)
 
-        mine = [row for row in store.rows.owned_by_user() if number in (None, row.id)]
-        here = [
-            row
-            for row in mine
-            if session.folder and session.folder.is_relative_to(session.home.by_hand(row.rig, row.id))
-        ]
-        if not mine:
-            raise RigError(f"`rig {command}` is for a seat, or for a row that you have taken with: rig queue claim")
-        if len(here or mine) > 1:
-            raise BadInput(f"You hold rows {listed(row.id for row in mine)}. Say which: rig {command} ROW")
-        row = (here or mine)[0]
-        return workspace.user_as_seat(session.context, session.context.rig(row.rig), row), row
+
+def owned_row(session: Session, command: str, number: int | None) -> tuple[Seat, Row]:
+    """Return the caller as a seat, and the row that it owns."""
+    if not session.caller:
+        return _claimed_row(session, command, number)
     seat = session.require_seat(command)
-    found = store.rows.owned_by(seat.name) if number is None else find(store, number)
-    if found is None:
-        raise RigError("You hold no row, so there is nothing to do. End your turn.")
-    if found.owner != seat.name:
-        raise RigError(
-            f"Row {found.id} is not yours: it is {found.state} at {found.stage}. Leave it, and see: rig next"
-        )
-    return seat, found
+    row = session.store.rows.owned_by(seat.name) if number is None else find(session.store, number)
+    if row is None:
+        raise RigError("You own no row, so there is nothing to do. End your turn.")
+    if row.owner != seat.name:
+        raise RigError(f"Row {row.id} is not yours: it is {row.state} at {row.stage}. Leave it, and see: rig next")
+    return seat, row
+
+
+def _claimed_row(session: Session, command: str, number: int | None) -> tuple[Seat, Row]:
+    """Find the row that the user has claimed. Among several, the current folder decides."""
+    from supervisor.seats import workspace  # Late, as it loads GitPython.
+
+    claimed = [row for row in session.store.rows.owned_by_user() if number in (None, row.id)]
+    if not claimed:
+        raise RigError(f"`rig {command}` is for a seat, or for a row that you have taken with: rig queue claim")
+    folder = session.folder
+    here = [row for row in claimed if folder and folder.is_relative_to(session.home.by_hand(row.rig, row.id))]
+    row, *others = here or claimed
+    if others:
+        raise BadInput(f"You own rows {listed(other.id for other in claimed)}. Say which: rig {command} ROW")
+    return workspace.user_as_seat(session.context, session.context.rig(row.rig), row), row
 
 
 def landing_row(session: Session, number: int) -> tuple[Rig, Row]:
+    """Return a row that is to land, and its rig. Any other row is refused."""
     row = find(session.store, number)
     if not row.lands:
         raise RigError(f"Row {number} is a {row.flow}, which lands nothing and has no gates.")

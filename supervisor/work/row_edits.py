@@ -10,7 +10,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.row_fields import MAX_SUMMARY, ROW_FIELDS, Kind, RowFields
 from supervisor.model.rows import PRIORITIES, Priority, Row, RowChanges, RowState
 from supervisor.model.text import accept, choice, one_line
-from supervisor.rules import budget, contract, scope, scope_words, verify_commands
+from supervisor.rules import budget, contract, scope, scope_words, staffing, verify_commands
 from supervisor.session import Session
 from supervisor.work import mission_rows
 from supervisor.work.transitions import find
@@ -122,7 +122,7 @@ def _contract(row: Row, given: RowFields) -> dict[str, str]:
 
 
 def _commands_to_verify(session: Session, row: Row, given: Sequence[str]) -> tuple[str, ...]:
-    """Every door to a row's commands leads here. A mission's whole may already have more than the limit."""
+    """Check a row's commands, however they were given. A mission's final row may already exceed the limit."""
     commands = verify_commands.accept(given, max(verify_commands.MAX_COMMANDS, len(row.verify)))
     if commands != row.verify and not session.has_users_word:
         raise RigError(
@@ -142,8 +142,7 @@ def _patterns_in(option: str) -> tuple[str, ...]:
 
 
 def refuse_last_reviewer(session: Session, row: Row, name: str) -> None:
-    from supervisor.rules import staffing
-
+    """Refuse to have a seat build a row that only it could review."""
     role = staffing.last_reviewer(row, name, session.store.seats.all(row.rig))
     if role:
         raise RigError(
@@ -152,10 +151,11 @@ def refuse_last_reviewer(session: Session, row: Row, name: str) -> None:
         )
 
 
-def agent_named(session: Session, rig: Rig, word: str) -> str:
-    seat = session.seat(word, rig.name)
+def agent_named(session: Session, rig: Rig, name: str) -> str:
+    """Return the full name of one of the rig's agent seats."""
+    seat = session.seat(name, rig.name)
     if seat.rig != rig.name or not seat.is_agent:
-        raise RigError(f"{seat.name} is not an agent of {rig.name}, so it cannot hold this row. See: rig ps --nodes")
+        raise RigError(f"{seat.name} is not an agent of {rig.name}, so it cannot own this row. See: rig ps --nodes")
     return seat.name
 
 
@@ -166,19 +166,20 @@ def _earlier_rows(session: Session, row: Row, numbers: list[int]) -> tuple[int, 
 
 
 def refuse_circle(session: Session, row: Row, other: Row) -> None:
+    """Refuse to make a row wait for one that it could wait for for ever."""
     if other.rig != row.rig:
         raise RigError(f"Row {other.id} belongs to {other.rig}, not {row.rig}. Name a row of the same rig.")
     if other.state == RowState.CANCELLED:
         raise RigError(f"Row {other.id} was cancelled, so it will never be done. Name another row.")
     if row.id:
-        from supervisor.rules.waits import Waits
+        from supervisor.rules.waits import Waits  # Late, as everyday commands do not need it.
 
         if row.id == other.id or row.id in Waits(session.store.rows.open(row.rig)).awaited(other, scopes=False):
             raise RigError(f"Row {other.id} already waits for row {row.id}, so they would wait for ever. Leave it out.")
 
 
 def _existing_branch(rig: Rig, name: str) -> str:
-    from supervisor.host.git.repository import Git
+    from supervisor.host.git.repository import Git  # Late, as it loads GitPython.
 
     if name.startswith("-") or not Git(rig.repo).commit(rig.rules.tip_of(name)):
         missing = f"{rig.repo} has no branch {rig.rules.onto(name)}."

@@ -15,7 +15,7 @@ from supervisor.rules.suite import acceptance
 from supervisor.seats import attachments
 from supervisor.work import changed_tests, remarks
 
-# A brief is typed whole only up to 16 KiB. `rig queue show` has whatever is left out.
+# A brief is typed in full only up to 16 KiB. `rig queue show` has whatever is left out.
 MOST_BYTES = 7000
 LONGEST = 2500
 MOST_VERDICTS = 6
@@ -30,15 +30,18 @@ class Shown(NamedTuple):
 
 
 def of(context: Context, seat: Seat, row: Row) -> dict[str, Any]:
-    said = context.store.remarks.of(row.id)
-    shown = [_shown(context, seat, remark) for remark in said]
-    if all(remark.kind == RemarkKind.REQUEST and remark.text in row.body and not remark.files for remark in said):
+    """Return the variables about a row's past that a brief's template needs."""
+    row_remarks = context.store.remarks.of(row.id)
+    shown = [_shown(context, seat, remark) for remark in row_remarks]
+    if all(
+        remark.kind == RemarkKind.REQUEST and remark.text in row.body and not remark.files for remark in row_remarks
+    ):
         shown = []
     fitting = _fitting(shown)
     return {
         "remarks": fitting,
-        "remarks_left_out": fitting != shown or any(one.text != one.remark.text for one in shown),
-        "siblings": [] if row.mission else remarks.siblings(context.store, row, said),
+        "remarks_left_out": fitting != shown or any(entry.text != entry.remark.text for entry in shown),
+        "siblings": [] if row.mission else remarks.siblings(context.store, row, row_remarks),
         "unanswered": [
             ask for ask in context.store.asks.open(row.rig) if (ask.row_id, ask.kind) == (row.id, AskKind.QUESTION)
         ],
@@ -47,18 +50,18 @@ def of(context: Context, seat: Seat, row: Row) -> dict[str, Any]:
 
 
 def _examination(context: Context, row: Row) -> dict[str, Any]:
-    found = changed_tests.examination(context.store, row) if row.current_stage.kind == StageKind.REVIEW else None
-    if not found:
+    examination = changed_tests.examination(context.store, row) if row.current_stage.kind == StageKind.REVIEW else None
+    if not examination:
         return {"found": None}
-    given = context.store.proofs.of(row.id)
+    row_proofs = context.store.proofs.of(row.id)
     to_accept = changed_tests.to_accept(context.store, row)
     return {
-        "found": found,
-        "checked": gate.latest_of(given, "check", found.merged) is not None,
-        "flakes": gate.flakes(given, row.head),
-        "of_trunk_tests": submitted.of_trunk_tests(found),
-        "of_new_tests": submitted.of_new_tests(found.new),
-        "why_tests": changed_tests.reason(context.store, row, found.failing),
+        "found": examination,
+        "checked": gate.latest_of(row_proofs, "check", examination.merged) is not None,
+        "flakes": gate.flakes(row_proofs, row.head),
+        "of_trunk_tests": submitted.of_trunk_tests(examination),
+        "of_new_tests": submitted.of_new_tests(examination.new),
+        "why_tests": changed_tests.reason(context.store, row, examination.failing),
         "to_accept": to_accept,
         "acceptance_form": acceptance.form(to_accept),
     }
@@ -77,13 +80,13 @@ def _shortened(text: str, most: int) -> str:
 def _fitting(shown: list[Shown]) -> list[Shown]:
     """Keep the first, which began it all, and as many of the latest as there is room for."""
     kept = list(shown)
-    while len(kept) > 2 and sum(len(f"{one.text}{one.question}".encode()) + 80 for one in kept) > MOST_BYTES:
+    while len(kept) > 2 and sum(len(f"{entry.text}{entry.question}".encode()) + 80 for entry in kept) > MOST_BYTES:
         del kept[1]
     return kept
 
 
 def _verdicts(row: Row, proofs: list[Proof]) -> list[Proof]:
-    """Leave out the one that sent it back, which the brief begins with."""
+    """List the latest verdicts, without the one that sent the row back. The brief begins with that."""
     kinds = {
         ProofKind.NOT_NEEDED,
         ProofKind.APPROVAL,

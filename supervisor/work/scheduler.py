@@ -27,14 +27,16 @@ def cause_of_stop(schedule: Schedule) -> str:
 
 
 def run(store: Store, rig: Rig, now: float, act: Act) -> Iterator[Ask]:
-    """Yields an ask for each schedule that has had to stop."""
+    """Fire the schedules that are due. Yield an ask for each that has had to stop."""
     for schedule in store.schedules.of(rig.name):
         if not schedule.last_error and _due(store, schedule, now):
             try:
                 with store.transaction():
                     current = store.schedules.get(schedule.id)
-                    if current:
-                        (_on_events if current.on else _on_time)(store, current, now, act)
+                    if current and current.on:
+                        _on_events(store, current, now, act)
+                    elif current:
+                        _on_time(store, current, now, act)
             except Interrupted:
                 raise
             except Exception as error:  # noqa: BLE001
@@ -64,15 +66,13 @@ def _fire(store: Store, schedule: Schedule, act: Act, now: float, cause: str = "
 
 
 def _on_time(store: Store, schedule: Schedule, now: float, act: Act) -> None:
-    """A run is skipped while the last one has not been read or finished, so that they cannot pile up."""
+    """Fire a timed schedule. A run is skipped while the last is unread or unfinished, so they cannot pile up."""
     if schedule.created_by != HUMAN and schedule.unattended >= schedules.most_unattended(schedule):
         store.schedules.update(
             schedule, last_error=f"{schedule.created_by} made it, and it has fired {schedule.unattended} times."
         )
         return
-    message = store.messages.get(schedule.last_created)
-    row = store.rows.get(schedule.last_created)
-    if not (message and message.pending if schedule.seat else row and not row.finished):
+    if not _is_last_run_pending(store, schedule):
         _fire(store, schedule, act, now)
     next_at = schedules.next_run(schedule, now)
     if next_at is None:
@@ -81,20 +81,33 @@ def _on_time(store: Store, schedule: Schedule, now: float, act: Act) -> None:
         store.schedules.update(schedule, next_at=next_at)
 
 
+def _is_last_run_pending(store: Store, schedule: Schedule) -> bool:
+    if schedule.seat:
+        message = store.messages.get(schedule.last_created)
+        return message is not None and message.pending
+    row = store.rows.get(schedule.last_created)
+    return row is not None and not row.finished
+
+
 def _on_events(store: Store, schedule: Schedule, now: float, act: Act) -> None:
+    """Fire a schedule for each new event that it matches. Events that were missed long ago fire it only once."""
     newest = store.events.newest_id()
     matched = store.events.since(schedule.cursor, PAGE, rig=schedule.rig, types=[schedule.on or ""])
-    events = [
-        (event, depth) for event in matched if (depth := _depth_of(store, schedule, event)) <= schedules.MAX_DEPTH
-    ]
+    events = []
+    for event in matched:
+        depth = _depth_of(store, schedule, event)
+        if depth <= schedules.MAX_DEPTH:
+            events.append((event, depth))
     if schedule.unattended and store.events.since(schedule.cursor, 1, rig=schedule.rig, actor=HUMAN):
         schedule = store.schedules.update(schedule, unattended=0)
-    missed = [pair for pair in events if now - pair[0].at > schedules.MISSED]
-    # With more missed than one page holds, the one firing is left for the last page.
-    for event, depth in [*(missed[-1:] if len(missed) < PAGE else ()), *events[len(missed) :]]:
+    missed = [(event, depth) for event, depth in events if now - event.at > schedules.MISSED]
+    to_fire = events[len(missed) :]
+    if len(missed) < PAGE:  # With more missed than one page holds, the one firing is left for the last page.
+        to_fire = missed[-1:] + to_fire
+    for event, depth in to_fire:
         if schedule.unattended >= schedules.most_unattended(schedule):
-            trouble = f"it has fired {schedule.unattended} times since you last did anything, which may be a loop."
-            store.schedules.update(schedule, last_error=trouble, cursor=event.id - 1)
+            error = f"it has fired {schedule.unattended} times since you last did anything, which may be a loop."
+            store.schedules.update(schedule, last_error=error, cursor=event.id - 1)
             return
         about = {"row": event.row_id, "seat": event.seat, **event.data}
         details = json.dumps({key: value for key, value in about.items() if value is not None}, ensure_ascii=False)
@@ -103,9 +116,11 @@ def _on_events(store: Store, schedule: Schedule, now: float, act: Act) -> None:
 
 
 def _depth_of(store: Store, schedule: Schedule, event: Event) -> int:
-    """What a schedule has made itself never fires it again."""
-    made = store.messages.get(event.data["message"]) if event.type.startswith("message.") else None
+    """Count the firings that would lead to this one. What the schedule has made itself is always past the limit."""
+    message = store.messages.get(event.data["message"]) if event.type.startswith("message.") else None
     row = store.rows.get(event.row_id)
-    if event.type.startswith("schedule.") or actor(schedule) in (made and made.sender, row and row.created_by):
+    is_own_message = message is not None and message.sender == actor(schedule)
+    is_own_row = row is not None and row.created_by == actor(schedule)
+    if event.type.startswith("schedule.") or is_own_message or is_own_row:
         return schedules.MAX_DEPTH + 1
-    return (row.schedule_depth if row else 0) + 1
+    return row.schedule_depth + 1 if row else 1

@@ -12,7 +12,7 @@ from supervisor.store.store import Store
 
 
 def write(store: Store, target: Path) -> dict[str, int]:
-    """A SQLite file, from either engine. It is checked before it gets its name. Returns each table's count."""
+    """Copy the store to a SQLite file, which is checked before it gets its name. Return each table's count."""
     draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
     files.write(draft, "")
     try:

@@ -51,15 +51,15 @@ class _Landing(NamedTuple):
 
 
 def run(context: Context) -> list[int]:
-    """Returns the rows that turned out to have landed."""
+    """Recover every rig that this host leads. Return the rows that turned out to have landed."""
     _end_unknown_launches(context)
     landed = []
-    counted = context.store.database.last_id("rows")
+    last_number = context.store.database.last_id("rows")
     for rig in context.store.rigs.all(RigKind.TEAM):
         if context.leads(rig) and context.has_clone(rig):
             with suppress(GitError):  # Such as a repository that has moved. `rig up` comes here again.
                 branch_renames.follow(context, rig.name)
-                landed += _catch_up(context, context.rig(rig.name), counted)
+                landed += _catch_up(context, context.rig(rig.name), last_number)
     return landed
 
 
@@ -70,7 +70,10 @@ def end_pane(tmux: Tmux, pane: Pane) -> None:
 
 
 def _end_unknown_launches(context: Context) -> None:
-    """Nothing that such an agent reports would be heard. A launch is stored before its pane is made."""
+    """End the agents whose launches the store lacks, since nothing that they report would be heard.
+
+    A launch is stored before its pane is made, so no new one is taken for such an agent.
+    """
     if context.is_shared or not context.home.machine.exists():  # On a shared store, strays.py sees to them.
         return
     with suppress(TmuxError):
@@ -79,44 +82,44 @@ def _end_unknown_launches(context: Context) -> None:
                 end_pane(context.tmux, pane)
 
 
-def _catch_up(context: Context, rig: Rig, counted: int) -> list[int]:
+def _catch_up(context: Context, rig: Rig, last_number: int) -> list[int]:
     store = context.store
     git = Git(rig.repo)
     landed = []
     rows = store.rows.open(rig.name)
-    landings = {base: _landings(git, rig.rules.tip_of(base)) for base in {rig.rules.trunk, *(r.base for r in rows)}}
+    landings = {base: _landings(git, rig.rules.tip_of(base)) for base in {rig.rules.trunk, *(row.base for row in rows)}}
     for row in rows:
-        own = [one.commit for one in landings[row.base] if one.number == row.id and one.is_of(rig, row)]
-        if own and _is_news(store, git, rig, row, own[-1]):  # The oldest, of which the others are rewrites.
+        own = [landing.commit for landing in landings[row.base] if landing.number == row.id and landing.is_of(rig, row)]
+        if own and _is_unnoticed(store, git, rig, row, own[-1]):  # The oldest, of which the others are rewrites.
             _finish(store, rig, row, own[-1])
             landed.append(row.id)
-    cut = {
+    branch_times = {
         ref.removeprefix("refs/heads/"): int(at)
         for ref, at in git.refs(f"refs/heads/rig/{rig.name}/row", "committerdate:unix")
     }
-    _skip_used_numbers(store, git, rig, counted, landings[rig.rules.trunk], cut)
-    _match_worktrees(context, rig, cut)
+    _skip_used_numbers(store, git, rig, last_number, landings[rig.rules.trunk], branch_times)
+    _match_worktrees(context, rig, branch_times)
     return landed
 
 
 def _landings(git: Git, ref: str) -> list[_Landing]:
-    """Newest first, with those that a rewrite has taken off the branch."""
+    """List the landings on a branch, newest first, with those that a rewrite has taken off it."""
     tip = git.commit(ref)
     if not tip:
         return []
     options = (f"-{MOST_LANDINGS}", "--no-show-signature", "--basic-regexp", "--grep=^ *Rig-Row: ")
-    found = []
+    landings = []
     for entry in git.paths("log", *options, "--format=%H %ct %B", tip, *branches.abandoned_tips(git, ref, tip), "--"):
         commit, at, message = entry.split(" ", 2)
         # A squash may have gathered several rows' messages.
         for number, rest in re.findall(r"(?m)^ *Rig-Row: (\d{1,9})$((?:\n *Rig-(?!Row)\w+: .*)*)", message):
             identity = re.search(r"Rig-Id: (\w+)", rest)
-            found.append(_Landing(commit, int(at), int(number), identity[1] if identity else "", message))
-    return found
+            landings.append(_Landing(commit, int(at), int(number), identity[1] if identity else "", message))
+    return landings
 
 
-def _is_news(store: Store, git: Git, rig: Rig, row: Row, commit: str) -> bool:
-    """Whether this is a landing that neither the train nor the row's pull request will bring to light."""
+def _is_unnoticed(store: Store, git: Git, rig: Rig, row: Row, commit: str) -> bool:
+    """Say whether this is a landing that neither the train nor the row's pull request will notice."""
     if row.pull.number:
         return False
     if not any(proof.kind == ProofKind.MERGE and proof.code == commit for proof in store.proofs.of(row.id)):
@@ -143,18 +146,18 @@ def _finish(store: Store, rig: Rig, row: Row, commit: str) -> None:
 
 
 def _skip_used_numbers(
-    store: Store, git: Git, rig: Rig, counted: int, landings: list[_Landing], cut: dict[str, int]
+    store: Store, git: Git, rig: Rig, last_number: int, landings: list[_Landing], branch_times: dict[str, int]
 ) -> None:
-    """Rows that were made after the backup keep their numbers, and the user is told where their work is."""
-    landed = {one.number for one in landings if one.is_by(rig)}
-    numbers = {branch: re.fullmatch(r"(\d{1,9})(-\d+)?", branch.rpartition("/")[2]) for branch in cut}
+    """Skip the numbers of rows that were made after the backup, and tell the user where their work is."""
+    landed = {landing.number for landing in landings if landing.is_by(rig)}
+    numbers = {branch: re.fullmatch(r"(\d{1,9})(-\d+)?", branch.rpartition("/")[2]) for branch in branch_times}
     unknown = {
-        branch: int(found[1])
-        for branch, found in numbers.items()
-        if found and int(found[1]) > counted and cut[branch] >= int(rig.created_at)
+        branch: int(match[1])
+        for branch, match in numbers.items()
+        if match and int(match[1]) > last_number and branch_times[branch] >= int(rig.created_at)
     }
     highest = max([0, *landed, *unknown.values()])
-    if highest <= counted:
+    if highest <= last_number:
         return
     trunk = rig.rules.tip_of(rig.rules.trunk)
     waiting = [branch for branch, number in unknown.items() if number not in landed and git.changed(trunk, branch)]
@@ -175,26 +178,32 @@ def _branch_of(rig: Rig, seat: Seat) -> str:
     return ""
 
 
-def _match_worktrees(context: Context, rig: Rig, cut: dict[str, int]) -> None:
+def _match_worktrees(context: Context, rig: Rig, branch_times: dict[str, int]) -> None:
     """Give rows the branches that were cut for them since, and free those whose seats have gone on to other work."""
     store = context.store
     with store.transaction():  # Worktrees are read inside it, so that no row is handed over in between.
         for row in store.rows.open(rig.name):
             branch = f"rig/{rig.name}/row/{row.id}"
-            if not row.branch and branch in cut and not store.assignments.of(row.id) and _was_cut_for(rig, row, branch):
+            if (
+                not row.branch
+                and branch in branch_times
+                and not store.assignments.of(row.id)
+                and _was_cut_for(rig, row, branch)
+            ):
                 store.log("row.mended", store.rows.update(row, branch=branch), code="branch-found")
         for seat in filter(context.runs, store.seats.all(rig.name)):
             branch = _branch_of(rig, seat)
-            held = store.rows.owned_by(seat.name)
-            if held and branch.startswith(f"rig/{rig.name}/") and branch != held.branch:
-                move(store, held, Move.RELEASE, SUPERVISOR, "its seat's worktree had gone on to other work")
-                held = None
-            if not held and (begun := store.rows.on_branch(rig.name, branch)) and seat.checkout is None:
+            owned = store.rows.owned_by(seat.name)
+            if owned and branch.startswith(f"rig/{rig.name}/") and branch != owned.branch:
+                move(store, owned, Move.RELEASE, SUPERVISOR, "its seat's worktree had gone on to other work")
+                owned = None
+            begun = None if owned else store.rows.on_branch(rig.name, branch)
+            if begun and seat.checkout is None:
                 # The seat is then tidied as after any row, which carries its uncommitted files on with the row.
                 store.seats.update(seat, checkout=begun.id, detached=False, has_unsubmitted_work=False)
 
 
 def _was_cut_for(rig: Rig, row: Row, branch: str) -> bool:
-    """An earlier rig of the same name may have left a branch with the row's number. That one is older than the row."""
+    """Say whether the branch is this row's. One that an earlier rig of the same name left is older than the row."""
     made = branches.made_at(Git(rig.repo), branch)
     return made is not None and made >= int(row.created_at)

@@ -1,4 +1,4 @@
-"""Acting on a seat that has stopped, or that its provider has turned away."""
+"""Acting on a seat that has stopped, or that is rate-limited."""
 
 import time
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from supervisor.inbox import messages
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row
+from supervisor.model.rows import Row, RowChanges
 from supervisor.model.seats import Conversation, Escalation, Launch, LaunchCause, Seat, SeatState
 from supervisor.model.settings import StageKind
 from supervisor.rules import blocking, dispatch, escalation
@@ -19,22 +19,23 @@ from supervisor.seats import workspace
 from supervisor.store.store import Store
 from supervisor.work.transitions import block_on_ask, move
 
-MOST_PARKED = 2
+MAX_BLOCKED_ROWS = 2
 
 
 def work_started_at(seat: Seat, row: Row | None) -> float:
+    """Return when the seat was last given work, by the user or with its row."""
     return max(seat.human_at, row.moved_at if row else 0)
 
 
 def take_recovery_step(
     store: Store, rig: Rig, seat: Seat, launch: Launch, row: Row | None, step: EscalationStep, *, blocked: bool
 ) -> None:
-    """The last step only marks the seat: the ask stands for as long as the mark does.
+    """Take one recovery step with a stuck seat. The last only marks it, and an ask stands while the mark does.
 
     A seat that is `blocked` by a screen is told to go on only if it had something to do.
     """
     with store.transaction():
-        store.log("seat.nudged", seat, step=step, reason=seat.reason, row=row and row.id)
+        store.log("seat.nudged", seat, step=step, reason=seat.reason, row=row.id if row else None)
         store.seats.update(
             seat, escalation=escalation.climbed(seat.escalation, step, work_started_at(seat, row), time.time())
         )
@@ -51,7 +52,9 @@ def take_recovery_step(
             # Its conversation is about a row that it no longer has, and is the likeliest cause besides.
             store.seats.update(seat, relaunch=LaunchCause.STUCK, fresh=step == EscalationStep.HAND_OVER)
         if step == EscalationStep.HAND_OVER and row:
-            news = f"{row.findings}\n\n{seat.name} got stuck on it. To see how: rig transcript --row {row.id} --tail 20"
+            findings = (
+                f"{row.findings}\n\n{seat.name} got stuck on it. To see how: rig transcript --row {row.id} --tail 20"
+            )
             move(
                 store,
                 row,
@@ -59,12 +62,12 @@ def take_recovery_step(
                 SUPERVISOR,
                 f"{seat.local_name} got stuck",
                 avoid=(*row.routing.avoid, seat.name),
-                findings=news.strip(),
+                findings=findings.strip(),
             )
 
 
 def block_stuck_row(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision], seat: Seat) -> None:
-    """Park the row that a seat is stuck on, once the user has been asked, if other work could then start.
+    """Block the row that a seat is stuck on, once the user has been asked, if other work could then start.
 
     After a few such rows running, the seat is the likelier cause. It then stays as it is, and spends no more.
     """
@@ -75,18 +78,21 @@ def block_stuck_row(store: Store, board: dispatch.Board, decisions: Sequence[dis
         return
     since = store.assignments.last_advanced_at(seat.name)
     if (
-        sum((one.kind, one.subject) == (AskKind.STUCK, seat.name) and one.created_at > since for one in open_asks)
-        >= MOST_PARKED
+        sum(
+            (other.kind, other.subject) == (AskKind.STUCK, seat.name) and other.created_at > since
+            for other in open_asks
+        )
+        >= MAX_BLOCKED_ROWS
     ):
         return
     freed = board._replace(
-        seats=[one._replace(state=SeatState.IDLE) if one.name == seat.name else one for one in board.seats],
+        seats=[other._replace(state=SeatState.IDLE) if other.name == seat.name else other for other in board.seats],
         engaged={name: why for name, why in board.engaged.items() if name != seat.name},
     )
     if not blocking.in_the_way(freed, decisions, {row.id: ask.id}):
         return
     text = (
-        f"Row {row.id} ({row.summary}) is parked, because {seat.name} got stuck on it and what could safely be tried "
+        f"Row {row.id} ({row.summary}) is blocked, because {seat.name} got stuck on it and what could safely be tried "
         f"has not helped. Answer with guidance, or look: rig transcript --row {row.id} --tail 20"
     )
     with store.transaction():
@@ -97,46 +103,42 @@ def block_stuck_row(store: Store, board: dispatch.Board, decisions: Sequence[dis
 
 
 def release_unstarted(context: Context, seat: Seat, row: Row) -> None:
-    """A limited seat gives up a row that it has not touched. One that it has begun is worth waiting for."""
+    """Take a row from a rate-limited seat that has not touched it. A row that it has begun is worth waiting for."""
     store = context.store
     tree = workspace.of(context.rig(seat.rig), seat)
-    held = store.assignments.current(row.id)
-    if not held or tree.head() != held.commit or tree.dirty():
+    assignment = store.assignments.current(row.id)
+    if not assignment or tree.head() != assignment.commit or tree.dirty():
         return
-    launches = [
-        *store.launches.ended_since(seat.name, held.started_at),
-        *filter(None, [store.launches.get(seat.launch)]),
-    ]
-    read = not any(message.row_id == row.id and not message.pastes for message in store.messages.pending(seat.name))
+    has_called_tools = _has_called_tools(store, seat, assignment.started_at)
+    pending = store.messages.pending(seat.name)
+    has_read_brief = not any(message.row_id == row.id and not message.pastes for message in pending)
     # A task may leave no trace in git, and only a runtime that reports its spend also reports its tool calls.
-    unseen = read and row.current_stage.kind == StageKind.WORK and not runtimes.of(seat).reports
-    if unseen or any(max(launch.calls.novel_at, launch.calls.repeated_at) > held.started_at for launch in launches):
+    may_have_begun = has_read_brief and row.current_stage.kind == StageKind.WORK and not runtimes.of(seat).reports
+    if may_have_begun or has_called_tools:
         return
     with store.transaction():
         seat = context.seat(seat.name)
         if seat.state != SeatState.LIMITED:
             return
-        earlier = [past for past in store.assignments.of(row.id)[:-1] if past.seat in row.authors]
-        authors = tuple(name for name in row.authors if name != seat.name or any(past.seat == name for past in earlier))
-        family = next(
-            (past.family for past in reversed(earlier) if authors and past.seat == authors[-1]),
-            row.routing.author_family,
-        )
-        move(
-            store,
-            row,
-            Move.RELEASE,
-            SUPERVISOR,
-            f"{seat.local_name} is limited",
-            authors=authors,
-            stage_owners={
-                stage: name
-                for stage, name in row.routing.stage_owners.items()
-                if (stage, name) != (row.stage, seat.name)
-            },
-            author_family=family if authors else None,
-        )
+        move(store, row, Move.RELEASE, SUPERVISOR, f"{seat.local_name} is limited", **_without_seat(store, row, seat))
         seat = store.seats.update(seat, limit=seat.limit._replace(cut=False))
-        if read and seat.focus.row == row.id:
+        if has_read_brief and seat.focus.row == row.id:
             # The brief stands unanswered there, so any later turn would tempt it to build the row a second time.
             store.seats.update(seat, focus=seat.focus._replace(next=seat.focus.own or Conversation()))
+
+
+def _has_called_tools(store: Store, seat: Seat, since: float) -> bool:
+    launches = [*store.launches.ended_since(seat.name, since), store.launches.get(seat.launch)]
+    return any(max(launch.calls.novel_at, launch.calls.repeated_at) > since for launch in launches if launch)
+
+
+def _without_seat(store: Store, row: Row, seat: Seat) -> RowChanges:
+    """Return the changes that undo the seat's present assignment. It stays an author if it was one before."""
+    earlier = [past for past in store.assignments.of(row.id)[:-1] if past.seat in row.authors]
+    families = {past.seat: past.family for past in earlier}
+    authors = tuple(name for name in row.authors if name != seat.name or name in families)
+    family = families.get(authors[-1], row.routing.author_family) if authors else None
+    stage_owners = dict(row.routing.stage_owners)
+    if stage_owners.get(row.stage) == seat.name:
+        del stage_owners[row.stage]
+    return {"authors": authors, "stage_owners": stage_owners, "author_family": family}

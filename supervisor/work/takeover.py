@@ -16,14 +16,17 @@ class Takeover(NamedTuple):
     steps: str
 
 
-def last_steps(context: Context, seat: Seat, row: Row, history: Sequence[Assignment]) -> Takeover | None:
-    """None if nobody has held this stage, or if the seat goes on with its own work after a verdict or a wait."""
-    last = next((past for past in reversed(history) if past.stage == row.stage and past.ended_at), None)
+def last_steps(context: Context, seat: Seat, row: Row, assignments: Sequence[Assignment]) -> Takeover | None:
+    """Return the last actions taken at the row's stage.
+
+    There are none if nobody has owned this stage, or if the seat goes on with its own work after a verdict or a wait.
+    """
+    last = next((past for past in reversed(assignments) if past.stage == row.stage and past.ended_at), None)
     if not last or (last.seat == seat.name and last.outcome != Move.RELEASE):
         return None
-    holder = context.store.seats.get(last.seat)
-    if holder:
-        recording.try_to_catch_up(context, holder)
-    held = {past.id for past in history if past.stage == row.stage}
-    done = [action for action in context.store.actions.of(row.id) if action.assignment in held]
+    last_owner = context.store.seats.get(last.seat)
+    if last_owner:
+        recording.try_to_catch_up(context, last_owner)
+    at_this_stage = {past.id for past in assignments if past.stage == row.stage}
+    done = [action for action in context.store.actions.of(row.id) if action.assignment in at_this_stage]
     return Takeover(done[-1].seat, actions.digest(done)) if done else None

@@ -15,7 +15,7 @@ MOST_TESTS = 50
 
 
 def identity(row: Row) -> str:
-    """Tells the row from those of the same number in another store. A backup of its own store gives the same."""
+    """Return an id that tells the row from one of the same number in another store. A backup gives the same id."""
     return hashlib.sha256(f"{row.id} {row.created_at:.6f}".encode()).hexdigest()[:16]
 
 
@@ -24,8 +24,9 @@ def identity_line(row: Row) -> str:
 
 
 def message(store: Store, rig: Rig, row: Row) -> str:
-    given = voiding.in_force(row, store.proofs.of(row.id))
-    on_head = [proof for proof in given if proof.commit == row.head and proof.passed]
+    """Return the message of the commit that lands a row."""
+    in_force = voiding.in_force(row, store.proofs.of(row.id))
+    on_head = [proof for proof in in_force if proof.commit == row.head and proof.passed]
     stages = {stage.name for stage in row.stages if stage.kind == StageKind.REVIEW}
     trailers = [f"Rig-Row: {row.id}", *(f"Rig-Author: {name}" for name in row.authors)]
     trailers += [f"Rig-Reviewer: {proof.by}" for proof in on_head if proof.kind in stages]
@@ -39,10 +40,10 @@ def message(store: Store, rig: Rig, row: Row) -> str:
     return f"{subject}\n\n" + "\n".join(dict.fromkeys(trailers))
 
 
-def _about_tests(found: Examination, on_head: Sequence[Proof]) -> list[str]:
-    lines = [f"Rig-Changed-Test: {name}" for name in found.failing[:MOST_TESTS]]
-    if found.failing[MOST_TESTS:]:
-        lines.append(f"Rig-Changed-Test: and {len(found.failing) - MOST_TESTS} more")
-    lines += [f"Rig-Tests-Less: {sentence}" for sentence in found.less]
+def _about_tests(examination: Examination, on_head: Sequence[Proof]) -> list[str]:
+    lines = [f"Rig-Changed-Test: {name}" for name in examination.failing[:MOST_TESTS]]
+    if examination.failing[MOST_TESTS:]:
+        lines.append(f"Rig-Changed-Test: and {len(examination.failing) - MOST_TESTS} more")
+    lines += [f"Rig-Tests-Less: {sentence}" for sentence in examination.less]
     lines += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == ProofKind.TRUNK_TESTS]
     return [" ".join(quoting.closing_nothing(line).split())[:1000] for line in lines]  # A test's name can be anything.

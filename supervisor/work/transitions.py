@@ -1,4 +1,4 @@
-"""The one function that moves a row."""
+"""Creating rows, and moving them between states and stages. Every move goes through `move`."""
 
 import time
 from typing import Unpack
@@ -29,6 +29,7 @@ def find(store: Store, number: int) -> Row:
 
 
 def usual_flow(rules: RigSettings) -> str:
+    """Return the rig's default flow if it lands its rows, and otherwise `change`."""
     return rules.flow if rules.flows[rules.flow][-1].kind == StageKind.LAND else "change"
 
 
@@ -72,7 +73,7 @@ def move(
     to: str | None = None,
     **changes: Unpack[RowChanges],
 ) -> Row:
-    """Whoever held the row is freed, and `note` is kept as the outcome of their assignment."""
+    """Move a row, and log that. Its owner is freed, and `note` is kept as the outcome of their assignment."""
     now = time.time()
     with store.transaction():
         before = find(store, row.id)
@@ -84,12 +85,9 @@ def move(
             store.assignments.update(assignment, ended_at=now, outcome=how, summary=note)
             messages.withdraw(store, assignment.seat, f"row {row.id} was {how} first", row.id)
         row = store.rows.update(before, **_changes_of_move(before, state, stage, now, changes))
-        details = {
-            "state": state,
-            "stage": stage,
-            "seat": row.owner or before.owner,
-            **({"note": note[:300]} if note else {}),
-        }
+        details = {"state": state, "stage": stage, "seat": row.owner or before.owner}
+        if note:
+            details["note"] = note[:300]
         store.log(f"row.{state}" if row.finished else f"row.{how}", row, actor, **details)
         awaited = store.asks.get(before.blocked.on_ask) if before.blocked.on_ask else None
         if awaited and (awaited.kind, awaited.state) == (AskKind.EXIT, AskState.OPEN):
@@ -123,36 +121,23 @@ def _changes_of_move(before: Row, state: RowState, stage: str, now: float, given
 
 
 def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSettings, to: str | None = None) -> Row:
-    """Return a row to its author or divert it, unless it has been round so often that the human should look."""
+    """Return a row to its author or divert it. After too many rounds it is blocked, and the user is asked."""
     changes: RowChanges = {"findings": findings, "rounds": row.rounds + 1, "merged": None, "checked": None}
     if to and to.startswith(flows.FLOW):
-        changes |= restarted(flow := to.removeprefix(flows.FLOW), rules.flows.get(flow, row.stages))
+        flow = to.removeprefix(flows.FLOW)
+        changes |= restarted(flow, rules.flows.get(flow, row.stages))
         to = changes["stages"][0].name
-    landing = row.current_stage.kind == StageKind.LAND or actor == SUPERVISOR
-    rejected = row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND) or row.state == RowState.QUEUED
+    is_from_landing = row.current_stage.kind == StageKind.LAND or actor == SUPERVISOR
+    is_rejected = row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND) or row.state == RowState.QUEUED
     with store.transaction():
-        row = move(store, row, Move.RETURN if rejected else Move.DIVERT, actor, findings, to=to, **changes)
+        row = move(store, row, Move.RETURN if is_rejected else Move.DIVERT, actor, findings, to=to, **changes)
         if row.finished:
             return store.rows.update(row, reason=findings.split("\n")[0][:200])
-        if not row.routing.stage_owners and (reason := draft_reason(row, rules)):
+        reason = "" if row.routing.stage_owners else draft_reason(row, rules)
+        if reason:
             return move(store, row, Move.DRAFT, actor, reason=reason)
-        setbacks = [proof for proof in store.proofs.of(row.id) if not proof.passed and proof.by == SUPERVISOR]
-        unsettled = (
-            landing and sum(proof.kind in (ProofKind.MERGE, ProofKind.CHECK) for proof in setbacks) >= AUTHORS_TRIES
-        )
-        if (
-            unsettled
-            and row.rounds <= rules.max_rounds
-            and row.current_stage.kind == StageKind.BUILD
-            and (seat := integrator(store, row.rig))
-        ):
-            return store.rows.update(row, assignee=seat)
-        if row.rounds == rules.max_rounds > 1 and (author := row.routing.stage_owners.get(row.stage)):
-            return store.rows.update(
-                row, retry_in_new_conversation=True, avoid=(*row.routing.avoid, author)
-            )  # The last try is a fresh seat's.
         if row.rounds <= rules.max_rounds:
-            return row
+            return _route_next_try(store, row, rules, is_from_landing=is_from_landing)
         text = (
             f"Row {row.id} ({row.summary}) has come back {row.rounds} times. The latest:\n{findings}\n"
             f"Answer with guidance for its author, or: rig queue cancel {row.id}"
@@ -160,9 +145,32 @@ def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSetti
         return block_on_ask(store, row, Ask(row.rig, AskKind.ROUNDS, text, row_id=row.id), actor)
 
 
+def _route_next_try(store: Store, row: Row, rules: RigSettings, *, is_from_landing: bool) -> Row:
+    """Give a row that keeps failing to land to the integrator, and any row's last try to a fresh seat."""
+    if is_from_landing and row.current_stage.kind == StageKind.BUILD and _failed_landings(store, row) >= AUTHORS_TRIES:
+        seat = integrator(store, row.rig)
+        if seat:
+            return store.rows.update(row, assignee=seat)
+    author = row.routing.stage_owners.get(row.stage)
+    is_last_try = row.rounds == rules.max_rounds and rules.max_rounds > 1
+    if is_last_try and author:
+        return store.rows.update(row, retry_in_new_conversation=True, avoid=(*row.routing.avoid, author))
+    return row
+
+
+def _failed_landings(store: Store, row: Row) -> int:
+    """Count the row's conflicts and failed checks."""
+    failures = [proof for proof in store.proofs.of(row.id) if not proof.passed and proof.by == SUPERVISOR]
+    return sum(proof.kind in (ProofKind.MERGE, ProofKind.CHECK) for proof in failures)
+
+
 def integrator(store: Store, rig: str) -> str | None:
-    seats = [seat for seat in store.seats.all(rig) if seat.role == "integrator" and not staffing.away(seat)]
-    return min(seats, key=lambda seat: store.rows.owned_by(seat.name) is not None).name if seats else None
+    """Name an integrator that is running, a free one if possible."""
+    names = [seat.name for seat in store.seats.all(rig) if seat.role == "integrator" and not staffing.away(seat)]
+    for name in names:
+        if not store.rows.owned_by(name):
+            return name
+    return names[0] if names else None
 
 
 def restarted(flow: str, stages: tuple[Stage, ...]) -> RowChanges:
@@ -191,13 +199,15 @@ def draft_reason(row: Row, rules: RigSettings) -> str:
     """Say why a row must stay a draft. A flow that sorts rows into other flows takes them as they come."""
     if any(to.startswith(flows.FLOW) for to in row.stages[0].outcomes.values()):
         return ""
-    if not row.scope and (problem := contract.scope_of(row.body).problem):
+    problem = None if row.scope else contract.scope_of(row.body).problem
+    if problem:
         return f"its Scope cannot be read, since {problem}. Give each path with: rig queue edit ROW --scope PATH"
     names = contract.missing(row, rules.contract)
     return f"its contract lacks {listed(names)}. Add with: rig queue edit ROW --{names[0]} TEXT" if names else ""
 
 
 def block_on_ask(store: Store, row: Row, ask: Ask, actor: str, note: str = "") -> Row:
+    """Block a row until an ask is answered. An ask that is not stored yet is raised."""
     with store.transaction():
         ask = ask if ask.id else asks.raise_ask(store, ask, actor)
         reason = f"waits for the human: rig answer {ask.id} {ask.options[0] if ask.options else 'TEXT'}"

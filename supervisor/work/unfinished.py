@@ -1,4 +1,4 @@
-"""Telling a seat at once that its turn has ended with no verdict or hand-in.
+"""Telling a seat at once that its turn has ended with no verdict or submission.
 
 Each message that a seat reads allows one such reminder. A reminder allows none, so they cannot loop.
 """
@@ -18,27 +18,27 @@ from supervisor.work import budgets
 
 
 def at_stop_hook(context: Context, seat: Seat, answer: str | None) -> str | None:
-    """The words with which the turn is to go on, if it is not to end. `answer` is what the agent has said so far."""
+    """Return the words that keep the turn going, or None if it may end. `answer` is what the agent has said."""
     rig = context.rig(seat.rig)
-    commit = _commit_not_handed_in(context, rig, seat)
+    commit = _unsubmitted_commit(context, rig, seat)
     with context.store.transaction():
         row = context.store.rows.owned_by(seat.name)
-        if not _claim(context.store, rig, context.seat(seat.name), row, commit):
+        if not _use_reminder(context.store, rig, context.seat(seat.name), row, commit):
             return None
         messages.keep_answer(context.store, seat.name, answer)
         return f"{envelope.CONTINUATION} {prompts.render('notices/unfinished', rig, seat, row=row)}"
 
 
 def after_turn(context: Context, name: str) -> None:
-    """For a CLI with no stop hook, or whose hook could not reach the supervisor."""
+    """Post the reminder, for a CLI with no stop hook or whose hook could not reach the supervisor."""
     store = context.store
     seat = context.seat(name)
     rig = context.rig(seat.rig)
     try:
-        commit = _commit_not_handed_in(context, rig, seat)
+        commit = _unsubmitted_commit(context, rig, seat)
         with store.transaction():
             row = store.rows.owned_by(name)
-            if _claim(store, rig, context.seat(name), row, commit):
+            if _use_reminder(store, rig, context.seat(name), row, commit):
                 text = prompts.render("notices/unfinished", rig, seat, row=row)
                 messages.post(store, seat, text, notice=Notice.REMINDER, row_id=row.id if row else None)
     finally:
@@ -46,7 +46,7 @@ def after_turn(context: Context, name: str) -> None:
 
 
 def skip_reminder(store: Store, seat: Seat) -> None:
-    """This turn needs no reminder. A later one may still have it."""
+    """Note that this turn needs no reminder. A later one may still have it."""
     with store.transaction():
         launch = store.launches.get(seat.launch)
         if launch and launch.reminder == Reminder.DUE:
@@ -57,13 +57,14 @@ def may_have_own_work(rig: Rig, seat: Seat) -> bool:
     return rig.kind == RigKind.TEAM and seat.role == "implementer" and not seat.checkout
 
 
-def _commit_not_handed_in(context: Context, rig: Rig, seat: Seat) -> str | None:
-    if not may_have_own_work(rig, seat) or not (tree := workspace.of(rig, seat)).exists():
+def _unsubmitted_commit(context: Context, rig: Rig, seat: Seat) -> str | None:
+    if not may_have_own_work(rig, seat):
         return None
-    return tree.head() if workspace.has_own_commits(rig, tree) else None
+    tree = workspace.of(rig, seat)
+    return tree.head() if tree.exists() and workspace.has_own_commits(rig, tree) else None
 
 
-def _claim(store: Store, rig: Rig, seat: Seat, row: Row | None, commit: str | None) -> bool:
+def _use_reminder(store: Store, rig: Rig, seat: Seat, row: Row | None, commit: str | None) -> bool:
     """Use up the seat's reminder, if it needs it."""
     launch = store.launches.get(seat.launch)
     if not launch or not launch.reminder:
@@ -73,15 +74,16 @@ def _claim(store: Store, rig: Rig, seat: Seat, row: Row | None, commit: str | No
     if _is_excused(store, rig, seat, row):
         return False
     store.launches.update(launch, reminder=None, reminded_of="" if row else commit or "")
-    store.log("seat.reminded", seat, row=row and row.id)
+    store.log("seat.reminded", seat, row=row.id if row else None)
     return True
 
 
 def _is_excused(store: Store, rig: Rig, seat: Seat, row: Row | None) -> bool:
+    """Say whether the seat had a good reason to end its turn, such as an open ask or a message that waits."""
     if seat.relay.stage or seat.focus.next or seat.limit.until or store.messages.count_pending(seat.name):
         return True
     for ask in store.asks.open(rig.name):
-        if row:  # A question that an earlier holder left open is not what this seat waits for.
+        if row:  # A question that an earlier owner left open is not what this seat waits for.
             is_about_its_work = ask.row_id == row.id and ask.seat in (seat.name, None)
         else:
             is_about_its_work = (ask.seat, ask.row_id) == (seat.name, None)

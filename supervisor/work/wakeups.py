@@ -1,4 +1,4 @@
-"""The moves that nobody asks for: waking parked rows, and taking rows back from seats that are gone."""
+"""The moves that nobody asks for: unblocking rows, and taking rows back from seats that are gone."""
 
 from collections.abc import Mapping
 
@@ -17,32 +17,36 @@ from supervisor.work.transitions import block_on_ask, find, move
 
 
 def wake(store: Store, row: Row, now: float) -> Row:
-    if row.pause and row.state == RowState.QUEUED and not row.hold and all(_done(store, other) for other in row.after):
-        return row if witness.comes_first(store, row) else _ask_to_go_on(store, row)
-    if (
-        row.children
-        and row.state == RowState.QUEUED
-        and not row.hold
-        and all(find(store, child).finished for child in row.children)
-    ):
-        return move(store, row, Move.DIVERT, SUPERVISOR, to=RowState.DONE, reason="its children have finished")
-    if row.state != RowState.BLOCKED:
+    """Move a row whose wait has ended, and return it as it now is."""
+    if row.state == RowState.BLOCKED:
+        return _unblock_if_due(store, row, now)
+    if row.state != RowState.QUEUED or row.hold:
         return row
-    if row.blocked.until is not None and row.blocked.until <= now:
-        return move(
-            store, row, Move.UNBLOCK, SUPERVISOR, findings=findings_with(row, "It was parked, and its time has come.")
-        )
-    if row.blocked.on_row and (other := store.rows.get(row.blocked.on_row)) and other.finished:
-        news = f"It waited for row {other.id} ({other.summary}), which is now {other.state}."
-        findings = findings_with(row, news) if row.current_stage.role else row.findings
-        # A row that comes after another is not started again until its base has that one's work.
-        after = tuple(dict.fromkeys([*row.after, other.id])) if mission_rows.landed_elsewhere(other, row) else row.after
-        return move(store, row, Move.UNBLOCK, SUPERVISOR, findings=findings, after=after)
+    if row.pause and all(_done(store, other) for other in row.after):
+        return row if witness.comes_first(store, row) else _ask_to_go_on(store, row)
+    if row.children and all(find(store, child).finished for child in row.children):
+        return move(store, row, Move.DIVERT, SUPERVISOR, to=RowState.DONE, reason="its children have finished")
     return row
 
 
+def _unblock_if_due(store: Store, row: Row, now: float) -> Row:
+    if row.blocked.until is not None and row.blocked.until <= now:
+        findings = findings_with(row, "It was blocked, and its time has come.")
+        return move(store, row, Move.UNBLOCK, SUPERVISOR, findings=findings)
+    other = store.rows.get(row.blocked.on_row) if row.blocked.on_row else None
+    if not other or not other.finished:
+        return row
+    findings = row.findings
+    if row.current_stage.role:
+        findings = findings_with(row, f"It waited for row {other.id} ({other.summary}), which is now {other.state}.")
+    after = row.after
+    if mission_rows.landed_elsewhere(other, row):  # It must not start again until its base has the other's work.
+        after = tuple(dict.fromkeys([*row.after, other.id]))
+    return move(store, row, Move.UNBLOCK, SUPERVISOR, findings=findings, after=after)
+
+
 def is_stranded(store: Store, row: Row) -> bool:
-    """Parked, with nothing that would wake it."""
+    """Say whether the row is blocked with nothing that would unblock it."""
     if row.state != RowState.BLOCKED or row.blocked.on_row or row.blocked.until is not None or row.hold:
         return False
     ask = store.asks.get(row.blocked.on_ask) if row.blocked.on_ask else None
@@ -55,7 +59,7 @@ def _done(store: Store, number: int) -> bool:
 
 
 def _ask_to_go_on(store: Store, row: Row) -> Row:
-    """The rows behind one gate of a plan share one ask."""
+    """Block a row at a plan's pause. The rows behind one pause share one ask."""
     text = f"{row.pause}. Answer `continue` to let it go on, or `no` to put it on hold."
     text += witness.report_at_stop(store, row)
     with store.transaction():
@@ -64,7 +68,7 @@ def _ask_to_go_on(store: Store, row: Row) -> Row:
 
 
 def reclaim(store: Store, rig: Rig, row: Row, seats: Mapping[str, Seat]) -> Row:
-    """A failed or stopped seat keeps its row unless another could take it, so that launching it again carries on."""
+    """Release the row of a seat that is gone. A failed or stopped seat keeps it unless another could take it."""
     if not row.owner or row.owner == HUMAN:
         return row
     owner = seats.get(row.owner)
@@ -83,4 +87,5 @@ def reclaim(store: Store, rig: Rig, row: Row, seats: Mapping[str, Seat]) -> Row:
 
 
 def findings_with(row: Row, news: str) -> str:
+    """Return the row's findings with a paragraph added."""
     return f"{row.findings}\n\n{news}".strip()

@@ -1,4 +1,4 @@
-"""When a mission has something whole to try, a row for somebody who had no part in it to go and use the result.
+"""When a mission has something complete to try, a row for somebody who had no part in it to go and use the result.
 
 A witness may ask only for what was promised. Whatever else it has to say goes to the user, in its verdict.
 """
@@ -25,24 +25,25 @@ REPORT_IT = "Anything else is for the user to decide: say it in the summary of y
 
 
 def file_due_rows(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
+    """File a witness's row for each mission that has landed work to try."""
     for mission in store.rows.missions_unwitnessed(rig.name):
         if not missions.is_whole_to_try(mission, rows):
             continue
         with store.transaction():
-            every = store.rows.of_mission(rig.name, mission)
-            new = [row for row in every if row.landing.unwitnessed]
+            mission_rows = store.rows.of_mission(rig.name, mission)
+            new = [row for row in mission_rows if row.landing.unwitnessed]
             for row in new:
                 store.rows.update(row, unwitnessed=False)
-            # A whole was tried on its branch, and a merge of the trunk promises nothing.
+            # A final row was tried on its branch, and a merge of the trunk promises nothing.
             promised = [row for row in new if row.part not in (Part.FINAL, Part.CATCH_UP)]
             if promised:
-                _summon(store, rig, mission, promised, every)
+                _file_witness_row(store, rig, mission, promised, mission_rows)
 
 
-def _summon(store: Store, rig: Rig, mission: str, new: Sequence[Row], every: Sequence[Row]) -> None:
+def _file_witness_row(store: Store, rig: Rig, mission: str, new: Sequence[Row], mission_rows: Sequence[Row]) -> None:
     from supervisor.spec import prompts  # Late, as it loads Jinja.
 
-    work = [row for row in every if row.flow != WITNESS and row.part not in (Part.FINAL, Part.CATCH_UP)]
+    work = [row for row in mission_rows if row.flow != WITNESS and row.part not in (Part.FINAL, Part.CATCH_UP)]
     earlier = [row for row in work if row.finished and row.landing.merged and not row.landing.unwitnessed]
     values = {
         "wave": new,
@@ -66,7 +67,10 @@ def _summon(store: Store, rig: Rig, mission: str, new: Sequence[Row], every: Seq
 
 def comes_first(store: Store, row: Row) -> bool:
     """Say whether the plan's stop before this row waits for a witness, so that the user decides with its verdict."""
-    if not (row.mission and missions.is_stop(row) and (rig := store.rigs.get(row.rig)) and rig.rules.witness.on):
+    if not row.mission or not missions.is_stop(row):
+        return False
+    rig = store.rigs.get(row.rig)
+    if not rig or not rig.rules.witness.on:
         return False
     untried = row.mission in store.rows.missions_unwitnessed(row.rig)
     return untried or store.rows.open_witness(row.rig, row.mission) is not None
@@ -79,6 +83,7 @@ def report_at_stop(store: Store, row: Row) -> str:
 
 
 def findings(store: Store, proof: Proof) -> list[Row]:
+    """List the rows that the witness who gave this verdict has filed."""
     row = find(store, proof.row_id)
     return store.rows.made_by(row.rig, row.mission or "", proof.by)
 
@@ -106,11 +111,11 @@ def refuse_other_work(seat: Seat | None) -> None:
 
 def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
     """Make a row of a broken promise. Its scope and its measure of success are the promise's, whatever was asked."""
-    held = store.rows.owned_by(seat.name)
+    witness_row = store.rows.owned_by(seat.name)
     rig = store.rigs.get(seat.rig)
-    if not (held and held.mission and rig and rig.name == asked.rig):
+    if not (witness_row and witness_row.mission and rig and rig.name == asked.rig):
         raise RigError("A witness files its findings before its verdict, and in its own mission. End your turn.")
-    promise = _promise(store, held, asked)
+    promise = _promise(store, witness_row, asked)
     if len(asked.summary) > MAX_TITLE:
         raise RigError(
             "Give ",
@@ -122,54 +127,58 @@ def file_finding(store: Store, seat: Seat, asked: Row) -> Row:
     steps = contract.fields(asked).get("problem") or asked.body
     if not steps:
         raise RigError("Say what you did, and what happened, with ", FieldName("problem"), ".")
-    filed = store.rows.made_by(rig.name, held.mission, seat.name)
+    filed = store.rows.made_by(rig.name, witness_row.mission, seat.name)
     for other in store.rows.open(rig.name):
-        if other.mission == held.mission and other.summary.casefold() == asked.summary.casefold():
+        if other.mission == witness_row.mission and other.summary.casefold() == asked.summary.casefold():
             if other in filed:
                 return other
             raise RigError(f"The plan already has that, as row {other.id}, which is still to come. Leave it.")
     if len(filed) >= MAX_FINDINGS:
         raise RigError(f"You have filed {MAX_FINDINGS} rows, which is the most. {REPORT_IT}")
-    from supervisor.spec import prompts
+    from supervisor.spec import prompts  # Late, as it loads Jinja.
 
     values = {"promise": promise, "success": contract.fields(promise).get("success"), "steps": steps}
     pause = ""
-    if held.schedule_depth >= MAX_DEPTH:
-        pause = f"The witness of {held.mission} still finds faults after {MAX_DEPTH} rounds of fixes"
+    if witness_row.schedule_depth >= MAX_DEPTH:
+        pause = f"The witness of {witness_row.mission} still finds faults after {MAX_DEPTH} rounds of fixes"
     row = file_row(
         store,
         rig,
         asked.summary,
         prompts.compose(rig, "rows/finding", values),
         actor=seat.name,
-        mission=held.mission,
-        base=held.base,
+        mission=witness_row.mission,
+        base=witness_row.base,
         scope=promise.scope,
         verify=promise.verify,
         after=(promise.id,),
         priority=Priority.URGENT,  # So that it goes before the next phase is built on the fault.
-        schedule_depth=held.schedule_depth + 1,
+        schedule_depth=witness_row.schedule_depth + 1,
         pause=pause,
     )
     remarks.attach(store, row, store.remarks.of(promise.id))
     return row
 
 
-def _promise(store: Store, held: Row, asked: Row) -> Row:
+def _promise(store: Store, witness_row: Row, asked: Row) -> Row:
+    """Return the landed row whose promise a finding says is broken. Any other row is refused."""
     if len(asked.after) != 1:
         raise RigError(
             "Name the one landed row whose promise this breaks, with ", FieldName("after", "ROW"), f". {REPORT_IT}"
         )
     promise = find(store, asked.after[0])
-    if promise.mission == held.mission and not promise.finished:
+    if promise.mission == witness_row.mission and not promise.finished:
         raise RigError(f"Row {promise.id} is still to come, so what it promises is no fault yet. Leave it.")
     has_landed = promise.state == RowState.DONE and promise.lands and promise.head
-    if promise.mission != held.mission or not has_landed or promise.part in (Part.FINAL, Part.CATCH_UP):
-        raise RigError(f"Row {promise.id} is not a landed task of {held.mission}. Your brief lists those. {REPORT_IT}")
+    if promise.mission != witness_row.mission or not has_landed or promise.part in (Part.FINAL, Part.CATCH_UP):
+        raise RigError(
+            f"Row {promise.id} is not a landed task of {witness_row.mission}. Your brief lists those. {REPORT_IT}"
+        )
     return promise
 
 
 def conclude(store: Store, seat: Seat, row: Row, commit: str, passed: bool, summary: str) -> None:
+    """Record a witness's verdict."""
     proofs.add(store, row, ProofKind.WITNESS, passed, commit, summary, by=seat.name, family=seat.family)
     if not passed:
         store.log("mission.witness_failed", row, seat.name, mission=row.mission, text=summary[:200])
