@@ -7,7 +7,8 @@ from supervisor.context import Context
 from supervisor.github.client import Account, GitHubError
 from supervisor.github.tracker import PullRequestTracker, fetch
 from supervisor.host.git import merging, remotes
-from supervisor.landing.train import BatchEntry, Train
+from supervisor.landing.batch import BatchEntry
+from supervisor.landing.train import Train
 from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import FROM_GITHUB, ProofKind

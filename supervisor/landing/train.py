@@ -7,17 +7,16 @@ supervisor killed at any point carries on without losing a row or landing one tw
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from supervisor.context import Context
 from supervisor.host.git import merging
 from supervisor.host.git.runner import GitError
-from supervisor.landing import broken_trunk, examiner, flakiness, gates, locked_tests, no_check, scripted_rows
+from supervisor.landing import broken_trunk, examiner, flakiness, gates, no_check, scripted_rows
 from supervisor.landing import evidence as gathering
+from supervisor.landing.batch import BatchEntry, PassReview, examinations_of
 from supervisor.landing.checker import Checker, KeptLog, Purpose
 from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import Interrupted
-from supervisor.model.examinations import Examination
 from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import ProofKind
@@ -25,24 +24,13 @@ from supervisor.model.rigs import BrokenTrunk, RigState
 from supervisor.model.rows import Part, Row, RowState
 from supervisor.model.settings import Strategy
 from supervisor.model.text import listed
-from supervisor.rules import checks, gate
+from supervisor.rules import gate
 from supervisor.rules.checks import Extras, Run
 from supervisor.rules.gate import Evidence
 from supervisor.rules.transitions import Move
 from supervisor.seats import detection, screening
 from supervisor.work import changed_tests, proofs, trailers
 from supervisor.work.transitions import find, move, send_back
-
-
-class BatchEntry(NamedTuple):
-    row: Row
-    commit: str  # Its merge, on top of the entries before it.
-    evidence: Evidence
-    rehearsed: bool = False
-
-
-def _examinations_of(batch: Sequence[BatchEntry]) -> list[Examination]:
-    return [entry.evidence.examination for entry in batch if entry.evidence.examination]
 
 
 class Train:
@@ -193,7 +181,7 @@ class Train:
         if evidence.examination is None:
             return False
         files_ahead: list[str] = []
-        for examination in _examinations_of(self.batch):
+        for examination in examinations_of(self.batch):
             files_ahead += examination.files
         return examiner.bears_on(evidence.examination, files_ahead)
 
@@ -249,56 +237,13 @@ class Train:
         self.runs[commit] = run
         if not run.passed:
             return run
-        problem = self._problem_despite_pass(entries, run)
+        problem = PassReview(self.checker, self.trunk, self.tip).problem(entries, run)
         if problem:
             return run._replace(passed=False, output=problem)
         with self.store.transaction():
             for row in rows:
                 proofs.add_passes(self.store, row, commit, run)
         return run
-
-    def _problem_despite_pass(self, entries: Sequence[BatchEntry], run: Run) -> str:
-        """Say what is wrong with a run in which the check itself passed. It is empty if nothing is."""
-        if run.unmet:
-            whose = "the row" if len(entries) == 1 else "this row, or one that lands with it,"
-            return f"A command that {whose} must pass fails. {run.unmet}"
-        examinations = _examinations_of(entries)
-        return (
-            self._hidden_failures(examinations, run)
-            or self._locked_tests_not_passed(entries, run)
-            or self._tests_not_run(examinations, run)
-        )
-
-    def _hidden_failures(self, examinations: Sequence[Examination], run: Run) -> str:
-        allowed = set(self.rig.excused_tests)
-        for examination in examinations:  # These rows have passed the gate, so the user has accepted their failures.
-            allowed.update(map(checks.as_hidden, examination.hidden))
-        failures = [name for name in run.hidden if checks.as_hidden(name) not in allowed]
-        return checks.hidden_failures(failures) if failures else ""
-
-    def _locked_tests_not_passed(self, entries: Sequence[BatchEntry], run: Run) -> str:
-        for entry in entries:
-            proof = entry.evidence.latest(ProofKind.RED, entry.row.locked_tests.commit)
-            if not proof or not run.check or gate.overridden(entry.evidence.proofs, GateName.TESTS, entry.row.head):
-                continue
-            tracked = set(self.git.paths("ls-tree", "-r", "--name-only", entries[-1].commit))
-            unseen = locked_tests.unseen(proof, run, tracked)
-            if unseen:
-                return f"These locked tests of row {entry.row.id} did not run and pass: {listed(unseen, 30)}"
-        return ""
-
-    def _tests_not_run(self, examinations: list[Examination], run: Run) -> str:
-        changes_tests = any(examination.files for examination in examinations)
-        trunk_has_moved = any(examination.trunk != self.tip for examination in examinations)
-        if changes_tests and trunk_has_moved:
-            before = self.checker.once(self.tip, self.trunk.base, [], Purpose.TRUNK)
-            dropped = examiner.dropped(before, run, examinations)
-            if dropped:
-                return f"These tests of {self.trunk.name} no longer run: {listed(dropped, 30)}"
-        dropped = examiner.new_and_dropped(run, examinations)
-        if dropped:
-            return f"These new tests do not run once it is merged: {listed(dropped, 30)}"
-        return ""
 
     def _check_and_land(self, breakage: BrokenTrunk | None) -> None:
         """Land the batch if it passes. Otherwise land the rows before the first that fails, and send that one back."""

@@ -165,36 +165,50 @@ class Trial:
         return sentences
 
     def _less_by_files(self) -> list[str]:
-        """Look at the tests of which no runner has told us, by what was read and what was counted."""
+        """Look at the tests that no runner has reported, by what was read and what was counted."""
+        sentences = []
+        unread = self._files_no_longer_read()
+        if unread:
+            sentences.append(f"Test files that the check no longer reads: {listed(unread, 20)}")
+        deleted = self._files_deleted_for_good()
+        if deleted:
+            sentences.append(f"Test files deleted, with nothing in their place: {listed(deleted, 20)}")
+        if sentences or self.before.report.runners or not self.before.tally:
+            return sentences
+        ran_before = self.before.tally.run
+        ran_after = self.after.tally.run if self.after.tally else 0
+        if ran_after >= ran_before:
+            return []
+        count = ran_after if self.after.tally else "none that it counts"
+        return [f"The check ran {ran_before:,} tests, and now runs {count}"]
+
+    def _files_no_longer_read(self) -> list[str]:
         before = self.before.report
         after = self.after.report
-        change = self.change
-        sentences = []
-        present = change.tree(change.merged)
+        if after.opened and not self.change.test_side:
+            return []
+        present = self.change.tree(self.change.merged)
         reported = {result.file for result in before.results}
         # Some runners name no files. Then theirs cannot be told from those of a runner that we do not know.
         unreported = [
             path for path in before.opened if path not in reported and _is_of_another_kind(path, before.runners)
         ]
-        unread = [path for path in unreported if path in present and path not in after.opened]
-        if unread and (change.test_side or not after.opened):
-            sentences.append(f"Test files that the check no longer reads: {listed(unread, 20)}")
-        deleted = [path for path in change.test_side if path not in present and path not in reported]
-        deleted = [path for path in deleted if self._was_a_test(path)]
-        added = [
-            path
-            for path in change.test_side
-            if path not in change.tree(change.trunk) and (path in after.opened or not before.opened)
-        ]
-        if len(deleted) > len(added) and not change.edits.keeps_all_of(deleted):
-            sentences.append(f"Test files deleted, with nothing in their place: {listed(deleted, 20)}")
-        old = self.before.tally
-        new = self.after.tally
-        if old and not before.runners and not sentences and (new.run if new else 0) < old.run:
-            sentences.append(
-                f"The check ran {old.run:,} tests, and now runs {new.run if new else 'none that it counts'}"
-            )
-        return sentences
+        return [path for path in unreported if path in present and path not in after.opened]
+
+    def _files_deleted_for_good(self) -> list[str]:
+        """List the deleted test files, unless as many were added or their tests have moved."""
+        before = self.before.report
+        change = self.change
+        present = change.tree(change.merged)
+        reported = {result.file for result in before.results}
+        missing = [path for path in change.test_side if path not in present and path not in reported]
+        deleted = [path for path in missing if self._was_a_test(path)]
+        added = [path for path in change.test_side if path not in change.tree(change.trunk)]
+        if before.opened:  # Then it is known which files the check reads, and only those count.
+            added = [path for path in added if path in self.after.report.opened]
+        if len(deleted) <= len(added) or change.edits.keeps_all_of(deleted):
+            return []
+        return deleted
 
     def _was_a_test(self, path: str) -> bool:
         """Say whether a file that no runner has named was a test. With no runner, a data file that was read is one."""

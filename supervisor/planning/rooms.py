@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from supervisor.inbox import messages
 from supervisor.model.errors import RigError
-from supervisor.model.messages import MessageState, Notice
+from supervisor.model.messages import Message, MessageState, Notice
 from supervisor.model.names import HUMAN, MAIN, SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rooms import CouncilStep, Post, Purpose, Room, RoomChanges, RoomTurn
@@ -138,7 +138,6 @@ def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | No
         if message and not message.answered_at and not is_away:
             continue
         others = tuple(other for other in room.calls if other != turn)
-        unread = not (message and message.typed_at)
         if message and message.answered_at and not message.reason:
             room = save(store, room, calls=others)
             ended.append((turn, message.answer or ""))
@@ -146,16 +145,25 @@ def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | No
             again = messages.post(store, seat, message.text, message.sender, notice=Notice.ROOM)
             room = save(store, room, calls=(*others, turn._replace(message=again.id, tries=turn.tries + 1)))
         else:
-            if message and message.state == MessageState.QUEUED:
-                messages.drop(store, message, "the seat is not running")
-            if message and not is_away:
-                why = message.reason
-            else:
-                why = f"it is {seat.state}" if seat else "it is gone"
-            post(store, rig, SUPERVISOR, f"{speaker(turn.seat)} did not answer: {why}")
-            room = _forget(store, room, turn) if unread else save(store, room, calls=others)
+            room = _give_up_on(store, rig, room, turn, message, seat)
             ended.append((turn, None))
     return ended
+
+
+def _give_up_on(store: Store, rig: Rig, room: Room, turn: RoomTurn, message: Message | None, seat: Seat | None) -> Room:
+    """End a turn that will get no answer, and say why in the room."""
+    if message and message.state == MessageState.QUEUED:
+        messages.drop(store, message, "the seat is not running")
+    if message and not _away(seat):
+        why = message.reason
+    elif seat:
+        why = f"it is {seat.state}"
+    else:
+        why = "it is gone"
+    post(store, rig, SUPERVISOR, f"{speaker(turn.seat)} did not answer: {why}")
+    if not message or not message.typed_at:
+        return _forget(store, room, turn)
+    return save(store, room, calls=tuple(other for other in room.calls if other != turn))
 
 
 def post_answer(store: Store, rig: Rig, turn: RoomTurn, answer: str) -> None:

@@ -132,8 +132,10 @@ def stop_overspent_requests(store: Store, rig: Rig) -> None:
         owns_row = store.rows.owned_by(seat.name) is not None
         if ask and (owns_row or seat.human_at > ask.created_at):
             asks.close(store, ask, None)  # It has other work now, or the user has told it to go on.
-        elif not owns_row and (launch := store.launches.get(seat.launch)):
-            _stop_if_overspent(store, rig, seat, launch, is_asked=ask is not None)
+        elif not owns_row:
+            launch = store.launches.get(seat.launch)
+            if launch:
+                _stop_if_overspent(store, rig, seat, launch, is_asked=ask is not None)
 
 
 def _stop_if_overspent(store: Store, rig: Rig, seat: Seat, launch: Launch, *, is_asked: bool) -> None:

@@ -56,9 +56,8 @@ def join(
     remarks.attach(store, row, new_remarks)
     actor = actor or new_remarks[-1].by
     is_told = author is not None and row.owner == author.name
-    if not (
-        is_told and row.current_stage.kind == StageKind.REVIEW
-    ):  # Or the same commit could land on the old verdicts.
+    is_told_reviewer = is_told and row.current_stage.kind == StageKind.REVIEW
+    if not is_told_reviewer:  # Otherwise the same commit could land on the old verdicts.
         row = rewording.void_verdicts(store, row, actor, REOPENED)
     if is_told:
         return row

@@ -79,10 +79,7 @@ def import_file(
     outline = None if reading.is_json(text, name) else markdown_plan.outline(unfenced(text), name)
     if outline and not mission:
         mission = items[0].fields["mission"]
-    if mission:
-        mission = one_line(mission, "mission", MAX_LABEL)
-    if branch and not mission:
-        raise BadInput("A branch is for one mission. Name that too, with --mission.")
+    mission = _checked_mission(mission, branch)
     if outline and not branch:
         branch = outline.branch
     branch = branch_name(rig, branch)
@@ -105,6 +102,14 @@ def import_file(
     return result._replace(
         branch=mission_branch.name if mission_branch and mission_branch.state != BranchState.LANDED else None
     )
+
+
+def _checked_mission(mission: str | None, branch: str | None) -> str | None:
+    if mission:
+        mission = one_line(mission, "mission", MAX_LABEL)
+    if branch and not mission:
+        raise BadInput("A branch is for one mission. Name that too, with --mission.")
+    return mission
 
 
 def _needs_branch(session: Session, rig: Rig, mission: str, items: Sequence[Item]) -> bool:

@@ -29,22 +29,29 @@ def look_for(context: Context, rig: Rig, found_at: dict[int, str]) -> None:
     for number in found_at.keys() - {row.id for row in rows}:
         del found_at[number]
     for base in {row.base for row in rows}:
-        ref = rig.rules.tip_of(base)
-        tip = git.commit(ref)
-        if not tip:
-            continue
-        branch = Survival(git, ref, tip)
-        due = [row for row in rows if row.base == base and found_at.get(row.id) != tip]
-        absent = [row for row in due if not _is_there(store, branch, row)]
-        lost = [row for row in absent if not row.problems.fault]
-        if lost and not rig.rules.push and _being_squashed(git, base, lost):
-            continue
-        for row in due:
-            if row.problems.fault == Fault.OFF_TRUNK and row not in absent:
-                _mark_back(store, row)
-        if lost:
-            _ask(store, git, rig, lost)
-        found_at.update(dict.fromkeys((row.id for row in due), tip))
+        _judge_branch(store, git, rig, [row for row in rows if row.base == base], found_at)
+
+
+def _judge_branch(store: Store, git: Git, rig: Rig, rows: Sequence[Row], found_at: dict[int, str]) -> None:
+    """Look for the rows of one base that have not been judged at its present tip."""
+    base = rows[0].base
+    ref = rig.rules.tip_of(base)
+    tip = git.commit(ref)
+    if not tip:
+        return
+    branch = Survival(git, ref, tip)
+    due = [row for row in rows if found_at.get(row.id) != tip]
+    absent = [row for row in due if not _is_there(store, branch, row)]
+    lost = [row for row in absent if not row.problems.fault]
+    if lost and not rig.rules.push and _being_squashed(git, base, lost):
+        return
+    for row in due:
+        if row.problems.fault == Fault.OFF_TRUNK and row not in absent:
+            _mark_back(store, row)
+    if lost:
+        _ask(store, git, rig, lost)
+    for row in due:
+        found_at[row.id] = tip
 
 
 def _recent(context: Context, rig: Rig, git: Git) -> list[Row]:

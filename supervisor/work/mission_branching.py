@@ -6,7 +6,7 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part
+from supervisor.model.rows import Part, Row
 from supervisor.model.text import MAX_LABEL, listed
 from supervisor.session import Session
 from supervisor.work import mission_rows
@@ -42,22 +42,26 @@ def put_on_branch(session: Session, rig: Rig, mission: str, name: str) -> None:
     if session.caller and _exists(rig, name):
         session.require_human(f"build a mission on a branch that already exists, as {name} does")
     open_rows = store.rows.open(rig.name)
+    _require_movable(open_rows, mission, name)
+    store.mission_branches.add(MissionBranch(rig.name, mission, name))
+    for row in open_rows:
+        if row.mission == mission and not row.branch and row.flow != WITNESS:
+            placed = mission_rows.place_anew(store, rig, row, keep_base=row.part != Part.TASK)
+            store.rows.update(row, base=placed.base, part=placed.part)
+    store.log("mission.branched", rig, session.actor, mission=mission, branch=name)
+
+
+def _require_movable(open_rows: list[Row], mission: str, name: str) -> None:
+    """Refuse a branch that other work is to land on, and a mission that has started."""
     unrelated = [row.id for row in open_rows if row.base == name and row.mission != mission]
     if unrelated:
         raise RigError(f"Row {listed(unrelated)}, of other work, is to land on {name}. Give another name.")
-    mission_tasks = [row for row in open_rows if row.mission == mission]
-    started = [row.id for row in mission_tasks if row.branch and row.lands]
+    started = [row.id for row in open_rows if row.mission == mission and row.branch and row.lands]
     if started:
         raise RigError(
             f"Row {listed(started)} of {mission} has started, so the mission cannot move to a branch. "
             "Wait until that has landed, or cancel it."
         )
-    store.mission_branches.add(MissionBranch(rig.name, mission, name))
-    for row in mission_tasks:
-        if not row.branch and row.flow != WITNESS:
-            placed = mission_rows.place_anew(store, rig, row, keep_base=row.part != Part.TASK)
-            store.rows.update(row, base=placed.base, part=placed.part)
-    store.log("mission.branched", rig, session.actor, mission=mission, branch=name)
 
 
 def _exists(rig: Rig, name: str) -> bool:

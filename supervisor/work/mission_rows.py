@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from supervisor.model.errors import FieldName, RigError
 from supervisor.model.missions import BranchState, MissionBranch
@@ -71,34 +71,54 @@ def _for_witnesses(rows: Sequence[Row]) -> dict[int, Wait]:
     }
 
 
+class _Landed(NamedTuple):
+    """A landed row that an open one comes after."""
+
+    number: int
+    mission: str | None
+    is_only_on_branch: bool
+    at: float
+
+
 def _across_branches(
     store: Store, rig: Rig, rows: Sequence[Row], branches: dict[str, MissionBranch]
 ) -> dict[int, Wait]:
     """Find the rows that come after one whose work has landed on another branch than their own."""
     later = [row for row in rows if row.after and row.state == RowState.QUEUED and row.part != Part.FINAL]
     finished = {number for row in later for number in row.after} - {row.id for row in rows}
-    landings = {landing[0]: landing[1:] for landing in store.rows.landings_among(finished)}
+    landings = {landing[0]: _Landed(*landing) for landing in store.rows.landings_among(finished)}
     waiting = {}
     for row in later:
-        own = branches.get(row.mission or "") if row.on_mission_branch else None
         for number in landings.keys() & set(row.after):
-            mission, only_on_branch, at = landings[number]
-            theirs = branches.get(mission or "") if only_on_branch else None
-            if theirs and theirs != own and theirs.state == BranchState.RESTING:
-                reason = (
-                    f"comes after row {number}, which is only on {theirs.name}, and that was called off. "
-                    f"Cancel this row, or: rig mission land {shlex.quote(theirs.mission)}"
-                )
-                waiting[row.id] = Wait(reason, needs_human=True)
-            elif theirs and theirs != own:
-                ahead = [other.id for other in rows if other.mission == mission and other.part]
-                reason = f"waits for mission {mission} to land, since row {number} is only on {theirs.name}"
-                waiting[row.id] = Wait(reason, tuple(ahead))
-            elif own and not theirs and _reached_trunk(store, number, mission, at) > own.followed_at:
-                ahead = [other.id for other in on_branch(own, rows) if other.part == Part.CATCH_UP]
-                reason = f"waits for {own.name} to take in {rig.rules.trunk}, which has row {number}"
-                waiting[row.id] = Wait(reason, tuple(ahead))
+            wait = _wait_for_work_of(store, rig, row, landings[number], rows, branches)
+            if wait:
+                waiting[row.id] = wait
     return waiting
+
+
+def _wait_for_work_of(
+    store: Store, rig: Rig, row: Row, landed: _Landed, rows: Sequence[Row], branches: dict[str, MissionBranch]
+) -> Wait | None:
+    """Say why the landed row's work has yet to reach this row's base, if it has."""
+    own = branches.get(row.mission or "") if row.on_mission_branch else None
+    theirs = branches.get(landed.mission or "") if landed.is_only_on_branch else None
+    if theirs:
+        return None if theirs == own else _wait_for_mission(theirs, landed.number, rows)
+    if own and _reached_trunk(store, landed.number, landed.mission, landed.at) > own.followed_at:
+        catching_up = tuple(other.id for other in on_branch(own, rows) if other.part == Part.CATCH_UP)
+        return Wait(f"waits for {own.name} to take in {rig.rules.trunk}, which has row {landed.number}", catching_up)
+    return None
+
+
+def _wait_for_mission(branch: MissionBranch, number: int, rows: Sequence[Row]) -> Wait:
+    if branch.state == BranchState.RESTING:
+        reason = (
+            f"comes after row {number}, which is only on {branch.name}, and that was called off. "
+            f"Cancel this row, or: rig mission land {shlex.quote(branch.mission)}"
+        )
+        return Wait(reason, needs_human=True)
+    ahead = tuple(other.id for other in rows if other.mission == branch.mission and other.part)
+    return Wait(f"waits for mission {branch.mission} to land, since row {number} is only on {branch.name}", ahead)
 
 
 def _reached_trunk(store: Store, number: int, mission: str | None, landed_at: float) -> float:

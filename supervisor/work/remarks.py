@@ -55,15 +55,20 @@ def heard_by(store: Store, seat: Seat) -> list[Remark]:
     requests = [remark for remark in heard if remark.kind == RemarkKind.REQUEST]
     if not requests or _is_on_a_side_task(store, seat):
         return []
-    used = [remark for remark in requests if store.remarks.from_source(remark.source, 1)]
-    if requests[-1] in used:  # So this is one more row for the same request.
-        sibling = store.remarks.from_source(requests[-1].source, 1)[0].row_id
-        sources = {remark.source for remark in store.remarks.of(sibling)}
-        first = next(remark for remark in requests if remark.source in sources)
-    else:
-        earliest = max(used[-1].at if used else 0, requests[-1].at - SAME_SITTING)
-        first = next(remark for remark in requests if remark.at > earliest)
+    first = _first_of_sitting(store, requests)
     return [remark for remark in heard if remark.at >= first.at]
+
+
+def _first_of_sitting(store: Store, requests: Sequence[Remark]) -> Remark:
+    """Find the earliest of the requests that is about the same matter as the latest."""
+    latest = requests[-1]
+    used = [remark for remark in requests if store.remarks.from_source(remark.source, 1)]
+    if latest in used:  # So this is one more row for the same request.
+        sibling = store.remarks.from_source(latest.source, 1)[0].row_id
+        sources = {remark.source for remark in store.remarks.of(sibling)}
+        return next(remark for remark in requests if remark.source in sources)
+    earliest = max(used[-1].at if used else 0, latest.at - SAME_SITTING)
+    return next(remark for remark in requests if remark.at > earliest)
 
 
 def all_heard_by(store: Store, seat: Seat) -> list[Remark]:
