@@ -41,7 +41,7 @@ class Notifier:
         for name, destination in {(queued.rig, queued.destination) for queued in ready}:
             key = f"notifications of {name} to {destination}"
             if name in rigs and key not in busy and peers.sends_notifications(context, rigs[name]):
-                job = partial(notifications.deliver, rig=rigs[name], word=destination)
+                job = partial(notifications.deliver, rig=rigs[name], destination=destination)
                 self.workers.start([key], job, Task(f"notifying {destination}", rigs[name]))
 
     def _look_for_news(self, context: Context, rig: Rig, team: Sequence[Seat], busy: set[str], now: float) -> None:

@@ -77,13 +77,8 @@ def block_stuck_row(store: Store, board: dispatch.Board, decisions: Sequence[dis
     if not row or not ask:
         return
     since = store.assignments.last_advanced_at(seat.name)
-    if (
-        sum(
-            (other.kind, other.subject) == (AskKind.STUCK, seat.name) and other.created_at > since
-            for other in open_asks
-        )
-        >= MAX_BLOCKED_ROWS
-    ):
+    stuck_asks = [other for other in open_asks if other.kind == AskKind.STUCK and other.subject == seat.name]
+    if sum(other.created_at > since for other in stuck_asks) >= MAX_BLOCKED_ROWS:
         return
     freed = board._replace(
         seats=[other._replace(state=SeatState.IDLE) if other.name == seat.name else other for other in board.seats],

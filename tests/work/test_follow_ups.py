@@ -51,7 +51,7 @@ def test_just_after_the_hand_in_it_takes_the_row_back_before_any_other(desk):
     urgent = desk.create(priority="critical")
     sent = say(desk, AT_BUILDER, "mention it in the README too")
     assert desk.snapshot().sendable(desk.context.seat(AT_BUILDER)) == []
-    with pytest.raises(RigError, match="You hold no row"):
+    with pytest.raises(RigError, match="You own no row"):
         stages.review(reviewer, None, "Fine")
     builder = desk.held(number)
     assert (sent["row"], builder.actor, desk.row(urgent).state) == (number, AT_BUILDER, "queued")

@@ -169,7 +169,7 @@ def test_a_reviewer_who_holds_the_row_loses_it_and_it_goes_back_to_the_first_rev
     for holder in ("dev-qa@shop", JUDGE):
         session = team.held(number)
         rows.edit(team.human, number, {"success": f"It pleases {holder}"})
-        with pytest.raises(RigError, match="You hold no row"):
+        with pytest.raises(RigError, match="You own no row"):
             stages.review(session, None, "Read")
         assert (session.actor, "is taken back" in team.told(holder)) == (holder, True)
         assert (f"It pleases {holder}" in team.brief(number), team.row(number).stage) == (True, "qa")
