@@ -31,14 +31,19 @@ FAMILIES = {
 
 
 def of(seat: Seat) -> Runtime:
+    """Return the runtime that drives a seat."""
     return BUILT_IN.get(seat.runtime, Custom)(seat)
 
 
 def family(runtime: str, model: str | None) -> str:
+    """Return the maker of a model. If its name does not tell, go by the runtime."""
     by_model = (name for name, pattern in FAMILIES.items() if re.search(pattern, (model or "").lower()))
     return next(by_model, BUILT_IN.get(runtime, Custom).family or runtime)
 
 
 def is_marker(variable: str) -> bool:
-    """Whether an agent CLI sets this for its own children. An agent that inherits one takes itself for a child."""
+    """Say whether an agent CLI sets this variable for its children.
+
+    An agent that inherits such a variable takes itself for a child.
+    """
     return any(runtime.markers and re.fullmatch(runtime.markers, variable) for runtime in BUILT_IN.values())

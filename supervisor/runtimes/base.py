@@ -1,4 +1,4 @@
-"""What the supervisor needs to know about an agent CLI."""
+"""The Runtime class. To add an agent CLI, subclass it and list it in `BUILT_IN`."""
 
 import hashlib
 import json
@@ -24,59 +24,65 @@ CONVERSATION = "RIG-CONVERSATION"  # Stands for its id in a headless seat's comm
 
 
 class LaunchContext(NamedTuple):
-    """The surroundings of one launch."""
+    """All that a runtime is told about one launch of a seat."""
 
     repo: Path
     folder: Path  # The seat's own, outside its worktree.
-    role: str
-    role_file: Path
+    role: str  # The text of the role's prompt.
+    role_file: Path  # The file that holds the role's prompt.
     hook: str  # A shell command that files a hook event. See `hook_for` for what else it can do.
-    conversation: str | None  # To resume.
+    conversation: str | None  # The id of the conversation to resume, if any.
     shared: Sequence[Path]  # What a sandbox must let the agent write, to commit and to call `rig`.
-    state: Path  # What it must not.
+    state: Path  # rig's own state, which a sandbox must not let the agent write.
     env: Mapping[str, str]
-    render: Callable[[str, str], str]  # A command's word, given the conversation.
+    render: Callable[[str, str], str]  # Fills in one templated argument, given the conversation's id.
     guard: str | None  # A shell command for the pre-tool hook; see `Runtime.tools`.
     own: Path  # For what the CLI itself writes. Unlike the rest of `folder`, it is writable inside our sandbox.
     writable: Sequence[Path]  # Beside the worktree: the scratch folder, `write_roots` and what the human has granted.
     skills: Path  # Holds NAME/SKILL.md for each of `spec.skills`. It is `skills`, alone in its parent.
     servers: Mapping[str, Server]
     passed: Sequence[str]  # Variables of the seat's that its MCP servers need too.
-    locate: Callable[[str], str] = str  # The path of a program of the user's.
+    locate: Callable[[str], str] = str  # Returns the path of one of the user's programs.
 
     def hook_for(self, event: str) -> str:
-        """With `start` it may print a reminder; with `prompt`, the seat's news; with `stop`, JSON to go on with."""
+        """Return the shell command for a hook event.
+
+        With `start` it may print a reminder. With `prompt` it prints the seat's news. With `stop` it may print JSON
+        that continues the turn.
+        """
         argument = {"SessionStart": " start", "UserPromptSubmit": " prompt", "Stop": " stop"}
         return self.hook + argument.get(event, "")
 
 
 class Command(NamedTuple):
+    """A command line to run, with the files to write first and the variables to set."""
     words: Sequence[str]
     files: Mapping[Path, str] = {}
     env: Mapping[str, str] = {}
-    conversation: str | None = None  # When we chose its id.
+    conversation: str | None = None  # The conversation's id, if rig chose it.
 
 
 class Footprint(NamedTuple):
-    """What a CLI needs of the user's home inside our sandbox. Paths that do not exist are passed over."""
+    """What a CLI needs from the user's home inside rig's sandbox. Missing paths are skipped."""
 
     shared: Sequence[Path] = ()  # Its login, which it must be able to refresh.
-    fixed: Sequence[Path] = ()  # Read-only, even inside those: settings that would run code outside the sandbox.
-    private: Sequence[Path] = ()  # Folders inside those of which each seat gets its own, such as conversations.
-    variables: str = r"\w+_API_KEY|(ANTHROPIC|OPENAI|GEMINI|GOOGLE)_\w+"  # Credentials that it keeps.
+    fixed: Sequence[Path] = ()  # Read-only, even inside a writable folder, such as settings that can run code.
+    private: Sequence[Path] = ()  # Folders of which each seat gets its own, such as that of conversations.
+    variables: str = r"\w+_API_KEY|(ANTHROPIC|OPENAI|GEMINI|GOOGLE)_\w+"  # A pattern for the credentials it keeps.
     copied: Sequence[Path] = ()  # JSON logins in a private folder, which it replaces. Each is kept in step with a copy.
 
 
 class Health(NamedTuple):
+    """Whether a CLI is ready to start, and who pays for its requests."""
     version: str = ""
     billing: str = ""
-    problems: Sequence[str] = ()  # Each with its fix.
+    problems: Sequence[str] = ()  # Each says how to fix it.
     untrusted: bool = False
     model: str = ""  # The one that its own settings choose, where that decides its family.
 
 
 class Reading(NamedTuple):
-    """One response of the model, from the CLI's own log."""
+    """The tokens that one response of the model used, according to the CLI's own log."""
 
     at: float
     response: str
@@ -89,7 +95,7 @@ class Reading(NamedTuple):
 
 
 class Narration(NamedTuple):
-    """What one line of a headless call's output comes to."""
+    """One line of a headless call's output, parsed."""
 
     text: str | None = None
     conversation: str | None = None
@@ -104,27 +110,31 @@ class Question(NamedTuple):
 
 
 class Runtime:
-    program: ClassVar[str] = ""
-    family: ClassVar[str] = ""
+    """How to start one kind of agent CLI, and how to read its screen, hooks and logs.
+
+    A subclass must define `command` and `check_health`. The other methods have defaults, or serve optional features.
+    """
+    program: ClassVar[str] = ""  # The name of the executable.
+    family: ClassVar[str] = ""  # The maker of its models, if it has only one.
     install: ClassVar[str] = "Install it, or correct the team file"
-    tested_with: ClassVar[str] = ""
-    markers: ClassVar[str] = ""
-    default_patterns: ClassVar[Mapping[str, str]] = {}
+    tested_with: ClassVar[str] = ""  # The version that rig's tests run.
+    markers: ClassVar[str] = ""  # A pattern for the variables that it sets for its children.
+    default_patterns: ClassVar[Mapping[str, str]] = {}  # For reading its screen. See `rules.screen.PATTERNS`.
     reports: ClassVar[tuple[str, ...]] = ()  # Which of `tokens` and `dollars` a budget can see.
     keeps_old_role: ClassVar[bool] = False  # A resumed conversation ignores a changed role prompt.
     clear_key: ClassVar[str] = "C-u"  # Empties an input box that holds text.
     interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)  # Sent together, they stop a turn.
-    settle: ClassVar[float] = 0.05  # Between a paste and its Enter.
-    # Of `mcp`, `ask`, `effort`, `headless`, and `skills`, which its role then lists.
+    settle: ClassVar[float] = 0.05  # Seconds between a paste and its Enter.
+    # The features that it lacks: `mcp`, `ask`, `effort`, `headless` or `skills`. Without `skills`, its role lists them.
     lacks: ClassVar[tuple[str, ...]] = ()
     # The guard reads {"tool_name", "tool_input", "cwd"} on standard input, and refuses with status 2 and a reason on
     # standard error. This says what each tool's arguments are: a `command`, the `folder` that it runs in, a path to
     # `read` or `write`, a folder or file to `search`, the `glob` that narrows that, or a `patch` in Codex's format.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {}
-    # Their calls go to `Plan.hook` with the argument `question`, which reads and refuses them as the guard does.
+    # Calls of these go to `LaunchContext.hook` with the argument `question`, which refuses them as the guard would.
     question_tools: ClassVar[tuple[str, ...]] = ()
-    dialogs: tuple[Dialog, ...] = ()
-    denial_mark: ClassVar[bytes] = b""  # Only the lines of its log that match this pattern are given to `denial`.
+    dialogs: tuple[Dialog, ...] = ()  # Those that rig knows how to answer.
+    denial_mark: ClassVar[bytes] = b""  # Only log lines that match this are given to `parse_denial`.
     hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.
 
@@ -135,28 +145,29 @@ class Runtime:
         if seat.spec.headless:
             own = {name: self.patterns[name] for name in ("lost", "limited") if name in self.patterns}
             self.patterns = own | input_box.patterns("headless")
-        self.own_hooks = True
-        self.receipts = True
-        self.resumes = True
-        self.sandboxed = False
-        self.quit: str | None = "/quit"
+        self.own_hooks = True  # Whether the CLI itself calls rig's hooks.
+        self.receipts = True  # Whether a hook confirms each prompt.
+        self.resumes = True  # Whether it can resume a conversation.
+        self.sandboxed = False  # Whether it runs commands in a sandbox of its own.
+        self.quit: str | None = "/quit"  # What to type to make it exit.
 
     def command(self, plan: LaunchContext) -> Command:
+        """Return the command line that starts the CLI, or resumes `plan.conversation`."""
         raise NotImplementedError
 
-    def _located(self, plan: LaunchContext) -> Command:
+    def _command_with_full_path(self, plan: LaunchContext) -> Command:
         command = self.command(plan)
         return command._replace(words=[plan.locate(command.words[0]), *command.words[1:]])
 
     def launch(self, plan: LaunchContext) -> Command:
-        """What runs in the pane."""
+        """Return what runs in the pane: the CLI itself, or for a headless seat the program that calls it."""
         if not self.spec.headless:
-            return self._located(plan)
-        first = self._located(plan._replace(conversation=None))
+            return self._command_with_full_path(plan)
+        first = self._command_with_full_path(plan._replace(conversation=None))
         calls = {
             "runtime": self.seat.runtime,
             "first": first.words,
-            "again": self._located(plan._replace(conversation=CONVERSATION)).words if self.resumes else None,
+            "again": self._command_with_full_path(plan._replace(conversation=CONVERSATION)).words if self.resumes else None,
             "conversation": plan.conversation,
             "chosen": first.conversation,
             "hook": plan.hook,
@@ -169,11 +180,12 @@ class Runtime:
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
-        """A command that answers a prompt on standard input, and can change nothing."""
+        """Return a command that answers one prompt on standard input, and can change nothing."""
         raise NotImplementedError
 
     @staticmethod
     def narrate(line: str) -> Narration:
+        """Return what a line of a headless call's output means: text to show, a conversation's id or an event."""
         return Narration(line)
 
     @staticmethod
@@ -181,24 +193,16 @@ class Runtime:
         """Log the CLI in to a scripted model, in a throwaway home. Returns the variables to set."""
         raise NotImplementedError
 
-    def questions(self, given: Mapping[str, Any]) -> list[Question]:
-        """Read the arguments of one of `question_tools`, in the shape that the CLIs share."""
-        found = []
-        for asked in objects(given.get("questions")):
-            options = objects(asked.get("options"))
-            lines = [str(asked.get("question") or asked.get("title") or asked.get("header") or "")]
-            lines += [f"- {one.get('label')}: {one['description']}" for one in options if one.get("description")]
-            labels = tuple(str(one["label"]) for one in options if one.get("label"))
-            if not options and isinstance(asked.get("options"), list):
-                labels = tuple(map(str, asked["options"]))
-            found.append(Question("\n".join(lines), labels))
-        return found
+    def questions(self, arguments: Mapping[str, Any]) -> list[Question]:
+        """Return the questions in the arguments of a call to one of `question_tools`."""
+        return [_parse_question(question) for question in objects(arguments.get("questions"))]
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
+        """Return the files and variables that the CLI needs inside rig's sandbox."""
         return Footprint()
 
     def allows(self) -> str:
-        """What a seat may do, in words for the user."""
+        """Return what a seat may do, in words for the user."""
         return {
             "ask": "asks in its pane before it edits or runs anything but `rig`",
             "workspace": "edits its worktree and runs any command as you, without asking and without a sandbox",
@@ -206,7 +210,7 @@ class Runtime:
         }[self.spec.permissions]
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        """Whether it could start. Changes nothing."""
+        """Return the CLI's version, who pays for it, and whatever would keep it from starting. Change nothing."""
         raise NotImplementedError
 
     def trust(self, env: Mapping[str, str], repo: Path) -> Path:
@@ -214,7 +218,10 @@ class Runtime:
         raise NotImplementedError
 
     def signal(self, event: Mapping[str, Any]) -> Signal:
-        """From a hook event in the shape that Claude Code and Codex share."""
+        """Return what a hook event says about the seat.
+
+        The default reads the events that Claude Code and Codex share.
+        """
 
         def text(key: str) -> str | None:
             value = event.get(key)
@@ -232,68 +239,92 @@ class Runtime:
             case "PermissionRequest":
                 return Signal(SeatState.NEEDS_INPUT)
             case "PostToolUse" | "PostToolUseFailure":
-                given = event.get("tool_input")
-                command = given.get("command") if isinstance(given, dict) else None
-                # The model's own label for a command changes from one try to the next, and so do timings in a result.
-                call = repr(command or given) + mask(str(event.get("tool_response") or event.get("error"))[-4000:])
-                digest = hashlib.sha256(call.encode(errors="replace")).hexdigest()[:8]
-                return Signal(served=True, call=digest, command=str(command or text("tool_name"))[:80])
+                return _tool_call_signal(event, text("tool_name"))
             case "Stop" | "StopFailure" | "Interrupt" as name:
                 return Signal(SeatState.IDLE, answer=text("last_assistant_message"), served=name == "Stop")
         return Signal()
 
     def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
-        """What the CLI's own files say, for the turns that end without a hook."""
+        """Return the seat's state according to the CLI's own files, or None if they do not say.
+
+        This catches the turns that end without a hook.
+        """
         return None
 
     def shows(self, screen: Screen, conversation: str) -> bool:
-        """Whether the screen proves that this conversation is open, for a CLI whose hooks do not say so at once."""
+        """Say whether the screen proves that this conversation is open, for a CLI whose hooks are late to say so."""
         return False
 
     def refusal(self, screen: Screen) -> Signal | None:
-        """The limit that the open dialog is about, for a CLI that reports one in no other way."""
+        """Return the limit that the open dialog is about, for a CLI that reports limits in no other way."""
         return None
 
     def logs(self, log: Path) -> list[Path]:
-        """The files that hold a conversation's usage, as JSON lines."""
+        """Return the JSON Lines files that hold a conversation's usage, given its main log."""
         return [log]
 
     def reading(self, entry: Any) -> Reading | None:
-        """May raise on an entry of a shape that it does not expect."""
+        """Return the tokens that a log entry reports, or None. It may raise on an entry of an unexpected shape."""
         return None
 
     def denial(self, entry: Any) -> str:
-        """The words with which the CLI refused a tool call, if this entry of its log has any. It may raise too."""
+        """Return the CLI's reason for refusing a tool call, or an empty string if this log entry has none.
+
+        It may raise on an entry of an unexpected shape.
+        """
         return ""
 
     def escape(self, text: str, env: Mapping[str, str]) -> str:
-        """Text that the CLI will pass to its model without acting on it."""
+        """Return the text in a form that the CLI passes to its model without acting on it."""
         return text
 
     def folded(self, text: str) -> str | None:
-        """A pattern for the cursor's line when the box shows a label in place of this paste."""
+        """Return a pattern for the label that the input box shows in place of this text, such as `[Pasted 9 lines]`."""
         return None
 
     def missing(self, program: str, env: Mapping[str, str]) -> Health | None:
+        """Return the problem if a program is not on the PATH, and None if it is."""
         if shutil.which(program, path=env.get("PATH", "")):
             return None
         return Health(problems=[f"{program} is not on the PATH. {self.install}"])
 
-    def probe(self, env: Mapping[str, str], *words: str) -> str:
+    def probe(self, env: Mapping[str, str], *arguments: str) -> str:
+        """Run the CLI with these arguments and return its output. Raise RigError if there is none."""
         try:
-            result = programs.run([self.program, *words], seconds=PROBE_SECONDS, env=env, cwd="/")
+            result = programs.run([self.program, *arguments], seconds=PROBE_SECONDS, env=env, cwd="/")
         except TimeoutError:
-            raise RigError(f"`{self.program} {' '.join(words)}` gave no answer in time. Run it to see why") from None
+            raise RigError(f"`{self.program} {' '.join(arguments)}` gave no answer in time. Run it to see why") from None
         except OSError as error:
             raise RigError(f"{self.program} does not run: {error}. {self.install}") from error
         if not result.output.strip():
-            raise RigError(f"`{self.program} {' '.join(words)}` failed: {result.errors.strip()[-300:]}. {self.install}")
+            raise RigError(f"`{self.program} {' '.join(arguments)}` failed: {result.errors.strip()[-300:]}. {self.install}")
         return result.output.strip()
 
 
 def option(flag: str, value: str | None) -> list[str]:
+    """Return a flag with its value, or nothing if there is no value."""
     return [flag, value] if value else []
 
 
 def own_program(module: str) -> list[str]:
+    """Return the command that runs a module of this package."""
     return [sys.executable, "-EP", "-m", f"supervisor.runtimes.{module}"]
+
+def _parse_question(question: Mapping[str, Any]) -> Question:
+    choices = objects(question.get("options"))
+    lines = [str(question.get("question") or question.get("title") or question.get("header") or "")]
+    lines += [f"- {choice.get('label')}: {choice['description']}" for choice in choices if choice.get("description")]
+    labels = tuple(str(choice["label"]) for choice in choices if choice.get("label"))
+    if not choices and isinstance(question.get("options"), list):
+        labels = tuple(map(str, question["options"]))
+    return Question("\n".join(lines), labels)
+
+def _tool_call_signal(event: Mapping[str, Any], tool_name: str | None) -> Signal:
+    """Report a finished tool call, with a digest by which a repeat of it is recognised."""
+    arguments = event.get("tool_input")
+    command = arguments.get("command") if isinstance(arguments, dict) else None
+    result = str(event.get("tool_response") or event.get("error"))[-4000:]
+    # The model's own label for a command changes from one try to the next, and so do timings in a result.
+    call = repr(command or arguments) + mask(result)
+    digest = hashlib.sha256(call.encode(errors="replace")).hexdigest()[:8]
+    return Signal(served=True, call=digest, command=str(command or tool_name)[:80])

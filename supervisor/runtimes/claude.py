@@ -52,6 +52,7 @@ DENIALS = (  # How a tool's result starts when Claude Code has refused the call.
 )
 DECLINE = {"hookSpecificOutput": {"hookEventName": "Elicitation", "action": "decline"}}
 WINDOWS = {"five_hour": "5h", "seven_day": "7d"}
+# The `@` of `@src/a.py` or `@"my file"`, at the start of a word.
 MENTION = r"""(?<![^\s。、？！])@(?=("[^"\n]+"|\S+))"""
 
 
@@ -91,14 +92,15 @@ class Claude(Runtime):
         "lost": r"No conversation found",
     }
 
-    def mode(self) -> str:
+    def _permission_mode(self) -> str:
+        """Return the value for `--permission-mode`."""
         # Claude Code refuses to bypass permissions as root, and that refusal is its own to make.
         if self.spec.permissions == "unrestricted" and os.geteuid() != 0:
             return "bypassPermissions"
         return "manual"
 
     def allows(self) -> str:
-        if self.mode() == "bypassPermissions":
+        if self._permission_mode() == "bypassPermissions":
             return "may do anything that you can, without asking"
         return super().allows()
 
@@ -109,10 +111,13 @@ class Claude(Runtime):
         }
         path = plan.folder / "claude-settings.json"
         mcp = plan.folder / "claude-mcp.json"
-        words = [self.program, *option("--mcp-config", str(mcp) * bool(servers))]
-        words += option("--plugin-dir", str(plan.skills.parent) * bool(self.spec.skills))
+        words = [self.program]
+        if servers:
+            words += ["--mcp-config", str(mcp)]
+        if self.spec.skills:
+            words += ["--plugin-dir", str(plan.skills.parent)]
         words += ["--settings", str(path), "--append-system-prompt-file", str(plan.role_file)]
-        words += ["--name", self.seat.name, "--permission-mode", self.mode()]
+        words += ["--name", self.seat.name, "--permission-mode", self._permission_mode()]
         words += option("--model", self.spec.model) + option("--effort", self.spec.effort)
         if self.spec.headless:
             words += ["-p", "--output-format", "stream-json", "--verbose"]
@@ -124,12 +129,15 @@ class Claude(Runtime):
     def _settings(self, plan: LaunchContext) -> dict[str, Any]:
         permissions = {"allow": self._allowed(plan), "deny": claude_dialogs.DENIED_TOOLS, "disableAutoMode": "disable"}
         settings = {"permissions": permissions, "hooks": self._hooks(plan), "statusLine": _status_line(plan)}
-        if self.mode() == "bypassPermissions":
+        if self._permission_mode() == "bypassPermissions":
             return {**settings, **claude_dialogs.SETTINGS, "skipDangerousModePermissionPrompt": True}
         return {**settings, **claude_dialogs.SETTINGS}
 
     def _writable(self, plan: LaunchContext) -> list[str]:
-        """The worktree first. The guard fences off what else may lie under a temporary folder."""
+        """List the folders that the seat may write, the worktree first.
+
+        The guard protects whatever else lies under a temporary folder.
+        """
         if self.spec.permissions == "unrestricted":
             return [self.seat.worktree, "/"]
         return [self.seat.worktree, *map(str, plan.writable), "/tmp", plan.env.get("TMPDIR") or "/tmp"]
@@ -164,9 +172,9 @@ class Claude(Runtime):
         }
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
-        folder = _own_folder(env)
+        folder = _config_folder(env)
         settings = ("settings.json", "CLAUDE.md", "plugins", "skills", "agents", "commands", "hooks", "rules")
-        cloud = r"|AWS_\w+" * ("CLAUDE_CODE_USE_BEDROCK" in env)
+        cloud = r"|AWS_\w+" if "CLAUDE_CODE_USE_BEDROCK" in env else ""
         return Footprint(
             fixed=[*(folder / name for name in settings), _config_path(env)],
             private=[folder, folder / "projects", folder / "sessions"],
@@ -177,13 +185,7 @@ class Claude(Runtime):
     def signal(self, event: Mapping[str, Any]) -> Signal:
         window = int(number(event, "context_window", "context_window_size") or 0)
         if "hook_event_name" not in event:  # The status line, or the result of a headless call.
-            reported = event.get("rate_limits")
-            windows = reported if isinstance(reported, dict) else {}
-            quota = {
-                WINDOWS.get(name) or str(name): Quota(used, number(one, "resets_at") or 0)
-                for name, one in windows.items()
-                if (used := number(one, "used_percentage")) is not None
-            }
+            quota = _quota(event.get("rate_limits"))
             context = number(event, "context_window", "used_percentage")
             return Signal(passive=True, context=context, cost=number(event, "cost", "total_cost_usd"), quota=quota)
         signal = super().signal(event)._replace(window=window)
@@ -195,20 +197,24 @@ class Claude(Runtime):
 
     def denial(self, entry: Any) -> str:
         for block in objects(entry["message"]["content"]):
-            said = block.get("content")
-            if block.get("is_error") and isinstance(said, str) and re.match(DENIALS, said, re.S):
-                return said
+            text = block.get("content")
+            if block.get("is_error") and isinstance(text, str) and re.match(DENIALS, text, re.S):
+                return text
         return ""
 
     def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
-        """No hook fires on Esc. The file is Claude Code's own, so anything unexpected in it is no answer."""
-        wrapped = Path(launch.log) if launch.log and (self.spec.sandbox or self.spec.wrap) else None
+        """Read the state from Claude Code's session file, because no hook fires on Esc.
+
+        Anything unexpected in the file counts as no answer.
+        """
+        wrapped_log = Path(launch.log) if launch.log and (self.spec.sandbox or self.spec.wrap) else None
         with suppress(OSError, ValueError, LookupError, TypeError):
             # Under a wrapper it is not the pane's own process, and is known by its conversation.
-            folder = (wrapped.parents[2] if wrapped else _own_folder(env)) / "sessions"
-            for path in sorted(folder.glob(f"{'*' if wrapped else launch.pid}.json"), key=os.path.getmtime)[::-1]:
+            folder = (wrapped_log.parents[2] if wrapped_log else _config_folder(env)) / "sessions"
+            pattern = "*.json" if wrapped_log else f"{launch.pid}.json"
+            for path in reversed(sorted(folder.glob(pattern), key=os.path.getmtime)):  # noqa: C413
                 session = json.loads(path.read_bytes())
-                if session and (not wrapped or session["sessionId"] == wrapped.stem):
+                if session and (not wrapped_log or session["sessionId"] == wrapped_log.stem):
                     return Signal(STATES[session["status"]], session["statusUpdatedAt"] / 1000)
         return None
 
@@ -238,22 +244,25 @@ class Claude(Runtime):
             errors = "\n".join(map(str, event.get("errors") or ()))
             return Narration(errors or None, figures={"cost": {"total_cost_usd": event.get("total_cost_usd")}})
         blocks = event.get("message", {}).get("content", ()) if event.get("type") == "assistant" else ()
-        said = [
-            tool_call(block["name"], block["input"]) if "input" in block else f"● {block['text']}"
-            for block in blocks
-            if block.get("type") in ("text", "tool_use")
-        ]
-        return Narration("\n".join(said) or None, event.get("session_id") if blocks else None)
+        lines = []
+        for block in blocks:
+            if block.get("type") not in ("text", "tool_use"):
+                continue
+            lines.append(tool_call(block["name"], block["input"]) if "input" in block else f"● {block['text']}")
+        return Narration("\n".join(lines) or None, event.get("session_id") if blocks else None)
 
     def escape(self, text: str, env: Mapping[str, str]) -> str:
-        """`@path` would inline that file. Only names that exist get a backslash, so `@decorator` stays as written."""
+        """Put a backslash before each mention of a file.
 
-        def guard(mention: re.Match[str]) -> str:
+        `@path` would inline that file. Only names that exist get a backslash, so `@decorator` stays as written.
+        """
+
+        def escape_mention(mention: re.Match[str]) -> str:
             word = re.sub(r"^~(?=/|$)", lambda _: env.get("HOME", "~"), mention[1].strip('"'))[:1000]
             names = (word[: end.start()] for end in re.finditer(r"[^A-Za-z0-9_]|$", word) if end.start())
             return "\\@" if any(os.path.lexists(os.path.join(self.seat.worktree, name)) for name in names) else "@"
 
-        return re.sub(MENTION, guard, text)
+        return re.sub(MENTION, escape_mention, text)
 
     def folded(self, text: str) -> str:
         newlines = text.count("\n")
@@ -281,36 +290,49 @@ class Claude(Runtime):
         with _config_lock(_config_path(env)):
             config = _read_config(env)
             config.setdefault("projects", {}).setdefault(str(repo), {})["hasTrustDialogAccepted"] = True
-            draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+            temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
             try:
-                draft.touch(path.stat().st_mode & 0o777)
-                with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                temporary.touch(path.stat().st_mode & 0o777)
+                with temporary.open("w", encoding="utf-8", errors="backslashreplace") as file:
                     json.dump(config, file, indent=2, ensure_ascii=False)
                     file.flush()
                     os.fsync(file.fileno())
-                draft.replace(path)
+                temporary.replace(path)
             finally:
-                draft.unlink(missing_ok=True)
+                temporary.unlink(missing_ok=True)
         return path
 
 
 def _handler(command: str, tools: Iterable[str] = ()) -> dict[str, Any]:
-    """With no tools named, it is for all."""
+    """Return a hook's entry in the settings. With no tools named, it applies to all."""
     return {"matcher": "|".join(tools), "hooks": [{"type": "command", "command": command}]}
 
+def _quota(rate_limits: object) -> dict[str, Quota]:
+    if not isinstance(rate_limits, dict):
+        return {}
+    quota = {}
+    for name, window in rate_limits.items():
+        used = number(window, "used_percentage")
+        if used is not None:
+            quota[WINDOWS.get(name) or str(name)] = Quota(used, number(window, "resets_at") or 0)
+    return quota
 
-def _own_folder(env: Mapping[str, str]) -> Path:
+
+def _config_folder(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", "/"), ".claude"))
 
 
 def _status_line(plan: LaunchContext) -> dict[str, Any]:
-    """The only place where it reports cost and quota. The user's own status line still gets its input, and is shown."""
+    """Return the status line's setting, which is the only way to learn cost and quota.
+
+    The user's own status line still gets its input, and is shown.
+    """
     try:
-        theirs = dict(json.loads((_own_folder(plan.env) / "settings.json").read_bytes())["statusLine"])
-        both = f'given=$(cat); printf %s "$given" | {plan.hook}; printf %s "$given" | (\n{theirs["command"]}\n)'
+        users_line = dict(json.loads((_config_folder(plan.env) / "settings.json").read_bytes())["statusLine"])
+        command = f'given=$(cat); printf %s "$given" | {plan.hook}; printf %s "$given" | (\n{users_line["command"]}\n)'
     except (OSError, ValueError, KeyError, TypeError):
         return {"type": "command", "command": plan.hook}
-    return theirs | {"command": both}
+    return users_line | {"command": command}
 
 
 def _billing(login: Mapping[str, Any], env: Mapping[str, str]) -> str:
@@ -340,7 +362,7 @@ def _read_config(env: Mapping[str, str]) -> dict[str, Any]:
 
 @contextmanager
 def _config_lock(path: Path) -> Iterator[None]:
-    """The folder that running copies of Claude Code make while they rewrite the file."""
+    """Take the lock that Claude Code holds while it rewrites its settings. The lock is a folder."""
     lock = path.with_name(f"{path.name}.lock")
     for _ in range(100):
         with suppress(FileExistsError):

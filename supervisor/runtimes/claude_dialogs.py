@@ -7,17 +7,17 @@ DENIED_TOOLS = (
     "ExitPlanMode",
     "EnterWorktree",  # It would leave the seat's own.
     "ExitWorktree",
-    "CronCreate",  # These three start turns that nothing counts or bounds.
-    "ScheduleWakeup",
-    "RemoteTrigger",
+    "CronCreate",  # It starts turns that nothing counts or limits.
+    "ScheduleWakeup",  # It starts such turns later.
+    "RemoteTrigger",  # It starts such turns elsewhere.
 )
 SETTINGS = {
-    "disableAllHooks": False,  # Over the user's and the project's, since the guard is a hook.
+    "disableAllHooks": False,  # Overrides the user's and the project's setting, since the guard is a hook.
     "autoContinueAtUsageLimit": False,  # By then the row may be another seat's, or the budget used up.
     "crossSessionInbound": "refuse",  # Another session's message would pass for the user's typing.
     "feedbackSurveyRate": 0,
-    "promptSuggestionEnabled": False,  # This and the next call the model for a reader who is not there.
-    "awaySummaryEnabled": False,
+    "promptSuggestionEnabled": False,  # It calls the model for a reader who is not there.
+    "awaySummaryEnabled": False,  # It also calls the model for nobody.
     "remoteControlAtStartup": False,
 }
 VARIABLES = {
@@ -39,7 +39,7 @@ OFFERS = (
 
 
 def _titled(title: str) -> str:
-    """A dialog comes under a rule that spans the screen, where the conversation is always indented."""
+    """Return a pattern for a dialog's title, under a line that spans the screen."""
     return rf"^[─▔]{{20,}}.*\n+ +(?:{title})"
 
 

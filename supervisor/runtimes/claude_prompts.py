@@ -17,21 +17,22 @@ FILE_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "Monitor")
 DENIED = "Claude Code wants a person to allow this, and nobody is at this terminal."
 # Its own check on these catches what the guard cannot know, such as a variable that turns out to be empty.
+# For example: `rm -rf $DIR`, `rm *`, `rm ../x` or `rmdir /x`.
 WIDE_REMOVAL = r"""\brm(dir)?\b[^;&|\n]*([$*~`]|\.\.|\s["']?(/|\./?["']?(\s|;|$)))"""
 
 
 def objection(event: Mapping[str, Any], folders: Sequence[Path]) -> str | None:
     """Say why the call is denied, and what the model can do. The seat may write in `folders`; its worktree is first."""
     tool = event.get("tool_name")
-    given = event.get("tool_input") or {}
+    arguments = event.get("tool_input") or {}
     if tool not in (*FILE_TOOLS, *SHELL_TOOLS):
         return "Do without this tool, or say what you need with: rig ask"
     if tool in SHELL_TOOLS:
-        command = str(given.get("command")).replace(f"{folders[0]}/", "./")
+        command = str(arguments.get("command")).replace(f"{folders[0]}/", "./")
         if re.search(WIDE_REMOVAL, command):
             return "Remove files in a command of its own, and name each by its plain path."
     else:
-        path = Path(folders[0], given.get("file_path") or given.get("notebook_path") or "/").resolve()
+        path = Path(folders[0], arguments.get("file_path") or arguments.get("notebook_path") or "/").resolve()
         if not any(path.is_relative_to(folder.resolve()) for folder in folders):
             return "That file is outside your worktree. Use $RIG_SCRATCH, or: rig guard ask FOLDER"
     if "permission_suggestions" not in event:  # It has none to make when an `ask` rule is the cause.

@@ -8,6 +8,7 @@ import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -63,9 +64,11 @@ DIALOGS = (
 )
 # Its rules and its sandbox, in a tool's output. The sandbox counts only where the command failed,
 # and has other words on macOS.
+# For example: `patch rejected: writing outside of the project`.
 REJECTED = r"(?:\A|Script error:\n)((?:patch rejected|exec_command failed.*[Rr]ejected).*)"
-BARRED = "Read-only file system|Operation not permitted"
-SANDBOXED = rf"""(?:exit_code":|exited with code )[1-9].*?([^\n"]{{0,200}}(?:{BARRED})[^\n"]*)"""
+SANDBOX_ERRORS = "Read-only file system|Operation not permitted"
+# For example: `exited with code 1 ... touch: x: Read-only file system`.
+SANDBOXED = rf"""(?:exit_code":|exited with code )[1-9].*?([^\n"]{{0,200}}(?:{SANDBOX_ERRORS})[^\n"]*)"""
 TURNS = {"task_started": SeatState.WORKING, "task_complete": SeatState.IDLE, "turn_aborted": SeatState.IDLE}
 
 
@@ -80,7 +83,7 @@ class Codex(Runtime):
     hooks_advice = "Take whatever switches hooks off out of its `args`, or have your administrator allow them"
     question_tools = ("request_user_input", "request_user_input_async")
     dialogs = DIALOGS
-    denial_mark = f"[Rr]ejected|{BARRED}".encode()
+    denial_mark = f"[Rr]ejected|{SANDBOX_ERRORS}".encode()
     lacks = ("skills",)  # It takes them only from the repository and the user's home.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "Bash": {"command": "command", "workdir": "folder"},
@@ -112,56 +115,68 @@ class Codex(Runtime):
         }[self.spec.permissions]
 
     def command(self, plan: LaunchContext) -> Command:
+        settings = self._settings(plan)
+        servers, files = self._mcp_servers(plan)
+        settings |= servers
+        settings["approval_policy"] = "on-request" if self.spec.permissions == "ask" else "never"
+        # A shared daemon would run every seat's tools in the first seat's environment.
+        arguments = [] if self.spec.headless else ["--no-daemon"]
+        arguments += [*option("-m", self.spec.model), "--disable", "instant_interrupt"]
+        arguments += ["-s", "workspace-write" if self.sandboxed else "danger-full-access"]
+        env = {}
+        if self.sandboxed:
+            settings["sandbox_workspace_write.network_access"] = self.spec.permissions != "ask"
+            if _state_is_in_tmp(plan):  # The temporary folder is writable by default, which would expose the store.
+                settings["sandbox_workspace_write.exclude_slash_tmp"] = True
+                env["TMPDIR"] = str(plan.writable[0] / "tmp")
+            for folder in self._writable_folders(plan):
+                arguments += ["--add-dir", str(folder)]
+        arguments += [*_as_overrides(settings), *self.spec.args]
+        resume = option("resume", plan.conversation)
+        if self.spec.headless:
+            return Command([self.program, "exec", "--json", *arguments, *resume, "-"], files, env)
+        return Command([self.program, *resume, *arguments], files, env)
+
+    def _settings(self, plan: LaunchContext) -> dict[str, Any]:
         settings: dict[str, Any] = {
             "developer_instructions": plan.role,
             "projects": {str(plan.repo): {"trust_level": "trusted"}},
             **QUIET,
             "allow_login_shell": False,  # A login shell would drop `rig` from the PATH.
             "tui.terminal_title": ["spinner", "status", "session-id"],
-            **({"model_reasoning_effort": self.spec.effort} if self.spec.effort else {}),
-            **_hooks([*_hook_commands(plan), *self._keep_folders()]),
         }
+        if self.spec.effort:
+            settings["model_reasoning_effort"] = self.spec.effort
+        return settings | _hook_settings([*_hook_commands(plan), *self._folder_hooks()])
+
+    def _mcp_servers(self, plan: LaunchContext) -> tuple[dict[str, Any], dict[Path, str]]:
+        """Return the settings for the seat's MCP servers, and the scripts that start them."""
+        settings: dict[str, Any] = {}
+        scripts = {}
         if plan.servers:  # Otherwise a turn starts without the tools of a server that takes over a second to start.
             settings["mcp_optional_startup_grace_ms"] = 0
-        files = {}
-        for name, (command, own, url) in plan.servers.items():
-            if own:  # Every user of the machine can read a command line, and these may be credentials.
+        approval = {"default_tools_approval_mode": "prompt" if self.spec.permissions == "ask" else "approve"}
+        for name, (command, env, url) in plan.servers.items():
+            if env:  # Every user of the machine can read a command line, and these may be credentials.
                 script = plan.folder / f"codex-mcp-{name}.sh"
-                exports = "".join(f"export {shlex.quote(f'{key}={value}')}\n" for key, value in own.items())
-                files[script] = f'{exports}exec "$@"\n'
+                exports = "".join(f"export {shlex.quote(f'{key}={value}')}\n" for key, value in env.items())
+                scripts[script] = f'{exports}exec "$@"\n'
                 command = ("/bin/sh", str(script), *command)
             local = {"command": "".join(command[:1]), "args": list(command[1:]), "env_vars": list(plan.passed)}
-            approval = {"default_tools_approval_mode": "prompt" if self.spec.permissions == "ask" else "approve"}
             settings[f"mcp_servers.{name}"] = ({"url": url} if url else local) | approval
-        # A shared daemon would run every seat's tools in the first seat's environment.
-        words = ["--no-daemon"] * (not self.spec.headless) + option("-m", self.spec.model)
-        words += ["--disable", "instant_interrupt"]
-        settings["approval_policy"] = "on-request" if self.spec.permissions == "ask" else "never"
-        words += ["-s", "workspace-write" if self.sandboxed else "danger-full-access"]
-        env = {}
-        if self.sandboxed:
-            folders = list(plan.shared[:1] if self.spec.permissions == "ask" else [*plan.shared, *_caches(plan.env)])
-            settings["sandbox_workspace_write.network_access"] = self.spec.permissions != "ask"
-            if any(
-                plan.state.is_relative_to(Path(tmp).resolve()) for tmp in ("/tmp", plan.env.get("TMPDIR") or "/tmp")
-            ):
-                # The temporary folder is writable by default, and here that would hand over the store.
-                settings["sandbox_workspace_write.exclude_slash_tmp"] = True
-                env["TMPDIR"] = str(plan.writable[0] / "tmp")
-            folders += _protected(Path(self.seat.worktree))
-            for folder in [*folders, *plan.writable]:
-                if not plan.state.is_relative_to(folder):
-                    words += ["--add-dir", str(folder)]
-        for key, value in settings.items():
-            words += ["-c", f"{key}={_toml(value)}"]
-        words = [*words, *self.spec.args]
-        resume = option("resume", plan.conversation)
-        if self.spec.headless:
-            return Command([self.program, "exec", "--json", *words, *resume, "-"], files, env)
-        return Command([self.program, *resume, *words], files, env)
+        return settings, scripts
 
-    def _keep_folders(self) -> list["Hook"]:
-        """Switching the worktree takes empty folders away, and then its sandbox would keep them from being made."""
+    def _writable_folders(self, plan: LaunchContext) -> list[Path]:
+        """List what Codex's sandbox may write beside the worktree. No folder that holds rig's state is listed."""
+        folders = list(plan.shared[:1] if self.spec.permissions == "ask" else [*plan.shared, *_make_cache_folders(plan.env)])
+        folders += [*_make_protected_folders(Path(self.seat.worktree)), *plan.writable]
+        return [folder for folder in folders if not plan.state.is_relative_to(folder)]
+
+    def _folder_hooks(self) -> list["Hook"]:
+        """Return the hook that makes the protected folders again before each prompt.
+
+        Switching the worktree removes empty folders, and Codex's sandbox would keep them from being made.
+        """
         folders = [str(Path(self.seat.worktree, name)) for name in PROTECTED]
         return [Hook("UserPromptSubmit", f"mkdir -p {shlex.join(folders)} 2>/dev/null; true")] if self.sandboxed else []
 
@@ -175,7 +190,7 @@ class Codex(Runtime):
             "features.plugins": False,  # It would fetch their catalogue.
         }
         (home / ".codex").mkdir()
-        (home / ".codex/config.toml").write_text("".join(f"{key} = {_toml(one)}\n" for key, one in settings.items()))
+        (home / ".codex/config.toml").write_text("".join(f"{key} = {_toml(value)}\n" for key, value in settings.items()))
         return {"MODEL_KEY": "dummy"}
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
@@ -192,7 +207,10 @@ class Codex(Runtime):
         )
 
     def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
-        """No hook fires when a request to the model fails, but the rollout file says so."""
+        """Read the state from the end of the rollout file.
+
+        No hook fires when a request to the model fails, but the rollout file says so.
+        """
         with suppress(OSError):
             for line in last_lines(launch.log or "", 64 << 10):
                 with suppress(ValueError, KeyError, TypeError):
@@ -210,10 +228,10 @@ class Codex(Runtime):
             return ""
         output = entry["payload"]["output"]
         text = output if isinstance(output, str) else "\n".join(part.get("text", "") for part in output)
-        found = re.search(REJECTED, text)
-        if not found and self.sandboxed:
-            found = re.search(SANDBOXED, text.replace("\\n", "\n"), re.S)
-        return found[1] if found else ""
+        match = re.search(REJECTED, text)
+        if not match and self.sandboxed:
+            match = re.search(SANDBOXED, text.replace("\\n", "\n"), re.S)
+        return match[1] if match else ""
 
     def shows(self, screen: Screen, conversation: str) -> bool:
         return conversation[:24] in screen.title  # The title cuts the id short.
@@ -223,17 +241,18 @@ class Codex(Runtime):
         if payload["type"] != "token_count":
             return None
         names = "input_tokens cached_input_tokens output_tokens total_tokens"
-        given, cached, output, total = counts(payload, "info.last_token_usage", names)
-        windows = [(payload.get("rate_limits") or {}).get(name) for name in ("primary", "secondary")]
-        quota = {
-            age(60 * (number(one, "window_minutes") or 0)): Quota(used, number(one, "resets_at") or 0)
-            for one in windows
-            if (used := number(one, "used_percent")) is not None
-        }
+        all_input, cached, output, total = counts(payload, "info.last_token_usage", names)
+        quota = {}
+        for name in ("primary", "secondary"):
+            limit = (payload.get("rate_limits") or {}).get(name)
+            used = number(limit, "used_percent")
+            if used is not None:
+                length = age(60 * (number(limit, "window_minutes") or 0))
+                quota[length] = Quota(used, number(limit, "resets_at") or 0)
         # The entry is repeated when only the limits change, and the running total tells repeats apart.
         response = str(number(payload, "info", "total_token_usage", "total_tokens"))
         window = int(number(payload, "info", "model_context_window") or 0)
-        return Reading(time_of(entry), response, max(0, given - cached), cached, output, total or None, window, quota)
+        return Reading(time_of(entry), response, max(0, all_input - cached), cached, output, total or None, window, quota)
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
@@ -264,8 +283,8 @@ class Codex(Runtime):
         if {"-p", "--profile", "--oss"} & set(self.spec.args):
             return Health(version, "the provider that its arguments choose (not checked)")
         calls = {"account/read": {}, "config/read": {}, "hooks/list": {"cwds": ["/"]}}
-        account, config, listed = self.ask_server(env, calls)
-        if listed.get("data") and not any(map(_is_live_sample, objects(listed["data"][0].get("hooks")))):
+        account, config, listed = self._ask_server(env, calls)
+        if listed.get("data") and not any(map(_would_run_sample, objects(listed["data"][0].get("hooks")))):
             return Health(
                 version, problems=[f"codex would not run rig's hooks, so it has no guard. {self.hooks_advice}"]
             )
@@ -284,13 +303,18 @@ class Codex(Runtime):
             return Health(version, problems=["codex is not logged in. Run: codex login"])
         return Health(version, "your ChatGPT subscription" if account["account"]["type"] == "chatgpt" else "an API key")
 
-    def ask_server(self, env: Mapping[str, str], calls: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """`codex login status` knows nothing of other providers. The app server applies every layer of settings."""
-        pairs = zip(self.spec.args, self.spec.args[1:], strict=False)
-        overrides = [word for key, value in _hooks([SAMPLE]).items() for word in ("-c", f"{key}={_toml(value)}")]
-        overrides += [word for pair in pairs if pair[0] in ("-c", "--config", "--disable") for word in pair]
+    def _ask_server(self, env: Mapping[str, str], calls: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """Call methods of Codex's app server, and return their results.
+
+        `codex login status` knows nothing of other providers. The app server applies every layer of settings.
+        """
+        overrides = _as_overrides(_hook_settings([SAMPLE]))
+        for flag, value in pairwise(self.spec.args):
+            if flag in ("-c", "--config", "--disable"):
+                overrides += [flag, value]
         requests = {"initialize": {"clientInfo": {"name": "rig", "version": "0"}}, **calls}
         replies = {}
+        # Not `programs.run`: each request is written only after the reply to the last one.
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with (
             suppress(OSError, ValueError),
@@ -325,20 +349,23 @@ class Hook(NamedTuple):
 SAMPLE = Hook("PreToolUse", "true rig")  # No hook fires before a first prompt, so Codex is asked if this one would.
 
 
-def _is_live_sample(hook: Mapping[str, Any]) -> bool:
+def _would_run_sample(hook: Mapping[str, Any]) -> bool:
     is_trusted = hook.get("trustStatus") == "trusted"
     return hook.get("command") == SAMPLE.command and is_trusted and bool(hook.get("enabled"))
 
 
 def _hook_commands(plan: LaunchContext) -> list[Hook]:
-    found = [Hook(event, plan.hook_for(event)) for event in EVENTS]
+    hooks = [Hook(event, plan.hook_for(event)) for event in EVENTS]
     if plan.guard:
-        found.append(Hook("PreToolUse", plan.guard))
-    return [*found, Hook("PreToolUse", f"{plan.hook} question", Codex.question_tools)]
+        hooks.append(Hook("PreToolUse", plan.guard))
+    return [*hooks, Hook("PreToolUse", f"{plan.hook} question", Codex.question_tools)]
 
 
-def _hooks(wanted: Sequence[Hook]) -> dict[str, Any]:
-    """Our hooks, and trust in exactly those. The flag that skips the review would trust the repository's too."""
+def _hook_settings(wanted: Sequence[Hook]) -> dict[str, Any]:
+    """Return the settings that add these hooks and trust exactly them.
+
+    The flag that skips the review would trust the repository's hooks too.
+    """
     settings: dict[str, Any] = {"features.hooks": True, "hooks.state": {}}
     for event, command, tools in wanted:
         handler = {"type": "command", "command": command, "timeout": 3 if event == "Interrupt" else 30}
@@ -355,8 +382,11 @@ def _hooks(wanted: Sequence[Hook]) -> dict[str, Any]:
     return settings
 
 
-def _protected(worktree: Path) -> list[Path]:
-    """Its sandbox can only be given what exists. git takes no notice of an empty folder."""
+def _make_protected_folders(worktree: Path) -> list[Path]:
+    """Make the protected folders, and return those that are real folders.
+
+    Its sandbox can only be given what exists. git takes no notice of an empty folder.
+    """
     folders = [worktree / name for name in PROTECTED]
     for folder in folders:
         with suppress(OSError):
@@ -364,7 +394,7 @@ def _protected(worktree: Path) -> list[Path]:
     return [folder for folder in folders if folder.is_dir() and not folder.is_symlink()]
 
 
-def _caches(env: Mapping[str, str]) -> list[Path]:
+def _make_cache_folders(env: Mapping[str, str]) -> list[Path]:
     home = Path(env.get("HOME", "/nonexistent"))
     for name in CACHES:
         with suppress(OSError):
@@ -379,3 +409,13 @@ def _toml(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ",".join(map(_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False)
+
+def _as_overrides(settings: Mapping[str, Any]) -> list[str]:
+    arguments = []
+    for key, value in settings.items():
+        arguments += ["-c", f"{key}={_toml(value)}"]
+    return arguments
+
+def _state_is_in_tmp(plan: LaunchContext) -> bool:
+    folders = ("/tmp", plan.env.get("TMPDIR") or "/tmp")
+    return any(plan.state.is_relative_to(Path(folder).resolve()) for folder in folders)

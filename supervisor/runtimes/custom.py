@@ -10,6 +10,7 @@ from supervisor.runtimes.base import Command, Health, LaunchContext, Runtime, op
 
 
 class Custom(Runtime):
+    """A CLI that the team file describes under `runtimes`."""
     settle = 0.15
     hooks_advice = "Have it call `rig hook`, or take `hooks: true` out of the team file"
     lacks = ("skills", "mcp")
@@ -36,10 +37,13 @@ class Custom(Runtime):
         program = self.spec.command[0]
         # A templated or relative program can only be found once the worktree exists.
         unknowable = "{" in program or ("/" in program and not program.startswith("/"))
-        return (None if unknowable else self.missing(program, env)) or Health()
+        if unknowable:
+            return Health()
+        return self.missing(program, env) or Health()
 
 
 class Scripted(Runtime):
+    """The scripted agent, which runs real commands and has no model."""
     family = "scripted"
     settle = 0
     default_patterns = input_box.patterns("scripted")
@@ -55,11 +59,12 @@ class Scripted(Runtime):
 
 
 class Terminal(Runtime):
-    """Never typed into: whatever it is, it may be a shell."""
+    """A plain command in a pane. rig never types into it, because it may be a shell."""
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self.receipts = self.resumes = False
+        self.receipts = False
+        self.resumes = False
         self.quit = None
 
     def allows(self) -> str:

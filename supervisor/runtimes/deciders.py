@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import re
+import shutil
 import tempfile
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -20,18 +21,17 @@ SECONDS = 180
 
 
 class Question(NamedTuple):
+    """A question for a decider, with the answers that it may choose from."""
     instructions: str
     state: dict[str, Any]
     options: dict[str, str]  # Each with what it means.
-    prompt: str  # All of that in words, for a CLI.
+    prompt: str  # The question and its options as plain text, for a CLI.
 
 
 def problem(decider: Decider, env: Mapping[str, str]) -> str | None:
-    """Why it could not be reached, as far as can be told without asking it."""
-    import shutil
-
+    """Say why the decider cannot be reached, as far as can be told without asking it."""
     if decider.runtime != JEV:
-        program = _words(decider)[0]
+        program = _command(decider)[0]
         return None if shutil.which(program, path=env.get("PATH")) else f"{program} is not on the PATH"
     if not importlib.util.find_spec("typesafe_sdk"):
         return "typesafe-sdk is not installed. Install rig with the extra `decider`"
@@ -39,10 +39,12 @@ def problem(decider: Decider, env: Mapping[str, str]) -> str | None:
 
 
 def ask(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
+    """Put a question to the decider and return its answer."""
     trouble = problem(decider, env)
     if trouble:
         raise RigError(f"the decider cannot be reached: {trouble}")
-    judgement = (_ask_jev if decider.runtime == JEV else _ask_cli)(decider, question, env)
+    ask_decider = _ask_jev if decider.runtime == JEV else _ask_cli
+    judgement = ask_decider(decider, question, env)
     if judgement.choice not in question.options or not 0 <= judgement.confidence <= 1:
         raise RigError(
             f"the decider gave an answer that was not offered: {judgement.choice[:80]!r}, {judgement.confidence}"
@@ -51,7 +53,7 @@ def ask(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgeme
 
 
 def _ask_jev(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
-    from typesafe_sdk import Choice, Noul, TypeSafeClient, TypeSafeError
+    from typesafe_sdk import Choice, Noul, TypeSafeClient, TypeSafeError  # Late, since it is an optional extra.
 
     binary = set(question.options) == {YES, NO}
     url = decider.url or env.get("TYPESAFE_BASE_URL") or None
@@ -72,20 +74,21 @@ def _ask_jev(decider: Decider, question: Question, env: Mapping[str, str]) -> Ju
     return Judgement(YES, yes, by) if yes >= 0.5 else Judgement(NO, 1 - yes, by)
 
 
-def _words(decider: Decider) -> list[str]:
+def _command(decider: Decider) -> list[str]:
     built_in = runtimes.BUILT_IN.get(decider.runtime or "")
     return built_in.one_question(decider.model) if built_in else list(decider.command)
 
 
 def _ask_cli(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:
-    """In an empty folder, so that no repository's instructions or hooks take part."""
+    """Ask an agent CLI. It runs in an empty folder, so that no repository's instructions or hooks take part."""
     try:
         with tempfile.TemporaryDirectory(prefix="rig-decider-") as folder:
             prompt = question.prompt.encode(errors="replace")
-            result = programs.run(_words(decider), seconds=SECONDS, env=env, cwd=folder, stdin=prompt)
+            result = programs.run(_command(decider), seconds=SECONDS, env=env, cwd=folder, stdin=prompt)
     except OSError as error:
         raise RigError(f"the decider cannot be reached: {error}") from error
-    for text in reversed(re.findall(r"\{[^{}]*\}", result.output) if not result.status else []):
+    json_objects = [] if result.status else re.findall(r"\{[^{}]*\}", result.output)
+    for text in reversed(json_objects):
         try:
             answer = json.loads(text)
         except ValueError:

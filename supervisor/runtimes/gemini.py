@@ -38,7 +38,7 @@ from supervisor.runtimes.parsing import (
     tool_call,
 )
 
-OWN_WORDS = {  # For errors that the status, if there is one, does not tell apart.
+ERROR_PATTERNS = {  # For errors that the status, if there is one, does not tell apart.
     LimitKind.LOGIN: r"UNAUTHENTICATED|API.key.(not.valid|invalid|expired)|invalid_grant",
     LimitKind.REFUSED: r"spend(ing)? cap",
     LimitKind.USAGE: r"RESOURCE_EXHAUSTED|exceeded your current quota",  # The words go on to mention billing.
@@ -51,6 +51,7 @@ BILLING = {
     "vertex-ai": "your Vertex AI project",
     "gemini-api-key": "the API key that it has stored (not checked)",
 }
+# A box at the bottom of the screen, with a selected choice such as `│ ● 1. Allow once`.
 DIALOG = r"^ ?│ +● +\d+\. .*\n(?: ?│.*\n)* ?╰─+╯\Z"
 # Even in yolo mode it asks before it edits a build file, builds after that, or passes on words from a tool's output.
 # A question with no such warning comes from a rule of the user's, and is theirs to answer.
@@ -72,7 +73,7 @@ class Gemini(Runtime):
     hooks_advice = "See whether hooksConfig in the project's .gemini/settings.json switches them off"
     question_tools = (gemini_home.QUESTION_TOOL,)
     dialogs: tuple[Dialog, ...] = (
-        # Every other choice would change the model, spend credits or try again at once. See `refusal` too.
+        # Every other choice would change the model, spend credits or try again at once. See `limit_on_screen` too.
         Dialog("a limit", r"^ ?│ +(● +)?\d\. Stop\b", r"Stop\b"),
         Dialog("the project's own agents", r"│ New Agents Discovered", "Do not enable"),
         Dialog("a missing theme", r"│ +(> )?Select Theme\b"),
@@ -114,7 +115,9 @@ class Gemini(Runtime):
     def command(self, plan: LaunchContext) -> Command:
         asks = self.spec.permissions == "ask"
         words = [self.program, "--approval-mode", "default" if asks else "yolo", *option("--model", self.spec.model)]
-        words += option("--resume", plan.conversation) + ["--output-format", "stream-json"] * self.spec.headless
+        words += option("--resume", plan.conversation)
+        if self.spec.headless:
+            words += ["--output-format", "stream-json"]
         env = {
             "GEMINI_CLI_HOME": str(plan.own),
             "RIG_GEMINI_HOME": str(gemini_home.users_home(plan.env)),  # For a `rig up` from inside the seat.
@@ -136,14 +139,12 @@ class Gemini(Runtime):
         return command._replace(words=words, files=files)
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
-        """All of it read-only: a refreshed login goes into the seat's own home."""
+        """Return the user's Gemini files, all read-only. A refreshed login goes into the seat's own home."""
         home = gemini_home.users_home(env)
         cloud = Path(env.get("HOME", "/"), ".config/gcloud/application_default_credentials.json")
-        keys = (
-            [Path(env.get("GOOGLE_APPLICATION_CREDENTIALS") or cloud)]
-            if gemini_checks.login(env) == "vertex-ai"
-            else []
-        )
+        keys = []
+        if gemini_checks.login(env) == "vertex-ai":
+            keys.append(Path(env.get("GOOGLE_APPLICATION_CREDENTIALS") or cloud))
         seen = [path for path in gemini_home.borrowed(env) if path != home / ".env"]
         return Footprint(fixed=[*seen, home / ".gemini/skills", *keys], variables=r"(GEMINI|GOOGLE)_\w+")
 
@@ -162,22 +163,25 @@ class Gemini(Runtime):
                 return Signal(passive=True, denied=_denied_calls(log, event))
             case "AfterTool":
                 result = event.get("tool_response")
-                said = result.get("llmContent") if isinstance(result, dict) else result
-                return super().signal({**event, "hook_event_name": "PostToolUse", "tool_response": said})
+                response = result.get("llmContent") if isinstance(result, dict) else result
+                return super().signal({**event, "hook_event_name": "PostToolUse", "tool_response": response})
             case "AfterAgent":
-                return self.turn_ended(log, event.get("prompt_response"))
+                return self._turn_ended(log, event.get("prompt_response"))
             case "Result":
                 return _failure(str(event["error"])) if event.get("error") else Signal(SeatState.IDLE)
         return super().signal(event)
 
-    def turn_ended(self, log: str, said: object) -> Signal:
-        """The hook fires alike for an answer and for a failed request. The log tells them apart."""
+    def _turn_ended(self, log: str, response: object) -> Signal:
+        """Say how a turn ended.
+
+        The hook fires alike for an answer and for a failed request. The log tells them apart.
+        """
         last = next(
-            (entry for entry in _latest(log) if entry["type"] in ("user", "gemini") or _has_failed(entry)), None
+            (entry for entry in _latest_entries(log) if entry["type"] in ("user", "gemini") or _has_failed(entry)), None
         )
         if last and _has_failed(last):
             return _failure(str(last.get("content")))
-        answer = said if isinstance(said, str) and said != "[no response text]" else None
+        answer = response if isinstance(response, str) and response != "[no response text]" else None
         if last and last["type"] == "gemini" and answer and not last.get("toolCalls"):
             answer = last["content"] if isinstance(last.get("content"), str) else answer  # The hook joins all it said.
         elif self.spec.headless:
@@ -185,12 +189,14 @@ class Gemini(Runtime):
         return Signal(SeatState.IDLE, answer=answer, served=bool(answer))
 
     def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
-        """No hook fires on Esc, but that of the tool which it stopped may come after the log says so."""
-        for entry in _latest(launch.log or ""):
+        """Look in the log for a turn that failed or was cancelled.
+
+        No hook fires on Esc. The hook of the tool that it stopped may fire after the log entry.
+        """
+        for entry in _latest_entries(launch.log or ""):
             text = str(entry.get("content"))
-            if entry["at"] > launch.prompt_at and (
-                _has_failed(entry) or (entry["type"] == "info" and "cancelled" in text)
-            ):
+            was_cancelled = entry["type"] == "info" and "cancelled" in text
+            if entry["at"] > launch.prompt_at and (_has_failed(entry) or was_cancelled):
                 signal = _failure(text) if _has_failed(entry) else Signal(SeatState.IDLE)
                 return signal._replace(at=max(entry["at"], launch.hook_at + 0.001))
         return None
@@ -205,16 +211,16 @@ class Gemini(Runtime):
         return _failure(lines[0])._replace(until=_reset_time(dialog))
 
     def logs(self, log: Path) -> list[Path]:
-        """Those of its subagents first, so that the context is the conversation's own."""
+        """List the sub-agents' logs first, so that the last context read is the conversation's own."""
         return [*log.parent.glob(f"{log.stem[-8:]}-*/*.jsonl"), log]
 
     def reading(self, entry: Any) -> Reading | None:
         if entry["type"] != "gemini" or not entry["tokens"]:
             return None
-        given, cached, output, thoughts, tool = counts(entry, "tokens", "input cached output thoughts tool")
+        all_input, cached, output, thoughts, tool = counts(entry, "tokens", "input cached output thoughts tool")
         window = 256_000 if str(entry.get("model")).startswith("gemma-4") else 1 << 20
-        fresh = max(0, given - cached) + tool
-        return Reading(time_of(entry), str(entry["id"]), fresh, cached, output + thoughts, given + output, window)
+        fresh = max(0, all_input - cached) + tool
+        return Reading(time_of(entry), str(entry["id"]), fresh, cached, output + thoughts, all_input + output, window)
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
@@ -238,8 +244,8 @@ class Gemini(Runtime):
                 return Narration(conversation=conversation)
             case {"type": "message", "role": "assistant", "content": text}:
                 return Narration(f"● {text}")
-            case {"type": "tool_use", "tool_name": name, "parameters": dict(given)}:
-                return Narration(tool_call(name, given))
+            case {"type": "tool_use", "tool_name": name, "parameters": dict(arguments)}:
+                return Narration(tool_call(name, arguments))
             case {"type": "error", "message": text}:
                 return Narration(str(text))
             case {"type": "result", "error": {"message": text}}:
@@ -263,7 +269,10 @@ class Gemini(Runtime):
         return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy"}
 
     def escape(self, text: str, env: Mapping[str, str]) -> str:
-        """Even inside a word, `@name` gains a space and inlines any file that has `name` in its own."""
+        """Put a backslash before every at sign.
+
+        Even inside a word, `@name` gains a space and inlines any file that has `name` in its own.
+        """
         return re.sub(r"(?<!\\)@(?=\S)", r"\\@", text)
 
     def folded(self, text: str) -> str:
@@ -272,7 +281,7 @@ class Gemini(Runtime):
         return rf" [>*] \[Pasted Text: {size}( #\d+)?\]\s*"
 
     def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        """From files, as it takes seconds to print even its version."""
+        """Check the CLI by reading its files, since it takes seconds to print even its version."""
         missing = self.missing(self.program, env)
         if missing:
             return missing
@@ -285,8 +294,8 @@ class Gemini(Runtime):
                 f"rig cannot guard gemini {version}. Run: npm install -g @google/gemini-cli@{self.tested_with}"
             )
         method = gemini_checks.login(env)
-        keyed = method == "gemini-api-key" and env.get("GEMINI_API_KEY")
-        return Health(version, "the key in GEMINI_API_KEY" if keyed else BILLING.get(method, "its login"), problems)
+        has_key = method == "gemini-api-key" and env.get("GEMINI_API_KEY")
+        return Health(version, "the key in GEMINI_API_KEY" if has_key else BILLING.get(method, "its login"), problems)
 
 
 def _has_failed(entry: Mapping[str, Any]) -> bool:
@@ -294,25 +303,28 @@ def _has_failed(entry: Mapping[str, Any]) -> bool:
 
 
 def _failure(text: str) -> Signal:
-    limit = limit_in(OWN_WORDS, text) or provider_error(text)
+    limit = limit_in(ERROR_PATTERNS, text) or provider_error(text)
     return Signal(SeatState.LIMITED, answer=" ".join(text.split()), limit=limit)
 
 
 def _reset_time(dialog: str) -> float | None:
-    """The dialog gives a time of day on this machine's clock."""
-    found = re.search(r"Access resets at (\d\d?):(\d\d)\s([AP])M", dialog)
-    if not found:
+    """Return when the limit ends, if the dialog says.
+
+    The dialog gives a time of day on this machine's clock.
+    """
+    match = re.search(r"Access resets at (\d\d?):(\d\d)\s([AP])M", dialog)
+    if not match:
         return None
     now = datetime.now()
-    hour = int(found[1]) % 12 + (12 if found[3] == "P" else 0)
-    reset = now.replace(hour=hour, minute=int(found[2]), second=59)
+    hour = int(match[1]) % 12 + (12 if match[3] == "P" else 0)
+    reset = now.replace(hour=hour, minute=int(match[2]), second=59)
     return (reset if reset > now - timedelta(minutes=5) else reset + timedelta(days=1)).timestamp()
 
 
 def _denied_calls(log: str, event: Mapping[str, Any]) -> str:
     """Say which calls Gemini CLI itself refused, of those that it is about to answer to the model."""
     with suppress(ValueError, KeyError, TypeError):
-        earlier = (entry for entry in _latest(log) if entry["type"] == "gemini" and entry["at"] <= time_of(event))
+        earlier = (entry for entry in _latest_entries(log) if entry["type"] == "gemini" and entry["at"] <= time_of(event))
         calls = objects(next(earlier, {}).get("toolCalls"))
         errors = [(call["name"], str(call.get("resultDisplay"))) for call in calls if call["status"] == "error"]
         return "; ".join(f"{tool}: {error}" for tool, error in errors if re.search(DENIALS, error))
@@ -320,15 +332,18 @@ def _denied_calls(log: str, event: Mapping[str, Any]) -> str:
 
 
 def _real_log(named: str) -> str:
-    """While it resumes, its hooks name a new log, which it then deletes."""
+    """Return the log that the conversation is really written to.
+
+    While it resumes, its hooks name a new log, which it then deletes.
+    """
     with suppress(OSError, ValueError):
         logs = Path(named).parent.glob(f"session-*-{glob.escape(named[-14:])}") if named else ()
         return str(max(logs, key=os.path.getsize))
     return named
 
 
-def _latest(log: str) -> Iterator[dict[str, Any]]:
-    """The messages at the end of a conversation's log, newest first, each with its time as `at`."""
+def _latest_entries(log: str) -> Iterator[dict[str, Any]]:
+    """Yield the messages at the end of a conversation's log, newest first, each with its time as `at`."""
     lines = []
     if os.path.isfile(log):
         with suppress(OSError):

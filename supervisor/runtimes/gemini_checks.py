@@ -19,10 +19,10 @@ def _system_file(env: Mapping[str, str]) -> Path:
 
 
 def _settings(env: Mapping[str, str], repo: Path | None) -> dict[str, Any]:
-    found = gemini_home.users_settings(env)
+    settings = gemini_home.users_settings(env)
     for path in _outranking(env, repo):
-        found = gemini_home.merged(found, gemini_home.read(path))
-    return found
+        settings = gemini_home.merged(settings, gemini_home.read(path))
+    return settings
 
 
 def _outranking(env: Mapping[str, str], repo: Path | None) -> list[Path]:
@@ -31,18 +31,21 @@ def _outranking(env: Mapping[str, str], repo: Path | None) -> list[Path]:
 
 
 def login(env: Mapping[str, str]) -> str:
+    """Return the login method that the settings choose, such as `gemini-api-key`."""
     return str(_settings(env, None).get("security", {}).get("auth", {}).get("selectedType") or "")
 
 
 def problems(env: Mapping[str, str], repo: Path | None, *, asks: bool) -> Iterator[str]:
-    chosen = _settings(env, repo)
+    """Yield what would keep a seat from starting, each with its fix."""
+    settings = _settings(env, repo)
     problem = _login_problem(env)
     if problem:
         yield problem
-    sandbox = env.get("GEMINI_SANDBOX") or chosen.get("tools", {}).get("sandbox")
-    if (sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox) not in (None, False, "0", "false"):
+    sandbox = env.get("GEMINI_SANDBOX") or settings.get("tools", {}).get("sandbox")
+    sandbox_setting = sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox
+    if sandbox_setting not in (None, False, "0", "false"):
         yield "gemini's own sandbox cannot reach rig. Set GEMINI_SANDBOX=false, and use `sandbox: true`"
-    if chosen.get("security", {}).get("disableYoloMode") and not asks:
+    if settings.get("security", {}).get("disableYoloMode") and not asks:
         yield "gemini's security.disableYoloMode has it ask before each tool. Remove that, or set `permissions: ask`"
     if repo and not _trusted(env, repo):
         yield f"gemini does not trust {repo}. Run `gemini` there once and trust the folder"
@@ -76,6 +79,7 @@ def _names_project(env: Mapping[str, str]) -> bool:
 
 
 def hooks_problem(env: Mapping[str, str], repo: Path | None) -> str | None:
+    """Say which settings file switches rig's hooks off, if any does."""
     for path in _outranking(env, repo):
         hooks = gemini_home.read(path).get("hooksConfig", {})
         if hooks.get("enabled") is False or gemini_home.HOOK_NAME in hooks.get("disabled", ()):
@@ -84,7 +88,10 @@ def hooks_problem(env: Mapping[str, str], repo: Path | None) -> str | None:
 
 
 def _trusted(env: Mapping[str, str], repo: Path) -> bool:
-    """A repository's own settings can run code, so for those the user must have said yes."""
+    """Say whether Gemini CLI may load the repository's settings.
+
+    A repository's own settings can run code, so for those the user must have said yes.
+    """
     if gemini_home.users_settings(env).get("security", {}).get("folderTrust", {}).get("enabled") is False:
         return True
     path = env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or gemini_home.users_home(env) / ".gemini/trustedFolders.json"

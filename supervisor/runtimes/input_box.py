@@ -10,10 +10,12 @@ from collections.abc import Iterator
 
 PASTE_START = "\x1b[200~"
 PASTE_END = "\x1b[201~"
+# One key: a sequence such as `ESC [ A`, an ordinary character, or Esc by itself.
 KEY = re.compile(r"\x1b\[[0-9;]*[A-Za-z~]|[^\x1b]|\x1b(?=[^\[])", re.S)
 
 
 def patterns(label: str) -> dict[str, str]:
+    """Return the patterns by which the supervisor reads this box."""
     return {"ready": rf"^{label}>\s*$", "working": r"^\(working\)\Z"}
 
 
@@ -23,40 +25,40 @@ def _show(text: str) -> None:
 
 
 def say(text: str) -> None:
-    """During a turn."""
+    """Print text during a turn."""
     _show(f"{text}\n(working)")
 
 
 def prompts(label: str, greeting: str) -> Iterator[str]:
-    """Each text that is submitted, until /quit."""
+    """Yield each text that is submitted, until /quit."""
     tty.setraw(0, termios.TCSANOW)
     _show(f"\x1b[?2004h{greeting}\n\n")
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    draft = ""
+    unsent = ""
     pending = ""
     pasting = False
     while True:
-        _show(f"{label}> " + " ".join(draft[-50:].split("\n")))
+        _show(f"{label}> " + " ".join(unsent[-50:].split("\n")))
         data = os.read(0, 1 << 16)
         if not data:
             return
         pending += decoder.decode(data)
         position = 0
-        while found := KEY.match(pending, position):
-            key = found[0]
-            position = found.end()
+        while match := KEY.match(pending, position):
+            key = match[0]
+            position = match.end()
             if key in (PASTE_START, PASTE_END):
                 pasting = key == PASTE_START
             elif key in "\r\n" and pasting:
-                draft += "\n"
-            elif key in "\x03\x04" or (key in "\r\n" and draft == "/quit"):
+                unsent += "\n"
+            elif key in "\x03\x04" or (key in "\r\n" and unsent == "/quit"):
                 return
-            elif key in "\r\n" and draft:
-                say("\n" + "\n".join(f"│ {line}" for line in draft.split("\n")))
-                yield draft
-                draft = ""
+            elif key in "\r\n" and unsent:
+                say("\n" + "\n".join(f"│ {line}" for line in unsent.split("\n")))
+                yield unsent
+                unsent = ""
             elif key in "\x15\x7f":
-                draft = draft[:-1] if key == "\x7f" else ""
+                unsent = unsent[:-1] if key == "\x7f" else ""
             elif key.isprintable() or key == "\t":
-                draft += key
+                unsent += key
         pending = pending[position:]

@@ -39,6 +39,7 @@ ERRORS = {  # Those of opencode's own kinds that say more than the provider's wo
     "provider.timeout": LimitKind.OUTAGE,
     "provider.invalid-output": LimitKind.OUTAGE,
 }
+# The progress bar under the input box, such as `■■■⬝⬝⬝⬝⬝`.
 FOOTER = r"^ *╹▀.*\n +(?:[⬝■]{8}|\[⋯\])"
 
 
@@ -92,16 +93,16 @@ class Opencode(Runtime):
 
     def command(self, plan: LaunchContext) -> Command:
         path = plan.folder / "opencode-seat.json"
-        theirs = settings(plan.env, Path(self.seat.worktree))
-        model = self.spec.model or opencode_settings.model(plan.env, theirs)
+        users_config = settings(plan.env, Path(self.seat.worktree))
+        model = self.spec.model or opencode_settings.model(plan.env, users_config)
         screen = merged(parse(plan.env.get(SCREEN_CONTENT, ""), SCREEN_CONTENT), SCREEN)
         env = {
-            CONTENT: json.dumps(_config_for(plan, theirs, model, path)),
+            CONTENT: json.dumps(_config_for(plan, users_config, model, path)),
             SCREEN_CONTENT: json.dumps(screen),
             "OPENCODE_DB": str(plan.own / DATABASE),
         }
-        seat = self.plugin_settings(plan, model, {name: plan.env.get(name) for name in env})
-        seat["agent"] = opencode_settings.agent(theirs)
+        seat = self._plugin_settings(plan, model, {name: plan.env.get(name) for name in env})
+        seat["agent"] = opencode_settings.agent(users_config)
         words = [self.program, "run", "--format", "json"] if self.spec.headless else [self.program]
         # Otherwise all seats would share one server in the background, which has the variables of the first.
         words += ["--standalone", *option("--session", plan.conversation), *self.spec.args]
@@ -111,14 +112,18 @@ class Opencode(Runtime):
             files[plan.folder / opencode_logins.LEDGER] = json.dumps(_databases(plan))
         return Command(words, files, env)
 
-    def plugin_settings(self, plan: LaunchContext, model: str, outer: Mapping[str, str | None]) -> dict[str, Any]:
-        """`outer` has the user's own values of the variables that we set."""
+    def _plugin_settings(self, plan: LaunchContext, model: str, outer: Mapping[str, str | None]) -> dict[str, Any]:
+        """Return the settings for rig's plugin.
+
+        `outer` has the user's own values of the variables that we set.
+        """
         name, _, variant = model.partition("#")
         provider, _, name = name.partition("/")
         asks = ["edit", "shell", "webfetch", "websearch", *(f"{server}_*" for server in plan.servers)]
         # With a guard, that confines it, and knows of a folder that the user grants later.
         is_confined = self.spec.permissions == "workspace" and not plan.guard
         writable = [*map(str, plan.writable), plan.env.get("TMPDIR") or "/tmp"]
+        lender = None if self.spec.sandbox else [sys.executable, "-IS", opencode_logins.__file__, *_databases(plan)]
         return {
             "hook": plan.hook,
             "guard": plan.guard,
@@ -128,9 +133,7 @@ class Opencode(Runtime):
             "model": {"providerID": provider, "id": name} if name else None,
             "effort": self.spec.effort or variant or None,
             "logs": str((plan.own / DATABASE).parent),
-            "lender": None
-            if self.spec.sandbox
-            else [sys.executable, "-IS", opencode_logins.__file__, *_databases(plan)],
+            "lender": lender,
             "outer": outer,
             "mcp": _mcp_servers(plan, {name: value or "" for name, value in outer.items()}),
             "asks": asks if self.spec.permissions == "ask" else None,
@@ -138,7 +141,7 @@ class Opencode(Runtime):
         }
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
-        """All of it read-only: the seat's own database holds its logins."""
+        """Return the user's opencode files, all read-only. The seat's own database holds its logins."""
         home = Path(env.get("HOME", "/"))
         named = [Path(env[name]) for name in ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR") if env.get(name)]
         own = [folder(env, "CONFIG"), home / ".opencode", home / ".claude/skills", home / ".agents/skills", *named]
@@ -159,17 +162,17 @@ class Opencode(Runtime):
         return signal
 
     def logs(self, log: Path) -> list[Path]:
-        """The plugin writes each sub-agent's calls beside it."""
+        """List the log, and the sub-agents' logs that the plugin writes beside it."""
         return [log, *log.parent.glob(f"{log.stem}.*.jsonl")]
 
     def reading(self, entry: Any) -> Reading | None:
-        """From the plugin's log. A sub-agent's entry has no window, as its context is not the seat's."""
+        """Read an entry of the plugin's log. A sub-agent's has no window, as its context is not the seat's."""
         if "usage" not in entry:
             return None
-        fresh, written, cached, said, thought = counts(entry, "usage", "input cache.write cache.read output reasoning")
-        occupied = fresh + written + cached + said + thought if "window" in entry else None
+        fresh, written, cached, output, reasoning = counts(entry, "usage", "input cache.write cache.read output reasoning")
+        occupied = fresh + written + cached + output + reasoning if "window" in entry else None
         window = int(number(entry, "window") or 0)
-        return Reading(entry["at"] / 1000, entry["response"], fresh + written, cached, said + thought, occupied, window)
+        return Reading(entry["at"] / 1000, entry["response"], fresh + written, cached, output + reasoning, occupied, window)
 
     @staticmethod
     def one_question(model: str | None) -> list[str]:
@@ -186,14 +189,14 @@ class Opencode(Runtime):
             return Narration(line)
         match event:
             case {"type": "text", "part": {"text": text}}:
-                said = f"● {text}"
-            case {"type": "tool_use", "part": {"tool": tool, "state": {"input": dict(given)}}}:
-                said = tool_call(tool, given)
+                shown = f"● {text}"
+            case {"type": "tool_use", "part": {"tool": tool, "state": {"input": dict(arguments)}}}:
+                shown = tool_call(tool, arguments)
             case {"type": "error", "error": {"message": message}}:
-                said = str(message)
+                shown = str(message)
             case _:
-                said = ""
-        return Narration(said or None, event.get("sessionID"))
+                shown = ""
+        return Narration(shown or None, event.get("sessionID"))
 
     @staticmethod
     def rehearse(home: Path, url: str) -> dict[str, str]:
@@ -221,7 +224,7 @@ class Opencode(Runtime):
         config = settings(env, repo)
         model = (self.spec.model or opencode_settings.model(env, config)).partition("#")[0]
         provider = model.partition("/")[0]
-        models = self.models(env, config) if "/" in model else []
+        models = self._usable_models(env, config) if "/" in model else []
         # Left to itself it would pass over all three, and send the code to some other model.
         if "/" not in model:
             problem = "opencode needs a model, as provider/model. Set `model:` to one that `opencode models` lists"
@@ -235,15 +238,18 @@ class Opencode(Runtime):
             return Health(version, f"its key or settings for {provider}", model=model)
         return Health(version, problems=[problem], model=model)
 
-    def models(self, env: Mapping[str, str], config: Mapping[str, Any]) -> list[str]:
-        """List those that it has a login for. It would run the repository's plugins, so is told only its providers."""
+    def _usable_models(self, env: Mapping[str, str], config: Mapping[str, Any]) -> list[str]:
+        """List the models that opencode has a login for.
+
+        In the repository it would run the project's plugins, so it runs elsewhere and is told only the providers.
+        """
         content = parse(env.get(CONTENT, ""), CONTENT)
         for key in ("provider", "providers"):
             known = settings(env, None).get(key, {})
-            added = {name: one for name, one in config.get(key, {}).items() if one != known.get(name)}
+            added = {name: provider for name, provider in config.get(key, {}).items() if provider != known.get(name)}
             if added:
                 content = merged(content, {key: added})
-        with _passing_database(env) as database:
+        with _temporary_database(env) as database:
             own = {CONTENT: json.dumps(content), "OPENCODE_DB": str(database)}
             return self.probe({**QUIET, **env, **own}, "models", "--standalone").split()
 
@@ -252,7 +258,7 @@ def _databases(plan: LaunchContext) -> list[str]:
     return [str(users_database(plan.env)), str(plan.own / DATABASE)]
 
 
-def _config_for(plan: LaunchContext, theirs: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
+def _config_for(plan: LaunchContext, users_config: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
     """Make the last layer of settings, which outranks the user's and the project's."""
     config = parse(plan.env.get(CONTENT, ""), CONTENT)
     config["plugins"] = [
@@ -260,18 +266,21 @@ def _config_for(plan: LaunchContext, theirs: Mapping[str, Any], model: str, plug
         {"package": str(PLUGIN), "options": {"file": str(plugin_settings)}},
     ]
     config["skills"] = [*config.get("skills", ()), str(plan.skills)]
-    config["default_agent"] = opencode_settings.agent(theirs)
+    config["default_agent"] = opencode_settings.agent(users_config)
     config["snapshots"] = False  # It would copy the worktree into the user's own data at every step.
     if model:
         config["model"] = model
     has_chosen = opencode_logins.has_row(plan.own / DATABASE, "kv", "key", opencode_logins.SEARCH_CHOICE)
-    if "websearch" not in theirs and not has_chosen:
+    if "websearch" not in users_config and not has_chosen:
         config["websearch"] = False  # It would ask which company may have the queries.
     return config
 
 
 def _mcp_servers(plan: LaunchContext, outer: Mapping[str, str]) -> dict[str, Any]:
-    """A server inherits the seat's whole environment, and so has `plan.passed`."""
+    """Return the settings for the seat's MCP servers.
+
+    A server inherits the seat's whole environment, and so has `plan.passed`.
+    """
     servers: dict[str, Any] = {}
     for name, server in plan.servers.items():
         if server.url:
@@ -294,7 +303,7 @@ def _borrowed_logins(env: Mapping[str, str], database: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _passing_database(env: Mapping[str, str]) -> Iterator[Path]:
+def _temporary_database(env: Mapping[str, str]) -> Iterator[Path]:
     """Make a database with the user's logins, for one run of opencode that should leave nothing behind."""
     with tempfile.TemporaryDirectory() as temporary:
         database = Path(temporary, "opencode.db")

@@ -24,8 +24,8 @@ SEARCH_CHOICE = "websearch:provider"
 COPIED = {"migration": "1", "kv": f"key IN ('wellknown:sources', '{SEARCH_CHOICE}')"}
 
 
-def _connect(path: Path, patience: float = 30) -> closing[sqlite3.Connection]:
-    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=patience)
+def _connect(path: Path, timeout: float = 30) -> closing[sqlite3.Connection]:
+    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=timeout)
     connection.row_factory = sqlite3.Row
     return closing(connection)
 
@@ -57,7 +57,10 @@ def kind(users: Path, provider: str) -> str | None:
 
 @contextmanager
 def lent(users: Path, seats: Path) -> Iterator[None]:
-    """Give a seat the user's logins of this moment, and nobody else until it has renewed any that it must."""
+    """Copy the user's logins to a seat's database, and copy renewed tokens back afterwards.
+
+    Other seats wait meanwhile, so that only one renews a token.
+    """
     if not _is_current(users):
         yield
         return
@@ -73,15 +76,16 @@ def lent(users: Path, seats: Path) -> Iterator[None]:
 
 
 def differ(folder: Path) -> bool:
-    """Say whether a sandboxed seat, which cannot reach the user's database, has other logins than that. Never waits."""
+    """Say whether a sandboxed seat's logins differ from the user's. This never waits for a lock."""
     with suppress(OSError, ValueError, DatabaseError):
         users, seats = map(Path, json.loads((folder / LEDGER).read_bytes()))
-        with _connect(users, 0) as theirs, _connect(seats, 0) as ours:
-            return _logins_in(theirs) != _logins_in(ours)
+        with _connect(users, 0) as users_db, _connect(seats, 0) as seats_db:
+            return _logins_in(users_db) != _logins_in(seats_db)
     return False
 
 
 def catch_up(folder: Path) -> None:
+    """Bring a sandboxed seat's logins and the user's into step."""
     if differ(folder):
         users, seats = map(Path, json.loads((folder / LEDGER).read_bytes()))
         with lent(users, seats):
@@ -89,7 +93,7 @@ def catch_up(folder: Path) -> None:
 
 
 def _logins_in(database: sqlite3.Connection) -> list[sqlite3.Row]:
-    """Only what both databases have, even while one of them is a release behind."""
+    """List the logins, by the columns that both databases have even if one is a release behind."""
     return database.execute("SELECT id, active, value FROM credential ORDER BY id").fetchall()
 
 
@@ -97,42 +101,42 @@ def _exchange(users: Path, seats: Path) -> None:
     if seats.is_symlink():  # A sandboxed seat can write this folder.
         seats.unlink()
     seats.touch(0o600)
-    with _connect(users) as theirs, _connect(seats) as ours, theirs, ours:
-        ours.execute("BEGIN IMMEDIATE")  # So that a login which the seat renews meanwhile is not overwritten.
-        if not ours.execute("SELECT 1 FROM sqlite_master").fetchone():
-            _copy_layout(theirs, ours)
-        for login in ours.execute("SELECT id, value FROM credential").fetchall():
-            _take_back(theirs, login["id"], json.loads(login["value"]))
-        if _logins_in(theirs) != _logins_in(ours):
-            ours.execute("DELETE FROM credential")
-            _insert(ours, "credential", theirs.execute("SELECT * FROM credential").fetchall())
+    with _connect(users) as users_db, _connect(seats) as seats_db, users_db, seats_db:
+        seats_db.execute("BEGIN IMMEDIATE")  # So that a login which the seat renews meanwhile is not overwritten.
+        if not seats_db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            _copy_layout(users_db, seats_db)
+        for login in seats_db.execute("SELECT id, value FROM credential").fetchall():
+            _take_back(users_db, login["id"], json.loads(login["value"]))
+        if _logins_in(users_db) != _logins_in(seats_db):
+            seats_db.execute("DELETE FROM credential")
+            _insert(seats_db, "credential", users_db.execute("SELECT * FROM credential").fetchall())
 
 
-def _copy_layout(theirs: sqlite3.Connection, ours: sqlite3.Connection) -> None:
-    for part in theirs.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"):
-        ours.execute(part["sql"])
+def _copy_layout(users_db: sqlite3.Connection, seats_db: sqlite3.Connection) -> None:
+    for part in users_db.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"):
+        seats_db.execute(part["sql"])
     for table, condition in COPIED.items():
-        _insert(ours, table, theirs.execute(f"SELECT * FROM {table} WHERE {condition}").fetchall())
+        _insert(seats_db, table, users_db.execute(f"SELECT * FROM {table} WHERE {condition}").fetchall())
 
 
 def _insert(database: sqlite3.Connection, table: str, rows: list[sqlite3.Row]) -> None:
     for row in rows:
         names = ", ".join(row.keys())
-        marks = ", ".join("?" * len(row))
-        database.execute(f"INSERT INTO {table} ({names}) VALUES ({marks})", tuple(row))
+        placeholders = ", ".join("?" * len(row))
+        database.execute(f"INSERT INTO {table} ({names}) VALUES ({placeholders})", tuple(row))
 
 
-def _take_back(theirs: sqlite3.Connection, login: str, borrowed: dict[str, object]) -> None:
+def _take_back(users_db: sqlite3.Connection, login: str, borrowed: dict[str, object]) -> None:
     """Take only renewed tokens, so that a seat can neither add a login nor say where one is sent."""
-    stored = theirs.execute("SELECT value FROM credential WHERE id = ?", (login,)).fetchone()
+    stored = users_db.execute("SELECT value FROM credential WHERE id = ?", (login,)).fetchone()
     if not stored:
         return
     value = json.loads(stored["value"])
     expires = borrowed.get("expires")
-    is_whole = all(borrowed.get(name) for name in TOKENS)
-    if value["type"] == "oauth" and is_whole and isinstance(expires, int | float) and expires > value["expires"]:
+    is_complete = all(borrowed.get(name) for name in TOKENS)
+    if value["type"] == "oauth" and is_complete and isinstance(expires, int | float) and expires > value["expires"]:
         value |= {name: borrowed[name] for name in TOKENS}
-        theirs.execute("UPDATE credential SET value = ? WHERE id = ?", (json.dumps(value), login))
+        users_db.execute("UPDATE credential SET value = ? WHERE id = ?", (json.dumps(value), login))
 
 
 if __name__ == "__main__":

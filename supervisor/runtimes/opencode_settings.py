@@ -14,6 +14,7 @@ FOLDERS = {"CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state",
 
 
 def folder(env: Mapping[str, str], kind: str) -> Path:
+    """Return one of opencode's folders. `kind` is a key of `FOLDERS`."""
     return Path(env.get(f"XDG_{kind}_HOME") or Path(env.get("HOME", "/"), FOLDERS[kind]), "opencode")
 
 
@@ -45,8 +46,9 @@ def settings(env: Mapping[str, str], repo: Path | None) -> dict[str, Any]:
         return [Path(place, name) for place in places if place for name in ("opencode.json", "opencode.jsonc")]
 
     paths = [folder(env, "CONFIG") / "config.json", *files(folder(env, "CONFIG"))]
-    paths += [Path(env["OPENCODE_CONFIG"])] if env.get("OPENCODE_CONFIG") else []
-    paths += files(repo, repo and repo / ".opencode", Path(env.get("HOME", "/"), ".opencode"))
+    if env.get("OPENCODE_CONFIG"):
+        paths.append(Path(env["OPENCODE_CONFIG"]))
+    paths += files(repo, repo / ".opencode" if repo else None, Path(env.get("HOME", "/"), ".opencode"))
     config: dict[str, Any] = {}
     for layer in [*map(_read, paths + files(env.get("OPENCODE_CONFIG_DIR"))), parse(env.get(CONTENT, ""), CONTENT)]:
         config = merged(config, layer)
@@ -64,10 +66,10 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def parse(text: str, source: str) -> dict[str, Any]:
-    """JSON with comments and trailing commas."""
+    """Parse JSON that may have comments and trailing commas."""
     for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
-        text = re.sub(rf'("(?:\\.|[^"\\])*")|{extra}', lambda found: found[1] or "", text, flags=re.S)
-    found = json_object(text.strip() or "{}")
-    if found is None:
+        text = re.sub(rf'("(?:\\.|[^"\\])*")|{extra}', lambda match: match[1] or "", text, flags=re.S)
+    config = json_object(text.strip() or "{}")
+    if config is None:
         raise RigError(f"{source} is not a JSON object, so opencode cannot read it. Correct it")
-    return found
+    return config

@@ -22,26 +22,28 @@ ERRORS = {  # In this order, since an error about money or length may come with 
 
 
 def json_object(line: str) -> dict[str, Any] | None:
+    """Parse a JSON object. Return None for anything else."""
     try:
-        found = json.loads(line)
-        return found if isinstance(found, dict) else None
+        value = json.loads(line)
+        return value if isinstance(value, dict) else None
     except ValueError:
         return None
 
 
 def objects(value: Any) -> list[dict[str, Any]]:
-    """The objects in what should be a list of them."""
+    """Return the objects in what should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def number(source: Any, *path: str) -> float | None:
+    """Return the number at a path of keys, or None if it is missing or absurd."""
     for key in path:
         source = source.get(key) if isinstance(source, dict) else None
     return source if isinstance(source, int | float) and 0 <= source < 1e15 else None
 
 
 def counts(source: Any, within: str, names: str) -> list[int]:
-    """Several figures, each 0 if it is missing. Paths are written with dots."""
+    """Return the numbers `names` under the dotted path `within`, with 0 for each that is missing."""
     return [int(number(source, *f"{within}.{name}".split(".")) or 0) for name in names.split()]
 
 
@@ -50,15 +52,19 @@ def time_of(entry: Any) -> float:
 
 
 def last_lines(path: str, size: int) -> list[str]:
-    """Newest first. The oldest may be cut short."""
+    """Return the lines in a file's last `size` bytes, newest first. The oldest may be cut short."""
     with open(path, "rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - size))
         return file.read().decode(errors="replace").split("\n")[::-1]
 
 
 def limit_in(refusals: Mapping[LimitKind, str], *texts: str) -> LimitKind | None:
-    """By the first text that any of the patterns is found in."""
-    return next((kind for text in texts for kind, words in refusals.items() if re.search(words, text, re.I)), None)
+    """Return the kind of limit whose pattern matches, trying each text in turn."""
+    for text in texts:
+        for kind, pattern in refusals.items():
+            if re.search(pattern, text, re.I):
+                return kind
+    return None
 
 
 def provider_error(*texts: str) -> LimitKind:
@@ -70,13 +76,13 @@ def provider_error(*texts: str) -> LimitKind:
 
 
 def status_error(text: str) -> LimitKind:
-    """The same, for words that may start with an HTTP status. Any other number in them then means nothing."""
+    """Say what kind of error a text describes. If it starts with an HTTP status, other numbers in it are ignored."""
     status = re.match(r"[45]\d\d\b", text)
     if status:
         return provider_error(f"{status[0]} {re.sub(r'[0-9]', '', text)}")
     return provider_error(text)
 
 
-def tool_call(name: object, given: Mapping[str, Any]) -> str:
-    """As a headless seat's pane shows it."""
-    return f"$ {str(given.get('command') or name)[:200]}"
+def tool_call(name: object, arguments: Mapping[str, Any]) -> str:
+    """Return a tool call as a headless seat's pane shows it."""
+    return f"$ {str(arguments.get('command') or name)[:200]}"

@@ -28,7 +28,8 @@ from supervisor.runtimes.base import (
 )
 from supervisor.runtimes.parsing import counts, json_object, number, objects, status_error, time_of, tool_call
 
-EXTENSION, PROBE = (str(Path(__file__).with_name(f"pi_{name}.mjs")) for name in ("extension", "probe"))
+EXTENSION = str(Path(__file__).with_name("pi_extension.mjs"))
+PROBE = str(Path(__file__).with_name("pi_probe.mjs"))
 EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 PACKAGE = "@earendil-works/pi-coding-agent"
 UPGRADE = f"npm uninstall -g @mariozechner/pi-coding-agent && npm install -g {PACKAGE}@1"
@@ -83,16 +84,19 @@ class Pi(Runtime):
         words = [self.program, "--offline", "-e", EXTENSION, "--session-dir", str(plan.own / "sessions")]
         # The fullscreen form keeps nothing in the pane's history.
         words += ["--tui-mode", "regular"]
-        trusted = self.trusts(plan.env, plan.repo)
+        trusted = self._trusts(plan.env, plan.repo)
         words.append("--approve" if trusted else "--no-approve")
         # The flag would displace the file that pi finds by itself.
-        folders = [Path(self.seat.worktree, ".pi"), _own_folder(plan.env)] if trusted else [_own_folder(plan.env)]
-        theirs = [folder / "APPEND_SYSTEM.md" for folder in folders]
-        words += option("--append-system-prompt", next((str(path) for path in theirs if path.is_file()), None))
+        folders = [Path(self.seat.worktree, ".pi"), _agent_folder(plan.env)] if trusted else [_agent_folder(plan.env)]
+        users_prompts = [folder / "APPEND_SYSTEM.md" for folder in folders]
+        words += option("--append-system-prompt", next((str(path) for path in users_prompts if path.is_file()), None))
         words += ["--append-system-prompt", str(plan.role_file)]
         words += option("--model", self.spec.model) + option("--thinking", self.spec.effort)
-        words += ["--skill", str(plan.skills)] if self.spec.skills else []
-        words += option("--session", plan.conversation) + ["--mode", "json"] * self.spec.headless
+        if self.spec.skills:
+            words += ["--skill", str(plan.skills)]
+        words += option("--session", plan.conversation)
+        if self.spec.headless:
+            words += ["--mode", "json"]
         settings = {
             "hook": plan.hook,
             "guard": plan.guard,
@@ -103,24 +107,27 @@ class Pi(Runtime):
         }
         path = plan.folder / "pi-seat.json"
         # With its folder named, it does not offer to set itself up.
-        env = {"RIG_PI": str(path), "PI_CODING_AGENT_DIR": str(_own_folder(plan.env))}
+        env = {"RIG_PI": str(path), "PI_CODING_AGENT_DIR": str(_agent_folder(plan.env))}
         return Command([*words, *self.spec.args], {path: json.dumps(settings, indent=1)}, env)
 
-    def trusts(self, env: Mapping[str, str], repo: Path) -> bool:
+    def _trusts(self, env: Mapping[str, str], repo: Path) -> bool:
         """Say whether the project's own settings and extensions are loaded. pi would ask again for each worktree."""
-        decisions = json_object(_read(_own_folder(env) / "trust.json")) or {}
+        decisions = json_object(_read(_agent_folder(env) / "trust.json")) or {}
         for folder in (repo.resolve(), *repo.resolve().parents):
             decision = decisions.get(str(folder))
             if isinstance(decision, bool):
                 return decision
-        default = (json_object(_read(_own_folder(env) / "settings.json")) or {}).get("defaultProjectTrust")
+        default = (json_object(_read(_agent_folder(env) / "settings.json")) or {}).get("defaultProjectTrust")
         if default in ("always", "never"):
             return bool(default == "always")
         return self.spec.permissions != "ask"  # Any other seat runs the project's code unasked already.
 
     def footprint(self, env: Mapping[str, str]) -> Footprint:
-        """pi makes locks beside its files, so the folder is the seat's own, with the user's files shown in it."""
-        folder = _own_folder(env)
+        """Return pi's folder and logins.
+
+        pi makes locks beside its files, so the folder is the seat's own, with the user's files shown in it.
+        """
+        folder = _agent_folder(env)
         logins = folder / "auth.json"
         fixed = [path for path in folder.glob("*") if path.name not in OWN_TO_A_SEAT and path.suffix != ".lock"]
         fixed.append(Path(env.get("HOME", "/"), ".agents/skills"))
@@ -129,14 +136,17 @@ class Pi(Runtime):
         variables = "|".join([Footprint().variables, "COPILOT_GITHUB_TOKEN", *sorted(env.keys() & named)])
         return Footprint(fixed=fixed, private=[folder], variables=variables, copied=[logins])
 
-    def questions(self, given: Mapping[str, Any]) -> list[Question]:
-        """Some ask one question and not a list, call it a prompt, or give options as plain words."""
-        found = []
-        for asked in objects(given.get("questions")) or [dict(given)]:
-            listed = asked.get("options")
-            options = [_as_option(one) for one in listed] if isinstance(listed, list) else []
-            found.append({"question": asked.get("question") or asked.get("prompt"), "options": options})
-        return super().questions({"questions": found})
+    def questions(self, arguments: Mapping[str, Any]) -> list[Question]:
+        """Return the questions in a tool call, whichever extension's tool it is.
+
+        Some ask one question and not a list, call it a prompt, or give options as plain words.
+        """
+        questions = []
+        for question in objects(arguments.get("questions")) or [dict(arguments)]:
+            listed = question.get("options")
+            options = [_as_option(choice) for choice in listed] if isinstance(listed, list) else []
+            questions.append({"question": question.get("question") or question.get("prompt"), "options": options})
+        return super().questions({"questions": questions})
 
     def signal(self, event: Mapping[str, Any]) -> Signal:
         signal = super().signal(event)
@@ -152,7 +162,7 @@ class Pi(Runtime):
         return signal
 
     def reading(self, entry: Any) -> Reading | None:
-        """Compacting and keeping a cache warm have entries of their own."""
+        """Return a response's tokens. Compacting and keeping a cache warm have log entries of their own."""
         response = entry.get("message", entry)
         if "usage" not in response:
             return None
@@ -169,7 +179,7 @@ class Pi(Runtime):
             "settings.json": {"defaultProvider": "local", "defaultModel": model["id"]},
             "auth.json": {},
         }
-        folder = _own_folder({"HOME": str(home)})
+        folder = _agent_folder({"HOME": str(home)})
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             (folder / name).write_text(json.dumps(content))
@@ -186,8 +196,8 @@ class Pi(Runtime):
                 return Narration(line)
             case {"type": "session", "id": conversation}:
                 return Narration(conversation=conversation)
-            case {"type": "tool_execution_start", "toolName": name, "args": dict(given)}:
-                return Narration(tool_call(name, given))
+            case {"type": "tool_execution_start", "toolName": name, "args": dict(arguments)}:
+                return Narration(tool_call(name, arguments))
             case {"type": "message_end", "message": {"role": "assistant", "errorMessage": error}}:
                 return Narration(str(error))
             case {"type": "message_end", "message": {"role": "assistant", "content": blocks}}:
@@ -203,7 +213,7 @@ class Pi(Runtime):
         missing = self.missing(self.program, env)
         if missing:
             return missing
-        version = self.version(env)
+        version = self._version(env)
         numbers = tuple(map(int, re.findall(r"\d+", version)[:2]))
         if not OLDEST <= numbers < (OLDEST[0] + 1,):
             problem = (
@@ -212,47 +222,62 @@ class Pi(Runtime):
             return Health(version, problems=[problem])
         if self.spec.effort and self.spec.effort not in EFFORTS:
             return Health(version, problems=[f"pi has no effort {self.spec.effort!r}. Use one of {', '.join(EFFORTS)}"])
-        # Only pi can resolve a model's pattern. It is not started in the repository, whose extensions it would run.
-        project = (json_object(_read(repo / ".pi/settings.json")) if repo and self.trusts(env, repo) else None) or {}
-        default = "/".join(str(project[key]) for key in ("defaultProvider", "defaultModel") if project.get(key))
-        model = self.spec.model or (default if project.get("defaultModel") else None)
-        words = ["--offline", "--no-session", "-e", PROBE, *option("--model", model), *self.spec.args, "-p"]
-        said = self.output(env, *words)
-        found = next((one for one in map(json_object, said.splitlines()) if one and "usable" in one), None)
-        if found is None and "No models available" not in said:
-            return Health(version, problems=[self.node_advice(env) or f"pi does not start: {tail(said, 3)}"])
-        if not (found and found["usable"]):
-            provider = f" to {found['provider']}" if found and found.get("provider", "unknown") != "unknown" else ""
-            return Health(version, problems=[f"pi is not logged in{provider}. Run `pi`, then /login"])
-        return Health(version, _billing(found), model=found["model"])
+        return self._check_login(env, version, self.spec.model or self._projects_model(env, repo))
 
-    def node_advice(self, env: Mapping[str, str]) -> str:
-        """On an older Node.js it installs, and then fails with an error that does not say so."""
+    def _projects_model(self, env: Mapping[str, str], repo: Path | None) -> str | None:
+        """Return the model that the project's settings choose, if pi would load them."""
+        if not repo or not self._trusts(env, repo):
+            return None
+        project = json_object(_read(repo / ".pi/settings.json")) or {}
+        if not project.get("defaultModel"):
+            return None
+        return "/".join(str(project[key]) for key in ("defaultProvider", "defaultModel") if project.get(key))
+
+    def _check_login(self, env: Mapping[str, str], version: str, model: str | None) -> Health:
+        """Ask pi whether it can use a model, since only pi can resolve a model's pattern.
+
+        It is not started in the repository, whose extensions it would run.
+        """
+        arguments = ["--offline", "--no-session", "-e", PROBE, *option("--model", model), *self.spec.args, "-p"]
+        output = self._run(env, *arguments)
+        login = next((line for line in map(json_object, output.splitlines()) if line and "usable" in line), None)
+        if login is None and "No models available" not in output:
+            return Health(version, problems=[self._node_advice(env) or f"pi does not start: {tail(output, 3)}"])
+        if not (login and login["usable"]):
+            provider = f" to {login['provider']}" if login and login.get("provider", "unknown") != "unknown" else ""
+            return Health(version, problems=[f"pi is not logged in{provider}. Run `pi`, then /login"])
+        return Health(version, _billing(login), model=login["model"])
+
+    def _node_advice(self, env: Mapping[str, str]) -> str:
+        """Say so if Node.js is too old. pi installs on one, and then fails with an error that does not say why."""
         if not shutil.which("node", path=env.get("PATH", "")):
             return ""
-        version = programs.run(["node", "--version"], seconds=PROBE_SECONDS, env=env).output.strip()
+        version = programs.run(["node", "--version"], seconds=PROBE_SECONDS, env=env)._run.strip()
         is_old = tuple(map(int, re.findall(r"\d+", version)[:2])) < (22, 19)
         return f"pi needs Node.js 22.19 or newer, and this is {version}. Upgrade it" if is_old else ""
 
-    def version(self, env: Mapping[str, str]) -> str:
-        """From its package where there is one, because `pi --version` takes as long as a start."""
+    def _version(self, env: Mapping[str, str]) -> str:
+        """Return pi's version, from its package if possible, because `pi --version` takes as long as a start."""
         program = Path(shutil.which(self.program, path=env.get("PATH", "")) or "").resolve()
         for folder in program.parents[:3]:
             package = json_object(_read(folder / "package.json")) or {}
             if "piConfig" in package:
                 return str(package.get("version"))
-        return tail(self.output(env, "--version"), 1)
+        return tail(self._run(env, "--version"), 1)
 
-    def output(self, env: Mapping[str, str], *words: str) -> str:
-        """Without a terminal, pi writes its answers to standard error."""
+    def _run(self, env: Mapping[str, str], *words: str) -> str:
+        """Run pi and return all that it prints.
+
+        Without a terminal, pi writes its answers to standard error.
+        """
         command = [self.program, *words]
         try:
-            return programs.run(command, seconds=PROBE_SECONDS, env=env, cwd="/", errors_to_output=True).output
+            return programs.run(command, seconds=PROBE_SECONDS, env=env, cwd="/", errors_to_output=True)._run
         except OSError as error:
             raise RigError(f"{self.program} does not run: {error}. {self.install}") from error
 
 
-def _own_folder(env: Mapping[str, str]) -> Path:
+def _agent_folder(env: Mapping[str, str]) -> Path:
     folder = env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
     return Path(re.sub(r"^~(?=/|$)", lambda _: env.get("HOME", "/"), folder))
 
@@ -263,10 +288,10 @@ def _read(path: Path) -> str:
     return ""
 
 
-def _as_option(given: object) -> dict[str, Any]:
-    if isinstance(given, dict):
-        return {"label": given.get("title"), **given}
-    return {"label": given}
+def _as_option(choice: object) -> dict[str, Any]:
+    if isinstance(choice, dict):
+        return {"label": choice.get("title"), **choice}
+    return {"label": choice}
 
 
 def _billing(login: Mapping[str, Any]) -> str:

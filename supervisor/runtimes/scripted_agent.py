@@ -18,14 +18,15 @@ PLACEHOLDER = "Rig-Rehearsal: placeholder"  # The trailer that keeps a commit of
 ACCEPTANCE = re.compile(r"(?m)^(?:ACCEPT|QUOTE): .+")
 
 
-def _run(*words: str, given: str = "") -> tuple[bool, str]:
-    done = subprocess.run(
-        words, input=given, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+def _run(*words: str, stdin: str = "") -> tuple[bool, str]:
+    # Not `programs.run`: these have no time limit, and they stay in the pane's process group.
+    result = subprocess.run(
+        words, input=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
     )
-    return done.returncode == 0, done.stdout.strip()
+    return result.returncode == 0, result.stdout.strip()
 
 
-def _tool(*words: str) -> tuple[bool, str]:
+def _run_and_show(*words: str) -> tuple[bool, str]:
     say("$ " + " ".join(words).split("\n")[0][:120])
     passed, output = _run(*words)
     if output:
@@ -34,13 +35,15 @@ def _tool(*words: str) -> tuple[bool, str]:
 
 
 def _script(row: dict[str, Any], name: str) -> str | None:
-    found = re.search(rf"^```scripted-{name}\n(.*?)^```", row["body"], re.S | re.M)
-    return found[1] if found else None
+    match = re.search(rf"^```scripted-{name}\n(.*?)^```", row["body"], re.S | re.M)
+    return match[1] if match else None
 
 
-def _placeholder(row: dict[str, Any]) -> None:
-    """A change inside the row's scope."""
-    name = f"scripted-row-{row['id']}" + "-test" * (row["stage_kind"] == "tests")
+def _write_placeholder(row: dict[str, Any]) -> None:
+    """Make a change inside the row's scope."""
+    name = f"scripted-row-{row['id']}"
+    if row["stage_kind"] == "tests":
+        name += "-test"
     path = next((pattern for pattern in row["scope"] if not pattern.startswith("!")), "scripted/").lstrip("/")
     if path.endswith(("/", "**")) or os.path.isdir(path):
         path = os.path.join(path, f"{name}.txt")
@@ -54,37 +57,37 @@ def _placeholder(row: dict[str, Any]) -> None:
 
 def _build(row: dict[str, Any]) -> str:
     reworking = bool(row["head"] and row["findings"])
-    if reworking and not _tool("git", "merge", "--no-edit", "-X", "ours", row["base"])[0]:
-        _tool("git", "merge", "--abort")
-    own = _script(row, "tests") if row["stage_kind"] == "tests" else _script(row, "build")
+    if reworking and not _run_and_show("git", "merge", "--no-edit", "-X", "ours", row["base"])[0]:
+        _run_and_show("git", "merge", "--abort")
+    first_script = _script(row, "tests") if row["stage_kind"] == "tests" else _script(row, "build")
     message = ("Rework: " if reworking else "") + row["summary"]
-    steps = (_script(row, "rework") if reworking else None) or own
+    steps = (_script(row, "rework") if reworking else None) or first_script
     if steps:
-        _tool("sh", "-ec", steps)
+        _run_and_show("sh", "-ec", steps)
     else:
-        _placeholder(row)
+        _write_placeholder(row)
         message += f"\n\n{PLACEHOLDER}"
-    _tool("git", "add", "--all")
-    _tool("git", "commit", "--quiet", "-m", message)
+    _run_and_show("git", "add", "--all")
+    _run_and_show("git", "commit", "--quiet", "-m", message)
     notes = [f"--{name}=Scripted." for name in ("verified", "why", "gaps", "look-at", "blast-radius")]
-    return _tool("rig", "done", "--summary", "Scripted: made the change and committed it.", *notes)[1]
+    return _run_and_show("rig", "done", "--summary", "Scripted: made the change and committed it.", *notes)[1]
 
 
 def _review(row: dict[str, Any]) -> str:
-    _tool("git", "--no-pager", "diff", "--stat", f"{row['base']}...HEAD")
+    _run_and_show("git", "--no-pager", "diff", "--stat", f"{row['base']}...HEAD")
     steps = _script(row, "review")
-    passed, output = _tool("sh", "-ec", steps) if steps else (True, "")
+    passed, output = _run_and_show("sh", "-ec", steps) if steps else (True, "")
     if passed:
         did = "the review script passed" if steps else "approved without reading"
         answers = [f"{number}. Scripted: not looked at." for number, _ in enumerate(row["criteria"], 1)]
         summary = "\n".join([f"Scripted: {did}.", *answers, *ACCEPTANCE.findall(output)])
-        return _tool("rig", "approve", "--summary", summary)[1]
+        return _run_and_show("rig", "approve", "--summary", summary)[1]
     finding = output.split("\n")[-1] or "the review script failed"
-    return _tool("rig", "reject", "--reason", "defect", "--summary", f"Scripted: {finding}")[1]
+    return _run_and_show("rig", "reject", "--reason", "defect", "--summary", f"Scripted: {finding}")[1]
 
 
-def _deliberate(request: str) -> str | None:
-    """Its turn in a room or a council."""
+def _answer_in_room(request: str) -> str | None:
+    """Return the agent's turn in a room or a council, or None if the request is for neither."""
     path = re.search(r"^You are the lead\..* as the file (.+)", request)
     if path:
         with open(path[1], "w", encoding="utf-8") as file:
@@ -100,17 +103,18 @@ def _deliberate(request: str) -> str | None:
 def _respond(prompt: str) -> str:
     asked = re.search(r"^\[rig message \d+ from rig\]\n.*?^ *rig seat note (\S+)", prompt, re.S | re.M)
     if asked:
-        return _tool("rig", "seat", "note", asked[1], "Scripted: there is nothing to remember.")[1]
-    answer = _deliberate(prompt.rpartition("\n--- ")[2])
+        return _run_and_show("rig", "seat", "note", asked[1], "Scripted: there is nothing to remember.")[1]
+    answer = _answer_in_room(prompt.rpartition("\n--- ")[2])
     if answer:
         return answer
     passed, output = _run("rig", "next", "--json")
-    if not passed or not (row := json.loads(output)["row"]):
+    row = json.loads(output)["row"] if passed else None
+    if not row:
         return "I am scripted and hold no row, so there is nothing that I can do. Try: rig queue create"
     if row["stage_kind"] == "work":
-        _tool("sh", "-ec", _script(row, "build") or "true")
+        _run_and_show("sh", "-ec", _script(row, "build") or "true")
         outcome = [f"--outcome={name}" for name in row["outcomes"]][:1]
-        return _tool("rig", "done", "--summary", "Scripted: no real work was done.", *outcome)[1]
+        return _run_and_show("rig", "done", "--summary", "Scripted: no real work was done.", *outcome)[1]
     return _review(row) if row["stage_kind"] == "review" else _build(row)
 
 
@@ -121,7 +125,8 @@ def main() -> None:
         _run("rig", "hook", "idle", "--conversation", conversation)
     for prompt in prompts("scripted", f"{os.environ['RIG_SEAT']} is a scripted agent: real commands, no model."):
         _run("rig", "hook", "working", "--conversation", conversation, "--prompt-file", "-", given=prompt)
-        say(f"● {(answer := _respond(prompt))}\n")
+        answer = _respond(prompt)
+        say(f"● {answer}\n")
         _run("rig", "hook", "idle", "--answer-file", "-", given=answer)
 
 

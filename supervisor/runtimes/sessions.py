@@ -24,6 +24,7 @@ class Prompted(NamedTuple):
 
 
 class Began(NamedTuple):
+    """A command or an edit began."""
     call: str
     at: float
     kind: ActionKind
@@ -32,7 +33,7 @@ class Began(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """Of any tool's call. One that is left in the background ends twice, the first time as still running."""
+    """A tool call ended. One that is left in the background ends twice, the first time as still running."""
 
     call: str
     state: ActionState
@@ -57,18 +58,14 @@ Entry = Prompted | Began | Ended | Withdrawn | Spawned
 
 def _claude(entry: Any) -> Iterator[Entry]:
     if entry["type"] == "queue-operation":
-        ending = r"<tool-use-id>(.*?)<.*<status>(\w+)<.*<summary>(.*?(?:exit code (\d+)\)?)?)</summary>"
-        found = re.search(ending, entry["content"], re.S)
-        if found:
-            state = ActionState.OK if found[2] == "completed" else ActionState.FAILED
-            yield Ended(found[1], state, int(found[4]) if found[4] else None, found[3])
+        yield from _claude_background_result(entry["content"])
     if entry["type"] not in ("user", "assistant"):
         return
     content = entry["message"]["content"]
     blocks = content if isinstance(content, list) else []
     results = [block for block in blocks if block["type"] == "tool_result"]
-    is_own = entry.get("isMeta") or entry.get("isCompactSummary") or _text(content).startswith("<task-")
-    if entry["type"] == "user" and not (results or is_own):
+    is_from_cli = entry.get("isMeta") or entry.get("isCompactSummary") or _text(content).startswith("<task-")
+    if entry["type"] == "user" and not (results or is_from_cli):
         yield Prompted(time_of(entry))
     for block in blocks:
         if block["type"] == "tool_use":
@@ -76,14 +73,23 @@ def _claude(entry: Any) -> Iterator[Entry]:
     for block in results:
         yield _claude_result(block, entry.get("toolUseResult"))
 
+def _claude_background_result(notice: str) -> Iterator[Ended]:
+    """Read the notice that a command in the background has ended."""
+    ending = r"<tool-use-id>(.*?)<.*<status>(\w+)<.*<summary>(.*?(?:exit code (\d+)\)?)?)</summary>"
+    match = re.search(ending, notice, re.S)
+    if match:
+        call, status, summary, exit_code = match.groups()
+        state = ActionState.OK if status == "completed" else ActionState.FAILED
+        yield Ended(call, state, int(exit_code) if exit_code else None, summary)
+
 
 def _claude_result(block: Any, details: Any) -> Ended:
     call = block["tool_use_id"]
     text = _text(block.get("content"))
     details = details if isinstance(details, dict) else {}
-    found = block.get("is_error") and re.match(r"Exit code (\d+)\n?", text)
-    if found:
-        return _exited(call, int(found[1]), text[found.end() :])
+    match = block.get("is_error") and re.match(r"Exit code (\d+)\n?", text)
+    if match:
+        return _exited(call, int(match[1]), text[match.end() :])
     if block.get("is_error") or details.get("interrupted"):
         return Ended(call, ActionState.FAILED, None, re.sub(r"^PreToolUse:\w+ hook error: \[.*?\]: ", "", text))
     if details.get("backgroundTaskId") or details.get("taskId") or text.startswith("Command running in background"):
@@ -96,7 +102,10 @@ def _claude_result(block: Any, details: Any) -> Ended:
 
 
 def _codex(entry: Any) -> Iterator[Entry]:
-    """A command has an item only when it is over. Until then there is the call, or the script that makes it."""
+    """Read an entry of Codex's log.
+
+    A command has an item only when it is over. Until then there is the call, or the script that makes it.
+    """
     payload = entry["payload"]
     match payload:
         case {"type": "task_started"}:
@@ -104,14 +113,7 @@ def _codex(entry: Any) -> Iterator[Entry]:
         case {"type": "function_call", "name": "exec_command", "call_id": call}:
             yield Began(call, time_of(entry), ActionKind.COMMAND, json.loads(payload["arguments"])["cmd"])
         case {"type": "function_call_output", "call_id": call, "output": output}:
-            head, _, text = _text(output).partition("\nOutput:\n")
-            found = re.search(r"^Process exited with code (-?\d+)", head, re.M)
-            if found:
-                yield _exited(call, int(found[1]), text)
-            elif "\nProcess running" in head:
-                yield Ended(call, ActionState.RUNNING, None, text)
-            else:
-                yield Ended(call, ActionState.FAILED, None, _text(output))
+            yield _codex_result(call, _text(output))
         case {"type": "custom_tool_call", "name": "exec", "call_id": call, "input": script}:
             if "tools.exec_command" in script:
                 yield Began(call, time_of(entry), ActionKind.COMMAND, _scripted_command(script))
@@ -123,6 +125,15 @@ def _codex(entry: Any) -> Iterator[Entry]:
                 yield Withdrawn(call)
         case {"type": "item_completed", "item": item}:
             yield from _codex_item(item, (payload.get("started_at_ms") or 0) / 1000 or time_of(entry))
+
+def _codex_result(call: str, output: str) -> Ended:
+    head, _, text = output.partition("\nOutput:\n")
+    exited = re.search(r"^Process exited with code (-?\d+)", head, re.M)
+    if exited:
+        return _exited(call, int(exited[1]), text)
+    if "\nProcess running" in head:
+        return Ended(call, ActionState.RUNNING, None, text)
+    return Ended(call, ActionState.FAILED, None, output)
 
 
 def _codex_item(item: Any, at: float) -> Iterator[Entry]:
@@ -142,43 +153,49 @@ def _codex_item(item: Any, at: float) -> Iterator[Entry]:
 
 
 def _scripted_command(script: str) -> str:
-    """The one command of a script, or else the script."""
-    found = re.findall(r"""\bcmd"?\s*:\s*("(?:\\.|[^"\\])*")\s*[,}]""", script)
+    """Return a script's command if it has exactly one, and otherwise the script."""
+    # The string in `cmd: "ls -l",`.
+    commands = re.findall(r"""\bcmd"?\s*:\s*("(?:\\.|[^"\\])*")\s*[,}]""", script)
     with suppress(ValueError):
-        if len(found) == 1:
-            return str(json.loads(found[0]))
+        if len(commands) == 1:
+            return str(json.loads(commands[0]))
     return script
 
 
 def spawned_log(log: Path, child: Spawned) -> Path | None:
-    """Codex files each under its own date."""
+    """Find a sub-agent's log. Codex files each log under its own date."""
     return next(log.parents[3].glob(f"*/*/*/rollout-*-{glob.escape(Path(child.id).name)}.jsonl"), None)
 
 
 def _gemini(entry: Any) -> Iterator[Entry]:
-    """A message is written again each time that one of its calls moves on."""
+    """Read an entry of Gemini CLI's log.
+
+    A message is written again each time that one of its calls moves on.
+    """
     if entry["type"] == "user" and "functionResponse" not in json.dumps(entry["content"]):
         yield Prompted(time_of(entry))
     for call in entry.get("toolCalls") or ():
         yield from _began(Gemini.tools, call["id"], time_of(entry), call["name"], call["args"])
-        if call["status"] not in ("success", "error", "cancelled"):
-            continue
-        responses = [
-            part["functionResponse"]["response"] for part in call.get("result") or () if "functionResponse" in part
-        ]
-        text = "\n".join(str(one.get("output") or one.get("error") or "") for one in responses)
-        text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-        ending = re.search(r"(?:\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*)*\Z", text[-1000:])
-        facts = dict(line.split(": ", 1) for line in ending[0].split("\n")[1:]) if ending else {}
-        output = text.removesuffix(ending[0] if ending else "").removeprefix("Output: ").removeprefix("(empty)")
-        if "Exit Code" in facts:
-            yield _exited(call["id"], int(facts["Exit Code"]), output)
-        elif call["status"] != "success" or "Signal" in facts:
-            yield Ended(call["id"], ActionState.FAILED, None, output)
-        elif call["name"] != "run_shell_command" or text.startswith("Output: "):
-            yield _exited(call["id"], 0, output)
-        else:  # It timed out, or was left in the background.
-            yield Ended(call["id"], ActionState.RUNNING if "background" in text else ActionState.FAILED, None, output)
+        if call["status"] in ("success", "error", "cancelled"):
+            yield _gemini_result(call)
+
+def _gemini_result(call: Any) -> Ended:
+    responses = [part["functionResponse"]["response"] for part in call.get("result") or () if "functionResponse" in part]
+    text = "\n".join(str(response.get("output") or response.get("error") or "") for response in responses)
+    text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    # The last lines, such as `Exit Code: 1`.
+    match = re.search(r"(?:\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*)*\Z", text[-1000:])
+    footer = match[0] if match else ""
+    fields = dict(line.split(": ", 1) for line in footer.split("\n")[1:])
+    output = text.removesuffix(footer).removeprefix("Output: ").removeprefix("(empty)")
+    if "Exit Code" in fields:
+        return _exited(call["id"], int(fields["Exit Code"]), output)
+    if call["status"] != "success" or "Signal" in fields:
+        return Ended(call["id"], ActionState.FAILED, None, output)
+    if call["name"] != "run_shell_command" or text.startswith("Output: "):
+        return _exited(call["id"], 0, output)
+    # It timed out, or was left in the background.
+    return Ended(call["id"], ActionState.RUNNING if "background" in text else ActionState.FAILED, None, output)
 
 
 def _pi(entry: Any) -> Iterator[Entry]:
@@ -192,17 +209,17 @@ def _pi(entry: Any) -> Iterator[Entry]:
     elif message["role"] == "toolResult":
         call = message["toolCallId"]
         text = _text(message["content"])
-        output, said, status = text.rpartition("Command exited with code ")
+        output, has_status, status = text.rpartition("Command exited with code ")
         if not message["isError"]:
             yield _exited(call, 0, text.removeprefix("(no output)"))
-        elif said and status.isdecimal():
+        elif has_status and status.isdecimal():
             yield _exited(call, int(status), output.removeprefix("(no output)"))
         else:
             yield Ended(call, ActionState.FAILED, None, text)
 
 
 def _opencode(entry: Any) -> Iterator[Entry]:
-    """From the log of our plugin, which copies each call from opencode's own events."""
+    """Read an entry of the log in which rig's plugin copies opencode's tool calls."""
     if entry.get("prompted"):
         yield Prompted(entry["at"] / 1000)
         return
@@ -225,10 +242,10 @@ READERS: Mapping[str, Callable[[Any], Iterator[Entry]]] = {
 }
 
 
-def _began(tools: Mapping[str, Mapping[str, str]], call: str, at: float, tool: str, given: Any) -> Iterator[Began]:
-    """Nothing for a tool that only reads."""
+def _began(tools: Mapping[str, Mapping[str, str]], call: str, at: float, tool: str, arguments: Any) -> Iterator[Began]:
+    """Yield the command or the edit that a tool call begins. A tool that only reads yields nothing."""
     for argument, meaning in tools.get(tool, {}).items():
-        value = given.get(argument)
+        value = arguments.get(argument)
         if meaning == "patch" and isinstance(value, str):
             value = "\n".join(re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", value))
         if meaning in ("command", "write", "patch") and isinstance(value, str):
@@ -236,7 +253,7 @@ def _began(tools: Mapping[str, Mapping[str, str]], call: str, at: float, tool: s
 
 
 def _exited(call: str, status: object, output: str) -> Ended:
-    """With no status it was stopped."""
+    """Return the end of a command. One with no exit status was stopped."""
     known = status if isinstance(status, int) and abs(status) < 1 << 32 else None
     return Ended(call, ActionState.OK if known == 0 else ActionState.FAILED, known, output)
 

@@ -45,7 +45,10 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    """`script` is called on a thread for each request. If it gives no reply, the connection is dropped."""
+    """Serves the scripted model on a free port.
+
+    `script` is called on a thread for each request. If it gives no reply, the connection is dropped.
+    """
 
     def __init__(self, script: Callable[[Request], Reply | None]) -> None:
         super().__init__(("127.0.0.1", 0), Handler)

@@ -21,11 +21,12 @@ class Request:
 
     @property
     def is_aside(self) -> bool:
-        """Whether it is the CLI's own, such as for a title. Those quote the prompt, and are no turn."""
+        """Say whether the CLI made the request for itself, such as for a title. That is not a turn."""
         wants_json = "format" in (self.body.get("text") or {})
         return wants_json or (self.api != "responses" and not self.body.get("tools"))
 
     def model_spoke(self) -> None:
+        """Forget what came before the model's last message."""
         self.prompt = ""
         self.results = []
 
