@@ -48,7 +48,7 @@ def write(session: Session, name: str, env: Mapping[str, str], outcome: str, sec
 
 def _about_seat(seat: Seat, env: Mapping[str, str]) -> str:
     with suppress(RigError):
-        health = runtimes.of(seat).inspect(env, None)
+        health = runtimes.of(seat).check_health(env, None)
         return f"{seat.role}: {seat.runtime} {health.version}, billing {_scrub(health.billing, env)}"
     return f"{seat.role}: {seat.runtime}"
 

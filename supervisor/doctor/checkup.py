@@ -20,7 +20,7 @@ from supervisor.model.rigs import RigState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import SeatSpec
 from supervisor.opening import open_context
-from supervisor.runtimes.base import Health
+from supervisor.runtimes.results import Health
 from supervisor.seats import environment
 from supervisor.session import Session, calling_seat
 
@@ -59,7 +59,7 @@ def _agents(repo: Path | None) -> Iterator[Finding]:
     for name in dict.fromkeys([*runtimes.AGENTS[:2], *installed]):  # The others need not be missed.
         runtime = runtimes.of(Seat("", "", "", "", "", name, "", SeatSpec()))
         try:
-            health = runtime.inspect(env, repo)
+            health = runtime.check_health(env, repo)
         except RigError as error:
             health = Health(problems=[str(error)])
         for problem in health.problems:
@@ -79,11 +79,13 @@ def try_agents(home: Home) -> Iterator[Finding]:
     env = environment.inherited()
     installed = [name for name in runtimes.AGENTS if shutil.which(name)]
     if not installed:
-        yield Finding("agents", "problem", "no agent CLI is on the PATH", runtimes.BUILT_IN[runtimes.AGENTS[0]].install)
+        yield Finding(
+            "agents", "problem", "no agent CLI is on the PATH", runtimes.BUILT_IN[runtimes.AGENTS[0]].install_advice
+        )
     for name in installed:
         runtime = runtimes.of(Seat("", "", "", "", "", name, "", SeatSpec()))
         try:
-            version = runtime.inspect(env, None).version
+            version = runtime.check_health(env, None).version
         except RigError as error:
             yield Finding(name, "problem", str(error))
             continue

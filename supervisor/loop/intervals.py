@@ -32,7 +32,7 @@ def pause(context: Context, seats: Sequence[Seat], observed_seats: Mapping[str, 
     for message in context.store.messages.pending():
         since_typed = abs(now - (message.typed_at or 0))
         if message.seat in observed_seats and since_typed < BRISK:
-            until_enter = observed_seats[message.seat].runtime.settle - since_typed
+            until_enter = observed_seats[message.seat].runtime.paste_delay - since_typed
             is_settling = until_enter > 0 and not message.enters  # A paste needs no pass before its Enter is due.
             pauses.append(until_enter if is_settling else TYPING)
     return min(pauses)

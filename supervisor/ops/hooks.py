@@ -20,7 +20,7 @@ from supervisor.work import budgets, unfinished
 def stop(session: Session, event: dict[str, Any]) -> str | None:
     """What the stop hook prints to keep the turn going. The same words do for Claude Code, Codex and Gemini CLI."""
     seat = session.require_seat("hook")
-    signal = runtimes.of(seat).signal(event)
+    signal = runtimes.of(seat).parse_hook_event(event)
     if signal.state != SeatState.IDLE or not signal.served:
         return None
     reason = unfinished.at_stop_hook(session.context, seat, signal.answer and clean(signal.answer[:MAX_TEXT]))
@@ -32,7 +32,7 @@ def question(session: Session, event: dict[str, Any]) -> str | None:
     """Turn a call of the CLI's own tool for questions into asks. Returns what the model is told in its place."""
     seat = session.require_seat("hook")
     given = event.get("tool_input")
-    questions = runtimes.of(seat).questions(given if isinstance(given, dict) else {})
+    questions = runtimes.of(seat).parse_questions(given if isinstance(given, dict) else {})
     try:
         raised = [asks.ask(session, one.text, one.options)["id"] for one in questions]
     except RigError as error:

@@ -54,7 +54,7 @@ def _installed(inspector: preflight.Inspector) -> list[str]:
     problems: list[str] = []
     for runtime in runtimes.AGENTS:
         seat = Seat("", "", "", "", "", runtime, "", SeatSpec())
-        if runtimes.of(seat).missing(runtime, inspector.env):
+        if runtimes.of(seat).check_installed(runtime, inspector.env):
             continue
         health = inspector.health(seat, {})
         problems += health.problems

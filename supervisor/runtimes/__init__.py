@@ -46,4 +46,6 @@ def is_marker(variable: str) -> bool:
 
     An agent that inherits such a variable takes itself for a child.
     """
-    return any(runtime.markers and re.fullmatch(runtime.markers, variable) for runtime in BUILT_IN.values())
+    return any(
+        runtime.child_variables and re.fullmatch(runtime.child_variables, variable) for runtime in BUILT_IN.values()
+    )

@@ -3,110 +3,24 @@
 import hashlib
 import json
 import shutil
-import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from supervisor.host import programs
 from supervisor.model.errors import RigError
-from supervisor.model.seats import Launch, Quota, Seat, SeatState
-from supervisor.model.settings import Server
+from supervisor.model.seats import Launch, Seat, SeatState
 from supervisor.rules.dialog_menus import Dialog
 from supervisor.rules.progress import mask
 from supervisor.rules.screen import Screen
 from supervisor.rules.status import Signal
 from supervisor.runtimes import input_box
+from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, own_program
 from supervisor.runtimes.parsing import objects
+from supervisor.runtimes.results import HeadlessLine, Health, Question, TokenUsage
 
 PROBE_SECONDS = 120  # A CLI's first start on a busy machine can take over half a minute.
 CONVERSATION = "RIG-CONVERSATION"  # Stands for its id in a headless seat's command.
-
-
-class LaunchContext(NamedTuple):
-    """All that a runtime is told about one launch of a seat."""
-
-    repo: Path
-    folder: Path  # The seat's own, outside its worktree.
-    role: str  # The text of the role's prompt.
-    role_file: Path  # The file that holds the role's prompt.
-    hook: str  # A shell command that files a hook event. See `hook_for` for what else it can do.
-    conversation: str | None  # The id of the conversation to resume, if any.
-    shared: Sequence[Path]  # What a sandbox must let the agent write, to commit and to call `rig`.
-    state: Path  # rig's own state, which a sandbox must not let the agent write.
-    env: Mapping[str, str]
-    render: Callable[[str, str], str]  # Fills in one templated argument, given the conversation's id.
-    guard: str | None  # A shell command for the pre-tool hook; see `Runtime.tools`.
-    own: Path  # For what the CLI itself writes. Unlike the rest of `folder`, it is writable inside our sandbox.
-    writable: Sequence[Path]  # Beside the worktree: the scratch folder, `write_roots` and what the human has granted.
-    skills: Path  # Holds NAME/SKILL.md for each of `spec.skills`. It is `skills`, alone in its parent.
-    servers: Mapping[str, Server]
-    passed: Sequence[str]  # Variables of the seat's that its MCP servers need too.
-    locate: Callable[[str], str] = str  # Returns the path of one of the user's programs.
-
-    def hook_for(self, event: str) -> str:
-        """Return the shell command for a hook event.
-
-        With `start` it may print a reminder. With `prompt` it prints the seat's news. With `stop` it may print JSON
-        that continues the turn.
-        """
-        argument = {"SessionStart": " start", "UserPromptSubmit": " prompt", "Stop": " stop"}
-        return self.hook + argument.get(event, "")
-
-
-class Command(NamedTuple):
-    """A command line to run, with the files to write first and the variables to set."""
-    words: Sequence[str]
-    files: Mapping[Path, str] = {}
-    env: Mapping[str, str] = {}
-    conversation: str | None = None  # The conversation's id, if rig chose it.
-
-
-class Footprint(NamedTuple):
-    """What a CLI needs from the user's home inside rig's sandbox. Missing paths are skipped."""
-
-    shared: Sequence[Path] = ()  # Its login, which it must be able to refresh.
-    fixed: Sequence[Path] = ()  # Read-only, even inside a writable folder, such as settings that can run code.
-    private: Sequence[Path] = ()  # Folders of which each seat gets its own, such as that of conversations.
-    variables: str = r"\w+_API_KEY|(ANTHROPIC|OPENAI|GEMINI|GOOGLE)_\w+"  # A pattern for the credentials it keeps.
-    copied: Sequence[Path] = ()  # JSON logins in a private folder, which it replaces. Each is kept in step with a copy.
-
-
-class Health(NamedTuple):
-    """Whether a CLI is ready to start, and who pays for its requests."""
-    version: str = ""
-    billing: str = ""
-    problems: Sequence[str] = ()  # Each says how to fix it.
-    untrusted: bool = False
-    model: str = ""  # The one that its own settings choose, where that decides its family.
-
-
-class Reading(NamedTuple):
-    """The tokens that one response of the model used, according to the CLI's own log."""
-
-    at: float
-    response: str
-    input: int
-    cached: int
-    output: int
-    occupied: int | None = None  # Tokens of the context, where the log is the place to learn that.
-    window: int = 0
-    quota: dict[str, Quota] | None = None
-
-
-class Narration(NamedTuple):
-    """One line of a headless call's output, parsed."""
-
-    text: str | None = None
-    conversation: str | None = None
-    figures: dict[str, Any] | None = None  # To be filed as a hook event.
-
-
-class Question(NamedTuple):
-    """What a model wants to ask the user through its CLI's own tool."""
-
-    text: str
-    options: tuple[str, ...] = ()
 
 
 class Runtime:
@@ -114,17 +28,18 @@ class Runtime:
 
     A subclass must define `command` and `check_health`. The other methods have defaults, or serve optional features.
     """
+
     program: ClassVar[str] = ""  # The name of the executable.
     family: ClassVar[str] = ""  # The maker of its models, if it has only one.
-    install: ClassVar[str] = "Install it, or correct the team file"
+    install_advice: ClassVar[str] = "Install it, or correct the team file"
     tested_with: ClassVar[str] = ""  # The version that rig's tests run.
-    markers: ClassVar[str] = ""  # A pattern for the variables that it sets for its children.
+    child_variables: ClassVar[str] = ""  # A pattern for the variables that it sets for its children.
     default_patterns: ClassVar[Mapping[str, str]] = {}  # For reading its screen. See `rules.screen.PATTERNS`.
     reports: ClassVar[tuple[str, ...]] = ()  # Which of `tokens` and `dollars` a budget can see.
     keeps_old_role: ClassVar[bool] = False  # A resumed conversation ignores a changed role prompt.
     clear_key: ClassVar[str] = "C-u"  # Empties an input box that holds text.
     interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)  # Sent together, they stop a turn.
-    settle: ClassVar[float] = 0.05  # Seconds between a paste and its Enter.
+    paste_delay: ClassVar[float] = 0.05  # Seconds between a paste and its Enter.
     # The features that it lacks: `mcp`, `ask`, `effort`, `headless` or `skills`. Without `skills`, its role lists them.
     lacks: ClassVar[tuple[str, ...]] = ()
     # The guard reads {"tool_name", "tool_input", "cwd"} on standard input, and refuses with status 2 and a reason on
@@ -134,7 +49,7 @@ class Runtime:
     # Calls of these go to `LaunchContext.hook` with the argument `question`, which refuses them as the guard would.
     question_tools: ClassVar[tuple[str, ...]] = ()
     dialogs: tuple[Dialog, ...] = ()  # Those that rig knows how to answer.
-    denial_mark: ClassVar[bytes] = b""  # Only log lines that match this are given to `parse_denial`.
+    denial_pattern: ClassVar[bytes] = b""  # Only log lines that match this are given to `parse_denial`.
     hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.
 
@@ -167,7 +82,9 @@ class Runtime:
         calls = {
             "runtime": self.seat.runtime,
             "first": first.words,
-            "again": self._command_with_full_path(plan._replace(conversation=CONVERSATION)).words if self.resumes else None,
+            "again": self._command_with_full_path(plan._replace(conversation=CONVERSATION)).words
+            if self.resumes
+            else None,
             "conversation": plan.conversation,
             "chosen": first.conversation,
             "hook": plan.hook,
@@ -179,29 +96,29 @@ class Runtime:
         )
 
     @staticmethod
-    def one_question(model: str | None) -> list[str]:
+    def one_shot_command(model: str | None) -> list[str]:
         """Return a command that answers one prompt on standard input, and can change nothing."""
         raise NotImplementedError
 
     @staticmethod
-    def narrate(line: str) -> Narration:
+    def parse_headless_line(line: str) -> HeadlessLine:
         """Return what a line of a headless call's output means: text to show, a conversation's id or an event."""
-        return Narration(line)
+        return HeadlessLine(line)
 
     @staticmethod
-    def rehearse(home: Path, url: str) -> dict[str, str]:
+    def use_scripted_model(home: Path, url: str) -> dict[str, str]:
         """Log the CLI in to a scripted model, in a throwaway home. Returns the variables to set."""
         raise NotImplementedError
 
-    def questions(self, arguments: Mapping[str, Any]) -> list[Question]:
+    def parse_questions(self, arguments: Mapping[str, Any]) -> list[Question]:
         """Return the questions in the arguments of a call to one of `question_tools`."""
         return [_parse_question(question) for question in objects(arguments.get("questions"))]
 
-    def footprint(self, env: Mapping[str, str]) -> Footprint:
+    def sandbox_needs(self, env: Mapping[str, str]) -> SandboxNeeds:
         """Return the files and variables that the CLI needs inside rig's sandbox."""
-        return Footprint()
+        return SandboxNeeds()
 
-    def allows(self) -> str:
+    def describe_permissions(self) -> str:
         """Return what a seat may do, in words for the user."""
         return {
             "ask": "asks in its pane before it edits or runs anything but `rig`",
@@ -209,7 +126,7 @@ class Runtime:
             "unrestricted": "edits any file and runs any command as you, without asking",
         }[self.spec.permissions]
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
         """Return the CLI's version, who pays for it, and whatever would keep it from starting. Change nothing."""
         raise NotImplementedError
 
@@ -217,7 +134,7 @@ class Runtime:
         """Mark one repository as trusted in the CLI's settings. Returns the file changed."""
         raise NotImplementedError
 
-    def signal(self, event: Mapping[str, Any]) -> Signal:
+    def parse_hook_event(self, event: Mapping[str, Any]) -> Signal:
         """Return what a hook event says about the seat.
 
         The default reads the events that Claude Code and Codex share.
@@ -244,71 +161,66 @@ class Runtime:
                 return Signal(SeatState.IDLE, answer=text("last_assistant_message"), served=name == "Stop")
         return Signal()
 
-    def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
+    def read_state(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """Return the seat's state according to the CLI's own files, or None if they do not say.
 
         This catches the turns that end without a hook.
         """
         return None
 
-    def shows(self, screen: Screen, conversation: str) -> bool:
+    def shows_conversation(self, screen: Screen, conversation: str) -> bool:
         """Say whether the screen proves that this conversation is open, for a CLI whose hooks are late to say so."""
         return False
 
-    def refusal(self, screen: Screen) -> Signal | None:
+    def limit_on_screen(self, screen: Screen) -> Signal | None:
         """Return the limit that the open dialog is about, for a CLI that reports limits in no other way."""
         return None
 
-    def logs(self, log: Path) -> list[Path]:
+    def usage_logs(self, log: Path) -> list[Path]:
         """Return the JSON Lines files that hold a conversation's usage, given its main log."""
         return [log]
 
-    def reading(self, entry: Any) -> Reading | None:
+    def parse_usage(self, entry: Any) -> TokenUsage | None:
         """Return the tokens that a log entry reports, or None. It may raise on an entry of an unexpected shape."""
         return None
 
-    def denial(self, entry: Any) -> str:
+    def parse_denial(self, entry: Any) -> str:
         """Return the CLI's reason for refusing a tool call, or an empty string if this log entry has none.
 
         It may raise on an entry of an unexpected shape.
         """
         return ""
 
-    def escape(self, text: str, env: Mapping[str, str]) -> str:
+    def escape_prompt(self, text: str, env: Mapping[str, str]) -> str:
         """Return the text in a form that the CLI passes to its model without acting on it."""
         return text
 
-    def folded(self, text: str) -> str | None:
+    def paste_label_pattern(self, text: str) -> str | None:
         """Return a pattern for the label that the input box shows in place of this text, such as `[Pasted 9 lines]`."""
         return None
 
-    def missing(self, program: str, env: Mapping[str, str]) -> Health | None:
+    def check_installed(self, program: str, env: Mapping[str, str]) -> Health | None:
         """Return the problem if a program is not on the PATH, and None if it is."""
         if shutil.which(program, path=env.get("PATH", "")):
             return None
-        return Health(problems=[f"{program} is not on the PATH. {self.install}"])
+        return Health(problems=[f"{program} is not on the PATH. {self.install_advice}"])
 
     def probe(self, env: Mapping[str, str], *arguments: str) -> str:
         """Run the CLI with these arguments and return its output. Raise RigError if there is none."""
         try:
             result = programs.run([self.program, *arguments], seconds=PROBE_SECONDS, env=env, cwd="/")
         except TimeoutError:
-            raise RigError(f"`{self.program} {' '.join(arguments)}` gave no answer in time. Run it to see why") from None
+            raise RigError(
+                f"`{self.program} {' '.join(arguments)}` gave no answer in time. Run it to see why"
+            ) from None
         except OSError as error:
-            raise RigError(f"{self.program} does not run: {error}. {self.install}") from error
+            raise RigError(f"{self.program} does not run: {error}. {self.install_advice}") from error
         if not result.output.strip():
-            raise RigError(f"`{self.program} {' '.join(arguments)}` failed: {result.errors.strip()[-300:]}. {self.install}")
+            raise RigError(
+                f"`{self.program} {' '.join(arguments)}` failed: {result.errors.strip()[-300:]}. {self.install_advice}"
+            )
         return result.output.strip()
 
-
-def option(flag: str, value: str | None) -> list[str]:
-    """Return a flag with its value, or nothing if there is no value."""
-    return [flag, value] if value else []
-
-
-def own_program(module: str) -> list[str]:
-    """Return the command that runs a module of this package."""
-    return [sys.executable, "-EP", "-m", f"supervisor.runtimes.{module}"]
 
 def _parse_question(question: Mapping[str, Any]) -> Question:
     choices = objects(question.get("options"))
@@ -318,6 +230,7 @@ def _parse_question(question: Mapping[str, Any]) -> Question:
     if not choices and isinstance(question.get("options"), list):
         labels = tuple(map(str, question["options"]))
     return Question("\n".join(lines), labels)
+
 
 def _tool_call_signal(event: Mapping[str, Any], tool_name: str | None) -> Signal:
     """Report a finished tool call, with a digest by which a repeat of it is recognised."""

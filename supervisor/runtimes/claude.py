@@ -14,18 +14,10 @@ from supervisor.model.errors import RigError
 from supervisor.model.seats import Launch, LimitKind, Quota, SeatState
 from supervisor.rules.status import Signal
 from supervisor.runtimes import claude_dialogs
-from supervisor.runtimes.base import (
-    Command,
-    Footprint,
-    Health,
-    LaunchContext,
-    Narration,
-    Reading,
-    Runtime,
-    option,
-    own_program,
-)
+from supervisor.runtimes.base import Runtime
+from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, option, own_program
 from supervisor.runtimes.parsing import counts, json_object, number, objects, provider_error, time_of, tool_call
+from supervisor.runtimes.results import HeadlessLine, Health, TokenUsage
 
 EVENTS = (
     "SessionStart",
@@ -59,9 +51,9 @@ MENTION = r"""(?<![^\s。、？！])@(?=("[^"\n]+"|\S+))"""
 class Claude(Runtime):
     program = "claude"
     family = "anthropic"
-    install = "Install it: npm install -g @anthropic-ai/claude-code"
+    install_advice = "Install it: npm install -g @anthropic-ai/claude-code"
     tested_with = "2.1.358"
-    markers = (
+    child_variables = (
         r"CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)"
         r"|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(CHILD|SESSION|MESSAGING|STARTER|PERSONS)_\w+)"
     )
@@ -70,7 +62,7 @@ class Claude(Runtime):
     hooks_advice = "Take `--bare` or `--safe-mode` out of its `args`, or have your administrator allow hooks"
     question_tools = ("AskUserQuestion",)
     dialogs = claude_dialogs.DIALOGS
-    denial_mark = b'"is_error":true'
+    denial_pattern = b'"is_error":true'
     clear_key = "C-c"  # C-u takes only one line.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "Bash": {"command": "command"},
@@ -99,10 +91,10 @@ class Claude(Runtime):
             return "bypassPermissions"
         return "manual"
 
-    def allows(self) -> str:
+    def describe_permissions(self) -> str:
         if self._permission_mode() == "bypassPermissions":
             return "may do anything that you can, without asking"
-        return super().allows()
+        return super().describe_permissions()
 
     def command(self, plan: LaunchContext) -> Command:
         servers = {
@@ -162,7 +154,7 @@ class Claude(Runtime):
         return hooks
 
     @staticmethod
-    def rehearse(home: Path, url: str) -> dict[str, str]:
+    def use_scripted_model(home: Path, url: str) -> dict[str, str]:
         (home / ".claude.json").write_text(json.dumps({"hasCompletedOnboarding": True}))
         return {
             "ANTHROPIC_BASE_URL": url,
@@ -171,38 +163,38 @@ class Claude(Runtime):
             "DISABLE_AUTOUPDATER": "1",
         }
 
-    def footprint(self, env: Mapping[str, str]) -> Footprint:
+    def sandbox_needs(self, env: Mapping[str, str]) -> SandboxNeeds:
         folder = _config_folder(env)
         settings = ("settings.json", "CLAUDE.md", "plugins", "skills", "agents", "commands", "hooks", "rules")
         cloud = r"|AWS_\w+" if "CLAUDE_CODE_USE_BEDROCK" in env else ""
-        return Footprint(
+        return SandboxNeeds(
             fixed=[*(folder / name for name in settings), _config_path(env)],
             private=[folder, folder / "projects", folder / "sessions"],
             variables=rf"(ANTHROPIC|CLAUDE)_\w+{cloud}",
             copied=[folder / ".credentials.json"],
         )
 
-    def signal(self, event: Mapping[str, Any]) -> Signal:
+    def parse_hook_event(self, event: Mapping[str, Any]) -> Signal:
         window = int(number(event, "context_window", "context_window_size") or 0)
         if "hook_event_name" not in event:  # The status line, or the result of a headless call.
             quota = _quota(event.get("rate_limits"))
             context = number(event, "context_window", "used_percentage")
             return Signal(passive=True, context=context, cost=number(event, "cost", "total_cost_usd"), quota=quota)
-        signal = super().signal(event)._replace(window=window)
+        signal = super().parse_hook_event(event)._replace(window=window)
         if event["hook_event_name"] == "StopFailure":
             name = str(event.get("error"))
             limit = REFUSALS.get(name) or provider_error(name, signal.answer or "")
             return signal._replace(state=SeatState.LIMITED, limit=limit)
         return signal
 
-    def denial(self, entry: Any) -> str:
+    def parse_denial(self, entry: Any) -> str:
         for block in objects(entry["message"]["content"]):
             text = block.get("content")
             if block.get("is_error") and isinstance(text, str) and re.match(DENIALS, text, re.S):
                 return text
         return ""
 
-    def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
+    def read_state(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """Read the state from Claude Code's session file, because no hook fires on Esc.
 
         Anything unexpected in the file counts as no answer.
@@ -218,40 +210,40 @@ class Claude(Runtime):
                     return Signal(STATES[session["status"]], session["statusUpdatedAt"] / 1000)
         return None
 
-    def logs(self, log: Path) -> list[Path]:
+    def usage_logs(self, log: Path) -> list[Path]:
         return [log, *log.with_suffix("").glob("subagents/**/*.jsonl")]
 
-    def reading(self, entry: Any) -> Reading | None:
+    def parse_usage(self, entry: Any) -> TokenUsage | None:
         if entry["type"] != "assistant" or entry.get("isApiErrorMessage"):
             return None
         names = "input_tokens cache_creation_input_tokens cache_read_input_tokens output_tokens"
         fresh, written, cached, output = counts(entry, "message.usage", names)
         # With a screen there is the status line, whose percentage allows for the room that Claude Code keeps back.
         occupied = fresh + written + cached + output if self.spec.headless and not entry.get("isSidechain") else None
-        return Reading(time_of(entry), str(entry["message"]["id"]), fresh + written, cached, output, occupied)
+        return TokenUsage(time_of(entry), str(entry["message"]["id"]), fresh + written, cached, output, occupied)
 
     @staticmethod
-    def one_question(model: str | None) -> list[str]:
+    def one_shot_command(model: str | None) -> list[str]:
         words = ["claude", "-p", "--no-session-persistence", "--strict-mcp-config"]
         return [*words, *option("--model", model), "--tools", ""]
 
     @staticmethod
-    def narrate(line: str) -> Narration:
+    def parse_headless_line(line: str) -> HeadlessLine:
         event = json_object(line)
         if event is None:
-            return Narration(line)
+            return HeadlessLine(line)
         if event.get("type") == "result":
             errors = "\n".join(map(str, event.get("errors") or ()))
-            return Narration(errors or None, figures={"cost": {"total_cost_usd": event.get("total_cost_usd")}})
+            return HeadlessLine(errors or None, figures={"cost": {"total_cost_usd": event.get("total_cost_usd")}})
         blocks = event.get("message", {}).get("content", ()) if event.get("type") == "assistant" else ()
         lines = []
         for block in blocks:
             if block.get("type") not in ("text", "tool_use"):
                 continue
             lines.append(tool_call(block["name"], block["input"]) if "input" in block else f"● {block['text']}")
-        return Narration("\n".join(lines) or None, event.get("session_id") if blocks else None)
+        return HeadlessLine("\n".join(lines) or None, event.get("session_id") if blocks else None)
 
-    def escape(self, text: str, env: Mapping[str, str]) -> str:
+    def escape_prompt(self, text: str, env: Mapping[str, str]) -> str:
         """Put a backslash before each mention of a file.
 
         `@path` would inline that file. Only names that exist get a backslash, so `@decorator` stays as written.
@@ -264,12 +256,12 @@ class Claude(Runtime):
 
         return re.sub(MENTION, escape_mention, text)
 
-    def folded(self, text: str) -> str:
+    def paste_label_pattern(self, text: str) -> str:
         newlines = text.count("\n")
         return rf"❯\xa0\[Pasted text #\d+ \+{newlines} lines\]\s*"
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        missing = self.missing(self.program, env)
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        missing = self.check_installed(self.program, env)
         if missing:
             return missing
         version = self.probe(env, "--version").split()[0]
@@ -277,7 +269,7 @@ class Claude(Runtime):
         try:
             login = json.loads(self.probe(env, "auth", "status"))
         except ValueError:
-            return Health(version, problems=[f"claude {version} is too old to report its login. {self.install}"])
+            return Health(version, problems=[f"claude {version} is too old to report its login. {self.install_advice}"])
         if not login.get("loggedIn"):
             return Health(version, problems=["claude is not logged in. Run: claude auth login"])
         if not config.get("hasCompletedOnboarding"):
@@ -306,6 +298,7 @@ class Claude(Runtime):
 def _handler(command: str, tools: Iterable[str] = ()) -> dict[str, Any]:
     """Return a hook's entry in the settings. With no tools named, it applies to all."""
     return {"matcher": "|".join(tools), "hooks": [{"type": "command", "command": command}]}
+
 
 def _quota(rate_limits: object) -> dict[str, Quota]:
     if not isinstance(rate_limits, dict):

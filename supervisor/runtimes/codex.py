@@ -17,17 +17,8 @@ from supervisor.model.text import age
 from supervisor.rules.dialog_menus import Dialog
 from supervisor.rules.screen import Screen
 from supervisor.rules.status import Signal
-from supervisor.runtimes.base import (
-    PROBE_SECONDS,
-    Command,
-    Footprint,
-    Health,
-    LaunchContext,
-    Narration,
-    Reading,
-    Runtime,
-    option,
-)
+from supervisor.runtimes.base import PROBE_SECONDS, Runtime
+from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, option
 from supervisor.runtimes.parsing import (
     counts,
     json_object,
@@ -38,6 +29,7 @@ from supervisor.runtimes.parsing import (
     time_of,
     tool_call,
 )
+from supervisor.runtimes.results import HeadlessLine, Health, TokenUsage
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "Interrupt")
 CACHES = (".cache", ".npm")  # Package managers fail without these, so they are made if missing.
@@ -75,15 +67,15 @@ TURNS = {"task_started": SeatState.WORKING, "task_complete": SeatState.IDLE, "tu
 class Codex(Runtime):
     program = "codex"
     family = "openai"
-    install = "Install it: npm install -g @openai/codex"
+    install_advice = "Install it: npm install -g @openai/codex"
     tested_with = "0.177.3"
-    markers = r"CODEX_(CI|VERSION|THREAD_ID|SESSION_ID|TOOL_CALL_ID|SANDBOX\w*|MANAGED_\w+|APPLY_PATCH_\w+)"
+    child_variables = r"CODEX_(CI|VERSION|THREAD_ID|SESSION_ID|TOOL_CALL_ID|SANDBOX\w*|MANAGED_\w+|APPLY_PATCH_\w+)"
     reports = ("tokens",)
     keeps_old_role = True
     hooks_advice = "Take whatever switches hooks off out of its `args`, or have your administrator allow them"
     question_tools = ("request_user_input", "request_user_input_async")
     dialogs = DIALOGS
-    denial_mark = f"[Rr]ejected|{SANDBOX_ERRORS}".encode()
+    denial_pattern = f"[Rr]ejected|{SANDBOX_ERRORS}".encode()
     lacks = ("skills",)  # It takes them only from the repository and the user's home.
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "Bash": {"command": "command", "workdir": "folder"},
@@ -106,7 +98,7 @@ class Codex(Runtime):
         super().__init__(seat)
         self.sandboxed = seat.spec.permissions != "unrestricted" and not seat.spec.sandbox  # Ours replaces its own.
 
-    def allows(self) -> str:
+    def describe_permissions(self) -> str:
         return {
             "ask": "edits its worktree in a sandbox, and asks in its pane for anything else, commits included",
             "workspace": "runs commands without asking, in a sandbox that has the network and can write only "
@@ -168,7 +160,9 @@ class Codex(Runtime):
 
     def _writable_folders(self, plan: LaunchContext) -> list[Path]:
         """List what Codex's sandbox may write beside the worktree. No folder that holds rig's state is listed."""
-        folders = list(plan.shared[:1] if self.spec.permissions == "ask" else [*plan.shared, *_make_cache_folders(plan.env)])
+        folders = list(
+            plan.shared[:1] if self.spec.permissions == "ask" else [*plan.shared, *_make_cache_folders(plan.env)]
+        )
         folders += [*_make_protected_folders(Path(self.seat.worktree)), *plan.writable]
         return [folder for folder in folders if not plan.state.is_relative_to(folder)]
 
@@ -181,7 +175,7 @@ class Codex(Runtime):
         return [Hook("UserPromptSubmit", f"mkdir -p {shlex.join(folders)} 2>/dev/null; true")] if self.sandboxed else []
 
     @staticmethod
-    def rehearse(home: Path, url: str) -> dict[str, str]:
+    def use_scripted_model(home: Path, url: str) -> dict[str, str]:
         provider = {"name": "local", "base_url": f"{url}/v1", "env_key": "MODEL_KEY", "wire_api": "responses"}
         settings = {
             "model_provider": "local",
@@ -190,23 +184,25 @@ class Codex(Runtime):
             "features.plugins": False,  # It would fetch their catalogue.
         }
         (home / ".codex").mkdir()
-        (home / ".codex/config.toml").write_text("".join(f"{key} = {_toml(value)}\n" for key, value in settings.items()))
+        (home / ".codex/config.toml").write_text(
+            "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
+        )
         return {"MODEL_KEY": "dummy"}
 
-    def footprint(self, env: Mapping[str, str]) -> Footprint:
+    def sandbox_needs(self, env: Mapping[str, str]) -> SandboxNeeds:
         folder = Path(env.get("CODEX_HOME") or Path(env.get("HOME", "/"), ".codex"))
         keys = []
         with suppress(OSError):
             keys = re.findall(r"""env_key["']?\s*=\s*["'](\w+)""", (folder / "config.toml").read_text(errors="replace"))
         settings = ("config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", "rules", "prompts", "agents")
-        return Footprint(
+        return SandboxNeeds(
             shared=[folder / "auth.json", folder / ".credentials.json"],  # It rewrites them in place.
             fixed=[*(folder / name for name in settings), *folder.glob("*.config.toml"), *folder.glob("skills/[!.]*")],
             private=[folder, folder / "sessions"],
             variables="|".join([r"(OPENAI|CODEX)_\w+", *keys]),
         )
 
-    def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
+    def read_state(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """Read the state from the end of the rollout file.
 
         No hook fires when a request to the model fails, but the rollout file says so.
@@ -223,7 +219,7 @@ class Codex(Runtime):
                     return signal._replace(state=SeatState.LIMITED, limit=limit)
         return None
 
-    def denial(self, entry: Any) -> str:
+    def parse_denial(self, entry: Any) -> str:
         if not entry["payload"]["type"].endswith("_call_output"):
             return ""
         output = entry["payload"]["output"]
@@ -233,10 +229,10 @@ class Codex(Runtime):
             match = re.search(SANDBOXED, text.replace("\\n", "\n"), re.S)
         return match[1] if match else ""
 
-    def shows(self, screen: Screen, conversation: str) -> bool:
+    def shows_conversation(self, screen: Screen, conversation: str) -> bool:
         return conversation[:24] in screen.title  # The title cuts the id short.
 
-    def reading(self, entry: Any) -> Reading | None:
+    def parse_usage(self, entry: Any) -> TokenUsage | None:
         payload = entry["payload"]
         if payload["type"] != "token_count":
             return None
@@ -252,31 +248,33 @@ class Codex(Runtime):
         # The entry is repeated when only the limits change, and the running total tells repeats apart.
         response = str(number(payload, "info", "total_token_usage", "total_tokens"))
         window = int(number(payload, "info", "model_context_window") or 0)
-        return Reading(time_of(entry), response, max(0, all_input - cached), cached, output, total or None, window, quota)
+        return TokenUsage(
+            time_of(entry), response, max(0, all_input - cached), cached, output, total or None, window, quota
+        )
 
     @staticmethod
-    def one_question(model: str | None) -> list[str]:
+    def one_shot_command(model: str | None) -> list[str]:
         return ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", *option("-m", model), "-"]
 
     @staticmethod
-    def narrate(line: str) -> Narration:
+    def parse_headless_line(line: str) -> HeadlessLine:
         event = json_object(line)
         if event is None:
-            return Narration(line)
+            return HeadlessLine(line)
         match event.get("type"), event.get("item", {}):
             case "item.started", {"command": command}:
-                return Narration(tool_call(command, {}))
+                return HeadlessLine(tool_call(command, {}))
             case "item.completed", {"type": "agent_message", "text": text}:
-                return Narration(f"● {text}")
+                return HeadlessLine(f"● {text}")
             case "error", _:
-                return Narration(str(event.get("message")))
-        return Narration(conversation=event.get("thread_id"))
+                return HeadlessLine(str(event.get("message")))
+        return HeadlessLine(conversation=event.get("thread_id"))
 
-    def folded(self, text: str) -> str:
+    def paste_label_pattern(self, text: str) -> str:
         return rf"› \[Pasted Content {len(text)} chars\]( #\d+)?\s*"
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        missing = self.missing(self.program, env)
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        missing = self.check_installed(self.program, env)
         if missing:
             return missing
         version = self.probe(env, "--version").split()[-1]
@@ -410,11 +408,13 @@ def _toml(value: Any) -> str:
         return "[" + ",".join(map(_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False)
 
+
 def _as_overrides(settings: Mapping[str, Any]) -> list[str]:
     arguments = []
     for key, value in settings.items():
         arguments += ["-c", f"{key}={_toml(value)}"]
     return arguments
+
 
 def _state_is_in_tmp(plan: LaunchContext) -> bool:
     folders = ("/tmp", plan.env.get("TMPDIR") or "/tmp")

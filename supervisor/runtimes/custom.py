@@ -6,12 +6,15 @@ from pathlib import Path
 
 from supervisor.model.seats import Seat
 from supervisor.runtimes import input_box
-from supervisor.runtimes.base import Command, Health, LaunchContext, Runtime, option, own_program
+from supervisor.runtimes.base import Runtime
+from supervisor.runtimes.launching import Command, LaunchContext, option, own_program
+from supervisor.runtimes.results import Health
 
 
 class Custom(Runtime):
     """A CLI that the team file describes under `runtimes`."""
-    settle = 0.15
+
+    paste_delay = 0.15
     hooks_advice = "Have it call `rig hook`, or take `hooks: true` out of the team file"
     lacks = ("skills", "mcp")
 
@@ -23,7 +26,7 @@ class Custom(Runtime):
             self.receipts = seat.spec.hooks
             self.quit = seat.spec.quit
 
-    def allows(self) -> str:
+    def describe_permissions(self) -> str:
         return "may do whatever its command allows"
 
     def command(self, plan: LaunchContext) -> Command:
@@ -33,28 +36,29 @@ class Custom(Runtime):
         chosen = any(conversation in word for word in words)
         return Command([*words, *self.spec.args], conversation=conversation if chosen else None)
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
         program = self.spec.command[0]
         # A templated or relative program can only be found once the worktree exists.
         unknowable = "{" in program or ("/" in program and not program.startswith("/"))
         if unknowable:
             return Health()
-        return self.missing(program, env) or Health()
+        return self.check_installed(program, env) or Health()
 
 
 class Scripted(Runtime):
     """The scripted agent, which runs real commands and has no model."""
+
     family = "scripted"
-    settle = 0
+    paste_delay = 0
     default_patterns = input_box.patterns("scripted")
 
-    def allows(self) -> str:
+    def describe_permissions(self) -> str:
         return "calls no model; its placeholder commits are reviewed and checked, and do not land"
 
     def command(self, plan: LaunchContext) -> Command:
         return Command([*own_program("scripted_agent"), *option("--resume", plan.conversation)])
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
         return Health(billing="nothing")
 
 
@@ -67,11 +71,11 @@ class Terminal(Runtime):
         self.resumes = False
         self.quit = None
 
-    def allows(self) -> str:
+    def describe_permissions(self) -> str:
         return "runs its command and is never typed into"
 
     def command(self, plan: LaunchContext) -> Command:
         return Command([*(self.spec.command or [plan.env.get("SHELL", "/bin/sh")]), *self.spec.args])
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
         return Health()

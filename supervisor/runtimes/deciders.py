@@ -22,6 +22,7 @@ SECONDS = 180
 
 class Question(NamedTuple):
     """A question for a decider, with the answers that it may choose from."""
+
     instructions: str
     state: dict[str, Any]
     options: dict[str, str]  # Each with what it means.
@@ -76,7 +77,7 @@ def _ask_jev(decider: Decider, question: Question, env: Mapping[str, str]) -> Ju
 
 def _command(decider: Decider) -> list[str]:
     built_in = runtimes.BUILT_IN.get(decider.runtime or "")
-    return built_in.one_question(decider.model) if built_in else list(decider.command)
+    return built_in.one_shot_command(decider.model) if built_in else list(decider.command)
 
 
 def _ask_cli(decider: Decider, question: Question, env: Mapping[str, str]) -> Judgement:

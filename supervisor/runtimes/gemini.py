@@ -16,17 +16,8 @@ from supervisor.rules.dialog_menus import Dialog
 from supervisor.rules.screen import Screen
 from supervisor.rules.status import Signal
 from supervisor.runtimes import gemini_checks, gemini_home
-from supervisor.runtimes.base import (
-    Command,
-    Footprint,
-    Health,
-    LaunchContext,
-    Narration,
-    Reading,
-    Runtime,
-    option,
-    own_program,
-)
+from supervisor.runtimes.base import Runtime
+from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, option, own_program
 from supervisor.runtimes.parsing import (
     counts,
     json_object,
@@ -37,6 +28,7 @@ from supervisor.runtimes.parsing import (
     time_of,
     tool_call,
 )
+from supervisor.runtimes.results import HeadlessLine, Health, TokenUsage
 
 ERROR_PATTERNS = {  # For errors that the status, if there is one, does not tell apart.
     LimitKind.LOGIN: r"UNAUTHENTICATED|API.key.(not.valid|invalid|expired)|invalid_grant",
@@ -65,9 +57,11 @@ CONFIRMATION = Dialog(
 class Gemini(Runtime):
     program = "gemini"
     family = "google"
-    install = "Install it: npm install -g @google/gemini-cli"
+    install_advice = "Install it: npm install -g @google/gemini-cli"
     tested_with = "0.72.0"
-    markers = r"GEMINI_(CLI|PROJECT_DIR|PLANS_DIR|CWD|SESSION_ID|CLI_(NO_RELAUNCH|TRUST_WORKSPACE|IDE_\w+|RIG_\w+))"
+    child_variables = (
+        r"GEMINI_(CLI|PROJECT_DIR|PLANS_DIR|CWD|SESSION_ID|CLI_(NO_RELAUNCH|TRUST_WORKSPACE|IDE_\w+|RIG_\w+))"
+    )
     reports = ("tokens",)
     reports_start = True
     hooks_advice = "See whether hooksConfig in the project's .gemini/settings.json switches them off"
@@ -81,7 +75,7 @@ class Gemini(Runtime):
         Dialog("an extension's update", r"│.*(?i:extension)[\s\S]*│ Do you want to continue\?", r"No\b"),
     )
     clear_key = "C-c"
-    settle = 0.3  # An early Enter is taken for a line of the paste.
+    paste_delay = 0.3  # An early Enter is taken for a line of the paste.
     lacks = ("effort",)
     default_patterns: ClassVar[Mapping[str, str]] = {
         "ready": r"^ [>*]   Type your message or @path/to/file\s*\n─",
@@ -107,7 +101,7 @@ class Gemini(Runtime):
         if seat.spec.permissions != "ask":
             self.dialogs = (*self.dialogs, CONFIRMATION)
 
-    def allows(self) -> str:
+    def describe_permissions(self) -> str:
         if self.spec.permissions == "ask":
             return "asks in its pane before it edits or runs anything but `rig` and commands that only read"
         return "edits its worktree and runs any command as you, without asking and without a sandbox"
@@ -128,7 +122,7 @@ class Gemini(Runtime):
         Path(env["TMPDIR"]).mkdir(parents=True, exist_ok=True)
         if self.spec.headless:
             words = [*own_program("gemini_call"), plan.locate(self.program), *words[1:]]
-        return Command([*words, *self.spec.args], gemini_home.furnish(plan), env)
+        return Command([*words, *self.spec.args], gemini_home.prepare(plan), env)
 
     def launch(self, plan: LaunchContext) -> Command:
         command = super().launch(plan)
@@ -138,7 +132,7 @@ class Gemini(Runtime):
         files = {**command.files, plan.own / gemini_home.REMIND: plan.conversation or ""}
         return command._replace(words=words, files=files)
 
-    def footprint(self, env: Mapping[str, str]) -> Footprint:
+    def sandbox_needs(self, env: Mapping[str, str]) -> SandboxNeeds:
         """Return the user's Gemini files, all read-only. A refreshed login goes into the seat's own home."""
         home = gemini_home.users_home(env)
         cloud = Path(env.get("HOME", "/"), ".config/gcloud/application_default_credentials.json")
@@ -146,9 +140,9 @@ class Gemini(Runtime):
         if gemini_checks.login(env) == "vertex-ai":
             keys.append(Path(env.get("GOOGLE_APPLICATION_CREDENTIALS") or cloud))
         seen = [path for path in gemini_home.borrowed(env) if path != home / ".env"]
-        return Footprint(fixed=[*seen, home / ".gemini/skills", *keys], variables=r"(GEMINI|GOOGLE)_\w+")
+        return SandboxNeeds(fixed=[*seen, home / ".gemini/skills", *keys], variables=r"(GEMINI|GOOGLE)_\w+")
 
-    def signal(self, event: Mapping[str, Any]) -> Signal:
+    def parse_hook_event(self, event: Mapping[str, Any]) -> Signal:
         log = _real_log(str(event.get("transcript_path") or ""))
         event = {**event, "transcript_path": log or None}
         # After falling back to another model it reports a new id, but only the one in the log's name can be resumed.
@@ -156,7 +150,7 @@ class Gemini(Runtime):
             event = {**event, "session_id": None}
         match event.get("hook_event_name"):
             case "BeforeAgent":
-                return super().signal({**event, "hook_event_name": "UserPromptSubmit"})
+                return super().parse_hook_event({**event, "hook_event_name": "UserPromptSubmit"})
             case "Notification" if event.get("notification_type") == "ToolPermission":
                 return Signal(SeatState.NEEDS_INPUT) if self.spec.permissions == "ask" else Signal()
             case "PreCompress":
@@ -164,12 +158,12 @@ class Gemini(Runtime):
             case "AfterTool":
                 result = event.get("tool_response")
                 response = result.get("llmContent") if isinstance(result, dict) else result
-                return super().signal({**event, "hook_event_name": "PostToolUse", "tool_response": response})
+                return super().parse_hook_event({**event, "hook_event_name": "PostToolUse", "tool_response": response})
             case "AfterAgent":
                 return self._turn_ended(log, event.get("prompt_response"))
             case "Result":
                 return _failure(str(event["error"])) if event.get("error") else Signal(SeatState.IDLE)
-        return super().signal(event)
+        return super().parse_hook_event(event)
 
     def _turn_ended(self, log: str, response: object) -> Signal:
         """Say how a turn ended.
@@ -188,7 +182,7 @@ class Gemini(Runtime):
             return Signal(passive=True)  # Here errors are not logged, and the call's result follows.
         return Signal(SeatState.IDLE, answer=answer, served=bool(answer))
 
-    def record(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
+    def read_state(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """Look in the log for a turn that failed or was cancelled.
 
         No hook fires on Esc. The hook of the tool that it stopped may fire after the log entry.
@@ -201,7 +195,7 @@ class Gemini(Runtime):
                 return signal._replace(at=max(entry["at"], launch.hook_at + 0.001))
         return None
 
-    def refusal(self, screen: Screen) -> Signal | None:
+    def limit_on_screen(self, screen: Screen) -> Signal | None:
         dialog = screen.text.rpartition("╭")[2]
         if not re.search(r"\d\. (Stop|Verify your account)\b", dialog) or "1. Allow once" in dialog:
             return None
@@ -210,54 +204,56 @@ class Gemini(Runtime):
             return Signal(SeatState.LIMITED, answer=lines[0], limit=LimitKind.LOGIN)
         return _failure(lines[0])._replace(until=_reset_time(dialog))
 
-    def logs(self, log: Path) -> list[Path]:
+    def usage_logs(self, log: Path) -> list[Path]:
         """List the sub-agents' logs first, so that the last context read is the conversation's own."""
         return [*log.parent.glob(f"{log.stem[-8:]}-*/*.jsonl"), log]
 
-    def reading(self, entry: Any) -> Reading | None:
+    def parse_usage(self, entry: Any) -> TokenUsage | None:
         if entry["type"] != "gemini" or not entry["tokens"]:
             return None
         all_input, cached, output, thoughts, tool = counts(entry, "tokens", "input cached output thoughts tool")
         window = 256_000 if str(entry.get("model")).startswith("gemma-4") else 1 << 20
         fresh = max(0, all_input - cached) + tool
-        return Reading(time_of(entry), str(entry["id"]), fresh, cached, output + thoughts, all_input + output, window)
+        return TokenUsage(
+            time_of(entry), str(entry["id"]), fresh, cached, output + thoughts, all_input + output, window
+        )
 
     @staticmethod
-    def one_question(model: str | None) -> list[str]:
+    def one_shot_command(model: str | None) -> list[str]:
         words = ["gemini", "--skip-trust", "--approval-mode", "default", "--output-format", "text"]
         words += ["--policy", str(Path(__file__).with_name("gemini_no_tools.toml")), "--extensions", "none"]
         return [*words, "--allowed-mcp-server-names", "none", *option("--model", model)]
 
     @staticmethod
-    def narrate(line: str) -> Narration:
+    def parse_headless_line(line: str) -> HeadlessLine:
         match json_object(line):
             case None if fault := re.match(r"Error when talking to Gemini API .*Turn\.run\S*\.json (.*)", line):
                 # The result leaves out the HTTP status. For this kind of error, it follows on a line of its own.
                 if fault[1].startswith("RetryableQuotaError"):
-                    return Narration(fault[1])
-                return Narration(fault[1], figures={"hook_event_name": "Result", "error": fault[1]})
+                    return HeadlessLine(fault[1])
+                return HeadlessLine(fault[1], figures={"hook_event_name": "Result", "error": fault[1]})
             case None if re.fullmatch(r"  status: (429|5\d\d),?", line):
-                return Narration(line, figures={"hook_event_name": "Result", "error": line})
+                return HeadlessLine(line, figures={"hook_event_name": "Result", "error": line})
             case None:
-                return Narration(None if line.startswith("    at ") else line)
+                return HeadlessLine(None if line.startswith("    at ") else line)
             case {"type": "init", "session_id": str(conversation)}:
-                return Narration(conversation=conversation)
+                return HeadlessLine(conversation=conversation)
             case {"type": "message", "role": "assistant", "content": text}:
-                return Narration(f"● {text}")
+                return HeadlessLine(f"● {text}")
             case {"type": "tool_use", "tool_name": name, "parameters": dict(arguments)}:
-                return Narration(tool_call(name, arguments))
+                return HeadlessLine(tool_call(name, arguments))
             case {"type": "error", "message": text}:
-                return Narration(str(text))
+                return HeadlessLine(str(text))
             case {"type": "result", "error": {"message": text}}:
                 if str(text).startswith("[API Error"):  # That was reported above, with its status.
-                    return Narration(str(text))
-                return Narration(str(text), figures={"hook_event_name": "Result", "error": text})
+                    return HeadlessLine(str(text))
+                return HeadlessLine(str(text), figures={"hook_event_name": "Result", "error": text})
             case {"type": "result"}:
-                return Narration(figures={"hook_event_name": "Result"})
-        return Narration()
+                return HeadlessLine(figures={"hook_event_name": "Result"})
+        return HeadlessLine()
 
     @staticmethod
-    def rehearse(home: Path, url: str) -> dict[str, str]:
+    def use_scripted_model(home: Path, url: str) -> dict[str, str]:
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
@@ -268,21 +264,21 @@ class Gemini(Runtime):
         (home / ".gemini/settings.json").write_text(json.dumps(settings))
         return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy"}
 
-    def escape(self, text: str, env: Mapping[str, str]) -> str:
+    def escape_prompt(self, text: str, env: Mapping[str, str]) -> str:
         """Put a backslash before every at sign.
 
         Even inside a word, `@name` gains a space and inlines any file that has `name` in its own.
         """
         return re.sub(r"(?<!\\)@(?=\S)", r"\\@", text)
 
-    def folded(self, text: str) -> str:
+    def paste_label_pattern(self, text: str) -> str:
         lines = text.count("\n") + 1
         size = f"{lines} lines" if lines > 5 else f"{len(text.encode('utf-16-le', 'replace')) // 2} chars"
         return rf" [>*] \[Pasted Text: {size}( #\d+)?\]\s*"
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
         """Check the CLI by reading its files, since it takes seconds to print even its version."""
-        missing = self.missing(self.program, env)
+        missing = self.check_installed(self.program, env)
         if missing:
             return missing
         program = Path(shutil.which(self.program, path=env.get("PATH", "")) or "").resolve()
@@ -324,7 +320,9 @@ def _reset_time(dialog: str) -> float | None:
 def _denied_calls(log: str, event: Mapping[str, Any]) -> str:
     """Say which calls Gemini CLI itself refused, of those that it is about to answer to the model."""
     with suppress(ValueError, KeyError, TypeError):
-        earlier = (entry for entry in _latest_entries(log) if entry["type"] == "gemini" and entry["at"] <= time_of(event))
+        earlier = (
+            entry for entry in _latest_entries(log) if entry["type"] == "gemini" and entry["at"] <= time_of(event)
+        )
         calls = objects(next(earlier, {}).get("toolCalls"))
         errors = [(call["name"], str(call.get("resultDisplay"))) for call in calls if call["status"] == "error"]
         return "; ".join(f"{tool}: {error}" for tool, error in errors if re.search(DENIALS, error))

@@ -16,7 +16,7 @@ from typing import Any
 
 from supervisor.model.errors import RigError
 from supervisor.model.text import decode
-from supervisor.runtimes.base import LaunchContext
+from supervisor.runtimes.launching import LaunchContext
 
 EVENTS = ("SessionStart", "Notification", "AfterTool", "AfterAgent")
 UNSHARED = r"tmp|history|skills|installation_id|(settings|projects|state)\.json.*"
@@ -141,7 +141,9 @@ def _hooks(plan: LaunchContext) -> dict[str, Any]:
         f'[ -z "$said" ] || printf %s "$said" | {wrap}'
     )
     events["SessionStart"] += run(f"echo >{reminder_file}", matcher="clear")
-    events["PreCompress"] = run(f"echo >{reminder_file}", matcher="manual")  # With `auto` it fires before every request.
+    events["PreCompress"] = run(
+        f"echo >{reminder_file}", matcher="manual"
+    )  # With `auto` it fires before every request.
     events["PreCompress"] += run(plan.hook, matcher="auto")  # No hook fires for a call that it denies. This follows.
     events["BeforeTool"] = run(f"{plan.hook} question", matcher=f"^{QUESTION_TOOL}$")
     if plan.guard:
@@ -149,7 +151,7 @@ def _hooks(plan: LaunchContext) -> dict[str, Any]:
     return events
 
 
-def furnish(plan: LaunchContext) -> dict[Path, str]:
+def prepare(plan: LaunchContext) -> dict[Path, str]:
     """Make the links in a seat's home, and return the files to write.
 
     The files lie where a sandboxed seat cannot change them.
@@ -171,6 +173,7 @@ def furnish(plan: LaunchContext) -> dict[Path, str]:
     _link(plan.own, links)
     return files
 
+
 def _mcp_servers(plan: LaunchContext) -> tuple[dict[str, Any], dict[Path, str]]:
     """Return the settings for the seat's MCP servers, and the scripts that start them."""
     servers: dict[str, Any] = {}
@@ -187,9 +190,11 @@ def _mcp_servers(plan: LaunchContext) -> tuple[dict[str, Any], dict[Path, str]]:
         servers[name] = {"command": "/bin/sh", "args": [str(script)]}
     return servers, scripts
 
+
 def _instruction_names(users: Mapping[str, Any]) -> list[str]:
     names = users.get("context", {}).get("fileName") or "GEMINI.md"
     return [names] if isinstance(names, str) else list(names)
+
 
 def _seat_settings(plan: LaunchContext, users: dict[str, Any], servers: dict[str, Any]) -> Any:
     """Lay what a seat needs over the user's settings."""
@@ -211,6 +216,7 @@ def _seat_settings(plan: LaunchContext, users: dict[str, Any], servers: dict[str
     settings["policyPaths"] = [*policies, str(plan.folder / POLICY_FILE)]
     settings["mcpServers"] = users.get("mcpServers", {}) | servers
     return settings
+
 
 def _links(plan: LaunchContext) -> dict[Path, Path]:
     """Map each link in the seat's home to its target."""

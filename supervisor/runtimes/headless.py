@@ -25,6 +25,7 @@ from supervisor.runtimes.input_box import prompts, say
 
 class Runner:
     """Calls the CLI once for each prompt, and keeps track of the conversation."""
+
     def __init__(self, plan: dict[str, Any]) -> None:
         self.plan = plan
         self.runtime = runtimes.BUILT_IN.get(plan["runtime"], Custom)
@@ -73,7 +74,7 @@ class Runner:
         """Show a call's output as it comes, and return all that was shown."""
         shown = []
         for line in self._output_lines(call):
-            text, conversation, event = self.runtime.narrate(line)
+            text, conversation, event = self.runtime.parse_headless_line(line)
             self.conversation = conversation or self.conversation
             if text is not None:
                 shown.append(text)

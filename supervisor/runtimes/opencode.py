@@ -13,9 +13,11 @@ from supervisor.model.seats import LimitKind, Seat, SeatState
 from supervisor.rules.dialog_menus import Dialog
 from supervisor.rules.status import Signal
 from supervisor.runtimes import opencode_logins, opencode_settings
-from supervisor.runtimes.base import Command, Footprint, Health, LaunchContext, Narration, Reading, Runtime, option
+from supervisor.runtimes.base import Runtime
+from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, option
 from supervisor.runtimes.opencode_settings import CONTENT, folder, merged, parse, settings, users_database
 from supervisor.runtimes.parsing import counts, json_object, number, status_error, tool_call
+from supervisor.runtimes.results import HeadlessLine, Health, TokenUsage
 
 PLUGIN = Path(__file__).with_name("opencode_plugin")
 DATABASE = "opencode/opencode-seat.db"  # In the seat's own folder.
@@ -45,15 +47,15 @@ FOOTER = r"^ *╹▀.*\n +(?:[⬝■]{8}|\[⋯\])"
 
 class Opencode(Runtime):
     program = "opencode"
-    install = "Install it: npm install -g @opencode/cli"
+    install_advice = "Install it: npm install -g @opencode/cli"
     tested_with = "2.2.5"
-    markers = r"AGENT|AI_AGENT|OPENCODE|OPENCODE_(SESSION_ID|TERMINAL)"
+    child_variables = r"AGENT|AI_AGENT|OPENCODE|OPENCODE_(SESSION_ID|TERMINAL)"
     reports = ("tokens", "dollars")
     reports_start = True
     hooks_advice = f"See why rig's plugin did not load in opencode's log. If it is not version 2, run `{UPGRADE}`"
     question_tools = ("question",)
     clear_key = "C-c"  # C-u takes only one line.
-    settle = 0.5  # Its box empties before a turn shows, and an Enter in that gap would join the turn.
+    paste_delay = 0.5  # Its box empties before a turn shows, and an Enter in that gap would join the turn.
     # Esc twice, each spelt out as in the kitty protocol: two bare ones that arrive together are read as Alt+Esc.
     interrupt_keys = ("Escape", "[27u") * 2
     tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
@@ -140,20 +142,20 @@ class Opencode(Runtime):
             "confinedTo": writable if is_confined else None,
         }
 
-    def footprint(self, env: Mapping[str, str]) -> Footprint:
+    def sandbox_needs(self, env: Mapping[str, str]) -> SandboxNeeds:
         """Return the user's opencode files, all read-only. The seat's own database holds its logins."""
         home = Path(env.get("HOME", "/"))
         named = [Path(env[name]) for name in ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR") if env.get(name)]
         own = [folder(env, "CONFIG"), home / ".opencode", home / ".claude/skills", home / ".agents/skills", *named]
-        return Footprint(
+        return SandboxNeeds(
             fixed=[*own, folder(env, "CACHE"), folder(env, "STATE") / "model.json", PLUGIN],
-            variables=rf"{Footprint().variables}|OPENCODE_\w+",
+            variables=rf"{SandboxNeeds().variables}|OPENCODE_\w+",
         )
 
-    def signal(self, event: Mapping[str, Any]) -> Signal:
+    def parse_hook_event(self, event: Mapping[str, Any]) -> Signal:
         if event.get("hook_event_name") == "Spent":
             return Signal(passive=True, cost=number(event, "cost"))
-        signal = super().signal(event)
+        signal = super().parse_hook_event(event)
         if event.get("hook_event_name") == "StopFailure":
             limit = ERRORS.get(str(event.get("error"))) or status_error(signal.answer or "")
             return signal._replace(state=SeatState.LIMITED, limit=limit, until=number(event, "until"))
@@ -161,21 +163,25 @@ class Opencode(Runtime):
             return signal._replace(denied=f"{signal.command}: {event['denied']}")
         return signal
 
-    def logs(self, log: Path) -> list[Path]:
+    def usage_logs(self, log: Path) -> list[Path]:
         """List the log, and the sub-agents' logs that the plugin writes beside it."""
         return [log, *log.parent.glob(f"{log.stem}.*.jsonl")]
 
-    def reading(self, entry: Any) -> Reading | None:
+    def parse_usage(self, entry: Any) -> TokenUsage | None:
         """Read an entry of the plugin's log. A sub-agent's has no window, as its context is not the seat's."""
         if "usage" not in entry:
             return None
-        fresh, written, cached, output, reasoning = counts(entry, "usage", "input cache.write cache.read output reasoning")
+        fresh, written, cached, output, reasoning = counts(
+            entry, "usage", "input cache.write cache.read output reasoning"
+        )
         occupied = fresh + written + cached + output + reasoning if "window" in entry else None
         window = int(number(entry, "window") or 0)
-        return Reading(entry["at"] / 1000, entry["response"], fresh + written, cached, output + reasoning, occupied, window)
+        return TokenUsage(
+            entry["at"] / 1000, entry["response"], fresh + written, cached, output + reasoning, occupied, window
+        )
 
     @staticmethod
-    def one_question(model: str | None) -> list[str]:
+    def one_shot_command(model: str | None) -> list[str]:
         agent = {"mode": "primary", "permissions": [{"action": "*", "resource": "*", "effect": "deny"}]}
         config = {"snapshots": False, "agents": {"rig": agent}, "plugins": ["-opencode.tool.skill"]}
         env = QUIET | {CONTENT: json.dumps(config)}
@@ -183,10 +189,10 @@ class Opencode(Runtime):
         return ["env", *(f"{name}={value}" for name, value in env.items()), *words]
 
     @staticmethod
-    def narrate(line: str) -> Narration:
+    def parse_headless_line(line: str) -> HeadlessLine:
         event = json_object(line)
         if event is None:
-            return Narration(line)
+            return HeadlessLine(line)
         match event:
             case {"type": "text", "part": {"text": text}}:
                 shown = f"● {text}"
@@ -196,10 +202,10 @@ class Opencode(Runtime):
                 shown = str(message)
             case _:
                 shown = ""
-        return Narration(shown or None, event.get("sessionID"))
+        return HeadlessLine(shown or None, event.get("sessionID"))
 
     @staticmethod
-    def rehearse(home: Path, url: str) -> dict[str, str]:
+    def use_scripted_model(home: Path, url: str) -> dict[str, str]:
         config = {
             "model": "anthropic/claude-sonnet-4-5",
             "providers": {"anthropic": {"settings": {"baseURL": f"{url}/v1"}}},
@@ -210,12 +216,12 @@ class Opencode(Runtime):
         path.write_text(json.dumps(config))
         return {"ANTHROPIC_API_KEY": "dummy"}
 
-    def folded(self, text: str) -> str:
+    def paste_label_pattern(self, text: str) -> str:
         lines = text.strip().count("\n") + 1
         return rf" *┃  \[Pasted ~{lines} lines\]\s*"
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        missing = self.missing(self.program, env)
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        missing = self.check_installed(self.program, env)
         if missing:
             return missing
         version = self.probe(env, "--version").split()[-1].removeprefix("v")
@@ -258,7 +264,9 @@ def _databases(plan: LaunchContext) -> list[str]:
     return [str(users_database(plan.env)), str(plan.own / DATABASE)]
 
 
-def _config_for(plan: LaunchContext, users_config: Mapping[str, Any], model: str, plugin_settings: Path) -> dict[str, Any]:
+def _config_for(
+    plan: LaunchContext, users_config: Mapping[str, Any], model: str, plugin_settings: Path
+) -> dict[str, Any]:
     """Make the last layer of settings, which outranks the user's and the project's."""
     config = parse(plan.env.get(CONTENT, ""), CONTENT)
     config["plugins"] = [

@@ -14,19 +14,10 @@ from supervisor.model.seats import Seat, SeatState
 from supervisor.model.text import tail
 from supervisor.rules.dialog_menus import Dialog
 from supervisor.rules.status import Signal
-from supervisor.runtimes.base import (
-    PROBE_SECONDS,
-    Command,
-    Footprint,
-    Health,
-    LaunchContext,
-    Narration,
-    Question,
-    Reading,
-    Runtime,
-    option,
-)
+from supervisor.runtimes.base import PROBE_SECONDS, Runtime
+from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, option
 from supervisor.runtimes.parsing import counts, json_object, number, objects, status_error, time_of, tool_call
+from supervisor.runtimes.results import HeadlessLine, Health, Question, TokenUsage
 
 EXTENSION = str(Path(__file__).with_name("pi_extension.mjs"))
 PROBE = str(Path(__file__).with_name("pi_probe.mjs"))
@@ -39,9 +30,9 @@ OWN_TO_A_SEAT = ("sessions", "auth.json")
 
 class Pi(Runtime):
     program = "pi"
-    install = f"Install it, with Node.js 22.19 or newer: npm install -g {PACKAGE}"
+    install_advice = f"Install it, with Node.js 22.19 or newer: npm install -g {PACKAGE}"
     tested_with = "1.11.0"
-    markers = r"AI_AGENT|PI_(CODING_AGENT|SESSION_(ID|FILE)|PROVIDER|MODEL|REASONING_LEVEL)|RIG_PI(_MCP_\d+)?"
+    child_variables = r"AI_AGENT|PI_(CODING_AGENT|SESSION_(ID|FILE)|PROVIDER|MODEL|REASONING_LEVEL)|RIG_PI(_MCP_\d+)?"
     reports = ("tokens", "dollars")
     reports_start = True
     hooks_advice = (
@@ -74,9 +65,9 @@ class Pi(Runtime):
         super().__init__(seat)
         self.quit = "\x04"  # C-d. Typing /quit opens a menu, which takes the cursor out of the box.
 
-    def allows(self) -> str:
+    def describe_permissions(self) -> str:
         if self.spec.permissions == "ask":
-            return super().allows()
+            return super().describe_permissions()
         return "edits files and runs any command as you, without asking and with no sandbox of its own"
 
     def command(self, plan: LaunchContext) -> Command:
@@ -122,7 +113,7 @@ class Pi(Runtime):
             return bool(default == "always")
         return self.spec.permissions != "ask"  # Any other seat runs the project's code unasked already.
 
-    def footprint(self, env: Mapping[str, str]) -> Footprint:
+    def sandbox_needs(self, env: Mapping[str, str]) -> SandboxNeeds:
         """Return pi's folder and logins.
 
         pi makes locks beside its files, so the folder is the seat's own, with the user's files shown in it.
@@ -133,10 +124,10 @@ class Pi(Runtime):
         fixed.append(Path(env.get("HOME", "/"), ".agents/skills"))
         # Either file can name the variable that holds a key.
         named = re.findall(r"\$\{?(\w+)", _read(folder / "models.json") + _read(logins))
-        variables = "|".join([Footprint().variables, "COPILOT_GITHUB_TOKEN", *sorted(env.keys() & named)])
-        return Footprint(fixed=fixed, private=[folder], variables=variables, copied=[logins])
+        variables = "|".join([SandboxNeeds().variables, "COPILOT_GITHUB_TOKEN", *sorted(env.keys() & named)])
+        return SandboxNeeds(fixed=fixed, private=[folder], variables=variables, copied=[logins])
 
-    def questions(self, arguments: Mapping[str, Any]) -> list[Question]:
+    def parse_questions(self, arguments: Mapping[str, Any]) -> list[Question]:
         """Return the questions in a tool call, whichever extension's tool it is.
 
         Some ask one question and not a list, call it a prompt, or give options as plain words.
@@ -146,10 +137,10 @@ class Pi(Runtime):
             listed = question.get("options")
             options = [_as_option(choice) for choice in listed] if isinstance(listed, list) else []
             questions.append({"question": question.get("question") or question.get("prompt"), "options": options})
-        return super().questions({"questions": questions})
+        return super().parse_questions({"questions": questions})
 
-    def signal(self, event: Mapping[str, Any]) -> Signal:
-        signal = super().signal(event)
+    def parse_hook_event(self, event: Mapping[str, Any]) -> Signal:
+        signal = super().parse_hook_event(event)
         match event.get("hook_event_name"):
             case "Figures":
                 return Signal(passive=True, context=number(event, "context"), cost=number(event, "cost"))
@@ -161,16 +152,16 @@ class Pi(Runtime):
                 return signal._replace(state=SeatState.LIMITED, limit=status_error(signal.answer or ""))
         return signal
 
-    def reading(self, entry: Any) -> Reading | None:
+    def parse_usage(self, entry: Any) -> TokenUsage | None:
         """Return a response's tokens. Compacting and keeping a cache warm have log entries of their own."""
         response = entry.get("message", entry)
         if "usage" not in response:
             return None
         fresh, written, cached, output = counts(response, "usage", "input cacheWrite cacheRead output")
-        return Reading(time_of(entry), str(entry["id"]), fresh + written, cached, output)
+        return TokenUsage(time_of(entry), str(entry["id"]), fresh + written, cached, output)
 
     @staticmethod
-    def rehearse(home: Path, url: str) -> dict[str, str]:
+    def use_scripted_model(home: Path, url: str) -> dict[str, str]:
         cost = {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}
         model = {"id": "claude-test", "reasoning": True, "contextWindow": 200_000, "cost": cost}
         provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": "$MODEL_KEY", "models": [model]}
@@ -186,31 +177,31 @@ class Pi(Runtime):
         return {"MODEL_KEY": "dummy"}
 
     @staticmethod
-    def one_question(model: str | None) -> list[str]:
+    def one_shot_command(model: str | None) -> list[str]:
         return ["pi", "--offline", "--no-session", "--no-tools", "--no-context-files", *option("--model", model), "-p"]
 
     @staticmethod
-    def narrate(line: str) -> Narration:
+    def parse_headless_line(line: str) -> HeadlessLine:
         match json_object(line):
             case None:
-                return Narration(line)
+                return HeadlessLine(line)
             case {"type": "session", "id": conversation}:
-                return Narration(conversation=conversation)
+                return HeadlessLine(conversation=conversation)
             case {"type": "tool_execution_start", "toolName": name, "args": dict(arguments)}:
-                return Narration(tool_call(name, arguments))
+                return HeadlessLine(tool_call(name, arguments))
             case {"type": "message_end", "message": {"role": "assistant", "errorMessage": error}}:
-                return Narration(str(error))
+                return HeadlessLine(str(error))
             case {"type": "message_end", "message": {"role": "assistant", "content": blocks}}:
-                return Narration("\n".join(f"● {block['text']}" for block in blocks if block.get("text")) or None)
-        return Narration()
+                return HeadlessLine("\n".join(f"● {block['text']}" for block in blocks if block.get("text")) or None)
+        return HeadlessLine()
 
-    def folded(self, text: str) -> str:
+    def paste_label_pattern(self, text: str) -> str:
         lines = text.count("\n") + 1
         length = len(text.replace("\t", "    ").encode("utf-16-le", "replace")) // 2
         return rf" *\[paste #\d+ (\+{lines} lines|{length} chars)\]\s*"
 
-    def inspect(self, env: Mapping[str, str], repo: Path | None) -> Health:
-        missing = self.missing(self.program, env)
+    def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
+        missing = self.check_installed(self.program, env)
         if missing:
             return missing
         version = self._version(env)
@@ -274,7 +265,7 @@ class Pi(Runtime):
         try:
             return programs.run(command, seconds=PROBE_SECONDS, env=env, cwd="/", errors_to_output=True)._run
         except OSError as error:
-            raise RigError(f"{self.program} does not run: {error}. {self.install}") from error
+            raise RigError(f"{self.program} does not run: {error}. {self.install_advice}") from error
 
 
 def _agent_folder(env: Mapping[str, str]) -> Path:

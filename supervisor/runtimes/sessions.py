@@ -25,6 +25,7 @@ class Prompted(NamedTuple):
 
 class Began(NamedTuple):
     """A command or an edit began."""
+
     call: str
     at: float
     kind: ActionKind
@@ -72,6 +73,7 @@ def _claude(entry: Any) -> Iterator[Entry]:
             yield from _began(Claude.tools, block["id"], time_of(entry), block["name"], block["input"])
     for block in results:
         yield _claude_result(block, entry.get("toolUseResult"))
+
 
 def _claude_background_result(notice: str) -> Iterator[Ended]:
     """Read the notice that a command in the background has ended."""
@@ -126,6 +128,7 @@ def _codex(entry: Any) -> Iterator[Entry]:
         case {"type": "item_completed", "item": item}:
             yield from _codex_item(item, (payload.get("started_at_ms") or 0) / 1000 or time_of(entry))
 
+
 def _codex_result(call: str, output: str) -> Ended:
     head, _, text = output.partition("\nOutput:\n")
     exited = re.search(r"^Process exited with code (-?\d+)", head, re.M)
@@ -179,8 +182,11 @@ def _gemini(entry: Any) -> Iterator[Entry]:
         if call["status"] in ("success", "error", "cancelled"):
             yield _gemini_result(call)
 
+
 def _gemini_result(call: Any) -> Ended:
-    responses = [part["functionResponse"]["response"] for part in call.get("result") or () if "functionResponse" in part]
+    responses = [
+        part["functionResponse"]["response"] for part in call.get("result") or () if "functionResponse" in part
+    ]
     text = "\n".join(str(response.get("output") or response.get("error") or "") for response in responses)
     text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     # The last lines, such as `Exit Code: 1`.

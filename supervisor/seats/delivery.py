@@ -38,7 +38,7 @@ def _front(observed: ObservedSeat, queue: Sequence[Message]) -> Message:
 
 
 def _typed_text(context: Context, observed: ObservedSeat, message: Message) -> str:
-    return observed.runtime.escape(envelope.wrap(message), context.env(observed.seat.rig, observed.seat.name))
+    return observed.runtime.escape_prompt(envelope.wrap(message), context.env(observed.seat.rig, observed.seat.name))
 
 
 def _holds(context: Context, observed: ObservedSeat, message: Message) -> bool:
@@ -51,7 +51,7 @@ def _holds(context: Context, observed: ObservedSeat, message: Message) -> bool:
         return False
     if box_ends_with(shown, envelope.ending(message)):
         return True
-    label = observed.runtime.folded(_typed_text(context, observed, message))
+    label = observed.runtime.paste_label_pattern(_typed_text(context, observed, message))
     return bool(label and re.fullmatch(label, line))
 
 
@@ -68,7 +68,7 @@ def advance(context: Context, observed: ObservedSeat, queue: Sequence[Message]) 
         typed and _holds(context, observed, message),
         observed.attended,
         runtime.receipts,
-        runtime.settle,
+        runtime.paste_delay,
         now - observed.seat.rested_at,
         observed.pane.has_unread_keys(),
     )

@@ -21,11 +21,11 @@ WITHIN = 3600  # within so long, are more than a model's one wrong try.
 def in_log(runtime: Runtime, lines: bytes, since: float) -> list[str]:
     """Neither Claude Code nor Codex fires a hook for a call that it refuses."""
     found = []
-    for line in lines.split(b"\n") if runtime.denial_mark else ():
-        if re.search(runtime.denial_mark, line):
+    for line in lines.split(b"\n") if runtime.denial_pattern else ():
+        if re.search(runtime.denial_pattern, line):
             with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 entry = json.loads(line)
-                if time_of(entry) >= since and (what := runtime.denial(entry)):
+                if time_of(entry) >= since and (what := runtime.parse_denial(entry)):
                     found.append(what)
     return found
 

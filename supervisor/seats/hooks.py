@@ -82,7 +82,7 @@ def apply_report(store: Store, seat: Seat, item: spool.Item) -> None:
         told = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
         store.log("guard.failed" if content.get("slip") else "guard.refused", seat, seat.name, **told)
     elif content:
-        signal = runtimes.of(seat).signal(content) if item.kind == "hook" else _reported(content)
+        signal = runtimes.of(seat).parse_hook_event(content) if item.kind == "hook" else _reported(content)
         if signal.log and seat.spec.sandbox:
             signal = signal._replace(log=sandbox.real_path(item.path.parents[1], signal.log))
         with store.transaction():
@@ -214,7 +214,7 @@ def end_turn_from_log(context: Context, seat: Seat, launch: Launch, *, patience:
     """
     if launch.hook not in (SeatState.WORKING, SeatState.NEEDS_INPUT):
         return False
-    signal = runtimes.of(seat).record(launch, context.env(seat.rig, seat.name))
+    signal = runtimes.of(seat).read_state(launch, context.env(seat.rig, seat.name))
     ended = signal and signal.state in (SeatState.IDLE, SeatState.LIMITED)
     if not signal or not ended or not launch.hook_at < signal.at < time.time() - patience:
         return False

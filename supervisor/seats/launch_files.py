@@ -13,7 +13,8 @@ from supervisor.host.git import locate
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Launch, Seat
 from supervisor.model.settings import Server
-from supervisor.runtimes.base import Command, LaunchContext, Runtime
+from supervisor.runtimes.base import Runtime
+from supervisor.runtimes.launching import Command, LaunchContext
 from supervisor.seats import environment, guard_policy, hooks, sandbox, seat_skills, upgrades, workspace, worktree_setup
 from supervisor.spec import prompts
 
@@ -22,7 +23,7 @@ def _variables(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: 
     home = context.home
     env = worktree_setup.env_of(context, rig, seat).variables(context.own_variables(seat))
     if seat.spec.sandbox:
-        env = sandbox.without_credentials(env, context.own_variables(seat), runtime.footprint(env).variables)
+        env = sandbox.without_credentials(env, context.own_variables(seat), runtime.sandbox_needs(env).variables)
         # The supervisor can reach what is put there, such as a proof's file.
         env["TMPDIR"] = str(home.scratch(seat.name) / "tmp")
     env = secrets.granted(home.secrets, {**workspace.of(rig, seat).identity(), **env}, seat.spec.secrets)
@@ -95,7 +96,7 @@ def write(context: Context, rig: Rig, seat: Seat, launch: Launch) -> Command:
     made = _plan(context, rig, seat, launch, runtime)
     command = runtime.launch(made)
     if seat.spec.sandbox:
-        command = sandbox.enclose(context, seat, made, command, runtime.footprint(made.env), runtime.program)
+        command = sandbox.enclose(context, seat, made, command, runtime.sandbox_needs(made.env), runtime.program)
     words = [*(made.render(word, "") for word in seat.spec.wrap), *command.words]
     words[0] = _locate(context, seat, words[0])
     # A secret is read from its own file, so that removing it leaves no copy.

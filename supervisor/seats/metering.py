@@ -10,7 +10,8 @@ from supervisor import runtimes
 from supervisor.model.seats import ContextUsage, Cursor, Launch, Quota, Seat
 from supervisor.model.usage import Usage
 from supervisor.rules.status import Signal
-from supervisor.runtimes.base import Reading, Runtime
+from supervisor.runtimes.base import Runtime
+from supervisor.runtimes.results import TokenUsage
 from supervisor.seats import denials
 from supervisor.store.store import Store
 
@@ -52,7 +53,7 @@ def apply(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
 def read(store: Store, seat: Seat, launch: Launch) -> None:
     """The cursors move in the transaction that records the usage, so nothing is counted twice."""
     runtime = runtimes.of(seat)
-    grown = [path for path in (runtime.logs(Path(launch.log)) if launch.log else ()) if _unread(seat.usage, path)]
+    grown = [path for path in (runtime.usage_logs(Path(launch.log)) if launch.log else ()) if _unread(seat.usage, path)]
     for path in grown:
         with store.transaction():
             now = store.seats.get(seat.name)
@@ -75,7 +76,7 @@ def _unread(gauge: ContextUsage, path: Path) -> bool:
         return False
 
 
-def _count(runtime: Runtime, gauge: ContextUsage, path: Path) -> tuple[ContextUsage, list[Reading], list[str]]:
+def _count(runtime: Runtime, gauge: ContextUsage, path: Path) -> tuple[ContextUsage, list[TokenUsage], list[str]]:
     """Read on in a log. Returns the gauge, what was used, and the calls that the CLI refused."""
     cursor = gauge.cursors.get(str(path), Cursor())
     used = []
@@ -86,7 +87,7 @@ def _count(runtime: Runtime, gauge: ContextUsage, path: Path) -> tuple[ContextUs
     for line in data[:whole].split(b"\n"):
         reading = None
         with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            reading = runtime.reading(json.loads(line)) if b"usage" in line or b"token" in line else None
+            reading = runtime.parse_usage(json.loads(line)) if b"usage" in line or b"token" in line else None
         if not reading:
             continue
         new = reading

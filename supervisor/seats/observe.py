@@ -168,11 +168,11 @@ def _corrected(context: Context, observed: ObservedSeat) -> ObservedSeat:
     sight = observed.screen_state
     if not (sight.working or sight.dialog) and hooks.end_turn_from_log(context, seat, launch):
         return _reread(context, observed)
-    if sight.dialog and launch.hook == SeatState.WORKING and (refusal := observed.runtime.refusal(observed.screen)):
+    if sight.dialog and launch.hook == SeatState.WORKING and (refusal := observed.runtime.limit_on_screen(observed.screen)):
         with context.store.transaction():
             hooks.apply(context.store, launch, refusal._replace(at=time.time()))
         return _reread(context, observed)
-    if launch.resumed and not launch.confirmed and observed.runtime.shows(observed.screen, launch.resumed):
+    if launch.resumed and not launch.confirmed and observed.runtime.shows_conversation(observed.screen, launch.resumed):
         with context.store.transaction():
             hooks.apply(context.store, launch, Signal(conversation=launch.resumed, passive=True))
         return _reread(context, observed)

@@ -115,7 +115,7 @@ class Recorder:
 
     def _read_conversation(self, log: Path, conversation: Conversation) -> None:
         runtime = runtimes.of(self.seat._replace(runtime=conversation.runtime))
-        waiting = list(dict.fromkeys([log, *runtime.logs(log), *map(Path, conversation.places)]))
+        waiting = list(dict.fromkeys([log, *runtime.usage_logs(log), *map(Path, conversation.places)]))
         for path in waiting:
             if not self._may_read(path):
                 continue

@@ -21,7 +21,7 @@ from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.runtimes import opencode_logins
-from supervisor.runtimes.base import Command, Footprint, LaunchContext
+from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds
 from supervisor.seats import guard_policy, logins
 
 HIDDEN_ON_LINUX = ("/home", "/root", "/tmp", "/var/tmp", "/run", "/mnt", "/media")
@@ -182,7 +182,7 @@ def apply_setting(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Non
 
 
 def enclose(
-    context: Context, seat: Seat, plan: LaunchContext, command: Command, footprint: Footprint, program: str
+    context: Context, seat: Seat, plan: LaunchContext, command: Command, footprint: SandboxNeeds, program: str
 ) -> Command:
     """Put a seat's CLI in its worktree's sandbox."""
     rig = context.rig(seat.rig)

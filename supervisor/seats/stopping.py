@@ -104,7 +104,7 @@ def _quit_politely(context: Context, observed: ObservedSeat) -> bool:
     deadline = time.monotonic() + QUIT_SECONDS
     while time.monotonic() < deadline:
         # Enter hard on the heels of typed text is taken as part of it.
-        processes.await_exit(observed.pane.pid, max(0.2, observed.runtime.settle))
+        processes.await_exit(observed.pane.pid, max(0.2, observed.runtime.paste_delay))
         if not processes.exists(observed.pane.pid) or not (
             shown := context.tmux.screens([observed.pane]).get(observed.launch.id)
         ):

@@ -9,7 +9,7 @@ from supervisor import runtimes
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigState, Source
 from supervisor.model.seats import Seat
-from supervisor.runtimes.base import Health
+from supervisor.runtimes.results import Health
 from supervisor.seats import environment, workspace
 from supervisor.session import Session
 from supervisor.teams import enrolment, preflight, resolve, rig_settings, starting, withholding

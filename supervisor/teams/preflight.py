@@ -16,7 +16,7 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import Amount, StageKind, Via
 from supervisor.model.text import listed
 from supervisor.rules.notifications import DESKTOP, SHORTEST_TOPIC, public_topic
-from supervisor.runtimes.base import Health
+from supervisor.runtimes.results import Health
 from supervisor.seats import local_files
 from supervisor.spec import shipped
 from supervisor.spec.document import Document
@@ -50,7 +50,7 @@ class Inspector:
         if key not in self.found:
             whole = secrets.granted(self.vault, {**self.env, **env}, spec.secrets)
             try:
-                found = runtimes.of(seat).inspect(whole, self.repo)
+                found = runtimes.of(seat).check_health(whole, self.repo)
             except RigError as error:
                 found = Health(problems=[str(error)])
             self.found[key] = found._replace(problems=[*found.problems, *self._obstacles(seat, whole)])

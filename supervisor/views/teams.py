@@ -102,7 +102,7 @@ def planned_seat_view(seat: Seat, billing: str | None) -> PlannedSeatView:
         "role": seat.role,
         "runtime": seat.runtime,
         "family": seat.family,
-        "allowed": SANDBOXED if seat.spec.sandbox else runtimes.of(seat).allows(),
+        "allowed": SANDBOXED if seat.spec.sandbox else runtimes.of(seat).describe_permissions(),
         "billing": billing or None,
         "host": seat.host or None,
     }

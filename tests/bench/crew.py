@@ -16,7 +16,7 @@ from supervisor.runtimes import input_box
 from tests.support.world import PATIENCE, ROOT, World, until
 
 # A team file cannot set the settling delay, so the supervisor is started with that of the CLI that is stood in for.
-SUPERVISOR = "from supervisor.runtimes.custom import Custom; Custom.settle = {}; import supervisor.__main__"
+SUPERVISOR = "from supervisor.runtimes.custom import Custom; Custom.paste_delay = {}; import supervisor.__main__"
 
 
 def used(process):

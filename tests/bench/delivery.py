@@ -12,7 +12,10 @@ from tests.support.world import BUILDER, REVIEWER, RIG, until
 
 ROUNDS = 15
 SEATS = 100
-DELAYS = (Claude.settle, Custom.settle)  # The shortest of any agent CLI's, and that of a team file's own runtime.
+DELAYS = (
+    Claude.paste_delay,
+    Custom.paste_delay,
+)  # The shortest of any agent CLI's, and that of a team file's own runtime.
 # Both stay in their turns for a moment, as an agent does that has yet to say that it has finished.
 BUILD = """echo $$ >>change; git add change; git commit -qm Change
 date +%s.%N >"$HOME/began"; rig done --summary Built; sleep 0.6""".replace("\n", "; ")

@@ -43,7 +43,7 @@ def metered(crew, into, name):
 
 def seats(times):
     found = {}
-    with Crew(Claude.settle) as crew:
+    with Crew(Claude.paste_delay) as crew:
         with metered(crew, found, "seats, starting"):
             crew.up(BUILDER | {"count": SEATS * times})
         time.sleep(BRISK + 1)
@@ -59,7 +59,7 @@ def seats(times):
 
 def work(times):
     found = {}
-    with Crew(Claude.settle) as crew:
+    with Crew(Claude.paste_delay) as crew:
         names = crew.up(BUILDER | {"count": 4}, flow="task")
         human = Session(crew.context, None, actor="human")
         with metered(crew, found, "rows"):

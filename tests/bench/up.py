@@ -5,7 +5,7 @@ import statistics
 import time
 from contextlib import closing
 
-from supervisor.runtimes.base import own_program
+from supervisor.runtimes.launching import own_program
 from tests.support.world import BUILDER, World
 
 LOOP = """

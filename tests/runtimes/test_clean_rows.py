@@ -40,7 +40,7 @@ def matches(process, ending):
 def type_in_pane(world, model, seat, words):
     seat.keys("-l", f"\x1b[200~{words}\x1b[201~")  # Codex takes an Enter right after fast typing for a new line.
     seat.becomes("idle", "draft")
-    time.sleep(runtimes.BUILT_IN[seat.status()["runtime"]].settle)  # Nothing shows when a paste has settled.
+    time.sleep(runtimes.BUILT_IN[seat.status()["runtime"]].paste_delay)  # Nothing shows when a paste has settled.
     seat.keys("Enter")
     until(lambda: model.heard(words))
     world.rests(seat)

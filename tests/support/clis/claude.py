@@ -7,7 +7,7 @@ RULES = ("CLAUDE.md", ".claude/CLAUDE.md")
 
 
 def log_in(world, model, trusted=True):
-    world.env |= Claude.rehearse(world.home, model.url)
+    world.env |= Claude.use_scripted_model(world.home, model.url)
     projects = {str(world.repo): {"hasTrustDialogAccepted": True}} if trusted else {}
     (world.home / ".claude.json").write_text(json.dumps({"hasCompletedOnboarding": True, "projects": projects}))
 

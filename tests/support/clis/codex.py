@@ -5,7 +5,7 @@ RULES = ("AGENTS.md", ".codex/AGENTS.md")
 
 
 def log_in(world, model):
-    world.env |= Codex.rehearse(world.home, model.url)
+    world.env |= Codex.use_scripted_model(world.home, model.url)
 
 
 def read(path):

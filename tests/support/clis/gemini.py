@@ -9,7 +9,7 @@ RULES = ("GEMINI.md", ".gemini/GEMINI.md")
 
 
 def log_in(world, model):
-    world.env |= Gemini.rehearse(world.home, model.url)
+    world.env |= Gemini.use_scripted_model(world.home, model.url)
     settings(world)
 
 

@@ -7,7 +7,7 @@ RULES = ("AGENTS.md", ".config/opencode/AGENTS.md")
 
 
 def log_in(world, model):
-    world.env |= Opencode.rehearse(world.home, model.url)
+    world.env |= Opencode.use_scripted_model(world.home, model.url)
 
 
 def settings(world, **more):

@@ -7,7 +7,7 @@ RULES = ("AGENTS.md", ".pi/agent/AGENTS.md")
 
 
 def log_in(world, model, trusted=True):
-    world.env |= Pi.rehearse(world.home, model.url)
+    world.env |= Pi.use_scripted_model(world.home, model.url)
     path = world.home / ".pi/agent/models.json"
     providers = json.loads(path.read_text())
     models = providers["providers"]["local"]["models"]
