@@ -8,7 +8,7 @@ from supervisor.model.gates import GateName
 from supervisor.model.settings import StageKind
 from supervisor.rules import flows
 from supervisor.spec import shipped
-from supervisor.spec.document import Document
+from supervisor.spec.document import Document, with_full_stop
 from supervisor.spec.schema import Flow, Stage, validate
 
 Stages = tuple[settings.Stage, ...]
@@ -16,11 +16,13 @@ JUDGES = ("reviewer", "qa")
 
 
 def built_in() -> dict[str, Stages]:
+    """Return the shipped flows by name."""
     documents = {name: Document(path) for name, path in shipped.flows().items()}
     return {name: stages(validate(Flow, document)) for name, document in documents.items()}
 
 
 def stages(flow: Flow) -> Stages:
+    """Convert a flow from a file into its stages."""
     lands = any(_kind(stage, False) == StageKind.LAND for stage in flow.stages)
     return tuple(
         settings.Stage(
@@ -38,16 +40,21 @@ def stages(flow: Flow) -> Stages:
 
 
 def _kind(stage: Stage, lands: bool) -> StageKind:
+    """Return a stage's kind, going by its name and role if it gives none."""
     if stage.kind:
         return stage.kind
     if stage.name == "land":
         return StageKind.LAND
     if stage.role in JUDGES:
         return StageKind.REVIEW
-    return StageKind.WORK if not lands else StageKind.TESTS if stage.role == "test-author" else StageKind.BUILD
+    if not lands:
+        return StageKind.WORK
+    return StageKind.TESTS if stage.role == "test-author" else StageKind.BUILD
 
 
 def check(name: str, flow: Flow, known: Collection[str], where: Callable[[int], str]) -> None:
-    found = flows.fault(stages(flow), known)
-    if found:
-        raise BadInput(f"{where(found[0])}: flow {name}: {found[1]}{'' if found[1][-1] in '.?' else '.'}")
+    """Raise BadInput if a flow is faulty. `where` gives the file and line of a stage, by its position."""
+    fault = flows.fault(stages(flow), known)
+    if fault:
+        position, problem = fault
+        raise BadInput(f"{where(position)}: flow {name}: {with_full_stop(problem)}")

@@ -45,45 +45,50 @@ class _PromptEnvironment(ImmutableSandboxedEnvironment):
 
 
 def gather(folder: Path) -> dict[str, str]:
-    """Templates by name: `roles/lead` is roles/lead.md."""
-    return {
-        prefix + path.name.split(".")[0].lower(): read_text(path)
-        for prefix in FOLDERS
-        for path in sorted((folder / prefix).glob("[!.]*"))
-        if path.suffix in SUFFIXES and path.is_file()
-    }
+    """Read a folder's templates by name: `roles/lead` is roles/lead.md."""
+    templates = {}
+    for prefix in FOLDERS:
+        for path in sorted((folder / prefix).glob("[!.]*")):
+            if path.suffix in SUFFIXES and path.is_file():
+                templates[prefix + path.name.split(".")[0].lower()] = read_text(path)
+    return templates
 
 
 @lru_cache(maxsize=16)
 def environment(overrides: tuple[tuple[str, str], ...] = ()) -> ImmutableSandboxedEnvironment:
-    ours = gather(shipped.TEMPLATES)
-    templates = ours | {f"shipped/{name}": text for name, text in ours.items()} | dict(overrides)
-    made = _PromptEnvironment(
+    """Return a Jinja environment with the shipped templates, and the repository's over them."""
+    built_in = gather(shipped.TEMPLATES)
+    templates = built_in | {f"shipped/{name}": text for name, text in built_in.items()} | dict(overrides)
+    jinja = _PromptEnvironment(
         loader=DictLoader(templates),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    made.filters["quoted"] = shlex.quote
-    made.filters["criteria"] = criteria.to_answer
-    made.filters["answer_lines"] = criteria.form
-    return made
+    jinja.filters["quoted"] = shlex.quote
+    jinja.filters["criteria"] = criteria.to_answer
+    jinja.filters["answer_lines"] = criteria.form
+    return jinja
 
 
 def overrides(repo: Path) -> dict[str, str]:
-    """The repository's own templates. They are read once, at `rig up`."""
-    found = gather(repo / ".rig")
-    found.pop("readme", None)
-    for name, text in found.items():
+    """Return the repository's own templates.
+
+    They are read once, at `rig up`.
+    """
+    templates = gather(repo / ".rig")
+    templates.pop("readme", None)
+    for name, text in templates.items():
         try:
             environment().parse(text)
         except TemplateSyntaxError as error:
             raise BadInput(f"{repo}/.rig/{name}, line {error.lineno}: {error.message}. Correct the template.") from None
-    return found
+    return templates
 
 
 def roles(own: Mapping[str, str]) -> list[str]:
+    """List the roles, both the shipped ones and those among the repository's templates."""
     names = environment(tuple(own.items())).list_templates()
     return [name.removeprefix("roles/") for name in names if name.startswith("roles/")]
 
@@ -93,6 +98,7 @@ def unknown_role(role: str, roles: list[str]) -> str:
 
 
 def rig_context(rig: Rig) -> dict[str, Any]:
+    """Return the values that every template is given."""
     return {
         "rig": rig.name,
         "trunk": rig.rules.trunk,
@@ -106,14 +112,17 @@ def rig_context(rig: Rig) -> dict[str, Any]:
 
 
 def context(rig: Rig, seat: Seat) -> dict[str, Any]:
+    """Return the values that every template for a seat is given."""
     return rig_context(rig) | {"seat": seat.name, "role": seat.role, "worktree": seat.worktree, "port": seat.port}
 
 
 def fill(own: Mapping[str, str], name: str, values: Mapping[str, Any]) -> str:
+    """Render a template by name. `own` are the repository's templates."""
     return clean(environment(tuple(own.items())).get_template(name).render(values)).strip()
 
 
 def role(rig: Rig, seat: Seat) -> str:
+    """Render a seat's role prompt."""
     try:
         text = fill(
             rig.rules.prompts,
@@ -129,12 +138,12 @@ def role(rig: Rig, seat: Seat) -> str:
 
 
 def render(name: str, rig: Rig, seat: Seat, **values: Any) -> str:
-    """A brief or a notice."""
+    """Render a brief or a notice for a seat."""
     return compose(rig, name, context(rig, seat) | values)
 
 
 def compose(rig: Rig, name: str, values: Mapping[str, Any]) -> str:
-    """If the repository's version fails on these values, ours is used rather than nothing."""
+    """Render a template that is for no particular seat. If the repository's version fails, use the shipped one."""
     values = rig_context(rig) | dict(values)
     try:
         return fill(rig.rules.prompts, name, values)
@@ -151,7 +160,7 @@ def standing_rules(rig: Rig, seat: Seat) -> str:
 
 
 def word(template: str, rig: Rig, seat: Seat, role_file: str, conversation: str, scratch: str = "") -> str:
-    """One word of a command in the team file: a custom runtime's, a wrapper's or an MCP server's."""
+    """Render one word of a command in the team file: a custom runtime's, a wrapper's or an MCP server's."""
     values = {
         "scratch": scratch,
         "role_file": role_file,

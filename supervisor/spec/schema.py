@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateA
 from supervisor.model.errors import BadInput
 from supervisor.model.settings import Amount, StageKind
 from supervisor.spec import values
-from supervisor.spec.document import Document, fold
+from supervisor.spec.document import Document, fold, with_full_stop
 from supervisor.spec.values import (
     Duration,
     Folded,
@@ -31,6 +31,8 @@ MAX_STAGES = 32
 
 
 class Section(BaseModel):
+    """A mapping in a team file. Its keys may be written in any case, and with - for _."""
+
     @model_validator(mode="before")
     @classmethod
     def fold_keys(cls, given: Any) -> Any:
@@ -125,7 +127,7 @@ class Defaults(Section):
     mcp: dict[Name, Annotated[Server, BeforeValidator(values.server)]] = {}
     instructions: Texts = []
     startup: Annotated[
-        list[Annotated[Greeting, BeforeValidator(values.switch("send"))]], BeforeValidator(values.as_list)
+        list[Annotated[Greeting, BeforeValidator(values.greeting)]], BeforeValidator(values.as_list)
     ] = []
     restore: Annotated[Literal["resume", "fresh"], Folded] = "resume"
     host: Keyword | None = None
@@ -230,17 +232,13 @@ class Team(Section):
     check_timeout: Duration | None = Field(default=None, gt=0)
     hidden_check: Text | None = None
     flow: Keyword | None = None
-    flows: dict[
-        Keyword, Annotated[Flow, BeforeValidator(lambda given: {"stages": given} if isinstance(given, list) else given)]
-    ] = {}
+    flows: dict[Keyword, Annotated[Flow, BeforeValidator(values.flow)]] = {}
     queue: Queue = Queue()
     room: Room = Room()
     land: Land = Land()
-    heavy: Annotated[Heavy, BeforeValidator(lambda given: {"slots": given} if isinstance(given, str) else given)] = (
-        Heavy()
-    )
-    witness: Annotated[Witness | None, BeforeValidator(values.switch("url"))] = None
-    decider: Annotated[Decider | None, BeforeValidator(values.switch("runtime"))] = None
+    heavy: Annotated[Heavy, BeforeValidator(values.heavy)] = Heavy()
+    witness: Annotated[Witness | None, BeforeValidator(values.witness)] = None
+    decider: Annotated[Decider | None, BeforeValidator(values.decider)] = None
     notify: Annotated[Notify | None, BeforeValidator(values.destinations)] = None
     contract: Annotated[list[str], BeforeValidator(values.as_list), AfterValidator(values.contract_fields)] | None = (
         None
@@ -251,7 +249,7 @@ class Team(Section):
     supervise: Supervise = Supervise()
     review: Review = Review()
     budget: Budget = Budget()
-    guard: Annotated[Guard | None, BeforeValidator(values.switch("protect"))] = Guard()
+    guard: Annotated[Guard | None, BeforeValidator(values.guard)] = Guard()
     culture_file: Text | None = None
     defaults: Defaults = Defaults()
     roles: dict[Keyword, Defaults] = {}
@@ -271,15 +269,18 @@ PLAIN_WORDS = {
 
 
 def validate(schema: type[Schema], document: Document) -> Schema:
+    """Check a document against a model. Raise BadInput with the file and line of the first error."""
     try:
         return schema.model_validate({} if document.data is None else document.data)
     except ValidationError as failure:
         error = failure.errors()[0]
-    place = [*error["loc"], *([error["ctx"]["key"]] if error["type"] == "unknown_key" else [])]
+    place = list(error["loc"])
+    if error["type"] == "unknown_key":
+        place.append(error["ctx"]["key"])
     path = ".".join(key for key in error["loc"] if isinstance(key, str) and "[" not in key)
     problem = PLAIN_WORDS.get(
         error["type"], error["msg"].removeprefix("Value error, ").replace("Input should", "should")
     )
-    raise BadInput(
-        f"{document.where(place)}: {path + ': ' if path else ''}{problem}{'' if problem[-1] in '.?' else '.'}"
-    )
+    if path:
+        problem = f"{path}: {problem}"
+    raise BadInput(f"{document.where(place)}: {with_full_stop(problem)}")

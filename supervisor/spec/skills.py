@@ -15,7 +15,7 @@ from supervisor.spec.document import read_text
 
 FILE = "SKILL.md"
 EVERYONE = "*"
-THEIRS = (".agents/skills", ".claude/skills", ".codex/skills", ".gemini/skills")
+CLI_FOLDERS = (".agents/skills", ".claude/skills", ".codex/skills", ".gemini/skills")  # Where agent CLIs keep skills.
 MAX_HEAD = 16 << 10
 
 Choices = Mapping[str, Mapping[str, bool]]  # For each skill or pack, which roles have been given or denied it.
@@ -32,21 +32,25 @@ class Skill(NamedTuple):
 
 @lru_cache(maxsize=256)  # Each seat that starts reads the same ones.
 def _header(text: str) -> Mapping[str, object]:
-    """People write these by hand, and a colon in a description is not YAML."""
-    found = re.match(r"\s*---[ \t]*\n(.*?)\n---", text, re.S)
-    if not found:
+    """Read the front matter of a SKILL.md.
+
+    People write it by hand, so it need not be valid YAML. A colon in a description is common.
+    """
+    match = re.match(r"\s*---[ \t]*\n(.*?)\n---", text, re.S)
+    if not match:
         return {}
     try:
-        fields = yaml.load(found[1], yaml.BaseLoader)  # Only text, lists and mappings.
+        fields = yaml.load(match[1], yaml.BaseLoader)  # Only text, lists and mappings.
     except (yaml.YAMLError, RecursionError):
-        fields = dict(re.findall(r"(?m)^(\w+):[ \t]*(.*)$", found[1]))
+        fields = dict(re.findall(r"(?m)^(\w+):[ \t]*(.*)$", match[1]))
     return {str(key).lower(): value for key, value in fields.items()} if isinstance(fields, dict) else {}
 
 
 def read(folder: Path, source: str, *, given: bool = False) -> Skill:
+    """Read one skill. With `given`, the roles that it names have it by default."""
     fields = _header(read_text(folder / FILE)[:MAX_HEAD])
-    more = fields.get("metadata")
-    named = more.get("roles") if isinstance(more, dict) else None
+    metadata = fields.get("metadata")
+    named = metadata.get("roles") if isinstance(metadata, dict) else None
     roles = tuple(re.findall(r"[\w*-]+", named.lower())) if isinstance(named, str) else (EVERYONE,)
     text = fields.get("description")
     description = " ".join(text.split()) if isinstance(text, str) else ""
@@ -54,33 +58,37 @@ def read(folder: Path, source: str, *, given: bool = False) -> Skill:
 
 
 def _places(repo: Path | None, user: Path, packs: Path) -> Iterator[tuple[Path, str, bool]]:
-    """Later ones win. A CLI finds the skills in its own folders by itself, so those are given only on request."""
+    """Yield each folder of skills, its source, and whether its skills are given by default.
+
+    Later folders win. A CLI finds the skills in its own folders by itself, so those are given only on request.
+    """
     yield shipped.TEMPLATES / "skills", "rig", True
     for pack in sorted(packs.glob("[!.]*")):
         yield from ((folder, f"pack {pack.name}", False) for folder in (pack, pack / "skills"))
-    yield from ((user / name, "user", False) for name in THEIRS)
+    yield from ((user / name, "user", False) for name in CLI_FOLDERS)
     if repo:
-        yield from ((repo / name, "repository", False) for name in THEIRS)
+        yield from ((repo / name, "repository", False) for name in CLI_FOLDERS)
         yield repo / ".rig/skills", "repository", True
 
 
 def catalogue(repo: Path | None, user: Path, packs: Path) -> dict[str, Skill]:
-    found = {}
+    """Return every skill that can be found, by name."""
+    skills = {}
     for place, source, given in _places(repo, user, packs):
         for path in sorted(place.glob(f"[!.]*/{FILE}")):
             try:
                 skill = read(path.parent, source, given=given)
                 if place.is_relative_to(packs):
                     skill = skill._replace(pack=place.relative_to(packs).parts[0])
-                found[skill.name] = skill
+                skills[skill.name] = skill
             except BadInput:
                 if given:  # Another tool's broken file is no reason not to start.
                     raise
-    return found
+    return skills
 
 
 def has(skill: Skill, role: str, choices: Choices) -> bool:
-    """The most particular choice counts."""
+    """Say whether a role has a skill. The most specific choice counts."""
     for name in (skill.name, skill.source):
         for who in (role, EVERYONE):
             if who in choices.get(name, {}):
@@ -89,7 +97,7 @@ def has(skill: Skill, role: str, choices: Choices) -> bool:
 
 
 def for_seat(known: Mapping[str, Skill], choices: Choices, role: str, own: Sequence[str]) -> dict[str, str]:
-    """Each one's folder. `own` are the names and paths that the team file adds."""
+    """Return the folder of each skill that a seat has. `own` are the names and paths that the team file adds."""
     chosen = [skill for skill in known.values() if has(skill, role, choices)]
     for word in own:
         if "/" in word:

@@ -16,103 +16,119 @@ from supervisor.spec.openrig import conversion
 from supervisor.spec.schema import MAX_SEATS, Member, Pod, Section, Team, validate
 
 MAX_EXTENDS = 16
-S = TypeVar("S", bound=Section)
+SectionType = TypeVar("S", bound=Section)
 
 
 def load(path: Path, children: tuple[Path, ...] = (), repo: Path | None = None) -> Team:
+    """Load a team file, over the one that it extends. `children` are the files that led here by extending it."""
     document = Document(path)
     if conversion.recognises(document):
         team = conversion.translate(document, prompts.roles(prompts.overrides(repo) if repo else {}))
-        _refuse_crowd(path, team.pods)
+        _refuse_too_many_seats(path, team.pods)
         return team
     team = validate(Team, document)
-    _anchor(team, path.parent)
-    _refuse_crowd(path, team.pods)
-    first: dict[str, int] = {}
-    for number, pod in enumerate(team.pods):
-        if first.setdefault(pod.id, number) != number:
-            raise BadInput(
-                f"{document.where(['pods', number])}: there are two pods named {pod.id}. Join or rename them."
-            )
-        for place, member in enumerate(pod.members):
-            member._where = document.where(["pods", number, "members", place])
+    _make_paths_absolute(team, path.parent)
+    _refuse_too_many_seats(path, team.pods)
+    _check_pods(team, document)
     if not team.extends:
         return _with_flows_checked(team, team, document)
-    parent = shipped.teams().get(team.extends.strip().lower()) or (path.parent / team.extends).resolve()
-    if not parent.is_file():
-        advice = suggest(team.extends, shipped.teams())
-        raise BadInput(f"{document.where(['extends'])}: {team.extends} is neither a template nor a file. {advice}")
-    if parent in (path.resolve(), *children) or len(children) >= MAX_EXTENDS:
-        problem = f"goes round in a circle, or through more than {MAX_EXTENDS} files"
-        raise BadInput(f"{document.where(['extends'])}: extends {problem}. Remove one.")
+    parent = _parent_file(team.extends, document, children)
     base = load(parent, (*children, path.resolve()), repo)
     # A pod replaces the inherited one of the same name; with no members, it drops it.
     pods = {pod.id: pod for pod in (*base.pods, *team.pods)}
-    _refuse_crowd(path, list(pods.values()))
-    whole = _overlay(base, team).model_copy(update={"pods": list(pods.values()), "name": team.name})
-    whole.roles = {role: _overlay(base.roles.get(role, given), given) for role, given in whole.roles.items()}
-    return _with_flows_checked(whole, team, document)
+    _refuse_too_many_seats(path, list(pods.values()))
+    merged = _overlay(base, team).model_copy(update={"pods": list(pods.values()), "name": team.name})
+    merged.roles = {role: _overlay(base.roles.get(role, given), given) for role, given in merged.roles.items()}
+    return _with_flows_checked(merged, team, document)
 
 
-def _anchor(team: Team, folder: Path) -> None:
-    """Files are named from the folder of the team file that names them."""
+def _check_pods(team: Team, document: Document) -> None:
+    """Refuse two pods of one name, and note where each member stands in the file."""
+    seen = set()
+    for number, pod in enumerate(team.pods):
+        if pod.id in seen:
+            where = document.where(["pods", number])
+            raise BadInput(f"{where}: there are two pods named {pod.id}. Join or rename them.")
+        seen.add(pod.id)
+        for position, member in enumerate(pod.members):
+            member._where = document.where(["pods", number, "members", position])
 
-    def found(name: str) -> str:
+
+def _parent_file(extends: str, document: Document, children: tuple[Path, ...]) -> Path:
+    where = document.where(["extends"])
+    parent = shipped.teams().get(extends.strip().lower()) or (document.path.parent / extends).resolve()
+    if not parent.is_file():
+        raise BadInput(f"{where}: {extends} is neither a template nor a file. {suggest(extends, shipped.teams())}")
+    if parent in (document.path.resolve(), *children) or len(children) >= MAX_EXTENDS:
+        raise BadInput(
+            f"{where}: extends goes round in a circle, or through more than {MAX_EXTENDS} files. Remove one."
+        )
+    return parent
+
+
+def _make_paths_absolute(team: Team, folder: Path) -> None:
+    """Resolve the files that a team file names against its folder."""
+
+    def absolute(name: str) -> str:
         return os.path.abspath(folder / os.path.expanduser(name))
 
     if team.culture_file:
-        team.culture_file = found(team.culture_file)
+        team.culture_file = absolute(team.culture_file)
     for given in (team.defaults, *team.roles.values(), *(member for pod in team.pods for member in pod.members)):
         if given.instructions:
-            given.instructions = list(map(found, given.instructions))
+            given.instructions = list(map(absolute, given.instructions))
         if given.skills:
-            given.skills = [found(name) if "/" in name else name for name in given.skills]
+            given.skills = [absolute(name) if "/" in name else name for name in given.skills]
 
 
-def _with_flows_checked(whole: Team, own: Team, document: Document) -> Team:
-    known = {*shipped.flows(), *whole.flows}
+def _with_flows_checked(merged: Team, own: Team, document: Document) -> Team:
+    known = {*shipped.flows(), *merged.flows}
     if own.flow and own.flow not in known:
         raise BadInput(f"{document.where(['flow'])}: there is no flow {own.flow}. {suggest(own.flow, known)}")
     for name, flow in own.flows.items():
         flows.check(name, flow, known, partial(_place_of_stage, document, name))
-    stages = {stage.name for flow in all_flows(whole).values() for stage in flow} if own.queue.wip else set()
+    stages = {stage.name for flow in all_flows(merged).values() for stage in flow} if own.queue.wip else set()
     for name in own.queue.wip or ():
         if name not in stages:
             raise BadInput(
                 f"{document.where(['queue', 'wip', name])}: there is no stage {name}. {suggest(name, stages)}"
             )
-    return whole
+    return merged
 
 
 def _place_of_stage(document: Document, flow: str, position: int) -> str:
-    listed = ("flows", fold(flow), "stages") in document.lines
-    return document.where(["flows", flow, *["stages"] * listed, position])
+    if ("flows", fold(flow), "stages") in document.lines:
+        return document.where(["flows", flow, "stages", position])
+    return document.where(["flows", flow, position])
 
 
 def all_flows(team: Team) -> dict[str, flows.Stages]:
     return flows.built_in() | {name: flows.stages(flow) for name, flow in team.flows.items()}
 
 
-def _refuse_crowd(path: Path, pods: list[Pod]) -> None:
+def _refuse_too_many_seats(path: Path, pods: list[Pod]) -> None:
     count = sum(member.count or 1 for pod in pods for member in pod.members)
     if count > MAX_SEATS:
         raise BadInput(f"{path} has {count:,} seats, over the limit of {MAX_SEATS:,}. Use fewer.")
 
 
-def _overlay(base: S, top: S) -> S:
-    """`base` with every key that `top` sets."""
+def _overlay(base: SectionType, top: SectionType) -> SectionType:
+    """Return `base` with every key that `top` sets."""
     changes: dict[str, Any] = {}
     for key in top.model_fields_set:
         old = getattr(base, key)
         new = getattr(top, key)
-        changes[key] = (
-            _overlay(old, new) if isinstance(new, Section) and old else old | new if isinstance(new, dict) else new
-        )
+        if isinstance(new, Section) and old:
+            changes[key] = _overlay(old, new)
+        elif isinstance(new, dict):
+            changes[key] = old | new
+        else:
+            changes[key] = new
     return base.model_copy(update=changes)
 
 
 def _with_defaults(team: Team, given: Member, roles: Collection[str]) -> Member:
-    """Its own settings, over its role's, over everyone's."""
+    """Return a member's own settings, over its role's, over everyone's."""
     usual = given.id.lower() if given.id.lower() in roles else "implementer"
     terminal = (given if "runtime" in given.model_fields_set else team.defaults).runtime == "terminal"
     role = given.role or ("terminal" if terminal else usual)
@@ -125,7 +141,7 @@ def _with_defaults(team: Team, given: Member, roles: Collection[str]) -> Member:
 
 
 def given_member(team: Team, settings: dict[str, Any], roles: Collection[str]) -> Member:
-    """From a command's options rather than from the file."""
+    """Make a member from a command's options, with the team's defaults."""
     try:
         given = Member.model_validate(settings)
     except ValidationError as failure:
@@ -135,12 +151,13 @@ def given_member(team: Team, settings: dict[str, Any], roles: Collection[str]) -
 
 
 def members(team: Team, roles: Collection[str] = ()) -> Iterator[tuple[str, str, Member]]:
-    """Each seat's pod, its name in the pod, and its settings over the team's defaults."""
+    """Yield each seat's pod, its name in the pod, and its settings over the team's defaults."""
     seen = set()
     for pod in team.pods:
         for given in pod.members:
             member = _with_defaults(team, given, roles)
-            for name in [f"{given.id}-{n + 1}" for n in range(given.count)] if given.count else [given.id]:
+            names = [f"{given.id}-{number + 1}" for number in range(given.count)] if given.count else [given.id]
+            for name in names:
                 # Without regard to case, as a seat's name is also a folder's and a branch's.
                 seat = f"{pod.id}-{name}".lower()
                 if seat in seen:

@@ -1,4 +1,4 @@
-"""Rendering a repository's own templates on made-up values, so that a slip shows at `rig up` and not on Saturday."""
+"""Rendering a repository's own templates on made-up values, so that a mistake shows at `rig up` and not later."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,6 +19,7 @@ from supervisor.model.text import suggest
 from supervisor.rules import contract
 from supervisor.spec import prompts
 
+# Errors that come from the made-up values, and not from the template.
 OF_MADE_UP_VALUES = r"Anything|has no element|sequence was empty"
 # These are for no seat.
 UNADDRESSED = (
@@ -43,7 +44,9 @@ SPARE = {
 class Anything(str):
     """Stands for a value of any shape."""
 
-    unsafe_callable = alters_data = False  # Jinja's sandbox asks.
+    # Jinja's sandbox asks for these.
+    unsafe_callable = False
+    alters_data = False
 
     def __getattr__(self, name: str) -> "Anything":
         return self
@@ -64,11 +67,14 @@ class Anything(str):
 
 
 class AnyKeys(dict[str, str]):
+    """A mapping that has every key."""
+
     def __missing__(self, key: str) -> str:
         return key
 
 
 def require_sound(rig: Rig) -> None:
+    """Raise BadInput if one of the repository's templates cannot be rendered."""
     own = rig.rules.prompts
     if not own:
         return
@@ -77,7 +83,7 @@ def require_sound(rig: Rig) -> None:
     for name in own:
         if name in shipped or name.startswith("roles/"):  # The others are tried where they are included.
             try:
-                _try(environment, rig, name)
+                _try_rendering(environment, rig, name)
             except (TemplateError, RecursionError) as error:
                 raise BadInput(f"{rig.repo}/.rig/{name} fails: {_cause(error)}. Correct the template.") from None
 
@@ -86,19 +92,22 @@ def _cause(error: Exception) -> str:
     return f"there is no template {error}" if isinstance(error, TemplateNotFound) else str(error).rstrip(".")
 
 
-def _try(environment: Environment, rig: Rig, name: str) -> None:
-    """A fault counts only if it shows alike on a bare row and on a full one. Any other may be that of our values."""
-    full = _values(rig, name)
+def _try_rendering(environment: Environment, rig: Rig, name: str) -> None:
+    """Render a template on a bare row and on a full one.
+
+    An error counts only if both give it. Any other may come from the made-up values.
+    """
+    full = _made_up_values(rig, name)
     for part in _parts(environment, name):
         if part in rig.rules.prompts:
             _refuse_unknown_names(environment, part, full, is_included=part != name)
     bare = full | {"row": _bare_row(rig)} if "row" in full else full
-    first, second = (_fault(environment, name, values) for values in (full, bare))
+    first, second = (_rendering_error(environment, name, values) for values in (full, bare))
     if first and first == second and not re.search(OF_MADE_UP_VALUES, first):
         raise TemplateError(first)
 
 
-def _fault(environment: Environment, name: str, values: Mapping[str, Any]) -> str:
+def _rendering_error(environment: Environment, name: str, values: Mapping[str, Any]) -> str:
     try:
         environment.get_template(name).render(values)
     except (TemplateError, TypeError, ArithmeticError, RecursionError) as error:
@@ -113,7 +122,7 @@ def _bare_row(rig: Rig) -> Row:
     return Row(rig.name, "bare", rig.rules.flow, stages, stages[0].name, RowState.ACTIVE, HUMAN, 0, 0, rig.rules.trunk)
 
 
-def _values(rig: Rig, name: str) -> dict[str, Any]:
+def _made_up_values(rig: Rig, name: str) -> dict[str, Any]:
     stages = rig.rules.flows[rig.rules.flow]
     commit = "0" * 40
     fields = dict.fromkeys((*contract.FIELDS, *contract.OPTIONAL), "text")
@@ -121,7 +130,9 @@ def _values(rig: Rig, name: str) -> dict[str, Any]:
     row = row.with_changes(branch=f"rig/{rig.name}/row/1", head=commit, fork=commit, locked_tests=LockedTests(commit))
     row = row.with_changes(notes=AnyKeys(), stage_owners=AnyKeys(), authors=("author",), scope=("src/",), after=(1,))
     known = {"row": row, "stage": stages[0], "contract": fields, "ask": Ask(rig.name, AskKind.QUESTION, "text")}
-    values = {one: known.get(one, Anything("text")) for one in _given_to(name)} | prompts.rig_context(rig)
+    values = {variable: known.get(variable, Anything("text")) for variable in _given_to(name)} | prompts.rig_context(
+        rig
+    )
     if not name.startswith(UNADDRESSED):
         values |= prompts.context(rig, Seat("seat", rig.name, "pod", "member", "member", "", "", SeatSpec()))
     if name.startswith("roles/"):  # One that no seat has may be another team's. The others are rendered in earnest.
@@ -133,8 +144,8 @@ def _values(rig: Rig, name: str) -> dict[str, Any]:
 def _given_to(name: str) -> frozenset[str]:
     """Name the values of a template: those that ours uses, or any of ours that includes it."""
     ours = prompts.environment()
-    names = {one for start, spare in SPARE.items() if name.startswith(start) for one in spare}
-    for root in (one for one in ours.list_templates() if not one.startswith("shipped/")):
+    names = {entry for start, spare in SPARE.items() if name.startswith(start) for entry in spare}
+    for root in (entry for entry in ours.list_templates() if not entry.startswith("shipped/")):
         if name in _shipped_parts(root) or (name.startswith("briefs/") and root.startswith("briefs/")):
             for part in _shipped_parts(root):
                 names |= _used_by_shipped(part)
@@ -162,15 +173,19 @@ def _parts(environment: Environment, name: str) -> list[str]:
     parts = [name]
     for part in parts:
         for node in _parsed(environment, part).find_all(nodes.Include):
-            is_required = isinstance(node.template, nodes.Const) and not node.ignore_missing
-            included = getattr(node.template, "value", None)
-            if is_required and isinstance(included, str) and included not in parts:
+            if not isinstance(node.template, nodes.Const) or node.ignore_missing:
+                continue
+            included = node.template.value
+            if isinstance(included, str) and included not in parts:
                 parts.append(included)
     return parts
 
 
 def _refuse_unknown_names(environment: Environment, name: str, values: Mapping[str, Any], *, is_included: bool) -> None:
-    """Look into every branch, as one rendering takes only some."""
+    """Raise TemplateError if a template uses a name that it is not given.
+
+    Look into every branch, as one rendering takes only some.
+    """
     tree = _parsed(environment, name)
     tests = [node for node in tree.find_all((nodes.Test, nodes.Filter)) if isinstance(node, nodes.Test | nodes.Filter)]
     guarded = [node.node for node in tests if node.name in ("defined", "undefined", "default", "d")]

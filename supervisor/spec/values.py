@@ -1,6 +1,7 @@
 """The kinds of value in a team file, and the ways in which people write each."""
 
 import re
+import shlex
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -15,6 +16,7 @@ from supervisor.spec.document import fold
 MAX_NAME = 48
 ON = ("true", "yes", "on")
 OFF = ("false", "no", "off", "none")
+VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 NEVER = ("never", "none", "off")
 NAME = rf"[A-Za-z0-9_][A-Za-z0-9_-]{{0,{MAX_NAME - 1}}}"
 
@@ -39,6 +41,7 @@ def _text(value: str) -> str:
 
 
 def _converted(convert: Callable[[Any], Any], value: Any) -> Any:
+    """Call a parser, and turn its BadInput into the ValueError that pydantic expects."""
     try:
         return convert(value)
     except BadInput as error:
@@ -54,13 +57,18 @@ def seconds_or_never(value: Any) -> Any:
 
 
 def percent(value: Any) -> float:
-    """`80`, `80%` and `0.8` are the same."""
+    """Read a percentage.
+
+    `80`, `80%` and `0.8` are the same.
+    """
     if keyword(value) in NEVER:
         return 0
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(%?)", str(value).strip())
-    if not found or not 0 < float(found[1]) <= 100:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(%?)", str(value).strip())
+    if not match or not 0 < float(match[1]) <= 100:
         raise ValueError(f"{value!r} is not a percentage. Write it like 80%, or never")
-    return float(found[1]) * (100 if float(found[1]) < 1 and not found[2] else 1)
+    number = float(match[1])
+    is_fraction = number < 1 and not match[2]
+    return number * 100 if is_fraction else number
 
 
 def amount(value: Any) -> Any:
@@ -72,8 +80,6 @@ def as_list(value: Any) -> Any:
 
 
 def as_words(value: Any) -> Any:
-    import shlex
-
     return shlex.split(value) if isinstance(value, str) else value
 
 
@@ -84,7 +90,7 @@ def _inside(path: str) -> str:
 
 
 def variable(key: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key):
+    if not re.fullmatch(VARIABLE, key):
         raise ValueError(f"{key!r} is not a variable's name. Use letters, digits and _")
     return key
 
@@ -94,13 +100,14 @@ def variables(env: dict[str, str]) -> dict[str, str]:
 
 
 def server(given: Any) -> Any:
-    """Its command or its address alone will do."""
+    """Expand an MCP server that is given as only its command or its address."""
     if isinstance(given, str) and given.startswith(("http://", "https://")):
         return {"url": given}
     return {"command": given} if isinstance(given, str | list) else given
 
 
 def patterns(given: dict[str, str]) -> dict[str, str]:
+    """Check a runtime's patterns for reading its screen."""
     for key, pattern in given.items():
         if fold(key) not in screen.PATTERNS:
             raise unknown(key, screen.PATTERNS)
@@ -120,8 +127,10 @@ def contract_fields(given: list[str]) -> list[str]:
 
 
 def required_notes(given: Any) -> Any:
-    if keyword(given) in ("true", "yes", "required", "full", "all", "false", "no", "none", "optional"):
-        return list(contract.NOTES) if keyword(given) in ("true", "yes", "required", "full", "all") else []
+    if keyword(given) in ("true", "yes", "required", "full", "all"):
+        return list(contract.NOTES)
+    if keyword(given) in ("false", "no", "none", "optional"):
+        return []
     names = [fold(note) for note in as_list(given)] if isinstance(given, str | list) else given
     for note in names:
         if note not in contract.NOTES:
@@ -130,16 +139,22 @@ def required_notes(given: Any) -> Any:
 
 
 def target(value: Any) -> Any:
-    """`flow bug`, `flow:bug` and `{flow: bug}` are the same."""
+    """Read where an outcome leads.
+
+    `flow bug`, `flow:bug` and `{flow: bug}` are the same.
+    """
     if isinstance(value, dict) and list(map(fold, value)) == ["flow"]:
         value = f"flow {next(iter(value.values()))}"
     return re.sub(r"^flow[\s:]+", "flow ", keyword(value)) if isinstance(value, str) else value
 
 
 def remote(value: Any) -> Any:
+    """Read `land.push`: a remote's name, or a switch for origin."""
     if isinstance(value, str) and value.startswith("-"):
         raise ValueError(f"{value!r} is not a remote's name")
-    return "origin" if keyword(value) in ON else "" if keyword(value) in OFF else value
+    if keyword(value) in ON:
+        return "origin"
+    return "" if keyword(value) in OFF else value
 
 
 def login(value: str) -> str:
@@ -149,33 +164,53 @@ def login(value: str) -> str:
     return name
 
 
-def switch(key: str) -> Callable[[Any], Any]:
-    """For a section that can also be just on, off, or the value of its main key."""
-    return lambda given: (
-        None
-        if keyword(given) in OFF
-        else {}
-        if keyword(given) in ON
-        else {key: given}
-        if isinstance(given, str)
-        else given
-    )
+def _switch(key: str) -> Callable[[Any], Any]:
+    """Return a converter for a section that can also be on, off, or just the value of its main key."""
+
+    def expand(given: Any) -> Any:
+        if keyword(given) in OFF:
+            return None
+        if keyword(given) in ON:
+            return {}
+        return {key: given} if isinstance(given, str) else given
+
+    return expand
+
+
+greeting = _switch("send")
+witness = _switch("url")
+decider = _switch("runtime")
+guard = _switch("protect")
+
+
+def flow(given: Any) -> Any:
+    """Expand a flow that is given as only its list of stages."""
+    return {"stages": given} if isinstance(given, list) else given
+
+
+def heavy(given: Any) -> Any:
+    """Expand a `heavy` section that is given as only its number of slots."""
+    return {"slots": given} if isinstance(given, str) else given
 
 
 def destination(value: str) -> str:
-    """The value stays out of the error, as it may hold a token."""
+    """Check where notifications go. The value stays out of the error, as it may hold a token."""
     if re.fullmatch(r"ntfys?(://)?", keyword(value)) and value.strip() != "NTFY":
         return notifications.NTFY
     if notifications.public_topic(value) == "my-topic":
         raise ValueError("anyone can read that topic. Write just ntfy, and rig makes one that nobody can guess")
     value = value.strip()
+    # A URL such as `slack://token`, or a name such as `$HOOK`.
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]{1,31}://\S.{0,4000}|\$?[A-Za-z_]\w{0,99}", value, re.ASCII):
         raise ValueError("give an apprise URL, the name of a secret or a variable that holds one, ntfy or desktop")
     return "desktop" if keyword(value) == "desktop" else value.removeprefix("$")
 
 
 def destinations(given: Any) -> Any:
-    return None if keyword(given) in OFF else {"to": given} if isinstance(given, str | list) else given
+    """Expand a `notify` section that is off, or is given as only its destinations."""
+    if keyword(given) in OFF:
+        return None
+    return {"to": given} if isinstance(given, str | list) else given
 
 
 def topic(value: Any) -> Any:
@@ -183,12 +218,14 @@ def topic(value: Any) -> Any:
 
 
 def time_of_day(value: Any) -> int:
-    """Minutes after midnight, from `9`, `09:30` or `6pm`."""
-    found = re.fullmatch(r"(\d\d?)(?::([0-5]\d))? *([ap]m)?", keyword(str(value)))
-    if not found or int(found[1]) > (12 if found[3] else 23):
+    """Return minutes after midnight, from `9`, `09:30` or `6pm`."""
+    match = re.fullmatch(r"(\d\d?)(?::([0-5]\d))? *([ap]m)?", keyword(str(value)))
+    if not match or int(match[1]) > (12 if match[3] else 23):
         raise ValueError(f"{value!r} is not a time of day. Write it like 09:00")
-    hour = int(found[1]) % 12 + 12 * (found[3] == "pm") if found[3] else int(found[1])
-    return hour * 60 + int(found[2] or 0)
+    hour = int(match[1])
+    if match[3]:
+        hour = hour % 12 + (12 if match[3] == "pm" else 0)
+    return hour * 60 + int(match[2] or 0)
 
 
 def descending(bands: tuple[float, float]) -> tuple[float, float]:

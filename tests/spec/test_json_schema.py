@@ -59,23 +59,32 @@ def test_the_shipped_teams_and_the_examples_in_the_docs_are_valid(verdicts):
         assert verdicts(text) in ((True, True), None), text
 
 
-GOOD = """\
-{name: 7, check: true, summary: , vars: {N: 1, EMPTY: }}
-{Check-Timeout: 1h 30M, PERMISSIONS: Ask, pods: [{ID: a, Members: []}]}
-pods: [{id: a, members: [{id: b, count: 2, args: --fast, after: a-c, sandbox: yes}, {id: c, count: "2"}]}]
-supervise: {stuck_after: 15m, sleep_after: never, relay_at: 80%, max_restarts: 0}
-supervise: {relay_at: 0.8}
-budget: {per_row: 5 USD, per_day: [$50, 20M tokens, "1,000,000 tokens"]}
+CANONICAL = """\
+{name: shop, check: make test, summary: , vars: {N: 1}}
+pods: [{id: a, members: [{id: b, count: 2, args: --fast, after: a-c, sandbox: true}]}]
+supervise: {stuck_after: 1h30m, sleep_after: never, relay_at: 80%, max_restarts: 0}
+budget: {per_row: $5, per_day: [$50, 20M tokens, "1,000,000 tokens"]}
 {notify: [desktop, HOOK]}
-{notify: {to: "ntfy://rig", on: [asks, Quota], summary_at: 6pm}}
-{witness: true, decider: false, heavy: 3, guard: off}
-{witness: "http://localhost:3000", decider: jev, guard: "*.pem"}
+{notify: {to: "ntfy://rig", on: [ask, quota], summary_at: 6pm}}
+{witness: true, heavy: 3, guard: false}
+{witness: "http://localhost:3000", decider: jev}
 {contract: full, review: {notes: true}, land: {push: true, risky: auth/}}
 {contract: [success, non-goals], review: {notes: [why, look-at]}}
-flows: {quick: [{name: a, kind: work, outcomes: {big: {flow: feature}}}]}
+flows: {quick: [{name: a, kind: work, outcomes: {big: flow feature}}]}
 defaults: {mcp: {a: npx tool, b: [npx, tool], c: {url: "http://localhost"}}, startup: Hello}
 defaults: {startup: [Hello, {send: Again, on: resume}]}
 decider: {runtime: jev, bands: {merge: [0.6, 0.4]}}
+"""
+LENIENT = """\
+{name: 7, check: true, vars: {EMPTY: }}
+{Check-Timeout: 1h 30M, PERMISSIONS: Ask, pods: [{ID: a, Members: []}]}
+pods: [{id: a, members: [{id: b, sandbox: yes}, {id: c, count: "2"}]}]
+supervise: {relay_at: 0.8}
+budget: {per_row: 5 USD}
+notify: {to: desktop, on: [asks, Quota]}
+{decider: false, guard: off}
+guard: "*.pem"
+flows: {quick: [{name: a, kind: work, outcomes: {big: {flow: feature}}}]}
 """
 BAD = """\
 chekc: make
@@ -105,6 +114,10 @@ decider: {runtime: jev, bands: {merge: [2, 0.4]}}
 """
 
 
-@pytest.mark.parametrize(("lines", "accepted"), [(GOOD, True), (BAD, False)], ids=["good", "bad"])
-def test_it_agrees_with_the_loader(verdicts, lines, accepted):
-    assert {line: found for line in lines.splitlines() if (found := verdicts(line)) != (accepted, accepted)} == {}
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [(CANONICAL, (True, True)), (LENIENT, (False, True)), (BAD, (False, False))],
+    ids=["canonical", "lenient", "bad"],
+)
+def test_the_schema_takes_the_canonical_spelling_and_the_loader_takes_more(verdicts, lines, expected):
+    assert [line for line in lines.splitlines() if verdicts(line) != expected] == []

@@ -10,6 +10,7 @@ CHECK = "(go test -v -count=1 ./... || { go test ./...; false; })"
 
 
 def parts(project: Project) -> Iterator[Part]:
+    """Yield a part for each Go module."""
     every_module = [
         Folder(project, path.removesuffix("/go.mod")) for path in project.tracked if path.endswith("/go.mod")
     ]

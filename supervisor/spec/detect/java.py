@@ -1,4 +1,4 @@
-"""Maven and Gradle builds. Both fetch what they need as they go, so there is no set-up."""
+"""Maven and Gradle builds. Both fetch what they need as they go, so there is no setup."""
 
 import posixpath
 import re
@@ -8,10 +8,12 @@ from supervisor.spec.detect.project import Folder, Part, Project
 
 GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
+# For example: `src/test/java/Cart.java` or `CartTest.kt`.
 TEST = re.compile(r"(^|/)src/test/.*\.(java|kt|groovy|scala)$|(Tests?|Spec)\.(java|kt|groovy|scala)$")
 
 
 def parts(project: Project) -> Iterator[Part]:
+    """Yield a part for each Maven or Gradle build that has tests."""
     gradle = _gradle_roots(project)
     maven = _maven_roots(project)
     for folder in dict.fromkeys(maven + gradle):
@@ -39,7 +41,10 @@ def _maven_roots(project: Project) -> list[Folder]:
 
 
 def _gradle_roots(project: Project) -> list[Folder]:
-    """An inner folder belongs to the build around it, unless it has both settings and a wrapper of its own."""
+    """List the folders in which a Gradle build starts.
+
+    An inner folder belongs to the build around it, unless it has both settings and a wrapper of its own.
+    """
     roots: list[Folder] = []
     for folder in project.folders_with(*GRADLE_SETTINGS, *GRADLE_BUILDS):
         stands_alone = folder.having(*GRADLE_SETTINGS) and folder.having("gradlew")

@@ -1,4 +1,4 @@
-"""Makefiles. A `test` target is the authors' own word on how to test, so it replaces what a language suggests."""
+"""Makefiles. A `test` target is how the authors say to test, so it replaces what a language suggests."""
 
 import re
 
@@ -6,6 +6,7 @@ from supervisor.spec.detect import python
 from supervisor.spec.detect.project import Folder, Part, Project
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # In the order in which make looks for them.
+# A rule with its recipe, such as `test: build` and the indented lines under it.
 RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?![:=])(.*(?:\n\t.*)*)", re.M)
 
 
@@ -27,14 +28,15 @@ def take_over(project: Project, parts: list[Part]) -> list[Part]:
 
 
 def rules(folder: Folder) -> str:
-    """The text of the folder's Makefile and of the files that it includes by name, without comments."""
+    """Return the text of the folder's Makefile and of the files that it includes by name, without comments."""
     text = "".join(folder.text(name) for name in folder.having(*MAKEFILES)[:1])
     included = [name for line in re.findall(r"^-?include +(.*)", text, re.M) for name in line.split()]
-    whole = "\n".join([text, *(folder.text(name.removeprefix("./")) for name in included)])
-    return re.sub(r"#.*", "", whole.replace("\\\n", " "))
+    combined = "\n".join([text, *(folder.text(name.removeprefix("./")) for name in included)])
+    return re.sub(r"#.*", "", combined.replace("\\\n", " "))
 
 
 def _covers(makefile: Folder, folder: Folder) -> bool:
+    """Say whether a Makefile's test target tests a folder."""
     if makefile == folder:
         return True
     if not makefile.holds(folder):
@@ -46,7 +48,7 @@ def _covers(makefile: Folder, folder: Folder) -> bool:
 
 
 def _targets(text: str) -> dict[str, str]:
-    """Each target's prerequisites and recipe."""
+    """Return each target's prerequisites and recipe."""
     targets: dict[str, str] = {}
     for names, body in RULE.findall(text):
         for name in names.split():
@@ -59,15 +61,15 @@ def _test_target(targets: dict[str, str]) -> str | None:
 
 
 def _reached(targets: dict[str, str]) -> str:
-    """The text of the test target, and of every target that it leads to."""
+    """Return the text of the test target, and of every target that it leads to."""
     waiting = [_test_target(targets) or ""]
-    found: dict[str, str] = {}
+    reached: dict[str, str] = {}
     while waiting:
         name = waiting.pop()
-        if name in targets and name not in found:
-            found[name] = targets[name]
+        if name in targets and name not in reached:
+            reached[name] = targets[name]
             waiting += targets[name].split()
-    return "\n".join(found.values())
+    return "\n".join(reached.values())
 
 
 def _check(folder: Folder, has_other: bool) -> str | None:

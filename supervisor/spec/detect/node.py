@@ -22,6 +22,7 @@ PNPM_FOR_LOCK = {"5": "7", "6": "8", "9": "10"}
 YARN_FOR_LOCK = {"4": "2", "5": "3", "6": "3"}
 # With CI set, runners do not watch or write snapshots, and pnpm asks no questions.
 UNATTENDED = "CI=true"
+# A script that never ends, such as `jest --watchAll` or `ng test`.
 WATCHES = re.compile(r"--watch(All)?(?![\w=-])|\bng test\b(?!.*watch)|\bvitest (watch|dev)\b")
 # Options and programs that go through a workspace's members, or that find the tests of a whole tree.
 REACHES_MEMBERS = re.compile(
@@ -32,12 +33,15 @@ REACHES_MEMBERS = re.compile(
 
 
 class Manager(NamedTuple):
+    """A package manager, and how to run it."""
+
     name: str
     program: str  # The words that start it.
     install: str
 
 
 def parts(project: Project) -> Iterator[Part]:
+    """Yield the parts of each Node package or workspace."""
     folders = project.folders_with("package.json", "pnpm-workspace.yaml")
     placed: set[Folder] = set()
     for folder in folders:
@@ -50,9 +54,9 @@ def parts(project: Project) -> Iterator[Part]:
 
 
 def _workspace(root: Folder, members: list[Folder], folders: list[Folder]) -> Iterator[Part]:
-    """The parts of one package and its members, if it has any."""
+    """Yield the parts of one package and its members, if it has any."""
     manager = _manager(root)
-    wants = {"dependencies", "devDependencies", "optionalDependencies"} & _package(root).keys()
+    dependency_keys = {"dependencies", "devDependencies", "optionalDependencies"} & _package(root).keys()
     locks = root.having(*LOCKS)
     manifests = [f"{root.path_to(member)}/package.json" for member in members]
     run_from_outside = any(outer.holds(root) and outer.names(root, _test_scripts(outer)) for outer in folders)
@@ -60,14 +64,17 @@ def _workspace(root: Folder, members: list[Folder], folders: list[Folder]) -> It
     yield Part(
         root,
         check=None if run_from_outside else _check(root, manager),
-        setup=manager.install if wants or locks or members else None,
+        setup=manager.install if dependency_keys or locks or members else None,
         setup_on=setup_on,
     )
     scripts = _test_scripts(root)
     if REACHES_MEMBERS.search(scripts):
         return
     for member in members:
-        if not root.names(member, scripts) and (check := _check(member, manager)):
+        if root.names(member, scripts):
+            continue
+        check = _check(member, manager)
+        if check:
             yield Part(member, check)
 
 
@@ -84,16 +91,16 @@ def _scripts(folder: Folder) -> dict[str, str]:
 
 
 def _test_scripts(folder: Folder) -> str:
-    """The text of the `test` script, and of those that it runs in turn."""
+    """Return the text of the `test` script, and of those that it runs in turn."""
     scripts = _scripts(folder)
     waiting = ["test"]
-    found: dict[str, str] = {}
+    reached: dict[str, str] = {}
     while waiting:
         name = waiting.pop()
-        if name in scripts and name not in found:
-            found[name] = scripts[name]
+        if name in scripts and name not in reached:
+            reached[name] = scripts[name]
             waiting += scripts[name].split()
-    return "\n".join(found.values())
+    return "\n".join(reached.values())
 
 
 def _workspace_patterns(folder: Folder) -> list[str]:
@@ -108,6 +115,7 @@ def _workspace_patterns(folder: Folder) -> list[str]:
 def _check(folder: Folder, manager: Manager) -> str | None:
     scripts = _scripts(folder)
     test = scripts.get("test", "")
+    # A script that tests nothing, such as npm's `echo "Error: no test specified" && exit 1`.
     if not test.strip() or re.fullmatch(r"\s*(echo [^&|;]*(&& *exit \d)?|exit \d|true)\s*", test):
         return None
     run = f"{UNATTENDED} {manager.program}"
@@ -123,6 +131,7 @@ def _check(folder: Folder, manager: Manager) -> str | None:
 
 
 def _manager(folder: Folder) -> Manager:
+    # For example: `pnpm@9.1.0`.
     pinned = re.match(r"(npm|pnpm|yarn|bun)@(\d+(?:\.\d+)*(?:-[\w.]+)?)", str(_package(folder).get("packageManager")))
     locked = [LOCKS[name] for name in folder.having(*LOCKS)]
     if pinned:
@@ -169,5 +178,8 @@ def _yarn(folder: Folder, version: str) -> Manager:
 
 
 def _installed_or_fetched(name: str, version: str) -> str:
-    """Unlike Corepack, npx also puts the program on the PATH of the scripts that it runs, which often call it."""
+    """Return a command that runs a program, through npx if it is not installed.
+
+    Unlike Corepack, npx also puts the program on the PATH of the scripts that it runs, which often call it.
+    """
     return f"$(command -v {name} >/dev/null || echo npx -y -p {name}@{version}) {name}"

@@ -32,6 +32,7 @@ class Project:
         self._texts: dict[str, str] = {}
 
     def text(self, name: str) -> str:
+        """Return a tracked file's text. Any other file is empty."""
         if name not in self.tracked:
             return ""
         if name not in self._texts:
@@ -39,26 +40,32 @@ class Project:
         return self._texts[name]
 
     def under(self, path: str) -> list[str]:
-        """Every file below a folder, by its path from there."""
+        """List every file below a folder, by its path from there."""
         if not path:
             return self._sorted
         # `0` is the character after `/`.
-        found = self._sorted[bisect_left(self._sorted, path + "/") : bisect_left(self._sorted, path + "0")]
-        return [name[len(path) + 1 :] for name in found]
+        below = self._sorted[bisect_left(self._sorted, path + "/") : bisect_left(self._sorted, path + "0")]
+        return [name[len(path) + 1 :] for name in below]
 
     def folders_with(self, *names: str) -> list["Folder"]:
-        """Those that have one of these files and may be projects, the outer before the inner."""
+        """List the folders that have one of these files and may be projects, the outer before the inner."""
         endings = tuple(f"/{name}" for name in names)
-        files = [f"/{file}" for file in self._sorted if f"/{file}".endswith(endings)]
-        paths = {file.removesuffix(end)[1:] for file in files for end in endings if file.endswith(end)}
+        paths = set()
+        for file in self._sorted:
+            rooted = f"/{file}"
+            if rooted.endswith(endings):
+                paths.update(rooted.removesuffix(ending)[1:] for ending in endings if rooted.endswith(ending))
         return [Folder(self, path) for path in sorted(paths) if _may_be_project(path)]
 
 
 class Folder(NamedTuple):
+    """A folder of a project. The names that its methods take are relative to it."""
+
     project: Project
     path: str  # Empty for the root.
 
     def full(self, name: str) -> str:
+        """Return a file's path from the root."""
         return posixpath.join(self.path, name)
 
     def files(self) -> list[str]:
@@ -68,13 +75,14 @@ class Folder(NamedTuple):
         return bool(self.project.under(self.full(name)))
 
     def having(self, *names: str) -> tuple[str, ...]:
+        """Return those of these files that the folder has."""
         return tuple(name for name in names if self.full(name) in self.project.tracked)
 
     def text(self, name: str) -> str:
         return self.project.text(self.full(name))
 
     def toml(self, name: str) -> Table:
-        """Empty if it is not valid, which its own tool will then say."""
+        """Parse a TOML file. An invalid one is empty, and its own tool will report it."""
         try:
             return tomllib.loads(self.text(name))
         except (ValueError, RecursionError):
@@ -84,18 +92,21 @@ class Folder(NamedTuple):
         return parse_ini(self.text(name))
 
     def holds(self, other: "Folder") -> bool:
-        """Whether the other is below this one."""
+        """Say whether the other is below this one."""
         return other.path != self.path and other.path.startswith(self.full(""))
 
     def path_to(self, inner: "Folder") -> str:
         return inner.path.removeprefix(self.full(""))
 
     def names(self, inner: "Folder", text: str) -> bool:
-        """Whether a script of this folder's speaks of an inner one."""
+        """Say whether a script of this folder's speaks of an inner one."""
         return bool(re.search(rf"(?<![\w-]){re.escape(self.path_to(inner))}(?![\w.-])", text))
 
     def lists(self, inner: "Folder", patterns: Iterable[str]) -> bool:
-        """Whether a workspace's patterns take in an inner folder. Those that begin with `!` leave out."""
+        """Say whether a workspace's patterns take in an inner folder.
+
+        Those that begin with `!` leave out.
+        """
         if not self.holds(inner):
             return False
         path = self.path_to(inner)
@@ -115,11 +126,12 @@ class Part(NamedTuple):
 
 
 def is_aside(file: str) -> bool:
+    """Say whether a file is in a folder of examples, fixtures or other people's code."""
     return any(ASIDE.fullmatch(name) for name in file.split("/")[:-1])
 
 
 def own_files(folder: Folder, projects: Iterable[Folder]) -> list[str]:
-    """The files below a folder, without those of the projects inside it."""
+    """List the files below a folder, without those of the projects inside it."""
     inner = tuple(folder.path_to(other) + "/" for other in projects if folder.holds(other))
     return [name for name in folder.files() if not name.startswith(inner)]
 
@@ -134,14 +146,14 @@ def parse_ini(text: str) -> Table:
 
 
 def table(data: object, *keys: str) -> Table:
-    """The table at these keys, or an empty one if anything else is there."""
+    """Return the table at these keys, or an empty one if anything else is there."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data if isinstance(data, dict) else {}
 
 
 def strings(value: object) -> list[str]:
-    """The strings of a list, or the lines of a text."""
+    """Return the strings of a list, or the lines of a text."""
     if isinstance(value, str):
         return [line.strip() for line in value.splitlines() if line.strip()]
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []

@@ -18,6 +18,7 @@ OTHER_TEST_FILES = ("test*.py", "*_tests.py")  # pytest runs these only if it is
 
 
 def parts(project: Project) -> Iterator[Part]:
+    """Yield the parts of each Python project or workspace."""
     folders = _projects(project)
     placed: set[Folder] = set()
     for folder in folders:
@@ -33,19 +34,19 @@ def makes_environment(part: Part) -> bool:
 
 
 def _projects(project: Project) -> list[Folder]:
-    """The root is always among them, since tests need no manifest."""
-    found = [Folder(project, "")]
+    """List the folders that are Python projects. The root is always one, since tests need no manifest."""
+    projects = [Folder(project, "")]
     for folder in project.folders_with(*MARKERS):
         if not folder.path or folder.having("__init__.py"):
             continue
         declared = (
             packages.is_package(folder) or {"project", "dependency-groups"} & folder.toml("pyproject.toml").keys()
         )
-        enclosed = any(outer.holds(folder) and outer.having(*packages.MANIFESTS) for outer in found)
+        enclosed = any(outer.holds(folder) and outer.having(*packages.MANIFESTS) for outer in projects)
         has_needs = folder.having("uv.lock", "poetry.lock", *REQUIREMENTS) and _tests(folder, folder.files())
         if declared or has_needs or not enclosed:
-            found.append(folder)
-    return found
+            projects.append(folder)
+    return projects
 
 
 def _workspace_patterns(folder: Folder) -> list[str]:
@@ -54,7 +55,7 @@ def _workspace_patterns(folder: Folder) -> list[str]:
 
 
 def _workspace(root: Folder, members: list[Folder], folders: list[Folder]) -> Iterator[Part]:
-    """The parts of one project and its members, which share its environment.
+    """Yield the parts of one project and its members, which share its environment.
 
     Members are tested one by one, because their test modules often have the same names.
     """
@@ -62,11 +63,11 @@ def _workspace(root: Folder, members: list[Folder], folders: list[Folder]) -> It
     if bare:
         yield Part(root, bare)
         return
-    together = [member for member in members if _settings_reach(root, member)]
-    apart = [other for other in folders if root.holds(other) and other not in together]
+    tested_from_root = [member for member in members if _settings_reach(root, member)]
+    apart = [other for other in folders if root.holds(other) and other not in tested_from_root]
     member_checks = {}
     for member in members:
-        if member not in together:
+        if member not in tested_from_root:
             member_checks[member] = _pytest(member, [other for other in folders if member.holds(other)])
     check = _tox(root) or _django(root) or _pytest(root, apart)
 
@@ -87,7 +88,7 @@ def _workspace(root: Folder, members: list[Folder], folders: list[Folder]) -> It
 
 
 def _run(root: Folder, folder: Folder, arguments: str | None) -> str | None:
-    """The command that gives these arguments to the Python of the root's environment."""
+    """Return the command that gives these arguments to the Python of the root's environment."""
     if not arguments:
         return None
     variables = _import_path(folder)
@@ -99,13 +100,13 @@ def _run(root: Folder, folder: Folder, arguments: str | None) -> str | None:
 
 
 def _import_path(folder: Folder) -> str:
-    """What goes before a command, so that sources which cannot be installed are found all the same."""
+    """Return what goes before a command, so that sources which cannot be installed are found all the same."""
     sources = any(name.startswith("src/") and name.endswith(".py") for name in folder.files())
     return "PYTHONPATH=src " if sources and not packages.is_package(folder) else ""
 
 
 def _bare_unittest(folder: Folder, folders: list[Folder]) -> str | None:
-    """The check of a project that needs only the standard library, and so no set-up and no network.
+    """Return the check of a project that needs only the standard library, and so no set-up and no network.
 
     It is used only where unittest would find every test that pytest would, since it passes when it finds none.
     """
@@ -126,6 +127,7 @@ def _bare_unittest(folder: Folder, folders: list[Folder]) -> str | None:
 
 
 def _is_for_unittest(source: str) -> bool:
+    # pytest by name, a test function, or a test class with no base class.
     only_pytest_runs = r"pytest|^(async )?def test|^class Test\w*(\((object)?\))?:"
     return "TestCase" in source and not re.search(only_pytest_runs, source, re.M)
 
@@ -163,18 +165,19 @@ def _pytest(folder: Folder, apart: list[Folder]) -> str | None:
 
 
 def _not_its_own(folder: Folder, apart: list[Folder]) -> list[str]:
-    """The folders where pytest would find tests that need another environment."""
+    """Return the folders where pytest would find tests that need another environment."""
     inner = [folder.path_to(other) for other in apart]
-    found = set(re.findall(r"^[ \t]*path *= *(.*\S)", folder.text(".gitmodules"), re.M))
+    foreign = set(re.findall(r"^[ \t]*path *= *(.*\S)", folder.text(".gitmodules"), re.M))
     for name in _collected(folder, folder.files()):
-        found.update(path for path in inner if name.startswith(path + "/"))
+        foreign.update(path for path in inner if name.startswith(path + "/"))
         top = name.partition("/")[0]
         if "/" in name and ASIDE.fullmatch(top) and not top.startswith("."):
-            found.add(top)
-    return sorted(found)
+            foreign.add(top)
+    return sorted(foreign)
 
 
 def _tests(folder: Folder, files: list[str]) -> list[str]:
+    """List the test files among these."""
     sources = [name for name in files if name.endswith(".py")]
     # Below a folder of tests, `examples` and the like are only a way to sort them.
     sources = [name for name in sources if not is_aside(re.sub(r"(^|/)tests?/.*", r"\1tests/", name))]
@@ -185,7 +188,7 @@ def _tests(folder: Folder, files: list[str]) -> list[str]:
 
 
 def _collected(folder: Folder, files: list[str]) -> list[str]:
-    """Those that pytest finds by itself."""
+    """List those that pytest finds by itself."""
     patterns = tuple(_words(_pytest_settings(folder).get("python_files"))) or PYTEST_FILES
     return [name for name in files if name.endswith(".py") and _named(name, patterns)]
 
@@ -195,7 +198,7 @@ def _named(path: str, patterns: tuple[str, ...]) -> bool:
 
 
 def _settings_reach(root: Folder, member: Folder) -> bool:
-    """Whether the workspace's authors have set pytest up to test this member from the root."""
+    """Say whether the workspace's authors have set pytest up to test this member from the root."""
     settings = _pytest_settings(root)
     paths = _words(settings.get("testpaths"))
     if not paths:

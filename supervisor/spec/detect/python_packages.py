@@ -35,7 +35,10 @@ def uses_poetry(folder: Folder) -> bool:
 
 
 def is_package(folder: Folder) -> bool:
-    """Whether the project itself can be installed. An application often only lists what it needs."""
+    """Say whether the project itself can be installed.
+
+    An application often only lists what it needs.
+    """
     pyproject = folder.toml("pyproject.toml")
     if uses_poetry(folder):
         return _is_poetry_package(folder)
@@ -49,7 +52,10 @@ def is_package(folder: Folder) -> bool:
 
 
 def setup(folder: Folder, members: list[Folder], runners: list[str]) -> str | None:
-    """`runners` are the packages that the check needs, whether or not the project lists them."""
+    """Return the setup command.
+
+    `runners` are the packages that the check needs, whether or not the project lists them.
+    """
     if uses_uv(folder):
         return _with_uv(folder, members, runners)
     if uses_poetry(folder):
@@ -84,7 +90,7 @@ def _with_poetry(folder: Folder, runners: list[str]) -> str:
     link = "ln -s ../poetry/bin/poetry .venv/bin"
     steps = [NEW_ENVIRONMENT, f"{{ command -v poetry >/dev/null || {{ {fetch} && {link}; }}; }}"]
     if not folder.having("poetry.lock"):
-        steps.append("poetry lock -n")  # The one that an earlier set-up left may be out of date.
+        steps.append("poetry lock -n")  # The one that an earlier setup left may be out of date.
     if runners:  # First, for the same reason as with uv.
         steps.append(f"pip install -q {' '.join(runners)}")
     steps.append(" ".join(["poetry install -n", *options]))
@@ -120,9 +126,9 @@ def _is_poetry_package(folder: Folder) -> bool:
         return False
     name = settings.get("name") or table(folder.toml("pyproject.toml"), "project").get("name")
     module = _normal(str(name)).replace("-", "_")
-    found = any(folder.has_folder(path) or folder.having(f"{path}.py") for path in (module, f"src/{module}"))
+    has_module = any(folder.has_folder(path) or folder.having(f"{path}.py") for path in (module, f"src/{module}"))
     backend = str(table(folder.toml("pyproject.toml"), "build-system").get("build-backend", "poetry"))
-    return found or "packages" in settings or "poetry" not in backend
+    return has_module or "packages" in settings or "poetry" not in backend
 
 
 def _normal(name: str) -> str:
@@ -130,7 +136,10 @@ def _normal(name: str) -> str:
 
 
 def _for_tests(lists: Table, also: Iterable[str] = ()) -> list[str]:
-    """The names of the lists that are meant for tests. Failing a usual name, the first that has pytest."""
+    """Return the names of the dependency lists that are for tests.
+
+    If none has a usual name, take the first that has pytest.
+    """
     wanted = {*FOR_TESTS, *map(_normal, also)}
     names = [name for name in lists if _normal(name) in wanted]
     return names or [name for name in lists if "'pytest" in repr(lists[name])][:1]
@@ -145,7 +154,9 @@ def _test_groups(folder: Folder) -> list[str]:
 
 
 def _expand(groups: Table, names: list[str]) -> list[str]:
-    """The requirements of these groups and of those that they include. pip before 25.1 cannot read groups itself."""
+    """Return the requirements of these groups and of those that they include. pip before 25.1 cannot read groups
+    itself.
+    """
     by_name = {_normal(name): entries for name, entries in groups.items() if isinstance(entries, list)}
     waiting = [_normal(name) for name in names]
     requirements = []
@@ -157,6 +168,7 @@ def _expand(groups: Table, names: list[str]) -> list[str]:
 
 
 def _extras(folder: Folder) -> Table:
+    # Keys such as `"test":` after `extras_require`.
     in_setup_py = re.findall(r"""["'](\w+)["']\s*[:\]]""", folder.text("setup.py").partition("extras")[2])
     return (
         table(folder.toml("pyproject.toml"), "project", "optional-dependencies")
@@ -171,10 +183,10 @@ def _test_extras(folder: Folder) -> list[str]:
 
 
 def _listed_for_other_tools(pyproject: Table) -> list[str]:
-    """The test dependencies in PDM's and Hatch's own tables."""
+    """Return the test dependencies in PDM's and Hatch's own tables."""
     pdm = table(pyproject, "tool", "pdm", "dev-dependencies")
-    found = [line for name in _for_tests(pdm) for line in strings(pdm[name])]
+    requirements = [line for name in _for_tests(pdm) for line in strings(pdm[name])]
     for name in ("default", "test", "hatch-test"):
         hatch = table(pyproject, "tool", "hatch", "envs", name)
-        found += strings(hatch.get("dependencies")) + strings(hatch.get("extra-dependencies"))
-    return [line for line in found if "{" not in line]
+        requirements += strings(hatch.get("dependencies")) + strings(hatch.get("extra-dependencies"))
+    return [line for line in requirements if "{" not in line]

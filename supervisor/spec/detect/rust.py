@@ -8,14 +8,16 @@ from supervisor.spec.detect.project import Folder, Part, Project, strings, table
 
 # Not all of `target`: Cargo never removes a program that it no longer builds, and a test could still run it.
 CACHES = tuple(f"target/debug/{name}" for name in ("deps", ".fingerprint", "incremental", "build/*"))
+# A test attribute such as `#[tokio::test]`, or an example in a doc comment.
 TEST = re.compile(r"#\[(?:\w+::)*\w*test\b|#\[cfg\(test\)|^[ \t]*//[/!] *```|#!?\[doc *= *include_str", re.M)
 MOST_SOURCES = 100  # A crate with more is taken to have tests, which saves reading it.
 
 
 def parts(project: Project) -> Iterator[Part]:
+    """Yield a part for each Cargo workspace, and each package outside one."""
     folders = project.folders_with("Cargo.toml")
     workspaces = [folder for folder in folders if "workspace" in folder.toml("Cargo.toml")]
-    # Nor does it empty a build script's folder, so those of the repository's own packages are made afresh.
+    # Cargo never empties a build script's folder, so those of the repository's own packages are not cached.
     manifests = [Folder(project, posixpath.dirname(name)) for name in project.tracked if name.endswith("Cargo.toml")]
     names = {table(folder.toml("Cargo.toml"), "package").get("name") for folder in manifests}
     own_builds = tuple(sorted(f"target/debug/build/{name}-*" for name in names if name))
@@ -23,10 +25,10 @@ def parts(project: Project) -> Iterator[Part]:
         if folder not in workspaces and any(_is_member(folder, workspace) for workspace in workspaces):
             continue
         locked = " --locked" if folder.having("Cargo.lock") else ""
-        whole = " --workspace" if folder in workspaces else ""
+        workspace_flag = " --workspace" if folder in workspaces else ""
         yield Part(
             folder,
-            check=f"cargo test --no-fail-fast{whole}{locked}" if _has_tests(folder) else None,
+            check=f"cargo test --no-fail-fast{workspace_flag}{locked}" if _has_tests(folder) else None,
             setup=f"cargo fetch{locked}",
             setup_on=folder.having("Cargo.toml", "Cargo.lock"),
             caches=CACHES,
@@ -35,7 +37,10 @@ def parts(project: Project) -> Iterator[Part]:
 
 
 def _is_member(folder: Folder, workspace: Folder) -> bool:
-    """Cargo refuses a package below a workspace that is neither a member nor excluded, so the list need not be read."""
+    """Say whether a package belongs to a workspace.
+
+    Cargo refuses a package below a workspace that is neither a member nor excluded, so the list need not be read.
+    """
     if not workspace.holds(folder):
         return False
     excluded = strings(table(workspace.toml("Cargo.toml"), "workspace").get("exclude"))

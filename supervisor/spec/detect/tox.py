@@ -7,6 +7,7 @@ from typing import NamedTuple
 from supervisor.spec.detect.project import Folder, Table, parse_ini, strings, table
 
 FILES = ("tox.ini", "tox.toml")
+# The start of a line that applies only to some environments, such as `py38,py39: `.
 FOR_SOME_FACTORS = re.compile(r"[\w{},.!-]+( *, *[\w{},.!-]+)* *:\s")
 LINTS = re.compile(r"(python3? -m )?(flake8|ruff|mypy|black|isort|pylint|pre-commit|sphinx-build)\b")
 
@@ -19,13 +20,14 @@ class Environment(NamedTuple):
 
 
 def environment(folder: Folder) -> Environment:
+    """Read tox's default environment from whichever file holds it."""
     settings = _settings(folder)
     commands = settings.get("commands")
     if isinstance(commands, list):
         commands = [" ".join(strings(words)) for words in commands]
     return Environment(
         commands=[line for line in _for_all(commands) if line and not LINTS.match(line)],
-        packages=[argument for line in _for_all(settings.get("deps")) if (argument := _pip_argument(line))],
+        packages=list(filter(None, map(_pip_argument, _for_all(settings.get("deps"))))),
         extras=_names(settings.get("extras")),
         groups=_names(settings.get("dependency_groups")),
     )
@@ -43,7 +45,7 @@ def _settings(folder: Folder) -> Table:
 
 
 def _for_all(value: object) -> list[str]:
-    """The lines that hold whatever the environment is called."""
+    """Return the lines that hold whatever the environment is called."""
     if isinstance(value, str):
         value = value.replace("\\\n", " ")
     return [line for line in strings(value) if not FOR_SOME_FACTORS.match(line)]

@@ -18,6 +18,8 @@ FILES, AFTER_FILES, AFTER_READY = range(3)
 
 @dataclass
 class Layer:
+    """What one level of an OpenRig file, such as a pod or a profile, adds to a seat."""
+
     instructions: list[str] = field(default_factory=list)
     skills: list[str] = field(default_factory=list)
     messages: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # Each with its phase.
@@ -33,7 +35,10 @@ class Layer:
 
 
 def _path_in(keys: Keys, key: str) -> str:
-    """As in OpenRig, a file cannot name what lies outside its folder: the text goes to a model."""
+    """Return the path that a key names.
+
+    As in OpenRig, it may not lie outside the file's folder, because its text goes to a model.
+    """
     given = keys.text(key, required=True).replace("\\", "/")
     if given.startswith("/") or ".." in given.split("/"):
         raise keys.error(f"{shown(given)} is outside {keys.folder}. Give a path from there, without ..", key)
@@ -41,6 +46,7 @@ def _path_in(keys: Keys, key: str) -> str:
 
 
 def existing(keys: Keys, key: str, *, required: bool, inside: str = "") -> str | None:
+    """Return the path that a key names, if it exists. A folder counts if it holds the file `inside`."""
     path = _path_in(keys, key)
     if os.path.isfile(path) or (inside and os.path.isfile(os.path.join(path, inside))):
         return path
@@ -60,6 +66,7 @@ def _occasions(entry: Keys) -> list[str]:
 
 
 def startup(owner: Keys) -> Layer:
+    """Read a `startup` block."""
     block = owner.section("startup")
     layer = Layer()
     for entry in block.sections("files", MAX_STARTUP):
@@ -85,27 +92,30 @@ def _phase(action: Keys) -> int:
 
 
 def _actions(block: Keys) -> list[Keys]:
-    """Those that send text."""
-    found = []
+    """List those that send text."""
+    actions = []
     for action in block.sections("actions", MAX_STARTUP):
         kind = fold(action.text("type", required=True))
         if kind == "send_text":
-            found.append(action)
+            actions.append(action)
             continue
         action.skip()
-        why = ": slash commands are never typed" * (kind == "slash_command")
+        why = ": slash commands are never typed" if kind == "slash_command" else ""
         action.warn(f"actions of type {shown(kind)} are not acted on{why}", "type")
-    return found
+    return actions
 
 
 def terminal_lines(member: Keys) -> list[str]:
-    """What OpenRig would type into a terminal's shell. Only its own: a pod's or a rig's text is prose for agents."""
-    found = sorted(_actions(member.section("startup")), key=_phase)
-    for action in found:
+    """Return what OpenRig would type into a terminal's shell.
+
+    Only the member's own actions count. A pod's or a rig's text is prose for agents.
+    """
+    actions = sorted(_actions(member.section("startup")), key=_phase)
+    for action in actions:
         if not action.flag("idempotent") or len(_occasions(action)) < len(OCCASIONS):
             action.warn("a terminal's commands run each time that it is launched, even those meant to run once")
         action.take("applies_on")
-    return [action.text("value", required=True) for action in found]
+    return [action.text("value", required=True) for action in actions]
 
 
 def _add_file(layer: Layer, entry: Keys) -> None:
@@ -115,7 +125,8 @@ def _add_file(layer: Layer, entry: Keys) -> None:
         entry.warn(f"start-up entries of kind {shown(kind)} are not acted on", "kind")
         return
     hint = entry.word("delivery_hint")
-    path = existing(entry, "path", required=entry.flag("required"), inside="SKILL.md" * (hint == "skill_install"))
+    inside = "SKILL.md" if hint == "skill_install" else ""
+    path = existing(entry, "path", required=entry.flag("required"), inside=inside)
     on = _occasions(entry)
     if not path or not on:
         return
@@ -129,14 +140,20 @@ def _add_file(layer: Layer, entry: Keys) -> None:
         return
     if len(on) < len(OCCASIONS):
         entry.warn("applies_on is not acted on for guidance and skills, which a seat has at every start", "applies_on")
-    is_skill = hint != "guidance_merge" and (os.path.isdir(path) or os.path.basename(path) == "SKILL.md")
-    if hint == "skill_install" and not is_skill:
+    _add_guidance_or_skill(layer, entry, path, hint)
+
+
+def _add_guidance_or_skill(layer: Layer, entry: Keys, path: str, hint: str) -> None:
+    if hint != "guidance_merge" and (os.path.isdir(path) or os.path.basename(path) == "SKILL.md"):
+        layer.skills.append(path.removesuffix("/SKILL.md"))
+        return
+    if hint == "skill_install":
         entry.warn(f"{path} is not a SKILL.md, so its text goes in the prompt", "path")
-    (layer.skills if is_skill else layer.instructions).append(path.removesuffix("/SKILL.md") if is_skill else path)
+    layer.instructions.append(path)
 
 
 def agent_file(keys: Keys, key: str) -> Keys | None:
-    """The agent.yaml that a reference names."""
+    """Open the agent.yaml that a reference names."""
     given = keys.text(key)
     scheme, colon, path = given.replace("\\", "/").partition(":")
     if not colon or fold(scheme) not in ("local", "path"):
@@ -148,11 +165,13 @@ def agent_file(keys: Keys, key: str) -> Keys | None:
         keys.warn(f"{file} is missing, so its guidance, skills and defaults are left out", key)
         return None
     agent = keys.reading.open(file)
-    agent.take("name"), agent.take("version")  # They are there for whatever imports it.
+    agent.take("name")  # Both are there for whatever imports it.
+    agent.take("version")
     return agent
 
 
 def profile_of(member: Keys, agent: Keys) -> Keys:
+    """Return the profile that a member chooses among its agent's."""
     profiles = agent.section("profiles")
     profiles.skip()
     name = member.text("profile")
@@ -163,19 +182,19 @@ def profile_of(member: Keys, agent: Keys) -> Keys:
 
 
 def _imports(agent: Keys) -> list[Keys]:
-    found = []
+    agents = []
     for entry in agent.sections("imports", MAX_STARTUP):
         wanted = entry.text("version")
         other = agent_file(entry, "ref")
         if other:
-            found.append(other)
+            agents.append(other)
             if wanted and wanted != other.text("version"):
                 entry.warn(f"{other.document.path} is not at version {shown(wanted)}, but is used", "version")
-    return found
+    return agents
 
 
 def _selected(agent: Keys, profile: Keys, category: str) -> dict[str, Keys | None]:
-    """The declaration of each resource that a profile uses: the agent's own first, then its imports'."""
+    """Return the declaration of each resource that a profile uses: the agent's own first, then its imports'."""
     declared: dict[str, Keys] = {}
     for source in (agent, *_imports(agent)):
         for entry in source.section("resources").sections(category):
@@ -187,21 +206,35 @@ def _selected(agent: Keys, profile: Keys, category: str) -> dict[str, Keys | Non
 
 
 def agent_layer(agent: Keys, profile: Keys, runtime: str, team_folder: Path) -> Layer:
+    """Collect the guidance, skills, MCP servers and start-up messages of an agent's profile."""
     layer = Layer()
     for category in ("guidance", "skills", "runtime_resources"):
         for name, entry in _selected(agent, profile, category).items():
-            beside = (team_folder / folder / name for folder in SKILL_FOLDERS if category == "skills")
-            if entry and category == "runtime_resources":
-                layer.mcp |= _servers(entry, runtime)
-            elif entry:
-                path = existing(entry, "path", required=False, inside="SKILL.md" * (category == "skills"))
-                if path:
-                    (layer.skills if category == "skills" else layer.instructions).append(path)
-            elif folder := next((folder for folder in beside if os.path.isfile(folder / "SKILL.md")), None):
+            if entry:
+                _add_resource(layer, entry, category, runtime)
+            elif category == "skills" and (folder := _skill_beside(team_folder, name)):
                 layer.skills.append(str(folder))
             else:
                 profile.warn(f"{shown(name)} is not among the declared {category}, and is left out", "uses", category)
     return layer + startup(agent) + startup(profile)
+
+
+def _add_resource(layer: Layer, entry: Keys, category: str, runtime: str) -> None:
+    if category == "runtime_resources":
+        layer.mcp |= _servers(entry, runtime)
+    elif category == "skills":
+        path = existing(entry, "path", required=False, inside="SKILL.md")
+        if path:
+            layer.skills.append(path)
+    else:
+        path = existing(entry, "path", required=False)
+        if path:
+            layer.instructions.append(path)
+
+
+def _skill_beside(team_folder: Path, name: str) -> Path | None:
+    folders = (team_folder / folder / name for folder in SKILL_FOLDERS)
+    return next((folder for folder in folders if os.path.isfile(folder / "SKILL.md")), None)
 
 
 def _servers(resource: Keys, runtime: str) -> dict[str, dict[str, Any]]:
@@ -209,10 +242,13 @@ def _servers(resource: Keys, runtime: str) -> dict[str, dict[str, Any]]:
     if kind != "claude_mcp_fragment":
         resource.warn(f"resources of type {shown(kind)} are not acted on", "type")
         return {}
-    if runtime not in ("claude", "claude-code") or not (path := existing(resource, "path", required=False)):
+    if runtime not in ("claude", "claude-code"):
+        return {}
+    path = existing(resource, "path", required=False)
+    if not path:
         return {}
     listing = resource.reading.open(Path(path)).section("mcpservers")
-    found: dict[str, dict[str, Any]] = {}
+    servers: dict[str, dict[str, Any]] = {}
     for key, name in listing.spelling.items():
         server = listing.section(key)
         kind = server.word("type")
@@ -222,7 +258,7 @@ def _servers(resource: Keys, runtime: str) -> dict[str, dict[str, Any]]:
             server.skip()
             server.warn(f"the MCP server {shown(name)} is left out: it needs either a command or an http url")
         elif url:
-            found[name] = {"url": url}
+            servers[name] = {"url": url}
         else:
-            found[name] = {"command": [command, *server.texts("args")], "env": server.variables("env")}
-    return found
+            servers[name] = {"command": [command, *server.texts("args")], "env": server.variables("env")}
+    return servers

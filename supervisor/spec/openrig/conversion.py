@@ -1,4 +1,4 @@
-"""An OpenRig team file, as one of ours."""
+"""Converting an OpenRig team file into one of rig's."""
 
 import re
 import shlex
@@ -39,6 +39,8 @@ HARMLESS_IF_EMPTY = ("subagents", "plugins", "hooks", "files", "profiles", "star
 
 
 def recognises(document: Document) -> bool:
+    """Say whether a document is an OpenRig team file."""
+
     def under(data: Any, key: str) -> list[Any]:
         return [value for name, value in data.items() if fold(name) == key] if isinstance(data, dict) else []
 
@@ -50,11 +52,12 @@ def recognises(document: Document) -> bool:
 
 
 def translate(document: Document, roles: Collection[str]) -> Team:
+    """Convert an OpenRig team file. What rig cannot act on ends up in the team's warnings."""
     reading = Reading()
     top = reading.add(document)
     top.take("version")
-    given = [(pod, pod.sections("members", MAX_SEATS)) for pod in top.sections("pods", MAX_SEATS)]
-    count = sum(len(members) for _, members in given)
+    pods_and_members = [(pod, pod.sections("members", MAX_SEATS)) for pod in top.sections("pods", MAX_SEATS)]
+    count = sum(len(members) for _, members in pods_and_members)
     if count > MAX_SEATS:
         raise BadInput(f"{document.path} has {count:,} seats, over the limit of {MAX_SEATS:,}. Use fewer.")
     settings: dict[str, Any] = {
@@ -63,36 +66,42 @@ def translate(document: Document, roles: Collection[str]) -> Team:
         "culture_file": agents.existing(top, "culture_file", required=True) if top.text("culture_file") else None,
         "permissions": _permissions(top),
     }
-    seating = Seating(top, roles)
+    maker = _MemberMaker(top, roles)
     pods: dict[str, Pod] = {}
     seats: dict[str, tuple[str, Member]] = {}  # By OpenRig's `pod.member`, with our name for it.
     pod_names: set[str] = set()
     seat_names: set[str] = set()
-    for pod, members in given:
+    for pod, members in pods_and_members:
         pod_id = pod.text("id", required=True)
         if pod_id in pods:
             raise pod.error(f"there are two pods named {shown(pod_id)}. Join or rename them")
-        ours = pods[pod_id] = Pod(id=_valid_name(pod, "id", "pod", pod_names), members=[])
-        shared = seating.shared + agents.startup(pod)
+        converted = Pod(id=_valid_name(pod, "id", "pod", pod_names), members=[])
+        pods[pod_id] = converted
+        shared = maker.shared + agents.startup(pod)
         for keys in members:
             address = f"{pod_id}.{keys.text('id', required=True)}"
             if address in seats:
                 raise keys.error(f"there are two members named {shown(address)}. Rename one")
-            member = seating.member(keys, _valid_name(keys, "id", "seat", seat_names, ours.id), shared)
-            ours.members.append(member)
-            seats[address] = (f"{ours.id}-{member.id}", member)
-    _order(top, [pod for pod, _ in given], seats)
+            member = maker.member(keys, _valid_name(keys, "id", "seat", seat_names, converted.id), shared)
+            converted.members.append(member)
+            seats[address] = (f"{converted.id}-{member.id}", member)
+    _set_start_order(top, [pod for pod, _ in pods_and_members], seats)
     team = Team.model_validate(settings | {"pods": list(pods.values())})
     team._warnings = reading.report(REASONS, HARMLESS_IF_EMPTY)
     return team
 
 
 def _valid_name(keys: Keys, key: str, fallback: str, taken: set[str], pod: str = "") -> str:
-    """Unique without regard to case, as a seat's name is also a folder's and a branch's."""
-    name = stem = given = keys.text(key)
+    """Return a valid name that is not yet taken.
+
+    Case is ignored, as a seat's name is also a folder's and a branch's.
+    """
+    given = keys.text(key)
+    stem = given
     if not re.fullmatch(NAME, given):
-        plain = "".join(c for c in unicodedata.normalize("NFKD", given) if not unicodedata.combining(c))
-        name = stem = re.sub(r"[^A-Za-z0-9_]+", "-", plain).strip("-")[:MAX_NAME] or fallback
+        plain = "".join(letter for letter in unicodedata.normalize("NFKD", given) if not unicodedata.combining(letter))
+        stem = re.sub(r"[^A-Za-z0-9_]+", "-", plain).strip("-")[:MAX_NAME] or fallback
+    name = stem
     number = 1
     while f"{pod}-{name}".lower() in taken:
         number += 1
@@ -110,8 +119,8 @@ def _permissions(keys: Keys) -> str | None:
     return PERMISSIONS.get(policy.lower())
 
 
-def restore(levels: list[Keys]) -> str:
-    """Each level can only narrow the policy."""
+def _restore_policy(levels: list[Keys]) -> str:
+    """Return `fresh` if any level asks for a fresh conversation, and otherwise `resume`."""
     policies = [(keys, keys.word("restore_policy")) for keys in levels]
     for keys, policy in policies:
         if policy == "checkpoint_only":
@@ -121,8 +130,11 @@ def restore(levels: list[Keys]) -> str:
     return "fresh" if any(RESTORE.get(policy) == "fresh" for _, policy in policies) else "resume"
 
 
-def _plain_role(name: str, roles: Collection[str]) -> str | None:
-    """`independent-reviewer` and `dev2` are plain; `qa-lead` and `review-tools` are not."""
+def _role_meant(name: str, roles: Collection[str]) -> str | None:
+    """Return the role that a name clearly means.
+
+    `independent-reviewer` and `dev2` are clear. `qa-lead` and `review-tools` are not.
+    """
     name = name.lower()
     if name in roles and name != WITNESS:
         return name
@@ -131,7 +143,7 @@ def _plain_role(name: str, roles: Collection[str]) -> str | None:
     return ROLES[words[-1]] if len(meant) == 1 and words[-1] in ROLES else None
 
 
-class Seating:
+class _MemberMaker:
     """Makes members, working out only once what several of them share."""
 
     def __init__(self, top: Keys, roles: Collection[str]) -> None:
@@ -182,46 +194,37 @@ class Seating:
             runtime = "auto"
             chosen = {}
         own = self.agent_layer(agent, profile, runtime, self.top.folder) if agent else agents.Layer()
-        whole = own + shared + agents.startup(keys)
+        combined = own + shared + agents.startup(keys)
         return chosen | {
             "runtime": runtime,
             "role": self.role(keys),
             "permissions": _permissions(keys),
-            "restore": restore(lifecycles),
-            "instructions": list(dict.fromkeys(whole.instructions)),
-            "skills": list(dict.fromkeys(whole.skills)) or None,
-            "startup": [message for _, message in sorted(whole.messages, key=lambda pair: pair[0])],
-            "mcp": {re.sub(r"(?a)[^\w-]|^-", "_", name)[:MAX_NAME]: server for name, server in whole.mcp.items()},
+            "restore": _restore_policy(lifecycles),
+            "instructions": list(dict.fromkeys(combined.instructions)),
+            "skills": list(dict.fromkeys(combined.skills)) or None,
+            "startup": [message for _, message in sorted(combined.messages, key=lambda pair: pair[0])],
+            "mcp": {re.sub(r"(?a)[^\w-]|^-", "_", name)[:MAX_NAME]: server for name, server in combined.mcp.items()},
         }
 
     def role(self, keys: Keys) -> str:
         given = keys.text("role")
         if given:
-            role = _plain_role(given, self.roles)
+            role = _role_meant(given, self.roles)
             if not role:
                 keys.warn(f"there is no role {shown(given)}: such a seat is a general {GENERAL}", "role")
             return role or GENERAL
         folder = re.split(r"[:/\\]", keys.text("agent_ref").rstrip("/\\"))[-1]
-        return _plain_role(folder, self.roles) or _plain_role(keys.text("id"), self.roles) or GENERAL
+        return _role_meant(folder, self.roles) or _role_meant(keys.text("id"), self.roles) or GENERAL
 
 
-def _order(top: Keys, pods: list[Keys], seats: dict[str, tuple[str, Member]]) -> None:
+def _set_start_order(top: Keys, pods: list[Keys], seats: dict[str, tuple[str, Member]]) -> None:
     """Give each member the seats that start before it."""
     before: dict[str, dict[str, Keys]] = {address: {} for address in seats}
     spellings = {address.lower(): address for address in seats} | {address: address for address in seats}
     for owner in (*pods, top):
         prefix = "" if owner is top else f"{owner.text('id')}."
         for edge in owner.sections("edges", 10 * MAX_SEATS):
-            kind, *ends = (edge.text(key, required=True) for key in ("kind", "from", "to"))
-            ends = [end if "." in end and prefix + end not in seats else prefix + end for end in ends]
-            ends = [spellings.get(end) or spellings.get(end.lower(), end) for end in ends]
-            if fold(kind) not in ("delegates_to", "spawned_by"):
-                edge.warn(f"edges of kind {shown(fold(kind))} are not acted on: any seat can reach any other", "kind")
-            elif strangers := [end for end in ends if end not in seats]:
-                edge.warn(f"there is no member {shown(strangers[0])}, so its edges are left out")
-            else:
-                first, second = ends if fold(kind) == "delegates_to" else ends[::-1]
-                before[second][first] = edge
+            _add_edge(before, edge, prefix, spellings)
     try:
         TopologicalSorter(before).prepare()
     except CycleError as error:
@@ -231,3 +234,22 @@ def _order(top: Keys, pods: list[Keys], seats: dict[str, tuple[str, Member]]) ->
     for address, (_, member) in seats.items():
         if before[address]:
             member.after = [seats[other][0] for other in before[address]]
+
+
+def _add_edge(before: dict[str, dict[str, Keys]], edge: Keys, prefix: str, spellings: dict[str, str]) -> None:
+    """Note which of an edge's two members starts first. `prefix` is that of the pod in which the edge stands."""
+    kind = fold(edge.text("kind", required=True))
+    ends = []
+    for key in ("from", "to"):
+        end = edge.text(key, required=True)
+        if "." not in end or prefix + end in before:
+            end = prefix + end
+        ends.append(spellings.get(end) or spellings.get(end.lower(), end))
+    unknown = [end for end in ends if end not in before]
+    if kind not in ("delegates_to", "spawned_by"):
+        edge.warn(f"edges of kind {shown(kind)} are not acted on: any seat can reach any other", "kind")
+    elif unknown:
+        edge.warn(f"there is no member {shown(unknown[0])}, so its edges are left out")
+    else:
+        first, second = ends if kind == "delegates_to" else reversed(ends)
+        before[second][first] = edge

@@ -7,11 +7,12 @@ from typing import Any
 
 from supervisor.model.errors import BadInput
 from supervisor.model.text import clean
-from supervisor.spec.document import Document, fold
+from supervisor.spec.document import Document, fold, with_full_stop
 from supervisor.spec.values import OFF, ON
 
 
 def shown(text: str, most: int = 80) -> str:
+    """Make a file's text fit to quote in a message."""
     return " ".join(clean(text[:most]).split())
 
 
@@ -30,18 +31,19 @@ class Reading:
         return self.files.get(os.path.realpath(path)) or self.add(Document(path))
 
     def add(self, document: Document) -> "Keys":
-        keys = self.files[os.path.realpath(document.path)] = Keys(self, document, (), document.data)
+        keys = Keys(self, document, (), document.data)
+        self.files[os.path.realpath(document.path)] = keys
         return keys
 
     def report(self, reasons: Mapping[str, str], harmless_if_empty: Collection[str]) -> tuple[str, ...]:
-        """The warnings so far, then one for each key that nobody asked for, however often it occurs."""
-        found: dict[str, list[Keys]] = {}
+        """Return the warnings so far, then one for each key that nobody asked for, however often it occurs."""
+        unread: dict[str, list[Keys]] = {}
         for file in self.files.values():
             for keys, key in file.unread():
                 if key not in harmless_if_empty or not _is_empty(keys.data[key]):
-                    found.setdefault(key, []).append(keys)
+                    unread.setdefault(key, []).append(keys)
         warnings = [f"{where}: {text}." for text, where in self.warnings.items()]
-        for key, places in found.items():
+        for key, places in unread.items():
             spelt = shown(places[0].spelling[key])
             more = f" ({len(places)} places)" if places[1:] else ""
             reason = f": {reasons[key]}" if key in reasons else ""
@@ -72,18 +74,19 @@ class Keys:
         return self.document.where([*self.place, *key])
 
     def error(self, problem: str, *key: str) -> BadInput:
-        return BadInput(f"{self.where(*key)}: {problem}{'' if problem[-1] in '.?' else '.'}")
+        return BadInput(f"{self.where(*key)}: {with_full_stop(problem)}")
 
     def warn(self, text: str, *key: str) -> None:
-        """The same words are said only once."""
+        """Add a warning, unless the same words have been given already."""
         self.reading.warnings.setdefault(shown(text, 1000), self.where(*key))
 
     def take(self, key: str) -> Any:
+        """Return a key's value, and note that it was read."""
         self.asked.add(key)
         return self.data.get(key)
 
     def skip(self) -> None:
-        """For what has had a warning as a whole, or is not in use."""
+        """Count every key as read. This is for a mapping that has had its own warning, or is not in use."""
         self.asked.update(self.data)
 
     def _raw(self, key: str) -> str:
@@ -99,10 +102,11 @@ class Keys:
         return value
 
     def word(self, key: str) -> str:
+        """Return a key's value in its canonical spelling."""
         return fold(self.text(key))
 
     def flag(self, key: str) -> bool:
-        """True unless it is turned off."""
+        """Return a switch, which is on unless it is turned off."""
         value = self.word(key)
         if value not in ("", *ON, *OFF):
             raise self.error(f"{key} should be true or false", key)
@@ -132,12 +136,13 @@ class Keys:
         return [self._child(item, key, str(number)) for number, item in enumerate(items) if item is not None]
 
     def variables(self, key: str) -> dict[str, Any]:
-        """A mapping whose keys are the user's own, and keep their case."""
-        found = self.take(key) or {}
-        if not isinstance(found, dict):
+        """Return a mapping whose keys are the user's own, and keep their case."""
+        mapping = self.take(key) or {}
+        if not isinstance(mapping, dict):
             raise self.error(f"{key}: expected keys and values here", key)
-        return found
+        return mapping
 
     def unread(self) -> list[tuple["Keys", str]]:
+        """List the keys that nobody asked for, here and in every inner mapping."""
         own = [(self, key) for key in self.data if key not in self.asked]
-        return own + [found for inner in self.inner.values() for found in inner.unread()]
+        return own + [pair for inner in self.inner.values() for pair in inner.unread()]
