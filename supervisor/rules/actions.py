@@ -8,27 +8,31 @@ from supervisor.model.rows import Assignment
 MOST_ACTIONS = 1000  # Of one row, or of a seat's work without one. The oldest go first.
 MAX_TEXT = 2000  # Characters of a command, and of its output.
 MAX_SCREEN = 8000
-DIGESTED = 15
+ACTIONS_IN_DIGEST = 15
 
 
 def owner(assignments: Sequence[Assignment], at: float, turn_at: float, *, subagent: bool = False) -> Assignment | None:
-    """Among one seat's, oldest first. The rest of a turn in which it lets go of a row still belongs to that row.
+    """Return the assignment that an action belongs to, among one seat's, oldest first.
 
-    A sub-agent may outlive its row, so it goes by when it was given its task.
+    The rest of a turn in which the seat releases a row still belongs to that row. A sub-agent may outlive its row, so
+    it goes by when it was given its task.
     """
     moment = turn_at if subagent and turn_at else at
-    latest = next((one for one in reversed(assignments) if one.started_at <= moment), None)
-    return latest if latest and (latest.ended_at is None or latest.ended_at >= (turn_at or at)) else None
+    latest = next((assignment for assignment in reversed(assignments) if assignment.started_at <= moment), None)
+    if latest and (latest.ended_at is None or latest.ended_at >= (turn_at or at)):
+        return latest
+    return None
 
 
 def shortened(text: str, most: int) -> str:
-    """Most of what is kept is the end, where a run of tests has its result."""
+    """Cut the middle out of a long text. Most of what is kept is the end, where a run of tests has its result."""
     if len(text) <= most:
         return text
     return f"{text[: most // 4]}\n[... cut ...]\n{text[-(most * 3 // 4) :]}"
 
 
 def headline(action: Action) -> str:
+    """Describe an action in one line."""
     if action.kind == ActionKind.SCREEN:
         return "(its pane showed)"
     if action.kind == ActionKind.EDIT:
@@ -41,16 +45,21 @@ def headline(action: Action) -> str:
 
 
 def digest(actions: Sequence[Action]) -> str:
-    """The last steps, for whoever takes over. Of the outputs it has only the last, and that of the last failure."""
-    recent = actions[-DIGESTED:]
-    spoken = [one for one in recent if one.output]
-    shown = [*spoken[-1:], *[one for one in spoken if one.state == ActionState.FAILED][-1:]]
+    """Describe a seat's last actions, for whoever takes over.
+
+    Output is shown only for the last action that has any, and for the last that failed.
+    """
+    recent = actions[-ACTIONS_IN_DIGEST:]
+    with_output = [action for action in recent if action.output]
+    shown = [*with_output[-1:], *[action for action in with_output if action.state == ActionState.FAILED][-1:]]
     lines = []
     for action in recent:
         if action.kind == ActionKind.SCREEN and action not in shown:
             continue
         command = " ".join(action.command.split())
-        lines.append("  " + headline(action._replace(command=command[:200] + "..." * (len(command) > 200))))
+        if len(command) > 200:
+            command = command[:200] + "..."
+        lines.append("  " + headline(action._replace(command=command)))
         if action in shown:
             lines += [f"    | {line}" for line in action.output[-600:].split("\n")[-12:]]
     return "\n".join(lines)

@@ -23,7 +23,10 @@ class Typed(NamedTuple):
 
     @property
     def says_no(self) -> bool:
-        """Whether it is `no` or `no, WORDS`. Without the comma it could be "no problem"."""
+        """Say whether it is `no` or `no, WORDS`.
+
+        Without the comma it could be "no problem".
+        """
         return self.word == Option.NO and (not self.rest or self.gap.strip(" ") != "")
 
 

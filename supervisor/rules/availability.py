@@ -21,7 +21,7 @@ def why_not_resting(seat: Seat) -> str | None:
 
 
 def why_engaged(seat: Seat, *, has_messages: bool) -> str | None:
-    """Say what a resting seat must be rid of before it is given more, if anything."""
+    """Say what a resting seat must deal with before it is given more, if anything."""
     if seat.has_unsent_text:
         return HAS_UNSENT_TEXT
     if has_messages:
@@ -36,6 +36,6 @@ def is_free(seat: Seat, *, has_messages: bool) -> bool:
 def is_free_for_errand(seat: Seat, *, has_messages: bool, owns_row: bool) -> bool:
     """Say whether a seat may be asked for something small, such as a hand-over note.
 
-    A seat that was lately rate-limited may be given a row, as a last choice. It is given no errand.
+    A seat that was lately rate-limited may be given a row, as a last choice. It is given no such request.
     """
     return is_free(seat, has_messages=has_messages) and not owns_row and not seat.limit.kind

@@ -8,7 +8,7 @@ from supervisor.rules.dispatch import Board, Decision
 
 
 def in_the_way(board: Board, decisions: Sequence[Decision], waiting: Mapping[int, int]) -> list[int]:
-    """Choose the rows to park, from those `waiting`, which maps each to its ask.
+    """Choose the rows to block, from those `waiting`, which maps each to its ask.
 
     Dispatch is tried without them. So it makes no difference whether it is their seat, their scope or their place
     under a limit that other work wants.
@@ -27,13 +27,13 @@ def in_the_way(board: Board, decisions: Sequence[Decision], waiting: Mapping[int
     return list(waiting)
 
 
-def _would_start(board: Board, parked: Mapping[int, int]) -> int:
-    rows = [
-        row._replace(state=RowState.BLOCKED, owner=None, blocked=Blocked(on_ask=parked[row.id]))
-        if row.id in parked
-        else row
-        for row in board.rows
-    ]
+def _would_start(board: Board, blocked: Mapping[int, int]) -> int:
+    """Count the rows that would start if these were blocked, each on its ask."""
+    rows = []
+    for row in board.rows:
+        if row.id in blocked:
+            row = row._replace(state=RowState.BLOCKED, owner=None, blocked=Blocked(on_ask=blocked[row.id]))
+        rows.append(row)
     return _count_starting(dispatch.plan(board._replace(rows=rows)))
 
 

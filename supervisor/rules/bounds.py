@@ -1,4 +1,4 @@
-"""How far seats may go by themselves. Each bound is counted afresh when the user does anything to the rig."""
+"""How far seats may go by themselves. Each limit is counted afresh when the user does anything to the rig."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ PLANNERS = ("lead", "planner", "architect", "operator")
 
 
 class Allowance(NamedTuple):
+    """How many rows a seat may file before they are put on hold."""
     rows: int
     raised: int  # Rows that it has put above routine priority.
 
@@ -24,6 +25,7 @@ def allowance(seat: Seat) -> Allowance:
 
 
 def flood_hold(seat: Seat) -> Hold:
+    """Return the hold for the rows that a seat files beyond its allowance."""
     most = allowance(seat)
     filed = f"over {most.rows} rows, or over {most.raised} that are not routine"
     return Hold(SUPERVISOR, f"{seat.local_name} has filed {filed}, since you last did anything", HoldCause.FLOOD)

@@ -11,26 +11,30 @@ from supervisor.model.text import duration
 from supervisor.rules import contract
 
 SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
+# For example: `$20`, `5mtokens` or `2.5usd`. Spaces and capitals have been removed.
 AMOUNT = r"(\$)?(\d{1,12}(?:\.\d+)?)([kmb]?)(\$|usd|dollars?|tokens?)?"
 STORED_TOKENS = 1000  # In a row that was stored with no unit, a number from here up is tokens, and a lower one dollars.
 
 
 class NoUnit(BadInput):
+    """A budget was given as a bare number."""
     pass
 
 
 def parse(texts: Iterable[str], *, stored: bool = False) -> Amount:
+    """Read a budget from texts such as `$20` and `5M tokens`. Only a `stored` one may lack its unit."""
     amount = Amount()
     bare = None
     for text in texts:
+        # Drop spaces, underscores and the commas of `1,000`.
         compact = re.sub(r"[\s_]|(?<=\d),(?=\d{3}(?!\d))", "", text.lower())
         if compact == "none":
             continue
-        found = re.fullmatch(AMOUNT, compact)
-        if not found or not float(found[2]):
+        match = re.fullmatch(AMOUNT, compact)
+        if not match or not float(match[2]):
             raise BadInput(f"{text!r} is not a budget. Write it like $20 or 5M tokens.")
-        number = float(found[2]) * SCALES[found[3]]
-        unit = found[1] or found[4]
+        number = float(match[2]) * SCALES[match[3]]
+        unit = match[1] or match[4]
         if not unit:
             bare = text.strip()
             unit = "tokens" if number >= STORED_TOKENS else "$"
@@ -54,11 +58,15 @@ def require_unit(body: str) -> None:
 
 
 def amounts(text: str) -> list[str]:
+    """Split a text such as `$5 or 2M tokens` into its amounts."""
     return re.split(r"(?i),\s|\bor\b|\n", text)
 
 
 def of(row: Row) -> Amount | None:
-    """The one in its contract. A Budget section in other words, such as a time, is only for the agent to read."""
+    """Return the budget in a row's contract.
+
+    A Budget section in other words, such as a time, is only for the agent to read.
+    """
     try:
         return parse(amounts(contract.fields(row)["budget"]), stored=True)
     except (KeyError, BadInput):
@@ -66,7 +74,12 @@ def of(row: Row) -> Amount | None:
 
 
 def words(amount: Amount, joined: str = " or ") -> str:
-    parts = [f"${amount.dollars:,.2f}"] * bool(amount.dollars) + [f"{amount.tokens:,} tokens"] * bool(amount.tokens)
+    """Write an amount out, as in `$5.00 or 2,000 tokens`."""
+    parts = []
+    if amount.dollars:
+        parts.append(f"${amount.dollars:,.2f}")
+    if amount.tokens:
+        parts.append(f"{amount.tokens:,} tokens")
     return joined.join(parts)
 
 
@@ -75,10 +88,10 @@ def used_up(budget: Amount, spent: Amount) -> bool:
 
 
 def start_of_day(now: float) -> float:
-    """Local midnight."""
+    """Return local midnight."""
     return time.mktime((*time.localtime(now)[:3], 0, 0, 0, 0, 0, -1))
 
 
 def looking_back(text: str, now: float) -> float:
-    """The start of a report on `today`, or on the last so long."""
+    """Return the start of a report on `today`, or on the last so long."""
     return start_of_day(now) if text.strip().lower() == "today" else now - duration(text)

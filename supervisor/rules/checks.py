@@ -1,4 +1,4 @@
-"""What a run of the check comes to, and whose business a failure of the trunk's is."""
+"""What a run of the check shows, and who must deal with a broken trunk."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -15,19 +15,20 @@ MISSING_PROGRAM = re.compile(r"(?m): (command )?not found$|\] Error 12[67]$|: No
 
 
 class Run(NamedTuple):
+    """The result of running the check on one commit."""
     check: str | None
     setup: str | None
     passed: bool
     output: str = ""  # The end of it, and how it ended if that was badly.
-    late: bool = False
+    late: bool = False  # It ran out of time.
     judged: bool = True  # False if it could not run, or did not test the commit as it is.
     tally: Tally | None = None
     seconds: float = 0
     report: Report = Report()
-    verified: tuple[str, ...] = ()  # The rows' own commands that passed after it,
-    unmet: str = ""  # and the output of one that did not.
-    hidden_check: str | None = None  # If that was run too,
-    hidden: tuple[str, ...] = ()  # the names of its failures.
+    verified: tuple[str, ...] = ()  # The rows' own commands that passed after the check.
+    unmet: str = ""  # The output of a row's command that failed.
+    hidden_check: str | None = None  # The hidden check, if that was run too.
+    hidden: tuple[str, ...] = ()  # The names of the hidden check's failures.
 
 
 class Extras(NamedTuple):
@@ -37,10 +38,12 @@ class Extras(NamedTuple):
     hidden_check: str | None = None
 
     def met_by(self, run: Run) -> bool:
+        """Say whether a run has already done all of this."""
         return set(self.verify).issubset(run.verified) and self.hidden_check in (None, run.hidden_check)
 
 
 def fails_only_as_accepted(report: Report, excused: Collection[str]) -> bool:
+    """Say whether tests failed, and the user has accepted every one of those failures."""
     failures = report.failures
     return bool(failures) and set(failures).issubset(excused)
 
@@ -55,6 +58,7 @@ def hidden_failures(names: Sequence[str]) -> str:
 
 
 def could_not_start(status: int, output: str, tally: Tally | None) -> bool:
+    """Say whether a check failed because a program is missing."""
     return status in CANNOT_EXECUTE or (tally is None and MISSING_PROGRAM.search(output) is not None)
 
 
@@ -66,10 +70,8 @@ def is_for_agents(run: Run, known: TrunkCheck) -> bool:
 
 def is_untried(rig: Rig) -> bool:
     """Say whether the trunk has yet to be checked with today's commands."""
-    return bool(rig.rules.check) and (rig.trunk_check.check, rig.trunk_check.setup) != (
-        rig.rules.check,
-        rig.rules.setup,
-    )
+    checked_with = (rig.trunk_check.check, rig.trunk_check.setup)
+    return bool(rig.rules.check) and checked_with != (rig.rules.check, rig.rules.setup)
 
 
 def describe(rig: Rig) -> str:

@@ -11,8 +11,10 @@ OPTIONAL = ("scrutiny", "budget")
 NOTES = ("verified", "why", "gaps", "look_at")  # What an author can be required to tell the reviewer.
 ALL_NOTES = (*NOTES, "blast_radius")
 NAME = r"(problem|success|scope|non[-_ ]?goals|constraints|validation|output|scrutiny|budget)"
+# For example: `## Success`, `## Scope: src/` or `**Problem:** it is slow`.
 HEADING = rf"(?i)#{{1,6}}\s*\**{NAME}\**\s*(?::\**\s*(.*?))?[\s#]*|\**{NAME}\**:\**\s*(.*)"
 BULLET = r"\s*([-*+]|\d+[.)])\s+(\[[ xX]\]\s*)?"
+# Text that says nothing, such as `TBD`, `<describe it>` or `{{ problem }}`.
 PLACEHOLDER = (
     r"(?i)[\W_]*((todo|tbd|tbc|tba|fixme|xxx|placeholder|to be (determined|decided|done)|fill (this |me )?in)"
     r"([\W_]*|\s*[:-].*)|lorem ipsum.*)?|<[^<>]*>|\[[^\[\]]*\]|\{\{.*\}\}"
@@ -20,41 +22,49 @@ PLACEHOLDER = (
 
 
 def sections(body: str) -> dict[str, str]:
-    found: dict[str, list[str]] = {}
+    """Return the text under each contract heading in a row's body."""
+    by_name: dict[str, list[str]] = {}
     lines: list[str] = []
     fenced = False
     for line in body.split("\n") if body else ():
         fenced ^= line.lstrip().startswith("```")
-        if not fenced and (heading := re.fullmatch(HEADING, line.strip())):
+        heading = None if fenced else re.fullmatch(HEADING, line.strip())
+        if heading:
             name = re.sub(r"non.?goals", "non_goals", (heading[1] or heading[3]).lower())
-            lines = found.setdefault(name, [])
+            lines = by_name.setdefault(name, [])
             lines.append(heading[2] or heading[4] or "")
         elif not fenced and re.match(r"#{1,2}\s", line):
             lines = []
         else:
             lines.append(line)
-    return {name: dedent("\n".join(lines)).strip() for name, lines in found.items()}
+    return {name: dedent("\n".join(lines)).strip() for name, lines in by_name.items()}
 
 
 def says_something(text: str) -> bool:
+    """Say whether a text is more than placeholders and comments."""
     lines = re.sub(r"(?s)<!--.{0,2000}?-->", "", text).split("\n")
     return any(not re.fullmatch(PLACEHOLDER, re.sub(f"^{BULLET}", "", line).strip()[:2000]) for line in lines)
 
 
 def fields(row: Row) -> dict[str, str]:
-    """The fields that say something. An option wins over a section."""
+    """Return the fields that say something.
+
+    An option wins over a section.
+    """
     options = {name: text for name, text in row.contract.items() if text}
     given = sections(row.body) | options | ({"scope": ", ".join(row.scope)} if row.scope else {})
-    found = {name: given[name] for name in (*FIELDS, *OPTIONAL) if name in given}
-    return {name: text for name, text in found.items() if (name == "scope" and row.scope) or says_something(text)}
+    known = {name: given[name] for name in (*FIELDS, *OPTIONAL) if name in given}
+    return {name: text for name, text in known.items() if (name == "scope" and row.scope) or says_something(text)}
 
 
 def missing(row: Row, required: tuple[str, ...]) -> list[str]:
+    """List the required fields that a row lacks."""
     have = fields(row) if required else {}
     return [name.replace("_", "-") for name in required if name not in have]
 
 
 def scope_of(body: str) -> scope_words.Reading:
+    """Read the Scope section of a row's body."""
     section = sections(body).get("scope", "")
     return scope_words.read(section) if section and says_something(section) else scope_words.Reading()
 

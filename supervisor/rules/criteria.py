@@ -9,6 +9,7 @@ from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contract
 
+# A list item such as `- [ ] It loads` or `1. It loads`. The groups are its indentation and its text.
 ITEM = r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s*)?(.*)"
 BLANK = "<what shows that it is met>"
 LONGEST_LINE = 2000
@@ -21,6 +22,7 @@ NUMBERED = (
 )
 OTHER_BUSINESS = r"(?i)[\s>*-]*(accept|quote)\**:"  # Lines about changed tests.
 CLAUSE_END = r"[.:;,()\[\]|—–→]|\s-+>?\s"
+# For example: `not met` or `this is only partly implemented`, but not `not met before this change`.
 DENIAL = (
     r"(?i)(?:but |so |and )?(?:(?:this|that|it)(?: one| criterion)?|(?:the )?criterion(?: \d+)?)?(?:'s| ?is| ?was)? ?"
     r"(?:unmet|(?:not|isn't|isn’t|only partly|only partially|partly|partially)(?: fully| yet| really)? "
@@ -34,7 +36,8 @@ def of(row: Row) -> list[str]:
     """List the outermost items of its success field. Prose with no list is one criterion."""
     text = contract.fields(row).get("success", "")
     lines = _outside_fences(text)
-    depth = min((len(item[1]) for line in lines if (item := re.fullmatch(ITEM, line))), default=0)
+    matches = [re.fullmatch(ITEM, line) for line in lines]
+    depth = min((len(match[1]) for match in matches if match), default=0)
     items: list[str] = []
     is_within = False
     for line in filter(str.strip, lines):
@@ -46,7 +49,7 @@ def of(row: Row) -> list[str]:
             items[-1] += f" {line}"
         else:
             is_within = False
-    return [" ".join(one.split()) for one in items or [text] if contract.says_something(one)]
+    return [" ".join(criterion.split()) for criterion in items or [text] if contract.says_something(criterion)]
 
 
 def to_answer(row: Row) -> list[str]:
@@ -102,11 +105,11 @@ def _answers(summary: str, count: int) -> dict[int, list[str]]:
     answers: dict[int, list[str]] = {}
     current: list[str] = []
     for line in _lines(summary, count):
-        found = re.fullmatch(NUMBERED, line)
-        if found:
-            current = answers.setdefault(int(found["named"] or found["bare"]), [])
-            is_denied = "[ ]" in found["lead"] or re.search("[❌✗✘]", found["lead"])
-            current.append(f"not met: {found['rest']}" if is_denied else found["rest"])
+        match = re.fullmatch(NUMBERED, line)
+        if match:
+            current = answers.setdefault(int(match["named"] or match["bare"]), [])
+            is_denied = "[ ]" in match["lead"] or re.search("[❌✗✘]", match["lead"])
+            current.append(f"not met: {match['rest']}" if is_denied else match["rest"])
         elif current and (line[:1].isspace() or not current[-1].strip()):
             current[-1] += f"\n{line}"
         elif line:
@@ -115,7 +118,7 @@ def _answers(summary: str, count: int) -> dict[int, list[str]]:
 
 
 def _lines(summary: str, count: int) -> list[str]:
-    """Split it, also where answers share a line, as in `1. Yes, tested. 2. Yes`."""
+    """Split a summary into lines, also where answers share a line, as in `1. Yes, tested. 2. Yes`."""
     lines: list[str] = []
     for line in summary.split("\n"):
         if not re.match(OTHER_BUSINESS, line):

@@ -11,16 +11,16 @@ MARKS = "❯›●>→"  # What the CLIs put before the choice that Enter would 
 
 
 class Dialog(NamedTuple):
-    """One that a CLI can open, and that none of its settings switches off."""
+    """A dialog that a CLI can open, and that none of its settings switches off."""
 
     name: str
     shows: str  # A pattern for the screen.
     choice: str | None = None  # A pattern for the label of the choice to take. With none, Esc closes it.
 
 
-def recognise(screen: Screen, sight: ScreenState, known: Sequence[Dialog]) -> Dialog | None:
+def recognise(screen: Screen, screen_state: ScreenState, known: Sequence[Dialog]) -> Dialog | None:
     """Find the dialog that is open. Above an input box, the same words are only part of the conversation."""
-    if sight.box in (Box.EMPTY, Box.TEXT) and not sight.dialog:
+    if screen_state.box in (Box.EMPTY, Box.TEXT) and not screen_state.dialog:
         return None
     for dialog in known:
         if re.search(dialog.shows, screen.text, re.M):
@@ -29,12 +29,15 @@ def recognise(screen: Screen, sight: ScreenState, known: Sequence[Dialog]) -> Di
 
 
 def next_key(screen: Screen, dialog: Dialog) -> str | None:
-    """One key, so that the screen is read again before the next. None if the choices are not as we know them."""
+    """Return the next key that answers a dialog, or None if its choices are not the known ones.
+
+    Only one key is given, so that the screen is read again before the next.
+    """
     if dialog.choice is None:
         return "Escape"
     lines = [line.strip(FRAME) for line in screen.lines]
-    marked = _last(lines, rf"[{MARKS}]\s+\S")
-    wanted = _last(lines, rf"([{MARKS}]\s+)?(\d+\.\s+)?({dialog.choice})")
+    marked = _last_line_matching(lines, rf"[{MARKS}]\s+\S")
+    wanted = _last_line_matching(lines, rf"([{MARKS}]\s+)?(\d+\.\s+)?({dialog.choice})")
     if marked is None or wanted is None:
         return None
     if marked == wanted:
@@ -42,6 +45,6 @@ def next_key(screen: Screen, dialog: Dialog) -> str | None:
     return "Down" if marked < wanted else "Up"
 
 
-def _last(lines: Sequence[str], start: str) -> int | None:
+def _last_line_matching(lines: Sequence[str], start: str) -> int | None:
     numbers = [number for number, line in enumerate(lines) if re.match(start, line)]
     return numbers[-1] if numbers else None

@@ -18,40 +18,47 @@ EXPLAINED = 20  # Rows further back than this in one line are not told about eve
 
 
 class Board(NamedTuple):
+    """All that dispatch needs to know about one rig."""
     rules: RigSettings
-    rows: Sequence[Row]  # The open ones.
+    rows: Sequence[Row]  # The open rows.
     seats: Sequence[Seat]
     cancelled: frozenset[int]  # Rows that open ones wait for in vain.
     engaged: Mapping[str, str]  # Idle seats that cannot take a row now, and why.
     now: float
-    same_family: bool = False  # The human allows it while the other family is away.
+    same_family: bool = False  # The user allows a review by the author's family while the other is away.
     served: Mapping[str, float] = {}  # When each lane last had a row started.
     missions: Mapping[int, Wait] = {}  # Rows that wait for a mission's branch, or for its witness.
-    promised: Mapping[str, int] = {}  # Seats that have a message to read about a row, once they hold it again.
+    promised: Mapping[str, int] = {}  # Seats that have a message to read about a row, once they own it again.
 
 
 class Decision(NamedTuple):
+    """The seat that takes a row, or why none does."""
     row: Row
     seat: Seat | None = None
     reason: str = ""
     waits_for: tuple[int, ...] = ()
     needs_human: bool = False  # Nothing that is moving will end this wait.
-    family_away: float | None = None  # Since when.
+    family_away: float | None = None  # Since when the reviewers of another family have been away.
     others: tuple[Seat, ...] = ()  # Seats that would have done as well.
     unsent_text_in: tuple[str, ...] = ()  # Seats that could take the row, but for the text in their input box.
 
 
 def lane(row: Row) -> str:
+    """Return the name of a row's lane: its stage and its priority."""
     return f"{row.stage} {row.priority}"
 
 
 def in_turn(board: Board) -> list[Row]:
-    """The queued rows that need a seat, most pressing first. Within a priority, what was started is finished first."""
+    """List the queued rows that need a seat, most pressing first.
+
+    Within a priority, what was started is finished first.
+    """
     queued = [row for row in board.rows if row.state == RowState.QUEUED and row.current_stage.kind != StageKind.LAND]
     return sorted(queued, key=lambda row: (-row.priority.rank, row.branch is None, row.id))
 
 
 class Planner:
+    """Decides for one row after another, keeping count of the seats and scopes that it has given out."""
     def __init__(self, board: Board) -> None:
         self.board = board
         self.waits = Waits(board.rows)
@@ -61,12 +68,12 @@ class Planner:
             row.stage for row in board.rows if row.state in (RowState.QUEUED, RowState.ACTIVE) and not row.hold
         )
         self.in_role = Counter(seat.role for seat in board.seats)
-        parked = [row for row in board.rows if row.blocked.on_row]
-        self.needed = {number for row in parked for number in self.waits.awaited(row, scopes=False)}
-        self.lines: dict[object, list[Decision]] = {}  # Rows that the same seats could take, and that found none.
+        blocked = [row for row in board.rows if row.blocked.on_row]
+        self.needed = {number for row in blocked for number in self.waits.awaited(row, scopes=False)}
+        self.waiting_lines: dict[object, list[Decision]] = {}  # Rows that the same seats could take, and that found none.
 
     def plan(self) -> list[Decision]:
-        """One decision for each queued row that needs a seat."""
+        """Return one decision for each queued row that needs a seat."""
         rows = in_turn(self.board)
         first = self._overdue(rows)
         decisions = []
@@ -80,9 +87,9 @@ class Planner:
         return decisions
 
     def _overdue(self, rows: Sequence[Row]) -> dict[int, Row]:
-        """Ageing. A priority that has been passed over for `age_after` at a stage has one row put first.
+        """Return one row to put first for each lane that has been passed over for `age_after`.
 
-        Only one: if every old row were lifted, a critical one would wait behind the whole of last night's backlog.
+        Only one: if every old row were lifted, a critical one would wait behind all of last night's backlog.
         """
         limit = self.board.now - self.board.rules.age_after
         first = dict[str, Row]()
@@ -93,21 +100,12 @@ class Planner:
         return {row.id: row for row in first.values()}
 
     def held_back(self, row: Row) -> Decision | None:
-        """Whatever keeps it from every seat alike."""
+        """Return what keeps a row from every seat alike, if anything does."""
         if row.hold:
             return Decision(row, reason=f"is on hold: {row.hold}. To go on: rig queue release {row.id}")
-        gone = [other for other in row.after if other in self.board.cancelled]
-        if gone:
-            advice = f"Change its order with `rig queue edit {row.id} --after`, or cancel it"
-            return Decision(
-                row, reason=f"comes after row {listed(gone)}, which was cancelled. {advice}", needs_human=True
-            )
-        earlier = self.waits.named(row)
-        if earlier:
-            return Decision(row, reason=f"waits for row {listed(earlier)}", waits_for=tuple(earlier))
-        wait = self.board.missions.get(row.id)
+        wait = self._held_by_order(row)
         if wait:
-            return Decision(row, reason=wait.reason, waits_for=wait.rows, needs_human=wait.needs_human)
+            return wait
         if row.children:
             return Decision(row, reason="its children have finished")
         if row.locked_tests.unproven:
@@ -116,26 +114,49 @@ class Planner:
             return Decision(row, reason="waits for the human's go-ahead")
         if submitted.is_due(row, self.board.rules):
             return Decision(row, reason="it is being checked before its review")
-        holders = self.waits.scope_holders(row)
-        if holders:
-            return Decision(row, reason=f"its scope overlaps that of row {listed(holders)}", waits_for=tuple(holders))
+        overlapping = self.waits.scope_holders(row)
+        if overlapping:
+            return Decision(row, reason=f"its scope overlaps that of row {listed(overlapping)}", waits_for=tuple(overlapping))
+        return self._held_by_limit(row)
+
+    def _held_by_order(self, row: Row) -> Decision | None:
+        """Return the wait of a row that comes after others."""
+        cancelled = [other for other in row.after if other in self.board.cancelled]
+        if cancelled:
+            advice = f"Change its order with `rig queue edit {row.id} --after`, or cancel it"
+            reason = f"comes after row {listed(cancelled)}, which was cancelled. {advice}"
+            return Decision(row, reason=reason, needs_human=True)
+        earlier = self.waits.named(row)
+        if earlier:
+            return Decision(row, reason=f"waits for row {listed(earlier)}", waits_for=tuple(earlier))
+        wait = self.board.missions.get(row.id)
+        if wait:
+            return Decision(row, reason=wait.reason, waits_for=wait.rows, needs_human=wait.needs_human)
+        return None
+
+    def _held_by_limit(self, row: Row) -> Decision | None:
+        """Return the wait of a row whose stage, or a later one, has too much in progress."""
         limit = self.limit(row.current_stage)
         if limit and self.active[row.stage] >= limit:
             return Decision(row, reason=f"{row.stage} is at its limit of {limit} in progress")
-        # A row that a parked one waits for is let through, or the limit could close a circle.
-        for stage in row.stages[1:] if not row.branch and row.id not in self.needed else ():
+        # A row that a blocked one waits for is let through, or the limit could close a circle.
+        if row.branch or row.id in self.needed:
+            return None
+        for stage in row.stages[1:]:
             limit = self.limit(stage)
             if limit and self.arrived[stage.name] >= limit:
                 return Decision(row, reason=f"no more is started while {stage.name} is at its limit of {limit}")
         return None
 
     def limit(self, stage: Stage) -> int:
+        """Return how many rows may be in progress at a stage. 0 is no limit."""
         usual = REVIEWS_A_SEAT * self.in_role[stage.role or ""] if stage.kind == StageKind.REVIEW else 0
         return self.board.rules.wip.get(stage.name, stage.limit or usual)
 
     def choose(self, row: Row) -> Decision:
-        plain = not (row.branch or row.routing.assignee)
-        line = self.lines.setdefault((row.current_stage.role, row.destination) if plain else row.id, [])
+        """Find a seat for a row. If an earlier row found none among the same seats, this one waits behind it."""
+        is_interchangeable = not (row.branch or row.routing.assignee)
+        line = self.waiting_lines.setdefault((row.current_stage.role, row.destination) if is_interchangeable else row.id, [])
         if line and (len(line) < EXPLAINED or line[0].needs_human):
             line.append(line[0]._replace(row=row))
             return line[-1]
@@ -149,17 +170,18 @@ class Planner:
     def _find_seat(self, row: Row) -> Decision:
         board = self.board
         seats, only_other_family = staffing.eligible(row, board.seats, board.rules, same_family=board.same_family)
-        if not seats and (name := staffing.visitor(row)) and name == staffing.named_seat(row):
-            return Decision(row, reason="its seat is being started")
         if not seats:
+            own_seat = staffing.visitor(row)
+            if own_seat and own_seat == staffing.named_seat(row):
+                return Decision(row, reason="its seat is being started")
             return Decision(row, reason=staffing.nobody(row, board.seats), needs_human=True)
         reasons = []
         for seat in sorted(seats, key=lambda seat: _preference(seat, row)):
             why = self.unavailable(seat, row)
             if not why:
-                asked = "seat" in board.rules.decider.questions
+                asks_decider = "seat" in board.rules.decider.questions
                 others = tuple(
-                    other for other in seats if asked and other is not seat and not self.unavailable(other, row)
+                    other for other in seats if asks_decider and other is not seat and not self.unavailable(other, row)
                 )
                 return Decision(row, seat, f"going to {seat.local_name}", others=others)
             reasons.append(f"{seat.local_name} {why}")
@@ -190,17 +212,22 @@ class Planner:
 
 
 def plan(board: Board) -> list[Decision]:
+    """Decide, for each queued row, which seat takes it or what it waits for."""
     return Planner(board).plan()
 
 
 def on_its_branch(row: Row, taker: str, seats: Sequence[Seat]) -> Seat | None:
-    """Another seat that still has the branch, which git lets only one worktree have. A review needs no branch."""
-    others = seats if row.branch and row.current_stage.kind != StageKind.REVIEW else ()
-    return next((seat for seat in others if seat.checkout == row.id and not seat.detached and seat.name != taker), None)
+    """Return another seat that still has the row's branch, which git lets only one worktree have."""
+    if not row.branch or row.current_stage.kind == StageKind.REVIEW:  # A review needs no branch.
+        return None
+    return next((seat for seat in seats if seat.checkout == row.id and not seat.detached and seat.name != taker), None)
 
 
 def _preference(seat: Seat, row: Row) -> tuple[object, ...]:
-    """Context counts in quarters, so that seats that are much alike still take turns."""
+    """Return the key by which seats are sorted for a row, the best first.
+
+    Context counts in quarters, so that seats that are much alike still take turns.
+    """
     crowded = (seat.usage.context or 0) // 25
     return (
         bool(seat.limit.kind),

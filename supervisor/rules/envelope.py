@@ -15,6 +15,7 @@ CONTINUATION = "[rig reminder]"  # Starts what a stop hook says, which a CLI may
 
 
 def wrap(message: Message) -> str:
+    """Return a message as it is typed, between its marks."""
     text = _without_marks(message.text)
     data = text.encode()
     if len(data) > MAX_TYPED:
@@ -30,14 +31,15 @@ def preface(news: Sequence[News]) -> str:
 
 
 def _without_marks(text: str) -> str:
-    """Only we write marks."""
+    """Spoil whatever looks like one of rig's marks, so that no text can forge one."""
     return re.sub(r"\[(?=rig message \d|end from )", "(", text)
 
 
 def ending(message: Message) -> str:
-    """Short, because an input box may show only the last few words."""
+    """Return a message's last words. They are short, because an input box may show only a few."""
     return f"rig message {message.id}]"
 
 
 def receipts(prompt: str) -> list[int]:
+    """Return the ids of the messages in a prompt that an agent has received."""
     return [int(number) for number in re.findall(r"\[rig message (\d{1,18}) from ", prompt)]

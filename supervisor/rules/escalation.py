@@ -20,17 +20,20 @@ class EscalationStep(StrEnum):
 STEPS = list(EscalationStep)
 
 
-def current(ladder: Escalation, work: float, tree_changed_at: float) -> Escalation:
-    """`work` is when the seat's row last moved or the human last spoke to it; either one starts things afresh."""
-    if ladder.steps and ladder.work != work:
+def current(escalation: Escalation, work: float, tree_changed_at: float) -> Escalation:
+    """Return a seat's recovery state, started afresh if there has been progress.
+
+    `work` is when the seat's row last moved, or the user last spoke to it.
+    """
+    if escalation.steps and escalation.work != work:
         return Escalation()
-    if ladder.rung and tree_changed_at > ladder.at and ladder.steps <= MAX_STEPS:
-        return ladder._replace(rung=0)
-    return ladder
+    if escalation.rung and tree_changed_at > escalation.at and escalation.steps <= MAX_STEPS:
+        return escalation._replace(rung=0)
+    return escalation
 
 
 def due(
-    ladder: Escalation,
+    escalation: Escalation,
     *,
     stuck: bool,
     idle_for: float,
@@ -39,25 +42,27 @@ def due(
     waited: float,
     deaf: bool = False,
 ) -> EscalationStep | None:
-    """`idle_for` is how long it has sat between turns with nothing moving; `waited`, how long since the last step.
+    """Return the recovery step that is due, if one is.
 
-    The first two steps are typed, and so are of no use to a seat that is `deaf` to its keyboard.
+    `idle_for` is how long the seat has sat between turns with nothing moving. `waited` is the time since the last step.
+    A `deaf` seat does not read its keyboard, so the first two steps, which are typed, are skipped.
     """
-    if ladder.rung == len(STEPS) or (ladder.rung and waited < rules.stuck_after):
+    if escalation.rung == len(STEPS) or (escalation.rung and waited < rules.stuck_after):
         return None
-    if not stuck and (ladder.rung or deaf or idle_for < min(REMIND_AFTER, rules.stuck_after / 2)):
+    if not stuck and (escalation.rung or deaf or idle_for < min(REMIND_AFTER, rules.stuck_after / 2)):
         return None
-    step = (
-        EscalationStep.ASK
-        if ladder.steps >= MAX_STEPS
-        else STEPS[max(ladder.rung, STEPS.index(EscalationStep.RELAUNCH) * deaf)]
-    )
+    if escalation.steps >= MAX_STEPS:
+        return EscalationStep.ASK
+    first = STEPS.index(EscalationStep.RELAUNCH) if deaf else 0
+    step = STEPS[max(escalation.rung, first)]
     return EscalationStep.ASK if step == EscalationStep.HAND_OVER and not stand_in else step
 
 
-def climbed(ladder: Escalation, step: EscalationStep, work: float, now: float) -> Escalation:
-    return Escalation(STEPS.index(step) + 1, ladder.steps + 1, now, work)
+def climbed(escalation: Escalation, step: EscalationStep, work: float, now: float) -> Escalation:
+    """Return the recovery state once a step has been taken."""
+    return Escalation(STEPS.index(step) + 1, escalation.steps + 1, now, work)
 
 
-def at_top(ladder: Escalation) -> bool:
-    return ladder.rung == len(STEPS)
+def at_top(escalation: Escalation) -> bool:
+    """Say whether every recovery step has been tried."""
+    return escalation.rung == len(STEPS)

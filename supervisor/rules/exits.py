@@ -29,7 +29,10 @@ def confirming_stage(row: Row) -> Stage | None:
 
 
 def is_users_to_end(row: Row) -> bool:
-    """Without one of these, a mission would be called off, left behind the trunk or never tried."""
+    """Say whether only the user may end a row.
+
+    Without one of these, a mission would be called off, left behind the trunk or never tried.
+    """
     return row.part in (Part.FINAL, Part.CATCH_UP) or row.flow == WITNESS
 
 

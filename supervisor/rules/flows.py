@@ -14,40 +14,53 @@ FLOW = "flow "
 
 
 def fault(stages: Sequence[Stage], flows: Collection[str]) -> tuple[int, str] | None:
-    """The first stage that is wrong, and why."""
-    return next(((n, why) for n in range(len(stages)) if (why := _of_stage(stages, n, flows))), None)
+    """Return the position of the first stage that is wrong, and why it is."""
+    for position in range(len(stages)):
+        problem = _problem_with_stage(stages, position, flows)
+        if problem:
+            return position, problem
+    return None
 
 
-def _of_stage(stages: Sequence[Stage], position: int, flows: Collection[str]) -> str | None:
+def _problem_with_stage(stages: Sequence[Stage], position: int, flows: Collection[str]) -> str | None:
     stage = stages[position]
     earlier = stages[:position]
-    makers = [one.name for one in earlier if one.kind != StageKind.REVIEW]
-    if stage.name in (NEXT, DONE, CANCELLED, *(one.name for one in earlier)):
+    working_stages = [other.name for other in earlier if other.kind != StageKind.REVIEW]
+    if stage.name in (NEXT, DONE, CANCELLED, *(other.name for other in earlier)):
         return f"the name {stage.name} is already in use. Rename the stage"
     if stage.name in tuple(ProofKind) and stage.kind == StageKind.REVIEW:
         return f"{stage.name} is the name of one of rig's own proofs. Rename the stage"
-    if stage.kind == StageKind.LAND:
-        builds = [n for n, one in enumerate(earlier) if one.kind == StageKind.BUILD]
-        if position != len(stages) - 1 or stage.role or stage.outcomes:
-            return "landing is the last stage, and has no role or outcomes"
-        if not builds or earlier[-1].kind != StageKind.REVIEW:
-            return "what lands must be built and then reviewed. Put a build stage and then a review before it"
-    elif not stage.role:
-        return f"the stage {stage.name} has no role. Give it one"
-    elif stage.gates:
-        return "gates belong to the stage that lands"
-    if stage.kind == StageKind.TESTS and not any(one.kind == StageKind.BUILD for one in stages[position:]):
+    problem = _problem_with_landing(stages, position) if stage.kind == StageKind.LAND else _problem_with_role(stage)
+    if problem:
+        return problem
+    if stage.kind == StageKind.TESTS and not any(other.kind == StageKind.BUILD for other in stages[position:]):
         return "tests that fail need a build stage after them"
-    if stage.kind == StageKind.REVIEW and not makers:
+    if stage.kind == StageKind.REVIEW and not working_stages:
         return "there is nothing to review yet. Put a stage that does the work before it"
-    if stage.on_reject and stage.on_reject not in makers:
-        return f"on_reject must name an earlier stage that does work. {suggest(stage.on_reject, makers)}"
-    return next(
-        filter(None, (_of_outcome(stages, position, name, to, flows) for name, to in stage.outcomes.items())), None
-    )
+    if stage.on_reject and stage.on_reject not in working_stages:
+        return f"on_reject must name an earlier stage that does work. {suggest(stage.on_reject, working_stages)}"
+    problems = (_problem_with_outcome(stages, position, name, target, flows) for name, target in stage.outcomes.items())
+    return next(filter(None, problems), None)
+
+def _problem_with_landing(stages: Sequence[Stage], position: int) -> str | None:
+    stage = stages[position]
+    earlier = stages[:position]
+    if position != len(stages) - 1 or stage.role or stage.outcomes:
+        return "landing is the last stage, and has no role or outcomes"
+    if not any(other.kind == StageKind.BUILD for other in earlier) or earlier[-1].kind != StageKind.REVIEW:
+        return "what lands must be built and then reviewed. Put a build stage and then a review before it"
+    return None
+
+def _problem_with_role(stage: Stage) -> str | None:
+    """Check a stage that a seat does, which is any but the one that lands."""
+    if not stage.role:
+        return f"the stage {stage.name} has no role. Give it one"
+    if stage.gates:
+        return "gates belong to the stage that lands"
+    return None
 
 
-def _of_outcome(stages: Sequence[Stage], position: int, name: str, target: str, flows: Collection[str]) -> str | None:
+def _problem_with_outcome(stages: Sequence[Stage], position: int, name: str, target: str, flows: Collection[str]) -> str | None:
     names = [stage.name for stage in stages]
     review = stages[position].kind == StageKind.REVIEW
     if review and name not in REJECT_CODES:
@@ -62,7 +75,7 @@ def _of_outcome(stages: Sequence[Stage], position: int, name: str, target: str, 
         return f"the outcome {name} leads to {target}, which is no stage. {suggest(target, targets)}"
     if target == CANCELLED:
         return None
-    end = len(stages) if target == DONE else position + 1 if target == NEXT else names.index(target)
+    end = _position_of(target, position, names)
     if review and (end >= position or stages[end].kind == StageKind.REVIEW):
         return f"a rejection must lead back to a stage that does work, and {target} is not one"
     skipped = [stage.name for stage in stages[position + 1 : end] if stage.kind != StageKind.WORK]
@@ -70,22 +83,31 @@ def _of_outcome(stages: Sequence[Stage], position: int, name: str, target: str, 
         return f"the outcome {name} would skip {listed(skipped)}. To end a row without landing, lead it to {CANCELLED}"
     return None
 
+def _position_of(target: str, position: int, names: Sequence[str]) -> int:
+    """Return where an outcome of the stage at `position` leads."""
+    if target == DONE:
+        return len(names)
+    return position + 1 if target == NEXT else names.index(target)
+
 
 def goes_on(stages: Sequence[Stage], stage: Stage, target: str | None) -> bool:
-    """Whether an outcome takes the work forward, rather than back or elsewhere."""
-    later = [one.name for one in stages[stages.index(stage) + 1 :]]
+    """Say whether an outcome takes the work forward, rather than back or elsewhere."""
+    later = [other.name for other in stages[stages.index(stage) + 1 :]]
     return target is None or target in (NEXT, DONE, *later)
 
 
 def from_build(stages: Sequence[Stage]) -> tuple[Stage, ...]:
-    """For work that begins as a commit, or needs no tests first. Whatever led to a stage that is dropped goes too."""
-    start = max(n for n, stage in enumerate(stages) if stage.kind == StageKind.BUILD)
-    gone = {stage.name for stage in stages[:start]}
+    """Return a flow from its last build stage on, without whatever led to an earlier stage.
+
+    This is for work that begins as a commit, or needs no tests first.
+    """
+    start = max(index for index, stage in enumerate(stages) if stage.kind == StageKind.BUILD)
+    dropped = {stage.name for stage in stages[:start]}
     return tuple(
         stage._replace(
-            on_reject=None if stage.on_reject in gone else stage.on_reject,
-            outcomes={name: to for name, to in stage.outcomes.items() if to not in gone},
-            prompt=stage.prompt * (stage.kind != StageKind.BUILD or not gone),
+            on_reject=None if stage.on_reject in dropped else stage.on_reject,
+            outcomes={name: to for name, to in stage.outcomes.items() if to not in dropped},
+            prompt="" if dropped and stage.kind == StageKind.BUILD else stage.prompt,
         )
         for stage in stages[start:]
     )

@@ -9,11 +9,14 @@ from supervisor.model.seats import Conversation, Seat
 LINGER = 15 * 60  # For so long after a row, a message to its seat is taken to be about that row.
 RETURN_AFTER = 60  # Rework or another row often comes sooner, and going back in between would be a restart wasted.
 # Notices that only make sense in the conversation of the row that the seat has just had.
-AFTERWORDS = ("cancelled", "ended", "moved", "reminder", "reopened")
+ABOUT_LAST_ROW = ("cancelled", "ended", "moved", "reminder", "reopened")
 
 
 def for_row(seat: Seat, row: Row, history: Sequence[Assignment], *, resumes: bool, anew: bool) -> Conversation | None:
-    """Choose where a seat works on a row that it takes. None is where it is. With `anew`, it is to forget the row."""
+    """Choose the conversation in which a seat works on a row. None means its present one.
+
+    With `anew`, the seat is to forget what it knew of the row.
+    """
     focus = seat.focus
     earlier = [past for past in history if past.seat == seat.name and past.conversation and not anew]
     if not anew and (focus.row == row.id or (earlier and earlier[-1].conversation == seat.conversation)):
@@ -28,7 +31,10 @@ def for_row(seat: Seat, row: Row, history: Sequence[Assignment], *, resumes: boo
 
 
 def becomes_own(seat: Seat, *, by_human: bool) -> bool:
-    """Whether a prompt makes a row's conversation the seat's own. A lead takes requests even while it holds the row."""
+    """Say whether a prompt makes a row's conversation the seat's own.
+
+    A lead takes requests even while it holds the row.
+    """
     focus = seat.focus
     if focus.own or focus.next:
         return False
@@ -37,18 +43,18 @@ def becomes_own(seat: Seat, *, by_human: bool) -> bool:
     return by_human or focus.blank
 
 
-def after_row(seat: Seat, mail: Sequence[Message], rested_for: float, *, attended: bool) -> Conversation | None:
-    """Choose where a seat goes that holds no row. None is where it is."""
+def after_row(seat: Seat, messages: Sequence[Message], rested_for: float, *, attended: bool) -> Conversation | None:
+    """Choose the conversation for a seat that owns no row. None means its present one."""
     focus = seat.focus
     if focus.row is None or focus.next or seat.checkout or seat.has_unsubmitted_work or seat.relay.stage:
         return None
-    if any(message.notice in AFTERWORDS or message.joined or message.pastes for message in mail):
+    if any(message.notice in ABOUT_LAST_ROW or message.joined or message.pastes for message in messages):
         return None
     if focus.own:
         due = not attended and (seat.role == "lead" or rested_for >= RETURN_AFTER)
-        return focus.own if mail or due else None
-    if focus.blank or attended or any(message.notice == Notice.ANSWERED for message in mail):
+        return focus.own if messages or due else None
+    if focus.blank or attended or any(message.notice == Notice.ANSWERED for message in messages):
         return None
-    if seat.role == "lead" or any(message.separate or rested_for >= LINGER for message in mail):
+    if seat.role == "lead" or any(message.separate or rested_for >= LINGER for message in messages):
         return Conversation()
     return None

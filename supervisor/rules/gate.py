@@ -1,7 +1,7 @@
-"""Whether a row may land: one function for `rig gate` and for the moment the trunk moves.
+"""Whether a row may land. `rig gate` and the merge itself both ask `evaluate`.
 
 A proof counts only for the commit that it names, so a new head voids them all. Nobody can declare a gate not
-applicable: that follows from the diff, the row's flow and the rig's rules.
+applicable: that follows from the diff, the row's flow and the rig's rules. Each gate's rule is in `rules/gates/`.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -35,6 +35,7 @@ class GateVerdict(StrEnum):
 
 
 class Gate(NamedTuple):
+    """One gate's verdict on a row, and the reason."""
     name: GateName
     verdict: GateVerdict
     reason: str
@@ -45,19 +46,21 @@ class Gate(NamedTuple):
 
 
 class Evidence(NamedTuple):
+    """All that the gates need to know about a row."""
     row: Row
     rules: RigSettings
     seats: Sequence[Seat]
     proofs: Sequence[Proof]  # Oldest first.
     changed: Sequence[str]
     tampered: Sequence[Tampering] = ()  # What has been done to its locked tests.
-    standing: Sequence[StandingApproval] = ()  # The human's approvals that are in force.
+    counted_proofs: Sequence[StandingApproval] = ()  # The user's approvals that are in force.
     browser: bool = False
     included: Sequence[tuple[Row, Sequence[Proof]]] = ()  # Other open rows whose heads are part of its own.
     history: Screening | None = None  # None once it has landed.
 
     @property
     def passing(self) -> Sequence[str]:
+        """The files that its commits change and later ones change back."""
         return self.history.passing if self.history else ()
 
     @property
@@ -70,11 +73,12 @@ class Evidence(NamedTuple):
         return voiding.in_force(self.row, self.proofs)
 
     def latest(self, kind: str, commit: str | None) -> Proof | None:
+        """Return the latest proof of a kind on a commit, unless it is void."""
         return latest_of(self.in_force, kind, commit)
 
     @property
     def examination(self) -> Examination | None:
-        """Find the head's, unless the settings have changed since."""
+        """The examination of the row's head, unless the settings have changed since."""
         proof = self.latest(ProofKind.EXAMINATION, self.row.head)
         if proof and (self.row.finished or proof.examination.basis == submitted.basis(self.row, self.rules)):
             return proof.examination
@@ -82,16 +86,18 @@ class Evidence(NamedTuple):
 
     @property
     def checked(self) -> str | None:
-        """Give the merged commit that was last run: at landing, or else at hand-in."""
-        found = self.examination
-        return self.row.landing.checked or (found.merged if found else None)
+        """The merged commit that was last run: at landing, or else when the row was submitted."""
+        examination = self.examination
+        return self.row.landing.checked or (examination.merged if examination else None)
 
 
 def latest_of(proofs: Sequence[Proof], kind: str, commit: str | None) -> Proof | None:
+    """Return the latest proof of a kind on a commit."""
     return next((proof for proof in reversed(proofs) if (proof.kind, proof.commit) == (kind, commit)), None)
 
 
 def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules: RigSettings) -> bool:
+    """Say whether a reviewer in this role must be of another family than the row's author."""
     if rules.independence != "family" or FAMILY_WAIVER in row.landing.waived:
         return False
     return any(
@@ -108,27 +114,27 @@ def _gate_of(stage: Stage) -> GateName:
 
 
 def judged_at(row: Row, name: GateName) -> list[Stage]:
-    """The stages behind a gate. One that comes before the last build has judged something else than what lands."""
-    built = max((n for n, stage in enumerate(row.stages) if stage.kind == StageKind.BUILD), default=0)
+    """List the review stages behind a gate. One before the last build has not judged what lands."""
+    built = max((position for position, stage in enumerate(row.stages) if stage.kind == StageKind.BUILD), default=0)
     return [stage for stage in row.stages[built:] if stage.kind == StageKind.REVIEW and _gate_of(stage) == name]
 
 
 def _verdicts(name: GateName, evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Pass if each review stage behind the gate has an independent approval of the head."""
     row = evidence.row
     passed = []
     for stage in judged_at(row, name):
         proof = evidence.latest(stage.name, row.head)
-        if proof is None and (change := evidence.latest(ProofKind.VOIDED, row.head)):
-            return GateVerdict.MISSING, f"no {stage.name} verdict on this commit: {change.summary}"
         if proof is None:
-            return GateVerdict.MISSING, f"no {stage.name} verdict on this commit"
+            change = evidence.latest(ProofKind.VOIDED, row.head)
+            why = f": {change.summary}" if change else ""
+            return GateVerdict.MISSING, f"no {stage.name} verdict on this commit{why}"
         if not proof.passed:
             return GateVerdict.FAIL, f"{proof.by} rejected this commit ({proof.code})"
         if proof.by in row.authors:
             return GateVerdict.MISSING, f"{proof.by} is one of its authors"
-        if proof.family == row.routing.author_family and needs_other_family(
-            row, stage.role, evidence.seats, evidence.rules
-        ):
+        is_same_family = proof.family == row.routing.author_family
+        if is_same_family and needs_other_family(row, stage.role, evidence.seats, evidence.rules):
             return GateVerdict.MISSING, f"{proof.by} is of its author's family, {row.routing.author_family}"
         passed.append(f"{proof.by} ({proof.family})")
     if passed:
@@ -138,14 +144,15 @@ def _verdicts(name: GateName, evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def _history(evidence: Evidence) -> tuple[GateVerdict, str]:
-    found = evidence.history
-    if found is None:
+    """Pass if the row's commits hold no secrets, conflict markers or the like."""
+    screening = evidence.history
+    if screening is None:
         return GateVerdict.NOT_APPLICABLE, "it has no commits that are still to land"
-    if found.findings:
-        return GateVerdict.FAIL, found.repair
-    if found.unanswered:
-        return GateVerdict.MISSING, found.unanswered
-    return GateVerdict.PASS, f"nothing was found in its {counted(found.commits, 'commit')}"
+    if screening.findings:
+        return GateVerdict.FAIL, screening.repair
+    if screening.unanswered:
+        return GateVerdict.MISSING, screening.unanswered
+    return GateVerdict.PASS, f"nothing was found in its {counted(screening.commits, 'commit')}"
 
 
 def _within_scope(evidence: Evidence) -> tuple[GateVerdict, str]:
@@ -161,14 +168,12 @@ def _within_scope(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def _locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Pass if the locked tests failed before the build, and are unchanged."""
     row = evidence.row
     if not row.locked_tests.commit:
-        wanted = any(stage.kind == StageKind.TESTS for stage in row.stages)
-        return (
-            (GateVerdict.MISSING, "no tests have been handed in")
-            if wanted
-            else (GateVerdict.NOT_APPLICABLE, "it has no locked tests")
-        )
+        if any(stage.kind == StageKind.TESTS for stage in row.stages):
+            return GateVerdict.MISSING, "no tests have been handed in"
+        return GateVerdict.NOT_APPLICABLE, "it has no locked tests"
     if evidence.tampered:
         return GateVerdict.FAIL, f"locked tests were changed: {'; '.join(map(str, evidence.tampered[:12]))}"
     if not evidence.rules.check:
@@ -191,82 +196,89 @@ def _unexamined(evidence: Evidence) -> tuple[GateVerdict, str]:
     return GateVerdict.MISSING, "the check has yet to pass on this commit"
 
 
-def is_for_reviewer(row: Row, found: Examination) -> bool:
+def is_for_reviewer(row: Row, examination: Examination) -> bool:
     """Say whether the tests that fail are the reviewer's to accept. The user's yes to less being tested covers them."""
-    return bool(found.failing) and not found.for_user and (row.on_mission_branch or not found.less)
+    return bool(examination.failing) and not examination.for_user and (row.on_mission_branch or not examination.less)
 
 
 def asks_user(evidence: Evidence) -> bool:
     """Say whether what the row does to the tests is the user's to decide. Once they have had a say, it stays theirs."""
-    found = evidence.examination
-    if not found or evidence.row.on_mission_branch:
+    examination = evidence.examination
+    if not examination or evidence.row.on_mission_branch:
         return False
-    said = latest_of(evidence.proofs, ProofKind.TRUNK_TESTS, evidence.row.head)  # Even if that is void.
-    return found.needs_user or bool(found.failing and said)
+    answer = latest_of(evidence.proofs, ProofKind.TRUNK_TESTS, evidence.row.head)  # Even if that is void.
+    return examination.needs_user or bool(examination.failing and answer)
 
 
-def _was_shown(evidence: Evidence, answer: Proof, found: Examination) -> bool:
+def _was_shown(evidence: Evidence, answer: Proof, examination: Examination) -> bool:
     """Say whether the user knew of all this when they answered. An answer before any examination is to a revert."""
     earlier = [proof for proof in evidence.proofs if proof.id < answer.id]
     shown = latest_of(earlier, ProofKind.EXAMINATION, answer.commit)
-    return not shown or {*shown.examination.less, *shown.examination.failing}.issuperset((*found.less, *found.failing))
+    return not shown or {*shown.examination.less, *shown.examination.failing}.issuperset((*examination.less, *examination.failing))
 
 
 def _trunk_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Pass if the trunk's tests still hold, or the right person has accepted the change to them."""
     row = evidence.row
-    found = evidence.examination
-    if not found:
+    examination = evidence.examination
+    if not examination:
         return _unexamined(evidence)
-    if row.part == Part.CATCH_UP or not evidence.latest(ProofKind.CHECK, found.merged):
-        return (
-            GateVerdict.NOT_APPLICABLE,
-            "it only merges the trunk" if row.part == Part.CATCH_UP else "there is no check",
-        )
-    facts = submitted.of_trunk_tests(found)
+    if row.part == Part.CATCH_UP:
+        return GateVerdict.NOT_APPLICABLE, "it only merges the trunk"
+    if not evidence.latest(ProofKind.CHECK, examination.merged):
+        return GateVerdict.NOT_APPLICABLE, "there is no check"
+    summary = submitted.of_trunk_tests(examination)
     if asks_user(evidence):
-        answer = evidence.latest(ProofKind.TRUNK_TESTS, row.head)
-        if answer and not answer.passed:
-            return GateVerdict.FAIL, f"{facts}. {answer.by} said: {answer.summary}"
-        if answer and _was_shown(evidence, answer, found):
-            return GateVerdict.PASS, f"{facts}. {answer.by} approved that"
-        return GateVerdict.MISSING, f"{facts}. That is the user's to approve"
-    if is_for_reviewer(row, found):
+        return _users_ruling(evidence, examination, summary)
+    if is_for_reviewer(row, examination):
         accepted = evidence.latest(ProofKind.ACCEPTED_TESTS, row.head)
-        if accepted and set(accepted.examination.failing).issuperset(found.failing):
-            return GateVerdict.PASS, f"{facts}. {accepted.by} accepted those, quoting: {accepted.summary}"
-        return GateVerdict.MISSING, f"{facts}. No reviewer has accepted those by name"
-    if found.needs_user:
-        return GateVerdict.PASS, f"{facts}. The user is asked when its mission lands as a whole"
-    return GateVerdict.PASS, facts
+        if accepted and set(accepted.examination.failing).issuperset(examination.failing):
+            return GateVerdict.PASS, f"{summary}. {accepted.by} accepted those, quoting: {accepted.summary}"
+        return GateVerdict.MISSING, f"{summary}. No reviewer has accepted those by name"
+    if examination.needs_user:
+        return GateVerdict.PASS, f"{summary}. The user is asked when its mission lands as a whole"
+    return GateVerdict.PASS, summary
+
+def _users_ruling(evidence: Evidence, examination: Examination, summary: str) -> tuple[GateVerdict, str]:
+    answer = evidence.latest(ProofKind.TRUNK_TESTS, evidence.row.head)
+    if answer and not answer.passed:
+        return GateVerdict.FAIL, f"{summary}. {answer.by} said: {answer.summary}"
+    if answer and _was_shown(evidence, answer, examination):
+        return GateVerdict.PASS, f"{summary}. {answer.by} approved that"
+    return GateVerdict.MISSING, f"{summary}. That is the user's to approve"
 
 
 def _new_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
-    """Inform. A new test of old behaviour rightly passes without the change, so none of this stops a row."""
-    found = evidence.examination
-    if not found or not evidence.latest(ProofKind.CHECK, found.merged):
+    """Report on the row's new tests.
+
+    This never stops a row, since a new test of old behaviour rightly passes without the change.
+    """
+    examination = evidence.examination
+    if not examination or not evidence.latest(ProofKind.CHECK, examination.merged):
         return GateVerdict.NOT_APPLICABLE, "no tests have been run for it"
-    bites = found.new.failing or found.new.unloaded
-    return GateVerdict.PASS if bites else GateVerdict.NOT_APPLICABLE, submitted.of_new_tests(found.new)
+    detects_change = examination.new.failing or examination.new.unloaded
+    return GateVerdict.PASS if detects_change else GateVerdict.NOT_APPLICABLE, submitted.of_new_tests(examination.new)
 
 
 def _hidden_check(evidence: Evidence) -> tuple[GateVerdict, str]:
-    found = evidence.examination
+    examination = evidence.examination
     if not evidence.rules.hidden_check:
         return GateVerdict.NOT_APPLICABLE, "the rig has no hidden check"
-    if not found:
+    if not examination:
         return _unexamined(evidence)
-    if not found.hidden:
-        return GateVerdict.PASS, f"passed on the merged result, {found.merged[:12]}"
-    facts = f"the hidden check fails: {listed(found.hidden, 30)}"
+    if not examination.hidden:
+        return GateVerdict.PASS, f"passed on the merged result, {examination.merged[:12]}"
+    summary = f"the hidden check fails: {listed(examination.hidden, 30)}"
     answer = evidence.latest(ProofKind.HIDDEN_CHECK, evidence.row.head)
     if answer:
-        return GateVerdict.PASS if answer.passed else GateVerdict.FAIL, f"{facts}. {answer.by} said: {answer.summary}"
-    if found.hidden_on_trunk:
-        return GateVerdict.MISSING, f"{facts}. It fails so without the row too"
-    return GateVerdict.FAIL, facts
+        return GateVerdict.PASS if answer.passed else GateVerdict.FAIL, f"{summary}. {answer.by} said: {answer.summary}"
+    if examination.hidden_on_trunk:
+        return GateVerdict.MISSING, f"{summary}. It fails so without the row too"
+    return GateVerdict.FAIL, summary
 
 
 def _verify(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Pass if the row's own commands passed on the merged result."""
     row = evidence.row
     if not row.verify:
         return GateVerdict.NOT_APPLICABLE, "the row has no commands of its own"
@@ -279,49 +291,50 @@ def _verify(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def flakes(proofs: Sequence[Proof], head: str | None) -> list[str]:
-    found = (proof.summary for proof in proofs if (proof.kind, proof.commit) == (ProofKind.FLAKE, head))
-    return list(dict.fromkeys(found))
+    """List what is known of the flaky tests that were met on a commit."""
+    summaries = (proof.summary for proof in proofs if (proof.kind, proof.commit) == (ProofKind.FLAKE, head))
+    return list(dict.fromkeys(summaries))
 
 
-def _objections(row: Row, proofs: Sequence[Proof], apart_from: Collection[str]) -> dict[tuple[str, str], Proof]:
-    """Each one's latest word of each kind on the row's head."""
+def _latest_by_giver(row: Row, proofs: Sequence[Proof], apart_from: Collection[str]) -> dict[tuple[str, str], Proof]:
+    """Return the latest proof of each kind from each giver, on the row's head."""
     return {
         (proof.kind, proof.by): proof for proof in proofs if proof.commit == row.head and proof.kind not in apart_from
     }
 
 
 def _other_proofs(evidence: Evidence) -> tuple[GateVerdict, str]:
-    """Anyone can stop a commit with one, and only they can take that back. Nor can it ride in on another row."""
+    """Pass unless someone has added a failing proof, which only they can take back.
+
+    Nor can a commit that was stopped land as part of another row.
+    """
     for other, proofs in evidence.included:
-        if other.hold or not all(
-            proof.passed
-            for proof in _objections(other, proofs, (ProofKind.MERGE, ProofKind.CHECK, ProofKind.FLAKE)).values()
-        ):
+        latest = _latest_by_giver(other, proofs, (ProofKind.MERGE, ProofKind.CHECK, ProofKind.FLAKE))
+        if other.hold or not all(proof.passed for proof in latest.values()):
             advice = f"Take those commits out, or wait with: rig block --on {other.id}"
             return (
                 GateVerdict.FAIL,
                 f"it includes the commit of row {other.id}, which is held or was rejected. {advice}",
             )
     row = evidence.row
-    latest = _objections(
-        row, evidence.proofs, {*ProofKind, *(one.name for one in row.stages if one.kind == StageKind.REVIEW)}
-    )
+    reviews = [stage.name for stage in row.stages if stage.kind == StageKind.REVIEW]
+    latest = _latest_by_giver(row, evidence.proofs, {*ProofKind, *reviews})
     failed = [f"{proof.kind} by {proof.by}: {proof.summary[:500]}" for proof in latest.values() if not proof.passed]
     if failed:
         return GateVerdict.FAIL, "; ".join(failed)
-    return (
-        (GateVerdict.PASS, listed(sorted({kind for kind, _ in latest})))
-        if latest
-        else (GateVerdict.NOT_APPLICABLE, "there are no others")
-    )
+    if not latest:
+        return GateVerdict.NOT_APPLICABLE, "there are no others"
+    return GateVerdict.PASS, listed(sorted({kind for kind, _ in latest}))
 
 
 def _visual(evidence: Evidence) -> tuple[GateVerdict, str]:
-    """Each page counts, by its latest proof. The human's own look has no page, and settles those before it."""
+    """Pass if the latest proof of each page does. The user's own look has no page, and replaces all before it."""
     pages: dict[str | None, Proof] = {}
     for proof in evidence.proofs:
         if (proof.kind, proof.commit) == (ProofKind.VISUAL, evidence.row.head):
-            pages = {**(pages if proof.code else {}), proof.code: proof}
+            if not proof.code:
+                pages.clear()
+            pages[proof.code] = proof
     failed = [proof.summary for proof in pages.values() if not proof.passed]
     if failed:
         return GateVerdict.FAIL, "\n".join(failed)
@@ -339,17 +352,21 @@ def _visual(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def unapproved(evidence: Evidence) -> list[str]:
-    """The files that need the human, less those under a standing approval. One with no paths covers nothing risky."""
+    """List the files that need the user's approval, less those under a standing approval.
+
+    A standing approval with no paths covers nothing risky.
+    """
     risky = scope.matching(evidence.rules.risky, evidence.touched)
     files = evidence.touched if evidence.rules.approval else risky
-    for standing in evidence.standing:
-        if standing.mission in (None, evidence.row.mission):
-            covered = set(scope.matching(standing.paths, files)) if standing.paths else set(files) - set(risky)
+    for approval in evidence.standing:
+        if approval.mission in (None, evidence.row.mission):
+            covered = set(scope.matching(approval.paths, files)) if approval.paths else set(files) - set(risky)
             files = [path for path in files if path not in covered]
     return files
 
 
 def _approval(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Pass if the user has approved, where `land.approval` or `land.risky` asks for that."""
     row = evidence.row
     risky = scope.matching(evidence.rules.risky, evidence.touched)
     # A remote may run what is pushed to any branch, so there a risky file is asked about all the same.
@@ -374,8 +391,10 @@ def _decider(evidence: Evidence) -> tuple[GateVerdict, str]:
     proof = evidence.latest(ProofKind.DECIDER, evidence.row.head)
     if proof is None:
         return GateVerdict.MISSING, "the decider has not answered"
-    verdict = GateVerdict.PASS if proof.passed else GateVerdict.MISSING if proof.code else GateVerdict.FAIL
-    return verdict, f"{proof.by}: {proof.summary}"
+    reason = f"{proof.by}: {proof.summary}"
+    if proof.passed:
+        return GateVerdict.PASS, reason
+    return GateVerdict.MISSING if proof.code else GateVerdict.FAIL, reason
 
 
 def _no_hold(evidence: Evidence) -> tuple[GateVerdict, str]:
@@ -391,6 +410,7 @@ def _no_conflict(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def check(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Pass if the rig's check passed on the merged result."""
     proof = evidence.latest(ProofKind.CHECK, evidence.checked)
     if evidence.rules.check is None and proof is None:
         return GateVerdict.NOT_APPLICABLE, "the rig has no check"
@@ -405,22 +425,22 @@ def check(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def _github(evidence: Evidence) -> tuple[GateVerdict, str]:
+    """Pass if GitHub's checks and reviews of the head do."""
     row = evidence.row
     if evidence.rules.via != Via.GITHUB:
         return GateVerdict.NOT_APPLICABLE, "the rig lands by itself"
     if row.on_mission_branch:
         return GateVerdict.NOT_APPLICABLE, "it lands on its mission's branch, which is one pull request"
-    standing = [one for one in evidence.proofs if one.id in row.pull.counted and one.commit == row.head]
-    failed = [proof.summary.partition("\n")[0] for proof in standing if not proof.passed]
+    counted_proofs = [proof for proof in evidence.proofs if proof.id in row.pull.counted and proof.commit == row.head]
+    failed = [proof.summary.partition("\n")[0] for proof in counted_proofs if not proof.passed]
     if failed:
         return GateVerdict.FAIL, " ".join(failed)
     if row.pull.head != row.head or not row.landing.checked:
         return GateVerdict.MISSING, "it has not been offered to GitHub yet"
     if row.pull.unknown or row.pull.awaited:
         return GateVerdict.MISSING, pull_requests.reason(row)
-    return GateVerdict.PASS, " ".join(
-        one.summary.partition("\n")[0] for one in standing
-    ) or "no checks or reviews were given"
+    summaries = " ".join(proof.summary.partition("\n")[0] for proof in counted_proofs)
+    return GateVerdict.PASS, summaries or "no checks or reviews were given"
 
 
 GATES: dict[GateName, Callable[[Evidence], tuple[GateVerdict, str]]] = {
@@ -445,6 +465,7 @@ GATES: dict[GateName, Callable[[Evidence], tuple[GateVerdict, str]]] = {
 
 
 def overridden(proofs: Sequence[Proof], name: GateName, commit: str | None) -> Proof | None:
+    """Return the proof by which a gate was overridden on a commit, if it was and can be."""
     granted = (
         proof for proof in proofs if (proof.kind, proof.code, proof.commit) == (ProofKind.OVERRIDE, name, commit)
     )
@@ -452,14 +473,19 @@ def overridden(proofs: Sequence[Proof], name: GateName, commit: str | None) -> P
 
 
 def judge(name: GateName, evidence: Evidence) -> Gate:
+    """Judge one gate, allowing for an override."""
     if evidence.row.head is None:
         return Gate(name, GateVerdict.MISSING, "nothing has been handed in")
     gate = Gate(name, *GATES[name](evidence))
-    if not gate.open and (proof := overridden(evidence.in_force, name, evidence.row.head)):
-        return Gate(name, GateVerdict.PASS, f"overridden by {proof.by}: {proof.summary}")
+    override = None if gate.open else overridden(evidence.in_force, name, evidence.row.head)
+    if override:
+        return Gate(name, GateVerdict.PASS, f"overridden by {override.by}: {override.summary}")
     return gate
 
 
 def evaluate(evidence: Evidence) -> list[Gate]:
-    """Every gate, in the flow's order. A row keeps its own copy of its flow, which may predate a gate."""
+    """Judge every gate, in the flow's order.
+
+    A row keeps its own copy of its flow, which may predate a gate.
+    """
     return [judge(name, evidence) for name in dict.fromkeys([*evidence.row.stages[-1].gates, *GATES])]

@@ -21,6 +21,7 @@ def adding(holds: Iterable[Hold], new: Hold) -> tuple[Hold, ...]:
 
 
 def liftable(row: Row, actor: str) -> list[Hold]:
+    """List the holds that the actor may release."""
     return [hold for hold in row.holds if actor in (HUMAN, hold.by)]
 
 

@@ -13,7 +13,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.text import listed
 
-BEAT = 2
+BEAT = 2  # Seconds between a host's heartbeats.
 LEASE = 30
 BROKEN_AFTER = 8  # A longer gap between beats is one in which the host heard nothing of the others.
 CAPACITY = 30
@@ -21,6 +21,7 @@ PORTS = range(20000, 32760, 10)  # Below the range from which the kernel hands o
 
 
 class Cluster(NamedTuple):
+    """The hosts that share a store, as one of them sees them."""
     hosts: Mapping[str, Host] = {}
     me: str = ""
     now: float = 0
@@ -29,14 +30,19 @@ class Cluster(NamedTuple):
         return name in self.hosts and self.now - self.hosts[name].seen_at < min(lease, LEASE)
 
     def lost(self, name: str, after: float) -> bool:
-        """Only silence that we were there to hear counts: after an outage of the database, everyone's beat is old."""
+        """Say whether a host has been silent for too long.
+
+        Only silence that this host was there to hear counts. After an outage of the database, every heartbeat is old.
+        """
         listening_since = self.hosts[self.me].up_since if self.me in self.hosts else self.now
         return name not in self.hosts or self.now - max(self.hosts[name].seen_at, listening_since) > after
 
     def open(self, name: str, lease: float = LEASE) -> bool:
+        """Say whether a host may be given seats."""
         return self.alive(name, lease) and not self.hosts[name].draining
 
     def takes_over(self, rig: Rig) -> bool:
+        """Say whether this host should become the rig's leader."""
         if rig.leader == self.me or self.me not in rig.clones or self.me not in self.hosts:
             return False
         if not self.hosts[self.me].capacity and rig.origin != self.me:
@@ -45,51 +51,54 @@ class Cluster(NamedTuple):
         return not self.alive(rig.leader, lease) or (self.open(self.me) and not self.open(rig.leader, lease))
 
     def misplaced(self, seat: Seat) -> bool:
+        """Say whether a seat must leave its host."""
         host = self.hosts.get(seat.host)
         return host is not None and (host.draining or not fits(host, seat))
 
     def objection(self, rig: Rig, seat: Seat) -> str | None:
-        """To giving it a row."""
+        """Say why a seat should not be given a row where it is, if it should not."""
         if not self.alive(seat.host, rig.rules.lost_after):
             return f"is on {seat.host}, which is out of reach"
         return f"is to leave {seat.host}" if self.misplaced(seat) else None
 
     def choose(self, rig: Rig, seat: Seat, load: Counter[str]) -> Host | None:
-        """The one with the most room, so that the work is spread. One that is asked for by name need have none."""
-        room = {
-            host: free
-            for host in self.hosts.values()
-            if self.open(host.name, rig.rules.lost_after)
-            and fits(host, seat)
-            and ((free := host.capacity - load[host.name]) > 0 or host.name == seat.spec.host)
-        }
+        """Choose the host with the most room for a seat. One that the seat asks for by name needs no room."""
+        room = {}
+        for host in self.hosts.values():
+            free = host.capacity - load[host.name]
+            has_room = free > 0 or host.name == seat.spec.host
+            if has_room and self.open(host.name, rig.rules.lost_after) and fits(host, seat):
+                room[host] = free
         return min(room, key=lambda host: (-room[host], host.name != self.me, host.name), default=None)
 
 
 def as_seen_from(rig: Rig, host: str) -> Rig:
-    """With that host's paths for its repository and its team file."""
-    there = rig.clones.get(rig.origin, rig.repo)
-    here = rig.clones.get(host, f"{rig.origin}:{there}" if rig.origin else there)
-    word = rig.source.word
-    word = here + word.removeprefix(there) if word.startswith(f"{there}/") and host in rig.clones else word
-    return rig._replace(repo=here, source=rig.source._replace(word=word))
+    """Return the rig with one host's paths for its repository and its team file."""
+    origin_path = rig.clones.get(rig.origin, rig.repo)
+    local_path = rig.clones.get(host, f"{rig.origin}:{origin_path}" if rig.origin else origin_path)
+    team_file = rig.source.word
+    if team_file.startswith(f"{origin_path}/") and host in rig.clones:
+        team_file = local_path + team_file.removeprefix(origin_path)
+    return rig._replace(repo=local_path, source=rig.source._replace(word=team_file))
 
 
 def fits(host: Host, seat: Seat) -> bool:
+    """Say whether a seat's `host` setting allows this host."""
     return seat.spec.host in (None, host.name, *host.labels)
 
 
 def load_of(seats: Iterable[Seat]) -> Counter[str]:
+    """Count the seats that each host is to run."""
     return Counter(seat.host for seat in seats if seat.wanted == DesiredState.UP)
 
 
 def no_room(seat: Seat) -> str:
-    among = f" that is named or labelled {seat.spec.host}" * bool(seat.spec.host)
+    among = f" that is named or labelled {seat.spec.host}" if seat.spec.host else ""
     return f"no running host{among} with room for {seat.local_name}"
 
 
 def concerns(rig: Rig, stranded: Iterable[Seat]) -> Iterator[Ask]:
-    """For seats that ought to move, and have nowhere to go."""
+    """Yield an ask for each host whose seats ought to move, and have nowhere to go."""
     by_host: dict[str, list[Seat]] = {}
     for seat in stranded:
         by_host.setdefault(seat.host, []).append(seat)

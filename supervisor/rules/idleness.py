@@ -9,20 +9,24 @@ MAX_RELAYS = 3
 
 
 def stale(seat: Seat, after: float, now: float) -> bool:
-    """Only a turn ends an idle spell, so a seat is relaunched once however long the spell lasts."""
+    """Say whether a seat has been idle long enough to be relaunched. That happens only once between two turns."""
     idle = seat.is_agent and (seat.wanted, seat.state) == (DesiredState.UP, SeatState.IDLE) and not seat.relay.stage
     return idle and not seat.relaunch and seat.refreshed_at < seat.rested_at <= now - after
 
 
 def sleepy(seat: Seat, rules: RigSettings, now: float) -> bool:
+    """Say whether a seat has been idle long enough to be put to sleep."""
     return bool(rules.sleep_after) and seat.state == SeatState.IDLE and now - seat.since >= rules.sleep_after
 
 
 def crowded(seat: Seat, rules: RigSettings) -> bool:
-    """Unknown is not full."""
+    """Say whether a seat's context is full enough for a relay. An unknown context is not full."""
     return bool(rules.relay_at) and seat.usage.context is not None and seat.usage.context >= rules.relay_at
 
 
 def relayed_enough(launches: Sequence[Launch]) -> bool:
-    """`launches` are those since it took its row. If each turn fills a conversation, relaying would never end."""
+    """Say whether a seat has had all the relays that one row allows.
+
+    `launches` are those since it took its row. If each turn fills a conversation, relaying would never end.
+    """
     return sum(launch.cause == LaunchCause.RELAY for launch in launches) >= MAX_RELAYS

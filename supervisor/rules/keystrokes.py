@@ -16,6 +16,7 @@ DRAFT = "the input box holds a draft"
 
 
 class Key(Enum):
+    """The next step in typing a message."""
     WAIT = auto()
     WAIT_FOR_READ = auto()  # A key is due, but the agent has not read the ones before.
     PASTE = auto()
@@ -30,16 +31,16 @@ class Keyboard(NamedTuple):
 
     state: SeatState
     sight: ScreenState
-    holds_ours: bool
-    attended: bool  # A human is attached, and may be typing.
-    receipts: bool
-    settle: float
+    holds_ours: bool  # The input box holds this message.
+    attended: bool  # A person is attached, and may be typing.
+    receipts: bool  # The runtime's hook confirms each prompt.
+    settle: float  # Seconds between a paste and its Enter.
     idle_for: float = float("inf")
     unread: bool = False  # Earlier keys have yet to reach the agent.
 
 
 def next_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str]:
-    """The step, and why when it is to wait or to fail."""
+    """Return the next step, with a reason if that is to wait or to fail."""
     key, reason = _due_key(message, keyboard, now)
     # The screen says nothing of where more keys would go, once those before them have been acted on.
     if keyboard.unread and key != Key.WAIT:
@@ -63,16 +64,13 @@ def _due_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str
 
 
 def _follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key, str]:
+    """Return the next step for a message that was pasted `waited` seconds ago."""
     box = keyboard.sight.box
     busy = keyboard.sight.working or keyboard.state != SeatState.IDLE
     # A box that hides or folds a paste: with nobody attached, what it holds can only be what we just put there.
     presumed = box != Box.EMPTY and not (keyboard.attended or message.enters or busy) and 1 <= waited < PASTE_SHOWS
     if keyboard.holds_ours or presumed:
-        if waited < (ENTER_AGAIN * message.enters or keyboard.settle) or (busy and not message.now):
-            return Key.WAIT, ""
-        if message.enters >= MAX_ENTERS:
-            return Key.FAIL, "it is in the input box, but Enter does not submit it"
-        return Key.ENTER, ""
+        return _submit(message, keyboard, waited, busy=busy)
     if message.enters and not keyboard.receipts and (busy or box in (Box.EMPTY, Box.UNREAD)):
         return Key.FINISH, ""
     if box == Box.TEXT:
@@ -85,3 +83,12 @@ def _follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key
         # The agent may well have read it, so it is not typed twice.
         return Key.FAIL, "it was submitted, but no receipt came from the agent's prompt hook"
     return Key.WAIT, ""
+
+def _submit(message: Message, keyboard: Keyboard, waited: float, *, busy: bool) -> tuple[Key, str]:
+    """Return the next step for a message that is in the input box."""
+    delay = ENTER_AGAIN * message.enters if message.enters else keyboard.settle
+    if waited < delay or (busy and not message.now):
+        return Key.WAIT, ""
+    if message.enters >= MAX_ENTERS:
+        return Key.FAIL, "it is in the input box, but Enter does not submit it"
+    return Key.ENTER, ""

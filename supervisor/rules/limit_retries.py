@@ -1,4 +1,4 @@
-"""When a seat that its provider has turned away is tried again."""
+"""When a rate-limited seat is tried again."""
 
 from collections.abc import Mapping
 
@@ -27,6 +27,7 @@ CAUSES = {
 
 
 def entered(old: Limit, kind: LimitKind, detail: str, until: float | None, rules: RigSettings, now: float) -> Limit:
+    """Return a seat's limit after its provider has refused a request."""
     if old.until:  # The same refusal, reported again.
         return old._replace(kind=kind, until=until or old.until)
     tries = old.tries + 1 if now - old.tried_at < SAME_SPELL else 1
@@ -36,12 +37,13 @@ def entered(old: Limit, kind: LimitKind, detail: str, until: float | None, rules
 
 
 def resumes_at(limit: Limit, quota: Mapping[str, Quota]) -> float:
-    """A window that the CLI reports as full says better than any backoff when to try."""
+    """Return when to try again. A quota that the CLI reports as full says that better than any backoff."""
     full = [window.resets_at for window in quota.values() if window.used >= 100 and window.resets_at > limit.at]
     return max(full) + RESET_MARGIN if full and limit.kind == LimitKind.USAGE else limit.until
 
 
 def needs_human(limit: Limit, quota: Mapping[str, Quota]) -> bool:
+    """Say whether a limit has lasted, or will last, long enough to tell the user."""
     assert limit.kind
     far_off = bool(limit.until) and resumes_at(limit, quota) - limit.at > ASK_IF_LONGER
     return limit.tries >= ASK_AFTER_TRIES[limit.kind] or far_off

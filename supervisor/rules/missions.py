@@ -1,4 +1,4 @@
-"""A mission's waves, its critical path, where its time has gone, and when there is something whole to try."""
+"""A mission's waves, its critical path, where its time has gone, and when there is a complete result to try."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -18,46 +18,57 @@ class Wait(NamedTuple):
 
 
 def predecessors(rows: Sequence[Row]) -> dict[int, list[int]]:
-    """For each row, in a workable order, those that must be finished first: its `after`, and earlier overlaps."""
+    """Return the rows that must finish before each row: its `after`, and earlier rows whose scopes overlap.
+
+    The keys are in an order in which the rows could be done.
+    """
     live = {row.id: row for row in rows if row.state != RowState.CANCELLED}
     ordered, _ = in_order({number: [other for other in row.after if other in live] for number, row in live.items()})
-    found: dict[int, list[int]] = {}
+    before: dict[int, list[int]] = {}
     scopes: dict[tuple[str, ...], int] = {}  # The latest row with each.
     for row in (live[number] for number in ordered):
         overlapping = [other for patterns, other in scopes.items() if scope.overlap(row.scope, patterns)]
-        found[row.id] = [*(other for other in row.after if other in live), *overlapping]
-        scopes |= {row.scope: row.id} if row.scope else {}
-    return found
+        before[row.id] = [*(other for other in row.after if other in live), *overlapping]
+        if row.scope:
+            scopes[row.scope] = row.id
+    return before
 
 
 def waves(before: Mapping[int, Sequence[int]]) -> list[list[int]]:
-    """The rows of one wave can all be worked on at once."""
+    """Group rows into waves. The rows of one wave can all be worked on at once."""
     depth: dict[int, int] = {}
-    found: list[list[int]] = []
+    by_depth: list[list[int]] = []
     for number, earlier in before.items():
         depth[number] = max((depth[other] + 1 for other in earlier), default=0)
-        found += [[]] if depth[number] == len(found) else []
-        found[depth[number]].append(number)
-    return [sorted(wave) for wave in found]
+        if depth[number] == len(by_depth):
+            by_depth.append([])
+        by_depth[depth[number]].append(number)
+    return [sorted(wave) for wave in by_depth]
 
 
 def worked(history: Sequence[Assignment], now: float) -> float:
-    return sum(max(0, (held.ended_at or now) - held.started_at) for held in history)
+    """Return the seconds for which seats have owned a row."""
+    return sum(max(0, (assignment.ended_at or now) - assignment.started_at) for assignment in history)
 
 
 def waited(row: Row, seconds_worked: float, now: float) -> float:
+    """Return the seconds for which a row has had no owner."""
     return max(0, (row.moved_at if row.finished else now) - row.created_at - seconds_worked)
 
 
 def critical_path(before: Mapping[int, Sequence[int]], spent: Mapping[int, float], done: set[int]) -> list[int]:
-    """The chain with the most work in it. An unfinished row is taken to need what a finished one usually has."""
+    """Return the chain with the most work in it.
+
+    An unfinished row is taken to need what a finished one usually has.
+    """
     from statistics import median  # Late, as every queue command comes through this module.
 
     usual = median([spent[number] for number in done if spent[number]] or [1])
     length: dict[int, float] = {}
     previous: dict[int, int | None] = {}
     for number, earlier in before.items():
-        previous[number] = longest = max(earlier, key=length.__getitem__, default=None)
+        longest = max(earlier, key=length.__getitem__, default=None)
+        previous[number] = longest
         own = spent[number] if number in done else max(usual, spent[number])
         length[number] = (length[longest] if longest else 0) + max(own, 0.001)
     path = []
@@ -85,7 +96,8 @@ def is_whole_to_try(mission: str, rows: Sequence[Row]) -> bool:
         return False
     # Nobody knows when a draft or a row on hold will start, so the end does not wait for those.
     resting: set[int] = set()
-    for number in in_order({row.id: [one for one in row.after if one in own] for row in own.values()})[0]:
+    ordered, _ = in_order({row.id: [other for other in row.after if other in own] for row in own.values()})
+    for number in ordered:
         row = own[number]
         if not (row.hold or row.state == RowState.DRAFT or resting.intersection(row.after)):
             return False

@@ -1,4 +1,4 @@
-"""What is worth telling the human of when they are away, and when a send that failed is tried again."""
+"""What is worth telling the user when they are away, and when a send that failed is tried again."""
 
 import re
 import time
@@ -26,7 +26,7 @@ MOST_TRIES = 24
 LONGEST_WAIT = 1800
 TRIES_WITH_FILES = 8  # After these, it may be the files that are refused.
 MOST_TEXT = 1500
-CROWD = 5
+MOST_SEPARATE = 5
 
 
 def due(rig: Rig, asks: Sequence[Ask], seats: Sequence[Seat], now: float) -> Iterator[Notification]:
@@ -34,7 +34,7 @@ def due(rig: Rig, asks: Sequence[Ask], seats: Sequence[Seat], now: float) -> Ite
     topics = rig.rules.notify.on
     for ask in asks:
         is_wanted = Topic.ASK in topics or ask.kind.traits.topic in topics
-        if is_wanted and not ask.message_to_lead:  # With an errand, the lead still has it.
+        if is_wanted and not ask.message_to_lead:  # Otherwise the lead is still dealing with it.
             yield _about_ask(rig, ask)
     if Topic.QUOTA in topics:
         for seat in seats:
@@ -75,14 +75,15 @@ def _daily_summary(rig: Rig, now: float) -> Iterator[Notification]:
 
 
 def together(waiting: Sequence[Notification]) -> list[list[Notification]]:
-    """A crowd goes as one, so that a whole team failing does not ring a phone for each seat."""
-    return [list(waiting)] if len(waiting) > CROWD else [[one] for one in waiting]
+    """Group notifications for sending. Many go as one, so that a failing team does not alert a phone for each seat."""
+    return [list(waiting)] if len(waiting) > MOST_SEPARATE else [[notification] for notification in waiting]
 
 
 def words(group: Sequence[Notification]) -> tuple[str, str]:
+    """Return the title and the text for a group of notifications."""
     if len(group) == 1:
         return group[0].title, group[0].text
-    lines = ["- " + one.text.partition("\n")[0][:150] for one in group[:20]]
+    lines = ["- " + notification.text.partition("\n")[0][:150] for notification in group[:20]]
     return f"{group[0].rig}: {len(group)} things to know", "\n".join([*lines, "See: rig summary"])
 
 
@@ -91,7 +92,7 @@ def wait_after(tries: int) -> float:
 
 
 def without(address: str, text: str) -> str:
-    """Any long word of an address may be its token."""
+    """Hide the parts of an address in a text, since any long word of it may be its token."""
     for word in sorted(re.findall(r"[\w%-]{6,}", address.partition("://")[2]), key=len, reverse=True):
         text = text.replace(word, "***")
     return text
@@ -99,5 +100,5 @@ def without(address: str, text: str) -> str:
 
 def public_topic(address: str) -> str:
     """Find the topic, if it is one on ntfy.sh that needs no login."""
-    found = re.fullmatch(r"(?i)ntfys?://(?:ntfy\.sh/)?([\w-]+)/?", address.strip())
-    return found[1] if found else ""
+    match = re.fullmatch(r"(?i)ntfys?://(?:ntfy\.sh/)?([\w-]+)/?", address.strip())
+    return match[1] if match else ""

@@ -27,7 +27,8 @@ CHECKS_APPEAR = 120  # After a push. Where none is required, only time can tell 
 SOONEST = 10
 LATEST = 300
 MOST_LINES = 100
-PATIENCE = 3600  # With a pull request on which nothing happens, before the human is told.
+PATIENCE = 3600  # Seconds without news of a pull request, before the user is told.
+# A comment that only agrees, such as `LGTM, thanks!`.
 ASSENT = (
     r"(?i)([\s.,!:)👍🎉🚀✅🙏❤\ufe0f]|lgtm|thanks?|thx|you|looks?|good|great|nice|work|to me|ok|okay|done|fixed"
     r"|ship it|approved?|\+1)*"
@@ -92,6 +93,7 @@ class PullVerdict(NamedTuple):
 
 
 class PullEvidence(NamedTuple):
+    """What GitHub shows about one head of a pull request."""
     head: str
     checks: Sequence[Check]  # Of that head.
     required: Collection[str]
@@ -102,9 +104,10 @@ class PullEvidence(NamedTuple):
 
 
 class Stand(NamedTuple):
+    """Whose move it is on a pull request."""
     awaited: tuple[str, ...] = ()
     call: str = ""  # What it needs a person for.
-    ours: bool = False
+    ours: bool = False  # The next move is rig's.
 
 
 Finding = PullVerdict | str  # Or what is still awaited.
@@ -115,63 +118,67 @@ def _is_bot(login: str, bots: Sequence[str]) -> bool:
 
 
 def _of_checks(kind: str, checks: Sequence[Check]) -> Iterator[Finding]:
-    """A run is replaced by a later one of its name."""
-    for check in {(check.by, check.name): check for check in checks}.values():
-        yield (
-            f"{named(check.name)} ({check.state.replace('_', ' ')})"
-            if check.passed is None
-            else PullVerdict(kind, check.passed, check)
-        )
+    """Yield each check's verdict, or that it is awaited. A run is replaced by a later one of its name."""
+    latest = {(check.by, check.name): check for check in checks}
+    for check in latest.values():
+        if check.passed is None:
+            yield f"{named(check.name)} ({check.state.replace('_', ' ')})"
+        else:
+            yield PullVerdict(kind, check.passed, check)
 
 
 def ci(evidence: PullEvidence) -> Iterator[Finding]:
-    """The required checks; where there are none, every check."""
+    """Yield the findings of the required checks. Where none is required, every check counts."""
     required = {name for name in evidence.required if not name.startswith(OUR_CONTEXT)}
-    checks = [one for one in evidence.checks if not one.name.startswith(OUR_CONTEXT)]
-    yield from (f"{name} (not started)" for name in sorted(required - {one.name for one in checks}))
-    yield from _of_checks(ProofKind.GITHUB_CHECK, [one for one in checks if one.name in required or not required])
+    checks = [check for check in evidence.checks if not check.name.startswith(OUR_CONTEXT)]
+    yield from (f"{name} (not started)" for name in sorted(required - {check.name for check in checks}))
+    yield from _of_checks(ProofKind.GITHUB_CHECK, [check for check in checks if check.name in required or not required])
     if not required and evidence.age < CHECKS_APPEAR:
         yield "any checks to appear"
 
 
-def _standing(remarks: Sequence[Remark], collaborators: Collection[str]) -> list[Remark]:
-    """Each collaborator's latest verdict, on whichever commit."""
-    latest = {one.by: one for one in remarks if one.by in collaborators and one.state in (APPROVED, CHANGES, DISMISSED)}
-    return [one for one in latest.values() if one.state != DISMISSED]
+def _latest_reviews(remarks: Sequence[Remark], collaborators: Collection[str]) -> list[Remark]:
+    """List each collaborator's latest verdict, on whichever commit."""
+    latest = {remark.by: remark for remark in remarks if remark.by in collaborators and remark.state in (APPROVED, CHANGES, DISMISSED)}
+    return [remark for remark in latest.values() if remark.state != DISMISSED]
 
 
-def _people(evidence: PullEvidence) -> Iterator[Finding]:
-    """A verdict on an older commit is no proof, though GitHub may count it. Whoever gave it is waited for."""
-    given = [one for one in _standing(evidence.remarks, evidence.collaborators) if not _is_bot(one.by, evidence.bots)]
-    approved = any(one.commit == evidence.head and one.state == APPROVED for one in given)
-    for one in given:
-        if one.commit == evidence.head:
-            yield PullVerdict(ProofKind.GITHUB_REVIEW, one.state == APPROVED, one)
-        elif one.state == CHANGES or not approved:
-            yield f"another review by {one.by}"
+def _of_reviewers(evidence: PullEvidence) -> Iterator[Finding]:
+    """Yield the findings of people's reviews.
+
+    A verdict on an older commit is no proof, though GitHub may count it. Whoever gave it is waited for.
+    """
+    reviews = [review for review in _latest_reviews(evidence.remarks, evidence.collaborators) if not _is_bot(review.by, evidence.bots)]
+    approved = any(review.commit == evidence.head and review.state == APPROVED for review in reviews)
+    for review in reviews:
+        if review.commit == evidence.head:
+            yield PullVerdict(ProofKind.GITHUB_REVIEW, review.state == APPROVED, review)
+        elif review.state == CHANGES or not approved:
+            yield f"another review by {review.by}"
 
 
-def _robots(evidence: PullEvidence) -> Iterator[Finding]:
-    """A bot speaks by a review, in which a comment on a line is an objection, or by a check of its own."""
+def _of_bots(evidence: PullEvidence) -> Iterator[Finding]:
+    """Yield each bot's findings, from its checks and its reviews. A comment on a line is an objection."""
     for bot in evidence.bots:
-        found = list(_of_checks(ProofKind.GITHUB_BOT, [one for one in evidence.checks if _is_bot(one.by, [bot])]))
-        own = [one for one in evidence.remarks if _is_bot(one.by, [bot]) and one.commit == evidence.head]
-        reviews = [one for one in own if one.state in (APPROVED, CHANGES, COMMENTED)]
-        firm = [one for one in reviews if one.state != COMMENTED or one.lines]
-        found += [
-            PullVerdict(ProofKind.GITHUB_BOT, one.state == APPROVED or not firm, one) for one in (firm or reviews)[-1:]
-        ]
-        yield from found or [f"the verdict of {bot}"]
+        findings = list(_of_checks(ProofKind.GITHUB_BOT, [check for check in evidence.checks if _is_bot(check.by, [bot])]))
+        own = [remark for remark in evidence.remarks if _is_bot(remark.by, [bot]) and remark.commit == evidence.head]
+        reviews = [remark for remark in own if remark.state in (APPROVED, CHANGES, COMMENTED)]
+        decisive = [remark for remark in reviews if remark.state != COMMENTED or remark.lines]
+        if reviews:
+            last = (decisive or reviews)[-1]
+            findings.append(PullVerdict(ProofKind.GITHUB_BOT, last.state == APPROVED or not decisive, last))
+        yield from findings or [f"the verdict of {bot}"]
 
 
 def assess(evidence: PullEvidence) -> tuple[list[PullVerdict], list[str]]:
-    found = [*ci(evidence), *_people(evidence), *_robots(evidence)]
-    verdicts = {one.source.id: one for one in found if isinstance(one, PullVerdict)}
-    return list(verdicts.values()), list(dict.fromkeys(one for one in found if isinstance(one, str)))
+    """Return the verdicts on a pull request's head, and what is still awaited."""
+    findings = [*ci(evidence), *_of_reviewers(evidence), *_of_bots(evidence)]
+    verdicts = {finding.source.id: finding for finding in findings if isinstance(finding, PullVerdict)}
+    return list(verdicts.values()), list(dict.fromkeys(finding for finding in findings if isinstance(finding, str)))
 
 
 def stand(mergeable: str, evidence: PullEvidence, auto_merge: bool, chases: int) -> Stand:
-    """Whose move it is, by GitHub's own word on whether it can be merged."""
+    """Say whose move it is, going by GitHub's `mergeable` state."""
     if mergeable == "unstable" and all(name.startswith(OUR_CONTEXT) for name in evidence.required):
         return Stand(("a workflow that has not passed, or has yet to be allowed to run",))
     if mergeable == "dirty" or (auto_merge and mergeable in (*MERGEABLE, "behind")):
@@ -179,7 +186,8 @@ def stand(mergeable: str, evidence: PullEvidence, auto_merge: bool, chases: int)
             return Stand(
                 ("a person",), f"needs you to merge it: rig has tried {chases} times to keep up with the trunk"
             )
-        return Stand(("a conflict to be seen to",) * (mergeable == "dirty"), ours=True)
+        awaited = ("a conflict to be seen to",) if mergeable == "dirty" else ()
+        return Stand(awaited, ours=True)
     if mergeable in MERGEABLE:
         return Stand(call="is ready for you to merge")
     if mergeable in CALLS:
@@ -188,10 +196,11 @@ def stand(mergeable: str, evidence: PullEvidence, auto_merge: bool, chases: int)
 
 
 def asks_for_work(remark: Remark, evidence: PullEvidence) -> bool:
+    """Say whether a review or a comment asks for a change."""
     if remark.state in (APPROVED, DISMISSED) or remark.text.startswith(OUR_MARK):
         return False
     later = evidence.remarks[evidence.remarks.index(remark) :] if remark.state else ()
-    if any((one.by, one.state) == (remark.by, APPROVED) for one in later):
+    if any((other.by, other.state) == (remark.by, APPROVED) for other in later):
         return False
     if _is_bot(remark.by, evidence.bots):  # Its summaries and its replies are chatter.
         return remark.state == CHANGES or (remark.state == COMMENTED and bool(remark.lines))
@@ -203,37 +212,38 @@ def asks_for_work(remark: Remark, evidence: PullEvidence) -> bool:
     return remark.by in evidence.collaborators and (remark.state == CHANGES or meant)
 
 
-def to_ask_again(evidence: PullEvidence, sight: PullRequest, seen: Collection[str]) -> list[str]:
-    given = _standing(evidence.remarks, evidence.collaborators)
-    people = [one.by for one in given if one.commit != evidence.head or (one.state == CHANGES and one.id in seen)]
-    heads = {one.by: one.commit for one in evidence.remarks if one.state and _is_bot(one.by, evidence.bots)}
+def to_ask_again(evidence: PullEvidence, pull: PullRequest, seen: Collection[str]) -> list[str]:
+    """List the reviewers to ask for another review."""
+    reviews = _latest_reviews(evidence.remarks, evidence.collaborators)
+    people = [review.by for review in reviews if review.commit != evidence.head or (review.state == CHANGES and review.id in seen)]
+    heads = {review.by: review.commit for review in evidence.remarks if review.state and _is_bot(review.by, evidence.bots)}
     bots = [bot for bot, commit in heads.items() if commit != evidence.head]
-    return [name for name in dict.fromkeys([*people, *bots]) if name not in (sight.author, *sight.requested)]
+    return [name for name in dict.fromkeys([*people, *bots]) if name not in (pull.author, *pull.requested)]
 
 
 def quotation(remark: Remark) -> str:
-    """Each part is cut by itself, so that a long summary pushes out no finding."""
+    """Quote a remark for a brief. Each part is cut by itself, so that a long summary pushes out no finding."""
     parts = [visible(remark.text), *(f"{place}: {visible(text)}" for place, text in remark.lines[:MOST_LINES])]
-    parts += [f"... and {len(remark.lines) - MOST_LINES} more"] * (len(remark.lines) > MOST_LINES)
+    if len(remark.lines) > MOST_LINES:
+        parts.append(f"... and {len(remark.lines) - MOST_LINES} more")
     return "\n>\n".join(filter(None, map(quoted, parts)))
 
 
 def on_github(row: Row) -> bool:
-    """Whether it has passed all that happens here, so that the next move is GitHub's."""
+    """Say whether it has passed all that happens here, so that the next move is GitHub's."""
     landing = row.current_stage.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
     return landing and row.landing.checked is not None and row.pull.offered == row.landing.checked
 
 
 def reason(row: Row) -> str:
+    """Say what a row's pull request waits for."""
     pull = row.pull
-    said = (
-        f"is unknown: {pull.unknown}"
-        if pull.unknown
-        else pull.call or f"waits for {listed(pull.awaited, 5) or 'a look'}"
-    )
-    return f"pull request #{pull.number} {said}"
+    if pull.unknown:
+        return f"pull request #{pull.number} is unknown: {pull.unknown}"
+    status = pull.call or f"waits for {listed(pull.awaited, 5) or 'a look'}"
+    return f"pull request #{pull.number} {status}"
 
 
 def next_look(row: Row, now: float) -> float:
-    """Seconds from now. The longer nothing has happened, the less is likely to."""
+    """Return the seconds until GitHub is asked again. The longer nothing has happened, the longer the wait."""
     return min(max((now - row.pull.changed_at) / 4, SOONEST), LATEST)

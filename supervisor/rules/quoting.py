@@ -6,25 +6,27 @@ from supervisor.model.text import clean
 
 MOST_QUOTED = 8000
 MOST_BODY = 66_000  # Above what GitHub allows.
+# The `Fixes ` of `Fixes #12`, which would close that issue.
 CLOSING = (
     r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+)(?=(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/issues/\d)"
 )
 
 
 def named(text: str, limit: int = 100) -> str:
-    """A name or a title, which cannot get out of the quotes or the line that it is put in."""
+    """Make a name or a title unable to get out of the quotes or the line that it is put in."""
     return " ".join(clean(text).replace('"', "'").split())[:limit]
 
 
 def visible(markdown: str) -> str:
-    """Without the comments that GitHub hides from the people who read it. In code they are shown."""
+    """Remove the HTML comments that GitHub hides from readers. Those in code are shown, and stay."""
     code_or_comment = r"(?sm)(^```.*?^```|`[^`\n]+`)|<!--.*?-->|^ {0,3}<!--.*"
     return re.sub(code_or_comment, r"\1", clean(markdown))
 
 
 def quoted(text: str, limit: int = MOST_QUOTED) -> str:
+    """Return a text as a Markdown quotation."""
     text = clean(text).strip()
-    cut = text[:limit] + " ... (cut short)" * (len(text) > limit)
+    cut = f"{text[:limit]} ... (cut short)" if len(text) > limit else text
     return "\n".join(f"> {line}".rstrip() for line in cut.splitlines())
 
 
@@ -33,5 +35,5 @@ def closing_nothing(text: str) -> str:
 
 
 def harmless(text: str) -> str:
-    """Text that closes no issue and calls nobody when GitHub reads it."""
+    """Return the text in a form that closes no issue and notifies nobody on GitHub."""
     return re.sub(r"(?<![\w`])@(?=\w)", "@\u200b", closing_nothing(text))

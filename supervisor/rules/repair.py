@@ -1,4 +1,4 @@
-"""Telling an agent what is wrong with its commits, and the commands that mend its branch."""
+"""Telling an agent what is wrong with its commits, and the commands that fix its branch."""
 
 import shlex
 from collections.abc import Sequence
@@ -28,7 +28,10 @@ UNWANTED = (Kind.PROTECTED, Kind.LARGE, Kind.LINK)
 
 
 def squash(onto: str) -> str:
-    """The command that makes a branch one commit. Resetting to the trunk itself would undo what has landed since."""
+    """Return the command that makes a branch one commit.
+
+    Resetting to the trunk itself would undo what has landed since.
+    """
     return f'git reset --soft "$(git merge-base HEAD {shlex.quote(onto)})" && git commit -m "WHAT IT DOES"'
 
 
@@ -48,17 +51,21 @@ def submodule_work(paths: Sequence[str]) -> str:
 
 
 def advice(findings: Sequence[Finding], onto: str, present: frozenset[str], moving: str) -> str:
-    """`present` are the paths that the head still changes. `moving` moves its own commits off any dropped ones."""
+    """Tell an agent what is wrong with its commits, and how to fix that.
+
+    `present` are the paths that the head still changes. `moving` is the command that moves its own commits off any
+    dropped ones.
+    """
     dropped = [finding.commit[:12] for finding in findings if finding.kind == Kind.DROPPED]
     if dropped:  # The other repairs count from the trunk, so this one has to come first.
         return f"{onto} was rewritten without {listed(dropped, 3)}, which must stay off it. Move your commits: {moving}"
     if not findings:
         return ""
-    problems = [*_undone(findings, onto), *(_problem(one) for one in findings if one.kind != Kind.UNDONE)]
+    problems = [*_undone(findings, onto), *(_problem(finding) for finding in findings if finding.kind != Kind.UNDONE)]
     lines = problems[:MOST_SHOWN]
     if len(problems) > MOST_SHOWN:
         lines.append(f"There are {len(problems) - MOST_SHOWN} more.")
-    steps = _steps([one for one in findings if one.path in present], onto)
+    steps = _steps([finding for finding in findings if finding.path in present], onto)
     steps.append(f"Earlier commits would stay in the history, so make your branch one: {squash(onto)}")
     lines.append("To mend your branch:")
     lines += [f"{number}. {step}" for number, step in enumerate(steps, 1)]
@@ -76,22 +83,22 @@ def _undone(findings: Sequence[Finding], onto: str) -> list[str]:
         if finding.kind == Kind.UNDONE:
             by_commit.setdefault(finding.commit, []).append(finding)
     problems = []
-    for commit, found in by_commit.items():
-        name = f"row {found[0].number}" if found[0].number else commit[:12]
+    for commit, undone in by_commit.items():
+        name = f"row {undone[0].number}" if undone[0].number else commit[:12]
         problems.append(
-            f"Your branch undoes {name} ({found[0].detail}), which came after it left {onto}, "
-            f"in: {listed((one.path for one in found), 5)}. "
+            f"Your branch undoes {name} ({undone[0].detail}), which came after it left {onto}, "
+            f"in: {listed((finding.path for finding in undone), 5)}. "
             f"Only if the row asks for that, say `Reverts {name}` in a commit's message."
         )
     return problems
 
 
 def _steps(findings: Sequence[Finding], onto: str) -> list[str]:
-    """What to do to the files that are still there."""
+    """List what to do to the files that are still there."""
     kinds = {finding.kind for finding in findings}
     base = f'"$(git merge-base HEAD {shlex.quote(onto)})"'
     steps = []
-    undone = list(dict.fromkeys(one.commit[:12] for one in findings if one.kind == Kind.UNDONE))
+    undone = list(dict.fromkeys(finding.commit[:12] for finding in findings if finding.kind == Kind.UNDONE))
     if undone:
         picks = " && ".join(f"git cherry-pick -n -m1 {commit}" for commit in undone)
         steps.append(f"Put that work back, keeping both sides of any conflict: {picks} && {UPDATE}")
@@ -106,8 +113,8 @@ def _steps(findings: Sequence[Finding], onto: str) -> list[str]:
     paths = _paths(findings, Kind.REVIVED)
     if paths:
         steps.append(f"Make these as the trunk has them: git restore -SW --source={base} -- {paths}")
-    for commit in dict.fromkeys(one.detail for one in findings if one.kind == Kind.MIXED_IN):
-        paths = _paths([one for one in findings if one.detail == commit], Kind.MIXED_IN)
+    for commit in dict.fromkeys(finding.detail for finding in findings if finding.kind == Kind.MIXED_IN):
+        paths = _paths([finding for finding in findings if finding.detail == commit], Kind.MIXED_IN)
         steps.append(f"Take its lines out, and keep yours: git diff-tree -p {commit} -- {paths} | git apply -R --3way")
     paths = _paths(findings, Kind.SUBMODULE)
     if paths:

@@ -11,7 +11,10 @@ MAX_LOSSES = 10  # A reboot is no fault of the agent's, but one that keeps killi
 
 
 def after_death(recent: Sequence[Launch], rules: RigSettings) -> tuple[float | None, str]:
-    """Seconds to wait, or None to give up; and why. `recent` ended inside the window, the one that just died last."""
+    """Return the seconds to wait before a restart, or None to give up, and the reason.
+
+    `recent` are the launches that ended inside the restart window. The last is the one that just died.
+    """
     window = age(rules.restart_window)
     deaths = sum(launch.ending == recent[-1].ending for launch in recent)
     if recent[-1].ending == Ending.LOST:

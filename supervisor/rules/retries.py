@@ -16,6 +16,7 @@ FORGOTTEN = 900  # One that nothing has tried for so long after its pause is no 
 
 
 def pause(tries: int, first: float = FIRST_PAUSE) -> float:
+    """Return the seconds to wait after this many failed tries."""
     return float(min(first * 4 ** min(tries - 1, 10), LONGEST_PAUSE))
 
 
@@ -24,7 +25,8 @@ def is_pausing(failure: Failure, now: float) -> bool:
 
 
 def standing(failures: Mapping[str, Failure], now: float) -> dict[str, Failure]:
-    return {what: one for what, one in failures.items() if now - one.at < pause(one.tries) + FORGOTTEN}
+    """Return the failures that are still being retried."""
+    return {what: failure for what, failure in failures.items() if now - failure.at < pause(failure.tries) + FORGOTTEN}
 
 
 def describe(what: str, failure: Failure) -> str:
@@ -32,7 +34,7 @@ def describe(what: str, failure: Failure) -> str:
 
 
 def concerns(rig: Rig, seats: Sequence[Seat], now: float) -> Iterator[Ask]:
-    """One ask, as one cause tends to fail many things."""
+    """Yield one ask for all that keeps failing, since one cause tends to fail many things."""
     lines = []
     for name, failures in [(rig.name, rig.failures), *((seat.name, seat.failures) for seat in seats)]:
         for what, failure in standing(failures, now).items():

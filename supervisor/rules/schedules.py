@@ -7,7 +7,7 @@ from supervisor.model.names import HUMAN
 from supervisor.model.schedules import Schedule
 
 MAX_DEPTH = 3  # Rows made by triggers on rows made by triggers.
-MAX_UNATTENDED = 100  # Firings on events since the human last did anything. Every loop ends here, whatever its path.
+MAX_UNATTENDED = 100  # Firings on events since the user last did anything. Every loop ends here, whatever its path.
 MISSED = 60  # Events older than this were missed while down, and fire once between them.
 NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -20,12 +20,15 @@ NICKNAMES = {
 
 
 def most_unattended(schedule: Schedule) -> int:
-    """A seat's ten schedules can make no more rows than a lead may file by itself."""
+    """Return how often a schedule may fire before the user does anything.
+
+    A seat's ten schedules can make no more rows than a lead may file by itself.
+    """
     return 15 if schedule.created_by != HUMAN and not schedule.seat else MAX_UNATTENDED
 
 
 def next_run(schedule: Schedule, now: float) -> float | None:
-    """After one at `now`. Runs that were missed are not made up."""
+    """Return when a schedule next fires, after a run at `now`. Runs that were missed are not made up."""
     if schedule.every:
         start = schedule.next_at or now
         return start + schedule.every * (max(0, now - start) // schedule.every + 1)
@@ -33,8 +36,8 @@ def next_run(schedule: Schedule, now: float) -> float | None:
 
 
 def _by_cron(expression: str, now: float) -> float:
-    """In local time."""
-    from cronsim import CronSim, CronSimError
+    """Return the next time that a cron expression names, in local time."""
+    from cronsim import CronSim, CronSimError  # Late, to keep it out of everyday commands.
 
     try:
         times = CronSim(NICKNAMES.get(expression.lower(), expression), datetime.fromtimestamp(now))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import product
 
 from supervisor.model.errors import BadInput
 
@@ -11,6 +12,7 @@ WILD = frozenset("*?[\\")
 
 
 def accept(patterns: Iterable[str]) -> tuple[str, ...]:
+    """Check and tidy a caller's patterns."""
     scope = tuple(dict.fromkeys(pattern.strip().removeprefix("./") or "**" for pattern in patterns))
     if len(scope) > MAX_PATTERNS:
         raise BadInput(f"A scope holds at most {MAX_PATTERNS} patterns. Name folders instead of files.")
@@ -21,40 +23,53 @@ def accept(patterns: Iterable[str]) -> tuple[str, ...]:
 
 
 def _anchored(pattern: str) -> str:
-    """`docs/` means the root's docs, as people expect; only a lone wildcard name such as `*.md` matches anywhere."""
-    sign, path = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    """Anchor a pattern at the root.
+
+    `docs/` means the root's docs, as people expect; only a lone wildcard name such as `*.md` matches anywhere.
+    """
+    sign = "!" if pattern.startswith("!") else ""
+    path = pattern.removeprefix("!")
     if "/" not in path and WILD & set(path):
         return f"{sign}**/{path}"
     return f"{sign}/{path.lstrip('/')}"
 
 
 def outside(scope: Sequence[str], paths: Iterable[str]) -> list[str]:
-    """The paths that a scope does not cover. No scope covers everything."""
+    """List the paths that a scope does not cover. An empty scope covers everything."""
     if not scope:
         return []
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # Late, to keep it out of everyday commands.
 
     spec = GitIgnoreSpec.from_lines(map(_anchored, scope))
     return [path for path in paths if not spec.match_file(path)]
 
 
 def matching(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
-    """Exactly as gitignore reads them, at any depth and in any letter case: for what needs care, more is safer."""
+    """List the paths that match, as gitignore reads patterns: at any depth.
+
+    Letter case is ignored, since these patterns name files that need care, and more is safer.
+    """
     if not patterns:
         return []
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # Late, to keep it out of everyday commands.
 
     spec = GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
     return [path for path in paths if spec.match_file(path.lower())]
 
 
 def literal(path: str) -> str:
+    """Return a pattern that matches exactly this path."""
     return "/" + "".join(f"\\{letter}" if letter in WILD else letter for letter in path)
 
 
-def overlap(one: Sequence[str], other: Sequence[str]) -> bool:
-    """Whether some file could lie in both. Exclusions are ignored, which errs towards yes."""
-    return any(_paths_meet(_segments(a), _segments(b)) for a in one if a[0] != "!" for b in other if b[0] != "!")
+def overlap(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Say whether some file could lie in both.
+
+    Exclusions are ignored, which errs towards yes.
+    """
+    lefts = [_segments(pattern) for pattern in first if pattern[0] != "!"]
+    rights = [_segments(pattern) for pattern in second if pattern[0] != "!"]
+    return any(_paths_meet(left, right) for left, right in product(lefts, rights))
 
 
 @lru_cache(maxsize=4096)
@@ -64,21 +79,22 @@ def _segments(pattern: str) -> tuple[str, ...]:
     return parts if names_files else (*parts, "**")
 
 
-@lru_cache(maxsize=1 << 16)  # Bounded, or a supervisor would remember every pair of rows that it ever had.
-def _paths_meet(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
-    if not a or not b:
-        return all(part == "**" for part in a + b)
-    if "**" in (a[0], b[0]):
-        return _paths_meet(a[1:], b) or _paths_meet(a, b[1:])
-    return _names_meet(a[0], b[0]) and _paths_meet(a[1:], b[1:])
+@lru_cache(maxsize=1 << 16)  # Limited, or a supervisor would remember every pair of rows that it ever had.
+def _paths_meet(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """Say whether one path could match both patterns, each given as its segments."""
+    if not first or not second:
+        return all(part == "**" for part in first + second)
+    if "**" in (first[0], second[0]):
+        return _paths_meet(first[1:], second) or _paths_meet(first, second[1:])
+    return _names_meet(first[0], second[0]) and _paths_meet(first[1:], second[1:])
 
 
-def _names_meet(a: str, b: str) -> bool:
-    """Whether one name could match both, judged by the plain text at their two ends."""
-    if not WILD & set(a + b):
-        return a == b
-    for x, y in ((a, b), (a[::-1], b[::-1])):
-        for left, right in zip(x, y, strict=False):
+def _names_meet(first: str, second: str) -> bool:
+    """Say whether one name could match both, judged by the plain text at their two ends."""
+    if not WILD & set(first + second):
+        return first == second
+    for first_text, second_text in ((first, second), (first[::-1], second[::-1])):
+        for left, right in zip(first_text, second_text, strict=False):
             if {left, right} & (WILD | {"]"}):
                 break
             if left != right:

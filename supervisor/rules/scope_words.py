@@ -12,15 +12,18 @@ EXCLUDING = {"except", "excluding", "not"}
 EVERYTHING = {"everything", "anything", "anywhere"}
 FILLERS = {"only", "just", "also", "but", "for", "the", "new", "in", "under", "file", "files", "folder", "directory"}
 NOT_PATHS = r"(?i)n/a|and/or|e\.g|i\.e|v?[\d.]+"
+# A note that withdraws a path, such as `(read-only)` or `(do not touch)`.
 TAKES_BACK = (
     r"(?i)read.?only|(do not|don't|never|not to) (be )?(touch|change|edit|modif)|unchanged|untouched"
     r"|(for|as( a)?) reference|reference only|^reference$"
 )
 NO_MORE = r"(?i)\b(and )?(nothing else|nothing more|no other files)\b\.?\s*$"
+# For example: `Files to change` or `In scope`.
 INCLUDING_LABEL = (
     r"(new|edit|modify|change|create|add|update|delete|remove|tests?|docs|source|code|files?|paths?|in scope|only)"
     r"( files?)?( to (edit|modify|change|create))?"
 )
+# For example: `Out of scope` or `Do not touch`.
 EXCLUDING_LABEL = (
     r"(but )?(except|exclude[ds]?|excluding|not|not in scope|out of scope|read.?only"
     r"|(do not|don't|never) (touch|change|edit|modify))"
@@ -44,12 +47,13 @@ TOKEN = re.compile(
 
 
 class Reading(NamedTuple):
+    """The patterns that were read from a scope, or why none could be."""
     patterns: tuple[str, ...] = ()
     problem: str = ""  # Why it cannot be read, though it names paths.
 
 
 class UnclearError(Exception):
-    """Carries the reason."""
+    """A scope can be read in more than one way. The message says why."""
 
 
 def read(text: str) -> Reading:
@@ -89,6 +93,7 @@ def _is_more_than_a_path(value: str) -> bool:
 
 
 def _without_markup(line: str) -> str:
+    """Remove a line's bullet, links and bold type, and make its quotation marks plain."""
     line = re.sub(BULLET, "", line[:5000])
     line = re.sub(r"\[([^\[\]]+)\]\([^()\s]*\)", r"\1", line)
     line = re.sub(r"(?<!\S)\*\*([^*/\s][^*]*?)(?<!/)\*\*(?=[\s,;:.]|$)", r"\1", line)
@@ -97,7 +102,10 @@ def _without_markup(line: str) -> str:
 
 
 def _read_lines(lines: list[str]) -> list[str]:
-    """A heading such as `Except:` governs the lines under it, and so does a line that breaks off in an exception."""
+    """Return the patterns in a section's lines.
+
+    A heading such as `Except:` governs the lines under it, and so does a line that breaks off in an exception.
+    """
     patterns: list[str] = []
     sign = ""
     for line in filter(None, lines):
@@ -113,9 +121,9 @@ def _read_lines(lines: list[str]) -> list[str]:
         breaks_off = re.search(r"(?i)\b(except( for)?|excluding|not):?$", line)
         if line.endswith(":") and not breaks_off and not _names_a_path(line):
             raise UnclearError(f"the heading `{line[:80]}` may or may not put what follows in it")
-        found = _read_line(line, sign)
-        patterns += found
-        if breaks_off or (found and found[-1].startswith("!") and re.search(r"(,|\band)$", line)):
+        on_line = _read_line(line, sign)
+        patterns += on_line
+        if breaks_off or (on_line and on_line[-1].startswith("!") and re.search(r"(,|\band)$", line)):
             sign = "!"
     return patterns
 
@@ -145,7 +153,10 @@ def _read_line(line: str, sign: str = "") -> list[str]:
 
 
 def _read_item(words: list[str], sign: str, *, alone: bool = True) -> list[str]:
-    """A bare name such as Makefile is a path only where it stands by itself."""
+    """Return the patterns in the words between two separators.
+
+    A bare name such as Makefile is a path only where it stands by itself.
+    """
     meaningful = [word for word in words if word.lower() not in FILLERS]
     if [word.lower() for word in meaningful] in ([word] for word in EVERYTHING):
         return ["**"] if alone and words == meaningful else []
@@ -158,6 +169,7 @@ def _read_item(words: list[str], sign: str, *, alone: bool = True) -> list[str]:
 
 
 def _read_note(note: str) -> list[str]:
+    """Return the exclusions in a note, and refuse one that may change the scope in another way."""
     if _names_a_path(note) and re.match(r"(?i)(but )?(except|excluding|not)\b", note):
         return _read_line(note)
     if _names_a_path(note):
@@ -170,6 +182,7 @@ def _read_note(note: str) -> list[str]:
 
 
 def _patterns(word: str, sign: str) -> list[str]:
+    """Turn one path into patterns, expanding `{a,b}`. `sign` is `!` for an exclusion."""
     if word.startswith("!"):
         word = word[1:]
         sign = "!"

@@ -13,17 +13,18 @@ LINK = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 PATTERNS = (
     "ready",  # From the cursor's line on, when the input box is empty.
     "working",  # In the pane's title or last lines, during a turn.
-    "needs_input",  # The same, at a dialog.
-    "limited",  # The same, at a rate or usage limit. Optional.
+    "needs_input",  # In the title or last lines, at a dialog.
+    "limited",  # In the title or last lines, at a rate or usage limit. Optional.
     "spinner",  # A line that changes by itself, and is no progress. Optional.
-    "booted",  # The same, once start-up is over. Optional.
-    "draft",  # Up to the cursor's line, when the box holds text. Optional.
-    "overflow",  # Above the cursor's line, when that looks empty but is the end of a draft. Optional.
+    "booted",  # In the title or last lines, once start-up is over. Optional.
+    "draft",  # Up to the cursor's line, when the box holds unsent text. Optional.
+    "overflow",  # Above the cursor's line, when that looks empty but ends unsent text. Optional.
     "lost",  # In the output of a launch that found no conversation to resume. Optional.
 )
 
 
 class Screen(NamedTuple):
+    """A pane's visible lines, the cursor's position and the title."""
     lines: tuple[str, ...]
     x: int = 0
     y: int = 0
@@ -48,6 +49,7 @@ class Style(NamedTuple):
 
 
 class Box(StrEnum):
+    """What is known of the input box."""
     EMPTY = "empty"
     TEXT = "text"
     HIDDEN = "hidden"  # The cursor is somewhere that we do not recognise.
@@ -55,6 +57,7 @@ class Box(StrEnum):
 
 
 class ScreenState(NamedTuple):
+    """What a screen shows about its agent."""
     dialog: bool
     working: bool
     booted: bool
@@ -63,7 +66,7 @@ class ScreenState(NamedTuple):
 
 
 def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
-    """A screen from a capture with styles. A placeholder or suggestion in the box is faint, and is left out."""
+    """Make a screen from a capture with styles. Faint text in the input box is a placeholder, and is left out."""
     lines = []
     style = Style()
     for number, line in enumerate(captured):
@@ -76,14 +79,23 @@ def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
             style = _restyled(style, codes)
             runs.append((text, style.is_faint))
         text = "".join(text for text, _ in runs)
-        # A CLI that draws its own cursor shows the placeholder's first letter in inverse rather than dim.
-        dimmed = [is_dim for text, is_dim in runs for letter in text] if number == y else []
-        after = [is_dim for letter, is_dim in zip(text[x + 1 :], dimmed[x + 1 :], strict=False) if letter.strip()]
-        lines.append(clean(text[:x] if after and all(after) else text).rstrip(" "))
+        if number == y and _is_faint_after(runs, x):
+            text = text[:x]
+        lines.append(clean(text).rstrip(" "))
     return Screen(tuple(lines), x, y, title)
+
+def _is_faint_after(runs: list[tuple[str, bool]], x: int) -> bool:
+    """Say whether there is text after the cursor, and all of it is faint.
+
+    The letter under the cursor is skipped. A CLI that draws its own cursor shows that one in inverse.
+    """
+    letters = [(letter, is_faint) for text, is_faint in runs for letter in text]
+    after = [is_faint for letter, is_faint in letters[x + 1 :] if letter.strip()]
+    return bool(after) and all(after)
 
 
 def _restyled(style: Style, codes: str) -> Style:
+    """Return the style after an escape sequence's codes, such as `2` (dim) or `38;5;244` (a colour)."""
     for code in re.findall(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+", codes) or ["0"]:
         if code == "0":
             style = Style()
@@ -95,7 +107,7 @@ def _restyled(style: Style, codes: str) -> Style:
 
 
 def _is_grey(colour: str) -> bool:
-    """Only a middle grey, since a theme's ordinary text may be a very light or a very dark one."""
+    """Say whether a colour is a middle grey. A theme's ordinary text may be a very light or a very dark one."""
     kind, *numbers = [int(number) for number in colour.split(";")]
     if numbers[:1] == [5]:
         return numbers[1] in (8, 59, 102) or 239 <= numbers[1] <= 247
@@ -105,11 +117,15 @@ def _is_grey(colour: str) -> bool:
 
 
 def last_shown(screen: Screen) -> list[str]:
+    """Return the last lines that are not blank."""
     return [line for line in screen.lines if line.strip()][-LAST_LINES:]
 
 
 def read(screen: Screen, patterns: Mapping[str, str], mere_text: Collection[str] = ()) -> ScreenState:
-    """The lines in `mere_text` are known to be part of an answer, whatever words they hold."""
+    """Read a screen with a runtime's patterns.
+
+    The lines in `mere_text` are known to be part of an answer, whatever words they hold.
+    """
     shown = "\n".join([f"title: {screen.title}", *[line for line in last_shown(screen) if line not in mere_text]])
 
     def shows(name: str) -> bool:
@@ -120,24 +136,25 @@ def read(screen: Screen, patterns: Mapping[str, str], mere_text: Collection[str]
 
 
 def box(screen: Screen, patterns: Mapping[str, str]) -> Box:
+    """Say what the input box holds."""
     if "ready" not in patterns:
         return Box.UNREAD
     ready = re.compile(patterns["ready"], re.M)
     line = screen.cursor_line
     # tmux drops the spaces at the end of a line, such as the one after a prompt.
     for first in (line, line.ljust(screen.x)):
-        found = ready.search("\n".join([first, *screen.lines[screen.y + 1 :]]))
-        if found and found.start() <= len(first):
+        match = ready.search("\n".join([first, *screen.lines[screen.y + 1 :]]))
+        if match and match.start() <= len(first):
             above = "".join(f"{earlier}\n" for earlier in screen.lines[: screen.y])
             return Box.TEXT if "overflow" in patterns and re.search(patterns["overflow"], above, re.M) else Box.EMPTY
     if "draft" in patterns:
-        drafted = re.search(patterns["draft"], "\n".join(screen.lines[: screen.y + 1]), re.M) is not None
+        has_text = re.search(patterns["draft"], "\n".join(screen.lines[: screen.y + 1]), re.M) is not None
     else:
-        drafted = any(ready.search(line[:end]) for end in range(1, min(len(line), 40)))
-    return Box.TEXT if drafted else Box.HIDDEN
+        has_text = any(ready.search(line[:end]) for end in range(1, min(len(line), 40)))
+    return Box.TEXT if has_text else Box.HIDDEN
 
 
 def box_ends_with(screen: Screen, ending: str) -> bool:
-    """However the box wraps and frames it."""
+    """Say whether the text in the input box ends so, however the box wraps and frames it."""
     shown = "".join(screen.lines[max(0, screen.y - 2) : screen.y + 1])
     return re.sub(r"[\s│┃▌]", "", shown).endswith(ending.replace(" ", ""))

@@ -1,4 +1,4 @@
-"""Which seats may hold a row's stage, whatever they are doing now."""
+"""Which seats may own a row's stage, whatever they are doing now."""
 
 from collections.abc import Sequence
 
@@ -8,16 +8,19 @@ from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, StageKind
 from supervisor.rules import escalation
 
+FAMILY_WAIVER = "family"
 AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
 
 
 def away(seat: Seat) -> bool:
+    """Say whether a seat cannot be expected to take work soon."""
     if escalation.at_top(seat.escalation) and seat.state in (SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
         return True
     return seat.state in AWAY or seat.wanted != DesiredState.UP or (seat.evicted and seat.state == SeatState.UNKNOWN)
 
 
 def leads(seats: Sequence[Seat]) -> list[Seat]:
+    """List the leads that can be given work."""
     return [seat for seat in seats if seat.role == "lead" and seat.is_agent and not away(seat)]
 
 
@@ -27,25 +30,26 @@ def reviewers_away(rules: RigSettings, seats: Sequence[Seat]) -> bool:
 
 
 def visitor(row: Row) -> str | None:
-    """The seat that exists only for this row."""
+    """Return the name of the temporary seat that exists only for this row, if it has one."""
     if row.flow == WITNESS:
         return f"{WITNESS}-{row.id}@{row.rig}"
     return f"{SHEPHERD}-{row.pull.number}@{row.rig}" if row.pull.watched else None
 
 
 def named_seat(row: Row) -> str | None:
-    """The one that somebody has asked for."""
+    """Return the name of the seat that somebody has asked for, if any."""
     if row.current_stage.role == SHEPHERD:
         return row.routing.assignee or visitor(row)
-    return row.routing.assignee or (
-        row.destination if not row.routing.stage_owners and row.current_stage == row.stages[0] else None
-    )
+    if row.routing.assignee:
+        return row.routing.assignee
+    is_unstarted = not row.routing.stage_owners and row.current_stage == row.stages[0]
+    return row.destination if is_unstarted else None
 
 
 def eligible(
     row: Row, seats: Sequence[Seat], rules: RigSettings, *, same_family: bool = False
 ) -> tuple[list[Seat], bool]:
-    """Also returns whether some were left out for their family alone."""
+    """Return the seats that may take a row's stage, and whether some were left out for their family alone."""
     agents = [seat for seat in seats if seat.is_agent]
     name = named_seat(row)
     if name:
@@ -54,18 +58,20 @@ def eligible(
             return chosen, False
         if row.current_stage.kind != StageKind.REVIEW:
             return [seat for seat in agents if seat.role == chosen[0].role], False
-    found, narrowed = _qualified(row, agents, rules, same_family)
-    others = [seat for seat in found if seat.name not in row.routing.avoid]
-    return (others if not all(map(away, others)) else found), narrowed
+    qualified, narrowed = _qualified(row, agents, rules, same_family)
+    others = [seat for seat in qualified if seat.name not in row.routing.avoid]
+    return (others if not all(map(away, others)) else qualified), narrowed
 
 
 def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family: bool) -> tuple[list[Seat], bool]:
     in_role = [seat for seat in agents if seat.role == row.current_stage.role]
     if row.current_stage.kind == StageKind.REVIEW:
         others = [seat for seat in in_role if seat.name not in row.authors]
-        strangers = [seat for seat in others if not objection(row, seat, agents, rules)]
-        narrowed = len(strangers) < len(others)
-        return (others, False) if narrowed and same_family and all(map(away, strangers)) else (strangers, narrowed)
+        independent = [seat for seat in others if not objection(row, seat, agents, rules)]
+        narrowed = len(independent) < len(others)
+        if narrowed and same_family and all(map(away, independent)):
+            return others, False
+        return independent, narrowed
     in_role = [] if row.current_stage.role == SHEPHERD and visitor(row) else _unlike_partner(row, in_role, agents)
     latest = [seat for seat in agents if seat.name == row.routing.stage_owners.get(row.stage)]
     gives_way = not latest or away(latest[0]) or latest[0].name in row.routing.avoid
@@ -73,32 +79,40 @@ def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family
 
 
 def _unlike_partner(row: Row, seats: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
-    """Tests and the build that must pass them come from different families, wherever the team allows."""
+    """Keep the seats of another family than the one that does the row's tests, or its build.
+
+    Tests and the build that must pass them come from different families, wherever the team allows.
+    """
     pair = {stage.kind: stage for stage in row.stages if stage.kind in (StageKind.TESTS, StageKind.BUILD)}
     if len(pair) < 2 or row.current_stage.kind not in pair or pair[StageKind.TESTS].role == pair[StageKind.BUILD].role:
         return seats
     other = pair[StageKind.BUILD if row.current_stage.kind == StageKind.TESTS else StageKind.TESTS]
-    held = row.routing.stage_owners.get(other.name)
-    families = {seat.family for seat in agents if (seat.name == held if held else seat.role == other.role)}
+    partner = row.routing.stage_owners.get(other.name)
+    families = {seat.family for seat in agents if (seat.name == partner if partner else seat.role == other.role)}
     unlike = [seat for seat in seats if families - {seat.family}]
     return seats if all(map(away, unlike)) else unlike
 
 
 def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: RigSettings) -> str | None:
-    """Why it may not hold this stage, even if somebody asks for that."""
+    """Say why a seat may not own this stage, even if somebody asks for that."""
     if row.current_stage.kind != StageKind.REVIEW:
         return None
     if seat.name in row.authors:
         return "is one of its authors"
-    from supervisor.rules.gate import needs_other_family  # Late, as every queue command comes through this module.
-
     if seat.family == row.routing.author_family and needs_other_family(row, row.current_stage.role, seats, rules):
         return f"is of its author's family, {row.routing.author_family}"
     return None
 
+def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules: RigSettings) -> bool:
+    """Say whether a reviewer in this role must be of another family than the row's author."""
+    if rules.independence != "family" or FAMILY_WAIVER in row.landing.waived:
+        return False
+    reviewers = [seat for seat in seats if seat.is_agent and seat.role == role and seat.name not in row.authors]
+    return any(seat.family != row.routing.author_family for seat in reviewers)
+
 
 def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:
-    """The role that nobody would be left to review in, if this seat of another role wrote the row."""
+    """Return the role that nobody would be left to review in, if this seat of another role wrote the row."""
     if row.current_stage.kind not in (StageKind.BUILD, StageKind.TESTS):
         return None
     for stage in row.stages:
@@ -113,13 +127,14 @@ def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:
 
 
 def has_stand_in(row: Row, seats: Sequence[Seat], rules: RigSettings) -> bool:
-    """Whether a seat other than its holder could take this stage."""
+    """Say whether a seat other than its holder could take this stage."""
     released = row.with_changes(avoid=(*row.routing.avoid, row.owner or ""))
     others, _ = _qualified(released, [seat for seat in seats if seat.is_agent], rules, False)
     return any(seat.name not in released.routing.avoid and not away(seat) for seat in others)
 
 
 def nobody(row: Row, seats: Sequence[Seat]) -> str:
+    """Say why no seat can take a row, and what to do."""
     name = named_seat(row)
     if name:
         return f"it is for {name}, which is gone or may not hold it. Give it to another: rig queue move ROW --to SEAT"

@@ -1,4 +1,4 @@
-"""The standing conditions that need the human. Each has a cause, so that it is asked once for as long as it holds."""
+"""The standing conditions that need the user. Each has a cause, so that it is asked once for as long as it holds."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -102,9 +102,9 @@ def about_seats(
     """Yield an ask for each seat that is in trouble."""
     for seat in seats:
         held_up_since = min(_held_up_by_unsent_text(seat, messages.get(seat.name, ()), decisions), default=now)
-        trouble = _trouble(rig, seat, held_up_since, now)
-        if trouble:
-            kind, text = trouble
+        problem = _problem_of(rig, seat, held_up_since, now)
+        if problem:
+            kind, text = problem
             if kind in SHOW_THE_SCREEN:
                 text += f"\nIts screen:\n{screen(seat.name)}"
             yield Ask(rig.name, kind, text, cause=f"{kind}:{seat.name}", seat=seat.name)
@@ -126,7 +126,7 @@ def _held_up_by_unsent_text(seat: Seat, messages: Sequence[Message], decisions: 
     return times
 
 
-def _trouble(rig: Rig, seat: Seat, held_up_since: float, now: float) -> tuple[AskKind, str] | None:
+def _problem_of(rig: Rig, seat: Seat, held_up_since: float, now: float) -> tuple[AskKind, str] | None:
     """Return the kind and the text of the ask that a seat needs, if it needs one."""
     name = seat.name
     lasted = now - seat.since

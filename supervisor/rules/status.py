@@ -22,12 +22,12 @@ class Signal(NamedTuple):
     log: str | None = None
     resumed: bool = False  # It has just opened `conversation`, which began earlier.
     served: bool = False  # The provider has answered, so any limit is over.
-    call: str | None = None  # A digest of a tool call and its result,
-    command: str = ""  # and what to call it.
+    call: str | None = None  # A digest of a tool call and its result.
+    command: str = ""  # That tool call, in words.
     denied: str = ""  # A tool call that the CLI itself has refused, in words.
-    limit: LimitKind = LimitKind.USAGE  # With the state `limited`, as is the next.
-    until: float | None = None
-    passive: bool = False  # Only the figures below, which show no activity.
+    limit: LimitKind = LimitKind.USAGE  # The kind of limit, if the state is `limited`.
+    until: float | None = None  # When that limit ends.
+    passive: bool = False  # It holds only figures, and shows no activity.
     context: float | None = None
     window: int = 0
     cost: float | None = None  # The conversation's running total.
@@ -40,32 +40,32 @@ class Status(NamedTuple):
     code: ReasonCode = ReasonCode.NONE
 
 
-def derive(seat: Seat, launch: Launch, sight: ScreenState, now: float, *, hook_due: bool = False) -> Status:
+def derive(seat: Seat, launch: Launch, screen_state: ScreenState, now: float, *, hook_due: bool = False) -> Status:
     """Work out a seat's state. It is idle only if its hooks and its screen agree on that.
 
     `hook_due` says that a hook should have fired by now.
     """
-    if seat.limit.until and not sight.working:
+    if seat.limit.until and not screen_state.working:
         return Status(SeatState.LIMITED, limit_retries.reason(seat.limit, seat.usage.quota))
-    if sight.dialog:
+    if screen_state.dialog:
         return Status(SeatState.NEEDS_INPUT, "a dialog is open")
-    if sight.working and sight.limited:
+    if screen_state.working and screen_state.limited:
         return Status(SeatState.LIMITED, "a rate limit, which its CLI is retrying")
-    if sight.working:
+    if screen_state.working:
         return Status(SeatState.WORKING, "in a turn")
     if launch.hook == SeatState.NEEDS_INPUT:
         return Status(SeatState.NEEDS_INPUT, "the agent reported that it waits for the human")
     if launch.hook == SeatState.WORKING:
         return Status(SeatState.WORKING, "in a turn")
-    seen = sight.box == Box.EMPTY or (sight.box == Box.UNREAD and launch.hook == SeatState.IDLE)
-    if launch.ready_at is None and not (seen and sight.booted):
+    has_input_box = screen_state.box == Box.EMPTY or (screen_state.box == Box.UNREAD and launch.hook == SeatState.IDLE)
+    if launch.ready_at is None and not (has_input_box and screen_state.booted):
         if now - launch.started_at < START_LIMIT:
             return Status(SeatState.STARTING, "waiting for its input box")
         return Status(SeatState.UNKNOWN, "its input box has not appeared")
     if hook_due and not launch.hook_at:
         return Status(SeatState.STARTING, "waiting for its hooks to fire", ReasonCode.AWAITS_HOOKS)
-    if sight.box == Box.HIDDEN:
+    if screen_state.box == Box.HIDDEN:
         return Status(SeatState.UNKNOWN, "its screen is not recognised")
-    if sight.box == Box.TEXT:
+    if screen_state.box == Box.TEXT:
         return Status(SeatState.IDLE, DRAFT, ReasonCode.UNSENT_TEXT)
     return Status(SeatState.IDLE, "ready", ReasonCode.READY)

@@ -11,7 +11,7 @@ from supervisor.model.seats import Seat, SeatState
 from supervisor.rules import submitted
 
 BUSY = (SeatState.WORKING, SeatState.STARTING)
-BECALMED = (SeatState.FAILED, SeatState.STOPPED, SeatState.NEEDS_INPUT)
+NOT_MOVING = (SeatState.FAILED, SeatState.STOPPED, SeatState.NEEDS_INPUT)
 
 
 def seats_are_busy(seats: Sequence[Seat]) -> bool:
@@ -19,7 +19,10 @@ def seats_are_busy(seats: Sequence[Seat]) -> bool:
 
 
 def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: Sequence[Ask]) -> bool:
-    """For a rig that is up. A row that waits for another row counts for nothing, as that one is looked at too."""
+    """Say whether any row of a running rig can go on without the user.
+
+    A row that waits for another row does not count, as that one is looked at too.
+    """
     # An assumption is only told, and the work goes on.
     awaited = [ask for ask in asks if ask.kind != AskKind.ASSUMPTION]
     asked_rows = {ask.row_id for ask in awaited}
@@ -33,7 +36,7 @@ def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: 
         if row.state == RowState.BLOCKED:
             return row.blocked.until is not None
         if row.owner:
-            return row.owner not in asked_seats and states.get(row.owner) not in BECALMED
+            return row.owner not in asked_seats and states.get(row.owner) not in NOT_MOVING
         if row.state == RowState.DRAFT or row.children or row.pull.call:
             return False
         if row.state == RowState.ACTIVE or not row.current_stage.role:  # It is being checked, or landed.

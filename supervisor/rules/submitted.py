@@ -1,4 +1,4 @@
-"""When work that has been handed in is examined, and what the examination is said to show."""
+"""When submitted work is examined, and what the examination is said to show."""
 
 import hashlib
 from collections.abc import Sequence
@@ -38,23 +38,24 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def of_trunk_tests(found: Examination) -> str:
+def of_trunk_tests(examination: Examination) -> str:
     """Say what the trunk's tests make of the row."""
-    sentences = list(found.less)
-    if found.failing:
-        sentences.insert(0, f"The trunk's tests fail on its code: {listed(found.failing, 30)}")
-    elif found.files and not found.less:
-        sentences.append(f"It touches {listed(found.files, 5)}. The trunk's tests pass on it, and no less is tested")
-    elif not found.less:
+    sentences = list(examination.less)
+    if examination.failing:
+        sentences.insert(0, f"The trunk's tests fail on its code: {listed(examination.failing, 30)}")
+    elif examination.files and not examination.less:
+        sentences.append(f"It touches {listed(examination.files, 5)}. The trunk's tests pass on it, and no less is tested")
+    elif not examination.less:
         sentences.append("It changes no test, and no less is tested")
-    if found.kept.tests:
-        sentences.append(f"It replaces assertions that still pass, in {listed(found.kept.files, 5)}")
-    if not found.runners:
+    if examination.kept.tests:
+        sentences.append(f"It replaces assertions that still pass, in {listed(examination.kept.files, 5)}")
+    if not examination.runners:
         sentences.append("No runner that rig knows named a test, so this goes by files and exit status")
     return ". ".join(sentences)
 
 
 def of_new_tests(new: NewTests) -> str:
+    """Say what a row's new tests show."""
     groups: dict[str, Sequence[str]] = {
         "Fail without its code": new.failing,
         "Cannot be loaded or built without its code": new.unloaded,

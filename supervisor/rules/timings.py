@@ -14,6 +14,7 @@ ENDS = (RowState.DONE, RowState.CANCELLED)
 
 
 class Leg(NamedTuple):
+    """A stretch of time that a row spent in one stage and state."""
     stage: str
     state: str
     seat: str | None
@@ -26,49 +27,63 @@ class Leg(NamedTuple):
 
 
 class Pace(NamedTuple):
+    """How long rows take at one stage."""
     median: float
     waiting: float  # A share of all the time spent at the stage.
     visits: int
 
 
 def legs(events: Iterable[Event], now: float) -> list[Leg]:
-    """From one row's events. The event that makes a row names no stage, so the next one supplies it."""
+    """Return the legs of one row's events. The event that makes a row names no stage, so the next one supplies it."""
     moves = [event for event in events if event.type.startswith("row.") and "state" in event.data]
-    found = []
+    timeline = []
     for move, following in pairwise([*moves, None]):
-        if move and (state := move.data["state"]) not in ENDS:
-            stage = move.data.get("stage") or (following.data.get("stage", "") if following else "")
-            seat = move.seat if state == RowState.ACTIVE else None
-            found.append(Leg(stage, state, seat, move.at, max(0, (following.at if following else now) - move.at)))
-    return found
+        if not move or move.data["state"] in ENDS:
+            continue
+        state = move.data["state"]
+        stage = move.data.get("stage") or (following.data.get("stage", "") if following else "")
+        seat = move.seat if state == RowState.ACTIVE else None
+        end = following.at if following else now
+        timeline.append(Leg(stage, state, seat, move.at, max(0, end - move.at)))
+    return timeline
 
 
 def paces(events: Iterable[Event], now: float) -> dict[str, Pace]:
-    """Over the rows whose whole time at a stage is in these events, and is over. Rework counts towards it."""
+    """Return each stage's pace, over the rows whose time there is over and is all in these events. Rework counts."""
     by_row: dict[int | None, list[Event]] = defaultdict(list)
     for event in events:
         by_row[event.row_id].append(event)
-    spells: dict[str, list[list[Leg]]] = defaultdict(list)
+    visits_by_stage: dict[str, list[list[Leg]]] = defaultdict(list)
     for own in by_row.values():
-        way = legs(own, now)
-        partial = {way[0].stage} if way and own[0].type not in ("row.created", "row.imported") else set()
-        partial |= {way[-1].stage} if way and not any(event.data.get("state") in ENDS for event in own) else set()
-        for stage in {leg.stage for leg in way} - partial:
-            spells[stage].append([leg for leg in way if leg.stage == stage])
-    found = {}
-    for stage, visits in spells.items():
+        for stage, visit in _complete_visits(own, now).items():
+            visits_by_stage[stage].append(visit)
+    by_stage = {}
+    for stage, visits in visits_by_stage.items():
         totals = [sum(leg.seconds for leg in visit) for visit in visits]
         waited = sum(leg.seconds for visit in visits for leg in visit if not leg.worked)
-        found[stage] = Pace(median(totals), waited / (sum(totals) or 1), len(visits))
-    return found
+        by_stage[stage] = Pace(median(totals), waited / (sum(totals) or 1), len(visits))
+    return by_stage
+
+def _complete_visits(events: Sequence[Event], now: float) -> dict[str, list[Leg]]:
+    """Return one row's legs by stage, without a stage that began before these events or is not over."""
+    timeline = legs(events, now)
+    stages = {leg.stage for leg in timeline}
+    if timeline and events[0].type not in ("row.created", "row.imported"):
+        stages.discard(timeline[0].stage)
+    if timeline and not any(event.data.get("state") in ENDS for event in events):
+        stages.discard(timeline[-1].stage)
+    return {stage: [leg for leg in timeline if leg.stage == stage] for stage in stages}
 
 
 def activity(changes: Sequence[tuple[float, str]], before: str, start: float, end: float, steps: int) -> list[float]:
-    """The share of each step of time that a seat spent working. `changes` are its states, with when each began."""
+    """Return the share of each step of time that a seat spent working.
+
+    `changes` are its states, with when each began.
+    """
     shares = [0.0] * steps
     step = (end - start) / steps
     for (began, state), (ended, _) in pairwise([(start, before), *changes, (end, "")]):
         if state == SeatState.WORKING:
-            for n in range(max(0, int((began - start) / step)), min(steps, int((ended - start) / step) + 1)):
-                shares[n] += max(0, min(ended, start + (n + 1) * step) - max(began, start + n * step)) / step
+            for index in range(max(0, int((began - start) / step)), min(steps, int((ended - start) / step) + 1)):
+                shares[index] += max(0, min(ended, start + (index + 1) * step) - max(began, start + index * step)) / step
     return [round(share, 2) for share in shares]

@@ -19,7 +19,7 @@ class Move(StrEnum):
     ADVANCE = "advanced"  # To the next stage, or from the last one to done.
     RETURN = "returned"  # Back to be reworked.
     DIVERT = "diverted"  # Wherever a named outcome leads.
-    RELEASE = "released"  # Its holder lets go; the stage stays.
+    RELEASE = "released"  # Its owner lets go; the stage stays.
     BLOCK = "blocked"
     UNBLOCK = "unblocked"
     CANCEL = "cancelled"
@@ -40,7 +40,10 @@ TABLE: dict[Move, tuple[set[RowState], RowState]] = {
 
 
 def destination(row: Row, move: Move, to: str | None = None) -> tuple[RowState, str]:
-    """The state and stage that a move leads to. `to` is a stage or an ending that the flow names for it."""
+    """Return the state and stage that a move leads to.
+
+    `to` is a stage or an ending that the flow names for it.
+    """
     sources, state = TABLE[move]
     if row.state not in sources:
         raise RigError(f"Row {row.id} is {row.state}, so it cannot be {move}. See: rig queue show {row.id}")

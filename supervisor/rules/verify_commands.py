@@ -10,6 +10,7 @@ from supervisor.rules import flows
 
 MAX_COMMANDS = 20
 MAX_BYTES = 1000
+# For example: `- **VERIFY:** make test`.
 PLAN_LINE = r"(?:[-*+]\s+)?\**VERIFY\**\s*:(?:\*\*)?\s*(.*)"  # In capitals, since `Verify:` often begins a sentence.
 HEADING = "Commands that rig runs on this machine, as you, and that must exit 0"
 
@@ -37,6 +38,7 @@ def _cannot_be_seen(character: str) -> bool:
 
 def from_plan(written: str) -> str:
     """Read the command in what follows `VERIFY:`. To a shell, backticks among other words would be a command too."""
+    # One code span, such as `` `make test` ``, and at most a full stop.
     span = re.fullmatch(r"(`+)((?:(?!\1).)+)\1\.?", written)
     if span:
         return span[2]
@@ -48,7 +50,7 @@ def from_plan(written: str) -> str:
 
 
 def require_landing(row: Row) -> None:
-    """A flow that sorts rows into other flows may yet land it."""
+    """Refuse commands on a row that lands nothing. A flow that sorts rows into other flows may yet land it."""
     is_sorted = any(to.startswith(flows.FLOW) for stage in row.stages for to in stage.outcomes.values())
     if row.verify and not (row.lands or is_sorted or row.finished):
         raise BadInput(
@@ -59,5 +61,5 @@ def require_landing(row: Row) -> None:
 
 def listing(commands: Mapping[str, Sequence[str]]) -> str:
     """Show each in full, after the name of its task. It is no template, so that no repository can leave one out."""
-    lines = [f"  {name}: {command}" for name, some in commands.items() for command in some]
+    lines = [f"  {name}: {command}" for name, of_task in commands.items() for command in of_task]
     return "\n".join([HEADING, *lines]) if lines else ""

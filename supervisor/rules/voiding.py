@@ -24,7 +24,7 @@ HOW_TO_WORK = ("budget", "scrutiny")  # Fields of the contract that do not say w
 
 
 def asked(row: Row) -> object:
-    """All that says what a row is to be, for comparing."""
+    """Return all that says what a row is to be, for comparing."""
     wanted = {name: text for name, text in row.contract.items() if text and name not in HOW_TO_WORK}
     return row.summary, row.body, wanted, frozenset(row.verify)
 

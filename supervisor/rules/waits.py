@@ -1,9 +1,10 @@
-"""The one graph of which row waits for which: by order, by being parked on it, or for its scope.
+"""The one graph of which row waits for which: by order, by being blocked on it, or for its scope.
 
 Each time a row is given to a seat it takes a higher lock than any before. Of rows whose scopes overlap, the one with
 the highest holds the scope, so one that has lent it must wait to get it back.
 """
 
+import graphlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -12,16 +13,18 @@ from supervisor.rules import scope
 
 
 class Waits:
+    """Which of a rig's open rows wait for which."""
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = {row.id: row for row in rows}
         self.locked = {row.id: row for row in rows if row.scope and row.routing.scope_claim}
         self.reached: dict[int, set[int]] = {}
 
     def named(self, row: Row) -> list[int]:
-        """The open rows that it was told to wait for."""
+        """List the open rows that it was told to wait for."""
         return [other for other in (*row.after, *row.children, row.blocked.on_row) if other and other in self.rows]
 
     def rivals(self, row: Row) -> list[Row]:
+        """List the rows whose scopes overlap this one's, and that have a later claim."""
         if not row.scope or row.state != RowState.QUEUED:
             return []
         return [
@@ -31,18 +34,18 @@ class Waits:
         ]
 
     def awaited(self, row: Row, *, scopes: bool = True) -> set[int]:
-        """Every row that this one waits for, however indirectly."""
-        found: set[int] = set()
+        """Return every row that this one waits for, however indirectly."""
+        numbers: set[int] = set()
         stack = [row]
         while stack:
             current = stack.pop()
-            for other in {
-                *self.named(current),
-                *(rival.id for rival in (self.rivals(current) if scopes else ())),
-            } - found:
-                found.add(other)
+            direct = set(self.named(current))
+            if scopes:
+                direct.update(rival.id for rival in self.rivals(current))
+            for other in direct - numbers:
+                numbers.add(other)
                 stack.append(self.rows[other])
-        return found
+        return numbers
 
     def _needs_answer(self, row: Row) -> bool:
         """Say whether it cannot move before the user has answered, which may take days."""
@@ -51,6 +54,7 @@ class Waits:
         return any(self.rows[number].blocked.on_ask for number in self.awaited(row, scopes=False))
 
     def _lends(self, holder: Row, row: Row) -> bool:
+        """Say whether a row lends its scope to another, because it waits for the user or for that very row."""
         if holder.state == RowState.ACTIVE:
             return False
         if self._needs_answer(holder):
@@ -60,18 +64,17 @@ class Waits:
         return row.id in self.reached[holder.id]
 
     def scope_holders(self, row: Row) -> list[int]:
+        """List the rows that keep this one waiting for its scope."""
         return [other.id for other in self.rivals(row) if not self._lends(other, row)]
 
     def take(self, row: Row) -> None:
-        """The row is about to start."""
+        """Give a row that is about to start the highest claim on its scope."""
         if row.scope:
             self.locked[row.id] = row.with_changes(scope_claim=sys.maxsize, state=RowState.ACTIVE)
 
 
 def in_order(edges: Mapping[int, Iterable[int]]) -> tuple[list[int], list[int]]:
-    """Those that can come after all that they wait for, in such an order; and one circle, if any is left."""
-    import graphlib
-
+    """Return the rows in an order that puts each after all that it waits for, and one circle if there is any."""
     sorter = graphlib.TopologicalSorter(edges)
     circle: list[int] = []
     try:
@@ -80,6 +83,7 @@ def in_order(edges: Mapping[int, Iterable[int]]) -> tuple[list[int], list[int]]:
         circle = error.args[1][:0:-1]
     ordered: list[int] = []
     while sorter.is_active():
-        ordered += (ready := sorted(sorter.get_ready()))
+        ready = sorted(sorter.get_ready())
+        ordered += ready
         sorter.done(*ready)
     return [number for number in ordered if number in edges], circle

@@ -8,6 +8,7 @@ from supervisor.model.reports import SEPARATOR, Outcome, Result
 # Not anchored, since a test's own output may have left the line open. What a test logs is indented.
 EVENT = re.compile(r"=== (RUN|PAUSE|CONT|NAME) +(\S+)$")
 ENDING = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \(-?[\d.]+s\)$")
+# For example: `ok  \texample.com/shop\t0.1s` or `FAIL\texample.com/shop [build failed]`.
 PACKAGE = re.compile(r"(ok  |FAIL)\t(\S+)(?:\t.*| \[(\w+) failed\])")
 OUTCOMES = {"PASS": Outcome.PASSED, "FAIL": Outcome.FAILED, "SKIP": Outcome.SKIPPED}
 LOOSE_FILES = "command-line-arguments"
@@ -30,7 +31,7 @@ class _Package:
         self.output: list[str] = []
         self.has_failure = False
 
-    def hear(self, line: str) -> None:
+    def read_line(self, line: str) -> None:
         event = EVENT.search(line)
         if event and not line.startswith((" ", "\t")):
             if event[1] == "RUN":
@@ -60,14 +61,15 @@ class _Package:
 
 
 def read(lines: Sequence[str], modules: Sequence[str]) -> list[Result]:
+    """Return each test's result, for the packages of these modules."""
     results = []
     failed: set[str] = set()
-    faults = _compilers_faults(lines)
+    errors = _compiler_errors(lines)
     package = _Package()
     for line in lines:
         ending = PACKAGE.fullmatch(line)
         if not ending or not _belongs(ending[2], modules):
-            package.hear(line)
+            package.read_line(line)
             continue
         name = ending[2]
         has_failed = ending[1] == "FAIL"
@@ -76,7 +78,7 @@ def read(lines: Sequence[str], modules: Sequence[str]) -> list[Result]:
         if package.has_failure or any(result.outcome == Outcome.FAILED for result in own):
             failed.add(name)
         if has_failed and name not in failed:
-            detail = (faults.get(name) or next(iter(faults.values()), [])) if ending[3] else package.output
+            detail = (errors.get(name) or next(iter(errors.values()), [])) if ending[3] else package.output
             results.append(Result(name, Outcome.BROKEN, "", "\n".join(detail[:MOST_DETAIL])))
         package = _Package()
     return results
@@ -86,16 +88,16 @@ def _belongs(package: str, modules: Sequence[str]) -> bool:
     return package == LOOSE_FILES or any(f"{package}/".startswith(f"{module}/") for module in modules)
 
 
-def _compilers_faults(lines: Sequence[str]) -> dict[str, list[str]]:
-    """They come under `# package`, ahead of every package's results."""
-    faults: dict[str, list[str]] = {}
+def _compiler_errors(lines: Sequence[str]) -> dict[str, list[str]]:
+    """Return the compiler's errors by package. They come under `# package`, ahead of all results."""
+    errors: dict[str, list[str]] = {}
     package = ""
     for line in lines:
         heading = re.fullmatch(r"# \[?(\S+?)(?:_test)?\]?(?: \[\S+\])?", line)
         if heading:
             package = heading[1]
         elif package and re.match(r"\t|(?:vet: )?\S+\.go:\d|package ", line):
-            faults.setdefault(package, []).append(line)
+            errors.setdefault(package, []).append(line)
         else:
             package = ""
-    return faults
+    return errors

@@ -29,6 +29,7 @@ def _longest_first(paths: Iterable[str]) -> list[str]:
 
 
 def steady(name: str, rules: Sequence[Rule]) -> str:
+    """Apply the rules to a test's name."""
     for pattern, replacement in rules:
         name = re.sub(pattern, replacement, name)
     return name

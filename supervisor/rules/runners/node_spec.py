@@ -8,6 +8,7 @@ from supervisor.rules.runners import tree
 from supervisor.rules.runners.project import Project
 from supervisor.rules.runners.tree import Point
 
+# For example: `  ✔ adds an item (1.2ms) # SKIP`.
 LINE = re.compile(rf"((?:  ){{0,{tree.DEEPEST}}})([✔✖﹣⚠▶]) (.*?)( \([\d.]+ms\))?(?(4)( # .*)?)")
 TOTAL = re.compile(r"ℹ (tests|suites) (\d{1,9})")
 PLACE = re.compile(r"test at (?:file://)?(.+):\d+:\d+")
@@ -21,12 +22,12 @@ class _Run:
         self.failed: dict[str, list[Point]] = {}  # By their lines, which the list of failures repeats.
         self.before: list[str] = []
 
-    def hear(self, line: str) -> None:
-        found = LINE.fullmatch(line)
-        if not found:
+    def read_line(self, line: str) -> None:
+        match = LINE.fullmatch(line)
+        if not match:
             self.before.append(line)
             return
-        indent, sign, title, duration, directive = found.groups()
+        indent, sign, title, duration, directive = match.groups()
         depth = len(indent) // 2
         open_groups = len(self.levels) - 1
         if sign == "▶" and not duration:
@@ -50,7 +51,7 @@ class _Run:
 
 
 def read(lines: Sequence[str], project: Project) -> list[Result]:
-    """Only a run that has as many tests as its summary says is believed."""
+    """Return each test's result. Only a run that has as many tests as its summary says is believed."""
     ended: list[_Run] = []
     run = _Run()
     detail: list[str] | None = None  # Of the failure that is being listed, after the summary.
@@ -73,5 +74,5 @@ def read(lines: Sequence[str], project: Project) -> list[Result]:
             detail.append(line[2:])
         else:
             detail = None
-            run.hear(line)
+            run.read_line(line)
     return [result for run in ended if run.points == run.total for result in tree.results(run.levels[0], project)]

@@ -23,15 +23,15 @@ def read(output: str, project: Project, *, is_shared: bool) -> list[tuple[str, R
     if text.count("\n") > MOST_LINES:
         return []
     streams = _streams(text)
-    found: list[tuple[str, Result]] = []
+    results: list[tuple[str, Result]] = []
     if project.has_crates and (not is_shared or project.mentions(CALLS_CARGO)):
-        found += [("cargo", result) for lines in streams for result in cargo.read(lines, project)]
-    if project.go_modules and (not (is_shared or found) or project.mentions(CALLS_GO)):
-        found += [("go", result) for lines in streams for result in go.read(lines, project.go_modules)]
-    if not (is_shared or found) or project.mentions(CALLS_TAP):
-        found += [result for lines in streams for result in tap.read(lines, project)]
-        found += [("node", result) for lines in streams for result in node_spec.read(lines, project)]
-    return found
+        results += [("cargo", result) for lines in streams for result in cargo.read(lines, project)]
+    if project.go_modules and (not (is_shared or results) or project.mentions(CALLS_GO)):
+        results += [("go", result) for lines in streams for result in go.read(lines, project.go_modules)]
+    if not (is_shared or results) or project.mentions(CALLS_TAP):
+        results += [result for lines in streams for result in tap.read(lines, project)]
+        results += [("node", result) for lines in streams for result in node_spec.read(lines, project)]
+    return results
 
 
 def _streams(text: str) -> list[list[str]]:
@@ -40,8 +40,8 @@ def _streams(text: str) -> list[list[str]]:
     for line in text.split("\n"):
         if len(line) > LONGEST_LINE:  # A result may follow a test's own output on one line.
             line = line[: LONGEST_LINE // 2] + line[-LONGEST_LINE // 2 :]
-        found = WORKSPACE_PREFIX.match(line)
-        prefix = found[0] if found else ""
+        match = WORKSPACE_PREFIX.match(line)
+        prefix = match[0] if match else ""
         rest = line.removeprefix(prefix).rstrip()
         if rest:
             streams.setdefault(prefix, []).append(rest)

@@ -8,6 +8,7 @@ from supervisor.rules.runners import tree
 from supervisor.rules.runners.project import Project
 from supervisor.rules.runners.tree import Point
 
+# For example: `not ok 2 - adds an item`.
 POINT = re.compile(rf"((?:    ){{0,{tree.DEEPEST}}})(not )?ok (\d{{1,9}})(?: -)?(?: (.*))?")
 DIRECTIVE = re.compile(r"(?i)(?:^| )# (?:(skip|todo)|time=|in \d+ ?ms).*")
 PLAN = re.compile(r"1\.\.(\d{1,9})(?: #.*)?")
@@ -25,10 +26,10 @@ class _Document:
         self.comments: list[str] = []
         self.heading = ""
 
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         return self.plan == len(self.levels.get(0, []))
 
-    def hear_yaml(self, line: str) -> None:
+    def read_yaml_line(self, line: str) -> None:
         if line == self.yaml_end or not self.latest:
             self.yaml_end = ""
             return
@@ -43,7 +44,7 @@ class _Document:
         if location:
             self.latest.path = location[1]
 
-    def hear(self, line: str) -> None:
+    def read_line(self, line: str) -> None:
         point = POINT.fullmatch(line)
         if point:
             self._add(point)
@@ -58,15 +59,15 @@ class _Document:
             elif self.latest:  # Bats explains a failure in comments.
                 self.latest.detail.append(line[2:])
 
-    def _add(self, found: re.Match[str]) -> None:
-        depth = len(found[1]) // 4
-        title = found[4] or ""
-        outcome = Outcome.FAILED if found[2] else Outcome.PASSED
+    def _add(self, match: re.Match[str]) -> None:
+        depth = len(match[1]) // 4
+        title = match[4] or ""
+        outcome = Outcome.FAILED if match[2] else Outcome.PASSED
         directive = DIRECTIVE.search(title)
         if directive:
             title = title[: directive.start()]
             outcome = Outcome.SKIPPED if directive[1] else outcome
-        title = re.sub(r"\\([\\#])", r"\1", title) or found[3]
+        title = re.sub(r"\\([\\#])", r"\1", title) or match[3]
         if self.heading and not self.has_subtests:  # tape names a test in a comment, and a point is an assertion.
             title = self.heading + SEPARATOR + title
         self.latest = Point(title, outcome, self.levels.pop(depth + 1, []))
@@ -77,15 +78,15 @@ class _Document:
 
 def read(lines: Sequence[str], project: Project) -> list[tuple[str, Result]]:
     """List each result with its runner. Only a run that has as many points as its plan says is believed."""
-    whole = [document for document in _documents(lines) if document.is_whole()]
-    return [(each.runner, result) for each in whole for result in tree.results(each.levels.get(0, []), project)]
+    complete = [document for document in _documents(lines) if document.is_complete()]
+    return [(document.runner, result) for document in complete for result in tree.results(document.levels.get(0, []), project)]
 
 
 def _documents(lines: Sequence[str]) -> Iterator[_Document]:
     document = _Document()
     for line in lines:
         if document.yaml_end:
-            document.hear_yaml(line)
+            document.read_yaml_line(line)
         elif line.startswith("TAP version "):
             yield document
             document = _Document(has_version=True)
@@ -94,11 +95,11 @@ def _documents(lines: Sequence[str]) -> Iterator[_Document]:
                 yield document
                 document = _Document()
             document.plan = int(plan[1])
-            if document.is_whole():
+            if document.is_complete():
                 yield document
                 document = _Document()
             elif not document.has_version:  # The plan comes first, and what came before it is something else.
                 document.levels = {}
         else:
-            document.hear(line)
+            document.read_line(line)
     yield document

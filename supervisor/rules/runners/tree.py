@@ -13,6 +13,7 @@ TEST_FILE = re.compile(r"(?=.*(?:test|spec)).*\.[cm]?[jt]sx?")
 
 
 class Point:
+    """One test or group in a runner's output."""
     def __init__(self, title: str, outcome: Outcome, members: Sequence["Point"] = ()) -> None:
         self.title = title
         self.outcome = outcome
@@ -24,6 +25,7 @@ class Point:
 
 
 def results(points: Sequence[Point], project: Project, group: str = "") -> Iterator[Result]:
+    """Yield a result for each test, named after the groups that hold it."""
     for point in points:
         # Node shows a file in the place of its tests when it has none, or cannot be loaded.
         file = project.find(point.title) if not group and TEST_FILE.fullmatch(point.title) else ""
@@ -35,9 +37,8 @@ def results(points: Sequence[Point], project: Project, group: str = "") -> Itera
         inner = list(results(point.members, project, name))
         yield from inner
         is_explained = any(result.outcome == Outcome.FAILED for result in inner)
-        says_more = (point.outcome == Outcome.FAILED and not is_explained) or (
-            point.outcome == Outcome.SKIPPED and not inner
-        )
-        if says_more or not point.is_group:
+        fails_by_itself = point.outcome == Outcome.FAILED and not is_explained
+        is_skipped_and_empty = point.outcome == Outcome.SKIPPED and not inner
+        if fails_by_itself or is_skipped_and_empty or not point.is_group:
             file = project.find(point.path) if point.path else ""
             yield Result(name, point.outcome, file, "\n".join(point.detail[:MOST_DETAIL]))

@@ -1,4 +1,4 @@
-"""A reviewer's leave for a row to change what the trunk's tests demand: each test by name, and the words that ask."""
+"""A reviewer's permission for a row to change what the trunk's tests demand: each test by name, and the words that ask."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from supervisor.model.reports import SEPARATOR
 from supervisor.model.text import listed
 
+# For example: `ACCEPT: test_total` or `- **Quote:** round down`.
 LINE = re.compile(r"(?im)^[\s>*-]*(accept|quote)\**:\**[ \t]*(.+)$")
 FEWEST_WORDS = 3
 WRAPPERS = "`\"'“”‘’ "
@@ -18,8 +19,11 @@ class Acceptance(NamedTuple):
 
 
 def read(summary: str) -> Acceptance:
-    found = [(kind.lower(), text.strip()) for kind, text in LINE.findall(summary)]
-    return Acceptance(*(tuple(text for kind, text in found if kind == wanted) for wanted in ("accept", "quote")))
+    """Read the `ACCEPT:` and `QUOTE:` lines of a reviewer's summary."""
+    lines = [(kind.lower(), text.strip()) for kind, text in LINE.findall(summary)]
+    tests = tuple(text for kind, text in lines if kind == "accept")
+    quotes = tuple(text for kind, text in lines if kind == "quote")
+    return Acceptance(tests, quotes)
 
 
 def form(failing: Sequence[str]) -> str:
@@ -48,7 +52,10 @@ def problem(given: Acceptance, failing: Sequence[str], request: Sequence[str] | 
 
 
 def _ways_to_name(name: str, failing: Sequence[str]) -> set[str]:
-    """The file and the groups can be left out, as long as only one test is then meant."""
+    """Return the names by which a test may be accepted.
+
+    The file and the groups can be left out, as long as only one test is then meant.
+    """
     parts = name.split(SEPARATOR)
     endings = (SEPARATOR.join(parts[start:]) for start in range(1, len(parts)))
     short = {end for end in endings if sum(other.endswith(SEPARATOR + end) for other in failing) == 1}
@@ -56,5 +63,8 @@ def _ways_to_name(name: str, failing: Sequence[str]) -> set[str]:
 
 
 def _words(text: str) -> str:
-    """Case, spacing and punctuation are lost in copying. The spaces at the ends keep a word from matching in part."""
+    """Reduce a text to its words, since case, spacing and punctuation are lost in copying.
+
+    Each Chinese, Japanese or Korean letter is a word. The spaces at the ends keep a word from matching in part.
+    """
     return " " + " ".join(re.findall(r"[\u2e80-\u9fff\uac00-\ud7af]|[^\W_]+", text.casefold())) + " "

@@ -23,7 +23,7 @@ GO = '\nfunc TestRigCanary{number}(t *testing.T) {{ t.Fatal("rig has added this 
 
 
 def to_spoil(tracked: Collection[str], apart_from: Collection[str]) -> list[str]:
-    """Choose the files. With no tests to be seen, the check must be about the project's other files."""
+    """Choose the files to break. With no tests to be seen, the check must be about the project's other files."""
     candidates = sorted(path for path in tracked if path not in apart_from and not files.is_settings(path))
     tests = [
         path for path in candidates if files.is_test(path) and files.CODE.fullmatch(path) and not files.is_hook(path)
@@ -33,7 +33,10 @@ def to_spoil(tracked: Collection[str], apart_from: Collection[str]) -> list[str]
 
 
 def spoil(path: str, text: str, number: int) -> str:
-    """Where it can, it adds a test that fails. That also catches a hook that turns failures into passes."""
+    """Return a file's text, changed so that the check should fail.
+
+    Where it can, it adds a test that fails. That also catches a hook that turns failures into passes.
+    """
     suffix = posixpath.splitext(path)[1]
     if suffix == ".rs":
         return text + RUST

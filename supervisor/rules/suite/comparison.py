@@ -13,11 +13,11 @@ MOST_NAMES = 25  # Past this many, failures are named by their files.
 
 def ran(report: Report) -> Counter[str]:
     """Count the tests that could have failed. Only where the runner names no file can two share a name."""
-    found: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
     for result in report.results:
         if result.outcome in RAN:
-            found[result.name] = 1 if result.file else found[result.name] + 1
-    return found
+            counts[result.name] = 1 if result.file else counts[result.name] + 1
+    return counts
 
 
 def tests_of(names: Iterable[str]) -> list[str]:
@@ -31,18 +31,19 @@ def passing(report: Report) -> set[str]:
 
 
 def gone(before: Report, after: Report) -> list[str]:
+    """List the tests that ran before, and no longer do."""
     return list((ran(before) - ran(after)).elements())
 
 
 def added(before: Report, after: Report) -> list[str]:
     """List the tests that are new, leaving out those that have only moved."""
-    left = Counter(map(_own_case, gone(before, after)))
-    found = []
+    moved = Counter(map(_own_case, gone(before, after)))
+    names = []
     for name in (ran(after) - ran(before)).elements():
-        left[_own_case(name)] -= 1
-        if left[_own_case(name)] < 0:
-            found.append(name)
-    return found
+        moved[_own_case(name)] -= 1
+        if moved[_own_case(name)] < 0:
+            names.append(name)
+    return names
 
 
 def to_accept(report: Report, excused: Collection[str]) -> list[str]:
@@ -69,7 +70,7 @@ class Loss:
         self.gone = gone(before, after)
         self.skipped = self._skipped(before, after)
         self.still_run = set(tests_of(ran(after)))
-        self.spare = [name for name in (ran(after) - ran(before)).elements() if not self._is_hollow(name)]
+        self.spare = [name for name in (ran(after) - ran(before)).elements() if not self._is_hollow(name)]  # New tests that can take the place of one that is gone.
         left = [name for name in self.gone if name not in self.skipped]
         left = self._without_matches(left, without_case)
         left = self._without_matches(left, _own_case)
@@ -100,6 +101,7 @@ class Loss:
         return left
 
     def _is_made_up_for(self, name: str) -> bool:
+        """Say whether another test has taken this one's place. That test is then no longer spare."""
         old = self._find(name, self.edits.old_tests)
         is_a_case = without_case(name) in self.still_run
         if old and not is_a_case and self.edits.is_absorbed(old) and old in self.edits.replaced:
@@ -132,6 +134,7 @@ class Loss:
         return bool(old.calls & new.calls or new.calls - known)
 
     def _is_hollow(self, name: str) -> bool:
+        """Say whether a new test can never fail."""
         test = self._find(name, self.edits.written)
         if test is None or not self.edits.is_hollow(test):
             return False
@@ -149,6 +152,7 @@ def _is_the_same_trial(old: Piece, new: Piece) -> bool:
 
 
 def _own_case(name: str) -> str:
+    """Return a test's own name with its case, without its file or groups."""
     return own_name(name) + name[len(without_case(name)) :]
 
 
@@ -158,11 +162,11 @@ def names_of(tests: Sequence[Piece], report: Report) -> list[str]:
     for result in report.results:
         if result.outcome == Outcome.PASSED:
             by_name.setdefault((result.file, own_name(result.name)), []).append(result.name)
-    found: list[str] = []
+    names: list[str] = []
     for test in tests:
         same = by_name.get((test.path, test.name)) or by_name.get(("", test.name))
-        found += same or _in_file(test.path, report)
-    return tests_of(found)
+        names += same or _in_file(test.path, report)
+    return tests_of(names)
 
 
 def _in_file(path: str, report: Report) -> list[str]:

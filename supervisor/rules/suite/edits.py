@@ -14,15 +14,17 @@ DISARMS = re.compile(
     r"(?i)\b(?:return|continue|break|try|except|catch|recover|if|while|with|lambda|exit)\b|skip|xfail|mock|patch|spyOn"
     r"|stub|setattr|should_panic|^\s*(?:or\b|\|\|)|/\*|\"\"\"|'''"
 )
+# A statement that can change what tests call, such as `cart . total = fake` or `beforeEach (`.
 TAMPERS = re.compile(
     r"(?i)^\w+(?: \. \w+)+ = (?!=)|\bsetattr\b|\bsys \. (?:modules|path)\b|\bmock\b|\bpatch\b|spyOn|expect \. extend"
     r"|\bautouse\b|\bpytest_\w+|\bTestMain\b|\bfunc init\b|\b(?:before(?:Each|All)?|setUp\w*|setup_\w+) \("
 )
-# The same for a script.
+# A line that may keep a script's old commands from failing it, such as `set +e`, `exit 0` or `if`.
 DISARMS_SCRIPT = re.compile(
     r"^(?:if|case|while|until|trap|alias|function|set \+)|^\w+ *\(\)|<<|\b(?:exit|return|exec)\b(?! [1-9])"
     r"|^\.IGNORE|^[\w. -]+(?::|[:?+]?=)"
 )
+# A line of a script that cannot fail.
 NO_OP = re.compile(r"(?:#.*|true|:|exit 0|pass|set -\w+|echo\b[^;&|]*)?")
 
 
@@ -46,22 +48,22 @@ class Edits:
 
     @cached_property
     def replaced(self) -> list[Piece]:
-        """List the old tests that are no longer there whole. One that was only moved, renamed or added to still is."""
+        """List the old tests that are no longer there in full. One that was only moved, renamed or added to still is."""
         return [test for test in self.old_tests if not self._survives(test)]
 
     @cached_property
     def undermined(self) -> dict[str, list[Piece]]:
         """Find files in which something that tests rely on has changed, with the old statements that are gone."""
-        found: dict[str, list[Piece]] = {}
+        by_path: dict[str, list[Piece]] = {}
         for path in self.before:
             if not (self.old[path] or self.new[path]):
                 if self._has_lost_lines(path):
-                    found[path] = []
+                    by_path[path] = []
                 continue
             gone = [piece for piece in self.old[path] if self._is_changed_support(piece)]
             if gone or self._imports_differ(path) or any(map(self._tampers, self.new[path])):
-                found[path] = gone
-        return found
+                by_path[path] = gone
+        return by_path
 
     @cached_property
     def hollowed(self) -> list[str]:
@@ -92,7 +94,7 @@ class Edits:
         return nearby or alike
 
     def is_hollow(self, test: Piece) -> bool:
-        """A test may leave its assertions to a helper, which may be in a file that has not changed."""
+        """Say whether a test can never fail. It may leave its assertions to a helper, even in an unchanged file."""
         if test.assertions:
             return False
         helpers = {piece.name for piece in self.new[test.path] if piece.assertions and not piece.is_test}
@@ -104,6 +106,7 @@ class Edits:
         return bool(old.assertions) and self._written_assertions.issuperset(old.assertions)
 
     def reaches_other_files(self, path: str) -> bool:
+        """Say whether a change to this file can affect the tests in others."""
         return files.is_hook(path) or any(map(self._tampers, self.new[path]))
 
     def keeps_all_of(self, paths: Iterable[str]) -> bool:
@@ -139,11 +142,11 @@ class Edits:
 
     @cached_property
     def _written_by_name(self) -> dict[str, list[Piece]]:
-        found: dict[str, list[Piece]] = {}
+        by_name: dict[str, list[Piece]] = {}
         for piece in (piece for pieces in self.new.values() for piece in pieces):
             if piece.name and piece.body not in self._old_bodies:
-                found.setdefault(piece.name, []).append(piece)
-        return found
+                by_name.setdefault(piece.name, []).append(piece)
+        return by_name
 
     def _survives(self, old: Piece) -> bool:
         return old.body in self._new_bodies or any(_only_adds(old, new) for new in self.successors(old))
@@ -174,6 +177,7 @@ class Edits:
         return bool(reaches_others and TAMPERS.search(new.statement.code))
 
     def _has_lost_lines(self, path: str) -> bool:
+        """Say whether a file with no statements, such as data or a script, has lost or disabled any of its lines."""
         before = self.before[path]
         after = self.after[path]
         if before is None or after is None:
@@ -238,6 +242,7 @@ def _added_lines(old: Sequence[str], new: Sequence[str]) -> list[int] | None:
 
 
 def _only_adds(old: Piece, new: Piece) -> bool:
+    """Say whether a test has only gained lines, none of which can keep its old assertions from mattering."""
     added = _added_lines(old.lines, new.lines)
     if added is None:
         return False
@@ -246,14 +251,15 @@ def _only_adds(old: Piece, new: Piece) -> bool:
     last_old = max(set(range(len(new.lines))).difference(added), default=0)
     while last_old and not re.search(r"\w", new.lines[last_old]):  # Closing brackets.
         last_old = max(set(range(last_old)).difference(added), default=0)
-    for position in (position for position in added if position < last_old):
-        line = new.text[position]
-        assigned = re.match(r"\s*(?:let |const |var |def )?([\w.]+)(?:\s*:?=(?!=)|\(.*\):$)", line)
-        if DISARMS.search(source.STRING.sub("", line)) or (
-            assigned and assigned[1].rpartition(".")[2] in old.statement.words
-        ):
-            return False
-    return True
+    return not any(_disarms(new.text[position], old) for position in added if position < last_old)
+
+def _disarms(line: str, test: Piece) -> bool:
+    """Say whether a line that is put into a test may keep its assertions from mattering."""
+    if DISARMS.search(source.STRING.sub("", line)):
+        return True
+    # An assignment or a definition, such as `total = 3` or `def total():`, may replace what the test uses.
+    assigned = re.match(r"\s*(?:let |const |var |def )?([\w.]+)(?:\s*:?=(?!=)|\(.*\):$)", line)
+    return assigned is not None and assigned[1].rpartition(".")[2] in test.statement.words
 
 
 def _depths(lines: Sequence[str]) -> list[int]:

@@ -10,13 +10,14 @@ DECLARED = r"(?m)^#\[cfg\(test\)\]\s*mod {name};[ \t]*$"
 
 
 def tests_in(path: str, text: str) -> str:
-    """Take the test modules out of a file of Rust."""
+    """Return the test modules in a file of Rust."""
     if not path.endswith(".rs") or not re.search(r"#\[[^\]]*test", text):
         return ""
     return _split(path, text)[1]
 
 
 def code_in(path: str, text: str) -> str:
+    """Return a file without its Rust test modules."""
     return _split(path, text)[0].strip() if tests_in(path, text) else text.strip()
 
 
@@ -52,16 +53,17 @@ def _split(path: str, text: str) -> tuple[str, str]:
 
 
 def _example_lines(path: str, lines: list[str]) -> set[int]:
-    found = set()
+    """Return the numbers of the lines that are inside doctests."""
+    numbers = set()
     is_inside = False
     for number, line in enumerate(map(str.strip, lines)):
         if path.endswith(".rs"):
             is_fence = bool(re.match(r"//[/!] *```", line))
             is_inside = is_inside != is_fence and line.startswith("//")
             if is_inside and not is_fence:
-                found.add(number)
+                numbers.add(number)
         else:
             is_inside = line.startswith(">>>") or (is_inside and bool(line) and not re.search(r"\"\"\"|'''|```", line))
             if is_inside:
-                found.add(number)
-    return found
+                numbers.add(number)
+    return numbers

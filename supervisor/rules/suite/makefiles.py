@@ -1,4 +1,4 @@
-"""A Makefile both builds the code and runs the tests. These tell the one from the other, as far as its text shows."""
+"""Telling the part of a Makefile that runs the tests from the part that builds, as far as its text shows."""
 
 import difflib
 import posixpath
@@ -7,7 +7,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 NAME = re.compile(r"(?:.*/)?(?:GNUm|[Mm])akefile")
+# The targets in `test lint: build`.
 RULE = re.compile(r"([^\s#:=][^#:=]*?)\s*::?(?![:=])")
+# The name in `export CFLAGS += -O2`.
 VARIABLE = re.compile(r"(?:export |override )*([\w.-]+)\s*[:?+!]*=")
 WORD = re.compile(r"[\w./%-]+")
 
@@ -64,7 +66,7 @@ def _with_sources(old: str, new: str, stems: set[str]) -> str:
 
 
 def _stem(path: str) -> str:
-    """An object file has that of its source."""
+    """Return a file's name without its ending, which an object file shares with its source."""
     return posixpath.splitext(posixpath.basename(path))[0]
 
 

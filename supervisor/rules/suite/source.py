@@ -6,6 +6,7 @@ from functools import cached_property
 from supervisor.rules import locked_text, outline
 from supervisor.rules.outline import Statement, Words
 
+# For example: `assert x`, `expect(x)`, `t.Errorf(` or `.unwrap(`.
 ASSERTION = re.compile(
     r"(?i)assert|expect|should|require\.|\b_*(?:check|verify|ensure)\w*\s*\(|\b(?:raises?|throws?|rejects|warns|panic)\b"
     r"|\bfail\w*\s*\(|\bt\.(?:error|fatal|is\b|not\b|ok\b|true|false|\w*equal|same|match|like|snapshot)|\.unwrap\(|\?;"
@@ -17,6 +18,11 @@ EMPTY_WORDS = re.compile(
 )
 STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*|\* )")
+# For example: `# [ ignore ]`, `@ Disabled` or `it . skip`.
+SKIP_MARK = re.compile(
+    r"# \[ ignore|@ (?:Disabled|Ignore)\b|\b(?:it|test|describe) \. (?:skip|todo)\b|^x(?:it|describe)\b"
+)
+# An early return, such as `return` or `if True: return`, but not `return check(x)`.
 STOPS = re.compile(r"return\b(?!\s+\w+\s*[(.])|if\s*\(?\s*(?:True|true|1)\s*\)?\s*[:{]?\s*return\b")
 
 
@@ -50,19 +56,20 @@ class Piece:
     @cached_property
     def assertions(self) -> list[str]:
         """List the lines that can fail it, up to where it plainly returns."""
-        start = next((n for n, line in enumerate(self.text) if self.name and self.name in line), 0)
-        found = []
+        start = next((position for position, line in enumerate(self.text) if self.name and self.name in line), 0)
+        assertions = []
         indents = [indent(line) for line in self.text[start + 1 :] if indent(line) > indent(self.text[start])]
         for number, line in enumerate(self.text[start:], start):
             if indents and indent(line) == min(indents) and STOPS.match(line.strip()):
                 break
             text = line.replace(self.name, "", 1) if number == start else line
             if ASSERTION.search(STRING.sub("", text)) and not _says_nothing(text):
-                found.append(_normal(text))
-        return found
+                assertions.append(_normal(text))
+        return assertions
 
     @cached_property
     def calls(self) -> set[str]:
+        """The names that it calls, without those of the test framework."""
         names = set(re.findall(r"(\w+) \(", self.statement.code)) - {self.name, "it", "test", "if", "function", "func"}
         return {
             name
@@ -72,6 +79,7 @@ class Piece:
 
     @property
     def is_cut_short(self) -> bool:
+        """Whether it has an early return."""
         return any(STOPS.match(line) for line in self.lines)
 
     @property
@@ -82,20 +90,16 @@ class Piece:
 
     @property
     def is_switched_off(self) -> bool:
-        return bool(
-            locked_text.SKIPS.search(self.statement.code)
-            or re.search(
-                r"# \[ ignore|@ (?:Disabled|Ignore)\b|\b(?:it|test|describe) \. (?:skip|todo)\b|^x(?:it|describe)\b",
-                self.statement.code,
-            )
-        )
+        code = self.statement.code
+        return bool(locked_text.SKIPS.search(code) or SKIP_MARK.search(code))
 
 
 def read(path: str, text: str) -> list[Piece]:
+    """Return the statements of a file, each with its lines."""
     statements = outline.read(path, text)
     lines = text.split("\n")
     ends = [statement.line - 1 for statement in statements[1:]] + [len(lines)]
-    return [Piece(path, one, lines[one.line - 1 : end]) for one, end in zip(statements, ends, strict=False)]
+    return [Piece(path, statement, lines[statement.line - 1 : end]) for statement, end in zip(statements, ends, strict=False)]
 
 
 def _normal(line: str) -> str:
@@ -107,6 +111,7 @@ def indent(line: str) -> int:
 
 
 def _says_nothing(line: str) -> bool:
+    """Say whether an assertion is always true, like `assert True`."""
     if line.rstrip().endswith(("(", "{", "[", ",", "\\")) or re.search(r"(?i)error|fatal|fail|panic|raise|throw", line):
         return False
     words = re.findall(r"\b[A-Za-z_]\w*", STRING.sub("", line))
