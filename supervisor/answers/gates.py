@@ -12,7 +12,8 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import Stage, StageKind
 from supervisor.rules import checks, gate, scope
-from supervisor.rules.gate import Evidence, GateVerdict
+from supervisor.rules.gates import reviews
+from supervisor.rules.gates.evidence import Evidence, GateVerdict
 from supervisor.rules.transitions import Move
 from supervisor.seats import screening
 from supervisor.session import Session
@@ -56,7 +57,7 @@ def _asked_about(session: Session, ask: Ask) -> tuple[Row, GateName, str]:
 
 
 def _approve_files_from_now_on(session: Session, rig: Rig, row: Row, ask: Ask) -> None:
-    files = gate.unapproved(evidence.gather(session.context, rig, row))
+    files = reviews.unapproved(evidence.gather(session.context, rig, row))
     patterns = scope.accept([scope.literal(path) for path in files])
     standing_approvals.add(session.context, rig, session.actor, patterns, f"from ask {ask.id}")
 
@@ -102,7 +103,7 @@ def _go_past(session: Session, rig: Rig, row: Row, name: GateName) -> None:
     if row.state not in (RowState.QUEUED, RowState.ACTIVE):
         return
     gathered = evidence.gather(session.context, rig, row)
-    is_at_gate = row.current_stage in gate.judged_at(row, name)
+    is_at_gate = row.current_stage in reviews.judged_at(row, name)
     if not is_at_gate and not _was_sent_back_by(name, row, gathered):
         return
     stage = _first_unjudged_stage(row, gathered)
@@ -124,5 +125,5 @@ def _first_unjudged_stage(row: Row, gathered: Evidence) -> Stage:
     unjudged: list[Stage] = []
     for name in (GateName.QA, GateName.REVIEW):
         if not gate.judge(name, gathered).open:
-            unjudged += gate.judged_at(row, name)
+            unjudged += reviews.judged_at(row, name)
     return min(unjudged, key=row.stages.index, default=row.stages[-1])

@@ -14,7 +14,8 @@ from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import FROM_GITHUB, ProofKind
 from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
-from supervisor.rules import contract, gate, holds, pull_requests, quoting, voiding
+from supervisor.rules import contract, holds, pull_requests, quoting, voiding
+from supervisor.rules.gates.evidence import Gate, GateVerdict
 from supervisor.rules.pull_requests import PullEvidence, PullRequest
 from supervisor.rules.transitions import Move
 from supervisor.seats import screening
@@ -73,7 +74,7 @@ class PullRequestLander(Train):
             self._merge_on_github(tracker, entry)
         return tracker.row.finished
 
-    def _open_pull(self, tracker: PullRequestTracker, gates: list[gate.Gate]) -> None:
+    def _open_pull(self, tracker: PullRequestTracker, gates: list[Gate]) -> None:
         row = tracker.row
         head = tracker.row.head or ""
         remote = self.rig.rules.push or "origin"
@@ -120,11 +121,11 @@ class PullRequestLander(Train):
         """Return the text without secrets, and with nothing that GitHub would act on."""
         return quoting.harmless(screening.without_secrets(self.context, self.rig, text))
 
-    def _description(self, row: Row, gates: list[gate.Gate]) -> str:
+    def _description(self, row: Row, gates: list[Gate]) -> str:
         """Return rig's part of the pull request's body, between its markers."""
         not_shown = (*FROM_GITHUB, ProofKind.MERGE, ProofKind.CHECK, ProofKind.VOIDED)
         in_force = voiding.in_force(row, self.store.proofs.of(row.id))
-        passed = [result for result in gates if result.verdict == gate.GateVerdict.PASS]
+        passed = [result for result in gates if result.verdict == GateVerdict.PASS]
         values = {
             "row": row,
             "contract": contract.fields(row),
@@ -135,7 +136,7 @@ class PullRequestLander(Train):
         text = self._publishable(prompts.compose(self.rig, "github/pull", values)).replace("<!--", "&lt;!--")
         return f"{OPENING}\n{text[:MOST_BODY]}\n{ENDING}"
 
-    def _announce(self, tracker: PullRequestTracker, pull: PullRequest, gates: list[gate.Gate]) -> None:
+    def _announce(self, tracker: PullRequestTracker, pull: PullRequest, gates: list[Gate]) -> None:
         """Tell GitHub about the head: set statuses, update the body, reply, and ask for reviews that are outdated."""
         tracker.withdraw_void_statuses()
         row = tracker.row
@@ -148,17 +149,17 @@ class PullRequestLander(Train):
         if not row.pull.told_at:
             tracker.update_pull(told_at=time.time())
 
-    def _set_statuses(self, tracker: PullRequestTracker, evidence: PullEvidence, gates: list[gate.Gate]) -> None:
+    def _set_statuses(self, tracker: PullRequestTracker, evidence: PullEvidence, gates: list[Gate]) -> None:
         already_set = {check.name for check in evidence.checks if check.passed}
         for result in gates:
             name = pull_requests.OUR_CONTEXT + result.name
-            if result.name in GATES_WITH_STATUS and result.verdict == gate.GateVerdict.PASS and name not in already_set:
+            if result.name in GATES_WITH_STATUS and result.verdict == GateVerdict.PASS and name not in already_set:
                 tracker.github.set_status(evidence.head, name, self._publishable(result.reason))
         if pull_requests.OUR_GATE not in already_set:
             tracker.github.set_status(evidence.head, pull_requests.OUR_GATE, "It has passed every gate of rig's own")
         tracker.update_pull(vouched=evidence.head)
 
-    def _update_body(self, tracker: PullRequestTracker, pull: PullRequest, row: Row, gates: list[gate.Gate]) -> None:
+    def _update_body(self, tracker: PullRequestTracker, pull: PullRequest, row: Row, gates: list[Gate]) -> None:
         """Replace rig's part of the body, if its markers are still there. What people wrote around it stays."""
         before, opening, rest = pull.body.replace("\r\n", "\n").partition(OPENING)
         old, ending, after = rest.partition(ENDING)

@@ -222,12 +222,12 @@ class PullRequestTracker:
             if remark.id not in seen and pull_requests.asks_for_work(remark, evidence)
         }
         feedback |= {name: proof.summary for name, proof in failed.items() if name not in seen}
-        status = pull_requests.Stand(awaited=tuple(awaited))
+        status = pull_requests.NextMove(awaited=tuple(awaited))
         if failed and not feedback:
             what = " ".join(proof.summary.partition("\n")[0] for proof in list(failed.values())[:3])
             status = status._replace(call=f"needs a person, since its author has changed nothing: {what}")
         elif pull.mergeable == "dirty" or not (awaited or feedback):
-            status = pull_requests.stand(pull.mergeable, evidence, self.rig.rules.auto_merge, self.row.pull.chases)
+            status = pull_requests.next_move(pull.mergeable, evidence, self.rig.rules.auto_merge, self.row.pull.chases)
         with self.store.transaction():
             row = self.require_unmoved()
             ids = tuple(proof.id for proof in counted.values())

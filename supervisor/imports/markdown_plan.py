@@ -245,7 +245,7 @@ def read(text: str, name: str, given_mission: str | None = None) -> list[Item]:
     for item in plan.items:
         unknown = [other for other in item.after if other not in names]
         if unknown:
-            raise BadInput(f"{name}:{item.read_line}: it depends on task {unknown[0]}, which is not in the plan.")
+            raise BadInput(f"{name}:{item.line}: it depends on task {unknown[0]}, which is not in the plan.")
         summary = item.fields["summary"].casefold()
         seen[summary] += 1
         body = "\n\n".join(filter(None, (context, dedent(item.fields["body"]).strip("\n"))))

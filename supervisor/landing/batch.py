@@ -13,7 +13,7 @@ from supervisor.model.rows import Row
 from supervisor.model.text import listed
 from supervisor.rules import checks, gate
 from supervisor.rules.checks import Run
-from supervisor.rules.gate import Evidence
+from supervisor.rules.gates.evidence import Evidence
 
 
 class BatchEntry(NamedTuple):

@@ -82,12 +82,12 @@ class Change:
 
     def is_script(self, path: str) -> bool:
         """Say whether it can hold checks of its own, which no runner names."""
-        return path in self.scripts or makefiles.is_one(path)
+        return path in self.scripts or makefiles.is_makefile(path)
 
     def tests_text(self, commit: str, path: str) -> str | None:
         """Return the part of a file that is tests, or None if it cannot be read as source."""
         text = self.text(commit, path)
-        if text and makefiles.is_one(path):
+        if text and makefiles.is_makefile(path):
             return makefiles.part_run_by(self._makefile(commit, self.merged, path) or text, self._callers_of(path))
         return text if not text or self._is_only_tests(path) else inline.tests_in(path, text)
 
@@ -178,7 +178,7 @@ class Change:
         for path in paths:
             wanted = self.tree(source).get(path)
             present = self.tree(target).get(path)
-            makefile = self._makefile(source, target, path) if present and makefiles.is_one(path) else None
+            makefile = self._makefile(source, target, path) if present and makefiles.is_makefile(path) else None
             if present and makefile:
                 entries[path] = trial_commits.store(self.git, makefile, present.mode)
             elif self._is_only_tests(path):

@@ -9,7 +9,7 @@ from supervisor.host.git.repository import Git
 from supervisor.model.examinations import Tampering
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
-from supervisor.rules.gate import Evidence
+from supervisor.rules.gates.evidence import Evidence
 from supervisor.seats import screening
 from supervisor.work.locked_files import tampered
 

@@ -21,6 +21,7 @@ from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import checks, gate, submitted
 from supervisor.rules.checks import Extras, Run
+from supervisor.rules.gates.evidence import latest_of
 from supervisor.rules.suite import comparison, files
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
@@ -211,7 +212,7 @@ class Examiner:
             gone=tuple(comparison.tests_of(trial.loss.gone)),
             new=trial.new_tests(),
         )
-        locked_proof = gate.latest_of(self.store.proofs.of(row.id), ProofKind.RED, row.locked_tests.commit)
+        locked_proof = latest_of(self.store.proofs.of(row.id), ProofKind.RED, row.locked_tests.commit)
         if locked_proof:
             examination = examination._replace(
                 unseen=tuple(locked_tests.unseen(locked_proof, trial.after, set(change.tree(self.merged))))

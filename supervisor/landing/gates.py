@@ -18,7 +18,9 @@ from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import gate, submitted
 from supervisor.rules.confidence import Band
-from supervisor.rules.gate import Evidence, Gate, GateVerdict
+from supervisor.rules.gates.evidence import Evidence, Gate, GateVerdict
+from supervisor.rules.gates.reviews import judged_at
+from supervisor.rules.gates.testing import asks_user
 from supervisor.rules.transitions import Move
 from supervisor.work import decider, draft_rows
 from supervisor.work.transitions import block_on_ask, find, move, send_back
@@ -103,7 +105,7 @@ def _stop_at_gate(context: Context, rig: Rig, row: Row, evidence: Evidence, clos
 
 def _is_for_user(evidence: Evidence, closed: Gate) -> bool:
     if closed.name == GateName.TRUNK_TESTS:
-        return gate.asks_user(evidence)
+        return asks_user(evidence)
     return closed.name in (GateName.APPROVAL, GateName.VISUAL, GateName.DECIDER, GateName.HIDDEN_CHECK)
 
 
@@ -114,7 +116,7 @@ def _stage_that_opens(row: Row, closed: Gate) -> str | None:
     elif closed.name == GateName.TRUNK_TESTS:
         stages = [row.stages[-2]]
     else:
-        stages = gate.judged_at(row, closed.name)
+        stages = judged_at(row, closed.name)
     return stages[0].name if stages else None
 
 

@@ -12,8 +12,8 @@ from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.reports import Outcome, Report, own_name
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
-from supervisor.rules import gate
 from supervisor.rules.checks import Run
+from supervisor.rules.gates import testing
 from supervisor.rules.suite import comparison, files
 from supervisor.work import locked_files, proofs
 from supervisor.work.transitions import find, send_back
@@ -35,7 +35,7 @@ def prove_failing(checker: Checker, row: Row) -> None:
     required = Examination()
     if proven:
         before = checker.once(start, row.base, [], Purpose.TRUNK)
-        code = None if before.passed else gate.INCONCLUSIVE
+        code = None if before.passed else testing.INCONCLUSIVE
         required = _required(checker, row, start, before.report, run.report)
     with context.store.transaction():
         current = find(context.store, row.id)

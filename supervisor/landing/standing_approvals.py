@@ -8,7 +8,7 @@ from supervisor.model.errors import BadInput
 from supervisor.model.gates import GateName
 from supervisor.model.rigs import Rig, StandingApproval
 from supervisor.model.text import iso
-from supervisor.rules import gate
+from supervisor.rules.gates import reviews
 from supervisor.rules.transitions import Move
 from supervisor.work.transitions import move
 
@@ -44,6 +44,6 @@ def _release_covered_rows(context: Context, rig: Rig, actor: str) -> None:
         if ask.kind != AskKind.APPROVAL or ask.gate != GateName.APPROVAL:
             continue
         for row in store.rows.blocked_on(ask):
-            if not gate.unapproved(evidence.gather(context, rig, row)):
+            if not reviews.unapproved(evidence.gather(context, rig, row)):
                 asks.close(store, ask, None)
                 move(store, row, Move.UNBLOCK, actor)

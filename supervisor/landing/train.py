@@ -26,7 +26,7 @@ from supervisor.model.settings import Strategy
 from supervisor.model.text import listed
 from supervisor.rules import gate
 from supervisor.rules.checks import Extras, Run
-from supervisor.rules.gate import Evidence
+from supervisor.rules.gates.evidence import Evidence, Gate
 from supervisor.rules.transitions import Move
 from supervisor.seats import detection, screening
 from supervisor.work import changed_tests, proofs, trailers
@@ -382,7 +382,7 @@ class Train:
             )
         return True
 
-    def require_open_gates(self, entry: BatchEntry, apart_from: GateName | None = None) -> list[gate.Gate]:
+    def require_open_gates(self, entry: BatchEntry, apart_from: GateName | None = None) -> list[Gate]:
         """Evaluate a row's gates again and return them. Raise Interrupted if it may no longer land."""
         if not self.wanted():
             raise Interrupted("a row or its rig changed")

@@ -291,7 +291,7 @@ def _is_between_turns(case: _Case) -> bool:
 def _needs_relay(case: _Case) -> bool:
     seat = case.seat
     row = case.row
-    if not (case.observed and _is_between_turns(case) and idleness.crowded(seat, case.rig.rules)):
+    if not (case.observed and _is_between_turns(case) and idleness.is_context_full(seat, case.rig.rules)):
         return False
     if seat.focus.next or (seat.focus.row and not row):
         return False  # It has finished with this conversation, so a note would waste a turn.

@@ -125,9 +125,9 @@ class SeatLifecycle:
 
         now = time.time()
         can_sleep = observed.runtime.resumes and seat.name not in snapshot.owned_rows
-        if can_sleep and idleness.sleepy(seat, rig.rules, now):
+        if can_sleep and idleness.is_due_to_sleep(seat, rig.rules, now):
             return self._unless_children_busy(observed, _stop(observed, sleep=True))
-        if rig.rules.relaunch_idle_after and idleness.stale(seat, rig.rules.relaunch_idle_after, now):
+        if rig.rules.relaunch_idle_after and idleness.is_due_for_relaunch(seat, rig.rules.relaunch_idle_after, now):
             return self._unless_children_busy(observed, _stop(observed, LaunchCause.IDLE))
         return None
 

@@ -25,7 +25,7 @@ def sweep(
     """Remove the temporary seats that no row needs, and add those that a row waits for."""
     needed_for = {}
     for row in rows:
-        name = staffing.visitor(row)
+        name = staffing.temporary_seat(row)
         if name:
             needed_for[name] = row
 

@@ -1,5 +1,6 @@
 """The tools that look at the team, and that add and end a seat."""
 
+from supervisor import runtimes
 from supervisor.client.waiting import READY
 from supervisor.mcp.stages import WithNotes
 from supervisor.mcp.tool import Number, OnRig, Visit, Waiting, about
@@ -52,7 +53,7 @@ class Capture(OnRig):
 class Spawn(Waiting):
     """Start one more agent in a worktree of its own, with or without a team. It stays until `end`."""
 
-    runtime: str = about("The agent CLI: claude, codex, gemini, opencode, pi, or one of the team's own.", ...)
+    runtime: str = about(f"The agent CLI: {', '.join(sorted(runtimes.AGENTS))}, or one of the team's own.", ...)
     name: str = about("A short name. The seat is solo-NAME.", ...)
     prompt: str | None = about("Its first message.")
     row: Number | None = about("A row to give it.")

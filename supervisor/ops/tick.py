@@ -56,7 +56,7 @@ def relaunch_idle(session: Session, after: float) -> None:
     """The supervisor, which sees the panes, passes over any that is busy, has a draft or is attached to."""
     with session.store.transaction():
         for seat in session.store.seats.here():
-            if idleness.stale(seat, after, time.time()):
+            if idleness.is_due_for_relaunch(seat, after, time.time()):
                 session.store.seats.update(seat, relaunch=LaunchCause.IDLE)
 
 

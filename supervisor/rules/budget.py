@@ -18,7 +18,6 @@ STORED_TOKENS = 1000  # In a row that was stored with no unit, a number from her
 
 class NoUnit(BadInput):
     """A budget was given as a bare number."""
-    pass
 
 
 def parse(texts: Iterable[str], *, stored: bool = False) -> Amount:

@@ -16,6 +16,7 @@ MISSING_PROGRAM = re.compile(r"(?m): (command )?not found$|\] Error 12[67]$|: No
 
 class Run(NamedTuple):
     """The result of running the check on one commit."""
+
     check: str | None
     setup: str | None
     passed: bool

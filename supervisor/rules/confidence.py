@@ -18,6 +18,7 @@ class Band(StrEnum):
 
 class Judgement(NamedTuple):
     """A decider's answer."""
+
     choice: str
     confidence: float
     by: str

@@ -63,10 +63,10 @@ def missing(row: Row, required: tuple[str, ...]) -> list[str]:
     return [name.replace("_", "-") for name in required if name not in have]
 
 
-def scope_of(body: str) -> scope_words.Reading:
+def scope_of(body: str) -> scope_words.ParsedScope:
     """Read the Scope section of a row's body."""
     section = sections(body).get("scope", "")
-    return scope_words.read(section) if section and says_something(section) else scope_words.Reading()
+    return scope_words.read(section) if section and says_something(section) else scope_words.ParsedScope()
 
 
 def split_notes(summary: str) -> tuple[str, dict[str, str]]:

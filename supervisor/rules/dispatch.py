@@ -19,6 +19,7 @@ EXPLAINED = 20  # Rows further back than this in one line are not told about eve
 
 class Board(NamedTuple):
     """All that dispatch needs to know about one rig."""
+
     rules: RigSettings
     rows: Sequence[Row]  # The open rows.
     seats: Sequence[Seat]
@@ -33,6 +34,7 @@ class Board(NamedTuple):
 
 class Decision(NamedTuple):
     """The seat that takes a row, or why none does."""
+
     row: Row
     seat: Seat | None = None
     reason: str = ""
@@ -59,6 +61,7 @@ def in_turn(board: Board) -> list[Row]:
 
 class Planner:
     """Decides for one row after another, keeping count of the seats and scopes that it has given out."""
+
     def __init__(self, board: Board) -> None:
         self.board = board
         self.waits = Waits(board.rows)
@@ -70,7 +73,9 @@ class Planner:
         self.in_role = Counter(seat.role for seat in board.seats)
         blocked = [row for row in board.rows if row.blocked.on_row]
         self.needed = {number for row in blocked for number in self.waits.awaited(row, scopes=False)}
-        self.waiting_lines: dict[object, list[Decision]] = {}  # Rows that the same seats could take, and that found none.
+        self.waiting_lines: dict[
+            object, list[Decision]
+        ] = {}  # Rows that the same seats could take, and that found none.
 
     def plan(self) -> list[Decision]:
         """Return one decision for each queued row that needs a seat."""
@@ -116,7 +121,9 @@ class Planner:
             return Decision(row, reason="it is being checked before its review")
         overlapping = self.waits.scope_holders(row)
         if overlapping:
-            return Decision(row, reason=f"its scope overlaps that of row {listed(overlapping)}", waits_for=tuple(overlapping))
+            return Decision(
+                row, reason=f"its scope overlaps that of row {listed(overlapping)}", waits_for=tuple(overlapping)
+            )
         return self._held_by_limit(row)
 
     def _held_by_order(self, row: Row) -> Decision | None:
@@ -156,7 +163,9 @@ class Planner:
     def choose(self, row: Row) -> Decision:
         """Find a seat for a row. If an earlier row found none among the same seats, this one waits behind it."""
         is_interchangeable = not (row.branch or row.routing.assignee)
-        line = self.waiting_lines.setdefault((row.current_stage.role, row.destination) if is_interchangeable else row.id, [])
+        line = self.waiting_lines.setdefault(
+            (row.current_stage.role, row.destination) if is_interchangeable else row.id, []
+        )
         if line and (len(line) < EXPLAINED or line[0].needs_human):
             line.append(line[0]._replace(row=row))
             return line[-1]
@@ -171,10 +180,10 @@ class Planner:
         board = self.board
         seats, only_other_family = staffing.eligible(row, board.seats, board.rules, same_family=board.same_family)
         if not seats:
-            own_seat = staffing.visitor(row)
+            own_seat = staffing.temporary_seat(row)
             if own_seat and own_seat == staffing.named_seat(row):
                 return Decision(row, reason="its seat is being started")
-            return Decision(row, reason=staffing.nobody(row, board.seats), needs_human=True)
+            return Decision(row, reason=staffing.why_nobody(row, board.seats), needs_human=True)
         reasons = []
         for seat in sorted(seats, key=lambda seat: _preference(seat, row)):
             why = self.unavailable(seat, row)

@@ -58,7 +58,7 @@ def due(
     return EscalationStep.ASK if step == EscalationStep.HAND_OVER and not stand_in else step
 
 
-def climbed(escalation: Escalation, step: EscalationStep, work: float, now: float) -> Escalation:
+def after_step(escalation: Escalation, step: EscalationStep, work: float, now: float) -> Escalation:
     """Return the recovery state once a step has been taken."""
     return Escalation(STEPS.index(step) + 1, escalation.steps + 1, now, work)
 

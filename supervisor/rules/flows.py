@@ -42,6 +42,7 @@ def _problem_with_stage(stages: Sequence[Stage], position: int, flows: Collectio
     problems = (_problem_with_outcome(stages, position, name, target, flows) for name, target in stage.outcomes.items())
     return next(filter(None, problems), None)
 
+
 def _problem_with_landing(stages: Sequence[Stage], position: int) -> str | None:
     stage = stages[position]
     earlier = stages[:position]
@@ -50,6 +51,7 @@ def _problem_with_landing(stages: Sequence[Stage], position: int) -> str | None:
     if not any(other.kind == StageKind.BUILD for other in earlier) or earlier[-1].kind != StageKind.REVIEW:
         return "what lands must be built and then reviewed. Put a build stage and then a review before it"
     return None
+
 
 def _problem_with_role(stage: Stage) -> str | None:
     """Check a stage that a seat does, which is any but the one that lands."""
@@ -60,7 +62,9 @@ def _problem_with_role(stage: Stage) -> str | None:
     return None
 
 
-def _problem_with_outcome(stages: Sequence[Stage], position: int, name: str, target: str, flows: Collection[str]) -> str | None:
+def _problem_with_outcome(
+    stages: Sequence[Stage], position: int, name: str, target: str, flows: Collection[str]
+) -> str | None:
     names = [stage.name for stage in stages]
     review = stages[position].kind == StageKind.REVIEW
     if review and name not in REJECT_CODES:
@@ -82,6 +86,7 @@ def _problem_with_outcome(stages: Sequence[Stage], position: int, name: str, tar
     if skipped:
         return f"the outcome {name} would skip {listed(skipped)}. To end a row without landing, lead it to {CANCELLED}"
     return None
+
 
 def _position_of(target: str, position: int, names: Sequence[str]) -> int:
     """Return where an outcome of the stage at `position` leads."""

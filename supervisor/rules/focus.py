@@ -33,7 +33,7 @@ def for_row(seat: Seat, row: Row, history: Sequence[Assignment], *, resumes: boo
 def becomes_own(seat: Seat, *, by_human: bool) -> bool:
     """Say whether a prompt makes a row's conversation the seat's own.
 
-    A lead takes requests even while it holds the row.
+    A lead takes requests even while it owns the row.
     """
     focus = seat.focus
     if focus.own or focus.next:

@@ -22,6 +22,7 @@ PORTS = range(20000, 32760, 10)  # Below the range from which the kernel hands o
 
 class Cluster(NamedTuple):
     """The hosts that share a store, as one of them sees them."""
+
     hosts: Mapping[str, Host] = {}
     me: str = ""
     now: float = 0

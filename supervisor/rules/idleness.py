@@ -8,18 +8,18 @@ from supervisor.model.settings import RigSettings
 MAX_RELAYS = 3
 
 
-def stale(seat: Seat, after: float, now: float) -> bool:
+def is_due_for_relaunch(seat: Seat, after: float, now: float) -> bool:
     """Say whether a seat has been idle long enough to be relaunched. That happens only once between two turns."""
     idle = seat.is_agent and (seat.wanted, seat.state) == (DesiredState.UP, SeatState.IDLE) and not seat.relay.stage
     return idle and not seat.relaunch and seat.refreshed_at < seat.rested_at <= now - after
 
 
-def sleepy(seat: Seat, rules: RigSettings, now: float) -> bool:
+def is_due_to_sleep(seat: Seat, rules: RigSettings, now: float) -> bool:
     """Say whether a seat has been idle long enough to be put to sleep."""
     return bool(rules.sleep_after) and seat.state == SeatState.IDLE and now - seat.since >= rules.sleep_after
 
 
-def crowded(seat: Seat, rules: RigSettings) -> bool:
+def is_context_full(seat: Seat, rules: RigSettings) -> bool:
     """Say whether a seat's context is full enough for a relay. An unknown context is not full."""
     return bool(rules.relay_at) and seat.usage.context is not None and seat.usage.context >= rules.relay_at
 

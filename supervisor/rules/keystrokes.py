@@ -12,11 +12,12 @@ MAX_ENTERS = 12
 ENTER_AGAIN = 0.5  # Some CLIs swallow Enter for over a second after a paste.
 PASTE_SHOWS = 5.0
 RECEIPT_COMES = 30.0
-DRAFT = "the input box holds a draft"
+UNSENT_TEXT = "the input box holds a draft"
 
 
 class Key(Enum):
     """The next step in typing a message."""
+
     WAIT = auto()
     WAIT_FOR_READ = auto()  # A key is due, but the agent has not read the ones before.
     PASTE = auto()
@@ -60,7 +61,7 @@ def _due_key(message: Message, keyboard: Keyboard, now: float) -> tuple[Key, str
         return Key.WAIT, f"the seat is {SeatState.WORKING if sight.working else state}"
     if sight.box == Box.EMPTY or (sight.box == Box.UNREAD and not keyboard.attended):
         return Key.PASTE, ""
-    return Key.WAIT, DRAFT if sight.box == Box.TEXT else "the input box cannot be seen"
+    return Key.WAIT, UNSENT_TEXT if sight.box == Box.TEXT else "the input box cannot be seen"
 
 
 def _follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key, str]:
@@ -74,7 +75,7 @@ def _follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key
     if message.enters and not keyboard.receipts and (busy or box in (Box.EMPTY, Box.UNREAD)):
         return Key.FINISH, ""
     if box == Box.TEXT:
-        return Key.WAIT, DRAFT if waited > PASTE_SHOWS else ""
+        return Key.WAIT, UNSENT_TEXT if waited > PASTE_SHOWS else ""
     if busy or box == Box.HIDDEN:
         return Key.WAIT, ""
     if not message.enters and waited > PASTE_SHOWS:
@@ -83,6 +84,7 @@ def _follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key
         # The agent may well have read it, so it is not typed twice.
         return Key.FAIL, "it was submitted, but no receipt came from the agent's prompt hook"
     return Key.WAIT, ""
+
 
 def _submit(message: Message, keyboard: Keyboard, waited: float, *, busy: bool) -> tuple[Key, str]:
     """Return the next step for a message that is in the input box."""

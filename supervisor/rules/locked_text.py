@@ -40,6 +40,7 @@ T = TypeVar("T")
 
 class Versions(NamedTuple, Generic[T]):
     """Four versions of one file, or of something read from it."""
+
     before: T  # On the trunk that the tests were written on.
     tests: T  # As the tests stage left it.
     trunk: T  # On the trunk that the head is built on.
@@ -86,6 +87,7 @@ def _written(files: Versions[list[Statement]]) -> list[Statement]:
 
 class Lock:
     """Compares the locked statements of one file with what the head has."""
+
     def __init__(self, path: str, files: Versions[list[Statement]], written: Sequence[Statement]) -> None:
         self.files = files
         self.keys = Versions(*({statement.key for statement in file} for file in files))
@@ -142,7 +144,9 @@ class Lock:
         """Say whether a statement is in the same groups, or in the trunk's if that has renamed or removed them."""
         if candidate.scope == locked.scope:
             return True
-        before, trunk = ({(), *(statement.scope for statement in file)} for file in (self.files.before, self.files.trunk))
+        before, trunk = (
+            {(), *(statement.scope for statement in file)} for file in (self.files.before, self.files.trunk)
+        )
         old = max(depth for depth in range(len(locked.scope) + 1) if locked.scope[:depth] in before)
         own = locked.scope[old:]
         return locked.scope[:old] not in trunk and any(candidate.scope == (*scope, *own) for scope in trunk)
@@ -175,14 +179,19 @@ class Lock:
         """Report helpers that have lost assertions. An older helper may follow the code, but must check as much."""
         for name in sorted(self.called - self.names):
             counts = Versions(
-                *(sum(len(ASSERTS.findall(statement.code)) for statement in file if statement.name == name) for file in self.files)
+                *(
+                    sum(len(ASSERTS.findall(statement.code)) for statement in file if statement.name == name)
+                    for file in self.files
+                )
             )
             if counts.head < counts.tests - max(0, counts.before - counts.trunk):
                 yield f"{name}, which the locked tests call, has lost an assertion. Put that back too"
 
     def _harmful_additions(self) -> Iterator[str]:
         """Report new statements that change how the locked tests run."""
-        counts = Versions(*(Counter(effect for statement in file for effect in self._effects(statement)) for file in self.files))
+        counts = Versions(
+            *(Counter(effect for statement in file for effect in self._effects(statement)) for file in self.files)
+        )
         allowed = counts.tests + (counts.trunk - counts.before)
         for name in self.names:  # Of two with one name only one runs, whoever wrote the other.
             allowed[_defines(name)] = counts.tests[_defines(name)]
@@ -247,6 +256,7 @@ def imported(file: Sequence[Statement]) -> dict[str, set[Words]]:
                 sources.setdefault(word, set()).add(_source_of(statement.words, position))
     return sources
 
+
 def _is_imported_name(words: Words, position: int) -> bool:
     """Say whether a word of an import is what it brings in, and not a keyword or a part of the path."""
     word = words[position]
@@ -255,6 +265,7 @@ def _is_imported_name(words: Words, position: int) -> bool:
     if words[0] == "from" and position < words.index("import"):
         return False
     return not (position > 1 and words[position + 1 : position + 2] in ((".",), (":",)))
+
 
 def _source_of(words: Words, position: int) -> Words:
     """Return where an imported name comes from, followed by its old name if it is renamed."""

@@ -16,6 +16,7 @@ MENTION = r"(?<![\w@/.\\-])@([A-Za-z0-9_][\w-]*(?:\.[\w-]+)?)(?![\w/(-])"
 
 class Position(NamedTuple):
     """Where a planner stands, and whom it wants as the lead."""
+
     agrees: bool
     why: str  # Why it disagrees, if it does.
     lead: str | None

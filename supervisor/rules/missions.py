@@ -84,7 +84,7 @@ def is_stop(row: Row) -> bool:
     return bool(row.pause) and not row.schedule_depth and not row.pause_is_step
 
 
-def is_whole_to_try(mission: str, rows: Sequence[Row]) -> bool:
+def is_ready_to_try(mission: str, rows: Sequence[Row]) -> bool:
     """Say, from the rig's open rows, whether a mission has come to a stop or to its end."""
     unfinished = {row.id for row in rows if not row.finished}
     own = {row.id: row for row in rows if row.mission == mission and row.id in unfinished and row.part != Part.FINAL}

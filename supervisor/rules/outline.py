@@ -152,6 +152,7 @@ def _lexer(path: str) -> Lexer:
     except ClassNotFound:
         return Plain(stripnl=False)
 
+
 class _Cursor:
     """How far a file has been read."""
 
@@ -308,10 +309,13 @@ def _formatted(lines: Sequence[Line]) -> Words:
             elif is_tuple_of_one and words[-1] == ",":
                 is_tuple_of_one[-1] = False
             if word.text in OPENERS and word.kind == "code":
-                is_tuple_of_one.append(word.text == "(" and not (words and re.fullmatch(r"(?!assert$|in$)\w+|[)\]!]", words[-1])))
+                is_tuple_of_one.append(
+                    word.text == "(" and not (words and re.fullmatch(r"(?!assert$|in$)\w+|[)\]!]", words[-1]))
+                )
             if word.text != ";":
                 words.append(word.text)
     return tuple(words)
+
 
 def _indent_levels(lines: Sequence[Line]) -> dict[int, int]:
     """Return the level of each line whose indentation can have a meaning, by its number."""

@@ -94,6 +94,7 @@ class PullVerdict(NamedTuple):
 
 class PullEvidence(NamedTuple):
     """What GitHub shows about one head of a pull request."""
+
     head: str
     checks: Sequence[Check]  # Of that head.
     required: Collection[str]
@@ -103,8 +104,9 @@ class PullEvidence(NamedTuple):
     age: float  # Of the head.
 
 
-class Stand(NamedTuple):
+class NextMove(NamedTuple):
     """Whose move it is on a pull request."""
+
     awaited: tuple[str, ...] = ()
     call: str = ""  # What it needs a person for.
     ours: bool = False  # The next move is rig's.
@@ -139,7 +141,11 @@ def ci(evidence: PullEvidence) -> Iterator[Finding]:
 
 def _latest_reviews(remarks: Sequence[Remark], collaborators: Collection[str]) -> list[Remark]:
     """List each collaborator's latest verdict, on whichever commit."""
-    latest = {remark.by: remark for remark in remarks if remark.by in collaborators and remark.state in (APPROVED, CHANGES, DISMISSED)}
+    latest = {
+        remark.by: remark
+        for remark in remarks
+        if remark.by in collaborators and remark.state in (APPROVED, CHANGES, DISMISSED)
+    }
     return [remark for remark in latest.values() if remark.state != DISMISSED]
 
 
@@ -148,7 +154,11 @@ def _of_reviewers(evidence: PullEvidence) -> Iterator[Finding]:
 
     A verdict on an older commit is no proof, though GitHub may count it. Whoever gave it is waited for.
     """
-    reviews = [review for review in _latest_reviews(evidence.remarks, evidence.collaborators) if not _is_bot(review.by, evidence.bots)]
+    reviews = [
+        review
+        for review in _latest_reviews(evidence.remarks, evidence.collaborators)
+        if not _is_bot(review.by, evidence.bots)
+    ]
     approved = any(review.commit == evidence.head and review.state == APPROVED for review in reviews)
     for review in reviews:
         if review.commit == evidence.head:
@@ -160,7 +170,9 @@ def _of_reviewers(evidence: PullEvidence) -> Iterator[Finding]:
 def _of_bots(evidence: PullEvidence) -> Iterator[Finding]:
     """Yield each bot's findings, from its checks and its reviews. A comment on a line is an objection."""
     for bot in evidence.bots:
-        findings = list(_of_checks(ProofKind.GITHUB_BOT, [check for check in evidence.checks if _is_bot(check.by, [bot])]))
+        findings = list(
+            _of_checks(ProofKind.GITHUB_BOT, [check for check in evidence.checks if _is_bot(check.by, [bot])])
+        )
         own = [remark for remark in evidence.remarks if _is_bot(remark.by, [bot]) and remark.commit == evidence.head]
         reviews = [remark for remark in own if remark.state in (APPROVED, CHANGES, COMMENTED)]
         decisive = [remark for remark in reviews if remark.state != COMMENTED or remark.lines]
@@ -177,22 +189,24 @@ def assess(evidence: PullEvidence) -> tuple[list[PullVerdict], list[str]]:
     return list(verdicts.values()), list(dict.fromkeys(finding for finding in findings if isinstance(finding, str)))
 
 
-def stand(mergeable: str, evidence: PullEvidence, auto_merge: bool, chases: int) -> Stand:
+def next_move(mergeable: str, evidence: PullEvidence, auto_merge: bool, chases: int) -> NextMove:
     """Say whose move it is, going by GitHub's `mergeable` state."""
     if mergeable == "unstable" and all(name.startswith(OUR_CONTEXT) for name in evidence.required):
-        return Stand(("a workflow that has not passed, or has yet to be allowed to run",))
+        return NextMove(("a workflow that has not passed, or has yet to be allowed to run",))
     if mergeable == "dirty" or (auto_merge and mergeable in (*MERGEABLE, "behind")):
         if chases >= MOST_CHASES:
-            return Stand(
+            return NextMove(
                 ("a person",), f"needs you to merge it: rig has tried {chases} times to keep up with the trunk"
             )
         awaited = ("a conflict to be seen to",) if mergeable == "dirty" else ()
-        return Stand(awaited, ours=True)
+        return NextMove(awaited, ours=True)
     if mergeable in MERGEABLE:
-        return Stand(call="is ready for you to merge")
+        return NextMove(call="is ready for you to merge")
     if mergeable in CALLS:
-        return Stand(("the branch's protection",), CALLS[mergeable])
-    return Stand(("its author to mark it as ready" if mergeable == "draft" else "GitHub to say that it can be merged",))
+        return NextMove(("the branch's protection",), CALLS[mergeable])
+    return NextMove(
+        ("its author to mark it as ready" if mergeable == "draft" else "GitHub to say that it can be merged",)
+    )
 
 
 def asks_for_work(remark: Remark, evidence: PullEvidence) -> bool:
@@ -215,8 +229,14 @@ def asks_for_work(remark: Remark, evidence: PullEvidence) -> bool:
 def to_ask_again(evidence: PullEvidence, pull: PullRequest, seen: Collection[str]) -> list[str]:
     """List the reviewers to ask for another review."""
     reviews = _latest_reviews(evidence.remarks, evidence.collaborators)
-    people = [review.by for review in reviews if review.commit != evidence.head or (review.state == CHANGES and review.id in seen)]
-    heads = {review.by: review.commit for review in evidence.remarks if review.state and _is_bot(review.by, evidence.bots)}
+    people = [
+        review.by
+        for review in reviews
+        if review.commit != evidence.head or (review.state == CHANGES and review.id in seen)
+    ]
+    heads = {
+        review.by: review.commit for review in evidence.remarks if review.state and _is_bot(review.by, evidence.bots)
+    }
     bots = [bot for bot, commit in heads.items() if commit != evidence.head]
     return [name for name in dict.fromkeys([*people, *bots]) if name not in (pull.author, *pull.requested)]
 

@@ -46,8 +46,9 @@ TOKEN = re.compile(
 )
 
 
-class Reading(NamedTuple):
+class ParsedScope(NamedTuple):
     """The patterns that were read from a scope, or why none could be."""
+
     patterns: tuple[str, ...] = ()
     problem: str = ""  # Why it cannot be read, though it names paths.
 
@@ -56,33 +57,33 @@ class UnclearError(Exception):
     """A scope can be read in more than one way. The message says why."""
 
 
-def read(text: str) -> Reading:
+def read(text: str) -> ParsedScope:
     """Read a Scope section. One that names no path is only words for the agent."""
     lines = [_without_markup(line) for line in text.split("\n") if not line.lstrip().startswith("```")]
     words = (word.rstrip(".:") for word in re.split(r"[\s,;`\"()]+", " ".join(lines)))
     if not any(map(_names_a_path, lines)) and not any(re.fullmatch(KNOWN_FILES, word) for word in words):
-        return Reading()
+        return ParsedScope()
     try:
         patterns = _read_lines(lines)
     except UnclearError as unclear:
-        return Reading(problem=str(unclear))
+        return ParsedScope(problem=str(unclear))
     if not patterns:
-        return Reading(problem="its paths are all in notes")
+        return ParsedScope(problem="its paths are all in notes")
     if all(pattern.startswith("!") for pattern in patterns):
         patterns.insert(0, "**")
-    return Reading(tuple(patterns))
+    return ParsedScope(tuple(patterns))
 
 
-def read_option(value: str) -> Reading:
+def read_option(value: str) -> ParsedScope:
     """Read one `--scope`, which is a single pattern unless it is plainly a list. A path may hold spaces."""
     value = value.strip()
     if not _is_more_than_a_path(value):
         words = value.split()
         if words[1:] and all("/" in word for word in words) and not any(word[0].isupper() for word in words[1:]):
-            return Reading(problem="it may be one path or several (put one that has a space between backticks)")
-        return Reading((value,))
+            return ParsedScope(problem="it may be one path or several (put one that has a space between backticks)")
+        return ParsedScope((value,))
     reading = read(value)
-    return reading if reading.patterns or reading.problem else Reading(problem="it names no path")
+    return reading if reading.patterns or reading.problem else ParsedScope(problem="it names no path")
 
 
 def _is_more_than_a_path(value: str) -> bool:

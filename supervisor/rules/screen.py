@@ -25,6 +25,7 @@ PATTERNS = (
 
 class Screen(NamedTuple):
     """A pane's visible lines, the cursor's position and the title."""
+
     lines: tuple[str, ...]
     x: int = 0
     y: int = 0
@@ -50,6 +51,7 @@ class Style(NamedTuple):
 
 class Box(StrEnum):
     """What is known of the input box."""
+
     EMPTY = "empty"
     TEXT = "text"
     HIDDEN = "hidden"  # The cursor is somewhere that we do not recognise.
@@ -58,6 +60,7 @@ class Box(StrEnum):
 
 class ScreenState(NamedTuple):
     """What a screen shows about its agent."""
+
     dialog: bool
     working: bool
     booted: bool
@@ -83,6 +86,7 @@ def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
             text = text[:x]
         lines.append(clean(text).rstrip(" "))
     return Screen(tuple(lines), x, y, title)
+
 
 def _is_faint_after(runs: list[tuple[str, bool]], x: int) -> bool:
     """Say whether there is text after the cursor, and all of it is faint.

@@ -29,7 +29,7 @@ def reviewers_away(rules: RigSettings, seats: Sequence[Seat]) -> bool:
     return any(away(seat) for seat in seats if seat.role in roles)
 
 
-def visitor(row: Row) -> str | None:
+def temporary_seat(row: Row) -> str | None:
     """Return the name of the temporary seat that exists only for this row, if it has one."""
     if row.flow == WITNESS:
         return f"{WITNESS}-{row.id}@{row.rig}"
@@ -39,7 +39,7 @@ def visitor(row: Row) -> str | None:
 def named_seat(row: Row) -> str | None:
     """Return the name of the seat that somebody has asked for, if any."""
     if row.current_stage.role == SHEPHERD:
-        return row.routing.assignee or visitor(row)
+        return row.routing.assignee or temporary_seat(row)
     if row.routing.assignee:
         return row.routing.assignee
     is_unstarted = not row.routing.stage_owners and row.current_stage == row.stages[0]
@@ -72,7 +72,9 @@ def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family
         if narrowed and same_family and all(map(away, independent)):
             return others, False
         return independent, narrowed
-    in_role = [] if row.current_stage.role == SHEPHERD and visitor(row) else _unlike_partner(row, in_role, agents)
+    in_role = (
+        [] if row.current_stage.role == SHEPHERD and temporary_seat(row) else _unlike_partner(row, in_role, agents)
+    )
     latest = [seat for seat in agents if seat.name == row.routing.stage_owners.get(row.stage)]
     gives_way = not latest or away(latest[0]) or latest[0].name in row.routing.avoid
     return (in_role if gives_way and in_role else latest), False
@@ -103,6 +105,7 @@ def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: RigSettings) -
         return f"is of its author's family, {row.routing.author_family}"
     return None
 
+
 def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules: RigSettings) -> bool:
     """Say whether a reviewer in this role must be of another family than the row's author."""
     if rules.independence != "family" or FAMILY_WAIVER in row.landing.waived:
@@ -127,13 +130,13 @@ def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:
 
 
 def has_stand_in(row: Row, seats: Sequence[Seat], rules: RigSettings) -> bool:
-    """Say whether a seat other than its holder could take this stage."""
+    """Say whether a seat other than its owner could take this stage."""
     released = row.with_changes(avoid=(*row.routing.avoid, row.owner or ""))
     others, _ = _qualified(released, [seat for seat in seats if seat.is_agent], rules, False)
     return any(seat.name not in released.routing.avoid and not away(seat) for seat in others)
 
 
-def nobody(row: Row, seats: Sequence[Seat]) -> str:
+def why_nobody(row: Row, seats: Sequence[Seat]) -> str:
     """Say why no seat can take a row, and what to do."""
     name = named_seat(row)
     if name:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from supervisor.model.seats import Launch, LimitKind, Quota, ReasonCode, Seat, SeatState
 from supervisor.rules import limit_retries
-from supervisor.rules.keystrokes import DRAFT
+from supervisor.rules.keystrokes import UNSENT_TEXT
 from supervisor.rules.screen import Box, ScreenState
 
 START_LIMIT = 90.0
@@ -67,5 +67,5 @@ def derive(seat: Seat, launch: Launch, screen_state: ScreenState, now: float, *,
     if screen_state.box == Box.HIDDEN:
         return Status(SeatState.UNKNOWN, "its screen is not recognised")
     if screen_state.box == Box.TEXT:
-        return Status(SeatState.IDLE, DRAFT, ReasonCode.UNSENT_TEXT)
+        return Status(SeatState.IDLE, UNSENT_TEXT, ReasonCode.UNSENT_TEXT)
     return Status(SeatState.IDLE, "ready", ReasonCode.READY)

@@ -8,7 +8,6 @@ from supervisor.model.text import age
 from supervisor.rules.progress import circling
 
 
-
 class ProgressSigns(NamedTuple):
     """When each kind of progress was last seen; 0 if it has not been."""
 

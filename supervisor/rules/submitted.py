@@ -44,7 +44,9 @@ def of_trunk_tests(examination: Examination) -> str:
     if examination.failing:
         sentences.insert(0, f"The trunk's tests fail on its code: {listed(examination.failing, 30)}")
     elif examination.files and not examination.less:
-        sentences.append(f"It touches {listed(examination.files, 5)}. The trunk's tests pass on it, and no less is tested")
+        sentences.append(
+            f"It touches {listed(examination.files, 5)}. The trunk's tests pass on it, and no less is tested"
+        )
     elif not examination.less:
         sentences.append("It changes no test, and no less is tested")
     if examination.kept.tests:

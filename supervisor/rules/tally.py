@@ -192,7 +192,9 @@ def _ctest(text: str) -> Iterator[Tally]:
     """Read `67% tests passed, 1 tests failed out of 3`."""
     for report, match in _reports(rf"\d+% tests passed(?:, ({NUMBER}) tests? failed)? out of ({NUMBER})", text):
         # The total takes in the skipped tests, but not the disabled ones.
-        counts = Counter(line[1] for line in _find(r" *\d+/\d+ Test +#.*\*\*\*(Skipped|Not Run \(Disabled\)).*", report))
+        counts = Counter(
+            line[1] for line in _find(r" *\d+/\d+ Test +#.*\*\*\*(Skipped|Not Run \(Disabled\)).*", report)
+        )
         yield Tally(max(0, int(match[2]) - counts["Skipped"]), int(match[1] or 0), counts.total())
 
 

@@ -15,6 +15,7 @@ ENDS = (RowState.DONE, RowState.CANCELLED)
 
 class Leg(NamedTuple):
     """A stretch of time that a row spent in one stage and state."""
+
     stage: str
     state: str
     seat: str | None
@@ -28,6 +29,7 @@ class Leg(NamedTuple):
 
 class Pace(NamedTuple):
     """How long rows take at one stage."""
+
     median: float
     waiting: float  # A share of all the time spent at the stage.
     visits: int
@@ -64,6 +66,7 @@ def paces(events: Iterable[Event], now: float) -> dict[str, Pace]:
         by_stage[stage] = Pace(median(totals), waited / (sum(totals) or 1), len(visits))
     return by_stage
 
+
 def _complete_visits(events: Sequence[Event], now: float) -> dict[str, list[Leg]]:
     """Return one row's legs by stage, without a stage that began before these events or is not over."""
     timeline = legs(events, now)
@@ -85,5 +88,7 @@ def activity(changes: Sequence[tuple[float, str]], before: str, start: float, en
     for (began, state), (ended, _) in pairwise([(start, before), *changes, (end, "")]):
         if state == SeatState.WORKING:
             for index in range(max(0, int((began - start) / step)), min(steps, int((ended - start) / step) + 1)):
-                shares[index] += max(0, min(ended, start + (index + 1) * step) - max(began, start + index * step)) / step
+                shares[index] += (
+                    max(0, min(ended, start + (index + 1) * step) - max(began, start + index * step)) / step
+                )
     return [round(share, 2) for share in shares]

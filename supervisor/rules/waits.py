@@ -14,6 +14,7 @@ from supervisor.rules import scope
 
 class Waits:
     """Which of a rig's open rows wait for which."""
+
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = {row.id: row for row in rows}
         self.locked = {row.id: row for row in rows if row.scope and row.routing.scope_claim}

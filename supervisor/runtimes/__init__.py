@@ -22,6 +22,7 @@ BUILT_IN: dict[str, type[Runtime]] = {
 }
 ALIASES = {"claude-code": "claude"}
 AGENTS = ("claude", "codex", "gemini", "pi", "opencode")  # What `auto` picks from, in order.
+SKILL_FOLDERS = tuple(runtime.skill_folder for runtime in BUILT_IN.values() if runtime.skill_folder)
 FAMILIES = {
     "anthropic": r"claude|opus|sonnet|haiku|fable",
     "openai": r"gpt|codex|\bo\d",

@@ -36,6 +36,7 @@ class Runtime:
     child_variables: ClassVar[str] = ""  # A pattern for the variables that it sets for its children.
     default_patterns: ClassVar[Mapping[str, str]] = {}  # For reading its screen. See `rules.screen.PATTERNS`.
     reports: ClassVar[tuple[str, ...]] = ()  # Which of `tokens` and `dollars` a budget can see.
+    skill_folder: ClassVar[str] = ""  # Where it keeps skills, in a home or a repository.
     keeps_old_role: ClassVar[bool] = False  # A resumed conversation ignores a changed role prompt.
     clear_key: ClassVar[str] = "C-u"  # Empties an input box that holds text.
     interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)  # Sent together, they stop a turn.

@@ -57,6 +57,7 @@ class Claude(Runtime):
         r"CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)"
         r"|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(CHILD|SESSION|MESSAGING|STARTER|PERSONS)_\w+)"
     )
+    skill_folder = ".claude/skills"
     reports = ("tokens", "dollars")
     reports_start = True
     hooks_advice = "Take `--bare` or `--safe-mode` out of its `args`, or have your administrator allow hooks"
@@ -204,7 +205,7 @@ class Claude(Runtime):
             # Under a wrapper it is not the pane's own process, and is known by its conversation.
             folder = (wrapped_log.parents[2] if wrapped_log else _config_folder(env)) / "sessions"
             pattern = "*.json" if wrapped_log else f"{launch.pid}.json"
-            for path in reversed(sorted(folder.glob(pattern), key=os.path.getmtime)):  # noqa: C413
+            for path in sorted(folder.glob(pattern), key=os.path.getmtime)[::-1]:
                 session = json.loads(path.read_bytes())
                 if session and (not wrapped_log or session["sessionId"] == wrapped_log.stem):
                     return Signal(STATES[session["status"]], session["statusUpdatedAt"] / 1000)

@@ -70,6 +70,7 @@ class Codex(Runtime):
     install_advice = "Install it: npm install -g @openai/codex"
     tested_with = "0.177.3"
     child_variables = r"CODEX_(CI|VERSION|THREAD_ID|SESSION_ID|TOOL_CALL_ID|SANDBOX\w*|MANAGED_\w+|APPLY_PATCH_\w+)"
+    skill_folder = ".codex/skills"
     reports = ("tokens",)
     keeps_old_role = True
     hooks_advice = "Take whatever switches hooks off out of its `args`, or have your administrator allow them"

@@ -62,6 +62,7 @@ class Gemini(Runtime):
     child_variables = (
         r"GEMINI_(CLI|PROJECT_DIR|PLANS_DIR|CWD|SESSION_ID|CLI_(NO_RELAUNCH|TRUST_WORKSPACE|IDE_\w+|RIG_\w+))"
     )
+    skill_folder = ".gemini/skills"
     reports = ("tokens",)
     reports_start = True
     hooks_advice = "See whether hooksConfig in the project's .gemini/settings.json switches them off"

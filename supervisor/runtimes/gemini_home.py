@@ -137,7 +137,8 @@ def _hooks(plan: LaunchContext) -> dict[str, Any]:
     events = {event: run(plan.hook) for event in EVENTS}
     events["AfterAgent"] = run(plan.hook_for("Stop"))
     events["BeforeAgent"] = run(
-        f"start=; if [ -s {reminder_file} ]; then : >{reminder_file}; start=start; fi; said=$({plan.hook} $start prompt); "
+        f"start=; if [ -s {reminder_file} ]; then : >{reminder_file}; start=start; fi; "
+        f"said=$({plan.hook} $start prompt); "
         f'[ -z "$said" ] || printf %s "$said" | {wrap}'
     )
     events["SessionStart"] += run(f"echo >{reminder_file}", matcher="clear")

@@ -243,7 +243,7 @@ class Pi(Runtime):
         """Say so if Node.js is too old. pi installs on one, and then fails with an error that does not say why."""
         if not shutil.which("node", path=env.get("PATH", "")):
             return ""
-        version = programs.run(["node", "--version"], seconds=PROBE_SECONDS, env=env)._run.strip()
+        version = programs.run(["node", "--version"], seconds=PROBE_SECONDS, env=env).output.strip()
         is_old = tuple(map(int, re.findall(r"\d+", version)[:2])) < (22, 19)
         return f"pi needs Node.js 22.19 or newer, and this is {version}. Upgrade it" if is_old else ""
 
@@ -263,7 +263,7 @@ class Pi(Runtime):
         """
         command = [self.program, *words]
         try:
-            return programs.run(command, seconds=PROBE_SECONDS, env=env, cwd="/", errors_to_output=True)._run
+            return programs.run(command, seconds=PROBE_SECONDS, env=env, cwd="/", errors_to_output=True).output
         except OSError as error:
             raise RigError(f"{self.program} does not run: {error}. {self.install_advice}") from error
 

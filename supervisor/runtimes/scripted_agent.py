@@ -124,10 +124,10 @@ def main() -> None:
         conversation = sys.argv[2]
         _run("rig", "hook", "idle", "--conversation", conversation)
     for prompt in prompts("scripted", f"{os.environ['RIG_SEAT']} is a scripted agent: real commands, no model."):
-        _run("rig", "hook", "working", "--conversation", conversation, "--prompt-file", "-", given=prompt)
+        _run("rig", "hook", "working", "--conversation", conversation, "--prompt-file", "-", stdin=prompt)
         answer = _respond(prompt)
         say(f"● {answer}\n")
-        _run("rig", "hook", "idle", "--answer-file", "-", given=answer)
+        _run("rig", "hook", "idle", "--answer-file", "-", stdin=answer)
 
 
 if __name__ == "__main__":

@@ -76,6 +76,6 @@ def compose(context: Context, rig: Rig, seat: Seat) -> Seat:
     exchanges = [message for message in messages if message.sender != SUPERVISOR][-3:]
     values = {"relay": seat.relay, "row": row, "commits": commits, "dirty": dirty, "exchanges": exchanges}
     since = store.assignments.last_ending(seat.name, time.time())
-    done = store.actions.of(row.id) if row else store.actions.without_row(seat.name, since, actions.DIGESTED)
+    done = store.actions.of(row.id) if row else store.actions.without_row(seat.name, since, actions.ACTIONS_IN_DIGEST)
     note = prompts.render("notices/hand-over", rig, seat, steps=actions.digest(done), **values)
     return store.seats.update(seat, note=note.encode()[:MAX_NOTE].decode(errors="ignore"))

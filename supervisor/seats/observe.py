@@ -168,7 +168,11 @@ def _corrected(context: Context, observed: ObservedSeat) -> ObservedSeat:
     sight = observed.screen_state
     if not (sight.working or sight.dialog) and hooks.end_turn_from_log(context, seat, launch):
         return _reread(context, observed)
-    if sight.dialog and launch.hook == SeatState.WORKING and (refusal := observed.runtime.limit_on_screen(observed.screen)):
+    if (
+        sight.dialog
+        and launch.hook == SeatState.WORKING
+        and (refusal := observed.runtime.limit_on_screen(observed.screen))
+    ):
         with context.store.transaction():
             hooks.apply(context.store, launch, refusal._replace(at=time.time()))
         return _reread(context, observed)

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from supervisor import runtimes
 from supervisor.host import files
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
@@ -30,7 +31,7 @@ def choose(home: Home, repo: Path, name: str, roles: Mapping[str, bool]) -> None
 
 
 def known(home: Home, repo: Path | None) -> dict[str, skills.Skill]:
-    return skills.catalogue(repo, Path.home(), home.packs)
+    return skills.catalogue(repo, Path.home(), home.packs, runtimes.SKILL_FOLDERS)
 
 
 def folders(home: Home, rig: Rig, seat: Seat) -> dict[str, str]:

@@ -51,7 +51,7 @@ DESCRIPTIONS = {
 
 TEXT: Json = {"type": "string"}
 SWITCH: Json = {"type": "boolean"}
-NEVER: Json = {"const": "never"}
+NEVER: Json = {"enum": ["never"]}
 DURATION = TEXT | {"pattern": r"^(\d+(\.\d+)?[dhms] ?)+$", "description": "A duration, such as 90s, 15m or 1h30m"}
 PERCENT = TEXT | {"pattern": r"^(100|\d?\d(\.\d+)?)%$", "description": "A percentage, such as 80%"}
 AMOUNT = TEXT | {"pattern": r"^(\$[\d,.]+[kM]?|[\d,.]+[kMB]? tokens|none)$", "description": "Such as $20 or 5M tokens"}
@@ -65,8 +65,7 @@ def _list_of(item: Json) -> Json:
     return {"type": "array", "items": item}
 
 
-CONTRACT_FIELDS = [name.replace("_", "-") for name in (*contract.FIELDS, *contract.OPTIONAL)]
-NOTES = [name.replace("_", "-") for name in contract.NOTES]
+CONTRACT_FIELDS = [*contract.FIELDS, *contract.OPTIONAL, "non-goals"]
 # How a value is written, by its converter. Pydantic would describe the converted value, such as a number of seconds.
 WRITTEN_AS: dict[Callable[..., Any], Json] = {
     values.seconds: DURATION,
@@ -77,7 +76,7 @@ WRITTEN_AS: dict[Callable[..., Any], Json] = {
     values.name: TEXT | {"pattern": f"^{values.NAME}$"},
     values.known_gate: {"enum": list(gate.GATES)},
     values.contract_fields: _any_of({"enum": ["full", "none"]}, _list_of({"enum": CONTRACT_FIELDS})),
-    values.required_notes: _any_of(SWITCH, _list_of({"enum": NOTES})),
+    values.required_notes: _any_of(SWITCH, _list_of({"enum": contract.NOTES})),
     values.remote: _any_of(SWITCH, TEXT),
     values.descending: _list_of({"type": "number", "minimum": 0, "maximum": 1}) | {"minItems": 2, "maxItems": 2},
     values.patterns: {"type": "object", "propertyNames": {"enum": screen.PATTERNS}, "additionalProperties": TEXT},
@@ -96,7 +95,7 @@ SHORT_FORMS: dict[Callable[..., Any], list[Json]] = {
     values.greeting: [TEXT],
     values.witness: [SWITCH, TEXT],
     values.decider: [TEXT],
-    values.guard: [SWITCH],
+    values.guard: [SWITCH, {"enum": ["off"]}],
 }
 
 

@@ -15,7 +15,7 @@ from supervisor.spec.document import read_text
 
 FILE = "SKILL.md"
 EVERYONE = "*"
-CLI_FOLDERS = (".agents/skills", ".claude/skills", ".codex/skills", ".gemini/skills")  # Where agent CLIs keep skills.
+SHARED_FOLDER = ".agents/skills"  # Several agent CLIs look here.
 MAX_HEAD = 16 << 10
 
 Choices = Mapping[str, Mapping[str, bool]]  # For each skill or pack, which roles have been given or denied it.
@@ -57,7 +57,7 @@ def read(folder: Path, source: str, *, given: bool = False) -> Skill:
     return Skill(folder.name.lower(), folder, source, description, roles if given else ())
 
 
-def _places(repo: Path | None, user: Path, packs: Path) -> Iterator[tuple[Path, str, bool]]:
+def _places(repo: Path | None, user: Path, packs: Path, cli_folders: Sequence[str]) -> Iterator[tuple[Path, str, bool]]:
     """Yield each folder of skills, its source, and whether its skills are given by default.
 
     Later folders win. A CLI finds the skills in its own folders by itself, so those are given only on request.
@@ -65,16 +65,16 @@ def _places(repo: Path | None, user: Path, packs: Path) -> Iterator[tuple[Path, 
     yield shipped.TEMPLATES / "skills", "rig", True
     for pack in sorted(packs.glob("[!.]*")):
         yield from ((folder, f"pack {pack.name}", False) for folder in (pack, pack / "skills"))
-    yield from ((user / name, "user", False) for name in CLI_FOLDERS)
+    yield from ((user / name, "user", False) for name in (SHARED_FOLDER, *cli_folders))
     if repo:
-        yield from ((repo / name, "repository", False) for name in CLI_FOLDERS)
+        yield from ((repo / name, "repository", False) for name in (SHARED_FOLDER, *cli_folders))
         yield repo / ".rig/skills", "repository", True
 
 
-def catalogue(repo: Path | None, user: Path, packs: Path) -> dict[str, Skill]:
-    """Return every skill that can be found, by name."""
+def catalogue(repo: Path | None, user: Path, packs: Path, cli_folders: Sequence[str]) -> dict[str, Skill]:
+    """Return every skill that can be found, by name. `cli_folders` are where the agent CLIs keep theirs."""
     skills = {}
-    for place, source, given in _places(repo, user, packs):
+    for place, source, given in _places(repo, user, packs, cli_folders):
         for path in sorted(place.glob(f"[!.]*/{FILE}")):
             try:
                 skill = read(path.parent, source, given=given)

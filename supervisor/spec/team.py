@@ -16,7 +16,7 @@ from supervisor.spec.openrig import conversion
 from supervisor.spec.schema import MAX_SEATS, Member, Pod, Section, Team, validate
 
 MAX_EXTENDS = 16
-SectionType = TypeVar("S", bound=Section)
+SectionType = TypeVar("SectionType", bound=Section)
 
 
 def load(path: Path, children: tuple[Path, ...] = (), repo: Path | None = None) -> Team:

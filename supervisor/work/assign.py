@@ -21,7 +21,7 @@ from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contract, dispatch, scope
-from supervisor.rules.gate import FAMILY_WAIVER, needs_other_family
+from supervisor.rules.staffing import FAMILY_WAIVER, needs_other_family
 from supervisor.rules.transitions import Move
 from supervisor.rules.waits import Waits
 from supervisor.seats import conversations, guard_policy, leftovers, recording, screening, workspace, worktree_setup

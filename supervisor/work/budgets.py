@@ -14,7 +14,7 @@ from supervisor.model.seats import Launch, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import iso
 from supervisor.rules import budget
-from supervisor.rules.bounds import fruitless_turns
+from supervisor.rules.seat_limits import fruitless_turns
 from supervisor.seats import guard_policy, hooks
 from supervisor.store.store import Store
 from supervisor.work.limits import user_acted_at

@@ -13,7 +13,9 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Part, Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.rules import contract, gate
+from supervisor.rules import contract
+from supervisor.rules.gates.evidence import latest_of
+from supervisor.rules.gates.testing import is_for_reviewer
 from supervisor.rules.suite import acceptance
 from supervisor.rules.transitions import Move
 from supervisor.spec import prompts
@@ -22,7 +24,7 @@ from supervisor.work import kept_tests, proofs
 
 
 def examination(store: Store, row: Row) -> Examination | None:
-    proof = gate.latest_of(store.proofs.of(row.id), ProofKind.EXAMINATION, row.head)
+    proof = latest_of(store.proofs.of(row.id), ProofKind.EXAMINATION, row.head)
     return proof.examination if proof else None
 
 
@@ -54,7 +56,7 @@ def to_accept(store: Store, row: Row) -> tuple[str, ...]:
     examined = examination(store, row)
     if not examined or not row.head or kept_tests.was_looked_at(store, row, row.head):
         return ()
-    return examined.failing if gate.is_for_reviewer(row, examined) else ()
+    return examined.failing if is_for_reviewer(row, examined) else ()
 
 
 def accept(store: Store, seat: Seat, row: Row, summary: str, family: str) -> None:

@@ -9,6 +9,7 @@ from supervisor.model.names import HUMAN
 from supervisor.model.proofs import ProofKind
 from supervisor.model.rows import Row
 from supervisor.rules import gate, voiding
+from supervisor.rules.gates.evidence import latest_of
 from supervisor.store.store import Store
 from supervisor.work import proofs
 from supervisor.work.transitions import find
@@ -31,7 +32,7 @@ def in_force(store: Store, rig: str) -> list[Kept]:
 def was_looked_at(store: Store, row: Row, head: str) -> bool:
     """Say whether the user has approved, or overridden, what this head does to the trunk's tests."""
     row_proofs = voiding.in_force(row, store.proofs.of(row.id))
-    answer = gate.latest_of(row_proofs, ProofKind.TRUNK_TESTS, head)
+    answer = latest_of(row_proofs, ProofKind.TRUNK_TESTS, head)
     return bool((answer and answer.passed) or gate.overridden(row_proofs, GateName.TRUNK_TESTS, head))
 
 

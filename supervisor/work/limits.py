@@ -8,7 +8,7 @@ from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
 from supervisor.model.rows import PRIORITIES, Priority, Row
 from supervisor.model.seats import Seat
-from supervisor.rules import bounds
+from supervisor.rules import seat_limits
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import holding
@@ -29,16 +29,16 @@ def depth_of_reply(store: Store, sender: Seat) -> int:
 
 def limit_messages(store: Store, sender: Seat, seat: Seat) -> None:
     """Refuse a message between seats that have talked for too long with no row moving."""
-    if depth_of_reply(store, sender) > bounds.REPLIES:
-        what = f"is one of seats that have answered each other {bounds.REPLIES} times in a row"
+    if depth_of_reply(store, sender) > seat_limits.REPLIES:
+        what = f"is one of seats that have answered each other {seat_limits.REPLIES} times in a row"
         raise _stopped(store, sender, "messages", what, f"rig inbox --seat {seat.name}")
     since = user_acted_at(store, seat.rig, [sender, seat])
     for name in (sender.name, seat.name):
         latest = store.assignments.latest(name)
         if latest:
             since = max(since, latest.ended_at or latest.started_at)
-    if store.messages.count_between(sender.name, seat.name, since) >= bounds.MESSAGES:
-        what = f"has sent {seat.name} {bounds.MESSAGES} messages with no row moving"
+    if store.messages.count_between(sender.name, seat.name, since) >= seat_limits.MESSAGES:
+        what = f"has sent {seat.name} {seat_limits.MESSAGES} messages with no row moving"
         raise _stopped(store, sender, "messages", what, f"rig inbox --seat {seat.name}")
 
 
@@ -47,8 +47,10 @@ def limit_priority_raises(store: Store, seat: Seat, row: Row, priority: str) -> 
     if not is_raised(row.priority, priority):
         return
     since = user_acted_at(store, row.rig, [seat])
-    edits = store.events.lately(store.events.cursor_at(since), bounds.MOST_FILED, type="row.edited", actor=seat.name)
-    most = bounds.allowance(seat).raised
+    edits = store.events.lately(
+        store.events.cursor_at(since), seat_limits.MOST_FILED, type="row.edited", actor=seat.name
+    )
+    most = seat_limits.allowance(seat).raised
     if sum(bool(event.data.get("raised")) for event in edits) >= most:
         raise _stopped(store, seat, "priority", f"has raised the priority of rows {most} times", "rig queue list")
 
@@ -61,8 +63,11 @@ def is_raised(old: Priority, new: str) -> bool:
 def limit_schedules(store: Store, seat: Seat) -> None:
     """Refuse a schedule from a seat that has made too many."""
     since = user_acted_at(store, seat.rig, [seat])
-    if store.events.count_since(since, bounds.SCHEDULES, type="schedule.added", actor=seat.name) >= bounds.SCHEDULES:
-        raise _stopped(store, seat, "schedules", f"has made {bounds.SCHEDULES} schedules", "rig schedule list")
+    if (
+        store.events.count_since(since, seat_limits.SCHEDULES, type="schedule.added", actor=seat.name)
+        >= seat_limits.SCHEDULES
+    ):
+        raise _stopped(store, seat, "schedules", f"has made {seat_limits.SCHEDULES} schedules", "rig schedule list")
 
 
 def _stopped(store: Store, seat: Seat, subject: str, what: str, where: str) -> RigError:
@@ -86,9 +91,9 @@ def hold_surplus(store: Store, seat: Seat, rows: Sequence[Row]) -> list[Row]:
     if not rows:
         return []
     filed = store.rows.filed_since(rows[0].rig, seat.name, user_acted_at(store, rows[0].rig, [seat]))
-    if len(filed) > bounds.MOST_FILED:
-        raise RigError(f"A seat may file at most {bounds.MOST_FILED:,} rows. Leave the rest to the user: rig ask")
-    allowance = bounds.allowance(seat)
+    if len(filed) > seat_limits.MOST_FILED:
+        raise RigError(f"A seat may file at most {seat_limits.MOST_FILED:,} rows. Leave the rest to the user: rig ask")
+    allowance = seat_limits.allowance(seat)
     count = len(filed) - len(rows)
     raised = sum(map(_is_urgent, filed)) - sum(_is_urgent(row.priority) for row in rows)
     updated = []
@@ -97,7 +102,7 @@ def hold_surplus(store: Store, seat: Seat, rows: Sequence[Row]) -> list[Row]:
         raised += _is_urgent(row.priority)
         is_surplus = count > allowance.rows or (raised > allowance.raised and _is_urgent(row.priority))
         if is_surplus and not row.finished:
-            row = holding.place(store, row, bounds.flood_hold(seat))
+            row = holding.place(store, row, seat_limits.flood_hold(seat))
         updated.append(row)
     return updated
 
@@ -110,7 +115,7 @@ def ask_if_blocked_too_often(store: Store, seat: Seat, row: Row) -> Ask | None:
     """Return an ask for a row that has been blocked too often. It then waits for that, not for a time or a row."""
     since = max(store.asks.last_answered_by_user(row.id), seat.human_at)
     blocks = [past for past in store.assignments.of(row.id) if past.outcome == Move.BLOCK and past.started_at > since]
-    if len(blocks) < bounds.PARKINGS:
+    if len(blocks) < seat_limits.BLOCKS:
         return None
     text = (
         f"Row {row.id} ({row.summary}) has been blocked {len(blocks)} times, and {seat.local_name} wants to block it "

@@ -10,7 +10,9 @@ from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.rules import gate, submitted, voiding
+from supervisor.rules import submitted, voiding
+from supervisor.rules.gates.evidence import latest_of
+from supervisor.rules.gates.merging import flakes
 from supervisor.rules.suite import acceptance
 from supervisor.seats import attachments
 from supervisor.work import changed_tests, remarks
@@ -57,8 +59,8 @@ def _examination(context: Context, row: Row) -> dict[str, Any]:
     to_accept = changed_tests.to_accept(context.store, row)
     return {
         "found": examination,
-        "checked": gate.latest_of(row_proofs, "check", examination.merged) is not None,
-        "flakes": gate.flakes(row_proofs, row.head),
+        "checked": latest_of(row_proofs, "check", examination.merged) is not None,
+        "flakes": flakes(row_proofs, row.head),
         "of_trunk_tests": submitted.of_trunk_tests(examination),
         "of_new_tests": submitted.of_new_tests(examination.new),
         "why_tests": changed_tests.reason(context.store, row, examination.failing),

@@ -37,7 +37,7 @@ def take_recovery_step(
     with store.transaction():
         store.log("seat.nudged", seat, step=step, reason=seat.reason, row=row.id if row else None)
         store.seats.update(
-            seat, escalation=escalation.climbed(seat.escalation, step, work_started_at(seat, row), time.time())
+            seat, escalation=escalation.after_step(seat.escalation, step, work_started_at(seat, row), time.time())
         )
         messages.withdraw_reminders(store, seat.name)
         if step == EscalationStep.RELAUNCH and blocked:

@@ -8,7 +8,8 @@ from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind, Strategy
-from supervisor.rules import gate, quoting, voiding
+from supervisor.rules import quoting, voiding
+from supervisor.rules.gates.evidence import latest_of
 from supervisor.store.store import Store
 
 MOST_TESTS = 50
@@ -32,7 +33,7 @@ def message(store: Store, rig: Rig, row: Row) -> str:
     trailers += [f"Rig-Reviewer: {proof.by}" for proof in on_head if proof.kind in stages]
     trailers += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == ProofKind.APPROVAL]
     trailers += [f"Rig-Override: {proof.code}" for proof in on_head if proof.kind == ProofKind.OVERRIDE]
-    examined = gate.latest_of(on_head, ProofKind.EXAMINATION, row.head)
+    examined = latest_of(on_head, ProofKind.EXAMINATION, row.head)
     if examined:
         trailers += _about_tests(examined.examination, on_head)
     trailers.append(identity_line(row))

@@ -27,7 +27,7 @@ REPORT_IT = "Anything else is for the user to decide: say it in the summary of y
 def file_due_rows(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
     """File a witness's row for each mission that has landed work to try."""
     for mission in store.rows.missions_unwitnessed(rig.name):
-        if not missions.is_whole_to_try(mission, rows):
+        if not missions.is_ready_to_try(mission, rows):
             continue
         with store.transaction():
             mission_rows = store.rows.of_mission(rig.name, mission)
@@ -60,7 +60,7 @@ def _file_witness_row(store: Store, rig: Rig, mission: str, new: Sequence[Row], 
     summary = f"Use what has been built for {mission}, as a person would"
     depth = max(row.schedule_depth for row in new)
     made = file_row(store, rig, summary, body, WITNESS, mission=mission, base=new[-1].base, schedule_depth=depth)
-    store.rows.update(made, assignee=staffing.visitor(made))
+    store.rows.update(made, assignee=staffing.temporary_seat(made))
     remarks.attach(store, made, mission_plans.users_words(store, [*earlier, *new]))
     store.log("mission.wave_landed", made, mission=mission, rows=[row.id for row in new][:1000])
 

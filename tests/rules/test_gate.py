@@ -3,6 +3,7 @@ import pytest
 from supervisor.model.examinations import Examination
 from supervisor.model.proofs import Proof, ProofKind
 from supervisor.rules import gate, submitted
+from supervisor.rules.gates.evidence import Evidence
 from tests.support.records import RULES, row, seat
 
 SEATS = [seat("ann"), seat("kin", "reviewer"), seat("far", "reviewer", "south")]
@@ -10,7 +11,7 @@ ROW = row(stage="land", head="h", merged="m", checked="m", authors=("ann",), aut
 REVIEW = Proof(1, "review", True, "h", "far", "south", "", 0)
 MERGE = Proof(1, "merge", True, "h", "rig", None, "", 0)
 CHECK = Proof(1, "check", True, "m", "rig", None, "", 0, code=RULES.check)
-EVIDENCE = gate.Evidence(ROW, RULES, SEATS, [], ["src/a.py"])
+EVIDENCE = Evidence(ROW, RULES, SEATS, [], ["src/a.py"])
 FOUND = Examination(submitted.basis(ROW, RULES), "t", "m")
 
 

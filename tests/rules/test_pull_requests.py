@@ -89,7 +89,7 @@ def test_a_request_that_was_withdrawn_starts_no_work():
 
 
 def test_a_workflow_that_never_ran_stops_a_merge_where_nothing_is_required():
-    assert [pull_requests.stand("unstable", evidence(required=names), True, 0).ours for names in (["ci"], [])] == [
+    assert [pull_requests.next_move("unstable", evidence(required=names), True, 0).ours for names in (["ci"], [])] == [
         True,
         False,
     ]

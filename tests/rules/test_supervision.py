@@ -26,7 +26,7 @@ def test_silence_is_stuck_only_once_every_witness_has_been_asked():
     assert state(SILENT._replace(trouble="git failed")) == "unknown"
 
 
-@pytest.mark.parametrize("witness", stuck.WITNESSES)
+@pytest.mark.parametrize("witness", ["hook", "output", "row", "tree", "cpu"])
 def test_any_one_witness_clears_a_seat(witness):
     assert state(SILENT._replace(**{witness: LONG_AGO + 1})) is None
     assert state(SILENT._replace(**{witness: NOW}), stuck_since=NOW - 1) is None
@@ -64,7 +64,7 @@ def test_the_ladder_ends_in_an_ask_even_if_files_keep_changing(edits, stand_in):
         climbed = escalation.current(climbed, 0, at * edited)
         step = escalation.due(climbed, stuck=True, idle_for=0, stand_in=stand_in, rules=RULES, waited=RULES.stuck_after)
         if step:
-            climbed = escalation.climbed(climbed, step, 0, at)
+            climbed = escalation.after_step(climbed, step, 0, at)
             steps.append(step)
     assert steps[-1] == EscalationStep.ASK
     assert len(steps) <= escalation.MAX_STEPS + 1
@@ -99,8 +99,8 @@ def test_only_a_full_window_that_is_still_to_reset_says_when_to_try():
 
 
 def test_an_unknown_context_is_not_relayed_and_relays_on_one_row_are_bounded():
-    assert idleness.crowded(seat("ann", usage=ContextUsage(context=90)), RULES)
-    assert not idleness.crowded(seat("ann"), RULES)
+    assert idleness.is_context_full(seat("ann", usage=ContextUsage(context=90)), RULES)
+    assert not idleness.is_context_full(seat("ann"), RULES)
     assert [idleness.relayed_enough([LAUNCH, *[LAUNCH._replace(cause=LaunchCause.RELAY)] * n]) for n in (2, 3)] == [
         False,
         True,

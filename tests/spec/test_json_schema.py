@@ -66,10 +66,10 @@ supervise: {stuck_after: 1h30m, sleep_after: never, relay_at: 80%, max_restarts:
 budget: {per_row: $5, per_day: [$50, 20M tokens, "1,000,000 tokens"]}
 {notify: [desktop, HOOK]}
 {notify: {to: "ntfy://rig", on: [ask, quota], summary_at: 6pm}}
-{witness: true, heavy: 3, guard: false}
+{witness: true, heavy: 3, guard: off}
 {witness: "http://localhost:3000", decider: jev}
 {contract: full, review: {notes: true}, land: {push: true, risky: auth/}}
-{contract: [success, non-goals], review: {notes: [why, look-at]}}
+{contract: [success, non-goals], review: {notes: [why, look_at]}}
 flows: {quick: [{name: a, kind: work, outcomes: {big: flow feature}}]}
 defaults: {mcp: {a: npx tool, b: [npx, tool], c: {url: "http://localhost"}}, startup: Hello}
 defaults: {startup: [Hello, {send: Again, on: resume}]}
@@ -82,7 +82,7 @@ pods: [{id: a, members: [{id: b, sandbox: yes}, {id: c, count: "2"}]}]
 supervise: {relay_at: 0.8}
 budget: {per_row: 5 USD}
 notify: {to: desktop, on: [asks, Quota]}
-{decider: false, guard: off}
+{decider: false, review: {notes: [look-at]}}
 guard: "*.pem"
 flows: {quick: [{name: a, kind: work, outcomes: {big: {flow: feature}}}]}
 """

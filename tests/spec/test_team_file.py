@@ -2,6 +2,7 @@ import pytest
 
 from supervisor.model.errors import BadInput
 from supervisor.rules import flows, gate
+from supervisor.rules.gates.evidence import Evidence
 from supervisor.spec import shipped, team
 from tests.support.records import RULES, row
 
@@ -147,5 +148,5 @@ def test_a_flow_that_could_strand_a_row_or_skip_its_review_is_refused(load, stag
 def test_the_shipped_flows_are_valid_and_no_flow_can_drop_a_gate(load):
     known = team.all_flows(load(f"flows: {{mine: [{BUILD}, {REVIEW}, {{name: land, gates: [scope]}}]}}"))
     assert [flows.fault(stages, known) for stages in known.values()] == [None] * 7
-    evidence = gate.Evidence(row(stages=known["mine"]), RULES, [], [], [])
+    evidence = Evidence(row(stages=known["mine"]), RULES, [], [], [])
     assert {one.name for one in gate.evaluate(evidence)} == set(gate.GATES)

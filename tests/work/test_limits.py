@@ -11,7 +11,7 @@ from supervisor.model.messages import MessageState
 from supervisor.model.seats import Launch, LaunchCause
 from supervisor.model.usage import Usage
 from supervisor.ops import asks, bulk, comments, events, hooks, imports, messages, rows, schedules, stages
-from supervisor.rules import bounds
+from supervisor.rules import seat_limits
 from supervisor.work import limits
 from tests.support.world import BUILDER, REVIEWER
 
@@ -37,7 +37,7 @@ def plan(count, **fields):
 
 def test_seats_that_thank_each_other_are_stopped_until_the_user_answers(team):
     for sender, to in ((AUTHOR, JUDGE), (JUDGE, AUTHOR)):
-        for _ in range(bounds.MESSAGES):
+        for _ in range(seat_limits.MESSAGES):
             messages.send(team.acting(sender), "Thanks", to)
     for sender, to in ((AUTHOR, JUDGE), (JUDGE, AUTHOR), (AUTHOR, None)):
         with pytest.raises(RigError, match="the user has been asked"):
@@ -51,7 +51,7 @@ def test_seats_that_thank_each_other_are_stopped_until_the_user_answers(team):
 def test_a_chain_of_replies_ends_however_many_seats_are_in_it(desk):
     team = desk(BUILDER, REVIEWER, {"id": "lead", "role": "lead"}, **QUICK)
     ring = [AUTHOR, JUDGE, LEADER]
-    for turn in range(bounds.REPLIES):
+    for turn in range(seat_limits.REPLIES):
         messages.send(team.acting(ring[turn % 3]), "Thanks", ring[(turn + 1) % 3])
         team.sweep()
     with pytest.raises(RigError, match="answered each other"):
@@ -60,7 +60,7 @@ def test_a_chain_of_replies_ends_however_many_seats_are_in_it(desk):
 
 def test_messages_about_work_that_moves_are_not_a_loop(team):
     for number in [team.create() for _ in range(2)]:
-        for _ in range(bounds.MESSAGES - 1):
+        for _ in range(seat_limits.MESSAGES - 1):
             messages.send(team.acting(JUDGE), "A hint", AUTHOR)
         team.build(number, {f"file-{number}": "one\n"})
     assert open_asks(team) == []
@@ -68,7 +68,7 @@ def test_messages_about_work_that_moves_are_not_a_loop(team):
 
 def test_a_row_that_is_parked_again_and_again_waits_for_the_user(team):
     number = team.create()
-    for _ in range(bounds.PARKINGS + 1):
+    for _ in range(seat_limits.BLOCKS + 1):
         assert team.store.asks.open("shop") == []
         asks.ask(team.held(number), "Is it up?", assumption="Not yet")
         stages.block(team.held(number), None, None, "0s", None)
@@ -166,7 +166,7 @@ def test_a_lead_cannot_get_round_its_allowance_with_schedules(desk):
     def add():
         schedules.add(team.acting(LEADER), {"at": "1h"}, None, None, {"summary": "More"}, None)
 
-    for _ in range(bounds.SCHEDULES):
+    for _ in range(seat_limits.SCHEDULES):
         add()
     with pytest.raises(RigError, match="the user has been asked"):
         add()

@@ -79,7 +79,11 @@ class _Document:
 def read(lines: Sequence[str], project: Project) -> list[tuple[str, Result]]:
     """List each result with its runner. Only a run that has as many points as its plan says is believed."""
     complete = [document for document in _documents(lines) if document.is_complete()]
-    return [(document.runner, result) for document in complete for result in tree.results(document.levels.get(0, []), project)]
+    return [
+        (document.runner, result)
+        for document in complete
+        for result in tree.results(document.levels.get(0, []), project)
+    ]
 
 
 def _documents(lines: Sequence[str]) -> Iterator[_Document]:

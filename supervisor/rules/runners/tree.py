@@ -14,6 +14,7 @@ TEST_FILE = re.compile(r"(?=.*(?:test|spec)).*\.[cm]?[jt]sx?")
 
 class Point:
     """One test or group in a runner's output."""
+
     def __init__(self, title: str, outcome: Outcome, members: Sequence["Point"] = ()) -> None:
         self.title = title
         self.outcome = outcome

@@ -1,4 +1,4 @@
-"""A reviewer's permission for a row to change what the trunk's tests demand: each test by name, and the words that ask."""
+"""A reviewer's permission for a row to change the trunk's tests: each test by name, and the words that ask for it."""
 
 import re
 from collections.abc import Sequence

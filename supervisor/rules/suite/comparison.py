@@ -70,7 +70,9 @@ class Loss:
         self.gone = gone(before, after)
         self.skipped = self._skipped(before, after)
         self.still_run = set(tests_of(ran(after)))
-        self.spare = [name for name in (ran(after) - ran(before)).elements() if not self._is_hollow(name)]  # New tests that can take the place of one that is gone.
+        self.spare = [
+            name for name in (ran(after) - ran(before)).elements() if not self._is_hollow(name)
+        ]  # New tests that can take the place of one that is gone.
         left = [name for name in self.gone if name not in self.skipped]
         left = self._without_matches(left, without_case)
         left = self._without_matches(left, _own_case)

@@ -48,7 +48,7 @@ class Edits:
 
     @cached_property
     def replaced(self) -> list[Piece]:
-        """List the old tests that are no longer there in full. One that was only moved, renamed or added to still is."""
+        """List the old tests that are no longer there in full. One that only moved, grew or was renamed still is."""
         return [test for test in self.old_tests if not self._survives(test)]
 
     @cached_property
@@ -202,19 +202,19 @@ def holds_all(path: str, text: str | None, wanted: Iterable[Piece]) -> bool:
 
 
 def _pieces(path: str, text: str | None) -> list[Piece]:
-    if not text or makefiles.is_one(path) or outline.language(path) != "code":
+    if not text or makefiles.is_makefile(path) or outline.language(path) != "code":
         return []
     return source.read(path, text.removeprefix("\ufeff").replace("\r\n", "\n"))
 
 
 def _is_script(path: str) -> bool:
-    return makefiles.is_one(path) or outline.language(path) == "shell"
+    return makefiles.is_makefile(path) or outline.language(path) == "shell"
 
 
 def _disarms_script(path: str, lines: Sequence[str], added: Sequence[int]) -> bool:
     """Say whether the lines that were put in may keep the old ones from failing it."""
     last_old = max(set(range(len(lines))).difference(added))
-    if makefiles.is_one(path):  # There, a later rule or variable overrides an earlier one.
+    if makefiles.is_makefile(path):  # There, a later rule or variable overrides an earlier one.
         return any(DISARMS_SCRIPT.search(lines[position]) for position in added)
     if any(DISARMS_SCRIPT.search(lines[position]) for position in added if position < last_old):
         return True
@@ -252,6 +252,7 @@ def _only_adds(old: Piece, new: Piece) -> bool:
     while last_old and not re.search(r"\w", new.lines[last_old]):  # Closing brackets.
         last_old = max(set(range(last_old)).difference(added), default=0)
     return not any(_disarms(new.text[position], old) for position in added if position < last_old)
+
 
 def _disarms(line: str, test: Piece) -> bool:
     """Say whether a line that is put into a test may keep its assertions from mattering."""

@@ -155,7 +155,9 @@ def _split_sections(text: str, pattern: str) -> tuple[list[str], list[str]]:
     for line in text.split("\n"):
         heading = re.fullmatch(r"\[\[?([\w.:\"' -]+)\]\]?\s*(?:#.*)?", line.rstrip())
         # tox's whole file can stand in a string, where its headings are not TOML's.
-        in_string = heading and lines is inside and sum(earlier.count('"""') + earlier.count("'''") for earlier in inside) % 2
+        in_string = (
+            heading and lines is inside and sum(earlier.count('"""') + earlier.count("'''") for earlier in inside) % 2
+        )
         if heading and not in_string:
             lines = inside if re.match(pattern, heading[1]) else outside
         lines.append(line)

@@ -22,7 +22,7 @@ class Block(NamedTuple):
     is_rule: bool
 
 
-def is_one(path: str) -> bool:
+def is_makefile(path: str) -> bool:
     return bool(NAME.fullmatch(path))
 
 

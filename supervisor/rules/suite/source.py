@@ -99,7 +99,10 @@ def read(path: str, text: str) -> list[Piece]:
     statements = outline.read(path, text)
     lines = text.split("\n")
     ends = [statement.line - 1 for statement in statements[1:]] + [len(lines)]
-    return [Piece(path, statement, lines[statement.line - 1 : end]) for statement, end in zip(statements, ends, strict=False)]
+    return [
+        Piece(path, statement, lines[statement.line - 1 : end])
+        for statement, end in zip(statements, ends, strict=False)
+    ]
 
 
 def _normal(line: str) -> str:

@@ -50,7 +50,7 @@ class Project:
     def folders_with(self, *names: str) -> list["Folder"]:
         """List the folders that have one of these files and may be projects, the outer before the inner."""
         endings = tuple(f"/{name}" for name in names)
-        paths = set()
+        paths: set[str] = set()
         for file in self._sorted:
             rooted = f"/{file}"
             if rooted.endswith(endings):

@@ -14,7 +14,7 @@ from supervisor.model.errors import BadInput
 from supervisor.model.names import WITNESS
 from supervisor.spec.document import Document, fold
 from supervisor.spec.openrig import agents
-from supervisor.spec.openrig.reader import Keys, Reading, shown
+from supervisor.spec.openrig.reader import Keys, TeamFiles, shown
 from supervisor.spec.schema import MAX_SEATS, Member, Pod, Team
 from supervisor.spec.values import MAX_NAME, NAME
 
@@ -53,7 +53,7 @@ def recognises(document: Document) -> bool:
 
 def translate(document: Document, roles: Collection[str]) -> Team:
     """Convert an OpenRig team file. What rig cannot act on ends up in the team's warnings."""
-    reading = Reading()
+    reading = TeamFiles()
     top = reading.add(document)
     top.take("version")
     pods_and_members = [(pod, pod.sections("members", MAX_SEATS)) for pod in top.sections("pods", MAX_SEATS)]

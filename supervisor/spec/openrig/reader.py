@@ -20,7 +20,7 @@ def _is_empty(value: Any) -> bool:
     return all(map(_is_empty, value.values())) if isinstance(value, dict) else not value
 
 
-class Reading:
+class TeamFiles:
     """The files of one team, each read once, and the warnings about them."""
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ class Reading:
 class Keys:
     """One mapping in a file."""
 
-    def __init__(self, reading: Reading, document: Document, place: tuple[str, ...], data: Any) -> None:
+    def __init__(self, reading: TeamFiles, document: Document, place: tuple[str, ...], data: Any) -> None:
         self.reading = reading
         self.document = document
         self.place = place

@@ -8,7 +8,7 @@ from supervisor.model.seats import Seat
 
 MESSAGES = 12  # From one seat to another, while neither takes up or finishes a row.
 REPLIES = 12  # In one chain of seats answering seats, whatever else goes on.
-PARKINGS = 8  # Of one row, by `rig block` until a time or on another row.
+BLOCKS = 8  # Of one row, by `rig block` until a time or on another row.
 SCHEDULES = 10
 MOST_FILED = 1000  # Past this, a seat's rows are refused rather than held.
 PLANNERS = ("lead", "planner", "architect", "operator")
@@ -16,6 +16,7 @@ PLANNERS = ("lead", "planner", "architect", "operator")
 
 class Allowance(NamedTuple):
     """How many rows a seat may file before they are put on hold."""
+
     rows: int
     raised: int  # Rows that it has put above routine priority.
 
