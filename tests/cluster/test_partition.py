@@ -1,6 +1,7 @@
 """Hosts in network namespaces: one is cut off, one is killed, and the database goes away."""
 
 import json
+import shutil
 import time
 from contextlib import ExitStack, closing
 from operator import attrgetter
@@ -57,6 +58,8 @@ class Lab:
         self.gates.mkdir()
         for name in NAMES:
             self.hosts.join(name)
+        for world in (self.two, self.three):  # From another repository, a command would have to name the rig.
+            shutil.rmtree(world.repo / ".git")
 
     def up(self, *members, **settings):
         self.hosts.up(*members, supervise={"lost_after": f"{NEVER}s", "checkpoint_every": "1s"}, **settings)

@@ -89,9 +89,9 @@ class Machine(World):
     def spawn(self, *args):
         return Background(self, *args)
 
-    def look(self, operation, *args):
+    def look(self, operation, *args, **options):
         with open_context(Home(self.root / "onlooker", self.nearby)) as context:
-            return json.loads(json.dumps(operation(Session(context, None, self.repo, actor="human"), *args)))
+            return json.loads(json.dumps(operation(Session(context, None, actor="human"), *args, **options)))
 
     def lose_power(self):
         """All are stopped first, so that none sees another die and acts on it."""
