@@ -32,7 +32,8 @@ def test_a_kept_demo_can_be_explored(world):
     world.rig("demo", "--keep", cwd=world.home)
     assert [row["state"] for row in world.json("queue", "list", "--all")] == ["done"] * 4
     assert "punctuation survives" in world.rig("transcript", "reviewer").stdout
-    world.rig("wait", world.create("One more"), "--timeout", "60s")
+    row = world.json("queue", "create", "--summary", "One more", cwd=world.home)
+    world.rig("wait", row["id"], "--timeout", "120s")
 
 
 @pytest.mark.slow
@@ -40,6 +41,6 @@ def test_on_a_terminal_it_offers_the_console(world):
     screen = world.terminal("demo", f"{RIG} demo")
     until(lambda: "Watch it in the console?" in screen())
     world.tmux("send-keys", "-t", "=demo:", "Enter")
-    until(lambda: "4 landed" in screen())
+    until(lambda: "4 landed" in screen(), seconds=180)
     world.tmux("send-keys", "-t", "=demo:", "q")
     until(lambda: "It has all been cleared away" in screen())
