@@ -24,7 +24,7 @@ def pytest_runtest_makereport(item, call):
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="Give every test's world a store on PostgreSQL.")
-    parser.addoption("--turn-of", metavar="COMMIT", help="Of the slow tests, run only this commit's share.")
+    parser.addoption("--turn-of", metavar="TREE", help="Of the slow tests, run only the share of this git tree.")
 
 
 @pytest.hookimpl(tryfirst=True)
