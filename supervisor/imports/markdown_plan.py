@@ -99,8 +99,10 @@ class Plan:
             return
         if command:
             self.stray_commands.append(number)
-        if self._read_section_line(raw, text):
-            return
+        if not self._read_section_line(raw, text):
+            self._read_outside_section(number, raw, text)
+
+    def _read_outside_section(self, number: int, raw: str, text: str) -> None:
         task = re.fullmatch(TASK, text)
         if task:
             self._add_task(number, bool(task[1]), task[2], task[3])
@@ -166,11 +168,7 @@ class Plan:
         text, fresh = re.subn(FRESH, "", re.sub(DEPENDS, "", text))
         role = re.search(ROLE, text)
         summary = " ".join((text[: role.start()] if role else text).split())
-        if self.items and self.fields["autonomy"] == "step-by-step":
-            is_behind_gate = self.pause and not self.latest
-            self._start_group("" if is_behind_gate else f"the step {summary!r}", is_step=True)
-        elif self.latest and not self.parallel:
-            self._start_group("")
+        self._order_next_task(summary)
         name = label or f"line {number}"
         # Only the first tasks behind a gate ask: the rest come after one of those.
         pause = "" if set(named) & set(self.latest) or done else self.pause
@@ -188,6 +186,14 @@ class Plan:
         if done:
             self.ticked.add(name)
         self.in_task = True
+
+    def _order_next_task(self, summary: str) -> None:
+        """Have the next task come after the last, unless its phase is parallel. A step-by-step plan also pauses."""
+        if self.items and self.fields["autonomy"] == "step-by-step":
+            is_behind_gate = self.pause and not self.latest
+            self._start_group("" if is_behind_gate else f"the step {summary!r}", is_step=True)
+        elif self.latest and not self.parallel:
+            self._start_group("")
 
     def _dependencies(self, number: int, text: str) -> list[str]:
         """Return the task numbers in a text such as `1, 3-5`."""

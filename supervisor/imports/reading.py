@@ -86,18 +86,24 @@ def _from_json(entries: list[tuple[int, dict[str, Any]]], name: str) -> tuple[li
         except (KeyError, TypeError, ValueError) as error:
             problem = f"it has no {error.args[0]}" if isinstance(error, KeyError) else str(error)
             raise BadInput(f"{name}:{number}: {problem}. Correct that line.") from None
+    epics = {str(entry["id"]) for _, entry in work if "title" in entry and entry.get("issue_type") == "epic"}
+    left_out = len(entries) - len(work)
+    notes = [f"Lines that are not work were left out: {left_out}."] if left_out else []
+    return _with_epics(items, parent_of, epics & set(parent_of.values())), notes
+
+
+def _with_epics(items: list[Item], parent_of: dict[str, str | None], epics: set[str]) -> list[Item]:
+    """Make each epic a mission of its children, and have it wait for them."""
     titles = {item.name: item.fields["summary"] for item in items}
-    parents = set(parent_of.values())
-    epics = {str(entry["id"]) for _, entry in work if "title" in entry and entry.get("issue_type") == "epic"} & parents
-    for position, item in enumerate(items):
+    grouped = []
+    for item in items:
         parent = parent_of[item.name]
-        if parent in epics and parent:
+        if parent and parent in epics:
             item = item._replace(fields={**item.fields, "mission": titles[parent][:50].strip()})
         if item.name in epics:
-            item = item._replace(children=tuple(child for child, parent in parent_of.items() if parent == item.name))
-        items[position] = item
-    left_out = len(entries) - len(work)
-    return items, [f"Lines that are not work were left out: {left_out}."] if left_out else []
+            item = item._replace(children=tuple(child for child, epic in parent_of.items() if epic == item.name))
+        grouped.append(item)
+    return grouped
 
 
 def _field_of_type(entry: dict[str, Any], key: str, kind: Any, default: Any) -> Any:

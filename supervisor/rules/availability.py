@@ -6,7 +6,7 @@ supervisor adds what only it can see, such as a person at the keyboard (`loop/ro
 
 from supervisor.model.seats import DesiredState, Seat, SeatState
 
-HAS_UNSENT_TEXT = "has a draft in its input box"
+HAS_UNSENT_TEXT = "has unsent text in its input box"
 
 
 def why_not_resting(seat: Seat) -> str | None:

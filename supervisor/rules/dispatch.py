@@ -194,7 +194,10 @@ class Planner:
                 )
                 return Decision(row, seat, f"going to {seat.local_name}", others=others)
             reasons.append(f"{seat.local_name} {why}")
-        reason = f"waits for a seat: {listed(sorted(reasons), 4)}"
+        return self._wait_for(seats, row, f"waits for a seat: {listed(sorted(reasons), 4)}", only_other_family)
+
+    def _wait_for(self, seats: Sequence[Seat], row: Row, reason: str, only_other_family: bool) -> Decision:
+        """Return the wait of a row whose eligible seats are all unavailable."""
         if only_other_family and all(map(away, seats)):
             return Decision(row, reason=reason, family_away=max(seat.since for seat in seats))
         if all(seat.wanted != DesiredState.UP for seat in seats):
@@ -213,7 +216,7 @@ class Planner:
         if self.board.promised.get(seat.name, row.id) != row.id:
             return f"is taking row {self.board.promised[seat.name]} back"
         if seat.has_unsubmitted_work and self.board.now - seat.since < self.board.rules.stuck_after:
-            return "has work of its own to hand in"
+            return "has work of its own to submit"
         other = on_its_branch(row, seat.name, self.board.seats)
         if other:
             return f"needs {other.local_name} to leave the row's branch"

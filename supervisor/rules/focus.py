@@ -46,9 +46,7 @@ def becomes_own(seat: Seat, *, by_human: bool) -> bool:
 def after_row(seat: Seat, messages: Sequence[Message], rested_for: float, *, attended: bool) -> Conversation | None:
     """Choose the conversation for a seat that owns no row. None means its present one."""
     focus = seat.focus
-    if focus.row is None or focus.next or seat.checkout or seat.has_unsubmitted_work or seat.relay.stage:
-        return None
-    if any(message.notice in ABOUT_LAST_ROW or message.joined or message.pastes for message in messages):
+    if focus.row is None or _must_stay(seat, messages):
         return None
     if focus.own:
         due = not attended and (seat.role == "lead" or rested_for >= RETURN_AFTER)
@@ -58,3 +56,10 @@ def after_row(seat: Seat, messages: Sequence[Message], rested_for: float, *, att
     if seat.role == "lead" or any(message.separate or rested_for >= LINGER for message in messages):
         return Conversation()
     return None
+
+
+def _must_stay(seat: Seat, messages: Sequence[Message]) -> bool:
+    """Say whether a seat still has something to finish in the conversation of its last row."""
+    if seat.focus.next or seat.checkout or seat.has_unsubmitted_work or seat.relay.stage:
+        return True
+    return any(message.notice in ABOUT_LAST_ROW or message.joined or message.pastes for message in messages)

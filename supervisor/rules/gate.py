@@ -64,7 +64,7 @@ def overridden(proofs: Sequence[Proof], name: GateName, commit: str | None) -> P
 def judge(name: GateName, evidence: Evidence) -> Gate:
     """Judge one gate, allowing for an override."""
     if evidence.row.head is None:
-        return Gate(name, GateVerdict.MISSING, "nothing has been handed in")
+        return Gate(name, GateVerdict.MISSING, "nothing has been submitted")
     gate = Gate(name, *GATES[name](evidence))
     override = None if gate.open else overridden(evidence.in_force, name, evidence.row.head)
     if override:

@@ -72,6 +72,12 @@ def _follow_up(message: Message, keyboard: Keyboard, waited: float) -> tuple[Key
     presumed = box != Box.EMPTY and not (keyboard.attended or message.enters or busy) and 1 <= waited < PASTE_SHOWS
     if keyboard.holds_ours or presumed:
         return _submit(message, keyboard, waited, busy=busy)
+    return _when_not_in_box(message, keyboard, waited, busy=busy)
+
+
+def _when_not_in_box(message: Message, keyboard: Keyboard, waited: float, *, busy: bool) -> tuple[Key, str]:
+    """Return the next step for a message that was pasted, and is not seen in the input box."""
+    box = keyboard.sight.box
     if message.enters and not keyboard.receipts and (busy or box in (Box.EMPTY, Box.UNREAD)):
         return Key.FINISH, ""
     if box == Box.TEXT:

@@ -299,7 +299,7 @@ def _is_merge(versions: Versions[Words]) -> bool:
 def _line_problems(texts: Versions[str]) -> Iterator[str]:
     """Compare data or a plain script by its lines. All of a new file is locked, and of an old one what was written."""
     if not (texts.before or texts.trunk):
-        yield "it is changed or gone. The whole of it is locked, so put your own additions in another file"
+        yield "it is changed or gone. All of it is locked, so put your own additions in another file"
         return
     trunk_changed = texts.trunk != texts.before
     if trunk_changed and _is_merge(Versions(*(tuple(re.findall(r"\w+|\S", text)) for text in texts))):

@@ -92,9 +92,14 @@ def is_ready_to_try(mission: str, rows: Sequence[Row]) -> bool:
         return False
     if any(is_stop(row) and unfinished.isdisjoint(row.after) for row in own.values()):
         return True
-    if any(row.branch for row in own.values()):
-        return False
-    # Nobody knows when a draft or a row on hold will start, so the end does not wait for those.
+    return not any(row.branch for row in own.values()) and _are_all_held_back(own)
+
+
+def _are_all_held_back(own: Mapping[int, Row]) -> bool:
+    """Say whether each row is a draft, is on hold, or comes after one that is.
+
+    Nobody knows when those will start, so a mission's end does not wait for them.
+    """
     resting: set[int] = set()
     ordered, _ = in_order({row.id: [other for other in row.after if other in own] for row in own.values()})
     for number in ordered:

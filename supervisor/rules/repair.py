@@ -44,7 +44,7 @@ def passing_strays(paths: Sequence[str], onto: str) -> str:
 
 def submodule_work(paths: Sequence[str]) -> str:
     return (
-        f"There is work in a submodule that would not be handed in: {listed(paths)}. Commit its pointer, if its own "
+        f"There is work in a submodule that would not be submitted: {listed(paths)}. Commit its pointer, if its own "
         f"remote has that commit. If a change has to be made there, say so with rig ask.\n"
         f"Otherwise drop it: git reset -q -- {shlex.join(paths)} && {UPDATE} --force"
     )
@@ -67,7 +67,7 @@ def advice(findings: Sequence[Finding], onto: str, present: frozenset[str], movi
         lines.append(f"There are {len(problems) - MOST_SHOWN} more.")
     steps = _steps([finding for finding in findings if finding.path in present], onto)
     steps.append(f"Earlier commits would stay in the history, so make your branch one: {squash(onto)}")
-    lines.append("To mend your branch:")
+    lines.append("To fix your branch:")
     lines += [f"{number}. {step}" for number, step in enumerate(steps, 1)]
     return "\n".join(lines)
 
@@ -110,12 +110,7 @@ def _steps(findings: Sequence[Finding], onto: str) -> list[str]:
         )
     if Kind.LARGE in kinds:
         steps.append("A large file that is needed belongs in Git LFS, if the repository uses that.")
-    paths = _paths(findings, Kind.REVIVED)
-    if paths:
-        steps.append(f"Make these as the trunk has them: git restore -SW --source={base} -- {paths}")
-    for commit in dict.fromkeys(finding.detail for finding in findings if finding.kind == Kind.MIXED_IN):
-        paths = _paths([finding for finding in findings if finding.detail == commit], Kind.MIXED_IN)
-        steps.append(f"Take its lines out, and keep yours: git diff-tree -p {commit} -- {paths} | git apply -R --3way")
+    steps += _steps_to_drop_again(findings, base)
     paths = _paths(findings, Kind.SUBMODULE)
     if paths:
         steps.append(
@@ -133,3 +128,15 @@ def _steps(findings: Sequence[Finding], onto: str) -> list[str]:
 def _paths(findings: Sequence[Finding], *kinds: Kind) -> str:
     paths = dict.fromkeys(finding.path for finding in findings if finding.kind in kinds)
     return shlex.join(list(paths)[:MOST_SHOWN])
+
+
+def _steps_to_drop_again(findings: Sequence[Finding], base: str) -> list[str]:
+    """List how to take out what was dropped from the trunk, and has come back."""
+    steps = []
+    paths = _paths(findings, Kind.REVIVED)
+    if paths:
+        steps.append(f"Make these as the trunk has them: git restore -SW --source={base} -- {paths}")
+    for commit in dict.fromkeys(finding.detail for finding in findings if finding.kind == Kind.MIXED_IN):
+        paths = _paths([finding for finding in findings if finding.detail == commit], Kind.MIXED_IN)
+        steps.append(f"Take its lines out, and keep yours: git diff-tree -p {commit} -- {paths} | git apply -R --3way")
+    return steps

@@ -72,12 +72,16 @@ def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family
         if narrowed and same_family and all(map(away, independent)):
             return others, False
         return independent, narrowed
-    in_role = (
-        [] if row.current_stage.role == SHEPHERD and temporary_seat(row) else _unlike_partner(row, in_role, agents)
-    )
+    return _able_to_work_on(row, in_role, agents), False
+
+
+def _able_to_work_on(row: Row, in_role: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
+    """Return the seat that last owned this stage or, if that one cannot take it, the others of its role."""
+    has_own_seat = row.current_stage.role == SHEPHERD and temporary_seat(row)
+    in_role = [] if has_own_seat else _unlike_partner(row, in_role, agents)
     latest = [seat for seat in agents if seat.name == row.routing.stage_owners.get(row.stage)]
     gives_way = not latest or away(latest[0]) or latest[0].name in row.routing.avoid
-    return (in_role if gives_way and in_role else latest), False
+    return in_role if gives_way and in_role else latest
 
 
 def _unlike_partner(row: Row, seats: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
@@ -140,7 +144,7 @@ def why_nobody(row: Row, seats: Sequence[Seat]) -> str:
     """Say why no seat can take a row, and what to do."""
     name = named_seat(row)
     if name:
-        return f"it is for {name}, which is gone or may not hold it. Give it to another: rig queue move ROW --to SEAT"
+        return f"it is for {name}, which is gone or may not take it. Give it to another: rig queue move ROW --to SEAT"
     wrote_it = any(seat.role == row.current_stage.role for seat in seats if seat.is_agent)
     problem = (
         f"every {row.current_stage.role} is one of its authors"

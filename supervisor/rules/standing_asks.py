@@ -144,7 +144,7 @@ def _problem_of(rig: Rig, seat: Seat, held_up_since: float, now: float) -> tuple
         tried = "what could safely be tried has not helped"
         return AskKind.STUCK, f"{name} has stopped, and {tried}. Answer with guidance for it, or look: {look}"
     if min(lasted, now - held_up_since) > UNSENT_TEXT_PATIENCE:
-        return AskKind.UNSENT_TEXT, f"A draft in {name} holds up its work. Send or clear it: {look}"
+        return AskKind.UNSENT_TEXT, f"Unsent text in {name} holds up its work. Send or clear it: {look}"
     return None
 
 

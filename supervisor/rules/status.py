@@ -57,6 +57,11 @@ def derive(seat: Seat, launch: Launch, screen_state: ScreenState, now: float, *,
         return Status(SeatState.NEEDS_INPUT, "the agent reported that it waits for the human")
     if launch.hook == SeatState.WORKING:
         return Status(SeatState.WORKING, "in a turn")
+    return _between_turns(launch, screen_state, now, hook_due=hook_due)
+
+
+def _between_turns(launch: Launch, screen_state: ScreenState, now: float, *, hook_due: bool) -> Status:
+    """Work out the state of a seat that is neither in a turn nor at a dialog."""
     has_input_box = screen_state.box == Box.EMPTY or (screen_state.box == Box.UNREAD and launch.hook == SeatState.IDLE)
     if launch.ready_at is None and not (has_input_box and screen_state.booted):
         if now - launch.started_at < START_LIMIT:

@@ -82,7 +82,7 @@ WRITTEN_AS: dict[Callable[..., Any], Json] = {
     values.patterns: {"type": "object", "propertyNames": {"enum": screen.PATTERNS}, "additionalProperties": TEXT},
     values.variables: {
         "type": "object",
-        "propertyNames": {"pattern": f"^{values.VARIABLE}$"},
+        "propertyNames": TEXT | {"pattern": f"^{values.VARIABLE}$"},
         "additionalProperties": {"type": ["string", "number", "boolean"]},
     },
 }
@@ -118,6 +118,14 @@ class _Export(GenerateJsonSchema):
     def function_after_schema(self, schema: core_schema.AfterValidatorFunctionSchema) -> Json:
         convert = schema["function"]["function"]
         return dict(WRITTEN_AS[convert]) if convert in WRITTEN_AS else super().function_after_schema(schema)
+
+    def dict_schema(self, schema: core_schema.DictSchema) -> Json:
+        """Describe the keys too. Pydantic would let a key that is not a name through."""
+        return {
+            "type": "object",
+            "propertyNames": self.generate_inner(schema["keys_schema"]),
+            "additionalProperties": self.generate_inner(schema["values_schema"]),
+        }
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> Json:
         """Leave defaults out, since the models hold them in converted form."""

@@ -194,6 +194,17 @@ def _refuse_unknown_names(environment: Environment, name: str, values: Mapping[s
     unknown -= {node.name for node in guarded if isinstance(node, nodes.Name)}
     if unknown and not is_included:  # Whatever includes it may have set more.
         raise TemplateError(f"it is given no `{min(unknown)}`. {suggest(min(unknown), values)}")
+    _refuse_unknown_fields(environment, tree, values, guarded, assigned)
+
+
+def _refuse_unknown_fields(
+    environment: Environment,
+    tree: nodes.Template,
+    values: Mapping[str, Any],
+    guarded: list[nodes.Expr | None],
+    assigned: set[str],
+) -> None:
+    """Raise TemplateError if a template reads a field that a row or a stage lacks, without testing for it."""
     for node in tree.find_all(nodes.Getattr):
         owner = node.node.name if isinstance(node.node, nodes.Name) else ""
         is_ours = owner in ("row", "stage") and owner in values and owner not in assigned

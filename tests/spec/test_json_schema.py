@@ -101,6 +101,8 @@ supervise: {relay_at: 120%}
 supervise: {relay_at: 120}
 budget: {per_row: plenty}
 heavy: many
+roles: {my role: {}}
+roles: {qa: {modle: x}}
 witness: {address: here}
 contract: [sucess]
 vars: {A B: 1}

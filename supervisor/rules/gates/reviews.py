@@ -131,7 +131,7 @@ def judge_approval(evidence: Evidence) -> tuple[GateVerdict, str]:
         return GateVerdict.PASS if proof.passed else GateVerdict.FAIL, f"{proof.by} said: {proof.summary}"
     files = unapproved(evidence)
     if files:
-        return GateVerdict.MISSING, f"the human has not approved its change to {listed(files, 5)}"
+        return GateVerdict.MISSING, f"the user has not approved its change to {listed(files, 5)}"
     return GateVerdict.PASS, "under a standing approval"
 
 

@@ -16,7 +16,7 @@ def judge_locked_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     row = evidence.row
     if not row.locked_tests.commit:
         if any(stage.kind == StageKind.TESTS for stage in row.stages):
-            return GateVerdict.MISSING, "no tests have been handed in"
+            return GateVerdict.MISSING, "no tests have been submitted"
         return GateVerdict.NOT_APPLICABLE, "it has no locked tests"
     if evidence.tampered:
         return GateVerdict.FAIL, f"locked tests were changed: {'; '.join(map(str, evidence.tampered[:12]))}"

@@ -29,8 +29,7 @@ def read(output: str, project: Project, *, is_shared: bool) -> list[tuple[str, R
     if project.go_modules and (not (is_shared or results) or project.mentions(CALLS_GO)):
         results += [("go", result) for lines in streams for result in go.read(lines, project.go_modules)]
     if not (is_shared or results) or project.mentions(CALLS_TAP):
-        results += [result for lines in streams for result in tap.read(lines, project)]
-        results += [("node", result) for lines in streams for result in node_spec.read(lines, project)]
+        results += _tap_and_node(streams, project)
     return results
 
 
@@ -46,3 +45,12 @@ def _streams(text: str) -> list[list[str]]:
         if rest:
             streams.setdefault(prefix, []).append(rest)
     return list(streams.values())
+
+
+def _tap_and_node(streams: list[list[str]], project: Project) -> list[tuple[str, Result]]:
+    results = []
+    for lines in streams:
+        results += tap.read(lines, project)
+    for lines in streams:
+        results += [("node", result) for result in node_spec.read(lines, project)]
+    return results

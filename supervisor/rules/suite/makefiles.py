@@ -35,6 +35,11 @@ def part_run_by(text: str, commands: Sequence[str]) -> str:
     rules = [block for block in blocks if block.is_rule and not _applies_to_all(block)]
     if rules and not any(wanted.intersection(rule.names) for rule in rules):
         wanted.update(rules[0].names)  # The default goal.
+    return _reached(blocks, wanted)
+
+
+def _reached(blocks: Sequence[Block], wanted: set[str]) -> str:
+    """Return the text of the blocks that define these names, and of all that they lead to."""
     while True:
         reached = [block for block in blocks if _applies_to_all(block) or wanted.intersection(block.names)]
         named = {word for block in reached for word in WORD.findall(block.text)}

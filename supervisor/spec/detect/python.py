@@ -70,12 +70,7 @@ def _workspace(root: Folder, members: list[Folder], folders: list[Folder]) -> It
         if member not in tested_from_root:
             member_checks[member] = _pytest(member, [other for other in folders if member.holds(other)])
     check = _tox(root) or _django(root) or _pytest(root, apart)
-
-    runners = []
-    if any(command and not command.startswith("manage.py") for command in (check, *member_checks.values())):
-        runners.append("pytest")
-    if _tox(root):
-        runners.append("tox")
+    runners = _runners(root, [check, *member_checks.values()])
     manifests = [f"{root.path_to(member)}/pyproject.toml" for member in members]
     yield Part(
         root,
@@ -85,6 +80,16 @@ def _workspace(root: Folder, members: list[Folder], folders: list[Folder]) -> It
     )
     for member, command in member_checks.items():
         yield Part(member, _run(root, member, command))
+
+
+def _runners(root: Folder, checks: list[str | None]) -> list[str]:
+    """Name the packages that these checks need."""
+    runners = []
+    if any(check and not check.startswith("manage.py") for check in checks):
+        runners.append("pytest")
+    if _tox(root):
+        runners.append("tox")
+    return runners
 
 
 def _run(root: Folder, folder: Folder, arguments: str | None) -> str | None:
