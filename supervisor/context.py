@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
@@ -20,31 +21,39 @@ from supervisor.store.store import Store
 if TYPE_CHECKING:
     from supervisor.host.tmux import Tmux
 
-relays: dict[str, Callable[[list[str]], bool]] = {}  # By URL: which of other hosts' commits this process wakes for.
+_wake_filters: dict[
+    str, Callable[[list[str]], bool]
+] = {}  # By URL: which of other hosts' commits this process wakes for.
 
 
 def connect(home: Home, url: str) -> Database:
+    """Open the PostgreSQL store at a URL, or with an empty URL this machine's own."""
     database = _open(home, url)
     database.keeper = withheld.Keeper(home.secrets)
     return database
 
 
 def _open(home: Home, url: str) -> Database:
-    ring = partial(wakeup.wake_all, home.bells)
+    wake_all = partial(wakeup.wake_all, home.bells)
     mask = partial(secrets.mask, home.secrets)
+    # Only the engine that is in use is loaded. psycopg is slow to import, and may not be installed.
     if url:
         from supervisor.store.postgres import Postgres
 
-        return Postgres(url, ring, mask)
+        return Postgres(url, wake_all, mask)
     from supervisor.store.sqlite import SQLite
 
     if not home.store.exists():
         _clear_deleted_store(home)
-    return SQLite(str(home.store), ring, mask, home.address.exists, partial(backups.remedy, home))
+    return SQLite(str(home.store), wake_all, mask, home.address.exists, partial(backups.remedy, home))
 
 
 def _clear_deleted_store(home: Home) -> None:
-    """A supervisor still has the deleted file open, and would neither see a new one nor keep out of its log."""
+    """Make way for a new store where there is no file.
+
+    A supervisor may still have a deleted one open. It would neither see the new one nor keep out of its log, so it is
+    stopped.
+    """
     if daemon.pid(home) == os.getpid():
         raise Interrupted(f"{home.store} was deleted")
     with files.locked(home.bells):
@@ -56,22 +65,23 @@ def _clear_deleted_store(home: Home) -> None:
 
 
 def listen(home: Home, wanted: Callable[[list[str]], bool] | None = None) -> wakeup.Listener:
-    """It rings for commits on every host. The supervisor says which seats' news it `wanted`."""
+    """Return a listener that wakes for commits on every host.
+
+    The supervisor gives `wanted`, which says whether another host's commit about some seats is worth waking for.
+    """
     url = store_url(home)
-    if url:
-        import threading
+    if url and url not in _wake_filters:
+        from supervisor.store.postgres import notices  # psycopg is slow to import, and may not be installed.
 
-        from supervisor.store.postgres import notices
-
-        def relay() -> None:
-            for seats in notices(url):
-                if relays[url](seats):
-                    wakeup.wake_own()
-
-        if url not in relays:
-            relays[url] = wanted or (lambda seats: True)
-            threading.Thread(target=relay, name="notices", daemon=True).start()
+        _wake_filters[url] = wanted or (lambda seats: True)
+        threading.Thread(target=_wake_on, args=[notices(url), _wake_filters[url]], name="notices", daemon=True).start()
     return wakeup.Listener(home.bells, supervisor=wanted is not None)
+
+
+def _wake_on(commits: Iterator[list[str]], wanted: Callable[[list[str]], bool]) -> None:
+    for seats in commits:
+        if wanted(seats):
+            wakeup.wake_own()
 
 
 class Context:
@@ -92,22 +102,28 @@ class Context:
         self.store = Store(connect(home, self.url))
         self.store.database.host = self.host
         if self.url != remembered:
-            self._take_up_offer()
+            self._remember_store()
         self._sharing_for = sharing_for
 
     @cached_property
     def sharing(self) -> Sharing:
+        """What is done to pass a row's work between machines."""
         return self._sharing_for(self)
 
-    def _take_up_offer(self) -> None:
-        """A store that knows nothing of this machine's rigs would leave their agents running unwatched."""
+    def _remember_store(self) -> None:
+        """Remember the store that RIG_STORE names, unless it lacks one of this machine's rigs.
+
+        That rig's agents would be left running unwatched.
+        """
         known = {rig.name for rig in self.store.rigs.all()}
-        strange = sorted({path.parent.name for path in self.home.root.glob("rigs/*/environment.json")} - known)
-        if strange:
+        unknown = sorted({path.parent.name for path in self.home.root.glob("rigs/*/environment.json")} - known)
+        if unknown:
             self.store.database.close()
-            advice = "Unset it, or use another RIG_HOME"
-            advice = advice if store_url(self.home) else "To move it there, unset RIG_STORE and run: rig store move URL"
-            raise RigError(f"RIG_STORE names a store that does not have this machine's rig {strange[0]}. {advice}.")
+            if store_url(self.home):
+                advice = "Unset it, or use another RIG_HOME"
+            else:
+                advice = "To move it there, unset RIG_STORE and run: rig store move URL"
+            raise RigError(f"RIG_STORE names a store that does not have this machine's rig {unknown[0]}. {advice}.")
         files.write(self.home.address, self.url)
 
     def __enter__(self) -> Self:
@@ -117,18 +133,21 @@ class Context:
         self.store.database.close()
 
     def runs(self, seat: Seat) -> bool:
+        """Say whether a seat is on this machine."""
         return not self.is_shared or seat.host == self.host
 
     def has_clone(self, rig: Rig) -> bool:
+        """Say whether this machine has the rig's repository."""
         return not self.is_shared or self.host in rig.clones
 
     def leads(self, rig: Rig) -> bool:
+        """Say whether it is this machine's supervisor that gives out and lands the rig's rows."""
         return not self.is_shared or rig.leader == self.host
 
     @property
     def tmux(self) -> "Tmux":
-        """Read each time, because a later `rig up` may have recorded another server."""
-        from supervisor.host.tmux import Tmux
+        """The tmux server. It is looked up each time, because a later `rig up` may have recorded another."""
+        from supervisor.host.tmux import Tmux  # Most commands never need tmux.
 
         machine = Machine.load(self.home)
         if not machine:
@@ -136,7 +155,7 @@ class Context:
         return Tmux(machine.tmux, machine.socket, self.home)
 
     def env(self, rig: str, seat: str | None = None) -> dict[str, str]:
-        """The environment of the rig's latest `rig up`, less what has gone stale, and over it the seat's own."""
+        """Return the environment of the rig's latest `rig up`, less what has gone stale, and over it the seat's own."""
         try:
             saved = json.loads(self.home.environment(rig).read_bytes())
         except FileNotFoundError:
@@ -145,12 +164,16 @@ class Context:
         return dict(base | saved["seats"].get(seat, {}))
 
     def own_variables(self, seat: Seat) -> dict[str, str]:
+        """Return the variables that the team file gives a seat."""
         return dict(json.loads(self.home.environment(seat.rig).read_bytes())["seats"].get(seat.name, {}))
 
     def given_variables(self, rig: str) -> set[tuple[str, str]]:
-        """All that the team file gives any seat on this host."""
+        """Return every variable, with its value, that the team file gives any seat on this machine."""
         seats = json.loads(files.last_bytes(self.home.environment(rig), 1 << 30) or b"{}").get("seats", {})
-        return {pair for own in seats.values() for pair in own.items()}
+        variables: set[tuple[str, str]] = set()
+        for own in seats.values():
+            variables.update(own.items())
+        return variables
 
     def rig(self, name: str) -> Rig:
         rig = self.store.rigs.get(name)

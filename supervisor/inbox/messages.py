@@ -1,4 +1,4 @@
-"""Messages as records: posting them and settling them."""
+"""Messages as records: queueing them, and recording what becomes of them."""
 
 import time
 from typing import Any, Unpack
@@ -15,6 +15,7 @@ from supervisor.store.store import Store
 
 
 def post(store: Store, seat: Seat, text: str, sender: str = SUPERVISOR, **fields: Unpack[MessageOptions]) -> Message:
+    """Queue a message for a seat."""
     with store.transaction():
         message = store.messages.add(Message(seat.rig, seat.name, sender, text, time.time(), **fields))
         store.log("message.queued", message, sender, message=message.id)
@@ -25,6 +26,7 @@ def post(store: Store, seat: Seat, text: str, sender: str = SUPERVISOR, **fields
 def notify(
     store: Store, rig: Rig, seat: Seat, notice: str, values: dict[str, Any], /, **fields: Unpack[MessageOptions]
 ) -> Message:
+    """Queue one of rig's own messages, from its template in `templates/notices`."""
     from supervisor.spec import prompts  # Late, as `rig send` comes through this module.
 
     fields["notice"] = notice
@@ -34,7 +36,10 @@ def notify(
 def post_reminder(
     store: Store, rig: Rig, seat: Seat, why: str, row: Row | None, **fields: Unpack[MessageOptions]
 ) -> Message:
-    """It names the work, because Esc can take the prompt that asked for it out of the conversation."""
+    """Tell a seat to go on.
+
+    The message names the work, because Esc can take the original prompt out of the conversation.
+    """
     values = {"why": why, "row": row, "request": store.messages.last_request(seat.name), "trouble": seat.reason}
     fields["row_id"] = row.id if row else None
     return notify(store, rig, seat, Notice.REMINDER, values, **fields)
@@ -43,30 +48,37 @@ def post_reminder(
 def set_state(
     store: Store, message: Message, state: MessageState, reason: str = "", /, **changes: Unpack[MessageChanges]
 ) -> Message:
+    """Write a message's state and reason, and log the change."""
     with store.transaction():
         changes.setdefault("pending", state in (MessageState.QUEUED, MessageState.TYPED))
         if state == MessageState.FAILED:
             changes["answered_at"] = time.time()
         if state == MessageState.DELIVERED:
             news.mark_read(store, message.seat, message.preface)
-        store.log(f"message.{state}", message, message=message.id, **({"reason": reason} if reason else {}))
+        details = {"reason": reason} if reason else {}
+        store.log(f"message.{state}", message, message=message.id, **details)
         changes["state"] = state
         changes["reason"] = reason
         return store.messages.update(message, **changes)
 
 
 def drop(store: Store, message: Message, why: str) -> None:
+    """Give up on a message."""
     set_state(store, message, MessageState.FAILED, why)
 
 
 def withdraw_reminders(store: Store, seat: str) -> None:
+    """Drop a seat's reminders that have not been typed yet."""
     for message in store.messages.pending(seat):
         if message.notice == Notice.REMINDER and message.state == MessageState.QUEUED:
             drop(store, message, "it was overtaken")
 
 
 def report_loss(store: Store, message: Message, what: str) -> None:
-    """Nobody may be waiting on `rig send` to hear of it. The ladder follows up the supervisor's own messages."""
+    """Raise an ask about a message that was lost, since nobody may be waiting on `rig send` to hear of it.
+
+    The supervisor's own messages need none, as the recovery steps follow them up.
+    """
     asked = any((ask.kind, ask.seat) == (AskKind.MESSAGE, message.seat) for ask in store.asks.open(message.rig))
     if message.sender != SUPERVISOR and message.notice != Notice.ROOM and not asked:
         text = f"Message {message.id} to {message.seat} {what}. Your answer goes to the seat. See: rig inbox"
@@ -74,7 +86,7 @@ def report_loss(store: Store, message: Message, what: str) -> None:
 
 
 def withdraw(store: Store, seat: str, why: str, row: int | None = None) -> None:
-    """Drop what has not been typed yet: all of it, or only what concerns one row."""
+    """Drop all of a seat's pending messages, or only the untyped ones that are about one row."""
     for message in store.messages.pending(seat):
         if row is None or (message.row_id == row and message.state == MessageState.QUEUED):
             drop(store, message, why)
@@ -82,30 +94,35 @@ def withdraw(store: Store, seat: str, why: str, row: int | None = None) -> None:
 
 def brief_is_unread(store: Store, row: Row) -> bool:
     """Say whether a row's owner has yet to hear of it, and so need not be told that it has lost it."""
-    return any(one.row_id == row.id and not one.pastes for one in store.messages.pending(row.owner))
+    return any(message.row_id == row.id and not message.pastes for message in store.messages.pending(row.owner))
 
 
 def end_turn(store: Store, seat: str, answer: str | None, before: float) -> None:
     """Tell whoever waits for a reply that the turn is over."""
     for message in store.messages.unanswered(seat):
         if (message.delivered_at or message.typed_at or 0) <= before:
-            whole = "\n\n".join(filter(None, (message.answer, answer))) or answer
-            store.messages.update(message, answered_at=time.time(), answer=whole)
+            parts = [part for part in (message.answer, answer) if part]
+            full_answer = "\n\n".join(parts) if parts else answer
+            store.messages.update(message, answered_at=time.time(), answer=full_answer)
 
 
 def keep_answer(store: Store, seat: str, answer: str | None) -> None:
-    """A stop hook keeps the turn going. What the agent has said is still the answer, and what follows is added."""
+    """Keep what an agent has said when a stop hook makes its turn go on. What follows is added to that answer."""
     for message in store.messages.unanswered(seat):
         store.messages.update(message, answer=answer)
 
 
 def cut_turn(store: Store, seat: str, why: str) -> list[Message]:
-    cut = store.messages.unanswered(seat)
-    return [store.messages.update(message, answered_at=time.time(), reason=why) for message in cut]
+    """Tell whoever waits for a reply that the turn was cut short. Return the messages of that turn."""
+    unanswered = store.messages.unanswered(seat)
+    return [store.messages.update(message, answered_at=time.time(), reason=why) for message in unanswered]
 
 
 def launch_ended(store: Store, seat: str) -> list[Message]:
-    """What was in the input box went with the process, and is typed again. Returns those whose turn was cut short."""
+    """Queue again what was in the input box of an agent that has ended.
+
+    Return the messages whose turn was cut short.
+    """
     for message in store.messages.pending(seat):
         if message.state == MessageState.TYPED:
             set_state(store, message, MessageState.QUEUED, pastes=0, enters=0)

@@ -18,18 +18,19 @@ SALVAGE = "salvage of "
 
 
 def add(store: Store, seat: Seat, text: str, topic: str = "") -> None:
-    """It replaces unread news on the same topic."""
+    """Add to a seat's news. It replaces unread news on the same topic."""
     with store.transaction():
-        now = store.seats.get(seat.name)
-        if now:
-            earlier = [item for item in now.news if not (topic and item.topic == topic)]
-            unread = (*earlier, News(clean(text).strip(), topic))
-            if unread != now.news:
-                store.seats.update(now, news=unread)
+        current = store.seats.get(seat.name)
+        if not current:
+            return
+        earlier = [item for item in current.news if not topic or item.topic != topic]
+        unread = (*earlier, News(clean(text).strip(), topic))
+        if unread != current.news:
+            store.seats.update(current, news=unread)
 
 
 def about_worktree(store: Store, rig: Rig, seat: Seat, why: str, number: int | None = None) -> None:
-    """A conversation in which nothing has been said has seen no files."""
+    """Tell a seat that its worktree has changed. A blank conversation has seen no files, and is not told."""
     from supervisor.spec import prompts  # Late, as `rig send` comes through this module.
 
     if not seat.is_agent or seat.focus.blank:
@@ -40,25 +41,27 @@ def about_worktree(store: Store, rig: Rig, seat: Seat, why: str, number: int | N
 
 
 def about_salvage(store: Store, rig: Rig, seat: Seat, refs: Sequence[str]) -> None:
-    from supervisor.spec import prompts
+    """Tell a seat where its work was salvaged to."""
+    from supervisor.spec import prompts  # Late, as `rig send` comes through this module.
 
     if refs and seat.is_agent and not seat.focus.blank:
         add(store, seat, prompts.render("notices/worktree", rig, seat, why="salvaged", refs=refs), SALVAGE + refs[0])
 
 
 def forget_worktree(store: Store, name: str, *, salvage_too: bool = True) -> None:
-    """When the seat learns it in another way, or leaves the conversation that it was meant for."""
+    """Drop the news about a seat's worktree, when the seat learns it in another way or leaves the conversation."""
     with store.transaction():
         seat = store.seats.get(name)
-        if seat:
-            moot = [
-                one for one in seat.news if one.topic == WORKTREE or (salvage_too and one.topic.startswith(SALVAGE))
-            ]
-            mark_read(store, name, tuple(moot))
+        if not seat:
+            return
+        outdated = [item for item in seat.news if item.topic == WORKTREE]
+        if salvage_too:
+            outdated += [item for item in seat.news if item.topic.startswith(SALVAGE)]
+        mark_read(store, name, tuple(outdated))
 
 
 def due(seat: Seat) -> tuple[News, ...]:
-    """The oldest news, as much as one prompt takes. The rest goes with the next."""
+    """Return the oldest news, as much as one prompt takes. The rest goes with the next."""
     size = 0
     for count, item in enumerate(seat.news):
         size += len(item.text.encode())
@@ -68,6 +71,7 @@ def due(seat: Seat) -> tuple[News, ...]:
 
 
 def mark_read(store: Store, name: str, read: tuple[News, ...]) -> None:
+    """Take news off a seat's unread list."""
     if not read:
         return
     with store.transaction():

@@ -8,9 +8,11 @@ from supervisor.store.store import Store
 
 
 def report_replaced(store: Store, rig: str) -> None:
-    for key in [key for key in list(replaced.errors) if key[0] == rig]:
-        name = key[1]
-        error = replaced.errors.pop(key, "")
+    """Raise an ask for each of a rig's templates that has failed, and that ours was used in place of."""
+    for rig_name, name in list(replaced.errors):
+        if rig_name != rig:
+            continue
+        error = replaced.errors.pop((rig, name), "")
         if error and not any((ask.kind, ask.subject) == (AskKind.TEMPLATE, name) for ask in store.asks.open(rig)):
             text = f"Your template .rig/{name} fails ({error}), so rig's own was used. Correct it, then: rig up {rig}"
             asks.raise_ask(store, Ask(rig, AskKind.TEMPLATE, text, subject=name))

@@ -49,8 +49,7 @@ class SeatLifecycle:
             return {}
         launches = {live.id: live for live in context.store.launches.here()}
         try:
-            all_panes = context.tmux.panes()
-            self.panes = {pane.seat: pane for pane in all_panes if pane.launch}
+            all_panes = self._list_panes(context)
             running = self._running(seats, launches)
             captured = {observed.seat.name: observed for observed in self._watcher.look(context, running)}
         except TmuxError as error:
@@ -69,6 +68,12 @@ class SeatLifecycle:
                     job = self._job_for_absent(this_pass, seat, launches.get(seat.launch or ""), all_panes)
                     self._start_job(this_pass, seat, job)
         return observed_seats
+
+    def _list_panes(self, context: Context) -> Sequence[Pane]:
+        """Return every pane on the tmux server, and remember those that are ours."""
+        all_panes = context.tmux.panes()
+        self.panes = {pane.seat: pane for pane in all_panes if pane.launch}
+        return all_panes
 
     def _running(self, seats: Sequence[Seat], launches: Mapping[str, Launch]) -> list[tuple[Seat, Launch, Pane]]:
         """List the seats whose current launch has a live pane."""

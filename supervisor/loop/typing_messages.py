@@ -1,11 +1,11 @@
 """The part of a sweep that types: the next key for each seat, and all of them in one call to tmux."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from supervisor.context import Context
 from supervisor.loop.snapshot import Pass, SweepSnapshot
 from supervisor.model.seats import SeatState
-from supervisor.rules import dialog_menus
 from supervisor.seats import delivery
 from supervisor.seats.dialogs import DialogAnswerer
 from supervisor.seats.observe import ObservedSeat
@@ -21,33 +21,40 @@ class MessageTyping:
         """Choose the next keys for each agent that no job has, and send them all."""
         context = this_pass.context
         snapshot = this_pass.snapshot
-        agents = {
-            name: observed
-            for name, observed in this_pass.observed_seats.items()
-            if name not in this_pass.busy and observed.seat.is_agent
-        }
+        free = [observed for name, observed in this_pass.observed_seats.items() if name not in this_pass.busy]
+        agents = [observed for observed in free if observed.seat.is_agent]
 
         # If many idle seats have messages, their writes share one commit.
-        ready = [name for name in agents if name in snapshot.messages and agents[name].activity == SeatState.IDLE]
-        steps = [partial(_next_stroke, context, agents[name], snapshot) for name in ready]
+        ready = [observed for observed in agents if _is_idle_with_messages(snapshot, observed)]
+        steps = [partial(_next_stroke, context, observed, snapshot) for observed in ready]
         strokes = in_one_transaction(context.store, steps) or []
         if strokes:
-            for name in ready:
-                del agents[name]
+            agents = [observed for observed in agents if not _is_idle_with_messages(snapshot, observed)]
+        strokes += self._one_at_a_time(context, snapshot, agents)
+        if any(strokes):
+            delivery.send_keys(context, [stroke for stroke in strokes if stroke])
 
+    def _one_at_a_time(
+        self, context: Context, snapshot: SweepSnapshot, agents: Sequence[ObservedSeat]
+    ) -> list[delivery.Stroke | None]:
+        """Choose each seat's keys by itself, so that an error stops no other. A dialog is answered first."""
         earlier_answerers = self.answerers
         self.answerers = {}
-        for observed in agents.values():
+        strokes = []
+        for observed in agents:
             with self.errors(context, "typing into it", observed.seat):
-                dialog = dialog_menus.recognise(observed.screen, observed.screen_state, observed.runtime.dialogs)
+                dialog = observed.known_dialog()
                 if dialog:
                     answerer = earlier_answerers.get(observed.launch.id) or DialogAnswerer()
                     self.answerers[observed.launch.id] = answerer
                     strokes.append(answerer.next_stroke(context, observed, dialog))
                 else:
                     strokes.append(_next_stroke(context, observed, snapshot))
-        if any(strokes):
-            delivery.send_keys(context, [stroke for stroke in strokes if stroke])
+        return strokes
+
+
+def _is_idle_with_messages(snapshot: SweepSnapshot, observed: ObservedSeat) -> bool:
+    return observed.activity == SeatState.IDLE and observed.seat.name in snapshot.messages
 
 
 def _next_stroke(context: Context, observed: ObservedSeat, snapshot: SweepSnapshot) -> delivery.Stroke | None:

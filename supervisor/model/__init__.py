@@ -1,1 +1,1 @@
-"""Records, errors and the pure rules. No I/O."""
+"""Records, errors and the handling of text. No I/O."""

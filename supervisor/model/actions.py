@@ -21,11 +21,11 @@ class Action(NamedTuple):
 
     rig: str
     seat: str
-    session: str  # With the next, what its CLI knows it by.
-    call: str
+    session: str  # Its CLI's name for the conversation.
+    call: str  # Its CLI's name for the tool call.
     at: float
     kind: ActionKind
-    command: str  # Of an edit, the files.
+    command: str  # For an edit, the files.
     state: ActionState = ActionState.RUNNING
     status: int | None = None
     output: str = ""

@@ -106,6 +106,8 @@ class Topic(StrEnum):
 
 
 class Traits(NamedTuple):
+    """What one kind of ask is like."""
+
     takes: Takes
     options: tuple[Option, ...] = ()  # An ask has these, unless it is raised with options of its own.
     topic: Topic = Topic.ASK

@@ -31,7 +31,7 @@ class Ask(NamedTuple):
     reason: str = ""  # Why an override is wanted.
     verify: tuple[str, ...] = ()  # The commands of a plan that its text shows. A yes covers no others.
     lead: str | None = None  # The seat that may answer it too.
-    message_to_lead: int | None = None  # The message that put it to that seat, until the user is told of it.
+    message_to_lead: int | None = None  # The message that put it to the lead. None once the user has been told of it.
     state: AskState = AskState.OPEN
     answer: str | None = None  # An option, perhaps with a space and words after it. Or only words.
     answered_by: str | None = None

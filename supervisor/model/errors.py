@@ -57,10 +57,11 @@ class StoreError(RigError):
 
 
 class Unreachable(StoreError, Interrupted):
-    """An outage, which whoever is waiting sits out."""
+    """The store is out of reach. Whoever is waiting for something goes on waiting."""
 
 
 def explain(error: Exception) -> str:
+    """Put any error into words for the user, with what to do about it."""
     if isinstance(error, RigError):
         return str(error)
     if not isinstance(error, OSError):

@@ -1,4 +1,4 @@
-"""What is found when a commit is handed in: how it fares with the check, and with the trunk's own tests."""
+"""What is found when a commit is submitted: how it fares with the check, and with the trunk's own tests."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ class NewTests(NamedTuple):
 
 
 class Examination(NamedTuple):
-    """Where no runner is known, each name is a file's."""
+    """How one commit fares with the tests. Where no runner is known, each name is a file's."""
 
     basis: str = ""  # A digest of the settings that it was made under.
     trunk: str = ""

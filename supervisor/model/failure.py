@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Failure(NamedTuple):
-    """Of something that the supervisor does. It stands until that has worked."""
+    """The latest failure of one of the supervisor's tasks. It stays until that task has worked."""
 
     text: str
     at: float

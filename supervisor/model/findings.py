@@ -21,7 +21,7 @@ class Kind(StrEnum):
 
 
 class Finding(NamedTuple):
-    """It never holds a secret's value."""
+    """One thing that is wrong with a commit. It never holds a secret's value."""
 
     kind: Kind
     commit: str
@@ -31,6 +31,8 @@ class Finding(NamedTuple):
 
 
 class Screening(NamedTuple):
+    """The result of judging a row's commits."""
+
     findings: tuple[Finding, ...] = ()
     changed: tuple[str, ...] = ()  # The files of the net change.
     passing: tuple[str, ...] = ()  # Files that commits touch, and the net change does not.
@@ -38,7 +40,7 @@ class Screening(NamedTuple):
     commits: int = 0
     movable: bool = False  # The trunk was rewritten under it, but has kept all that it is built on.
     built_on: str = ""  # The trunk's commit under its own, which the trunk may since have rewritten.
-    repair: str = ""  # The findings, and the commands that mend them.
+    repair: str = ""  # The findings, and the commands that fix them.
 
     @property
     def touched(self) -> tuple[str, ...]:

@@ -8,11 +8,11 @@ class Host(NamedTuple):
     token: str
     home: str
     ssh: str
-    capacity: int
+    capacity: int  # How many seats it takes.
     labels: tuple[str, ...] = ()
     draining: bool = False
-    seen_at: float = 0  # By the database's clock, like the next:
-    up_since: float = 0  # since when it has beaten without a break.
+    seen_at: float = 0  # Its latest heartbeat, by the database's clock.
+    up_since: float = 0  # The start of its unbroken run of heartbeats, by the same clock.
 
 
 class HostChanges(TypedDict, total=False):
@@ -29,9 +29,9 @@ class RemoteScreen(NamedTuple):
     """A seat's screen and transcript, for other hosts."""
 
     seat: str
-    asked: int = 0  # It is wanted anew while this is above the next.
-    served: int = 0
-    lines: int = 0  # Of the transcript.
+    asked: int = 0  # How many times it has been asked for.
+    served: int = 0  # What `asked` was when its host last replied.
+    lines: int = 0  # How many lines of the transcript are wanted.
     screen: str = ""
     transcript: str = ""
     at: float = 0
@@ -49,7 +49,7 @@ class RemoteScreenChanges(TypedDict, total=False):
 
 
 class File(NamedTuple):
-    """An attached one, for other hosts."""
+    """An attached file, kept in the store for other hosts."""
 
     rig: str
     name: str

@@ -15,8 +15,8 @@ class Job(NamedTuple):
     lock: str = ""
     seat: str | None = None
     host: str = ""
-    slots: int = 0  # The limits under which it was queued: in all,
-    kind_slots: int = 0  # and of its kind.
+    slots: int = 0  # The limit on all jobs at the time it was queued.
+    kind_slots: int = 0  # The limit on jobs of its kind at that time.
     queued_at: float = 0
     started_at: float | None = None
     id: int = 0

@@ -36,9 +36,9 @@ class Message(NamedTuple):
     text: str
     created_at: float
     id: int = 0
-    row_id: int | None = None  # Set when it only makes sense while the seat holds that row.
+    row_id: int | None = None  # Set when it only makes sense while the seat owns that row.
     notice: str = ""  # For one of the supervisor's: a `Notice`, or another name in `templates/notices`.
-    now: bool = False
+    now: bool = False  # It may be typed during a turn.
     joined: int | None = None  # The row that it has become part of. It is typed whatever happens to that row.
     separate: bool = False  # It is about no row, whatever the seat is working on.
     files: tuple[str, ...] = ()
@@ -46,8 +46,8 @@ class Message(NamedTuple):
     reason: str = ""
     keys_unread: bool = False  # The reason is that the agent has not read the keys that were typed before.
     pending: bool = True  # The supervisor still has something to do for it.
-    pastes: int = 0
-    enters: int = 0
+    pastes: int = 0  # How often its text has been pasted.
+    enters: int = 0  # How often Enter has been pressed since the latest paste.
     typed_at: float | None = None  # The latest keystroke.
     delivered_at: float | None = None
     answered_at: float | None = None  # The end of the turn that it started.

@@ -9,8 +9,8 @@ from supervisor.model.remarks import Remark
 class BranchState(StrEnum):
     UNCUT = "uncut"  # The supervisor has yet to make it.
     BUILDING = "building"
-    OFFERED = "offered"  # A row for the whole is open, and has all of its work.
-    RESTING = "resting"  # It has nothing to land, or that row was cancelled.
+    OFFERED = "offered"  # Its final row is open, and has all of its work.
+    RESTING = "resting"  # It has nothing to land, or its final row was cancelled.
     LANDED = "landed"
 
 
@@ -22,22 +22,22 @@ class Plan(NamedTuple):
     text: str
     summary: str = ""  # Its success criteria.
     request: tuple[Remark, ...] = ()  # What the user had asked for.
-    branch: str | None = None  # With the next: only while it is a proposal that waits for a yes.
-    ask_id: int | None = None
+    branch: str | None = None  # The branch to build it on. Set only while it is a proposal.
+    ask_id: int | None = None  # The ask that waits for the user's yes. None once it is approved.
     id: int = 0
 
 
 class MissionBranch(NamedTuple):
-    """The branch that a mission is built on, until its whole has landed."""
+    """The branch that a mission is built on, until its final row has landed."""
 
     rig: str
     mission: str
     name: str
     state: BranchState = BranchState.UNCUT
     ours: bool = False  # rig made it, so `rig gc` may remove it.
-    final_row: int | None = None  # The latest row for the whole.
-    followed_at: float = 0  # It has what the trunk had then.
-    gathered_at: float = 0  # When the whole last took in its work, or the user said to land it as it is.
+    final_row: int | None = None  # The latest row that was made to take it to the trunk.
+    followed_at: float = 0  # It has what the trunk had at this time.
+    gathered_at: float = 0  # When its final row last took in its work, or the user said to land it as it is.
     last_error: str = ""
     id: int = 0
 

@@ -4,5 +4,5 @@ HUMAN = "human"
 SUPERVISOR = "rig"
 WITNESS = "witness"  # The name of its flow, its role and its pod.
 SHEPHERD = "shepherd"  # The role and the pod of a seat that looks after one pull request.
-MAIN = "main"
-CAUCUS = "caucus"  # A room's channels.
+MAIN = "main"  # The channel of a room that everyone talks in.
+CAUCUS = "caucus"  # The channel of a room that a caucus debates in.

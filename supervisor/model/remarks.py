@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 class RemarkKind(StrEnum):
     REQUEST = "request"  # What the user said before there was a row.
-    FOLLOW_UP = "follow_up"
-    ANSWER = "answer"
+    FOLLOW_UP = "follow_up"  # What the user added afterwards.
+    ANSWER = "answer"  # The answer to a seat's question.
     ASSUMPTION = "assumption"  # An agent's, on which it went on without an answer.
 
 

@@ -16,6 +16,8 @@ class Outcome(StrEnum):
 
 
 class Result(NamedTuple):
+    """How one test fared."""
+
     name: str  # Where it is, its groups and its own name, joined by SEPARATOR. A case of a table ends in `[...]`.
     outcome: Outcome
     file: str = ""  # From the repository's root, if the runner says.
@@ -23,14 +25,18 @@ class Result(NamedTuple):
 
 
 class Report(NamedTuple):
+    """How every test fared in one run of the check."""
+
     runners: tuple[str, ...] = ()  # Empty if no runner that we know has named a test.
     results: tuple[Result, ...] = ()  # A name comes twice if two tests have it, or one was run twice.
     opened: tuple[str, ...] = ()  # The test files that were read. Empty where the disk does not note that.
 
     def names(self, *outcomes: Outcome) -> list[str]:
+        """Name the tests that had any of these outcomes."""
         return [result.name for result in self.results if result.outcome in outcomes]
 
     def joined(self, other: "Report") -> "Report":
+        """Return one report of both runs."""
         runners = tuple(dict.fromkeys(self.runners + other.runners))
         return Report(runners, self.results + other.results, tuple(dict.fromkeys(self.opened + other.opened)))
 

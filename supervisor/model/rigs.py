@@ -16,8 +16,8 @@ class RigState(StrEnum):
 
 class RigKind(StrEnum):
     TEAM = "team"
-    COUNCIL = "council"  # One session of `rig plan`. Like the next, it has no rows.
-    OPERATOR = "operator"
+    COUNCIL = "council"  # One session of `rig plan`. It has no rows.
+    OPERATOR = "operator"  # The seat that works across all projects. It has no rows.
 
 
 class BrokenTrunk(NamedTuple):
@@ -37,9 +37,9 @@ class TrunkCheck(NamedTuple):
     commit: str = ""
     passed: bool = False
     judged: bool = True  # False if it could not run as it should.
-    has_passed: bool = False  # This run or an earlier one of the same command.
+    has_passed: bool = False  # This run passed, or an earlier one of the same command did.
     seconds: float = 0
-    tests_run: int | None = None  # With the next two: None if its output has no counts that we know.
+    tests_run: int | None = None  # Each count is None if the output has none that we know.
     tests_failed: int | None = None
     tests_skipped: int | None = None
     at: float = 0
@@ -47,7 +47,7 @@ class TrunkCheck(NamedTuple):
 
 
 class StandingApproval(NamedTuple):
-    """An approval that the human has given in advance."""
+    """An approval that the user has given in advance."""
 
     id: int
     paths: tuple[str, ...]
@@ -66,6 +66,8 @@ class StandingRule(NamedTuple):
 
 
 class Delegation(NamedTuple):
+    """The kinds of ask that the user has permitted the operator to answer."""
+
     kinds: tuple[AskKind, ...] = ()
     until: float | None = None
 
@@ -73,7 +75,7 @@ class Delegation(NamedTuple):
 class Source(NamedTuple):
     """How a rig was last brought up, for `rig up RIG` to repeat."""
 
-    word: str
+    word: str  # What was given to `rig up`: a team file, or the name of a shipped team.
     runtime: str | None = None
     vars: dict[str, str] = {}
 
@@ -82,7 +84,7 @@ class Rig(NamedTuple):
     name: str
     repo: str  # This host's clone; on a host that has none, HOST:PATH of another.
     state: RigState
-    rules: RigSettings
+    rules: RigSettings  # The team file's settings.
     source: Source
     port: int  # The first of the landing worktree's ten.
     created_at: float
@@ -91,9 +93,9 @@ class Rig(NamedTuple):
     approvals: tuple[StandingApproval, ...] = ()
     kind: RigKind = RigKind.TEAM
     delegated: Delegation = Delegation()
-    origin: str = ""  # These three are for a shared store: the host of the latest `rig up`,
-    leader: str = ""  # the one that dispatches and lands,
-    clones: dict[str, str] = {}  # and each one's repository.
+    origin: str = ""  # On a shared store, the host of the latest `rig up`.
+    leader: str = ""  # On a shared store, the host that gives out and lands its rows.
+    clones: dict[str, str] = {}  # On a shared store, each host's repository.
     trunk_check: TrunkCheck = TrunkCheck()
     standing_rules: tuple[StandingRule, ...] = ()
     excused_tests: tuple[str, ...] = ()  # Tests that fail on the trunk, and that the user has accepted.

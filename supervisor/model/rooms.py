@@ -58,29 +58,33 @@ class CouncilStep(NamedTuple):
 
     kind: StepKind = StepKind.NONE
     phase: Purpose = Purpose.NONE  # What the turns that are under way are for.
-    topic: str = ""  # Or a digest of the plan as it was before a draft; or, in finalizing, the lead's account.
+    topic: str = ""  # A caucus's topic, a digest of the plan before a draft, or the lead's account in finalizing.
     round: int = 0
     rounds: int = 0
-    mends: int = 0
-    answers: dict[str, str] = {}  # This round's.
+    mends: int = 0  # How often the lead has been asked to fix a plan that cannot be read.
+    answers: dict[str, str] = {}  # What each seat has said in this round.
 
 
 class Room(NamedTuple):
     rig: str
     updated_at: float
     seen: dict[str, int] = {}  # The last post that each seat was given.
-    calls: tuple[RoomTurn, ...] = ()
+    calls: tuple[RoomTurn, ...] = ()  # The turns that are under way.
     busy: bool = False
-    turns: int = 0  # That agents have asked of each other since the human last spoke.
-    title: str = ""  # From here to `outcomes`: a council's.
+    turns: int = 0  # How many turns agents have asked of each other since the user last spoke.
+
+    # Only a council has these.
+    title: str = ""
     addressed: tuple[str, ...] = ()
     lead: str | None = None
-    appointed: bool = False  # By the human, whose choice no vote replaces.
+    appointed: bool = False  # The user chose the lead, so no vote replaces it.
     research: bool = False  # The next message goes with the research brief.
     step: CouncilStep = CouncilStep()
     outcomes: tuple[str, ...] = ()
-    last_ask_reported: int = 0  # These two are the operator's: the last ask that it was told of,
-    summarized_at: float = 0  # and its last daily summary.
+
+    # Only the operator has these.
+    last_ask_reported: int = 0  # The last ask that it was told of.
+    summarized_at: float = 0  # Its last daily summary.
 
 
 class RoomChanges(TypedDict, total=False):

@@ -20,8 +20,8 @@ class Part(StrEnum):
 
     NONE = ""
     TASK = "task"  # It is cut from that branch, and lands there.
-    CATCH_UP = "catch-up"  # The same, and its work is to merge the trunk.
-    DELIVERED = "delivered"  # It was one of those, and the whole has brought it to the trunk.
+    CATCH_UP = "catch-up"  # It merges the trunk into that branch.
+    DELIVERED = "delivered"  # It was a task or a catch-up, and the final row has brought it to the trunk.
     FINAL = "whole"  # It takes that branch to the trunk.
 
 
@@ -70,7 +70,7 @@ class Pull(NamedTuple):
     pushed_at: float = 0
     watched: bool = False  # Somebody else opened it.
     shared: bool = False  # It has had commits that are not ours.
-    offered: str | None = None  # The row's `checked`, while the next move is GitHub's.
+    offered: str | None = None  # The row's `landing.checked`, while the next move is GitHub's.
     vouched: str = ""  # The commit whose status says that our gates are open.
     outdated: bool = False  # Our statuses there rest on verdicts that are void.
     told_at: float = 0  # Work that is begun after this is answered in a comment.
@@ -112,12 +112,12 @@ class Checkpoint(NamedTuple):
 
     host: str = ""  # Where it was last worked on.
     tip: str | None = None
-    files: str | None = None  # A commit of what was uncommitted, on top of that.
-    pushed: tuple[str, ...] = ()
+    files: str | None = None  # A commit of what was uncommitted, on top of `tip`.
+    pushed: tuple[str, ...] = ()  # The commits that have a ref on the remote.
 
 
 class Hold(NamedTuple):
-    """Somebody's word that a row is to go no further."""
+    """Somebody's order that a row is to go no further."""
 
     by: str
     reason: str
@@ -282,7 +282,8 @@ class Row(NamedTuple):
     def value_of(self, name: str) -> object:
         """Return a field by the name that it has in `RowChanges`."""
         part = PART_WITH_FIELD.get(name)
-        return getattr(getattr(self, part) if part else self, name)
+        record = getattr(self, part) if part else self
+        return getattr(record, name)
 
 
 # The parts of a row whose fields are each stored, and can each be changed, by themselves.
@@ -364,7 +365,7 @@ class RowChanges(TypedDict, total=False):
 
 
 class Assignment(NamedTuple):
-    """One time that a seat held a stage."""
+    """One time that a seat owned a row at one stage."""
 
     row_id: int
     seat: str
@@ -378,10 +379,10 @@ class Assignment(NamedTuple):
     outcome: str | None = None
     summary: str = ""
     reopened: bool = False  # It ended because the user added to the row, so nothing was submitted.
-    conversation: str | None = None  # The latest in which the seat worked on it,
-    log: str | None = None  # and the CLI's own record of that, on the seat's host.
-    note: str = ""  # With the next: that conversation's, as of when the seat left it.
-    cost: float | None = None
+    conversation: str | None = None  # The latest in which the seat worked on it.
+    log: str | None = None  # The CLI's own record of that conversation, on the seat's host.
+    note: str = ""  # The hand-over note that the conversation began with.
+    cost: float | None = None  # The conversation's running total when the seat left it.
 
 
 class AssignmentChanges(TypedDict, total=False):

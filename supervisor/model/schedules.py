@@ -17,10 +17,10 @@ class Schedule(NamedTuple):
     cron: str | None = None
     on: str | None = None
     next_at: float | None = None
-    cursor: int = 0
+    cursor: int = 0  # The last event that it has looked at.
     fired_at: float | None = None
-    last_created: int | None = None  # The latest message or row.
-    unattended: int = 0
+    last_created: int | None = None  # The number of the latest message or row.
+    unattended: int = 0  # How often it has fired without the user's say.
     last_error: str = ""
     id: int = 0
 

@@ -20,12 +20,12 @@ class SeatState(StrEnum):
     STARTING = "starting"
     IDLE = "idle"
     WORKING = "working"
-    NEEDS_INPUT = "needs_input"  # A dialog waits for the human.
+    NEEDS_INPUT = "needs_input"  # A dialog waits for the user.
     LIMITED = "limited"  # A rate or usage limit, or an expired login.
     STUCK = "stuck"
     ASLEEP = "asleep"  # No process; a message or a row wakes it.
     STOPPED = "stopped"
-    FAILED = "failed"  # Given up on until the human launches it.
+    FAILED = "failed"  # Given up on until the user launches it.
     UNKNOWN = "unknown"  # Never typed into, killed or deleted.
 
 
@@ -49,7 +49,7 @@ class Ending(StrEnum):
 class LaunchCause(StrEnum):
     """Why a seat is launched."""
 
-    ASKED = "asked"  # By the human, who is waiting.
+    ASKED = "asked"  # By the user, who is waiting.
     CHANGED = "changed"  # Its settings did.
     RESTART = "restart"  # It died.
     STUCK = "stuck"
@@ -61,7 +61,7 @@ class LaunchCause(StrEnum):
 
 
 class Reminder(StrEnum):
-    """Whether a seat may be told that its turn ended with no verdict or hand-in."""
+    """Whether a seat may be told that its turn ended with no verdict, or with nothing submitted."""
 
     ALLOWED = "allowed"  # It has read a message, and has not been told since.
     DUE = "due"  # Besides, a turn has just ended and has yet to be looked at.
@@ -83,15 +83,17 @@ class RelayStage(StrEnum):
 
 
 class Escalation(NamedTuple):
-    """What has been tried on a seat that stopped."""
+    """The recovery steps that have been tried on a seat that stopped."""
 
-    rung: int = 0
-    steps: int = 0  # In all, on this work.
-    at: float = 0
-    work: float = 0
+    rung: int = 0  # How far along the recovery steps it is.
+    steps: int = 0  # How many have been taken in all, on this work.
+    at: float = 0  # When the last was taken.
+    work: float = 0  # When the work that they were taken for began.
 
 
 class Limit(NamedTuple):
+    """A rate limit or another refusal by the seat's provider, and the tries since."""
+
     kind: LimitKind | None = None  # Until a request succeeds.
     detail: str = ""
     at: float = 0
@@ -102,6 +104,8 @@ class Limit(NamedTuple):
 
 
 class Relay(NamedTuple):
+    """How far a seat's move to a fresh conversation has come."""
+
     stage: RelayStage | None = None
     why: str = ""
     at: float = 0
@@ -127,12 +131,12 @@ class ContextUsage(NamedTuple):
     """What the CLI has reported about the conversation."""
 
     context: float | None = None  # Percent used.
-    occupied: int = 0  # Tokens, for a CLI that gives no percentage, and
-    window: int = 0  # how many would fit.
+    occupied: int = 0  # Tokens in the context, for a CLI that gives no percentage.
+    window: int = 0  # How many tokens would fit.
     quota: dict[str, Quota] = {}
     cost: float | None = 0  # Its running total as last counted, or None if it began without us.
     since: float = 0  # Entries before this were not spent by this seat.
-    cursors: dict[str, Cursor] = {}
+    cursors: dict[str, Cursor] = {}  # By log file.
 
 
 class ToolCalls(NamedTuple):
@@ -146,7 +150,7 @@ class ToolCalls(NamedTuple):
 
 
 class Conversation(NamedTuple):
-    """One for a seat to go to."""
+    """A conversation that a seat can go to."""
 
     id: str | None = None  # None is a new one.
     row: int | None = None  # None is the seat's own.
@@ -160,10 +164,12 @@ class Focus(NamedTuple):
     row: int | None = None  # None is the seat's own, for whatever is no row.
     blank: bool = False  # Nothing has been said in it.
     own: Conversation | None = None  # Put aside while the seat is in a row's.
-    next: Conversation | None = None  # Where its next launch goes. Its mail waits for that.
+    next: Conversation | None = None  # Where its next launch goes. Its messages wait for that.
 
 
 class Seat(NamedTuple):
+    """One agent, with its own tmux session, worktree and conversation."""
+
     name: str
     rig: str
     pod: str
@@ -173,14 +179,14 @@ class Seat(NamedTuple):
     family: str
     spec: SeatSpec
     host: str = ""
-    port: int = 0
+    port: int = 0  # The first of its ten.
     worktree: str = ""
     wanted: DesiredState = DesiredState.UP
     state: SeatState = SeatState.STARTING
     reason: str = "waiting for the supervisor"
     reason_code: ReasonCode = ReasonCode.NONE
-    since: float = 0
-    reconciled: bool = False  # The supervisor has looked at it since it was last asked for.
+    since: float = 0  # When it entered its state.
+    reconciled: bool = False  # The supervisor has looked at it since the user last asked for a change.
     conversation: str | None = None
     launch: str | None = None  # The live one.
     relaunch: LaunchCause | None = None  # Why the next launch was asked for, until it starts.
@@ -190,7 +196,7 @@ class Seat(NamedTuple):
     checkout: int | None = None  # The row that the worktree was last set for.
     detached: bool = False  # On that row's commit, rather than its branch.
     has_unsubmitted_work: bool = False  # The worktree holds work that belongs to no row.
-    human_at: float = 0  # The human's latest prompt.
+    human_at: float = 0  # The user's latest prompt.
     rested_at: float = 0  # The start of its idle spell, which only a turn ends.
     refreshed_at: float = 0  # Its latest relaunch for being idle.
     note: str = ""  # The hand-over note that its conversation began with.
@@ -198,14 +204,15 @@ class Seat(NamedTuple):
     limit: Limit = Limit()
     relay: Relay = Relay()
     usage: ContextUsage = ContextUsage()
-    granted: tuple[str, ...] = ()  # Folders that the human has let it write.
-    evicted: bool = False  # It was given up or moved, and its host has yet to see to that.
+    granted: tuple[str, ...] = ()  # Folders that the user has let it write.
+    evicted: bool = False  # It was given up on or moved, and its host has yet to clear up after it.
     news: tuple[News, ...] = ()  # Unread.
     focus: Focus = Focus()
     failures: dict[str, Failure] = {}  # By what was being done.
 
     @property
     def local_name(self) -> str:
+        """Its name without the rig's."""
         return self.name.partition("@")[0]
 
     @property
@@ -266,12 +273,12 @@ class Launch(NamedTuple):
     host: str
     cause: LaunchCause
     started_at: float
-    resumed: str | None = None
+    resumed: str | None = None  # The conversation that it was to resume.
     pid: int | None = None
-    ready_at: float | None = None
-    hook: SeatState | None = None  # What the agent last reported, and when.
-    hook_at: float = 0
-    prompt_at: float = 0
+    ready_at: float | None = None  # When it could first take a prompt.
+    hook: SeatState | None = None  # The state that the agent last reported.
+    hook_at: float = 0  # When it reported that.
+    prompt_at: float = 0  # When it last reported a new prompt.
     turn_at: float | None = None  # The start of the turn that it is in.
     calls: ToolCalls = ToolCalls()
     confirmed: bool = False  # The CLI has said which conversation it resumed.
@@ -283,8 +290,9 @@ class Launch(NamedTuple):
     output: str = ""
     guarded: bool = False  # A canary has shown that its CLI obeys the guard.
     reminder: Reminder | None = None
-    reminded_of: str = ""  # The commit that it was last told to hand in, when it held no row.
-    leftovers_before: float | None = None  # It claimed a row then, in a turn; what it had started is to be ended.
+    reminded_of: str = ""  # The commit that it was last told to submit, when it owned no row.
+    # When it claimed a row in mid-turn. What it had started by then is to be ended.
+    leftovers_before: float | None = None
 
 
 class LaunchChanges(TypedDict, total=False):

@@ -7,7 +7,7 @@ from supervisor.model.gates import GateName
 
 
 class StageKind(StrEnum):
-    WORK = "work"  # Ends with `rig done`; nothing is handed in.
+    WORK = "work"  # Ends with `rig done`; nothing is submitted.
     TESTS = "tests"  # Like a build, of tests that must fail until a later build.
     BUILD = "build"  # Ends with `rig done`, which fixes the row's head.
     REVIEW = "review"  # Ends with a verdict on the head.
@@ -29,6 +29,8 @@ class Strategy(StrEnum):
 
 
 class Stage(NamedTuple):
+    """One step of a flow."""
+
     name: str
     kind: StageKind
     role: str | None = None
@@ -40,7 +42,7 @@ class Stage(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """As a budget, 0 is no limit."""
+    """Money and tokens. In a budget, 0 is no limit."""
 
     dollars: float = 0
     tokens: int = 0
@@ -89,7 +91,7 @@ class RigSettings(NamedTuple):
     check_timeout: float = 3600
     hidden_check: str | None = None
     hidden_paths: tuple[str, ...] = ()  # What that command names, which seats may not read.
-    changed_tests: str = "reviewer"  # Who may let a row fail the trunk's tests: that, or `user`.
+    changed_tests: str = "reviewer"  # Who may let a row fail the trunk's tests: `reviewer` or `user`.
     flow: str = "change"
     flows: dict[str, tuple[Stage, ...]] = {}
     contract: tuple[str, ...] = ()
@@ -106,9 +108,9 @@ class RigSettings(NamedTuple):
     restart_window: float = 1800
     max_turn: float = 4 * 3600
     retry_after: float = 60
-    relaunch_idle_after: float = 0  # For this and the next two, 0 is never.
-    sleep_after: float = 0
-    relay_at: float = 80
+    relaunch_idle_after: float = 0  # 0 is never.
+    sleep_after: float = 0  # 0 is never.
+    relay_at: float = 80  # Percent of the context. 0 is never.
     per_row: Amount = Amount()
     per_day: Amount = Amount()
     independence: str = "family"
@@ -118,7 +120,7 @@ class RigSettings(NamedTuple):
     vars: dict[str, str] = {}
     strategy: Strategy = Strategy.MERGE
     push: str | None = None  # A remote, whose branches are then the ones that count.
-    url: str = ""  # That remote's, without credentials, for other hosts to clone.
+    url: str = ""  # The URL of that remote, without credentials, for other hosts to clone.
     lost_after: float = 300
     checkpoint_every: float = 120
     via: Via = Via.LOCAL
@@ -139,10 +141,11 @@ class RigSettings(NamedTuple):
     notify: Notify = Notify()
 
     def onto(self, base: str) -> str:
-        """What a row is cut from and lands on, as one would type it."""
+        """Name the branch that a row is cut from and lands on, as one would type it."""
         return f"{self.push}/{base}" if self.push else base
 
     def tip_of(self, base: str) -> str:
+        """Return the full name of that branch's ref."""
         return f"refs/remotes/{self.push}/{base}" if self.push else f"refs/heads/{base}"
 
 
@@ -170,12 +173,15 @@ class SeatSpec(NamedTuple):
     args: tuple[str, ...] = ()
     permissions: str = "workspace"
     headless: bool = False
-    command: tuple[str, ...] = ()  # This and the next four: custom runtimes and terminals.
+
+    # For custom runtimes and terminals.
+    command: tuple[str, ...] = ()
     resume: tuple[str, ...] = ()
     quit: str | None = None
     interrupt: str = "Escape"
     hooks: bool = False
     screen: dict[str, str] = {}
+
     env_digest: str = ""  # The values stay out of the store.
     sandbox: bool = False
     wrap: tuple[str, ...] = ()

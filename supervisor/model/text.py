@@ -4,6 +4,8 @@ import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime, timedelta
+from difflib import get_close_matches
 from typing import overload
 
 from supervisor.model.errors import BadInput
@@ -18,7 +20,7 @@ CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - {ord("\n"), ord("\
 
 
 def duration(text: str) -> float:
-    """Seconds from `90s`, `15m`, `2h`, `7d` or a sum such as `1h30m`."""
+    """Return the seconds in `90s`, `15m`, `2h`, `7d` or a sum such as `1h30m`."""
     compact = "".join(text.split()).lower()
     if not re.fullmatch(r"(\d+(\.\d+)?[dhms])+", compact):
         raise BadInput(f"{text!r} is not a duration. Write it like 90s, 15m, 2h or 7d.")
@@ -29,6 +31,7 @@ def duration(text: str) -> float:
 
 
 def age(seconds: float) -> str:
+    """Write a length of time briefly, such as `3h`."""
     for unit, size in UNITS.items():
         if seconds >= 2 * size:
             return f"{int(seconds // size)}{unit}"
@@ -44,9 +47,7 @@ def iso(moment: float | None) -> str | None:
 
 
 def moment(text: str, now: float) -> float:
-    """From an ISO time (local unless it has a zone), Unix seconds, or a time of day or a duration after `now`."""
-    from datetime import datetime, timedelta
-
+    """Read an ISO time (local unless it has a zone), Unix seconds, or a time of day or a duration after `now`."""
     if re.fullmatch(r"\d{10}(\.\d+)?", text.strip()):
         return float(text)
     try:
@@ -56,13 +57,16 @@ def moment(text: str, now: float) -> float:
             return now + duration(text)
     for form in ("%H:%M", "%I%p", "%I:%M%p"):
         with suppress(ValueError):
-            at = datetime.combine(datetime.fromtimestamp(now), datetime.strptime(text.replace(" ", ""), form).time())
-            return (at if at.timestamp() > now else at + timedelta(days=1)).timestamp()
+            time_of_day = datetime.strptime(text.replace(" ", ""), form).time()
+            at = datetime.combine(datetime.fromtimestamp(now), time_of_day)
+            if at.timestamp() <= now:
+                at += timedelta(days=1)
+            return at.timestamp()
     raise BadInput(f"{text!r} is not a time. Write it like 09:00 or 2030-01-31T09:00:00Z, or as a duration: 2h.")
 
 
 def clean(text: str) -> str:
-    """Text with plain newlines, and nothing that a terminal would act on."""
+    """Return text with plain newlines, and with nothing that a terminal would act on."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:
         text = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]", "", text)
@@ -70,7 +74,7 @@ def clean(text: str) -> str:
 
 
 def accept(text: str, what: str, *, required: bool = True, limit: int = MAX_TEXT) -> str:
-    """A caller's text, cleaned, or the reason that it cannot be stored."""
+    """Clean a caller's text, or refuse it if it is empty or too long."""
     if len(text.encode("utf-8", "replace")) > limit:
         raise BadInput(f"The {what} is over the limit of {limit:,} bytes. Put it in a file and give the path instead.")
     text = clean(text).lstrip("\ufeff").strip("\n").rstrip()
@@ -80,23 +84,28 @@ def accept(text: str, what: str, *, required: bool = True, limit: int = MAX_TEXT
 
 
 def tail(text: str, lines: int = 40, width: int = 400) -> str:
-    """The end of a command's output."""
-    return "\n".join([line.rstrip()[:width] for line in clean(text).split("\n") if line.strip()][-lines:])
+    """Return the last lines of a command's output that are not blank."""
+    filled = [line.rstrip()[:width] for line in clean(text).split("\n") if line.strip()]
+    return "\n".join(filled[-lines:])
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:
+    """Join names with commas, and only count those past the first few."""
     words = [str(name) for name in names]
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
+    text = ", ".join(words[:most])
+    if len(words) > most:
+        text += f" and {len(words) - most} more"
+    return text
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """Write a number with its noun, such as `2 rows`."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or all of them."""
-    from difflib import get_close_matches
-
+    """Return a sentence that offers the nearest known word, or all of them."""
     options = sorted(known)
     close = get_close_matches(word[:100].lower(), options, n=1)
     if close:
@@ -105,6 +114,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def choice(value: str, what: str, known: tuple[str, ...]) -> str:
+    """Accept a caller's word if it is one of those known, in any case."""
     word = value.strip().lower()
     if word not in known:
         fault = f"There is no {what} {value[:80]}" if word else f"The {what} is empty"
@@ -125,7 +135,7 @@ def decode(data: bytes, name: str, limit: int = MAX_TEXT) -> str:
 
 
 def unfenced(text: str) -> str:
-    """Without the code fence that it was copied with. Lines keep their numbers."""
+    """Remove the code fence that a text was copied with. Lines keep their numbers."""
     return re.sub(r"(?s)\A(\s*)```\w*(\n.*\n)```\s*\Z", r"\1\2", text)
 
 

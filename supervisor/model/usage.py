@@ -8,8 +8,8 @@ class Usage(NamedTuple):
     rig: str
     seat: str
     row_id: int | None
-    input: int = 0  # Apart from what was read from the cache.
+    input: int = 0  # Tokens, apart from those read from the cache.
     cached: int = 0
     output: int = 0
-    cost: float | None = None
+    cost: float | None = None  # Dollars, if the CLI reports them.
     id: int = 0

@@ -1,4 +1,4 @@
-"""What a pane's scribe runs when it has moved a transcript aside, because the supervisor has not.
+"""What a pane's pipe script runs when it has moved a transcript aside, because the supervisor has not.
 
 usage: python -m supervisor.seats.archiver RIG_HOME SEAT
 """
@@ -22,7 +22,8 @@ def main() -> None:
     os.nice(10)
     home = Home(Path(sys.argv[1]))
     seat = sys.argv[2]
-    # First the record, which reads only raw output. Without a store, the disk must still not fill.
+    # The commands are recorded first, since that reads only raw output.
+    # The archiving goes on even without a store, or the disk would fill.
     if store_url(home) or home.store.exists():
         with suppress(RigError, OSError), Context(home, lambda _: Sharing()) as context:
             recording.catch_up(context, context.seat(seat))

@@ -28,7 +28,7 @@ def accept(context: Context, rig: str, uploads: Sequence[Mapping[str, str]]) -> 
 def _file_name(given: str) -> str:
     name = " ".join(clean(given).replace("\\", "/").rpartition("/")[2].split())
     if not name.strip(".") or len(name.encode()) > LONGEST_NAME:
-        raise BadInput(f"{given[:80]!r} will not do as a file's name. Give one of at most {LONGEST_NAME} bytes.")
+        raise BadInput(f"{given[:80]!r} cannot be a file's name. Give one of at most {LONGEST_NAME} bytes.")
     return name
 
 
@@ -52,10 +52,15 @@ def keep(context: Context, rig: str, name: str, data: bytes) -> str:
 
 
 def path_of(context: Context, rig: str, stored: str) -> Path:
-    """One that was attached on another host, or that came with a backup, is taken from the store."""
+    """Return where a file is on this machine.
+
+    One that was attached on another host, or that came with a backup, is first written out from the store.
+    """
     path = context.home.proofs(rig) / stored
-    if not path.exists() and ".." not in Path(stored).parts and (kept := context.store.files.find(rig, stored)):
-        files.write(path, kept.content, 0o400)
+    if not path.exists() and ".." not in Path(stored).parts:
+        in_store = context.store.files.find(rig, stored)
+        if in_store:
+            files.write(path, in_store.content, 0o400)
     return path
 
 
@@ -68,8 +73,8 @@ def copy_for(context: Context, seat: Seat, stored: str) -> Path:
     folder = f"attached-{stored.partition('/')[0]}"
     if not (scratch / folder / original.name).exists():
         # The seat can write in its scratch folder, so the copy is made elsewhere, where no link of its can lead.
-        made = context.home.seat(seat.name) / folder
-        files.write(made / original.name, original.read_bytes(), durable=False)
+        staging = context.home.seat(seat.name) / folder
+        files.write(staging / original.name, original.read_bytes(), durable=False)
         scratch.mkdir(parents=True, exist_ok=True)
-        files.replace_folder(made, scratch / folder)
+        files.replace_folder(staging, scratch / folder)
     return scratch / folder / original.name

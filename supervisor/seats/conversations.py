@@ -1,6 +1,6 @@
 """Moving a seat between conversations, and keeping track of them.
 
-A move is stored as `focus.next`. The seat's mail then waits until the sweep has launched it again, there.
+A move is stored as `focus.next`. The seat's messages then wait until the sweep has launched it again, there.
 """
 
 import time
@@ -21,7 +21,10 @@ def can_resume(seat: Seat) -> bool:
 
 
 def take_row(store: Store, name: str, row: Row, *, anew: bool, in_turn: bool) -> bool:
-    """In the transaction that gives a seat a row. Returns whether the brief must wait for another conversation."""
+    """Choose the conversation for a row that a seat is given. Return whether its brief must wait for a change.
+
+    It is called in the transaction that gives the seat the row.
+    """
     seat = store.seats.get(name)
     assert seat
     target = focus.for_row(seat, row, store.assignments.of(row.id), resumes=can_resume(seat), anew=anew)
@@ -38,7 +41,7 @@ def take_row(store: Store, name: str, row: Row, *, anew: bool, in_turn: bool) ->
 
 
 def became_row(store: Store, name: str, row: Row) -> None:
-    """Work that began without a row keeps its conversation. A lead's stays its own as well."""
+    """Make the seat's conversation that of a row made from its work. A lead's stays the lead's own."""
     seat = store.seats.get(name)
     if seat:
         if seat.role != "lead":
@@ -52,57 +55,76 @@ def _record_here(store: Store, seat: Seat) -> None:
 
 
 def record(store: Store, seat: Seat, log: str | None) -> None:
-    """In a turn: note on the seat's assignment where the work is being done."""
-    held = store.assignments.owned_by(seat.name)
-    if held and not (seat.fresh or seat.focus.next) and (held.conversation, held.log) != (seat.conversation, log):
-        store.assignments.update(held, conversation=seat.conversation, log=log)
+    """Note, on the seat's assignment, which conversation the current turn is in."""
+    assignment = store.assignments.owned_by(seat.name)
+    if (
+        assignment
+        and not (seat.fresh or seat.focus.next)
+        and (assignment.conversation, assignment.log) != (seat.conversation, log)
+    ):
+        store.assignments.update(assignment, conversation=seat.conversation, log=log)
 
 
 def mark_used(store: Store, name: str, *, by_human: bool) -> None:
-    """Something was said. If the user goes on talking in the conversation of a past row, it becomes the seat's own."""
+    """Note that something was said in the seat's conversation.
+
+    If the user goes on talking in the conversation of a past row, it becomes the seat's own.
+    """
     seat = store.seats.get(name)
     if not seat:
         return
-    now = seat.focus._replace(blank=False)
+    new_focus = seat.focus._replace(blank=False)
     if focus.becomes_own(seat, by_human=by_human):
-        now = now._replace(row=None)
-    if now != seat.focus:
-        store.seats.update(seat, focus=now)
+        new_focus = new_focus._replace(row=None)
+    if new_focus != seat.focus:
+        store.seats.update(seat, focus=new_focus)
 
 
-def leave_row(store: Store, seat: Seat, mail: Sequence[Message], *, attended: bool) -> Seat:
-    """For a seat that rests and holds no row: have it leave its last row's conversation, if that is due."""
-    target = focus.after_row(seat, mail, time.time() - seat.rested_at, attended=attended)
+def leave_row(store: Store, seat: Seat, pending: Sequence[Message], *, attended: bool) -> Seat:
+    """Have a resting seat that owns no row leave its last row's conversation, if that is due."""
+    target = focus.after_row(seat, pending, time.time() - seat.rested_at, attended=attended)
     if not target:
         return seat
     with store.transaction():
-        now = store.seats.get(seat.name)
-        if not now or (now.focus, now.checkout) != (seat.focus, seat.checkout):
+        current = store.seats.get(seat.name)
+        if not current or (current.focus, current.checkout) != (seat.focus, seat.checkout):
             return seat
-        return store.seats.update(now, focus=now.focus._replace(next=target))
+        return store.seats.update(current, focus=current.focus._replace(next=target))
 
 
 def launched(store: Store, rig: Rig, before: Seat, launch: Launch, *, relayed: bool) -> Focus:
-    """In the transaction of a launch: put aside the conversation that it leaves, and return the seat's new focus."""
+    """Put aside the conversation that a launch leaves, and return the seat's new focus.
+
+    It is called in the launch's transaction.
+    """
     old = before.focus
-    held = store.rows.owned_by(before.name)
-    blank = not (launch.resumed or relayed)
+    is_blank = not (launch.resumed or relayed)
     if not launch.resumed or old.next:
         news.forget_worktree(store, before.name)
-    if not old.next and not before.fresh:
-        return old._replace(blank=blank or (old.blank and not relayed))
-    own = old.own
-    cost = before.usage.cost
-    for past in store.assignments.in_conversation(before.name, before.conversation):
-        store.assignments.update(past, note=before.note, cost=cost)
-    if old.next and old.row is None and not old.blank and before.conversation and can_resume(before):
-        own = Conversation(before.conversation, None, before.note, cost)
+    if not old.next and not before.fresh:  # It stays on the same work.
+        return old._replace(blank=is_blank or (old.blank and not relayed))
+
+    own = _put_aside(store, before)
     if old.next and not before.fresh:
-        if launch.resumed and not old.next.row:
+        if old.next.row:
+            return Focus(old.next.row, is_blank, own)
+        if launch.resumed:
             news.about_worktree(store, rig, before._replace(focus=Focus()), "away")
-        return Focus(old.next.row, blank, own if old.next.row else None)
-    if held:
-        return Focus(held.id, blank, own)
+        return Focus(old.next.row, is_blank)
+    row = store.rows.owned_by(before.name)
+    if row:
+        return Focus(row.id, is_blank, own)
     if launch.cause == LaunchCause.STUCK and own:  # It was the row's conversation that got stuck.
-        return Focus(old.row, blank, own)
-    return Focus(blank=blank)
+        return Focus(old.row, is_blank, own)
+    return Focus(blank=is_blank)
+
+
+def _put_aside(store: Store, seat: Seat) -> Conversation | None:
+    """Note how the conversation that a seat leaves stands. Return the seat's own, for it to come back to."""
+    cost = seat.usage.cost
+    for assignment in store.assignments.in_conversation(seat.name, seat.conversation):
+        store.assignments.update(assignment, note=seat.note, cost=cost)
+    is_leaving_own = seat.focus.next and seat.focus.row is None and not seat.focus.blank
+    if is_leaving_own and seat.conversation and can_resume(seat):
+        return Conversation(seat.conversation, None, seat.note, cost)
+    return seat.focus.own

@@ -14,23 +14,29 @@ from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.parsing import time_of
 from supervisor.store.store import Store
 
-REPEATED = 3  # So many,
-WITHIN = 3600  # within so long, are more than a model's one wrong try.
+# So many refusals within so many seconds are more than a model's one wrong try.
+REPEATED = 3
+WITHIN = 3600
 
 
 def in_log(runtime: Runtime, lines: bytes, since: float) -> list[str]:
-    """Neither Claude Code nor Codex fires a hook for a call that it refuses."""
-    found = []
-    for line in lines.split(b"\n") if runtime.denial_pattern else ():
-        if re.search(runtime.denial_pattern, line):
-            with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                entry = json.loads(line)
-                if time_of(entry) >= since and (what := runtime.parse_denial(entry)):
-                    found.append(what)
-    return found
+    """List the refused calls in a piece of a CLI's log. Neither Claude Code nor Codex fires a hook for one."""
+    if not runtime.denial_pattern:
+        return []
+    calls = []
+    for line in lines.split(b"\n"):
+        if not re.search(runtime.denial_pattern, line):
+            continue
+        with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            entry = json.loads(line)
+            call = runtime.parse_denial(entry) if time_of(entry) >= since else None
+            if call:
+                calls.append(call)
+    return calls
 
 
 def record(store: Store, seat: Seat, what: str) -> None:
+    """Log a refused call, and ask the user if it keeps happening."""
     store.log("seat.denied", seat, what=clean(what)[:500])
     if any((ask.kind, ask.seat) == (AskKind.DENIED, seat.name) for ask in store.asks.open(seat.rig)):
         return

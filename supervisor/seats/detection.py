@@ -1,4 +1,4 @@
-"""The set-up and the check of a commit: the team file's, or else those that its files call for."""
+"""The setup and the check of a commit: the team file's, or else those that its files call for."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +12,8 @@ from supervisor.spec import detect
 
 
 class Recipe(NamedTuple):
+    """How one commit is set up and checked."""
+
     setup: str | None
     check: str | None
     caches: tuple[str, ...]
@@ -19,6 +21,7 @@ class Recipe(NamedTuple):
 
 
 def at(git: Git, commit: str) -> detect.Commands:
+    """Detect the commands that a commit's files call for."""
     return _at(git.path, commit)
 
 
@@ -34,11 +37,12 @@ def _at(repo: Path, commit: str) -> detect.Commands:
 
 
 def setup_for(rules: RigSettings, git: Git, commit: str) -> tuple[str | None, tuple[str, ...]]:
-    """Find the set-up command, and the files whose change calls for it again."""
+    """Find the setup command, and the files whose change calls for it again."""
     if "setup" not in rules.detected:
         return rules.setup, rules.setup_on
-    found = at(git, commit)
-    return detect.script(found.setups), found.setup_on if "setup_on" in rules.detected else rules.setup_on
+    commands = at(git, commit)
+    setup_on = commands.setup_on if "setup_on" in rules.detected else rules.setup_on
+    return detect.script(commands.setups), setup_on
 
 
 def recipe(rules: RigSettings, git: Git, commit: str, trunk: str) -> Recipe:
@@ -50,8 +54,8 @@ def recipe(rules: RigSettings, git: Git, commit: str, trunk: str) -> Recipe:
     steps: list[detect.Step] = []
     if "check" in rules.detected:
         own = at(git, commit).checks
-        standing = [step for step in at(git, trunk).checks if not step.folder or git.has_path(commit, step.folder)]
-        steps = list(dict.fromkeys([*standing, *own]))
+        from_trunk = [step for step in at(git, trunk).checks if not step.folder or git.has_path(commit, step.folder)]
+        steps = list(dict.fromkeys([*from_trunk, *own]))
         check = detect.script(steps) or rules.check
     caches = at(git, commit).caches if "keep" in rules.detected else rules.keep
     return Recipe(setup_for(rules, git, commit)[0], check, caches, tuple(step.command for step in steps))

@@ -1,4 +1,4 @@
-"""The environment that seats, set-up commands and checks run in."""
+"""The environment that seats, setup commands and checks run in."""
 
 import json
 import os
@@ -20,18 +20,20 @@ NOT_INHERITED = (
 
 
 def inherited() -> dict[str, str]:
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)
-        and not (re.fullmatch(NOT_INHERITED, name) or runtimes.is_marker(name))
-    }
+    """Return the part of this process's environment that seats get."""
+    env = {name: value for name, value in os.environ.items() if _is_inherited(name)}
     env.setdefault("PATH", os.defpath)
     env.setdefault("LANG", "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8")
     return env
 
 
+def _is_inherited(name: str) -> bool:
+    is_shell_name = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) is not None
+    return is_shell_name and not re.fullmatch(NOT_INHERITED, name) and not runtimes.is_marker(name)
+
+
 def save(home: Home, rig: str, base: Mapping[str, str], seats: Mapping[str, Mapping[str, str]]) -> None:
+    """Write down a rig's environment and each seat's own variables, for every later launch."""
     folders = login.real_folders(base.get("PATH", ""))
     home.found_folders(rig).unlink(missing_ok=True)
     files.write(home.environment(rig), json.dumps({"base": base, "seats": seats, "folders": folders}))
@@ -39,4 +41,5 @@ def save(home: Home, rig: str, base: Mapping[str, str], seats: Mapping[str, Mapp
 
 
 def exports(env: Mapping[str, str]) -> str:
+    """Return the lines of shell that set these variables."""
     return "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())

@@ -22,48 +22,60 @@ VARIABLES = ("HOME", "TMPDIR", "RIG_HOME", "RIG_SCRATCH", "XDG_CONFIG_HOME", "XD
 
 
 def read_only(seat: Seat, row: Row | None) -> bool:
-    """Whoever is given something to build may write, whatever its role."""
+    """Say whether a seat may only read its worktree. One that has something to build may write, whatever its role."""
     if row and row.current_stage.kind != StageKind.WORK:
         return row.current_stage.kind == StageKind.REVIEW
     return seat.role in READERS
 
 
 def roots(context: Context, seat: Seat, env: Mapping[str, str]) -> list[Path]:
-    """What it may write beside its worktree."""
-    named = [env.get("HOME", "~") + root[1:] if root[:2] in ("~", "~/") else root for root in seat.spec.write_roots]
-    return [context.home.scratch(seat.name), *(Path(seat.worktree, root).resolve() for root in (*named, *seat.granted))]
+    """List the folders that a seat may write in besides its worktree. Its scratch folder is first."""
+    folders = [*(_expand_home(root, env) for root in seat.spec.write_roots), *seat.granted]
+    return [context.home.scratch(seat.name), *(Path(seat.worktree, folder).resolve() for folder in folders)]
+
+
+def _expand_home(path: str, env: Mapping[str, str]) -> str:
+    if path == "~" or path.startswith("~/"):
+        return env.get("HOME", "~") + path[1:]
+    return path
+
+
+def _private_files(context: Context, rig: Rig, seat: Seat) -> list[Path]:
+    """List what a seat may not even read: credentials, and the hidden check."""
+    home = context.home
+    paths = [home.secrets, home.machine, home.canary(seat.name), home.seat(seat.name) / "launch.sh"]
+    paths += [home.environment(other.name) for other in context.store.rigs.all()]
+    if rig.rules.hidden_check:
+        paths += [Path(path) for path in rig.rules.hidden_paths]
+        paths += [home.checks(rig.name) / "hidden.log", home.check_run(rig.name)]
+    return paths
 
 
 def policy(context: Context, rig: Rig, seat: Seat) -> dict[str, Any]:
-    """The arguments of a Policy."""
+    """Return the arguments of the guard's `Policy` for a seat."""
     home = context.home
     row = context.store.rows.owned_by(seat.name)
     guard = rig.rules.guard
     env = context.env(rig.name, seat.name) | {"RIG_HOME": str(home.root), "RIG_SCRATCH": str(home.scratch(seat.name))}
-    user = Path(env.get("HOME", "/")).resolve()
+    users_home = Path(env.get("HOME", "/")).resolve()
     worktree = Path(seat.worktree)
-    own = roots(context, seat, env)
-    writable = [*own, Path("/tmp"), Path(env.get("TMPDIR") or "/tmp"), *(user / name for name in CACHES)]
+    own_roots = roots(context, seat, env)
+    writable = [*own_roots, Path("/tmp"), Path(env.get("TMPDIR") or "/tmp"), *(users_home / name for name in CACHES)]
     # Any of these may lie under the temporary folder.
-    fenced = [path for path in (user, Path(rig.repo)) if not any(path.is_relative_to(root) for root in own)]
+    fenced = [path for path in (users_home, Path(rig.repo)) if not any(path.is_relative_to(root) for root in own_roots)]
     fenced += [home.root, home.check_run(rig.name), worktree / ".git"]
-    (fenced if read_only(seat, row) and worktree not in own else writable).append(worktree)
-    vaults = [home.secrets, home.machine, home.canary(seat.name), home.seat(seat.name) / "launch.sh"]
-    vaults += [home.environment(other.name) for other in context.store.rigs.all()]
-    if rig.rules.hidden_check:
-        vaults += [
-            *map(Path, rig.rules.hidden_paths),
-            home.checks(rig.name) / "hidden.log",
-            home.check_run(rig.name),
-        ]
+    if read_only(seat, row) and worktree not in own_roots:
+        fenced.append(worktree)
+    else:
+        writable.append(worktree)
     return {
         "worktree": seat.worktree,
-        "home": str(user),
+        "home": str(users_home),
         "repo": rig.repo,
         "writable": [os.path.realpath(path) for path in writable],
-        "fenced": list(map(str, fenced)),
+        "fenced": [str(path) for path in fenced],
         "trunks": sorted({rig.rules.trunk, row.base if row else rig.rules.trunk}),
-        "vaults": list(map(str, vaults)),
+        "vaults": [str(path) for path in _private_files(context, rig, seat)],
         "protect": guard.protect,
         "allow": guard.allow,
         "commands": guard.commands,
@@ -73,11 +85,15 @@ def policy(context: Context, rig: Rig, seat: Seat) -> dict[str, Any]:
 
 
 def write(context: Context, rig: Rig, seat: Seat) -> str | None:
-    """Returns the command for its pre-tool hook. It is written again whenever the seat's row or rules change."""
-    if not (rig.rules.guard.on and (tools := runtimes.of(seat).tools)):
-        (context.home.seat(seat.name) / "guard.json").unlink(missing_ok=True)
-        return None
+    """Write a seat's guard files, and return the command for its pre-tool hook. Return None if it has no guard.
+
+    They are written again whenever the seat's row or the rig's settings change.
+    """
     folder = context.home.seat(seat.name)
+    tools = runtimes.of(seat).tools if rig.rules.guard.on else None
+    if not tools:
+        (folder / "guard.json").unlink(missing_ok=True)
+        return None
     rules = {"tools": tools, "policy": policy(context, rig, seat)}
     files.write(folder / "guard.json", json.dumps(rules), durable=False)
     words = [str(context.home.guard), str(folder)]

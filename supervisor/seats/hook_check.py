@@ -18,24 +18,26 @@ class HookCheck:
     def __init__(self) -> None:
         self.overdue_since: dict[str, float] = {}  # By launch.
 
-    def has_failed(self, observed: ObservedSeat, mail: Sequence[Message]) -> bool:
-        if not _hook_is_overdue(observed, mail):
+    def has_failed(self, observed: ObservedSeat, pending: Sequence[Message]) -> bool:
+        """Say whether a launch's first hook has been overdue for too long."""
+        if not _hook_is_overdue(observed, pending):
             self.overdue_since.pop(observed.launch.id, None)
             return False
         since = self.overdue_since.setdefault(observed.launch.id, time.monotonic())
         return time.monotonic() - since > PATIENCE
 
 
-def _hook_is_overdue(observed: ObservedSeat, mail: Sequence[Message]) -> bool:
+def _hook_is_overdue(observed: ObservedSeat, pending: Sequence[Message]) -> bool:
     if observed.launch.hook_at or not observed.runtime.receipts:
         return False
     if observed.seat.reason_code == ReasonCode.AWAITS_HOOKS:
         return True
-    is_submitted = any(message.state == MessageState.TYPED and message.enters for message in mail)
+    is_submitted = any(message.state == MessageState.TYPED and message.enters for message in pending)
     return is_submitted and observed.screen_state.box != Box.TEXT and not observed.screen_state.dialog
 
 
 def give_up(context: Context, observed: ObservedSeat) -> None:
+    """Stop a seat whose hooks do not fire, and mark it as failed."""
     seat = observed.seat
     stopping.stop(context, seat.name, observed.pane, None)
     reason = (

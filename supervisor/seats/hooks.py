@@ -61,6 +61,10 @@ exit 0
 
 
 def script(home: Home, seat: Seat, repeat_role: Path | None) -> str:
+    """Return the script that a seat's hooks run.
+
+    `repeat_role` is a file to print again in a resumed conversation.
+    """
     paths = {"spool": home.spool(seat.name), "bell": home.spool(seat.name) / spool.BELL, "rig": home.command}
     remind = f"cat {shlex.quote(str(repeat_role))}" if repeat_role else ":"
     direct = "" if seat.spec.sandbox or seat.spec.wrap else "RIG_SPOOL= "  # A CLI's own sandbox leaves its hooks out.
@@ -70,29 +74,32 @@ def script(home: Home, seat: Seat, repeat_role: Path | None) -> str:
 
 
 def drain(store: Store, seat: Seat, items: list[spool.Item]) -> None:
-    """Each file goes only once it is applied, and applying one twice does no harm."""
+    """Apply and delete a seat's reports. A file goes only once it is applied. Applying one twice does no harm."""
     for item in items:
         apply_report(store, seat, item)
         item.path.unlink(missing_ok=True)
 
 
 def apply_report(store: Store, seat: Seat, item: spool.Item) -> None:
+    """Apply one file from a seat's spool: a refusal by the guard, or what a hook or `rig hook` has reported."""
     content = item.read()
-    if content and item.kind == "guard":
-        told = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
-        store.log("guard.failed" if content.get("slip") else "guard.refused", seat, seat.name, **told)
-    elif content:
-        signal = runtimes.of(seat).parse_hook_event(content) if item.kind == "hook" else _reported(content)
-        if signal.log and seat.spec.sandbox:
-            signal = signal._replace(log=sandbox.real_path(item.path.parents[1], signal.log))
-        with store.transaction():
-            launch = store.launches.get(item.launch)
-            if launch and launch.seat == seat.name and item.path.exists():  # A worker may have been first.
-                apply(store, launch, signal._replace(at=item.at / 1e9))
+    if not content:
+        return
+    if item.kind == "guard":
+        details = {key: store.mask(clean(str(content.get(key))))[:500] for key in ("tool", "what", "reason")}
+        store.log("guard.failed" if content.get("slip") else "guard.refused", seat, seat.name, **details)
+        return
+    signal = runtimes.of(seat).parse_hook_event(content) if item.kind == "hook" else _signal_from_command(content)
+    if signal.log and seat.spec.sandbox:
+        signal = signal._replace(log=sandbox.real_path(item.path.parents[1], signal.log))
+    with store.transaction():
+        launch = store.launches.get(item.launch)
+        if launch and launch.seat == seat.name and item.path.exists():  # A worker may have been first.
+            apply(store, launch, signal._replace(at=item.at / 1e9))
 
 
-def _reported(content: dict[str, object]) -> Signal:
-    """From `rig hook`."""
+def _signal_from_command(content: dict[str, object]) -> Signal:
+    """Read a report that was made with `rig hook`."""
     texts = {key: value for key, value in content.items() if isinstance(value, str)}
     state = next((state for state in SeatState if state == texts.get("state")), None)
     return Signal(
@@ -107,75 +114,127 @@ def _reported(content: dict[str, object]) -> Signal:
 
 
 def apply(store: Store, launch: Launch, signal: Signal) -> None:
-    read = _take_receipts(store, launch, signal)
-    typed_in_pane = _is_humans(signal.prompt)
-    from_human = typed_in_pane or any(message.sender == HUMAN for message in read)
-    if launch.ended_at or not (seat := store.seats.get(launch.seat)):
+    """Record all that one report says: receipts, the conversation, usage, and the state of the turn.
+
+    `launch` is as it was before the report.
+    """
+    delivered = _take_receipts(store, launch, signal)
+    seat = store.seats.get(launch.seat)
+    if launch.ended_at or not seat:
         return
-    seat = metering.apply(store, _follow_conversation(store, seat, launch, signal), launch, signal)
+    seat = _follow_conversation(store, seat, launch, signal)
+    seat = metering.apply(store, seat, launch, signal)
     if signal.denied:
         denials.record(store, seat, signal.denied)
-    if signal.passive:
-        return
-    # Any event after a dialog, such as a tool that finished, means that it was answered.
-    state = signal.state or (SeatState.WORKING if launch.hook == SeatState.NEEDS_INPUT else launch.hook)
-    in_turn = launch.hook in (SeatState.WORKING, SeatState.NEEDS_INPUT)
-    changes: LaunchChanges = {"hook": state, "hook_at": signal.at, "log": signal.log or launch.log}
-    if signal.call:
-        changes["calls"] = progress.after_call(launch.calls, signal.call, clean(signal.command), signal.at)
-    if signal.state == SeatState.WORKING and (signal.prompt is not None or not in_turn):
-        changes |= {"prompt_at": signal.at, "calls": launch.calls._replace(repeats=0)}
-        seat = rate_limits.retrying(store, seat) if seat.limit.until else seat
-    if signal.prompt and signal.prompt.startswith(TASK_NOTICE) and not in_turn:
-        store.log(WOKE_ITSELF, seat)
-    if from_human:
-        seat = store.seats.update(seat, human_at=signal.at)
-        if signal.prompt and typed_in_pane:
-            user_input.record(store, seat, signal.prompt, signal.at)
-    if signal.state == SeatState.LIMITED:
-        changes["hook"] = SeatState.IDLE  # The limit is the seat's, and outlasts this launch.
-        seat = rate_limits.enter(store, seat, signal, cut=in_turn)
-    elif signal.served and seat.limit.kind and launch.hook is not None:  # A first `idle` only says that it started.
-        seat = rate_limits.clear(store, seat)
-    if signal.state == SeatState.WORKING and (read or typed_in_pane or not in_turn):
-        note_prompt(store, launch, read, from_human=from_human)
-    if typed_in_pane or (in_turn and signal.state == SeatState.IDLE and not signal.served):
-        changes["reminder"] = None  # The human is talking to it or has stopped it, or its request failed.
+    if not signal.passive:
+        _follow_turn(store, seat, launch, signal, delivered)
+
+
+def _follow_turn(store: Store, seat: Seat, launch: Launch, signal: Signal, delivered: Sequence[Message]) -> None:
+    """Record that a turn has begun, gone on or ended."""
+    was_in_turn = _is_in_turn(launch)
+    is_working = signal.state == SeatState.WORKING
+    typed_by_user = _was_typed_by_user(signal.prompt)
+    from_user = typed_by_user or any(message.sender == HUMAN for message in delivered)
+
+    seat = _record_prompt(store, seat, launch, signal, from_user=from_user)
+    seat = _follow_limit(store, seat, launch, signal)
+    if is_working and (delivered or typed_by_user or not was_in_turn):
+        note_prompt(store, launch, delivered, from_human=from_user)
+    changes = _launch_changes(launch, signal)
     store.launches.update(launch, **changes)
-    if in_turn or signal.state == SeatState.WORKING:
+    if was_in_turn or is_working:
         conversations.record(store, seat, changes["log"])
-    if in_turn and changes["hook"] == SeatState.IDLE:
+    if was_in_turn and changes["hook"] == SeatState.IDLE:
         end_turn(store, seat, launch, signal)
 
 
+def _is_in_turn(launch: Launch) -> bool:
+    return launch.hook in (SeatState.WORKING, SeatState.NEEDS_INPUT)
+
+
+def _is_new_prompt(launch: Launch, signal: Signal) -> bool:
+    return signal.state == SeatState.WORKING and (signal.prompt is not None or not _is_in_turn(launch))
+
+
+def _record_prompt(store: Store, seat: Seat, launch: Launch, signal: Signal, *, from_user: bool) -> Seat:
+    """Record what follows from a prompt, if the report is of one. Return the seat as it then stands."""
+    if _is_new_prompt(launch, signal) and seat.limit.until:
+        seat = rate_limits.retrying(store, seat)
+    if signal.prompt and signal.prompt.startswith(TASK_NOTICE) and not _is_in_turn(launch):
+        store.log(WOKE_ITSELF, seat)
+    if from_user:
+        seat = store.seats.update(seat, human_at=signal.at)
+        if signal.prompt and _was_typed_by_user(signal.prompt):
+            user_input.record(store, seat, signal.prompt, signal.at)
+    return seat
+
+
+def _follow_limit(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
+    if signal.state == SeatState.LIMITED:
+        return rate_limits.enter(store, seat, signal, cut=_is_in_turn(launch))
+    if signal.served and seat.limit.kind and launch.hook is not None:  # A first `idle` only says that it started.
+        return rate_limits.clear(store, seat)
+    return seat
+
+
+def _launch_changes(launch: Launch, signal: Signal) -> LaunchChanges:
+    state = _state_after(launch, signal)
+    changes: LaunchChanges = {"hook": state, "hook_at": signal.at, "log": signal.log or launch.log}
+    if signal.call:
+        changes["calls"] = progress.after_call(launch.calls, signal.call, clean(signal.command), signal.at)
+    if _is_new_prompt(launch, signal):
+        changes["prompt_at"] = signal.at
+        changes["calls"] = launch.calls._replace(repeats=0)
+    # Either the user has stopped the turn, or its request has failed.
+    was_cut_short = _is_in_turn(launch) and signal.state == SeatState.IDLE and not signal.served
+    if was_cut_short or _was_typed_by_user(signal.prompt):
+        changes["reminder"] = None
+    return changes
+
+
+def _state_after(launch: Launch, signal: Signal) -> SeatState | None:
+    if signal.state == SeatState.LIMITED:
+        return SeatState.IDLE  # The limit is recorded on the seat, since it outlasts this launch.
+    if signal.state:
+        return signal.state
+    if launch.hook == SeatState.NEEDS_INPUT:
+        return SeatState.WORKING  # Any event after a dialog, such as a tool that finished, means it was answered.
+    return launch.hook
+
+
 def _take_receipts(store: Store, launch: Launch, signal: Signal) -> list[Message]:
-    """Returns the messages that the prompt delivered."""
-    read = []
+    """Mark as delivered the messages that a prompt carried, and return them."""
+    delivered = []
     for message in map(store.messages.get, envelope.receipts(signal.prompt or "")):
         if message and message.seat == launch.seat and message.typed_at and message.state != MessageState.DELIVERED:
-            read.append(
+            delivered.append(
                 messages.set_state(store, message, MessageState.DELIVERED, delivered_at=signal.at, answered_at=None)
             )
-    return read
+    return delivered
 
 
-def _is_humans(prompt: str | None) -> bool:
-    """Whether the human typed it in the pane. One that starts with a tag is the CLI's own."""
+def _was_typed_by_user(prompt: str | None) -> bool:
+    """Say whether the user typed a prompt in the pane. One that starts with a tag is the CLI's own."""
     if not prompt or prompt.startswith(TASK_NOTICE):
         return False
     return not envelope.receipts(prompt) and envelope.CONTINUATION not in prompt
 
 
-def note_prompt(store: Store, launch: Launch, read: Sequence[Message], *, from_human: bool) -> None:
-    """A turn has begun, with these messages if any. Every new conversation gets the start-up ones, so they are none."""
-    if not read or any(message.notice != Notice.STARTUP for message in read):
+def note_prompt(store: Store, launch: Launch, delivered: Sequence[Message], *, from_human: bool) -> None:
+    """Record that a turn has begun, with these messages if any.
+
+    Start-up messages alone leave a conversation blank, since every new one gets them.
+    """
+    if not delivered or any(message.notice != Notice.STARTUP for message in delivered):
         conversations.mark_used(store, launch.seat, by_human=from_human)
-    if read:
-        allowed = any(message.notice not in (Notice.REMINDER, Notice.STARTUP) for message in read)
-        store.launches.update(launch, reminder=Reminder.ALLOWED if allowed else None)
+    if delivered:
+        may_remind = any(message.notice not in (Notice.REMINDER, Notice.STARTUP) for message in delivered)
+        store.launches.update(launch, reminder=Reminder.ALLOWED if may_remind else None)
 
 
 def _follow_conversation(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
+    """Record which conversation the CLI says it is in. Return the seat as it then stands."""
     conversation = signal.conversation and clean(signal.conversation)
     if launch.resumed and not launch.confirmed and (conversation or signal.restarted):
         store.launches.update(launch, confirmed=True)
@@ -185,15 +244,15 @@ def _follow_conversation(store: Store, seat: Seat, launch: Launch, signal: Signa
             seat = lose_conversation(store, seat, launch)
     if not signal.restarted and conversation in (None, seat.conversation):
         return seat
-    gauge = seat.usage
+    usage = seat.usage
     if seat.conversation or signal.resumed:
-        gauge = metering.restarted(gauge, signal.at - 1, known=not signal.resumed)
+        usage = metering.restarted(usage, signal.at - 1, known=not signal.resumed)
     focus = seat.focus._replace(blank=False) if signal.resumed else seat.focus  # The human has opened another.
-    return store.seats.update(seat, conversation=conversation, usage=gauge, focus=focus)
+    return store.seats.update(seat, conversation=conversation, usage=usage, focus=focus)
 
 
 def end_turn(store: Store, seat: Seat, launch: Launch, signal: Signal) -> None:
-    """A turn can be over before any sweep has seen it."""
+    """Record the end of a turn, and give its answer to whoever waits. It may be one that no pass has seen."""
     now = time.time()
     launch = store.launches.update(launch, turn_at=None, interrupt=False)
     if launch.reminder == Reminder.ALLOWED and signal.state != SeatState.LIMITED:
@@ -202,21 +261,24 @@ def end_turn(store: Store, seat: Seat, launch: Launch, signal: Signal) -> None:
     since = seat.since if seat.state == SeatState.STUCK else now
     store.seats.update(seat, since=since, rested_at=now, relaunch=relaunch)
     if signal.state == SeatState.LIMITED:
-        messages.cut_turn(store, seat.name, "its provider turned the seat away; the turn will be taken up again")
+        messages.cut_turn(
+            store, seat.name, "the seat was rate-limited or refused by its provider; the turn will be taken up again"
+        )
     else:
         messages.end_turn(store, seat.name, signal.answer and clean(signal.answer[:MAX_TEXT]), signal.at)
 
 
 def end_turn_from_log(context: Context, seat: Seat, launch: Launch, *, patience: float = 0.5) -> bool:
-    """Ask the CLI's own records about a turn that no hook has ended. Returns whether they did.
+    """End a turn that no hook has ended, if the CLI's own records say that it is over. Return whether they do.
 
     The hook for an ordinary end of turn carries the answer, so it is given a moment to arrive first.
     """
-    if launch.hook not in (SeatState.WORKING, SeatState.NEEDS_INPUT):
+    if not _is_in_turn(launch):
         return False
     signal = runtimes.of(seat).read_state(launch, context.env(seat.rig, seat.name))
-    ended = signal and signal.state in (SeatState.IDLE, SeatState.LIMITED)
-    if not signal or not ended or not launch.hook_at < signal.at < time.time() - patience:
+    if not signal or signal.state not in (SeatState.IDLE, SeatState.LIMITED):
+        return False
+    if not launch.hook_at < signal.at < time.time() - patience:
         return False
     with context.store.transaction():
         apply(context.store, launch, signal)

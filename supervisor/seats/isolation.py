@@ -27,13 +27,13 @@ PATH_IN_TEXT = re.compile(PATH_START + r"""/(?!/)[^\s:;,="']*""")
 
 def users_checkouts(repo: Path, state: Path, env: Mapping[str, str]) -> list[Path]:
     """List the repository and its other worktrees, the deepest first. A home folder that is one does not count."""
-    found = [repo]
+    checkouts = [repo]
     with suppress(OSError):
         for link in locate.common_folder(repo).glob("worktrees/*/gitdir"):
-            found.append((link.parent / link.read_text().strip()).resolve().parent)
+            checkouts.append((link.parent / link.read_text().strip()).resolve().parent)
     home = Path(env.get("HOME", "/")).resolve()
-    theirs = [path for path in found if not path.is_relative_to(state) and not home.is_relative_to(path)]
-    return sorted(theirs, key=lambda path: -len(path.parts))
+    users_own = [path for path in checkouts if not path.is_relative_to(state) and not home.is_relative_to(path)]
+    return sorted(users_own, key=lambda path: -len(path.parts))
 
 
 def activated_python(env: Mapping[str, str]) -> Path | None:
@@ -62,36 +62,39 @@ def isolated(env: Mapping[str, str], checkouts: Sequence[Path], worktree: Path) 
 
 
 def _redirected(value: str, checkouts: Sequence[Path], worktree: Path) -> str:
-    def through_links(found: re.Match[str]) -> str:
-        real = Path(os.path.realpath(found[0][:4096]))
+    """Turn each path in a value that leads into a checkout to the same place in the worktree."""
+
+    def through_links(match: re.Match[str]) -> str:
+        real = Path(os.path.realpath(match[0][:4096]))
         if real.is_relative_to(worktree):
-            return found[0]
+            return match[0]
         for checkout in checkouts:
             if real.is_relative_to(checkout):
                 return str(worktree / real.relative_to(checkout))
-        return found[0]
+        return match[0]
 
     if "/" not in value or not checkouts:
         return value
     # By its spelling first, since a checkout's path may hold a space. The worktree itself may lie inside one.
-    spelt = "|".join(re.escape(str(path)) for path in (worktree, *checkouts))
-    value = re.sub(rf"{PATH_START}(?:{spelt})(?![\w.@+-])", lambda _: str(worktree), value)
+    spellings = "|".join(re.escape(str(path)) for path in (worktree, *checkouts))
+    value = re.sub(rf"{PATH_START}(?:{spellings})(?![\w.@+-])", lambda _: str(worktree), value)
     return PATH_IN_TEXT.sub(through_links, value)
 
 
 def linked_programs(path: str, checkouts: Sequence[Path]) -> dict[str, Path]:
     """Find the programs on a PATH that are links into a checkout, each with its place there."""
-    found = {}
+    programs = {}
     for folder in filter(os.path.isdir, path.split(os.pathsep)):
         for name, target in _links_in(folder, os.stat(folder).st_mtime_ns):
-            checkout = next((one for one in checkouts if target.startswith(f"{one}/")), None)
+            checkout = next((candidate for candidate in checkouts if target.startswith(f"{candidate}/")), None)
             if checkout and shutil.which(name, path=path) == os.path.join(folder, name):
-                found[name] = Path(target).relative_to(checkout)
-    return found
+                programs[name] = Path(target).relative_to(checkout)
+    return programs
 
 
 @lru_cache(maxsize=128)
 def _links_in(folder: str, changed_at: int) -> list[tuple[str, str]]:
+    """List a folder's links with their targets. `changed_at` only keeps the cache fresh."""
     with suppress(OSError), os.scandir(folder) as entries:
         return [(entry.name, os.path.realpath(entry.path)) for entry in entries if entry.is_symlink()]
     return []
@@ -104,7 +107,7 @@ def shares_cargo_builds(env: Mapping[str, str], worktree: Path) -> bool:
     for folder in (own, *(parent / ".cargo" for parent in worktree.parents), cargo_home):
         for name in ("config.toml", "config"):
             with suppress(OSError):
-                found = CARGO_FOLDER.search((folder / name).read_text())
-                if found and not (folder.parent / found[1]).resolve().is_relative_to(worktree):
+                setting = CARGO_FOLDER.search((folder / name).read_text())
+                if setting and not (folder.parent / setting[1]).resolve().is_relative_to(worktree):
                     return True
     return False

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from supervisor import runtimes
 from supervisor.context import Context
@@ -35,143 +36,169 @@ from supervisor.seats import (
     worktree_setup,
 )
 from supervisor.seats.state import set_state
+from supervisor.store.store import Store
 
 RETRY_AFTER = 5
 
 
+class _Opening(NamedTuple):
+    """Which conversation a launch begins in."""
+
+    seat: Seat  # With the hand-over note that it starts from.
+    resumed: str | None = None  # None is a new conversation.
+    is_relay: bool = False
+
+
 def start(
-    context: Context, name: str, wanted: workspace.ShouldContinue, prepare: Callable[[Context, Seat], None]
+    context: Context, name: str, should_continue: workspace.ShouldContinue, prepare: Callable[[Context, Seat], None]
 ) -> None:
-    store = context.store
+    """Make a seat's worktree ready and start its agent, or record why that failed. `prepare` is run first."""
     seat = context.seat(name)
     if not context.runs(seat):
         return
     try:
-        set_state(store, seat, SeatState.STARTING, "preparing its worktree")
+        set_state(context.store, seat, SeatState.STARTING, "preparing its worktree")
         prepare(context, seat)
         rig = context.rig(seat.rig)
         workspace.ensure(context, rig, seat)
-        try:
-            workspace.run_setup(
-                context,
-                rig,
-                seat,
-                wanted,
-                lambda command: set_state(store, seat, SeatState.STARTING, f"running {command}"),
-            )
-        except worktree_setup.SetupFailed as failure:
-            # With work in the worktree, the agent may have broken set-up itself, and is the one who can mend it.
-            # One that was only detected is the first check's to report, and keeps no seat from starting.
-            if not (seat.checkout or seat.has_unsubmitted_work or "setup" in rig.rules.detected):
-                advice = f"Correct worktree.setup, then: rig up {rig.name}"
-                raise RigError(f"set-up failed. {failure}\n{advice}") from None
-            store.log("seat.setup_failed", seat, output=str(failure))
-        upgrades.await_program(context, seat, wanted)
+        _run_setup(context, rig, seat, should_continue)
+        upgrades.await_program(context, seat, should_continue)
         _spawn(context, rig, context.seat(name))
     except Interrupted:
         raise
     except (RigError, OSError) as error:
-        fail(context, seat, explain(error) if isinstance(error, OSError) else str(error))
+        fail(context, seat, explain(error))
+
+
+def _run_setup(context: Context, rig: Rig, seat: Seat, should_continue: workspace.ShouldContinue) -> None:
+    def announce(command: str) -> None:
+        set_state(context.store, seat, SeatState.STARTING, f"running {command}")
+
+    try:
+        workspace.run_setup(context, rig, seat, should_continue, announce)
+    except worktree_setup.SetupFailed as failure:
+        # With work in the worktree, the agent may have broken setup itself, and is the one who can fix it.
+        has_work = seat.checkout or seat.has_unsubmitted_work
+        # A setup that was only detected is the first check's to report, and keeps no seat from starting.
+        if not has_work and "setup" not in rig.rules.detected:
+            advice = f"Correct worktree.setup, then: rig up {rig.name}"
+            raise RigError(f"setup failed. {failure}\n{advice}") from None
+        context.store.log("seat.setup_failed", seat, output=str(failure))
 
 
 def fail(context: Context, seat: Seat, reason: str) -> None:
-    """Whoever asked for the launch hears at once. With nobody waiting it counts as a death, since trouble may pass."""
+    """Record that a seat could not be launched.
+
+    If somebody is waiting for the launch, the seat fails at once. Otherwise it counts as a crash and is tried again,
+    since the cause may pass.
+    """
     store = context.store
     rig = context.rig(seat.rig)
     now = time.time()
     cause = seat.relaunch or LaunchCause.RESTART
-    awaited = cause in (LaunchCause.ASKED, LaunchCause.CHANGED)
-    counts = not awaited and not files.full(context.home.root, rig.repo)  # A full disk has an ask of its own.
+    is_awaited = cause in (LaunchCause.ASKED, LaunchCause.CHANGED)
+    counts_as_crash = not is_awaited and not files.full(
+        context.home.root, rig.repo
+    )  # A full disk has an ask of its own.
     with store.transaction():
         if not context.runs(context.seat(seat.name)):
             return
         launch = store.launches.get(context.seat(seat.name).launch)
-        if not launch and counts:
+        if not launch and counts_as_crash:
             launch = Launch(os.urandom(8).hex(), seat.name, seat.host, cause, now)
             store.launches.add(launch)
         if launch:
             store.launches.update(
-                launch, ended_at=now, ending=Ending.CRASHED if counts else Ending.STOPPED, output=reason
+                launch, ended_at=now, ending=Ending.CRASHED if counts_as_crash else Ending.STOPPED, output=reason
             )
         recent = store.launches.ended_since(seat.name, max(seat.forgiven_at, now - rig.rules.restart_window))
-        delay = restarts.after_death(recent, rig.rules)[0] if counts else 0
-        if awaited or delay is None:
+        delay = restarts.after_death(recent, rig.rules)[0] if counts_as_crash else 0
+        if is_awaited or delay is None:
             set_state(store, seat, SeatState.FAILED, reason, launch=None)
         else:
             set_state(store, seat, SeatState.STARTING, reason, launch=None, not_before=now + max(RETRY_AFTER, delay))
 
 
-def _opening(context: Context, rig: Rig, seat: Seat) -> tuple[Seat, str | None, bool]:
-    """The seat with the note that it starts from, the conversation to resume, and whether this is a relay."""
+def _choose_conversation(context: Context, rig: Rig, seat: Seat) -> _Opening:
     store = context.store
-    resumes = conversations.can_resume(seat)
+    can_resume = conversations.can_resume(seat)
     if seat.fresh:
-        return seat._replace(note=""), None, False
+        return _Opening(seat._replace(note=""))
     target = seat.focus.next
     if target:
-        return seat._replace(note=target.note), target.id if resumes else None, False
-    if seat.is_agent and not (resumes or seat.relay.stage) and store.messages.lately_typed(seat.name):
+        return _Opening(seat._replace(note=target.note), target.id if can_resume else None)
+    if seat.is_agent and not can_resume and not seat.relay.stage and store.messages.lately_typed(seat.name):
         why = "it is set to start afresh" if runtimes.of(seat).resumes else "its runtime cannot resume"
         seat = store.seats.update(seat, relay=Relay(RelayStage.READY, why))
     if seat.relay.stage == RelayStage.READY:
-        return handover.compose(context, rig, seat), None, True
-    return seat, seat.conversation if resumes else None, False
+        return _Opening(handover.compose(context, rig, seat), is_relay=True)
+    return _Opening(seat, seat.conversation if can_resume else None)
 
 
 def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
+    """Write the launch's files, record the launch, and only then start its pane."""
     store = context.store
     target = seat.focus.next
     cause = seat.relaunch or LaunchCause.RESTART
     if target and cause != LaunchCause.ASKED:
         cause = LaunchCause.SWITCH
-    seat, resumed, relayed = _opening(context, rig, seat)
-    launch = Launch(os.urandom(8).hex(), seat.name, seat.host, cause, time.time(), resumed)
+    opening = _choose_conversation(context, rig, seat)
+    seat = opening.seat
+    launch = Launch(os.urandom(8).hex(), seat.name, seat.host, cause, time.time(), opening.resumed)
     command = launch_files.write(context, rig, seat, launch)
     with store.transaction():
-        now = context.seat(seat.name)
-        changed = (now.wanted, now.runtime, now.spec, now.fresh) != (
-            DesiredState.UP,
-            seat.runtime,
-            seat.spec,
-            seat.fresh,
-        )
-        if changed or now.focus.next != target or now.evicted or not context.runs(now):
-            return  # Changed while the files were written. The next sweep starts again.
-        store.launches.add(launch)
-        store.log("seat.launched", seat, cause=launch.cause, resumed=resumed)
-        changes: SeatChanges = {
-            "launch": launch.id,
-            "relaunch": None,
-            "fresh": False,
-            "conversation": resumed or command.conversation,
-            "focus": conversations.launched(store, rig, now, launch, relayed=relayed),
-        }
-        if target or not resumed:
-            gauge = metering.restarted(seat.usage, launch.started_at)
-            changes |= {"note": seat.note, "usage": gauge._replace(cost=target.cost) if target and resumed else gauge}
-        if relayed or seat.fresh or target:
-            handover.withdraw_request(store, now.relay)
-            changes["relay"] = Relay()
-        if relayed:
-            store.log("relay.done", seat, reason=seat.relay.why, by=seat.relay.by or SUPERVISOR)
-        set_state(store, seat, SeatState.STARTING, "waiting for its input box", **changes)
-        _greet(context, seat, launch)
-        _remind(context, rig, seat, launch)
+        current = context.seat(seat.name)
+        if current.focus.next != target or not _is_still_wanted(context, seat, current):
+            return  # It changed while the files were written. The next pass starts again.
+        _record_launch(store, rig, opening, current, launch, command.conversation)
+        _post_greetings(context, seat, launch)
+        _resume_row(context, rig, seat, launch)
     transcript.mark_launch(context.home.transcript(seat.name), launch)
-    pid = context.tmux.start(
-        seat.name,
-        launch.id,
-        context.home.seat(seat.name) / "launch.sh",
-        transcript.write_pipe_script(context.home, seat.name),
-    )
+    pipe_script = transcript.write_pipe_script(context.home, seat.name)
+    pid = context.tmux.start(seat.name, launch.id, context.home.seat(seat.name) / "launch.sh", pipe_script)
     store.launches.update(launch, pid=pid)
 
 
-def _remind(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
-    """A seat that holds a row is set going again. One that holds none is told nothing, and so costs nothing."""
+def _is_still_wanted(context: Context, planned: Seat, current: Seat) -> bool:
+    if current.wanted != DesiredState.UP or current.evicted or not context.runs(current):
+        return False
+    return current.runtime == planned.runtime and current.spec == planned.spec and current.fresh == planned.fresh
+
+
+def _record_launch(
+    store: Store, rig: Rig, opening: _Opening, current: Seat, launch: Launch, new_conversation: str | None
+) -> None:
+    seat = opening.seat
+    target = current.focus.next
+    store.launches.add(launch)
+    store.log("seat.launched", seat, cause=launch.cause, resumed=launch.resumed)
+    changes: SeatChanges = {
+        "launch": launch.id,
+        "relaunch": None,
+        "fresh": False,
+        "conversation": launch.resumed or new_conversation,
+        "focus": conversations.launched(store, rig, current, launch, relayed=opening.is_relay),
+    }
+    if target or not launch.resumed:
+        usage = metering.restarted(seat.usage, launch.started_at)
+        if target and launch.resumed:
+            usage = usage._replace(cost=target.cost)
+        changes["note"] = seat.note
+        changes["usage"] = usage
+    if opening.is_relay or seat.fresh or target:
+        handover.withdraw_request(store, current.relay)
+        changes["relay"] = Relay()
+    if opening.is_relay:
+        store.log("relay.done", seat, reason=seat.relay.why, by=seat.relay.by or SUPERVISOR)
+    set_state(store, seat, SeatState.STARTING, "waiting for its input box", **changes)
+
+
+def _resume_row(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
+    """Set a seat that owns a row going again. One that owns none is told nothing, and so costs nothing."""
     store = context.store
     row = store.rows.owned_by(seat.name)
-    if not row or not (assignment := store.assignments.current(row.id)):
+    assignment = store.assignments.current(row.id) if row else None
+    if not row or not assignment:
         return
     waiting = [message.text for message in store.messages.pending(seat.name) if message.row_id == row.id]
     if launch.resumed and not waiting and launch.cause != LaunchCause.IDLE:
@@ -181,11 +208,17 @@ def _remind(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:
         messages.post(store, seat, f"{assignment.brief}\n\n{seat.note}".strip(), row_id=row.id, notice=Notice.BRIEF)
 
 
-def _greet(context: Context, seat: Seat, launch: Launch) -> None:
-    """A relaunch of the supervisor's own, such as waking, goes unnoticed in a conversation that it resumes."""
+def _post_greetings(context: Context, seat: Seat, launch: Launch) -> None:
+    """Queue the seat's start-up messages.
+
+    A resumed conversation gets none after a relaunch of the supervisor's own, such as waking.
+    """
     if launch.resumed and launch.cause not in (LaunchCause.ASKED, LaunchCause.RESTART):
         return
+    if not seat.is_agent:
+        return
+    occasion = "resume" if launch.resumed else "fresh"
     waiting = [message.text for message in context.store.messages.pending(seat.name)]
-    for text, on in seat.spec.startup if seat.is_agent else ():
-        if ("resume" if launch.resumed else "fresh") in on and text not in waiting:
-            messages.post(context.store, seat, text, notice=Notice.STARTUP)
+    for greeting in seat.spec.startup:
+        if occasion in greeting.on and greeting.text not in waiting:
+            messages.post(context.store, seat, greeting.text, notice=Notice.STARTUP)

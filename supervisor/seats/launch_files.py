@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -37,24 +38,25 @@ def _variables(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: 
 
 def _locate(context: Context, seat: Seat, program: str) -> str:
     """Find a program as the user would. The seat's PATH lacks their environment, and starts in the worktree."""
-    found = shutil.which(program, path=context.env(seat.rig, seat.name).get("PATH")) if "/" not in program else None
-    return found if found and os.path.isabs(found) else program
+    path = shutil.which(program, path=context.env(seat.rig, seat.name).get("PATH")) if "/" not in program else None
+    return path if path and os.path.isabs(path) else program
 
 
-def _plan(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> LaunchContext:
+def _launch_context(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> LaunchContext:
+    """Make the launch's folders, and gather all that its runtime needs to know."""
     home = context.home
     worktree = Path(seat.worktree)
     folder = home.seat(seat.name)
     env = _variables(context, rig, seat, launch, runtime)
     spool.create(home.spool(seat.name), home.bells, launch.id, confined="RIG_SPOOL" in env)
     writable = guard_policy.roots(context, seat, env)
-    for made in (folder / "own", home.scratch(seat.name) / "tmp", *writable):
-        if not os.path.lexists(made) and not made.is_relative_to(worktree):  # A sandbox can only be given what exists.
-            made.mkdir(parents=True)
+    for path in (folder / "own", home.scratch(seat.name) / "tmp", *writable):
+        if not os.path.lexists(path) and not path.is_relative_to(worktree):  # A sandbox can only be given what exists.
+            path.mkdir(parents=True)
     skills = seat_skills.copy_to(seat_skills.folders(home, rig, seat), folder / "rig" / "skills")
-    listing = (
-        prompts.render("skills", rig, seat, skills=skills.values()) if skills and "skills" in runtime.lacks else ""
-    )
+    listing = ""
+    if skills and "skills" in runtime.lacks:
+        listing = prompts.render("skills", rig, seat, skills=skills.values())
 
     def render(word: str, conversation: str = "") -> str:
         return prompts.word(word, rig, seat, str(folder / "role.md"), conversation, env["RIG_SCRATCH"])
@@ -76,44 +78,55 @@ def _plan(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runti
         own=folder / "own",
         writable=writable,
         skills=folder / "rig" / "skills",
-        servers={
-            name: Server(
-                tuple(map(render, command)), {key: render(text) for key, text in own.items()}, url and render(url)
-            )
-            for name, (command, own, url) in seat.spec.mcp.items()
-        },
-        passed=[
-            name
-            for name in env
-            if name.startswith("RIG_") or name in (*seat.spec.secrets, *context.own_variables(seat))
-        ],
+        servers={name: _rendered(server, render) for name, server in seat.spec.mcp.items()},
+        passed=_variables_to_pass_on(context, seat, env),
     )
 
 
 def write(context: Context, rig: Rig, seat: Seat, launch: Launch) -> Command:
+    """Write a launch's role, hook script, launch script and the runtime's own files. Return its command."""
     runtime = runtimes.of(seat)
-    home = context.home
-    made = _plan(context, rig, seat, launch, runtime)
-    command = runtime.launch(made)
+    plan = _launch_context(context, rig, seat, launch, runtime)
+    command = runtime.launch(plan)
     if seat.spec.sandbox:
-        command = sandbox.enclose(context, seat, made, command, runtime.sandbox_needs(made.env), runtime.program)
-    words = [*(made.render(word, "") for word in seat.spec.wrap), *command.words]
-    words[0] = _locate(context, seat, words[0])
-    # A secret is read from its own file, so that removing it leaves no copy.
-    held = [name for name in seat.spec.secrets if name in made.env]
-    lines = [
-        f"cd {shlex.quote(seat.worktree)} || exit\n",
-        environment.exports({name: value for name, value in {**made.env, **command.env}.items() if name not in held}),
-        *(f'export {name}="$(command -p cat {shlex.quote(str(home.secrets / name))})"\n' for name in held),
-        f"exec {shlex.join(words)}\n",
-    ]
+        command = sandbox.enclose(context, seat, plan, command, runtime.sandbox_needs(plan.env), runtime.program)
+    repeated_role = plan.role_file if runtime.keeps_old_role else None
     contents = {
-        made.role_file: made.role + "\n",
-        made.folder / "hook.sh": hooks.script(home, seat, made.role_file if runtime.keeps_old_role else None),
-        made.folder / "launch.sh": "".join(lines),
+        plan.role_file: plan.role + "\n",
+        plan.folder / "hook.sh": hooks.script(context.home, seat, repeated_role),
+        plan.folder / "launch.sh": _launch_script(context, seat, plan, command),
         **command.files,
     }
     for path, text in contents.items():
         files.write(path, text, durable=False)
     upgrades.note_launch(context, seat)
     return command
+
+
+def _launch_script(context: Context, seat: Seat, plan: LaunchContext, command: Command) -> str:
+    words = [*(plan.render(word, "") for word in seat.spec.wrap), *command.words]
+    words[0] = _locate(context, seat, words[0])
+    secret_names = [name for name in seat.spec.secrets if name in plan.env]
+    variables = {**plan.env, **command.env}
+    lines = [
+        f"cd {shlex.quote(seat.worktree)} || exit\n",
+        environment.exports({name: value for name, value in variables.items() if name not in secret_names}),
+    ]
+    for name in secret_names:  # A secret is read from its own file, so that removing it leaves no copy.
+        lines.append(f'export {name}="$(command -p cat {shlex.quote(str(context.home.secrets / name))})"\n')
+    lines.append(f"exec {shlex.join(words)}\n")
+    return "".join(lines)
+
+
+def _rendered(server: Server, render: Callable[[str], str]) -> Server:
+    return Server(
+        command=tuple(render(word) for word in server.command),
+        env={name: render(value) for name, value in server.env.items()},
+        url=render(server.url) if server.url else server.url,
+    )
+
+
+def _variables_to_pass_on(context: Context, seat: Seat, env: dict[str, str]) -> list[str]:
+    """Name the variables that a CLI must not withhold from the commands that it runs."""
+    given = {*seat.spec.secrets, *context.own_variables(seat)}
+    return [name for name in env if name.startswith("RIG_") or name in given]

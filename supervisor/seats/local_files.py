@@ -14,25 +14,41 @@ from supervisor.model.rigs import Rig
 
 
 def copied_files(rig: Rig) -> list[str]:
-    found = []
+    """List the files in the user's checkout that `worktree.copy` names. A folder stands for all that is in it."""
+    names = []
     for pattern in rig.rules.copy:
-        literal = os.path.lexists(os.path.join(rig.repo, pattern))
-        for name in [pattern] if literal else glob.glob(pattern, root_dir=rig.repo, include_hidden=True):
+        for name in _matches(rig.repo, pattern):
             inside = glob.glob("**", root_dir=Path(rig.repo, name), recursive=True, include_hidden=True)
             paths = [Path(name), *(Path(name, inner) for inner in inside)]
-            found += [str(path) for path in paths if (rig.repo / path).is_file()]
-    return found
+            names += [str(path) for path in paths if (rig.repo / path).is_file()]
+    return names
+
+
+def _matches(repo: str, pattern: str) -> list[str]:
+    if os.path.lexists(os.path.join(repo, pattern)):  # A real name is taken as it is, whatever characters it has.
+        return [pattern]
+    return glob.glob(pattern, root_dir=repo, include_hidden=True)
+
+
+def _keep_edit(path: Path, replaced: Path, name: str) -> None:
+    if not (replaced / name).resolve().is_relative_to(replaced.parent.resolve()):
+        files.remove_folder(replaced)  # The seat has put a link there.
+    (replaced / name).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy2(path, replaced / name)
 
 
 def copy_to_clone(rig: Rig, clone: Git) -> None:
-    """A new clone has only tracked files, and those stay as the commit has them."""
+    """Copy the files into a new clone. Those that it tracks stay as the commit has them."""
     for name in copied_files(rig):
         if not os.path.lexists(clone.path / name) and _is_inside(clone, name):
             _copy(rig, clone, name)
 
 
 def refresh(rig: Rig, tree: Worktree, replaced: Path) -> bool:
-    """Copy those whose originals have changed. Returns whether that undid an edit, which is kept under `replaced`."""
+    """Copy the files whose originals have changed, and return whether that undid an edit.
+
+    An edited file is first kept under `replaced`.
+    """
     notes = tree.notes()
     saved_at = dict(notes.get("copied", {}))
     digests = dict(notes.get("copied_digests", {}))
@@ -45,15 +61,12 @@ def refresh(rig: Rig, tree: Worktree, replaced: Path) -> bool:
         if not (_is_inside(tree, name) and tree.ignores(name)):
             continue
         saved_at[name] = source.stat().st_mtime_ns
-        old = digests.get(name)
+        old_digest = digests.get(name)
         digests[name] = _digest(source)
-        if target.is_file() and digests[name] == old:
+        if target.is_file() and digests[name] == old_digest:
             continue
-        if target.is_file() and _digest(target) not in (old, digests[name]):
-            if not (replaced / name).resolve().is_relative_to(replaced.parent.resolve()):
-                files.remove_folder(replaced)  # The seat has put a link there.
-            (replaced / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(target, replaced / name)
+        if target.is_file() and _digest(target) not in (old_digest, digests[name]):
+            _keep_edit(target, replaced, name)
             undid_edit = True
         _copy(rig, tree, name)
     if saved_at != notes.get("copied", {}):
@@ -71,11 +84,13 @@ def copy_hooks(rig: Rig, tree: Worktree) -> None:
     for name in names:
         if not tree.ignores(name):  # Or the seat would commit it.
             path = tree.path / name
-            rules = path.with_name(".gitignore")
-            if str(rules.relative_to(tree.path)) in tracked:
+            gitignore = path.with_name(".gitignore")
+            if str(gitignore.relative_to(tree.path)) in tracked:
                 tree.add_fixtures([name])
             else:
-                files.write(rules, files.last_bytes(rules, 1 << 16) + os.fsencode(f"\n/.gitignore\n/{path.name}\n"))
+                files.write(
+                    gitignore, files.last_bytes(gitignore, 1 << 16) + os.fsencode(f"\n/.gitignore\n/{path.name}\n")
+                )
 
 
 def _digest(path: Path) -> str:
@@ -84,7 +99,7 @@ def _digest(path: Path) -> str:
 
 
 def _is_inside(tree: Git, name: str) -> bool:
-    """The branch may have put a link there that leads out of the worktree."""
+    """Say whether a path stays in the worktree. The branch may have put a link there that leads out."""
     return (tree.path / name).resolve().is_relative_to(tree.path)
 
 

@@ -20,31 +20,35 @@ LEDGER = "logins.json"
 
 
 class Login(NamedTuple):
+    """The user's login file, and a seat's copy of it."""
+
     users: str
     copy: str
     agreed: str = ""  # A digest of what both last held.
 
 
 def begin(folder: Path, copies: Mapping[Path, Path]) -> None:
-    """Before a launch. A refresh that the last one made is first carried over."""
+    """Set up the copies for a launch. A refresh that the last launch made is first carried over."""
     exchange(folder)
     files.write(folder / LEDGER, json.dumps([Login(str(users), str(copy)) for users, copy in copies.items()]))
     exchange(folder)
 
 
 def differ(folder: Path) -> bool:
-    return any(_read(Path(one.users).resolve()) != _read(Path(one.copy)) for one in _load(folder))
+    """Say whether any copy differs from the user's file."""
+    return any(_read(Path(login.users).resolve()) != _read(Path(login.copy)) for login in _load(folder))
 
 
 def exchange(folder: Path) -> None:
+    """Bring each copy and the user's file in step."""
     if not _load(folder):
         return
     with files.locked(folder / "logins.lock"):
-        files.write(folder / LEDGER, json.dumps([_settle(login) for login in _load(folder)]))
+        files.write(folder / LEDGER, json.dumps([_bring_in_step(login) for login in _load(folder)]))
 
 
-def _settle(login: Login) -> Login:
-    """If both have changed, the user's counts."""
+def _bring_in_step(login: Login) -> Login:
+    """Copy a login from the side that has changed. If both have, the user's counts."""
     users_file = Path(login.users).resolve()
     copy_file = Path(login.copy)
     users = _read(users_file)
@@ -61,7 +65,10 @@ def _settle(login: Login) -> Login:
 
 
 def _is_refresh(old: bytes, new: bytes) -> bool:
-    """A CLI whose refresh has failed may empty its login, which must not log the user out."""
+    """Say whether a seat's new login is safe to give to the user.
+
+    A CLI whose refresh has failed may empty its login, which must not log the user out.
+    """
     try:
         before = json.loads(old)
         after = json.loads(new)
@@ -71,18 +78,19 @@ def _is_refresh(old: bytes, new: bytes) -> bool:
 
 
 def _commands(login: Any) -> set[str]:
-    """pi runs a key that starts with `!`, and would do so outside the sandbox."""
+    """Find the keys that start with `!`. pi runs those as commands, and would do so outside the sandbox."""
     return set(re.findall(r'"!(?:\\.|[^"\\])*"', json.dumps(login)))
 
 
 def _keeps_texts(before: Any, after: Any) -> bool:
+    """Say whether every text that was filled in before is still filled in."""
     if isinstance(before, dict):
         return isinstance(after, dict) and all(_keeps_texts(value, after.get(key)) for key, value in before.items())
     return bool(after) or not (before and isinstance(before, str))
 
 
 def _read(path: Path) -> bytes:
-    """The seat may have put anything in the file's place."""
+    """Read a regular file, or return nothing. The seat may have put anything in the file's place."""
     with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             return file.read(LARGEST)

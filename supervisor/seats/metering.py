@@ -15,86 +15,123 @@ from supervisor.runtimes.results import TokenUsage
 from supervisor.seats import denials
 from supervisor.store.store import Store
 
-AT_ONCE = 2 << 20  # Bytes of one log in one sweep. A longer line is a pasted file or an image, and holds no usage.
+MOST_BYTES = 2 << 20  # Bytes of one log in one sweep. A longer line is a pasted file or an image, and holds no usage.
 
 
-def restarted(gauge: ContextUsage, at: float, *, known: bool = True) -> ContextUsage:
-    """For another conversation. The quota is the account's, and stays."""
-    return ContextUsage(quota=gauge.quota, since=at, cost=0 if known else None)
+def restarted(usage: ContextUsage, at: float, *, known: bool = True) -> ContextUsage:
+    """Return the usage with which another conversation begins. The quota is the account's, and stays."""
+    return ContextUsage(quota=usage.quota, since=at, cost=0 if known else None)
 
 
-def _updated(gauge: ContextUsage, window: int, quota: dict[str, Quota] | None) -> ContextUsage:
-    gauge = gauge._replace(window=window or gauge.window, quota=quota or gauge.quota)
-    if gauge.occupied and gauge.window:
-        return gauge._replace(context=min(100, round(100 * gauge.occupied / gauge.window, 1)))
-    return gauge
+def _with_limits(usage: ContextUsage, window: int, quota: dict[str, Quota] | None) -> ContextUsage:
+    """Take in a reported window and quota, and work out how full the context is."""
+    usage = usage._replace(window=window or usage.window, quota=quota or usage.quota)
+    if usage.occupied and usage.window:
+        return usage._replace(context=min(100, round(100 * usage.occupied / usage.window, 1)))
+    return usage
 
 
-def _spend(store: Store, seat: Seat, launch: Launch, usage: Usage) -> None:
-    """The rest of the turn in which a seat hands a row in still belongs to that row."""
-    held = store.assignments.latest(seat.name)
-    row = held.row_id if held and (held.ended_at is None or held.ended_at >= launch.prompt_at) else None
-    store.usage.add(usage._replace(row_id=row))
+def _record_spending(store: Store, seat: Seat, launch: Launch, spent: Usage) -> None:
+    """Store what was spent against the seat's row. The rest of the turn that submits a row is still that row's."""
+    assignment = store.assignments.latest(seat.name)
+    row_id = None
+    if assignment and (assignment.ended_at is None or assignment.ended_at >= launch.prompt_at):
+        row_id = assignment.row_id
+    store.usage.add(spent._replace(row_id=row_id))
 
 
 def apply(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
-    gauge = seat.usage
+    """Record the cost, context and quota that a hook has reported. Return the seat as it then stands."""
+    usage = seat.usage
     if signal.cost is not None:
         # The total can fall: after a kill it resumes from what was last saved.
-        if gauge.cost is not None and signal.cost > gauge.cost:
-            _spend(store, seat, launch, Usage(signal.at, seat.rig, seat.name, None, cost=signal.cost - gauge.cost))
-        gauge = gauge._replace(cost=signal.cost)
+        if usage.cost is not None and signal.cost > usage.cost:
+            _record_spending(
+                store, seat, launch, Usage(signal.at, seat.rig, seat.name, None, cost=signal.cost - usage.cost)
+            )
+        usage = usage._replace(cost=signal.cost)
     if signal.context is not None:
-        gauge = gauge._replace(context=min(100, signal.context))
-    gauge = _updated(gauge, signal.window, signal.quota)
-    return seat if gauge == seat.usage else store.seats.update(seat, usage=gauge)
+        usage = usage._replace(context=min(100, signal.context))
+    usage = _with_limits(usage, signal.window, signal.quota)
+    return seat if usage == seat.usage else store.seats.update(seat, usage=usage)
 
 
 def read(store: Store, seat: Seat, launch: Launch) -> None:
-    """The cursors move in the transaction that records the usage, so nothing is counted twice."""
+    """Count what is new in a launch's logs.
+
+    The cursors move in the transaction that records the usage, so nothing is counted twice.
+    """
+    if not launch.log:
+        return
     runtime = runtimes.of(seat)
-    grown = [path for path in (runtime.usage_logs(Path(launch.log)) if launch.log else ()) if _unread(seat.usage, path)]
+    grown = [path for path in runtime.usage_logs(Path(launch.log)) if _has_grown(seat.usage, path)]
     for path in grown:
         with store.transaction():
-            now = store.seats.get(seat.name)
-            if not now:
+            current = store.seats.get(seat.name)
+            if not current:
                 return
-            gauge, used, denied = _count(runtime, now.usage, path)
-            for what in denied:
-                denials.record(store, now, what)
-            if gauge != now.usage:
-                store.seats.update(seat, usage=gauge)
-            if used:
-                sums = (sum(getattr(reading, name) for reading in used) for name in ("input", "cached", "output"))
-                _spend(store, seat, launch, Usage(time.time(), seat.rig, seat.name, None, *sums))
+            usage, readings, denied_calls = _read_on(runtime, current.usage, path)
+            for call in denied_calls:
+                denials.record(store, current, call)
+            if usage != current.usage:
+                store.seats.update(seat, usage=usage)
+            if readings:
+                _record_spending(store, seat, launch, _total(seat, readings))
 
 
-def _unread(gauge: ContextUsage, path: Path) -> bool:
+def _total(seat: Seat, readings: list[TokenUsage]) -> Usage:
+    return Usage(
+        at=time.time(),
+        rig=seat.rig,
+        seat=seat.name,
+        row_id=None,
+        input=sum(reading.input for reading in readings),
+        cached=sum(reading.cached for reading in readings),
+        output=sum(reading.output for reading in readings),
+    )
+
+
+def _has_grown(usage: ContextUsage, path: Path) -> bool:
     try:
-        return os.stat(path).st_size > gauge.cursors.get(str(path), Cursor()).offset
+        return os.stat(path).st_size > usage.cursors.get(str(path), Cursor()).offset
     except OSError:
         return False
 
 
-def _count(runtime: Runtime, gauge: ContextUsage, path: Path) -> tuple[ContextUsage, list[TokenUsage], list[str]]:
-    """Read on in a log. Returns the gauge, what was used, and the calls that the CLI refused."""
-    cursor = gauge.cursors.get(str(path), Cursor())
-    used = []
-    with path.open("rb") as log:
-        log.seek(cursor.offset)
-        data = log.read(AT_ONCE)
-    whole = data.rfind(b"\n") + 1 or (len(data) if len(data) == AT_ONCE else 0)
-    for line in data[:whole].split(b"\n"):
-        reading = None
-        with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            reading = runtime.parse_usage(json.loads(line)) if b"usage" in line or b"token" in line else None
+def _read_on(runtime: Runtime, usage: ContextUsage, path: Path) -> tuple[ContextUsage, list[TokenUsage], list[str]]:
+    """Read on in a log. Return the seat's new usage, the tokens that were spent, and the calls that the CLI refused."""
+    cursor = usage.cursors.get(str(path), Cursor())
+    data = _complete_lines(path, cursor.offset)
+    spent = []
+    for line in data.split(b"\n"):
+        reading = _parse(runtime, line)
         if not reading:
             continue
-        new = reading
-        if reading.response == cursor.response:
-            new = reading._replace(input=0, cached=0, output=max(0, reading.output - cursor.output))
+        added = reading
+        if reading.response == cursor.response:  # The same response again, which has only grown.
+            added = reading._replace(input=0, cached=0, output=max(0, reading.output - cursor.output))
         cursor = Cursor(cursor.offset, reading.response, reading.output)
-        used += [new] if reading.at >= gauge.since and (new.input or new.cached or new.output) else []
-        gauge = _updated(gauge._replace(occupied=reading.occupied or gauge.occupied), reading.window, reading.quota)
-    cursors = gauge.cursors | {str(path): cursor._replace(offset=cursor.offset + whole)}
-    return gauge._replace(cursors=cursors), used, denials.in_log(runtime, data[:whole], gauge.since)
+        if reading.at >= usage.since and (added.input or added.cached or added.output):
+            spent.append(added)
+        usage = usage._replace(occupied=reading.occupied or usage.occupied)
+        usage = _with_limits(usage, reading.window, reading.quota)
+    cursors = usage.cursors | {str(path): cursor._replace(offset=cursor.offset + len(data))}
+    return usage._replace(cursors=cursors), spent, denials.in_log(runtime, data, usage.since)
+
+
+def _complete_lines(path: Path, offset: int) -> bytes:
+    """Read on from an offset, but leave a last line that is still being written."""
+    with path.open("rb") as log:
+        log.seek(offset)
+        data = log.read(MOST_BYTES)
+    end = data.rfind(b"\n") + 1
+    if not end and len(data) == MOST_BYTES:  # This is a part of a line that is too long to read.
+        return data
+    return data[:end]
+
+
+def _parse(runtime: Runtime, line: bytes) -> TokenUsage | None:
+    if b"usage" in line or b"token" in line:
+        with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            return runtime.parse_usage(json.loads(line))
+    return None

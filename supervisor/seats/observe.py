@@ -1,7 +1,7 @@
 """Looking at every running seat at once."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from supervisor import runtimes
@@ -18,13 +18,15 @@ from supervisor.seats import conversations, hooks, rate_limits
 from supervisor.seats.screen_lookalikes import Lookalikes
 from supervisor.seats.state import set_state
 
-REDRAW = 3.0  # A screen caught between two frames is not yet an unknown one.
-ANSWERING = 60.0
+REDRAW_SECONDS = 3.0  # A screen caught between two frames is not yet an unknown one.
+ANSWER_SECONDS = 60.0
 TERMINAL_STARTS = 0.5
 HUMAN_PAUSE = 60
 
 
 class ObservedSeat(NamedTuple):
+    """A running seat, with what its pane showed in this pass."""
+
     seat: Seat
     launch: Launch
     pane: Pane
@@ -35,32 +37,39 @@ class ObservedSeat(NamedTuple):
 
     @property
     def attended(self) -> bool:
-        """A human has typed here lately."""
+        """Whether the user has typed here lately."""
         return self.pane.attached and time.time() - self.pane.touched_at < HUMAN_PAUSE
 
     @property
     def reports_start(self) -> bool:
+        """Whether a hook is due as soon as its CLI has started."""
         return self.runtime.reports_start and not self.seat.spec.headless
 
     @property
     def is_blocked(self) -> bool:
-        """It shows a screen that nothing may be typed into, and that the team file has not left to the user."""
+        """Whether it shows a screen that nothing may be typed into, and that is not left to the user."""
         if self.activity == SeatState.NEEDS_INPUT:
             return self.seat.spec.permissions != "ask"
         return self.activity == SeatState.UNKNOWN
 
     @property
     def at_rest(self) -> bool:
-        """Between turns, with nothing typed."""
+        """Whether it is between turns, with nothing typed."""
         return self.activity == SeatState.IDLE and self.screen_state.box in (Box.EMPTY, Box.UNREAD)
+
+    def known_dialog(self) -> dialog_menus.Dialog | None:
+        """Return the dialog that it shows, if that is one that rig answers."""
+        return dialog_menus.recognise(self.screen, self.screen_state, self.runtime.dialogs)
 
 
 class Capture(NamedTuple):
-    output_at: int
-    first_at: float  # When that was first seen. It is in whole seconds, so for one more the screen may change under it.
-    final: bool
+    """A pane's screen, as it was last read."""
+
+    output_at: int  # When the pane last printed, in whole seconds.
+    first_seen_at: float  # When that time was first seen. For one more second the screen may change under it.
+    is_final: bool  # It was read after that second, so it holds until the pane prints again.
     screen: Screen
-    sight: ScreenState
+    screen_state: ScreenState
 
 
 class Watcher:
@@ -72,62 +81,76 @@ class Watcher:
         self.lookalikes: dict[str, Lookalikes] = {}
 
     def look(self, context: Context, running: Sequence[tuple[Seat, Launch, Pane]]) -> list[ObservedSeat]:
+        """Return each running seat with its screen. One whose screen could not be read is left out."""
         now = time.time()
-        old = self.captures
-        self.captures = {}
-        same = {
-            p.launch: old[p.launch] for _, _, p in running if p.launch in old and old[p.launch].output_at == p.output_at
-        }
-        changed = {p.launch: p for _, _, p in running if not (p.launch in same and same[p.launch].final)}
-        tick = time.monotonic()
-        screens = context.tmux.screens(list(changed.values()))
-        views = []
+        earlier = self.captures
+        self.captures = {}  # So that none is trusted if tmux fails.
+        self.captures = _capture(context, running, earlier)
+        observed_seats = []
         for seat, launch, pane in running:
-            runtime = runtimes.of(seat)
-            if launch.id in screens:
-                shown = screens[launch.id]
-                first_at = same[launch.id].first_at if launch.id in same else tick
-                capture = Capture(
-                    pane.output_at, first_at, tick - first_at > 1, shown, screen.read(shown, runtime.patterns)
-                )
-            elif pane.launch not in changed:
-                capture = old[launch.id]
-            else:
+            capture = self.captures.get(launch.id)
+            if not capture:
                 continue
-            self.captures[launch.id] = capture
-            sight = capture.sight
+            screen_state = capture.screen_state
             if seat.runtime not in runtimes.BUILT_IN and not seat.spec.headless:
                 lookalikes = self.lookalikes.setdefault(launch.id, Lookalikes(now))
-                sight = lookalikes.read(context.store, seat, launch, capture.screen, sight, now)
-            views.append(ObservedSeat(seat, launch, pane, runtime, capture.screen, sight))
-        self.lookalikes = {launch: one for launch, one in self.lookalikes.items() if launch in self.captures}
+                screen_state = lookalikes.read(context.store, seat, launch, capture.screen, screen_state, now)
+            observed_seats.append(ObservedSeat(seat, launch, pane, runtimes.of(seat), capture.screen, screen_state))
+        self.lookalikes = {launch: known for launch, known in self.lookalikes.items() if launch in self.captures}
         self.recognised_at = {launch: self.recognised_at.get(launch, now) for launch in self.captures}
-        return views
+        return observed_seats
 
     def judge(
         self, context: Context, observed: ObservedSeat, assess: Callable[[ObservedSeat], StuckVerdict]
     ) -> ObservedSeat:
-        """Record the state that the view shows, or that `assess` puts in its place, and return the view with it."""
+        """Record the state that a seat shows, or that `assess` puts in its place. Return the seat with that state."""
         now = time.time()
-        observed = _corrected(context, observed)
-        launch = observed.launch
+        observed = _with_unreported_changes(context, observed)
         shown = _status_of(observed, now)
-        doing = shown.state
-        if doing != SeatState.LIMITED and dialog_menus.recognise(
-            observed.screen, observed.screen_state, observed.runtime.dialogs
-        ):
-            if 0 <= now - self.recognised_at[launch.id] < ANSWERING:
-                return observed  # It is being answered, and is nobody's business unless that fails.
-        elif doing != SeatState.UNKNOWN and not _flashes_prompt(observed):
-            self.recognised_at[launch.id] = now
-        elif 0 <= now - self.recognised_at[launch.id] < REDRAW:
+        if self._may_pass_soon(observed, shown.state, now):
             return observed
-        observed = _mark_turns(context, observed._replace(activity=doing), now)
+        observed = _mark_turns(context, observed._replace(activity=shown.state), now)
         judged = _with_verdict(shown, assess(observed))
         seat = observed.seat
         if not seat.reconciled or judged != Status(seat.state, seat.reason, seat.reason_code):
             seat = set_state(context.store, seat, judged.state, judged.reason, reason_code=judged.code)
         return observed._replace(seat=seat)
+
+    def _may_pass_soon(self, observed: ObservedSeat, state: SeatState, now: float) -> bool:
+        """Say whether an unusual screen is too new to record. For an ordinary screen, note that it was seen."""
+        launch = observed.launch.id
+        unusual_for = now - self.recognised_at[launch]
+        if state != SeatState.LIMITED and observed.known_dialog():
+            return 0 <= unusual_for < ANSWER_SECONDS  # It is being answered, and matters only if that fails.
+        if state == SeatState.UNKNOWN or _flashes_prompt(observed):
+            return 0 <= unusual_for < REDRAW_SECONDS
+        self.recognised_at[launch] = now
+        return False
+
+
+def _capture(
+    context: Context, running: Sequence[tuple[Seat, Launch, Pane]], earlier: Mapping[str, Capture]
+) -> dict[str, Capture]:
+    """Read, in one call to tmux, the screens that may have changed. Return a capture for each launch."""
+    without_new_output = {}
+    captures = {}
+    for _, launch, pane in running:
+        old = earlier.get(launch.id)
+        if old and old.output_at == pane.output_at:
+            without_new_output[launch.id] = old
+            if old.is_final:
+                captures[launch.id] = old
+
+    now = time.monotonic()
+    screens = context.tmux.screens([pane for _, launch, pane in running if launch.id not in captures])
+    for seat, launch, pane in running:
+        if launch.id in screens:
+            old = without_new_output.get(launch.id)
+            first_seen_at = old.first_seen_at if old else now
+            is_final = now - first_seen_at > 1
+            screen_state = screen.read(screens[launch.id], runtimes.of(seat).patterns)
+            captures[launch.id] = Capture(pane.output_at, first_seen_at, is_final, screens[launch.id], screen_state)
+    return captures
 
 
 def _status_of(observed: ObservedSeat, now: float) -> Status:
@@ -150,7 +173,7 @@ def _with_verdict(shown: Status, verdict: StuckVerdict) -> Status:
 
 
 def _flashes_prompt(observed: ObservedSeat) -> bool:
-    """Claude Code shows a permission prompt for as long as our hook takes to answer it."""
+    """Say whether a permission prompt is one that is shown only while our hook answers it, as in Claude Code."""
     is_answered = observed.seat.runtime in runtimes.BUILT_IN and observed.seat.spec.permissions != "ask"
     return is_answered and observed.screen_state.dialog and observed.launch.hook == SeatState.WORKING
 
@@ -161,30 +184,42 @@ def _reread(context: Context, observed: ObservedSeat) -> ObservedSeat:
     )
 
 
-def _corrected(context: Context, observed: ObservedSeat) -> ObservedSeat:
-    """After applying what no hook has said."""
+def _with_unreported_changes(context: Context, observed: ObservedSeat) -> ObservedSeat:
+    """Apply what the screen or the CLI's log shows and no hook has said. Return the seat as it then stands."""
     seat = observed.seat
     launch = observed.launch
-    sight = observed.screen_state
-    if not (sight.working or sight.dialog) and hooks.end_turn_from_log(context, seat, launch):
+    screen_state = observed.screen_state
+    if not (screen_state.working or screen_state.dialog) and hooks.end_turn_from_log(context, seat, launch):
         return _reread(context, observed)
-    if (
-        sight.dialog
-        and launch.hook == SeatState.WORKING
-        and (refusal := observed.runtime.limit_on_screen(observed.screen))
-    ):
+    signal = _signal_from_screen(observed)
+    if signal:
         with context.store.transaction():
-            hooks.apply(context.store, launch, refusal._replace(at=time.time()))
+            hooks.apply(context.store, launch, signal)
         return _reread(context, observed)
-    if launch.resumed and not launch.confirmed and observed.runtime.shows_conversation(observed.screen, launch.resumed):
-        with context.store.transaction():
-            hooks.apply(context.store, launch, Signal(conversation=launch.resumed, passive=True))
-        return _reread(context, observed)
-    # Only words that a turn has just left count, or they would be read again after every retry.
-    fresh = not seat.limit.until and seat.limit.at < seat.rested_at
-    if sight.limited and not sight.working and fresh and not launch.turn_at and seat.rested_at > (launch.ready_at or 0):
+    if _shows_new_limit(observed):
         return observed._replace(seat=rate_limits.enter(context.store, seat, Signal(), cut=True))
     return observed
+
+
+def _signal_from_screen(observed: ObservedSeat) -> Signal | None:
+    """Read from the screen that the provider has refused a turn, or that a conversation was resumed."""
+    launch = observed.launch
+    if observed.screen_state.dialog and launch.hook == SeatState.WORKING:
+        refusal = observed.runtime.limit_on_screen(observed.screen)
+        if refusal:
+            return refusal._replace(at=time.time())
+    if launch.resumed and not launch.confirmed and observed.runtime.shows_conversation(observed.screen, launch.resumed):
+        return Signal(conversation=launch.resumed, passive=True)
+    return None
+
+
+def _shows_new_limit(observed: ObservedSeat) -> bool:
+    """Say whether a turn has just left the words of a limit. Older ones would be read again after every retry."""
+    seat = observed.seat
+    launch = observed.launch
+    if not observed.screen_state.limited or observed.screen_state.working or launch.turn_at or seat.limit.until:
+        return False
+    return seat.rested_at > max(seat.limit.at, launch.ready_at or 0)
 
 
 def _mark_turns(context: Context, observed: ObservedSeat, now: float) -> ObservedSeat:
@@ -192,23 +227,26 @@ def _mark_turns(context: Context, observed: ObservedSeat, now: float) -> Observe
     store = context.store
     seat = observed.seat
     launch = observed.launch
-    becomes_ready = launch.ready_at is None and observed.activity in (SeatState.IDLE, SeatState.WORKING)
-    if not becomes_ready and (launch.turn_at is not None) == (observed.activity == SeatState.WORKING):
+    is_working = observed.activity == SeatState.WORKING
+    is_idle = observed.activity == SeatState.IDLE
+    was_working = launch.turn_at is not None
+    becomes_ready = launch.ready_at is None and (is_idle or is_working)
+    if not becomes_ready and is_working == was_working:
         return observed
     with store.transaction():
         if becomes_ready:
             store.launches.update(launch, ready_at=now)
             store.seats.update(seat, rested_at=seat.rested_at or now)
-        store.launches.update(
-            launch, turn_at=(launch.turn_at or now) if observed.activity == SeatState.WORKING else None
-        )
-        if observed.activity == SeatState.WORKING and not observed.runtime.receipts:
+        turn_at = launch.turn_at or now
+        store.launches.update(launch, turn_at=turn_at if is_working else None)
+        if is_working and not observed.runtime.receipts:
             conversations.mark_used(store, seat.name, by_human=False)
-        if launch.turn_at and observed.activity == SeatState.IDLE:
+        if launch.turn_at and is_idle:
             # With hooks, only they can say which prompt the turn answered.
             hooks.end_turn(store, seat, launch, Signal(at=0 if observed.runtime.receipts else now))
     return _reread(context, observed)
 
 
 def last_lines(shown: Screen | str, lines: int = 12) -> str:
+    """Return the end of a screen, to show to the user."""
     return tail(shown if isinstance(shown, str) else shown.text, lines, 200)

@@ -8,9 +8,11 @@ from supervisor.spec import prompts
 
 
 def of(context: Context, message: Message) -> tuple[News, ...]:
+    """Return the notes that go in front of a message, if it is typed now."""
     seat = context.seat(message.seat)
     preface = list(news.due(seat))
-    if message.joined and (row := context.store.rows.get(message.joined)):
+    row = context.store.rows.get(message.joined) if message.joined else None
+    if row:
         preface.append(News(prompts.render("notices/joined", context.rig(seat.rig), seat, row=row)))
     for stored in message.files:
         preface.append(News(f"This message has a file, for you to open: {attachments.copy_for(context, seat, stored)}"))

@@ -15,22 +15,26 @@ STARTS_WITHIN = 30  # Seconds from recording a launch until tmux has started its
 
 
 def is_alive(launch: Launch) -> bool:
-    """Whether the id that was recorded for the agent is still the agent's."""
+    """Say whether the process id that was recorded for the agent is still the agent's."""
     ours_at = launch.ready_at or launch.started_at + STARTS_WITHIN
     return launch.pid is not None and processes.carries(launch.pid, TAG, launch.id, ours_at)
 
 
 def all_processes(context: Context, seat: Seat, launch: Launch, root: int | None = None) -> "set[Process]":
+    """Find the agent and everything that it has started."""
     return processes.family(TAG, launch.id, root) | orphans(context, seat, launch.started_at)
 
 
 def orphans(context: Context, seat: Seat, since: float, until: float = float("inf")) -> "set[Process]":
-    """Find those that only their folder gives away. None, if they might be services that set-up has started since."""
-    found = processes.hidden_orphans(Path(seat.worktree), since, until)
-    if found:
+    """Find the processes that only their folder gives away.
+
+    Find none if they might be services that setup has started since.
+    """
+    hidden = processes.hidden_orphans(Path(seat.worktree), since, until)
+    if hidden:
         from supervisor.host.git.worktree import Worktree  # Every command imports this module, and few need git.
 
         tree = Worktree(context.rig(seat.rig).repo, seat.worktree, f"{seat.rig}/{seat.local_name}")
         if (tree.notes().get("services_since") or 0) > since:
             return set()
-    return processes.with_descendants(found)
+    return processes.with_descendants(hidden)

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from supervisor.host import processes
 from supervisor.model.errors import RigError
@@ -17,108 +18,126 @@ from supervisor.rules.stuck import ProgressSigns
 from supervisor.seats import stopping, workspace
 from supervisor.seats.observe import ObservedSeat
 
-ECHO = 5.0  # A reminder and its receipt show on the screen and in the hooks, and are no progress of the agent's.
-BUSY = 0.05  # Of one core. An idle server uses less.
+ECHO_SECONDS = (
+    5.0  # A reminder and its receipt show on the screen and in the hooks, and are no progress of the agent's.
+)
+BUSY_SHARE = 0.05  # Of one core. An idle server uses less.
 REMEMBERED_LINES = 2000
 
 
-Sample = tuple[float, dict[int, float]]
+class Sample(NamedTuple):
+    at: float
+    cpu_seconds: dict[int, float]  # By process id.
 
 
 def _measure(launch: Launch) -> Sample:
-    return time.time(), processes.work_done(stopping.TAG, launch.id, launch.pid, launch.ready_at or time.time())
+    now = time.time()
+    return Sample(now, processes.work_done(stopping.TAG, launch.id, launch.pid, launch.ready_at or now))
 
 
-def _busy(before: Sample, after: Sample, share: float = BUSY) -> bool:
-    used = sum(max(0, seconds - before[1].get(pid, 0)) for pid, seconds in after[1].items())
-    return used >= share * (after[0] - before[0])
+def _was_busy(before: Sample, after: Sample, share: float = BUSY_SHARE) -> bool:
+    used = sum(max(0, seconds - before.cpu_seconds.get(pid, 0)) for pid, seconds in after.cpu_seconds.items())
+    return used >= share * (after.at - before.at)
 
 
 def children_busy(launch: Launch) -> bool:
-    """Over so short a time one hook would pass for work, so it takes more."""
+    """Say whether the agent's commands are using the processor now.
+
+    Over so short a time one hook would pass for work, so the bar is higher than usual.
+    """
     before = _measure(launch)
     time.sleep(0.4)
-    return _busy(before, _measure(launch), 3 * BUSY)
+    return _was_busy(before, _measure(launch), 3 * BUSY_SHARE)
 
 
 class ProgressTracker:
     def __init__(self, observed: ObservedSeat, now: float) -> None:
-        echoed = observed.launch.hook_at < observed.seat.escalation.at + ECHO
-        self.signs = ProgressSigns(now, hook=0 if echoed else min(now, observed.launch.hook_at))
-        self.seen: dict[int, None] = {}
+        is_echo = observed.launch.hook_at < observed.seat.escalation.at + ECHO_SECONDS
+        self.signs = ProgressSigns(now, hook=0 if is_echo else min(now, observed.launch.hook_at))
+        self.seen_lines: dict[int, None] = {}  # Their hashes, oldest first.
         self.screen: Screen | None = None
         self.hook_at = observed.launch.hook_at
         self.echo_until = now
         self.probe_started_at = 0.0
-        self.held = False
+        self.owned_row = False
         # The probe's thread writes only these two, each as a whole.
         self.sample: Sample | None = None
         self.probed = ProgressSigns(0)
 
     def excuse(self, now: float) -> None:
+        """Count the time without progress from now."""
         self.signs = self.signs._replace(since=now)
         self.sample = None
 
     def update(
-        self, observed: ObservedSeat, rig: Rig, row: Row | None, waiting: Sequence[Message], now: float
+        self, observed: ObservedSeat, rig: Rig, row: Row | None, pending: Sequence[Message], now: float
     ) -> ProgressSigns:
-        ours = [message.typed_at or 0 for message in waiting if message.notice == Notice.REMINDER]
-        latest = max(observed.seat.escalation.at, observed.launch.interrupted_at, *ours)
-        self.echo_until = max(self.echo_until, latest + min(ECHO, rig.rules.stuck_after / 2))
-        counts = now > self.echo_until
-        pulse = self.signs
-        if observed.launch.hook_at != self.hook_at and (
-            counts or observed.launch.calls.novel_at == observed.launch.hook_at
-        ):
-            pulse = pulse._replace(hook=now)
-        if self._new_lines(observed) and counts:
-            pulse = pulse._replace(output=now)
-        self.hook_at = observed.launch.hook_at
+        """Take in what this pass shows, and return the signs of progress so far."""
+        launch = observed.launch
+        reminded_at = [message.typed_at or 0 for message in pending if message.notice == Notice.REMINDER]
+        disturbed_at = max(observed.seat.escalation.at, launch.interrupted_at, *reminded_at)
+        self.echo_until = max(self.echo_until, disturbed_at + min(ECHO_SECONDS, rig.rules.stuck_after / 2))
+        is_past_echo = now > self.echo_until
+
+        signs = self.signs
+        if launch.hook_at != self.hook_at and (is_past_echo or launch.calls.novel_at == launch.hook_at):
+            signs = signs._replace(hook=now)
+        self.hook_at = launch.hook_at
+        if self._has_new_lines(observed) and is_past_echo:
+            signs = signs._replace(output=now)
+        if row:
+            signs = signs._replace(row=min(now, row.moved_at))
+        elif self.owned_row:  # It has just let go of one.
+            signs = signs._replace(row=now)
+        self.owned_row = row is not None
+
         probed = self.probed
-        self.signs = pulse._replace(
-            row=min(now, row.moved_at) if row else now if self.held else pulse.row,
-            tree=probed.tree,
-            cpu=probed.cpu,
-            probed_at=probed.probed_at,
-            trouble=probed.trouble,
+        self.signs = signs._replace(
+            tree=probed.tree, cpu=probed.cpu, probed_at=probed.probed_at, trouble=probed.trouble
         )
-        self.held = row is not None
         return self.signs
 
-    def _new_lines(self, observed: ObservedSeat) -> bool:
+    def _has_new_lines(self, observed: ObservedSeat) -> bool:
+        """Say whether the screen has a line that was not seen before, apart from spinners, and remember its lines."""
         if observed.screen is self.screen:
             return False
         self.screen = observed.screen
         patterns = observed.runtime.patterns
         spinner = patterns.get("spinner") or patterns.get("working")
         shown = {hash(mask(line)) for line in set(observed.screen.lines) if not (spinner and re.search(spinner, line))}
-        new = shown - self.seen.keys()
-        if len(self.seen) > 2 * REMEMBERED_LINES:
-            self.seen = dict.fromkeys(list(self.seen)[-REMEMBERED_LINES:])
-        self.seen |= dict.fromkeys(shown)
+        new = shown - self.seen_lines.keys()
+        if len(self.seen_lines) > 2 * REMEMBERED_LINES:
+            self.seen_lines = dict.fromkeys(list(self.seen_lines)[-REMEMBERED_LINES:])
+        self.seen_lines |= dict.fromkeys(shown)
         return bool(new)
 
     def wants_probe(self, observed: ObservedSeat, rig: Rig, now: float) -> bool:
-        """A seat whose hooks or screen show progress costs neither git nor the process table anything."""
-        pulse = self.signs
+        """Say whether it is time to ask git and the process table. Hooks or output that show progress save that."""
         interval = stuck.probe_interval(rig.rules)
-        shown = max(pulse.since, stuck.last_progress(pulse._replace(tree=0, cpu=0), observed.launch, now))
-        return (now - shown >= interval or observed.seat.escalation.rung > 0) and abs(
-            now - self.probe_started_at
-        ) >= interval
+        unprobed_signs = self.signs._replace(tree=0, cpu=0)
+        progress_at = max(self.signs.since, stuck.last_progress(unprobed_signs, observed.launch, now))
+        is_in_doubt = now - progress_at >= interval or observed.seat.escalation.rung > 0
+        return is_in_doubt and abs(now - self.probe_started_at) >= interval
 
     def probe(self, rig: Rig, seat: Seat, launch: Launch) -> None:
-        """In a worker. Use of the processor takes two samples, so the first one settles nothing."""
+        """Look for changed files and for use of the processor. It runs in a worker.
+
+        Use of the processor takes two samples, so the first probe settles nothing.
+        """
         now = time.time()
         before = self.sample
         try:
             changed_at = workspace.of(rig, seat).changed_at()
-            self.sample = sample = _measure(launch)
+            after = _measure(launch)
         except (RigError, OSError) as error:
             self.probed = self.probed._replace(trouble=str(error))
             return
-        # A file dated in the future would pass for progress for ever.
-        probed = self.probed._replace(trouble="", tree=changed_at if changed_at <= time.time() else self.probed.tree)
-        if before and now - before[0] <= 4 * stuck.probe_interval(rig.rules):
-            probed = probed._replace(probed_at=now, cpu=now if _busy(before, sample) else probed.cpu)
+        self.sample = after
+        probed = self.probed._replace(trouble="")
+        if changed_at <= time.time():  # A file dated in the future would pass for progress for ever.
+            probed = probed._replace(tree=changed_at)
+        if before and now - before.at <= 4 * stuck.probe_interval(rig.rules):
+            probed = probed._replace(probed_at=now)
+            if _was_busy(before, after):
+                probed = probed._replace(cpu=now)
         self.probed = probed

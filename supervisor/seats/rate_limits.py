@@ -1,4 +1,4 @@
-"""A seat that its provider has turned away: recording that, and setting it going again."""
+"""A seat that its provider has rate-limited or refused: recording that, and setting it going again."""
 
 import time
 
@@ -12,6 +12,7 @@ from supervisor.store.store import Store
 
 
 def enter(store: Store, seat: Seat, signal: Signal, *, cut: bool) -> Seat:
+    """Record a limit, and when to try again. `cut` says that it cut a turn short."""
     rig = store.rigs.get(seat.rig)
     assert rig
     limit = limit_retries.entered(
@@ -24,21 +25,24 @@ def enter(store: Store, seat: Seat, signal: Signal, *, cut: bool) -> Seat:
 
 
 def retrying(store: Store, seat: Seat) -> Seat:
+    """Record that a limited seat is being tried again."""
     return store.seats.update(seat, limit=seat.limit._replace(until=0, tried_at=time.time(), cut=False), not_before=0)
 
 
 def clear(store: Store, seat: Seat) -> Seat:
-    """The count of tries is kept, in case the next request is refused again."""
+    """Record that a limit is over. The count of tries is kept, in case the next request is refused again."""
     store.log("seat.limit_over", seat, kind=seat.limit.kind)
     return store.seats.update(seat, limit=Limit(at=seat.limit.at, tries=seat.limit.tries, tried_at=time.time()))
 
 
 def resume(store: Store, rig: Rig, seat: Seat, *, relaunch: bool) -> Seat:
-    """A seat that was doing nothing is told nothing."""
+    """Set a limited seat going again. One that was doing nothing is told nothing."""
     with store.transaction():
         row = store.rows.owned_by(seat.name)
         if (seat.limit.cut or row) and not any(message.notice for message in store.messages.pending(seat.name)):
             messages.post_reminder(store, rig, seat, "limit", row)
         store.log("seat.retried", seat, tries=seat.limit.tries)
         seat = retrying(store, seat)
-        return store.seats.update(seat, relaunch=LaunchCause.LIMIT) if relaunch and seat.launch else seat
+        if relaunch and seat.launch:
+            seat = store.seats.update(seat, relaunch=LaunchCause.LIMIT)
+        return seat

@@ -35,7 +35,7 @@ MASKED = 100_000  # Characters at each end of an output. It is more than is kept
 
 @dataclass
 class Place:
-    """In one file."""
+    """How far one file has been read."""
 
     offset: int = 0
     turn_at: float = 0
@@ -50,6 +50,8 @@ class Conversation:
 
 @dataclass
 class Progress:
+    """How far all of a seat's files have been read. It is kept in record.json."""
+
     at: float = 0
     conversations: dict[str, Conversation] = field(default_factory=dict)  # By file; the latest is last.
     pane: tuple[int, int] = (0, 0)  # Which raw transcript, and how far.
@@ -60,10 +62,10 @@ class Progress:
             saved = json.loads(path.read_bytes())
         except (FileNotFoundError, ValueError):
             return cls()
-        conversations = {
-            log: Conversation(one["runtime"], one["since"], {name: Place(**at) for name, at in one["places"].items()})
-            for log, one in saved["conversations"].items()
-        }
+        conversations = {}
+        for log, fields in saved["conversations"].items():
+            places = {name: Place(**place) for name, place in fields["places"].items()}
+            conversations[log] = Conversation(fields["runtime"], fields["since"], places)
         return cls(saved["at"], conversations, (saved["pane"][0], saved["pane"][1]))
 
 
@@ -77,20 +79,22 @@ def catch_up(context: Context, seat: Seat, launch: Launch | None = None) -> None
     if not (seat.is_agent and context.runs(seat) and folder.is_dir()) or context.rig(seat.rig).kind != RigKind.TEAM:
         return
     with files.locked(folder / "record.lock"):
-        now = context.store.seats.get(seat.name)
-        if now:
+        current = context.store.seats.get(seat.name)
+        if current:
             progress = Progress.load(folder / "record.json")
-            Recorder(context, now, progress).run(launch or context.store.launches.get(now.launch))
+            Recorder(context, current, progress).run(launch or context.store.launches.get(current.launch))
             files.write(folder / "record.json", json.dumps(asdict(progress)), durable=False)
 
 
 def try_to_catch_up(context: Context, seat: Seat, launch: Launch | None = None) -> None:
-    """For a job that must go on even if this fails, as on a full disk. The supervisor's own next look reports why."""
+    """Record all that is new, and ignore a failure, as on a full disk. The supervisor's next look reports it."""
     with suppress(RigError, OSError):
         catch_up(context, seat, launch)
 
 
 class Recorder:
+    """Reads on in one seat's files, and moves `progress` as it goes."""
+
     def __init__(self, context: Context, seat: Seat, progress: Progress) -> None:
         self.context = context
         self.store = context.store
@@ -110,7 +114,7 @@ class Recorder:
         # Under a wrapper, such as a container, the file that the CLI names may not be on this machine.
         is_hidden = bool(self.seat.spec.wrap and log and not Path(log).is_file())
         self._read_pane(now, keep=is_hidden or not has_session_file(self.seat))
-        self._adopt_loose_work()
+        self._adopt_work_without_row()
         self.progress.at = now
 
     def _read_conversation(self, log: Path, conversation: Conversation) -> None:
@@ -126,80 +130,99 @@ class Recorder:
                 waiting.extend(child for child in children if child and child not in waiting)
 
     def _may_read(self, path: Path) -> bool:
-        """A sandboxed seat names the file itself, and must not be shown one that its sandbox hides."""
+        """Say whether a file may be read. A sandboxed seat names it, and must not be shown what its sandbox hides."""
         is_within = not self.seat.spec.sandbox or path.resolve().is_relative_to(self.context.home.seat(self.seat.name))
         return is_within and path.is_file()
 
     def _apply(self, entries: Sequence[Entry], session: str, place: Place, since: float, *, subagent: bool) -> None:
-        """The masking is slow, so it is all done before the store is written."""
+        """Store the actions in a batch of entries. Masking is slow, so it is all done before the store is written."""
         stored = self.store.actions.running(self.seat.name, session) if entries else []
-        found: dict[str, Action | None] = {one.call: one for one in stored}
-        turns: dict[str, float] = {}
+        by_call: dict[str, Action | None] = {action.call: action for action in stored}  # None is a withdrawn one.
+        turn_starts: dict[str, float] = {}
         for entry in entries:
             match entry:
                 case Prompted(at):
                     place.turn_at = at
-                case Began(call, at, kind, what, supersedes) if at >= since and not found.get(call):
+                case Began(call, at, kind, what, supersedes) if at >= since and not by_call.get(call):
                     action = Action(self.seat.rig, self.seat.name, session, call, at, kind, self._describe(kind, what))
-                    if supersedes and (earlier := _running_twin(found, action)):
-                        found[earlier] = None
-                    found[call] = action._replace(subagent=subagent)
-                    turns[call] = place.turn_at
-                case Ended(call, state, status, output) if (begun := found.get(call)) and _is_running(begun):
-                    if begun.kind == ActionKind.EDIT:
-                        status = None
-                        output = output if state == ActionState.FAILED else ""
-                    found[call] = begun._replace(state=state, status=status, output=self._safe(output))
-                case Withdrawn(call) if found.get(call):
-                    found[call] = None
-        changed = [one for one in found.values() if one and one not in stored]
-        self.write(changed, turns, [one for one in stored if not found[one.call]])
+                    if supersedes:
+                        _withdraw_running_twin(by_call, action)
+                    by_call[call] = action._replace(subagent=subagent)
+                    turn_starts[call] = place.turn_at
+                case Ended():
+                    self._end(by_call, entry)
+                case Withdrawn(call) if by_call.get(call):
+                    by_call[call] = None
+        changed = [action for action in by_call.values() if action and action not in stored]
+        withdrawn = [action for action in stored if not by_call[action.call]]
+        self._write(changed, turn_starts, withdrawn)
 
-    def write(self, changed: Sequence[Action], turns: dict[str, float], withdrawn: Sequence[Action] = ()) -> None:
+    def _end(self, by_call: dict[str, Action | None], entry: Ended) -> None:
+        call, state, status, output = entry
+        action = by_call.get(call)
+        if not action or not _is_running(action):
+            return
+        if action.kind == ActionKind.EDIT:
+            status = None
+            if state != ActionState.FAILED:
+                output = ""
+        by_call[call] = action._replace(state=state, status=status, output=self._masked_and_cut(output))
+
+    def _write(
+        self, changed: Sequence[Action], turn_starts: dict[str, float], withdrawn: Sequence[Action] = ()
+    ) -> None:
         if not (changed or withdrawn):
             return
         store = self.store
         with store.transaction():
             for action in withdrawn:
                 store.actions.delete(action)
-            earliest = min((turns.get(one.call) or one.at for one in changed), default=0)
-            assignments = store.assignments.owned_since(self.seat.name, earliest) if changed else []
-            rows = set()
-            for action in changed:
-                if action.id:
-                    store.actions.update(action, state=action.state, status=action.status, output=action.output)
-                elif not store.actions.has(action):
-                    held = actions.owner(assignments, action.at, turns[action.call], subagent=action.subagent)
-                    store.actions.add(action._replace(row_id=held.row_id, assignment=held.id) if held else action)
-                    rows.add(held.row_id if held else None)
-            for row in rows:
-                store.actions.trim(self.seat.name, row, actions.MOST_ACTIONS)
+            if changed:
+                self._write_changed(changed, turn_starts)
+
+    def _write_changed(self, changed: Sequence[Action], turn_starts: dict[str, float]) -> None:
+        """Update the stored actions, and add each new one to the row that it was done for."""
+        store = self.store
+        earliest = min(turn_starts.get(action.call) or action.at for action in changed)
+        assignments = store.assignments.owned_since(self.seat.name, earliest)
+        grown_rows = set()
+        for action in changed:
+            if action.id:
+                store.actions.update(action, state=action.state, status=action.status, output=action.output)
+            elif not store.actions.has(action):
+                assignment = actions.owner(assignments, action.at, turn_starts[action.call], subagent=action.subagent)
+                if assignment:
+                    action = action._replace(row_id=assignment.row_id, assignment=assignment.id)
+                store.actions.add(action)
+                grown_rows.add(action.row_id)
+        for row_id in grown_rows:
+            store.actions.trim(self.seat.name, row_id, actions.MOST_ACTIONS)
 
     def _read_pane(self, now: float, *, keep: bool) -> None:
-        """All that the pane has shown since the last look, as one action."""
+        """Store all that the pane has shown since the last look, as one action."""
         path = self.context.home.transcript(self.seat.name)
         # What it showed before the first look may be of any of the seat's earlier rows.
         if not keep or (not self.progress.at and self.store.assignments.last_ending(self.seat.name, now)):
             self.progress.pane = transcript.end_of(path)
             return
         data, self.progress.pane = transcript.after(path, self.progress.pane)
-        text = self._safe(transcript.plain(data), actions.MAX_SCREEN)
+        text = self._masked_and_cut(transcript.plain(data), actions.MAX_SCREEN)
         if text:
             action = Action(self.seat.rig, self.seat.name, "", repr(now), now, ActionKind.SCREEN, "", ActionState.OK)
-            self.write([action._replace(output=text)], {action.call: self.progress.at})
+            self._write([action._replace(output=text)], {action.call: self.progress.at})
 
-    def _adopt_loose_work(self) -> None:
-        """When `rig done` has made a row of the seat's own commits, what led to them is that row's."""
+    def _adopt_work_without_row(self) -> None:
+        """When `rig done` has made a row of the seat's own commits, give that row the actions that led to them."""
         for assignment in self.store.assignments.owned_since(self.seat.name, self.progress.at):
-            if self._began_loose(assignment):
-                self.store.actions.adopt(assignment, self._start_of_loose_work(assignment))
+            if self._began_without_row(assignment):
+                self.store.actions.adopt(assignment, self._start_of_work(assignment))
 
-    def _began_loose(self, assignment: Assignment) -> bool:
+    def _began_without_row(self, assignment: Assignment) -> bool:
         row = None if assignment.brief else self.store.rows.get(assignment.row_id)
         return bool(row and row.created_by == self.seat.name and self.store.assignments.of(row.id)[0] == assignment)
 
-    def _start_of_loose_work(self, assignment: Assignment) -> float:
-        """The end of its last row, or the moment at which earlier work was put aside."""
+    def _start_of_work(self, assignment: Assignment) -> float:
+        """Return when the seat's last row ended, or when its earlier work was salvaged if that is later."""
         salvaged = self.store.events.latest(5, type="work.salvaged", seat=self.seat.name)
         moments = [event.at for event in salvaged if event.at < assignment.started_at]
         return max([*moments, self.store.assignments.last_ending(self.seat.name, assignment.started_at)])
@@ -207,17 +230,17 @@ class Recorder:
     def _describe(self, kind: ActionKind, what: str) -> str:
         if kind == ActionKind.EDIT:
             what = ", ".join(name.removeprefix(f"{self.seat.worktree}/") for name in what.split("\n"))
-        return self._safe(what)
+        return self._masked_and_cut(what)
 
-    def _safe(self, text: str, most: int = actions.MAX_TEXT) -> str:
-        """Masked before it is cut, or half of a secret could be left."""
+    def _masked_and_cut(self, text: str, most: int = actions.MAX_TEXT) -> str:
+        """Make a text fit to store. It is masked before it is cut, or half of a secret could be left."""
         if len(text) > 2 * MASKED:
             text = f"{text[:MASKED]}\n{text[-MASKED:]}"
         text = clean(text).strip("\n").rstrip()
-        return actions.shortened(self.mask(text), most) if text else ""
+        return actions.shortened(self._mask(text), most) if text else ""
 
     @cached_property
-    def mask(self) -> Callable[[str], str]:
+    def _mask(self) -> Callable[[str], str]:
         return screening.output_mask(self.context, self.context.rig(self.seat.rig), self.seat)
 
 
@@ -225,13 +248,16 @@ def _is_running(action: Action) -> bool:
     return action.state == ActionState.RUNNING
 
 
-def _running_twin(found: dict[str, Action | None], action: Action) -> str | None:
-    twins = (call for call, one in found.items() if one and _is_running(one) and one.command == action.command)
-    return max(twins, key=lambda call: (found[call] or action).at, default=None)
+def _withdraw_running_twin(by_call: dict[str, Action | None], new: Action) -> None:
+    """Withdraw the latest running action that has the same command as a new one, which takes its place."""
+    twins = [action for action in by_call.values() if action and _is_running(action) and action.command == new.command]
+    if twins:
+        latest = max(twins, key=lambda action: action.at)
+        by_call[latest.call] = None
 
 
 def _new_entries(path: Path, place: Place, reader: Callable[[Any], Iterator[Entry]]) -> Iterator[list[Entry]]:
-    """In batches. A last line that is still being written is left for the next time."""
+    """Yield a file's new entries in batches. A last line that is still being written is left for the next time."""
     with suppress(FileNotFoundError, PermissionError), path.open("rb") as file:
         if file.seek(0, 2) < place.offset:  # The CLI has written it anew.
             place.offset = 0

@@ -19,7 +19,7 @@ MOST_SHAPES = 200
 
 
 class Lookalikes:
-    """For one launch."""
+    """Learns, for one launch, which lines only look like a spinner or a dialog."""
 
     def __init__(self, now: float) -> None:
         self.began = now
@@ -28,19 +28,20 @@ class Lookalikes:
         self.mere_text: set[str] = set()
 
     def read(
-        self, store: Store, seat: Seat, launch: Launch, shown: Screen, sight: ScreenState, now: float
+        self, store: Store, seat: Seat, launch: Launch, shown: Screen, screen_state: ScreenState, now: float
     ) -> ScreenState:
+        """Return the state of a screen, leaving out the lines that are mere text."""
         patterns = seat.spec.screen
         working = _matching(shown, patterns, "working")
-        self._follow(working, now)
+        self._learn_spinners(working, now)
         self.mere_text &= set(shown.lines)
-        if sight.box == Box.EMPTY and launch.hook in (None, SeatState.IDLE):
+        if screen_state.box == Box.EMPTY and launch.hook in (None, SeatState.IDLE):
             self.mere_text.update(line for line in working if self._is_no_spinner(line, seat, launch, now))
-            if sight.dialog or sight.limited or sight.working:
+            if screen_state.dialog or screen_state.limited or screen_state.working:
                 self.mere_text.update(_in_last_answer(store, seat, shown))
-        return screen.read(shown, patterns, self.mere_text) if self.mere_text else sight
+        return screen.read(shown, patterns, self.mere_text) if self.mere_text else screen_state
 
-    def _follow(self, working: list[str], now: float) -> None:
+    def _learn_spinners(self, working: list[str], now: float) -> None:
         gone = self.first_seen.keys() - set(working) - self.mere_text
         if len(self.spinners) < MOST_SHAPES:
             self.spinners.update(map(mask, gone))
@@ -60,12 +61,15 @@ def _matching(shown: Screen, patterns: Mapping[str, str], name: str) -> list[str
 
 
 def _in_last_answer(store: Store, seat: Seat, shown: Screen) -> list[str]:
-    """A line that is only the dialog's own words could be the dialog, so it needs some of the answer's besides."""
+    """List the lines that are part of one of the seat's latest answers.
+
+    A line with only a dialog's own words could be that dialog, so it must have some other words too.
+    """
     answers = [mask(message.answer or "") for message in store.messages.lately_typed(seat.name)]
     patterns = [seat.spec.screen[name] for name in ("working", "needs_input", "limited") if name in seat.spec.screen]
-    found = []
+    lines = []
     for line in screen.last_shown(shown):
         says_more = any(mask(re.sub(pattern, "", line)) not in ("", mask(line)) for pattern in patterns)
         if says_more and any(mask(line) in answer for answer in answers):
-            found.append(line)
-    return found
+            lines.append(line)
+    return lines

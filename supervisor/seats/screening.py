@@ -1,4 +1,4 @@
-"""The door that commits go through before they are handed in, landed or pushed."""
+"""Screening commits for secrets and other findings before they are submitted, landed or pushed."""
 
 import base64
 import re
@@ -30,14 +30,16 @@ class Refused(RigError):
 
 
 def case_of(context: Context, rig: Rig, row: Row | None, head: str) -> Case:
-    """A head against the trunk as it is now."""
+    """Gather all that is needed to judge a head against its base as it is now."""
     base = row.base if row else rig.rules.trunk
     copied = local_files.copied_files(rig)
+    git = Git(rig.repo)
+    is_catch_up = row is not None and row.part == Part.CATCH_UP
     return Case(
         repo=rig.repo,
         rules=rig.rules,
         base=base,
-        tip=Git(rig.repo).tip(rig.rules.tip_of(base)),
+        tip=git.tip(rig.rules.tip_of(base)),
         head=head,
         fork=row.landing.fork if row else None,
         branch=row.branch if row else None,
@@ -45,81 +47,99 @@ def case_of(context: Context, rig: Rig, row: Row | None, head: str) -> Case:
         copied=frozenset(copied),
         env=context.env(rig.name),
         home=context.home.root,
-        upstream=(Git(rig.repo).tip(rig.rules.tip_of(rig.rules.trunk)),) if row and row.part == Part.CATCH_UP else (),
+        upstream=(git.tip(rig.rules.tip_of(rig.rules.trunk)),) if is_catch_up else (),
     )
 
 
 def screen(context: Context, rig: Rig, row: Row, head: str) -> Screening:
+    """Judge the commits that a row's head would bring to its base."""
     return judge.judge(case_of(context, rig, row, head))
 
 
-def admit(context: Context, row: Row | None, head: str, found: Screening) -> Passed:
-    """Raises unless there are no findings, or the user has waived them for this commit."""
-    if not found.findings or (row and gate.overridden(context.store.proofs.of(row.id), GateName.HISTORY, head)):
+def admit(context: Context, row: Row | None, head: str, result: Screening) -> Passed:
+    """Let a commit pass if it has no findings, or if the user has waived them. Otherwise raise Refused."""
+    if not result.findings or (row and gate.overridden(context.store.proofs.of(row.id), GateName.HISTORY, head)):
         return Passed(head)
     waiver = f"rig gate {row.id} --override history --reason WHY" if row else "rig ask"
-    raise Refused(f"{found.repair}\nThen run rig done again. Only if it has to be as it is: {waiver}")
+    raise Refused(f"{result.repair}\nThen run rig done again. Only if it has to be as it is: {waiver}")
 
 
 def without_secrets(context: Context, rig: Rig, text: str) -> str:
-    """For an agent's words that go into a commit of rig's own, or a pull request."""
+    """Mask the secrets in an agent's words that go into a commit of rig's own, or into a pull request."""
     known = _secret_values(context, rig, local_files.copied_files(rig))
-    keys = [key for _, key in scanner.keys_in(text.encode(errors="replace"), context.home.root / "scanner")]
-    for value in (*known, *keys):
+    return _replace_all(text, [*known, *_keys_in(context, text)])
+
+
+def output_mask(context: Context, rig: Rig, seat: Seat) -> Callable[[str], str]:
+    """Make the function that masks what a seat's commands print.
+
+    It also hides the seat's own keys, and those in any file that is copied into worktrees.
+    """
+    copied = local_files.copied_files(rig)
+    known = _secrets_of_seat(context, rig, seat, copied)
+    random_runs: set[str] = set()
+    settings: set[tuple[str, str]] = set()
+    for name, text in _texts(rig, copied):
+        random_runs.update(contents.random_runs(text))
+        if "env" in Path(name).name.lower():
+            settings |= {(key, "".join(value)) for key, *value in re.findall(contents.SETTING, text) if any(value)}
+    # A value such as `postgres` is hidden only beside its name, as it is an ordinary word too.
+    patterns = [
+        re.compile(rf"""(\b{re.escape(key)}["']?\s*[=:]\s*["']?){re.escape(value)}(?!\w)""") for key, value in settings
+    ]
+
+    def mask(text: str) -> str:
+        text = contents.PRIVATE_KEY.sub("*", context.store.mask(text))
+        keys = _keys_in(context, text)
+        for pattern in patterns:
+            text = pattern.sub(r"\1*", text)
+        text = _replace_all(text, sorted({*known, *keys}, key=len, reverse=True))
+        return masking.without_runs(masking.by_position(text), random_runs)
+
+    return mask
+
+
+def _secrets_of_seat(context: Context, rig: Rig, seat: Seat, copied: Sequence[str]) -> set[str]:
+    """Gather the rig's secrets and those in a seat's environment. One of several lines counts in parts too."""
+    values = set(_secret_values(context, rig, copied))
+    for name, value in context.env(rig.name, seat.name).items():
+        if name != "PWD" and ("://" in value or re.search(contents.CREDENTIAL, name)):
+            values.update(contents.secrets_in_setting(name, value))
+    for value in list(values):
+        if "\n" in value or "\\n" in value:
+            values.update(contents.random_runs(value))
+    return values
+
+
+def _keys_in(context: Context, text: str) -> list[str]:
+    return [key for _, key in scanner.keys_in(text.encode(errors="replace"), context.home.root / "scanner")]
+
+
+def _replace_all(text: str, values: Sequence[str]) -> str:
+    for value in values:
         if len(value) >= contents.SHORTEST_SECRET:
             text = text.replace(value, "*")
     return text
 
 
-def output_mask(context: Context, rig: Rig, seat: Seat) -> Callable[[str], str]:
-    """For what a seat's commands print. It also hides the seat's own keys, and those in any file that is copied."""
-    copied = local_files.copied_files(rig)
-    known = set(_secret_values(context, rig, copied))
-    for name, value in context.env(rig.name, seat.name).items():
-        if name != "PWD" and ("://" in value or re.search(contents.CREDENTIAL, name)):
-            known.update(contents.secrets_in_setting(name, value))
-    known |= {run for value in known if "\n" in value or "\\n" in value for run in contents.random_runs(value)}
-    # A value such as `postgres` is hidden only beside its name, as it is an ordinary word too.
-    names = set()
-    runs: set[str] = set()
-    for name, text in _texts(rig, copied):
-        runs.update(contents.random_runs(text))
-        if "env" in Path(name).name.lower():
-            names |= {(key, "".join(value)) for key, *value in re.findall(contents.SETTING, text) if any(value)}
-    settings = [
-        re.compile(rf"""(\b{re.escape(key)}["']?\s*[=:]\s*["']?){re.escape(value)}(?!\w)""") for key, value in names
-    ]
-
-    def mask(text: str) -> str:
-        text = contents.PRIVATE_KEY.sub("*", context.store.mask(text))
-        keys = [key for _, key in scanner.keys_in(text.encode(errors="replace"), context.home.root / "scanner")]
-        for setting in settings:
-            text = setting.sub(r"\1*", text)
-        for value in sorted({*known, *keys}, key=len, reverse=True):
-            if len(value) >= contents.SHORTEST_SECRET:
-                text = text.replace(value, "*")
-        return masking.without_runs(masking.by_position(text), runs)
-
-    return mask
-
-
 def _with_encodings(values: Mapping[str, str]) -> dict[str, str]:
-    """Add each as a Kubernetes secret or an address would have it."""
-    found = dict(values)
+    """Add each value as a Kubernetes secret or a URL would have it."""
+    with_encodings = dict(values)
     for value, what in values.items():
         plain = value.encode(errors="replace")
         whole_groups = plain[: len(plain) // 3 * 3]  # The last one depends on what follows, such as a newline.
         if len(whole_groups) >= contents.SHORTEST_SECRET:
-            found.setdefault(base64.b64encode(whole_groups).decode(), f"{what}, in base64")
-            found.setdefault(quote(plain, safe=""), what)
-    return found
+            with_encodings.setdefault(base64.b64encode(whole_groups).decode(), f"{what}, in base64")
+            with_encodings.setdefault(quote(plain, safe=""), what)
+    return with_encodings
 
 
 def _given_credentials(context: Context, rig: Rig) -> Iterator[tuple[str, str]]:
-    """Name those that the team file gives its seats, and that are surely credentials."""
+    """Yield the name and value of each setting of the team file that is surely a credential."""
     settings = set(rig.rules.vars.items())
     for seat in context.store.seats.all(rig.name):
-        settings.update(pair for server in seat.spec.mcp.values() for pair in server.env.items())
+        for server in seat.spec.mcp.values():
+            settings.update(server.env.items())
         settings.update((option.lstrip("-").replace("-", "_"), value) for option, value in pairwise(seat.spec.args))
     settings.update(context.given_variables(rig.name))
     for name, value in settings:
@@ -128,7 +148,7 @@ def _given_credentials(context: Context, rig: Rig) -> Iterator[tuple[str, str]]:
 
 
 def _secret_values(context: Context, rig: Rig, copied: Sequence[str]) -> Mapping[str, str]:
-    """rig's secrets, and the secret-looking settings of the team file and of what is copied into worktrees."""
+    """Return each known secret with what it is: rig's own, and those in the team file or in a copied file."""
     values = {value: f"the value of {name} from the team file" for name, value in _given_credentials(context, rig)}
     for name, text in _texts(rig, copied):
         values |= {value: f"the value of {key} from {name}" for key, value in contents.secret_settings(text)}
@@ -137,6 +157,7 @@ def _secret_values(context: Context, rig: Rig, copied: Sequence[str]) -> Mapping
 
 
 def _texts(rig: Rig, copied: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield the name and the end of each copied text file. Those named like `.env` come first."""
     for name in sorted(copied, key=lambda name: "env" not in name.lower())[:MOST_COPIES]:
         data = contents.searchable(files.last_bytes(Path(rig.repo, name), LARGEST_COPY))
         if contents.is_text(data):

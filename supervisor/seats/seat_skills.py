@@ -1,7 +1,6 @@
 """Giving a seat its skills, as copies in its own folder."""
 
 import json
-import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,43 +17,55 @@ MAX_BYTES = 50 << 20
 
 
 def choices(home: Home) -> dict[str, dict[str, dict[str, bool]]]:
-    """By repository, so that they can be made before there is a rig."""
+    """Return the user's choices by repository, skill and role. They can be made before there is a rig."""
     return dict(json.loads(home.skills.read_bytes())) if home.skills.exists() else {}
 
 
 def choose(home: Home, repo: Path, name: str, roles: Mapping[str, bool]) -> None:
+    """Turn a skill on or off for some roles. A choice for everyone replaces the earlier ones."""
     with files.locked(home.root / "skills.lock"):
-        made = choices(home)
-        mine = made.setdefault(str(repo), {})
-        mine[name] = ({} if skills.EVERYONE in roles else mine.get(name, {})) | dict(roles)
-        files.write(home.skills, json.dumps(made, indent=1))
+        by_repo = choices(home)
+        by_skill = by_repo.setdefault(str(repo), {})
+        earlier = {} if skills.EVERYONE in roles else by_skill.get(name, {})
+        by_skill[name] = earlier | dict(roles)
+        files.write(home.skills, json.dumps(by_repo, indent=1))
 
 
 def known(home: Home, repo: Path | None) -> dict[str, skills.Skill]:
+    """Return every skill that can be chosen, by name."""
     return skills.catalogue(repo, Path.home(), home.packs, runtimes.SKILL_FOLDERS)
 
 
 def folders(home: Home, rig: Rig, seat: Seat) -> dict[str, str]:
-    """Skills were found on the host that ran `rig up`. Another looks for them in its own clone, or by name."""
-    there = rig.clones.get(rig.origin, rig.repo)
-    found = {
-        name: re.sub(f"^{re.escape(there)}(?=/)", lambda _: rig.repo, path) for name, path in seat.spec.skills.items()
-    }
-    offered = known(home, Path(rig.repo)) if seat.host != rig.origin and found else {}
-    return found | {
-        name: str(offered[name].folder) for name in found if name in offered and not Path(found[name]).is_dir()
-    }
+    """Return the folder of each of a seat's skills.
+
+    They were found on the host that ran `rig up`. Another host looks for them in its own clone, or else by name.
+    """
+    origin_repo = rig.clones.get(rig.origin, rig.repo)
+    by_name = {}
+    for name, folder in seat.spec.skills.items():
+        if folder.startswith(f"{origin_repo}/"):
+            folder = rig.repo + folder.removeprefix(origin_repo)
+        by_name[name] = folder
+    if by_name and seat.host != rig.origin:
+        for name, skill in known(home, Path(rig.repo)).items():
+            if name in by_name and not Path(by_name[name]).is_dir():
+                by_name[name] = str(skill.folder)
+    return by_name
 
 
 def copy_to(wanted: Mapping[str, str], target: Path) -> dict[str, skills.Skill]:
-    """A skill that has gone since `rig up` is left out: that is no reason for a seat not to come back at night."""
+    """Copy skills into a seat's folder, and return them.
+
+    One that has gone since `rig up` is left out: that is no reason for a seat not to come back at night.
+    """
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir(parents=True)
-    found = {}
+    copied = {}
     for name, folder in wanted.items():
         if Path(folder, skills.FILE).is_file():
             if sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()) > MAX_BYTES:
                 raise RigError(f"The skill in {folder} is over {MAX_BYTES >> 20} MiB. Run: rig skills disable {name}")
             shutil.copytree(folder, target / name, ignore=shutil.ignore_patterns(".git"), ignore_dangling_symlinks=True)
-            found[name] = skills.read(target / name, "")
-    return found
+            copied[name] = skills.read(target / name, "")
+    return copied

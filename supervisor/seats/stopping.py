@@ -13,10 +13,12 @@ from supervisor.host.tmux import Keys, Pane
 from supervisor.inbox import messages
 from supervisor.model.errors import RigError
 from supervisor.model.messages import Message
-from supervisor.model.seats import DesiredState, Ending, Launch, LaunchCause, LimitKind, Seat, SeatChanges, SeatState
+from supervisor.model.seats import DesiredState, Ending, Launch, LaunchCause, LimitKind, Seat, SeatState
+from supervisor.model.settings import RigSettings
 from supervisor.rules import limit_retries, restarts, screen
 from supervisor.rules.screen import Box
 from supervisor.rules.status import Signal
+from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.parsing import ERRORS, limit_in
 from supervisor.seats import hooks, metering, process_tree, rate_limits, recording, workspace
 from supervisor.seats.observe import ObservedSeat, last_lines
@@ -40,83 +42,114 @@ def stop(
     store = context.store
     seat = context.seat(name)
     launch = store.launches.get(seat.launch)
+    comes_back = bool(cause or sleep)
     if launch:
-        # Collected first: once the agent is gone, its children no longer descend from anything of ours.
-        root = pane.pid if pane and not pane.dead and pane.launch == launch.id else None
-        family = process_tree.all_processes(context, seat, launch, root)
-        if observed and observed.at_rest and not _quit_politely(context, observed) and (cause or sleep):
-            return  # Someone got there first, so it is no longer idle.
-        processes.end(family | processes.family(TAG, launch.id))
-        launch = _last_words(context, seat, launch)
-    if pane and not (cause or sleep):
+        if not _end_processes(context, seat, launch, pane, observed, only_if_idle=comes_back):
+            return
+        launch = _apply_last_reports(context, seat, launch)
+    if pane and not comes_back:
         context.tmux.close(pane)
     if context.seat(name).wanted != DesiredState.UP and context.runs(seat):
         with suppress(RigError, OSError):  # A seat must stop even if its repository has gone.
             workspace.tear_down(context, context.rig(seat.rig), seat)
     with store.transaction():
-        if _moved_on(context, seat):
+        if _was_evicted(context, seat):
             return
-        cut = close(store, seat, launch, Ending.STOPPED) if launch else []
-        if (
-            cut
-            and launch
-            and launch.turn_at
-            and context.seat(name).wanted == DesiredState.DOWN
-            and not store.rows.owned_by(name)
-        ):
-            messages.report_loss(
-                store, cut[-1], "was being worked on when the seat was stopped, and it will not go on unless told"
-            )
-        seat = context.seat(name)
-        if seat.wanted != DesiredState.UP:
-            set_state(store, seat, SeatState.STOPPED, "stopped by the user")
-        elif sleep and not seat.relaunch:
-            set_state(store, seat, SeatState.ASLEEP, "a message or a row will wake it")
-        else:
-            refreshed_at = time.time() if cause == LaunchCause.IDLE else seat.refreshed_at
-            changes: SeatChanges = {"relaunch": seat.relaunch or cause, "refreshed_at": refreshed_at}
-            set_state(store, seat, SeatState.STARTING, "relaunching", **changes)
+        if launch:
+            _close_stopped(context, seat, launch)
+        _set_state_after_stop(store, context.seat(name), cause, sleep=sleep)
 
 
-def _moved_on(context: Context, seat: Seat) -> bool:
-    """Whether the rig's leader has fenced this launch off meanwhile, so that the seat is no longer ours to change."""
-    now = context.seat(seat.name)
-    return not context.runs(now) or now.launch != seat.launch
+def _end_processes(
+    context: Context,
+    seat: Seat,
+    launch: Launch,
+    pane: Pane | None,
+    observed: ObservedSeat | None,
+    *,
+    only_if_idle: bool,
+) -> bool:
+    """Ask a resting CLI to quit, and then end all that is left. Return False if it was left running instead."""
+    # These are collected first: once the agent is gone, its children no longer descend from anything of ours.
+    root = pane.pid if pane and not pane.dead and pane.launch == launch.id else None
+    family = process_tree.all_processes(context, seat, launch, root)
+    if observed and observed.at_rest:
+        was_still_idle = _quit_politely(context, observed)
+        if only_if_idle and not was_still_idle:
+            return False
+    processes.end(family | processes.family(TAG, launch.id))
+    return True
 
 
-def _last_words(context: Context, seat: Seat, launch: Launch) -> Launch:
-    """Apply what the agent reported or wrote down just before it ended."""
+def _close_stopped(context: Context, seat: Seat, launch: Launch) -> None:
+    """Record the end of a launch that we stopped. Tell the user if that dropped a request that no row covers."""
     store = context.store
-    hooks.drain(store, seat, [item for item in spool.items(context.home.spool(seat.name)) if item.kind != "call"])
+    cut_short = close(store, seat, launch, Ending.STOPPED)
+    if not cut_short or not launch.turn_at:
+        return
+    if context.seat(seat.name).wanted == DesiredState.DOWN and not store.rows.owned_by(seat.name):
+        what = "was being worked on when the seat was stopped, and it will not go on unless told"
+        messages.report_loss(store, cut_short[-1], what)
+
+
+def _set_state_after_stop(store: Store, seat: Seat, cause: LaunchCause | None, *, sleep: bool) -> None:
+    if seat.wanted != DesiredState.UP:
+        set_state(store, seat, SeatState.STOPPED, "stopped by the user")
+    elif sleep and not seat.relaunch:
+        set_state(store, seat, SeatState.ASLEEP, "a message or a row will wake it")
+    else:
+        refreshed_at = time.time() if cause == LaunchCause.IDLE else seat.refreshed_at
+        relaunch = seat.relaunch or cause
+        set_state(store, seat, SeatState.STARTING, "relaunching", relaunch=relaunch, refreshed_at=refreshed_at)
+
+
+def _was_evicted(context: Context, seat: Seat) -> bool:
+    """Say whether the rig's leader has ended this launch meanwhile, so that the seat is no longer ours to change."""
+    current = context.seat(seat.name)
+    return not context.runs(current) or current.launch != seat.launch
+
+
+def _apply_last_reports(context: Context, seat: Seat, launch: Launch) -> Launch:
+    """Apply what the agent reported or wrote down just before it ended. Return the launch as it then stands."""
+    store = context.store
+    reports = [item for item in spool.items(context.home.spool(seat.name)) if item.kind != "call"]
+    hooks.drain(store, seat, reports)
     hooks.end_turn_from_log(context, seat, store.launches.get(launch.id) or launch, patience=0)
-    metering.read(store, context.seat(seat.name), launch := store.launches.get(launch.id) or launch)
+    launch = store.launches.get(launch.id) or launch
+    metering.read(store, context.seat(seat.name), launch)
     recording.try_to_catch_up(context, seat, launch)
     return launch
 
 
 def _quit_politely(context: Context, observed: ObservedSeat) -> bool:
-    """Lets the CLI save its conversation. False if the input box is not as we left it."""
-    word = observed.runtime.quit
-    if not word:
+    """Type the CLI's command to quit, so that it saves its conversation.
+
+    Return False if the input box is no longer as we saw it, and so nothing was typed.
+    """
+    pane = observed.pane
+    runtime = observed.runtime
+    if not runtime.quit:
         return True
-    if context.tmux.type([Keys(observed.pane, observed.screen, ("-l", "--", word))]):
+    refused = context.tmux.type([Keys(pane, observed.screen, ("-l", "--", runtime.quit))])
+    if refused:
         return False
     deadline = time.monotonic() + QUIT_SECONDS
     while time.monotonic() < deadline:
-        # Enter hard on the heels of typed text is taken as part of it.
-        processes.await_exit(observed.pane.pid, max(0.2, observed.runtime.paste_delay))
-        if not processes.exists(observed.pane.pid) or not (
-            shown := context.tmux.screens([observed.pane]).get(observed.launch.id)
-        ):
+        # An Enter that comes right after typed text is taken as part of it.
+        processes.await_exit(pane.pid, max(0.2, runtime.paste_delay))
+        if not processes.exists(pane.pid):
             break
-        sight = screen.read(shown, observed.runtime.patterns)
-        if not (sight.dialog or sight.working or sight.box == Box.EMPTY) and shown.cursor_line.endswith(word):
-            context.tmux.type([Keys(observed.pane, shown, ("Enter",))])
+        shown = context.tmux.screens([pane]).get(observed.launch.id)
+        if not shown:
+            break
+        state = screen.read(shown, runtime.patterns)
+        if not (state.dialog or state.working or state.box == Box.EMPTY) and shown.cursor_line.endswith(runtime.quit):
+            context.tmux.type([Keys(pane, shown, ("Enter",))])
     return True
 
 
 def close(store: Store, seat: Seat, launch: Launch, ending: Ending, output: str = "") -> list[Message]:
-    """Returns the messages whose turn was cut short."""
+    """Record the end of a launch. Return the messages whose turn was cut short."""
     store.launches.update(launch, ended_at=time.time(), ending=ending, output=output)
     store.seats.update(seat, launch=None)
     store.log("seat.exited", seat, ending=ending)
@@ -124,9 +157,14 @@ def close(store: Store, seat: Seat, launch: Launch, ending: Ending, output: str 
 
 
 def runs_under_lost_server(launch: Launch, panes: Sequence[Pane]) -> bool:
-    """Whether an agent whose pane we cannot find still runs under tmux, as when the server's socket was deleted."""
-    parent = processes.parent(launch.pid) if launch.pid and process_tree.is_alive(launch) else None
-    return bool(parent and "tmux" in parent[1] and all(pane.server != parent[0] for pane in panes))
+    """Say whether an agent whose pane we cannot find still runs under tmux, as when the server's socket was deleted."""
+    if not launch.pid or not process_tree.is_alive(launch):
+        return False
+    parent = processes.parent(launch.pid)
+    if not parent:
+        return False
+    parent_pid, parent_name = parent
+    return "tmux" in parent_name and all(pane.server != parent_pid for pane in panes)
 
 
 def record_exit(context: Context, name: str, pane: Pane | None) -> None:
@@ -138,48 +176,65 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
         return
     rules = context.rig(seat.rig).rules
     processes.end(process_tree.all_processes(context, seat, launch))
-    launch = _last_words(context, seat, launch)
+    launch = _apply_last_reports(context, seat, launch)
     output = _last_output(context, seat, pane)
     runtime = runtimes.of(seat)
     now = time.time()
 
-    def said(pattern: str) -> bool:
-        return pattern in runtime.patterns and re.search(runtime.patterns[pattern], output, re.M) is not None
-
     with store.transaction():
-        if _moved_on(context, seat):
+        if _was_evicted(context, seat):
             return
         seat = context.seat(name)
-        unconfirmed = launch.resumed and not launch.confirmed
-        # Not every CLI has words for it, and a row must not fail a seat for the sake of an old conversation.
-        never_worked = launch.cause == LaunchCause.SWITCH and seat.rested_at < launch.started_at and pane is not None
-        if unconfirmed and ((not launch.prompt_at and said("lost")) or (never_worked and not said("limited"))):
+        if _failed_to_resume(runtime, seat, launch, pane, output):
             close(store, lose_conversation(store, seat, launch), launch, Ending.STOPPED, output)
             reason = "its conversation could not be resumed, so it starts a new one from a hand-over note"
             set_state(store, seat, SeatState.STARTING, reason, relaunch=launch.cause)
             return
-        if said("limited") and not seat.limit.until:
+        if _shows(runtime, "limited", output) and not seat.limit.until:
             signal = Signal(answer=output, limit=limit_in(ERRORS, output) or LimitKind.USAGE)
             seat = rate_limits.enter(store, seat, signal, cut=launch.hook == SeatState.WORKING)
         if seat.limit.until:
             close(store, seat, launch, Ending.STOPPED, output)
             set_state(store, seat, SeatState.LIMITED, limit_retries.reason(seat.limit, seat.usage.quota))
             return
-        cut = close(store, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
-        if cut and not store.rows.owned_by(name) and launch.hook == SeatState.WORKING:
-            messages.report_loss(
-                store, cut[-1], "was being worked on when the agent died, and it was not told to go on"
-            )
+        _close_crashed(store, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
         if pane and pane.status == "0" and not seat.is_agent:
             set_state(store, seat, SeatState.STOPPED, "its command finished", wanted=DesiredState.DOWN)
-            return
-        recent = store.launches.ended_since(name, max(seat.forgiven_at, now - rules.restart_window))
-        delay, verdict = restarts.after_death(recent, rules)
-        if delay is None:
-            reason = f"{verdict}. Its last output:\n{output or '(none)'}\nFix the cause, then: rig launch {name}"
-            set_state(store, seat, SeatState.FAILED, reason)
         else:
-            set_state(store, seat, SeatState.STARTING, verdict, not_before=now + delay)
+            _restart_or_give_up(store, rules, seat, output, now)
+
+
+def _shows(runtime: Runtime, pattern: str, output: str) -> bool:
+    """Say whether output matches the runtime's pattern of that name, if it has one."""
+    return pattern in runtime.patterns and re.search(runtime.patterns[pattern], output, re.M) is not None
+
+
+def _failed_to_resume(runtime: Runtime, seat: Seat, launch: Launch, pane: Pane | None, output: str) -> bool:
+    if not launch.resumed or launch.confirmed:
+        return False
+    if not launch.prompt_at and _shows(runtime, "lost", output):
+        return True
+    # Not every CLI has words for it, and a row must not fail a seat for the sake of an old conversation.
+    never_worked = launch.cause == LaunchCause.SWITCH and seat.rested_at < launch.started_at and pane is not None
+    return never_worked and not _shows(runtime, "limited", output)
+
+
+def _close_crashed(store: Store, seat: Seat, launch: Launch, ending: Ending, output: str) -> None:
+    """Record the end of a launch that died. Tell the user if that dropped a request that no row covers."""
+    cut_short = close(store, seat, launch, ending, output)
+    if cut_short and not store.rows.owned_by(seat.name) and launch.hook == SeatState.WORKING:
+        what = "was being worked on when the agent died, and it was not told to go on"
+        messages.report_loss(store, cut_short[-1], what)
+
+
+def _restart_or_give_up(store: Store, rules: RigSettings, seat: Seat, output: str, now: float) -> None:
+    recent = store.launches.ended_since(seat.name, max(seat.forgiven_at, now - rules.restart_window))
+    delay, verdict = restarts.after_death(recent, rules)
+    if delay is None:
+        reason = f"{verdict}. Its last output:\n{output or '(none)'}\nFix the cause, then: rig launch {seat.name}"
+        set_state(store, seat, SeatState.FAILED, reason)
+    else:
+        set_state(store, seat, SeatState.STARTING, verdict, not_before=now + delay)
 
 
 def _last_output(context: Context, seat: Seat, pane: Pane | None) -> str:
@@ -190,7 +245,7 @@ def _last_output(context: Context, seat: Seat, pane: Pane | None) -> str:
 
 
 def remove(context: Context, name: str) -> None:
-    """If its work cannot be put aside, the seat stays, and says why."""
+    """Remove a stopped seat. If its work cannot be salvaged, the seat stays, and says why."""
     try:
         forget(context, name)
     except (RigError, OSError) as error:
@@ -199,12 +254,12 @@ def remove(context: Context, name: str) -> None:
 
 
 def forget(context: Context, name: str) -> list[str]:
-    """Remove a stopped seat. Returns what was kept of its work."""
+    """Remove a stopped seat's worktree, record and files. Return what was kept of its work."""
     store = context.store
     seat = context.seat(name)
-    kept = (
-        workspace.remove(context, context.rig(seat.rig), seat) if context.runs(seat) else []
-    )  # Its host sees to that.
+    kept = []
+    if context.runs(seat):  # Otherwise its own host removes the worktree.
+        kept = workspace.remove(context, context.rig(seat.rig), seat)
     with store.transaction():
         messages.withdraw(store, name, "the seat was removed")
         store.log("seat.removed", seat, kept=kept)

@@ -1,7 +1,7 @@
 """Everything that a seat's pane has printed, across all its launches.
 
 tmux appends raw output to one file. Most of that is spinners, so when the file has grown it is moved aside, replayed,
-and added to an archive as plain lines. The supervisor does that; while it is down, the pane's own scribe does.
+and added to an archive as plain lines. The supervisor does that; while it is down, the pane's own pipe script does.
 """
 
 import json
@@ -42,7 +42,7 @@ Hide = Callable[[str], str]
 COPY = 'LC_ALL=C dd bs=8192 count=256 2>&1 >>"$raw"'
 COPY_ON_MACOS = 'tee -a "$raw" 2>/dev/null | LC_ALL=C dd bs=8192 count=256 2>&1 >/dev/null'
 # Shell, because there is one for each pane. The archiving is not waited for, or tmux would keep a flood in its memory.
-SCRIBE = """PATH=/usr/bin:/bin:$PATH
+PIPE_SCRIPT = """PATH=/usr/bin:/bin:$PATH
 raw={raw} aside={aside}
 while :; do
     said=$({copy}) || sleep 1
@@ -63,12 +63,19 @@ done
 """
 
 
-def _hidden(lines: list[str], hide: Hide) -> list[str]:
-    """Together, because a secret may have been wrapped."""
+def _new_reader() -> "Reader":
+    from supervisor.host.terminal_log import Reader  # It loads a terminal emulator, which few callers need.
+
+    return Reader()
+
+
+def _masked(lines: list[str], hide: Hide) -> list[str]:
+    """Mask lines all together, because a secret may have been wrapped over several."""
     return hide("\n".join(lines)).split("\n") if lines else []
 
 
 def previous(path: Path) -> Path:
+    """Return where a raw file is put while it waits to be archived."""
     return path.with_suffix(".1")
 
 
@@ -76,7 +83,7 @@ def write_pipe_script(home: Home, seat: str) -> Path:
     """Write the script that tmux gives the pane's output to."""
     path = home.transcript(seat)
     script = home.seat(seat) / "scribe.sh"
-    text = SCRIBE.format(
+    text = PIPE_SCRIPT.format(
         raw=shlex.quote(str(path)),
         aside=shlex.quote(str(previous(path))),
         copy=COPY_ON_MACOS if sys.platform == "darwin" else COPY,
@@ -89,7 +96,7 @@ def write_pipe_script(home: Home, seat: str) -> Path:
 
 
 def archive(path: Path) -> dict[str, Any]:
-    """Its `lines`, the `screen` that they left, and which raw file they last took in."""
+    """Read the archive: its `lines`, the `screen` that they left, and which raw file it last `took` in."""
     try:
         return dict(json.loads(path.with_suffix(".json").read_bytes()))
     except FileNotFoundError:
@@ -109,7 +116,10 @@ def needs_rotating(path: Path) -> bool:
 
 
 def rotate(path: Path, vault: Path, reopen: Callable[[], None]) -> None:
-    """Each step can be repeated after a crash. Replaying takes seconds, so it has a process of its own."""
+    """Move the raw file aside, have tmux `reopen` it, and archive it.
+
+    Each step can be repeated after a crash. Replaying takes seconds, so it has a process of its own.
+    """
     if not previous(path).exists():
         path.rename(previous(path))
     reopen()
@@ -119,34 +129,34 @@ def rotate(path: Path, vault: Path, reopen: Callable[[], None]) -> None:
 
 
 def archive_previous(path: Path, hide: Hide = str) -> None:
-    with files.locked(path.with_suffix(".lock")):  # The supervisor and the scribe may both have begun.
+    """Add the raw file that was moved aside to the archive, and delete it."""
+    with files.locked(path.with_suffix(".lock")):  # The supervisor and the pipe script may both have begun.
         if previous(path).exists():
-            _digest(path, hide)
+            _add_to_archive(path, hide)
 
 
-def _digest(path: Path, hide: Hide) -> None:
-    from supervisor.host.terminal_log import Reader
-
+def _add_to_archive(path: Path, hide: Hide) -> None:
     old = archive(path)
-    took = _identity(previous(path))
-    if old["took"] != took:
-        reader = Reader()
+    identity = _identity(previous(path))
+    if old["took"] != identity:
+        reader = _new_reader()
         skipped = size_of(previous(path)) - MAX_REPLAYED
         reader.feed(old["screen"].encode())
         data = files.last_bytes(previous(path), MAX_REPLAYED)
         if skipped > 0:
             reader.start_over(f"--- {skipped:,} bytes came too fast to keep ---")
-            data = _from_whole_line(data)
+            data = _from_next_line(data)
         _feed(reader, data)
-        lines = _hidden([*old["lines"], *reader.terminal.kept], hide)
+        lines = _masked([*old["lines"], *reader.terminal.kept], hide)
         sizes = accumulate(len(line) + 4 for line in reversed(lines))
-        fit = sum(size <= ARCHIVE_BYTES for size in sizes)
-        new = {"lines": lines[len(lines) - fit :], "screen": reader.redraw(), "took": took}
+        lines_that_fit = sum(size <= ARCHIVE_BYTES for size in sizes)
+        new = {"lines": lines[len(lines) - lines_that_fit :], "screen": reader.redraw(), "took": identity}
         files.write(path.with_suffix(".json"), json.dumps(new, ensure_ascii=False))
     previous(path).unlink(missing_ok=True)
 
 
 def mark_launch(path: Path, launch: Launch) -> None:
+    """Write the heading that a new launch gets in the transcript."""
     how = "resumed" if launch.resumed else "started"
     with path.open("ab") as file:
         file.write(f"\x1b]rig;--- {how} {iso(launch.started_at)} ({launch.cause}) ---\x07".encode())
@@ -166,12 +176,13 @@ def _feed(reader: "Reader", data: bytes) -> None:
 
 
 def _replay(path: Path, tail: int | None) -> "Reader":
-    """Replaying is slow, so for the last lines it starts near the end and goes back only as far as it must."""
-    from supervisor.host.terminal_log import Reader
+    """Replay a transcript.
 
+    That is slow, so for a `tail` it starts near the end and goes back only as far as it must.
+    """
     size = 1 << 17 if tail is not None else 2 * MAX_REPLAYED
     while True:
-        reader = Reader()
+        reader = _new_reader()
         data = _last_bytes(path, size)
         if len(data) < size or size >= 2 * MAX_REPLAYED:
             old = archive(path)
@@ -188,59 +199,64 @@ def _replay(path: Path, tail: int | None) -> "Reader":
 
 
 def read(path: Path, tail: int | None = None, hide: Hide = str) -> list[str]:
-    lines = _hidden([clean(line) for line in _replay(path, tail).lines()], hide)
+    """Return a transcript's lines, or only its last ones."""
+    lines = _masked([clean(line) for line in _replay(path, tail).lines()], hide)
     return lines if tail is None else lines[max(0, len(lines) - tail) :]
 
 
 def end_of(path: Path) -> tuple[int, int]:
-    """Which raw file is being written, and its size."""
-    return (_identity(path) or [0])[0], size_of(path)
+    """Return which raw file is being written, and its size."""
+    return _inode(path), size_of(path)
+
+
+def _inode(path: Path) -> int:
+    identity = _identity(path)
+    return identity[0] if identity else 0
 
 
 def after(path: Path, place: tuple[int, int]) -> tuple[bytes, tuple[int, int]]:
-    """The raw output since an earlier `end_of`, and the new one. What has been archived meanwhile is left out."""
-    end = end_of(path)
-    aside = end_of(previous(path))
-    if place[0] == end[0] and place[1] <= end[1]:
-        start = place[1]
-        data = b""
-    elif place[0] in (aside[0], 0):
-        start = 0
-        data = _between(previous(path), place[1], aside[1])
-    else:
-        start = 0
-        data = b""
-    data += _between(path, start, end[1])
+    """Return the raw output since an earlier `end_of`, and the new end. What was archived meanwhile is left out."""
+    old_inode, old_size = place
+    inode, size = end_of(path)
+    aside_inode, aside_size = end_of(previous(path))
+    start = 0
+    data = b""
+    if old_inode == inode and old_size <= size:
+        start = old_size
+    elif old_inode in (aside_inode, 0):
+        data = _between(previous(path), old_size, aside_size)
+    data += _between(path, start, size)
     if len(data) >= FILE_BYTES:
-        data = _from_whole_line(data[-FILE_BYTES:])
+        data = _from_next_line(data[-FILE_BYTES:])
     # In a flood the end may be half a line, which is left for the next time.
     unfinished = len(data) - data.rfind(b"\n") - 1
-    if len(data) > FLOOD and 0 < unfinished <= min(LONGEST_HELD, end[1] - start):
-        return data[:-unfinished], (end[0], end[1] - unfinished)
-    return data, end
+    if len(data) > FLOOD and 0 < unfinished <= min(LONGEST_HELD, size - start):
+        return data[:-unfinished], (inode, size - unfinished)
+    return data, (inode, size)
 
 
 def _between(path: Path, start: int, end: int) -> bytes:
+    """Read a part of a file, or only the end of a long part."""
+    start = max(start, end - FILE_BYTES)
     with suppress(FileNotFoundError), path.open("rb") as file:
-        return file.read(max(0, end - file.seek(max(start, end - FILE_BYTES))))
+        file.seek(start)
+        return file.read(max(0, end - start))
     return b""
 
 
-def _from_whole_line(data: bytes) -> bytes:
-    """After a cut, since half of a secret would not be masked."""
+def _from_next_line(data: bytes) -> bytes:
+    """Drop the part of a line that follows a cut, since half of a secret would not be masked."""
     return data[data.find(b"\n", 0, LONGEST_HELD) + 1 :]
 
 
 def _drawn(data: bytes) -> str:
-    from supervisor.host.terminal_log import Reader
-
-    reader = Reader()
+    reader = _new_reader()
     _feed(reader, data)
     return "\n".join(reader.lines())
 
 
 def plain(data: bytes) -> str:
-    """What a piece of raw output draws. A long one is replayed in a process of its own, as that takes seconds."""
+    """Return the text that a piece of raw output draws. A long piece takes seconds, so it gets a process of its own."""
     if len(data) <= REPLAYED_HERE:
         return _drawn(data) if data else ""
     result = programs.run([*PYTHON, "-m", __name__], stdin=data, seconds=600)
@@ -250,19 +266,21 @@ def plain(data: bytes) -> str:
 
 
 def follow(path: Path, tail: int, hide: Hide = str) -> Iterator[str]:
+    """Yield a transcript's last lines, and then each new one."""
     arriving = _appended(path)
     next(arriving)
     reader = _replay(path, tail)
-    lines = _hidden(reader.lines(), hide)
+    lines = _masked(reader.lines(), hide)
     yield from lines[max(0, len(lines) - tail) :]
     for data in filter(None, arriving):
         del reader.terminal.kept[:-100]
-        before = _hidden(reader.lines(), hide)
+        before = _masked(reader.lines(), hide)
         _feed(reader, data)
-        yield from added(before, _hidden(reader.lines(), hide))
+        yield from added(before, _masked(reader.lines(), hide))
 
 
 def added(before: list[str], lines: list[str]) -> Iterator[str]:
+    """Yield the lines that are new, and not merely drawn again."""
     for change, start, end, new_start, new_end in SequenceMatcher(None, before, lines, False).get_opcodes():
         redrawn = {mask(line) for line in before[start:end]}
         if change != "equal":
@@ -276,35 +294,36 @@ class Monitor:
         self.path = path
         self.hide = hide
         self.reader: Reader | None = None
-        self.read = (0, 0)  # Which file, and how far.
+        self.read_to = (0, 0)  # Which file, and how far.
 
     def stale(self) -> bool:
-        return self.reader is None or ((_identity(self.path) or [0])[0], size_of(self.path)) != self.read
+        """Say whether another look may show something new."""
+        return self.reader is None or end_of(self.path) != self.read_to
 
     def look(self, most: int) -> list[str]:
-        now = ((_identity(self.path) or [0])[0], size_of(self.path))
-        if self.reader and now[0] == self.read[0] and 0 <= now[1] - self.read[1] < FILE_BYTES // 8:
-            with suppress(FileNotFoundError), self.path.open("rb") as file:
-                file.seek(self.read[1])
-                _feed(self.reader, file.read(now[1] - self.read[1]))
+        """Return the pane's last lines."""
+        old_inode, old_size = self.read_to
+        inode, size = end_of(self.path)
+        if self.reader and inode == old_inode and 0 <= size - old_size < FILE_BYTES // 8:
+            _feed(self.reader, _between(self.path, old_size, size))
         else:
             self.reader = _replay(self.path, most)
-            now = (now[0], size_of(self.path))
-        self.read = now
+            size = size_of(self.path)
+        self.read_to = (inode, size)
         terminal = self.reader.terminal
         del terminal.kept[:-most]
-        return _hidden([clean(line) for line in (*terminal.kept, *terminal.shown)], self.hide)[-most:]
+        return _masked([clean(line) for line in (*terminal.kept, *terminal.shown)], self.hide)[-most:]
 
 
 def _appended(path: Path) -> Iterator[bytes]:
-    """What is added from now on. The open file is read to its end even when it has been moved aside."""
+    """Yield what is added from now on. The open file is read to its end even when it has been moved aside."""
     start = os.SEEK_END
     while True:
         with suppress(FileNotFoundError), path.open("rb") as file:
             file.seek(0, start)
             moved = False
             while not moved:
-                moved = (_identity(path) or [0])[0] != os.fstat(file.fileno()).st_ino
+                moved = _inode(path) != os.fstat(file.fileno()).st_ino
                 yield b""
                 time.sleep(0.2)
                 yield file.read()

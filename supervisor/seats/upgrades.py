@@ -26,60 +26,65 @@ class Launched(NamedTuple):
     """What a seat's latest launch was made with."""
 
     rig: str = ""  # The stamp of the installation.
-    program: str = ""  # As the runtime names it,
-    file: str = ""  # and where that led. Empty if it was not found on the user's PATH.
+    program: str = ""  # As the runtime names it.
+    file: str = ""  # Where that name led. Empty if it was not found on the user's PATH.
 
     @classmethod
     def load(cls, home: Home, seat: Seat) -> "Launched":
         try:
-            return cls(**json.loads(_record(home, seat).read_bytes()))
+            return cls(**json.loads(_record_path(home, seat).read_bytes()))
         except (FileNotFoundError, ValueError):
             return cls()
 
     def save(self, home: Home, seat: Seat) -> None:
-        files.write(_record(home, seat), json.dumps(self._asdict()), durable=False)
+        files.write(_record_path(home, seat), json.dumps(self._asdict()), durable=False)
 
 
-def _record(home: Home, seat: Seat) -> Path:
+def _record_path(home: Home, seat: Seat) -> Path:
     return home.seat(seat.name) / "launched.json"
 
 
 @cache
 def running_stamp() -> str:
-    """As it was when first asked for, which the supervisor does as it starts."""
+    """Return the installation's stamp as it was when first asked for, which the supervisor does as it starts."""
     return installation.THIS.stamp()
 
 
 def program_of(seat: Seat) -> str:
-    """Empty for one that runs under a wrapper, which may have a PATH of its own."""
-    return "" if seat.spec.wrap else runtimes.of(seat).program or next(iter(seat.spec.command), "")
+    """Name a seat's program. It is empty under a wrapper, which may have a PATH of its own."""
+    if seat.spec.wrap:
+        return ""
+    return runtimes.of(seat).program or next(iter(seat.spec.command), "")
 
 
 def _locate(context: Context, seat: Seat) -> str:
-    found = shutil.which(program_of(seat), path=context.env(seat.rig, seat.name).get("PATH"))
-    return os.path.realpath(found) if found and os.path.isabs(found) else ""
+    path = shutil.which(program_of(seat), path=context.env(seat.rig, seat.name).get("PATH"))
+    return os.path.realpath(path) if path and os.path.isabs(path) else ""
 
 
 def note_launch(context: Context, seat: Seat) -> None:
+    """Write down which rig and which program a launch is made with."""
     before = Launched.load(context.home, seat)
-    now = Launched(running_stamp(), program_of(seat), _locate(context, seat))
-    if not now.file and before.program == now.program:
-        now = now._replace(file=before.file)  # So that the next launch looks for it too.
-    now.save(context.home, seat)
+    launched = Launched(running_stamp(), program_of(seat), _locate(context, seat))
+    if not launched.file and before.program == launched.program:
+        launched = launched._replace(file=before.file)  # So that the next launch looks for it too.
+    launched.save(context.home, seat)
 
 
 def has_lost_program(context: Context, seat: Seat) -> bool:
+    """Say whether the program of the seat's last launch is no longer on its PATH."""
     before = Launched.load(context.home, seat)
     return bool(before.file) and before.program == program_of(seat) and not _locate(context, seat)
 
 
 def search(context: Context, seat: Seat) -> bool:
+    """Look for a program that has moved, and return whether it was found."""
     program = program_of(seat)
     return "/" not in program and login.find_moved(context.home, seat.rig, program, context.env(seat.rig))
 
 
-def await_program(context: Context, seat: Seat, wanted: Callable[[], bool]) -> None:
-    """Before a launch. A CLI that has moved is looked for, and one that is being replaced is waited for."""
+def await_program(context: Context, seat: Seat, should_continue: Callable[[], bool]) -> None:
+    """Before a launch, look for a CLI that has moved, and wait for one that is being replaced."""
     began = time.monotonic()
     searches = 0
     while has_lost_program(context, seat):
@@ -90,17 +95,17 @@ def await_program(context: Context, seat: Seat, wanted: Callable[[], bool]) -> N
                 return
         if waited > INSTALL_SECONDS or context.seat(seat.name).relaunch == LaunchCause.ASKED:
             return  # The launch fails, and says why.
-        if not wanted():
+        if not should_continue():
             raise Interrupted("the launch was called off")
-        now = context.seat(seat.name)
+        current = context.seat(seat.name)
         reason = f"waiting for {program_of(seat)} to be installed again"
-        if now.reason != reason:
-            set_state(context.store, now, SeatState.STARTING, reason)
+        if current.reason != reason:
+            set_state(context.store, current, SeatState.STARTING, reason)
         time.sleep(0.5)
 
 
 def follow_rig(context: Context, seat: Seat) -> bool:
-    """Give a seat that an earlier rig launched the hooks and the guard of this one. Returns whether it was one."""
+    """Give a seat that an earlier rig launched the hooks and the guard of this one. Return whether it needed them."""
     before = Launched.load(context.home, seat)
     runtime = runtimes.of(seat)
     folder = context.home.seat(seat.name)
@@ -117,7 +122,10 @@ def follow_rig(context: Context, seat: Seat) -> bool:
 
 
 def follow_program(context: Context, seat: Seat) -> None:
-    """A CLI that runs on after its files have gone fails when it next needs one, such as its copy of ripgrep."""
+    """Relaunch a seat whose CLI has been replaced.
+
+    A CLI that runs on after its files have gone fails when it next needs one, such as its copy of ripgrep.
+    """
     file = Launched.load(context.home, seat).file
     if file and not os.path.exists(file) and _locate(context, seat):
         _relaunch_between_turns(context, seat)
@@ -125,6 +133,6 @@ def follow_program(context: Context, seat: Seat) -> None:
 
 def _relaunch_between_turns(context: Context, seat: Seat) -> None:
     with context.store.transaction():
-        now = context.seat(seat.name)
-        if now.is_agent and now.launch == seat.launch and not now.relaunch:
-            context.store.seats.update(now, relaunch=LaunchCause.CHANGED)
+        current = context.seat(seat.name)
+        if current.is_agent and current.launch == seat.launch and not current.relaunch:
+            context.store.seats.update(current, relaunch=LaunchCause.CHANGED)

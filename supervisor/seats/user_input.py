@@ -10,13 +10,16 @@ from supervisor.store.store import Store
 
 
 def record(store: Store, seat: Seat, prompt: str, at: float) -> None:
-    """It is part of the row that the seat holds. A report can be applied twice, and is kept once."""
+    """Store a typed prompt as a delivered message, and as part of the row that the seat owns.
+
+    A report can be applied twice, and the prompt is kept once.
+    """
     text = clean(prompt[:MAX_TEXT]).strip()
     if not text or any(known.typed_at == at for known in store.messages.lately_typed(seat.name)):
         return
     row = store.rows.owned_by(seat.name)
     if row and seat.role == "lead" and row.current_stage.kind == StageKind.WORK:
-        row = None  # A lead takes new requests even while it holds a row.
+        row = None  # A lead takes new requests even while it owns a row.
     message = Message(seat.rig, seat.name, HUMAN, text, at, joined=row.id if row else None)
     message = store.messages.add(
         message._replace(state=MessageState.DELIVERED, pending=False, typed_at=at, delivered_at=at)

@@ -31,7 +31,8 @@ class WorktreeEnv:
         self.started_at = context.home.environment(rig.name).stat().st_mtime  # The latest `rig up`.
         self.checkouts = isolation.users_checkouts(Path(rig.repo), context.home.root, self.users_env)
         readable = re.sub(r"[^a-z0-9]+", "_", f"rig_{rig.name}_{label}".lower())[:LONGEST_LABEL].rstrip("_")
-        self.name = f"{readable}_{hashlib.sha256(f'{context.host}:{folder}'.encode()).hexdigest()[:8]}"
+        digest = hashlib.sha256(f"{context.host}:{folder}".encode()).hexdigest()
+        self.name = f"{readable}_{digest[:8]}"
         # These two are kept where no sandbox can write.
         self.shadows = context.home.rig(rig.name) / "stand-ins" / self.name / "bin"
         self.hider = self.shadows.with_name("python")
@@ -44,9 +45,11 @@ class WorktreeEnv:
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.hider), env.get("PYTHONPATH")]))
         self._shadow_links(env["PATH"])
         if isolation.shares_cargo_builds(env, self.folder):
-            env["CARGO_TARGET_DIR"] = env["CARGO_BUILD_BUILD_DIR"] = str(self.builds)
+            env["CARGO_TARGET_DIR"] = str(self.builds)
+            env["CARGO_BUILD_BUILD_DIR"] = str(self.builds)
         # Poetry and Pipenv name an environment for the project's path, which is the same for every check.
-        env["POETRY_VIRTUALENVS_PATH"] = env["WORKON_HOME"] = str(self.environments)
+        env["POETRY_VIRTUALENVS_PATH"] = str(self.environments)
+        env["WORKON_HOME"] = str(self.environments)
         env |= {"PORT": str(self.port), "COMPOSE_PROJECT_NAME": self.name}
         env |= given or {}
         env |= {"RIG_PORT": str(self.port), "RIG_WORKTREE_NAME": self.name}
@@ -58,33 +61,37 @@ class WorktreeEnv:
         return isolation.isolated(self.users_env, self.checkouts, self.folder)
 
     def _without_own_code(self, env: Mapping[str, str]) -> dict[str, str]:
-        """For when rig runs Python itself, outside any sandbox."""
-        kept = dict(env)
-        for name in (name for name in env if name.startswith(("PATH", "PY"))):
-            entries = env[name].split(os.pathsep)
-            own = [entry for entry in entries if Path(entry).is_relative_to(self.folder)]
-            own += [entry for entry in entries if name == "PATH" and not os.path.isabs(entry)]
-            kept[name] = os.pathsep.join(entry for entry in entries if entry not in own)
-        return kept
+        """Take the worktree's folders off the search paths, for when rig runs Python itself, outside any sandbox."""
+        safe_env = dict(env)
+        for name, value in env.items():
+            if not name.startswith(("PATH", "PY")):
+                continue
+            entries = [entry for entry in value.split(os.pathsep) if not Path(entry).is_relative_to(self.folder)]
+            if name == "PATH":
+                entries = [entry for entry in entries if os.path.isabs(entry)]
+            safe_env[name] = os.pathsep.join(entries)
+        return safe_env
 
     def give_python(self, setup: str | None) -> bool:
-        """Make the Python that stands in for the user's. Returns whether it is new."""
+        """Make the Python that stands in for the user's. Return whether it is new."""
         env = self._without_own_code(self._isolated())
         activated = isolation.activated_python(self.users_env)
         python = activated or shutil.which("python3", path=env["PATH"])
         if not python:
             return False
-        # With neither an environment nor a set-up for Python, what is needed can only be among the system's packages.
-        isolated = bool(activated or (setup and (re.search(r"\bpip3?\b", setup) or self._is_python_project())))
-        choice = [files.last_bytes(self.folder / name, 1024) for name in VERSION_FILES]
+        # With neither an environment nor a setup for Python, what is needed can only be among the system's packages.
+        isolated = bool(activated) or self._installs_packages(setup)
+        version_files = [files.last_bytes(self.folder / name, 1024) for name in VERSION_FILES]
         # A version manager would run whatever program a path in one of those files leads to.
-        inside = Path("/") if re.search(rb"(?m)^[^#\n]*(path:|\.\./)|^\s*/", b"\n".join(choice)) else self.folder
+        names_path = re.search(rb"(?m)^[^#\n]*(path:|\.\./)|^\s*/", b"\n".join(version_files))
+        working_folder = Path("/") if names_path else self.folder
         self.patterns.mkdir(parents=True, exist_ok=True)
-        pattern = self.patterns / hashlib.sha256(repr([str(python), isolated, choice]).encode()).hexdigest()[:12]
+        pattern = self.patterns / hashlib.sha256(repr([str(python), isolated, version_files]).encode()).hexdigest()[:12]
         with files.locked(self.patterns):
-            made = pattern / "bin/pip3"
-            if not (made.exists() and (pattern / "bin/python3").exists()) or made.stat().st_mtime < self.started_at:
-                python_env.make_pattern(str(python), pattern, inside, env, isolated=isolated)
+            pip = pattern / "bin/pip3"
+            is_complete = pip.exists() and (pattern / "bin/python3").exists()
+            if not is_complete or pip.stat().st_mtime < self.started_at:
+                python_env.make_pattern(str(python), pattern, working_folder, env, isolated=isolated)
             return python_env.copy(pattern, self.python, self.hider)
 
     def _shadow_links(self, path: str) -> None:
@@ -98,4 +105,10 @@ class WorktreeEnv:
             files.write(self.shadows / name, script, 0o755, durable=False)
 
     def _is_python_project(self) -> bool:
-        return any(any(self.folder.glob(depth + name)) for depth in ("", "*/") for name in PYTHON_PROJECTS)
+        patterns = [*PYTHON_PROJECTS, *(f"*/{name}" for name in PYTHON_PROJECTS)]
+        return any(any(self.folder.glob(pattern)) for pattern in patterns)
+
+    def _installs_packages(self, setup: str | None) -> bool:
+        if not setup:
+            return False
+        return bool(re.search(r"\bpip3?\b", setup)) or self._is_python_project()

@@ -1,4 +1,4 @@
-"""Making a worktree ready to work in, and undoing that: its set-up and its teardown."""
+"""Making a worktree ready to work in, and undoing that: its setup and its teardown."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -22,18 +22,24 @@ TEARDOWN_SECONDS = 300
 
 
 class SetupFailed(RigError):
-    pass
+    """The setup command has failed. The message is its output."""
 
 
 def env_of(context: Context, rig: Rig, seat: Seat) -> WorktreeEnv:
-    """Its private files are in the scratch folder, which every sandbox lets the seat write."""
+    """Return what a seat's worktree has to itself.
+
+    Its private files are in the scratch folder, which every sandbox lets the seat write.
+    """
     folder = Path(seat.worktree)
     private = context.home.scratch(f"{seat.local_name}@{rig.name}") / f".{folder.name}"
     return WorktreeEnv(context, rig, folder, folder.name, seat.port, private)
 
 
 def _wall_for(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Wall | None:
-    """Find the sandbox for a worktree's set-up and teardown. Any needs one while it holds work that has yet to land."""
+    """Find the sandbox for a worktree's setup and teardown.
+
+    In a rig with sandboxes, every worktree needs one while it has work that has yet to land.
+    """
     wall = tree.wall
     if wall:
         return wall
@@ -43,7 +49,7 @@ def _wall_for(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Wall | 
 
 
 def _variables(context: Context, rig: Rig, seat: Seat, wall: Wall | None) -> dict[str, str]:
-    """Make the environment of a seat's set-up and teardown."""
+    """Make the environment of a seat's setup and teardown."""
     own = {} if seat.name == HUMAN else context.own_variables(seat)
     env = env_of(context, rig, seat).variables(own)
     if wall:
@@ -52,53 +58,69 @@ def _variables(context: Context, rig: Rig, seat: Seat, wall: Wall | None) -> dic
 
 
 def run_setup(
-    context: Context, rig: Rig, seat: Seat, tree: Worktree, wanted: Callable[[], bool], starts: Callable[[str], object]
+    context: Context,
+    rig: Rig,
+    seat: Seat,
+    tree: Worktree,
+    should_continue: Callable[[], bool],
+    announce: Callable[[str], object],
 ) -> None:
-    """Bring in the local files, and run set-up unless it has already passed for these lock files."""
+    """Bring in the local files, and run setup unless it has already passed for these lock files.
+
+    `announce` is given the command just before it runs.
+    """
     notes = tree.notes()
     if not notes.get("in_use"):
         tree.update_submodules(only_missing=True)
         tree.note(in_use=True)
-    _guard_hooks(context, rig)
+    _restore_hooks_path(context, rig)
     local_files.copy_hooks(rig, tree)
-    place = env_of(context, rig, seat)
-    lost_edits = local_files.refresh(rig, tree, place.private / "replaced")
+    worktree_env = env_of(context, rig, seat)
+    undid_edits = local_files.refresh(rig, tree, worktree_env.private / "replaced")
     command, lock_files = detection.setup_for(rig.rules, tree.repo, tree.head())
-    new_python = place.give_python(command)
+    has_new_python = worktree_env.give_python(command)
     if not command:
         return
+
     fingerprint = [command, tree.fingerprint(lock_files)]
     services_since = notes.get("services_since")
-    rebooted = services_since and services_since < processes.booted_at()
-    if notes.get("set_up") == fingerprint and not (rebooted or lost_edits or new_python):
+    has_rebooted = services_since and services_since < processes.booted_at()
+    if notes.get("set_up") == fingerprint and not (has_rebooted or undid_edits or has_new_python):
         return
-    starts(command)
+    announce(command)
     if services_since:
         tear_down(context, rig, seat, tree)
-    before = set(tree.dirty())
+    _run_command(context, rig, seat, tree, command, should_continue)
+    tree.note(set_up=fingerprint)
+
+
+def _run_command(
+    context: Context, rig: Rig, seat: Seat, tree: Worktree, command: str, should_continue: Callable[[], bool]
+) -> None:
+    """Run the setup command, and undo what it does to the user's hooks and the worktree's files."""
+    dirty_before = set(tree.dirty())
     tree.note(set_up=None, in_use=True, services_since=time.time())
     log = context.home.seat(f"{seat.local_name}@{rig.name}") / "setup.log"
     wall = _wall_for(context, rig, seat, tree)
     env = _variables(context, rig, seat, wall)
     try:
-        result = shell.run(command, tree.path, env, log, SETUP_SECONDS, wanted, services=True, wall=wall)
+        result = shell.run(command, tree.path, env, log, SETUP_SECONDS, should_continue, services=True, wall=wall)
     finally:
-        _guard_hooks(context, rig)
-        salvage.undo_setup_changes(tree, before)
+        _restore_hooks_path(context, rig)
+        salvage.undo_setup_changes(tree, dirty_before)
     if not (rig.rules.teardown or shell.has_services(tree.path)):
         tree.note(services_since=None)
     if not result.passed:
         raise SetupFailed(result.output)
-    tree.note(set_up=fingerprint)
 
 
-def _guard_hooks(context: Context, rig: Rig) -> None:
+def _restore_hooks_path(context: Context, rig: Rig) -> None:
     ours = [context.home.landing(rig.name).parent, context.home.rig(rig.name)]
     git_hooks.undo_repointing(Git(rig.repo), context.home.rig(rig.name) / "hooks", ours)
 
 
 def tear_down(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
-    """Stop a worktree's services. Set-up starts them again when it is next needed."""
+    """Stop a worktree's services. Setup starts them again when it is next needed."""
     notes = tree.notes() if tree.exists() else {}
     if notes.get("in_use") and rig.rules.teardown:
         log = context.home.seat(f"{seat.local_name}@{rig.name}") / "teardown.log"
@@ -113,7 +135,7 @@ def tear_down(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
 def run_teardown(
     context: Context, rig: Rig, folder: Path, env: Mapping[str, str], log: Path, wall: Wall | None
 ) -> None:
-    """Run it to its end, whatever is being stopped. A failure is told, and holds nothing up."""
+    """Run the teardown command to its end, even while the supervisor stops. A failure is only logged."""
     if rig.rules.teardown:
         result = shell.run(rig.rules.teardown, folder, env, log, TEARDOWN_SECONDS, lambda: True, wall=wall)
         if not result.passed:

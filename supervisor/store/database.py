@@ -18,7 +18,7 @@ class Damaged(StoreError):
 
 
 def migrations() -> list[str]:
-    """Version N is the schema after the first N of these."""
+    """List the migrations in order. Version N is the schema after the first N of them."""
     return sorted(name for name in os.listdir(MIGRATIONS) if name.endswith(".sql"))
 
 
@@ -33,6 +33,8 @@ class Keeper(Protocol):
 
 
 class Database(ABC):
+    """One connection to a store."""
+
     shared: ClassVar[bool] = False  # Other hosts may use it too.
     NOW: ClassVar[str]  # The engine's own clock, in Unix seconds.
     VERSION: ClassVar[str] = ""  # Differs between any two committed records of a table, if the engine has such a thing.
@@ -42,15 +44,16 @@ class Database(ABC):
         self.on_commit = on_commit
         self.mask = mask
         self.keeper: Keeper | None = None
-        self.known = migrations()
+        self.known = migrations()  # The migrations that this rig has.
         self.host = ""  # On a shared store: the one that has opened it.
-        self.open_transaction = self.changed = False
+        self.open_transaction = False
+        self.changed = False  # The open transaction has written something.
         self.touched: set[str] = set()  # The seats that the open transaction concerns.
         self.refusal: RigError | None = None  # Why no change may be committed, for a caller who may only look.
 
     @abstractmethod
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        """Sets `changed` if it wrote anything."""
+        """Run a statement, and return its rows. Set `changed` if it wrote anything."""
 
     @abstractmethod
     def begin(self) -> None: ...
@@ -69,18 +72,19 @@ class Database(ABC):
 
     @abstractmethod
     def last_id(self, table: str, set_to: int | None = None) -> int:
-        """The highest that has been given out, whether or not its record is still there."""
+        """Return, or set, the highest id that a table has given out, whether or not its record is still there."""
 
     def commit(self) -> None:
         self.query("COMMIT")
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """To read it all as of one moment."""
+        """Read everything as of one moment."""
         with self.transaction():
             yield
 
     def damage(self) -> list[str]:
+        """List what the engine's own check finds wrong."""
         return []
 
     def require_sound(self) -> None:  # noqa: B027
@@ -88,7 +92,10 @@ class Database(ABC):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Writers take turns from the start, so what is read inside still holds at the commit. Nests."""
+        """Run a block in one transaction, or in the one that is already open.
+
+        Writers take turns from the start, so what is read inside still holds at the commit.
+        """
         if self.open_transaction:
             yield
             return
@@ -113,7 +120,7 @@ class Database(ABC):
 
     @contextmanager
     def only_looking(self) -> Iterator[None]:
-        """For a write that is merely the way to read something."""
+        """Let a caller who may only look make a write that is merely the way to read something."""
         refusal = self.refusal
         self.refusal = None
         try:
@@ -122,7 +129,7 @@ class Database(ABC):
             self.refusal = refusal
 
     def version(self) -> int:
-        """The schema's version, which must not be newer than this program."""
+        """Return the schema's version, and refuse one that is newer than this program."""
         version = self.stored_version()
         if version > len(self.known):
             raise StoreError(
@@ -132,7 +139,7 @@ class Database(ABC):
         return version
 
     def statements(self, version: int) -> Iterator[str]:
-        """Those that bring a schema up to date, as SQLite takes them."""
+        """Yield the statements that bring a schema up to date, as SQLite takes them."""
         for name in self.known[version:]:
             with open(os.path.join(MIGRATIONS, name), encoding="utf-8") as script:
                 yield from filter(str.strip, script.read().split(";\n"))

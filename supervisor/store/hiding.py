@@ -1,4 +1,7 @@
-"""Keeping credentials out of every column. A field that is not named here is masked."""
+"""Keeping credentials out of every column.
+
+The lists go by the name of a column, or of a key inside its JSON. Whatever is not named here is masked.
+"""
 
 from collections.abc import Callable
 from enum import Enum
@@ -29,7 +32,7 @@ FREE = frozenset(("data", "fields", "contract", "notes", "answers"))  # The keys
 
 
 class Hider:
-    """For one write."""
+    """Hides the credentials in the values of one write."""
 
     def __init__(self, keeper: Keeper) -> None:
         self._keeper = keeper
@@ -37,7 +40,7 @@ class Hider:
         self._mask = keeper.masker(words=True)
 
     def hide(self, field: str, value: Any) -> Any:
-        """Take a plain value, and give it as it may be stored."""
+        """Return a plain value as it may be stored."""
         if field in SETTINGS:
             return value if self._seal is str else each_text(value, self._seal)
         if field in NAMES:
@@ -56,12 +59,16 @@ class Hider:
         return self._seal(self._mask(text))
 
     def _with_keys(self, data: Any) -> Any:
+        """Hide credentials in an event's data, in its keys as well as its values."""
         if isinstance(data, dict):
             return {self.hide("key", key): self._with_keys(item) for key, item in data.items()}
-        return list(map(self._with_keys, data)) if isinstance(data, list) else each_text(data, self._prose)
+        if isinstance(data, list):
+            return [self._with_keys(item) for item in data]
+        return each_text(data, self._prose)
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Apply a change to every text in a value, at any depth. The words of enums are left alone."""
     if isinstance(value, dict):
         return {key: each_text(item, change) for key, item in value.items()}
     if isinstance(value, list):

@@ -25,14 +25,14 @@ except ImportError:
 
 CHANNEL = "rig"
 LOCK = 0x726967
-SILENT = 15  # Seconds for which a host that is cut off in a transaction can hold the others up.
-RETRY = 1.0
-SPARE = 4
+IDLE_IN_TRANSACTION = 15  # Seconds for which a host that is cut off in a transaction can hold the others up.
+RETRY_AFTER = 1.0
+MOST_SPARE = 4
 MOST_PAYLOAD = 7000
 # Without these, a connection whose packets go nowhere hangs for a quarter of an hour. The URL can override them.
-PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
-POLL = 0.2  # Between looks for commits, where a pooler passes on no notices.
-LIMITS = (f"lock_timeout = '{BUSY_SECONDS}s'", f"idle_in_transaction_session_timeout = '{SILENT}s'")
+TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
+POLL_EVERY = 0.2  # Between looks for commits, where a pooler passes on no notices.
+LIMITS = (f"lock_timeout = '{BUSY_SECONDS}s'", f"idle_in_transaction_session_timeout = '{IDLE_IN_TRANSACTION}s'")
 # Hosted databases put these in the URLs that they give out, for other clients than libpq.
 FOREIGN_PARAMETER = r"(?<=[?&])(pgbouncer|connection_limit|pool_timeout|supa)=[^&]*(&|$)"
 DIALECT = {
@@ -50,15 +50,16 @@ CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE EXCEPT
 
 
 class Connection(psycopg.Connection[Any]):
-    """Through a pooler, each transaction may have another session, which other clients have used and will use.
+    """A connection that may go through a pooler.
 
-    So nothing may be left in one: no prepared statement, setting or LISTEN.
+    There, each transaction may have another session, which other clients use too. So nothing may be left in a session:
+    no prepared statement, setting or LISTEN.
     """
 
     pooled = False
 
 
-spare: dict[str, list[Connection]] = {}  # Each of the supervisor's jobs opens the store, and connecting is dear.
+spare: dict[str, list[Connection]] = {}  # Each of the supervisor's jobs opens the store, and connecting is slow.
 
 
 @atexit.register
@@ -69,7 +70,7 @@ def close_spare() -> None:
 
 
 class Numeric(FloatLoader):
-    """A sum of whole numbers, or the clock."""
+    """Reads a sum of integers as an int, and any other number, such as the clock, as a float."""
 
     def load(self, data: Any) -> float:
         return int(bytes(data)) if bytes(data).isdigit() else super().load(data)
@@ -94,7 +95,7 @@ def _without_password(url: str) -> str:
 
 
 def _connect(url: str) -> Connection:
-    settings = {"application_name": "rig", "client_encoding": "utf8", **PATIENCE, **_parameters(url)}
+    settings = {"application_name": "rig", "client_encoding": "utf8", **TIMEOUTS, **_parameters(url)}
     connection = Connection.connect(autocommit=True, **settings)
     connection.adapters.register_loader("numeric", Numeric)
     try:
@@ -111,11 +112,14 @@ def _connect(url: str) -> Connection:
 
 
 def notices(url: str) -> Iterator[list[str]]:
-    """For ever: the seats that each commit concerned. After a break, anything may have changed."""
+    """Yield, for ever, the seats that each commit concerned. After a break, anything may have changed."""
     while True:
         with suppress(psycopg.Error), _connect(url) as connection:
-            yield from _polled(connection) if connection.pooled else _heard(connection)
-        time.sleep(RETRY)
+            if connection.pooled:
+                yield from _polled(connection)
+            else:
+                yield from _heard(connection)
+        time.sleep(RETRY_AFTER)
 
 
 def _heard(connection: Connection) -> Iterator[list[str]]:
@@ -126,14 +130,14 @@ def _heard(connection: Connection) -> Iterator[list[str]]:
 
 
 def _polled(connection: Connection) -> Iterator[list[str]]:
-    """The server's snapshot changes whenever a transaction that has written ends."""
+    """Notice commits without LISTEN. The server's snapshot changes whenever a transaction that has written ends."""
     seen = None
     while True:
         snapshot = connection.execute("SELECT txid_current_snapshot()::text").fetchone()
         if snapshot != seen:
             seen = snapshot
             yield [EVERYONE]
-        time.sleep(POLL)
+        time.sleep(POLL_EVERY)
 
 
 @lru_cache(maxsize=512)
@@ -142,7 +146,7 @@ def _translated(sql: str) -> str:
 
 
 def _storable(value: Any) -> Any:
-    """psycopg would write an enum's name, and PostgreSQL has no room for a zero byte."""
+    """Make a text plain. psycopg would write an enum's name, and PostgreSQL cannot store a zero byte."""
     return str(value).replace("\0", "") if isinstance(value, str) else value
 
 
@@ -155,7 +159,8 @@ class Postgres(Database):
         super().__init__(_without_password(url), on_commit, mask)
         self.url = url
         self.connection: Connection | None = None
-        self.outage: tuple[float, Unreachable] | None = None
+        self._outage: Unreachable | None = None  # Why the last try to connect failed.
+        self._retry_at = 0.0
         try:
             if self.version() < len(self.known):
                 self.migrate()
@@ -164,58 +169,70 @@ class Postgres(Database):
             raise
 
     def close(self) -> None:
+        """Keep the connection for the next job if it is sound, and otherwise close it."""
         connection = self.connection
         self.connection = None
-        if connection:
-            idle = spare.setdefault(self.url, [])
-            sound = connection.info.transaction_status == TransactionStatus.IDLE
-            idle.append(connection) if sound and len(idle) < SPARE else connection.close()
+        if not connection:
+            return
+        idle = spare.setdefault(self.url, [])
+        if connection.info.transaction_status == TransactionStatus.IDLE and len(idle) < MOST_SPARE:
+            idle.append(connection)
+        else:
+            connection.close()
 
-    def connected(self) -> Connection:
-        if not self.connection:
-            if self.outage and time.monotonic() < self.outage[0]:  # Or each of a sweep's steps would wait in turn.
-                raise self.outage[1]
-            with suppress(KeyError, IndexError):
-                self.connection = spare[self.url].pop()
+    def _connected(self) -> Connection:
+        """Return this store's connection, or else a spare one, or else a new one."""
+        if self.connection:
+            return self.connection
+        if self._outage and time.monotonic() < self._retry_at:  # Or each of a sweep's steps would wait in turn.
+            raise self._outage
+        with suppress(KeyError, IndexError):
+            self.connection = spare[self.url].pop()
         try:
             self.connection = self.connection or _connect(self.url)
         except psycopg.Error as error:
-            self.outage = time.monotonic() + RETRY, self.lost(error, "Nothing was changed")
-            raise self.outage[1] from None
+            self._retry_at = time.monotonic() + RETRY_AFTER
+            self._outage = self._unreachable(error, "Nothing was changed")
+            raise self._outage from None
         return self.connection
 
-    def lost(self, error: psycopg.Error, outcome: str) -> Unreachable:
-        said = " ".join(str(error).strip().split("\n")[0].split()).rstrip(".")
+    def _unreachable(self, error: psycopg.Error, outcome: str) -> Unreachable:
+        first_line = str(error).strip().split("\n")[0]
+        cause = " ".join(first_line.split()).rstrip(".")
         password = _parameters(self.url).get("password")
-        if password:
-            said = said.replace(password, "***") if len(password) > 3 else said
+        if password and len(password) > 3:
+            cause = cause.replace(password, "***")
         return Unreachable(
-            f"The store at {self.name} cannot be reached: {said}. {outcome}.", "Try again when it is back."
+            f"The store at {self.name} cannot be reached: {cause}. {outcome}.", "Try again when it is back."
         )
 
     def execute(self, sql: str, values: Sequence[Any] | None = None, *, outcome: str = "Nothing was changed") -> Any:
-        """Outside a transaction, a connection that has died since its last use is replaced unnoticed."""
-        again = not self.open_transaction
+        """Run a statement.
+
+        Outside a transaction, a connection that has died since its last use is replaced unnoticed.
+        """
+        may_retry = not self.open_transaction
         while True:
             if self.open_transaction and not self.connection:
                 raise Unreachable(f"The connection to {self.name} was lost.", "Nothing was changed. Try again.")
-            connection = self.connected()
+            connection = self._connected()
             try:
                 return connection.execute(sql, values)
             except psycopg.Error as error:
                 if not connection.closed:
-                    said = error.diag.message_primary or error
-                    raise StoreError(f"The store at {self.name} failed: {said}.", "Nothing was changed.") from None
+                    message = error.diag.message_primary or error
+                    raise StoreError(f"The store at {self.name} failed: {message}.", "Nothing was changed.") from None
                 self.connection = None
                 for other in spare.pop(self.url, ()):
                     other.close()
-                if not again:
-                    raise self.lost(error, outcome) from None
-                again = False
+                if not may_retry:
+                    raise self._unreachable(error, outcome) from None
+                may_retry = False
 
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         cursor = self.execute(_translated(sql), list(map(_storable, values)))
-        self.changed |= cursor.rowcount > 0 and not sql.startswith("SELECT")
+        if cursor.rowcount > 0 and not sql.startswith("SELECT"):
+            self.changed = True
         return list(cursor.fetchall()) if cursor.description else []
 
     def begin(self) -> None:
@@ -224,11 +241,15 @@ class Postgres(Database):
         self.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED; {limits}; SELECT pg_advisory_xact_lock({LOCK})")
 
     def commit(self) -> None:
-        named = " ".join(self.touched)
-        payload = named if len(named) < MOST_PAYLOAD and re.fullmatch(r"[\w@* -]*", named, re.A) else EVERYONE
-        doubt = "Whether the change was stored is not known, so look before you repeat it"
-        # In a transaction that has failed, COMMIT alone would roll back and say nothing.
-        self.execute(f"NOTIFY {CHANNEL}, '{payload}'; COMMIT" if self.changed else "SELECT 1; COMMIT", outcome=doubt)
+        """Commit, and tell the other hosts which seats the change concerns."""
+        if self.changed:
+            seats = " ".join(self.touched)
+            can_be_sent = len(seats) < MOST_PAYLOAD and re.fullmatch(r"[\w@* -]*", seats, re.A)
+            payload = seats if can_be_sent else EVERYONE
+            sql = f"NOTIFY {CHANNEL}, '{payload}'; COMMIT"
+        else:
+            sql = "SELECT 1; COMMIT"  # In a transaction that has failed, COMMIT alone would roll back and say nothing.
+        self.execute(sql, outcome="Whether the change was stored is not known, so look before you repeat it")
 
     def rollback(self) -> None:
         if self.connection and self.connection.info.transaction_status != TransactionStatus.IDLE:
@@ -237,7 +258,7 @@ class Postgres(Database):
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """To read it all as of one moment, and hold nobody up."""
+        """Read everything as of one moment, without holding up any writer."""
         self.execute(
             "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
         )
@@ -249,7 +270,7 @@ class Postgres(Database):
             self.rollback()
 
     def require_sound(self) -> None:
-        """The server sees to its files. But a replica, or a pooler in statement mode, would take none of our writes."""
+        """Refuse a server that would take none of our writes, such as a replica or a pooler in statement mode."""
         try:
             with self.transaction():
                 self.execute("UPDATE schema_version SET version = version WHERE FALSE")
@@ -269,8 +290,8 @@ class Postgres(Database):
             if not version:
                 self.execute(FOUNDATION)
             for statement in self.statements(version):
-                for ours, theirs in DIALECT.items():
-                    statement = re.sub(ours, theirs, statement)
+                for in_sqlite, in_postgres in DIALECT.items():
+                    statement = re.sub(in_sqlite, in_postgres, statement)
                 self.execute(statement)
             self.query("UPDATE schema_version SET version = ?", [len(self.known)])
 

@@ -24,12 +24,12 @@ class SQLite(Database):
         remedy: Callable[[], str] = lambda: "Use another copy of it",
     ) -> None:
         super().__init__(path, on_commit, mask)
-        self.moved = moved
-        self.remedy = remedy  # What to do about damage.
+        self.has_moved = moved
+        self.remedy = remedy  # Says what to do about damage.
         try:
             self.connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
         except sqlite3.Error as error:
-            raise self.failure(error) from error
+            raise self._store_error(error) from error
         try:
             self.query("PRAGMA synchronous = FULL")
             self.query("PRAGMA fullfsync = ON")  # On macOS a plain fsync stops at the drive's cache.
@@ -43,33 +43,36 @@ class SQLite(Database):
     def close(self) -> None:
         self.connection.close()
 
-    def failure(self, error: sqlite3.Error) -> StoreError:
+    def _store_error(self, error: sqlite3.Error) -> StoreError:
         if "malformed" in str(error) or "not a database" in str(error):
-            return self.damaged(str(error))
+            return self._damaged(str(error))
         advice = "Free some disk space, then try again" if "disk" in str(error) else "Run: rig doctor"
         return StoreError(f"The store at {self.name} failed: {error}. Nothing was changed. {advice}.")
 
-    def damaged(self, how: str) -> Damaged:
+    def _damaged(self, how: str) -> Damaged:
         return Damaged(f"The store at {self.name} is damaged: {how}. {self.remedy()}")
 
     def require_sound(self) -> None:
         damage = self.damage()
         if damage:
-            raise self.damaged(damage[0].splitlines()[-1])
+            raise self._damaged(damage[0].splitlines()[-1])
 
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        """Read to the end, because an unfinished cursor keeps the write-ahead log from being recycled."""
+        """Run a statement and read all its rows.
+
+        An unfinished cursor would keep the write-ahead log from being recycled.
+        """
         before = self.connection.total_changes
         try:
-            found = self.connection.execute(sql, values).fetchall()
+            rows = self.connection.execute(sql, values).fetchall()
         except sqlite3.Error as error:
-            raise self.failure(error) from error
+            raise self._store_error(error) from error
         self.changed |= self.connection.total_changes != before
-        return found
+        return rows
 
     def begin(self) -> None:
         self.query("BEGIN IMMEDIATE")
-        if self.moved():  # While this writer waited for its turn, or since it was opened.
+        if self.has_moved():  # While this writer waited for its turn, or since it was opened.
             raise StoreError("The store has moved to PostgreSQL. Nothing was changed. Run that again.")
 
     def rollback(self) -> None:
@@ -98,10 +101,10 @@ class SQLite(Database):
             with closing(sqlite3.connect(target)) as copy:
                 self.connection.backup(copy)
         except sqlite3.Error as error:
-            raise self.failure(error) from error
+            raise self._store_error(error) from error
 
     def empty_log(self) -> None:
-        """Leave everything in the one file."""
+        """Move all that is in the write-ahead log into the store's own file."""
         log = f"{self.name}-wal"
         if os.path.exists(log) and os.path.getsize(log):
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")

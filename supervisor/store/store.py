@@ -57,15 +57,15 @@ class Store:
 
     @property
     def tables(self) -> list[Table[Any]]:
-        """Each after those that it refers to."""
+        """Every table, each after those that it refers to."""
         return [table for table in vars(self).values() if isinstance(table, Table)]
 
     def mask_label(self, text: str) -> str:
-        """As a mission, a slice or a key is stored."""
+        """Return a mission, a slice or a key as it would be stored."""
         return str(self.rows.encode({"key": text})["key"])
 
     def assign_all_to_host(self, host: str) -> None:
-        """Make all that a machine's own store held that host's."""
+        """Give a host everything that was in its machine's own store, after that has been moved."""
         for table in (self.seats, self.launches, self.jobs):
             self.database.query(f"UPDATE {table.name} SET host = ?", [host])
         for name, repo in self.database.query("SELECT name, repo FROM rigs"):
@@ -79,11 +79,20 @@ class Store:
     ) -> None:
         """Append the event for a change, inside the change's own transaction."""
         rig = about.name if isinstance(about, Rig) else about.rig
-        seat = about.name if isinstance(about, Seat) else getattr(about, "seat", None)
-        row = about.id if isinstance(about, Row) else getattr(about, "row_id", None)
+        seat: str | None = None
+        if isinstance(about, Seat):
+            seat = about.name
+        elif isinstance(about, Message | Ask | Schedule):
+            seat = about.seat
+        row: int | None = None
+        if isinstance(about, Row):
+            row = about.id
+        elif isinstance(about, Message | Ask):
+            row = about.row_id
         self.publish(type, actor, rig, data.pop("seat", seat), data.pop("row", row), data)
 
     def publish(
         self, type: str, actor: str, rig: str | None, seat: str | None, row: int | None, data: dict[str, Any]
     ) -> Event:
+        """Append an event to the log."""
         return self.events.add(Event(time.time(), type, actor, rig, seat, row, data))

@@ -63,7 +63,7 @@ def test_its_dialogs_are_told_apart_and_a_refused_login_is_no_answer(world, mode
     seat.keys("Escape")
     seat.becomes("idle")
     model.on("hello", status=401, times=1)
-    assert "turned the seat away" in world.refusal("send", "builder", "hello", "--reply")
+    assert "rate-limited or refused" in world.refusal("send", "builder", "hello", "--reply")
     model.on("cut short", status=503)
     world.rig("answer", world.ask("login")["id"], "Done")
     seat.becomes("limited", "not answering")

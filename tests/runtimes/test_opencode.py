@@ -56,7 +56,7 @@ def test_the_users_rules_compaction_and_refusals(world, model, start):
     assert model.requests[-1].results == ["[]\n"]
     assert world.json("usage")[0]["cost"] > 0.5
     model.on("later", status=429, headers={"retry-after": "7200"}, times=1)
-    assert "turned the seat away" in world.refusal("send", "builder", "later", "--reply")
+    assert "rate-limited or refused" in world.refusal("send", "builder", "later", "--reply")
     seat.becomes("limited", "usage limit")
     assert (path.read_text(), world.events("seat.needs_input")) == (before, [])
 

@@ -87,7 +87,7 @@ def test_a_subscriptions_limit_is_waited_out_until_its_reset(world, model, start
     model.on("first", headers=headers if runtime == "codex" else {})
     model.on("second", status=429, headers=headers)
     seat.send("first", "--reply")
-    assert "turned the seat away" in world.refusal("send", "builder", "second", "--reply")
+    assert "rate-limited or refused" in world.refusal("send", "builder", "second", "--reply")
     status = seat.becomes("limited", time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(reset + 60)))
     assert [(window["window"], window["used"]) for window in status["quota"]] == [("5h", 100)]
 

@@ -11,7 +11,7 @@ from supervisor.store.hiding import Hider
 from supervisor.store.tables.layout import Layout, plain
 
 Record = TypeVar("Record", bound=NamedTuple)
-MOST_CHANGED = 500
+MOST_CHANGED = 500  # If more records than this have changed, all are read again.
 
 
 class Table(Generic[Record]):
@@ -64,6 +64,7 @@ class Table(Generic[Record]):
                 values[position] = keeper.unseal(text, is_json=is_json)
 
     def where(self, clause: str, *values: Any) -> list[Record]:
+        """List the records that an SQL clause selects."""
         return self.decode(self.database.query(f'SELECT {self.columns} FROM "{self.name}" WHERE {clause}', values))
 
     def recall(self, clause: str, *values: Any) -> list[Record]:

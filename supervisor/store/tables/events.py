@@ -25,41 +25,46 @@ class Events(Table[Event]):
     layout = Layout(Event)
 
     def since(self, cursor: int, limit: int, **filters: Any) -> list[Event]:
-        """It relies on writers taking turns, so that ids commit in order."""
-        clause, values = self.filtered(**filters)
+        """List the events after a cursor. None can be missed, since writers take turns and so ids commit in order."""
+        clause, values = self._filter_clause(**filters)
         return self.where(f"id > ? AND {clause} ORDER BY id LIMIT ?", cursor, *values, limit)
 
     def latest(self, limit: int, **filters: Any) -> list[Event]:
-        clause, values = self.filtered(**filters)
+        """List the latest events, oldest first."""
+        clause, values = self._filter_clause(**filters)
         return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
 
     def last_of_user(self, rig: str) -> float:
-        """Neither an event that a script has published nor their old words that a seat has passed on."""
-        clause, values = self.filtered(("rig.*", "ask.*", "message.*", "room.*", "row.*"))
-        theirs = "rig = ? AND actor = 'human'"  # Word for word as in the index.
-        event = self.first(f"{theirs} AND {clause} AND type != 'row.remarked' ORDER BY id DESC", rig, *values)
+        """Return when the user last did something to a rig.
+
+        An event that a script has published does not count, nor do the user's old words that a seat has passed on.
+        """
+        clause, values = self._filter_clause(("rig.*", "ask.*", "message.*", "room.*", "row.*"))
+        by_user = "rig = ? AND actor = 'human'"  # Word for word as in the index.
+        event = self.first(f"{by_user} AND {clause} AND type != 'row.remarked' ORDER BY id DESC", rig, *values)
         return event.at if event else 0
 
     def count_since(self, moment: float, most: int, **filters: Any) -> int:
         return len(self.lately(self.cursor_at(moment), most, **filters))
 
     def cursor_at(self, moment: float) -> int:
-        """From which to read what has happened since then."""
-        found = self.database.query("SELECT id FROM events WHERE at >= ? ORDER BY at LIMIT 1", [moment])
-        return int(found[0][0]) - 1 if found else self.newest_id()
+        """Return the cursor from which to read what has happened since a time."""
+        ids = self.database.query("SELECT id FROM events WHERE at >= ? ORDER BY at LIMIT 1", [moment])
+        return int(ids[0][0]) - 1 if ids else self.newest_id()
 
     def lately(self, cursor: int, limit: int, **filters: Any) -> list[Event]:
-        """As `latest`, but it looks no further back than the cursor, however few it finds."""
-        clause, values = self.filtered(**filters)
+        """Do as `latest` does, but look no further back than the cursor."""
+        clause, values = self._filter_clause(**filters)
         return self.where(f"id > ? AND {clause} ORDER BY id DESC LIMIT ?", cursor, *values, limit)[::-1]
 
-    def filtered(self, types: Sequence[str] = (), **filters: Any) -> tuple[str, list[Any]]:
-        """In a type, `*` stands for anything."""
+    def _filter_clause(self, types: Sequence[str] = (), **filters: Any) -> tuple[str, list[Any]]:
+        """Return a clause and its values for the filters. In a type, `*` stands for anything."""
         clause, values = matching(**filters)
         patterns = [re.sub(r"[!%_]", r"!\g<0>", pattern).replace("*", "%") for pattern in types]
-        alike = " OR ".join(["type LIKE ? ESCAPE '!'"] * len(patterns)) or "TRUE"
-        return f"{clause} AND ({alike})", [*values, *patterns]
+        any_type = " OR ".join("type LIKE ? ESCAPE '!'" for _ in patterns) or "TRUE"
+        return f"{clause} AND ({any_type})", [*values, *patterns]
 
     def forget(self, rig: str) -> None:
+        """Delete a rig's events."""
         with self.database.transaction():
             self.database.query("DELETE FROM events WHERE rig = ?", [rig])

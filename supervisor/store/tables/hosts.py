@@ -18,14 +18,16 @@ class Hosts(Table[Host]):
         return self._update(host, changes)
 
     def cluster(self) -> Cluster:
+        """Return every host, with the database's own time."""
         if not self.database.shared:
             return Cluster()
-        found = self.database.query(f"SELECT {self.columns}, {self.database.NOW} FROM hosts ORDER BY name")
-        known = self.decode([values[:-1] for values in found])
-        return Cluster({host.name: host for host in known}, self.database.host, found[0][-1] if found else 0)
+        stored_rows = self.database.query(f"SELECT {self.columns}, {self.database.NOW} FROM hosts ORDER BY name")
+        hosts = self.decode([values[:-1] for values in stored_rows])
+        now = stored_rows[0][-1] if stored_rows else 0
+        return Cluster({host.name: host for host in hosts}, self.database.host, now)
 
     def beat(self, name: str, token: str, ago: float = 0) -> None:
-        """One statement, which waits for no writer and wakes nobody."""
+        """Record a host's heartbeat, in one statement that waits for no writer and wakes nobody."""
         now = self.database.NOW
         since = f"CASE WHEN {now} - seen_at < ? THEN up_since ELSE {now} END"
         self.database.query(
@@ -46,6 +48,7 @@ class RemoteScreens(Table[RemoteScreen]):
         return [after.seat]
 
     def wanted(self) -> list[RemoteScreen]:
+        """List the requests for screens that this host has yet to reply to."""
         return self.where("asked > served AND seat IN (SELECT name FROM seats WHERE host = ?)", self.database.host)
 
 
@@ -57,6 +60,9 @@ class Files(Table[File]):
         return self.first("rig = ? AND name = ?", rig, name)
 
     def keep(self, rig: str, name: str, content: bytes) -> None:
-        """Nothing else depends on it yet, so a large one need not hold up the writers."""
+        """Store a file outside any transaction.
+
+        Nothing depends on it yet, so a large one need not hold up the writers.
+        """
         sql = "INSERT INTO files (rig, name, content) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
         self.database.query(sql, [rig, name, content])

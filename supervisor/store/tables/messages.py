@@ -32,9 +32,11 @@ class Messages(Paged[Message]):
         return int(self.database.query("SELECT count(*) FROM messages WHERE pending AND seat = ?", [seat])[0][0])
 
     def unanswered(self, seat: str) -> list[Message]:
+        """List the messages that a seat has read, and whose turn has not ended."""
         return self.where("seat = ? AND answered_at IS NULL AND NOT pending", seat)
 
     def lately_typed(self, seat: str) -> list[Message]:
+        """List the last few messages that were typed into a seat, newest first."""
         return self.where("seat = ? AND typed_at IS NOT NULL ORDER BY typed_at DESC LIMIT 4", seat)
 
     def count_between(self, sender: str, seat: str, since: float) -> int:
@@ -42,6 +44,7 @@ class Messages(Paged[Message]):
         return int(self.database.query(sql, [seat, sender, since])[0][0])
 
     def last_request(self, seat: str) -> Message | None:
+        """Return the last message that was typed into a seat, apart from rig's own."""
         return self.first("seat = ? AND typed_at IS NOT NULL AND sender != ? ORDER BY id DESC", seat, SUPERVISOR)
 
     def turns_since(self, rig: str, since: float, most: int) -> int:
@@ -49,8 +52,10 @@ class Messages(Paged[Message]):
 
         One whose turn was cut short, as by a provider's limit, has a reason. It may well have cost nothing.
         """
-        theirs = "SELECT 'schedule-' || id FROM schedules WHERE created_by = ?"
-        clause = f"rig = ? AND typed_at IS NOT NULL AND reason = '' AND sender != ? AND sender NOT IN ({theirs})"
+        users_schedules = "SELECT 'schedule-' || id FROM schedules WHERE created_by = ?"
+        clause = (
+            f"rig = ? AND typed_at IS NOT NULL AND reason = '' AND sender != ? AND sender NOT IN ({users_schedules})"
+        )
         sql = f"SELECT typed_at FROM messages WHERE {clause} ORDER BY id DESC LIMIT ?"
         return sum(at > since for (at,) in self.database.query(sql, [rig, HUMAN, HUMAN, most]))
 
@@ -70,6 +75,7 @@ class Asks(Paged[Ask]):
         return [ask for ask in self.where("state = 'open' ORDER BY id") if rig in (None, ask.rig)]
 
     def last_answered(self, rig: str, kind: AskKind, row: int | None = None) -> float:
+        """Return when an ask of this kind was last answered, or 0."""
         clause, values = matching(rig=rig, kind=kind, row_id=row, state="answered")
         return float(self.database.query(f"SELECT max(closed_at) FROM asks WHERE {clause}", values)[0][0] or 0)
 
@@ -82,6 +88,7 @@ class Asks(Paged[Ask]):
         return float(self.database.query(sql, [seat, kind])[0][0] or 0)
 
     def assumed(self, rig: str, since: float, limit: int) -> list[Ask]:
+        """List the assumptions that seats have made since a time."""
         clause = "rig = ? AND kind = ? AND created_at >= ? ORDER BY id LIMIT ?"
         return self.where(clause, rig, AskKind.ASSUMPTION, since, limit)
 
@@ -92,6 +99,7 @@ class Asks(Paged[Ask]):
         return self.where("seat = ? ORDER BY id DESC LIMIT ?", seat, limit)[::-1]
 
     def standing(self, rig: str) -> list[Ask]:
+        """List the asks whose cause still held at the last look, whether or not they have been answered."""
         return [ask for ask in self.where("cause IS NOT NULL") if ask.rig == rig]
 
     def latest(self, limit: int, rig: str | None) -> list[Ask]:
@@ -116,6 +124,7 @@ class Posts(Table[Post]):
         return self.where("rig = ? AND id > ? ORDER BY id DESC LIMIT ?", rig, since, limit)[::-1]
 
     def following(self, rig: str, since: int, limit: int) -> list[Post]:
+        """List the posts after the one with this id."""
         return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, since, limit)
 
     def count(self, rig: str) -> int:

@@ -13,6 +13,7 @@ class Plans(Table[Plan]):
     layout = Layout(Plan)
 
     def of(self, rig: str, mission: str) -> list[Plan]:
+        """List a mission's plans, apart from any that is only proposed."""
         return self.where("rig = ? AND mission = ? AND ask_id IS NULL ORDER BY id", rig, mission)
 
     def proposed_in(self, ask: Ask) -> Plan | None:

@@ -1,4 +1,4 @@
-"""Queries about rigs, and about what each has one list of."""
+"""Queries about rigs, and about their schedules, heavy jobs and notifications."""
 
 from collections.abc import Sequence
 from typing import Any, Unpack
@@ -29,12 +29,19 @@ class Rigs(Table[Rig]):
     def update(self, rig: Rig, **changes: Unpack[RigChanges]) -> Rig:
         return self._update(rig, changes)
 
-    def decode(self, found: list[Any]) -> list[Rig]:
-        return [as_seen_from(rig, self.database.host) if self.database.shared else rig for rig in super().decode(found)]
+    def decode(self, stored_rows: list[Any]) -> list[Rig]:
+        """Make the records. On a shared store, each gets this host's paths."""
+        rigs = super().decode(stored_rows)
+        if not self.database.shared:
+            return rigs
+        return [as_seen_from(rig, self.database.host) for rig in rigs]
 
     def add(self, record: Rig) -> Rig:
+        """Insert a rig. On a shared store, this host is its origin and its leader."""
         host = self.database.host
-        return super().add(record._replace(origin=host, leader=host, clones={host: record.repo}) if host else record)
+        if host:
+            record = record._replace(origin=host, leader=host, clones={host: record.repo})
+        return super().add(record)
 
     def seats_to_wake(self, before: Rig | None, after: Rig) -> Sequence[str]:
         return [EVERYONE] if before and before.state != after.state else []
@@ -74,6 +81,7 @@ class Notifications(Table[Notification]):
         return self._update(notification, changes)
 
     def waiting(self) -> list[Notification]:
+        """List the notifications that have yet to be sent."""
         return self.where("next_at IS NOT NULL ORDER BY id")
 
     def find(self, rig: str, destination: str, cause: str) -> Notification | None:

@@ -24,6 +24,7 @@ class Assignments(Table[Assignment]):
         return self.first("row_id = ? AND ended_at IS NULL", row)
 
     def owned_by(self, seat: str) -> Assignment | None:
+        """Return the assignment that a seat has now."""
         return self.first("seat = ? AND ended_at IS NULL", seat)
 
     def in_conversation(self, seat: str, conversation: str | None) -> list[Assignment]:
@@ -33,15 +34,17 @@ class Assignments(Table[Assignment]):
         return self.owned_by(seat) or self.first("seat = ? ORDER BY ended_at DESC", seat)
 
     def owned_since(self, seat: str, since: float) -> list[Assignment]:
-        """The oldest first."""
+        """List the assignments that a seat has had since a time, oldest first."""
         ended = self.where("seat = ? AND ended_at >= ? ORDER BY id", seat, since)
         return [*ended, *self.where("seat = ? AND ended_at IS NULL", seat)]
 
     def last_advanced_at(self, seat: str) -> float:
+        """Return when a seat last moved a row on to its next stage, or 0."""
         latest = self.first("seat = ? AND outcome = ? ORDER BY ended_at DESC", seat, Move.ADVANCE.value)
         return (latest.ended_at or 0) if latest else 0
 
     def last_ending(self, seat: str, before: float) -> float:
+        """Return when a seat's last assignment before a time ended, or 0."""
         sql = "SELECT max(ended_at) FROM assignments WHERE seat = ? AND ended_at < ?"
         return float(self.database.query(sql, [seat, before])[0][0] or 0)
 
@@ -60,6 +63,7 @@ class Actions(Table[Action]):
         return self.where("row_id = ? ORDER BY at, id", row)
 
     def without_row(self, seat: str, since: float, limit: int) -> list[Action]:
+        """List the latest actions that a seat did for no row, oldest first."""
         return self.where("seat = ? AND row_id IS NULL AND at >= ? ORDER BY at DESC LIMIT ?", seat, since, limit)[::-1]
 
     def running(self, seat: str, session: str) -> list[Action]:
@@ -69,14 +73,15 @@ class Actions(Table[Action]):
         return bool(self.first('seat = ? AND session = ? AND "call" = ?', action.seat, action.session, action.call))
 
     def adopt(self, assignment: Assignment, since: float) -> None:
-        """Give a row what its seat did before it was one."""
+        """Give a row the actions that its seat did before there was a row."""
         sql = "UPDATE actions SET row_id = ?, assignment = ? WHERE seat = ? AND row_id IS NULL AND at BETWEEN ? AND ?"
         with self.database.transaction():
             self.database.query(sql, [assignment.row_id, assignment.id, assignment.seat, since, assignment.started_at])
 
     def trim(self, seat: str, row: int | None, most: int) -> None:
-        """Keep the latest of a row, or of those that a seat did without one."""
-        clause, value = ("row_id = ?", row) if row else ("seat = ? AND row_id IS NULL", seat)
+        """Delete all but the latest actions of a row, or of those that a seat did without one."""
+        clause = "row_id = ?" if row else "seat = ? AND row_id IS NULL"
+        value = row or seat
         kept = f"SELECT id FROM actions WHERE {clause} ORDER BY at DESC, id DESC LIMIT ?"
         with self.database.transaction():
             self.database.query(f"DELETE FROM actions WHERE {clause} AND id NOT IN ({kept})", [value, value, most])
@@ -107,5 +112,5 @@ class Remarks(Table[Remark]):
         return self.where("row_id = ? ORDER BY at, id", row)
 
     def from_source(self, source: str, limit: int) -> list[Remark]:
-        """The latest first."""
+        """List the remarks that came from one message or ask, latest first."""
         return self.where("source = ? ORDER BY id DESC LIMIT ?", source, limit)

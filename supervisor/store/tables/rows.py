@@ -1,21 +1,22 @@
 """Queries about rows."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Unpack
 
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN
 from supervisor.model.rows import PARTS, Row, RowChanges
-from supervisor.store.tables.base import Paged, matching
+from supervisor.store.tables.base import Paged, matching, placeholders
 from supervisor.store.tables.layout import Layout
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
 DECIDING = {"moved_at", "stage", "scope", "after", "base", "destination", "assignee", "holds"}
 PULLED = "rig = ? AND pull_number > 0"
 UNNEEDED = """state = 'done' AND "exit" != ''"""
-# What lands on a mission's branch reaches the trunk with the whole, and is counted once, as that.
+# What lands on a mission's branch reaches the trunk with its final row, and is counted once, as that row.
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ? AND part IN ('', 'whole')"
+IDS_AT_ONCE = 500  # Within what one statement may bind.
 ON_MISSION_BRANCH = "part IN ('task', 'catch-up')"
 
 
@@ -68,9 +69,11 @@ class Rows(Paged[Row]):
         return seats
 
     def offered_here(self) -> list[Row]:
+        """List the rows that are offered to seats on this host."""
         return self.where("offer IN (SELECT name FROM seats WHERE host = ?) AND offer IS NOT NULL", self.database.host)
 
     def left_on_remote(self, rig: str) -> list[Row]:
+        """List some finished rows that still have refs on the remote."""
         return self.where("rig = ? AND on_remote AND state IN ('done', 'cancelled') LIMIT 100", rig)
 
     def open(self, rig: str) -> list[Row]:
@@ -86,15 +89,19 @@ class Rows(Paged[Row]):
         return self.where("rig = ? AND state = 'blocked' AND blocked_ask = ?", ask.rig, ask.id)
 
     def by_owner(self, host: str | None = None) -> dict[str, Row]:
-        clause, values = (
-            ("owner IN (SELECT name FROM seats WHERE host = ?)", [host]) if host is not None else ("TRUE", [])
-        )
-        return {row.owner: row for row in self.where(f"owner IS NOT NULL AND {clause}", *values) if row.owner}
+        """Return each row that has an owner. With a host, only those that its seats own."""
+        if host is None:
+            rows = self.where("owner IS NOT NULL")
+        else:
+            rows = self.where("owner IS NOT NULL AND owner IN (SELECT name FROM seats WHERE host = ?)", host)
+        return {row.owner: row for row in rows if row.owner}
 
     def on_branch(self, rig: str, branch: str | None) -> Row | None:
+        """Find the open row that has this branch."""
         return self.first(f"rig = ? AND {OPEN} AND branch = ?", rig, branch)
 
     def with_branch(self, rig: str, branch: str) -> Row | None:
+        """Find the row that has this branch, even if it is finished."""
         return self.first("rig = ? AND branch = ?", rig, branch)
 
     def with_pull(self, rig: str, number: int) -> Row | None:
@@ -106,14 +113,15 @@ class Rows(Paged[Row]):
         return self.where(f"{PULLED} AND {'TRUE' if finished_too else OPEN} ORDER BY id DESC LIMIT ?", rig, limit)[::-1]
 
     def cancelled(self, numbers: set[int]) -> list[int]:
-        found = []
-        ordered = sorted(numbers)
-        for some in (ordered[start : start + 500] for start in range(0, len(ordered), 500)):
-            sql = f'SELECT id, state FROM "rows" WHERE id IN ({", ".join("?" * len(some))})'
-            found += [number for number, state in self.database.query(sql, some) if state == "cancelled"]
-        return found
+        """Return those of these numbers whose rows were cancelled."""
+        cancelled = []
+        for batch in _in_batches(numbers):
+            sql = f'SELECT id, state FROM "rows" WHERE id IN ({placeholders(len(batch))})'
+            cancelled += [number for number, state in self.database.query(sql, batch) if state == "cancelled"]
+        return cancelled
 
     def claiming_scope(self, rig: str) -> list[Row]:
+        """List the rows that have a claim on their scope."""
         return self.where('rig = ? AND "lock" > 0', rig)
 
     def highest_scope_claim(self, rig: str) -> int:
@@ -124,20 +132,22 @@ class Rows(Paged[Row]):
         return self.where(f"{LANDED} ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
 
     def unneeded(self, rig: str, limit: int, since: float) -> list[Row]:
+        """List the latest rows that were closed as not needed."""
         return self.where(f"rig = ? AND {UNNEEDED} AND moved_at >= ? ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
 
     def landing_times(self, rig: str, since: float) -> list[float]:
         return [at for (at,) in self.database.query(f'SELECT moved_at FROM "rows" WHERE {LANDED}', [rig, since])]
 
     def missions_unwitnessed(self, rig: str) -> list[str]:
-        found = self.database.query('SELECT DISTINCT rig, mission FROM "rows" WHERE unwitnessed', [])
-        return sorted(mission for of, mission in found if of == rig and mission)
+        """Name the missions with a landed row that no witness has tried."""
+        pairs = self.database.query('SELECT DISTINCT rig, mission FROM "rows" WHERE unwitnessed', [])
+        return sorted(mission for its_rig, mission in pairs if its_rig == rig and mission)
 
     def of_mission(self, rig: str, mission: str) -> list[Row]:
         return sorted(self.where("rig = ? AND mission = ?", rig, mission), key=lambda row: row.id)
 
     def missions(self, rig: str) -> list[tuple[str, str, int]]:
-        """Each one's count of rows in each state."""
+        """List each mission with a state, and its count of rows in that state."""
         sql = 'SELECT mission, state, count(*) FROM "rows" WHERE rig = ? AND mission IS NOT NULL GROUP BY 1, 2'
         return self.database.query(sql, [rig])
 
@@ -155,16 +165,16 @@ class Rows(Paged[Row]):
         return list(filter(None, map(self.get, [*earlier, *later])))
 
     def landings_among(self, numbers: set[int]) -> list[tuple[int, str | None, bool, float]]:
-        """For each of these that has landed: its number, its mission, whether only on that one's branch, and when."""
-        found = []
-        ordered = sorted(numbers)
-        for start in range(0, len(ordered), 500):
-            some = ordered[start : start + 500]
-            among = f"id IN ({', '.join('?' * len(some))}) AND merged IS NOT NULL"
-            found += self.database.query(
-                f'SELECT id, mission, {ON_MISSION_BRANCH}, moved_at FROM "rows" WHERE {among}', some
-            )
-        return found
+        """List those of these rows that have landed.
+
+        Each is given as its number, its mission, whether it is only on that mission's branch, and when it landed.
+        """
+        landings = []
+        for batch in _in_batches(numbers):
+            clause = f"id IN ({placeholders(len(batch))}) AND merged IS NOT NULL"
+            sql = f'SELECT id, mission, {ON_MISSION_BRANCH}, moved_at FROM "rows" WHERE {clause}'
+            landings += self.database.query(sql, batch)
+        return landings
 
     def count_on_branch(self, rig: str, mission: str) -> int:
         """Count those that have landed on the mission's branch, and not yet on the trunk."""
@@ -178,22 +188,24 @@ class Rows(Paged[Row]):
         return self.where("rig = ? AND mission = ? AND created_by = ? ORDER BY id", rig, mission, seat)
 
     def filed_since(self, rig: str, seat: str, since: float) -> list[str]:
-        """The priority of each."""
+        """Return the priority of each row that a seat has created since a time."""
         sql = 'SELECT priority FROM "rows" WHERE rig = ? AND created_by = ? AND created_at > ?'
         return [priority for (priority,) in self.database.query(sql, [rig, seat, since])]
 
     def twin_of(self, row: Row) -> Row | None:
-        alike = self.where(
-            f"rig = ? AND {OPEN} AND created_by = ? AND summary = ?", row.rig, row.created_by, row.summary
-        )
-        terms = ("body", "contract", "scope", "flow", "mission", "destination", "base")
-        return next((one for one in alike if all(getattr(one, name) == getattr(row, name) for name in terms)), None)
+        """Find an open row by the same creator that asks for exactly the same."""
+        clause = f"rig = ? AND {OPEN} AND created_by = ? AND summary = ?"
+        for other in self.where(clause, row.rig, row.created_by, row.summary):
+            if _request_of(other) == _request_of(row):
+                return other
+        return None
 
     def last_done_at(self, rig: str) -> float:
         sql = """SELECT max(moved_at) FROM "rows" WHERE rig = ? AND state = 'done'"""
         return float(self.database.query(sql, [rig])[0][0] or 0)
 
     def following(self, rig: str, number: int, limit: int) -> list[Row]:
+        """List the rows after the one with this number."""
         return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, number, limit)
 
     def explain(self, row: Row, reason: str) -> None:
@@ -205,6 +217,7 @@ class Rows(Paged[Row]):
             )
 
     def keyed(self, rig: str, key: str) -> Row | None:
+        """Find the row that was created with this key."""
         return self.first('rig = ? AND "key" IN (?, ?)', rig, key, self.encode({"key": key})["key"])
 
     def page(
@@ -232,8 +245,18 @@ class Rows(Paged[Row]):
         return self.where(f"{clause} ORDER BY {order} LIMIT ?", *values, limit)
 
     def counts(self, rig: str) -> dict[str, int]:
-        """Of the open ones. The states are named, or SQLite would walk the finished ones too."""
+        """Count the open rows in each state. The states are named, or SQLite would walk the finished rows too."""
         states = "state IN ('draft', 'queued', 'active', 'blocked')"
         return dict(
             self.database.query(f'SELECT state, count(*) FROM "rows" WHERE rig = ? AND {states} GROUP BY 1', [rig])
         )
+
+
+def _in_batches(numbers: set[int]) -> Iterator[list[int]]:
+    ordered = sorted(numbers)
+    for start in range(0, len(ordered), IDS_AT_ONCE):
+        yield ordered[start : start + IDS_AT_ONCE]
+
+
+def _request_of(row: Row) -> tuple[object, ...]:
+    return row.body, row.contract, row.scope, row.flow, row.mission, row.destination, row.base

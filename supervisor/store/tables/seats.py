@@ -33,9 +33,10 @@ class Seats(Table[Seat]):
         return self._update(seat, changes)
 
     def here(self) -> list[Seat]:
-        return (
-            self.where("host = ? ORDER BY rig, port, name", self.database.host) if self.database.shared else self.all()
-        )
+        """List the seats on this machine."""
+        if not self.database.shared:
+            return self.all()
+        return self.where("host = ? ORDER BY rig, port, name", self.database.host)
 
     def seats_to_wake(self, before: Seat | None, after: Seat) -> Sequence[str]:
         if before and before.host == after.host:
@@ -47,9 +48,11 @@ class Seats(Table[Seat]):
         return self.recall(f"{clause} ORDER BY rig, port, name", *values)
 
     def called(self, word: str) -> list[Seat]:
+        """List the seats that a short name could mean, in any rig."""
         return self.where("? IN (pod || '-' || member, pod || '.' || member, member) ORDER BY name", word)
 
     def at_row(self, number: int) -> list[Seat]:
+        """List the seats whose worktrees were last set for a row."""
         return self.where("checkout = ?", number)
 
     def launched_as(self, launch: str) -> Seat | None:
@@ -67,6 +70,7 @@ class Launches(Table[Launch]):
         return [after.seat]
 
     def here(self) -> list[Launch]:
+        """List the live launches on this machine."""
         if not self.database.shared:
             return self.live()
         return self.where("id IN (SELECT launch FROM seats WHERE host = ?)", self.database.host)
@@ -83,6 +87,7 @@ class Usages(Table[Usage]):
     layout = Layout(Usage)
 
     def spent(self, rig: str, since: float, row: int | None = None) -> Amount:
+        """Add up what a rig, or one row, has spent since a time."""
         clause, values = matching(row_id=row) if row else matching(rig=rig)
         sql = f"SELECT coalesce(sum(cost), 0), coalesce(sum(input + output), 0) FROM usage WHERE {clause} AND at >= ?"
         return Amount(*self.database.query(sql, [*values, since])[0])
@@ -93,19 +98,20 @@ class Usages(Table[Usage]):
         return Amount(*self.database.query(sql, [seat.rig, since, seat.name])[0])
 
     def totals(self, rig: str, by: Literal["rig", "seat", "row_id"], since: float) -> dict[Any, Usage]:
+        """Add up what a rig has used since a time, by rig, seat or row."""
         sums = "sum(input), sum(cached), sum(output), sum(cost)"
-        found = self.database.query(
+        stored_rows = self.database.query(
             f"SELECT {by}, {sums} FROM usage WHERE rig = ? AND at >= ? GROUP BY 1", [rig, since]
         )
-        return {key: Usage(since, rig, "", None, *figures) for key, *figures in found}
+        return {key: Usage(since, rig, "", None, *figures) for key, *figures in stored_rows}
 
     def series(self, rig: str, since: float, step: int) -> list[tuple[int, int, float | None]]:
-        """For each step of time in which anything was used: its number, the tokens and the cost."""
+        """List each step of time in which anything was used: its number, the tokens and the cost."""
         sql = "SELECT CAST(at - ? AS BIGINT) / ?, sum(input + output), sum(cost) FROM usage WHERE rig = ? AND at >= ?"
         return self.database.query(f"{sql} GROUP BY 1", [since, step, rig, since])
 
     def charge(self, row: Row, seat: str, since: float) -> None:
-        """Work that began without a row is counted against the one that it became."""
+        """Count work that began without a row against the row that it became."""
         with self.database.transaction():
             self.database.query(
                 "UPDATE usage SET row_id = ? WHERE rig = ? AND at >= ? AND seat = ? AND row_id IS NULL",
