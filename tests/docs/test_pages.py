@@ -66,3 +66,10 @@ def test_every_key_role_and_gate_is_described():
     assert set(GATES) - set(pages.spans(DOCS / "how-it-works/landing.md")) == set()
     named = {text for page in pages.PAGES for text in pages.spans(page) if re.fullmatch(r"\w+\.\w+", text)}
     assert {text for text in named if text.split(".")[0] in sections} - dotted == set()
+
+
+def test_the_code_map_names_every_folder_and_no_file_that_is_gone():
+    named = {text for text in pages.spans(DOCS / "code-map.md") if re.fullmatch(r"[\w/]+(/|\.py|\.json)", text)}
+    assert [path for path in named if not ((ROOT / "supervisor" / path).exists() or (ROOT / path).exists())] == []
+    folders = {f"{path.parent.name}/" for path in ROOT.glob("supervisor/*/__init__.py")}
+    assert folders - named == set()

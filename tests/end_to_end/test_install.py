@@ -20,7 +20,12 @@ def run(*words, cwd=None):
 
 
 @pytest.mark.parametrize(
-    "source", ["bare wheel", *(pytest.param(one, marks=pytest.mark.slow) for one in ("wheel", "git"))]
+    "source",
+    [
+        pytest.param("bare wheel", marks=pytest.mark.essential),
+        pytest.param("wheel", marks=pytest.mark.slow),
+        pytest.param("git", marks=pytest.mark.slow),
+    ],
 )
 def test_the_demo_and_a_shipped_team_work_from_an_install(world, source):
     copy = world.root / "source"
