@@ -1,6 +1,6 @@
 """Answers about one gate on one commit: overrides and approvals."""
 
-from supervisor.history import judge
+from supervisor.commit_checks import judge
 from supervisor.inbox import asks, messages
 from supervisor.landing import evidence, known_failures, standing_approvals
 from supervisor.model.ask_kinds import AskKind, Option

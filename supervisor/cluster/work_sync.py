@@ -7,8 +7,8 @@ evicted can push what it likes and change nothing. The row's branch on the remot
 from contextlib import suppress
 from pathlib import Path
 
+from supervisor.commit_checks import judge
 from supervisor.context import Context
-from supervisor.history import judge
 from supervisor.host.git import pushing, remotes, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitError

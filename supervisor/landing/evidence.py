@@ -2,8 +2,8 @@
 
 import time
 
+from supervisor.commit_checks import judge
 from supervisor.context import Context
-from supervisor.history import judge
 from supervisor.host import browser
 from supervisor.host.git.repository import Git
 from supervisor.model.examinations import Tampering

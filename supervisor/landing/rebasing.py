@@ -1,7 +1,7 @@
 """Keeping a reviewed row when the user has rebased or squashed the trunk under it."""
 
+from supervisor.commit_checks import judge
 from supervisor.context import Context
-from supervisor.history import judge
 from supervisor.host.git.repository import Git
 from supervisor.model.proofs import FROM_GITHUB, ProofKind
 from supervisor.model.rigs import Rig

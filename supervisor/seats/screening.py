@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
 
+from supervisor.commit_checks import judge
+from supervisor.commit_checks.case import Case
 from supervisor.context import Context
-from supervisor.history import judge
-from supervisor.history.case import Case
 from supervisor.host import files, scanner, secrets
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError

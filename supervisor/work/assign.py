@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from supervisor.commit_checks import judge
 from supervisor.context import Context
-from supervisor.history import judge
 from supervisor.host.git import salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitError

@@ -4,8 +4,8 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 
+from supervisor.commit_checks import judge
 from supervisor.context import Context
-from supervisor.history import judge
 from supervisor.host.git import locate, switching
 from supervisor.host.git.repository import Git
 from supervisor.host.git.submodules import declared

@@ -259,7 +259,10 @@ def test_a_broken_row_that_is_begun_again_stays_with_its_mission(desk, world):
     def restart(number, fault):
         with team.store.transaction():
             audit.act_on_problem(
-                team.store, team.rig, team.store.rows.update(team.row(number), fault_count=1), audit.Problem(fault, "gone")
+                team.store,
+                team.rig,
+                team.store.rows.update(team.row(number), fault_count=1),
+                audit.Problem(fault, "gone"),
             )
         asks.answer(team.human, team.row(number).blocked.on_ask, "restart")
 

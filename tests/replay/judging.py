@@ -4,8 +4,8 @@ import itertools
 import os
 from unittest import mock
 
-from supervisor.history import judge
-from supervisor.history.case import Case
+from supervisor.commit_checks import judge
+from supervisor.commit_checks.case import Case
 from supervisor.model.settings import RigSettings
 
 TRUNK = "replay-trunk"

@@ -127,7 +127,10 @@ def test_a_missions_whole_that_is_begun_again_keeps_its_holds(desk):
     steering.hold(team.acting(JUDGE), first, "Wait")
     with team.store.transaction():
         audit.act_on_problem(
-            team.store, team.rig, team.store.rows.update(team.row(first), fault_count=1), audit.Problem("head-missing", "gone")
+            team.store,
+            team.rig,
+            team.store.rows.update(team.row(first), fault_count=1),
+            audit.Problem("head-missing", "gone"),
         )
     asks.answer(team.human, team.row(first).blocked.on_ask, "restart")
     second = till.opened(Part.FINAL)

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from supervisor.history.case import Case
+from supervisor.commit_checks.case import Case
 from supervisor.host.git import replaying
 from supervisor.host.git.history import Change, Entry, History, Move
 from supervisor.model.findings import MAX_FILE, Finding, Kind

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from supervisor.history import lineage as tracing
-from supervisor.history import links
-from supervisor.history.case import Case
-from supervisor.history.files import Files
-from supervisor.history.pointers import Pointers
-from supervisor.history.trunk_contents import TrunkContents
-from supervisor.history.undoing import Undoing
+from supervisor.commit_checks import lineage as tracing
+from supervisor.commit_checks import links
+from supervisor.commit_checks.case import Case
+from supervisor.commit_checks.files import Files
+from supervisor.commit_checks.pointers import Pointers
+from supervisor.commit_checks.trunk_contents import TrunkContents
+from supervisor.commit_checks.undoing import Undoing
 from supervisor.host.git import replaying
 from supervisor.host.git.history import Change, Entry, History
 from supervisor.model.findings import Finding, Kind, Screening

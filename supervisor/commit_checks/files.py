@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from supervisor.commit_checks.case import Case
+from supervisor.commit_checks.lineage import Lineage
+from supervisor.commit_checks.trunk_contents import TrunkContents
 from supervisor.guard import files as guarded
 from supervisor.guard.patterns import covered
 from supervisor.guard.policy import Policy
-from supervisor.history.case import Case
-from supervisor.history.lineage import Lineage
-from supervisor.history.trunk_contents import TrunkContents
 from supervisor.host import scanner
 from supervisor.host.git import lfs
 from supervisor.host.git.history import LINK, Change, History

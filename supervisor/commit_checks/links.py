@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from supervisor.history.trunk_contents import TrunkContents
+from supervisor.commit_checks.trunk_contents import TrunkContents
 from supervisor.host.git.history import LINK, Change, Entry, History
 from supervisor.model.findings import Finding, Kind
 from supervisor.rules.contents import leaves_repository

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from supervisor.history.case import Case
-from supervisor.history.lineage import Lineage
+from supervisor.commit_checks.case import Case
+from supervisor.commit_checks.lineage import Lineage
 from supervisor.host.git.history import SUBMODULE, Change, Entry, History, Move
 from supervisor.model.findings import MAX_FILE, Finding, Kind
 from supervisor.rules.contents import count_lines, is_text

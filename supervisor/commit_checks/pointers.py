@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
-from supervisor.history.case import Case
-from supervisor.history.trunk_contents import TrunkContents
+from supervisor.commit_checks.case import Case
+from supervisor.commit_checks.trunk_contents import TrunkContents
 from supervisor.host.git import fetchable, lfs, remotes
 from supervisor.host.git.history import SUBMODULE, Change, Entry, History
 from supervisor.host.git.runner import GitError
