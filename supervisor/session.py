@@ -14,8 +14,11 @@ from supervisor.model.seats import Seat
 from supervisor.model.text import listed, suggest
 from supervisor.seats import process_tree
 
+# The import inside `_inherited` keeps what launching a seat needs out of everyday commands.
+
 
 def seat_of(context: Context, launch: str) -> Seat:
+    """Return the seat that a launch belongs to, or refuse a launch that has ended."""
     seat = context.store.seats.launched_as(launch)
     if not seat:
         raise RigError(
@@ -26,20 +29,22 @@ def seat_of(context: Context, launch: str) -> Seat:
 
 
 def calling_seat(context: Context) -> Seat | None:
-    launch = os.environ.get("RIG_LAUNCH_ID")
-    if launch:
-        return seat_of(context, launch)
-    agents = {live.pid: live for live in context.store.launches.live()}
-    if agents:
+    """Return the seat that this process runs in, known by its environment or by its ancestors."""
+    launch_id = os.environ.get("RIG_LAUNCH_ID")
+    if launch_id:
+        return seat_of(context, launch_id)
+    launches = {launch.pid: launch for launch in context.store.launches.live()}
+    if launches:
         for pid in processes.ancestors():
-            if pid in agents and process_tree.is_alive(agents[pid]):
-                return seat_of(context, agents[pid].id)
+            if pid in launches and process_tree.is_alive(launches[pid]):
+                return seat_of(context, launches[pid].id)
     return None
 
 
 class Session:
+    """One caller's access to the store. The caller is a seat, or else the user."""
     def __init__(self, context: Context, caller: Seat | None, folder: Path | None = None, *, actor: str = "") -> None:
-        """With an `actor`, it acts inside another's transaction, which is the one to wake the supervisor."""
+        """With an `actor`, the session acts inside another's transaction, and that one wakes the supervisor."""
         self.context = context
         self.store = context.store
         self.home = context.home
@@ -47,7 +52,7 @@ class Session:
         self.folder = folder
         self.actor = actor or (caller.name if caller else HUMAN)
         self.wakes = not (caller or actor)
-        self.has_users_word = self.actor == HUMAN  # Whether a command that it gives may be run.
+        self.has_users_word = self.actor == HUMAN  # Whether its rows may have `verify` commands, which rig runs.
 
     def quietly(self) -> "Session":
         """Make a session of the same caller, for work inside this one's transaction."""
@@ -56,6 +61,7 @@ class Session:
         return quiet
 
     def require_human(self, action: str) -> None:
+        """Refuse a seat. `action` completes "Only the user may ..."."""
         if self.caller:
             raise RigError(f"Only the user may {action}. If it is needed, say what and why with: rig ask")
 
@@ -65,6 +71,7 @@ class Session:
         return self.caller is not None and self.context.rig(self.caller.rig).kind == RigKind.OPERATOR
 
     def require_clone(self, rig: Rig) -> Rig:
+        """Return the rig, or refuse if this machine has no clone of its repository."""
         if not self.context.has_clone(rig):
             raise RigError(
                 f"This machine has no clone of {rig.name}. Run that on {rig.leader}, or first: rig host join"
@@ -76,13 +83,23 @@ class Session:
         if named and self.rig(named).name != its_rig:
             raise RigError(f"{what} belongs to {its_rig}, not {named}, so nothing was done. Check which rig you mean.")
 
+    def require_lead_or_human(self, rig: Rig, action: str) -> None:
+        """Refuse every seat but this rig's lead."""
+        is_lead = self.caller is not None and self.caller.role == "lead" and self.caller.rig == rig.name
+        if not is_lead:
+            self.require_human(action)
+
     def require_seat(self, command: str) -> Seat:
+        """Return the calling seat as it now is, or refuse the user."""
         if not self.caller:
             raise RigError(f"`rig {command}` is for a seat to run. To see the rows: rig queue list")
         return self.context.seat(self.caller.name)
 
-    def within_reach(self, paths: Iterable[str]) -> None:
-        """The supervisor runs a sandboxed seat's commands, and must not read for it what the sandbox hides."""
+    def require_visible(self, paths: Iterable[str]) -> None:
+        """Refuse paths that the caller's sandbox hides.
+
+        The supervisor runs a sandboxed seat's commands, and must not read for it what it could not read itself.
+        """
         seat = self.caller
         if seat and seat.spec.sandbox:
             for path in (Path(name).resolve() for name in paths):
@@ -103,18 +120,26 @@ class Session:
             self.wake()
 
     def watching(self) -> Callable[[str], bool]:
-        """Whether a host's supervisor is running."""
-        here = daemon.pid(self.home) is not None
+        """Return a function that says whether a host's supervisor is running."""
+        is_running_here = daemon.pid(self.home) is not None
         cluster = self.store.hosts.cluster()
-        return lambda host: here if not self.context.is_shared or host == self.context.host else cluster.alive(host)
+
+        def is_watched(host: str) -> bool:
+            if not self.context.is_shared or host == self.context.host:
+                return is_running_here
+            return cluster.alive(host)
+
+        return is_watched
 
     def repo(self) -> Path | None:
+        """Return the main checkout of the repository that the caller is in, if any."""
         try:
             return locate.main_checkout(self.folder) if self.folder else None
         except OSError:
             return None
 
     def likely_rigs(self) -> list[Rig]:
+        """List the rigs that a caller who names none may mean: a seat's own, this repository's, or else all."""
         if self.caller and not self.is_operator:
             return [self.context.rig(self.caller.rig)]
         rigs = self.store.rigs.all(RigKind.TEAM) or self.store.rigs.all(RigKind.OPERATOR)
@@ -122,6 +147,7 @@ class Session:
         return [rig for rig in rigs if rig.repo == repo] or rigs
 
     def rig(self, name: str | None) -> Rig:
+        """Return the rig with this name, or with no name the only one that fits."""
         if name:
             rig = self.store.rigs.get(name)
             if not rig:
@@ -132,47 +158,52 @@ class Session:
             raise RigError("There is no rig yet. Start one in your repository: rig up pair")
         if len(rigs) > 1:
             raise BadInput(f"Which rig? Name one of {listed(rig.name for rig in rigs)}, with ", FieldName("rig"), ".")
-        self.assume(rigs[0].name)
+        self._refuse_writes_from_other_repo(rigs[0].name)
         return rigs[0]
 
-    def assume(self, name: str) -> None:
-        """The user has named no rig, and this is the only one that fits. From another repository they may only look."""
-        if not self.caller and (repo := self.repo()):
-            rig = self.context.rig(name)
-            if rig.kind == RigKind.TEAM and rig.repo != str(repo):
-                self.store.database.refusal = RigError(
-                    f"The rig {rig.name} is on {rig.repo}, and this is another repository, so nothing was done. "
-                    "If you mean it, add ",
-                    FieldName("rig"),
-                    f" {rig.name}. To start a team here: rig up pair",
-                )
+    def _refuse_writes_from_other_repo(self, name: str) -> None:
+        """Let the user only read a rig that they have not named, if they are in another repository."""
+        repo = None if self.caller else self.repo()
+        if not repo:
+            return
+        rig = self.context.rig(name)
+        if rig.kind == RigKind.TEAM and rig.repo != str(repo):
+            self.store.database.refusal = RigError(
+                f"The rig {rig.name} is on {rig.repo}, and this is another repository, so nothing was done. "
+                "If you mean it, add ",
+                FieldName("rig"),
+                f" {rig.name}. To start a team here: rig up pair",
+            )
 
     def team(self, name: str | None) -> Rig:
-        """A rig that can have rows."""
+        """Return the rig that is meant, and refuse one that cannot have rows."""
         rig = self.rig(name)
         if rig.kind != RigKind.TEAM:
             advice = "Leave that to the user" if self.caller and not self.is_operator else "Start a team: rig up core"
             raise RigError(f"{rig.name} is the {rig.kind}, which builds nothing. {advice}")
         return rig
 
-    def seat(self, word: str, rig: str | None = None) -> Seat:
-        local, _, rig_named = word.partition("@")
-        if rig_named:
-            self.require_of(rig, word, rig_named)
-        rig = rig_named or (rig and self.rig(rig).name)
-        found = [seat for seat in self.store.seats.called(local) if rig in (None, seat.rig)]
-        if len(found) > 1:
+    def seat(self, name: str, rig: str | None = None) -> Seat:
+        """Return the seat that a full or short name means."""
+        local_name, _, rig_in_name = name.partition("@")
+        if rig_in_name:
+            self.require_of(rig, name, rig_in_name)
+            rig = rig_in_name
+        elif rig:
+            rig = self.rig(rig).name
+        matches = [seat for seat in self.store.seats.called(local_name) if rig in (None, seat.rig)]
+        if len(matches) > 1:
             likely = {rig.name for rig in self.likely_rigs()}
-            found = [seat for seat in found if seat.rig in likely] or found
-            found = [seat for seat in found if seat.local_name == local] or found
-        if len(found) > 1:
-            raise BadInput(f"{word} fits several seats. Name one of: {listed(seat.name for seat in found)}")
-        if not found:
-            known = [seat.name if rig_named else seat.local_name for seat in self.store.seats.all()]
-            raise NotFound(f"There is no seat {word}. {suggest(word, set(known))} See: rig ps --nodes")
+            matches = [seat for seat in matches if seat.rig in likely] or matches
+            matches = [seat for seat in matches if seat.local_name == local_name] or matches
+        if len(matches) > 1:
+            raise BadInput(f"{name} fits several seats. Name one of: {listed(seat.name for seat in matches)}")
+        if not matches:
+            known = [seat.name if rig_in_name else seat.local_name for seat in self.store.seats.all()]
+            raise NotFound(f"There is no seat {name}. {suggest(name, set(known))} See: rig ps --nodes")
         if not rig:
-            self.assume(found[0].rig)
-        return found[0]
+            self._refuse_writes_from_other_repo(matches[0].rig)
+        return matches[0]
 
 
 def _inherited() -> dict[str, str]:

@@ -130,7 +130,7 @@ class Membership(Peers):
             return
 
         key = f"credentials of {rig.name}"
-        if self._is_due(key, SET_UP_EVERY) and not withholding.is_whole(rig):
+        if self._is_due(key, SET_UP_EVERY) and not withholding.has_credentials(rig):
             self._workers.start([key], set_up, set_up_task)
 
         key = f"checkpoints of {rig.name}"

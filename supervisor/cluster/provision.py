@@ -62,7 +62,7 @@ def update_trunk(context: Context, rig: Rig) -> None:
 
 def _recover_credentials(context: Context, rig: Rig, seat: Seat | None) -> None:
     """Read from this host's copy of the team file the credentials that the store does not have."""
-    if not withholding.is_whole(rig, seat):
+    if not withholding.has_credentials(rig, seat):
         update_trunk(context, rig)
         withholding.recover(context, rig, seat)
 
@@ -94,11 +94,11 @@ def _recover_variables(context: Context, rig: Rig, seat: Seat) -> dict[str, str]
 
 def _require_ready(context: Context, rig: Rig, seat: Seat, variables: dict[str, str]) -> None:
     """Make the checks of the seat's CLI that `rig up` made on its own host."""
-    inspector = preflight.Inspector(context.env(rig.name), Path(rig.repo), [], context.home.secrets)
+    checker = preflight.CliChecker(context.env(rig.name), Path(rig.repo), [], context.home.secrets)
     trust = bool(context.member and context.member.trust)
-    problems = inspector.problems([seat], {seat.name: variables}, trust=trust)
+    problems = checker.problems([seat], {seat.name: variables}, trust=trust)
     if problems:
         advice = f"Then run `rig host join` there, and: rig launch {seat.name}"
         raise RigError("\n".join([f"on {context.host}: {problems[0]}", *problems[1:], advice]))
-    if inspector.health(seat, variables).untrusted:
+    if checker.health(seat, variables).untrusted:
         runtimes.of(seat).trust(context.env(rig.name, seat.name), Path(rig.repo))

@@ -54,6 +54,6 @@ def _add_seat(context: Context, workers: Workers, rig: Rig, row: Row, name: str)
             plan = extra_seats.prepare(session, rig, role, member, {"role": role, **settings}, {}, trust=False)
             with context.store.transaction():
                 if context.rig(rig.name).state != RigState.DOWN:
-                    extra_seats.enlist(session, plan)
+                    extra_seats.save(session, plan)
     except Exception as error:  # noqa: BLE001
         row_errors.retry_later(workers, context, row, error, RETRY_AFTER)

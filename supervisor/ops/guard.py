@@ -29,7 +29,7 @@ def _for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
     rules = next((rig.rules for rig in session.store.rigs.all() if rig.repo == str(repo)), None)
     if named:
         rules = session.rig(named).rules
-    rules = rules or (extra_seats.teamless(session).rules if repo else None)
+    rules = rules or (extra_seats.empty_rig(session).rules if repo else None)
     root = str(next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder))
     guard = {key: list(getattr(rules.guard, key)) for key in ("protect", "allow", "commands")} if rules else {}
     return Policy(

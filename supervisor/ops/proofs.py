@@ -97,7 +97,7 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
     kind = kind.strip().lower()
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,47}", kind):
         raise BadInput(f"{kind[:80]!r} is not a kind. Use one word, like benchmark or security.")
-    session.within_reach(files)
+    session.require_visible(files)
     row, commit = _subject(session, number)
     if kind in (stage.name for stage in row.stages if stage.kind == StageKind.REVIEW):
         if (row.owner, row.stage) != (session.actor, kind) or row.exit:

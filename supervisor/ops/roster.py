@@ -47,6 +47,6 @@ def add(
         raise BadInput(f"{name!r} is not a seat's name. Give a pod and a member, like impl-second.")
     from supervisor.teams import extra_seats  # Late, as it loads the team file's schema.
 
-    seat = extra_seats.enlist(session, extra_seats.prepare(session, found, pod, member, settings, {}, trust))
+    seat = extra_seats.save(session, extra_seats.prepare(session, found, pod, member, settings, {}, trust))
     session.wake()
     return {"name": seat.name, "rig": found.name}

@@ -70,7 +70,7 @@ def put(session: Session, name: str, value: str) -> ChangedSecretView:
         if json.dumps(value)[1:-1] in json.dumps(
             [rig.rules, [seat.spec for seat in session.store.seats.all(rig.name)]]
         ):
-            withholding.take_out(session.context, rig)
+            withholding.remove_from_store(session.context, rig)
     return _changed(session, name, "set")
 
 

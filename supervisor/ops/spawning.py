@@ -39,9 +39,9 @@ def spawn(
     found = session.rig(wanted.rig if wanted else rig) if wanted or rig or here else None
     settings = {"runtime": runtime, "role": role or (wanted and wanted.current_stage.role) or "implementer"}
     settings |= {"host": session.context.host} if session.context.host else {}  # `rig end` needs its worktree.
-    plan = extra_seats.prepare(session, found or extra_seats.teamless(session), POD, name, settings, variables, trust)
+    plan = extra_seats.prepare(session, found or extra_seats.empty_rig(session), POD, name, settings, variables, trust)
     with session.store.transaction():
-        seat = extra_seats.enlist(session, plan)
+        seat = extra_seats.save(session, plan)
         quiet = Session(session.context, None, session.folder, actor=session.actor)
         if wanted:
             steering.reassign(quiet, wanted.id, seat.name)

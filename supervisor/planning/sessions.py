@@ -48,18 +48,18 @@ def find_saved(session: Session, query: str | None, repo: Path | None, but: str 
     return matches[0]
 
 
-def _installed(inspector: preflight.Inspector) -> list[str]:
+def _installed(checker: preflight.CliChecker) -> list[str]:
     """Name one CLI that is logged in for each family."""
     by_family: dict[str, str] = {}
     problems: list[str] = []
     for runtime in runtimes.AGENTS:
         seat = Seat("", "", "", "", "", runtime, "", SeatSpec())
-        if runtimes.of(seat).check_installed(runtime, inspector.env):
+        if runtimes.of(seat).check_installed(runtime, checker.env):
             continue
-        health = inspector.health(seat, {})
+        health = checker.health(seat, {})
         problems += health.problems
         if not health.problems:
-            by_family.setdefault(inspector.family(seat, {}), runtime)
+            by_family.setdefault(checker.family(seat, {}), runtime)
     if by_family:
         return list(by_family.values())
     if problems:
@@ -105,7 +105,7 @@ def _council_rules(team_rules: RigSettings) -> RigSettings:
 
 
 def _new_council(
-    session: Session, git: Git, wanted: Sequence[str], inspector: preflight.Inspector
+    session: Session, git: Git, wanted: Sequence[str], checker: preflight.CliChecker
 ) -> resolve.ResolvedTeam:
     """Work out a new council's rig and seats.
 
@@ -121,7 +121,7 @@ def _new_council(
     rig = Rig(name, str(git.path), RigState.UP, rules, Source(name), 0, time.time(), kind=RigKind.COUNCIL)
     if len(wanted) > MOST_PLANNERS:
         raise BadInput(f"A council has at most {MOST_PLANNERS} planners.")
-    planners = _planners(wanted or _installed(inspector))
+    planners = _planners(wanted or _installed(checker))
     roles = prompts.roles(rules.prompts)
     drafts = []
     # What the team file gives every member may have been meant for another CLI.
@@ -134,8 +134,8 @@ def _new_council(
             settings["model"] = planner.model
         member = team.given_member(given, settings, roles)
         member.write_roots = [str(session.home.plan(name))]
-        drafts.append((resolve.draft(rig, given, roles, POD, planner.name, member), member))
-    return resolve.cast_seats(rig, drafts, [], inspector.pick)
+        drafts.append((resolve.build_seat(rig, given, roles, POD, planner.name, member), member))
+    return resolve.choose_runtimes(rig, drafts, [], checker.pick)
 
 
 def _unused_session(session: Session, plan: resolve.ResolvedTeam) -> Rig | None:
@@ -156,16 +156,16 @@ def open_session(session: Session, repo: Path | None, resume: Rig | None, wanted
         locate.main_checkout(folder) if folder and folder.is_dir() else None, folder or session.folder
     )
     env: Mapping[str, str] = environment.inherited()
-    inspector = preflight.Inspector(env, git.path, (), session.home.secrets)
+    checker = preflight.CliChecker(env, git.path, (), session.home.secrets)
     if resume:
         plan = starting.as_stored(session, resume)
     else:
-        plan = _new_council(session, git, wanted, inspector)
+        plan = _new_council(session, git, wanted, checker)
         unused = _unused_session(session, plan)
         if unused:  # It is used again, so that looking in leaves no litter.
             plan = starting.as_stored(session, unused._replace(rules=plan.rig.rules))
     plan = starting.place(session, plan)
-    starting.start(session, plan, inspector, [], trust=trust)
+    starting.start(session, plan, checker, [], trust=trust)
     session.home.plan(plan.rig.name).mkdir(parents=True, exist_ok=True)
     rooms.save(session.store, rooms.room_of(session.store, plan.rig.name))
     return plan.rig

@@ -16,18 +16,22 @@ from supervisor.rules import hosts
 
 
 def own_name(context: Context) -> str:
-    """Or the one that this machine would get by joining."""
+    """Return this machine's name as a host, or the one that it would get by joining. With SQLite it has none."""
     if context.is_shared:
         return context.host or machine_name()
     return ""
 
 
 def machine_name() -> str:
+    """Make a host's name from this machine's hostname."""
     return re.sub(r"[^a-z0-9_-]", "-", os.uname().nodename.lower().partition(".")[0]).strip("-")[:48] or "host"
 
 
 def first_capacity(context: Context) -> int:
-    """Of a machine that joins only by starting something. Beside other hosts it may be a laptop, so it gets none."""
+    """Return the capacity of a machine that joins only by starting something.
+
+    Beside other hosts it may be a laptop, so it gets none.
+    """
     return 0 if context.is_shared and context.store.hosts.count_all() else hosts.CAPACITY
 
 
@@ -41,48 +45,69 @@ def _is_free(port: int) -> bool:
 
 
 class Allocator:
+    """Hands out hosts and ports. With SQLite there is one host, this machine, whose name is empty."""
+
     def __init__(self, context: Context, seats: Sequence[Seat]) -> None:
         self.context = context
-        self.me = own_name(context)
+        self.this_host = own_name(context)
         self.load = hosts.load_of(seats)
-        self.taken = {(seat.host if context.is_shared else "", seat.port) for seat in seats}
+        self.seat_ports = {(seat.host if context.is_shared else "", seat.port) for seat in seats}
         self.landing_ports = {rig.port for rig in context.store.rigs.all()}  # Any host may come to land.
         cluster = context.store.hosts.cluster()
         # This machine's supervisor is about to be started, so it counts as running.
-        own = cluster.hosts.get(self.me) or Host(self.me, "", "", "", first_capacity(context))
+        own = cluster.hosts.get(self.this_host) or Host(self.this_host, "", "", "", first_capacity(context))
         own = own._replace(seen_at=cluster.now, home=str(context.home.root))
-        self.cluster = cluster._replace(hosts={**cluster.hosts, self.me: own}, me=self.me)
-
-    def port(self, host: str, taken: set[int]) -> int:
-        for port in hosts.PORTS:
-            if port not in taken and (host, port) not in self.taken and (host != self.me or _is_free(port)):
-                return port
-        raise RigError("No ports are left for more seats on this machine. Free some with: rig remove RIG")
+        self.cluster = cluster._replace(hosts={**cluster.hosts, self.this_host: own}, me=self.this_host)
 
     def rig_port(self) -> int:
-        port = self.port(self.me, self.landing_ports | {port for _, port in self.taken})
+        """Reserve the port that a new rig uses for landing."""
+        port = self._free_port(self.this_host, self.landing_ports | {port for _, port in self.seat_ports})
         self.landing_ports.add(port)
         return port
 
-    def place(self, rig: Rig, seat: Seat, was: Seat | None) -> Seat:
-        """One that is already somewhere stays. If it should not, the rig's leader moves it between turns."""
-        travels = bool(self.context.is_shared and rig.rules.url and rig.kind == RigKind.TEAM)
-        if not travels and not hosts.fits(self.cluster.hosts[self.me], seat):
+    def place(self, rig: Rig, seat: Seat, stored: Seat | None) -> Seat:
+        """Give a seat its host, port and worktree.
+
+        A seat that is already stored stays where it is. If it should not, the rig's leader moves it between turns.
+        """
+        if not self._can_span_hosts(rig):
+            self._require_on_this_host(rig, seat, stored)
+        if stored:
+            if stored.wanted != DesiredState.UP:
+                self.load[stored.host] += 1
+            return seat._replace(host=stored.host, port=stored.port, worktree=stored.worktree)
+        host = self._choose_host(rig, seat)
+        self.load[host.name] += 1
+        port = self._free_port(host.name, self.landing_ports)
+        self.seat_ports.add((host.name, port))
+        return seat._replace(host=host.name, port=port, worktree=str(Home(Path(host.home)).worktree(seat.name)))
+
+    def _free_port(self, host: str, reserved: set[int]) -> int:
+        for port in hosts.PORTS:
+            if port in reserved or (host, port) in self.seat_ports:
+                continue
+            if host != self.this_host or _is_free(port):
+                return port
+        raise RigError("No ports are left for more seats on this machine. Free some with: rig remove RIG")
+
+    def _can_span_hosts(self, rig: Rig) -> bool:
+        return bool(self.context.is_shared and rig.rules.url and rig.kind == RigKind.TEAM)
+
+    def _require_on_this_host(self, rig: Rig, seat: Seat, stored: Seat | None) -> None:
+        if not hosts.fits(self.cluster.hosts[self.this_host], seat):
             needs = "land.push" if self.context.is_shared else "a store on PostgreSQL and land.push"
             raise RigError(
                 f"{seat.local_name} is for the host {seat.spec.host}. A team on several hosts needs {needs}."
             )
-        if was and not travels and not self.context.runs(was):
+        if stored and not self.context.runs(stored):
             raise RigError(
-                f"{seat.local_name} is on {was.host}, so {rig.name} needs land.push. Or remove that seat first."
+                f"{seat.local_name} is on {stored.host}, so {rig.name} needs land.push. Or remove that seat first."
             )
-        if was:
-            self.load[was.host] += was.wanted != DesiredState.UP
-            return seat._replace(host=was.host, port=was.port, worktree=was.worktree)
-        host = self.cluster.choose(rig, seat, self.load) if travels else self.cluster.hosts[self.me]
+
+    def _choose_host(self, rig: Rig, seat: Seat) -> Host:
+        if not self._can_span_hosts(rig):
+            return self.cluster.hosts[self.this_host]
+        host = self.cluster.choose(rig, seat, self.load)
         if not host:
             raise RigError(f"There is {hosts.no_room(seat)}. See `rig host list`, and: rig host join --capacity N")
-        self.load[host.name] += 1
-        port = self.port(host.name, self.landing_ports)
-        self.taken.add((host.name, port))
-        return seat._replace(host=host.name, port=port, worktree=str(Home(Path(host.home)).worktree(seat.name)))
+        return host

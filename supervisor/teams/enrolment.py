@@ -11,7 +11,10 @@ from supervisor.teams import allocate
 
 
 def enrol(context: Context, name: str | None = None, actor: str = SUPERVISOR) -> Host:
-    """This machine's record, made if need be. It counts as running for one lease, in which its supervisor starts."""
+    """Return this machine's record as a host, and make it if there is none.
+
+    The host counts as running for one lease, in which its supervisor starts.
+    """
     store = context.store
     member = context.member or Member(name or allocate.machine_name(), os.urandom(8).hex())
     with store.transaction():
@@ -34,3 +37,9 @@ def enrol(context: Context, name: str | None = None, actor: str = SUPERVISOR) ->
             store.publish("host.joined", actor, None, None, None, {"host": host.name})
         store.hosts.beat(member.name, member.token)
     return host
+
+
+def enrol_if_shared(context: Context, actor: str) -> None:
+    """Make this machine a host, if the store is one that hosts share."""
+    if context.is_shared:
+        enrol(context, actor=actor)

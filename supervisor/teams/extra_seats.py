@@ -26,66 +26,65 @@ def prepare(
     variables: Mapping[str, str],
     trust: bool,
 ) -> ResolvedTeam:
-    """What is not given comes from the team file's first member of the same role. The rig's rules stay as they are."""
+    """Work out a new seat and check that it can start. `save` then stores it.
+
+    What is not given comes from the team file's first member of the same role. The rig's rules stay as they are.
+    """
 
     seats = session.store.seats.all(rig.name)
     repo = Path(rig.repo)
     if any(seat.local_name.lower() == f"{pod}-{member}".lower() for seat in seats):
         raise RigError(f"There is already a seat {pod}-{member}. Choose another name, or: rig launch {pod}-{member}")
-    known = session.store.rigs.get(rig.name)
-    if known:
-        session.require_clone(known)
-    base = session.context.env(rig.name) if known and known.state != RigState.DOWN else environment.inherited()
-    inspector = preflight.Inspector(base, repo, seats, session.home.secrets)
-    prompted = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))
-    plan = resolve.one_more(
-        prompted, resolve.load_if_there(rig.source, repo), seats, pod, member, settings, inspector.pick
-    )
-    plan = starting.place(session, plan)
-    (seat,) = plan.seats
-    machine = starting.choose_machine(session, base)
-    health = inspector.health(seat, plan.env[seat.name]) if starting.local(session, [seat]) else Health()
-    if health.problems:
-        raise RigError(f"{health.problems[0]}.")
-    if health.untrusted and not trust:
-        raise preflight.distrust(seat, repo)
-    if health.untrusted:
-        runtimes.of(seat).trust(base | plan.env[seat.name], repo)
-    if not known:
+    existing = session.store.rigs.get(rig.name)
+    if existing:
+        session.require_clone(existing)
+    base_env = session.context.env(rig.name) if existing and existing.state != RigState.DOWN else environment.inherited()
+    checker = preflight.CliChecker(base_env, repo, seats, session.home.secrets)
+    rig_with_variables = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))
+    team_file = resolve.load_if_there(rig.source, repo)
+    team = resolve.resolve_extra_seat(rig_with_variables, team_file, seats, pod, member, settings, checker.pick)
+    team = starting.place(session, team)
+    machine = starting.choose_machine(session, base_env)
+    for seat in starting.local_seats(session, team.seats):
+        _require_ready(checker, seat, team.env[seat.name], trust=trust)
+    if not existing:
         workspace.fresh_tip(rig, rig.rules.trunk)
     machine.save(session.home)
-    environment.save(
-        session.home, rig.name, base, {other.name: session.context.own_variables(other) for other in seats} | plan.env
-    )
-    return plan._replace(stored=rig)
+    others = {other.name: session.context.own_variables(other) for other in seats}
+    environment.save(session.home, rig.name, base_env, others | team.env)
+    return team._replace(stored=rig)
 
 
-def enlist(session: Session, plan: ResolvedTeam) -> Seat:
+def _require_ready(checker: preflight.CliChecker, seat: Seat, env: dict[str, str], *, trust: bool) -> None:
+    """Refuse a seat whose CLI could not start. With `trust`, tell the CLI to trust the repository."""
+    health = checker.health(seat, env)
+    if health.problems:
+        raise RigError(f"{health.problems[0]}.")
+    if health.untrusted:
+        if not trust:
+            raise preflight.untrusted_error(seat, checker.repo)
+        runtimes.of(seat).trust({**checker.env, **env}, checker.repo)
 
+
+def save(session: Session, team: ResolvedTeam) -> Seat:
+    """Store the seat that `prepare` worked out, and bring its rig up if that is new or down."""
     store = session.store
     with store.transaction():
-        if session.context.is_shared:
-            enrolment.enrol(session.context, actor=session.actor)
-        placed = starting.place(session, plan)
-        withholding.keep(session.context, placed.rig, placed.seats)
-        old = store.rigs.get(plan.rig.name)
-        if not old or old.state == RigState.DOWN:
-            rig = (
-                store.rigs.update(old, state=RigState.UP)
-                if old
-                else store.rigs.add(
-                    notifications.with_addresses_hidden(session.home, plan.stored or plan.rig)._replace(
-                        port=placed.rig.port
-                    )
-                )
-            )
-            store.log("rig.up", rig, session.actor)
+        enrolment.enrol_if_shared(session.context, session.actor)
+        placed = starting.place(session, team)
+        withholding.save_credentials(session.context, placed.rig, placed.seats)
+        existing = store.rigs.get(team.rig.name)
+        if not existing:
+            rig = notifications.with_addresses_hidden(session.home, team.stored or team.rig)
+            store.log("rig.up", store.rigs.add(rig._replace(port=placed.rig.port)), session.actor)
+        elif existing.state == RigState.DOWN:
+            store.log("rig.up", store.rigs.update(existing, state=RigState.UP), session.actor)
         starting.save_seats(session, placed)
     return placed.seats[0]
 
 
-def teamless(session: Session) -> Rig:
-    """A rig for this repository, with the settings of its rig.yaml if it has one, and no seats."""
+def empty_rig(session: Session) -> Rig:
+    """Make a rig with no seats for this repository, with the settings of its rig.yaml if it has one."""
     git = resolve.usable_repo(session.repo(), session.folder)
     path = git.path / "rig.yaml"
     source = Source(str(path) if path.is_file() else "")

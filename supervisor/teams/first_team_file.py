@@ -8,9 +8,9 @@ from supervisor.spec import prompts, shipped, team
 
 
 def _quoted(value: str) -> str:
-    """JSON is YAML, but plain words read better."""
-    plain = re.fullmatch(r"[\w./][\w./=-]*( [\w./=&-]+)*", value) and value.lower() != "null"
-    return value if plain else json.dumps(value, ensure_ascii=False)
+    """Quote a value for YAML, unless it reads the same without quotes."""
+    is_plain = re.fullmatch(r"[\w./][\w./=-]*( [\w./=&-]+)*", value) and value.lower() != "null"
+    return value if is_plain else json.dumps(value, ensure_ascii=False)
 
 
 def render(values: Mapping[str, object]) -> str:

@@ -1,5 +1,8 @@
 """What is checked, and what the user is told, before a team starts."""
 
+from supervisor.runtimes import deciders
+from supervisor.github.client import GitHubError
+from supervisor.github.repository import Repository
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,17 +27,21 @@ from supervisor.spec.openrig import conversion
 from supervisor.work import notifications
 
 
-class Inspector:
-    """Asks each CLI once for each way that it is set up, however many seats use it."""
+class CliChecker:
+    """Checks that seats' CLIs can start, and chooses a CLI for a seat that names none.
 
-    def __init__(self, env: Mapping[str, str], repo: Path, existing: Sequence[Seat], vault: Path) -> None:
+    It asks each CLI once for each way that it is set up, however many seats use it.
+    """
+
+    def __init__(self, env: Mapping[str, str], repo: Path, existing: Sequence[Seat], secrets_folder: Path) -> None:
         self.env = env
         self.repo = repo
-        self.vault = vault
-        self.existing = {seat.name: seat.runtime for seat in existing}
-        self.found: dict[object, Health] = {}
+        self.secrets_folder = secrets_folder
+        self.current_runtimes = {seat.name: seat.runtime for seat in existing}
+        self.checked: dict[object, Health] = {}
 
     def health(self, seat: Seat, env: Mapping[str, str]) -> Health:
+        """Return how the seat's CLI is, with anything else that would keep the seat from starting."""
         spec = seat.spec
         settings = (
             spec.args,
@@ -47,36 +54,44 @@ class Inspector:
             spec.permissions,
         )
         key = (seat.runtime, settings, spec.headless, tuple(env.items()))
-        if key not in self.found:
-            whole = secrets.granted(self.vault, {**self.env, **env}, spec.secrets)
+        if key not in self.checked:
+            full_env = secrets.granted(self.secrets_folder, {**self.env, **env}, spec.secrets)
             try:
-                found = runtimes.of(seat).check_health(whole, self.repo)
+                health = runtimes.of(seat).check_health(full_env, self.repo)
             except RigError as error:
-                found = Health(problems=[str(error)])
-            self.found[key] = found._replace(problems=[*found.problems, *self._obstacles(seat, whole)])
-        return self.found[key]
+                health = Health(problems=[str(error)])
+            self.checked[key] = health._replace(problems=[*health.problems, *self._obstacles(seat, full_env)])
+        return self.checked[key]
 
     def problems(self, seats: Sequence[Seat], env: Mapping[str, Mapping[str, str]], *, trust: bool) -> list[str]:
-        health = [(seat, self.health(seat, env[seat.name])) for seat in seats]
-        found = [f"{problem}." for _, one in health for problem in one.problems]
-        found += [str(distrust(seat, self.repo)) for seat, one in health if one.untrusted and not trust][:1]
-        return list(dict.fromkeys(found))
+        """List what would keep these seats from starting, each thing once."""
+        problems = []
+        untrusted = []
+        for seat in seats:
+            health = self.health(seat, env[seat.name])
+            problems += [f"{problem}." for problem in health.problems]
+            if health.untrusted:
+                untrusted.append(seat)
+        if untrusted and not trust:
+            problems.append(str(untrusted_error(untrusted[0], self.repo)))
+        return list(dict.fromkeys(problems))
 
     def untried(
         self, seats: Sequence[Seat], env: Mapping[str, Mapping[str, str]], tried: Mapping[str, Sequence[str]]
     ) -> list[str]:
         """Name the CLIs, with their versions, that `rig doctor --agents` has not passed here."""
-        found = {(seat.runtime, self.health(seat, env[seat.name]).version) for seat in seats}
+        clis = {(seat.runtime, self.health(seat, env[seat.name]).version) for seat in seats}
         return [
-            f"{name} {version}" for name, version in sorted(found) if version and version not in tried.get(name, ())
+            f"{name} {version}" for name, version in sorted(clis) if version and version not in tried.get(name, ())
         ]
 
     def _obstacles(self, seat: Seat, env: Mapping[str, str]) -> Iterator[str]:
         spec = seat.spec
-        for name in sorted(set(spec.secrets) - set(secrets.read(self.vault))):
+        for name in sorted(set(spec.secrets) - set(secrets.read(self.secrets_folder))):
             yield f"There is no secret {name}. Store it: rig secret set {name}"
-        if spec.sandbox and (problem := walls.problem(env)):
-            yield problem
+        sandbox_problem = walls.problem(env) if spec.sandbox else None
+        if sandbox_problem:
+            yield sandbox_problem
         if spec.wrap and "{" not in spec.wrap[0] and not shutil.which(spec.wrap[0], path=env.get("PATH")):
             yield f"wrap: {spec.wrap[0]} is not on the PATH. Install it, or correct the team file"
         for name, wanted in {"ask": spec.permissions == "ask", "headless": spec.headless}.items():
@@ -84,35 +99,41 @@ class Inspector:
                 yield f"{seat.runtime} does not support `{name}`. Change that, or the seat's runtime"
 
     def family(self, seat: Seat, env: Mapping[str, str]) -> str:
-        """A CLI with no family of its own is asked which model its settings choose."""
-        neutral = seat.runtime in runtimes.AGENTS and not runtimes.BUILT_IN[seat.runtime].family
-        model = seat.spec.model or (self.health(seat, env).model if neutral and not seat.family else None)
+        """Return the family of the seat's model. A CLI with no family of its own is asked which model it would use."""
+        runs_any_family = seat.runtime in runtimes.AGENTS and not runtimes.BUILT_IN[seat.runtime].family
+        model = seat.spec.model or None
+        if not model and runs_any_family and not seat.family:
+            model = self.health(seat, env).model
         return seat.family or runtimes.family(seat.runtime, model)
 
     def pick(self, seat: Seat, env: Mapping[str, str], avoid: Counter[str]) -> Seat:
-        seat = seat._replace(runtime=self.choose(seat, env, avoid)) if seat.runtime == "auto" else seat
+        """Fill in the seat's family, and its runtime if that is `auto`. `avoid` weighs against each family."""
+        if seat.runtime == "auto":
+            seat = seat._replace(runtime=self._choose_runtime(seat, env, avoid))
         return seat._replace(family=self.family(seat, env))
 
-    def choose(self, seat: Seat, env: Mapping[str, str], avoid: Counter[str]) -> str:
-        """A model's own CLI. Else a seat stays on the one that holds its conversation; else one that is logged in."""
+    def _choose_runtime(self, seat: Seat, env: Mapping[str, str], avoid: Counter[str]) -> str:
+        """Choose the model's own CLI; or else the one that has the seat's conversation; or else one that works."""
         family = seat.family or runtimes.family("auto", seat.spec.model)
         for name in runtimes.AGENTS:
             if runtimes.BUILT_IN[name].family == family:
                 return name
         installed = [name for name in runtimes.AGENTS if shutil.which(name, path={**self.env, **env}.get("PATH"))]
-        if self.existing.get(seat.name) in installed:
-            return self.existing[seat.name]
-        working = {}
-        for other in (seat._replace(runtime=name) for name in installed):
-            if not self.health(other, env).problems:
-                family = self.family(other, env)
-                if not avoid[family]:
-                    return other.runtime
-                working[other.runtime] = avoid[family]
-        return min(working, key=working.__getitem__, default=(installed or runtimes.AGENTS)[0])
+        if self.current_runtimes.get(seat.name) in installed:
+            return self.current_runtimes[seat.name]
+        weights = {}
+        for name in installed:
+            candidate = seat._replace(runtime=name)
+            if self.health(candidate, env).problems:
+                continue
+            weights[name] = avoid[self.family(candidate, env)]
+            if not weights[name]:
+                return name
+        return min(weights, key=lambda name: weights[name], default=(installed or runtimes.AGENTS)[0])
 
 
 def _check_copies(rig: Rig) -> list[str]:
+    """Refuse files to copy that git does not ignore, and warn of those that are missing."""
     git = Git(rig.repo)
     names = local_files.copied_files(rig)
     exposed = [name for name in names[:200] if not git.ignores(name)]
@@ -129,9 +150,9 @@ def _check_copies(rig: Rig) -> list[str]:
 
 
 def _where_to_set_check(rig: Rig) -> str:
-    """A template takes it from the repository's rig.yaml."""
-    template = rig.source.word in shipped.teams()
-    path = Path(rig.repo, "rig.yaml") if template else Path(rig.source.word)
+    """Say in which file to set the check. A template takes it from the repository's rig.yaml."""
+    is_template = rig.source.word in shipped.teams()
+    path = Path(rig.repo, "rig.yaml") if is_template else Path(rig.source.word)
     if not path.is_file():
         return "Set `check:` in rig.yaml (rig init writes one)."
     if conversion.recognises(Document(path)):
@@ -141,71 +162,108 @@ def _where_to_set_check(rig: Rig) -> str:
 
 
 def warnings(rig: Rig, seats: Sequence[Seat]) -> list[str]:
-    found = _check_copies(rig)
+    """List the settings of a team that will not do what the user may expect."""
+    return [
+        *_check_copies(rig),
+        *_about_flow(rig, seats),
+        *_about_budgets(rig, seats),
+        *_about_ignored_settings(seats),
+        *_about_sandboxes(seats),
+        *_about_git_identity(rig),
+    ]
+
+
+def _about_flow(rig: Rig, seats: Sequence[Seat]) -> Iterator[str]:
     stages = rig.rules.flows[rig.rules.flow]
-    if rig.rules.untested and stages[-1].kind == StageKind.LAND:
-        found.append(f"There is no check, so rows will land untested. {_where_to_set_check(rig)}")
-    elif not rig.rules.check and stages[-1].kind == StageKind.LAND:
+    lands = stages[-1].kind == StageKind.LAND
+    if lands and rig.rules.untested:
+        yield f"There is no check, so rows will land untested. {_where_to_set_check(rig)}"
+    elif lands and not rig.rules.check:
         waiting = "Until the project has tests, you are asked once before anything lands"
-        found.append(f"There is no check. {waiting}. {_where_to_set_check(rig)}")
+        yield f"There is no check. {waiting}. {_where_to_set_check(rig)}"
     roles = {seat.role for seat in seats if seat.is_agent}
     for stage in stages:
         if stage.role and stage.role not in roles:
-            found.append(f"No seat has the role {stage.role}, so rows will wait at {stage.name}.")
-    for unit in Amount._fields:
-        blind = {seat.runtime for seat in seats if seat.is_agent and unit not in runtimes.of(seat).reports}
-        if blind and (getattr(rig.rules.per_row, unit) or getattr(rig.rules.per_day, unit)):
-            found.append(f"A budget in {unit} cannot count {listed(sorted(blind))}, which reports none.")
-    for key in ("mcp", "effort"):
-        without = {seat.runtime for seat in seats if getattr(seat.spec, key) and key in runtimes.of(seat).lacks}
-        if without:
-            found.append(f"`{key}` does nothing for {listed(sorted(without))}, which has no such setting.")
+            yield f"No seat has the role {stage.role}, so rows will wait at {stage.name}."
+
+
+def _about_budgets(rig: Rig, seats: Sequence[Seat]) -> Iterator[str]:
+    for unit, per_row, per_day in zip(Amount._fields, rig.rules.per_row, rig.rules.per_day, strict=True):
+        uncounted = {seat.runtime for seat in seats if seat.is_agent and unit not in runtimes.of(seat).reports}
+        if uncounted and (per_row or per_day):
+            yield f"A budget in {unit} cannot count {listed(sorted(uncounted))}, which reports none."
+
+
+def _about_ignored_settings(seats: Sequence[Seat]) -> Iterator[str]:
+    seats_by_setting = {
+        "mcp": [seat for seat in seats if seat.spec.mcp],
+        "effort": [seat for seat in seats if seat.spec.effort],
+    }
+    for key, with_setting in seats_by_setting.items():
+        ignoring = {seat.runtime for seat in with_setting if key in runtimes.of(seat).lacks}
+        if ignoring:
+            yield f"`{key}` does nothing for {listed(sorted(ignoring))}, which has no such setting."
+
+
+def _about_sandboxes(seats: Sequence[Seat]) -> Iterator[str]:
     exposed = [seat.local_name for seat in seats if seat.is_agent and not seat.spec.sandbox]
     if exposed and any(seat.spec.sandbox for seat in seats):
-        found.append(
-            f"With no sandbox, {listed(exposed, 4)} can run what sandboxed seats write. Put it under `defaults`."
-        )
+        yield f"With no sandbox, {listed(exposed, 4)} can run what sandboxed seats write. Put it under `defaults`."
+
+
+def _about_git_identity(rig: Rig) -> Iterator[str]:
     if Git(rig.repo).identity():
-        found.append("git does not know who you are, so commits will be by `rig`. Set user.name and user.email.")
-    return found
+        yield "git does not know who you are, so commits will be by `rig`. Set user.name and user.email."
+
+
+def decider(env: Mapping[str, str], rig: Rig) -> Iterator[str]:
+    """Warn if the rig has a decider that cannot be reached."""
+    problem = deciders.problem(rig.rules.decider, env) if rig.rules.decider.runtime else None
+    if problem:
+        yield f"The decider cannot be reached, and merges will hold until it can: {problem}."
 
 
 def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
-    """Warnings, since a team can work without them."""
-    for word in rig.rules.notify.to:
+    """Warn of places to notify that will not work. These are no errors, since a team can work without them."""
+    for destination in rig.rules.notify.to:
         try:
-            address = notifications.address(home, env, word)
+            address = notifications.address(home, env, destination)
             if address != DESKTOP and not notifier.understood(address):
                 raise RigError("apprise does not understand its address. Correct it")
             if 0 < len(public_topic(address)) < SHORTEST_TOPIC:
                 yield "Whoever guesses your ntfy topic can read it. With `notify: ntfy`, rig makes one that is safe."
         except RigError as error:
-            yield f"Nothing can be sent to {word.partition('://')[0]}: {error}"
+            yield f"Nothing can be sent to {destination.partition('://')[0]}: {error}"
 
 
 def github(env: Mapping[str, str], rig: Rig) -> Iterator[str]:
-    """A remote that is on no server is an error. Anything else may pass, and a team can build meanwhile."""
-    if rig.rules.via == Via.GITHUB and rig.rules.push:
-        from supervisor.github.client import GitHubError
-        from supervisor.github.repository import Repository
+    """Warn if pull requests cannot be made yet.
 
-        hub = Repository(Git(rig.repo), rig.rules.push, env)
+    A remote that is on no server is an error. Anything else may pass, and a team can build meanwhile.
+    """
+    if rig.rules.via == Via.GITHUB and rig.rules.push:
+
+        repository = Repository(Git(rig.repo), rig.rules.push, env)
         try:
-            if not hub.may_push():
-                yield f"gh's login may not write to {hub.name}, so rows will wait at land. See: gh auth status"
+            if not repository.may_push():
+                yield f"gh's login may not write to {repository.name}, so rows will wait at land. See: gh auth status"
         except GitHubError as error:
-            yield f"Rows will wait at land until this is mended: {error}"
+            yield f"Rows will wait at land until this is fixed: {error}"
 
 
 def independence(rig: Rig, seats: Sequence[Seat]) -> str:
-    builders, reviewers = ({seat.family for seat in seats if seat.role == role} for role in ("implementer", "reviewer"))
-    if rig.rules.independence == "family" and builders and all(reviewers - {family} for family in builders):
+    """Say by whom this team's changes will be reviewed."""
+    if rig.rules.independence != "family":
+        return "by a seat that did not write the change"
+    builders = {seat.family for seat in seats if seat.role == "implementer"}
+    reviewers = {seat.family for seat in seats if seat.role == "reviewer"}
+    if builders and all(reviewers - {family} for family in builders):
         return "by a model of another family than the author's"
-    only = "; the team has no reviewer of another family" * (rig.rules.independence == "family")
-    return f"by a seat that did not write the change{only}"
+    return "by a seat that did not write the change; the team has no reviewer of another family"
 
 
-def distrust(seat: Seat, repo: Path) -> RigError:
+def untrusted_error(seat: Seat, repo: Path) -> RigError:
+    """Make the error for a CLI that has not been told to trust the repository."""
     problem = f"{seat.runtime} has not been told to trust {repo}."
     return RigError(
         f"{problem} If you trust it, add ", FieldName("trust"), ", which changes that one entry in its settings."

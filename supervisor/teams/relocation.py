@@ -15,27 +15,28 @@ from supervisor.session import Session
 from supervisor.store.store import Store
 from supervisor.teams import resolve
 
-MOVES = 50  # That are looked through for a rig's first name.
+MOVES = 50  # How many moves are looked through for a rig's first name.
 
 
 def moved_to(context: Context, git: Git) -> list[Rig]:
-    """The rigs whose branches or worktrees are in this repository, and are no longer where the store has them.
+    """List the rigs whose branches or worktrees are in this repository, and no longer where the store says.
 
     A clone has neither. A copy has both, but so has its original.
     """
-    found = []
+    moved = []
     for rig in context.store.rigs.all():
-        old = Path(rig.repo)
-        if rig.kind == RigKind.OPERATOR or old == git.path or not context.has_clone(rig):
+        old_repo = Path(rig.repo)
+        if rig.kind == RigKind.OPERATOR or old_repo == git.path or not context.has_clone(rig):
             continue
-        if _has_rig(context.home, rig, git.path) and (
-            old.resolve() == git.path or not _has_rig(context.home, rig, old)
-        ):
-            found.append(rig)
-    return found
+        if not _has_rig(context.home, rig, git.path):
+            continue
+        if old_repo.resolve() == git.path or not _has_rig(context.home, rig, old_repo):
+            moved.append(rig)
+    return moved
 
 
 def _has_rig(home: Home, rig: Rig, repo: Path) -> bool:
+    """Say whether a repository has any of the rig's seat branches or worktrees."""
     if not (repo / ".git").exists():
         return False
     if Git(repo).call("for-each-ref", "--count=1", f"refs/heads/rig/{rig.name}/seat")[1]:
@@ -45,29 +46,44 @@ def _has_rig(home: Home, rig: Rig, repo: Path) -> bool:
 
 
 def follow(session: Session, rig: Rig, repo: Path) -> None:
-    """The store is changed last, so that the next `rig up` finishes what a failure here has left."""
-    store = session.store
-    home = session.home
+    """Point a rig's worktrees, hooks, skills and record at the repository's new place.
+
+    The store is changed last, so that the next `rig up` finishes what a failure here has left.
+    """
     move = relinking.Move(Path(rig.repo), repo)
-    folder = home.landing(rig.name).parent
-    for aside in sorted(folder.glob("*.orphaned-*"), reverse=True):
-        # A supervisor that ran through the move took it for one that git had forgotten.
-        place = aside.with_name(aside.name.partition(".")[0])
-        if not place.exists() and relinking.belongs_to(aside, move):
-            aside.rename(place)
+    _relink_worktrees(session.home.landing(rig.name).parent, move)
+    relinking.follow_hooks(move)
+    _move_skill_choices(session.home, rig.repo, str(repo))
+    _record_move(session, rig, repo, move)
+
+
+def _relink_worktrees(folder: Path, move: relinking.Move) -> None:
+    for orphan in sorted(folder.glob("*.orphaned-*"), reverse=True):
+        # A supervisor that ran through the move took it for a worktree that git had forgotten.
+        original = orphan.with_name(orphan.name.partition(".")[0])
+        if not original.exists() and relinking.belongs_to(orphan, move):
+            orphan.rename(original)
     for path in folder.glob("*"):
         if ".orphaned-" not in path.name:
             relinking.relink(path, move)
-    relinking.follow_hooks(move)
+
+
+def _move_skill_choices(home: Home, old_repo: str, new_repo: str) -> None:
     with files.locked(home.root / "skills.lock"):
         choices = seat_skills.choices(home)
-        if rig.repo in choices:
-            choices[str(repo)] = choices.pop(rig.repo)
+        if old_repo in choices:
+            choices[new_repo] = choices.pop(old_repo)
             files.write(home.skills, json.dumps(choices, indent=1))
-    word = str(move.of(rig.source.word)) if Path(rig.source.word).is_absolute() else rig.source.word
+
+
+def _record_move(session: Session, rig: Rig, repo: Path, move: relinking.Move) -> None:
+    store = session.store
+    source = rig.source
+    if Path(source.word).is_absolute():
+        source = source._replace(word=str(move.of(source.word)))
     with store.transaction():
         clones = rig.clones | {session.context.host: str(repo)} if session.context.is_shared else rig.clones
-        store.rigs.update(rig, repo=str(repo), source=rig.source._replace(word=word), clones=clones)
+        store.rigs.update(rig, repo=str(repo), source=source, clones=clones)
         store.log("rig.moved", rig, session.actor, old=rig.repo, new=str(repo))
         for seat in store.seats.all(rig.name):
             if seat.launch and session.context.runs(seat):  # Its sandbox and its guard name the old place.
@@ -75,7 +91,7 @@ def follow(session: Session, rig: Rig, repo: Path) -> None:
 
 
 def default_name(store: Store, repo: Path) -> str:
-    """The folder's, unless a rig here was named after the folder that the repository used to have."""
+    """Return the folder's name, unless a rig here was named after the folder that the repository used to have."""
     name = resolve.rig_name(None, repo)
     here = [rig for rig in store.rigs.all(RigKind.TEAM) if rig.repo == str(repo)]
     if any(rig.name == name for rig in here):

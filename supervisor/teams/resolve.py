@@ -24,16 +24,19 @@ from supervisor.spec.schema import MAX_SEATS, Member, Team
 from supervisor.spec.values import MAX_NAME, NAME
 from supervisor.teams import rig_settings
 
-OF_THE_REPOSITORY = ("trunk", "check", "check_timeout", "hidden_check", "worktree", "guard", "culture_file", "notify")
-WHERE_IT_LANDS = ("via", "push", "strategy", "auto_merge", "required_bots")
+REPOSITORY_KEYS = ("trunk", "check", "check_timeout", "hidden_check", "worktree", "guard", "culture_file", "notify")
+LANDING_KEYS = ("via", "push", "strategy", "auto_merge", "required_bots")
+# A temporary seat takes its settings from a member of another role.
 SET_UP_LIKE = {WITNESS: "reviewer", SHEPHERD: "implementer"}
 JUDGES = ("reviewer", "qa", "test-author")
 
 
-Pick = Callable[[Seat, Mapping[str, str], Counter[str]], Seat]  # Casts it, given variables and families to avoid.
+# Fills in a seat's runtime and family, given its variables and the families to avoid.
+Pick = Callable[[Seat, Mapping[str, str], Counter[str]], Seat]
 
 
 class ResolvedTeam(NamedTuple):
+    """A rig and its seats as they should be, before they are stored."""
     rig: Rig
     seats: list[Seat]
     env: dict[str, dict[str, str]]  # What the file gives each seat.
@@ -43,6 +46,7 @@ class ResolvedTeam(NamedTuple):
 
 
 def usable_repo(repo: Path | None, folder: Path | None) -> Git:
+    """Open the repository, or refuse a folder in which no team can run."""
     if repo is None:
         raise RigError(f"{folder} is not in a git repository. Go to one, or make one with: git init")
     git = Git(repo)
@@ -52,22 +56,24 @@ def usable_repo(repo: Path | None, folder: Path | None) -> Git:
 
 
 def load(source: Source, repo: Path) -> Team:
-    """A template takes what concerns the repository from its rig.yaml."""
+    """Load a team file or a template. A template takes what concerns the repository from its rig.yaml."""
     if source.word not in shipped.teams():
         return teams.load(Path(source.word), repo=repo)
     team = teams.load(shipped.teams()[source.word])
     if not (repo / "rig.yaml").is_file():
         return team
-    own = teams.load(repo / "rig.yaml")
-    land = team.land.model_copy(update={key: getattr(own.land, key) for key in WHERE_IT_LANDS})
-    return team.model_copy(update={"land": land, **{key: getattr(own, key) for key in OF_THE_REPOSITORY}})
+    repo_team = teams.load(repo / "rig.yaml")
+    land = team.land.model_copy(update={key: getattr(repo_team.land, key) for key in LANDING_KEYS})
+    return team.model_copy(update={"land": land, **{key: getattr(repo_team, key) for key in REPOSITORY_KEYS}})
 
 
 def load_if_there(source: Source, repo: Path) -> Team:
+    """Load a team file or a template, or return an empty team if there is neither."""
     return load(source, repo) if source.word in shipped.teams() or Path(source.word).is_file() else Team()
 
 
 def rig_name(given: str | None, repo: Path) -> str:
+    """Check the name that was given, or make one from the repository's folder."""
     if given is None:
         return re.sub(r"[^A-Za-z0-9_]+", "-", repo.name).strip("-")[:MAX_NAME] or "rig"
     if not re.fullmatch(NAME, given):
@@ -75,35 +81,44 @@ def rig_name(given: str | None, repo: Path) -> str:
     return given
 
 
-def draw(source: Source, name: str | None, git: Git, pick: Pick, known_trunk: str | None = None) -> ResolvedTeam:
+def resolve_team(source: Source, name: str | None, git: Git, pick: Pick, known_trunk: str | None = None) -> ResolvedTeam:
+    """Work out the rig and the seats that a team file or a template describes."""
     team = load(source, git.path)
     settings, detected = rig_settings.rules(team, git, source, known_trunk)
     rig = Rig(rig_name(name or team.name, git.path), str(git.path), RigState.UP, settings, source, 0, time.time())
     roles = prompts.roles(settings.prompts)
-    drafts = [
-        (draft(rig, team, roles, pod, local, member), member) for pod, local, member in teams.members(team, roles)
-    ]
-    if not drafts:
+    members = _seats_of_members(rig, team, roles)
+    if not members:
         advice = f"Add pods to it, or add `extends:` and one of {listed(shipped.teams())}"
         raise BadInput(f"{source.word} has no seats. {advice}.")
-    for role in set(team.roles) - set(roles):
-        raise BadInput(f"{source.word}: roles: {prompts.unknown_role(role, roles)}")
-    return cast_seats(rig, _in_order(drafts), (), pick)._replace(detected=detected, warnings=team._warnings)
+    for role in team.roles:
+        if role not in roles:
+            raise BadInput(f"{source.word}: roles: {prompts.unknown_role(role, roles)}")
+    resolved = choose_runtimes(rig, _with_start_order(members), (), pick)
+    return resolved._replace(detected=detected, warnings=team._warnings)
 
 
-def _in_order(drafts: list[tuple[Seat, Member]]) -> list[tuple[Seat, Member]]:
-    """With each `after` as whole names. A member with a count stands for all its seats."""
-    names: dict[str, list[str]] = {}
-    for seat, member in drafts:
-        for word in {seat.local_name, seat.member, member.id, f"{seat.pod}-{member.id}"}:
-            names.setdefault(word, []).append(seat.name)
+def _seats_of_members(rig: Rig, team: Team, roles: list[str]) -> list[tuple[Seat, Member]]:
+    return [
+        (build_seat(rig, team, roles, pod, name, member), member) for pod, name, member in teams.members(team, roles)
+    ]
+
+
+def _with_start_order(members: list[tuple[Seat, Member]]) -> list[tuple[Seat, Member]]:
+    """Turn each `after` into full names of seats. A member with a count stands for all its seats."""
+    seats_called: dict[str, list[str]] = {}
+    for seat, member in members:
+        for name in {seat.local_name, seat.member, member.id, f"{seat.pod}-{member.id}"}:
+            seats_called.setdefault(name, []).append(seat.name)
     ordered = []
-    for seat, member in drafts:
-        words = [word.replace(".", "-", 1) for word in member.after]
-        for word in set(words) - set(names):
-            raise BadInput(f"{member._where}: after: there is no seat {word}. {suggest(word, names)}")
-        after = tuple(name for word in words for name in names[word])
-        ordered.append((seat._replace(spec=seat.spec._replace(after=after)), member))
+    for seat, member in members:
+        after = []
+        for given in member.after:
+            name = given.replace(".", "-", 1)
+            if name not in seats_called:
+                raise BadInput(f"{member._where}: after: there is no seat {name}. {suggest(name, seats_called)}")
+            after += seats_called[name]
+        ordered.append((seat._replace(spec=seat.spec._replace(after=tuple(after))), member))
     try:
         TopologicalSorter({seat.name: seat.spec.after for seat, _ in ordered}).prepare()
     except CycleError as error:
@@ -111,68 +126,83 @@ def _in_order(drafts: list[tuple[Seat, Member]]) -> list[tuple[Seat, Member]]:
     return ordered
 
 
-def cast_seats(rig: Rig, drafts: list[tuple[Seat, Member]], present: Sequence[Seat], pick: Pick) -> ResolvedTeam:
-    """Give each its runtime and family. Judges go last, so as to differ from the builders.
+def choose_runtimes(rig: Rig, members: list[tuple[Seat, Member]], present: Sequence[Seat], pick: Pick) -> ResolvedTeam:
+    """Give each new seat its runtime and family. Judges go last, so as to differ from the builders."""
+    env = {seat.name: member.env for seat, member in members}
+    new_seats = [seat for seat, _ in members]
+    has_several_reviewers = sum(seat.role == "reviewer" for seat in (*present, *new_seats)) > 1
+    chosen = list(present)
+    for seat in sorted(new_seats, key=lambda seat: seat.role in JUDGES):
+        chosen.append(pick(seat, env[seat.name], _families_to_avoid(seat, chosen, has_several_reviewers)))
+    by_name = {seat.name: seat for seat in chosen}
+    return ResolvedTeam(rig, [by_name[seat.name] for seat in new_seats], env, {})
+
+
+def _families_to_avoid(seat: Seat, chosen: Sequence[Seat], has_several_reviewers: bool) -> Counter[str]:
+    """Weigh how much speaks against each family for this seat.
 
     With several reviewers, every family can be reviewed by another, so each role is spread over the families.
     """
-    env = {seat.name: member.env for seat, member in drafts}
-    spread = sum(seat.role == "reviewer" for seat in (*present, *(seat for seat, _ in drafts))) > 1
-    cast = list(present)
-    for seat, _ in sorted(drafts, key=lambda pair: pair[0].role in JUDGES):
-        alike = spread and seat.role in ("implementer", *JUDGES)
-        avoid = Counter(other.family for other in cast if alike and other.role == seat.role)
-        if seat.role in JUDGES and len(builders := {one.family for one in cast if one.role == "implementer"}) == 1:
-            avoid[builders.pop()] += MAX_SEATS
-        cast.append(pick(seat, env[seat.name], avoid))
-    chosen = {seat.name: seat for seat in cast}
-    return ResolvedTeam(rig, [chosen[seat.name] for seat, _ in drafts], env, {})
+    avoid = Counter[str]()
+    if has_several_reviewers and seat.role in ("implementer", *JUDGES):
+        avoid.update(other.family for other in chosen if other.role == seat.role)
+    builders = {other.family for other in chosen if other.role == "implementer"}
+    if seat.role in JUDGES and len(builders) == 1:
+        avoid[builders.pop()] += MAX_SEATS
+    return avoid
 
 
-def one_more(
+def resolve_extra_seat(
     rig: Rig, team: Team, seats: Sequence[Seat], pod: str, name: str, given: Mapping[str, Any], pick: Pick
 ) -> ResolvedTeam:
+    """Work out one seat that the team file does not list. It is set up like the first member of its role."""
     if len(seats) >= MAX_SEATS:
         raise RigError(f"{rig.name} already has {MAX_SEATS:,} seats, which is the limit. Remove one first.")
     roles = prompts.roles(rig.rules.prompts)
-    in_pod = next((seat.role for seat in seats if seat.pod == pod and seat.is_agent), None)
-    member = teams.given_member(
-        team, {"id": rig_name(name, Path()), "role": None if name in roles else in_pod, **given}, roles
-    )
-    role = draft(rig, team, roles, rig_name(pod, Path()), name, member).role
-    own = {*given, *(team.roles[role].model_fields_set if role in SET_UP_LIKE and role in team.roles else ())}
+    role_in_pod = next((seat.role for seat in seats if seat.pod == pod and seat.is_agent), None)
+    settings = {"id": rig_name(name, Path()), "role": None if name in roles else role_in_pod, **given}
+    member = teams.given_member(team, settings, roles)
+    role = build_seat(rig, team, roles, rig_name(pod, Path()), name, member).role
+    own_keys = set(given)
+    if role in SET_UP_LIKE and role in team.roles:
+        own_keys |= team.roles[role].model_fields_set
     for other_pod, other_name, other in teams.members(team, roles):
-        alike = draft(rig, team, roles, other_pod, other_name, other).role == SET_UP_LIKE.get(role, role)
-        if alike and ("runtime" not in own or member.runtime == other.runtime):
-            # Another model may be of another family.
-            other = other.model_copy(update={"family": None}) if "model" in own else other
-            member = other.model_copy(update={key: getattr(member, key) for key in own} | {"role": role})
+        has_role = build_seat(rig, team, roles, other_pod, other_name, other).role == SET_UP_LIKE.get(role, role)
+        if has_role and ("runtime" not in own_keys or member.runtime == other.runtime):
+            member = _set_up_like(other, member, own_keys, role)
             break
-    rig = (
-        rig._replace(source=rig.source._replace(runtime=None))
-        if "runtime" in given and rig.source.runtime != "scripted"
-        else rig
-    )
-    return cast_seats(rig, [(draft(rig, team, roles, pod, name, member), member)], seats, pick)
+    if "runtime" in given and rig.source.runtime != "scripted":
+        rig = rig._replace(source=rig.source._replace(runtime=None))
+    return choose_runtimes(rig, [(build_seat(rig, team, roles, pod, name, member), member)], seats, pick)
+
+
+def _set_up_like(example: Member, member: Member, own_keys: set[str], role: str) -> Member:
+    """Copy the example, but keep what the new member sets for itself."""
+    if "model" in own_keys:  # Another model may be of another family.
+        example = example.model_copy(update={"family": None})
+    return example.model_copy(update={key: getattr(member, key) for key in own_keys} | {"role": role})
 
 
 def digest(env: Mapping[str, str]) -> str:
+    """Return a short hash of a seat's variables, which is stored in place of their values."""
     return hashlib.sha256(repr(sorted(env.items())).encode()).hexdigest()[:12] if env else ""
 
 
 def variables(rig: Rig, seat: Seat) -> dict[str, str]:
-    """A seat's `env` from this host's copy of the team file, since the values never pass through the store."""
+    """Read a seat's `env` from this host's copy of the team file, since the values never pass through the store."""
     team = load_if_there(rig.source, Path(rig.repo))
-    roles = prompts.roles(rig.rules.prompts)
-    drafts = [(draft(rig, team, roles, pod, local, one), one.env) for pod, local, one in teams.members(team, roles)]
-    alike = [pair for pair in drafts if pair[0].role == SET_UP_LIKE.get(seat.role, seat.role)]
-    for _, env in [pair for pair in drafts if pair[0].name == seat.name] or alike:
-        return env
+    members = _seats_of_members(rig, team, prompts.roles(rig.rules.prompts))
+    for listed_seat, member in members:
+        if listed_seat.name == seat.name:
+            return member.env
+    for listed_seat, member in members:
+        if listed_seat.role == SET_UP_LIKE.get(seat.role, seat.role):
+            return member.env
     raise RigError(f"its `env` is in the team file, and {seat.host} has none at {rig.source.word}. Push or copy it")
 
 
 def as_written(rig: Rig, repo: Path) -> tuple[Rig, list[Seat]]:
-    """The rig and its seats with the settings of this host's copy of the team file, as far as credentials go."""
+    """Return the rig and its seats with the credentials that this host's copy of the team file gives them."""
     team = load_if_there(rig.source, repo)
     roles = prompts.roles(rig.rules.prompts)
     decider = team.runtimes.get(team.decider.runtime) if team.decider else None
@@ -189,10 +219,25 @@ def as_written(rig: Rig, repo: Path) -> tuple[Rig, list[Seat]]:
     )
     members = list(teams.members(team, roles))
     members += [(role, role, teams.given_member(team, {"id": role, "role": role}, roles)) for role in team.roles]
-    return rig._replace(rules=rules), [draft(rig, team, roles, *member) for member in members]
+    return rig._replace(rules=rules), [build_seat(rig, team, roles, *member) for member in members]
 
 
-def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: Member) -> Seat:
+def build_seat(rig: Rig, team: Team, roles: list[str], pod: str, name: str, member: Member) -> Seat:
+    """Make the seat for one member of a team file. Its runtime may still be `auto`."""
+    runtime, member = _runtime_of(rig, team, member)
+    role = member.role or ""
+    if role not in roles and runtime != "terminal":
+        raise BadInput(f"{member._where}: {prompts.unknown_role(role, roles)}")
+    spec = _seat_spec(team, member, runtime)
+    if runtime in team.runtimes:
+        spec = _with_custom_runtime(spec, team, member, runtime)
+    if spec.headless and spec.permissions == "ask":
+        raise BadInput(f"{member._where}: a headless seat has no dialogs to ask in. Change its mode or permissions.")
+    return Seat(f"{pod}-{name}@{rig.name}", rig.name, pod, name, role, runtime, member.family or "", spec)
+
+
+def _runtime_of(rig: Rig, team: Team, member: Member) -> tuple[str, Member]:
+    """Return the runtime that a member runs on, which --runtime may force, and the member's settings for it."""
     known = [*runtimes.BUILT_IN, *team.runtimes, "auto"]
     taken = set(team.runtimes) & {*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"}
     if taken:
@@ -200,27 +245,32 @@ def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: 
     runtime = runtimes.ALIASES.get(member.runtime, member.runtime)
     if runtime not in known:
         raise BadInput(f"{member._where}: there is no runtime {runtime}. {suggest(runtime, known)}")
-    if (member.command is not None) and runtime != "terminal":
+    if member.command is not None and runtime != "terminal":
         raise BadInput(f"{member._where}: command is for `runtime: terminal`. For an agent, use args or runtimes.")
-    forced = rig.source.runtime and runtimes.ALIASES.get(rig.source.runtime, rig.source.runtime)
-    if forced and forced not in known:
+    if not rig.source.runtime:
+        return runtime, member
+    forced = runtimes.ALIASES.get(rig.source.runtime, rig.source.runtime)
+    if forced not in known:
         raise BadInput(f"There is no runtime {forced}. {suggest(forced, known)}")
-    if forced and runtime not in (forced, "terminal"):
-        # These were written for another CLI. A rehearsal keeps the families, so that reviews go the same way.
-        family = member.family or (runtime != "auto" and runtimes.family(runtime, member.model)) or None
-        dropped: dict[str, Any] = {
-            "model": None,
-            "effort": None,
-            "args": [],
-            "screen": {},
-            "family": family if forced == "scripted" else None,
-        }
-        runtime = forced
-        member = member.model_copy(update=dropped)
-    role = member.role or ""
-    if role not in roles and runtime != "terminal":
-        raise BadInput(f"{member._where}: {prompts.unknown_role(role, roles)}")
-    spec = SeatSpec(
+    if runtime in (forced, "terminal"):
+        return runtime, member
+    # A rehearsal keeps the families, so that reviews go the same way.
+    family = _written_family(member, runtime) if forced == "scripted" else None
+    # These settings were written for another CLI.
+    cleared: dict[str, Any] = {"model": None, "effort": None, "args": [], "screen": {}, "family": family}
+    return forced, member.model_copy(update=cleared)
+
+
+def _written_family(member: Member, runtime: str) -> str | None:
+    if member.family:
+        return member.family
+    if runtime == "auto":
+        return None
+    return runtimes.family(runtime, member.model) or None
+
+
+def _seat_spec(team: Team, member: Member, runtime: str) -> SeatSpec:
+    return SeatSpec(
         model=member.model,
         effort=member.effort,
         args=tuple(member.args),
@@ -236,22 +286,25 @@ def draft(rig: Rig, team: Team, roles: list[str], pod: str, local: str, member: 
         secrets=tuple(member.secrets),
         own_skills=tuple(member.skills or ()),
         instructions="\n\n".join(read_text(Path(name)).strip() for name in member.instructions),
-        mcp={name: Server((*one.command, *one.args), one.env, one.url) for name, one in member.mcp.items()},
+        mcp={name: Server((*mcp.command, *mcp.args), mcp.env, mcp.url) for name, mcp in member.mcp.items()},
         after=tuple(member.after),
         forgets=member.restore == "fresh",
-        startup=tuple(Greeting(accept(one.send, "start-up message"), tuple(one.on)) for one in member.startup),
+        startup=tuple(Greeting(accept(step.send, "start-up message"), tuple(step.on)) for step in member.startup),
     )
-    custom = team.runtimes.get(runtime)
-    if custom:
-        own: dict[str, Any] = {
-            "command": tuple(custom.command),
-            "resume": tuple(custom.resume),
-            "screen": custom.screen | member.screen,
-        }
-        spec = spec._replace(quit=custom.quit, interrupt=custom.interrupt, hooks=custom.hooks, **own)
-        if not (spec.hooks or spec.headless or "ready" in spec.screen):
-            advice = f"Give runtimes.{runtime} screen.ready, or hooks: true"
-            raise BadInput(f"{member._where}: nothing would show when it is safe to type into {runtime}. {advice}.")
-    if spec.headless and spec.permissions == "ask":
-        raise BadInput(f"{member._where}: a headless seat has no dialogs to ask in. Change its mode or permissions.")
-    return Seat(f"{pod}-{local}@{rig.name}", rig.name, pod, local, role, runtime, member.family or "", spec)
+
+
+def _with_custom_runtime(spec: SeatSpec, team: Team, member: Member, runtime: str) -> SeatSpec:
+    """Add what the team file says of a runtime of its own."""
+    custom = team.runtimes[runtime]
+    spec = spec._replace(
+        command=tuple(custom.command),
+        resume=tuple(custom.resume),
+        screen=custom.screen | member.screen,
+        quit=custom.quit,
+        interrupt=custom.interrupt,
+        hooks=custom.hooks,
+    )
+    if not (spec.hooks or spec.headless or "ready" in spec.screen):
+        advice = f"Give runtimes.{runtime} screen.ready, or hooks: true"
+        raise BadInput(f"{member._where}: nothing would show when it is safe to type into {runtime}. {advice}.")
+    return spec

@@ -1,5 +1,6 @@
 """A rig's rules, from its team file and from what the repository shows. Changes nothing."""
 
+from supervisor.model.settings import Stage
 import os
 import re
 from pathlib import Path
@@ -24,74 +25,108 @@ from supervisor.spec.schema import Team
 def guess(git: Git, trunk: str | None = None) -> dict[str, Any]:
     """Find what a team file can leave unset, as far as the repository shows it at the trunk's tip."""
     trunk = trunk or git.default_trunk()
-    found = detection.at(git, git.tip(trunk)) if trunk else detect.Commands()
+    commands = detection.at(git, git.tip(trunk)) if trunk else detect.Commands()
     return {
         "trunk": trunk,
-        "check": detect.script(found.checks),
-        "setup": detect.script(found.setups),
-        "setup_on": found.setup_on,
+        "check": detect.script(commands.checks),
+        "setup": detect.script(commands.setups),
+        "setup_on": commands.setup_on,
         "copy": detect.local_settings(git.path, git.ignores),
     }
 
 
 def rules(team: Team, git: Git, source: Source, known_trunk: str | None = None) -> tuple[RigSettings, dict[str, Any]]:
-    """Also returns the settings that were detected rather than given."""
-    worktree = team.worktree
-    given: dict[str, Any] = {
-        "trunk": team.trunk,
-        "check": team.check,
-        "setup": worktree.setup,
-        "setup_on": worktree.setup_on,
-        "teardown": worktree.teardown,
-    }
-    given |= {
-        "copy": worktree.copied,
-        "check_timeout": team.check_timeout,
-        "flow": team.flow,
-        "contract": team.contract,
-        "room_turns": team.room.max_turns,
-    }
-    given |= {**dict(team.supervise), **dict(team.review), **dict(team.budget), **dict(team.queue)}
-    settings: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in given.items() if value is not None
-    }
+    """Return a rig's settings, and those of them that were detected rather than given."""
+    given = _given_settings(team)
     trunk = team.trunk or known_trunk or git.default_trunk()
     if not trunk or not git.has_branch(trunk):
         raise RigError(f"{git.path} has no branch {trunk or 'to land on'}. Set trunk in the team file.")
-    detected = {key: value for key, value in guess(git, trunk).items() if value and key not in settings}
-    unset = [key for key in ("check", "setup", "setup_on") if key not in settings]
-    if worktree.setup is not None:
+    detected = {key: value for key, value in guess(git, trunk).items() if value and key not in given}
+    if team.worktree.setup is not None:
         detected.pop("setup_on", None)
-    settings |= detected
-    for key in ("check", "setup", "teardown"):
-        if settings.get(key, "").strip().lower() in ("none", ""):
-            settings[key] = None
-    settings["untested"] = settings["check"] is None and "check" not in unset
-    settings["detected"] = tuple(unset if team.land.keep is not None else [*unset, "keep"])
     if git.has_branch("rig"):
         raise RigError(
             "Seats' branches are named rig/..., which git forbids beside a branch named rig. Rename that one."
         )
+    settings = _with_commands(team, given, detected)
     settings |= _landing(team, git, source)
-    if team.hidden_check and team.hidden_check.strip().lower() not in ("none", ""):
-        settings |= {"hidden_check": team.hidden_check, "hidden_paths": _hidden_paths(team.hidden_check, git)}
-    settings["guard"] = (
-        GuardSettings(True, *map(tuple, dict(team.guard).values())) if team.guard else GuardSettings(False)
-    )
-    notify = team.notify
-    if notify:
-        settings["notify"] = Notify(tuple(dict.fromkeys(notify.to)), tuple(notify.on), notify.summary_at)
-    members = (member for _, _, member in teams.members(team))
-    settings["sandbox"] = any(one.sandbox for one in (team.defaults, *team.roles.values(), *members))
-    culture = Path(team.culture_file or git.path / "CULTURE.md")
-    settings["culture"] = read_text(culture).strip() if team.culture_file or culture.is_file() else ""
-    own = prompts.overrides(git.path)
-    roles = prompts.roles(own)
+    settings |= _judges(team, source)
+    settings |= _protections(team, git)
+    settings["heavy"] = Heavy(**team.heavy.model_dump())
+    if team.notify:
+        settings["notify"] = Notify(tuple(dict.fromkeys(team.notify.to)), tuple(team.notify.on), team.notify.summary_at)
+    settings["culture"] = _culture(team, git)
+    own_prompts = prompts.overrides(git.path)
+    flows = _flows(team, prompts.roles(own_prompts))
+    return RigSettings(**settings, flows=flows, prompts=own_prompts, vars={**team.vars, **source.vars}), detected
+
+
+def _given_settings(team: Team) -> dict[str, Any]:
+    """Return the plain settings that the team file gives. Those that it leaves unset are left out."""
+    values: dict[str, Any] = {
+        "trunk": team.trunk,
+        "check": team.check,
+        "setup": team.worktree.setup,
+        "setup_on": team.worktree.setup_on,
+        "teardown": team.worktree.teardown,
+        "copy": team.worktree.copied,
+        "check_timeout": team.check_timeout,
+        "flow": team.flow,
+        "contract": team.contract,
+        "room_turns": team.room.max_turns,
+        **dict(team.supervise),
+        **dict(team.review),
+        **dict(team.budget),
+        **dict(team.queue),
+    }
+    given = {key: value for key, value in values.items() if value is not None}
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
+
+
+def _with_commands(team: Team, given: dict[str, Any], detected: dict[str, Any]) -> dict[str, Any]:
+    """Join given and detected settings, and record which commands are off and which are left to be detected."""
+    settings = given | detected
+    for key in ("check", "setup", "teardown"):
+        if _is_off(settings.get(key, "")):
+            settings[key] = None
+    settings["untested"] = settings["check"] is None and "check" in given
+    unset = [key for key in ("check", "setup", "setup_on") if key not in given]
+    if team.land.keep is None:
+        unset.append("keep")
+    settings["detected"] = tuple(unset)
+    return settings
+
+
+def _is_off(command: str) -> bool:
+    return command.strip().lower() in ("none", "")
+
+
+def _protections(team: Team, git: Git) -> dict[str, Any]:
+    """Return the settings of the hidden check, the guard and the sandbox."""
+    settings: dict[str, Any] = {"guard": GuardSettings(False)}
+    if team.hidden_check and not _is_off(team.hidden_check):
+        settings["hidden_check"] = team.hidden_check
+        settings["hidden_paths"] = _hidden_paths(team.hidden_check, git)
+    if team.guard:
+        settings["guard"] = GuardSettings(True, **{key: tuple(patterns) for key, patterns in team.guard})
+    members = [member for _, _, member in teams.members(team)]
+    settings["sandbox"] = any(member.sandbox for member in (team.defaults, *team.roles.values(), *members))
+    return settings
+
+
+def _culture(team: Team, git: Git) -> str:
+    path = Path(team.culture_file or git.path / "CULTURE.md")
+    return read_text(path).strip() if team.culture_file or path.is_file() else ""
+
+
+def _flows(team: Team, roles: list[str]) -> dict[str, tuple[Stage, ...]]:
+    """Return every flow, and refuse one of the team's own that names an unknown role."""
     flows = teams.all_flows(team)
     for name in team.flows:
-        for role in {stage.role for stage in flows[name] if stage.role} - set(roles):
-            raise BadInput(f"flow {name}: {prompts.unknown_role(role, roles)}")
-    return RigSettings(**settings, flows=flows, prompts=own, vars={**team.vars, **source.vars}), detected
+        for stage in flows[name]:
+            if stage.role and stage.role not in roles:
+                raise BadInput(f"flow {name}: {prompts.unknown_role(stage.role, roles)}")
+    return flows
 
 
 def _hidden_paths(command: str, git: Git) -> tuple[str, ...]:
@@ -100,7 +135,8 @@ def _hidden_paths(command: str, git: Git) -> tuple[str, ...]:
     named = [os.path.expanduser(os.path.expandvars("".join(word))) for word in words]
     paths = [Path(word).resolve() for word in named if os.path.isabs(word) and os.path.exists(word)]
     system = [Path(folder).resolve() for folder in (*os.get_exec_path(), "/dev", "/usr", "/bin")]
-    paths = [path for path in paths if not any(map(path.is_relative_to, system)) and not git.path.is_relative_to(path)]
+    paths = [path for path in paths if not any(path.is_relative_to(folder) for folder in system)]
+    paths = [path for path in paths if not git.path.is_relative_to(path)]
     if not paths or any(path.is_relative_to(git.path) for path in paths):
         raise BadInput(
             "hidden_check must name its tests by a full path that exists outside the repository, "
@@ -110,6 +146,7 @@ def _hidden_paths(command: str, git: Git) -> tuple[str, ...]:
 
 
 def _landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
+    """Return the settings under `land`."""
     land = team.land
     via = Via(land.via)
     risky = list(team.land.risky)
@@ -123,7 +160,7 @@ def _landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
         )
     if via != Via.GITHUB and (land.auto_merge or land.required_bots):
         raise BadInput("land.auto_merge and land.required_bots are for pull requests. Add `via: github` under land.")
-    found: dict[str, Any] = {
+    return {
         **dict(land),
         "via": via,
         "strategy": Strategy(land.strategy),
@@ -132,21 +169,25 @@ def _landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
         "push": remote,
         "url": remotes.address(git, remote) if remote else "",
         "required_bots": tuple(land.required_bots),
+        "keep": tuple(land.keep or ()),
     }
-    found["keep"] = tuple(land.keep or ())
-    found["heavy"] = Heavy(**team.heavy.model_dump())
+
+
+def _judges(team: Team, source: Source) -> dict[str, Any]:
+    """Return the settings of the witness and the decider, for a team that has them."""
+    settings: dict[str, Any] = {}
     witness = team.witness
     if witness:
         member = witness.model_dump(include={"runtime", "model", "family"}, exclude_none=True)
-        found["witness"] = Witness(True, witness.url, member)
-    given = team.decider
-    if given and source.runtime != "scripted":  # A rehearsal calls no model.
-        runtime = runtimes.ALIASES.get(given.runtime, given.runtime)
+        settings["witness"] = Witness(True, witness.url, member)
+    decider = team.decider
+    if decider and source.runtime != "scripted":  # A rehearsal calls no model.
+        runtime = runtimes.ALIASES.get(decider.runtime, decider.runtime)
         known = [deciders.JEV, *runtimes.AGENTS, *team.runtimes]
         if runtime not in known:
             raise BadInput(f"decider: there is no {runtime}. {suggest(runtime, known)}")
         command = tuple(team.runtimes[runtime].command) if runtime in team.runtimes else ()
-        found["decider"] = Decider(
-            runtime, given.model, given.url, command, tuple(given.questions), given.model_dump()["bands"]
+        settings["decider"] = Decider(
+            runtime, decider.model, decider.url, command, tuple(decider.questions), decider.model_dump()["bands"]
         )
-    return found
+    return settings

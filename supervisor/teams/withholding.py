@@ -1,5 +1,6 @@
 """Keeping the team file's credentials on each host, and out of the store."""
 
+from supervisor.teams import resolve
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,40 +14,41 @@ from supervisor.model.text import SEALED
 from supervisor.rules import credentials
 
 
-def keep(context: Context, rig: Rig, seats: Iterable[Seat]) -> None:
-    """Call it before these are stored."""
+def save_credentials(context: Context, rig: Rig, seats: Iterable[Seat]) -> None:
+    """Save the credentials in these settings on this host. Call it before the settings are stored."""
     specs = [seat.spec for seat in seats]
-    found = credentials.of_rules(rig.rules).union(*map(credentials.of_seat, specs))
+    values = credentials.of_rules(rig.rules).union(*map(credentials.of_seat, specs))
     written = json.dumps([rig.rules, specs])
-    found.update(value for value in secrets.read(context.home.secrets).values() if json.dumps(value)[1:-1] in written)
-    withheld.keep(context.home.secrets, (value for value in found if SEALED not in value))
+    values.update(value for value in secrets.read(context.home.secrets).values() if json.dumps(value)[1:-1] in written)
+    withheld.keep(context.home.secrets, (value for value in values if SEALED not in value))
 
 
-def take_out(context: Context, rig: Rig) -> None:
+def remove_from_store(context: Context, rig: Rig) -> None:
     """Write a rig's settings again, without what has since come to count as a credential."""
     store = context.store
     with store.transaction():
-        rig, seats = context.rig(rig.name), store.seats.all(rig.name)
-        keep(context, rig, seats)
+        rig = context.rig(rig.name)
+        seats = store.seats.all(rig.name)
+        save_credentials(context, rig, seats)
         store.rigs.update(rig, rules=rig.rules, source=rig.source, trunk_check=rig.trunk_check)
         for seat in seats:
             store.seats.update(seat, spec=seat.spec)
 
 
-def is_whole(rig: Rig, seat: Seat | None = None) -> bool:
-    return not withheld.MARKER.search(json.dumps([rig.rules, seat and seat.spec]))
+def has_credentials(rig: Rig, seat: Seat | None = None) -> bool:
+    """Say whether this host has every credential that the settings refer to."""
+    return not withheld.MARKER.search(json.dumps([rig.rules, seat.spec if seat else None]))
 
 
 def recover(context: Context, rig: Rig, seat: Seat | None = None) -> None:
     """Find what another host has withheld, in this host's copy of the team file or among its secrets."""
-    from supervisor.teams import resolve
 
-    wanted = set(withheld.MARKER.findall(json.dumps([rig.rules, seat and seat.spec])))
-    own = secrets.read(context.home.secrets).values()
-    withheld.keep(context.home.secrets, (value for value in own if withheld.name_of(value) in wanted))
-    if not is_whole(context.rig(rig.name), seat and context.seat(seat.name)):
-        keep(context, *resolve.as_written(rig, Path(rig.repo)))
-    if not is_whole(context.rig(rig.name), seat and context.seat(seat.name)):
+    wanted = set(withheld.MARKER.findall(json.dumps([rig.rules, seat.spec if seat else None])))
+    own_secrets = secrets.read(context.home.secrets).values()
+    withheld.keep(context.home.secrets, (value for value in own_secrets if withheld.name_of(value) in wanted))
+    if not has_credentials(context.rig(rig.name), context.seat(seat.name) if seat else None):
+        save_credentials(context, *resolve.as_written(rig, Path(rig.repo)))
+    if not has_credentials(context.rig(rig.name), context.seat(seat.name) if seat else None):
         raise RigError(
             f"its settings hold a credential, which is never stored, and {context.host or 'this machine'} does not "
             f"have it in {rig.source.word}. Push or copy the team file, or store the value there: rig secret set NAME"
