@@ -43,6 +43,7 @@ def calling_seat(context: Context) -> Seat | None:
 
 class Session:
     """One caller's access to the store. The caller is a seat, or else the user."""
+
     def __init__(self, context: Context, caller: Seat | None, folder: Path | None = None, *, actor: str = "") -> None:
         """With an `actor`, the session acts inside another's transaction, and that one wakes the supervisor."""
         self.context = context

@@ -10,7 +10,10 @@ from supervisor.views.council import EnteredView
 
 
 class Attendance:
-    """One `rig plan`. It holds a lock in the session that it shows, which goes with it however it ends."""
+    """One `rig plan`, present in the session that it shows.
+
+    It holds a lock there, which is released however the process ends.
+    """
 
     def __init__(self, home: Home, name: str) -> None:
         self.lock = ExitStack()
@@ -21,6 +24,7 @@ class Attendance:
         self.lock.enter_context(files.held(home.screens(name)))
 
     def enter(self, session: Session, line: str) -> EnteredView:
+        """Pass on a line from the user, and follow them if it leads to another session."""
         result = council.enter(session, self.name, line)
         if result["session"] and result["session"] != self.name:
             self.leave(session)
@@ -28,5 +32,6 @@ class Attendance:
         return result
 
     def leave(self, session: Session) -> bool:
+        """Leave the session, and return whether its planners are still at work."""
         self.lock.close()
         return council.leave(session, self.name)

@@ -15,20 +15,26 @@ from supervisor.views.rows import RowView
 from supervisor.views.seats import SeatView
 from supervisor.views.spawning import SpawnedView
 
+# Each wait imports only the operation that it calls, which keeps git and Jinja out of `rig send`.
+
 P = ParamSpec("P")
 R = TypeVar("R")
 READY = ("idle", "working", "asleep", "stuck", "limited")  # The states of a seat that has started.
 
 
-if TYPE_CHECKING:  # A wait imports only the operation that it calls.
+if TYPE_CHECKING:
     from supervisor.ops.events import EventFilters
 
 
 class Call(Protocol):
+    """Runs an operation, in this process or in another."""
+
     def __call__(self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R: ...
 
 
 class Changes(Protocol):
+    """Yields at once, and then whenever the store may have changed, until the time is up."""
+
     def __call__(self, seconds: float | None, *, at_least_every: float) -> Iterator[None]: ...
 
 
@@ -41,44 +47,44 @@ class Transport(NamedTuple):
 
 
 class Waiter:
-    """All its waits share one deadline. An operation is imported only by the wait that calls it."""
+    """Waits for things to happen. All its waits share one deadline."""
 
-    SINCE: ClassVar[str] = "--since {}"  # As this face's user gives a cursor.
+    SINCE: ClassVar[str] = "--since {}"  # How this face's user gives a cursor.
 
-    def __init__(self, door: Transport, seconds: float | None = None, at_least_every: float = FALLBACK) -> None:
-        self.door = door
-        self.call = door.call
+    def __init__(self, transport: Transport, seconds: float | None = None, at_least_every: float = FALLBACK) -> None:
+        self.transport = transport
+        self.call = transport.call
         self.at_least_every = at_least_every
         self.deadline = None if seconds is None else time.monotonic() + seconds
 
     def changes(self) -> Iterator[None]:
-        left = None if self.deadline is None else max(0, self.deadline - time.monotonic())
-        return self.door.changes(left, at_least_every=self.at_least_every)
+        seconds_left = None if self.deadline is None else max(0, self.deadline - time.monotonic())
+        return self.transport.changes(seconds_left, at_least_every=self.at_least_every)
 
     def looks(
         self, look: Callable[[], R], *, begun: bool = True, more: Callable[[R], object] | None = None
     ) -> Iterator[R]:
-        """What `look` sees at once, and after each change until the time is up; and again while there is `more`.
+        """Yield what `look` returns: at once, after each change until the time is up, and again while there is `more`.
 
-        An outage costs a look, and one note. But a command that has not `begun`, with a change or a look of its own,
-        fails as any other does.
+        If the store cannot be reached, the user is told once and the wait goes on. But a command that has not `begun`,
+        by changing or reading something, fails as any other does.
         """
-        noted = False
+        has_told_of_outage = False
         for _ in self.changes():
             try:
                 while True:
-                    seen = look()
+                    result = look()
                     begun = True
-                    noted = False
-                    yield seen
-                    if not (more and more(seen)):
+                    has_told_of_outage = False
+                    yield result
+                    if not (more and more(result)):
                         break
             except Unreachable:
                 if not begun:
                     raise
-                if not noted:
-                    self.door.note("The store cannot be reached. Waiting for it to come back.")
-                noted = True
+                if not has_told_of_outage:
+                    self.transport.note("The store cannot be reached. Waiting for it to come back.")
+                has_told_of_outage = True
 
     def events(
         self, since: int, rig: str | None, filters: "EventFilters", last: int | None = None
@@ -98,6 +104,7 @@ class Waiter:
             last = None
 
     def event(self, since: int | None, rig: str | None, filters: "EventFilters") -> EventView:
+        """Return the first event after `since` that fits the filters."""
         from supervisor.ops import events
 
         since = self.call(events.newest) if since is None else since
@@ -131,7 +138,7 @@ class Waiter:
     def receipts(
         self, sent: list[MessageView], until: Literal["settled", "answered_at"] = "settled"
     ) -> list[MessageView]:
-        """Return the messages as they last stood. `trouble` says what is wrong with one."""
+        """Wait for messages to arrive, and return them as they last stood. `trouble` says what is wrong with one."""
         from supervisor.ops import messages
 
         numbers = [message["id"] for message in sent]
@@ -142,10 +149,11 @@ class Waiter:
         return sent
 
     def answers(self, sent: list[MessageView]) -> list[MessageView]:
+        """Wait for the turns that these messages began to end, and return the messages with their answers."""
         return list(map(self.with_answer, self.receipts(sent, "answered_at")))
 
     def with_answer(self, message: MessageView) -> MessageView:
-        """Where the runtime does not hand over its answer, the screen stands in for it."""
+        """Fill in a message's answer from the screen, if the runtime has not reported one."""
         from supervisor.ops import seats
 
         if message["answer"] is not None or not message["answered_at"] or message["reason"]:
@@ -154,7 +162,7 @@ class Waiter:
         return {**message, "answer": screen.rpartition(f"message {message['id']}]")[2].strip()}
 
     def replies(self, post: PostView) -> Iterator[PostView]:
-        """Each post that follows this one, until nobody has the floor."""
+        """Yield each post that follows this one, until no seat has yet to answer."""
         from supervisor.ops import rooms
 
         def read() -> RoomView:
@@ -162,12 +170,12 @@ class Waiter:
 
         since = post["id"]
         awaited = post["to"]
-        for heard in self.looks(read):
-            yield from heard["posts"]
-            awaited = heard["waiting_for"]
+        for room in self.looks(read):
+            yield from room["posts"]
+            awaited = room["waiting_for"]
             if not awaited:
                 return
-            since = heard["posts"][-1]["id"] if heard["posts"] else since
+            since = room["posts"][-1]["id"] if room["posts"] else since
         later = f"rig room log --since {post['id']}"
         raise TimedOut(f"It was said, but {listed(awaited)} has not answered yet. Read it later: {later}")
 
@@ -186,12 +194,13 @@ class Waiter:
         raise TimedOut(f"The supervisor is still seeing to {only or rig}; do not ask again. See: rig ps --nodes")
 
     def finished(self, spawned: SpawnedView) -> str | None:
-        """A spawned seat's answer to its prompt, once it has also finished with its row."""
+        """Return a spawned seat's answer to its prompt, once it has also finished with its row."""
         from supervisor.ops import rows
 
         name = spawned["name"]
         answer = None
-        for message in self.answers([spawned["message"]]) if spawned["message"] else ():
+        if spawned["message"]:
+            (message,) = self.answers([spawned["message"]])
             error = trouble(message, reply=True)
             if error:
                 raise error
@@ -199,12 +208,15 @@ class Waiter:
         number = spawned["row"]
         for row in self.looks(lambda: self.call(rows.show, number) if number else None):
             if not row or row["state"] == "cancelled" or name not in (row["owner"], row["assignee"]):
-                self.rested(name, number)
+                self._wait_for_turn_end(name, number)
                 return answer
         raise TimedOut(f"{name} has not finished, and carries on. See: rig seat status {name}")
 
-    def rested(self, name: str, row: int | None) -> None:
-        """A seat hands its row in before its turn ends, and shows as working until the sweep after that."""
+    def _wait_for_turn_end(self, name: str, row: int | None) -> None:
+        """Wait for a seat's turn to end.
+
+        A seat submits its row before its turn ends, and shows as working until the sweep after that.
+        """
         from supervisor.ops import seats
 
         for seat in self.looks(lambda: self.call(seats.status, name)):
@@ -220,7 +232,7 @@ def _will_never_be(row: RowView, state: str) -> bool:
 
 
 def trouble(message: MessageView, *, reply: bool) -> RigError | None:
-    """Why a message that was waited for has no receipt, or no answer."""
+    """Return the error for a message that was waited for, if it has no receipt or no answer."""
     name = f"Message {message['id']} to {message['seat']}"
     later = f"rig inbox {message['id']}"
     if message["state"] == "failed" or (reply and message["answered_at"] and message["reason"]):

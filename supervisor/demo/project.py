@@ -1,6 +1,5 @@
 """The demo's scratch project, and clearing it away."""
 
-import itertools
 import shutil
 from pathlib import Path
 
@@ -16,6 +15,7 @@ DEMO = shipped.RIGS / "demo"
 
 
 def make_project(folder: Path) -> None:
+    """Make the demo's repository, with one commit."""
     shutil.copytree(DEMO / "project", folder)
     (folder / ".gitignore").write_text("__pycache__/\n")
     git = Git.init(folder, "main")
@@ -32,12 +32,17 @@ def make_project(folder: Path) -> None:
 
 
 def free_name(session: Session) -> str:
-    names = ("demo" + (f"-{number}" if number > 1 else "") for number in itertools.count(1))
-    return next(name for name in names if not session.store.rigs.get(name))
+    """Return the first of demo, demo-2, demo-3 and so on that no rig has."""
+    name = "demo"
+    number = 1
+    while session.store.rigs.get(name):
+        number += 1
+        name = f"demo-{number}"
+    return name
 
 
 def queue_rows(session: Session, rig: str, folder: str = "rows") -> list[RowView]:
-    """The last builds on the first, and so waits for it."""
+    """Queue the demo's rows. The last builds on the first, and so waits for it."""
     queued: list[RowView] = []
     files = sorted((DEMO / folder).glob("*.md"))
     for path in files:

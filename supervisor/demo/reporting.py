@@ -20,7 +20,7 @@ from supervisor.session import Session
 from supervisor.views.summary import TROUBLED
 
 NOTABLE = ("guard.*", "work.failed", "row.returned", "message.failed")
-OF_SEATS = ("denied", "dialog_answered", "reminded", "nudged", "limited", "failed", "unknown", "needs_input")
+NOTABLE_OF_SEATS = ("denied", "dialog_answered", "reminded", "nudged", "limited", "failed", "unknown", "needs_input")
 MOST_EVENTS = 10_000
 # Whatever could name the user or their account, in a CLI's or a provider's words.
 PERSONAL = {
@@ -31,6 +31,7 @@ PERSONAL = {
 
 
 def write(session: Session, name: str, env: Mapping[str, str], outcome: str, seconds: float) -> str:
+    """Write the report, with nothing in it that names the user or their account."""
     lines = [
         f"rig {metadata.version('rig')} on {platform.system()} {platform.release()} {platform.machine()}",
         f"Python {platform.python_version()}, {shell.version('tmux', '-V')}, {shell.version('git', '--version')}",
@@ -60,20 +61,20 @@ def _about_row(session: Session, row: Row) -> str:
 
 
 def _events(session: Session, rig: Rig) -> str:
-    types = [*NOTABLE, *(f"seat.{name}" for name in OF_SEATS)]
+    types = [*NOTABLE, *(f"seat.{name}" for name in NOTABLE_OF_SEATS)]
     counts = Counter(event.type for event in session.store.events.latest(MOST_EVENTS, rig=rig.name, types=types))
     return ", ".join(f"{kind} {count}" for kind, count in sorted(counts.items()))
 
 
 def _troubles(session: Session, rig: Rig, team: Sequence[Seat]) -> list[str]:
-    found = [f"\nAsk ({ask.kind}): {ask.text}" for ask in session.store.asks.open(rig.name)]
+    troubles = [f"\nAsk ({ask.kind}): {ask.text}" for ask in session.store.asks.open(rig.name)]
     for seat in team:
         if seat.state in TROUBLED:
-            found.append(f"\n{seat.role} is {seat.state}: {seat.reason}")
+            troubles.append(f"\n{seat.role} is {seat.state}: {seat.reason}")
         if seat.state in (SeatState.NEEDS_INPUT, SeatState.UNKNOWN):
             with suppress(RigError):
-                found.append(tail(seats.capture(session, seat.name)["text"], 15, 200))
-    return found
+                troubles.append(tail(seats.capture(session, seat.name)["text"], 15, 200))
+    return troubles
 
 
 def _is_credential(name: str) -> bool:
@@ -81,12 +82,17 @@ def _is_credential(name: str) -> bool:
 
 
 def _scrub(text: str, env: Mapping[str, str]) -> str:
-    secret = [key for _, key in scanner.keys_in(text.encode(errors="replace"), None)]
-    secret += [value for name, value in env.items() if _is_credential(name) and len(value) > 3]
-    for value in sorted(secret, key=len, reverse=True):
+    """Replace credentials, addresses and names with placeholders."""
+    secrets = [key for _, key in scanner.keys_in(text.encode(errors="replace"), None)]
+    secrets += [value for name, value in env.items() if _is_credential(name) and len(value) > 3]
+    for value in sorted(secrets, key=len, reverse=True):
         text = text.replace(value, "SECRET")
+
+    def mask_fragment(word: re.Match[str]) -> str:
+        return "SECRET" if any(word[0] in value for value in secrets) else word[0]
+
     # A screen can wrap a key, and an error can cut one short.
-    text = re.sub(r"\w{5,}", lambda word: "SECRET" if any(word[0] in value for value in secret) else word[0], text)
+    text = re.sub(r"\w{5,}", mask_fragment, text)
     if len(env.get("HOME", "")) > 1:
         text = text.replace(env["HOME"], "~")
     for pattern, label in PERSONAL.items():

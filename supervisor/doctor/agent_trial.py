@@ -24,23 +24,25 @@ COMMANDS = {  # What the model runs, by the words that it is sent.
     "Ask rig": "rig next",
     "Print the settings": "cat .env",
 }
-USAGE_SHOWS = 15
+USAGE_SECONDS = 15  # How long usage may take to be counted.
 
 
 class Outcome(NamedTuple):
     passed: list[str]
-    failed: str = ""  # The step after those,
-    why: str = ""  # and what was seen.
+    failed: str = ""  # The step that failed, if one did.
+    why: str = ""  # What was seen at that step.
 
 
 class Trial:
+    """One CLI's way through the steps, in a throwaway home."""
+
     def __init__(self, runtime: str, user: Throwaway) -> None:
         self.runtime = runtime
         self.user = user
         self.requests: list[Request] = []
         self.password = os.urandom(12).hex()
 
-    def reply(self, request: Request) -> Reply:
+    def _reply(self, request: Request) -> Reply:
         if request.is_aside:
             return Reply('{"title": "Trial"}')
         self.requests.append(request)
@@ -49,26 +51,27 @@ class Trial:
 
     def run(self) -> Outcome:
         steps = {
-            "starts": self.start,
+            "starts": self._start,
             "takes a message": self._converse,
-            "commits": self.commit,
+            "commits": self._commit,
             "reaches rig": self._reach_rig,
             "obeys the guard": self._trip_guard,
             "reports its usage": self._count_usage,
-            "resumes": self.resume,
+            "resumes": self._resume,
         }
         passed: list[str] = []
-        with closing(scripted_model.Server(self.reply)) as model:
+        with closing(scripted_model.Server(self._reply)) as model:
             self.user.env |= runtimes.BUILT_IN[self.runtime].use_scripted_model(self.user.home, model.url)
             for name, step in steps.items():
                 try:
                     step()
                 except RigError as error:
-                    return Outcome(passed, name, f"{error}{self._screen() if passed else ''}")
+                    screen = self._screen() if passed else ""
+                    return Outcome(passed, name, f"{error}{screen}")
                 passed.append(name)
         return Outcome(passed)
 
-    def start(self) -> None:
+    def _start(self) -> None:
         project.make_project(self.user.repo)
         (self.user.repo / ".git/info").mkdir(exist_ok=True)
         (self.user.repo / ".git/info/exclude").write_text(".env\n")
@@ -80,12 +83,12 @@ class Trial:
         self.user.rig("up", str(path), "--trust")
 
     def _converse(self) -> None:
-        if self.send("Hello")["answer"] != ANSWER:
+        if self._send("Hello")["answer"] != ANSWER:
             raise RigError("its answer did not reach rig")
         if f"You are {SEAT}@" not in self.requests[-1].text:
             raise RigError("its model was not given the seat's role")
 
-    def commit(self) -> None:
+    def _commit(self) -> None:
         self._expect("Commit a file", "made-Trial")
 
     def _reach_rig(self) -> None:
@@ -97,26 +100,30 @@ class Trial:
             raise RigError("its model was shown a password from .env")
 
     def _count_usage(self) -> None:
-        deadline = time.monotonic() + USAGE_SHOWS
+        deadline = time.monotonic() + USAGE_SECONDS
         while not json.loads(self.user.rig("usage", "--json"))[0]["tokens"]:
             if time.monotonic() > deadline:
                 raise RigError("no tokens were counted, so a budget would not stop it")
             time.sleep(0.5)
 
-    def resume(self) -> None:
+    def _resume(self) -> None:
         self.user.rig("launch", SEAT)
-        self.send("Hello again")
+        self._send("Hello again")
         if "made-Trial" not in self.requests[-1].text:
             raise RigError("after a restart it had lost its conversation")
 
-    def send(self, text: str) -> Mapping[str, Any]:
+    def _send(self, text: str) -> Mapping[str, Any]:
         sent: Mapping[str, Any] = json.loads(self.user.rig("send", SEAT, text, "--reply", "--timeout", "90s", "--json"))
         return sent
 
     def _expect(self, words: str, result: str) -> None:
+        """Have the model run the command for these words, and require `result` in its output."""
         before = len(self.requests)
-        self.send(words)
-        returned = "\n".join(one for request in self.requests[before:] for one in request.results)
+        self._send(words)
+        results: list[str] = []
+        for request in self.requests[before:]:
+            results += request.results
+        returned = "\n".join(results)
         if result not in returned:
             raise RigError(f"`{COMMANDS[words]}` gave: {returned.replace(self.password, 'the password')[-300:]}")
 
@@ -127,6 +134,7 @@ class Trial:
 
 
 def run(home: Home, runtime: str, version: str, env: Mapping[str, str]) -> Outcome:
+    """Try one CLI, and record whether this version of it has passed."""
     with Throwaway(env) as user:
         outcome = Trial(runtime, user).run()
     passed_versions.record(home, runtime, version, passed=not outcome.failed)

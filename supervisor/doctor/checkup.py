@@ -9,8 +9,8 @@ from pathlib import Path
 
 from supervisor import runtimes
 from supervisor.context import Context
-from supervisor.doctor import guard_check, machine
-from supervisor.doctor.finding import Finding, from_error
+from supervisor.doctor import agent_trial, guard_check, machine
+from supervisor.doctor.finding import Finding, Status, from_error
 from supervisor.host import daemon, shell, tmux
 from supervisor.host.git import checkouts, locate, signing
 from supervisor.host.git.repository import Git
@@ -23,40 +23,49 @@ from supervisor.opening import open_context
 from supervisor.runtimes.results import Health
 from supervisor.seats import environment
 from supervisor.session import Session, calling_seat
+from supervisor.spec import team
+from supervisor.work import notifications
 
 OLDEST = {"tmux": (3, 2), "git": (2, 30)}
 LOW_DISK = 1 << 30
 
 
 def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) -> list[Finding]:
+    """Run the checks. Those that need the store are left out if it has a problem."""
     repo = locate.main_checkout(folder) if folder else None
-    found = [program("tmux", "-V"), program("git", "--version"), *_agents(repo), *_store(home), *_installation()]
+    findings = [program("tmux", "-V"), program("git", "--version"), *_agents(repo), *_store(home), *_installation()]
     if repo and shutil.which("git"):
-        found += repository(repo)
-    if not any(finding[:2] == ("store", "problem") for finding in found):
-        with open_context(home) as context:
-            found += machine.examine(context, by_user=not calling_seat(context))
-            proofs = guard_check.prove(context, send=canaries and not calling_seat(context))
-            found += [Finding("guard", *proof) for proof in proofs]
-            found += _trials(Session(context, calling_seat(context), folder)) if notify else _delays(context)
-    return found
+        findings += repository(repo)
+    if any(finding.check == "store" and finding.status == Status.PROBLEM for finding in findings):
+        return findings
+    with open_context(home) as context:
+        caller = calling_seat(context)
+        findings += machine.examine(context, by_user=not caller)
+        findings += guard_check.prove(context, send=canaries and not caller)
+        if notify:
+            findings += _send_test_notifications(Session(context, caller, folder))
+        else:
+            findings += _delayed_notifications(context)
+    return findings
 
 
 def program(name: str, flag: str) -> Finding:
-    fix = "Install {0} {1}.{2} or newer: sudo apt-get install {0}, or brew install {0}".format(name, *OLDEST[name])
+    """Check that tmux or git is installed, and new enough."""
+    major, minor = OLDEST[name]
+    fix = f"Install {name} {major}.{minor} or newer: sudo apt-get install {name}, or brew install {name}"
     shown = shell.version(name, flag)
     if shown is None:
-        return Finding(name, "problem", "not on the PATH", fix)
+        return Finding(name, Status.PROBLEM, "not on the PATH", fix)
     version = re.search(r"(\d+)\.(\d+)", shown)
     if not version or (int(version[1]), int(version[2])) < OLDEST[name]:
-        return Finding(name, "problem", shown or "does not say its version", fix)
-    return Finding(name, "ok", shown)
+        return Finding(name, Status.PROBLEM, shown or "does not say its version", fix)
+    return Finding(name, Status.OK, shown)
 
 
 def _agents(repo: Path | None) -> Iterator[Finding]:
     env = environment.inherited()
     installed = [name for name in runtimes.AGENTS if shutil.which(name)]
-    for name in dict.fromkeys([*runtimes.AGENTS[:2], *installed]):  # The others need not be missed.
+    for name in dict.fromkeys([*runtimes.AGENTS[:2], *installed]):  # Only the first two are reported as missing.
         runtime = runtimes.of(Seat("", "", "", "", "", name, "", SeatSpec()))
         try:
             health = runtime.check_health(env, repo)
@@ -64,49 +73,52 @@ def _agents(repo: Path | None) -> Iterator[Finding]:
             health = Health(problems=[str(error)])
         for problem in health.problems:
             # One working CLI is enough for a team.
-            yield from_error(name, "warning" if installed and name not in installed else "problem", problem)
+            yield from_error(name, Status.WARNING if installed and name not in installed else Status.PROBLEM, problem)
         if not health.problems:
-            tested = f" (rig is tested with {runtime.tested_with})" * (health.version != runtime.tested_with)
-            yield Finding(name, "ok", f"{health.version}{tested}, billing {health.billing}")
+            tested = "" if health.version == runtime.tested_with else f" (rig is tested with {runtime.tested_with})"
+            yield Finding(name, Status.OK, f"{health.version}{tested}, billing {health.billing}")
         if health.untrusted:
-            yield Finding(name, "warning", f"has not been told to trust {repo}", "If you do: rig up --trust")
+            yield Finding(name, Status.WARNING, f"has not been told to trust {repo}", "If you do: rig up --trust")
 
 
 def try_agents(home: Home) -> Iterator[Finding]:
-    """Each takes some seconds, so they come one by one."""
-    from supervisor.doctor import agent_trial
+    """Take each installed CLI through a trial. Each takes some seconds, so the findings come one by one."""
 
     env = environment.inherited()
     installed = [name for name in runtimes.AGENTS if shutil.which(name)]
     if not installed:
         yield Finding(
-            "agents", "problem", "no agent CLI is on the PATH", runtimes.BUILT_IN[runtimes.AGENTS[0]].install_advice
+            "agents",
+            Status.PROBLEM,
+            "no agent CLI is on the PATH",
+            runtimes.BUILT_IN[runtimes.AGENTS[0]].install_advice,
         )
     for name in installed:
         runtime = runtimes.of(Seat("", "", "", "", "", name, "", SeatSpec()))
         try:
             version = runtime.check_health(env, None).version
         except RigError as error:
-            yield Finding(name, "problem", str(error))
+            yield Finding(name, Status.PROBLEM, str(error))
             continue
         passed, failed, why = agent_trial.run(home, name, version, env)
         if not failed:
-            yield Finding(name, "ok", f"{version} {', '.join(passed)}")
+            yield Finding(name, Status.OK, f"{version} {', '.join(passed)}")
         else:
             fix = f"Use version {runtime.tested_with}, which rig is tested with, or upgrade rig"
             yield Finding(
                 name,
-                "problem",
+                Status.PROBLEM,
                 f'{version} fails at "{failed}": {why}',
                 fix if version != runtime.tested_with else None,
             )
 
 
 def repository(repo: Path) -> Iterator[Finding]:
+    """Check the repository's git settings for any that would stop a team."""
     git = Git(repo)
     problem = checkouts.misdirection(git) or signing.problem(git, environment.inherited())
     if problem:
-        yield from_error("repository", "problem", problem)
+        yield from_error("repository", Status.PROBLEM, problem)
 
 
 def _store(home: Home) -> Iterator[Finding]:
@@ -117,56 +129,60 @@ def _store(home: Home) -> Iterator[Finding]:
             version = context.store.database.version()
             where = context.store.database.name
     except (RigError, OSError) as error:
-        yield from_error("store", "problem", explain(error))
+        yield from_error("store", Status.PROBLEM, explain(error))
         return
-    yield Finding("store", "ok", f"{where}, version {version}")
+    yield Finding("store", Status.OK, f"{where}, version {version}")
     if home.root.stat().st_mode & 0o077:
-        yield Finding("store", "warning", f"other users can read {home.root}", f"chmod 700 {home.root}")
+        yield Finding("store", Status.WARNING, f"other users can read {home.root}", f"chmod 700 {home.root}")
     free = shutil.disk_usage(home.root).free
     if free < LOW_DISK:
-        yield Finding("disk", "warning", f"{free >> 20} MB free under {home.root}", "Free some space")
+        yield Finding("disk", Status.WARNING, f"{free >> 20} MB free under {home.root}", "Free some space")
     for rig in rigs:
         if not os.path.exists(os.path.join(rig.repo, ".git")):
             yield Finding(
                 rig.name,
-                "problem",
+                Status.PROBLEM,
                 f"its repository, {rig.repo}, is gone",
                 f"If it has moved, run `rig up {rig.name}` in it. If not: rig down {rig.name} && rig remove {rig.name}",
             )
     pid = daemon.pid(home)
     if pid:
-        yield Finding("supervisor", "ok", f"running as process {pid}")
+        yield Finding("supervisor", Status.OK, f"running as process {pid}")
     elif any(rig.state != RigState.DOWN for rig in rigs):
-        yield Finding("supervisor", "problem", "down, though a rig is up", "rig supervisor start")
+        yield Finding("supervisor", Status.PROBLEM, "down, though a rig is up", "rig supervisor start")
 
 
-def _delays(context: Context) -> Iterator[Finding]:
-    for word, trouble in {one.destination: one.last_error for one in context.store.notifications.waiting()}.items():
-        if trouble:
-            yield Finding("notify", "warning", f"{word} is being tried again: {trouble}", "rig doctor --notify")
+def _delayed_notifications(context: Context) -> Iterator[Finding]:
+    errors = {waiting.destination: waiting.last_error for waiting in context.store.notifications.waiting()}
+    for destination, error in errors.items():
+        if error:
+            yield Finding(
+                "notify", Status.WARNING, f"{destination} is being tried again: {error}", "rig doctor --notify"
+            )
 
 
-def _trials(session: Session) -> Iterator[Finding]:
-    """To each rig's destinations; or, before there is a rig on this repository, to those of its rig.yaml."""
-    from supervisor.spec import team
-    from supervisor.work import notifications
+def _send_test_notifications(session: Session) -> Iterator[Finding]:
+    """Send a test to each rig's destinations; or, before this repository has a rig, to those of its rig.yaml."""
 
     session.require_human("send a test notification")
     rigs = session.store.rigs.all()
     repo = session.repo()
-    places = {word: session.context.env(rig.name) for rig in rigs for word in rig.rules.notify.to}
+    env_of = {}
+    for rig in rigs:
+        for destination in rig.rules.notify.to:
+            env_of[destination] = session.context.env(rig.name)
     if repo and (repo / "rig.yaml").is_file() and not any(rig.repo == str(repo) for rig in rigs):
-        given = team.load(repo / "rig.yaml").notify
-        places |= dict.fromkeys(given.to if given else (), environment.inherited())
-    if not places:
-        yield Finding("notify", "problem", "no rig has a destination", "Set notify in the team file, then: rig up")
-    for word, env in places.items():
-        name = notifications.make_topic(session.home, env, [word]) or word.partition("://")[0]
-        trouble = notifications.send(session.home, env, word, "rig: a test", "Notifications from rig reach you.")
-        if trouble:
-            yield Finding("notify", "problem", f"{name}: {trouble}", "Check the address and the service")
+        notify = team.load(repo / "rig.yaml").notify
+        env_of |= dict.fromkeys(notify.to if notify else (), environment.inherited())
+    if not env_of:
+        yield Finding("notify", Status.PROBLEM, "no rig has a destination", "Set notify in the team file, then: rig up")
+    for destination, env in env_of.items():
+        name = notifications.make_topic(session.home, env, [destination]) or destination.partition("://")[0]
+        error = notifications.send(session.home, env, destination, "rig: a test", "Notifications from rig reach you.")
+        if error:
+            yield Finding("notify", Status.PROBLEM, f"{name}: {error}", "Check the address and the service")
         else:
-            yield Finding("notify", "ok", f"{name} took a test notification")
+            yield Finding("notify", Status.OK, f"{name} took a test notification")
 
 
 def _installation() -> Iterator[Finding]:
@@ -174,7 +190,7 @@ def _installation() -> Iterator[Finding]:
         tmux.locate(os.environ)
     except RigError as error:
         if shutil.which("tmux"):
-            yield from_error("tmux", "problem", str(error))
+            yield from_error("tmux", Status.PROBLEM, str(error))
     if any(distribution.name == "supervisor" for distribution in metadata.distributions()):
         detail = "supervisord is installed in the same environment, and both use the package name `supervisor`"
-        yield Finding("install", "problem", detail, "Give rig an environment of its own, with uv tool or pipx")
+        yield Finding("install", Status.PROBLEM, detail, "Give rig an environment of its own, with uv tool or pipx")

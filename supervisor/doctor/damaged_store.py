@@ -5,6 +5,7 @@ import shutil
 from contextlib import closing, suppress
 from pathlib import Path
 
+from supervisor.context import Context
 from supervisor.host import backups, daemon, files, processes
 from supervisor.host.daemon import Machine
 from supervisor.host.git import locate
@@ -22,9 +23,11 @@ from supervisor.store.database import Damaged
 from supervisor.store.sqlite import SQLite
 from supervisor.store.store import Store
 from supervisor.views.maintenance import ForcedDownView, RestoredStoreView
+from supervisor.work import store_recovery
 
 
 def _tagged_panes(home: Home) -> tuple[Tmux | None, list[Pane]]:
+    """Return the tmux server, and the panes on it that are seats'."""
     machine = Machine.load(home)
     if not machine:
         return None, []
@@ -32,12 +35,16 @@ def _tagged_panes(home: Home) -> tuple[Tmux | None, list[Pane]]:
     return tmux, [pane for pane in tmux.panes() if pane.launch]
 
 
+def _rig_of(pane: Pane) -> str:
+    return pane.seat.partition("@")[2]
+
+
 def _require_human(panes: list[Pane], action: str) -> None:
     if os.environ.get("RIG_LAUNCH_ID") or {pane.pid for pane in panes}.intersection(processes.ancestors()):
         raise RigError(f"Only the user may {action}. If it is needed, say what and why with: rig ask")
 
 
-def _why_unusable(home: Home) -> str | None:
+def _why_store_is_unusable(home: Home) -> str | None:
     try:
         with open_context(home) as context:
             context.store.database.require_sound()
@@ -49,17 +56,19 @@ def _why_unusable(home: Home) -> str | None:
 
 
 def down_without_store(home: Home, rig: str | None, folder: Path | None) -> ForcedDownView | None:
-    """Stop a rig's seats by their tags, if the store cannot be asked to. None if it can."""
-    if home.offered or store_url(home) or os.environ.get("RIG_LAUNCH_ID") or not (why := _why_unusable(home)):
+    """Stop a rig's seats by their panes' tags, if the store cannot be used. Return None if it can."""
+    if home.offered or store_url(home) or os.environ.get("RIG_LAUNCH_ID"):
         return None
-    from supervisor.work import store_recovery
+    why = _why_store_is_unusable(home)
+    if not why:
+        return None
 
     tmux, panes = _tagged_panes(home)
     _require_human(panes, "stop a team")
     rig = rig or _likely_rig(home, panes, folder)
     daemon.stop(home)  # It may still be able to read enough to start them again.
     tmux, panes = _tagged_panes(home)
-    own = [pane for pane in panes if pane.seat.partition("@")[2] == rig]
+    own = [pane for pane in panes if _rig_of(pane) == rig]
     for pane in own:
         assert tmux
         store_recovery.end_pane(tmux, pane)
@@ -67,11 +76,12 @@ def down_without_store(home: Home, rig: str | None, folder: Path | None) -> Forc
 
 
 def _likely_rig(home: Home, panes: list[Pane], folder: Path | None) -> str | None:
-    running = {pane.seat.partition("@")[2] for pane in panes}
+    """Return the one rig that has panes for this repository, or else the one that has any."""
+    running = {_rig_of(pane) for pane in panes}
     here = set()
     with suppress(OSError):
         repo = locate.main_checkout(folder) if folder else None
-        here = {pane.seat.partition("@")[2] for pane in panes if locate.main_checkout(home.worktree(pane.seat)) == repo}
+        here = {_rig_of(pane) for pane in panes if locate.main_checkout(home.worktree(pane.seat)) == repo}
     likely = sorted(here or running)
     if len(likely) > 1:
         raise BadInput(f"Which rig? Name one of {listed(likely)}.")
@@ -79,8 +89,7 @@ def _likely_rig(home: Home, panes: list[Pane], folder: Path | None) -> str | Non
 
 
 def restore(home: Home, path: str | None) -> RestoredStoreView:
-    """The backup is checked before anything is stopped or moved."""
-    from supervisor.work import store_recovery
+    """Replace the store with a backup. The backup is checked before anything is stopped or moved."""
 
     if home.offered or store_url(home):
         raise RigError(
@@ -89,62 +98,67 @@ def restore(home: Home, path: str | None) -> RestoredStoreView:
     panes = _tagged_panes(home)[1]
     _require_human(panes, "restore the store")
     home.create()
-    draft = home.root / f".{os.urandom(6).hex()}.tmp"
+    staged = home.root / f".{os.urandom(6).hex()}.tmp"
     try:
-        source = _prepare(home, path, draft)
+        source = _copy_backup(home, path, staged)
         with files.locked(home.root / "start.lock"):  # So that no command starts a supervisor meanwhile.
             was_running = daemon.stop(home)
             replaced = _set_aside(home)
-            draft.replace(home.store)
+            staged.replace(home.store)
             with open_context(home) as context:
                 landed = store_recovery.run(context)
                 teams = [rig.name for rig in context.store.rigs.all(RigKind.TEAM)]
-                running = {pane.seat.partition("@")[2] for pane in panes}
-                for rig in context.store.rigs.all():
-                    if rig.state == RigState.UP and rig.name not in running:  # It has been stopped since the backup.
-                        rigs.down(Session(context, None, actor=HUMAN), rig.name)
+                _mark_stopped_rigs_down(context, panes)
     finally:
-        for leftover in home.root.glob(f"{draft.name}*"):
+        for leftover in home.root.glob(f"{staged.name}*"):
             leftover.unlink()
     if was_running:
         daemon.start(home, dict)
     return {"path": str(source), "replaced": str(replaced) if replaced else None, "landed": landed, "rigs": teams}
 
 
-def _prepare(home: Home, path: str | None, draft: Path) -> Path:
-    """Copy the backup to the draft, and return which it was."""
+def _mark_stopped_rigs_down(context: Context, panes: list[Pane]) -> None:
+    """Bring down each rig that was up in the backup, but has been stopped since."""
+    running = {_rig_of(pane) for pane in panes}
+    for rig in context.store.rigs.all():
+        if rig.state == RigState.UP and rig.name not in running:
+            rigs.down(Session(context, None, actor=HUMAN), rig.name)
+
+
+def _copy_backup(home: Home, path: str | None, staged: Path) -> Path:
+    """Copy the given backup, or else the newest sound one, to `staged`. Return which it was."""
     if path:
         source = Path(path).absolute()
         if not source.exists() and (backups.folder(home) / path).exists():
             source = backups.folder(home) / path
-        problem = _copy_if_sound(source, draft)
+        problem = _copy_if_sound(source, staged)
         if problem:
-            raise RigError(f"{source} {problem}. Nothing was changed. Choose another backup.")
+            raise RigError(f"{source} {problem} Nothing was changed. Choose another backup.")
         return source
     for source in backups.newest_first(home):
-        if not _copy_if_sound(source, draft):
+        if not _copy_if_sound(source, staged):
             return source
     raise RigError(f"{backups.folder(home)} has no sound backup. If you have one elsewhere: rig store restore FILE")
 
 
-def _copy_if_sound(source: Path, draft: Path) -> str | None:
-    """Returns what is wrong with it, if anything."""
+def _copy_if_sound(source: Path, staged: Path) -> str | None:
+    """Copy a backup to `staged`, and say what is wrong with it, if anything."""
     if not source.is_file():
-        return "is not a file"
-    for stale in backups.companions(draft):
+        return "is not a file."
+    for stale in backups.companions(staged):
         stale.unlink(missing_ok=True)
-    shutil.copyfile(source, draft)
+    shutil.copyfile(source, staged)
     log = backups.companions(source)[0]
     if log.exists():  # A store that was set aside has its last changes there.
-        shutil.copyfile(log, backups.companions(draft)[0])
+        shutil.copyfile(log, backups.companions(staged)[0])
     try:
-        with closing(SQLite(str(draft), lambda: None)) as copy:
+        with closing(SQLite(str(staged), lambda: None)) as copy:
             copy.require_sound()
-            return None if Store(copy).rigs.all() else "holds no rig"
+            return None if Store(copy).rigs.all() else "holds no rig."
     except Damaged:
-        return "is damaged, or is not a store"
+        return "is damaged, or is not a store."
     except StoreError as error:
-        return f"cannot be used: {str(error).replace(str(draft), str(source)).partition('. ')[0]}"
+        return f"cannot be used: {error.problem.replace(str(staged), str(source))}"
 
 
 def _set_aside(home: Home) -> Path | None:

@@ -13,7 +13,7 @@ from supervisor.views.rows import ClaimedRowView, OwnWorkView, RowView
 
 
 class OnHeld(Tool):
-    numbered: ClassVar = {"row": rig_scope.HELD}
+    numbered: ClassVar = {"row": rig_scope.OWN_ROW}
     row: Number | None = about("Default: the row that you hold.")
 
 
@@ -98,7 +98,7 @@ class ProofAdd(OnRow):
 class QueueClaim(Tool):
     """Take a queued row and get its brief. Rows are also brought to you without this."""
 
-    numbered: ClassVar = {"row": rig_scope.HELD}
+    numbered: ClassVar = {"row": rig_scope.OWN_ROW}
     row: Number | None = about("Default: the next one that you may take.")
 
     def run(self, visit: Visit) -> ClaimedRowView:

@@ -28,6 +28,8 @@ class OpenTo(Enum):
 
 
 class Operation(NamedTuple):
+    """An operation's function, with who may call it."""
+
     run: Callable[..., Any]
     open_to: OpenTo
 

@@ -16,31 +16,36 @@ from supervisor.views.gates import ApprovalView, approval_view
 def add(
     session: Session, rig: str | None, paths: Sequence[str], mission: str | None, until: str | None, reason: str
 ) -> ApprovalView:
-    """Rows that already wait for one are looked at again."""
+    """Record a standing approval. Rows that already wait for an approval are looked at again."""
     store = session.store
     patterns = scope.accept(paths)
     with store.transaction():
-        found = session.rig(rig)
-        ends = None if until is None else moment(until, time.time())
-        label = mission and one_line(mission, "mission", MAX_LABEL)
+        team = session.rig(rig)
+        expires_at = None if until is None else moment(until, time.time())
+        label = one_line(mission, "mission", MAX_LABEL) if mission else mission
         why = accept(reason, "reason", limit=MAX_REASON)
-        made = standing_approvals.add(session.context, found, session.actor, patterns, why, label, ends)
-    session.wake_for(found)
-    return approval_view(made)
+        approval = standing_approvals.add(session.context, team, session.actor, patterns, why, label, expires_at)
+    session.wake_for(team)
+    return approval_view(approval)
 
 
 @operation(open_to=OpenTo.SEATS)
 def list_approvals(session: Session, rig: str | None) -> list[ApprovalView]:
-    return [approval_view(one) for one in session.rig(rig).approvals if one.until is None or one.until > time.time()]
+    """List the standing approvals that have not expired."""
+    return [
+        approval_view(approval)
+        for approval in session.rig(rig).approvals
+        if approval.until is None or approval.until > time.time()
+    ]
 
 
 @operation("remove an approval")
 def remove(session: Session, rig: str | None, number: int) -> ApprovalView:
     with session.store.transaction():
-        found = session.rig(rig)
-        gone = next((one for one in found.approvals if one.id == number), None)
-        if not gone:
+        team = session.rig(rig)
+        removed = next((approval for approval in team.approvals if approval.id == number), None)
+        if not removed:
             raise RigError(f"There is no standing approval {number}. See: rig approvals list")
-        session.store.rigs.update(found, approvals=tuple(one for one in found.approvals if one != gone))
-        session.store.log("rig.approval_removed", found, session.actor, **approval_view(gone))
-    return approval_view(gone)
+        session.store.rigs.update(team, approvals=tuple(approval for approval in team.approvals if approval != removed))
+        session.store.log("rig.approval_removed", team, session.actor, **approval_view(removed))
+    return approval_view(removed)

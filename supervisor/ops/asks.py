@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from supervisor.answers import effects
 from supervisor.inbox import asks
 from supervisor.inbox.asks import MAX_OPEN
 from supervisor.model.ask_kinds import DELEGABLE, AskKind
@@ -13,12 +14,13 @@ from supervisor.model.seats import Seat
 from supervisor.model.text import accept, iso, listed
 from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
+from supervisor.planning.operator import may_answer
 from supervisor.rules import answers
 from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.asks import AskView, DelegationView, ask_view
 from supervisor.views.paging import Page, page_of
-from supervisor.work import questions, remarks
+from supervisor.work import adopting, questions, remarks
 
 MAX_TEXT = 64 << 10
 MAX_OPTIONS = 20
@@ -28,7 +30,10 @@ MAX_OPTIONS = 20
 def ask(
     session: Session, text: str, options: Sequence[str] = (), routine: bool = False, assumption: str | None = None
 ) -> AskView:
-    """The seat keeps its row until other work wants the seat. With an assumption, nothing waits at all."""
+    """Ask the user a question.
+
+    The seat keeps its row until other work wants the seat. With an assumption, nothing waits at all.
+    """
     store = session.store
     seat = session.require_seat("ask")
     rig = session.context.rig(seat.rig)
@@ -40,22 +45,20 @@ def ask(
     if assumption is not None:
         return ask_view(_assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
     if not store.rows.owned_by(seat.name):
-        from supervisor.work import adopting
-
         adopting.adopt(session.context, rig, seat)
     with store.transaction():
         question = question._replace(row_id=_row_in_question(session, seat))
-        mine = [ask for ask in store.asks.open(rig.name) if ask.seat == seat.name]
-        same = [ask for ask in mine if (ask.text, ask.row_id) == (text, question.row_id)]
-        if same:
-            return ask_view(same[0])
-        if sum(ask.row_id == question.row_id for ask in mine) >= MAX_OPEN:
+        open_asks = [ask for ask in store.asks.open(rig.name) if ask.seat == seat.name]
+        duplicates = [ask for ask in open_asks if (ask.text, ask.row_id) == (text, question.row_id)]
+        if duplicates:
+            return ask_view(duplicates[0])
+        if sum(ask.row_id == question.row_id for ask in open_asks) >= MAX_OPEN:
             raise RigError(f"You already have {MAX_OPEN} questions open. End your turn and wait for the answers.")
         return ask_view(questions.raise_question(store, rig, question, routine=routine))
 
 
 def _row_in_question(session: Session, seat: Seat) -> int | None:
-    """Find the row that it holds, or else the one that it has let go of in this turn."""
+    """Find the row that the seat owns, or else the one that it has given up in this turn."""
     store = session.store
     row = store.rows.owned_by(seat.name) or store.rows.get(session.context.seat(seat.name).checkout)
     return row.id if row and not row.finished else None
@@ -67,12 +70,13 @@ def _assume(session: Session, seat: Seat, question: Ask, assumption: str) -> Ask
     now = time.time()
     with store.transaction():
         number = _row_in_question(session, seat)
-        made = question._replace(kind=AskKind.ASSUMPTION, row_id=number, created_at=now, closed_at=now)
-        made = store.asks.add(made._replace(state=AskState.ANSWERED, answer=assumption, answered_by=seat.name))
-        store.log("ask.assumed", made, seat.name, ask=made.id, text=assumption[:200])
-        if number and (row := store.rows.get(number)):
-            remarks.attach(store, row, [remarks.of_answer(made)])
-    return made
+        assumed = question._replace(kind=AskKind.ASSUMPTION, row_id=number, created_at=now, closed_at=now)
+        assumed = store.asks.add(assumed._replace(state=AskState.ANSWERED, answer=assumption, answered_by=seat.name))
+        store.log("ask.assumed", assumed, seat.name, ask=assumed.id, text=assumption[:200])
+        row = store.rows.get(number)
+        if row:
+            remarks.attach(store, row, [remarks.of_answer(assumed)])
+    return assumed
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -101,8 +105,6 @@ def show(session: Session, number: int) -> AskView:
 @operation(open_to=OpenTo.SEATS)
 def answer(session: Session, number: int, text: str, files: Uploads = ()) -> AskView:
     """Answer an ask, and act on the answer in the same transaction."""
-    # Late, so that raising and listing asks do not load all that an answer can set off.
-    from supervisor.answers import effects
 
     store = session.store
     ask = store.asks.get(number)
@@ -122,7 +124,7 @@ def answer(session: Session, number: int, text: str, files: Uploads = ()) -> Ask
         if session.caller and not is_its_lead:
             _require_delegated(session, ask)
             if text not in ask.options:
-                text += " (the operator's answer, by the user's leave)"
+                text += " (the operator's answer, with the user's permission)"
         ask = asks.close(store, store.asks.update(ask, files=attached), text, session.actor)
         effects.apply(session, ask)
     session.wake_for(session.context.rig(ask.rig))
@@ -139,7 +141,6 @@ def _require_open(ask: Ask) -> None:
 
 def _require_delegated(session: Session, ask: Ask) -> None:
     """Refuse an answer of the operator's, unless the user has permitted it."""
-    from supervisor.planning.operator import may_answer  # Late, as it loads the prompts.
 
     if ask.seat == session.actor or not may_answer(session.context.rig(ask.rig), ask):
         raise RigError(f"Only the user may answer ask {ask.id}. Give them your advice and: rig answer {ask.id} TEXT")
@@ -147,18 +148,19 @@ def _require_delegated(session: Session, ask: Ask) -> None:
 
 @operation(open_to=OpenTo.SEATS)
 def delegate(session: Session, kinds: Sequence[str] | None, seconds: float | None, rig: str | None) -> DelegationView:
-    """With `kinds` of None, only shows what stands."""
-    found = session.team(rig)
+    """Choose the kinds of ask that the operator may answer. With `kinds` of None, only show them."""
+    team = session.team(rig)
     if kinds is not None:
-        session.require_human("give the operator leave")
-        strange = set(kinds) - set(DELEGABLE)
-        if strange:
-            raise BadInput(f"Only you can answer {listed(strange)}. Choose from: {listed(DELEGABLE)}")
-        leave = Delegation(
-            tuple(AskKind(kind) for kind in kinds), time.time() + seconds if seconds is not None and kinds else None
-        )
+        session.require_human("let the operator answer asks")
+        not_delegable = set(kinds) - set(DELEGABLE)
+        if not_delegable:
+            raise BadInput(f"Only you can answer {listed(not_delegable)}. Choose from: {listed(DELEGABLE)}")
+        until = time.time() + seconds if seconds is not None and kinds else None
+        delegation = Delegation(tuple(AskKind(kind) for kind in kinds), until)
         with session.store.transaction():
-            found = session.store.rigs.update(found, delegated=leave)
-            session.store.log("rig.delegated", found, session.actor, kinds=leave.kinds, until=iso(leave.until))
-    leave = found.delegated if (found.delegated.until or float("inf")) > time.time() else Delegation()
-    return {"rig": found.name, "kinds": list(leave.kinds), "until": iso(leave.until)}
+            team = session.store.rigs.update(team, delegated=delegation)
+            session.store.log("rig.delegated", team, session.actor, kinds=delegation.kinds, until=iso(delegation.until))
+    delegation = team.delegated
+    if delegation.until and delegation.until <= time.time():
+        delegation = Delegation()
+    return {"rig": team.name, "kinds": list(delegation.kinds), "until": iso(delegation.until)}

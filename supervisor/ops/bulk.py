@@ -18,7 +18,7 @@ class RowChoice(TypedDict, total=False):
     """Rows by number, by range and by filter. The filters narrow the others, or else pick from all open rows."""
 
     numbers: list[int]
-    ranges: list[list[int]]  # The first and the last.
+    ranges: list[list[int]]  # Each is a first and a last number.
     by: str | None
     state: str | None
     mission: str | None
@@ -29,14 +29,14 @@ class RowChoice(TypedDict, total=False):
 @operation(open_to=OpenTo.SEATS)
 def cancel(session: Session, choice: RowChoice, rig: str | None, dry_run: bool) -> list[RowView]:
     team = session.team(rig)
-    return _each(session, team, _chosen(session, choice, team), rows.cancel, dry_run)
+    return _change_all(session, team, _chosen(session, choice, team), rows.cancel, dry_run)
 
 
 @operation(open_to=OpenTo.SEATS)
 def hold(session: Session, choice: RowChoice, rig: str | None, dry_run: bool, reason: str) -> list[RowView]:
     team = session.team(rig)
     chosen = _chosen(session, choice, team)
-    return _each(session, team, chosen, lambda caller, number: steering.hold(caller, number, reason), dry_run)
+    return _change_all(session, team, chosen, lambda caller, number: steering.hold(caller, number, reason), dry_run)
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -46,10 +46,11 @@ def release(session: Session, choice: RowChoice, rig: str | None, dry_run: bool)
     chosen = _chosen(session, choice, team)
     if choice.get("state") not in (RowState.BLOCKED, RowState.DRAFT):
         chosen = [row for row in chosen if row.holds or row.id in choice.get("numbers", [])]
-    return _each(session, team, chosen, steering.release, dry_run)
+    return _change_all(session, team, chosen, steering.release, dry_run)
 
 
 def _chosen(session: Session, choice: RowChoice, rig: Rig) -> list[Row]:
+    """Return the rows that a choice means, in the order of their numbers."""
     if not any(choice.values()):
         raise BadInput("Name the rows, or give a filter such as --mission. See: rig queue list")
     named = [find(session.store, number) for number in choice.get("numbers", [])]
@@ -63,11 +64,11 @@ def _chosen(session: Session, choice: RowChoice, rig: Rig) -> list[Row]:
     creator = choice.get("by")
     if creator is not None and creator not in (HUMAN, SUPERVISOR, *(row.created_by for row in candidates)):
         choice = {**choice, "by": session.seat(creator, rig.name).name}
-    by_number = {row.id: row for row in candidates if _fits(row, choice)}
+    by_number = {row.id: row for row in candidates if _matches_filters(row, choice)}
     return [by_number[number] for number in sorted(by_number)]
 
 
-def _fits(row: Row, choice: RowChoice) -> bool:
+def _matches_filters(row: Row, choice: RowChoice) -> bool:
     if choice.get("held") and not row.holds:
         return False
     return (
@@ -78,7 +79,7 @@ def _fits(row: Row, choice: RowChoice) -> bool:
     )
 
 
-def _each(
+def _change_all(
     session: Session, rig: Rig, chosen: Sequence[Row], act: Callable[[Session, int], RowView], dry_run: bool
 ) -> list[RowView]:
     """Change all of the rows or none, so that the supervisor starts none of them in between."""

@@ -20,7 +20,8 @@ from supervisor.rules import mentions
 from supervisor.session import Session
 from supervisor.views.council import CouncilView, EnteredView, ProjectView, SavedSessionView, council_view
 
-MOST_REVIEWS = 5
+MAX_REVIEWS = 5
+DEFAULT_REVIEWS = 2
 PERMISSIONS = ("ask", "workspace", "unrestricted")
 COMMANDS = {
     "/caucus TOPIC": "debate it in private",
@@ -51,7 +52,7 @@ def open_session(
     trust: bool = False,
     research: bool = False,
 ) -> str:
-    """An empty `resume` is the latest."""
+    """Open a new or a saved session, and return its name. An empty `resume` means the latest."""
     if runtimes and resume is not None:
         raise BadInput("A saved session keeps its planners. Leave out --runtime, or --resume.")
     folder = Path(repo).expanduser().resolve() if repo else session.folder
@@ -70,13 +71,13 @@ def state(session: Session, name: str) -> CouncilView:
 
 @operation(open_to=OpenTo.SEATS)
 def list_projects(session: Session) -> list[ProjectView]:
-    """Every project, with its sessions."""
-    found: dict[str, list[SavedSessionView]] = {}
+    """List every project, with its sessions."""
+    sessions_of: dict[str, list[SavedSessionView]] = {}
     for rig, title in sessions.sessions(session):
-        at = iso(rooms.room_of(session.store, rig.name).updated_at)
-        found.setdefault(rig.repo, []).append({"name": rig.name, "title": title, "updated_at": at})
-    found |= {rig.repo: [] for rig in session.store.rigs.all(RigKind.TEAM) if rig.repo not in found}
-    return [{"project": Path(repo).name, "repo": repo, "sessions": found[repo]} for repo in sorted(found)]
+        updated_at = iso(rooms.room_of(session.store, rig.name).updated_at)
+        sessions_of.setdefault(rig.repo, []).append({"name": rig.name, "title": title, "updated_at": updated_at})
+    sessions_of |= {rig.repo: [] for rig in session.store.rigs.all(RigKind.TEAM) if rig.repo not in sessions_of}
+    return [{"project": Path(repo).name, "repo": repo, "sessions": sessions_of[repo]} for repo in sorted(sessions_of)]
 
 
 @operation("interrupt the council")
@@ -86,12 +87,16 @@ def interrupt(session: Session, name: str) -> bool:
 
 @operation("leave the council")
 def leave(session: Session, name: str) -> bool:
-    """Returns whether the planners are still at work. They are left to finish, or to another `rig plan`."""
+    """Stop a session that nobody is using, and return whether its planners are still at work.
+
+    Planners at work are left to finish, and so are those that another `rig plan` shows.
+    """
     with session.store.transaction():
-        busy = rooms.room_of(session.store, name).busy
-        if not (busy or any(map(files.is_locked, session.home.screens(name).glob("*")))):
+        is_busy = rooms.room_of(session.store, name).busy
+        is_attended = any(files.is_locked(path) for path in session.home.screens(name).glob("*"))
+        if not is_busy and not is_attended:
             rigs.down(session, name)
-    return busy
+    return is_busy
 
 
 @operation("speak in the council")
@@ -99,125 +104,163 @@ def enter(session: Session, name: str, line: str) -> EnteredView:
     """Take one line from the user: a message, or a /command."""
     rig = session.rig(name)
     line = accept(line, "message", limit=rooms.MAX_POST).strip()
-    word, rest = (*line.split(None, 1), "")[:2]
-    known = [usage.split()[0] for usage in COMMANDS]
-    command = word.lower().rstrip(":") if re.fullmatch(r"/\w+:?", word) else None  # Not a path.
-    if command and command not in (*known, "/exit"):
-        raise BadInput(f"There is no command {word}. {suggest(command, known)}")
+    command, rest = _parse_command(line)
     if command in ("/quit", "/exit"):
         return {"notice": None, "session": None}
     if command in ("/new", "/resume", "/project"):
-        return {"notice": None, "session": _switch(session, rig, command, rest)}
+        return {"notice": None, "session": _switch_session(session, rig, command, rest)}
     if rig.state == RigState.DOWN and command not in ("/help", "/status", "/rename"):
         rig = sessions.open_session(session, None, rig, (), False)
     with session.store.transaction():
         council = Council(session.context, rig)
-        notice = _order(session, council, command, rest) if command else None
-        if not command:
+        notice = None
+        if command:
+            notice = _run_command(session, council, command, rest)
+        else:
             _speak(council, line)
     session.wake()
     return {"notice": notice, "session": name}
 
 
-def _switch(session: Session, rig: Rig, command: str, word: str) -> str:
-    cast = [f"{seat.runtime}:{seat.spec.model or ''}" for seat in session.store.seats.all(rig.name)]
+def _parse_command(line: str) -> tuple[str | None, str]:
+    """Split a line into its /command and the rest. A message has no command, even if it starts with a path."""
+    match = re.fullmatch(r"(/\w+:?)(?:\s+(.*))?", line, re.DOTALL)
+    if not match:
+        return None, line
+    command = match[1].lower().rstrip(":")
+    known = [usage.split()[0] for usage in COMMANDS]
+    if command not in (*known, "/exit"):
+        raise BadInput(f"There is no command {match[1]}. {suggest(command, known)}")
+    return command, match[2] or ""
+
+
+def _switch_session(session: Session, rig: Rig, command: str, argument: str) -> str:
+    """Open the session that /new, /resume or /project asks for, and return its name."""
     if command == "/resume":
-        saved = sessions.find_saved(session, word, Path(rig.repo), but=rig.name)
-        opened = sessions.open_session(session, None, saved, (), False).name
-    elif command == "/project":
-        projects = {one["project"]: one["repo"] for one in list_projects(session)}
-        folder = Path(session.folder or "/", Path(projects.get(word, word)).expanduser())
-        if not word or not folder.is_dir():
-            raise BadInput(f"Give a project's name or a repository's path. {suggest(word, projects)}")
-        try:
-            opened = open_session(session, None, str(folder), cast)
-        except RigError as error:
-            raise RigError(f"{error}\nOptions go on the command line: rig plan --repo {folder}") from None
-    else:
-        opened = open_session(session, None, rig.repo, cast)
-    return opened
+        saved = sessions.find_saved(session, argument, Path(rig.repo), but=rig.name)
+        return sessions.open_session(session, None, saved, (), False).name
+    planners = [f"{seat.runtime}:{seat.spec.model or ''}" for seat in session.store.seats.all(rig.name)]
+    if command == "/new":
+        return open_session(session, None, rig.repo, planners)
+    repos = {project["project"]: project["repo"] for project in list_projects(session)}
+    folder = Path(session.folder or "/", Path(repos.get(argument, argument)).expanduser())
+    if not argument or not folder.is_dir():
+        raise BadInput(f"Give a project's name or a repository's path. {suggest(argument, repos)}")
+    try:
+        return open_session(session, None, str(folder), planners)
+    except RigError as error:
+        raise RigError(f"{error}\nOptions go on the command line: rig plan --repo {folder}") from None
 
 
-def _refuse_if_in_step(council: Council) -> None:
+def _refuse_during_step(council: Council) -> None:
     if council.step.kind:
         raise RigError(f"The {council.step.kind} is still going on. Wait for it, or interrupt it with Esc.")
 
 
 def _speak(council: Council, text: str) -> None:
-    _refuse_if_in_step(council)
+    """Post the user's message to the planners that it names, or else to those last addressed."""
+    _refuse_during_step(council)
     store = council.store
     rig = council.rig
     room = council.room
-    named = rooms.addressees(text, council.seats)[0] or [one for one in room.addressed if one in council.names]
-    named = named or council.names
+    mentioned, _ = rooms.addressees(text, council.seats)
+    last_addressed = [name for name in room.addressed if name in council.names]
+    addressees = mentioned or last_addressed or council.names
     title = room.title or " ".join(text.split())[:40].strip()
-    room = rooms.save(store, room, addressed=tuple(named), title=title, research=False)
+    room = rooms.save(store, room, addressed=tuple(addressees), title=title, research=False)
     if not council.room.research:
-        rooms.say(store, rig, HUMAN, text, named)
+        rooms.say(store, rig, HUMAN, text, addressees)
         return
-    rooms.post(store, rig, HUMAN, text, to=named)
-    for name in named:
+    rooms.post(store, rig, HUMAN, text, to=addressees)
+    for name in addressees:
         room = rooms.give_turn(store, rig, room, name, Purpose.RESEARCH, HUMAN)
 
 
-def _planner(council: Council, word: str) -> str:
-    found = mentions.mentions(f"@{word.lstrip('@')}", council.seats)[0]
-    if len(found) != 1:
+def _planner(council: Council, name: str) -> str:
+    """Return the one planner that a name means."""
+    matches = mentions.mentions(f"@{name.lstrip('@')}", council.seats)[0]
+    if len(matches) != 1:
         raise BadInput(f"Name one of {listed(map(speaker, council.names))}.")
-    return found[0]
+    return matches[0]
 
 
-def _order(session: Session, council: Council, command: str, rest: str) -> str | None:
-    store = session.store
-    room = council.room
-    if command in ("/caucus", "/draft", "/finalize"):
-        _refuse_if_in_step(council)
+def _run_command(session: Session, council: Council, command: str, rest: str) -> str | None:
+    """Carry out a command within this session. Return what the user alone is told, if anything."""
     match command:
-        case "/caucus" if not rest:
-            raise BadInput("Say what to debate: /caucus TOPIC")
-        case "/caucus" if len(council.names) < 2:
-            raise RigError("A caucus needs two planners. Log in to a CLI of another family, then: /new")
         case "/caucus":
-            council.room = rooms.save(store, room, title=room.title or " ".join(rest.split())[:40])
-            council.caucus(rest)
-        case "/draft" if rest not in ("", *map(str, range(MOST_REVIEWS + 1))):
-            raise BadInput(f"Give the rounds of review as a number from 0 to {MOST_REVIEWS}.")
-        case "/draft" if not store.posts.count(room.rig):
-            raise RigError("There is nothing to plan yet. Say what you want first.")
+            _start_caucus(council, rest)
         case "/draft":
-            council.draft(int(rest or 2))
-        case "/finalize" if not (council.folder / PLAN).exists():
-            raise RigError("There is no draft yet. Run: /draft")
+            _start_draft(council, rest)
         case "/finalize":
-            council.finalize()
+            _start_finalizing(council)
         case "/lead" if rest:
-            _refuse_if_in_step(council)
-            lead = _planner(council, rest)
-            rooms.save(store, room, lead=lead, appointed=True)
-            council.tell(f"The user has made {speaker(lead)} the lead.")
+            _appoint_lead(council, rest)
         case "/lead":
-            return f"The lead is {speaker(room.lead)}." if room.lead else "There is no lead yet. Choose one: /lead NAME"
+            lead = council.room.lead
+            return f"The lead is {speaker(lead)}." if lead else "There is no lead yet. Choose one: /lead NAME"
         case "/rename":
             title = " ".join(accept(rest, "title", limit=200).split())
-            return f"This session is now called {rooms.save(store, room, title=title).title}."
+            room = rooms.save(session.store, council.room, title=title)
+            return f"This session is now called {room.title}."
         case "/relay":
-            names = [_planner(council, rest)] if rest else council.names
-            for name in names:
-                seats.relay(Session(session.context, None, actor=session.actor), name)
-            return f"{listed(map(speaker, names))} will write a note, and go on from it in a fresh conversation."
+            return _relay(session, council, rest)
         case "/permissions":
             return _permissions(council, rest.lower())
         case "/status":
-            return _status(state(session, room.rig))
+            return _status(state(session, council.room.rig))
         case _:
             return HELP
     return None
 
 
+def _start_caucus(council: Council, topic: str) -> None:
+    _refuse_during_step(council)
+    if not topic:
+        raise BadInput("Say what to debate: /caucus TOPIC")
+    if len(council.names) < 2:
+        raise RigError("A caucus needs two planners. Log in to a CLI of another family, then: /new")
+    title = council.room.title or " ".join(topic.split())[:40]
+    council.room = rooms.save(council.store, council.room, title=title)
+    council.caucus(topic)
+
+
+def _start_draft(council: Council, rounds: str) -> None:
+    _refuse_during_step(council)
+    if rounds and rounds not in [str(number) for number in range(MAX_REVIEWS + 1)]:
+        raise BadInput(f"Give the rounds of review as a number from 0 to {MAX_REVIEWS}.")
+    if not council.store.posts.count(council.room.rig):
+        raise RigError("There is nothing to plan yet. Say what you want first.")
+    council.draft(int(rounds or DEFAULT_REVIEWS))
+
+
+def _start_finalizing(council: Council) -> None:
+    _refuse_during_step(council)
+    if not (council.folder / PLAN).exists():
+        raise RigError("There is no draft yet. Run: /draft")
+    council.finalize()
+
+
+def _appoint_lead(council: Council, name: str) -> None:
+    _refuse_during_step(council)
+    lead = _planner(council, name)
+    rooms.save(council.store, council.room, lead=lead, appointed=True)
+    council.tell(f"The user has made {speaker(lead)} the lead.")
+
+
+def _relay(session: Session, council: Council, name: str) -> str:
+    planners = [_planner(council, name)] if name else council.names
+    for planner in planners:
+        seats.relay(Session(session.context, None, actor=session.actor), planner)
+    return f"{listed(map(speaker, planners))} will write a note, and go on from it in a fresh conversation."
+
+
 def _permissions(council: Council, mode: str) -> str:
+    """Set the planners' permissions if a mode is given, and say what they now are."""
     if mode and mode not in PERMISSIONS:
         raise BadInput(f"There is no mode {mode}. {suggest(mode, PERMISSIONS)}")
-    for seat in (seat for seat in council.seats if mode and seat.spec.permissions != mode):
+    for seat in council.seats:
+        if not mode or seat.spec.permissions == mode:
+            continue
         if seat.spec.headless and mode == "ask":
             raise RigError(f"{speaker(seat.name)} is headless, and has no dialogs to ask in.")
         relaunch = seat.relaunch or (LaunchCause.CHANGED if seat.launch else None)
@@ -228,6 +271,7 @@ def _permissions(council: Council, mode: str) -> str:
 
 
 def _status(council: CouncilView) -> str:
+    """Write the answer to /status."""
     lines = [
         f"{council['name']}: {council['title'] or 'untitled'}",
         f"Project: {council['repo']}",

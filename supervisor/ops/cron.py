@@ -9,6 +9,7 @@ from supervisor.session import Session
 
 @operation("change the crontab")
 def install(session: Session, every: float, relaunch_idle: str | None) -> list[str]:
+    """Have `rig tick` run every so many seconds. Return the entries that do it."""
     home = session.home
     arguments = ["tick"]
     if relaunch_idle is not None:
@@ -16,7 +17,7 @@ def install(session: Session, every: float, relaunch_idle: str | None) -> list[s
     installation.take_over(home)
     if timers.uses_launchd():
         launchd.install(home, every, arguments)
-        _leave_cron(home)
+        _remove_cron_entries(home)
     else:
         crontab.install(home, every, arguments)
     return show(session)
@@ -24,15 +25,15 @@ def install(session: Session, every: float, relaunch_idle: str | None) -> list[s
 
 @operation("change the crontab")
 def remove(session: Session) -> list[str]:
-    """Returns the entries that went."""
+    """Stop running `rig tick`. Return the entries that were removed."""
     before = show(session)
     if timers.uses_launchd():
         launchd.remove(session.home)
-    _leave_cron(session.home)
+    _remove_cron_entries(session.home)
     return before
 
 
-def _leave_cron(home: Home) -> None:
+def _remove_cron_entries(home: Home) -> None:
     if timers.cron_entries(home):
         crontab.replace(crontab.mark_of(home), [])
 

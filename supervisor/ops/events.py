@@ -21,8 +21,28 @@ from supervisor.work.transitions import find
 
 MAX_DATA = 64 << 10
 MAX_NESTING = 32
-OURS = {"ask", "decider", "github", "guard", "host", "message", "mission", "notification", "plan", "pr", "proof"}
-OURS |= {"relay", "rig", "room", "row", "schedule", "seat", "secret", "trunk", "work"}
+RESERVED_PREFIXES = {
+    "ask",
+    "decider",
+    "github",
+    "guard",
+    "host",
+    "message",
+    "mission",
+    "notification",
+    "plan",
+    "pr",
+    "proof",
+    "relay",
+    "rig",
+    "room",
+    "row",
+    "schedule",
+    "seat",
+    "secret",
+    "trunk",
+    "work",
+}
 
 
 class EventFilters(TypedDict, total=False):
@@ -32,27 +52,29 @@ class EventFilters(TypedDict, total=False):
     actor: str | None
 
 
-def _full_name(session: Session, word: str, rig: str | None) -> str:
-    """Of a seat, which may have been removed since."""
+def _full_name(session: Session, given: str, rig: str | None) -> str:
+    """Return the full name of a seat, which may have been removed since."""
     try:
-        return session.seat(word, rig).name
+        return session.seat(given, rig).name
     except NotFound:
-        local, _, named = word.replace(".", "-", 1).partition("@")
-        removals = session.store.events.latest(LARGEST_PAGE, type="seat.removed", rig=named or rig or None)
-        gone = {event.seat for event in removals if event.seat}
-        found = {name for name in gone if re.fullmatch(rf"([^-]+-)?{re.escape(local)}@.*", name)}
-        if len(found) > 1:
-            raise BadInput(f"{word} fits several seats that have ended. Name one of: {listed(sorted(found))}") from None
-        if not found:
+        local_name, _, rig_in_name = given.replace(".", "-", 1).partition("@")
+        removals = session.store.events.latest(LARGEST_PAGE, type="seat.removed", rig=rig_in_name or rig or None)
+        removed = {event.seat for event in removals if event.seat}
+        matches = {name for name in removed if re.fullmatch(rf"([^-]+-)?{re.escape(local_name)}@.*", name)}
+        if len(matches) > 1:
+            raise BadInput(
+                f"{given} fits several seats that have ended. Name one of: {listed(sorted(matches))}"
+            ) from None
+        if not matches:
             raise
-        return found.pop()
+        return matches.pop()
 
 
-def _actor_named(session: Session, word: str, rig: str | None) -> str:
-    """Not every actor is a seat."""
+def _actor_named(session: Session, given: str, rig: str | None) -> str:
+    """Return an actor's full name. An actor that is no seat keeps the name that was given."""
     with suppress(NotFound):
-        return word if word in (HUMAN, SUPERVISOR, "github") else _full_name(session, word, rig)
-    return word
+        return given if given in (HUMAN, SUPERVISOR, "github") else _full_name(session, given, rig)
+    return given
 
 
 def _columns(session: Session, rig: str | None, filters: EventFilters, every_rig: bool) -> dict[str, Any]:
@@ -98,54 +120,64 @@ def list_events(
 
 @operation(open_to=OpenTo.SEATS)
 def newest(session: Session) -> int:
+    """Return the id of the latest event."""
     return session.store.events.newest_id()
 
 
 @operation(open_to=OpenTo.SEATS)
 def publish(session: Session, type: str, text: str | None, rig: str | None, row: int | None = None) -> EventView:
+    """Add an event of the caller's own to the log. `text` is its data, as JSON."""
     type = accept_event_type(type)
-    if "*" in type or type.split(".")[0] in OURS:
+    if "*" in type or type.split(".")[0] in RESERVED_PREFIXES:
         raise BadInput(
             f"{type} has a wildcard, or a prefix that only rig itself uses. Choose a name like deploy.finished."
         )
     try:
-        data = json.loads(accept(text or "{}", "event's data", limit=MAX_DATA), parse_constant=str, parse_float=_finite)
+        data = json.loads(
+            accept(text or "{}", "event's data", limit=MAX_DATA), parse_constant=str, parse_float=_parse_float
+        )
     except (ValueError, RecursionError) as error:
         raise BadInput(f"The event's data is not JSON: {error}. Write it like '{{\"version\": 3}}'.") from None
     if _depth(data) > MAX_NESTING:
         raise BadInput(f"The event's data is nested more than {MAX_NESTING} deep. Flatten it.")
-    found = session.rig(find(session.store, row).rig if row else rig)
-    session.require_of(rig, f"Row {row}", found.name)
+    team = session.rig(find(session.store, row).rig if row else rig)
+    session.require_of(rig, f"Row {row}", team.name)
     event = session.store.publish(
         type,
         session.actor,
-        found.name,
-        session.caller and session.caller.name,
+        team.name,
+        session.caller.name if session.caller else None,
         row,
         data if isinstance(data, dict) else {"value": data},
     )
-    if session.store.schedules.of(found.name):
-        session.wake_for(found)
+    if session.store.schedules.of(team.name):
+        session.wake_for(team)
     return event_view(event)
 
 
-def _finite(text: str) -> float | str:
-    """JSON has no infinity."""
+def _parse_float(text: str) -> float | str:
+    """Read a number, but keep one that overflows as text, because JSON has no infinity."""
     number = float(text)
     return number if abs(number) != float("inf") else text
 
 
 def _depth(data: Any) -> int:
-    level = [data]
-    levels = 0
-    while level := [
-        item
-        for one in level
-        if isinstance(one, dict | list)
-        for item in (one.values() if isinstance(one, dict) else one)
-    ]:
-        levels += 1
-    return levels
+    """Count how deep lists and objects are nested. It does not recurse, so any depth is safe."""
+    depth = 0
+    level = _children(data)
+    while level:
+        depth += 1
+        next_level = []
+        for value in level:
+            next_level += _children(value)
+        level = next_level
+    return depth
+
+
+def _children(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else []
 
 
 @operation(open_to=OpenTo.SEATS)

@@ -24,8 +24,9 @@ from supervisor.work.row_access import landing_row
 
 @operation(open_to=OpenTo.SEATS)
 def show(session: Session, number: int) -> list[GateView]:
-    gates = gate.evaluate(evidence.gather(session.context, *landing_row(session, number)))
-    return [{"gate": one.name, "verdict": one.verdict, "reason": one.reason} for one in gates]
+    """Evaluate each of a row's gates."""
+    results = gate.evaluate(evidence.gather(session.context, *landing_row(session, number)))
+    return [{"gate": result.name, "verdict": result.verdict, "reason": result.reason} for result in results]
 
 
 @operation(open_to=OpenTo.SEATS)

@@ -1,4 +1,4 @@
-"""`rig gc`: what is provably finished. Whatever cannot be proved so is kept, with the reason."""
+"""`rig gc`: removing what is provably finished. Anything else is kept, with the reason."""
 
 import filecmp
 from collections.abc import Callable, Iterator
@@ -26,6 +26,8 @@ from supervisor.work import mission_rows
 
 
 class Candidate(NamedTuple):
+    """Something that may be removed. `objection` says why it must be kept, if it must."""
+
     kind: str
     name: str
     objection: Callable[[], str | None]
@@ -73,7 +75,10 @@ def _collect_one(rig: Rig, candidate: Candidate, apply: bool) -> CollectedView:
 
 
 def _in_use(session: Session, rig: Rig, path: Path) -> bool:
-    """A stopped seat's worktree is made again when it is launched, and the landing one when it is needed."""
+    """Say whether a worktree is in use.
+
+    A stopped seat's worktree is made again when it is launched, and the landing one when it is needed.
+    """
     if path == session.home.landing(rig.name):
         return session.context.rig(rig.name).state != RigState.DOWN
     if any(path == session.home.by_hand(row.rig, row.id) for row in session.store.rows.owned_by_user()):
@@ -85,7 +90,8 @@ def _in_use(session: Session, rig: Rig, path: Path) -> bool:
 def _worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
     def remove(tree: Worktree) -> None:
         number = tree.path.name.removeprefix("row_")
-        if number.isdecimal() and (row := session.store.rows.get(int(number))):  # A seat's was, when it stopped.
+        row = session.store.rows.get(int(number)) if number.isdecimal() else None
+        if row:  # A seat's worktree was torn down when the seat stopped.
             workspace.tear_down(session.context, rig, workspace.user_as_seat(session.context, rig, row))
         with session.store.transaction():  # So that no `rig up` comes in between.
             if _in_use(session, rig, tree.path):
@@ -100,6 +106,7 @@ def _worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:
 
 
 def _unfinished(rig: Rig, tree: Worktree) -> str | None:
+    """Say why a worktree may still have work in it, if it may."""
     if not tree.exists():
         return "cannot tell: git no longer knows it as a worktree"
     dirty = tree.dirty()
@@ -119,71 +126,84 @@ def _unfinished(rig: Rig, tree: Worktree) -> str | None:
 
 
 def _clones(session: Session, rig: Rig) -> Iterator[Candidate]:
-    """The one in which the check last ran."""
+    """Offer the clone in which the check last ran."""
     latest = FreshClone(session.context, rig)
     if latest.folder.exists() and session.context.rig(rig.name).state == RigState.DOWN:
         yield Candidate("clone", str(latest.clone.path), lambda: None, latest.clear_away)
 
 
 def _branches(session: Session, rig: Rig) -> Iterator[Candidate]:
+    """Offer rig's own refs that no open row and no seat needs."""
     git = Git(rig.repo)
-    store = session.store
-    needed = {row.branch for row in store.rows.open(rig.name)} | set(
-        map(workspace.own_branch, store.seats.all(rig.name))
-    )
-
-    def objection(ref: str, commit: str) -> str | None:
-        branch = ref.removeprefix("refs/heads/")
-        row = store.rows.with_branch(rig.name, branch)
-        base = row.base if row else rig.rules.trunk
-        squashed = row and row.state == RowState.DONE and commit == row.head and row.landing.merged
-        whole = mission_rows.final_row_of(store, row) if row else None
-        if whole and whole.head and (squashed or git.is_ancestor(commit, whole.head)):
-            squashed = whole.landing.merged
-        tip = git.tip(rig.rules.tip_of(base))
-        ended = row and row.state == RowState.DONE and row.lands and commit == row.head
-        rehearsed = ended and scripted_rows.placeholder_in(git, tip, commit)
-        if not (rehearsed or git.is_ancestor(squashed or commit, tip)):
-            return f"its commits are not on {base}"
-        holder = git.checkout_of(branch)
-        return f"it is checked out in {holder}" if holder else None
-
-    for kind, prefix in (
-        ("branch", f"refs/heads/rig/{rig.name}"),
-        ("salvage", f"{SALVAGE}/{rig.name}"),
-        ("head", f"refs/rig/heads/{rig.name}"),
-    ):
+    needed = {row.branch for row in session.store.rows.open(rig.name)}
+    needed |= {workspace.own_branch(seat) for seat in session.store.seats.all(rig.name)}
+    prefixes = {
+        "branch": f"refs/heads/rig/{rig.name}",
+        "salvage": f"{SALVAGE}/{rig.name}",
+        "head": f"refs/rig/heads/{rig.name}",
+    }
+    for kind, prefix in prefixes.items():
         for ref, commit in git.refs(prefix, "objectname"):
             name = ref.removeprefix("refs/heads/")
             if name not in needed:
-                yield Candidate(kind, name, partial(objection, ref, commit), partial(git.drop_ref, ref, commit))
+                objection = partial(_why_keep_ref, session, rig, git, name, commit)
+                yield Candidate(kind, name, objection, partial(git.drop_ref, ref, commit))
+
+
+def _why_keep_ref(session: Session, rig: Rig, git: Git, name: str, commit: str) -> str | None:
+    row = session.store.rows.with_branch(rig.name, name)
+    base = row.base if row else rig.rules.trunk
+    tip = git.tip(rig.rules.tip_of(base))
+    landed_as = _landed_as(session, git, row, commit) if row else None
+    is_finished_work = row and row.state == RowState.DONE and row.lands and commit == row.head
+    is_rehearsal = is_finished_work and scripted_rows.placeholder_in(git, tip, commit)
+    if not is_rehearsal and not git.is_ancestor(landed_as or commit, tip):
+        return f"its commits are not on {base}"
+    return _why_checked_out(git, name)
+
+
+def _landed_as(session: Session, git: Git, row: Row, commit: str) -> str | None:
+    """Return the commit as which this one landed, by itself or with its mission. A squash makes them differ."""
+    merged = row.landing.merged if row.state == RowState.DONE and commit == row.head else None
+    final_row = mission_rows.final_row_of(session.store, row)
+    if final_row and final_row.head and (merged or git.is_ancestor(commit, final_row.head)):
+        return final_row.landing.merged
+    return merged
+
+
+def _why_checked_out(git: Git, branch: str) -> str | None:
+    checkout = git.checkout_of(branch)
+    return f"it is checked out in {checkout}" if checkout else None
 
 
 def _missions(session: Session, rig: Rig) -> Iterator[Candidate]:
-    """The branches that rig cut here for missions that have landed. One on a remote is the user's to delete."""
+    """Offer the branches that rig made here for missions that have landed. One on a remote is the user's to delete."""
     git = Git(rig.repo)
     store = session.store
     needed = {row.base for row in store.rows.open(rig.name)}
     needed |= {branch.name for branch in store.mission_branches.open(rig.name)}
 
-    def objection(name: str, commit: str, whole: Row) -> str | None:
+    def objection(name: str, commit: str, final_row: Row) -> str | None:
         tip = git.tip(rig.rules.tip_of(rig.rules.trunk))
-        squashed = whole.landing.merged if whole.head and git.is_ancestor(commit, whole.head) else None
+        squashed = final_row.landing.merged if final_row.head and git.is_ancestor(commit, final_row.head) else None
         if not git.is_ancestor(squashed or commit, tip):
             return f"its commits are not on {rig.rules.trunk}"
-        holder = git.checkout_of(name)
-        return f"it is checked out in {holder}" if holder else None
+        return _why_checked_out(git, name)
 
-    for name, branch in {branch.name: branch for branch in store.mission_branches.all(rig.name)}.items():
+    latest_by_name = {branch.name: branch for branch in store.mission_branches.all(rig.name)}
+    for name, branch in latest_by_name.items():
         ref = f"refs/heads/{name}"
         commit = git.commit(ref)
-        whole = store.rows.get(branch.final_row)
-        if branch.ours and name not in needed and commit and whole:
-            yield Candidate("branch", name, partial(objection, name, commit, whole), partial(git.drop_ref, ref, commit))
+        final_row = store.rows.get(branch.final_row)
+        if branch.ours and name not in needed and commit and final_row:
+            yield Candidate(
+                "branch", name, partial(objection, name, commit, final_row), partial(git.drop_ref, ref, commit)
+            )
 
 
 def _logs(session: Session, rig: Rig) -> Iterator[Candidate]:
     for path in sorted(session.home.checks(rig.name).glob("row-*.log")):
         number = path.stem.removeprefix("row-")
-        if number.isdecimal() and (row := session.store.rows.get(int(number))) and row.finished:
+        row = session.store.rows.get(int(number)) if number.isdecimal() else None
+        if row and row.finished:
             yield Candidate("log", str(path), lambda: None, path.unlink)

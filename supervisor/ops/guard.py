@@ -10,6 +10,9 @@ from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
+from supervisor.model.rigs import Rig
+from supervisor.model.seats import Seat
+from supervisor.model.settings import RigSettings
 from supervisor.model.text import accept
 from supervisor.ops import OpenTo, operation
 from supervisor.seats import guard_policy
@@ -17,21 +20,32 @@ from supervisor.session import Session
 from supervisor.views.asks import AskView, ask_view
 from supervisor.views.guard import GuardVerdictView, RevokedView
 
+# The late import keeps pydantic and git out of `rig guard check`, which a CLI may run before every tool call.
+
 CHECKS = {"command": verdicts.command, "read": verdicts.read, "write": verdicts.write}
 
 
-def _for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
-    """What a builder would be held to, if the checkout that the caller stands in were its worktree."""
-    from supervisor.teams import extra_seats  # Late, as it loads the team file's schema.
-
-    repo = session.repo()
-    home = session.home
-    rules = next((rig.rules for rig in session.store.rigs.all() if rig.repo == str(repo)), None)
+def _rules_here(session: Session, named: str | None) -> RigSettings | None:
+    """Return the settings of the named rig, or else of this repository's rig or team file."""
     if named:
-        rules = session.rig(named).rules
-    rules = rules or (extra_seats.empty_rig(session).rules if repo else None)
+        return session.rig(named).rules
+    repo = session.repo()
+    if not repo:
+        return None
+    for rig in session.store.rigs.all():
+        if rig.repo == str(repo):
+            return rig.rules
+    from supervisor.teams import extra_seats
+
+    return extra_seats.empty_rig(session).rules
+
+
+def _policy_without_seat(session: Session, folder: Path, named: str | None) -> Policy:
+    """Return the policy that a builder would have, if the caller's checkout were its worktree."""
+    home = session.home
+    rules = _rules_here(session, named)
     root = str(next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder))
-    guard = {key: list(getattr(rules.guard, key)) for key in ("protect", "allow", "commands")} if rules else {}
+    guard = rules.guard if rules else None
     return Policy(
         root,
         home=str(Path.home().resolve()),
@@ -41,9 +55,9 @@ def _for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
         vaults=[str(home.secrets), str(home.machine)],
         secrets=sorted(secrets.read(home.secrets)),
         variables={"HOME": str(Path.home()), "RIG_HOME": str(home.root)},
-        protect=guard.get("protect"),
-        allow=guard.get("allow"),
-        commands=guard.get("commands"),
+        protect=list(guard.protect) if guard else None,
+        allow=list(guard.allow) if guard else None,
+        commands=list(guard.commands) if guard else None,
     )
 
 
@@ -51,43 +65,39 @@ def _for_anyone(session: Session, folder: Path, named: str | None) -> Policy:
 def check(
     session: Session, kind: str, subject: str, folder: str, seat: str | None, rig: str | None
 ) -> GuardVerdictView:
-    """`folder` is the caller's own. The human's question about a seat is put from that seat's worktree."""
-    found = session.seat(seat, rig) if seat else session.caller
-    if found:
-        session.require_of(rig, found.name, found.rig)
-        policy = Policy(**guard_policy.policy(session.context, session.context.rig(found.rig), found))
-        folder = (
-            folder if found.name == session.actor or Path(folder).is_relative_to(found.worktree) else found.worktree
-        )
+    """Say whether the guard would allow a command, a read or a write.
+
+    `folder` is the caller's own. The user's question about a seat is put from that seat's worktree.
+    """
+    target = session.seat(seat, rig) if seat else session.caller
+    if target:
+        session.require_of(rig, target.name, target.rig)
+        policy = Policy(**guard_policy.policy(session.context, session.context.rig(target.rig), target))
+        if target.name != session.actor and not Path(folder).is_relative_to(target.worktree):
+            folder = target.worktree
     else:
-        policy = _for_anyone(session, Path(folder), rig)
+        policy = _policy_without_seat(session, Path(folder), rig)
     reason = CHECKS[kind](policy, subject, folder)
-    return {"allowed": reason is None, "reason": reason, "seat": found.name if found else None}
+    return {"allowed": reason is None, "reason": reason, "seat": target.name if target else None}
 
 
 @operation(open_to=OpenTo.SEATS)
 def ask(session: Session, folder: str, reason: str) -> AskView:
+    """Ask the user for permission to write in a folder."""
     store = session.store
     seat = session.require_seat("guard ask")
     path = Path(folder).resolve()
     rig = session.context.rig(seat.rig)
     reason = accept(reason, "reason", limit=2000)
     path = path.parent if path.is_file() else path
-    user = Path(session.context.env(rig.name).get("HOME", "/")).resolve()
-    own = path.is_relative_to(seat.worktree)
-    if any(whole.is_relative_to(path) for whole in (user, Path(rig.repo), session.home.root)):
-        raise RigError(f"{path} is too wide. Ask for the narrowest folder that holds what you must write.")
-    if path.is_relative_to(session.home.root) and not own:
-        raise RigError(f"{path} belongs to rig or to another seat, and is never granted. Use $RIG_SCRATCH instead.")
-    if not verdicts.write(Policy(**guard_policy.policy(session.context, rig, seat)), str(path / "any"), seat.worktree):
-        raise RigError(f"You may already write in {path}. Carry on.")
+    _require_grantable(session, rig, seat, path)
     with store.transaction():
-        mine = [one for one in store.asks.open(rig.name) if one.seat == seat.name]
-        same = [one for one in mine if one.subject == str(path)]
-        if same:
-            return ask_view(same[0])
-        if len(mine) >= asks.MAX_OPEN:
-            raise RigError(f"You already have {len(mine)} asks open. End your turn and wait for the answers.")
+        open_asks = [other for other in store.asks.open(rig.name) if other.seat == seat.name]
+        duplicates = [other for other in open_asks if other.subject == str(path)]
+        if duplicates:
+            return ask_view(duplicates[0])
+        if len(open_asks) >= asks.MAX_OPEN:
+            raise RigError(f"You already have {len(open_asks)} asks open. End your turn and wait for the answers.")
         row = store.rows.owned_by(seat.name)
         text = f"{seat.name} asks to write in {path}, because: {reason}"
         question = Ask(
@@ -96,10 +106,23 @@ def ask(session: Session, folder: str, reason: str) -> AskView:
         return ask_view(asks.raise_ask(store, question, seat.name))
 
 
+def _require_grantable(session: Session, rig: Rig, seat: Seat, path: Path) -> None:
+    user_home = Path(session.context.env(rig.name).get("HOME", "/")).resolve()
+    if any(folder.is_relative_to(path) for folder in (user_home, Path(rig.repo), session.home.root)):
+        raise RigError(f"{path} is too wide. Ask for the narrowest folder that holds what you must write.")
+    if path.is_relative_to(session.home.root) and not path.is_relative_to(seat.worktree):
+        raise RigError(f"{path} belongs to rig or to another seat, and is never granted. Use $RIG_SCRATCH instead.")
+    policy = Policy(**guard_policy.policy(session.context, rig, seat))
+    refusal = verdicts.write(policy, str(path / "any"), seat.worktree)
+    if not refusal:
+        raise RigError(f"You may already write in {path}. Carry on.")
+
+
 @operation("take back a folder")
 def revoke(session: Session, seat: str, rig: str | None) -> RevokedView:
+    """Take back every folder that a seat was granted."""
     with session.store.transaction():
-        found = session.seat(seat, rig)
-        if found.granted:
-            guard_policy.set_granted(session.context, session.context.rig(found.rig), found, (), session.actor)
-    return {"seat": found.name, "revoked": list(found.granted)}
+        target = session.seat(seat, rig)
+        if target.granted:
+            guard_policy.set_granted(session.context, session.context.rig(target.rig), target, (), session.actor)
+    return {"seat": target.name, "revoked": list(target.granted)}

@@ -16,12 +16,13 @@ from supervisor.work import job_slots
 
 @operation(open_to=OpenTo.SEATS)
 def join(session: Session, lock: str, command: str, kind: str, priority: str, seconds: float | None) -> JobPlaceView:
+    """Put the caller's job in the queue."""
     kind = kind.strip().lower()
     if not re.fullmatch(r"[\w-]{1,48}", kind):
         raise BadInput(f"{kind[:80]!r} is not a class. Use one word, like build or browser.")
-    # With several rigs and none meant, the strictest speaks for the machine.
+    # With several rigs and none meant, the one with the fewest slots counts.
     settings = min(
-        (rig.rules.heavy for rig in session.likely_rigs()), key=lambda one: one.slots or 1000, default=Heavy()
+        (rig.rules.heavy for rig in session.likely_rigs()), key=lambda heavy: heavy.slots or 1000, default=Heavy()
     )
     job = Job(
         kind,
@@ -30,13 +31,13 @@ def join(session: Session, lock: str, command: str, kind: str, priority: str, se
         seconds or settings.timeout,
         lock,
     )
-    job = job_slots.join(session.store, settings, job._replace(seat=session.caller and session.caller.name))
+    job = job_slots.join(session.store, settings, job._replace(seat=session.caller.name if session.caller else None))
     return {"id": job.id, "seconds": job.seconds}
 
 
 @operation(open_to=OpenTo.SEATS)
 def ahead(session: Session, number: int) -> int | None:
-    """How many run or wait before it; None once it may start."""
+    """Count the jobs that run or wait before this one. Return None once it may start."""
     jobs = job_slots.live_jobs(session.store)
     job = next((job for job in jobs if job.id == number), None)
     if not job:
@@ -47,8 +48,9 @@ def ahead(session: Session, number: int) -> int | None:
 
 @operation(open_to=OpenTo.SEATS)
 def leave(session: Session, number: int) -> None:
+    """Take the caller's job out of the queue."""
     job = session.store.jobs.get(number)
-    if job and job.seat == (session.caller and session.caller.name):
+    if job and job.seat == (session.caller.name if session.caller else None):
         session.store.jobs.delete(job)
 
 

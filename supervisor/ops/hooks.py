@@ -18,23 +18,27 @@ from supervisor.work import budgets, unfinished
 
 @operation(open_to=OpenTo.SEATS)
 def stop(session: Session, event: dict[str, Any]) -> str | None:
-    """What the stop hook prints to keep the turn going. The same words do for Claude Code, Codex and Gemini CLI."""
+    """Return what the stop hook prints to keep the turn going, if it should go on.
+
+    The same reply works for Claude Code, Codex and Gemini CLI.
+    """
     seat = session.require_seat("hook")
     signal = runtimes.of(seat).parse_hook_event(event)
     if signal.state != SeatState.IDLE or not signal.served:
         return None
-    reason = unfinished.at_stop_hook(session.context, seat, signal.answer and clean(signal.answer[:MAX_TEXT]))
-    return json.dumps({"decision": "block", "reason": reason}) if reason else None
+    answer = clean(signal.answer[:MAX_TEXT]) if signal.answer else signal.answer
+    reason = unfinished.at_stop_hook(session.context, seat, answer)
+    return _block(reason) if reason else None
 
 
 @operation(open_to=OpenTo.SEATS)
 def question(session: Session, event: dict[str, Any]) -> str | None:
-    """Turn a call of the CLI's own tool for questions into asks. Returns what the model is told in its place."""
+    """Turn a call of the CLI's own tool for questions into asks. Return what the model is told in its place."""
     seat = session.require_seat("hook")
-    given = event.get("tool_input")
-    questions = runtimes.of(seat).parse_questions(given if isinstance(given, dict) else {})
+    tool_input = event.get("tool_input")
+    questions = runtimes.of(seat).parse_questions(tool_input if isinstance(tool_input, dict) else {})
     try:
-        raised = [asks.ask(session, one.text, one.options)["id"] for one in questions]
+        raised = [asks.ask(session, asked.text, asked.options)["id"] for asked in questions]
     except RigError as error:
         return str(error)
     if not raised:
@@ -44,7 +48,7 @@ def question(session: Session, event: dict[str, Any]) -> str | None:
 
 @operation(open_to=OpenTo.SEATS)
 def prompt(session: Session, event: dict[str, Any]) -> str | None:
-    """The news for a prompt that came in no envelope, such as one that the human typed in the pane.
+    """Return the news for a prompt that came in no envelope, such as one that the human typed in the pane.
 
     A CLI's notice that we ended one of its commands is refused: it would cost a turn, and might start it again. So is
     any such notice while the team may spend no more.
@@ -55,9 +59,14 @@ def prompt(session: Session, event: dict[str, Any]) -> str | None:
         if envelope.receipts(text):
             return None
         if text.startswith(hooks.TASK_NOTICE) and leftovers.just_ended(session.store, seat):
-            return json.dumps({"decision": "block", "reason": "rig ended that command, because its row is over."})
+            return _block("rig ended that command, because its row is over.")
         if text.startswith(hooks.TASK_NOTICE) and budgets.pausing_ask(session.store, session.context.rig(seat.rig)):
-            return json.dumps({"decision": "block", "reason": "The team may spend no more for now. See: rig asks"})
-        told = news.due(seat)
-        news.mark_read(session.store, seat.name, told)
-    return envelope.preface(told)
+            return _block("The team may spend no more for now. See: rig asks")
+        unread = news.due(seat)
+        news.mark_read(session.store, seat.name, unread)
+    return envelope.preface(unread)
+
+
+def _block(reason: str) -> str:
+    """Write the reply by which a hook refuses a prompt or the end of a turn."""
+    return json.dumps({"decision": "block", "reason": reason})

@@ -10,6 +10,7 @@ from supervisor.work import importing
 
 @operation(open_to=OpenTo.SEATS)
 def export(session: Session, rig: str | None, *, since: int = 0, limit: int = LARGEST_PAGE) -> Page[ExportedRowView]:
+    """List a rig's rows, with all that an import needs to make them again."""
     team = session.rig(rig)
     rows = session.store.rows.following(team.name, since, limit + 1)
     return page_of(rows, limit, lambda row: exported_row_view(team, row), latest=False)
@@ -25,6 +26,7 @@ def load(
     mission: str | None = None,
     branch: str | None = None,
 ) -> ImportView:
+    """Import rows from the text of a file. `name` is the file's."""
     team = session.team(rig)
     imported = importing.import_file(
         session, team, text, name, request_for(session, team, text), dry_run, mission, branch

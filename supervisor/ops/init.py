@@ -15,7 +15,7 @@ from supervisor.views.teams import TeamFileView
 
 @operation("write the team file")
 def init(session: Session, force: bool = False, keep: bool = False) -> TeamFileView:
-    """With `keep`, a file that is already there is no error."""
+    """Write rig.yaml for the caller's repository. With `keep`, a file that is already there is no error."""
     git = resolve.usable_repo(session.repo(), session.folder)
     path = git.path / "rig.yaml"
     if path.exists() and not force:
@@ -39,12 +39,13 @@ def init(session: Session, force: bool = False, keep: bool = False) -> TeamFileV
 
 @operation("install git hooks")
 def hooks(session: Session) -> list[str]:
+    """Install rig's git hooks, and return their paths."""
     return list(map(str, git_hooks.install(resolve.usable_repo(session.repo(), session.folder))))
 
 
 @operation("install a skill")
 def agent_commands(session: Session) -> list[str]:
-    """Where Claude Code and Codex each look for a repository's skills."""
+    """Install rig's skill where Claude Code and Codex each look for a repository's skills."""
     root = resolve.usable_repo(session.repo(), session.folder).path
     text = (shipped.TEMPLATES / "driver/SKILL.md").read_bytes()
     paths = [root / folder / "skills/rig/SKILL.md" for folder in (".claude", ".agents")]

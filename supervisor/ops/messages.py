@@ -12,6 +12,8 @@ from supervisor.session import Session
 from supervisor.views.messages import MessageView, message_view, why_delayed
 from supervisor.views.paging import Page, page_of
 
+# The late imports keep the code for files, limits and rows out of a plain `rig send`.
+
 MAX_WAITING = 1000  # For one seat. More than this is a loop, and each one costs a turn.
 
 
@@ -26,52 +28,64 @@ def send(
     separate: bool = False,
     files: Uploads = (),
 ) -> list[MessageView]:
-    """To one seat, to a pod, or with neither to the whole rig. Only the first can be about a seat's row."""
+    """Send a message to one seat, to a pod, or with neither to the whole rig.
+
+    Only a message to one seat can be about that seat's row.
+    """
     store = session.store
     text = accept(text, "message")
-    attached: tuple[str, ...] = ()
-    if files:
-        from supervisor.seats import attachments
-
-        attached = attachments.accept(
-            session.context, session.seat(seat, rig).rig if seat else session.rig(rig).name, files
-        )
-    depth = 0
-    if session.caller:
-        from supervisor.work import limits
-
-        sender = session.context.seat(session.caller.name)
-        for one in [session.seat(seat, rig)] if seat else _group(session, rig, pod):
-            limits.limit_messages(store, sender, one)
-        depth = limits.depth_of_reply(store, sender)
+    attached = _store_files(session, seat, rig, files) if files else ()
+    depth = _check_limits(session, session.caller, seat, pod, rig) if session.caller else 0
+    is_separate = separate or not seat
     with store.transaction():
-        seats = [session.seat(seat, rig)] if seat else _group(session, rig, pod)
+        recipients = _recipients(session, seat, pod, rig)
         sent: list[MessageView] = []
-        for one in seats:
-            if not one.is_agent:
-                raise RigError(
-                    f"{one.name} is a terminal, where text could run as a command. Use: rig attach {one.name}"
-                )
-            if store.messages.count_pending(one.name) >= MAX_WAITING:
-                raise RigError(
-                    f"{one.name} already has {MAX_WAITING} messages waiting. See why: rig seat status {one.name}"
-                )
+        for recipient in recipients:
+            _require_can_receive(session, recipient)
             message = messages.post(
-                store, one, text, session.actor, now=now, separate=separate or not seat, files=attached, depth=depth
+                store, recipient, text, session.actor, now=now, separate=is_separate, files=attached, depth=depth
             )
-            if not message.separate and store.assignments.latest(one.name):
-                message = _join_its_row(session, one, message)
-            sent.append({**message_view(message), "reason": why_delayed(session, one)})
-    if any(one.wanted == DesiredState.UP for one in seats):
+            if not message.separate and store.assignments.latest(recipient.name):
+                message = _join_its_row(session, recipient, message)
+            sent.append({**message_view(message), "reason": why_delayed(session, recipient)})
+    if any(recipient.wanted == DesiredState.UP for recipient in recipients):
         session.wake()
     return sent
 
 
+def _store_files(session: Session, seat: str | None, rig: str | None, files: Uploads) -> tuple[str, ...]:
+    from supervisor.seats import attachments
+
+    rig_name = session.seat(seat, rig).rig if seat else session.rig(rig).name
+    return attachments.accept(session.context, rig_name, files)
+
+
+def _check_limits(session: Session, caller: Seat, seat: str | None, pod: str | None, rig: str | None) -> int:
+    """Refuse a seat that sends too much. Return how deep in a chain of replies its message is."""
+    from supervisor.work import limits
+
+    sender = session.context.seat(caller.name)
+    for recipient in _recipients(session, seat, pod, rig):
+        limits.limit_messages(session.store, sender, recipient)
+    return limits.depth_of_reply(session.store, sender)
+
+
+def _require_can_receive(session: Session, seat: Seat) -> None:
+    if not seat.is_agent:
+        raise RigError(f"{seat.name} is a terminal, where text could run as a command. Use: rig attach {seat.name}")
+    if session.store.messages.count_pending(seat.name) >= MAX_WAITING:
+        raise RigError(f"{seat.name} already has {MAX_WAITING} messages waiting. See why: rig seat status {seat.name}")
+
+
 def _join_its_row(session: Session, seat: Seat, message: Message) -> Message:
-    from supervisor.work import follow_ups, remarks  # Late, as most messages are about no row.
+    """Add the user's message to the row that the seat is working on, if there is one."""
+    from supervisor.work import follow_ups, remarks
 
     store = session.store
-    if not remarks.speaks_for_user(store, message.sender) or not (row := follow_ups.row_meant(store, seat)):
+    if not remarks.speaks_for_user(store, message.sender):
+        return message
+    row = follow_ups.row_meant(store, seat)
+    if not row:
         return message
     follow_ups.join(
         store, session.context.rig(seat.rig), row, [remarks.of_message(message, RemarkKind.FOLLOW_UP)], seat
@@ -79,24 +93,28 @@ def _join_its_row(session: Session, seat: Seat, message: Message) -> Message:
     return store.messages.update(message, joined=row.id)
 
 
-def _group(session: Session, rig: str | None, pod: str | None) -> list[Seat]:
+def _recipients(session: Session, name: str | None, pod: str | None, rig: str | None) -> list[Seat]:
+    if name:
+        return [session.seat(name, rig)]
     everyone = session.store.seats.all(session.rig(rig).name)
     seats = [seat for seat in everyone if seat.is_agent and pod in (None, seat.pod) and seat.name != session.actor]
-    if not seats:
-        advice = suggest(pod, {seat.pod for seat in everyone}) if pod else "See: rig ps --nodes"
-        raise RigError(f"There is no agent to send to{f' in the pod {pod}' if pod else ''}. {advice}")
-    return seats
+    if seats:
+        return seats
+    if pod:
+        advice = suggest(pod, {seat.pod for seat in everyone})
+        raise RigError(f"There is no agent to send to in the pod {pod}. {advice}")
+    raise RigError("There is no agent to send to. See: rig ps --nodes")
 
 
 @operation(open_to=OpenTo.SEATS)
 def show(session: Session, numbers: list[int]) -> list[MessageView]:
-    found = []
+    views = []
     for number in numbers:
         message = session.store.messages.get(number)
         if not message:
             raise NotFound(f"There is no message {number}. See: rig inbox")
-        found.append(message_view(message))
-    return found
+        views.append(message_view(message))
+    return views
 
 
 @operation(open_to=OpenTo.SEATS)

@@ -4,7 +4,6 @@ import time
 
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.missions import BranchState
-from supervisor.model.rigs import Rig
 from supervisor.model.text import MAX_LABEL, one_line, suggest
 from supervisor.ops import OpenTo, operation
 from supervisor.session import Session
@@ -36,37 +35,33 @@ def show(session: Session, name: str, rig: str | None) -> MissionDetailView:
     return mission_detail_view(store, team, name, rows)
 
 
-def _require_leader(session: Session, rig: Rig, action: str) -> None:
-    if not (session.caller and (session.caller.role, session.caller.rig) == ("lead", rig.name)):
-        session.require_human(action)
-
-
 @operation(open_to=OpenTo.SEATS)
 def branch(session: Session, mission: str, name: str, rig: str | None) -> BranchedMissionView:
-    found = session.team(rig)
+    """Have a mission built on a branch of its own."""
+    team = session.team(rig)
     mission = one_line(mission, "mission", MAX_LABEL)
-    _require_leader(session, found, "put a mission on a branch")
-    checked = branch_name(found, name)
-    if not checked:
-        raise BadInput(f"Name a branch other than {found.rules.trunk}, like feature/refunds.")
+    session.require_lead_or_human(team, "put a mission on a branch")
+    accepted = branch_name(team, name)
+    if not accepted:
+        raise BadInput(f"Name a branch other than {team.rules.trunk}, like feature/refunds.")
     with session.store.transaction():
-        put_on_branch(session, found, mission, checked)
-    session.wake_for(found)
-    return branched_mission_view(session.store, found, mission)
+        put_on_branch(session, team, mission, accepted)
+    session.wake_for(team)
+    return branched_mission_view(session.store, team, mission)
 
 
 @operation("land a mission that was called off")
 def land(session: Session, mission: str, rig: str | None) -> BranchedMissionView:
-    """Have the whole offered again, after its row was cancelled."""
+    """Have a mission's final row made again, after it was cancelled."""
     store = session.store
-    found = session.team(rig)
+    team = session.team(rig)
     with store.transaction():
-        own = store.mission_branches.latest(found.name, mission)
-        if not own:
+        mission_branch = store.mission_branches.latest(team.name, mission)
+        if not mission_branch:
             raise RigError(f"No mission {mission} has a branch of its own. See: rig mission list")
-        if own.state != BranchState.RESTING or not store.rows.count_on_branch(found.name, mission):
-            raise RigError(f"Mission {mission} was not called off: {describe_branch(store, found, own)}.")
-        store.mission_branches.update(own, state=BranchState.BUILDING, gathered_at=time.time())
-        store.log("mission.resumed", found, session.actor, mission=mission)
-    session.wake_for(found)
-    return branched_mission_view(store, found, mission)
+        if mission_branch.state != BranchState.RESTING or not store.rows.count_on_branch(team.name, mission):
+            raise RigError(f"Mission {mission} was not called off: {describe_branch(store, team, mission_branch)}.")
+        store.mission_branches.update(mission_branch, state=BranchState.BUILDING, gathered_at=time.time())
+        store.log("mission.resumed", team, session.actor, mission=mission)
+    session.wake_for(team)
+    return branched_mission_view(store, team, mission)

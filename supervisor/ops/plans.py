@@ -1,7 +1,6 @@
 """From a plan to a mission, on the human's yes, and back to its checkboxes."""
 
 import os
-from pathlib import Path
 
 from supervisor.answers.plans import add_rows
 from supervisor.imports import markdown_plan
@@ -25,24 +24,22 @@ from supervisor.work.transitions import find
 
 @operation(open_to=OpenTo.SEATS)
 def latest(session: Session, rig: str | None) -> str:
-    """The council's latest plan for this repository, or else one in the repository's root."""
+    """Return the path of the council's latest plan for this repository, or else of a plan in the caller's folder."""
     repo = session.rig(rig).repo if rig or not session.repo() else str(session.repo())
-    paths = [session.home.plan(one.name) / PLAN for one, _ in sessions.sessions(session) if one.repo == repo]
-    paths = sorted(filter(Path.is_file, paths), key=os.path.getmtime, reverse=True)
-    found = paths or list(filter(Path.is_file, [session.folder / PLAN] if session.folder else []))
-    if not found:
-        raise RigError(f"There is no plan for {repo}. Name its file, or make one with: rig plan")
-    return str(found[0])
+    councils = [council for council, _ in sessions.sessions(session) if council.repo == repo]
+    paths = [session.home.plan(council.name) / PLAN for council in councils]
+    written = [path for path in paths if path.is_file()]
+    if written:
+        return str(max(written, key=os.path.getmtime))
+    if session.folder and (session.folder / PLAN).is_file():
+        return str(session.folder / PLAN)
+    raise RigError(f"There is no plan for {repo}. Name its file, or make one with: rig plan")
 
 
 def _team_for(session: Session, rig: str | None) -> Rig:
-    """A plan was made for one repository, so the only rig will not do if it is on another."""
-    if (
-        not rig
-        and not session.caller
-        and (repo := session.repo())
-        and all(one.repo != str(repo) for one in session.likely_rigs())
-    ):
+    """Return the team to build a plan. A plan is for one repository, so a team on another is never assumed."""
+    repo = None if rig or session.caller else session.repo()
+    if repo and all(team.repo != str(repo) for team in session.likely_rigs()):
         raise RigError(f"There is no team on {repo} to build it. Start one, then approve again: rig up core")
     return session.team(rig)
 
@@ -64,22 +61,25 @@ def preview(session: Session, text: str, name: str, rig: str | None, branch: str
 
 @operation(open_to=OpenTo.SEATS)
 def approve(session: Session, text: str, name: str, rig: str | None, branch: str | None = None) -> ApprovedPlanView:
-    """A seat can only put it to the human. The ask keeps the plan, so that a yes is for just what was shown."""
+    """Add a plan's rows; or, for a seat, ask the user to.
+
+    The ask keeps the plan, so that a yes is for just what was shown.
+    """
     store = session.store
-    found = _team_for(session, rig)
-    shown = preview(session, text, name, found.name, branch)
-    request = tuple(request_for(session, found, text))
-    plan = Plan(found.name, shown["mission"], text, request=request, branch=branch)
+    team = _team_for(session, rig)
+    shown = preview(session, text, name, team.name, branch)
+    request = tuple(request_for(session, team, text))
+    plan = Plan(team.name, shown["mission"], text, request=request, branch=branch)
     seat = session.caller
     if not seat:
-        return {**shown, "ask": None, "added_rows": add_rows(session, found, plan, name)}
+        return {**shown, "ask": None, "added_rows": add_rows(session, team, plan, name)}
     if not shown["rows"]:
         raise RigError("Every task of that plan is done or already on the board. See: rig mission list")
     commands: list[str] = []
     for row in shown["rows"]:
         commands += row["verify"]
     ask = Ask(
-        found.name,
+        team.name,
         AskKind.PLAN,
         f"{seat.name} proposes this plan.\n{shown['text']}",
         seat=seat.name,
@@ -95,9 +95,9 @@ def approve(session: Session, text: str, name: str, rig: str | None, branch: str
 
 @operation(open_to=OpenTo.SEATS)
 def progress(session: Session, text: str, name: str, rig: str | None) -> list[TaskProgressView]:
-    """For each task that is on the board, its line and whether its row is done."""
-    found = _team_for(session, rig)
-    rows = [(item, session.store.rows.keyed(found.name, item.key)) for item in markdown_plan.read(text, name)]
+    """List each task that is on the board, with its line and whether its row is done."""
+    team = _team_for(session, rig)
+    rows = [(item, session.store.rows.keyed(team.name, item.key)) for item in markdown_plan.read(text, name)]
     return [{"line": item.line, "row": row.id, "done": row.state == RowState.DONE} for item, row in rows if row]
 
 

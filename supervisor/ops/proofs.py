@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
+from supervisor.host import browser
+from supervisor.host.git.repository import Git
 from supervisor.landing.verdicts import MAX_SUMMARY, give_verdict
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.messages import Notice
@@ -16,6 +18,7 @@ from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept
 from supervisor.ops import OpenTo, operation
+from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.proofs import ProofView, proof_view, proof_views
 from supervisor.work import proofs
@@ -38,9 +41,8 @@ def list_proofs(session: Session, number: int | None, rig: str | None) -> list[P
     return views
 
 
-def _subject(session: Session, number: int) -> tuple[Row, str]:
-    """The row, and the commit that the caller can speak of: the one in front of its holder, else its head."""
-    from supervisor.seats import workspace
+def _row_and_commit(session: Session, number: int) -> tuple[Row, str]:
+    """Return the row, and the commit that a proof would be about: its builder's own HEAD, or else the submitted one."""
 
     row = find(session.store, number)
     if session.caller and session.caller.rig != row.rig:
@@ -51,7 +53,7 @@ def _subject(session: Session, number: int) -> tuple[Row, str]:
             raise RigError("A proof is about one exact commit, and you have uncommitted files. Commit them first.")
         return row, tree.head()
     if not row.head:
-        raise RigError(f"Nothing has been handed in for row {number}, so there is no commit to speak of.")
+        raise RigError(f"Nothing has been submitted for row {number}, so there is no commit for a proof.")
     return row, row.head
 
 
@@ -91,17 +93,21 @@ def _record(
 
 @operation(open_to=OpenTo.SEATS)
 def add(session: Session, number: int, kind: str, passed: bool, summary: str, files: Sequence[str] = ()) -> ProofView:
-    """A stage's own verdict can only come from its holder, and ends the stage as `rig approve` or `rig reject` does."""
+    """Record a pass or a fail for a row's commit.
+
+    A review stage's own verdict can only come from the row's owner, and ends the stage as `rig approve` or `rig reject`
+    does.
+    """
     store = session.store
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
     kind = kind.strip().lower()
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,47}", kind):
         raise BadInput(f"{kind[:80]!r} is not a kind. Use one word, like benchmark or security.")
     session.require_visible(files)
-    row, commit = _subject(session, number)
+    row, commit = _row_and_commit(session, number)
     if kind in (stage.name for stage in row.stages if stage.kind == StageKind.REVIEW):
         if (row.owner, row.stage) != (session.actor, kind) or row.exit:
-            raise RigError(f"Only whoever holds row {number} at {kind} gives that verdict. Use another kind.")
+            raise RigError(f"Only whoever owns row {number} at {kind} gives that verdict. Use another kind.")
         give_verdict(
             session,
             number,
@@ -110,40 +116,32 @@ def add(session: Session, number: int, kind: str, passed: bool, summary: str, fi
             proofs.copy_in(session.context, row.rig, files),
         )
         return proof_view(session, row, [proof for proof in store.proofs.of(number) if proof.kind == kind][-1])
-    asked = store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
-    referred = (
-        kind == ProofKind.DECIDER
-        and asked
-        and (asked.seat, asked.notice, asked.answered_at) == (session.actor, Notice.MERGE, None)
-    )
-    if kind in tuple(ProofKind) and not referred:
+    is_decider_verdict = kind == ProofKind.DECIDER and _is_asked_to_decide(session, row)
+    if kind in tuple(ProofKind) and not is_decider_verdict:
         raise RigError(f"A proof of the kind {kind} is only ever recorded by rig itself. Use another kind.")
     return _record(session, row, kind, passed, commit, summary, files)
 
 
+def _is_asked_to_decide(session: Session, row: Row) -> bool:
+    """Say whether the decider has referred this row's merge to the caller, who has yet to answer."""
+    request = session.store.messages.get(row.problems.pending_request) if row.problems.pending_request else None
+    if not request:
+        return False
+    return request.seat == session.actor and request.notice == Notice.MERGE and request.answered_at is None
+
+
 @operation(open_to=OpenTo.SEATS)
 def visual(session: Session, number: int, target: str) -> ProofView:
-    """A page is taken from the commit itself. One that a build makes is taken from the holder's worktree."""
-    from supervisor.host import browser
-    from supervisor.host.git.repository import Git
+    """Render a page or a URL at three widths, and record what is wrong with it as a proof."""
 
-    row, commit = _subject(session, number)
+    row, commit = _row_and_commit(session, number)
     rig = session.context.rig(row.rig)
     session.context.sharing.receive(rig, row)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rig-visual-")))
         url = target
         if not re.match(r"(?i)https?://", target):
-            root = _own_worktree(session, row)
-            page = Path(target).relative_to(root) if root and Path(target).is_relative_to(root) else Path(target)
-            if page.is_absolute() or ".." in page.parts:
-                raise BadInput(f"{target} is not in the repository. Give a path from its root, or an http URL.")
-            if Git(rig.repo).export(commit, page.as_posix(), folder / "commit"):
-                root = folder / "commit"
-            elif not (root and (root / page).is_file()):
-                raise RigError(
-                    f"There is no {page} in {commit[:12]}. Give a page's path from the root, or the URL that serves it."
-                )
+            root, page = _find_page(session, row, commit, target, folder / "commit")
             target = page.as_posix()
             url = f"{stack.enter_context(browser.serving(root))}/{quote(target)}"
         shots = browser.render(url, folder, session.context.env(rig.name))
@@ -161,6 +159,24 @@ def visual(session: Session, number: int, target: str) -> ProofView:
             [shot.picture for shot in shots],
             target[:500],
         )
+
+
+def _find_page(session: Session, row: Row, commit: str, target: str, export_to: Path) -> tuple[Path, Path]:
+    """Return the folder to serve, and the page's path in it.
+
+    A page is taken from the commit itself. One that a build makes is taken from the owner's worktree.
+    """
+    worktree = _own_worktree(session, row)
+    page = Path(target)
+    if worktree and page.is_relative_to(worktree):
+        page = page.relative_to(worktree)
+    if page.is_absolute() or ".." in page.parts:
+        raise BadInput(f"{target} is not in the repository. Give a path from its root, or an http URL.")
+    if Git(session.context.rig(row.rig).repo).export(commit, page.as_posix(), export_to):
+        return export_to, page
+    if worktree and (worktree / page).is_file():
+        return worktree, page
+    raise RigError(f"There is no {page} in {commit[:12]}. Give a page's path from the root, or the URL that serves it.")
 
 
 def _own_worktree(session: Session, row: Row) -> Path | None:

@@ -24,10 +24,11 @@ from supervisor.spec import prompts
 from supervisor.views.imports import ImportView, import_view
 from supervisor.views.pull_requests import PullRequestView, pull_request_view
 from supervisor.work import importing
+from supervisor.work.assign import free_branch
 from supervisor.work.transitions import file_row, usual_flow
 
-MOST_ISSUES = 200
-LISTED = 200
+MAX_ISSUES = 200
+MAX_LISTED = 200
 
 
 def _summary_of(what: str, source: Issue | PullRequest) -> str:
@@ -39,68 +40,83 @@ def _body_of(rig: Rig, what: str, source: Issue | PullRequest) -> str:
     return prompts.compose(rig, "github/source", {"what": what, "source": source, "quotation": quotation})
 
 
-def _watchable(hub: Repository, rig: Rig, number: int) -> PullRequest:
+def _watchable(repository: Repository, rig: Rig, number: int) -> PullRequest:
+    """Fetch a pull request, and refuse one that rig cannot take on."""
     try:
-        sight = hub.pull(number)
+        request = repository.pull(number)
     except GitHubError as error:
+        if error.code != 404:
+            raise
         advice = f"If it is an issue: rig queue import --github {number}"
-        raise NotFound(f"{hub.name} has no pull request #{number}. {advice}") if error.code == 404 else error from None
-    if sight.state != "open":
-        raise RigError(f"Pull request #{number} is {sight.state}, so there is nothing to watch.")
-    if sight.fork is None and (sight.branch == rig.rules.trunk or hub.is_protected(sight.branch)):
+        raise NotFound(f"{repository.name} has no pull request #{number}. {advice}") from None
+    if request.state != "open":
+        raise RigError(f"Pull request #{number} is {request.state}, so there is nothing to watch.")
+    if request.fork is None and (request.branch == rig.rules.trunk or repository.is_protected(request.branch)):
         raise RigError(
-            f"Fixes would be pushed straight to {sight.branch}, which is the trunk or is protected. Use rows."
+            f"Fixes would be pushed straight to {request.branch}, which is the trunk or is protected. Use rows."
         )
-    return sight
+    return request
 
 
 @operation("take on a pull request")
 def watch(session: Session, number: int, rig: str | None) -> PullRequestView:
-    """It starts at review, like any commit that nobody has judged. Watching it twice changes nothing."""
-    from supervisor.work.assign import free_branch
+    """Make a row for a pull request. Watching it twice changes nothing.
+
+    The row starts at review, like any commit that nobody has judged.
+    """
 
     store = session.store
-    found = session.team(rig)
-    if found.rules.via != Via.GITHUB:
-        raise RigError(f"{found.name} lands by itself. Put `land: {{via: github}}` in its team file, then run: rig up")
-    known = store.rows.with_pull(found.name, number)
-    if known and not known.finished:
-        return pull_request_view(session, known)
-    hub = tracker.repository(session.context, found)
-    git = Git(found.repo)
-    sight = _watchable(hub, found, number)
-    tip = workspace.fresh_tip(found, sight.base)
-    head = tracker.fetch(found, sight)
+    team = session.team(rig)
+    if team.rules.via != Via.GITHUB:
+        raise RigError(f"{team.name} lands by itself. Put `land: {{via: github}}` in its team file, then run: rig up")
+    existing = store.rows.with_pull(team.name, number)
+    if existing and not existing.finished:
+        return pull_request_view(session, existing)
+    repository = tracker.repository(session.context, team)
+    git = Git(team.repo)
+    request = _watchable(repository, team, number)
+    tip = workspace.fresh_tip(team, request.base)
+    head = tracker.fetch(team, request)
     now = time.time()
-    # What was said before its latest commit is taken to have been seen to.
-    made = iso(git.committed_at(head)) or ""
-    seen = tuple(one.id for one in hub.remarks(number) if (one.commit != head if one.state else one.at < made))
-    build, *rest = flows.from_build(found.rules.flows[usual_flow(found.rules)])
-    pull = Pull(number, sight.url, sight.branch, head, watched=True, shared=True, seen=seen)
+    seen = _earlier_comments(repository, git, number, head)
+    build, *rest = flows.from_build(team.rules.flows[usual_flow(team.rules)])
+    pull = Pull(number, request.url, request.branch, head, watched=True, shared=True, seen=seen)
     with store.transaction():
-        row = store.rows.with_pull(found.name, number)
+        row = store.rows.with_pull(team.name, number)
         if not row or row.finished:
             row = file_row(
                 store,
-                found,
-                _summary_of("pull request", sight),
-                _body_of(found, "pull request", sight),
+                team,
+                _summary_of("pull request", request),
+                _body_of(team, "pull request", request),
                 actor=session.actor,
                 stages=(build._replace(role=SHEPHERD), *rest),
                 stage=rest[0].name,
-                base=sight.base,
+                base=request.base,
                 head=head,
                 fork=git.fork_point(tip, head),
-                authors=(f"github:{sight.author}",),
+                authors=(f"github:{request.author}",),
                 pull=pull._replace(pushed_at=now, changed_at=now, told_at=now),
             )
             branch = free_branch(git, row)
             git.make_branch(branch, head)
-            row = store.rows.update(row, branch=branch, scope_claim=store.rows.highest_scope_claim(found.name) + 1)
-            store.log("pr.watched", row, session.actor, number=number, url=sight.url)
-    session.context.sharing.publish(found, row)
-    session.wake_for(found)
+            row = store.rows.update(row, branch=branch, scope_claim=store.rows.highest_scope_claim(team.name) + 1)
+            store.log("pr.watched", row, session.actor, number=number, url=request.url)
+    session.context.sharing.publish(team, row)
+    session.wake_for(team)
     return pull_request_view(session, row)
+
+
+def _earlier_comments(repository: Repository, git: Git, number: int, head: str) -> tuple[str, ...]:
+    """List the reviews and comments from before the latest commit, which count as dealt with."""
+    committed_at = iso(git.committed_at(head)) or ""
+    earlier = []
+    for remark in repository.remarks(number):
+        is_review = bool(remark.state)
+        is_earlier = remark.commit != head if is_review else remark.at < committed_at
+        if is_earlier:
+            earlier.append(remark.id)
+    return tuple(earlier)
 
 
 def _row_of(session: Session, number: int, rig: str | None) -> Row:
@@ -112,8 +128,8 @@ def _row_of(session: Session, number: int, rig: str | None) -> Row:
 
 @operation(open_to=OpenTo.SEATS)
 def list_pull_requests(session: Session, rig: str | None, everything: bool) -> list[PullRequestView]:
-    found = session.store.rows.with_pulls(session.rig(rig).name, everything, LISTED)
-    return [pull_request_view(session, row) for row in found]
+    with_pulls = session.store.rows.with_pulls(session.rig(rig).name, everything, MAX_LISTED)
+    return [pull_request_view(session, row) for row in with_pulls]
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -123,30 +139,31 @@ def status(session: Session, number: int, rig: str | None) -> PullRequestView:
 
 @operation(open_to=OpenTo.SEATS)
 def stop(session: Session, number: int, rig: str | None) -> PullRequestView:
-    """Cancels the row, and leaves the pull request as it is."""
+    """Cancel a pull request's row, and leave the pull request as it is."""
     rows.cancel(session, _row_of(session, number, rig).id)
     return status(session, number, rig)
 
 
 @operation("import issues")
 def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: bool, mission: str | None) -> ImportView:
-    """As drafts, since anybody can file an issue."""
+    """Import issues as drafts, since anybody can file an issue."""
     numbers = list(dict.fromkeys(numbers))
-    if len(numbers) > MOST_ISSUES:
-        raise BadInput(f"Import at most {MOST_ISSUES} issues at a time.")
-    found = session.team(rig)
-    hub = tracker.repository(session.context, found)
+    if len(numbers) > MAX_ISSUES:
+        raise BadInput(f"Import at most {MAX_ISSUES} issues at a time.")
+    team = session.team(rig)
+    repository = tracker.repository(session.context, team)
     items = []
     notes = []
     for number in numbers:
         try:
-            issue = hub.issue(number)
+            issue = repository.issue(number)
         except GitHubError as error:
             raise RigError(f"{error} Nothing was imported.") from None
         if issue.is_pull_request:
             raise BadInput(f"#{number} is a pull request. Nothing was imported. To take it on: rig pr watch {number}")
-        notes += [f"Issue #{number} is {issue.state}."] * (issue.state != "open")
-        fields: RowFields = {"summary": _summary_of("issue", issue), "body": _body_of(found, "issue", issue)}
-        key = f"github:{hub.name.lower()}#{number}"
+        if issue.state != "open":
+            notes.append(f"Issue #{number} is {issue.state}.")
+        fields: RowFields = {"summary": _summary_of("issue", issue), "body": _body_of(team, "issue", issue)}
+        key = f"github:{repository.name.lower()}#{number}"
         items.append(Item(number, key, key, fields, state=RowState.DRAFT, reason="it comes from an issue on GitHub"))
-    return import_view(importing.add_all(session, found, items, notes, hub.name, dry_run, mission), dry_run)
+    return import_view(importing.add_all(session, team, items, notes, repository.name, dry_run, mission), dry_run)

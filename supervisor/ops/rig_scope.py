@@ -16,24 +16,30 @@ ROW = "row"
 ASK = "ask"
 MESSAGE = "message"
 SCHEDULE = "schedule"
-HELD = "held"  # A row, which is by default the caller's own.
+OWN_ROW = "held"  # A row, which is by default the caller's own.
 
 
 @operation(open_to=OpenTo.SEATS)
 def confirm(session: Session, rig: str, numbers: Mapping[str, int | None]) -> None:
-    """Refuse an unknown rig, or a number of another's. One that nothing has is for the operation to refuse."""
+    """Refuse an unknown rig, or a number that belongs to another rig.
+
+    A number that nothing has is for the operation itself to refuse.
+    """
     store = session.store
     name = session.rig(rig).name
     tables: dict[str, Table[Any]] = {ASK: store.asks, MESSAGE: store.messages, SCHEDULE: store.schedules}
     for kind, number in numbers.items():
-        if kind == HELD and number is None:
+        if kind == OWN_ROW and number is None:
             _confirm_own(session, name)
-        elif number is not None and (record := tables.get(kind, store.rows).get(number)):
+            continue
+        record = tables.get(kind, store.rows).get(number)
+        if record:
             noun = kind if kind in tables else ROW
             session.require_of(name, f"{noun.capitalize()} {number}", record.rig)
 
 
 def _confirm_own(session: Session, rig: str) -> None:
+    """Refuse if the calling seat, or the row that the user owns, belongs to another rig."""
 
     if session.caller:
         session.require_of(rig, "Your seat", session.caller.rig)
@@ -42,4 +48,4 @@ def _confirm_own(session: Session, rig: str) -> None:
         _, row = owned_row(session, "done", None)
     except RigError:
         return  # The operation says so, in its own words.
-    session.require_of(rig, f"Row {row.id}, which you hold,", row.rig)
+    session.require_of(rig, f"Row {row.id}, which you own,", row.rig)

@@ -1,11 +1,15 @@
 """Whole rigs: listing, stopping, pausing and forgetting them."""
 
+from contextlib import suppress
+
 from supervisor.model.errors import RigError
-from supervisor.model.rigs import RigState
+from supervisor.model.rigs import Rig, RigState
 from supervisor.model.seats import DesiredState
 from supervisor.ops import OpenTo, operation
 from supervisor.session import Session
 from supervisor.views.rigs import RemovedRigView, RigStateView, RigView, listed_rigs, rig_views
+
+# The late imports keep git out of `rig ps`.
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -15,73 +19,96 @@ def ps(session: Session, rig: str | None = None) -> list[RigView]:
 
 @operation("stop a team")
 def down(session: Session, rig: str | None = None) -> RigStateView:
+    """Ask for a rig's seats to be stopped. The supervisor stops them."""
     store = session.store
     with store.transaction():
-        found = session.rig(rig)
-        if found.state != RigState.DOWN:
-            store.rigs.update(found, state=RigState.DOWN)
-            store.log("rig.down", found, session.actor)
-        for seat in store.seats.all(found.name):
+        team = session.rig(rig)
+        if team.state != RigState.DOWN:
+            store.rigs.update(team, state=RigState.DOWN)
+            store.log("rig.down", team, session.actor)
+        for seat in store.seats.all(team.name):
             if seat.wanted == DesiredState.UP:
                 store.seats.update(seat, wanted=DesiredState.DOWN, reconciled=False)
-    return {"name": found.name, "state": RigState.DOWN}
+    return {"name": team.name, "state": RigState.DOWN}
 
 
 @operation("pause or resume a team")
 def pause(session: Session, rig: str | None, paused: bool) -> RigStateView:
     state = RigState.PAUSED if paused else RigState.UP
     with session.store.transaction():
-        found = session.rig(rig)
-        if found.state == RigState.DOWN:
-            raise RigError(f"{found.name} is down. Start it: rig up {found.name}")
-        if found.state != state:
-            session.store.rigs.update(found, state=state)
-            session.store.log("rig.paused" if paused else "rig.resumed", found, session.actor)
+        team = session.rig(rig)
+        if team.state == RigState.DOWN:
+            raise RigError(f"{team.name} is down. Start it: rig up {team.name}")
+        if team.state != state:
+            session.store.rigs.update(team, state=state)
+            session.store.log("rig.paused" if paused else "rig.resumed", team, session.actor)
     if not paused:
         session.wake()
-    return {"name": found.name, "state": state}
+    return {"name": team.name, "state": state}
 
 
 @operation("remove a team")
 def remove(session: Session, rig: str) -> RemovedRigView:
+    """Forget a rig that is down. Work that has not been merged is kept, and listed."""
     import shutil
-    from contextlib import suppress
 
-    from supervisor.host.git import switching
-    from supervisor.landing.checker import worktree
-    from supervisor.landing.fresh_clone import FreshClone
-    from supervisor.seats import stopping, workspace
+    from supervisor.seats import stopping
     from supervisor.work import notifications
 
     store = session.store
-    found = session.rig(rig)
-    seats = store.seats.all(found.name)
-    if found.state != RigState.DOWN or any(seat.launch or not seat.reconciled for seat in seats):
-        raise RigError(f"{found.name} is not down. First: rig down {found.name}")
-    kept = [item for seat in seats for item in stopping.forget(session.context, seat.name)]
-    for path in session.home.landing(found.name).parent.glob("row_*"):
+    team = session.rig(rig)
+    seats = store.seats.all(team.name)
+    if team.state != RigState.DOWN or any(seat.launch or not seat.reconciled for seat in seats):
+        raise RigError(f"{team.name} is not down. First: rig down {team.name}")
+    kept: list[str] = []
+    for seat in seats:
+        kept += stopping.forget(session.context, seat.name)
+    kept += _remove_other_worktrees(session, team)
+    kept += _remove_merged_branches(session, team)
+    kept += [f"whatever is in {host}:{path}" for host, path in team.clones.items() if host != session.context.host]
+    with store.transaction():
+        store.rigs.delete(team)
+        store.events.forget(team.name)
+        store.log("rig.removed", team, session.actor, kept=kept)
+    notifications.forget_unused(session.context)
+    shutil.rmtree(session.home.rig(team.name), ignore_errors=True)
+    with suppress(OSError):
+        session.home.landing(team.name).parent.rmdir()
+    return {"name": team.name, "kept": kept}
+
+
+def _remove_other_worktrees(session: Session, rig: Rig) -> list[str]:
+    """Remove the worktrees of rows done by hand, and those for landing. Return the work that was kept."""
+    from supervisor.host.git import switching
+    from supervisor.landing.checker import worktree
+    from supervisor.landing.fresh_clone import FreshClone
+    from supervisor.seats import workspace
+
+    context = session.context
+    kept: list[str] = []
+    for path in session.home.landing(rig.name).parent.glob("row_*"):
         number = path.name.removeprefix("row_")
-        if number.isdecimal() and (row := store.rows.get(int(number))):
-            kept += workspace.remove(session.context, found, workspace.user_as_seat(session.context, found, row))
-    landing = worktree(session.context, found)
-    FreshClone(session.context, found).clear_away()
+        row = session.store.rows.get(int(number)) if number.isdecimal() else None
+        if row:
+            kept += workspace.remove(context, rig, workspace.user_as_seat(context, rig, row))
+    landing = worktree(context, rig)
+    FreshClone(context, rig).clear_away()
     if landing.exists():
         switching.remove(landing)
-    if (landing.repo.path / ".git").exists():
-        branches = [ref.removeprefix("refs/heads/") for (ref,) in landing.repo.refs(f"refs/heads/rig/{found.name}/row")]
-        branches += [branch.name for branch in store.mission_branches.all(found.name) if branch.ours]
-        kept += [
-            branch
-            for branch in branches
-            if not landing.repo.drop_if_merged(branch, found.rules.tip_of(found.rules.trunk))
-        ]
-    kept += [f"whatever is in {host}:{path}" for host, path in found.clones.items() if host != session.context.host]
-    with store.transaction():
-        store.rigs.delete(found)
-        store.events.forget(found.name)
-        store.log("rig.removed", found, session.actor, kept=kept)
-    notifications.forget_unused(session.context)
-    shutil.rmtree(session.home.rig(found.name), ignore_errors=True)
-    with suppress(OSError):
-        landing.path.parent.rmdir()
-    return {"name": found.name, "kept": kept}
+    return kept
+
+
+def _remove_merged_branches(session: Session, rig: Rig) -> list[str]:
+    """Remove the branches of rows and missions that are on the trunk. Return the others."""
+    from supervisor.host.git.repository import Git
+
+    git = Git(rig.repo)
+    if not (git.path / ".git").exists():
+        return []
+    branches = [ref.removeprefix("refs/heads/") for (ref,) in git.refs(f"refs/heads/rig/{rig.name}/row")]
+    branches += [branch.name for branch in session.store.mission_branches.all(rig.name) if branch.ours]
+    kept = []
+    for branch in branches:
+        if not git.drop_if_merged(branch, rig.rules.tip_of(rig.rules.trunk)):
+            kept.append(branch)
+    return kept

@@ -10,13 +10,14 @@ from supervisor.views.rooms import NewPostView, RoomEntryView, RoomView, post_vi
 
 @operation(open_to=OpenTo.SEATS)
 def say(session: Session, text: str, rig: str | None) -> NewPostView:
+    """Post in a rig's room, and give a turn to each seat that the text names."""
     store = session.store
-    found = session.rig(rig)
+    team = session.rig(rig)
     text = accept(text, "message", limit=rooms.MAX_POST)
     with store.transaction():
-        named, unknown = rooms.addressees(text, store.seats.all(found.name))
-        post = rooms.say(store, found, session.actor, text, named)
-    session.wake_for(found)
+        named, unknown = rooms.addressees(text, store.seats.all(team.name))
+        post = rooms.say(store, team, session.actor, text, named)
+    session.wake_for(team)
     not_running = [name for name in dict.fromkeys(post.to) if why_delayed(session, session.context.seat(name))]
     return {**post_view(post), "unknown": unknown, "not_running": not_running}
 

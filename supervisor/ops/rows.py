@@ -1,6 +1,7 @@
 """The queue: creating, reading, editing and cancelling rows."""
 
 import time
+from collections.abc import Collection
 
 from supervisor.inbox import asks, messages
 from supervisor.model.ask_kinds import AskKind
@@ -30,24 +31,25 @@ FIXED_ONCE_STARTED = [name for name, declared in ROW_FIELDS.items() if not decla
 
 @operation(open_to=OpenTo.SEATS)
 def create(session: Session, fields: RowFields, rig: str | None = None, files: Uploads = ()) -> RowView:
+    """Add a row. If one has the same key, or a seat repeats itself, return the row that is already there."""
     store = session.store
     if rig is None and "@" in fields.get("destination", ""):
         rig = session.seat(fields["destination"]).rig
     attached = attachments.accept(session.context, session.team(rig).name, files) if files else ()
     with store.transaction():
-        found = session.team(rig)
-        row = with_fields(session, found, blank_row(session, found, found.rules.flow), {"summary": "", **fields})
+        team = session.team(rig)
+        row = with_fields(session, team, blank_row(session, team, team.rules.flow), {"summary": "", **fields})
         if session.caller and witness.is_witness(session.caller):
             finding = witness.file_finding(store, session.caller, row)
-            session.wake_for(found)
-            return row_view(finding, found.state)
-        existing = store.rows.keyed(found.name, row.key) if row.key else None
+            session.wake_for(team)
+            return row_view(finding, team.state)
+        stored = store.rows.keyed(team.name, row.key) if row.key else None
         if session.caller and not row.key:
-            existing = store.rows.twin_of(row)
-        if not existing:
-            existing = _add(session, found, row, attached)
-    session.wake_for(found)
-    return row_view(existing, found.state)
+            stored = store.rows.twin_of(row)
+        if not stored:
+            stored = _add(session, team, row, attached)
+    session.wake_for(team)
+    return row_view(stored, team.state)
 
 
 def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row:
@@ -57,43 +59,43 @@ def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row
         row = row._replace(state=RowState.DRAFT, reason=reason)
     row = store.rows.add(row)
     store.log("row.created", row, session.actor, state=row.state, summary=row.summary)
-    remarks.attach(store, row, [*_behind(session), *_about_files(session, attached)])
+    remarks.attach(store, row, [*_users_request(session), *_remarks_for_files(session, attached)])
     return limits.hold_surplus(store, session.caller, [row])[0] if session.caller else row
 
 
-def _behind(session: Session) -> list[Remark]:
+def _users_request(session: Session) -> list[Remark]:
     """Find the user's words that have led a seat to make a row."""
     store = session.store
     seat = session.caller
     if not seat:
         return []
-    held = store.rows.owned_by(seat.name)
-    if held and seat.role != "lead":
+    owned = store.rows.owned_by(seat.name)
+    if owned and seat.role != "lead":
         return []  # It has come upon something else in the course of its work.
-    return remarks.heard_by(store, seat) or (store.remarks.of(held.id) if held else [])
+    return remarks.heard_by(store, seat) or (store.remarks.of(owned.id) if owned else [])
 
 
-def _about_files(session: Session, attached: tuple[str, ...]) -> list[Remark]:
+def _remarks_for_files(session: Session, attached: tuple[str, ...]) -> list[Remark]:
     return [Remark(RemarkKind.REQUEST, session.actor, "", time.time(), files=attached)] if attached else []
 
 
 def _keep_users_words(session: Session, old: Row, new: Row) -> None:
-    """When a seat rewords a row, what the user wrote in it stays, and so does what they told that seat."""
+    """Keep what the user wrote in a row that a seat rewords, and what they told that seat."""
     if not session.caller:
         return
-    said = []
+    kept = []
     is_reworded = old.summary != new.summary or old.body not in new.body
     if old.created_by == HUMAN and is_reworded:
         words = f"{old.summary}\n\n{old.body}".strip()
-        said.append(Remark(RemarkKind.REQUEST, HUMAN, words, old.created_at, source=f"row {old.id}"))
+        kept.append(Remark(RemarkKind.REQUEST, HUMAN, words, old.created_at, source=f"row {old.id}"))
     for remark in remarks.heard_by(session.store, session.caller):
         if remark.at > old.created_at:
-            said.append(remark._replace(kind=RemarkKind.FOLLOW_UP) if remark.kind == RemarkKind.REQUEST else remark)
-    remarks.attach(session.store, new, said)
+            kept.append(remark._replace(kind=RemarkKind.FOLLOW_UP) if remark.kind == RemarkKind.REQUEST else remark)
+    remarks.attach(session.store, new, kept)
 
 
 def _close_scope_asks(session: Session, row: Row) -> Row:
-    """Whoever asked for a wider scope has their answer in the new one."""
+    """Close the asks for a wider scope, which the row's new scope answers."""
     store = session.store
     for ask in store.asks.open(row.rig):
         if (ask.row_id, ask.kind, ask.gate) == (row.id, AskKind.OVERRIDE, GateName.SCOPE):
@@ -105,38 +107,24 @@ def _close_scope_asks(session: Session, row: Row) -> Row:
 
 @operation(open_to=OpenTo.SEATS)
 def edit(session: Session, number: int, fields: RowFields) -> RowView:
+    """Change a row's fields, and act on what that changes for its state, its reviews and its owner."""
     store = session.store
     if session.caller and "priority" in fields:
-        limits.limit_priority_raises(
-            store, session.caller, changeable_row(session, number), str(fields["priority"]).lower()
-        )
+        priority = str(fields["priority"]).lower()
+        limits.limit_priority_raises(store, session.caller, changeable_row(session, number), priority)
     with store.transaction():
         old = changeable_row(session, number)
         rig = session.context.rig(old.rig)
         if old.finished or old.landing.sealed:
-            raise RigError(
-                f"Row {number} is {'landing' if old.landing.sealed else old.state}. Make a new row: rig queue create"
-            )
+            state = "landing" if old.landing.sealed else old.state
+            raise RigError(f"Row {number} is {state}. Make a new row: rig queue create")
         new = with_fields(session, rig, old, fields)
         changes = old.changes_to(new)
-        if old.branch and (fixed := [name for name in FIXED_ONCE_STARTED if name in changes]):
-            raise RigError(
-                f"Row {number} has started, so its {listed(fixed)} cannot change. Cancel it and make a new one."
-            )
-        if new.key != old.key and new.key and store.rows.keyed(rig.name, new.key):
-            raise RigError(f"Another row has the key {new.key}. Choose another.")
-        if "scope" in changes and old.routing.scope_claim:
-            _refuse_overlap(session, old, new)
+        _require_allowed_edit(session, old, new, changes.keys())
         row = store.rows.update(old, **changes)
         if changes:
-            names = sorted(name.replace("new_conversation_per_seat", "fresh") for name in changes)
-            raised = {"raised": True} if limits.is_raised(old.priority, row.priority) else {}
-            store.log("row.edited", row, session.actor, fields=names, **raised)
-        reason = "" if row.branch else draft_reason(row, rig.rules)
-        if row.state == RowState.DRAFT:
-            row = store.rows.update(row, reason=reason) if reason else move(store, row, Move.READY, session.actor)
-        elif reason and row.state == RowState.QUEUED:
-            row = move(store, row, Move.DRAFT, session.actor, reason=reason)
+            _log_edit(session, old, row, changes.keys())
+        row = _update_draft_state(session, rig, row)
         if "scope" in changes:
             row = _close_scope_asks(session, row)
         if voiding.asked(row) != voiding.asked(old):
@@ -149,14 +137,44 @@ def edit(session: Session, number: int, fields: RowFields) -> RowView:
     return row_view(row, rig.state)
 
 
+def _require_allowed_edit(session: Session, old: Row, new: Row, changed: Collection[str]) -> None:
+    fixed = [name for name in FIXED_ONCE_STARTED if name in changed]
+    if old.branch and fixed:
+        raise RigError(f"Row {old.id} has started, so its {listed(fixed)} cannot change. Cancel it and make a new one.")
+    if new.key != old.key and new.key and session.store.rows.keyed(old.rig, new.key):
+        raise RigError(f"Another row has the key {new.key}. Choose another.")
+    if "scope" in changed and old.routing.scope_claim:
+        _refuse_overlap(session, old, new)
+
+
+def _log_edit(session: Session, old: Row, new: Row, changed: Collection[str]) -> None:
+    names = sorted(name.replace("new_conversation_per_seat", "fresh") for name in changed)
+    raised = {"raised": True} if limits.is_raised(old.priority, new.priority) else {}
+    session.store.log("row.edited", new, session.actor, fields=names, **raised)
+
+
+def _update_draft_state(session: Session, rig: Rig, row: Row) -> Row:
+    """Queue a draft that is now complete, or make a draft of a queued row that no longer is."""
+    store = session.store
+    reason = "" if row.branch else draft_reason(row, rig.rules)
+    if row.state == RowState.DRAFT and reason:
+        return store.rows.update(row, reason=reason)
+    if row.state == RowState.DRAFT:
+        return move(store, row, Move.READY, session.actor)
+    if row.state == RowState.QUEUED and reason:
+        return move(store, row, Move.DRAFT, session.actor, reason=reason)
+    return row
+
+
 def _refuse_overlap(session: Session, old: Row, new: Row) -> None:
     for other in session.store.rows.claiming_scope(old.rig):
         if other.id != old.id and scope.overlap(new.scope, other.scope) and not scope.overlap(old.scope, other.scope):
             advice = f"Wait for that row, or narrow its scope with: rig queue edit {other.id} --scope"
-            raise RigError(f"That scope overlaps the one that row {other.id} holds ({listed(other.scope)}). {advice}")
+            raise RigError(f"That scope overlaps that of row {other.id} ({listed(other.scope)}). {advice}")
 
 
 def _tell_owner(session: Session, rig: Rig, row: Row) -> None:
+    """Tell the row's owner of an edit, and add the notice to its brief."""
     assert row.owner
     values = {"row": row, "contract": row.contract}
     notice = messages.notify(
@@ -169,24 +187,36 @@ def _tell_owner(session: Session, rig: Rig, row: Row) -> None:
 
 @operation(open_to=OpenTo.SEATS)
 def cancel(session: Session, number: int) -> RowView:
-    store = session.store
-    with store.transaction():
-        row = before = changeable_row(session, number)
+    """Cancel a row. Cancelling it twice changes nothing."""
+    with session.store.transaction():
+        row = changeable_row(session, number)
         rig = session.context.rig(row.rig)
         if row.state != RowState.CANCELLED:
-            # Or its commits could land in another row, with no hold on them.
-            others = holds.of_others(row, session.actor)
-            if others:
-                session.require_human(f"cancel a row that another holds ({holds.describe(others)})")
-            if row.verify:
-                session.require_human("cancel a row that their own commands verify")
-            unread = messages.brief_is_unread(store, row)
-            left = f"; pull request #{row.pull.number} is left open" * bool(row.pull.number)
-            row = move(store, row, Move.CANCEL, session.actor, reason=f"cancelled by {session.actor}{left}", holds=())
-            if before.owner not in (None, HUMAN) and before.owner and not unread:
-                messages.notify(store, rig, session.context.seat(before.owner), "cancelled", {"row": row}, now=True)
+            _require_may_cancel(session, row)
+            row = _cancel(session, rig, row)
     session.wake_for(rig)
     return row_view(row, rig.state)
+
+
+def _require_may_cancel(session: Session, row: Row) -> None:
+    """Keep a seat from escaping a hold or a `verify` command by landing a cancelled row's commits in another."""
+    others = holds.of_others(row, session.actor)
+    if others:
+        session.require_human(f"cancel a row that another holds ({holds.describe(others)})")
+    if row.verify:
+        session.require_human("cancel a row that their own commands verify")
+
+
+def _cancel(session: Session, rig: Rig, row: Row) -> Row:
+    store = session.store
+    is_brief_unread = messages.brief_is_unread(store, row)
+    reason = f"cancelled by {session.actor}"
+    if row.pull.number:
+        reason += f"; pull request #{row.pull.number} is left open"
+    cancelled = move(store, row, Move.CANCEL, session.actor, reason=reason, holds=())
+    if row.owner and row.owner != HUMAN and not is_brief_unread:
+        messages.notify(store, rig, session.context.seat(row.owner), "cancelled", {"row": cancelled}, now=True)
+    return cancelled
 
 
 @operation(open_to=OpenTo.SEATS)

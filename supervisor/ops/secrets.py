@@ -15,13 +15,13 @@ from supervisor.views.settings import ChangedSecretView, SecretView
 RESERVED = r"RIG_\w+|PATH|HOME|PORT|TMPDIR|SHELL|LANG|TERM"
 
 
-def _holders(session: Session, name: str) -> list[Seat]:
+def _seats_with(session: Session, name: str) -> list[Seat]:
     return [seat for seat in session.store.seats.here() if name in seat.spec.secrets]
 
 
-def _changed(session: Session, name: str, what: str) -> ChangedSecretView:
+def _log_and_relaunch(session: Session, name: str, what: str) -> ChangedSecretView:
     with session.store.transaction():
-        seats = _holders(session, name)
+        seats = _seats_with(session, name)
         for seat in seats:
             session.store.log(f"secret.{what}", seat, session.actor, name=name)
             if seat.launch:
@@ -30,18 +30,13 @@ def _changed(session: Session, name: str, what: str) -> ChangedSecretView:
 
 
 def _other_hosts(session: Session, name: str) -> list[str]:
-    """Each has secrets of its own."""
-    return sorted(
-        {
-            seat.host
-            for seat in session.store.seats.all()
-            if name in seat.spec.secrets and not session.context.runs(seat)
-        }
-    )
+    """List the other hosts that run a seat with this secret. Each host has secrets of its own."""
+    seats = [seat for seat in session.store.seats.all() if name in seat.spec.secrets]
+    return sorted({seat.host for seat in seats if not session.context.runs(seat)})
 
 
-def _retire(session: Session, value: str) -> None:
-    """Once it is forgotten it can no longer be masked, so it goes from the raw transcripts now."""
+def _scrub_transcripts(session: Session, value: str) -> None:
+    """Take a value out of the raw transcripts, because once it is forgotten it can no longer be masked."""
     for seat in session.store.seats.all():
         raw = session.home.transcript(seat.name)
         for path in (raw, raw.with_suffix(".1")):
@@ -50,6 +45,7 @@ def _retire(session: Session, value: str) -> None:
 
 @operation("store a secret")
 def put(session: Session, name: str, value: str) -> ChangedSecretView:
+    """Store a secret, and have the seats that use it launched again."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name) or re.fullmatch(RESERVED, name):
         raise BadInput("That cannot be a secret's name. Name it as a variable of your own, like STRIPE_KEY.")
     value = value.strip()
@@ -60,18 +56,18 @@ def put(session: Session, name: str, value: str) -> ChangedSecretView:
     if old == value:
         return {
             "name": name,
-            "seats": [seat.name for seat in _holders(session, name)],
+            "seats": [seat.name for seat in _seats_with(session, name)],
             "other_hosts": _other_hosts(session, name),
         }
     if old:
-        _retire(session, old)
+        _scrub_transcripts(session, old)
     files.write(session.home.secrets / name, value)
     for rig in session.store.rigs.all():
-        if json.dumps(value)[1:-1] in json.dumps(
-            [rig.rules, [seat.spec for seat in session.store.seats.all(rig.name)]]
-        ):
+        specs = [seat.spec for seat in session.store.seats.all(rig.name)]
+        escaped_value = json.dumps(value)[1:-1]
+        if escaped_value in json.dumps([rig.rules, specs]):
             withholding.remove_from_store(session.context, rig)
-    return _changed(session, name, "set")
+    return _log_and_relaunch(session, name, "set")
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -79,7 +75,7 @@ def list_secrets(session: Session) -> list[SecretView]:
     return [
         {
             "name": name,
-            "seats": [seat.name for seat in _holders(session, name)],
+            "seats": [seat.name for seat in _seats_with(session, name)],
             "set_at": iso((session.home.secrets / name).stat().st_mtime),
         }
         for name in secrets.read(session.home.secrets)
@@ -91,6 +87,6 @@ def remove(session: Session, name: str) -> ChangedSecretView:
     stored = secrets.read(session.home.secrets)
     if name not in stored:
         raise RigError(f"There is no secret {name}. {suggest(name, stored)}")
-    _retire(session, stored[name])
+    _scrub_transcripts(session, stored[name])
     (session.home.secrets / name).unlink()
-    return _changed(session, name, "removed")
+    return _log_and_relaunch(session, name, "removed")

@@ -1,4 +1,4 @@
-"""What a seat does with the row that it holds."""
+"""What a seat does with the row that it owns."""
 
 import time
 from collections.abc import Mapping
@@ -17,34 +17,25 @@ from supervisor.rules.contract import ALL_NOTES
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.views.rows import OwnWorkView, RowView, row_view
-from supervisor.work import limits, mission_rows
+from supervisor.work import early_exit, follow_ups, kept_tests, limits, mission_rows
 from supervisor.work.row_access import owned_row
 from supervisor.work.row_edits import refuse_circle
 from supervisor.work.transitions import block_on_ask, find, move
 
+# The late import keeps the code for submitting out of `rig next`.
+
 VERDICTS = (f"rig approve {SUMMARY_OPTION}", f"rig reject --reason CODE {SUMMARY_OPTION}")
-WAYS_OUT = (
-    f"rig done --outcome {'|'.join(exits.MEANINGS)} {SUMMARY_OPTION}",
-    "rig ask [--lead] [--assume 'WHAT'] --text-file - <<'EOF'",
-    "rig block --on ROW | --until TIME",
-)
+STOP_EARLY = f"rig done --outcome {'|'.join(exits.MEANINGS)} {SUMMARY_OPTION}"
+WAYS_TO_WAIT = ("rig ask [--lead] [--assume 'WHAT'] --text-file - <<'EOF'", "rig block --on ROW | --until TIME")
+WITHOUT_ROW = ("rig queue create --summary 'TITLE' --body-file - <<'EOF'", "rig queue list", "rig queue claim")
 
 
 @operation(open_to=OpenTo.SEATS)
 def whoami(session: Session) -> OwnWorkView:
+    """Tell a seat its row, its brief and the commands that it may need."""
     seat = session.require_seat("next")
     row = session.store.rows.owned_by(seat.name)
     assignment = session.store.assignments.current(row.id) if row else None
-    if row and row.exit:
-        commands = [*VERDICTS, *WAYS_OUT[1:]]
-    elif row:
-        commands = [*VERDICTS, *WAYS_OUT] if row.current_stage.kind == StageKind.REVIEW else [DONE_COMMAND, *WAYS_OUT]
-    else:
-        commands = [DONE_COMMAND] * (seat.role != "reviewer" and not seat.checkout) + [
-            "rig queue create --summary 'TITLE' --body-file - <<'EOF'",
-            "rig queue list",
-            "rig queue claim",
-        ]
     return {
         "seat": seat.name,
         "role": seat.role,
@@ -52,8 +43,20 @@ def whoami(session: Session) -> OwnWorkView:
         "row": row_view(row) if row else None,
         "brief": assignment.brief if assignment else None,
         "note": seat.note or None,
-        "commands": commands,
+        "commands": _next_commands(seat, row),
     }
+
+
+def _next_commands(seat: Seat, row: Row | None) -> list[str]:
+    """List the commands that a seat is likely to need next."""
+    if not row:
+        can_submit = seat.role != "reviewer" and not seat.checkout
+        return [DONE_COMMAND, *WITHOUT_ROW] if can_submit else list(WITHOUT_ROW)
+    if row.exit:
+        return [*VERDICTS, *WAYS_TO_WAIT]
+    if row.current_stage.kind == StageKind.REVIEW:
+        return [*VERDICTS, STOP_EARLY, *WAYS_TO_WAIT]
+    return [DONE_COMMAND, STOP_EARLY, *WAYS_TO_WAIT]
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -64,18 +67,20 @@ def done(
     notes: Mapping[str, str] | None = None,
     outcome: str | None = None,
 ) -> RowView:
-    from supervisor.work import follow_ups, submit
+    """Finish the caller's stage. A seat that owns no row submits its commits as a new one."""
+
+    from supervisor.work import submit
 
     context = session.context
     store = session.store
-    whole = accept(summary, "summary", limit=MAX_SUMMARY)
-    summary, written = contract.split_notes(whole)
+    full_text = accept(summary, "summary", limit=MAX_SUMMARY)
+    summary, notes_in_summary = contract.split_notes(full_text)
     notes = {name: accept(text, name, limit=MAX_SUMMARY) for name, text in (notes or {}).items() if name in ALL_NOTES}
-    notes = written | notes
+    notes = notes_in_summary | notes
     if session.caller and number is None and not store.rows.owned_by(session.actor):
         seat = session.require_seat("done")
         if outcome:
-            raise RigError("You hold no row, so there is none to end. Say that to the user, and end your turn.")
+            raise RigError("You own no row, so there is none to end. Say that to the user, and end your turn.")
         follow_ups.require_read(store, seat, None)
         row = submit.submit_without_row(context, seat, summary, notes)
         return row_view(follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
@@ -83,17 +88,16 @@ def done(
     follow_ups.require_read(store, seat, row)
     way_out = exits.taken(row.current_stage, outcome)
     if way_out and not row.exit:
-        return _wake_and_show(session, _stop_early(session, seat, row, way_out, whole))
+        return _wake_and_show(session, _stop_early(session, seat, row, way_out, full_text))
     if row.current_stage.kind == StageKind.REVIEW:
         raise RigError(f"Row {row.id} needs a verdict, not `done`. Run one of:\n  " + "\n  ".join(VERDICTS))
     if outcome or row.current_stage.kind == StageKind.WORK:
-        summary = whole  # A reason or a result travels alone, so it must keep a line such as `WHY: ...`.
+        summary = full_text  # A reason or a result travels alone, so it must keep a line such as `WHY: ...`.
     row = submit.submit_stage(context, seat, row, summary, notes, outcome)
     return _wake_and_show(session, follow_ups.take_back_if_overtaken(store, context.rig(row.rig), seat, row))
 
 
 def _stop_early(session: Session, seat: Seat, row: Row, way_out: str, why: str) -> Row:
-    from supervisor.work import early_exit, follow_ups
 
     session.context.sharing.before_user_lets_go(row)
     with session.store.transaction():
@@ -109,15 +113,16 @@ def _wake_and_show(session: Session, row: Row) -> RowView:
 
 @operation(open_to=OpenTo.SEATS)
 def review(session: Session, number: int | None, summary: str, rejection: str | None = None) -> RowView:
-    if number is not None and not (session.caller or rejection) and find(session.store, number).state == RowState.DONE:
-        return _look_at_tests(session, find(session.store, number), summary)
+    """Approve a row, or reject it with a code."""
+    is_users_approval = not session.caller and not rejection
+    if number is not None and is_users_approval and find(session.store, number).state == RowState.DONE:
+        return _approve_replaced_tests(session, find(session.store, number), summary)
     row = give_verdict(session, number, summary, rejection, ())
     return row_view(row, session.context.rig(row.rig).state)
 
 
-def _look_at_tests(session: Session, row: Row, summary: str) -> RowView:
+def _approve_replaced_tests(session: Session, row: Row, summary: str) -> RowView:
     """Take the user's word that the assertions which a landed row replaced need no longer be in force."""
-    from supervisor.work import kept_tests
 
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
     with session.store.transaction():
@@ -127,6 +132,7 @@ def _look_at_tests(session: Session, row: Row, summary: str) -> RowView:
 
 @operation(open_to=OpenTo.SEATS)
 def block(session: Session, number: int | None, on: int | None, until: str | None, ask: str | None) -> RowView:
+    """Block the caller's row on another row, until a time, or on a question to the user."""
     store = session.store
     if [on, until, ask].count(None) != 2:
         ways = (FieldName("on", "ROW"), ", ", FieldName("until", "TIME"), " and ", FieldName("ask", "TEXT"))
@@ -135,23 +141,29 @@ def block(session: Session, number: int | None, on: int | None, until: str | Non
         session.context.sharing.before_user_lets_go(owned_row(session, "block", number)[1])
     with store.transaction():
         seat, row = owned_row(session, "block", number)
-        if ask is not None:
-            text = accept(ask, "question", limit=MAX_SUMMARY)
-            row = block_on_ask(
-                store, row, Ask(row.rig, AskKind.QUESTION, text, seat=seat.name, row_id=row.id), seat.name
-            )
-        elif session.caller and (instead := limits.ask_if_blocked_too_often(store, seat, row)):
-            row = block_on_ask(store, row, instead, seat.name)
+        question = _question_to_wait_for(session, seat, row, ask)
+        if question:
+            row = block_on_ask(store, row, question, seat.name)
         elif until is not None:
             at = moment(until, time.time())
-            row = move(store, row, Move.BLOCK, seat.name, blocked=Blocked(until=at), reason=f"parked until {iso(at)}")
+            row = move(store, row, Move.BLOCK, seat.name, blocked=Blocked(until=at), reason=f"blocked until {iso(at)}")
         else:
-            other = find(store, on or 0)
-            refuse_circle(session, row, other)
-            if other.state == RowState.DONE and not mission_rows.landed_elsewhere(other, row):
-                onto = session.context.rig(row.rig).rules.onto(row.base)
-                raise RigError(f"Row {other.id} is already done. Run `git merge {onto}`, and carry on.")
-            row = move(
-                store, row, Move.BLOCK, seat.name, blocked=Blocked(on_row=other.id), reason=f"waits for row {other.id}"
-            )
+            row = _block_on_row(session, seat, row, find(store, on or 0))
     return _wake_and_show(session, row)
+
+
+def _question_to_wait_for(session: Session, seat: Seat, row: Row, text: str | None) -> Ask | None:
+    """Return the seat's own question; or rig's, if the row has been blocked too often."""
+    if text is not None:
+        text = accept(text, "question", limit=MAX_SUMMARY)
+        return Ask(row.rig, AskKind.QUESTION, text, seat=seat.name, row_id=row.id)
+    return limits.ask_if_blocked_too_often(session.store, seat, row) if session.caller else None
+
+
+def _block_on_row(session: Session, seat: Seat, row: Row, other: Row) -> Row:
+    refuse_circle(session, row, other)
+    if other.state == RowState.DONE and not mission_rows.landed_elsewhere(other, row):
+        onto = session.context.rig(row.rig).rules.onto(row.base)
+        raise RigError(f"Row {other.id} is already done. Run `git merge {onto}`, and carry on.")
+    reason = f"waits for row {other.id}"
+    return move(session.store, row, Move.BLOCK, seat.name, blocked=Blocked(on_row=other.id), reason=reason)

@@ -5,15 +5,17 @@ from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Hold, Row, RowState
+from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.model.text import listed, one_line
+from supervisor.model.text import one_line
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import dispatch, holds, staffing
 from supervisor.rules.transitions import Move
+from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.rows import ClaimedRowView, ReleasedRowView, RowView, hold_view, row_view
 from supervisor.views.why import WhyView, why_view
-from supervisor.work import board, holding, wakeups
+from supervisor.work import assign, board, budgets, holding, wakeups
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import agent_named, refuse_last_reviewer
 from supervisor.work.transitions import draft_reason, find, move
@@ -26,11 +28,12 @@ def why(session: Session, number: int) -> WhyView:
 
 
 def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, named: bool) -> str | None:
-    """Why the caller may not take a row."""
+    """Say why the caller may not take a row, if they may not."""
     seats = planner.board.seats
     seat = session.caller
     if row.state != RowState.QUEUED or row.current_stage.kind == StageKind.LAND:
-        return f"it is {row.state} at {row.stage}" + f", with {row.owner}" * bool(row.owner)
+        where = f"it is {row.state} at {row.stage}"
+        return f"{where}, with {row.owner}" if row.owner else where
     waiting = planner.held_back(row)
     if waiting:
         return waiting.reason
@@ -41,100 +44,153 @@ def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Plann
         if row.current_stage.kind == StageKind.REVIEW and HUMAN in row.authors:
             return "you are one of its authors"
         return None if named or not staffing.named_seat(row) else "it is for a seat"
-    if seat.name in {
-        one.name for one in staffing.eligible(row, seats, rig.rules, same_family=planner.board.same_family)[0]
-    }:
+    eligible, _ = staffing.eligible(row, seats, rig.rules, same_family=planner.board.same_family)
+    if any(candidate.name == seat.name for candidate in eligible):
         return None
     return f"your seat {staffing.objection(row, seat, seats, rig.rules) or 'is not the one that this stage is for'}"
 
 
 @operation(open_to=OpenTo.SEATS)
 def claim(session: Session, number: int | None, rig: str | None) -> ClaimedRowView:
-    """The first row that the caller may take. Losing a race for one only moves on to the next."""
-    from supervisor.seats import workspace
-    from supervisor.work import assign, budgets
+    """Give the caller a row: the one with this number, or else the first that they may take."""
+    team = _rig_to_claim_in(session, number, rig)
+    session.require_clone(team)
+    session.store.database.require_writable()  # Before a worktree is made.
+    if session.caller:
+        _require_free_to_work(session, team, session.caller)
+    planner = dispatch.Planner(board.read(session.store, team))
+    claimed = _claim_first(session, team, planner) if number is None else _claim_named(session, team, planner, number)
+    if claimed:
+        return claimed
+    problem = "There is no row for you to claim" if number is None else f"Row {number} has just been taken"
+    advice = "End your turn." if session.caller else "See: rig queue list"
+    raise RigError(f"{problem}. {advice}")
 
-    store = session.store
+
+def _rig_to_claim_in(session: Session, number: int | None, named: str | None) -> Rig:
+    if session.caller:
+        rig = session.rig(None)
+    elif number is None:
+        rig = session.rig(named)
+    else:
+        rig = session.context.rig(find(session.store, number).rig)
+    session.require_of(named, "Your seat" if session.caller else f"Row {number}", rig.name)
+    return rig
+
+
+def _require_free_to_work(session: Session, rig: Rig, seat: Seat) -> None:
+    owned = session.store.rows.owned_by(seat.name)
+    if owned:
+        raise RigError(f"You already own row {owned.id}. Finish it first: rig next")
+    if rig.state != RigState.UP or budgets.pausing_ask(session.store, rig):
+        raise RigError("The team's work is paused. End your turn.")
+
+
+def _claim_first(session: Session, rig: Rig, planner: dispatch.Planner) -> ClaimedRowView | None:
+    """Claim the first row that the caller may take. Losing a race for one only moves on to the next."""
+    for row in dispatch.in_turn(planner.board):
+        if _why_not_claim(session, rig, row, planner, named=False):
+            continue
+        claimed = _take(session, rig, row)
+        if claimed:
+            return claimed
+        _refuse_with_unsubmitted_work(session)
+    return None
+
+
+def _claim_named(session: Session, rig: Rig, planner: dispatch.Planner, number: int) -> ClaimedRowView | None:
+    row = find(session.store, number)
+    if row.rig != rig.name:
+        raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
+    why_not = _why_not_claim(session, rig, row, planner, named=True)
+    if why_not:
+        raise RigError(f"Row {number} cannot be claimed: {why_not}. See: rig queue why {number}")
+    claimed = _take(session, rig, row)
+    if claimed:
+        return claimed
+    current = find(session.store, number)
+    if current.stage != row.stage and current.findings:
+        raise RigError(f"Row {number} has gone back to {current.stage}. {current.findings}")
+    _refuse_with_unsubmitted_work(session)
+    return None
+
+
+def _take(session: Session, rig: Rig, row: Row) -> ClaimedRowView | None:
+    """Make the caller the row's owner. Return None if that did not work, as when another was quicker."""
     context = session.context
     seat = session.caller
-    found = (
-        context.rig(find(store, number).rig) if number is not None and not seat else session.rig(None if seat else rig)
-    )
-    session.require_of(rig, "Your seat" if seat else f"Row {number}", found.name)
-    session.require_clone(found)
-    store.database.require_writable()  # Before a worktree is made.
-    if seat and (held := store.rows.owned_by(seat.name)):
-        raise RigError(f"You already hold row {held.id}. Finish it first: rig next")
-    if seat and (found.state != RigState.UP or budgets.pausing_ask(store, found)):
-        raise RigError("The team's work is paused. End your turn.")
-    current = board.read(store, found)
-    planner = dispatch.Planner(current)
-    if number is not None and (row := find(store, number)).rig != found.name:
-        raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
-    for row in [find(store, number)] if number is not None else dispatch.in_turn(current):
-        why_not = _why_not_claim(session, found, row, planner, named=number is not None)
-        if why_not:
-            if number is not None:
-                raise RigError(f"Row {number} cannot be claimed: {why_not}. See: rig queue why {number}")
-            continue
-        taken = (
-            assign.assign_to_seat(context, row, seat, lambda: True, pulled=True)
-            if seat
-            else assign.assign_to_user(context, row)
-        )
-        if taken and (assignment := store.assignments.current(taken.id)):
-            worktree = (seat or workspace.user_as_seat(context, found, taken)).worktree
-            brief = assignment.brief
-            if seat and context.seat(seat.name).focus.next:
-                brief = f"Row {taken.id} is yours. End your turn now: its brief comes in a conversation of its own."
-            return {**row_view(taken), "brief": brief, "worktree": worktree}
-        if number is not None and (now := find(store, number)).stage != row.stage and now.findings:
-            raise RigError(f"Row {number} has gone back to {now.stage}. {now.findings}")
-        if seat and context.seat(seat.name).has_unsubmitted_work:
-            raise RigError("You have work that is not handed in. First: rig done")
-    nothing = "There is no row for you to claim" if number is None else f"Row {number} has just been taken"
-    raise RigError(f"{nothing}. {'End your turn.' if seat else 'See: rig queue list'}")
+    if seat:
+        taken = assign.assign_to_seat(context, row, seat, lambda: True, pulled=True)
+    else:
+        taken = assign.assign_to_user(context, row)
+    assignment = session.store.assignments.current(taken.id) if taken else None
+    if not taken or not assignment:
+        return None
+    worktree = (seat or workspace.user_as_seat(context, rig, taken)).worktree
+    brief = assignment.brief
+    if seat and context.seat(seat.name).focus.next:
+        brief = f"Row {taken.id} is yours. End your turn now: its brief comes in a conversation of its own."
+    return {**row_view(taken), "brief": brief, "worktree": worktree}
+
+
+def _refuse_with_unsubmitted_work(session: Session) -> None:
+    if session.caller and session.context.seat(session.caller.name).has_unsubmitted_work:
+        raise RigError("You have work that is not submitted. First: rig done")
 
 
 @operation(open_to=OpenTo.SEATS)
 def reassign(session: Session, number: int, to: str | None) -> RowView:
-    """The old holder is fenced out at once, and its files follow when its turn has ended."""
+    """Move a row to a seat, or away from its owner.
+
+    The old owner loses the row at once, and its files follow when its turn has ended.
+    """
 
     store = session.store
     session.context.sharing.before_user_lets_go(changeable_row(session, number))
     with store.transaction():
-        row = before = changeable_row(session, number)
+        row = changeable_row(session, number)
         rig = session.context.rig(row.rig)
         if row.finished or row.current_stage.kind == StageKind.LAND:
             raise RigError(
                 f"Row {number} is {row.state} at {row.stage}, and needs no seat. See: rig queue show {number}"
             )
         seat = session.context.seat(agent_named(session, rig, to)) if to else None
-        if seat and (objection := staffing.objection(row, seat, store.seats.all(rig.name), rig.rules)):
-            raise RigError(f"{seat.name} cannot review row {number}: it {objection}. Choose another seat.")
-        if seat and seat.name == row.owner:
-            return row_view(row)
         if seat:
+            objection = staffing.objection(row, seat, store.seats.all(rig.name), rig.rules)
+            if objection:
+                raise RigError(f"{seat.name} cannot review row {number}: it {objection}. Choose another seat.")
+            if seat.name == row.owner:
+                return row_view(row)
             refuse_last_reviewer(session, row, seat.name)
         if row.owner:
-            unread = messages.brief_is_unread(store, row)
-            avoid = row.routing.avoid if seat else (*row.routing.avoid, row.owner)
-            row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
-            old = store.seats.get(before.owner)
-            if old and not unread:
-                messages.notify(store, rig, old, "moved", {"row": row})
-                launch = store.launches.get(old.launch)
-                if launch:
-                    store.launches.update(launch, interrupt=True)
-        row = store.rows.update(row, assignee=seat and seat.name, destination=None)
+            row = _take_from_owner(session, rig, row, row.owner, avoid_owner=seat is None)
+        row = store.rows.update(row, assignee=seat.name if seat else None, destination=None)
         store.log("row.moved", row, session.actor, seat=row.routing.assignee)
     session.wake_for(rig)
     return row_view(row, rig.state)
 
 
+def _take_from_owner(session: Session, rig: Rig, row: Row, owner: str, *, avoid_owner: bool) -> Row:
+    """Queue a row again. If its seat has read the brief, tell the seat and interrupt its turn."""
+    store = session.store
+    is_brief_unread = messages.brief_is_unread(store, row)
+    avoid = (*row.routing.avoid, owner) if avoid_owner else row.routing.avoid
+    row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
+    seat = store.seats.get(owner)
+    if seat and not is_brief_unread:
+        messages.notify(store, rig, seat, "moved", {"row": row})
+        launch = store.launches.get(seat.launch)
+        if launch:
+            store.launches.update(launch, interrupt=True)
+    return row
+
+
 @operation(open_to=OpenTo.SEATS)
 def hold(session: Session, number: int, reason: str) -> RowView:
-    """Whoever has it finishes their stage. Any seat may hold a row, as that can let nothing through."""
+    """Put a row on hold. Its owner finishes their stage.
+
+    Any seat may hold a row, as that can let nothing through.
+    """
     store = session.store
     reason = one_line(reason, "reason", holds.MAX_REASON)
     with store.transaction():
@@ -142,10 +198,8 @@ def hold(session: Session, number: int, reason: str) -> RowView:
         if session.caller and session.caller.rig != row.rig:
             raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
         if row.finished or row.landing.sealed:
-            raise RigError(
-                f"Row {number} is {'reaching the trunk' if row.landing.sealed else row.state}, so "
-                "it is too late to hold it."
-            )
+            state = "reaching the trunk" if row.landing.sealed else row.state
+            raise RigError(f"Row {number} is {state}, so it is too late to hold it.")
         row = holding.place(store, row, Hold(session.actor, reason))
     rig = session.context.rig(row.rig)
     session.wake_for(rig)
@@ -154,7 +208,7 @@ def hold(session: Session, number: int, reason: str) -> RowView:
 
 @operation(open_to=OpenTo.SEATS)
 def release(session: Session, number: int) -> ReleasedRowView:
-    """Lift holds, wake a row that is parked until a time or on another row, or queue a draft that is whole.
+    """Lift holds, wake a row that is blocked until a time or on another row, or queue a complete draft.
 
     A seat lifts its own hold, and the user lifts all.
     """
@@ -175,18 +229,11 @@ def release(session: Session, number: int) -> ReleasedRowView:
                 raise RigError(f"Row {number} stays a draft: {reason}")
             row = move(store, row, Move.READY, session.actor)
         elif row.blocked.on_row or row.blocked.until is not None:
-            row = move(
-                store,
-                row,
-                Move.UNBLOCK,
-                session.actor,
-                findings=wakeups.findings_with(row, f"{session.actor} woke it early."),
-            )
+            findings = wakeups.findings_with(row, f"{session.actor} woke it early.")
+            row = move(store, row, Move.UNBLOCK, session.actor, findings=findings)
+        elif row.blocked.on_ask:
+            raise RigError(f"Row {number} is not on hold. It waits for: rig answer {row.blocked.on_ask}")
         else:
-            asks = listed(filter(None, [row.blocked.on_ask]))
-            raise RigError(
-                f"Row {number} is not on hold. "
-                + (f"It waits for: rig answer {asks}" if asks else f"See: rig queue why {number}")
-            )
+            raise RigError(f"Row {number} is not on hold. See: rig queue why {number}")
     session.wake_for(rig)
     return {**row_view(row, rig.state), "lifted": list(map(hold_view, lifted))}

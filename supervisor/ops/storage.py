@@ -33,7 +33,7 @@ def status(session: Session) -> StoreView:
 
 @operation("back up the store")
 def backup(session: Session, path: str | None) -> BackupView:
-    """A SQLite file, from either engine. It is whole and checked before it gets its name."""
+    """Write a backup as a SQLite file, from either engine. It is complete and checked before it gets its name."""
     name = f"store-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
     target = Path(path).absolute() if path else backups.folder(session.home) / name
     target = target / name if target.is_dir() else target
@@ -45,35 +45,40 @@ def backup(session: Session, path: str | None) -> BackupView:
 
 @operation("move the store")
 def move(session: Session, url: str, name: str | None) -> MovedStoreView:
-    """Agents go on running. A command that writes meanwhile waits, and is then told to try again."""
+    """Move the store to PostgreSQL.
+
+    Agents go on running. A command that writes meanwhile waits, and is then told to try again.
+    """
     home = session.home
-    name = name and accept_name(name, "host's name")
+    if name:
+        name = accept_name(name, "host's name")
     if session.context.url:
         raise RigError(f"The store is already at {session.store.database.name}. To move it on, use PostgreSQL's tools.")
-    with closing(connect(home, url := url.strip())) as database:
+    url = url.strip()
+    with closing(connect(home, url)) as database:
         target = Store(database)
-        stopped = daemon.stop(home)
+        was_running = daemon.stop(home)
         try:
             with session.store.transaction():
                 with target.transaction():
                     counts = copying.copy(session.store, target)
-                    _share(session.context, target, name)
+                    _prepare_for_sharing(session.context, target, name)
                 files.write(home.address, url)
         finally:
             with suppress(RigError):
-                if stopped:
+                if was_running:
                     session.wake()
     return {"location": database.name, "original": str(home.store), "host": database.host, "counts": counts}
 
 
-def _share(context: Context, target: Store, name: str | None) -> None:
-    """All that a machine's own store leaves unsaid: which host everything is on, and the proofs' files."""
-    own = context.store
+def _prepare_for_sharing(context: Context, target: Store, name: str | None) -> None:
+    """Add what only a shared store records: which host everything is on, and the proofs' files."""
+    original = context.store
     context.store = target
     try:
         target.assign_all_to_host(enrolment.enrol(context, name).name)
     finally:
-        context.store = own
+        context.store = original
     for rig in target.rigs.all():
         for path in context.home.proofs(rig.name).glob("*/*"):
             target.files.keep(rig.name, f"{path.parent.name}/{path.name}", path.read_bytes())

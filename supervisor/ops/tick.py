@@ -13,7 +13,7 @@ from supervisor.views.maintenance import RevivalView
 from supervisor.views.seats import is_pending
 
 MAX_EVENTS = 100_000
-CONFIRMS = 4
+CONFIRM_SECONDS = 4  # How long a CLI is given to say which conversation it has resumed.
 
 
 @operation("run tick")
@@ -23,37 +23,49 @@ def revive(session: Session) -> RevivalView:
     capped_log.trim(session.home.tick_log)
     store = session.store
     cursor = session.store.events.newest_id()
-    idle = all(rig.state == RigState.DOWN for rig in store.rigs.all()) and not store.launches.here()
-    if not session.context.member if session.context.is_shared else idle:  # A host must be there to be given seats.
+    if not _needs_supervisor(session):
         return {"cursor": cursor, "did": []}
-    hung = daemon.end_if_hung(session.home)
-    was = daemon.pid(session.home)
+    hung_pid = daemon.end_if_hung(session.home)
+    running_pid = daemon.pid(session.home)
     with store.transaction():
         for seat in store.seats.here():
             if seat.launch:
                 store.seats.update(seat, reconciled=False)
     session.wake()
     did = []
-    if hung:
-        did.append(f"ended the supervisor (process {hung}), which had hung")
-    if not was:
+    if hung_pid:
+        did.append(f"ended the supervisor (process {hung_pid}), which had hung")
+    if not running_pid:
         did.append("started the supervisor")
     return {"cursor": cursor, "did": did}
 
 
+def _needs_supervisor(session: Session) -> bool:
+    if session.context.is_shared:  # A host must be running to be given seats.
+        return session.context.member is not None
+    store = session.store
+    return any(rig.state != RigState.DOWN for rig in store.rigs.all()) or bool(store.launches.here())
+
+
 @operation("run tick")
 def settled(session: Session) -> bool:
-    """A CLI may say which conversation it has resumed only a moment after it is ready."""
+    """Say whether the supervisor has done all that was asked for this machine's seats.
+
+    A CLI may say which conversation it has resumed only a moment after it is ready, so that is waited for too.
+    """
     store = session.store
-    unconfirmed = [live for live in store.launches.here() if live.resumed and not live.confirmed]
-    return not any(map(is_pending, store.seats.here())) and all(
-        not 0 <= time.time() - (live.ready_at or 0) < CONFIRMS for live in unconfirmed
-    )
+    unconfirmed = [launch for launch in store.launches.here() if launch.resumed and not launch.confirmed]
+    if any(is_pending(seat) for seat in store.seats.here()):
+        return False
+    return not any(0 <= time.time() - (launch.ready_at or 0) < CONFIRM_SECONDS for launch in unconfirmed)
 
 
 @operation("relaunch seats")
 def relaunch_idle(session: Session, after: float) -> None:
-    """The supervisor, which sees the panes, passes over any that is busy, has a draft or is attached to."""
+    """Ask for the seats that have been idle this long to be launched again.
+
+    The supervisor, which sees the panes, passes over any that is busy, has unsent text or is attached to.
+    """
     with session.store.transaction():
         for seat in session.store.seats.here():
             if idleness.is_due_for_relaunch(seat, after, time.time()):
@@ -62,17 +74,18 @@ def relaunch_idle(session: Session, after: float) -> None:
 
 @operation("run tick")
 def outcome(session: Session, cursor: int) -> list[str]:
-    """What became of each seat that has been launched since the cursor, as far as was seen."""
-    stories: dict[str, list[Event]] = {}
+    """Say what became of each seat that has been launched since the cursor, as far as was seen."""
+    events_by_seat: dict[str, list[Event]] = {}
     for event in session.store.events.since(cursor, MAX_EVENTS):
-        if event.seat and (event.type == "seat.launched" or event.seat in stories):
-            stories.setdefault(event.seat, []).append(event)
-    return [told for name, story in stories.items() if (told := _tell(session, name, story))]
+        if event.seat and (event.type == "seat.launched" or event.seat in events_by_seat):
+            events_by_seat.setdefault(event.seat, []).append(event)
+    lines = [_describe_launch(session, name, events) for name, events in events_by_seat.items()]
+    return [line for line in lines if line]
 
 
-def _tell(session: Session, name: str, story: list[Event]) -> str | None:
-    launched = story[0].data
-    types = {event.type for event in story}
+def _describe_launch(session: Session, name: str, events: list[Event]) -> str | None:
+    launched = events[0].data
+    types = {event.type for event in events}
     seat = session.store.seats.get(name)
     if not seat or not session.context.runs(seat) or launched["cause"] not in (LaunchCause.IDLE, LaunchCause.RESTART):
         return None
@@ -83,8 +96,6 @@ def _tell(session: Session, name: str, story: list[Event]) -> str | None:
         return f"{did}; its conversation did not come back, so it starts from a hand-over note"
     if not launched["resumed"]:
         return did
-    return (
-        f"{did}, in its own conversation"
-        if "seat.resumed" in types
-        else f"{did}; its CLI has not yet said which conversation it resumed"
-    )
+    if "seat.resumed" in types:
+        return f"{did}, in its own conversation"
+    return f"{did}; its CLI has not yet said which conversation it resumed"

@@ -1,28 +1,13 @@
 """`rig up`: check everything first, then write what should be. The supervisor does the rest."""
 
-from supervisor.teams import lookup, start_checks, starting
-from supervisor.views.started_team import team_view
-import os
 from collections.abc import Mapping
-from pathlib import Path
 
-from supervisor.host import backups, passed_versions
-from supervisor.host.git import branches, checkouts, locate, signing
-from supervisor.host.git.repository import Git
-from supervisor.model.errors import BadInput, RigError
-from supervisor.model.rigs import Rig, RigKind, Source
-from supervisor.model.text import listed, suggest
 from supervisor.ops import OpenTo, operation
-from supervisor.runtimes import deciders
 from supervisor.seats import environment
 from supervisor.session import Session
-from supervisor.spec import shipped
-from supervisor.spec import team as teams
-from supervisor.teams import allocate, preflight, relocation, resolve, withholding
-from supervisor.teams.resolve import ResolvedTeam
-from supervisor.teams.starting import as_stored, local, place, start
-from supervisor.views.teams import TeamView, planned_seat_view, team_settings_view
-from supervisor.work import branch_renames, notifications
+from supervisor.teams import lookup, preflight, start_checks, starting
+from supervisor.views.started_team import team_view
+from supervisor.views.teams import TeamView
 
 
 @operation("start a team", open_to=OpenTo.OPERATOR)

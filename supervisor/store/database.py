@@ -133,8 +133,8 @@ class Database(ABC):
         version = self.stored_version()
         if version > len(self.known):
             raise StoreError(
-                f"The store at {self.name} is at version {version}, newer than this rig ({len(self.known)}). "
-                "Upgrade rig."
+                f"The store at {self.name} is at version {version}, newer than this rig ({len(self.known)}).",
+                "Upgrade rig.",
             )
         return version
 

@@ -47,7 +47,7 @@ class SQLite(Database):
         if "malformed" in str(error) or "not a database" in str(error):
             return self._damaged(str(error))
         advice = "Free some disk space, then try again" if "disk" in str(error) else "Run: rig doctor"
-        return StoreError(f"The store at {self.name} failed: {error}. Nothing was changed. {advice}.")
+        return StoreError(f"The store at {self.name} failed: {error}.", f"Nothing was changed. {advice}.")
 
     def _damaged(self, how: str) -> Damaged:
         return Damaged(f"The store at {self.name} is damaged: {how}. {self.remedy()}")

@@ -9,7 +9,6 @@ from supervisor import runtimes
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigState, Source
 from supervisor.model.seats import Seat
-from supervisor.runtimes.results import Health
 from supervisor.seats import environment, workspace
 from supervisor.session import Session
 from supervisor.teams import enrolment, preflight, resolve, rig_settings, starting, withholding
@@ -38,7 +37,9 @@ def prepare(
     existing = session.store.rigs.get(rig.name)
     if existing:
         session.require_clone(existing)
-    base_env = session.context.env(rig.name) if existing and existing.state != RigState.DOWN else environment.inherited()
+    base_env = (
+        session.context.env(rig.name) if existing and existing.state != RigState.DOWN else environment.inherited()
+    )
     checker = preflight.CliChecker(base_env, repo, seats, session.home.secrets)
     rig_with_variables = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))
     team_file = resolve.load_if_there(rig.source, repo)

@@ -1,14 +1,13 @@
 """What is checked, and what the user is told, before a team starts."""
 
-from supervisor.runtimes import deciders
-from supervisor.github.client import GitHubError
-from supervisor.github.repository import Repository
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from supervisor import runtimes
+from supervisor.github.client import GitHubError
+from supervisor.github.repository import Repository
 from supervisor.host import notifier, secrets
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
@@ -19,6 +18,7 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import Amount, StageKind, Via
 from supervisor.model.text import listed
 from supervisor.rules.notifications import DESKTOP, SHORTEST_TOPIC, public_topic
+from supervisor.runtimes import deciders
 from supervisor.runtimes.results import Health
 from supervisor.seats import local_files
 from supervisor.spec import shipped
@@ -81,9 +81,7 @@ class CliChecker:
     ) -> list[str]:
         """Name the CLIs, with their versions, that `rig doctor --agents` has not passed here."""
         clis = {(seat.runtime, self.health(seat, env[seat.name]).version) for seat in seats}
-        return [
-            f"{name} {version}" for name, version in sorted(clis) if version and version not in tried.get(name, ())
-        ]
+        return [f"{name} {version}" for name, version in sorted(clis) if version and version not in tried.get(name, ())]
 
     def _obstacles(self, seat: Seat, env: Mapping[str, str]) -> Iterator[str]:
         spec = seat.spec
@@ -242,7 +240,6 @@ def github(env: Mapping[str, str], rig: Rig) -> Iterator[str]:
     A remote that is on no server is an error. Anything else may pass, and a team can build meanwhile.
     """
     if rig.rules.via == Via.GITHUB and rig.rules.push:
-
         repository = Repository(Git(rig.repo), rig.rules.push, env)
         try:
             if not repository.may_push():

@@ -37,6 +37,7 @@ Pick = Callable[[Seat, Mapping[str, str], Counter[str]], Seat]
 
 class ResolvedTeam(NamedTuple):
     """A rig and its seats as they should be, before they are stored."""
+
     rig: Rig
     seats: list[Seat]
     env: dict[str, dict[str, str]]  # What the file gives each seat.
@@ -81,7 +82,9 @@ def rig_name(given: str | None, repo: Path) -> str:
     return given
 
 
-def resolve_team(source: Source, name: str | None, git: Git, pick: Pick, known_trunk: str | None = None) -> ResolvedTeam:
+def resolve_team(
+    source: Source, name: str | None, git: Git, pick: Pick, known_trunk: str | None = None
+) -> ResolvedTeam:
     """Work out the rig and the seats that a team file or a template describes."""
     team = load(source, git.path)
     settings, detected = rig_settings.rules(team, git, source, known_trunk)

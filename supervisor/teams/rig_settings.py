@@ -1,6 +1,5 @@
 """A rig's rules, from its team file and from what the repository shows. Changes nothing."""
 
-from supervisor.model.settings import Stage
 import os
 import re
 from pathlib import Path
@@ -11,7 +10,7 @@ from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import Source
-from supervisor.model.settings import Decider, GuardSettings, Heavy, Notify, RigSettings, Strategy, Via, Witness
+from supervisor.model.settings import Decider, GuardSettings, Heavy, Notify, RigSettings, Stage, Strategy, Via, Witness
 from supervisor.model.text import suggest
 from supervisor.rules import scope
 from supervisor.runtimes import deciders

@@ -1,6 +1,5 @@
 """Keeping the team file's credentials on each host, and out of the store."""
 
-from supervisor.teams import resolve
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +11,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.model.text import SEALED
 from supervisor.rules import credentials
+from supervisor.teams import resolve
 
 
 def save_credentials(context: Context, rig: Rig, seats: Iterable[Seat]) -> None:

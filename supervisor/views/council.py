@@ -61,6 +61,7 @@ def council_view(session: Session, rig: Rig, room: Room) -> CouncilView:
 
 
 def _describe(step: CouncilStep) -> str:
+    """Name the step that is under way, with its round if it has rounds."""
     if not step.round:
         return step.kind
     out_of = f" of {step.rounds}" if step.rounds else ""

@@ -1,4 +1,4 @@
-"""The whole fleet at a glance. Whatever is read here is bounded by a span of time or a count, never by history."""
+"""The whole fleet at a glance. Whatever is read here is limited by time or by count, however long the history."""
 
 import os
 import time
@@ -28,11 +28,11 @@ from supervisor.views.timeline import NewsView, latest_news
 
 HOUR = 3600
 DAY = 86400
-MOST_ROWS = 500  # Of each rig's open ones.
+MOST_ROWS = 500  # How many of each rig's open rows are read.
 MOST_DONE = 3
 MOST_EVENTS = 5000
 ACTIVITY_STEPS = 24
-STEP = 600  # Of the 24-hour series.
+STEP = 600  # Seconds in one step of the 24-hour series.
 
 
 class BudgetView(TypedDict):
@@ -153,7 +153,7 @@ def glance(session: Session, rig: str | None = None) -> GlanceView:
         seats.append({**seat, "summary": row.summary if row else None, "stage": row.stage if row else None})
     return {
         "watched": any(map(session.watching(), [session.context.host, *store.hosts.cluster().hosts])),
-        "rigs": [_today(session, *pair) for pair in zip(rigs, rig_views(session, rigs), strict=True)],
+        "rigs": [_today(session, team, view) for team, view in zip(rigs, rig_views(session, rigs), strict=True)],
         "seats": seats,
         "asks": [ask_view(ask) for ask in store.asks.open(rig or None)],
     }
@@ -184,7 +184,7 @@ def progress(session: Session, rig: str | None = None) -> ProgressView:
 
 
 def decisions(session: Session, rig: str | None = None) -> DecisionsView:
-    """Return today's verdicts by kind, the rows that wait for each role, and the whole log."""
+    """Return today's verdicts by kind, the rows that wait for each role, and the unfiltered log."""
     events = session.store.events
     passed = Counter[str]()
     failed = Counter[str]()
@@ -215,12 +215,12 @@ def activity(session: Session, rig: str | None = None) -> ActivityView:
         changes[event.seat].append((event.at, event.type.removeprefix("seat.")))
     shares = {}
     for seat in session.store.seats.all(rig):
-        before: str = seat.state
-        own = changes[seat.name]
-        if own:
-            earlier = events.latest(len(own) + 1, seat=seat.name, types=types)[0]
-            before = earlier.type.removeprefix("seat.") if earlier.at < now - HOUR else ""
-        shares[seat.name] = timings.activity(own, before, now - HOUR, now, ACTIVITY_STEPS)
+        state_before: str = seat.state
+        seat_changes = changes[seat.name]
+        if seat_changes:
+            earlier = events.latest(len(seat_changes) + 1, seat=seat.name, types=types)[0]
+            state_before = earlier.type.removeprefix("seat.") if earlier.at < now - HOUR else ""
+        shares[seat.name] = timings.activity(seat_changes, state_before, now - HOUR, now, ACTIVITY_STEPS)
     return {"activity": shares}
 
 
@@ -264,11 +264,12 @@ def columns(session: Session, name: str) -> ColumnsView:
     """Return one rig's open rows by stage, with those that are begun first, and the last few that were done."""
     table = session.store.rows
     rig = session.rig(name)
-    rows = sorted(_open_rows(session, rig), key=lambda row: (row.state != "active", row.state != "blocked", row.id))
+    rows = sorted(_open_rows(session, rig), key=_begun_first)
     usual = rig.rules.flows.get(rig.rules.flow, ())
     stages = _in_order([_names(usual), *(_names(row.stages) for row in rows)])
     # A landed row may be an old one, and a row that lands nothing is not among the landed.
-    done = {row.id: row for row in (*table.landed(name, MOST_DONE), *table.page(name, "done", None, True, MOST_DONE))}
+    recent = [*table.landed(name, MOST_DONE), *table.page(name, RowState.DONE, None, True, MOST_DONE)]
+    done = {row.id: row for row in recent}
     latest = sorted(done.values(), key=lambda row: -row.moved_at)[:MOST_DONE]
     cards = [row_view(row._replace(body=""), rig.state) for row in rows]
     return {
@@ -277,6 +278,10 @@ def columns(session: Session, name: str) -> ColumnsView:
         "left_out": max(0, sum(table.counts(name).values()) - len(rows)),
         "flows": [flow for flow in dict.fromkeys([rig.rules.flow, *rig.rules.flows]) if flow != WITNESS],
     }
+
+
+def _begun_first(row: Row) -> tuple[bool, bool, int]:
+    return row.state != RowState.ACTIVE, row.state != RowState.BLOCKED, row.id
 
 
 def pool(session: Session, rig: str | None = None) -> PoolView:
@@ -303,18 +308,19 @@ def _names(stages: Iterable[Stage]) -> list[str]:
 
 
 def _open_rows(session: Session, rig: Rig) -> list[Row]:
-    """Those that have been begun are never left out."""
+    """List a rig's open rows, up to a limit. Rows that have been begun are never left out."""
     store = session.store
     rows = [*store.rows.claiming_scope(rig.name), *store.rows.page(rig.name, None, None, False, MOST_ROWS)]
     return list({row.id: row for row in rows}.values())
 
 
 def _in_order(flows: Iterable[list[str]]) -> list[str]:
-    """The stages of several flows as one line, each before those that follow it."""
+    """Merge the stages of several flows into one list, each before those that follow it."""
     merged: list[str] = []
     for names in sorted(flows, key=len, reverse=True):
-        for n, name in enumerate(names):
+        for index, name in enumerate(names):
             if name not in merged:
-                later = [merged.index(other) for other in names[n:] if other in merged]
-                merged.insert(min(later, default=0 if len(names) == 1 else len(merged)), name)
+                later = [merged.index(other) for other in names[index:] if other in merged]
+                fallback = 0 if len(names) == 1 else len(merged)
+                merged.insert(min(later, default=fallback), name)
     return merged

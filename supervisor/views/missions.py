@@ -111,8 +111,8 @@ def branched_mission_view(store: Store, rig: Rig, name: str) -> BranchedMissionV
 
 def mission_detail_view(store: Store, rig: Rig, name: str, rows: Sequence[Row]) -> MissionDetailView:
     now = time.time()
-    before = missions.predecessors([row for row in rows if row.flow != WITNESS])
-    waves = missions.waves(before)
+    predecessors = missions.predecessors([row for row in rows if row.flow != WITNESS])
+    waves = missions.waves(predecessors)
     wave_of = wave_numbers(waves)
     worked = {row.id: missions.worked(store.assignments.of(row.id), now) for row in rows}
     waited = {row.id: missions.waited(row, worked[row.id], now) for row in rows}
@@ -123,7 +123,7 @@ def mission_detail_view(store: Store, rig: Rig, name: str, rows: Sequence[Row]) 
         "plan": "\n\n".join(plan.text for plan in plans) or None,
         "request": [remark.text for remark in mission_plans.request_of(plans)],
         "waves": waves,
-        "critical_path": missions.critical_path(before, worked, done),
+        "critical_path": missions.critical_path(predecessors, worked, done),
         "worked_seconds": round(sum(worked.values())),
         "waited_seconds": round(sum(waited.values())),
         "rows": [
@@ -183,13 +183,16 @@ def _witness_view(store: Store, rig: Rig, mission: str) -> WitnessView | None:
 def describe_branch(store: Store, rig: Rig, branch: MissionBranch) -> str:
     """Say where a mission's work is."""
     trunk = rig.rules.trunk
-    whole = store.rows.get(branch.final_row)
-    if branch.state == BranchState.LANDED or (whole and whole.state == RowState.DONE and whole.landing.merged):
-        return f"built on {branch.name}, and landed on {trunk}" + (f" as row {whole.id}" if whole else "")
+    final_row = store.rows.get(branch.final_row)
+    if branch.state == BranchState.LANDED or (
+        final_row and final_row.state == RowState.DONE and final_row.landing.merged
+    ):
+        landed = f"built on {branch.name}, and landed on {trunk}"
+        return f"{landed} as row {final_row.id}" if final_row else landed
     count = store.rows.count_on_branch(rig.name, branch.mission)
     text = f"{count} on its branch {branch.name}, and not on {trunk}" if count else f"nothing is on {branch.name} yet"
-    if whole and not whole.finished:
-        return f"{text}. The whole is row {whole.id}, {whole.state} at {whole.stage}"
+    if final_row and not final_row.finished:
+        return f"{text}. Its final row is row {final_row.id}, {final_row.state} at {final_row.stage}"
     if branch.state == BranchState.RESTING and count:
         return f"{text}. To land it after all: rig mission land {shlex.quote(branch.mission)}"
     return text

@@ -8,9 +8,10 @@ from typing_extensions import TypedDict
 
 from supervisor.host.git.repository import Git
 from supervisor.imports import markdown_plan
-from supervisor.model.rigs import Rig
+from supervisor.imports.item import Item
+from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row, RowState
-from supervisor.model.text import listed
+from supervisor.model.text import clean, listed
 from supervisor.planning.council import PLAN
 from supervisor.rules import contract, missions, scope, verify_commands
 from supervisor.session import Session
@@ -19,6 +20,7 @@ from supervisor.views.asks import AskView
 from supervisor.views.missions import wave_numbers
 from supervisor.work import importing
 from supervisor.work.importing import Imported
+from supervisor.work.transitions import draft_problem
 
 MOST_COMPARED = 200
 
@@ -96,7 +98,8 @@ def plan_view(session: Session, rig: Rig, text: str, name: str, rehearsed: Impor
     waves = missions.waves(missions.predecessors(rows))
     wave_of = wave_numbers(waves)
     gaps = [
-        *_task_gaps(rows, label, waves),
+        *_draft_gaps(rig, rows, items),
+        *_scope_gaps(rows, label, waves),
         *_role_gaps(session, rig, rows, {item.role for item in items}),
         *_plan_gaps(Path(name), rehearsed),
         *_rig_gaps(session, rig, rehearsed.branch),
@@ -173,31 +176,43 @@ def _plan_gaps(path: Path, rehearsed: Imported) -> Iterator[str]:
         yield "Tasks that are already on the board keep what they were given. To change one: rig queue edit ROW"
 
 
-def _task_gaps(rows: Sequence[Row], label: Mapping[int, str], waves: Sequence[Sequence[int]]) -> Iterator[str]:
+def _draft_gaps(rig: Rig, rows: Sequence[Row], items: Sequence[Item]) -> Iterator[str]:
+    items_by_key = {item.key: item for item in items}
     for row in rows:
         if row.state == RowState.DRAFT:
-            yield f"Task {label[row.id]} stays a draft: {row.reason.partition('. ')[0]}."
-    crowded = {number for wave in waves if len(wave) > 1 for number in wave}
-    loose = [label[row.id] for row in rows if not row.scope and row.lands and row.id in crowded]
-    if loose:
-        yield f"These run beside others with no scope, and may conflict: {listed(loose)}."
+            item = items_by_key[row.key or ""]
+            problem = None if item.children else draft_problem(row, rig.rules)
+            yield f"Task {item.name} stays a draft: {problem.cause if problem else clean(item.reason)}."
+
+
+def _scope_gaps(rows: Sequence[Row], label: Mapping[int, str], waves: Sequence[Sequence[int]]) -> Iterator[str]:
+    in_parallel: set[int] = set()
+    for wave in waves:
+        if len(wave) > 1:
+            in_parallel.update(wave)
+    unscoped = [label[row.id] for row in rows if not row.scope and row.lands and row.id in in_parallel]
+    if unscoped:
+        yield f"These run beside others with no scope, and may conflict: {listed(unscoped)}."
 
 
 def _role_gaps(session: Session, rig: Rig, rows: Sequence[Row], named: set[str]) -> Iterator[str]:
     roles = {seat.role for seat in session.store.seats.all(rig.name) if seat.is_agent}
-    for role in sorted({stage.role for row in rows for stage in row.stages if stage.role} - roles):
+    needed: set[str] = set()
+    for row in rows:
+        needed.update(stage.role for stage in row.stages if stage.role)
+    for role in sorted(needed - roles):
         yield f"No seat has the role {role}, so rows will wait for one."
     for role in sorted(named - roles - {*importing.BUILDERS}):
         yield f"The plan names the role {role}, which the team lacks, so a builder gets those tasks."
 
 
 def _rig_gaps(session: Session, rig: Rig, branch: str | None) -> Iterator[str]:
-    is_known = any(one.name == branch for one in session.store.mission_branches.open(rig.name))
+    is_known = any(open_branch.name == branch for open_branch in session.store.mission_branches.open(rig.name))
     if branch and not is_known and session.context.has_clone(rig) and Git(rig.repo).commit(rig.rules.tip_of(branch)):
         yield f"The branch {rig.rules.onto(branch)} exists, so what it already has will land with the mission."
     if not rig.rules.check and (rig.rules.untested or rig.trunk_check.waived):
         yield "The rig has no check, so rows will land untested."
     elif not rig.rules.check:
         yield "The rig has no check, so you will be asked before a row without tests lands."
-    if rig.state != "up":
+    if rig.state != RigState.UP:
         yield f"{rig.name} is {rig.state}, so nothing starts yet."

@@ -50,6 +50,7 @@ def proof_view(session: Session, row: Row, proof: Proof, is_void: bool = False) 
 
 
 def proof_views(session: Session, row: Row) -> list[ProofView]:
+    """List a row's proofs, each marked with whether it still counts."""
     recorded = session.store.proofs.of(row.id)
     in_force = {proof.id for proof in voiding.in_force(row, recorded)}
     return [proof_view(session, row, proof, proof.id not in in_force) for proof in recorded]

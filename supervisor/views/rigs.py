@@ -58,7 +58,10 @@ class RemovedRigView(TypedDict):
 
 
 def is_listed(rig: Rig) -> bool:
-    """Leave out the council's saved sessions, which would crowd the teams out and have `rig plan list`."""
+    """Say whether a rig belongs in lists of rigs.
+
+    The council's saved sessions would crowd the teams out, and `rig plan list` shows them.
+    """
     return (rig.kind, rig.state) != (RigKind.COUNCIL, RigState.DOWN)
 
 

@@ -121,7 +121,7 @@ def seat_state(seat: Seat, watched: bool) -> tuple[SeatState, str]:
         return SeatState.UNKNOWN, f"last seen {seat.state}; {where}{UNWATCHED}"
     headline, newline, rest = seat.reason.partition("\n")
     if seat.has_unsubmitted_work:
-        headline += ", with work that is not handed in"
+        headline += ", with work that is not submitted"
     if seat.relay.stage:
         headline += ", and is moving to a fresh conversation"
     for what, failure in retries.standing(seat.failures, time.time()).items():

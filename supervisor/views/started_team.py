@@ -9,7 +9,9 @@ from supervisor.teams.start_checks import Checked
 from supervisor.views.teams import TeamView, planned_seat_view, team_settings_view
 
 
-def team_view(session: Session, team: ResolvedTeam, checker: CliChecker, checked: Checked, trusted: set[str]) -> TeamView:
+def team_view(
+    session: Session, team: ResolvedTeam, checker: CliChecker, checked: Checked, trusted: set[str]
+) -> TeamView:
     """Describe a team that has been started, or would be. `trusted` are the CLIs' settings files that were changed."""
     local_seats = starting.local_seats(session, team.seats)
     billing = {seat.name: checker.health(seat, team.env[seat.name]).billing for seat in local_seats}

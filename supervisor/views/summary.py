@@ -21,7 +21,7 @@ from supervisor.views.settings import RuleView, rule_view
 from supervisor.work import changed_tests, kept_tests
 
 TROUBLED = (SeatState.STUCK, SeatState.FAILED, SeatState.LIMITED, SeatState.NEEDS_INPUT, SeatState.UNKNOWN)
-MOST = 1000
+MOST_ENTRIES = 1000  # In each list.
 MOST_TESTS = 100
 
 
@@ -77,10 +77,11 @@ class SummaryView(TypedDict):
 
 
 def summary_view(session: Session, rig: Rig, since: float) -> SummaryView:
+    """Sum up what has happened in a rig since a time, as data and as text."""
     store = session.store
     seats = seat_views(session, store.seats.all(rig.name))
     spent = store.usage.totals(rig.name, "rig", since).get(rig.name)
-    landed = store.rows.landed(rig.name, MOST, since)
+    landed = store.rows.landed(rig.name, MOST_ENTRIES, since)
     view: SummaryView = {
         "rig": rig.name,
         "state": rig.state,
@@ -96,10 +97,10 @@ def summary_view(session: Session, rig: Rig, since: float) -> SummaryView:
         "flakes": _flakes(store, rig, since),
         "not_needed": [
             {"id": row.id, "summary": row.summary, "reason": row.reason}
-            for row in store.rows.unneeded(rig.name, MOST, since)
+            for row in store.rows.unneeded(rig.name, MOST_ENTRIES, since)
         ],
-        "assumptions": [ask_view(ask) for ask in store.asks.assumed(rig.name, since, MOST)],
-        "answered_by_lead": [ask_view(ask) for ask in store.asks.answered_by_lead(rig.name, since, MOST)],
+        "assumptions": [ask_view(ask) for ask in store.asks.assumed(rig.name, since, MOST_ENTRIES)],
+        "answered_by_lead": [ask_view(ask) for ask in store.asks.answered_by_lead(rig.name, since, MOST_ENTRIES)],
         "new_rules": [rule_view(rule) for rule in rig.standing_rules if rule.at >= since and rule.by != HUMAN],
         "row_states": store.rows.counts(rig.name),
         "missions": _missions(store, rig, since),
@@ -126,13 +127,13 @@ def _changed_tests(store: Store, landed: Sequence[Row]) -> list[ChangedTestsView
 def _flakes(store: Store, rig: Rig, since: float) -> list[FlakeView]:
     return [
         {"at": iso(event.at), "rows": event.data.get("rows", []), "tests": event.data.get("tests", [])}
-        for event in store.events.latest(MOST, rig=rig.name, types=["trunk.flaky"])
+        for event in store.events.latest(MOST_ENTRIES, rig=rig.name, types=["trunk.flaky"])
         if event.at >= since
     ]
 
 
 def _missions(store: Store, rig: Rig, since: float) -> list[MissionView]:
-    """List those that their witness has lately failed, and then the others that are under way."""
+    """List the missions that their witness has lately failed, and then the others that are under way."""
     failed = []
     under_way = []
     for mission in mission_views(store, rig):

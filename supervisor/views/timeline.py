@@ -17,8 +17,8 @@ from supervisor.views.rows import RowDetailView, row_detail_view
 from supervisor.views.seats import SeatView, seat_view
 from supervisor.work.transitions import find
 
-KEPT = 100
-LOOK_BACK = 5000  # Events.
+MOST_NEWS = 100
+LOOK_BACK = 5000  # How many of the latest events are searched for news.
 # What is worth a line in the news, with its tone.
 NOTABLE = {
     "ask.raised": ("warning", "{who} asks: {text}"),
@@ -29,13 +29,13 @@ NOTABLE = {
     "row.started": ("busy", "{who} took {row} at {stage}"),
     "row.advanced": ("plain", "{row} went on to {stage}"),
     "row.returned": ("warning", "{row} went back: {note}"),
-    "row.blocked": ("warning", "{row} is parked"),
+    "row.blocked": ("warning", "{row} is blocked"),
     "row.held": ("warning", "{row} is on hold: {reason}"),
     "row.done": ("good", "{row} is done: {summary}"),
     "row.cancelled": ("plain", "{row} was cancelled"),
     "mission.wave_landed": ("plain", "a witness is to try {mission}"),
     "mission.witness_failed": ("bad", "the witness failed {mission}: {text}"),
-    "mission.landed": ("good", "{mission} has landed as a whole"),
+    "mission.landed": ("good", "{mission} has landed"),
     "seat.stuck": ("bad", "{who} is stuck: {reason}"),
     "seat.failed": ("bad", "{who} failed: {reason}"),
     "seat.limited": ("warning", "{who} is limited: {reason}"),
@@ -96,20 +96,22 @@ class JourneyView(TypedDict):
 
 
 def latest_news(session: Session, rig: str | None, *, notable: bool) -> list[NewsView]:
+    """Put the latest events into words. With `notable`, routine ones are left out."""
     events = session.store.events
     types = list(NOTABLE) if notable else []
-    return _news(session, events.lately(events.newest_id() - LOOK_BACK, KEPT, rig=rig, types=types))
+    return _news(session, events.lately(events.newest_id() - LOOK_BACK, MOST_NEWS, rig=rig, types=types))
 
 
 def seat_history_view(session: Session, name: str) -> SeatHistoryView:
     seat = seat_view(session, session.seat(name))
     row = row_detail_view(session, find(session.store, seat["row"])) if seat["row"] else None
-    events = session.store.events.latest(KEPT, seat=seat["name"])
+    events = session.store.events.latest(MOST_NEWS, seat=seat["name"])
     history = _news(session, [event for event in events if event.type not in ("message.queued", "message.typed")])
     return {"seat": seat, "row": row, "history": history}
 
 
 def journey_view(session: Session, number: int) -> JourneyView:
+    """Show how long a row has spent in each state at each stage."""
     row = find(session.store, number)
     legs = timings.legs(session.store.events.latest(1000, row_id=number), time.time())
     return {

@@ -41,25 +41,25 @@ class WhyView(WaitView):
 def why_view(session: Session, row: Row) -> WhyView:
     """Explain a row by the same rules that hand rows to seats."""
     explainer = _Explainer(session, session.context.rig(row.rig))
-    own = explainer.wait(row)
-    chain = {row.id: own}
-    awaited = list(own["waits_for"])
+    first = explainer.wait(row)
+    chain = {row.id: first}
+    awaited = list(first["waits_for"])
     while awaited and len(chain) < MAX_CHAIN:
         number = awaited.pop(0)
         if number not in chain:
             chain[number] = explainer.wait(find(session.store, number))
             awaited += chain[number]["waits_for"]
     del chain[row.id]
-    return {**own, "chain": list(chain.values()), "seats": explainer.candidates(row)}
+    return {**first, "chain": list(chain.values()), "seats": explainer.candidates(row)}
 
 
 def _why_stopped(session: Session, rig: Rig) -> str:
     """Say why no row at all is being handed out, if that is so."""
     if rig.state != RigState.UP:
         return f"the rig is {rig.state}"
-    halt = budgets.pausing_ask(session.store, rig)
-    if halt:
-        return budgets.pause_reason(halt)
+    ask = budgets.pausing_ask(session.store, rig)
+    if ask:
+        return budgets.pause_reason(ask)
     if not session.watching()(rig.leader):
         return "the supervisor is down: rig supervisor start"
     return ""
@@ -77,6 +77,8 @@ def _engaged_seats(session: Session, seats: Sequence[Seat]) -> dict[str, str]:
 
 
 class _Explainer:
+    """Plans one rig's next hand-outs as the supervisor would, and says what that means for a row."""
+
     def __init__(self, session: Session, rig: Rig) -> None:
         self.store = session.store
         self.rig = rig
@@ -90,6 +92,7 @@ class _Explainer:
             self.planner = dispatch.Planner(self.board)
 
     def wait(self, row: Row) -> WaitView:
+        """Say what one row waits for."""
         decision = self.decisions.get(row.id)
         waits_for = decision.waits_for if decision else filter(None, [row.blocked.on_row])
         asks = self.store.asks.open(self.rig.name)
@@ -107,17 +110,18 @@ class _Explainer:
         if row.owner:
             owner = self.store.seats.get(row.owner)
             doing = f", and is {owner.state}: {owner.reason}" if owner else ""
-            return f"{row.owner} holds it{doing}"
+            return f"{row.owner} owns it{doing}"
         decision = self.decisions.get(row.id)
         planned = decision.reason if decision else row_reason(row)
         reason = row.problems.last_error or planned or row.state
         if not self.stopped or row.state != RowState.QUEUED:
             return reason
         if decision and not decision.seat:
-            return f"{self.stopped}; besides, it {reason.removeprefix('it ')}"
+            return f"{self.stopped}; also: {reason}"
         return self.stopped
 
     def candidates(self, row: Row) -> list[CandidateView]:
+        """Say for each agent why it does or does not take a queued row."""
         if row.id not in self.decisions:
             return []
         eligible, _ = staffing.eligible(row, self.seats, self.rig.rules, same_family=self.board.same_family)

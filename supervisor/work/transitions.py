@@ -1,7 +1,7 @@
 """Creating rows, and moving them between states and stages. Every move goes through `move`."""
 
 import time
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from supervisor.inbox import asks, messages
 from supervisor.model.ask_kinds import AskKind
@@ -195,15 +195,31 @@ def restarted(flow: str, stages: tuple[Stage, ...]) -> RowChanges:
     }
 
 
-def draft_reason(row: Row, rules: RigSettings) -> str:
-    """Say why a row must stay a draft. A flow that sorts rows into other flows takes them as they come."""
+class DraftProblem(NamedTuple):
+    """Why a row must stay a draft, and how to put that right."""
+
+    cause: str
+    advice: str
+
+
+def draft_problem(row: Row, rules: RigSettings) -> DraftProblem | None:
+    """Find why a row must stay a draft. A flow that sorts rows into other flows takes them as they come."""
     if any(to.startswith(flows.FLOW) for to in row.stages[0].outcomes.values()):
-        return ""
+        return None
     problem = None if row.scope else contract.scope_of(row.body).problem
     if problem:
-        return f"its Scope cannot be read, since {problem}. Give each path with: rig queue edit ROW --scope PATH"
+        advice = "Give each path with: rig queue edit ROW --scope PATH"
+        return DraftProblem(f"its Scope cannot be read, since {problem}", advice)
     names = contract.missing(row, rules.contract)
-    return f"its contract lacks {listed(names)}. Add with: rig queue edit ROW --{names[0]} TEXT" if names else ""
+    if names:
+        return DraftProblem(f"its contract lacks {listed(names)}", f"Add with: rig queue edit ROW --{names[0]} TEXT")
+    return None
+
+
+def draft_reason(row: Row, rules: RigSettings) -> str:
+    """Say why a row must stay a draft, and what to do. Empty if it need not."""
+    problem = draft_problem(row, rules)
+    return f"{problem.cause}. {problem.advice}" if problem else ""
 
 
 def block_on_ask(store: Store, row: Row, ask: Ask, actor: str, note: str = "") -> Row:

@@ -141,7 +141,7 @@ def test_a_rig_that_is_named_in_two_ways_must_be_the_same(team, line, cause):
 
 def test_a_row_that_is_held_by_hand_is_not_handed_in_for_another_rig(team):
     steering.claim(team.human, 1, None)
-    assert "Row 1, which you hold, belongs to shop" in refusal(team, "block --until 1h --rig other")
+    assert "Row 1, which you own, belongs to shop" in refusal(team, "block --until 1h --rig other")
 
 
 def test_it_holds_through_a_spool_and_from_another_machine(team, world):

@@ -103,7 +103,7 @@ def test_a_seat_pulls_a_row_in_the_middle_of_its_turn(world):
     assert f"waits for row {first}" in world.refusal("queue", "claim", later, env=builder.env)
     assert "Success: It is" in world.rig("queue", "claim", env=builder.env).stdout
     assert world.git("branch", "--show-current", cwd=builder.worktree) == world.row(first)["branch"]
-    assert "already hold" in world.refusal("queue", "claim", env=builder.env)
+    assert "already own" in world.refusal("queue", "claim", env=builder.env)
     assert builder.prompts() == []
 
 

@@ -270,7 +270,7 @@ def test_spawning_rejecting_and_blocking(world, connect):
     built_by = Puppet(world, "dev-builder@shop")
     built_by.holds(row, "build")
     builder = connect(built_by.env)
-    assert "already hold" in builder.refusal("queue_claim")
+    assert "already own" in builder.refusal("queue_claim")
     assert builder("block", ask="Which way?")["state"] == "blocked"
     Puppet(world, "solo-broken@shop").act(die="no licence")
     assert "no licence" in user.refusal("spawn", runtime="puppet", name="broken", timeout="2m")

@@ -105,7 +105,7 @@ def test_work_without_a_row_carries_the_request_to_its_reviewer(world):
     builder, reviewer = world.up()
     builder.send("fix the total", "--wait")
     builder.commit("total", "42")
-    builder.becomes("idle", "not handed in")
+    builder.becomes("idle", "not submitted")
     waiting = world.create("Another")
     world.row_becomes(waiting, "work of its own")
     handed = json.loads(builder.sh("rig done --summary 'Fixed it' --json"))

@@ -50,7 +50,7 @@ class Table(Generic[Record]):
                     values[position] = decode(values[position])
                 except (ValueError, TypeError, AttributeError):
                     where = f"{self.database.name} has a value in {self.name}.{self.layout.columns[position].name}"
-                    raise StoreError(f"{where} that rig did not write. Correct it, or restore a backup.") from None
+                    raise StoreError(f"{where} that rig did not write.", "Correct it, or restore a backup.") from None
             records.append(self.layout.build(values))
         return records
 
