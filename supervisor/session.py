@@ -192,11 +192,7 @@ class Session:
             rig = rig_in_name
         elif rig:
             rig = self.rig(rig).name
-        matches = [seat for seat in self.store.seats.called(local_name) if rig in (None, seat.rig)]
-        if len(matches) > 1:
-            likely = {rig.name for rig in self.likely_rigs()}
-            matches = [seat for seat in matches if seat.rig in likely] or matches
-            matches = [seat for seat in matches if seat.local_name == local_name] or matches
+        matches = self._seats_called(local_name, rig)
         if len(matches) > 1:
             raise BadInput(f"{name} fits several seats. Name one of: {listed(seat.name for seat in matches)}")
         if not matches:
@@ -205,6 +201,15 @@ class Session:
         if not rig:
             self._refuse_writes_from_other_repo(matches[0].rig)
         return matches[0]
+
+    def _seats_called(self, local_name: str, rig: str | None) -> list[Seat]:
+        """List the seats that a short name fits best. Those of the likely rigs win, and then exact names."""
+        matches = [seat for seat in self.store.seats.called(local_name) if rig in (None, seat.rig)]
+        if len(matches) <= 1:
+            return matches
+        likely = {team.name for team in self.likely_rigs()}
+        matches = [seat for seat in matches if seat.rig in likely] or matches
+        return [seat for seat in matches if seat.local_name == local_name] or matches
 
 
 def _inherited() -> dict[str, str]:

@@ -17,7 +17,7 @@ from supervisor.host.home import Home
 from supervisor.host.installation import THIS, Installation
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigKind, RigState
-from supervisor.model.seats import Seat
+from supervisor.model.seats import Launch, Seat
 from supervisor.model.text import listed, tail
 from supervisor.seats import environment, process_tree, upgrades
 
@@ -60,11 +60,11 @@ def _installed(home: Home) -> Iterator[Finding]:
     command = [str(home.python), "-EP", "-c", "import supervisor.loop.process"]
     try:
         result = programs.run(command, seconds=90, cwd="/")
-        error = tail(result.errors, 1) if result.status else ""
+        problem = tail(result.errors, 1) if result.status else ""
     except OSError as error:
-        error = str(error)
-    if error:
-        detail = f"the rig that seats run, in {in_use.package}, does not start: {error}"
+        problem = str(error)
+    if problem:
+        detail = f"the rig that seats run, in {in_use.package}, does not start: {problem}"
         yield Finding("install", Status.PROBLEM, detail, "Install rig again, then: rig tick")
     elif not in_use.is_this():
         detail = f"the supervisor and the seats run the rig in {in_use.package}, and this one is in {THIS.package}"
@@ -121,19 +121,22 @@ def _tmux_server(context: Context, seats: list[Seat]) -> Iterator[Finding]:
     ]
     hidden = [launch for launch in unseen if launch.pid and launch.ready_at]
     if hidden:
-        parent = processes.parent(hidden[0].pid or 0)
-        server = parent[0] if parent else "SERVER"
-        detail = (
-            f"{listed(launch.seat for launch in hidden)} still run, but their server does not answer at {tmux.socket}"
-        )
-        if os.path.exists(tmux.socket):
-            fix = f"If tmux has been upgraded, end the old server, with all of its sessions: kill {server}"
-        else:
-            fix = f"Make that folder again, then: kill -USR1 {server}"
-        yield Finding("tmux", Status.PROBLEM, detail, fix)
+        yield _unreachable_server(hidden, tmux.socket)
     elif tmux.socket != machine.socket:
         detail = f"another server took {machine.socket} after it was deleted, so the seats are at {tmux.socket}"
         yield Finding("tmux", Status.WARNING, detail, "Reach them with: rig attach SEAT")
+
+
+def _unreachable_server(launches: list[Launch], socket: str) -> Finding:
+    """Report agents that still run under a tmux server that no longer answers."""
+    parent = processes.parent(launches[0].pid or 0)
+    server = parent[0] if parent else "SERVER"
+    detail = f"{listed(launch.seat for launch in launches)} still run, but their server does not answer at {socket}"
+    if os.path.exists(socket):
+        fix = f"If tmux has been upgraded, end the old server, with all of its sessions: kill {server}"
+    else:
+        fix = f"Make that folder again, then: kill -USR1 {server}"
+    return Finding("tmux", Status.PROBLEM, detail, fix)
 
 
 def _lost_folders(context: Context, rig: Rig) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Taking a landed row back out."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from supervisor.host.git import merging, switching
@@ -29,7 +30,7 @@ class _RevertCommit(NamedTuple):
     tip: str  # The commit that it was made on.
     head: str
     reverted: str  # The commit, or the range of commits, that it takes out.
-    conflicts: list[str]
+    conflicts: Sequence[str]
 
 
 @operation(open_to=OpenTo.SEATS)

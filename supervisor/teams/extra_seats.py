@@ -37,9 +37,8 @@ def prepare(
     existing = session.store.rigs.get(rig.name)
     if existing:
         session.require_clone(existing)
-    base_env = (
-        session.context.env(rig.name) if existing and existing.state != RigState.DOWN else environment.inherited()
-    )
+    is_running = existing and existing.state != RigState.DOWN
+    base_env = session.context.env(rig.name) if is_running else environment.inherited()
     checker = preflight.CliChecker(base_env, repo, seats, session.home.secrets)
     rig_with_variables = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))
     team_file = resolve.load_if_there(rig.source, repo)

@@ -144,7 +144,8 @@ def choose_machine(session: Session, env: dict[str, str]) -> Machine:
     if saved and os.access(saved.tmux, os.X_OK) and any(seat.launch for seat in session.store.seats.here()):
         if os.environ.get("RIG_TMUX_SOCKET") and socket != saved.socket:
             raise RigError(
-                f"Seats already run on the tmux server at {saved.socket}. Unset RIG_TMUX_SOCKET, or use another RIG_HOME."
+                f"Seats already run on the tmux server at {saved.socket}. "
+                "Unset RIG_TMUX_SOCKET, or use another RIG_HOME."
             )
         program = saved.tmux
         socket = saved.socket
