@@ -17,8 +17,8 @@ words = click.argument("words", nargs=-1, metavar="TEXT")
 @words
 @options.text_file
 @click.option("--option", "choices", metavar="TEXT", multiple=True, help="A possible answer. Repeatable.")
-@click.option("--lead", "routine", is_flag=True, help="It is routine, so the lead may answer, if there is one.")
-@options.text("assume", "Do not wait: I go on as if this were the answer, and the user sees it later.")
+@click.option("--lead", "routine", is_flag=True, help="Let the lead answer, if the team has one.")
+@options.text("assume", "Go on with this answer instead of waiting. The user sees it later.")
 @options.as_json
 def ask(
     words: tuple[str, ...],
@@ -28,15 +28,17 @@ def ask(
     assume: str | None,
     as_json: bool,
 ) -> None:
-    """Ask the human a question. My row is parked if other work wants my seat.
+    """Ask the user a question.
+
+    If other work needs your seat, your row is blocked until the answer comes.
 
     Example: rig ask "Which database?" --option sqlite --option postgres
     """
-    raised = call(operations.ask, options.words_or_file(words, text_file), choices, routine, assume)
+    new_ask = call(operations.ask, options.words_or_file(words, text_file), choices, routine, assume)
     if assume is None:
-        output.asked(raised, as_json)
+        output.asked(new_ask, as_json)
     else:
-        output.report(raised, as_json, "That is on record, for the reviewer and the user. Go on with your work.")
+        output.report(new_ask, as_json, "That is on record, for the reviewer and the user. Go on with your work.")
 
 
 def _describe(ask: AskView) -> str:
@@ -57,17 +59,17 @@ def _describe(ask: AskView) -> str:
 
 
 @click.command()
-@click.option("--all", "everything", is_flag=True, help="Closed ones too.")
+@click.option("--all", "everything", is_flag=True, help="Include closed asks.")
 @options.rig
 @options.as_json
 def asks(everything: bool, rig: str | None, as_json: bool) -> None:
-    """List what needs you.
+    """List the questions and problems that are waiting for you.
 
     Example: rig asks
     """
-    found = call(operations.list_asks, rig, everything)["items"]
-    output.report(found, as_json, "\n\n".join(map(_describe, found)) or "Nothing needs you.")
-    if not as_json and any(ask["answerable"] for ask in found):
+    ask_list = call(operations.list_asks, rig, everything)["items"]
+    output.report(ask_list, as_json, "\n\n".join(map(_describe, ask_list)) or "Nothing needs you.")
+    if not as_json and any(ask["answerable"] for ask in ask_list):
         output.note("\nAnswer with: rig answer ID TEXT")
 
 
@@ -81,9 +83,9 @@ def asks(everything: bool, rig: str | None, as_json: bool) -> None:
 def answer(
     number: int, words: tuple[str, ...], text_file: str | None, files: tuple[str, ...], rig: str | None, as_json: bool
 ) -> None:
-    """Answer an ask.
+    """Answer a question or a problem that `rig asks` lists.
 
-    An option that grants something, such as `approve`, must be the whole answer. Words may follow a refusal.
+    To grant something, give the option alone, such as `approve`. When you refuse, you may add a reason.
 
     Example: rig answer 3 "Round down"
     """
@@ -94,13 +96,14 @@ def answer(
 @click.command()
 @click.argument("kinds", nargs=-1, type=click.Choice(DELEGABLE, case_sensitive=False), metavar="[KIND]...")
 @click.option("--for", "seconds", metavar="D", callback=options.seconds, help="For how long. Default: until revoked.")
-@click.option("--revoke", is_flag=True, help="Take the leave back.")
+@click.option("--revoke", is_flag=True, help="Withdraw the permission.")
 @options.rig
 @options.as_json
 def delegate(kinds: tuple[str, ...], seconds: float | None, revoke: bool, rig: str | None, as_json: bool) -> None:
     """Let the operator answer some of a rig's asks for you.
 
-    The kinds are question, plan, pause and rounds. They replace earlier leave. With none, it shows what stands.
+    The kinds are question, plan, pause and rounds. The kinds that you give replace the earlier ones. Give none to
+    see what the operator may answer now.
 
     Example: rig delegate question --for 12h
     """
@@ -108,10 +111,8 @@ def delegate(kinds: tuple[str, ...], seconds: float | None, revoke: bool, rig: s
         raise click.UsageError("Give kinds or --revoke, not both.")
     if seconds is not None and not kinds:
         raise click.UsageError(f"--for needs a kind: {listed(DELEGABLE)}.")
-    leave = call(operations.delegate, kinds if kinds or revoke else None, seconds, rig)
-    what = f"asks of the kinds {listed(leave['kinds'])}" if leave["kinds"] else "no asks"
-    output.report(
-        leave,
-        as_json,
-        f"The operator may answer {what} of {leave['rig']}" + f" until {leave['until']}" * bool(leave["until"]) + ".",
-    )
+    new_kinds = kinds if kinds or revoke else None
+    permission = call(operations.delegate, new_kinds, seconds, rig)
+    allowed = f"asks of the kinds {listed(permission['kinds'])}" if permission["kinds"] else "no asks"
+    until = f" until {permission['until']}" if permission["until"] else ""
+    output.report(permission, as_json, f"The operator may answer {allowed} of {permission['rig']}{until}.")

@@ -1,7 +1,10 @@
 """`rig console`."""
 
+# Textual and the sample data are imported late, so that help and completion stay quick.
+
 import os
 import re
+import shutil
 import sys
 from contextlib import nullcontext
 
@@ -16,24 +19,29 @@ VIEWS = ("focus", "control", "matrix", "river", "pool")
 
 
 def _dimensions(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
-    found = re.fullmatch(r"\s*(\d{1,4})\s*[xX×]\s*(\d{1,4})\s*", value or "")
-    if value is not None and not (found and 40 <= int(found[1]) <= 1000 and 12 <= int(found[2]) <= 1000):
-        raise BadInput(f"{value!r} is not a size from 40x12 to 1000x1000. Write it like 80x24.")
-    return (int(found[1]), int(found[2])) if found else None
+    if value is None:
+        return None
+    match = re.fullmatch(r"\s*(\d{1,4})\s*[xX×]\s*(\d{1,4})\s*", value)
+    if match:
+        width = int(match[1])
+        height = int(match[2])
+        if 40 <= width <= 1000 and 12 <= height <= 1000:
+            return width, height
+    raise BadInput(f"{value!r} is not a size from 40x12 to 1000x1000. Write it like 80x24.")
 
 
 @click.command()
-@click.option("--view", type=click.Choice(VIEWS, case_sensitive=False), default=VIEWS[0], help="Where to begin.")
+@click.option("--view", type=click.Choice(VIEWS, case_sensitive=False), default=VIEWS[0], help="The first view.")
 @click.option("--theme", metavar="NAME", help="harbour, paper, ember or contrast. Default: the one chosen last.")
 @click.option("--read-only", is_flag=True, help="Disable the actions.")
-@click.option("--demo", is_flag=True, help="Show an invented fleet. Nothing runs.")
-@click.option("--once", is_flag=True, help="Print one frame.")
-@click.option("--size", metavar="WxH", callback=_dimensions, help="With --once. Default: the terminal's.")
+@click.option("--demo", is_flag=True, help="Show sample data. Nothing runs.")
+@click.option("--once", is_flag=True, help="Print the screen once and exit.")
+@click.option("--size", metavar="WxH", callback=_dimensions, help="The size for --once. Default: the terminal's.")
 @options.rig
 def console(
     view: str, theme: str | None, read_only: bool, demo: bool, once: bool, size: tuple[int, int] | None, rig: str | None
 ) -> None:
-    """See every rig at a glance, and answer what needs you.
+    """Open a live dashboard of every rig, where you can also answer asks.
 
     Example: rig console --demo
     """
@@ -41,7 +49,6 @@ def console(
         raise click.UsageError("--size goes with --once.")
     if os.environ.get("RIG_SPOOL") or not (once or output.interactive()):
         raise RigError("The console needs the user's terminal. To print one frame: rig console --once. Or: rig ps")
-    import shutil
 
     from supervisor.console.app import FleetApp
 

@@ -1,4 +1,4 @@
-"""A seat's hook script asks the supervisor a question, and prints the answer. Without one it fails, in silence.
+"""Ask the supervisor a question for a seat's hook script, and print the answer. With no answer, exit 1 silently.
 
 usage: python -m supervisor.cli.consult SPOOL QUESTION <EVENT
 """
@@ -11,14 +11,14 @@ from pathlib import Path
 from supervisor.host import spool
 from supervisor.model.errors import RigError
 
-PATIENCE = 10  # Well inside the time that the CLIs give a hook, which has yet to file its event.
+TIMEOUT = 10  # Well inside the time that the CLIs give a hook, which has yet to file its event.
 
 
 def main() -> None:
     folder, question = sys.argv[1:]
     try:
         request = {"operation": f"hooks.{question}", "args": [json.load(sys.stdin.buffer)]}
-        answer = spool.call(Path(folder), os.environ["RIG_LAUNCH_ID"], request, PATIENCE).get("result")
+        answer = spool.call(Path(folder), os.environ["RIG_LAUNCH_ID"], request, TIMEOUT).get("result")
     except (RigError, OSError, ValueError):
         answer = None
     if not answer:

@@ -1,5 +1,7 @@
 """`rig demo`."""
 
+# The console and the report are imported late, because most demos use neither.
+
 import os
 import shutil
 import signal
@@ -19,8 +21,8 @@ from supervisor.demo import project as operations
 from supervisor.model.errors import RigError, TimedOut
 from supervisor.ops import asks, events, rigs, rows, up
 
-LIMIT = 120
-REAL_LIMIT = 1800
+TIME_LIMIT = 120
+REAL_TIME_LIMIT = 1800
 GREETING = "1 to 5 change the view. Press q when you have seen enough."
 INTRODUCTION = """A team of scripted agents is about to build a small library.
 No model is called. The rest is real: tmux panes, git worktrees, reviews, tests and merges.
@@ -33,7 +35,7 @@ Claude Code, if it is one of them, is told to trust that project.
 
 @click.command()
 @click.option("--keep", is_flag=True, help="Leave the team up afterwards, to explore.")
-@click.option("--watch/--no-watch", "watched", default=None, help="Watch it in the console. A terminal is asked.")
+@click.option("--watch/--no-watch", "watched", default=None, help="Watch in the console. Default: ask.")
 @click.option(
     "--real", is_flag=True, help="Use your own agent CLIs and logins, under a small budget, and print a report."
 )
@@ -58,7 +60,7 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
     if watched is None and output.interactive():
         watched = click.confirm("Watch it in the console?", default=True)
     started = time.monotonic()
-    with _scratch(keep) as project:
+    with _scratch_project(keep) as project:
         name = operations.free_name(session())
         call(up.up, str(project / "rig.yaml"), name, str(project))
         progress.require_ready(progress.wait_for_seats(name))
@@ -68,8 +70,8 @@ def demo(keep: bool, watched: bool | None, real: bool, runtime: str | None) -> N
             from supervisor.console.app import FleetApp
 
             FleetApp(session().home, project, rig=name, greeting=GREETING).run()
-        landed = _watch(name, count, LIMIT)
-        took = f" in {time.monotonic() - started:.0f} seconds" * (not watched)
+        landed = _watch(name, count, TIME_LIMIT)
+        took = "" if watched else f" in {time.monotonic() - started:.0f} seconds"
         output.say(f"\n$ git log --oneline\n{operations.history(project)}\n")
         output.say(f"{landed} rows were built, reviewed, tested and merged{took}.")
     if keep:
@@ -90,29 +92,32 @@ def _run_for_real(runtime: str | None) -> None:
         click.confirm("Go on?", default=True, abort=True)
     started = time.monotonic()
     env = dict(os.environ)
-    trouble = ""
-    with _scratch(keep=False) as project:
+    failure = ""
+    with _scratch_project(keep=False) as project:
         try:
             call(up.up, str(operations.DEMO / "real.yaml"), "demo", str(project), runtime, trust=True)
             progress.require_ready(progress.wait_for_seats("demo"))
             output.say()
-            _watch("demo", len(operations.queue_rows(session(), "demo", "real")), REAL_LIMIT)
+            _watch("demo", len(operations.queue_rows(session(), "demo", "real")), REAL_TIME_LIMIT)
         except RigError as error:
-            trouble = str(error)
+            failure = str(error)
         except KeyboardInterrupt:
-            trouble = "It was interrupted."
-        outcome = trouble or "all three rows landed."
+            failure = "It was interrupted."
+        outcome = failure or "all three rows landed."
         report = reporting.write(session(), "demo", env, outcome, time.monotonic() - started)
         output.say(
             f"\nThe report, to send with any question. Keys, addresses and your login name are taken out.\n\n{report}"
         )
-    if trouble:
+    if failure:
         raise RigError("The demo did not finish. Its report says why.")
 
 
 @contextmanager
-def _scratch(keep: bool) -> Iterator[Path]:
-    """Unless it is to be kept, the demo has a state folder and a tmux server of its own, and leaves nothing."""
+def _scratch_project(keep: bool) -> Iterator[Path]:
+    """Create the demo's project and yield its path.
+
+    Without `keep`, the demo gets its own state folder and tmux server, and both are removed afterwards.
+    """
     folder = Path(tempfile.mkdtemp(prefix="rig-demo-")).resolve()
     os.environ["PYTHON"] = sys.executable
     if not keep:
@@ -127,18 +132,23 @@ def _scratch(keep: bool) -> Iterator[Path]:
     finally:
         if not keep:
             try:
-                for rig in call(rigs.ps):
-                    call(rigs.down, rig["name"])
-                    with suppress(TimedOut):
-                        waiter(20).seats_settled(rig["name"])
+                _stop_rigs()
             finally:
                 stop_supervisor(session().home)
                 shutil.rmtree(folder, ignore_errors=True)
 
 
+def _stop_rigs() -> None:
+    for rig in call(rigs.ps):
+        call(rigs.down, rig["name"])
+        with suppress(TimedOut):
+            waiter(20).seats_settled(rig["name"])
+
+
 def _watch(rig: str, count: int, seconds: int) -> int:
-    """Tell the story from the event log, until every row has landed."""
-    cursor = landed = 0
+    """Print the rows' progress from the event log until all have landed. Return how many did."""
+    cursor = 0
+    landed = 0
     for _ in changes(seconds):
         for event in call(events.list_events, rig, {}, since=cursor)["items"]:
             cursor = event["id"]

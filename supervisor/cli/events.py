@@ -31,10 +31,10 @@ def _describe(event: EventView) -> str:
 @click.option("--since", type=options.NUMBER, default=0, metavar="ID", help="Only events after this one.")
 @click.option("--tail", "last", type=options.at_least(1), metavar="N", help="Start with the last N.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing. With --json, one object to a line.")
-@click.option("--type", "types", metavar="TYPE", multiple=True, help="Only these. * stands for anything. Repeatable.")
-@click.option("--row", type=options.ROW, metavar="ROW", help="Only this row's.")
-@click.option("--seat", metavar="SEAT", help="Only this seat's.")
-@click.option("--actor", metavar="WHO", help="Only those by human, rig or a seat.")
+@click.option("--type", "types", metavar="TYPE", multiple=True, help="Only this type. * is a wildcard. Repeatable.")
+@click.option("--row", type=options.ROW, metavar="ROW", help="Only events about this row.")
+@click.option("--seat", metavar="SEAT", help="Only events about this seat.")
+@click.option("--actor", metavar="WHO", help="Only events caused by WHO: `human`, `rig` or a seat's name.")
 @options.rig
 @options.as_json
 def events(
@@ -48,18 +48,18 @@ def events(
     rig: str | None,
     as_json: bool,
 ) -> None:
-    """Print the log of everything that has happened, or add to it.
+    """Print the event log, which records everything that has happened.
 
     Example: rig events --type 'row.*' --tail 20 -f
     """
     if click.get_current_context().invoked_subcommand:
         return
     filters: operations.EventFilters = {"types": list(types), "row": row, "seat": seat, "actor": actor}
-    found = waiter(None if follow else 0).events(since, rig, filters, last)
+    matching = waiter(None if follow else 0).events(since, rig, filters, last)
     if as_json and not follow:
-        output.print_json(list(found))
+        output.print_json(list(matching))
         return
-    for event in found:
+    for event in matching:
         output.say(json.dumps(event) if as_json else _describe(event))
 
 
@@ -70,7 +70,9 @@ def events(
 @options.rig
 @options.as_json
 def publish(type: str, data: str | None, row: int | None, rig: str | None, as_json: bool) -> None:
-    """Add an event of your own, for `rig wait` and schedules. JSON may be - for standard input.
+    """Add your own event to the log.
+
+    `rig wait` and schedules can react to it. Give - for JSON to read it from standard input.
 
     Example: rig events publish deploy.finished '{"version": 3}'
     """
@@ -82,7 +84,7 @@ def publish(type: str, data: str | None, row: int | None, rig: str | None, as_js
 @click.argument("target", required=False, metavar="[ROW|SEAT]")
 @click.option("--state", metavar="S", help="Default: done for a row, idle for a seat.")
 @click.option("--event", "--type", "types", metavar="TYPE", multiple=True, help="Wait for such an event instead.")
-@click.option("--since", type=options.NUMBER, metavar="ID", help="Count what has happened after this event too.")
+@click.option("--since", type=options.NUMBER, metavar="ID", help="Also count past events after this one.")
 @click.option("--timeout", metavar="D", callback=options.seconds, help="Give up after this long.")
 @options.rig
 @options.as_json
@@ -95,7 +97,7 @@ def wait(
     rig: str | None,
     as_json: bool,
 ) -> None:
-    """Wait for a row's or a seat's state, or for an event.
+    """Wait until a row or a seat reaches a state, or until an event happens.
 
     Example: rig wait 7 --state done --timeout 1h
     """
@@ -115,5 +117,7 @@ def wait(
     known = list(RowState if is_row else SeatState)
     if state not in known:
         raise click.UsageError(f"--state is one of: {listed(known)}")
-    now = waiter(timeout).state(target, state, since, rig)
-    output.report(now, as_json, f"{'Row ' * is_row}{target} {'is' if now['state'] == state else 'has been'} {state}.")
+    latest = waiter(timeout).state(target, state, since, rig)
+    subject = f"Row {target}" if is_row else target
+    verb = "is" if latest["state"] == state else "has been"
+    output.report(latest, as_json, f"{subject} {verb} {state}.")

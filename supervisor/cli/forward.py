@@ -1,7 +1,9 @@
-"""Running an operation for a process of an earlier rig, such as an MCP server, which cannot restart in mid-session.
+"""Run an operation for a process that started before rig was upgraded and cannot restart, such as an MCP server.
 
 usage: python -m supervisor.cli.forward <REQUEST
 """
+
+# The operations are imported late, because only the new process may load them.
 
 import json
 import subprocess
@@ -16,13 +18,13 @@ from supervisor.model.text import tail
 
 
 def send(home: Home, request: dict[str, Any]) -> dict[str, Any]:
-    """Have the rig that is installed now run it. The reply is as from a spool."""
-    words = [str(home.python), "-EP", "-m", __name__]
+    """Run the request with the rig that is installed now. The reply has the same form as a spool's."""
+    command = [str(home.python), "-EP", "-m", __name__]
     # Not with sh, which is imported late: the upgrade may have taken our own libraries away.
-    done = subprocess.run(words, input=json.dumps(request), capture_output=True, text=True)
-    if done.returncode:
-        raise RigError(f"rig has been upgraded, and the new one failed: {tail(done.stderr, 1)}")
-    return dict(json.loads(done.stdout))
+    process = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True)
+    if process.returncode:
+        raise RigError(f"rig has been upgraded, and the new one failed: {tail(process.stderr, 1)}")
+    return dict(json.loads(process.stdout))
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.queue import brief, numbered
 from supervisor.cli.transport import call
-from supervisor.ops import approvals as standing
+from supervisor.ops import approvals as operations
 from supervisor.ops import gates, reverts
 from supervisor.views.gates import ApprovalView, GateView
 
@@ -19,13 +19,13 @@ def _gate_columns(gate: GateView) -> output.Cells:
 @click.command()
 @numbered
 @click.option(
-    "--override", metavar="GATE", help="Ask the human to waive one gate for this commit. Yours is granted at once."
+    "--override", metavar="GATE", help="Skip one gate for this commit. A seat needs the user's approval for that."
 )
 @options.text("reason", "Why, for the record.")
 @options.rig
 @options.as_json
 def gate(number: int, override: str | None, reason: str | None, rig: str | None, as_json: bool) -> None:
-    """Show what stands between a row and the trunk.
+    """Show the conditions (gates) that a row must meet to be merged.
 
     Exits 0 only if every gate passes.
 
@@ -41,9 +41,9 @@ def gate(number: int, override: str | None, reason: str | None, rig: str | None,
             commit = ask["commit"] or ""
             output.report(ask, as_json, f"The {ask['gate']} gate is overridden for {commit[:12]}.")
         return
-    found = call(gates.show, number)
-    output.table(found, _gate_columns, as_json, "")
-    sys.exit(any(one["verdict"] in ("fail", "missing") for one in found))
+    verdicts = call(gates.show, number)
+    output.table(verdicts, _gate_columns, as_json, "")
+    sys.exit(any(entry["verdict"] in ("fail", "missing") for entry in verdicts))
 
 
 @click.group()
@@ -56,7 +56,7 @@ def approvals() -> None:
 
 @approvals.command()
 @click.option(
-    "--path", "paths", metavar="GLOB", multiple=True, help="Repeatable. Without it: every file that is not risky."
+    "--path", "paths", metavar="GLOB", multiple=True, help="Files to approve. Repeatable. Default: all but risky files."
 )
 @click.option("--mission", metavar="M", help="Only this mission's rows.")
 @click.option("--until", metavar="TIME", help="An ISO time, or a duration from now.")
@@ -66,13 +66,13 @@ def approvals() -> None:
 def add(
     paths: tuple[str, ...], mission: str | None, until: str | None, reason: str, rig: str | None, as_json: bool
 ) -> None:
-    """Record a standing approval.
+    """Approve changes in advance, so that rig does not ask you about each one.
 
     \b
     Example: rig approvals add --path db/migrations/ --until 12h --reason "the schema rework"
     """
-    made = call(standing.add, rig, paths, mission, until, reason)
-    output.report(made, as_json, f"Recorded standing approval {made['id']}.")
+    approval = call(operations.add, rig, paths, mission, until, reason)
+    output.report(approval, as_json, f"Recorded standing approval {approval['id']}.")
 
 
 def _approval_columns(approval: ApprovalView) -> output.Cells:
@@ -89,12 +89,12 @@ def _approval_columns(approval: ApprovalView) -> output.Cells:
 @options.rig
 @options.as_json
 def list_approvals(rig: str | None, as_json: bool) -> None:
-    """List those in force.
+    """List the standing approvals that apply now.
 
     Example: rig approvals list
     """
     output.table(
-        call(standing.list_approvals, rig),
+        call(operations.list_approvals, rig),
         _approval_columns,
         as_json,
         "No standing approvals.",
@@ -106,11 +106,11 @@ def list_approvals(rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def remove(number: int, rig: str | None, as_json: bool) -> None:
-    """End one.
+    """Remove a standing approval.
 
     Example: rig approvals remove 1
     """
-    output.report(call(standing.remove, rig, number), as_json, f"Removed standing approval {number}.")
+    output.report(call(operations.remove, rig, number), as_json, f"Removed standing approval {number}.")
 
 
 @click.command()
@@ -119,7 +119,9 @@ def remove(number: int, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def revert(number: int, reason: str | None, rig: str | None, as_json: bool) -> None:
-    """Take a landed row back out, by a new row that passes the same gates.
+    """Undo a row that has been merged.
+
+    This queues a new row, which must pass the same gates.
 
     Example: rig revert 7 --reason "it broke sign-in"
     """

@@ -14,21 +14,23 @@ from supervisor.ops import guard as operations
 
 @click.group()
 def guard() -> None:
-    """What seats may read, write and run.
+    """Check and change what seats may read, write and run.
 
     Example: rig guard check --command "cat .env"
     """
 
 
 @guard.command()
-@options.text("command", "A shell command. It is judged, not run.")
+@options.text("command", "A shell command. It is checked but not run.")
 @click.option("--read", metavar="PATH", help="A file to read.")
 @click.option("--write", metavar="PATH", help="A file to write.")
-@click.option("--seat", metavar="SEAT", help="By that seat's rules. Default: mine, or a builder's in this checkout.")
+@click.option("--seat", metavar="SEAT", help="Use this seat's rules. Default: your own seat's, or a builder's.")
 @options.rig
 @options.as_json
 def check(seat: str | None, rig: str | None, as_json: bool, **kinds: str | None) -> None:
-    """Exit 1, with the reason, if the guard would refuse it.
+    """Test whether the guard allows a command, a read or a write.
+
+    If the guard would refuse, this prints the reason and exits 1.
 
     Example: rig guard check --write ../other/file.py --seat builder
     """
@@ -44,16 +46,16 @@ def check(seat: str | None, rig: str | None, as_json: bool, **kinds: str | None)
 
 @guard.command()
 @click.argument("folder")
-@options.text("reason", "Why my work needs it.", required=True)
+@options.text("reason", "Why your work needs it.", required=True)
 @options.as_json
 def ask(folder: str, reason: str, as_json: bool) -> None:
-    """Ask the human to let me write in one more folder.
+    """Ask the user for permission to write in one more folder.
 
     \b
     Example: rig guard ask ~/.config/shop --reason "The installer test writes there"
     """
-    raised = call(operations.ask, os.path.abspath(os.path.expanduser(folder)), reason)
-    output.asked(raised, as_json)
+    new_ask = call(operations.ask, os.path.abspath(os.path.expanduser(folder)), reason)
+    output.asked(new_ask, as_json)
 
 
 @guard.command()
@@ -65,5 +67,5 @@ def revoke(seat: str, rig: str | None, as_json: bool) -> None:
 
     Example: rig guard revoke builder
     """
-    done = call(operations.revoke, seat, rig)
-    output.report(done, as_json, f"Took back {listed(done['revoked']) or 'nothing'} from {done['seat']}.")
+    result = call(operations.revoke, seat, rig)
+    output.report(result, as_json, f"Took back {listed(result['revoked']) or 'nothing'} from {result['seat']}.")

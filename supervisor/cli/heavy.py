@@ -31,14 +31,14 @@ def _columns(job: JobView) -> output.Cells:
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
-@click.option("--class", "kind", metavar="C", default="default", help="A class, which may have a limit of its own.")
+@click.option("--class", "kind", metavar="C", default="default", help="The kind of job. Each can have its own limit.")
 @click.option("--priority", metavar="P", default="routine", help="routine, urgent or critical.")
 @click.option("--timeout", metavar="D", callback=options.seconds, help="Its time limit, once started. Default: 1h.")
 @options.as_json
 def heavy(command: tuple[str, ...], kind: str, priority: str, timeout: float | None, as_json: bool) -> None:
-    """Run a command when the machine has a slot for it, or list the queue.
+    """Run a demanding command when the machine has a free slot.
 
-    Exits as the command does.
+    The exit status is the command's own. With no command, list the jobs that are running or waiting.
 
     Example: rig heavy --class build -- cargo test
     """
@@ -63,9 +63,10 @@ def heavy(command: tuple[str, ...], kind: str, priority: str, timeout: float | N
 
 
 def _wait_for_slot(number: int) -> None:
-    said = None
+    last_reported = None
     for ahead in waiter(at_least_every=LOOK_AGAIN).looks(lambda: call(jobs.ahead, number)):
         if ahead is None:
             return
-        if said != (said := ahead):
+        if ahead != last_reported:
             output.note(f"rig heavy: waiting for a slot, behind {ahead}.")
+            last_reported = ahead

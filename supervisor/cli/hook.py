@@ -1,4 +1,9 @@
-"""`rig hook` from a running seat, without click or the store: it runs twice a turn, and must work when that is away."""
+"""The fast path of `rig hook`.
+
+It runs twice a turn and must work while the store is unreachable, so it uses neither click nor the store.
+"""
+
+# Time parsing is imported late, because only --until needs it.
 
 import os
 import sys
@@ -22,10 +27,18 @@ def _text_of(path: str | None) -> str | None:
 
 
 def filed(words: list[str]) -> bool:
-    """False for anything out of the ordinary, which the command itself then reads, and explains if it is wrong."""
-    seat, launch, root = (os.environ.get(name) for name in ("RIG_SEAT", "RIG_LAUNCH_ID", "RIG_HOME"))
+    """Write the report to the seat's spool, and return whether that was done.
+
+    Anything unusual is left to the full command, which can explain what is wrong.
+    """
+    seat = os.environ.get("RIG_SEAT")
+    launch = os.environ.get("RIG_LAUNCH_ID")
+    root = os.environ.get("RIG_HOME")
     given = dict(zip(words[1::2], words[2::2], strict=False))
-    if not (seat and launch and root and len(words) % 2 and words[0] in STATES and given.keys() <= set(OPTIONS)):
+    if not (seat and launch and root):
+        return False
+    is_state_and_pairs = len(words) % 2 == 1 and words[0] in STATES
+    if not is_state_and_pairs or not given.keys() <= set(OPTIONS):
         return False
     folder = Home(Path(root)).spool(seat)
     try:

@@ -32,14 +32,18 @@ def host() -> None:
 def join(
     name: str | None, labels: tuple[str, ...], capacity: int | None, ssh: str | None, trust: bool, as_json: bool
 ) -> None:
-    """Offer this machine, with this shell's environment and logins. Run it again to change that, or to end a drain.
+    """Let seats run on this machine.
+
+    They get this shell's environment and logins. Run it again to change the settings, or to undo `rig host drain`.
 
     \b
     Example: RIG_STORE=postgresql://rig@db/rig rig host join --capacity 12 --label gpu
     """
-    found = call(hosts.join, name, labels or None, capacity, ssh, trust)
-    said = f"{found['name']} has joined, with a capacity of {found['capacity']}. To outlast a reboot: rig cron install"
-    output.report(found, as_json, said)
+    joined = call(hosts.join, name, labels or None, capacity, ssh, trust)
+    message = (
+        f"{joined['name']} has joined, with a capacity of {joined['capacity']}. To outlast a reboot: rig cron install"
+    )
+    output.report(joined, as_json, message)
 
 
 def _columns(host: HostView) -> output.Cells:
@@ -68,23 +72,29 @@ def list_hosts(as_json: bool) -> None:
 @click.argument("name", required=False)
 @options.as_json
 def drain(name: str | None, as_json: bool) -> None:
-    """Move a host's seats away, each when it has finished its row. Default: this one.
+    """Move a host's seats to other hosts.
+
+    Each seat finishes its row first. The default host is this machine.
 
     Example: rig host drain spare
     """
-    found = call(hosts.drain, name)
-    fixed = f" Without land.push, {listed(found['fixed'])} cannot move." * bool(found["fixed"])
-    output.report(found, as_json, f"{found['name']} is {found['state']}.{fixed} See: rig host list")
+    drained = call(hosts.drain, name)
+    fixed = f" Without land.push, {listed(drained['fixed'])} cannot move." if drained["fixed"] else ""
+    output.report(drained, as_json, f"{drained['name']} is {drained['state']}.{fixed} See: rig host list")
 
 
 @host.command()
 @click.argument("name")
 @options.as_json
 def remove(name: str, as_json: bool) -> None:
-    """Forget a host that is drained, or down for good.
+    """Remove a host that is drained or permanently down.
 
     Example: rig host remove spare
     """
-    found = call(hosts.remove, name)
-    stopped = f" {listed(found['stopped'])} could run only there, and is down." * bool(found["stopped"])
-    output.report(found, as_json, f"Removed {found['name']}.{' Its seats will move.' * bool(found['moving'])}{stopped}")
+    removed = call(hosts.remove, name)
+    message = f"Removed {removed['name']}."
+    if removed["moving"]:
+        message += " Its seats will move."
+    if removed["stopped"]:
+        message += f" {listed(removed['stopped'])} could run only there, and is down."
+    output.report(removed, as_json, message)

@@ -1,5 +1,7 @@
 """A group whose commands are imported only when they are needed."""
 
+# Completion is imported late, because only the shell needs it.
+
 import importlib
 from collections.abc import Mapping
 from typing import ClassVar
@@ -16,10 +18,10 @@ class Lazy(click.Group):
         return [*self.commands, *self.modules]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if ctx.resilient_parsing:  # The shell is asking.
-            from supervisor.cli.completion import equip
+        if ctx.resilient_parsing:  # The shell is asking for completions.
+            from supervisor.cli.completion import add_completion
 
-            equip(self)
+            add_completion(self)
         return super().parse_args(ctx, args)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
@@ -30,9 +32,10 @@ class Lazy(click.Group):
         if cmd_name not in self.modules:
             raise click.UsageError(f"There is no command {cmd_name}. {suggest(cmd_name, self.list_commands(ctx))}", ctx)
         module = importlib.import_module(f"supervisor.cli.{self.modules[cmd_name]}")
-        command = next(one for one in vars(module).values() if isinstance(one, click.Command) and one.name == cmd_name)
+        commands = [value for value in vars(module).values() if isinstance(value, click.Command)]
+        command = next(command for command in commands if command.name == cmd_name)
         if ctx.resilient_parsing:
-            from supervisor.cli.completion import equip
+            from supervisor.cli.completion import add_completion
 
-            equip(command)
+            add_completion(command)
         return command

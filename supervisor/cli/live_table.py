@@ -1,5 +1,7 @@
 """A table that keeps itself up to date."""
 
+# Rich is imported late, because only a terminal needs it.
+
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,7 +14,7 @@ from supervisor.cli import output
 from supervisor.cli.transport import waiter
 from supervisor.rules.progress import mask
 
-FASTEST = 0.25
+MIN_INTERVAL = 0.25
 
 
 class Listing(NamedTuple):
@@ -23,11 +25,14 @@ class Listing(NamedTuple):
 def _listings(read: Callable[[], Listing]) -> Iterator[Listing]:
     for listing in waiter(at_least_every=2).looks(read, begun=False):
         yield listing
-        time.sleep(FASTEST)
+        time.sleep(MIN_INTERVAL)
 
 
 def watch_table(read: Callable[[], Listing], as_json: bool, empty: str) -> None:
-    """Keep a table up to date. A terminal is redrawn, and a pipe gets it again when more than an age has changed."""
+    """Keep a table up to date.
+
+    A terminal is redrawn. A pipe gets the table again when anything but an age has changed.
+    """
     with suppress(KeyboardInterrupt):
         if output.interactive() and not as_json:
             from rich.live import Live
@@ -37,10 +42,10 @@ def watch_table(read: Callable[[], Listing], as_json: bool, empty: str) -> None:
                     live.update(output.rich_table(listing.lines) if listing.lines else empty, refresh=True)
         printed = None
         for listing in _listings(read):
-            ageless = [{**entry, "reason": mask(str(entry.get("reason", "")))} for entry in listing.entries]
-            if ageless == printed:
+            without_ages = [{**entry, "reason": mask(str(entry.get("reason", "")))} for entry in listing.entries]
+            if without_ages == printed:
                 continue
-            printed = ageless
+            printed = without_ages
             if as_json:
                 click.echo(json.dumps(listing.entries))
             else:

@@ -1,5 +1,7 @@
 """`rig tick`, `rig cron` and `rig gc`."""
 
+# Garbage collection is imported late, because `rig tick` runs often and does not need it.
+
 import time
 
 import click
@@ -14,7 +16,7 @@ from supervisor.ops import tick as ticks
 from supervisor.views.maintenance import CollectedView
 
 SETTLE_SECONDS = 240
-IDLE_HELP = "Relaunch seats that have been idle this long, once for each idle spell."
+IDLE_HELP = "Relaunch seats that have been idle this long, once each time that they go idle."
 
 
 def _wait_for_seats() -> bool:
@@ -25,9 +27,9 @@ def _wait_for_seats() -> bool:
 @click.option("--relaunch-idle", metavar="DURATION", callback=options.seconds, help=IDLE_HELP)
 @options.as_json
 def tick(relaunch_idle: float | None, as_json: bool) -> None:
-    """For cron: bring back the supervisor and missing seats.
+    """Restart the supervisor and any missing seats.
 
-    Silent when there is nothing to do.
+    This is meant for cron. It prints nothing when there is nothing to do.
 
     Example: rig tick --relaunch-idle 8h
     """
@@ -36,16 +38,18 @@ def tick(relaunch_idle: float | None, as_json: bool) -> None:
     if relaunch_idle is not None:
         call(ticks.relaunch_idle, relaunch_idle)
         settled = settled and _wait_for_seats()
-    did = revived["did"] + call(ticks.outcome, revived["cursor"])
-    if did or as_json:
-        output.report(did, as_json, "\n".join(f"{iso(time.time())} {line}" for line in did))
+    actions = revived["did"] + call(ticks.outcome, revived["cursor"])
+    if actions or as_json:
+        output.report(actions, as_json, "\n".join(f"{iso(time.time())} {line}" for line in actions))
     if not settled:
         raise TimedOut(f"Some seats were still starting after {SETTLE_SECONDS} seconds. See: rig ps --nodes")
 
 
 @click.group()
 def cron() -> None:
-    """Have cron run `rig tick`, often and after a reboot. On macOS, launchd does.
+    """Run `rig tick` regularly and after a reboot.
+
+    This uses cron, or launchd on macOS.
 
     Example: rig cron install
     """
@@ -56,7 +60,9 @@ def cron() -> None:
 @click.option("--relaunch-idle", metavar="DURATION", help=IDLE_HELP)
 @options.as_json
 def install(every: str, relaunch_idle: str | None, as_json: bool) -> None:
-    """Add our two entries to your crontab, or our launch agent on macOS, or replace them.
+    """Add rig's two entries to your crontab.
+
+    On macOS, add a launch agent instead. Earlier entries from rig are replaced.
 
     Example: rig cron install --relaunch-idle 8h
     """
@@ -68,7 +74,7 @@ def install(every: str, relaunch_idle: str | None, as_json: bool) -> None:
 @cron.command()
 @options.as_json
 def remove(as_json: bool) -> None:
-    """Take our entries out of your crontab, and out of launchd.
+    """Remove rig's entries from your crontab and from launchd.
 
     Example: rig cron remove
     """
@@ -79,7 +85,7 @@ def remove(as_json: bool) -> None:
 @cron.command()
 @options.as_json
 def show(as_json: bool) -> None:
-    """Print our entries.
+    """Print rig's crontab or launchd entries.
 
     Example: rig cron show
     """
@@ -96,13 +102,13 @@ def _columns(entry: CollectedView) -> output.Cells:
 @options.rig
 @options.as_json
 def gc(apply: bool, rig: str | None, as_json: bool) -> None:
-    """List finished worktrees, branches and logs, or remove them.
+    """List or remove the worktrees, branches and logs that are no longer needed.
 
     Example: rig gc --apply
     """
     from supervisor.ops.gc import collect
 
-    found = call(collect, rig, apply)
-    output.table(found, _columns, as_json, "Nothing is finished with.")
-    if not as_json and any(entry["action"] == "remove" for entry in found):
+    garbage = call(collect, rig, apply)
+    output.table(garbage, _columns, as_json, "Nothing is finished with.")
+    if not as_json and any(entry["action"] == "remove" for entry in garbage):
         output.note("Nothing was changed. To remove them: rig gc --apply")

@@ -1,5 +1,7 @@
 """`rig mcp`."""
 
+# The MCP SDK is optional and slow to load, so everything that serves it is imported late.
+
 import os
 import sys
 from functools import partial
@@ -20,9 +22,9 @@ if TYPE_CHECKING:
 @click.command()
 @options.rig
 def mcp(rig: str | None) -> None:
-    """Serve the commands as MCP tools, on standard input and output.
+    """Serve rig's commands as MCP tools, on standard input and output.
 
-    A seat gets the tools for its row, and the user's assistant those for the team.
+    A seat gets the tools for working on its row. Your own assistant gets the tools for running the team.
 
     Example: claude mcp add rig -- rig mcp
     """
@@ -55,12 +57,12 @@ def server(rig: str | None) -> "Server[Any]":
     renewal = Renewal(Home.find(), __name__)
 
     def enter() -> click.Context:
-        """A session lives as long as its context, so each call has its own connection and is identified anew."""
+        """Return a new context for one call, so that it gets its own connection and its caller is identified again."""
         context = click.Context(mcp)
         if renewal.is_due():
             context.meta[UPGRADED] = partial(forward.send, renewal.home)
         return context
 
-    door = Transport(call, changes, output.note)
-    seat = bool(os.environ.get("RIG_LAUNCH_ID"))
-    return build(door, enter, seat=seat, rig=rig)
+    transport = Transport(call, changes, output.note)
+    is_seat = bool(os.environ.get("RIG_LAUNCH_ID"))
+    return build(transport, enter, seat=is_seat, rig=rig)

@@ -1,5 +1,7 @@
 """`rig send` and `rig inbox`."""
 
+# The waiting code is imported late, because a plain `rig send` does not need it.
+
 import click
 
 from supervisor.cli import options, output
@@ -17,9 +19,9 @@ RECEIPT_SECONDS = 120
 @click.option("--pod", metavar="P", help="Send to every agent in a pod, in place of SEAT.")
 @click.option("--all", "everyone", is_flag=True, help="Send to every agent in the rig, in place of SEAT.")
 @click.option("--now", is_flag=True, help="Type it even during a turn.")
-@click.option("--separate", is_flag=True, help="It is not about the seat's present work, so it joins no row.")
+@click.option("--separate", is_flag=True, help="Do not add the message to the seat's row.")
 @options.files
-@click.option("--wait", is_flag=True, help="Wait for the receipt.")
+@click.option("--wait", is_flag=True, help="Wait until the agent has received it.")
 @click.option("--reply", is_flag=True, help="Wait for the turn to end, and print the answer.")
 @click.option("--timeout", metavar="D", callback=options.seconds, help="How long to wait. Default: 2m for the receipt.")
 @options.rig
@@ -38,9 +40,10 @@ def send(
     rig: str | None,
     as_json: bool,
 ) -> None:
-    """Send text to a seat. It is typed as soon as that is safe.
+    """Send a message to a seat.
 
-    Sent during a task, or just after its hand-in, it becomes part of that row.
+    rig types it as soon as that is safe. If the seat is working on a row or has just submitted one, the message
+    becomes part of that row.
 
     Example: rig send builder "fix the failing date test"
     """
@@ -54,22 +57,32 @@ def send(
     lines = [_describe(message, several, reply) for message in sent]
     output.report(sent if several else sent[0], as_json, "\n".join(lines))
     if wait or reply:
-        from supervisor.client.waiting import trouble
+        _raise_first_failure(sent, reply)
 
-        for error in filter(None, (trouble(message, reply=reply) for message in sent)):
+
+def _raise_first_failure(sent: list[MessageView], reply: bool) -> None:
+    from supervisor.client.waiting import trouble
+
+    for message in sent:
+        error = trouble(message, reply=reply)
+        if error:
             raise error
 
 
 def _follow(sent: list[MessageView], reply: bool, timeout: float | None) -> list[MessageView]:
-    """Only the receipt has a time limit of its own."""
-    whole = waiter(timeout)
-    sent = (waiter(RECEIPT_SECONDS) if timeout is None else whole).receipts(sent)
-    return whole.answers(sent) if reply and all(message["settled"] for message in sent) else sent
+    """Wait for the receipts and, with `reply`, the answers. Only the receipts have a default time limit."""
+    overall = waiter(timeout)
+    for_receipts = waiter(RECEIPT_SECONDS) if timeout is None else overall
+    sent = for_receipts.receipts(sent)
+    if reply and all(message["settled"] for message in sent):
+        return overall.answers(sent)
+    return sent
 
 
 def _describe(message: MessageView, several: bool, reply: bool) -> str:
     if reply and message["answer"] is not None:
-        return f"{message['seat']}: " * several + str(message["answer"])
+        prefix = f"{message['seat']}: " if several else ""
+        return f"{prefix}{message['answer']}"
     reason = f" ({message['reason']})" if message["reason"] else ""
     joined = f". It is now part of row {message['row']}" if message["row"] else ""
     return f"Message {message['id']} to {message['seat']}: {message['state']}{reason}{joined}"
@@ -92,7 +105,7 @@ def _columns(message: MessageView) -> output.Cells:
 @options.rig
 @options.as_json
 def inbox(number: int | None, seat: str | None, limit: int, rig: str | None, as_json: bool) -> None:
-    """Print one message whole, or list the latest.
+    """List the latest messages, or print one in full.
 
     Example: rig inbox 12
     """

@@ -14,7 +14,9 @@ from supervisor.views.missions import MissionDetailView, MissionRowView, Mission
 
 @click.group()
 def mission() -> None:
-    """Follow groups of rows. A row joins one with --mission.
+    """Follow missions, which are named groups of rows.
+
+    To add a row to one, use `rig queue create --mission NAME`.
 
     Example: rig mission show checkout
     """
@@ -65,36 +67,38 @@ def _row_columns(row: MissionRowView) -> output.Cells:
 @options.rig
 @options.as_json
 def show(name: str, rig: str | None, as_json: bool) -> None:
-    """Show progress, waves, the critical path, time worked against time waited, the witness's verdict, and the plan.
+    """Show a mission's progress and its plan.
+
+    This includes its waves, its critical path, the time spent working and waiting, and the witness's verdict.
 
     Example: rig mission show checkout
     """
-    found = call(missions.show, name, rig)
+    detail = call(missions.show, name, rig)
     shown = {
         "mission": name,
-        "progress": f"{found['done']} of {found['total']} done",
-        "branch": _branch_text(found),
-        "critical_path": " > ".join(map(str, found["critical_path"])),
-        "time": f"{age(found['worked_seconds'])} worked, {age(found['waited_seconds'])} waited",
+        "progress": f"{detail['done']} of {detail['total']} done",
+        "branch": _branch_text(detail),
+        "critical_path": " > ".join(map(str, detail["critical_path"])),
+        "time": f"{age(detail['worked_seconds'])} worked, {age(detail['waited_seconds'])} waited",
     }
-    output.report(found, as_json, output.fields(shown) + "\n")
+    output.report(detail, as_json, output.fields(shown) + "\n")
     if not as_json:
-        rows = sorted(found["rows"], key=lambda row: (row["wave"] is None, row["wave"], row["id"]))
+        rows = sorted(detail["rows"], key=lambda row: (row["wave"] is None, row["wave"], row["id"]))
         output.table(rows, _row_columns, False, "")
-        for part in _after_the_rows(found):
+        for part in _after_the_rows(detail):
             output.say(f"\n{part}")
 
 
-def _after_the_rows(found: MissionDetailView) -> Iterator[str]:
-    verdict = found["witness"]
+def _after_the_rows(detail: MissionDetailView) -> Iterator[str]:
+    verdict = detail["witness"]
     if verdict:
         filed = f", and filed row {listed(verdict['filed'])}" if verdict["filed"] else ""
-        said = indent(verdict["summary"], "  ")
-        yield f"The witness (row {verdict['row']}) {'passed' if verdict['passed'] else 'FAILED'} it{filed}:\n{said}"
-    if found["request"]:
-        yield "What the user asked for:\n" + "\n\n".join(indent(text, "  ") for text in found["request"])
-    if found["plan"]:
-        yield f"The plan, as it was approved:\n{indent(found['plan'], '  ')}"
+        summary = indent(verdict["summary"], "  ")
+        yield f"The witness (row {verdict['row']}) {'passed' if verdict['passed'] else 'FAILED'} it{filed}:\n{summary}"
+    if detail["request"]:
+        yield "What the user asked for:\n" + "\n\n".join(indent(text, "  ") for text in detail["request"])
+    if detail["plan"]:
+        yield f"The plan, as it was approved:\n{indent(detail['plan'], '  ')}"
 
 
 @mission.command()
@@ -103,16 +107,18 @@ def _after_the_rows(found: MissionDetailView) -> Iterator[str]:
 @options.rig
 @options.as_json
 def branch(name: str, branch_name: str, rig: str | None, as_json: bool) -> None:
-    """Build a mission on a branch of its own, to be reviewed and landed as a whole.
+    """Build a mission on its own branch.
 
-    Run it before any of the mission's rows starts.
+    A final row then reviews that branch and merges it. Run this before any of the mission's rows starts.
 
     Example: rig mission branch checkout feature/checkout
     """
-    found = call(missions.branch, name, branch_name, rig)
-    assert found["branch"]
-    told = f"The rows of {found['name']} land on {found['branch']['name']}, and reach {found['trunk']} as a whole."
-    output.report(found, as_json, told)
+    detail = call(missions.branch, name, branch_name, rig)
+    assert detail["branch"]
+    message = (
+        f"The rows of {detail['name']} land on {detail['branch']['name']}, and reach {detail['trunk']} as a whole."
+    )
+    output.report(detail, as_json, message)
 
 
 @mission.command()
@@ -120,7 +126,9 @@ def branch(name: str, branch_name: str, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def land(name: str, rig: str | None, as_json: bool) -> None:
-    """Have a mission's branch reviewed and landed after all, when the row for its whole was cancelled.
+    """Queue a new final row for a mission, after the last one was cancelled.
+
+    The final row reviews the mission's branch and merges it.
 
     Example: rig mission land checkout
     """

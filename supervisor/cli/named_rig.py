@@ -1,4 +1,6 @@
-"""`--rig NAME`, which a command either heeds or refuses."""
+"""`--rig NAME`, which every command either obeys or refuses."""
+
+# The transport is imported late, so that `rig --help` does not load the store.
 
 from collections.abc import Sequence
 
@@ -18,7 +20,7 @@ class Number(click.ParamType[int]):
 
 
 def inherit(context: click.Context, _: click.Parameter, value: str | None) -> str | None:
-    """It may come before the command or after it."""
+    """Return the value of --rig, whether it came before the command or after it."""
     outer = context.parent
     while outer:
         earlier = outer.params.get("rig")
@@ -29,19 +31,20 @@ def inherit(context: click.Context, _: click.Parameter, value: str | None) -> st
     return value
 
 
-def heed(context: click.Context) -> None:
+def check_numbers(context: click.Context) -> None:
     """Refuse, before the command runs, a number that belongs to another rig than the one named."""
-    numbers = {
-        one.type.kind: context.params[one.name or ""] for one in context.command.params if isinstance(one.type, Number)
-    }
-    if numbers and (rig := context.params["rig"]):
+    numbers = {}
+    for parameter in context.command.params:
+        if isinstance(parameter.type, Number):
+            numbers[parameter.type.kind] = context.params[parameter.name or ""]
+    if numbers and context.params["rig"]:
         from supervisor.cli.transport import call
         from supervisor.ops import rig_scope
 
-        call(rig_scope.confirm, rig, numbers)
+        call(rig_scope.confirm, context.params["rig"], numbers)
 
 
-def require_heeded(root: click.Context, command: click.Command, words: Sequence[str]) -> None:
+def require_rig_option(root: click.Context, command: click.Command, words: Sequence[str]) -> None:
     """Refuse `rig --rig NAME COMMAND` for a command that is about no one rig."""
     path = ["rig", command.name or ""]
     for word in words:
@@ -50,5 +53,5 @@ def require_heeded(root: click.Context, command: click.Command, words: Sequence[
         path.append(word)
         command = command.get_command(root, word) or command
     only_lists = isinstance(command, click.Group) and not command.invoke_without_command
-    if not only_lists and all("--rig" not in one.opts for one in command.params):
+    if not only_lists and all("--rig" not in parameter.opts for parameter in command.params):
         raise click.UsageError(f"`{' '.join(path)}` takes no --rig, so nothing was done. Leave that out.", root)

@@ -15,7 +15,10 @@ Command = Callable[..., Any]
 
 
 def at_least(least: int) -> Callable[[str], int]:
-    """A number that the store can hold. As an `IntRange`, its nineteen digits would be all over the help."""
+    """Return a parser for numbers from `least` up to what the store can hold.
+
+    An `IntRange` would print its nineteen-digit maximum in the help.
+    """
 
     def integer(given: str) -> int:
         return int(click.IntRange(least, 1 << 62)(click.INT(given)))
@@ -34,22 +37,23 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def rig(command: Command) -> Command:
-    """`--rig NAME`. The command does not run if a number that it is given belongs to another rig."""
+    """Add `--rig NAME`. The command is refused if it is given a number that belongs to another rig."""
 
     @wraps(command)
-    def heeding(**given: Any) -> Any:
-        named_rig.heed(click.get_current_context())
+    def checked(**given: Any) -> Any:
+        named_rig.check_numbers(click.get_current_context())
         return command(**given)
 
-    return click.option("--rig", metavar="NAME", callback=named_rig.inherit, help="The rig meant.")(heeding)
+    return click.option("--rig", metavar="NAME", callback=named_rig.inherit, help="The rig to use.")(checked)
 
 
 def seconds(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
+    """Convert an option's duration to seconds."""
     return None if value is None else duration(value)
 
 
 def read_file(path: str, limit: int = MAX_TEXT) -> bytes:
-    """One byte more than the limit, so that the caller can tell."""
+    """Read a file, or standard input for -. It reads one byte past the limit, so the caller can detect excess."""
     if path == "-":
         return sys.stdin.buffer.read(limit + 1)
     try:
@@ -64,7 +68,7 @@ def read_text(path: str) -> str:
 
 
 def text(name: str, help: str, *, required: bool = False) -> Callable[[Command], Command]:
-    """`--name TEXT` and `--name-file F`, which reach the command as one argument."""
+    """Add the options `--name TEXT` and `--name-file F`, which reach the command as one argument."""
     key = name.replace("-", "_")
 
     def decorate(command: Command) -> Command:
@@ -88,6 +92,7 @@ def text(name: str, help: str, *, required: bool = False) -> Callable[[Command],
 
 
 def words_or_file(words: tuple[str, ...], path: str | None) -> str:
+    """Return the text that was given either as arguments or in a file."""
     if bool(words) == (path is not None):
         raise click.UsageError("Give the text, or --text-file F (- is standard input), but not both.")
     return " ".join(words) if path is None else read_text(path)

@@ -1,5 +1,7 @@
 """Printing. Terminals get tables and colour, pipes get plain text, and users' text is never markup."""
 
+# Rich is slow to load, so it is imported only when a terminal needs a table.
+
 import json
 import os
 import sys
@@ -32,6 +34,7 @@ WRAPPED = ("quota", "reason", "summary", "text", "detail", "repo", "note")
 
 
 def fancy() -> bool:
+    """Return whether standard output is a terminal that may show colour."""
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
@@ -40,10 +43,12 @@ def interactive() -> bool:
 
 
 def say(text: str = "") -> None:
+    """Print to standard output, without control characters."""
     click.echo(clean(text))
 
 
 def note(text: str) -> None:
+    """Print to standard error, without control characters."""
     click.echo(clean(text), err=True)
 
 
@@ -52,6 +57,7 @@ def print_json(data: Any) -> None:
 
 
 def report(data: Any, as_json: bool, text: str) -> None:
+    """Print `data` as JSON, or else `text`."""
     if as_json:
         print_json(data)
     else:
@@ -59,6 +65,7 @@ def report(data: Any, as_json: bool, text: str) -> None:
 
 
 def cell(value: Any) -> str:
+    """Format a value for a table. An empty value becomes a dash."""
     if isinstance(value, dict):
         value = [f"{count} {name}" for name, count in value.items()]
     if isinstance(value, list | tuple):
@@ -69,7 +76,7 @@ def cell(value: Any) -> str:
 def first_line(value: Any, width: int = 160) -> str:
     text = cell(value)
     line = text.split("\n")[0][:width]
-    return line + " ..." * (line != text)
+    return line if line == text else f"{line} ..."
 
 
 def rich_table(lines: Sequence[Cells]) -> "Table":
@@ -126,14 +133,14 @@ def gauges(context: float | None, quota: Sequence["QuotaView"]) -> Cells:
 
 
 def asked(ask: "AskView", as_json: bool) -> None:
+    """Tell a seat who has its ask."""
     whom = "the lead" if ask["with_lead"] else "the user"
     report(ask, as_json, f"Ask {ask['id']} is with {whom}. End your turn; your work is kept, and the answer will come.")
 
 
 def removed(name: str, kept: Sequence[str], as_json: bool) -> None:
-    items = "".join(f"\n  {item}" for item in kept)
-    report(
-        {"name": name, "kept": kept},
-        as_json,
-        f"Removed {name}." + f" Kept, because it is not merged:{items}" * bool(kept),
-    )
+    """Report that a seat or a rig was removed, and list the work that was kept."""
+    message = f"Removed {name}."
+    if kept:
+        message += " Kept, because it is not merged:" + "".join(f"\n  {item}" for item in kept)
+    report({"name": name, "kept": kept}, as_json, message)

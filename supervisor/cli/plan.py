@@ -1,5 +1,7 @@
 """`rig plan`."""
 
+# Each subcommand imports its operations late, so that only a planning session loads the council and Textual.
+
 import os
 import re
 import sys
@@ -36,9 +38,10 @@ TROUBLED = ("needs_input", "limited", "stuck", "unknown")
 def plan(
     context: click.Context, resume: str | None, research: bool, runtimes: tuple[str, ...], repo: str | None, trust: bool
 ) -> None:
-    """Argue a plan out with a model of each family, then approve it.
+    """Work out a plan in a chat with several models.
 
-    From a pipe, each line is a message or a /command.
+    By default, there is one planner from each model family. When the plan is ready, run `rig plan approve`. If the
+    input is a pipe, each line is a message or a /command.
 
     Example: rig plan --research
     """
@@ -48,30 +51,31 @@ def plan(
     from supervisor.ops import council
 
     name = call(council.open_session, resume, repo, runtimes, trust, research)
-    here = Attendance(session().home, name)
+    attendance = Attendance(session().home, name)
     refused = False
     if output.interactive():
         from supervisor.console.council import CouncilApp
 
-        CouncilApp(session().home, session().folder, here).run()
+        CouncilApp(session().home, session().folder, attendance).run()
     else:
-        refused = _converse(here)
-    busy = " The planners are finishing their turn." * here.leave(session())
-    output.note(f"Saved.{busy} To go on: rig plan --resume {here.name}")
+        refused = _converse(attendance)
+    still_working = attendance.leave(session())
+    busy = " The planners are finishing their turn." if still_working else ""
+    output.note(f"Saved.{busy} To go on: rig plan --resume {attendance.name}")
     sys.exit(refused)
 
 
-def _converse(here: "Attendance") -> bool:
-    """Returns whether any line was refused."""
+def _converse(attendance: "Attendance") -> bool:
+    """Send each line of standard input to the council. Return whether any was refused."""
     refused = False
-    cursor = _listen(here, None)
+    cursor = _listen(attendance, None)
     for raw in sys.stdin.buffer:
         try:
             line = decode(raw, "standard input").strip()
             if not line:
                 continue
-            before = here.name
-            result = here.enter(session(), line)
+            before = attendance.name
+            result = attendance.enter(session(), line)
         except RigError as error:
             output.note(f"rig: {error}")
             refused = True
@@ -80,34 +84,36 @@ def _converse(here: "Attendance") -> bool:
             output.say(result["notice"])
         if not result["session"]:
             break
-        cursor = _listen(here, cursor if here.name == before else None)
+        cursor = _listen(attendance, cursor if attendance.name == before else None)
     return refused
 
 
-def _listen(here: "Attendance", cursor: int | None) -> int:
-    """Print what is said until the floor is the user's again. Ctrl-C interrupts the planners."""
+def _listen(attendance: "Attendance", cursor: int | None) -> int:
+    """Print the posts until the planners have finished, and return the last post's id. Ctrl-C interrupts them."""
     from supervisor.ops import council, rooms
 
     def look() -> "tuple[CouncilView, list[PostView]]":
         return call(council.state, name), call(rooms.log, name, cursor, 20 if cursor is None else 10_000)["posts"]
 
-    name = here.name
-    told = set()
+    name = attendance.name
+    reported = set()
     try:
-        for now, posts in waiter().looks(look):
+        for state, posts in waiter().looks(look):
             for post in posts:
                 output.say(describe(post))
                 cursor = post["id"]
             cursor = cursor or 0
-            if not now["busy"]:
+            if not state["busy"]:
                 break
-            for one in now["planners"]:
-                if one["state"] in TROUBLED and (one["name"], one["state"]) not in told:
-                    told.add((one["name"], one["state"]))
-                    output.note(f"{one['short']} is {one['state']}: {one['reason']}. See: rig attach {one['name']}")
+            for planner in state["planners"]:
+                if planner["state"] in TROUBLED and (planner["name"], planner["state"]) not in reported:
+                    reported.add((planner["name"], planner["state"]))
+                    output.note(
+                        f"{planner['short']} is {planner['state']}: {planner['reason']}. See: rig attach {planner['name']}"
+                    )
     except KeyboardInterrupt:
         call(council.interrupt, name)
-        here.leave(session())
+        attendance.leave(session())
         raise
     return cursor or 0
 
@@ -115,14 +121,15 @@ def _listen(here: "Attendance", cursor: int | None) -> int:
 @plan.command()
 @click.argument("path", required=False, metavar="[FILE]")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
-@click.option("--dry-run", is_flag=True, help="Only show it.")
-@click.option("--branch", metavar="NAME", help="Build it on this branch, and land it as a whole.")
+@click.option("--dry-run", is_flag=True, help="Show the plan, and change nothing.")
+@click.option("--branch", metavar="NAME", help="Build on this branch, and merge it once at the end.")
 @options.rig
 @options.as_json
 def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig: str | None, as_json: bool) -> None:
-    """Show a plan's criteria, waves, open questions and gaps, and on a yes make it a mission.
+    """Review a plan and, if you agree, queue its rows as a mission.
 
-    The default is the council's latest. From a seat, it becomes an ask.
+    It shows the plan's criteria, waves, open questions and gaps first. The default FILE is the council's latest
+    plan. When a seat runs this, the user is asked.
 
     Example: rig plan approve docs/PLAN.md
     """
@@ -131,10 +138,11 @@ def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig:
     path = path or call(plans.latest, rig)
     text = options.read_text(path)
     name = "standard input" if path == "-" else path
-    shown = call(plans.preview, text, name, rig, branch)
-    (output.note if as_json else output.say)(f"{name}\n{shown['text']}\n")
-    if dry_run or not shown["rows"]:
-        output.report({**shown, "ask": None, "added_rows": []}, as_json, "Nothing was changed.")
+    preview = call(plans.preview, text, name, rig, branch)
+    write = output.note if as_json else output.say
+    write(f"{name}\n{preview['text']}\n")
+    if dry_run or not preview["rows"]:
+        output.report({**preview, "ask": None, "added_rows": []}, as_json, "Nothing was changed.")
         return
     if not (yes or os.environ.get("RIG_LAUNCH_ID")):
         if path == "-":
@@ -142,13 +150,12 @@ def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig:
         click.echo("Start it? [y/N] ", nl=False, err=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise RigError("Not approved, so nothing was changed. To approve without being asked, add --yes.")
-    done = call(plans.approve, text, name, rig, branch)
-    told = (
-        f"Ask {done['ask']['id']} is with the user. End your turn."
-        if done["ask"]
-        else f'Approved. Follow it: rig mission show "{done["mission"]}"'
-    )
-    output.report(done, as_json, told)
+    result = call(plans.approve, text, name, rig, branch)
+    if result["ask"]:
+        message = f"Ask {result['ask']['id']} is with the user. End your turn."
+    else:
+        message = f'Approved. Follow it: rig mission show "{result["mission"]}"'
+    output.report(result, as_json, message)
 
 
 @plan.command()
@@ -156,7 +163,7 @@ def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig:
 @options.rig
 @options.as_json
 def sync(path: str | None, rig: str | None, as_json: bool) -> None:
-    """Bring a plan's checkboxes up to date from the board.
+    """Update a plan's checkboxes to show which rows are done.
 
     Example: rig plan sync docs/PLAN.md
     """
@@ -172,7 +179,7 @@ def sync(path: str | None, rig: str | None, as_json: bool) -> None:
     lines = re.split(r"(\r\n|\r|\n)", data.decode())
     changed = 0
     for task in tasks:
-        place = 2 * task["line"] - 2
+        place = 2 * (task["line"] - 1)  # Lines alternate with their line ends.
         old = lines[place]
         box = re.search(r"\[\s*([xX✓✔]?)\s*\]", old)
         if box and bool(box[1]) != task["done"]:
@@ -191,7 +198,9 @@ def sync(path: str | None, rig: str | None, as_json: bool) -> None:
 @plan.command("list")
 @options.as_json
 def list_sessions(as_json: bool) -> None:
-    """List the saved sessions. `rig remove NAME` deletes one, and keeps its plan.
+    """List the saved planning sessions.
+
+    `rig remove NAME` deletes a session and keeps its plan.
 
     Example: rig plan list
     """

@@ -1,5 +1,7 @@
 """Showing seats or rows as they change: a live table on a terminal, and a line for each change otherwise."""
 
+# Rich is imported late, because only a terminal needs it.
+
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -46,18 +48,21 @@ def wait_for_seats(rig: str, only: str | None = None, *, quiet: bool = False) ->
 
 
 def require_ready(nodes: Sequence[SeatView]) -> None:
-    """The error has each seat that is not ready, with its last output. Those that failed alike go together."""
-    alike: dict[str, list[str]] = {}
-    for node in nodes:
-        if node["state"] not in READY:
-            reason = re.sub(r" \(\w+\)(?=\n|$)", "", node["reason"], count=1)
-            if node["state"] != "failed" and node["pid"]:
-                screen = [line for line in call(seats.capture, node["name"])["text"].split("\n") if line.strip()]
-                reason = "\n".join([f"{reason}. Its screen:", *screen[-12:], f"See to it: rig attach {node['name']}"])
-            alike.setdefault(reason.replace(node["name"], "SEAT"), []).append(node["name"])
-    failures = [
-        f"{', '.join(names)} did not start: {reason.replace('SEAT', names[0]) if len(names) == 1 else reason}"
-        for reason, names in alike.items()
-    ]
+    """Raise an error that lists each seat that is not ready, with its last output.
+
+    Seats that failed in the same way are listed together.
+    """
+    names_by_reason: dict[str, list[str]] = {}
+    for seat in nodes:
+        if seat["state"] not in READY:
+            reason = re.sub(r" \(\w+\)(?=\n|$)", "", seat["reason"], count=1)
+            if seat["state"] != "failed" and seat["pid"]:
+                screen = [line for line in call(seats.capture, seat["name"])["text"].split("\n") if line.strip()]
+                reason = "\n".join([f"{reason}. Its screen:", *screen[-12:], f"See to it: rig attach {seat['name']}"])
+            names_by_reason.setdefault(reason.replace(seat["name"], "SEAT"), []).append(seat["name"])
+    failures = []
+    for reason, names in names_by_reason.items():
+        explanation = reason.replace("SEAT", names[0]) if len(names) == 1 else reason
+        failures.append(f"{', '.join(names)} did not start: {explanation}")
     if failures:
         raise RigError("\n\n".join(failures))

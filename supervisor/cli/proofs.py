@@ -38,13 +38,15 @@ def proof() -> None:
 def add(
     number: int, kind: str, verdict: str, summary: str, files: tuple[str, ...], rig: str | None, as_json: bool
 ) -> None:
-    """Record a verdict, which cannot be edited. A failure keeps that commit from the trunk.
+    """Record a pass or a fail for a row's commit.
+
+    It cannot be edited later. A fail stops that commit from being merged.
 
     \b
     Example: rig proof add 7 --kind benchmark --verdict pass --summary "12 ms"
     """
-    made = call(proofs.add, number, kind, verdict == "pass", summary, list(map(os.path.abspath, files)))
-    output.report(made, as_json, _recorded(made))
+    recorded = call(proofs.add, number, kind, verdict == "pass", summary, list(map(os.path.abspath, files)))
+    output.report(recorded, as_json, _recorded(recorded))
 
 
 def _columns(proof: ProofView) -> output.Cells:
@@ -66,7 +68,9 @@ def _columns(proof: ProofView) -> output.Cells:
 @options.rig
 @options.as_json
 def list_proofs(number: int | None, rig: str | None, as_json: bool) -> None:
-    """List a row's proofs. One on an earlier commit, or from before the row was reworded, is void.
+    """List a row's proofs.
+
+    A proof is void if the row has a newer commit, or has been reworded since.
 
     Example: rig proof list 7
     """
@@ -85,6 +89,6 @@ def visual(number: int, target: str, rig: str | None, as_json: bool) -> None:
 
     Example: rig proof visual 7 site/index.html
     """
-    made = call(proofs.visual, number, target)
-    output.report(made, as_json, _recorded(made))
-    sys.exit(made["verdict"] == "fail")
+    recorded = call(proofs.visual, number, target)
+    output.report(recorded, as_json, _recorded(recorded))
+    sys.exit(recorded["verdict"] == "fail")

@@ -24,14 +24,14 @@ def pr() -> None:
 @options.rig
 @options.as_json
 def watch(number: int, rig: str | None, as_json: bool) -> None:
-    """Take on a pull request: review it, and fix what its checks and reviewers find.
+    """Review a pull request, and fix what its checks and reviewers find.
 
     Its code will run on this machine.
 
     Example: rig pr watch 42
     """
-    found = call(pull_requests.watch, number, rig)
-    output.report(found, as_json, f"Row {found['row']} follows {found['url']}. See: rig pr status {number}")
+    pull = call(pull_requests.watch, number, rig)
+    output.report(pull, as_json, f"Row {pull['row']} follows {pull['url']}. See: rig pr status {number}")
 
 
 def _columns(pull: PullRequestView) -> output.Cells:
@@ -46,11 +46,11 @@ def _columns(pull: PullRequestView) -> output.Cells:
 
 
 @pr.command("list")
-@click.option("--all", "everything", is_flag=True, help="Those that are over, too.")
+@click.option("--all", "everything", is_flag=True, help="Include finished pull requests.")
 @options.rig
 @options.as_json
 def list_pulls(everything: bool, rig: str | None, as_json: bool) -> None:
-    """List those that rows have opened or taken on.
+    """List the pull requests that rig has opened or is watching.
 
     Example: rig pr list
     """
@@ -67,26 +67,26 @@ def list_pulls(everything: bool, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def status(number: int, rig: str | None, as_json: bool) -> None:
-    """Show what GitHub last said of one, and what it waits for.
+    """Show a pull request's last known state, and what it is waiting for.
 
     Example: rig pr status 42
     """
-    found = call(pull_requests.status, number, rig)
-    proofs = "\n".join(f"{one['verdict']}  {one['summary'].splitlines()[0]}" for one in found["proofs"])
+    pull = call(pull_requests.status, number, rig)
+    proofs = "\n".join(f"{proof['verdict']}  {proof['summary'].splitlines()[0]}" for proof in pull["proofs"])
     shown = {
-        "url": found["url"],
-        "row": found["row"],
-        "summary": found["summary"],
-        "state": found["state"],
-        "stage": found["stage"],
-        "reason": found["reason"],
-        "head": found["head"],
+        "url": pull["url"],
+        "row": pull["row"],
+        "summary": pull["summary"],
+        "state": pull["state"],
+        "stage": pull["stage"],
+        "reason": pull["reason"],
+        "head": pull["head"],
         "proofs": proofs,
-        "waiting_for": found["waiting_for"],
-        "trouble": found["trouble"],
-        "changed_at": found["changed_at"],
+        "waiting_for": pull["waiting_for"],
+        "trouble": pull["trouble"],
+        "changed_at": pull["changed_at"],
     }
-    output.report(found, as_json, output.fields(shown))
+    output.report(pull, as_json, output.fields(shown))
 
 
 @pr.command()
@@ -94,9 +94,11 @@ def status(number: int, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def stop(number: int, rig: str | None, as_json: bool) -> None:
-    """Cancel its row, and leave the pull request as it is.
+    """Stop watching a pull request.
+
+    Its row is cancelled. Nothing changes on GitHub.
 
     Example: rig pr stop 42
     """
-    found = call(pull_requests.stop, number, rig)
-    output.report(found, as_json, f"Row {found['row']} is cancelled. Nothing was changed on {found['url']}.")
+    pull = call(pull_requests.stop, number, rig)
+    output.report(pull, as_json, f"Row {pull['row']} is cancelled. Nothing was changed on {pull['url']}.")

@@ -1,6 +1,8 @@
 """`rig queue`."""
 
-from typing import Any
+# Comments are imported late, so that `list`, `show` and `create` stay quick.
+
+from typing import Any, ClassVar
 
 import click
 
@@ -19,11 +21,12 @@ numbered = click.argument("number", type=options.ROW, metavar="ROW")
 
 
 def brief(row: RowView) -> str:
+    """Describe a row's state in a line or two."""
     headline = f"Row {row['id']} is {row['state']}: {row['summary']}"
     return f"{headline}\n  {row['reason']}" if row["reason"] else headline
 
 
-def _said(remark: RemarkView) -> str:
+def _describe_remark(remark: RemarkView) -> str:
     verb = {"request": "asked", "follow_up": "added", "answer": "answered", "assumption": "assumed"}[remark["kind"]]
     lines = [f"Question: {remark['question']}"] if remark["question"] else []
     lines += [remark["text"], *(f"Attached: {path}" for path in remark["files"])]
@@ -32,14 +35,21 @@ def _said(remark: RemarkView) -> str:
 
 
 class Queue(Lazy):
-    modules = dict.fromkeys(("why", "claim", "move", "hold", "release", "cancel"), "queue_steering") | dict.fromkeys(
-        ("import", "export"), "queue_import"
-    )
+    modules: ClassVar = {
+        "why": "queue_steering",
+        "claim": "queue_steering",
+        "move": "queue_steering",
+        "hold": "queue_steering",
+        "release": "queue_steering",
+        "cancel": "queue_steering",
+        "import": "queue_import",
+        "export": "queue_import",
+    }
 
 
 @click.group(cls=Queue)
 def queue() -> None:
-    """Create, list, steer and import rows of work.
+    """Create, list and manage rows. A row is one piece of work.
 
     Example: rig queue create --summary "Add a --quiet flag"
     """
@@ -75,9 +85,9 @@ def create(rig: str | None, files: tuple[str, ...], as_json: bool, **values: Any
 def comment(
     number: int, words: tuple[str, ...], text_file: str | None, files: tuple[str, ...], rig: str | None, as_json: bool
 ) -> None:
-    """Add to a row in your own words, which every stage is shown.
+    """Add a comment to a row. Every seat that works on the row sees it.
 
-    One that has been handed in goes back to its author. One that is done gets a row to follow it up.
+    If the row has been submitted, it goes back to its author. If it is done, a follow-up row is created.
 
     Example: rig queue comment 7 "Mention it in the README too"
     """
@@ -117,11 +127,11 @@ def _columns(row: RowView) -> output.Cells:
 
 
 @queue.command("list")
-@click.option("--destination", metavar="SEAT", help="Only rows that this seat holds or is to start.")
+@click.option("--destination", metavar="SEAT", help="Only rows that this seat owns or will start.")
 @click.option(
     "--state", type=click.Choice(list(map(str, RowState)), case_sensitive=False), help="Only rows in this state."
 )
-@click.option("--all", "everything", is_flag=True, help="Finished rows too.")
+@click.option("--all", "everything", is_flag=True, help="Include finished rows.")
 @click.option("--limit", type=options.NUMBER, default=100, metavar="N", help="At most this many. Default: 100.")
 @options.rig
 @options.as_json
@@ -166,23 +176,22 @@ def _details(row: RowView) -> output.Cells:
 @options.rig
 @options.as_json
 def show(number: int, rig: str | None, as_json: bool) -> None:
-    """Show a row, and who has held it.
+    """Show a row, and the seats that have worked on it.
 
     Example: rig queue show 7
     """
     row = call(rows.show, number)
     contract = {name: text for name, text in row["contract"].items() if name != "scope" and text not in row["body"]}
-    history = [
-        f"{past['started_at']}  {past['stage']}  {past['seat']}  {past['outcome'] or 'holds it'}"
-        + "".join(f"\n    {line}" for line in past["summary"].splitlines())
-        for past in row["history"]
-    ]
+    history = []
+    for past in row["history"]:
+        history.append(f"{past['started_at']}  {past['stage']}  {past['seat']}  {past['outcome'] or 'owns it'}")
+        history += [f"    {line}" for line in past["summary"].splitlines()]
     parts = [
         output.fields({**_details(row), **contract, **row["notes"]}),
         "\n".join(f"{hold['by']} holds it: {hold['reason']}" for hold in row["holds"]),
         "\n".join(f"verify: {command}" for command in row["verify"]),
         row["body"],
-        "\n".join(map(_said, row["remarks"])),
+        "\n".join(map(_describe_remark, row["remarks"])),
         "\n".join(history),
     ]
     output.report(row, as_json, "\n\n".join(filter(None, parts)))

@@ -1,13 +1,17 @@
 """`rig queue import` and `export`."""
 
+# The GitHub operations are imported late, because importing a file does not need them.
+
 import json
 import re
 from collections import Counter
+from pathlib import Path
 
 import click
 
 from supervisor.cli import options, output
 from supervisor.cli.transport import call
+from supervisor.host import files
 from supervisor.model.errors import BadInput
 from supervisor.model.text import counted, decode
 from supervisor.ops import imports
@@ -17,11 +21,11 @@ from supervisor.views.imports import ImportedRowView
 MAX_FILE = 64 << 20
 
 
-def github_number(word: str) -> int:
-    found = re.fullmatch(r"#?0*([1-9]\d{0,9}),?", word.strip())
-    if not found:
-        raise BadInput(f"{word[:80]!r} is not the number of an issue or a pull request. Write it like 42.")
-    return int(found[1])
+def github_number(text: str) -> int:
+    match = re.fullmatch(r"#?0*([1-9]\d{0,9}),?", text.strip())
+    if not match:
+        raise BadInput(f"{text[:80]!r} is not the number of an issue or a pull request. Write it like 42.")
+    return int(match[1])
 
 
 def _columns(row: ImportedRowView) -> output.Cells:
@@ -38,7 +42,7 @@ def _columns(row: ImportedRowView) -> output.Cells:
 @click.argument("words", metavar="FILE | --github NUMBER...", nargs=-1, required=True)
 @click.option("--github", is_flag=True, help="Make a draft of each of these issues of the repository.")
 @click.option("--mission", metavar="M", help="Put every row in this mission.")
-@click.option("--branch", metavar="NAME", help="Build the mission on this branch, and land it as a whole.")
+@click.option("--branch", metavar="NAME", help="Build the mission on this branch, and merge it once at the end.")
 @click.option("--dry-run", is_flag=True, help="Show what would be added, and add nothing.")
 @options.rig
 @options.as_json
@@ -51,9 +55,10 @@ def load(
     rig: str | None,
     as_json: bool,
 ) -> None:
-    """Add rows from a file, or from GitHub's issues.
+    """Add rows from a file, or from GitHub issues.
 
-    It reads a Beads export, a Markdown plan and our own JSON Lines. All or nothing, and safe to repeat.
+    The file is a Beads export, a Markdown plan or the output of `rig queue export`. If one row is invalid, none is
+    added. Running it again adds no duplicates.
 
     Example: rig queue import implementation-plan.md --dry-run
     """
@@ -76,15 +81,17 @@ def load(
     commands = verify_commands.listing({f"Row {row['id']}": row["verify"] for row in result["rows"]})
     if commands and not as_json:
         output.say(commands)
-    states = f" ({output.cell(dict(Counter(row['state'] for row in result['rows'])))})" * bool(result["rows"])
-    known = f" Already there: {result['existing']}." * bool(result["existing"])
+    verb = "Would add" if dry_run else "Added"
+    message = f"{verb} {counted(result['added'], 'row')}"
+    if result["rows"]:
+        states = Counter(row["state"] for row in result["rows"])
+        message += f" ({output.cell(dict(states))})"
+    message += "."
+    if result["existing"]:
+        message += f" Already there: {result['existing']}."
     if result.get("branch"):
-        known += f" The mission is built on {result['branch']}, and lands as a whole."
-    output.report(
-        result,
-        as_json,
-        f"{'Would add' if dry_run else 'Added'} {counted(result['added'], 'row')}{states}.{known}",
-    )
+        message += f" The mission is built on {result['branch']}, and lands as a whole."
+    output.report(result, as_json, message)
 
 
 @click.command()
@@ -96,9 +103,6 @@ def export(path: str | None, rig: str | None, as_json: bool) -> None:
 
     Example: rig queue export > rows.jsonl
     """
-    from pathlib import Path
-
-    from supervisor.host import files
 
     page = call(imports.export, rig)
     rows = page["items"]

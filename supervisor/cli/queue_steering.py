@@ -12,7 +12,7 @@ from supervisor.ops import bulk, rows, steering
 from supervisor.views.why import WaitView
 
 
-def _told(row: WaitView) -> str:
+def _describe_wait(row: WaitView) -> str:
     asks = "".join(f" (rig answer {ask})" for ask in row["asks"] if f"answer {ask}" not in row["reason"])
     return f"Row {row['id']} ({row['summary']}) is {row['state']} at {row['stage']}: {row['reason']}{asks}"
 
@@ -26,9 +26,12 @@ def why(number: int, rig: str | None, as_json: bool) -> None:
 
     Example: rig queue why 7
     """
-    found = call(steering.why, number)
-    seats = [f"  {seat['seat']} {seat['reason']}" for seat in found["seats"] if not found["waits_for"]]
-    output.report(found, as_json, "\n".join([_told(found), *seats, *(f"  {_told(row)}" for row in found["chain"])]))
+    explanation = call(steering.why, number)
+    lines = [_describe_wait(explanation)]
+    if not explanation["waits_for"]:
+        lines += [f"  {seat['seat']} {seat['reason']}" for seat in explanation["seats"]]
+    lines += [f"  {_describe_wait(row)}" for row in explanation["chain"]]
+    output.report(explanation, as_json, "\n".join(lines))
 
 
 @click.command()
@@ -36,18 +39,22 @@ def why(number: int, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def claim(number: int | None, rig: str | None, as_json: bool) -> None:
-    """Take a row, or the next one that I may. You get a worktree to do it by hand.
+    """Take a row to work on yourself.
+
+    You get a worktree for it. Without ROW, you get the next row that you may take.
 
     Example: rig queue claim 7
     """
     row = call(steering.claim, number, rig)
-    where = f"\n\nIt is yours, in: cd {row['worktree']}\nTo give it back: rig queue move {row['id']}"
-    output.report(row, as_json, row["brief"] + where * (row["owner"] == HUMAN))
+    message = row["brief"]
+    if row["owner"] == HUMAN:
+        message += f"\n\nIt is yours, in: cd {row['worktree']}\nTo give it back: rig queue move {row['id']}"
+    output.report(row, as_json, message)
 
 
 @click.command()
 @numbered
-@click.option("--to", metavar="SEAT", help="Who is to hold this stage. Default: whoever is free.")
+@click.option("--to", metavar="SEAT", help="The new owner. Default: the next free seat.")
 @options.rig
 @options.as_json
 def move(number: int, to: str | None, rig: str | None, as_json: bool) -> None:
@@ -70,7 +77,7 @@ def hold(
     as_json: bool,
     **filters: Unpack[bulk.RowChoice],
 ) -> None:
-    """Keep rows from their next stage and from the trunk.
+    """Put rows on hold. They do not move on or merge until you release them.
 
     Example: rig queue hold 7 9-12 --reason "after the release"
     """
@@ -89,10 +96,10 @@ def hold(
 def release(
     words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Unpack[bulk.RowChoice]
 ) -> None:
-    """Lift holds, wake parked rows, or queue whole drafts.
+    """Release held rows, unblock blocked rows, or queue complete drafts.
 
-    A seat lifts only its own holds. The user lifts all of them. A range or a filter only lifts holds, unless it has
-    --state blocked or --state draft.
+    A seat can release only its own holds. The user can release any. A range or a filter releases only holds, unless
+    you add --state blocked or --state draft.
 
     Example: rig queue release 7
     """
@@ -102,9 +109,9 @@ def release(
         row_selection.report(call(bulk.release, choice, rig, dry_run), "Released", dry_run, as_json)
         return
     row = call(steering.release, number)
-    lifted = [f"Lifted the hold of {one['by']}: {one['reason']}" for one in row["lifted"]]
-    left = [f"{one['by']} still holds it." for one in row["holds"]]
-    output.report(row, as_json, "\n".join([*lifted, *left, brief(row)]))
+    lifted = [f"Lifted the hold of {entry['by']}: {entry['reason']}" for entry in row["lifted"]]
+    remaining = [f"{entry['by']} still holds it." for entry in row["holds"]]
+    output.report(row, as_json, "\n".join([*lifted, *remaining, brief(row)]))
 
 
 @click.command()

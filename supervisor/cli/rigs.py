@@ -1,5 +1,7 @@
 """Commands on whole rigs."""
 
+# Several modules are imported late, so that a plain `rig ps` stays quick.
+
 import click
 
 from supervisor.cli import options, output
@@ -27,7 +29,7 @@ def ps(nodes: bool, watch: bool, statusline: bool, rig: str | None, as_json: boo
     if statusline and (nodes or watch or as_json):
         raise click.UsageError("--statusline goes only with --rig.")
     if statusline:
-        output.say(_one_line(call(rigs.ps, rig)))
+        output.say(_status_line(call(rigs.ps, rig)))
     elif watch:
         from supervisor.cli.live_table import Listing, watch_table
 
@@ -68,7 +70,7 @@ def _rig_columns(team: RigView) -> output.Cells:
 
 
 def _list_seats(rig: str | None) -> list[SeatView]:
-    from supervisor.ops import seats  # Late, as plain `rig ps` does without it.
+    from supervisor.ops import seats
 
     return call(seats.nodes, rig)
 
@@ -92,25 +94,34 @@ def _seat_lines(seats: list[SeatView]) -> list[output.Cells]:
     return lines
 
 
-def _either(name: str | None, rig: str | None) -> str | None:
+def _chosen_rig(name: str | None, rig: str | None) -> str | None:
     if name and rig and name != rig:
         raise click.UsageError(f"{name} and --rig {rig} are two rigs, so nothing was done. Name one.")
     return name or rig
 
 
-def _one_line(found: list[RigView]) -> str:
-    """What matters most comes first, as tmux cuts the end off. It holds no text that tmux could take for a style."""
-    live = [one for one in found if one["state"] != "down"]
-    states = ("failed", "stuck", "needs_input", "unknown", "limited", "working", "idle", "starting", "asleep")
-    asks = sum(one["asks"] for one in found)
-    rows = sum(one["rows"] for one in live)
-    counts = [
-        (asks, "ask" + "s" * (asks != 1)),
-        *((sum(one["seat_states"].get(state, 0) for one in live), state.replace("_", " ")) for state in states),
-        (rows, "row" + "s" * (rows != 1)),
-        (sum(one["state"] == "paused" for one in live), "paused"),
-    ]
-    return "rig: " + (", ".join(f"{number} {what}" for number, what in counts if number) or "down")
+def _status_line(teams: list[RigView]) -> str:
+    """Summarize the rigs for tmux's status bar.
+
+    The most urgent counts come first, because tmux cuts off the end. No user text is included, because tmux could
+    read it as a style.
+    """
+    running = [team for team in teams if team["state"] != "down"]
+    parts = []
+    asks = sum(team["asks"] for team in teams)
+    if asks:
+        parts.append("1 ask" if asks == 1 else f"{asks} asks")
+    for state in ("failed", "stuck", "needs_input", "unknown", "limited", "working", "idle", "starting", "asleep"):
+        seats = sum(team["seat_states"].get(state, 0) for team in running)
+        if seats:
+            parts.append(f"{seats} {state.replace('_', ' ')}")
+    rows = sum(team["rows"] for team in running)
+    if rows:
+        parts.append("1 row" if rows == 1 else f"{rows} rows")
+    paused = sum(team["state"] == "paused" for team in running)
+    if paused:
+        parts.append(f"{paused} paused")
+    return "rig: " + (", ".join(parts) or "down")
 
 
 @click.command()
@@ -125,20 +136,21 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
     from supervisor.cli.progress import wait_for_seats
     from supervisor.doctor import damaged_store
 
-    if not remote_url() and (
-        forced := damaged_store.down_without_store(Home.find(), _either(name, rig), working_folder())
-    ):
+    forced = None
+    if not remote_url():
+        forced = damaged_store.down_without_store(Home.find(), _chosen_rig(name, rig), working_folder())
+    if forced:
         output.note(f"Warning: {forced['warning']}")
         stopped = ", ".join(forced["stopped"])
         output.report(
             forced, as_json, f"Stopped {stopped}. Their worktrees stay." if stopped else "No seat is running."
         )
         return
-    result = call(rigs.down, _either(name, rig))
+    result = call(rigs.down, _chosen_rig(name, rig))
     nodes = wait_for_seats(result["name"], quiet=as_json)
-    far = sorted({node["host"] for node in nodes if node["state"] == "unknown" and node["host"]})
-    if far:
-        output.note(f"Not answering: {', '.join(far)}. The agents there are ended when their host is back.")
+    silent_hosts = sorted({node["host"] for node in nodes if node["state"] == "unknown" and node["host"]})
+    if silent_hosts:
+        output.note(f"Not answering: {', '.join(silent_hosts)}. The agents there are ended when their host is back.")
     output.report(result, as_json, f"{result['name']} is down. To carry on where it stopped: rig up {result['name']}")
 
 
@@ -147,11 +159,11 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def pause(name: str | None, rig: str | None, as_json: bool) -> None:
-    """Stop handing out and landing rows. The seats stay up.
+    """Stop assigning and merging rows. The seats keep running.
 
     Example: rig pause
     """
-    result = call(rigs.pause, _either(name, rig), True)
+    result = call(rigs.pause, _chosen_rig(name, rig), True)
     output.report(
         result,
         as_json,
@@ -164,11 +176,11 @@ def pause(name: str | None, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def resume(name: str | None, rig: str | None, as_json: bool) -> None:
-    """Hand out and land rows again.
+    """Start assigning and merging rows again, after `rig pause`.
 
     Example: rig resume
     """
-    result = call(rigs.pause, _either(name, rig), False)
+    result = call(rigs.pause, _chosen_rig(name, rig), False)
     output.report(result, as_json, f"{result['name']} is running.")
 
 

@@ -13,7 +13,7 @@ from supervisor.views.rooms import PostView, RoomEntryView
 
 @click.group()
 def room() -> None:
-    """The team's chat.
+    """Read and post in the team's group chat.
 
     Example: rig room say "@reviewer is row 4 safe?"
     """
@@ -21,20 +21,25 @@ def room() -> None:
 
 def describe(post: PostView) -> str:
     name = post["sender"].partition("@")[0].removeprefix("council-")
-    return f"{name}{' (caucus)' * (post['channel'] == 'caucus')}: " + str(post["text"]).replace("\n", "\n  ")
+    if post["channel"] == "caucus":
+        name += " (caucus)"
+    text = post["text"].replace("\n", "\n  ")
+    return f"{name}: {text}"
 
 
 @room.command()
 @click.argument("words", nargs=-1, metavar="TEXT")
 @options.text_file
-@click.option("--wait", "--reply", "wait", is_flag=True, help="Print the replies, until nobody has the floor.")
+@click.option("--wait", "--reply", "wait", is_flag=True, help="Print the replies, until everyone has finished.")
 @click.option("--timeout", metavar="D", callback=options.seconds, help="How long to wait.")
 @options.rig
 @options.as_json
 def say(
     words: tuple[str, ...], text_file: str | None, wait: bool, timeout: float | None, rig: str | None, as_json: bool
 ) -> None:
-    """Say something. Only a @seat, a @pod or @all costs anybody a turn.
+    """Post in the team's chat.
+
+    Only the agents that you mention with @seat, @pod or @all take a turn to reply.
 
     Example: rig room say "@impl who touched the cart?" --wait
     """
@@ -59,7 +64,7 @@ def say(
 
 @room.command()
 @click.option("--limit", type=options.NUMBER, default=50, metavar="N", help="How many of the latest.")
-@click.option("--since", type=options.NUMBER, metavar="ID", help="Those after this post instead.")
+@click.option("--since", type=options.NUMBER, metavar="ID", help="Print the posts after this one instead.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing as more is said.")
 @options.rig
 @options.as_json
@@ -79,7 +84,10 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
     for posts in waiter().looks(read, begun=False, more=bool):
         for post in posts:
             output.say(json.dumps(post) if as_json else describe(post))
-        since = posts[-1]["id"] if posts else since or 0
+        if posts:
+            since = posts[-1]["id"]
+        elif since is None:
+            since = 0
         limit = 1000
 
 

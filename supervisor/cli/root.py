@@ -1,5 +1,7 @@
 """The root of the commands. A command's module is imported only when that command runs."""
 
+# The help screen and the remote check are imported late, because most commands need neither.
+
 import os
 import sys
 
@@ -73,7 +75,7 @@ class Commands(Lazy):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command and ctx.params.get("rig") and not ctx.resilient_parsing:
-            named_rig.require_heeded(ctx, command, rest)
+            named_rig.require_rig_option(ctx, command, rest)
         return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -84,7 +86,7 @@ class Commands(Lazy):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="rig", message="rig %(version)s")
-@click.option("--rig", metavar="NAME", help="The rig (team) meant, if not the one on this repository.")
+@click.option("--rig", metavar="NAME", help="The rig (team) to use. Default: this repository's.")
 def rig(rig: str | None) -> None:
     """Run coding agents as a team. Only reviewed and tested work is merged."""
     if os.environ.get("RIG_URL") and sys.argv[-1] not in ("-h", "--help"):

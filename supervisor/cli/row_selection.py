@@ -1,5 +1,7 @@
 """The arguments with which a command takes one row or many."""
 
+# The check of --rig is imported late, because it is rarely needed.
+
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,7 +20,8 @@ OPEN_STATES = (RowState.DRAFT, RowState.QUEUED, RowState.ACTIVE, RowState.BLOCKE
 
 
 def rows(command: options.Command) -> options.Command:
-    every: list[Callable[[Any], Any]] = [
+    """Add the arguments and filters that select rows."""
+    decorators: list[Callable[[Any], Any]] = [
         click.argument("words", nargs=-1, metavar="[ROW | FIRST-LAST]..."),
         click.option("--by", metavar="SEAT", help="Only rows that this seat filed, or `human`."),
         click.option("--state", type=click.Choice(list(map(str, OPEN_STATES))), help="Only rows in this state."),
@@ -29,22 +32,23 @@ def rows(command: options.Command) -> options.Command:
         options.rig,
         options.as_json,
     ]
-    for option in reversed(every):
+    for option in reversed(decorators):
         command = option(command)
     return command
 
 
 def read(words: Sequence[str], filters: RowChoice) -> RowChoice:
+    """Parse row numbers and ranges, and combine them with the filters."""
     numbers = []
     ranges = []
     for word in " ".join(words).replace(",", " ").split():
-        found = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", word)
-        if not found:
+        match = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", word)
+        if not match:
             raise BadInput(f"{word} is neither a row's number nor a range such as 4-9. See: rig queue list")
-        if not found[2]:
-            numbers.append(int(found[1]))
-        elif int(found[1]) <= int(found[2]):
-            ranges.append([int(found[1]), int(found[2])])
+        if not match[2]:
+            numbers.append(int(match[1]))
+        elif int(match[1]) <= int(match[2]):
+            ranges.append([int(match[1]), int(match[2])])
         else:
             raise BadInput(f"The range {word} runs backwards. Put the lower number first.")
     if "" in filters.values():
@@ -53,7 +57,7 @@ def read(words: Sequence[str], filters: RowChoice) -> RowChoice:
 
 
 def only_row(choice: RowChoice, rig: str | None, dry_run: bool) -> int | None:
-    """The number, if one row was named and nothing else. Then the reply is that row, and not a list."""
+    """Return the row's number if exactly one row was named, with no filter. The reply is then a row, not a list."""
     if dry_run or len(choice["numbers"]) != 1 or any(value for name, value in choice.items() if name != "numbers"):
         return None
     if rig:
@@ -67,8 +71,10 @@ def _columns(row: RowView) -> output.Cells:
     return {"id": row["id"], "state": row["state"], "created_by": row["created_by"], "summary": row["summary"]}
 
 
-def report(found: list[RowView], done: str, dry_run: bool, as_json: bool) -> None:
-    if dry_run or not found:
-        output.table(found, _columns, as_json, "No open row fits.")
+def report(changed: list[RowView], verb: str, dry_run: bool, as_json: bool) -> None:
+    if dry_run or not changed:
+        output.table(changed, _columns, as_json, "No open row fits.")
     else:
-        output.report(found, as_json, f"{done} {counted(len(found), 'row')}: {listed(row['id'] for row in found)}.")
+        output.report(
+            changed, as_json, f"{verb} {counted(len(changed), 'row')}: {listed(row['id'] for row in changed)}."
+        )

@@ -10,7 +10,7 @@ from supervisor.views.maintenance import SalvageView
 
 @click.group()
 def salvage() -> None:
-    """Find work that was put aside when a worktree was switched.
+    """Recover uncommitted work that rig saved before it switched a worktree.
 
     Example: rig salvage list
     """
@@ -24,7 +24,7 @@ def _columns(entry: SalvageView) -> output.Cells:
 @options.rig
 @options.as_json
 def list_salvage(rig: str | None, as_json: bool) -> None:
-    """List what was put aside.
+    """List the saved work.
 
     Example: rig salvage list
     """
@@ -37,7 +37,7 @@ def list_salvage(rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def restore(name: str, branch: str | None, rig: str | None, as_json: bool) -> None:
-    """Make a branch of it. No checkout is touched.
+    """Create a branch from saved work. No checkout is changed.
 
     Example: rig salvage restore shop/impl-builder/20300131-090000-1a2b3c4
     """

@@ -23,7 +23,7 @@ def schedule() -> None:
 @click.option("--at", metavar="TIME", help="Once: a time of day, an ISO time, or a duration from now.")
 @click.option("--every", metavar="D", help="At this interval.")
 @click.option("--cron", metavar="EXPR", help="By a cron expression, in local time.")
-@click.option("--on", metavar="TYPE", help="On each event of this type. * stands for anything.")
+@click.option("--on", metavar="TYPE", help="On each event of this type. * is a wildcard.")
 @click.option("--send", "seat", metavar="SEAT", help="Send --text to this seat, rather than queue a row.")
 @options.text("text", "The message.")
 @row_options
@@ -33,9 +33,13 @@ def add(seat: str | None, text: str | None, rig: str | None, as_json: bool, **fi
     \b
     Example: rig schedule add --cron "0 6 * * 1" --summary "Update the dependencies"
     """
-    when = {key: value for key in ("at", "every", "cron", "on") if (value := fields.pop(key)) is not None}
+    when = {}
+    for key in ("at", "every", "cron", "on"):
+        value = fields.pop(key)
+        if value is not None:
+            when[key] = value
     added = call(schedules.add, when, seat, text, given_fields(fields), rig)
-    first = f", first at {added['next_at']}" * bool(added["next_at"])
+    first = f", first at {added['next_at']}" if added["next_at"] else ""
     output.report(added, as_json, f"Schedule {added['id']} runs {added['when']}{first}.")
 
 

@@ -1,5 +1,7 @@
 """`rig seat`."""
 
+# The progress display is imported late, so that `rig seat status` stays quick.
+
 from typing import Any
 
 import click
@@ -56,18 +58,20 @@ def status(name: str, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def stop(name: str, rig: str | None, as_json: bool) -> None:
-    """Stop it until you launch it. Its row goes to another seat if one can take it.
+    """Stop a seat until you launch it again.
+
+    Its row goes to another seat, if one can take it.
 
     Example: rig seat stop builder-2
     """
     from supervisor.cli.progress import wait_for_seats
 
-    asked = call(roster.stop, name, rig)
-    wait_for_seats(asked["rig"], asked["name"], quiet=True)
+    stopping = call(roster.stop, name, rig)
+    wait_for_seats(stopping["rig"], stopping["name"], quiet=True)
     output.report(
-        call(seats.status, asked["name"]),
+        call(seats.status, stopping["name"]),
         as_json,
-        f"{asked['name']} is stopped. To start it: rig launch {asked['name']}",
+        f"{stopping['name']} is stopped. To start it: rig launch {stopping['name']}",
     )
 
 
@@ -75,8 +79,8 @@ def stop(name: str, rig: str | None, as_json: bool) -> None:
 @click.argument("name", metavar="POD-MEMBER")
 @click.option("--role", metavar="R", help="Default: that of the pod's other seats.")
 @click.option("--runtime", metavar="R", help="Default: that of the team file's first member with this role.")
-@click.option("--model", metavar="M")
-@click.option("--family", metavar="F")
+@click.option("--model", metavar="M", help="The model to use.")
+@click.option("--family", metavar="F", help="The maker of the model.")
 @options.trust
 @options.rig
 @options.as_json
@@ -98,17 +102,19 @@ def add(name: str, trust: bool, rig: str | None, as_json: bool, **settings: Any)
 @options.rig
 @options.as_json
 def remove(name: str, rig: str | None, as_json: bool) -> None:
-    """Stop it and forget it. Its row goes back to the queue, and unmerged work stays in git.
+    """Stop a seat and remove it from the team.
+
+    Its row goes back to the queue. Unmerged work stays in git.
 
     Example: rig seat remove impl-extra
     """
     from supervisor.cli.progress import wait_for_seats
 
-    asked = call(roster.stop, name, rig, remove=True)
-    wait_for_seats(asked["rig"], asked["name"], quiet=True)
-    for number in asked["unsent"]:
+    stopping = call(roster.stop, name, rig, remove=True)
+    wait_for_seats(stopping["rig"], stopping["name"], quiet=True)
+    for number in stopping["unsent"]:
         output.note(f"Message {number} was never delivered. Read it: rig inbox {number}")
-    output.removed(asked["name"], call(roster.kept, asked["name"], asked["cursor"]), as_json)
+    output.removed(stopping["name"], call(roster.kept, stopping["name"], stopping["cursor"]), as_json)
 
 
 @seat.command()
@@ -116,7 +122,9 @@ def remove(name: str, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def relay(name: str, rig: str | None, as_json: bool) -> None:
-    """Move it to a fresh conversation, from a hand-over note, at the end of its turn.
+    """Move a seat to a fresh conversation when its turn ends.
+
+    A hand-over note tells the new conversation where the work stands.
 
     Example: rig seat relay builder
     """
@@ -132,7 +140,7 @@ def relay(name: str, rig: str | None, as_json: bool) -> None:
 @options.rig
 @options.as_json
 def note(name: str, words: tuple[str, ...], text_file: str | None, rig: str | None, as_json: bool) -> None:
-    """Give the hand-over note for a seat that is being relayed.
+    """Save the hand-over note for a seat that is moving to a fresh conversation.
 
     Example: rig seat note builder --text-file -
     """

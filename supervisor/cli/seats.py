@@ -1,5 +1,8 @@
 """Launching a seat, and looking at it."""
 
+# What only one command needs is imported late, so that `rig capture` and `rig hook` stay quick.
+
+import json
 import os
 import sys
 import time
@@ -43,7 +46,7 @@ def launch(words: tuple[str, ...], fresh: bool, rig: str | None, as_json: bool) 
 @named
 @options.rig
 def attach(name: str, rig: str | None) -> None:
-    """Watch or type into a seat, in tmux.
+    """Open a seat's tmux session, to watch it or type into it.
 
     Example: rig attach builder
     """
@@ -84,7 +87,9 @@ def capture(name: str, rig: str | None, as_json: bool) -> None:
 def transcript(
     name: str | None, row: int | None, tail: int | None, grep: str | None, follow: bool, rig: str | None, as_json: bool
 ) -> None:
-    """Print what a seat's pane has shown, or the commands that were run for a row and their results.
+    """Print what a seat's pane has shown.
+
+    With --row, print the commands that were run for that row, and their results.
 
     Example: rig transcript builder --tail 50
     """
@@ -97,7 +102,6 @@ def transcript(
         lines = call(seats.transcript, name, rig, tail, grep)
         output.report(lines, as_json, "\n".join(lines))
         return
-    import json
 
     from supervisor.client.transcripts import follow_transcript
 
@@ -107,22 +111,28 @@ def transcript(
         output.say(json.dumps(line) if as_json else line)
 
 
+def _read_report(path: str | None) -> str | None:
+    if not path:
+        return path
+    return options.read_file(path, MAX_REPORT).decode(errors="replace")
+
+
 def _print_record(row: int, tail: int | None, grep: str | None, as_json: bool) -> None:
     from supervisor.ops import actions
 
-    found = call(actions.of_row, row, tail, grep)
-    for note in found["notes"]:
+    record = call(actions.of_row, row, tail, grep)
+    for note in record["notes"]:
         output.note(note)
     lines = []
-    holder = None
-    for action in found["actions"]:
-        if holder != (action["stage"], action["seat"]):
-            holder = action["stage"], action["seat"]
+    current_owner = None
+    for action in record["actions"]:
+        if current_owner != (action["stage"], action["seat"]):
+            current_owner = action["stage"], action["seat"]
             lines += ["", f"--- {action['stage']}, by {action['seat']}, from {action['at']} ---"]
         lines.append(action["headline"].replace("\n", "\n  > "))
         lines += [f"    {line}" for line in action["output"].splitlines()]
     without_headlines = [
-        {key: value for key, value in action.items() if key != "headline"} for action in found["actions"]
+        {key: value for key, value in action.items() if key != "headline"} for action in record["actions"]
     ]
     output.report(without_headlines, as_json, "\n".join(lines[1:]))
 
@@ -132,14 +142,15 @@ def _print_record(row: int, tail: int | None, grep: str | None, as_json: bool) -
 @options.rig
 @options.as_json
 def prompt(name: str, rig: str | None, as_json: bool) -> None:
-    """Print a seat's role prompt, and its brief if it holds a row.
+    """Print a seat's role prompt, and its brief if it owns a row.
 
     Example: rig prompt reviewer
     """
-    told = call(seats.prompt, name, rig)
-    output.report(
-        told, as_json, told["prompt"] + (f"\n\n--- Its brief ---\n\n{told['brief']}" if told["brief"] else "")
-    )
+    instructions = call(seats.prompt, name, rig)
+    text = instructions["prompt"]
+    if instructions["brief"]:
+        text += f"\n\n--- Its brief ---\n\n{instructions['brief']}"
+    output.report(instructions, as_json, text)
 
 
 @click.command()
@@ -161,8 +172,12 @@ def hook(
 
     Example: rig hook working --prompt-file -
     """
-    texts = [
-        path and options.read_file(path, MAX_REPORT).decode(errors="replace") for path in (prompt_file, answer_file)
-    ]
-    report = {"state": state, "conversation": conversation, "prompt": texts[0], "answer": texts[1], "context": context}
-    call(seats.hook, report | {"until": until and moment(until, time.time())})
+    report = {
+        "state": state,
+        "conversation": conversation,
+        "prompt": _read_report(prompt_file),
+        "answer": _read_report(answer_file),
+        "context": context,
+        "until": moment(until, time.time()) if until else until,
+    }
+    call(seats.hook, report)

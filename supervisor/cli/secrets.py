@@ -26,7 +26,9 @@ def secret() -> None:
 @click.option("--value-file", metavar="F", default="-", help="Read the value from a file. Default: standard input.")
 @options.as_json
 def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> None:
-    """Store one. It is asked for, or read from a pipe.
+    """Store a secret.
+
+    rig asks you for the value, or reads it from a pipe or a file.
 
     Example: rig secret set STRIPE_KEY --value-file key.txt
     """
@@ -34,11 +36,16 @@ def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> No
         raise BadInput("A value on the command line stays in your shell's history. Give only the name, or pipe it in.")
     asked = value_file == "-" and sys.stdin.isatty()
     stored = call(operations.put, name, click.prompt(name, hide_input=True) if asked else options.read_text(value_file))
-    advice = f"No seat has it yet. In the team file, give a member or a role `secrets: [{name}]`, then: rig up"
-    here = stored["seats"]
-    far = stored["other_hosts"]
-    said = f" {listed(here)} will have it." * bool(here) + f" Set it on {listed(far)} too." * bool(far)
-    output.report(stored, as_json, f"Stored {name}.{said or f' {advice}'}")
+    sentences = [f"Stored {name}."]
+    if stored["seats"]:
+        sentences.append(f"{listed(stored['seats'])} will have it.")
+    if stored["other_hosts"]:
+        sentences.append(f"Set it on {listed(stored['other_hosts'])} too.")
+    if not (stored["seats"] or stored["other_hosts"]):
+        sentences.append(
+            f"No seat has it yet. In the team file, give a member or a role `secrets: [{name}]`, then: rig up"
+        )
+    output.report(stored, as_json, " ".join(sentences))
 
 
 def _columns(entry: SecretView) -> output.Cells:
@@ -48,7 +55,7 @@ def _columns(entry: SecretView) -> output.Cells:
 @secret.command("list")
 @options.as_json
 def list_secrets(as_json: bool) -> None:
-    """List their names, and who has each.
+    """List the secrets' names, and the seats that have each.
 
     Example: rig secret list
     """
@@ -59,7 +66,7 @@ def list_secrets(as_json: bool) -> None:
 @click.argument("name")
 @options.as_json
 def remove(name: str, as_json: bool) -> None:
-    """Delete one. Seats that have it are relaunched between turns.
+    """Delete a secret. Seats that have it are relaunched between turns.
 
     Example: rig secret remove STRIPE_KEY
     """

@@ -1,5 +1,7 @@
 """`rig init` and `rig doctor`."""
 
+# Each command imports its own code late, so that neither loads the other's.
+
 import signal
 import sys
 
@@ -48,7 +50,7 @@ def init(force: bool, hooks: bool, agent_commands: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--no-canary", is_flag=True, help="Do not test the guard, which costs each idle seat one short turn.")
+@click.option("--no-canary", is_flag=True, help="Skip the guard test. It costs each idle seat one short turn.")
 @click.option("--notify", is_flag=True, help="Send a test notification to each destination.")
 @click.option("--agents", is_flag=True, help="Instead, try each installed CLI against a scripted model, at no cost.")
 @options.as_json
@@ -68,9 +70,8 @@ def doctor(no_canary: bool, notify: bool, agents: bool, as_json: bool) -> None:
     if agents:
         for number in (signal.SIGTERM, signal.SIGHUP):  # So that a trial is cleared away.
             signal.signal(number, lambda *_: sys.exit(1))
-    for finding in (
-        try_agents(home) if agents else examine(home, working_folder(), canaries=not no_canary, notify=notify)
-    ):
+    checks = try_agents(home) if agents else examine(home, working_folder(), canaries=not no_canary, notify=notify)
+    for finding in checks:
         findings.append(finding)
         if not as_json:
             output.say(f"{finding.status:8} {finding.check:11} " + finding.detail.replace("\n", f"\n{'':21}"))

@@ -37,13 +37,13 @@ def spawn(
 
     Example: rig spawn claude fixer --prompt "fix the flaky date test" --wait
     """
-    made = call(spawning.spawn, runtime, name, role, row, prompt, variables, rig, trust)
-    progress.require_ready(progress.wait_for_seats(made["rig"], made["name"], quiet=as_json))
-    answer = waiter(timeout).finished(made) if wait else None
-    ready = f"{made['name']} is up. To hand its work in and remove it: rig end {name}"
-    output.report(
-        {**call(seats.status, made["name"]), "answer": answer}, as_json, f"{answer}\n\n" * bool(answer) + ready
-    )
+    spawned = call(spawning.spawn, runtime, name, role, row, prompt, variables, rig, trust)
+    progress.require_ready(progress.wait_for_seats(spawned["rig"], spawned["name"], quiet=as_json))
+    answer = waiter(timeout).finished(spawned) if wait else None
+    message = f"{spawned['name']} is up. To submit its work and remove it: rig end {name}"
+    if answer:
+        message = f"{answer}\n\n{message}"
+    output.report({**call(seats.status, spawned["name"]), "answer": answer}, as_json, message)
 
 
 @click.command()
@@ -53,7 +53,7 @@ def spawn(
 @options.rig
 @options.as_json
 def end(name: str, summary: str | None, rig: str | None, as_json: bool, **notes: str | None) -> None:
-    """Hand in a seat's commits for review, and remove it.
+    """Submit a seat's commits for review, and remove the seat.
 
     Example: rig end fixer
     """
@@ -61,9 +61,8 @@ def end(name: str, summary: str | None, rig: str | None, as_json: bool, **notes:
     progress.wait_for_seats(ended["rig"], ended["name"], quiet=True)
     row = ended["row"]
     kept = call(roster.kept, ended["name"], ended["cursor"])
-    handed = (
-        f" Its work is row {row['id']}, at {row['stage']}: rig queue why {row['id']}"
-        if row
-        else " It had nothing to hand in."
-    )
-    output.report({"name": ended["name"], "row": row, "kept": kept}, as_json, f"Removed {ended['name']}.{handed}")
+    if row:
+        outcome = f"Its work is row {row['id']}, at {row['stage']}: rig queue why {row['id']}"
+    else:
+        outcome = "It had nothing to submit."
+    output.report({"name": ended["name"], "row": row, "kept": kept}, as_json, f"Removed {ended['name']}. {outcome}")

@@ -14,7 +14,9 @@ from supervisor.ops import standing_rules
 @options.rig
 @options.as_json
 def rule(words: tuple[str, ...], text_file: str | None, number: int | None, rig: str | None, as_json: bool) -> None:
-    """Give every seat a standing rule, now and later. With no text, list the rules.
+    """Add a rule that every seat must follow, including future seats.
+
+    With no text, list the rules.
 
     Example: rig rule "Never add a dependency without asking"
     """
@@ -34,5 +36,5 @@ def rule(words: tuple[str, ...], text_file: str | None, number: int | None, rig:
         output.report(call(standing_rules.remove, number, rig), as_json, f"Rule {number} is withdrawn.")
     else:
         rules = call(standing_rules.list_rules, rig)
-        lines = [f"{one['id']}  " + one["text"].replace("\n", "\n   ") for one in rules]
+        lines = [f"{entry['id']}  " + entry["text"].replace("\n", "\n   ") for entry in rules]
         output.report(rules, as_json, "\n".join(lines) or "There are no standing rules.")

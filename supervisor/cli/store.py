@@ -13,7 +13,7 @@ from supervisor.ops import storage
 
 @click.group()
 def store() -> None:
-    """Look at the store, back it up, restore it, or move it to PostgreSQL.
+    """Inspect, back up, restore or move rig's database (the store).
 
     Example: rig store backup
     """
@@ -26,49 +26,52 @@ def status(as_json: bool) -> None:
 
     Example: rig store status
     """
-    found = call(storage.status)
+    info = call(storage.status)
     shown = {
-        "engine": found["engine"],
-        "location": found["location"],
-        "version": found["version"],
-        "host": found["host"],
-        "size": f"{found['bytes'] / 1e6:,.1f} MB",
-        "holds": found["counts"],
+        "engine": info["engine"],
+        "location": info["location"],
+        "version": info["version"],
+        "host": info["host"],
+        "size": f"{info['bytes'] / 1e6:,.1f} MB",
+        "holds": info["counts"],
     }
-    output.report(found, as_json, output.fields(shown))
+    output.report(info, as_json, output.fields(shown))
 
 
 @store.command()
 @click.argument("path", required=False, metavar="[FILE]")
 @options.as_json
 def backup(path: str | None, as_json: bool) -> None:
-    """Write a checked copy, as a SQLite file, while everything runs on. Default: under RIG_HOME/backups.
+    """Write a verified copy of the store to a SQLite file.
+
+    Teams keep running meanwhile. By default the file goes in RIG_HOME/backups.
 
     Example: rig store backup ~/rig.db
     """
-    made = storage.backup(session(), path)
-    output.report(made, as_json, f"Wrote {made['path']}, with {sum(made['counts'].values()):,} records.")
+    copy = storage.backup(session(), path)
+    output.report(copy, as_json, f"Wrote {copy['path']}, with {sum(copy['counts'].values()):,} records.")
 
 
 @store.command()
 @click.argument("path", required=False, metavar="[FILE]")
 @options.as_json
 def restore(path: str | None, as_json: bool) -> None:
-    """Put a backup in the store's place, and keep the store that was there. Default: the newest sound backup.
+    """Replace the store with a backup.
 
-    Rows that have landed since the backup are done. Seats that were launched since are stopped.
+    The default is the newest undamaged backup. The old store is kept. Rows that were merged since the backup are
+    marked done. Seats that were launched since are stopped.
 
     Example: rig store restore
     """
     require_local()
-    done = damaged_store.restore(Home.find(), path)
-    lines = [f"Restored {done['path']}."]
-    if done["replaced"]:
-        lines.append(f"The store that was there is now {done['replaced']}.")
-    if done["landed"]:
-        lines.append(f"Landed since, and so done: row {listed(done['landed'])}.")
-    lines += [f"To carry on: rig up {name}" for name in done["rigs"]]
-    output.report(done, as_json, "\n".join(lines))
+    restored = damaged_store.restore(Home.find(), path)
+    lines = [f"Restored {restored['path']}."]
+    if restored["replaced"]:
+        lines.append(f"The store that was there is now {restored['replaced']}.")
+    if restored["landed"]:
+        lines.append(f"Landed since, and so done: row {listed(restored['landed'])}.")
+    lines += [f"To carry on: rig up {name}" for name in restored["rigs"]]
+    output.report(restored, as_json, "\n".join(lines))
 
 
 @store.command()
@@ -76,14 +79,14 @@ def restore(path: str | None, as_json: bool) -> None:
 @naming
 @options.as_json
 def move(url: str, name: str | None, as_json: bool) -> None:
-    """Copy the store to an empty PostgreSQL database, verify it, and use that from now on.
+    """Move the store to an empty PostgreSQL database.
 
-    With - for the URL, it is read from standard input.
+    rig verifies the copy before it switches. Give - for the URL to read it from standard input.
 
     Example: rig store move postgresql://rig@db/rig
     """
     moved = storage.move(session(), options.read_text(url) if url == "-" else url, name)
-    said = f"Copied and verified {sum(moved['counts'].values()):,} records. The store is now {moved['location']}"
+    message = f"Copied and verified {sum(moved['counts'].values()):,} records. The store is now {moved['location']}"
     output.report(
-        moved, as_json, f"{said}, and this host is {moved['host']}.\nThe original stays at {moved['original']}."
+        moved, as_json, f"{message}, and this host is {moved['host']}.\nThe original stays at {moved['original']}."
     )

@@ -1,5 +1,7 @@
 """`rig supervisor`."""
 
+# The supervisor itself is imported late, because only `run` needs it.
+
 import click
 
 from supervisor.cli import options, output
@@ -28,7 +30,7 @@ def supervisor() -> None:
 @supervisor.command()
 @options.as_json
 def start(as_json: bool) -> None:
-    """Start it in the background, unless it is running.
+    """Start the supervisor in the background, unless it is running.
 
     Example: rig supervisor start
     """
@@ -38,7 +40,7 @@ def start(as_json: bool) -> None:
 @supervisor.command()
 @options.as_json
 def stop(as_json: bool) -> None:
-    """Stop it. The seats keep running.
+    """Stop the supervisor. The seats keep running.
 
     Example: rig supervisor stop
     """
@@ -48,7 +50,7 @@ def stop(as_json: bool) -> None:
 @supervisor.command()
 @options.as_json
 def status(as_json: bool) -> None:
-    """Say whether it is running.
+    """Show whether the supervisor is running.
 
     Example: rig supervisor status --json
     """
@@ -57,7 +59,7 @@ def status(as_json: bool) -> None:
 
 @supervisor.command()
 def run() -> None:
-    """Run it in the foreground.
+    """Run the supervisor in the foreground.
 
     Example: rig supervisor run
     """

@@ -1,5 +1,7 @@
 """`rig templates`."""
 
+# The team file's parser is slow to load, so it is imported late.
+
 import click
 
 from supervisor.cli import options, output
@@ -24,18 +26,19 @@ def templates(context: click.Context, as_json: bool) -> None:
         return
     from supervisor.spec import team
 
-    loaded = {name: team.load(path) for name, path in shipped.teams().items()}
-    found = [
-        {"name": name, "summary": one.summary, "seats": len(list(team.members(one)))} for name, one in loaded.items()
-    ]
-    output.table(sorted(found, key=lambda one: one["seats"] or 0), _columns, as_json, "")
+    entries: list[output.Cells] = []
+    teams = [(name, team.load(path)) for name, path in shipped.teams().items()]
+    sizes = {name: len(list(team.members(spec))) for name, spec in teams}
+    for name, spec in sorted(teams, key=lambda pair: sizes[pair[0]]):
+        entries.append({"name": name, "summary": spec.summary, "seats": sizes[name]})
+    output.table(entries, _columns, as_json, "")
 
 
 @templates.command()
 @click.argument("name")
 @options.as_json
 def show(name: str, as_json: bool) -> None:
-    """Print one's team file.
+    """Print a template's team file.
 
     Example: rig templates show core
     """

@@ -1,5 +1,7 @@
 """Reaching an operation: in this process, through a sandboxed seat's spool, or over HTTP on another machine."""
 
+# HTTP, the spool and the waiting code are imported late, because an everyday command needs none of them.
+
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -26,8 +28,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 POLL = 0.5
 UPGRADED = "upgraded"  # In a context: what takes a request to the rig that has replaced this one.
-REST = 15
-LONGEST_REST = 0.25  # After a look: as a multiple of the CPU that it took, and in seconds.
+REST = 15  # The pause after a read, as a multiple of the CPU time that the read took.
+LONGEST_REST = 0.25  # Seconds.
 
 
 def working_folder() -> Path | None:
@@ -38,7 +40,7 @@ def working_folder() -> Path | None:
 
 
 def remote_url() -> str:
-    """Never for a seat, whose shell may have read it from the user's profile."""
+    """Return RIG_URL, or "" for a seat, whose shell may have read it from the user's profile."""
     return "" if os.environ.get("RIG_LAUNCH_ID") else os.environ.get("RIG_URL", "").strip()
 
 
@@ -53,6 +55,7 @@ def session() -> Session:
 
 
 def local_session() -> Session:
+    """Return this command's session, and open it on first use."""
     root = click.get_current_context().find_root()
     if root.obj is None:
         context = root.with_resource(open_context(Home.find()))
@@ -63,6 +66,7 @@ def local_session() -> Session:
 
 
 def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R:
+    """Run an operation here, through the spool or over HTTP, and return its result."""
     request: dict[str, Any] = {"operation": name_of(operation), "args": args, "options": options}
     url = remote_url()
     if url:
@@ -70,9 +74,10 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
 
         return cast(R, remote.call(url, os.environ.get("RIG_API_TOKEN", ""), request))
     folder = os.environ.get("RIG_SPOOL")
-    if not folder and (upgraded := click.get_current_context().meta.get(UPGRADED)):
-        return cast(R, _result_of(upgraded(request)))
     if not folder:
+        forward = click.get_current_context().meta.get(UPGRADED)
+        if forward:
+            return cast(R, _result_of(forward(request)))
         return operation(session(), *args, **options)
     from supervisor.host import spool
 
@@ -86,11 +91,11 @@ def _result_of(reply: dict[str, Any]) -> Any:
 
 
 def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -> Iterator[None]:
-    """Yields at once, then whenever the store may have changed, until the time is up."""
+    """Yield at once, and again whenever the store may have changed, until the time is up."""
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
     context = click.get_current_context(silent=True)
     is_upgraded = context is not None and UPGRADED in context.meta
-    if os.environ.get("RIG_SPOOL") or remote_url() or is_upgraded:  # The bell cannot be heard from there.
+    if os.environ.get("RIG_SPOOL") or remote_url() or is_upgraded:  # Wake-ups do not reach these, so poll.
         yield
         while time.monotonic() < deadline:
             time.sleep(POLL)
@@ -100,7 +105,7 @@ def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -
         while True:
             began = time.thread_time()
             yield
-            # A large team rings without a break, and looking after every ring would take a core from it.
+            # A large team changes the store all the time. Reading after every change would use up a core.
             time.sleep(min(LONGEST_REST, REST * (time.thread_time() - began)))
             left = deadline - time.monotonic()
             if left <= 0:

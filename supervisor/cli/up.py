@@ -31,9 +31,9 @@ def up(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Start a team, or bring a running one in line with its file.
+    """Start a team, or update a running team to match its file.
 
-    The default is the repository's rig.yaml. `rig templates` lists the templates.
+    The default file is the repository's rig.yaml. `rig templates` lists the templates.
 
     Example: rig up pair
     """
@@ -54,9 +54,9 @@ def up(
         output.print_json({**team, "seats": [{**planned.get(node["name"], {}), **node} for node in nodes]})
     progress.require_ready(nodes)
     if not as_json:
-        news = _check_news(team["name"])
-        if news:
-            output.say(f"\n{news}")
+        check_status = _check_status(team["name"])
+        if check_status:
+            output.say(f"\n{check_status}")
         if team["untried"]:
             output.say(f"\nNot yet tried here: {listed(team['untried'])}. To try, at no cost: rig doctor --agents")
         output.say(f"\n{_what_next(team)}")
@@ -66,14 +66,16 @@ def _columns(seat: PlannedSeatView) -> output.Cells:
     return {"name": seat["name"], "role": seat["role"], "runtime": seat["runtime"], "family": seat["family"]}
 
 
-def _check_news(name: str) -> str:
+def _check_status(name: str) -> str:
     (rig,) = call(rigs.ps, name)
     check = rig["check"]
     if not check or rig["kind"] != "team":
         return ""
     if check["passed"] is None:
         return f"The check is being tried on {rig['trunk']}, in the background. For its result: rig ps"
-    return f"{check['text']} See: rig asks" if rig["asks"] and not check["passed"] else str(check["text"])
+    if rig["asks"] and not check["passed"]:
+        return f"{check['text']} See: rig asks"
+    return check["text"]
 
 
 def _introduction(team: TeamView) -> str:
@@ -143,7 +145,7 @@ def _what_next(team: TeamView) -> str:
             'rig send operator "..." --reply': "or from here",
         }
     width = max(map(len, steps))
-    paused = f" It is still paused: rig resume {team['name']}" * team["paused"]
+    paused = f" It is still paused: rig resume {team['name']}" if team["paused"] else ""
     return "\n".join(
         [f"{team['name']} is up.{paused} Next:", *(f"  {step:{width}}  # {why}" for step, why in steps.items())]
     )

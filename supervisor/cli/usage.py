@@ -1,5 +1,7 @@
 """`rig usage` and `rig summary`."""
 
+# The summary is imported late, because `rig usage` does not need it.
+
 import time
 
 import click
@@ -38,13 +40,13 @@ def _columns(entry: UsageView) -> output.Cells:
     type=click.Choice(TABLES, case_sensitive=False),
     help="Only this table. With --json the default is seat.",
 )
-@click.option("--since", metavar="DURATION", help="Only the last so long, or `today`.")
+@click.option("--since", metavar="DURATION", help="How far back to look, such as 2h or `today`.")
 @options.rig
 @options.as_json
 def usage(by: str | None, since: str | None, rig: str | None, as_json: bool) -> None:
     """Show tokens and cost by rig, seat and row.
 
-    TOKENS is input and output, without what was read from the cache. A dash is a figure that the CLI does not report.
+    TOKENS counts input and output, but not cache reads. A dash means that the agent CLI does not report that figure.
 
     Example: rig usage --since today
     """

@@ -1,5 +1,7 @@
 """`rig web`."""
 
+# The server's libraries are optional, so they are imported late. So is the browser, which only `open` needs.
+
 import os
 import re
 import sys
@@ -22,7 +24,7 @@ MIN_TOKEN = 16
 
 
 def _own_home() -> Home:
-    """Refuses a seat. The server can be stopped even when the store is broken."""
+    """Return RIG_HOME, but refuse a seat. It works with a broken store, so the server can always be stopped."""
     seat = bool(os.environ.get("RIG_LAUNCH_ID"))
     with suppress(StoreError):
         seat = seat or bool(local_session().caller)
@@ -40,7 +42,7 @@ def _require_extra() -> None:
 
 
 def _host_name(given: str) -> str:
-    """People paste the whole address."""
+    """Return the host name from a name or a pasted URL."""
     with suppress(ValueError):
         name = urlsplit(given.strip() if "//" in given else f"//{given.strip()}").hostname or ""
         if re.fullmatch(r"[a-z0-9_.-]{1,253}", name):
@@ -72,24 +74,27 @@ def _show(state: control.ServerView, as_json: bool) -> None:
         output.note(f"It listens on {state['host']} without TLS, so the token crosses the network in the clear.")
 
 
-def _ensure(port: int | None, host: str | None, names: tuple[str, ...]) -> process.Running:
+def _ensure_running(port: int | None, host: str | None, names: tuple[str, ...]) -> process.Running:
     home = _own_home()
     _require_extra()
-    words = [f"--port={PORT if port is None else port}", f"--host={host or LOOPBACK}"]
-    found = process.start(home, [*words, *(f"--allow-host={name}" for name in names)])
-    lacks = [f"--port {port}"] * (port not in (None, 0, found.port))
-    lacks += [f"--host {host}"] * (host not in (None, found.host))
-    lacks += [f"--allow-host {name}" for name in dict.fromkeys(names) if name not in found.allowed_hosts]
-    if lacks:
+    arguments = [f"--port={PORT if port is None else port}", f"--host={host or LOOPBACK}"]
+    server = process.start(home, [*arguments, *(f"--allow-host={name}" for name in names)])
+    missing = []
+    if port not in (None, 0, server.port):
+        missing.append(f"--port {port}")
+    if host not in (None, server.host):
+        missing.append(f"--host {host}")
+    missing += [f"--allow-host {name}" for name in dict.fromkeys(names) if name not in server.allowed_hosts]
+    if missing:
         raise RigError(
-            f"The web server is already at {found.url}, started without {' '.join(lacks)}. First: rig web stop"
+            f"The web server is already at {server.url}, started without {' '.join(missing)}. First: rig web stop"
         )
-    return found
+    return server
 
 
 @click.group()
 def web() -> None:
-    """Serve the board, the REST API and GitHub's webhook.
+    """Run the web server, for the board, the REST API and GitHub's webhook.
 
     Example: rig web open
     """
@@ -123,11 +128,11 @@ def run(port: int | None, host: str | None, names: tuple[str, ...]) -> None:
 @_server_options
 @options.as_json
 def start(port: int | None, host: str | None, names: tuple[str, ...], as_json: bool) -> None:
-    """Start it in the background, unless it is running.
+    """Start the web server in the background, unless it is running.
 
     Example: rig web start --allow-host box.example.net
     """
-    if not _ensure(port, host, names).webhook and os.environ.get("RIG_WEBHOOK_SECRET", "").strip():
+    if not _ensure_running(port, host, names).webhook and os.environ.get("RIG_WEBHOOK_SECRET", "").strip():
         raise RigError("The web server is already running, without RIG_WEBHOOK_SECRET. First: rig web stop")
     _show(control.status(_own_home()), as_json)
 
@@ -135,7 +140,7 @@ def start(port: int | None, host: str | None, names: tuple[str, ...], as_json: b
 @web.command()
 @options.as_json
 def stop(as_json: bool) -> None:
-    """Stop it. The teams keep running.
+    """Stop the web server. The teams keep running.
 
     Example: rig web stop
     """
@@ -145,7 +150,7 @@ def stop(as_json: bool) -> None:
 @web.command()
 @options.as_json
 def status(as_json: bool) -> None:
-    """Say whether it is running, and where.
+    """Show whether the web server is running, and its address.
 
     Example: rig web status --json
     """
@@ -163,9 +168,11 @@ def sign_in(port: int | None, host: str | None, names: tuple[str, ...], at: str 
     """
     if at and not re.fullmatch(r"https?://[^/\s]+/?", at):
         raise BadInput(f"--at {at} is not a server's address. Write it like https://box.example.net.")
-    if at and not process.always_known(name := _host_name(at)):
-        names += (name,)
-    server = _ensure(port, host, names)
+    if at:
+        name = _host_name(at)
+        if not process.always_known(name):
+            names += (name,)
+    server = _ensure_running(port, host, names)
     link = f"{(at or server.url).rstrip('/')}/sign-in?code={control.new_code(local_session())}"
     output.report({"url": link}, as_json, link)
     output.note(f"The link signs one browser in, within {control.CODE_SECONDS // 60} minutes.")
@@ -186,5 +193,5 @@ def token(rotate: bool, as_json: bool) -> None:
     \b
     Example: curl -H "Authorization: Bearer $(rig web token)" http://127.0.0.1:7447/api/status
     """
-    found = control.token(_own_home(), rotate)
-    output.report({"token": found}, as_json, found)
+    api_token = control.token(_own_home(), rotate)
+    output.report({"token": api_token}, as_json, api_token)

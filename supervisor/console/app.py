@@ -47,14 +47,25 @@ NOTHING_READ: Fleet = {
 
 
 class DiffOf(NamedTuple):
-    """Which diff is wanted. It is read again when any of this changes."""
+    """Identifies a diff. It is read again when any of these fields changes."""
 
     row: int
     commit: str | None
     moved_at: str | None
 
 
+def _number_in(word: str) -> int | None:
+    return int(word) if word.isdecimal() and len(word) < 18 else None
+
+
+def _usage_error(command: str) -> BadInput:
+    arguments, purpose = commands.USAGE[command]
+    return BadInput(f"Write it as :{command} {arguments} ({purpose}).")
+
+
 class FleetApp(LiveApp):
+    """The console's window."""
+
     TITLE = "rig console"
     CSS_PATH = "fleet.tcss"
     AUTO_FOCUS = None
@@ -90,14 +101,14 @@ class FleetApp(LiveApp):
     ) -> None:
         super().__init__(home, folder)
         self.view = view
-        self.only = rig and self.reader.rig(rig).name
+        self.rig_filter = rig and self.reader.rig(rig).name
         self.read_only = read_only
         self.demo = demo
         self.greeting = greeting
         self.subject: Any = None  # The seat or the row that the view is about.
-        self.trail: list[tuple[str, Any, Key | None]] = []  # Where Esc goes back to.
+        self.back_stack: list[tuple[str, Any, Key | None]] = []  # Where Esc goes back to.
         self.data: Fleet = NOTHING_READ
-        self.diff: tuple[object, str] = (None, "")  # With what it is of.
+        self.diff: tuple[object, str] = (None, "")  # Which diff it is, and its text.
         self.monitor: Monitor | None = None
         self.terminal: list[str] = []
         self.opening = asyncio.Lock()
@@ -110,7 +121,7 @@ class FleetApp(LiveApp):
         yield Horizontal(Static(":"), Bar(lambda typed: commands.candidates(typed, self.data)), id="prompt")
 
     async def on_mount(self) -> None:
-        self.looking = self.set_interval(0.25, self.look, pause=True)
+        self.terminal_timer = self.set_interval(0.25, self.refresh_terminal, pause=True)
         self.arrange()
         await self.show(self.view, None)
         self.start_following()
@@ -127,6 +138,7 @@ class FleetApp(LiveApp):
         self.call_later(self.arrange)
 
     def arrange(self) -> None:
+        """Choose the layout that fits the terminal's size."""
         wide = self.size.width >= WIDE and self.size.height >= TALL
         self.screen.set_class(wide, "wide").set_class(wide and self.size.width >= WIDEST, "widest")
         if self.data is not NOTHING_READ:
@@ -134,12 +146,15 @@ class FleetApp(LiveApp):
 
     def read(self, view: str, subject: Any) -> Fleet:
         names = [rig.name for rig in listed_rigs(self.reader, None)]
-        own = VIEWS[view].read(self.reader, self.only if view in MAIN else subject)
-        glance = dashboard.glance(self.reader, self.only)
+        own = VIEWS[view].read(self.reader, self.rig_filter if view in MAIN else subject)
+        glance = dashboard.glance(self.reader, self.rig_filter)
         return cast(Fleet, {**NOTHING_READ, **glance, **own, "read_only": self.read_only, "rig_names": names})
 
     async def show(self, view: str, subject: Any, cursor: Key | None = None) -> None:
-        """It reads first, so that a seat or a row that is not there leaves the screen as it was."""
+        """Switch to a view.
+
+        The data is read first, so a seat or a row that does not exist leaves the screen as it was.
+        """
         async with self.opening:
             data = self.read(view, subject)
             body = self.query_one("#body")
@@ -155,7 +170,10 @@ class FleetApp(LiveApp):
                 first.focus().cursor = cursor
                 self.monitor = Monitor(self.context.home, subject, open_context) if view == "seat" else None
                 self.draw()
-        self.looking.resume() if self.monitor else self.looking.pause()
+        if self.monitor:
+            self.terminal_timer.resume()
+        else:
+            self.terminal_timer.pause()
 
     def reread(self) -> None:
         if self.opening.locked():
@@ -163,9 +181,9 @@ class FleetApp(LiveApp):
         try:
             self.data = self.read(self.view, self.subject)
         except RigError:  # What it showed may have been removed.
-            if self.only or self.subject:
-                self.only = None
-                self.trail = []
+            if self.rig_filter or self.subject:
+                self.rig_filter = None
+                self.back_stack = []
                 self.run_worker(self.show("focus", None))
                 return
             raise
@@ -181,7 +199,7 @@ class FleetApp(LiveApp):
 
     def draw(self) -> None:
         cursor = self.query_one("#asks", Pane).cursor if self.view == "focus" else None
-        ask = next((one for one in self.data["asks"] if ("ask", one["id"]) == cursor), None)
+        ask = next((entry for entry in self.data["asks"] if ("ask", entry["id"]) == cursor), None)
         wanted = self.wanted_diff(ask)
         if wanted and wanted != self.diff[0]:
             self.diff = (wanted, "Reading the diff ...")
@@ -194,29 +212,34 @@ class FleetApp(LiveApp):
             pane = self.query_one("#ask", Pane)
             if pane.border_title != title:
                 pane.border_title = Content(title)
-        hints = f"{'read-only' if self.read_only and self.view in ('focus', 'matrix') else VIEWS[self.view].hints}"
+        hints = VIEWS[self.view].hints
+        if self.read_only and self.view in ("focus", "matrix"):
+            hints = "read-only"
         for name, content in (("top", self.heading()), ("keys", Content(f"{hints}  : command  ? help  q quit"))):
             widget = self.query_one(f"#{name}", Static)
             if not Content.assemble(widget.content).is_same(content):  # type: ignore[arg-type]
                 widget.update(content, layout=False)
 
     def heading(self) -> Content:
-        under = self.trail[0][0] if self.trail else self.view
+        main_view = self.back_stack[0][0] if self.back_stack else self.view
         tabs = [
-            (f" {n} {name} ", "bold reverse $primary" if name == under else MUTED) for n, name in enumerate(MAIN, 1)
+            (f" {number} {name} ", "bold reverse $primary" if name == main_view else MUTED)
+            for number, name in enumerate(MAIN, 1)
         ]
         left = Content.assemble((" rig ", "bold $accent"), *tabs)
         states = [seat["state"] for seat in self.data["seats"]]
-        asking = len(self.data["asks"])
-        parts = [
-            *[Content.styled("demo", "bold $accent")] * self.demo,
-            *[Content.styled("read-only", MUTED)] * self.read_only,
-            *[drawing.text(self.only, "bold")] * bool(self.only),
-            Content.styled(counted(asking, "ask"), "bold $warning" if asking else MUTED),
-            *overview.states({name: states.count(name) for name in ("stuck", "failed")}),
-            *overview.states({"working": states.count("working")}),
-            Content.styled(f"{overview.spend(self.data['rigs'])} today", MUTED),
-        ]
+        ask_count = len(self.data["asks"])
+        parts = []
+        if self.demo:
+            parts.append(Content.styled("demo", "bold $accent"))
+        if self.read_only:
+            parts.append(Content.styled("read-only", MUTED))
+        if self.rig_filter:
+            parts.append(drawing.text(self.rig_filter, "bold"))
+        parts.append(Content.styled(counted(ask_count, "ask"), "bold $warning" if ask_count else MUTED))
+        parts += overview.states({name: states.count(name) for name in ("stuck", "failed")})
+        parts += overview.states({"working": states.count("working")})
+        parts.append(Content.styled(f"{overview.spend(self.data['rigs'])} today", MUTED))
         while parts and left.cell_length + sum(part.cell_length + 2 for part in parts) > self.size.width:
             parts.pop()
         return drawing.spread(left, Content("  ").join(parts) + " ", self.size.width)
@@ -229,7 +252,7 @@ class FleetApp(LiveApp):
         elif self.diff[0] == wanted:
             self.diff = (None, "")
 
-    async def look(self) -> None:
+    async def refresh_terminal(self) -> None:
         monitor = self.monitor
         if monitor and monitor.stale():
             lines = await asyncio.to_thread(monitor.look, 200)
@@ -254,13 +277,13 @@ class FleetApp(LiveApp):
             case "ask", number:
                 self.action_prompt(f"answer {number} ")
             case kind, name:
-                await self.obey(f"{kind} {name}")
+                await self.run_command(f"{kind} {name}")
 
     async def action_open(self, view: str, subject: Any = None) -> None:
         if (view, subject) != (self.view, self.subject):
             here = (self.view, self.subject, self.cursor)
             await self.show(view, subject)
-            self.trail = [] if view in MAIN else [*self.trail, here]
+            self.back_stack = [] if view in MAIN else [*self.back_stack, here]
             self.draw()
 
     async def action_back(self) -> None:
@@ -270,15 +293,18 @@ class FleetApp(LiveApp):
             self.set_focus(
                 self.came_from if self.came_from and self.came_from.is_attached else self.query(Pane).first()
             )
-        elif self.trail:
+        elif self.back_stack:
             try:
-                await self.show(*self.trail.pop())
+                await self.show(*self.back_stack.pop())
             except RigError as error:
                 self.complain(str(error))
 
-    def chosen(self, key: Literal["seat", "row"]) -> Any:
-        """The seat or the row that the screen is about, or that the line under the cursor has to do with."""
-        kind, name = ("seat", self.subject) if self.view == "seat" else self.cursor or ("", "")
+    def selected(self, key: Literal["seat", "row"]) -> Any:
+        """Return the seat or the row that the screen shows, or that the line under the cursor refers to."""
+        kind, name = self.cursor or ("", "")
+        if self.view == "seat":
+            kind = "seat"
+            name = self.subject
         if self.view == "focus" and kind != "seat":
             kind, name = self.query_one("#asks", Pane).cursor or ("", "")
         if kind == key:
@@ -292,16 +318,20 @@ class FleetApp(LiveApp):
         return None
 
     async def action_open_row(self) -> None:
-        row = self.chosen("row")
+        row = self.selected("row")
         if row:
-            await self.obey(f"row {row}")
+            await self.run_command(f"row {row}")
         elif self.view != "row":
             self.notify("There is no row here.", timeout=3)
 
     async def action_for_seat(self, command: str) -> None:
-        seat = self.chosen("seat")
-        if seat:
-            self.action_prompt(f"send {seat} ") if command == "send" else await self.obey(f"{command} {seat}")
+        seat = self.selected("seat")
+        if not seat:
+            return
+        if command == "send":
+            self.action_prompt(f"send {seat} ")
+        else:
+            await self.run_command(f"{command} {seat}")
 
     def action_next_theme(self) -> None:
         names = list(THEMES)
@@ -311,7 +341,8 @@ class FleetApp(LiveApp):
         if start and self.read_only:
             self.complain("This console is read-only.")
             return
-        self.came_from, bar = self.focused, self.query_one(Bar)
+        self.came_from = self.focused
+        bar = self.query_one(Bar)
         self.screen.add_class("typing")
         self.set_focus(bar)
         bar.value = start
@@ -327,57 +358,75 @@ class FleetApp(LiveApp):
         )
 
     async def on_input_submitted(self, event: Input.Submitted) -> None:
-        """A line that is refused stays in the bar."""
+        """Run the typed command. If it is refused, it stays in the bar."""
         await self.action_back()
-        if event.value.strip() and not await self.obey(event.value):
+        if event.value.strip() and not await self.run_command(event.value):
             self.action_prompt()
             self.query_one(Bar).insert_text_at_cursor(event.value)
 
-    async def obey(self, typed: str) -> bool:
-        name, word, rest = (*typed.strip().removeprefix(":").split(None, 2), "", "", "")[:3]
-        name, word = ("view", name.lower()) if name.lower() in commands.VIEWS else (name.lower(), word)
+    async def run_command(self, typed: str) -> bool:
+        """Run a line from the `:` bar, and return whether it succeeded."""
+        words = typed.strip().removeprefix(":").split(None, 2)
+        name, word, rest = [*words, "", "", ""][:3]
+        name = name.lower()
+        if name in commands.VIEWS:  # A view's name alone is short for `view NAME`.
+            word = name
+            name = "view"
         try:
             if name not in (*commands.USAGE, "q"):
                 raise BadInput(f"There is no command {name}. {suggest(name, [*commands.USAGE, *commands.VIEWS])}")
             if name in commands.ACTIONS and self.read_only:
                 raise RigError("This console is read-only.")
-            return await self.carry_out(name, word, rest)
+            if name in commands.ACTIONS:
+                return await self._run_action(name, word, rest)
+            await self._navigate(name, word)
+            return True
         except RigError as error:
             self.complain(str(error))
             return False
 
-    async def carry_out(self, name: str, word: str, rest: str) -> bool:
-        number = int(word) if word.isdecimal() and len(word) < 18 else None
+    async def _navigate(self, name: str, word: str) -> None:
+        """Run a command that changes only what the console shows."""
+        number = _number_in(word)
         match name:
             case "quit" | "q":
                 self.exit()
             case "view" if word in commands.VIEWS:
                 await self.action_open(word)
             case "seat" if word:
-                await self.action_open(name, self.reader.seat(word, self.only).name)
+                await self.action_open(name, self.reader.seat(word, self.rig_filter).name)
             case "row" if number:
                 await self.action_open(name, number)
             case "rig" if word:
-                self.only = None if word == "all" else self.reader.rig(word).name
+                self.rig_filter = None if word == "all" else self.reader.rig(word).name
                 self.reread()
             case "theme" if word in THEMES:
                 self.choose_theme(word)
+            case _:
+                raise _usage_error(name)
+
+    async def _run_action(self, name: str, word: str, rest: str) -> bool:
+        """Run a command that acts on the team, and return whether it succeeded."""
+        number = _number_in(word)
+        match name:
             case "answer" if number:
                 ask = await self.act(asks.answer, number, rest)
                 answer = ask["answer"] if ask else None
                 return self.report(ask, f"Ask {number} is answered: {answer!s:.60}")
             case "send" if word:
-                sent = await self.act(messages.send, rest, word, None, self.only)
+                sent = await self.act(messages.send, rest, word, None, self.rig_filter)
                 return self.report(sent, "The message is queued.")
             case "launch" if word:
-                return self.report(await self.act(seats.launch, word, self.only), "The launch has been asked for.")
+                seat = await self.act(seats.launch, word, self.rig_filter)
+                return self.report(seat, "The launch has been asked for.")
             case "pause" | "resume":
-                return self.report(await self.act(rigs.pause, word or self.only, name == "pause"), f"It is {name}d.")
+                rig = await self.act(rigs.pause, word or self.rig_filter, name == "pause")
+                return self.report(rig, f"It is {name}d.")
             case "attach" if word:
                 await self.attach(word)
+                return True
             case _:
-                raise BadInput("Write it as :{} {} ({}).".format(name, *commands.USAGE[name]))
-        return True
+                raise _usage_error(name)
 
     def report(self, result: object, done: str) -> bool:
         """Say that an action is done, unless it was refused and so has no result."""
@@ -388,7 +437,7 @@ class FleetApp(LiveApp):
     async def attach(self, seat: str) -> None:
         if self.demo:
             raise RigError("The demo's seats are invented, and have no panes. For real ones: rig demo")
-        command = await self.act(seats.attach, seat, self.only, os.environ.get("TMUX"))
+        command = await self.act(seats.attach, seat, self.rig_filter, os.environ.get("TMUX"))
         if not command:
             return
         if "switch-client" in command:

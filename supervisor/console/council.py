@@ -25,10 +25,10 @@ from supervisor.planning.rooms import speaker
 from supervisor.views.council import CouncilView
 from supervisor.views.rooms import PostView
 
-KEPT = 200  # Posts on the screen. `rig room log` has the rest.
+MAX_POSTS = 200  # Posts on the screen. `rig room log` has the rest.
 WIDE = 110
-VOICES = ("$primary", "$accent", "$success", "$warning")
-WELCOME = """Say what you want to build. Every planner answers; @NAME turns to one.
+PLANNER_COLOURS = ("$primary", "$accent", "$success", "$warning")
+WELCOME = """Say what you want to build. Every planner answers; @NAME addresses one.
 
 /caucus TOPIC  they debate it in private
 /draft         one writes the plan, the others review it
@@ -88,14 +88,15 @@ class CouncilApp(LiveApp):
         Binding("pagedown", "turn_page(1)", priority=True),
     ]
 
-    def __init__(self, home: Home, folder: Path | None, here: Attendance) -> None:
+    def __init__(self, home: Home, folder: Path | None, attendance: Attendance) -> None:
         super().__init__(home, folder)
-        self.here = here
-        self.session_name = here.name
+        self.attendance = attendance
+        self.session_name = attendance.name
         self.cursor: int | None = None
         self.listed: object = None
-        self.chosen: dict[str, bool] = {}  # Panes that the user has shown or hidden.
-        self.debating = self.sending = False
+        self.pane_choices: dict[str, bool] = {}  # Panes that the user has shown or hidden.
+        self.debating = False
+        self.sending = False
 
     def compose(self) -> ComposeResult:
         with Horizontal():
@@ -116,61 +117,69 @@ class CouncilApp(LiveApp):
         self.call_after_refresh(self.arrange)
 
     def arrange(self) -> None:
-        """A narrow screen has room for one side pane: the caucus while it sits, and otherwise the sessions."""
+        """Show the side panes that fit.
+
+        A narrow screen has room for one: the caucus while it is running, and otherwise the sessions.
+        """
         wide = self.size.width >= WIDE
         self.screen.set_class(not wide, "narrow")
-        caucus = self.query_one("#caucus").display = self.chosen.get("caucus", wide or self.debating)
-        self.query_one("#sessions").display = self.chosen.get("sessions", wide or not caucus)
+        caucus = self.pane_choices.get("caucus", wide or self.debating)
+        self.query_one("#caucus").display = caucus
+        self.query_one("#sessions").display = self.pane_choices.get("sessions", wide or not caucus)
 
     def action_pane(self, name: str) -> None:
-        self.chosen[name] = not self.query_one(f"#{name}").display
+        self.pane_choices[name] = not self.query_one(f"#{name}").display
         self.arrange()
 
-    def action_turn_page(self, way: int) -> None:
+    def action_turn_page(self, direction: int) -> None:
         pane = self.focused if isinstance(self.focused, VerticalScroll) else self.query_one("#council")
-        (pane.scroll_page_down if way > 0 else pane.scroll_page_up)(animate=False)
+        if direction > 0:
+            pane.scroll_page_down(animate=False)
+        else:
+            pane.scroll_page_up(animate=False)
 
     def add(self, pane: str, *widgets: Static) -> None:
-        """It follows what is new unless the user has scrolled back."""
+        """Add widgets to a pane, and scroll to them unless the user has scrolled back."""
         scroll = self.query_one(f"#{pane}", VerticalScroll)
         if not scroll.display or scroll.scroll_y >= scroll.max_scroll_y:
             scroll.anchor()
         scroll.mount(*widgets)
-        scroll.remove_children(scroll.children[: -2 * KEPT])
+        scroll.remove_children(scroll.children[: -2 * MAX_POSTS])
 
     def complain(self, text: str) -> None:
         self.add("council", Static(Content(clean(text)), classes="notice refusal"))
 
     def show_post(self, post: PostView, planners: list[str]) -> None:
         pane = CAUCUS if post["channel"] == CAUCUS else "council"
-        by = post["sender"]
+        sender = post["sender"]
         text = clean(post["text"])
-        if by == SUPERVISOR:
+        if sender == SUPERVISOR:
             self.add(pane, Static(Content.assemble(("◆ ", "$warning"), text), classes="said"))
             return
-        to = ", ".join(map(speaker, post["to"])) if len(post["to"]) < len(planners) or by != HUMAN else ""
-        voice = VOICES[planners.index(by) % len(VOICES)] if by in planners else "$text"
-        name = Content.assemble(
-            ("you" if by == HUMAN else speaker(by), voice), (f" to {to}" * bool(to), "not bold dim")
-        )
-        body = Content(text) if by == HUMAN else prose(text)
+        is_to_everyone = sender == HUMAN and len(post["to"]) >= len(planners)
+        recipients = "" if is_to_everyone else ", ".join(map(speaker, post["to"]))
+        colour = PLANNER_COLOURS[planners.index(sender) % len(PLANNER_COLOURS)] if sender in planners else "$text"
+        author = "you" if sender == HUMAN else speaker(sender)
+        addressed = f" to {recipients}" if recipients else ""
+        name = Content.assemble((author, colour), (addressed, "not bold dim"))
+        body = Content(text) if sender == HUMAN else prose(text)
         self.add(pane, Static(name, classes="by"), Static(body, classes="said"))
 
     def reread(self) -> None:
-        now = council.state(self.reader, self.session_name)
-        posts = rooms.log(self.reader, self.session_name, self.cursor, KEPT)["posts"]
+        state = council.state(self.reader, self.session_name)
+        posts = rooms.log(self.reader, self.session_name, self.cursor, MAX_POSTS)["posts"]
         if self.cursor is None:
             for pane in self.query(VerticalScroll):
                 pane.remove_children()
             if not posts:
                 self.add("council", Static(Content(WELCOME), classes="notice"))
         for post in posts:
-            self.show_post(post, [one["name"] for one in now["planners"]])
+            self.show_post(post, [planner["name"] for planner in state["planners"]])
         self.cursor = posts[-1]["id"] if posts else self.cursor or 0
-        self.query_one("#council").border_title = Content(f"Council: {now['title'] or now['name']}")
-        self.query_one(Composer).border_title = Content(f"To {', '.join(now['addressed'])}")
-        self.query_one("#status", Static).update(_status_line(now))
-        self.debating = now["step"].startswith(CAUCUS)
+        self.query_one("#council").border_title = Content(f"Council: {state['title'] or state['name']}")
+        self.query_one(Composer).border_title = Content(f"To {', '.join(state['addressed'])}")
+        self.query_one("#status", Static).update(_status_line(state))
+        self.debating = state["step"].startswith(CAUCUS)
         self.arrange()
         self.list_sessions()
 
@@ -178,9 +187,9 @@ class CouncilApp(LiveApp):
         entries = []
         for project in council.list_projects(self.reader):
             entries.append((f"/project {project['repo']}", project["project"], "bold"))
-            for one in project["sessions"]:
-                mark = "▸" if one["name"] == self.session_name else " "
-                entries.append((f"/resume {one['name']}", f"{mark} {one['title'] or 'new session'}", ""))
+            for saved in project["sessions"]:
+                pointer = "▸" if saved["name"] == self.session_name else " "
+                entries.append((f"/resume {saved['name']}", f"{pointer} {saved['title'] or 'new session'}", ""))
         if entries != self.listed:
             self.listed = entries
             options = [Option(Content.styled(clean(label), style), id=line) for line, label, style in entries]
@@ -194,12 +203,13 @@ class CouncilApp(LiveApp):
         self.run_worker(self.enter(self.query_one(Composer).text, typed=True))
 
     async def enter(self, line: str, *, typed: bool) -> None:
-        """A line that is refused stays in the box."""
+        """Send a message or a /command. If it is refused, it stays in the box."""
         if self.sending:
             return
-        self.sending, box = True, self.query_one(Composer)
+        self.sending = True
+        box = self.query_one(Composer)
         self.query_one("#council", VerticalScroll).anchor()
-        result = await self.act(self.here.enter, line)
+        result = await self.act(self.attendance.enter, line)
         self.sending = False
         if result is None:
             if typed and line.startswith("/"):  # So that typing the next command replaces it.
@@ -221,26 +231,34 @@ class CouncilApp(LiveApp):
 
 
 def prose(text: str) -> Markdown:
-    """Markdown that loses nothing of code: tags, line breaks, and the marks in `a*b*c` and `__init__.py` all stay."""
+    """Render Markdown without damaging code.
+
+    Tags, line breaks, and the punctuation in `a*b*c` and `__init__.py` are all kept.
+    """
     shown = Markdown("", hyperlinks=False)
     shown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").parse(text)
-    for token in (child for block in shown.parsed for child in block.children or ()):
-        if token.type == "softbreak":
-            token.type = "hardbreak"
-        elif token.markup in ("*", "_", "__"):
-            token.type = "text"
-            token.tag = ""
-            token.nesting = 0
-            token.content = token.markup
+    for block in shown.parsed:
+        for token in block.children or ():
+            if token.type == "softbreak":
+                token.type = "hardbreak"
+            elif token.markup in ("*", "_", "__"):
+                token.type = "text"
+                token.tag = ""
+                token.nesting = 0
+                token.content = token.markup
     return shown
 
 
-def _status_line(now: CouncilView) -> Content:
+def _status_line(state: CouncilView) -> Content:
     parts = []
-    for one in now["planners"]:
-        sign, style = STATES[one["state"]]
-        context = "" if one["context"] is None else f" {one['context']:.0f}%"
-        lead = " (lead)" * (one["short"] == now["lead"])
-        help = f": rig attach {one['name']}" * (one["state"] in ("needs_input", "unknown"))
-        parts.append(Content.assemble((one["short"], "bold"), lead, (f" {sign} {one['state']}{help}", style), context))
-    return Content("  │  ").join([*parts, *([Content.styled(now["step"], "$warning")] if now["step"] else [])])
+    for planner in state["planners"]:
+        sign, style = STATES[planner["state"]]
+        context = "" if planner["context"] is None else f" {planner['context']:.0f}%"
+        lead = " (lead)" if planner["short"] == state["lead"] else ""
+        hint = f": rig attach {planner['name']}" if planner["state"] in ("needs_input", "unknown") else ""
+        parts.append(
+            Content.assemble((planner["short"], "bold"), lead, (f" {sign} {planner['state']}{hint}", style), context)
+        )
+    if state["step"]:
+        parts.append(Content.styled(state["step"], "$warning"))
+    return Content("  │  ").join(parts)

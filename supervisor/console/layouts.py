@@ -18,7 +18,7 @@ KEYS = {
     "Tab": "the next pane",
     "↑ ↓ PgUp PgDn": "move, or scroll",
     "Enter": "answer the ask; open the seat or the row",
-    "d": "the row of the ask or the seat, with its whole diff",
+    "d": "the row of the ask or the seat, with its full diff",
     "m, a": "message the seat; attach to it",
     "t": "the next theme",
     "Esc, q": "back; quit",

@@ -22,12 +22,12 @@ from supervisor.session import Session, calling_seat
 
 P = ParamSpec("P")
 R = TypeVar("R")
-FOREVER = "forever"  # The group of the worker that follows the store.
+FOLLOWER_GROUP = "forever"  # The group of the worker that follows the store.
 
 
 class LiveApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
-    FASTEST: ClassVar[float] = 0.1  # Between two readings of the store, however often it rings.
+    FASTEST: ClassVar[float] = 0.1  # The shortest time between two reads of the store, in seconds.
     SLOWEST: ClassVar[float] = 5.0
 
     def __init__(self, home: Home, folder: Path | None) -> None:
@@ -49,7 +49,7 @@ class LiveApp(App[None]):
                 files.write(self.context.home.theme, name)
 
     def frame(self, size: tuple[int, int], coloured: bool = False) -> str:
-        """Runs with no terminal, until everything has been drawn once."""
+        """Draw the screen once, with no terminal, and return it as text."""
         lines: list[str] = []
 
         async def look(pilot: Pilot[object]) -> None:
@@ -61,13 +61,17 @@ class LiveApp(App[None]):
         return "\n".join(lines)
 
     async def settled(self, pilot: Pilot[Any]) -> None:
+        """Wait until every background task but the store's follower has finished."""
         await pilot.pause()
-        while busy := [worker for worker in self.workers if worker.group != FOREVER and not worker.is_finished]:
+        while True:
+            busy = [worker for worker in self.workers if worker.group != FOLLOWER_GROUP and not worker.is_finished]
+            if not busy:
+                return
             await self.workers.wait_for_complete(busy)
             await pilot.pause()
 
     def strips(self) -> list[Strip]:
-        """Textual exports a screen only as SVG."""
+        """Return the screen's lines. Textual itself exports a screen only as SVG."""
         return self.screen._compositor.render_strips()
 
     def reread(self) -> None:
@@ -77,25 +81,26 @@ class LiveApp(App[None]):
         self.notify(clean(text), severity="error", markup=False)
 
     def start_following(self) -> None:
-        self.run_worker(self.follow(), group=FOREVER)
+        self.run_worker(self.follow(), group=FOLLOWER_GROUP)
 
     async def follow(self) -> None:
+        """Read the store again whenever it changes."""
         loop = asyncio.get_running_loop()
-        rung = asyncio.Event()
+        changed = asyncio.Event()
         with closing(listen(self.context.home)) as listener:
             while True:
                 listener.wait(0)
-                rung.clear()
+                changed.clear()
                 try:
                     self.reread()
                 except RigError as error:
                     self.complain(str(error))
                     await asyncio.sleep(self.SLOWEST)
                 await asyncio.sleep(self.FASTEST)
-                loop.add_reader(listener.descriptor, rung.set)
-                timer = loop.call_later(self.SLOWEST, rung.set)
+                loop.add_reader(listener.descriptor, changed.set)
+                timer = loop.call_later(self.SLOWEST, changed.set)
                 try:
-                    await rung.wait()
+                    await changed.wait()
                 finally:
                     timer.cancel()
                     loop.remove_reader(listener.descriptor)
@@ -103,7 +108,7 @@ class LiveApp(App[None]):
     async def act(
         self, operation: Callable[Concatenate[Session, P], R], *args: P.args, **options: P.kwargs
     ) -> R | None:
-        """In a thread, with a connection of its own. None if it was refused, which the user has then been told."""
+        """Run an operation in a thread, with its own connection. If it is refused, tell the user and return None."""
 
         def run() -> R:
             with open_context(self.context.home) as context:

@@ -35,8 +35,12 @@ def chosen_ask(data: Fleet, width: int, height: int) -> list[Line]:
     if not ask:
         return _at_work(data, width)
     choices = "  ".join(f"[{option}]" for option in ask["options"]) or "in your own words"
-    how = f"Enter to answer: {choices}" if ask["answerable"] else "It closes once you have done what it says."
-    how = f"From {ask['seat'] or ask['rig']}" if data["read_only"] else how
+    if data["read_only"]:
+        how = f"From {ask['seat'] or ask['rig']}"
+    elif ask["answerable"]:
+        how = f"Enter to answer: {choices}"
+    else:
+        how = "It closes once you have done what it says."
     lines = [*drawing.paragraphs(how, width, "bold $accent"), *drawing.paragraphs(ask["text"], width)]
     return [*lines, line(), *drawing.patch(data["diff"], width)] if data["diff"] else lines
 
@@ -51,12 +55,14 @@ def _at_work(data: Fleet, width: int) -> list[Line]:
 
 
 def states(counts: Counter[str] | dict[str, int]) -> list[Content]:
+    """Draw a count for each state that has one."""
     return [
         drawing.state(name, f"{counts[name]} {name.replace('_', ' ')}") for name in drawing.STATES if counts.get(name)
     ]
 
 
 def flowed(parts: list[Content], width: int) -> list[Line]:
+    """Put as many parts on each line as fit."""
     rows: list[Content] = []
     for part in parts:
         if rows and rows[-1].cell_length + part.cell_length + 2 <= width:
@@ -71,18 +77,19 @@ def _signs(seats: list[SeatAtWorkView], rig: str) -> Content:
 
 
 def _troubled(data: Fleet) -> list[Line]:
+    if not data["watched"]:
+        return []
     seats = sorted(
-        (one for one in data["seats"] if one["state"] in TROUBLED), key=lambda one: TROUBLED.index(one["state"])
+        (seat for seat in data["seats"] if seat["state"] in TROUBLED), key=lambda seat: TROUBLED.index(seat["state"])
     )
     return [
         line(
-            drawing.state(one["state"]),
-            f" {drawing.local(one['name'])} ",
-            text(one["reason"], MUTED),
-            key=("seat", one["name"]),
+            drawing.state(seat["state"]),
+            f" {drawing.local(seat['name'])} ",
+            text(seat["reason"], MUTED),
+            key=("seat", seat["name"]),
         )
-        for one in seats
-        if data["watched"]
+        for seat in seats
     ]
 
 
@@ -92,11 +99,13 @@ def pulse(data: Fleet, width: int, height: int) -> list[Line]:
     strips = [
         line(drawing.fit((rig["name"], "bold"), size), _signs(data["seats"], rig["name"])) for rig in data["rigs"]
     ]
-    return [*lines, *(strips if height > 5 else ()), *_faults(data), *_troubled(data)]
+    if height > 5:
+        lines += strips
+    return [*lines, *_faults(data), *_troubled(data)]
 
 
 def spend(rigs: list[RigTodayView]) -> str:
-    """A cost that no CLI has reported is left out, not shown as nothing."""
+    """Describe today's tokens and cost. A cost that no CLI has reported is left out rather than shown as zero."""
     tokens = drawing.count(sum(rig["tokens_today"] or 0 for rig in rigs))
     cost = sum(rig["cost_today"] or 0 for rig in rigs)
     return f"{tokens} tokens · ${cost:,.2f}" if cost else f"{tokens} tokens"
@@ -105,15 +114,20 @@ def spend(rigs: list[RigTodayView]) -> str:
 def today(data: Focus, width: int, height: int) -> list[Line]:
     landed = sum(rig["landed_today"] for rig in data["rigs"])
     lines = [line(drawing.state("done", f"{landed} landed"), f"  {spend(data['rigs'])}")]
-    for one in data["missions"]:
-        bar = drawing.gauge(one["done"] / (one["total"] or 1), max(6, width // 3), "$primary")
+    for mission in data["missions"]:
+        bar = drawing.gauge(mission["done"] / (mission["total"] or 1), max(6, width // 3), "$primary")
         lines.append(
-            Line(drawing.spread(text(one["name"]), Content.assemble(bar, f"{one['done']:>3}/{one['total']:<3}"), width))
+            Line(
+                drawing.spread(
+                    text(mission["name"]), Content.assemble(bar, f"{mission['done']:>3}/{mission['total']:<3}"), width
+                )
+            )
         )
     return lines
 
 
 def news(events: list[NewsView], width: int, *, typed: bool = False) -> list[Line]:
+    """Draw a line for each event. With `typed`, include the event's type."""
     several = len({event["rig"] for event in events}) > 1 and width > 55
     lines = []
     for event in events:
@@ -133,8 +147,8 @@ def log(data: Control, width: int, height: int) -> list[Line]:
 
 
 def _card(data: Fleet, rig: RigTodayView, width: int, height: int) -> list[Content]:
-    asking = (f"{counted(rig['asks'], 'ask')}  ", "bold $warning") if rig["asks"] else ""
-    head = drawing.spread((rig["name"], "bold"), Content.assemble(asking, drawing.state(rig["state"])), width)
+    ask_count = (f"{counted(rig['asks'], 'ask')}  ", "bold $warning") if rig["asks"] else ""
+    head = drawing.spread((rig["name"], "bold"), Content.assemble(ask_count, drawing.state(rig["state"])), width)
     rows = Content(" ").join(states(rig["row_states"])) or Content.styled("no open rows", MUTED)
     rows = rows if rows.cell_length <= width else Content(f"{counted(rig['rows'], 'row')} open")
     allowances = [(rig["cost_today"], rig["budget"]["dollars"]), (rig["tokens_today"], rig["budget"]["tokens"])]
@@ -152,7 +166,7 @@ def _card(data: Fleet, rig: RigTodayView, width: int, height: int) -> list[Conte
         Content.styled(spend([rig]), MUTED),
         budget,
     ]
-    return [drawing.fit(one, width) for one in lines]
+    return [drawing.fit(content, width) for content in lines]
 
 
 def cards(data: Fleet, width: int, height: int) -> list[Line]:
@@ -161,7 +175,8 @@ def cards(data: Fleet, width: int, height: int) -> list[Line]:
     lines = list[Line]()
     for start in range(0, len(data["rigs"]), across):
         drawn = [_card(data, rig, size, height) for rig in data["rigs"][start : start + across]]
-        lines += [line(("─" * width, FAINT))] * bool(start)
+        if start:
+            lines.append(line(("─" * width, FAINT)))
         lines += [Line(Content.styled(" │ ", FAINT).join(row)) for row in zip(*drawn, strict=True)]
     return lines or asks(data, width, height)
 
@@ -195,9 +210,8 @@ def roles(data: Control, width: int, height: int) -> list[Line]:
         )
         for role in sorted({*seats, *data["queued"]}, key=lambda role: (-busy[role], role))
     ]
-    return drawing.table(
-        width, [("role", 14 if width > 32 else -1), ("", (width - 28) * (width > 32)), ("busy", 5), ("wait", 4)], rows
-    )
+    role_width, gauge_width = (14, width - 28) if width > 32 else (-1, 0)
+    return drawing.table(width, [("role", role_width), ("", gauge_width), ("busy", 5), ("wait", 4)], rows)
 
 
 def gates(data: Control, width: int, height: int) -> list[Line]:
@@ -216,15 +230,18 @@ def _verdicts(verdict: str, count: int) -> drawing.Part:
 
 def _faults(data: Fleet) -> list[Line]:
     down = not data["watched"] and any(rig["state"] != "down" for rig in data["rigs"])
-    found = ["The supervisor is down. Run: rig supervisor start"] * down
-    found += [f"{base} of {rig['name']} fails its check" for rig in data["rigs"] for base in rig["red"]]
-    found += [f"The repository of {rig['name']} is gone" for rig in data["rigs"] if rig["stale"]]
-    return [line(("✗ ", "$error"), text(fault, "$error")) for fault in found]
+    faults = []
+    if down:
+        faults.append("The supervisor is down. Run: rig supervisor start")
+    for rig in data["rigs"]:
+        faults += [f"{base} of {rig['name']} fails its check" for base in rig["red"]]
+    faults += [f"The repository of {rig['name']} is gone" for rig in data["rigs"] if rig["stale"]]
+    return [line(("✗ ", "$error"), text(fault, "$error")) for fault in faults]
 
 
 def health(data: Control, width: int, height: int) -> list[Line]:
     machine = data["machine"]
     low = machine["disk_free_gb"] < 1
     disk = drawing.state("fail" if low else "pass", f"{machine['disk_free_gb']:.0f} GB free")
-    running = [drawing.state("pass", "supervisor")] * data["watched"]
+    running = [drawing.state("pass", "supervisor")] if data["watched"] else []
     return [*_faults(data), *_troubled(data), *flowed([*running, disk], width)]

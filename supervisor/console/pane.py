@@ -16,7 +16,7 @@ from supervisor.console import drawing
 from supervisor.console.drawing import Key, Line
 from supervisor.console.readings import Fleet
 
-# From its view's reading, which is a kind of `Fleet`, a width and a height.
+# Draws a pane's lines, given the view's data (a kind of `Fleet`), a width and a height.
 Draw = Callable[[Any, int, int], list[Line]]
 
 
@@ -37,7 +37,7 @@ class Pane(ScrollView, can_focus=True):
         pass
 
     def __init__(self, id: str, title: str, draw: Draw, *, headings: int = 0) -> None:
-        """`headings` is how many lines stay at the top."""
+        """Create a pane whose first `headings` lines do not scroll."""
         super().__init__(id=id)
         self.border_title = drawing.text(title)
         self.draw = draw
@@ -51,9 +51,10 @@ class Pane(ScrollView, can_focus=True):
         if not self.size.width:
             return
         old = self.lines
-        self.lines = self.draw(data, self.size.width - 2, self.size.height)  # A cursor, a scroll bar.
+        self.lines = self.draw(data, self.size.width - 2, self.size.height)  # Less the cursor and the scroll bar.
         if len(old) == len(self.lines) and all(
-            a.key == b.key and a.content.is_same(b.content) for a, b in zip(old, self.lines, strict=True)
+            before.key == after.key and before.content.is_same(after.content)
+            for before, after in zip(old, self.lines, strict=True)
         ):
             return
         self.virtual_size = Size(0, len(self.lines))
@@ -90,12 +91,14 @@ class Pane(ScrollView, can_focus=True):
         self.action_step(pages * max(1, self.size.height - 1 - self.headings))
 
     def at(self, y: int) -> Line | None:
+        """Return the line at a height on the screen."""
         number = y if y < self.headings else y + self.scroll_offset.y
         return self.lines[number] if number < len(self.lines) else None
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset and (line := self.at(offset.y)) and line.key:
+        line = self.at(offset.y) if offset else None
+        if line and line.key:
             self.move(line.key)
             if event.chain > 1:
                 self.post_message(self.Chosen())

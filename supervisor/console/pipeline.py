@@ -16,10 +16,13 @@ from supervisor.model.text import age, counted
 from supervisor.views.dashboard import RiverRowView, SeatAtWorkView, StagePaceView
 
 WIDE = 130
+# How a row's track is drawn: the rail, the sign for a stage, and their style.
+PASSED = ("━", "┿", "$primary 60%")
+AHEAD = ("┄", "┊", FAINT)
 
 
 class SeatCells(NamedTuple):
-    """What a seat's line shows, in a form that can be a key."""
+    """What a seat's line shows. It is hashable, so that the line can be cached."""
 
     name: str
     role: str
@@ -50,8 +53,8 @@ def matrix(data: Matrix, width: int, height: int) -> list[Line]:
     longest = max((len(drawing.local(seat["name"])) for seat in data["seats"]), default=4)
     columns = (
         ("seat", min(longest, 28 if wide else 17)),
-        ("role", 12 * wide),
-        ("runs on", 18 * wide),
+        ("role", 12 if wide else 0),
+        ("runs on", 18 if wide else 0),
         ("state", 13),
         ("context", 16 if wide else 9),
         ("last hour", 24) if wide else ("1 hour", 6),
@@ -71,7 +74,10 @@ def matrix(data: Matrix, width: int, height: int) -> list[Line]:
 
 @lru_cache(maxsize=2048)
 def _seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple[float, ...], seat: SeatCells) -> Line:
-    """Remembered, because drawing is most of what an open console costs, and few seats change between readings."""
+    """Draw a seat's line.
+
+    It is cached, because drawing is most of the console's cost and few seats change between reads.
+    """
     cells: list[drawing.Part] = [
         drawing.local(seat.name),
         text(seat.role, MUTED),
@@ -86,18 +92,22 @@ def _seat_line(width: int, columns: tuple[tuple[str, int], ...], activity: tuple
 
 
 def _lane(row: RiverRowView, stages: list[str], size: int) -> Content:
-    """How far it has come, where it is and for how long, and what is left."""
-    here = stages.index(row["stage"])
-    own = [stages.index(name) for name in row["stages"]]
+    """Draw a row's track: the stages that it has passed, its current stage and the stages to come."""
+    current = stages.index(row["stage"])
+    own_stages = [stages.index(name) for name in row["stages"]]
     parts = []
-    for n in range(len(stages)):
-        rail = " " if not min(own) <= n < max(own) else "━" if n < here else "┄"
-        style = "$primary 60%" if n < here else FAINT
-        if n == here:
-            mark = Content.assemble(drawing.state(row["state"], drawing.ago(row["moved_at"])), " ")
+    for index in range(len(stages)):
+        if index < current:
+            rail, stop, style = PASSED
         else:
-            mark = Content.styled(rail if n not in own else "┿" if n < here else "┊", style)
-        parts.append(Content.assemble(mark, (rail * size, style)).truncate(size))
+            rail, stop, style = AHEAD
+        if not min(own_stages) <= index < max(own_stages):
+            rail = " "
+        if index == current:
+            start = Content.assemble(drawing.state(row["state"], drawing.ago(row["moved_at"])), " ")
+        else:
+            start = Content.styled(stop if index in own_stages else rail, style)
+        parts.append(Content.assemble(start, (rail * size, style)).truncate(size))
     return Content("").join(parts)
 
 
@@ -117,7 +127,7 @@ def river(data: River, width: int, height: int) -> list[Line]:
     lines = [
         figures("", lambda stage: text(stage["name"].upper(), "bold $accent")),
         figures("rows here", lambda stage: (str(stage["rows"]), "bold")),
-        figures("median time", lambda one: "-" if one["median_seconds"] is None else age(one["median_seconds"])),
+        figures("median time", lambda stage: "-" if stage["median_seconds"] is None else age(stage["median_seconds"])),
         figures("spent waiting", lambda stage: "-" if stage["waiting"] is None else f"{stage['waiting']:.0%}"),
         line(("─" * width, FAINT)),
     ]
@@ -146,7 +156,10 @@ def chart(name: str, style: str, words: Callable[[float], str]) -> Draw:
         hourly = [sum(values[start : start + 6]) for start in range(0, len(values), 6)]
         head = drawing.spread((words(sum(values)), "bold"), (f"peak {words(max(hourly))}/h", MUTED), width)
         # Rows are few, and show as bars, which must be of one width.
-        bars = [value for value in hourly for _ in range(width // len(hourly))] if name == "landed" else []
+        bars = []
+        if name == "landed":
+            for value in hourly:
+                bars += [value] * (width // len(hourly))
         columns = bars or drawing.resampled(values, max(1, width))
         quarter = len(columns) // 4
         since = drawing.moment(data["since"])
@@ -162,41 +175,40 @@ def chart(name: str, style: str, words: Callable[[float], str]) -> Draw:
 
 
 def quota(data: Pool, width: int, height: int) -> list[Line]:
-    """Seats on one CLI share its subscription, so the fullest reading of each window speaks for them."""
+    """Draw the highest reading of each quota window, because the seats on one CLI share its subscription."""
     readings = [(seat["runtime"], window) for seat in data["seats"] for window in seat["quota"]]
-    fullest = {(runtime, one["window"]): one for runtime, one in sorted(readings, key=lambda pair: pair[1]["used"])}
+    fullest = {
+        (runtime, reading["window"]): reading for runtime, reading in sorted(readings, key=lambda pair: pair[1]["used"])
+    }
     lines = []
-    for (runtime, window), one in sorted(fullest.items()):
-        resets = (f"↻ {age(drawing.moment(one['resets_at']) - time.time())}", MUTED)
+    for (runtime, window), reading in sorted(fullest.items()):
+        resets = (f"↻ {age(drawing.moment(reading['resets_at']) - time.time())}", MUTED)
         lines += [
             line(drawing.spread(text(f"{runtime} {window}"), resets, width)),
-            line(drawing.percent(one["used"], width)),
+            line(drawing.percent(reading["used"], width)),
         ]
     return lines or drawing.paragraphs("No seat has reported a quota.", width, MUTED)
 
 
 def jobs(data: Pool, width: int, height: int) -> list[Line]:
-    lines = [
-        Line(
-            drawing.spread(
-                Content.assemble(drawing.state(job["state"], ""), text(job["command"])),
-                text(
-                    f"{drawing.local(job['seat']) * (width > 45)} {drawing.ago(job['started_at'] or job['queued_at'])}",
-                    MUTED,
-                ),
-                width,
-            )
-        )
-        for job in data["jobs"]
-    ]
+    lines = []
+    for job in data["jobs"]:
+        command = Content.assemble(drawing.state(job["state"], ""), text(job["command"]))
+        seat = drawing.local(job["seat"]) if width > 45 else ""
+        elapsed = drawing.ago(job["started_at"] or job["queued_at"])
+        lines.append(Line(drawing.spread(command, text(f"{seat} {elapsed}", MUTED), width)))
     return lines or [line(("None runs or waits.", MUTED))]
 
 
 def machine(data: Pool, width: int, height: int) -> list[Line]:
-    now = data["machine"]
-    shares = {"load": 100 * now["load"][0] / now["cores"], "memory": now["memory_percent"], "disk": now["disk_percent"]}
-    averages = " ".join(map(str, now["load"]))
+    usage = data["machine"]
+    shares = {
+        "load": 100 * usage["load"][0] / usage["cores"],
+        "memory": usage["memory_percent"],
+        "disk": usage["disk_percent"],
+    }
+    averages = " ".join(map(str, usage["load"]))
     return [
         *(line(f"{name:7}", drawing.percent(min(999, share), width - 7)) for name, share in shares.items()),
-        line((f"{averages} on {counted(now['cores'], 'core')}", MUTED)),
+        line((f"{averages} on {counted(usage['cores'], 'core')}", MUTED)),
     ]

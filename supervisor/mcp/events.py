@@ -14,14 +14,14 @@ from supervisor.views.seats import SeatView
 
 
 class Events(OnRig):
-    """Read the latest of the log of everything that has happened, oldest first."""
+    """Read the latest events, oldest first. The log records everything that has happened."""
 
     effect = "reads"
     types: list[str] = about("Only these types, like row.* or seat.stuck.", [])
     row: Number | None = None
     seat: str | None = None
-    actor: str | None = about("Only those by human, rig or a seat.")
-    since: Number | None = about("The first events after this one instead.")
+    actor: str | None = about("Only events caused by `human`, `rig` or this seat.")
+    since: Number | None = about("Read the events after this one instead.")
     limit: Count = 50
 
     def run(self, visit: Visit) -> list[EventView]:
@@ -33,8 +33,9 @@ class Events(OnRig):
 
 
 class Wait(Waiting):
-    """Wait until a row or a seat is in a state, and return it; or wait for an event. Use this instead of polling. After
-    a timeout, call it again with the `since` that the error gives."""
+    """Wait until a row or a seat reaches a state, or until an event happens. Use this instead of polling. After a
+    timeout, call it again with the `since` that the error gives.
+    """
 
     effect = "reads"
     row: Number | None = None
@@ -42,8 +43,8 @@ class Wait(Waiting):
     state: Annotated[str, OneOf("state", (*RowState, *SeatState))] | None = about(
         "Default: done for a row, idle for a seat."
     )
-    events: list[str] = about("In place of a state, types of event, like ask.* or row.done.", [])
-    since: Number | None = about("Count what has happened after this event too.")
+    events: list[str] = about("Event types to wait for instead of a state, like ask.* or row.done.", [])
+    since: Number | None = about("Also count past events after this one.")
 
     def run(self, visit: Visit) -> EventView | RowView | SeatView:
         if self.events and not self.state:

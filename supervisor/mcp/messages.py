@@ -14,27 +14,32 @@ from supervisor.views.settings import RuleView
 
 
 def _follow(visit: Visit, sent: list[MessageView], *, reply: bool) -> list[MessageView]:
-    """An error is all that the client gets, so it names every message."""
+    """Wait for the receipts or the answers. On a failure the client gets only the error, so that names every
+    message.
+    """
     sent = visit.answers(sent) if reply else visit.receipts(sent)
-    faults = [str(fault) for message in sent if (fault := trouble(message, reply=reply))]
-    if faults:
-        ids = f"\nThe messages sent are {listed(message['id'] for message in sent)}." * (len(sent) > 1)
-        raise RigError("\n".join(faults) + ids)
-    return sent
+    errors = [trouble(message, reply=reply) for message in sent]
+    lines = [str(error) for error in errors if error]
+    if not lines:
+        return sent
+    if len(sent) > 1:
+        lines.append(f"The messages sent are {listed(message['id'] for message in sent)}.")
+    raise RigError("\n".join(lines))
 
 
 class Send(WithFiles, Waiting):
-    """Send text to a seat, where it is typed as a prompt once the seat is between turns. Give exactly one of seat, pod
-    and all. If a wait times out the message stays on its way: do not send it again. Sent during a task, or just after
-    its hand-in, it becomes part of that row."""
+    """Send a message to a seat. It is typed as a prompt when the seat is between turns. Give exactly one of seat,
+    pod and all. If a wait times out, the message will still arrive: do not send it again. If the seat is working on
+    a row or has just submitted one, the message becomes part of that row.
+    """
 
     text: str
     seat: str | None = about("A seat's name, like impl-codex-1.")
     pod: str | None = about("Every agent in this pod.")
     all: bool = about("Every agent in the rig.", False)
     now: bool = about("Type it even during a turn.", False)
-    separate: bool = about("It is not about the seat's present work, so it joins no row.", False)
-    wait: bool = about("Wait for the receipt.", False)
+    separate: bool = about("Do not add the message to the seat's row.", False)
+    wait: bool = about("Wait until the agent has received it.", False)
     reply: bool = about("Wait for the seat's turn to end, and return its answer.", False)
 
     def run(self, visit: Visit) -> MessageView | list[MessageView]:
@@ -49,7 +54,7 @@ class Send(WithFiles, Waiting):
 
 
 class Inbox(OnRig):
-    """Read one message whole, with its answer, or list the latest messages."""
+    """List the latest messages, or read one in full with its answer."""
 
     effect = "reads"
     numbered: ClassVar = {"id": rig_scope.MESSAGE}
@@ -68,7 +73,7 @@ class Ask(Tool):
 
     text: str
     options: list[str] = about("Possible answers.", [])
-    lead: bool = about("It is routine, so the lead may answer, if there is one.", False)
+    lead: bool = about("Let the lead answer, if the team has one.", False)
     assume: str | None = about("Do not wait: go on as if this were the answer. The user sees it later.")
 
     def run(self, visit: Visit) -> AskView:
@@ -79,7 +84,7 @@ class Asks(OnRig):
     """List the questions and approvals that are waiting for the user."""
 
     effect = "reads"
-    all: bool = about("Closed ones too.", False)
+    all: bool = about("Include closed asks.", False)
 
     def run(self, visit: Visit) -> list[AskView]:
         return visit.call(asks.list_asks, self.rig, self.all)["items"]
@@ -91,14 +96,16 @@ class Answer(WithFiles, OnRig):
     effect = "destroys"
     numbered: ClassVar = {"id": rig_scope.ASK}
     id: Number = about("The ask.", ...)
-    text: str = about("The answer: one of the ask's options, if it has any. Words may follow only a refusal.", ...)
+    text: str = about("The answer: one of the ask's options, if it has any. Add a reason only to a refusal.", ...)
 
     def run(self, visit: Visit) -> AskView:
         return visit.call(asks.answer, self.id, self.text, self.uploads())
 
 
 class Rule(OnRig):
-    """Give every seat a standing rule, now and later. It must be the user's own words, in whole sentences."""
+    """Add a rule that every seat must follow, including future seats. Use the user's own words, in complete
+    sentences.
+    """
 
     text: str
 
@@ -121,10 +128,10 @@ class RoomSay(Waiting):
 
 
 class RoomLog(OnRig):
-    """Read the latest of the team's chat."""
+    """Read the latest posts in the team's chat."""
 
     effect = "reads"
-    since: Number | None = about("The posts after this one instead.")
+    since: Number | None = about("Read the posts after this one instead.")
     limit: Count = 50
 
     def run(self, visit: Visit) -> list[PostView]:

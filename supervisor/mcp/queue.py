@@ -58,7 +58,7 @@ class QueueCreate(WithFiles, OnRig, WithFields):
 
 @with_row_fields("key")
 class QueueEdit(WithFields, OnRow):
-    """Replace the given fields of a row. An empty value clears one. Whoever holds the row is told."""
+    """Replace the given fields of a row. An empty value clears one. The row's owner is told."""
 
     effect = "destroys"
 
@@ -70,8 +70,9 @@ class QueueEdit(WithFields, OnRow):
 
 
 class QueueComment(WithFiles, OnRow):
-    """Add the user's words to a row. One that was handed in goes back to its author, and one that is done gets a
-    row to follow it up."""
+    """Add the user's words to a row. If the row has been submitted, it goes back to its author. If it is done, a
+    follow-up row is created.
+    """
 
     text: str
 
@@ -84,8 +85,8 @@ class QueueList(OnRig):
 
     effect = "reads"
     state: Annotated[str, OneOf("state", RowState)] | None = None
-    destination: str | None = about("Only rows that this seat holds or is to start.")
-    all: bool = about("Finished rows too.", False)
+    destination: str | None = about("Only rows that this seat owns or will start.")
+    all: bool = about("Include finished rows.", False)
     limit: Count = 100
 
     def run(self, visit: Visit) -> list[RowView]:
@@ -103,7 +104,7 @@ class QueueList(OnRig):
 
 
 class QueueShow(OnRow):
-    """Show a row, with the user's own words about it and what each seat that held it reported."""
+    """Show a row, with the user's own words about it and what each of its owners reported."""
 
     effect = "reads"
 
@@ -130,7 +131,7 @@ class QueueCancel(OnRow):
 
 
 class QueueMove(OnRow):
-    """Take a row from its holder and give it, with its work so far, to another seat."""
+    """Take a row from its owner and give it, with its work so far, to another seat."""
 
     effect = "destroys"
     to: str | None = about("A seat. Default: whoever is free.")
@@ -140,7 +141,7 @@ class QueueMove(OnRow):
 
 
 class QueueHold(OnRow):
-    """Keep a row from its next stage and from the trunk, until queue_release."""
+    """Put a row on hold. It does not move on or merge until queue_release."""
 
     reason: str | None = None
 
@@ -149,14 +150,14 @@ class QueueHold(OnRow):
 
 
 class QueueRelease(OnRow):
-    """Lift your hold (the user lifts all), wake a parked row, or queue a draft that is whole."""
+    """Release your hold on a row, unblock a blocked row, or queue a complete draft. The user can release any hold."""
 
     def run(self, visit: Visit) -> ReleasedRowView:
         return visit.call(steering.release, self.row)
 
 
 class Gate(OnRow):
-    """List the gates between a row and the trunk. A verdict of fail or missing keeps it from landing."""
+    """List the conditions (gates) that a row must meet to be merged. A verdict of fail or missing stops the merge."""
 
     effect = "reads"
 
@@ -168,7 +169,7 @@ class ProofList(OnRig):
     """List the verdicts on a row: reviews, checks and others. One that is not current is void."""
 
     effect = "reads"
-    row: Number | None = about("Default: the row that you hold, or else every started row.")
+    row: Number | None = about("Default: the row that you own, or else every started row.")
 
     def run(self, visit: Visit) -> list[ProofView]:
         return visit.call(proofs.list_proofs, self.row, self.rig)

@@ -14,19 +14,19 @@ from pydantic import ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
 from supervisor.client.waiting import Transport
-from supervisor.mcp.tool import Tool, Visit
+from supervisor.mcp.tool import OnRig, Tool, Visit
 from supervisor.mcp.tool_lists import FOR_SEAT, FOR_USER, TO_SEAT, TO_USER
 from supervisor.model.errors import BadInput, RigError, explain
 from supervisor.model.text import clean, suggest
 from supervisor.ops import rig_scope
 
 MAX_CALLS = 64
-# The door works inside this, on that thread.
+# Opens the context that the transport needs, on the thread that runs the call.
 Enter = Callable[[], AbstractContextManager[object]]
 
 
 class Plain(GenerateJsonSchema):
-    """Fewer tokens, and one type for each argument, which is all that some models' APIs take."""
+    """Generates short schemas with one type for each argument, which is all that some models' APIs accept."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -35,8 +35,8 @@ class Plain(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
     def default_schema(self, schema: Any) -> dict[str, Any]:
-        found = super().default_schema(schema)
-        return {key: value for key, value in found.items() if key != "default" or value}
+        generated = super().default_schema(schema)
+        return {key: value for key, value in generated.items() if key != "default" or value}
 
 
 def describe(tool: type[Tool]) -> types.Tool:
@@ -55,21 +55,24 @@ def _parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> T
     try:
         return tool.model_validate({name: value for name, value in arguments.items() if value is not None})
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, one['loc']))[:80]}: {one['msg']}" for one in error.errors()[:10])
+        faults = "; ".join(
+            f"{'.'.join(map(str, problem['loc']))[:80]}: {problem['msg']}" for problem in error.errors()[:10]
+        )
         raise BadInput(f"{faults}. {tool.called()} takes: {', '.join(tool.model_fields) or 'nothing'}") from None
 
 
-def _run(door: Transport, enter: Enter, tool: Tool, rig: str | None) -> list[str]:
-    visit = Visit(door, tool.patience())
+def _run(transport: Transport, enter: Enter, tool: Tool, rig: str | None) -> list[str]:
+    visit = Visit(transport, tool.patience())
     with enter():
-        named = getattr(tool, "rig", rig)
-        if named and (numbers := tool.numbers()):
+        named = tool.rig if isinstance(tool, OnRig) else rig
+        numbers = tool.numbers()
+        if named and numbers:
             visit.call(rig_scope.confirm, named, numbers)
         return [json.dumps(tool.run(visit), ensure_ascii=False), *visit.notes]
 
 
-def build(door: Transport, enter: Enter, *, seat: bool, rig: str | None = None) -> Server[Any]:
-    """`seat` only chooses what is offered. What the caller may do is for each operation to say."""
+def build(transport: Transport, enter: Enter, *, seat: bool, rig: str | None = None) -> Server[Any]:
+    """Build the server. `seat` chooses only which tools are offered; each operation checks its own caller."""
     tools = {tool.called(): tool for tool in (FOR_SEAT if seat else FOR_USER)}
     # Not anyio's default pool, which also reads and writes the pipes: waits that filled it would stop the server.
     threads = anyio.CapacityLimiter(MAX_CALLS)
@@ -84,7 +87,7 @@ def build(door: Transport, enter: Enter, *, seat: bool, rig: str | None = None) 
             if not threads.available_tokens:
                 raise RigError(f"{MAX_CALLS} calls are already running. Let some of them end, then try again.")
             tool = _parse(tools[call.name], call.arguments or {}, rig)
-            texts = await anyio.to_thread.run_sync(_run, door, enter, tool, rig, limiter=threads)
+            texts = await anyio.to_thread.run_sync(_run, transport, enter, tool, rig, limiter=threads)
             failed = False
         except (RigError, OSError) as error:
             fields = tools[call.name].model_fields if call.name in tools else ()
@@ -99,7 +102,10 @@ def build(door: Transport, enter: Enter, *, seat: bool, rig: str | None = None) 
 
 
 def serve(server: Server[Any]) -> None:
-    """The SDK moves the pipes off descriptors 0 and 1, so no stray print and no child can reach them."""
+    """Serve on standard input and output.
+
+    The SDK moves the pipes off descriptors 0 and 1, so no stray print or child process can write to them.
+    """
 
     async def main() -> None:
         async with stdio_server() as (incoming, outgoing):

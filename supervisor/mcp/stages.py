@@ -14,7 +14,7 @@ from supervisor.views.rows import ClaimedRowView, OwnWorkView, RowView
 
 class OnHeld(Tool):
     numbered: ClassVar = {"row": rig_scope.OWN_ROW}
-    row: Number | None = about("Default: the row that you hold.")
+    row: Number | None = about("Default: the row that you own.")
 
 
 class WithNotes(Tool):
@@ -25,11 +25,12 @@ class WithNotes(Tool):
     blast_radius: str | None = about("For risky files: what could break, for whom, and how to undo it.")
 
     def notes(self) -> dict[str, str]:
-        return {name: text for name in ALL_NOTES if (text := getattr(self, name))}
+        values = self.model_dump()
+        return {name: values[name] for name in ALL_NOTES if values[name]}
 
 
 class Next(Tool):
-    """Show who you are, the row that you hold with its brief, and what you can do now."""
+    """Show who you are, the row that you own with its brief, and what you can do now."""
 
     effect = "reads"
 
@@ -38,8 +39,9 @@ class Next(Tool):
 
 
 class Done(WithNotes, OnHeld):
-    """Hand in your work, then end your turn. Commit first: the worktree must be clean. If you hold no row, your commits
-    become one. A review ends with approve or reject instead."""
+    """Submit your work, then end your turn. Commit first: the worktree must be clean. If you own no row, your
+    commits become one. To end a review, use approve or reject instead.
+    """
 
     summary: str = about("What changed, and how it was verified.", ...)
     outcome: str | None = about(
@@ -51,7 +53,7 @@ class Done(WithNotes, OnHeld):
 
 
 class Approve(OnHeld):
-    """Pass the commit that you were given to review, then end your turn."""
+    """Approve the commit that you were given to review, then end your turn."""
 
     summary: str = about("What you checked, and a line for each success criterion that your brief numbers.", ...)
 
@@ -70,7 +72,7 @@ class Reject(OnHeld):
 
 
 class Block(OnHeld):
-    """Park your row with its work, then end your turn. Give exactly one of on, until and ask."""
+    """Set your row aside, then end your turn. Its work is kept. Give exactly one of on, until and ask."""
 
     on: Number | None = about("Until this other row is finished.")
     until: str | None = about("Until an ISO time, or for a duration like 2h.")
@@ -96,7 +98,7 @@ class ProofAdd(OnRow):
 
 
 class QueueClaim(Tool):
-    """Take a queued row and get its brief. Rows are also brought to you without this."""
+    """Take a queued row and get its brief. rig also assigns rows to you without this."""
 
     numbered: ClassVar = {"row": rig_scope.OWN_ROW}
     row: Number | None = about("Default: the next one that you may take.")

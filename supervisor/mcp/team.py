@@ -62,18 +62,18 @@ class Spawn(Waiting):
     wait: bool = about("Wait until it has answered the prompt and finished with the row.", False)
 
     def run(self, visit: Visit) -> ReadySeatView:
-        made = visit.call(
+        spawned = visit.call(
             spawning.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
         )
-        for node in visit.seats_settled(made["rig"], made["name"]):
+        for node in visit.seats_settled(spawned["rig"], spawned["name"]):
             if node["state"] not in READY:
                 raise RigError(f"{node['name']} did not start: {node['reason']}\nLook: rig capture {node['name']}")
-        answer = visit.finished(made) if self.wait else None
-        return {**visit.call(seats.status, made["name"]), "answer": answer}
+        answer = visit.finished(spawned) if self.wait else None
+        return {**visit.call(seats.status, spawned["name"]), "answer": answer}
 
 
 class End(Waiting, WithNotes):
-    """Hand in a seat's commits for review, and remove the seat."""
+    """Submit a seat's commits for review, and remove the seat."""
 
     effect = "destroys"
     seat: str

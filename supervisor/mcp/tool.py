@@ -24,19 +24,19 @@ class Visit(Waiter):
 
     SINCE = "since: {}"
 
-    def __init__(self, door: Transport, seconds: float) -> None:
+    def __init__(self, transport: Transport, seconds: float) -> None:
         self.notes: list[str] = []  # What a command would put on standard error.
-        super().__init__(door._replace(note=self.notes.append), seconds, at_least_every=1)
+        super().__init__(transport._replace(note=self.notes.append), seconds, at_least_every=1)
 
     def changes(self) -> Iterator[None]:
-        """They also end when the client has left."""
+        """Yield on each change, and stop when the client cancels the call."""
         for _ in super().changes():
             from_thread.check_cancelled()
             yield
 
 
 def about(description: str, default: Any = None) -> Any:
-    """An argument, which is required if its default is `...`."""
+    """Declare an argument with its description. It is required if its default is `...`."""
     return Field(default, description=description)
 
 
@@ -68,22 +68,24 @@ class Tool(BaseModel):
 
     @classmethod
     def called(cls) -> str:
+        """Return the tool's name, such as queue_create for QueueCreate."""
         return re.sub(r"\B([A-Z])", r"_\1", cls.__name__).lower()
 
     def numbers(self) -> dict[str, int | None]:
-        """Those that it is given of what belongs to a rig, by kind."""
+        """Return the row, ask or message numbers among the arguments, by kind."""
         return {kind: getattr(self, name) for name, kind in self.numbered.items() if name in type(self).model_fields}
 
     def patience(self) -> float:
+        """Return how many seconds the call may wait."""
         return duration(USUAL_WAIT)
 
     def run(self, visit: Visit) -> object:
-        """Returns what the command prints with `--json`."""
+        """Return what the command prints with `--json`."""
         raise NotImplementedError
 
 
 class OnRig(Tool):
-    rig: str | None = about("Only needed when several rigs fit.")
+    rig: str | None = about("Needed only when there are several rigs.")
 
 
 class OnRow(OnRig):

@@ -3,9 +3,18 @@
 from supervisor.mcp import events, messages, queue, stages, team
 from supervisor.mcp.tool import Tool
 
-SHARED: list[type[Tool]] = [queue.QueueCreate, queue.QueueList, queue.QueueShow, queue.QueueWhy, queue.QueueEdit]
-SHARED += [queue.QueueCancel, queue.QueueMove, queue.QueueHold, queue.QueueRelease, queue.Gate, queue.ProofList]
-SHARED += [
+SHARED: list[type[Tool]] = [
+    queue.QueueCreate,
+    queue.QueueList,
+    queue.QueueShow,
+    queue.QueueWhy,
+    queue.QueueEdit,
+    queue.QueueCancel,
+    queue.QueueMove,
+    queue.QueueHold,
+    queue.QueueRelease,
+    queue.Gate,
+    queue.ProofList,
     team.Seats,
     messages.Send,
     messages.Inbox,
@@ -15,8 +24,17 @@ SHARED += [
     messages.Rule,
 ]
 
-FOR_SEAT: list[type[Tool]] = [stages.Next, stages.Done, stages.Approve, stages.Reject, stages.Block, messages.Ask]
-FOR_SEAT += [stages.ProofAdd, stages.QueueClaim, *SHARED]
+FOR_SEAT: list[type[Tool]] = [
+    stages.Next,
+    stages.Done,
+    stages.Approve,
+    stages.Reject,
+    stages.Block,
+    messages.Ask,
+    stages.ProofAdd,
+    stages.QueueClaim,
+    *SHARED,
+]
 
 FOR_USER: list[type[Tool]] = [
     team.Summary,
@@ -26,8 +44,10 @@ FOR_USER: list[type[Tool]] = [
     events.Wait,
     events.Events,
     team.Capture,
+    team.Spawn,
+    team.End,
+    *SHARED,
 ]
-FOR_USER += [team.Spawn, team.End, *SHARED]
 
 NAMES = "Each tool is the `rig` command of that name: where a text says `rig queue why 7`, call queue_why."
 TO_SEAT = f"You are a seat in a team of coding agents, and `next` shows your row. {NAMES}"

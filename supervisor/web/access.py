@@ -1,4 +1,4 @@
-"""Who gets in. Whoever does can run code on this machine, so every route is closed unless it is named here."""
+"""Access control. Any caller that gets in can run code on this machine, so routes are closed unless listed here."""
 
 import re
 
@@ -36,13 +36,16 @@ def _known_host(settings: Settings, host: str) -> bool:
 
 
 def _own_origin(settings: Settings, origin: str, host: str) -> bool:
-    """The port counts: another one may be a seat's dev server. A proxy may have put our address in Host."""
+    """Return whether the request comes from one of this server's pages.
+
+    The port must match, because another port may be a seat's dev server. A proxy may have rewritten Host.
+    """
     scheme, _, place = origin.lower().partition("://")
     return (scheme in ("http", "https") and place == host) or (scheme == "https" and place in settings.allowed_hosts)
 
 
 def _credential(settings: Settings, request: Request) -> str | None:
-    """Name the one that the request has, if it is right."""
+    """Return the kind of valid credential that the request has, or None."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer" and sign_in.same(token.strip(), settings.token()):
         return "token"
@@ -56,9 +59,9 @@ def _refusal(settings: Settings, allowances: rate_limits.Rates, request: Request
     headers = request.headers
     host = headers.get("host", "").lower()
     origin = headers.get("origin")
-    known = _credential(settings, request)
+    credential = _credential(settings, request)
     # Strangers are counted apart, so that they cannot use up the user's allowance.
-    if not allowances.allows(known or f"from {request.client.host if request.client else ''}"):
+    if not allowances.allows(credential or f"from {request.client.host if request.client else ''}"):
         limit = f"{rate_limits.BURST:,} requests at once, and then {rate_limits.PER_SECOND} a second"
         return failure(429, f"That is over the limit of {limit}. Nothing was done. Slow down.", {"Retry-After": "1"})
     if path in OPEN:
@@ -67,7 +70,7 @@ def _refusal(settings: Settings, allowances: rate_limits.Rates, request: Request
         return failure(403, "This server does not answer to that host name. Allow it: rig web start --allow-host NAME")
     if origin is not None and not _own_origin(settings, origin, host):
         return failure(403, "A page from another origin may not call this server.")
-    if known:
+    if credential:
         MutableHeaders(scope=request.scope)["content-type"] = JSON  # `curl -d` calls everything a form.
         return None
     if path == sign_in.PATH or path.startswith("/static/"):
@@ -79,7 +82,7 @@ def _refusal(settings: Settings, allowances: rate_limits.Rates, request: Request
 
 
 def _capped(request: Request) -> Receive:
-    """Refuses a body that is too large: before reading it, if it says so itself."""
+    """Return a reader that refuses a body over the limit, before reading it if Content-Length is too large."""
     limit = MAX_DELIVERY if request.scope["path"] == WEBHOOK else MAX_BODY
     size = 0
     declared = int(request.headers.get("content-length", 0))
@@ -87,7 +90,8 @@ def _capped(request: Request) -> Receive:
     async def receive() -> Message:
         nonlocal size
         if declared <= limit:
-            size += len((message := await request.receive()).get("body", b""))
+            message = await request.receive()
+            size += len(message.get("body", b""))
             if size <= limit:
                 return message
         raise HTTPException(413, f"The body is over the limit of {limit >> 20} MiB. Send less.")
@@ -96,6 +100,8 @@ def _capped(request: Request) -> Receive:
 
 
 class Access:
+    """Middleware that checks each request and adds the security headers to each response."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app = app
         self.settings = settings

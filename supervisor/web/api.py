@@ -34,7 +34,7 @@ from supervisor.web.transport import call, session
 
 router = api_router()
 open_router = APIRouter(prefix="/api")
-Everything = Annotated[bool, Query(alias="all", description="Finished ones too.")]
+Everything = Annotated[bool, Query(alias="all", description="Include finished ones.")]
 VERSION = version("rig")
 
 
@@ -52,13 +52,13 @@ class StatusView(TypedDict):
 @open_router.head("/health", include_in_schema=False)
 @open_router.get("/health", **gives(HealthView))
 async def health() -> HealthView:
-    """Needs no token."""
+    """Check that the server is running. This needs no token."""
     return {"ok": True}
 
 
 @router.get("/status", **gives(StatusView))
 def status(request: Request) -> StatusView:
-    """To miss no later change, follow the events since `last_event`."""
+    """Show the supervisor and every rig. To miss no later change, follow the events since `last_event`."""
     with session(request) as human:
         last = events.newest(human)
         return {
@@ -71,33 +71,37 @@ def status(request: Request) -> StatusView:
 
 @router.get("/rigs", **gives(list[RigView]))
 def list_rigs(request: Request) -> list[RigView]:
+    """List the rigs."""
     return call(request, rigs.ps)
 
 
 @router.get("/rigs/{name}", **gives(RigView))
 def show_rig(request: Request, name: Name) -> RigView:
+    """Show one rig."""
     return call(request, rigs.ps, name)[0]
 
 
 @router.get("/rigs/{name}/room", **gives(RoomView))
 def read_room(request: Request, name: Name, since: Number | None = None, limit: Limit = PAGE) -> RoomView:
-    """The latest posts; or with `since`, the first ones after that post."""
+    """Read the latest posts in a rig's chat. With `since`, read the posts after that one."""
     return call(request, rooms.log, name, since, limit)
 
 
 @router.post("/rigs/{name}/room", **gives(NewPostView, 201))
 def say_in_room(change: Change, name: Name, body: Text) -> NewPostView:
+    """Post in a rig's chat."""
     return change(rooms.say, body.text, name)
 
 
 @router.get("/seats", **gives(list[SeatView]))
 def list_seats(request: Request, rig: Name | None = None) -> list[SeatView]:
+    """List the seats."""
     return call(request, seats.nodes, rig)
 
 
 @router.post("/seats", **gives(SpawnedView, 202))
 def spawn_seat(change: Change, body: NewSeat) -> SpawnedView:
-    """Adds one seat to a rig. It does not wait for the seat to be ready."""
+    """Add a seat to a rig. This does not wait for the seat to be ready."""
     return change(
         spawning.spawn, body.runtime, body.name, body.role, body.row, body.prompt, body.vars, body.rig, body.trust
     )
@@ -105,18 +109,19 @@ def spawn_seat(change: Change, body: NewSeat) -> SpawnedView:
 
 @router.get("/seats/{name}", **gives(SeatView))
 def show_seat(request: Request, name: Name, rig: Name | None = None) -> SeatView:
+    """Show one seat."""
     return call(request, seats.status, name, rig)
 
 
 @router.post("/seats/{name}/start", **gives(SeatView, 202))
 def start_seat(change: Change, name: Name, rig: Name | None = None, body: Start | None = None) -> SeatView:
-    """Starts a stopped or failed seat, or relaunches an idle one. A busy one is left alone."""
+    """Start a stopped or failed seat, or relaunch an idle one. A busy seat is left alone."""
     return change(seats.launch, name, rig, bool(body and body.fresh))
 
 
 @router.post("/seats/{name}/stop", **gives(SeatView, 202))
 def stop_seat(change: Change, name: Name, rig: Name | None = None, body: Nothing | None = None) -> SeatView:
-    """Its row goes to another seat if one can take it. Its work is kept."""
+    """Stop a seat. Its work is kept, and its row goes to another seat if one can take it."""
 
     def stop(human: Session, rig: str | None) -> SeatView:
         stopping = roster.stop(human, name, rig)
@@ -134,7 +139,7 @@ def list_rows(
     mission: Name | None = None,
     everything: Everything = False,
 ) -> Verbatim:
-    """The open ones, unless `state` or `all` says otherwise."""
+    """List the open rows. Use `state` or `all` to see others."""
     listed = call(
         page.request,
         rows.list_rows,
@@ -151,58 +156,66 @@ def list_rows(
 
 @router.post("/rows", **gives(RowView, 201))
 def create_row(change: Change, body: NewRow) -> RowView:
+    """Queue a piece of work."""
     return change(rows.create, body.given(), body.rig, body.uploads())
 
 
 @router.get("/rows/{id}", **gives(RowDetailView))
 def show_row(request: Request, id: Number) -> RowDetailView:
-    """With the `history` of who has held it."""
+    """Show one row. `history` lists the seats that have worked on it."""
     return call(request, rows.show, id)
 
 
 @router.patch("/rows/{id}", **gives(RowView))
 def edit_row(change: Change, id: Number, body: RowChanges) -> RowView:
+    """Change the given fields of a row."""
     return change(rows.edit, id, body.changes())
 
 
 @router.post("/rows/{id}/comments", **gives(RowView))
 def comment_on_row(change: Change, id: Number, body: Words) -> RowView:
-    """Returns the row that will act on it, which is a new one if this one is done."""
+    """Add a comment to a row, and return that row. If it is done, return a new follow-up row."""
     return change(comments.add, id, body.text, body.uploads())
 
 
 @router.post("/rows/{id}/cancel", **gives(RowView))
 def cancel_row(change: Change, id: Number, body: Nothing | None = None) -> RowView:
+    """Cancel a row. Its branch is kept."""
     return change(rows.cancel, id)
 
 
 @router.get("/messages", **gives(list[MessageView]))
 def list_messages(page: Page, rig: Name | None = None, seat: Name | None = None) -> Verbatim:
+    """List the messages."""
     listed = call(page.request, messages.list_messages, rig, seat, since=page.since, limit=page.limit, every_rig=True)
     return page.reply(listed)
 
 
 @router.post("/messages", **gives(MessageView, 201))
 def send_message(change: Change, body: NewMessage) -> MessageView:
-    """It is stored now, and typed as soon as that is safe."""
+    """Send a message to a seat. It is stored now, and typed as soon as that is safe."""
     return change(messages.send, body.text, body.seat, None, body.rig, body.now, body.separate, body.uploads())[0]
 
 
 @router.get("/messages/{id}", **gives(MessageView))
 def show_message(request: Request, id: Number) -> MessageView:
+    """Show one message, with its answer."""
     return call(request, messages.show, [id])[0]
 
 
 @router.get("/asks", **gives(list[AskView]))
 def list_asks(page: Page, rig: Name | None = None, everything: Everything = False) -> Verbatim:
+    """List the questions and problems that are waiting for you."""
     return page.reply(call(page.request, asks.list_asks, rig, everything, since=page.since, limit=page.limit))
 
 
 @router.get("/asks/{id}", **gives(AskView))
 def show_ask(request: Request, id: Number) -> AskView:
+    """Show one ask."""
     return call(request, asks.show, id)
 
 
 @router.post("/asks/{id}/answer", **gives(AskView))
 def answer_ask(change: Change, id: Number, body: Words) -> AskView:
+    """Answer an ask."""
     return change(asks.answer, id, body.text, body.uploads())

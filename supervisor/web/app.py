@@ -1,4 +1,4 @@
-"""The web application: the API, the webhook and the board behind one door."""
+"""The web application: the API, the webhook and the board behind one access check."""
 
 import json
 from pathlib import Path

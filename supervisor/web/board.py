@@ -26,7 +26,7 @@ TERMINAL_LINES = 300
 
 
 def _hidden(request: Request) -> list[str]:
-    """In a cookie, so that each browser has its own choice, and the first paint already follows it."""
+    """Return the rigs that this browser hides. They are in a cookie, so the first page already leaves them out."""
     return request.cookies.get("rig_hidden", "").split(".")
 
 
@@ -34,10 +34,10 @@ def _page(
     request: Request, template: str, gather: Callable[[Session, pages.Frame], pages.TemplateValues] | None = None
 ) -> HTMLResponse:
     with session(request) as human:
-        around = pages.frame(human, _hidden(request))
-        values = {**around, "link_to": partial(sign_in.link_to, settings_of(request))}
+        frame = pages.frame(human, _hidden(request))
+        values = {**frame, "link_to": partial(sign_in.link_to, settings_of(request))}
         try:
-            own = gather(human, around) if gather else {}
+            own = gather(human, frame) if gather else {}
             return HTMLResponse(render(template, {**values, **own}))
         except RigError as error:
             status = 404 if isinstance(error, NotFound) else 409
@@ -45,8 +45,8 @@ def _page(
 
 
 def missing(request: Request, status: int, trouble: str) -> HTMLResponse:
-    around = call(request, pages.frame, _hidden(request))
-    return HTMLResponse(render("missing.html", {**around, "trouble": trouble}), status)
+    frame = call(request, pages.frame, _hidden(request))
+    return HTMLResponse(render("missing.html", {**frame, "trouble": trouble}), status)
 
 
 @router.get("/")
@@ -98,26 +98,29 @@ def seat(request: Request, name: Name) -> HTMLResponse:
 
 @lru_cache(16)
 def _monitor_of(root: Path, seat: str) -> tuple[Monitor, Lock]:
-    """Kept between requests, so that each replays only what the pane has printed since the last."""
+    """Return a seat's screen monitor and its lock. It is cached, so a request replays only new output."""
     return Monitor(Home(root), seat, open_context), Lock()
 
 
 @router.get("/seats/{name}/terminal")
 def terminal(request: Request, name: Name) -> PlainTextResponse:
     with session(request) as human:
-        monitor, turn = _monitor_of(human.home.root, human.seat(name).name)
-    with turn:
+        monitor, lock = _monitor_of(human.home.root, human.seat(name).name)
+    with lock:
         return PlainTextResponse("\n".join(line.rstrip() for line in monitor.look(TERMINAL_LINES)).strip("\n"))
 
 
 @router.get("/rooms")
 def first_room(request: Request) -> Response:
-    """It leads on, or a new rig could take the page from under someone who is typing."""
-    around = call(request, pages.frame, _hidden(request))
-    rigs = around["rigs"] or around["hidden"]
+    """Redirect to the first rig's room.
+
+    A fixed address stops a new rig from replacing the page while someone is typing.
+    """
+    frame = call(request, pages.frame, _hidden(request))
+    rigs = frame["rigs"] or frame["hidden"]
     if rigs:
         return RedirectResponse(f"/rooms/{rigs[0]['name']}")
-    return HTMLResponse(render("room.html", {**around, "rig": None}))
+    return HTMLResponse(render("room.html", {**frame, "rig": None}))
 
 
 @router.get("/rooms/{rig}")

@@ -49,10 +49,11 @@ def stop(home: Home) -> ServerView:
 
 
 def token(home: Home, rotate: bool) -> str:
-    """The one that the server takes, or would take if it were started from here."""
-    found = web.running(home)
+    """Return the token that the server accepts, or would accept if it were started from here."""
+    server = web.running(home)
     given = os.environ.get("RIG_API_TOKEN", "").strip()
-    if not (found.token_from_environment if found else given):
+    from_environment = server.token_from_environment if server else bool(given)
+    if not from_environment:
         return web.new_token(home) if rotate else web.token(home)
     if rotate or not given:
         raise RigError(
@@ -63,6 +64,7 @@ def token(home: Home, rotate: bool) -> str:
 
 
 def receipt_for(code: str) -> str:
+    """Return the key under which a sign-in code is stored."""
     return f"sign-in:{hashlib.sha256(code.encode(errors='replace')).hexdigest()}"
 
 
@@ -73,7 +75,10 @@ def new_code(session: Session) -> str:
 
 
 def redeem(session: Session, code: str) -> bool:
-    """A code works once. A wrong one takes no write lock, as anybody may send it."""
+    """Use up a sign-in code, and return whether it was valid.
+
+    A wrong code takes no write lock, because anybody can send one.
+    """
     store = session.store
     key = receipt_for(code)
     if not store.served_requests.get(key):

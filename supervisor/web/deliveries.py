@@ -1,4 +1,4 @@
-"""GitHub's deliveries, as events. They say only where to look: whoever reads one asks GitHub for the facts."""
+"""Turn GitHub's webhook deliveries into events. An event says only what changed; its reader asks GitHub for details."""
 
 import re
 from typing import Any
@@ -40,31 +40,37 @@ def _at(payload: Any, path: str) -> Any:
     return payload
 
 
-def _word(payload: dict[str, Any], path: str, pattern: str) -> str | None:
-    """Strangers choose some of these, and agents read the log, so nothing that could be a sentence is kept."""
+def _token_at(payload: dict[str, Any], path: str, pattern: str) -> str | None:
+    """Return the value at a path if it matches the pattern.
+
+    Strangers choose some of these values and agents read the log, so nothing that could be a sentence is kept.
+    """
     value = _at(payload, path)
     return value if isinstance(value, str) and re.fullmatch(pattern, value, re.A) else None
 
 
 def _numbers(kind: str, payload: dict[str, Any]) -> list[int]:
-    pulls = _at(payload, f"{kind}.pull_requests")
-    pulls = [*(pulls if isinstance(pulls, list) else ()), payload.get("pull_request")]
-    pulls += [payload] if kind == "pull_request" else []
-    pulls += [] if _at(payload, "issue.pull_request") is None else [payload["issue"]]
-    found = (_at(pull, "number") for pull in pulls)
-    return sorted({number for number in found if type(number) is int and 0 < number < 1 << 53})[:MAX_NUMBERS]
+    listed = _at(payload, f"{kind}.pull_requests")
+    pulls = list(listed) if isinstance(listed, list) else []
+    pulls.append(payload.get("pull_request"))
+    if kind == "pull_request":
+        pulls.append(payload)
+    if _at(payload, "issue.pull_request") is not None:
+        pulls.append(payload["issue"])
+    numbers = [_at(pull, "number") for pull in pulls]
+    return sorted({number for number in numbers if type(number) is int and 0 < number < 1 << 53})[:MAX_NUMBERS]
 
 
 def _essentials(kind: str, payload: dict[str, Any]) -> dict[str, Any]:
     commit, ref, url = PLACES[kind]
     return {
-        "action": _word(payload, "action", r"\w{1,50}"),
-        "repository": _word(payload, "repository.full_name", r"[\w.-]{1,100}/[\w.-]{1,100}"),
+        "action": _token_at(payload, "action", r"\w{1,50}"),
+        "repository": _token_at(payload, "repository.full_name", r"[\w.-]{1,100}/[\w.-]{1,100}"),
         "numbers": _numbers(kind, payload),
-        "commit": _word(payload, commit, r"[0-9a-f]{7,64}"),
-        "ref": _word(payload, ref, r"[\w./+@#-]{1,255}"),
-        "sender": _word(payload, "sender.login", r"[\w-]{1,100}(\[bot\])?"),
-        "url": _word(payload, url, r"https?://[\w.:/#%^+@-]{1,500}"),
+        "commit": _token_at(payload, commit, r"[0-9a-f]{7,64}"),
+        "ref": _token_at(payload, ref, r"[\w./+@#-]{1,255}"),
+        "sender": _token_at(payload, "sender.login", r"[\w-]{1,100}(\[bot\])?"),
+        "url": _token_at(payload, url, r"https?://[\w.:/#%^+@-]{1,500}"),
     }
 
 
@@ -77,6 +83,7 @@ def _has_remote(rig: Rig, repository: str) -> bool:
 
 
 def receive(session: Session, kind: str, delivery: str, payload: dict[str, Any]) -> Outcome:
+    """Publish a delivery as an event for each rig on that repository. A repeated delivery is ignored."""
     if kind not in PLACES:
         return {"outcome": "pong" if kind == "ping" else "ignored", "events": []}
     store = session.store

@@ -1,4 +1,4 @@
-"""Errors as responses. Each is {"error": TEXT}, or a page for a browser that has lost its way."""
+"""Errors as responses. Each is {"error": TEXT}, or an error page for a browser."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -29,16 +29,16 @@ def failure(status: int, text: str, headers: Mapping[str, str] | None = None) ->
 
 
 def invalid(problems: Sequence[Any]) -> str:
-    """From pydantic's list."""
+    """Turn pydantic's list of problems into a message."""
     if problems[0]["type"] == "json_invalid":
         return f"The body is not JSON: {problems[0]['ctx']['error']}."
-    return " ".join(f"{'.'.join(map(str, one['loc']))[:100]}: {one['msg']}." for one in problems[:5])
+    return " ".join(f"{'.'.join(map(str, problem['loc']))[:100]}: {problem['msg']}." for problem in problems[:5])
 
 
 def _unrouted(request: Request) -> str:
     path = request.scope["path"][:300]
-    if path.endswith(PATH) and (extra := path.removesuffix(PATH)):
-        return f"RIG_URL is to be the server's own address. Take {extra} off its end."
+    if path.endswith(PATH) and path != PATH:
+        return f"RIG_URL is to be the server's own address. Take {path.removesuffix(PATH)} off its end."
     if not path.startswith("/api"):
         return f"There is no page {path}."
     nearest = suggest(re.sub(r"/\d+", "/{id}", path.rstrip("/")), request.app.openapi()["paths"])

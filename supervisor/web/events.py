@@ -25,7 +25,7 @@ class EventStream(StreamingResponse):
 
 
 async def filters(
-    types: Annotated[list[Name] | None, Query(alias="type", description="`*` stands for anything.")] = None,
+    types: Annotated[list[Name] | None, Query(alias="type", description="`*` is a wildcard.")] = None,
     row: Number | None = None,
     seat: Name | None = None,
     actor: Name | None = None,
@@ -44,12 +44,13 @@ def _read(
 
 @router.get("/events", **gives(list[EventView]))
 def list_events(page: Page, only: Filters, rig: Name | None = None) -> Verbatim:
+    """List the events, oldest first."""
     return page.reply(_read(page.request, rig, only, page.since, page.limit))
 
 
 @router.post("/events", **gives(EventView, 201))
 def publish_event(change: Change, body: NewEvent) -> Verbatim:
-    """An event of your own, for `rig wait` and schedules."""
+    """Add your own event to the log. `rig wait` and schedules can react to it."""
     return Verbatim(change(events.publish, body.type, json.dumps(body.data), body.rig, body.row), 201)
 
 
@@ -59,10 +60,15 @@ def follow_events(
     only: Filters,
     rig: Name | None = None,
     since: Annotated[Number | None, Query(description="Start after this event. Default: from now.")] = None,
-    last: Annotated[Number | None, Header(alias="Last-Event-ID", description="Outranks `since`.")] = None,
+    last: Annotated[Number | None, Header(alias="Last-Event-ID", description="Overrides `since`.")] = None,
 ) -> EventStream:
-    """Server-sent events, each with its `id`, and the event as JSON in `data`."""
-    cursor = last if last is not None else since if since is not None else call(request, events.newest)
+    """Follow the log as server-sent events. Each has its `id`, and the event as JSON in `data`."""
+    if last is not None:
+        cursor = last
+    elif since is not None:
+        cursor = since
+    else:
+        cursor = call(request, events.newest)
     _read(request, rig, only, cursor, 0)  # A bad filter is refused while there can still be a status.
     return EventStream(frames(request, cursor, rig, only), headers={"X-Accel-Buffering": "no"})
 
@@ -70,8 +76,8 @@ def follow_events(
 async def frames(request: Request, cursor: int, rig: str | None, only: events.EventFilters) -> AsyncIterator[str]:
     yield f"retry: 2000\nid: {cursor}\n\n"  # A client that is cut off before the first event resumes from here.
     with suppress(RigError):  # Its rig was removed. A client that comes back is told so.
-        async with aclosing(changes(request)) as rings:
-            async for _ in rings:
+        async with aclosing(changes(request)) as wakeups:
+            async for _ in wakeups:
                 while page := (await run_in_threadpool(_read, request, rig, only, cursor))["items"]:
                     yield "".join(f"id: {event['id']}\ndata: {as_json(event)}\n\n" for event in page)
                     cursor = page[-1]["id"]

@@ -14,8 +14,8 @@ R = TypeVar("R")
 KEPT = 7 * 86400  # GitHub lets a delivery be sent again for three days.
 
 
-class Patient(Session):
-    """Only notes that the supervisor is wanted: starting it inside a transaction would hold every writer up."""
+class DeferredWakeSession(Session):
+    """A session that only records a wake-up. Starting the supervisor in a transaction would block all writers."""
 
     wanted = False
 
@@ -24,6 +24,7 @@ class Patient(Session):
 
 
 def keep(session: Session, key: str, digest: str = "", reply: str = "") -> None:
+    """Store the receipt for a request, and delete expired ones."""
     with session.store.transaction():
         now = time.time()
         session.store.served_requests.expire(now - KEPT)
@@ -32,17 +33,20 @@ def keep(session: Session, key: str, digest: str = "", reply: str = "") -> None:
 
 
 def once(session: Session, key: str, digest: str, act: Callable[[Session], R], *, slow: bool = False) -> R:
-    """The receipt is stored with the change, unless that is too slow for one transaction. A refusal leaves none."""
+    """Run `act`, or return the stored reply if this key has been used.
+
+    The receipt is stored in the same transaction as the change, unless `slow` is set. A refusal stores none.
+    """
     store = session.store
-    patient = Patient(session.context, session.caller, session.folder)
+    deferred = DeferredWakeSession(session.context, session.caller, session.folder)
     with nullcontext() if slow else store.transaction():
         receipt = store.served_requests.get(key)
         if receipt:
             if receipt.digest != digest:
                 raise BadInput("That idempotency key was used for another request. Give each request its own key.")
             return cast(R, json.loads(receipt.reply))
-        result = act(patient)
+        result = act(deferred)
         keep(session, key, digest, json.dumps(result))
-    if patient.wanted:
+    if deferred.wanted:
         session.wake()
     return result

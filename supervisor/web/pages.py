@@ -19,7 +19,7 @@ from supervisor.views.asks import AskView
 AILING = (SeatState.STUCK, SeatState.FAILED, SeatState.NEEDS_INPUT)
 MOST_POSTS = 200
 MOST_MESSAGES = 5
-DIFF_STANDS = 15  # Seconds, for a branch that is being worked on: a commit logs no event.
+DIFF_CACHE_SECONDS = 15  # For a branch that is being worked on, because a commit logs no event.
 
 
 TemplateValues = dict[str, object]
@@ -33,7 +33,7 @@ class Frame(TypedDict):
     seats: list[dashboard.SeatAtWorkView]
     asks: list[AskView]
     every_ask: list[AskView]  # Those of hidden rigs too.
-    ailing: list[dashboard.SeatAtWorkView]  # Seats in trouble that no ask speaks of.
+    ailing: list[dashboard.SeatAtWorkView]  # Seats in trouble that have no ask.
     waiting: int
     unwatched: bool
 
@@ -42,10 +42,10 @@ def frame(session: Session, hidden: Collection[str]) -> Frame:
     glance = dashboard.glance(session)
     asks = [ask for ask in glance["asks"] if ask["rig"] not in hidden]
     shown_seats = [seat for seat in glance["seats"] if seat["rig"] not in hidden]
-    spoken_for = {ask["seat"] for ask in asks if ask["kind"] != "question"}
-    ailing = [seat for seat in shown_seats if seat["state"] in AILING and seat["name"] not in spoken_for]
+    seats_with_asks = {ask["seat"] for ask in asks if ask["kind"] != "question"}
+    ailing = [seat for seat in shown_seats if seat["state"] in AILING and seat["name"] not in seats_with_asks]
     return {
-        "rigs": sorted((rig for rig in glance["rigs"] if rig["name"] not in hidden), key=_at_rest),
+        "rigs": sorted((rig for rig in glance["rigs"] if rig["name"] not in hidden), key=_inactive_last),
         "hidden": [rig for rig in glance["rigs"] if rig["name"] in hidden],
         "seats": shown_seats,
         "asks": asks,
@@ -56,19 +56,19 @@ def frame(session: Session, hidden: Collection[str]) -> Frame:
     }
 
 
-def _at_rest(rig: dashboard.RigTodayView) -> tuple[bool, bool]:
+def _inactive_last(rig: dashboard.RigTodayView) -> tuple[bool, bool]:
     return rig["stale"], rig["state"] == RigState.DOWN
 
 
-def board(session: Session, around: Frame) -> TemplateValues:
+def board(session: Session, page_frame: Frame) -> TemplateValues:
     return {
-        "rigs": [{**rig, **dashboard.columns(session, rig["name"])} for rig in around["rigs"]],
-        "asked": {ask["row"] for ask in around["asks"]},
-        "states": {seat["name"]: seat["state"] for seat in around["seats"]},
+        "rigs": [{**rig, **dashboard.columns(session, rig["name"])} for rig in page_frame["rigs"]],
+        "asked": {ask["row"] for ask in page_frame["asks"]},
+        "states": {seat["name"]: seat["state"] for seat in page_frame["seats"]},
     }
 
 
-def row(session: Session, around: Frame, number: int) -> TemplateValues:
+def row(session: Session, page_frame: Frame, number: int) -> TemplateValues:
     journey = timeline.journey_view(session, number)
     shown = journey["row"]
     finished = shown["state"] in (RowState.DONE, RowState.CANCELLED)
@@ -81,24 +81,24 @@ def row(session: Session, around: Frame, number: int) -> TemplateValues:
         **journey,
         "finished": finished,
         "gates": verdicts,
-        "asks": [ask for ask in around["every_ask"] if ask["row"] == number],
+        "asks": [ask for ask in page_frame["every_ask"] if ask["row"] == number],
         "sectioned": bool(contract.sections(shown["body"])),
-        "version": int(time.time() // DIFF_STANDS) if changing else f"{shown['head']}-{shown['state']}",
+        "version": int(time.time() // DIFF_CACHE_SECONDS) if changing else f"{shown['head']}-{shown['state']}",
     }
 
 
-def seat(session: Session, around: Frame, name: str) -> TemplateValues:
+def seat(session: Session, page_frame: Frame, name: str) -> TemplateValues:
     history = timeline.seat_history_view(session, name)
     name = history["seat"]["name"]
     return {
         **history,
-        "asks": [ask for ask in around["every_ask"] if ask["seat"] == name],
+        "asks": [ask for ask in page_frame["every_ask"] if ask["seat"] == name],
         "messages": messages.list_messages(session, None, name, limit=MOST_MESSAGES)["items"][::-1],
     }
 
 
-def room(session: Session, around: Frame, rig: str) -> TemplateValues:
-    shown = {rig, *(team["name"] for team in around["rigs"])}
+def room(session: Session, page_frame: Frame, rig: str) -> TemplateValues:
+    shown = {rig, *(team["name"] for team in page_frame["rigs"])}
     log = rooms.log(session, rig, None, MOST_POSTS + 1)
     agents = [node["name"] for node in seats.nodes(session, rig) if node["runtime"] != "terminal"]
     return {

@@ -25,11 +25,15 @@ class Attachment(NamedTuple):
 
 
 def find(session: Session, row: int, proof: int, number: int) -> Attachment:
-    """Files are counted from 1, so that no caller names a path."""
-    files: list[str] = next((one["files"] for one in proofs.list_proofs(session, row, None) if one["id"] == proof), [])
-    if not (1 <= number <= len(files) and (path := Path(files[number - 1])).is_file()):
+    """Return a proof's file by its position, counted from 1, so that no caller supplies a path."""
+    row_proofs = proofs.list_proofs(session, row, None)
+    files: list[str] = next((entry["files"] for entry in row_proofs if entry["id"] == proof), [])
+    if not (1 <= number <= len(files) and Path(files[number - 1]).is_file()):
         raise NotFound(f"Row {row} has no such file. See: rig proof list {row}")
+    path = Path(files[number - 1])
     with path.open("rb") as file:
         start = file.read(4096)
-    other = BYTES if b"\0" in start else TEXT
-    return Attachment(path, next((kind for mark, kind in PICTURES.items() if re.match(mark, start)), other))
+    for signature, media_type in PICTURES.items():
+        if re.match(signature, start):
+            return Attachment(path, media_type)
+    return Attachment(path, BYTES if b"\0" in start else TEXT)

@@ -33,14 +33,14 @@ from supervisor.web.routing import Verbatim
 from supervisor.web.transport import call
 
 # None of these takes the name of a file or a folder, or needs the caller's terminal.
-CARRIED: tuple[Callable[..., Any], ...] = (
+REMOTE_OPERATIONS: tuple[Callable[..., Any], ...] = (
     *(rigs.ps, seats.nodes, seats.status, seats.progress, seats.capture, spawning.spawn, spawning.end, roster.kept),
     *(messages.send, messages.show, messages.list_messages, asks.list_asks, asks.answer),
     *(rows.create, rows.edit, rows.cancel, rows.list_rows, rows.show, comments.add, imports.load, imports.export),
     *(steering.why, steering.reassign, steering.hold, steering.release, bulk.cancel, bulk.hold, bulk.release),
     *(events.list_events, events.newest, events.publish, events.visits, rig_scope.confirm),
 )
-OPERATIONS = {name_of(operation): operation for operation in CARRIED}
+OPERATIONS = {name_of(operation): operation for operation in REMOTE_OPERATIONS}
 # These arguments are checked as the API's bodies are, with limits on their sizes.
 SHAPES = {
     "choice": RowChoice,
@@ -59,7 +59,10 @@ class Call(BaseModel):
 
 
 def _storable(value: Any) -> Any:
-    """As no annotation says: numbers that fit the store, and text without a NUL or half a surrogate pair."""
+    """Return a value as the store can hold it.
+
+    Numbers must be in range. Text loses any NUL or half of a surrogate pair.
+    """
     if isinstance(value, int) and not 0 <= value <= MAX_NUMBER:
         raise BadInput("A number is out of range.")
     if isinstance(value, BaseModel):
@@ -92,6 +95,7 @@ def _arguments(operation: Callable[..., Any], body: Call) -> dict[str, Any]:
 
 @router.post(PATH)
 def carry(request: Request, body: Call) -> Verbatim:
+    """Run one operation for another machine's `rig`."""
     if body.version != VERSION:
         raise RigError(f"The server runs rig {VERSION}, and this is {body.version[:50]}. Install the same on both.")
     operation = OPERATIONS.get(body.operation)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from typing_extensions import TypedDict
@@ -44,46 +45,63 @@ MOST_MARKED = 50_000  # Characters. Longer text is shown as it is.
 
 
 def pieces(text: str) -> Iterator[tuple[str | None, str]]:
+    """Split text into plain pieces, code blocks, inline code and mentions. Yield each with its kind."""
+    if len(text) > MOST_MARKED:
+        yield None, text
+        return
     start = 0
-    for found in MARKED.finditer(text) if len(text) <= MOST_MARKED else ():
-        yield None, text[start : found.start()]
-        yield found.lastgroup, found[found.lastgroup or 0]
-        start = found.end()
+    for match in MARKED.finditer(text):
+        yield None, text[start : match.start()]
+        yield match.lastgroup, match[match.lastgroup or 0]
+        start = match.end()
     yield None, text[start:]
+
+
+class DiffLine(NamedTuple):
+    kind: str
+    number: int | str  # Its number in the new file, or "" if it has none.
+    text: str
 
 
 class ChangedFile(TypedDict):
     name: str
-    lines: list[tuple[str, int | str, str]]
+    lines: list[DiffLine]
     added: int
     removed: int
 
 
 def files_of(patch: str) -> list[ChangedFile]:
-    """Each file's lines, as their kind, their number in the new file, and their text."""
+    """Split a patch into its files."""
     files: list[ChangedFile] = []
     for part in re.split(r"(?m)^diff --git ", patch)[1:]:
-        title, *rest = (UNSEEN.sub(_spelt, line.removesuffix("\r")) for line in part.removesuffix("\n").split("\n"))
-        lines: list[tuple[str, int | str, str]] = []
-        number = None
-        for line in rest:
-            hunk = re.match(r"@@ -\S+ \+(\d+)", line)
-            if hunk:
-                number = int(hunk[1]) - 1
-                lines.append(("note", "", line))
-            elif number is not None and line[:1] in ("+", " "):
-                lines.append(("added" if line[0] == "+" else "same", number := number + 1, line))
-            elif number is not None or not line.startswith(("index ", "--- ", "+++ ")):
-                lines.append(("removed" if line[:1] == "-" else "note", "", line))
-        same = re.fullmatch(r"a/(.*) b/\1", title)
-        kinds = [kind for kind, _, _ in lines]
-        name = same[1] if same else title
+        raw_lines = part.removesuffix("\n").split("\n")
+        title, *body = [UNSEEN.sub(_code_point, line.removesuffix("\r")) for line in raw_lines]
+        lines = _numbered(body)
+        not_renamed = re.fullmatch(r"a/(.*) b/\1", title)
+        name = not_renamed[1] if not_renamed else title
+        kinds = [line.kind for line in lines]
         files.append({"name": name, "lines": lines, "added": kinds.count("added"), "removed": kinds.count("removed")})
     return files
 
 
-def _spelt(found: re.Match[str]) -> str:
-    return f"<U+{ord(found[0]):04X}>"
+def _numbered(body: list[str]) -> list[DiffLine]:
+    lines = []
+    number = None
+    for line in body:
+        hunk = re.match(r"@@ -\S+ \+(\d+)", line)
+        if hunk:
+            number = int(hunk[1]) - 1
+            lines.append(DiffLine("note", "", line))
+        elif number is not None and line.startswith(("+", " ")):
+            number += 1
+            lines.append(DiffLine("added" if line.startswith("+") else "same", number, line))
+        elif number is not None or not line.startswith(("index ", "--- ", "+++ ")):
+            lines.append(DiffLine("removed" if line.startswith("-") else "note", "", line))
+    return lines
+
+
+def _code_point(match: re.Match[str]) -> str:
+    return f"<U+{ord(match[0]):04X}>"
 
 
 def _ago(at: str) -> str:

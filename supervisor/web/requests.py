@@ -79,7 +79,7 @@ class RowChanges(Body):
 @with_row_fields
 class NewRow(WithFiles):
     summary: str = Field(description=ROW_FIELDS["summary"].field.help)
-    rig: Name | None = Field(None, description="Needed when there are several.")
+    rig: Name | None = Field(None, description="Needed when there are several rigs.")
 
     def given(self) -> RowFields:
         return cast(RowFields, self.model_dump(exclude_none=True, include=set(ROW_FIELDS)))
@@ -89,11 +89,11 @@ class NewMessage(Words):
     seat: Name = Field(min_length=1)
     rig: Name | None = None
     now: bool = Field(False, description="Type it even during a turn.")
-    separate: bool = Field(False, description="It is not about the seat's present work, so it joins no row.")
+    separate: bool = Field(False, description="Do not add the message to the seat's row.")
 
 
 class Start(Body):
-    fresh: bool = Field(False, description="In a new conversation.")
+    fresh: bool = Field(False, description="Start a new conversation.")
 
 
 class NewSeat(Body):

@@ -27,9 +27,8 @@ R = TypeVar("R")
 Limit = Annotated[int, Query(ge=1, le=paging.LARGEST_PAGE)]
 PAGE = 100
 REPEATABLE = ("type",)
-SLOW = (
-    "spawning.spawn",
-)  # It runs the agent's CLI. If it is repeated before its receipt is stored, the name is taken.
+# Too slow for one transaction. A repeat that comes before the receipt is stored fails, as the seat's name is taken.
+SLOW = ("spawning.spawn",)
 KEY_HELP = "A repeat with the same key does nothing, and gets the first reply."
 
 
@@ -45,7 +44,7 @@ Item = TypeVar("Item", bound=Numbered)
 
 
 def as_json(data: Any) -> str:
-    """An event's data may hold half a surrogate pair or an infinite number, and must not spoil every list."""
+    """Encode data as JSON, even if an event in it holds half a surrogate pair or an infinite number."""
     try:
         return json.dumps(data, allow_nan=False)
     except ValueError:
@@ -53,7 +52,7 @@ def as_json(data: Any) -> str:
 
 
 class Verbatim(JSONResponse):
-    """Returned from a route, it also bypasses FastAPI's encoder, which drops keys such as `_sample`."""
+    """A JSON response that bypasses FastAPI's encoder, which drops keys such as `_sample`."""
 
     def render(self, content: Any) -> bytes:
         return as_json(content).encode()
@@ -64,30 +63,30 @@ def _parameters(dependant: Dependant) -> list[str]:
     return own + [name for inner in dependant.dependencies for name in _parameters(inner)]
 
 
-async def whole_query(request: Request) -> None:
-    """FastAPI drops a parameter that it does not know, and all but the last of one that is repeated."""
+async def check_query(request: Request) -> None:
+    """Refuse unknown and repeated query parameters, which FastAPI would drop silently."""
     known = _parameters(request.scope["route"].dependant)
     for name, times in Counter(name for name, _ in request.query_params.multi_items()).items():
         if name not in known:
             takes = f"It takes: {', '.join(known)}." if known else "It takes none."
-            body = " Fields go in the JSON body." * (request.method != "GET")
+            body = " Fields go in the JSON body." if request.method != "GET" else ""
             raise BadInput(f"This route has no query parameter {name[:80]!r}. {takes}{body}")
         if times > 1 and name not in REPEATABLE:
             raise BadInput(f"The query parameter {name} is given {times} times. Give it once.")
 
 
 def api_router() -> APIRouter:
-    """The bearer scheme is here for the document. It is `access` that checks."""
+    """Return a router for API routes. The bearer scheme only documents the token; `access` checks it."""
     return APIRouter(
         prefix="/api",
         default_response_class=Verbatim,
-        dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token")), Depends(whole_query)],
+        dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token")), Depends(check_query)],
         responses={"4XX": {"model": ErrorView, "description": "Refused. `error` says why."}},
     )
 
 
 def gives(model: Any, status: int = 200) -> dict[str, Any]:
-    """Describes a reply without filtering it, so that it stays the same as the command's --json."""
+    """Document a route's reply without filtering it, so that it stays the same as the command's --json."""
     return {"status_code": status, "response_model": None, "responses": {status: {"model": model}}}
 
 
@@ -109,6 +108,8 @@ class Pager:
 
 @dataclass
 class Changer:
+    """Runs an operation that changes something, at most once for each Idempotency-Key."""
+
     request: Request
     key: Annotated[str | None, Header(alias="Idempotency-Key", max_length=255, description=KEY_HELP)] = None
 

@@ -33,8 +33,11 @@ class Server(uvicorn.Server):
         super().__init__(config)
         self.settings = settings
 
+    def request_exit(self) -> None:
+        self.should_exit = True
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Streams never end by themselves."""
+        """End the event streams, which never end by themselves, and then shut down."""
         self.settings.stopping.set()
         wakeup.wake_all(self.settings.home.bells)
         await super().shutdown(sockets)
@@ -52,7 +55,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def url_of(listener: socket.socket) -> str:
-    """As this machine reaches it."""
+    """Return the URL by which this machine reaches the server."""
     host, port = listener.getsockname()[:2]
     address = ipaddress.ip_address(host)
     if address.is_unspecified:
@@ -78,6 +81,6 @@ def run(settings: Settings, host: str, port: int, ready: Callable[[], None]) -> 
         ).save(home)
         ready()
         port = listener.getsockname()[1]
-        upkeep = Upkeep(settings, lambda: setattr(server, "should_exit", True))
+        upkeep = Upkeep(settings, server.request_exit)
         server.run([listener])
     upkeep.hand_over(host, port)

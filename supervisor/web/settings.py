@@ -19,7 +19,7 @@ class Settings:
     stopping: Event = field(default_factory=Event)
 
     def token(self) -> str:
-        """Read each time, so that a rotation holds at once."""
+        """Return the API's token. It is read each time, so that a rotation applies at once."""
         return self.given_token or web.token(self.home)
 
 

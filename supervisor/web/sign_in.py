@@ -30,44 +30,48 @@ class Code(BaseModel):
     code: str
 
 
-def same(one: str, other: str) -> bool:
-    """In constant time."""
-    return hmac.compare_digest(one.encode(errors="replace"), other.encode(errors="replace"))
+def same(first: str, second: str) -> bool:
+    """Compare two strings in constant time."""
+    return hmac.compare_digest(first.encode(errors="replace"), second.encode(errors="replace"))
 
 
 def _key(settings: Settings, purpose: str, expiry: str) -> str:
-    """Signed with the token, which it does not give away, and whose rotation ends it."""
+    """Return a key that is signed with the token. It does not reveal the token, and a rotation invalidates it."""
     return f"{expiry}.{hmac.new(settings.token().encode(), f'{purpose} {expiry}'.encode(), 'sha256').hexdigest()}"
 
 
-def _opens(settings: Settings, purpose: str, given: str) -> bool:
+def _is_valid_key(settings: Settings, purpose: str, given: str) -> bool:
     expiry = given.partition(".")[0]
     return same(given, _key(settings, purpose, expiry)) and int(expiry) > time.time()
 
 
 def signed_in(settings: Settings, request: Request) -> bool:
-    return _opens(settings, BROWSER, request.headers.get(HEADER, ""))
+    return _is_valid_key(settings, BROWSER, request.headers.get(HEADER, ""))
 
 
 def link_to(settings: Settings, attachment: str) -> str:
-    """A picture is fetched with no header. Its link stays the same all day, so that a page does not load it again."""
+    """Return a signed link to an attachment, because a browser fetches a picture without our header.
+
+    The link stays the same all day, so that a page does not load the picture again.
+    """
     expiry = (int(time.time()) // DAY + 2) * DAY
     return f"{attachment}?key={_key(settings, attachment, str(expiry))}"
 
 
 def follows_link(settings: Settings, request: Request) -> bool:
+    """Return whether the request is for an attachment and has a valid signed link."""
     path = request.scope["path"]
-    return bool(re.fullmatch(ATTACHMENT, path)) and _opens(settings, path, request.query_params.get("key", ""))
+    return bool(re.fullmatch(ATTACHMENT, path)) and _is_valid_key(settings, path, request.query_params.get("key", ""))
 
 
 def empty_page(status: int) -> Response:
-    """Its script fetches what belongs in it."""
+    """Return the page shell, whose script fetches the content."""
     return HTMLResponse(render("sign_in.html", {"waiting": 0, "unwatched": False}), status)
 
 
 @router.get(PATH)
 def sign_in() -> Response:
-    """Only the script uses the code up, so a chat app's preview of the link does not."""
+    """Serve the sign-in page. Only its script uses up the code, so a chat app's link preview does not."""
     return empty_page(200)
 
 

@@ -15,41 +15,44 @@ from supervisor.web.settings import settings_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
-FASTEST = 0.05
+MIN_INTERVAL = 0.05
 
 
 @contextmanager
 def session(request: Request) -> Iterator[Session]:
-    """For one thread, so use it inside one plain `def` and never as a dependency. It has no working folder."""
+    """Open a session as the user, with no working folder.
+
+    It belongs to one thread, so use it inside one plain `def` and never as a dependency.
+    """
     with open_context(settings_of(request).home) as context:
         yield Session(context, None)
 
 
 def call(request: Request, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **options: P.kwargs) -> R:
-    """It blocks: an `async def` goes through `run_in_threadpool`."""
+    """Run an operation as the user. This blocks, so an `async def` must use `run_in_threadpool`."""
     with session(request) as human:
         return operation(human, *args, **options)
 
 
 async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncGenerator[None]:
-    """Yields at once, then whenever the store may have changed, until the server stops or the token is rotated."""
+    """Yield at once and whenever the store may have changed, until the server stops or the token is rotated."""
     settings = settings_of(request)
     loop = asyncio.get_running_loop()
-    rung = asyncio.Event()
+    changed = asyncio.Event()
     token = settings.token()
 
     def hear() -> None:
         listener.wait(0)
-        rung.set()
+        changed.set()
 
     with closing(listen(settings.home)) as listener:
         loop.add_reader(listener.descriptor, hear)
         try:
             while not settings.stopping.is_set() and settings.token() == token:
-                rung.clear()
+                changed.clear()
                 yield
-                await asyncio.sleep(FASTEST)
+                await asyncio.sleep(MIN_INTERVAL)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(rung.wait(), at_least_every)
+                    await asyncio.wait_for(changed.wait(), at_least_every)
         finally:
             loop.remove_reader(listener.descriptor)

@@ -20,7 +20,7 @@ router = APIRouter(include_in_schema=False)
 
 
 def _payload_of(body: bytes) -> dict[str, Any]:
-    """GitHub sends JSON, or by default a form with the JSON in one field."""
+    """Parse a delivery. GitHub sends JSON, or by default a form with the JSON in one field."""
     with suppress(ValueError, KeyError, RecursionError):
         text = parse_qs(body.decode(), max_num_fields=10)["payload"][0] if body.startswith(b"payload=") else body
         payload = json.loads(text)
