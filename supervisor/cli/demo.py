@@ -19,7 +19,8 @@ from supervisor.cli.transport import call, changes, session, waiter
 from supervisor.client.supervisor_process import stop_supervisor
 from supervisor.demo import project as operations
 from supervisor.model.errors import RigError, TimedOut
-from supervisor.ops import asks, events, rigs, rows, up
+from supervisor.ops import asks, events, proofs, rigs, rows, up
+from supervisor.views.events import EventView
 
 TIME_LIMIT = 120
 REAL_TIME_LIMIT = 1800
@@ -145,6 +146,16 @@ def _stop_rigs() -> None:
             waiter(20).seats_settled(rig["name"])
 
 
+def _findings(returned: EventView) -> str:
+    """Return what the reviewer wrote when it sent a row back, or else the event's own note."""
+    findings = str(returned["data"]["note"])
+    for proof in sorted(call(proofs.list_proofs, returned["row"], returned["rig"]), key=lambda proof: proof["id"]):
+        is_rejection = proof["kind"] == "review" and proof["verdict"] == "fail"
+        if is_rejection and proof["by"] == returned["actor"] and proof["created_at"] <= returned["at"]:
+            findings = proof["summary"]
+    return findings
+
+
 def _watch(rig: str, count: int, seconds: int) -> int:
     """Print the rows' progress from the event log until all have landed. Return how many did."""
     cursor = 0
@@ -165,7 +176,7 @@ def _watch(rig: str, count: int, seconds: int) -> int:
                     line = f"approved   {output.first_line(data['note'])}"
                     colour = None
                 case "row.returned", _:
-                    line = f"rejected   {output.first_line(data['note'].partition('): ')[2] or data['note'])}"
+                    line = f"rejected   {output.first_line(_findings(event))}"
                     colour = "yellow"
                 case "row.done", _:
                     line = f"merged     {call(rows.show, event['row'] or 0)['summary']}; the tests pass on main"

@@ -28,7 +28,7 @@ def at_least(least: int) -> Callable[[str], int]:
 
 NUMBER = at_least(0)
 ROW = named_rig.Number("row")
-HELD_ROW = named_rig.Number("held")
+OWN_ROW = named_rig.Number("held")
 ASK = named_rig.Number("ask")
 MESSAGE = named_rig.Number("message")
 SCHEDULE = named_rig.Number("schedule")

@@ -108,9 +108,8 @@ def _listen(attendance: "Attendance", cursor: int | None) -> int:
             for planner in state["planners"]:
                 if planner["state"] in TROUBLED and (planner["name"], planner["state"]) not in reported:
                     reported.add((planner["name"], planner["state"]))
-                    output.note(
-                        f"{planner['short']} is {planner['state']}: {planner['reason']}. See: rig attach {planner['name']}"
-                    )
+                    problem = f"{planner['short']} is {planner['state']}: {planner['reason']}"
+                    output.note(f"{problem}. See: rig attach {planner['name']}")
     except KeyboardInterrupt:
         call(council.interrupt, name)
         attendance.leave(session())

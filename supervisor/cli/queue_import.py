@@ -16,7 +16,7 @@ from supervisor.model.errors import BadInput
 from supervisor.model.text import counted, decode
 from supervisor.ops import imports
 from supervisor.rules import verify_commands
-from supervisor.views.imports import ImportedRowView
+from supervisor.views.imports import ImportedRowView, ImportView
 
 MAX_FILE = 64 << 20
 
@@ -36,6 +36,20 @@ def _columns(row: ImportedRowView) -> output.Cells:
         "after": row["after"],
         "summary": row["summary"],
     }
+
+
+def _summary(result: ImportView, dry_run: bool) -> str:
+    verb = "Would add" if dry_run else "Added"
+    message = f"{verb} {counted(result['added'], 'row')}"
+    if result["rows"]:
+        states = Counter(row["state"] for row in result["rows"])
+        message += f" ({output.cell(dict(states))})"
+    message += "."
+    if result["existing"]:
+        message += f" Already there: {result['existing']}."
+    if result.get("branch"):
+        message += f" The mission is built on {result['branch']}, and lands as a whole."
+    return message
 
 
 @click.command("import")
@@ -81,17 +95,7 @@ def load(
     commands = verify_commands.listing({f"Row {row['id']}": row["verify"] for row in result["rows"]})
     if commands and not as_json:
         output.say(commands)
-    verb = "Would add" if dry_run else "Added"
-    message = f"{verb} {counted(result['added'], 'row')}"
-    if result["rows"]:
-        states = Counter(row["state"] for row in result["rows"])
-        message += f" ({output.cell(dict(states))})"
-    message += "."
-    if result["existing"]:
-        message += f" Already there: {result['existing']}."
-    if result.get("branch"):
-        message += f" The mission is built on {result['branch']}, and lands as a whole."
-    output.report(result, as_json, message)
+    output.report(result, as_json, _summary(result, dry_run))
 
 
 @click.command()

@@ -147,7 +147,7 @@ def down(name: str | None, rig: str | None, as_json: bool) -> None:
         )
         return
     result = call(rigs.down, _chosen_rig(name, rig))
-    nodes = wait_for_seats(result["name"], quiet=as_json)
+    nodes = [entry["seat"] for entry in wait_for_seats(result["name"], quiet=as_json)]
     silent_hosts = sorted({node["host"] for node in nodes if node["state"] == "unknown" and node["host"]})
     if silent_hosts:
         output.note(f"Not answering: {', '.join(silent_hosts)}. The agents there are ended when their host is back.")

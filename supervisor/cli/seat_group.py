@@ -92,8 +92,9 @@ def add(name: str, trust: bool, rig: str | None, as_json: bool, **settings: Any)
     from supervisor.cli import progress
 
     added = call(roster.add, name, rig, {key: value for key, value in settings.items() if value}, trust)
-    (node,) = progress.wait_for_seats(added["rig"], added["name"], quiet=as_json)
-    progress.require_ready([node])
+    (entry,) = progress.wait_for_seats(added["rig"], added["name"], quiet=as_json)
+    progress.require_ready([entry])
+    node = entry["seat"]
     output.report(call(seats.status, added["name"]), as_json, f"{node['name']} is ready, as {node['role']}.")
 
 

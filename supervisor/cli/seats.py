@@ -35,10 +35,11 @@ def launch(words: tuple[str, ...], fresh: bool, rig: str | None, as_json: bool) 
     if len(words) > 2:
         raise click.UsageError("Name one seat.")
     before = call(seats.launch, words[-1], words[0] if len(words) == 2 else rig, fresh)
-    (node,) = progress.wait_for_seats(before["rig"], before["name"], quiet=as_json)
+    (entry,) = progress.wait_for_seats(before["rig"], before["name"], quiet=as_json)
+    node = entry["seat"]
     if node["pid"] and node["pid"] == before["pid"]:
         raise RigError(f"{node['name']} is busy: {node['reason']}. Wait for it, or look: rig attach {node['name']}")
-    progress.require_ready([node])
+    progress.require_ready([entry])
     output.report(node, as_json, f"{node['name']} is ready.")
 
 

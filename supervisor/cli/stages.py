@@ -10,7 +10,7 @@ from supervisor.model.proofs import REJECT_CODES
 from supervisor.ops import stages
 from supervisor.views.rows import RowView
 
-own_row = click.argument("number", type=options.HELD_ROW, required=False, metavar="[ROW]")
+own_row = click.argument("number", type=options.OWN_ROW, required=False, metavar="[ROW]")
 
 
 def hand_off_notes(command: options.Command) -> options.Command:

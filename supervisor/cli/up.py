@@ -48,11 +48,12 @@ def up(
         else:
             output.table(team["seats"], _columns, False, "")
         return
-    nodes = progress.wait_for_seats(team["name"], quiet=as_json)
+    entries = progress.wait_for_seats(team["name"], quiet=as_json)
     if as_json:
+        nodes = [entry["seat"] for entry in entries]
         planned = {seat["name"]: dict(seat) for seat in team["seats"]}
         output.print_json({**team, "seats": [{**planned.get(node["name"], {}), **node} for node in nodes]})
-    progress.require_ready(nodes)
+    progress.require_ready(entries)
     if not as_json:
         check_status = _check_status(team["name"])
         if check_status:

@@ -12,7 +12,7 @@ from supervisor.views.events import EventView, VisitsView
 from supervisor.views.messages import MessageView
 from supervisor.views.rooms import PostView, RoomView
 from supervisor.views.rows import RowView
-from supervisor.views.seats import SeatView
+from supervisor.views.seats import SeatProgressView, SeatView
 from supervisor.views.spawning import SpawnedView
 
 # Each wait imports only the operation that it calls, which keeps git and Jinja out of `rig send`.
@@ -180,17 +180,16 @@ class Waiter:
         raise TimedOut(f"It was said, but {listed(awaited)} has not answered yet. Read it later: {later}")
 
     def seats_settled(
-        self, rig: str, only: str | None = None, show: Callable[[list[SeatView]], object] = len
-    ) -> list[SeatView]:
+        self, rig: str, only: str | None = None, show: Callable[[list[SeatProgressView]], object] = len
+    ) -> list[SeatProgressView]:
         """Return the seats, once the supervisor has done what was asked of them."""
         from supervisor.ops import seats
 
         for progress in self.looks(lambda: self.call(seats.progress, rig)):
             awaited = [entry for entry in progress if only in (None, entry["seat"]["name"])]
-            views = [entry["seat"] for entry in awaited]
-            show(views)
+            show(awaited)
             if not any(entry["pending"] for entry in awaited):
-                return views
+                return awaited
         raise TimedOut(f"The supervisor is still seeing to {only or rig}; do not ask again. See: rig ps --nodes")
 
     def finished(self, spawned: SpawnedView) -> str | None:

@@ -247,7 +247,7 @@ class FleetApp(LiveApp):
     async def fetch_diff(self, wanted: DiffOf) -> None:
         diff = await self.act(diffs.of_row, wanted.row, wanted.commit)
         if self.diff[0] == wanted and not self.opening.locked():
-            self.diff = (wanted, "The diff could not be read." if diff is None else diff)
+            self.diff = (wanted, "The diff could not be read." if diff is None else diff["text"])
             self.draw()
         elif self.diff[0] == wanted:
             self.diff = (None, "")

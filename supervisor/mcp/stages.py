@@ -12,7 +12,7 @@ from supervisor.views.proofs import ProofView
 from supervisor.views.rows import ClaimedRowView, OwnWorkView, RowView
 
 
-class OnHeld(Tool):
+class OnOwnRow(Tool):
     numbered: ClassVar = {"row": rig_scope.OWN_ROW}
     row: Number | None = about("Default: the row that you own.")
 
@@ -38,7 +38,7 @@ class Next(Tool):
         return visit.call(stages.whoami)
 
 
-class Done(WithNotes, OnHeld):
+class Done(WithNotes, OnOwnRow):
     """Submit your work, then end your turn. Commit first: the worktree must be clean. If you own no row, your
     commits become one. To end a review, use approve or reject instead.
     """
@@ -52,7 +52,7 @@ class Done(WithNotes, OnHeld):
         return visit.call(stages.done, self.row, self.summary, self.notes(), self.outcome)
 
 
-class Approve(OnHeld):
+class Approve(OnOwnRow):
     """Approve the commit that you were given to review, then end your turn."""
 
     summary: str = about("What you checked, and a line for each success criterion that your brief numbers.", ...)
@@ -61,7 +61,7 @@ class Approve(OnHeld):
         return visit.call(stages.review, self.row, self.summary)
 
 
-class Reject(OnHeld):
+class Reject(OnOwnRow):
     """Return the row that you are reviewing to its author, then end your turn."""
 
     reason: Annotated[str, OneOf("reason", REJECT_CODES)] = about("The kind of fault.", ...)
@@ -71,7 +71,7 @@ class Reject(OnHeld):
         return visit.call(stages.review, self.row, self.summary, self.reason)
 
 
-class Block(OnHeld):
+class Block(OnOwnRow):
     """Set your row aside, then end your turn. Its work is kept. Give exactly one of on, until and ask."""
 
     on: Number | None = about("Until this other row is finished.")

@@ -65,7 +65,8 @@ class Spawn(Waiting):
         spawned = visit.call(
             spawning.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
         )
-        for node in visit.seats_settled(spawned["rig"], spawned["name"]):
+        for entry in visit.seats_settled(spawned["rig"], spawned["name"]):
+            node = entry["seat"]
             if node["state"] not in READY:
                 raise RigError(f"{node['name']} did not start: {node['reason']}\nLook: rig capture {node['name']}")
         answer = visit.finished(spawned) if self.wait else None

@@ -12,7 +12,16 @@ from supervisor.model.text import accept, clean, matcher
 from supervisor.ops import OpenTo, operation
 from supervisor.session import Session
 from supervisor.views.rigs import listed_seats
-from supervisor.views.seats import PromptView, ScreenView, SeatProgressView, SeatView, is_pending, seat_view, seat_views
+from supervisor.views.seats import (
+    PromptView,
+    ScreenView,
+    SeatProgressView,
+    SeatView,
+    is_pending,
+    seat_state,
+    seat_view,
+    seat_views,
+)
 
 # The late imports keep git and Jinja out of `rig ps --nodes`.
 
@@ -41,10 +50,12 @@ def progress(session: Session, rig: str) -> list[SeatProgressView]:
     if any(map(is_pending, seats)):
         session.wake()
     is_watched = session.watching()
-    return [
-        {"seat": view, "pending": is_pending(seat) and (session.context.runs(seat) or is_watched(seat.host))}
-        for seat, view in zip(seats, seat_views(session, seats), strict=True)
-    ]
+    entries: list[SeatProgressView] = []
+    for seat, view in zip(seats, seat_views(session, seats), strict=True):
+        _, reason = seat_state(seat, is_watched(seat.host), with_age=False)
+        pending = is_pending(seat) and (session.context.runs(seat) or is_watched(seat.host))
+        entries.append({"seat": view, "reason_without_age": reason, "pending": pending})
+    return entries
 
 
 @operation("launch a seat")

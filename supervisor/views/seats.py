@@ -49,6 +49,7 @@ class SeatView(TypedDict):
 
 class SeatProgressView(TypedDict):
     seat: SeatView
+    reason_without_age: str  # Unlike the seat's reason, it does not change every second.
     pending: bool  # The supervisor has yet to do what was last asked for it.
 
 
@@ -111,7 +112,7 @@ def seat_view(session: Session, seat: Seat) -> SeatView:
     return seat_views(session, [seat])[0]
 
 
-def seat_state(seat: Seat, watched: bool) -> tuple[SeatState, str]:
+def seat_state(seat: Seat, watched: bool, *, with_age: bool = True) -> tuple[SeatState, str]:
     """Return a seat's state and the reason for it.
 
     With no supervisor watching, what the store remembers of a running seat may no longer be true.
@@ -126,7 +127,9 @@ def seat_state(seat: Seat, watched: bool) -> tuple[SeatState, str]:
         headline += ", and is moving to a fresh conversation"
     for what, failure in retries.standing(seat.failures, time.time()).items():
         headline += "; " + retries.describe(what, failure).partition("\n")[0]
-    return seat.state, f"{headline} ({age(time.time() - seat.since)}){newline}{rest}"
+    if with_age:
+        headline += f" ({age(time.time() - seat.since)})"
+    return seat.state, f"{headline}{newline}{rest}"
 
 
 def quota_views(seat: Seat) -> list[QuotaView]:

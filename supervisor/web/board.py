@@ -67,9 +67,9 @@ def diff(
         patch = call(request, diffs.of_row, number, commit)
         trouble = ""
     except (RigError, OSError) as error:
-        patch = ""
+        patch = {"text": "", "is_cut": False}
         trouble = f"The diff could not be read. {error}"
-    shown = {"files": files_of(patch), "trouble": trouble, "cut": patch.endswith("\n... (cut short)")}
+    shown = {"files": files_of(patch["text"]), "trouble": trouble, "cut": patch["is_cut"]}
     return HTMLResponse(render("diff.html", shown))
 
 

@@ -56,7 +56,7 @@ def test_a_row_is_built_on_one_host_and_reviewed_on_another_and_each_sees_all(wo
     reviewer.sh("rig approve --summary x")
     two.rig("wait", row, "--timeout", "60s")
     assert hosts.git("show", "main:a") == "one"
-    assert "+one" in two.look(diffs.of_row, row)
+    assert "+one" in two.look(diffs.of_row, row)["text"]
 
     dump = world.json("store", "backup")["path"]
     assert not any(word.encode() in Path(dump).read_bytes() for word in ("only-on-two", "a-private-", PASSWORD))

@@ -25,7 +25,7 @@ def test_a_diff_spells_a_name_as_it_is(desk):
     team = desk()
     row = team.create()
     team.build(row, {"café ü.txt": "text\n"})
-    assert "+++ b/café ü.txt" in diffs.of_row(team.human, row)
+    assert "+++ b/café ü.txt" in diffs.of_row(team.human, row)["text"]
 
 
 def test_a_seat_can_be_ended_as_soon_as_it_has_answered_and_its_events_stay_within_reach(desk):
