@@ -42,7 +42,7 @@ def send(
 ) -> None:
     """Send a message to a seat.
 
-    rig types it as soon as that is safe. If the seat is working on a row or has just submitted one, the message
+    It is typed as soon as that is safe. If the seat is working on a row or has just submitted one, the message
     becomes part of that row.
 
     Example: rig send builder "fix the failing date test"

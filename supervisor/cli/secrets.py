@@ -28,7 +28,7 @@ def secret() -> None:
 def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> None:
     """Store a secret.
 
-    rig asks you for the value, or reads it from a pipe or a file.
+    You are asked for the value, unless it comes from a pipe or a file.
 
     Example: rig secret set STRIPE_KEY --value-file key.txt
     """

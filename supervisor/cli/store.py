@@ -81,7 +81,7 @@ def restore(path: str | None, as_json: bool) -> None:
 def move(url: str, name: str | None, as_json: bool) -> None:
     """Move the store to an empty PostgreSQL database.
 
-    rig verifies the copy before it switches. Give - for the URL to read it from standard input.
+    The copy is verified before it is used. Give - for the URL to read it from standard input.
 
     Example: rig store move postgresql://rig@db/rig
     """

@@ -111,7 +111,7 @@ def base_wall(context: Context, rig: Rig, env: Mapping[str, str], keeps: Path, t
 
 
 def _needed_paths(rig: Rig, env: Mapping[str, str], users_home: Path) -> list[Path]:
-    """List what every sandbox must be able to read: rig itself, toolchains, the user's scripts and certificates."""
+    """List what every sandbox must be able to read: rig's code, toolchains, the user's scripts and certificates."""
     paths = [path for path in mounts.programs(("node", "git"), env) if not path.is_relative_to(rig.repo)]
     paths += [PACKAGE, Path(sys.prefix), Path(sys.base_prefix), Path("/etc/resolv.conf").resolve()]
     paths += [users_home / name for name in TOOLCHAINS]
