@@ -117,5 +117,5 @@ def test_ending_a_background_task_costs_no_turn(world, model, start):
     until(lambda: world.events("seat.processes_ended"))
     before = len(model.requests)
     until(lambda: not servers(world) and "rig ended that command" in seat.screen())
-    seat.send("are you there", "--reply")
+    seat.send("are you there", "--reply", "--separate")  # Or it would reopen the row, and a brief would follow.
     assert ["are you there" in request.prompt for request in model.requests[before:]] == [True]
