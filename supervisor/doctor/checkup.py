@@ -83,7 +83,6 @@ def _agents(repo: Path | None) -> Iterator[Finding]:
 
 def try_agents(home: Home) -> Iterator[Finding]:
     """Take each installed CLI through a trial. Each takes some seconds, so the findings come one by one."""
-
     env = environment.inherited()
     installed = [name for name in runtimes.AGENTS if shutil.which(name)]
     if not installed:
@@ -163,7 +162,6 @@ def _delayed_notifications(context: Context) -> Iterator[Finding]:
 
 def _send_test_notifications(session: Session) -> Iterator[Finding]:
     """Send a test to each rig's destinations; or, before this repository has a rig, to those of its rig.yaml."""
-
     session.require_human("send a test notification")
     rigs = session.store.rigs.all()
     repo = session.repo()

@@ -90,7 +90,6 @@ def _likely_rig(home: Home, panes: list[Pane], folder: Path | None) -> str | Non
 
 def restore(home: Home, path: str | None) -> RestoredStoreView:
     """Replace the store with a backup. The backup is checked before anything is stopped or moved."""
-
     if home.offered or store_url(home):
         raise RigError(
             "The store is on PostgreSQL. Restore into a new RIG_HOME, and go on from there: rig store move URL"

@@ -11,15 +11,12 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice
 from supervisor.rules import criteria, gate
+from supervisor.rules.exits import DONE_COMMAND, MAX_SUMMARY
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.work import changed_tests, early_exit, follow_ups, proofs, reviewers_fixes
 from supervisor.work.row_access import owned_row
 from supervisor.work.transitions import move, send_back
-
-SUMMARY_OPTION = "--summary-file - <<'EOF'"  # The text follows, and then a line that says EOF.
-DONE_COMMAND = f"rig done {SUMMARY_OPTION}"
-MAX_SUMMARY = 64 << 10
 
 
 def give_verdict(

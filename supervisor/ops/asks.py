@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 
-from supervisor.answers import effects
 from supervisor.inbox import asks
 from supervisor.inbox.asks import MAX_OPEN
 from supervisor.model.ask_kinds import DELEGABLE, AskKind
@@ -14,13 +13,14 @@ from supervisor.model.seats import Seat
 from supervisor.model.text import accept, iso, listed
 from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
-from supervisor.planning.operator import may_answer
 from supervisor.rules import answers
 from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.asks import AskView, DelegationView, ask_view
 from supervisor.views.paging import Page, page_of
-from supervisor.work import adopting, questions, remarks
+from supervisor.work import questions, remarks
+
+# The late imports keep git and Jinja out of `rig asks`.
 
 MAX_TEXT = 64 << 10
 MAX_OPTIONS = 20
@@ -45,6 +45,8 @@ def ask(
     if assumption is not None:
         return ask_view(_assume(session, seat, question, accept(assumption, "assumption", limit=MAX_TEXT)))
     if not store.rows.owned_by(seat.name):
+        from supervisor.work import adopting
+
         adopting.adopt(session.context, rig, seat)
     with store.transaction():
         question = question._replace(row_id=_row_in_question(session, seat))
@@ -105,6 +107,7 @@ def show(session: Session, number: int) -> AskView:
 @operation(open_to=OpenTo.SEATS)
 def answer(session: Session, number: int, text: str, files: Uploads = ()) -> AskView:
     """Answer an ask, and act on the answer in the same transaction."""
+    from supervisor.answers import effects
 
     store = session.store
     ask = store.asks.get(number)
@@ -141,6 +144,7 @@ def _require_open(ask: Ask) -> None:
 
 def _require_delegated(session: Session, ask: Ask) -> None:
     """Refuse an answer of the operator's, unless the user has permitted it."""
+    from supervisor.planning.operator import may_answer
 
     if ask.seat == session.actor or not may_answer(session.context.rig(ask.rig), ask):
         raise RigError(f"Only the user may answer ask {ask.id}. Give them your advice and: rig answer {ask.id} TEXT")

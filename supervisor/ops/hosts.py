@@ -124,7 +124,6 @@ def _rigs_only_on(session: Session, name: str) -> list[str]:
 @operation("remove a host")
 def remove(session: Session, name: str) -> RemovedHostView:
     """Remove a host. One that is down is given up at once, and each rig's leader moves its seats."""
-
     store = session.store
     with store.transaction():
         view = _find(session, name)

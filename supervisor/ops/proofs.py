@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from supervisor.host import browser
 from supervisor.host.git.repository import Git
-from supervisor.landing.verdicts import MAX_SUMMARY, give_verdict
+from supervisor.landing.verdicts import give_verdict
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.messages import Notice
 from supervisor.model.names import HUMAN
@@ -18,6 +18,7 @@ from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept
 from supervisor.ops import OpenTo, operation
+from supervisor.rules.exits import MAX_SUMMARY
 from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.proofs import ProofView, proof_view, proof_views
@@ -43,7 +44,6 @@ def list_proofs(session: Session, number: int | None, rig: str | None) -> list[P
 
 def _row_and_commit(session: Session, number: int) -> tuple[Row, str]:
     """Return the row, and the commit that a proof would be about: its builder's own HEAD, or else the submitted one."""
-
     row = find(session.store, number)
     if session.caller and session.caller.rig != row.rig:
         raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
@@ -133,7 +133,6 @@ def _is_asked_to_decide(session: Session, row: Row) -> bool:
 @operation(open_to=OpenTo.SEATS)
 def visual(session: Session, number: int, target: str) -> ProofView:
     """Render a page or a URL at three widths, and record what is wrong with it as a proof."""
-
     row, commit = _row_and_commit(session, number)
     rig = session.context.rig(row.rig)
     session.context.sharing.receive(rig, row)

@@ -40,7 +40,6 @@ def confirm(session: Session, rig: str, numbers: Mapping[str, int | None]) -> No
 
 def _confirm_own(session: Session, rig: str) -> None:
     """Refuse if the calling seat, or the row that the user owns, belongs to another rig."""
-
     if session.caller:
         session.require_of(rig, "Your seat", session.caller.rig)
         return

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 
-from supervisor.landing.verdicts import DONE_COMMAND, MAX_SUMMARY, SUMMARY_OPTION, give_verdict
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput, FieldName, RigError
@@ -14,6 +13,7 @@ from supervisor.model.text import accept, iso, moment
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import contract, exits
 from supervisor.rules.contract import ALL_NOTES
+from supervisor.rules.exits import DONE_COMMAND, MAX_SUMMARY, SUMMARY_OPTION
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.views.rows import OwnWorkView, RowView, row_view
@@ -22,7 +22,7 @@ from supervisor.work.row_access import owned_row
 from supervisor.work.row_edits import refuse_circle
 from supervisor.work.transitions import block_on_ask, find, move
 
-# The late import keeps the code for submitting out of `rig next`.
+# The late imports keep git and Jinja out of `rig next`.
 
 VERDICTS = (f"rig approve {SUMMARY_OPTION}", f"rig reject --reason CODE {SUMMARY_OPTION}")
 STOP_EARLY = f"rig done --outcome {'|'.join(exits.MEANINGS)} {SUMMARY_OPTION}"
@@ -98,7 +98,6 @@ def done(
 
 
 def _stop_early(session: Session, seat: Seat, row: Row, way_out: str, why: str) -> Row:
-
     session.context.sharing.before_user_lets_go(row)
     with session.store.transaction():
         follow_ups.require_read(session.store, seat, row)
@@ -114,6 +113,8 @@ def _wake_and_show(session: Session, row: Row) -> RowView:
 @operation(open_to=OpenTo.SEATS)
 def review(session: Session, number: int | None, summary: str, rejection: str | None = None) -> RowView:
     """Approve a row, or reject it with a code."""
+    from supervisor.landing.verdicts import give_verdict
+
     is_users_approval = not session.caller and not rejection
     if number is not None and is_users_approval and find(session.store, number).state == RowState.DONE:
         return _approve_replaced_tests(session, find(session.store, number), summary)
@@ -123,7 +124,6 @@ def review(session: Session, number: int | None, summary: str, rejection: str | 
 
 def _approve_replaced_tests(session: Session, row: Row, summary: str) -> RowView:
     """Take the user's word that the assertions which a landed row replaced need no longer be in force."""
-
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
     with session.store.transaction():
         kept_tests.approve(session.store, row, summary)

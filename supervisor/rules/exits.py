@@ -43,3 +43,8 @@ def ending(row: Row) -> str:
     if row.flow == WITNESS:
         return "let the mission go on untried"
     return "end the row"
+
+
+SUMMARY_OPTION = "--summary-file - <<'EOF'"  # The text follows, and then a line that says EOF.
+DONE_COMMAND = f"rig done {SUMMARY_OPTION}"
+MAX_SUMMARY = 64 << 10

@@ -42,7 +42,6 @@ def has_credentials(rig: Rig, seat: Seat | None = None) -> bool:
 
 def recover(context: Context, rig: Rig, seat: Seat | None = None) -> None:
     """Find what another host has withheld, in this host's copy of the team file or among its secrets."""
-
     wanted = set(withheld.MARKER.findall(json.dumps([rig.rules, seat.spec if seat else None])))
     own_secrets = secrets.read(context.home.secrets).values()
     withheld.keep(context.home.secrets, (value for value in own_secrets if withheld.name_of(value) in wanted))

@@ -120,8 +120,8 @@ def test_an_approval_is_answered_in_place_and_the_row_lands(world):
 
     async def script(console):
         await console.shows(r"1 approval", r"\[approve\]", r"\+.*scripted")
-        await console.types("\nok but wait\n")
-        await console.shows("Ask 1 is still open", ":answer 1 ok but wait")
+        await console.types("\nyes but wait\n")
+        await console.shows("Ask 1 is still open", ":answer 1 yes but wait")
         await console.types("\x1b\nap\t\n")
         await console.shows("Nothing needs you", "1 landed")
         await console.types("3mhello there\n")
