@@ -6,7 +6,7 @@ from supervisor.model.ask_kinds import Option
 from supervisor.model.asks import Ask
 from supervisor.model.missions import BranchState
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Fault, Hold, Part, Row
+from supervisor.model.rows import Fault, Hold, MissionPart, Row
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.store.store import Store
@@ -55,7 +55,9 @@ def retry_or_restart(session: Session, rig: Rig, ask: Ask) -> None:
 def _restart(session: Session, rig: Rig, row: Row) -> None:
     store = session.store
     branch = store.mission_branches.latest(rig.name, row.mission) if row.part and row.mission else None
-    if branch and row.part == Part.FINAL:  # Built from nothing it would have none of its mission, so another is made.
+    if (
+        branch and row.part == MissionPart.FINAL
+    ):  # Built from nothing it would have none of its mission, so another is made.
         move(store, row, Move.CANCEL, session.actor, reason=f"begun again by {session.actor}, as a new row")
         store.mission_branches.update(branch, state=BranchState.BUILDING, final_row=None, gathered_at=time.time())
         return

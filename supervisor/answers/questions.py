@@ -5,7 +5,7 @@ from supervisor.model.ask_kinds import AskKind, Option
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.rules import exits
 from supervisor.rules.transitions import Move
@@ -47,7 +47,7 @@ def close_or_deliver(session: Session, rig: Rig, ask: Ask) -> None:
         deliver(session, rig, ask)
         return
     remarks.attach(store, row, [remarks.of_answer(ask)])
-    if ask.subject == exits.NOT_NEEDED and row.part != Part.FINAL:
+    if ask.subject == exits.NOT_NEEDED and row.part != MissionPart.FINAL:
         early_exit.end_unneeded(store, row, session.actor, f"{session.actor} agreed")
     else:
         move(store, row, Move.CANCEL, session.actor, reason=f"closed by {session.actor}: {ask.subject}")

@@ -17,7 +17,7 @@ from supervisor.model.errors import RigError
 from supervisor.model.findings import Passed, Screening
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Checkpoint, Part, Row, RowState
+from supervisor.model.rows import Checkpoint, MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import tail
 from supervisor.rules import contents, masking
@@ -75,9 +75,9 @@ class WorkSync(Sharing):
         """Fetch the other branch that the builder of a mission's catch-up row or final row may be told to merge."""
         git = Git(rig.repo)
         remote = rig.rules.push or ""
-        if row.part == Part.CATCH_UP and not row.finished:
+        if row.part == MissionPart.CATCH_UP and not row.finished:
             remotes.fetch(git, remote, rig.rules.trunk)
-        if row.part == Part.FINAL and row.current_stage.kind == StageKind.BUILD and not row.owner:
+        if row.part == MissionPart.FINAL and row.current_stage.kind == StageKind.BUILD and not row.owner:
             branch = self._store.mission_branches.latest(rig.name, row.mission)
             if branch:
                 with suppress(GitError):  # The final row needs it only if work was added.

@@ -37,12 +37,12 @@ class PullRequestLander(Train):
         super().__init__(context, rig, base, running)
         self.account = account
 
-    def already_landed(self, row: Row) -> bool:
+    def finish_if_landed(self, row: Row) -> bool:
         if row.pull.number and not row.finished:
             tracker = PullRequestTracker(self.context, self.rig, row, self.account)
             if not tracker.follow():
                 return True
-        return super().already_landed(row)
+        return super().finish_if_landed(row)
 
     def land(self, count: int) -> bool:
         """Open or update the row's pull request, and merge it if GitHub is ready. Say whether the row has finished."""

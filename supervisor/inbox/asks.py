@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.messages import MessageState
 from supervisor.model.names import SUPERVISOR
-from supervisor.rules.progress import mask
+from supervisor.rules import progress
 from supervisor.store.store import Store
 
 MAX_OPEN = 20  # For one seat. More than this is a loop.
@@ -72,5 +72,5 @@ def sync_standing(store: Store, standing: Sequence[Ask], wanted: Sequence[Ask]) 
 
 def _is_reworded(old: Ask, new: Ask) -> bool:
     if new.seat:  # It shows the seat's screen, where a clock may tick.
-        return mask(old.text) != mask(new.text)
+        return progress.mask(old.text) != progress.mask(new.text)
     return old.text != new.text

@@ -16,7 +16,7 @@ from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import ProofKind
 from supervisor.model.reports import own_name
 from supervisor.model.rigs import BrokenTrunk
-from supervisor.model.rows import Part, Row
+from supervisor.model.rows import MissionPart, Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import checks, gate, submitted
@@ -160,7 +160,7 @@ class Examiner:
         examination = self._with_hidden(examination, run)
         flake = None
         # What a merge of the trunk does to the tests is the trunk's doing.
-        if run.check and self.row.part != Part.CATCH_UP:
+        if run.check and self.row.part != MissionPart.CATCH_UP:
             with History(self.git.path) as history:
                 trial = self._trial(history, run)
                 examination = self._with_trial(examination, trial)

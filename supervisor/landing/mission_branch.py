@@ -9,7 +9,7 @@ from supervisor.landing.train import Train
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Priority
+from supervisor.model.rows import MissionPart, Priority
 from supervisor.model.text import listed
 from supervisor.seats import workspace
 from supervisor.spec import prompts
@@ -43,7 +43,7 @@ def catch_up(context: Context, rig: Rig, branch: MissionBranch, running: Callabl
     """Merge the trunk into the mission's branch. The branch moves only once the merge has passed the check."""
     store = context.store
     began = time.time()
-    if any(row.part == Part.CATCH_UP for row in mission_rows.on_branch(branch, store.rows.open(rig.name))):
+    if any(row.part == MissionPart.CATCH_UP for row in mission_rows.on_branch(branch, store.rows.open(rig.name))):
         return
     train = Train(context, rig.name, branch.name, running)
     git = train.git
@@ -100,6 +100,6 @@ def _file_row(train: Train, branch: MissionBranch, key: str, conflicts: str = ""
         priority=Priority.URGENT,
         mission=branch.mission,
         base=branch.name,
-        part=Part.CATCH_UP,
+        part=MissionPart.CATCH_UP,
         assignee=integrator(store, rig.name),
     )

@@ -19,7 +19,7 @@ from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import SUPERVISOR, WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row, RowChanges, RowState
+from supervisor.model.rows import MissionPart, Row, RowChanges, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import flows, voiding
@@ -112,7 +112,7 @@ def _close(store: Store, rig: Rig, branch: MissionBranch, rows: Sequence[Row], h
     store.mission_branches.update(branch, state=BranchState.LANDED, last_error="")
     landed = f"landed on {branch.name}, and reached {rig.rules.onto(rig.rules.trunk)} {how}"
     for row in rows:
-        part = Part.DELIVERED if row.state == RowState.DONE else Part.NONE
+        part = MissionPart.DELIVERED if row.state == RowState.DONE else MissionPart.NONE
         store.rows.update(row, part=part, base=rig.rules.trunk, reason=landed if row.landing.merged else row.reason)
 
 
@@ -140,7 +140,7 @@ def prepare_final_row(context: Context, rig: Rig, branch: MissionBranch, running
     rows = mission_rows.on_branch(branch, store.rows.of_mission(rig.name, branch.mission))
     landed = sorted((row for row in rows if _is_on(git, row, tip)), key=lambda row: row.moved_at)
     previous = store.rows.get(branch.final_row)
-    if not previous and not any(row.part == Part.TASK for row in landed):
+    if not previous and not any(row.part == MissionPart.TASK for row in landed):
         store.mission_branches.update(branch, state=BranchState.RESTING)
         return
     head = _with_rework(context, rig, branch, previous, tip, running) if previous else tip
@@ -197,7 +197,7 @@ def _called_off(store: Store, branch: MissionBranch) -> list[Row]:
     """List the final rows that have ended without landing, since the last one that did land."""
     ended: list[Row] = []
     for row in store.rows.of_mission(branch.rig, branch.mission):
-        if row.part != Part.FINAL or not row.finished:
+        if row.part != MissionPart.FINAL or not row.finished:
             continue
         if row.state == RowState.DONE and _has_landed(row):
             ended = []
@@ -242,10 +242,10 @@ def _inherited_fields(
     called_off: Sequence[Row],
 ) -> RowChanges:
     """Return the fields that the final row takes over from the mission's rows."""
-    tasks = [row for row in rows if row.part == Part.TASK and row.lands]
+    tasks = [row for row in rows if row.part == MissionPart.TASK and row.lands]
     values = {
         "branch": branch,
-        "landed": [row for row in landed if row.part == Part.TASK],
+        "landed": [row for row in landed if row.part == MissionPart.TASK],
         "dropped": [row for row in tasks if row not in landed],
         "called_off": called_off,
         "most": MOST_LISTED,
@@ -292,7 +292,7 @@ def _doubts(store: Store, git: Git, branch: MissionBranch, rows: Sequence[Row], 
     ended = [row.id for row in _called_off(store, branch) if row.moved_at > branch.gathered_at]
     if ended:
         doubts.append(f"it was called off, as row {listed(ended)}")
-    tasks = [row for row in rows if row.part == Part.TASK and row.flow != WITNESS]
+    tasks = [row for row in rows if row.part == MissionPart.TASK and row.flow != WITNESS]
     # Whoever cancels the rest of a mission does not expect the first half to land.
     cancelled = [row.id for row in tasks if row.state == RowState.CANCELLED and row.moved_at > branch.gathered_at]
     if cancelled:
@@ -317,7 +317,7 @@ def _lost(git: Git, rows: Sequence[Row], trunk: str, tip: str) -> list[int]:
 
 def _file_final_row(store: Store, git: Git, rig: Rig, branch: MissionBranch, head: str, fields: RowChanges) -> Row:
     stages = flows.from_build(rig.rules.flows[usual_flow(rig.rules)])
-    fields = fields | {"mission": branch.mission, "part": Part.FINAL}
+    fields = fields | {"mission": branch.mission, "part": MissionPart.FINAL}
     final_row = file_row(store, rig, branch.mission, fields["body"], **fields)
     name = free_branch(git, final_row)
     git.make_branch(name, head)

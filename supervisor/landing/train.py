@@ -21,7 +21,7 @@ from supervisor.model.gates import GateName
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import BrokenTrunk, RigState
-from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import Strategy
 from supervisor.model.text import listed
 from supervisor.rules import gate
@@ -74,7 +74,7 @@ class Train:
         rows = []
         for number in numbers:
             row = find(self.store, number)
-            if not self.already_landed(row):
+            if not self.finish_if_landed(row):
                 rows.append(row)
         breakage = self.rig.broken_trunks.get(self.trunk.base)
         if breakage and not broken_trunk.known_breakage(self.rig, self.trunk.base, self.tip):
@@ -96,7 +96,7 @@ class Train:
             return not self.batch  # A row that brings the first tests must not carry another that has none.
         return len(self.batch) < self.rig.rules.batch
 
-    def already_landed(self, row: Row) -> bool:
+    def finish_if_landed(self, row: Row) -> bool:
         """Say whether the row needs no landing, and finish it if the trunk already has it.
 
         A row that has been cancelled or sent back meanwhile needs none either.
@@ -196,7 +196,7 @@ class Train:
             return row.landing.merged
         tree = self.checker.go_to(onto)
         # Squashed, a merge of the trunk would be forgotten, and its conflicts would come again.
-        squash = self.rig.rules.strategy == Strategy.SQUASH and row.part != Part.CATCH_UP
+        squash = self.rig.rules.strategy == Strategy.SQUASH and row.part != MissionPart.CATCH_UP
         conflicts = merging.merge(tree, head, self.message(row), squash=squash)
         if conflicts:
             # It may conflict only with rows ahead of it in the batch, and those may yet fail.

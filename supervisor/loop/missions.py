@@ -11,7 +11,7 @@ from supervisor.landing import mission_branch, mission_landing
 from supervisor.model.errors import Interrupted, explain
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.rigs import Rig, RigState
-from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.rules.pull_requests import on_github
 from supervisor.seats.failures import Task
@@ -86,7 +86,7 @@ class Missions:
 
 def _stamp(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
     """Return all that decides whether the trunk can be merged into the branch."""
-    merging = any(row.part == Part.CATCH_UP for row in mission_rows.on_branch(branch, rows))
+    merging = any(row.part == MissionPart.CATCH_UP for row in mission_rows.on_branch(branch, rows))
     return (
         locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk)),
         rig.rules.trunk in rig.broken_trunks,

@@ -19,7 +19,7 @@ from supervisor.rules.dispatch import Decision
 from supervisor.rules.screen import Box
 from supervisor.seats.observe import ObservedSeat
 from supervisor.store.store import Store
-from supervisor.work import assign, board, budgets, decider, questions, stuck_seats, wakeups
+from supervisor.work import assign, budgets, decider, questions, queue_state, stuck_seats, wakeups
 from supervisor.work.transitions import find
 from supervisor.workers import PAUSE_AFTER_FAILURE, Workers, hand_over_task, row_key
 
@@ -75,7 +75,7 @@ class RowDispatch:
         hand_over = partial(self._hand_over, peers=this_pass.peers)
         this_pass.peers.take_offers(this_pass.context, seats, this_pass.busy, is_engaged, hand_over)
 
-    def _read_board(self, this_pass: Pass, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat]) -> dispatch.Board:
+    def _read_board(self, this_pass: Pass, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat]) -> dispatch.QueueState:
         context = this_pass.context
         engaged = {}
         for seat in seats:
@@ -86,7 +86,7 @@ class RowDispatch:
         allowed_seats = [seat for seat in seats if seat.name not in barred]
         rows = this_pass.peers.follow_offers(context, rig, rows, allowed_seats, self._note_failure)
         rows = [self._as_if_handed_over(row, this_pass.busy) for row in rows]
-        current_board = board.read(context.store, rig, rows, seats, engaged | barred)
+        current_board = queue_state.read(context.store, rig, rows, seats, engaged | barred)
         return current_board._replace(promised=this_pass.snapshot.promised)
 
     def _why_engaged(self, this_pass: Pass, seat: Seat) -> str | None:

@@ -60,6 +60,8 @@ class Proof(NamedTuple):
     summary: str
     created_at: float
     id: int = 0
-    code: str | None = None  # A reason for rejecting, a gate, a page or a command, as its kind has it.
+    # What it holds depends on the kind: the reason for a rejection, the gate of an override, the page that was looked
+    # at, the command that was run, or the commit that a merge made.
+    code: str | None = None
     files: tuple[str, ...] = ()
     examination: Examination = Examination()  # The tests that it speaks of.

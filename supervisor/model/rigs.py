@@ -107,7 +107,7 @@ class RigChanges(TypedDict, total=False):
 
     repo: str
     state: RigState
-    rules: RigSettings
+    rules: RigSettings  # The settings from its team file.
     source: Source
     last_started_at: dict[str, float]
     broken_trunks: dict[str, BrokenTrunk]

@@ -15,7 +15,7 @@ class RowState(StrEnum):
     CANCELLED = "cancelled"
 
 
-class Part(StrEnum):
+class MissionPart(StrEnum):
     """What a row is to a mission that is built on a branch of its own."""
 
     NONE = ""
@@ -70,16 +70,16 @@ class Pull(NamedTuple):
     pushed_at: float = 0
     watched: bool = False  # Somebody else opened it.
     shared: bool = False  # It has had commits that are not ours.
-    offered: str | None = None  # The row's `landing.checked`, while the next move is GitHub's.
-    vouched: str = ""  # The commit whose status says that our gates are open.
+    offered: str | None = None  # The checked merge that we have pushed, while we wait for GitHub to act on it.
+    vouched: str = ""  # The commit on which we have set GitHub's status to say that our gates are open.
     outdated: bool = False  # Our statuses there rest on verdicts that are void.
     told_at: float = 0  # Work that is begun after this is answered in a comment.
     counted: tuple[int, ...] = ()  # The proofs that GitHub still stands by.
     awaited: tuple[str, ...] = ("a first look",)
-    call: str = ""  # What it needs a person for.
+    call: str = ""  # Why a person must look at it, if one must.
     unknown: str = ""  # Why the last look failed.
     seen: tuple[str, ...] = ()  # The failures and comments that have started work.
-    chases: int = 0  # How often the trunk has moved from under its merge.
+    chases: int = 0  # How often we have merged again because the trunk moved first.
     changed_at: float = 0
 
 
@@ -208,7 +208,7 @@ class Row(NamedTuple):
     follows_up: int | None = None  # The finished row that the user has added to, which made this one.
     mission: str | None = None
     slice: str | None = None
-    part: Part = Part.NONE
+    part: MissionPart = MissionPart.NONE
     schedule_depth: int = 0  # How many schedules, one upon another, led to it.
 
     # Where it stands.
@@ -243,7 +243,7 @@ class Row(NamedTuple):
 
     @property
     def on_mission_branch(self) -> bool:
-        return self.part in (Part.TASK, Part.CATCH_UP)
+        return self.part in (MissionPart.TASK, MissionPart.CATCH_UP)
 
     @property
     def current_stage(self) -> Stage:
@@ -310,7 +310,7 @@ class RowChanges(TypedDict, total=False):
     follows_up: int | None
     mission: str | None
     slice: str | None
-    part: Part
+    part: MissionPart
     schedule_depth: int
     stage: str
     state: RowState

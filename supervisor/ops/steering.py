@@ -15,7 +15,7 @@ from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.rows import ClaimedRowView, ReleasedRowView, RowView, hold_view, row_view
 from supervisor.views.why import WhyView, why_view
-from supervisor.work import assign, board, budgets, holding, wakeups
+from supervisor.work import assign, budgets, holding, queue_state, wakeups
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import agent_named, refuse_last_reviewer
 from supervisor.work.transitions import draft_reason, find, move
@@ -29,7 +29,7 @@ def why(session: Session, number: int) -> WhyView:
 
 def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Planner, *, named: bool) -> str | None:
     """Say why the caller may not take a row, if they may not."""
-    seats = planner.board.seats
+    seats = planner.queue.seats
     seat = session.caller
     if row.state != RowState.QUEUED or row.current_stage.kind == StageKind.LAND:
         where = f"it is {row.state} at {row.stage}"
@@ -44,7 +44,7 @@ def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Plann
         if row.current_stage.kind == StageKind.REVIEW and HUMAN in row.authors:
             return "you are one of its authors"
         return None if named or not staffing.named_seat(row) else "it is for a seat"
-    eligible, _ = staffing.eligible(row, seats, rig.rules, same_family=planner.board.same_family)
+    eligible, _ = staffing.eligible(row, seats, rig.rules, same_family=planner.queue.same_family)
     if any(candidate.name == seat.name for candidate in eligible):
         return None
     return f"your seat {staffing.objection(row, seat, seats, rig.rules) or 'is not the one that this stage is for'}"
@@ -58,7 +58,7 @@ def claim(session: Session, number: int | None, rig: str | None) -> ClaimedRowVi
     session.store.database.require_writable()  # Before a worktree is made.
     if session.caller:
         _require_free_to_work(session, team, session.caller)
-    planner = dispatch.Planner(board.read(session.store, team))
+    planner = dispatch.Planner(queue_state.read(session.store, team))
     claimed = _claim_first(session, team, planner) if number is None else _claim_named(session, team, planner, number)
     if claimed:
         return claimed
@@ -88,7 +88,7 @@ def _require_free_to_work(session: Session, rig: Rig, seat: Seat) -> None:
 
 def _claim_first(session: Session, rig: Rig, planner: dispatch.Planner) -> ClaimedRowView | None:
     """Claim the first row that the caller may take. Losing a race for one only moves on to the next."""
-    for row in dispatch.in_turn(planner.board):
+    for row in dispatch.in_turn(planner.queue):
         if _why_not_claim(session, rig, row, planner, named=False):
             continue
         claimed = _take(session, rig, row)

@@ -17,7 +17,7 @@ REVIEWS_A_SEAT = 5  # The limit on a review stage that sets none, for each seat 
 EXPLAINED = 20  # Rows further back than this in one line are not told about every change of a seat's state.
 
 
-class Board(NamedTuple):
+class QueueState(NamedTuple):
     """All that dispatch needs to know about one rig."""
 
     rules: RigSettings
@@ -50,28 +50,28 @@ def lane(row: Row) -> str:
     return f"{row.stage} {row.priority}"
 
 
-def in_turn(board: Board) -> list[Row]:
+def in_turn(queue: QueueState) -> list[Row]:
     """List the queued rows that need a seat, most pressing first.
 
     Within a priority, what was started is finished first.
     """
-    queued = [row for row in board.rows if row.state == RowState.QUEUED and row.current_stage.kind != StageKind.LAND]
+    queued = [row for row in queue.rows if row.state == RowState.QUEUED and row.current_stage.kind != StageKind.LAND]
     return sorted(queued, key=lambda row: (-row.priority.rank, row.branch is None, row.id))
 
 
 class Planner:
     """Decides for one row after another, keeping count of the seats and scopes that it has given out."""
 
-    def __init__(self, board: Board) -> None:
-        self.board = board
-        self.waits = Waits(board.rows)
-        self.taken = {row.owner: f"holds row {row.id}" for row in board.rows if row.owner}
-        self.active = Counter(row.stage for row in board.rows if row.state == RowState.ACTIVE)
+    def __init__(self, queue: QueueState) -> None:
+        self.queue = queue
+        self.waits = Waits(queue.rows)
+        self.taken = {row.owner: f"holds row {row.id}" for row in queue.rows if row.owner}
+        self.active = Counter(row.stage for row in queue.rows if row.state == RowState.ACTIVE)
         self.arrived = Counter(
-            row.stage for row in board.rows if row.state in (RowState.QUEUED, RowState.ACTIVE) and not row.hold
+            row.stage for row in queue.rows if row.state in (RowState.QUEUED, RowState.ACTIVE) and not row.hold
         )
-        self.in_role = Counter(seat.role for seat in board.seats)
-        blocked = [row for row in board.rows if row.blocked.on_row]
+        self.in_role = Counter(seat.role for seat in queue.seats)
+        blocked = [row for row in queue.rows if row.blocked.on_row]
         self.needed = {number for row in blocked for number in self.waits.awaited(row, scopes=False)}
         self.waiting_lines: dict[
             object, list[Decision]
@@ -79,7 +79,7 @@ class Planner:
 
     def plan(self) -> list[Decision]:
         """Return one decision for each queued row that needs a seat."""
-        rows = in_turn(self.board)
+        rows = in_turn(self.queue)
         first = self._overdue(rows)
         decisions = []
         for row in (*first.values(), *(row for row in rows if row.id not in first)):
@@ -96,10 +96,10 @@ class Planner:
 
         Only one: if every old row were lifted, a critical one would wait behind all of last night's backlog.
         """
-        limit = self.board.now - self.board.rules.age_after
+        limit = self.queue.now - self.queue.rules.age_after
         first = dict[str, Row]()
         for row in rows:
-            starved = row.moved_at <= limit and self.board.served.get(lane(row), 0) <= limit
+            starved = row.moved_at <= limit and self.queue.served.get(lane(row), 0) <= limit
             if starved and lane(row) not in first and not self.held_back(row):
                 first[lane(row)] = row
         return {row.id: row for row in first.values()}
@@ -117,7 +117,7 @@ class Planner:
             return Decision(row, reason="its tests are being run, to see that they fail first")
         if row.pause:
             return Decision(row, reason="waits for the human's go-ahead")
-        if submitted.is_due(row, self.board.rules):
+        if submitted.is_due(row, self.queue.rules):
             return Decision(row, reason="it is being checked before its review")
         overlapping = self.waits.scope_holders(row)
         if overlapping:
@@ -128,7 +128,7 @@ class Planner:
 
     def _held_by_order(self, row: Row) -> Decision | None:
         """Return the wait of a row that comes after others."""
-        cancelled = [other for other in row.after if other in self.board.cancelled]
+        cancelled = [other for other in row.after if other in self.queue.cancelled]
         if cancelled:
             advice = f"Change its order with `rig queue edit {row.id} --after`, or cancel it"
             reason = f"comes after row {listed(cancelled)}, which was cancelled. {advice}"
@@ -136,7 +136,7 @@ class Planner:
         earlier = self.waits.named(row)
         if earlier:
             return Decision(row, reason=f"waits for row {listed(earlier)}", waits_for=tuple(earlier))
-        wait = self.board.missions.get(row.id)
+        wait = self.queue.missions.get(row.id)
         if wait:
             return Decision(row, reason=wait.reason, waits_for=wait.rows, needs_human=wait.needs_human)
         return None
@@ -158,7 +158,7 @@ class Planner:
     def limit(self, stage: Stage) -> int:
         """Return how many rows may be in progress at a stage. 0 is no limit."""
         usual = REVIEWS_A_SEAT * self.in_role[stage.role or ""] if stage.kind == StageKind.REVIEW else 0
-        return self.board.rules.wip.get(stage.name, stage.limit or usual)
+        return self.queue.rules.wip.get(stage.name, stage.limit or usual)
 
     def choose(self, row: Row) -> Decision:
         """Find a seat for a row. If an earlier row found none among the same seats, this one waits behind it."""
@@ -177,18 +177,18 @@ class Planner:
         return decision
 
     def _find_seat(self, row: Row) -> Decision:
-        board = self.board
-        seats, only_other_family = staffing.eligible(row, board.seats, board.rules, same_family=board.same_family)
+        queue = self.queue
+        seats, only_other_family = staffing.eligible(row, queue.seats, queue.rules, same_family=queue.same_family)
         if not seats:
             own_seat = staffing.temporary_seat(row)
             if own_seat and own_seat == staffing.named_seat(row):
                 return Decision(row, reason="its seat is being started")
-            return Decision(row, reason=staffing.why_nobody(row, board.seats), needs_human=True)
+            return Decision(row, reason=staffing.why_nobody(row, queue.seats), needs_human=True)
         reasons = []
         for seat in sorted(seats, key=lambda seat: _preference(seat, row)):
             why = self.unavailable(seat, row)
             if not why:
-                asks_decider = "seat" in board.rules.decider.questions
+                asks_decider = "seat" in queue.rules.decider.questions
                 others = tuple(
                     other for other in seats if asks_decider and other is not seat and not self.unavailable(other, row)
                 )
@@ -207,25 +207,25 @@ class Planner:
 
     def unavailable(self, seat: Seat, row: Row) -> str | None:
         """Say why a seat that is eligible for a row cannot take it now, if it cannot."""
-        return self._why_taken(seat, row) or self.board.engaged.get(seat.name)
+        return self._why_taken(seat, row) or self.queue.engaged.get(seat.name)
 
     def _why_taken(self, seat: Seat, row: Row) -> str | None:
         why = self.taken.get(seat.name) or availability.why_not_resting(seat)
         if why:
             return why
-        if self.board.promised.get(seat.name, row.id) != row.id:
-            return f"is taking row {self.board.promised[seat.name]} back"
-        if seat.has_unsubmitted_work and self.board.now - seat.since < self.board.rules.stuck_after:
+        if self.queue.promised.get(seat.name, row.id) != row.id:
+            return f"is taking row {self.queue.promised[seat.name]} back"
+        if seat.has_unsubmitted_work and self.queue.now - seat.since < self.queue.rules.stuck_after:
             return "has work of its own to submit"
-        other = on_its_branch(row, seat.name, self.board.seats)
+        other = on_its_branch(row, seat.name, self.queue.seats)
         if other:
             return f"needs {other.local_name} to leave the row's branch"
         return None
 
 
-def plan(board: Board) -> list[Decision]:
+def plan(queue: QueueState) -> list[Decision]:
     """Decide, for each queued row, which seat takes it or what it waits for."""
-    return Planner(board).plan()
+    return Planner(queue).plan()
 
 
 def on_its_branch(row: Row, taker: str, seats: Sequence[Seat]) -> Seat | None:

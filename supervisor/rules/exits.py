@@ -1,7 +1,7 @@
 """The honest ways out of a stage, which every flow has."""
 
 from supervisor.model.names import WITNESS
-from supervisor.model.rows import Part, Row
+from supervisor.model.rows import MissionPart, Row
 from supervisor.model.settings import Stage, StageKind
 
 NOT_NEEDED = "not-needed"
@@ -33,12 +33,12 @@ def is_users_to_end(row: Row) -> bool:
 
     Without one of these, a mission would be called off, left behind the trunk or never tried.
     """
-    return row.part in (Part.FINAL, Part.CATCH_UP) or row.flow == WITNESS
+    return row.part in (MissionPart.FINAL, MissionPart.CATCH_UP) or row.flow == WITNESS
 
 
 def ending(row: Row) -> str:
     """Say what it does to end the row here."""
-    if row.part == Part.FINAL:
+    if row.part == MissionPart.FINAL:
         return "call the mission off, so that none of it lands"
     if row.flow == WITNESS:
         return "let the mission go on untried"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from supervisor.model.names import WITNESS
-from supervisor.model.rows import Assignment, Part, Row, RowState
+from supervisor.model.rows import Assignment, MissionPart, Row, RowState
 from supervisor.rules import scope
 from supervisor.rules.waits import in_order
 
@@ -87,7 +87,9 @@ def is_stop(row: Row) -> bool:
 def is_ready_to_try(mission: str, rows: Sequence[Row]) -> bool:
     """Say, from the rig's open rows, whether a mission has come to a stop or to its end."""
     unfinished = {row.id for row in rows if not row.finished}
-    own = {row.id: row for row in rows if row.mission == mission and row.id in unfinished and row.part != Part.FINAL}
+    own = {
+        row.id: row for row in rows if row.mission == mission and row.id in unfinished and row.part != MissionPart.FINAL
+    }
     if any(row.flow == WITNESS for row in own.values()):
         return False
     if any(is_stop(row) and unfinished.isdisjoint(row.after) for row in own.values()):

@@ -11,7 +11,7 @@ DRAFT, QUEUED, ACTIVE, BLOCKED, DONE, CANCELLED = RowState
 
 
 class Move(StrEnum):
-    """Each value is also the name of the event: `row.<value>`."""
+    """A move is logged as `row.<value>`. One that ends the row is logged as `row.done` or `row.cancelled`."""
 
     READY = "readied"
     DRAFT = "drafted"

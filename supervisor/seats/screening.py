@@ -16,7 +16,7 @@ from supervisor.model.errors import RigError
 from supervisor.model.findings import Passed, Screening
 from supervisor.model.gates import GateName
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row
+from supervisor.model.rows import MissionPart, Row
 from supervisor.model.seats import Seat
 from supervisor.rules import contents, gate, masking
 from supervisor.seats import local_files
@@ -34,7 +34,7 @@ def case_of(context: Context, rig: Rig, row: Row | None, head: str) -> Case:
     base = row.base if row else rig.rules.trunk
     copied = local_files.copied_files(rig)
     git = Git(rig.repo)
-    is_catch_up = row is not None and row.part == Part.CATCH_UP
+    is_catch_up = row is not None and row.part == MissionPart.CATCH_UP
     return Case(
         repo=rig.repo,
         rules=rig.rules,

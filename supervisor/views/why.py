@@ -10,7 +10,7 @@ from supervisor.model.seats import Seat
 from supervisor.rules import availability, dispatch, staffing
 from supervisor.session import Session
 from supervisor.views.rows import row_reason
-from supervisor.work import board, budgets
+from supervisor.work import budgets, queue_state
 from supervisor.work.transitions import find
 
 MAX_CHAIN = 50
@@ -84,12 +84,12 @@ class _Explainer:
         self.rig = rig
         self.seats = self.store.seats.all(rig.name)
         engaged = _engaged_seats(session, self.seats)
-        self.board = board.read(self.store, rig, seats=self.seats, engaged=engaged)
-        self.planner = dispatch.Planner(self.board)
+        self.queue = queue_state.read(self.store, rig, seats=self.seats, engaged=engaged)
+        self.planner = dispatch.Planner(self.queue)
         self.decisions = {decision.row.id: decision for decision in self.planner.plan()}
         self.stopped = _why_stopped(session, rig)
         if self.stopped:  # Nothing of the plan is being carried out.
-            self.planner = dispatch.Planner(self.board)
+            self.planner = dispatch.Planner(self.queue)
 
     def wait(self, row: Row) -> WaitView:
         """Say what one row waits for."""
@@ -124,7 +124,7 @@ class _Explainer:
         """Say for each agent why it does or does not take a queued row."""
         if row.id not in self.decisions:
             return []
-        eligible, _ = staffing.eligible(row, self.seats, self.rig.rules, same_family=self.board.same_family)
+        eligible, _ = staffing.eligible(row, self.seats, self.rig.rules, same_family=self.queue.same_family)
         names = {seat.name for seat in eligible}
         candidates: list[CandidateView] = []
         for seat in self.seats:

@@ -215,7 +215,7 @@ def _work_so_far(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Ro
         "mission": mission_plans.for_brief(store, rig, row),
         "takeover": takeover.last_steps(context, seat, row, assignments),
         "resumed": any(past.stage == row.stage and past.ended_at for past in assignments),
-        "conflict": bool(merges and not merges[-1].passed and not merges[-1].code),
+        "conflict": bool(merges and not merges[-1].passed and not merges[-1].code),  # It made no commit.
         "hand_off": _last_hand_off(row, assignments),
         "changed": listed(changed, 200),
         "built_on": screened.built_on[:12] if is_trunk_rewritten else None,

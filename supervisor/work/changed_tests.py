@@ -10,7 +10,7 @@ from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.remarks import RemarkKind
 from supervisor.model.reports import SEPARATOR, own_name
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row
+from supervisor.model.rows import MissionPart, Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.rules import contract
@@ -39,7 +39,7 @@ def _request(store: Store, row: Row) -> list[str]:
         texts.append(f"{remark.question}\n{remark.text}" if is_users_answer else remark.text)
     if row.created_by in (HUMAN, SUPERVISOR) or row.created_by not in row.authors:
         texts += [row.summary, row.body, *contract.fields(row).values()]
-    if row.part == Part.FINAL and row.mission:
+    if row.part == MissionPart.FINAL and row.mission:
         for task in store.rows.of_mission(row.rig, row.mission):
             if task.on_mission_branch and task.landing.merged:
                 texts += _request(store, task)
@@ -99,7 +99,7 @@ def reason(store: Store, row: Row, failing: Sequence[str]) -> str:
 def lacks_reason(store: Store, row: Row, examined: Examination) -> bool:
     """Say whether the builder has yet to explain changed tests. A revert or a final row has no builder to ask."""
     has_builder = any(stage.kind == StageKind.BUILD and stage.name in row.routing.stage_owners for stage in row.stages)
-    if not has_builder or row.part == Part.FINAL or row.pull.shared or not to_accept(store, row):
+    if not has_builder or row.part == MissionPart.FINAL or row.pull.shared or not to_accept(store, row):
         return False
     return not reason(store, row, examined.failing)
 

@@ -12,7 +12,7 @@ from supervisor.model.names import WITNESS
 from supervisor.model.remarks import Remark
 from supervisor.model.rigs import Rig
 from supervisor.model.row_fields import RowFields
-from supervisor.model.rows import Hold, Part, Row, RowState
+from supervisor.model.rows import Hold, MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import MAX_LABEL, clean, listed, one_line, unfenced
 from supervisor.rules import holds, verify_commands
@@ -221,7 +221,9 @@ def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission
     row = row._replace(pause_is_step=item.pause_is_step, holds=_holds_of(session, item))
     verify_commands.require_landing(row)  # Its role may have changed its flow.
     if row.finished:
-        row = row._replace(reason=f"was {row.state} before it was imported", part=Part.NONE, base=rig.rules.trunk)
+        row = row._replace(
+            reason=f"was {row.state} before it was imported", part=MissionPart.NONE, base=rig.rules.trunk
+        )
     elif row.state == RowState.BLOCKED:
         row = row._replace(holds=row.holds or (Hold(session.actor, reason or "no reason was given"),))
     else:

@@ -6,7 +6,7 @@ from supervisor.model.errors import BadInput, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row
+from supervisor.model.rows import MissionPart, Row
 from supervisor.model.text import MAX_LABEL, listed
 from supervisor.session import Session
 from supervisor.work import mission_rows
@@ -46,7 +46,7 @@ def put_on_branch(session: Session, rig: Rig, mission: str, name: str) -> None:
     store.mission_branches.add(MissionBranch(rig.name, mission, name))
     for row in open_rows:
         if row.mission == mission and not row.branch and row.flow != WITNESS:
-            placed = mission_rows.place_anew(store, rig, row, keep_base=row.part != Part.TASK)
+            placed = mission_rows.place_anew(store, rig, row, keep_base=row.part != MissionPart.TASK)
             store.rows.update(row, base=placed.base, part=placed.part)
     store.log("mission.branched", rig, session.actor, mission=mission, branch=name)
 

@@ -8,7 +8,7 @@ from supervisor.model.missions import Plan
 from supervisor.model.names import WITNESS
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row
+from supervisor.model.rows import MissionPart, Row
 from supervisor.store.store import Store
 from supervisor.work import remarks
 
@@ -37,7 +37,7 @@ def for_brief(store: Store, rig: Rig, row: Row) -> Brief | None:
         return None
     command = f"rig mission show {shlex.quote(row.mission)}"
     plans = store.plans.of(rig.name, row.mission)
-    judges_mission = row.part == Part.FINAL or row.flow == WITNESS  # Then its body lists the rows.
+    judges_mission = row.part == MissionPart.FINAL or row.flow == WITNESS  # Then its body lists the rows.
     others = [] if judges_mission else store.rows.around(row, NEIGHBOURS)
     total = sum(store.rows.mission_counts(rig.name, row.mission).values())
     return Brief(

@@ -8,7 +8,7 @@ from supervisor.model.errors import FieldName, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Row, RowState
+from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import missions
@@ -25,14 +25,14 @@ def place(store: Store, rig: Rig, row: Row) -> Row:
         return row
     for branch in store.mission_branches.open(rig.name):
         if row.base == branch.name or (row.mission, row.base) == (branch.mission, rig.rules.trunk):
-            return row._replace(mission=branch.mission, base=branch.name, part=Part.TASK)
+            return row._replace(mission=branch.mission, base=branch.name, part=MissionPart.TASK)
     return row
 
 
 def place_anew(store: Store, rig: Rig, row: Row, *, keep_base: bool) -> Row:
     """Place a row that has been given a mission or a base. It may also be leaving a mission's branch."""
-    if row.part == Part.TASK:
-        row = row._replace(part=Part.NONE, base=row.base if keep_base else rig.rules.trunk)
+    if row.part == MissionPart.TASK:
+        row = row._replace(part=MissionPart.NONE, base=row.base if keep_base else rig.rules.trunk)
     return place(store, rig, row)
 
 
@@ -48,7 +48,7 @@ def waits(store: Store, rig: Rig, rows: Sequence[Row]) -> dict[int, Wait]:
     if not branches:
         return waiting
     waiting |= _across_branches(store, rig, rows, branches)
-    in_review = {row.id for row in rows if row.part == Part.FINAL and row.current_stage.kind == StageKind.REVIEW}
+    in_review = {row.id for row in rows if row.part == MissionPart.FINAL and row.current_stage.kind == StageKind.REVIEW}
     for branch in branches.values():
         building = on_branch(branch, rows)
         if branch.state == BranchState.UNCUT:
@@ -84,7 +84,7 @@ def _across_branches(
     store: Store, rig: Rig, rows: Sequence[Row], branches: dict[str, MissionBranch]
 ) -> dict[int, Wait]:
     """Find the rows that come after one whose work has landed on another branch than their own."""
-    later = [row for row in rows if row.after and row.state == RowState.QUEUED and row.part != Part.FINAL]
+    later = [row for row in rows if row.after and row.state == RowState.QUEUED and row.part != MissionPart.FINAL]
     finished = {number for row in later for number in row.after} - {row.id for row in rows}
     landings = {landing[0]: _Landed(*landing) for landing in store.rows.landings_among(finished)}
     waiting = {}
@@ -105,7 +105,7 @@ def _wait_for_work_of(
     if theirs:
         return None if theirs == own else _wait_for_mission(theirs, landed.number, rows)
     if own and _reached_trunk(store, landed.number, landed.mission, landed.at) > own.followed_at:
-        catching_up = tuple(other.id for other in on_branch(own, rows) if other.part == Part.CATCH_UP)
+        catching_up = tuple(other.id for other in on_branch(own, rows) if other.part == MissionPart.CATCH_UP)
         return Wait(f"waits for {own.name} to take in {rig.rules.trunk}, which has row {landed.number}", catching_up)
     return None
 
@@ -130,12 +130,12 @@ def _reached_trunk(store: Store, number: int, mission: str | None, landed_at: fl
 def landed_elsewhere(other: Row, row: Row) -> bool:
     """Say whether a mission's branch lies between the other's work and this row, which may then not have it yet."""
     is_apart = other.base != row.base and (other.on_mission_branch or row.on_mission_branch)
-    return is_apart and other.state == RowState.DONE and bool(other.landing.merged) and row.part != Part.FINAL
+    return is_apart and other.state == RowState.DONE and bool(other.landing.merged) and row.part != MissionPart.FINAL
 
 
 def merged_trunk(git: "Git", rig: Rig, row: Row | None, head: str) -> list[str]:
     """For a row that is to merge the trunk, find the commit that it has merged. It raises if there is none."""
-    if not row or row.part != Part.CATCH_UP:
+    if not row or row.part != MissionPart.CATCH_UP:
         return []
     trunk, base = (git.tip(rig.rules.tip_of(name)) for name in (rig.rules.trunk, row.base))
     if git.is_ancestor(trunk, base):
@@ -153,7 +153,7 @@ def merged_trunk(git: "Git", rig: Rig, row: Row | None, head: str) -> list[str]:
 
 def final_row_of(store: Store, row: Row) -> Row | None:
     """Find the row that brought this one to the trunk from its mission's branch."""
-    if row.part != Part.DELIVERED:
+    if row.part != MissionPart.DELIVERED:
         return None
     for branch in store.mission_branches.all(row.rig):
         final_row = store.rows.get(branch.final_row) if branch.mission == row.mission else None

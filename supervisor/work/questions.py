@@ -45,14 +45,14 @@ def _is_with_lead(store: Store, rig: Rig, ask: Ask) -> bool:
     return time.time() - ask.created_at < rig.rules.stuck_after
 
 
-def block_waiting_rows(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision]) -> None:
+def block_waiting_rows(store: Store, queue: dispatch.QueueState, decisions: Sequence[dispatch.Decision]) -> None:
     """Block rows that only wait for an answer, if other work can then start."""
     resting = {
         seat.name
-        for seat in board.seats
-        if seat.state in (SeatState.IDLE, SeatState.ASLEEP) and seat.name not in board.engaged
+        for seat in queue.seats
+        if seat.state in (SeatState.IDLE, SeatState.ASLEEP) and seat.name not in queue.engaged
     }
-    owned = {row.id: row for row in board.rows if row.owner in resting}
+    owned = {row.id: row for row in queue.rows if row.owner in resting}
     if not owned:
         return
     rig = next(iter(owned.values())).rig
@@ -62,7 +62,7 @@ def block_waiting_rows(store: Store, board: dispatch.Board, decisions: Sequence[
         traits = ask.kind.traits
         if row and ask.seat == row.owner and traits.is_from_seat and traits.seat_waits:
             waiting[row.id] = ask
-    in_the_way = blocking.in_the_way(board, decisions, {number: ask.id for number, ask in waiting.items()})
+    in_the_way = blocking.in_the_way(queue, decisions, {number: ask.id for number, ask in waiting.items()})
     for number in in_the_way:
         _block_if_still_waiting(store, owned[number], waiting[number])
 

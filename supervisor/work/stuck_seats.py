@@ -66,12 +66,14 @@ def take_recovery_step(
             )
 
 
-def block_stuck_row(store: Store, board: dispatch.Board, decisions: Sequence[dispatch.Decision], seat: Seat) -> None:
+def block_stuck_row(
+    store: Store, queue: dispatch.QueueState, decisions: Sequence[dispatch.Decision], seat: Seat
+) -> None:
     """Block the row that a seat is stuck on, once the user has been asked, if other work could then start.
 
     After a few such rows running, the seat is the likelier cause. It then stays as it is, and spends no more.
     """
-    row = next((row for row in board.rows if row.owner == seat.name), None)
+    row = next((row for row in queue.rows if row.owner == seat.name), None)
     open_asks = store.asks.open(seat.rig)
     ask = next((ask for ask in open_asks if (ask.kind, ask.seat) == (AskKind.STUCK, seat.name)), None)
     if not row or not ask:
@@ -80,9 +82,9 @@ def block_stuck_row(store: Store, board: dispatch.Board, decisions: Sequence[dis
     stuck_asks = [other for other in open_asks if other.kind == AskKind.STUCK and other.subject == seat.name]
     if sum(other.created_at > since for other in stuck_asks) >= MAX_BLOCKED_ROWS:
         return
-    freed = board._replace(
-        seats=[other._replace(state=SeatState.IDLE) if other.name == seat.name else other for other in board.seats],
-        engaged={name: why for name, why in board.engaged.items() if name != seat.name},
+    freed = queue._replace(
+        seats=[other._replace(state=SeatState.IDLE) if other.name == seat.name else other for other in queue.seats],
+        engaged={name: why for name, why in queue.engaged.items() if name != seat.name},
     )
     if not blocking.in_the_way(freed, decisions, {row.id: ask.id}):
         return

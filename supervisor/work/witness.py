@@ -9,7 +9,7 @@ from supervisor.model.errors import FieldName, RigError
 from supervisor.model.names import WITNESS
 from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Part, Priority, Row, RowState
+from supervisor.model.rows import MissionPart, Priority, Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.text import listed
 from supervisor.rules import contract, missions, staffing
@@ -35,7 +35,7 @@ def file_due_rows(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
             for row in new:
                 store.rows.update(row, unwitnessed=False)
             # A final row was tried on its branch, and a merge of the trunk promises nothing.
-            promised = [row for row in new if row.part not in (Part.FINAL, Part.CATCH_UP)]
+            promised = [row for row in new if row.part not in (MissionPart.FINAL, MissionPart.CATCH_UP)]
             if promised:
                 _file_witness_row(store, rig, mission, promised, mission_rows)
 
@@ -43,7 +43,9 @@ def file_due_rows(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
 def _file_witness_row(store: Store, rig: Rig, mission: str, new: Sequence[Row], mission_rows: Sequence[Row]) -> None:
     from supervisor.spec import prompts  # Late, as it loads Jinja.
 
-    work = [row for row in mission_rows if row.flow != WITNESS and row.part not in (Part.FINAL, Part.CATCH_UP)]
+    work = [
+        row for row in mission_rows if row.flow != WITNESS and row.part not in (MissionPart.FINAL, MissionPart.CATCH_UP)
+    ]
     earlier = [row for row in work if row.finished and row.landing.merged and not row.landing.unwitnessed]
     values = {
         "wave": new,
@@ -170,7 +172,11 @@ def _promise(store: Store, witness_row: Row, asked: Row) -> Row:
     if promise.mission == witness_row.mission and not promise.finished:
         raise RigError(f"Row {promise.id} is still to come, so what it promises is no fault yet. Leave it.")
     has_landed = promise.state == RowState.DONE and promise.lands and promise.head
-    if promise.mission != witness_row.mission or not has_landed or promise.part in (Part.FINAL, Part.CATCH_UP):
+    if (
+        promise.mission != witness_row.mission
+        or not has_landed
+        or promise.part in (MissionPart.FINAL, MissionPart.CATCH_UP)
+    ):
         raise RigError(
             f"Row {promise.id} is not a landed task of {witness_row.mission}. Your brief lists those. {REPORT_IT}"
         )

@@ -6,7 +6,7 @@ from functools import partial
 
 from supervisor.ops import rigs, rows
 from supervisor.rules import dispatch
-from supervisor.work import board
+from supervisor.work import queue_state
 from supervisor.work.row_edits import blank_row
 from tests.support.desk import Desk
 from tests.support.world import BUILDER, REVIEWER, World
@@ -58,7 +58,7 @@ def counting(desk):
 
 
 def dispatching(desk):
-    return dispatch.plan(board.read(desk.store, desk.rig))
+    return dispatch.plan(queue_state.read(desk.store, desk.rig))
 
 
 def board_of(stack, finished, still_open):

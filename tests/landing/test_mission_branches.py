@@ -5,7 +5,7 @@ import pytest
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.remarks import Remark, RemarkKind
-from supervisor.model.rows import Part
+from supervisor.model.rows import MissionPart
 from supervisor.ops import asks, comments, gc, imports, missions, reverts, rows, stages, steering
 from supervisor.views import dashboard
 from supervisor.work import audit, follow_ups
@@ -53,15 +53,15 @@ def test_the_branch_follows_the_trunk_and_a_conflict_becomes_a_row_judged_only_b
     till.finish(1, {"drawer": "opens\n"})
     world.commit({"news": "one\n"})
     team.sweep_until(lambda: "news" in till.files(BRANCH))
-    assert till.open_rows(Part.CATCH_UP) == []
+    assert till.open_rows(MissionPart.CATCH_UP) == []
 
     team.build(2, {"bell": "rings\n"})
     # The user's own commits are not the row's to answer for.
     world.commit({"drawer": "shuts\n", "deploy": "now\n", ".env": f"KEY={noise(30)}\n"})
-    number = till.opened(Part.CATCH_UP)
+    number = till.opened(MissionPart.CATCH_UP)
     till.land(2)
     assert "They conflict in: drawer" in till.brief(number)
-    assert till.open_rows(Part.FINAL) == []
+    assert till.open_rows(MissionPart.FINAL) == []
     with pytest.raises(RigError, match="needs a merge commit"):
         stages.done(shell(team, number, "echo x >drawer; git commit -qam Guess"), None, "Done", {})
     merge = "git reset -q --hard HEAD^; git merge main || true; echo 'opens, shuts' >drawer; git commit -qam Merge"
@@ -69,7 +69,7 @@ def test_the_branch_follows_the_trunk_and_a_conflict_becomes_a_row_judged_only_b
     till.land(number)
 
     before = world.git("rev-parse", "main")
-    till.land(till.opened(Part.FINAL))
+    till.land(till.opened(MissionPart.FINAL))
     assert (world.on_trunk("drawer"), world.git("log", "--format=%s", f"{before}..main")) == ("opens, shuts", "Till")
     team.sweep(2)
     gc.collect(team.human, "shop", True)
@@ -86,10 +86,10 @@ def test_a_merge_that_breaks_the_check_becomes_a_row_but_a_red_trunk_is_the_trun
     tip = world.git("rev-parse", BRANCH)
     world.commit({"broken": "yes\n"})
     team.sweep_until(lambda: team.rig.broken_trunks)
-    assert (list(team.rig.broken_trunks), till.open_rows(Part.CATCH_UP)) == (["main"], [])
+    assert (list(team.rig.broken_trunks), till.open_rows(MissionPart.CATCH_UP)) == (["main"], [])
     world.git("mv", "broken", "lock")
     world.git("commit", "-qm", "Lock it")
-    assert "the merge fails it" in team.row(till.opened(Part.CATCH_UP)).body
+    assert "the merge fails it" in team.row(till.opened(MissionPart.CATCH_UP)).body
     assert world.git("rev-parse", BRANCH) == tip
 
 
@@ -117,7 +117,7 @@ def test_a_rejected_whole_is_reworked_and_takes_in_a_row_that_is_added_late(desk
     assert till.files() == set()
     till.land(whole)
     assert (world.on_trunk("light"), world.on_trunk("drawer")) == ("lamp", "opens" if reworked == "light" else "mended")
-    assert [team.row(number).part for number in (1, 2, late)] == [Part.DELIVERED] * 3
+    assert [team.row(number).part for number in (1, 2, late)] == [MissionPart.DELIVERED] * 3
 
 
 def test_risky_files_are_approved_once_and_a_late_row_withdraws_that_question(desk):
@@ -125,7 +125,7 @@ def test_risky_files_are_approved_once_and_a_late_row_withdraws_that_question(de
     till = Mission(team)
     till.finish(1, {"drawer": "opens\n"}, blast_radius="It may jam")
     till.finish(2, {"bell": "rings\n"})
-    whole = till.opened(Part.FINAL)
+    whole = till.opened(MissionPart.FINAL)
     team.approve(whole)
     assert "Row 1: It may jam" in till.asked().text
     said = Remark(RemarkKind.FOLLOW_UP, HUMAN, "Light it too", 0)
@@ -143,7 +143,7 @@ def test_half_a_mission_lands_only_on_the_users_word_and_one_that_is_called_off_
     till = Mission(team)
     till.finish(1, {"drawer": "opens\n"})
     rows.cancel(team.human, 2)
-    whole = till.opened(Part.FINAL)
+    whole = till.opened(MissionPart.FINAL)
     assert "but row 2 was cancelled" in till.asked().text
     rows.cancel(team.human, whole)
     team.sweep(3)
@@ -151,7 +151,7 @@ def test_half_a_mission_lands_only_on_the_users_word_and_one_that_is_called_off_
     assert (team.store.rows.open("shop"), till.files(), till.files(BRANCH)) == ([], set(), {"drawer"})
     assert "not on main. To land it after all: rig mission land Till" in till.summary()
     missions.land(team.human, "Till", None)
-    till.land(till.opened(Part.FINAL))
+    till.land(till.opened(MissionPart.FINAL))
     assert till.files() == {"drawer"}
 
 
@@ -166,7 +166,7 @@ def test_a_row_that_joins_a_mission_that_was_called_off_does_not_land_it_without
     assert "that was called off. Cancel this row, or: rig mission land Till" in till.asked().text
     rows.cancel(team.human, outside)
     till.finish(team.create("Add a lamp", mission="Till"), {"light": "lamp\n"})
-    whole = till.opened(Part.FINAL)
+    whole = till.opened(MissionPart.FINAL)
     assert f"it was called off, as row {first}" in till.asked().text
 
     comments.add(team.human, whole, "And paint it")
@@ -182,11 +182,11 @@ def test_only_the_user_agrees_that_a_merge_of_the_trunk_or_the_whole_is_not_need
     till.finish(1, {"drawer": "opens\n"})
     team.build(2, {"bell": "rings\n"})
     world.commit({"drawer": "shuts\n"})
-    merging = till.opened(Part.CATCH_UP)
+    merging = till.opened(MissionPart.CATCH_UP)
     till.land(2)
     stages.done(team.held(merging), None, "It can wait", {}, "not-needed")
     till.answer("close")
-    whole = till.opened(Part.FINAL)
+    whole = till.opened(MissionPart.FINAL)
     assert "conflicts with main" in till.brief(whole)
     stages.done(team.held(whole), None, "No rework is needed", {}, "not-needed")
     assert "to call the mission off" in till.asked().text
@@ -210,7 +210,7 @@ def test_a_row_that_is_parked_on_a_task_is_woken_only_when_the_trunk_has_it(desk
     team.sweep(3)
     assert team.row(outside).reason == f"waits for mission Till to land, since row 1 is only on {BRANCH}"
     till.finish(2, {"bell": "rings\n"})
-    till.land(till.opened(Part.FINAL))
+    till.land(till.opened(MissionPart.FINAL))
     shell(team, outside, "git merge -q main; test -e drawer")
 
 
@@ -239,7 +239,7 @@ def test_a_task_that_was_merged_into_the_branch_by_hand_is_part_of_the_whole(des
     team.build(1, {"drawer": "opens\n"})
     team.approve(1)
     world.git("branch", "-f", BRANCH, team.row(1).head)
-    whole = team.row(till.opened(Part.FINAL))
+    whole = team.row(till.opened(MissionPart.FINAL))
     assert (team.row(1).landing.merged, whole.authors, "dropped" in whole.body) == (None, ("dev-builder@shop",), False)
 
 
@@ -249,7 +249,7 @@ def test_a_merge_of_the_trunk_that_the_user_has_made_meanwhile_is_not_asked_for_
     steering.hold(team.human, team.create(mission="Till"), "Not yet")
     till.finish(1, {"drawer": "opens\n"})
     world.commit({"drawer": "shuts\n"})
-    builder = team.held(till.opened(Part.CATCH_UP))
+    builder = team.held(till.opened(MissionPart.CATCH_UP))
     world.run("sh", "-ec", f"git switch -q {BRANCH}; git merge -q -X ours main; git switch -q main", cwd=world.repo)
     with pytest.raises(RigError, match="has taken in main meanwhile"):
         stages.done(builder, None, "Merged", {})
@@ -274,7 +274,7 @@ def test_a_broken_row_that_is_begun_again_stays_with_its_mission(desk, world):
     first = till.built()
     assert till.files() == set()
     restart(first, "head-missing")
-    till.land(till.opened(Part.FINAL))
+    till.land(till.opened(MissionPart.FINAL))
     assert till.files() == {"drawer", "bell"}
 
 
@@ -286,7 +286,7 @@ def test_the_user_is_asked_before_a_branch_lands_that_has_lost_a_row(desk, world
     world.git("branch", "-f", BRANCH, "main")
     steering.release(team.human, 2)
     till.finish(2, {"bell": "rings\n"})
-    till.opened(Part.FINAL)
+    till.opened(MissionPart.FINAL)
     assert "no longer has the commit of row 1" in till.asked().text
 
 
@@ -302,7 +302,7 @@ def test_order_holds_between_the_branch_and_the_trunk(desk):
     till.finish(before, {"wire": "live\n"})
     shell(team, 2, "test -e wire && test -e drawer")
     till.finish(2, {"bell": "rings\n"})
-    whole = till.opened(Part.FINAL)
+    whole = till.opened(MissionPart.FINAL)
     team.sweep(2)
     assert team.row(after).reason == f"waits for mission Till to land, since row 1 is only on {BRANCH}"
     till.land(whole)
@@ -316,7 +316,7 @@ def test_a_commit_that_the_user_took_off_the_trunk_does_not_come_back_with_the_w
     till.finish(1, {"drawer": "opens\n"})
     world.git("reset", "-q", "--hard", "HEAD^")
     till.finish(2, {"bell": "rings\n"})
-    whole = till.opened(Part.FINAL)
+    whole = till.opened(MissionPart.FINAL)
     team.approve(whole)
     team.settle()
     command = team.row(whole).findings.rpartition("Move your commits: ")[2]

@@ -6,7 +6,7 @@ import pytest
 
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import RigKind
-from supervisor.model.rows import Part
+from supervisor.model.rows import MissionPart
 from supervisor.ops import asks, comments, imports, plans, rows, schedules, secrets
 from supervisor.session import Session
 from tests.mcp.test_tools import connect  # noqa: F401
@@ -192,5 +192,5 @@ def test_a_whole_and_a_follow_up_keep_the_commands_and_what_the_user_has_cleared
     rows.edit(team.human, whole, {"verify": ["true"]})
     till.finish(team.create(mission="Till", verify=["test -f lamp"]), {"lamp": "on\n"})
     team.sweep_until(lambda: len(team.row(whole).after) == 3)
-    assert (team.row(whole).part, team.row(whole).verify) == (Part.FINAL, ("true", "test -f lamp"))
+    assert (team.row(whole).part, team.row(whole).verify) == (MissionPart.FINAL, ("true", "test -f lamp"))
     assert comments.add(team.human, 1, "Oil it too")["verify"] == list(COMMANDS[0])

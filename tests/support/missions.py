@@ -1,6 +1,6 @@
 """A mission at the desk."""
 
-from supervisor.model.rows import Part
+from supervisor.model.rows import MissionPart
 from supervisor.model.seats import SeatState
 from supervisor.ops import asks, missions, plans, summary
 
@@ -43,7 +43,7 @@ class Mission:
         """Finish the two tasks of PLAN, and return the number of the whole."""
         self.finish(1, {"drawer": "opens\n"})
         self.finish(2, {"bell": "rings\n"})
-        return self.opened(Part.FINAL)
+        return self.opened(MissionPart.FINAL)
 
     def open_rows(self, kind):
         return [row.id for row in self.desk.store.rows.open("shop") if kind in (row.part, row.flow)]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from supervisor.model.errors import RigError
-from supervisor.model.rows import Hold, Part
+from supervisor.model.rows import Hold, MissionPart
 from supervisor.ops import asks, gates, imports, rows, steering
 from supervisor.rules import holds
 from supervisor.work import audit, holding
@@ -133,5 +133,5 @@ def test_a_missions_whole_that_is_begun_again_keeps_its_holds(desk):
             audit.Problem("head-missing", "gone"),
         )
     asks.answer(team.human, team.row(first).blocked.on_ask, "restart")
-    second = till.opened(Part.FINAL)
+    second = till.opened(MissionPart.FINAL)
     assert (second != first, holders(team, second)) == (True, [JUDGE])

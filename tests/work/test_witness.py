@@ -3,7 +3,7 @@
 import pytest
 
 from supervisor.model.errors import RigError
-from supervisor.model.rows import Part
+from supervisor.model.rows import MissionPart
 from supervisor.ops import comments, imports, rows, stages
 from tests.support.missions import BRANCH, PLAN, Mission
 
@@ -119,9 +119,9 @@ def test_on_a_branch_it_runs_before_the_whole_which_waits_for_its_fixes_and_for_
     verdict(witness, "fail")
     till.finish(fix, {"drawer": "ajar\n"})
     witness = till.witness()
-    assert (till.open_rows(Part.FINAL), till.files()) == ([], set())
+    assert (till.open_rows(MissionPart.FINAL), till.files()) == ([], set())
     verdict(witness, "fail", "It will not start")
-    whole = till.opened(Part.FINAL)
+    whole = till.opened(MissionPart.FINAL)
     assert all(text in till.asked().text for text in ("but its witness failed it", "It will not start"))
     till.answer("continue")
     till.land(whole)
@@ -136,7 +136,7 @@ def test_a_witness_cannot_excuse_itself_and_a_comment_on_its_row_becomes_a_chang
     till.finish(2, {"bell": "rings\n"})
     verdict(till.witness(), "not-needed", "It is only two files")
     assert "to let the mission go on untried" in till.asked().text
-    assert till.open_rows(Part.FINAL) == []
+    assert till.open_rows(MissionPart.FINAL) == []
     till.answer("Try it anyway")
     number = till.opened("witness")
     verdict(till.witness(), "pass", "The bell is loud")

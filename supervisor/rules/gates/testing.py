@@ -2,7 +2,7 @@
 
 from supervisor.model.examinations import Examination
 from supervisor.model.proofs import Proof, ProofKind
-from supervisor.model.rows import Part, Row
+from supervisor.model.rows import MissionPart, Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import submitted
@@ -69,7 +69,7 @@ def judge_trunk_tests(evidence: Evidence) -> tuple[GateVerdict, str]:
     examination = evidence.examination
     if not examination:
         return _unexamined(evidence)
-    if row.part == Part.CATCH_UP:
+    if row.part == MissionPart.CATCH_UP:
         return GateVerdict.NOT_APPLICABLE, "it only merges the trunk"
     if not evidence.latest(ProofKind.CHECK, examination.merged):
         return GateVerdict.NOT_APPLICABLE, "there is no check"

@@ -1,4 +1,4 @@
-"""The board as the store has it, for the pure rules to judge."""
+"""A rig's rows and seats as the store has them, for the pure rules to judge."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.rules import standing_asks
-from supervisor.rules.dispatch import Board
+from supervisor.rules.dispatch import QueueState
 from supervisor.store.store import Store
 from supervisor.work import mission_rows
 
@@ -18,11 +18,11 @@ def read(
     rows: Sequence[Row] | None = None,
     seats: Sequence[Seat] | None = None,
     engaged: Mapping[str, str] | None = None,
-) -> Board:
+) -> QueueState:
     """Return a rig's board. The rows and the seats are read from the store unless they are given."""
     rows = store.rows.open(rig.name) if rows is None else rows
     finished = {number for row in rows for number in row.after} - {row.id for row in rows}
-    return Board(
+    return QueueState(
         rig.rules,
         rows,
         store.seats.all(rig.name) if seats is None else seats,
