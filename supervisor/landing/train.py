@@ -45,7 +45,7 @@ class Train:
         self.git = self.trunk.git
         self.checker = Checker(context, self.rig, self.wanted)
         self.batch: list[BatchEntry] = []
-        self.troubles: dict[int, Exception] = {}  # Rows that could not join, because of an error that is not theirs.
+        self.errors: dict[int, Exception] = {}  # Rows that could not join, because of an error that is not theirs.
         self.runs: dict[str, Run] = {}  # By commit.
         self.tip = ""
         self.is_trunk_flaky = False
@@ -135,7 +135,7 @@ class Train:
         except Interrupted:
             raise
         except Exception as error:  # noqa: BLE001
-            self.troubles[row.id] = error
+            self.errors[row.id] = error
             return
         if not prepared:
             return

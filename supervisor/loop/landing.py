@@ -176,7 +176,7 @@ class Landings:
             blamed = [entry.row for entry in train.batch] if train and train.batch else rows
             errors = {row.id: error for row in blamed}
         if train:
-            errors.update(train.troubles)
+            errors.update(train.errors)
         for row in rows:
             if row.id in errors:
                 self._retry_later(context, row, errors[row.id])

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from supervisor.mcp.tool import Count, Number, OneOf, OnRig, Visit, Waiting, about
+from supervisor.mcp.tool import Count, Number, OneOf, OnRig, ToolCall, Waiting, about
 from supervisor.model.errors import BadInput
 from supervisor.model.rows import RowState
 from supervisor.model.seats import SeatState
@@ -24,11 +24,11 @@ class Events(OnRig):
     since: Number | None = about("Read the events after this one instead.")
     limit: Count = 50
 
-    def run(self, visit: Visit) -> list[EventView]:
+    def run(self, tool_call: ToolCall) -> list[EventView]:
         filters: events.EventFilters = {"types": self.types, "row": self.row, "seat": self.seat, "actor": self.actor}
-        page = visit.call(events.list_events, self.rig, filters, since=self.since, limit=self.limit)
+        page = tool_call.call(events.list_events, self.rig, filters, since=self.since, limit=self.limit)
         if page["more"] and self.since is not None:
-            visit.notes.append(f"There are more. Go on with since: {page['items'][-1]['id']}")
+            tool_call.notes.append(f"There are more. Go on with since: {page['items'][-1]['id']}")
         return page["items"]
 
 
@@ -46,13 +46,13 @@ class Wait(Waiting):
     events: list[str] = about("Event types to wait for instead of a state, like ask.* or row.done.", [])
     since: Number | None = about("Also count past events after this one.")
 
-    def run(self, visit: Visit) -> EventView | RowView | SeatView:
+    def run(self, tool_call: ToolCall) -> EventView | RowView | SeatView:
         if self.events and not self.state:
-            return visit.event(self.since, self.rig, {"types": self.events, "row": self.row, "seat": self.seat})
+            return tool_call.event(self.since, self.rig, {"types": self.events, "row": self.row, "seat": self.seat})
         if self.events or (self.row is None) == (not self.seat):
             raise BadInput("Give a row or a seat with a state, or else events.")
         if self.seat:
             state = choice(self.state or "idle", "seat state", tuple(SeatState))
         else:
             state = choice(self.state or "done", "row state", tuple(RowState))
-        return visit.state(self.seat or str(self.row), state, self.since, self.rig)
+        return tool_call.state(self.seat or str(self.row), state, self.since, self.rig)

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from supervisor.client.waiting import trouble
-from supervisor.mcp.tool import Count, Number, OnRig, Tool, Visit, Waiting, WithFiles, about
+from supervisor.mcp.tool import Count, Number, OnRig, Tool, ToolCall, Waiting, WithFiles, about
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.text import listed
 from supervisor.ops import asks, messages, rig_scope, rooms, standing_rules
@@ -13,11 +13,11 @@ from supervisor.views.rooms import AnsweredPostView, NewPostView, PostView
 from supervisor.views.settings import RuleView
 
 
-def _follow(visit: Visit, sent: list[MessageView], *, reply: bool) -> list[MessageView]:
+def _follow(tool_call: ToolCall, sent: list[MessageView], *, reply: bool) -> list[MessageView]:
     """Wait for the receipts or the answers. On a failure the client gets only the error, so that names every
     message.
     """
-    sent = visit.answers(sent) if reply else visit.receipts(sent)
+    sent = tool_call.answers(sent) if reply else tool_call.receipts(sent)
     errors = [trouble(message, reply=reply) for message in sent]
     lines = [str(error) for error in errors if error]
     if not lines:
@@ -42,14 +42,14 @@ class Send(WithFiles, Waiting):
     wait: bool = about("Wait until the agent has received it.", False)
     reply: bool = about("Wait for the seat's turn to end, and return its answer.", False)
 
-    def run(self, visit: Visit) -> MessageView | list[MessageView]:
+    def run(self, tool_call: ToolCall) -> MessageView | list[MessageView]:
         if sum(map(bool, (self.seat, self.pod, self.all))) != 1:
             raise BadInput("Say who it is for, with exactly one of seat, pod and all.")
-        sent = visit.call(
+        sent = tool_call.call(
             messages.send, self.text, self.seat, self.pod or None, self.rig, self.now, self.separate, self.uploads()
         )
         if self.wait or self.reply:
-            sent = _follow(visit, sent, reply=self.reply)
+            sent = _follow(tool_call, sent, reply=self.reply)
         return sent[0] if self.seat else sent
 
 
@@ -62,10 +62,10 @@ class Inbox(OnRig):
     seat: str | None = about("Only those to this seat. A seat sees its own by default.")
     limit: Count = 20
 
-    def run(self, visit: Visit) -> MessageView | list[MessageView]:
+    def run(self, tool_call: ToolCall) -> MessageView | list[MessageView]:
         if self.id is None:
-            return visit.call(messages.list_messages, self.rig, self.seat, limit=self.limit)["items"]
-        return visit.call(messages.show, [self.id])[0]
+            return tool_call.call(messages.list_messages, self.rig, self.seat, limit=self.limit)["items"]
+        return tool_call.call(messages.show, [self.id])[0]
 
 
 class Ask(Tool):
@@ -76,8 +76,8 @@ class Ask(Tool):
     lead: bool = about("Let the lead answer, if the team has one.", False)
     assume: str | None = about("Do not wait: go on as if this were the answer. The user sees it later.")
 
-    def run(self, visit: Visit) -> AskView:
-        return visit.call(asks.ask, self.text, self.options, self.lead, self.assume)
+    def run(self, tool_call: ToolCall) -> AskView:
+        return tool_call.call(asks.ask, self.text, self.options, self.lead, self.assume)
 
 
 class Asks(OnRig):
@@ -86,8 +86,8 @@ class Asks(OnRig):
     effect = "reads"
     all: bool = about("Include closed asks.", False)
 
-    def run(self, visit: Visit) -> list[AskView]:
-        return visit.call(asks.list_asks, self.rig, self.all)["items"]
+    def run(self, tool_call: ToolCall) -> list[AskView]:
+        return tool_call.call(asks.list_asks, self.rig, self.all)["items"]
 
 
 class Answer(WithFiles, OnRig):
@@ -98,8 +98,8 @@ class Answer(WithFiles, OnRig):
     id: Number = about("The ask.", ...)
     text: str = about("The answer: one of the ask's options, if it has any. Add a reason only to a refusal.", ...)
 
-    def run(self, visit: Visit) -> AskView:
-        return visit.call(asks.answer, self.id, self.text, self.uploads())
+    def run(self, tool_call: ToolCall) -> AskView:
+        return tool_call.call(asks.answer, self.id, self.text, self.uploads())
 
 
 class Rule(OnRig):
@@ -109,8 +109,8 @@ class Rule(OnRig):
 
     text: str
 
-    def run(self, visit: Visit) -> RuleView:
-        return visit.call(standing_rules.add, self.text, self.rig)
+    def run(self, tool_call: ToolCall) -> RuleView:
+        return tool_call.call(standing_rules.add, self.text, self.rig)
 
 
 class RoomSay(Waiting):
@@ -119,11 +119,11 @@ class RoomSay(Waiting):
     text: str
     wait: bool = about("Wait for those named, and return their replies.", False)
 
-    def run(self, visit: Visit) -> NewPostView | AnsweredPostView:
-        post = visit.call(rooms.say, self.text, self.rig)
+    def run(self, tool_call: ToolCall) -> NewPostView | AnsweredPostView:
+        post = tool_call.call(rooms.say, self.text, self.rig)
         if not (self.wait and post["to"]):
             return post
-        answered: AnsweredPostView = {**post, "replies": list(visit.replies(post))}
+        answered: AnsweredPostView = {**post, "replies": list(tool_call.replies(post))}
         return answered
 
 
@@ -134,5 +134,5 @@ class RoomLog(OnRig):
     since: Number | None = about("Read the posts after this one instead.")
     limit: Count = 50
 
-    def run(self, visit: Visit) -> list[PostView]:
-        return list(visit.call(rooms.log, self.rig, self.since, self.limit)["posts"])
+    def run(self, tool_call: ToolCall) -> list[PostView]:
+        return list(tool_call.call(rooms.log, self.rig, self.since, self.limit)["posts"])

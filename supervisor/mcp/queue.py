@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import create_model
 
-from supervisor.mcp.tool import Count, Number, OneOf, OnRig, OnRow, Tool, Visit, WithFiles, about
+from supervisor.mcp.tool import Count, Number, OneOf, OnRig, OnRow, Tool, ToolCall, WithFiles, about
 from supervisor.model.errors import BadInput
 from supervisor.model.row_fields import ROW_FIELDS, Declared, RowFields
 from supervisor.model.rows import RowState
@@ -52,8 +52,8 @@ class QueueCreate(WithFiles, OnRig, WithFields):
 
     summary: str = about(ROW_FIELDS["summary"].field.help, ...)
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(rows.create, self.given(), self.rig, self.uploads())
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(rows.create, self.given(), self.rig, self.uploads())
 
 
 @with_row_fields("key")
@@ -62,11 +62,11 @@ class QueueEdit(WithFields, OnRow):
 
     effect = "destroys"
 
-    def run(self, visit: Visit) -> RowView:
+    def run(self, tool_call: ToolCall) -> RowView:
         changes = self.given()
         if not changes:
             raise BadInput("Say what to change.")
-        return visit.call(rows.edit, self.row, changes)
+        return tool_call.call(rows.edit, self.row, changes)
 
 
 class QueueComment(WithFiles, OnRow):
@@ -76,8 +76,8 @@ class QueueComment(WithFiles, OnRow):
 
     text: str
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(comments.add, self.row, self.text, self.uploads())
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(comments.add, self.row, self.text, self.uploads())
 
 
 class QueueList(OnRig):
@@ -89,8 +89,8 @@ class QueueList(OnRig):
     all: bool = about("Include finished rows.", False)
     limit: Count = 100
 
-    def run(self, visit: Visit) -> list[RowView]:
-        page = visit.call(
+    def run(self, tool_call: ToolCall) -> list[RowView]:
+        page = tool_call.call(
             rows.list_rows,
             self.rig,
             state=self.state,
@@ -99,7 +99,7 @@ class QueueList(OnRig):
             limit=self.limit,
         )
         if page["more"]:
-            visit.notes.append(f"Only {self.limit} are shown, and more were left out. Raise limit to see them.")
+            tool_call.notes.append(f"Only {self.limit} are shown, and more were left out. Raise limit to see them.")
         return page["items"]
 
 
@@ -108,8 +108,8 @@ class QueueShow(OnRow):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> RowDetailView:
-        return visit.call(rows.show, self.row)
+    def run(self, tool_call: ToolCall) -> RowDetailView:
+        return tool_call.call(rows.show, self.row)
 
 
 class QueueWhy(OnRow):
@@ -117,8 +117,8 @@ class QueueWhy(OnRow):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> WhyView:
-        return visit.call(steering.why, self.row)
+    def run(self, tool_call: ToolCall) -> WhyView:
+        return tool_call.call(steering.why, self.row)
 
 
 class QueueCancel(OnRow):
@@ -126,8 +126,8 @@ class QueueCancel(OnRow):
 
     effect = "destroys"
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(rows.cancel, self.row)
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(rows.cancel, self.row)
 
 
 class QueueMove(OnRow):
@@ -136,8 +136,8 @@ class QueueMove(OnRow):
     effect = "destroys"
     to: str | None = about("A seat. Default: whoever is free.")
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(steering.reassign, self.row, self.to)
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(steering.reassign, self.row, self.to)
 
 
 class QueueHold(OnRow):
@@ -145,15 +145,15 @@ class QueueHold(OnRow):
 
     reason: str | None = None
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(steering.hold, self.row, self.reason or "no reason was given")
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(steering.hold, self.row, self.reason or "no reason was given")
 
 
 class QueueRelease(OnRow):
     """Release your hold on a row, unblock a blocked row, or queue a complete draft. The user can release any hold."""
 
-    def run(self, visit: Visit) -> ReleasedRowView:
-        return visit.call(steering.release, self.row)
+    def run(self, tool_call: ToolCall) -> ReleasedRowView:
+        return tool_call.call(steering.release, self.row)
 
 
 class Gate(OnRow):
@@ -161,8 +161,8 @@ class Gate(OnRow):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> list[GateView]:
-        return visit.call(gates.show, self.row)
+    def run(self, tool_call: ToolCall) -> list[GateView]:
+        return tool_call.call(gates.show, self.row)
 
 
 class ProofList(OnRig):
@@ -171,5 +171,5 @@ class ProofList(OnRig):
     effect = "reads"
     row: Number | None = about("Default: the row that you own, or else every started row.")
 
-    def run(self, visit: Visit) -> list[ProofView]:
-        return visit.call(proofs.list_proofs, self.row, self.rig)
+    def run(self, tool_call: ToolCall) -> list[ProofView]:
+        return tool_call.call(proofs.list_proofs, self.row, self.rig)

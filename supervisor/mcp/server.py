@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
 from supervisor.client.waiting import Transport
-from supervisor.mcp.tool import OnRig, Tool, Visit
+from supervisor.mcp.tool import OnRig, Tool, ToolCall
 from supervisor.mcp.tool_lists import FOR_SEAT, FOR_USER, TO_SEAT, TO_USER
 from supervisor.model.errors import BadInput, RigError, explain
 from supervisor.model.text import clean, suggest
@@ -62,13 +62,13 @@ def _parse(tool: type[Tool], arguments: Mapping[str, Any], rig: str | None) -> T
 
 
 def _run(transport: Transport, enter: Enter, tool: Tool, rig: str | None) -> list[str]:
-    visit = Visit(transport, tool.patience())
+    tool_call = ToolCall(transport, tool.wait_seconds())
     with enter():
         named = tool.rig if isinstance(tool, OnRig) else rig
         numbers = tool.numbers()
         if named and numbers:
-            visit.call(rig_scope.confirm, named, numbers)
-        return [json.dumps(tool.run(visit), ensure_ascii=False), *visit.notes]
+            tool_call.call(rig_scope.confirm, named, numbers)
+        return [json.dumps(tool.run(tool_call), ensure_ascii=False), *tool_call.notes]
 
 
 def build(transport: Transport, enter: Enter, *, seat: bool, rig: str | None = None) -> Server[Any]:

@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, ClassVar
 
-from supervisor.mcp.tool import Number, OneOf, OnRow, Tool, Visit, about
+from supervisor.mcp.tool import Number, OneOf, OnRow, Tool, ToolCall, about
 from supervisor.model.errors import BadInput
 from supervisor.model.proofs import REJECT_CODES
 from supervisor.ops import proofs, rig_scope, stages, steering
@@ -34,8 +34,8 @@ class Next(Tool):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> OwnWorkView:
-        return visit.call(stages.whoami)
+    def run(self, tool_call: ToolCall) -> OwnWorkView:
+        return tool_call.call(stages.whoami)
 
 
 class Done(WithNotes, OnOwnRow):
@@ -48,8 +48,8 @@ class Done(WithNotes, OnOwnRow):
         "To stop without the work: not-needed, cannot-do, contradicts-tests, or another that your brief lists."
     )
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(stages.done, self.row, self.summary, self.notes(), self.outcome)
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(stages.done, self.row, self.summary, self.notes(), self.outcome)
 
 
 class Approve(OnOwnRow):
@@ -57,8 +57,8 @@ class Approve(OnOwnRow):
 
     summary: str = about("What you checked, and a line for each success criterion that your brief numbers.", ...)
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(stages.review, self.row, self.summary)
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(stages.review, self.row, self.summary)
 
 
 class Reject(OnOwnRow):
@@ -67,8 +67,8 @@ class Reject(OnOwnRow):
     reason: Annotated[str, OneOf("reason", REJECT_CODES)] = about("The kind of fault.", ...)
     summary: str = about("Each finding.", ...)
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(stages.review, self.row, self.summary, self.reason)
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(stages.review, self.row, self.summary, self.reason)
 
 
 class Block(OnOwnRow):
@@ -78,8 +78,8 @@ class Block(OnOwnRow):
     until: str | None = about("Until an ISO time, or for a duration like 2h.")
     ask: str | None = about("Until the user answers this question.")
 
-    def run(self, visit: Visit) -> RowView:
-        return visit.call(stages.block, self.row, self.on, self.until, self.ask)
+    def run(self, tool_call: ToolCall) -> RowView:
+        return tool_call.call(stages.block, self.row, self.on, self.until, self.ask)
 
 
 class ProofAdd(OnRow):
@@ -90,11 +90,11 @@ class ProofAdd(OnRow):
     summary: str = about("What was done, and what it showed.", ...)
     files: list[str] = about("Paths of files to copy in.", [])
 
-    def run(self, visit: Visit) -> ProofView:
+    def run(self, tool_call: ToolCall) -> ProofView:
         if any("\0" in path for path in self.files):
             raise BadInput("A path in files holds a NUL character. Take it out.")
         files = list(map(os.path.abspath, self.files))
-        return visit.call(proofs.add, self.row, self.kind, self.verdict == "pass", self.summary, files)
+        return tool_call.call(proofs.add, self.row, self.kind, self.verdict == "pass", self.summary, files)
 
 
 class QueueClaim(Tool):
@@ -103,5 +103,5 @@ class QueueClaim(Tool):
     numbered: ClassVar = {"row": rig_scope.OWN_ROW}
     row: Number | None = about("Default: the next one that you may take.")
 
-    def run(self, visit: Visit) -> ClaimedRowView:
-        return visit.call(steering.claim, self.row, None)
+    def run(self, tool_call: ToolCall) -> ClaimedRowView:
+        return tool_call.call(steering.claim, self.row, None)

@@ -3,7 +3,7 @@
 from supervisor import runtimes
 from supervisor.client.waiting import READY
 from supervisor.mcp.stages import WithNotes
-from supervisor.mcp.tool import Number, OnRig, Visit, Waiting, about
+from supervisor.mcp.tool import Number, OnRig, ToolCall, Waiting, about
 from supervisor.model.errors import RigError
 from supervisor.ops import rigs, roster, seats, spawning, summary
 from supervisor.views.rigs import RigView
@@ -18,8 +18,8 @@ class Summary(OnRig):
     effect = "reads"
     since: str = about("How far back to look, like 2h, 7d or today.", "24h")
 
-    def run(self, visit: Visit) -> list[SummaryView]:
-        return visit.call(summary.summary, self.rig, self.since)
+    def run(self, tool_call: ToolCall) -> list[SummaryView]:
+        return tool_call.call(summary.summary, self.rig, self.since)
 
 
 class Ps(OnRig):
@@ -27,8 +27,8 @@ class Ps(OnRig):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> list[RigView]:
-        return visit.call(rigs.ps, self.rig)
+    def run(self, tool_call: ToolCall) -> list[RigView]:
+        return tool_call.call(rigs.ps, self.rig)
 
 
 class Seats(OnRig):
@@ -36,8 +36,8 @@ class Seats(OnRig):
 
     effect = "reads"
 
-    def run(self, visit: Visit) -> list[SeatView]:
-        return visit.call(seats.nodes, self.rig)
+    def run(self, tool_call: ToolCall) -> list[SeatView]:
+        return tool_call.call(seats.nodes, self.rig)
 
 
 class Capture(OnRig):
@@ -46,8 +46,8 @@ class Capture(OnRig):
     effect = "reads"
     seat: str
 
-    def run(self, visit: Visit) -> ScreenView:
-        return visit.call(seats.capture, self.seat, self.rig)
+    def run(self, tool_call: ToolCall) -> ScreenView:
+        return tool_call.call(seats.capture, self.seat, self.rig)
 
 
 class Spawn(Waiting):
@@ -61,16 +61,16 @@ class Spawn(Waiting):
     trust: bool = about("Mark the repository as trusted, for a CLI that requires it. Only if the user says so.", False)
     wait: bool = about("Wait until it has answered the prompt and finished with the row.", False)
 
-    def run(self, visit: Visit) -> ReadySeatView:
-        spawned = visit.call(
+    def run(self, tool_call: ToolCall) -> ReadySeatView:
+        spawned = tool_call.call(
             spawning.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
         )
-        for entry in visit.seats_settled(spawned["rig"], spawned["name"]):
+        for entry in tool_call.seats_settled(spawned["rig"], spawned["name"]):
             node = entry["seat"]
             if node["state"] not in READY:
                 raise RigError(f"{node['name']} did not start: {node['reason']}\nLook: rig capture {node['name']}")
-        answer = visit.finished(spawned) if self.wait else None
-        return {**visit.call(seats.status, spawned["name"]), "answer": answer}
+        answer = tool_call.finished(spawned) if self.wait else None
+        return {**tool_call.call(seats.status, spawned["name"]), "answer": answer}
 
 
 class End(Waiting, WithNotes):
@@ -80,8 +80,8 @@ class End(Waiting, WithNotes):
     seat: str
     summary: str | None = about("What it changed, for the reviewer.")
 
-    def run(self, visit: Visit) -> EndedSeatView:
-        ended = visit.call(spawning.end, self.seat, self.rig, self.summary, self.notes())
-        visit.seats_settled(ended["rig"], ended["name"])
-        kept = visit.call(roster.kept, ended["name"], ended["cursor"])
+    def run(self, tool_call: ToolCall) -> EndedSeatView:
+        ended = tool_call.call(spawning.end, self.seat, self.rig, self.summary, self.notes())
+        tool_call.seats_settled(ended["rig"], ended["name"])
+        kept = tool_call.call(roster.kept, ended["name"], ended["cursor"])
         return {"name": ended["name"], "row": ended["row"], "kept": kept}

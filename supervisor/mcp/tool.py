@@ -19,7 +19,7 @@ USUAL_WAIT = "50s"  # Many clients give up on a call after a minute.
 LONGEST_WAIT = "10m"
 
 
-class Visit(Waiter):
+class ToolCall(Waiter):
     """One call of one tool."""
 
     SINCE = "since: {}"
@@ -75,11 +75,11 @@ class Tool(BaseModel):
         """Return the row, ask or message numbers among the arguments, by kind."""
         return {kind: getattr(self, name) for name, kind in self.numbered.items() if name in type(self).model_fields}
 
-    def patience(self) -> float:
+    def wait_seconds(self) -> float:
         """Return how many seconds the call may wait."""
         return duration(USUAL_WAIT)
 
-    def run(self, visit: Visit) -> object:
+    def run(self, tool_call: ToolCall) -> object:
         """Return what the command prints with `--json`."""
         raise NotImplementedError
 
@@ -95,7 +95,7 @@ class OnRow(OnRig):
 class Waiting(OnRig):
     timeout: str = about(f"How long to wait, like 90s. At most {LONGEST_WAIT}.", USUAL_WAIT)
 
-    def patience(self) -> float:
+    def wait_seconds(self) -> float:
         seconds = duration(self.timeout)
         if seconds > duration(LONGEST_WAIT):
             raise BadInput(f"One call waits at most {LONGEST_WAIT}. Give a shorter timeout, and then wait again.")
