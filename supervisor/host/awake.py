@@ -18,7 +18,7 @@ TRIAL_SECONDS = 10
 
 
 def inhibitors(env: Mapping[str, str]) -> list[list[str]]:
-    """List the installed commands that hold it off while the command after them runs, the best first."""
+    """List the installed commands that prevent sleep while the command after them runs, the best first."""
     if sys.platform == "darwin":
         known = [["caffeinate", "-i"]]
     else:
@@ -50,7 +50,7 @@ def _complaint(words: Sequence[str], errors: str) -> str:
 
 
 class Hold:
-    """A running inhibitor. It is not run with sh, since it lives by a pipe that we hold open."""
+    """A running inhibitor. It is not run with sh, since it must end when our pipe to it closes."""
 
     def __init__(self) -> None:
         self.leash: subprocess.Popen[bytes] | None = None
@@ -60,7 +60,7 @@ class Hold:
 
     def take(self, env: Mapping[str, str]) -> str:
         """Start holding off sleep, which takes a second. Return why it could not, if it could not."""
-        trouble = none_installed()
+        error = none_installed()
         for words in inhibitors(env):
             self.release()
             with tempfile.TemporaryFile() as errors:
@@ -80,9 +80,9 @@ class Hold:
                     if not errors.tell():
                         return ""
                 errors.seek(0)
-                trouble = _complaint(words, errors.read().decode(errors="replace"))
+                error = _complaint(words, errors.read().decode(errors="replace"))
         self.release()
-        return trouble
+        return error
 
     def release(self) -> None:
         leash = self.leash

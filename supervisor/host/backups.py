@@ -7,7 +7,7 @@ from pathlib import Path
 
 from supervisor.host.home import Home
 
-# The store that it is of, and the day, the hour and the rest of its time.
+# An automatic backup's name has its store's id, then its date and time.
 AUTOMATIC = re.compile(r"auto-(?P<store>\w+)-(?P<hour>(?P<day>\d{8})-\d\d)\d{4}\.db")
 LATEST = 3
 HOURS = 3
@@ -42,12 +42,15 @@ def remedy(home: Home) -> str:
     backups = newest_first(home)
     if not backups:
         return f"If you have a backup, run `rig store restore FILE`; if not, delete {home.store} and run: rig up"
-    made = time.strftime("%Y-%m-%d %H:%M", time.localtime(backups[0].stat().st_mtime))
-    return f"To go back to its backup of {made}, run: rig store restore {shlex.quote(str(backups[0]))}"
+    made_at = time.strftime("%Y-%m-%d %H:%M", time.localtime(backups[0].stat().st_mtime))
+    return f"To go back to its backup of {made_at}, run: rig store restore {shlex.quote(str(backups[0]))}"
 
 
 def thin(home: Home, store: str) -> None:
-    """Delete the automatic backups that are spare. Those of a new store never crowd out an earlier store's last."""
+    """Delete the automatic backups that are no longer needed.
+
+    A new store's backups never push out the last backup of an earlier store.
+    """
     own = {}
     others = {}
     for path in newest_first(home):
@@ -66,7 +69,7 @@ def thin(home: Home, store: str) -> None:
 
 
 def _newest_of_each(backups: dict[Path, re.Match[str]], part: str) -> list[Path]:
-    """Of backups that come newest first, keep one for each value of a part of their names."""
+    """Return the newest backup for each value of one part of their names. They must come newest first."""
     newest: dict[str, Path] = {}
     for path, name in backups.items():
         newest.setdefault(name[part], path)

@@ -98,12 +98,12 @@ def _shoot(browser: "Browser", url: str, size: str, picture: Path) -> Shot:
     page.goto(url, timeout=LOAD_MILLISECONDS)
     page.wait_for_function("document.fonts.status === 'loaded'", timeout=LOAD_MILLISECONDS)
     page.wait_for_timeout(250)  # For what a script draws once the page has loaded.
-    tall = min(MAX_HEIGHT, page.evaluate("document.documentElement.scrollHeight"))
+    page_height = min(MAX_HEIGHT, page.evaluate("document.documentElement.scrollHeight"))
     page.screenshot(
         path=picture,
         full_page=True,
         animations="disabled",
-        clip={"x": 0, "y": 0, "width": width, "height": max(tall, height)},
+        clip={"x": 0, "y": 0, "width": width, "height": max(page_height, height)},
     )
     faults = page.evaluate(Path(__file__).with_name("layout.js").read_text())
     page.close()

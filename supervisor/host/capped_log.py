@@ -10,7 +10,10 @@ TAIL = 2 << 20
 
 
 def trim(path: Path) -> None:
-    """Cut a log that has grown down to its last lines. In place, since its writers have it open for appending."""
+    """Cut a log that has grown too large down to its last lines.
+
+    It is cut in place, since its writers have it open for appending.
+    """
     with suppress(OSError), path.open("r+b") as file:
         if file.seek(0, os.SEEK_END) > HEAD + TAIL:
             file.seek(-TAIL, os.SEEK_END)

@@ -21,7 +21,7 @@ RIG = (*PYTHON, "-m", "supervisor")
 PATIENCE = 20
 HEARTBEAT = 5
 HUNG = 300
-HANDED_ON = "RIG_SUPERVISOR_LOCK"  # The descriptor, which a supervisor keeps as it becomes an upgraded one.
+HANDED_ON = "RIG_SUPERVISOR_LOCK"  # Passes the lock's descriptor to an upgraded supervisor.
 
 
 class Machine(NamedTuple):
@@ -62,7 +62,7 @@ def holder(path: Path) -> int | None:
                 text = os.pread(lock.fileno(), 32, 0).strip()
                 if text:
                     return int(text)
-                time.sleep(0.005)  # It holds the lock and is about to sign it.
+                time.sleep(0.005)  # It holds the lock and is about to write its id in it.
             else:
                 return None
     return None
@@ -80,7 +80,7 @@ def claim(home: Home) -> int | None:
 def take(path: Path) -> int | None:
     """Take a lock and write our id in it. Return its descriptor, or None if another process has it."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    for _ in range(20):  # Whoever asks for the pid holds the lock for an instant.
+    for _ in range(20):  # A process that calls `holder` has the lock for an instant.
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -106,7 +106,7 @@ def start(home: Home, fallback_env: Callable[[], dict[str, str]]) -> int:
             return running
         machine = Machine.load(home)
         env = (machine.env if machine else fallback_env()) | {"RIG_HOME": str(home.root)}
-        # Through a shell that exits at once, so that it is nobody's child.
+        # Through a shell that exits at once, so that the supervisor is not our child.
         command = ["/bin/sh", "-c", '"$@" &', "sh", *RIG, "supervisor", "run"]
         subprocess.run(
             command, cwd=home.root, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
@@ -147,11 +147,11 @@ def end_if_hung(home: Home) -> int | None:
     running = pid(home)
     if not running:
         return None
-    beat = home.lock.stat().st_mtime
-    if time.time() - beat < HUNG:
+    last_heartbeat = home.lock.stat().st_mtime
+    if time.time() - last_heartbeat < HUNG:
         return None
     wakeup.poke(home.bells / wakeup.SUPERVISOR_BELL)
-    if until(lambda: home.lock.stat().st_mtime != beat) or pid(home) != running:
+    if until(lambda: home.lock.stat().st_mtime != last_heartbeat) or pid(home) != running:
         return None
     os.kill(running, signal.SIGKILL)
     until(lambda: pid(home) != running)

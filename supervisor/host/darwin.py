@@ -21,6 +21,7 @@ def _system() -> ctypes.CDLL:
 
 
 def _ask(pid: int, flavour: int, size: int) -> bytes:
+    """Return one kind of information about a process, from `proc_pidinfo`."""
     answer = ctypes.create_string_buffer(size)
     filled = _system().proc_pidinfo(pid, flavour, ctypes.c_uint64(0), answer, size)
     if filled <= 0:

@@ -56,7 +56,10 @@ def locked(path: Path) -> Iterator[None]:
 
 @contextmanager
 def held(folder: Path) -> Iterator[tuple[Path, int]]:
-    """Yield a new file and its locked descriptor. By those others can tell that we live, even across a sandbox."""
+    """Create a lock file, and yield its path and its locked descriptor.
+
+    The lock shows other processes that this one is alive, even across a sandbox.
+    """
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / f"{os.urandom(8).hex()}.lock"
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
@@ -83,7 +86,7 @@ def is_inside(folder: Path, name: str | Path) -> bool:
 
 
 def full(*paths: str | Path) -> Path | None:
-    """Return the first of these paths whose disk has next to no room left."""
+    """Return the first of these paths whose disk is almost full."""
     for path in paths:
         with suppress(OSError):
             disk = os.statvfs(path)

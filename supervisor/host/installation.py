@@ -97,7 +97,10 @@ def keep_current(home: Home) -> None:
 
 
 def take_over(home: Home) -> None:
-    """Have everything run this rig from now on. A supervisor that runs another sees that, and becomes this one."""
+    """Make this the rig that seats, hooks and cron run.
+
+    A supervisor of another installation notices, and restarts as this one.
+    """
     home.create()
     with files.locked(home.root / "installation.lock"):
         before = Installation.load(home)

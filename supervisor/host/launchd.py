@@ -73,7 +73,10 @@ def install(home: Home, every: float, arguments: Sequence[str]) -> None:
 
 
 def _unload(home: Home) -> None:
-    """Unload the job, and wait until it has gone. `bootout` can return sooner, when no other can be loaded yet."""
+    """Unload the job, and wait until it has gone.
+
+    `bootout` can return before that, and until then no new job can be loaded.
+    """
     if not is_loaded(home):
         return
     result = _launchctl("bootout", f"{_domain()}/{_label(home)}")
@@ -90,6 +93,7 @@ def remove(home: Home) -> None:
 
 
 def show(home: Home) -> list[str]:
+    """Describe the installed launch agent in one line. The list is empty if there is none."""
     try:
         job = plistlib.loads(path(home).read_bytes())
         when = f"at login and every {job['StartInterval']}s"

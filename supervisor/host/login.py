@@ -48,7 +48,7 @@ def refreshed(home: Home, rig: str, saved: Mapping[str, str], real: Mapping[str,
 
 
 def lost_folders(env: Mapping[str, str]) -> list[str]:
-    """Make the temporary folders that a reboot or a cleaner took. Return the variables of those that cannot be."""
+    """Recreate missing temporary folders, and return the variables whose folders could not be made."""
     return [name for name in TEMPORARY if os.path.isabs(env.get(name, "")) and not _make_again(env[name])]
 
 
@@ -67,7 +67,10 @@ def real_folders(path: str) -> dict[str, str]:
 
 
 def _followed(path: str, real: Mapping[str, str]) -> list[str]:
-    """Replace each folder that has gone: one login's link, as fnm makes, or a version that nvm or brew removed."""
+    """Return a PATH's folders, with a replacement for each that has gone.
+
+    Such a folder is a link made for one login, as by fnm, or a version that nvm or brew removed.
+    """
     entries = []
     for entry in path.split(os.pathsep):
         if entry in real and not os.path.isdir(entry):

@@ -35,7 +35,7 @@ def environment(pid: int) -> dict[str, str] | None:
 
     try:
         return psutil.Process(pid).environ()
-    except (psutil.Error, OSError, SystemError):  # The last is psutil's own slip, on macOS.
+    except (psutil.Error, OSError, SystemError):  # A bug in psutil raises SystemError on macOS.
         return None
 
 
@@ -100,18 +100,21 @@ def family(tag: str, value: str, root: int | None = None) -> "set[Process]":
 
 
 def _hidden_beside(ours: "set[Process]") -> "set[Process]":
-    """Find those that hide their tags in a session that has a process of ours, and no stranger to lead it."""
+    """Find the processes with hidden tags that share a session with one of ours.
+
+    A session counts only if its leader is ours or has ended.
+    """
     pids = {process.pid for process in ours}
     sessions = set()
     for pid in pids:
         with suppress(OSError):
             sessions.add(os.getsid(pid))
-    own = [leader for leader in sessions if leader in pids or not exists(leader)]
-    return {process for leader in own for process in in_session(leader) if _hides_tags(process.pid)}
+    our_leaders = [leader for leader in sessions if leader in pids or not exists(leader)]
+    return {process for leader in our_leaders for process in in_session(leader) if _hides_tags(process.pid)}
 
 
 def hidden_orphans(folder: Path, since: float = 0, until: float = float("inf")) -> "set[Process]":
-    """Find those that hide their tags, work in a folder of ours, and were left there by a session that has ended.
+    """Find the processes with hidden tags that an ended session left running in a folder of ours.
 
     What the user runs there from a terminal is not among them, as that terminal's shell still leads its session.
     """
@@ -205,7 +208,7 @@ def _alive(process: "Process") -> bool:
 
 
 def outlast(processes: "set[Process]", seconds: float) -> "set[Process]":
-    """Wait for them to end, and return those that have not."""
+    """Wait for processes to end, and return those that are still running."""
     deadline = time.monotonic() + seconds
     while True:
         processes = set(filter(_alive, processes))
@@ -271,7 +274,7 @@ def _birth(process: "Process") -> float:
 
 
 def fingerprint(pid: int) -> str | None:
-    """Return what tells a process from any that has its id later, or None if it has ended."""
+    """Return a text that tells a process from a later one with the same id, or None if it has ended."""
     import psutil
 
     with suppress(psutil.Error, OSError):
@@ -331,7 +334,10 @@ def booted_at() -> float:
 
 
 def in_session(leader: int) -> "set[Process]":
-    """Find those in the session of a process of ours that runs, or has this moment ended. Some may lack our tag."""
+    """Find the processes in a session, whether or not they have our tag.
+
+    The leader must be a process of ours that is running or has only just ended.
+    """
     import psutil
 
     members = set()

@@ -79,8 +79,8 @@ def write_hider(folder: Path, checkouts: Sequence[Path]) -> None:
 
 
 def _editable_files(env: Mapping[str, str]) -> Iterator[Path]:
-    deciding = tuple((name, value) for name, value in env.items() if name.startswith(("PATH", "HOME", "PY")))
-    for folder in _site_folders(deciding):
+    variables = tuple((name, value) for name, value in env.items() if name.startswith(("PATH", "HOME", "PY")))
+    for folder in _site_folders(variables):
         for pattern in EDITABLE_FILES:
             yield from folder.glob(pattern)
 

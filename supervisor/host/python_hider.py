@@ -21,7 +21,10 @@ def is_hidden(path: str, checkouts: list[str]) -> bool:
 
 
 def redirects_there(finder: object, checkouts: list[str]) -> bool:
-    """Build tools leave a module that maps names to the checkout's folders, and that installs a finder for them."""
+    """Say whether an import finder leads into one of the checkouts.
+
+    Build tools leave a module that maps names to the checkout's folders, and that installs a finder for them.
+    """
     module = sys.modules.get(getattr(finder, "__module__", ""))
     if not module or "editable" not in module.__name__:
         return False
@@ -37,7 +40,7 @@ def hide() -> None:
 
 
 def run_the_next() -> None:
-    """The system or the project may have a sitecustomize of its own."""
+    """Import the sitecustomize that this one shadows, if the system or the project has one."""
     ours = sys.modules.pop("sitecustomize")
     with suppress(ImportError):
         importlib.import_module("sitecustomize")

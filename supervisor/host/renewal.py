@@ -12,7 +12,7 @@ from supervisor.host.home import Home
 from supervisor.host.installation import THIS, Installation
 from supervisor.model.text import tail
 
-LOOK_EVERY = 60.0  # At all of our files, for an edit that a glance misses.
+LOOK_EVERY = 60.0  # Seconds between checks of every file, for edits that `_glance` misses.
 SETTLE = 1.0
 TRY_AGAIN = 15.0
 TRIAL_SECONDS = 90
@@ -73,7 +73,7 @@ class Renewal:
         return tail(result.stderr, 1) or f"it exited with status {result.returncode}"
 
     def become(self, words: Sequence[str], env: Mapping[str, str]) -> NoReturn:
-        """Run the new rig in this very process, so that whoever started it in the foreground still has it."""
+        """Replace this process with the new rig, so that one started in the foreground stays there."""
         os.execve(self.home.command, [str(self.home.command), *words], {**env, "RIG_HOME": str(self.home.root)})
 
 
@@ -99,6 +99,7 @@ def _telltales() -> list[str]:
 
 
 def _glance() -> list[int] | None:
+    """Return the modification times that show an upgrade, or None if a path is missing."""
     try:
         return [os.stat(path).st_mtime_ns for path in _telltales()]
     except OSError:

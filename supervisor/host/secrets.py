@@ -67,7 +67,7 @@ def _replace(patterns: list[tuple[str, re.Pattern[str]]], text: str) -> str:
 
 
 def _mask_for(name: str, match: re.Match[str]) -> str:
-    """The mask keeps the value's line breaks, so that later lines keep their numbers."""
+    """Return the mask for one match. It keeps the line breaks, so that later lines keep their numbers."""
     return f"[secret {name}]" + "\n" * match[0].count("\n")
 
 

@@ -61,14 +61,14 @@ def run(
 
     tag = _tag(folder, services)
     log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    before = wall.before(folder, lasting=services) if wall else []
+    sandbox_prefix = wall.before(folder, lasting=services) if wall else []
     env = {**env, **wall.own_variables()} if wall else env
     reading, writing = os.pipe()
-    with open(reading, "rb", buffering=0) as pipe, closing(CappedLog(log, listener)) as kept:
+    with open(reading, "rb", buffering=0) as pipe, closing(CappedLog(log, listener)) as capped_log:
         # A pipe of our own: through sh's, a daemon that the command left behind would keep us waiting.
         with open(writing, "wb") as output:
             process = sh.Command("/bin/sh")(
-                *("-c", 'exec "$@" 2>&1 </dev/null', "sh", *before, "/bin/sh", "-c", command),
+                *("-c", 'exec "$@" 2>&1 </dev/null', "sh", *sandbox_prefix, "/bin/sh", "-c", command),
                 _cwd=str(folder),
                 _env={**env, TAG: tag},
                 _out=output,
@@ -79,7 +79,7 @@ def run(
                 _bg_exc=False,
             )
         try:
-            _copy_output(pipe.fileno(), kept, process.is_alive, time.monotonic() + seconds, wanted)
+            _copy_output(pipe.fileno(), capped_log, process.is_alive, time.monotonic() + seconds, wanted)
         finally:
             late = process.is_alive()
             if late or not services:
@@ -88,15 +88,15 @@ def run(
             with suppress(sh.ErrorReturnCode):
                 process.wait()
         if select.select([pipe], [], [], 0)[0]:
-            kept.write(os.read(pipe.fileno(), CHUNK))
+            capped_log.write(os.read(pipe.fileno(), CHUNK))
         if services:
             _discard_rest(pipe.fileno(), env)
     text = tail(files.last_bytes(log, 16 << 10).decode(errors="replace"))
     if not late and process.exit_code == 0:
-        return Result(True, text, complete=kept.is_complete())
+        return Result(True, text, complete=capped_log.is_complete())
     ending = f"was stopped after {age(seconds)}" if late else f"exited with status {process.exit_code}"
     report = f"`{command}` {ending}:\n{text}" if text else f"`{command}` {ending}"
-    return Result(False, report, late, process.exit_code, kept.is_complete())
+    return Result(False, report, late, process.exit_code, capped_log.is_complete())
 
 
 def _copy_output(

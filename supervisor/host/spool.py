@@ -86,7 +86,7 @@ def call(folder: Path, launch: str, request: dict[str, Any], seconds: float = CA
         listening = wakeup.poke(folder / BELL) if pause > 0.05 else True
         if (not listening or time.monotonic() > deadline) and not reply.exists():
             try:
-                path.unlink()  # The supervisor takes a call by renaming it, so exactly one of us succeeds.
+                path.unlink()  # The supervisor takes a call by renaming it, so only one side gets it.
             except FileNotFoundError:
                 raise TimedOut(
                     "The supervisor took this command but gave no reply. See what stands: rig next"

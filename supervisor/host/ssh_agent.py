@@ -70,7 +70,7 @@ def adopt(home: Home, name: str, env: Mapping[str, str]) -> None:
 
 
 def offer(home: Home, env: Mapping[str, str]) -> None:
-    """Let the agent of a command that the user has run stand in for any that is gone."""
+    """Point each link whose agent is gone at the agent in this environment."""
     agent = _agent_of(home, env)
     if not agent:
         return
@@ -87,7 +87,10 @@ def _agent_of(home: Home, env: Mapping[str, str]) -> str:
 
 
 def repair(home: Home, *, learn: bool = False) -> None:
-    """Look for each agent that is gone where it was. With `learn`, note the keys that the others hold by now."""
+    """Point each link whose agent is gone at a replacement, and delete the links of removed rigs.
+
+    With `learn`, also record the keys that the working agents now hold.
+    """
     for link in links(home):
         chosen = os.fsdecode(files.last_bytes(link.with_suffix(".chosen"), 4096))
         if link.name != SUPERVISORS and not home.environment(link.name).exists():  # The rig was removed.
@@ -105,7 +108,10 @@ def repair(home: Home, *, learn: bool = False) -> None:
 
 
 def _find_successor(link: Path) -> Path | None:
-    """Find an agent of the same user with a key that the old one had. Any other was never given to rig."""
+    """Find an agent of the same user that holds one of the old agent's keys.
+
+    The user never gave rig access to any other agent.
+    """
     old = os.readlink(link)
     keys = set(_known_keys(link))
     for random_part, pattern in RANDOM.items():

@@ -56,13 +56,13 @@ class Terminal(pyte.Screen):
         self.shown = self.rows()
         if old == self.shown:
             return
-        worded = _with_words(old)
-        now_worded = _with_words(self.shown)
-        moved = _match_lines(worded, now_worded)
+        old_lines = _with_words(old)
+        new_lines = _with_words(self.shown)
+        moved = _match_lines(old_lines, new_lines)
         first_up = next((row for row, new_row in moved.items() if new_row < row), None)
         if first_up is not None and not any(1 < row < first_up for row in moved):
             gone = old[:first_up]  # The text has scrolled.
-        elif len(worded) - len(moved) > max(3, len(worded) // 2) or not now_worded:
+        elif len(old_lines) - len(moved) > max(3, len(old_lines) // 2) or not new_lines:
             gone = _above_box(old)  # Most of the screen has been replaced.
         else:
             return

@@ -38,12 +38,12 @@ class Throwaway:
             "RIG_TMUX_SOCKET": str(self.root / "tmux"),
             TAG: os.urandom(8).hex(),
         }
-        own = Path(real.get("HOME", "/"))
+        real_home = Path(real.get("HOME", "/"))
         for name, folder_name in MANAGERS.items():
-            if name in real or (own / folder_name).is_dir():
-                self.env[name] = real.get(name) or str(own / folder_name)
+            if name in real or (real_home / folder_name).is_dir():
+                self.env[name] = real.get(name) or str(real_home / folder_name)
         with suppress(FileNotFoundError):
-            shutil.copy(own / ".tool-versions", self.home)
+            shutil.copy(real_home / ".tool-versions", self.home)
 
     def rig(self, *words: str) -> str:
         """Run a command of rig's as this user, and return what it prints."""

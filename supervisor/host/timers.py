@@ -13,7 +13,10 @@ def uses_launchd() -> bool:
 
 
 def cron_entries(home: Home) -> list[str]:
-    """On macOS, those that a release wrote. It does not matter there if the crontab cannot be read."""
+    """List rig's crontab entries.
+
+    On macOS only an earlier release wrote any, so a crontab that cannot be read is no error there.
+    """
     if not uses_launchd():
         return crontab.marked(crontab.mark_of(home))
     with suppress(RigError):

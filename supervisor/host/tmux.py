@@ -118,9 +118,9 @@ def usable(machine: Machine, home: Home) -> Machine:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError:
         server = tmux_server.Server.load(home.tmux_server)
-        own = str(home.root / "tmux")
-        if not (server and server.is_running()) and len(os.fsencode(own)) <= MAX_SOCKET_PATH:
-            return machine._replace(socket=own)
+        fallback_socket = str(home.root / "tmux")
+        if not (server and server.is_running()) and len(os.fsencode(fallback_socket)) <= MAX_SOCKET_PATH:
+            return machine._replace(socket=fallback_socket)
     return machine
 
 
@@ -261,7 +261,10 @@ class Tmux:
         return pane_pid
 
     def _run_start(self, seat: str, command: Sequence[str]) -> str:
-        """Return its last line. A server on its way out still answers the socket, so it is tried again."""
+        """Run the command that starts a pane, and return the last line that it prints.
+
+        A server that is exiting still answers its socket, so the command is retried.
+        """
         complaint = ""
         for _ in range(START_TRIES):
             with self._server() as server:

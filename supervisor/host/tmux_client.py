@@ -28,7 +28,7 @@ class Server(libtmux.Server):
 
 
 class _TimedCommand(tmux_cmd):
-    """libtmux's own command would wait for ever for a server that is frozen."""
+    """A tmux command with a time limit. libtmux's own would wait for ever for a frozen server."""
 
     def __init__(self, command: list[str], seconds: float) -> None:
         try:

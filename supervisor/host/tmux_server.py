@@ -35,7 +35,7 @@ class Server(NamedTuple):
             return None
 
     def save(self, record: Path) -> None:
-        with suppress(OSError):  # On a full disk, the next look finds it out again.
+        with suppress(OSError):  # On a full disk, the next call works it out again.
             files.write(record, json.dumps(self._asdict()), durable=False)
 
     def is_running(self) -> bool:

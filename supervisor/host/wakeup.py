@@ -7,7 +7,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-FALLBACK = 5.0  # After which a listener looks anyway, in case a wake-up is lost.
+FALLBACK = 5.0  # Seconds after which a listener checks anyway, in case a wake-up is lost.
 SUPERVISOR_BELL = "supervisor"
 own: set[Path] = set()  # Where this process listens.
 extensions: dict[Path, int] = {}  # More FIFOs that wake the supervisor, which holds them open for as long as it lives.
@@ -63,7 +63,7 @@ def extend(fifo: Path) -> None:
 
 
 def drop_deleted() -> None:
-    """Close the FIFOs of seats that have been removed. Only the thread that waits may."""
+    """Close the FIFOs of seats that have been removed. Only the thread that waits on them may call this."""
     for fifo, descriptor in extensions.copy().items():
         if not fifo.parent.exists():
             os.close(extensions.pop(fifo, descriptor))
@@ -89,7 +89,7 @@ class Listener:
         others = [] if self.own else list(extensions.copy().values())
         ready = select.select([self.descriptor, *others], [], [], max(0, seconds))[0]
         for descriptor in ready:
-            with suppress(BlockingIOError):  # A seat can read its own.
+            with suppress(BlockingIOError):  # A seat may have emptied its own FIFO.
                 os.read(descriptor, 1 << 16)
         return bool(ready)
 

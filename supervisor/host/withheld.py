@@ -42,7 +42,7 @@ def _values(folder: Path, names: frozenset[str]) -> dict[str, str]:
 
 
 class Keeper:
-    """What the store does to text on its way in and out."""
+    """Masks secrets, and swaps withheld values for markers, in text that enters or leaves the store."""
 
     def __init__(self, vault: Path) -> None:
         self.vault = vault

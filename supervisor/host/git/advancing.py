@@ -50,6 +50,7 @@ def clear_way(git: Git, branch: str, old: str, new: str) -> Git | None:
 
 
 def _as_users(checkout: Git) -> Worktree:
+    """Return the checkout as a Worktree that is labelled as the user's."""
     return Worktree(checkout.path, checkout.path, git_recovery.USERS)
 
 
@@ -61,7 +62,10 @@ def _require_seen(checkout: Git) -> None:
 
 
 def _holder(git: Git, branch: str) -> Path | None:
-    """Return the folder that has the branch checked out. A worktree whose folder is gone is made to let go of it."""
+    """Return the folder that has the branch checked out.
+
+    A worktree whose folder is gone is detached from the branch.
+    """
     folders = []
     for holder in checkouts.holders(git, branch):
         if holder.is_there():
@@ -82,10 +86,10 @@ def _holder(git: Git, branch: str) -> Path | None:
 
 def _require_at_rest(checkout: Git) -> None:
     """Refuse a checkout in which a git command is running or unfinished."""
-    data = locate.git_folder(checkout.path)
-    for marker, what in UNFINISHED.items():
-        if (data / marker).exists():
-            raise InTheWay(f"{what} is in progress in {checkout.path}. Finish or abort it")
+    git_folder = locate.git_folder(checkout.path)
+    for marker, operation in UNFINISHED.items():
+        if (git_folder / marker).exists():
+            raise InTheWay(f"{operation} is in progress in {checkout.path}. Finish or abort it")
     deadline = time.monotonic() + LOCK_PATIENCE
     while locks := git_recovery.users_locks(checkout):
         if time.monotonic() > deadline:
@@ -127,15 +131,15 @@ def _require_nothing_ignored(checkout: Git, old: str, new: str) -> None:
     """
     blocking = set()
     for path, (before, after) in entries.changes(checkout, old, new).items():
-        here = checkout.path / path
+        full_path = checkout.path / path
         if after is None or after.mode == entries.SUBMODULE:
             continue
-        if entries.is_folder(here):
+        if entries.is_folder(full_path):
             if checkout.paths("ls-files", "--others", "--ignored", "--exclude-standard", "--", path):
                 blocking.add(f"{path}/")
         elif before is None:
-            there = [path] if os.path.lexists(here) else entries.displaced_by(checkout.path, path)
-            blocking.update(filter(checkout.ignores, there))
+            existing = [path] if os.path.lexists(full_path) else entries.displaced_by(checkout.path, path)
+            blocking.update(filter(checkout.ignores, existing))
     if blocking:
         raise InTheWay(f"ignored files in {checkout.path} are in the way: {listed(sorted(blocking))}. Move them")
 
@@ -180,6 +184,7 @@ def advance(git: Git, branch: str, old: str, new: str) -> bool:
 
 
 def _fast_forward(checkout: Git, branch: str, old: str, new: str) -> None:
+    """Fast-forward a checkout, provided that it is still on the branch."""
     if checkout.branch() != branch:
         return
     line_endings.mark_unchanged(checkout, among=checkout.differing(old, new))

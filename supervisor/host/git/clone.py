@@ -32,24 +32,24 @@ class Clone(Git):
         It is built by hand, since `git clone --shared` copies all of a shallow repository, and only its branches.
         """
         source = locate.common_folder(self.repo.path)
-        own = self.path / ".git"
+        git_folder = self.path / ".git"
         self._wall = None
-        own.mkdir(parents=True)
-        hashes = "sha1" if len(commit) == 40 else "sha256"
-        self.run("init", "--quiet", "--template=", f"--object-format={hashes}")
-        (own / "hooks").mkdir()
-        files.write(own / "objects/info/alternates", f"{source / 'objects'}\n", durable=False)
+        git_folder.mkdir(parents=True)
+        object_format = "sha1" if len(commit) == 40 else "sha256"
+        self.run("init", "--quiet", "--template=", f"--object-format={object_format}")
+        (git_folder / "hooks").mkdir()
+        files.write(git_folder / "objects/info/alternates", f"{source / 'objects'}\n", durable=False)
         if (source / "shallow").exists():
-            shutil.copyfile(source / "shallow", own / "shallow")
+            shutil.copyfile(source / "shallow", git_folder / "shallow")
         refs = self.repo.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes", "refs/tags")
         if "origin" not in remotes.names(self.repo):  # Then the user's repository is what a clone's origin would be.
             form = "--format=%(objectname) refs/remotes/origin/%(refname:lstrip=2)"
             refs = f"{self.repo.run('for-each-ref', form, 'refs/heads')}\n{refs}".strip()
         for name in FILTERS_KEYS:
             if (source / name).exists():
-                (own / name).symlink_to(source / name)
+                (git_folder / name).symlink_to(source / name)
         if refs:
-            files.write(own / "packed-refs", f"{refs}\n", durable=False)
+            files.write(git_folder / "packed-refs", f"{refs}\n", durable=False)
         self._carry_settings(source)
         self.run("checkout", "--quiet", "-B", branch, commit, "--")
 

@@ -87,10 +87,10 @@ class Enclosure:
         files.remove_folder(self.folder)
         given = _refs(self.repo)
         outside = Git(self.worktree)
-        hashes = "sha1" if len(outside.run("rev-parse", "HEAD")) == 40 else "sha256"
+        object_format = "sha1" if len(outside.run("rev-parse", "HEAD")) == 40 else "sha256"
         carried = json.dumps(wall.env["GIT_CONFIG_SYSTEM"], ensure_ascii=False)  # git before 2.32 lacks the variable.
         contents = {
-            "config": SETTINGS.format(hashes=hashes, users=USERS, carried=carried),
+            "config": SETTINGS.format(hashes=object_format, users=USERS, carried=carried),
             "HEAD": (self.common / "HEAD").read_text(),
             "packed-refs": "".join(f"{commit} {ref}\n" for ref, commit in given.items()),
             "objects/info/alternates": f"{USERS}/objects\n",
@@ -159,15 +159,15 @@ class Enclosure:
             stamp, is_settled = self._stamp()
             git = Git(self.worktree, self.wall())
             ledger = self._load()
-            users = _refs(self.repo)
-            own = _refs(git)
+            user_refs = _refs(self.repo)
+            sandbox_refs = _refs(git)
             branch = ledger.branch or ""
-            tip = own.get(branch)
-            if tip and tip not in (ledger.given.get(branch), users.get(branch)):
+            tip = sandbox_refs.get(branch)
+            if tip and tip not in (ledger.given.get(branch), user_refs.get(branch)):
                 self.bring_out(tip)
-                self.repo.move_ref(branch, tip, users.get(branch))
-                users[branch] = tip
-            given = self._copy_in(git, ledger, users, own)
+                self.repo.move_ref(branch, tip, user_refs.get(branch))
+                user_refs[branch] = tip
+            given = self._copy_in(git, ledger, user_refs, sandbox_refs)
             self._save(Ledger(ledger.branch, given, self._show_head(git, ledger)))
             files.write(self.folder / "stamp", stamp if is_settled else b"", durable=False)
 

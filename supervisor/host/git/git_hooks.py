@@ -67,7 +67,10 @@ def install(git: Git) -> list[Path]:
 
 
 def _command_for(hook: Path) -> str:
-    """Return how to run a hook that we have renamed. Hooks go by their own file's name, which a sourced one keeps."""
+    """Return the command that runs a hook which we have renamed.
+
+    A hook may act on its own file's name. A shell script is sourced, so that it still sees the old name.
+    """
     start = hook.read_bytes()[:100] if hook.is_file() else b""
     shell = re.match(rb"#! *(\S*/(?:env +)?(?:ba)?sh)\s*\n", start)
     if shell:

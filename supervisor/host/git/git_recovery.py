@@ -72,7 +72,7 @@ def moving(checkout: Worktree, old: str, new: str) -> Iterator[None]:
 def _witness(death_note: Path) -> Iterator[None]:
     """Have a shell, which a kill of our process group spares, write a note if we never get to the end."""
     command = ["/bin/sh", "-c", 'read -r _ || : >"$1"', "sh", str(death_note)]
-    # Not with sh, since this shell lives by a pipe that we hold open.
+    # Not with sh, since this shell waits on a pipe that we hold open.
     shell = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
     try:
         yield
@@ -116,8 +116,8 @@ def repair(checkout: Worktree) -> None:
     if not note.exists():
         return
     move = _read(note)
-    unseen = move is not None and move.outlived and abs(time.time() - note.stat().st_mtime) < OUTLIVES
-    if files.is_locked(note) or (unseen and processes.inside(checkout.path, "git")):
+    may_be_running = move is not None and move.outlived and abs(time.time() - note.stat().st_mtime) < OUTLIVES
+    if files.is_locked(note) or (may_be_running and processes.inside(checkout.path, "git")):
         raise Interrupted(f"git is still at work in {checkout.path}")
     branch = checkout.branch()
     for lock in _locks(checkout, branch):
@@ -126,11 +126,11 @@ def repair(checkout: Worktree) -> None:
     if checkout.label != USERS and clear_locks(checkout, branch):
         raise Interrupted(f"git is still at work in {checkout.path}")
     # A worktree of ours may repair its own index when it is asked. The user's is only read.
-    ours = leftovers(Git(checkout.path) if checkout.label == USERS else checkout)
-    if ours:
+    leftover_paths = leftovers(Git(checkout.path) if checkout.label == USERS else checkout)
+    if leftover_paths:
         if _locks(checkout, branch):
-            return  # Whoever meets the lock says so.
-        _take_back(checkout, ours)
+            return  # The next command that needs the lock reports it.
+        _take_back(checkout, leftover_paths)
     note.unlink(missing_ok=True)
     note.with_name(DEATH).unlink(missing_ok=True)
 

@@ -76,7 +76,7 @@ class History(ExitStack):
         for line in output.split("\n"):
             commit, _, how = line.partition(" ")
             moves.append(Move(commit, how))
-        # Where it stood before its first move is in no line of its own. A clone logs nothing for the refs it makes.
+        # The commit before the first move has no reflog line. A clone logs nothing for the refs it makes.
         status, first, _ = self.git.call("rev-parse", "-q", "--verify", f"{ref}@{{1980-01-01}}")
         return moves if status or first == moves[-1].commit else [*moves, Move(first, "")]
 
@@ -142,7 +142,7 @@ class History(ExitStack):
         return self.read(commit).partition(b"\n\n")[2].decode(errors="replace")
 
     def words(self, commit: str) -> bytes:
-        """Return all that somebody wrote in a commit itself: its message, and who made it."""
+        """Return the text that people wrote in a commit: its author, its committer and its message."""
         headers, _, message = self.read(commit).partition(b"\n\n")
         people = [line for line in headers.split(b"\n") if line.startswith((b"author ", b"committer "))]
         return b"\n".join([*people, message])

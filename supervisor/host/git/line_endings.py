@@ -77,5 +77,6 @@ def _hash(path: Path, like: str) -> str:
 
 
 def _as_checked_out(git: Runner, name: str, blob: str) -> bool:
+    """Say whether a file has exactly the content that a checkout of the blob would write."""
     written = git.run("cat-file", "--filters", f"--path={name}", blob)
     return written == os.fsdecode((git.path / name).read_bytes()).removesuffix("\n")

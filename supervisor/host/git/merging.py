@@ -78,9 +78,9 @@ def revert(git: Git, last: str, message: str, count: int = 1) -> Sequence[str]:
 
 def count_replayed(git: Git, head: str, last: str) -> int:
     """Count a branch's commits that a rebase has put in a row, up to `last`. Each keeps its author and date."""
-    own = git.log("%at %ae %s", "--no-merges", f"{last}..{head}").splitlines()
-    landed = git.log("%at %ae %s", "--first-parent", f"-{len(own)}", last).splitlines()
-    return len(list(takewhile(lambda commit: commit in own, landed)))
+    branch_commits = git.log("%at %ae %s", "--no-merges", f"{last}..{head}").splitlines()
+    landed = git.log("%at %ae %s", "--first-parent", f"-{len(branch_commits)}", last).splitlines()
+    return len(list(takewhile(lambda commit: commit in branch_commits, landed)))
 
 
 def apply(git: Git, *words: str) -> list[str]:

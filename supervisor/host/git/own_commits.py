@@ -73,7 +73,7 @@ def tree_of(git: Git, commit: str) -> str:
 
 
 def trees(git: Git, fork: str, head: str) -> set[str]:
-    """Gather each state that a branch has been in, from where it was cut."""
+    """Return the tree of each commit of a branch, including the commit that it was cut from."""
     return {tree_of(git, fork), *git.run("log", "--no-show-signature", "--format=%T", f"{fork}..{head}", "--").split()}
 
 

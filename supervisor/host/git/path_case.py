@@ -74,13 +74,13 @@ def _respelt(git: Runner, old: str, new: str) -> dict[str, list[str]]:
     listing = ("diff-tree", "-r", "--name-only", "--no-renames")
     added = git.paths(*listing, "--diff-filter=A", old, new)
     deleted = git.paths(*listing, "--diff-filter=D", old, new)
-    coming = {_folded(name): name for path in added for name in _with_folders(path)}
+    added_names = {_folded(name): name for path in added for name in _with_folders(path)}
     new_names = {}
     for path in deleted:
         names = [
-            coming[_folded(old_name)]
+            added_names[_folded(old_name)]
             for old_name in _with_folders(path)
-            if coming.get(_folded(old_name), old_name) != old_name
+            if added_names.get(_folded(old_name), old_name) != old_name
         ]
         if names:
             new_names[path] = names

@@ -15,7 +15,7 @@ def push(git: Git, remote: str, branch: str, old: str, new: str, env: Mapping[st
     if not lfs.in_use(git):
         _push(git, env, *words)
         return
-    # The hook has its say before anything leaves, and the objects are there before a commit names them.
+    # A dry run lets the hook refuse before anything is sent. The LFS objects then go before their commits.
     _push(git, env, "--dry-run", *words)
     lfs.upload(git, remote, [new], env)
     _push(git, env, "--no-verify", *words)

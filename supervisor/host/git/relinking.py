@@ -65,6 +65,7 @@ def _settings(move: Move, file: Path) -> Iterator[tuple[str, str]]:
 
 
 def _correct(config: Path, checkout: Path, move: Move) -> None:
+    """Update the paths in a git config file that name the repository's old place."""
     for key, value in _settings(move, config):
         if key == "core.worktree":
             Git(move.new).run("config", "--file", str(config), key, str(checkout))

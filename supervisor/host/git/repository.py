@@ -34,7 +34,7 @@ class Git(Runner):
 
     @property
     def outside(self) -> "Git":
-        """The checkout whose refs count. It is another only for a sandboxed worktree."""
+        """Return the checkout that has the real refs. It differs from this one only for a sandboxed worktree."""
         return self
 
     def within(self, path: str | Path) -> "Git":

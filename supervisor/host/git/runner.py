@@ -148,7 +148,10 @@ class Runner:
         return GitError(f"`git {command}` in {self.path} took over {TIMEOUT} seconds")
 
     def _require_checkout(self) -> None:
-        """Without this test, git would carry on in whatever repository encloses the folder."""
+        """Raise GitError if the folder is no longer a checkout.
+
+        Otherwise git would carry on in whatever repository encloses the folder.
+        """
         if not (self.path / ".git").exists():
             raise GitError(f"{self.path} is no longer a git checkout")
 

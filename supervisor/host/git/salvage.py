@@ -115,7 +115,10 @@ def leave_sandbox(tree: Worktree) -> list[str]:
 
 
 def undo_setup_changes(tree: Worktree, dirty_before: set[str]) -> None:
-    """Make what a set-up command left nobody's work. Its new files become fixtures, and its edits are undone."""
+    """Stop a set-up command's changes from counting as work.
+
+    Its new files become fixtures. Its edits are salvaged and then undone.
+    """
     changed = [path for path in tree.dirty() if path not in dirty_before]
     if not changed:
         return

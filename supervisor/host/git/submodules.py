@@ -23,7 +23,7 @@ class Submodule(NamedTuple):
 
 
 def declared(git: Git) -> list[Submodule]:
-    """List those that `git clone --recurse-submodules` would check out."""
+    """List the submodules that `git clone --recurse-submodules` would check out."""
     if not (git.path / ".gitmodules").is_file():
         return []
     settings: dict[str, dict[str, str]] = {}
@@ -117,7 +117,7 @@ def _update_from(git: Git, module: Submodule, folder: Path, url: str) -> None:
 
 
 def _seed(git: Git, folder: Path, copy: Path) -> None:
-    """Start from the user's objects and what they have fetched, without their own branches."""
+    """Create a submodule's git data from the user's copy, without the user's own branches."""
     draft = folder.with_name(f"{folder.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     local = {"protocol.file.allow": "always"}
@@ -136,7 +136,10 @@ def _seed(git: Git, folder: Path, copy: Path) -> None:
 
 
 def has_edits(inner: Git) -> bool:
-    """Say whether it has changed files or a commit that exists nowhere else. Builds leave untracked files."""
+    """Say whether a submodule has edited files, or a commit that exists nowhere else.
+
+    Untracked files do not count, since builds leave them.
+    """
     return any(code != "??" for code, _ in inner.status()) or _has_own_commit(inner)
 
 

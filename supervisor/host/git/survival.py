@@ -95,8 +95,8 @@ class Survival:
         lacking, conflicts = self._lacking(f"{commit}^", commit, tip)
         if lacking - conflicts:
             return False
-        own = set(self._log("%at %ae %s", "--no-merges", f"{commit}^..{commit}"))
-        if own and own <= set(self._log("%at %ae %s", "--no-merges", f"{commit}..{tip}")):
+        original_commits = set(self._log("%at %ae %s", "--no-merges", f"{commit}^..{commit}"))
+        if original_commits and original_commits <= set(self._log("%at %ae %s", "--no-merges", f"{commit}..{tip}")):
             return True
         paths = sorted(conflicts)[:PATHS_GIVEN]
         fork = self.git.maybe("merge-base", commit, tip) or self._empty()

@@ -169,14 +169,14 @@ def _fetch_large_files(tree: Worktree, commit: str) -> None:
 
 
 def start_branch(tree: Worktree, name: str) -> None:
-    """Go on under a new branch's name, with the files and the index as they are."""
+    """Create a branch at HEAD and switch to it, leaving the files and the index as they are."""
     tree.make_branch(name, tree.head())
     tree.give_branch(name)
     tree.run("symbolic-ref", "HEAD", f"refs/heads/{name}")
 
 
 def can_follow(tree: Worktree, old: str, new: str) -> bool:
-    """Say whether `follow` will do. If not, it takes a switch, which salvages first."""
+    """Say whether `follow` can make this move. If not, use `switch`, which salvages first."""
     if _untracked_in_the_way(tree, old, new):
         return False
     modules = {module.path for module in submodules.declared(tree)}

@@ -48,7 +48,10 @@ class Worktree(Git):
 
     @property
     def outside(self) -> Git:
-        """The checkout whose refs count. The user's is used only if need be, as its settings may be broken."""
+        """Return the checkout that has the real refs.
+
+        The user's checkout is used only for a sandbox, since its settings may be broken.
+        """
         return self.repo if self.enclosure else Git(self.path, self._wall)
 
     def has_own_refs(self) -> bool:
@@ -102,7 +105,10 @@ class Worktree(Git):
         return (self.path / ".git").is_file() and locate.git_folder(self.path).is_dir() and not self._is_half_made()
 
     def _is_half_made(self) -> bool:
-        """git keeps a new worktree locked until it has written its files, and then its index."""
+        """Say whether `git worktree add` has yet to finish.
+
+        git keeps a new worktree locked until it has written its files, and then its index.
+        """
         if not (self.path / ".git").is_file() or self.enclosure:
             return False
         folder = locate.entry_folder(self.path)
@@ -234,7 +240,10 @@ class Worktree(Git):
     # Its commits.
 
     def last_commit_on(self, branch: str) -> str | None:
-        """Return where it stood on a branch that has been deleted under it. git will not show that reflog."""
+        """Return the worktree's last commit on a branch that was deleted while checked out.
+
+        The reflog is read as a file, since git will not show it then.
+        """
         if not self.exists() or self.branch() != branch:
             return None
         reflog = locate.git_folder(self.path) / "logs/HEAD"

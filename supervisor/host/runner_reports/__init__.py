@@ -40,7 +40,7 @@ def run(
     watch: Watch,
     wall: Wall | None = None,
 ) -> tuple[shell.Result, Report]:
-    """Do as shell.run does, in a clone's root, and tell which tests ran."""
+    """Run a command in a clone's root as `shell.run` does, and also report which tests ran."""
     clone = folder.resolve()
     watch = watch._replace(scratch=watch.scratch.resolve(), places=[place.resolve() for place in watch.places])
     temporary = env.get("TMPDIR") or "/tmp"
@@ -53,7 +53,7 @@ def run(
             output.extend(data)
 
     with ExitStack() as undo:
-        with suppress(OSError):  # The tests then run unheard.
+        with suppress(OSError):  # The tests then run without the hooks.
             env = _hook(watch, survey, rules, env, undo)
         reads = Reads(clone, watch.test_files, undo)
         result = shell.run(command, folder, env, log, seconds, wanted, listener=keep, wall=wall)
@@ -93,7 +93,7 @@ def _disarm(scratch: Path) -> None:
 
 
 def _journaled(folder: Path) -> list[tuple[str, Result]]:
-    """Read what the hooks wrote. Past a limit that is nothing, since a part would mislead."""
+    """Read the results that the hooks wrote. Past a size limit return none, since a part would mislead."""
     try:
         with os.scandir(folder) as listing:
             entries = list(islice(listing, MOST_JOURNALS + 1))

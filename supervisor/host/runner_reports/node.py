@@ -15,7 +15,10 @@ PROGRAMS = ("jest/bin/jest.js", "vitest/vitest.mjs", "mocha/bin/mocha.js")
 
 
 def hook(scratch: Path, survey: Survey, env: dict[str, str], undo: ExitStack) -> None:
-    """Preload it by NODE_OPTIONS. A project that has its own use for that gets it through the runners' programs."""
+    """Make Node's test runners load the hook.
+
+    It is preloaded by NODE_OPTIONS. If the project uses that variable itself, the runners' programs are patched.
+    """
     if not survey.mentions(RUNNERS):
         return
     preload = scratch / "node_modules/rig/preload.cjs"  # Coverage tools leave out a folder of this name.

@@ -13,7 +13,7 @@ PTH = "rig_reports.pth"
 
 
 def hook(scratch: Path, places: Sequence[Path], survey: Survey, env: dict[str, str], undo: ExitStack) -> None:
-    """Reach the environments that are there by a file in each, and any other Python by PYTHONPATH."""
+    """Make each Python load the hooks: by a .pth file in existing environments, and otherwise by PYTHONPATH."""
     for source in HOOKS.glob("*.py"):
         files.write(scratch / "hooks" / source.name, source.read_bytes(), durable=False)
     line = _starting_line(scratch)

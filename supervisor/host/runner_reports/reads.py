@@ -48,7 +48,10 @@ def _was_read(path: Path) -> bool:
 
 
 def _hide_from_git(git: Git, undo: ExitStack) -> bool:
-    """Have git ignore ctimes. Setting a time moves one, which a check's `git diff-index` takes for an edit."""
+    """Have git ignore ctimes, and return whether that worked.
+
+    Setting a file's times changes its ctime, which a check's `git diff-index` would take for an edit.
+    """
     if not (git.path / ".git").is_dir():
         return True
     try:

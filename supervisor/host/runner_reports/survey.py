@@ -45,6 +45,7 @@ class Survey:
         return re.search(pattern, self.scripts) is not None
 
     def having(self, name: str) -> list[Path]:
+        """List the folders that contain a file or folder of this name."""
         return [folder.path for folder in self.folders if name in folder.names]
 
 

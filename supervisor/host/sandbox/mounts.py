@@ -24,6 +24,7 @@ def writable(*paths: Path) -> list[Mount]:
 
 
 def in_order(mounts: Iterable[Mount]) -> list[Mount]:
+    """Sort mounts from the shallowest to the deepest, keeping only the last one for each place."""
     return sorted({mount.at: mount for mount in mounts}.values(), key=lambda mount: len(mount.at.parts))
 
 
