@@ -80,18 +80,26 @@ def findings(history: History, case: Case, lineage: Lineage) -> Iterator[Finding
     # A squash or a rebase hides such a commit, and keeps what it wrote.
     hidden = [commit for commit in reversed(lineage.once_held) if commit not in lineage.dropped]
     for commit, group in itertools.groupby(history.changes(hidden) if hidden else (), lambda change: change.commit):
-        changes = list(group)
-        mixed = []
-        for change in changes:
-            net = lineage.net.get(change.path)
-            if net and net.new == change.new:
-                yield Finding(Kind.REVIVED, case.head, change.path, f"the change of {commit[:12]}")
-            elif net and _makes(history, net.old, net.new, change) and not _makes(history, change.old, net.old, change):
-                mixed.append(change)
-        # One file's lines, such as an import, may be the row's own. All of a commit's are not.
-        versions = history.entries(case.head, [change.path for change in changes]) if mixed else {}
-        if mixed and all(_makes(history, change.old, versions.get(change.path), change) for change in changes):
-            yield from (Finding(Kind.MIXED_IN, case.head, change.path, commit[:12]) for change in mixed)
+        yield from _hidden_commit_findings(history, case, lineage, commit, list(group))
+
+
+def _hidden_commit_findings(
+    history: History, case: Case, lineage: Lineage, commit: str, changes: list[Change]
+) -> Iterator[Finding]:
+    """Report the changes of one dropped commit that the head makes again, exactly or among its own."""
+    mixed = []
+    for change in changes:
+        net = lineage.net.get(change.path)
+        if net and net.new == change.new:
+            yield Finding(Kind.REVIVED, case.head, change.path, f"the change of {commit[:12]}")
+        elif net and _makes(history, net.old, net.new, change) and not _makes(history, change.old, net.old, change):
+            mixed.append(change)
+    if not mixed:
+        return
+    # One file's lines, such as an import, may be the row's own. All of a commit's are not.
+    versions = history.entries(case.head, [change.path for change in changes])
+    if all(_makes(history, change.old, versions.get(change.path), change) for change in changes):
+        yield from (Finding(Kind.MIXED_IN, case.head, change.path, commit[:12]) for change in mixed)
 
 
 def _makes(history: History, old: Entry | None, new: Entry | None, change: Change) -> bool:

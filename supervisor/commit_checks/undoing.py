@@ -7,7 +7,7 @@ never had it although it descends from it, and no message says that it is revert
 import itertools
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -77,12 +77,20 @@ class Undoing:
         # A merge moves a submodule's pointer but not its checkout, so the next `git add` moves it back.
         pointers = [change for change in suspects if change.new and change.new.mode == SUBMODULE]
         suspects = [change for change in suspects if change not in pointers]
-        for state in self._states_after(commit) if suspects else ():
+        return self._lacking_throughout(commit, suspects, lacks) + pointers
+
+    def _lacking_throughout(
+        self, commit: str, suspects: list[Change], lacks: Callable[[Entry | None, Change], bool]
+    ) -> list[Change]:
+        """Return the suspects that are lacking in each of the row's states after the commit."""
+        if not suspects:
+            return []
+        for state in self._states_after(commit):
             versions = self.history.entries(state, [change.path for change in suspects])
             suspects = [change for change in suspects if lacks(versions.get(change.path), change)]
             if not suspects:
                 break
-        return suspects + pointers
+        return suspects
 
     def _lacks(self, version: Entry | None, change: Change) -> bool:
         """Say whether a file is, at least in part, exactly as before a change. Lines that conflict do not count."""

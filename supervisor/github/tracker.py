@@ -216,12 +216,7 @@ class PullRequestTracker:
         verdicts, awaited = pull_requests.assess(evidence)
         counted = {verdict.source.id: self._record_proof(verdict) for verdict in verdicts}
         failed = {name: proof for name, proof in counted.items() if not proof.passed}
-        feedback = {
-            remark.id: self._describe(remark)
-            for remark in evidence.remarks
-            if remark.id not in seen and pull_requests.asks_for_work(remark, evidence)
-        }
-        feedback |= {name: proof.summary for name, proof in failed.items() if name not in seen}
+        feedback = self._new_feedback(evidence, failed, seen)
         status = pull_requests.NextMove(awaited=tuple(awaited))
         if failed and not feedback:
             what = " ".join(proof.summary.partition("\n")[0] for proof in list(failed.values())[:3])
@@ -241,6 +236,16 @@ class PullRequestTracker:
             if row.problems.last_error and not status.ours:
                 self.store.rows.update(row, last_error="")
         return status.ours
+
+    def _new_feedback(self, evidence: PullEvidence, failed: dict[str, Proof], seen: tuple[str, ...]) -> dict[str, str]:
+        """Return the text of each comment and failure that has not yet started work, by its id."""
+        feedback = {
+            remark.id: self._describe(remark)
+            for remark in evidence.remarks
+            if remark.id not in seen and pull_requests.asks_for_work(remark, evidence)
+        }
+        feedback |= {name: proof.summary for name, proof in failed.items() if name not in seen}
+        return feedback
 
     def _describe(self, source: Check | Remark, log: str = "") -> str:
         """Word a check or a remark for the row's author, with its text quoted."""

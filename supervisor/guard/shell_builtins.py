@@ -19,7 +19,7 @@ def run(state: ShellState, name: str, args: list[str], stdin: str) -> str | None
         case "cd" | "pushd" | "popd":
             _change_folder(state, name, operands[0] if operands else "~")
         case "set" if args:
-            state.tracing = (state.tracing or options.has("-x") or "xtrace" in args) and "+x" not in args
+            _set_tracing(state, options, args)
         case "printenv" | "set" | "export" | "declare" | "typeset" | "local" | "readonly":
             return _show_or_set_variables(state, name, options)
         case "read" | "mapfile" | "readarray":
@@ -31,10 +31,19 @@ def run(state: ShellState, name: str, args: list[str], stdin: str) -> str | None
         case "realpath" | "readlink":
             return "\n".join(operands) or UNKNOWN
         case "ls":
-            return "\n".join(word for word in operands if not os.path.isdir(state.path(word))) or UNKNOWN
+            return _list_files(state, operands)
         case _:
             return None
     return ""
+
+
+def _list_files(state: ShellState, operands: list[str]) -> str:
+    """Return what `ls` is known to print: the operands that are not folders."""
+    return "\n".join(word for word in operands if not os.path.isdir(state.path(word))) or UNKNOWN
+
+
+def _set_tracing(state: ShellState, options: Options, args: list[str]) -> None:
+    state.tracing = (state.tracing or options.has("-x") or "xtrace" in args) and "+x" not in args
 
 
 def _printf(options: Options) -> str:

@@ -152,15 +152,9 @@ def prepare_final_row(context: Context, rig: Rig, branch: MissionBranch, running
     fields = _inherited_fields(rig, branch, rows, landed, previous, called_off)
     _add_success_criteria(store, branch, previous, fields)
     fields |= {"head": head, "fork": git.fork_point(trunk, head)}
-    if called_off and not previous:
-        fields["holds"] = called_off[-1].holds  # It was begun again, or closed, and nobody lifted them.
-    fields["pause"] = _doubts(store, git, branch, rows, trunk, tip)
-    if previous and not fields["pause"]:
-        fields["pause"] = previous.pause
+    _add_holds_and_pause(fields, previous, called_off, _doubts(store, git, branch, rows, trunk, tip))
     with store.transaction():
-        moved = previous and find(store, previous.id).moved_at != previous.moved_at
-        if moved or not is_due(store, rig, branch, store.rows.open(rig.name)):
-            raise Interrupted(f"mission {branch.mission} changed")
+        _require_unchanged(store, rig, branch, previous)
         if is_empty and is_merged:
             _close(store, rig, branch, rows, "when that was merged by hand")
             return
@@ -176,6 +170,22 @@ def prepare_final_row(context: Context, rig: Rig, branch: MissionBranch, running
         store.mission_branches.update(branch, state=BranchState.OFFERED, final_row=final_row.id, gathered_at=began)
         store.log("mission.offered", final_row, mission=branch.mission, branch=branch.name, commit=head)
     context.sharing.publish(rig, final_row)
+
+
+def _require_unchanged(store: Store, rig: Rig, branch: MissionBranch, previous: Row | None) -> None:
+    """Raise Interrupted if the final row has moved, or is no longer due."""
+    moved = previous and find(store, previous.id).moved_at != previous.moved_at
+    if moved or not is_due(store, rig, branch, store.rows.open(rig.name)):
+        raise Interrupted(f"mission {branch.mission} changed")
+
+
+def _add_holds_and_pause(fields: RowChanges, previous: Row | None, called_off: Sequence[Row], doubts: str) -> None:
+    """Add what keeps the final row from landing: a cancelled one's holds, and new or earlier doubts."""
+    if called_off and not previous:
+        fields["holds"] = called_off[-1].holds  # It was begun again, or closed, and nobody lifted them.
+    fields["pause"] = doubts
+    if previous and not doubts:
+        fields["pause"] = previous.pause
 
 
 def _add_success_criteria(store: Store, branch: MissionBranch, previous: Row | None, fields: RowChanges) -> None:
@@ -255,17 +265,21 @@ def _inherited_fields(
     if previous:
         authors += previous.authors
         earlier = previous
-    # A reviewer can differ from only one family, so it is the one that wrote most.
-    families = Counter(row.routing.author_family for row in landed if row.routing.author_family).most_common(1)
     notes = _with_risks(previous.notes if previous else {}, landed)
     return {
         "body": prompts.compose(rig, "rows/whole", values),
         "after": tuple(sorted(row.id for row in landed)),
         "authors": tuple(dict.fromkeys(authors)),
-        "author_family": families[0][0] if families else None,
+        "author_family": _main_author_family(landed),
         "notes": notes,
         "verify": _commands(landed, earlier),
     }
+
+
+def _main_author_family(landed: Sequence[Row]) -> str | None:
+    """Return the model family that wrote the most rows, since a reviewer can differ from only one."""
+    families = Counter(row.routing.author_family for row in landed if row.routing.author_family).most_common(1)
+    return families[0][0] if families else None
 
 
 def _with_risks(notes: dict[str, str], landed: Sequence[Row]) -> dict[str, str]:

@@ -98,10 +98,7 @@ def _replaced(trial: Trial, in_force: Sequence[Kept]) -> Kept:
     gone = {path: list(pieces) for path, pieces in test_edits.undermined.items()}
     for test in test_edits.replaced:
         gone.setdefault(test.path, []).append(test)
-    if any(
-        not test_edits.successors(test) or test_edits.successors(test)[0].path != test.path
-        for test in test_edits.replaced
-    ):
+    if _may_have_moved_a_test(trial):
         # A test may have moved to a new file. That file must go, or the test would be there twice.
         gone |= {path: [] for path, text in test_edits.before.items() if text == "" and path not in gone}
     names = _names(trial, list(gone))
@@ -117,6 +114,16 @@ def _replaced(trial: Trial, in_force: Sequence[Kept]) -> Kept:
                 versions[path] = commit  # Then one run serves for both rows.
                 break
     return Kept(tuple(names), versions, change.trunk)
+
+
+def _may_have_moved_a_test(trial: Trial) -> bool:
+    """Say whether a replaced test has no successor, or has its first in another file."""
+    test_edits = trial.change.edits
+    for test in test_edits.replaced:
+        successors = test_edits.successors(test)
+        if not successors or successors[0].path != test.path:
+            return True
+    return False
 
 
 def _has_tests(trial: Trial, commit: str, path: str, names: Sequence[str]) -> bool:

@@ -30,11 +30,7 @@ def inform(store: Store, rig: Rig, seat: Seat) -> None:
     room = rooms.room_of(store, rig.name)
     now = time.time()
     teams = {team.name: team for team in store.rigs.all(RigKind.TEAM)}
-    new_asks = [
-        ask
-        for ask in store.asks.open()
-        if ask.id > room.last_ask_reported and ask.rig in teams and ask.kind.traits.is_delegable
-    ]
+    new_asks = _asks_after(store, room.last_ask_reported, teams)
     morning = budget.start_of_day(now) + SUMMARY_AT
     last = room.summarized_at or rig.created_at
     is_summary_due = last < morning <= now
@@ -52,3 +48,10 @@ def inform(store: Store, rig: Rig, seat: Seat) -> None:
         if new_asks or eventful:
             asks = [{"ask": ask, "mine": may_answer(teams[ask.rig], ask)} for ask in new_asks]
             rooms.give_turn(store, rig, room, seat.name, Purpose.NEWS, asks=asks, summary=eventful)
+
+
+def _asks_after(store: Store, last_reported: int, teams: dict[str, Rig]) -> list[Ask]:
+    """List the teams' newer open asks, of the kinds that can be delegated."""
+    return [
+        ask for ask in store.asks.open() if ask.id > last_reported and ask.rig in teams and ask.kind.traits.is_delegable
+    ]

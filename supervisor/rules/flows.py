@@ -25,7 +25,6 @@ def fault(stages: Sequence[Stage], flows: Collection[str]) -> tuple[int, str] | 
 def _problem_with_stage(stages: Sequence[Stage], position: int, flows: Collection[str]) -> str | None:
     stage = stages[position]
     earlier = stages[:position]
-    working_stages = [other.name for other in earlier if other.kind != StageKind.REVIEW]
     if stage.name in (NEXT, DONE, CANCELLED, *(other.name for other in earlier)):
         return f"the name {stage.name} is already in use. Rename the stage"
     if stage.name in tuple(ProofKind) and stage.kind == StageKind.REVIEW:
@@ -33,14 +32,24 @@ def _problem_with_stage(stages: Sequence[Stage], position: int, flows: Collectio
     problem = _problem_with_landing(stages, position) if stage.kind == StageKind.LAND else _problem_with_role(stage)
     if problem:
         return problem
+    problem = _problem_with_order(stages, position)
+    if problem:
+        return problem
+    problems = (_problem_with_outcome(stages, position, name, target, flows) for name, target in stage.outcomes.items())
+    return next(filter(None, problems), None)
+
+
+def _problem_with_order(stages: Sequence[Stage], position: int) -> str | None:
+    """Say what a stage needs before or after it, and lacks."""
+    stage = stages[position]
+    working_stages = [other.name for other in stages[:position] if other.kind != StageKind.REVIEW]
     if stage.kind == StageKind.TESTS and not any(other.kind == StageKind.BUILD for other in stages[position:]):
         return "tests that fail need a build stage after them"
     if stage.kind == StageKind.REVIEW and not working_stages:
         return "there is nothing to review yet. Put a stage that does the work before it"
     if stage.on_reject and stage.on_reject not in working_stages:
         return f"on_reject must name an earlier stage that does work. {suggest(stage.on_reject, working_stages)}"
-    problems = (_problem_with_outcome(stages, position, name, target, flows) for name, target in stage.outcomes.items())
-    return next(filter(None, problems), None)
+    return None
 
 
 def _problem_with_landing(stages: Sequence[Stage], position: int) -> str | None:

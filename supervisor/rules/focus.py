@@ -23,6 +23,12 @@ def for_row(seat: Seat, row: Row, history: Sequence[Assignment], *, resumes: boo
         return None
     if earlier and resumes:
         return Conversation(earlier[-1].conversation, row.id, earlier[-1].note, earlier[-1].cost)
+    return _new_conversation(seat, row, resumes=resumes, anew=anew)
+
+
+def _new_conversation(seat: Seat, row: Row, *, resumes: bool, anew: bool) -> Conversation | None:
+    """Return a new conversation for the row, or None if the seat is to stay in its present one."""
+    focus = seat.focus
     if focus.blank or not (row.routing.new_conversation_per_seat or anew):
         return None
     if seat.role == "lead" and focus.row is None and not resumes:

@@ -97,8 +97,15 @@ class Lock:
         self.names = {statement.name for statement in (*self.locked, *groups) if statement.name}
         called = {name for statement in self.locked for name in re.findall(r"(\w+) [(.]", statement.code)}
         self.called = called if is_test_file(path) else set()
-        sources = imported(files.tests)
-        self.modules = {source[0] for name in self.called for source in sources.get(name, ()) if source}
+        self.modules = self._called_modules()
+
+    def _called_modules(self) -> set[str]:
+        """Return the modules from which the names that the locked tests call are imported."""
+        sources = imported(self.files.tests)
+        modules: set[str] = set()
+        for name in self.called:
+            modules.update(source[0] for source in sources.get(name, ()) if source)
+        return modules
 
     def problems(self) -> Iterator[str]:
         unmatched: dict[Words, list[Statement]] = {}

@@ -163,6 +163,11 @@ def _read_item(words: list[str], sign: str, *, alone: bool = True) -> list[str]:
         return ["**"] if alone and words == meaningful else []
     if alone and len(words) == len(meaningful) == 1:
         return _patterns(words[0], sign)
+    return _read_paths(words, meaningful, sign)
+
+
+def _read_paths(words: list[str], meaningful: list[str], sign: str) -> list[str]:
+    """Return the patterns in an item's meaningful words, each of which must look like a path."""
     paths = [word for word in meaningful if word.lower() not in EVERYTHING]
     if not all(_is_pathlike(word) or re.fullmatch(KNOWN_FILES, word) for word in paths):
         raise UnclearError(f"`{' '.join(words)[:80]}` is not a path")

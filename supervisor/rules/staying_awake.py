@@ -37,10 +37,15 @@ def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: 
             return row.blocked.until is not None
         if row.owner:
             return row.owner not in asked_seats and states.get(row.owner) not in NOT_MOVING
-        if row.state == RowState.DRAFT or row.children or row.pull.call:
-            return False
-        if row.state == RowState.ACTIVE or not row.current_stage.role:  # It is being checked, or landed.
-            return True
-        return row.current_stage.role in recovering or submitted.is_due(row, rig.rules)
+        return _unowned_row_moves(rig, row, recovering)
 
     return any(map(moves, rows))
+
+
+def _unowned_row_moves(rig: Rig, row: Row, recovering_roles: set[str]) -> bool:
+    """Say whether a row that no seat owns can go on without the user."""
+    if row.state == RowState.DRAFT or row.children or row.pull.call:
+        return False
+    if row.state == RowState.ACTIVE or not row.current_stage.role:  # It is being checked, or landed.
+        return True
+    return row.current_stage.role in recovering_roles or submitted.is_due(row, rig.rules)

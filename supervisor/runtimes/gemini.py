@@ -227,8 +227,9 @@ class Gemini(Runtime):
 
     @staticmethod
     def parse_headless_line(line: str) -> HeadlessLine:
+        fault = re.match(r"Error when talking to Gemini API .*Turn\.run\S*\.json (.*)", line)
         match json_object(line):
-            case None if fault := re.match(r"Error when talking to Gemini API .*Turn\.run\S*\.json (.*)", line):
+            case None if fault:
                 # The result leaves out the HTTP status. For this kind of error, it follows on a line of its own.
                 if fault[1].startswith("RetryableQuotaError"):
                     return HeadlessLine(fault[1])

@@ -57,8 +57,15 @@ def prompts(label: str, greeting: str) -> Iterator[str]:
                 say("\n" + "\n".join(f"│ {line}" for line in unsent.split("\n")))
                 yield unsent
                 unsent = ""
-            elif key in "\x15\x7f":
-                unsent = unsent[:-1] if key == "\x7f" else ""
-            elif key.isprintable() or key == "\t":
-                unsent += key
+            else:
+                unsent = _edited(unsent, key)
         pending = pending[position:]
+
+
+def _edited(unsent: str, key: str) -> str:
+    """Return the unsent text after a key that erases or types. Any other key leaves it as it is."""
+    if key in "\x15\x7f":
+        return unsent[:-1] if key == "\x7f" else ""
+    if key.isprintable() or key == "\t":
+        return unsent + key
+    return unsent

@@ -89,22 +89,29 @@ def _find_problem(context: Context, rig: Rig, git: Git, row: Row) -> Problem | N
     tip = git.commit(f"refs/heads/{row.branch}")
     is_submitted = row.current_stage.kind in (StageKind.REVIEW, StageKind.LAND)
     if not tip:
-        last_commit = head
-        if not is_submitted and row.stage in row.routing.stage_owners:
-            # While it is being built, only its owner's worktree knows the latest commit.
-            owner = context.store.seats.get(row.owner)
-            last_commit = workspace.of(rig, owner).last_commit_on(row.branch) if owner else None
-        if not last_commit:
-            description = f"its branch, {row.branch}, is gone, and the last commit on it is not known"
-            return Problem(Fault.BRANCH_MISSING, description)
-        git.make_branch(row.branch, last_commit)
-        context.store.log("row.mended", row, code=Fault.BRANCH_MISSING, commit=last_commit)
-    elif head and is_submitted and not git.is_ancestor(head, tip):
+        return _restore_branch(context, rig, git, row, row.branch, head, is_submitted=is_submitted)
+    if head and is_submitted and not git.is_ancestor(head, tip):
         # What lands is the head, so it only needs keeping from git's garbage collection.
         ref = f"refs/rig/heads/{rig.name}/{head}"
         if not git.commit(ref):
             git.move_ref(ref, head, None)
             context.store.log("row.mended", row, code="head-unreferenced", ref=ref)
+    return None
+
+
+def _restore_branch(
+    context: Context, rig: Rig, git: Git, row: Row, branch: str, head: str | None, *, is_submitted: bool
+) -> Problem | None:
+    """Make the row's missing branch again at its last commit, or return the problem if that is not known."""
+    last_commit = head
+    if not is_submitted and row.stage in row.routing.stage_owners:
+        # While it is being built, only its owner's worktree knows the latest commit.
+        owner = context.store.seats.get(row.owner)
+        last_commit = workspace.of(rig, owner).last_commit_on(branch) if owner else None
+    if not last_commit:
+        return Problem(Fault.BRANCH_MISSING, f"its branch, {branch}, is gone, and the last commit on it is not known")
+    git.make_branch(branch, last_commit)
+    context.store.log("row.mended", row, code=Fault.BRANCH_MISSING, commit=last_commit)
     return None
 
 

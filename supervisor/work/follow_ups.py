@@ -31,7 +31,7 @@ def row_meant(store: Store, seat: Seat) -> Row | None:
     row = store.rows.get(last.row_id) if last else None
     if not last or not row or row.finished or row.landing.sealed:
         return None
-    kind = next((stage.kind for stage in row.stages if stage.name == last.stage), None)
+    kind = _kind_of_stage(row, last.stage)
     if not last.ended_at:
         takes_requests = seat.role == "lead" and kind == StageKind.WORK
         return None if takes_requests else row
@@ -44,6 +44,10 @@ def row_meant(store: Store, seat: Seat) -> Row | None:
     ):
         return None
     return None if remarks.all_heard_by(store, seat) else row
+
+
+def _kind_of_stage(row: Row, name: str) -> StageKind | None:
+    return next((stage.kind for stage in row.stages if stage.name == name), None)
 
 
 def join(
@@ -81,18 +85,23 @@ def _may_take(row: Row, seat: Seat) -> bool:
 
 def _stage_of(row: Row, author: Seat | None) -> Stage | None:
     """Find the stage that can act on new words. It is the row's own, unless that only judges."""
-    reached = row.stages[: row.stages.index(row.current_stage) + 1]
-    working = [stage for stage in reached if stage.kind not in (StageKind.REVIEW, StageKind.LAND)]
-    if row.exit:
-        working = [stage for stage in working if stage.name == row.exit]
-    elif row.lands and any(stage.kind == StageKind.BUILD for stage in working):
-        working = [
-            stage for stage in working if stage.kind in WRITING_STAGES
-        ]  # No other kind is there to change the code.
+    working = _working_stages(row)
     own = [stage for stage in working if author and row.routing.stage_owners.get(stage.name) == author.name]
     if own and working[-1].role != own[-1].role:
         return own[-1]
     return working[-1] if working else None
+
+
+def _working_stages(row: Row) -> list[Stage]:
+    """List the stages, up to the row's own, in which its work could be changed."""
+    reached = row.stages[: row.stages.index(row.current_stage) + 1]
+    working = [stage for stage in reached if stage.kind not in (StageKind.REVIEW, StageKind.LAND)]
+    if row.exit:
+        return [stage for stage in working if stage.name == row.exit]
+    if row.lands and any(stage.kind == StageKind.BUILD for stage in working):
+        # No other kind is there to change the code.
+        return [stage for stage in working if stage.kind in WRITING_STAGES]
+    return working
 
 
 def _waits_for_answer(store: Store, row: Row) -> bool:

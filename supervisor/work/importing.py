@@ -96,12 +96,16 @@ def import_file(
                 Plan(rig.name, mission, clean(unfenced(text)).strip(), clean(outline.success), tuple(request)),
                 items,
             )
-        mission_branch = store.mission_branches.latest(rig.name, mission)
+        open_branch = _unlanded_branch(store, rig, mission)
     if not dry_run:
         session.wake_for(rig)
-    return result._replace(
-        branch=mission_branch.name if mission_branch and mission_branch.state != BranchState.LANDED else None
-    )
+    return result._replace(branch=open_branch)
+
+
+def _unlanded_branch(store: Store, rig: Rig, mission: str | None) -> str | None:
+    """Return the name of the mission's latest branch, unless that has landed."""
+    branch = store.mission_branches.latest(rig.name, mission)
+    return branch.name if branch and branch.state != BranchState.LANDED else None
 
 
 def _checked_mission(mission: str | None, branch: str | None) -> str | None:

@@ -75,19 +75,39 @@ def all_heard_by(store: Store, seat: Seat) -> list[Remark]:
     """List the user's messages, posts and answers to a seat since it last owned a row."""
     last = store.assignments.latest(seat.name)
     since = (last.ended_at or last.started_at) if last else 0
+    heard = _messages_since(store, seat, since)
+    heard += _posts_since(store, seat, since)
+    heard += _answers_since(store, seat, since)
+    return sorted(heard, key=lambda remark: remark.at)
+
+
+def _messages_since(store: Store, seat: Seat, since: float) -> list[Remark]:
+    """List the user's messages that were typed into a seat."""
     heard = []
     for message in store.messages.latest(LOOK_BACK, None, seat.name):
         is_read = (message.typed_at or 0) > since
         if is_read and not message.notice and not message.joined and speaks_for_user(store, message.sender):
             heard.append(of_message(message, RemarkKind.REQUEST))
+    return heard
+
+
+def _posts_since(store: Store, seat: Seat, since: float) -> list[Remark]:
+    """List the user's posts to a seat."""
+    heard = []
     for post in store.posts.latest(seat.rig, LOOK_BACK):
         if post.sender == HUMAN and seat.name in post.to and post.at > since:
             heard.append(Remark(RemarkKind.REQUEST, HUMAN, post.text, post.at, seat.name, source=f"post {post.id}"))
+    return heard
+
+
+def _answers_since(store: Store, seat: Seat, since: float) -> list[Remark]:
+    """List the answers to a seat's own questions, assumptions and plans."""
+    heard = []
     for ask in store.asks.of_seat(seat.name, LOOK_BACK):
         is_answered = ask.state == AskState.ANSWERED and (ask.closed_at or 0) > since
         if is_answered and ask.kind in (AskKind.QUESTION, AskKind.ASSUMPTION, AskKind.PLAN) and not ask.row_id:
             heard.append(of_answer(ask))
-    return sorted(heard, key=lambda remark: remark.at)
+    return heard
 
 
 def heard_at_work(store: Store, seat: Seat) -> list[Remark]:

@@ -34,9 +34,7 @@ def find(context: Context, seat: Seat, row: Row) -> Fixes:
     tree = workspace.of(context.rig(row.rig), seat)
     if not (row.current_stage.kind == StageKind.REVIEW and row.lands and row.head and not row.exit and tree.exists()):
         return Fixes()
-    turns = takewhile(lambda past: past.stage == row.stage, reversed(context.store.assignments.of(row.id)))
-    own = [past for past in turns if (past.seat, past.commit) == (seat.name, row.head)]
-    spans = [(past.started_at, past.ended_at or math.inf) for past in own]
+    spans = _review_spans(context, seat, row)
     reported = tree.notes().get("reported", ())
     changes = [*own_commits.during(tree, spans, reported), *own_commits.stashed(tree, spans, reported)]
     if changes:
@@ -49,6 +47,13 @@ def find(context: Context, seat: Seat, row: Row) -> Fixes:
         ]
     edited = tuple(path for code, path in tree.status() if code != "??")
     return Fixes(tuple(changes), edited, bool(edited and tree.commit("MERGE_HEAD")))
+
+
+def _review_spans(context: Context, seat: Seat, row: Row) -> list[tuple[float, float]]:
+    """List when the seat began and ended each of its turns at reviewing the row's head."""
+    turns = takewhile(lambda past: past.stage == row.stage, reversed(context.store.assignments.of(row.id)))
+    own = [past for past in turns if (past.seat, past.commit) == (seat.name, row.head)]
+    return [(past.started_at, past.ended_at or math.inf) for past in own]
 
 
 def refuse_approval(row: Row, fixes: Fixes) -> None:

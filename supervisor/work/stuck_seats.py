@@ -82,11 +82,7 @@ def block_stuck_row(
     stuck_asks = [other for other in open_asks if other.kind == AskKind.STUCK and other.subject == seat.name]
     if sum(other.created_at > since for other in stuck_asks) >= MAX_BLOCKED_ROWS:
         return
-    freed = queue._replace(
-        seats=[other._replace(state=SeatState.IDLE) if other.name == seat.name else other for other in queue.seats],
-        engaged={name: why for name, why in queue.engaged.items() if name != seat.name},
-    )
-    if not blocking.in_the_way(freed, decisions, {row.id: ask.id}):
+    if not blocking.in_the_way(_with_seat_idle(queue, seat), decisions, {row.id: ask.id}):
         return
     text = (
         f"Row {row.id} ({row.summary}) is blocked, because {seat.name} got stuck on it and what could safely be tried "
@@ -97,6 +93,14 @@ def block_stuck_row(
         block_on_ask(store, row, ask, SUPERVISOR, f"{seat.local_name} got stuck")
         messages.withdraw_reminders(store, seat.name)
         store.seats.update(seat, relaunch=LaunchCause.STUCK, fresh=True, escalation=Escalation())
+
+
+def _with_seat_idle(queue: dispatch.QueueState, seat: Seat) -> dispatch.QueueState:
+    """Return the queue as it would be if the seat were free."""
+    return queue._replace(
+        seats=[other._replace(state=SeatState.IDLE) if other.name == seat.name else other for other in queue.seats],
+        engaged={name: why for name, why in queue.engaged.items() if name != seat.name},
+    )
 
 
 def release_unstarted(context: Context, seat: Seat, row: Row) -> None:

@@ -43,17 +43,13 @@ def file_due_rows(store: Store, rig: Rig, rows: Sequence[Row]) -> None:
 def _file_witness_row(store: Store, rig: Rig, mission: str, new: Sequence[Row], mission_rows: Sequence[Row]) -> None:
     from supervisor.spec import prompts  # Late, as it loads Jinja.
 
-    work = [
-        row for row in mission_rows if row.flow != WITNESS and row.part not in (MissionPart.FINAL, MissionPart.CATCH_UP)
-    ]
+    work = _work_rows(mission_rows)
     earlier = [row for row in work if row.finished and row.landing.merged and not row.landing.unwitnessed]
     values = {
         "wave": new,
         "earlier": earlier,
         "to_come": [row for row in work if not row.finished],
-        "dropped": [
-            row for row in work if row.finished and row.lands and not (row.landing.merged or row.landing.unwitnessed)
-        ],
+        "dropped": [row for row in work if _is_dropped(row)],
         "most": MOST_LISTED,
         "branch": new[-1].base if new[-1].on_mission_branch else None,
         "url": None if new[-1].on_mission_branch else rig.rules.witness.url,  # Only the trunk is deployed there.
@@ -65,6 +61,18 @@ def _file_witness_row(store: Store, rig: Rig, mission: str, new: Sequence[Row], 
     store.rows.update(made, assignee=staffing.temporary_seat(made))
     remarks.attach(store, made, mission_plans.users_words(store, [*earlier, *new]))
     store.log("mission.wave_landed", made, mission=mission, rows=[row.id for row in new][:1000])
+
+
+def _work_rows(mission_rows: Sequence[Row]) -> list[Row]:
+    """List a mission's rows without its witness, final and catch-up rows."""
+    return [
+        row for row in mission_rows if row.flow != WITNESS and row.part not in (MissionPart.FINAL, MissionPart.CATCH_UP)
+    ]
+
+
+def _is_dropped(row: Row) -> bool:
+    """Say whether a row that was meant to land has finished without landing."""
+    return row.finished and row.lands and not (row.landing.merged or row.landing.unwitnessed)
 
 
 def comes_first(store: Store, row: Row) -> bool:
