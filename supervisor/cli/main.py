@@ -1,5 +1,7 @@
 """The entry point."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -9,6 +11,10 @@ from supervisor.model.text import clean
 
 
 def main() -> None:
+    # Imports make thousands of lasting objects and no garbage. Searching them for some, as they are made and again at
+    # exit, would be a quarter of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         rig(prog_name="rig")
     except RigError as error:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from supervisor.model.errors import StoreError
 from supervisor.model.text import SEALED
 from supervisor.store.database import Database
 from supervisor.store.hiding import Hider
-from supervisor.store.tables.layout import Layout, plain
+from supervisor.store.tables.layout import Decoder, Layout, plain
 
 Record = TypeVar("Record", bound=NamedTuple)
 MOST_CHANGED = 500  # If more records than this have changed, all are read again.
@@ -21,10 +22,21 @@ class Table(Generic[Record]):
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.columns = _quoted([column.name for column in self.layout.columns])
-        self._sealable = [(at, column.is_json) for at, column in enumerate(self.layout.columns) if column.may_be_sealed]
-        self._decoders = [(at, column.decode) for at, column in enumerate(self.layout.columns) if column.decode]
         self._recalled: dict[object, dict[object, Record]] = {}  # By query, then by version.
+
+    @cached_property
+    def columns(self) -> str:
+        """List the columns, as SQL."""
+        return _quoted([column.name for column in self.layout.columns])
+
+    @cached_property
+    def _sealable(self) -> list[tuple[int, bool]]:
+        """List the position of each column that may hold a sealed credential, and whether it is JSON."""
+        return [(at, column.is_json) for at, column in enumerate(self.layout.columns) if column.may_be_sealed]
+
+    @cached_property
+    def _decoders(self) -> list[tuple[int, Decoder]]:
+        return [(at, column.decode) for at, column in enumerate(self.layout.columns) if column.decode]
 
     def encode(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Return the value to store in each column, with no credential in it."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin
 
@@ -35,13 +35,18 @@ class Layout:
         self._parts = {part: record.__annotations__[part] for part in parts}
         self._renamed = renamed or {}
         self.has_numbered_records = record.__annotations__.get("id") is int
-        self.columns: list[Column] = []
-        for field, kind in record.__annotations__.items():
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Work out the columns when the table is first used. Most commands use only a few tables."""
+        columns = []
+        for field, kind in self._record.__annotations__.items():
             if field in self._parts:
                 for inner_field, inner_kind in kind.__annotations__.items():
-                    self.columns.append(self._column(inner_field, inner_kind, field))
+                    columns.append(self._column(inner_field, inner_kind, field))
             else:
-                self.columns.append(self._column(field, kind, None))
+                columns.append(self._column(field, kind, None))
+        return columns
 
     def _column(self, field: str, kind: Any, part: str | None) -> Column:
         name = self._renamed.get(field, field)
