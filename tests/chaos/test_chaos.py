@@ -9,6 +9,7 @@ from tests.support.world import ROOT
 NOTE = {"seat": "ann", "text": "note-1.", "accepted": True}
 
 
+@pytest.mark.slow
 def test_a_small_team_survives_each_kind_of_fault(world):
     options = ["--seed", 1, "--seats", 5, "--rows", 8, "--faults", 12]
     env = world.env | {"PYTHONPATH": str(ROOT)}

@@ -187,6 +187,7 @@ def test_a_revert_passes_even_if_it_puts_back_what_would_be_a_finding(world, des
     assert (desk.row(number).state, world.on_trunk("system")) == ("done", "/etc")
 
 
+@pytest.mark.slow
 def test_a_stale_submodule_pointer_after_a_merge_is_refused(world, desk):
     library = world.make_repo("library")
     world.git("config", "--global", "protocol.file.allow", "always")

@@ -55,6 +55,7 @@ def drive(world, script, size=(80, 24), **options):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (176, 50)])
+@pytest.mark.slow
 def test_each_view_shows_what_the_store_holds_and_follows_it(world, desk, size):
     team = desk(land={"risky": "pay"})
     team.ready([{"first": "1\n"}])
@@ -114,6 +115,7 @@ def test_what_agents_wrote_shows_as_text_and_read_only_changes_nothing(world, de
     drive(world, script, (176, 50), read_only=True)
 
 
+@pytest.mark.slow
 def test_an_approval_is_answered_in_place_and_the_row_lands(world):
     world.rig("up", world.team_file(land={"approval": True}), "--runtime", "scripted")
     number = world.create("Add a till", "--body", "```scripted-build\necho scripted >till\n```")
@@ -135,6 +137,7 @@ def test_an_approval_is_answered_in_place_and_the_row_lands(world):
     assert Home(world.state).theme.read_text() == list(THEMES)[1]
 
 
+@pytest.mark.slow
 def test_the_demo_fleet_needs_no_team_and_every_view_fits(world):
     for view in MAIN:
         lines = world.rig("console", "--demo", "--once", "--size", "80x24", "--view", view).stdout.splitlines()

@@ -63,6 +63,7 @@ def test_the_readme(newcomer):
     assert [rig["state"] for rig in newcomer.json("ps")] == ["down"]
 
 
+@pytest.mark.slow
 def test_the_quickstart(newcomer):
     page = pages.DOCS / "quickstart.md"
     printed = dict(follow(newcomer, page))

@@ -86,6 +86,7 @@ def test_automatic_backups_are_bounded_and_spare_an_earlier_stores_and_the_users
     assert left == [names[position] for position in (-1, -2, -3, -5, -9, 1, 0)]
 
 
+@pytest.mark.slow
 def test_with_a_damaged_store_the_seats_stop_and_its_own_backup_brings_the_queue_back(world):
     (builder,) = world.up(BUILDER)
     row = world.create()
@@ -110,6 +111,7 @@ def test_with_a_damaged_store_the_seats_stop_and_its_own_backup_brings_the_queue
 
 
 @pytest.mark.parametrize("pattern", ["store.db", "store.db*"])
+@pytest.mark.slow
 def test_deleting_the_store_under_the_supervisor_makes_a_new_start_and_can_be_undone(world, pattern):
     (builder,) = world.up(BUILDER)
     row = world.create("Before")

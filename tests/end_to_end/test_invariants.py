@@ -189,6 +189,7 @@ LONG_PLAYS = [
 
 
 @pytest.mark.parametrize(("engine", "seed", "steps"), [("sqlite", 0, 120), *LONG_PLAYS])
+@pytest.mark.slow
 def test_the_boards_rules_and_the_trunks_promise_hold_under_random_commands(desk, seed, steps):
     play = Play(desk(*TEAM, check=CHECK, land={"risky": ["auth/"], "batch": 3}, review={"max_rounds": 3}), seed)
     for _ in range(steps):

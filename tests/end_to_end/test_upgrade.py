@@ -34,6 +34,7 @@ def finding(world, check):
     return [one for one in world.json("doctor", "--no-canary", status=None) if one["check"] == check]
 
 
+@pytest.mark.slow
 def test_a_team_goes_on_when_rig_moves_to_another_folder_and_nobody_runs_a_command(world):
     old = world.root / "old"
     installs.use(world, old)

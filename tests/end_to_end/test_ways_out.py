@@ -208,6 +208,7 @@ class Rows(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("examples", [10, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_every_row_can_be_finished_by_following_the_briefs(world, desk, examples):
     world.commit({"tests": "README\n"})
     desk = desk(*TEAM, check=CHECK)

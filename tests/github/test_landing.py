@@ -370,6 +370,7 @@ def test_watching_heeds_fresh_comments_holds_a_strangers_push_and_spares_protect
     assert "no collaborator" in team.offer(1, {"a": "two\n"}).hold
 
 
+@pytest.mark.slow
 def test_nothing_is_pushed_for_a_pull_request_until_its_commits_and_the_users_hook_allow_it(world, desk, hub):
     team = Team(desk, hub)
     hook = world.repo / ".git/hooks/pre-push"
@@ -386,6 +387,7 @@ def test_nothing_is_pushed_for_a_pull_request_until_its_commits_and_the_users_ho
     assert ("row/1" in refs, "row/2" in refs) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_follow_up_outlasts_a_merge_of_the_pull_request_without_it(desk, hub):
     team = Team(desk, hub)
     number = team.opened().id

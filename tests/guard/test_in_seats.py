@@ -31,6 +31,7 @@ def test_the_guard_answers_by_hand_with_no_team(world):
     assert "one of" in world.refusal("guard", "check", status=2)
 
 
+@pytest.mark.slow
 def test_what_a_seat_may_write_follows_its_role_and_what_the_human_grants(world):
     builder, reviewer = world.up(roles={"reviewer": {"write_roots": ["docs/reviews"]}})
     assert not refused(world, "--write", "a.py", "--seat", "builder")
@@ -80,6 +81,7 @@ def test_the_audit_finds_what_a_script_did_and_says_each_thing_once(world):
     assert len(world.json("asks")) == len(world.events("guard.breach")) == 5
 
 
+@pytest.mark.slow
 def test_a_secret_reaches_only_its_seats_and_is_masked_wherever_it_is_shown(world):
     assert "shell's history" in world.refusal("secret", "set", "SHOP_KEY", KEY, status=2)
     assert "could not be masked" in world.refusal("secret", "set", "SHOP_KEY", input="abc", status=2)

@@ -34,6 +34,7 @@ def chromium(world):
     world.install("chromium", program)
 
 
+@pytest.mark.slow
 def test_each_kind_of_fault_is_found_and_a_sound_page_has_none(world, chromium):
     (world.repo / "sound.html").write_text(SOUND)
     (world.repo / "faulty.html").write_text("<!doctype html>" + "".join(FAULTY.values()))

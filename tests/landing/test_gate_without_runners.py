@@ -120,6 +120,7 @@ def test_another_rows_command_no_longer_counts_once_that_row_has_landed(team):
     assert land(desk, second) == "done"
 
 
+@pytest.mark.slow
 def test_a_rows_command_that_fails_and_then_passes_is_named(team, world):
     desk = team({"README": "x"}, "true")
     command = "test -e $HOME/seen || { touch $HOME/seen; false; }"

@@ -99,6 +99,7 @@ def test_up_says_what_is_risky_and_which_independence_applies(world):
     assert all(text in shown for text in ("migrations/", "/rig.yaml", "no reviewer of another family"))
 
 
+@pytest.mark.slow
 def test_only_the_human_grants_an_override_for_one_gate_on_one_commit(world):
     builder, reviewer = world.up(check="true")
     row = world.create("Docs", "--scope", "docs/")
@@ -126,6 +127,7 @@ def test_only_the_human_grants_an_override_for_one_gate_on_one_commit(world):
     assert "Rig-Override: review" in world.git("log", "-1")
 
 
+@pytest.mark.slow
 def test_a_seat_whose_commits_another_row_has_taken_in_does_not_review_them(world):
     builder, reviewer = world.up()
     reviewer.holds(world.create("Its own", "--flow", "task", "--destination", "reviewer"), "work")
@@ -138,6 +140,7 @@ def test_a_seat_whose_commits_another_row_has_taken_in_does_not_review_them(worl
     world.row_becomes(row, "one of its authors", authors=[reviewer.name, builder.name])
 
 
+@pytest.mark.slow
 def test_a_mission_is_witnessed_at_its_end_and_a_broken_promise_becomes_a_row(world):
     builder, reviewer = world.up(witness={"url": "http://shop.invalid"})
     first = world.create("First", "--mission", "m")

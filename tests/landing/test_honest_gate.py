@@ -165,6 +165,7 @@ def test_less_tested_is_the_users_to_approve_even_with_no_change_of_code(team, w
 
 
 @pytest.mark.parametrize("has_looked", [False, True])
+@pytest.mark.slow
 def test_a_replaced_assertion_stays_in_force_until_the_user_has_looked(team, has_looked):
     desk = team()
     first = hand_in(desk, WEAKENED)
@@ -184,6 +185,7 @@ def test_a_replaced_assertion_stays_in_force_until_the_user_has_looked(team, has
     assert "replaced assertions" not in told_user(desk)
 
 
+@pytest.mark.slow
 def test_a_kept_test_that_the_users_own_commit_fails_is_held_against_no_row(team, world):
     desk = team()
     land(desk, hand_in(desk, WEAKENED))
@@ -277,6 +279,7 @@ def test_of_a_hidden_check_builders_hear_only_the_names_of_failures(team, world)
     assert (land(desk, number), gate(desk, number, "hidden-check")[:4]) == ("done", "pass")
 
 
+@pytest.mark.slow
 def test_a_hidden_check_that_the_trunk_fails_too_is_the_users_to_settle_once(team, world):
     desk = team(hidden_check=hidden_tests(world, "add(1, 1) == 3"))
     numbers = []
@@ -309,6 +312,7 @@ def test_one_failure_by_chance_lands_and_is_named_by_the_gate_and_the_summary(te
         assert re.search(f"failed and then passed.*{ADD}", text)
 
 
+@pytest.mark.slow
 def test_a_row_that_makes_a_steady_check_unsteady_goes_back_and_one_pass_does_not_clear_it(team, world):
     desk = team()
     code = failing_on(world, range(0, 99, 2)) + CODE.replace("a + b", "a + b + wrong")

@@ -52,6 +52,7 @@ def test_the_users_files_are_never_overwritten_and_do_not_hold_up_other_rows(wor
     assert world.json("asks") == []
 
 
+@pytest.mark.slow
 def test_the_trunk_moves_without_touching_a_checkout_that_is_on_another_branch(world):
     world.git("checkout", "-qb", "mine")
     world.row_becomes(approved(world, *world.up()), state="done")

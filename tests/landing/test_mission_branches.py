@@ -309,6 +309,7 @@ def test_order_holds_between_the_branch_and_the_trunk(desk):
     shell(team, after, "test -e drawer")
 
 
+@pytest.mark.slow
 def test_a_commit_that_the_user_took_off_the_trunk_does_not_come_back_with_the_whole(desk, world):
     team = desk(check="true")
     world.commit({"mistake": "oops\n"})

@@ -32,6 +32,7 @@ def audited(team):
     return [ask.text for ask in team.asks()]
 
 
+@pytest.mark.slow
 def test_a_rewrite_that_keeps_the_work_raises_no_ask(world, desk):
     team = landed(world, desk)
     world.git("tag", "landed")
@@ -66,6 +67,7 @@ def test_what_was_found_after_a_rewrite_outlasts_gits_memory(world, desk):
 
 
 @pytest.mark.parametrize("strategy", ["merge", "squash"])
+@pytest.mark.slow
 def test_rows_that_are_lost_together_get_one_ask_whose_advice_brings_back_only_them(world, desk, strategy):
     team = landed(world, desk, land={"strategy": strategy})
     world.commit({"mistake": "mistake\n"})

@@ -62,6 +62,7 @@ def test_a_check_that_fails_once_is_blamed_on_nobody_and_one_that_keeps_at_it_ge
 
 
 @pytest.mark.parametrize("mended_by", ["the filed row", "another row", "the human"])
+@pytest.mark.slow
 def test_on_a_red_trunk_rows_wait_for_one_row_and_nobody_is_blamed(world, desk, mended_by):
     desk = desk(BUILDER, BUILDER | {"id": "second"}, REVIEWER, check="test ! -e broken -o -e mended")
     desk.sweep()
@@ -298,6 +299,7 @@ def test_a_reviewer_is_shown_only_the_rows_change_after_the_trunk_is_rewritten(w
     assert world.git(*command.split(), "--name-only", cwd=worktree) == "a"
 
 
+@pytest.mark.slow
 def test_a_secret_in_a_rows_summary_stays_out_of_the_landing_commit(world, desk):
     (world.repo / ".env").write_text("API_TOKEN=made-up-81f3c9d27ab4\n")
     desk = desk()

@@ -49,6 +49,7 @@ def test_why_has_no_seat_taking_a_row_of_a_paused_rig(desk):
     assert (why["reason"], why["seats"][0]["reason"]) == ("the rig is paused", "is free")
 
 
+@pytest.mark.slow
 def test_a_scope_is_lent_taken_back_and_cannot_grow_into_another(world):
     builder, second, reviewer = world.up(BUILDER, SECOND, REVIEWER)
     holder = world.create("Holder", "--scope", "src/", "--destination", "builder")
@@ -107,6 +108,7 @@ def test_a_seat_pulls_a_row_in_the_middle_of_its_turn(world):
     assert builder.prompts() == []
 
 
+@pytest.mark.slow
 def test_the_human_builds_one_row_and_reviews_another_by_hand(world):
     (builder,) = world.up(BUILDER)
     world.rig("pause")
@@ -128,6 +130,7 @@ def test_the_human_builds_one_row_and_reviews_another_by_hand(world):
     assert len(world.git("worktree", "list").splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_32_processes_never_claim_a_row_twice(world):
     seats = world.up(*({"id": f"s{n}"} for n in range(4)))
     for seat in seats:
@@ -146,6 +149,7 @@ def test_32_processes_never_claim_a_row_twice(world):
     assert all(world.git("branch", "--show-current", cwd=row["worktree"]) == row["branch"] for row in won)
 
 
+@pytest.mark.slow
 def test_a_team_files_own_flow_with_outcomes_and_required_notes(world):
     stages = [
         {"name": "design", "kind": "work", "role": "lead", "prompt": "Sketch it first."},
@@ -230,6 +234,7 @@ def test_the_audit_mends_what_it_can_then_asks_the_owner_then_the_human(world):
     assert "no longer has it" in world.ask("fault")["text"]
 
 
+@pytest.mark.slow
 def test_a_spawned_seat_needs_no_team_and_its_work_is_handed_in_when_it_ends(world):
     assert "no runtime" in world.refusal("spawn", "nope", "x", status=2)
     assert world.json("ps") == []

@@ -57,6 +57,7 @@ def test_only_the_holder_may_act_and_only_as_its_stage_allows(world):
     assert len(world.json("queue", "list", "--all")) == 1
 
 
+@pytest.mark.slow
 def test_the_reviewer_is_of_another_family_until_the_human_says_otherwise(world):
     kin = REVIEWER | {"id": "kin", "family": "north"}
     builder, kin, stranger = world.up(
@@ -89,6 +90,7 @@ def test_a_missing_role_is_a_warning_a_reason_and_an_ask(world):
     until(lambda: world.json("asks") == [])
 
 
+@pytest.mark.slow
 def test_rework_is_bounded_and_the_humans_answer_goes_to_the_author(world):
     builder, reviewer = world.up(review={"max_rounds": 1})
     row = world.create()
@@ -136,6 +138,7 @@ def test_a_free_seat_follows_the_trunk(world):
     until((builder.worktree / "new").exists)
 
 
+@pytest.mark.slow
 def test_cancelling_tells_the_holder_and_keeps_its_files(world):
     builder, _ = world.up()
     row = world.create()
@@ -166,6 +169,7 @@ def test_an_edit_reaches_the_holder_and_a_circle_is_refused(world):
     assert "left out" in world.rig("queue", "list", "--limit", 2).stderr
 
 
+@pytest.mark.slow
 def test_a_parked_row_frees_its_seat_and_comes_back_with_its_uncommitted_files(world):
     builder, _ = world.up()
     parked = world.create("Parked")

@@ -27,6 +27,7 @@ def task(line, folder):
         ),
     ],
 )
+@pytest.mark.slow
 def test_each_shipped_team_rehearses_a_mission_of_two_waves_with_its_witness(world, team, seats):
     world.commit({"CULTURE.md": "We write {{ plain }} code.\n"})
     assert len(world.json("up", team, "--runtime", "scripted")["seats"]) == seats
@@ -43,6 +44,7 @@ def test_each_shipped_team_rehearses_a_mission_of_two_waves_with_its_witness(wor
     assert (world.json("mission", "show", "Till")["waves"], world.json("asks")) == ([[1], [2]], [])
 
 
+@pytest.mark.slow
 def test_a_lead_brings_a_plan_back_as_an_ask_and_a_yes_is_for_what_was_shown(world):
     lead, builder, _ = world.up(LEAD, BUILDER, REVIEWER, contract=["success"])
     builder.send("hello", "--wait")

@@ -19,6 +19,7 @@ def said(world, *options):
     return [(post["sender"].split("@")[0], post["text"]) for post in world.json("room", "log", *options)]
 
 
+@pytest.mark.slow
 def test_only_a_mention_costs_a_turn_and_agents_cannot_talk_for_ever(world):
     builder, reviewer = world.up(BUILDER, REVIEWER, room={"max_turns": 3})
     builder.act(answers={"ping": "@reviewer ping", "": "Fine."})

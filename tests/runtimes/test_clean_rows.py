@@ -95,6 +95,7 @@ def test_rows_have_conversations_and_processes_of_their_own(world, model, start,
 
 
 @pytest.mark.parametrize("runtime", ["claude", "codex", pytest.param("gemini", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_stop_hook_goes_on_once_and_keeps_the_answer(world, model, start):
     seat = start()
     model.on("You stopped with no hand-in", say="Still thinking.")

@@ -36,6 +36,7 @@ def answered(world):
     return [event["data"]["dialog"] for event in world.events("seat.dialog_answered")]
 
 
+@pytest.mark.slow
 def test_any_file_of_the_project_is_written_a_question_is_an_ask_and_the_guard_stays_on(world, model, start, runtime):
     claude_settings(world, disableAllHooks=True)
     if runtime == "codex":

@@ -15,6 +15,7 @@ def turns(model):
     return [request.prompt for request in model.requests if "[rig message " in request.prompt and not request.results]
 
 
+@pytest.mark.slow
 def test_a_one_line_bug_takes_three_turns_and_its_words_arrive_whole(world, model):
     world.commit({"value": "1\n", "check": "true\n"})
     world.use_agents(model, "claude", "codex")

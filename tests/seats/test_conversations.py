@@ -78,6 +78,7 @@ def test_each_row_has_its_own_conversation_and_rework_returns_to_it(world, engin
 
 
 @pytest.mark.parametrize("acts", [{"die_resuming": "unheard-of words"}, {"forget": True}])
+@pytest.mark.slow
 def test_rework_whose_conversation_is_gone_gets_the_whole_brief_in_a_new_one(world, acts):
     builder, reviewer = world.up()
     first = world.create("Greet")
@@ -91,6 +92,7 @@ def test_rework_whose_conversation_is_gone_gets_the_whole_brief_in_a_new_one(wor
     assert len(world.events("seat.conversation_lost")) == 1
 
 
+@pytest.mark.slow
 def test_a_runtime_that_cannot_resume_keeps_a_conversation_for_rework_that_follows_at_once(world):
     builder, reviewer = world.up(runtime={"resume": []})
     first = world.create("Greet")
@@ -103,6 +105,7 @@ def test_a_runtime_that_cannot_resume_keeps_a_conversation_for_rework_that_follo
     assert "Hand-over" not in world.json("prompt", builder.name)["prompt"]
 
 
+@pytest.mark.slow
 def test_work_that_began_as_a_message_keeps_its_conversation_and_a_much_later_message_gets_a_new_one(world):
     builder, reviewer = world.up()
     builder.send("add a flag", "--wait")
@@ -136,6 +139,7 @@ def test_a_lead_gets_its_own_conversation_back_after_a_row(world):
     assert "rows in other conversations" in lead.hears("where were we")
 
 
+@pytest.mark.slow
 def test_a_parked_row_and_a_follow_up_go_back_to_the_rows_conversation(world):
     (builder,) = world.up(BUILDER)
     first = world.create("Greet")
@@ -172,6 +176,7 @@ def test_a_sleeping_seat_wakes_straight_into_a_new_conversation(world):
 
 
 @pytest.mark.parametrize("options", [(), ("--no-fresh",)])
+@pytest.mark.slow
 def test_a_row_claimed_in_the_turn_of_the_last_one(world, options):
     (builder,) = world.up(BUILDER)
     builder.holds(world.create("Greet"), "build")
@@ -230,6 +235,7 @@ def test_the_next_prompt_says_that_the_worktree_was_switched(world):
     assert "News" not in builder.hears("third")
 
 
+@pytest.mark.slow
 def test_a_turn_with_no_verdict_or_hand_in_is_told_so_once_for_each_message(world):
     builder, reviewer = world.up()
     row = world.create("Greet")

@@ -10,6 +10,7 @@ from tests.support.world import BUILDER, REVIEWER, SPINNER, Seat, kill, running,
 SECOND = BUILDER | {"id": "second"}
 
 
+@pytest.mark.slow
 def test_tick_brings_everything_back_once_however_many_run_and_is_then_silent(world):
     assert (world.rig("tick").stdout, world.supervisor()) == ("", None)
     builder, reviewer, second = world.up(BUILDER, REVIEWER, SECOND)

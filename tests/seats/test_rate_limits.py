@@ -1,10 +1,13 @@
 import time
 
+import pytest
+
 from tests.support.world import BUILDER, DIALOG, kill, until
 
 SECOND = BUILDER | {"id": "second"}
 
 
+@pytest.mark.slow
 def test_a_limited_seat_is_neither_stuck_nor_typed_into_and_resumes_at_the_reset(world):
     (seat,) = world.up(BUILDER)
     seat.act(hang=True)

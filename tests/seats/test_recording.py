@@ -111,6 +111,7 @@ def test_work_from_before_there_was_a_row_becomes_that_rows(world, desk, read_ea
     assert (recorded(desk, row), recorded(desk, other)) == (["first try", "second try", "git status"], [])
 
 
+@pytest.mark.slow
 def test_secrets_are_masked_before_anything_is_cut_or_stored(world, desk):
     dotenv = noise(24, 1)
     token = "ghp_" + noise(36, 2)
@@ -196,6 +197,7 @@ def test_whoever_takes_over_is_told_the_last_steps_and_a_reviewer_where_they_are
     assert (f"rig transcript --row {row}" in brief, "make test" in brief) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_runtime_with_no_session_file_has_what_its_pane_showed_for_each_row(world):
     builder, _ = world.up()
     rows = []

@@ -118,6 +118,7 @@ def test_a_seat_that_cannot_be_checked_is_unknown_and_left_alone(world):
     assert seat.nudges() == []
 
 
+@pytest.mark.slow
 def test_a_seat_that_ends_its_turn_holding_a_row_is_reminded_unless_it_waits_for_the_human(world):
     builder, second = world.up(BUILDER, SECOND)
     second.holds(world.create("Asks", "--destination", "second"), "build")
@@ -144,6 +145,7 @@ def test_a_seat_is_not_reminded_while_a_human_is_talking_to_it(world):
     builder.hears("You still hold row")
 
 
+@pytest.mark.slow
 def test_a_dialog_left_waiting_becomes_an_ask_that_shows_the_screen(world):
     seat = in_a_turn(world)
     seat.act(banner=DIALOG)
@@ -220,6 +222,7 @@ def test_a_clock_that_jumps_marks_nobody_stuck_but_time_that_passes_does(world, 
     assert builder.name in [event["seat"] for event in world.events("seat.stuck")]
 
 
+@pytest.mark.slow
 def test_a_draft_in_a_stuck_seat_is_asked_about_rather_than_lost(world):
     seat = in_a_turn(world)
     seat.keys("-l", "my own words")

@@ -37,6 +37,7 @@ def hand_in(desk, number):
     stages.done(builder, None, "Built")
 
 
+@pytest.mark.slow
 def test_submodules_are_there_and_current_for_the_builder_the_reviewer_and_the_check(world, desk, library):
     desk = desk(check="grep -q good lib/value && test -e lib/lib/deep")
     settings = (world.repo / ".git/config").read_text()
@@ -114,6 +115,7 @@ def test_a_submodule_can_be_replaced_by_its_files_and_what_was_inside_it_is_kept
     assert list(folder(builder).parent.glob("*orphaned*/experiment/.git"))
 
 
+@pytest.mark.slow
 def test_a_submodule_whose_own_submodule_cannot_be_fetched_does_not_land(world, desk, library):
     world.git("update-index", "--cacheinfo", f"160000,{'1' * 40},lib", cwd=library)
     world.git("commit", "-qm", "Point at nothing", cwd=library)
@@ -140,6 +142,7 @@ def test_a_new_file_that_a_submodules_move_would_overwrite_is_salvaged(world, de
     assert world.git("show", f"{salvage.list_salvaged(desk.human)[0]['ref']}:new") == "precious"
 
 
+@pytest.mark.slow
 def test_a_patch_that_set_up_makes_in_a_submodule_is_not_work_but_an_edit_beside_it_is(world, desk, library):
     desk = desk(worktree={"setup": "echo patched >lib/value"})
     first = desk.create()
@@ -256,6 +259,7 @@ def test_a_seat_that_made_its_worktree_sparse_has_it_whole_for_the_next_row(worl
     assert (folder(builder) / "web/w").exists()
 
 
+@pytest.mark.slow
 def test_what_a_seat_installs_stays_out_of_the_users_environment(world):
     venv = world.repo / ".venv"
     world.run(sys.executable, "-m", "venv", "--without-pip", venv)
@@ -272,6 +276,7 @@ def test_what_a_seat_installs_stays_out_of_the_users_environment(world):
     assert not any(str(world.repo) in value for value in builder.env.values())
 
 
+@pytest.mark.slow
 def test_each_worktree_and_the_check_have_a_database_of_their_own(world, postgres):
     world.env["ADMIN"] = admin = postgres.database()
     world.env["SERVER"] = admin.rpartition("/")[0]
@@ -305,6 +310,7 @@ def test_each_worktree_and_the_check_have_a_database_of_their_own(world, postgre
     assert databases() == names
 
 
+@pytest.mark.slow
 def test_a_server_that_set_up_starts_runs_until_the_seat_is_stopped(world):
     builder, _ = world.up(worktree={"setup": "sleep 600 & echo $! >$HOME/$RIG_WORKTREE_NAME"})
     pid_file = world.home / builder.env["RIG_WORKTREE_NAME"]

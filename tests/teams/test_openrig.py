@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.support.world import Seat, until
 
 TEAM = """\
@@ -74,6 +76,7 @@ def test_a_dry_run_lists_seats_and_warnings_with_no_cli_installed(world):
     assert (followed["name"], followed["check"], followed["seats"]) == ("bakery", "COMMAND", plan["seats"])
 
 
+@pytest.mark.slow
 def test_a_team_starts_in_order_with_its_culture_messages_and_terminal(world):
     world.commit(FILES)
     world.rig("up", "team/rig.yaml", "--runtime", "scripted")

@@ -51,6 +51,7 @@ def test_awkward_paths_stay_text(world):
     assert not list(world.root.rglob("pwned"))
 
 
+@pytest.mark.slow
 def test_files_are_copied_and_set_up_runs_again_only_when_its_lock_file_changes(world):
     (world.repo / ".env").write_text("KEY=1\n")
     world.commit({"lock": "1\n"})
@@ -88,6 +89,7 @@ def test_a_dialog_at_start_is_shown_and_never_answered(world):
     assert builder.heard("stray") == []
 
 
+@pytest.mark.slow
 def test_up_again_changes_only_what_differs_and_prunes_only_when_told(world):
     builder, reviewer = world.up()
     builder.send("hello", "--wait")
@@ -175,6 +177,7 @@ def test_launch_restarts_an_idle_seat_and_refuses_a_busy_one(world):
     assert len(builder.prompts()) == 1
 
 
+@pytest.mark.slow
 def test_a_stale_launch_is_refused_and_a_seat_may_not_do_the_users_things(world):
     (builder,) = world.up(BUILDER)
     for command in ("down", "pause", "up pair", "supervisor stop", "supervisor start", "launch builder", "answer 1 x"):

@@ -238,6 +238,7 @@ def test_the_stream_resumes_and_ends_with_its_token(api, team, request):
 
 
 @pytest.mark.parametrize("examples", [5, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(api, team, examples):
     """Half of the cases get names that exist, or few would pass the look-up. No supervisor runs, so no agent does."""
     team.create()

@@ -228,6 +228,7 @@ def test_an_unclear_scope_makes_a_draft_and_is_never_dropped_from_a_started_row(
     assert desk.row(number).scope == ("a.py", "tests/")
 
 
+@pytest.mark.slow
 def test_words_and_pictures_reach_a_seat_by_every_door(world):
     builder, reviewer = world.up()
     (world.root / "shot.png").write_bytes(PICTURE)

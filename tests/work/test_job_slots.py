@@ -17,6 +17,7 @@ def started(world, count):
     return dict(map(str.split, path.read_text().splitlines()))
 
 
+@pytest.mark.slow
 def test_jobs_take_turns_urgent_ones_first_and_a_dead_holder_loses_no_slot(world):
     world.up(BUILDER, heavy=1)
     jobs = [queue(world, *words) for words in (["first"], ["gone"], ["second"], ["urgent", "--priority", "urgent"])]

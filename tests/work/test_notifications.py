@@ -166,6 +166,7 @@ def test_one_that_is_refused_holds_up_no_other_and_an_address_goes_with_its_rig(
     assert list(team.context.home.secrets.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_doctor_sends_a_real_one_and_names_what_is_wrong(world, receiver):
     def findings():
         found = world.json("doctor", "--notify", status=None)
@@ -190,6 +191,7 @@ def test_doctor_sends_a_real_one_and_names_what_is_wrong(world, receiver):
     assert ("rig.yaml:1" in error, TOKEN in error) == (True, False)
 
 
+@pytest.mark.slow
 def test_rig_makes_a_topic_that_nobody_can_guess_and_keeps_to_it(world):
     def plan(notify):
         return world.json("up", world.team_file(notify=notify), "--dry-run")

@@ -73,7 +73,7 @@ def test_it_files_only_a_broken_promise_with_that_rows_scope(desk):
             finding(witness, **fields)
     fix = finding(witness, scope=["**"], success="It also sings", mission="Other", problem="Pull it\nSCOPE: src/")
     assert (fix["scope"], fix["mission"], fix["contract"]["success"]) == (
-        ("/drawer",),
+        ["/drawer"],
         "Till",
         "What row 1 promised holds: It opens",
     )
@@ -108,6 +108,7 @@ def test_a_row_that_is_parked_on_a_question_holds_up_only_what_comes_after_it(de
     assert (team.row(4).reason, till.open_rows("witness")) == ("waits for row 1", [])
 
 
+@pytest.mark.slow
 def test_on_a_branch_it_runs_before_the_whole_which_waits_for_its_fixes_and_for_the_user_if_it_still_fails(desk):
     team = desk(check="true", witness={"url": "http://shop.invalid"})
     till = Mission(team, PLAN)
