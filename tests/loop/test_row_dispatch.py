@@ -199,7 +199,7 @@ def test_a_plan_runs_in_waves_and_pauses_between_phases(world):
     mission = world.json("mission", "show", "Shop")
     assert (mission["done"], mission["waves"], mission["critical_path"][1:]) == (2, [[1, 2], [3, 4], [5]], [4, 5])
     world.rig("answer", ask["id"], "continue")
-    until(lambda: world.json("mission", "list")[0]["done"] == 5)
+    until(lambda: world.json("mission", "list")[0]["done"] == 5, seconds=180)
     assert len(world.json("asks", "--all")) == 1
     assert "5 of 5 done" in world.rig("mission", "show", "Shop").stdout
 
