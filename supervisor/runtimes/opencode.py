@@ -19,6 +19,7 @@ from supervisor.runtimes.opencode_settings import CONTENT, folder, merged, parse
 from supervisor.runtimes.parsing import counts, json_object, number, status_error, tool_call
 from supervisor.runtimes.results import HeadlessLine, Health, TokenUsage
 
+LISTING_TRIES = 3
 PLUGIN = Path(__file__).with_name("opencode_plugin")
 DATABASE = "opencode/opencode-seat.db"  # In the seat's own folder.
 SCREEN_CONTENT = "OPENCODE_CLI_CONFIG_CONTENT"
@@ -257,7 +258,17 @@ class Opencode(Runtime):
                 content = merged(content, {key: added})
         with _temporary_database(env) as database:
             own = {CONTENT: json.dumps(content), "OPENCODE_DB": str(database)}
-            return self.probe({**QUIET, **env, **own}, "models", "--standalone").split()
+            return self._list_models({**QUIET, **env, **own})
+
+    def _list_models(self, env: Mapping[str, str]) -> list[str]:
+        """Run `opencode models`. On a busy machine it gives up waiting for its own plugins, and is then run again."""
+        for _ in range(LISTING_TRIES - 1):
+            try:
+                return self.probe(env, "models", "--standalone").split()
+            except RigError as error:
+                if "did not finish activating" not in str(error):
+                    raise
+        return self.probe(env, "models", "--standalone").split()
 
 
 def _databases(plan: LaunchContext) -> list[str]:
