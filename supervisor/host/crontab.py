@@ -71,7 +71,7 @@ def _command(home: Home, arguments: Sequence[str]) -> str:
 
 
 def install(home: Home, every: float, arguments: Sequence[str]) -> None:
-    """Write the entries that run rig on a schedule and at each boot."""
+    """Write the entries that run `rig tick` on a schedule and at each boot."""
     text = _command(home, arguments)
     replace(mark_of(home), [f"{_schedule(every)} {text}", f"@reboot {text}"])
 

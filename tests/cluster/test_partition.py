@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from supervisor.ops import asks, messages
-from supervisor.store.postgres import SILENT, close_spare
+from supervisor.store.postgres import IDLE_IN_TRANSACTION, close_spare
 from supervisor.views.seats import seat_views
 from tests.support.hosts import Hosts
 from tests.support.network import HUB, Machine, Network
@@ -326,7 +326,7 @@ def test_a_host_that_waits_for_its_turn_to_write_is_not_lost(lab):
         with session.store.transaction():
             seat.world.run("rig", "hook", "working", env=seat.env)
             began = session.store.hosts.cluster().now
-            until(lambda: session.store.hosts.cluster().now - began > SILENT)
+            until(lambda: session.store.hosts.cluster().now - began > IDLE_IN_TRANSACTION)
 
     lab.three.look(hold_up)
     until(lambda: lab.three.events("seat.working") or lab.three.events("seat.moved"))
