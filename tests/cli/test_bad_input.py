@@ -86,6 +86,7 @@ def test_a_write_that_the_disk_refuses_is_not_acknowledged(world):
     assert [row["id"] for row in world.json("queue", "list")] == [kept]
 
 
+@pytest.mark.slow
 def test_numbers_and_text_out_of_range(world):
     world.up(BUILDER)
     assert "no row 99" in world.refusal("queue", "show", "99")

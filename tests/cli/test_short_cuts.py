@@ -3,6 +3,8 @@
 import time
 from functools import partial
 
+import pytest
+
 from supervisor.host.git.worktree import Worktree
 from supervisor.host.home import Home
 from supervisor.loop import intervals
@@ -21,6 +23,7 @@ def test_writes_that_share_a_commit_are_all_undone_if_one_fails(world):
         assert len(in_one_transaction(context.store, steps)) == context.store.events.count_all() == MANY
 
 
+@pytest.mark.slow
 def test_many_seats_each_hear_a_message_once_and_then_are_polled_slowly_until_a_pane_prints_or_work_is_near(
     world, monkeypatch
 ):

@@ -20,6 +20,7 @@ def refused(world, *words, **how):
     return not verdict["allowed"]
 
 
+@pytest.mark.slow
 def test_the_guard_answers_by_hand_with_no_team(world):
     (world.repo / "rig.yaml").write_text("guard:\n  protect: [customers.csv]\n  commands: [vault read]\n")
     assert "credentials" in world.refusal("guard", "check", "--command", "sh -c 'cat .env'")

@@ -244,6 +244,7 @@ def test_a_service_of_set_up_lasts_through_the_check_and_no_longer(world, desk):
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is missing; run scripts/test")
+@pytest.mark.slow
 def test_large_files_are_there_for_seats_and_the_check(world, desk):
     world.git("lfs", "install", "--local")
     world.git("lfs", "track", "*.bin")

@@ -92,6 +92,7 @@ def test_a_row_can_add_the_rule_that_its_command_runs(team):
     assert land(desk, hand_in(desk, files, verify=["make accept"])) == "done"
 
 
+@pytest.mark.slow
 def test_a_row_does_not_narrow_the_check_past_the_tests_of_the_row_ahead(team):
     desk = team(CALC)
     narrow = {"Makefile": CALC["Makefile"].replace("-q", "-q tests.test_add tests.test_mul")}
@@ -100,6 +101,7 @@ def test_a_row_does_not_narrow_the_check_past_the_tests_of_the_row_ahead(team):
     assert [desk.row(number).state for number in numbers] == ["done", "blocked"]
 
 
+@pytest.mark.slow
 def test_new_tests_that_the_row_ahead_keeps_from_running_do_not_land_unrun(team):
     desk = team(CALC)
     narrow = {"Makefile": CALC["Makefile"].replace("-q", "-q tests.test_add tests.test_mul")}
@@ -108,6 +110,7 @@ def test_new_tests_that_the_row_ahead_keeps_from_running_do_not_land_unrun(team)
     assert "These new tests do not run once it is merged: tests/test_neg.py" in desk.row(second).findings
 
 
+@pytest.mark.slow
 def test_another_rows_command_no_longer_counts_once_that_row_has_landed(team):
     desk = team({"README": "x"}, "true")
     with desk.no_trains():
@@ -130,6 +133,7 @@ def test_a_rows_command_that_fails_and_then_passes_is_named(team, world):
     assert command in summary.summary(desk.human, "shop")[0]["text"]
 
 
+@pytest.mark.slow
 def test_one_flake_that_names_no_test_does_not_excuse_another(team, world):
     outage = "if [ -e $HOME/down ]; then rm $HOME/down; echo The network is down; exit 1; fi\n"
     desk = team({"calc.sh": SHELL, "check.sh": outage + ADDS}, "sh check.sh")

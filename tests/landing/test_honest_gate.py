@@ -221,6 +221,7 @@ def test_an_unknown_runner_is_judged_by_files_and_status_and_the_gate_says_so(te
 
 
 @pytest.mark.parametrize("claim", ["mul(-1, 1) == 1", "True\nfrom calc import sign"], ids=["fails", "does not load"])
+@pytest.mark.slow
 def test_a_locked_test_must_be_seen_to_pass(team, claim):
     desk = team()
     number = desk.create(flow="bug")
@@ -261,6 +262,7 @@ def hidden_tests(world, claim):
     return f"PYTHONPATH=. python3 -B -m unittest discover -s {folder}"
 
 
+@pytest.mark.slow
 def test_of_a_hidden_check_builders_hear_only_the_names_of_failures(team, world):
     desk = team(hidden_check=hidden_tests(world, "add(-41, 1) == -40"))
     number = hand_in(desk, {"calc.py": CODE.replace("a + b", "5")})

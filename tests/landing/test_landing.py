@@ -97,6 +97,7 @@ def test_a_supervisor_killed_during_the_check_lands_the_row_once_and_leaves_no_c
         pytest.param("supervisor stop", "land", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_stopping_during_the_check_lands_nothing_and_blames_nobody(world, command, stage):
     held_in_check(world, stage)
     check = checks(world, 1)
@@ -106,6 +107,7 @@ def test_stopping_during_the_check_lands_nothing_and_blames_nobody(world, comman
     assert world.on_trunk("change.txt") is None
 
 
+@pytest.mark.slow
 def test_a_check_that_hangs_is_stopped_and_returned(world):
     builder, _ = world.up(check="echo started; test ! -e change.txt || sleep 600", check_timeout="1s")
     builder.build(world.create())
@@ -135,6 +137,7 @@ def test_a_conflict_is_reworked_reviewed_again_and_lands(world):
     assert world.on_trunk("README") == "both"
 
 
+@pytest.mark.slow
 def test_a_row_with_a_base_lands_there(world):
     world.git("branch", "release")
     world.row_becomes(approved(world, *world.up(), "fix", "--base", "release"), state="done")

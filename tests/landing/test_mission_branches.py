@@ -120,6 +120,7 @@ def test_a_rejected_whole_is_reworked_and_takes_in_a_row_that_is_added_late(desk
     assert [team.row(number).part for number in (1, 2, late)] == [MissionPart.DELIVERED] * 3
 
 
+@pytest.mark.slow
 def test_risky_files_are_approved_once_and_a_late_row_withdraws_that_question(desk):
     team = desk(check="true", land={"risky": ["drawer"]})
     till = Mission(team)
@@ -155,6 +156,7 @@ def test_half_a_mission_lands_only_on_the_users_word_and_one_that_is_called_off_
     assert till.files() == {"drawer"}
 
 
+@pytest.mark.slow
 def test_a_row_that_joins_a_mission_that_was_called_off_does_not_land_it_without_the_user(desk):
     team = desk(check="true")
     till = Mission(team)
@@ -176,6 +178,7 @@ def test_a_row_that_joins_a_mission_that_was_called_off_does_not_land_it_without
     assert all(text in till.brief(whole) for text in ("Make it quiet", "And paint it", team.row(first).branch))
 
 
+@pytest.mark.slow
 def test_only_the_user_agrees_that_a_merge_of_the_trunk_or_the_whole_is_not_needed(desk, world):
     team = desk(check="true")
     till = Mission(team)
@@ -278,6 +281,7 @@ def test_a_broken_row_that_is_begun_again_stays_with_its_mission(desk, world):
     assert till.files() == {"drawer", "bell"}
 
 
+@pytest.mark.slow
 def test_the_user_is_asked_before_a_branch_lands_that_has_lost_a_row(desk, world):
     team = desk(check="true")
     till = Mission(team)

@@ -196,6 +196,7 @@ def test_the_gate_is_asked_again_at_the_moment_the_trunk_moves(world, desk, mock
     assert desk.row(stopped).stage == {"hold": "land", "proof": "build"}[stop]
 
 
+@pytest.mark.slow
 def test_rework_goes_to_its_author_then_to_a_fresh_seat_with_the_logs_then_to_the_human(desk):
     desk = desk(
         BUILDER, BUILDER | {"id": "second"}, REVIEWER, check=f"echo the log; {NO_BAD}", review={"max_rounds": 2}

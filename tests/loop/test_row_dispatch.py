@@ -27,6 +27,7 @@ def test_a_draft_goes_to_the_lead_once_and_then_to_the_human(world):
     assert len(lead.prompts()) == 2
 
 
+@pytest.mark.slow
 def test_why_follows_the_chain_and_names_each_seats_reason(world):
     builder, _ = world.up()
     first = world.create("First", "--scope", "src/")
@@ -69,6 +70,7 @@ def test_a_scope_is_lent_taken_back_and_cannot_grow_into_another(world):
     world.row_becomes(holder, state="active", owner=builder.name)
 
 
+@pytest.mark.slow
 def test_both_owners_are_warned_once_when_their_branches_would_conflict(world):
     seats = world.up(BUILDER, SECOND)
     for seat in seats:

@@ -5,6 +5,7 @@ import pytest
 from tests.support.world import BUILDER, until
 
 
+@pytest.mark.slow
 def test_an_event_is_published_filtered_and_waited_for_without_a_gap(world):
     (seat,) = world.up(BUILDER)
     cursor = re.search(r"--since (\d+)", world.refusal("wait", "--event", "deploy.*", "--timeout", "0.1s", status=3))[1]
@@ -56,6 +57,7 @@ def test_a_bad_schedule_is_refused_when_it_is_added(world):
     assert world.json("schedule", "add", "--cron", "30 6 * * mon", *row)["next_at"].endswith("T06:30:00Z")
 
 
+@pytest.mark.slow
 def test_triggers_that_feed_each_other_come_to_an_end(world):
     (seat,) = world.up(BUILDER)
     world.rig("pause")
@@ -68,6 +70,7 @@ def test_triggers_that_feed_each_other_come_to_an_end(world):
     assert '"summary": "First"' in world.row(2)["body"]
 
 
+@pytest.mark.slow
 def test_a_loop_that_goes_through_anything_else_stops_and_asks(world):
     (seat,) = world.up(BUILDER)
     seat.hook("working")

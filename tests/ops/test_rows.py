@@ -79,6 +79,7 @@ def test_the_reviewer_is_of_another_family_until_the_human_says_otherwise(world)
     world.row_becomes(row, state="done")
 
 
+@pytest.mark.slow
 def test_a_missing_role_is_a_warning_a_reason_and_an_ask(world):
     assert "No seat has the role reviewer" in world.rig("up", world.team_file(BUILDER)).stderr
     (builder,) = world.up(BUILDER)
@@ -103,6 +104,7 @@ def test_rework_is_bounded_and_the_humans_answer_goes_to_the_author(world):
     assert "the second is wrong" in builder.hears("Try a third way")
 
 
+@pytest.mark.slow
 def test_work_without_a_row_carries_the_request_to_its_reviewer(world):
     builder, reviewer = world.up()
     builder.send("fix the total", "--wait")
@@ -154,6 +156,7 @@ def test_cancelling_tells_the_holder_and_keeps_its_files(world):
     builder.holds(later, "build")
 
 
+@pytest.mark.slow
 def test_an_edit_reaches_the_holder_and_a_circle_is_refused(world):
     builder, _ = world.up()
     first = world.create()
@@ -217,6 +220,7 @@ def test_events_can_be_followed_from_a_cursor(world):
     assert (created["id"] > cursor, created["data"]["summary"]) == (True, "Followed")
 
 
+@pytest.mark.slow
 def test_a_file_that_set_up_made_is_work_once_somebody_has_changed_it(world):
     builder, _ = world.up(worktree={"setup": "test -e deps.lock || echo v1 >deps.lock"})
     builder.holds(world.create(), "build")

@@ -184,6 +184,7 @@ def test_a_seats_plan_needs_the_users_own_yes_to_the_commands_that_were_shown(de
     assert stored(team) == COMMANDS
 
 
+@pytest.mark.slow
 def test_a_whole_and_a_follow_up_keep_the_commands_and_what_the_user_has_cleared_stays_so(desk):
     team = desk(check="true")
     till = Mission(team, PLAN)

@@ -39,6 +39,7 @@ def test_only_a_mention_costs_a_turn_and_agents_cannot_talk_for_ever(world):
     assert "did not answer: it is stopped" in world.rig("room", "say", "@reviewer hello", "--wait").stdout
 
 
+@pytest.mark.slow
 def test_the_councils_commands_from_a_pipe(world):
     other = world.make_repo("depot")
     lines = [

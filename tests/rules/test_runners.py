@@ -100,6 +100,7 @@ RULES = naming.rules(["/work/shop"], ["/tmp/rig-check-1"])
 
 
 @given(st.lists(st.sampled_from(LINES) | st.sampled_from(LINES).map("    ".__add__) | st.text(max_size=9), max_size=30))
+@pytest.mark.slow
 def test_any_output_gives_results_that_can_be_shown(lines):
     found = printed.read("\n".join(lines), Project(), is_shared=False)
     for result in naming.tidy((result for _, result in found), RULES):

@@ -110,6 +110,7 @@ def test_the_stop_hook_goes_on_once_and_keeps_the_answer(world, model, start):
 
 
 @pytest.mark.parametrize("runtime", ["claude"])
+@pytest.mark.slow
 def test_ending_a_background_task_costs_no_turn(world, model, start):
     seat = start()
     model.on("Greet the world", tool=("Bash", {"command": "sleep 6000", "run_in_background": True}), times=1)

@@ -78,6 +78,7 @@ def test_retries_that_fire_no_hook_show_as_a_limit(model, start):
     seat.becomes("idle")
 
 
+@pytest.mark.slow
 def test_a_subscriptions_limit_is_waited_out_until_its_reset(world, model, start, runtime):
     reset = int(time.time()) + 7200
     used_up = subscriptions.used_up(runtime, reset)

@@ -155,6 +155,7 @@ def test_a_parked_row_and_a_follow_up_go_back_to_the_rows_conversation(world):
     assert len(builder.heard("start")) == 3
 
 
+@pytest.mark.slow
 def test_a_row_leaves_alone_a_seat_that_a_human_is_typing_to(world):
     (builder,) = world.up(BUILDER)
     type_in_pane(builder, "my own words")
@@ -217,6 +218,7 @@ def test_what_an_agent_started_ends_with_its_row_and_what_serves_the_seat_stays(
     assert all(map(running, (start["pid"], builder.heard("helper")[0], int(service.read_text()))))
 
 
+@pytest.mark.slow
 def test_the_next_prompt_says_that_the_worktree_was_switched(world):
     (builder,) = world.up(BUILDER)
     row = world.create("Greet")

@@ -38,6 +38,7 @@ def test_tick_replaces_a_supervisor_that_has_hung(world):
     assert world.supervisor() not in (None, hung)
 
 
+@pytest.mark.slow
 def test_an_idle_relaunch_is_polite_and_passes_over_a_turn_a_draft_and_a_human(world):
     names = ("idle", "busy", "draft", "watched")
     idle, busy, draft, watched = seats = world.up(*({"id": name} for name in names))
@@ -58,6 +59,7 @@ def test_an_idle_relaunch_is_polite_and_passes_over_a_turn_a_draft_and_a_human(w
     assert len(world.json("tick", "--relaunch-idle", "0s")) == 2
 
 
+@pytest.mark.slow
 def test_a_conversation_that_does_not_come_back_is_replaced_from_a_note_and_says_so(world):
     (seat,) = world.up(BUILDER)
     seat.send("remember the blue one", "--reply")

@@ -28,6 +28,7 @@ def test_a_limited_seat_is_neither_stuck_nor_typed_into_and_resumes_at_the_reset
     seat.hears("meanwhile")
 
 
+@pytest.mark.slow
 def test_an_agent_that_exits_at_a_limit_has_not_crashed(world):
     supervise = {"max_restarts": 0, "retry_after": "2s"}
     (seat,) = world.up(BUILDER | {"screen": {"limited": "^quota used up"}}, supervise=supervise)
@@ -64,6 +65,7 @@ def test_launching_a_limited_seat_clears_the_dialog_that_the_limit_left(world):
     assert (len(seat.heard("start")), seat.heard("stray")) == (2, [])
 
 
+@pytest.mark.slow
 def test_only_a_row_that_a_limited_seat_has_not_started_goes_to_another(world):
     builder, second, third = world.up(BUILDER, SECOND, BUILDER | {"id": "third"})
     begun, untouched = (world.create("Row", "--destination", name) for name in ("builder", "second"))

@@ -131,6 +131,7 @@ def test_secrets_are_masked_before_anything_is_cut_or_stored(world, desk):
     assert (dotenv[:8] in second.output, second.output[-7:], len(second.output) < 2100) == (False, "the end", True)
 
 
+@pytest.mark.slow
 def test_a_password_in_an_address_a_phrase_and_a_key_in_any_copied_file_are_masked(world, desk):
     password = noise(14, 1)
     master = f"a1{noise(30, 2)}"

@@ -98,6 +98,7 @@ def test_a_quiet_seat_that_is_getting_on_is_not_stuck(world, script, witness):
     ("script", "limit", "reason"),
     [("exec sleep 600", 3600, "no busy child"), ("while :; do :; done", 6, "max_turn")],
 )
+@pytest.mark.slow
 def test_an_idle_child_or_one_that_never_ends_does_not_save_a_seat(world, script, limit, reason):
     seat = in_a_turn(world)
     with subprocess.Popen(["sh", "-c", script], env=seat.env) as child:
@@ -158,6 +159,7 @@ def test_a_dialog_left_waiting_becomes_an_ask_that_shows_the_screen(world):
     assert seat.heard("stray") == []
 
 
+@pytest.mark.slow
 def test_a_request_that_dies_with_its_agent_is_not_lost_in_silence(world):
     (seat,) = world.up(BUILDER)
     seat.act(hang=True)

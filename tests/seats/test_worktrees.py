@@ -178,6 +178,7 @@ def test_what_set_up_adds_to_a_copied_file_outlasts_the_user_saving_theirs(world
     assert (folder(builder) / ".env").read_text() == f"{saved}DB=own\n"
 
 
+@pytest.mark.slow
 def test_gc_removes_a_clean_worktree_with_submodules_and_keeps_one_with_work_in_them(world, library):
     builder, reviewer = world.up()
     clean = builder.worktree
@@ -192,6 +193,7 @@ def test_gc_removes_a_clean_worktree_with_submodules_and_keeps_one_with_work_in_
 
 
 @pytest.mark.parametrize("stored", [b"echo one\r\necho two\r\n", b"echo one\r\necho two\n"])
+@pytest.mark.slow
 def test_a_file_that_git_always_sees_as_modified_is_nobodys_work(world, desk, stored):
     (world.repo / "run.bat").write_bytes(stored)
     world.git("add", "run.bat")

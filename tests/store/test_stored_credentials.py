@@ -46,6 +46,7 @@ def test_a_secret_that_is_an_ordinary_word_breaks_no_name(world, desk):
     assert len(team.events("row.created")) == 1
 
 
+@pytest.mark.slow
 def test_the_team_files_credentials_reach_the_seat_and_not_the_store(world):
     (world.repo / ".rig/briefs").mkdir(parents=True)
     (world.repo / ".rig/briefs/build.md").write_text("Do row {{ row.id }} as {{ vars.password }} {{ vars.token }}")

@@ -35,6 +35,7 @@ def test_a_seat_does_not_inherit_the_environment_of_whoever_started_tmux(world):
     assert world.tmux("ls", "-F", "#S").split() == ["mine"]
 
 
+@pytest.mark.slow
 def test_awkward_paths_stay_text(world):
     state = world.root / "st ate's #(touch pwned) %Y $x;"
     world.env["RIG_HOME"] = str(state)
@@ -107,6 +108,7 @@ def test_up_again_changes_only_what_differs_and_prunes_only_when_told(world):
     assert world.git("show", f"{kept['ref']}:notes.txt") == "unsaved"
 
 
+@pytest.mark.slow
 def test_a_changed_seat_is_not_restarted_in_the_middle_of_a_turn(world):
     (builder,) = world.up(BUILDER)
     builder.act(banner=SPINNER)

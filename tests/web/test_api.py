@@ -274,6 +274,7 @@ def test_schemathesis_finds_no_server_error(api, team, examples):
     assert statuses & {201, 202}
 
 
+@pytest.mark.slow
 def test_the_server_starts_says_where_and_stops(world):
     with closing(socket.create_server(("127.0.0.1", 0))) as taken:
         assert "Choose another with --port" in world.refusal("web", "start", "--port", taken.getsockname()[1])

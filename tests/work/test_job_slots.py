@@ -32,6 +32,7 @@ def test_jobs_take_turns_urgent_ones_first_and_a_dead_holder_loses_no_slot(world
     assert (list(started(world, 3)), world.json("heavy")) == (["first", "urgent", "second"], [])
 
 
+@pytest.mark.slow
 def test_a_full_class_holds_up_only_its_own(world):
     world.up(BUILDER, heavy={"slots": 2, "classes": {"build": 1}})
     jobs = [queue(world, "a", "--class", "build"), queue(world, "b", "--class", "build"), queue(world, "c")]

@@ -102,6 +102,7 @@ def test_an_ask_arrives_once_with_its_screenshot_and_a_service_that_hangs_or_is_
     assert not [path for path in kept if TOKEN.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_each_cause_is_sent_once_whatever_restarts_and_only_for_the_topics_chosen(desk, receiver, mocker):
     team = desk(BUILDER | {"count": 2}, REVIEWER, notify={"to": receiver.url, "on": ["Failed", "quota", "budgets"]})
     for kind in (AskKind.QUESTION, AskKind.FAILED, AskKind.DAY_BUDGET):

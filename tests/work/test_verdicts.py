@@ -268,6 +268,7 @@ def test_a_missions_whole_answers_the_plans_criteria(desk):
         team.approve(whole)
 
 
+@pytest.mark.slow
 def test_scripted_seats_finish_a_row_with_several_criteria(world):
     world.rig("up", "pair", "--runtime", "scripted")
     row = world.create("Greet", "--success", "- It greets\n- It waves")

@@ -27,6 +27,7 @@ def finding(witness, **fields):
 
 
 @pytest.mark.parametrize("autonomy", ["stage-gates", "step-by-step"])
+@pytest.mark.slow
 def test_it_runs_at_the_end_of_a_phase_and_the_user_decides_with_its_verdict(desk, autonomy):
     team = desk(check="true", witness=True)
     till = Mission(team, f"**Autonomy:** {autonomy}\n{PHASES}", None)
