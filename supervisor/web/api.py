@@ -1,40 +1,34 @@
-"""The REST API's rigs, seats, rows, messages and asks. Each docstring goes into the OpenAPI document."""
+"""The REST API's rigs, seats, messages and asks. Each docstring goes into the OpenAPI document."""
 
 from importlib.metadata import version
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 from typing_extensions import TypedDict
 
-from supervisor.ops import asks, comments, events, messages, rigs, rooms, roster, rows, seats, spawning
+from supervisor.ops import asks, events, messages, rigs, rooms, roster, seats, spawning
 from supervisor.session import Session
 from supervisor.views.asks import AskView
 from supervisor.views.maintenance import SupervisorView, supervisor_view
 from supervisor.views.messages import MessageView
 from supervisor.views.rigs import RigView
 from supervisor.views.rooms import NewPostView, RoomView
-from supervisor.views.rows import RowDetailView, RowView
 from supervisor.views.seats import SeatView
 from supervisor.views.spawning import SpawnedView
 from supervisor.web.requests import (
     Name,
     NewMessage,
-    NewRow,
     NewSeat,
     Nothing,
     Number,
-    RowChanges,
     Start,
-    State,
     Text,
     Words,
 )
-from supervisor.web.routing import PAGE, Change, Limit, Page, Verbatim, api_router, gives
+from supervisor.web.routing import PAGE, Change, Everything, Limit, Page, Verbatim, api_router, gives
 from supervisor.web.transport import call, session
 
 router = api_router()
 open_router = APIRouter(prefix="/api")
-Everything = Annotated[bool, Query(alias="all", description="Include finished ones.")]
 VERSION = version("rig")
 
 
@@ -129,59 +123,6 @@ def stop_seat(change: Change, name: Name, rig: Name | None = None, body: Nothing
         return seats.status(human, stopping["name"])
 
     return change(stop, rig)
-
-
-@router.get("/rows", **gives(list[RowView]))
-def list_rows(
-    page: Page,
-    rig: Name | None = None,
-    state: State | None = None,
-    mission: Name | None = None,
-    everything: Everything = False,
-) -> Verbatim:
-    """List the open rows. Use `state` or `all` to see others."""
-    listed = call(
-        page.request,
-        rows.list_rows,
-        rig,
-        state=state,
-        mission=mission,
-        everything=everything,
-        since=page.since,
-        limit=page.limit,
-        every_rig=True,
-    )
-    return page.reply(listed)
-
-
-@router.post("/rows", **gives(RowView, 201))
-def create_row(change: Change, body: NewRow) -> RowView:
-    """Queue a piece of work."""
-    return change(rows.create, body.given(), body.rig, body.uploads())
-
-
-@router.get("/rows/{id}", **gives(RowDetailView))
-def show_row(request: Request, id: Number) -> RowDetailView:
-    """Show one row. `history` lists the seats that have worked on it."""
-    return call(request, rows.show, id)
-
-
-@router.patch("/rows/{id}", **gives(RowView))
-def edit_row(change: Change, id: Number, body: RowChanges) -> RowView:
-    """Change the given fields of a row."""
-    return change(rows.edit, id, body.changes())
-
-
-@router.post("/rows/{id}/comments", **gives(RowView))
-def comment_on_row(change: Change, id: Number, body: Words) -> RowView:
-    """Add a comment to a row, and return that row. If it is done, return a new follow-up row."""
-    return change(comments.add, id, body.text, body.uploads())
-
-
-@router.post("/rows/{id}/cancel", **gives(RowView))
-def cancel_row(change: Change, id: Number, body: Nothing | None = None) -> RowView:
-    """Cancel a row. Its branch is kept."""
-    return change(rows.cancel, id)
 
 
 @router.get("/messages", **gives(list[MessageView]))

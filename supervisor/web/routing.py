@@ -25,6 +25,7 @@ from supervisor.web.transport import call
 P = ParamSpec("P")
 R = TypeVar("R")
 Limit = Annotated[int, Query(ge=1, le=paging.LARGEST_PAGE)]
+Everything = Annotated[bool, Query(alias="all", description="Include finished ones.")]
 PAGE = 100
 REPEATABLE = ("type",)
 # Too slow for one transaction. A repeat that comes before the receipt is stored fails, as the seat's name is taken.
