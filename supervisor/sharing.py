@@ -5,12 +5,12 @@ On one machine it never does, so these do nothing. For a shared store, cluster/w
 
 from typing import TYPE_CHECKING
 
-from supervisor.model.findings import Passed
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Checkpoint, Row
 
 if TYPE_CHECKING:
     from supervisor.host.git.worktree import Worktree
+    from supervisor.model.findings import Passed
 
 
 class Sharing:
@@ -31,7 +31,7 @@ class Sharing:
     def receive_base(self, rig: Rig, row: Row) -> None:
         """Make sure that this repository has what has landed on the row's base."""
 
-    def send(self, rig: Rig, old: Checkpoint, branch: str | None, head: Passed) -> Checkpoint:
+    def send(self, rig: Rig, old: Checkpoint, branch: str | None, head: "Passed") -> Checkpoint:
         """Pass on a commit that is being submitted. Return the row's new checkpoint."""
         return old
 

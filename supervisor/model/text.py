@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from difflib import get_close_matches
 from typing import overload
 
 from supervisor.model.errors import BadInput
@@ -106,6 +105,8 @@ def counted(number: int, noun: str) -> str:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known word, or all of them."""
+    from difflib import get_close_matches  # Late, as only a mistake needs it.
+
     options = sorted(known)
     close = get_close_matches(word[:100].lower(), options, n=1)
     if close:

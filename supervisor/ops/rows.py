@@ -21,10 +21,12 @@ from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.paging import Page, page_of
 from supervisor.views.rows import RowDetailView, RowView, row_detail_view, row_view
-from supervisor.work import limits, remarks, rewording, witness
+from supervisor.work import remarks
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import blank_row, with_fields
 from supervisor.work.transitions import draft_reason, find, move
+
+# The late imports keep what only an edit or a seat needs out of `rig queue create` and `rig queue list`.
 
 FIXED_ONCE_STARTED = [name for name, declared in ROW_FIELDS.items() if not declared.field.editable_once_started]
 
@@ -39,8 +41,8 @@ def create(session: Session, fields: RowFields, rig: str | None = None, files: U
     with store.transaction():
         team = session.team(rig)
         row = with_fields(session, team, blank_row(session, team, team.rules.flow), {"summary": "", **fields})
-        if session.caller and witness.is_witness(session.caller):
-            finding = witness.file_finding(store, session.caller, row)
+        finding = _file_as_finding(session, row)
+        if finding:
             session.wake_for(team)
             return row_view(finding, team.state)
         stored = store.rows.keyed(team.name, row.key) if row.key else None
@@ -52,6 +54,17 @@ def create(session: Session, fields: RowFields, rig: str | None = None, files: U
     return row_view(stored, team.state)
 
 
+def _file_as_finding(session: Session, row: Row) -> Row | None:
+    """If the caller is a witness, file the row as what it has found."""
+    if not session.caller:
+        return None
+    from supervisor.work import witness
+
+    if not witness.is_witness(session.caller):
+        return None
+    return witness.file_finding(session.store, session.caller, row)
+
+
 def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row:
     store = session.store
     reason = draft_reason(row, rig.rules)
@@ -60,7 +73,11 @@ def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row
     row = store.rows.add(row)
     store.log("row.created", row, session.actor, state=row.state, summary=row.summary)
     remarks.attach(store, row, [*_users_request(session), *_remarks_for_files(session, attached)])
-    return limits.hold_surplus(store, session.caller, [row])[0] if session.caller else row
+    if not session.caller:
+        return row
+    from supervisor.work import limits
+
+    return limits.hold_surplus(store, session.caller, [row])[0]
 
 
 def _users_request(session: Session) -> list[Remark]:
@@ -108,6 +125,8 @@ def _close_scope_asks(session: Session, row: Row) -> Row:
 @operation(open_to=OpenTo.SEATS)
 def edit(session: Session, number: int, fields: RowFields) -> RowView:
     """Change a row's fields, and act on what that changes for its state, its reviews and its owner."""
+    from supervisor.work import limits, rewording
+
     store = session.store
     if session.caller and "priority" in fields:
         priority = str(fields["priority"]).lower()
@@ -148,6 +167,8 @@ def _require_allowed_edit(session: Session, old: Row, new: Row, changed: Collect
 
 
 def _log_edit(session: Session, old: Row, new: Row, changed: Collection[str]) -> None:
+    from supervisor.work import limits
+
     names = sorted(name.replace("new_conversation_per_seat", "fresh") for name in changed)
     raised = {"raised": True} if limits.is_raised(old.priority, new.priority) else {}
     session.store.log("row.edited", new, session.actor, fields=names, **raised)

@@ -17,12 +17,12 @@ from supervisor.rules.exits import DONE_COMMAND, MAX_SUMMARY, SUMMARY_OPTION
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.views.rows import OwnWorkView, RowView, row_view
-from supervisor.work import early_exit, follow_ups, kept_tests, limits, mission_rows
+from supervisor.work import follow_ups, limits, mission_rows
 from supervisor.work.row_access import owned_row
 from supervisor.work.row_edits import refuse_circle
 from supervisor.work.transitions import block_on_ask, find, move
 
-# The late imports keep git and Jinja out of `rig next`.
+# The late imports keep git, Jinja and the gates out of `rig next`.
 
 VERDICTS = (f"rig approve {SUMMARY_OPTION}", f"rig reject --reason CODE {SUMMARY_OPTION}")
 STOP_EARLY = f"rig done --outcome {'|'.join(exits.MEANINGS)} {SUMMARY_OPTION}"
@@ -98,6 +98,8 @@ def done(
 
 
 def _stop_early(session: Session, seat: Seat, row: Row, way_out: str, why: str) -> Row:
+    from supervisor.work import early_exit
+
     session.context.sharing.before_user_lets_go(row)
     with session.store.transaction():
         follow_ups.require_read(session.store, seat, row)
@@ -124,6 +126,8 @@ def review(session: Session, number: int | None, summary: str, rejection: str | 
 
 def _approve_replaced_tests(session: Session, row: Row, summary: str) -> RowView:
     """Take the user's word that the assertions which a landed row replaced need no longer be in force."""
+    from supervisor.work import kept_tests
+
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
     with session.store.transaction():
         kept_tests.approve(session.store, row, summary)

@@ -1,7 +1,6 @@
 """A row's contract: the fields that say what is wanted, from options or from headed sections of its body."""
 
 import re
-from textwrap import dedent
 
 from supervisor.model.rows import Row
 from supervisor.rules import scope_words
@@ -23,10 +22,14 @@ PLACEHOLDER = (
 
 def sections(body: str) -> dict[str, str]:
     """Return the text under each contract heading in a row's body."""
+    if not body:
+        return {}
+    from textwrap import dedent  # Late, as it is slow to import.
+
     by_name: dict[str, list[str]] = {}
     lines: list[str] = []
     fenced = False
-    for line in body.split("\n") if body else ():
+    for line in body.split("\n"):
         fenced ^= line.lstrip().startswith("```")
         heading = None if fenced else re.fullmatch(HEADING, line.strip())
         if heading:

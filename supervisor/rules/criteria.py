@@ -35,6 +35,8 @@ BARE_DENIAL = r"(?i)no|fail|fails|failed|not done"  # Only as a first clause: la
 def of(row: Row) -> list[str]:
     """List the outermost items of its success field. Prose with no list is one criterion."""
     text = contract.fields(row).get("success", "")
+    if not text:
+        return []
     lines = _outside_fences(text)
     matches = [re.fullmatch(ITEM, line) for line in lines]
     depth = min((len(match[1]) for match in matches if match), default=0)

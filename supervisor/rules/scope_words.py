@@ -34,16 +34,13 @@ KNOWN_FILES = (
     r"|[\w.-]+\.(R|Rmd|MD|TXT|gradle|properties|csproj|svelte|graphql|prisma|groovy|tfvars|jinja2|mp[34]|ps1)"
 )
 # A quoted path, a note in brackets, what begins a note that runs to the end of the line, or a word.
-TOKEN = re.compile(
-    r"""`(?P<code>[^`]+)`
+TOKEN = r"""(?x)`(?P<code>[^`]+)`
     | "(?P<quoted>[^"]+)"
     | \((?P<note>[^()]*(?:\([^()]*\)[^()]*)*)\)(?=[\s,;:]|\.(?:\s|$)|$)
     | (?:[:.\#]|--?|[—–]|->|→)(?:\s+|$)(?P<rest>.*)
     | (?P<word>[,;]|(?:\{[^{}\s]*\}|[^\s,;`"—–])+?(?=[\s,;`"—–]|[.:](?:\s|$)|$))
     | [—–](?P<aside>.*)
-    | (?P<stray>\S)""",
-    re.X,
-)
+    | (?P<stray>\S)"""
 
 
 class ParsedScope(NamedTuple):
@@ -132,7 +129,7 @@ def _read_lines(lines: list[str]) -> list[str]:
 def _read_line(line: str, sign: str = "") -> list[str]:
     patterns: list[str] = []
     item: list[str] = []  # The words since the last separator.
-    for token in TOKEN.finditer(line):
+    for token in re.finditer(TOKEN, line):
         kind = token.lastgroup
         text = token[token.lastgroup or 0]
         if kind in ("code", "quoted"):

@@ -2,7 +2,8 @@
 
 import json
 import time
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from supervisor.model.asks import Ask
 from supervisor.model.events import Event
@@ -10,22 +11,27 @@ from supervisor.model.messages import Message
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
-from supervisor.model.schedules import Schedule
 from supervisor.model.seats import Seat
 from supervisor.store.database import Database
 from supervisor.store.tables.base import Table
 from supervisor.store.tables.events import Events, ServedRequests
-from supervisor.store.tables.hosts import Files, Hosts, RemoteScreens
-from supervisor.store.tables.messages import Asks, Messages, Posts, Rooms
-from supervisor.store.tables.missions import MissionBranches, Plans
-from supervisor.store.tables.rigs import Jobs, Notifications, Rigs, Schedules
-from supervisor.store.tables.row_history import Actions, Assignments, Proofs, Remarks
+from supervisor.store.tables.messages import Asks, Messages
+from supervisor.store.tables.rigs import Rigs
+from supervisor.store.tables.row_history import Assignments, Proofs, Remarks
 from supervisor.store.tables.rows import Rows
 from supervisor.store.tables.seats import Launches, Seats, Usages
 
+if TYPE_CHECKING:
+    from supervisor.model.schedules import Schedule
+    from supervisor.store.tables.actions import Actions
+    from supervisor.store.tables.background import Jobs, Notifications, Schedules
+    from supervisor.store.tables.hosts import Files, Hosts, RemoteScreens
+    from supervisor.store.tables.missions import MissionBranches, Plans
+    from supervisor.store.tables.rooms import Posts, Rooms
+
 
 class Store:
-    """One connection, for one thread."""
+    """One connection, for one thread. The tables that everyday commands never read are loaded on first use."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -41,24 +47,103 @@ class Store:
         self.asks = Asks(database)
         self.events = Events(database)
         self.usage = Usages(database)
-        self.schedules = Schedules(database)
-        self.jobs = Jobs(database)
-        self.rooms = Rooms(database)
-        self.posts = Posts(database)
-        self.notifications = Notifications(database)
         self.served_requests = ServedRequests(database)
-        self.hosts = Hosts(database)
-        self.plans = Plans(database)
-        self.mission_branches = MissionBranches(database)
-        self.remote_screens = RemoteScreens(database)
-        self.files = Files(database)
         self.remarks = Remarks(database)
-        self.actions = Actions(database)
+
+    @cached_property
+    def schedules(self) -> "Schedules":
+        from supervisor.store.tables.background import Schedules
+
+        return Schedules(self.database)
+
+    @cached_property
+    def jobs(self) -> "Jobs":
+        from supervisor.store.tables.background import Jobs
+
+        return Jobs(self.database)
+
+    @cached_property
+    def notifications(self) -> "Notifications":
+        from supervisor.store.tables.background import Notifications
+
+        return Notifications(self.database)
+
+    @cached_property
+    def rooms(self) -> "Rooms":
+        from supervisor.store.tables.rooms import Rooms
+
+        return Rooms(self.database)
+
+    @cached_property
+    def posts(self) -> "Posts":
+        from supervisor.store.tables.rooms import Posts
+
+        return Posts(self.database)
+
+    @cached_property
+    def actions(self) -> "Actions":
+        from supervisor.store.tables.actions import Actions
+
+        return Actions(self.database)
+
+    @cached_property
+    def plans(self) -> "Plans":
+        from supervisor.store.tables.missions import Plans
+
+        return Plans(self.database)
+
+    @cached_property
+    def mission_branches(self) -> "MissionBranches":
+        from supervisor.store.tables.missions import MissionBranches
+
+        return MissionBranches(self.database)
+
+    @cached_property
+    def hosts(self) -> "Hosts":
+        from supervisor.store.tables.hosts import Hosts
+
+        return Hosts(self.database)
+
+    @cached_property
+    def remote_screens(self) -> "RemoteScreens":
+        from supervisor.store.tables.hosts import RemoteScreens
+
+        return RemoteScreens(self.database)
+
+    @cached_property
+    def files(self) -> "Files":
+        from supervisor.store.tables.hosts import Files
+
+        return Files(self.database)
 
     @property
     def tables(self) -> list[Table[Any]]:
         """Every table, each after those that it refers to."""
-        return [table for table in vars(self).values() if isinstance(table, Table)]
+        return [
+            self.rigs,
+            self.seats,
+            self.launches,
+            self.rows,
+            self.assignments,
+            self.proofs,
+            self.messages,
+            self.asks,
+            self.events,
+            self.usage,
+            self.schedules,
+            self.jobs,
+            self.rooms,
+            self.posts,
+            self.notifications,
+            self.served_requests,
+            self.hosts,
+            self.plans,
+            self.mission_branches,
+            self.remote_screens,
+            self.files,
+            self.remarks,
+            self.actions,
+        ]
 
     def mask_label(self, text: str) -> str:
         """Return a mission, a slice or a key as it would be stored."""
@@ -75,14 +160,14 @@ class Store:
             )
 
     def log(
-        self, type: str, about: Rig | Seat | Row | Message | Ask | Schedule, actor: str = SUPERVISOR, **data: Any
+        self, type: str, about: "Rig | Seat | Row | Message | Ask | Schedule", actor: str = SUPERVISOR, **data: Any
     ) -> None:
         """Append the event for a change, inside the change's own transaction."""
         rig = about.name if isinstance(about, Rig) else about.rig
         seat: str | None = None
         if isinstance(about, Seat):
             seat = about.name
-        elif isinstance(about, Message | Ask | Schedule):
+        elif not isinstance(about, Rig | Row):
             seat = about.seat
         row: int | None = None
         if isinstance(about, Row):

@@ -5,6 +5,7 @@ import stat
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from supervisor.context import Context
 from supervisor.model.errors import BadInput
@@ -13,9 +14,11 @@ from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rows import Row
 from supervisor.model.text import listed
-from supervisor.rules.checks import Run
 from supervisor.seats import attachments
 from supervisor.store.store import Store
+
+if TYPE_CHECKING:
+    from supervisor.rules.checks import Run
 
 MAX_FILES = 20
 MAX_FILE = 25 << 20
@@ -45,7 +48,7 @@ def add(
     return proof
 
 
-def add_passes(store: Store, row: Row, commit: str, run: Run) -> None:
+def add_passes(store: Store, row: Row, commit: str, run: "Run") -> None:
     """Record that the check and the row's own commands have passed on a merged commit, unless that is on record."""
     recorded = {
         (proof.kind, proof.code) for proof in store.proofs.of(row.id) if proof.commit == commit and proof.passed

@@ -1,4 +1,4 @@
-"""Queries about messages, asks and rooms."""
+"""Queries about messages and asks."""
 
 from collections.abc import Sequence
 from typing import Unpack
@@ -7,8 +7,7 @@ from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskChanges
 from supervisor.model.messages import Message, MessageChanges
 from supervisor.model.names import HUMAN, SUPERVISOR
-from supervisor.model.rooms import Post, Room, RoomChanges
-from supervisor.store.tables.base import Paged, Table, matching
+from supervisor.store.tables.base import Paged, matching
 from supervisor.store.tables.layout import Layout
 
 
@@ -105,27 +104,3 @@ class Asks(Paged[Ask]):
     def latest(self, limit: int, rig: str | None) -> list[Ask]:
         clause, values = matching(rig=rig)
         return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
-
-
-class Rooms(Table[Room]):
-    name = "rooms"
-    layout = Layout(Room, renamed={"last_ask_reported": "told", "summarized_at": "summed_at"})
-    key = "rig"
-
-    def update(self, room: Room, **changes: Unpack[RoomChanges]) -> Room:
-        return self._update(room, changes)
-
-
-class Posts(Table[Post]):
-    name = "posts"
-    layout = Layout(Post)
-
-    def latest(self, rig: str, limit: int, since: int = 0) -> list[Post]:
-        return self.where("rig = ? AND id > ? ORDER BY id DESC LIMIT ?", rig, since, limit)[::-1]
-
-    def following(self, rig: str, since: int, limit: int) -> list[Post]:
-        """List the posts after the one with this id."""
-        return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, since, limit)
-
-    def count(self, rig: str) -> int:
-        return int(self.database.query("SELECT count(*) FROM posts WHERE rig = ?", [rig])[0][0])
