@@ -58,6 +58,7 @@ class Home:
         self.web = root / "web.json"
         self.web_lock = root / "web.lock"
         self.web_log = root / "web.log"
+        self.browsers = root / "browsers"
         self.skills = root / "skills.json"
         self.theme = root / "theme"
         self.tried = root / "tried.json"

@@ -19,8 +19,9 @@ OPEN = ("/api/health", WEBHOOK)  # Under any host name, so that a tunnel can be 
 JSON = "application/json"
 MAX_DELIVERY = 25 << 20  # GitHub's own limit.
 HEADERS = {
+    # Only the script sends a form. A browser that did so itself would leave the page for the API's raw reply.
     "Content-Security-Policy": (
-        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -73,7 +74,7 @@ def _refusal(settings: Settings, allowances: rate_limits.Rates, request: Request
     if credential:
         MutableHeaders(scope=request.scope)["content-type"] = JSON  # `curl -d` calls everything a form.
         return None
-    if path == sign_in.PATH or path.startswith("/static/"):
+    if path in (sign_in.PATH, sign_in.SIGN_OUT) or path.startswith("/static/"):
         return None
     if "text/html" in headers.get("accept", ""):
         return sign_in.empty_page(401)

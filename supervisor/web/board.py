@@ -18,7 +18,6 @@ from supervisor.session import Session
 from supervisor.web import pages, proof_files, sign_in
 from supervisor.web.rendering import files_of, render
 from supervisor.web.requests import Name, Number
-from supervisor.web.settings import settings_of
 from supervisor.web.transport import call, session
 
 router = APIRouter()
@@ -35,7 +34,7 @@ def _page(
 ) -> HTMLResponse:
     with session(request) as human:
         frame = pages.frame(human, _hidden(request))
-        values = {**frame, "link_to": partial(sign_in.link_to, settings_of(request))}
+        values = {**frame, "link_to": partial(sign_in.link_to, request)}
         try:
             own = gather(human, frame) if gather else {}
             return HTMLResponse(render(template, {**values, **own}))

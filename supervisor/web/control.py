@@ -63,24 +63,30 @@ def token(home: Home, rotate: bool) -> str:
     return given
 
 
-def receipt_for(code: str) -> str:
-    """Return the key under which a sign-in code is stored."""
-    return f"sign-in:{hashlib.sha256(code.encode(errors='replace')).hexdigest()}"
+def _receipt_for(home: Home, code: str, server: int | None) -> str:
+    """Return the key under which a sign-in code is stored. It depends on the token, so a rotation voids the code.
+
+    A token from the environment is known only to its `server`, and changes only with that process.
+    """
+    current = f"process {server}" if server else web.token(home)
+    return f"sign-in:{hashlib.sha256(f'{current} {code}'.encode(errors='replace')).hexdigest()}"
 
 
 def new_code(session: Session) -> str:
     code = secrets.token_urlsafe(24)
-    idempotency.keep(session, receipt_for(code))
+    running = web.running(session.home)
+    server = running.pid if running and running.token_from_environment else None
+    idempotency.keep(session, _receipt_for(session.home, code, server))
     return code
 
 
-def redeem(session: Session, code: str) -> bool:
+def redeem(session: Session, code: str, server: int | None) -> bool:
     """Use up a sign-in code, and return whether it was valid.
 
     A wrong code takes no write lock, because anybody can send one.
     """
     store = session.store
-    key = receipt_for(code)
+    key = _receipt_for(session.home, code, server)
     if not store.served_requests.get(key):
         return False
     with store.transaction():

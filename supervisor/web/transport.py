@@ -11,6 +11,7 @@ from supervisor.context import listen
 from supervisor.host.wakeup import FALLBACK
 from supervisor.opening import open_context
 from supervisor.session import Session
+from supervisor.web import browsers
 from supervisor.web.settings import settings_of
 
 P = ParamSpec("P")
@@ -35,11 +36,15 @@ def call(request: Request, operation: Callable[Concatenate[Session, P], R], /, *
 
 
 async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncGenerator[None]:
-    """Yield at once and whenever the store may have changed, until the server stops or the token is rotated."""
+    """Yield at once and whenever the store may have changed, until the server stops or the caller loses access."""
     settings = settings_of(request)
     loop = asyncio.get_running_loop()
     changed = asyncio.Event()
     token = settings.token()
+    browser = browsers.of_request(settings, request)
+
+    def has_access() -> bool:
+        return settings.token() == token and (not browser or browsers.is_signed_in(settings, browser))
 
     def hear() -> None:
         listener.wait(0)
@@ -48,7 +53,7 @@ async def changes(request: Request, at_least_every: float = FALLBACK) -> AsyncGe
     with closing(listen(settings.home)) as listener:
         loop.add_reader(listener.descriptor, hear)
         try:
-            while not settings.stopping.is_set() and settings.token() == token:
+            while not settings.stopping.is_set() and has_access():
                 changed.clear()
                 yield
                 await asyncio.sleep(MIN_INTERVAL)

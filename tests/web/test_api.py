@@ -18,10 +18,8 @@ from supervisor.guard.policy import Policy
 from supervisor.host import web
 from supervisor.host.home import Home
 from supervisor.host.remote import MAX_BODY
-from supervisor.ops import asks, events, rows, seats
+from supervisor.ops import asks, events, proofs, rows, seats
 from supervisor.seats import guard_policy
-from supervisor.web.control import receipt_for
-from supervisor.web.sign_in import link_to
 from tests.support.web import Served
 from tests.support.world import kill, running, until
 
@@ -74,8 +72,7 @@ def test_only_the_token_or_a_browsers_key_opens_the_door(api, team):
     assert api.token not in link + key
     assert redeem(api, link).status == 401
     link = api.link()
-    old = team.store.served_requests.get(receipt_for(link.partition("=")[2]))
-    team.store.database.query("UPDATE receipts SET at = ? WHERE key = ?", [time.time() - 301, old.key])
+    team.store.database.query("UPDATE receipts SET at = ?", [time.time() - 301])
     assert redeem(api, link).status == 401
 
     def create(origin):
@@ -87,19 +84,39 @@ def test_only_the_token_or_a_browsers_key_opens_the_door(api, team):
     assert (create(api.url), create("https://box.example")) == (201, 201)
     assert api.get("/api/status", **browser(f"9{key}")).status == 401
 
-    picture = link_to(api.settings, "/rows/1/proofs/1/1")
-    assert api.get(picture, token=False).status == 404
-    assert api.get(picture.replace("/1?", "/2?"), token=False).status == 401
-    assert api.get("/api/status", **browser(picture.partition("=")[2])).status == 401
-
+    link = api.link()
     web.new_token(team.context.home)
     assert api.get("/api/status").status == api.get("/api/status", **browser(key)).status == 401
+    assert redeem(api, link).status == 401  # It was printed before the rotation.
+    assert redeem(api, api.link()).status == 200
     policy = Policy(**guard_policy.policy(team.context, team.rig, team.context.seat(BUILDER)))
     assert guard.is_secret(policy, str(team.context.home.token))
 
 
+def test_signing_out_ends_one_browsers_key_links_and_stream(api, team):
+    number = team.create()
+    team.build(number, {"a.txt": "a"})
+    (team.world.root / "log.txt").write_text("It ran")
+    proofs.add(team.human, number, "look", True, "Seen", [str(team.world.root / "log.txt")])
+    leaving = sign_in(api)
+    staying = sign_in(api)
+    link = re.search(r'"(/rows/1/proofs/\d+/1\?key=[^"]+)"', api.get("/rows/1", **leaving).text)[1]
+    assert api.get(link, token=False).text == "It ran"
+    assert api.get(link.replace("/1?", "/2?"), token=False).status == 401
+    assert api.get(re.sub(r"\.\w{64}\.", "..", link), token=False).status == 401
+    assert {api.get("/api/status", **browser(part)).status for part in link.partition("=")[2].split(".")} == {401}
+
+    with closing(api.open("GET", "/api/events/stream", **leaving)) as connection, connection.getresponse() as stream:
+        assert stream.readline().startswith(b"retry")
+        assert [api.post("/sign-out", **leaving).status for _ in range(2)] == [200, 200]
+        team.create("Not for that browser")
+        assert b"row.created" not in stream.read()
+    assert api.get("/api/status", **leaving).status == api.get(link, token=False).status == 401
+    assert api.get("/api/status", **staying).status == api.get("/api/status").status == 200
+
+
 def test_a_browsers_key_expires(api, mocker):
-    mocker.patch("supervisor.web.sign_in.KEY_SECONDS", -1)
+    mocker.patch("supervisor.web.browsers.KEY_SECONDS", -1)
     assert api.get("/api/status", **sign_in(api)).status == 401
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from supervisor.host import browser, files
+from supervisor.host import browser, files, web
 from supervisor.model.seats import DesiredState, SeatState
 from supervisor.ops import asks, proofs, rooms, rows
 from supervisor.views import dashboard
@@ -282,6 +282,125 @@ def test_a_rig_is_hidden_or_stale_and_a_row_is_cancelled(page, desk, world, serv
     button(page, "Cancel row").click()
     expect(page.locator("#head .state")).to_have_text("cancelled")
     assert rows.show(team.human, number)["state"] == "cancelled"
+
+
+def lose_replies(page, pattern):
+    """The server gets the next such request, and the page never hears back."""
+
+    def lose(route):
+        route.fetch()
+        route.abort()
+
+    page.route(pattern, lose, times=1)
+
+
+def test_a_lost_reply_and_a_reload_lose_no_draft_and_send_nothing_twice(page, desk, served):
+    team = desk()
+    page.goto(f"{served.url}/seats/{BUILDER}")
+    box = page.get_by_label("Message dev-builder")
+    box.fill("Hello")
+    lose_replies(page, "**/api/messages")
+    box.press("Enter")
+    expect(page.locator(".refusal")).to_contain_text("will not be done twice")
+    page.reload()
+    expect(box).to_have_value("Hello")
+    box.press("Enter")
+    expect(box).to_have_value("")
+    assert team.told(BUILDER) == "Hello"
+
+    box.fill("Hello")  # The same words, meant again.
+    box.press("Enter")
+    expect(page.locator("#message-2")).to_contain_text("Hello")
+    page.reload()
+    expect(box).to_have_value("")
+
+
+@pytest.mark.slow
+def test_every_kind_of_form_keeps_its_draft_and_acts_once(page, desk, served):
+    team = desk()
+    ask = asks.ask(team.acting(BUILDER), "Which?")["id"]
+    page.locator(f"#words-{ask}").fill("The red one")
+    button(page, "Add row to shop").click()
+    page.get_by_label("Summary").fill("Add tax")
+    page.get_by_label("Priority").select_option("urgent")
+    lose_replies(page, "**/api/rows")
+    button(page, "Add row").click()
+    expect(page.locator("dialog .refusal")).to_contain_text("did not answer")
+    page.reload()
+    button(page, "Add row to shop").click()
+    button(page, "Add row").click()
+    expect(page.get_by_role("status")).to_contain_text("Row added")
+    assert [(row.summary, row.priority) for row in team.store.rows.open("shop")] == [("Add tax", "urgent")]
+
+    lose_replies(page, "**/answer")
+    button(page, "Send").click()
+    expect(page.locator(".ask[data-gone] .refusal")).to_contain_text("did not answer")
+    button(page, "Send").click()
+    expect(page.get_by_role("status")).to_have_text("Answered")
+    assert team.store.asks.get(ask).answer == "The red one"
+
+    page.goto(f"{served.url}/seats/{BUILDER}")
+    lose_replies(page, "**/stop")
+    for said in ("did not answer", "Stopping"):
+        button(page, "Stop").click()
+        expect(page.get_by_role("status")).to_contain_text(said)
+    assert len(team.events("seat.stopping")) == 1
+
+    # A Stop whose reply was lost does not swallow one that is meant later.
+    lose_replies(page, "**/stop")
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    button(page, "Stop").click()
+    expect(page.get_by_role("status")).to_contain_text("did not answer")
+    for state, label in ((SeatState.STOPPED, "Start"), (SeatState.IDLE, "Stop")):
+        team.store.seats.update(team.context.seat(BUILDER), state=state, wanted=DesiredState.UP)
+        expect(button(page, label)).to_be_visible()
+    button(page, "Stop").click()
+    expect(page.get_by_role("status")).to_contain_text("Stopping")
+    assert team.context.seat(BUILDER).wanted == DesiredState.DOWN
+
+
+@pytest.mark.slow
+def test_signing_out_empties_every_tab_and_the_key_stops_working(page, desk, served):
+    desk().create("Private plans")
+    key = {"X-Rig-Browser": page.evaluate("localStorage.getItem('rig-key')")}
+    for path in ("/", "/rows/1", "/seats", f"/seats/{BUILDER}", "/rows/9", "/rooms/shop"):
+        assert 'id="sign-out"' in served.get(path, token=False, headers=key).text
+    with page.context.new_page() as other:
+        other.goto(f"{served.url}/rooms/shop")
+        other.get_by_label("Say something").fill("A private draft")
+        button(page, "Sign out").click()
+        for tab in (page, other):
+            expect(tab.get_by_text("Sign in to rig")).to_be_visible()
+            assert "rivate" not in tab.content() + tab.evaluate("JSON.stringify([sessionStorage, localStorage])")
+    assert served.get("/api/rows", token=False, headers=key).status == 401
+
+
+@pytest.mark.slow
+def test_sending_too_early_or_when_signed_out_shows_no_raw_error(page, desk, served):
+    team = desk()
+    page.goto(f"{served.url}/seats/{BUILDER}")
+    box = page.get_by_label("Message dev-builder")
+    box.fill("Hello")
+    web.new_token(team.context.home)
+    box.press("Enter")
+    expect(page.locator(".refusal")).to_contain_text("You are signed out, so nothing was sent")
+    page.goto(served.link())
+    page.wait_for_selector("[data-link=live]")
+    page.goto(f"{served.url}/seats/{BUILDER}")
+    expect(box).to_have_value("Hello")
+
+    with page.context.new_page() as early:  # Behind a proxy that adds the token, a page comes whole.
+        early.set_extra_http_headers({"Authorization": f"Bearer {served.settings.token()}"})
+        early.route("**/*.js", lambda route: route.abort())
+        early.goto(f"{served.url}/seats/{BUILDER}")
+        early.get_by_label("Message dev-builder").fill("Too early")
+        with early.expect_console_message(lambda line: "form-action" in line.text):
+            button(early, "Send").click(no_wait_after=True)
+        assert early.evaluate("[location.pathname, document.forms.message.text.value]") == [
+            f"/seats/{BUILDER}",
+            "Too early",
+        ]
+    assert team.told(BUILDER) == ""
 
 
 @pytest.mark.slow
