@@ -1,14 +1,14 @@
-"""`rig gate`, `rig approvals` and `rig revert`."""
+"""`rig gate` and `rig approvals`."""
 
 import sys
 
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.queue import brief, numbered
+from supervisor.cli.queue import numbered
 from supervisor.cli.transport import call
 from supervisor.ops import approvals as operations
-from supervisor.ops import gates, reverts
+from supervisor.ops import gates
 from supervisor.views.gates import ApprovalView, GateView
 
 
@@ -111,19 +111,3 @@ def remove(number: int, rig: str | None, as_json: bool) -> None:
     Example: rig approvals remove 1
     """
     output.report(call(operations.remove, rig, number), as_json, f"Removed standing approval {number}.")
-
-
-@click.command()
-@numbered
-@options.text("reason", "Why, for its reviewer.")
-@options.rig
-@options.as_json
-def revert(number: int, reason: str | None, rig: str | None, as_json: bool) -> None:
-    """Undo a row that has been merged.
-
-    This queues a new row, which must pass the same gates.
-
-    Example: rig revert 7 --reason "it broke sign-in"
-    """
-    row = call(reverts.revert, number, reason)
-    output.report(row, as_json, brief(row))

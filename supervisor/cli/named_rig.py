@@ -33,15 +33,16 @@ def inherit(context: click.Context, _: click.Parameter, value: str | None) -> st
 
 def check_numbers(context: click.Context) -> None:
     """Refuse, before the command runs, a number that belongs to another rig than the one named."""
-    numbers = {}
+    if not context.params["rig"]:
+        return
+    from supervisor.cli.transport import call
+    from supervisor.ops import rig_scope
+
     for parameter in context.command.params:
         if isinstance(parameter.type, Number):
-            numbers[parameter.type.kind] = context.params[parameter.name or ""]
-    if numbers and context.params["rig"]:
-        from supervisor.cli.transport import call
-        from supervisor.ops import rig_scope
-
-        call(rig_scope.confirm, context.params["rig"], numbers)
+            given = context.params[parameter.name or ""]
+            for number in given if isinstance(given, tuple) else [given]:
+                call(rig_scope.confirm, context.params["rig"], {parameter.type.kind: number})
 
 
 def require_rig_option(root: click.Context, command: click.Command, words: Sequence[str]) -> None:

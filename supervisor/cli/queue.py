@@ -15,7 +15,7 @@ from supervisor.model.names import HUMAN
 from supervisor.model.row_fields import labels_of
 from supervisor.model.rows import RowState
 from supervisor.ops import rows
-from supervisor.views.rows import RemarkView, RowView
+from supervisor.views.rows import RemarkView, RowDetailView, RowView
 
 numbered = click.argument("number", type=options.ROW, metavar="ROW")
 
@@ -148,7 +148,15 @@ def list_rows(
         output.note(f"Only {limit} are shown, and more were left out. Raise --limit to see them.")
 
 
-def _details(row: RowView) -> output.Cells:
+def _revert_details(row: RowDetailView) -> output.Cells:
+    """Say what a row reverts and what reverts it, in the tense that is true."""
+    verb = "is_to_revert"
+    if row["state"] in (RowState.DONE, RowState.CANCELLED):
+        verb = "reverts" if row["merged"] and row["state"] == RowState.DONE else "was_made_to_revert"
+    return {verb: row["reverts"], "reverted_by": row["reverted_by"], "to_be_reverted_by": row["open_revert"]}
+
+
+def _details(row: RowDetailView) -> output.Cells:
     return {
         "id": row["id"],
         "rig": row["rig"],
@@ -164,6 +172,7 @@ def _details(row: RowView) -> output.Cells:
         "priority": row["priority"],
         "scope": row["scope"],
         "after": row["after"],
+        **_revert_details(row),
         **labels_of(row),
         "base": row["base"],
         "branch": row["branch"],

@@ -19,7 +19,7 @@ SECTIONS = {
     "Review, merge": {
         "gate": "gates",
         "approvals": "gates",
-        "revert": "gates",
+        "revert": "revert",
         "pr": "pull_requests",
         "proof": "proofs",
     },

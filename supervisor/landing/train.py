@@ -29,7 +29,7 @@ from supervisor.rules.checks import Extras, Run
 from supervisor.rules.gates.evidence import Evidence, Gate
 from supervisor.rules.transitions import Move
 from supervisor.seats import detection, screening
-from supervisor.work import changed_tests, proofs, trailers
+from supervisor.work import changed_tests, proofs, reverted, trailers
 from supervisor.work.transitions import find, move, send_back
 
 
@@ -414,3 +414,5 @@ class Train:
             move(
                 self.store, row, Move.ADVANCE, SUPERVISOR, reason, reason=reason, merged=merged, unwitnessed=unwitnessed
             )
+            if not merged:  # Somebody merged it by hand, which `move` cannot tell from a row that lands nothing.
+                reverted.take_effect(self.store, row)

@@ -206,6 +206,8 @@ class Row(NamedTuple):
     after: tuple[int, ...] = ()
     children: tuple[int, ...] = ()  # An epic's. It needs no seat, and is done when they are.
     follows_up: int | None = None  # The finished row that the user has added to, which made this one.
+    reverts: tuple[int, ...] = ()  # The landed rows that it takes back out, once it has landed itself.
+    reverted_by: int | None = None  # The landed row that has taken it back out. See work/reverted.py.
     mission: str | None = None
     slice: str | None = None
     part: MissionPart = MissionPart.NONE
@@ -308,6 +310,8 @@ class RowChanges(TypedDict, total=False):
     after: tuple[int, ...]
     children: tuple[int, ...]
     follows_up: int | None
+    reverts: tuple[int, ...]
+    reverted_by: int | None
     mission: str | None
     slice: str | None
     part: MissionPart

@@ -1,125 +1,243 @@
-"""Taking a landed row back out."""
+"""Taking landed rows back out, with one new row that passes the same gates."""
 
+import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from supervisor.host.git import merging, switching
+from supervisor.host.git import spans
 from supervisor.host.git.repository import Git
-from supervisor.host.git.worktree import Worktree
-from supervisor.model.errors import RigError
+from supervisor.model.errors import BadInput, FieldName, NotFound, RigError
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.proofs import ProofKind
+from supervisor.model.reverts import LeftOut
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Priority, Row, RowState
-from supervisor.model.text import MAX_REASON, accept, listed
+from supervisor.model.rows import Hold, Priority, Row
+from supervisor.model.text import MAX_LABEL, MAX_REASON, accept, listed, one_line, suggest
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import flows
+from supervisor.rules import flows, quoting
 from supervisor.rules.transitions import Move
-from supervisor.seats import workspace
+from supervisor.seats import screening, workspace
 from supervisor.session import Session
-from supervisor.views.rows import RowView, row_view
-from supervisor.work import proofs
+from supervisor.views.reverts import RevertPreview, RevertView, left_out_views, revert_preview
+from supervisor.views.rows import row_view
+from supervisor.work import dependents, holding, proofs, revert_plans
 from supervisor.work.assign import free_branch
-from supervisor.work.row_access import landing_row
-from supervisor.work.transitions import file_row, move
+from supervisor.work.revert_plans import Plan, Step
+from supervisor.work.transitions import file_row, find, move
 
-
-class _RevertCommit(NamedTuple):
-    """What came of `git revert`."""
-
-    tip: str  # The commit that it was made on.
-    head: str
-    reverted: str  # The commit, or the range of commits, that it takes out.
-    conflicts: Sequence[str]
+MOST_ROWS = 500
+LONGEST_SUMMARY = 900
 
 
 @operation(open_to=OpenTo.SEATS)
-def revert(session: Session, number: int, reason: str | None) -> RowView:
-    """Make a new row that takes a landed one out, through the same gates.
+def preview(
+    session: Session, numbers: Sequence[int], *, mission: str | None = None, rig: str | None = None
+) -> RevertPreview:
+    """Say what `revert` would take out, in which order, and what depends on that. It changes no row and no branch."""
+    team, mission = _rig_and_mission(session, numbers, mission, rig)
+    plan = _plan(session, team, numbers, mission)
+    return revert_preview(plan, dependents.find(session.store, plan), _refusal(plan, numbers))
 
-    git writes its commit, unless that conflicts and a builder has to.
+
+@operation(open_to=OpenTo.SEATS)
+def revert(
+    session: Session,
+    numbers: Sequence[int],
+    reason: str | None = None,
+    *,
+    mission: str | None = None,
+    rig: str | None = None,
+    shown: Sequence[int] | None = None,
+) -> RevertView:
+    """Make one row that takes out these rows, and all that the mission has landed. Its open rows are put on hold.
+
+    git writes the commits, unless that conflicts and a builder has to. If there is nothing left to take out, the
+    earlier revert is returned. `shown` is the `rows` of the preview that the caller agreed to, by number.
     """
-    store = session.store
-    rig, row = landing_row(session, number)
-    session.require_lead_or_human(rig, "revert a row")
-    if row.state != RowState.DONE or not row.landing.merged:
-        raise RigError(
-            f"rig has not landed row {number}, so there is nothing to revert. To stop it: rig queue cancel {number}"
-        )
+    team, mission = _rig_and_mission(session, numbers, mission, rig)
+    session.require_lead_or_human(team, "revert a row")
     why = accept(reason, "reason", limit=MAX_REASON) if reason else "no reason was given"
-    tree = workspace.of(rig, workspace.user_as_seat(session.context, rig, row._replace(id=0)))
-    with workspace.lock(session.context, workspace.user_as_seat(session.context, rig, row)):
-        earlier = store.rows.keyed(rig.name, _key(row))
-        if earlier and earlier.state != RowState.CANCELLED:
-            return row_view(earlier, rig.state)
-        commit = _commit_revert(tree, rig, row, row.landing.merged, why)
-        with store.transaction():
-            if earlier:
-                store.rows.update(earlier, key=None)
-            new_row = _add_row(session, rig, row, commit, why)
-            if not commit.conflicts:
-                new_row = _submit(session, tree.repo, row, new_row, commit.head)
-    session.context.sharing.publish(rig, new_row)
-    session.wake_for(rig)
-    return row_view(new_row, rig.state)
+    plan = _plan(session, team, numbers, mission)
+    refusal = _refusal(plan, numbers)
+    if refusal:
+        raise RigError(refusal)
+    if not plan.steps:
+        return _view(plan, _earlier_reverts(plan)[-1], is_new=False)
+    if shown is not None and {step.row.id for step in plan.steps} != set(shown):
+        now = listed(step.row.id for step in plan.steps)
+        raise RigError(f"It would now take out row {now}, which is not what you were shown. Look at it again.")
+    head = None if plan.conflicts else _commit(session, plan, why)
+    with session.store.transaction():
+        is_overtaken = any(_has_revert(session, step.row) for step in plan.steps)
+        row = None if is_overtaken else _file(session, plan, head, why)
+    if not row:  # The same was asked twice at once.
+        return revert(session, numbers, reason, mission=mission, rig=rig, shown=shown)
+    session.context.sharing.publish(team, row)
+    session.wake_for(team)
+    return _view(plan, row, is_new=True)
 
 
-def _key(landed: Row) -> str:
-    return f"revert:{landed.id}"
+def _rig_and_mission(
+    session: Session, numbers: Sequence[int], mission: str | None, rig: str | None
+) -> tuple[Rig, str | None]:
+    """Check what the caller has named, all of which must be one rig's."""
+    if len(numbers) > MOST_ROWS:
+        raise BadInput(f"One revert takes at most {MOST_ROWS} rows. Name fewer, or their mission.")
+    named = [find(session.store, number) for number in numbers]
+    team = session.team(rig or (named[0].rig if named else None))
+    if not named and mission is None:
+        raise BadInput("Name the rows to revert, or give ", FieldName("mission"), ". See: rig queue list --all")
+    for row in named:
+        session.require_of(team.name, f"Row {row.id}", row.rig)
+    if mission is not None:
+        mission = one_line(mission, "mission", MAX_LABEL)
+        known = {name for name, _, _ in session.store.rows.missions(team.name)}
+        if mission not in known:
+            raise NotFound(f"There is no mission {mission}. {suggest(mission, known)}")
+    return session.require_clone(team), mission
 
 
-def _commit_revert(tree: Worktree, rig: Rig, landed: Row, merged: str, why: str) -> _RevertCommit:
-    """Run `git revert` in a worktree that is removed afterwards."""
-    tip = workspace.fresh_tip(rig, landed.base)
-    if tree.exists():
-        switching.reset(tree, tip)
-    else:
-        tree.create(tip)
-    try:
-        # Somebody may have merged its pull request by rebase, and then `merged` is only the last of its commits.
-        pull_head = tree.commit(landed.pull.head) if landed.pull.head else None
-        count = max(1, merging.count_replayed(tree, pull_head, merged)) if pull_head else 1
-        conflicts = merging.revert(tree, merged, f"Revert row {landed.id}: {landed.summary}\n\n{why}", count)
-        head = tree.head()
-    finally:
-        switching.remove(tree)
-    if not conflicts and not tree.repo.changed(tip, head):
-        raise RigError(
-            f"{rig.rules.onto(landed.base)} no longer has the change of row {landed.id}, so there is nothing to revert."
+def _plan(session: Session, rig: Rig, numbers: Sequence[int], mission: str | None) -> Plan:
+    named = [find(session.store, number) for number in dict.fromkeys(numbers)]
+    if rig.rules.push:  # Another host, or GitHub, may have made the commits that landed.
+        for base in {rig.rules.trunk, *(row.base for row in named)}:
+            workspace.fresh_tip(rig, base)
+    return revert_plans.make(session.store, rig, named, mission)
+
+
+def _refusal(plan: Plan, numbers: Sequence[int]) -> str | None:
+    """Say why the plan is not to be carried out. A named row that never landed may be a slip for another."""
+    unlanded = [each.row for each in plan.omissions if each.why == LeftOut.NOT_LANDED and each.row.id in numbers]
+    if unlanded:
+        still_open = " ".join(str(row.id) for row in unlanded if not row.finished)
+        said = f"rig has not landed row {listed(row.id for row in unlanded)}"
+        if len(unlanded) < len(set(numbers)) or plan.mission:
+            return f"{said}, so nothing was done. Leave that out."
+        advice = f" To stop it: rig queue cancel {still_open}" if still_open else ""
+        return f"{said}, so there is nothing to revert.{advice}"
+    landing = [row.id for row in plan.to_hold if row.landing.sealed]
+    if landing:
+        return f"Row {listed(landing)} of that mission is reaching the trunk at this moment. Try again when it has."
+    if plan.steps or _earlier_reverts(plan):
+        return None
+    return _nothing_to_revert(plan)
+
+
+def _nothing_to_revert(plan: Plan) -> str:
+    gone = [omission.row for omission in plan.omissions if omission.why == LeftOut.GONE]
+    onto = plan.rig.rules.onto(gone[0].base if gone else plan.base)
+    if gone or not plan.mission:
+        numbers = listed(row.id for row in gone)
+        return f"{onto} no longer has the change of row {numbers}, so there is nothing to revert."
+    said = f"Nothing of mission {plan.mission} has reached {onto}, so there is nothing to revert."
+    if plan.to_hold:
+        said += f" To call it off: rig queue cancel --mission {shlex.quote(plan.mission)}"
+    return said
+
+
+def _earlier_reverts(plan: Plan) -> list[Row]:
+    return sorted((omission.revert for omission in plan.omissions if omission.revert), key=lambda row: row.id)
+
+
+def _has_revert(session: Session, row: Row) -> bool:
+    return bool(find(session.store, row.id).reverted_by or session.store.rows.open_revert_of(row))
+
+
+def _view(plan: Plan, row: Row, *, is_new: bool) -> RevertView:
+    held = [other.id for other in plan.to_hold if is_new]
+    return {**row_view(row, plan.rig.state), "is_new": is_new, "left_out": left_out_views(plan), "held": held}
+
+
+def _commit(session: Session, plan: Plan, why: str) -> str:
+    """Make a commit for each step, and return the last."""
+    git = Git(plan.rig.repo)
+    head = plan.tip
+    for step in plan.steps:
+        text = f"Revert row {step.row.id}: {step.row.summary}\n\n{quoting.quoted(why)}"
+        message = quoting.closing_nothing(
+            screening.without_secrets(session.context, plan.rig, session.store.mask(text))
         )
-    reverted = merged if count == 1 else f"{merged}~{count}..{merged}"
-    return _RevertCommit(tip, head, reverted, conflicts)
+        head = spans.commit_tree(git, step.tree, head, message)
+    return head
 
 
-def _add_row(session: Session, rig: Rig, landed: Row, commit: _RevertCommit, why: str) -> Row:
-    body = f"Take row {landed.id}, which landed as {commit.reverted}, back out. {session.actor} says: {why}"
-    if commit.conflicts:
-        body += f"\n\n`git revert` conflicts in {listed(commit.conflicts)}. Keep what has landed since."
-    return file_row(
-        session.store,
-        rig,
-        f"Revert row {landed.id}: {landed.summary}"[:900],
-        body,
-        landed.flow,
-        stages=flows.from_build(landed.stages),
-        fork=commit.tip,
-        actor=session.actor,
-        key=_key(landed),
-        priority=Priority.URGENT,
-        base=landed.base,
-    )
-
-
-def _submit(session: Session, git: Git, landed: Row, row: Row, head: str) -> Row:
-    """Submit git's own commit for the new row, so that it needs no builder."""
+def _file(session: Session, plan: Plan, head: str | None, why: str) -> Row:
+    """Add the revert's row, and hold the mission's open rows. Call it in a transaction."""
     store = session.store
+    latest = plan.steps[0].row
+    # A revert of one row is also known by a key, which a new one takes over from the last.
+    key = f"revert:{latest.id}" if len(plan.steps) == 1 else None
+    earlier = store.rows.keyed(plan.rig.name, key) if key else None
+    if earlier:
+        store.rows.update(earlier, key=None)
+    # No row may go out with fewer reviews than it came in with.
+    strictest = max((step.row for step in plan.steps), key=lambda row: len(flows.from_build(row.stages)))
+    row = file_row(
+        store,
+        plan.rig,
+        _summary(plan)[:LONGEST_SUMMARY],
+        _body(session, plan, why),
+        strictest.flow,
+        stages=flows.from_build(strictest.stages),
+        fork=plan.tip,
+        actor=session.actor,
+        key=key,
+        reverts=tuple(row.id for row in plan.rows),
+        priority=Priority.URGENT,
+        base=plan.base,
+    )
+    for other in (find(store, other.id) for other in plan.to_hold):
+        if other.landing.sealed or (other.finished and other.landing.merged):
+            raise RigError(
+                f"Row {other.id} of that mission has just reached the trunk, so nothing was done. Try again."
+            )
+        if not other.finished:
+            holding.place(store, other, Hold(session.actor, f"row {row.id} was made to revert its mission"))
+    return _submit(session, plan, row, head) if head else row
+
+
+def _summary(plan: Plan) -> str:
+    first = plan.steps[0].row
+    if plan.mission and all(step.row.mission == plan.mission for step in plan.steps):
+        return f"Revert mission {plan.mission}"
+    if len(plan.steps) == 1:
+        return f"Revert row {first.id}: {first.summary}"
+    return f"Revert rows {listed(step.row.id for step in plan.steps)}"
+
+
+def _body(session: Session, plan: Plan, why: str) -> str:
+    git = Git(plan.rig.repo)
+    if len(plan.steps) == 1:
+        (step,) = plan.steps
+        body = f"Take row {step.row.id}, which landed as {_commits(git, step)}, back out. {session.actor} says: {why}"
+    else:
+        lines = [
+            f"- Row {step.row.id} ({step.row.summary}), which landed as {_commits(git, step)}" for step in plan.steps
+        ]
+        body = "\n".join(["Take all of these back out, in this order:", "", *lines, "", f"{session.actor} says: {why}"])
+    if plan.conflicts:
+        body += f"\n\n`git revert` conflicts in {listed(plan.conflicts)}. Keep what has landed since."
+    return body
+
+
+def _commits(git: Git, step: Step) -> str:
+    """Name the commit, or the range of commits, that a row landed as."""
+    before, after = step.span
+    return after if git.commit(f"{after}^") == before else f"{before}..{after}"
+
+
+def _submit(session: Session, plan: Plan, row: Row, head: str) -> Row:
+    """Submit git's own commits for the new row, so that it needs no builder."""
+    store = session.store
+    git = Git(plan.rig.repo)
     branch = free_branch(git, row)
     git.make_branch(branch, head)
-    notes = {"blast_radius": f"Undoes row {landed.id} exactly. {landed.notes.get('blast_radius', '')}".strip()}
+    undone = listed((step.row.id for step in plan.steps), MOST_ROWS)
+    risks = dict.fromkeys(step.row.notes.get("blast_radius", "") for step in plan.steps)
+    notes = {"blast_radius": " ".join([f"Undoes row {undone} exactly.", *filter(None, risks)])}
     scope_claim = store.rows.highest_scope_claim(row.rig) + 1
     row = move(store, row, Move.START, SUPERVISOR, branch=branch, authors=(SUPERVISOR,), scope_claim=scope_claim)
     row = move(store, row, Move.ADVANCE, SUPERVISOR, head=head, notes=notes)
-    if not session.caller:  # The landed row's tests go with it, as the user has asked.
-        summary = f"asked for row {landed.id} to be reverted"
+    if not session.caller:  # The landed rows' tests go with them, as the user has asked.
+        summary = f"asked for row {undone} to be reverted"
         proofs.add(store, row, ProofKind.TRUNK_TESTS, True, head, summary, by=HUMAN, family=HUMAN)
     return row

@@ -42,6 +42,8 @@ class RowView(ShownFields):
     branch: str | None
     head: str | None
     merged: str | None
+    reverts: list[int]  # They are out only once this row has landed.
+    reverted_by: int | None  # Only a revert that has landed, and still stands.
     locked: list[str]
     pull: str | None
     notes: dict[str, str]
@@ -84,6 +86,7 @@ class RowDetailView(RowView):
 
     history: list[PastStageView]
     remarks: list[RemarkView]
+    open_revert: int | None  # The row that is to revert it, and has yet to land.
 
 
 class ClaimedRowView(RowView):
@@ -143,6 +146,8 @@ def row_view(row: Row, rig_state: RigState = RigState.UP) -> RowView:
         "branch": row.branch,
         "head": row.head,
         "merged": row.landing.merged,
+        "reverts": list(row.reverts),
+        "reverted_by": row.reverted_by,
         "locked": list(row.locked_tests.files),
         "pull": row.pull.url or None,
         "notes": row.notes,
@@ -172,10 +177,12 @@ def hold_view(hold: Hold) -> HoldView:
 
 
 def row_detail_view(session: Session, row: Row) -> RowDetailView:
+    open_revert = session.store.rows.open_revert_of(row)
     return {
         **row_view(row, session.context.rig(row.rig).state),
         "history": [_past_stage_view(past) for past in session.store.assignments.of(row.id)],
         "remarks": [_remark_view(session, row, remark) for remark in session.store.remarks.of(row.id)],
+        "open_revert": open_revert.id if open_revert else None,
     }
 
 

@@ -14,7 +14,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Fault, Row
 from supervisor.model.text import listed
 from supervisor.store.store import Store
-from supervisor.work import trailers
+from supervisor.work import reverted, trailers
 
 REWRITTEN = "rewritten"
 LATEST = 20
@@ -130,12 +130,15 @@ def _ask(store: Store, git: Git, rig: Rig, lost: Sequence[Row]) -> None:
         ask = asks.raise_ask(store, Ask(rig.name, AskKind.FAULT, text))
         for row in lost:
             store.log("row.faulted", store.rows.update(row, fault=Fault.OFF_TRUNK), code=Fault.OFF_TRUNK, ask=ask.id)
+            reverted.lose_effect(store, row)
 
 
 def _mark_back(store: Store, row: Row) -> None:
     """Clear the fault of a row that is back, and close its ask once all of that ask's rows are."""
     with store.transaction():
         store.log("row.mended", store.rows.update(row, fault=Fault.NONE), code=Fault.OFF_TRUNK)
+        if not row.reverted_by:
+            reverted.take_effect(store, row)
         faulted = _last(store, row, "row.faulted", Fault.OFF_TRUNK)
         ask = store.asks.get(faulted.data.get("ask")) if faulted else None
         if not ask or ask.state != AskState.OPEN:

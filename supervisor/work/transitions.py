@@ -16,7 +16,7 @@ from supervisor.model.text import listed
 from supervisor.rules import contract, flows, staffing, transitions
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
-from supervisor.work import mission_rows
+from supervisor.work import mission_rows, reverted
 
 AUTHORS_TRIES = 2  # At the second conflict or failed check, a row goes to the integrator.
 
@@ -96,6 +96,8 @@ def move(
             for ask in store.asks.open(row.rig):
                 if ask.row_id == row.id:
                     asks.close(store, ask, None)
+        if state == RowState.DONE and row.landing.merged:
+            reverted.take_effect(store, row)
     return row
 
 

@@ -181,7 +181,7 @@ def test_a_revert_passes_even_if_it_puts_back_what_would_be_a_finding(world, des
     user(world, "ln -s /etc system; echo A=b >.env.test; printf '<<<<<<< HEAD\\n' >sample" + COMMIT)
     desk = desk()
     assert Builder(desk).lands("rm system .env.test sample" + COMMIT)
-    number = reverts.revert(desk.human, 1, None)["id"]
+    number = reverts.revert(desk.human, [1])["id"]
     desk.approve(number)
     desk.settle()
     assert (desk.row(number).state, world.on_trunk("system")) == ("done", "/etc")

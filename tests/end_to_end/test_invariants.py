@@ -121,7 +121,7 @@ class Play:
             lambda: gates.override(
                 who, row, pick(["check", "scope", "tests", "approval", *["review"] * bool(who.caller)]), "Please"
             ),
-            lambda: self.random.random() < 0.3 and reverts.revert(who, row, None),
+            lambda: self.random.random() < 0.3 and reverts.revert(who, [row]),
             self.commit_on_the_trunk,
         ]
         with suppress(RigError):

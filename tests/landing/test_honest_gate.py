@@ -198,7 +198,7 @@ def test_the_users_revert_takes_a_rows_tests_out_with_no_question(team, world):
     desk = team()
     number = hand_in(desk, NEGATION)
     land(desk, number)
-    undo = reverts.revert(desk.human, number, None)["id"]
+    undo = reverts.revert(desk.human, [number])["id"]
     assert (land(desk, undo), world.on_trunk("tests/test_neg.py")) == ("done", None)
 
 

@@ -173,5 +173,5 @@ def test_a_revert_takes_out_every_commit_of_a_pull_request_that_was_merged_by_re
     world.git("cherry-pick", "main..pulled")
     landed = {"state": RowState.DONE, "merged": world.git("rev-parse", "main"), "pull": Pull(1, head=head)}
     team.store.rows.update(team.row(number), stage="land", head=head, **landed)
-    made = reverts.revert(team.human, number, None)
+    made = reverts.revert(team.human, [number])
     assert world.git("diff", "--name-only", "main", made["head"]).split() == ["first", "second"]

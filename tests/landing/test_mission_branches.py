@@ -44,7 +44,7 @@ def test_nothing_reaches_the_trunk_until_the_whole_is_reviewed_and_then_it_lands
     assert (": 1 landed" in till.summary(), "Mission Till" in till.summary()) == (True, False)
     assert till.show()["branch"]["text"] == f"built on {BRANCH}, and landed on main as row {whole}"
     assert team.row(team.create(mission="Till")).base == "main"
-    assert reverts.revert(team.human, 2, None)["base"] == "main"
+    assert reverts.revert(team.human, [2])["base"] == "main"
 
 
 def test_the_branch_follows_the_trunk_and_a_conflict_becomes_a_row_judged_only_by_its_own_work(desk, world):

@@ -113,7 +113,7 @@ def test_a_squash_keeps_the_author_and_names_the_row_and_its_reviewers(world, de
         f"Rig-Id: {trailers.identity(desk.row(1))}"
     )
     assert [entry["action"] for entry in gc.collect(desk.human, None, False)] == ["remove"]
-    undo = reverts.revert(desk.human, number, None)["id"]
+    undo = reverts.revert(desk.human, [number])["id"]
     desk.approve(undo)
     desk.settle()
     assert (desk.row(undo).state, world.on_trunk("a"), world.on_trunk("b")) == ("done", None, None)
@@ -124,9 +124,9 @@ def test_a_revert_goes_through_review_or_to_a_builder_if_it_conflicts(world, des
     first, second = desk.ready(files("a", "b"))
     desk.settle()
     world.commit({"b": "changed since"})
-    clean, conflicting = (reverts.revert(desk.human, number, "It broke") for number in (first, second))
+    clean, conflicting = (reverts.revert(desk.human, [number], "It broke") for number in (first, second))
     assert (clean["stage"], conflicting["stage"], world.on_trunk("a")) == ("review", "build", "a")
-    assert reverts.revert(desk.human, first, None)["id"] == clean["id"]
+    assert reverts.revert(desk.human, [first])["id"] == clean["id"]
     desk.approve(clean["id"])
     desk.settle()
     assert world.on_trunk("a") is None

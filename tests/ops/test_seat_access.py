@@ -31,7 +31,7 @@ OPEN_TO_SEATS = {
     "plans": "approve latest preview progress",
     "proofs": "add list_proofs visual",
     "pull_requests": "list_pull_requests status stop",
-    "reverts": "revert",
+    "reverts": "preview revert",
     "rig_scope": "confirm",
     "rigs": "ps",
     "rooms": "list_rooms log say",

@@ -1,7 +1,7 @@
-"""Merging, reverting and committing."""
+"""Merging and committing."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -18,27 +18,29 @@ class TrialMerge(NamedTuple):
     conflicts: list[str]
 
 
-def try_merge(git: Git, one: str, other: str, *, unrelated: bool = False) -> TrialMerge:
+def try_merge(
+    git: Git, one: str, other: str, *, unrelated: bool = False, settings: Mapping[str, str] | None = None
+) -> TrialMerge:
     """Merge two commits without touching any checkout. With `unrelated`, they need no history in common."""
     git = git.outside  # A sandbox does not see our temporary files.
     options = ["--write-tree", "--name-only", "--no-messages", "-z"]
     if unrelated:
         options.append("--allow-unrelated-histories")
-    status, output, _ = git.call("merge-tree", *options, one, other)
+    status, output, _ = git.call("merge-tree", *options, one, other, settings=settings)
     if status == BAD_USAGE and (unrelated or git.maybe("merge-base", one, other)):
-        return _merge_in_scratch(git, one, other)
+        return _merge_in_scratch(git, one, other, settings or {})
     if status not in (0, 1):
         return TrialMerge(None, [])
     tree, _, conflicts = output.partition("\0")
     return TrialMerge(tree or None, split_entries(conflicts))
 
 
-def _merge_in_scratch(git: Git, one: str, other: str) -> TrialMerge:
+def _merge_in_scratch(git: Git, one: str, other: str, settings: Mapping[str, str]) -> TrialMerge:
     """Merge in an empty checkout, which gets just the files that change. git before 2.38 cannot do without one."""
     with tempfile.TemporaryDirectory(prefix="rig-merge-") as folder:
         Path(folder, "files").mkdir()
         env = {"GIT_INDEX_FILE": f"{folder}/index", "GIT_WORK_TREE": f"{folder}/files", "GIT_LFS_SKIP_SMUDGE": "1"}
-        plain = {"core.sparseCheckout": "false", "core.splitIndex": "false", "core.fsmonitor": ""}
+        plain = {"core.sparseCheckout": "false", "core.splitIndex": "false", "core.fsmonitor": "", **settings}
         git.run("read-tree", one, env=env, settings=plain)
         status, output, errors = git.call("merge-recursive", "--", one, other, env=env, settings=plain)
         if status not in (0, 1):
@@ -63,17 +65,6 @@ def merge(git: Git, head: str, message: str, *, squash: bool = False) -> Sequenc
         author = git.log("%an <%ae>", "-1", "--no-merges", f"{before}..{head}")
     commit_staged(git, message, author)
     return []
-
-
-def revert(git: Git, last: str, message: str, count: int = 1) -> Sequence[str]:
-    """Revert `count` commits that end at `last`, in one commit. Return the files in conflict."""
-    is_merge = git.commit(f"{last}^2")
-    commits = ["--mainline", "1", last] if is_merge else [f"{last}~{count}..{last}"]
-    with path_case.old_names_gone(git, last, f"{last}~{count}"):
-        conflicts = apply(git, "revert", "--no-commit", *commits)
-    if not conflicts:
-        commit_staged(git, message)
-    return conflicts
 
 
 def count_replayed(git: Git, head: str, last: str) -> int:

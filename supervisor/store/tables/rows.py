@@ -131,6 +131,19 @@ class Rows(Paged[Row]):
     def landed(self, rig: str, limit: int, since: float = 0) -> list[Row]:
         return self.where(f"{LANDED} ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
 
+    def done_since(self, rig: str, since: float) -> list[Row]:
+        """List the rows that were done at a time or later, on any branch, oldest first."""
+        return self.where("rig = ? AND state = 'done' AND moved_at >= ? ORDER BY moved_at", rig, since)
+
+    def reverts_of(self, row: Row) -> list[Row]:
+        """List the rows that were made to revert this one, whatever became of them, oldest first."""
+        reverts = self.where("rig = ? AND reverts != '[]'", row.rig)
+        return sorted((revert for revert in reverts if row.id in revert.reverts), key=lambda revert: revert.id)
+
+    def open_revert_of(self, row: Row) -> Row | None:
+        """Find the row that is to revert this one, and has yet to land."""
+        return next((revert for revert in self.reverts_of(row) if not revert.finished), None)
+
     def unneeded(self, rig: str, limit: int, since: float) -> list[Row]:
         """List the latest rows that were closed as not needed."""
         return self.where(f"rig = ? AND {UNNEEDED} AND moved_at >= ? ORDER BY moved_at DESC LIMIT ?", rig, since, limit)

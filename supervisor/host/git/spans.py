@@ -1,0 +1,90 @@
+"""The change between two commits: moving it to another commit, taking it back out, and what it touches."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from supervisor.host.git import merging, trial_commits
+from supervisor.host.git.merging import TrialMerge
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
+
+# `.gitattributes` can name programs for git to run on a file. These keep a diff to git's own code.
+NO_PROGRAMS = ("--no-ext-diff", "--no-textconv", "--submodule=short")
+# The first line and the count of lines that a hunk replaces.
+OLD_LINES = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
+MOST_HUNKS = 200
+
+
+class Span(NamedTuple):
+    """A change, as the commit before it and the commit after it."""
+
+    before: str
+    after: str
+
+    def backwards(self) -> "Span":
+        return Span(self.after, self.before)
+
+
+def apply(git: Git, span: Span, onto: str, settings: Mapping[str, str] | None = None) -> TrialMerge:
+    """Make a change on top of another commit or tree, without touching any checkout.
+
+    It is a merge whose base is `span.before`. git before 2.40 cannot be told the base, so stand-in commits say it.
+    """
+    ours, theirs = (trial_commits.commit(git, f"{end}^{{tree}}", [span.before]) for end in (onto, span.after))
+    merge = merging.try_merge(git, ours, theirs, settings=settings)
+    if not merge.tree:
+        raise GitError(f"git could not apply {span.before[:12]}..{span.after[:12]} to {onto[:12]}")
+    return merge
+
+
+def commit_tree(git: Git, tree: str, parent: str, message: str) -> str:
+    """Make a commit that is to land. As with `git commit`, it is signed if the user's commits are."""
+    is_signed = git.call("config", "--type=bool", "commit.gpgsign").output == "true"
+    signing = "--gpg-sign" if is_signed else "--no-gpg-sign"
+    return git.run("commit-tree", signing, "-p", parent, "-m", message, tree, env=git.identity())
+
+
+def latest_first(git: Git, commits: Sequence[str]) -> list[str]:
+    """Sort commits so that each comes before its ancestors, and otherwise by date."""
+    if len(commits) < 2:
+        return list(commits)
+    shared = git.maybe("merge-base", "--octopus", *commits)
+    older = ["--not", f"{shared}^@"] if shared else []
+    wanted = set(commits)
+    return [
+        commit for commit in git.run("rev-list", "--date-order", *commits, *older, "--").split() if commit in wanted
+    ]
+
+
+def commits_of(git: Git, span: Span) -> set[str]:
+    return set(git.run("rev-list", f"{span.before}..{span.after}", "--").split())
+
+
+def files_of(git: Git, spans: Iterable[Span]) -> dict[Span, set[str]]:
+    """Find the files that each of many changes touches, with one run of git."""
+    pending = list(dict.fromkeys(spans))
+    feed = "".join(f"{span.after} {span.before}\n" for span in pending).encode()
+    options = ("--stdin", "--always", "-r", "-z", "--name-only", "--no-renames")
+    status, output, errors = git.call("diff-tree", *options, feed=feed)
+    if status:
+        raise git.failure("diff-tree", errors)
+    files: dict[Span, set[str]] = {}
+    current: set[str] = set()
+    for entry in filter(None, output.split("\0")):
+        if pending and entry == pending[0].after:  # Each list of files is headed by its commit.
+            current = files.setdefault(pending.pop(0), set())
+        else:
+            current.add(entry)
+    return files
+
+
+def writers_of_changed_lines(git: Git, span: Span, path: str) -> set[str]:
+    """Return the commits that wrote the lines of a file which a change rewrites or deletes."""
+    patch = git.run("diff", *NO_PROGRAMS, "--no-color", "--unified=0", "--inter-hunk-context=0", *span, "--", path)
+    ranges = [f"-L{first},+{count or 1}" for first, count in OLD_LINES.findall(patch) if count != "0"]
+    if not ranges:
+        return set()
+    options = ("--incremental", "--no-textconv", "--ignore-revs-file=", *ranges[:MOST_HUNKS])
+    blame = git.call("blame", *options, span.before, "--", path).output  # A submodule has no lines to blame.
+    return set(re.findall(r"(?m)^([0-9a-f]{40,}) \d+ \d+ \d+$", blame))
