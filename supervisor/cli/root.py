@@ -14,7 +14,7 @@ from supervisor.cli.lazy import Lazy
 SECTIONS = {
     "Start": {"demo": "demo", "init": "setup", "doctor": "setup", "up": "up", "down": "rigs", "ps": "rigs"},
     "Give work": {"send": "messages", "queue": "queue", "plan": "plan", "wait": "events", "rule": "standing_rules"},
-    "Watch": {"console": "console", "web": "web", "attach": "seats", "summary": "usage", "usage": "usage"},
+    "Watch": {"console": "console", "web": "web", "attach": "seats", "summary": "summary", "usage": "usage"},
     "Answer": {"asks": "asks", "answer": "asks"},
     "Review, merge": {
         "gate": "gates",

@@ -1,6 +1,4 @@
-"""`rig usage` and `rig summary`."""
-
-# The summary is imported late, because `rig usage` does not need it.
+"""`rig usage`."""
 
 import time
 
@@ -60,20 +58,3 @@ def usage(by: str | None, since: str | None, rig: str | None, as_json: bool) -> 
             if number:
                 output.say()
             output.table(entries, _columns, False, "Nothing has been used.")
-
-
-@click.command()
-@click.option("--since", metavar="D", help="How far back to look, or `today`. Default: 24h.")
-@options.rig
-@options.as_json
-def summary(since: str | None, rig: str | None, as_json: bool) -> None:
-    """Say what needs you, what has landed and what it cost.
-
-    Example: rig summary --since 7d
-    """
-    from supervisor.ops.summary import summary
-
-    teams = call(summary, rig, since)
-    output.report(
-        teams, as_json, "\n\n".join(team["text"] for team in teams) or "No team is up, and nothing needs you."
-    )

@@ -16,8 +16,8 @@ from supervisor.model.seats import Seat, SeatState
 from supervisor.model.text import age, counted, tail
 from supervisor.ops import seats
 from supervisor.rules import budget, contents
+from supervisor.rules.backlog import TROUBLED
 from supervisor.session import Session
-from supervisor.views.summary import TROUBLED
 
 NOTABLE = ("guard.*", "work.failed", "row.returned", "message.failed")
 NOTABLE_OF_SEATS = ("denied", "dialog_answered", "reminded", "nudged", "limited", "failed", "unknown", "needs_input")

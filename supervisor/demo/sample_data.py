@@ -89,7 +89,7 @@ class FleetWriter:
     def _add_rig(self, name: str, team: dict[str, Any]) -> None:
         budget = Amount(float(team.get("budget", 0)))
         rules = RigSettings("main", flow=team["flow"], flows=flows.built_in(), per_day=budget)
-        rig = rigs.Rig(name, str(self.git.path), rigs.RigState.UP, rules, rigs.Source(name), 0, self.now)
+        rig = rigs.Rig(name, str(self.git.path), rigs.RigState.UP, rules, rigs.Source(name), 0, self.now - 24 * HOUR)
         rig = self.store.rigs.add(rig)
         environment.save(self.context.home, name, {}, {})
         members = [self._add_seat(rig, local_name, *details) for local_name, details in team["seats"].items()]

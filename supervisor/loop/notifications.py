@@ -63,7 +63,7 @@ class Notifier:
         session = Session(context, None, actor=SUPERVISOR)
         worded = []
         for notification in news:
-            text = notification.text or summary.summary(session, rig.name)[0]["text"]
+            text = notification.text or summary.summary(session, rig.name, brief=True)[0]["text"]
             worded.append(notification._replace(text=text))
         with context.store.transaction():
             for notification in worded:

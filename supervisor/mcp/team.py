@@ -9,7 +9,7 @@ from supervisor.ops import rigs, roster, seats, spawning, summary
 from supervisor.views.rigs import RigView
 from supervisor.views.seats import ScreenView, SeatView
 from supervisor.views.spawning import EndedSeatView, ReadySeatView
-from supervisor.views.summary import SummaryView
+from supervisor.views.summary.gathering import SummaryView
 
 
 class Summary(OnRig):
@@ -19,7 +19,7 @@ class Summary(OnRig):
     since: str = about("How far back to look, like 2h, 7d or today.", "24h")
 
     def run(self, tool_call: ToolCall) -> list[SummaryView]:
-        return tool_call.call(summary.summary, self.rig, self.since)
+        return tool_call.call(summary.summary, self.rig, self.since, brief=True)
 
 
 class Ps(OnRig):

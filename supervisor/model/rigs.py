@@ -72,6 +72,13 @@ class Delegation(NamedTuple):
     until: float | None = None
 
 
+class Looked(NamedTuple):
+    """When the user last read the rig's summary. See rules/looks.py."""
+
+    at: float = 0
+    since: float = 0  # Where that summary began.
+
+
 class Source(NamedTuple):
     """How a rig was last brought up, for `rig up RIG` to repeat."""
 
@@ -100,6 +107,7 @@ class Rig(NamedTuple):
     standing_rules: tuple[StandingRule, ...] = ()
     excused_tests: tuple[str, ...] = ()  # Tests that fail on the trunk, and that the user has accepted.
     failures: dict[str, Failure] = {}  # By what was being done.
+    looked: Looked = Looked()
 
 
 class RigChanges(TypedDict, total=False):
@@ -120,3 +128,4 @@ class RigChanges(TypedDict, total=False):
     standing_rules: tuple[StandingRule, ...]
     excused_tests: tuple[str, ...]
     failures: dict[str, Failure]
+    looked: Looked

@@ -25,6 +25,17 @@ class MissionPart(StrEnum):
     FINAL = "whole"  # It takes that branch to the trunk.
 
 
+class Ending(StrEnum):
+    """How a finished row ended."""
+
+    LANDED = "landed"
+    WITH_MISSION = "with_mission"  # It landed on its mission's branch, which has since landed.
+    ON_MISSION_BRANCH = "on_mission_branch"  # It landed there, and the trunk does not have it.
+    NOTHING_TO_LAND = "nothing_to_land"  # Such as a task, an epic, or a change that the trunk already had.
+    NOT_NEEDED = "not_needed"
+    CANCELLED = "cancelled"
+
+
 class Priority(StrEnum):
     """How pressing a row or a heavy job is. The least pressing is first."""
 
@@ -153,11 +164,20 @@ class LockedTests(NamedTuple):
     unproven: bool = False  # They have yet to be seen to fail without the build.
 
 
+class ChangedFiles(NamedTuple):
+    """The files that a submitted commit changes. They are kept so that a summary needs no git."""
+
+    head: str = ""
+    names: tuple[str, ...] = ()  # Only the first few.
+    total: int = 0
+
+
 class Landing(NamedTuple):
     """How far the row's commit has come on its way to the trunk."""
 
     fork: str | None = None  # The latest commit of the trunk that the row is known to be built on.
     examined: str = ""  # What the row was when it was last checked before review.
+    changed: ChangedFiles = ChangedFiles()
     waived: tuple[str, ...] = ()  # Gates that the user has let it pass without.
     merged: str | None = None  # The merge of `head` that is on its way, or that landed.
     checked: str | None = None  # The commit that the check ran on: `merged`, or a later merge of the same batch.
@@ -354,6 +374,7 @@ class RowChanges(TypedDict, total=False):
     # Landing
     fork: str | None
     examined: str
+    changed: ChangedFiles
     waived: tuple[str, ...]
     merged: str | None
     checked: str | None

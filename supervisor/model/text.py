@@ -151,3 +151,11 @@ def matcher(pattern: str | None) -> re.Pattern[str]:
         return re.compile(pattern or "")
     except (re.error, RecursionError, OverflowError) as error:
         raise BadInput(f"{pattern!r} is not a regular expression: {error}.") from None
+
+
+def excerpt(text: str, most: int) -> str:
+    """Put a text on one line, and cut it to so many characters."""
+    line = " ".join(text[: 4 * most].split())
+    if len(line) <= most and len(text) <= 4 * most:
+        return line
+    return f"{line[:most].rstrip()}..."

@@ -71,7 +71,7 @@ def _daily_summary(rig: Rig, now: float) -> Iterator[Notification]:
     hour, minute = divmod(rig.rules.notify.summary_at, 60)
     due_at = time.mktime((today.tm_year, today.tm_mon, today.tm_mday, hour, minute, 0, 0, 0, -1))
     if rig.created_at < due_at <= now:
-        yield Notification(rig.name, time.strftime("summary:%Y-%m-%d", today), f"{rig.name}: the last 24 hours", "")
+        yield Notification(rig.name, time.strftime("summary:%Y-%m-%d", today), f"{rig.name}: since you last looked", "")
 
 
 def together(waiting: Sequence[Notification]) -> list[list[Notification]]:

@@ -21,7 +21,7 @@ SHOW_THE_SCREEN = (AskKind.DIALOG, AskKind.UNKNOWN, AskKind.STUCK)
 
 def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> Iterator[Ask]:
     """Yield an ask for the rows that cannot move. Those that are stopped by the same thing share one."""
-    for reason, (row, *others) in _stopped_rows(rows, decisions, seats).items():
+    for reason, (row, *others) in stopped_rows(rows, decisions, seats).items():
         text = f"Row {row.id} ({row.summary}) cannot move: {reason}"
         if others:
             text += f"\nNor can row {listed(other.id for other in others)}."
@@ -32,7 +32,7 @@ def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], sea
         yield Ask(rig.name, AskKind.CIRCLE, text, cause=f"circle:{min(circle)}")
 
 
-def _stopped_rows(rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> dict[str, list[Row]]:
+def stopped_rows(rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> dict[str, list[Row]]:
     """Group the rows that only the user can get moving by what the user is to be told."""
     reasons = {decision.row.id: decision.reason for decision in decisions if decision.needs_human}
     awaited = {row.blocked.on_row for row in rows}

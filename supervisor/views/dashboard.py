@@ -308,9 +308,10 @@ def _names(stages: Iterable[Stage]) -> list[str]:
 
 
 def _open_rows(session: Session, rig: Rig) -> list[Row]:
-    """List a rig's open rows, up to a limit. Rows that have been begun are never left out."""
+    """List a rig's open rows, up to a limit. Those that are begun or pressing come before the others."""
     store = session.store
-    rows = [*store.rows.claiming_scope(rig.name), *store.rows.page(rig.name, None, None, False, MOST_ROWS)]
+    rows = [*store.rows.claiming_scope(rig.name), *store.rows.pressing(rig.name, MOST_ROWS)]
+    rows += store.rows.page(rig.name, None, None, False, MOST_ROWS)
     return list({row.id: row for row in rows}.values())
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
 
-from supervisor.web import api, board, errors, events, remote, row_api, sign_in, webhook
+from supervisor.web import api, board, errors, events, remote, row_api, sign_in, summary_api, webhook
 from supervisor.web.access import Access
 from supervisor.web.settings import Settings
 
@@ -38,7 +38,7 @@ def make(settings: Settings) -> FastAPI:
     for kind in errors.HANDLED:
         app.add_exception_handler(kind, errors.respond)
     app.include_router(api.open_router)
-    for module in (api, row_api, events, remote, webhook, sign_in):
+    for module in (api, row_api, summary_api, events, remote, webhook, sign_in):
         app.include_router(module.router)
     app.include_router(board.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static"), check_dir=False), "static")

@@ -15,7 +15,7 @@ from supervisor.model.errors import NotFound, RigError
 from supervisor.opening import open_context
 from supervisor.ops import diffs
 from supervisor.session import Session
-from supervisor.web import pages, proof_files, sign_in
+from supervisor.web import front_page, pages, proof_files, sign_in
 from supervisor.web.rendering import files_of, render
 from supervisor.web.requests import Name, Number
 from supervisor.web.transport import call, session
@@ -49,8 +49,8 @@ def missing(request: Request, status: int, trouble: str) -> HTMLResponse:
 
 
 @router.get("/")
-def board(request: Request) -> HTMLResponse:
-    return _page(request, "board.html", pages.board)
+def board(request: Request, since: Name | None = None) -> HTMLResponse:
+    return _page(request, "board.html", partial(front_page.gather, period=since or None))
 
 
 @router.get("/rows/{number}")

@@ -60,14 +60,6 @@ def _inactive_last(rig: dashboard.RigTodayView) -> tuple[bool, bool]:
     return rig["stale"], rig["state"] == RigState.DOWN
 
 
-def board(session: Session, page_frame: Frame) -> TemplateValues:
-    return {
-        "rigs": [{**rig, **dashboard.columns(session, rig["name"])} for rig in page_frame["rigs"]],
-        "asked": {ask["row"] for ask in page_frame["asks"]},
-        "states": {seat["name"]: seat["state"] for seat in page_frame["seats"]},
-    }
-
-
 def row(session: Session, page_frame: Frame, number: int) -> TemplateValues:
     journey = timeline.journey_view(session, number)
     shown = journey["row"]

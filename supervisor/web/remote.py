@@ -25,6 +25,7 @@ from supervisor.ops import (
     seats,
     spawning,
     steering,
+    summary,
 )
 from supervisor.web.api import VERSION
 from supervisor.web.errors import invalid
@@ -39,6 +40,7 @@ REMOTE_OPERATIONS: tuple[Callable[..., Any], ...] = (
     *(rows.create, rows.edit, rows.cancel, rows.list_rows, rows.show, comments.add, imports.load, imports.export),
     *(steering.why, steering.reassign, steering.hold, steering.release, bulk.cancel, bulk.hold, bulk.release),
     *(events.list_events, events.newest, events.publish, events.visits, rig_scope.confirm),
+    *(summary.summary, summary.look),
 )
 OPERATIONS = {name_of(operation): operation for operation in REMOTE_OPERATIONS}
 # These arguments are checked as the API's bodies are, with limits on their sizes.

@@ -17,7 +17,7 @@ from supervisor.model.messages import Message
 from supervisor.model.names import SUPERVISOR, WITNESS
 from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Checkpoint, LockedTests, Row, RowChanges
+from supervisor.model.rows import ChangedFiles, Checkpoint, LockedTests, Row, RowChanges
 from supervisor.model.seats import Seat
 from supervisor.model.settings import RigSettings, StageKind, Via
 from supervisor.model.text import listed
@@ -27,6 +27,7 @@ from supervisor.seats import screening, workspace
 from supervisor.work import conflicts, locked_files, mission_rows, proofs, remarks, witness
 from supervisor.work.transitions import file_row, move, send_back
 
+FILES_KEPT = 12
 REQUESTS_QUOTED = 3
 
 
@@ -229,6 +230,7 @@ def _changes_for_commits(context: Context, rig: Rig, seat: Seat, row: Row, notes
     tip = tree.tip(rig.rules.tip_of(row.base))
     assignments = context.store.assignments.of(row.id)
     changes: RowChanges = {"head": head, "fork": tree.outside.fork_point(tip, head), "merged": None, "checked": None}
+    changes["changed"] = _changed_files(head, screened)
     _keep_to_scope(context, rig, row, head, screened)
     if row.current_stage.kind == StageKind.TESTS:
         locked = locked_files.files_to_lock(tree, row, assignments, tip, head, screened.changed)
@@ -251,6 +253,10 @@ def _changes_for_commits(context: Context, rig: Rig, seat: Seat, row: Row, notes
     return changes
 
 
+def _changed_files(head: str, screened: Screening) -> ChangedFiles:
+    return ChangedFiles(head, tuple(screened.changed[:FILES_KEPT]), len(screened.changed))
+
+
 def submit_without_row(context: Context, seat: Seat, summary: str, notes: Mapping[str, str]) -> Row:
     """Make a row of the seat's own commits, which starts at review."""
     # Late, as these load Jinja.
@@ -271,6 +277,7 @@ def submit_without_row(context: Context, seat: Seat, summary: str, notes: Mappin
     notes = _require_notes(rig.rules, notes, screened.touched)
     borrowed = tuple(dict.fromkeys(_borrowed_authors(context, rig, tree, 0, trunk, head)))
     fork = tree.fork_point(workspace.trunk_tip(rig), head)
+    changed = _changed_files(head, screened)
     requests = _latest_requests(context, seat)
     began_at = requests[0].created_at if requests else (seat.human_at or now)
     title = _title(context, rig, subjects, summary)
@@ -290,7 +297,7 @@ def submit_without_row(context: Context, seat: Seat, summary: str, notes: Mappin
         store.seats.update(seat, checkout=row.id, detached=True, has_unsubmitted_work=False)
         row = begin(store, rig, row, seat, head, "", seat.name)
         conversations.became_row(store, seat.name, row)
-        return move(store, row, Move.ADVANCE, seat.name, summary, head=head, notes=notes)
+        return move(store, row, Move.ADVANCE, seat.name, summary, head=head, notes=notes, changed=changed)
 
 
 def _latest_requests(context: Context, seat: Seat) -> list[Message]:

@@ -1,7 +1,7 @@
 """Reading and writing the records of one table. Each table adds its own queries to these."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -12,6 +12,7 @@ from supervisor.store.hiding import Hider
 from supervisor.store.tables.layout import Decoder, Layout, plain
 
 Record = TypeVar("Record", bound=NamedTuple)
+IDS_AT_ONCE = 500  # Within what one statement may bind.
 MOST_CHANGED = 500  # If more records than this have changed, all are read again.
 
 
@@ -78,6 +79,17 @@ class Table(Generic[Record]):
     def where(self, clause: str, *values: Any) -> list[Record]:
         """List the records that an SQL clause selects."""
         return self.decode(self.database.query(f'SELECT {self.columns} FROM "{self.name}" WHERE {clause}', values))
+
+    def of_rows(self, numbers: Iterable[int], **filters: Any) -> dict[int, list[Record]]:
+        """Read the records of many rows at once, oldest first. It is for a table that has a `row_id`."""
+        by_row: dict[int, list[Record]] = {number: [] for number in numbers}
+        clause, values = matching(**filters)
+        position = self.layout.position_of("row_id")
+        for batch in in_batches(by_row):
+            wanted = f"row_id IN ({placeholders(len(batch))}) AND {clause} ORDER BY id"
+            for record in self.where(wanted, *batch, *values):
+                by_row[record[position]].append(record)
+        return by_row
 
     def recall(self, clause: str, *values: Any) -> list[Record]:
         """Do as `where` does, for a query that each sweep repeats. Only what has changed is decoded again."""
@@ -206,3 +218,9 @@ def placeholders(count: int) -> str:
 
 def _quoted(names: Sequence[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
+
+
+def in_batches(numbers: Iterable[int]) -> Iterator[list[int]]:
+    ordered = sorted(numbers)
+    for start in range(0, len(ordered), IDS_AT_ONCE):
+        yield ordered[start : start + IDS_AT_ONCE]

@@ -58,6 +58,9 @@ class Layout:
             return Column(name, field, part, True, may_be_sealed, _json_decoder(decode))
         return Column(name, field, part, False, may_be_sealed, None if decode is _unchanged else decode)
 
+    def position_of(self, field: str) -> int:
+        return int(self._record._fields.index(field))
+
     def by_column(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Give each value the name of its column. A key is a field of the record, or a field of one of its parts."""
         values = {}

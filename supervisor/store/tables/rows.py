@@ -1,23 +1,29 @@
 """Queries about rows."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN
-from supervisor.model.rows import PARTS, Row, RowChanges
-from supervisor.store.tables.base import Paged, matching, placeholders
+from supervisor.model.rows import PARTS, Ending, Row, RowChanges
+from supervisor.store.tables.base import Paged, in_batches, matching, placeholders
 from supervisor.store.tables.layout import Layout
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
 DECIDING = {"moved_at", "stage", "scope", "after", "base", "destination", "assignee", "holds"}
 PULLED = "rig = ? AND pull_number > 0"
-UNNEEDED = """state = 'done' AND "exit" != ''"""
 # What lands on a mission's branch reaches the trunk with its final row, and is counted once, as that row.
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ? AND part IN ('', 'whole')"
-IDS_AT_ONCE = 500  # Within what one statement may bind.
+FINISHED = "rig = ? AND state IN ('done', 'cancelled') AND moved_at >= ?"  # Word for word as in the index.
 ON_MISSION_BRANCH = "part IN ('task', 'catch-up')"
+ENDING = f"""CASE
+    WHEN state = 'cancelled' THEN '{Ending.CANCELLED}'
+    WHEN "exit" != '' THEN '{Ending.NOT_NEEDED}'
+    WHEN merged IS NULL THEN '{Ending.NOTHING_TO_LAND}'
+    WHEN {ON_MISSION_BRANCH} THEN '{Ending.ON_MISSION_BRANCH}'
+    WHEN part = 'delivered' THEN '{Ending.WITH_MISSION}'
+    ELSE '{Ending.LANDED}' END"""
 
 
 # The fields whose columns have other names.
@@ -79,6 +85,11 @@ class Rows(Paged[Row]):
     def open(self, rig: str) -> list[Row]:
         return self.recall(f"rig = ? AND {OPEN} ORDER BY id", rig)
 
+    def pressing(self, rig: str, limit: int) -> list[Row]:
+        """List the open rows that are critical, or wait for the user."""
+        clause = f"rig = ? AND {OPEN} AND (priority = 'critical' OR blocked_ask IS NOT NULL)"
+        return self.where(f"{clause} ORDER BY id LIMIT ?", rig, limit)
+
     def owned_by(self, seat: str) -> Row | None:
         return self.first("owner = ?", seat)
 
@@ -115,7 +126,7 @@ class Rows(Paged[Row]):
     def cancelled(self, numbers: set[int]) -> list[int]:
         """Return those of these numbers whose rows were cancelled."""
         cancelled = []
-        for batch in _in_batches(numbers):
+        for batch in in_batches(numbers):
             sql = f'SELECT id, state FROM "rows" WHERE id IN ({placeholders(len(batch))})'
             cancelled += [number for number, state in self.database.query(sql, batch) if state == "cancelled"]
         return cancelled
@@ -144,9 +155,14 @@ class Rows(Paged[Row]):
         """Find the row that is to revert this one, and has yet to land."""
         return next((revert for revert in self.reverts_of(row) if not revert.finished), None)
 
-    def unneeded(self, rig: str, limit: int, since: float) -> list[Row]:
-        """List the latest rows that were closed as not needed."""
-        return self.where(f"rig = ? AND {UNNEEDED} AND moved_at >= ? ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
+    def latest_done(self, rig: str, since: float, limit: int) -> list[Row]:
+        """List the latest rows that are done, whether or not they landed."""
+        return self.where(f"{FINISHED} AND state != 'cancelled' ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
+
+    def endings(self, rig: str, since: float) -> dict[Ending, int]:
+        """Count the rows that have finished since a time, by how they ended."""
+        sql = f'SELECT {ENDING}, count(*) FROM "rows" WHERE {FINISHED} GROUP BY 1'
+        return {Ending(ending): count for ending, count in self.database.query(sql, [rig, since])}
 
     def landing_times(self, rig: str, since: float) -> list[float]:
         return [at for (at,) in self.database.query(f'SELECT moved_at FROM "rows" WHERE {LANDED}', [rig, since])]
@@ -183,7 +199,7 @@ class Rows(Paged[Row]):
         Each is given as its number, its mission, whether it is only on that mission's branch, and when it landed.
         """
         landings = []
-        for batch in _in_batches(numbers):
+        for batch in in_batches(numbers):
             clause = f"id IN ({placeholders(len(batch))}) AND merged IS NOT NULL"
             sql = f'SELECT id, mission, {ON_MISSION_BRANCH}, moved_at FROM "rows" WHERE {clause}'
             landings += self.database.query(sql, batch)
@@ -263,12 +279,6 @@ class Rows(Paged[Row]):
         return dict(
             self.database.query(f'SELECT state, count(*) FROM "rows" WHERE rig = ? AND {states} GROUP BY 1', [rig])
         )
-
-
-def _in_batches(numbers: set[int]) -> Iterator[list[int]]:
-    ordered = sorted(numbers)
-    for start in range(0, len(ordered), IDS_AT_ONCE):
-        yield ordered[start : start + IDS_AT_ONCE]
 
 
 def _request_of(row: Row) -> tuple[object, ...]:

@@ -1,6 +1,6 @@
 """Queries about seats, their launches and what they spend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Unpack
 
 from supervisor.model.rows import Row
@@ -8,7 +8,7 @@ from supervisor.model.seats import Launch, LaunchChanges, ReasonCode, Seat, Seat
 from supervisor.model.settings import Amount
 from supervisor.model.usage import Usage
 from supervisor.store.database import EVERYONE
-from supervisor.store.tables.base import Table, matching
+from supervisor.store.tables.base import Table, in_batches, matching, placeholders
 from supervisor.store.tables.layout import Layout
 
 
@@ -104,6 +104,16 @@ class Usages(Table[Usage]):
             f"SELECT {by}, {sums} FROM usage WHERE rig = ? AND at >= ? GROUP BY 1", [rig, since]
         )
         return {key: Usage(since, rig, "", None, *figures) for key, *figures in stored_rows}
+
+    def by_row_and_seat(self, numbers: Iterable[int]) -> dict[int, list[Usage]]:
+        """Add up all that each seat has used for each of these rows."""
+        by_row: dict[int, list[Usage]] = {number: [] for number in numbers}
+        columns = "rig, seat, row_id, sum(input), sum(cached), sum(output), sum(cost)"
+        for batch in in_batches(by_row):
+            sql = f"SELECT {columns} FROM usage WHERE row_id IN ({placeholders(len(batch))}) GROUP BY 1, 2, 3"
+            for rig, seat, number, *figures in self.database.query(sql, batch):
+                by_row[number].append(Usage(0, rig, seat, number, *figures))
+        return by_row
 
     def series(self, rig: str, since: float, step: int) -> list[tuple[int, int, float | None]]:
         """List each step of time in which anything was used: its number, the tokens and the cost."""

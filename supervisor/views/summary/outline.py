@@ -1,0 +1,193 @@
+"""A summary in words, as sections of entries. The terminal, Markdown and the board each only lay these out."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from supervisor.model.rows import Ending, RowState
+from supervisor.model.text import counted, excerpt, listed
+from supervisor.views.missions import MissionView
+from supervisor.views.summary.gathering import SummaryView
+from supervisor.views.summary.landed import LandedView, files_in_words, who
+from supervisor.views.summary.waiting import RankedAskView, StuckView
+
+ENDINGS = {
+    Ending.LANDED: "landed",
+    Ending.WITH_MISSION: "landed within a mission",
+    Ending.ON_MISSION_BRANCH: "only on a mission's branch",
+    Ending.NOTHING_TO_LAND: "done with nothing to land",
+    Ending.NOT_NEEDED: "not needed",
+    Ending.CANCELLED: "cancelled",
+}
+
+
+class Detail(NamedTuple):
+    label: str
+    text: str
+
+
+class Entry(NamedTuple):
+    text: str
+    details: tuple[Detail, ...] = ()
+    row: int | None = None  # The row that it is the title of.
+
+
+class Section(NamedTuple):
+    title: str
+    entries: list[Entry]
+    note: str = ""
+
+
+class Outline(NamedTuple):
+    rig: str
+    since: str
+    headline: list[str]
+    needs_you: Section
+    stuck: Section
+    second_look: Section
+    left: Section
+    landed: list[Section]  # One for each mission.
+
+    @property
+    def title(self) -> str:
+        return f"{self.rig} since {self.since}"
+
+    @property
+    def sections(self) -> list[Section]:
+        """List those that have anything to say. What may need the user is first, and the longest part is last."""
+        every = [self.needs_you, self.stuck, self.second_look, self.left, *self.landed]
+        return [section for section in every if section.entries]
+
+
+def outline(view: SummaryView) -> Outline:
+    since = datetime.fromisoformat(view["since"]).astimezone()
+    return Outline(
+        view["rig"],
+        f"{since:%a} {since.day} {since:%b %H:%M %Z}",
+        [_counts(view), _finished(view), f"Cost: {view['spent']['text']}."],
+        Section("Needs you", [_ask(ask) for ask in view["asks"]]),
+        _stuck(view),
+        _second_look(view),
+        _left(view),
+        _landed(view),
+    )
+
+
+def _counts(view: SummaryView) -> str:
+    asks = len(view["asks"])
+    needs = f"{counted(asks, 'ask')} for you" if asks else "No asks for you"
+    rows = f"{counted(sum(view['row_states'].values()), 'row')} open"
+    if view["stuck"]:
+        rows += f", {len(view['stuck'])} of them stuck"
+    return f"{needs}. {rows}. {view['rig']} is {view['state']}, with {counted(view['working'], 'seat')} at work."
+
+
+def _finished(view: SummaryView) -> str:
+    counts = view["finished"]
+    parts = [f"{counts[ending]} {words}" for ending, words in ENDINGS.items() if counts[ending]]
+    return f"{counted(sum(counts.values()), 'row')} finished: {', '.join(parts)}." if parts else "No row has finished."
+
+
+def waiting_behind(count: int) -> str:
+    return f"{counted(count, 'row')} {'waits' if count == 1 else 'wait'}"
+
+
+def _ask(ask: RankedAskView) -> Entry:
+    about = [f"row {ask['row']}"] if ask["row"] else []
+    if ask["seat"]:
+        about.append(who(ask["seat"]))
+    heading = f"Ask {ask['id']} ({', '.join(about)})" if about else f"Ask {ask['id']}"
+    details = []
+    if ask["rows_waiting"]:
+        numbers = listed(ask["waiting"][:8]) + (", ..." if ask["rows_waiting"] > 8 else "")
+        details.append(Detail("Behind it", f"{waiting_behind(ask['rows_waiting'])}: {numbers}"))
+    if ask["answerable"]:
+        options = f" ({' / '.join(excerpt(option, 60) for option in ask['options'])})" if ask["options"] else ""
+        details.append(Detail("Answer", f"rig answer {ask['id']} TEXT{options}"))
+    return Entry(f"{heading}: {excerpt(ask['text'], 300)}", tuple(details))
+
+
+def _stuck(view: SummaryView) -> Section:
+    entries = [Entry(reason) for reason in view["halts"]]
+    for seat in view["troubled"]:
+        reason = excerpt(seat["reason"].partition("\n")[0], 160)
+        entries.append(Entry(f"{who(seat['name'])} is {seat['state']}: {reason}"))
+    alike: dict[str, list[StuckView]] = {}
+    for stuck in view["stuck"]:
+        if not stuck["ask"]:
+            alike.setdefault(stuck["reason"], []).append(stuck)
+    entries += map(_stuck_rows, alike.values())
+    for_user = [stuck["id"] for stuck in view["stuck"] if stuck["ask"]]
+    if for_user:
+        entries.append(Entry(f"Stuck on the asks above: row {listed(sorted(for_user), 20)}"))
+    return Section("Stuck", entries)
+
+
+def _stuck_rows(alike: list[StuckView]) -> Entry:
+    """Tell of rows that are stuck for the same reason."""
+    first, *others = alike
+    details = []
+    if first["rows_waiting"]:
+        details.append(Detail("Behind it", waiting_behind(first["rows_waiting"])))
+    if others:
+        details.append(Detail("Likewise", f"row {listed(stuck['id'] for stuck in others)}"))
+    return Entry(f"Row {first['id']} ({excerpt(first['summary'], 60)}) {first['reason']}", tuple(details))
+
+
+def _second_look(view: SummaryView) -> Section:
+    entries = [Entry(concern["text"]) for concern in view["second_look"]]
+    return Section("Worth a second look", entries)
+
+
+def _left(view: SummaryView) -> Section:
+    entries = []
+    counts = view["row_states"]
+    if counts:
+        states = [f"{counts[state]} {state}" for state in RowState if state in counts]
+        entries.append(Entry(f"Open rows: {', '.join(states)}"))
+    entries += map(_mission, view["missions"])
+    for row in view["in_progress"]:
+        owner = f", with {who(row['owner'])}" if row["owner"] else ""
+        entries.append(Entry(f"Row {row['id']} is at {row['stage']}{owner}: {excerpt(row['summary'], 100)}"))
+    if view["check"]:
+        entries.append(Entry(view["check"]["text"]))
+    return Section("Left to do" if counts else "Nothing is left to do", entries)
+
+
+def _mission(mission: MissionView) -> Entry:
+    text = f"Mission {mission['name']}: {mission['done']} of {mission['total']} rows done"
+    return Entry(f"{text}; {mission['branch']['text']}" if mission["branch"] else text)
+
+
+def _landed(view: SummaryView) -> list[Section]:
+    by_number = {row["id"]: row for row in (*view["landed"], *view["landed_in_missions"])}
+    groups = view["landed_by_mission"]
+    sections = []
+    for group in groups:
+        title = "Landed"
+        if group["mission"]:
+            title = f"Landed in {group['mission']}"
+        elif len(groups) > 1:
+            title = "Landed in no mission"
+        note = f"{counted(len(group['rows']), 'row')}; {group['cost']['text']}"
+        sections.append(Section(title, [_landed_row(by_number[number]) for number in group["rows"]], note))
+    counts = view["finished"]
+    untold = counts[Ending.LANDED] + counts[Ending.WITH_MISSION] + counts[Ending.ON_MISSION_BRANCH] - len(by_number)
+    if untold > 0:
+        entry = Entry(f"{counted(untold, 'more row')}. See: rig queue list --state done")
+        sections.append(Section("Landed earlier", [entry]))
+    return sections
+
+
+def _landed_row(row: LandedView) -> Entry:
+    title = f"{row['summary']} ({row['caveat']})" if row["caveat"] else row["summary"]
+    story = row.get("story")
+    if not story:
+        return Entry(title, row=row["id"])
+    details = [
+        Detail("Asked", story["asked"] or ""),
+        Detail("Changed", story["changed"] or ""),
+        Detail("Files", files_in_words(story)),
+        Detail("Evidence", "; ".join(story["evidence"])),
+        Detail("Cost", story["cost"]["text"]),
+    ]
+    return Entry(title, tuple(detail for detail in details if detail.text), row["id"])
