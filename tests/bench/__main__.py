@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.bench import board, commands, console, delivery, growth, guard, hosts, idle, train, up
+from tests.bench import board, commands, console, delivery, growth, guard, hosts, idle, summary, train, up
 
 BENCHMARKS = {
     "commands": commands.measure,
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "growth": growth.measure,
     "guard": guard.measure,
     "board": board.measure,
+    "summary": summary.measure,
     "train": train.measure,
     "console": console.measure,
     "hosts": hosts.measure,

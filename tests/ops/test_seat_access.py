@@ -45,7 +45,7 @@ OPEN_TO_SEATS = {
     "standing_rules": "add list_rules",
     "steering": "claim hold reassign release why",
     "storage": "status",
-    "summary": "summary",
+    "summary": "look summary",
     "usage": "totals",
 }
 OPEN_TO_OPERATOR = {"onboarding.onboard", "seats.progress", "up.up"}

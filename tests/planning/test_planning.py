@@ -93,7 +93,7 @@ def test_the_operator_sees_every_rig_and_answers_only_by_leave(world):
     builder.sh("rig ask 'Which colour?'")
     assert "only the user may answer" in seat.hears("Which colour?")
     until(lambda: "I would say blue." in world.rig("room", "log", "--rig", "operator").stdout)
-    assert "Needs you: ask 1, Which colour?" in seat.sh("rig summary --rig shop")
+    assert "Which colour?" in seat.sh("rig summary --brief --rig shop").partition("Needs you\n  Ask 1")[2]
     assert "Only the user may answer" in seat.sh("rig answer 1 Blue", status=1)
     assert "Only the user" in seat.sh("rig delegate question --rig shop", status=1)
     world.rig("delegate", "question", "--for", "1h")

@@ -164,6 +164,7 @@ class Tour:
             request("POST /api/rows/{id}/cancel", id=row)
             request("POST /api/messages", {"seat": "builder", "text": "From afar"})
             request("POST /api/events", {"type": "deploy.seen"})
+            request("POST /api/rigs/{name}/looks", {"until": request("GET /api/summary")[0]["until"]}, name="shop")
             request("POST /api/rigs/{name}/room", {"text": "Hello"}, name="shop")
             request("POST /api/seats", {"runtime": "puppet", "name": "far", "rig": "shop", "prompt": "Hello"})
             request("POST /api/seats/{name}/start", name="far")

@@ -134,7 +134,7 @@ def test_the_summary_comes_once_a_day_and_a_crowd_comes_as_one(desk, receiver, m
     notify(team)
     team.open()
     notify(team)
-    assert (receiver.titles(), "1 queued" in receiver.got[0]["message"]) == (["shop: the last 24 hours"], True)
+    assert (receiver.titles(), "1 queued" in receiver.got[0]["message"]) == (["shop: since you last looked"], True)
     for n in range(8):
         asks.raise_ask(team.store, Ask("shop", AskKind.FAILED, f"Seat {n} failed"))
     notify(team)

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from supervisor import runtimes
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
+from supervisor.model.seats import Seat
 from supervisor.model.text import listed
 from supervisor.model.usage import Usage
 from supervisor.store.store import Store
@@ -27,7 +28,13 @@ def of_rig(store: Store, rig: Rig, since: float) -> CostView:
     """Add up what a rig has used since a time. A seat whose CLI reports nothing may have worked too."""
     used = [usage._replace(seat=seat) for seat, usage in store.usage.totals(rig.name, "seat", since).items()]
     agents = [seat for seat in store.seats.all(rig.name) if seat.is_agent]
-    return _cost_view(used, [seat.name for seat in agents if not runtimes.of(seat).reports])
+    others = [seat.name for seat in agents if not runtimes.of(seat).reports or _has_worked(store, seat, since)]
+    return _cost_view(used, others)
+
+
+def _has_worked(store: Store, seat: Seat, since: float) -> bool:
+    latest = store.assignments.latest(seat.name)
+    return latest is not None and (latest.ended_at is None or latest.ended_at >= since)
 
 
 def of_rows(histories: Iterable[History]) -> CostView:

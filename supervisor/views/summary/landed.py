@@ -1,5 +1,6 @@
 """What has landed: for each row, what was asked, what changed, the evidence and the cost."""
 
+import re
 from collections.abc import Sequence
 from typing import NotRequired
 
@@ -12,7 +13,6 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Fault, MissionPart, Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import counted, excerpt, iso, listed
-from supervisor.rules import contract
 from supervisor.rules.transitions import Move
 from supervisor.views.summary import cost
 from supervisor.views.summary.cost import CostView
@@ -84,6 +84,8 @@ def by_mission(histories: Sequence[History]) -> list[LandedMissionView]:
 
 
 def _caveat(rig: Rig, row: Row) -> str | None:
+    if row.reverted_by:
+        return f"since reverted by row {row.reverted_by}"
     if row.problems.fault == Fault.OFF_TRUNK:
         return f"no longer on {row.base}"
     if row.on_mission_branch:
@@ -113,8 +115,9 @@ def _request(history: History) -> str:
     said = [remark.text for remark in history.requests if remark.text]
     if said and row.created_by != HUMAN:
         return said[-1]
-    fields = contract.fields(row)
-    return " ".join(fields[name] for name in ("problem", "success") if name in fields) or row.body
+    body = re.sub(r"(?m)^#{1,6} +(.*?):? *$", r"\1:", row.body[: 4 * MOST_WORDS])
+    options = [row.contract[name] for name in ("problem", "success") if row.contract.get(name)]
+    return " ".join([*options, body])
 
 
 def _authors_words(history: History) -> str:
