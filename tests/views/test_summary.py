@@ -113,7 +113,7 @@ def test_it_claims_no_check_that_did_not_run_and_no_landing_that_was_undone(desk
     assert (row["story"]["evidence"][0], row["caveat"]) == ("no check by rig is on record", None)
     assert row["story"]["cost"]["text"] == "not reported by dev-builder, dev-reviewer"
 
-    revert = reverts.revert(team.human, {"numbers": [number]})["id"]
+    revert = reverts.revert(team.human, [number])["id"]
     assert summed_up(team)["landed"][0]["caveat"] is None
     team.approve(revert)
     team.settle()
