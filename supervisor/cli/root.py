@@ -17,6 +17,8 @@ SECTIONS = {
     "Watch": {"console": "console", "web": "web", "attach": "seats", "summary": "summary", "usage": "usage"},
     "Answer": {"asks": "asks", "answer": "asks"},
     "Review, merge": {
+        "diff": "diff",
+        "try": "trying",
         "gate": "gates",
         "approvals": "gates",
         "revert": "revert",

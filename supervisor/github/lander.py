@@ -203,7 +203,7 @@ class PullRequestLander(Train):
                 row.pull.number,
                 row.head or "",
                 self.rig.rules.strategy,
-                quoting.closing_nothing(self.message(row)),
+                self.message(row),
             )
         except GitHubError as error:
             if 400 <= error.code < 500:  # Otherwise it may have gone through, and stays sealed until that is known.

@@ -55,6 +55,22 @@ def locked(path: Path) -> Iterator[None]:
 
 
 @contextmanager
+def locked_if_free(path: Path) -> Iterator[bool]:
+    """Hold a lock on a file unless somebody else does, and yield whether we have it."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            is_ours = False
+        else:
+            is_ours = True
+        yield is_ours
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
 def held(folder: Path) -> Iterator[tuple[Path, int]]:
     """Create a lock file, and yield its path and its locked descriptor.
 

@@ -64,6 +64,7 @@ class Home:
         self.tried = root / "tried.json"
         self.desk = root / "operator"  # The repository that the operator's seat needs.
         self.packs = root / "packs"
+        self.tries = root / "tries"  # A lock and a record for each `rig try`.
 
     @classmethod
     def find(cls) -> "Home":
@@ -132,6 +133,10 @@ class Home:
 
     def by_hand(self, rig: str, row: int | str) -> Path:
         return self.root / "worktrees" / rig / f"row_{row}"
+
+    def trial(self, rig: str, slot: int) -> Path:
+        """Return the worktree of a `rig try`."""
+        return self.root / "worktrees" / rig / f"try_{slot}"
 
     def landing(self, rig: str) -> Path:
         return self.root / "worktrees" / rig / "landing"  # A seat's name always has a hyphen.

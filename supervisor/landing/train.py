@@ -28,8 +28,8 @@ from supervisor.rules import gate
 from supervisor.rules.checks import Extras, Run
 from supervisor.rules.gates.evidence import Evidence, Gate
 from supervisor.rules.transitions import Move
-from supervisor.seats import detection, screening
-from supervisor.work import changed_tests, proofs, reverted, trailers
+from supervisor.seats import detection
+from supervisor.work import changed_tests, commit_messages, proofs, reverted
 from supervisor.work.transitions import find, move, send_back
 
 
@@ -211,9 +211,11 @@ class Train:
         return merged
 
     def message(self, row: Row) -> str:
-        """Return the message of the row's merge, without any secret that an agent wrote into it."""
-        *written, identity = trailers.message(self.store, self.rig, row).split("\n")
-        return screening.without_secrets(self.context, self.rig, "\n".join(written)) + f"\n{identity}"
+        """Return the message of the row's merge."""
+        assert row.head
+        base = self.trunk.base
+        check = self.checker.recipe(row.head, base).check or self.checker.recipe(self.tip, base).check
+        return commit_messages.of_landing(self.context, self.rig, row, check)
 
     def _refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
         """Record that the row cannot be merged, and send it back."""

@@ -7,7 +7,7 @@ from functools import partial
 from supervisor.cluster.presence import Presence
 from supervisor.context import Context
 from supervisor.inbox import asks
-from supervisor.loop import intervals, spools
+from supervisor.loop import abandoned_tries, intervals, spools
 from supervisor.loop.budget_limits import BudgetLimits
 from supervisor.loop.notifications import Notifier
 from supervisor.loop.recovery import Recovery
@@ -130,6 +130,8 @@ class Sweep:
                 self.seat_logs.read(context, observed)
         with self.errors(context, "looking for news to send", any_rig):
             self.notifier.sweep(context, this_pass.peers, this_pass.snapshot.rigs, teams, this_pass.busy)
+        with self.errors(context, "looking for abandoned tries", any_rig):
+            abandoned_tries.sweep(context, self.workers, this_pass.snapshot.rigs, this_pass.busy)
         with self.errors(context, "writing the status lines", any_rig):
             self.seat_lifecycle.write_status_lines(this_pass, seats)
         task = Task(PASS_TASK, any_rig)

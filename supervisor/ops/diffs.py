@@ -1,51 +1,156 @@
-"""A row's change, as a patch."""
+"""The change of a row or of a mission, as a patch."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-from typing_extensions import TypedDict
-
+from supervisor.host.git import spans
 from supervisor.host.git.repository import Git
-from supervisor.model.errors import RigError
-from supervisor.model.rows import Row, RowState
+from supervisor.host.git.spans import Span
+from supervisor.model.errors import BadInput, FieldName, NotFound, RigError
+from supervisor.model.proofs import ProofKind
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import MissionPart, Row, RowState
+from supervisor.model.settings import StageKind
+from supervisor.model.text import listed, suggest
 from supervisor.ops import OpenTo, operation
 from supervisor.session import Session
+from supervisor.views.diffs import ChangedFileView, ChangesView, Diff, RowDiffView
+from supervisor.work import row_spans
 from supervisor.work.transitions import find
 
 MAX_DIFF = 400_000
 
 
-class Diff(TypedDict):
-    text: str
-    is_cut: bool  # It was longer than MAX_DIFF, so the text is only its start.
+class _Change(NamedTuple):
+    row: Row
+    span: Span
+    reviewed: str | None = None
 
 
 @operation(open_to=OpenTo.SEATS)
-def of_row(session: Session, number: int, commit: str | None = None) -> Diff:
-    """Return what the row would land or has landed. With `commit`, return the change up to that commit."""
+def of_row(session: Session, number: int, commit: str | None = None, *, since_review: bool = False) -> Diff:
+    """Return the start of what the row would land or has landed. With `commit`, it is the change up to that commit.
+
+    With `since_review`, it is only what is new since the last verdict, if there is one.
+    """
     row = find(session.store, number)
     rig = session.context.rig(row.rig)
-    git = Git(rig.repo)
-    if not session.context.has_clone(rig):
+    change = _change_of(session, rig, row, commit, since_review) if session.context.has_clone(rig) else None
+    if not change:
         return {"text": "", "is_cut": False}
+    text = session.store.mask(spans.patch(Git(rig.repo), change.span, ())).encode(errors="replace").decode()
+    if len(text) <= MAX_DIFF:
+        return {"text": text, "is_cut": False}
+    return {"text": f"{text[:MAX_DIFF]}\n... (cut short)", "is_cut": True}
+
+
+@operation(open_to=OpenTo.SEATS)
+def whole(
+    session: Session,
+    number: int | None,
+    *,
+    mission: str | None = None,
+    rig: str | None = None,
+    since_review: bool = False,
+    paths: Sequence[str] = (),
+    stat_width: int = 0,
+) -> ChangesView:
+    """Return all of a row's change, or that of each row of a mission. `paths` begin at the repository's root."""
+    if (number is None) == (mission is None):
+        raise BadInput("Name one row, or give ", FieldName("mission"), ". See: rig queue list --all")
+    notes: list[str] = []
+    if number is None:
+        team = session.team(rig)
+        rows = _rows_of_mission(session, team, mission or "", notes)
+    else:
+        rows = [find(session.store, number)]
+        session.require_of(rig, f"Row {number}", rows[0].rig)
+        team = session.context.rig(rows[0].rig)
+    git = Git(session.require_clone(team).repo)
+    views = []
+    for row in rows:
+        change = _change_of(session, team, row, None, since_review)
+        view = _view(session, git, change, paths, stat_width) if change else None
+        if view:
+            views.append(view)
+        note = _note(row, view, since_review=since_review, has_paths=bool(paths))
+        if note:
+            notes.append(note)
+    return {"rows": views, "notes": notes}
+
+
+def _rows_of_mission(session: Session, rig: Rig, mission: str, notes: list[str]) -> list[Row]:
+    """Pick the rows that together are a mission's change. What is left out is added to the notes."""
+    rows = session.store.rows.of_mission(rig.name, mission)
+    if not rows:
+        known = {name for name, _, _ in session.store.rows.missions(rig.name)}
+        raise NotFound(f"There is no mission {mission}. {suggest(mission, known)}")
+    rows = [row for row in rows if row.lands and not row_spans.is_catch_up(row)]
+    cancelled = [row for row in rows if row.state == RowState.CANCELLED]
+    standing = [row for row in rows if row not in cancelled]
+    if cancelled and any(row.head or row.branch for row in standing):
+        notes.append(f"Row {listed(row.id for row in cancelled)} was cancelled, and is left out.")
+        rows = standing
+    # A final row has all that the rows before it landed on the mission's branch, and any rework of that.
+    gathered = {number for row in rows if row.part == MissionPart.FINAL for number in row.after}
+    rows = [row for row in rows if row.id not in gathered]
+    return sorted(rows, key=lambda row: (0, row.moved_at) if row.state == RowState.DONE else (1, row.id))
+
+
+def _change_of(session: Session, rig: Rig, row: Row, commit: str | None, since_review: bool) -> _Change | None:
+    """Find what to compare. It is None if git has no commit of the row."""
+    git = Git(rig.repo)
     with suppress(RigError):
         session.context.sharing.receive(rig, row)
-    head = _head_of(git, row, commit)
-    if not head:
-        return {"text": "", "is_cut": False}
-    has_landed = row.state == RowState.DONE and row.landing.merged
-    base = f"{row.landing.merged}^" if has_landed else rig.rules.tip_of(row.base)
-    patch = git.patch(f"{base}...{head}", (), MAX_DIFF)
-    return {"text": session.store.mask(patch), "is_cut": len(patch) > MAX_DIFF}
-
-
-def _head_of(git: Git, row: Row, commit: str | None) -> str | None:
-    """Return the commit to show. If the row's own is gone, that is the one as which it landed."""
-    revision = commit or row.head
-    if not revision and row.branch:
-        revision = f"refs/heads/{row.branch}"
-    if not revision:
+    head = git.commit(commit) if commit else None
+    span = row_spans.up_to(git, rig, row, head) if head else row_spans.of(git, rig, row)
+    if not span or (commit and not head):
         return None
-    head = git.commit(revision)
-    if not head and row.landing.merged:
-        return git.commit(row.landing.merged)
-    return head
+    reviewed = _last_reviewed(session, row) if since_review else None
+    if not reviewed:
+        return _Change(row, span)
+    if not git.commit(reviewed):
+        raise RigError(f"git no longer has {reviewed[:12]}, which was reviewed. For all of it: rig diff {row.id}")
+    head = head or row_spans.head_of(git, row)
+    latest = row_spans.up_to(git, rig, row, head) if head else span
+    return _Change(row, spans.since(git, row_spans.up_to(git, rig, row, reviewed), latest), reviewed)
+
+
+def _last_reviewed(session: Session, row: Row) -> str | None:
+    """Return the commit of the latest verdict of a review, whether that passed it or not."""
+    kinds = {ProofKind.GITHUB_REVIEW, *(stage.name for stage in row.stages if stage.kind == StageKind.REVIEW)}
+    return next((proof.commit for proof in reversed(session.store.proofs.of(row.id)) if proof.kind in kinds), None)
+
+
+def _view(session: Session, git: Git, change: _Change, paths: Sequence[str], stat_width: int) -> RowDiffView:
+    row, span, reviewed = change
+    counts = spans.line_counts(git, span, paths)
+    files: list[ChangedFileView] = [{"path": path, "added": added, "removed": gone} for path, added, gone in counts]
+    text = session.store.mask(spans.patch(git, span, paths, stat_width))
+    return {
+        "row": row.id,
+        "summary": row.summary,
+        "state": row.state,
+        "landed": row_spans.landed(git, session.context.rig(row.rig), row) is not None,
+        "before": span.before,
+        "after": span.after,
+        "reviewed": reviewed,
+        "files": files,
+        "text": f"{text}\n" if text else "",
+    }
+
+
+def _note(row: Row, view: RowDiffView | None, *, since_review: bool, has_paths: bool) -> str | None:
+    if not view:
+        had_commits = row.head or row.landing.merged
+        return f"git no longer has the commits of row {row.id}." if had_commits else f"Row {row.id} has no commits."
+    if not view["files"]:
+        where = " in those paths" if has_paths else ""
+        when = f" since its review of {view['reviewed'][:12]}" if view["reviewed"] else ""
+        return f"Row {row.id} has committed no change{where}{when}."
+    if since_review and not view["reviewed"]:
+        return f"Row {row.id} has had no review, so all of it is shown."
+    if row.reverted_by:
+        return f"Row {row.id} has since been reverted, by row {row.reverted_by}."
+    return None

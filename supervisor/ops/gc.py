@@ -22,7 +22,7 @@ from supervisor.ops import operation
 from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.maintenance import CollectedView
-from supervisor.work import mission_rows
+from supervisor.work import mission_rows, tries
 
 
 class Candidate(NamedTuple):
@@ -42,7 +42,14 @@ def collect(session: Session, rig: str | None, apply: bool) -> list[CollectedVie
     else:
         rigs = [team for team in session.store.rigs.all() if session.context.has_clone(team)]
     # Worktrees come first, because removing one can free its branch.
-    sources = {"worktrees": _worktrees, "clones": _clones, "branches": _branches, "missions": _missions, "logs": _logs}
+    sources = {
+        "tries": _tries,
+        "worktrees": _worktrees,
+        "clones": _clones,
+        "branches": _branches,
+        "missions": _missions,
+        "logs": _logs,
+    }
     collected: list[CollectedView] = []
     for team in rigs:
         for kind, source in sources.items():
@@ -83,8 +90,19 @@ def _in_use(session: Session, rig: Rig, path: Path) -> bool:
         return session.context.rig(rig.name).state != RigState.DOWN
     if any(path == session.home.by_hand(row.rig, row.id) for row in session.store.rows.owned_by_user()):
         return True
+    if any(path == session.home.trial(attempt.rig, attempt.slot) for attempt in tries.recorded(session.home)):
+        return True
     seat = session.store.seats.get(f"{path.name}@{rig.name}")
     return bool(seat and (seat.wanted != DesiredState.DOWN or seat.launch or session.store.rows.owned_by(seat.name)))
+
+
+def _tries(session: Session, rig: Rig) -> Iterator[Candidate]:
+    """Offer what a killed `rig try` has left. The user's work in it is salvaged."""
+    for attempt in tries.recorded(session.home):
+        if attempt.rig == rig.name and not tries.is_running(session.home, attempt):
+            path = session.home.trial(rig.name, attempt.slot)
+            remove = partial(tries.clear_if_abandoned, session.context, attempt.slot)
+            yield Candidate("worktree", str(path), lambda: None, remove)
 
 
 def _worktrees(session: Session, rig: Rig) -> Iterator[Candidate]:

@@ -13,13 +13,13 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Hold, Priority, Row
 from supervisor.model.text import MAX_LABEL, MAX_REASON, accept, listed, one_line, suggest
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import flows, quoting
+from supervisor.rules import flows
 from supervisor.rules.transitions import Move
-from supervisor.seats import screening, workspace
+from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.reverts import RevertPreview, RevertView, left_out_views, revert_preview
 from supervisor.views.rows import row_view
-from supervisor.work import dependents, holding, proofs, revert_plans
+from supervisor.work import commit_messages, dependents, holding, proofs, revert_plans
 from supervisor.work.assign import free_branch
 from supervisor.work.revert_plans import Plan, Step
 from supervisor.work.transitions import file_row, find, move
@@ -150,12 +150,11 @@ def _view(plan: Plan, row: Row, *, is_new: bool) -> RevertView:
 def _commit(session: Session, plan: Plan, why: str) -> str:
     """Make a commit for each step, and return the last."""
     git = Git(plan.rig.repo)
+    publishable = commit_messages.publishing(session.context, plan.rig, [why, *(row.summary for row in plan.rows)])
     head = plan.tip
     for step in plan.steps:
-        text = f"Revert row {step.row.id}: {step.row.summary}\n\n{quoting.quoted(why)}"
-        message = quoting.closing_nothing(
-            screening.without_secrets(session.context, plan.rig, session.store.mask(text))
-        )
+        subject = f"Revert row {step.row.id}: {publishable(step.row.summary)}"
+        message = f"{subject}\n\n{commit_messages.quote(publishable(why))}"
         head = spans.commit_tree(git, step.tree, head, message)
     return head
 

@@ -60,7 +60,7 @@ def remove(session: Session, rig: str) -> RemovedRigView:
     seats = store.seats.all(team.name)
     if team.state != RigState.DOWN or any(seat.launch or not seat.reconciled for seat in seats):
         raise RigError(f"{team.name} is not down. First: rig down {team.name}")
-    kept: list[str] = []
+    kept = _clear_tries(session, team)
     for seat in seats:
         kept += stopping.forget(session.context, seat.name)
     kept += _remove_other_worktrees(session, team)
@@ -75,6 +75,19 @@ def remove(session: Session, rig: str) -> RemovedRigView:
     with suppress(OSError):
         session.home.landing(team.name).parent.rmdir()
     return {"name": team.name, "kept": kept}
+
+
+def _clear_tries(session: Session, rig: Rig) -> list[str]:
+    """Clear away the rig's tries that were killed, and refuse if one is running. Return the work that was kept."""
+    from supervisor.work import tries
+
+    kept = []
+    for attempt in tries.recorded(session.home):
+        if attempt.rig == rig.name:
+            if tries.is_running(session.home, attempt):
+                raise RigError(f"`rig try {attempt.row}` is still running. End that first.")
+            kept += tries.clear_if_abandoned(session.context, attempt.slot)
+    return kept
 
 
 def _remove_other_worktrees(session: Session, rig: Rig) -> list[str]:

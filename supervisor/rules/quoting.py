@@ -1,6 +1,7 @@
-"""Text on its way from GitHub into a brief, or from a row to GitHub, made unable to act there."""
+"""Text on its way from GitHub into a brief, or from a row to GitHub or into a commit, made unable to act there."""
 
 import re
+from collections.abc import Sequence
 
 from supervisor.model.text import clean
 
@@ -10,6 +11,17 @@ MOST_BODY = 66_000  # Above what GitHub allows.
 CLOSING = (
     r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+)(?=(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/issues/\d)"
 )
+# The same for a commit, which may be pushed to GitLab, Gitea or Bitbucket. They know more words, and `Fixes issue #12`.
+CLOSING_ANYWHERE = (
+    r"(?i)\b((?:clos|resolv)(?:e[sd]?|ing)|(?:fix|implement|reopen)(?:e?s|ed|ing)?)[*_]{0,3}:?\s*(?:(?:issues?|bug)\s+)?"
+    r"(?=(?:[\w./-]{1,200})?[#!]\d|GH-\d|https?://\S{1,300}/(?:issues|pull|pulls|work_items)/\d)"
+)
+# A name and its colon, such as `Rig-Row:` and `Signed-off-by:`.
+TRAILER = r"(?i)\b(Rig-[a-z-]{1,30}|[a-z-]{1,30}-by|skip-checks)[ \t]*:"
+SKIPS_CI = r"(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]|\*\*\*(NO_CI)\*\*\*"
+PATH_BEGINS = r"(?:file://|(?<![\w./~-]))"
+# `/home/about` may well be a page of the user's site, so a home counts only with a path under it.
+LOCAL_FOLDERS = r"/(?:home|Users)/[\w.-]+(?=/)|(?:/private)?/(?:root|tmp|var/tmp|var/folders)(?=/)"
 
 
 def named(text: str, limit: int = 100) -> str:
@@ -37,3 +49,28 @@ def closing_nothing(text: str) -> str:
 def harmless(text: str) -> str:
     """Return the text in a form that closes no issue and notifies nobody on GitHub."""
     return re.sub(r"(?<![\w`])@(?=\w)", "@\u200b", closing_nothing(text))
+
+
+def for_commit(text: str) -> str:
+    """Return the text in a form on which neither rig nor a forge acts when it is in a commit's message."""
+    text = re.sub(CLOSING_ANYWHERE, r"\1 the issue ", clean(text))
+    text = re.sub(TRAILER, r"\1 -", text)
+    text = re.sub(SKIPS_CI, r"(\1\2)", text)
+    return harmless(text)
+
+
+def without_paths(text: str, checkouts: Sequence[str], private: Sequence[str]) -> str:
+    """Take this machine's paths out of a text.
+
+    `checkouts` are patterns for the repository's checkouts, in which a path becomes one from the root. Of a path under
+    a `private` folder, or under anybody's home or a temporary folder, only the last name stays.
+    """
+    for checkout in checkouts:
+        text = re.sub(rf"{PATH_BEGINS}{checkout}/(?=[\w.])", "", text)
+    folders = "|".join([*(re.escape(folder) for folder in private if len(folder) > 1), LOCAL_FOLDERS])
+    return re.sub(rf"""{PATH_BEGINS}(?:{folders})(?![\w-])((?:/[^\s"'`/]*)*)""", _last_name, text)
+
+
+def _last_name(path: re.Match[str]) -> str:
+    name = path[1].rstrip("/").rpartition("/")[2]
+    return f".../{name}" if name else "..."

@@ -74,6 +74,14 @@ def refresh(rig: Rig, tree: Worktree, replaced: Path) -> bool:
     return undid_edit
 
 
+def digests(rig: Rig, tree: Worktree) -> dict[str, str]:
+    """Return a digest of each copied file that the worktree has, by which to tell later whether it was edited."""
+    names = {*copied_files(rig), *tree.notes().get("copied", ())}
+    return {
+        name: _digest(tree.path / name) for name in names if _is_inside(tree, name) and (tree.path / name).is_file()
+    }
+
+
 def copy_hooks(rig: Rig, tree: Worktree) -> None:
     """Copy the user's git hooks where they lie untracked in the checkout, as husky's do."""
     names = git_hooks.untracked(tree.repo)

@@ -66,8 +66,14 @@ def admit(context: Context, row: Row | None, head: str, result: Screening) -> Pa
 
 def without_secrets(context: Context, rig: Rig, text: str) -> str:
     """Mask the secrets in an agent's words that go into a commit of rig's own, or into a pull request."""
+    return secrets_mask(context, rig, text)(text)
+
+
+def secrets_mask(context: Context, rig: Rig, text: str) -> Callable[[str], str]:
+    """Make the function that masks any part of such a text, so that the parts need not each be scanned."""
     known = _secret_values(context, rig, local_files.copied_files(rig))
-    return _replace_all(text, [*known, *_keys_in(context, text)])
+    values = [*known, *_keys_in(context, text)]
+    return lambda part: _replace_all(part, values)
 
 
 def output_mask(context: Context, rig: Rig, seat: Seat) -> Callable[[str], str]:

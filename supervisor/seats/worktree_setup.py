@@ -1,5 +1,6 @@
 """Making a worktree ready to work in, and undoing that: its setup and its teardown."""
 
+import os
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -35,7 +36,7 @@ def env_of(context: Context, rig: Rig, seat: Seat) -> WorktreeEnv:
     return WorktreeEnv(context, rig, folder, folder.name, seat.port, private)
 
 
-def _wall_for(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Wall | None:
+def wall_for(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> Wall | None:
     """Find the sandbox for a worktree's setup and teardown.
 
     In a rig with sandboxes, every worktree needs one while it has work that has yet to land.
@@ -55,6 +56,17 @@ def _variables(context: Context, rig: Rig, seat: Seat, wall: Wall | None) -> dic
     if wall:
         env = sandbox.without_credentials(env, own) | {"TMPDIR": "/tmp"}
     return secrets.granted(context.home.secrets, env, seat.spec.secrets) | {"RIG_SEAT": seat.name}
+
+
+def users_variables(context: Context, rig: Rig, seat: Seat, wall: Wall | None) -> dict[str, str]:
+    """Make the environment of a command that the user runs in a worktree: their own, with the worktree's on top."""
+    worktree_env = env_of(context, rig, seat)
+    worktree_env.users_env |= os.environ
+    env = worktree_env.variables() | {"PWD": seat.worktree}
+    if wall:
+        env = sandbox.without_credentials(env, ()) | {"TMPDIR": "/tmp"} | wall.own_variables()
+        return secrets.granted(context.home.secrets, env, ())
+    return env
 
 
 def run_setup(
@@ -101,7 +113,7 @@ def _run_command(
     dirty_before = set(tree.dirty())
     tree.note(set_up=None, in_use=True, services_since=time.time())
     log = context.home.seat(f"{seat.local_name}@{rig.name}") / "setup.log"
-    wall = _wall_for(context, rig, seat, tree)
+    wall = wall_for(context, rig, seat, tree)
     env = _variables(context, rig, seat, wall)
     try:
         result = shell.run(command, tree.path, env, log, SETUP_SECONDS, should_continue, services=True, wall=wall)
@@ -124,7 +136,7 @@ def tear_down(context: Context, rig: Rig, seat: Seat, tree: Worktree) -> None:
     notes = tree.notes() if tree.exists() else {}
     if notes.get("in_use") and rig.rules.teardown:
         log = context.home.seat(f"{seat.local_name}@{rig.name}") / "teardown.log"
-        wall = _wall_for(context, rig, seat, tree)
+        wall = wall_for(context, rig, seat, tree)
         run_teardown(context, rig, tree.path, _variables(context, rig, seat, wall), log, wall)
     if notes.get("services_since") or not notes:
         shell.end_leftovers(tree.path, services=True)

@@ -2,11 +2,11 @@
 
 import os
 import re
-import socket
 from collections.abc import Sequence
 from pathlib import Path
 
 from supervisor.context import Context
+from supervisor.host import ports
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
 from supervisor.model.hosts import Host
@@ -33,15 +33,6 @@ def first_capacity(context: Context) -> int:
     Beside other hosts it may be a laptop, so it gets none.
     """
     return 0 if context.is_shared and context.store.hosts.count_all() else hosts.CAPACITY
-
-
-def _is_free(port: int) -> bool:
-    with socket.socket() as probe:
-        try:
-            probe.bind(("127.0.0.1", port))
-        except OSError:
-            return False
-    return True
 
 
 class Allocator:
@@ -86,7 +77,7 @@ class Allocator:
         for port in hosts.PORTS:
             if port in reserved or (host, port) in self.seat_ports:
                 continue
-            if host != self.this_host or _is_free(port):
+            if host != self.this_host or ports.is_free(port):
                 return port
         raise RigError("No ports are left for more seats on this machine. Free some with: rig remove RIG")
 

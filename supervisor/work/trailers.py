@@ -1,18 +1,16 @@
-"""The message of a landing commit, whose trailers say which row it is."""
+"""The trailers of a landing commit, which say which row it is and who let it land."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from supervisor.model.examinations import Examination
 from supervisor.model.proofs import Proof, ProofKind
-from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
-from supervisor.model.settings import StageKind, Strategy
-from supervisor.rules import quoting, voiding
+from supervisor.model.settings import StageKind
 from supervisor.rules.gates.evidence import latest_of
-from supervisor.store.store import Store
 
 MOST_TESTS = 50
+LONGEST = 1000
 
 
 def identity(row: Row) -> str:
@@ -24,27 +22,24 @@ def identity_line(row: Row) -> str:
     return f"Rig-Id: {identity(row)}"
 
 
-def message(store: Store, rig: Rig, row: Row) -> str:
-    """Return the message of the commit that lands a row."""
-    in_force = voiding.in_force(row, store.proofs.of(row.id))
-    on_head = [proof for proof in in_force if proof.commit == row.head and proof.passed]
+def lines(row: Row, passes: Sequence[Proof], publishable: Callable[[str], str]) -> list[str]:
+    """List a row's trailers. `passes` are the passing proofs on its head that still count."""
     stages = {stage.name for stage in row.stages if stage.kind == StageKind.REVIEW}
-    trailers = [f"Rig-Row: {row.id}", *(f"Rig-Author: {name}" for name in row.authors)]
-    trailers += [f"Rig-Reviewer: {proof.by}" for proof in on_head if proof.kind in stages]
-    trailers += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == ProofKind.APPROVAL]
-    trailers += [f"Rig-Override: {proof.code}" for proof in on_head if proof.kind == ProofKind.OVERRIDE]
-    examined = latest_of(on_head, ProofKind.EXAMINATION, row.head)
+    trailers = [("Row", str(row.id)), *(("Author", name) for name in row.authors)]
+    trailers += [("Reviewer", proof.by) for proof in passes if proof.kind in stages]
+    trailers += [("Approver", proof.by) for proof in passes if proof.kind == ProofKind.APPROVAL]
+    trailers += [("Override", proof.code or "") for proof in passes if proof.kind == ProofKind.OVERRIDE]
+    examined = latest_of(passes, ProofKind.EXAMINATION, row.head)
     if examined:
-        trailers += _about_tests(examined.examination, on_head)
-    trailers.append(identity_line(row))
-    subject = row.summary if rig.rules.strategy == Strategy.SQUASH else f"Merge row {row.id}: {row.summary}"
-    return f"{subject}\n\n" + "\n".join(dict.fromkeys(trailers))
+        # A test's name can be anything.
+        trailers += [(key, publishable(text)) for key, text in _about_tests(examined.examination)]
+        trailers += [("Approver", proof.by) for proof in passes if proof.kind == ProofKind.TRUNK_TESTS]
+    written = [f"Rig-{key}: {' '.join(text.split())}"[:LONGEST] for key, text in trailers]
+    return [*dict.fromkeys(written), identity_line(row)]
 
 
-def _about_tests(examination: Examination, on_head: Sequence[Proof]) -> list[str]:
-    lines = [f"Rig-Changed-Test: {name}" for name in examination.failing[:MOST_TESTS]]
+def _about_tests(examination: Examination) -> list[tuple[str, str]]:
+    trailers = [("Changed-Test", name) for name in examination.failing[:MOST_TESTS]]
     if examination.failing[MOST_TESTS:]:
-        lines.append(f"Rig-Changed-Test: and {len(examination.failing) - MOST_TESTS} more")
-    lines += [f"Rig-Tests-Less: {sentence}" for sentence in examination.less]
-    lines += [f"Rig-Approver: {proof.by}" for proof in on_head if proof.kind == ProofKind.TRUNK_TESTS]
-    return [" ".join(quoting.closing_nothing(line).split())[:1000] for line in lines]  # A test's name can be anything.
+        trailers.append(("Changed-Test", f"and {len(examination.failing) - MOST_TESTS} more"))
+    return trailers + [("Tests-Less", sentence) for sentence in examination.less[:MOST_TESTS]]

@@ -18,7 +18,7 @@ OPEN_TO_SEATS = {
     "comments": "add",
     "council": "list_projects",
     "cron": "show",
-    "diffs": "of_row",
+    "diffs": "of_row whole",
     "events": "list_events newest publish visits",
     "gates": "override show",
     "guard": "ask check",

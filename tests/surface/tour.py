@@ -109,6 +109,7 @@ class Tour:
             "queue cancel 4",
         )
         self.each("queue edit 3 --priority urgent --fresh", "queue hold 3", "queue release 3", "queue hold 3")
+        self.rig("diff 1")
         self.rig("revert 1 --dry-run", "--dry-run")
         self.each("revert 1 --reason 'Too soon'", "queue list")
         self.rig("gate 5 --override review --reason 'A plain revert'", "--override")

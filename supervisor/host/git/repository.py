@@ -10,6 +10,8 @@ from supervisor.host.git.runner import IDENTITY, GitError, Runner, SaidNo, split
 # GitPython reads refs from their files, which saves a git process. It raises one of these for a ref that it cannot
 # read, as in a repository that uses reftable or SHA-256. Then git is asked.
 _UNREADABLE_REF = (ValueError, TypeError, AssertionError, OSError)
+# `.gitattributes` can name programs for git to run on a file. These keep a diff to git's own code.
+NO_PROGRAMS = ("--no-ext-diff", "--no-textconv", "--submodule=short")
 
 
 class Git(Runner):
@@ -217,7 +219,7 @@ class Git(Runner):
     def patch(self, span: str, paths: Sequence[str], limit: int, context: int = 3) -> str:
         """Return a diff for people to read, cut short at `limit` characters."""
         with self.open_repo() as repo:
-            diff = repo.git.diff(f"--unified={context}", span, "--", *paths, no_color=True, no_ext_diff=True)
+            diff = repo.git.diff(f"--unified={context}", "--no-color", *NO_PROGRAMS, span, "--", *paths)
         text: str = diff.encode(errors="replace").decode()
         return text if len(text) <= limit else f"{text[:limit]}\n... (cut short)"
 

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from supervisor.host.git import merging, trial_commits
 from supervisor.host.git.merging import TrialMerge
-from supervisor.host.git.repository import Git
-from supervisor.host.git.runner import GitError
+from supervisor.host.git.repository import NO_PROGRAMS, Git
+from supervisor.host.git.runner import GitError, split_entries
 
-# `.gitattributes` can name programs for git to run on a file. These keep a diff to git's own code.
-NO_PROGRAMS = ("--no-ext-diff", "--no-textconv", "--submodule=short")
 # The first line and the count of lines that a hunk replaces.
 OLD_LINES = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
 MOST_HUNKS = 200
+PATTERNS = {"GIT_LITERAL_PATHSPECS": "0"}
 
 
 class Span(NamedTuple):
@@ -36,6 +35,34 @@ def apply(git: Git, span: Span, onto: str, settings: Mapping[str, str] | None = 
     if not merge.tree:
         raise GitError(f"git could not apply {span.before[:12]}..{span.after[:12]} to {onto[:12]}")
     return merge
+
+
+def since(git: Git, earlier: Span, later: Span) -> Span:
+    """Return what a later version of a change adds to an earlier one, apart from what came with a newer base.
+
+    The earlier one is moved onto that base first. Where it conflicts there, the result shows how that was resolved.
+    """
+    if earlier.before == later.before:
+        return Span(earlier.after, later.after)
+    drivers = git.maybe("config", "--name-only", "--get-regexp", r"^merge\..*\.driver$") or ""
+    plain = dict.fromkeys(drivers.splitlines(), "git merge-file %A %O %B") | {"merge.renormalize": "false"}
+    return Span(apply(git, earlier, later.before, plain).tree or earlier.after, later.after)
+
+
+def patch(git: Git, span: Span, paths: Sequence[str], stat_width: int = 0) -> str:
+    """Return all of a change's diff, or with a width its `--stat`. The paths are patterns, as they are for git."""
+    shape = [f"--stat={stat_width}"] if stat_width else []
+    return git.run("diff", "--no-color", *NO_PROGRAMS, *shape, *span, "--", *paths, env=PATTERNS)
+
+
+def line_counts(git: Git, span: Span, paths: Sequence[str]) -> list[tuple[str, int | None, int | None]]:
+    """List each changed file with how many lines it gains and loses. A binary file has neither count."""
+    options = ("--numstat", "-z", "--no-renames", *NO_PROGRAMS)
+    counts: list[tuple[str, int | None, int | None]] = []
+    for entry in split_entries(git.run("diff", *options, *span, "--", *paths, env=PATTERNS)):
+        added, removed, path = entry.split("\t", 2)
+        counts.append((path, None, None) if added == "-" else (path, int(added), int(removed)))
+    return counts
 
 
 def commit_tree(git: Git, tree: str, parent: str, message: str) -> str:

@@ -12,12 +12,12 @@ from supervisor.host.git.runner import IDENTITY
 PLAIN = {"core.sparseCheckout": "false", "core.splitIndex": "false", "core.fsmonitor": "", "index.sparse": "false"}
 
 
-def commit(git: Git, tree: str, parents: Sequence[str]) -> str:
+def commit(git: Git, tree: str, parents: Sequence[str], message: str = "To be checked") -> str:
     """Make an unsigned commit of a tree."""
     options = []
     for parent in parents:
         options += ["-p", parent]
-    return git.run("commit-tree", "--no-gpg-sign", *options, "-m", "To be checked", tree, env=IDENTITY)
+    return git.run("commit-tree", "--no-gpg-sign", *options, "-m", message, tree, env=IDENTITY)
 
 
 def tree_of(git: Git, commit: str) -> str:
