@@ -20,6 +20,8 @@ CALLS = [
     ("POST", "/api/seats", "/api/seats", {"runtime": "puppet", "name": "extra", "prompt": "Hello"}),
     ("POST", "/api/seats/{name}/stop", "/api/seats/reviewer/stop", {}),
     ("POST", "/api/seats/{name}/start", "/api/seats/reviewer/start", {}),
+    ("POST", "/api/rigs/{name}/looks", "/api/rigs/shop/looks", {"until": 1}),
+    ("GET", "/api/summary", "/api/summary", None),
     ("GET", "/api/rigs/{name}", "/api/rigs/shop", None),
     ("GET", "/api/rigs/{name}/room", "/api/rigs/shop/room", None),
     ("GET", "/api/seats/{name}", "/api/seats/builder", None),
